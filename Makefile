@@ -1,0 +1,87 @@
+VERSION = 0.1.0
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+MANDIR ?= $(PREFIX)/share/man
+DATADIR ?= $(PREFIX)/share/agentwrap
+BUILD ?= build
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+
+LIBRARIES = libseccomp libcap-ng inih fuse3 jansson libmd
+WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+	-Wvla -Wundef -Wpointer-arith -Wimplicit-fallthrough -Wconversion -Wno-sign-conversion
+HARDENING = -fPIE -fstack-protector-strong -fstack-clash-protection
+# Left to the builder where the flags name a level already; without optimisation glibc would only warn.
+FORTIFY = $(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),,$(if $(filter-out -O0,$(filter -O%,$(CFLAGS))),-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3))
+SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+# libgit2 is loaded on first use, so only its headers and its soname are needed here.
+LIBGIT2 := libgit2.so.$(basename $(shell $(PKG_CONFIG) --modversion libgit2))
+INCLUDES := -iquote include $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) libgit2))
+DEFINES = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -DLIBGIT2='"$(LIBGIT2)"'
+LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+
+COMPILE = $(CC) -std=gnu11 -pthread $(DEFINES) $(INCLUDES) $(FORTIFY) $(CPPFLAGS) $(WARNINGS) $(HARDENING) $(CFLAGS)
+LINK = $(CC) -pthread $(CFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
+
+SOURCES = $(wildcard src/*/*.c)
+OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
+UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
+TOOLS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+PAGES = $(wildcard man/*.[1-8])
+
+.PHONY: all test-programs sanitized check lint format bench install uninstall clean
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/agentwrap
+
+$(BUILD)/agentwrap: $(OBJECTS)
+	$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
+
+$(BUILD)/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(BUILD)/src/policy/shipped.o: $(wildcard profiles/*)
+
+$(BUILD)/tests/units: $(UNIT_OBJECTS) $(filter-out %/cli/main.o,$(OBJECTS))
+	$(LINK) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs check) $(LDLIBS)
+
+$(TOOLS): %: %.o
+	$(LINK) -o $@ $^ $(LDLIBS)
+
+test-programs: all $(TOOLS) $(BUILD)/tests/units
+
+sanitized:
+	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)' FORTIFY= all $(BUILD)/sanitized/tests/units
+
+check: test-programs sanitized
+	BUILD=$(BUILD) tests/run
+
+lint:
+	BUILD=$(BUILD) tests/lint -std=gnu11 $(DEFINES) $(INCLUDES)
+
+format:
+	clang-format -i $(SOURCES) $(wildcard include/*/*.h tests/*/*.[ch])
+
+bench: all $(TOOLS)
+	BUILD=$(BUILD) tests/bench/run
+
+install: all
+	install -D -m 755 $(BUILD)/agentwrap '$(DESTDIR)$(BINDIR)/agentwrap'
+	install -D -m 644 contrib/apparmor/agentwrap '$(DESTDIR)$(DATADIR)/apparmor/agentwrap'
+	for page in $(notdir $(PAGES)); do \
+		install -D -m 644 man/$$page '$(DESTDIR)$(MANDIR)'/man$${page##*.}/$$page || exit; \
+	done
+
+uninstall:
+	rm -f '$(DESTDIR)$(BINDIR)/agentwrap'
+	rm -rf '$(DESTDIR)$(DATADIR)/apparmor'
+	-rmdir '$(DESTDIR)$(DATADIR)'
+	for page in $(notdir $(PAGES)); do rm -f '$(DESTDIR)$(MANDIR)'/man$${page##*.}/$$page; done
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d) $(TOOLS:=.d)

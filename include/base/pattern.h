@@ -1,0 +1,14 @@
+/*
+ * rsync-style patterns over project-relative paths. A leading slash anchors at the project's root, a trailing one
+ * means directories only, "*", "?" and "[...]" stop at a slash and "**" does not.
+ */
+#pragma once
+
+#include "base/strv.h"
+
+/* Whether the pattern matches path or a directory above it. Takes time in proportion to the two lengths' product.
+ */
+bool pattern_covers(const char *pattern, const char *path, bool is_dir);
+
+/* The first of patterns that covers path, or NULL. */
+const char *patterns_cover(const struct strv *patterns, const char *path, bool is_dir);

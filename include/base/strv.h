@@ -1,0 +1,30 @@
+/* A list that owns its strings. Once it is not empty, items ends in NULL and can serve as an argv. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/buf.h"
+#include "base/vec.h"
+
+struct strv {
+	char **items;
+	size_t len;
+	size_t capacity;
+};
+
+void strv_add(struct strv *list, const char *text);
+void strv_take(struct strv *list, char *text);
+void strv_add_all(struct strv *list, const char *const *texts);
+void strv_extend(struct strv *list, const struct strv *more);
+void strv_remove(struct strv *list, size_t index);
+bool strv_has(const struct strv *list, const char *text);
+void strv_sort(struct strv *list);
+
+/* Adds each field of data. A separator at the very end closes the last field and starts none. */
+void strv_split(struct strv *list, const char *data, size_t len, char separator);
+
+/* Appends every string to out, each followed by the terminator. */
+void strv_pack(const struct strv *list, char terminator, struct buf *out);
+void strv_free(struct strv *list);
+
+#define ARGV(...) ((const char *const[]){ __VA_ARGS__, NULL })

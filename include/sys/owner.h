@@ -1,0 +1,22 @@
+/*
+ * Lets an ordinary user read and replace their own files whatever the modes, with no chmod that a crash or a
+ * running sandbox could catch half done. The process enters a user namespace for good, where the user's other
+ * groups have no name; a steward stays outside to hand those on.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct owner {
+	bool entered;
+	pid_t steward;
+	int socket; /* valid while there is a steward */
+};
+
+/* Where namespaces are closed nothing changes, and a forbidding mode fails the call that meets it. */
+void owner_override_modes(struct owner *owner);
+
+/* Gives the file to the owner, group and extended attributes of from, as far as the user may. */
+int owner_hand_on(const struct owner *owner, int from, int to);
+void owner_free(struct owner *owner);

@@ -1,0 +1,78 @@
+#include "base/strv.h"
+
+#include <string.h>
+
+void strv_take(struct strv *list, char *text)
+{
+	list->items = vec_reserve(list->items, &list->capacity, list->len + 2, sizeof(char *));
+	list->items[list->len++] = text;
+	list->items[list->len] = NULL;
+}
+
+void strv_add(struct strv *list, const char *text)
+{
+	strv_take(list, xstrdup(text));
+}
+
+void strv_add_all(struct strv *list, const char *const *texts)
+{
+	for (; *texts; texts++)
+		strv_add(list, *texts);
+}
+
+void strv_extend(struct strv *list, const struct strv *more)
+{
+	vec_each(text, more)
+		strv_add(list, *text);
+}
+
+void strv_remove(struct strv *list, size_t index)
+{
+	free(list->items[index]);
+	memmove(list->items + index, list->items + index + 1, (list->len - index) * sizeof(char *));
+	list->len--;
+}
+
+bool strv_has(const struct strv *list, const char *text)
+{
+	vec_each(item, list)
+		if (strcmp(*item, text) == 0)
+			return true;
+	return false;
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void strv_sort(struct strv *list)
+{
+	vec_sort(list, compare_strings);
+}
+
+void strv_split(struct strv *list, const char *data, size_t len, char separator)
+{
+	for (size_t at = 0; at < len;) {
+		const char *end = memchr(data + at, separator, len - at);
+		size_t field = end ? (size_t)(end - data) - at : len - at;
+		strv_take(list, xstrndup(data + at, field));
+		at += field + 1;
+	}
+}
+
+void strv_pack(const struct strv *list, char terminator, struct buf *out)
+{
+	vec_each(text, list) {
+		buf_puts(out, *text);
+		buf_add(out, &terminator, 1);
+	}
+}
+
+void strv_free(struct strv *list)
+{
+	vec_each(text, list)
+		free(*text);
+	free(list->items);
+	*list = (struct strv){ 0 };
+}
