@@ -1,0 +1,116 @@
+/* What the user asked for, from every source, as plain data. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/strv.h"
+#include "sys/report.h"
+
+enum action {
+	ACTION_RUN,
+	ACTION_CHECK_DIFF,
+	ACTION_SYNC_OUT,
+	ACTION_SYNC_IN,
+	ACTION_UNDO,
+	ACTION_IMPORT,
+	ACTION_UNLOCK,
+	ACTION_DOCTOR,
+	ACTION_DEMO,
+	ACTION_PRINT_CONFIG,
+	ACTION_VERSION,
+	ACTION_HELP,
+};
+
+/* Where a rule comes from. A higher rank wins. */
+enum rank { RANK_BUILT_IN, RANK_CONFIG, RANK_PROFILE, RANK_COMMAND_LINE };
+
+struct origin {
+	enum rank rank;
+	const char *label; /* a literal, or the policy's own */
+};
+
+enum mount_kind { MOUNT_RO, MOUNT_RW, MOUNT_OVERLAY, MOUNT_MASK };
+enum if_missing { MISSING_SKIP, MISSING_FAIL, MISSING_CREATE };
+
+struct mount_rule {
+	enum mount_kind kind;
+	enum if_missing if_missing;
+	char *source; /* absolute, unless it names a variable that is not set */
+	char *dest;
+	struct origin origin;
+};
+
+enum env_verb { ENV_SET, ENV_UNSET, ENV_KEEP };
+
+struct env_rule {
+	enum env_verb verb;
+	char *text; /* NAME=VALUE, or a glob of names */
+	struct origin origin;
+};
+
+/* The words for each are in the same order, and end in NULL. */
+enum backend { BACKEND_AUTO, BACKEND_FUSE, BACKEND_KERNEL };
+enum network { NETWORK_NONE, NETWORK_HOST };
+enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
+enum import { IMPORT_BRANCH, IMPORT_FF_ONLY };
+enum after { AFTER_KEEP, AFTER_ASK, AFTER_SYNC_OUT, AFTER_IMPORT, AFTER_IMPORT_FF };
+extern const char *const import_words[];
+extern const char *const after_words[];
+extern const char *const backend_words[];
+extern const char *const network_words[];
+extern const char *const color_words[];
+
+/* A value picked from such words. */
+struct choice {
+	int value;
+	struct origin origin;
+};
+
+struct policy {
+	/* What "~" and relative paths are read against. Borrowed. */
+	const char *home;
+	const char *cwd;
+
+	enum action action;
+	const char *action_flag;
+	struct strv projects; /* as typed */
+	struct strv command;
+
+	VEC(struct mount_rule) mounts;
+	struct strv skipped_mounts;
+	bool mount_home;
+
+	VEC(struct env_rule) env;
+	bool clear_env;
+
+	struct choice network;
+	struct choice backend;
+	bool no_log;
+
+	struct strv sync_exclude;
+	struct strv sync_only;
+	struct strv held;
+	bool force;
+	bool sync_risky;
+	bool interactive;
+	int64_t undo_limit; /* bytes; 0 for the default */
+	struct choice import;
+	bool sign_imports;
+	struct choice after;
+
+	bool patch;
+	bool stat;
+	bool exit_code;
+
+	bool dry_run;
+	bool json;
+	bool help_all;
+	struct choice color;
+	enum verbosity verbosity;
+
+	struct strv labels;
+};
+
+/* An origin whose label lives as long as the policy. */
+PRINTF_LIKE(3, 4) struct origin policy_origin(struct policy *policy, enum rank rank, const char *format, ...);
+void policy_free(struct policy *policy);

@@ -1,0 +1,21 @@
+/* What the rows of the option table do. Each checks one setting and stores it; none touches the system. */
+#pragma once
+
+#include "policy/options.h"
+
+typedef int setter(struct policy *policy, const struct setting *setting, struct error *err);
+
+setter set_action;
+setter set_help;
+setter set_import;
+setter set_switch;
+setter clear_switch;
+setter set_size;
+setter set_choice;
+setter set_quiet;
+setter set_verbose;
+setter add_pattern;
+setter add_mount;
+setter add_skipped_mount;
+setter add_variable;
+setter add_variable_glob;

@@ -1,0 +1,42 @@
+#include "policy/config.h"
+
+#include <errno.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "policy/ini.h"
+#include "policy/script.h"
+#include "policy/shipped.h"
+#include "sys/file.h"
+
+/* Drops a byte order mark, and ends every line in "\n". */
+static char *plain_lines(const char *text)
+{
+	const char *unmarked = text_after(text, "\xef\xbb\xbf");
+	struct buf out = { 0 };
+	for (text = unmarked ? unmarked : text; *text; text++)
+		if (text[0] != '\r' || text[1] != '\n')
+			buf_add(&out, *text == '\r' ? "\n" : text, 1);
+	return buf_take(&out);
+}
+
+int policy_read_config(struct policy *policy, const char *path, struct error *err)
+{
+	AUTO_FREE char *name = path_abbreviate(path, policy->home);
+	AUTO(buf) raw = { 0 };
+	if (file_read(AT_FDCWD, path, SMALL_FILE_LIMIT, &raw) < 0) {
+		if (errno == ENOENT && !file_exists(AT_FDCWD, path))
+			return policy_read_ini(policy, shipped_config, "template", RANK_CONFIG, err);
+		if (errno == EFBIG)
+			return fail(err, "%s is larger than 1 MiB; shorten it", name);
+		error_set_errno(err, "cannot read %s", name);
+		return fail_advice(err, "make it a readable file, or remove it to get the template");
+	}
+	if (strlen(buf_text(&raw)) != raw.len)
+		return fail(err, "%s holds NUL bytes, as UTF-16 does; save it as UTF-8", name);
+
+	AUTO_FREE char *text = plain_lines(buf_text(&raw));
+	if (is_script_config(text))
+		return policy_read_script(policy, text, name, err);
+	return policy_read_ini(policy, text, name, RANK_CONFIG, err);
+}

@@ -1,0 +1,130 @@
+#include "policy/ini.h"
+
+#include <ctype.h>
+#include <ini.h>
+
+#include "base/text.h"
+#include "policy/options.h"
+
+struct reader {
+	struct policy *policy;
+	const char *name;
+	enum rank rank;
+	struct error *err;
+
+	char *rest;
+	int line;
+	const char *overflow; /* the part of the line that inih has no room for */
+};
+
+static void cut_comment(char *line)
+{
+	for (char *at = line; *at; at++) {
+		bool apart = at > line && isblank((unsigned char)at[-1]);
+		if (apart && (*at == ';' || (*at == '#' && (!at[1] || isblank((unsigned char)at[1]))))) {
+			*at = '\0';
+			return;
+		}
+	}
+}
+
+/* inih would take an indented line for a continuation and a long one for two, so it gets neither. */
+static char *next_line(char *out, int size, void *context)
+{
+	struct reader *reader = context;
+	char *line = reader->err->text ? NULL : strsep(&reader->rest, "\n");
+	if (!line)
+		return NULL;
+	reader->line++;
+	cut_comment(line);
+	line = text_trim(line);
+
+	size_t len = strnlen(line, (size_t)size - 3);
+	while (len && isspace((unsigned char)line[len - 1]))
+		len--;
+	reader->overflow = line + len;
+	*(char *)mempcpy(out, line, len) = '\0';
+	return out;
+}
+
+static char *unquote(char *text)
+{
+	text = text_trim(text);
+	size_t len = strlen(text);
+	if (len < 2 || (*text != '"' && *text != '\'') || strchr(text + 1, *text) != text + len - 1)
+		return text;
+	text[len - 1] = '\0';
+	return text + 1;
+}
+
+static int read_value(struct setting *setting, char *value, struct error *err)
+{
+	static const char *const truths[] = { "false", "true", "no", "yes", "off", "on", "0", "1", NULL };
+	const struct option *option = setting->option;
+	value = unquote(value);
+	if (!*value)
+		return fail(err, "the value is empty; give one, or delete the line");
+
+	if (option->arity == ARG_NONE) {
+		int truth = text_index(truths, value);
+		setting->on = (truth % 2 == 1) != option->negated;
+		return truth < 0 ? fail(err, "'%s' is not a choice; use true or false", value) : 0;
+	}
+	if (option->arity == ARG_TWO) {
+		char *joint = strstr(value, option->joiner);
+		if (!joint)
+			return fail(err, "'%s' lacks its second part; put '%s' between the two", value,
+				    option->joiner);
+		*joint = '\0';
+		setting->second = unquote(joint + strlen(option->joiner));
+		value = unquote(value);
+	}
+	setting->value = value;
+	return 0;
+}
+
+static int fail_unknown(const char *section, const char *name, const char *key, struct error *err)
+{
+	if (!*section)
+		return fail(err, "'%s' stands before any section; put a line such as [mounts] above it", name);
+	const char *meant = option_suggest_key(key);
+	error_set(err, "unknown key '%s' in [%s]", name, section);
+	if (!meant)
+		return fail_advice(err, "man 5 agentwrap lists the keys");
+	int dot = (int)strcspn(meant, ".");
+	return fail_advice(err, "did you mean '%s' in [%.*s]?", meant + dot + 1, dot, meant);
+}
+
+static int apply_key(struct reader *reader, const char *section, const char *name, char *value)
+{
+	AUTO_FREE char *key = xasprintf("%s.%s", section, name);
+	struct setting setting = { .option = option_by_key(key) };
+	if (!setting.option)
+		return fail_unknown(section, name, key, reader->err);
+
+	setting.origin = policy_origin(reader->policy, reader->rank, "%s:%d", reader->name, reader->line);
+	if (read_value(&setting, value, reader->err) < 0 ||
+	    setting.option->apply(reader->policy, &setting, reader->err) < 0)
+		return fail_context(reader->err, "%s", name);
+	return 0;
+}
+
+static int on_key(void *context, const char *section, const char *name, const char *value)
+{
+	struct reader *reader = context;
+	AUTO_FREE char *bare_section = xstrdup(section);
+	AUTO_FREE char *whole = xasprintf("%s%s", value ? value : "", reader->overflow);
+	return apply_key(reader, text_trim(bare_section), name, whole) == 0;
+}
+
+int policy_read_ini(struct policy *policy, const char *text, const char *name, enum rank rank, struct error *err)
+{
+	AUTO_FREE char *copy = xstrdup(text);
+	struct reader reader = { .policy = policy, .name = name, .rank = rank, .err = err, .rest = copy };
+	int bad_line = ini_parse_stream(next_line, &reader, on_key, &reader);
+	if (bad_line == 0)
+		return 0;
+	if (!err->text || bad_line != reader.line)
+		error_set(err, "this is neither '[section]' nor 'key = value'; correct it, or start it with #");
+	return fail_context(err, "%s:%d", name, bad_line);
+}

@@ -1,0 +1,157 @@
+#include "policy/options.h"
+
+#include "base/text.h"
+#include "policy/setters.h"
+
+#define FIELD(name) offsetof(struct policy, name)
+#define ONLY(action) (1U << ACTION_##action)
+#define SYNCS (ONLY(SYNC_OUT) | ONLY(SYNC_IN))
+#define APPLIES (ONLY(RUN) | ONLY(SYNC_OUT) | ONLY(IMPORT))
+
+const char *const group_titles[GROUP_COUNT] = {
+	"Actions", "Review and sync", "Mounts", "Environment", "Running", "Output",
+};
+
+/* clang-format off */
+const struct option options[] = {
+	{ "check-diff", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
+	  "list the pending changes", .detail = ACTION_CHECK_DIFF, .common = true },
+	{ "sync-out", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
+	  "apply them to the project", .detail = ACTION_SYNC_OUT, .common = true },
+	{ "sync-in", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
+	  "discard them", .detail = ACTION_SYNC_IN, .common = true },
+	{ "undo", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
+	  "reverse the latest --sync-out or --sync-in", .detail = ACTION_UNDO, .common = true },
+	{ "import", NULL, ARG_OPTIONAL, "branch|ff-only", GROUP_ACTIONS, set_import,
+	  "bring over the commits only", .detail = ACTION_IMPORT, .words = import_words, .implied = "branch" },
+	{ "unlock", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
+	  "clear the lock that a dead run left", .detail = ACTION_UNLOCK },
+	{ "doctor", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
+	  "check this machine and say how to fix it", .detail = ACTION_DOCTOR, .common = true },
+	{ "demo", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
+	  "run, review and sync a temporary project", .detail = ACTION_DEMO, .common = true },
+	{ "print-config", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
+	  "print the config template", .detail = ACTION_PRINT_CONFIG },
+	{ "version", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
+	  "print the version", .detail = ACTION_VERSION },
+	{ "help", NULL, ARG_OPTIONAL, "all", GROUP_ACTIONS, set_help,
+	  "print the common options, or all of them", .detail = ACTION_HELP },
+
+	{ "patch", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
+	  "show the changes line by line", .detail = FIELD(patch), .actions = ONLY(CHECK_DIFF), .common = true },
+	{ "stat", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
+	  "count the changed lines", .detail = FIELD(stat), .actions = ONLY(CHECK_DIFF) },
+	{ "exit-code", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
+	  "return 1 if anything is pending", .detail = FIELD(exit_code), .actions = ONLY(CHECK_DIFF) },
+	{ "sync-exclude", "sync.exclude", ARG_ONE, "PATTERN", GROUP_REVIEW, add_pattern,
+	  "leave matching paths pending", .detail = FIELD(sync_exclude) },
+	{ "sync-only", "sync.only", ARG_ONE, "PATTERN", GROUP_REVIEW, add_pattern,
+	  "leave all other paths pending", .detail = FIELD(sync_only) },
+	{ "interactive", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
+	  "choose by file and hunk", .detail = FIELD(interactive), .actions = ONLY(RUN) | SYNCS },
+	{ "force", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
+	  "on a conflict the sandbox's version wins", .detail = FIELD(force), .actions = APPLIES | SYNCS },
+	{ "sync-risky", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
+	  "also apply held changes", .detail = FIELD(sync_risky), .actions = APPLIES },
+	{ "sign-imports", "sync.sign-imports", ARG_NONE, NULL, GROUP_REVIEW, set_switch,
+	  "re-create imported commits, signed", .detail = FIELD(sign_imports), .actions = APPLIES },
+	{ "no-sign-imports", NULL, ARG_NONE, NULL, GROUP_REVIEW, clear_switch,
+	  "do not, whatever the config says", .detail = FIELD(sign_imports), .actions = APPLIES },
+	{ "after", "run.after", ARG_ONE, "keep|ask|sync-out|import|import-ff", GROUP_REVIEW, set_choice,
+	  "what to do when the command ends", .detail = FIELD(after), .words = after_words, .actions = ONLY(RUN) },
+	{ NULL, "sync.hold", ARG_ONE, NULL, GROUP_REVIEW, add_pattern, .detail = FIELD(held) },
+	{ NULL, "sync.undo-limit", ARG_ONE, NULL, GROUP_REVIEW, set_size, .detail = FIELD(undo_limit) },
+
+	{ "mount-ro", "mounts.ro", ARG_ONE, "SRC[:DEST]", GROUP_MOUNTS, add_mount,
+	  "show SRC read-only, at DEST if given", .detail = MOUNT_RO, .common = true },
+	{ "mount-rw", "mounts.rw", ARG_ONE, "SRC[:DEST]", GROUP_MOUNTS, add_mount,
+	  "show SRC; writes go straight to the host", .detail = MOUNT_RW, .common = true },
+	{ "mount-to-ro", "mounts.to-ro", ARG_TWO, "SRC DEST", GROUP_MOUNTS, add_mount,
+	  "--mount-ro for paths that hold a colon", .detail = MOUNT_RO, .joiner = " -> " },
+	{ "mount-to-rw", "mounts.to-rw", ARG_TWO, "SRC DEST", GROUP_MOUNTS, add_mount,
+	  "--mount-rw for paths that hold a colon", .detail = MOUNT_RW, .joiner = " -> " },
+	{ "mount-overlay", "mounts.overlay", ARG_ONE, "SRC[:DEST]", GROUP_MOUNTS, add_mount,
+	  "show SRC; writes stay in the sandbox", .detail = MOUNT_OVERLAY },
+	{ "mount-home", "mounts.home", ARG_NONE, NULL, GROUP_MOUNTS, set_switch,
+	  "show the whole home read-only", .detail = FIELD(mount_home) },
+	{ "no-mount", "mounts.skip", ARG_ONE, "ITEM", GROUP_MOUNTS, add_skipped_mount,
+	  "drop a built-in or config mount, by path or name", .detail = 0 },
+	{ NULL, "mounts.ro-require", ARG_ONE, NULL, GROUP_MOUNTS, add_mount,
+	  .detail = MOUNT_RO, .if_missing = MISSING_FAIL },
+	{ NULL, "mounts.rw-require", ARG_ONE, NULL, GROUP_MOUNTS, add_mount,
+	  .detail = MOUNT_RW, .if_missing = MISSING_FAIL },
+	{ NULL, "mounts.rw-create", ARG_ONE, NULL, GROUP_MOUNTS, add_mount,
+	  .detail = MOUNT_RW, .if_missing = MISSING_CREATE },
+	{ NULL, "mounts.mask", ARG_ONE, NULL, GROUP_MOUNTS, add_mount, .detail = MOUNT_MASK },
+
+	{ "clearenv", "env.clear", ARG_NONE, NULL, GROUP_ENV, set_switch,
+	  "keep only PATH, HOME, USER and TERM", .detail = FIELD(clear_env) },
+	{ "setenv", "env.set", ARG_TWO, "VAR VALUE", GROUP_ENV, add_variable,
+	  "set a variable", .joiner = "=" },
+	{ "unsetenv", "env.unset", ARG_ONE, "GLOB", GROUP_ENV, add_variable_glob,
+	  "drop matching variables", .detail = ENV_UNSET },
+	{ "keep-env", "env.keep", ARG_ONE, "GLOB", GROUP_ENV, add_variable_glob,
+	  "keep matching variables", .detail = ENV_KEEP },
+
+	{ "allow-net", "network.allow", ARG_OPTIONAL, "host|none", GROUP_RUN, set_choice,
+	  "share the host's network", .detail = FIELD(network), .words = network_words, .implied = "host",
+	  .common = true },
+	{ "backend", "run.backend", ARG_ONE, "auto|fuse|kernel", GROUP_RUN, set_choice,
+	  "the overlay engine; kernel is faster", .detail = FIELD(backend), .words = backend_words },
+	{ "no-log", "run.log", ARG_NONE, NULL, GROUP_RUN, set_switch,
+	  "do not record the output", .detail = FIELD(no_log), .negated = true },
+	{ "dry-run", NULL, ARG_NONE, NULL, GROUP_RUN, set_switch,
+	  "print what would be done; change nothing", .detail = FIELD(dry_run),
+	  .actions = APPLIES | SYNCS | ONLY(UNDO) | ONLY(UNLOCK) },
+
+	{ "json", NULL, ARG_NONE, NULL, GROUP_OUTPUT, set_switch,
+	  "report as JSON", .detail = FIELD(json), .actions = ~(ONLY(DEMO) | ONLY(PRINT_CONFIG)) },
+	{ "quiet", "output.quiet", ARG_NONE, NULL, GROUP_OUTPUT, set_quiet,
+	  "print only warnings and errors", .detail = 0 },
+	{ "verbose", "output.verbose", ARG_NONE, NULL, GROUP_OUTPUT, set_verbose,
+	  "also print skipped mounts and other details", .detail = 0 },
+	{ "color", "output.color", ARG_ONE, "auto|always|never", GROUP_OUTPUT, set_choice,
+	  "when to colour reports", .detail = FIELD(color), .words = color_words },
+};
+/* clang-format on */
+
+const size_t option_count = ARRAY_LEN(options);
+
+const struct option *option_by_flag(const char *flag)
+{
+	for (size_t i = 0; i < option_count; i++)
+		if (options[i].flag && streq(options[i].flag, flag))
+			return &options[i];
+	return NULL;
+}
+
+const struct option *option_by_key(const char *key)
+{
+	for (size_t i = 0; i < option_count; i++)
+		if (options[i].key && strcasecmp(options[i].key, key) == 0)
+			return &options[i];
+	return NULL;
+}
+
+const char *option_suggest_flag(const char *word)
+{
+	struct suggestion suggestion = { .word = word };
+	for (size_t i = 0; i < option_count; i++)
+		if (options[i].flag)
+			suggestion_offer(&suggestion, options[i].flag);
+	return suggestion.best;
+}
+
+const char *option_suggest_key(const char *word)
+{
+	const char *dot = strchr(word, '.');
+	const struct option *as_flag = option_by_flag(dot ? dot + 1 : word);
+	if (as_flag && as_flag->key)
+		return as_flag->key;
+
+	struct suggestion suggestion = { .word = word };
+	for (size_t i = 0; i < option_count; i++)
+		if (options[i].key)
+			suggestion_offer(&suggestion, options[i].key);
+	return suggestion.best;
+}

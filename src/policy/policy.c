@@ -1,0 +1,35 @@
+#include "policy/policy.h"
+
+const char *const backend_words[] = { "auto", "fuse", "kernel", NULL };
+const char *const network_words[] = { "none", "host", NULL };
+const char *const import_words[] = { "branch", "ff-only", NULL };
+const char *const after_words[] = { "keep", "ask", "sync-out", "import", "import-ff", NULL };
+const char *const color_words[] = { "auto", "always", "never", NULL };
+
+struct origin policy_origin(struct policy *policy, enum rank rank, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	strv_take(&policy->labels, xvasprintf(format, args));
+	va_end(args);
+	return (struct origin){ rank, *vec_last(&policy->labels) };
+}
+
+void policy_free(struct policy *policy)
+{
+	vec_each(rule, &policy->mounts) {
+		free(rule->source);
+		free(rule->dest);
+	}
+	free(policy->mounts.items);
+	vec_each(rule, &policy->env)
+		free(rule->text);
+	free(policy->env.items);
+	strv_free(&policy->projects);
+	strv_free(&policy->command);
+	strv_free(&policy->skipped_mounts);
+	strv_free(&policy->sync_exclude);
+	strv_free(&policy->sync_only);
+	strv_free(&policy->held);
+	strv_free(&policy->labels);
+}

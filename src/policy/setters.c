@@ -1,0 +1,176 @@
+#include "policy/setters.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "policy/expand.h"
+
+static void *field(struct policy *policy, const struct setting *setting)
+{
+	return (char *)policy + setting->option->detail;
+}
+
+int set_action(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	const struct option *option = setting->option;
+	if (policy->action_flag && policy->action != (enum action)option->detail)
+		return fail(err, "it cannot be combined with --%s; give one action at a time", policy->action_flag);
+	policy->action = (enum action)option->detail;
+	policy->action_flag = option->flag;
+	return 0;
+}
+
+int set_help(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	if (setting->value && !streq(setting->value, "all"))
+		return fail(err, "'%s' is not a topic; use --help or --help=all", setting->value);
+	policy->help_all = setting->value != NULL;
+	return set_action(policy, setting, err);
+}
+
+int set_switch(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	*(bool *)field(policy, setting) = setting->on;
+	return 0;
+}
+
+int set_choice(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	const struct option *option = setting->option;
+	int value = text_index(option->words, setting->value ? setting->value : option->implied);
+	if (value < 0)
+		return fail(err, "'%s' is not a choice; use one of %s", setting->value, option->operand);
+	*(struct choice *)field(policy, setting) = (struct choice){ value, setting->origin };
+	return 0;
+}
+
+int clear_switch(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	*(bool *)field(policy, setting) = false;
+	return 0;
+}
+
+int set_import(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	const struct option *option = setting->option;
+	policy->import.value = text_index(option->words, setting->value ? setting->value : option->implied);
+	if (policy->import.value < 0)
+		return fail(err, "'%s' is not a choice; use one of %s", setting->value, option->operand);
+	return set_action(policy, setting, err);
+}
+
+int set_size(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	static const char *const units[] = { "", "K", "M", "G", "T", NULL };
+	char *unit;
+	long long count = strtoll(setting->value, &unit, 10);
+	int power = text_index(units, unit + strspn(unit, " "));
+	if (count <= 0 || power < 0 || count > INT64_MAX >> 10 * power)
+		return fail(err, "'%s' is not a size; write one like 500M or 8G", setting->value);
+	*(int64_t *)field(policy, setting) = count << 10 * power;
+	return 0;
+}
+
+static int switch_verbosity(struct policy *policy, enum verbosity level, bool on)
+{
+	if (on || policy->verbosity == level)
+		policy->verbosity = on ? level : VERBOSITY_NORMAL;
+	return 0;
+}
+
+int set_quiet(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	return switch_verbosity(policy, VERBOSITY_QUIET, setting->on);
+}
+
+int set_verbose(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	return switch_verbosity(policy, VERBOSITY_VERBOSE, setting->on);
+}
+
+int add_pattern(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	if (!setting->value[strspn(setting->value, "/")])
+		return fail(err, "'%s' matches no path; use '*' for all of them", setting->value);
+	strv_add(field(policy, setting), setting->value);
+	return 0;
+}
+
+/* The shell has seen a command line already, but does not expand the "~" in "SRC:~/dest". */
+static char *expand(const struct policy *policy, const char *text, struct origin origin)
+{
+	return origin.rank == RANK_COMMAND_LINE ? expand_home(text, policy->home) : expand_path(text, policy->home);
+}
+
+static char *mount_path(const struct policy *policy, const char *text, struct origin origin, struct error *err)
+{
+	AUTO_FREE char *path = expand(policy, text, origin);
+	if (!path)
+		return xasprintf("%s (a variable in it is not set)", *text == '/' ? text + 1 : text);
+	if (*path == '/' || (*path && origin.rank == RANK_COMMAND_LINE))
+		return path_absolute(policy->cwd, path);
+	error_set(err, "'%s' is not a full path; start it with / or ~/", text);
+	return NULL;
+}
+
+int add_mount(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	const struct option *option = setting->option;
+	AUTO_FREE char *first = xstrdup(setting->value);
+	const char *second = setting->second;
+	char *colon = second || option->detail == MOUNT_MASK ? NULL : strchr(first, ':');
+	if (colon) {
+		*colon = '\0';
+		second = colon + 1;
+	}
+	if (colon && strchr(second, ':'))
+		return fail(err, "'%s' has more than one colon; use --mount-to-ro or --mount-to-rw for such paths",
+			    setting->value);
+
+	AUTO_FREE char *source = mount_path(policy, first, setting->origin, err);
+	AUTO_FREE char *dest = source ? mount_path(policy, second ? second : first, setting->origin, err) : NULL;
+	if (!dest)
+		return -1;
+	if (*source == '/' && *dest != '/')
+		return fail(err, "'%s' names a variable that is not set; set it, or write the path out", second);
+	if (streq(dest, "/"))
+		return fail(err, "nothing can be mounted over /; give another DEST, such as /:/host");
+
+	bool typed = setting->origin.rank == RANK_COMMAND_LINE;
+	vec_push(&policy->mounts, (struct mount_rule){ .kind = (enum mount_kind)option->detail,
+						       .if_missing = typed ? MISSING_FAIL : option->if_missing,
+						       .source = take_ptr(&source),
+						       .dest = take_ptr(&dest),
+						       .origin = setting->origin });
+	return 0;
+}
+
+int add_skipped_mount(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	AUTO_FREE char *item = expand(policy, setting->value, setting->origin);
+	if (!item)
+		return 0;
+	/* A path stays absolute; a name loses only its stray slashes. */
+	AUTO_FREE char *clean = path_absolute("/", item);
+	strv_add(&policy->skipped_mounts, *item == '/' ? clean : clean + 1);
+	return 0;
+}
+
+int add_variable(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	if (!*setting->value || strchr(setting->value, '='))
+		return fail(err, "'%s' is not a variable's name; give the name and the value apart",
+			    setting->value);
+	char *text = xasprintf("%s=%s", setting->value, setting->second);
+	vec_push(&policy->env, (struct env_rule){ ENV_SET, text, setting->origin });
+	return 0;
+}
+
+int add_variable_glob(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	if (strpbrk(setting->value, "=, "))
+		return fail(err, "'%s' is not one name or glob; give each on its own, without a value",
+			    setting->value);
+	enum env_verb verb = (enum env_verb)setting->option->detail;
+	vec_push(&policy->env, (struct env_rule){ verb, xstrdup(setting->value), setting->origin });
+	return 0;
+}

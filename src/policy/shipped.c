@@ -1,0 +1,20 @@
+#include "policy/shipped.h"
+
+#include <string.h>
+
+#define EMBED(name, file)                                                                                          \
+	__asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name "\n" #name ":\n.incbin \"profiles/" file \
+		"\"\n.byte 0\n.popsection")
+
+EMBED(shipped_config, "config.ini");
+EMBED(shipped_agent_state, "agent-state.list");
+EMBED(shipped_bashrc, "bashrc");
+
+void shipped_lines(const char *text, struct strv *lines)
+{
+	AUTO(strv) all = { 0 };
+	strv_split(&all, text, strlen(text), '\n');
+	vec_each(line, &all)
+		if (**line && **line != '#')
+			strv_add(lines, *line);
+}
