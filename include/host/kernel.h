@@ -1,0 +1,17 @@
+/* What this kernel and distribution offer, and what to tell a user when something is closed. */
+#pragma once
+
+#include "base/error.h"
+
+enum { LANDLOCK_ABI_SCOPES = 6, LANDLOCK_ABI_PATH_SOCKETS = 9 };
+
+/* 0 if there is no Landlock. */
+int kernel_landlock_abi(void);
+
+/* The path of fuse-overlayfs if it is installed and /dev/fuse opens, for the caller to free. */
+char *kernel_find_fuse(struct error *err);
+
+/* Each adds the fix for this machine to an error, and returns -1. */
+int advise_namespaces(struct error *err);
+int advise_proc(struct error *err);
+int advise_package(struct error *err, const char *package);

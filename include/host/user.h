@@ -1,0 +1,23 @@
+/* Who is calling, and from where. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct user {
+	uid_t uid;
+	gid_t gid;
+	char *home;      /* as $HOME spells it */
+	char *real_home; /* without links */
+	char *cwd;       /* without links; "/" if it is gone */
+	char *state;     /* the state directory, which may not exist yet */
+	char *real_state;
+};
+
+int user_probe(struct user *user, struct error *err);
+void user_free(struct user *user);
+
+/* What /etc/passwd, or /etc/group, must hold for the caller to have a name; NULL if the host's file will do. */
+char *user_passwd_file(const struct user *user);
+char *user_group_file(const struct user *user);

@@ -1,0 +1,70 @@
+/* A plan: the ordered steps that make a sandbox. --dry-run prints it and a run carries it out. */
+#pragma once
+
+#include "host/facts.h"
+
+enum step_kind {
+	STEP_RO,
+	STEP_RW,
+	STEP_DEVICE,
+	STEP_PROJECT, /* an overlay whose changes are reviewed */
+	STEP_OVERLAY, /* one whose changes are never synced */
+	STEP_TMPFS,
+	STEP_PROC,
+	STEP_DEVPTS,
+	STEP_SYMLINK,
+	STEP_FILE,
+	STEP_MASK,
+};
+
+struct step {
+	enum step_kind kind;
+	char *dest;
+	char *source; /* a host path without links; a link's target; a file's contents; or NULL */
+	mode_t mode;  /* the source's type; a tmpfs's permissions */
+	bool system;  /* one of the machine's own directories */
+	bool create;  /* the run makes the source first */
+	struct origin origin;
+	size_t order;
+};
+
+struct variable {
+	char *text; /* NAME=VALUE */
+	const char *origin;
+};
+
+struct plan {
+	VEC(struct step) steps; /* each after the step that provides its parent directory */
+	VEC(struct variable) environment;
+	struct choice network;
+	struct strv argv;
+	char *cwd;
+};
+
+extern const char *const step_names[];
+
+/* history is the host file for the shell's history. The plan borrows its origins from the policy. */
+int plan_build(struct plan *plan, const struct facts *facts, const char *history, struct error *err);
+void plan_free(struct plan *plan);
+
+/* Adds a step, with copies of its strings, and returns it. */
+struct step *plan_add(struct plan *plan, enum step_kind kind, const char *dest, const char *source,
+		      struct origin origin);
+
+/* Sorts the steps, parents first, and keeps only the last one for each place. */
+void plan_order(struct plan *plan);
+void plan_remove(struct plan *plan, size_t index);
+
+/* The deepest mount that holds path, other than one at path itself; or NULL. */
+const struct step *plan_parent(const struct plan *plan, const char *path);
+
+static inline bool step_is_overlay(const struct step *step)
+{
+	return step->kind == STEP_PROJECT || step->kind == STEP_OVERLAY;
+}
+
+/* Whether the step shows the files of its source. */
+static inline bool step_shows_host(const struct step *step)
+{
+	return step->kind <= STEP_OVERLAY;
+}

@@ -1,0 +1,152 @@
+#include "host/mounts.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "policy/shipped.h"
+
+const char *const system_directories[] = {
+	"/usr",
+	"/etc",
+	"/opt",
+	"/nix",
+	"/bin",
+	"/sbin",
+	"/lib",
+	"/lib32",
+	"/lib64",
+	"/libx32",
+	"/home/linuxbrew/.linuxbrew",
+	"/run/current-system",
+	NULL,
+};
+
+static const struct origin built_in = { RANK_BUILT_IN, "built-in" };
+
+static void add_system_path(struct facts *facts, const char *path, struct origin origin)
+{
+	AUTO(resolved) found = { 0 };
+	if (facts_skips(facts, path) || resolve(path, &found) < 0)
+		return;
+	facts_add_links(facts, &found, origin.label);
+	vec_each(mount, &facts->mounts)
+		if (mount->system && path_within(found.real, mount->source))
+			return;
+
+	bool system = !path_within(found.real, facts->user->real_home);
+	facts_add_mount(facts, (struct host_mount){ MOUNT_RO, found.real, found.real, found.type, system, origin });
+}
+
+static void gather_built_in(struct facts *facts)
+{
+	const struct policy *policy = facts->policy;
+	for (const char *const *path = system_directories; *path; path++)
+		add_system_path(facts, *path, built_in);
+
+	/* Often a link into /run, which is private. */
+	if (policy->network.value == NETWORK_HOST)
+		add_system_path(facts, "/etc/resolv.conf",
+				(struct origin){ RANK_BUILT_IN, policy->network.origin.label });
+
+	char *home = facts->user->real_home;
+	struct origin whole_home = { RANK_BUILT_IN, "--mount-home" };
+	if (policy->mount_home)
+		facts_add_mount(facts, (struct host_mount){ MOUNT_RO, home, home, S_IFDIR, false, whole_home });
+}
+
+static int check_source(const struct facts *facts, const struct mount_rule *rule, const struct resolved *found,
+			struct error *err)
+{
+	const char *link = facts_planted_link(facts, found);
+	if (link)
+		return fail(err, "%s is a link that a sandbox could have planted; if you trust it, mount %s itself",
+			    link, found->real);
+	if (path_within(found->real, facts->user->real_state))
+		return fail(err, "%s is in the state directory, which no sandbox may see; copy it elsewhere",
+			    rule->source);
+	if (rule->kind == MOUNT_OVERLAY && found->type != S_IFDIR)
+		return fail(err, "%s is not a directory; mount it read-only, or overlay its parent", rule->source);
+	return 0;
+}
+
+static int add_rule(struct facts *facts, const struct mount_rule *rule, struct report *report, struct error *err)
+{
+	AUTO(resolved) found = { 0 };
+	if (resolve(rule->source, &found) < 0) {
+		if (rule->if_missing == MISSING_SKIP) {
+			report_detail(report, "%s: skipping %s: %s", rule->origin.label, rule->source,
+				      strerror(errno));
+			return 0;
+		}
+		if (rule->if_missing == MISSING_FAIL || errno != ENOENT || *rule->source != '/') {
+			error_set_errno(err, "cannot mount %s", rule->source);
+			return fail_advice(err, "correct the path, or create it");
+		}
+		replace_text(&found.real, resolve_loosely(rule->source));
+		found.type = 0;
+	}
+	if (check_source(facts, rule, &found, err) < 0)
+		return -1;
+	facts_add_mount(facts,
+			(struct host_mount){ rule->kind, found.real, rule->dest, found.type, false, rule->origin });
+	return 0;
+}
+
+static bool is_wanted(const struct facts *facts, const struct mount_rule *rule)
+{
+	if (rule->kind == MOUNT_MASK)
+		return false;
+	return rule->origin.rank == RANK_COMMAND_LINE ||
+	       (!facts_skips(facts, rule->source) && !facts_skips(facts, rule->dest));
+}
+
+/* Checks the links of each source again, now that the read-write mounts that follow it are known too. */
+static int recheck_links(const struct facts *facts, struct error *err)
+{
+	bool any_writable = false;
+	vec_each(mount, &facts->mounts)
+		any_writable |= mount->kind == MOUNT_RW;
+
+	vec_each(rule, &facts->policy->mounts) {
+		AUTO(resolved) found = { 0 };
+		if (any_writable && is_wanted(facts, rule) && resolve(rule->source, &found) == 0 &&
+		    check_source(facts, rule, &found, err) < 0)
+			return fail_context(err, "%s", rule->origin.label);
+	}
+	return 0;
+}
+
+static void warn_of_agent_state(const struct facts *facts, struct report *report)
+{
+	AUTO(strv) places = { 0 };
+	AUTO(buf) exposed = { 0 };
+	shipped_lines(shipped_agent_state, &places);
+	vec_each(mount, &facts->mounts) {
+		if (mount->kind != MOUNT_RW || mount->origin.rank != RANK_CONFIG)
+			continue;
+		vec_each(place, &places) {
+			AUTO_FREE char *path = path_join(facts->user->home, *place);
+			AUTO_FREE char *real = realpath(path, NULL);
+			if (real && (path_within(real, mount->source) || path_within(mount->source, real)))
+				buf_printf(&exposed, "%s~/%s", exposed.len ? ", " : "", *place);
+		}
+	}
+	if (exposed.len)
+		report_note(
+			report,
+			"the config mounts %s read-write: the sandbox can read those logins, and plant settings "
+			"that run commands when the agent next starts on the host",
+			exposed.data);
+}
+
+int gather_mounts(struct facts *facts, struct report *report, struct error *err)
+{
+	gather_built_in(facts);
+	vec_each(rule, &facts->policy->mounts)
+		if (is_wanted(facts, rule) && add_rule(facts, rule, report, err) < 0)
+			return fail_context(err, "%s", rule->origin.label);
+	warn_of_agent_state(facts, report);
+	return recheck_links(facts, err);
+}

@@ -1,0 +1,64 @@
+#include "plan/command.h"
+
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "plan/environment.h"
+#include "policy/shipped.h"
+
+#define PRIVATE "/run/agentwrap"
+
+static bool is_planned(const struct plan *plan, const char *place)
+{
+	vec_each(step, &plan->steps)
+		if (streq(step->dest, place))
+			return true;
+	return false;
+}
+
+/* In the home if that is the sandbox's own; a mounted home has no room for it. */
+static char *place_for(const struct plan *plan, const struct user *user, const char *name)
+{
+	AUTO_FREE char *in_home = path_join(user->real_home, name);
+	const struct step *parent = plan_parent(plan, in_home);
+	return parent && parent->kind == STEP_TMPFS ? take_ptr(&in_home) : path_join(PRIVATE, name);
+}
+
+static bool has_commands(const char *script)
+{
+	AUTO(strv) lines = { 0 };
+	shipped_lines(script, &lines);
+	return lines.len > 0;
+}
+
+void plan_command(struct plan *plan, const struct facts *facts, const char *history)
+{
+	struct origin profile = { RANK_BUILT_IN, "sandbox_profile" };
+	AUTO_FREE char *bashrc = place_for(plan, facts->user, ".bashrc");
+	AUTO_FREE char *contents = xasprintf("%s%s", shipped_bashrc, facts->shell_profile);
+	if (!is_planned(plan, bashrc))
+		plan_add(plan, STEP_FILE, bashrc, contents, profile);
+
+	AUTO_FREE char *history_place = place_for(plan, facts->user, ".bash_history");
+	if (!is_planned(plan, history_place))
+		plan_add(plan, STEP_RW, history_place, history, (struct origin){ RANK_BUILT_IN, "history" })->mode =
+			S_IFREG;
+	const struct variable *named = plan_variable(plan, "HISTFILE");
+	if (named ? streq(named->origin, "inherited") : path_within(history_place, PRIVATE))
+		plan_set_variable(plan, "HISTFILE", history_place, "history");
+
+	const struct strv *command = &facts->policy->command;
+	if (!command->len) {
+		strv_add_all(&plan->argv, ARGV("bash", "--rcfile", bashrc));
+	} else if (has_commands(facts->shell_profile)) {
+		plan_add(plan, STEP_FILE, PRIVATE "/profile", facts->shell_profile, profile);
+		/* The profile gets neither the command's streams nor a chance to change its words. */
+		strv_add_all(&plan->argv,
+			     ARGV("bash", "--norc", "-c",
+				  "profile() { . " PRIVATE "/profile; }; profile </dev/null >&2; exec -- \"$@\"",
+				  "agentwrap"));
+	}
+	strv_extend(&plan->argv, command);
+	plan->cwd = xstrdup(facts->cwd);
+}

@@ -1,0 +1,87 @@
+#include "plan/environment.h"
+
+#include <fnmatch.h>
+
+#include "base/text.h"
+
+static bool is_one_of(const char *name, const char *const *names)
+{
+	for (; *names; names++)
+		if (streq(name, *names))
+			return true;
+	return false;
+}
+
+static bool is_inherited(const struct policy *policy, const char *name)
+{
+	bool kept = policy->clear_env
+			    ? is_one_of(name, ARGV("PATH", "HOME", "USER", "TERM"))
+			    : !is_one_of(name, ARGV("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "SSH_AUTH_SOCK",
+						    "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"));
+	vec_each(rule, &policy->env)
+		if (rule->verb != ENV_SET && fnmatch(rule->text, name, 0) == 0)
+			kept = rule->verb == ENV_KEEP;
+	return kept;
+}
+
+/* Setting comes last within one source, but a higher source can still unset. */
+static bool is_overruled(const struct policy *policy, const struct env_rule *set, const char *name)
+{
+	vec_each(rule, &policy->env)
+		if (rule->verb == ENV_UNSET && rule->origin.rank > set->origin.rank &&
+		    fnmatch(rule->text, name, 0) == 0)
+			return true;
+	return false;
+}
+
+const struct variable *plan_variable(const struct plan *plan, const char *name)
+{
+	vec_each(variable, &plan->environment) {
+		const char *rest = text_after(variable->text, name);
+		if (rest && *rest == '=')
+			return variable;
+	}
+	return NULL;
+}
+
+void plan_set_variable(struct plan *plan, const char *name, const char *value, const char *origin)
+{
+	struct variable fresh = { xasprintf("%s=%s", name, value), origin };
+	struct variable *old = (struct variable *)plan_variable(plan, name);
+	if (old) {
+		free(old->text);
+		*old = fresh;
+	} else {
+		vec_push(&plan->environment, fresh);
+	}
+}
+
+static char *name_of(const char *assignment)
+{
+	return xstrndup(assignment, strcspn(assignment, "="));
+}
+
+void plan_environment(struct plan *plan, const struct facts *facts)
+{
+	const struct policy *policy = facts->policy;
+	for (char *const *text = facts->environment; *text; text++) {
+		AUTO_FREE char *name = name_of(*text);
+		if (strchr(*text, '=') && is_inherited(policy, name))
+			vec_push(&plan->environment, (struct variable){ xstrdup(*text), "inherited" });
+	}
+
+	if (plan_variable(plan, "PWD"))
+		plan_set_variable(plan, "PWD", facts->cwd, "built-in");
+	/* The host's own temporary directory does not exist inside. */
+	if (plan_variable(plan, "TMPDIR"))
+		plan_set_variable(plan, "TMPDIR", "/tmp", "built-in");
+	if (!plan_variable(plan, "HOME") && is_inherited(policy, "HOME"))
+		plan_set_variable(plan, "HOME", facts->user->home, "built-in");
+	plan_set_variable(plan, "AGENTWRAP_ACTIVE", "1", "built-in");
+
+	vec_each(rule, &policy->env) {
+		AUTO_FREE char *name = name_of(rule->text);
+		if (rule->verb == ENV_SET && !is_overruled(policy, rule, name))
+			plan_set_variable(plan, name, rule->text + strlen(name) + 1, rule->origin.label);
+	}
+}

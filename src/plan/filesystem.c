@@ -1,0 +1,161 @@
+#include "plan/filesystem.h"
+
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "base/text.h"
+
+static const struct origin built_in = { RANK_BUILT_IN, "built-in" };
+
+static void add_skeleton(struct plan *plan, const struct user *user)
+{
+	static const struct {
+		enum step_kind kind;
+		mode_t mode;
+		const char *dest;
+		const char *source;
+	} skeleton[] = {
+		{ STEP_PROC, 0, "/proc", NULL },
+		{ STEP_TMPFS, 0755, "/dev", NULL },
+		{ STEP_DEVICE, S_IFCHR, "/dev/null", "/dev/null" },
+		{ STEP_DEVICE, S_IFCHR, "/dev/zero", "/dev/zero" },
+		{ STEP_DEVICE, S_IFCHR, "/dev/full", "/dev/full" },
+		{ STEP_DEVICE, S_IFCHR, "/dev/random", "/dev/random" },
+		{ STEP_DEVICE, S_IFCHR, "/dev/urandom", "/dev/urandom" },
+		{ STEP_DEVICE, S_IFCHR, "/dev/tty", "/dev/tty" },
+		{ STEP_DEVPTS, 0, "/dev/pts", NULL },
+		{ STEP_SYMLINK, 0, "/dev/ptmx", "pts/ptmx" },
+		{ STEP_SYMLINK, 0, "/dev/fd", "/proc/self/fd" },
+		{ STEP_SYMLINK, 0, "/dev/stdin", "/proc/self/fd/0" },
+		{ STEP_SYMLINK, 0, "/dev/stdout", "/proc/self/fd/1" },
+		{ STEP_SYMLINK, 0, "/dev/stderr", "/proc/self/fd/2" },
+		{ STEP_TMPFS, 01777, "/dev/shm", NULL },
+		{ STEP_TMPFS, 01777, "/tmp", NULL },
+		{ STEP_TMPFS, 01777, "/var/tmp", NULL },
+		{ STEP_TMPFS, 0755, "/run", NULL },
+		{ STEP_SYMLINK, 0, "/var/run", "../run" },
+	};
+	for (size_t i = 0; i < ARRAY_LEN(skeleton); i++)
+		plan_add(plan, skeleton[i].kind, skeleton[i].dest, skeleton[i].source, built_in)->mode =
+			skeleton[i].mode;
+	if (!streq(user->real_home, "/"))
+		plan_add(plan, STEP_TMPFS, user->real_home, NULL, (struct origin){ RANK_BUILT_IN, "home" })->mode =
+			0700;
+}
+
+/* The place that a path means once the links that are repeated inside have been followed above it. */
+static char *place_of(const struct facts *facts, const char *dest)
+{
+	char *place = xstrdup(dest);
+	for (size_t round = 0; round < facts->links.len; round++) {
+		const struct host_link *through = NULL;
+		vec_each(link, &facts->links)
+			if (path_within(place, link->path))
+				through = link;
+		if (!through)
+			break;
+		AUTO_FREE char *parent = path_parent(through->path);
+		AUTO_FREE char *target = path_absolute(parent, through->target);
+		replace_text(&place, path_join(target, path_below(place, through->path)));
+	}
+	return place;
+}
+
+static int check_place(const struct facts *facts, const struct host_mount *mount, const char *place,
+		       struct error *err)
+{
+	if (path_within(place, "/proc") || streq(place, "/dev") || streq(place, "/dev/pts") || streq(place, "/"))
+		return fail(err, "%s: %s belongs to the sandbox; give another DEST", mount->origin.label, place);
+	if (mount->origin.rank == RANK_COMMAND_LINE && strv_has(facts->projects, place))
+		return fail(err, "%s: %s is a project, which always gets an overlay; give another DEST",
+			    mount->origin.label, place);
+	return 0;
+}
+
+/* A mount replaces what a lesser source asked for at or below its place. What is built in stays. */
+static void drop_overruled(struct plan *plan, const char *place, enum rank rank)
+{
+	for (size_t i = plan->steps.len; i > 0; i--) {
+		const struct step *step = &plan->steps.items[i - 1];
+		if (step->origin.rank > RANK_BUILT_IN && step->origin.rank < rank && path_within(step->dest, place))
+			plan_remove(plan, i - 1);
+	}
+}
+
+static int add_mounts(struct plan *plan, const struct facts *facts, struct error *err)
+{
+	static const enum step_kind kinds[] = {
+		[MOUNT_RO] = STEP_RO, [MOUNT_RW] = STEP_RW, [MOUNT_OVERLAY] = STEP_OVERLAY
+	};
+	vec_each(mount, &facts->mounts) {
+		AUTO_FREE char *place = place_of(facts, mount->dest);
+		if (check_place(facts, mount, place, err) < 0)
+			return -1;
+		drop_overruled(plan, place, mount->origin.rank);
+		struct step *step = plan_add(plan, kinds[mount->kind], place, mount->source, mount->origin);
+		step->mode = mount->type ? mount->type : S_IFDIR;
+		step->create = !mount->type;
+		step->system = mount->system;
+	}
+	return 0;
+}
+
+/* Whether the mount above the step shows the very same thing in the same way already. */
+static bool is_redundant(const struct plan *plan, const struct step *step)
+{
+	const struct step *parent = plan_parent(plan, step->dest);
+	if (!parent || !step_shows_host(parent))
+		return false;
+	if (step->kind == STEP_SYMLINK)
+		return true;
+	AUTO_FREE char *shown = path_join(parent->source, path_below(step->dest, parent->dest));
+	bool found_for_command = step->origin.rank == RANK_BUILT_IN;
+	return step->kind == STEP_RO && (parent->kind == STEP_RO || found_for_command) &&
+	       streq(shown, step->source);
+}
+
+/* Masks a secret in each mount that would show it, unless the user asked for that very path. */
+static void add_masks(struct plan *plan, const struct host_secret *secret)
+{
+	size_t count = plan->steps.len;
+	for (size_t i = 0; i < count; i++) {
+		const struct step *step = &plan->steps.items[i];
+		const char *rest = step_shows_host(step) ? path_below(secret->path, step->source) : NULL;
+		if (!rest || (!*rest && !secret->absolute))
+			continue;
+		AUTO_FREE char *place = path_join(step->dest, rest);
+		bool taken = false;
+		vec_each(other, &plan->steps)
+			taken |= streq(other->dest, place);
+		if (!taken && plan_parent(plan, place) == step)
+			plan_add(plan, STEP_MASK, place, NULL, secret->origin);
+	}
+}
+
+int plan_filesystem(struct plan *plan, const struct facts *facts, struct error *err)
+{
+	vec_each(link, &facts->links)
+		plan_add(plan, STEP_SYMLINK, link->path, link->target,
+			 (struct origin){ RANK_BUILT_IN, link->reason });
+	add_skeleton(plan, facts->user);
+	if (facts->passwd)
+		plan_add(plan, STEP_FILE, "/etc/passwd", facts->passwd,
+			 (struct origin){ RANK_BUILT_IN, "user name" });
+	if (facts->group)
+		plan_add(plan, STEP_FILE, "/etc/group", facts->group,
+			 (struct origin){ RANK_BUILT_IN, "group name" });
+	if (add_mounts(plan, facts, err) < 0)
+		return -1;
+	vec_each(project, facts->projects)
+		plan_add(plan, STEP_PROJECT, *project, *project, (struct origin){ RANK_COMMAND_LINE, "project" })
+			->mode = S_IFDIR;
+
+	plan_order(plan);
+	for (size_t i = plan->steps.len; i > 0; i--)
+		if (is_redundant(plan, &plan->steps.items[i - 1]))
+			plan_remove(plan, i - 1);
+	vec_each(secret, &facts->secrets)
+		add_masks(plan, secret);
+	plan_order(plan);
+	return 0;
+}

@@ -1,0 +1,82 @@
+#include "plan/plan.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "plan/command.h"
+#include "plan/environment.h"
+#include "plan/filesystem.h"
+
+const char *const step_names[] = {
+	"ro", "rw", "device", "project", "overlay", "tmpfs", "proc", "devpts", "symlink", "file", "mask",
+};
+
+struct step *plan_add(struct plan *plan, enum step_kind kind, const char *dest, const char *source,
+		      struct origin origin)
+{
+	size_t order = plan->steps.len ? vec_last(&plan->steps)->order + 1 : 0;
+	vec_push(&plan->steps, (struct step){ .kind = kind,
+					      .dest = xstrdup(dest),
+					      .source = source ? xstrdup(source) : NULL,
+					      .origin = origin,
+					      .order = order });
+	return vec_last(&plan->steps);
+}
+
+void plan_remove(struct plan *plan, size_t index)
+{
+	struct step *step = &plan->steps.items[index];
+	free(step->dest);
+	free(step->source);
+	memmove(step, step + 1, (--plan->steps.len - index) * sizeof(*step));
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+	const struct step *a = left;
+	const struct step *b = right;
+	int by_place = path_compare(a->dest, b->dest);
+	return by_place ? by_place : (a->order > b->order) - (a->order < b->order);
+}
+
+void plan_order(struct plan *plan)
+{
+	vec_sort(&plan->steps, compare_steps);
+	for (size_t i = plan->steps.len; i > 1; i--)
+		if (streq(plan->steps.items[i - 2].dest, plan->steps.items[i - 1].dest))
+			plan_remove(plan, i - 2);
+	vec_each(step, &plan->steps)
+		step->order = (size_t)(step - plan->steps.items);
+}
+
+const struct step *plan_parent(const struct plan *plan, const char *path)
+{
+	const struct step *parent = NULL;
+	vec_each(step, &plan->steps)
+		if (step->kind != STEP_SYMLINK && path_inside(path, step->dest) &&
+		    (!parent || path_within(step->dest, parent->dest)))
+			parent = step;
+	return parent;
+}
+
+int plan_build(struct plan *plan, const struct facts *facts, const char *history, struct error *err)
+{
+	plan->network = facts->policy->network;
+	if (plan_filesystem(plan, facts, err) < 0)
+		return -1;
+	plan_environment(plan, facts);
+	plan_command(plan, facts, history);
+	plan_order(plan);
+	return 0;
+}
+
+void plan_free(struct plan *plan)
+{
+	while (plan->steps.len)
+		plan_remove(plan, plan->steps.len - 1);
+	vec_each(variable, &plan->environment)
+		free(variable->text);
+	free(plan->steps.items);
+	free(plan->environment.items);
+	strv_free(&plan->argv);
+	free(plan->cwd);
+}
