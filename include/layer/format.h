@@ -1,0 +1,41 @@
+/*
+ * An upper layer as the two engines store it: the only code that knows a whiteout or an opaque directory.
+ * Failure is -1 with errno set.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/strv.h"
+
+enum engine { ENGINE_FUSE, ENGINE_KERNEL };
+extern const char *const engine_names[];
+
+enum layer_entry { LAYER_ABSENT, LAYER_WHITEOUT, LAYER_PRESENT };
+
+/* Adds each name that dir has an entry or a whiteout for, sorted, without the engine's own files. */
+int layer_list(enum engine engine, int dir, struct strv *names);
+
+/* Returns an enum layer_entry; st_mode is 0 unless the entry is present. A dir of -1 holds nothing. */
+int layer_stat(enum engine engine, int dir, const char *name, struct stat *status);
+
+/* 1 if dir, which is parent/name, hides all that lies below it in the project; else 0. */
+int layer_is_opaque(enum engine engine, int parent, const char *name, int dir);
+int layer_set_opaque(enum engine engine, int dir);
+int layer_clear_opaque(enum engine engine, int parent, const char *name, int dir);
+
+/* Whether the engine can show a project file of this name at all. */
+bool layer_can_show(enum engine engine, const char *name);
+
+int layer_add_whiteout(enum engine engine, int dir, const char *name);
+
+/* Forgets the name, whatever the layer holds for it, so that the project's entry shows again. */
+int layer_remove(enum engine engine, int dir, const char *name);
+
+/* Moves an entry or a whiteout to another layer's directory. A whiteout arrives in a form that both engines read.
+ */
+int layer_move(enum engine engine, int from, int to, const char *name);
+
+/* Whether the entry bears the engine's mark of a copy of the project's, as far as can be told of the one at path.
+ */
+bool layer_was_copied_up(enum engine engine, int dir, const char *name, const char *path);

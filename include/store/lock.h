@@ -1,0 +1,18 @@
+/*
+ * One user of a sandbox at a time. The lock proper is an flock on its directory, which dies with its holder. The
+ * file "lock" names the holder, in the form that the shell script writes and obeys.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "store/sandbox.h"
+
+/* Fails with the holder's pid if the sandbox is in use. */
+int sandbox_lock(struct sandbox *sandbox, struct error *err);
+void sandbox_unlock(struct sandbox *sandbox);
+
+/* The live process that the lock file names, or 0. */
+pid_t sandbox_holder(const struct sandbox *sandbox);
+
+bool sandbox_has_lock_file(const struct sandbox *sandbox);

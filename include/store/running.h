@@ -1,0 +1,22 @@
+/*
+ * The file "running" stands from the start of a run until its changes have a baseline, so that one left behind
+ * tells the next action of a crash. Its ctime is the run's start, by the clock that stamps files; it holds the
+ * boot's id.
+ */
+#pragma once
+
+#include <time.h>
+
+#include "store/sandbox.h"
+
+int running_begin(const struct sandbox *sandbox, struct error *err);
+
+/* Whether a run is going on or was cut short, and if so when it began. */
+bool running_since(const struct sandbox *sandbox, struct timespec *start);
+
+/* Puts what the run wrote on disk, and removes the file. */
+int running_end(const struct sandbox *sandbox, struct error *err);
+
+/* Whether the machine went down while the kernel engine, which ignores fsync, was writing the layer. */
+bool running_lost_power(const struct sandbox *sandbox);
+void running_forget_power_loss(const struct sandbox *sandbox);

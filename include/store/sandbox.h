@@ -1,0 +1,45 @@
+/* One project's directory in the state: finding it, making it, and what it records. */
+#pragma once
+
+#include "layer/format.h"
+#include "store/state.h"
+
+enum { SANDBOX_FORMAT = 1 };
+
+struct sandbox {
+	char *project; /* its real path */
+	char *label;   /* that, as messages show it */
+	char *path;    /* of the sandbox's directory, without links */
+	int dir;       /* -1 while that does not exist */
+	int format;    /* 0 until agentwrap itself has written to it, as in the shell script's sandboxes */
+	enum engine engine;
+	bool locked;
+};
+
+#define SANDBOX_INIT      \
+	{                 \
+		.dir = -1 \
+	}
+
+/* Looks the sandbox up, changing nothing. It need not exist; one in a newer format is an error. */
+int sandbox_find(struct sandbox *sandbox, const struct state *state, const char *project, struct error *err);
+
+/* Makes the directory, so that it can be locked. */
+int sandbox_create(struct sandbox *sandbox, struct error *err);
+
+/* Under the lock: rereads what it records, and completes a new sandbox or one of the script's. */
+int sandbox_adopt(struct sandbox *sandbox, struct error *err);
+int sandbox_set_engine(struct sandbox *sandbox, enum engine engine, struct error *err);
+
+/* Whether the upper layer holds anything. */
+bool sandbox_has_layer(const struct sandbox *sandbox);
+
+/* A mark that a review sets and a run clears. */
+void sandbox_set_reviewed(const struct sandbox *sandbox, bool reviewed);
+bool sandbox_is_reviewed(const struct sandbox *sandbox);
+
+/* Also releases the lock. */
+void sandbox_free(struct sandbox *sandbox);
+
+/* Adds the project of every sandbox whose layer holds something. */
+void sandbox_list_pending(const struct state *state, struct strv *projects);

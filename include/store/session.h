@@ -1,0 +1,17 @@
+/*
+ * What belongs to a combination of projects: logs, shell history and the layers of --mount-overlay. For one project
+ * that is its sandbox's directory. The projects' locks cover it. The caller frees every path returned.
+ */
+#pragma once
+
+#include "store/sandbox.h"
+
+char *session_path(const struct state *state, const struct strv *projects, const struct sandbox *first);
+char *session_history_path(const char *session);
+char *session_overlay_path(const char *session, const char *source, const char *dest, enum engine engine);
+
+/* Makes the directory and the history file. */
+int session_prepare(const char *session, struct error *err);
+
+/* Creates this run's log and returns its descriptor. */
+int session_open_log(const char *session, struct error *err);

@@ -1,0 +1,146 @@
+#include "layer/format.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/xattr.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "sys/file.h"
+#include "sys/tree.h"
+
+/* fuse-overlayfs falls back to these names where it can make no device node or set no attribute. */
+#define WHITEOUT_PREFIX ".wh."
+#define OPAQUE_FILE ".wh..wh..opq"
+
+const char *const engine_names[] = { "fuse", "kernel", NULL };
+
+static const char *const opaque_attributes[][4] = {
+	[ENGINE_FUSE] = { "user.fuseoverlayfs.opaque", "user.overlay.opaque", "trusted.overlay.opaque" },
+	[ENGINE_KERNEL] = { "user.overlay.opaque" },
+};
+
+bool layer_can_show(enum engine engine, const char *name)
+{
+	return engine == ENGINE_KERNEL || !text_after(name, WHITEOUT_PREFIX);
+}
+
+int layer_list(enum engine engine, int dir, struct strv *names)
+{
+	AUTO(strv) stored = { 0 };
+	AUTO(strv) meant = { 0 };
+	if (dir_list(dir, engine == ENGINE_KERNEL ? names : &stored) < 0)
+		return -1;
+
+	vec_each(item, &stored) {
+		const char *hidden = text_after(*item, WHITEOUT_PREFIX);
+		if (!hidden)
+			strv_take(&meant, take_ptr(item));
+		else if (*hidden && !streq(hidden, ".") && !streq(hidden, "..") && !streq(hidden, ".opq") &&
+			 layer_can_show(engine, hidden))
+			strv_add(&meant, hidden);
+	}
+	strv_sort(&meant);
+	vec_each(item, &meant)
+		if (!names->len || !streq(*vec_last(names), *item))
+			strv_take(names, take_ptr(item));
+	return 0;
+}
+
+static bool has_whiteout_file(enum engine engine, int dir, const char *name)
+{
+	if (engine != ENGINE_FUSE || dir < 0)
+		return false;
+	AUTO_FREE char *marker = xasprintf(WHITEOUT_PREFIX "%s", name);
+	return file_exists(dir, marker);
+}
+
+static int remove_whiteout_file(enum engine engine, int dir, const char *name)
+{
+	AUTO_FREE char *marker = xasprintf(WHITEOUT_PREFIX "%s", name);
+	return engine != ENGINE_FUSE || tree_remove(dir, marker) == 0 || errno == ENAMETOOLONG ? 0 : -1;
+}
+
+int layer_stat(enum engine engine, int dir, const char *name, struct stat *status)
+{
+	if (file_status(dir, name, status) < 0)
+		return -1;
+	if (S_ISCHR(status->st_mode) && status->st_rdev == 0) {
+		status->st_mode = 0;
+		return LAYER_WHITEOUT;
+	}
+	if (status->st_mode)
+		return LAYER_PRESENT;
+	return has_whiteout_file(engine, dir, name) ? LAYER_WHITEOUT : LAYER_ABSENT;
+}
+
+int layer_is_opaque(enum engine engine, int parent, const char *name, int dir)
+{
+	for (const char *const *attribute = opaque_attributes[engine]; *attribute; attribute++) {
+		char value[2];
+		ssize_t len = fgetxattr(dir, *attribute, value, sizeof(value));
+		if (len == 1 && value[0] == 'y')
+			return 1;
+		if (len < 0 && errno != ENODATA && errno != ENOTSUP && errno != ERANGE)
+			return -1;
+	}
+	return engine == ENGINE_FUSE && (file_exists(dir, OPAQUE_FILE) || has_whiteout_file(engine, parent, name));
+}
+
+static int make_marker(int dir, const char *name)
+{
+	return mknodat(dir, name, S_IFREG | 0600, 0) < 0 && errno != EEXIST ? -1 : 0;
+}
+
+int layer_set_opaque(enum engine engine, int dir)
+{
+	if (fsetxattr(dir, opaque_attributes[engine][0], "y", 1, 0) == 0)
+		return 0;
+	return engine == ENGINE_FUSE ? make_marker(dir, OPAQUE_FILE) : -1;
+}
+
+int layer_clear_opaque(enum engine engine, int parent, const char *name, int dir)
+{
+	for (const char *const *attribute = opaque_attributes[engine]; *attribute; attribute++)
+		if (fgetxattr(dir, *attribute, NULL, 0) >= 0 && fremovexattr(dir, *attribute) < 0)
+			return -1;
+	if (engine != ENGINE_FUSE)
+		return 0;
+	if (tree_remove(dir, OPAQUE_FILE) < 0 || remove_whiteout_file(engine, dir, ".opq") < 0)
+		return -1;
+	return remove_whiteout_file(engine, parent, name);
+}
+
+int layer_add_whiteout(enum engine engine, int dir, const char *name)
+{
+	if (mknodat(dir, name, S_IFCHR, 0) == 0)
+		return 0;
+	if (engine != ENGINE_FUSE || errno == EEXIST)
+		return -1;
+	AUTO_FREE char *marker = xasprintf(WHITEOUT_PREFIX "%s", name);
+	return make_marker(dir, marker);
+}
+
+int layer_remove(enum engine engine, int dir, const char *name)
+{
+	return remove_whiteout_file(engine, dir, name) < 0 ? -1 : tree_remove(dir, name);
+}
+
+int layer_move(enum engine engine, int from, int to, const char *name)
+{
+	if (renameat(from, name, to, name) < 0 && (errno != ENOENT || layer_add_whiteout(engine, to, name) < 0))
+		return -1;
+	return remove_whiteout_file(engine, from, name);
+}
+
+bool layer_was_copied_up(enum engine engine, int dir, const char *name, const char *path)
+{
+	AUTO_FREE char *parent = fd_path(dir);
+	AUTO_FREE char *entry = path_join(parent, name);
+	if (engine == ENGINE_KERNEL)
+		return lgetxattr(entry, "user.overlay.origin", NULL, 0) >= 0;
+
+	size_t len = strlen(path);
+	AUTO_FREE char *origin = xcalloc(len + 1, 1);
+	return lgetxattr(entry, "user.fuseoverlayfs.origin", origin, len) >= 0 && streq(origin, path);
+}

@@ -1,0 +1,68 @@
+#include "store/running.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "sys/file.h"
+
+#define RUNNING "running"
+#define POWER_LOSS "power-loss"
+#define BOOT_ID "/proc/sys/kernel/random/boot_id"
+
+int running_begin(const struct sandbox *sandbox, struct error *err)
+{
+	AUTO_FREE char *boot = file_read_text(AT_FDCWD, BOOT_ID);
+	AUTO_FD int file = boot ? openat(sandbox->dir, RUNNING, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
+	/* A run that could not be settled has left its file, and the earlier start is the one that counts. */
+	if (boot && file < 0 && errno == EEXIST)
+		return 0;
+
+	/* Once a file's times have been looked at, Linux 6.13 and later stamp its next change to the nanosecond. */
+	struct stat status;
+	if (file >= 0 && fstat(file, &status) == 0 && write_all(file, boot, strlen(boot)) == 0)
+		return 0;
+	error_set_errno(err, "cannot start a run in %s", sandbox->path);
+	file_remove(sandbox->dir, RUNNING);
+	return -1;
+}
+
+bool running_since(const struct sandbox *sandbox, struct timespec *start)
+{
+	struct stat status;
+	if (fstatat(sandbox->dir, RUNNING, &status, 0) < 0)
+		return false;
+	*start = status.st_ctim;
+	return true;
+}
+
+static bool began_in_another_boot(const struct sandbox *sandbox)
+{
+	AUTO_FREE char *then = sandbox->engine == ENGINE_KERNEL ? file_read_text(sandbox->dir, RUNNING) : NULL;
+	AUTO_FREE char *now = then ? file_read_text(AT_FDCWD, BOOT_ID) : NULL;
+	return now && !streq(then, now);
+}
+
+int running_end(const struct sandbox *sandbox, struct error *err)
+{
+	int result = 0;
+	if (!sandbox_has_layer(sandbox))
+		running_forget_power_loss(sandbox);
+	else if (began_in_another_boot(sandbox))
+		result = file_replace(sandbox->dir, POWER_LOSS, "", 0, true);
+	else if (sandbox->engine == ENGINE_KERNEL && file_exists(sandbox->dir, RUNNING))
+		result = syncfs(sandbox->dir);
+
+	if (result < 0 || file_remove(sandbox->dir, RUNNING) < 0)
+		return fail_errno(err, "cannot put %s on disk", sandbox->path);
+	return 0;
+}
+
+bool running_lost_power(const struct sandbox *sandbox)
+{
+	return file_exists(sandbox->dir, POWER_LOSS) || began_in_another_boot(sandbox);
+}
+
+void running_forget_power_loss(const struct sandbox *sandbox)
+{
+	file_remove(sandbox->dir, POWER_LOSS);
+}

@@ -1,0 +1,156 @@
+#include "store/sandbox.h"
+
+#include <errno.h>
+#include <limits.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "store/lock.h"
+#include "sys/file.h"
+#include "sys/tree.h"
+
+/* The script wrote no such record, but left "merged" pointing at the project. */
+static char *recorded_project(int dir)
+{
+	char *project = file_read_text(dir, "project");
+	return project ? project : link_read(dir, "merged");
+}
+
+static int read_records(struct sandbox *sandbox, struct error *err)
+{
+	AUTO_FREE char *format = file_read_text(sandbox->dir, "format");
+	if (!format)
+		return errno == ENOENT ? 0 : fail_errno(err, "cannot read %s/format", sandbox->path);
+
+	char *end;
+	long version = strtol(format, &end, 10);
+	if (version < 1 || *text_trim(end))
+		return fail(err, "%s/format is damaged; it should hold the number %d", sandbox->path,
+			    SANDBOX_FORMAT);
+	if (version > SANDBOX_FORMAT)
+		return fail(err, "%s has format %ld, and this agentwrap reads up to %d; use a newer agentwrap",
+			    sandbox->path, version, SANDBOX_FORMAT);
+	sandbox->format = (int)version;
+
+	AUTO_FREE char *name = file_read_text(sandbox->dir, "engine");
+	int engine = name ? text_index(engine_names, text_trim(name)) : errno == ENOENT ? ENGINE_FUSE : -1;
+	if (engine < 0)
+		return fail(err, "%s/engine is damaged; it should hold fuse or kernel", sandbox->path);
+	sandbox->engine = (enum engine)engine;
+	return 0;
+}
+
+static int try_name(struct sandbox *sandbox, const struct state *state, const char *hash, int digits)
+{
+	AUTO_FREE char *name =
+		xasprintf("%.*s_%.*s", NAME_MAX - 1 - digits, path_name(sandbox->project), digits, hash);
+	replace_text(&sandbox->path, path_join(state->user->real_state, name));
+	errno = ENOENT;
+	return replace_fd(&sandbox->dir, state->dir < 0 ? -1 : dir_open(state->dir, name));
+}
+
+int sandbox_find(struct sandbox *sandbox, const struct state *state, const char *project, struct error *err)
+{
+	enum { SHORT_HASH = 6, FULL_HASH = 32 };
+	sandbox->project = xstrdup(project);
+	sandbox->label = path_abbreviate(project, state->user->real_home);
+
+	/* The second of two projects that share a short name gets the whole hash, and keeps it. */
+	AUTO_FREE char *hash = state_hash(ARGV(project));
+	if (try_name(sandbox, state, hash, FULL_HASH) < 0 && try_name(sandbox, state, hash, SHORT_HASH) >= 0) {
+		AUTO_FREE char *owner = recorded_project(sandbox->dir);
+		if (owner && !streq(owner, project))
+			try_name(sandbox, state, hash, FULL_HASH);
+	}
+	if (sandbox->dir < 0)
+		return errno == ENOENT ? 0 : fail_errno(err, "cannot open %s", sandbox->path);
+	return read_records(sandbox, err);
+}
+
+int sandbox_create(struct sandbox *sandbox, struct error *err)
+{
+	if (sandbox->dir < 0 && (sandbox->dir = dir_ensure(AT_FDCWD, sandbox->path)) < 0)
+		return fail_errno(err, "cannot create %s", sandbox->path);
+	return 0;
+}
+
+/* A crash of the script leaves its mount point in place of the link. */
+static int link_merged(const struct sandbox *sandbox)
+{
+	unlinkat(sandbox->dir, "merged", AT_REMOVEDIR);
+	return symlinkat(sandbox->project, sandbox->dir, "merged") < 0 && errno != EEXIST ? -1 : 0;
+}
+
+int sandbox_adopt(struct sandbox *sandbox, struct error *err)
+{
+	if (read_records(sandbox, err) < 0)
+		return -1;
+	AUTO_FREE char *owner = recorded_project(sandbox->dir);
+	if (owner && !streq(owner, sandbox->project))
+		return fail(err, "%s has just been taken for %s; try again", sandbox->path, owner);
+	if (sandbox->format == SANDBOX_FORMAT)
+		return 0;
+
+	AUTO_FREE char *format = xasprintf("%d\n", SANDBOX_FORMAT);
+	AUTO_FD int upper = dir_ensure(sandbox->dir, "upper");
+	if (upper < 0 || link_merged(sandbox) < 0 || file_create(sandbox->dir, "project", sandbox->project) < 0 ||
+	    file_replace(sandbox->dir, "format", format, strlen(format), true) < 0)
+		return fail_errno(err, "cannot set up %s", sandbox->path);
+	sandbox->format = SANDBOX_FORMAT;
+	return 0;
+}
+
+int sandbox_set_engine(struct sandbox *sandbox, enum engine engine, struct error *err)
+{
+	AUTO_FREE char *line = xasprintf("%s\n", engine_names[engine]);
+	if (engine != sandbox->engine && file_replace(sandbox->dir, "engine", line, strlen(line), true) < 0)
+		return fail_errno(err, "cannot write %s/engine", sandbox->path);
+	sandbox->engine = engine;
+	return 0;
+}
+
+static bool has_layer(int dir)
+{
+	AUTO_FD int upper = dir_open(dir, "upper");
+	return upper < 0 ? errno == EACCES : dir_is_empty(upper) != 1;
+}
+
+bool sandbox_has_layer(const struct sandbox *sandbox)
+{
+	return sandbox->dir >= 0 && has_layer(sandbox->dir);
+}
+
+void sandbox_set_reviewed(const struct sandbox *sandbox, bool reviewed)
+{
+	if (reviewed)
+		mknodat(sandbox->dir, "reviewed", S_IFREG | 0600, 0);
+	else
+		file_remove(sandbox->dir, "reviewed");
+}
+
+bool sandbox_is_reviewed(const struct sandbox *sandbox)
+{
+	return file_exists(sandbox->dir, "reviewed");
+}
+
+void sandbox_free(struct sandbox *sandbox)
+{
+	sandbox_unlock(sandbox);
+	close_fd(&sandbox->dir);
+	free(sandbox->project);
+	free(sandbox->label);
+	free(sandbox->path);
+}
+
+void sandbox_list_pending(const struct state *state, struct strv *projects)
+{
+	AUTO(strv) names = { 0 };
+	if (state->dir < 0 || dir_list(state->dir, &names) < 0)
+		return;
+	vec_each(name, &names) {
+		AUTO_FD int dir = dir_open(state->dir, *name);
+		char *project = dir >= 0 && has_layer(dir) ? recorded_project(dir) : NULL;
+		if (project)
+			strv_take(projects, project);
+	}
+}

@@ -1,0 +1,56 @@
+#include "store/session.h"
+
+#include <errno.h>
+#include <time.h>
+
+#include "base/path.h"
+#include "sys/file.h"
+#include "sys/tree.h"
+
+char *session_path(const struct state *state, const struct strv *projects, const struct sandbox *first)
+{
+	if (projects->len == 1)
+		return xstrdup(first->path);
+	AUTO_FREE char *hash = state_hash((const char *const *)projects->items);
+	return xasprintf("%s/session_%.6s", state->user->real_state, hash);
+}
+
+char *session_history_path(const char *session)
+{
+	return path_join(session, "bash_history");
+}
+
+char *session_overlay_path(const char *session, const char *source, const char *dest, enum engine engine)
+{
+	AUTO_FREE char *mount = xasprintf("%s\n%s", source, dest);
+	AUTO_FREE char *hash = state_hash(ARGV(mount));
+	return xasprintf("%s/overlays/%.64s_%.16s.%s", session, path_name(source), hash, engine_names[engine]);
+}
+
+int session_prepare(const char *session, struct error *err)
+{
+	AUTO_FREE char *logs = path_join(session, "logs");
+	AUTO_FREE char *history = session_history_path(session);
+	if (dir_make_path(logs) < 0 || (mknod(history, S_IFREG | 0600, 0) < 0 && errno != EEXIST))
+		return fail_errno(err, "cannot set up %s", session);
+	return 0;
+}
+
+int session_open_log(const char *session, struct error *err)
+{
+	enum { FLAGS = O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC };
+	struct timespec now;
+	struct tm local;
+	char stamp[sizeof("YYYYYYmmdd_HHMMSS")];
+	clock_gettime(CLOCK_REALTIME, &now);
+	if (!localtime_r(&now.tv_sec, &local) || !strftime(stamp, sizeof(stamp), "%Y%m%d_%H%M%S", &local))
+		return fail(err, "the clock is out of range; set it, or use --no-log");
+
+	AUTO_FREE char *path = xasprintf("%s/logs/session_%s.log", session, stamp);
+	int log = open(path, FLAGS, 0600);
+	if (log < 0 && errno == EEXIST) {
+		replace_text(&path, xasprintf("%s/logs/session_%s_%09ld.log", session, stamp, now.tv_nsec));
+		log = open(path, FLAGS, 0600);
+	}
+	return log < 0 ? fail_errno(err, "cannot create %s", path) : log;
+}

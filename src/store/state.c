@@ -1,0 +1,78 @@
+#include "store/state.h"
+
+#include <errno.h>
+#include <md5.h>
+
+#include "base/path.h"
+#include "policy/shipped.h"
+#include "sys/file.h"
+#include "sys/tree.h"
+
+static int check_private(const struct state *state, bool repair, struct error *err)
+{
+	const struct user *user = state->user;
+	struct stat status;
+	if (fstat(state->dir, &status) < 0)
+		return fail_errno(err, "cannot examine %s", user->state);
+	if (path_within(user->real_home, user->real_state) || (status.st_mode & S_ISVTX))
+		return fail(err,
+			    "%s holds more than agentwrap's state; set AGENTWRAP_HOME to a directory of its own",
+			    user->state);
+	if (status.st_uid != user->uid)
+		return fail(err, "%s belongs to another user; run as that user, or set AGENTWRAP_HOME",
+			    user->state);
+	if (repair && (status.st_mode & 077) && fchmod(state->dir, 0700) < 0)
+		return fail_errno(err, "cannot make %s private", user->state);
+	return 0;
+}
+
+int state_open(struct state *state, const struct user *user, bool create, struct error *err)
+{
+	state->user = user;
+	if (create && dir_make_path(user->state) < 0) {
+		error_set_errno(err, "cannot create %s", user->state);
+		return fail_advice(err, "make room there, or set AGENTWRAP_HOME to a directory that you can write");
+	}
+	if (replace_fd(&state->dir, open(user->state, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+		return errno == ENOENT && !create ? 0 : fail_errno(err, "cannot open %s", user->state);
+	if (check_private(state, create, err) < 0)
+		return -1;
+	if (create && (file_create(state->dir, "config", shipped_config) < 0 ||
+		       file_create(state->dir, "sandbox_profile", "") < 0))
+		return fail_errno(err, "cannot write the config in %s", user->state);
+	return 0;
+}
+
+void state_free(struct state *state)
+{
+	close_fd(&state->dir);
+}
+
+void state_remember(const struct state *state, const char *record, const struct strv *projects)
+{
+	AUTO(buf) fresh = { 0 };
+	AUTO(buf) old = { 0 };
+	strv_pack(projects, '\0', &fresh);
+	if (file_read(state->dir, record, SMALL_FILE_LIMIT, &old) == 0 && old.len == fresh.len &&
+	    memcmp(buf_text(&old), buf_text(&fresh), old.len) == 0)
+		return;
+	if (file_replace(state->dir, record, fresh.data, fresh.len, false) < 0)
+		file_remove(state->dir, record);
+}
+
+void state_recall(const struct state *state, const char *record, struct strv *projects)
+{
+	AUTO(buf) stored = { 0 };
+	if (file_read(state->dir, record, SMALL_FILE_LIMIT, &stored) == 0)
+		strv_split(projects, stored.data, stored.len, '\0');
+}
+
+char *state_hash(const char *const *paths)
+{
+	AUTO(strv) sorted = { 0 };
+	AUTO(buf) text = { 0 };
+	strv_add_all(&sorted, paths);
+	strv_sort(&sorted);
+	strv_pack(&sorted, '\n', &text);
+	return MD5Data((const uint8_t *)buf_text(&text), text.len, xcalloc(MD5_DIGEST_STRING_LENGTH, 1));
+}
