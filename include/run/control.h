@@ -1,0 +1,33 @@
+/*
+ * Job control across the sandbox's wall: the command's stops become agentwrap's, and agentwrap's signals the
+ * command's. In a pipeline the command starts in the background of its terminal, and gets the keyboard only once it
+ * asks for it.
+ */
+#pragma once
+
+#include <signal.h>
+
+#include "run/terminal.h"
+
+struct control {
+	struct terminal *terminal;
+	int socket;  /* to init; borrowed */
+	int signals; /* a signalfd */
+	sigset_t handled;
+	bool wants_keyboard;
+	bool stop_requested;
+};
+
+/* Starts catching signals; before any thread exists. Returns -1 with errno set. */
+int control_start(struct control *control, struct terminal *terminal, int socket);
+
+/* Takes the terminal if the command should have it now, and says whether it did. */
+bool control_claim_terminal(struct control *control);
+
+/* Handles one waiting signal and returns its number, or 0. */
+int control_on_signal(struct control *control);
+void control_on_stop(struct control *control, int signal);
+void control_hang_up(const struct control *control);
+
+/* Signals take their usual effect again. */
+void control_free(struct control *control);

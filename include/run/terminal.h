@@ -1,0 +1,41 @@
+/*
+ * Relays between the user's terminal and the sandbox's own, so that nothing inside ever holds the user's. The
+ * keyboard is ours only while the terminal is taken, that is, in raw mode.
+ */
+#pragma once
+
+#include <poll.h>
+#include <stdbool.h>
+#include <termios.h>
+
+#include "base/buf.h"
+#include "run/record.h"
+
+struct terminal {
+	struct record *record;
+	int keyboard; /* borrowed, like screen; -1 if no stream is a terminal */
+	int screen;
+	int master;
+	bool taken;
+	struct termios saved;
+	struct buf typed; /* read, and waiting for room inside */
+};
+
+/* Finds the terminal among the standard streams. */
+struct terminal terminal_find(struct record *record);
+
+/* Takes the master, and makes the sandbox's terminal like the user's. Returns -1 with errno set. */
+int terminal_connect(struct terminal *terminal, int master);
+void terminal_copy_size(const struct terminal *terminal);
+
+bool terminal_in_foreground(const struct terminal *terminal);
+void terminal_take(struct terminal *terminal);
+void terminal_give_back(struct terminal *terminal);
+
+/* What to wait for, and what to do when it comes. terminal_relay() returns false when the terminal hangs up. */
+void terminal_watch(const struct terminal *terminal, struct pollfd watched[2]);
+bool terminal_relay(struct terminal *terminal, const struct pollfd watched[2]);
+
+/* Shows what the sandbox has written so far. */
+void terminal_flush(struct terminal *terminal);
+void terminal_free(struct terminal *terminal);

@@ -1,0 +1,22 @@
+/*
+ * Runs fuse-overlayfs for one overlay. It answers requests from the sandbox, so it is confined too: out of the
+ * command's reach, with no sockets, in a root that holds only the system's programs, the project read-only and its
+ * layer.
+ */
+#pragma once
+
+#include "sandbox/overlay.h"
+#include "sandbox/seccomp.h"
+
+struct daemon {
+	pid_t pid;
+	int complaints; /* a file that takes its stderr */
+	const struct overlay *overlay;
+};
+
+int daemon_start(struct daemon *daemon, const char *program, const struct plan *plan, int device,
+		 struct error *err);
+
+/* If the daemon has died, fills err with its last words and returns -1. */
+int daemon_check(struct daemon *daemon, struct error *err);
+void daemon_free(struct daemon *daemon);

@@ -1,0 +1,33 @@
+/* A running sandbox, as the supervisor holds it. */
+#pragma once
+
+#include "sandbox/daemon.h"
+#include "sandbox/message.h"
+
+struct instance {
+	pid_t init;
+	int socket;
+	VEC(struct daemon) daemons;
+};
+
+#define INSTANCE_INIT        \
+	{                    \
+		.socket = -1 \
+	}
+
+/* Returns once the sandbox is complete and confined, with no job in it yet. The process must have one thread. */
+int instance_start(struct instance *instance, const struct plan *plan, struct overlays *overlays,
+		   struct error *err);
+
+/* Gives the sandbox a controlling terminal; ends gets the master and the slave. */
+int instance_open_terminal(struct instance *instance, int ends[2], struct error *err);
+
+/* Starts the plan's command as job 0. A stdin of -1 is /dev/null. answer gets STARTED or NOT_STARTED. */
+int instance_spawn(struct instance *instance, const struct plan *plan, const int streams[3], bool foreground,
+		   struct message *answer, struct error *err);
+
+/* Fails if an overlay has lost its daemon. */
+int instance_check(struct instance *instance, struct error *err);
+
+/* Ends every process, which takes every mount with it. May be called twice. */
+void instance_free(struct instance *instance);

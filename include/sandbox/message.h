@@ -1,0 +1,68 @@
+/*
+ * The protocol between the supervisor and init, over one SOCK_SEQPACKET pair. Once a job has started, what init
+ * sends is as untrusted as the job.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "sys/fd.h"
+
+enum message_type {
+	/* To init. */
+	MESSAGE_FILTERS,       /* fds: the compiled system call filters */
+	MESSAGE_OPEN_TERMINAL, /* answered by TERMINAL */
+	MESSAGE_SPAWN,         /* value: argc; fds: the strings, stdout, stderr and perhaps stdin */
+	MESSAGE_SIGNAL,        /* value: the signal */
+	MESSAGE_RESUME,
+
+	/* From init. */
+	MESSAGE_FUSE, /* value: which overlay; fds: its /dev/fuse */
+	MESSAGE_READY,
+	MESSAGE_TERMINAL, /* fds: master and slave */
+	MESSAGE_STARTED,
+	MESSAGE_NOT_STARTED, /* value: the errno of exec */
+	MESSAGE_STOPPED,     /* value: the signal */
+	MESSAGE_EXITED,      /* value: the exit code */
+	MESSAGE_FAILED,      /* value: an errno that wants the usual advice, or 0; text: the error */
+	MESSAGE_TYPES,
+};
+
+enum message_flag {
+	FLAG_FOREGROUND = 1,   /* SPAWN, RESUME: the job gets the terminal */
+	FLAG_GROUP = 2,        /* SIGNAL: to the job's whole process group */
+	FLAG_PLAIN_RENAME = 4, /* STARTED: renames of the project's directories will fail with EXDEV */
+};
+
+enum { MESSAGE_TEXT_LIMIT = 8192 };
+
+struct message {
+	uint32_t type;
+	uint32_t job; /* the supervisor's number for what it spawned */
+	int32_t value;
+	uint32_t flags;
+};
+
+/* A received message. It owns the descriptors that are not taken out of it. */
+struct envelope {
+	struct message message;
+	char text[MESSAGE_TEXT_LIMIT];
+	int fds[PACKET_MAX_FDS];
+};
+
+#define ENVELOPE_INIT                     \
+	{                                 \
+		.fds = { -1, -1, -1, -1 } \
+	}
+
+int message_send(int socket, struct message message, const int *fds, size_t count);
+void message_send_error(int socket, const struct error *err);
+
+/* Returns 1, or 0 once the peer is gone. A FAILED message becomes the error that it carries. */
+int message_receive(int socket, struct envelope *envelope, struct error *err);
+
+/* Like message_receive(), but anything other than a message of this type is an error. Returns 0. */
+int message_expect(int socket, enum message_type type, struct envelope *envelope, struct error *err);
+int fail_out_of_turn(int received, struct error *err);
+void envelope_free(struct envelope *envelope);

@@ -1,0 +1,29 @@
+/* Mounts one overlay, on either engine. */
+#pragma once
+
+#include "layer/format.h"
+#include "plan/plan.h"
+
+struct overlay {
+	const struct step *step;
+	char *dir; /* holds upper/, work/ and stubs/ */
+	enum engine engine;
+	bool has_stubs;
+};
+
+struct overlays {
+	struct overlay *items;
+	size_t len;
+	size_t capacity;
+	char *fuse_program; /* NULL if no overlay needs it */
+};
+
+/*
+ * On the host: readies the directories. A mount point that the project lacks goes into stubs/, a layer below the
+ * project, so that it is neither made on the host nor a change.
+ */
+int overlay_prepare(struct overlay *overlay, const struct plan *plan, struct error *err);
+
+/* In init: returns the mount. On FUSE, *device gets the descriptor that a daemon must then serve. */
+int overlay_mount(const struct overlay *overlay, int *device, struct error *err);
+void overlays_free(struct overlays *overlays);

@@ -1,0 +1,174 @@
+#include "run/supervisor.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "run/control.h"
+#include "run/input.h"
+#include "run/output.h"
+#include "sandbox/instance.h"
+
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+struct supervisor {
+	struct instance instance;
+	struct record record;
+	struct terminal terminal;
+	struct control control;
+	struct input input;
+	struct output outputs[2];
+	int streams[3]; /* the command's ends, until it has them */
+	struct message start;
+};
+
+static bool same_file(int a, int b)
+{
+	struct stat first;
+	struct stat second;
+	return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+static int connect_stream(struct supervisor *self, int stream, int slave, struct error *err)
+{
+	int *inside = &self->streams[stream];
+	if (isatty(stream))
+		*inside = dup_fd(slave);
+	else if (stream == STDIN_FILENO)
+		return input_start(&self->input, inside, err);
+	else if (stream == STDERR_FILENO &&
+		 same_file(STDOUT_FILENO, STDERR_FILENO)) /* One pipe keeps their order. */
+		*inside = dup_fd(self->streams[STDOUT_FILENO]);
+	else
+		return *inside = output_start(&self->outputs[stream - 1], stream, &self->record, err);
+	return *inside < 0 ? fail_errno(err, "cannot pass on the command's streams") : 0;
+}
+
+static int connect_streams(struct supervisor *self, struct error *err)
+{
+	int ends[2] = { -1, -1 };
+	if (self->terminal.keyboard >= 0 && instance_open_terminal(&self->instance, ends, err) < 0)
+		return -1;
+	AUTO_FD int slave = ends[1];
+	if (ends[0] >= 0 && terminal_connect(&self->terminal, ends[0]) < 0)
+		return fail_errno(err, "cannot set up the sandbox's terminal");
+
+	for (int stream = 0; stream < 3; stream++)
+		if (connect_stream(self, stream, slave, err) < 0)
+			return -1;
+	return 0;
+}
+
+static void close_streams(struct supervisor *self)
+{
+	for (int stream = 0; stream < 3; stream++)
+		close_fd(&self->streams[stream]);
+}
+
+/* Returns 1 once *code holds the command's exit code. */
+static int hear_init(struct supervisor *self, int *code, struct error *err)
+{
+	AUTO(envelope) news = ENVELOPE_INIT;
+	int received = message_receive(self->instance.socket, &news, err);
+	if (received > 0 && news.message.type == MESSAGE_STOPPED) {
+		control_on_stop(&self->control, news.message.value);
+		return 0;
+	}
+	if (received <= 0 || news.message.type != MESSAGE_EXITED)
+		return fail_out_of_turn(received, err);
+	*code = news.message.value & 0xff;
+	return instance_check(&self->instance, err) < 0 ? -1 : 1;
+}
+
+static int attend(struct supervisor *self, struct error *err)
+{
+	enum { KEYBOARD, MASTER, INPUT, SIGNALS, INIT, SOURCES };
+	int code = 0;
+	for (int done = 0; !done;) {
+		struct pollfd watched[SOURCES] = {
+			[INPUT] = { .fd = self->input.feed, .events = POLLOUT },
+			[SIGNALS] = { .fd = self->control.signals, .events = POLLIN },
+			[INIT] = { .fd = self->instance.socket, .events = POLLIN },
+		};
+		terminal_watch(&self->terminal, &watched[KEYBOARD]);
+		if (TEMP_FAILURE_RETRY(poll(watched, SOURCES, -1)) < 0)
+			return fail_errno(err, "cannot wait for the command");
+
+		if (!terminal_relay(&self->terminal, &watched[KEYBOARD]))
+			control_hang_up(&self->control);
+		if (watched[INPUT].revents)
+			input_feed(&self->input);
+		if (watched[SIGNALS].revents && control_on_signal(&self->control) == SIGCHLD &&
+		    instance_check(&self->instance, err) < 0)
+			return -1;
+		if (watched[INIT].revents && (done = hear_init(self, &code, err)) < 0)
+			return -1;
+	}
+	return code;
+}
+
+static int run(struct supervisor *self, const struct plan *plan, struct overlays *overlays, struct error *err)
+{
+	if (instance_start(&self->instance, plan, overlays, err) < 0)
+		return -1;
+	if (control_start(&self->control, &self->terminal, self->instance.socket) < 0)
+		return fail_errno(err, "cannot catch signals");
+	if (connect_streams(self, err) < 0)
+		return -1;
+
+	bool foreground = control_claim_terminal(&self->control);
+	if (instance_spawn(&self->instance, plan, self->streams, foreground, &self->start, err) < 0)
+		return -1;
+	close_streams(self);
+	if (self->start.type == MESSAGE_NOT_STARTED)
+		return self->start.value == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+	return attend(self, err);
+}
+
+/* In this order: the sandbox's end closes the streams, and a reader that has stalled must not make us deaf. */
+static void finish(struct supervisor *self)
+{
+	close_streams(self);
+	instance_free(&self->instance);
+	terminal_free(&self->terminal);
+	input_free(&self->input);
+	control_free(&self->control);
+	output_finish(&self->outputs[0]);
+	output_finish(&self->outputs[1]);
+}
+
+static void report_trouble(const struct supervisor *self, const char *program, struct report *report)
+{
+	if (self->start.type == MESSAGE_NOT_STARTED && self->start.value == ENOENT)
+		report_warning(report,
+			       "%s: command not found in the sandbox; check its name, or show it with --mount-ro",
+			       program);
+	else if (self->start.type == MESSAGE_NOT_STARTED)
+		report_warning(report, "cannot run %s: %s; check that it is an executable file", program,
+			       strerror(self->start.value));
+	if (self->start.flags & FLAG_PLAIN_RENAME)
+		report_note(
+			report,
+			"another seccomp listener is in place, so renames of the project's directories fail with EXDEV");
+	if (self->record.failure)
+		report_warning(report, "the log is incomplete: %s; free some space, or use --no-log",
+			       strerror(self->record.failure));
+}
+
+int supervise(const struct plan *plan, struct overlays *overlays, int log, struct report *report, struct error *err)
+{
+	struct supervisor self = { .instance = INSTANCE_INIT,
+				   .record = { .fd = log },
+				   .control = { .signals = -1 },
+				   .input = INPUT_INIT,
+				   .streams = { -1, -1, -1 } };
+	self.terminal = terminal_find(&self.record);
+
+	int code = run(&self, plan, overlays, err);
+	finish(&self);
+	report_trouble(&self, plan->argv.items[0], report);
+
+	/* The command was told that these writes had worked. */
+	errno = self.outputs[0].failure ? self.outputs[0].failure : self.outputs[1].failure;
+	return code >= 0 && errno ? fail_errno(err, "cannot pass on the command's output") : code;
+}

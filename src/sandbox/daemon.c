@@ -1,0 +1,111 @@
+#include "sandbox/daemon.h"
+
+#include <sched.h>
+#include <sys/wait.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "host/kernel.h"
+#include "sandbox/privileges.h"
+#include "sandbox/shield.h"
+#include "sys/file.h"
+#include "sys/process.h"
+#include "sys/userns.h"
+
+static void plan_daemon(struct plan *own, const struct plan *plan, const struct overlay *overlay)
+{
+	struct origin origin = { RANK_BUILT_IN, "fuse-overlayfs" };
+	vec_each(step, &plan->steps) {
+		bool top_link = step->kind == STEP_SYMLINK && path_name(step->dest) == step->dest + 1;
+		if (top_link || (step->system && !streq(step->dest, "/etc")))
+			plan_add(own, step->kind, step->dest, step->source, origin)->mode = step->mode;
+	}
+	if (file_exists(AT_FDCWD, "/etc/ld.so.cache"))
+		plan_add(own, STEP_RO, "/etc/ld.so.cache", "/etc/ld.so.cache", origin)->mode = S_IFREG;
+	plan_add(own, STEP_DEVICE, "/dev/null", "/dev/null", origin)->mode = S_IFCHR;
+	plan_add(own, STEP_PROC, "/proc", NULL, origin);
+	plan_add(own, STEP_RO, "/lower", overlay->step->source, origin)->mode = S_IFDIR;
+	plan_add(own, STEP_RW, "/layer", overlay->dir, origin)->mode = S_IFDIR;
+	plan_order(own);
+}
+
+static int confine(const struct plan *plan, const struct overlay *overlay, struct error *err)
+{
+	AUTO(plan) own = { 0 };
+	plan_daemon(&own, plan, overlay);
+	AUTO(trees) trees = trees_for(&own);
+	AUTO(places) places = { .root = -1 };
+	if (root_isolate(err) < 0 || root_build(&places, &own, &trees, err) < 0 ||
+	    shield_proc(&places, &own, false, err) < 0 || root_enter(&places, err) < 0)
+		return -1;
+	return privileges_keep_file_powers(err) < 0 ? -1 : seccomp_confine_helper(err);
+}
+
+static int become_daemon(const struct daemon *daemon, const char *program, const struct plan *plan, int device,
+			 struct error *err)
+{
+	AUTO_FD int binary = open(program, O_PATH | O_CLOEXEC);
+	if (binary < 0)
+		return fail_errno(err, "cannot open %s", program);
+	for (int stream = 0; stream < 3; stream++)
+		if (dup2(daemon->complaints, stream) < 0)
+			return fail_errno(err, "cannot redirect its output");
+	if (setsid() < 0 || close_all_except((int[]){ device, binary }, 2) < 0 || fcntl(device, F_SETFD, 0) < 0)
+		return fail_errno(err, "cannot detach it");
+	if (confine(plan, daemon->overlay, err) < 0)
+		return -1;
+
+	/* With writeback a file that the host grew can read cut short. Squashing lets every group's files be
+	 * edited. */
+	AUTO_FREE char *options = xasprintf("lowerdir=/lower%s,upperdir=/layer/upper,workdir=/layer/work,"
+					    "writeback=0,squash_to_uid=0,squash_to_gid=0",
+					    daemon->overlay->has_stubs ? ":/layer/stubs" : "");
+	AUTO_FREE char *channel = xasprintf("/dev/fd/%d", device);
+	fexecve(binary, (char *const *)ARGV("fuse-overlayfs", "-f", "-o", options, channel), (char *[]){ NULL });
+	return fail_errno(err, "cannot run %s", program);
+}
+
+int daemon_start(struct daemon *daemon, const char *program, const struct plan *plan, int device, struct error *err)
+{
+	daemon->complaints = memory_file("", 0);
+	if (daemon->complaints < 0)
+		return fail_errno(err, "cannot start fuse-overlayfs");
+
+	/* It needs no death signal: it ends by itself when the mount goes, between two requests. */
+	AUTO(id_maps) maps = id_maps_as_root();
+	daemon->pid = userns_fork(CLONE_NEWNS | CLONE_NEWPID, &maps);
+	if (daemon->pid < 0) {
+		error_set_errno(err, "cannot create namespaces for fuse-overlayfs");
+		return advise_namespaces(err);
+	}
+	if (daemon->pid > 0)
+		return 0;
+
+	become_daemon(daemon, program, plan, device, err);
+	write_all(STDERR_FILENO, err->text, strlen(err->text));
+	_exit(1);
+}
+
+int daemon_check(struct daemon *daemon, struct error *err)
+{
+	int status;
+	if (daemon->pid <= 0 || waitpid(daemon->pid, &status, WNOHANG) <= 0)
+		return 0;
+	daemon->pid = 0;
+	if (status == 0)
+		return 0;
+
+	AUTO(capture) words = { 0 };
+	if (lseek(daemon->complaints, 0, SEEK_SET) == 0)
+		read_all(daemon->complaints, SMALL_FILE_LIMIT, &words.errors);
+	return fail(
+		err,
+		"fuse-overlayfs for %s ended with status %d: %s; what was written so far is kept: run again, or see --doctor",
+		daemon->overlay->step->source, process_exit_code(status), capture_complaint(&words));
+}
+
+void daemon_free(struct daemon *daemon)
+{
+	process_end(&daemon->pid);
+	close_fd(&daemon->complaints);
+}

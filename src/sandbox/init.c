@@ -1,0 +1,109 @@
+#include "sandbox/init.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+
+#include "sandbox/jobs.h"
+#include "sandbox/landlock.h"
+#include "sandbox/loopback.h"
+#include "sandbox/message.h"
+#include "sandbox/privileges.h"
+#include "sandbox/seccomp.h"
+#include "sandbox/shield.h"
+#include "sys/mount.h"
+
+/*
+ * Must: keep nothing of the supervisor's, above all its terminal and its locks; and set no_new_privs before libfuse
+ * runs, which would otherwise fall back to the setuid fusermount.
+ */
+static int detach(const struct init *init, struct error *err)
+{
+	AUTO_FREE int *keep = xcalloc(init->trees->len + 1, sizeof(int));
+	for (size_t i = 0; i < init->trees->len; i++)
+		keep[i] = init->trees->fds[i];
+	keep[init->trees->len] = init->socket;
+	if (close_all_except(keep, init->trees->len + 1) < 0 || setsid() < 0 ||
+	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+		return fail_errno(err, "cannot detach the sandbox");
+
+	AUTO_FD int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	for (int stream = 0; stream < 3; stream++)
+		if (null < 0 || dup2(null, stream) < 0)
+			return fail_errno(err, "cannot open /dev/null");
+	return 0;
+}
+
+/* Must come first, so that the daemons start while the rest is built. Must not keep a /dev/fuse open. */
+static int mount_overlays(const struct init *init, struct error *err)
+{
+	vec_each(overlay, init->overlays) {
+		AUTO_FD int device = -1;
+		if ((init->trees->fds[overlay->step->order] = overlay_mount(overlay, &device, err)) < 0)
+			return -1;
+		struct message message = { .type = MESSAGE_FUSE,
+					   .value = (int32_t)(overlay - init->overlays->items) };
+		if (device >= 0 && message_send(init->socket, message, &device, 1) < 0)
+			return fail_errno(err, "cannot hand over the FUSE device");
+	}
+	return 0;
+}
+
+/* Must: leave no descriptor or mount that leads to the host, beyond the plan's; and end with no capability. */
+static int build(const struct init *init, struct error *err)
+{
+	const struct plan *plan = init->plan;
+	bool as_root = init->uid == 0;
+	AUTO(strv) owned = { 0 };
+	if (as_root)
+		shield_list_owned(plan, init->trees, &owned);
+
+	AUTO(places) places = { .root = -1 };
+	if (root_isolate(err) < 0 || mount_overlays(init, err) < 0 ||
+	    root_build(&places, plan, init->trees, err) < 0)
+		return -1;
+	if (plan->network.value == NETWORK_NONE && loopback_up(err) < 0)
+		return -1;
+
+	AUTO_FD int uncovered = mount_clone(places.root, "proc", 0);
+	if (uncovered < 0)
+		return fail_errno(err, "cannot open the sandbox's /proc");
+	if (shield_mask_private(&places, plan, &owned, err) < 0 || shield_proc(&places, plan, as_root, err) < 0 ||
+	    root_enter(&places, err) < 0)
+		return -1;
+	return privileges_drop_all(uncovered, init->uid, init->gid, err);
+}
+
+/* Must: bind init itself as well as its jobs. Returns the rename filter, which only jobs get. */
+static int confine(const struct init *init, struct error *err)
+{
+	AUTO(envelope) filters = ENVELOPE_INIT;
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0)
+		return fail_errno(err, "cannot tie the sandbox to agentwrap");
+	if (landlock_confine(init->plan, err) < 0 ||
+	    message_expect(init->socket, MESSAGE_FILTERS, &filters, err) < 0 ||
+	    seccomp_install(filters.fds[FILTER_ARGUMENTS], err) < 0 ||
+	    seccomp_install(filters.fds[FILTER_CALLS], err) < 0)
+		return -1;
+	return take_fd(&filters.fds[FILTER_RENAMES]);
+}
+
+static int live(const struct init *init, struct error *err)
+{
+	if (detach(init, err) < 0 || build(init, err) < 0)
+		return -1;
+	AUTO_FD int rename_filter = confine(init, err);
+	if (rename_filter < 0)
+		return -1;
+	if (message_send(init->socket, (struct message){ .type = MESSAGE_READY }, NULL, 0) < 0)
+		return fail_errno(err, "cannot reach agentwrap");
+	return jobs_serve(init->socket, rename_filter, err);
+}
+
+void init_main(const struct init *init)
+{
+	struct error err = { 0 };
+	if (live(init, &err) == 0)
+		_exit(0);
+	message_send_error(init->socket, &err);
+	_exit(1);
+}

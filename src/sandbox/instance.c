@@ -1,0 +1,151 @@
+#include "sandbox/instance.h"
+
+#include <sched.h>
+#include <sys/socket.h>
+
+#include "host/kernel.h"
+#include "sandbox/init.h"
+#include "sandbox/shield.h"
+#include "sys/process.h"
+#include "sys/tree.h"
+#include "sys/userns.h"
+
+static int prepare_host(const struct plan *plan, struct overlays *overlays, struct error *err)
+{
+	vec_each(step, &plan->steps)
+		if (step->create && dir_make_path(step->source) < 0)
+			return fail_errno(err, "%s: cannot create %s", step->origin.label, step->source);
+	vec_each(overlay, overlays)
+		if (overlay_prepare(overlay, plan, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int start_init(struct instance *instance, const struct plan *plan, const struct overlays *overlays,
+		      struct error *err)
+{
+	AUTO(trees) trees = trees_for(plan);
+	if (geteuid() == 0)
+		shield_disown(plan, &trees);
+
+	int pair[2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+		return fail_errno(err, "cannot create a socket for the sandbox");
+	instance->socket = pair[0];
+	AUTO_FD int theirs = pair[1];
+	struct init init = { plan, overlays, &trees, geteuid(), getegid(), theirs };
+
+	int namespaces = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP;
+	AUTO(id_maps) maps = id_maps_as_root();
+	instance->init = userns_fork(namespaces | (plan->network.value == NETWORK_HOST ? 0 : CLONE_NEWNET), &maps);
+	if (instance->init == 0)
+		init_main(&init);
+	if (instance->init > 0)
+		return 0;
+	error_set_errno(err, "cannot create the sandbox's namespaces");
+	return advise_namespaces(err);
+}
+
+static int start_daemons(struct instance *instance, const struct plan *plan, const struct overlays *overlays,
+			 struct error *err)
+{
+	vec_each(overlay, overlays) {
+		AUTO(envelope) mounted = ENVELOPE_INIT;
+		if (overlay->engine != ENGINE_FUSE)
+			continue;
+		if (message_expect(instance->socket, MESSAGE_FUSE, &mounted, err) < 0)
+			return -1;
+		vec_push(&instance->daemons, (struct daemon){ .complaints = -1, .overlay = overlay });
+		if (daemon_start(vec_last(&instance->daemons), overlays->fuse_program, plan, mounted.fds[0], err) <
+		    0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Compiled here while init is busy mounting. If init has failed meanwhile, its own message will say why. */
+static int send_filters(const struct instance *instance, struct error *err)
+{
+	AUTO(envelope) filters = ENVELOPE_INIT;
+	for (enum filter filter = 0; filter < FILTER_COUNT; filter++)
+		if ((filters.fds[filter] = seccomp_compile(filter, err)) < 0)
+			return -1;
+	if (message_send(instance->socket, (struct message){ .type = MESSAGE_FILTERS }, filters.fds, FILTER_COUNT) <
+	    0)
+		shutdown(instance->socket, SHUT_WR);
+	return 0;
+}
+
+/* An overlay whose daemon died fails in ways that hide the cause, so the daemon's own words come first. */
+static int blame_daemon(struct instance *instance, struct error *err)
+{
+	enum { DYING_MICROSECONDS = 20000 };
+	if (instance->daemons.len)
+		usleep(DYING_MICROSECONDS);
+	instance_check(instance, err);
+	return -1;
+}
+
+int instance_start(struct instance *instance, const struct plan *plan, struct overlays *overlays, struct error *err)
+{
+	AUTO(envelope) ready = ENVELOPE_INIT;
+	if (prepare_host(plan, overlays, err) < 0 || start_init(instance, plan, overlays, err) < 0 ||
+	    start_daemons(instance, plan, overlays, err) < 0 || send_filters(instance, err) < 0)
+		return -1;
+	return message_expect(instance->socket, MESSAGE_READY, &ready, err) < 0 ? blame_daemon(instance, err) : 0;
+}
+
+int instance_open_terminal(struct instance *instance, int ends[2], struct error *err)
+{
+	AUTO(envelope) answer = ENVELOPE_INIT;
+	if (message_send(instance->socket, (struct message){ .type = MESSAGE_OPEN_TERMINAL }, NULL, 0) < 0)
+		return fail_errno(err, "cannot reach the sandbox");
+	if (message_expect(instance->socket, MESSAGE_TERMINAL, &answer, err) < 0)
+		return -1;
+	ends[0] = take_fd(&answer.fds[0]);
+	ends[1] = take_fd(&answer.fds[1]);
+	return 0;
+}
+
+int instance_spawn(struct instance *instance, const struct plan *plan, const int streams[3], bool foreground,
+		   struct message *answer, struct error *err)
+{
+	AUTO(buf) packed = { 0 };
+	buf_add(&packed, plan->cwd, strlen(plan->cwd) + 1);
+	strv_pack(&plan->argv, '\0', &packed);
+	vec_each(variable, &plan->environment)
+		buf_add(&packed, variable->text, strlen(variable->text) + 1);
+
+	AUTO_FD int strings = memory_file(packed.data, packed.len);
+	int fds[] = { strings, streams[1], streams[2], streams[0] };
+	struct message request = { MESSAGE_SPAWN, 0, (int32_t)plan->argv.len, foreground ? FLAG_FOREGROUND : 0 };
+	if (strings < 0 || message_send(instance->socket, request, fds, ARRAY_LEN(fds) - (streams[0] < 0)) < 0)
+		return fail_errno(err, "cannot send the command to the sandbox");
+
+	AUTO(envelope) reply = ENVELOPE_INIT;
+	int received = message_receive(instance->socket, &reply, err);
+	*answer = reply.message;
+	if (received > 0 && (answer->type == MESSAGE_STARTED || answer->type == MESSAGE_NOT_STARTED))
+		return 0;
+	fail_out_of_turn(received, err);
+	return blame_daemon(instance, err);
+}
+
+int instance_check(struct instance *instance, struct error *err)
+{
+	vec_each(daemon, &instance->daemons)
+		if (daemon_check(daemon, err) < 0)
+			return -1;
+	return 0;
+}
+
+void instance_free(struct instance *instance)
+{
+	/* Init is reaped only when its namespace is empty. No request is in flight then, so the daemons can go. */
+	close_fd(&instance->socket);
+	process_end(&instance->init);
+	vec_each(daemon, &instance->daemons)
+		daemon_free(daemon);
+	free(instance->daemons.items);
+	*instance = (struct instance)INSTANCE_INIT;
+}

@@ -1,0 +1,59 @@
+#include "sandbox/landlock.h"
+
+#include <linux/landlock.h>
+#include <stdint.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "host/kernel.h"
+#include "sys/fd.h"
+
+/* Newer than the headers of most distributions. */
+enum {
+	ACCESS_REFER = 1 << 13,
+	ACCESS_RESOLVE_UNIX = 1 << 16,
+	SCOPE_ABSTRACT_UNIX_SOCKET = 1 << 0,
+	SCOPE_SIGNAL = 1 << 1,
+};
+
+struct ruleset {
+	uint64_t handled_access_fs;
+	uint64_t handled_access_net;
+	uint64_t scoped;
+};
+
+static int allow(int ruleset, const char *path, uint64_t access)
+{
+	AUTO_FD int fd = open(path, O_PATH | O_CLOEXEC);
+	struct landlock_path_beneath_attr rule = { .allowed_access = access, .parent_fd = fd };
+	return fd < 0 ? -1 : (int)syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+}
+
+static int allow_granted(int ruleset, const struct plan *plan)
+{
+	/* Handling any file access forbids renames between directories, unless they are allowed again. */
+	if (allow(ruleset, "/", ACCESS_REFER) < 0)
+		return -1;
+	vec_each(step, &plan->steps) {
+		bool granted = step->mode == S_IFSOCK || (step->kind == STEP_RW && step->mode == S_IFDIR);
+		if (granted && allow(ruleset, step->dest, ACCESS_RESOLVE_UNIX) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int landlock_confine(const struct plan *plan, struct error *err)
+{
+	int abi = kernel_landlock_abi();
+	if (abi < LANDLOCK_ABI_SCOPES)
+		return 0;
+
+	bool path_sockets = abi >= LANDLOCK_ABI_PATH_SOCKETS;
+	struct ruleset handled = { .handled_access_fs = path_sockets ? ACCESS_REFER | ACCESS_RESOLVE_UNIX : 0,
+				   .scoped = SCOPE_ABSTRACT_UNIX_SOCKET | SCOPE_SIGNAL };
+	AUTO_FD int ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);
+	if (ruleset < 0 || (path_sockets && allow_granted(ruleset, plan) < 0) ||
+	    syscall(SYS_landlock_restrict_self, ruleset, 0) < 0)
+		return fail_errno(err, "cannot apply Landlock");
+	return 0;
+}

@@ -1,0 +1,100 @@
+#include "sandbox/place.h"
+
+#include <errno.h>
+#include <sys/statvfs.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "sys/file.h"
+
+enum { LINK_LIMIT = 40 };
+
+/* From what the kernel has at hand, so that an overlay whose daemon is still starting need not answer. */
+static int peek(int fd, struct statx *status)
+{
+	return statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, status);
+}
+
+static dev_t device_of(const struct statx *status)
+{
+	return (dev_t)status->stx_dev_major << 32 | status->stx_dev_minor;
+}
+
+int places_own(struct places *places, int tmpfs)
+{
+	struct statx status;
+	if (peek(tmpfs, &status) < 0)
+		return -1;
+	vec_push(&places->own, device_of(&status));
+	return 0;
+}
+
+bool places_owns(const struct places *places, int fd)
+{
+	struct statx status;
+	if (peek(fd, &status) < 0)
+		return false;
+	vec_each(device, &places->own)
+		if (*device == device_of(&status))
+			return true;
+	return false;
+}
+
+static int open_or_make(const struct places *places, int dir, const char *name, mode_t type)
+{
+	int fd = openat(dir, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (fd >= 0 || errno != ENOENT || !type)
+		return fd;
+	if (!places_owns(places, dir)) {
+		errno = ENOENT;
+		return -1;
+	}
+	if ((type == S_IFDIR ? mkdirat(dir, name, 0755) : mknodat(dir, name, S_IFREG | 0600, 0)) < 0)
+		return -1;
+	return openat(dir, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static bool may_follow(const struct places *places, int dir)
+{
+	struct statvfs mount;
+	return places_owns(places, dir) || (fstatvfs(dir, &mount) == 0 && (mount.f_flag & ST_RDONLY));
+}
+
+static int walk(const struct places *places, const char *path, mode_t type, int links)
+{
+	AUTO_FREE char *copy = xstrdup(path + 1);
+	AUTO_FD int dir = dup_fd(places->root);
+	char *rest = *copy ? copy : NULL;
+	for (const char *name; dir >= 0 && (name = strsep(&rest, "/"));) {
+		AUTO_FD int next = open_or_make(places, dir, name, rest && type ? S_IFDIR : type);
+		struct statx status;
+		if (next < 0 || peek(next, &status) < 0)
+			return -1;
+		if (!S_ISLNK(status.stx_mode)) {
+			replace_fd(&dir, take_fd(&next));
+			continue;
+		}
+
+		AUTO_FREE char *target = links < LINK_LIMIT && may_follow(places, dir) ? link_read(next, "") : NULL;
+		if (!target) {
+			errno = ELOOP;
+			return -1;
+		}
+		AUTO_FREE char *here = xstrndup(path, (size_t)(name - copy) + 1);
+		AUTO_FREE char *there = path_absolute(here, target);
+		AUTO_FREE char *onward = path_join(there, rest ? rest : "");
+		return walk(places, onward, type, links + 1);
+	}
+	return take_fd(&dir);
+}
+
+int place_open(const struct places *places, const char *path, mode_t type)
+{
+	return walk(places, path, type, 0);
+}
+
+void places_free(struct places *places)
+{
+	close_fd(&places->root);
+	free(places->own.items);
+}

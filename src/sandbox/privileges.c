@@ -1,0 +1,65 @@
+#include "sandbox/privileges.h"
+
+#include <cap-ng.h>
+#include <errno.h>
+#include <linux/keyctl.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include "host/kernel.h"
+#include "sys/file.h"
+#include "sys/userns.h"
+
+static int enter_inner_namespace(int proc, uid_t uid, gid_t gid, struct error *err)
+{
+	AUTO(id_maps) maps = id_maps_single(uid, gid);
+	AUTO_FD int self = openat(proc, "self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (self < 0 || unshare(CLONE_NEWUSER) < 0 || id_maps_write(self, &maps) < 0) {
+		error_set_errno(err, "cannot enter the inner user namespace");
+		return advise_namespaces(err);
+	}
+	if (file_poke(proc, "sys/user/max_user_namespaces", "0") < 0)
+		return fail_errno(err, "cannot forbid further user namespaces");
+	return 0;
+}
+
+/* libcap-ng remembers the thread that first calls it, so nothing may use it before the clone. */
+static int limit_capabilities(const unsigned *kept, size_t count, struct error *err)
+{
+	capng_clear(CAPNG_SELECT_ALL);
+	for (size_t i = 0; i < count; i++)
+		if (capng_update(CAPNG_ADD, CAPNG_EFFECTIVE | CAPNG_PERMITTED | CAPNG_BOUNDING_SET, kept[i]) < 0)
+			return fail(err, "libcap-ng does not know capability %u; install a newer one", kept[i]);
+	if (capng_apply(CAPNG_SELECT_BOTH) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+	    capng_get_caps_process() < 0)
+		return fail_errno(err, "cannot drop capabilities");
+
+	size_t left = 0;
+	for (unsigned capability = 0; prctl(PR_CAPBSET_READ, capability, 0, 0, 0) >= 0; capability++)
+		left += capng_have_capability(CAPNG_PERMITTED, capability) ||
+			capng_have_capability(CAPNG_INHERITABLE, capability) ||
+			capng_have_capability(CAPNG_BOUNDING_SET, capability);
+	return left == count ? 0 : fail(err, "capabilities remain after dropping them; see --doctor");
+}
+
+int privileges_drop_all(int proc, uid_t uid, gid_t gid, struct error *err)
+{
+	if (enter_inner_namespace(proc, uid, gid, err) < 0)
+		return -1;
+	/* Only now: the maps of a process that is not dumpable cannot be written. */
+	if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0)
+		return fail_errno(err, "cannot protect init from debuggers");
+	/* Where keyrings are absent or closed to us, there is none to leave. */
+	if (syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL) < 0 && errno != ENOSYS && errno != EPERM) {
+		error_set_errno(err, "cannot leave the session's keyring");
+		return fail_advice(err, "raise the kernel.keys.maxkeys sysctl");
+	}
+	return limit_capabilities(NULL, 0, err);
+}
+
+int privileges_keep_file_powers(struct error *err)
+{
+	static const unsigned kept[] = { CAP_CHOWN, CAP_DAC_OVERRIDE, CAP_FOWNER, CAP_FSETID };
+	return limit_capabilities(kept, ARRAY_LEN(kept), err);
+}

@@ -1,0 +1,205 @@
+#include "sandbox/root.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+
+#include "base/path.h"
+#include "host/kernel.h"
+#include "sys/file.h"
+#include "sys/mount.h"
+
+enum { INERT = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV };
+
+struct trees trees_for(const struct plan *plan)
+{
+	struct trees trees = { xcalloc(plan->steps.len, sizeof(int)), plan->steps.len };
+	for (size_t i = 0; i < trees.len; i++)
+		trees.fds[i] = -1;
+	return trees;
+}
+
+void trees_free(struct trees *trees)
+{
+	for (size_t i = 0; i < trees->len; i++)
+		close_fd(&trees->fds[i]);
+	free(trees->fds);
+	*trees = (struct trees){ 0 };
+}
+
+int root_isolate(struct error *err)
+{
+	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0)
+		return 0;
+	error_set_errno(err, "cannot mount in a user namespace");
+	return advise_namespaces(err);
+}
+
+static int new_tmpfs(mode_t mode, unsigned attributes)
+{
+	AUTO_FREE char *option = xasprintf("mode=%o", mode);
+	return mount_new("tmpfs", ARGV(option), INERT | attributes);
+}
+
+static int clone_source(const struct step *step, unsigned attributes)
+{
+	AUTO_FD int source = open_without_links(step->source);
+	return source < 0 ? -1 : mount_clone(source, "", attributes);
+}
+
+static int make_tree(const struct step *step)
+{
+	switch (step->kind) {
+	case STEP_RO:
+		return clone_source(step, INERT | MOUNT_ATTR_RDONLY);
+	case STEP_RW:
+		return clone_source(step, INERT);
+	case STEP_DEVICE:
+		/* Read-only stops chmod of the host's node, and not writing to the device. */
+		return clone_source(step, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC | MOUNT_ATTR_RDONLY);
+	case STEP_TMPFS:
+		return new_tmpfs(step->mode, 0);
+	case STEP_PROC:
+		return mount_new("proc", NULL, INERT | MOUNT_ATTR_NOEXEC);
+	case STEP_DEVPTS:
+		return mount_new("devpts", ARGV("ptmxmode=0666", "mode=0620"),
+				 MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC);
+	default:
+		errno = EINVAL;
+		return -1;
+	}
+}
+
+static bool has_tree(const struct step *step)
+{
+	return step->kind != STEP_SYMLINK && step->kind != STEP_FILE && step->kind != STEP_MASK;
+}
+
+/* All sources are opened before anything is attached, so that no mount can change what a source's path means. */
+static int make_trees(const struct plan *plan, struct trees *trees, struct error *err)
+{
+	vec_each(step, &plan->steps) {
+		int *tree = &trees->fds[step->order];
+		if (*tree >= 0 || !has_tree(step) || (*tree = make_tree(step)) >= 0)
+			continue;
+		error_set_errno(err, "cannot mount %s", step->source ? step->source : step->dest);
+		if (step->kind == STEP_PROC && err->code == EPERM)
+			return advise_proc(err);
+		return err->code == EPERM || err->code == ENOSYS ? advise_namespaces(err) : -1;
+	}
+	return 0;
+}
+
+int root_mask(int target)
+{
+	struct stat status;
+	if (fstat(target, &status) < 0)
+		return -1;
+	AUTO_FD int cover = S_ISDIR(status.st_mode) ? new_tmpfs(0555, MOUNT_ATTR_RDONLY)
+						    : mount_clone(AT_FDCWD, "/dev/null", INERT | MOUNT_ATTR_RDONLY);
+	return cover < 0 ? -1 : mount_attach(cover, target);
+}
+
+static int add_mask(const struct places *places, const struct step *step)
+{
+	AUTO_FD int target = place_open(places, step->dest, 0);
+	if (target < 0) /* An overlay or another mask hides it already. */
+		return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : -1;
+	return root_mask(target);
+}
+
+static int open_parent(const struct places *places, const struct step *step)
+{
+	AUTO_FREE char *parent = path_parent(step->dest);
+	return place_open(places, parent, S_IFDIR);
+}
+
+static int add_symlink(const struct places *places, const struct step *step)
+{
+	AUTO_FD int parent = open_parent(places, step);
+	if (parent < 0)
+		return -1;
+	return places_owns(places, parent) ? symlinkat(step->source, parent, path_name(step->dest)) : 0;
+}
+
+static int write_new(int dir, const char *name, const char *text)
+{
+	AUTO_FD int file = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	return file < 0 ? -1 : write_all(file, text, strlen(text));
+}
+
+static int add_file(const struct places *places, const struct step *step)
+{
+	static const char scratch[] = ".file";
+	AUTO_FD int parent = open_parent(places, step);
+	if (parent < 0)
+		return -1;
+	if (places_owns(places, parent))
+		return write_new(parent, path_name(step->dest), step->source);
+
+	AUTO_FD int target = place_open(places, step->dest, S_IFREG);
+	if (target < 0 || write_new(places->root, scratch, step->source) < 0)
+		return -1;
+	AUTO_FD int tree = mount_clone(places->root, scratch, INERT | MOUNT_ATTR_RDONLY);
+	return tree < 0 || mount_attach(tree, target) < 0 ? -1 : unlinkat(places->root, scratch, 0);
+}
+
+static int add_tree(struct places *places, const struct step *step, int tree)
+{
+	bool is_file = step_shows_host(step) && step->mode != S_IFDIR;
+	AUTO_FD int target = place_open(places, step->dest, is_file ? S_IFREG : S_IFDIR);
+	if (target < 0 || mount_attach(tree, target) < 0)
+		return -1;
+	return step->kind == STEP_TMPFS ? places_own(places, tree) : 0;
+}
+
+static int fail_step(const struct step *step, struct error *err)
+{
+	int code = errno;
+	if (code == ENOENT)
+		error_set(
+			err,
+			"%s does not exist, and no mount point is made on the host; create it, or give another DEST",
+			step->dest);
+	else if (code == ELOOP)
+		error_set(
+			err,
+			"the way to %s holds a link that a sandbox could have planted; remove the link, or give another DEST",
+			step->dest);
+	else if (code == ENOTDIR || code == EINVAL)
+		error_set(err, "a file and a directory clash at %s; give another DEST", step->dest);
+	else
+		error_set_errno(err, "cannot mount at %s", step->dest);
+	return fail_context(err, "%s", step->origin.label);
+}
+
+int root_build(struct places *places, const struct plan *plan, struct trees *trees, struct error *err)
+{
+	if (make_trees(plan, trees, err) < 0)
+		return -1;
+
+	/* Stacked on the old root, which absolute paths go on meaning until the pivot. */
+	AUTO_FD int old_root = open("/", O_PATH | O_CLOEXEC);
+	places->root = new_tmpfs(0755, 0);
+	if (old_root < 0 || places->root < 0 || mount_attach(places->root, old_root) < 0 ||
+	    places_own(places, places->root) < 0)
+		return fail_errno(err, "cannot mount the sandbox's root");
+
+	vec_each(step, &plan->steps) {
+		AUTO_FD int tree = take_fd(&trees->fds[step->order]);
+		int result = step->kind == STEP_SYMLINK ? add_symlink(places, step)
+			     : step->kind == STEP_FILE  ? add_file(places, step)
+			     : step->kind == STEP_MASK  ? add_mask(places, step)
+							: add_tree(places, step, tree);
+		if (result < 0)
+			return fail_step(step, err);
+	}
+	return 0;
+}
+
+int root_enter(const struct places *places, struct error *err)
+{
+	if (mount_restrict(places->root, MOUNT_ATTR_RDONLY) < 0 || fchdir(places->root) < 0 ||
+	    syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)
+		return fail_errno(err, "cannot enter the sandbox's root");
+	return 0;
+}

@@ -1,0 +1,118 @@
+#include "sandbox/spawn.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/socket.h>
+
+#include "base/strv.h"
+#include "sandbox/seccomp.h"
+
+enum { STRINGS_LIMIT = 64 << 20 };
+
+struct child {
+	const struct envelope *request;
+	struct strv strings; /* the working directory, argv, the environment */
+	int terminal;
+	int rename_filter;
+	int report;
+};
+
+static int take_streams(const struct child *child)
+{
+	const int *fds = child->request->fds;
+	AUTO_FD int input = fds[3] >= 0 ? dup_fd(fds[3]) : open("/dev/null", O_RDWR | O_CLOEXEC);
+	if (input < 0 || dup2(input, STDIN_FILENO) < 0 || dup2(fds[1], STDOUT_FILENO) < 0)
+		return -1;
+	return dup2(fds[2], STDERR_FILENO);
+}
+
+static int prepare(const struct child *child, struct error *err)
+{
+	bool foreground = child->request->message.flags & FLAG_FOREGROUND;
+	if (setpgid(0, 0) < 0 || (foreground && tcsetpgrp(child->terminal, getpid()) < 0) ||
+	    take_streams(child) < 0)
+		return fail_errno(err, "cannot set up the command's streams");
+	if (chdir(child->strings.items[0]) < 0) {
+		error_set_errno(err, "cannot enter %s in the sandbox", child->strings.items[0]);
+		return fail_advice(err, "if an earlier run removed it, start from the top of the project");
+	}
+
+	AUTO_FD int listener = seccomp_listen(child->rename_filter);
+	if (listener < 0 && errno != EBUSY)
+		return fail_errno(err, "cannot watch the command's renames");
+	if (message_send(child->report, (struct message){ .type = MESSAGE_STARTED }, &listener, listener >= 0) < 0)
+		return fail_errno(err, "cannot reach init");
+
+	sigset_t none;
+	sigemptyset(&none);
+	if (close_range(3, ~0U, CLOSE_RANGE_CLOEXEC) < 0 || sigprocmask(SIG_SETMASK, &none, NULL) < 0)
+		return fail_errno(err, "cannot close descriptors");
+	return 0;
+}
+
+static _Noreturn void become_job(const struct child *child)
+{
+	struct error err = { 0 };
+	if (prepare(child, &err) < 0) {
+		message_send_error(child->report, &err);
+		_exit(1);
+	}
+
+	size_t argc = (size_t)child->request->message.value;
+	char **argv = xcalloc(argc + 1, sizeof(*argv));
+	for (size_t i = 0; i < argc; i++)
+		argv[i] = child->strings.items[1 + i];
+	environ = child->strings.items + 1 + argc;
+	execvp(argv[0], argv);
+	message_send(child->report, (struct message){ .type = MESSAGE_NOT_STARTED, .value = errno }, NULL, 0);
+	_exit(1);
+}
+
+static void child_free(struct child *child)
+{
+	strv_free(&child->strings);
+	close_fd(&child->report);
+}
+
+static int read_strings(struct child *child, struct error *err)
+{
+	AUTO(buf) packed = { 0 };
+	if (read_all(child->request->fds[0], STRINGS_LIMIT, &packed) < 0)
+		return fail_errno(err, "cannot read the command");
+	strv_split(&child->strings, packed.data, packed.len, '\0');
+	int argc = child->request->message.value;
+	return argc > 0 && (size_t)argc < child->strings.len ? 0 : fail_out_of_turn(1, err);
+}
+
+int job_spawn(struct job *job, const struct envelope *request, int terminal, int rename_filter,
+	      struct message *answer, struct error *err)
+{
+	AUTO(child)
+	child = { .request = request, .terminal = terminal, .rename_filter = rename_filter, .report = -1 };
+	int pair[2];
+	if (read_strings(&child, err) < 0)
+		return -1;
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+		return fail_errno(err, "cannot start the command");
+	AUTO_FD int reports = pair[0];
+	child.report = pair[1];
+
+	*job = (struct job){ .number = request->message.job, .pid = fork(), .listener = -1 };
+	if (job->pid < 0)
+		return fail_errno(err, "cannot start the command");
+	if (job->pid == 0)
+		become_job(&child);
+	close_fd(&child.report);
+
+	/* The child reports once before exec, and a second time only if that fails. */
+	AUTO(envelope) report = ENVELOPE_INIT;
+	if (message_expect(reports, MESSAGE_STARTED, &report, err) < 0)
+		return -1;
+	job->listener = take_fd(&report.fds[0]);
+	if (message_receive(reports, &report, err) < 0)
+		return -1;
+	*answer = report.message;
+	answer->job = job->number;
+	answer->flags = job->listener < 0 ? FLAG_PLAIN_RENAME : 0;
+	return 0;
+}
