@@ -1,0 +1,18 @@
+/* Finds each path's common base: from the baseline, or, for a newly touched path, from the evidence at hand. */
+#pragma once
+
+#include "change/walk.h"
+
+struct ancestry {
+	const struct workspace *workspace;
+	struct baseline baseline;
+	bool in_run; /* a run has written since the baseline was */
+	int64_t start;
+};
+
+/* Both return -1 with errno set on failure. */
+int ancestry_open(struct ancestry *ancestry, const struct workspace *workspace);
+
+/* Sets node->base. Nodes must come in the order of a walk. */
+int ancestry_find(struct ancestry *ancestry, struct node *node);
+void ancestry_free(struct ancestry *ancestry);

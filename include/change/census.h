@@ -1,0 +1,53 @@
+/*
+ * What the project held when a run began, taken while the command starts. It answers what the files themselves no
+ * longer can once the host has edited, deleted or swapped them. It lives in memory, and may be partial.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/vec.h"
+#include "change/content.h"
+
+/* Paths and identities are kept as hashes. */
+struct census_entry {
+	uint64_t path;
+	uint64_t identity; /* 0: it had changed by the time that it was seen */
+};
+
+struct census_text {
+	char *path;
+	struct identity was;
+	struct buf content;
+	bool loaded;
+};
+
+struct census {
+	int64_t start;
+	VEC(struct census_entry) entries;
+	VEC(struct census_text)
+		texts; /* the files edited most recently, which are the likeliest to be edited next */
+	int index;     /* git's index as it was, or -1 */
+};
+
+enum census_answer { CENSUS_UNSEEN, CENSUS_SEEN, CENSUS_SAME, CENSUS_DIFFERENT };
+
+/* Walks the project until it is done or *stop is set. */
+void census_take(struct census *census, int project, const atomic_bool *stop);
+
+/* Notes a path that the host created since. */
+void census_add(struct census *census, const char *path);
+
+/* Must come between the last addition and the first question. */
+void census_close(struct census *census);
+
+/* Whether path was there with this identity. A census of NULL has seen nothing. */
+enum census_answer census_ask(const struct census *census, const char *path, const struct identity *identity);
+const struct census_text *census_text(const struct census *census, const char *path);
+void census_free(struct census *census);
+
+/* Whether a ctime may lie after start. */
+bool changed_since(int64_t ctime, int64_t start);
+
+/* Whether a directory shows signs of having been moved to its place after start. */
+bool moved_since(const struct identity *directory, int64_t start);

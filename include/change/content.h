@@ -1,0 +1,60 @@
+/* Compares, digests and loads what one directory entry holds. Failure is -1 with errno set. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "base/buf.h"
+
+/* The largest file that is held in memory, to be merged or shown line by line. */
+enum { TEXT_SIZE_LIMIT = 8 << 20 };
+
+/* Enough of a stat to tell that an entry has not changed. A mode of 0 means that there is none. */
+struct identity {
+	uint64_t inode;
+	int64_t size;
+	int64_t mtime; /* nanoseconds */
+	int64_t ctime;
+	mode_t mode;
+};
+
+struct identity identity_of(const struct stat *status);
+int64_t nanoseconds(struct timespec time);
+struct timespec timespec_of(int64_t time);
+
+/* Both leave ctime aside, which a rename or a new link moves. */
+bool identity_matches(const struct identity *a, const struct identity *b);
+int identity_holds(const struct identity *expected, int dir, const char *name);
+
+/* The type and the permissions that a sync carries over: never a set-id bit. */
+static inline mode_t synced_mode(mode_t mode)
+{
+	return mode & ~(mode_t)(S_ISUID | S_ISGID);
+}
+
+static inline bool same_type(mode_t a, mode_t b)
+{
+	return (a & S_IFMT) == (b & S_IFMT);
+}
+
+struct entry {
+	int dir;
+	const char *name;
+	mode_t mode;
+};
+
+/* 1 if two entries of one type hold the same bytes or the same link target, else 0. */
+int content_same(struct entry a, struct entry b);
+
+/* A file's bytes or a link's target; nothing for other types. Fails with EFBIG past TEXT_SIZE_LIMIT. */
+int content_load(struct entry entry, struct buf *out);
+bool content_is_text(const struct buf *content);
+
+/* SHA-256 in hex; empty when there is none. */
+struct digest {
+	char hex[65];
+};
+
+struct digest digest_of(const struct buf *content);
+int content_digest(struct entry entry, struct digest *digest);

@@ -1,0 +1,15 @@
+/* Makes a new directory entry like another, of any type but a directory. Failure is -1 with errno set. */
+#pragma once
+
+#include "change/content.h"
+#include "sys/owner.h"
+
+struct likeness {
+	struct entry source;       /* gives the contents and the times; its mode is the one to set */
+	const struct buf *content; /* if not NULL, the contents instead, with the time of writing */
+	struct entry heir_of;      /* gives owner, group and extended attributes, if its mode is a regular file's */
+	const struct owner *owner;
+};
+
+/* Fills in made with the new entry's identity. */
+int duplicate(const struct likeness *likeness, int dir, const char *name, struct identity *made);

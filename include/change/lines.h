@@ -1,0 +1,35 @@
+/* Line diffs and merges of text in memory, by libgit2, which is loaded on first use to keep it off a run's start.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/vec.h"
+
+struct hunk {
+	int old_start;
+	int old_lines;
+	int new_start;
+	int new_lines;
+	struct buf body; /* as in a unified diff, below the @@ line */
+};
+
+struct hunks {
+	struct hunk *items;
+	size_t len;
+	size_t capacity;
+	size_t added;
+	size_t removed;
+};
+
+int lines_diff(const struct buf *old, const struct buf *new, struct hunks *hunks, struct error *err);
+void hunks_free(struct hunks *hunks);
+
+/* Appends old with those of its hunks applied whose place in chosen is true. */
+void lines_apply(const struct buf *old, const struct hunks *hunks, const bool *chosen, struct buf *out);
+
+/* 1 and the result if the two sets of edits are to separate lines, else 0. */
+int lines_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *out,
+		struct error *err);

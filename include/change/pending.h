@@ -1,0 +1,23 @@
+/* One layer over one host directory, with the changes found in it. It must not move once it is open. */
+#pragma once
+
+#include "change/changes.h"
+#include "change/workspace.h"
+
+struct pending {
+	struct sandbox sandbox;
+	struct workspace workspace;
+	struct changes changes;
+};
+
+#define PENDING_INIT                                                 \
+	{                                                            \
+		.sandbox = SANDBOX_INIT, .workspace = WORKSPACE_INIT \
+	}
+
+/* Whether a crash or a run has left anything for pending_settle() to do. */
+bool pending_is_unsettled(const struct pending *pending);
+
+/* Under the lock: recovers from a sync that was cut short, then brings the layer to rest. */
+int pending_settle(struct pending *pending, struct error *err);
+void pending_free(struct pending *pending);

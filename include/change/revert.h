@@ -1,0 +1,13 @@
+/*
+ * Puts back what a journal's steps replaced on the host. It serves both rollback and undo, and can be repeated from
+ * any point. A path that the host has changed since is left alone.
+ */
+#pragma once
+
+#include "change/journal.h"
+
+/* Afterwards a step's conflict flag says that it was left, and its host field what stands there if not. */
+int revert_host(struct journal *journal, struct error *err);
+
+/* Sets the conflict flags only, as revert_host() would. */
+void revert_foresee(struct journal *journal);

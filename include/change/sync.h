@@ -1,0 +1,38 @@
+/*
+ * The three things that can be done with pending changes, each under a journal and under the sandbox's lock.
+ * Wherever one is cut short, sync_recover() finishes it or rolls it back.
+ */
+#pragma once
+
+#include "change/changes.h"
+#include "change/workspace.h"
+
+struct sync {
+	struct changes *changes; /* the chosen ones are taken */
+	bool whole;              /* discard the entire layer, whatever changes lists */
+	bool disposable;         /* keep nothing for undo */
+};
+
+/* How many bytes undo would have to keep of the chosen changes. */
+int64_t sync_undo_size(const struct changes *changes, bool applying);
+
+/* On failure the host is as it was, and everything is still pending. */
+int sync_apply(const struct workspace *workspace, const struct sync *sync, struct error *err);
+int sync_discard(const struct workspace *workspace, const struct sync *sync, struct error *err);
+
+/* Deletes the whole layer and what was kept for undo. It needs no free space. */
+int sync_erase(const struct workspace *workspace, struct error *err);
+
+struct undone {
+	bool found;
+	bool was_applied;     /* it was a --sync-out */
+	struct changes steps; /* conflict marks a path that the host has changed since, and keeps */
+	size_t superseded;    /* entries for which the sandbox has a newer version */
+};
+
+int sync_undo(const struct workspace *workspace, bool dry_run, struct undone *undone, struct error *err);
+void undone_free(struct undone *undone);
+
+bool sync_can_undo(const struct sandbox *sandbox);
+bool sync_was_cut_short(const struct sandbox *sandbox);
+int sync_recover(const struct workspace *workspace, struct error *err);

@@ -1,0 +1,28 @@
+/* A sandbox and its project, opened for comparing and syncing. */
+#pragma once
+
+#include "store/sandbox.h"
+#include "sys/owner.h"
+#include "sys/report.h"
+
+struct census;
+
+struct workspace {
+	/* Borrowed. */
+	struct sandbox *sandbox;
+	const struct owner *owner;
+	struct report *report;
+	const struct census *census; /* of the run that has just ended, or NULL */
+
+	int project;
+	int upper; /* -1 if there is no sandbox */
+};
+
+#define WORKSPACE_INIT                     \
+	{                                  \
+		.project = -1, .upper = -1 \
+	}
+
+int workspace_open(struct workspace *workspace, struct sandbox *sandbox, const struct owner *owner,
+		   struct report *report, struct error *err);
+void workspace_free(struct workspace *workspace);

@@ -1,0 +1,190 @@
+#include "change/baseline.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "sys/file.h"
+#include "sys/tree.h"
+
+#define RECORDS "baseline"
+#define DRAFT "baseline.new"
+#define CONTENTS "base"
+
+static FILE *open_stream(int dir, const char *name, int flags, const char *mode)
+{
+	AUTO_FD int fd = openat(dir, name, flags | O_NOFOLLOW | O_CLOEXEC, 0600);
+	FILE *file = fd < 0 ? NULL : fdopen(fd, mode);
+	if (file)
+		take_fd(&fd);
+	return file;
+}
+
+int baseline_open(struct baseline *baseline, int dir)
+{
+	*baseline = (struct baseline){ .file = open_stream(dir, RECORDS, O_RDONLY, "r") };
+	if (!baseline->file)
+		return errno == ENOENT ? 0 : -1;
+	return baseline_advance(baseline);
+}
+
+int baseline_advance(struct baseline *baseline)
+{
+	baseline->path = NULL;
+	if (getdelim(&baseline->record, &baseline->size, '\0', baseline->file) < 0)
+		return ferror(baseline->file) ? -1 : 0;
+
+	char *at = baseline->record;
+	struct base *base = &baseline->base;
+	*base = (struct base){ .recorded = true, .known = strtol(at, &at, 10) == 1 };
+	base->was.mode = (mode_t)strtoul(at, &at, 8);
+	base->was.inode = strtoull(at, &at, 10);
+	base->was.size = strtoll(at, &at, 10);
+	base->was.mtime = strtoll(at, &at, 10);
+	base->was.ctime = strtoll(at, &at, 10);
+	strsep(&at, " ");
+	const char *digest = strsep(&at, " ");
+	if (!at) {
+		errno = EBADMSG;
+		return -1;
+	}
+	if (strlen(digest) == sizeof(base->digest.hex) - 1)
+		memcpy(base->digest.hex, digest, sizeof(base->digest.hex));
+	baseline->path = at;
+	baseline->records++;
+	return 0;
+}
+
+int baseline_find(struct baseline *baseline, const char *path, struct base *base)
+{
+	while (baseline->path && path_compare(baseline->path, path) < 0)
+		if (baseline_advance(baseline) < 0)
+			return -1;
+	if (!baseline->path || !streq(baseline->path, path))
+		return 0;
+	*base = baseline->base;
+	return 1;
+}
+
+void baseline_free(struct baseline *baseline)
+{
+	if (baseline->file)
+		fclose(baseline->file);
+	free(baseline->record);
+	*baseline = (struct baseline){ 0 };
+}
+
+int baseline_draft_open(struct baseline_draft *draft, int dir)
+{
+	*draft = (struct baseline_draft){ open_stream(dir, DRAFT, O_WRONLY | O_CREAT | O_TRUNC, "w"), dir, 0 };
+	return draft->file ? 0 : -1;
+}
+
+int baseline_draft_add(struct baseline_draft *draft, const char *path, const struct base *base)
+{
+	const struct identity *was = &base->was;
+	int len = fprintf(draft->file, "%d %o %" PRIu64 " %" PRId64 " %" PRId64 " %" PRId64 " %s %s%c", base->known,
+			  was->mode, was->inode, was->size, was->mtime, was->ctime,
+			  *base->digest.hex ? base->digest.hex : "-", path, '\0');
+	draft->len += len < 0 ? 0 : (size_t)len;
+	return len < 0 ? -1 : 0;
+}
+
+int baseline_draft_rewind(struct baseline_draft *draft, size_t len)
+{
+	draft->len = len;
+	return fseeko(draft->file, (off_t)len, SEEK_SET);
+}
+
+static int compare_names(const void *name, const void *item)
+{
+	return strcmp(name, *(char *const *)item);
+}
+
+static int drop_unnamed_contents(int dir)
+{
+	AUTO_FD int contents = dir_open(dir, CONTENTS);
+	AUTO(strv) names = { 0 };
+	if (contents < 0 || dir_list(contents, &names) < 0 || !names.len)
+		return 0;
+
+	AUTO_FREE bool *named = xcalloc(names.len, sizeof(bool));
+	AUTO(baseline) baseline = { 0 };
+	int result = baseline_open(&baseline, dir);
+	for (; result == 0 && baseline.path; result = baseline_advance(&baseline)) {
+		char **found =
+			bsearch(baseline.base.digest.hex, names.items, names.len, sizeof(char *), compare_names);
+		if (found)
+			named[found - names.items] = true;
+	}
+	for (size_t i = 0; result == 0 && i < names.len; i++)
+		if (!named[i])
+			result = file_remove(contents, names.items[i]);
+	return result;
+}
+
+int baseline_draft_commit(struct baseline_draft *draft)
+{
+	int fd = fileno(draft->file);
+	if (fflush(draft->file) != 0 || ftruncate(fd, (off_t)draft->len) < 0 || fsync(fd) < 0 ||
+	    renameat(draft->dir, DRAFT, draft->dir, RECORDS) < 0)
+		return -1;
+	return drop_unnamed_contents(draft->dir);
+}
+
+void baseline_draft_free(struct baseline_draft *draft)
+{
+	if (!draft->file)
+		return;
+	fclose(take_ptr(&draft->file));
+	file_remove(draft->dir, DRAFT);
+}
+
+int baseline_keep_content(int dir, const struct buf *content, const struct digest *digest)
+{
+	AUTO_FD int contents = dir_ensure(dir, CONTENTS);
+	if (contents < 0)
+		return -1;
+	return file_exists(contents, digest->hex)
+		       ? 0
+		       : file_replace(contents, digest->hex, content->data, content->len, false);
+}
+
+int baseline_load_content(int dir, const struct digest *digest, struct buf *out)
+{
+	AUTO_FREE char *path = path_join(CONTENTS, digest->hex);
+	if (*digest->hex && file_read(dir, path, TEXT_SIZE_LIMIT, out) == 0 &&
+	    streq(digest_of(out).hex, digest->hex))
+		return 0;
+	errno = ENOENT;
+	return -1;
+}
+
+static int share(int from, int to, const char *name)
+{
+	return linkat(from, name, to, name, 0) < 0 && errno != EEXIST && errno != ENOENT ? -1 : 0;
+}
+
+int baseline_share(int from, int to, bool only_contents)
+{
+	if (!only_contents && share(from, to, RECORDS) < 0)
+		return -1;
+	AUTO_FD int source = dir_open(from, CONTENTS);
+	if (source < 0)
+		return errno == ENOENT ? 0 : -1;
+
+	AUTO_FD int target = dir_ensure(to, CONTENTS);
+	AUTO(strv) names = { 0 };
+	if (target < 0 || dir_list(source, &names) < 0)
+		return -1;
+	vec_each(name, &names)
+		if (share(source, target, *name) < 0)
+			return -1;
+	return 0;
+}
+
+int baseline_remove(int dir)
+{
+	return file_remove(dir, RECORDS) < 0 ? -1 : tree_remove(dir, CONTENTS);
+}

@@ -1,0 +1,190 @@
+#include "change/census.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "sys/file.h"
+#include "sys/tree.h"
+
+enum {
+	ENTRY_LIMIT = 200000,
+	TEXT_COUNT_LIMIT = 256,
+	TEXT_FILE_LIMIT = 256 << 10,
+	TEXT_TOTAL_LIMIT = 1 << 20,
+	SECOND = 1000000000,
+};
+
+bool changed_since(int64_t ctime, int64_t start)
+{
+	/* A file system that keeps whole seconds, or pairs of them, rounds down. */
+	return ctime % SECOND ? ctime > start : ctime + 2 * (int64_t)SECOND > start;
+}
+
+bool moved_since(const struct identity *directory, int64_t start)
+{
+	/* A change of its entries sets both times; a rename sets only ctime. */
+	return changed_since(directory->ctime, start) && directory->ctime != directory->mtime;
+}
+
+static uint64_t fnv_hash(const void *data, size_t len)
+{
+	uint64_t hash = 0xcbf29ce484222325U;
+	for (size_t i = 0; i < len; i++)
+		hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3U;
+	return hash;
+}
+
+/* Of the fields, and at the widths, that git's index keeps too. A directory is its inode. */
+static uint64_t hash_identity(const struct identity *is)
+{
+	uint64_t fields[] = { (uint32_t)is->inode, (uint32_t)is->size, (uint64_t)is->mtime, (uint64_t)is->ctime };
+	return fnv_hash(fields, S_ISDIR(is->mode) ? sizeof(fields[0]) : sizeof(fields)) | 1;
+}
+
+static void add_entry(struct census *census, const char *path, uint64_t identity)
+{
+	if (census->entries.len < ENTRY_LIMIT)
+		vec_push(&census->entries, (struct census_entry){ fnv_hash(path, strlen(path)), identity });
+}
+
+void census_add(struct census *census, const char *path)
+{
+	add_entry(census, path, 0);
+}
+
+static int newest_first(const void *a, const void *b)
+{
+	int64_t first = ((const struct census_text *)a)->was.ctime;
+	int64_t second = ((const struct census_text *)b)->was.ctime;
+	return (first < second) - (first > second);
+}
+
+static void keep_newest(struct census *census)
+{
+	vec_sort(&census->texts, newest_first);
+	while (census->texts.len > TEXT_COUNT_LIMIT)
+		free(census->texts.items[--census->texts.len].path);
+}
+
+static void consider_text(struct census *census, const char *path, const struct identity *is)
+{
+	if (!S_ISREG(is->mode) || is->size > TEXT_FILE_LIMIT)
+		return;
+	vec_push(&census->texts, (struct census_text){ .path = xstrdup(path), .was = *is });
+	if (census->texts.len == 4 * (size_t)TEXT_COUNT_LIMIT)
+		keep_newest(census);
+}
+
+static void count_directory(struct census *census, int dir, struct buf *path, int depth, const atomic_bool *stop)
+{
+	AUTO(strv) names = { 0 };
+	struct stat status;
+	if (dir_list(dir, &names) < 0 || fstat(dir, &status) < 0)
+		return;
+	struct identity own = identity_of(&status);
+	if (depth && moved_since(&own, census->start))
+		return;
+
+	vec_each(name, &names) {
+		if (*stop || census->entries.len >= ENTRY_LIMIT)
+			return;
+		if (file_status(dir, *name, &status) < 0)
+			continue;
+		size_t before = path_push(path, *name);
+		struct identity is = identity_of(&status);
+		bool intact = is.mode && !changed_since(is.ctime, census->start);
+		if (!S_ISDIR(is.mode))
+			add_entry(census, path->data, intact ? hash_identity(&is) : 0);
+		if (intact)
+			consider_text(census, path->data, &is);
+
+		AUTO_FD int below = S_ISDIR(is.mode) && !streq(*name, ".git") && depth < TREE_DEPTH_LIMIT
+					    ? dir_open(dir, *name)
+					    : -1;
+		if (below >= 0)
+			count_directory(census, below, path, depth + 1, stop);
+		buf_truncate(path, before);
+	}
+	/* With an identity, a directory's entry vouches that every name in it has an entry too. */
+	add_entry(census, buf_text(path), changed_since(own.ctime, census->start) ? 0 : hash_identity(&own));
+}
+
+static void load_texts(struct census *census, int project, const atomic_bool *stop)
+{
+	AUTO(cursor) cursor = CURSOR(project);
+	int64_t room = TEXT_TOTAL_LIMIT;
+	keep_newest(census);
+	vec_each(text, &census->texts) {
+		struct stat after;
+		struct entry entry = { *stop || text->was.size > room ? -1
+								      : cursor_parent(&cursor, text->path, false),
+				       path_name(text->path), S_IFREG };
+		text->loaded = entry.dir >= 0 && content_load(entry, &text->content) == 0 &&
+			       content_is_text(&text->content) && file_status(entry.dir, entry.name, &after) == 0 &&
+			       nanoseconds(after.st_ctim) == text->was.ctime;
+		if (text->loaded)
+			room -= text->was.size;
+		else
+			buf_free(&text->content);
+	}
+}
+
+void census_take(struct census *census, int project, const atomic_bool *stop)
+{
+	AUTO(buf) path = { 0 };
+	AUTO_FD int root = dir_open(project, ".");
+	count_directory(census, root, &path, 0, stop);
+	load_texts(census, project, stop);
+}
+
+static int by_path(const void *a, const void *b)
+{
+	uint64_t first = ((const struct census_entry *)a)->path;
+	uint64_t second = ((const struct census_entry *)b)->path;
+	return (first > second) - (first < second);
+}
+
+void census_close(struct census *census)
+{
+	/* Of two entries for a path, the one from the start of the run says more. */
+	struct census_entry *entries = census->entries.items;
+	size_t kept = 0;
+	vec_sort(&census->entries, by_path);
+	for (size_t i = 0; i < census->entries.len; i++) {
+		if (kept && entries[kept - 1].path == entries[i].path)
+			entries[kept - 1].identity |= entries[i].identity;
+		else
+			entries[kept++] = entries[i];
+	}
+	census->entries.len = kept;
+}
+
+enum census_answer census_ask(const struct census *census, const char *path, const struct identity *identity)
+{
+	if (!census || !census->entries.len)
+		return CENSUS_UNSEEN;
+	struct census_entry wanted = { .path = fnv_hash(path, strlen(path)) };
+	const struct census_entry *found =
+		bsearch(&wanted, census->entries.items, census->entries.len, sizeof(wanted), by_path);
+	if (!found || !found->identity)
+		return found ? CENSUS_SEEN : CENSUS_UNSEEN;
+	return found->identity == hash_identity(identity) ? CENSUS_SAME : CENSUS_DIFFERENT;
+}
+
+const struct census_text *census_text(const struct census *census, const char *path)
+{
+	for (size_t i = 0; census && i < census->texts.len; i++)
+		if (census->texts.items[i].loaded && streq(census->texts.items[i].path, path))
+			return &census->texts.items[i];
+	return NULL;
+}
+
+void census_free(struct census *census)
+{
+	vec_each(text, &census->texts) {
+		free(text->path);
+		buf_free(&text->content);
+	}
+	free(census->texts.items);
+	free(census->entries.items);
+	close_fd(&census->index);
+}

@@ -1,0 +1,123 @@
+#include "change/lines.h"
+
+#include <dlfcn.h>
+#include <git2.h>
+#include <string.h>
+
+#include "host/kernel.h"
+
+/* Finds a function of the library, with the type that its header declares. */
+#define LOOK_UP(library, name) ((typeof(&(name)))dlsym(library, #name))
+
+/* The loader's own count tells the first use from the rest. The library stays for the life of the process. */
+static void *load(struct error *err)
+{
+	void *library = dlopen(LIBGIT2, RTLD_NOW | RTLD_NOLOAD);
+	if (library)
+		return library;
+	library = dlopen(LIBGIT2, RTLD_NOW);
+	if (library && LOOK_UP(library, git_libgit2_init)() > 0)
+		return library;
+	error_set(err, "cannot load %s, which compares lines", LIBGIT2);
+	advise_package(err, "libgit2");
+	return NULL;
+}
+
+static int on_hunk(const git_diff_delta *delta, const git_diff_hunk *hunk, void *context)
+{
+	struct hunks *hunks = context;
+	vec_push(hunks, (struct hunk){ hunk->old_start, hunk->old_lines, hunk->new_start, hunk->new_lines, { 0 } });
+	return 0;
+}
+
+static int on_line(const git_diff_delta *delta, const git_diff_hunk *hunk, const git_diff_line *line, void *context)
+{
+	struct hunks *hunks = context;
+	struct buf *body = &vec_last(hunks)->body;
+	hunks->added += line->origin == '+';
+	hunks->removed += line->origin == '-';
+	/* The other origins bring the note on a missing last newline, ready to print. */
+	if (strchr(" +-", line->origin))
+		buf_add(body, &line->origin, 1);
+	buf_add(body, line->content, line->content_len);
+	return 0;
+}
+
+int lines_diff(const struct buf *old, const struct buf *new, struct hunks *hunks, struct error *err)
+{
+	void *library = load(err);
+	if (!library)
+		return -1;
+	git_diff_options options = { .version = GIT_DIFF_OPTIONS_VERSION,
+				     .flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC,
+				     .context_lines = 3 };
+	if (LOOK_UP(library, git_diff_buffers)(buf_text(old), old->len, NULL, buf_text(new), new->len, NULL,
+					       &options, NULL, NULL, on_hunk, on_line, hunks) != 0)
+		return fail(err, "libgit2 cannot compare the lines; list the changes without --patch or --stat");
+	return 0;
+}
+
+void hunks_free(struct hunks *hunks)
+{
+	vec_each(hunk, hunks)
+		buf_free(&hunk->body);
+	free(hunks->items);
+	*hunks = (struct hunks){ 0 };
+}
+
+static const char *next_line(const char *line)
+{
+	const char *end = strchrnul(line, '\n');
+	return *end ? end + 1 : end;
+}
+
+static void add_new_side(const struct hunk *hunk, struct buf *out)
+{
+	for (const char *line = buf_text(&hunk->body); *line; line = next_line(line)) {
+		const char *end = next_line(line);
+		if (*line == ' ' || *line == '+')
+			buf_add(out, line + 1, (size_t)(end - line) - 1 - (*end == '\\'));
+	}
+}
+
+void lines_apply(const struct buf *old, const struct hunks *hunks, const bool *chosen, struct buf *out)
+{
+	const char *at = buf_text(old);
+	int line = 1;
+	vec_each(hunk, hunks) {
+		if (!chosen[hunk - hunks->items])
+			continue;
+		const char *from = at;
+		for (; line < hunk->old_start + (hunk->old_lines == 0); line++)
+			at = next_line(at);
+		buf_add(out, from, (size_t)(at - from));
+		add_new_side(hunk, out);
+		for (int i = 0; i < hunk->old_lines; i++, line++)
+			at = next_line(at);
+	}
+	buf_puts(out, at);
+}
+
+static git_merge_file_input input_of(const struct buf *text)
+{
+	return (git_merge_file_input){ .version = GIT_MERGE_FILE_INPUT_VERSION,
+				       .ptr = buf_text(text),
+				       .size = text->len };
+}
+
+int lines_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *out,
+		struct error *err)
+{
+	void *library = load(err);
+	if (!library)
+		return -1;
+	git_merge_file_input inputs[] = { input_of(base), input_of(host), input_of(ours) };
+	git_merge_file_result result = { 0 };
+	if (LOOK_UP(library, git_merge_file)(&result, &inputs[0], &inputs[1], &inputs[2], NULL) != 0)
+		return 0;
+	bool merged = result.automergeable;
+	if (merged)
+		buf_add(out, result.ptr, result.len);
+	LOOK_UP(library, git_merge_file_result_free)(&result);
+	return merged;
+}

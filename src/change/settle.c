@@ -1,0 +1,164 @@
+#include "change/settle.h"
+
+#include <errno.h>
+
+#include "change/ancestry.h"
+#include "change/verdict.h"
+#include "store/running.h"
+#include "sys/file.h"
+#include "sys/tree.h"
+
+/* Past this much reading in one go, a base is known by its identity alone. */
+enum { READ_BUDGET = 256 << 20, READ_COST = 4096 };
+
+struct settling {
+	const struct workspace *workspace;
+	enum engine engine;
+	struct ancestry ancestry;
+	struct baseline_draft draft;
+	size_t kept; /* records carried over as they were */
+	bool changed;
+	int64_t budget;
+};
+
+static void settling_free(struct settling *settling)
+{
+	ancestry_free(&settling->ancestry);
+	baseline_draft_free(&settling->draft);
+}
+
+static int hide_entry(enum engine engine, const struct node *node, const char *name)
+{
+	struct stat ours;
+	int entry = layer_stat(engine, node->ours.dir, name, &ours);
+	if (entry == LAYER_ABSENT)
+		return layer_add_whiteout(engine, node->ours.dir, name);
+	if (entry < 0 || !S_ISDIR(ours.st_mode))
+		return entry < 0 ? -1 : 0;
+	AUTO_FD int below = dir_open(node->ours.dir, name);
+	return below < 0 ? -1 : layer_set_opaque(engine, below);
+}
+
+/* Says entry by entry what an opaque directory hides, so that each can be dropped, and later ones show. */
+static int flatten(enum engine engine, struct node *node)
+{
+	AUTO(strv) names = { 0 };
+	if (node->host.dir >= 0 && dir_list(node->host.dir, &names) < 0)
+		return -1;
+	vec_each(name, &names)
+		if (layer_can_show(engine, *name) && hide_entry(engine, node, *name) < 0)
+			return -1;
+	node->opaque = false;
+	node->flattened = true;
+	return layer_clear_opaque(engine, node->ours.parent, node->name, node->ours.dir);
+}
+
+/* Notes the host's contents, and keeps them if a merge could come to need them. Without, a later edit conflicts. */
+static void remember_content(struct settling *settling, struct node *node)
+{
+	struct base *base = &node->base;
+	struct entry entry = side_entry(node, &node->host);
+	bool has_content = S_ISREG(entry.mode) || S_ISLNK(entry.mode);
+	if (!has_content || !base->known || *base->digest.hex || !identity_matches(&base->was, &node->host.is) ||
+	    base->was.size > TEXT_SIZE_LIMIT || settling->budget < base->was.size)
+		return;
+	settling->budget -= base->was.size + READ_COST;
+
+	AUTO(buf) content = { 0 };
+	struct stat after;
+	if (content_load(entry, &content) < 0 || file_status(entry.dir, entry.name, &after) < 0 ||
+	    nanoseconds(after.st_ctim) != base->was.ctime)
+		return;
+	base->digest = digest_of(&content);
+	if (S_ISREG(entry.mode) && S_ISREG(node->ours.is.mode) && content_is_text(&content))
+		baseline_keep_content(settling->workspace->sandbox->dir, &content, &base->digest);
+}
+
+static int record(struct settling *settling, struct node *node)
+{
+	struct base base = node->base;
+	if (base.implied && node->host.parent < 0)
+		return 0;
+	if (node->verdict == VERDICT_NONE && synced_mode(base.was.mode) != synced_mode(node->host.is.mode))
+		base = (struct base){ .known = true, .was = node->host.is };
+	settling->kept += base.recorded;
+	settling->changed |= !base.recorded;
+	return baseline_draft_add(&settling->draft, node->path, &base);
+}
+
+static int drop(struct settling *settling, const struct node *node)
+{
+	settling->changed = true;
+	return node->entry == LAYER_ABSENT ? 0 : layer_remove(settling->engine, node->ours.parent, node->name);
+}
+
+static int enter(void *context, struct node *node)
+{
+	struct settling *settling = context;
+	if (ancestry_find(&settling->ancestry, node) < 0 || (node->verdict = verdict_of(node)) < 0)
+		return -1;
+	bool is_directory = node->ours.dir >= 0;
+	if (node->verdict == VERDICT_NONE && !is_directory)
+		return drop(settling, node) < 0 ? -1 : WALK_SKIP;
+
+	/* Over a file it stays opaque, which costs nothing and spares the engines a mixed lookup. */
+	if (node->opaque && (node->host.dir >= 0 || !node->host.is.mode) && flatten(settling->engine, node) < 0)
+		return -1;
+	if (!node->base.recorded)
+		remember_content(settling, node);
+	node->mark = settling->draft.len;
+	if (record(settling, node) < 0)
+		return -1;
+	return is_directory || node->host.dir >= 0 ? WALK_DESCEND : WALK_SKIP;
+}
+
+/* Whether a directory is there only to hold others. */
+static bool is_mere_holder(const struct node *node)
+{
+	if (node->verdict == VERDICT_CONFLICT) /* The host put something else in its place. */
+		return node->host.dir < 0 && node->base.known && S_ISDIR(node->base.was.mode);
+	return node->verdict == VERDICT_NONE || node->verdict == VERDICT_CONTAINER;
+}
+
+static int leave(void *context, struct node *node)
+{
+	struct settling *settling = context;
+	if (node->ours.dir < 0 || !is_mere_holder(node))
+		return 0;
+	AUTO(strv) left = { 0 };
+	if (layer_list(settling->engine, node->ours.dir, &left) < 0)
+		return -1;
+	if (!left.len)
+		return drop(settling, node) < 0 ? -1 : baseline_draft_rewind(&settling->draft, node->mark);
+	if (node->verdict == VERDICT_NONE && synced_mode(node->ours.is.mode) != synced_mode(node->host.is.mode))
+		return fchmod(node->ours.dir, synced_mode(node->host.is.mode) & ALLPERMS);
+	return 0;
+}
+
+static int settle_layer(const struct workspace *workspace, struct error *err)
+{
+	const struct sandbox *sandbox = workspace->sandbox;
+	AUTO(settling) settling = { .workspace = workspace, .engine = sandbox->engine, .budget = READ_BUDGET };
+	if (ancestry_open(&settling.ancestry, workspace) < 0 ||
+	    baseline_draft_open(&settling.draft, sandbox->dir) < 0)
+		return fail_errno(err, "cannot open the baseline in %s", sandbox->path);
+	if (walk_layer(workspace, &(struct visitor){ enter, leave, &settling, "recording changes" }, err) < 0)
+		return -1;
+
+	struct baseline *old = &settling.ancestry.baseline;
+	bool unread = old->path && baseline_advance(old) == 0 && old->path;
+	if ((settling.changed || unread || settling.kept != old->records) &&
+	    baseline_draft_commit(&settling.draft) < 0)
+		return fail_errno(err, "cannot write the baseline in %s", sandbox->path);
+	return 0;
+}
+
+int settle(const struct workspace *workspace, struct error *err)
+{
+	const struct sandbox *sandbox = workspace->sandbox;
+	if (sandbox_has_layer(sandbox) && settle_layer(workspace, err) < 0)
+		return -1;
+	if (!sandbox_has_layer(sandbox) && baseline_remove(sandbox->dir) < 0)
+		return fail_errno(err, "cannot remove the baseline in %s", sandbox->path);
+	return running_end(sandbox, err);
+}

@@ -1,0 +1,184 @@
+#include "change/sync.h"
+
+#include "change/apply.h"
+#include "change/revert.h"
+#include "change/settle.h"
+#include "change/shelf.h"
+#include "sys/file.h"
+#include "sys/tree.h"
+
+static int fail_journal(const struct workspace *workspace, struct error *err)
+{
+	return fail_errno(err, "cannot keep the journal in %s", workspace->sandbox->path);
+}
+
+static int enter_phase(struct journal *journal, enum phase phase, struct error *err)
+{
+	return journal_set_phase(journal, phase) < 0 ? fail_journal(journal->workspace, err) : 0;
+}
+
+static int write_steps(const struct journal *journal, struct error *err)
+{
+	return journal_write_steps(journal) < 0 ? fail_journal(journal->workspace, err) : 0;
+}
+
+static int abandon(const struct journal *journal, struct error *err)
+{
+	const struct workspace *workspace = journal->workspace;
+	return journal_remove(workspace->sandbox, JOURNAL_ACTIVE) < 0 ? fail_journal(workspace, err) : 0;
+}
+
+static int roll_back(struct journal *journal, struct error *err)
+{
+	if (journal->phase == PHASE_COMMITTING && (revert_host(journal, err) < 0 || apply_flush(journal, err) < 0))
+		return -1;
+	if (apply_clean_up(journal, err) < 0 || abandon(journal, err) < 0)
+		return -1;
+	return shelf_refresh_baseline(journal, err);
+}
+
+static int finish(const struct journal *journal, struct error *err)
+{
+	if (shelf_put(journal, err) < 0 || settle(journal->workspace, err) < 0)
+		return -1;
+	return journal_retire(journal) < 0 ? fail_journal(journal->workspace, err) : 0;
+}
+
+static int finish_undo(struct journal *journal, size_t *superseded, struct error *err)
+{
+	struct sandbox *sandbox = journal->workspace->sandbox;
+	if (journal->phase == PHASE_UNDOING &&
+	    (revert_host(journal, err) < 0 || apply_clean_up(journal, err) < 0 || apply_flush(journal, err) < 0))
+		return -1;
+	if (!sandbox_has_layer(sandbox) && sandbox_set_engine(sandbox, journal->engine, err) < 0)
+		return -1;
+	if (shelf_take_back(journal, superseded, err) < 0 || abandon(journal, err) < 0)
+		return -1;
+	return settle(journal->workspace, err);
+}
+
+int64_t sync_undo_size(const struct changes *changes, bool applying)
+{
+	uint64_t size = 0;
+	vec_each(change, changes) {
+		if (!change->chosen || size > INT64_MAX / 2)
+			continue;
+		size += S_ISREG(change->ours.mode) ? (uint64_t)change->ours.size / 2 : 0;
+		size += S_ISREG(change->host.mode) && applying ? (uint64_t)change->host.size / 2 : 0;
+	}
+	return size > INT64_MAX / 2 ? INT64_MAX : (int64_t)size * 2;
+}
+
+static int begin(struct journal *journal, const struct workspace *workspace, const struct sync *sync,
+		 enum phase phase, struct error *err)
+{
+	journal->whole = sync->whole;
+	journal->disposable = sync->disposable;
+	if (journal_begin(journal, workspace, sync->changes) < 0)
+		return fail_journal(workspace, err);
+	return write_steps(journal, err) < 0 ? -1 : enter_phase(journal, phase, err);
+}
+
+static int change_host(struct journal *journal, struct error *err)
+{
+	/* The steps are written again with the identities of what was staged, by which a rollback knows its own. */
+	if (apply_stage(journal, err) < 0 || write_steps(journal, err) < 0 || apply_flush(journal, err) < 0)
+		return -1;
+	if (enter_phase(journal, PHASE_COMMITTING, err) < 0 || apply_commit(journal, err) < 0 ||
+	    apply_flush(journal, err) < 0)
+		return -1;
+	return enter_phase(journal, PHASE_APPLIED, err);
+}
+
+int sync_apply(const struct workspace *workspace, const struct sync *sync, struct error *err)
+{
+	AUTO(journal) journal = JOURNAL_INIT;
+	if (begin(&journal, workspace, sync, PHASE_STAGING, err) == 0 && change_host(&journal, err) == 0)
+		return finish(&journal, err) < 0 ? fail_context(err, "the changes were applied") : 0;
+
+	AUTO(error) second = { 0 };
+	if (roll_back(&journal, &second) < 0 && sync_was_cut_short(workspace->sandbox))
+		report_warning(workspace->report, "%s; the next action rolls the sync back", second.text);
+	return -1;
+}
+
+int sync_discard(const struct workspace *workspace, const struct sync *sync, struct error *err)
+{
+	AUTO(journal) journal = JOURNAL_INIT;
+	if (begin(&journal, workspace, sync, PHASE_DISCARDING, err) == 0)
+		return finish(&journal, err);
+	journal_remove(workspace->sandbox, JOURNAL_ACTIVE);
+	return -1;
+}
+
+int sync_erase(const struct workspace *workspace, struct error *err)
+{
+	const struct sandbox *sandbox = workspace->sandbox;
+	AUTO(strv) names = { 0 };
+	int result = dir_list(workspace->upper, &names);
+	for (size_t i = 0; result == 0 && i < names.len; i++)
+		result = tree_remove(workspace->upper, names.items[i]);
+	if (result < 0 || journal_remove(sandbox, JOURNAL_ACTIVE) < 0 || journal_remove(sandbox, JOURNAL_DONE) < 0)
+		return fail_errno(err, "cannot empty %s", sandbox->path);
+	return settle(workspace, err);
+}
+
+int sync_undo(const struct workspace *workspace, bool dry_run, struct undone *undone, struct error *err)
+{
+	AUTO(journal) journal = JOURNAL_INIT;
+	int found = journal_load(&journal, workspace, JOURNAL_DONE);
+	if (found <= 0)
+		return found < 0 ? fail_journal(workspace, err) : 0;
+	undone->found = true;
+	undone->was_applied = journal.phase == PHASE_APPLIED || journal.phase == PHASE_UNDOING;
+
+	if (dry_run && undone->was_applied)
+		revert_foresee(&journal);
+	if (!dry_run) {
+		if (enter_phase(&journal, undone->was_applied ? PHASE_UNDOING : PHASE_RESTORING, err) < 0)
+			return -1;
+		if (journal_reopen(&journal) < 0)
+			return fail_journal(workspace, err);
+		if (finish_undo(&journal, &undone->superseded, err) < 0)
+			return -1;
+	}
+	undone->steps = journal.steps;
+	journal.steps = (struct changes){ 0 };
+	return 0;
+}
+
+void undone_free(struct undone *undone)
+{
+	changes_free(&undone->steps);
+}
+
+bool sync_can_undo(const struct sandbox *sandbox)
+{
+	return sandbox->dir >= 0 && file_exists(sandbox->dir, JOURNAL_DONE);
+}
+
+bool sync_was_cut_short(const struct sandbox *sandbox)
+{
+	return sandbox->dir >= 0 && file_exists(sandbox->dir, JOURNAL_ACTIVE);
+}
+
+int sync_recover(const struct workspace *workspace, struct error *err)
+{
+	AUTO(journal) journal = JOURNAL_INIT;
+	int found = journal_load(&journal, workspace, JOURNAL_ACTIVE);
+	if (found <= 0)
+		return found < 0 ? fail_journal(workspace, err) : 0;
+
+	size_t superseded;
+	bool backwards = journal.phase <= PHASE_COMMITTING;
+	bool undoing = journal.phase >= PHASE_UNDOING;
+	int result = backwards ? roll_back(&journal, err)
+		     : undoing ? finish_undo(&journal, &superseded, err)
+			       : finish(&journal, err);
+	if (result < 0)
+		return fail_context(err, "an earlier sync was cut short");
+	report_warning(workspace->report, "%s: an earlier %s was cut short, and has now been %s",
+		       workspace->sandbox->label, undoing ? "undo" : "sync",
+		       backwards ? "rolled back" : "finished");
+	return 0;
+}
