@@ -1,0 +1,13 @@
+/* Gets hold of the chosen projects, in the ways that actions need. */
+#pragma once
+
+#include "ops/ops.h"
+
+/* Finds their sandboxes and changes nothing. paths, unless it is NULL, gets their real paths. */
+int access_find(struct context *context, struct projects *projects, struct strv *paths, struct error *err);
+
+/* Finds and opens them for a review, which works during a run. What a crash left is put right first. */
+int access_read(struct context *context, struct projects *projects, struct strv *paths, struct error *err);
+
+/* Finds, locks and opens them; with --dry-run, only reads. They are not yet settled. */
+int access_write(struct context *context, struct projects *projects, struct error *err);

@@ -1,0 +1,33 @@
+/* The actions: all that a front end calls. Each returns the exit code, or -1 with err filled. */
+#pragma once
+
+#include "render/view.h"
+#include "repo/project.h"
+
+enum { EXIT_NOT_ALL_DONE = 1, EXIT_USAGE = 2, EXIT_OWN_FAILURE = 125 };
+
+struct context {
+	/* Borrowed. */
+	const struct policy *policy;
+	const struct user *user;
+	struct report *report;
+
+	struct view view; /* standard output */
+	struct state state;
+	struct owner owner;
+};
+
+void context_free(struct context *context);
+
+typedef int operation(struct context *context, struct error *err);
+
+operation op_run;
+operation op_check_diff;
+operation op_sync_out;
+operation op_sync_in;
+operation op_undo;
+operation op_unlock;
+
+/* What op_sync_out() and op_sync_in() do with projects that are locked, open and settled. */
+int sync_out_projects(struct context *context, struct projects *projects, struct error *err);
+int sync_in_projects(struct context *context, struct projects *projects, struct error *err);

@@ -1,0 +1,16 @@
+/* JSON output. It is ASCII, so nothing that a sandbox named can reach a terminal as a control sequence. */
+#pragma once
+
+#include <jansson.h>
+
+#include "render/view.h"
+
+/* A string, in which bytes that are not UTF-8 become U+FFFD; null for NULL. */
+json_t *json_text(const char *text);
+
+/* Sets key, and key_base64 too if the path is not UTF-8. */
+void json_set_path(json_t *object, const char *key, const char *path);
+
+/* Both release the value. The first ends the line. */
+void json_print(const struct view *view, json_t *value);
+void json_print_part(const struct view *view, json_t *value);

@@ -1,0 +1,101 @@
+/* The command-line front end: reads the policy, calls one action, and turns its result into an exit code. */
+#include <errno.h>
+#include <signal.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "ops/ops.h"
+#include "policy/argv.h"
+#include "policy/config.h"
+#include "policy/shipped.h"
+#include "render/help.h"
+#include "render/json.h"
+#include "sys/fd.h"
+
+/* Otherwise the next file opened would take a closed stream's number, and get its output. */
+static int fill_standard_streams(void)
+{
+	for (int stream = 0; stream < 3; stream++)
+		if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDWR) != stream)
+			return -1;
+	return 0;
+}
+
+static bool wants_color(const struct policy *policy)
+{
+	const char *refusal = getenv("NO_COLOR");
+	const char *terminal = getenv("TERM");
+	if (policy->color.value != COLOR_AUTO)
+		return policy->color.value == COLOR_ALWAYS;
+	return isatty(STDOUT_FILENO) && !(refusal && *refusal) && !(terminal && streq(terminal, "dumb"));
+}
+
+static int describe_self(const struct policy *policy)
+{
+	struct view view = { stdout, wants_color(policy) };
+	if (policy->action == ACTION_HELP)
+		render_help(&view, policy->help_all);
+	else if (policy->action == ACTION_PRINT_CONFIG)
+		fputs(shipped_config, stdout);
+	else if (policy->json)
+		json_print(&view, json_pack("{ss}", "version", VERSION));
+	else
+		puts("agentwrap " VERSION);
+	return 0;
+}
+
+static int act(const struct policy *policy, const struct user *user, struct report *report, struct error *err)
+{
+	static operation *const operations[] = {
+		[ACTION_RUN] = op_run,           [ACTION_CHECK_DIFF] = op_check_diff,
+		[ACTION_SYNC_OUT] = op_sync_out, [ACTION_SYNC_IN] = op_sync_in,
+		[ACTION_UNDO] = op_undo,         [ACTION_UNLOCK] = op_unlock,
+	};
+	report->verbosity = policy->verbosity;
+	AUTO(context) context = { policy, user, report, { stdout, wants_color(policy) }, STATE_INIT, { 0 } };
+	return operations[policy->action](&context, err);
+}
+
+static int dispatch(const char *const *words, struct report *report, struct error *err)
+{
+	AUTO(user) user = { 0 };
+	if (user_probe(&user, err) < 0)
+		return -1;
+
+	/* The command line is read alone first, so that its mistakes and --help do not depend on the config. */
+	AUTO(policy) typed = { .home = user.home, .cwd = user.cwd };
+	if (policy_read_argv(&typed, words, err) < 0)
+		return -1;
+	if (typed.action >= ACTION_PRINT_CONFIG)
+		return describe_self(&typed);
+	const char *active = getenv("AGENTWRAP_ACTIVE");
+	if (active && *active)
+		return fail(
+			err,
+			"this is already a sandbox, and agentwrap does not nest; leave it and run this on the host");
+	if (typed.action >= ACTION_DOCTOR)
+		return act(&typed, &user, report, err);
+
+	AUTO(policy) policy = { .home = user.home, .cwd = user.cwd };
+	AUTO_FREE char *config = path_join(user.state, "config");
+	if (policy_read_config(&policy, config, err) < 0 || policy_read_argv(&policy, words, err) < 0)
+		return -1;
+	return act(&policy, &user, report, err);
+}
+
+int main(int argc, char **argv)
+{
+	/* A caller that ignores SIGCHLD would leave us nothing to wait for. */
+	if (argc < 1 || fill_standard_streams() < 0 || signal(SIGCHLD, SIG_DFL) == SIG_ERR)
+		return EXIT_OWN_FAILURE;
+
+	struct report report = { 0 };
+	AUTO(error) err = { 0 };
+	int code = dispatch((const char *const *)argv + 1, &report, &err);
+	if (code >= 0 && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
+		code = fail_errno(&err, "cannot write to standard output");
+	if (code >= 0)
+		return code;
+	report_error(&report, &err);
+	return err.usage ? EXIT_USAGE : EXIT_OWN_FAILURE;
+}

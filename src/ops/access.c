@@ -1,0 +1,64 @@
+#include "ops/access.h"
+
+#include "ops/choose.h"
+#include "store/lock.h"
+
+void context_free(struct context *context)
+{
+	state_free(&context->state);
+	owner_free(&context->owner);
+}
+
+int access_find(struct context *context, struct projects *projects, struct strv *paths, struct error *err)
+{
+	AUTO(strv) chosen = { 0 };
+	if (state_open(&context->state, context->user, false, err) < 0 ||
+	    choose_projects(context, &chosen, err) < 0)
+		return -1;
+	if (paths)
+		strv_extend(paths, &chosen);
+
+	projects->items = xcalloc(chosen.len, sizeof(*projects->items));
+	vec_each(path, &chosen)
+		if (project_find(&projects->items[projects->len++], &context->state, *path, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int open_for_review(struct context *context, struct project *project, struct error *err)
+{
+	AUTO(error) busy = { 0 };
+	struct sandbox *sandbox = &project->files.sandbox;
+	bool repair = project_is_unsettled(project) && !sandbox_holder(sandbox) &&
+		      project_lock(project, false, &busy) == 0;
+	if (project_open(project, &context->owner, context->report, err) < 0 ||
+	    (repair && project_settle(project, err) < 0))
+		return -1;
+	sandbox_unlock(sandbox);
+	return 0;
+}
+
+int access_read(struct context *context, struct projects *projects, struct strv *paths, struct error *err)
+{
+	if (access_find(context, projects, paths, err) < 0)
+		return -1;
+	vec_each(project, projects)
+		if (open_for_review(context, project, err) < 0)
+			return -1;
+	return 0;
+}
+
+int access_write(struct context *context, struct projects *projects, struct error *err)
+{
+	if (context->policy->dry_run)
+		return access_read(context, projects, NULL, err);
+	if (access_find(context, projects, NULL, err) < 0)
+		return -1;
+	vec_each(project, projects)
+		if (project_lock(project, false, err) < 0)
+			return err->code ? -1 : fail_context(err, "a sync needs the sandbox to itself");
+	vec_each(project, projects)
+		if (project_open(project, &context->owner, context->report, err) < 0)
+			return -1;
+	return 0;
+}

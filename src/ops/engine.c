@@ -1,0 +1,71 @@
+#include "ops/engine.h"
+
+#include "base/text.h"
+#include "host/kernel.h"
+#include "store/session.h"
+
+static int engine_for(const struct context *context, const struct sandbox *sandbox, const struct error *no_fuse,
+		      struct error *err)
+{
+	enum backend asked = (enum backend)context->policy->backend.value;
+	enum engine wanted =
+		asked == BACKEND_KERNEL || (asked == BACKEND_AUTO && no_fuse->text) ? ENGINE_KERNEL : ENGINE_FUSE;
+	bool bound = sandbox_has_layer(sandbox);
+	enum engine engine = bound ? sandbox->engine : wanted;
+
+	if (engine == ENGINE_FUSE && no_fuse->text && bound)
+		return fail(err, "%s has pending changes that the fuse engine wrote, but %s; or sync them first",
+			    sandbox->label, no_fuse->text);
+	if (engine == ENGINE_FUSE && no_fuse->text)
+		return fail(err, "%s; or use --backend=kernel", no_fuse->text);
+	if (engine != wanted && asked != BACKEND_AUTO)
+		report_note(context->report,
+			    "%s keeps the %s engine, which wrote its pending changes, until they are synced",
+			    sandbox->label, engine_names[engine]);
+	if (asked == BACKEND_AUTO && no_fuse->text)
+		report_detail(context->report, "using the kernel engine: %s", no_fuse->text);
+	return (int)engine;
+}
+
+static bool may_use_fuse(const struct context *context, const struct projects *projects)
+{
+	vec_each(project, projects)
+		if (project->files.sandbox.engine == ENGINE_FUSE && sandbox_has_layer(&project->files.sandbox))
+			return true;
+	return context->policy->backend.value != BACKEND_KERNEL;
+}
+
+static struct sandbox *sandbox_of(struct projects *projects, const struct step *step)
+{
+	vec_each(project, projects)
+		if (step->kind == STEP_PROJECT && streq(project->files.sandbox.project, step->source))
+			return &project->files.sandbox;
+	return NULL;
+}
+
+int choose_engines(const struct context *context, struct projects *projects, const struct plan *plan,
+		   const char *session, struct overlays *overlays, struct error *err)
+{
+	AUTO(error) no_fuse = { 0 };
+	if (may_use_fuse(context, projects))
+		overlays->fuse_program = kernel_find_fuse(&no_fuse);
+
+	vec_each(project, projects) {
+		struct sandbox *sandbox = &project->files.sandbox;
+		int engine = engine_for(context, sandbox, &no_fuse, err);
+		if (engine < 0 || (sandbox->locked && sandbox_set_engine(sandbox, (enum engine)engine, err) < 0))
+			return -1;
+		sandbox->engine = (enum engine)engine;
+	}
+
+	vec_each(step, &plan->steps) {
+		if (!step_is_overlay(step))
+			continue;
+		const struct sandbox *own = sandbox_of(projects, step);
+		enum engine engine = (own ? own : &projects->items->files.sandbox)->engine;
+		char *dir =
+			own ? xstrdup(own->path) : session_overlay_path(session, step->source, step->dest, engine);
+		vec_push(overlays, (struct overlay){ .step = step, .dir = dir, .engine = engine });
+	}
+	return 0;
+}

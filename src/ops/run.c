@@ -1,0 +1,114 @@
+#include "change/sync.h"
+#include "ops/access.h"
+#include "ops/after.h"
+#include "ops/engine.h"
+#include "render/plan.h"
+#include "run/supervisor.h"
+#include "store/running.h"
+#include "store/session.h"
+#include "sys/fd.h"
+
+struct run {
+	struct projects projects;
+	struct strv paths;
+	struct facts facts;
+	struct plan plan;
+	struct overlays overlays;
+	char *session;
+};
+
+static void run_free(struct run *run)
+{
+	overlays_free(&run->overlays);
+	plan_free(&run->plan);
+	facts_free(&run->facts);
+	projects_free(&run->projects);
+	strv_free(&run->paths);
+	free(run->session);
+}
+
+static int make_plan(struct context *context, struct run *run, struct error *err)
+{
+	run->session = session_path(&context->state, &run->paths, &run->projects.items->files.sandbox);
+	run->facts = (struct facts){
+		.user = context->user, .policy = context->policy, .projects = &run->paths, .environment = environ
+	};
+	AUTO_FREE char *history = session_history_path(run->session);
+	if (facts_gather(&run->facts, context->report, err) < 0)
+		return -1;
+	return plan_build(&run->plan, &run->facts, history, err);
+}
+
+static int show_plan(struct context *context, struct run *run, struct error *err)
+{
+	if (choose_engines(context, &run->projects, &run->plan, run->session, &run->overlays, err) < 0)
+		return -1;
+	const char *engine = engine_names[run->projects.items->files.sandbox.engine];
+	(context->policy->json ? render_plan_json : render_plan)(&context->view, &run->plan, engine);
+	return 0;
+}
+
+/* A layer that cannot be settled is no reason to refuse a run, which is how the user gets at it. */
+static int settle_all(struct context *context, struct run *run, bool before, struct error *err)
+{
+	vec_each(project, &run->projects) {
+		if (project_open(project, &context->owner, context->report, err) < 0)
+			return -1;
+		if (project_settle(project, err) == 0)
+			continue;
+		if (!before || sync_was_cut_short(&project->files.sandbox))
+			return -1;
+		report_error(context->report, err);
+		error_free(err);
+	}
+	return 0;
+}
+
+static int prepare(struct context *context, struct run *run, struct error *err)
+{
+	vec_each(project, &run->projects)
+		if (project_lock(project, true, err) < 0)
+			return -1;
+	if (settle_all(context, run, true, err) < 0 || session_prepare(run->session, err) < 0 ||
+	    choose_engines(context, &run->projects, &run->plan, run->session, &run->overlays, err) < 0)
+		return -1;
+
+	state_remember(&context->state, RECORD_LAST_RUN, &run->paths);
+	vec_each(project, &run->projects) {
+		sandbox_set_reviewed(&project->files.sandbox, false);
+		if (running_begin(&project->files.sandbox, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int execute(struct context *context, struct run *run, struct error *err)
+{
+	AUTO_FD int log = context->policy->no_log ? -1 : session_open_log(run->session, err);
+	if (err->text)
+		return -1;
+	return supervise(&run->plan, &run->overlays, log, context->report, err);
+}
+
+int op_run(struct context *context, struct error *err)
+{
+	AUTO(run) run = { 0 };
+	bool dry_run = context->policy->dry_run;
+	/* The state comes before the plan, which has to mask it. */
+	if (access_find(context, &run.projects, &run.paths, err) < 0 ||
+	    (!dry_run && state_open(&context->state, context->user, true, err) < 0) ||
+	    make_plan(context, &run, err) < 0)
+		return -1;
+	if (dry_run)
+		return show_plan(context, &run, err);
+	if (prepare(context, &run, err) < 0)
+		return -1;
+
+	int code = execute(context, &run, err);
+	AUTO(error) late = { 0 };
+	if (settle_all(context, &run, false, &late) == 0 &&
+	    (code < 0 || after_run(context, &run.projects, &late) == 0))
+		return code;
+	report_error(context->report, &late);
+	return code == 0 && context->policy->after.value != AFTER_KEEP ? EXIT_OWN_FAILURE : code;
+}

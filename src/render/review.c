@@ -1,0 +1,77 @@
+#include "render/review.h"
+
+#include "base/path.h"
+#include "render/json.h"
+
+void render_review(const struct view *view, const struct projects *projects, enum listing listing)
+{
+	vec_each(project, projects) {
+		if (projects->len > 1 && project_count_changes(project)) {
+			view_say(view, TINT_BOLD, "%s:", project->files.sandbox.project);
+			view_end_line(view);
+		}
+		list_changes(view, &project->files.changes, "", listing);
+	}
+}
+
+static json_t *change_as_json(const struct change *change, const char *prefix, const char *outcome)
+{
+	static const char *const statuses[] = { "added", "modified", "deleted", "typechange" };
+	mode_t mode = change_mode(change);
+	const char *type = S_ISREG(mode) ? "file" : S_ISDIR(mode) ? "dir" : S_ISLNK(mode) ? "symlink" : "other";
+	AUTO_FREE char *path = path_join(prefix, change->path);
+
+	json_t *object = json_object();
+	json_set_path(object, "path", path);
+	json_object_update_new(object,
+			       json_pack("{ss ss sb so}", "status", statuses[change_status(change)], "type", type,
+					 "conflict", change->conflict, "held", json_text(change->held)));
+	if (change->moved_from)
+		json_set_path(object, "renamed_from", change->moved_from);
+	if (change->merged)
+		json_object_set_new(object, "merged", json_true());
+	if (change->leads_out)
+		json_object_set_new(object, "leaves_project", json_true());
+	if (change->waiting)
+		json_object_set_new(object, "waiting", json_text(change->waiting));
+	if (outcome)
+		json_object_set_new(object, outcome, json_boolean(change->chosen));
+	return object;
+}
+
+static void print_changes(const struct view *view, const struct changes *changes, const char *prefix,
+			  const char *outcome, size_t *printed)
+{
+	vec_each(change, changes) {
+		if (!change_is_shown(change))
+			continue;
+		fputs((*printed)++ ? ",\n  " : "\n  ", view->out);
+		json_print_part(view, change_as_json(change, prefix, outcome));
+	}
+}
+
+static void print_project(const struct view *view, const struct project *project, const char *outcome)
+{
+	json_t *head = json_object();
+	json_set_path(head, "path", project->files.sandbox.project);
+	json_object_set_new(head, "sandbox", json_string("default"));
+	json_object_set_new(head, "commits", json_array());
+	fputc('{', view->out);
+	json_dumpf(head, view->out, JSON_ENSURE_ASCII | JSON_EMBED);
+	json_decref(head);
+
+	size_t printed = 0;
+	fputs(", \"changes\": [", view->out);
+	print_changes(view, &project->files.changes, "", outcome, &printed);
+	fputs("]}", view->out);
+}
+
+void render_review_json(const struct view *view, const struct projects *projects, const char *outcome)
+{
+	fputs("{\"projects\": [", view->out);
+	vec_each(project, projects) {
+		fputs(project == projects->items ? "" : ",\n", view->out);
+		print_project(view, project, outcome);
+	}
+	fputs("]}\n", view->out);
+}
