@@ -5,6 +5,7 @@
 
 extern const char shipped_config[];
 extern const char shipped_agent_state[];
+extern const char shipped_held[];
 extern const char shipped_bashrc[];
 
 /* Adds the lines of a shipped list, without blank lines and comments. */

@@ -101,7 +101,7 @@ int apply_stage(struct journal *journal, struct error *err)
 	progress_begin(workspace->report, "copying files");
 	vec_each(step, &journal->steps) {
 		progress_step(workspace->report);
-		if (stage_step(&staging, step) < 0)
+		if (!step->internal && stage_step(&staging, step) < 0)
 			return fail_step(journal, step, err);
 	}
 	progress_end(workspace->report);
@@ -147,12 +147,13 @@ int apply_commit(struct journal *journal, struct error *err)
 	struct changes *steps = &journal->steps;
 	AUTO(cursor) host = CURSOR(journal->workspace->project);
 	vec_each_reverse(step, steps)
-		if (needs_clearing(step) &&
+		if (!step->internal && needs_clearing(step) &&
 		    (cursor_parent(&host, step->path, false) < 0 || clear(step, host.dir) < 0))
 			return fail_step(journal, step, err);
 
 	for (struct change *step = steps->items; step && step < steps->items + steps->len;) {
-		bool staged = step->ours.mode && !(S_ISDIR(step->ours.mode) && S_ISDIR(step->host.mode));
+		bool staged = !step->internal && step->ours.mode &&
+			      !(S_ISDIR(step->ours.mode) && S_ISDIR(step->host.mode));
 		if (staged &&
 		    (cursor_parent(&host, step->path, false) < 0 || put_in_place(journal, step, host.dir) < 0))
 			return fail_step(journal, step, err);
@@ -160,7 +161,7 @@ int apply_commit(struct journal *journal, struct error *err)
 	}
 
 	vec_each_reverse(step, steps)
-		if (S_ISDIR(step->ours.mode) &&
+		if (!step->internal && S_ISDIR(step->ours.mode) &&
 		    (cursor_parent(&host, step->path, false) < 0 || finish_directory(step, host.dir) < 0))
 			return fail_step(journal, step, err);
 	return 0;

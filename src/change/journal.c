@@ -11,7 +11,7 @@
 
 #define TRASH "trash"
 
-enum { FLAG_HOST_IS_BASE = 1, FLAG_PARTIAL = 2 };
+enum { FLAG_HOST_IS_BASE = 1, FLAG_PARTIAL = 2, FLAG_INTERNAL = 4 };
 
 static const char *const phase_words[] = { "staging", "committing", "applied", "discarding",
 					   "undoing", "restoring",  NULL };
@@ -61,7 +61,8 @@ int journal_write_steps(const struct journal *journal)
 		return -1;
 	vec_each(step, &journal->steps) {
 		buf_printf(&out, "%d ",
-			   (step->host_is_base ? FLAG_HOST_IS_BASE : 0) | (step->partial ? FLAG_PARTIAL : 0));
+			   (step->host_is_base ? FLAG_HOST_IS_BASE : 0) | (step->partial ? FLAG_PARTIAL : 0) |
+				   (step->internal ? FLAG_INTERNAL : 0));
 		print_identity(&out, &step->host);
 		print_identity(&out, &step->ours);
 		buf_add(&out, step->path, strlen(step->path) + 1);
@@ -89,7 +90,8 @@ static int read_steps(struct journal *journal)
 		long flags = strtol(at, &at, 10);
 		struct change step = { .chosen = true,
 				       .host_is_base = flags & FLAG_HOST_IS_BASE,
-				       .partial = flags & FLAG_PARTIAL };
+				       .partial = flags & FLAG_PARTIAL,
+				       .internal = flags & FLAG_INTERNAL };
 		parse_identity(&at, &step.host);
 		parse_identity(&at, &step.ours);
 		damaged = at[0] != ' ' || !at[1];

@@ -135,14 +135,14 @@ int revert_host(struct journal *journal, struct error *err)
 {
 	AUTO(reverting) reverting = reverting_for(journal);
 	vec_each_reverse(step, &journal->steps)
-		if (take_away(&reverting, step) < 0)
+		if (!step->internal && take_away(&reverting, step) < 0)
 			return fail_step(journal, step, err);
 	cursor_free(&reverting.host);
 	vec_each(step, &journal->steps)
-		if (put_back(&reverting, step) < 0)
+		if (!step->internal && put_back(&reverting, step) < 0)
 			return fail_step(journal, step, err);
 	vec_each_reverse(step, &journal->steps)
-		if (restore_mode(&reverting, step) < 0)
+		if (!step->internal && restore_mode(&reverting, step) < 0)
 			return fail_step(journal, step, err);
 	return 0;
 }
@@ -152,5 +152,5 @@ void revert_foresee(struct journal *journal)
 	AUTO(reverting) reverting = reverting_for(journal);
 	struct identity now;
 	vec_each(step, &journal->steps)
-		step->conflict = examine(&reverting, step, &now) == STANDING_FOREIGN;
+		step->conflict = !step->internal && examine(&reverting, step, &now) == STANDING_FOREIGN;
 }

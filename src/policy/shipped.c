@@ -8,6 +8,7 @@
 
 EMBED(shipped_config, "config.ini");
 EMBED(shipped_agent_state, "agent-state.list");
+EMBED(shipped_held, "held.list");
 EMBED(shipped_bashrc, "bashrc");
 
 void shipped_lines(const char *text, struct strv *lines)
