@@ -23,12 +23,27 @@ struct census_text {
 };
 
 struct census {
+	char *source; /* the host directory */
 	int64_t start;
 	VEC(struct census_entry) entries;
 	VEC(struct census_text)
-		texts; /* the files edited most recently, which are the likeliest to be edited next */
-	int index;     /* git's index as it was, or -1 */
+	texts;     /* the files edited most recently, which are the likeliest to be edited next */
+	int index; /* git's index as it was, or -1 */
 };
+
+/* One for each directory whose changes are reviewed. */
+struct censuses {
+	struct census *items;
+	size_t len;
+	size_t capacity;
+};
+
+/* Before the run: adds an empty census of source, and holds on to its git index. */
+void censuses_add(struct censuses *censuses, const char *source, int64_t start);
+
+/* The census of source, or NULL. */
+struct census *censuses_find(const struct censuses *censuses, const char *source);
+void censuses_free(struct censuses *censuses);
 
 enum census_answer { CENSUS_UNSEEN, CENSUS_SEEN, CENSUS_SAME, CENSUS_DIFFERENT };
 

@@ -186,5 +186,29 @@ void census_free(struct census *census)
 	}
 	free(census->texts.items);
 	free(census->entries.items);
+	free(census->source);
 	close_fd(&census->index);
+}
+
+void censuses_add(struct censuses *censuses, const char *source, int64_t start)
+{
+	AUTO_FREE char *path = path_join(source, ".git");
+	AUTO_FD int git = dir_open(AT_FDCWD, path);
+	int index = git < 0 ? -1 : file_open_regular(git, "index");
+	vec_push(censuses, (struct census){ .source = xstrdup(source), .start = start, .index = index });
+}
+
+struct census *censuses_find(const struct censuses *censuses, const char *source)
+{
+	vec_each(census, censuses)
+		if (streq(census->source, source))
+			return census;
+	return NULL;
+}
+
+void censuses_free(struct censuses *censuses)
+{
+	vec_each(census, censuses)
+		census_free(census);
+	free(censuses->items);
 }

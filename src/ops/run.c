@@ -1,3 +1,4 @@
+#include "change/census.h"
 #include "change/sync.h"
 #include "ops/access.h"
 #include "ops/after.h"
@@ -14,6 +15,7 @@ struct run {
 	struct facts facts;
 	struct plan plan;
 	struct overlays overlays;
+	struct censuses censuses;
 	char *session;
 };
 
@@ -23,6 +25,7 @@ static void run_free(struct run *run)
 	plan_free(&run->plan);
 	facts_free(&run->facts);
 	projects_free(&run->projects);
+	censuses_free(&run->censuses);
 	strv_free(&run->paths);
 	free(run->session);
 }
@@ -54,6 +57,7 @@ static int settle_all(struct context *context, struct run *run, bool before, str
 	vec_each(project, &run->projects) {
 		if (project_open(project, &context->owner, context->report, err) < 0)
 			return -1;
+		project->files.workspace.census = censuses_find(&run->censuses, project->files.sandbox.project);
 		if (project_settle(project, err) == 0)
 			continue;
 		if (!before || sync_was_cut_short(&project->files.sandbox))
@@ -61,6 +65,16 @@ static int settle_all(struct context *context, struct run *run, bool before, str
 		report_error(context->report, err);
 		error_free(err);
 	}
+	return 0;
+}
+
+static int begin(struct run *run, const struct sandbox *sandbox, struct error *err)
+{
+	struct timespec start;
+	if (running_begin(sandbox, err) < 0)
+		return -1;
+	if (running_since(sandbox, &start))
+		censuses_add(&run->censuses, sandbox->project, nanoseconds(start));
 	return 0;
 }
 
@@ -76,7 +90,7 @@ static int prepare(struct context *context, struct run *run, struct error *err)
 	state_remember(&context->state, RECORD_LAST_RUN, &run->paths);
 	vec_each(project, &run->projects) {
 		sandbox_set_reviewed(&project->files.sandbox, false);
-		if (running_begin(&project->files.sandbox, err) < 0)
+		if (begin(run, &project->files.sandbox, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -87,7 +101,7 @@ static int execute(struct context *context, struct run *run, struct error *err)
 	AUTO_FD int log = context->policy->no_log ? -1 : session_open_log(run->session, err);
 	if (err->text)
 		return -1;
-	return supervise(&run->plan, &run->overlays, log, context->report, err);
+	return supervise(&run->plan, &run->overlays, &run->censuses, log, context->report, err);
 }
 
 int op_run(struct context *context, struct error *err)

@@ -155,7 +155,8 @@ static void report_trouble(const struct supervisor *self, const char *program, s
 			       strerror(self->record.failure));
 }
 
-int supervise(const struct plan *plan, struct overlays *overlays, int log, struct report *report, struct error *err)
+int supervise(const struct plan *plan, struct overlays *overlays, struct censuses *censuses, int log,
+	      struct report *report, struct error *err)
 {
 	struct supervisor self = { .instance = INSTANCE_INIT,
 				   .record = { .fd = log },
