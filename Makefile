@@ -10,7 +10,7 @@ CFLAGS ?= -O2 -g
 
 LIBRARIES = libseccomp libcap-ng inih fuse3 jansson libmd
 WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
-	-Wvla -Wundef -Wpointer-arith -Wimplicit-fallthrough -Wconversion -Wno-sign-conversion
+	-Wold-style-definition -Wvla -Wundef -Wpointer-arith -Wimplicit-fallthrough -Wconversion -Wno-sign-conversion
 HARDENING = -fPIE -fstack-protector-strong -fstack-clash-protection
 # Left to the builder where the flags name a level already; without optimisation glibc would only warn.
 FORTIFY = $(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),,$(if $(filter-out -O0,$(filter -O%,$(CFLAGS))),-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3))
@@ -60,7 +60,13 @@ check: test-programs sanitized
 	BUILD=$(BUILD) tests/run
 
 lint:
-	BUILD=$(BUILD) tests/lint -std=gnu11 $(DEFINES) $(INCLUDES)
+	BUILD='$(BUILD)' tests/lint $(FILES)
+
+# Such an object is the record that its source has passed both the compiler and clang-tidy.
+$(BUILD)/lint/%.o: %.c .clang-tidy
+	@mkdir -p $(@D)
+	$(COMPILE) -Werror -g0 -MMD -MP -c -o $@ $<
+	clang-tidy --quiet $< -- -std=gnu11 -fno-caret-diagnostics $(DEFINES) $(INCLUDES) $(WARNINGS)
 
 format:
 	clang-format -i $(SOURCES) $(wildcard include/*/*.h tests/*/*.[ch])
@@ -84,4 +90,4 @@ uninstall:
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d) $(TOOLS:=.d)
+-include $(OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d) $(TOOLS:=.d) $(wildcard $(BUILD)/lint/*/*/*.d)
