@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "host/kernel.h"
+#include "sandbox/mender.h"
 #include "sandbox/privileges.h"
 #include "sandbox/shield.h"
 #include "sys/file.h"
@@ -24,8 +25,8 @@ static void plan_daemon(struct plan *own, const struct plan *plan, const struct 
 		plan_add(own, STEP_RO, "/etc/ld.so.cache", "/etc/ld.so.cache", origin)->mode = S_IFREG;
 	plan_add(own, STEP_DEVICE, "/dev/null", "/dev/null", origin)->mode = S_IFCHR;
 	plan_add(own, STEP_PROC, "/proc", NULL, origin);
-	plan_add(own, STEP_RO, "/lower", overlay->step->source, origin)->mode = S_IFDIR;
-	plan_add(own, STEP_RW, "/layer", overlay->dir, origin)->mode = S_IFDIR;
+	plan_add(own, STEP_RO, DAEMON_LOWER, overlay->step->source, origin)->mode = S_IFDIR;
+	plan_add(own, STEP_RW, DAEMON_LAYER, overlay->dir, origin)->mode = S_IFDIR;
 	plan_order(own);
 }
 
@@ -38,7 +39,21 @@ static int confine(const struct plan *plan, const struct overlay *overlay, struc
 	if (root_isolate(err) < 0 || root_build(&places, &own, &trees, err) < 0 ||
 	    shield_proc(&places, &own, false, err) < 0 || root_enter(&places, err) < 0)
 		return -1;
-	return privileges_keep_file_powers(err) < 0 ? -1 : seccomp_confine_helper(err);
+	if (privileges_keep_file_powers(err) < 0 || mender_start(err) < 0)
+		return -1;
+	return seccomp_confine_helper(err);
+}
+
+/*
+ * With writeback a file that the host grew can read cut short. Squashing lets every group's files be edited. To
+ * count a directory's links it would remember entries that the kernel never saw, and so can never make it forget.
+ */
+static char *daemon_options(const struct overlay *overlay)
+{
+	return xasprintf("lowerdir=" DAEMON_LOWER "%s,upperdir=" DAEMON_LAYER "/upper,workdir=" DAEMON_LAYER
+			 "/work,"
+			 "writeback=0,squash_to_uid=0,squash_to_gid=0,static_nlink",
+			 overlay->has_stubs ? ":" DAEMON_LAYER "/stubs" : "");
 }
 
 static int become_daemon(const struct daemon *daemon, const char *program, const struct plan *plan, int device,
@@ -55,11 +70,7 @@ static int become_daemon(const struct daemon *daemon, const char *program, const
 	if (confine(plan, daemon->overlay, err) < 0)
 		return -1;
 
-	/* With writeback a file that the host grew can read cut short. Squashing lets every group's files be
-	 * edited. */
-	AUTO_FREE char *options = xasprintf("lowerdir=/lower%s,upperdir=/layer/upper,workdir=/layer/work,"
-					    "writeback=0,squash_to_uid=0,squash_to_gid=0",
-					    daemon->overlay->has_stubs ? ":/layer/stubs" : "");
+	AUTO_FREE char *options = daemon_options(daemon->overlay);
 	AUTO_FREE char *channel = xasprintf("/dev/fd/%d", device);
 	fexecve(binary, (char *const *)ARGV("fuse-overlayfs", "-f", "-o", options, channel), (char *[]){ NULL });
 	return fail_errno(err, "cannot run %s", program);

@@ -1,0 +1,23 @@
+/* A rename that the kernel holds back until a seccomp listener has answered it. */
+#pragma once
+
+#include <stdint.h>
+
+struct call {
+	int listener;
+	uint64_t id;
+	/* What the caller named, as paths through /proc. Both are NULL if its memory cannot be read. */
+	char *from;
+	char *to;
+	unsigned flags; /* RENAME_* */
+};
+
+/* Takes the next waiting call. Returns -1 if its caller has gone meanwhile. */
+int call_receive(struct call *call, int listener);
+
+/* Lets the kernel carry the call out. */
+void call_continue(const struct call *call);
+
+/* Ends the call in the kernel's place, with an errno or 0. */
+void call_finish(const struct call *call, int failure);
+void call_free(struct call *call);
