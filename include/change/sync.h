@@ -6,11 +6,13 @@
 
 #include "change/changes.h"
 #include "change/workspace.h"
+#include "git/ledger.h"
 
 struct sync {
-	struct changes *changes; /* the chosen ones are taken */
-	bool whole;              /* discard the entire layer, whatever changes lists */
-	bool disposable;         /* keep nothing for undo */
+	struct changes *changes;     /* the chosen ones are taken */
+	const struct ledger *ledger; /* what happens to repositories along with them, or NULL */
+	bool whole;                  /* discard the entire layer, whatever changes lists */
+	bool disposable;             /* keep nothing for undo */
 };
 
 /* How many bytes undo would have to keep of the chosen changes. */
@@ -25,6 +27,7 @@ int sync_erase(const struct workspace *workspace, struct error *err);
 
 struct undone {
 	bool found;
+	char *obstacle;       /* why nothing was done, or NULL */
 	bool was_applied;     /* it was a --sync-out */
 	struct changes steps; /* conflict marks a path that the host has changed since, and keeps */
 	size_t superseded;    /* entries for which the sandbox has a newer version */

@@ -28,9 +28,18 @@ static int abandon(const struct journal *journal, struct error *err)
 	return journal_remove(workspace->sandbox, JOURNAL_ACTIVE) < 0 ? fail_journal(workspace, err) : 0;
 }
 
+/* Git runs only while the host's files are its own: after they are put back, and before they are replaced. */
+static int restore_host(struct journal *journal, struct error *err)
+{
+	AUTO(ledger) ledger = { 0 };
+	if (ledger_load(&ledger, journal->dir) < 0)
+		return fail_journal(journal->workspace, err);
+	return revert_host(journal, err) < 0 ? -1 : ledger_revert(&ledger, err);
+}
+
 static int roll_back(struct journal *journal, struct error *err)
 {
-	if (journal->phase == PHASE_COMMITTING && (revert_host(journal, err) < 0 || apply_flush(journal, err) < 0))
+	if (journal->phase == PHASE_COMMITTING && (restore_host(journal, err) < 0 || apply_flush(journal, err) < 0))
 		return -1;
 	if (apply_clean_up(journal, err) < 0 || abandon(journal, err) < 0)
 		return -1;
@@ -48,7 +57,7 @@ static int finish_undo(struct journal *journal, size_t *superseded, struct error
 {
 	struct sandbox *sandbox = journal->workspace->sandbox;
 	if (journal->phase == PHASE_UNDOING &&
-	    (revert_host(journal, err) < 0 || apply_clean_up(journal, err) < 0 || apply_flush(journal, err) < 0))
+	    (restore_host(journal, err) < 0 || apply_clean_up(journal, err) < 0 || apply_flush(journal, err) < 0))
 		return -1;
 	if (!sandbox_has_layer(sandbox) && sandbox_set_engine(sandbox, journal->engine, err) < 0)
 		return -1;
@@ -74,18 +83,19 @@ static int begin(struct journal *journal, const struct workspace *workspace, con
 {
 	journal->whole = sync->whole;
 	journal->disposable = sync->disposable;
-	if (journal_begin(journal, workspace, sync->changes) < 0)
+	if (journal_begin(journal, workspace, sync->changes) < 0 ||
+	    (sync->ledger && ledger_save(sync->ledger, journal->dir) < 0))
 		return fail_journal(workspace, err);
 	return write_steps(journal, err) < 0 ? -1 : enter_phase(journal, phase, err);
 }
 
-static int change_host(struct journal *journal, struct error *err)
+static int change_host(struct journal *journal, const struct ledger *ledger, struct error *err)
 {
 	/* The steps are written again with the identities of what was staged, by which a rollback knows its own. */
 	if (apply_stage(journal, err) < 0 || write_steps(journal, err) < 0 || apply_flush(journal, err) < 0)
 		return -1;
-	if (enter_phase(journal, PHASE_COMMITTING, err) < 0 || apply_commit(journal, err) < 0 ||
-	    apply_flush(journal, err) < 0)
+	if (enter_phase(journal, PHASE_COMMITTING, err) < 0 || (ledger && ledger_apply(ledger, err) < 0) ||
+	    apply_commit(journal, err) < 0 || apply_flush(journal, err) < 0)
 		return -1;
 	return enter_phase(journal, PHASE_APPLIED, err);
 }
@@ -93,7 +103,8 @@ static int change_host(struct journal *journal, struct error *err)
 int sync_apply(const struct workspace *workspace, const struct sync *sync, struct error *err)
 {
 	AUTO(journal) journal = JOURNAL_INIT;
-	if (begin(&journal, workspace, sync, PHASE_STAGING, err) == 0 && change_host(&journal, err) == 0)
+	if (begin(&journal, workspace, sync, PHASE_STAGING, err) == 0 &&
+	    change_host(&journal, sync->ledger, err) == 0)
 		return finish(&journal, err) < 0 ? fail_context(err, "the changes were applied") : 0;
 
 	AUTO(error) second = { 0 };
@@ -132,6 +143,15 @@ int sync_undo(const struct workspace *workspace, bool dry_run, struct undone *un
 	undone->found = true;
 	undone->was_applied = journal.phase == PHASE_APPLIED || journal.phase == PHASE_UNDOING;
 
+	AUTO(ledger) ledger = { 0 };
+	AUTO(error) obstacle = { 0 };
+	if (ledger_load(&ledger, journal.dir) < 0)
+		return fail_journal(workspace, err);
+	if (ledger_check_revert(&ledger, &obstacle) < 0) {
+		undone->obstacle = take_ptr(&obstacle.text);
+		return 0;
+	}
+
 	if (dry_run && undone->was_applied)
 		revert_foresee(&journal);
 	if (!dry_run) {
@@ -149,6 +169,7 @@ int sync_undo(const struct workspace *workspace, bool dry_run, struct undone *un
 
 void undone_free(struct undone *undone)
 {
+	free(undone->obstacle);
 	changes_free(&undone->steps);
 }
 

@@ -14,6 +14,11 @@ static int undo_layer(struct context *context, struct pending *pending, bool *fo
 		return 0;
 	*found = true;
 
+	if (undone.obstacle) {
+		report_warning(context->report, "nothing was undone: %s", undone.obstacle);
+		return 1;
+	}
+
 	size_t kept = 0;
 	vec_each(step, &undone.steps) {
 		step->chosen = !step->conflict;

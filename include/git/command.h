@@ -1,0 +1,44 @@
+/*
+ * Runs git on the host, on a repository whose config is the host's own. Hooks, fsmonitor, transports and
+ * maintenance are off, so that nothing in the work tree can be started by way of it.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/strv.h"
+
+struct git {
+	char *dir;
+	char *top;             /* the work tree, or NULL */
+	struct strv variables; /* NAME=VALUE; the last of a name counts */
+};
+
+/* Copies the paths. */
+struct git git_at(const char *dir, const char *top);
+void git_set(struct git *git, const char *name, const char *value);
+struct git git_with(const struct git *git, const char *name, const char *value);
+void git_free(struct git *git);
+
+/* input and out may be NULL. Any exit code but 0 is a failure. */
+int git_run(const struct git *git, const char *const *args, const struct buf *input, struct buf *out,
+	    struct error *err);
+int git_run_from(const struct git *git, const char *const *args, int input, struct error *err);
+
+/* Adds each field of the output. */
+int git_list(const struct git *git, const char *const *args, const struct buf *input, char separator,
+	     struct strv *fields, struct error *err);
+
+/* For commands that say no with exit code 1. Returns 1 or 0; line, unless it is NULL, gets the first line or NULL.
+ */
+int git_ask(const struct git *git, const char *const *args, char **line, struct error *err);
+
+/* 1 if tip has commit in its history, else 0. */
+int git_contains(const struct git *git, const char *tip, const char *commit, struct error *err);
+
+/* Sets *id to what name resolves to, or to NULL. */
+int git_resolve(const struct git *git, const char *name, char **id, struct error *err);
+
+bool git_is_id(const char *text);
+
+/* Equality of ids or names, of which either may be NULL. */
+bool git_same(const char *a, const char *b);

@@ -1,0 +1,33 @@
+/* Entries of git's index: how they differ from a tree's, and setting them. */
+#pragma once
+
+#include "git/command.h"
+
+/* A side is "MODE ID", or "" where there is no entry. */
+struct difference {
+	char *path;
+	char *old; /* of an unmerged path: a "MODE ID STAGE" line for each stage */
+	char *new;
+};
+
+struct differences {
+	struct difference *items;
+	size_t len;
+	size_t capacity;
+};
+
+/* From the index to tree. */
+int differences_from_index(const struct git *git, const char *tree, struct differences *out, struct error *err);
+
+/* From one commit to another, either of which may be NULL for none. */
+int differences_between(const struct git *git, const char *old, const char *new, struct differences *out,
+			struct error *err);
+const struct difference *differences_find(const struct differences *differences, const char *path);
+void differences_add(struct differences *differences, const char *path, const char *old, const char *new);
+void differences_free(struct differences *differences);
+
+/* Gives each path its new side. */
+int index_advance(const struct git *git, const struct differences *differences, struct error *err);
+
+/* Gives the old side back to each path that still has the new one. */
+int index_retreat(const struct git *git, const struct differences *differences, struct error *err);

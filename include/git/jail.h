@@ -1,0 +1,33 @@
+/*
+ * Runs git on data that a sandbox wrote, in a sandbox of its own: no network, no home, and nothing writable but one
+ * scratch directory. What comes out is as untrusted as what went in.
+ */
+#pragma once
+
+#include "sandbox/instance.h"
+
+#define JAIL_SCRATCH "/scratch"
+
+struct jail {
+	struct plan plan;
+	struct instance instance;
+	char *program;
+};
+
+#define JAIL_INIT                         \
+	{                                 \
+		.instance = INSTANCE_INIT \
+	}
+
+/* Shows each of readable at its own path, and scratch at JAIL_SCRATCH. */
+int jail_open(struct jail *jail, const struct user *user, const char *scratch, const struct strv *readable,
+	      struct error *err);
+
+/* git_dir is below the scratch directory. input may be NULL. Any exit code but 0 is a failure. */
+int jail_git(struct jail *jail, const char *git_dir, const char *const *args, const struct buf *input, int output,
+	     struct error *err);
+
+/* Adds the lines of the output. */
+int jail_git_lines(struct jail *jail, const char *git_dir, const char *const *args, struct strv *lines,
+		   struct error *err);
+void jail_free(struct jail *jail);

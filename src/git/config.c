@@ -1,0 +1,189 @@
+#include "git/config.h"
+
+#include <ctype.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "policy/expand.h"
+#include "sys/file.h"
+
+enum { INCLUDE_DEPTH_LIMIT = 10, ENTRY_LIMIT = 100000 };
+
+static bool is_space(char byte)
+{
+	return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+}
+
+/* The end of the text reads as the end of a line, for ever. */
+static char next(const char **at)
+{
+	if ((*at)[0] == '\r' && (*at)[1] == '\n')
+		(*at)++;
+	return **at ? *(*at)++ : '\n';
+}
+
+static void add_byte(struct buf *out, char byte)
+{
+	buf_add(out, &byte, 1);
+}
+
+/* Returns the byte that ends the name. */
+static char read_name(const char **at, bool with_dots, struct buf *out)
+{
+	char byte;
+	while (isalnum((unsigned char)(byte = next(at))) || byte == '-' || (with_dots && byte == '.'))
+		add_byte(out, (char)tolower((unsigned char)byte));
+	return byte;
+}
+
+static bool read_section(const char **at, struct buf *section)
+{
+	buf_truncate(section, 0);
+	char byte = read_name(at, true, section);
+	if (!is_space(byte))
+		return byte == ']' && section->len;
+	while (is_space(byte) && byte != '\n')
+		byte = next(at);
+	if (byte != '"')
+		return false;
+
+	add_byte(section, '.');
+	while ((byte = next(at)) != '"') {
+		if (byte == '\\')
+			byte = next(at);
+		if (byte == '\n')
+			return false;
+		add_byte(section, byte);
+	}
+	return next(at) == ']';
+}
+
+static bool read_escape(const char **at, struct buf *value)
+{
+	static const char letters[] = "tbn\\\"";
+	char byte = next(at);
+	const char *found = strchr(letters, byte);
+	if (found)
+		add_byte(value, "\t\b\n\\\""[found - letters]);
+	return found || byte == '\n';
+}
+
+static bool read_value(const char **at, struct buf *value)
+{
+	bool quoted = false;
+	bool comment = false;
+	size_t kept = 0;
+	for (char byte; (byte = next(at)) != '\n';) {
+		comment |= !quoted && (byte == '#' || byte == ';');
+		bool blank = !quoted && is_space(byte);
+		if (comment || (blank && !value->len))
+			continue;
+		if (byte == '"')
+			quoted = !quoted;
+		else if (byte != '\\')
+			add_byte(value, byte);
+		else if (!read_escape(at, value))
+			return false;
+		kept = blank ? kept : value->len;
+	}
+	buf_truncate(value, kept);
+	return !quoted;
+}
+
+static bool read_entry(const char **at, const struct buf *section, struct config *config)
+{
+	AUTO(buf) key = { 0 };
+	AUTO(buf) value = { 0 };
+	buf_printf(&key, "%s.", buf_text(section));
+	char byte = read_name(at, false, &key);
+	while (byte == ' ' || byte == '\t')
+		byte = next(at);
+	if (byte == '\n')
+		buf_puts(&value, "true");
+	else if (byte != '=' || !read_value(at, &value))
+		return false;
+	vec_push(config, (struct config_entry){ buf_take(&key), buf_take(&value) });
+	return true;
+}
+
+bool config_parse(struct config *config, const struct buf *text)
+{
+	enum { SECTION_LIMIT = 4096 };
+	AUTO(buf) section = { 0 };
+	const char *at = buf_text(text);
+	if (strlen(at) != text->len)
+		return false;
+	at += text_after(at, "\xef\xbb\xbf") ? 3 : 0;
+
+	for (bool valid = true; valid && section.len < SECTION_LIMIT && config->len < ENTRY_LIMIT;) {
+		if (!*at)
+			return true;
+		if (*at == '#' || *at == ';')
+			at += strcspn(at, "\n");
+		else if (isalpha((unsigned char)*at))
+			valid = read_entry(&at, &section, config);
+		else if (!is_space(*at++))
+			valid = at[-1] == '[' && read_section(&at, &section);
+	}
+	return false;
+}
+
+bool config_is_include(const struct config_entry *entry)
+{
+	return streq(entry->key, "include.path") ||
+	       (text_after(entry->key, "includeif.") && text_ends_with(entry->key, ".path"));
+}
+
+static void load(struct config *config, const char *path, const char *home, int depth)
+{
+	AUTO(buf) text = { 0 };
+	AUTO(config) own = { 0 };
+	if (depth > INCLUDE_DEPTH_LIMIT || file_read(AT_FDCWD, path, SMALL_FILE_LIMIT, &text) < 0)
+		return;
+	config_parse(&own, &text);
+
+	AUTO_FREE char *dir = path_parent(path);
+	for (size_t i = 0; i < own.len && config->len < ENTRY_LIMIT; i++) {
+		struct config_entry *entry = &own.items[i];
+		bool include = config_is_include(entry);
+		AUTO_FREE char *named = include ? expand_home(entry->value, home) : NULL;
+		char *value = include ? path_absolute(dir, named) : take_ptr(&entry->value);
+		vec_push(config, (struct config_entry){ take_ptr(&entry->key), value });
+		if (include)
+			load(config, value, home, depth + 1);
+	}
+}
+
+void config_load(struct config *config, const char *path, const char *home)
+{
+	load(config, path, home, 0);
+}
+
+void config_load_global(struct config *config, const char *home)
+{
+	const char *moved = getenv("GIT_CONFIG_GLOBAL");
+	const char *xdg = getenv("XDG_CONFIG_HOME");
+	AUTO_FREE char *newer = xdg && *xdg ? path_join(xdg, "git/config") : path_join(home, ".config/git/config");
+	AUTO_FREE char *older = path_join(home, ".gitconfig");
+	config_load(config, "/etc/gitconfig", home);
+	config_load(config, newer, home);
+	config_load(config, moved && *moved == '/' ? moved : older, home);
+}
+
+const char *config_value(const struct config *config, const char *key)
+{
+	vec_each_reverse(entry, config)
+		if (streq(entry->key, key))
+			return entry->value;
+	return NULL;
+}
+
+void config_free(struct config *config)
+{
+	vec_each(entry, config) {
+		free(entry->key);
+		free(entry->value);
+	}
+	free(config->items);
+	*config = (struct config){ 0 };
+}

@@ -1,0 +1,152 @@
+#include "git/index.h"
+
+#include "base/text.h"
+
+void differences_add(struct differences *differences, const char *path, const char *old, const char *new)
+{
+	vec_push(differences, (struct difference){ xstrdup(path), xstrdup(old), xstrdup(new) });
+}
+
+static int by_path(const void *a, const void *b)
+{
+	return strcmp(((const struct difference *)a)->path, ((const struct difference *)b)->path);
+}
+
+const struct difference *differences_find(const struct differences *differences, const char *path)
+{
+	struct difference wanted = { .path = (char *)path };
+	return differences->len ? bsearch(&wanted, differences->items, differences->len, sizeof(wanted), by_path)
+				: NULL;
+}
+
+void differences_free(struct differences *differences)
+{
+	vec_each(difference, differences) {
+		free(difference->path);
+		free(difference->old);
+		free(difference->new);
+	}
+	free(differences->items);
+	*differences = (struct differences){ 0 };
+}
+
+static char *side(const char *mode, const char *id)
+{
+	return strtol(mode, NULL, 8) ? xasprintf("%s %s", mode, id) : xstrdup("");
+}
+
+/* Reads pairs of ":MODE MODE ID ID STATUS" and a path. Returns 1 if a path is unmerged. */
+static int read_raw(const struct git *git, const char *const *args, bool swapped, struct differences *out,
+		    struct error *err)
+{
+	AUTO(strv) fields = { 0 };
+	if (git_list(git, args, NULL, '\0', &fields, err) < 0)
+		return -1;
+	bool unmerged = false;
+	for (size_t i = 0; i + 1 < fields.len; i += 2) {
+		AUTO(strv) words = { 0 };
+		strv_split(&words, fields.items[i] + 1, strlen(fields.items[i] + 1), ' ');
+		if (words.len != 5)
+			return fail(err, "git %s gave output of an unknown form; try another version of git",
+				    args[0]);
+		char *sides[] = { side(words.items[0], words.items[2]), side(words.items[1], words.items[3]) };
+		vec_push(out,
+			 (struct difference){ take_ptr(&fields.items[i + 1]), sides[swapped], sides[!swapped] });
+		unmerged |= *words.items[4] == 'U';
+	}
+	vec_sort(out, by_path);
+	return unmerged;
+}
+
+/* Lists entries as differences that have only an old side. */
+static int read_entries(const struct git *git, const char *which, struct differences *out, struct error *err)
+{
+	AUTO(strv) lines = { 0 };
+	if (git_list(git, ARGV("ls-files", which, "-z"), NULL, '\0', &lines, err) < 0)
+		return -1;
+	vec_each(line, &lines) {
+		char *path = *line;
+		const char *entry = strsep(&path, "\t");
+		if (path && out->len && streq(vec_last(out)->path, path))
+			replace_text(&vec_last(out)->old, xasprintf("%s\n%s", vec_last(out)->old, entry));
+		else if (path)
+			differences_add(out, path, entry, "");
+	}
+	return 0;
+}
+
+int differences_from_index(const struct git *git, const char *tree, struct differences *out, struct error *err)
+{
+	AUTO(differences) stages = { 0 };
+	int unmerged = read_raw(git,
+				ARGV("diff-index", "--cached", "--raw", "-z", "--no-renames",
+				     "--ignore-submodules=none", "--ita-invisible-in-index", tree, "--"),
+				true, out, err);
+	if (unmerged < 0 || (unmerged && read_entries(git, "--unmerged", &stages, err) < 0))
+		return -1;
+	vec_each(difference, out) {
+		const struct difference *staged = differences_find(&stages, difference->path);
+		if (staged)
+			replace_text(&difference->old, xstrdup(staged->old));
+	}
+	return 0;
+}
+
+int differences_between(const struct git *git, const char *old, const char *new, struct differences *out,
+			struct error *err)
+{
+	AUTO_FREE char *empty = NULL;
+	if (git_same(old, new))
+		return 0;
+	if ((!old || !new) && git_ask(git, ARGV("hash-object", "-t", "tree", "--stdin"), &empty, err) < 0)
+		return -1;
+	return read_raw(git,
+			ARGV("diff-tree", "-r", "--raw", "-z", "--no-renames", "--ignore-submodules=none",
+			     old ? old : empty, new ? new : empty, "--"),
+			false, out, err) < 0
+		       ? -1
+		       : 0;
+}
+
+/* The removal comes first, since it takes every stage with it. It needs an id, of which only the length counts. */
+static void add_instructions(struct buf *input, const char *path, const char *from, const char *to)
+{
+	const char *id = strchr(*from ? from : to, ' ');
+	buf_printf(input, "0 %.*s\t%s", id ? (int)strcspn(id + 1, " ") : 0, id ? id + 1 : "", path);
+	buf_add(input, "", 1);
+
+	AUTO(strv) entries = { 0 };
+	strv_split(&entries, to, strlen(to), '\n');
+	vec_each(entry, &entries) {
+		buf_printf(input, "%s\t%s", *entry, path);
+		buf_add(input, "", 1);
+	}
+}
+
+static int update(const struct git *git, const struct buf *input, struct error *err)
+{
+	return input->len ? git_run(git, ARGV("update-index", "-z", "--index-info"), input, NULL, err) : 0;
+}
+
+int index_advance(const struct git *git, const struct differences *differences, struct error *err)
+{
+	AUTO(buf) input = { 0 };
+	vec_each(difference, differences)
+		add_instructions(&input, difference->path, difference->old, difference->new);
+	return update(git, &input, err);
+}
+
+int index_retreat(const struct git *git, const struct differences *differences, struct error *err)
+{
+	AUTO(differences) present = { 0 };
+	AUTO(buf) input = { 0 };
+	if (read_entries(git, "--stage", &present, err) < 0)
+		return -1;
+	vec_each(difference, differences) {
+		const struct difference *entry = differences_find(&present, difference->path);
+		const char *stage = entry && *difference->new ? text_after(entry->old, difference->new) : NULL;
+		if (entry ? stage && streq(stage, " 0") : !*difference->new)
+			add_instructions(&input, difference->path, difference->new, difference->old);
+	}
+	return update(git, &input, err);
+}
