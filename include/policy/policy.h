@@ -78,6 +78,7 @@ struct policy {
 
 	VEC(struct mount_rule) mounts;
 	struct strv skipped_mounts;
+	struct strv typed_skips; /* those of them that the command line gave */
 	bool mount_home;
 
 	VEC(struct env_rule) env;

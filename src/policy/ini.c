@@ -2,9 +2,12 @@
 
 #include <ctype.h>
 #include <ini.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "policy/options.h"
+
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct reader {
 	struct policy *policy;
@@ -14,21 +17,29 @@ struct reader {
 
 	char *rest;
 	int line;
-	const char *overflow; /* the part of the line that inih has no room for */
+	const char *overflow; /* the end of the line, which inih does not get */
 };
 
+/* A comment starts after a blank, but not between quotes that open a word or a value. */
 static void cut_comment(char *line)
 {
-	for (char *at = line; *at; at++) {
-		bool apart = at > line && isblank((unsigned char)at[-1]);
-		if (apart && (*at == ';' || (*at == '#' && (!at[1] || isblank((unsigned char)at[1]))))) {
+	for (char *at = line; *line && *++at;) {
+		bool apart = isblank((unsigned char)at[-1]);
+		bool opens = (*at == '"' || *at == '\'') && (apart || at[-1] == '=');
+		char *closing = opens ? strchr(at + 1, *at) : NULL;
+		if (closing) {
+			at = closing;
+		} else if (apart && (*at == ';' || *at == '#')) {
 			*at = '\0';
 			return;
 		}
 	}
 }
 
-/* inih would take an indented line for a continuation and a long one for two, so it gets neither. */
+/*
+ * inih would take an indented line for a continuation, a long one for two and a quoted semicolon for a comment, and
+ * would ignore what follows a section's name. It gets none of these.
+ */
 static char *next_line(char *out, int size, void *context)
 {
 	struct reader *reader = context;
@@ -39,7 +50,12 @@ static char *next_line(char *out, int size, void *context)
 	cut_comment(line);
 	line = text_trim(line);
 
-	size_t len = strnlen(line, (size_t)size - 3);
+	if (*line == '[' && strchr(line, ']') && strchr(line, ']')[1]) {
+		error_set(reader->err, "text follows the section's name; give it a line of its own");
+		return NULL;
+	}
+
+	size_t len = MIN(strcspn(line, ";"), (size_t)size - 3);
 	while (len && isspace((unsigned char)line[len - 1]))
 		len--;
 	reader->overflow = line + len;
@@ -64,6 +80,9 @@ static int read_value(struct setting *setting, char *value, struct error *err)
 	value = unquote(value);
 	if (!*value)
 		return fail(err, "the value is empty; give one, or delete the line");
+	if (text_after(value, NO_BREAK_SPACE) || text_ends_with(value, NO_BREAK_SPACE))
+		return fail(err,
+			    "a no-break space touches the value, as in text from a web page; type a plain one");
 
 	if (option->arity == ARG_NONE) {
 		int truth = text_index(truths, value);
@@ -122,9 +141,7 @@ int policy_read_ini(struct policy *policy, const char *text, const char *name, e
 	AUTO_FREE char *copy = xstrdup(text);
 	struct reader reader = { .policy = policy, .name = name, .rank = rank, .err = err, .rest = copy };
 	int bad_line = ini_parse_stream(next_line, &reader, on_key, &reader);
-	if (bad_line == 0)
-		return 0;
-	if (!err->text || bad_line != reader.line)
+	if (bad_line && (!err->text || bad_line != reader.line))
 		error_set(err, "this is neither '[section]' nor 'key = value'; correct it, or start it with #");
-	return fail_context(err, "%s:%d", name, bad_line);
+	return err->text ? fail_context(err, "%s:%d", name, bad_line ? bad_line : reader.line) : 0;
 }

@@ -50,7 +50,7 @@ const struct option options[] = {
 	{ "interactive", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
 	  "choose by file and hunk", .detail = FIELD(interactive), .actions = ONLY(RUN) | SYNCS },
 	{ "force", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
-	  "on a conflict the sandbox's version wins", .detail = FIELD(force), .actions = APPLIES | SYNCS },
+	  "on a conflict the sandbox's version wins", .detail = FIELD(force), .actions = APPLIES | ONLY(SYNC_IN) },
 	{ "sync-risky", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
 	  "also apply held changes", .detail = FIELD(sync_risky), .actions = APPLIES },
 	{ "sign-imports", "sync.sign-imports", ARG_NONE, NULL, GROUP_REVIEW, set_switch,
@@ -102,7 +102,7 @@ const struct option options[] = {
 	  "do not record the output", .detail = FIELD(no_log), .negated = true },
 	{ "dry-run", NULL, ARG_NONE, NULL, GROUP_RUN, set_switch,
 	  "print what would be done; change nothing", .detail = FIELD(dry_run),
-	  .actions = APPLIES | SYNCS | ONLY(UNDO) | ONLY(UNLOCK) },
+	  .actions = APPLIES | ONLY(SYNC_IN) | ONLY(UNDO) | ONLY(UNLOCK) },
 
 	{ "json", NULL, ARG_NONE, NULL, GROUP_OUTPUT, set_switch,
 	  "report as JSON", .detail = FIELD(json), .actions = ~(ONLY(DEMO) | ONLY(PRINT_CONFIG)) },

@@ -28,6 +28,7 @@ void policy_free(struct policy *policy)
 	strv_free(&policy->projects);
 	strv_free(&policy->command);
 	strv_free(&policy->skipped_mounts);
+	strv_free(&policy->typed_skips);
 	strv_free(&policy->sync_exclude);
 	strv_free(&policy->sync_only);
 	strv_free(&policy->held);

@@ -112,9 +112,22 @@ static char *mount_path(const struct policy *policy, const char *text, struct or
 	return NULL;
 }
 
+/* A file skips what is missing, so a list that was read as one path would go unnoticed. */
+static int refuse_list(const struct setting *setting, struct error *err)
+{
+	static const char *const joints[] = { " ~/", ",~/", ", /", ", .", " $HOME/" };
+	for (size_t i = 0; i < ARRAY_LEN(joints) && setting->origin.rank != RANK_COMMAND_LINE; i++)
+		if (strstr(setting->value, joints[i]))
+			return fail(err, "'%s' looks like a list; give each its own line, with the same key",
+				    setting->value);
+	return 0;
+}
+
 int add_mount(struct policy *policy, const struct setting *setting, struct error *err)
 {
 	const struct option *option = setting->option;
+	if (refuse_list(setting, err) < 0)
+		return -1;
 	AUTO_FREE char *first = xstrdup(setting->value);
 	const char *second = setting->second;
 	char *colon = second || option->detail == MOUNT_MASK ? NULL : strchr(first, ':');
@@ -122,6 +135,9 @@ int add_mount(struct policy *policy, const struct setting *setting, struct error
 		*colon = '\0';
 		second = colon + 1;
 	}
+	if (colon && (!*first || !*second))
+		return fail(err, "'%s' lacks a path on one side of the colon; write SRC or SRC:DEST",
+			    setting->value);
 	if (colon && strchr(second, ':'))
 		return fail(err, "'%s' has more than one colon; use --mount-to-ro or --mount-to-rw for such paths",
 			    setting->value);
@@ -146,12 +162,16 @@ int add_mount(struct policy *policy, const struct setting *setting, struct error
 
 int add_skipped_mount(struct policy *policy, const struct setting *setting, struct error *err)
 {
+	if (refuse_list(setting, err) < 0)
+		return -1;
 	AUTO_FREE char *item = expand(policy, setting->value, setting->origin);
 	if (!item)
 		return 0;
 	/* A path stays absolute; a name loses only its stray slashes. */
 	AUTO_FREE char *clean = path_absolute("/", item);
 	strv_add(&policy->skipped_mounts, *item == '/' ? clean : clean + 1);
+	if (setting->origin.rank == RANK_COMMAND_LINE)
+		strv_add(&policy->typed_skips, *vec_last(&policy->skipped_mounts));
 	return 0;
 }
 
