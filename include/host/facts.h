@@ -44,6 +44,8 @@ struct facts {
 	char *passwd; /* NULL if the host's will do */
 	char *group;
 	char *shell_profile;
+	bool needs_shell; /* as the command, or to read the profile before it */
+	struct strv used_skips;
 	char *cwd; /* as the user spells it */
 };
 
@@ -56,8 +58,8 @@ void facts_add_mount(struct facts *facts, struct host_mount mount);
 void facts_add_links(struct facts *facts, const struct resolved *resolved, const char *reason);
 void facts_add_secret(struct facts *facts, const char *path, bool absolute, struct origin origin);
 
-/* Whether --no-mount names path, or a directory that holds it. */
-bool facts_skips(const struct facts *facts, const char *path);
+/* Whether --no-mount names path, or a directory that holds it. Notes the items that do. */
+bool facts_skips(struct facts *facts, const char *path);
 
 /* The project or read-write mount that holds path, in which a sandbox may have planted anything; or NULL. */
 const char *facts_writable_root(const struct facts *facts, const char *path);

@@ -7,6 +7,7 @@
 #include "host/mounts.h"
 #include "host/secrets.h"
 #include "host/tools.h"
+#include "policy/shipped.h"
 #include "sys/file.h"
 
 void facts_add_mount(struct facts *facts, struct host_mount mount)
@@ -24,7 +25,8 @@ void facts_add_links(struct facts *facts, const struct resolved *resolved, const
 
 void facts_add_secret(struct facts *facts, const char *path, bool absolute, struct origin origin)
 {
-	char *real = realpath(path, NULL);
+	/* The state directory is planned for even in a dry run that comes before it exists. */
+	char *real = absolute ? resolve_loosely(path) : realpath(path, NULL);
 	if (real)
 		vec_push(&facts->secrets, (struct host_secret){ real, absolute, origin });
 }
@@ -38,16 +40,17 @@ static bool has_name(const char *path, const char *home, const char *name)
 	return in_home ? strstr(whole, part) != NULL : text_ends_with(whole, part);
 }
 
-bool facts_skips(const struct facts *facts, const char *path)
+bool facts_skips(struct facts *facts, const char *path)
 {
 	const struct user *user = facts->user;
 	const char *in_home = path_below(path, user->real_home);
 	AUTO_FREE char *spelled = in_home ? path_join(user->home, in_home) : xstrdup(path);
+	size_t before = facts->used_skips.len;
 	vec_each(item, &facts->policy->skipped_mounts)
 		if (**item == '/' ? path_within(path, *item) || path_within(spelled, *item)
 				  : has_name(spelled, user->home, *item))
-			return true;
-	return false;
+			strv_add(&facts->used_skips, *item);
+	return facts->used_skips.len > before;
 }
 
 const char *facts_writable_root(const struct facts *facts, const char *path)
@@ -85,8 +88,10 @@ static void gather_spellings(struct facts *facts)
 {
 	const struct user *user = facts->user;
 	add_spelling(facts, user->home, NULL, "home");
-	vec_each(typed, &facts->policy->projects)
-		add_spelling(facts, *typed, NULL, "project");
+	vec_each(typed, &facts->policy->projects) {
+		AUTO_FREE char *path = **typed == '/' ? xstrdup(*typed) : path_join(user->cwd, *typed);
+		add_spelling(facts, path, NULL, "project");
+	}
 
 	facts->cwd = xstrdup(facts->projects->items[0]);
 	const char *logical = getenv("PWD");
@@ -106,16 +111,48 @@ static int gather_shell_profile(struct facts *facts, struct error *err)
 		return fail_errno(err, "cannot read %s", path);
 	if (!facts->shell_profile)
 		facts->shell_profile = xstrdup("");
+
+	AUTO(strv) commands = { 0 };
+	shipped_lines(facts->shell_profile, &commands);
+	facts->needs_shell = commands.len || !facts->policy->command.len;
 	return 0;
+}
+
+/* Whoever can write the config can grant anything, and in the script's format run anything. */
+static int check_config_place(const struct facts *facts, struct error *err)
+{
+	AUTO_FREE char *path = path_join(facts->user->real_state, "config");
+	AUTO(resolved) found = { 0 };
+	if (resolve(path, &found) < 0 || !found.links.len)
+		return 0;
+	const char *root = facts_writable_root(facts, found.real);
+	if (root)
+		return fail(err,
+			    "%s is a link into %s, where a sandbox could change it; replace the link by a copy",
+			    path, root);
+	return 0;
+}
+
+/* Someone who meant to hide a file must not be left believing that it is hidden. */
+static void warn_of_idle_skips(const struct facts *facts, struct report *report)
+{
+	vec_each(item, &facts->policy->typed_skips)
+		if (!strv_has(&facts->used_skips, *item))
+			report_note(
+				report,
+				"--no-mount %s drops no mount; --dry-run lists them, and the config key mask hides a path inside one",
+				*item);
 }
 
 int facts_gather(struct facts *facts, struct report *report, struct error *err)
 {
-	if (gather_mounts(facts, report, err) < 0 || gather_shell_profile(facts, err) < 0)
+	if (gather_mounts(facts, report, err) < 0 || check_config_place(facts, err) < 0 ||
+	    gather_shell_profile(facts, err) < 0)
 		return -1;
 	gather_spellings(facts);
 	gather_tools(facts);
 	gather_secrets(facts);
+	warn_of_idle_skips(facts, report);
 	facts->passwd = user_passwd_file(facts->user);
 	facts->group = user_group_file(facts->user);
 	return 0;
@@ -136,6 +173,7 @@ void facts_free(struct facts *facts)
 	free(facts->mounts.items);
 	free(facts->links.items);
 	free(facts->secrets.items);
+	strv_free(&facts->used_skips);
 	free(facts->passwd);
 	free(facts->group);
 	free(facts->shell_profile);

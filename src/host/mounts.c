@@ -94,7 +94,7 @@ static int add_rule(struct facts *facts, const struct mount_rule *rule, struct r
 	return 0;
 }
 
-static bool is_wanted(const struct facts *facts, const struct mount_rule *rule)
+static bool is_wanted(struct facts *facts, const struct mount_rule *rule)
 {
 	if (rule->kind == MOUNT_MASK)
 		return false;
@@ -103,7 +103,7 @@ static bool is_wanted(const struct facts *facts, const struct mount_rule *rule)
 }
 
 /* Checks the links of each source again, now that the read-write mounts that follow it are known too. */
-static int recheck_links(const struct facts *facts, struct error *err)
+static int recheck_links(struct facts *facts, struct error *err)
 {
 	bool any_writable = false;
 	vec_each(mount, &facts->mounts)

@@ -38,10 +38,10 @@ static void gather_sockets(struct facts *facts)
 }
 
 /* Skipping a directory must not uncover what is masked inside it, so a mask yields only to its own name. */
-static bool is_skipped_mask(const struct facts *facts, const char *path)
+static bool is_skipped_mask(struct facts *facts, const char *path)
 {
 	const struct strv *skipped = &facts->policy->skipped_mounts;
-	return strv_has(skipped, path) || strv_has(skipped, path_name(path));
+	return (strv_has(skipped, path) || strv_has(skipped, path_name(path))) && facts_skips(facts, path);
 }
 
 void gather_secrets(struct facts *facts)

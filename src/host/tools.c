@@ -89,7 +89,7 @@ static char *interpreter_of(const char *program)
 static char *show_program(struct facts *facts, const char *name)
 {
 	static const char reason[] = "the command needs it";
-	AUTO_FREE char *path = strchr(name, '/') ? path_absolute(facts->user->cwd, name) : process_find(name);
+	AUTO_FREE char *path = strchr(name, '/') ? path_absolute(facts->cwd, name) : process_find(name);
 	AUTO(resolved) found = { 0 };
 	if (!path || resolve(path, &found) < 0 || found.type != S_IFREG || access(found.real, X_OK) < 0 ||
 	    facts_planted_link(facts, &found) || facts_writable_root(facts, found.real))
@@ -103,6 +103,13 @@ static char *show_program(struct facts *facts, const char *name)
 		show_installation(facts, found.real, reason);
 	show(facts, found.real, S_IFREG, reason);
 	return interpreter_of(found.real);
+}
+
+static void show_command(struct facts *facts, const char *name)
+{
+	AUTO_FREE char *program = xstrdup(name);
+	for (int depth = 0; program && depth < INTERPRETER_LIMIT; depth++)
+		replace_text(&program, show_program(facts, program));
 }
 
 /* Shows the directory some levels above what a variable names. */
@@ -126,8 +133,8 @@ void gather_tools(struct facts *facts)
 	show_environment(facts, "CONDA_EXE", "../..", "active conda");
 	show_environment(facts, "CONDA_PREFIX", ".", "active conda");
 
-	const struct strv *command = &facts->policy->command;
-	AUTO_FREE char *program = xstrdup(command->len ? command->items[0] : "bash");
-	for (int depth = 0; program && depth < INTERPRETER_LIMIT; depth++)
-		replace_text(&program, show_program(facts, program));
+	if (facts->needs_shell)
+		show_command(facts, "bash");
+	if (facts->policy->command.len)
+		show_command(facts, facts->policy->command.items[0]);
 }

@@ -9,6 +9,11 @@
 
 #define PRIVATE "/run/agentwrap"
 
+/* The profile gets neither the command's streams nor a chance to change its words. */
+static const char source_then_run[] = "readonly -a AGENTWRAP_WORDS=(\"$@\"); set --; "
+				      ". " PRIVATE "/profile </dev/null >&2; "
+				      "exec -- \"${AGENTWRAP_WORDS[@]}\"";
+
 static bool is_planned(const struct plan *plan, const char *place)
 {
 	vec_each(step, &plan->steps)
@@ -23,13 +28,6 @@ static char *place_for(const struct plan *plan, const struct user *user, const c
 	AUTO_FREE char *in_home = path_join(user->real_home, name);
 	const struct step *parent = plan_parent(plan, in_home);
 	return parent && parent->kind == STEP_TMPFS ? take_ptr(&in_home) : path_join(PRIVATE, name);
-}
-
-static bool has_commands(const char *script)
-{
-	AUTO(strv) lines = { 0 };
-	shipped_lines(script, &lines);
-	return lines.len > 0;
 }
 
 void plan_command(struct plan *plan, const struct facts *facts, const char *history)
@@ -51,13 +49,9 @@ void plan_command(struct plan *plan, const struct facts *facts, const char *hist
 	const struct strv *command = &facts->policy->command;
 	if (!command->len) {
 		strv_add_all(&plan->argv, ARGV("bash", "--rcfile", bashrc));
-	} else if (has_commands(facts->shell_profile)) {
+	} else if (facts->needs_shell) {
 		plan_add(plan, STEP_FILE, PRIVATE "/profile", facts->shell_profile, profile);
-		/* The profile gets neither the command's streams nor a chance to change its words. */
-		strv_add_all(&plan->argv,
-			     ARGV("bash", "--norc", "-c",
-				  "profile() { . " PRIVATE "/profile; }; profile </dev/null >&2; exec -- \"$@\"",
-				  "agentwrap"));
+		strv_add_all(&plan->argv, ARGV("bash", "--norc", "-c", source_then_run, "agentwrap"));
 	}
 	strv_extend(&plan->argv, command);
 	plan->cwd = xstrdup(facts->cwd);

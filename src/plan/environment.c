@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "base/path.h"
 #include "base/text.h"
 
 static bool is_one_of(const char *name, const char *const *names)
@@ -61,6 +62,14 @@ static char *name_of(const char *assignment)
 	return xstrndup(assignment, strcspn(assignment, "="));
 }
 
+/* Whether a directory of the host's is there to write to. */
+static bool is_writable_inside(const struct plan *plan, const char *dir)
+{
+	AUTO_FREE char *entry = path_join(dir, "entry");
+	const struct step *mount = plan_parent(plan, entry);
+	return mount && (mount->kind == STEP_RW || step_is_overlay(mount)) && streq(mount->source, mount->dest);
+}
+
 void plan_environment(struct plan *plan, const struct facts *facts)
 {
 	const struct policy *policy = facts->policy;
@@ -72,8 +81,8 @@ void plan_environment(struct plan *plan, const struct facts *facts)
 
 	if (plan_variable(plan, "PWD"))
 		plan_set_variable(plan, "PWD", facts->cwd, "built-in");
-	/* The host's own temporary directory does not exist inside. */
-	if (plan_variable(plan, "TMPDIR"))
+	const struct variable *temporary = plan_variable(plan, "TMPDIR");
+	if (temporary && !is_writable_inside(plan, strchr(temporary->text, '=') + 1))
 		plan_set_variable(plan, "TMPDIR", "/tmp", "built-in");
 	if (!plan_variable(plan, "HOME") && is_inherited(policy, "HOME"))
 		plan_set_variable(plan, "HOME", facts->user->home, "built-in");

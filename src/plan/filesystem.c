@@ -100,8 +100,16 @@ static int add_mounts(struct plan *plan, const struct facts *facts, struct error
 	return 0;
 }
 
+static bool is_secret(const struct facts *facts, const char *path)
+{
+	vec_each(secret, &facts->secrets)
+		if (path_within(path, secret->path))
+			return true;
+	return false;
+}
+
 /* Whether the mount above the step shows the very same thing in the same way already. */
-static bool is_redundant(const struct plan *plan, const struct step *step)
+static bool is_redundant(const struct plan *plan, const struct facts *facts, const struct step *step)
 {
 	const struct step *parent = plan_parent(plan, step->dest);
 	if (!parent || !step_shows_host(parent))
@@ -110,8 +118,9 @@ static bool is_redundant(const struct plan *plan, const struct step *step)
 		return true;
 	AUTO_FREE char *shown = path_join(parent->source, path_below(step->dest, parent->dest));
 	bool found_for_command = step->origin.rank == RANK_BUILT_IN;
-	return step->kind == STEP_RO && (parent->kind == STEP_RO || found_for_command) &&
-	       streq(shown, step->source);
+	/* A mask, or root's shield over the system directories, hides some of what the parent would show. */
+	bool shown_alike = parent->kind == STEP_RO && !parent->system && !is_secret(facts, step->source);
+	return step->kind == STEP_RO && (shown_alike || found_for_command) && streq(shown, step->source);
 }
 
 /* Masks a secret in each mount that would show it, unless the user asked for that very path. */
@@ -125,10 +134,14 @@ static void add_masks(struct plan *plan, const struct host_secret *secret)
 			continue;
 		AUTO_FREE char *place = path_join(step->dest, rest);
 		bool taken = false;
-		vec_each(other, &plan->steps)
+		bool needs_room = false; /* for mount points, which a mask has not */
+		vec_each(other, &plan->steps) {
 			taken |= streq(other->dest, place);
+			needs_room |= other->kind != STEP_MASK && path_inside(other->dest, place);
+		}
 		if (!taken && plan_parent(plan, place) == step)
-			plan_add(plan, STEP_MASK, place, NULL, secret->origin);
+			plan_add(plan, needs_room ? STEP_TMPFS : STEP_MASK, place, NULL, secret->origin)->mode =
+				0700;
 	}
 }
 
@@ -152,7 +165,7 @@ int plan_filesystem(struct plan *plan, const struct facts *facts, struct error *
 
 	plan_order(plan);
 	for (size_t i = plan->steps.len; i > 0; i--)
-		if (is_redundant(plan, &plan->steps.items[i - 1]))
+		if (is_redundant(plan, facts, &plan->steps.items[i - 1]))
 			plan_remove(plan, i - 1);
 	vec_each(secret, &facts->secrets)
 		add_masks(plan, secret);
