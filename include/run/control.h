@@ -16,6 +16,7 @@ struct control {
 	sigset_t handled;
 	bool wants_keyboard;
 	bool stop_requested;
+	bool stopped_unseen; /* the command stopped, and agentwrap did not */
 };
 
 /* Starts catching signals; before any thread exists. Returns -1 with errno set. */

@@ -38,8 +38,17 @@ static void pass_on(const struct control *control, int signal, bool to_group)
 		     NULL, 0);
 }
 
+/* The sandbox's terminal tells only its foreground. */
+static void resize(const struct control *control)
+{
+	terminal_copy_size(control->terminal);
+	if (!control->terminal->taken)
+		pass_on(control, SIGWINCH, true);
+}
+
 static void resume(struct control *control)
 {
+	control->stopped_unseen = false;
 	terminal_copy_size(control->terminal);
 	uint32_t flags = control_claim_terminal(control) ? FLAG_FOREGROUND : 0;
 	message_send(control->socket, (struct message){ .type = MESSAGE_RESUME, .flags = flags }, NULL, 0);
@@ -60,12 +69,16 @@ int control_on_signal(struct control *control)
 	int signal = (int)info.ssi_signo;
 	control->stop_requested |= signal == SIGTSTP;
 	if (signal == SIGWINCH)
-		terminal_copy_size(control->terminal);
+		resize(control);
 	else if (signal == SIGCONT)
 		resume(control);
 	else if (signal != SIGCHLD) /* What a terminal sends goes to a whole group. */
 		pass_on(control, signal,
 			signal == SIGINT || signal == SIGQUIT || signal == SIGTSTP || signal == SIGHUP);
+
+	/* The sender sees agentwrap running, and cannot know that its signal would wait for a SIGCONT. */
+	if (control->stopped_unseen && (signal == SIGTERM || signal == SIGHUP || signal == SIGINT))
+		resume(control);
 	return signal;
 }
 
@@ -89,7 +102,8 @@ void control_on_stop(struct control *control, int signal)
 {
 	struct terminal *terminal = control->terminal;
 	/* With no terminal nobody would continue us, while something inside may well continue the command. */
-	if (terminal->keyboard < 0 && !control->stop_requested)
+	control->stopped_unseen = terminal->keyboard < 0 && !control->stop_requested;
+	if (control->stopped_unseen)
 		return;
 	control->stop_requested = false;
 

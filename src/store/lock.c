@@ -53,7 +53,8 @@ static int fail_held(const struct sandbox *sandbox, pid_t holder, struct error *
 {
 	if (!holder)
 		return fail(err, "%s is in use by another agentwrap; wait for it to end", sandbox->label);
-	return fail(err, "%s is already wrapped by pid %d; wait for it to end, or stop it with: kill %d",
+	/* An interactive shell ignores SIGTERM. */
+	return fail(err, "%s is already wrapped by pid %d; wait for it to end, or stop it with: kill -HUP %d",
 		    sandbox->label, holder, holder);
 }
 
