@@ -24,23 +24,49 @@ static const char *objection_to(const struct user *user, const char *path)
 	return NULL;
 }
 
+static char *join_quoted(const struct strv *paths)
+{
+	struct buf text = { 0 };
+	vec_each(path, paths) {
+		AUTO_FREE char *quoted = escape_shell(*path);
+		buf_printf(&text, "%s%s", text.len ? " " : "", quoted);
+	}
+	return buf_take(&text);
+}
+
+static bool is_program(const char *name)
+{
+	AUTO_FREE char *path = process_find(name);
+	return path || text_index(ARGV("claude", "codex", "gemini", "opencode", "pi", "kilo"), name) >= 0;
+}
+
+/* The user's own line, with "--" before the word that starts the command. */
+static int fail_with_spelling(const struct policy *policy, const char *program, struct error *err)
+{
+	AUTO(strv) words = { 0 };
+	vec_each(word, &policy->projects) {
+		if (streq(*word, program) && !strv_has(&words, "--"))
+			strv_add(&words, "--");
+		strv_add(&words, *word);
+	}
+	AUTO_FREE char *line = join_quoted(&words);
+	return fail_usage(err, "there is no directory '%s'; to run the command of that name: agentwrap %s", program,
+			  line);
+}
+
 static int fail_missing(const struct policy *policy, const char *typed, struct error *err)
 {
-	int cause = errno;
-	bool bare = cause == ENOENT && !strchr(typed, '/');
-	const char *flag = bare ? option_suggest_flag(typed) : NULL;
-	AUTO_FREE char *program =
-		bare && policy->action == ACTION_RUN && !policy->command.len ? process_find(typed) : NULL;
-	bool is_action = flag && option_by_flag(flag)->group == GROUP_ACTIONS;
-	if (is_action && (streq(flag, typed) || !program) && policy->action == ACTION_RUN)
-		return fail_usage(err, "there is no directory '%s'; did you mean: agentwrap --%s", typed, flag);
-	if (bare && policy->action == ACTION_RUN && !policy->command.len)
-		return fail_usage(err, "there is no directory '%s'; to run a command of that name: agentwrap -- %s",
-				  typed, typed);
-
-	errno = cause;
 	error_set_errno(err, "cannot find the project %s", typed);
-	return fail_advice(err, "check the path");
+	if (err->code != ENOENT || strchr(typed, '/') || policy->action != ACTION_RUN || policy->command.len)
+		return fail_advice(err, "check the path");
+
+	const char *flag = option_suggest_flag(typed);
+	bool is_action = flag && option_by_flag(flag)->group == GROUP_ACTIONS;
+	if (is_action && (streq(flag, typed) || !is_program(typed)))
+		return fail_usage(err, "there is no directory '%s'; did you mean: agentwrap --%s", typed, flag);
+	if (is_program(typed))
+		return fail_with_spelling(policy, typed, err);
+	return fail_advice(err, "check the path, and put a command after --");
 }
 
 static int add_project(const struct context *context, const char *typed, struct strv *paths, struct error *err)
@@ -73,10 +99,17 @@ static bool has_sandbox(const struct context *context, const char *path)
 	return sandbox_find(&sandbox, &context->state, path, &unreadable) < 0 || sandbox.dir >= 0;
 }
 
+/* As git has it: a stray empty .git, or one that another user left in /tmp, does not widen the project. */
 static bool is_work_tree(const struct context *context, const char *path)
 {
 	AUTO_FREE char *git = path_join(path, ".git");
-	return file_exists(AT_FDCWD, git);
+	AUTO_FREE char *head = path_join(git, "HEAD");
+	struct stat top;
+	struct stat status;
+	if (stat(path, &top) < 0 || stat(git, &status) < 0 ||
+	    (status.st_uid != top.st_uid && status.st_uid != context->user->uid))
+		return false;
+	return S_ISREG(status.st_mode) || file_exists(AT_FDCWD, head);
 }
 
 static char *find_enclosing(const struct context *context, bool (*test)(const struct context *, const char *))
@@ -93,16 +126,6 @@ static bool is_still_reviewed(const struct context *context, const char *path)
 	AUTO(sandbox) sandbox = SANDBOX_INIT;
 	AUTO(error) unreadable = { 0 };
 	return sandbox_find(&sandbox, &context->state, path, &unreadable) == 0 && sandbox_is_reviewed(&sandbox);
-}
-
-static char *join_quoted(const struct strv *paths)
-{
-	struct buf text = { 0 };
-	vec_each(path, paths) {
-		AUTO_FREE char *quoted = escape_shell(*path);
-		buf_printf(&text, "%s%s", text.len ? " " : "", quoted);
-	}
-	return buf_take(&text);
 }
 
 static void recall(const struct context *context, struct strv *typed)
