@@ -15,6 +15,7 @@ struct context {
 	struct view view; /* standard output */
 	struct state state;
 	struct owner owner;
+	bool has_quit; /* the user wants no more questions */
 };
 
 void context_free(struct context *context);
@@ -26,7 +27,10 @@ operation op_check_diff;
 operation op_sync_out;
 operation op_sync_in;
 operation op_undo;
+operation op_import;
 operation op_unlock;
+operation op_doctor;
+operation op_demo;
 
 /* What op_sync_out() and op_sync_in() do with projects that are locked, open and settled. */
 int sync_out_projects(struct context *context, struct projects *projects, struct error *err);

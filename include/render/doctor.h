@@ -1,0 +1,33 @@
+/* What --doctor found, as text or JSON. */
+#pragma once
+
+#include "base/vec.h"
+#include "render/view.h"
+
+enum grade {
+	GRADE_OK,
+	GRADE_SKIPPED, /* it builds on a check that did not pass */
+	GRADE_WARNING, /* agentwrap works, safely, without it */
+	GRADE_FAILED,
+};
+
+struct finding {
+	const char *name;
+	enum grade grade;
+	char *detail;
+	const char *effect; /* what goes without it; or NULL */
+	char *fix;          /* or NULL */
+};
+
+struct findings {
+	struct finding *items;
+	size_t len;
+	size_t capacity;
+};
+
+size_t findings_count(const struct findings *findings, enum grade grade);
+void findings_free(struct findings *findings);
+
+/* With quiet, what passed is left out. */
+void render_findings(const struct view *view, const struct findings *findings, bool quiet);
+void render_findings_json(const struct view *view, const struct findings *findings);

@@ -1,0 +1,196 @@
+/* --doctor: runs the checks in order, and weighs each fault by whether agentwrap works in spite of it. */
+#include "render/doctor.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "ops/ops.h"
+#include "ops/probes.h"
+#include "ops/scratch.h"
+#include "policy/config.h"
+#include "sys/file.h"
+
+/* The effect of a fault that has no fallback. */
+#define FATAL NULL
+
+/* Records a pass with its detail, or else the fault in err, whose advice is the fix. Returns whether it passed. */
+static bool record(struct findings *findings, const char *name, const char *effect, struct buf *detail,
+		   struct error *err)
+{
+	if (!err->text) {
+		vec_push(findings, (struct finding){ .name = name, .grade = GRADE_OK, .detail = buf_take(detail) });
+		return true;
+	}
+	const char *advice = strstr(err->text, "; ");
+	vec_push(findings,
+		 (struct finding){ name, effect ? GRADE_WARNING : GRADE_FAILED,
+				   advice ? xstrndup(err->text, (size_t)(advice - err->text)) : xstrdup(err->text),
+				   effect, advice ? xstrdup(advice + 2) : NULL });
+	return false;
+}
+
+static bool skip(struct findings *findings, const char *name)
+{
+	vec_push(findings, (struct finding){ .name = name,
+					     .grade = GRADE_SKIPPED,
+					     .detail = xstrdup("it needs a check above to pass") });
+	return false;
+}
+
+static bool check(struct findings *findings, const char *name, probe *attempt, const char *effect)
+{
+	AUTO(buf) detail = { 0 };
+	AUTO(error) err = { 0 };
+	attempt(&detail, &err);
+	return record(findings, name, effect, &detail, &err);
+}
+
+/* Returns whether a sandbox can be built. */
+static bool check_kernel(struct findings *findings)
+{
+	bool able = check(findings, "user-namespaces", probe_user_namespace, FATAL);
+	able = able ? check(findings, "namespaces", probe_other_namespaces, FATAL) : skip(findings, "namespaces");
+	able = able ? check(findings, "proc", probe_proc, FATAL) : skip(findings, "proc");
+
+	bool filters = check(findings, "seccomp", probe_seccomp, FATAL);
+	if (filters)
+		check(findings, "rename-listener", probe_rename_listener,
+		      "renaming one of the project's directories fails with EXDEV: mv copes, git mv does not");
+	else
+		skip(findings, "rename-listener");
+	check(findings, "landlock-scopes", probe_landlock_scopes,
+	      "with --allow-net, the host's abstract sockets, such as X11's, are in reach");
+	check(findings, "landlock-sockets", probe_landlock_sockets,
+	      "a socket in a directory that you mount read-only can be connected to");
+	return able && filters;
+}
+
+/* Sets *backend to what the config asks for, unless the command line has a wish. */
+static void check_config(struct findings *findings, const struct context *context, int *backend)
+{
+	const struct user *user = context->user;
+	AUTO(policy) policy = { .home = user->home, .cwd = user->cwd };
+	AUTO_FREE char *path = path_join(user->state, "config");
+	AUTO_FREE char *label = path_abbreviate(path, user->home);
+	AUTO(buf) detail = { 0 };
+	AUTO(error) err = { 0 };
+	if (policy_read_config(&policy, path, &err) == 0 &&
+	    context->policy->backend.origin.rank != RANK_COMMAND_LINE)
+		*backend = policy.backend.value;
+	buf_printf(&detail, file_exists(AT_FDCWD, path) ? "read %s" : "the first run writes %s", label);
+	record(findings, "config", FATAL, &detail, &err);
+}
+
+/* The state directory, or the one in which a first run would make it. */
+static char *nearest_to_state(const struct user *user)
+{
+	char *path = xstrdup(user->state);
+	while (!streq(path, "/") && !file_exists(AT_FDCWD, path))
+		replace_text(&path, path_parent(path));
+	return path;
+}
+
+static const struct scratch_file trial_files[] = { { "app/file", "old\n" }, { "app/dir/old", "" }, { 0 } };
+
+static int open_trial(struct context *context, struct scratch *scratch, struct error *err)
+{
+	AUTO_FREE char *place = nearest_to_state(context->user);
+	if (state_open(&context->state, context->user, false, err) == 0 &&
+	    scratch_create(scratch, place, trial_files, err) == 0)
+		return 0;
+	return err->code ? fail_advice(err,
+				       "make room there, or set AGENTWRAP_HOME to a directory that you can write")
+			 : -1;
+}
+
+static bool check_state(struct findings *findings, struct context *context)
+{
+	AUTO(scratch) scratch = { 0 };
+	AUTO(buf) detail = { 0 };
+	AUTO(error) err = { 0 };
+	AUTO_FREE char *label = path_abbreviate(context->user->state, context->user->home);
+	open_trial(context, &scratch, &err);
+	buf_printf(&detail, context->state.dir >= 0 ? "wrote in %s" : "the first run can make %s", label);
+	return record(findings, "state", FATAL, &detail, &err);
+}
+
+static int run_self(const struct scratch *scratch, const char *const *argv, struct capture *capture,
+		    struct error *err)
+{
+	int code = scratch_run(scratch, argv, capture, err);
+	if (code <= 0)
+		return code;
+	const char *complaint = capture_complaint(capture);
+	const char *own = text_after(complaint, "agentwrap: ");
+	const char *cause = own ? own : complaint;
+	const char *advice = strstr(cause, "; ");
+	return fail(err, "%.*s", (int)(advice ? (size_t)(advice - cause) : strlen(cause)), cause);
+}
+
+/* An edit, a deletion and a directory made anew: all that a layer has to be able to store. */
+static int try_engine(struct context *context, enum engine engine, struct error *err)
+{
+	AUTO(scratch) scratch = { 0 };
+	AUTO(capture) capture = { 0 };
+	AUTO_FREE char *flag = xasprintf("--backend=%s", engine_names[engine]);
+	const char *script = "echo new >file && rm -r dir && mkdir -m 700 dir";
+	if (open_trial(context, &scratch, err) < 0 ||
+	    run_self(&scratch, ARGV("agentwrap", "--quiet", flag, scratch.project, "--", "sh", "-c", script),
+		     &capture, err) < 0 ||
+	    run_self(&scratch, ARGV("agentwrap", "--check-diff", scratch.project), &capture, err) < 0)
+		return -1;
+	return streq(buf_text(&capture.out), "D dir/old\nM file\n") ? 0
+								    : fail(err, "a write did not reach the layer");
+}
+
+static void record_engine(struct findings *findings, const char *name, bool needed, const char *other,
+			  struct error *err)
+{
+	AUTO(buf) detail = { 0 };
+	buf_printf(&detail, "wrote through it in a sandbox%s", needed ? "; runs use this one" : "");
+	if (err->text && !err->advised && needed && other)
+		error_advise(err, "use --backend=%s, or set backend = %s under [run] in the config", other, other);
+	else if (err->text && !err->advised)
+		error_advise(
+			err,
+			"set AGENTWRAP_HOME to a directory on a local file system, such as ext4, XFS or Btrfs");
+	record(findings, name, needed ? FATAL : "only the other engine can be used", &detail, err);
+}
+
+static void check_engines(struct findings *findings, struct context *context, int backend, bool able)
+{
+	bool has_fuse =
+		check(findings, "fuse", probe_fuse, backend == BACKEND_FUSE ? FATAL : "runs use the kernel engine");
+	bool uses_fuse = backend == BACKEND_FUSE || (backend == BACKEND_AUTO && has_fuse);
+	AUTO(error) fuse = { 0 };
+	AUTO(error) kernel = { 0 };
+	bool fuse_works = able && has_fuse && try_engine(context, ENGINE_FUSE, &fuse) == 0;
+	bool kernel_works = able && try_engine(context, ENGINE_KERNEL, &kernel) == 0;
+
+	if (able && has_fuse)
+		record_engine(findings, "engine-fuse", uses_fuse, kernel_works ? "kernel" : NULL, &fuse);
+	else
+		skip(findings, "engine-fuse");
+	if (able)
+		record_engine(findings, "engine-kernel", !uses_fuse, fuse_works ? "fuse" : NULL, &kernel);
+	else
+		skip(findings, "engine-kernel");
+}
+
+int op_doctor(struct context *context, struct error *err)
+{
+	AUTO(findings) findings = { 0 };
+	int backend = context->policy->backend.value;
+	bool able = check_kernel(&findings);
+	able &= check_state(&findings, context);
+	check_config(&findings, context, &backend);
+	check_engines(&findings, context, backend, able);
+	check(&findings, "libgit2", probe_libgit2, FATAL);
+	check(&findings, "git", probe_git, "commits made in a sandbox cannot be brought over");
+	check(&findings, "bash", probe_bash, "a run needs a command after --");
+	check(&findings, "inotify", probe_inotify, "what you edit during a run may not show inside it");
+
+	if (context->policy->json)
+		render_findings_json(&context->view, &findings);
+	else
+		render_findings(&context->view, &findings, context->policy->verbosity == VERBOSITY_QUIET);
+	return findings_count(&findings, GRADE_FAILED) ? EXIT_NOT_ALL_DONE : 0;
+}
