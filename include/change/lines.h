@@ -27,6 +27,9 @@ struct hunks {
 int lines_diff(const struct buf *old, const struct buf *new, struct hunks *hunks, struct error *err);
 void hunks_free(struct hunks *hunks);
 
+/* Cuts a hunk in two at its first unchanged lines between changed ones. False if it has none. Needs text. */
+bool hunks_split(struct hunks *hunks, size_t index);
+
 /* Appends old with those of its hunks applied whose place in chosen is true. */
 void lines_apply(const struct buf *old, const struct hunks *hunks, const bool *chosen, struct buf *out);
 

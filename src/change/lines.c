@@ -71,6 +71,46 @@ static const char *next_line(const char *line)
 	return *end ? end + 1 : end;
 }
 
+/* Halfway through the first run of unchanged lines that has changes on both sides; or NULL. */
+static const char *find_cut(const char *line)
+{
+	while (*line == ' ')
+		line = next_line(line);
+	while (*line && *line != ' ')
+		line = next_line(line);
+	const char *cut = line;
+	for (size_t count = 0; *line == ' '; line = next_line(line))
+		if (count++ % 2 == 0)
+			cut = next_line(cut);
+	return *line == '+' || *line == '-' ? cut : NULL;
+}
+
+bool hunks_split(struct hunks *hunks, size_t index)
+{
+	struct hunk *first = &hunks->items[index];
+	const char *cut = find_cut(buf_text(&first->body));
+	if (!cut)
+		return false;
+
+	struct hunk second = { 0 };
+	buf_puts(&second.body, cut);
+	for (const char *line = cut; *line; line = next_line(line)) {
+		second.old_lines += *line == ' ' || *line == '-';
+		second.new_lines += *line == ' ' || *line == '+';
+	}
+	buf_truncate(&first->body, first->body.len - second.body.len);
+	first->old_lines -= second.old_lines;
+	first->new_lines -= second.new_lines;
+	/* An empty range is named by the line before it. */
+	second.old_start = first->old_start + first->old_lines - !second.old_lines;
+	second.new_start = first->new_start + first->new_lines - !second.new_lines;
+
+	vec_push(hunks, second);
+	memmove(&hunks->items[index + 2], &hunks->items[index + 1], (hunks->len - index - 2) * sizeof(second));
+	hunks->items[index + 1] = second;
+	return true;
+}
+
 static void add_new_side(const struct hunk *hunk, struct buf *out)
 {
 	for (const char *line = buf_text(&hunk->body); *line; line = next_line(line)) {
