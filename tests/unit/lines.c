@@ -1,0 +1,100 @@
+#include "change/lines.h"
+#include "unit.h"
+
+#define MIDDLE "1\n2\n3\n4\n5\n6\n7\n8\n"
+
+static struct buf text_of(const char *text)
+{
+	struct buf buf = { 0 };
+	buf_puts(&buf, text);
+	return buf;
+}
+
+static struct hunks diff(const char *old, const char *new)
+{
+	AUTO(buf) before = text_of(old);
+	AUTO(buf) after = text_of(new);
+	AUTO(error) err = { 0 };
+	struct hunks hunks = { 0 };
+	ck_assert_msg(lines_diff(&before, &after, &hunks, &err) == 0, "%s", err.text);
+	return hunks;
+}
+
+static char *apply(const char *old, const char *new, bool first, bool second)
+{
+	AUTO(buf) before = text_of(old);
+	AUTO(hunks) hunks = diff(old, new);
+	ck_assert_uint_le(hunks.len, 2);
+	struct buf out = { 0 };
+	lines_apply(&before, &hunks, (bool[]){ first, second }, &out);
+	return buf_take(&out);
+}
+
+/* NULL for a conflict. */
+static char *merge(const char *base, const char *host, const char *ours)
+{
+	AUTO(buf) common = text_of(base);
+	AUTO(buf) outside = text_of(host);
+	AUTO(buf) inside = text_of(ours);
+	AUTO(buf) out = { 0 };
+	AUTO(error) err = { 0 };
+	int merged = lines_merge(&common, &outside, &inside, &out, &err);
+	ck_assert_msg(merged >= 0, "%s", err.text);
+	return merged ? buf_take(&out) : NULL;
+}
+
+TEST(a_hunk_has_three_lines_of_context_and_counts_its_edits)
+{
+	AUTO(hunks) hunks = diff(MIDDLE, "1\n2\n3\n4\nx\ny\n6\n7\n8\n");
+	ck_assert_uint_eq(hunks.len, 1);
+	ck_assert_int_eq(hunks.items[0].old_start, 2);
+	ck_assert_int_eq(hunks.items[0].old_lines, 7);
+	ck_assert_int_eq(hunks.items[0].new_lines, 8);
+	ck_assert_str_eq(hunks.items[0].body.data, " 2\n 3\n 4\n-5\n+x\n+y\n 6\n 7\n 8\n");
+	ck_assert_uint_eq(hunks.added, 2);
+	ck_assert_uint_eq(hunks.removed, 1);
+}
+
+TEST(a_missing_last_newline_is_noted_as_git_does)
+{
+	AUTO(hunks) hunks = diff("a\n", "a");
+	ck_assert_uint_eq(hunks.len, 1);
+	ck_assert_str_eq(hunks.items[0].body.data, "-a\n+a\n\\ No newline at end of file\n");
+}
+
+TEST(all_hunks_make_the_new_text_and_none_the_old)
+{
+	static const char *const texts[] = {
+		"", "\n", "a", "a\n", "a\r\n", "\\a\n+b\n-c", MIDDLE, "a\n" MIDDLE "z"
+	};
+	for (size_t i = 0; i < ARRAY_LEN(texts); i++) {
+		for (size_t j = 0; j < ARRAY_LEN(texts); j++) {
+			assert_made(apply(texts[i], texts[j], true, true), texts[j]);
+			assert_made(apply(texts[i], texts[j], false, false), texts[i]);
+		}
+	}
+}
+
+TEST(either_hunk_applies_without_the_other)
+{
+	assert_made(apply("a\n" MIDDLE "z\n", "b\nc\n" MIDDLE "y", true, false), "b\nc\n" MIDDLE "z\n");
+	assert_made(apply("a\n" MIDDLE "z\n", "b\nc\n" MIDDLE "y", false, true), "a\n" MIDDLE "y");
+}
+
+TEST(edits_to_separate_lines_merge)
+{
+	assert_made(merge("a\nb\nc\n", "A\nb\nc\n", "a\nb\nC\nD"), "A\nb\nC\nD");
+	assert_made(merge("a\r\nb\r\nc\r\n", "b\r\nc\r\n", "a\r\nb\r\n"), "b\r\n");
+}
+
+TEST(the_same_edit_on_both_sides_is_made_once)
+{
+	assert_made(merge(MIDDLE, MIDDLE "9\n", "0\n" MIDDLE "9\n"), "0\n" MIDDLE "9\n");
+}
+
+TEST(different_edits_to_one_place_conflict)
+{
+	assert_made(merge("a\nb\nc\n", "a\nX\nc\n", "a\nY\nc\n"), NULL);
+	assert_made(merge("a\nb\nc\n", "a\nc\n", "a\nY\nc\n"), NULL);
+	assert_made(merge("a\n", "a\nX\n", "a\nY\n"), NULL);
+}
