@@ -9,44 +9,63 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
 LIBRARIES = libseccomp libcap-ng inih fuse3 jansson libmd
-WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
-	-Wold-style-definition -Wvla -Wundef -Wpointer-arith -Wimplicit-fallthrough -Wconversion -Wno-sign-conversion
+WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wshadow -Wformat=2 \
+	-Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition -Wvla -Wundef -Wpointer-arith \
+	-Wimplicit-fallthrough -Wconversion -Wno-sign-conversion
 HARDENING = -fPIE -fstack-protector-strong -fstack-clash-protection
 # Left to the builder where the flags name a level already; without optimisation glibc would only warn.
 FORTIFY = $(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),,$(if $(filter-out -O0,$(filter -O%,$(CFLAGS))),-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 # libgit2 is loaded on first use, so only its headers and its soname are needed here.
-LIBGIT2 := libgit2.so.$(basename $(shell $(PKG_CONFIG) --modversion libgit2))
-INCLUDES := -iquote include $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) libgit2))
+LIBGIT2 := libgit2.so.$(basename $(shell $(PKG_CONFIG) --modversion libgit2 2>/dev/null))
+INCLUDES := -iquote include $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) libgit2 2>/dev/null))
 DEFINES = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -DLIBGIT2='"$(LIBGIT2)"'
-LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null)
 
 COMPILE = $(CC) -std=gnu11 -pthread $(DEFINES) $(INCLUDES) $(FORTIFY) $(CPPFLAGS) $(WARNINGS) $(HARDENING) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
 
 SOURCES = $(wildcard src/*/*.c)
-OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
+FILTER_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/sandbox/filters/*.c))
+OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(if $(FILTER_OBJECTS),$(BUILD)/filters.o)
 UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 TOOLS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 PAGES = $(wildcard man/*.[1-8])
 
-.PHONY: all test-programs sanitized check lint format bench install uninstall clean
+.PHONY: all libraries test-programs sanitized check lint format bench install uninstall clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/agentwrap
 
-$(BUILD)/agentwrap: $(OBJECTS)
+$(BUILD)/agentwrap: $(OBJECTS) $(EXTRA_OBJECTS)
 	$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
 
-$(BUILD)/%.o: %.c Makefile
+libraries:
+	@$(PKG_CONFIG) --print-errors --short-errors --exists $(LIBRARIES) libgit2 || \
+		{ echo 'A library is missing; contrib/bootstrap demo installs what the build needs.' >&2; exit 1; }
+
+$(BUILD)/%.o: %.c Makefile | libraries
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
 $(BUILD)/src/policy/shipped.o: $(wildcard profiles/*)
 
+# libseccomp takes longer to compile the system call filters than a sandbox takes to start, so it runs here.
+$(BUILD)/compile-filters: $(FILTER_OBJECTS)
+	$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
+
+$(BUILD)/filters.c: $(BUILD)/compile-filters
+	$< >$@
+
+$(BUILD)/filters.o: $(BUILD)/filters.c
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
 $(BUILD)/tests/units: $(UNIT_OBJECTS) $(filter-out %/cli/main.o,$(OBJECTS))
 	$(LINK) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs check) $(LDLIBS)
+
+$(BUILD)/tests/faulty: $(BUILD)/tests/sanitizer/faulty.o $(BUILD)/src/base/alloc.o $(EXTRA_OBJECTS)
+	$(LINK) -o $@ $^ $(LDLIBS)
 
 $(TOOLS): %: %.o
 	$(LINK) -o $@ $^ $(LDLIBS)
@@ -54,13 +73,15 @@ $(TOOLS): %: %.o
 test-programs: all $(TOOLS) $(BUILD)/tests/units
 
 sanitized:
-	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)' FORTIFY= all $(BUILD)/sanitized/tests/units
+	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)' FORTIFY= \
+		EXTRA_OBJECTS=$(BUILD)/sanitized/tests/sanitizer/reports.o \
+		all $(BUILD)/sanitized/tests/units $(BUILD)/sanitized/tests/faulty
 
 check: test-programs sanitized
-	BUILD=$(BUILD) tests/run
+	@BUILD='$(BUILD)' tests/run $(FILES)
 
 lint:
-	BUILD='$(BUILD)' tests/lint $(FILES)
+	@BUILD='$(BUILD)' tests/lint $(FILES)
 
 # Such an object is the record that its source has passed both the compiler and clang-tidy.
 $(BUILD)/lint/%.o: %.c .clang-tidy
@@ -69,10 +90,10 @@ $(BUILD)/lint/%.o: %.c .clang-tidy
 	clang-tidy --quiet $< -- -std=gnu11 -fno-caret-diagnostics $(DEFINES) $(INCLUDES) $(WARNINGS)
 
 format:
-	clang-format -i $(SOURCES) $(wildcard include/*/*.h tests/*/*.[ch])
+	clang-format -i $$(find src include tests -name '*.[ch]')
 
 bench: all $(TOOLS)
-	BUILD=$(BUILD) tests/bench/run
+	@BUILD='$(BUILD)' tests/bench/run $(CASES)
 
 install: all
 	install -D -m 755 $(BUILD)/agentwrap '$(DESTDIR)$(BINDIR)/agentwrap'
@@ -83,11 +104,11 @@ install: all
 
 uninstall:
 	rm -f '$(DESTDIR)$(BINDIR)/agentwrap'
-	rm -rf '$(DESTDIR)$(DATADIR)/apparmor'
-	-rmdir '$(DESTDIR)$(DATADIR)'
+	rm -f '$(DESTDIR)$(DATADIR)/apparmor/agentwrap'
+	rmdir '$(DESTDIR)$(DATADIR)/apparmor' '$(DESTDIR)$(DATADIR)' 2>/dev/null || true
 	for page in $(notdir $(PAGES)); do rm -f '$(DESTDIR)$(MANDIR)'/man$${page##*.}/$$page; done
 
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d) $(TOOLS:=.d) $(wildcard $(BUILD)/lint/*/*/*.d)
+-include $(wildcard $(foreach dir,$(BUILD) $(BUILD)/lint,$(dir)/*.d $(dir)/src/*/*.d $(dir)/src/*/*/*.d $(dir)/tests/*/*.d))

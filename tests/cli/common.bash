@@ -1,10 +1,11 @@
 # What every test of the binary starts from: an empty home, and the project ~/app as the working directory.
-# AGENTWRAP names the binary and ENGINE the overlay engine.
+# AGENTWRAP names the binary, ENGINE the overlay engine, TOOLS the built tests/tools and SOURCE the top of the sources.
 bats_require_minimum_version 1.5.0
 
 : "${ENGINE:=fuse}"
 : "${AGENTWRAP:=$BATS_TEST_DIRNAME/../../build/agentwrap}"
 : "${TOOLS:=$BATS_TEST_DIRNAME/../../build/tests/tools}"
+: "${SOURCE:=$BATS_TEST_DIRNAME/../..}"
 
 common_setup() {
 	export HOME=$BATS_TEST_TMPDIR/home GIT_CONFIG_NOSYSTEM=1 LC_ALL=C.UTF-8
@@ -100,3 +101,6 @@ in_sync() { pending_is 'In sync.'; }
 needs_root() { [ "$(id -u)" = 0 ] || skip 'needs root'; }
 needs_user() { [ "$(id -u)" != 0 ] || skip 'needs an ordinary user'; }
 only_engine() { [ "$ENGINE" = "$1" ] || skip "only for the $1 engine"; }
+needs() { command -v "$1" >/dev/null || skip "needs the program $1"; }
+needs_fuse() { [[ -r /dev/fuse && -w /dev/fuse ]] || skip 'needs /dev/fuse'; }
+not_sanitized() { [ -z "${SANITIZED-}" ] || skip 'not under the sanitizers'; }

@@ -62,13 +62,6 @@ static int replace(const struct churn *churn)
 	return write_text("new", O_EXCL, churn->text) < 0 ? -1 : rename("new", churn->path);
 }
 
-/* fuse-overlayfs exchanges a file with a directory, but may refuse the same the other way round. */
-static int exchange(const char *a, const char *b)
-{
-	bool turned = type_of(a) == S_IFDIR;
-	return renameat2(AT_FDCWD, turned ? b : a, AT_FDCWD, turned ? a : b, RENAME_EXCHANGE);
-}
-
 static int remove_one(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
 	return remove(path);
@@ -137,7 +130,7 @@ static int change(const struct churn *churn, char kind)
 	case 'n':
 		return renameat2(AT_FDCWD, churn->path, AT_FDCWD, churn->other, RENAME_NOREPLACE);
 	case 'x':
-		return exchange(churn->path, churn->other);
+		return renameat2(AT_FDCWD, churn->path, AT_FDCWD, churn->other, RENAME_EXCHANGE);
 	case 'u':
 		return remove(churn->path);
 	case 'U':
@@ -147,7 +140,7 @@ static int change(const struct churn *churn, char kind)
 	case 's':
 		return symlink(churn->text, churn->other);
 	case 'h':
-		return type_of(churn->path) == S_IFREG ? link(churn->path, churn->other) : 0;
+		return link(churn->path, churn->other);
 	default:
 		show(".", kind == 'L');
 		return 0;

@@ -1,0 +1,88 @@
+#!/usr/bin/env bats
+# What packagers expect of the Makefile and of the binary.
+load ../cli/common
+
+build() { make -s -C "$SOURCE" BUILD="$BATS_FILE_TMPDIR/build" "$@"; }
+
+setup_file() {
+	export BINARY=$BATS_FILE_TMPDIR/build/agentwrap
+	find "$SOURCE" | sort >"$BATS_FILE_TMPDIR/before"
+	build
+}
+
+setup() { cd "$BATS_TEST_TMPDIR" || return; }
+
+@test "a build writes only below BUILD, and its binary runs from there" {
+	same "$(find "$SOURCE" | sort)" "$(cat "$BATS_FILE_TMPDIR/before")"
+	contains "$("$BINARY" --version)" 'agentwrap '
+}
+
+@test "the binary is position independent, with full RELRO" {
+	readelf -d "$BINARY" | grep -E 'FLAGS_1.* NOW.* PIE'
+	readelf -lW "$BINARY" | grep GNU_RELRO
+}
+
+@test "neither the stack nor any other segment is both writable and executable" {
+	run -0 readelf -lW "$BINARY"
+	grep -E 'GNU_STACK.* RW ' <<<"$output"
+	lacks "$output" RWE
+}
+
+@test "the binary has a stack protector and fortified calls" {
+	run -0 readelf --dyn-syms -W "$BINARY"
+	contains "$output" __stack_chk_fail
+	grep -E '__v?[a-z]*printf_chk' <<<"$output"
+}
+
+@test "the binary has no library path of its own, and leaves libgit2 until it is needed" {
+	run -0 readelf -d "$BINARY"
+	contains "$output" libc.so
+	lacks "$output" libgit2
+	lacks "$output" PATH
+}
+
+@test "CC, CFLAGS, CPPFLAGS and LDFLAGS are honoured, and cost no hardening" {
+	needs clang
+	CC=clang CFLAGS='-O1 -frecord-gcc-switches' CPPFLAGS='-DMARK -D_FORTIFY_SOURCE=2' LDFLAGS=-Wl,-rpath,/mark \
+		run -0 build BUILD="$PWD/other"
+	same "$output" ''
+	other/agentwrap --version
+
+	run -0 readelf -p .GCC.command.line other/agentwrap
+	contains "$output" clang
+	contains "$output" ' -O1 '
+	contains "$output" MARK
+	contains "$output" -fstack-protector-strong
+	lacks "$output" _FORTIFY_SOURCE=3
+	readelf -d other/agentwrap | grep -F '[/mark]'
+}
+
+@test "a missing library is named, with the way to get it" {
+	PKG_CONFIG_LIBDIR=/nonexistent PKG_CONFIG_PATH='' run -2 build BUILD="$PWD/other"
+	contains "$output" libseccomp
+	contains "$output" contrib/bootstrap
+}
+
+@test "install puts the binary and every page below DESTDIR and PREFIX, readable by all and not set-id" {
+	umask 077
+	build install DESTDIR="$PWD/a root" PREFIX=/opt/aw
+	same "$(ls 'a root' 'a root/opt')" "$(printf 'a root:\nopt\n\na root/opt:\naw')"
+	same "$(stat -c %a 'a root/opt/aw/bin/agentwrap')" 755
+	cmp "$BINARY" 'a root/opt/aw/bin/agentwrap'
+	for page in "$SOURCE"/man/*.[1-8]; do
+		[ ! -e "$page" ] || cmp "$page" "a root/opt/aw/share/man/man${page##*.}/${page##*/}"
+	done
+	same "$(find 'a root/opt' ! -perm -444)" ''
+}
+
+@test "uninstall removes all that install made, and nothing else" {
+	mkdir -p root/usr/local/{bin,share/man/man1}
+	touch root/usr/local/{bin/other,share/man/man1/other.1}
+	before=$(find root ! -type d | sort)
+	build install DESTDIR="$PWD/root"
+	[ -x root/usr/local/bin/agentwrap ]
+
+	build uninstall DESTDIR="$PWD/root"
+	same "$(find root ! -type d | sort)" "$before"
+	same "$(find root -name '*agentwrap*')" ''
+}
