@@ -12,8 +12,5 @@ int apply_stage(struct journal *journal, struct error *err);
 /* Puts them in place. Fails if the host has changed a path since the scan. */
 int apply_commit(struct journal *journal, struct error *err);
 
-/* Waits until all of it is on disk. */
-int apply_flush(const struct journal *journal, struct error *err);
-
 /* Removes whatever still has a temporary name. */
 int apply_clean_up(const struct journal *journal, struct error *err);

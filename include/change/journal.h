@@ -2,7 +2,7 @@
  * The record of one sync. It is written to "journal" in the sandbox before the first change, so that the next
  * action can finish or roll back; when the sync is done the directory becomes "undo".
  *
- *     phase     one of the words below
+ *     phase     one line of fixed length:  PHASE  ENGINE  TAG  WHOLE  DISPOSABLE  TIME APPLIED
  *     steps     the chosen changes:  FLAGS  HOST'S IDENTITY  NEW IDENTITY  PATH \0
  *     old/N     what step N replaced on the host
  *     upper/    the entries that left the layer, and beside it the baseline that they had
@@ -15,12 +15,12 @@
 #include "change/workspace.h"
 
 enum phase {
-	PHASE_STAGING,    /* the host may hold half-made files under temporary names: remove them */
+	PHASE_STAGING,    /* the host is as it was, but for temporary names: remove them */
 	PHASE_COMMITTING, /* the host is partly changed: roll back */
 	PHASE_APPLIED,    /* the host is done: finish */
 	PHASE_DISCARDING, /* a --sync-in: finish */
-	PHASE_UNDOING,    /* the undo of a --sync-out: finish */
-	PHASE_RESTORING,  /* the undo of a --sync-in: finish */
+	PHASE_UNDOING,    /* an undo that is putting the host back: finish */
+	PHASE_RESTORING,  /* an undo with only the layer left to put back: finish */
 };
 
 #define JOURNAL_ACTIVE "journal"
@@ -35,6 +35,7 @@ struct journal {
 	unsigned long tag; /* makes its temporary names unique */
 	bool whole;        /* it takes the entire layer */
 	bool disposable;   /* too large to keep for undo */
+	int64_t applied;   /* when the host was done; a file with a later ctime has been touched since */
 	struct changes steps;
 	struct changes *lender; /* the change set that the steps are a part of, or NULL */
 };
@@ -50,7 +51,8 @@ int journal_begin(struct journal *journal, const struct workspace *workspace, st
 /* 1 if there is a journal of this name, else 0. */
 int journal_load(struct journal *journal, const struct workspace *workspace, const char *name);
 
-/* Neither is durable until the file system is flushed, except for a phase that asks to be. */
+/* Both are durable. After the first, a phase needs no free space; journal->phase follows the file even in failure.
+ */
 int journal_write_steps(const struct journal *journal);
 int journal_set_phase(struct journal *journal, enum phase phase);
 
@@ -58,8 +60,15 @@ int journal_set_phase(struct journal *journal, enum phase phase);
 char *journal_saved_name(const struct journal *journal, const struct change *step);
 char *journal_temporary_name(const struct journal *journal, const struct change *step);
 
+/* Removes old/, once the host has no more need of it. */
+int journal_drop_saved(struct journal *journal);
+
 /* Turns the active journal into the one that --undo reverses, in place of the last; or the other way round. */
 int journal_retire(const struct journal *journal);
 int journal_reopen(const struct journal *journal);
 int journal_remove(const struct sandbox *sandbox, const char *name);
+
+/* What a removal that was cut short has left. */
+bool journal_has_trash(const struct sandbox *sandbox);
+int journal_empty_trash(const struct sandbox *sandbox);
 void journal_free(struct journal *journal);

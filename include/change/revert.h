@@ -6,7 +6,7 @@
 
 #include "change/journal.h"
 
-/* Afterwards a step's conflict flag says that it was left, and its host field what stands there if not. */
+/* No temporary name may be in use. Afterwards a step's conflict flag says that it was left. */
 int revert_host(struct journal *journal, struct error *err);
 
 /* Sets the conflict flags only, as revert_host() would. */

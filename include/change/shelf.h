@@ -1,5 +1,5 @@
 /*
- * Moves entries between a layer and a journal's upper/, its shelf. Nothing is copied or deleted on the way, and
+ * Moves entries between a layer and a journal's upper/, its shelf. No file is copied or deleted on the way, and
  * both directions can be repeated from any point.
  */
 #pragma once
@@ -9,8 +9,5 @@
 /* Takes the steps' entries out of the layer, which must be settled. */
 int shelf_put(const struct journal *journal, struct error *err);
 
-/* Brings them back with their bases. Where the sandbox has a newer entry that stays, and *left counts it. */
+/* Brings them back. Where the sandbox has a newer entry that stays, and *left counts it. */
 int shelf_take_back(const struct journal *journal, size_t *left, struct error *err);
-
-/* After a rollback: tells the baseline the new identities of the host's restored files. */
-int shelf_refresh_baseline(const struct journal *journal, struct error *err);

@@ -18,7 +18,7 @@ struct sync {
 /* How many bytes undo would have to keep of the chosen changes. */
 int64_t sync_undo_size(const struct changes *changes, bool applying);
 
-/* On failure the host is as it was, and everything is still pending. */
+/* On failure the host is as it was and everything is still pending, unless the error says otherwise. */
 int sync_apply(const struct workspace *workspace, const struct sync *sync, struct error *err);
 int sync_discard(const struct workspace *workspace, const struct sync *sync, struct error *err);
 

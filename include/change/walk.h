@@ -27,6 +27,7 @@ struct node {
 	struct base base;
 	int64_t written; /* when the layer took the path over, as far as it shows */
 	bool flattened;
+	bool outgrown;  /* it is marked opaque, but no longer counts as such */
 	bool displaced; /* the host may have put another directory here during the run */
 	int verdict;
 	size_t mark;
@@ -40,6 +41,7 @@ struct visitor {
 	int (*leave)(void *context, struct node *node);
 	void *context;
 	const char *task;
+	bool stops_short; /* what lies too deep is passed over, and is no failure */
 };
 
 /* Paths that vanish meanwhile, as they do under a running sandbox, are passed over. */

@@ -27,6 +27,7 @@ int layer_clear_opaque(enum engine engine, int parent, const char *name, int dir
 /* Whether the engine can show a project file of this name at all. */
 bool layer_can_show(enum engine engine, const char *name);
 
+/* Succeeds if there is one already. */
 int layer_add_whiteout(enum engine engine, int dir, const char *name);
 
 /* Forgets the name, whatever the layer holds for it, so that the project's entry shows again. */
@@ -35,6 +36,9 @@ int layer_remove(enum engine engine, int dir, const char *name);
 /* Moves an entry or a whiteout to another layer's directory. A whiteout arrives in a form that both engines read.
  */
 int layer_move(enum engine engine, int from, int to, const char *name);
+
+/* Puts a directory in the place of a whiteout, in one step where the file system can. */
+int layer_replace(enum engine engine, int from, const char *directory, int to, const char *name);
 
 /* Whether the entry bears the engine's mark of a copy of the project's, as far as can be told of the one at path.
  */

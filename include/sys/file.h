@@ -16,6 +16,9 @@ char *file_read_text(int dir, const char *name);
 /* One write to an existing file, as /proc wants it. */
 int file_poke(int dir, const char *name, const char *text);
 
+/* Puts a file's contents on disk. */
+int file_flush(int dir, const char *name);
+
 /* Readers see the old contents or the new. With durable, so does a reader after a power loss. */
 int file_replace(int dir, const char *name, const void *data, size_t len, bool durable);
 

@@ -24,6 +24,9 @@ int dir_list_no_links(int dir, struct strv *names);
 /* 1 if dir holds nothing, else 0. */
 int dir_is_empty(int dir);
 
+/* Puts the names in dir on disk, where its file system has a way to. */
+int dir_flush(int dir);
+
 /* mkdir -p with mode 0700. Unlike the rest it follows links: the path is the user's own. */
 int dir_make_path(const char *path);
 

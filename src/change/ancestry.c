@@ -118,6 +118,11 @@ int ancestry_find(struct ancestry *ancestry, struct node *node)
 {
 	inherit(ancestry, node);
 	int found = baseline_find(&ancestry->baseline, node->path, &node->base);
+	/* A directory that took a file's place hid that file, not what the host has put there since. */
+	if (found > 0 && node->opaque && !S_ISDIR(node->base.was.mode) && node->host.dir >= 0) {
+		node->opaque = false;
+		node->outgrown = true;
+	}
 	if (found)
 		return found < 0 ? -1 : 0;
 
@@ -126,9 +131,9 @@ int ancestry_find(struct ancestry *ancestry, struct node *node)
 		node->base = (struct base){ .known = true, .implied = true };
 	else if (ancestry->in_run)
 		node->base = base_from_run(ancestry, node);
-	else if (ancestry->baseline.file && node->entry == LAYER_ABSENT)
-		node->base =
-			host_as_base(node, false); /* It appeared under a directory that the sandbox had deleted. */
+	else if (ancestry->baseline.file &&
+		 node->entry != LAYER_PRESENT) /* It came after its directory's deletion. */
+		node->base = host_as_base(node, false);
 	else
 		node->base = base_from_times(ancestry, node);
 	return 0;

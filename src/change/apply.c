@@ -5,11 +5,13 @@
 
 #include "base/path.h"
 #include "change/duplicate.h"
+#include "change/flush.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
 struct staging {
 	struct journal *journal;
+	bool durable;
 	struct cursor upper;
 	struct cursor host;
 	/* A new directory is filled under its temporary name, and arrives whole. */
@@ -41,18 +43,34 @@ static int expect_unchanged(const struct change *step, int dir)
 	return holds > 0 ? 0 : -1;
 }
 
-/* A hard link costs no space, and also catches what an editor still writes to the old file. */
-static int save(const struct journal *journal, const struct change *step, int dir)
+/* Only ctime shows an edit that put the size and mtime back. Saving one of a file's several names moves it too. */
+static int expect_untouched(const struct change *step, int dir)
 {
-	if (!step->host.mode || S_ISDIR(step->host.mode))
+	struct stat status;
+	if (file_status(dir, path_name(step->path), &status) < 0)
+		return -1;
+	struct identity now = identity_of(&status);
+	bool touched = S_ISREG(now.mode) && status.st_nlink == 1 && now.ctime != step->host.ctime;
+	errno = ESTALE;
+	return identity_matches(&step->host, &now) && !touched ? 0 : -1;
+}
+
+/* A hard link costs no space, and also catches what an editor still writes to the old file. */
+static int save(const struct staging *staging, const struct change *step, int dir)
+{
+	const struct journal *journal = staging->journal;
+	const struct owner *owner = journal->workspace->owner;
+	if (!step->host.mode || (S_ISDIR(step->host.mode) && S_ISDIR(step->ours.mode)))
 		return 0;
-	AUTO_FREE char *saved = journal_saved_name(journal, step);
+	AUTO_FREE char *name = journal_saved_name(journal, step);
 	struct entry old = { dir, path_name(step->path), step->host.mode };
-	if (linkat(dir, old.name, journal->old, saved, 0) == 0)
+	struct entry saved = { journal->old, name, old.mode };
+	if (S_ISDIR(old.mode))
+		return mkdirat(saved.dir, name, 0700) < 0 ? -1 : duplicate_ownership(owner, old, saved);
+	if (linkat(dir, old.name, saved.dir, name, 0) == 0)
 		return 0;
 	struct identity copy;
-	return duplicate(&(struct likeness){ old, NULL, old, journal->workspace->owner }, journal->old, saved,
-			 &copy);
+	return duplicate(&(struct likeness){ old, NULL, old, owner, staging->durable }, saved.dir, name, &copy);
 }
 
 static int make(struct staging *staging, struct change *step, int dir, const char *name)
@@ -65,6 +83,7 @@ static int make(struct staging *staging, struct change *step, int dir, const cha
 		.content = step->content,
 		.heir_of = { dir, path_name(step->path), step->host.mode },
 		.owner = staging->journal->workspace->owner,
+		.durable = staging->durable,
 	};
 	return duplicate(&likeness, dir, name, &step->ours);
 }
@@ -79,7 +98,7 @@ static int stage_step(struct staging *staging, struct change *step)
 	}
 
 	int dir = cursor_parent(&staging->host, step->path, false);
-	if (dir < 0 || expect_unchanged(step, dir) < 0 || save(staging->journal, step, dir) < 0)
+	if (dir < 0 || expect_untouched(step, dir) < 0 || save(staging, step, dir) < 0)
 		return -1;
 	if (!step->ours.mode || (S_ISDIR(step->ours.mode) && S_ISDIR(step->host.mode)))
 		return 0;
@@ -97,7 +116,11 @@ static int stage_step(struct staging *staging, struct change *step)
 int apply_stage(struct journal *journal, struct error *err)
 {
 	const struct workspace *workspace = journal->workspace;
-	AUTO(staging) staging = { journal, CURSOR(workspace->upper), CURSOR(workspace->project), NULL, CURSOR(-1) };
+	AUTO(staging)
+	staging = {
+		journal,   flush_goes_by_file(journal), CURSOR(workspace->upper), CURSOR(workspace->project), NULL,
+		CURSOR(-1)
+	};
 	progress_begin(workspace->report, "copying files");
 	vec_each(step, &journal->steps) {
 		progress_step(workspace->report);
@@ -164,17 +187,6 @@ int apply_commit(struct journal *journal, struct error *err)
 		if (!step->internal && S_ISDIR(step->ours.mode) &&
 		    (cursor_parent(&host, step->path, false) < 0 || finish_directory(step, host.dir) < 0))
 			return fail_step(journal, step, err);
-	return 0;
-}
-
-int apply_flush(const struct journal *journal, struct error *err)
-{
-	const struct workspace *workspace = journal->workspace;
-	struct stat project;
-	struct stat state;
-	if (fstat(workspace->project, &project) < 0 || fstat(journal->dir, &state) < 0 ||
-	    syncfs(workspace->project) < 0 || (state.st_dev != project.st_dev && syncfs(journal->dir) < 0))
-		return fail_errno(err, "cannot put the changes to %s on disk", workspace->sandbox->label);
 	return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "sys/file.h"
+#include "sys/tree.h"
 
 static int inherit(const struct likeness *likeness, int file)
 {
@@ -27,7 +28,8 @@ static int make_file(const struct likeness *likeness, int dir, const char *name,
 {
 	AUTO_FD int file = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (file < 0 || fill(likeness, file) < 0 || inherit(likeness, file) < 0 ||
-	    fchmod(file, likeness->source.mode & ALLPERMS) < 0 || fstat(file, made) < 0)
+	    fchmod(file, likeness->source.mode & ALLPERMS) < 0 || fstat(file, made) < 0 ||
+	    (likeness->durable && fsync(file) < 0))
 		return -1;
 	/* A network file system reports a full disk only now. */
 	return close(take_fd(&file));
@@ -45,6 +47,13 @@ static int make_special(struct entry source, int dir, const char *name)
 	}
 	return mknodat(dir, name, source.mode & S_IFMT, 0) < 0 ? -1
 							       : fchmodat(dir, name, source.mode & ALLPERMS, 0);
+}
+
+int duplicate_ownership(const struct owner *owner, struct entry from, struct entry to)
+{
+	AUTO_FD int source = dir_open(from.dir, from.name);
+	AUTO_FD int target = source < 0 ? -1 : dir_open(to.dir, to.name);
+	return target < 0 ? -1 : owner_hand_on(owner, source, target);
 }
 
 int duplicate(const struct likeness *likeness, int dir, const char *name, struct identity *made)

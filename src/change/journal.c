@@ -11,7 +11,7 @@
 
 #define TRASH "trash"
 
-enum { FLAG_HOST_IS_BASE = 1, FLAG_PARTIAL = 2, FLAG_INTERNAL = 4 };
+enum { FLAG_HOST_IS_BASE = 1, FLAG_PARTIAL = 2, FLAG_INTERNAL = 4, FLAG_MERGED = 8 };
 
 static const char *const phase_words[] = { "staging", "committing", "applied", "discarding",
 					   "undoing", "restoring",  NULL };
@@ -36,7 +36,7 @@ int journal_begin(struct journal *journal, const struct workspace *workspace, st
 	if (getrandom(&journal->tag, sizeof(journal->tag), 0) < 0 ||
 	    (journal->dir = dir_ensure(workspace->sandbox->dir, JOURNAL_ACTIVE)) < 0)
 		return -1;
-	return (journal->old = dir_ensure(journal->dir, "old")) < 0 ? -1 : 0;
+	return (journal->old = dir_ensure(journal->dir, "old")) < 0 ? -1 : dir_flush(workspace->sandbox->dir);
 }
 
 static void print_identity(struct buf *out, const struct identity *is)
@@ -62,7 +62,7 @@ int journal_write_steps(const struct journal *journal)
 	vec_each(step, &journal->steps) {
 		buf_printf(&out, "%d ",
 			   (step->host_is_base ? FLAG_HOST_IS_BASE : 0) | (step->partial ? FLAG_PARTIAL : 0) |
-				   (step->internal ? FLAG_INTERNAL : 0));
+				   (step->internal ? FLAG_INTERNAL : 0) | (step->merged ? FLAG_MERGED : 0));
 		print_identity(&out, &step->host);
 		print_identity(&out, &step->ours);
 		buf_add(&out, step->path, strlen(step->path) + 1);
@@ -72,7 +72,9 @@ int journal_write_steps(const struct journal *journal)
 			return -1;
 		buf_truncate(&out, 0);
 	}
-	return fsync(file) < 0 ? -1 : renameat(journal->dir, "steps.new", journal->dir, "steps");
+	if (fsync(file) < 0 || renameat(journal->dir, "steps.new", journal->dir, "steps") < 0)
+		return -1;
+	return dir_flush(journal->dir);
 }
 
 static int read_steps(struct journal *journal)
@@ -91,7 +93,8 @@ static int read_steps(struct journal *journal)
 		struct change step = { .chosen = true,
 				       .host_is_base = flags & FLAG_HOST_IS_BASE,
 				       .partial = flags & FLAG_PARTIAL,
-				       .internal = flags & FLAG_INTERNAL };
+				       .internal = flags & FLAG_INTERNAL,
+				       .merged = flags & FLAG_MERGED };
 		parse_identity(&at, &step.host);
 		parse_identity(&at, &step.ours);
 		damaged = at[0] != ' ' || !at[1];
@@ -104,14 +107,19 @@ static int read_steps(struct journal *journal)
 	return damaged ? -1 : 0;
 }
 
+/* Written in place: within one sector that is atomic, and on a full disk it still works. */
 int journal_set_phase(struct journal *journal, enum phase phase)
 {
-	AUTO_FREE char *line = xasprintf("%s %s %lx %d %d\n", phase_words[phase], engine_names[journal->engine],
-					 journal->tag, journal->whole, journal->disposable);
-	if (file_replace(journal->dir, "phase", line, strlen(line), true) < 0)
+	AUTO_FREE char *fields =
+		xasprintf("%s %s %lx %d %d %" PRId64, phase_words[phase], engine_names[journal->engine],
+			  journal->tag, journal->whole, journal->disposable, journal->applied);
+	AUTO_FREE char *line = xasprintf("%-79s\n", fields);
+	bool first = !file_exists(journal->dir, "phase");
+	if ((first ? file_replace(journal->dir, "phase", line, strlen(line), true)
+		   : file_poke(journal->dir, "phase", line)) < 0)
 		return -1;
 	journal->phase = phase;
-	return 0;
+	return first ? 0 : file_flush(journal->dir, "phase");
 }
 
 static int read_phase(struct journal *journal)
@@ -131,6 +139,7 @@ static int read_phase(struct journal *journal)
 	journal->tag = strtoul(at, &at, 16);
 	journal->whole = strtol(at, &at, 10);
 	journal->disposable = strtol(at, &at, 10);
+	journal->applied = strtoll(at, &at, 10);
 	return 0;
 }
 
@@ -155,14 +164,30 @@ char *journal_temporary_name(const struct journal *journal, const struct change 
 	return xasprintf(".agentwrap-%lx-%td", journal->tag, step - journal->steps.items);
 }
 
+int journal_drop_saved(struct journal *journal)
+{
+	close_fd(&journal->old);
+	return tree_remove(journal->dir, "old");
+}
+
+bool journal_has_trash(const struct sandbox *sandbox)
+{
+	return sandbox->dir >= 0 && file_exists(sandbox->dir, TRASH);
+}
+
+int journal_empty_trash(const struct sandbox *sandbox)
+{
+	return journal_has_trash(sandbox) ? tree_remove(sandbox->dir, TRASH) : 0;
+}
+
 /* By way of a rename, so that half a journal is never taken for a whole one. */
 int journal_remove(const struct sandbox *sandbox, const char *name)
 {
-	if (tree_remove(sandbox->dir, TRASH) < 0)
+	if (journal_empty_trash(sandbox) < 0)
 		return -1;
 	if (renameat(sandbox->dir, name, sandbox->dir, TRASH) < 0)
 		return errno == ENOENT ? 0 : -1;
-	return tree_remove(sandbox->dir, TRASH);
+	return journal_empty_trash(sandbox);
 }
 
 int journal_retire(const struct journal *journal)
@@ -178,7 +203,7 @@ int journal_retire(const struct journal *journal)
 int journal_reopen(const struct journal *journal)
 {
 	int sandbox = journal->workspace->sandbox->dir;
-	return renameat(sandbox, JOURNAL_DONE, sandbox, JOURNAL_ACTIVE);
+	return renameat(sandbox, JOURNAL_DONE, sandbox, JOURNAL_ACTIVE) < 0 ? -1 : dir_flush(sandbox);
 }
 
 void journal_free(struct journal *journal)

@@ -1,5 +1,6 @@
 #include "change/pending.h"
 
+#include "change/journal.h"
 #include "change/settle.h"
 #include "change/sync.h"
 #include "store/running.h"
@@ -7,7 +8,8 @@
 bool pending_is_unsettled(const struct pending *pending)
 {
 	struct timespec start;
-	return sync_was_cut_short(&pending->sandbox) || running_since(&pending->sandbox, &start);
+	return sync_was_cut_short(&pending->sandbox) || journal_has_trash(&pending->sandbox) ||
+	       running_since(&pending->sandbox, &start);
 }
 
 int pending_settle(struct pending *pending, struct error *err)

@@ -5,21 +5,32 @@
 
 #include "base/path.h"
 #include "change/duplicate.h"
+#include "change/flush.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
 enum standing { STANDING_OLD, STANDING_NEW, STANDING_VACANT, STANDING_FOREIGN };
 
 /* A copy that came back from another file system has a new inode, and git rewrites files without changing them. */
-static bool is_like(const struct identity *now, struct entry host, const struct identity *expected,
-		    struct entry twin)
+static bool holds_the_same(const struct identity *now, struct entry host, const struct identity *expected, int dir,
+			   const char *name)
 {
-	if (identity_matches(expected, now))
-		return true;
-	return now->mode == expected->mode && now->size == expected->size && content_same(host, twin) == 1;
+	return now->mode == expected->mode && now->size == expected->size &&
+	       content_same(host, (struct entry){ dir, name, now->mode }) == 1;
 }
 
-static enum standing standing_of(const struct journal *journal, const struct change *step, int dir, int shelf,
+/* Whether the entry is the step's own with no need to read it. An edit can put the size and mtime back. */
+static bool is_untouched(const struct journal *journal, const struct change *step, const struct identity *now)
+{
+	if (!identity_matches(&step->ours, now))
+		return false;
+	if (!S_ISREG(now->mode))
+		return true;
+	/* Before the host was done there is no time to go by, and a merge has no twin in the layer. */
+	return journal->applied ? now->ctime <= journal->applied : step->merged || step->partial;
+}
+
+static enum standing standing_of(const struct journal *journal, const struct change *step, int dir, int layer,
 				 struct identity *now)
 {
 	struct stat status;
@@ -29,37 +40,40 @@ static enum standing standing_of(const struct journal *journal, const struct cha
 
 	AUTO_FREE char *saved = journal_saved_name(journal, step);
 	struct entry host = { dir, path_name(step->path), now->mode };
-	if (is_like(now, host, &step->host, (struct entry){ journal->old, saved, now->mode }))
+	if (identity_matches(&step->host, now) || holds_the_same(now, host, &step->host, journal->old, saved))
 		return STANDING_OLD;
 	if (!now->mode) /* Deleted by the step, or cleared on the way; or deleted by the user since. */
 		return same_type(step->host.mode, step->ours.mode) ? STANDING_FOREIGN : STANDING_VACANT;
-	return is_like(now, host, &step->ours, (struct entry){ shelf, host.name, now->mode }) ? STANDING_NEW
-											      : STANDING_FOREIGN;
+	bool own = is_untouched(journal, step, now) || holds_the_same(now, host, &step->ours, layer, host.name);
+	return own ? STANDING_NEW : STANDING_FOREIGN;
 }
 
 struct reverting {
 	struct journal *journal;
 	struct cursor host;
-	struct cursor shelf; /* where the layer's entries went */
+	struct cursor layer; /* where the sandbox's entries are: on the shelf, once the sync was done */
+	bool durable;
+	bool renumbered; /* an entry came back with another inode */
 };
 
 static void reverting_free(struct reverting *reverting)
 {
 	cursor_free(&reverting->host);
-	cursor_free(&reverting->shelf);
-	close_fd(&reverting->shelf.root);
+	cursor_free(&reverting->layer);
+	close_fd(&reverting->layer.root);
 }
 
 static struct reverting reverting_for(struct journal *journal)
 {
-	return (struct reverting){ journal, CURSOR(journal->workspace->project),
-				   CURSOR(dir_open(journal->dir, "upper")) };
+	int holder = journal->phase == PHASE_COMMITTING ? journal->workspace->sandbox->dir : journal->dir;
+	return (struct reverting){ journal, CURSOR(journal->workspace->project), CURSOR(dir_open(holder, "upper")),
+				   flush_goes_by_file(journal), false };
 }
 
 static enum standing examine(struct reverting *reverting, const struct change *step, struct identity *now)
 {
 	int dir = cursor_parent(&reverting->host, step->path, false);
-	return standing_of(reverting->journal, step, dir, cursor_parent(&reverting->shelf, step->path, false), now);
+	return standing_of(reverting->journal, step, dir, cursor_parent(&reverting->layer, step->path, false), now);
 }
 
 /* Removes what the step made, unless the old entry can simply be renamed over it. */
@@ -76,17 +90,22 @@ static int take_away(struct reverting *reverting, struct change *step)
 	return errno == ENOTEMPTY || errno == EEXIST ? 0 : -1;
 }
 
-static int restore_entry(const struct journal *journal, const struct change *step, int dir)
+static int restore_entry(const struct reverting *reverting, const struct change *step, int dir)
 {
+	const struct journal *journal = reverting->journal;
 	AUTO_FREE char *saved = journal_saved_name(journal, step);
 	AUTO_FREE char *temporary = journal_temporary_name(journal, step);
 	struct entry old = { journal->old, saved, step->host.mode };
+	struct likeness likeness = { old, NULL, old, journal->workspace->owner, reverting->durable };
 	struct identity copy;
-	if (tree_remove(dir, temporary) < 0)
+	if (S_ISDIR(old.mode)) {
+		if (mkdirat(dir, temporary, 0700) < 0 ||
+		    duplicate_ownership(likeness.owner, old, (struct entry){ dir, temporary, old.mode }) < 0)
+			return -1;
+	} else if (linkat(old.dir, saved, dir, temporary, 0) < 0 &&
+		   duplicate(&likeness, dir, temporary, &copy) < 0) {
 		return -1;
-	if (linkat(journal->old, saved, dir, temporary, 0) < 0 &&
-	    duplicate(&(struct likeness){ old, NULL, old, journal->workspace->owner }, dir, temporary, &copy) < 0)
-		return -1;
+	}
 	return renameat(dir, temporary, dir, path_name(step->path));
 }
 
@@ -97,23 +116,24 @@ static int put_back(struct reverting *reverting, struct change *step)
 		return 0;
 	enum standing standing = examine(reverting, step, &now);
 	int dir = reverting->host.dir;
+	bool mode_only = S_ISDIR(step->host.mode) && S_ISDIR(step->ours.mode);
 	step->conflict = standing == STANDING_FOREIGN || dir < 0;
-	if (step->conflict)
+	if (step->conflict || mode_only)
 		return 0;
 
-	const char *name = path_name(step->path);
-	if (S_ISDIR(step->host.mode))
-		return standing == STANDING_OLD ? 0 : mkdirat(dir, name, 0700);
-
 	struct stat status;
-	if ((standing != STANDING_OLD && restore_entry(reverting->journal, step, dir) < 0) ||
-	    file_status(dir, name, &status) < 0)
+	if ((standing != STANDING_OLD && restore_entry(reverting, step, dir) < 0) ||
+	    file_status(dir, path_name(step->path), &status) < 0)
 		return -1;
-	step->host = identity_of(&status);
+	if (S_ISREG(step->host.mode) && status.st_ino != step->host.inode) {
+		step->host = identity_of(&status);
+		reverting->renumbered = true;
+	}
 	return 0;
 }
 
-static int restore_mode(struct reverting *reverting, const struct change *step)
+/* Last, since until now the directory had to be writable and its time kept moving. */
+static int finish_directory(struct reverting *reverting, const struct change *step)
 {
 	if (step->conflict || !S_ISDIR(step->host.mode))
 		return 0;
@@ -121,9 +141,12 @@ static int restore_mode(struct reverting *reverting, const struct change *step)
 	AUTO_FD int dir = dir_open(cursor_parent(&reverting->host, step->path, false), path_name(step->path));
 	if (dir < 0 || fstat(dir, &status) < 0)
 		return -1;
-	bool ours = S_ISDIR(step->ours.mode) ? synced_mode(status.st_mode) == step->ours.mode
-					     : status.st_mode != step->host.mode;
-	return ours ? fchmod(dir, step->host.mode & ALLPERMS) : 0;
+	/* Any other mode is the user's doing. */
+	bool remade = !S_ISDIR(step->ours.mode);
+	if (synced_mode(status.st_mode) != (remade ? S_IFDIR | 0700 : step->ours.mode))
+		return 0;
+	struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, timespec_of(step->host.mtime) };
+	return remade && futimens(dir, times) < 0 ? -1 : fchmod(dir, step->host.mode & ALLPERMS);
 }
 
 static int fail_step(const struct journal *journal, const struct change *step, struct error *err)
@@ -142,8 +165,11 @@ int revert_host(struct journal *journal, struct error *err)
 		if (!step->internal && put_back(&reverting, step) < 0)
 			return fail_step(journal, step, err);
 	vec_each_reverse(step, &journal->steps)
-		if (!step->internal && restore_mode(&reverting, step) < 0)
+		if (!step->internal && finish_directory(&reverting, step) < 0)
 			return fail_step(journal, step, err);
+	/* Unchecked: without it, a crash makes no worse than a needless conflict. */
+	if (reverting.renumbered)
+		journal_write_steps(journal);
 	return 0;
 }
 

@@ -72,7 +72,8 @@ void select_consistent(struct changes *changes)
 void select_discardable(struct changes *changes)
 {
 	vec_each_reverse(change, changes) {
-		if (change_makes_directory(change) && any_below(changes, change, false))
+		bool ties = change_makes_directory(change) || change_removes_directory(change);
+		if (ties && any_below(changes, change, false))
 			change->chosen = false;
 		if (change_removes_directory(change) && change->ours.mode && !change->chosen)
 			give_up_below(changes, change);

@@ -92,17 +92,36 @@ static int drop(struct settling *settling, const struct node *node)
 	return node->entry == LAYER_ABSENT ? 0 : layer_remove(settling->engine, node->ours.parent, node->name);
 }
 
+/* A directory stays opaque only over the file that it replaced, where fuse-overlayfs would follow a symlink. */
+static int settle_opacity(enum engine engine, struct node *node)
+{
+	if (node->outgrown)
+		return layer_clear_opaque(engine, node->ours.parent, node->name, node->ours.dir);
+	if (node->host.dir >= 0 || !node->host.is.mode)
+		return node->opaque ? flatten(engine, node) : 0;
+	return node->opaque || S_ISDIR(node->base.was.mode) ? 0 : layer_set_opaque(engine, node->ours.dir);
+}
+
+/* The host's version may hold all of the sandbox's edits. A merge that cannot be tried is the review's to report.
+ */
+static bool is_absorbed(const struct settling *settling, const struct node *node)
+{
+	AUTO(merged) merged = { 0 };
+	AUTO(error) ignored = { 0 };
+	return node->verdict == VERDICT_BOTH &&
+	       verdict_merge(settling->workspace, node, &merged, &ignored) == VERDICT_NONE;
+}
+
 static int enter(void *context, struct node *node)
 {
 	struct settling *settling = context;
 	if (ancestry_find(&settling->ancestry, node) < 0 || (node->verdict = verdict_of(node)) < 0)
 		return -1;
 	bool is_directory = node->ours.dir >= 0;
-	if (node->verdict == VERDICT_NONE && !is_directory)
+	if (!is_directory && (node->verdict == VERDICT_NONE || is_absorbed(settling, node)))
 		return drop(settling, node) < 0 ? -1 : WALK_SKIP;
 
-	/* Over a file it stays opaque, which costs nothing and spares the engines a mixed lookup. */
-	if (node->opaque && (node->host.dir >= 0 || !node->host.is.mode) && flatten(settling->engine, node) < 0)
+	if (is_directory && settle_opacity(settling->engine, node) < 0)
 		return -1;
 	if (!node->base.recorded)
 		remember_content(settling, node);
@@ -142,7 +161,7 @@ static int settle_layer(const struct workspace *workspace, struct error *err)
 	if (ancestry_open(&settling.ancestry, workspace) < 0 ||
 	    baseline_draft_open(&settling.draft, sandbox->dir) < 0)
 		return fail_errno(err, "cannot open the baseline in %s", sandbox->path);
-	if (walk_layer(workspace, &(struct visitor){ enter, leave, &settling, "recording changes" }, err) < 0)
+	if (walk_layer(workspace, &(struct visitor){ enter, leave, &settling, "recording changes", true }, err) < 0)
 		return -1;
 
 	struct baseline *old = &settling.ancestry.baseline;

@@ -8,26 +8,32 @@
 #include "sys/file.h"
 #include "sys/tree.h"
 
+/* In the journal: where a directory is made ready, so that it arrives with its mode and its whiteouts. */
+#define SCRATCH "scratch"
+
 struct shelving {
 	const struct journal *journal;
 	struct cursor upper;
 	struct cursor shelf;
-	struct cursor host;
 };
 
 static void shelving_free(struct shelving *shelving)
 {
 	cursor_free(&shelving->upper);
 	cursor_free(&shelving->shelf);
-	cursor_free(&shelving->host);
 	close_fd(&shelving->shelf.root);
 }
 
-static bool is_step(const struct journal *journal, const char *dir, const char *name)
+static int open_scratch(const struct journal *journal, mode_t mode)
 {
-	AUTO_FREE char *path = path_join(dir, name);
-	const struct change *step = changes_find(&journal->steps, path);
-	return step && !step->partial;
+	AUTO_FD int dir = tree_remove(journal->dir, SCRATCH) < 0 ? -1 : dir_ensure(journal->dir, SCRATCH);
+	return dir < 0 || fchmod(dir, synced_mode(mode) & ALLPERMS) < 0 ? -1 : take_fd(&dir);
+}
+
+static int make_directory(const struct journal *journal, int parent, const char *name, mode_t mode)
+{
+	AUTO_FD int dir = open_scratch(journal, mode);
+	return dir < 0 ? -1 : renameat(journal->dir, SCRATCH, parent, name);
 }
 
 /* Whether the steps cover all that the layer holds in a directory. */
@@ -46,35 +52,6 @@ static bool is_covered(const struct journal *journal, int parent, const char *pa
 	return true;
 }
 
-/* Turns a whiteout above path into a directory of whiteouts, so that one of those can be taken out. */
-static int open_up(struct shelving *shelving, const char *path)
-{
-	enum engine engine = shelving->journal->engine;
-	AUTO_FREE char *parent = path_parent(path);
-	if (cursor_parent(&shelving->upper, path, false) >= 0 || !*parent)
-		return 0;
-	if (open_up(shelving, parent) < 0)
-		return -1;
-
-	struct stat status;
-	const char *name = path_name(parent);
-	int above = cursor_parent(&shelving->upper, parent, false);
-	if (layer_stat(engine, above, name, &status) != LAYER_WHITEOUT)
-		return 0;
-	AUTO(strv) names = { 0 };
-	int hidden = cursor_parent(&shelving->host, path, false);
-	if (hidden < 0 || fstat(hidden, &status) < 0 || dir_list(hidden, &names) < 0 ||
-	    layer_remove(engine, above, name) < 0)
-		return -1;
-	AUTO_FD int dir = dir_ensure(above, name);
-	if (dir < 0 || fchmod(dir, synced_mode(status.st_mode) & ALLPERMS) < 0)
-		return -1;
-	vec_each(child, &names)
-		if (layer_can_show(engine, *child) && layer_add_whiteout(engine, dir, *child) < 0)
-			return -1;
-	return 0;
-}
-
 /* The shelf's directories get the layer's modes, since they may go back in their place. */
 static int shelf_parent(struct shelving *shelving, const char *path)
 {
@@ -82,25 +59,65 @@ static int shelf_parent(struct shelving *shelving, const char *path)
 	if (dir >= 0 || errno != ENOENT)
 		return dir;
 	AUTO_FREE char *parent = path_parent(path);
+	const char *name = path_name(parent);
 	struct stat status;
 	int above = shelf_parent(shelving, parent);
-	if (above < 0 || fstatat(cursor_parent(&shelving->upper, parent, false), path_name(parent), &status, 0) < 0)
+	if (above < 0 || fstatat(cursor_parent(&shelving->upper, parent, false), name, &status, 0) < 0 ||
+	    make_directory(shelving->journal, above, name, status.st_mode) < 0)
 		return -1;
-	AUTO_FD int made = dir_ensure(above, path_name(parent));
-	return made < 0 || fchmod(made, status.st_mode & ALLPERMS) < 0
-		       ? -1
-		       : cursor_parent(&shelving->shelf, path, false);
+	return cursor_parent(&shelving->shelf, path, false);
 }
 
-/* A directory that stays for the sake of its contents takes the host's mode; the shelf keeps the one it had. */
+/* Turns the whiteout at path into a directory of whiteouts. The shelf keeps one like it, or has one above. */
+static int split_whiteout(struct shelving *shelving, const char *path)
+{
+	const struct journal *journal = shelving->journal;
+	const char *name = path_name(path);
+	int shelf = shelf_parent(shelving, path);
+	if (shelf < 0 ? errno != ENOTDIR : layer_add_whiteout(journal->engine, shelf, name) < 0)
+		return -1;
+
+	struct stat status;
+	AUTO(strv) names = { 0 };
+	AUTO_FD int hidden = dir_walk(journal->workspace->project, path, false);
+	if (hidden < 0 || fstat(hidden, &status) < 0 || dir_list(hidden, &names) < 0)
+		return -1;
+	AUTO_FD int dir = open_scratch(journal, status.st_mode);
+	if (dir < 0)
+		return -1;
+	vec_each(child, &names)
+		if (layer_can_show(journal->engine, *child) && layer_add_whiteout(journal->engine, dir, *child) < 0)
+			return -1;
+	return layer_replace(journal->engine, journal->dir, SCRATCH, cursor_parent(&shelving->upper, path, false),
+			     name);
+}
+
+/* Splits each whiteout above path, so that a single deletion can be taken out. */
+static int open_up(struct shelving *shelving, const char *path)
+{
+	AUTO_FREE char *parent = path_parent(path);
+	if (cursor_parent(&shelving->upper, path, false) >= 0 || !*parent)
+		return 0;
+	if (open_up(shelving, parent) < 0)
+		return -1;
+	struct stat status;
+	int above = cursor_parent(&shelving->upper, parent, false);
+	if (layer_stat(shelving->journal->engine, above, path_name(parent), &status) != LAYER_WHITEOUT)
+		return 0;
+	/* Where the host has dropped the directory meanwhile, there is no deletion left to take out. */
+	return split_whiteout(shelving, parent) < 0 && errno != ENOENT && errno != ENOTDIR ? -1 : 0;
+}
+
+/* A directory that stays for the sake of its contents leaves its mode on the shelf; discarded, it takes the host's.
+ */
 static int shelve_mode(struct shelving *shelving, const struct change *step)
 {
+	AUTO_FREE char *inside = path_join(step->path, "-");
+	if (shelf_parent(shelving, inside) < 0)
+		return -1;
 	if (shelving->journal->phase != PHASE_DISCARDING || !S_ISDIR(step->host.mode))
 		return 0;
-	AUTO_FREE char *inside = path_join(step->path, "-");
-	if (shelf_parent(shelving, inside) < 0 || cursor_parent(&shelving->upper, inside, false) < 0)
-		return -1;
-	return fchmod(shelving->upper.dir, synced_mode(step->host.mode) & ALLPERMS);
+	return fchmod(cursor_parent(&shelving->upper, inside, false), synced_mode(step->host.mode) & ALLPERMS);
 }
 
 /* Returns 1 if all below the step went with it. */
@@ -117,21 +134,16 @@ static int shelve(struct shelving *shelving, const struct change *step)
 	int entry = layer_stat(journal->engine, dir, name, &status);
 	if (entry <= LAYER_ABSENT)
 		return entry;
-
 	if (S_ISDIR(status.st_mode) && (S_ISDIR(step->host.mode) || !is_covered(journal, dir, step->path)))
 		return shelve_mode(shelving, step);
-	if (entry == LAYER_WHITEOUT && journal->phase == PHASE_DISCARDING && S_ISDIR(step->host.mode)) {
-		/* Of a deleted directory only a part may be wanted back. */
-		AUTO(strv) names = { 0 };
-		AUTO_FD int hidden = dir_walk(journal->workspace->project, step->path, false);
-		if (hidden >= 0 && dir_list(hidden, &names) == 0)
-			vec_each(child, &names)
-				if (!is_step(journal, step->path, *child))
-					return 0;
-	}
+
 	int shelf = shelf_parent(shelving, step->path);
-	dir = cursor_parent(&shelving->upper, step->path, false);
-	return shelf < 0 || dir < 0 || layer_move(journal->engine, dir, shelf, name) < 0 ? -1 : 1;
+	bool split = shelf < 0 && errno == ENOTDIR && entry == LAYER_WHITEOUT;
+	if ((shelf < 0 && !split) || (dir = cursor_parent(&shelving->upper, step->path, false)) < 0)
+		return -1;
+	int result =
+		split ? layer_remove(journal->engine, dir, name) : layer_move(journal->engine, dir, shelf, name);
+	return result < 0 ? -1 : 1;
 }
 
 static int shelve_all(const struct journal *journal, int shelf)
@@ -151,8 +163,7 @@ int shelf_put(const struct journal *journal, struct error *err)
 	const struct workspace *workspace = journal->workspace;
 	const struct changes *steps = &journal->steps;
 	AUTO(shelving)
-	shelving = { journal, CURSOR(workspace->upper), CURSOR(dir_ensure(journal->dir, "upper")),
-		     CURSOR(workspace->project) };
+	shelving = { journal, CURSOR(workspace->upper), CURSOR(dir_ensure(journal->dir, "upper")) };
 	if (shelving.shelf.root < 0 || baseline_share(workspace->sandbox->dir, journal->dir, false) < 0 ||
 	    (journal->whole && shelve_all(journal, shelving.shelf.root) < 0))
 		return fail_errno(err, "cannot set aside the changes in %s", workspace->sandbox->path);
@@ -175,27 +186,73 @@ struct merging {
 
 static int merge_directory(struct merging *merging, int shelf, int upper, int depth);
 
+/* Whether a directory holds deletions and nothing else, as a split whiteout does. */
+static bool is_hollow(enum engine engine, int parent, const char *name, int depth)
+{
+	AUTO(strv) names = { 0 };
+	AUTO_FD int dir = depth < TREE_DEPTH_LIMIT ? dir_open(parent, name) : -1;
+	if (dir < 0 || layer_list(engine, dir, &names) < 0)
+		return false;
+	vec_each(child, &names) {
+		struct stat status;
+		if (layer_stat(engine, dir, *child, &status) != LAYER_WHITEOUT &&
+		    !is_hollow(engine, dir, *child, depth + 1))
+			return false;
+	}
+	return names.len > 0;
+}
+
+/* The layer has a directory where a deletion comes back: it keeps what it holds, and hides the rest again. */
+static int delete_again(const struct journal *journal, int upper, const char *name, int depth)
+{
+	enum engine engine = journal->workspace->sandbox->engine;
+	if (!journal->applied && is_hollow(engine, upper, name, depth))
+		return layer_remove(engine, upper, name) < 0 ? -1 : layer_add_whiteout(engine, upper, name);
+	AUTO_FD int dir = dir_open(upper, name);
+	return dir < 0 ? -1 : layer_set_opaque(engine, dir);
+}
+
+/* A directory that stayed behind with the host's mode gets its own back, unless a later run has given it another.
+ */
+static int restore_mode(const struct merging *merging, int dir, mode_t mode)
+{
+	const struct change *step = changes_find(&merging->journal->steps, merging->path.data);
+	if (!step || merging->journal->applied || !S_ISDIR(step->ours.mode) ||
+	    synced_mode(mode) != synced_mode(step->host.mode))
+		return 0;
+	return fchmod(dir, step->ours.mode & ALLPERMS);
+}
+
 static int merge_entry(struct merging *merging, int shelf, int upper, const char *name, int depth)
 {
 	const struct journal *journal = merging->journal;
 	enum engine engine = journal->workspace->sandbox->engine;
-	const struct change *step = changes_find(&journal->steps, merging->path.data);
 	struct stat shelved;
 	struct stat present;
 	int old = layer_stat(journal->engine, shelf, name, &shelved);
 	int new = layer_stat(engine, upper, name, &present);
 	if (old < 0 || new < 0)
 		return -1;
-	if (new == LAYER_ABSENT)
-		return layer_move(journal->engine, shelf, upper, name);
-	if (!S_ISDIR(shelved.st_mode) || !S_ISDIR(present.st_mode) || depth == TREE_DEPTH_LIMIT) {
+	bool descends = S_ISDIR(shelved.st_mode) && depth < TREE_DEPTH_LIMIT;
+	if (new == LAYER_ABSENT) {
+		/* One engine's marks would be files to the other, so between the two a directory goes entry by
+		 * entry. */
+		if (!descends || engine == journal->engine)
+			return layer_move(journal->engine, shelf, upper, name);
+		if (make_directory(journal, upper, name, shelved.st_mode) < 0)
+			return -1;
+		present = shelved;
+	}
+	if (old == LAYER_WHITEOUT && S_ISDIR(present.st_mode))
+		return delete_again(journal, upper, name, depth);
+	if (!descends || !S_ISDIR(present.st_mode)) {
 		merging->left += old == LAYER_PRESENT;
 		return 0;
 	}
 
 	AUTO_FD int from = dir_open(shelf, name);
-	AUTO_FD int to = dir_open(upper, name);
-	if (from < 0 || to < 0 || (step && S_ISDIR(step->ours.mode) && fchmod(to, step->ours.mode & ALLPERMS) < 0))
+	AUTO_FD int to = from < 0 ? -1 : dir_open(upper, name);
+	if (to < 0 || restore_mode(merging, to, present.st_mode) < 0)
 		return -1;
 	return merge_directory(merging, from, to, depth + 1);
 }
@@ -214,71 +271,15 @@ static int merge_directory(struct merging *merging, int shelf, int upper, int de
 	return 0;
 }
 
-/* Deletions that a whiteout above them stood for, and directories that stayed, left nothing on the shelf. */
-static int restore_implied(const struct journal *journal)
-{
-	const struct workspace *workspace = journal->workspace;
-	AUTO(cursor) upper = CURSOR(workspace->upper);
-	vec_each(step, &journal->steps) {
-		if (!S_ISDIR(step->ours.mode))
-			continue;
-		int parent = cursor_parent(&upper, step->path, true);
-		if (parent < 0 || file_exists(parent, path_name(step->path)))
-			continue;
-		AUTO_FD int dir = dir_ensure(parent, path_name(step->path));
-		if (dir < 0 || fchmod(dir, step->ours.mode & ALLPERMS) < 0)
-			return -1;
-	}
-	return 0;
-}
-
-static int add_record(const struct journal *journal, struct baseline_draft *draft, const struct baseline *from)
-{
-	const struct change *step = changes_find(&journal->steps, from->path);
-	struct base base = from->base;
-	if (step && step->host_is_base && !step->conflict && step->host.ctime)
-		base.was = step->host;
-	return baseline_draft_add(draft, from->path, &base);
-}
-
-/* Joins the journal's baseline, if older is not -1, to the sandbox's. For a step's path the journal's counts. */
-static int rewrite_baseline(const struct journal *journal, int older)
-{
-	int sandbox = journal->workspace->sandbox->dir;
-	AUTO(baseline) current = { 0 };
-	AUTO(baseline) old = { 0 };
-	AUTO(baseline_draft) draft = { 0 };
-	if (baseline_open(&current, sandbox) < 0 || baseline_draft_open(&draft, sandbox) < 0 ||
-	    (older >= 0 && (baseline_open(&old, older) < 0 || baseline_share(older, sandbox, true) < 0)))
-		return -1;
-
-	while (current.path || old.path) {
-		int order = !old.path ? -1 : !current.path ? 1 : path_compare(current.path, old.path);
-		bool use_old = order > 0 || (order == 0 && changes_find(&journal->steps, old.path));
-		if (add_record(journal, &draft, use_old ? &old : &current) < 0 ||
-		    (order <= 0 && baseline_advance(&current) < 0) || (order >= 0 && baseline_advance(&old) < 0))
-			return -1;
-	}
-	return baseline_draft_commit(&draft);
-}
-
 int shelf_take_back(const struct journal *journal, size_t *left, struct error *err)
 {
 	const struct workspace *workspace = journal->workspace;
 	struct merging merging = { .journal = journal };
 	AUTO_FD int shelf = dir_ensure(journal->dir, "upper");
-	bool done = shelf >= 0 && rewrite_baseline(journal, journal->dir) == 0 &&
-		    merge_directory(&merging, shelf, workspace->upper, 0) == 0 && restore_implied(journal) == 0;
+	bool done = shelf >= 0 && merge_directory(&merging, shelf, workspace->upper, 0) == 0;
 	if (!done)
 		error_set_errno(err, "cannot make the changes in %s pending again", workspace->sandbox->path);
 	buf_free(&merging.path);
 	*left = merging.left;
 	return done ? 0 : -1;
-}
-
-int shelf_refresh_baseline(const struct journal *journal, struct error *err)
-{
-	if (rewrite_baseline(journal, -1) < 0)
-		return fail_errno(err, "cannot write the baseline in %s", journal->workspace->sandbox->path);
-	return 0;
 }

@@ -1,6 +1,10 @@
 #include "change/sync.h"
 
+#include <time.h>
+
+#include "change/amend.h"
 #include "change/apply.h"
+#include "change/flush.h"
 #include "change/revert.h"
 #include "change/settle.h"
 #include "change/shelf.h"
@@ -22,33 +26,42 @@ static int write_steps(const struct journal *journal, struct error *err)
 	return journal_write_steps(journal) < 0 ? fail_journal(journal->workspace, err) : 0;
 }
 
-static int abandon(const struct journal *journal, struct error *err)
+/* Unlinking a saved entry moves its ctime, so only then can the baseline be told of it. */
+static int abandon(struct journal *journal, struct error *err)
 {
 	const struct workspace *workspace = journal->workspace;
-	return journal_remove(workspace->sandbox, JOURNAL_ACTIVE) < 0 ? fail_journal(workspace, err) : 0;
+	if (journal_drop_saved(journal) < 0 || amend_restored_files(journal) < 0 ||
+	    journal_remove(workspace->sandbox, JOURNAL_ACTIVE) < 0)
+		return fail_journal(workspace, err);
+	return 0;
 }
 
 /* Git runs only while the host's files are its own: after they are put back, and before they are replaced. */
-static int restore_host(struct journal *journal, struct error *err)
+static int restore_host(struct journal *journal, enum phase next, struct error *err)
 {
 	AUTO(ledger) ledger = { 0 };
 	if (ledger_load(&ledger, journal->dir) < 0)
 		return fail_journal(journal->workspace, err);
-	return revert_host(journal, err) < 0 ? -1 : ledger_revert(&ledger, err);
+	if (apply_clean_up(journal, err) < 0 || revert_host(journal, err) < 0 || ledger_revert(&ledger, err) < 0 ||
+	    flush_host(journal, err) < 0)
+		return -1;
+	return enter_phase(journal, next, err);
 }
 
 static int roll_back(struct journal *journal, struct error *err)
 {
-	if (journal->phase == PHASE_COMMITTING && (restore_host(journal, err) < 0 || apply_flush(journal, err) < 0))
-		return -1;
-	if (apply_clean_up(journal, err) < 0 || abandon(journal, err) < 0)
-		return -1;
-	return shelf_refresh_baseline(journal, err);
+	int result = journal->phase == PHASE_COMMITTING ? restore_host(journal, PHASE_STAGING, err)
+							: apply_clean_up(journal, err);
+	return result < 0 ? -1 : abandon(journal, err);
 }
 
 static int finish(const struct journal *journal, struct error *err)
 {
-	if (shelf_put(journal, err) < 0 || settle(journal->workspace, err) < 0)
+	if (shelf_put(journal, err) < 0)
+		return -1;
+	if (amend_partial_steps(journal) < 0)
+		return fail_journal(journal->workspace, err);
+	if (settle(journal->workspace, err) < 0)
 		return -1;
 	return journal_retire(journal) < 0 ? fail_journal(journal->workspace, err) : 0;
 }
@@ -56,11 +69,12 @@ static int finish(const struct journal *journal, struct error *err)
 static int finish_undo(struct journal *journal, size_t *superseded, struct error *err)
 {
 	struct sandbox *sandbox = journal->workspace->sandbox;
-	if (journal->phase == PHASE_UNDOING &&
-	    (restore_host(journal, err) < 0 || apply_clean_up(journal, err) < 0 || apply_flush(journal, err) < 0))
+	if (journal->phase == PHASE_UNDOING && restore_host(journal, PHASE_RESTORING, err) < 0)
 		return -1;
 	if (!sandbox_has_layer(sandbox) && sandbox_set_engine(sandbox, journal->engine, err) < 0)
 		return -1;
+	if (amend_for_undo(journal) < 0)
+		return fail_journal(journal->workspace, err);
 	if (shelf_take_back(journal, superseded, err) < 0 || abandon(journal, err) < 0)
 		return -1;
 	return settle(journal->workspace, err);
@@ -92,11 +106,14 @@ static int begin(struct journal *journal, const struct workspace *workspace, con
 static int change_host(struct journal *journal, const struct ledger *ledger, struct error *err)
 {
 	/* The steps are written again with the identities of what was staged, by which a rollback knows its own. */
-	if (apply_stage(journal, err) < 0 || write_steps(journal, err) < 0 || apply_flush(journal, err) < 0)
+	if (apply_stage(journal, err) < 0 || write_steps(journal, err) < 0 || flush_staged(journal, err) < 0)
 		return -1;
 	if (enter_phase(journal, PHASE_COMMITTING, err) < 0 || (ledger && ledger_apply(ledger, err) < 0) ||
-	    apply_commit(journal, err) < 0 || apply_flush(journal, err) < 0)
+	    apply_commit(journal, err) < 0 || flush_host(journal, err) < 0)
 		return -1;
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	journal->applied = nanoseconds(now);
 	return enter_phase(journal, PHASE_APPLIED, err);
 }
 
@@ -104,8 +121,10 @@ int sync_apply(const struct workspace *workspace, const struct sync *sync, struc
 {
 	AUTO(journal) journal = JOURNAL_INIT;
 	if (begin(&journal, workspace, sync, PHASE_STAGING, err) == 0 &&
-	    change_host(&journal, sync->ledger, err) == 0)
-		return finish(&journal, err) < 0 ? fail_context(err, "the changes were applied") : 0;
+	    change_host(&journal, sync->ledger, err) == 0 && finish(&journal, err) == 0)
+		return 0;
+	if (journal.phase == PHASE_APPLIED)
+		return fail_context(err, "the changes were applied");
 
 	AUTO(error) second = { 0 };
 	if (roll_back(&journal, &second) < 0 && sync_was_cut_short(workspace->sandbox))
@@ -186,6 +205,8 @@ bool sync_was_cut_short(const struct sandbox *sandbox)
 int sync_recover(const struct workspace *workspace, struct error *err)
 {
 	AUTO(journal) journal = JOURNAL_INIT;
+	if (journal_empty_trash(workspace->sandbox) < 0)
+		return fail_journal(workspace, err);
 	int found = journal_load(&journal, workspace, JOURNAL_ACTIVE);
 	if (found <= 0)
 		return found < 0 ? fail_journal(workspace, err) : 0;

@@ -115,7 +115,10 @@ int layer_add_whiteout(enum engine engine, int dir, const char *name)
 {
 	if (mknodat(dir, name, S_IFCHR, 0) == 0)
 		return 0;
-	if (engine != ENGINE_FUSE || errno == EEXIST)
+	struct stat status;
+	if (errno == EEXIST)
+		return layer_stat(engine, dir, name, &status) == LAYER_WHITEOUT ? 0 : -1;
+	if (engine != ENGINE_FUSE || errno == ENOSPC || errno == EDQUOT)
 		return -1;
 	AUTO_FREE char *marker = xasprintf(WHITEOUT_PREFIX "%s", name);
 	return make_marker(dir, marker);
@@ -131,6 +134,16 @@ int layer_move(enum engine engine, int from, int to, const char *name)
 	if (renameat(from, name, to, name) < 0 && (errno != ENOENT || layer_add_whiteout(engine, to, name) < 0))
 		return -1;
 	return remove_whiteout_file(engine, from, name);
+}
+
+int layer_replace(enum engine engine, int from, const char *directory, int to, const char *name)
+{
+	if (renameat2(from, directory, to, name, RENAME_EXCHANGE) == 0)
+		return file_remove(from, directory);
+	if ((errno != EINVAL && errno != ENOENT) || file_remove(to, name) < 0 ||
+	    renameat(from, directory, to, name) < 0)
+		return -1;
+	return remove_whiteout_file(engine, to, name);
 }
 
 bool layer_was_copied_up(enum engine engine, int dir, const char *name, const char *path)

@@ -24,6 +24,12 @@ int file_poke(int dir, const char *name, const char *text)
 	return fd < 0 ? -1 : write_all(fd, text, strlen(text));
 }
 
+int file_flush(int dir, const char *name)
+{
+	AUTO_FD int fd = file_open_regular(dir, name);
+	return fd < 0 ? -1 : fdatasync(fd);
+}
+
 static void discard(int dir, const char *name)
 {
 	int saved = errno;

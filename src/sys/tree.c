@@ -78,6 +78,11 @@ int dir_is_empty(int dir)
 	return read_names(dir, true, 1, &names) < 0 ? -1 : names.len == 0;
 }
 
+int dir_flush(int dir)
+{
+	return fsync(dir) < 0 && errno != EINVAL ? -1 : 0;
+}
+
 int dir_make_path(const char *path)
 {
 	if (mkdir(path, 0700) == 0 || errno == EEXIST)

@@ -29,11 +29,11 @@ static const struct call {
 	int number;
 	bool needs_space;
 } calls[] = {
-	{ SYS_openat, true },        { SYS_write, true },      { SYS_pwrite64, true },  { SYS_copy_file_range, true },
-	{ SYS_sendfile, true },      { SYS_mkdirat, true },    { SYS_mknodat, true },   { SYS_symlinkat, true },
-	{ SYS_linkat, true },        { SYS_renameat2, true },  { SYS_fsetxattr, true }, { SYS_fremovexattr, false },
-	{ SYS_unlinkat, false },     { SYS_ftruncate, false }, { SYS_fchmod, false },   { SYS_fchmodat, false },
-	{ SYS_utimensat, false },    { SYS_fchown, false },    { SYS_fsync, false },    { SYS_fdatasync, false },
+	{ SYS_openat, true },     { SYS_write, true },      { SYS_pwrite64, true },  { SYS_copy_file_range, true },
+	{ SYS_sendfile, true },   { SYS_mkdirat, true },    { SYS_mknodat, true },   { SYS_symlinkat, true },
+	{ SYS_linkat, true },     { SYS_renameat2, true },  { SYS_fsetxattr, true }, { SYS_fremovexattr, false },
+	{ SYS_unlinkat, false },  { SYS_ftruncate, false }, { SYS_fchmod, false },   { SYS_fchmodat, false },
+	{ SYS_utimensat, false }, { SYS_fchown, false },    { SYS_fsync, false },    { SYS_fdatasync, false },
 	{ SYS_syncfs, false },
 #ifdef SYS_renameat
 	{ SYS_renameat, true },

@@ -144,7 +144,7 @@ static struct tree tree_from(struct child child)
 }
 
 #define AGENTWRAP(sequence) (sequence)->agentwrap, (sequence)->backend
-#define INSIDE(sequence, ...)                                                                        \
+#define INSIDE(sequence, ...)                                                                         \
 	start(ARGV(AGENTWRAP(sequence), "--quiet", "--no-log", "--mount-ro", (sequence)->trees, "--", \
 		   (sequence)->trees, __VA_ARGS__))
 
@@ -198,9 +198,7 @@ static void act_fully(struct sequence *sequence, const char *action, const char 
 static const struct entry *find(struct tree tree, const char *path)
 {
 	static const struct entry none = { "", 0, "", "", "" };
-	each_entry(entry, tree)
-		if (strcmp(entry->path, path) == 0)
-			return entry;
+	each_entry(entry, tree) if (strcmp(entry->path, path) == 0) return entry;
 	return &none;
 }
 
@@ -212,15 +210,14 @@ static bool alike(const struct entry *a, const struct entry *b)
 /* A new time alone is no change, so the times need not agree where the entry is like the one in other. */
 static const struct entry *difference(struct tree got, struct tree wanted, struct tree other)
 {
-	each_entry(entry, wanted) {
+	each_entry(entry, wanted)
+	{
 		const struct entry *found = find(got, entry->path);
 		if (!alike(entry, found) ||
 		    (strcmp(entry->mtime, found->mtime) != 0 && !alike(entry, find(other, entry->path))))
 			return entry;
 	}
-	each_entry(entry, got)
-		if (!find(wanted, entry->path)->mode)
-			return entry;
+	each_entry(entry, got) if (!find(wanted, entry->path)->mode) return entry;
 	return NULL;
 }
 
@@ -228,8 +225,8 @@ static _Noreturn void fail_at(const char *claim, const char *path, struct tree g
 {
 	const struct entry *a = find(got, path);
 	const struct entry *b = find(wanted, path);
-	errx(1, "not true: %s\n%s\n  got    %o %s %s\n  wanted %o %s %s", claim, path, a->mode, a->mtime, a->content,
-	     b->mode, b->mtime, b->content);
+	errx(1, "not true: %s\n%s\n  got    %o %s %s\n  wanted %o %s %s", claim, path, a->mode, a->mtime,
+	     a->content, b->mode, b->mtime, b->content);
 }
 
 static void expect_but_times(const char *claim, struct tree got, struct tree wanted, struct tree other)
@@ -262,25 +259,23 @@ static void expect_in_sync(struct sequence *sequence)
 
 static bool has_token(struct tree tree, const char *token)
 {
-	each_entry(entry, tree)
-		if (memmem(entry->content, strlen(entry->content), token, TOKEN_LEN))
-			return true;
+	each_entry(entry, tree) if (memmem(entry->content, strlen(entry->content), token, TOKEN_LEN)) return true;
 	return false;
 }
 
 /* Each token of one side that written has, and exempt has not, is in one of two trees. */
 static void expect_kept(char side, struct tree written, struct tree exempt, struct tree first, struct tree second)
 {
-	each_entry(entry, written)
-		for (const char *token = entry->content; (token = strchr(token, '<')); token++)
-			if (token[1] == side && !has_token(exempt, token) && !has_token(first, token) &&
-			    !has_token(second, token))
-				errx(1, "lost: %.*s from %s", TOKEN_LEN, token, entry->path);
+	each_entry(entry, written) for (const char *token = entry->content; (token = strchr(token, '<'));
+					token++) if (token[1] == side && !has_token(exempt, token) &&
+						     !has_token(first, token) && !has_token(second, token))
+		errx(1, "lost: %.*s from %s", TOKEN_LEN, token, entry->path);
 }
 
 static const char *pick_filter(struct sequence *sequence)
 {
-	static const char *const patterns[] = { "a", "b", "c", "/a", "/d", "/*/a", "/*/*/*", "[a-c]", "[de]/", "/*/[b-e]" };
+	static const char *const patterns[] = { "a",    "b",      "c",     "/a",    "/d",
+						"/*/a", "/*/*/*", "[a-c]", "[de]/", "/*/[b-e]" };
 	const char *option = roll(sequence, 2) ? "only" : "exclude";
 	return text("--sync-%s=%s", option, patterns[roll(sequence, COUNT(patterns))]);
 }
@@ -308,12 +303,10 @@ static void whole_syncs(struct sequence *sequence, struct tree before)
 
 static void expect_one_or_other(struct tree got, struct tree a, struct tree b)
 {
-	each_entry(entry, got)
-		if (!alike(entry, find(a, entry->path)) && !alike(entry, find(b, entry->path)))
-			fail_at("each entry is wholly one side's", entry->path, got, a);
-	each_entry(entry, a)
-		if (alike(entry, find(b, entry->path)) && !alike(entry, find(got, entry->path)))
-			fail_at("what both sides have stays", entry->path, got, a);
+	each_entry(entry, got) if (!alike(entry, find(a, entry->path)) && !alike(entry, find(b, entry->path)))
+		fail_at("each entry is wholly one side's", entry->path, got, a);
+	each_entry(entry, a) if (alike(entry, find(b, entry->path)) && !alike(entry, find(got, entry->path)))
+		fail_at("what both sides have stays", entry->path, got, a);
 }
 
 static void partial_syncs(struct sequence *sequence, struct tree before)
@@ -386,7 +379,8 @@ static bool lies_within(const char *path, const char *dir)
 /* Whether an entry of a at, above or below path is not the same in b. */
 static bool touched_near(const char *path, struct tree a, struct tree b)
 {
-	each_entry(entry, a) {
+	each_entry(entry, a)
+	{
 		const struct entry *other = find(b, entry->path);
 		if ((lies_within(path, entry->path) || lies_within(entry->path, path)) &&
 		    (!alike(entry, other) || strcmp(entry->stamp, other->stamp) != 0))
@@ -400,6 +394,7 @@ struct three_ways {
 	struct tree ours;
 	struct tree theirs;
 	struct tree result;
+	bool during;
 };
 
 static void expect_weighed(const struct three_ways *ways, const char *path)
@@ -409,7 +404,10 @@ static void expect_weighed(const struct three_ways *ways, const char *path)
 	const struct entry *theirs = find(ways->theirs, path);
 	const struct entry *result = find(ways->result, path);
 	if (!touched_near(path, ways->base, ways->theirs) && !touched_near(path, ways->theirs, ways->base)) {
-		if (!alike(result, ours))
+		/* If the host changes a directory before the run has listed it, a file moved there may have been
+		 * deleted. */
+		bool doubtful = ways->during && !base->mode && S_ISREG(ours->mode);
+		if (!alike(result, ours) && !(doubtful && !result->mode))
 			fail_at("an unrelated host edit is no conflict", path, ways->result, ways->ours);
 		return;
 	}
@@ -442,27 +440,26 @@ static void host_edits_last(struct sequence *sequence, struct tree before)
 {
 	struct three_ways ways = { .base = before };
 	struct child run = INSIDE(sequence, edits(sequence, 's', 16), "show", "wait");
-	bool during = roll(sequence, 2);
+	ways.during = roll(sequence, 2);
 	ways.ours = read_tree(run);
-	if (during)
+	if (ways.during)
 		ways.theirs = edit_host(sequence, 10);
 	succeed(run);
-	if (!during)
+	if (!ways.during)
 		ways.theirs = edit_host(sequence, 10);
 
 	act(sequence, "--sync-out", NULL);
 	ways.result = host(sequence);
-	each_entry(entry, ways.ours)
-		expect_weighed(&ways, entry->path);
-	each_entry(entry, ways.theirs)
-		expect_weighed(&ways, entry->path);
+	each_entry(entry, ways.ours) expect_weighed(&ways, entry->path);
+	each_entry(entry, ways.theirs) expect_weighed(&ways, entry->path);
 	expect_kept('h', ways.theirs, before, ways.result, ways.result);
 	expect_kept('s', ways.ours, before, ways.result, view(sequence));
 	if (differ(ways.result, ways.theirs) && roll(sequence, 2)) {
 		act_fully(sequence, "--undo", NULL);
 		expect("undo restores the host", host(sequence), ways.theirs);
 		act(sequence, "--sync-out", NULL);
-		expect_but_times("a sync that was undone does the same again", host(sequence), ways.result, ways.result);
+		expect_but_times("a sync that was undone does the same again", host(sequence), ways.result,
+				 ways.result);
 	}
 	resolve(sequence, before, ways.ours);
 }
@@ -483,14 +480,13 @@ static void host_edits_between(struct sequence *sequence, struct tree before)
 	struct tree unseen = { calloc(edited.len + 1, sizeof(struct entry)), 0 };
 	if (!unseen.entries)
 		abort();
-	each_entry(entry, edited)
-		if (!alike(entry, find(shown, entry->path)) && !alike(entry, find(before, entry->path)) &&
-		    !alike(entry, find(seen, entry->path)))
-			unseen.entries[unseen.len++] = *entry;
-	each_entry(entry, unseen)
-		for (const char *token = entry->content; (token = strchr(token, '<')); token++)
-			if (!has_token(before, token) && !has_token(shown, token) && !has_token(after, token))
-				errx(1, "lost: %.*s from %s", TOKEN_LEN, token, entry->path);
+	each_entry(entry, edited) if (!alike(entry, find(shown, entry->path)) &&
+				      !alike(entry, find(before, entry->path)) &&
+				      !alike(entry, find(seen, entry->path))) unseen.entries[unseen.len++] = *entry;
+	each_entry(entry, unseen) for (const char *token = entry->content; (token = strchr(token, '<'));
+				       token++) if (!has_token(before, token) && !has_token(shown, token) &&
+						    !has_token(after, token))
+		errx(1, "lost: %.*s from %s", TOKEN_LEN, token, entry->path);
 	expect_kept('s', seen, before, after, view(sequence));
 	resolve(sequence, before, seen);
 }
@@ -536,10 +532,10 @@ static int expect_a_state(struct sequence *sequence, const struct transition *sy
 
 static void expect_whole_files(struct tree got, const struct transition *sync)
 {
-	each_entry(entry, got)
-		if (!S_ISDIR(entry->mode) && !strstr(entry->path, ".agentwrap-") &&
-		    !alike(entry, find(sync->host[0], entry->path)) && !alike(entry, find(sync->host[1], entry->path)))
-			fail_at("each file is wholly old or wholly new", entry->path, got, sync->host[1]);
+	each_entry(entry, got) if (!S_ISDIR(entry->mode) && !strstr(entry->path, ".agentwrap-") &&
+				   !alike(entry, find(sync->host[0], entry->path)) &&
+				   !alike(entry, find(sync->host[1], entry->path)))
+		fail_at("each file is wholly old or wholly new", entry->path, got, sync->host[1]);
 }
 
 /* Starts and ends before the sync. Returns whether the action made that many calls. */
@@ -547,8 +543,9 @@ static bool cut(struct sequence *sequence, const struct transition *sync, size_t
 {
 	if (sync->undoing)
 		act_fully(sequence, sync->action, sync->filter);
-	int status = finish(start(ARGV(sequence->interrupt, sync->manner, text("%zu", call), AGENTWRAP(sequence),
-				       sync->undoing ? "--undo" : sync->action, sync->undoing ? NULL : sync->filter)));
+	int status =
+		finish(start(ARGV(sequence->interrupt, sync->manner, text("%zu", call), AGENTWRAP(sequence),
+				  sync->undoing ? "--undo" : sync->action, sync->undoing ? NULL : sync->filter)));
 	if (status != 0 && status != NOT_REACHED && status != OWN_FAILURE && status != KILLED)
 		errx(1, "exit status %d", status);
 	expect_whole_files(host(sequence), sync);

@@ -55,7 +55,8 @@ static mode_t mode_of(const char *path)
 static const char *pick_name(struct editor *editor)
 {
 	static const char *const plain[] = { "a", "b", "c", "d", "a.b", "e" };
-	static const char *const odd[] = { "-rf", "new\nline", "\033[2J", "\xff\xfe", "a b", "*", "a\\", "caf\xc3\xa9" };
+	static const char *const odd[] = { "-rf", "new\nline", "\033[2J", "\xff\xfe",
+					   "a b", "*",         "a\\",     "caf\xc3\xa9" };
 	return roll(editor, 8) ? plain[roll(editor, COUNT(plain))] : odd[roll(editor, COUNT(odd))];
 }
 
@@ -164,7 +165,7 @@ static void save_anew(struct editor *editor, const char *path)
 		unlink("draft");
 }
 
-static void delete(struct editor *editor, const char *path)
+static void delete (struct editor *editor, const char *path)
 {
 	remove_tree(path);
 }
