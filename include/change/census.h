@@ -27,8 +27,8 @@ struct census {
 	int64_t start;
 	VEC(struct census_entry) entries;
 	VEC(struct census_text)
-	texts;     /* the files edited most recently, which are the likeliest to be edited next */
-	int index; /* git's index as it was, or -1 */
+	texts; /* the files edited most recently, which are the likeliest to be edited next */
+	bool closed;
 };
 
 /* One for each directory whose changes are reviewed. */
@@ -38,7 +38,7 @@ struct censuses {
 	size_t capacity;
 };
 
-/* Before the run: adds an empty census of source, and holds on to its git index. */
+/* Before the run: adds an empty census of source. */
 void censuses_add(struct censuses *censuses, const char *source, int64_t start);
 
 /* The census of source, or NULL. */

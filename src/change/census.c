@@ -29,6 +29,8 @@ static uint64_t fnv_hash(const void *data, size_t len)
 {
 	uint64_t hash = 0xcbf29ce484222325U;
 	for (size_t i = 0; i < len; i++)
+		/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot see the bytes of a
+		 * word */
 		hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3U;
 	return hash;
 }
@@ -187,15 +189,11 @@ void census_free(struct census *census)
 	free(census->texts.items);
 	free(census->entries.items);
 	free(census->source);
-	close_fd(&census->index);
 }
 
 void censuses_add(struct censuses *censuses, const char *source, int64_t start)
 {
-	AUTO_FREE char *path = path_join(source, ".git");
-	AUTO_FD int git = dir_open(AT_FDCWD, path);
-	int index = git < 0 ? -1 : file_open_regular(git, "index");
-	vec_push(censuses, (struct census){ .source = xstrdup(source), .start = start, .index = index });
+	vec_push(censuses, (struct census){ .source = xstrdup(source), .start = start });
 }
 
 struct census *censuses_find(const struct censuses *censuses, const char *source)

@@ -49,6 +49,15 @@ static void choose(struct churn *churn, char *path, bool existing)
 		}
 }
 
+/* Programs such as mv and diff go by this. The kernel's overlay does not keep it for hard links to a copy. */
+static bool same_file(const char *a, const char *b)
+{
+	struct stat first;
+	struct stat second;
+	return lstat(a, &first) == 0 && lstat(b, &second) == 0 && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino && first.st_nlink == 1 && !S_ISDIR(first.st_mode);
+}
+
 static int write_text(const char *path, int flags, const char *text)
 {
 	int file = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC | flags, 0644);
@@ -60,6 +69,13 @@ static int replace(const struct churn *churn)
 	if (type_of(churn->path) == S_IFDIR)
 		return 0;
 	return write_text("new", O_EXCL, churn->text) < 0 ? -1 : rename("new", churn->path);
+}
+
+/* fuse-overlayfs exchanges a file with a directory, but may refuse the same the other way round. */
+static int exchange(const char *a, const char *b)
+{
+	bool turned = type_of(a) == S_IFDIR;
+	return renameat2(AT_FDCWD, turned ? b : a, AT_FDCWD, turned ? a : b, RENAME_EXCHANGE);
 }
 
 static int remove_one(const char *path, const struct stat *status, int kind, struct FTW *place)
@@ -130,7 +146,7 @@ static int change(const struct churn *churn, char kind)
 	case 'n':
 		return renameat2(AT_FDCWD, churn->path, AT_FDCWD, churn->other, RENAME_NOREPLACE);
 	case 'x':
-		return renameat2(AT_FDCWD, churn->path, AT_FDCWD, churn->other, RENAME_EXCHANGE);
+		return exchange(churn->path, churn->other);
 	case 'u':
 		return remove(churn->path);
 	case 'U':
@@ -140,7 +156,7 @@ static int change(const struct churn *churn, char kind)
 	case 's':
 		return symlink(churn->text, churn->other);
 	case 'h':
-		return link(churn->path, churn->other);
+		return type_of(churn->path) == S_IFREG ? link(churn->path, churn->other) : 0;
 	default:
 		show(".", kind == 'L');
 		return 0;
@@ -159,7 +175,8 @@ int main(int argc, char **argv)
 		choose(&churn, churn.other, kind == 'x');
 		snprintf(churn.text, sizeof(churn.text), "%u.", below(&churn, 1000));
 		int failure = change(&churn, kind) < 0 ? errno : 0;
-		printf("%c %s %s: %s\n", kind, churn.path, churn.other, strerror(failure));
+		printf("%c %s %s: %s%s\n", kind, churn.path, churn.other, strerror(failure),
+		       same_file(churn.path, churn.other) ? ", one file" : "");
 	}
 	show(".", below(&churn, 2));
 	show(".", true);
