@@ -64,9 +64,8 @@ TEST(a_missing_last_newline_is_noted_as_git_does)
 
 TEST(all_hunks_make_the_new_text_and_none_the_old)
 {
-	static const char *const texts[] = {
-		"", "\n", "a", "a\n", "a\r\n", "\\a\n+b\n-c", MIDDLE, "a\n" MIDDLE "z"
-	};
+	static const char *const texts[] = { "",      "\n",          "a",    "a\n",
+					     "a\r\n", "\\a\n+b\n-c", MIDDLE, ("a\n" MIDDLE "z") };
 	for (size_t i = 0; i < ARRAY_LEN(texts); i++) {
 		for (size_t j = 0; j < ARRAY_LEN(texts); j++) {
 			assert_made(apply(texts[i], texts[j], true, true), texts[j]);
