@@ -127,6 +127,22 @@ static int cover_entry(int proc, const char *name)
 	return tree < 0 ? -1 : mount_attach(tree, target);
 }
 
+/* A network of the sandbox's own has many settings and no secrets. */
+static int mask_private_settings(const struct places *places, const struct plan *plan, int proc, struct error *err)
+{
+	AUTO_FD int sys = dir_open(proc, "sys");
+	AUTO(strv) names = { 0 };
+	if (sys < 0 || dir_list_no_links(sys, &names) < 0)
+		return fail_errno(err, "cannot list /proc/sys");
+	vec_each(name, &names) {
+		AUTO_FREE char *path = path_join("/proc/sys", *name);
+		bool own = streq(*name, "net") && plan->network.value != NETWORK_HOST;
+		if (!own && mask_tree(places, plan, path, WHOLE_TREE, err) < 0)
+			return -1;
+	}
+	return mask_tree(places, plan, "/proc/tty", 1, err);
+}
+
 int shield_proc(const struct places *places, const struct plan *plan, bool as_root, struct error *err)
 {
 	AUTO_FD int proc = dir_open(places->root, "proc");
@@ -141,11 +157,5 @@ int shield_proc(const struct places *places, const struct plan *plan, bool as_ro
 		if (!isdigit((unsigned char)**name) && cover_entry(proc, *name) < 0)
 			return fail_errno(err, "cannot cover /proc/%s", *name);
 
-	static const char *const holding_secrets[] = { "/proc/tty", "/proc/sys/kernel", "/proc/sys/vm",
-						       "/proc/sys/net/ipv4" };
-	size_t count = ARRAY_LEN(holding_secrets) - (plan->network.value != NETWORK_HOST);
-	for (size_t i = 0; as_root && i < count; i++)
-		if (mask_tree(places, plan, holding_secrets[i], 1, err) < 0)
-			return -1;
-	return 0;
+	return as_root ? mask_private_settings(places, plan, proc, err) : 0;
 }
