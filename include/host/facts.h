@@ -15,6 +15,7 @@ struct host_mount {
 	mode_t type; /* 0 for a directory that the run has yet to create */
 	bool system; /* one of the machine's own directories */
 	struct origin origin;
+	bool linked; /* dest is the host's own link to source */
 };
 
 /* A host symlink to repeat inside, so that a path works as the user spells it. */
@@ -44,6 +45,7 @@ struct facts {
 	char *passwd; /* NULL if the host's will do */
 	char *group;
 	char *shell_profile;
+	char *program;    /* the command's first word, in a form that works inside; or NULL */
 	bool needs_shell; /* as the command, or to read the profile before it */
 	struct strv used_skips;
 	char *cwd; /* as the user spells it */

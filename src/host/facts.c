@@ -174,6 +174,7 @@ void facts_free(struct facts *facts)
 	free(facts->links.items);
 	free(facts->secrets.items);
 	strv_free(&facts->used_skips);
+	free(facts->program);
 	free(facts->passwd);
 	free(facts->group);
 	free(facts->shell_profile);

@@ -36,7 +36,8 @@ static void add_system_path(struct facts *facts, const char *path, struct origin
 			return;
 
 	bool system = !path_within(found.real, facts->user->real_home);
-	facts_add_mount(facts, (struct host_mount){ MOUNT_RO, found.real, found.real, found.type, system, origin });
+	facts_add_mount(facts,
+			(struct host_mount){ MOUNT_RO, found.real, found.real, found.type, system, origin, false });
 }
 
 static void gather_built_in(struct facts *facts)
@@ -53,7 +54,8 @@ static void gather_built_in(struct facts *facts)
 	char *home = facts->user->real_home;
 	struct origin whole_home = { RANK_BUILT_IN, "--mount-home" };
 	if (policy->mount_home)
-		facts_add_mount(facts, (struct host_mount){ MOUNT_RO, home, home, S_IFDIR, false, whole_home });
+		facts_add_mount(facts,
+				(struct host_mount){ MOUNT_RO, home, home, S_IFDIR, false, whole_home, false });
 }
 
 static int check_source(const struct facts *facts, const struct mount_rule *rule, const struct resolved *found,
@@ -89,8 +91,12 @@ static int add_rule(struct facts *facts, const struct mount_rule *rule, struct r
 	}
 	if (check_source(facts, rule, &found, err) < 0)
 		return -1;
-	facts_add_mount(facts,
-			(struct host_mount){ rule->kind, found.real, rule->dest, found.type, false, rule->origin });
+	facts_add_mount(facts, (struct host_mount){ .kind = rule->kind,
+						    .source = found.real,
+						    .dest = rule->dest,
+						    .type = found.type,
+						    .origin = rule->origin,
+						    .linked = found.links.len && streq(rule->source, rule->dest) });
 	return 0;
 }
 

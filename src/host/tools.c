@@ -29,7 +29,8 @@ static void show(struct facts *facts, char *real, mode_t type, const char *reaso
 {
 	if (!is_shown(facts, real) && !is_too_wide(facts, real) && !facts_skips(facts, real))
 		facts_add_mount(
-			facts, (struct host_mount){ MOUNT_RO, real, real, type, false, { RANK_BUILT_IN, reason } });
+			facts,
+			(struct host_mount){ MOUNT_RO, real, real, type, false, { RANK_BUILT_IN, reason }, false });
 }
 
 static bool holds_any(const char *dir, const char *const *names)
@@ -112,6 +113,16 @@ static void show_command(struct facts *facts, const char *name)
 		replace_text(&program, show_program(facts, program));
 }
 
+/* The directories that a path enters only to leave by ".." do not exist inside. */
+static char *without_detours(const struct facts *facts, const char *name)
+{
+	AUTO_FREE char *parent = path_parent(name);
+	AUTO(resolved) found = { 0 };
+	if (!strstr(name, "/../") || resolve(parent, &found) < 0 || facts_planted_link(facts, &found))
+		return xstrdup(name);
+	return path_join(found.real, path_name(name));
+}
+
 /* Shows the directory some levels above what a variable names. */
 static void show_environment(struct facts *facts, const char *variable, const char *up, const char *reason)
 {
@@ -135,6 +146,8 @@ void gather_tools(struct facts *facts)
 
 	if (facts->needs_shell)
 		show_command(facts, "bash");
-	if (facts->policy->command.len)
-		show_command(facts, facts->policy->command.items[0]);
+	if (facts->policy->command.len) {
+		facts->program = without_detours(facts, facts->policy->command.items[0]);
+		show_command(facts, facts->program);
+	}
 }

@@ -53,6 +53,7 @@ void plan_command(struct plan *plan, const struct facts *facts, const char *hist
 		plan_add(plan, STEP_FILE, PRIVATE "/profile", facts->shell_profile, profile);
 		strv_add_all(&plan->argv, ARGV("bash", "--norc", "-c", source_then_run, "agentwrap"));
 	}
-	strv_extend(&plan->argv, command);
+	vec_each(word, command)
+		strv_add(&plan->argv, word == command->items ? facts->program : *word);
 	plan->cwd = xstrdup(facts->cwd);
 }

@@ -82,6 +82,19 @@ static void drop_overruled(struct plan *plan, const char *place, enum rank rank)
 	}
 }
 
+/* Such a link works as it is, and a mount at it would land on the project's own file. */
+static bool is_shown_link_into_project(const struct plan *plan, const struct facts *facts,
+				       const struct host_mount *mount, const char *place)
+{
+	const struct step *parent = mount->linked && mount->kind == MOUNT_RO ? plan_parent(plan, place) : NULL;
+	if (!parent || parent->kind != STEP_RO)
+		return false;
+	vec_each(project, facts->projects)
+		if (path_within(mount->source, *project))
+			return true;
+	return false;
+}
+
 static int add_mounts(struct plan *plan, const struct facts *facts, struct error *err)
 {
 	static const enum step_kind kinds[] = {
@@ -91,6 +104,8 @@ static int add_mounts(struct plan *plan, const struct facts *facts, struct error
 		AUTO_FREE char *place = place_of(facts, mount->dest);
 		if (check_place(facts, mount, place, err) < 0)
 			return -1;
+		if (is_shown_link_into_project(plan, facts, mount, place))
+			continue;
 		drop_overruled(plan, place, mount->origin.rank);
 		struct step *step = plan_add(plan, kinds[mount->kind], place, mount->source, mount->origin);
 		step->mode = mount->type ? mount->type : S_IFDIR;
