@@ -1,0 +1,168 @@
+#!/usr/bin/env bats
+# A run on a terminal, typed at an interactive shell in a tmux server of the test's own.
+load common
+load running
+
+term() { tmux -S "$BATS_TEST_TMPDIR/tmux" -f /dev/null "$@"; }
+screen() { term capture-pane -p -S -; }
+has_line() { screen | grep -qxE -- "$1"; }
+ends_in() { [[ $(screen) == *"$1" ]]; }
+type_line() { term send-keys -l "$1" \; send-keys Enter; }
+shows() { eventually has_line "$1" || same "$(screen)" "$1"; }
+prompts() { eventually ends_in "host>" || same "$(screen)" "host>"; }
+
+status_is() {
+	prompts
+	type_line "echo status $((++asked)): \$?"
+	shows "status $asked: $1"
+}
+
+setup() {
+	needs tmux
+	common_setup
+	mkdir ../bin
+	script ../bin/aw '#!/bin/sh' "exec '$AGENTWRAP' --backend=$ENGINE --quiet \"\$@\""
+	SHELL=/bin/sh term new-session -d -x 120 -y 30 env "PATH=$HOME/bin:$PATH" PS1='host> ' bash --norc 3>&-
+	prompts
+}
+
+teardown() {
+	term kill-server 2>/dev/null || true
+	common_teardown
+}
+
+@test "the command gets a terminal of its own, with the user's size and modes" {
+	script job '#!/bin/sh' 'echo $(tty) $(stty size) $(ls /dev/pts)' 'stty -a | grep -o "erase = ^B"'
+	type_line 'stty erase ^B; aw -- ./job'
+	shows '/dev/pts/0 30 120 0 ptmx'
+	shows 'erase = \^B'
+	prompts
+	contains "$(cat "$(sandbox_dir)"/logs/*)" '30 120'
+}
+
+@test "a resize reaches the command, alone or in a pipeline" {
+	script job '#!/bin/bash' 'trap "stty size; exit" WINCH' 'echo "ready $1"; sleep 100 & wait'
+	type_line 'aw -- ./job alone'
+	shows 'ready alone'
+	term resize-window -x 100 -y 40
+	shows '40 100'
+	prompts
+	type_line 'aw -- ./job piped | cat'
+	shows 'ready piped'
+	term resize-window -x 90 -y 35
+	shows '35 90'
+}
+
+@test "Ctrl-C interrupts the command, alone or in a pipeline" {
+	script job '#!/bin/sh' 'echo "ready $1"; exec sleep 100'
+	type_line 'aw -- ./job alone'
+	shows 'ready alone'
+	term send-keys C-c
+	status_is 130
+	type_line 'echo | aw -- ./job piped'
+	shows 'ready piped'
+	term send-keys C-c
+	status_is 130
+	no_mounts_or_locks
+}
+
+@test "a command in raw mode gets Ctrl-C and Ctrl-Z as bytes" {
+	script job '#!/bin/sh' 'stty raw -echo opost; echo ready; head -c 2 | od -An -to1'
+	type_line 'aw -- ./job'
+	shows ready
+	term send-keys C-c C-z
+	shows ' 003 032'
+}
+
+@test "Ctrl-Z stops the run, and fg goes on with it" {
+	script job '#!/bin/sh' 'echo ready; read -r line; echo "got $line"; exit 5'
+	type_line 'aw -- ./job'
+	shows ready
+	term send-keys C-z
+	shows '.*Stopped.*'
+	prompts
+	type_line fg
+	shows 'aw -- ./job'
+	type_line word
+	shows 'got word'
+	status_is 5
+}
+
+@test "a program that stops itself stops the run" {
+	script job '#!/bin/sh' 'kill -STOP $$; echo first; kill -TSTP 0; echo second'
+	type_line 'aw -- ./job'
+	shows '.*Stopped.*'
+	prompts
+	run ! has_line first
+	type_line fg
+	shows first
+	prompts
+	run ! has_line second
+	type_line fg
+	shows second
+	status_is 0
+}
+
+@test "a run in the background leaves the keyboard to the shell until fg" {
+	script job '#!/bin/sh' 'echo; echo ready; read -r line; echo "got $line"'
+	type_line 'set -b; aw -- ./job &'
+	shows ready
+	shows '.*Stopped.*'
+	type_line fg
+	shows 'aw -- ./job'
+	type_line word
+	shows 'got word'
+}
+
+@test "the terminal's modes come back after the command crashes" {
+	script job '#!/bin/sh' 'stty raw -echo; kill -KILL $$'
+	script outer '#!/bin/sh' 'modes=$(stty -g); "$@"; [ "$(stty -g)" = "$modes" ] && kept=kept' \
+		'stty sane; echo; echo "$1 ${kept-lost}"'
+	type_line './outer ./job; ./outer aw -- ./job'
+	shows './job lost'
+	shows 'aw kept'
+}
+
+@test "in a pipeline the data stays exact and the terminal stays reachable" {
+	script job '#!/bin/sh' 'cat; echo asking >&2; read -r answer </dev/tty; echo "$answer"'
+	type_line 'printf "a\r\nb\n" | aw -- ./job | cat >../out'
+	shows asking
+	type_line yes
+	prompts
+	printf 'a\r\nb\nyes\n' | cmp - ../out
+}
+
+@test "a later command of a pipeline keeps the keyboard" {
+	script pager '#!/bin/sh' 'read -r first; echo "$first"; read -r key </dev/tty; echo "key $key"'
+	type_line 'aw -- sh -c "echo page; exec yes" | ./pager'
+	shows page
+	type_line q
+	shows 'key q'
+}
+
+@test "the bare shell has job control, reads sandbox_profile and keeps its history" {
+	put "$STATE/sandbox_profile" "alias greet='echo from the profile'"
+	type_line aw
+	shows '\[agentwrap\].*'
+	type_line 'greet; sh -c "echo ready; exec sleep 100"'
+	shows 'from the profile'
+	shows ready
+	term send-keys C-z
+	shows '.*Stopped.*'
+	type_line 'kill -KILL %1; wait; exit 3; exit 3'
+	status_is 3
+	contains "$(cat "$(sandbox_dir)/bash_history")" 'greet;'
+	type_line 'aw --mount-home'
+	shows '\[agentwrap\] ~/app[$#]'
+	type_line 'clear; history'
+	shows ' *1 +greet;.*'
+}
+
+@test "closing the terminal ends the run" {
+	type_line aw
+	shows '\[agentwrap\].*'
+	mapfile -t family < <(descendants "$(term display-message -p '#{pane_pid}')")
+	term kill-server
+	eventually ended "${family[@]}"
+	no_mounts_or_locks
+}
