@@ -9,19 +9,37 @@
 /* A NUL byte does not stop a shell, so it must not keep a held script from being read. */
 enum { HELD_AS_TEXT_LIMIT = 256 << 10 };
 
+/* What becomes of a change in a patch. */
+enum fate {
+	FATE_CARRIED,
+	FATE_RENAMED,  /* a deletion that a rename stands for */
+	FATE_BAD_PATH, /* this and the next would make git apply fail, so they go into comments */
+	FATE_BLOCKED,
+};
+
 struct differ {
 	struct versions versions;
 	const struct changes *changes;
 	const char *prefix;
 	struct patch_out out;
 	struct stat_rows *rows; /* if set, files are counted here and not printed */
-	bool *renamed;          /* for each change, whether it is the deletion that a rename stands for; or NULL */
+	unsigned char *fates;   /* one for each change; NULL if every file is to be spelled out */
 };
 
 static void differ_free(struct differ *differ)
 {
 	versions_free(&differ->versions);
-	free(differ->renamed);
+	free(differ->fates);
+}
+
+static enum fate fate_of(const struct differ *differ, const struct change *change)
+{
+	return differ->fates ? differ->fates[change - differ->changes->items] : FATE_CARRIED;
+}
+
+static bool is_carried(const struct differ *differ, const struct change *change)
+{
+	return change_is_shown(change) && fate_of(differ, change) < FATE_BAD_PATH;
 }
 
 static bool has_contents(mode_t mode)
@@ -29,42 +47,71 @@ static bool has_contents(mode_t mode)
 	return S_ISREG(mode) || S_ISLNK(mode);
 }
 
-static bool can_carry(const struct differ *differ, const struct change *change, mode_t mode)
+static bool is_special(mode_t mode)
 {
-	AUTO_FREE char *path = path_join(differ->prefix, change->path);
-	return patch_can_carry(path, mode);
+	return mode && !has_contents(mode) && !S_ISDIR(mode);
 }
 
-/* Whether git apply takes those of the change's two sides that have contents. */
-static bool is_carried(const struct differ *differ, const struct change *change)
+/* git makes and removes a directory only with the files in it. */
+static bool is_bare_directory(const struct changes *changes, const struct change *change)
 {
-	return (!has_contents(change->host.mode) || can_carry(differ, change, change->host.mode)) &&
-	       (!has_contents(change->ours.mode) || can_carry(differ, change, change->ours.mode));
+	return (S_ISDIR(change->host.mode) || S_ISDIR(change->ours.mode)) && !change->container &&
+	       changes_skip_below(changes, change) == change + 1;
+}
+
+static bool has_bad_path(const struct differ *differ, const struct change *change)
+{
+	AUTO_FREE char *path = path_join(differ->prefix, change->path);
+	return (has_contents(change->host.mode) && !patch_can_carry(path, change->host.mode)) ||
+	       (has_contents(change->ours.mode) && !patch_can_carry(path, change->ours.mode));
+}
+
+/* Whether git apply would leave something of the host's standing at the path. */
+static bool stays_occupied(const struct differ *differ, const struct change *change)
+{
+	if (!S_ISDIR(change->host.mode))
+		return is_special(change->host.mode) || !change_is_shown(change) || has_bad_path(differ, change);
+	const struct change *end = changes_skip_below(differ->changes, change);
+	for (const struct change *below = change + 1; below < end; below++)
+		if (S_ISDIR(below->host.mode) ? is_bare_directory(differ->changes, below)
+					      : stays_occupied(differ, below))
+			return true;
+	return false;
 }
 
 /* A held file is spelled out wherever it came from. */
 static const struct change *rename_source(const struct differ *differ, const struct change *change)
 {
-	if (!differ->renamed || !change->moved_from || change->held || !has_contents(change->ours.mode))
+	if (!differ->fates || !change->moved_from || change->held || !has_contents(change->ours.mode))
 		return NULL;
 	const struct change *source = changes_find(differ->changes, change->moved_from);
-	bool usable = source && change_is_shown(source) && change_is_shown(change) && is_carried(differ, source) &&
-		      is_carried(differ, change);
-	return usable ? source : NULL;
+	return source && is_carried(differ, source) && is_carried(differ, change) ? source : NULL;
 }
 
-static struct differ differ_for(const struct pending *pending, const char *prefix, bool with_renames)
+static void decide_fates(struct differ *differ)
 {
-	struct differ differ = { .versions = versions_of(pending), .changes = &pending->changes, .prefix = prefix };
-	if (!with_renames)
-		return differ;
-	differ.renamed = xcalloc(pending->changes.len + 1, sizeof(bool));
-	vec_each(change, &pending->changes) {
-		const struct change *source = rename_source(&differ, change);
-		if (source)
-			differ.renamed[source - pending->changes.items] = true;
+	const struct changes *changes = differ->changes;
+	const struct change *blocked_until = changes->items;
+	differ->fates = xcalloc(changes->len + 1, 1);
+	vec_each(change, changes) {
+		if (change >= blocked_until && change_status(change) == STATUS_TYPECHANGE &&
+		    stays_occupied(differ, change))
+			blocked_until = changes_skip_below(changes, change);
+		if (has_bad_path(differ, change))
+			differ->fates[change - changes->items] = FATE_BAD_PATH;
+		else if (change < blocked_until && has_contents(change->ours.mode))
+			differ->fates[change - changes->items] = FATE_BLOCKED;
 	}
-	return differ;
+	vec_each(change, changes) {
+		const struct change *source = rename_source(differ, change);
+		if (source)
+			differ->fates[source - changes->items] = FATE_RENAMED;
+	}
+}
+
+static struct differ differ_for(const struct pending *pending, const char *prefix)
+{
+	return (struct differ){ .versions = versions_of(pending), .changes = &pending->changes, .prefix = prefix };
 }
 
 static int fail_reading(const struct change *change, struct error *err)
@@ -133,7 +180,7 @@ static void emit_rename(struct differ *differ, const struct change *source, cons
 
 static int diff_change(struct differ *differ, const struct change *change, struct error *err)
 {
-	if (differ->renamed && differ->renamed[change - differ->changes->items])
+	if (fate_of(differ, change) == FATE_RENAMED)
 		return 0;
 	const struct change *source = rename_source(differ, change);
 	if (source) {
@@ -156,18 +203,6 @@ static int diff_change(struct differ *differ, const struct change *change, struc
 	return compare(differ, change, &old, &none, err) < 0 ? -1 : compare(differ, change, &none, &new, err);
 }
 
-/* git makes and removes a directory only with the files in it. */
-static bool is_bare_directory(const struct changes *changes, const struct change *change)
-{
-	return (S_ISDIR(change->host.mode) || S_ISDIR(change->ours.mode)) && !change->container &&
-	       changes_skip_below(changes, change) == change + 1;
-}
-
-static bool is_special(mode_t mode)
-{
-	return mode && !has_contents(mode) && !S_ISDIR(mode);
-}
-
 /* Of a mode, git records only whether a file is executable. */
 static bool mode_is_lost(const struct change *change)
 {
@@ -180,8 +215,10 @@ static bool mode_is_lost(const struct change *change)
 /* What the patch cannot say of a change; or NULL. */
 static const char *omission(const struct differ *differ, const struct change *change)
 {
-	if (!is_carried(differ, change))
+	if (fate_of(differ, change) == FATE_BAD_PATH)
 		return "git does not take this path";
+	if (fate_of(differ, change) == FATE_BLOCKED)
+		return "git cannot remove what stands in its way";
 	if (is_special(change->host.mode) || is_special(change->ours.mode))
 		return "git has no fifos, sockets or devices";
 	if (mode_is_lost(change))
@@ -191,7 +228,8 @@ static const char *omission(const struct differ *differ, const struct change *ch
 
 int diff_print_notes(const struct view *view, const struct pending *pending, const char *prefix, struct error *err)
 {
-	AUTO(differ) differ = differ_for(pending, prefix, false);
+	AUTO(differ) differ = differ_for(pending, prefix);
+	decide_fates(&differ);
 	differ.out = (struct patch_out){ view, PATCH_COMMENTED };
 	vec_each(change, &pending->changes) {
 		if (!change_is_shown(change) || ferror(view->out))
@@ -215,11 +253,11 @@ int diff_print_notes(const struct view *view, const struct pending *pending, con
 
 int diff_print(const struct patch_out *out, const struct pending *pending, const char *prefix, struct error *err)
 {
-	AUTO(differ) differ = differ_for(pending, prefix, true);
+	AUTO(differ) differ = differ_for(pending, prefix);
+	decide_fates(&differ);
 	differ.out = *out;
 	vec_each(change, &pending->changes)
-		if (change_is_shown(change) && !ferror(out->view->out) && is_carried(&differ, change) &&
-		    diff_change(&differ, change, err) < 0)
+		if (is_carried(&differ, change) && !ferror(out->view->out) && diff_change(&differ, change, err) < 0)
 			return -1;
 	return 0;
 }
@@ -227,7 +265,7 @@ int diff_print(const struct patch_out *out, const struct pending *pending, const
 int diff_print_change(const struct view *view, const struct pending *pending, const struct change *change,
 		      struct error *err)
 {
-	AUTO(differ) differ = differ_for(pending, "", false);
+	AUTO(differ) differ = differ_for(pending, "");
 	differ.out = (struct patch_out){ view, PATCH_READABLE };
 	for (const struct change *end = changes_skip_below(&pending->changes, change); change < end; change++)
 		if (change_is_shown(change) && diff_change(&differ, change, err) < 0)
@@ -247,7 +285,8 @@ static void count_without_contents(struct differ *differ, const struct change *c
 
 int diff_count(struct stat_rows *rows, const struct pending *pending, const char *prefix, struct error *err)
 {
-	AUTO(differ) differ = differ_for(pending, prefix, true);
+	AUTO(differ) differ = differ_for(pending, prefix);
+	decide_fates(&differ);
 	differ.rows = rows;
 	vec_each(change, &pending->changes) {
 		if (!change_is_shown(change))

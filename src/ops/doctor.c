@@ -131,7 +131,7 @@ static int try_engine(struct context *context, enum engine engine, struct error 
 	AUTO(scratch) scratch = { 0 };
 	AUTO(capture) capture = { 0 };
 	AUTO_FREE char *flag = xasprintf("--backend=%s", engine_names[engine]);
-	const char *script = "echo new >file && rm -r dir && mkdir -m 700 dir";
+	const char *script = "PATH=$PATH:/usr/bin:/bin; echo new >file && rm -r dir && mkdir -m 700 dir";
 	if (open_trial(context, &scratch, err) < 0 ||
 	    run_self(&scratch, ARGV("agentwrap", "--quiet", flag, scratch.project, "--", "sh", "-c", script),
 		     &capture, err) < 0 ||
