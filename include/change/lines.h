@@ -8,6 +8,12 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+/*
+ * libgit2 takes about 75 bytes a line, and more than linear time where lines repeat. A text with more lines than
+ * this gets one hunk from its first difference to its last, and is never merged.
+ */
+enum { LINE_COUNT_LIMIT = 250000 };
+
 struct hunk {
 	int old_start;
 	int old_lines;

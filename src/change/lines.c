@@ -6,6 +6,8 @@
 
 #include "host/kernel.h"
 
+enum { CONTEXT_LINES = 3 };
+
 /* Finds a function of the library, with the type that its header declares. */
 #define LOOK_UP(library, name) ((typeof(&(name)))dlsym(library, #name))
 
@@ -43,14 +45,104 @@ static int on_line(const git_diff_delta *delta, const git_diff_hunk *hunk, const
 	return 0;
 }
 
+static bool has_too_many_lines(const struct buf *text)
+{
+	size_t count = 0;
+	for (size_t i = 0; text->len > LINE_COUNT_LIMIT && i < text->len; i++)
+		count += text->data[i] == '\n';
+	return count > LINE_COUNT_LIMIT;
+}
+
+/* Where the line that starts at an offset ends. */
+static size_t line_end(const struct buf *text, size_t at)
+{
+	const char *newline = at < text->len ? memchr(text->data + at, '\n', text->len - at) : NULL;
+	return newline ? (size_t)(newline - text->data) + 1 : text->len;
+}
+
+/* Where the line that holds an offset starts. */
+static size_t line_start(const struct buf *text, size_t at)
+{
+	while (at && text->data[at - 1] != '\n')
+		at--;
+	return at;
+}
+
+/* Adds the lines between two offsets, each behind a mark, and returns how many there were. */
+static int add_marked(struct buf *body, char mark, const struct buf *text, size_t from, size_t to)
+{
+	int count = 0;
+	for (size_t end; from < to; from = end, count++) {
+		end = line_end(text, from);
+		buf_add(body, &mark, 1);
+		buf_add(body, text->data + from, end - from);
+		if (text->data[end - 1] != '\n')
+			buf_puts(body, "\n\\ No newline at end of file\n");
+	}
+	return count;
+}
+
+/* How many bytes of whole lines the two texts share at their starts, and, beyond those, at their ends. */
+static void find_shared(const struct buf *old, const struct buf *new, size_t *head, size_t *tail)
+{
+	size_t shorter = old->len < new->len ? old->len : new->len;
+	size_t same = 0;
+	while (same < shorter && old->data[same] == new->data[same])
+		same++;
+	*head = same == old->len && same == new->len ? same : line_start(old, same);
+
+	for (same = 0; *head + same < shorter && old->data[old->len - same - 1] == new->data[new->len - same - 1];)
+		same++;
+	size_t old_at = old->len - same;
+	size_t new_at = new->len - same;
+	bool whole = line_start(old, old_at) == old_at && line_start(new, new_at) == new_at;
+	*tail = whole ? same : old->len - line_end(old, old_at);
+}
+
+/* One hunk from the first difference to the last. It takes linear time, and is exact for a new or deleted file. */
+static void diff_coarsely(const struct buf *old, const struct buf *new, struct hunks *hunks)
+{
+	size_t head;
+	size_t tail;
+	find_shared(old, new, &head, &tail);
+	if (head == old->len && head == new->len)
+		return;
+	size_t first = head;
+	size_t last = old->len - tail;
+	for (int i = 0; i < CONTEXT_LINES; i++) {
+		first = first ? line_start(old, first - 1) : 0;
+		last = line_end(old, last);
+	}
+
+	struct hunk hunk = { 0 };
+	int context = add_marked(&hunk.body, ' ', old, first, head);
+	int removed = add_marked(&hunk.body, '-', old, head, old->len - tail);
+	int added = add_marked(&hunk.body, '+', new, head, new->len - tail);
+	context += add_marked(&hunk.body, ' ', old, old->len - tail, last);
+	int before = 0;
+	for (size_t at = 0; at < first; at = line_end(old, at))
+		before++;
+	hunk.old_lines = context + removed;
+	hunk.new_lines = context + added;
+	hunk.old_start = before + (hunk.old_lines > 0);
+	hunk.new_start = before + (hunk.new_lines > 0);
+	hunks->removed += (size_t)removed;
+	hunks->added += (size_t)added;
+	vec_push(hunks, hunk);
+}
+
 int lines_diff(const struct buf *old, const struct buf *new, struct hunks *hunks, struct error *err)
 {
+	if (!old->len || !new->len || has_too_many_lines(old) || has_too_many_lines(new)) {
+		diff_coarsely(old, new, hunks);
+		return 0;
+	}
 	void *library = load(err);
 	if (!library)
 		return -1;
 	git_diff_options options = { .version = GIT_DIFF_OPTIONS_VERSION,
 				     .flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC,
-				     .context_lines = 3 };
+				     .context_lines = CONTEXT_LINES };
 	if (LOOK_UP(library, git_diff_buffers)(buf_text(old), old->len, NULL, buf_text(new), new->len, NULL,
 					       &options, NULL, NULL, on_hunk, on_line, hunks) != 0)
 		return fail(err, "libgit2 cannot compare the lines; list the changes without --patch or --stat");
@@ -148,6 +240,8 @@ static git_merge_file_input input_of(const struct buf *text)
 int lines_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *out,
 		struct error *err)
 {
+	if (has_too_many_lines(base) || has_too_many_lines(host) || has_too_many_lines(ours))
+		return 0;
 	void *library = load(err);
 	if (!library)
 		return -1;

@@ -108,12 +108,12 @@ program() {
 }
 
 @test "nothing that a sandbox wrote reaches a terminal unescaped" {
-	inside 'printf "a\033[2J\r\302\233\342\200\256\tb\n" >"$(printf "n\033]0;x\a\n")"; ln -s "$(printf "t\033c")" link
+	inside 'printf "a\033[2J\r\302\233\342\200\256\tb\n" >"$(printf "n\n\033]0;x\a")"; ln -s "$(printf "t\033c")" link
 		printf "\0\033[2J" >binary'
 	contains "$(aw --check-diff --patch)" $'+a\033[2J\r'
 	for flag in --verbose --patch --stat; do
 		run -0 on_terminal --check-diff "$flag" --color=never
-		contains "$output" 'n\033]0;x\a\n"'
+		contains "$output" 'n\n\033]0;x\a"'
 		same "$(LC_ALL=C tr -d '\n\t -~' <<<"$output")" ''
 	done
 	run -0 on_terminal --check-diff --patch --color=never

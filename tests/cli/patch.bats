@@ -128,11 +128,32 @@ gits_own_diff() {
 	applies_like_a_sync
 }
 
+@test "a text of very many lines gets one hunk, which applies" {
+	seq 250001 >long
+	for name in middle ends grows shrinks unfinished; do cp long "$name"; done
+	inside 'sed -i "s/^1000$/x1000/" middle; sed -i "1d; \$s/1$/2/" ends; echo more >>grows; sed -i "\$d" shrinks
+		truncate -s -1 unfinished'
+	run -0 aw --check-diff --patch --sync-exclude ends
+	same "$(grep '^@@' <<<"$output" | xargs)" \
+		'@@ -249999,3 +249999,4 @@ @@ -997,7 +997,7 @@ @@ -249998,4 +249998,3 @@ @@ -249998,4 +249998,4 @@'
+	contains "$(aw --check-diff --stat --sync-only ends)" '250000 insertions(+), 250001 deletions(-)'
+	applies_like_a_sync
+}
+
+@test "a text of very many lines that both sides changed is a conflict" {
+	seq 250000 >merges
+	seq 250001 >too-long
+	inside 'sed -i 2d merges too-long'
+	sed -i 20d merges too-long
+	run -1 aw --sync-out
+	pending_is 'M too-long (conflict: the host changed it too)'
+}
+
 @test "a large file is streamed, not held in memory" {
 	not_sanitized
-	inside 'truncate -s 100M large'
+	inside 'truncate -s 64M large'
 	size=$(ulimit -v 60000 && set -o pipefail && aw --check-diff --patch | wc -c)
-	[ "$size" -gt $((100 * 1024 * 1024)) ]
+	[ "$size" -gt $((64 * 1024 * 1024)) ]
 }
 
 @test "a huge file is summed up for a person without being read" {
