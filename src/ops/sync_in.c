@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "change/select.h"
 #include "ops/access.h"
+#include "ops/interactive.h"
 #include "ops/limit.h"
 #include "render/review.h"
 
@@ -23,6 +24,8 @@ static int choose(struct context *context, struct project *project, struct error
 		error_free(err);
 	}
 	select_permitted(&files->changes, (struct permissions){ true, true, true });
+	if (policy->interactive && interact(context, files, false, err) < 0)
+		return -1;
 	select_discardable(&files->changes);
 	return limit_undo(policy, &files->sandbox, &(struct sync){ .changes = &files->changes }, false, err);
 }

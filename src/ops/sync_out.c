@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "change/select.h"
 #include "ops/access.h"
+#include "ops/interactive.h"
 #include "ops/limit.h"
 #include "render/review.h"
 #include "store/running.h"
@@ -21,6 +22,8 @@ static int choose(struct context *context, struct project *project, struct error
 		return -1;
 	select_permitted(&files->changes,
 			 (struct permissions){ .conflicts = policy->force, .held = policy->sync_risky });
+	if (policy->interactive && interact(context, files, true, err) < 0)
+		return -1;
 	select_consistent(&files->changes);
 	return limit_undo(policy, &files->sandbox, &(struct sync){ .changes = &files->changes }, true, err);
 }
