@@ -4,4 +4,4 @@
 #include "base/error.h"
 
 /* Returns 0 when the supervisor has closed the socket. */
-int jobs_serve(int socket, int rename_filter, struct error *err);
+int jobs_serve(int socket, struct error *err);

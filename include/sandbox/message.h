@@ -11,7 +11,6 @@
 
 enum message_type {
 	/* To init. */
-	MESSAGE_FILTERS,       /* fds: the compiled system call filters */
 	MESSAGE_OPEN_TERMINAL, /* answered by TERMINAL */
 	MESSAGE_SPAWN,         /* value: argc; fds: the strings, stdout, stderr and perhaps stdin */
 	MESSAGE_SIGNAL,        /* value: the signal */

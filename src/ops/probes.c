@@ -84,12 +84,12 @@ int probe_proc(struct buf *detail, struct error *err)
 	return 0;
 }
 
-static int filter_calls(int program)
+static int filter_calls(int filter)
 {
 	AUTO(error) err = { 0 };
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
 		return -1;
-	if (seccomp_install(program, &err) < 0) {
+	if (seccomp_install((enum filter)filter, &err) < 0) {
 		errno = err.code ? err.code : EINVAL;
 		return -1;
 	}
@@ -99,10 +99,7 @@ static int filter_calls(int program)
 
 int probe_seccomp(struct buf *detail, struct error *err)
 {
-	AUTO_FD int program = seccomp_compile(FILTER_CALLS, err);
-	if (program < 0)
-		return -1;
-	if (attempt_in(fork(), filter_calls, program) < 0) {
+	if (attempt_in(fork(), filter_calls, FILTER_CALLS) < 0) {
 		error_set_errno(err, "cannot filter system calls");
 		return fail_advice(err,
 				   "use a kernel with CONFIG_SECCOMP_FILTER, and no outer filter that forbids it");
@@ -111,18 +108,15 @@ int probe_seccomp(struct buf *detail, struct error *err)
 	return 0;
 }
 
-static int listen_to_renames(int program)
+static int listen_to_renames(int unused)
 {
-	AUTO_FD int listener = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ? -1 : seccomp_listen(program);
+	AUTO_FD int listener = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ? -1 : seccomp_listen();
 	return listener < 0 ? -1 : 0;
 }
 
 int probe_rename_listener(struct buf *detail, struct error *err)
 {
-	AUTO_FD int program = seccomp_compile(FILTER_RENAMES, err);
-	if (program < 0)
-		return -1;
-	if (attempt_in(fork(), listen_to_renames, program) < 0) {
+	if (attempt_in(fork(), listen_to_renames, 0) < 0) {
 		error_set_errno(err, "cannot listen to system calls");
 		return fail_advice(err, "run agentwrap outside the container or tool that listens to them already");
 	}

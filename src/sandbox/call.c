@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/seccomp.h>
-#include <seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/uio.h>
 
 #include "base/alloc.h"
+#include "sandbox/filters.h"
 
 static char *locate(pid_t caller, int dir, uint64_t address)
 {
@@ -35,8 +35,9 @@ int call_receive(struct call *call, int listener)
 		return -1;
 
 	const __u64 *args = held.data.args;
-	bool plain = held.data.nr == seccomp_syscall_resolve_name_arch(held.data.arch, "rename");
-	bool flagged = held.data.nr == seccomp_syscall_resolve_name_arch(held.data.arch, "renameat2");
+	const struct rename_numbers *numbers = &rename_numbers[held.data.arch != rename_numbers[0].architecture];
+	bool plain = held.data.nr == numbers->rename;
+	bool flagged = held.data.nr == numbers->renameat2;
 	*call = (struct call){ .listener = listener, .id = held.id, .flags = flagged ? (unsigned)args[4] : 0 };
 	AUTO_FREE char *from = locate((pid_t)held.pid, plain ? AT_FDCWD : (int)args[0], args[plain ? 0 : 1]);
 	call->to = from ? locate((pid_t)held.pid, plain ? AT_FDCWD : (int)args[2], args[plain ? 1 : 3]) : NULL;

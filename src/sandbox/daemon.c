@@ -41,7 +41,7 @@ static int confine(const struct plan *plan, const struct overlay *overlay, struc
 		return -1;
 	if (privileges_keep_file_powers(err) < 0 || mender_start(err) < 0)
 		return -1;
-	return seccomp_confine_helper(err);
+	return seccomp_install(FILTER_HELPER, err);
 }
 
 /*

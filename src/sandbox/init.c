@@ -73,30 +73,23 @@ static int build(const struct init *init, struct error *err)
 	return privileges_drop_all(uncovered, init->uid, init->gid, err);
 }
 
-/* Must: bind init itself as well as its jobs. Returns the rename filter, which only jobs get. */
+/* Must: bind init itself as well as its jobs. */
 static int confine(const struct init *init, struct error *err)
 {
-	AUTO(envelope) filters = ENVELOPE_INIT;
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0)
 		return fail_errno(err, "cannot tie the sandbox to agentwrap");
-	if (landlock_confine(init->plan, err) < 0 ||
-	    message_expect(init->socket, MESSAGE_FILTERS, &filters, err) < 0 ||
-	    seccomp_install(filters.fds[FILTER_ARGUMENTS], err) < 0 ||
-	    seccomp_install(filters.fds[FILTER_CALLS], err) < 0)
+	if (landlock_confine(init->plan, err) < 0 || seccomp_install(FILTER_ARGUMENTS, err) < 0)
 		return -1;
-	return take_fd(&filters.fds[FILTER_RENAMES]);
+	return seccomp_install(FILTER_CALLS, err);
 }
 
 static int live(const struct init *init, struct error *err)
 {
-	if (detach(init, err) < 0 || build(init, err) < 0)
-		return -1;
-	AUTO_FD int rename_filter = confine(init, err);
-	if (rename_filter < 0)
+	if (detach(init, err) < 0 || build(init, err) < 0 || confine(init, err) < 0)
 		return -1;
 	if (message_send(init->socket, (struct message){ .type = MESSAGE_READY }, NULL, 0) < 0)
 		return fail_errno(err, "cannot reach agentwrap");
-	return jobs_serve(init->socket, rename_filter, err);
+	return jobs_serve(init->socket, err);
 }
 
 void init_main(const struct init *init)

@@ -63,19 +63,6 @@ static int start_daemons(struct instance *instance, const struct plan *plan, con
 	return 0;
 }
 
-/* Compiled here while init is busy mounting. If init has failed meanwhile, its own message will say why. */
-static int send_filters(const struct instance *instance, struct error *err)
-{
-	AUTO(envelope) filters = ENVELOPE_INIT;
-	for (enum filter filter = 0; filter < FILTER_COUNT; filter++)
-		if ((filters.fds[filter] = seccomp_compile(filter, err)) < 0)
-			return -1;
-	if (message_send(instance->socket, (struct message){ .type = MESSAGE_FILTERS }, filters.fds, FILTER_COUNT) <
-	    0)
-		shutdown(instance->socket, SHUT_WR);
-	return 0;
-}
-
 /* An overlay whose daemon died fails in ways that hide the cause, so the daemon's own words come first. */
 static int blame_daemon(struct instance *instance, struct error *err)
 {
@@ -90,7 +77,7 @@ int instance_start(struct instance *instance, const struct plan *plan, struct ov
 {
 	AUTO(envelope) ready = ENVELOPE_INIT;
 	if (prepare_host(plan, overlays, err) < 0 || start_init(instance, plan, overlays, err) < 0 ||
-	    start_daemons(instance, plan, overlays, err) < 0 || send_filters(instance, err) < 0)
+	    start_daemons(instance, plan, overlays, err) < 0)
 		return -1;
 	return message_expect(instance->socket, MESSAGE_READY, &ready, err) < 0 ? blame_daemon(instance, err) : 0;
 }

@@ -13,7 +13,6 @@
 
 struct jobs {
 	int socket;
-	int rename_filter;
 	int children; /* a signalfd */
 	int terminal;
 	pid_t parked; /* the group that had the terminal when its job stopped */
@@ -46,7 +45,7 @@ static int spawn(struct jobs *jobs, const struct envelope *request, struct error
 {
 	struct job job;
 	struct message answer;
-	if (job_spawn(&job, request, jobs->terminal, jobs->rename_filter, &answer, err) < 0)
+	if (job_spawn(&job, request, jobs->terminal, &answer, err) < 0)
 		return -1;
 	if (answer.type == MESSAGE_STARTED)
 		vec_push(&jobs->all, job);
@@ -158,9 +157,9 @@ static int take_turn(struct jobs *jobs, struct error *err)
 	return watched[count + 1].revents ? obey(jobs, err) : 1;
 }
 
-int jobs_serve(int socket, int rename_filter, struct error *err)
+int jobs_serve(int socket, struct error *err)
 {
-	AUTO(jobs) jobs = { .socket = socket, .rename_filter = rename_filter, .children = -1, .terminal = -1 };
+	AUTO(jobs) jobs = { .socket = socket, .children = -1, .terminal = -1 };
 	sigset_t signals;
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);

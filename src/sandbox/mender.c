@@ -125,7 +125,7 @@ static _Noreturn void serve(pid_t daemon, int socket)
 	char nothing;
 	int fds[PACKET_MAX_FDS];
 	struct error err = { 0 };
-	if (close_all_except(&socket, 1) < 0 || seccomp_confine_helper(&err) < 0 ||
+	if (close_all_except(&socket, 1) < 0 || seccomp_install(FILTER_HELPER, &err) < 0 ||
 	    packet_receive(socket, &nothing, 1, fds) < 0)
 		_exit(1);
 
@@ -152,8 +152,7 @@ int mender_start(struct error *err)
 	if (daemon > 0)
 		serve(daemon, parents);
 
-	AUTO_FD int program = daemon < 0 ? -1 : seccomp_compile(FILTER_RENAMES, err);
-	AUTO_FD int listener = program < 0 ? -1 : seccomp_listen(program);
+	AUTO_FD int listener = daemon < 0 ? -1 : seccomp_listen();
 	if ((listener < 0 && errno != EBUSY) || packet_send(childs, "", 1, &listener, listener >= 0) < 0)
 		return fail_errno(err, "cannot watch its renames");
 	return 0;

@@ -13,7 +13,6 @@ struct child {
 	const struct envelope *request;
 	struct strv strings; /* the working directory, argv, the environment */
 	int terminal;
-	int rename_filter;
 	int report;
 };
 
@@ -37,7 +36,7 @@ static int prepare(const struct child *child, struct error *err)
 		return fail_advice(err, "if an earlier run removed it, start from the top of the project");
 	}
 
-	AUTO_FD int listener = seccomp_listen(child->rename_filter);
+	AUTO_FD int listener = seccomp_listen();
 	if (listener < 0 && errno != EBUSY)
 		return fail_errno(err, "cannot watch the command's renames");
 	if (message_send(child->report, (struct message){ .type = MESSAGE_STARTED }, &listener, listener >= 0) < 0)
@@ -84,11 +83,11 @@ static int read_strings(struct child *child, struct error *err)
 	return argc > 0 && (size_t)argc < child->strings.len ? 0 : fail_out_of_turn(1, err);
 }
 
-int job_spawn(struct job *job, const struct envelope *request, int terminal, int rename_filter,
-	      struct message *answer, struct error *err)
+int job_spawn(struct job *job, const struct envelope *request, int terminal, struct message *answer,
+	      struct error *err)
 {
 	AUTO(child)
-	child = { .request = request, .terminal = terminal, .rename_filter = rename_filter, .report = -1 };
+	child = { .request = request, .terminal = terminal, .report = -1 };
 	int pair[2];
 	if (read_strings(&child, err) < 0)
 		return -1;

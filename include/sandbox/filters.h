@@ -1,0 +1,24 @@
+/* The system call filters, as src/sandbox/filters/ compiles them during the build. */
+#pragma once
+
+#include <linux/filter.h>
+#include <stdint.h>
+
+enum filter {
+	FILTER_CALLS,     /* the allow list */
+	FILTER_ARGUMENTS, /* what the allowed calls must not be asked for */
+	FILTER_RENAMES,   /* hands the rename calls to a listener */
+	FILTER_HELPER, /* for a helper outside the sandbox: no sockets, no namespaces, none of the refused calls */
+	FILTER_COUNT,
+};
+
+extern const struct sock_fprog filters[FILTER_COUNT];
+
+/* How a listener tells the calls apart; any other is renameat. The native architecture comes first. */
+struct rename_numbers {
+	uint32_t architecture;
+	int rename;
+	int renameat2;
+};
+
+extern const struct rename_numbers rename_numbers[2];

@@ -1,0 +1,161 @@
+/* Runs during the build: has libseccomp compile the filters for this architecture, and prints them as C. */
+#include <errno.h>
+#include <linux/filter.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#include "base/strv.h"
+#include "sandbox/filters.h"
+#include "sandbox/syscalls.h"
+
+/* The kernel reads these arguments as 32 bits, so the upper half must not count. */
+#define LOW_HALF_IS(index, value) SCMP_CMP(index, SCMP_CMP_MASKED_EQ, UINT32_MAX, value)
+
+/* Every function that adds rules returns 0, or a negative errno as libseccomp does. */
+static int add_calls(scmp_filter_ctx filter, uint32_t action, const char *const *names)
+{
+	int result = 0;
+	for (; *names && result == 0; names++) {
+		int number = seccomp_syscall_resolve_name(*names);
+		if (number != __NR_SCMP_ERROR)
+			result = seccomp_rule_add(filter, action, number, 0);
+	}
+	return result;
+}
+
+static int add_allow_list(scmp_filter_ctx filter)
+{
+	int result = add_calls(filter, SCMP_ACT_ALLOW, allowed_syscalls);
+	return result ? result : add_calls(filter, SCMP_ACT_ERRNO(EPERM), refused_syscalls);
+}
+
+/* On i386 libseccomp turns these into a refusal of socketcall(SYS_SOCKET) too, whose family no filter can see. */
+static int refuse_odd_families(scmp_filter_ctx filter)
+{
+	const uint32_t refuse = SCMP_ACT_ERRNO(EAFNOSUPPORT);
+	int result = seccomp_rule_add(filter, refuse, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
+	for (unsigned family = AF_INET + 1; family < AF_NETLINK && result == 0; family++)
+		if (family != AF_INET6)
+			result =
+				seccomp_rule_add(filter, refuse, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_EQ, family));
+	return result ? result
+		      : seccomp_rule_add(filter, refuse, SCMP_SYS(socketpair), 1, SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
+}
+
+static int refuse_user_namespaces(scmp_filter_ctx filter)
+{
+	struct scmp_arg_cmp asked = SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER);
+	int result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(unshare), 1, asked);
+	return result ? result : seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(clone), 1, asked);
+}
+
+static int add_argument_rules(scmp_filter_ctx filter)
+{
+	int result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), 1, LOW_HALF_IS(1, TIOCSTI));
+	if (result == 0)
+		result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), 1,
+					  LOW_HALF_IS(1, TIOCLINUX));
+	if (result == 0)
+		result = refuse_user_namespaces(filter);
+	return result ? result : refuse_odd_families(filter);
+}
+
+static int add_rename_rules(scmp_filter_ctx filter)
+{
+	return add_calls(filter, SCMP_ACT_NOTIFY, ARGV("rename", "renameat", "renameat2"));
+}
+
+static int add_helper_rules(scmp_filter_ctx filter)
+{
+	int result = add_calls(filter, SCMP_ACT_ERRNO(EPERM), refused_syscalls);
+	return result ? result
+		      : add_calls(filter, SCMP_ACT_ERRNO(EPERM),
+				  ARGV("socket", "socketpair", "unshare", "clone", "clone3", "io_uring_setup",
+				       "shmget", "shmat", "shmctl", "msgget", "msgsnd", "msgrcv", "semget",
+				       "semop"));
+}
+
+static const struct recipe {
+	int (*add_rules)(scmp_filter_ctx filter);
+	uint32_t otherwise;
+	bool with_32_bit;
+} recipes[FILTER_COUNT] = {
+	[FILTER_CALLS] = { add_allow_list, SCMP_ACT_ERRNO(ENOSYS), true },
+	[FILTER_ARGUMENTS] = { add_argument_rules, SCMP_ACT_ALLOW, true },
+	[FILTER_RENAMES] = { add_rename_rules, SCMP_ACT_ALLOW, true },
+	[FILTER_HELPER] = { add_helper_rules, SCMP_ACT_ALLOW, false },
+};
+
+/* The 32-bit architecture whose programs this one runs too, or 0. */
+static uint32_t sibling(void)
+{
+	uint32_t native = seccomp_arch_native();
+	return native == SCMP_ARCH_X86_64 ? SCMP_ARCH_X86 : native == SCMP_ARCH_AARCH64 ? SCMP_ARCH_ARM : 0;
+}
+
+static int compile(const struct recipe *recipe, int out)
+{
+	scmp_filter_ctx filter = seccomp_init(recipe->otherwise);
+	if (!filter)
+		return -ENOMEM;
+	int result = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS));
+	if (result == 0 && recipe->with_32_bit && sibling())
+		result = seccomp_arch_add(filter, sibling());
+	if (result == 0)
+		result = recipe->add_rules(filter);
+	if (result == 0)
+		result = seccomp_export_bpf(filter, out);
+	seccomp_release(filter);
+	return result;
+}
+
+static int print_code(FILE *code)
+{
+	unsigned count = 0;
+	if (fseek(code, 0, SEEK_SET) < 0)
+		return -errno;
+	puts("\t{ .filter = (struct sock_filter[]){");
+	for (struct sock_filter step; fread(&step, sizeof(step), 1, code) == 1; count++)
+		printf("\t\t{ %#x, %u, %u, %#x },\n", step.code, step.jt, step.jf, step.k);
+	printf("\t}, .len = %u },\n", count);
+	return ferror(code) || !count ? -EIO : 0;
+}
+
+static int print_filter(const struct recipe *recipe)
+{
+	FILE *code = tmpfile();
+	if (!code)
+		return -errno;
+	int result = compile(recipe, fileno(code));
+	if (result == 0)
+		result = print_code(code);
+	return fclose(code) == 0 ? result : -errno;
+}
+
+static void print_numbers(uint32_t architecture)
+{
+	printf("\t{ %#x, %d, %d },\n", architecture, seccomp_syscall_resolve_name_arch(architecture, "rename"),
+	       seccomp_syscall_resolve_name_arch(architecture, "renameat2"));
+}
+
+int main(void)
+{
+	int result = 0;
+	puts("#include \"sandbox/filters.h\"\n\nconst struct sock_fprog filters[FILTER_COUNT] = {");
+	for (size_t i = 0; i < FILTER_COUNT && result == 0; i++)
+		result = print_filter(&recipes[i]);
+	puts("};\n\nconst struct rename_numbers rename_numbers[2] = {");
+	print_numbers(seccomp_arch_native());
+	print_numbers(sibling() ? sibling() : seccomp_arch_native());
+	puts("};");
+
+	errno = -result;
+	if (result == 0 && fflush(stdout) == 0 && !ferror(stdout))
+		return 0;
+	perror("cannot compile the system call filters");
+	return 1;
+}
