@@ -36,6 +36,18 @@ static _Noreturn void serve(int socket)
 	_exit(0);
 }
 
+/* A thread that has been joined still counts for a moment, and while it does the kernel refuses. */
+static int enter(int namespace)
+{
+	enum { ATTEMPTS = 1000, PAUSE_MICROSECONDS = 1000 };
+	for (int attempt = 1; setns(namespace, CLONE_NEWUSER) < 0; attempt++) {
+		if (errno != EINVAL || attempt == ATTEMPTS)
+			return -1;
+		usleep(PAUSE_MICROSECONDS);
+	}
+	return 0;
+}
+
 void owner_override_modes(struct owner *owner)
 {
 	if (owner->entered || geteuid() == 0)
@@ -53,7 +65,7 @@ void owner_override_modes(struct owner *owner)
 	owner->steward = fork();
 	if (owner->steward == 0)
 		serve(theirs);
-	if (owner->steward > 0 && setns(namespace, CLONE_NEWUSER) == 0)
+	if (owner->steward > 0 && enter(namespace) == 0)
 		owner->socket = take_fd(&ours);
 	else
 		process_end(&owner->steward);
