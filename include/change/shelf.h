@@ -6,6 +6,9 @@
 
 #include "change/journal.h"
 
+/* Makes the shelf, with the baseline beside it, while a lack of space can still stop the sync. -1 sets errno. */
+int shelf_prepare(const struct journal *journal);
+
 /* Takes the steps' entries out of the layer, which must be settled. */
 int shelf_put(const struct journal *journal, struct error *err);
 

@@ -19,4 +19,6 @@ int running_end(const struct sandbox *sandbox, struct error *err);
 
 /* Whether the machine went down while the kernel engine, which ignores fsync, was writing the layer. */
 bool running_lost_power(const struct sandbox *sandbox);
-void running_forget_power_loss(const struct sandbox *sandbox);
+
+/* Lets that mark follow a layer's entries between the sandbox's directory and another. -1 sets errno. */
+int running_share_power_loss(int from, int to);

@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "change/baseline.h"
+#include "store/running.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
@@ -158,14 +159,22 @@ static int shelve_all(const struct journal *journal, int shelf)
 	return 0;
 }
 
+int shelf_prepare(const struct journal *journal)
+{
+	int sandbox = journal->workspace->sandbox->dir;
+	AUTO_FD int shelf = dir_ensure(journal->dir, "upper");
+	if (shelf < 0 || baseline_share(sandbox, journal->dir, false) < 0)
+		return -1;
+	return running_share_power_loss(sandbox, journal->dir);
+}
+
 int shelf_put(const struct journal *journal, struct error *err)
 {
 	const struct workspace *workspace = journal->workspace;
 	const struct changes *steps = &journal->steps;
 	AUTO(shelving)
-	shelving = { journal, CURSOR(workspace->upper), CURSOR(dir_ensure(journal->dir, "upper")) };
-	if (shelving.shelf.root < 0 || baseline_share(workspace->sandbox->dir, journal->dir, false) < 0 ||
-	    (journal->whole && shelve_all(journal, shelving.shelf.root) < 0))
+	shelving = { journal, CURSOR(workspace->upper), CURSOR(dir_open(journal->dir, "upper")) };
+	if (shelving.shelf.root < 0 || (journal->whole && shelve_all(journal, shelving.shelf.root) < 0))
 		return fail_errno(err, "cannot set aside the changes in %s", workspace->sandbox->path);
 
 	for (const struct change *step = steps->items;
@@ -275,8 +284,9 @@ int shelf_take_back(const struct journal *journal, size_t *left, struct error *e
 {
 	const struct workspace *workspace = journal->workspace;
 	struct merging merging = { .journal = journal };
-	AUTO_FD int shelf = dir_ensure(journal->dir, "upper");
-	bool done = shelf >= 0 && merge_directory(&merging, shelf, workspace->upper, 0) == 0;
+	AUTO_FD int shelf = dir_open(journal->dir, "upper");
+	bool done = shelf >= 0 && running_share_power_loss(journal->dir, workspace->sandbox->dir) == 0 &&
+		    merge_directory(&merging, shelf, workspace->upper, 0) == 0;
 	if (!done)
 		error_set_errno(err, "cannot make the changes in %s pending again", workspace->sandbox->path);
 	buf_free(&merging.path);

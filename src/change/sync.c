@@ -97,7 +97,7 @@ static int begin(struct journal *journal, const struct workspace *workspace, con
 {
 	journal->whole = sync->whole;
 	journal->disposable = sync->disposable;
-	if (journal_begin(journal, workspace, sync->changes) < 0 ||
+	if (journal_begin(journal, workspace, sync->changes) < 0 || shelf_prepare(journal) < 0 ||
 	    (sync->ledger && ledger_save(sync->ledger, journal->dir) < 0))
 		return fail_journal(workspace, err);
 	return write_steps(journal, err) < 0 ? -1 : enter_phase(journal, phase, err);

@@ -46,7 +46,7 @@ int running_end(const struct sandbox *sandbox, struct error *err)
 {
 	int result = 0;
 	if (!sandbox_has_layer(sandbox))
-		running_forget_power_loss(sandbox);
+		file_remove(sandbox->dir, POWER_LOSS);
 	else if (began_in_another_boot(sandbox))
 		result = file_replace(sandbox->dir, POWER_LOSS, "", 0, true);
 	else if (sandbox->engine == ENGINE_KERNEL && file_exists(sandbox->dir, RUNNING))
@@ -62,7 +62,7 @@ bool running_lost_power(const struct sandbox *sandbox)
 	return file_exists(sandbox->dir, POWER_LOSS) || began_in_another_boot(sandbox);
 }
 
-void running_forget_power_loss(const struct sandbox *sandbox)
+int running_share_power_loss(int from, int to)
 {
-	file_remove(sandbox->dir, POWER_LOSS);
+	return linkat(from, POWER_LOSS, to, POWER_LOSS, 0) < 0 && errno != ENOENT && errno != EEXIST ? -1 : 0;
 }
