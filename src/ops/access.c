@@ -1,5 +1,8 @@
 #include "ops/access.h"
 
+#include <errno.h>
+
+#include "change/sync.h"
 #include "ops/choose.h"
 #include "store/lock.h"
 
@@ -31,9 +34,14 @@ static int open_for_review(struct context *context, struct project *project, str
 	struct sandbox *sandbox = &project->files.sandbox;
 	bool repair = project_is_unsettled(project) && !sandbox_holder(sandbox) &&
 		      project_lock(project, false, &busy) == 0;
-	if (project_open(project, &context->owner, context->report, err) < 0 ||
-	    (repair && project_settle(project, err) < 0))
+	if (project_open(project, &context->owner, context->report, err) < 0)
 		return -1;
+	if (repair && project_settle(project, err) < 0) {
+		/* A review can do without the baseline that a full disk has no room for. */
+		if ((err->code != ENOSPC && err->code != EDQUOT) || sync_was_cut_short(sandbox))
+			return -1;
+		error_free(err);
+	}
 	sandbox_unlock(sandbox);
 	return 0;
 }

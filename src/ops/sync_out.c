@@ -56,8 +56,8 @@ static bool summarise(const struct context *context, const struct project *proje
 	if (applied && context->policy->dry_run)
 		report_note(report, "would apply %zu change%s to %s", applied, plural(applied), label);
 	else if (applied)
-		report_note(report, "applied %zu change%s to %s; --undo reverses that", applied, plural(applied),
-			    label);
+		report_note(report, "applied %zu change%s to %s%s", applied, plural(applied), label,
+			    sync_can_undo(&project->files.sandbox) ? "; --undo reverses that" : "");
 	else if (!conflicts && !held)
 		report_note(report, "nothing to apply to %s", label);
 	if (conflicts)
