@@ -469,7 +469,7 @@ static void host_edits_between(struct sequence *sequence, struct tree before)
 {
 	edit_inside(sequence);
 	edit_host(sequence, 6);
-	struct child run = INSIDE(sequence, "show", "wait", edits(sequence, 's', 12), "show");
+	struct child run = INSIDE(sequence, "show", "wait", edits(sequence, 's', 12), "glance");
 	struct tree shown = read_tree(run);
 	struct tree edited = edit_host(sequence, 6);
 	dprintf(run.in, "\n");

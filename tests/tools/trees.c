@@ -3,6 +3,7 @@
  *
  *   edit:SIDE:SEED:COUNT   makes random edits; each line written is a token, <SIDE...>, that occurs nowhere else
  *   show                   prints PATH MODE MTIME STAMP CONTENT for each entry, between tabs, then an empty line
+ *   glance                 the same, without the entries that cannot be read, as just after an edit on the host
  *   pry                    lets what follows read the caller's files whatever their modes
  *   wait                   reads a byte from stdin
  */
@@ -251,13 +252,24 @@ static void edit(char *arguments)
 	}
 }
 
+struct sight {
+	bool prying;
+	bool glancing;
+};
+
+static void unreadable(const char *path, struct sight sight)
+{
+	if (!sight.glancing)
+		err(1, "%s", path);
+}
+
 static void print_byte(unsigned char byte)
 {
 	printf(byte < ' ' || byte > '~' || byte == '\\' ? "\\%03o" : "%c", byte);
 }
 
 /* Runs of zeros show as the offset that follows them. */
-static void print_file(const char *path)
+static void print_file(const char *path, struct sight sight)
 {
 	static const char zeros[65536];
 	char block[sizeof(zeros)];
@@ -276,19 +288,21 @@ static void print_file(const char *path)
 		}
 	}
 	if (got < 0)
-		err(1, "%s", path);
+		unreadable(path, sight);
 	printf("=%lld", at);
 	close(file);
 }
 
-static void show_directory(const char *path, bool prying);
+static void show_directory(const char *path, struct sight sight);
 
 /* The stamp moves with any change on the host, but for one of a directory's entries. */
-static void show_entry(const char *path, bool prying)
+static void show_entry(const char *path, struct sight sight)
 {
 	struct stat status;
-	if (lstat(path, &status) < 0)
-		err(1, "%s", path);
+	if (lstat(path, &status) < 0) {
+		unreadable(path, sight);
+		return;
+	}
 	mode_t mode = status.st_mode;
 	long long mtime = status.st_mtim.tv_sec * 1000000000LL + status.st_mtim.tv_nsec;
 	long long ctime = status.st_ctim.tv_sec * 1000000000LL + status.st_ctim.tv_nsec;
@@ -298,31 +312,31 @@ static void show_entry(const char *path, bool prying)
 	       S_ISDIR(mode) && ctime == mtime ? 0 : ctime);
 
 	mode_t needed = S_ISDIR(mode) ? S_IRUSR | S_IXUSR : S_ISREG(mode) ? S_IRUSR : 0;
-	bool closed = !prying && (mode & needed) != needed;
+	bool closed = !sight.prying && (mode & needed) != needed;
 	if (closed && chmod(path, (mode | needed) & ALLPERMS) < 0)
-		err(1, "%s", path);
+		unreadable(path, sight);
 	char target[PATH_SIZE];
 	for (ssize_t i = 0, len = S_ISLNK(mode) ? readlink(path, target, sizeof(target)) : 0; i < len; i++)
 		print_byte((unsigned char)target[i]);
 	if (S_ISREG(mode))
-		print_file(path);
+		print_file(path, sight);
 	putchar('\n');
 	if (S_ISDIR(mode))
-		show_directory(path, prying);
+		show_directory(path, sight);
 	if (closed && chmod(path, mode & ALLPERMS) < 0)
-		err(1, "%s", path);
+		unreadable(path, sight);
 }
 
-static void show_directory(const char *path, bool prying)
+static void show_directory(const char *path, struct sight sight)
 {
 	struct dirent **entries = NULL;
 	int count = scandir(path, &entries, is_entry, alphasort);
 	if (count < 0)
-		err(1, "%s", path);
+		unreadable(path, sight);
 	for (int i = 0; i < count; i++) {
 		char below[PATH_SIZE];
 		snprintf(below, sizeof(below), "%s/%s", path, entries[i]->d_name);
-		show_entry(below, prying);
+		show_entry(below, sight);
 	}
 	free_entries(entries, count);
 }
@@ -351,18 +365,19 @@ static void pry(void)
 
 int main(int argc, char **argv)
 {
-	bool prying = false;
+	struct sight sight = { 0 };
 	umask(022);
 	for (int i = 1; i < argc; i++) {
 		if (strncmp(argv[i], "edit:", strlen("edit:")) == 0) {
 			edit(argv[i] + strlen("edit:"));
-		} else if (strcmp(argv[i], "show") == 0) {
-			show_directory(".", prying);
+		} else if (strcmp(argv[i], "show") == 0 || strcmp(argv[i], "glance") == 0) {
+			sight.glancing = strcmp(argv[i], "glance") == 0;
+			show_directory(".", sight);
 			putchar('\n');
 			fflush(stdout);
 		} else if (strcmp(argv[i], "pry") == 0) {
 			pry();
-			prying = true;
+			sight.prying = true;
 		} else if (strcmp(argv[i], "wait") == 0) {
 			getchar();
 		} else {

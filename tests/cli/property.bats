@@ -1,0 +1,9 @@
+#!/usr/bin/env bats
+# No work is lost, over seeded random edits on both sides. For many more sequences, see tests/tools/sequences.c.
+load common
+load sync
+
+@test "syncs and their undoing lose nothing over random edits" {
+	run -0 sequences edits 1 24
+	same "$output" '24 sequences held'
+}
