@@ -22,13 +22,23 @@ struct census_text {
 	bool loaded;
 };
 
+struct census_entries {
+	struct census_entry *items;
+	size_t len;
+	size_t capacity;
+};
+
 struct census {
 	char *source; /* the host directory */
 	int64_t start;
-	VEC(struct census_entry) entries;
-	VEC(struct census_text)
-	texts; /* the files edited most recently, which are the likeliest to be edited next */
-	bool closed;
+	struct census_entries entries;
+	/* The files edited most recently, which are the likeliest to be edited next. */
+	VEC(struct census_text) texts;
+
+	/* Kept apart, so that one thread can add while another takes the census. */
+	struct census_entries added;
+	bool crowded; /* an addition found no room */
+	bool whole;   /* all that the host created has been added */
 };
 
 /* One for each directory whose changes are reviewed. */
@@ -53,11 +63,17 @@ void census_take(struct census *census, int project, const atomic_bool *stop);
 /* Notes a path that the host created since. */
 void census_add(struct census *census, const char *path);
 
+/* Says that census_add() has been told of every such path. */
+void census_vouch(struct census *census);
+
 /* Must come between the last addition and the first question. */
 void census_close(struct census *census);
 
 /* Whether path was there with this identity. A census of NULL has seen nothing. */
 enum census_answer census_ask(const struct census *census, const char *path, const struct identity *identity);
+
+/* Whether each name that the directory at path has held during the run is known. */
+bool census_knows_all_in(const struct census *census, const char *path);
 const struct census_text *census_text(const struct census *census, const char *path);
 void census_free(struct census *census);
 

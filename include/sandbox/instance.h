@@ -7,6 +7,7 @@
 struct instance {
 	pid_t init;
 	int socket;
+	VEC(struct live_overlay) overlays;
 	VEC(struct daemon) daemons;
 };
 

@@ -17,7 +17,7 @@ enum message_type {
 	MESSAGE_RESUME,
 
 	/* From init. */
-	MESSAGE_FUSE, /* value: which overlay; fds: its /dev/fuse */
+	MESSAGE_OVERLAY, /* one for each, in order; fds: its root, its context and perhaps its /dev/fuse */
 	MESSAGE_READY,
 	MESSAGE_TERMINAL, /* fds: master and slave */
 	MESSAGE_STARTED,

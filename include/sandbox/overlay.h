@@ -18,6 +18,13 @@ struct overlays {
 	char *fuse_program; /* NULL if no overlay needs it */
 };
 
+/* A mounted overlay, as the supervisor reaches it from outside. */
+struct live_overlay {
+	const struct overlay *overlay;
+	int root;
+	int context; /* from fspick(), which only init may call */
+};
+
 /*
  * On the host: readies the directories. A mount point that the project lacks goes into stubs/, a layer below the
  * project, so that it is neither made on the host nor a change.

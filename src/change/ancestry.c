@@ -47,7 +47,7 @@ static bool host_deleted(const struct ancestry *ancestry, const struct node *nod
 		return false;
 
 	AUTO_FREE char *parent = path_parent(node->path);
-	if (census_ask(workspace->census, parent, &node->parent->host.is) >= CENSUS_SAME)
+	if (census_knows_all_in(workspace->census, parent))
 		return false;
 	return node->entry == LAYER_PRESENT &&
 	       layer_was_copied_up(workspace->sandbox->engine, node->ours.parent, node->name, node->path);

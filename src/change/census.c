@@ -7,6 +7,7 @@
 
 enum {
 	ENTRY_LIMIT = 200000,
+	ADDED_LIMIT = 32768,
 	TEXT_COUNT_LIMIT = 256,
 	TEXT_FILE_LIMIT = 256 << 10,
 	TEXT_TOTAL_LIMIT = 1 << 20,
@@ -29,28 +30,65 @@ static uint64_t fnv_hash(const void *data, size_t len)
 {
 	uint64_t hash = 0xcbf29ce484222325U;
 	for (size_t i = 0; i < len; i++)
-		/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot see the bytes of a
-		 * word */
+		/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): blind to a word's bytes */
 		hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3U;
 	return hash;
 }
 
-/* Of the fields, and at the widths, that git's index keeps too. A directory is its inode. */
+/* A directory is its inode. */
 static uint64_t hash_identity(const struct identity *is)
 {
-	uint64_t fields[] = { (uint32_t)is->inode, (uint32_t)is->size, (uint64_t)is->mtime, (uint64_t)is->ctime };
+	uint64_t fields[] = { is->inode, (uint64_t)is->size, (uint64_t)is->mtime, (uint64_t)is->ctime };
 	return fnv_hash(fields, S_ISDIR(is->mode) ? sizeof(fields[0]) : sizeof(fields)) | 1;
+}
+
+static struct census_entry entry_for(const char *path, uint64_t identity)
+{
+	return (struct census_entry){ fnv_hash(path, strlen(path)), identity };
 }
 
 static void add_entry(struct census *census, const char *path, uint64_t identity)
 {
 	if (census->entries.len < ENTRY_LIMIT)
-		vec_push(&census->entries, (struct census_entry){ fnv_hash(path, strlen(path)), identity });
+		vec_push(&census->entries, entry_for(path, identity));
+}
+
+static int by_path(const void *a, const void *b)
+{
+	uint64_t first = ((const struct census_entry *)a)->path;
+	uint64_t second = ((const struct census_entry *)b)->path;
+	return (first > second) - (first < second);
+}
+
+/* Of two entries for a path, the one from the start of the run says more. */
+static void sort_entries(struct census_entries *entries)
+{
+	struct census_entry *all = entries->items;
+	size_t kept = 0;
+	vec_sort(entries, by_path);
+	vec_each(entry, entries) {
+		if (kept && all[kept - 1].path == entry->path)
+			all[kept - 1].identity |= entry->identity;
+		else
+			all[kept++] = *entry;
+	}
+	entries->len = kept;
 }
 
 void census_add(struct census *census, const char *path)
 {
-	add_entry(census, path, 0);
+	if (census->crowded)
+		return;
+	vec_push(&census->added, entry_for(path, 0));
+	if (census->added.len < ADDED_LIMIT)
+		return;
+	sort_entries(&census->added);
+	census->crowded = census->added.len > ADDED_LIMIT - ADDED_LIMIT / 4;
+}
+
+void census_vouch(struct census *census)
+{
+	census->whole = !census->crowded;
 }
 
 static int newest_first(const void *a, const void *b)
@@ -138,38 +176,28 @@ void census_take(struct census *census, int project, const atomic_bool *stop)
 	load_texts(census, project, stop);
 }
 
-static int by_path(const void *a, const void *b)
-{
-	uint64_t first = ((const struct census_entry *)a)->path;
-	uint64_t second = ((const struct census_entry *)b)->path;
-	return (first > second) - (first < second);
-}
-
 void census_close(struct census *census)
 {
-	/* Of two entries for a path, the one from the start of the run says more. */
-	struct census_entry *entries = census->entries.items;
-	size_t kept = 0;
-	vec_sort(&census->entries, by_path);
-	for (size_t i = 0; i < census->entries.len; i++) {
-		if (kept && entries[kept - 1].path == entries[i].path)
-			entries[kept - 1].identity |= entries[i].identity;
-		else
-			entries[kept++] = entries[i];
-	}
-	census->entries.len = kept;
+	vec_each(entry, &census->added)
+		vec_push(&census->entries, *entry);
+	sort_entries(&census->entries);
 }
 
 enum census_answer census_ask(const struct census *census, const char *path, const struct identity *identity)
 {
 	if (!census || !census->entries.len)
 		return CENSUS_UNSEEN;
-	struct census_entry wanted = { .path = fnv_hash(path, strlen(path)) };
+	struct census_entry wanted = entry_for(path, 0);
 	const struct census_entry *found =
 		bsearch(&wanted, census->entries.items, census->entries.len, sizeof(wanted), by_path);
 	if (!found || !found->identity)
 		return found ? CENSUS_SEEN : CENSUS_UNSEEN;
 	return found->identity == hash_identity(identity) ? CENSUS_SAME : CENSUS_DIFFERENT;
+}
+
+bool census_knows_all_in(const struct census *census, const char *path)
+{
+	return census && census->whole && census_ask(census, path, &(struct identity){ 0 }) >= CENSUS_SAME;
 }
 
 const struct census_text *census_text(const struct census *census, const char *path)
@@ -188,6 +216,7 @@ void census_free(struct census *census)
 	}
 	free(census->texts.items);
 	free(census->entries.items);
+	free(census->added.items);
 	free(census->source);
 }
 

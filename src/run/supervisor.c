@@ -6,12 +6,16 @@
 #include "run/control.h"
 #include "run/input.h"
 #include "run/output.h"
-#include "sandbox/instance.h"
+#include "run/watch.h"
+#include "sys/clock.h"
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 struct supervisor {
+	struct report *report;
+	struct censuses *censuses;
 	struct instance instance;
+	struct watch watch;
 	struct record record;
 	struct terminal terminal;
 	struct control control;
@@ -80,24 +84,40 @@ static int hear_init(struct supervisor *self, int *code, struct error *err)
 	return instance_check(&self->instance, err) < 0 ? -1 : 1;
 }
 
+/* A line needs the terminal's own modes to end properly. */
+static void hear_watch(struct supervisor *self)
+{
+	terminal_give_back(&self->terminal);
+	watch_report(&self->watch, self->report);
+	control_claim_terminal(&self->control);
+}
+
 static int attend(struct supervisor *self, struct error *err)
 {
-	enum { KEYBOARD, MASTER, INPUT, SIGNALS, INIT, SOURCES };
+	enum { KEYBOARD, MASTER, INPUT, SIGNALS, INIT, WATCH, SOURCES };
+	int64_t watch_due = clock_milliseconds() + WATCH_DELAY;
 	int code = 0;
 	for (int done = 0; !done;) {
+		if (watch_due && !clock_timeout(watch_due)) {
+			watch_start(&self->watch, &self->instance, self->censuses);
+			watch_due = 0;
+		}
 		struct pollfd watched[SOURCES] = {
 			[INPUT] = { .fd = self->input.feed, .events = POLLOUT },
 			[SIGNALS] = { .fd = self->control.signals, .events = POLLIN },
 			[INIT] = { .fd = self->instance.socket, .events = POLLIN },
+			[WATCH] = { .fd = self->watch.reported ? -1 : self->watch.trouble, .events = POLLIN },
 		};
 		terminal_watch(&self->terminal, &watched[KEYBOARD]);
-		if (TEMP_FAILURE_RETRY(poll(watched, SOURCES, -1)) < 0)
+		if (TEMP_FAILURE_RETRY(poll(watched, SOURCES, clock_timeout(watch_due))) < 0)
 			return fail_errno(err, "cannot wait for the command");
 
 		if (!terminal_relay(&self->terminal, &watched[KEYBOARD]))
 			control_hang_up(&self->control);
 		if (watched[INPUT].revents)
 			input_feed(&self->input);
+		if (watched[WATCH].revents)
+			hear_watch(self);
 		if (watched[SIGNALS].revents && control_on_signal(&self->control) == SIGCHLD &&
 		    instance_check(&self->instance, err) < 0)
 			return -1;
@@ -129,6 +149,7 @@ static int run(struct supervisor *self, const struct plan *plan, struct overlays
 static void finish(struct supervisor *self)
 {
 	close_streams(self);
+	watch_stop(&self->watch);
 	instance_free(&self->instance);
 	terminal_free(&self->terminal);
 	input_free(&self->input);
@@ -158,7 +179,10 @@ static void report_trouble(const struct supervisor *self, const char *program, s
 int supervise(const struct plan *plan, struct overlays *overlays, struct censuses *censuses, int log,
 	      struct report *report, struct error *err)
 {
-	struct supervisor self = { .instance = INSTANCE_INIT,
+	struct supervisor self = { .report = report,
+				   .censuses = censuses,
+				   .instance = INSTANCE_INIT,
+				   .watch = watch_prepare(),
 				   .record = { .fd = log },
 				   .control = { .signals = -1 },
 				   .input = INPUT_INIT,
@@ -168,6 +192,8 @@ int supervise(const struct plan *plan, struct overlays *overlays, struct censuse
 	int code = run(&self, plan, overlays, err);
 	finish(&self);
 	report_trouble(&self, plan->argv.items[0], report);
+	watch_report(&self.watch, report);
+	watch_free(&self.watch);
 
 	/* The command was told that these writes had worked. */
 	errno = self.outputs[0].failure ? self.outputs[0].failure : self.outputs[1].failure;

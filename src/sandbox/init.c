@@ -38,12 +38,13 @@ static int mount_overlays(const struct init *init, struct error *err)
 {
 	vec_each(overlay, init->overlays) {
 		AUTO_FD int device = -1;
-		if ((init->trees->fds[overlay->step->order] = overlay_mount(overlay, &device, err)) < 0)
+		int tree = init->trees->fds[overlay->step->order] = overlay_mount(overlay, &device, err);
+		if (tree < 0)
 			return -1;
-		struct message message = { .type = MESSAGE_FUSE,
-					   .value = (int32_t)(overlay - init->overlays->items) };
-		if (device >= 0 && message_send(init->socket, message, &device, 1) < 0)
-			return fail_errno(err, "cannot hand over the FUSE device");
+		AUTO_FD int context = fspick(tree, "", FSPICK_EMPTY_PATH | FSPICK_CLOEXEC);
+		if (context < 0 || message_send(init->socket, (struct message){ .type = MESSAGE_OVERLAY },
+						(int[]){ tree, context, device }, device < 0 ? 2 : 3) < 0)
+			return fail_errno(err, "cannot hand over the overlay of %s", overlay->step->source);
 	}
 	return 0;
 }

@@ -46,17 +46,19 @@ static int start_init(struct instance *instance, const struct plan *plan, const 
 	return advise_namespaces(err);
 }
 
-static int start_daemons(struct instance *instance, const struct plan *plan, const struct overlays *overlays,
+static int take_overlays(struct instance *instance, const struct plan *plan, const struct overlays *overlays,
 			 struct error *err)
 {
 	vec_each(overlay, overlays) {
 		AUTO(envelope) mounted = ENVELOPE_INIT;
+		if (message_expect(instance->socket, MESSAGE_OVERLAY, &mounted, err) < 0)
+			return -1;
+		vec_push(&instance->overlays,
+			 (struct live_overlay){ overlay, take_fd(&mounted.fds[0]), take_fd(&mounted.fds[1]) });
 		if (overlay->engine != ENGINE_FUSE)
 			continue;
-		if (message_expect(instance->socket, MESSAGE_FUSE, &mounted, err) < 0)
-			return -1;
 		vec_push(&instance->daemons, (struct daemon){ .complaints = -1, .overlay = overlay });
-		if (daemon_start(vec_last(&instance->daemons), overlays->fuse_program, plan, mounted.fds[0], err) <
+		if (daemon_start(vec_last(&instance->daemons), overlays->fuse_program, plan, mounted.fds[2], err) <
 		    0)
 			return -1;
 	}
@@ -77,7 +79,7 @@ int instance_start(struct instance *instance, const struct plan *plan, struct ov
 {
 	AUTO(envelope) ready = ENVELOPE_INIT;
 	if (prepare_host(plan, overlays, err) < 0 || start_init(instance, plan, overlays, err) < 0 ||
-	    start_daemons(instance, plan, overlays, err) < 0)
+	    take_overlays(instance, plan, overlays, err) < 0)
 		return -1;
 	return message_expect(instance->socket, MESSAGE_READY, &ready, err) < 0 ? blame_daemon(instance, err) : 0;
 }
@@ -128,6 +130,12 @@ int instance_check(struct instance *instance, struct error *err)
 
 void instance_free(struct instance *instance)
 {
+	vec_each(live, &instance->overlays) {
+		close_fd(&live->root);
+		close_fd(&live->context);
+	}
+	free(instance->overlays.items);
+
 	/* Init is reaped only when its namespace is empty. No request is in flight then, so the daemons can go. */
 	close_fd(&instance->socket);
 	process_end(&instance->init);

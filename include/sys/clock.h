@@ -1,0 +1,9 @@
+/* Deadlines, in milliseconds on the monotonic clock. A deadline of 0 never comes. */
+#pragma once
+
+#include <stdint.h>
+
+int64_t clock_milliseconds(void);
+
+/* The time left, as poll() takes it. */
+int clock_timeout(int64_t deadline);

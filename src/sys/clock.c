@@ -1,0 +1,20 @@
+#include "sys/clock.h"
+
+#include <limits.h>
+#include <sys/param.h>
+#include <time.h>
+
+int64_t clock_milliseconds(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+int clock_timeout(int64_t deadline)
+{
+	if (!deadline)
+		return -1;
+	int64_t left = deadline - clock_milliseconds();
+	return (int)MIN(MAX(left, 0), INT_MAX);
+}
