@@ -70,15 +70,31 @@ static int read_option(struct policy *policy, struct parser *parser, const char 
 	return option->apply(policy, &setting, err) < 0 ? fail_context(err, "--%s", option->flag) : 0;
 }
 
+/* The flag of the one action that takes the option; or NULL. */
+static const char *sole_action(const struct option *option)
+{
+	for (size_t i = 0; i < option_count; i++)
+		if (options[i].group == GROUP_ACTIONS && option->actions == 1U << options[i].detail)
+			return options[i].flag;
+	return NULL;
+}
+
+static int refuse_misfit(const struct policy *policy, const struct option *option, struct error *err)
+{
+	const char *action = sole_action(option);
+	error_set(err, "--%s does not go with %s%s", option->flag, policy->action_flag ? "--" : "a run",
+		  policy->action_flag ? policy->action_flag : "");
+	return action ? fail_advice(err, "use --%s --%s", action, option->flag)
+		      : fail_advice(err, "see --help=all");
+}
+
 static int check_fit(const struct policy *policy, const struct parser *parser, struct error *err)
 {
 	if (policy->action == ACTION_HELP)
 		return 0;
 	vec_each(used, &parser->used)
 		if ((*used)->actions && !((*used)->actions & (1U << policy->action)))
-			return fail(err, "--%s does not go with %s%s; see --help=all", (*used)->flag,
-				    policy->action_flag ? "--" : "a run",
-				    policy->action_flag ? policy->action_flag : "");
+			return refuse_misfit(policy, *used, err);
 
 	if (policy->action != ACTION_RUN && policy->command.len)
 		return fail(err, "--%s runs no command; drop what follows --", policy->action_flag);

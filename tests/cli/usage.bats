@@ -42,6 +42,7 @@ project_taken() { aw --dry-run "$@" | sed -n 's/^  project  \(.*\)  (project)$/\
 	refused 2 "not a variable's name" aw --setenv A=1 true
 	refused 2 'runs no command' aw --check-diff -- true
 	refused 2 'does not go with --sync-in' aw --sync-in --patch
+	refused 2 'use --check-diff --patch' aw --patch
 	refused 2 'path is empty' aw ''
 	[ ! -e "$STATE" ]
 }
