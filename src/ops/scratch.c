@@ -38,10 +38,11 @@ static int start_sweeper(struct scratch *scratch, const char *parent)
 	return 0;
 }
 
-static bool leads_to_users_files(const char *variable)
+/* What leads to the user's files, or changes what a command prints. */
+static bool is_users_own(const char *variable)
 {
 	static const char *const globs[] = { "HOME=*",  "PWD=*", "ENV=*", "BASH_ENV=*", "AGENTWRAP_*",
-					     "CONDA_*", "NVM_*", "GIT_*", "XDG_*" };
+					     "CONDA_*", "NVM_*", "GIT_*", "XDG_*",      "QUOTING_STYLE=*" };
 	for (size_t i = 0; i < ARRAY_LEN(globs); i++)
 		if (fnmatch(globs[i], variable, 0) == 0)
 			return true;
@@ -70,7 +71,7 @@ int scratch_create(struct scratch *scratch, const char *parent, const struct scr
 
 	scratch->project = path_join(scratch->home, "app");
 	for (char **variable = environ; *variable; variable++)
-		if (!leads_to_users_files(*variable))
+		if (!is_users_own(*variable))
 			strv_add(&scratch->environment, *variable);
 	strv_take(&scratch->environment, xasprintf("HOME=%s", scratch->home));
 	for (; files->path; files++)

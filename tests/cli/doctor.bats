@@ -124,8 +124,8 @@ everything() { find "$HOME" "$TMPDIR" | sort; }
 	mkdir -m 700 "$STATE"
 	echo broken >"$STATE/config"
 	before=$(everything)
-	AGENTWRAP_HOME=$STATE run -0 aw --demo
-	contains "$output" $'  out of reach\n'
+	AGENTWRAP_HOME=$STATE QUOTING_STYLE=c run -0 aw --demo
+	contains "$output" $'  no such file\n'
 	contains "$output" $'  $ agentwrap --check-diff\n  M greeting\n  D notes\n  A todo'
 	contains "$output" "--backend=$ENGINE"
 	same "$(everything)" "$before"
