@@ -20,6 +20,7 @@ struct hunk {
 	int new_start;
 	int new_lines;
 	struct buf body; /* as in a unified diff, below the @@ line */
+	char *heading;   /* what git puts at the end of that line, such as the enclosing function; or NULL */
 };
 
 struct hunks {
@@ -33,7 +34,10 @@ struct hunks {
 int lines_diff(const struct buf *old, const struct buf *new, struct hunks *hunks, struct error *err);
 void hunks_free(struct hunks *hunks);
 
-/* Cuts a hunk in two at its first unchanged lines between changed ones. False if it has none. Needs text. */
+/* Whether it has unchanged lines between changed ones. Needs text. */
+bool hunk_can_split(const struct hunk *hunk);
+
+/* Cuts a hunk in two at the first such lines. False if it has none. */
 bool hunks_split(struct hunks *hunks, size_t index);
 
 /* Appends old with those of its hunks applied whose place in chosen is true. */

@@ -5,6 +5,7 @@
 
 struct stat_row {
 	char *name; /* safe to show */
+	int width;  /* of the name, in columns */
 	bool binary;
 	int64_t removed; /* lines; of a binary file, the old size and the new */
 	int64_t added;

@@ -25,10 +25,18 @@ static void *load(struct error *err)
 	return NULL;
 }
 
+static char *heading_of(const git_diff_hunk *hunk)
+{
+	const char *end = strstr(hunk->header, " @@ ");
+	const char *heading = end ? end + strlen(" @@ ") : NULL;
+	return heading ? xstrndup(heading, strcspn(heading, "\n")) : NULL;
+}
+
 static int on_hunk(const git_diff_delta *delta, const git_diff_hunk *hunk, void *context)
 {
 	struct hunks *hunks = context;
-	vec_push(hunks, (struct hunk){ hunk->old_start, hunk->old_lines, hunk->new_start, hunk->new_lines, { 0 } });
+	vec_push(hunks, (struct hunk){ hunk->old_start, hunk->old_lines, hunk->new_start, hunk->new_lines,
+				       .heading = heading_of(hunk) });
 	return 0;
 }
 
@@ -151,8 +159,10 @@ int lines_diff(const struct buf *old, const struct buf *new, struct hunks *hunks
 
 void hunks_free(struct hunks *hunks)
 {
-	vec_each(hunk, hunks)
+	vec_each(hunk, hunks) {
 		buf_free(&hunk->body);
+		free(hunk->heading);
+	}
 	free(hunks->items);
 	*hunks = (struct hunks){ 0 };
 }
@@ -175,6 +185,11 @@ static const char *find_cut(const char *line)
 		if (count++ % 2 == 0)
 			cut = next_line(cut);
 	return *line == '+' || *line == '-' ? cut : NULL;
+}
+
+bool hunk_can_split(const struct hunk *hunk)
+{
+	return find_cut(buf_text(&hunk->body)) != NULL;
 }
 
 bool hunks_split(struct hunks *hunks, size_t index)

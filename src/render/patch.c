@@ -150,7 +150,9 @@ void patch_print_hunk(const struct patch_out *out, const struct hunk *hunk)
 {
 	AUTO_FREE char *old = range(hunk->old_start, hunk->old_lines);
 	AUTO_FREE char *new = range(hunk->new_start, hunk->new_lines);
-	say(out, TINT_CYAN, "@@ -%s +%s @@", old, new);
+	const char *heading = hunk->heading ? hunk->heading : "";
+	AUTO_FREE char *shown = out->form == PATCH_EXACT ? xstrdup(heading) : escape_text(heading);
+	say(out, TINT_CYAN, "@@ -%s +%s @@%s%s", old, new, *shown ? " " : "", shown);
 	if (out->form == PATCH_EXACT) {
 		fwrite(hunk->body.data, 1, hunk->body.len, out->view->out);
 		return;

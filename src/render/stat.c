@@ -1,6 +1,8 @@
 #include "render/stat.h"
 
 #include <inttypes.h>
+#include <locale.h>
+#include <wchar.h>
 
 #include "base/escape.h"
 #include "base/text.h"
@@ -14,24 +16,37 @@ struct layout {
 	int64_t most; /* changed lines in one file */
 };
 
+/* The columns that escaped text takes. That is UTF-8, whatever the user's locale; without C.UTF-8, bytes count. */
+static int width_of(const char *text)
+{
+	const char *at = text;
+	while (*at && !(*at & 0x80))
+		at++;
+	locale_t utf8 = *at ? newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL) : NULL;
+	size_t len = strlen(text);
+	if (!utf8)
+		return (int)len;
+
+	locale_t before = uselocale(utf8);
+	AUTO_FREE wchar_t *wide = xcalloc(len + 1, sizeof(*wide));
+	int width = mbstowcs(wide, text, len) == (size_t)-1 ? -1 : wcswidth(wide, len);
+	uselocale(before);
+	freelocale(utf8);
+	return width < 0 ? (int)len : width;
+}
+
 void stat_add(struct stat_rows *rows, const struct file_patch *patch, const char *remark)
 {
 	AUTO_FREE char *old = escape_path(patch->old.path);
 	AUTO_FREE char *new = escape_path(patch->new.path);
+	char *name = streq(old, new) ? xstrdup(new) : xasprintf("%s => %s", old, new);
 	vec_push(rows,
-		 (struct stat_row){ .name = streq(old, new) ? xstrdup(new) : xasprintf("%s => %s", old, new),
+		 (struct stat_row){ .name = name,
+				    .width = width_of(name),
 				    .binary = patch->binary,
 				    .removed = patch->binary ? patch->old.size : (int64_t)patch->hunks.removed,
 				    .added = patch->binary ? patch->new.size : (int64_t)patch->hunks.added,
 				    .remark = remark });
-}
-
-static int characters(const char *text)
-{
-	int count = 0;
-	for (; *text; text++)
-		count += (*text & 0xc0) != 0x80;
-	return count;
 }
 
 static struct layout lay_out(const struct stat_rows *rows, int columns)
@@ -39,9 +54,8 @@ static struct layout lay_out(const struct stat_rows *rows, int columns)
 	struct layout layout = { .count = 1 };
 	vec_each(row, rows) {
 		/* One long name sticks out, rather than push every other line over the edge. */
-		int width = characters(row->name);
-		if (width > layout.name && width <= columns * 3 / 4)
-			layout.name = width;
+		if (row->width > layout.name && row->width <= columns * 3 / 4)
+			layout.name = row->width;
 		if (row->binary)
 			layout.count = (int)strlen("Bin");
 		else if (row->added + row->removed > layout.most)
@@ -65,8 +79,7 @@ static void print_bar(const struct view *view, const struct layout *layout, int6
 
 static void print_row(const struct view *view, const struct layout *layout, const struct stat_row *row)
 {
-	int width = characters(row->name);
-	fprintf(view->out, " %s%*s | ", row->name, width < layout->name ? layout->name - width : 0, "");
+	fprintf(view->out, " %s%*s | ", row->name, row->width < layout->name ? layout->name - row->width : 0, "");
 	if (row->binary) {
 		fprintf(view->out, "%*s %" PRId64 " -> %" PRId64 " bytes", layout->count, "Bin", row->removed,
 			row->added);

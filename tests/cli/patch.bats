@@ -227,6 +227,22 @@ gits_own_diff() {
 	same "$(aw --check-diff --stat "$PROJECT")" 'In sync.'
 }
 
+@test "a hunk is headed by its function, as git does it, and escaped for a person" {
+	for name in 'int main(void)' "$(printf 'long%.0s' {1..19})name日本語" $'red\033[31m'; do
+		printf '%s\n{\n' "$name" && seq 20
+	done >file
+	inside 'sed -i "s/^9$/nine/" file'
+	run -0 aw --check-diff --patch --color=always
+	contains "$output" '@@ int main(void)'
+	contains "$output" '@@ red\033[31m'
+	same "$(aw --check-diff --patch)" "$(gits_own_diff)"
+}
+
+@test "--stat lines up names of wide and combining characters, in any locale" {
+	inside 'touch 日本語 abcde "$(printf "cafe\314\201")"'
+	same "$(LC_ALL=C aw --check-diff --stat | head -n 3)" $' abcde  | 0\n cafe\314\201   | 0\n 日本語 | 0'
+}
+
 @test "--stat is the one that git writes" {
 	seq 30 >edited
 	seq 3 >gone
