@@ -2,6 +2,7 @@
 #pragma once
 
 #include "render/view.h"
+#include "sys/report.h"
 
 enum answer {
 	ANSWER_YES = 'y',
@@ -16,9 +17,10 @@ enum answer {
 
 struct question {
 	const struct view *view;
+	struct report *report;
 	const char *verb;   /* "Apply" */
 	const char *object; /* "this hunk (1/3)" */
-	const char *rest;   /* what ANSWER_ALL and ANSWER_NONE also cover, as in "in this file"; or NULL */
+	const char *rest;   /* what ANSWER_ALL and ANSWER_NONE also cover, as in "of this file"; or NULL */
 	bool can_split;
 	bool can_open;
 };

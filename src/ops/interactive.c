@@ -90,6 +90,7 @@ static int ask_whole(const struct interview *interview, const struct change *cha
 	bool directory = is_directory_change(change);
 	bool only_mode = S_ISDIR(change->host.mode) && S_ISDIR(change->ours.mode);
 	struct question question = { .view = &interview->view,
+				     .report = interview->context->report,
 				     .verb = interview->applying ? "Apply" : "Discard",
 				     .object = directory ? "this, with all that is in it" : "this change",
 				     .rest = in_directory ? "of this directory" : NULL,

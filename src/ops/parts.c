@@ -5,6 +5,7 @@
 
 struct parts {
 	const struct view *view;
+	struct report *report;
 	struct version old;
 	struct version new;
 	struct buf base;
@@ -60,13 +61,18 @@ static bool changes_mode(const struct change *change)
 	return synced_mode(change->host.mode) != change->ours.mode;
 }
 
+static enum answer ask(const struct parts *parts, const char *object, bool can_split)
+{
+	return question_ask(&(struct question){ parts->view, parts->report, "Apply", object, "of this file",
+						can_split, false });
+}
+
 static void ask_mode(struct parts *parts, const struct change *change)
 {
 	AUTO_FREE char *object = xasprintf("the change of mode from %o to %o",
 					   synced_mode(change->host.mode) & ALLPERMS, change->ours.mode & ALLPERMS);
 	do
-		parts->last = question_ask(
-			&(struct question){ parts->view, "Apply", object, "of this file", false, false });
+		parts->last = ask(parts, object, false);
 	while (parts->last == ANSWER_SHOW);
 	parts->mode_chosen = answer_accepts(parts->last);
 }
@@ -76,8 +82,7 @@ static void split(struct parts *parts, size_t index)
 	size_t count = 1;
 	while (hunks_split(&parts->hunks, index + count - 1))
 		count++;
-	view_say(parts->view, TINT_BOLD,
-		 count > 1 ? "Split into %zu hunks." : "That is %zu change; it cannot be split.", count);
+	view_say(parts->view, TINT_BOLD, "Split into %zu hunks.", count);
 	view_end_line(parts->view);
 }
 
@@ -86,8 +91,7 @@ static void ask_hunk(struct parts *parts, size_t index)
 	do {
 		patch_print_hunk(&(struct patch_out){ parts->view, PATCH_READABLE }, &parts->hunks.items[index]);
 		AUTO_FREE char *object = xasprintf("this hunk (%zu/%zu)", index + 1, parts->hunks.len);
-		parts->last = question_ask(
-			&(struct question){ parts->view, "Apply", object, "of this file", true, false });
+		parts->last = ask(parts, object, hunk_can_split(&parts->hunks.items[index]));
 		if (parts->last == ANSWER_SPLIT)
 			split(parts, index);
 	} while (parts->last == ANSWER_SPLIT || parts->last == ANSWER_SHOW);
@@ -130,7 +134,8 @@ static int leaves_the_rest(const struct pending *pending, const struct change *c
 int parts_choose(const struct view *view, const struct pending *pending, struct change *change, bool *quit,
 		 struct error *err)
 {
-	AUTO(parts) parts = { .view = view, .old = VERSION_INIT, .new = VERSION_INIT };
+	AUTO(parts)
+	parts = { .view = view, .report = pending->workspace.report, .old = VERSION_INIT, .new = VERSION_INIT };
 	int offered = load(pending, change, &parts, err);
 	if (offered <= 0)
 		return offered < 0 ? -1 : PARTS_NOT_OFFERED;

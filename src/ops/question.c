@@ -1,5 +1,6 @@
 #include "ops/question.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <poll.h>
 #include <unistd.h>
@@ -10,11 +11,11 @@
 static const struct reply {
 	enum answer answer;
 	const char *word;
-	const char *meaning;
+	const char *meaning; /* NULL for what the question proposes */
 } replies[] = {
-	{ ANSWER_YES, "yes", "this one" },
+	{ ANSWER_YES, "yes", NULL },
 	{ ANSWER_NO, "no", "leave it pending" },
-	{ ANSWER_ALL, "all", "this one" },
+	{ ANSWER_ALL, "all", NULL },
 	{ ANSWER_NONE, "done", "leave it pending" },
 	{ ANSWER_QUIT, "quit", "leave it and all the rest pending; earlier answers hold" },
 	{ ANSWER_SPLIT, "split", "cut the hunk into smaller ones" },
@@ -24,6 +25,8 @@ static const struct reply {
 
 static bool is_offered(const struct question *question, enum answer answer)
 {
+	if (answer == ANSWER_ALL || answer == ANSWER_NONE)
+		return question->rest != NULL;
 	return answer == ANSWER_SPLIT ? question->can_split : answer != ANSWER_OPEN || question->can_open;
 }
 
@@ -59,8 +62,13 @@ static void explain(const struct question *question)
 	for (const struct reply *reply = replies; reply < replies + ARRAY_LEN(replies); reply++) {
 		if (!is_offered(question, reply->answer))
 			continue;
-		view_say(question->view, TINT_YELLOW, "%c - %s: %s", reply->answer, reply->word, reply->meaning);
-		if (question->rest && (reply->answer == ANSWER_ALL || reply->answer == ANSWER_NONE))
+		view_say(question->view, TINT_YELLOW, "%c - %s: ", reply->answer, reply->word);
+		if (reply->meaning)
+			view_put(question->view, TINT_YELLOW, reply->meaning);
+		else
+			view_say(question->view, TINT_YELLOW, "%c%s it", tolower(*question->verb),
+				 question->verb + 1);
+		if (reply->answer == ANSWER_ALL || reply->answer == ANSWER_NONE)
 			view_say(question->view, TINT_YELLOW, ", and the rest %s too", question->rest);
 		view_end_line(question->view);
 	}
@@ -86,8 +94,12 @@ enum answer question_ask(const struct question *question)
 		/* Otherwise the terminal has echoed the end of the line. */
 		if (!answered || !isatty(STDIN_FILENO))
 			view_end_line(question->view);
-		if (!answered)
+		if (!answered) {
+			fflush(question->view->out);
+			report_warning(question->report,
+				       "standard input has no more answers, so the rest stays pending");
 			return ANSWER_QUIT;
+		}
 		const struct reply *reply = understand(question, line.len ? text_trim(line.data) : "");
 		if (reply)
 			return reply->answer;

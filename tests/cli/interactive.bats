@@ -22,7 +22,7 @@ words_in() { grep '[a-z]' "$1" | xargs; }
 	inside 'echo 1 >a; echo 2 >b; rm gone'
 	run -0 answer --sync-out y n y
 	contains "$output" $'A a\ndiff --git a/a b/a'
-	contains "$output" $'+1\nApply this change [y,n,a,d,q,p,?]?'
+	contains "$output" $'+1\nApply this change [y,n,q,p,?]?'
 	same "$(ls)" a
 	pending_is 'A b'
 }
@@ -82,7 +82,8 @@ words_in() { grep '[a-z]' "$1" | xargs; }
 	inside 'printf "one\n2\n4\n5\n6\nseven" >file'
 	run -0 answer --sync-out s n s y y
 	contains "$output" 'Split into 3 hunks.'
-	contains "$output" 'cannot be split'
+	contains "$output" '(1/1) [y,n,a,d,q,s,p,?]'
+	contains "$output" '(2/3) [y,n,a,d,q,p,?]'
 	cmp file <(printf '1\n2\n4\n5\n6\nseven')
 	aw --sync-out
 	cmp file <(printf 'one\n2\n4\n5\n6\nseven')
@@ -120,7 +121,7 @@ words_in() { grep '[a-z]' "$1" | xargs; }
 @test "a new directory is one question" {
 	inside 'mkdir -p a/deep b; touch a/1 a/deep/2 b/3'
 	run -0 answer --sync-out y n
-	contains "$output" $'A a/ (2 files)\nApply this, with all that is in it [y,n,a,d,q,o,p,?]?'
+	contains "$output" $'A a/ (2 files)\nApply this, with all that is in it [y,n,q,o,p,?]?'
 	same "$(find . -type f | sort | xargs)" './a/1 ./a/deep/2'
 	pending_is 'A b/ (1 file)'
 }
@@ -172,7 +173,8 @@ words_in() { grep '[a-z]' "$1" | xargs; }
 @test "without answers nothing is applied or discarded" {
 	inside 'touch file'
 	for action in --sync-out --sync-in; do
-		aw "$action" --interactive </dev/null
+		run -0 --separate-stderr aw "$action" --interactive </dev/null
+		contains "$stderr" 'no more answers'
 		aw "$action" --interactive </dev/zero
 		pending_is 'A file'
 	done
@@ -214,8 +216,9 @@ words_in() { grep '[a-z]' "$1" | xargs; }
 
 @test "an unknown answer gets help and the question again" {
 	inside 'touch file'
-	run -0 answer --sync-out maybe '' o ' YES '
-	same "$(grep -c '^q - quit' <<<"$output")" 3
+	contains "$(answer --sync-in '?' n)" 'y - yes: discard it'
+	run -0 answer --sync-out maybe '' o a ' YES '
+	same "$(grep -c '^y - yes: apply it' <<<"$output")" 4
 	[ -e file ]
 }
 
