@@ -19,6 +19,8 @@ void strv_extend(struct strv *list, const struct strv *more);
 void strv_remove(struct strv *list, size_t index);
 bool strv_has(const struct strv *list, const char *text);
 void strv_sort(struct strv *list);
+/* Sorts the list, and counts each of its strings once. */
+size_t strv_count_distinct(struct strv *list);
 
 /* Adds each field of data. A separator at the very end closes the last field and starts none. */
 void strv_split(struct strv *list, const char *data, size_t len, char separator);

@@ -38,6 +38,8 @@ int git_contains(const struct git *git, const char *tip, const char *commit, str
 /* Sets *id to what name resolves to, or to NULL. */
 int git_resolve(const struct git *git, const char *name, char **id, struct error *err);
 
+/* A path as git reads one in a list of alternates, for the caller to free. */
+char *git_quote(const char *path);
 bool git_is_id(const char *text);
 
 /* Equality of ids or names, of which either may be NULL. */

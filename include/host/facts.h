@@ -39,6 +39,7 @@ struct facts {
 	const struct strv *projects;
 	char *const *environment;
 
+	struct strv git_dirs; /* of the projects, where they lie outside */
 	VEC(struct host_mount) mounts;
 	VEC(struct host_link) links;
 	VEC(struct host_secret) secrets;

@@ -11,3 +11,7 @@ int access_read(struct context *context, struct projects *projects, struct strv 
 
 /* Finds, locks and opens them; with --dry-run, only reads. They are not yet settled. */
 int access_write(struct context *context, struct projects *projects, struct error *err);
+/* The same, and settles them. */
+int access_settled(struct context *context, struct projects *projects, struct error *err);
+/* Fails, short of --force, if a power loss may have cut the project's files short. */
+int access_check_complete(const struct context *context, const struct project *project, struct error *err);

@@ -32,6 +32,9 @@ operation op_unlock;
 operation op_doctor;
 operation op_demo;
 
-/* What op_sync_out() and op_sync_in() do with projects that are locked, open and settled. */
+/* Shows reviewed projects as --check-diff --patch does. */
+int show_patch(const struct context *context, const struct projects *projects, struct error *err);
+/* What op_import(), op_sync_out() and op_sync_in() do with projects that are locked, open and settled. */
+int import_projects(struct context *context, struct projects *projects, enum import how, struct error *err);
 int sync_out_projects(struct context *context, struct projects *projects, struct error *err);
 int sync_in_projects(struct context *context, struct projects *projects, struct error *err);

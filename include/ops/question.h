@@ -28,6 +28,9 @@ struct question {
 /* Asks until it gets an answer that is on offer. The end of input is ANSWER_QUIT. */
 enum answer question_ask(const struct question *question);
 
+/* Returns the place of the word that was typed, whole or by its first letter. The end of input picks the last. */
+int question_pick(const struct view *view, const char *text, const char *const *words);
+
 static inline bool answer_accepts(enum answer answer)
 {
 	return answer == ANSWER_YES || answer == ANSWER_ALL;

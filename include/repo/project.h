@@ -1,11 +1,31 @@
 /* A project with all that is pending in its sandbox: what a review shows and a sync acts on. */
 #pragma once
 
-#include "change/pending.h"
-#include "policy/policy.h"
+#include "git/place.h"
+#include "repo/imports.h"
+#include "repo/repository.h"
+#include "repo/rules.h"
+
+/* What the changes to a git directory outside the project are shown below. */
+#define EXTERNAL_GIT_NAME ".git"
 
 struct project {
+	/* Borrowed. */
+	const struct user *user;
+	const struct policy *policy;
+	const struct strv *siblings; /* the projects that a run shows with it, or NULL */
+
 	struct pending files;
+	struct git_place place; /* of the work tree that holds it; zeroed if none does */
+	struct pending git;     /* over that one's git directory if it lies outside; else sandbox.project is NULL */
+	bool shows_git;         /* the run at hand mounts that layer */
+	int start_index;        /* the host's index as the run at hand found it, or -1 */
+	struct imports imports;
+
+	/* The review. */
+	bool reviewed; /* and the layers have not changed since */
+	struct rules rules;
+	struct repositories repositories;
 };
 
 struct projects {
@@ -13,22 +33,23 @@ struct projects {
 	size_t len;
 };
 
-/* Looks the sandbox up, changing nothing. */
-int project_find(struct project *project, const struct state *state, const char *path, struct error *err);
+#define EACH_LAYER(layer, owner, with_git)               \
+	for (__auto_type layer = &(owner)->files; layer; \
+	     layer = layer == &(owner)->files && (with_git) ? &(owner)->git : NULL)
+#define project_each_layer(layer, owner) EACH_LAYER(layer, owner, (owner)->git.sandbox.project)
+#define project_each_shown_layer(layer, owner) EACH_LAYER(layer, owner, (owner)->shows_git)
 
+static inline const char *layer_prefix(const struct project *project, const struct pending *layer)
+{
+	return layer == &project->git ? EXTERNAL_GIT_NAME : "";
+}
+
+/* Looks the sandbox up, changing nothing. */
+int project_find(struct project *project, const struct state *state, const struct policy *policy, const char *path,
+		 struct error *err);
 /* Takes the lock of a sandbox that exists, or with create of a new one. */
 int project_lock(struct project *project, bool create, struct error *err);
-
 /* Opens the layers. If they hold anything, the process takes the power to override their modes. */
 int project_open(struct project *project, struct owner *owner, struct report *report, struct error *err);
-
-/* Whether project_settle() would alter what a review shows. */
-bool project_is_unsettled(const struct project *project);
-int project_settle(struct project *project, struct error *err);
-
-/* Finds the changes, and marks those that are held, excluded or moved. Needs no lock. */
-int project_review(struct project *project, const struct policy *policy, struct error *err);
-
-/* How many changes a listing shows. */
-size_t project_count_changes(const struct project *project);
+bool project_was_cut_short(const struct project *project);
 void projects_free(struct projects *projects);

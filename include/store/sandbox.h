@@ -24,6 +24,10 @@ struct sandbox {
 /* Looks the sandbox up, changing nothing. It need not exist; one in a newer format is an error. */
 int sandbox_find(struct sandbox *sandbox, const struct state *state, const char *project, struct error *err);
 
+/* The same for the layer over a project's git directory, which lives in the project's sandbox and under its lock.
+ */
+int sandbox_find_part(struct sandbox *part, const struct sandbox *whole, const struct state *state,
+		      const char *git_dir, struct error *err);
 /* Makes the directory, so that it can be locked. */
 int sandbox_create(struct sandbox *sandbox, struct error *err);
 

@@ -51,6 +51,15 @@ void strv_sort(struct strv *list)
 	vec_sort(list, compare_strings);
 }
 
+size_t strv_count_distinct(struct strv *list)
+{
+	size_t count = 0;
+	strv_sort(list);
+	for (size_t i = 0; i < list->len; i++)
+		count += i == 0 || strcmp(list->items[i - 1], list->items[i]) != 0;
+	return count;
+}
+
 void strv_split(struct strv *list, const char *data, size_t len, char separator)
 {
 	for (size_t at = 0; at < len;) {

@@ -50,7 +50,8 @@ static int act(const struct policy *policy, const struct user *user, struct repo
 		[ACTION_RUN] = op_run,           [ACTION_CHECK_DIFF] = op_check_diff,
 		[ACTION_SYNC_OUT] = op_sync_out, [ACTION_SYNC_IN] = op_sync_in,
 		[ACTION_UNDO] = op_undo,         [ACTION_UNLOCK] = op_unlock,
-		[ACTION_DOCTOR] = op_doctor,     [ACTION_DEMO] = op_demo,
+		[ACTION_IMPORT] = op_import,     [ACTION_DOCTOR] = op_doctor,
+		[ACTION_DEMO] = op_demo,
 	};
 	report->verbosity = policy->verbosity;
 	AUTO(context) context = { policy, user, report, { stdout, wants_color(policy) }, STATE_INIT, { 0 }, false };

@@ -142,6 +142,19 @@ int git_resolve(const struct git *git, const char *name, char **id, struct error
 	return git_ask(git, ARGV("rev-parse", "--quiet", "--verify", name), id, err) < 0 ? -1 : 0;
 }
 
+char *git_quote(const char *path)
+{
+	struct buf quoted = { 0 };
+	buf_puts(&quoted, "\"");
+	for (; *path; path++)
+		if (strchr("\"\\\n", *path))
+			buf_printf(&quoted, "\\%03o", *path);
+		else
+			buf_add(&quoted, path, 1);
+	buf_puts(&quoted, "\"");
+	return buf_take(&quoted);
+}
+
 bool git_is_id(const char *text)
 {
 	size_t len = strspn(text, "0123456789abcdef");

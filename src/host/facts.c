@@ -173,6 +173,7 @@ void facts_free(struct facts *facts)
 	free(facts->mounts.items);
 	free(facts->links.items);
 	free(facts->secrets.items);
+	strv_free(&facts->git_dirs);
 	strv_free(&facts->used_skips);
 	free(facts->program);
 	free(facts->passwd);

@@ -4,7 +4,9 @@
 
 #include "change/sync.h"
 #include "ops/choose.h"
+#include "repo/rest.h"
 #include "store/lock.h"
+#include "store/running.h"
 
 void context_free(struct context *context)
 {
@@ -23,7 +25,8 @@ int access_find(struct context *context, struct projects *projects, struct strv 
 
 	projects->items = xcalloc(chosen.len, sizeof(*projects->items));
 	vec_each(path, &chosen)
-		if (project_find(&projects->items[projects->len++], &context->state, *path, err) < 0)
+		if (project_find(&projects->items[projects->len++], &context->state, context->policy, *path, err) <
+		    0)
 			return -1;
 	return 0;
 }
@@ -68,5 +71,27 @@ int access_write(struct context *context, struct projects *projects, struct erro
 	vec_each(project, projects)
 		if (project_open(project, &context->owner, context->report, err) < 0)
 			return -1;
+	return 0;
+}
+
+int access_settled(struct context *context, struct projects *projects, struct error *err)
+{
+	if (access_write(context, projects, err) < 0)
+		return -1;
+	vec_each(project, projects)
+		if (!context->policy->dry_run && project_settle(project, err) < 0)
+			return -1;
+	return 0;
+}
+
+int access_check_complete(const struct context *context, const struct project *project, struct error *err)
+{
+	project_each_layer(layer, project)
+		if (running_lost_power(&layer->sandbox) && !context->policy->force)
+			return fail(
+				err,
+				"%s: the machine went down during a run, so its files may be incomplete; check them "
+				"with --check-diff --patch, then add --force",
+				layer->sandbox.label);
 	return 0;
 }

@@ -1,28 +1,94 @@
 #include "ops/after.h"
 
+#include <termios.h>
+#include <unistd.h>
+
 #include "base/escape.h"
-#include "base/text.h"
+#include "ops/outcome.h"
+#include "ops/question.h"
+#include "render/review.h"
 
-int after_run(struct context *context, struct projects *projects, struct error *err)
+static int count_pending(struct projects *projects, struct tally *tally, struct error *err)
 {
-	if (context->report->verbosity == VERBOSITY_QUIET)
-		return 0;
+	vec_each(project, projects) {
+		if (!project->reviewed && project_review(project, err) < 0)
+			return -1;
+		tally_add(tally, project);
+	}
+	return 0;
+}
 
-	size_t changes = 0;
+static void summarise(const struct context *context, const struct projects *projects, struct tally tally)
+{
 	AUTO(buf) labels = { 0 };
 	AUTO(buf) words = { 0 };
 	vec_each(project, projects) {
-		if (project_review(project, context->policy, err) < 0)
-			return -1;
-		changes += project_count_changes(project);
 		AUTO_FREE char *word = escape_shell(project->files.sandbox.project);
 		buf_printf(&labels, "%s%s", labels.len ? ", " : "", project->files.sandbox.label);
 		buf_printf(&words, " %s", word);
 	}
-	if (changes)
-		report_note(context->report, "%zu change%s pending; review with: agentwrap --check-diff%s", changes,
-			    plural(changes), words.data);
+	AUTO_FREE char *amount = outcome_amount(tally);
+	if (amount)
+		report_note(context->report, "%s pending; review with: agentwrap --check-diff%s", amount,
+			    words.data);
 	else
 		report_note(context->report, "no changes in %s", labels.data);
-	return 0;
+}
+
+enum decision { DECISION_APPLY, DECISION_DISCARD, DECISION_PATCH, DECISION_KEEP };
+
+/* Only a person at a terminal is asked: what is left in a pipe was meant for the command. */
+static int ask(struct context *context, const struct projects *projects, struct error *err)
+{
+	if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO)) {
+		report_note(context->report, "there is no terminal to ask on, so the changes are kept");
+		return DECISION_KEEP;
+	}
+	render_review(&context->view, projects, LIST_ALL);
+	/* Nor does it count if it was typed for the command, or if the command made the terminal send it. */
+	tcflush(STDIN_FILENO, TCIFLUSH);
+	for (;;) {
+		int decision =
+			question_pick(&context->view, "[a]pply, [d]iscard, show the [p]atch, or [k]eep for later?",
+				      ARGV("apply", "discard", "patch", "keep"));
+		if (decision != DECISION_PATCH)
+			return decision;
+		if (show_patch(context, projects, err) < 0)
+			return -1;
+	}
+}
+
+int after_run(struct context *context, struct projects *projects, struct error *err)
+{
+	enum after after = (enum after)context->policy->after.value;
+	struct tally tally = { 0 };
+	if (after == AFTER_KEEP && context->report->verbosity == VERBOSITY_QUIET)
+		return 0;
+	if (count_pending(projects, &tally, err) < 0)
+		return -1;
+
+	/* Standard output is the command's alone. */
+	context->view = (struct view){ stderr, context->view.color && isatty(STDERR_FILENO) };
+	int decision = after == AFTER_SYNC_OUT ? DECISION_APPLY : DECISION_KEEP;
+	if (!tally.changes && !tally.git)
+		decision = DECISION_KEEP;
+	else if (after == AFTER_ASK)
+		decision = ask(context, projects, err);
+	else if (after == AFTER_IMPORT || after == AFTER_IMPORT_FF) {
+		tally = (struct tally){ 0 };
+		if (import_projects(context, projects, after == AFTER_IMPORT ? IMPORT_BRANCH : IMPORT_FF_ONLY,
+				    err) < 0 ||
+		    count_pending(projects, &tally, err) < 0)
+			return -1;
+		if (!tally.changes && !tally.git)
+			return 0;
+	}
+
+	if (decision == DECISION_APPLY)
+		return sync_out_projects(context, projects, err) < 0 ? -1 : 0;
+	if (decision == DECISION_DISCARD)
+		return sync_in_projects(context, projects, err) < 0 ? -1 : 0;
+	if (decision == DECISION_KEEP)
+		summarise(context, projects, tally);
+	return decision < 0 ? -1 : 0;
 }

@@ -4,12 +4,15 @@
 #include "ops/access.h"
 #include "ops/diff.h"
 #include "ops/pager.h"
+#include "render/commits.h"
 #include "render/review.h"
+#include "repo/review.h"
 #include "store/running.h"
 
 struct review {
-	const struct policy *policy;
 	const struct projects *projects;
+	bool patch;
+	bool stat;
 	bool for_person;
 	int columns;
 };
@@ -29,8 +32,9 @@ static int print_stat(const struct view *view, const struct review *review, cons
 		      struct error *err)
 {
 	AUTO(stat_rows) rows = { 0 };
-	if (diff_count(&rows, &project->files, "", err) < 0)
-		return -1;
+	project_each_layer(layer, project)
+		if (diff_count(&rows, layer, layer_prefix(project, layer), err) < 0)
+			return -1;
 	stat_print(view, &rows, review->columns);
 	return 0;
 }
@@ -39,35 +43,37 @@ static int print_patch(const struct view *view, const struct review *review, con
 		       struct error *err)
 {
 	struct patch_out out = { view, review->for_person ? PATCH_READABLE : PATCH_EXACT };
-	if (diff_print_notes(view, &project->files, "", err) < 0)
-		return -1;
+	project_each_layer(layer, project)
+		if (diff_print_notes(view, layer, layer_prefix(project, layer), err) < 0)
+			return -1;
 	return diff_print(&out, &project->files, "", err);
 }
 
 static int print_lines(const struct view *view, const struct review *review, const struct project *project,
 		       struct error *err)
 {
-	const struct policy *policy = review->policy;
 	if (review->projects->len > 1) {
-		view_say(view, TINT_BOLD, "%s%s:", policy->patch ? "# " : "", project->files.sandbox.project);
+		view_say(view, TINT_BOLD, "%s%s:", review->patch ? "# " : "", project->files.sandbox.project);
 		view_end_line(view);
 	}
-	if (policy->stat && print_stat(view, review, project, err) < 0)
+	vec_each(repository, &project->repositories)
+		list_repository(view, project, repository, LIST_ALL, review->patch);
+	if (review->stat && print_stat(view, review, project, err) < 0)
 		return -1;
-	if (policy->stat && policy->patch)
+	if (review->stat && review->patch)
 		view_end_line(view);
-	return policy->patch ? print_patch(view, review, project, err) : 0;
+	return review->patch ? print_patch(view, review, project, err) : 0;
 }
 
 static int print_review(const struct view *view, const void *subject, struct error *err)
 {
 	const struct review *review = subject;
-	if (!review->policy->patch && !review->policy->stat) {
+	if (!review->patch && !review->stat) {
 		render_review(view, review->projects, LIST_ALL);
 		return 0;
 	}
 	vec_each(project, review->projects)
-		if (project_count_changes(project) && print_lines(view, review, project, err) < 0)
+		if (project_is_pending(project) && print_lines(view, review, project, err) < 0)
 			return -1;
 	return 0;
 }
@@ -79,17 +85,34 @@ static int columns_of(const struct view *view)
 	return ioctl(fileno(view->out), TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_COLUMNS;
 }
 
-static int show(const struct context *context, const struct projects *projects, const struct strv *paths,
-		bool pending, struct error *err)
+static bool is_for_person(const struct view *view)
+{
+	return view->color || isatty(fileno(view->out));
+}
+
+static int page_review(const struct view *view, const struct projects *projects, bool patch, bool stat,
+		       struct error *err)
+{
+	AUTO(strv) paths = { 0 };
+	vec_each(project, projects)
+		strv_add(&paths, project->files.sandbox.project);
+	struct review review = { projects, patch, stat, is_for_person(view), columns_of(view) };
+	return page(view, &paths, print_review, &review, err);
+}
+
+int show_patch(const struct context *context, const struct projects *projects, struct error *err)
+{
+	return page_review(&context->view, projects, true, false, err);
+}
+
+static int show(const struct context *context, const struct projects *projects, bool pending, struct error *err)
 {
 	const struct view *view = &context->view;
-	struct review review = { context->policy, projects, view->color || isatty(fileno(view->out)),
-				 columns_of(view) };
 	if (context->policy->json)
 		render_review_json(view, projects, NULL);
 	else if (pending)
-		return page(view, paths, print_review, &review, err);
-	else if (context->policy->patch && !review.for_person)
+		return page_review(view, projects, context->policy->patch, context->policy->stat, err);
+	else if (context->policy->patch && !is_for_person(view))
 		report_note(context->report, "in sync, so the patch is empty");
 	else
 		fputs("In sync.\n", view->out);
@@ -108,11 +131,11 @@ int op_check_diff(struct context *context, struct error *err)
 	if (access_read(context, &projects, &paths, err) < 0)
 		return -1;
 
-	size_t pending = 0;
+	bool pending = false;
 	vec_each(project, &projects) {
-		if (project_review(project, policy, err) < 0)
+		if (!project->reviewed && project_review(project, err) < 0)
 			return -1;
-		pending += project_count_changes(project);
+		pending |= project_is_pending(project);
 		if (running_lost_power(&project->files.sandbox))
 			report_warning(context->report,
 				       "%s: the machine went down during a run, so its files may be incomplete",
@@ -120,7 +143,7 @@ int op_check_diff(struct context *context, struct error *err)
 	}
 	remember(context, &projects, &paths);
 
-	if (show(context, &projects, &paths, pending, err) < 0)
+	if (show(context, &projects, pending, err) < 0)
 		return -1;
 	return policy->exit_code && pending ? EXIT_NOT_ALL_DONE : 0;
 }

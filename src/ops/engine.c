@@ -30,16 +30,18 @@ static int engine_for(const struct context *context, const struct sandbox *sandb
 static bool may_use_fuse(const struct context *context, const struct projects *projects)
 {
 	vec_each(project, projects)
-		if (project->files.sandbox.engine == ENGINE_FUSE && sandbox_has_layer(&project->files.sandbox))
-			return true;
+		project_each_shown_layer(layer, project)
+			if (layer->sandbox.engine == ENGINE_FUSE && sandbox_has_layer(&layer->sandbox))
+				return true;
 	return context->policy->backend.value != BACKEND_KERNEL;
 }
 
 static struct sandbox *sandbox_of(struct projects *projects, const struct step *step)
 {
 	vec_each(project, projects)
-		if (step->kind == STEP_PROJECT && streq(project->files.sandbox.project, step->source))
-			return &project->files.sandbox;
+		project_each_shown_layer(layer, project)
+			if (step->kind == STEP_PROJECT && streq(layer->sandbox.project, step->source))
+				return &layer->sandbox;
 	return NULL;
 }
 
@@ -50,13 +52,15 @@ int choose_engines(const struct context *context, struct projects *projects, con
 	if (may_use_fuse(context, projects))
 		overlays->fuse_program = kernel_find_fuse(&no_fuse);
 
-	vec_each(project, projects) {
-		struct sandbox *sandbox = &project->files.sandbox;
-		int engine = engine_for(context, sandbox, &no_fuse, err);
-		if (engine < 0 || (sandbox->locked && sandbox_set_engine(sandbox, (enum engine)engine, err) < 0))
-			return -1;
-		sandbox->engine = (enum engine)engine;
-	}
+	vec_each(project, projects)
+		project_each_shown_layer(layer, project) {
+			struct sandbox *sandbox = &layer->sandbox;
+			int engine = engine_for(context, sandbox, &no_fuse, err);
+			if (engine < 0 || (project->files.sandbox.locked &&
+					   sandbox_set_engine(sandbox, (enum engine)engine, err) < 0))
+				return -1;
+			sandbox->engine = (enum engine)engine;
+		}
 
 	vec_each(step, &plan->steps) {
 		if (!step_is_overlay(step))

@@ -4,7 +4,8 @@
 
 #include "ops/diff.h"
 #include "ops/parts.h"
-#include "render/list.h"
+#include "render/commits.h"
+#include "repo/carry.h"
 
 struct interview {
 	struct context *context;
@@ -192,4 +193,17 @@ int interact(struct context *context, struct pending *pending, bool applying, st
 	if (any)
 		view_end_line(&interview.view);
 	return 0;
+}
+
+void interact_on_git(struct context *context, struct project *project, bool applying)
+{
+	struct view view = context->policy->json ? (struct view){ stderr, false } : context->view;
+	const char *text = applying ? "Apply this to the repository [y,n]?" : "Discard this [y,n]?";
+	vec_each(repository, &project->repositories) {
+		repository->excluded |= context->has_quit || (applying && carry_is_excluded(project, repository));
+		if (!repository_is_shown(repository))
+			continue;
+		list_repository(&view, project, repository, LIST_ALL, false);
+		repository->excluded = question_pick(&view, text, ARGV("yes", "no")) != 0;
+	}
 }

@@ -106,3 +106,19 @@ enum answer question_ask(const struct question *question)
 		explain(question);
 	}
 }
+
+int question_pick(const struct view *view, const char *text, const char *const *words)
+{
+	for (;;) {
+		AUTO(buf) line = { 0 };
+		view_say(view, TINT_BOLD, "%s ", text);
+		fflush(view->out);
+		bool answered = read_line(&line);
+		if (!answered || !isatty(STDIN_FILENO))
+			view_end_line(view);
+		const char *typed = line.len ? text_trim(line.data) : "";
+		for (int i = 0; words[i]; i++)
+			if (answered ? *typed && strncasecmp(typed, words[i], strlen(typed)) == 0 : !words[i + 1])
+				return i;
+	}
+}

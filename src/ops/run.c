@@ -1,9 +1,10 @@
 #include "change/census.h"
-#include "change/sync.h"
 #include "ops/access.h"
 #include "ops/after.h"
 #include "ops/engine.h"
 #include "render/plan.h"
+#include "repo/expose.h"
+#include "repo/rest.h"
 #include "run/supervisor.h"
 #include "store/running.h"
 #include "store/session.h"
@@ -37,9 +38,12 @@ static int make_plan(struct context *context, struct run *run, struct error *err
 		.user = context->user, .policy = context->policy, .projects = &run->paths, .environment = environ
 	};
 	AUTO_FREE char *history = session_history_path(run->session);
-	if (facts_gather(&run->facts, context->report, err) < 0)
+	expose_repositories(&run->projects, &run->facts);
+	if (facts_gather(&run->facts, context->report, err) < 0 ||
+	    plan_build(&run->plan, &run->facts, history, err) < 0)
 		return -1;
-	return plan_build(&run->plan, &run->facts, history, err);
+	expose_without_signing(&run->projects, &run->plan);
+	return 0;
 }
 
 static int show_plan(struct context *context, struct run *run, struct error *err)
@@ -57,10 +61,11 @@ static int settle_all(struct context *context, struct run *run, bool before, str
 	vec_each(project, &run->projects) {
 		if (project_open(project, &context->owner, context->report, err) < 0)
 			return -1;
-		project->files.workspace.census = censuses_find(&run->censuses, project->files.sandbox.project);
-		if (project_settle(project, err) == 0)
+		project_each_shown_layer(layer, project)
+			layer->workspace.census = censuses_find(&run->censuses, layer->sandbox.project);
+		if (project_settle(project, err) == 0 && (!before || project_catch_up(project, err) == 0))
 			continue;
-		if (!before || sync_was_cut_short(&project->files.sandbox))
+		if (!before || project_was_cut_short(project))
 			return -1;
 		report_error(context->report, err);
 		error_free(err);
@@ -90,7 +95,10 @@ static int prepare(struct context *context, struct run *run, struct error *err)
 	state_remember(&context->state, RECORD_LAST_RUN, &run->paths);
 	vec_each(project, &run->projects) {
 		sandbox_set_reviewed(&project->files.sandbox, false);
-		if (begin(run, &project->files.sandbox, err) < 0)
+		project_each_shown_layer(layer, project)
+			if (begin(run, &layer->sandbox, err) < 0)
+				return -1;
+		if (project_begin_run(project, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -1,11 +1,12 @@
 #include <errno.h>
 
-#include "base/text.h"
 #include "change/select.h"
 #include "ops/access.h"
 #include "ops/interactive.h"
 #include "ops/limit.h"
-#include "render/review.h"
+#include "ops/outcome.h"
+#include "repo/carry.h"
+#include "repo/rest.h"
 
 static bool takes_everything(const struct policy *policy)
 {
@@ -15,51 +16,68 @@ static bool takes_everything(const struct policy *policy)
 static int choose(struct context *context, struct project *project, struct error *err)
 {
 	const struct policy *policy = context->policy;
-	struct pending *files = &project->files;
-	if (project_review(project, policy, err) < 0) {
+	if (project_review(project, err) < 0) {
 		/* A layer that cannot even be read can still be set aside whole. */
 		if (!takes_everything(policy))
 			return -1;
 		report_detail(context->report, "%s", err->text);
 		error_free(err);
 	}
-	select_permitted(&files->changes, (struct permissions){ true, true, true });
-	if (policy->interactive && interact(context, files, false, err) < 0)
-		return -1;
-	select_discardable(&files->changes);
-	return limit_undo(policy, &files->sandbox, &(struct sync){ .changes = &files->changes }, false, err);
+	project_each_layer(layer, project) {
+		select_permitted(&layer->changes, (struct permissions){ true, true, true });
+		if (policy->interactive && interact(context, layer, false, err) < 0)
+			return -1;
+	}
+	if (policy->interactive)
+		interact_on_git(context, project, false);
+	carry_discard(project);
+	project_each_layer(layer, project) {
+		select_discardable(&layer->changes);
+		if (limit_undo(policy, &layer->sandbox, &(struct sync){ .changes = &layer->changes }, false, err) <
+		    0)
+			return -1;
+	}
+	return 0;
 }
 
-static int discard(const struct policy *policy, struct pending *pending, struct error *err)
+static int discard_layer(const struct policy *policy, struct pending *layer, struct error *err)
 {
-	struct sync sync = { .changes = &pending->changes, .whole = takes_everything(policy) };
-	if (policy->dry_run ||
-	    !(sync.whole ? sandbox_has_layer(&pending->sandbox) : select_count(sync.changes) > 0))
-		return 0;
-	if (limit_undo(policy, &pending->sandbox, &sync, false, err) < 0)
+	struct sync sync = { .changes = &layer->changes, .whole = takes_everything(policy) };
+	if (limit_undo(policy, &layer->sandbox, &sync, false, err) < 0)
 		return -1;
-	if (sync_discard(&pending->workspace, &sync, err) == 0)
+	if (sync_discard(&layer->workspace, &sync, err) == 0)
 		return 0;
 	if (!sync.whole || (err->code != ENOSPC && err->code != EDQUOT))
 		return -1;
 	if (!policy->force)
 		return fail_advice(err, "free some space, or add --force to discard without undo");
 	error_free(err);
-	return sync_erase(&pending->workspace, err);
+	return sync_erase(&layer->workspace, err);
+}
+
+static int discard(const struct policy *policy, struct project *project, struct error *err)
+{
+	bool whole = takes_everything(policy);
+	bool wanted = whole ? sandbox_has_layer(&project->files.sandbox) || sandbox_has_layer(&project->git.sandbox)
+			    : carry_takes_anything(project);
+	if (policy->dry_run || !wanted)
+		return 0;
+	project_each_layer(layer, project)
+		if (layer->sandbox.dir >= 0 && discard_layer(policy, layer, err) < 0)
+			return -1;
+	return 0;
 }
 
 static void summarise(const struct context *context, const struct project *project)
 {
-	size_t count = 0;
-	vec_each(change, &project->files.changes)
-		count += change->chosen && change_is_shown(change);
 	const char *label = project->files.sandbox.label;
-	if (!count)
-		report_note(context->report, "no file changes to discard in %s", label);
+	AUTO_FREE char *amount = outcome_amount(outcome_tally(project, false));
+	if (!amount)
+		report_note(context->report, "no changes to discard in %s", label);
 	else if (context->policy->dry_run)
-		report_note(context->report, "would discard %zu change%s in %s", count, plural(count), label);
+		report_note(context->report, "would discard %s in %s", amount, label);
 	else
-		report_note(context->report, "discarded %zu change%s in %s%s", count, plural(count), label,
+		report_note(context->report, "discarded %s in %s%s", amount, label,
 			    sync_can_undo(&project->files.sandbox) ? "; --undo brings them back" : "");
 }
 
@@ -69,14 +87,10 @@ int sync_in_projects(struct context *context, struct projects *projects, struct 
 		if (choose(context, project, err) < 0)
 			return -1;
 	vec_each(project, projects)
-		if (discard(context->policy, &project->files, err) < 0)
+		if (discard(context->policy, project, err) < 0)
 			return -1;
 
-	if (context->policy->json)
-		render_review_json(&context->view, projects, "discarded");
-	else if (context->report->verbosity > VERBOSITY_QUIET || context->policy->dry_run)
-		render_review(&context->view, projects, LIST_CHOSEN);
-	fflush(context->view.out);
+	outcome_list(context, projects, "discarded");
 	vec_each(project, projects)
 		summarise(context, project);
 	return 0;
@@ -90,7 +104,7 @@ int op_sync_in(struct context *context, struct error *err)
 	vec_each(project, &projects) {
 		if (context->policy->dry_run || project_settle(project, err) == 0)
 			continue;
-		if (!takes_everything(context->policy) || sync_was_cut_short(&project->files.sandbox))
+		if (!takes_everything(context->policy) || project_was_cut_short(project))
 			return -1;
 		error_free(err);
 	}

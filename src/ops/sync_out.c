@@ -5,61 +5,70 @@
 #include "ops/access.h"
 #include "ops/interactive.h"
 #include "ops/limit.h"
+#include "ops/outcome.h"
 #include "render/review.h"
-#include "store/running.h"
+#include "repo/carry.h"
 
 static int choose(struct context *context, struct project *project, struct error *err)
 {
 	const struct policy *policy = context->policy;
-	struct pending *files = &project->files;
-	if (running_lost_power(&files->sandbox) && !policy->force)
-		return fail(
-			err,
-			"%s: the machine went down during a run, so its files may be incomplete; check them with "
-			"--check-diff --patch, then add --force",
-			files->sandbox.label);
-	if (project_review(project, policy, err) < 0)
+	if (access_check_complete(context, project, err) < 0 || project_review(project, err) < 0)
 		return -1;
-	select_permitted(&files->changes,
-			 (struct permissions){ .conflicts = policy->force, .held = policy->sync_risky });
-	if (policy->interactive && interact(context, files, true, err) < 0)
-		return -1;
-	select_consistent(&files->changes);
-	return limit_undo(policy, &files->sandbox, &(struct sync){ .changes = &files->changes }, true, err);
+	project_each_layer(layer, project) {
+		select_permitted(&layer->changes,
+				 (struct permissions){ .conflicts = policy->force, .held = policy->sync_risky });
+		if (policy->interactive && interact(context, layer, true, err) < 0)
+			return -1;
+		select_consistent(&layer->changes);
+		if (limit_undo(policy, &layer->sandbox, &(struct sync){ .changes = &layer->changes }, true, err) <
+		    0)
+			return -1;
+	}
+	if (policy->interactive)
+		interact_on_git(context, project, true);
+	return 0;
 }
 
 static int apply(struct context *context, struct project *project, struct error *err)
 {
-	struct pending *files = &project->files;
-	struct sync sync = { .changes = &files->changes };
-	if (context->policy->dry_run || !select_count(&files->changes))
-		return 0;
-	if (limit_undo(context->policy, &files->sandbox, &sync, true, err) < 0)
+	AUTO(ledger) ledger = { 0 };
+	if (carry_out(project, &ledger, err) < 0)
 		return -1;
-	return sync_apply(&files->workspace, &sync, err);
+	/* A sync that does nothing must not take the place of the one that --undo would reverse. */
+	if (context->policy->dry_run || !(ledger.fields.len || carry_takes_anything(project)))
+		return 0;
+	project_each_layer(layer, project) {
+		struct sync sync = { .changes = &layer->changes,
+				     .ledger = layer == &project->files ? &ledger : NULL };
+		if (layer->sandbox.dir >= 0 &&
+		    (limit_undo(context->policy, &layer->sandbox, &sync, true, err) < 0 ||
+		     sync_apply(&layer->workspace, &sync, err) < 0))
+			return -1;
+	}
+	return 0;
 }
 
 /* Returns whether anything was held back. */
 static bool summarise(const struct context *context, const struct project *project)
 {
-	size_t applied = 0;
 	size_t conflicts = 0;
 	size_t held = 0;
-	vec_each(change, &project->files.changes) {
-		applied += change->chosen && change_is_shown(change);
-		conflicts += change_is_refused(change) && change->conflict;
-		held += change_is_refused(change) && change->held;
-	}
+	size_t waiting = 0;
+	project_each_layer(layer, project)
+		vec_each(change, &layer->changes) {
+			conflicts += change_is_refused(change) && change->conflict && !change->waiting;
+			held += change_is_refused(change) && change->held && !change->waiting;
+			waiting += change_is_refused(change) && change->waiting;
+		}
 
 	struct report *report = context->report;
 	const char *label = project->files.sandbox.label;
-	if (applied && context->policy->dry_run)
-		report_note(report, "would apply %zu change%s to %s", applied, plural(applied), label);
-	else if (applied)
-		report_note(report, "applied %zu change%s to %s%s", applied, plural(applied), label,
+	AUTO_FREE char *amount = outcome_amount(outcome_tally(project, false));
+	if (amount && context->policy->dry_run)
+		report_note(report, "would apply %s to %s", amount, label);
+	else if (amount)
+		report_note(report, "applied %s to %s%s", amount, label,
 			    sync_can_undo(&project->files.sandbox) ? "; --undo reverses that" : "");
-	else if (!conflicts && !held)
-		report_note(report, "nothing to apply to %s", label);
 	if (conflicts)
 		report_warning(
 			report,
@@ -70,7 +79,13 @@ static bool summarise(const struct context *context, const struct project *proje
 			report,
 			"%zu held change%s left pending in %s; read with --check-diff --patch, then apply with --sync-risky",
 			held, plural(held), label);
-	return conflicts || held;
+
+	bool held_back = conflicts || held || waiting;
+	vec_each(repository, &project->repositories)
+		held_back |= outcome_of_sync(context, repository);
+	if (!amount && !held_back)
+		report_note(report, "nothing to apply to %s", label);
+	return held_back;
 }
 
 int sync_out_projects(struct context *context, struct projects *projects, struct error *err)
@@ -82,14 +97,9 @@ int sync_out_projects(struct context *context, struct projects *projects, struct
 		if (apply(context, project, err) < 0)
 			return -1;
 
-	if (context->policy->json)
-		render_review_json(&context->view, projects, "applied");
-	else if (context->report->verbosity > VERBOSITY_QUIET || context->policy->dry_run)
-		render_review(&context->view, projects, LIST_CHOSEN);
-	fflush(context->view.out);
+	outcome_list(context, projects, "applied");
 	render_review(&(struct view){ stderr, context->view.color && isatty(STDERR_FILENO) }, projects,
 		      LIST_REFUSED);
-
 	bool held_back = false;
 	vec_each(project, projects)
 		held_back |= summarise(context, project);
@@ -99,10 +109,5 @@ int sync_out_projects(struct context *context, struct projects *projects, struct
 int op_sync_out(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
-	if (access_write(context, &projects, err) < 0)
-		return -1;
-	vec_each(project, &projects)
-		if (!context->policy->dry_run && project_settle(project, err) < 0)
-			return -1;
-	return sync_out_projects(context, &projects, err);
+	return access_settled(context, &projects, err) < 0 ? -1 : sync_out_projects(context, &projects, err);
 }

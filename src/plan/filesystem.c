@@ -174,6 +174,8 @@ int plan_filesystem(struct plan *plan, const struct facts *facts, struct error *
 			 (struct origin){ RANK_BUILT_IN, "group name" });
 	if (add_mounts(plan, facts, err) < 0)
 		return -1;
+	vec_each(dir, &facts->git_dirs)
+		plan_add(plan, STEP_PROJECT, *dir, *dir, (struct origin){ RANK_BUILT_IN, "git" })->mode = S_IFDIR;
 	vec_each(project, facts->projects)
 		plan_add(plan, STEP_PROJECT, *project, *project, (struct origin){ RANK_COMMAND_LINE, "project" })
 			->mode = S_IFDIR;

@@ -1,16 +1,31 @@
 #include "render/review.h"
 
 #include "base/path.h"
-#include "render/json.h"
+#include "render/commits.h"
+#include "repo/review.h"
+
+static bool lists_anything(const struct project *project, enum listing listing)
+{
+	if (listing != LIST_REFUSED)
+		return project_is_pending(project);
+	project_each_layer(layer, project)
+		vec_each(change, &layer->changes)
+			if (change_is_refused(change))
+				return true;
+	return false;
+}
 
 void render_review(const struct view *view, const struct projects *projects, enum listing listing)
 {
 	vec_each(project, projects) {
-		if (projects->len > 1 && project_count_changes(project)) {
+		if (projects->len > 1 && lists_anything(project, listing)) {
 			view_say(view, TINT_BOLD, "%s:", project->files.sandbox.project);
 			view_end_line(view);
 		}
-		list_changes(view, &project->files.changes, "", listing);
+		vec_each(repository, &project->repositories)
+			list_repository(view, project, repository, listing, false);
+		project_each_layer(layer, project)
+			list_changes(view, &layer->changes, layer_prefix(project, layer), listing);
 	}
 }
 
@@ -55,14 +70,15 @@ static void print_project(const struct view *view, const struct project *project
 	json_t *head = json_object();
 	json_set_path(head, "path", project->files.sandbox.project);
 	json_object_set_new(head, "sandbox", json_string("default"));
-	json_object_set_new(head, "commits", json_array());
+	json_set_repositories(head, project, outcome);
 	fputc('{', view->out);
 	json_dumpf(head, view->out, JSON_ENSURE_ASCII | JSON_EMBED);
 	json_decref(head);
 
 	size_t printed = 0;
 	fputs(", \"changes\": [", view->out);
-	print_changes(view, &project->files.changes, "", outcome, &printed);
+	project_each_layer(layer, project)
+		print_changes(view, &layer->changes, layer_prefix(project, layer), outcome, &printed);
 	fputs("]}", view->out);
 }
 

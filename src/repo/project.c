@@ -1,68 +1,68 @@
 #include "repo/project.h"
 
-#include "change/moves.h"
-#include "change/scan.h"
-#include "change/select.h"
+#include "base/path.h"
 #include "change/sync.h"
 #include "store/lock.h"
+#include "sys/file.h"
 
-int project_find(struct project *project, const struct state *state, const char *path, struct error *err)
+int project_find(struct project *project, const struct state *state, const struct policy *policy, const char *path,
+		 struct error *err)
 {
-	*project = (struct project){ .files = PENDING_INIT };
-	return sandbox_find(&project->files.sandbox, state, path, err);
+	*project = (struct project){
+		.user = state->user, .policy = policy, .files = PENDING_INIT, .git = PENDING_INIT, .start_index = -1
+	};
+	if (sandbox_find(&project->files.sandbox, state, path, err) < 0)
+		return -1;
+	const struct git_place *place = &project->place;
+	if (!git_place_around(&project->place, path, state->user) || path_within(place->common, path) ||
+	    path_within(state->user->real_home, place->common) || !git_place_is_mutual(place))
+		return 0;
+	return sandbox_find_part(&project->git.sandbox, &project->files.sandbox, state, place->common, err);
 }
 
 int project_lock(struct project *project, bool create, struct error *err)
 {
 	struct sandbox *sandbox = &project->files.sandbox;
+	struct sandbox *git = &project->git.sandbox;
 	if (create && sandbox_create(sandbox, err) < 0)
 		return -1;
 	if (sandbox->dir < 0)
 		return 0;
-	return sandbox_lock(sandbox, err) < 0 ? -1 : sandbox_adopt(sandbox, err);
+	if (sandbox_lock(sandbox, err) < 0 || sandbox_adopt(sandbox, err) < 0)
+		return -1;
+	if (!git->project || !(project->shows_git || file_exists(AT_FDCWD, git->path)))
+		return 0;
+	return sandbox_create(git, err) < 0 ? -1 : sandbox_adopt(git, err);
 }
 
 int project_open(struct project *project, struct owner *owner, struct report *report, struct error *err)
 {
-	struct pending *files = &project->files;
-	if (sandbox_has_layer(&files->sandbox) || sync_was_cut_short(&files->sandbox))
-		owner_override_modes(owner);
-	workspace_free(&files->workspace);
-	return workspace_open(&files->workspace, &files->sandbox, owner, report, err);
-}
-
-bool project_is_unsettled(const struct project *project)
-{
-	return pending_is_unsettled(&project->files);
-}
-
-int project_settle(struct project *project, struct error *err)
-{
-	return pending_settle(&project->files, err);
-}
-
-int project_review(struct project *project, const struct policy *policy, struct error *err)
-{
-	struct pending *files = &project->files;
-	changes_free(&files->changes);
-	if (scan(&files->workspace, &files->changes, err) < 0)
-		return -1;
-	select_by_patterns(&files->changes, &policy->sync_exclude, &policy->sync_only);
-	moves_find(&files->workspace, &files->changes);
+	imports_load(&project->imports, &project->files.sandbox);
+	project_each_layer(layer, project) {
+		if (sandbox_has_layer(&layer->sandbox) || sync_was_cut_short(&layer->sandbox))
+			owner_override_modes(owner);
+		workspace_free(&layer->workspace);
+		if (workspace_open(&layer->workspace, &layer->sandbox, owner, report, err) < 0)
+			return -1;
+	}
 	return 0;
 }
 
-size_t project_count_changes(const struct project *project)
+bool project_was_cut_short(const struct project *project)
 {
-	size_t count = 0;
-	vec_each(change, &project->files.changes)
-		count += change_is_shown(change);
-	return count;
+	return sync_was_cut_short(&project->files.sandbox) || sync_was_cut_short(&project->git.sandbox);
 }
 
 void projects_free(struct projects *projects)
 {
-	vec_each(project, projects)
+	vec_each(project, projects) {
+		repositories_free(&project->repositories);
+		rules_free(&project->rules);
+		imports_free(&project->imports);
+		close_fd(&project->start_index);
+		git_place_free(&project->place);
+		pending_free(&project->git);
 		pending_free(&project->files);
+	}
 	free(projects->items);
 }

@@ -67,6 +67,19 @@ int sandbox_find(struct sandbox *sandbox, const struct state *state, const char 
 	return read_records(sandbox, err);
 }
 
+int sandbox_find_part(struct sandbox *part, const struct sandbox *whole, const struct state *state,
+		      const char *git_dir, struct error *err)
+{
+	AUTO_FREE char *hash = state_hash(ARGV(git_dir));
+	part->project = xstrdup(git_dir);
+	part->label = path_abbreviate(git_dir, state->user->real_home);
+	part->path = xasprintf("%s/git_%.16s", whole->path, hash);
+	part->dir = dir_open(AT_FDCWD, part->path);
+	if (part->dir < 0)
+		return errno == ENOENT ? 0 : fail_errno(err, "cannot open %s", part->path);
+	return read_records(part, err);
+}
+
 int sandbox_create(struct sandbox *sandbox, struct error *err)
 {
 	if (sandbox->dir < 0 && (sandbox->dir = dir_ensure(AT_FDCWD, sandbox->path)) < 0)

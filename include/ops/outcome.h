@@ -1,0 +1,18 @@
+/* Tells the user what an action did, and what it left and why. */
+#pragma once
+
+#include "ops/ops.h"
+#include "repo/review.h"
+
+/* Lists what was chosen on standard output. key names the action's result in JSON. */
+void outcome_list(const struct context *context, const struct projects *projects, const char *key);
+/* "2 changes and 1 commit", for the caller to free; NULL if the tally is empty. */
+char *outcome_amount(struct tally tally);
+/* What the action took; with_landed counts the commits on an import branch too. */
+struct tally outcome_tally(const struct project *project, bool with_landed);
+/* Says where the update's commits are, if they did not reach its branch, and the command that takes them in. */
+void outcome_landing(const struct context *context, const struct repository *repository,
+		     const struct update *update);
+/* Both return whether the repository was held back. The second includes the first. */
+bool outcome_problem(const struct context *context, const struct repository *repository);
+bool outcome_of_sync(const struct context *context, const struct repository *repository);

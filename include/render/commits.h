@@ -1,0 +1,12 @@
+/* What is pending in a project's repositories, in git's own terms. */
+#pragma once
+
+#include "render/json.h"
+#include "render/list.h"
+#include "repo/project.h"
+
+/* A line for each branch, commit, tag and stash. With commented, git apply passes over them. */
+void list_repository(const struct view *view, const struct project *project, const struct repository *repository,
+		     enum listing listing, bool commented);
+/* Sets "commits" and "refs", and "problems" if there are any. outcome is as in render_review_json(). */
+void json_set_repositories(json_t *object, const struct project *project, const char *outcome);

@@ -1,0 +1,10 @@
+/* --import: brings commits over without the files that the sandbox has not committed. */
+#pragma once
+
+#include "repo/project.h"
+
+/*
+ * After a review. Each branch's update is then carried, has a landing, or has an objection that says why neither.
+ * The project wants settling afterwards.
+ */
+int bring_commits(struct project *project, enum import how, struct error *err);

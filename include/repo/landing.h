@@ -1,0 +1,16 @@
+/* Puts commits that the host's branch cannot follow on a branch of their own, for the user to merge. */
+#pragma once
+
+#include "git/ledger.h"
+#include "repo/project.h"
+
+/*
+ * Sets update->landing to agentwrap/default, or to -2, -3 and so on where that would be no fast-forward, and adds
+ * the move to the ledger. Unless this is a dry run, the objects must be installed.
+ */
+int land_update(struct project *project, struct repository *repository, struct update *update,
+		struct ledger *ledger, struct error *err);
+
+/* Notes that the checkouts which worked on the update wait for landed to be merged. */
+void land_note(struct project *project, const struct repository *repository, const struct update *update,
+	       const char *landed);

@@ -1,0 +1,28 @@
+/* The paths of a project that the host would run unasked: the shipped list, the config's, and what git is set to
+ * use. */
+#pragma once
+
+#include "git/config.h"
+#include "policy/policy.h"
+
+struct rule {
+	char *pattern;  /* in lower case, for the sake of file systems that ignore it */
+	size_t literal; /* the length of its start that holds no wildcard */
+	char *reason;
+};
+
+struct rules {
+	const char *project; /* borrowed, like home */
+	const char *home;
+	VEC(struct rule) all;
+	struct strv learnt; /* work trees */
+};
+
+void rules_load(struct rules *rules, const struct policy *policy, const char *project);
+
+/* Adds the hooks and config files that the host's repository with this work tree takes from the project. */
+void rules_learn(struct rules *rules, const char *top);
+
+/* Why an entry at the path, other than a directory, is held; or NULL. A link there also stands for all below it. */
+const char *rules_reason(const struct rules *rules, const char *path, bool may_be_link);
+void rules_free(struct rules *rules);

@@ -1,0 +1,14 @@
+/* Judges each ref that differs: whether it is the sandbox's doing at all, and whether the host's can follow it. */
+#pragma once
+
+#include "repo/project.h"
+
+/* Drops the updates that say nothing new, lists the commits of the rest, and sets objections and refusals. */
+int updates_judge(struct project *project, struct repository *repository, struct error *err);
+
+/* Adds an update for the commits that only a detached HEAD has, if there are any. */
+int updates_add_detached(struct project *project, struct repository *repository, const struct checkout *checkout,
+			 struct error *err);
+
+/* Sets the objection unless there is one. */
+PRINTF_LIKE(2, 3) void object(char **objection, const char *format, ...);

@@ -1,0 +1,149 @@
+#include "ops/outcome.h"
+
+#include "base/escape.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "render/review.h"
+
+void outcome_list(const struct context *context, const struct projects *projects, const char *key)
+{
+	if (context->policy->json)
+		render_review_json(&context->view, projects, key);
+	else if (context->report->verbosity > VERBOSITY_QUIET || context->policy->dry_run)
+		render_review(&context->view, projects, LIST_CHOSEN);
+	fflush(context->view.out);
+}
+
+char *outcome_amount(struct tally tally)
+{
+	size_t changes = tally.changes;
+	size_t commits = tally.commits;
+	if (changes && commits)
+		return xasprintf("%zu change%s and %zu commit%s", changes, plural(changes), commits,
+				 plural(commits));
+	if (changes || commits)
+		return xasprintf("%zu %s%s", changes + commits, changes ? "change" : "commit",
+				 plural(changes + commits));
+	return tally.git ? xstrdup("changes to git's refs or index") : NULL;
+}
+
+struct tally outcome_tally(const struct project *project, bool with_landed)
+{
+	struct tally tally = { 0 };
+	project_each_layer(layer, project)
+		vec_each(change, &layer->changes)
+			tally.changes += change->chosen && change_is_shown(change);
+	vec_each(repository, &project->repositories) {
+		tally.git |= repository->discarded && repository_is_pending(repository);
+		AUTO(strv) ids = { 0 };
+		vec_each(update, &repository->updates) {
+			tally.git |= update->carried;
+			if (update->carried || repository->discarded || (with_landed && update->landing))
+				update_list_commits(update, &ids);
+		}
+		tally.commits += strv_count_distinct(&ids);
+		vec_each(checkout, &repository->checkouts)
+			tally.git |= checkout->followed &&
+				     (checkout->moves || checkout->staged.len > checkout->left_staged);
+	}
+	return tally;
+}
+
+/* "git", with the way to the repository unless the user stands in it. */
+static char *git_command(const struct context *context, const struct git *git)
+{
+	const char *dir = git->top ? git->top : git->dir;
+	AUTO(git_place) here = { 0 };
+	AUTO_FREE char *quoted = escape_shell(dir);
+	bool inside = git_place_around(&here, context->user->cwd, context->user) && streq(here.top, dir);
+	return inside ? xstrdup("git") : xasprintf("git -C %s", quoted);
+}
+
+static const struct git *git_for(const struct repository *repository, const struct update *update)
+{
+	vec_each(checkout, &repository->checkouts)
+		if (!checkout->fresh && repository_update(repository, &checkout->ours) == update)
+			return &checkout->git;
+	return repository_git(repository);
+}
+
+static void advise_merge(const struct context *context, const struct git *git, const struct update *update,
+			 const char *ref)
+{
+	AUTO_FREE char *command = git_command(context, git);
+	AUTO_FREE char *branch = escape_shell(ref_short_name(ref));
+	if (update->rewritten && update->in_use)
+		report_warning(context->report,
+			       "to replace the host's history by the sandbox's: %s reset --keep %s", command,
+			       branch);
+	report_warning(context->report, "to take the commits in: %s merge %s%s", command,
+		       update->unrelated ? "--allow-unrelated-histories " : "", branch);
+}
+
+void outcome_landing(const struct context *context, const struct repository *repository,
+		     const struct update *update)
+{
+	if (!update->landing)
+		return;
+	const char *why = update->objection;
+	report_warning(context->report, "the commits of %s %s on %s%s%s", ref_short_name(update->ref),
+		       context->policy->dry_run ? "would land" : "are", ref_short_name(update->landing),
+		       why ? ": " : "", why ? why : "");
+	if (!context->policy->dry_run)
+		advise_merge(context, git_for(repository, update), update, update->landing);
+}
+
+bool outcome_problem(const struct context *context, const struct repository *repository)
+{
+	if (repository->problem && !repository->excluded)
+		report_warning(
+			context->report,
+			"the sandbox's side of %s stays pending, since it cannot be read: %s; repair it in a run, or "
+			"discard it with --sync-in",
+			repository->git.dir, repository->problem);
+	return repository->problem && !repository->excluded;
+}
+
+static bool outcome_of_checkout(const struct context *context, const struct repository *repository,
+				const struct checkout *checkout)
+{
+	struct report *report = context->report;
+	const struct update *work = repository_update(repository, &checkout->ours);
+	if (checkout->unfinished)
+		report_warning(
+			report,
+			"%s is unfinished in the sandbox, so git's state in %s stays pending; finish or abort it in "
+			"a run%s",
+			checkout->unfinished, checkout->git.top,
+			context->policy->force ? "" : ", or take the files alone with --force");
+	if (checkout->objection && !(work && work->landing))
+		report_warning(report, "the checkout in %s stays as it is: %s", checkout->git.top,
+			       checkout->objection);
+	if (checkout->objection && work && work->carried && !context->policy->dry_run)
+		advise_merge(context, &checkout->git, work, work->ref);
+	if (checkout->left_staged)
+		report_note(report, "%zu staged change%s in %s stay%s pending", checkout->left_staged,
+			    plural(checkout->left_staged), checkout->git.top,
+			    checkout->left_staged == 1 ? "s" : "");
+	return checkout->unfinished || checkout->objection;
+}
+
+bool outcome_of_sync(const struct context *context, const struct repository *repository)
+{
+	bool held_back = outcome_problem(context, repository);
+	if (repository->excluded && repository_count_commits(repository))
+		report_note(context->report, "the commits in %s stay pending with what was left out",
+			    repository->git.dir);
+	if (repository->excluded)
+		return false;
+	vec_each(checkout, &repository->checkouts)
+		held_back |= outcome_of_checkout(context, repository, checkout);
+	vec_each(update, &repository->updates) {
+		outcome_landing(context, repository, update);
+		held_back |= update->landing != NULL;
+		if (update->refusal)
+			report_warning(context->report, "%s is left as the host has it: %s",
+				       ref_short_name(update->ref), update->refusal);
+	}
+	return held_back;
+}

@@ -1,0 +1,72 @@
+#include "repo/bring.h"
+
+#include "base/text.h"
+#include "repo/landing.h"
+#include "repo/survey.h"
+#include "repo/updates.h"
+
+/* The host's work tree that has to move along with the update, or NULL. */
+static const struct checkout *checkout_on(const struct repository *repository, const struct update *update)
+{
+	vec_each(checkout, &repository->checkouts) {
+		bool detached =
+			streq(update->ref, "HEAD") && repository_update(repository, &checkout->ours) == update;
+		if (!checkout->fresh && (detached || git_same(checkout->host.branch, update->ref)))
+			return checkout;
+	}
+	return NULL;
+}
+
+/* Git itself refuses to touch a file that the host has edited, ignored or not. */
+static void fast_forward(struct project *project, const struct repository *repository, struct update *update,
+			 struct ledger *ledger)
+{
+	const struct checkout *checkout = checkout_on(repository, update);
+	AUTO(error) refusal = { 0 };
+	if (checkout && checkout->unfinished)
+		object(&update->objection, "%s is unfinished in the sandbox", checkout->unfinished);
+	if (checkout && checkout->host.branch && streq(update->ref, "HEAD"))
+		object(&update->objection, "its commits are on no branch");
+	if (update->objection)
+		return;
+	if (!checkout)
+		ledger_add(ledger, LEDGER_IDLE_BRANCH, &repository->git, update->ref, update->old, update->new);
+	else if (!project->policy->dry_run && git_run(&checkout->git,
+						      ARGV("merge", "--quiet", "--ff-only", "--no-autostash",
+							   "--no-overwrite-ignore", update->new),
+						      NULL, NULL, &refusal) < 0)
+		object(&update->objection, "%s", refusal.text);
+	update->carried = !update->objection;
+	if (update->carried)
+		land_note(project, repository, update, update->new);
+}
+
+static int bring_repository(struct project *project, struct repository *repository, enum import how,
+			    struct error *err)
+{
+	const struct policy *policy = project->policy;
+	AUTO(ledger) ledger = { 0 };
+	if (repository->excluded || !repository_count_commits(repository))
+		return 0;
+	if (!policy->dry_run && survey_install(repository, err) < 0)
+		return -1;
+	vec_each(update, &repository->updates) {
+		if (!update_has_commits(update))
+			continue;
+		if (how == IMPORT_FF_ONLY && !policy->sign_imports)
+			fast_forward(project, repository, update, &ledger);
+		else if (land_update(project, repository, update, &ledger, err) < 0)
+			return -1;
+	}
+	if (policy->dry_run)
+		return 0;
+	return imports_save(&project->imports, &project->files.sandbox, err) < 0 ? -1 : ledger_apply(&ledger, err);
+}
+
+int bring_commits(struct project *project, enum import how, struct error *err)
+{
+	vec_each(repository, &project->repositories)
+		if (bring_repository(project, repository, how, err) < 0)
+			return fail_context(err, "%s", repository->git.dir);
+	return 0;
+}

@@ -1,0 +1,91 @@
+#include "repo/expose.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "plan/environment.h"
+
+static const struct origin for_git = { RANK_BUILT_IN, "git" };
+
+static bool is_spoken_for(const struct facts *facts, const char *dir)
+{
+	vec_each(project, facts->projects)
+		if (path_within(dir, *project))
+			return true;
+	vec_each(rule, &facts->policy->mounts)
+		if (rule->kind == MOUNT_MASK
+			    ? path_within(dir, rule->source)
+			    : streq(dir, rule->dest) || (rule->kind == MOUNT_RW && path_within(dir, rule->dest)))
+			return true;
+	return false;
+}
+
+static void add_file(struct facts *facts, const char *dir, const char *name)
+{
+	struct stat status;
+	AUTO_FREE char *path = path_join(dir, name);
+	if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) && !is_spoken_for(facts, path))
+		facts_add_mount(facts, (struct host_mount){ .kind = MOUNT_RO,
+							    .source = path,
+							    .dest = path,
+							    .type = S_IFREG,
+							    .origin = for_git });
+}
+
+/* What git reads on its way up from a subdirectory. */
+static void add_files_above(struct facts *facts, const struct project *project)
+{
+	AUTO_FREE char *dir = path_parent(project->files.sandbox.project);
+	for (; path_within(dir, project->place.top); replace_text(&dir, path_parent(dir))) {
+		add_file(facts, dir, ".git");
+		add_file(facts, dir, ".gitignore");
+		add_file(facts, dir, ".gitattributes");
+	}
+}
+
+void expose_repositories(struct projects *projects, struct facts *facts)
+{
+	vec_each(project, projects) {
+		const char *dir = project->git.sandbox.project;
+		project->siblings = facts->projects;
+		if (!dir || is_spoken_for(facts, dir) || facts_skips(facts, dir))
+			continue;
+		project->shows_git = !strv_has(&facts->git_dirs, dir);
+		if (project->shows_git)
+			strv_add(&facts->git_dirs, dir);
+		add_files_above(facts, project);
+	}
+}
+
+static bool any_sets(const struct config *config, const char *key)
+{
+	vec_each(entry, config)
+		if (streq(entry->key, key))
+			return true;
+	return false;
+}
+
+static void turn_off(struct plan *plan, const char *key)
+{
+	const struct variable *counter = plan_variable(plan, "GIT_CONFIG_COUNT");
+	unsigned long count = counter ? strtoul(strchr(counter->text, '=') + 1, NULL, 10) : 0;
+	AUTO_FREE char *key_name = xasprintf("GIT_CONFIG_KEY_%lu", count);
+	AUTO_FREE char *value_name = xasprintf("GIT_CONFIG_VALUE_%lu", count);
+	AUTO_FREE char *new_count = xasprintf("%lu", count + 1);
+	plan_set_variable(plan, key_name, key, for_git.label);
+	plan_set_variable(plan, value_name, "false", for_git.label);
+	plan_set_variable(plan, "GIT_CONFIG_COUNT", new_count, for_git.label);
+}
+
+void expose_without_signing(const struct projects *projects, struct plan *plan)
+{
+	static const char *const keys[] = { "commit.gpgsign", "tag.gpgsign", "tag.forcesignannotated" };
+	const char *home = projects->items->user->home;
+	AUTO(config) config = { 0 };
+	config_load_global(&config, home);
+	vec_each(project, projects)
+		if (project->place.top)
+			git_place_load_config(&project->place, home, &config);
+	for (size_t i = 0; i < ARRAY_LEN(keys); i++)
+		if (any_sets(&config, keys[i]))
+			turn_off(plan, keys[i]);
+}

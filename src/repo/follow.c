@@ -1,0 +1,236 @@
+#include "repo/follow.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "git/ledger.h"
+#include "repo/staging.h"
+#include "repo/updates.h"
+#include "sys/file.h"
+
+struct following {
+	struct project *project;
+	struct repository *repository;
+	struct checkout *checkout;
+	struct error *err;
+};
+
+static char *project_path(const struct following *self, const char *path)
+{
+	return checkout_project_path(self->checkout, self->project->files.sandbox.project, path);
+}
+
+/* Every commit, checkout and reset adds to HEAD's log, so that shows whether the host has done any since. */
+static int host_stood_still(const struct following *self)
+{
+	const struct change *log = repository_change(self->repository, self->checkout->dir, "logs/HEAD");
+	if (!log)
+		log = repository_change(self->repository, self->checkout->dir, "reftable/tables.list");
+	if (!log)
+		log = repository_change(self->repository, self->checkout->dir, "HEAD");
+	if (!log || log->host_is_base || !self->checkout->host.id)
+		return 1;
+	AUTO_FREE char *latest = NULL;
+	if (git_ask(&self->checkout->git, ARGV("log", "-1", "--walk-reflogs", "--format=%gs", "HEAD", "--"),
+		    &latest, self->err) < 0)
+		return -1;
+	return latest && streq(latest, LEDGER_REVERTED);
+}
+
+static const char *operation_under_way(const struct following *self, bool in_sandbox)
+{
+	for (const char *const *mark = gitdir_operation_marks; *mark; mark++) {
+		AUTO_FREE char *path = path_join(self->checkout->dir, *mark);
+		bool on_host = file_exists(self->repository->store->workspace.project, path);
+		vec_each(change, &self->repository->store->changes) {
+			if (!path_within(change->path, path))
+				continue;
+			if (in_sandbox && change->ours.mode)
+				return gitdir_operation(*mark);
+			on_host &= change->ours.mode || change->conflict || !streq(change->path, path);
+		}
+		if (on_host && !in_sandbox)
+			return gitdir_operation(*mark);
+	}
+	return NULL;
+}
+
+/* A sandbox that never wrote HEAD sees the host's. If the host has switched since, the log tells where it worked.
+ */
+static void recall_branch(const struct following *self)
+{
+	struct checkout *checkout = self->checkout;
+	const char *branch = imports_waiting_branch(&self->project->imports, checkout->last_logged);
+	vec_each(update, &self->repository->updates)
+		if (update_is_branch(update) && !update->refusal && git_same(update->new, checkout->last_logged))
+			branch = update->ref;
+	if (!branch || git_same(checkout->ours.id, checkout->last_logged))
+		return;
+	replace_text(&checkout->ours.branch, xstrdup(branch));
+	replace_text(&checkout->ours.id, xstrdup(checkout->last_logged));
+}
+
+static int has_moved(const struct following *self, bool still)
+{
+	const struct checkout *checkout = self->checkout;
+	const struct update *work = repository_update(self->repository, &checkout->ours);
+	if (work)
+		return !work->refusal;
+	bool same = git_same(checkout->ours.branch, checkout->host.branch) &&
+		    (checkout->ours.branch || git_same(checkout->ours.id, checkout->host.id));
+	if (same || imports_merged(&self->project->imports, checkout->ours.id))
+		return 0;
+	int taken_in = still ? 0 : git_contains(&checkout->git, checkout->host.id, checkout->ours.id, self->err);
+	return taken_in < 0 ? -1 : !taken_in;
+}
+
+static int check_abandoned(const struct following *self)
+{
+	struct checkout *checkout = self->checkout;
+	AUTO_FREE char *lost = NULL;
+	if (checkout->host.branch || !checkout->ours.id)
+		return 0;
+	if (git_ask(&checkout->git,
+		    ARGV("rev-list", "-1", checkout->host.id, "--not", checkout->ours.id, "--branches", "--remotes",
+			 "--tags"),
+		    &lost, self->err) < 0)
+		return -1;
+	if (lost)
+		object(&checkout->objection, "it would leave the host's detached commit %.7s behind", lost);
+	return 0;
+}
+
+/*
+ * A commit that the host makes during a run shows inside, but not in an index that the sandbox has already made
+ * its own. The sandbox's next commit then takes the host's back, in files that it never wrote.
+ */
+static int check_reverts(const struct following *self)
+{
+	struct checkout *checkout = self->checkout;
+	AUTO(strv) dirty = { 0 };
+	if (git_list(&checkout->git, ARGV("diff-files", "-z", "--name-only", "--ignore-submodules"), NULL, '\0',
+		     &dirty, self->err) < 0)
+		return -1;
+	vec_each(difference, &checkout->committed) {
+		AUTO_FREE char *path = project_path(self, difference->path);
+		bool gitlink = text_after(difference->old, "160000 ");
+		if (path && *difference->old && !gitlink && !changes_find(&self->project->files.changes, path) &&
+		    !strv_has(&dirty, difference->path))
+			object(&checkout->objection, "its commits change %s, which the sandbox's files leave alone",
+			       path);
+		if (checkout->objection)
+			break;
+	}
+	return 0;
+}
+
+static int find_objection(const struct following *self, bool still)
+{
+	struct checkout *checkout = self->checkout;
+	const struct update *work = repository_update(self->repository, &checkout->ours);
+	const char *operation = operation_under_way(self, false);
+	bool same_branch = git_same(checkout->ours.branch, checkout->host.branch);
+	if (work && work->in_use && !same_branch)
+		object(&checkout->objection, "another work tree has %s checked out", ref_short_name(work->ref));
+	if (work && work->objection)
+		object(&checkout->objection, "%s", work->objection);
+	if (operation)
+		object(&checkout->objection, "the host is in the middle of %s", operation);
+	vec_each(difference, &checkout->committed) {
+		AUTO_FREE char *path = project_path(self, difference->path);
+		if (!path)
+			object(&checkout->objection, "%s, which lies outside the project, would change",
+			       difference->path);
+	}
+	if (still || checkout->objection)
+		return checkout->objection ? 0 : check_abandoned(self);
+
+	int ahead = same_branch ? git_contains(&checkout->git, checkout->ours.id, checkout->host.id, self->err) : 0;
+	if (ahead == 0)
+		object(&checkout->objection, "the host's checkout has moved too");
+	return ahead <= 0 ? ahead : check_reverts(self);
+}
+
+static void hold_back_commits(const struct following *self)
+{
+	static const char reason[] = "its commit has to be merged first";
+	vec_each(difference, &self->checkout->committed) {
+		AUTO_FREE char *path = project_path(self, difference->path);
+		struct change *change = path ? changes_find(&self->project->files.changes, path) : NULL;
+		if (change && !(S_ISDIR(change->ours.mode) && S_ISDIR(change->host.mode)))
+			change->waiting = reason;
+	}
+	vec_each(change, &self->repository->store->changes) {
+		const char *rest = path_below(change->path, self->checkout->dir);
+		if (rest && !change->internal &&
+		    (gitdir_role(rest) == ROLE_OPERATION || gitdir_role(rest) == ROLE_DRAFT))
+			change->waiting = reason;
+	}
+}
+
+/* Half-way through, the files hold conflict markers and belong to no commit that the host has. */
+static void hold_back_work_tree(const struct following *self)
+{
+	struct changes *changes = &self->project->files.changes;
+	const char *top = path_below(self->checkout->git.top, self->project->files.sandbox.project);
+	const char *reason = changes_note(changes, "%s is unfinished in the sandbox", self->checkout->unfinished);
+	vec_each(change, changes)
+		if (!top || path_inside(change->path, top))
+			change->waiting = reason;
+}
+
+static int judge_checkout(const struct following *self)
+{
+	struct checkout *checkout = self->checkout;
+	checkout->unfinished = operation_under_way(self, true);
+	if (checkout->unfinished && !self->project->policy->force)
+		hold_back_work_tree(self);
+	if (checkout->unfinished)
+		return 0;
+
+	int still = host_stood_still(self);
+	if (still < 0 || updates_add_detached(self->project, self->repository, checkout, self->err) < 0)
+		return -1;
+	if (!still && checkout->last_logged && !repository_update(self->repository, &checkout->ours))
+		recall_branch(self);
+	int moves = has_moved(self, still);
+	checkout->moves = moves > 0;
+	if (moves < 0 || (moves && (differences_between(&checkout->git, checkout->host.id, checkout->ours.id,
+							&checkout->committed, self->err) < 0 ||
+				    find_objection(self, still) < 0)))
+		return -1;
+	if (!checkout->objection)
+		return staging_find(self->project, self->repository, checkout, self->err);
+	hold_back_commits(self);
+	return 0;
+}
+
+/* A branch that is checked out can only move together with its work tree. */
+static void tie_to_checkout(const struct repository *repository, struct update *update)
+{
+	vec_each(checkout, &repository->checkouts) {
+		bool detached =
+			streq(update->ref, "HEAD") && repository_update(repository, &checkout->ours) == update;
+		if (checkout->fresh || !(detached || git_same(checkout->host.branch, update->ref)))
+			continue;
+		if (checkout->objection)
+			object(&update->objection, "%s", checkout->objection);
+		else if (!checkout->moves && !checkout->unfinished)
+			object(&update->objection, "the host has checked it out since");
+		update->in_use = true;
+		return;
+	}
+	if (update->in_use)
+		object(&update->objection, "another work tree has it checked out");
+}
+
+int follow_judge(struct project *project, struct repository *repository, struct error *err)
+{
+	vec_each(checkout, &repository->checkouts)
+		if (!checkout->fresh &&
+		    judge_checkout(&(struct following){ project, repository, checkout, err }) < 0)
+			return -1;
+	vec_each(update, &repository->updates)
+		if (update_is_branch(update) && !update->refusal)
+			tie_to_checkout(repository, update);
+	return 0;
+}

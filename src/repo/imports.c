@@ -1,0 +1,84 @@
+#include "repo/imports.h"
+
+#include "base/text.h"
+#include "sys/file.h"
+
+#define IMPORTS "imports"
+
+void imports_load(struct imports *imports, const struct sandbox *sandbox)
+{
+	AUTO(buf) packed = { 0 };
+	imports_free(imports);
+	if (sandbox->dir >= 0 && file_read(sandbox->dir, IMPORTS, (size_t)-1, &packed) == 0)
+		strv_split(&imports->fields, packed.data, packed.len, '\0');
+}
+
+int imports_save(const struct imports *imports, const struct sandbox *sandbox, struct error *err)
+{
+	AUTO(buf) packed = { 0 };
+	strv_pack(&imports->fields, '\0', &packed);
+	if ((packed.len ? file_replace(sandbox->dir, IMPORTS, packed.data, packed.len, true)
+			: file_remove(sandbox->dir, IMPORTS)) < 0)
+		return fail_errno(err, "cannot write %s/" IMPORTS, sandbox->path);
+	return 0;
+}
+
+void imports_free(struct imports *imports)
+{
+	strv_free(&imports->fields);
+}
+
+void imports_add(struct imports *imports, const struct git *checkout, const char *from, const char *tip,
+		 const char *landed, const char *branch)
+{
+	imports_each(record, imports)
+		if (streq(record[IMPORTED_DIR], checkout->dir) && streq(record[IMPORTED_TIP], tip) &&
+		    streq(record[IMPORTED_LANDED], landed))
+			return;
+	strv_add_all(&imports->fields,
+		     ARGV(checkout->dir, checkout->top, from ? from : "", tip, landed, branch, ""));
+}
+
+bool imports_merged(const struct imports *imports, const char *tip)
+{
+	imports_each(record, imports)
+		if (*record[IMPORTED_MERGED] && git_same(record[IMPORTED_TIP], tip))
+			return true;
+	return false;
+}
+
+const char *imports_waiting_branch(const struct imports *imports, const char *tip)
+{
+	imports_each(record, imports)
+		if (!*record[IMPORTED_MERGED] && git_same(record[IMPORTED_TIP], tip))
+			return record[IMPORTED_REF];
+	return NULL;
+}
+
+bool imports_any_waiting(const struct imports *imports)
+{
+	imports_each(record, imports)
+		if (!*record[IMPORTED_MERGED])
+			return true;
+	return false;
+}
+
+bool import_was_taken(char *const *record)
+{
+	AUTO(git) git = git_at(record[IMPORTED_DIR], record[IMPORTED_TOP]);
+	AUTO(error) gone = { 0 };
+	AUTO_FREE char *head = NULL;
+	if (git_resolve(&git, "HEAD", &head, &gone) < 0 || !head || streq(head, record[IMPORTED_FROM]))
+		return false;
+	int contained = git_contains(&git, head, record[IMPORTED_LANDED], &gone);
+	if (contained)
+		return contained > 0;
+
+	/* The commits that the sandbox rewrote are equivalent to its own too, and were there all along. */
+	AUTO_FREE char *both = xasprintf("%s...%s", head, record[IMPORTED_LANDED]);
+	AUTO_FREE char *before = xasprintf("^%s", *record[IMPORTED_FROM] ? record[IMPORTED_FROM] : head);
+	AUTO_FREE char *missing = NULL;
+	return git_ask(&git, ARGV("rev-list", "-1", "--cherry-pick", "--right-only", both, before), &missing,
+		       &gone) > 0 &&
+	       !missing;
+}

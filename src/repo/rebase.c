@@ -1,0 +1,224 @@
+#include "repo/rebase.h"
+
+#include <inttypes.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "change/baseline.h"
+#include "change/census.h"
+#include "sys/file.h"
+#include "sys/tree.h"
+
+struct amendment {
+	char *path;
+	struct base base;
+};
+
+struct amendments {
+	struct amendment *items;
+	size_t len;
+	size_t capacity;
+};
+
+static void amendments_free(struct amendments *amendments)
+{
+	vec_each(amendment, amendments)
+		free(amendment->path);
+	free(amendments->items);
+}
+
+static int by_path(const void *a, const void *b)
+{
+	return path_compare(((const struct amendment *)a)->path, ((const struct amendment *)b)->path);
+}
+
+static int merge_into_baseline(int dir, const struct amendments *amendments)
+{
+	AUTO(baseline) old = { 0 };
+	AUTO(baseline_draft) draft = { 0 };
+	if (baseline_open(&old, dir) < 0 || baseline_draft_open(&draft, dir) < 0)
+		return -1;
+	for (size_t at = 0; old.path || at < amendments->len;) {
+		const struct amendment *next = at < amendments->len ? &amendments->items[at] : NULL;
+		int order = !next ? -1 : !old.path ? 1 : path_compare(old.path, next->path);
+		if ((order < 0 ? baseline_draft_add(&draft, old.path, &old.base)
+			       : baseline_draft_add(&draft, next->path, &next->base)) < 0 ||
+		    (order <= 0 && baseline_advance(&old) < 0))
+			return -1;
+		at += order >= 0;
+	}
+	return baseline_draft_commit(&draft);
+}
+
+static int amend(const struct sandbox *sandbox, struct amendments *amendments, struct error *err)
+{
+	vec_sort(amendments, by_path);
+	if (amendments->len && merge_into_baseline(sandbox->dir, amendments) < 0)
+		return fail_errno(err, "cannot write the baseline in %s", sandbox->path);
+	return 0;
+}
+
+/* Git keeps one bit of a file's mode; the rest is taken to be as the host has it. */
+static mode_t full_mode(mode_t recorded, const struct workspace *workspace, const char *path)
+{
+	struct stat host;
+	if (S_ISLNK(recorded))
+		return S_IFLNK | ACCESSPERMS;
+	bool alike = file_status(workspace->project, path, &host) == 0 && S_ISREG(host.st_mode) &&
+		     (host.st_mode & S_IXUSR) == (recorded & S_IXUSR);
+	return alike ? host.st_mode : recorded;
+}
+
+/* entry is "MODE ID", or "" for none. Returns 1 and the base if it is a blob that is small enough to merge. */
+static int base_from_entry(const struct workspace *workspace, const struct git *git, const char *path,
+			   const char *entry, struct base *base, struct error *err)
+{
+	char *id;
+	mode_t mode = (mode_t)strtoul(entry, &id, 8);
+	*base = (struct base){ .known = true };
+	if (!S_ISREG(mode) && !S_ISLNK(mode))
+		return !mode;
+
+	AUTO_FREE char *size = NULL;
+	AUTO(buf) content = { 0 };
+	if (git_ask(git, ARGV("cat-file", "-s", id + 1), &size, err) < 0)
+		return -1;
+	if (!size || strtoll(size, NULL, 10) > TEXT_SIZE_LIMIT)
+		return 0;
+	if (git_run(git, ARGV("cat-file", "blob", id + 1), NULL, &content, err) < 0)
+		return -1;
+	base->was = (struct identity){ .mode = full_mode(mode, workspace, path), .size = (int64_t)content.len };
+	base->digest = digest_of(&content);
+	if (content_is_text(&content) &&
+	    baseline_keep_content(workspace->sandbox->dir, &content, &base->digest) < 0)
+		return fail_errno(err, "cannot write the baseline in %s", workspace->sandbox->path);
+	return 1;
+}
+
+static bool layer_has_file(const struct workspace *workspace, struct cursor *upper, const char *path)
+{
+	struct stat status;
+	int entry =
+		layer_stat(workspace->sandbox->engine, cursor_parent(upper, path, false), path_name(path), &status);
+	return entry > LAYER_ABSENT && !S_ISDIR(status.st_mode);
+}
+
+static int rebase_on_import(const struct workspace *workspace, char *const *record, struct error *err)
+{
+	struct checkout checkout = { .git = { .dir = record[IMPORTED_DIR], .top = record[IMPORTED_TOP] } };
+	AUTO(differences) committed = { 0 };
+	AUTO_FREE char *fork = NULL;
+	if ((*record[IMPORTED_FROM] &&
+	     git_ask(&checkout.git, ARGV("merge-base", record[IMPORTED_FROM], record[IMPORTED_LANDED]), &fork,
+		     err) < 0) ||
+	    differences_between(&checkout.git, fork, record[IMPORTED_LANDED], &committed, err) < 0)
+		return -1;
+
+	AUTO(amendments) amendments = { 0 };
+	AUTO(cursor) upper = CURSOR(workspace->upper);
+	vec_each(difference, &committed) {
+		struct base base;
+		AUTO_FREE char *path =
+			checkout_project_path(&checkout, workspace->sandbox->project, difference->path);
+		int found = path && layer_has_file(workspace, &upper, path)
+				    ? base_from_entry(workspace, &checkout.git, path, difference->new, &base, err)
+				    : 0;
+		if (found < 0)
+			return -1;
+		if (found)
+			vec_push(&amendments, (struct amendment){ take_ptr(&path), base });
+	}
+	return amend(workspace->sandbox, &amendments, err);
+}
+
+int rebase_on_merged(struct project *project, struct error *err)
+{
+	bool any = false;
+	imports_each(record, &project->imports) {
+		if (*record[IMPORTED_MERGED] || !import_was_taken(record))
+			continue;
+		if (rebase_on_import(&project->files.workspace, record, err) < 0)
+			return -1;
+		replace_text(&record[IMPORTED_MERGED], xstrdup("merged"));
+		any = true;
+	}
+	return any && imports_save(&project->imports, &project->files.sandbox, err) < 0 ? -1 : any;
+}
+
+static int64_t number_after(const char *text, const char *label, bool is_time)
+{
+	char *at = strstr(text, label);
+	int64_t whole = at ? strtoll(at + strlen(label), &at, 10) : 0;
+	return is_time && at && *at == ':' ? nanoseconds((struct timespec){ whole, strtol(at + 1, NULL, 10) })
+					   : whole;
+}
+
+/* Returns 1 and the base if the entry for path describes the file that the census saw. */
+static int base_from_index(const struct project *project, const struct git *git, const char *path,
+			   struct base *base, struct error *err)
+{
+	const struct workspace *workspace = &project->files.workspace;
+	AUTO(strv) fields = { 0 };
+	AUTO_FREE char *whole = path_join(workspace->sandbox->project, path);
+	if (git_list(git, ARGV("ls-files", "-z", "--stage", "--debug", "--", path_below(whole, git->top)), NULL,
+		     '\0', &fields, err) < 0)
+		return -1;
+	if (fields.len != 2)
+		return 0;
+
+	const char *cached = fields.items[1];
+	struct identity was = { (uint64_t)number_after(cached, "ino: ", false),
+				number_after(cached, "size: ", false), number_after(cached, "mtime: ", true),
+				number_after(cached, "ctime: ", true), S_IFREG };
+	char *stage = strstr(fields.items[0], " 0\t");
+	if (!stage || census_ask(workspace->census, path, &was) != CENSUS_SAME)
+		return 0;
+	*stage = '\0';
+	int found = base_from_entry(workspace, git, path, fields.items[0], base, err);
+	/* A filter or a change of line endings makes the blob something other than the file was. */
+	return found > 0 ? base->was.size == was.size : found;
+}
+
+static int amend_from_index(struct project *project, const struct git *git, struct amendments *amendments,
+			    struct error *err)
+{
+	enum { FILE_LIMIT = 1000 };
+	const struct workspace *workspace = &project->files.workspace;
+	AUTO(baseline) baseline = { 0 };
+	if (baseline_open(&baseline, workspace->sandbox->dir) < 0)
+		return fail_errno(err, "cannot read the baseline in %s", workspace->sandbox->path);
+	size_t tried = 0;
+	vec_each(change, &project->files.changes) {
+		struct base base;
+		if (!change->conflict || change->internal || !S_ISREG(change->ours.mode) ||
+		    !S_ISREG(change->host.mode) || baseline_find(&baseline, change->path, &base) <= 0 ||
+		    base.known || !changed_since(base.was.ctime, workspace->census->start) || tried++ >= FILE_LIMIT)
+			continue;
+		int found = base_from_index(project, git, change->path, &base, err);
+		if (found < 0)
+			return -1;
+		if (found)
+			vec_push(amendments, (struct amendment){ xstrdup(change->path), base });
+	}
+	return 0;
+}
+
+int rebase_on_index(struct project *project, struct error *err)
+{
+	bool any_conflict = false;
+	vec_each(change, &project->files.changes)
+		any_conflict |= change->conflict && !change->internal;
+	if (!any_conflict || project->start_index < 0 || !project->files.workspace.census)
+		return 0;
+
+	/* Without close-on-exec, so that git can open it by this name. */
+	AUTO_FD int index = fcntl(project->start_index, F_DUPFD, 3);
+	AUTO_FREE char *name = fd_path(index);
+	AUTO(git) git = git_at(project->place.own, project->place.top);
+	AUTO(amendments) amendments = { 0 };
+	git_set(&git, "GIT_INDEX_FILE", name);
+	if (amend_from_index(project, &git, &amendments, err) < 0 ||
+	    amend(&project->files.sandbox, &amendments, err) < 0)
+		return -1;
+	return amendments.len > 0;
+}

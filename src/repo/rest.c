@@ -1,0 +1,93 @@
+#include "repo/rest.h"
+
+#include "base/path.h"
+#include "repo/rebase.h"
+#include "repo/review.h"
+#include "repo/staging.h"
+#include "repo/survey.h"
+#include "repo/tidy.h"
+#include "store/running.h"
+#include "sys/file.h"
+
+bool project_is_unsettled(const struct project *project)
+{
+	AUTO(imports) imports = { 0 };
+	imports_load(&imports, &project->files.sandbox);
+	project_each_layer(layer, project)
+		if (pending_is_unsettled(layer))
+			return true;
+	return imports_any_waiting(&imports);
+}
+
+static int settle_layers(struct project *project, struct error *err)
+{
+	project->reviewed = false;
+	project_each_layer(layer, project)
+		if (pending_settle(layer, err) < 0)
+			return -1;
+	return 0;
+}
+
+/* Whether the sandbox has its own version of the index of the work tree that holds the project. */
+static bool has_own_index(const struct project *project)
+{
+	const struct pending *store = project->git.sandbox.project ? &project->git : &project->files;
+	const char *dir = project->place.own ? path_below(project->place.own, store->sandbox.project) : NULL;
+	AUTO_FREE char *index = dir ? path_join(dir, "index") : NULL;
+	return index && store->workspace.upper >= 0 && file_exists(store->workspace.upper, index);
+}
+
+static int tidy(struct project *project, struct error *err)
+{
+	AUTO(error) unreadable = { 0 };
+	if (has_own_index(project) && staging_keep_base(project, project->place.own, project->start_index, err) < 0)
+		return -1;
+	/* That is for the review proper to report. */
+	if (project_review(project, &unreadable) < 0)
+		return 0;
+	int rebased = rebase_on_index(project, err);
+	if (rebased < 0 || tidy_repositories(project, err) < 0)
+		return -1;
+	staging_drop_bases(project);
+	return rebased || project->repositories.len ? settle_layers(project, err) : 0;
+}
+
+int project_settle(struct project *project, struct error *err)
+{
+	struct timespec start;
+	if (project->files.sandbox.dir < 0)
+		return 0;
+	bool ran = running_since(&project->files.sandbox, &start);
+	project_each_layer(layer, project)
+		survey_sweep(&layer->sandbox);
+	if (settle_layers(project, err) < 0)
+		return -1;
+	int merged = rebase_on_merged(project, err);
+	if (merged < 0 || (merged && settle_layers(project, err) < 0))
+		return -1;
+	return ran || merged ? tidy(project, err) : 0;
+}
+
+int project_catch_up(struct project *project, struct error *err)
+{
+	return staging_has_bases(project) || project->imports.fields.len ? tidy(project, err) : 0;
+}
+
+int project_begin_run(struct project *project, struct error *err)
+{
+	const struct git_place *place = &project->place;
+	if (!place->own)
+		return 0;
+	/* Git replaces the file, so this descriptor goes on reading as it does now. */
+	AUTO_FREE char *index = path_join(place->own, "index");
+	replace_fd(&project->start_index, file_open_regular(AT_FDCWD, index));
+	if (!project->shows_git || !path_inside(project->files.sandbox.project, place->top) ||
+	    has_own_index(project))
+		return 0;
+
+	AUTO(git) git = git_at(place->own, place->top);
+	if (staging_rebuild(project, &project->git, &git, &(struct differences){ 0 }, err) == 0)
+		return 0;
+	error_prefix(err, "cannot show the repository that holds %s", project->files.sandbox.label);
+	return fail_advice(err, "add --no-mount .git to run without it");
+}

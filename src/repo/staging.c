@@ -1,0 +1,176 @@
+#include "repo/staging.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "sys/file.h"
+#include "sys/tree.h"
+
+#define BASES "index-bases"
+#define DRAFT BASES "/draft"
+
+static char *base_path(const struct project *project, const char *gitdir)
+{
+	AUTO_FREE char *hash = state_hash(ARGV(gitdir));
+	return xasprintf("%s/" BASES "/%s", project->files.sandbox.path, hash);
+}
+
+static bool starts_from(const struct differences *differences, const struct difference *wanted)
+{
+	const struct difference *found = differences_find(differences, wanted->path);
+	return found && streq(found->old, wanted->old);
+}
+
+static void add_staged(const struct project *project, struct checkout *checkout, const struct difference *entry)
+{
+	AUTO_FREE char *path = checkout_project_path(checkout, project->files.sandbox.project, entry->path);
+	if (!path)
+		return;
+	differences_add(&checkout->staged, entry->path, entry->old, entry->new);
+	const struct difference *committed = differences_find(&checkout->committed, entry->path);
+	if (!changes_find(&project->files.changes, path) && !(committed && streq(committed->new, entry->new)))
+		strv_add(&checkout->staged_only, path);
+}
+
+int staging_find(const struct project *project, const struct repository *repository, struct checkout *checkout,
+		 struct error *err)
+{
+	AUTO(differences) from_host = { 0 };
+	AUTO(differences) from_base = { 0 };
+	const char *tree = checkout->tree ? checkout->tree : checkout->moves ? checkout->ours.id : NULL;
+	if (!tree || differences_from_index(&checkout->git, tree, &from_host, err) < 0)
+		return tree ? -1 : 0;
+
+	AUTO_FREE char *base = base_path(project, checkout->git.dir);
+	AUTO(git) earlier = git_with(&checkout->git, "GIT_INDEX_FILE", base);
+	bool has_base = checkout->tree && file_exists(AT_FDCWD, base);
+	if (has_base && from_host.len && differences_from_index(&earlier, tree, &from_base, err) < 0)
+		return -1;
+	bool all_ours =
+		checkout->tree && !has_base && repository_change(repository, checkout->dir, "index")->host_is_base;
+	vec_each(entry, &from_host)
+		if (all_ours || starts_from(&from_base, entry) || starts_from(&checkout->committed, entry))
+			add_staged(project, checkout, entry);
+	return 0;
+}
+
+/* With its time, by which git knows which entries it cannot trust. */
+static int copy_index(const struct project *project, int index, const char *path)
+{
+	struct stat status;
+	AUTO_FD int dir = dir_ensure(project->files.sandbox.dir, BASES);
+	AUTO_FD int copy = dir < 0 ? -1 : openat(dir, "copy", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+	if (copy < 0 || fstat(index, &status) < 0 || file_copy_data(index, copy) < 0 ||
+	    futimens(copy, (struct timespec[]){ status.st_atim, status.st_mtim }) < 0)
+		return -1;
+	return renameat(dir, "copy", AT_FDCWD, path);
+}
+
+int staging_keep_base(const struct project *project, const char *gitdir, int index, struct error *err)
+{
+	AUTO_FREE char *base = base_path(project, gitdir);
+	if (index >= 0 && !file_exists(AT_FDCWD, base) && copy_index(project, index, base) < 0)
+		return fail_errno(err, "cannot keep a copy of git's index in %s", project->files.sandbox.path);
+	return 0;
+}
+
+bool staging_is_stale(const struct project *project, const char *gitdir)
+{
+	AUTO_FREE char *base_name = base_path(project, gitdir);
+	AUTO_FREE char *host_name = path_join(gitdir, "index");
+	AUTO_FD int base = file_open_regular(AT_FDCWD, base_name);
+	AUTO_FD int host = file_open_regular(AT_FDCWD, host_name);
+	return host >= 0 && (base < 0 || file_same_data(base, host) != 1);
+}
+
+bool staging_has_bases(const struct project *project)
+{
+	AUTO_FD int dir = dir_open(project->files.sandbox.dir, BASES);
+	return dir >= 0 && dir_is_empty(dir) == 0;
+}
+
+static bool is_needed(const struct project *project, const char *name)
+{
+	vec_each(repository, &project->repositories)
+		vec_each(checkout, &repository->checkouts) {
+			AUTO_FREE char *base = base_path(project, checkout->git.dir);
+			AUTO_FREE char *index = path_join(checkout->dir, "index");
+			if (streq(path_name(base), name) && file_exists(repository->store->workspace.upper, index))
+				return true;
+		}
+	return false;
+}
+
+void staging_drop_bases(const struct project *project)
+{
+	AUTO(strv) names = { 0 };
+	AUTO_FD int dir = dir_open(project->files.sandbox.dir, BASES);
+	if (dir < 0 || dir_list(dir, &names) < 0)
+		return;
+	vec_each(name, &names)
+		if (!is_needed(project, *name))
+			file_remove(dir, *name);
+}
+
+static int mark_unseen(const struct project *project, const struct git *git, struct error *err)
+{
+	AUTO(strv) tracked = { 0 };
+	AUTO(buf) unseen = { 0 };
+	if (path_within(git->top, project->files.sandbox.project))
+		return 0;
+	if (git_list(git, ARGV("ls-files", "-z", "-t"), NULL, '\0', &tracked, err) < 0)
+		return -1;
+	vec_each(line, &tracked) {
+		const char *name = text_after(*line, "H ");
+		AUTO_FREE char *path = name ? path_join(git->top, name) : NULL;
+		bool visible = !path || path_within(path, project->files.sandbox.project);
+		for (size_t i = 0; !visible && project->siblings && i < project->siblings->len; i++)
+			visible = path_within(path, project->siblings->items[i]);
+		if (!visible)
+			buf_add(&unseen, name, strlen(name) + 1);
+	}
+	return git_run(git, ARGV("update-index", "-z", "--skip-worktree", "--stdin"), &unseen, NULL, err);
+}
+
+/* Opens a directory in the layer. What has to be made gets the host's mode, so that it is no change. */
+static int open_in_layer(const struct workspace *workspace, const char *path)
+{
+	struct stat status;
+	if (!*path)
+		return dup_fd(workspace->upper);
+	AUTO_FREE char *above = path_parent(path);
+	AUTO_FD int parent = open_in_layer(workspace, above);
+	if (parent < 0 || fstatat(workspace->project, path, &status, 0) < 0)
+		return -1;
+	if (mkdirat(parent, path_name(path), 0700) == 0 &&
+	    fchmodat(parent, path_name(path), status.st_mode & ALLPERMS, 0) < 0)
+		return -1;
+	return dir_open(parent, path_name(path));
+}
+
+int staging_rebuild(const struct project *project, const struct pending *store, const struct git *git,
+		    const struct differences *staged, struct error *err)
+{
+	const struct sandbox *sandbox = &project->files.sandbox;
+	AUTO_FREE char *host = path_join(git->dir, "index");
+	AUTO_FREE char *draft = path_join(sandbox->path, DRAFT);
+	AUTO_FD int index = file_open_regular(AT_FDCWD, host);
+	if (index < 0)
+		return errno == ENOENT ? 0 : fail_errno(err, "cannot read %s", host);
+	if (file_remove(sandbox->dir, DRAFT ".lock") < 0 || copy_index(project, index, draft) < 0)
+		return fail_errno(err, "cannot copy git's index to %s", sandbox->path);
+
+	/* A split index would put its other half into the host's git directory. */
+	AUTO(git) drafting = git_with(git, "GIT_INDEX_FILE", draft);
+	git_set(&drafting, "GIT_CONFIG_PARAMETERS", "'core.splitindex'='false'");
+	if (index_advance(&drafting, staged, err) < 0 || mark_unseen(project, &drafting, err) < 0)
+		return -1;
+
+	AUTO_FD int dir = open_in_layer(&store->workspace, path_below(git->dir, store->sandbox.project));
+	AUTO_FREE char *base = base_path(project, git->dir);
+	if (dir < 0 || renameat(AT_FDCWD, draft, dir, "index") < 0 || copy_index(project, index, base) < 0)
+		return fail_errno(err, "cannot write git's index in %s", store->sandbox.path);
+	return 0;
+}
