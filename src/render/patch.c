@@ -73,7 +73,7 @@ static char *quote(const struct patch_out *out, const char *side, const char *pa
 	AUTO(buf) ascii = { 0 };
 	for (const char *at = safe; *at; at++)
 		buf_printf(&ascii, *at & 0x80 ? "\\%03o" : "%c", (unsigned char)*at);
-	return *safe == '"' || streq(ascii.data, safe) ? buf_take(&ascii) : xasprintf("\"%s\"", ascii.data);
+	return *safe == '"' || streq(buf_text(&ascii), safe) ? buf_take(&ascii) : xasprintf("\"%s\"", ascii.data);
 }
 
 static void print_modes(const struct patch_out *out, const struct file_patch *patch)

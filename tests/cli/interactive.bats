@@ -112,7 +112,9 @@ words_in() { grep '[a-z]' "$1" | xargs; }
 		for _ in $(seq 14); do echo $((RANDOM % 3)); done >"$name.new"
 	done
 	inside 'for name in $(seq 40); do cp $name.new $name; done'
-	run -0 answer --sync-out $(for _ in $(seq 300); do echo s; [ $((RANDOM % 2)) = 0 ] && echo y || echo n; done)
+	choices=(y n) replies=()
+	for _ in $(seq 300); do replies+=(s "${choices[RANDOM % 2]}"); done
+	run -0 answer --sync-out "${replies[@]}"
 	contains "$output" '(in part)'
 	aw --sync-out
 	for name in $(seq 40); do cmp "$name" "$name.new"; done
