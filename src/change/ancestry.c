@@ -131,8 +131,9 @@ int ancestry_find(struct ancestry *ancestry, struct node *node)
 		node->base = (struct base){ .known = true, .implied = true };
 	else if (ancestry->in_run)
 		node->base = base_from_run(ancestry, node);
-	else if (ancestry->baseline.file &&
-		 node->entry != LAYER_PRESENT) /* It came after its directory's deletion. */
+	else if (ancestry->baseline.file && !node->host.is.mode) /* Its directory was new, until an undo. */
+		node->base = host_as_base(node, true);
+	else if (ancestry->baseline.file && node->entry != LAYER_PRESENT) /* It came after its directory went. */
 		node->base = host_as_base(node, false);
 	else
 		node->base = base_from_times(ancestry, node);

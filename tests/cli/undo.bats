@@ -9,7 +9,7 @@ teardown() {
 }
 
 restores_everything() {
-	mkdir -p -m 750 dir/deep && echo old | tee dir/deep/file file >/dev/null && chmod 4711 file
+	mkdir -m 750 dir dir/deep && echo old | tee dir/deep/file file >/dev/null && chmod 4711 file
 	ln -s 'no where' link && mkfifo fifo && truncate -s 64M sparse && echo end >>sparse
 	touch -d @1000000000.5 file dir
 	chgrp "$(id -G | awk '{ print $NF }')" dir
@@ -92,6 +92,16 @@ restores_everything() {
 	same "$(find . -type f)" ./gone/old
 	same "$(sandbox_tree)" "$seen"
 	syncs_exactly
+}
+
+@test "a file that a later run moved into a directory that undo brings back is in no conflict" {
+	mkdir dir && echo old >file
+	inside 'rmdir dir'
+	aw --sync-out
+	inside 'mkdir dir; mv file dir/'
+	aw --undo
+	syncs_exactly
+	holds dir/file old
 }
 
 @test "undo of a discard does not take a file that the host made since for a base" {
