@@ -16,12 +16,14 @@ struct shelving {
 	const struct journal *journal;
 	struct cursor upper;
 	struct cursor shelf;
+	struct cursor host;
 };
 
 static void shelving_free(struct shelving *shelving)
 {
 	cursor_free(&shelving->upper);
 	cursor_free(&shelving->shelf);
+	cursor_free(&shelving->host);
 	close_fd(&shelving->shelf.root);
 }
 
@@ -147,6 +149,48 @@ static int shelve(struct shelving *shelving, const struct change *step)
 	return result < 0 ? -1 : 1;
 }
 
+/* Whether a directory of the layer is there only for the steps in it, and so would be dropped after them. */
+static bool holds_only_steps(struct shelving *shelving, const char *path)
+{
+	const char *name = path_name(path);
+	int upper = cursor_parent(&shelving->upper, path, false);
+	struct stat ours;
+	struct stat host;
+	return file_status(upper, name, &ours) == 0 && S_ISDIR(ours.st_mode) &&
+	       file_status(cursor_parent(&shelving->host, path, false), name, &host) == 0 &&
+	       ours.st_mode == host.st_mode && is_covered(shelving->journal, upper, path);
+}
+
+/* Takes the step's directory along in one rename, if it can. Returns 1 if it did. */
+static int shelve_holder(struct shelving *shelving, const struct change *step, const char *holder)
+{
+	const struct journal *journal = shelving->journal;
+	bool first = step == journal->steps.items || !path_within(step[-1].path, holder);
+	if (!*holder || !first || !holds_only_steps(shelving, holder))
+		return 0;
+	int shelf = shelf_parent(shelving, holder);
+	if (shelf < 0 || file_exists(shelf, path_name(holder)))
+		return 0;
+	int upper = cursor_parent(&shelving->upper, holder, false);
+	return layer_move(journal->engine, upper, shelf, path_name(holder)) < 0 ? -1 : 1;
+}
+
+/* Returns the next step that is still in the layer, or NULL with errno set. */
+static const struct change *shelve_from(struct shelving *shelving, const struct change *step)
+{
+	const struct changes *steps = &shelving->journal->steps;
+	AUTO_FREE char *holder = path_parent(step->path);
+	int moved = shelve_holder(shelving, step, holder);
+	if (moved > 0) {
+		while (step < steps->items + steps->len && path_within(step->path, holder))
+			step++;
+		return step;
+	}
+	if (moved < 0 || (moved = shelve(shelving, step)) < 0)
+		return NULL;
+	return moved ? changes_skip_below(steps, step) : step + 1;
+}
+
 static int shelve_all(const struct journal *journal, int shelf)
 {
 	int upper = journal->workspace->upper;
@@ -173,16 +217,17 @@ int shelf_put(const struct journal *journal, struct error *err)
 	const struct workspace *workspace = journal->workspace;
 	const struct changes *steps = &journal->steps;
 	AUTO(shelving)
-	shelving = { journal, CURSOR(workspace->upper), CURSOR(dir_open(journal->dir, "upper")) };
+	shelving = { journal, CURSOR(workspace->upper), CURSOR(dir_open(journal->dir, "upper")),
+		     CURSOR(workspace->project) };
 	if (shelving.shelf.root < 0 || (journal->whole && shelve_all(journal, shelving.shelf.root) < 0))
 		return fail_errno(err, "cannot set aside the changes in %s", workspace->sandbox->path);
 
 	for (const struct change *step = steps->items;
 	     !journal->whole && step && step < steps->items + steps->len;) {
-		int moved = shelve(&shelving, step);
-		if (moved < 0)
+		const struct change *next = shelve_from(&shelving, step);
+		if (!next)
 			return fail_errno(err, "cannot set aside %s in %s", step->path, workspace->sandbox->path);
-		step = moved ? changes_skip_below(steps, step) : step + 1;
+		step = next;
 	}
 	return 0;
 }
