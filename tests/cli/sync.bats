@@ -210,6 +210,24 @@ load sync
 	same "$(ls ../outside) $(cat ../outside/file)" 'file old'
 }
 
+@test "a directory replaces a symlink that leads to itself" {
+	ln -s loop loop
+	inside 'rm loop; mkdir loop; echo new >loop/file'
+	aw --sync-out
+	holds loop/file new
+	aw --undo
+	same "$(readlink loop)" loop
+}
+
+@test "a directory's new mode stays pending when all that it holds is applied or discarded" {
+	mkdir dir && touch dir/old
+	for action in --sync-in --sync-out; do
+		inside 'chmod 700 dir; touch dir/new'
+		aw "$action" --sync-only new
+		pending_is 'M dir/ (mode 755 -> 700)'
+	done
+}
+
 @test "a sync during a run is refused with the reason" {
 	inside 'touch applied'
 	aw --sync-out

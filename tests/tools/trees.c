@@ -171,11 +171,19 @@ static void delete (struct editor *editor, const char *path)
 	remove_tree(path);
 }
 
+/* Links lead to names that no link has, since fuse-overlayfs cannot list a directory that hides a loop of them. */
+static bool may_be_link(const char *path)
+{
+	const char *name = strrchr(path, '/') + 1;
+	return strcmp(name, "d") != 0 && strcmp(name, "e") != 0;
+}
+
 static void move(struct editor *editor, const char *path)
 {
 	char target[PATH_SIZE];
 	pick_path(editor, false, target);
-	rename(path, target);
+	if (!S_ISLNK(mode_of(path)) || may_be_link(target))
+		rename(path, target);
 }
 
 static void make_directory(struct editor *editor, const char *path)
@@ -191,7 +199,8 @@ static void make_directory(struct editor *editor, const char *path)
 
 static void make_link(struct editor *editor, const char *path)
 {
-	if (symlink(roll(editor, 4) ? pick_name(editor) : "../d", path) < 0)
+	static const char *const targets[] = { "d", "e", "../d", "no\nwhere\xff" };
+	if (may_be_link(path) && symlink(targets[roll(editor, COUNT(targets))], path) < 0)
 		return;
 }
 
