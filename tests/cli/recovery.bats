@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# No work is lost to a kill or a full disk. For every system call of many more syncs, see tests/tools/sequences.c.
+# No work is lost to a kill or a full disk.
 load common
 load sync
 
@@ -9,13 +9,35 @@ teardown() {
 }
 
 @test "a sync or an undo that is killed or runs out of space is finished or rolled back" {
-	sequences cuts 1 9
+	sequences cuts 12 12
 }
 
 @test "it is too with the state on another file system" {
 	needs_root
 	mount_small "$HOME/other" 200M
-	STATE_PARENT=$HOME/other sequences cuts 10 4
+	STATE_PARENT=$HOME/other sequences cuts 24 2
+}
+
+@test "however little space is left, a sync happens wholly or not at all" {
+	needs_root
+	mount_small "$HOME/disk" 1M
+	export AGENTWRAP_HOME=$HOME/disk/state PROJECT=$HOME/disk/app
+	mkdir -p "$PROJECT/gone" && cd "$PROJECT"
+	echo old | tee edited gone/file >/dev/null
+	inside 'echo new >edited; rm -r gone; mkdir dir; seq 2000 >dir/added'
+	before=$(host_tree) seen=$(sandbox_tree)
+	for pages in $(seq 0 20); do
+		fill_up ../filler
+		truncate -s "-$((pages * 4))K" ../filler
+		run aw --sync-out
+		rm ../filler
+		[ "$status" != 0 ] || break
+		contains "$output" 'No space left on device'
+		pending_is 'A dir/ (1 file)' 'M edited' 'D gone/' 'D gone/file'
+		same "$(host_tree)" "$before"
+	done
+	[ "$pages" -gt 3 ]
+	same "$(host_tree)" "$seen"
 }
 
 @test "a sync into a full project changes nothing, and works once there is space" {

@@ -35,6 +35,9 @@ static const struct call {
 	{ SYS_unlinkat, false },  { SYS_ftruncate, false }, { SYS_fchmod, false },   { SYS_fchmodat, false },
 	{ SYS_utimensat, false }, { SYS_fchown, false },    { SYS_fsync, false },    { SYS_fdatasync, false },
 	{ SYS_syncfs, false },
+#ifdef SYS_chmod
+	{ SYS_chmod, false },     { SYS_mkdir, true },      { SYS_rename, true },    { SYS_unlink, false },
+#endif
 #ifdef SYS_renameat
 	{ SYS_renameat, true },
 #endif

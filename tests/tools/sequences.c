@@ -5,6 +5,9 @@
  *   cuts      one action of each sequence is killed, or finds the disk full, at a few of its system calls
  *   sweeps    the same, at every one of them in turn
  *
+ * For those two, each four seeds from 0 cut --sync-out, its undo, --sync-in and its undo; and the fours take turns
+ * at the manners of tests/tools/interrupt: kill, fail, fill.
+ *
  * It works in the directory "sequence" in the working directory, and leaves a failed one there. AGENTWRAP names the
  * binary and ENGINE the engine; STATE_PARENT, if set, is where the state goes, such as another file system.
  */
@@ -568,8 +571,8 @@ static bool cut(struct sequence *sequence, const struct transition *sync, size_t
 static void play_cuts(struct sequence *sequence, bool everywhere)
 {
 	static const char *const manners[] = { "kill", "fail", "fill" };
-	struct transition sync = { .action = sequence->seed % 3 == 2 ? "--sync-in" : "--sync-out",
-				   .manner = manners[sequence->seed / 3 % COUNT(manners)],
+	struct transition sync = { .action = sequence->seed / 2 % 2 ? "--sync-in" : "--sync-out",
+				   .manner = manners[sequence->seed / 4 % COUNT(manners)],
 				   .undoing = sequence->seed % 2,
 				   .host = { host(sequence) } };
 	do {

@@ -1,0 +1,45 @@
+#!/usr/bin/env bats
+# Each action is stopped at every one of its system calls that changes something; tests/tools/sequences.c says what
+# has to hold afterwards.
+load common
+load sync
+
+setup() {
+	not_sanitized
+	common_setup
+}
+
+# sweeps FIRST-SEED MANNER
+sweeps() {
+	run -0 sequences sweeps "$1" 4
+	same "$(sed -nE "s/^seed [0-9]+: $2 at [0-9]{2,} calls of //p" <<<"$output")" \
+		"$(printf '%s\n' {,'the undo of '}--sync-out {,'the undo of '}--sync-in)"
+}
+
+@test "a sync or an undo can be killed at each of its system calls" {
+	sweeps 0 kill
+}
+
+@test "the disk can fill up at each of them" {
+	sweeps 8 fill
+}
+
+@test "the recording of a killed run's changes can be killed at each of its system calls" {
+	mkdir -p remade/deep && echo old | tee edited touched deleted remade/{old,same,deep/old} >/dev/null
+	start_run
+	during 'echo new >edited; touch touched; rm -r deleted remade; mkdir -p remade/deep; echo old >remade/same'
+	kill -KILL "$RUN_PID"
+	wait "$RUN_PID" || RUN_PID=
+	sandbox=$(sandbox_dir)
+	eventually flock -n "$sandbox/lock" true
+	chmod -R u+rwX "$sandbox/work" && mv "$sandbox" ../killed
+
+	for call in $(seq 200); do
+		rm -rf "$sandbox" && cp -a ../killed "$sandbox"
+		run "$TOOLS/interrupt" kill "$call" "$AGENTWRAP" --check-diff
+		pending_is 'D deleted' 'M edited' 'D remade/deep/old' 'D remade/old'
+		[ "$status" = 137 ] || break
+	done
+	same "$status" 99
+	[ "$call" -gt 10 ]
+}
