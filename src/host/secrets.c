@@ -44,6 +44,23 @@ static bool is_skipped_mask(struct facts *facts, const char *path)
 	return (strv_has(skipped, path) || strv_has(skipped, path_name(path))) && facts_skips(facts, path);
 }
 
+static bool is_mask(struct facts *facts, const struct mount_rule *rule)
+{
+	return rule->kind == MOUNT_MASK && *rule->source == '/' && !is_skipped_mask(facts, rule->source);
+}
+
+void list_masked_files(struct facts *facts, const char *dir, struct strv *names)
+{
+	vec_each(rule, &facts->policy->mounts) {
+		struct stat status;
+		bool is_file = is_mask(facts, rule) && stat(rule->source, &status) == 0 && S_ISREG(status.st_mode);
+		AUTO_FREE char *real = is_file ? realpath(rule->source, NULL) : NULL;
+		const char *name = real ? path_below(real, dir) : NULL;
+		if (name && !strchr(name, '/'))
+			strv_add(names, name);
+	}
+}
+
 void gather_secrets(struct facts *facts)
 {
 	const struct user *user = facts->user;
@@ -58,7 +75,7 @@ void gather_secrets(struct facts *facts)
 		facts_add_secret(facts, moved, false, keyrings);
 
 	vec_each(rule, &facts->policy->mounts)
-		if (rule->kind == MOUNT_MASK && *rule->source == '/' && !is_skipped_mask(facts, rule->source))
+		if (is_mask(facts, rule))
 			facts_add_secret(facts, rule->source, false, rule->origin);
 
 	if (kernel_landlock_abi() < LANDLOCK_ABI_PATH_SOCKETS)

@@ -221,3 +221,15 @@ load running
 	same "$(comm -23 <(echo "$planned") <(echo "$mounted"))" ''
 	same "$(grep -F "$HOME" <<<"$mounted")" "$(grep -F "$HOME" <<<"$planned")"
 }
+
+@test "git's credentials stay hidden when the host saves them during a run" {
+	mkdir -p "$HOME"/{.config/git,dotfiles} && cd "$HOME/.config/git"
+	printf '[user]\nname = Linked\n[include]\npath = more\n' >"$HOME/dotfiles/config"
+	printf '[some]\nkey = included\n' >more
+	ln -s ../../dotfiles/config config
+	echo old >credentials
+	start_run
+	echo new >credentials.lock && mv credentials.lock credentials
+	same "$(during 'git config some.key; cat ~/.config/git/credentials' 2>/dev/null)" included
+	finish_run
+}
