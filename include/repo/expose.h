@@ -9,5 +9,6 @@
  * Of several projects that share one, the first takes its changes.
  */
 void expose_repositories(struct projects *projects, struct facts *facts);
-/* No key is at hand inside, so where the host's config signs, that is turned off. */
-void expose_without_signing(const struct projects *projects, struct plan *plan);
+/* Lets git look for the repository past a project's mount, and turns signing off, since no key is at hand inside.
+ */
+void expose_settings(const struct projects *projects, struct plan *plan);

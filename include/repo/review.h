@@ -6,6 +6,10 @@
 /* Finds the changes and the commits, and marks what is held, excluded, waiting or moved. */
 int project_review(struct project *project, struct error *err);
 
+/* Reviews those that are not yet reviewed. One's commits may hold back the files of another in the same repository.
+ */
+int projects_review(struct projects *projects, struct error *err);
+
 /* What a listing shows. */
 struct tally {
 	size_t changes;

@@ -31,6 +31,9 @@ struct live_overlay {
  */
 int overlay_prepare(struct overlay *overlay, const struct plan *plan, struct error *err);
 
+/* On the host, once it is unmounted: removes the engine's work files, whose modes would stop the user's rm -r. */
+void overlay_clean_up(const struct overlay *overlay);
+
 /* In init: returns the mount. On FUSE, *device gets the descriptor that a daemon must then serve. */
 int overlay_mount(const struct overlay *overlay, int *device, struct error *err);
 void overlays_free(struct overlays *overlays);

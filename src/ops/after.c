@@ -10,11 +10,10 @@
 
 static int count_pending(struct projects *projects, struct tally *tally, struct error *err)
 {
-	vec_each(project, projects) {
-		if (!project->reviewed && project_review(project, err) < 0)
-			return -1;
+	if (projects_review(projects, err) < 0)
+		return -1;
+	vec_each(project, projects)
 		tally_add(tally, project);
-	}
 	return 0;
 }
 
@@ -31,21 +30,24 @@ static void summarise(const struct context *context, const struct projects *proj
 	if (amount)
 		report_note(context->report, "%s pending; review with: agentwrap --check-diff%s", amount,
 			    words.data);
-	else
+	else if (!outcome_left_out(context, projects))
 		report_note(context->report, "no changes in %s", labels.data);
 }
 
 enum decision { DECISION_APPLY, DECISION_DISCARD, DECISION_PATCH, DECISION_KEEP };
 
 /* Only a person at a terminal is asked: what is left in a pipe was meant for the command. */
-static int ask(struct context *context, const struct projects *projects, struct error *err)
+static int ask(struct context *context, struct projects *projects, struct error *err)
 {
 	if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO)) {
 		report_note(context->report, "there is no terminal to ask on, so the changes are kept");
 		return DECISION_KEEP;
 	}
 	render_review(&context->view, projects, LIST_ALL);
-	/* Nor does it count if it was typed for the command, or if the command made the terminal send it. */
+	/* The host may change while the user thinks. */
+	vec_each(project, projects)
+		project->reviewed = false;
+	/* What was typed for the command is no answer, nor is what the command made the terminal send. */
 	tcflush(STDIN_FILENO, TCIFLUSH);
 	for (;;) {
 		int decision =

@@ -3,6 +3,7 @@
 
 #include "ops/access.h"
 #include "ops/diff.h"
+#include "ops/outcome.h"
 #include "ops/pager.h"
 #include "render/commits.h"
 #include "render/review.h"
@@ -128,13 +129,12 @@ int op_check_diff(struct context *context, struct error *err)
 
 	AUTO(projects) projects = { 0 };
 	AUTO(strv) paths = { 0 };
-	if (access_read(context, &projects, &paths, err) < 0)
+	if (access_read(context, &projects, &paths, err) < 0 || projects_review(&projects, err) < 0)
 		return -1;
 
 	bool pending = false;
 	vec_each(project, &projects) {
-		if (!project->reviewed && project_review(project, err) < 0)
-			return -1;
+
 		pending |= project_is_pending(project);
 		if (running_lost_power(&project->files.sandbox))
 			report_warning(context->report,
@@ -142,6 +142,8 @@ int op_check_diff(struct context *context, struct error *err)
 				       project->files.sandbox.label);
 	}
 	remember(context, &projects, &paths);
+	if (!pending)
+		outcome_left_out(context, &projects);
 
 	if (show(context, &projects, pending, err) < 0)
 		return -1;

@@ -49,6 +49,23 @@ struct tally outcome_tally(const struct project *project, bool with_landed)
 	return tally;
 }
 
+bool outcome_left_out(const struct context *context, const struct projects *projects)
+{
+	bool any = false;
+	vec_each(project, projects) {
+		project_each_layer(layer, project)
+			vec_each(change, &layer->changes)
+				any |= change->excluded && !change->internal;
+		vec_each(repository, &project->repositories)
+			any |= repository->excluded && repository_is_pending(repository);
+	}
+	if (any)
+		report_note(
+			context->report,
+			"some changes are pending, but --sync-exclude, --sync-only or [sync] in the config hides them");
+	return any;
+}
+
 /* "git", with the way to the repository unless the user stands in it. */
 static char *git_command(const struct context *context, const struct git *git)
 {
@@ -140,7 +157,7 @@ bool outcome_of_sync(const struct context *context, const struct repository *rep
 		held_back |= outcome_of_checkout(context, repository, checkout);
 	vec_each(update, &repository->updates) {
 		outcome_landing(context, repository, update);
-		held_back |= update->landing != NULL;
+		held_back |= update->landing || update->refusal;
 		if (update->refusal)
 			report_warning(context->report, "%s is left as the host has it: %s",
 				       ref_short_name(update->ref), update->refusal);

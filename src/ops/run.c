@@ -42,7 +42,7 @@ static int make_plan(struct context *context, struct run *run, struct error *err
 	if (facts_gather(&run->facts, context->report, err) < 0 ||
 	    plan_build(&run->plan, &run->facts, history, err) < 0)
 		return -1;
-	expose_without_signing(&run->projects, &run->plan);
+	expose_settings(&run->projects, &run->plan);
 	return 0;
 }
 
@@ -109,7 +109,10 @@ static int execute(struct context *context, struct run *run, struct error *err)
 	AUTO_FD int log = context->policy->no_log ? -1 : session_open_log(run->session, err);
 	if (err->text)
 		return -1;
-	return supervise(&run->plan, &run->overlays, &run->censuses, log, context->report, err);
+	int code = supervise(&run->plan, &run->overlays, &run->censuses, log, context->report, err);
+	vec_each(overlay, &run->overlays)
+		overlay_clean_up(overlay);
+	return code;
 }
 
 int op_run(struct context *context, struct error *err)

@@ -12,7 +12,7 @@
 static int choose(struct context *context, struct project *project, struct error *err)
 {
 	const struct policy *policy = context->policy;
-	if (access_check_complete(context, project, err) < 0 || project_review(project, err) < 0)
+	if (access_check_complete(context, project, err) < 0)
 		return -1;
 	project_each_layer(layer, project) {
 		select_permitted(&layer->changes,
@@ -90,6 +90,8 @@ static bool summarise(const struct context *context, const struct project *proje
 
 int sync_out_projects(struct context *context, struct projects *projects, struct error *err)
 {
+	if (projects_review(projects, err) < 0)
+		return -1;
 	vec_each(project, projects)
 		if (choose(context, project, err) < 0)
 			return -1;

@@ -16,8 +16,8 @@ static bool is_listed(const struct change *change, enum listing listing)
 
 static bool needs_own_line(const struct change *change, const struct change *above)
 {
-	return change->held || change->leads_out || (change->conflict && !above->conflict) ||
-	       (change->waiting && !above->waiting);
+	return (change->held && !(above->held && streq(change->held, above->held))) || change->leads_out ||
+	       (change->conflict && !above->conflict) || (change->waiting && !above->waiting);
 }
 
 static bool stands_for_contents(const struct changes *changes, const struct change *change)

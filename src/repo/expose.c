@@ -76,15 +76,19 @@ static void turn_off(struct plan *plan, const char *key)
 	plan_set_variable(plan, "GIT_CONFIG_COUNT", new_count, for_git.label);
 }
 
-void expose_without_signing(const struct projects *projects, struct plan *plan)
+void expose_settings(const struct projects *projects, struct plan *plan)
 {
 	static const char *const keys[] = { "commit.gpgsign", "tag.gpgsign", "tag.forcesignannotated" };
 	const char *home = projects->items->user->home;
 	AUTO(config) config = { 0 };
 	config_load_global(&config, home);
-	vec_each(project, projects)
-		if (project->place.top)
-			git_place_load_config(&project->place, home, &config);
+	vec_each(project, projects) {
+		if (!project->place.top)
+			continue;
+		git_place_load_config(&project->place, home, &config);
+		if (path_inside(project->files.sandbox.project, project->place.top))
+			plan_set_variable(plan, "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1", for_git.label);
+	}
 	for (size_t i = 0; i < ARRAY_LEN(keys); i++)
 		if (any_sets(&config, keys[i]))
 			turn_off(plan, keys[i]);

@@ -150,20 +150,26 @@ static int find_objection(const struct following *self, bool still)
 	return ahead <= 0 ? ahead : check_reverts(self);
 }
 
+static const char until_merged[] = "its commit has to be merged first";
+
+void follow_hold_back(const struct checkout *checkout, struct pending *files)
+{
+	vec_each(difference, &checkout->committed) {
+		AUTO_FREE char *path = checkout_project_path(checkout, files->sandbox.project, difference->path);
+		struct change *change = path ? changes_find(&files->changes, path) : NULL;
+		if (change && !(S_ISDIR(change->ours.mode) && S_ISDIR(change->host.mode)))
+			change->waiting = until_merged;
+	}
+}
+
 static void hold_back_commits(const struct following *self)
 {
-	static const char reason[] = "its commit has to be merged first";
-	vec_each(difference, &self->checkout->committed) {
-		AUTO_FREE char *path = project_path(self, difference->path);
-		struct change *change = path ? changes_find(&self->project->files.changes, path) : NULL;
-		if (change && !(S_ISDIR(change->ours.mode) && S_ISDIR(change->host.mode)))
-			change->waiting = reason;
-	}
+	follow_hold_back(self->checkout, &self->project->files);
 	vec_each(change, &self->repository->store->changes) {
 		const char *rest = path_below(change->path, self->checkout->dir);
 		if (rest && !change->internal &&
 		    (gitdir_role(rest) == ROLE_OPERATION || gitdir_role(rest) == ROLE_DRAFT))
-			change->waiting = reason;
+			change->waiting = until_merged;
 	}
 }
 
@@ -204,12 +210,27 @@ static int judge_checkout(const struct following *self)
 	return 0;
 }
 
+/* A rebase detaches HEAD, and sets the branch at its end. */
+static bool is_being_rebased(const struct checkout *checkout, const char *ref)
+{
+	static const char *const notes[] = { "rebase-merge/head-name", "rebase-apply/head-name" };
+	for (size_t i = 0; i < ARRAY_LEN(notes); i++) {
+		AUTO_FREE char *path = path_join(checkout->git.dir, notes[i]);
+		AUTO_FREE char *name = file_read_text(AT_FDCWD, path);
+		if (name && streq(text_trim(name), ref))
+			return true;
+	}
+	return false;
+}
+
 /* A branch that is checked out can only move together with its work tree. */
 static void tie_to_checkout(const struct repository *repository, struct update *update)
 {
 	vec_each(checkout, &repository->checkouts) {
 		bool detached =
 			streq(update->ref, "HEAD") && repository_update(repository, &checkout->ours) == update;
+		if (!checkout->fresh && is_being_rebased(checkout, update->ref))
+			object(&update->objection, "the host is in the middle of a rebase");
 		if (checkout->fresh || !(detached || git_same(checkout->host.branch, update->ref)))
 			continue;
 		if (checkout->objection)

@@ -78,6 +78,20 @@ int project_review(struct project *project, struct error *err)
 	return 0;
 }
 
+int projects_review(struct projects *projects, struct error *err)
+{
+	vec_each(project, projects)
+		if (!project->reviewed && project_review(project, err) < 0)
+			return -1;
+	vec_each(project, projects)
+		vec_each(repository, &project->repositories)
+			vec_each(checkout, &repository->checkouts)
+				vec_each(other, projects)
+					if (other != project && checkout->objection)
+						follow_hold_back(checkout, &other->files);
+	return 0;
+}
+
 void tally_add(struct tally *tally, const struct project *project)
 {
 	project_each_layer(layer, project)

@@ -73,6 +73,14 @@ int overlay_prepare(struct overlay *overlay, const struct plan *plan, struct err
 	return 0;
 }
 
+void overlay_clean_up(const struct overlay *overlay)
+{
+	AUTO_FREE char *path = path_join(overlay->dir, "work");
+	AUTO_FD int work = overlay->engine == ENGINE_KERNEL ? dir_open(AT_FDCWD, path) : -1;
+	if (work >= 0)
+		tree_remove(work, "work");
+}
+
 static bool has_mounts_below(int dir)
 {
 	AUTO_FD int alone = open_tree(dir, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH);

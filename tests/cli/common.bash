@@ -52,6 +52,10 @@ start_run() {
 	during true
 }
 
+threads() { cat /proc/"$RUN_PID"/task/*/comm; }
+census_is_taken() { threads | grep -qx watch && ! threads | grep -qx census; }
+start_watched() { start_run "$@" && eventually census_is_taken; }
+
 during() {
 	local text code
 	printf '%s\n' "$1" >&"$RUN_IN"

@@ -12,10 +12,6 @@ setup() {
 	echo three >src/deep/c
 }
 
-threads() { cat /proc/"$RUN_PID"/task/*/comm; }
-census_is_taken() { threads | grep -qx watch && ! threads | grep -qx census; }
-start_watched() { start_run "$@" && eventually census_is_taken; }
-
 TREE='find . -mindepth 1 -printf "%p %y %m %l\n" -type f -printf "%p %s\n" -exec cksum {} + | sort'
 gives() { [ "$(during "$1" 2>&1)" = "$2" ]; }
 shows() { eventually gives "$1" "$2" || same "$(during "$1" 2>&1)" "$2"; }

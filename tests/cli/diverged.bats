@@ -1,0 +1,274 @@
+#!/usr/bin/env bats
+# Commits that the host's branch cannot simply follow, and --import.
+# shellcheck disable=SC2016
+load common
+load git
+
+@test "if the host committed too, the commits land on a branch, the merge works, and a later sync brings the rest" {
+	inside "$(commit a sandbox); $(commit c more); echo loose >d; sed -i 1s/1/one/ a"
+	host_commit b host
+	run -1 aw --sync-out
+	contains "$output" 'git merge agentwrap/default'
+	same "$(subjects)" 'host first'
+	same "$(subjects agentwrap/default)" 'more sandbox first'
+	status_is '?? d'
+
+	merge_as_told
+	pending_is 'M a'
+	aw --sync-out
+	in_sync
+	status_is ' M a' '?? d'
+	same "$(sed -n '1p;$p' a)" $'one\nsandbox'
+	same "$(inside "$GIT_VIEW")" "$(git_view)"
+}
+
+@test "a merge that the user resolved by hand is not overwritten later" {
+	inside "$(commit a sandbox)"
+	host_commit a host
+	run -1 aw --sync-out --force
+	run -1 git merge agentwrap/default
+	echo resolved >a && git commit -qam merged
+	in_sync
+	same "$(inside 'cat a; git status --short')" resolved
+}
+
+@test "commits that the host took by a rebase are no longer pending" {
+	inside "$(commit a sandbox)"
+	host_commit b host
+	run -1 aw --sync-out
+	git cherry-pick agentwrap/default
+	in_sync
+}
+
+@test "the import branch moves forward, and gets a number where it cannot" {
+	inside "$(commit a one)"
+	host_commit b host
+	run -1 aw --sync-out
+	inside "$(commit a two)"
+	run -1 aw --sync-out
+	inside 'git commit -q --amend -m other'
+	run -1 aw --sync-out
+	contains "$output" 'git merge agentwrap/default-2'
+	same "$(subjects agentwrap/default)" 'two one first'
+	same "$(subjects agentwrap/default-2)" 'other one first'
+}
+
+@test "rewritten history never replaces the host's, even by force" {
+	host_commit b second
+	inside 'echo edit >>b; git commit -qa --amend -m rewritten'
+	run -1 aw --sync-out --force --sync-risky
+	contains "$output" 'rewrote its history'
+	contains "$output" 'git reset --keep agentwrap/default'
+	same "$(subjects)" 'second first'
+	status_is
+	git reset -q --keep agentwrap/default
+	in_sync
+}
+
+@test "a branch that the sandbox moved back stays where the host has it" {
+	host_commit b second
+	inside 'git reset -q --hard HEAD~'
+	run aw --sync-out
+	contains "$output" 'moved back'
+	same "$(subjects)" 'second first'
+}
+
+@test "a commit that the host dropped is not brought back unasked" {
+	host_commit b dropped
+	inside "$(commit a sandbox)"
+	git reset -q --hard HEAD~
+	run -1 aw --sync-out
+	same "$(subjects)" first
+}
+
+@test "the merge line works for an unrelated history too" {
+	inside 'git checkout -q --orphan new; git commit -qm root; git branch -M main'
+	run -1 aw --sync-out
+	merge_as_told
+	contains "$(subjects)" root
+}
+
+@test "a host commit during the run is never taken back by the sandbox's next one" {
+	start_run
+	during 'touch a; git status'
+	host_commit b host
+	eventually during 'git log -1 --format=%s | grep host'
+	during "$(commit a sandbox)"
+	finish_run
+	run aw --sync-out
+	same "$(git show HEAD:b)" $'b\nhost'
+	same "$(cat b)" $'b\nhost'
+	contains "$(subjects --all)" sandbox
+}
+
+@test "if the host switched branch, the branch moves and the host's checkout stays" {
+	inside "$(commit a sandbox)"
+	git checkout -qb elsewhere
+	host_commit b host
+	run -1 aw --sync-out
+	same "$(git branch --show-current)" elsewhere
+	same "$(subjects main)" 'sandbox first'
+	status_is
+	merge_as_told
+	in_sync
+}
+
+@test "a branch that another work tree has checked out is not moved under it" {
+	git worktree add -q "$HOME/other" -b other
+	inside 'git update-ref refs/heads/other "$(git commit-tree -p HEAD -m sandbox HEAD:)"'
+	run -1 aw --sync-out
+	same "$(subjects other)" first
+	same "$(subjects agentwrap/default)" 'sandbox first'
+}
+
+@test "a host edit to a committed file is merged, and stays uncommitted" {
+	inside "$(commit a sandbox)"
+	sed -i 1s/1/one/ a
+	aw --sync-out
+	same "$(subjects)" 'sandbox first'
+	same "$(git diff -U0 | tail -n 2)" $'-1\n+one'
+}
+
+@test "the base of a file that both sides edited during a run comes from git" {
+	for n in $(seq 300); do seq 9 >"file$n"; done
+	touch -d yesterday a && git add . && git commit -qm more
+	start_watched
+	during 'echo sandbox >>a'
+	sed -i 1s/1/one/ a
+	finish_run
+	aw --sync-out
+	same "$(sed -n '1p;$p' a)" $'one\nsandbox'
+}
+
+conflicting_branch() {
+	git checkout -qb side && host_commit a side && git checkout -q main && host_commit a main
+}
+
+@test "an unfinished merge or rebase in the sandbox waits until it is finished" {
+	conflicting_branch
+	for operation in merge rebase; do
+		inside "! git $operation side"
+		run -1 aw --sync-out
+		contains "$output" "a $operation is unfinished in the sandbox"
+		status_is
+		inside "git $operation --abort"
+		in_sync
+	done
+	inside '! git merge side'
+	inside 'echo both >a; git commit -qam merged'
+	syncs_alike
+}
+
+@test "the host's unfinished merge is left alone" {
+	conflicting_branch
+	inside "$(commit b sandbox)"
+	run -1 git merge side
+	before=$(git status)
+	run -1 aw --sync-out
+	contains "$output" 'the host is in the middle of a merge'
+	same "$(git status)" "$before"
+	same "$(subjects -1 agentwrap/default)" sandbox
+}
+
+@test "the host's unfinished rebase is left alone" {
+	conflicting_branch
+	inside "$(commit b sandbox)"
+	run -1 git rebase side
+	before=$(git status)
+	run -1 aw --sync-out
+	same "$(git status)" "$before"
+	same "$(subjects -1 main)" main
+	echo both >a && git add a && GIT_EDITOR=true git rebase --continue
+}
+
+@test "the sandbox can finish the host's merge" {
+	conflicting_branch
+	run -1 git merge side
+	inside 'echo both >a; git commit -qam merged'
+	syncs_alike
+	[ ! -e .git/MERGE_HEAD ]
+}
+
+@test "the sandbox can finish the host's rebase" {
+	conflicting_branch
+	run -1 git rebase side
+	inside 'echo both >a; git add a; GIT_EDITOR=true git rebase --continue'
+	run aw --sync-out
+	contains "$(git show agentwrap/default:a)" both
+	same "$(subjects -2 main)" 'main first'
+}
+
+@test "--import puts the commits on a branch, and leaves the files" {
+	inside "$(commit a sandbox); echo loose >c"
+	run -0 aw --import --dry-run
+	same "$(git branch --list 'agentwrap/*')" ''
+	run -0 aw --import
+	same "$(subjects)" first
+	status_is
+	merge_as_told
+	same "$(subjects)" 'sandbox first'
+	pending_is 'A c'
+}
+
+@test "--import=ff-only moves the branch, and uncommitted changes stay pending" {
+	inside "$(commit a sandbox); echo loose >>a; echo loose >c"
+	aw --import=ff-only
+	same "$(subjects)" 'sandbox first'
+	status_is
+	pending_is 'M a' 'A c'
+	syncs_alike
+}
+
+@test "--import=ff-only refuses a branch that has moved, or a file that the host is editing" {
+	inside "$(commit a sandbox)"
+	echo mine >>a
+	run -1 aw --import=ff-only
+	contains "$output" 'cannot fast-forward main'
+	same "$(tail -n 1 a)" mine
+	git commit -qam host
+	run -1 aw --import=ff-only
+	same "$(subjects --all)" 'host first'
+}
+
+@test "--import says when there is nothing to import" {
+	inside 'echo loose >c'
+	run -0 aw --import
+	contains "$output" 'no commits to import'
+}
+
+sign_everything() {
+	needs ssh-keygen
+	getent passwd "$(id -u)" >/dev/null || skip 'ssh-keygen needs a user name'
+	ssh-keygen -q -t ed25519 -N '' -f "$HOME/key"
+	echo "test@example.org $(cat "$HOME/key.pub")" >"$HOME/signers"
+	git config --global gpg.format ssh
+	git config --global gpg.ssh.allowedSignersFile "$HOME/signers"
+	git config --global user.signingKey "$HOME/key"
+	git config --global commit.gpgSign true
+	git config --global tag.gpgSign true
+}
+
+@test "where the host signs everything, committing works inside, and --sign-imports signs" {
+	sign_everything
+	inside "$(commit a one); git tag -m note v1; git checkout -qb side HEAD~; $(commit b side); git checkout -q main
+		git merge -qm merge side; git branch -qd side; git commit -q --allow-empty --author 'Other <o@example.org>' -m two"
+	seen=$(inside 'git log --format="%an %ad %T %s"')
+	run -0 aw --import --sign-imports
+	same "$(git log --format='%G?' main..agentwrap/default | paste -sd '')" GGGG
+	same "$(git log --format='%an %ad %T %s' agentwrap/default)" "$seen"
+	merge_as_told
+	aw --sync-out
+	in_sync
+}
+
+@test "--sign-imports without a key changes nothing, and --no-sign-imports overrides the config" {
+	sign_everything
+	rm "$HOME/key"
+	inside "$(commit a one)"
+	printf '[sync]\nsign-imports = yes\n' >>"$STATE/config"
+	run -125 aw --sync-out
+	contains "$output" --no-sign-imports
+	same "$(subjects --all)" first
+	aw --sync-out --no-sign-imports
+	same "$(subjects)" 'one first'
+}
