@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/path.h"
+#include "change/census.h"
 #include "change/duplicate.h"
 #include "change/flush.h"
 #include "sys/file.h"
@@ -26,8 +27,10 @@ static bool is_untouched(const struct journal *journal, const struct change *ste
 		return false;
 	if (!S_ISREG(now->mode))
 		return true;
-	/* Before the host was done there is no time to go by, and a merge has no twin in the layer. */
-	return journal->applied ? now->ctime <= journal->applied : step->merged || step->partial;
+	/* A merge has no twin in the layer to be compared with, so it gets the benefit of any doubt. */
+	if (step->merged || step->partial)
+		return !journal->applied || now->ctime <= journal->applied;
+	return journal->applied && !changed_since(now->ctime, journal->applied);
 }
 
 static enum standing standing_of(const struct journal *journal, const struct change *step, int dir, int layer,

@@ -117,12 +117,27 @@ static int change_host(struct journal *journal, const struct ledger *ledger, str
 	return enter_phase(journal, PHASE_APPLIED, err);
 }
 
+/* Files are stamped by a clock that lags by up to a tick, and the user's next edit must not seem part of the sync.
+ */
+static void outlast(int64_t time)
+{
+	enum { PAUSE_MICROSECONDS = 500, MOST_PAUSES = 40 };
+	struct timespec now;
+	for (int pauses = 0; pauses < MOST_PAUSES; pauses++) {
+		if (clock_gettime(CLOCK_REALTIME_COARSE, &now) < 0 || nanoseconds(now) > time)
+			return;
+		usleep(PAUSE_MICROSECONDS);
+	}
+}
+
 int sync_apply(const struct workspace *workspace, const struct sync *sync, struct error *err)
 {
 	AUTO(journal) journal = JOURNAL_INIT;
 	if (begin(&journal, workspace, sync, PHASE_STAGING, err) == 0 &&
-	    change_host(&journal, sync->ledger, err) == 0 && finish(&journal, err) == 0)
+	    change_host(&journal, sync->ledger, err) == 0 && finish(&journal, err) == 0) {
+		outlast(journal.applied);
 		return 0;
+	}
 	if (journal.phase == PHASE_APPLIED)
 		return fail_context(err, "the changes were applied");
 

@@ -70,6 +70,21 @@ restores_everything() {
 	holds_inside edited new
 }
 
+@test "nor an edit with the same size and mtime in the instant after the sync" {
+	needs_root
+	# Here a sync ends within one tick of the clock that stamps files.
+	mount_small "$PROJECT" 1M
+	mount_small "$STATE" 1M
+	for _ in $(seq 12); do
+		rm -f file
+		inside 'echo new >file; touch -d @1 file'
+		aw --quiet --sync-out && printf hot 1<>file && touch -d @1 file
+		run -1 aw --undo
+		holds file hot
+		aw --quiet --sync-in
+	done
+}
+
 @test "undo of a merge gives each side its own version back" {
 	seq 9 >file
 	inside 'sed -i s/1/sandbox/ file'
