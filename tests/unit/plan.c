@@ -47,6 +47,8 @@ static void set_scene(struct scene *scene, const char *config, const char *const
 				       .environment = environment,
 				       .shell_profile = xstrdup(""),
 				       .cwd = xstrdup("/home/me/app") };
+	if (scene->policy.command.len)
+		scene->facts.program = xstrdup(scene->policy.command.items[0]);
 	vec_each(rule, &scene->policy.mounts)
 		vec_push(&scene->facts.mounts, (struct host_mount){ .kind = rule->kind,
 								    .source = xstrdup(rule->source),
