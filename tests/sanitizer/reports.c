@@ -3,6 +3,7 @@
  * exists. The file is mapped, since init and its children have no stderr, no descriptors and no path to the host.
  */
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -37,6 +38,12 @@ __attribute__((constructor)) static void map_reports(void)
 	capacity = (size_t)status.st_size - sizeof(*reports);
 	test_name = getenv("BATS_TEST_NAME");
 	close(fd);
+}
+
+/* ASan replaces the allocator but not this call, which can crash when threads race to set up glibc's unused one. */
+int malloc_trim(size_t pad)
+{
+	return 0;
 }
 
 /* Without libc, whose functions the sanitizer has replaced with checked ones. */
