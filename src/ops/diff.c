@@ -126,10 +126,11 @@ static const char *refusal_of(const struct change *change)
 	return change->conflict ? "conflict" : change->held ? "held" : change->waiting ? "waiting" : NULL;
 }
 
-static void emit(struct differ *differ, const struct change *change, const struct file_patch *patch)
+static void emit(struct differ *differ, const struct change *change, const char *refusal,
+		 const struct file_patch *patch)
 {
 	if (differ->rows)
-		stat_add(differ->rows, patch, refusal_of(change));
+		stat_add(differ->rows, change, differ->prefix, patch, refusal);
 	else
 		patch_print_file(&differ->out, patch);
 }
@@ -161,7 +162,7 @@ static int compare(struct differ *differ, const struct change *change, const str
 	if (!same && !patch.binary && lines_diff(&old->bytes, &new->bytes, &patch.hunks, err) < 0)
 		return -1;
 
-	emit(differ, change, &patch);
+	emit(differ, change, refusal_of(change), &patch);
 	/* The second payload is for git apply --reverse. */
 	FILE *out = payload ? differ->out.view->out : NULL;
 	if (payload && (version_print_literal(new, out) < 0 || version_print_literal(old, out) < 0))
@@ -175,7 +176,7 @@ static void emit_rename(struct differ *differ, const struct change *source, cons
 	AUTO_FREE char *to = path_join(differ->prefix, change->path);
 	struct file_patch patch = { .old = { .path = from, .mode = source->host.mode },
 				    .new = { .path = to, .mode = change->ours.mode } };
-	emit(differ, refusal_of(change) ? change : source, &patch);
+	emit(differ, change, refusal_of(refusal_of(change) ? change : source), &patch);
 }
 
 static int diff_change(struct differ *differ, const struct change *change, struct error *err)
@@ -278,9 +279,8 @@ static void count_without_contents(struct differ *differ, const struct change *c
 {
 	if (has_contents(change->host.mode) || has_contents(change->ours.mode) || !omission(differ, change))
 		return;
-	AUTO_FREE char *path = path_join(differ->prefix, change->path);
-	AUTO_FREE char *name = xasprintf("%s%s", path, S_ISDIR(change_mode(change)) ? "/" : "");
-	emit(differ, change, &(struct file_patch){ .old.path = name, .new.path = name });
+	emit(differ, change, refusal_of(change),
+	     &(struct file_patch){ .old.path = change->path, .new.path = change->path });
 }
 
 int diff_count(struct stat_rows *rows, const struct pending *pending, const char *prefix, struct error *err)

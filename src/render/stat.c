@@ -5,6 +5,7 @@
 #include <wchar.h>
 
 #include "base/escape.h"
+#include "base/path.h"
 #include "base/text.h"
 
 enum { SHORTEST_BAR = 10 };
@@ -35,18 +36,38 @@ static int width_of(const char *text)
 	return width < 0 ? (int)len : width;
 }
 
-void stat_add(struct stat_rows *rows, const struct file_patch *patch, const char *remark)
+static char *safe_path(const char *prefix, const char *path, const char *end)
 {
-	AUTO_FREE char *old = escape_path(patch->old.path);
-	AUTO_FREE char *new = escape_path(patch->new.path);
-	char *name = streq(old, new) ? xstrdup(new) : xasprintf("%s => %s", old, new);
-	vec_push(rows,
-		 (struct stat_row){ .name = name,
-				    .width = width_of(name),
-				    .binary = patch->binary,
-				    .removed = patch->binary ? patch->old.size : (int64_t)patch->hunks.removed,
-				    .added = patch->binary ? patch->new.size : (int64_t)patch->hunks.added,
-				    .remark = remark });
+	AUTO_FREE char *joined = path_join(prefix, path);
+	AUTO_FREE char *whole = xasprintf("%s%s", joined, end);
+	return escape_path(whole);
+}
+
+static char *name_of(const struct stat_row *row)
+{
+	const struct change *change = row->change;
+	bool was_file = S_ISREG(change->host.mode) || S_ISLNK(change->host.mode);
+	char *name = safe_path(row->prefix, change->path, S_ISDIR(change_mode(change)) && !was_file ? "/" : "");
+	if (row->renamed) {
+		AUTO_FREE char *source = safe_path(row->prefix, change->moved_from, "");
+		replace_text(&name, xasprintf("%s => %s", source, name));
+	}
+	return name;
+}
+
+void stat_add(struct stat_rows *rows, const struct change *change, const char *prefix,
+	      const struct file_patch *patch, const char *remark)
+{
+	struct stat_row row = { .change = change,
+				.prefix = prefix,
+				.renamed = !streq(patch->old.path, patch->new.path),
+				.binary = patch->binary,
+				.removed = patch->binary ? patch->old.size : (int64_t)patch->hunks.removed,
+				.added = patch->binary ? patch->new.size : (int64_t)patch->hunks.added,
+				.remark = remark };
+	AUTO_FREE char *name = name_of(&row);
+	row.width = width_of(name);
+	vec_push(rows, row);
 }
 
 static struct layout lay_out(const struct stat_rows *rows, int columns)
@@ -79,7 +100,8 @@ static void print_bar(const struct view *view, const struct layout *layout, int6
 
 static void print_row(const struct view *view, const struct layout *layout, const struct stat_row *row)
 {
-	fprintf(view->out, " %s%*s | ", row->name, row->width < layout->name ? layout->name - row->width : 0, "");
+	AUTO_FREE char *name = name_of(row);
+	fprintf(view->out, " %s%*s | ", name, row->width < layout->name ? layout->name - row->width : 0, "");
 	if (row->binary) {
 		fprintf(view->out, "%*s %" PRId64 " -> %" PRId64 " bytes", layout->count, "Bin", row->removed,
 			row->added);
@@ -114,7 +136,5 @@ void stat_print(const struct view *view, const struct stat_rows *rows, int colum
 
 void stat_rows_free(struct stat_rows *rows)
 {
-	vec_each(row, rows)
-		free(row->name);
 	free(rows->items);
 }
