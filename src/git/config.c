@@ -19,7 +19,9 @@ static char next(const char **at)
 {
 	if ((*at)[0] == '\r' && (*at)[1] == '\n')
 		(*at)++;
-	return **at ? *(*at)++ : '\n';
+	if (!**at)
+		return '\n';
+	return *(*at)++;
 }
 
 static void add_byte(struct buf *out, char byte)
