@@ -28,7 +28,7 @@ LINK = $(CC) -pthread $(CFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-nee
 
 SOURCES = $(wildcard src/*/*.c)
 FILTER_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/sandbox/filters/*.c))
-OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(if $(FILTER_OBJECTS),$(BUILD)/filters.o)
+OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/filters.o $(BUILD)/preload.o
 UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 TOOLS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 PAGES = $(wildcard man/*.[1-8])
@@ -58,7 +58,18 @@ $(BUILD)/compile-filters: $(FILTER_OBJECTS)
 $(BUILD)/filters.c: $(BUILD)/compile-filters
 	$< >$@
 
-$(BUILD)/filters.o: $(BUILD)/filters.c
+# A library for fuse-overlayfs, which has no sanitizer's runtime. It travels inside the binary.
+$(BUILD)/preload.so: src/sandbox/preload/amends.c Makefile
+	@mkdir -p $(@D)
+	$(filter-out -fsanitize% -fPIE,$(COMPILE)) -fPIC -shared -nostartfiles -s \
+		-Wl,-z,relro,-z,now,-z,noexecstack $(filter-out -fsanitize%,$(LDFLAGS)) -o $@ $<
+
+$(BUILD)/preload.c: $(BUILD)/preload.so
+	{ printf '#include "sandbox/preload.h"\nconst unsigned char preload_library[] = {\n' && \
+		od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' && \
+		printf '};\nconst size_t preload_library_size = sizeof(preload_library);\n'; } >$@
+
+$(BUILD)/filters.o $(BUILD)/preload.o: %.o: %.c
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
 $(BUILD)/tests/units: $(UNIT_OBJECTS) $(filter-out %/cli/main.o,$(OBJECTS))

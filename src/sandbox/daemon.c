@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "host/kernel.h"
 #include "sandbox/mender.h"
+#include "sandbox/preload.h"
 #include "sandbox/privileges.h"
 #include "sandbox/shield.h"
 #include "sys/file.h"
@@ -70,9 +71,14 @@ static int become_daemon(const struct daemon *daemon, const char *program, const
 	if (confine(plan, daemon->overlay, err) < 0)
 		return -1;
 
+	AUTO_FD int library = memory_file(preload_library, preload_library_size);
+	if (library < 0 || fcntl(library, F_SETFD, 0) < 0)
+		return fail_errno(err, "cannot hand it its library");
+	AUTO_FREE char *preload = xasprintf("LD_PRELOAD=/proc/self/fd/%d", library);
 	AUTO_FREE char *options = daemon_options(daemon->overlay);
 	AUTO_FREE char *channel = xasprintf("/dev/fd/%d", device);
-	fexecve(binary, (char *const *)ARGV("fuse-overlayfs", "-f", "-o", options, channel), (char *[]){ NULL });
+	fexecve(binary, (char *const *)ARGV("fuse-overlayfs", "-f", "-o", options, channel),
+		(char *[]){ preload, NULL });
 	return fail_errno(err, "cannot run %s", program);
 }
 

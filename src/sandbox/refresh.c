@@ -14,7 +14,9 @@
 
 enum {
 	SUSPECT_LIMIT = 1024,
-	NUDGE_TRY = 3,
+
+	/* Below the top a nudge is a last resort: it leaves a copy of the directory, which outlives the host's. */
+	NUDGE_TRY = 8,
 
 	/* Forgetting costs the sandbox its caches, so a host that keeps writing is followed less closely. */
 	LEAST_PAUSE = 10,
@@ -100,7 +102,7 @@ static bool keeps_other_size(const struct refresh *refresh, const char *path, co
 	return file >= 0 && ioctl(file, FIONREAD, &size) == 0 && (uint32_t)size != (uint32_t)host->stx_size;
 }
 
-enum finding { FRESH, STALE, MISSING };
+enum finding { FRESH, GONE, STALE, MISSING };
 
 static enum finding compare(const struct refresh *refresh, const char *path)
 {
@@ -109,7 +111,7 @@ static enum finding compare(const struct refresh *refresh, const char *path)
 		return FRESH;
 	AUTO_FD int theirs = open_below(refresh->project, path, O_PATH, 0);
 	if (theirs < 0)
-		return ours >= 0 && means_missing(errno) ? STALE : FRESH;
+		return ours < 0 ? GONE : means_missing(errno) ? STALE : FRESH;
 	if (ours < 0)
 		return MISSING;
 
@@ -120,7 +122,7 @@ static enum finding compare(const struct refresh *refresh, const char *path)
 	    statx(theirs, "", AT_EMPTY_PATH, STATX_BASIC_STATS, &host) < 0 || inside.stx_mode != host.stx_mode ||
 	    inside.stx_ctime.tv_sec != host.stx_ctime.tv_sec || inside.stx_ctime.tv_nsec != host.stx_ctime.tv_nsec)
 		return STALE;
-	/* fuse-overlayfs would take the next file that gets a replaced one's number for a link to it. */
+	/* On FUSE a replaced file and its successor share their cached contents. */
 	if (is_fuse(refresh))
 		return inside.stx_ino == host.stx_ino ? FRESH : STALE;
 	return keeps_other_size(refresh, path, &host) ? STALE : FRESH;
@@ -133,20 +135,10 @@ static enum finding examine(const struct refresh *refresh, struct suspect *suspe
 	if (hidden)
 		return STALE;
 	enum finding finding = streq(path_name(suspect->path), ".") ? FRESH : compare(refresh, suspect->path);
-	return finding == FRESH || sandbox_has_own(refresh->live->overlay, suspect->path) ? FRESH : finding;
+	return finding >= STALE && sandbox_has_own(refresh->live->overlay, suspect->path) ? FRESH : finding;
 }
 
-/* fuse-overlayfs starts with the top directory's entries in mind, and lets go only of what the kernel has seen. */
-static void prime(struct refresh *refresh)
-{
-	AUTO(strv) names = { 0 };
-	AUTO_FD int top = open_inside(refresh, "", O_RDONLY | O_DIRECTORY);
-	if (top >= 0 && posix_fadvise(top, 0, 0, POSIX_FADV_DONTNEED) == 0)
-		dir_list(top, &names);
-	refresh->primed = true;
-}
-
-/* It reads a directory again only once that has lost an entry, and one in use may have none to lose. */
+/* fuse-overlayfs reads a directory again only once that has lost an entry, and one in use may have none to lose. */
 static void nudge(const struct refresh *refresh, const char *path)
 {
 	static const char scratch[] = ".agentwrap-refreshing";
@@ -156,11 +148,44 @@ static void nudge(const struct refresh *refresh, const char *path)
 		unlinkat(parent, scratch, 0);
 }
 
-static void forget_listing(const struct refresh *refresh, const char *path)
+/* Of the directory that holds path. With names, it is read anew. */
+static void forget_listing(const struct refresh *refresh, const char *path, struct strv *names)
 {
 	AUTO_FD int parent = open_parent_inside(refresh, path);
-	if (parent >= 0)
-		posix_fadvise(parent, 0, 0, POSIX_FADV_DONTNEED);
+	if (parent >= 0 && posix_fadvise(parent, 0, 0, POSIX_FADV_DONTNEED) == 0 && names)
+		dir_list(parent, names);
+}
+
+/* It starts with the top directory's entries in mind, and lets go only of those that it has been asked for. */
+static void prime(struct refresh *refresh)
+{
+	AUTO(strv) names = { 0 };
+	forget_listing(refresh, ".", &names);
+	refresh->primed = true;
+}
+
+/* The listing last read, which a sorted run of suspects mostly shares. */
+struct listing {
+	char *sibling;
+	struct strv names;
+};
+
+static void listing_free(struct listing *listing)
+{
+	free(listing->sibling);
+	strv_free(&listing->names);
+	*listing = (struct listing){ 0 };
+}
+
+/* It goes on listing a name that is gone for as long as anyone has an earlier listing open. */
+static bool is_listed(const struct refresh *refresh, const char *path, struct listing *listing)
+{
+	if (!listing->sibling || !are_siblings(listing->sibling, path)) {
+		listing_free(listing);
+		listing->sibling = xstrdup(path);
+		forget_listing(refresh, path, &listing->names);
+	}
+	return strv_has(&listing->names, path_name(path));
 }
 
 static void forget_names(struct refresh *refresh)
@@ -178,15 +203,18 @@ static int64_t retry_pause(unsigned tries)
 }
 
 /* Returns whether it stays a suspect. */
-static bool try_suspect(const struct refresh *refresh, struct suspect *suspect, int64_t now)
+static bool try_suspect(const struct refresh *refresh, struct suspect *suspect, struct listing *listing)
 {
 	enum finding finding = examine(refresh, suspect);
-	if (is_fuse(refresh) && finding == MISSING && suspect->tries == NUDGE_TRY)
+	bool at_top = path_name(suspect->path) == suspect->path;
+	if (is_fuse(refresh) && finding == MISSING &&
+	    (suspect->tries == NUDGE_TRY || (at_top && suspect->tries == 1)))
 		nudge(refresh, suspect->path);
 	if (is_fuse(refresh) && finding == FRESH && (suspect->kinds & SUSPECT_NAME))
-		forget_listing(refresh, suspect->path);
-	suspect->due = now + retry_pause(suspect->tries++);
-	return finding != FRESH && !refresh->failure;
+		forget_listing(refresh, suspect->path, NULL);
+	if (is_fuse(refresh) && finding == GONE && is_listed(refresh, suspect->path, listing))
+		finding = STALE;
+	return finding >= STALE && !refresh->failure;
 }
 
 static int by_path(const void *a, const void *b)
@@ -234,15 +262,18 @@ int64_t refresh_work(struct refresh *refresh, int64_t now)
 			prime(refresh);
 	}
 
+	AUTO(listing) listing = { 0 };
 	size_t kept = 0;
 	bool stale = false;
 	int64_t next = refresh->batch_due;
 	vec_each(suspect, &refresh->suspects) {
 		bool due = suspect->due && suspect->due <= now;
-		if (due && !try_suspect(refresh, suspect, now)) {
+		if (due && !try_suspect(refresh, suspect, &listing)) {
 			free(suspect->path);
 			continue;
 		}
+		if (due)
+			suspect->due = now + retry_pause(suspect->tries++);
 		stale |= due;
 		if (suspect->due && (!next || suspect->due < next))
 			next = suspect->due;

@@ -13,8 +13,9 @@ setup() {
 }
 
 TREE='find . -mindepth 1 -printf "%p %y %m %l\n" -type f -printf "%p %s\n" -exec cksum {} + | sort'
-gives() { [ "$(during "$1" 2>&1)" = "$2" ]; }
-shows() { eventually gives "$1" "$2" || same "$(during "$1" 2>&1)" "$2"; }
+answer() { during "{ $1; } 2>&1"; }
+gives() { [ "$(answer "$1")" = "$2" ]; }
+shows() { eventually gives "$1" "$2" || same "$(answer "$1")" "$2"; }
 
 # Reading all of the tree also has the overlay remember all of it, for the next change to outdate.
 mirrored() { shows "$TREE" "$(eval "$TREE")"; }
@@ -104,6 +105,39 @@ mirrored() { shows "$TREE" "$(eval "$TREE")"; }
 	during 'kill $(cat /tmp/holder)'
 	mirrored
 	shows 'cp notes /tmp/copy && cksum </tmp/copy' "$(cksum <notes)"
+}
+
+@test "a deleted file that is open inside does not hide its neighbours" {
+	start_watched
+	during '{ sleep 600 3<src/a & } >/dev/null; echo $! >/tmp/holder'
+	eventually during 'test -e /proc/$(cat /tmp/holder)/fd/3'
+	rm src/a && touch src/new
+	shows 'ls src | grep -vx a' $'b\ndeep\nnew'
+	during 'kill $(cat /tmp/holder)'
+	mirrored
+}
+
+@test "a name leaves the listing although the directory was being read inside" {
+	needs perl
+	start_watched
+	during "{ perl -e 'opendir D, q(src); readdir D; open F, q(>/tmp/reading); sleep' & } >/dev/null; echo \$! >/tmp/holder"
+	eventually during 'test -e /tmp/reading'
+	rm src/a && touch src/new
+	shows 'ls src | grep new' new
+	during 'kill $(cat /tmp/holder)'
+	mirrored
+}
+
+@test "random edits on the host show to a sandbox that keeps reading" {
+	rm -r ./*
+	start_watched
+	during '{ while :; do ls -lR; cat a b c a/a b/b; done & } >/dev/null 2>&1'
+	for seed in $(seq "${WATCH_SEEDS:-8}"); do
+		"$TOOLS/churn" "$seed" 12 >/dev/null
+		mirrored
+	done
+	finish_run
+	in_sync
 }
 
 @test "the sandbox's own version stays, and the host's edits beside it show" {
