@@ -27,7 +27,7 @@ misplaced() {
 }
 
 @test "no program is started through a shell" {
-	run -1 grep -rnE '\b(system|popen)\(' src
+	run -1 grep -rnE --include='*.[ch]' '\b(system|popen)\(' src include
 }
 
 @test "the short help fits a terminal of 80 by 24, with the prompt after it" {
