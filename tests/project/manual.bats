@@ -32,6 +32,7 @@ section() { awk -v title=".Sh $1" '/^\.Sh / { within = $0 == title } within' "$2
 }
 
 # Flags that are marked up as such, and those in an example, up to the command's own.
+# Another program's flag is written with Li.
 named_flags() {
 	{
 		grep -ohE '\bFl -[a-z0-9-]+' "$@"
