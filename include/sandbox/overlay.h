@@ -31,6 +31,9 @@ struct live_overlay {
  */
 int overlay_prepare(struct overlay *overlay, const struct plan *plan, struct error *err);
 
+/* On the host, once it is mounted: removes the mark of a volatile mount, which no later one would honour. */
+void overlay_unmark(const struct overlay *overlay);
+
 /* On the host, once it is unmounted: removes the engine's work files, whose modes would stop the user's rm -r. */
 void overlay_clean_up(const struct overlay *overlay);
 

@@ -7,9 +7,9 @@
 
 /*
  * Moves into a second user namespace, where the caller has its own ids again, owns none of the other namespaces and
- * can create no more; then drops every capability. proc is an uncovered mount of the sandbox's /proc.
+ * can create no more; then drops every capability. settings is /proc/sys, opened before it was covered.
  */
-int privileges_drop_all(int proc, uid_t uid, gid_t gid, struct error *err);
+int privileges_drop_all(int settings, uid_t uid, gid_t gid, struct error *err);
 
 /* Keeps only the capabilities that serving an overlay takes. */
 int privileges_keep_file_powers(struct error *err);

@@ -11,6 +11,7 @@
 #include "sandbox/seccomp.h"
 #include "sandbox/shield.h"
 #include "sys/mount.h"
+#include "sys/tree.h"
 
 /*
  * Must: keep nothing of the supervisor's, above all its terminal and its locks; and set no_new_privs before libfuse
@@ -65,13 +66,14 @@ static int build(const struct init *init, struct error *err)
 	if (plan->network.value == NETWORK_NONE && loopback_up(err) < 0)
 		return -1;
 
-	AUTO_FD int uncovered = mount_clone(places.root, "proc", 0);
-	if (uncovered < 0)
+	AUTO_FD int proc = dir_open(places.root, "proc");
+	AUTO_FD int settings = proc < 0 ? -1 : dir_open(proc, "sys");
+	if (settings < 0)
 		return fail_errno(err, "cannot open the sandbox's /proc");
 	if (shield_mask_private(&places, plan, &owned, err) < 0 || shield_proc(&places, plan, as_root, err) < 0 ||
 	    root_enter(&places, err) < 0)
 		return -1;
-	return privileges_drop_all(uncovered, init->uid, init->gid, err);
+	return privileges_drop_all(settings, init->uid, init->gid, err);
 }
 
 /* Must: bind init itself as well as its jobs. */

@@ -81,6 +81,9 @@ int instance_start(struct instance *instance, const struct plan *plan, struct ov
 	if (prepare_host(plan, overlays, err) < 0 || start_init(instance, plan, overlays, err) < 0 ||
 	    take_overlays(instance, plan, overlays, err) < 0)
 		return -1;
+	/* Removing a directory may wait for the disk, which costs nothing while init is busy. */
+	vec_each(overlay, overlays)
+		overlay_unmark(overlay);
 	return message_expect(instance->socket, MESSAGE_READY, &ready, err) < 0 ? blame_daemon(instance, err) : 0;
 }
 

@@ -73,6 +73,15 @@ int overlay_prepare(struct overlay *overlay, const struct plan *plan, struct err
 	return 0;
 }
 
+void overlay_unmark(const struct overlay *overlay)
+{
+	AUTO_FREE char *path = path_join(overlay->dir, "work/work");
+	AUTO_FD int work =
+		overlay->engine == ENGINE_KERNEL && chmod(path, 0700) == 0 ? dir_open(AT_FDCWD, path) : -1;
+	if (work >= 0)
+		tree_remove(work, "incompat");
+}
+
 void overlay_clean_up(const struct overlay *overlay)
 {
 	AUTO_FREE char *path = path_join(overlay->dir, "work");

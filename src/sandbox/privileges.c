@@ -11,15 +11,15 @@
 #include "sys/file.h"
 #include "sys/userns.h"
 
-static int enter_inner_namespace(int proc, uid_t uid, gid_t gid, struct error *err)
+static int enter_inner_namespace(int settings, uid_t uid, gid_t gid, struct error *err)
 {
 	AUTO(id_maps) maps = id_maps_single(uid, gid);
-	AUTO_FD int self = openat(proc, "self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	AUTO_FD int self = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (self < 0 || unshare(CLONE_NEWUSER) < 0 || id_maps_write(self, &maps) < 0) {
 		error_set_errno(err, "cannot enter the inner user namespace");
 		return advise_namespaces(err);
 	}
-	if (file_poke(proc, "sys/user/max_user_namespaces", "0") < 0)
+	if (file_poke(settings, "user/max_user_namespaces", "0") < 0)
 		return fail_errno(err, "cannot forbid further user namespaces");
 	return 0;
 }
@@ -43,9 +43,9 @@ static int limit_capabilities(const unsigned *kept, size_t count, struct error *
 	return left == count ? 0 : fail(err, "capabilities remain after dropping them; see --doctor");
 }
 
-int privileges_drop_all(int proc, uid_t uid, gid_t gid, struct error *err)
+int privileges_drop_all(int settings, uid_t uid, gid_t gid, struct error *err)
 {
-	if (enter_inner_namespace(proc, uid, gid, err) < 0)
+	if (enter_inner_namespace(settings, uid, gid, err) < 0)
 		return -1;
 	/* Only now: the maps of a process that is not dumpable cannot be written. */
 	if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0)

@@ -103,6 +103,9 @@ static int compile(const struct recipe *recipe, int out)
 	if (!filter)
 		return -ENOMEM;
 	int result = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS));
+	/* As a tree: at each load the kernel runs the filter once for every call that it knows. */
+	if (result == 0)
+		result = seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2);
 	if (result == 0 && recipe->with_32_bit && sibling())
 		result = seccomp_arch_add(filter, sibling());
 	if (result == 0)
