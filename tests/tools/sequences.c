@@ -45,7 +45,7 @@ struct tree {
 #define each_entry(entry, tree) \
 	for (const struct entry *entry = (tree).entries; entry < (tree).entries + (tree).len; entry++)
 
-/* Each sequence has a process of its own, and frees nothing. */
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): each sequence has a process of its own, and frees nothing */
 struct sequence {
 	const char *agentwrap;
 	const char *backend;
@@ -82,6 +82,8 @@ static struct child start(const char *const *argv)
 {
 	int in[2];
 	int out[2];
+	if (!argv[0])
+		abort();
 	for (const char *const *word = argv; *word; word++)
 		fprintf(stderr, "%s%c", **word == '/' ? strrchr(*word, '/') + 1 : *word, word[1] ? ' ' : '\n');
 	pid_t pid = pipe2(in, O_CLOEXEC) < 0 || pipe2(out, O_CLOEXEC) < 0 ? -1 : fork();
@@ -612,6 +614,8 @@ static void play(struct sequence *sequence, const char *kind)
 	else
 		play_cuts(sequence, strcmp(kind, "sweeps") == 0);
 }
+
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 static bool in_child(const char *const *argv)
 {

@@ -182,8 +182,8 @@ static void move(struct editor *editor, const char *path)
 {
 	char target[PATH_SIZE];
 	pick_path(editor, false, target);
-	if (!S_ISLNK(mode_of(path)) || may_be_link(target))
-		rename(path, target);
+	if ((!S_ISLNK(mode_of(path)) || may_be_link(target)) && rename(path, target) < 0)
+		return;
 }
 
 static void make_directory(struct editor *editor, const char *path)
