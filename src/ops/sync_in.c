@@ -73,12 +73,12 @@ static void summarise(const struct context *context, const struct project *proje
 	const char *label = project->files.sandbox.label;
 	AUTO_FREE char *amount = outcome_amount(outcome_tally(project, false));
 	if (!amount)
-		report_note(context->report, "no changes to discard in %s", label);
+		report_note(context->report, "nothing was discarded in %s", label);
 	else if (context->policy->dry_run)
 		report_note(context->report, "would discard %s in %s", amount, label);
 	else
 		report_note(context->report, "discarded %s in %s%s", amount, label,
-			    sync_can_undo(&project->files.sandbox) ? "; --undo brings them back" : "");
+			    sync_can_undo(&project->files.sandbox) ? "; --undo reverses that" : "");
 }
 
 int sync_in_projects(struct context *context, struct projects *projects, struct error *err)

@@ -84,7 +84,7 @@ static bool summarise(const struct context *context, const struct project *proje
 	vec_each(repository, &project->repositories)
 		held_back |= outcome_of_sync(context, repository);
 	if (!amount && !held_back)
-		report_note(report, "nothing to apply to %s", label);
+		report_note(report, context->policy->interactive ? "nothing was applied to %s" : "nothing to apply to %s", label);
 	return held_back;
 }
 
