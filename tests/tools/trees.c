@@ -257,7 +257,11 @@ static void edit(char *arguments)
 			lot -= edits[kind].weight;
 		char path[PATH_SIZE];
 		pick_path(&editor, edits[kind].existing, path);
-		edits[kind].apply(&editor, path);
+		/* fuse-overlayfs turns a fifo that it has to copy up into an empty file. */
+		bool copies_up =
+			edits[kind].apply == move || edits[kind].apply == change_mode || edits[kind].apply == touch;
+		if (!copies_up || !S_ISFIFO(mode_of(path)))
+			edits[kind].apply(&editor, path);
 	}
 }
 
