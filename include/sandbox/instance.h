@@ -7,6 +7,7 @@
 struct instance {
 	pid_t init;
 	int socket;
+	bool ready;
 	VEC(struct live_overlay) overlays;
 	VEC(struct daemon) daemons;
 };
@@ -16,7 +17,10 @@ struct instance {
 		.socket = -1 \
 	}
 
-/* Returns once the sandbox is complete and confined, with no job in it yet. The process must have one thread. */
+/*
+ * Returns while init still builds the sandbox. The next call waits until it is complete and confined, and fails if
+ * that has. The process must have one thread.
+ */
 int instance_start(struct instance *instance, const struct plan *plan, struct overlays *overlays,
 		   struct error *err);
 

@@ -31,11 +31,11 @@ struct live_overlay {
  */
 int overlay_prepare(struct overlay *overlay, const struct plan *plan, struct error *err);
 
-/* On the host, once it is mounted: removes the mark of a volatile mount, which no later one would honour. */
-void overlay_unmark(const struct overlay *overlay);
-
-/* On the host, once it is unmounted: removes the engine's work files, whose modes would stop the user's rm -r. */
-void overlay_clean_up(const struct overlay *overlay);
+/*
+ * On the host, once it is mounted: removes the last run's work files and the mark of a volatile mount, and leaves
+ * no mode that would stop the user's rm -r.
+ */
+void overlay_tidy(const struct overlay *overlay);
 
 /* In init: returns the mount. On FUSE, *device gets the descriptor that a daemon must then serve. */
 int overlay_mount(const struct overlay *overlay, int *device, struct error *err);

@@ -109,10 +109,7 @@ static int execute(struct context *context, struct run *run, struct error *err)
 	AUTO_FD int log = context->policy->no_log ? -1 : session_open_log(run->session, err);
 	if (err->text)
 		return -1;
-	int code = supervise(&run->plan, &run->overlays, &run->censuses, log, context->report, err);
-	vec_each(overlay, &run->overlays)
-		overlay_clean_up(overlay);
-	return code;
+	return supervise(&run->plan, &run->overlays, &run->censuses, log, context->report, err);
 }
 
 int op_run(struct context *context, struct error *err)

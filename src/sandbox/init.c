@@ -5,8 +5,8 @@
 
 #include "sandbox/jobs.h"
 #include "sandbox/landlock.h"
-#include "sandbox/loopback.h"
 #include "sandbox/message.h"
+#include "sandbox/network.h"
 #include "sandbox/privileges.h"
 #include "sandbox/seccomp.h"
 #include "sandbox/shield.h"
@@ -59,11 +59,16 @@ static int build(const struct init *init, struct error *err)
 	if (as_root)
 		shield_list_owned(plan, init->trees, &owned);
 
+	bool isolated = plan->network.value != NETWORK_HOST;
+	AUTO(own_network) network = { .namespace = -1 };
+	if (isolated && own_network_begin(&network, err) < 0)
+		return -1;
+
 	AUTO(places) places = { .root = -1 };
 	if (root_isolate(err) < 0 || mount_overlays(init, err) < 0 ||
 	    root_build(&places, plan, init->trees, err) < 0)
 		return -1;
-	if (plan->network.value == NETWORK_NONE && loopback_up(err) < 0)
+	if (isolated && own_network_enter(&network, err) < 0)
 		return -1;
 
 	AUTO_FD int proc = dir_open(places.root, "proc");

@@ -1,5 +1,6 @@
 #include "sandbox/instance.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <sys/socket.h>
 
@@ -37,7 +38,7 @@ static int start_init(struct instance *instance, const struct plan *plan, const 
 
 	int namespaces = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP;
 	AUTO(id_maps) maps = id_maps_as_root();
-	instance->init = userns_fork(namespaces | (plan->network.value == NETWORK_HOST ? 0 : CLONE_NEWNET), &maps);
+	instance->init = userns_fork(namespaces, &maps);
 	if (instance->init == 0)
 		init_main(&init);
 	if (instance->init > 0)
@@ -77,22 +78,32 @@ static int blame_daemon(struct instance *instance, struct error *err)
 
 int instance_start(struct instance *instance, const struct plan *plan, struct overlays *overlays, struct error *err)
 {
-	AUTO(envelope) ready = ENVELOPE_INIT;
 	if (prepare_host(plan, overlays, err) < 0 || start_init(instance, plan, overlays, err) < 0 ||
 	    take_overlays(instance, plan, overlays, err) < 0)
 		return -1;
 	/* Removing a directory may wait for the disk, which costs nothing while init is busy. */
 	vec_each(overlay, overlays)
-		overlay_unmark(overlay);
-	return message_expect(instance->socket, MESSAGE_READY, &ready, err) < 0 ? blame_daemon(instance, err) : 0;
+		overlay_tidy(overlay);
+	return 0;
+}
+
+/* If init has failed, its own words say more than the failure to reach it. */
+static int ask(struct instance *instance, struct message request, const int *fds, size_t count, struct error *err)
+{
+	AUTO(envelope) ready = ENVELOPE_INIT;
+	int failure = message_send(instance->socket, request, fds, count) < 0 ? errno : 0;
+	if (!instance->ready && message_expect(instance->socket, MESSAGE_READY, &ready, err) < 0)
+		return blame_daemon(instance, err);
+	instance->ready = true;
+	errno = failure;
+	return failure ? fail_errno(err, "cannot reach the sandbox") : 0;
 }
 
 int instance_open_terminal(struct instance *instance, int ends[2], struct error *err)
 {
 	AUTO(envelope) answer = ENVELOPE_INIT;
-	if (message_send(instance->socket, (struct message){ .type = MESSAGE_OPEN_TERMINAL }, NULL, 0) < 0)
-		return fail_errno(err, "cannot reach the sandbox");
-	if (message_expect(instance->socket, MESSAGE_TERMINAL, &answer, err) < 0)
+	if (ask(instance, (struct message){ .type = MESSAGE_OPEN_TERMINAL }, NULL, 0, err) < 0 ||
+	    message_expect(instance->socket, MESSAGE_TERMINAL, &answer, err) < 0)
 		return -1;
 	ends[0] = take_fd(&answer.fds[0]);
 	ends[1] = take_fd(&answer.fds[1]);
@@ -111,8 +122,10 @@ int instance_spawn(struct instance *instance, const struct plan *plan, const int
 	AUTO_FD int strings = memory_file(packed.data, packed.len);
 	int fds[] = { strings, streams[1], streams[2], streams[0] };
 	struct message request = { MESSAGE_SPAWN, 0, (int32_t)plan->argv.len, foreground ? FLAG_FOREGROUND : 0 };
-	if (strings < 0 || message_send(instance->socket, request, fds, ARRAY_LEN(fds) - (streams[0] < 0)) < 0)
+	if (strings < 0)
 		return fail_errno(err, "cannot send the command to the sandbox");
+	if (ask(instance, request, fds, ARRAY_LEN(fds) - (streams[0] < 0), err) < 0)
+		return -1;
 
 	AUTO(envelope) reply = ENVELOPE_INIT;
 	int received = message_receive(instance->socket, &reply, err);
@@ -133,6 +146,8 @@ int instance_check(struct instance *instance, struct error *err)
 
 void instance_free(struct instance *instance)
 {
+	/* Closing a context waits for a grace period, as init's end does. */
+	close_fd(&instance->socket);
 	vec_each(live, &instance->overlays) {
 		close_fd(&live->root);
 		close_fd(&live->context);
@@ -140,7 +155,6 @@ void instance_free(struct instance *instance)
 	free(instance->overlays.items);
 
 	/* Init is reaped only when its namespace is empty. No request is in flight then, so the daemons can go. */
-	close_fd(&instance->socket);
 	process_end(&instance->init);
 	vec_each(daemon, &instance->daemons)
 		daemon_free(daemon);

@@ -6,6 +6,7 @@
 #include <fuse.h>
 #include <fuse_log.h>
 #include <linux/magic.h>
+#include <stdio.h>
 #include <sys/vfs.h>
 
 #include "base/path.h"
@@ -61,33 +62,30 @@ static int make_dir(int parent, const char *name)
 	return mkdirat(parent, name, 0700) < 0 && errno != EEXIST ? -1 : 0;
 }
 
+/* work/work holds copies that were cut short, and perhaps the mark of a volatile mount, which refuses the next. */
+static int retire_work(int layer)
+{
+	return renameat(layer, "work/work", layer, "work/spent") == 0 ? 0 : tree_remove(layer, "work/work");
+}
+
 int overlay_prepare(struct overlay *overlay, const struct plan *plan, struct error *err)
 {
 	AUTO_FD int layer = dir_make_path(overlay->dir) < 0 ? -1 : dir_open(AT_FDCWD, overlay->dir);
-	/* work/work holds copies that were cut short, and the mark of a volatile mount, which would refuse the
-	 * next. */
-	if (layer < 0 || make_dir(layer, "upper") < 0 || make_dir(layer, "work") < 0 ||
-	    tree_remove(layer, "work/work") < 0 || mirror_mode(layer, overlay->step->source) < 0 ||
-	    add_stubs(overlay, layer, plan) < 0)
+	if (layer < 0 || make_dir(layer, "upper") < 0 || make_dir(layer, "work") < 0 || retire_work(layer) < 0 ||
+	    mirror_mode(layer, overlay->step->source) < 0 || add_stubs(overlay, layer, plan) < 0)
 		return fail_errno(err, "cannot prepare %s", overlay->dir);
 	return 0;
 }
 
-void overlay_unmark(const struct overlay *overlay)
-{
-	AUTO_FREE char *path = path_join(overlay->dir, "work/work");
-	AUTO_FD int work =
-		overlay->engine == ENGINE_KERNEL && chmod(path, 0700) == 0 ? dir_open(AT_FDCWD, path) : -1;
-	if (work >= 0)
-		tree_remove(work, "incompat");
-}
-
-void overlay_clean_up(const struct overlay *overlay)
+void overlay_tidy(const struct overlay *overlay)
 {
 	AUTO_FREE char *path = path_join(overlay->dir, "work");
-	AUTO_FD int work = overlay->engine == ENGINE_KERNEL ? dir_open(AT_FDCWD, path) : -1;
-	if (work >= 0)
-		tree_remove(work, "work");
+	AUTO_FD int work = dir_open(AT_FDCWD, path);
+	if (work < 0)
+		return;
+	tree_remove(work, "spent");
+	if (overlay->engine == ENGINE_KERNEL && fchmodat(work, "work", S_IRWXU, 0) == 0)
+		tree_remove(work, "work/incompat");
 }
 
 static bool has_mounts_below(int dir)

@@ -41,7 +41,7 @@ contained() { setpriv --bounding-set -sys_admin "$AGENTWRAP" --backend="$ENGINE"
 	serve 0
 	kill -0 "${SERVERS[0]}"
 	run ! inside "kill -0 ${SERVERS[0]}"
-	same "$(inside 'echo /proc/[0-9]*')" '/proc/1 /proc/2'
+	same "$(inside 'cd /proc; all=([0-9]*); echo "${all[*]/$$/own}"')" '1 own'
 }
 
 @test "every namespace is the sandbox's own" {
