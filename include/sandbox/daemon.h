@@ -14,8 +14,7 @@ struct daemon {
 	const struct overlay *overlay;
 };
 
-int daemon_start(struct daemon *daemon, const char *program, const struct plan *plan, int device,
-		 struct error *err);
+int daemon_start(struct daemon *daemon, const char *program, int device, struct error *err);
 
 /* If the daemon has died, fills err with its last words and returns -1. */
 int daemon_check(struct daemon *daemon, struct error *err);

@@ -40,7 +40,9 @@ static void add_system_path(struct facts *facts, const char *path, struct origin
 		if (mount->system && path_within(found.real, mount->source))
 			return;
 
-	bool system = !path_within(found.real, facts->user->real_home);
+	/* What links into the home is the user's own; but a home of / holds nothing of theirs. */
+	const char *home = facts->user->real_home;
+	bool system = !path_inside(found.real, home) || streq(home, "/");
 	facts_add_mount(facts,
 			(struct host_mount){ MOUNT_RO, found.real, found.real, found.type, system, origin, false });
 }

@@ -129,13 +129,13 @@ static bool is_redundant(const struct plan *plan, const struct facts *facts, con
 	const struct step *parent = plan_parent(plan, step->dest);
 	if (!parent || !step_shows_host(parent))
 		return false;
-	if (step->kind == STEP_SYMLINK)
-		return true;
+	if (step->kind != STEP_RO)
+		return step->kind == STEP_SYMLINK;
 	AUTO_FREE char *shown = path_join(parent->source, path_below(step->dest, parent->dest));
 	bool found_for_command = step->origin.rank == RANK_BUILT_IN;
 	/* A mask, or root's shield over the system directories, hides some of what the parent would show. */
 	bool shown_alike = parent->kind == STEP_RO && !parent->system && !is_secret(facts, step->source);
-	return step->kind == STEP_RO && (shown_alike || found_for_command) && streq(shown, step->source);
+	return (shown_alike || found_for_command) && streq(shown, step->source);
 }
 
 /* Masks a secret in each mount that would show it, unless the user asked for that very path. */

@@ -3,9 +3,9 @@
 #include <sched.h>
 #include <sys/wait.h>
 
-#include "base/path.h"
 #include "base/text.h"
 #include "host/kernel.h"
+#include "host/mounts.h"
 #include "sandbox/mender.h"
 #include "sandbox/preload.h"
 #include "sandbox/privileges.h"
@@ -14,14 +14,24 @@
 #include "sys/process.h"
 #include "sys/userns.h"
 
-static void plan_daemon(struct plan *own, const struct plan *plan, const struct overlay *overlay)
+static void plan_system_directory(struct plan *own, const char *path, struct origin origin)
+{
+	AUTO(resolved) found = { 0 };
+	if (resolve(path, &found) < 0)
+		return;
+	vec_each(link, &found.links)
+		plan_add(own, STEP_SYMLINK, link->path, link->target, origin);
+	if (!plan_parent(own, found.real))
+		plan_add(own, STEP_RO, found.real, found.real, origin)->mode = found.type;
+}
+
+/* It needs the host's libraries, whatever the sandbox has in their place. */
+static void plan_daemon(struct plan *own, const struct overlay *overlay)
 {
 	struct origin origin = { RANK_BUILT_IN, "fuse-overlayfs" };
-	vec_each(step, &plan->steps) {
-		bool top_link = step->kind == STEP_SYMLINK && path_name(step->dest) == step->dest + 1;
-		if (top_link || (step->system && !streq(step->dest, "/etc")))
-			plan_add(own, step->kind, step->dest, step->source, origin)->mode = step->mode;
-	}
+	for (const char *const *path = system_directories; *path; path++)
+		if (!streq(*path, "/etc"))
+			plan_system_directory(own, *path, origin);
 	if (file_exists(AT_FDCWD, "/etc/ld.so.cache"))
 		plan_add(own, STEP_RO, "/etc/ld.so.cache", "/etc/ld.so.cache", origin)->mode = S_IFREG;
 	plan_add(own, STEP_DEVICE, "/dev/null", "/dev/null", origin)->mode = S_IFCHR;
@@ -31,10 +41,10 @@ static void plan_daemon(struct plan *own, const struct plan *plan, const struct 
 	plan_order(own);
 }
 
-static int confine(const struct plan *plan, const struct overlay *overlay, struct error *err)
+static int confine(const struct overlay *overlay, struct error *err)
 {
 	AUTO(plan) own = { 0 };
-	plan_daemon(&own, plan, overlay);
+	plan_daemon(&own, overlay);
 	AUTO(trees) trees = trees_for(&own);
 	AUTO(places) places = { .root = -1 };
 	if (root_isolate(err) < 0 || root_build(&places, &own, &trees, err) < 0 ||
@@ -57,8 +67,7 @@ static char *daemon_options(const struct overlay *overlay)
 			 overlay->has_stubs ? ":" DAEMON_LAYER "/stubs" : "");
 }
 
-static int become_daemon(const struct daemon *daemon, const char *program, const struct plan *plan, int device,
-			 struct error *err)
+static int become_daemon(const struct daemon *daemon, const char *program, int device, struct error *err)
 {
 	AUTO_FD int binary = open(program, O_PATH | O_CLOEXEC);
 	if (binary < 0)
@@ -68,7 +77,7 @@ static int become_daemon(const struct daemon *daemon, const char *program, const
 			return fail_errno(err, "cannot redirect its output");
 	if (setsid() < 0 || close_all_except((int[]){ device, binary }, 2) < 0 || fcntl(device, F_SETFD, 0) < 0)
 		return fail_errno(err, "cannot detach it");
-	if (confine(plan, daemon->overlay, err) < 0)
+	if (confine(daemon->overlay, err) < 0)
 		return -1;
 
 	AUTO_FD int library = memory_file(preload_library, preload_library_size);
@@ -82,7 +91,7 @@ static int become_daemon(const struct daemon *daemon, const char *program, const
 	return fail_errno(err, "cannot run %s", program);
 }
 
-int daemon_start(struct daemon *daemon, const char *program, const struct plan *plan, int device, struct error *err)
+int daemon_start(struct daemon *daemon, const char *program, int device, struct error *err)
 {
 	daemon->complaints = memory_file("", 0);
 	if (daemon->complaints < 0)
@@ -98,7 +107,7 @@ int daemon_start(struct daemon *daemon, const char *program, const struct plan *
 	if (daemon->pid > 0)
 		return 0;
 
-	become_daemon(daemon, program, plan, device, err);
+	become_daemon(daemon, program, device, err);
 	write_all(STDERR_FILENO, err->text, strlen(err->text));
 	_exit(1);
 }

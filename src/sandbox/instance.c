@@ -47,8 +47,7 @@ static int start_init(struct instance *instance, const struct plan *plan, const 
 	return advise_namespaces(err);
 }
 
-static int take_overlays(struct instance *instance, const struct plan *plan, const struct overlays *overlays,
-			 struct error *err)
+static int take_overlays(struct instance *instance, const struct overlays *overlays, struct error *err)
 {
 	vec_each(overlay, overlays) {
 		AUTO(envelope) mounted = ENVELOPE_INIT;
@@ -59,8 +58,7 @@ static int take_overlays(struct instance *instance, const struct plan *plan, con
 		if (overlay->engine != ENGINE_FUSE)
 			continue;
 		vec_push(&instance->daemons, (struct daemon){ .complaints = -1, .overlay = overlay });
-		if (daemon_start(vec_last(&instance->daemons), overlays->fuse_program, plan, mounted.fds[2], err) <
-		    0)
+		if (daemon_start(vec_last(&instance->daemons), overlays->fuse_program, mounted.fds[2], err) < 0)
 			return -1;
 	}
 	return 0;
@@ -79,7 +77,7 @@ static int blame_daemon(struct instance *instance, struct error *err)
 int instance_start(struct instance *instance, const struct plan *plan, struct overlays *overlays, struct error *err)
 {
 	if (prepare_host(plan, overlays, err) < 0 || start_init(instance, plan, overlays, err) < 0 ||
-	    take_overlays(instance, plan, overlays, err) < 0)
+	    take_overlays(instance, overlays, err) < 0)
 		return -1;
 	/* Removing a directory may wait for the disk, which costs nothing while init is busy. */
 	vec_each(overlay, overlays)

@@ -113,6 +113,7 @@ contained() { setpriv --bounding-set -sys_admin "$AGENTWRAP" --backend="$ENGINE"
 		contains "$output" 'Permission denied'
 		same "$("$way" -- find /etc -type f ! -perm -o=r -readable 2>/dev/null)" ''
 		"$way" --mount-ro /etc/shadow -- head -c0 /etc/shadow
+		AGENTWRAP_HOME=$STATE HOME=/ "$way" -- sh -c 'test -r /etc/passwd && ! head -c0 /etc/shadow'
 	done
 }
 

@@ -233,3 +233,12 @@ load running
 	same "$(during 'git config some.key; cat ~/.config/git/credentials' 2>/dev/null)" included
 	finish_run
 }
+
+@test "a read-only mount above a private directory leaves that private" {
+	put ~/notes
+	quietly --mount-ro /var --mount-ro "${HOME%/*}" -- sh -c 'touch /var/tmp/new && test -d /var/lib -a ! -e ~/notes'
+}
+
+@test "a system directory can be overlaid" {
+	quietly --mount-overlay /usr -- true
+}
