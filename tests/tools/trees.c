@@ -231,6 +231,27 @@ static void touch(struct editor *editor, const char *path)
 	utimensat(AT_FDCWD, path, (struct timespec[]){ time, time }, AT_SYMLINK_NOFOLLOW);
 }
 
+static bool holds_fifo(const char *path)
+{
+	struct dirent **entries = NULL;
+	int count = S_ISDIR(mode_of(path)) ? scandir(path, &entries, is_entry, alphasort) : 0;
+	bool found = count < 0 || S_ISFIFO(mode_of(path));
+	for (int i = 0; i < count && !found; i++) {
+		char below[PATH_SIZE];
+		snprintf(below, sizeof(below), "%s/%s", path, entries[i]->d_name);
+		found = holds_fifo(below);
+	}
+	free_entries(entries, count);
+	return found;
+}
+
+/* fuse-overlayfs turns a fifo that it has to copy up into an empty file. */
+static bool may_copy_fifo(void (*apply)(struct editor *, const char *), const char *path)
+{
+	return apply == move ? holds_fifo(path)
+			     : (apply == change_mode || apply == touch) && S_ISFIFO(mode_of(path));
+}
+
 static void edit(char *arguments)
 {
 	static const struct {
@@ -257,10 +278,7 @@ static void edit(char *arguments)
 			lot -= edits[kind].weight;
 		char path[PATH_SIZE];
 		pick_path(&editor, edits[kind].existing, path);
-		/* fuse-overlayfs turns a fifo that it has to copy up into an empty file. */
-		bool copies_up =
-			edits[kind].apply == move || edits[kind].apply == change_mode || edits[kind].apply == touch;
-		if (!copies_up || !S_ISFIFO(mode_of(path)))
+		if (!may_copy_fifo(edits[kind].apply, path))
 			edits[kind].apply(&editor, path);
 	}
 }
