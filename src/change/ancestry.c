@@ -82,7 +82,7 @@ static struct base base_from_run(const struct ancestry *ancestry, struct node *n
 	}
 
 	bool untouched = node->host.is.mode && !changed_since(node->host.is.ctime, ancestry->start) &&
-			 (seen == CENSUS_SAME || (seen == CENSUS_UNSEEN && !node->displaced));
+			 !node->displaced && (seen == CENSUS_SAME || seen == CENSUS_UNSEEN);
 	if (untouched)
 		return host_as_base(node, true);
 	struct base earlier = earlier_version(ancestry, node);
@@ -100,6 +100,17 @@ static struct base base_from_times(const struct ancestry *ancestry, const struct
 	return host_as_base(node, node->host.is.ctime <= node->written);
 }
 
+/*
+ * A change of a directory's entries wipes out the sign of its move, which leaves only that its parent changed too.
+ * That is too common to doubt every edit by, but enough to keep the whole directory from being deleted.
+ */
+static bool may_have_arrived(const struct node *node, int64_t start)
+{
+	bool hidden = node->ours.dir < 0 || node->opaque;
+	return moved_since(&node->host.is, start) || (hidden && changed_since(node->host.is.ctime, start) &&
+						      changed_since(node->parent->host.is.ctime, start));
+}
+
 static void inherit(const struct ancestry *ancestry, struct node *node)
 {
 	const struct node *parent = node->parent;
@@ -111,7 +122,7 @@ static void inherit(const struct ancestry *ancestry, struct node *node)
 		return;
 	enum census_answer seen = census_ask(ancestry->workspace->census, node->path, &node->host.is);
 	node->displaced |=
-		seen == CENSUS_DIFFERENT || (seen != CENSUS_SAME && moved_since(&node->host.is, ancestry->start));
+		seen == CENSUS_DIFFERENT || (seen != CENSUS_SAME && may_have_arrived(node, ancestry->start));
 }
 
 int ancestry_find(struct ancestry *ancestry, struct node *node)

@@ -179,6 +179,17 @@ changes_nothing() {
 	changes_nothing
 }
 
+@test "a directory that the host moved into a deleted one's place and added to stays, though the run was killed" {
+	mkdir dir other && touch dir/old && echo host >other/file
+	start_run
+	during 'rm -r dir'
+	kill -KILL "$RUN_PID"
+	wait "$RUN_PID" || RUN_PID=
+	rm -r dir && mv other dir && touch dir/added
+	run -1 aw --sync-out
+	holds dir/file host
+}
+
 @test "a directory that both sides put in a file's place holds the files of both" {
 	touch name
 	inside 'rm name; mkdir name; touch name/ours'

@@ -402,6 +402,18 @@ struct three_ways {
 	bool during;
 };
 
+/* Until a run has listed a directory, a change in it leaves open whether the host deleted a file or moved it all.
+ */
+static bool is_doubtful(const struct three_ways *ways, const char *path)
+{
+	const struct entry *base = find(ways->base, path);
+	if (!ways->during || !alike(find(ways->result, path), base))
+		return false;
+	const char *top = text("%.*s", (int)strcspn(path, "/"), path);
+	return (!base->mode && S_ISREG(find(ways->ours, path)->mode)) ||
+	       touched_near(top, ways->base, ways->theirs) || touched_near(top, ways->theirs, ways->base);
+}
+
 static void expect_weighed(const struct three_ways *ways, const char *path)
 {
 	const struct entry *base = find(ways->base, path);
@@ -409,10 +421,7 @@ static void expect_weighed(const struct three_ways *ways, const char *path)
 	const struct entry *theirs = find(ways->theirs, path);
 	const struct entry *result = find(ways->result, path);
 	if (!touched_near(path, ways->base, ways->theirs) && !touched_near(path, ways->theirs, ways->base)) {
-		/* If the host changes a directory before the run has listed it, a file moved there may have been
-		 * deleted. */
-		bool doubtful = ways->during && !base->mode && S_ISREG(ours->mode);
-		if (!alike(result, ours) && !(doubtful && !result->mode))
+		if (!alike(result, ours) && !is_doubtful(ways, path))
 			fail_at("an unrelated host edit is no conflict", path, ways->result, ways->ours);
 		return;
 	}
