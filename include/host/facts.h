@@ -25,11 +25,24 @@ struct host_link {
 	const char *reason;
 };
 
-/* A host path to mask wherever a mount would show it. */
+struct host_entry {
+	char *path;
+	char *target; /* NULL unless it is a symlink */
+	mode_t type;
+};
+
+/* A host path to mask wherever a mount of something above it would show it. */
 struct host_secret {
 	char *path;
-	bool absolute; /* not even a mount of the path itself shows it */
 	struct origin origin;
+	VEC(struct host_entry) neighbours; /* of a file: its directory's entries, itself among them; or none */
+};
+
+/* A path whose mount or mask an item of --no-mount has dropped. */
+struct host_skip {
+	const char *item;
+	char *path;
+	bool lifts_mask;
 };
 
 struct facts {
@@ -48,7 +61,7 @@ struct facts {
 	char *shell_profile;
 	char *program;    /* the command's first word, in a form that works inside; or NULL */
 	bool needs_shell; /* as the command, or to read the profile before it */
-	struct strv used_skips;
+	VEC(struct host_skip) skips;
 	char *cwd; /* as the user spells it */
 };
 
@@ -59,12 +72,17 @@ void facts_free(struct facts *facts);
 /* For the files that gather. */
 void facts_add_mount(struct facts *facts, struct host_mount mount);
 void facts_add_links(struct facts *facts, const struct resolved *resolved, const char *reason);
-void facts_add_secret(struct facts *facts, const char *path, bool absolute, struct origin origin);
 
 /* Whether --no-mount names path, or a directory that holds it. Notes the items that do. */
-bool facts_skips(struct facts *facts, const char *path);
+bool facts_try_skip(struct facts *facts, const char *path);
 
-/* The project or read-write mount that holds path, in which a sandbox may have planted anything; or NULL. */
+/* A mount of this kind that is or holds the real path; or NULL. */
+const struct host_mount *facts_mount_over(const struct facts *facts, const char *path, enum mount_kind kind);
+
+/* The secret that hides path in a mount of source; or NULL. */
+const struct host_secret *facts_hides(const struct facts *facts, const char *path, const char *source);
+
+/* The project or read-write mount that is or holds path, where a sandbox may have planted anything; or NULL. */
 const char *facts_writable_root(const struct facts *facts, const char *path);
 
 /* A link on the way that a sandbox could have planted and that leads out of its reach; or NULL. */

@@ -3,6 +3,5 @@
 
 #include "host/facts.h"
 
-void gather_secrets(struct facts *facts);
-/* Adds the names of the regular files directly in dir, a real path, that the policy masks. */
-void list_masked_files(struct facts *facts, const char *dir, struct strv *names);
+/* Needs all the mounts to be known. */
+int gather_secrets(struct facts *facts, struct report *report, struct error *err);

@@ -10,6 +10,7 @@ enum step_kind {
 	STEP_PROJECT, /* an overlay whose changes are reviewed */
 	STEP_OVERLAY, /* one whose changes are never synced */
 	STEP_TMPFS,
+	STEP_RO_TMPFS, /* holds only what later steps put in it */
 	STEP_PROC,
 	STEP_DEVPTS,
 	STEP_SYMLINK,
@@ -54,6 +55,8 @@ struct step *plan_add(struct plan *plan, enum step_kind kind, const char *dest, 
 /* Sorts the steps, parents first, and keeps only the last one for each place. */
 void plan_order(struct plan *plan);
 void plan_remove(struct plan *plan, size_t index);
+
+bool plan_has_place(const struct plan *plan, const char *place);
 
 /* The deepest mount that holds path, other than one at path itself; or NULL. */
 const struct step *plan_parent(const struct plan *plan, const char *path);

@@ -23,14 +23,6 @@ void facts_add_links(struct facts *facts, const struct resolved *resolved, const
 		vec_push(&facts->links, (struct host_link){ xstrdup(link->path), xstrdup(link->target), reason });
 }
 
-void facts_add_secret(struct facts *facts, const char *path, bool absolute, struct origin origin)
-{
-	/* The state directory is planned for even in a dry run that comes before it exists. */
-	char *real = absolute ? resolve_loosely(path) : realpath(path, NULL);
-	if (real)
-		vec_push(&facts->secrets, (struct host_secret){ real, absolute, origin });
-}
-
 /* Whether name, of one component or several, is in the part of path that counts as its name. */
 static bool has_name(const char *path, const char *home, const char *name)
 {
@@ -40,28 +32,42 @@ static bool has_name(const char *path, const char *home, const char *name)
 	return in_home ? strstr(whole, part) != NULL : text_ends_with(whole, part);
 }
 
-bool facts_skips(struct facts *facts, const char *path)
+bool facts_try_skip(struct facts *facts, const char *path)
 {
 	const struct user *user = facts->user;
 	const char *in_home = path_below(path, user->real_home);
 	AUTO_FREE char *spelled = in_home ? path_join(user->home, in_home) : xstrdup(path);
-	size_t before = facts->used_skips.len;
+	size_t before = facts->skips.len;
 	vec_each(item, &facts->policy->skipped_mounts)
 		if (**item == '/' ? path_within(path, *item) || path_within(spelled, *item)
 				  : has_name(spelled, user->home, *item))
-			strv_add(&facts->used_skips, *item);
-	return facts->used_skips.len > before;
+			vec_push(&facts->skips, (struct host_skip){ *item, xstrdup(path), false });
+	return facts->skips.len > before;
+}
+
+const struct host_mount *facts_mount_over(const struct facts *facts, const char *path, enum mount_kind kind)
+{
+	vec_each(mount, &facts->mounts)
+		if (mount->kind == kind && path_within(path, mount->source))
+			return mount;
+	return NULL;
+}
+
+const struct host_secret *facts_hides(const struct facts *facts, const char *path, const char *source)
+{
+	vec_each(secret, &facts->secrets)
+		if (path_within(path, secret->path) && path_inside(secret->path, source))
+			return secret;
+	return NULL;
 }
 
 const char *facts_writable_root(const struct facts *facts, const char *path)
 {
 	vec_each(project, facts->projects)
-		if (path_inside(path, *project))
+		if (path_within(path, *project))
 			return *project;
-	vec_each(mount, &facts->mounts)
-		if (mount->kind == MOUNT_RW && path_inside(path, mount->source))
-			return mount->source;
-	return NULL;
+	const struct host_mount *mount = facts_mount_over(facts, path, MOUNT_RW);
+	return mount ? mount->source : NULL;
 }
 
 const char *facts_planted_link(const struct facts *facts, const struct resolved *resolved)
@@ -118,30 +124,69 @@ static int gather_shell_profile(struct facts *facts, struct error *err)
 	return 0;
 }
 
+/* The state directory is masked, and the plan keeps the directories above it from being moved. */
+static int check_out_of_reach(const struct facts *facts, const char *path, struct error *err)
+{
+	const char *root = path_within(path, facts->user->real_state) ? NULL : facts_writable_root(facts, path);
+	if (!root)
+		return 0;
+	return fail(
+		err,
+		"the config is reached through %s, where a sandbox could change it; replace the link by a copy, "
+		"or do not make %s writable",
+		path, root);
+}
+
 /* Whoever can write the config can grant anything, and in the script's format run anything. */
 static int check_config_place(const struct facts *facts, struct error *err)
 {
-	AUTO_FREE char *path = path_join(facts->user->real_state, "config");
+	AUTO_FREE char *path = path_join(facts->user->state, "config");
 	AUTO(resolved) found = { 0 };
-	if (resolve(path, &found) < 0 || !found.links.len)
-		return 0;
-	const char *root = facts_writable_root(facts, found.real);
-	if (root)
-		return fail(err,
-			    "%s is a link into %s, where a sandbox could change it; replace the link by a copy",
-			    path, root);
-	return 0;
+	bool exists = resolve(path, &found) == 0;
+	vec_each(link, &found.links)
+		if (check_out_of_reach(facts, link->path, err) < 0)
+			return -1;
+	return exists ? check_out_of_reach(facts, found.real, err) : 0;
+}
+
+/* A mount that shows a path although it was not the path's own; or NULL. */
+static const struct host_mount *mount_around(const struct facts *facts, const char *path)
+{
+	AUTO_FREE char *real = realpath(path, NULL);
+	if (!real || facts_hides(facts, real, "/"))
+		return NULL;
+	vec_each(mount, &facts->mounts)
+		if (path_inside(real, mount->source))
+			return mount;
+	return NULL;
 }
 
 /* Someone who meant to hide a file must not be left believing that it is hidden. */
-static void warn_of_idle_skips(const struct facts *facts, struct report *report)
+static void warn_of_skip(const struct facts *facts, const char *item, struct report *report)
 {
-	vec_each(item, &facts->policy->typed_skips)
-		if (!strv_has(&facts->used_skips, *item))
-			report_note(
+	bool used = false;
+	vec_each(skip, &facts->skips) {
+		if (!streq(skip->item, item))
+			continue;
+		used = true;
+		const struct host_mount *mount = mount_around(facts, skip->path);
+		if (!mount)
+			continue;
+		if (skip->lifts_mask)
+			report_warning(report, "--no-mount %s lifts the mask on %s, which can now be read", item,
+				       skip->path);
+		else
+			report_warning(
 				report,
-				"--no-mount %s drops no mount; --dry-run lists them, and the config key mask hides a path inside one",
-				*item);
+				"--no-mount %s leaves %s in view, within %s (%s); the config key mask hides it",
+				item, skip->path, mount->source, mount->origin.label);
+		return;
+	}
+	if (!used)
+		report_warning(
+			report,
+			"--no-mount %s drops no mount; --dry-run lists them, and the config key mask hides a path inside one",
+			item);
 }
 
 int facts_gather(struct facts *facts, struct report *report, struct error *err)
@@ -151,8 +196,10 @@ int facts_gather(struct facts *facts, struct report *report, struct error *err)
 		return -1;
 	gather_spellings(facts);
 	gather_tools(facts);
-	gather_secrets(facts);
-	warn_of_idle_skips(facts, report);
+	if (gather_secrets(facts, report, err) < 0)
+		return -1;
+	vec_each(item, &facts->policy->typed_skips)
+		warn_of_skip(facts, *item, report);
 	facts->passwd = user_passwd_file(facts->user);
 	facts->group = user_group_file(facts->user);
 	return 0;
@@ -168,13 +215,21 @@ void facts_free(struct facts *facts)
 		free(link->path);
 		free(link->target);
 	}
-	vec_each(secret, &facts->secrets)
+	vec_each(secret, &facts->secrets) {
+		vec_each(entry, &secret->neighbours) {
+			free(entry->path);
+			free(entry->target);
+		}
+		free(secret->neighbours.items);
 		free(secret->path);
+	}
+	vec_each(skip, &facts->skips)
+		free(skip->path);
 	free(facts->mounts.items);
 	free(facts->links.items);
 	free(facts->secrets.items);
 	strv_free(&facts->git_dirs);
-	strv_free(&facts->used_skips);
+	free(facts->skips.items);
 	free(facts->program);
 	free(facts->passwd);
 	free(facts->group);

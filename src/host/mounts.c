@@ -5,10 +5,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "host/secrets.h"
 #include "policy/shipped.h"
-#include "sys/file.h"
-#include "sys/tree.h"
 
 const char *const system_directories[] = {
 	"/usr",
@@ -26,14 +23,12 @@ const char *const system_directories[] = {
 	NULL,
 };
 
-enum { ENTRY_LIMIT = 64 };
-
 static const struct origin built_in = { RANK_BUILT_IN, "built-in" };
 
 static void add_system_path(struct facts *facts, const char *path, struct origin origin)
 {
 	AUTO(resolved) found = { 0 };
-	if (facts_skips(facts, path) || resolve(path, &found) < 0)
+	if (facts_try_skip(facts, path) || resolve(path, &found) < 0)
 		return;
 	facts_add_links(facts, &found, origin.label);
 	vec_each(mount, &facts->mounts)
@@ -80,36 +75,6 @@ static int check_source(const struct facts *facts, const struct mount_rule *rule
 	return 0;
 }
 
-/*
- * A mask comes off when the host saves the file by rename, as git does with its credentials. So a read-only
- * directory with a masked file directly in it is shown entry by entry, without that one. Returns whether it was.
- */
-static bool add_around_masks(struct facts *facts, const struct host_mount *whole)
-{
-	AUTO(strv) masked = { 0 };
-	AUTO(strv) names = { 0 };
-	if (whole->kind == MOUNT_RO && whole->type == S_IFDIR && !facts_writable_root(facts, whole->source))
-		list_masked_files(facts, whole->source, &masked);
-	AUTO_FD int dir = masked.len ? dir_open(AT_FDCWD, whole->source) : -1;
-	if (dir < 0 || dir_list(dir, &names) < 0 || names.len > ENTRY_LIMIT)
-		return false;
-
-	vec_each(name, &names) {
-		struct stat status;
-		AUTO_FREE char *source = path_join(whole->source, *name);
-		AUTO_FREE char *dest = path_join(whole->dest, *name);
-		if (strv_has(&masked, *name) || file_status(dir, *name, &status) < 0)
-			continue;
-		char *target = S_ISLNK(status.st_mode) ? link_read(dir, *name) : NULL;
-		if (target)
-			vec_push(&facts->links, (struct host_link){ take_ptr(&dest), target, whole->origin.label });
-		else if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))
-			facts_add_mount(facts, (struct host_mount){ MOUNT_RO, source, dest, status.st_mode & S_IFMT,
-								    false, whole->origin, false });
-	}
-	return true;
-}
-
 static int add_rule(struct facts *facts, const struct mount_rule *rule, struct report *report, struct error *err)
 {
 	AUTO(resolved) found = { 0 };
@@ -134,8 +99,7 @@ static int add_rule(struct facts *facts, const struct mount_rule *rule, struct r
 				    .type = found.type,
 				    .origin = rule->origin,
 				    .linked = found.links.len && streq(rule->source, rule->dest) };
-	if (!add_around_masks(facts, &mount))
-		facts_add_mount(facts, mount);
+	facts_add_mount(facts, mount);
 	return 0;
 }
 
@@ -144,7 +108,7 @@ static bool is_wanted(struct facts *facts, const struct mount_rule *rule)
 	if (rule->kind == MOUNT_MASK)
 		return false;
 	return rule->origin.rank == RANK_COMMAND_LINE ||
-	       (!facts_skips(facts, rule->source) && !facts_skips(facts, rule->dest));
+	       (!facts_try_skip(facts, rule->source) && !facts_try_skip(facts, rule->dest));
 }
 
 /* Checks the links of each source again, now that the read-write mounts that follow it are known too. */
@@ -179,7 +143,7 @@ static void warn_of_agent_state(const struct facts *facts, struct report *report
 		}
 	}
 	if (exposed.len)
-		report_note(
+		report_warning(
 			report,
 			"the config mounts %s read-write: the sandbox can read those logins, and plant settings "
 			"that run commands when the agent next starts on the host",

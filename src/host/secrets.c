@@ -1,28 +1,74 @@
 #include "host/secrets.h"
 
+#include <errno.h>
+#include <glob.h>
+
 #include "base/path.h"
 #include "base/text.h"
 #include "host/kernel.h"
 #include "sys/file.h"
+#include "sys/tree.h"
 
-static bool is_under_readonly_mount(const struct facts *facts, const char *path)
+/* Each takes a mount, and a descriptor while the sandbox is built. */
+enum { NEIGHBOUR_LIMIT = 200 };
+
+static bool is_inside_mount(const struct facts *facts, enum mount_kind kind, const char *path)
 {
-	bool found = false;
-	vec_each(mount, &facts->mounts) {
-		if (mount->kind == MOUNT_RW && path_within(path, mount->source))
-			return false;
-		found |= mount->kind == MOUNT_RO && path_inside(path, mount->source);
+	vec_each(mount, &facts->mounts)
+		if (mount->kind == kind && path_inside(path, mount->source))
+			return true;
+	return false;
+}
+
+static void list_neighbours(struct host_secret *secret)
+{
+	AUTO_FREE char *parent = path_parent(secret->path);
+	AUTO_FD int dir = dir_open(AT_FDCWD, parent);
+	AUTO(strv) names = { 0 };
+	if (dir < 0 || dir_list(dir, &names) < 0 || names.len > NEIGHBOUR_LIMIT)
+		return;
+	vec_each(name, &names) {
+		struct stat status;
+		if (file_status(dir, *name, &status) < 0)
+			continue;
+		char *target = S_ISLNK(status.st_mode) ? link_read(dir, *name) : NULL;
+		if (target || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))
+			vec_push(&secret->neighbours,
+				 (struct host_entry){ path_join(parent, *name), target, status.st_mode & S_IFMT });
 	}
-	return found;
+}
+
+/* A command can open a directory of the user's that is closed now, and may have closed it to lose the mask. */
+static int check_closed(const struct facts *facts, const char *dir, const char *path, struct error *err)
+{
+	struct stat status;
+	if (stat(dir, &status) < 0 || status.st_uid != facts->user->uid)
+		return 0;
+	return fail(err, "cannot look for %s, which has to be masked; open the way with chmod u+x %s", path, dir);
+}
+
+/* Returns 1, or 0 if the path names nothing. */
+static int add_secret(struct facts *facts, const char *path, struct origin origin, struct error *err)
+{
+	AUTO(resolved) found = { 0 };
+	if (resolve(path, &found) < 0)
+		return errno == EACCES ? check_closed(facts, found.real, path, err) : 0;
+	struct host_secret secret = { .path = take_ptr(&found.real), .origin = origin };
+	if (found.type == S_IFREG && is_inside_mount(facts, MOUNT_RO, secret.path))
+		list_neighbours(&secret);
+	vec_push(&facts->secrets, secret);
+	return 1;
 }
 
 /* A read-only mount does not stop connect(). Where Landlock cannot either, the sockets bound now are masked. */
-static void gather_sockets(struct facts *facts)
+static int gather_sockets(struct facts *facts, struct error *err)
 {
 	enum { TABLE_LIMIT = 64 << 20 };
 	AUTO(buf) table = { 0 };
-	if (file_read(AT_FDCWD, "/proc/net/unix", TABLE_LIMIT, &table) < 0)
-		return;
+	if (file_read(AT_FDCWD, "/proc/net/unix", TABLE_LIMIT, &table) < 0) {
+		error_set_errno(err, "cannot list the host's sockets in /proc/net/unix");
+		return fail_advice(err, "mount /proc in full");
+	}
 
 	AUTO(strv) seen = { 0 };
 	char *rest = table.data;
@@ -32,52 +78,88 @@ static void gather_sockets(struct facts *facts)
 			continue;
 		strv_add(&seen, path);
 		AUTO_FREE char *real = realpath(path + 1, NULL);
-		if (real && is_under_readonly_mount(facts, real))
-			facts_add_secret(facts, real, false, (struct origin){ RANK_BUILT_IN, "a host socket" });
+		if (real && !facts_mount_over(facts, real, MOUNT_RW) && is_inside_mount(facts, MOUNT_RO, real))
+			vec_push(&facts->secrets,
+				 (struct host_secret){ .path = take_ptr(&real),
+						       .origin = { RANK_BUILT_IN, "a host socket" } });
 	}
+	return 0;
+}
+
+/* Whatever characters the home's name has, it is no pattern. */
+static char *as_pattern(const char *path, const char *home)
+{
+	struct buf pattern = { 0 };
+	size_t literal = path_within(path, home) ? strlen(home) : 0;
+	for (size_t i = 0; path[i]; i++)
+		buf_printf(&pattern, "%s%c", i < literal && strchr("*?[\\", path[i]) ? "\\" : "", path[i]);
+	return buf_take(&pattern);
+}
+
+/* A path stands for itself, and for what it matches as a glob. */
+static void expand_mask(const struct facts *facts, const char *path, struct strv *paths)
+{
+	strv_add(paths, path);
+	if (*path != '/' || !strpbrk(path, "*?["))
+		return;
+	glob_t found;
+	AUTO_FREE char *pattern = as_pattern(path, facts->user->home);
+	if (glob(pattern, GLOB_PERIOD, NULL, &found) != 0)
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		AUTO_FREE char *plain = path_absolute("/", found.gl_pathv[i]);
+		if (streq(plain, found.gl_pathv[i])) /* A wildcard matches "." and ".." too. */
+			strv_add(paths, plain);
+	}
+	globfree(&found);
 }
 
 /* Skipping a directory must not uncover what is masked inside it, so a mask yields only to its own name. */
-static bool is_skipped_mask(struct facts *facts, const char *path)
+static bool try_lift(struct facts *facts, const char *path)
 {
 	const struct strv *skipped = &facts->policy->skipped_mounts;
-	return (strv_has(skipped, path) || strv_has(skipped, path_name(path))) && facts_skips(facts, path);
+	size_t first = facts->skips.len;
+	bool lifted =
+		(strv_has(skipped, path) || strv_has(skipped, path_name(path))) && facts_try_skip(facts, path);
+	for (size_t i = first; i < facts->skips.len; i++)
+		facts->skips.items[i].lifts_mask = true;
+	return lifted;
 }
 
-static bool is_mask(struct facts *facts, const struct mount_rule *rule)
+static int gather_mask(struct facts *facts, const struct mount_rule *rule, struct report *report, struct error *err)
 {
-	return rule->kind == MOUNT_MASK && *rule->source == '/' && !is_skipped_mask(facts, rule->source);
-}
-
-void list_masked_files(struct facts *facts, const char *dir, struct strv *names)
-{
-	vec_each(rule, &facts->policy->mounts) {
-		struct stat status;
-		bool is_file = is_mask(facts, rule) && stat(rule->source, &status) == 0 && S_ISREG(status.st_mode);
-		AUTO_FREE char *real = is_file ? realpath(rule->source, NULL) : NULL;
-		const char *name = real ? path_below(real, dir) : NULL;
-		if (name && !strchr(name, '/'))
-			strv_add(names, name);
+	AUTO(strv) paths = { 0 };
+	expand_mask(facts, rule->source, &paths);
+	bool matched = false;
+	vec_each(path, &paths) {
+		int found = try_lift(facts, *path) ? 1 : add_secret(facts, *path, rule->origin, err);
+		if (found < 0)
+			return fail_context(err, "%s", rule->origin.label);
+		matched |= found;
 	}
+	if (!matched)
+		report_detail(report, "%s: nothing to mask at %s", rule->origin.label, rule->source);
+	return 0;
 }
 
-void gather_secrets(struct facts *facts)
+int gather_secrets(struct facts *facts, struct report *report, struct error *err)
 {
+	/* The state directory is planned for even in a dry run that comes before it exists. */
 	const struct user *user = facts->user;
-	facts_add_secret(facts, user->state, true, (struct origin){ RANK_BUILT_IN, "the state directory" });
+	vec_push(&facts->secrets, (struct host_secret){ .path = resolve_loosely(user->state),
+							.origin = { RANK_BUILT_IN, "the state directory" } });
 
 	struct origin keyrings = { RANK_BUILT_IN, "keyrings" };
 	AUTO_FREE char *usual = path_join(user->home, ".local/share/keyrings");
-	facts_add_secret(facts, usual, false, keyrings);
 	const char *data_home = getenv("XDG_DATA_HOME");
 	AUTO_FREE char *moved = data_home && *data_home == '/' ? path_join(data_home, "keyrings") : NULL;
-	if (moved && !streq(moved, usual))
-		facts_add_secret(facts, moved, false, keyrings);
+	if (add_secret(facts, usual, keyrings, err) < 0 ||
+	    (moved && !streq(moved, usual) && add_secret(facts, moved, keyrings, err) < 0))
+		return -1;
 
 	vec_each(rule, &facts->policy->mounts)
-		if (is_mask(facts, rule))
-			facts_add_secret(facts, rule->source, false, rule->origin);
+		if (rule->kind == MOUNT_MASK && gather_mask(facts, rule, report, err) < 0)
+			return -1;
 
-	if (kernel_landlock_abi() < LANDLOCK_ABI_PATH_SOCKETS)
-		gather_sockets(facts);
+	return kernel_landlock_abi() < LANDLOCK_ABI_PATH_SOCKETS ? gather_sockets(facts, err) : 0;
 }

@@ -27,7 +27,7 @@ static bool is_too_wide(const struct facts *facts, const char *dir)
 
 static void show(struct facts *facts, char *real, mode_t type, const char *reason)
 {
-	if (!is_shown(facts, real) && !is_too_wide(facts, real) && !facts_skips(facts, real))
+	if (!is_shown(facts, real) && !is_too_wide(facts, real) && !facts_try_skip(facts, real))
 		facts_add_mount(
 			facts,
 			(struct host_mount){ MOUNT_RO, real, real, type, false, { RANK_BUILT_IN, reason }, false });

@@ -14,14 +14,6 @@ static const char source_then_run[] = "readonly -a AGENTWRAP_WORDS=(\"$@\"); set
 				      ". " PRIVATE "/profile </dev/null >&2; "
 				      "exec -- \"${AGENTWRAP_WORDS[@]}\"";
 
-static bool is_planned(const struct plan *plan, const char *place)
-{
-	vec_each(step, &plan->steps)
-		if (streq(step->dest, place))
-			return true;
-	return false;
-}
-
 /* In the home if that is the sandbox's own; a mounted home has no room for it. */
 static char *place_for(const struct plan *plan, const struct user *user, const char *name)
 {
@@ -35,11 +27,11 @@ void plan_command(struct plan *plan, const struct facts *facts, const char *hist
 	struct origin profile = { RANK_BUILT_IN, "sandbox_profile" };
 	AUTO_FREE char *bashrc = place_for(plan, facts->user, ".bashrc");
 	AUTO_FREE char *contents = xasprintf("%s%s", shipped_bashrc, facts->shell_profile);
-	if (!is_planned(plan, bashrc))
+	if (!plan_has_place(plan, bashrc))
 		plan_add(plan, STEP_FILE, bashrc, contents, profile);
 
 	AUTO_FREE char *history_place = place_for(plan, facts->user, ".bash_history");
-	if (!is_planned(plan, history_place))
+	if (!plan_has_place(plan, history_place))
 		plan_add(plan, STEP_RW, history_place, history, (struct origin){ RANK_BUILT_IN, "history" })->mode =
 			S_IFREG;
 	const struct variable *named = plan_variable(plan, "HISTFILE");

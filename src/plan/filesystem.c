@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "plan/masks.h"
 
 static const struct origin built_in = { RANK_BUILT_IN, "built-in" };
 
@@ -115,14 +116,6 @@ static int add_mounts(struct plan *plan, const struct facts *facts, struct error
 	return 0;
 }
 
-static bool is_secret(const struct facts *facts, const char *path)
-{
-	vec_each(secret, &facts->secrets)
-		if (path_within(path, secret->path))
-			return true;
-	return false;
-}
-
 /* Whether the mount above the step shows the very same thing in the same way already. */
 static bool is_redundant(const struct plan *plan, const struct facts *facts, const struct step *step)
 {
@@ -134,30 +127,8 @@ static bool is_redundant(const struct plan *plan, const struct facts *facts, con
 	AUTO_FREE char *shown = path_join(parent->source, path_below(step->dest, parent->dest));
 	bool found_for_command = step->origin.rank == RANK_BUILT_IN;
 	/* A mask, or root's shield over the system directories, hides some of what the parent would show. */
-	bool shown_alike = parent->kind == STEP_RO && !parent->system && !is_secret(facts, step->source);
+	bool shown_alike = parent->kind == STEP_RO && !parent->system && !facts_hides(facts, step->source, "/");
 	return (shown_alike || found_for_command) && streq(shown, step->source);
-}
-
-/* Masks a secret in each mount that would show it, unless the user asked for that very path. */
-static void add_masks(struct plan *plan, const struct host_secret *secret)
-{
-	size_t count = plan->steps.len;
-	for (size_t i = 0; i < count; i++) {
-		const struct step *step = &plan->steps.items[i];
-		const char *rest = step_shows_host(step) ? path_below(secret->path, step->source) : NULL;
-		if (!rest || (!*rest && !secret->absolute))
-			continue;
-		AUTO_FREE char *place = path_join(step->dest, rest);
-		bool taken = false;
-		bool needs_room = false; /* for mount points, which a mask has not */
-		vec_each(other, &plan->steps) {
-			taken |= streq(other->dest, place);
-			needs_room |= other->kind != STEP_MASK && path_inside(other->dest, place);
-		}
-		if (!taken && plan_parent(plan, place) == step)
-			plan_add(plan, needs_room ? STEP_TMPFS : STEP_MASK, place, NULL, secret->origin)->mode =
-				0700;
-	}
 }
 
 int plan_filesystem(struct plan *plan, const struct facts *facts, struct error *err)
@@ -184,8 +155,7 @@ int plan_filesystem(struct plan *plan, const struct facts *facts, struct error *
 	for (size_t i = plan->steps.len; i > 0; i--)
 		if (is_redundant(plan, facts, &plan->steps.items[i - 1]))
 			plan_remove(plan, i - 1);
-	vec_each(secret, &facts->secrets)
-		add_masks(plan, secret);
+	plan_masks(plan, facts);
 	plan_order(plan);
 	return 0;
 }

@@ -7,7 +7,8 @@
 #include "plan/filesystem.h"
 
 const char *const step_names[] = {
-	"ro", "rw", "device", "project", "overlay", "tmpfs", "proc", "devpts", "symlink", "file", "mask",
+	"ro",       "rw",   "device", "project", "overlay", "tmpfs",
+	"ro-tmpfs", "proc", "devpts", "symlink", "file",    "mask",
 };
 
 struct step *plan_add(struct plan *plan, enum step_kind kind, const char *dest, const char *source,
@@ -46,6 +47,14 @@ void plan_order(struct plan *plan)
 			plan_remove(plan, i - 2);
 	vec_each(step, &plan->steps)
 		step->order = (size_t)(step - plan->steps.items);
+}
+
+bool plan_has_place(const struct plan *plan, const char *place)
+{
+	vec_each(step, &plan->steps)
+		if (streq(step->dest, place))
+			return true;
+	return false;
 }
 
 const struct step *plan_parent(const struct plan *plan, const char *path)

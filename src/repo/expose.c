@@ -47,7 +47,7 @@ void expose_repositories(struct projects *projects, struct facts *facts)
 	vec_each(project, projects) {
 		const char *dir = project->git.sandbox.project;
 		project->siblings = facts->projects;
-		if (!dir || is_spoken_for(facts, dir) || facts_skips(facts, dir))
+		if (!dir || is_spoken_for(facts, dir) || facts_try_skip(facts, dir))
 			continue;
 		project->shows_git = !strv_has(&facts->git_dirs, dir);
 		if (project->shows_git)

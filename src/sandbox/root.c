@@ -57,6 +57,7 @@ static int make_tree(const struct step *step)
 		/* Read-only stops chmod of the host's node, and not writing to the device. */
 		return clone_source(step, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC | MOUNT_ATTR_RDONLY);
 	case STEP_TMPFS:
+	case STEP_RO_TMPFS:
 		return new_tmpfs(step->mode, 0);
 	case STEP_PROC:
 		return mount_new("proc", NULL, INERT | MOUNT_ATTR_NOEXEC);
@@ -149,7 +150,13 @@ static int add_tree(struct places *places, const struct step *step, int tree)
 	AUTO_FD int target = place_open(places, step->dest, is_file ? S_IFREG : S_IFDIR);
 	if (target < 0 || mount_attach(tree, target) < 0)
 		return -1;
-	return step->kind == STEP_TMPFS ? places_own(places, tree) : 0;
+	return step->kind == STEP_TMPFS || step->kind == STEP_RO_TMPFS ? places_own(places, tree) : 0;
+}
+
+static int seal(const struct places *places, const struct step *step)
+{
+	AUTO_FD int tmpfs = place_open(places, step->dest, 0);
+	return tmpfs < 0 ? -1 : mount_restrict(tmpfs, MOUNT_ATTR_RDONLY);
 }
 
 static int fail_step(const struct step *step, struct error *err)
@@ -193,6 +200,9 @@ int root_build(struct places *places, const struct plan *plan, struct trees *tre
 		if (result < 0)
 			return fail_step(step, err);
 	}
+	vec_each(step, &plan->steps)
+		if (step->kind == STEP_RO_TMPFS && seal(places, step) < 0)
+			return fail_step(step, err);
 	return 0;
 }
 

@@ -118,6 +118,23 @@ bad_line() {
 	same "$(inside 'echo $ONE')" 1
 	refused 125 'where a sandbox could change it' aw ~/dotfiles -- true
 	refused 125 'where a sandbox could change it' aw --mount-rw ~/dotfiles -- true
+	refused 125 'where a sandbox could change it' aw --mount-rw ~/dotfiles/agentwrap -- true
+
+	mkdir ~/links
+	ln -s ~/dotfiles/agentwrap ~/links/config
+	ln -sf ~/links/config "$STATE/config"
+	refused 125 "through $HOME/links/config" aw --mount-rw ~/links -- true
+	rm "$STATE/config"
+	ln -s "$STATE" ~/links/state
+	AGENTWRAP_HOME=~/links/state refused 125 "through $HOME/links/state" aw --mount-rw ~/links -- true
+}
+
+@test "a sandbox cannot put another state directory in the place of its own" {
+	export AGENTWRAP_HOME=~/scratch/me/tools/state
+	mkdir -p ~/scratch/other
+	quietly --mount-rw ~/scratch -- sh -ec 'cd ~/scratch; mv other moved; touch me/tools/new
+		for dir in me me/tools me/tools/state; do mv $dir $dir.old || echo kept; done' >../out
+	same "$(xargs <../out)" 'kept kept kept'
 }
 
 @test "the script's format is evaluated by bash, and left as it is" {
@@ -144,7 +161,7 @@ bad_line() {
 @test "a config that mounts an agent's state read-write is obeyed, and each run says so" {
 	mkdir ~/.claude
 	config 'SANDBOX_RW_MOUNTS=(~/.claude)'
-	contains "$(aw -- touch ~/.claude/new 2>&1)" 'mounts ~/.claude read-write'
+	contains "$(quietly -- touch ~/.claude/new 2>&1)" 'mounts ~/.claude read-write'
 	[ -f ~/.claude/new ]
 	config '[mounts]' 'ro = ~/.claude'
 	lacks "$(aw -- true 2>&1)" read-write

@@ -93,14 +93,6 @@ load running
 	pending_is 'A new'
 }
 
-@test "a mask yields to a mount that names it, or a file in it" {
-	keyrings=~/.local/share/keyrings
-	put "$keyrings/one"
-	put "$keyrings/two"
-	same "$(quietly --mount-home --mount-ro "$keyrings" -- ls "$keyrings")" $'one\ntwo'
-	same "$(quietly --mount-home --mount-ro "$keyrings/one" -- ls "$keyrings")" one
-}
-
 @test "the template shows dotfiles and toolchains, but not their credentials" {
 	shown=(.gitconfig .config/git/ignore .tmux.conf .tmux/a .ssh/known_hosts .nvm/a .miniconda3/a .local/bin/a
 		.local/lib/a .cargo/bin/a .rustup/a .pyenv/a .bun/a go/bin/a .cache/a)
@@ -123,11 +115,16 @@ load running
 	quietly --no-mount ~/data -- test ! -e /mnt/data
 }
 
-@test "--no-mount says when it drops nothing" {
-	put ~/.ssh/key
-	run -0 aw --mount-home --no-mount .aws --no-mount .nvm -- true
+@test "--no-mount says when it hides nothing, even with --quiet" {
+	run -0 quietly --mount-home --no-mount .aws --no-mount .nvm -- true
 	contains "$output" '--no-mount .aws drops no mount'
 	lacks "$output" .nvm
+
+	put ~/.nvm/file
+	put ~/.cache/huggingface/token
+	same "$(quietly --no-mount .nvm --no-mount .cache -- true 2>&1)" ''
+	contains "$(quietly --mount-home --no-mount .nvm -- true 2>&1)" "leaves $HOME/.nvm in view"
+	contains "$(quietly --no-mount token -- true 2>&1)" "lifts the mask on $HOME/.cache/huggingface/token"
 }
 
 @test "the command line wins over the config, and a later mount over an earlier" {
@@ -220,18 +217,6 @@ load running
 	contains "$planned" ~/made
 	same "$(comm -23 <(echo "$planned") <(echo "$mounted"))" ''
 	same "$(grep -F "$HOME" <<<"$mounted")" "$(grep -F "$HOME" <<<"$planned")"
-}
-
-@test "git's credentials stay hidden when the host saves them during a run" {
-	mkdir -p "$HOME"/{.config/git,dotfiles} && cd "$HOME/.config/git"
-	printf '[user]\nname = Linked\n[include]\npath = more\n' >"$HOME/dotfiles/config"
-	printf '[some]\nkey = included\n' >more
-	ln -s ../../dotfiles/config config
-	echo old >credentials
-	start_run
-	echo new >credentials.lock && mv credentials.lock credentials
-	same "$(during 'git config some.key; cat ~/.config/git/credentials' 2>/dev/null)" included
-	finish_run
 }
 
 @test "a read-only mount above a private directory leaves that private" {
