@@ -3,6 +3,7 @@
 
 #include "render/view.h"
 #include "repo/project.h"
+#include "run/supervisor.h"
 
 enum { EXIT_NOT_ALL_DONE = 1, EXIT_USAGE = 2, EXIT_OWN_FAILURE = 125 };
 
@@ -16,6 +17,7 @@ struct context {
 	struct state state;
 	struct owner owner;
 	bool has_quit; /* the user wants no more questions */
+	enum interrupt interrupt;
 };
 
 void context_free(struct context *context);

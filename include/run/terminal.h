@@ -1,11 +1,13 @@
 /*
  * Relays between the user's terminal and the sandbox's own, so that nothing inside ever holds the user's. The
- * keyboard is ours only while the terminal is taken, that is, in raw mode.
+ * keyboard is ours only while the terminal is taken, that is, in raw mode. Until then it is shared with the rest of
+ * a pipeline, and only a line that nobody else reads is passed on.
  */
 #pragma once
 
 #include <poll.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <termios.h>
 
 #include "base/buf.h"
@@ -17,6 +19,9 @@ struct terminal {
 	int screen;
 	int master;
 	bool taken;
+	bool shared;       /* lines may be passed on while it is not taken */
+	bool interrupted;  /* Ctrl-C was typed while it was taken, so the host sent no signal for it */
+	int64_t claim_due; /* when a line that still waits counts as nobody else's; or 0 */
 	struct termios saved;
 	struct buf typed; /* read, and waiting for room inside */
 };
@@ -32,7 +37,10 @@ bool terminal_in_foreground(const struct terminal *terminal);
 void terminal_take(struct terminal *terminal);
 void terminal_give_back(struct terminal *terminal);
 
-/* What to wait for, and what to do when it comes. terminal_relay() returns false when the terminal hangs up. */
+/*
+ * What to wait for, and what to do when it comes or claim_due has passed. terminal_relay() returns false when the
+ * terminal hangs up.
+ */
 void terminal_watch(const struct terminal *terminal, struct pollfd watched[2]);
 bool terminal_relay(struct terminal *terminal, const struct pollfd watched[2]);
 

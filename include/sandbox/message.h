@@ -32,6 +32,7 @@ enum message_flag {
 	FLAG_FOREGROUND = 1,   /* SPAWN, RESUME: the job gets the terminal */
 	FLAG_GROUP = 2,        /* SIGNAL: to the job's whole process group */
 	FLAG_PLAIN_RENAME = 4, /* STARTED: renames of the project's directories will fail with EXDEV */
+	FLAG_KILLED = 8,       /* EXITED: by a signal */
 };
 
 enum { MESSAGE_TEXT_LIMIT = 8192 };

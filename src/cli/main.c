@@ -44,6 +44,15 @@ static int describe_self(const struct policy *policy)
 	return 0;
 }
 
+/* A shell gives up its loop or script only if the command dies of SIGINT, and not if it exits with 130. */
+static void pass_on_interrupt(enum interrupt interrupt)
+{
+	if (interrupt == INTERRUPT_NONE)
+		return;
+	fflush(stdout);
+	kill(interrupt == INTERRUPT_GROUP ? 0 : getpid(), SIGINT);
+}
+
 static int act(const struct policy *policy, const struct user *user, struct report *report, struct error *err)
 {
 	static operation *const operations[] = {
@@ -54,8 +63,16 @@ static int act(const struct policy *policy, const struct user *user, struct repo
 		[ACTION_DEMO] = op_demo,
 	};
 	report->verbosity = policy->verbosity;
-	AUTO(context) context = { policy, user, report, { stdout, wants_color(policy) }, STATE_INIT, { 0 }, false };
-	return operations[policy->action](&context, err);
+	struct context context = { .policy = policy,
+				   .user = user,
+				   .report = report,
+				   .view = { stdout, wants_color(policy) },
+				   .state = STATE_INIT };
+	int code = operations[policy->action](&context, err);
+	context_free(&context);
+	if (code >= 0)
+		pass_on_interrupt(context.interrupt);
+	return code;
 }
 
 static int dispatch(const char *const *words, struct report *report, struct error *err)

@@ -109,7 +109,8 @@ static int execute(struct context *context, struct run *run, struct error *err)
 	AUTO_FD int log = context->policy->no_log ? -1 : session_open_log(run->session, err);
 	if (err->text)
 		return -1;
-	return supervise(&run->plan, &run->overlays, &run->censuses, log, context->report, err);
+	return supervise(&run->plan, &run->overlays, &run->censuses, log, &context->interrupt, context->report,
+			 err);
 }
 
 int op_run(struct context *context, struct error *err)

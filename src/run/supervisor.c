@@ -23,6 +23,7 @@ struct supervisor {
 	struct output outputs[2];
 	int streams[3]; /* the command's ends, until it has them */
 	struct message start;
+	bool killed; /* the command, by a signal */
 };
 
 static bool same_file(int a, int b)
@@ -81,6 +82,7 @@ static int hear_init(struct supervisor *self, int *code, struct error *err)
 	if (received <= 0 || news.message.type != MESSAGE_EXITED)
 		return fail_out_of_turn(received, err);
 	*code = news.message.value & 0xff;
+	self->killed = news.message.flags & FLAG_KILLED;
 	return instance_check(&self->instance, err) < 0 ? -1 : 1;
 }
 
@@ -109,7 +111,8 @@ static int attend(struct supervisor *self, struct error *err)
 			[WATCH] = { .fd = self->watch.reported ? -1 : self->watch.trouble, .events = POLLIN },
 		};
 		terminal_watch(&self->terminal, &watched[KEYBOARD]);
-		if (TEMP_FAILURE_RETRY(poll(watched, SOURCES, clock_timeout(watch_due))) < 0)
+		int timeout = clock_timeout(watch_due ? watch_due : self->terminal.claim_due);
+		if (TEMP_FAILURE_RETRY(poll(watched, SOURCES, timeout)) < 0)
 			return fail_errno(err, "cannot wait for the command");
 
 		if (!terminal_relay(&self->terminal, &watched[KEYBOARD]))
@@ -177,7 +180,7 @@ static void report_trouble(const struct supervisor *self, const char *program, s
 }
 
 int supervise(const struct plan *plan, struct overlays *overlays, struct censuses *censuses, int log,
-	      struct report *report, struct error *err)
+	      enum interrupt *interrupt, struct report *report, struct error *err)
 {
 	struct supervisor self = { .report = report,
 				   .censuses = censuses,
@@ -194,6 +197,8 @@ int supervise(const struct plan *plan, struct overlays *overlays, struct censuse
 	report_trouble(&self, plan->argv.items[0], report);
 	watch_report(&self.watch, report);
 	watch_free(&self.watch);
+	if (self.killed && code == 128 + SIGINT)
+		*interrupt = self.terminal.interrupted ? INTERRUPT_GROUP : INTERRUPT_SELF;
 
 	/* The command was told that these writes had worked. */
 	errno = self.outputs[0].failure ? self.outputs[0].failure : self.outputs[1].failure;

@@ -4,7 +4,11 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
+#include "sys/clock.h"
 #include "sys/fd.h"
+
+/* The milliseconds that other readers of the keyboard get to take a line. */
+enum { CLAIM_DELAY = 100 };
 
 static int first_terminal(int a, int b, int c)
 {
@@ -23,6 +27,7 @@ int terminal_connect(struct terminal *terminal, int master)
 {
 	struct termios modes;
 	terminal->master = master;
+	terminal->shared = terminal->keyboard == STDIN_FILENO;
 	terminal_copy_size(terminal);
 	/* In the background the modes are those of the shell's line editor, and the defaults serve better. */
 	if (terminal_in_foreground(terminal) &&
@@ -43,18 +48,6 @@ bool terminal_in_foreground(const struct terminal *terminal)
 	/* A terminal that is not our controlling one has no background. */
 	pid_t group = tcgetpgrp(terminal->keyboard);
 	return group < 0 || group == getpgrp();
-}
-
-void terminal_take(struct terminal *terminal)
-{
-	if (terminal->master < 0 || (!terminal->taken && tcgetattr(terminal->keyboard, &terminal->saved) < 0))
-		return;
-	struct termios raw = terminal->saved;
-	cfmakeraw(&raw);
-	/* The rest of a pipeline still prints here, and expects its newlines to be translated. */
-	if (terminal->screen != STDOUT_FILENO)
-		raw.c_oflag = terminal->saved.c_oflag;
-	terminal->taken = tcsetattr(terminal->keyboard, TCSADRAIN, &raw) == 0;
 }
 
 void terminal_give_back(struct terminal *terminal)
@@ -113,16 +106,92 @@ static bool read_keys(struct terminal *terminal)
 	if (ioctl(terminal->keyboard, FIONREAD, &waiting) == 0 && waiting == 0)
 		return true;
 	ssize_t got = read(terminal->keyboard, keys, sizeof(keys));
-	if (got > 0)
+	if (got > 0) {
 		buf_add(&terminal->typed, keys, (size_t)got);
-	else if (got < 0 && errno == EBADF)
+		terminal->interrupted |= memchr(keys, terminal->saved.c_cc[VINTR], (size_t)got) != NULL;
+	} else if (got < 0 && errno == EBADF) {
 		terminal_give_back(terminal);
+	}
 	return got > 0 || (got < 0 && errno != EIO);
+}
+
+static bool is_readable(int fd)
+{
+	return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0) > 0;
+}
+
+/* The user's terminal has echoed the line already. */
+static void pass_unechoed(struct terminal *terminal)
+{
+	struct termios modes;
+	AUTO_FD int slave = ioctl(terminal->master, TIOCGPTPEER, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+	if (slave < 0 || tcgetattr(terminal->master, &modes) < 0)
+		return;
+	struct termios silent = modes;
+	silent.c_lflag &= ~(tcflag_t)ECHO;
+	tcsetattr(terminal->master, TCSANOW, &silent);
+	pass_typed(terminal);
+	is_readable(slave); /* Makes the kernel take the input in now. */
+	tcsetattr(terminal->master, TCSANOW, &modes);
+}
+
+/*
+ * A command that polls before it reads never asks for the keyboard, so it is given a line to find. A pager or a
+ * password prompt has changed the terminal's modes, and keeps its input however late it reads. Returns whether
+ * there may be more.
+ */
+static bool claim_line(struct terminal *terminal)
+{
+	struct termios modes;
+	if (!is_readable(terminal->keyboard) || !terminal_in_foreground(terminal) ||
+	    tcgetattr(terminal->keyboard, &modes) < 0 || (modes.c_lflag & (ICANON | ECHO)) != (ICANON | ECHO))
+		return false;
+	char line[4096];
+	ssize_t got = read(terminal->keyboard, line, sizeof(line));
+	if (got < 0) {
+		terminal->shared = false;
+		return false;
+	}
+	buf_add(&terminal->typed, line, (size_t)got);
+	if (!got || line[got - 1] != '\n')
+		buf_add(&terminal->typed, &modes.c_cc[VEOF], 1);
+	pass_unechoed(terminal);
+	return !terminal->typed.len;
+}
+
+void terminal_take(struct terminal *terminal)
+{
+	if (terminal->master < 0 || (!terminal->taken && tcgetattr(terminal->keyboard, &terminal->saved) < 0))
+		return;
+	/* The change of modes would turn a Ctrl-D that was typed ahead into a NUL. */
+	while (claim_line(terminal))
+		continue;
+	struct termios raw = terminal->saved;
+	cfmakeraw(&raw);
+	/* The rest of a pipeline still prints here, and expects its newlines to be translated. */
+	if (terminal->screen != STDOUT_FILENO)
+		raw.c_oflag = terminal->saved.c_oflag;
+	terminal->taken = tcsetattr(terminal->keyboard, TCSADRAIN, &raw) == 0;
+	terminal->claim_due = 0;
+}
+
+static void share_keys(struct terminal *terminal, int events)
+{
+	if (events & ~POLLIN) {
+		terminal->shared = false;
+	} else if (events) {
+		terminal->claim_due = clock_milliseconds() + CLAIM_DELAY;
+	} else if (terminal->claim_due && !clock_timeout(terminal->claim_due)) {
+		terminal->claim_due = 0;
+		if (terminal->master >= 0)
+			claim_line(terminal);
+	}
 }
 
 void terminal_watch(const struct terminal *terminal, struct pollfd watched[2])
 {
-	bool listening = terminal->taken && terminal->master >= 0 && !terminal->typed.len;
+	bool ours = terminal->taken || (terminal->shared && !terminal->claim_due);
+	bool listening = ours && terminal->master >= 0 && !terminal->typed.len;
 	watched[0] = (struct pollfd){ .fd = listening ? terminal->keyboard : -1, .events = POLLIN };
 	watched[1] = (struct pollfd){ .fd = terminal->master,
 				      .events = terminal->typed.len ? POLLIN | POLLOUT : POLLIN };
@@ -130,7 +199,9 @@ void terminal_watch(const struct terminal *terminal, struct pollfd watched[2])
 
 bool terminal_relay(struct terminal *terminal, const struct pollfd watched[2])
 {
-	if (watched[0].revents && ((watched[0].revents & POLLHUP) || !read_keys(terminal))) {
+	if (!terminal->taken) {
+		share_keys(terminal, watched[0].revents);
+	} else if (watched[0].revents && ((watched[0].revents & POLLHUP) || !read_keys(terminal))) {
 		close_fd(&terminal->master);
 		return false;
 	}

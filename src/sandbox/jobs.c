@@ -117,6 +117,7 @@ static void announce(struct jobs *jobs, struct job *job, int status)
 		park(jobs);
 	} else {
 		news.value = process_exit_code(status);
+		news.flags = WIFSIGNALED(status) ? FLAG_KILLED : 0;
 		job->pid = 0;
 	}
 	message_send(jobs->socket, news, NULL, 0);

@@ -42,6 +42,10 @@ static int prepare(const struct child *child, struct error *err)
 	if (message_send(child->report, (struct message){ .type = MESSAGE_STARTED }, &listener, listener >= 0) < 0)
 		return fail_errno(err, "cannot reach init");
 
+	/* By these a job asks for the keyboard, and a shell ignores them in a command substitution. */
+	signal(SIGTTIN, SIG_DFL);
+	signal(SIGTTOU, SIG_DFL);
+
 	sigset_t none;
 	sigemptyset(&none);
 	if (close_range(3, ~0U, CLOSE_RANGE_CLOEXEC) < 0 || sigprocmask(SIG_SETMASK, &none, NULL) < 0)

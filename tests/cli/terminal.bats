@@ -140,6 +140,64 @@ teardown() {
 	shows 'key q'
 }
 
+@test "a pager keeps the keys that are typed before it reads" {
+	script pager '#!/bin/sh' 'stty -icanon -echo </dev/tty; echo page; sleep 0.5' \
+		'read -r key </dev/tty; stty sane </dev/tty; echo "key $key"'
+	type_line 'aw -- sh -c "echo; exec yes" | { read -r; ./pager; }'
+	shows page
+	type_line q
+	shows 'key q'
+}
+
+@test "a command that polls its input gets lines and their end, with its output redirected" {
+	script job '#!/bin/bash' 'echo "ready $1" >&2; until read -rt 0; do sleep 0.02; done; echo "got $(cat)." >&2'
+	type_line 'aw -- ./job piped | cat'
+	shows 'ready piped'
+	type_line word
+	eventually has_line word
+	term send-keys C-d
+	shows 'got word.'
+	same "$(screen | grep -cx word)" 1
+	prompts
+	type_line 'aw -- ./job alone >../out'
+	shows 'ready alone'
+	term send-keys C-d
+	shows 'got \.'
+}
+
+@test "a command substitution can read the terminal and set its modes" {
+	script job '#!/bin/sh' 'stty -echo; echo ready >&2; head -1'
+	type_line 'echo "got $(aw -- ./job)"'
+	shows ready
+	type_line secret
+	shows 'got secret'
+	run ! has_line secret
+}
+
+@test "Ctrl-C ends a loop or a script, unless the command handles it" {
+	script job '#!/bin/sh' '[ "$1" != handles ] || trap "exit 130" INT' 'echo "ready $1"; sleep 100'
+	script outer '#!/bin/bash' 'aw -- ./job "$1"; echo "went on $1" >&2'
+	n=0
+	for line in 'for n in 1 again; do aw -- ./job $n; done' './outer 2' './outer 3 </dev/null | cat'; do
+		type_line "$line"
+		shows "ready $((++n))"
+		term send-keys C-c
+		status_is 130
+	done
+	run ! has_line '.*(went on .|ready again)'
+	no_mounts_or_locks
+	type_line './outer handles'
+	shows 'ready handles'
+	term send-keys C-c
+	shows '.*went on handles'
+}
+
+@test "a command that interrupts itself signals nobody outside" {
+	script outer '#!/bin/sh' 'aw -- sh -c "kill -INT 0"; echo "went on $?"'
+	type_line ./outer
+	shows 'went on 130'
+}
+
 @test "the bare shell has job control, reads sandbox_profile and keeps its history" {
 	put "$STATE/sandbox_profile" "alias greet='echo from the profile'"
 	type_line aw
