@@ -26,8 +26,13 @@ const struct difference *differences_find(const struct differences *differences,
 void differences_add(struct differences *differences, const char *path, const char *old, const char *new);
 void differences_free(struct differences *differences);
 
+/* 1 and the contents, if a side is a file or a link of at most limit bytes; else 0. */
+int index_load_blob(const struct git *git, const char *side, size_t limit, struct buf *out, struct error *err);
+
 /* Gives each path its new side. */
 int index_advance(const struct git *git, const struct differences *differences, struct error *err);
 
 /* Gives the old side back to each path that still has the new one. */
 int index_retreat(const struct git *git, const struct differences *differences, struct error *err);
+/* Once the files are in place: restores what git had noted of them, a sparse checkout's marks included. */
+int index_refresh(const struct git *git, const struct differences *differences, struct error *err);

@@ -33,6 +33,8 @@ void ledger_free(struct ledger *ledger);
 
 int ledger_apply(const struct ledger *ledger, struct error *err);
 
+/* Once the files have followed. It is a courtesy, which the user's next git status would do as well. */
+void ledger_refresh(const struct ledger *ledger);
 /* Reverses what was applied and has not changed since. It can be repeated. */
 int ledger_revert(const struct ledger *ledger, struct error *err);
 

@@ -16,6 +16,8 @@ enum role {
 };
 
 enum role gitdir_role(const char *path);
+/* What follows worktrees/NAME/, or else all of path. */
+const char *gitdir_own_part(const char *path);
 
 /* "a merge", "a rebase" and so on for a path of ROLE_OPERATION; else NULL. */
 const char *gitdir_operation(const char *path);

@@ -11,6 +11,8 @@
 int land_update(struct project *project, struct repository *repository, struct update *update,
 		struct ledger *ledger, struct error *err);
 
-/* Notes that the checkouts which worked on the update wait for landed to be merged. */
+/* Sets update->in_the_way for a merge of tip. Before any file is applied. */
+int land_find_obstacles(const struct checkout *checkout, struct update *update, const char *tip, struct error *err);
+/* Notes that the checkout which worked on the update waits for landed to be merged. */
 void land_note(struct project *project, const struct repository *repository, const struct update *update,
 	       const char *landed);

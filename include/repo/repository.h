@@ -5,6 +5,10 @@
 #include "git/index.h"
 #include "repo/gitdir.h"
 
+#define IMPORT_BRANCH_FAMILY "agentwrap"
+/* Arguments for the refs whose commits the user has accepted, which those on an import branch are not yet. */
+#define ACCEPTED_REFS "--exclude=agentwrap/*", "--exclude=agentwrap-default*", "--branches", "--remotes"
+
 struct commit {
 	char *id;
 	char *subject;
@@ -17,16 +21,21 @@ struct update {
 	char *new;                  /* the sandbox's, or NULL */
 	VEC(struct commit) commits; /* the newest first */
 
-	char *objection; /* why the host's branch cannot follow, so that the commits go to the import branch; or
-			    NULL */
-	char *refusal;   /* why it is not carried over at all; or NULL */
-	bool rewritten;  /* the host did not move: the sandbox replaced its commits */
-	bool unrelated;  /* the two have no commit in common */
-	bool in_use;     /* a work tree of the host's has the branch checked out */
+	char *objection;    /* why the host's branch cannot follow, so that the commits go to the import branch; or
+			       NULL */
+	char *refusal;      /* why it is not carried over at all; or NULL */
+	char *held;         /* why a tag or stash stays pending; or NULL */
+	char *false_parent; /* a commit of the host's that its commits claim to build on and do not; or NULL */
+	char *true_parent;  /* the one that they do */
+	bool diverged;      /* both sides moved it */
+	bool rewritten;     /* the host did not move: the sandbox replaced its commits */
+	bool unrelated;     /* the two have no commit in common */
+	bool in_use;        /* a work tree of the host's has the branch checked out */
 
 	/* What a sync or an import made of it. */
 	bool carried;
 	char *landing;
+	struct strv in_the_way; /* uncommitted files of the host's, over which git would not merge it */
 };
 
 struct head {
@@ -44,6 +53,8 @@ struct checkout {
 	struct head ours;
 	char *last_logged; /* the commit that the sandbox's HEAD last moved to, or NULL */
 	char *tree;        /* the sandbox's index; NULL if it has none of its own, or one with unmerged paths */
+	bool unmerged;
+	bool has_strays;        /* HEAD's log names commits that the host lacks */
 	const char *unfinished; /* an operation that is under way in the sandbox, or NULL */
 
 	bool moves;                   /* to another commit or branch */
@@ -67,6 +78,7 @@ struct repository {
 	char *problem; /* why the sandbox's state could not be read, or NULL */
 	char *scratch; /* holds the sandbox's new objects, checked; or NULL */
 
+	struct strv host_refs; /* sorted */
 	VEC(struct checkout) checkouts;
 	VEC(struct update) updates;
 };
@@ -93,6 +105,11 @@ bool checkout_switches(const struct checkout *checkout);
 /* The update of the branch, or with NULL of a detached HEAD at id; or NULL. */
 struct update *repository_update(const struct repository *repository, const struct head *head);
 
+struct update *repository_find_update(const struct repository *repository, const char *ref);
+/* The host's work tree in which the sandbox worked on the update, or NULL. */
+const struct checkout *repository_worked_in(const struct repository *repository, const struct update *update);
+/* The one that has to move along with the update, or NULL. */
+const struct checkout *repository_tied_to(const struct repository *repository, const struct update *update);
 /* The change to a name in one of the repository's directories, or NULL. */
 const struct change *repository_change(const struct repository *repository, const char *dir, const char *name);
 

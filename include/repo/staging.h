@@ -6,7 +6,13 @@
 
 #include "repo/project.h"
 
-/* Fills in what the checkout has staged. An entry that the host has changed as well stays the host's. */
+/* From the base to tree. Returns 0 if there is no base, else 1. */
+int staging_from_base(const struct project *project, const struct checkout *checkout, const char *tree,
+		      struct differences *out, struct error *err);
+/*
+ * Fills in what the checkout has staged. An entry that the host has changed as well stays the host's, and is an
+ * objection if the sandbox's commits change it.
+ */
 int staging_find(const struct project *project, const struct repository *repository, struct checkout *checkout,
 		 struct error *err);
 

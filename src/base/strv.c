@@ -51,6 +51,19 @@ void strv_sort(struct strv *list)
 	vec_sort(list, compare_strings);
 }
 
+const char *strv_ceiling(const struct strv *list, const char *text)
+{
+	size_t low = 0;
+	for (size_t high = list->len; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (strcmp(list->items[middle], text) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < list->len ? list->items[low] : NULL;
+}
+
 size_t strv_count_distinct(struct strv *list)
 {
 	size_t count = 0;

@@ -1,5 +1,7 @@
 #include "git/index.h"
 
+#include <sys/stat.h>
+
 #include "base/text.h"
 
 void differences_add(struct differences *differences, const char *path, const char *old, const char *new)
@@ -108,6 +110,20 @@ int differences_between(const struct git *git, const char *old, const char *new,
 		       : 0;
 }
 
+int index_load_blob(const struct git *git, const char *side, size_t limit, struct buf *out, struct error *err)
+{
+	char *id;
+	mode_t mode = (mode_t)strtoul(side, &id, 8);
+	AUTO_FREE char *size = NULL;
+	if (!S_ISREG(mode) && !S_ISLNK(mode))
+		return 0;
+	if (git_ask(git, ARGV("cat-file", "-s", id + 1), &size, err) < 0)
+		return -1;
+	if (!size || strtoull(size, NULL, 10) > limit)
+		return 0;
+	return git_run(git, ARGV("cat-file", "blob", id + 1), NULL, out, err) < 0 ? -1 : 1;
+}
+
 /* The removal comes first, since it takes every stage with it. It needs an id, of which only the length counts. */
 static void add_instructions(struct buf *input, const char *path, const char *from, const char *to)
 {
@@ -149,4 +165,25 @@ int index_retreat(const struct git *git, const struct differences *differences, 
 			add_instructions(&input, difference->path, difference->new, difference->old);
 	}
 	return update(git, &input, err);
+}
+
+int index_refresh(const struct git *git, const struct differences *differences, struct error *err)
+{
+	AUTO_FREE char *sparse = NULL;
+	AUTO(strv) missing = { 0 };
+	AUTO(buf) unseen = { 0 };
+	if (git_ask(git, ARGV("config", "--bool", "core.sparseCheckout"), &sparse, err) < 0 ||
+	    (git_same(sparse, "true") &&
+	     git_list(git, ARGV("ls-files", "-z", "--deleted"), NULL, '\0', &missing, err) < 0))
+		return -1;
+	vec_each(path, &missing)
+		if (differences_find(differences, *path))
+			buf_add(&unseen, *path, strlen(*path) + 1);
+	if (unseen.len &&
+	    git_run(git, ARGV("update-index", "-z", "--skip-worktree", "--stdin"), &unseen, NULL, err) < 0)
+		return -1;
+	return git_ask(git, ARGV("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"), NULL,
+		       err) < 0
+		       ? -1
+		       : 0;
 }

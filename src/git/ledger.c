@@ -81,7 +81,25 @@ static int move_head(const struct git *git, const char *to, const char *why, str
 	return git_run(git, ARGV("symbolic-ref", "-m", why, "HEAD", to), NULL, NULL, err);
 }
 
-static int apply_ref(char *const *entry, struct error *err)
+static bool is_plain_ref(char *const *entry)
+{
+	return kind_of(entry) == LEDGER_REF || kind_of(entry) == LEDGER_IDLE_BRANCH;
+}
+
+/* Moves the run of plain refs that starts at first, in one transaction. */
+static int apply_refs(char *const *first, size_t *span, struct error *err)
+{
+	AUTO(git) git = git_of(first);
+	AUTO(buf) orders = { 0 };
+	char *const *entry = first;
+	for (; *entry && is_plain_ref(entry) && streq(entry[DIRECTORY], first[DIRECTORY]); entry += FIELDS)
+		buf_printf(&orders, "%s %s %s%s%s\n", *entry[OLD] ? "update" : "create", entry[NAME], entry[NEW],
+			   *entry[OLD] ? " " : "", entry[OLD]);
+	*span = (size_t)(entry - first);
+	return git_run(&git, ARGV("update-ref", "-m", APPLIED, "--no-deref", "--stdin"), &orders, NULL, err);
+}
+
+static int apply_head_or_stash(char *const *entry, struct error *err)
 {
 	AUTO(git) git = git_of(entry);
 	if (kind_of(entry) == LEDGER_STASH)
@@ -89,8 +107,6 @@ static int apply_ref(char *const *entry, struct error *err)
 			       ARGV("update-ref", "--create-reflog", "-m", entry[NAME], "refs/stash", entry[NEW],
 				    entry[OLD]),
 			       NULL, NULL, err);
-	if (kind_of(entry) != LEDGER_HEAD)
-		return move_ref(&git, entry[NAME], entry[OLD], entry[NEW], APPLIED, err);
 
 	AUTO_FREE char *value = present_value(&git, entry, err);
 	if (value && !streq(value, entry[OLD]))
@@ -143,11 +159,20 @@ static int each_index(const struct ledger *ledger, typeof(&index_advance) act, s
 
 int ledger_apply(const struct ledger *ledger, struct error *err)
 {
-	for (size_t at = 0; at < ledger->fields.len; at += FIELDS)
-		if (kind_of(ledger->fields.items + at) != LEDGER_INDEX &&
-		    apply_ref(ledger->fields.items + at, err) < 0)
+	for (size_t at = 0, span; at < ledger->fields.len; at += span) {
+		char *const *entry = ledger->fields.items + at;
+		span = FIELDS;
+		if (kind_of(entry) != LEDGER_INDEX &&
+		    (is_plain_ref(entry) ? apply_refs(entry, &span, err) : apply_head_or_stash(entry, err)) < 0)
 			return -1;
+	}
 	return each_index(ledger, index_advance, err);
+}
+
+void ledger_refresh(const struct ledger *ledger)
+{
+	AUTO(error) ignored = { 0 };
+	each_index(ledger, index_refresh, &ignored);
 }
 
 int ledger_revert(const struct ledger *ledger, struct error *err)
@@ -158,7 +183,10 @@ int ledger_revert(const struct ledger *ledger, struct error *err)
 		    revert_ref(entry, err) < 0)
 			return -1;
 	}
-	return each_index(ledger, index_retreat, err);
+	if (each_index(ledger, index_retreat, err) < 0)
+		return -1;
+	ledger_refresh(ledger);
+	return 0;
 }
 
 int ledger_check_revert(const struct ledger *ledger, struct error *err)

@@ -78,22 +78,47 @@ static char *git_command(const struct context *context, const struct git *git)
 
 static const struct git *git_for(const struct repository *repository, const struct update *update)
 {
-	vec_each(checkout, &repository->checkouts)
-		if (!checkout->fresh && repository_update(repository, &checkout->ours) == update)
-			return &checkout->git;
-	return repository_git(repository);
+	const struct checkout *checkout = repository_worked_in(repository, update);
+	return checkout ? &checkout->git : repository_git(repository);
 }
 
-static void advise_merge(const struct context *context, const struct git *git, const struct update *update,
-			 const char *ref)
+/* What has to come before the merge, each followed by "&&". */
+static char *first_steps(const char *command, const struct update *update, bool elsewhere)
 {
-	AUTO_FREE char *command = git_command(context, git);
+	enum { NAMED_LIMIT = 20 };
+	struct buf steps = { 0 };
+	AUTO_FREE char *branch = escape_shell(ref_short_name(update->ref));
+	if (elsewhere)
+		buf_printf(&steps, "%s switch %s && ", command, branch);
+	if (!update->in_the_way.len)
+		return buf_take(&steps);
+	buf_printf(&steps, "%s stash push --include-untracked --", command);
+	for (size_t i = 0; update->in_the_way.len <= NAMED_LIMIT && i < update->in_the_way.len; i++) {
+		AUTO_FREE char *from_top = xasprintf(":/:%s", update->in_the_way.items[i]);
+		AUTO_FREE char *word = escape_shell(from_top);
+		buf_printf(&steps, " %s", word);
+	}
+	buf_puts(&steps, " && ");
+	return buf_take(&steps);
+}
+
+static void advise_merge(const struct context *context, const struct repository *repository,
+			 const struct update *update, const char *ref)
+{
+	AUTO_FREE char *command = git_command(context, git_for(repository, update));
+	bool elsewhere =
+		update->landing && update->old && !update->in_use && !repository_worked_in(repository, update);
+	AUTO_FREE char *first = first_steps(command, update, elsewhere);
 	AUTO_FREE char *branch = escape_shell(ref_short_name(ref));
 	if (update->rewritten && update->in_use)
 		report_warning(context->report,
 			       "to replace the host's history by the sandbox's: %s reset --keep %s", command,
 			       branch);
-	report_warning(context->report, "to take the commits in: %s merge %s%s", command,
+	if (update->in_the_way.len)
+		report_warning(
+			context->report,
+			"the host has uncommitted changes in files of those commits, which a stash has to keep");
+	report_warning(context->report, "to take the commits in: %s%s merge %s%s", first, command,
 		       update->unrelated ? "--allow-unrelated-histories " : "", branch);
 }
 
@@ -107,7 +132,7 @@ void outcome_landing(const struct context *context, const struct repository *rep
 		       context->policy->dry_run ? "would land" : "are", ref_short_name(update->landing),
 		       why ? ": " : "", why ? why : "");
 	if (!context->policy->dry_run)
-		advise_merge(context, git_for(repository, update), update, update->landing);
+		advise_merge(context, repository, update, update->landing);
 }
 
 bool outcome_problem(const struct context *context, const struct repository *repository)
@@ -137,7 +162,7 @@ static bool outcome_of_checkout(const struct context *context, const struct repo
 		report_warning(report, "the checkout in %s stays as it is: %s", checkout->git.top,
 			       checkout->objection);
 	if (checkout->objection && work && work->carried && !context->policy->dry_run)
-		advise_merge(context, &checkout->git, work, work->ref);
+		advise_merge(context, repository, work, work->ref);
 	if (checkout->left_staged)
 		report_note(report, "%zu staged change%s in %s stay%s pending", checkout->left_staged,
 			    plural(checkout->left_staged), checkout->git.top,
@@ -148,8 +173,9 @@ static bool outcome_of_checkout(const struct context *context, const struct repo
 bool outcome_of_sync(const struct context *context, const struct repository *repository)
 {
 	bool held_back = outcome_problem(context, repository);
-	if (repository->excluded && repository_count_commits(repository))
-		report_note(context->report, "the commits in %s stay pending with what was left out",
+	if (repository->excluded && repository->updates.len)
+		report_note(context->report,
+			    "the new commits, refs and stashes in %s stay pending with what was left out",
 			    repository->git.dir);
 	if (repository->excluded)
 		return false;
@@ -157,7 +183,10 @@ bool outcome_of_sync(const struct context *context, const struct repository *rep
 		held_back |= outcome_of_checkout(context, repository, checkout);
 	vec_each(update, &repository->updates) {
 		outcome_landing(context, repository, update);
-		held_back |= update->landing || update->refusal;
+		held_back |= update->landing || update->refusal || update->held;
+		if (update->held)
+			report_warning(context->report, "%s stays pending until --sync-risky: %s",
+				       ref_short_name(update->ref), update->held);
 		if (update->refusal)
 			report_warning(context->report, "%s is left as the host has it: %s",
 				       ref_short_name(update->ref), update->refusal);

@@ -45,6 +45,9 @@ static int apply(struct context *context, struct project *project, struct error 
 		     sync_apply(&layer->workspace, &sync, err) < 0))
 			return -1;
 	}
+	/* By now git's config may be the sandbox's. */
+	if (!context->policy->sync_risky)
+		ledger_refresh(&ledger);
 	return 0;
 }
 
@@ -84,7 +87,9 @@ static bool summarise(const struct context *context, const struct project *proje
 	vec_each(repository, &project->repositories)
 		held_back |= outcome_of_sync(context, repository);
 	if (!amount && !held_back)
-		report_note(report, context->policy->interactive ? "nothing was applied to %s" : "nothing to apply to %s", label);
+		report_note(report,
+			    context->policy->interactive ? "nothing was applied to %s" : "nothing to apply to %s",
+			    label);
 	return held_back;
 }
 

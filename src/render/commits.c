@@ -57,6 +57,8 @@ static void list_update(const struct lines *lines, const struct update *update)
 		view_say(view, TINT_PLAIN, " %s", fresh ? "new" : update->new ? "moved" : "deleted");
 	if (update->refusal)
 		view_say(view, TINT_YELLOW, " (not carried over: %s)", update->refusal);
+	else if (update->held)
+		view_say(view, TINT_RED, " (held: %s)", update->held);
 	else if (update->landing)
 		view_say(view, TINT_YELLOW, " (on %s)", ref_short_name(update->landing));
 	else if (update->objection)
@@ -136,6 +138,7 @@ static json_t *ref_as_json(const struct repository *repository, const struct upd
 	json_t *object = json_pack("{so so so so so}", "ref", json_text(update->ref), "old", json_text(update->old),
 				   "new", json_text(update->new), "diverted", json_text(update->objection),
 				   "refused", json_text(update->refusal));
+	json_object_set_new(object, "held", json_text(update->held));
 	if (update->landing)
 		json_object_set_new(object, "import_branch", json_text(update->landing));
 	if (outcome)
@@ -143,10 +146,25 @@ static json_t *ref_as_json(const struct repository *repository, const struct upd
 	return object;
 }
 
+static void add_checkout(json_t *checkouts, const struct checkout *checkout, const char *place)
+{
+	const struct head *ours = &checkout->ours;
+	if (!checkout->unfinished && !checkout_switches(checkout) && !checkout->staged_only.len)
+		return;
+	json_t *staged = json_array();
+	vec_each(path, &checkout->staged_only)
+		json_array_append_new(staged, json_text(*path));
+	const char *head = !checkout_switches(checkout) ? NULL : ours->branch ? ours->branch : ours->id;
+	json_array_append_new(checkouts, placed(json_pack("{so so so}", "head", json_text(head), "index", staged,
+							  "unfinished", json_text(checkout->unfinished)),
+						place));
+}
+
 void json_set_repositories(json_t *object, const struct project *project, const char *outcome)
 {
 	json_auto_t *commits = json_array();
 	json_auto_t *refs = json_array();
+	json_auto_t *checkouts = json_array();
 	json_auto_t *problems = json_array();
 	vec_each(repository, &project->repositories) {
 		AUTO_FREE char *place = place_of(project, repository);
@@ -156,6 +174,8 @@ void json_set_repositories(json_t *object, const struct project *project, const 
 			json_array_append_new(
 				problems,
 				placed(json_pack("{so}", "reason", json_text(repository->problem)), place));
+		vec_each(checkout, &repository->checkouts)
+			add_checkout(checkouts, checkout, place);
 		vec_each(update, &repository->updates) {
 			json_array_append_new(refs, placed(ref_as_json(repository, update, outcome), place));
 			vec_each_reverse(commit, &update->commits)
@@ -168,6 +188,8 @@ void json_set_repositories(json_t *object, const struct project *project, const 
 	}
 	json_object_set(object, "commits", commits);
 	json_object_set(object, "refs", refs);
+	if (json_array_size(checkouts))
+		json_object_set(object, "checkouts", checkouts);
 	if (json_array_size(problems))
 		json_object_set(object, "problems", problems);
 }

@@ -5,24 +5,16 @@
 #include "repo/survey.h"
 #include "repo/updates.h"
 
-/* The host's work tree that has to move along with the update, or NULL. */
-static const struct checkout *checkout_on(const struct repository *repository, const struct update *update)
-{
-	vec_each(checkout, &repository->checkouts) {
-		bool detached =
-			streq(update->ref, "HEAD") && repository_update(repository, &checkout->ours) == update;
-		if (!checkout->fresh && (detached || git_same(checkout->host.branch, update->ref)))
-			return checkout;
-	}
-	return NULL;
-}
-
 /* Git itself refuses to touch a file that the host has edited, ignored or not. */
 static void fast_forward(struct project *project, const struct repository *repository, struct update *update,
 			 struct ledger *ledger)
 {
-	const struct checkout *checkout = checkout_on(repository, update);
+	const struct checkout *checkout = repository_tied_to(repository, update);
 	AUTO(error) refusal = { 0 };
+	if (checkout && land_find_obstacles(checkout, update, update->new, &refusal) < 0)
+		object(&update->objection, "%s", refusal.text);
+	if (update->in_the_way.len)
+		object(&update->objection, "the host has uncommitted changes in %s", update->in_the_way.items[0]);
 	if (checkout && checkout->unfinished)
 		object(&update->objection, "%s is unfinished in the sandbox", checkout->unfinished);
 	if (checkout && checkout->host.branch && streq(update->ref, "HEAD"))

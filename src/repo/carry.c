@@ -36,6 +36,8 @@ static int carry_update(struct project *project, struct repository *repository, 
 {
 	if (update->refusal)
 		return 1;
+	if (update->held)
+		return 0;
 	if (update->objection)
 		return land_update(project, repository, update, ledger, err);
 
@@ -45,14 +47,15 @@ static int carry_update(struct project *project, struct repository *repository, 
 			   update->old, update->new);
 		return 1;
 	}
-	const struct git *git = &repository->git;
-	vec_each(checkout, &repository->checkouts) {
-		/* By way of its work tree, so that git logs the move for HEAD too. */
-		if (git_same(checkout->host.branch, update->ref))
-			git = &checkout->git;
-		if (checkout->objection && repository_update(repository, &checkout->ours) == update)
-			land_note(project, repository, update, update->new);
+	const struct checkout *worked_in = repository_worked_in(repository, update);
+	if (worked_in && worked_in->objection) {
+		land_note(project, repository, update, update->new);
+		if (land_find_obstacles(worked_in, update, update->new, err) < 0)
+			return -1;
 	}
+	/* By way of its work tree, so that git logs the move for HEAD too. */
+	const struct checkout *tied = repository_tied_to(repository, update);
+	const struct git *git = tied ? &tied->git : &repository->git;
 	if (!streq(update->ref, "HEAD"))
 		ledger_add(ledger, update_is_branch(update) && !update->in_use ? LEDGER_IDLE_BRANCH : LEDGER_REF,
 			   git, update->ref, update->old, update->new);

@@ -41,6 +41,16 @@ static const char *outermost_gitdir(struct discovery *self, const char *path)
 	return self->outermost;
 }
 
+/* Whether dir is the record of a work tree that the sandbox made outside the project, and that ended with its run.
+ */
+static bool is_vanished(const struct discovery *self, const char *dir)
+{
+	AUTO(buf) named = { 0 };
+	AUTO_FD int own = host_has(self, dir, "HEAD") ? -1 : dir_walk(self->layer->workspace.upper, dir, false);
+	return own >= 0 && content_load((struct entry){ own, "gitdir", S_IFREG }, &named) == 0 &&
+	       *buf_text(&named) == '/' && !path_within(named.data, self->project->files.sandbox.project);
+}
+
 /* The next one down: a submodule's repository, or a linked work tree's part of this one. */
 static char *inner_gitdir(const struct discovery *self, const char *dir, const char *path)
 {
@@ -50,8 +60,9 @@ static char *inner_gitdir(const struct discovery *self, const char *dir, const c
 	for (const char *end = strchr(rest, '/'); *end;) {
 		end = strchrnul(end + 1, '/');
 		AUTO_FREE char *inner = xstrndup(path, (size_t)(end - path));
-		if (host_has(self, inner, "HEAD") &&
-		    (host_has(self, inner, "objects") || host_has(self, inner, "commondir")))
+		if ((host_has(self, inner, "HEAD") &&
+		     (host_has(self, inner, "objects") || host_has(self, inner, "commondir"))) ||
+		    (text_after(rest, "worktrees/") && is_vanished(self, inner)))
 			return take_ptr(&inner);
 	}
 	return NULL;
@@ -86,7 +97,7 @@ static void add_linked_checkouts(const struct discovery *self, struct repository
 	vec_each(name, &names) {
 		AUTO_FREE char *dir = path_join(parent, *name);
 		const struct change *head = repository_change(repository, dir, "HEAD");
-		if (fresh ? head && !head->host.mode : host_has(self, dir, "HEAD"))
+		if (fresh ? head && !head->host.mode && !is_vanished(self, dir) : host_has(self, dir, "HEAD"))
 			add_checkout(self, repository, dir, fresh);
 	}
 }
@@ -142,7 +153,7 @@ static void examine(struct discovery *self, struct change *change)
 	for (char *inner;
 	     !sandbox_removed(self, common, "HEAD") && (inner = inner_gitdir(self, own, change->path));) {
 		replace_text(&own, inner);
-		if (!host_has(self, own, "commondir"))
+		if (host_has(self, own, "HEAD") && !host_has(self, own, "commondir"))
 			replace_text(&common, xstrdup(own));
 	}
 	if (sandbox_removed(self, common, "HEAD"))

@@ -3,6 +3,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "git/ledger.h"
+#include "repo/history.h"
+#include "repo/outdated.h"
 #include "repo/staging.h"
 #include "repo/updates.h"
 #include "sys/file.h"
@@ -99,34 +101,12 @@ static int check_abandoned(const struct following *self)
 	return 0;
 }
 
-/*
- * A commit that the host makes during a run shows inside, but not in an index that the sandbox has already made
- * its own. The sandbox's next commit then takes the host's back, in files that it never wrote.
- */
-static int check_reverts(const struct following *self)
-{
-	struct checkout *checkout = self->checkout;
-	AUTO(strv) dirty = { 0 };
-	if (git_list(&checkout->git, ARGV("diff-files", "-z", "--name-only", "--ignore-submodules"), NULL, '\0',
-		     &dirty, self->err) < 0)
-		return -1;
-	vec_each(difference, &checkout->committed) {
-		AUTO_FREE char *path = project_path(self, difference->path);
-		bool gitlink = text_after(difference->old, "160000 ");
-		if (path && *difference->old && !gitlink && !changes_find(&self->project->files.changes, path) &&
-		    !strv_has(&dirty, difference->path))
-			object(&checkout->objection, "its commits change %s, which the sandbox's files leave alone",
-			       path);
-		if (checkout->objection)
-			break;
-	}
-	return 0;
-}
-
 static int find_objection(const struct following *self, bool still)
 {
 	struct checkout *checkout = self->checkout;
-	const struct update *work = repository_update(self->repository, &checkout->ours);
+	struct update *work = repository_update(self->repository, &checkout->ours);
+	if (work && outdated_check(self->project, checkout, work, !still, self->err) < 0)
+		return -1;
 	const char *operation = operation_under_way(self, false);
 	bool same_branch = git_same(checkout->ours.branch, checkout->host.branch);
 	if (work && work->in_use && !same_branch)
@@ -140,6 +120,9 @@ static int find_objection(const struct following *self, bool still)
 		if (!path)
 			object(&checkout->objection, "%s, which lies outside the project, would change",
 			       difference->path);
+		const char *held = history_held_reason(self->project, self->repository, difference->path);
+		if (held)
+			object(&checkout->objection, "%s would change, which is held: %s", difference->path, held);
 	}
 	if (still || checkout->objection)
 		return checkout->objection ? 0 : check_abandoned(self);
@@ -147,7 +130,7 @@ static int find_objection(const struct following *self, bool still)
 	int ahead = same_branch ? git_contains(&checkout->git, checkout->ours.id, checkout->host.id, self->err) : 0;
 	if (ahead == 0)
 		object(&checkout->objection, "the host's checkout has moved too");
-	return ahead <= 0 ? ahead : check_reverts(self);
+	return ahead < 0 ? -1 : 0;
 }
 
 static const char until_merged[] = "its commit has to be merged first";
@@ -184,10 +167,25 @@ static void hold_back_work_tree(const struct following *self)
 			change->waiting = reason;
 }
 
+/* git stash pop and git merge --squash leave no mark of a conflict but in the index. */
+static int find_unfinished(const struct following *self)
+{
+	struct checkout *checkout = self->checkout;
+	AUTO_FREE char *on_host = NULL;
+	checkout->unfinished = operation_under_way(self, true);
+	if (checkout->unfinished || !checkout->unmerged)
+		return 0;
+	if (git_ask(&checkout->git, ARGV("ls-files", "--unmerged"), &on_host, self->err) < 0)
+		return -1;
+	checkout->unfinished = on_host ? NULL : "the resolving of a conflict";
+	return 0;
+}
+
 static int judge_checkout(const struct following *self)
 {
 	struct checkout *checkout = self->checkout;
-	checkout->unfinished = operation_under_way(self, true);
+	if (find_unfinished(self) < 0)
+		return -1;
 	if (checkout->unfinished && !self->project->policy->force)
 		hold_back_work_tree(self);
 	if (checkout->unfinished)
@@ -204,9 +202,10 @@ static int judge_checkout(const struct following *self)
 							&checkout->committed, self->err) < 0 ||
 				    find_objection(self, still) < 0)))
 		return -1;
-	if (!checkout->objection)
-		return staging_find(self->project, self->repository, checkout, self->err);
-	hold_back_commits(self);
+	if (!checkout->objection && staging_find(self->project, self->repository, checkout, self->err) < 0)
+		return -1;
+	if (checkout->objection)
+		hold_back_commits(self);
 	return 0;
 }
 
@@ -226,22 +225,19 @@ static bool is_being_rebased(const struct checkout *checkout, const char *ref)
 /* A branch that is checked out can only move together with its work tree. */
 static void tie_to_checkout(const struct repository *repository, struct update *update)
 {
-	vec_each(checkout, &repository->checkouts) {
-		bool detached =
-			streq(update->ref, "HEAD") && repository_update(repository, &checkout->ours) == update;
+	vec_each(checkout, &repository->checkouts)
 		if (!checkout->fresh && is_being_rebased(checkout, update->ref))
-			object(&update->objection, "the host is in the middle of a rebase");
-		if (checkout->fresh || !(detached || git_same(checkout->host.branch, update->ref)))
-			continue;
-		if (checkout->objection)
-			object(&update->objection, "%s", checkout->objection);
-		else if (!checkout->moves && !checkout->unfinished)
-			object(&update->objection, "the host has checked it out since");
-		update->in_use = true;
-		return;
-	}
-	if (update->in_use)
+			replace_text(&update->objection,
+				     xstrdup("the host is in the middle of a rebase, to finish or abort first"));
+
+	const struct checkout *tied = repository_tied_to(repository, update);
+	if (!tied && update->in_use)
 		object(&update->objection, "another work tree has it checked out");
+	else if (tied && tied->objection)
+		object(&update->objection, "%s", tied->objection);
+	else if (tied && !tied->moves && !tied->unfinished)
+		object(&update->objection, "the host has checked it out since");
+	update->in_use |= tied != NULL;
 }
 
 int follow_judge(struct project *project, struct repository *repository, struct error *err)

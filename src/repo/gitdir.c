@@ -86,10 +86,15 @@ bool gitdir_is_config(const char *path)
 	return strcasecmp(path, "config") == 0 || strcasecmp(path, "config.worktree") == 0;
 }
 
-bool gitdir_is_usual(const char *path)
+const char *gitdir_own_part(const char *path)
 {
 	const char *linked = text_after(path, "worktrees/");
-	const char *own = linked && strchr(linked, '/') ? strchr(linked, '/') + 1 : path;
+	return linked && strchr(linked, '/') ? strchr(linked, '/') + 1 : path;
+}
+
+bool gitdir_is_usual(const char *path)
+{
+	const char *own = gitdir_own_part(path);
 	return gitdir_role(own) != ROLE_FILE || gitdir_is_config(own) ||
 	       matches_any(own, ARGV("description", "info/exclude", "hooks/*.sample", "lfs/objects/*"), 0);
 }

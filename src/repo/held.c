@@ -66,11 +66,10 @@ static const char *config_reason(struct holding *holding, const struct change *c
 	return key ? changes_note(&holding->pending->changes, "git config key %.200s", key) : NULL;
 }
 
-/* rest is worktrees/NAME/..., where a merge that the sandbox finished has to lose its marks like any other. */
+/* A merge or rebase that the sandbox ended has to lose its marks, in a linked work tree too. */
 static bool ends_operation(const struct change *change, const char *rest)
 {
-	const char *own = strchr(rest + strlen("worktrees/"), '/');
-	enum role role = own && !change->ours.mode ? gitdir_role(own + 1) : ROLE_FILE;
+	enum role role = change->ours.mode ? ROLE_FILE : gitdir_role(gitdir_own_part(rest));
 	return role == ROLE_OPERATION || role == ROLE_DRAFT;
 }
 
@@ -80,7 +79,9 @@ static const char *reason_below(struct holding *holding, const struct change *ch
 {
 	bool is_dir = S_ISDIR(change_mode(change));
 	const char *danger = gitdir_danger(rest, is_dir);
-	if (text_after(rest, "worktrees/") && !ends_operation(change, rest))
+	if (ends_operation(change, rest))
+		return NULL;
+	if (text_after(rest, "worktrees/"))
 		danger = "it makes, alters or removes a linked work tree";
 	bool config = !is_dir && gitdir_is_config(rest);
 	if ((danger || config) && is_repository(holding, dir, true))

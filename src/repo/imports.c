@@ -1,6 +1,7 @@
 #include "repo/imports.h"
 
 #include "base/text.h"
+#include "git/index.h"
 #include "sys/file.h"
 
 #define IMPORTS "imports"
@@ -63,6 +64,22 @@ bool imports_any_waiting(const struct imports *imports)
 	return false;
 }
 
+/* As after a squash: head has each file that the commits changed just as they left it. */
+static bool has_same_files(const struct git *git, const char *head, const char *landed, struct error *err)
+{
+	AUTO_FREE char *fork = NULL;
+	AUTO(differences) brought = { 0 };
+	AUTO(differences) lacking = { 0 };
+	if (git_ask(git, ARGV("merge-base", head, landed), &fork, err) < 0 ||
+	    differences_between(git, fork, landed, &brought, err) < 0 ||
+	    differences_between(git, head, landed, &lacking, err) < 0)
+		return false;
+	vec_each(difference, &brought)
+		if (differences_find(&lacking, difference->path))
+			return false;
+	return brought.len;
+}
+
 bool import_was_taken(char *const *record)
 {
 	AUTO(git) git = git_at(record[IMPORTED_DIR], record[IMPORTED_TOP]);
@@ -80,5 +97,6 @@ bool import_was_taken(char *const *record)
 	AUTO_FREE char *missing = NULL;
 	return git_ask(&git, ARGV("rev-list", "-1", "--cherry-pick", "--right-only", both, before), &missing,
 		       &gone) > 0 &&
-	       !missing;
+	       (!missing || (git_contains(&git, record[IMPORTED_FROM], head, &gone) == 0 &&
+			     has_same_files(&git, head, record[IMPORTED_LANDED], &gone)));
 }

@@ -1,9 +1,10 @@
 #include "repo/landing.h"
 
 #include "base/text.h"
-#include "repo/sign.h"
+#include "repo/names.h"
+#include "repo/recreate.h"
 
-#define IMPORT_BRANCH_NAME "refs/heads/agentwrap/default"
+#define FAMILY "refs/heads/" IMPORT_BRANCH_FAMILY
 
 static bool is_spoken_for(const struct repository *repository, const char *name)
 {
@@ -34,23 +35,52 @@ static int try_branch(const struct git *git, const char *name, const char *tip, 
 void land_note(struct project *project, const struct repository *repository, const struct update *update,
 	       const char *landed)
 {
-	vec_each(checkout, &repository->checkouts)
-		if (!checkout->fresh && repository_update(repository, &checkout->ours) == update)
-			imports_add(&project->imports, &checkout->git, checkout->host.id, update->new, landed,
-				    update->ref);
+	const struct checkout *checkout = repository_worked_in(repository, update);
+	if (checkout)
+		imports_add(&project->imports, &checkout->git, checkout->host.id, update->new, landed, update->ref);
+}
+
+int land_find_obstacles(const struct checkout *checkout, struct update *update, const char *tip, struct error *err)
+{
+	const struct git *git = &checkout->git;
+	AUTO_FREE char *fork = NULL;
+	AUTO(differences) incoming = { 0 };
+	AUTO(strv) lines = { 0 };
+	if ((checkout->host.id && git_ask(git, ARGV("merge-base", checkout->host.id, tip), &fork, err) < 0) ||
+	    differences_between(git, fork, tip, &incoming, err) < 0 ||
+	    git_list(git,
+		     ARGV("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
+			  "--ignore-submodules"),
+		     NULL, '\0', &lines, err) < 0)
+		return -1;
+	vec_each(line, &lines)
+		if (strlen(*line) > strlen("XY ") && differences_find(&incoming, *line + strlen("XY ")))
+			strv_add(&update->in_the_way, *line + strlen("XY "));
+	return 0;
+}
+
+/* A branch that is named just "agentwrap" leaves no room below it. */
+static char *import_branch(const struct repository *repository, unsigned number)
+{
+	bool taken = names_host_has(repository, FAMILY);
+	return number == 1 ? xasprintf(FAMILY "%cdefault", taken ? '-' : '/')
+			   : xasprintf(FAMILY "%cdefault-%u", taken ? '-' : '/', number);
 }
 
 int land_update(struct project *project, struct repository *repository, struct update *update,
 		struct ledger *ledger, struct error *err)
 {
 	AUTO_FREE char *tip = xstrdup(update->new);
-	if (project->policy->sign_imports && !project->policy->dry_run &&
-	    sign_commits(&repository->git, update, project->files.workspace.report, &tip, err) < 0)
+	const struct checkout *checkout = repository_worked_in(repository, update);
+	bool sign = project->policy->sign_imports;
+	if ((sign || update->true_parent) && !project->policy->dry_run &&
+	    recreate_commits(repository, update, sign, &tip, err) < 0)
+		return -1;
+	if (checkout && land_find_obstacles(checkout, update, tip, err) < 0)
 		return -1;
 
 	for (unsigned number = 1; !update->landing; number++) {
-		AUTO_FREE char *name =
-			number == 1 ? xstrdup(IMPORT_BRANCH_NAME) : xasprintf(IMPORT_BRANCH_NAME "-%u", number);
+		AUTO_FREE char *name = import_branch(repository, number);
 		int fits =
 			is_spoken_for(repository, name) ? 0 : try_branch(&repository->git, name, tip, ledger, err);
 		if (fits < 0)

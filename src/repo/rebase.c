@@ -73,20 +73,12 @@ static mode_t full_mode(mode_t recorded, const struct workspace *workspace, cons
 static int base_from_entry(const struct workspace *workspace, const struct git *git, const char *path,
 			   const char *entry, struct base *base, struct error *err)
 {
-	char *id;
-	mode_t mode = (mode_t)strtoul(entry, &id, 8);
+	mode_t mode = (mode_t)strtoul(entry, NULL, 8);
 	*base = (struct base){ .known = true };
-	if (!S_ISREG(mode) && !S_ISLNK(mode))
-		return !mode;
-
-	AUTO_FREE char *size = NULL;
 	AUTO(buf) content = { 0 };
-	if (git_ask(git, ARGV("cat-file", "-s", id + 1), &size, err) < 0)
-		return -1;
-	if (!size || strtoll(size, NULL, 10) > TEXT_SIZE_LIMIT)
-		return 0;
-	if (git_run(git, ARGV("cat-file", "blob", id + 1), NULL, &content, err) < 0)
-		return -1;
+	int loaded = index_load_blob(git, entry, TEXT_SIZE_LIMIT, &content, err);
+	if (loaded <= 0)
+		return loaded < 0 ? -1 : !mode;
 	base->was = (struct identity){ .mode = full_mode(mode, workspace, path), .size = (int64_t)content.len };
 	base->digest = digest_of(&content);
 	if (content_is_text(&content) &&

@@ -26,11 +26,37 @@ bool checkout_switches(const struct checkout *checkout)
 	       !(checkout->host.branch && git_same(checkout->host.branch, checkout->ours.branch));
 }
 
-struct update *repository_update(const struct repository *repository, const struct head *head)
+struct update *repository_find_update(const struct repository *repository, const char *ref)
 {
 	vec_each(update, &repository->updates)
-		if (head->branch ? streq(update->ref, head->branch)
-				 : streq(update->ref, "HEAD") && git_same(update->new, head->id))
+		if (streq(update->ref, ref))
+			return update;
+	return NULL;
+}
+
+const struct checkout *repository_worked_in(const struct repository *repository, const struct update *update)
+{
+	vec_each(checkout, &repository->checkouts)
+		if (!checkout->fresh && update_is_branch(update) &&
+		    repository_update(repository, &checkout->ours) == update)
+			return checkout;
+	return NULL;
+}
+
+const struct checkout *repository_tied_to(const struct repository *repository, const struct update *update)
+{
+	vec_each(checkout, &repository->checkouts)
+		if (git_same(checkout->host.branch, update->ref))
+			return checkout;
+	return streq(update->ref, "HEAD") ? repository_worked_in(repository, update) : NULL;
+}
+
+struct update *repository_update(const struct repository *repository, const struct head *head)
+{
+	if (head->branch)
+		return repository_find_update(repository, head->branch);
+	vec_each(update, &repository->updates)
+		if (streq(update->ref, "HEAD") && git_same(update->new, head->id))
 			return update;
 	return NULL;
 }
@@ -122,7 +148,11 @@ static void update_free(struct update *update)
 	free(update->new);
 	free(update->objection);
 	free(update->refusal);
+	free(update->held);
+	free(update->false_parent);
+	free(update->true_parent);
 	free(update->landing);
+	strv_free(&update->in_the_way);
 }
 
 void repository_drop_update(struct repository *repository, size_t index)
@@ -136,6 +166,7 @@ void repository_forget_findings(struct repository *repository)
 {
 	while (repository->updates.len)
 		repository_drop_update(repository, repository->updates.len - 1);
+	strv_free(&repository->host_refs);
 	vec_each(checkout, &repository->checkouts) {
 		checkout->moves = false;
 		replace_text(&checkout->objection, NULL);

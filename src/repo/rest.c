@@ -8,6 +8,7 @@
 #include "repo/tidy.h"
 #include "store/running.h"
 #include "sys/file.h"
+#include "sys/tree.h"
 
 bool project_is_unsettled(const struct project *project)
 {
@@ -28,19 +29,22 @@ static int settle_layers(struct project *project, struct error *err)
 	return 0;
 }
 
-/* Whether the sandbox has its own version of the index of the work tree that holds the project. */
-static bool has_own_index(const struct project *project)
+/* Whether the sandbox has its own version of a file of git's, for the work tree that holds the project. */
+static bool has_own(const struct project *project, const char *name)
 {
 	const struct pending *store = project->git.sandbox.project ? &project->git : &project->files;
 	const char *dir = project->place.own ? path_below(project->place.own, store->sandbox.project) : NULL;
-	AUTO_FREE char *index = dir ? path_join(dir, "index") : NULL;
-	return index && store->workspace.upper >= 0 && file_exists(store->workspace.upper, index);
+	AUTO_FREE char *path = dir ? path_join(dir, name) : NULL;
+	AUTO(cursor) upper = CURSOR(store->workspace.upper);
+	return path && upper.root >= 0 && cursor_parent(&upper, path, false) >= 0 &&
+	       file_exists(upper.dir, path_name(path));
 }
 
 static int tidy(struct project *project, struct error *err)
 {
 	AUTO(error) unreadable = { 0 };
-	if (has_own_index(project) && staging_keep_base(project, project->place.own, project->start_index, err) < 0)
+	if (has_own(project, "index") &&
+	    staging_keep_base(project, project->place.own, project->start_index, err) < 0)
 		return -1;
 	/* That is for the review proper to report. */
 	if (project_review(project, &unreadable) < 0)
@@ -70,7 +74,19 @@ int project_settle(struct project *project, struct error *err)
 
 int project_catch_up(struct project *project, struct error *err)
 {
-	return staging_has_bases(project) || project->imports.fields.len ? tidy(project, err) : 0;
+	if (!staging_has_bases(project) && !project->imports.fields.len && !has_own(project, "logs/HEAD"))
+		return 0;
+	if (tidy(project, err) < 0)
+		return -1;
+	vec_each(repository, &project->repositories)
+		vec_each(update, &repository->updates)
+			if (update->diverged && repository_tied_to(repository, update))
+				report_note(
+					project->files.workspace.report,
+					"the host has moved %s too, and inside its commits look like uncommitted edits; "
+					"--sync-out and a merge bring the two together",
+					ref_short_name(update->ref));
+	return 0;
 }
 
 int project_begin_run(struct project *project, struct error *err)
@@ -82,7 +98,7 @@ int project_begin_run(struct project *project, struct error *err)
 	AUTO_FREE char *index = path_join(place->own, "index");
 	replace_fd(&project->start_index, file_open_regular(AT_FDCWD, index));
 	if (!project->shows_git || !path_inside(project->files.sandbox.project, place->top) ||
-	    has_own_index(project))
+	    has_own(project, "index"))
 		return 0;
 
 	AUTO(git) git = git_at(place->own, place->top);

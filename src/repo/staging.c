@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "repo/updates.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
@@ -34,6 +35,16 @@ static void add_staged(const struct project *project, struct checkout *checkout,
 		strv_add(&checkout->staged_only, path);
 }
 
+int staging_from_base(const struct project *project, const struct checkout *checkout, const char *tree,
+		      struct differences *out, struct error *err)
+{
+	AUTO_FREE char *base = base_path(project, checkout->git.dir);
+	AUTO(git) earlier = git_with(&checkout->git, "GIT_INDEX_FILE", base);
+	if (!file_exists(AT_FDCWD, base))
+		return 0;
+	return differences_from_index(&earlier, tree, out, err) < 0 ? -1 : 1;
+}
+
 int staging_find(const struct project *project, const struct repository *repository, struct checkout *checkout,
 		 struct error *err)
 {
@@ -43,16 +54,21 @@ int staging_find(const struct project *project, const struct repository *reposit
 	if (!tree || differences_from_index(&checkout->git, tree, &from_host, err) < 0)
 		return tree ? -1 : 0;
 
-	AUTO_FREE char *base = base_path(project, checkout->git.dir);
-	AUTO(git) earlier = git_with(&checkout->git, "GIT_INDEX_FILE", base);
-	bool has_base = checkout->tree && file_exists(AT_FDCWD, base);
-	if (has_base && from_host.len && differences_from_index(&earlier, tree, &from_base, err) < 0)
+	int has_base =
+		checkout->tree && from_host.len ? staging_from_base(project, checkout, tree, &from_base, err) : 0;
+	if (has_base < 0)
 		return -1;
 	bool all_ours =
 		checkout->tree && !has_base && repository_change(repository, checkout->dir, "index")->host_is_base;
 	vec_each(entry, &from_host)
 		if (all_ours || starts_from(&from_base, entry) || starts_from(&checkout->committed, entry))
 			add_staged(project, checkout, entry);
+		else if (differences_find(&checkout->committed, entry->path))
+			object(&checkout->objection, "the host has staged a change of its own to %s", entry->path);
+	if (checkout->objection) {
+		differences_free(&checkout->staged);
+		strv_free(&checkout->staged_only);
+	}
 	return 0;
 }
 

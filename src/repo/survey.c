@@ -18,6 +18,7 @@ enum { UPDATE_LIMIT = 10000 };
 
 struct surveying {
 	struct repository *repository;
+	bool with_remotes;
 	struct jail jail;
 	struct buf wanted; /* revisions to pack */
 };
@@ -84,13 +85,15 @@ static int compare_refs(struct surveying *self, const struct strv *theirs, const
 		int order = !ours.name ? -1 : !host.name ? 1 : strcmp(host.name, ours.name);
 		const char *old = order <= 0 ? host.id : NULL;
 		const char *new = order >= 0 ? ours.id : NULL;
-		if (!git_same(old, new)) {
+		if (!git_same(old, new) &&
+		    (self->with_remotes || !text_after(old ? host.name : ours.name, "refs/remotes/"))) {
 			if (add_update(self, old ? host.name : ours.name, old, new, err) < 0)
 				return -1;
 			vec_last(&self->repository->updates)->in_use = old && host.in_use;
 		}
 		if (old) {
 			buf_printf(&self->wanted, "^%s\n", old);
+			strv_add(&self->repository->host_refs, host.name);
 			host = next_listed(theirs, &i);
 		}
 		if (new)
@@ -126,10 +129,11 @@ static int read_stashes(struct surveying *self, struct error *err)
 		(*line)[strcspn(*line, " ")] = '\0';
 
 	const char *below = host.len ? host.items[0] : NULL;
+	strv_sort(&host);
 	vec_each_reverse(line, &ours) {
 		char *message = *line;
 		const char *id = strsep(&message, " ");
-		if (strv_has(&host, id))
+		if (git_same(strv_ceiling(&host, id), id))
 			continue;
 		if (add_update(self, "refs/stash", below, id, err) < 0)
 			return -1;
@@ -149,6 +153,39 @@ static char *ask_jail(struct surveying *self, const char *dir, const char *const
 	return answered && valid(lines.items[0]) ? xstrdup(lines.items[0]) : NULL;
 }
 
+static int read_log(struct surveying *self, const char *dir, struct checkout *checkout, struct error *err)
+{
+	AUTO(strv) ids = { 0 };
+	AUTO(buf) list = { 0 };
+	AUTO(buf) answers = { 0 };
+	AUTO(error) unreadable = { 0 };
+	jail_git_lines(&self->jail, dir, ARGV("log", "-1000", "--walk-reflogs", "--format=%H", "HEAD", "--"), &ids,
+		       &unreadable);
+	vec_each(id, &ids)
+		if (git_is_id(*id))
+			buf_printf(&list, "%s\n", *id);
+	if (!list.len)
+		return 0;
+	replace_text(&checkout->last_logged, xstrndup(list.data, strcspn(list.data, "\n")));
+	if (git_run(&self->repository->git, ARGV("cat-file", "--batch-check"), &list, &answers, err) < 0)
+		return -1;
+	checkout->has_strays = strstr(buf_text(&answers), " missing\n");
+	return 0;
+}
+
+static bool is_any_line(const char *line)
+{
+	return true;
+}
+
+static void read_index(struct surveying *self, const char *dir, struct checkout *checkout)
+{
+	replace_text(&checkout->tree, ask_jail(self, dir, ARGV("write-tree", "--missing-ok"), git_is_id));
+	AUTO_FREE char *unmerged =
+		checkout->tree ? NULL : ask_jail(self, dir, ARGV("ls-files", "--unmerged"), is_any_line);
+	checkout->unmerged = unmerged;
+}
+
 static int read_checkout(struct surveying *self, struct checkout *checkout, struct error *err)
 {
 	struct head *host = &checkout->host;
@@ -159,15 +196,16 @@ static int read_checkout(struct surveying *self, struct checkout *checkout, stru
 		return -1;
 
 	AUTO_FREE char *dir = replica_checkout_dir(self->repository, checkout);
-	ours->branch = ask_jail(self, dir, ARGV("symbolic-ref", "--quiet", "HEAD"), is_ref_name);
-	ours->id = ask_jail(self, dir, ARGV("rev-parse", "--quiet", "--verify", "HEAD^{commit}"), git_is_id);
+	replace_text(&ours->branch, ask_jail(self, dir, ARGV("symbolic-ref", "--quiet", "HEAD"), is_ref_name));
+	replace_text(&ours->id,
+		     ask_jail(self, dir, ARGV("rev-parse", "--quiet", "--verify", "HEAD^{commit}"), git_is_id));
 	if (!checkout->fresh && (ours->branch ? !text_after(ours->branch, "refs/heads/") : !ours->id))
 		return fail(err, "its HEAD is garbled");
-	if (repository_change(self->repository, checkout->dir, "logs/HEAD"))
-		checkout->last_logged = ask_jail(
-			self, dir, ARGV("log", "-1", "--walk-reflogs", "--format=%H", "HEAD", "--"), git_is_id);
+	if (repository_change(self->repository, checkout->dir, "logs/HEAD") &&
+	    read_log(self, dir, checkout, err) < 0)
+		return -1;
 	if (repository_change(self->repository, checkout->dir, "index"))
-		checkout->tree = ask_jail(self, dir, ARGV("write-tree", "--missing-ok"), git_is_id);
+		read_index(self, dir, checkout);
 
 	if (host->id)
 		buf_printf(&self->wanted, "^%s\n^%s^{tree}\n", host->id, host->id);
@@ -190,9 +228,10 @@ static int make_scratch(struct repository *repository, struct error *err)
 	return scratch < 0 ? fail_errno(err, "cannot open %s", repository->scratch) : scratch;
 }
 
-static int look_in_jail(struct repository *repository, const struct user *user, int scratch, struct error *err)
+static int look_in_jail(struct repository *repository, const struct user *user, bool with_remotes, int scratch,
+			struct error *err)
 {
-	AUTO(surveying) self = { repository, JAIL_INIT, { 0 } };
+	AUTO(surveying) self = { repository, with_remotes, JAIL_INIT, { 0 } };
 	AUTO(strv) readable = { 0 };
 	AUTO(cursor) cursor = CURSOR(scratch);
 	AUTO_FREE char *replica_path = path_join(repository->scratch, "replica");
@@ -216,16 +255,36 @@ static int look_in_jail(struct repository *repository, const struct user *user, 
 			pack, err);
 }
 
-int survey(struct repository *repository, const struct user *user, struct error *err)
+static int attempt(struct repository *repository, const struct user *user, bool with_remotes, struct error *err)
 {
 	AUTO_FD int scratch = make_scratch(repository, err);
-	if (scratch < 0 || look_in_jail(repository, user, scratch, err) < 0)
+	if (scratch < 0 || look_in_jail(repository, user, with_remotes, scratch, err) < 0)
 		return -1;
 
 	/* The jail is gone, so the pack can no longer change. This check is what makes its objects fit to be read.
 	 */
 	AUTO_FREE char *pack = path_join(repository->scratch, PACK);
-	if (git_run(&repository->git, ARGV("index-pack", "--strict", pack), NULL, NULL, err) < 0)
+	return git_run(&repository->git, ARGV("index-pack", "--strict", pack), NULL, NULL, err);
+}
+
+/* What was fetched may be shallow, or fail the check. That must not keep the sandbox's own work back. */
+static int attempt_without_remotes(struct repository *repository, const struct user *user, struct error *err)
+{
+	bool fetched = false;
+	vec_each(update, &repository->updates)
+		fetched |= text_after(update->ref, "refs/remotes/") != NULL;
+	if (!fetched)
+		return -1;
+	error_free(err);
+	repository_forget_findings(repository);
+	tree_remove(AT_FDCWD, repository->scratch);
+	replace_text(&repository->scratch, NULL);
+	return attempt(repository, user, false, err);
+}
+
+int survey(struct repository *repository, const struct user *user, struct error *err)
+{
+	if (attempt(repository, user, true, err) < 0 && attempt_without_remotes(repository, user, err) < 0)
 		return -1;
 	AUTO_FREE char *checked = path_join(repository->scratch, "checked");
 	AUTO_FREE char *quoted = git_quote(checked);

@@ -20,9 +20,24 @@ static enum keep worth_keeping(const struct repository *repository)
 	return keep;
 }
 
+/* After a bad reset, HEAD's log is the way back to its commits. It lasts for as long as it hides none of the
+ * host's. */
+static bool is_safety_net(const struct repository *repository, const struct change *change, enum role role)
+{
+	vec_each(checkout, &repository->checkouts) {
+		const struct change *log = repository_change(repository, checkout->dir, "logs/HEAD");
+		if (checkout->has_strays && log && log->host_is_base && change->ours.mode &&
+		    (role == ROLE_OBJECTS || path_within(log->path, change->path)))
+			return true;
+	}
+	return false;
+}
+
 static bool is_dropped(const struct repository *repository, const struct change *change, enum keep keep)
 {
 	enum role role = gitdir_role(path_below(change->path, repository->dir));
+	if (is_safety_net(repository, change, role))
+		return false;
 	/* Hiding an object gains nothing, and a deleted directory would hide the host's next ones too. */
 	if (role == ROLE_OBJECTS)
 		return keep == KEEP_NOTHING || !change->ours.mode;

@@ -5,6 +5,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "git/ledger.h"
+#include "repo/history.h"
+#include "repo/names.h"
 
 struct judging {
 	struct project *project;
@@ -43,9 +45,9 @@ static int list_commits(const struct judging *self, struct update *update, const
 	strv_add_all(&args, ARGV("log", "--topo-order", "--no-color", "--format=%H %s", update->new, "--not"));
 	if (known)
 		strv_add(&args, known);
-	/* What lies on an import branch has not been accepted yet. */
+
 	if (!update->old || streq(update->ref, "HEAD"))
-		strv_add_all(&args, ARGV("--exclude=agentwrap/*", "--branches", "--remotes"));
+		strv_add_all(&args, ARGV(ACCEPTED_REFS));
 	strv_add(&args, "--");
 	if (git_list(self->git, (const char *const *)args.items, NULL, '\n', &lines, self->err) < 0)
 		return -1;
@@ -58,44 +60,15 @@ static int list_commits(const struct judging *self, struct update *update, const
 	return 0;
 }
 
-static const char *held_reason(const struct judging *self, const char *path)
-{
-	const struct project *project = self->project;
-	vec_each(checkout, &self->repository->checkouts) {
-		AUTO_FREE char *own =
-			checkout->fresh ? NULL
-					: checkout_project_path(checkout, project->files.sandbox.project, path);
-		const struct change *change = own ? changes_find(&project->files.changes, own) : NULL;
-		const char *reason = change && change->held ? change->held
-							    : rules_reason(&project->rules, own ? own : path, true);
-		if (reason && !checkout->fresh)
-			return reason;
-	}
-	return NULL;
-}
-
 /* Each commit counts, since any can be checked out; and so does the sum, which a merge can hide from them. */
 static int check_held(const struct judging *self, struct update *update)
 {
 	AUTO(buf) ids = { 0 };
-	AUTO(strv) paths = { 0 };
-	if (self->project->policy->sync_risky || !update->commits.len)
-		return 0;
 	vec_each(commit, &update->commits)
 		buf_printf(&ids, "%s\n", commit->id);
-	if (update->old && !update->objection && !streq(update->ref, "HEAD"))
+	if (update->old && !update->objection)
 		buf_printf(&ids, "%s %s\n", update->new, update->old);
-	if (git_list(self->git,
-		     ARGV("diff-tree", "--stdin", "-r", "-z", "-c", "--root", "--no-renames", "--name-only",
-			  "--no-commit-id"),
-		     &ids, '\0', &paths, self->err) < 0)
-		return -1;
-	vec_each(path, &paths) {
-		const char *reason = **path ? held_reason(self, *path) : NULL;
-		if (reason)
-			object(&update->objection, "a commit touches %s, which is held: %s", *path, reason);
-	}
-	return 0;
+	return history_check(self->project, self->repository, &ids, &update->objection, self->err);
 }
 
 /* Whether the host's latest move of the branch was back from one of these commits. */
@@ -113,22 +86,6 @@ static int check_taken_back(const struct judging *self, struct update *update)
 	return 0;
 }
 
-/* Refs are files, so a and a/b cannot both exist. */
-static int check_name(const struct judging *self, struct update *update, char **verdict)
-{
-	AUTO(strv) names = { 0 };
-	const char *kind_end = strchrnul(update->ref + strlen("refs/"), '/');
-	AUTO_FREE char *family = xstrndup(
-		update->ref, (size_t)((*kind_end ? strchrnul(kind_end + 1, '/') : kind_end) - update->ref));
-	if (git_list(self->git, ARGV("for-each-ref", "--format=%(refname)", family), NULL, '\n', &names,
-		     self->err) < 0)
-		return -1;
-	vec_each(name, &names)
-		if (path_inside(*name, update->ref) || path_inside(update->ref, *name))
-			object(verdict, "its name clashes with the host's %s", ref_short_name(*name));
-	return 0;
-}
-
 static int check_diverged(const struct judging *self, struct update *update, bool alone)
 {
 	int forward = git_contains(self->git, update->new, update->old, self->err);
@@ -136,6 +93,7 @@ static int check_diverged(const struct judging *self, struct update *update, boo
 		return forward < 0 ? -1 : alone ? 0 : check_taken_back(self, update);
 	int related = git_ask(self->git, ARGV("merge-base", update->old, update->new), NULL, self->err);
 	update->unrelated = related == 0;
+	update->diverged = !alone;
 	update->rewritten = alone;
 	object(&update->objection, alone ? "the sandbox rewrote its history" : "the host has moved it too");
 	return related < 0 ? -1 : 0;
@@ -152,31 +110,42 @@ static int judge_branch(const struct judging *self, struct update *update, bool 
 	if (behind)
 		return behind < 0 ? -1 : alone;
 
+	if (!update->old && !text_after(update->ref, "refs/heads/" IMPORT_BRANCH_FAMILY))
+		names_check(self->repository, update->ref, &update->objection);
+	else if (!update->old)
+		object(&update->objection, "its name is kept for import branches");
 	if (list_commits(self, update, update->old) < 0 ||
-	    (update->old ? check_diverged(self, update, alone) : check_name(self, update, &update->objection)) <
-		    0 ||
-	    check_held(self, update) < 0)
+	    (update->old && check_diverged(self, update, alone) < 0) || check_held(self, update) < 0)
 		return -1;
 	if (self->project->policy->sign_imports && update->commits.len)
 		object(&update->objection, "its commits are to be signed");
 	return 1;
 }
 
+static bool is_remote(const struct update *update)
+{
+	return text_after(update->ref, "refs/remotes/");
+}
+
 static int judge_other(const struct judging *self, struct update *update, bool alone)
 {
-	if (text_after(update->ref, "refs/replace/")) {
+	if (text_after(update->ref, "refs/replace/"))
 		object(&update->refusal, "it would alter the history that git shows");
-		return 1;
-	}
 	if (!update->old)
-		return check_name(self, update, &update->refusal) < 0 ? -1 : 1;
+		names_check(self->repository, update->ref, &update->refusal);
+	/* It only remembers what a remote had, so the next fetch makes up for one that is dropped.
+	 */
+	if (is_remote(update) && (alone || !update->old))
+		return !update->refusal;
+	if (!update->old || update->refusal)
+		return 1;
+
 	bool tag = text_after(update->ref, "refs/tags/");
 	int forward = tag ? 0 : git_contains(self->git, update->new, update->old, self->err);
-	if (forward)
+	if (forward || is_remote(update))
 		return forward;
 	object(&update->refusal, "it was moved to %.7s in the sandbox", update->new);
-	return !text_after(update->ref, "refs/remotes/") &&
-	       (alone || repository_change(self->repository, self->repository->dir, update->ref));
+	return alone || repository_change(self->repository, self->repository->dir, update->ref);
 }
 
 static int judge(const struct judging *self, struct update *update)
@@ -197,6 +166,43 @@ static int judge(const struct judging *self, struct update *update)
 	return alone && (update_is_branch(update) || text_after(update->ref, "refs/tags/"));
 }
 
+static bool hides_commits(const struct update *update)
+{
+	return !update_is_branch(update) && !update->refusal;
+}
+
+/* Nobody reviews the commits behind these, so they must hold nothing that a branch's could not. */
+static int check_hidden(const struct judging *self, const struct update *first, size_t count, char **reason)
+{
+	AUTO(buf) tips = { 0 };
+	for (const struct update *update = first; update < first + count; update++)
+		if (hides_commits(update))
+			buf_printf(&tips, "%s\n", update->new);
+	return history_check_new(self->project, self->repository, &tips, reason, self->err);
+}
+
+static int hold_others(const struct judging *self)
+{
+	struct repository *repository = self->repository;
+	AUTO_FREE char *any = NULL;
+	if (repository->updates.len &&
+	    check_hidden(self, repository->updates.items, repository->updates.len, &any) < 0)
+		return -1;
+	for (size_t i = any ? repository->updates.len : 0; i > 0; i--) {
+		struct update *update = &repository->updates.items[i - 1];
+		if (check_hidden(self, update, 1, &update->held) < 0)
+			return -1;
+		if (update->held && is_remote(update))
+			repository_drop_update(repository, i - 1);
+	}
+	/* Each stash goes on top of the one before. */
+	const char *below = NULL;
+	vec_each(update, &repository->updates)
+		if (streq(update->ref, "refs/stash") && (below || (below = update->held)))
+			object(&update->held, "an earlier stash is held");
+	return 0;
+}
+
 int updates_judge(struct project *project, struct repository *repository, struct error *err)
 {
 	struct judging self = { project, repository, &repository->git, err };
@@ -207,7 +213,7 @@ int updates_judge(struct project *project, struct repository *repository, struct
 		if (!keep)
 			repository_drop_update(repository, i - 1);
 	}
-	return 0;
+	return hold_others(&self);
 }
 
 int updates_add_detached(struct project *project, struct repository *repository, const struct checkout *checkout,

@@ -272,3 +272,116 @@ sign_everything() {
 	aw --sync-out --no-sign-imports
 	same "$(subjects)" 'one first'
 }
+
+@test "a commit from a file that the host has committed to since does not take that back" {
+	inside 'sed -i 1s/1/one/ a'
+	host_commit a host
+	inside 'git commit -qam sandbox'
+	run -1 aw --import=ff-only
+	run -1 aw --sync-out
+	contains "$output" "without the host's latest change to a"
+	merge_as_told
+	same "$(git show HEAD:a | sed -n '1p;$p')" $'one\nhost'
+	status_is
+	in_sync
+}
+
+@test "nor does a commit from an index that is older than the host's commit" {
+	start_run
+	during 'echo sandbox >>a; git add a'
+	git rm -q b && host_commit c host && echo loose >>c
+	eventually during 'git log -1 --format=%s | grep host'
+	during 'git commit -qm sandbox'
+	finish_run
+	host_commit d later
+	run -1 aw --sync-out
+	merge_as_told
+	same "$(git ls-files | paste -sd ' '; git show HEAD:c; tail -n 1 a)" $'a c d\nhost\nsandbox'
+	status_is ' M c'
+	in_sync
+}
+
+@test "a revert that the sandbox meant comes over" {
+	host_commit b second
+	start_run
+	host_commit c host
+	eventually during 'git log -1 --format=%s | grep host && grep host c'
+	during 'git revert --no-edit HEAD~'
+	finish_run
+	aw --sync-out
+	same "$(cat b)" b
+	status_is
+}
+
+@test "the merge line works when the sandbox committed the host's uncommitted work" {
+	echo mine | tee -a a >'new file'
+	inside 'echo more >>a; git add -A; git commit -qm sandbox'
+	git commit -q --allow-empty -m host
+	run -1 aw --sync-out
+	merge_as_told
+	same "$(tail -n 2 a; cat 'new file')" $'mine\nmore\nmine'
+	status_is
+}
+
+@test "the merge line names the branch that the commits belong on" {
+	git branch side
+	inside "git checkout -q side; $(commit a sandbox); git checkout -q main"
+	git checkout -q side && host_commit b host && git checkout -q main
+	run -1 aw --sync-out
+	merge_as_told
+	same "$(subjects main)" first
+	contains "$(subjects side)" sandbox
+	in_sync
+}
+
+@test "the host's staged edit never turns into a staged revert of the sandbox's commit" {
+	inside "$(commit a sandbox)"
+	sed -i 1s/1/one/ a && git add a
+	run -1 aw --sync-out
+	contains "$output" 'the host has staged'
+	status_is 'M  a'
+}
+
+@test "commits that the host squashed are no longer pending" {
+	inside "$(commit a one); $(commit a two)"
+	aw --import
+	git merge -q --squash agentwrap/default && git commit -qm squashed
+	in_sync
+}
+
+@test "a run says so when the host has moved the branch too" {
+	inside "$(commit a sandbox)"
+	host_commit b host
+	contains "$(aw -- true 2>&1)" 'the host has moved main too'
+}
+
+@test "a branch named agentwrap leaves room for an import" {
+	git branch agentwrap
+	inside "$(commit a sandbox)"
+	run -0 aw --import
+	merge_as_told
+	same "$(subjects)" 'sandbox first'
+}
+
+@test "the sandbox can abort the host's rebase" {
+	conflicting_branch
+	run -1 git rebase side
+	inside 'git rebase --abort'
+	syncs_alike
+	lacks "$(git status)" rebas
+}
+
+@test "a conflict from git stash pop waits too" {
+	inside "echo stashed >>a; git stash -q; $(commit a sandbox); ! git stash pop"
+	run -1 aw --sync-out
+	contains "$output" unfinished
+	status_is
+}
+
+@test "--sign-imports leaves commits that the host has as they are" {
+	sign_everything
+	git checkout -qb side && git commit -q --no-gpg-sign --allow-empty -m published && git checkout -q main
+	inside "git merge -q side; $(commit a sandbox)"
+	aw --import --sign-imports
+	same "$(git rev-parse agentwrap/default~)" "$(git rev-parse side)"
+}

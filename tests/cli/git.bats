@@ -85,6 +85,7 @@ load git
 	echo edit >>a
 	inside 'git add a'
 	review_is 'index: a'
+	same "$(aw --check-diff --json | jq -c '.projects[0].checkouts')" '[{"head":null,"index":["a"],"unfinished":null}]'
 	echo edit >>b && git add b
 	same "$(inside 'git status --short')" $'M  a\nM  b'
 	aw --sync-out
@@ -222,4 +223,40 @@ load git
 	[ "$call" -gt 100 ]
 	same "$(state)" "$new"
 	git fsck --no-dangling
+}
+
+@test "a commit that a reset dropped can be found again in the next run" {
+	inside "$(commit c precious); git reset -q --hard HEAD~"
+	in_sync
+	same "$(inside 'git show HEAD@{1}:c')" precious
+	host_commit b second
+	same "$(inside 'git log -g -1 --format=%s HEAD')" second
+}
+
+@test "a sync leaves the host's index fresh, and a sparse checkout sparse" {
+	host_commit dir/file second
+	git checkout -qb topic && host_commit dir/file third && host_commit dir/new fourth && git checkout -q main
+	git sparse-checkout set nothing
+	inside "git merge -q topic; $(commit a fifth)"
+	aw --sync-out
+	git diff-index --quiet HEAD
+	aw --undo
+	git diff-index --quiet HEAD
+}
+
+@test "a shallow fetch does not keep the sandbox's commits back" {
+	make_repository "$HOME/origin" && (cd "$HOME/origin" && host_commit c one && host_commit c two)
+	aw --mount-ro "$HOME/origin" -- sh -ec "git fetch -q --depth 1 file://$HOME/origin main:refs/remotes/origin/main
+		$(commit a second)"
+	aw --sync-out
+	same "$(subjects --all)" 'second first'
+	git fsck
+}
+
+@test "a work tree that ended with the run leaves only its branch" {
+	inside "git worktree add -q /tmp/tree -b topic; cd /tmp/tree; $(commit a second)"
+	review_is 'branch topic: new, 1 commit' '  ID second'
+	aw --sync-out
+	[ ! -e .git/worktrees ]
+	in_sync
 }

@@ -163,3 +163,28 @@ every_action() {
 	plant_programs
 	every_action
 }
+
+@test "a tag, a stash or a remote branch cannot bring a held path in" {
+	inside "git checkout -q --detach; $(commit .envrc planted); git tag bad; git update-ref refs/remotes/origin/bad HEAD
+		git checkout -q main; git tag good; echo planted >.mcp.json; git stash push -qu"
+	run -1 aw --sync-out
+	same "$(git for-each-ref --format='%(refname)')" $'refs/heads/main\nrefs/tags/good'
+	aw --sync-out --sync-risky
+	same "$(git tag; git stash list | wc -l)" $'bad\ngood\n1'
+}
+
+@test "nor can a switch to a branch that has one" {
+	git checkout -qb other && host_commit .envrc theirs && git checkout -q main
+	inside 'git checkout -q other; rm .envrc'
+	run -1 aw --sync-out
+	same "$(git branch --show-current)" main
+}
+
+@test "a new ref cannot stand in for a branch, or for an option, in the merge line" {
+	inside "git tag agentwrap/default; git tag main; git update-ref refs/heads/--abort HEAD; $(commit a sandbox)"
+	host_commit b host
+	run -1 aw --sync-out
+	same "$(git tag; git branch --list -- '-*')" ''
+	merge_as_told
+	contains "$(subjects)" sandbox
+}

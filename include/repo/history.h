@@ -1,0 +1,18 @@
+/* Finds held paths in commits, any of which the host may come to check out. */
+#pragma once
+
+#include "repo/project.h"
+
+/* Why a path of the repository is held, or NULL; always NULL under --sync-risky. */
+const char *history_held_reason(const struct project *project, const struct repository *repository,
+				const char *path);
+
+/*
+ * Each line of commits is an id, or an id and the one to compare it with. Sets *reason, unless it is set, if one of
+ * them touches a held path.
+ */
+int history_check(const struct project *project, const struct repository *repository, const struct buf *commits,
+		  char **reason, struct error *err);
+/* The same for the commits that tips lead to, one to a line, and that no branch or tag of the host's does. */
+int history_check_new(const struct project *project, const struct repository *repository, const struct buf *tips,
+		      char **reason, struct error *err);

@@ -1,0 +1,12 @@
+/*
+ * Finds commits that take back one of the host's without anyone having meant to. The sandbox sees the host's HEAD
+ * move, but keeps a file or an index that it had made its own before; what it commits from those has the host's
+ * commit as a parent, and not its contents.
+ */
+#pragma once
+
+#include "repo/project.h"
+
+/* If so, sets the update's objection, and its false_parent and true_parent. host_moved: during a run. */
+int outdated_check(const struct project *project, const struct checkout *checkout, struct update *update,
+		   bool host_moved, struct error *err);

@@ -1,0 +1,49 @@
+#include "repo/names.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "repo/updates.h"
+
+bool names_host_has(const struct repository *repository, const char *ref)
+{
+	const char *found = strv_ceiling(&repository->host_refs, ref);
+	return found && streq(found, ref);
+}
+
+/* Refs are files, so a and a/b cannot both exist. */
+static void check_nesting(const struct repository *repository, const char *ref, char **verdict)
+{
+	AUTO_FREE char *below = xasprintf("%s/", ref);
+	const char *inner = strv_ceiling(&repository->host_refs, below);
+	if (inner && text_after(inner, below))
+		object(verdict, "its name clashes with the host's %s", ref_short_name(inner));
+	AUTO_FREE char *outer = path_parent(ref);
+	for (; *outer; replace_text(&outer, path_parent(outer)))
+		if (names_host_has(repository, outer))
+			object(verdict, "its name clashes with the host's %s", ref_short_name(outer));
+}
+
+/* Git looks a short name up in this order, so a new ref must not come before one that the user means by it. */
+static void check_shadowing(const struct repository *repository, const char *ref, char **verdict)
+{
+	static const char *const places[] = { "refs/", "refs/tags/", "refs/heads/", "refs/remotes/" };
+	for (size_t i = 0; i < ARRAY_LEN(places) - 1; i++) {
+		const char *name = text_after(ref, places[i]);
+		for (size_t later = i + 1; name && later < ARRAY_LEN(places); later++) {
+			AUTO_FREE char *other = xasprintf("%s%s", places[later], name);
+			const struct update *sibling = repository_find_update(repository, other);
+			if (names_host_has(repository, other) || (sibling && sibling->new) ||
+			    text_after(other, "refs/heads/" IMPORT_BRANCH_FAMILY))
+				object(verdict, "git would take it for %s", other);
+		}
+	}
+}
+
+void names_check(const struct repository *repository, const char *ref, char **verdict)
+{
+	const char *name = ref_short_name(ref);
+	if (*name == '-' || streq(name, "HEAD") || text_after(name, "refs/"))
+		object(verdict, "git would not read its name as one");
+	check_nesting(repository, ref, verdict);
+	check_shadowing(repository, ref, verdict);
+}
