@@ -33,3 +33,4 @@ void capture_free(struct capture *capture);
 
 /* Where PATH has an executable of this name, for the caller to free; NULL if nowhere. */
 char *process_find(const char *name);
+char *process_find_in(const char *search, const char *name);

@@ -79,6 +79,12 @@ static int add_rule(struct facts *facts, const struct mount_rule *rule, struct r
 {
 	AUTO(resolved) found = { 0 };
 	if (resolve(rule->source, &found) < 0) {
+		if (rule->if_missing == MISSING_SKIP && strpbrk(rule->source, "*\\")) {
+			report_warning(report,
+				       "%s: skipping %s, since a mount takes no glob or escape; write the path out",
+				       rule->origin.label, rule->source);
+			return 0;
+		}
 		if (rule->if_missing == MISSING_SKIP) {
 			report_detail(report, "%s: skipping %s: %s", rule->origin.label, rule->source,
 				      strerror(errno));

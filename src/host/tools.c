@@ -57,14 +57,21 @@ static char *installation_of(const char *program)
 	AUTO_FREE char *prefix = path_parent(bin);
 	const char *name = path_name(program);
 	AUTO_FREE char *own_library = path_join("lib", name);
-	bool whole = holds_any(prefix, ARGV("pyvenv.cfg", "conda-meta", "lib/node_modules", own_library));
-	return whole && streq(path_name(bin), "bin") ? take_ptr(&prefix) : NULL;
+	if (!streq(path_name(bin), "bin"))
+		return NULL;
+	if (holds_any(prefix, ARGV("pyvenv.cfg", "conda-meta", "lib/node_modules")))
+		return take_ptr(&prefix);
+	if (!holds_any(prefix, ARGV(own_library)))
+		return NULL;
+	/* The rest of a checkout is someone's work. */
+	return holds_any(prefix, ARGV(".git")) ? path_join(prefix, "lib") : take_ptr(&prefix);
 }
 
 static void show_installation(struct facts *facts, const char *program, const char *reason)
 {
 	AUTO_FREE char *root = installation_of(program);
-	if (root)
+	AUTO(resolved) found = { 0 };
+	if (root && resolve(root, &found) == 0 && !found.links.len)
 		show(facts, root, S_IFDIR, reason);
 }
 
@@ -86,11 +93,21 @@ static char *interpreter_of(const char *program)
 	return word ? xstrdup(word) : NULL;
 }
 
+/* By the PATH that the command will have. */
+static char *find_program(const struct facts *facts, const char *name)
+{
+	const char *search = getenv("PATH");
+	vec_each(rule, &facts->policy->env)
+		if (rule->verb == ENV_SET && text_after(rule->text, "PATH="))
+			search = text_after(rule->text, "PATH=");
+	return strchr(name, '/') ? path_absolute(facts->cwd, name) : process_find_in(search, name);
+}
+
 /* Returns the interpreter that it needs in turn, if any. What a sandbox could have written asks for nothing. */
 static char *show_program(struct facts *facts, const char *name)
 {
 	static const char reason[] = "the command needs it";
-	AUTO_FREE char *path = strchr(name, '/') ? path_absolute(facts->cwd, name) : process_find(name);
+	AUTO_FREE char *path = find_program(facts, name);
 	AUTO(resolved) found = { 0 };
 	if (!path || resolve(path, &found) < 0 || found.type != S_IFREG || access(found.real, X_OK) < 0 ||
 	    facts_planted_link(facts, &found) || facts_writable_root(facts, found.real))

@@ -54,9 +54,28 @@ static int fail_with_spelling(const struct policy *policy, const char *program, 
 			  line);
 }
 
-static int fail_missing(const struct policy *policy, const char *typed, struct error *err)
+static bool has_sandbox(const struct context *context, const char *path)
 {
+	AUTO(sandbox) sandbox = SANDBOX_INIT;
+	AUTO(error) unreadable = { 0 };
+	return sandbox_find(&sandbox, &context->state, path, &unreadable) < 0 || sandbox.dir >= 0;
+}
+
+static bool has_changes(const struct context *context, const char *path)
+{
+	AUTO(sandbox) sandbox = SANDBOX_INIT;
+	AUTO(error) unreadable = { 0 };
+	return sandbox_find(&sandbox, &context->state, path, &unreadable) == 0 && sandbox_has_layer(&sandbox);
+}
+
+static int fail_missing(const struct context *context, const char *typed, struct error *err)
+{
+	const struct policy *policy = context->policy;
 	error_set_errno(err, "cannot find the project %s", typed);
+	AUTO_FREE char *path = path_absolute(context->user->cwd, typed);
+	if (err->code == ENOENT && has_changes(context, path))
+		return fail_advice(
+			err, "its sandbox has pending changes, so if you moved it, move it back to sync them");
 	if (err->code != ENOENT || strchr(typed, '/') || policy->action != ACTION_RUN || policy->command.len)
 		return fail_advice(err, "check the path");
 
@@ -74,7 +93,7 @@ static int add_project(const struct context *context, const char *typed, struct 
 	struct stat status;
 	AUTO_FREE char *path = realpath(typed, NULL);
 	if (!path || stat(path, &status) < 0)
-		return fail_missing(context->policy, typed, err);
+		return fail_missing(context, typed, err);
 	if (!S_ISDIR(status.st_mode))
 		return fail(err, "%s is not a directory; name the project's directory, and put a command after --",
 			    typed);
@@ -92,13 +111,6 @@ static int add_project(const struct context *context, const char *typed, struct 
 	return 0;
 }
 
-static bool has_sandbox(const struct context *context, const char *path)
-{
-	AUTO(sandbox) sandbox = SANDBOX_INIT;
-	AUTO(error) unreadable = { 0 };
-	return sandbox_find(&sandbox, &context->state, path, &unreadable) < 0 || sandbox.dir >= 0;
-}
-
 /* As git has it: a stray empty .git, or one that another user left in /tmp, does not widen the project. */
 static bool is_work_tree(const struct context *context, const char *path)
 {
@@ -112,13 +124,65 @@ static bool is_work_tree(const struct context *context, const char *path)
 	return S_ISREG(status.st_mode) || file_exists(AT_FDCWD, head);
 }
 
-static char *find_enclosing(const struct context *context, bool (*test)(const struct context *, const char *))
+static char *find_enclosing(const struct context *context, const char *start,
+			    bool (*test)(const struct context *, const char *))
 {
-	AUTO_FREE char *path = xstrdup(context->user->cwd);
+	AUTO_FREE char *path = xstrdup(start);
 	for (; !objection_to(context->user, path); replace_text(&path, path_parent(path)))
 		if (test(context, path))
 			return take_ptr(&path);
 	return NULL;
+}
+
+static char *find_implied(const struct context *context)
+{
+	const char *cwd = context->user->cwd;
+	char *project = find_enclosing(context, cwd, has_sandbox);
+	if (!project)
+		return find_enclosing(context, cwd, is_work_tree);
+
+	/* One stray run in a directory of checkouts would otherwise show them all to each later run, unnoticed. */
+	bool may_be_wide =
+		context->policy->action == ACTION_RUN && !streq(project, cwd) && !is_work_tree(context, project);
+	AUTO_FREE char *tree = may_be_wide ? find_enclosing(context, cwd, is_work_tree) : NULL;
+	if (tree && path_inside(tree, project))
+		report_note(context->report,
+			    "the project is all of %s, which has a sandbox; name %s to run on that alone", project,
+			    tree);
+	return project;
+}
+
+/* A user of git reads such a word as a filter, and would be told that nothing is pending. */
+static int check_not_part(const struct context *context, const char *path, struct error *err)
+{
+	AUTO_FREE char *whole = has_sandbox(context, path) ? NULL : find_enclosing(context, path, has_changes);
+	if (!whole)
+		return 0;
+	return fail_usage(
+		err, "%s has no sandbox, but lies in the project %s; name that, with --sync-only /%s for this part",
+		path, whole, path_below(path, whole));
+}
+
+/* A full path would match nothing, and so protect nothing from a sync. */
+static int check_patterns(const struct strv *patterns, const char *project, struct error *err)
+{
+	AUTO_FREE char *namesake = path_join(project, project + 1);
+	vec_each(pattern, patterns)
+		if (path_inside(*pattern, project) && !file_exists(AT_FDCWD, namesake))
+			return fail_usage(err, "a pattern's leading / is the top of the project; write /%s for %s",
+					  path_below(*pattern, project), *pattern);
+	return 0;
+}
+
+static int check_choice(const struct context *context, const char *path, struct error *err)
+{
+	const struct policy *policy = context->policy;
+	if (policy->action == ACTION_RUN && policy->after.value == AFTER_KEEP)
+		return 0;
+	if (policy->action != ACTION_RUN && check_not_part(context, path, err) < 0)
+		return -1;
+	return check_patterns(&policy->sync_exclude, path, err) < 0 ? -1
+								    : check_patterns(&policy->sync_only, path, err);
 }
 
 static bool is_still_reviewed(const struct context *context, const char *path)
@@ -160,9 +224,9 @@ int choose_projects(const struct context *context, struct strv *paths, struct er
 {
 	AUTO(strv) typed = { 0 };
 	strv_extend(&typed, &context->policy->projects);
-	char *enclosing = typed.len ? NULL : find_enclosing(context, has_sandbox);
-	if (enclosing || (!typed.len && (enclosing = find_enclosing(context, is_work_tree))))
-		strv_take(&typed, enclosing);
+	char *implied = typed.len ? NULL : find_implied(context);
+	if (implied)
+		strv_take(&typed, implied);
 	if (!typed.len && context->policy->action == ACTION_RUN)
 		strv_add(&typed, ".");
 	if (!typed.len)
@@ -171,7 +235,7 @@ int choose_projects(const struct context *context, struct strv *paths, struct er
 		return fail_undecided(context, err);
 
 	vec_each(path, &typed)
-		if (add_project(context, *path, paths, err) < 0)
+		if (add_project(context, *path, paths, err) < 0 || check_choice(context, *vec_last(paths), err) < 0)
 			return -1;
 	return 0;
 }

@@ -36,6 +36,11 @@ static int read_values(struct parser *parser, struct setting *setting, struct er
 	const struct option *option = setting->option;
 	if (option->arity == ARG_NONE && setting->value)
 		return fail(err, "--%s takes no value; drop the '=%s'", option->flag, setting->value);
+	const char *next = *parser->next;
+	if (option->arity == ARG_OPTIONAL && !setting->value && option->words && next &&
+	    text_index(option->words, next) >= 0)
+		return fail(err, "'%s' would be taken for a project; write --%s=%s, or ./%s for a directory", next,
+			    option->flag, next, next);
 	if (option->arity >= ARG_ONE && !setting->value)
 		setting->value = next_value(parser, false);
 	if (option->arity == ARG_TWO)

@@ -50,7 +50,7 @@ static char *evaluator(void)
 		buf_printf(&program, "%s=(); ", arrays[i].array);
 	buf_puts(&program, "\"$BASH\" -n /dev/stdin || exit; ");
 	/* Status 1 is a last condition that was false; anything above is a missing command or worse. */
-	buf_puts(&program, ". /dev/stdin >&2; [ $? -le 1 ] || exit 2; ");
+	buf_puts(&program, "trap '[ $? -lt 126 ] || exit 2' ERR; . /dev/stdin >&2; [ $? -le 1 ] || exit 2; ");
 	for (size_t i = 0; i < ARRAY_LEN(arrays); i++)
 		buf_printf(&program, "for item in \"${%s[@]}\"; do printf '%zu%%s\\0' \"$item\"; done; ",
 			   arrays[i].array, i);

@@ -115,7 +115,9 @@ static char *mount_path(const struct policy *policy, const char *text, struct or
 /* A file skips what is missing, so a list that was read as one path would go unnoticed. */
 static int refuse_list(const struct setting *setting, struct error *err)
 {
-	static const char *const joints[] = { " ~/", ",~/", ", /", ", .", " $HOME/" };
+	static const char *const joints[] = { " ~/", ",~/", " /", ",/", ", .", " $HOME/" };
+	if (setting->origin.rank != RANK_COMMAND_LINE && strstr(setting->value, " -> "))
+		return fail(err, "only to-ro and to-rw take '->'; write SRC:DEST");
 	for (size_t i = 0; i < ARRAY_LEN(joints) && setting->origin.rank != RANK_COMMAND_LINE; i++)
 		if (strstr(setting->value, joints[i]))
 			return fail(err, "'%s' looks like a list; give each its own line, with the same key",
@@ -138,6 +140,9 @@ int add_mount(struct policy *policy, const struct setting *setting, struct error
 	if (colon && (!*first || !*second))
 		return fail(err, "'%s' lacks a path on one side of the colon; write SRC or SRC:DEST",
 			    setting->value);
+	if (colon && text_index(ARGV("ro", "rw"), second) >= 0)
+		return fail(err, "'%s' would be the DEST, since the option sets the mode; drop it, or write ./%s",
+			    second, second);
 	if (colon && strchr(second, ':'))
 		return fail(err, "'%s' has more than one colon; use --mount-to-ro or --mount-to-rw for such paths",
 			    setting->value);
@@ -175,10 +180,22 @@ int add_skipped_mount(struct policy *policy, const struct setting *setting, stru
 	return 0;
 }
 
+/* As in PATH=$PATH:/more. */
+static bool extends_itself(const char *name, const char *value)
+{
+	AUTO_FREE char *bare = xasprintf("$%s:", name);
+	AUTO_FREE char *braced = xasprintf("${%s}", name);
+	AUTO_FREE char *list = xasprintf("%s:", value);
+	return strstr(list, bare) || strstr(list, braced);
+}
+
 int add_variable(struct policy *policy, const struct setting *setting, struct error *err)
 {
-	if (!*setting->value || strchr(setting->value, '='))
+	if (!*setting->value || strpbrk(setting->value, "= \t"))
 		return fail(err, "'%s' is not a variable's name; give the name and the value apart",
+			    setting->value);
+	if (setting->origin.rank != RANK_COMMAND_LINE && extends_itself(setting->value, setting->second))
+		return fail(err, "$%s is not expanded here; write the value out, or extend it in sandbox_profile",
 			    setting->value);
 	char *text = xasprintf("%s=%s", setting->value, setting->second);
 	vec_push(&policy->env, (struct env_rule){ ENV_SET, text, setting->origin });

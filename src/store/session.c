@@ -31,7 +31,9 @@ int session_prepare(const char *session, struct error *err)
 {
 	AUTO_FREE char *logs = path_join(session, "logs");
 	AUTO_FREE char *history = session_history_path(session);
-	if (dir_make_path(logs) < 0 || (mknod(history, S_IFREG | 0600, 0) < 0 && errno != EEXIST))
+	/* The sandbox owns the history, and may have changed its mode. */
+	if (dir_make_path(logs) < 0 ||
+	    (chmod(history, 0600) < 0 && mknod(history, S_IFREG | 0600, 0) < 0 && errno != EEXIST))
 		return fail_errno(err, "cannot set up %s", session);
 	return 0;
 }

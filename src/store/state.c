@@ -4,9 +4,18 @@
 #include <md5.h>
 
 #include "base/path.h"
+#include "base/text.h"
 #include "policy/shipped.h"
 #include "sys/file.h"
 #include "sys/tree.h"
+
+/* A directory that others can enter, and that holds files but not the two that every first run writes. */
+static bool is_in_other_use(const struct state *state, mode_t mode)
+{
+	return (mode & 077) && !streq(path_name(state->user->state), ".agent_sandboxes") &&
+	       !file_exists(state->dir, "config") && !file_exists(state->dir, "sandbox_profile") &&
+	       dir_is_empty(state->dir) == 0;
+}
 
 static int check_private(const struct state *state, bool repair, struct error *err)
 {
@@ -14,7 +23,8 @@ static int check_private(const struct state *state, bool repair, struct error *e
 	struct stat status;
 	if (fstat(state->dir, &status) < 0)
 		return fail_errno(err, "cannot examine %s", user->state);
-	if (path_within(user->real_home, user->real_state) || (status.st_mode & S_ISVTX))
+	if (path_within(user->real_home, user->real_state) || (status.st_mode & S_ISVTX) ||
+	    is_in_other_use(state, status.st_mode))
 		return fail(err,
 			    "%s holds more than agentwrap's state; set AGENTWRAP_HOME to a directory of its own",
 			    user->state);

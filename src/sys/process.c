@@ -94,7 +94,11 @@ void capture_free(struct capture *capture)
 
 char *process_find(const char *name)
 {
-	const char *search = getenv("PATH");
+	return process_find_in(getenv("PATH"), name);
+}
+
+char *process_find_in(const char *search, const char *name)
+{
 	AUTO_FREE char *dirs = xstrdup(search ? search : "/usr/local/bin:/usr/bin:/bin");
 	char *rest = dirs;
 	for (const char *dir; (dir = strsep(&rest, ":"));) {

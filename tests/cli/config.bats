@@ -76,8 +76,18 @@ bad_line() {
 	bad_line '' '[env] unset = AWS_*' "text follows the section's name"
 	bad_line '[mounts]' 'mask = ~/a ~/b' 'looks like a list'
 	bad_line '[mounts]' 'skip = .claude, .gemini' 'looks like a list'
+	bad_line '[mounts]' 'ro = /usr/share /usr/lib' 'looks like a list'
+	bad_line '[mounts]' 'ro = /a,/b' 'looks like a list'
+	bad_line '[mounts]' 'ro = ~/a -> /b' 'write SRC:DEST'
+	bad_line '[env]' 'set = export A=1' "not a variable's name"
+	bad_line '[env]' 'set = PATH=/a:$PATH' '$PATH is not expanded'
 	bad_line '[env]' 'unset = A, B' 'give each on its own'
 	bad_line '[env]' $'unset =\xc2\xa0AWS_*' 'no-break space'
+}
+
+@test "a mount that is missing because of a glob or an escape is not skipped in silence" {
+	config '[mounts]' 'ro = ~/data/*' 'ro = ~/my\ dir' 'ro = ~/absent'
+	same "$(quietly -- true 2>&1 | grep -c skipping)" 2
 }
 
 @test "a config means the same however an editor saved it" {
@@ -154,6 +164,8 @@ bad_line() {
 	refused 125 'bash cannot evaluate ~/.agent_sandboxes/config' aw -- true
 	config 'SANDBOX_NO_MOUNTS=(.ssh)' 'exit'
 	refused 125 'bash cannot evaluate' aw -- true
+	config 'mask = ~/.ssh' 'SANDBOX_ENV=(A=1)'
+	refused 125 'mask: command not found' aw -- true
 	config 'SANDBOX_ENV=(EDITOR)'
 	refused 125 'write VAR=VALUE' aw -- true
 }

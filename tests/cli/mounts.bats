@@ -172,6 +172,15 @@ load running
 	same "$(quietly -- ~/elsewhere/../venvs/tool/bin/tool)" started
 }
 
+@test "a command is found by the PATH that is set for it, and a checkout shows only its library" {
+	script ~/tool/bin/tool '#!/bin/sh' 'cd ~/tool; find . -type f | sort | xargs'
+	put ~/tool/lib/tool/main
+	put ~/tool/data
+	same "$(quietly --setenv PATH ~/tool/bin:"$PATH" -- tool)" './bin/tool ./data ./lib/tool/main'
+	git init -q ~/tool
+	same "$(quietly -- ~/tool/bin/tool)" './bin/tool ./lib/tool/main'
+}
+
 @test "the active nvm and conda environments stay active" {
 	config ''
 	script ~/nvm/versions/node/v22/bin/from-nvm '#!/bin/sh' 'echo nvm'

@@ -150,3 +150,15 @@ script_sandbox() {
 	same "$(ls -A remade)" new
 	same "$(readlink "$(sandbox_dir)/merged")" "$PROJECT"
 }
+
+@test "a directory in other use is not taken over as the state" {
+	put ~/Documents/letter
+	before=$(fingerprint ~/Documents)
+	AGENTWRAP_HOME=~/Documents refused 125 'a directory of its own' aw -- true
+	same "$(fingerprint ~/Documents)" "$before"
+}
+
+@test "the history works again after a command has closed it" {
+	inside 'chmod 0 ~/.bash_history'
+	same "$(inside 'stat -c %a ~/.bash_history')" 600
+}

@@ -108,3 +108,34 @@ project_taken() { aw --dry-run "$@" | sed -n 's/^  project  \(.*\)  (project)$/\
 	contains "$(aw --sync-out 2>&1)" "last reviewed: $PROJECT"
 	same "$(ls "$PROJECT")" $'one\ntwo'
 }
+
+@test "a word that would silently mean something else is refused" {
+	mkdir none ~/data
+	refused 2 'write --allow-net=none' aw --allow-net none -- true
+	refused 2 'write --import=branch' aw --import branch
+	refused 2 "'ro' would be the DEST" aw --mount-rw ~/data:ro -- true
+	contains "$(aw --dry-run --allow-net ./none)" "project  $PROJECT/none"
+
+	inside 'touch file'
+	refused 2 'write /file for' aw --sync-in --sync-exclude "$PROJECT/file"
+	pending_is 'A file'
+}
+
+@test "an action on a part of a project names the whole, and a moved project is named as such" {
+	mkdir sub
+	inside 'touch sub/new'
+	refused 2 "lies in the project $PROJECT; name that, with --sync-only /sub" aw --check-diff sub
+	refused 2 'has no sandbox' aw --sync-in sub
+	cd && mv app moved
+	refused 125 'move it back' aw --check-diff app
+	mv moved app
+	pending_is 'A sub/new'
+}
+
+@test "a run says when its project is wider than the work tree that it starts in" {
+	git init -q repo
+	inside true
+	cd repo
+	contains "$(aw -- true 2>&1)" "the project is all of $PROJECT"
+	lacks "$(aw . -- true 2>&1; aw -- true 2>&1)" 'all of'
+}

@@ -34,9 +34,9 @@ TEST(a_value_follows_a_space_or_an_equals_sign)
 
 TEST(an_optional_value_never_takes_the_next_word)
 {
-	AUTO(policy) policy = READ("--allow-net", "none");
+	AUTO(policy) policy = READ("--allow-net", "app");
 	ck_assert_int_eq(policy.network.value, NETWORK_HOST);
-	assert_made(joined(&policy.projects), "none|");
+	assert_made(joined(&policy.projects), "app|");
 }
 
 TEST(the_later_of_two_choices_wins)
