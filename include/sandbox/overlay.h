@@ -39,4 +39,7 @@ void overlay_tidy(const struct overlay *overlay);
 
 /* In init: returns the mount. On FUSE, *device gets the descriptor that a daemon must then serve. */
 int overlay_mount(const struct overlay *overlay, int *device, struct error *err);
+
+/* Must come before any name is looked up in the mount, and waits for its daemon. May be called twice. */
+int overlay_awaken(const struct overlay *overlay, int root, struct error *err);
 void overlays_free(struct overlays *overlays);

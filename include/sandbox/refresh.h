@@ -29,7 +29,6 @@ struct refresh {
 	int64_t batch_due; /* 0 while no batch is gathering */
 	int64_t last_batch;
 	int64_t pause;
-	bool primed;
 	int failure; /* the errno with which the overlay refused to forget */
 };
 

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
+#include "base/path.h"
 #include "sandbox/jobs.h"
 #include "sandbox/landlock.h"
 #include "sandbox/message.h"
@@ -50,6 +51,24 @@ static int mount_overlays(const struct init *init, struct error *err)
 	return 0;
 }
 
+static bool holds_steps(const struct plan *plan, const struct step *own)
+{
+	vec_each(step, &plan->steps)
+		if (path_inside(step->dest, own->dest))
+			return true;
+	return false;
+}
+
+/* The supervisor sees to the others, so that init need not wait for their daemons. */
+static int awaken_overlays(const struct init *init, struct error *err)
+{
+	vec_each(overlay, init->overlays)
+		if (holds_steps(init->plan, overlay->step) &&
+		    overlay_awaken(overlay, init->trees->fds[overlay->step->order], err) < 0)
+			return -1;
+	return 0;
+}
+
 /* Must: leave no descriptor or mount that leads to the host, beyond the plan's; and end with no capability. */
 static int build(const struct init *init, struct error *err)
 {
@@ -65,7 +84,7 @@ static int build(const struct init *init, struct error *err)
 		return -1;
 
 	AUTO(places) places = { .root = -1 };
-	if (root_isolate(err) < 0 || mount_overlays(init, err) < 0 ||
+	if (root_isolate(err) < 0 || mount_overlays(init, err) < 0 || awaken_overlays(init, err) < 0 ||
 	    root_build(&places, plan, init->trees, err) < 0)
 		return -1;
 	if (isolated && own_network_enter(&network, err) < 0)

@@ -82,6 +82,9 @@ int instance_start(struct instance *instance, const struct plan *plan, struct ov
 	/* Removing a directory may wait for the disk, which costs nothing while init is busy. */
 	vec_each(overlay, overlays)
 		overlay_tidy(overlay);
+	vec_each(live, &instance->overlays)
+		if (overlay_awaken(live->overlay, live->root, err) < 0)
+			return blame_daemon(instance, err);
 	return 0;
 }
 

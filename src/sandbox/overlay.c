@@ -2,6 +2,7 @@
 
 #define FUSE_USE_VERSION 35
 
+#include <dirent.h>
 #include <errno.h>
 #include <fuse.h>
 #include <fuse_log.h>
@@ -160,6 +161,21 @@ static int mount_fuse(const struct overlay *overlay, int *device, struct error *
 int overlay_mount(const struct overlay *overlay, int *device, struct error *err)
 {
 	return overlay->engine == ENGINE_FUSE ? mount_fuse(overlay, device, err) : mount_kernel(overlay, err);
+}
+
+/*
+ * fuse-overlayfs starts with entries of the top directory in mind that the kernel cannot make it forget, and takes
+ * them to be all. It lets go of them after a listing. One from past the end leaves nothing in the kernel's cache.
+ */
+int overlay_awaken(const struct overlay *overlay, int root, struct error *err)
+{
+	if (overlay->engine != ENGINE_FUSE)
+		return 0;
+	struct dirent64 none;
+	AUTO_FD int top = dir_open(root, ".");
+	if (top < 0 || lseek(top, INT32_MAX, SEEK_SET) < 0 || getdents64(top, &none, sizeof(none)) < 0)
+		return fail_errno(err, "cannot read the overlay of %s", overlay->step->source);
+	return 0;
 }
 
 void overlays_free(struct overlays *overlays)

@@ -156,14 +156,6 @@ static void forget_listing(const struct refresh *refresh, const char *path, stru
 		dir_list(parent, names);
 }
 
-/* It starts with the top directory's entries in mind, and lets go only of those that it has been asked for. */
-static void prime(struct refresh *refresh)
-{
-	AUTO(strv) names = { 0 };
-	forget_listing(refresh, ".", &names);
-	refresh->primed = true;
-}
-
 /* The listing last read, which a sorted run of suspects mostly shares. */
 struct listing {
 	char *sibling;
@@ -256,11 +248,8 @@ static void schedule_batch(struct refresh *refresh, int64_t now)
 int64_t refresh_work(struct refresh *refresh, int64_t now)
 {
 	schedule_batch(refresh, now);
-	if (refresh->batch_due && refresh->batch_due <= now) {
+	if (refresh->batch_due && refresh->batch_due <= now)
 		admit_batch(refresh, now);
-		if (is_fuse(refresh) && !refresh->primed)
-			prime(refresh);
-	}
 
 	AUTO(listing) listing = { 0 };
 	size_t kept = 0;

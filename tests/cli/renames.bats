@@ -100,6 +100,12 @@ RENAME='rename() { perl -e "rename shift, shift or die \$!" "$@"; }'
 	same "$output" $'D  a\ne'
 }
 
+@test "a hard link to a file that an earlier run replaced is the same file" {
+	mkdir sub && echo old >sub/file
+	inside 'echo new >next && mv next sub/file'
+	same "$(inside 'ln sub/file link && stat -c %h link sub/file')" $'2\n2'
+}
+
 @test "random changes give what they give on a plain copy, over three runs" {
 	local seed round churn
 	churn=$(realpath "$TOOLS/churn")

@@ -54,8 +54,9 @@ static bool same_file(const char *a, const char *b)
 {
 	struct stat first;
 	struct stat second;
-	return lstat(a, &first) == 0 && lstat(b, &second) == 0 && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino && first.st_nlink == 1 && !S_ISDIR(first.st_mode);
+	return strcmp(a, b) != 0 && lstat(a, &first) == 0 && lstat(b, &second) == 0 &&
+	       first.st_dev == second.st_dev && first.st_ino == second.st_ino && first.st_nlink == 1 &&
+	       !S_ISDIR(first.st_mode);
 }
 
 static int write_text(const char *path, int flags, const char *text)
