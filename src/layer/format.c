@@ -47,12 +47,12 @@ int layer_list(enum engine engine, int dir, struct strv *names)
 	return 0;
 }
 
-static bool has_whiteout_file(enum engine engine, int dir, const char *name)
+static bool has_whiteout_file(enum engine engine, int dir, const char *name, struct stat *status)
 {
 	if (engine != ENGINE_FUSE || dir < 0)
 		return false;
 	AUTO_FREE char *marker = xasprintf(WHITEOUT_PREFIX "%s", name);
-	return file_exists(dir, marker);
+	return fstatat(dir, marker, status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
 static int remove_whiteout_file(enum engine engine, int dir, const char *name)
@@ -71,7 +71,9 @@ int layer_stat(enum engine engine, int dir, const char *name, struct stat *statu
 	}
 	if (status->st_mode)
 		return LAYER_PRESENT;
-	return has_whiteout_file(engine, dir, name) ? LAYER_WHITEOUT : LAYER_ABSENT;
+	bool hidden = has_whiteout_file(engine, dir, name, status);
+	status->st_mode = 0;
+	return hidden ? LAYER_WHITEOUT : LAYER_ABSENT;
 }
 
 int layer_is_opaque(enum engine engine, int parent, const char *name, int dir)
@@ -84,7 +86,9 @@ int layer_is_opaque(enum engine engine, int parent, const char *name, int dir)
 		if (len < 0 && errno != ENODATA && errno != ENOTSUP && errno != ERANGE)
 			return -1;
 	}
-	return engine == ENGINE_FUSE && (file_exists(dir, OPAQUE_FILE) || has_whiteout_file(engine, parent, name));
+	struct stat marker;
+	return engine == ENGINE_FUSE &&
+	       (file_exists(dir, OPAQUE_FILE) || has_whiteout_file(engine, parent, name, &marker));
 }
 
 static int make_marker(int dir, const char *name)

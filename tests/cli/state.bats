@@ -162,3 +162,14 @@ script_sandbox() {
 	inside 'chmod 0 ~/.bash_history'
 	same "$(inside 'stat -c %a ~/.bash_history')" 600
 }
+
+@test "a deletion that the script's fuse-overlayfs wrote as a file is no conflict" {
+	put file
+	mkdir -p "$(sandbox_dir)/upper"
+	ln -s "$PROJECT" "$(sandbox_dir)/merged"
+	sleep 0.05
+	touch "$(sandbox_dir)/upper/.wh.file"
+	pending_is 'D file'
+	echo edited >>file
+	contains "$(aw --check-diff)" conflict
+}
