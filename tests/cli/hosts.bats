@@ -202,6 +202,14 @@ load running
 		{ eval: true }).on("message", line => child_process.execSync(line, { stdio: "inherit" }))')" hello
 }
 
+@test "a write to one of two hard links reaches the name that was written" {
+	put one old
+	ln one two
+	inside 'cat one two; echo new >two'
+	aw --sync-out
+	same "$(cat two)" new
+}
+
 @test "a debugger works" {
 	needs gdb
 	contains "$(quietly -- gdb -nx -batch -ex starti -ex continue --args /bin/sh -c 'exit 3' 2>&1)" 'exited with code 03'

@@ -153,6 +153,41 @@ TEST(a_secret_is_masked_in_every_mount_that_would_show_it)
 	ck_assert_str_eq(kind_at(&scene, "/asked"), "ro");
 }
 
+static void add_secret(struct scene *scene, const char *path, const char *const *neighbours)
+{
+	struct host_secret secret = { .path = xstrdup(path), .origin = { RANK_CONFIG, "secret" } };
+	for (; neighbours && *neighbours; neighbours++)
+		vec_push(&secret.neighbours, (struct host_entry){ xstrdup(*neighbours), NULL, S_IFREG });
+	vec_push(&scene->facts.secrets, secret);
+}
+
+TEST(a_secret_file_is_left_out_of_a_directory_that_is_shown_read_only)
+{
+	AUTO(scene) scene = { 0 };
+	set_scene(&scene, "", ARGV("--mount-ro=/data", "--mount-rw=/x:/data/in/own", "--mount-rw=/data:/rw"));
+	add_secret(&scene, "/data/in/key", ARGV("/data/in/key", "/data/in/file", "/data/in/own"));
+	ck_assert_int_eq(build(&scene), 0);
+	ck_assert_str_eq(kind_at(&scene, "/data/in"), "ro-tmpfs");
+	ck_assert_str_eq(kind_at(&scene, "/data/in/key"), "nothing");
+	ck_assert_str_eq(kind_at(&scene, "/data/in/file"), "ro");
+	ck_assert_str_eq(kind_at(&scene, "/data/in/own"), "rw");
+	ck_assert_str_eq(kind_at(&scene, "/rw/in"), "rw");
+	ck_assert_str_eq(kind_at(&scene, "/rw/in/key"), "mask");
+}
+
+static const char *const outer_mounts[] = { "--mount-ro=/data", "--mount-rw=/data" };
+
+TEST_EACH(a_secret_inside_another_makes_no_hole_in_it, outer_mounts)
+{
+	AUTO(scene) scene = { 0 };
+	set_scene(&scene, "", ARGV(outer_mounts[row]));
+	add_secret(&scene, "/data/in/key", ARGV("/data/in/key", "/data/in/file"));
+	add_secret(&scene, "/data/in", NULL);
+	ck_assert_int_eq(build(&scene), 0);
+	ck_assert_str_eq(kind_at(&scene, "/data/in"), "mask");
+	ck_assert_str_eq(kind_at(&scene, "/data/in/file"), "nothing");
+}
+
 TEST(a_mount_below_a_repeated_link_goes_where_the_link_leads)
 {
 	AUTO(scene) scene = { 0 };
