@@ -1,5 +1,6 @@
 #include "sandbox/renames.h"
 
+#include <errno.h>
 #include <linux/magic.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -10,6 +11,7 @@
 #include "sandbox/call.h"
 #include "sandbox/lift.h"
 #include "sys/fd.h"
+#include "sys/tree.h"
 
 #ifndef FUSE_SUPER_MAGIC
 #define FUSE_SUPER_MAGIC 0x65735546
@@ -26,17 +28,52 @@ static bool on_same_overlay(int parent, const char *other_path)
 	       (kind.f_type == OVERLAYFS_SUPER_MAGIC || kind.f_type == FUSE_SUPER_MAGIC);
 }
 
-static void prepare(const char *path, const char *other_path)
+static bool is_directory(const char *path, struct stat *status)
+{
+	const char *name = path_name(path);
+	return !streq(name, ".") && !streq(name, "..") && lstat(path, status) == 0 && S_ISDIR(status->st_mode);
+}
+
+static bool lies_within(const char *path, const char *dir)
+{
+	AUTO_FREE char *parent = path_parent(path);
+	AUTO_FREE char *real_parent = realpath(parent, NULL);
+	AUTO_FREE char *real_dir = realpath(dir, NULL);
+	return real_parent && real_dir && path_within(real_parent, real_dir);
+}
+
+/* The errno of a rename that its target rules out, in the kernel's order of checks; or 0. */
+static int obstacle(const char *path, const struct stat *source, const char *target, unsigned flags)
 {
 	struct stat status;
-	if (lstat(path, &status) < 0 || !S_ISDIR(status.st_mode))
-		return;
+	if ((flags & RENAME_EXCHANGE) || lstat(target, &status) < 0)
+		return 0;
+	if (flags & RENAME_NOREPLACE)
+		return EEXIST;
+	if (lies_within(target, path))
+		return EINVAL;
+	if (!S_ISDIR(status.st_mode))
+		return ENOTDIR;
+	AUTO_FD int dir =
+		is_directory(target, &status) && status.st_ino != source->st_ino ? dir_open(AT_FDCWD, target) : -1;
+	return dir >= 0 && dir_is_empty(dir) == 0 ? ENOTEMPTY : 0;
+}
 
-	const char *name = path_name(path);
+/* A lift strands whoever is in the directory, so a rename that is bound to fail gets its errno instead. */
+static int prepare(const char *path, const char *other_path, unsigned flags)
+{
+	struct stat status;
+	if (!is_directory(path, &status))
+		return 0;
+
 	AUTO_FREE char *parent_path = path_parent(path);
 	AUTO_FD int parent = open(parent_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (parent >= 0 && !streq(name, ".") && !streq(name, "..") && on_same_overlay(parent, other_path))
-		lift_directory(parent, name);
+	if (parent < 0 || !on_same_overlay(parent, other_path))
+		return 0;
+	int failure = obstacle(path, &status, other_path, flags);
+	if (!failure)
+		lift_directory(parent, path_name(path));
+	return failure;
 }
 
 void renames_serve(int listener)
@@ -44,9 +81,11 @@ void renames_serve(int listener)
 	AUTO(call) call = { 0 };
 	if (call_receive(&call, listener) < 0)
 		return;
-	if (call.from)
-		prepare(call.from, call.to);
+	int failure = call.from ? prepare(call.from, call.to, call.flags) : 0;
 	if (call.from && (call.flags & RENAME_EXCHANGE))
-		prepare(call.to, call.from);
-	call_continue(&call);
+		prepare(call.to, call.from, call.flags);
+	if (failure)
+		call_finish(&call, failure);
+	else
+		call_continue(&call);
 }

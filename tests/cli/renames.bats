@@ -119,3 +119,9 @@ RENAME='rename() { perl -e "rename shift, shift or die \$!" "$@"; }'
 		done
 	done
 }
+
+@test "a rename that its target rules out leaves a process in the directory at work" {
+	populate
+	mkdir -p full/x
+	alike 'cd d; for target in "-T ../full" "-T ../a" "-nT ../full"; do mv ../d $target 2>&1 || true; done; ls; touch new; cd ..'
+}
