@@ -117,8 +117,8 @@ static int remove_entry(struct removal *removal, int parent, const char *name, i
 	if (errno != EISDIR)
 		return -1;
 
-	struct stat status;
-	if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && (status.st_mode & S_IRWXU) != S_IRWXU &&
+	/* Only if need be: what a kill leaves behind should keep its mode. */
+	if (faccessat(parent, name, R_OK | W_OK | X_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW) < 0 && errno == EACCES &&
 	    fchmodat(parent, name, S_IRWXU, AT_SYMLINK_NOFOLLOW) < 0)
 		return -1;
 	if (depth == TREE_DEPTH_LIMIT / 4)

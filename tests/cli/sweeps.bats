@@ -25,8 +25,10 @@ sweeps() {
 }
 
 @test "the recording of a killed run's changes can be killed at each of its system calls" {
-	mkdir -p remade/deep && echo old | tee edited touched deleted remade/{old,same,deep/old} >/dev/null
+	mkdir -p remade/deep closed && echo old | tee edited touched deleted closed/file remade/{old,same,deep/old} >/dev/null
+	chmod 555 closed
 	start_run
+	during 'touch closed/file'
 	during 'echo new >edited; touch touched; rm -r deleted remade; mkdir -p remade/deep; echo old >remade/same'
 	kill -KILL "$RUN_PID"
 	wait "$RUN_PID" || RUN_PID=
