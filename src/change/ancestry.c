@@ -77,14 +77,14 @@ static struct base base_from_run(const struct ancestry *ancestry, struct node *n
 	enum census_answer seen = census_ask(ancestry->workspace->census, node->path, &node->host.is);
 	if (S_ISDIR(node->host.is.mode)) {
 		struct base base = directory_base(node, ancestry->start);
-		base.known = seen != CENSUS_DIFFERENT || S_ISDIR(node->ours.is.mode);
+		base.known = !node->displaced || S_ISDIR(node->ours.is.mode);
 		return base;
 	}
 
-	bool untouched = node->host.is.mode && !changed_since(node->host.is.ctime, ancestry->start) &&
-			 !node->displaced && (seen == CENSUS_SAME || seen == CENSUS_UNSEEN);
-	if (untouched)
-		return host_as_base(node, true);
+	/* A census that came after the directory's move took what it brought along for the old contents. */
+	bool untouched = node->host.is.mode && !changed_since(node->host.is.ctime, ancestry->start);
+	if (untouched && (seen == CENSUS_SAME || (seen == CENSUS_UNSEEN && !node->displaced)))
+		return host_as_base(node, !node->displaced);
 	struct base earlier = earlier_version(ancestry, node);
 	return earlier.known || node->host.is.mode ? earlier : missing_base(ancestry, node, ancestry->start);
 }
@@ -130,7 +130,8 @@ int ancestry_find(struct ancestry *ancestry, struct node *node)
 	inherit(ancestry, node);
 	int found = baseline_find(&ancestry->baseline, node->path, &node->base);
 	/* A directory that took a file's place hid that file, not what the host has put there since. */
-	if (found > 0 && node->opaque && !S_ISDIR(node->base.was.mode) && node->host.dir >= 0) {
+	bool replaced_file = found > 0 ? !S_ISDIR(node->base.was.mode) : node->parent->outgrown;
+	if (replaced_file && node->opaque && node->host.dir >= 0) {
 		node->opaque = false;
 		node->outgrown = true;
 	}

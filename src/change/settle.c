@@ -92,11 +92,23 @@ static int drop(struct settling *settling, const struct node *node)
 	return node->entry == LAYER_ABSENT ? 0 : layer_remove(settling->engine, node->ours.parent, node->name);
 }
 
-/* A directory stays opaque only over the file that it replaced, where fuse-overlayfs would follow a symlink. */
+static bool lies_below_link(const struct node *node)
+{
+	while (!node->host.is.mode)
+		node = node->parent;
+	return S_ISLNK(node->host.is.mode);
+}
+
+/*
+ * A directory stays opaque only over the file that it replaced. fuse-overlayfs would follow a symlink there, and
+ * can overlook the mark of a directory further up.
+ */
 static int settle_opacity(enum engine engine, struct node *node)
 {
 	if (node->outgrown)
 		return layer_clear_opaque(engine, node->ours.parent, node->name, node->ours.dir);
+	if (!node->host.is.mode && node->opaque && lies_below_link(node))
+		return layer_set_opaque(engine, node->ours.dir);
 	if (node->host.dir >= 0 || !node->host.is.mode)
 		return node->opaque ? flatten(engine, node) : 0;
 	return node->opaque || S_ISDIR(node->base.was.mode) ? 0 : layer_set_opaque(engine, node->ours.dir);

@@ -190,6 +190,15 @@ changes_nothing() {
 	holds dir/file host
 }
 
+@test "an empty directory that the host makes during a run stays under one that the sandbox deleted" {
+	mkdir dir
+	start_run
+	during 'rmdir dir'
+	mkdir dir/new
+	finish_run
+	changes_nothing
+}
+
 @test "a directory that both sides put in a file's place holds the files of both" {
 	touch name
 	inside 'rm name; mkdir name; touch name/ours'

@@ -210,6 +210,18 @@ load sync
 	same "$(ls ../outside) $(cat ../outside/file)" 'file old'
 }
 
+@test "a directory that replaced a symlink shows nothing of the link's target, at any depth and in any run" {
+	mkdir -p store/lib && touch store/lib/old && ln -s store package
+	inside 'rm package; mkdir -p package/lib; touch package/lib/a package/lib/b'
+	same "$(inside 'ls package/lib')" $'a\nb'
+	aw --sync-out --sync-only a
+	same "$(inside 'ls package/lib')" $'a\nb'
+	pending_is 'A package/lib/b'
+	aw --undo
+	same "$(inside 'ls package/lib')" $'a\nb'
+	syncs_exactly
+}
+
 @test "a directory replaces a symlink that leads to itself" {
 	ln -s loop loop
 	inside 'rm loop; mkdir loop; echo new >loop/file'
