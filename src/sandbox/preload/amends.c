@@ -70,8 +70,7 @@ static unsigned hash_path(const char *path)
 	return hash | 1;
 }
 
-/* A hash of the place in the project, or 0 outside it. The daemon names a file by its layer and path, or by itself.
- */
+/* A hash of the place in the project, or 0 outside it. fd is a layer's top, or with no path the file itself. */
 static unsigned place_in_project(int fd, const char *path)
 {
 	static int project = -1;
@@ -80,8 +79,8 @@ static unsigned place_in_project(int fd, const char *path)
 
 	char link[sizeof("/proc/self/fd/-2147483648")];
 	char place[PATH_MAX + 1] = "";
-	ssize_t len =
-		snprintf(link, sizeof(link), "/proc/self/fd/%d", fd) < 0 ? -1 : readlink(link, place, PATH_MAX);
+	if (snprintf(link, sizeof(link), "/proc/self/fd/%d", fd) < 0 || readlink(link, place, PATH_MAX) < 0)
+		return 0;
 	if (*path && strcmp(place, DAEMON_LOWER) == 0) {
 		project = fd;
 		return hash_path(path);
