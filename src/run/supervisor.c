@@ -1,6 +1,7 @@
 #include "run/supervisor.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <sys/stat.h>
 
 #include "run/control.h"
@@ -161,6 +162,14 @@ static void finish(struct supervisor *self)
 	output_finish(&self->outputs[1]);
 }
 
+/* A thread counts for a moment after it has been joined, and a process with two cannot enter a user namespace. */
+static void outlast_threads(void)
+{
+	enum { TRIES = 1000, MICROSECONDS = 100 };
+	for (int i = 0; i < TRIES && unshare(CLONE_THREAD) < 0 && errno == EINVAL; i++)
+		usleep(MICROSECONDS);
+}
+
 static void report_trouble(const struct supervisor *self, const char *program, struct report *report)
 {
 	if (self->start.type == MESSAGE_NOT_STARTED && self->start.value == ENOENT)
@@ -197,6 +206,7 @@ int supervise(const struct plan *plan, struct overlays *overlays, struct censuse
 	report_trouble(&self, plan->argv.items[0], report);
 	watch_report(&self.watch, report);
 	watch_free(&self.watch);
+	outlast_threads();
 	if (self.killed && code == 128 + SIGINT)
 		*interrupt = self.terminal.interrupted ? INTERRUPT_GROUP : INTERRUPT_SELF;
 
