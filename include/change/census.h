@@ -1,6 +1,6 @@
 /*
  * What the project held when a run began, taken while the command starts. It answers what the files themselves no
- * longer can once the host has edited, deleted or swapped them. It lives in memory, and may be partial.
+ * longer can once the host has edited, deleted or swapped them. It ends with the process, and may be partial.
  */
 #pragma once
 
@@ -19,6 +19,7 @@ struct census_text {
 	char *path;
 	struct identity was;
 	struct buf content;
+	size_t stowed_len;
 	bool loaded;
 };
 
@@ -34,6 +35,10 @@ struct census {
 	struct census_entries entries;
 	/* The files edited most recently, which are the likeliest to be edited next. */
 	VEC(struct census_text) texts;
+
+	/* While it is not -1, a nameless file holds the entries and the texts' contents. */
+	int stowed;
+	size_t stowed_entries;
 
 	/* Kept apart, so that one thread can add while another takes the census. */
 	struct census_entries added;
@@ -59,6 +64,9 @@ enum census_answer { CENSUS_UNSEEN, CENSUS_SEEN, CENSUS_SAME, CENSUS_DIFFERENT }
 
 /* Walks the project until it is done or *stop is set. */
 void census_take(struct census *census, int project, const atomic_bool *stop);
+
+/* Moves the bulk of a large census out of memory until it is closed, if the directory has room for it. */
+void census_stow(struct census *census, const char *dir);
 
 /* Notes a path that the host created since. */
 void census_add(struct census *census, const char *path);

@@ -8,6 +8,7 @@
 enum {
 	ENTRY_LIMIT = 200000,
 	ADDED_LIMIT = 32768,
+	WORTH_STOWING = 128 << 10,
 	TEXT_COUNT_LIMIT = 256,
 	TEXT_FILE_LIMIT = 256 << 10,
 	TEXT_TOTAL_LIMIT = 1 << 20,
@@ -176,8 +177,52 @@ void census_take(struct census *census, int project, const atomic_bool *stop)
 	load_texts(census, project, stop);
 }
 
+void census_stow(struct census *census, const char *dir)
+{
+	size_t bulk = census->entries.len * sizeof(struct census_entry);
+	size_t total = bulk;
+	vec_each(text, &census->texts)
+		total += text->content.len;
+	AUTO_FD int file = total < WORTH_STOWING ? -1 : open(dir, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	if (file < 0 || write_all(file, census->entries.items, bulk) < 0)
+		return;
+	vec_each(text, &census->texts)
+		if (write_all(file, text->content.data, text->content.len) < 0)
+			return;
+
+	vec_each(text, &census->texts) {
+		text->stowed_len = text->content.len;
+		buf_free(&text->content);
+	}
+	census->stowed = take_fd(&file);
+	census->stowed_entries = census->entries.len;
+	free(census->entries.items);
+	census->entries = (struct census_entries){ 0 };
+}
+
+/* What cannot be read back was never seen. */
+static void fetch_stowed(struct census *census)
+{
+	size_t count = census->stowed_entries;
+	size_t bulk = count * sizeof(struct census_entry);
+	census->entries = (struct census_entries){ xcalloc(count + 1, sizeof(struct census_entry)), 0, count + 1 };
+	if (pread(census->stowed, census->entries.items, bulk, 0) == (ssize_t)bulk)
+		census->entries.len = count;
+
+	off_t at = (off_t)bulk;
+	vec_each(text, &census->texts) {
+		AUTO_FREE char *content = xcalloc(text->stowed_len + 1, 1);
+		text->loaded &= pread(census->stowed, content, text->stowed_len, at) == (ssize_t)text->stowed_len;
+		buf_add(&text->content, content, text->stowed_len);
+		at += (off_t)text->stowed_len;
+	}
+	close_fd(&census->stowed);
+}
+
 void census_close(struct census *census)
 {
+	if (census->stowed >= 0)
+		fetch_stowed(census);
 	vec_each(entry, &census->added)
 		vec_push(&census->entries, *entry);
 	sort_entries(&census->entries);
@@ -217,12 +262,13 @@ void census_free(struct census *census)
 	free(census->texts.items);
 	free(census->entries.items);
 	free(census->added.items);
+	close_fd(&census->stowed);
 	free(census->source);
 }
 
 void censuses_add(struct censuses *censuses, const char *source, int64_t start)
 {
-	vec_push(censuses, (struct census){ .source = xstrdup(source), .start = start });
+	vec_push(censuses, (struct census){ .source = xstrdup(source), .start = start, .stowed = -1 });
 }
 
 struct census *censuses_find(const struct censuses *censuses, const char *source)

@@ -18,8 +18,8 @@ struct worker {
 
 struct watcher {
 	struct watch *watch;
-	const struct live_overlay *live;
-	const char *source;
+	const struct live_overlay *live; /* only until watch_stop() */
+	const struct overlay *overlay;
 	struct census *census;
 	int project;
 	struct worker follower;
@@ -86,6 +86,8 @@ static void *count(void *argument)
 {
 	struct watcher *watcher = argument;
 	census_take(watcher->census, watcher->project, &watcher->watch->stop);
+	if (!watcher->watch->stop)
+		census_stow(watcher->census, watcher->overlay->dir);
 	malloc_trim(0);
 	return NULL;
 }
@@ -101,7 +103,7 @@ static void employ(struct watcher *watcher, struct worker *worker, void *(*work)
 
 static void start_watcher(struct watcher *watcher)
 {
-	watcher->project = dir_open(AT_FDCWD, watcher->source);
+	watcher->project = dir_open(AT_FDCWD, watcher->overlay->step->source);
 	if (watcher->project < 0 || watcher->watch->stopping < 0 || sem_init(&watcher->let_go, 0, 0) < 0) {
 		complain(watcher, errno);
 		return;
@@ -121,7 +123,7 @@ void watch_start(struct watch *watch, const struct instance *instance, struct ce
 		if (step->kind != STEP_PROJECT)
 			continue;
 		struct watcher *watcher = &watch->watchers[watch->count++];
-		*watcher = (struct watcher){ watch, live, step->source, censuses_find(censuses, step->source) };
+		*watcher = (struct watcher){ watch, live, live->overlay, censuses_find(censuses, step->source) };
 		start_watcher(watcher);
 	}
 }
@@ -135,11 +137,11 @@ static void explain(const struct watcher *watcher, struct report *report)
 		report_warning(
 			report,
 			"the inotify limit is reached, so your edits to %s may not show inside during this run; raise the fs.inotify.max_user_%s sysctl",
-			watcher->source, limit);
+			watcher->overlay->step->source, limit);
 	else
 		report_warning(report,
 			       "cannot watch %s: %s; your edits to it may not show inside until the next run",
-			       watcher->source, strerror(watcher->failure));
+			       watcher->overlay->step->source, strerror(watcher->failure));
 }
 
 void watch_report(struct watch *watch, struct report *report)

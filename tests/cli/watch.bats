@@ -168,6 +168,16 @@ mirrored() { shows "$TREE" "$(eval "$TREE")"; }
 	mirrored
 }
 
+@test "a commit on the host shows in a linked worktree, whose git directory lies elsewhere" {
+	git init -q && git add . && git commit -qm first && git worktree add -q "$HOME/linked"
+	PROJECT=$HOME/linked
+	cd "$PROJECT"
+	start_watched
+	shows 'git log --format=%s' first
+	echo edit >>notes && git commit -qam second
+	shows 'git log --format=%s && git --no-optional-locks status --short' $'second\nfirst'
+}
+
 @test "each project of a run is watched" {
 	mkdir "$HOME/other"
 	start_watched "$HOME/other"
@@ -240,6 +250,7 @@ is_still() { local before && before=$(wake_ups) && sleep 0.4 && [ "$(wake_ups)" 
 
 @test "edits to separate lines during a run are merged, whichever came first" {
 	seq 20 >other
+	seq 40000 >enough-to-stow-the-census
 	start_watched
 	during 'sed -i 1s/.*/sandbox/ notes'
 	sed -i '20s/.*/host/' notes other
