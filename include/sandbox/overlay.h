@@ -22,7 +22,7 @@ struct overlays {
 struct live_overlay {
 	const struct overlay *overlay;
 	int root;
-	int context; /* from fspick(), which only init may call */
+	int context; /* of a project: from fspick(), which only init may call */
 };
 
 /*

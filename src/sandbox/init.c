@@ -43,7 +43,10 @@ static int mount_overlays(const struct init *init, struct error *err)
 		int tree = init->trees->fds[overlay->step->order] = overlay_mount(overlay, &device, err);
 		if (tree < 0)
 			return -1;
-		AUTO_FD int context = fspick(tree, "", FSPICK_EMPTY_PATH | FSPICK_CLOEXEC);
+		/* Closing a context takes a grace period, so an overlay that nobody watches gets a stand-in. */
+		AUTO_FD int context = overlay->step->kind == STEP_PROJECT
+					      ? fspick(tree, "", FSPICK_EMPTY_PATH | FSPICK_CLOEXEC)
+					      : dup_fd(tree);
 		if (context < 0 || message_send(init->socket, (struct message){ .type = MESSAGE_OVERLAY },
 						(int[]){ tree, context, device }, device < 0 ? 2 : 3) < 0)
 			return fail_errno(err, "cannot hand over the overlay of %s", overlay->step->source);
