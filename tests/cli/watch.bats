@@ -67,8 +67,9 @@ mirrored() { shows "$TREE" "$(eval "$TREE")"; }
 
 @test "a top directory of many entries is whole from the start, by name and by listing" {
 	seq -f top%g 100 | xargs mkdir && mkdir "$HOME/shadow" && touch "$HOME/shadow/own"
-	inside 'for i in {1..100}; do test -d "top$i"; done; touch own{1..30}; rmdir top{1..30}'
-	inside 'test -d top31 -a -d top100 -a -f own1 -a -f own30 -a ! -e top1 -a ! -e top30'
+	inside 'for i in {1..100}; do test -d "top$i"; done; rmdir top{1..30}'
+	inside 'for i in {31..100}; do test -d "top$i"; done; touch own{1..30}'
+	inside 'for i in {1..30}; do test -f "own$i" -a ! -e "top$i"; done'
 	same "$(inside 'ls | wc -l')" 103
 	same "$(aw --quiet --mount-ro "$HOME/shadow:$PROJECT/top77" -- sh -c 'ls top77; ls | wc -l')" $'own\n103'
 }
