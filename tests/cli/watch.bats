@@ -103,17 +103,27 @@ mirrored() { shows "$TREE" "$(eval "$TREE")"; }
 	in_sync
 }
 
-@test "a file that is open inside grows, and its successor shows once it is closed" {
+@test "a file that grew while it was open inside is copied whole afterwards" {
 	start_watched
-	during '{ sleep 600 3<notes 4<src/a 5<src/b & } >/dev/null; echo $! >/tmp/holder'
+	during '{ sleep 600 3<notes & } >/dev/null; echo $! >/tmp/holder'
+	eventually during 'test -e /proc/$(cat /tmp/holder)/fd/3'
+	run -1 during 'test -e marker'
+	seq 5000 >>notes && touch marker
+	shows 'cksum <notes && ls marker' "$(cksum <notes && ls marker)"
+	sleep 0.1
+	during 'kill $(cat /tmp/holder)'
+	shows 'cp notes copy && cksum <copy' "$(cksum <notes)"
+}
+
+@test "a file that is replaced or deleted while it is open inside shows so once it is closed" {
+	start_watched
+	during '{ sleep 600 4<src/a 5<src/b & } >/dev/null; echo $! >/tmp/holder'
 	eventually during 'test -e /proc/$(cat /tmp/holder)/fd/5'
 	mirrored
-	seq 5000 >>notes
 	echo successor >next && mv next src/a && rm src/b && touch marker
-	shows 'cksum <notes && ls marker' "$(cksum <notes && ls marker)"
+	shows 'ls marker' marker
 	during 'kill $(cat /tmp/holder)'
 	mirrored
-	shows 'cp notes /tmp/copy && cksum </tmp/copy' "$(cksum <notes)"
 }
 
 @test "a deleted file that is open inside does not hide its neighbours" {
