@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/facts.h"
+#include "plan/helper.h"
 
 enum step_kind {
 	STEP_RO,
@@ -22,6 +23,7 @@ struct step {
 	enum step_kind kind;
 	char *dest;
 	char *source; /* a host path without links; a link's target; a file's contents; or NULL */
+	size_t size;  /* of a file's contents, if they hold a NUL */
 	mode_t mode;  /* the source's type; a tmpfs's permissions */
 	bool system;  /* one of the machine's own directories */
 	bool create;  /* the run makes the source first */
@@ -34,23 +36,43 @@ struct variable {
 	const char *origin;
 };
 
+/* One line of a dry run's list of grants. */
+struct granted {
+	const char *name;
+	char *detail;
+	struct origin origin;
+};
+
 struct plan {
 	VEC(struct step) steps; /* each after the step that provides its parent directory */
 	VEC(struct variable) environment;
 	struct choice network;
+	VEC(struct granted) grants;
+	VEC(struct helper) helpers;
+	VEC(struct service) services;
+	uint64_t capabilities; /* a bit for each that jobs keep */
+	bool nested;           /* jobs may make user namespaces, and mount in them */
 	struct strv argv;
 	char *cwd;
 };
 
 extern const char *const step_names[];
 
-/* history is the host file for the shell's history. The plan borrows its origins from the policy. */
+/* Adds to what the grants have planned. history is the host file for the shell's history. The plan borrows its
+ * origins from the policy. */
 int plan_build(struct plan *plan, const struct facts *facts, const char *history, struct error *err);
 void plan_free(struct plan *plan);
 
 /* Adds a step, with copies of its strings, and returns it. */
 struct step *plan_add(struct plan *plan, enum step_kind kind, const char *dest, const char *source,
 		      struct origin origin);
+
+/* Adds a file of the sandbox's own, whose contents may be any bytes. A dry run does not show them. */
+void plan_add_file(struct plan *plan, const char *dest, const struct buf *contents, struct origin origin);
+
+/* name is a literal, such as "ssh". */
+PRINTF_LIKE(4, 5)
+void plan_note_grant(struct plan *plan, const char *name, struct origin origin, const char *format, ...);
 
 /* Sorts the steps, parents first, and keeps only the last one for each place. */
 void plan_order(struct plan *plan);

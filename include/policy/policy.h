@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/strv.h"
+#include "policy/grants.h"
 #include "sys/report.h"
 
 enum action {
@@ -19,14 +20,6 @@ enum action {
 	ACTION_PRINT_CONFIG,
 	ACTION_VERSION,
 	ACTION_HELP,
-};
-
-/* Where a rule comes from. A higher rank wins. */
-enum rank { RANK_BUILT_IN, RANK_CONFIG, RANK_PROFILE, RANK_COMMAND_LINE };
-
-struct origin {
-	enum rank rank;
-	const char *label; /* a literal, or the policy's own */
 };
 
 enum mount_kind { MOUNT_RO, MOUNT_RW, MOUNT_OVERLAY, MOUNT_MASK };
@@ -50,7 +43,7 @@ struct env_rule {
 
 /* The words for each are in the same order, and end in NULL. */
 enum backend { BACKEND_AUTO, BACKEND_FUSE, BACKEND_KERNEL };
-enum network { NETWORK_NONE, NETWORK_HOST };
+enum network { NETWORK_NONE, NETWORK_HOST, NETWORK_ISOLATED };
 enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 enum import { IMPORT_BRANCH, IMPORT_FF_ONLY };
 enum after { AFTER_KEEP, AFTER_ASK, AFTER_SYNC_OUT, AFTER_IMPORT, AFTER_IMPORT_FF };
@@ -59,12 +52,6 @@ extern const char *const after_words[];
 extern const char *const backend_words[];
 extern const char *const network_words[];
 extern const char *const color_words[];
-
-/* A value picked from such words. */
-struct choice {
-	int value;
-	struct origin origin;
-};
 
 struct policy {
 	/* What "~" and relative paths are read against. Borrowed. */
@@ -85,6 +72,8 @@ struct policy {
 	bool clear_env;
 
 	struct choice network;
+	struct grants grants;
+
 	struct choice backend;
 	bool no_log;
 

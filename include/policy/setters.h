@@ -5,6 +5,9 @@
 
 typedef int setter(struct policy *policy, const struct setting *setting, struct error *err);
 
+/* The field of the policy whose offset is the row's detail. */
+void *setting_field(struct policy *policy, const struct setting *setting);
+
 setter set_action;
 setter set_help;
 setter set_import;

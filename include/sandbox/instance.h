@@ -27,8 +27,15 @@ int instance_start(struct instance *instance, const struct plan *plan, struct ov
 /* Gives the sandbox a controlling terminal; ends gets the master and the slave. */
 int instance_open_terminal(struct instance *instance, int ends[2], struct error *err);
 
-/* Starts the plan's command as job 0. A stdin of -1 is /dev/null. answer gets STARTED or NOT_STARTED. */
-int instance_spawn(struct instance *instance, const struct plan *plan, const int streams[3], bool foreground,
+struct launch {
+	const struct strv *argv;
+	uint32_t job;   /* 0 is the command */
+	int streams[3]; /* a stdin of -1 is /dev/null */
+	bool foreground;
+};
+
+/* Starts a job in the plan's directory and environment. answer gets STARTED or NOT_STARTED. */
+int instance_spawn(struct instance *instance, const struct plan *plan, const struct launch *launch,
 		   struct message *answer, struct error *err);
 
 /* Fails if an overlay has lost its daemon. */

@@ -18,6 +18,7 @@ enum message_type {
 
 	/* From init. */
 	MESSAGE_OVERLAY, /* one for each, in order; fds: its root, its context and perhaps its /dev/fuse */
+	MESSAGE_DOOR,    /* one for each that a helper takes, and passed on to it; fds: it, unless it is absent */
 	MESSAGE_READY,
 	MESSAGE_TERMINAL, /* fds: master and slave */
 	MESSAGE_STARTED,
@@ -25,6 +26,9 @@ enum message_type {
 	MESSAGE_STOPPED,     /* value: the signal */
 	MESSAGE_EXITED,      /* value: the exit code */
 	MESSAGE_FAILED,      /* value: an errno that wants the usual advice, or 0; text: the error */
+
+	/* From a helper, like READY and FAILED. */
+	MESSAGE_NOTICE, /* text: a line for the user */
 	MESSAGE_TYPES,
 };
 
@@ -57,6 +61,7 @@ struct envelope {
 	}
 
 int message_send(int socket, struct message message, const int *fds, size_t count);
+void message_send_text(int socket, struct message message, const char *text);
 void message_send_error(int socket, const struct error *err);
 
 /* Returns 1, or 0 once the peer is gone. A FAILED message becomes the error that it carries. */

@@ -40,6 +40,9 @@ char *fd_path(int fd);
 /* Closes every descriptor above 2 that is not in keep. */
 int close_all_except(const int *keep, size_t count);
 
+/* Makes /dev/null the three standard streams. */
+int null_streams(void);
+
 /* One datagram, with up to PACKET_MAX_FDS descriptors. */
 enum { PACKET_MAX_FDS = 4 };
 int packet_send(int socket, const void *data, size_t len, const int *fds, size_t count);

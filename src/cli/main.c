@@ -99,6 +99,8 @@ static int dispatch(const char *const *words, struct report *report, struct erro
 	AUTO_FREE char *config = path_join(user.state, "config");
 	if (policy_read_config(&policy, config, err) < 0 || policy_read_argv(&policy, words, err) < 0)
 		return -1;
+	if (policy.action == ACTION_RUN && grants_settle(&policy.grants, &policy.network, err) < 0)
+		return -1;
 	return act(&policy, &user, report, err);
 }
 

@@ -55,7 +55,8 @@ static int run(struct jail *jail, const int streams[3], struct error *err)
 {
 	struct message started;
 	AUTO(envelope) ended = ENVELOPE_INIT;
-	if (instance_spawn(&jail->instance, &jail->plan, streams, false, &started, err) < 0)
+	struct launch launch = { &jail->plan.argv, 0, { streams[0], streams[1], streams[2] } };
+	if (instance_spawn(&jail->instance, &jail->plan, &launch, &started, err) < 0)
 		return -1;
 	if (started.type != MESSAGE_STARTED)
 		return fail(err, "cannot run %s in a sandbox: %s; install git system-wide", jail->program,

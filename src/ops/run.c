@@ -1,4 +1,5 @@
 #include "change/census.h"
+#include "grant/grant.h"
 #include "ops/access.h"
 #include "ops/after.h"
 #include "ops/engine.h"
@@ -40,6 +41,7 @@ static int make_plan(struct context *context, struct run *run, struct error *err
 	AUTO_FREE char *history = session_history_path(run->session);
 	expose_repositories(&run->projects, &run->facts);
 	if (facts_gather(&run->facts, context->report, err) < 0 ||
+	    grants_apply(&run->plan, &run->facts, context->report, err) < 0 ||
 	    plan_build(&run->plan, &run->facts, history, err) < 0)
 		return -1;
 	expose_settings(&run->projects, &run->plan);

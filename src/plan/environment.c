@@ -70,12 +70,20 @@ static bool is_writable_inside(const struct plan *plan, const char *dir)
 	return mount && (mount->kind == STEP_RW || step_is_overlay(mount)) && streq(mount->source, mount->dest);
 }
 
+/* The grants' variables are the first in the plan. */
+static bool is_granted(const struct plan *plan, size_t granted, const char *name)
+{
+	struct plan first = { .environment = { plan->environment.items, granted } };
+	return plan_variable(&first, name) != NULL;
+}
+
 void plan_environment(struct plan *plan, const struct facts *facts)
 {
+	size_t granted = plan->environment.len;
 	const struct policy *policy = facts->policy;
 	for (char *const *text = facts->environment; *text; text++) {
 		AUTO_FREE char *name = name_of(*text);
-		if (strchr(*text, '=') && is_inherited(policy, name))
+		if (strchr(*text, '=') && is_inherited(policy, name) && !is_granted(plan, granted, name))
 			vec_push(&plan->environment, (struct variable){ xstrdup(*text), "inherited" });
 	}
 

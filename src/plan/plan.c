@@ -23,6 +23,23 @@ struct step *plan_add(struct plan *plan, enum step_kind kind, const char *dest, 
 	return vec_last(&plan->steps);
 }
 
+void plan_add_file(struct plan *plan, const char *dest, const struct buf *contents, struct origin origin)
+{
+	struct buf copy = { 0 };
+	buf_add(&copy, buf_text(contents), contents->len);
+	struct step *step = plan_add(plan, STEP_FILE, dest, NULL, origin);
+	step->size = copy.len;
+	step->source = buf_take(&copy);
+}
+
+void plan_note_grant(struct plan *plan, const char *name, struct origin origin, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	vec_push(&plan->grants, (struct granted){ name, xvasprintf(format, args), origin });
+	va_end(args);
+}
+
 void plan_remove(struct plan *plan, size_t index)
 {
 	struct step *step = &plan->steps.items[index];
@@ -78,8 +95,26 @@ int plan_build(struct plan *plan, const struct facts *facts, const char *history
 	return 0;
 }
 
+static void helper_free(struct helper *helper)
+{
+	vec_each(door, &helper->doors)
+		free(door->path);
+	free(helper->doors.items);
+	if (helper->release)
+		helper->release(helper->data);
+}
+
 void plan_free(struct plan *plan)
 {
+	vec_each(granted, &plan->grants)
+		free(granted->detail);
+	vec_each(helper, &plan->helpers)
+		helper_free(helper);
+	vec_each(service, &plan->services)
+		strv_free(&service->argv);
+	free(plan->grants.items);
+	free(plan->helpers.items);
+	free(plan->services.items);
 	while (plan->steps.len)
 		plan_remove(plan, plan->steps.len - 1);
 	vec_each(variable, &plan->environment)

@@ -1,7 +1,7 @@
 #include "policy/options.h"
 
 #include "base/text.h"
-#include "policy/setters.h"
+#include "policy/grant_setters.h"
 
 #define FIELD(name) offsetof(struct policy, name)
 #define ONLY(action) (1U << ACTION_##action)
@@ -9,7 +9,7 @@
 #define APPLIES (ONLY(RUN) | ONLY(SYNC_OUT) | ONLY(IMPORT))
 
 const char *const group_titles[GROUP_COUNT] = {
-	"Actions", "Review and sync", "Mounts", "Environment", "Running", "Output",
+	"Actions", "Review and sync", "Mounts", "Environment", "Grants", "Running", "Output",
 };
 
 /* clang-format off */
@@ -93,9 +93,38 @@ const struct option options[] = {
 	{ "keep-env", "env.keep", ARG_ONE, "GLOB", GROUP_ENV, add_variable_glob,
 	  "keep matching variables", .detail = ENV_KEEP },
 
-	{ "allow-net", "network.allow", ARG_OPTIONAL, "host|none", GROUP_RUN, set_choice,
-	  "share the host's network", .detail = FIELD(network), .words = network_words, .implied = "host",
-	  .common = true },
+	{ "allow-net", "network.allow", ARG_OPTIONAL, "host|isolated|none", GROUP_GRANTS, set_choice,
+	  "the host's network, or a private NAT", .detail = FIELD(network), .words = network_words,
+	  .implied = "host", .common = true },
+	{ "allow-domain", "network.domain", ARG_ONE, "HOST[:PORT]", GROUP_GRANTS, add_domain,
+	  "reach this host, through a proxy", .common = true },
+	{ "allow-host-port", "network.host-port", ARG_ONE, "PORT", GROUP_GRANTS, add_host_port,
+	  "reach this port of the host's loopback", .detail = 0 },
+	{ "publish", "network.publish", ARG_ONE, "[HOSTPORT:]PORT", GROUP_GRANTS, add_published_port,
+	  "offer a port inside on the host's loopback", .detail = 0 },
+	{ "allow-ssh", "grants.ssh", ARG_ONE, "HOST", GROUP_GRANTS, add_ssh_host,
+	  "log in to this host with your key", .detail = 0 },
+	{ "allow-x11", "grants.x11", ARG_OPTIONAL, "real|virtual|none", GROUP_GRANTS, set_choice,
+	  "your X display, or a private one", .detail = FIELD(grants.x11), .words = x11_words, .implied = "real" },
+	{ "allow-wayland", "grants.wayland", ARG_NONE, NULL, GROUP_GRANTS, set_grant,
+	  "your Wayland compositor", .detail = FIELD(grants.wayland) },
+	{ "allow-dbus", "grants.dbus", ARG_NONE, NULL, GROUP_GRANTS, set_grant,
+	  "your session bus, and the keyrings", .detail = FIELD(grants.dbus) },
+	{ "allow-keyring", "grants.keyring", ARG_NONE, NULL, GROUP_GRANTS, set_grant,
+	  "your keyring files, read-only", .detail = FIELD(grants.keyring) },
+	{ "allow-flatpak", "grants.flatpak", ARG_NONE, NULL, GROUP_GRANTS, set_grant,
+	  "flatpak's runtime directories", .detail = FIELD(grants.flatpak) },
+	{ "allow-gpu", "grants.gpu", ARG_NONE, NULL, GROUP_GRANTS, set_grant,
+	  "the GPU's devices and libraries, and /sys", .detail = FIELD(grants.gpu) },
+	{ "allow-device", "grants.device", ARG_ONE, "SRC[:DEST]", GROUP_GRANTS, add_device,
+	  "one device, at DEST if given", .detail = 0 },
+	{ "allow-nested", "grants.nested", ARG_NONE, NULL, GROUP_GRANTS, set_grant,
+	  "user namespaces, for another sandbox inside", .detail = FIELD(grants.nested) },
+	{ "allow-apptainer", "grants.apptainer", ARG_NONE, NULL, GROUP_GRANTS, set_grant,
+	  "what Apptainer needs to run an image", .detail = FIELD(grants.apptainer) },
+	{ "cap-add", "grants.capability", ARG_ONE, "NAME", GROUP_GRANTS, add_capability,
+	  "one capability, within the sandbox", .detail = 0 },
+
 	{ "backend", "run.backend", ARG_ONE, "auto|fuse|kernel", GROUP_RUN, set_choice,
 	  "the overlay engine; kernel is faster", .detail = FIELD(backend), .words = backend_words },
 	{ "no-log", "run.log", ARG_NONE, NULL, GROUP_RUN, set_switch,

@@ -1,7 +1,7 @@
 #include "policy/policy.h"
 
 const char *const backend_words[] = { "auto", "fuse", "kernel", NULL };
-const char *const network_words[] = { "none", "host", NULL };
+const char *const network_words[] = { "none", "host", "isolated", NULL };
 const char *const import_words[] = { "branch", "ff-only", NULL };
 const char *const after_words[] = { "keep", "ask", "sync-out", "import", "import-ff", NULL };
 const char *const color_words[] = { "auto", "always", "never", NULL };
@@ -25,6 +25,7 @@ void policy_free(struct policy *policy)
 	vec_each(rule, &policy->env)
 		free(rule->text);
 	free(policy->env.items);
+	grants_free(&policy->grants);
 	strv_free(&policy->projects);
 	strv_free(&policy->command);
 	strv_free(&policy->skipped_mounts);

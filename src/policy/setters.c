@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "policy/expand.h"
 
-static void *field(struct policy *policy, const struct setting *setting)
+void *setting_field(struct policy *policy, const struct setting *setting)
 {
 	return (char *)policy + setting->option->detail;
 }
@@ -29,7 +29,7 @@ int set_help(struct policy *policy, const struct setting *setting, struct error 
 
 int set_switch(struct policy *policy, const struct setting *setting, struct error *err)
 {
-	*(bool *)field(policy, setting) = setting->on;
+	*(bool *)setting_field(policy, setting) = setting->on;
 	return 0;
 }
 
@@ -39,13 +39,13 @@ int set_choice(struct policy *policy, const struct setting *setting, struct erro
 	int value = text_index(option->words, setting->value ? setting->value : option->implied);
 	if (value < 0)
 		return fail(err, "'%s' is not a choice; use one of %s", setting->value, option->operand);
-	*(struct choice *)field(policy, setting) = (struct choice){ value, setting->origin };
+	*(struct choice *)setting_field(policy, setting) = (struct choice){ value, setting->origin };
 	return 0;
 }
 
 int clear_switch(struct policy *policy, const struct setting *setting, struct error *err)
 {
-	*(bool *)field(policy, setting) = false;
+	*(bool *)setting_field(policy, setting) = false;
 	return 0;
 }
 
@@ -66,7 +66,7 @@ int set_size(struct policy *policy, const struct setting *setting, struct error 
 	int power = text_index(units, unit + strspn(unit, " "));
 	if (count <= 0 || power < 0 || count > INT64_MAX >> 10 * power)
 		return fail(err, "'%s' is not a size; write one like 500M or 8G", setting->value);
-	*(int64_t *)field(policy, setting) = count << 10 * power;
+	*(int64_t *)setting_field(policy, setting) = count << 10 * power;
 	return 0;
 }
 
@@ -91,7 +91,7 @@ int add_pattern(struct policy *policy, const struct setting *setting, struct err
 {
 	if (!setting->value[strspn(setting->value, "/")])
 		return fail(err, "'%s' matches no path; use '*' for all of them", setting->value);
-	strv_add(field(policy, setting), setting->value);
+	strv_add(setting_field(policy, setting), setting->value);
 	return 0;
 }
 

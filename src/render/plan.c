@@ -52,6 +52,14 @@ void render_plan(const struct view *view, const struct plan *plan, const char *e
 	heading(view, "network");
 	view_say(view, TINT_PLAIN, " %s", network_words[plan->network.value]);
 	end_with_origin(view, network_origin(plan));
+	if (plan->grants.len) {
+		heading(view, "grants");
+		view_end_line(view);
+	}
+	vec_each(granted, &plan->grants) {
+		view_say(view, TINT_PLAIN, "  %-10s %s", granted->name, granted->detail);
+		end_with_origin(view, granted->origin.label);
+	}
 	heading(view, "engine");
 	view_say(view, TINT_PLAIN, " %s", engine);
 	view_end_line(view);
@@ -80,12 +88,17 @@ void render_plan_json(const struct view *view, const struct plan *plan, const ch
 		json_array_append_new(environment, json_pack("{so so}", "name", json_text(name), "origin",
 							     json_text(variable->origin)));
 	}
+	json_t *grants = json_array();
+	vec_each(granted, &plan->grants)
+		json_array_append_new(grants, json_pack("{ss so so}", "name", granted->name, "detail",
+							json_text(granted->detail), "origin",
+							json_text(granted->origin.label)));
 	json_t *command = json_array();
 	vec_each(word, &plan->argv)
 		json_array_append_new(command, json_text(*word));
 
-	json_print(view,
-		   json_pack("{so so s{ss so} ss so so}", "mounts", mounts, "environment", environment, "network",
-			     "mode", network_words[plan->network.value], "origin", json_text(network_origin(plan)),
-			     "engine", engine, "directory", json_text(plan->cwd), "command", command));
+	json_print(view, json_pack("{so so s{ss so} so ss so so}", "mounts", mounts, "environment", environment,
+				   "network", "mode", network_words[plan->network.value], "origin",
+				   json_text(network_origin(plan)), "grants", grants, "engine", engine, "directory",
+				   json_text(plan->cwd), "command", command));
 }

@@ -5,17 +5,21 @@
 #include <sys/stat.h>
 
 #include "run/control.h"
+#include "run/helpers.h"
 #include "run/input.h"
 #include "run/output.h"
+#include "run/services.h"
 #include "run/watch.h"
 #include "sys/clock.h"
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 struct supervisor {
+	const struct plan *plan;
 	struct report *report;
 	struct censuses *censuses;
 	struct instance instance;
+	struct helpers helpers;
 	struct watch watch;
 	struct record record;
 	struct terminal terminal;
@@ -71,11 +75,24 @@ static void close_streams(struct supervisor *self)
 		close_fd(&self->streams[stream]);
 }
 
+static void hear_of_service(struct supervisor *self, struct message news)
+{
+	if (news.type != MESSAGE_EXITED || news.job > self->plan->services.len)
+		return;
+	const struct service *service = &self->plan->services.items[news.job - 1];
+	helpers_say(&self->helpers, "%s: %s has ended with status %d; start the run again to get it back",
+		    service->origin.label, service->argv.items[0], news.value);
+}
+
 /* Returns 1 once *code holds the command's exit code. */
 static int hear_init(struct supervisor *self, int *code, struct error *err)
 {
 	AUTO(envelope) news = ENVELOPE_INIT;
 	int received = message_receive(self->instance.socket, &news, err);
+	if (received > 0 && news.message.job) {
+		hear_of_service(self, news.message);
+		return 0;
+	}
 	if (received > 0 && news.message.type == MESSAGE_STOPPED) {
 		control_on_stop(&self->control, news.message.value);
 		return 0;
@@ -97,7 +114,9 @@ static void hear_watch(struct supervisor *self)
 
 static int attend(struct supervisor *self, struct error *err)
 {
-	enum { KEYBOARD, MASTER, INPUT, SIGNALS, INIT, WATCH, SOURCES };
+	enum { KEYBOARD, MASTER, INPUT, SIGNALS, INIT, WATCH, HELPERS };
+	size_t count = HELPERS + self->helpers.all.len;
+	AUTO_FREE struct pollfd *watched = xcalloc(count, sizeof(*watched));
 	int64_t watch_due = clock_milliseconds() + WATCH_DELAY;
 	int code = 0;
 	for (int done = 0; !done;) {
@@ -105,15 +124,14 @@ static int attend(struct supervisor *self, struct error *err)
 			watch_start(&self->watch, &self->instance, self->censuses);
 			watch_due = 0;
 		}
-		struct pollfd watched[SOURCES] = {
-			[INPUT] = { .fd = self->input.feed, .events = POLLOUT },
-			[SIGNALS] = { .fd = self->control.signals, .events = POLLIN },
-			[INIT] = { .fd = self->instance.socket, .events = POLLIN },
-			[WATCH] = { .fd = self->watch.reported ? -1 : self->watch.trouble, .events = POLLIN },
-		};
+		watched[INPUT] = (struct pollfd){ self->input.feed, POLLOUT };
+		watched[SIGNALS] = (struct pollfd){ self->control.signals, POLLIN };
+		watched[INIT] = (struct pollfd){ self->instance.socket, POLLIN };
+		watched[WATCH] = (struct pollfd){ self->watch.reported ? -1 : self->watch.trouble, POLLIN };
+		helpers_watch(&self->helpers, &watched[HELPERS]);
 		terminal_watch(&self->terminal, &watched[KEYBOARD]);
 		int timeout = clock_timeout(watch_due ? watch_due : self->terminal.claim_due);
-		if (TEMP_FAILURE_RETRY(poll(watched, SOURCES, timeout)) < 0)
+		if (TEMP_FAILURE_RETRY(poll(watched, count, timeout)) < 0)
 			return fail_errno(err, "cannot wait for the command");
 
 		if (!terminal_relay(&self->terminal, &watched[KEYBOARD]))
@@ -122,6 +140,7 @@ static int attend(struct supervisor *self, struct error *err)
 			input_feed(&self->input);
 		if (watched[WATCH].revents)
 			hear_watch(self);
+		helpers_hear(&self->helpers, &watched[HELPERS]);
 		if (watched[SIGNALS].revents && control_on_signal(&self->control) == SIGCHLD &&
 		    instance_check(&self->instance, err) < 0)
 			return -1;
@@ -133,15 +152,21 @@ static int attend(struct supervisor *self, struct error *err)
 
 static int run(struct supervisor *self, const struct plan *plan, struct overlays *overlays, struct error *err)
 {
-	if (instance_start(&self->instance, plan, overlays, err) < 0)
+	if (helpers_prepare(plan, err) < 0 || instance_start(&self->instance, plan, overlays, err) < 0 ||
+	    helpers_start(&self->helpers, plan, self->instance.socket, err) < 0 ||
+	    services_start(&self->instance, plan, err) < 0)
 		return -1;
 	if (control_start(&self->control, &self->terminal, self->instance.socket) < 0)
 		return fail_errno(err, "cannot catch signals");
 	if (connect_streams(self, err) < 0)
 		return -1;
 
-	bool foreground = control_claim_terminal(&self->control);
-	if (instance_spawn(&self->instance, plan, self->streams, foreground, &self->start, err) < 0)
+	struct launch launch = { &plan->argv,
+				 0,
+				 { self->streams[0], self->streams[1], self->streams[2] },
+				 control_claim_terminal(&self->control) };
+	self->helpers.patient = isatty(STDERR_FILENO);
+	if (instance_spawn(&self->instance, plan, &launch, &self->start, err) < 0)
 		return -1;
 	close_streams(self);
 	if (self->start.type == MESSAGE_NOT_STARTED)
@@ -160,6 +185,7 @@ static void finish(struct supervisor *self)
 	control_free(&self->control);
 	output_finish(&self->outputs[0]);
 	output_finish(&self->outputs[1]);
+	helpers_finish(&self->helpers);
 }
 
 /* A thread counts for a moment after it has been joined, and a process with two cannot enter a user namespace. */
@@ -191,7 +217,8 @@ static void report_trouble(const struct supervisor *self, const char *program, s
 int supervise(const struct plan *plan, struct overlays *overlays, struct censuses *censuses, int log,
 	      enum interrupt *interrupt, struct report *report, struct error *err)
 {
-	struct supervisor self = { .report = report,
+	struct supervisor self = { .plan = plan,
+				   .report = report,
 				   .censuses = censuses,
 				   .instance = INSTANCE_INIT,
 				   .watch = watch_prepare(),
@@ -199,6 +226,7 @@ int supervise(const struct plan *plan, struct overlays *overlays, struct censuse
 				   .control = { .signals = -1 },
 				   .input = INPUT_INIT,
 				   .streams = { -1, -1, -1 } };
+	self.helpers = (struct helpers){ .report = report, .record = &self.record };
 	self.terminal = terminal_find(&self.record);
 
 	int code = run(&self, plan, overlays, err);

@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 
 #include "base/path.h"
+#include "sandbox/doors.h"
 #include "sandbox/jobs.h"
 #include "sandbox/landlock.h"
 #include "sandbox/message.h"
@@ -27,12 +28,7 @@ static int detach(const struct init *init, struct error *err)
 	if (close_all_except(keep, init->trees->len + 1) < 0 || setsid() < 0 ||
 	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
 		return fail_errno(err, "cannot detach the sandbox");
-
-	AUTO_FD int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-	for (int stream = 0; stream < 3; stream++)
-		if (null < 0 || dup2(null, stream) < 0)
-			return fail_errno(err, "cannot open /dev/null");
-	return 0;
+	return null_streams() < 0 ? fail_errno(err, "cannot open /dev/null") : 0;
 }
 
 /* Must come first, so that the daemons start while the rest is built. Must not keep a /dev/fuse open. */
@@ -91,6 +87,8 @@ static int build(const struct init *init, struct error *err)
 	    root_build(&places, plan, init->trees, err) < 0)
 		return -1;
 	if (isolated && own_network_enter(&network, err) < 0)
+		return -1;
+	if (doors_open(plan, &places, network.namespace, init->socket, err) < 0)
 		return -1;
 
 	AUTO_FD int proc = dir_open(places.root, "proc");

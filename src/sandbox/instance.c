@@ -111,18 +111,20 @@ int instance_open_terminal(struct instance *instance, int ends[2], struct error 
 	return 0;
 }
 
-int instance_spawn(struct instance *instance, const struct plan *plan, const int streams[3], bool foreground,
+int instance_spawn(struct instance *instance, const struct plan *plan, const struct launch *launch,
 		   struct message *answer, struct error *err)
 {
+	const int *streams = launch->streams;
 	AUTO(buf) packed = { 0 };
 	buf_add(&packed, plan->cwd, strlen(plan->cwd) + 1);
-	strv_pack(&plan->argv, '\0', &packed);
+	strv_pack(launch->argv, '\0', &packed);
 	vec_each(variable, &plan->environment)
 		buf_add(&packed, variable->text, strlen(variable->text) + 1);
 
 	AUTO_FD int strings = memory_file(packed.data, packed.len);
 	int fds[] = { strings, streams[1], streams[2], streams[0] };
-	struct message request = { MESSAGE_SPAWN, 0, (int32_t)plan->argv.len, foreground ? FLAG_FOREGROUND : 0 };
+	struct message request = { MESSAGE_SPAWN, launch->job, (int32_t)launch->argv->len,
+				   launch->foreground ? FLAG_FOREGROUND : 0 };
 	if (strings < 0)
 		return fail_errno(err, "cannot send the command to the sandbox");
 	if (ask(instance, request, fds, ARRAY_LEN(fds) - (streams[0] < 0), err) < 0)

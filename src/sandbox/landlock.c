@@ -39,6 +39,10 @@ static int allow_granted(int ruleset, const struct plan *plan)
 		if (granted && allow(ruleset, step->dest, ACCESS_RESOLVE_UNIX) < 0)
 			return -1;
 	}
+	vec_each(helper, &plan->helpers)
+		vec_each(door, &helper->doors)
+			if (door->path && allow(ruleset, door->path, ACCESS_RESOLVE_UNIX) < 0)
+				return -1;
 	return 0;
 }
 

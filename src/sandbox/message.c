@@ -7,13 +7,18 @@ int message_send(int socket, struct message message, const int *fds, size_t coun
 	return packet_send(socket, &message, sizeof(message), fds, count);
 }
 
+void message_send_text(int socket, struct message message, const char *text)
+{
+	AUTO(buf) packet = { 0 };
+	buf_add(&packet, &message, sizeof(message));
+	buf_add(&packet, text, strnlen(text, MESSAGE_TEXT_LIMIT - 1));
+	packet_send(socket, packet.data, packet.len, NULL, 0);
+}
+
 void message_send_error(int socket, const struct error *err)
 {
 	struct message message = { .type = MESSAGE_FAILED, .value = err->advised ? 0 : err->code };
-	AUTO(buf) packet = { 0 };
-	buf_add(&packet, &message, sizeof(message));
-	buf_add(&packet, err->text, strnlen(err->text, MESSAGE_TEXT_LIMIT - 1));
-	packet_send(socket, packet.data, packet.len, NULL, 0);
+	message_send_text(socket, message, err->text);
 }
 
 int message_receive(int socket, struct envelope *envelope, struct error *err)

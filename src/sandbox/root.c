@@ -122,10 +122,10 @@ static int add_symlink(const struct places *places, const struct step *step)
 	return places_owns(places, parent) ? symlinkat(step->source, parent, path_name(step->dest)) : 0;
 }
 
-static int write_new(int dir, const char *name, const char *text)
+static int write_new(int dir, const char *name, const struct step *step)
 {
 	AUTO_FD int file = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-	return file < 0 ? -1 : write_all(file, text, strlen(text));
+	return file < 0 ? -1 : write_all(file, step->source, step->size ? step->size : strlen(step->source));
 }
 
 static int add_file(const struct places *places, const struct step *step)
@@ -135,10 +135,10 @@ static int add_file(const struct places *places, const struct step *step)
 	if (parent < 0)
 		return -1;
 	if (places_owns(places, parent))
-		return write_new(parent, path_name(step->dest), step->source);
+		return write_new(parent, path_name(step->dest), step);
 
 	AUTO_FD int target = place_open(places, step->dest, S_IFREG);
-	if (target < 0 || write_new(places->root, scratch, step->source) < 0)
+	if (target < 0 || write_new(places->root, scratch, step) < 0)
 		return -1;
 	AUTO_FD int tree = mount_clone(places->root, scratch, INERT | MOUNT_ATTR_RDONLY);
 	return tree < 0 || mount_attach(tree, target) < 0 ? -1 : unlinkat(places->root, scratch, 0);

@@ -127,3 +127,12 @@ ssize_t packet_receive(int socket, void *data, size_t size, int fds[PACKET_MAX_F
 		memcpy(fds, rights.space + CMSG_LEN(0), rights.header.cmsg_len - CMSG_LEN(0));
 	return got;
 }
+
+int null_streams(void)
+{
+	AUTO_FD int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	for (int stream = 0; stream < 3; stream++)
+		if (null < 0 || dup2(null, stream) < 0)
+			return -1;
+	return 0;
+}

@@ -1,0 +1,41 @@
+/* The processes that a grant adds to a run, and that end with it. */
+#pragma once
+
+#include <netinet/in.h>
+
+#include "base/error.h"
+#include "base/strv.h"
+#include "policy/origin.h"
+
+/* A stream socket that listens inside the sandbox, and whose connections a helper accepts outside. */
+struct door {
+	int family;    /* AF_UNIX; or AF_INET or AF_INET6, on the loopback of a network of the sandbox's own */
+	char *path;    /* for AF_UNIX: in a directory of the sandbox's own, such as one below /run */
+	uint16_t port; /* for the others */
+	struct in_addr address; /* for AF_INET: 0 for 127.0.0.1 */
+};
+
+/* A process beside the supervisor, in the host's namespaces until it leaves them. sandbox/link.h says how it
+ * starts. */
+struct helper {
+	const char *name; /* as in "the proxy has died" */
+	struct origin origin;
+	bool takes_network; /* the namespace, which must be the sandbox's own */
+	VEC(struct door) doors;
+
+	/* Optional. Runs in the supervisor before the sandbox exists, so it may use the terminal. Never in a dry
+	 * run. */
+	int (*prepare)(void *data, struct error *err);
+
+	/* Runs in the helper's process, which exits when it returns. */
+	int (*serve)(void *data, int link, struct error *err);
+
+	void *data;
+	void (*release)(void *data); /* optional */
+};
+
+/* A program that starts inside before the command, as confined as it is. Its first line says that it is ready. */
+struct service {
+	struct strv argv;
+	struct origin origin;
+};

@@ -1,0 +1,20 @@
+/* Where a setting comes from. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/vec.h"
+
+/* A higher rank wins. */
+enum rank { RANK_BUILT_IN, RANK_CONFIG, RANK_PROFILE, RANK_COMMAND_LINE };
+
+struct origin {
+	enum rank rank;
+	const char *label; /* a literal, or the policy's own */
+};
+
+/* A value picked from a list of words. */
+struct choice {
+	int value;
+	struct origin origin;
+};

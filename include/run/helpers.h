@@ -1,0 +1,37 @@
+/* The supervisor's side of a plan's helpers: starting them, hearing them and ending them. */
+#pragma once
+
+#include <poll.h>
+
+#include "plan/plan.h"
+#include "run/record.h"
+#include "sys/report.h"
+
+struct live_helper {
+	const struct helper *helper;
+	pid_t pid;
+	int link;
+};
+
+struct helpers {
+	struct report *report;
+	struct record *record;
+	bool patient; /* lines wait for the end of the run */
+	VEC(struct live_helper) all;
+	struct strv waiting;
+};
+
+int helpers_prepare(const struct plan *plan, struct error *err);
+
+/* Starts each, passes on its doors from init, and waits until all are ready. The process must have one thread. */
+int helpers_start(struct helpers *helpers, const struct plan *plan, int init, struct error *err);
+
+/* watched has room for one entry for each helper. */
+void helpers_watch(const struct helpers *helpers, struct pollfd *watched);
+void helpers_hear(struct helpers *helpers, const struct pollfd *watched);
+
+/* Shows and logs a line about the run: now, or at its end. */
+PRINTF_LIKE(2, 3) void helpers_say(struct helpers *helpers, const char *format, ...);
+
+/* Ends them, and shows the lines that waited. */
+void helpers_finish(struct helpers *helpers);

@@ -1,0 +1,25 @@
+/*
+ * A helper's end of its socket to the supervisor.
+ *
+ * A helper starts while init builds the sandbox, in a session of its own, with /dev/null for its streams and no
+ * other descriptor than the link. It takes the network, if it asked for it, and then each of its doors in order.
+ * The command starts once every helper is ready; an error before that stops the run. At the end the helper's
+ * process group is killed. If the supervisor is killed only the helper itself follows it, so its children need
+ * PR_SET_PDEATHSIG.
+ */
+#pragma once
+
+#include "base/error.h"
+
+/* Has the kernel kill the caller when the supervisor dies. Call it again after any change of ids or user namespace.
+ */
+int link_tie(int link, struct error *err);
+
+/* Waits for the next descriptor. A door does not block. One for AF_INET6 may be absent: that is LINK_ABSENT. */
+enum { LINK_ABSENT = -2 };
+int link_take(int link, struct error *err);
+
+int link_ready(int link, struct error *err);
+
+/* One line for the user and the log. While the command has the terminal it waits for the end of the run. */
+PRINTF_LIKE(2, 3) void link_say(int link, const char *format, ...);

@@ -1,0 +1,6 @@
+#include "grant/access.h"
+
+int grant_capabilities(struct granting *granting, struct error *err)
+{
+	return 0;
+}

@@ -1,0 +1,62 @@
+#include "policy/grants.h"
+
+#include "policy/policy.h"
+
+const char *const x11_words[] = { "none", "real", "virtual", NULL };
+
+/* A mode from a higher source takes back what a lower one opened, and so --allow-net=none means none. */
+#define drop_outranked(rules, network, release)                          \
+	do {                                                             \
+		size_t kept = 0;                                         \
+		vec_each(rule, rules)                                    \
+			if (rule->origin.rank >= (network)->origin.rank) \
+				(rules)->items[kept++] = *rule;          \
+			else                                             \
+				release;                                 \
+		(rules)->len = kept;                                     \
+	} while (0)
+
+int grants_settle(struct grants *grants, struct choice *network, struct error *err)
+{
+	drop_outranked(&grants->domains, network, free(rule->host));
+	if (network->value == NETWORK_NONE) {
+		drop_outranked(&grants->host_ports, network, (void)0);
+		drop_outranked(&grants->ssh_hosts, network, free(rule->name));
+	}
+
+	const struct domain_rule *domain = grants->domains.len ? vec_last(&grants->domains) : NULL;
+	if (domain && network->value != NETWORK_NONE) {
+		if (domain->origin.rank == network->origin.rank) {
+			error_set(err, "%s opens every host, so %s would limit nothing; drop one of them",
+				  network->origin.label, domain->origin.label);
+			err->usage = domain->origin.rank == RANK_COMMAND_LINE;
+			return -1;
+		}
+		*network = (struct choice){ NETWORK_NONE, domain->origin };
+	}
+
+	bool network_is_set = network->origin.label || domain || grants->host_ports.len || grants->published.len;
+	if (grants->ssh_hosts.len && !network_is_set)
+		*network = (struct choice){ NETWORK_HOST, grants->ssh_hosts.items->origin };
+	return 0;
+}
+
+void grants_free(struct grants *grants)
+{
+	vec_each(rule, &grants->domains)
+		free(rule->host);
+	vec_each(rule, &grants->ssh_hosts)
+		free(rule->name);
+	vec_each(rule, &grants->capabilities)
+		free(rule->name);
+	vec_each(rule, &grants->devices) {
+		free(rule->source);
+		free(rule->dest);
+	}
+	free(grants->domains.items);
+	free(grants->host_ports.items);
+	free(grants->published.items);
+	free(grants->ssh_hosts.items);
+	free(grants->devices.items);
+	free(grants->capabilities.items);
+}

@@ -1,0 +1,152 @@
+#include "run/helpers.h"
+
+#include <signal.h>
+#include <sys/socket.h>
+
+#include "base/escape.h"
+#include "sandbox/link.h"
+#include "sandbox/message.h"
+#include "sys/process.h"
+
+/* A helper that handles hostile bytes may itself turn hostile. */
+enum { LINE_LIMIT = 1000 };
+
+int helpers_prepare(const struct plan *plan, struct error *err)
+{
+	vec_each(helper, &plan->helpers)
+		if (helper->prepare && helper->prepare(helper->data, err) < 0)
+			return fail_context(err, "%s", helper->origin.label);
+	return 0;
+}
+
+static int detach(int link, struct error *err)
+{
+	if (close_all_except(&link, 1) < 0 || setsid() < 0 || null_streams() < 0)
+		return fail_errno(err, "cannot detach a helper");
+	signal(SIGPIPE, SIG_IGN);
+	return link_tie(link, err);
+}
+
+static _Noreturn void become_helper(const struct helper *helper, int link)
+{
+	struct error err = { 0 };
+	if (detach(link, &err) == 0 && helper->serve(helper->data, link, &err) == 0)
+		_exit(0);
+	message_send_error(link, &err);
+	_exit(1);
+}
+
+static int launch(struct helpers *helpers, const struct helper *helper, struct error *err)
+{
+	int pair[2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+		return fail_errno(err, "cannot start %s", helper->name);
+	AUTO_FD int theirs = pair[1];
+	pid_t pid = fork();
+	if (pid == 0)
+		become_helper(helper, theirs);
+	vec_push(&helpers->all, (struct live_helper){ helper, pid, pair[0] });
+	return pid < 0 ? fail_errno(err, "cannot start %s", helper->name) : 0;
+}
+
+/* A helper that cannot take a door has failed, and will say why. */
+static int pass_doors(const struct live_helper *live, int init, struct error *err)
+{
+	for (size_t left = live->helper->takes_network + live->helper->doors.len; left; left--) {
+		AUTO(envelope) door = ENVELOPE_INIT;
+		if (message_expect(init, MESSAGE_DOOR, &door, err) < 0)
+			return -1;
+		message_send(live->link, door.message, door.fds, door.fds[0] >= 0);
+	}
+	return 0;
+}
+
+static void show(struct helpers *helpers, const char *line)
+{
+	AUTO_FREE char *safe = escape_text(line);
+	AUTO_FREE char *logged = xasprintf("agentwrap: %s\n", safe);
+	record_add(helpers->record, logged, strlen(logged));
+	report_warning(helpers->report, "%s", line);
+}
+
+void helpers_say(struct helpers *helpers, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	AUTO_FREE char *line = xvasprintf(format, args);
+	va_end(args);
+	if (!helpers->patient)
+		show(helpers, line);
+	else if (helpers->waiting.len < LINE_LIMIT)
+		strv_add(&helpers->waiting, line);
+}
+
+/* Returns the type of the message. */
+static int hear(struct helpers *helpers, const struct live_helper *live, struct error *err)
+{
+	AUTO(envelope) news = ENVELOPE_INIT;
+	int received = message_receive(live->link, &news, err);
+	if (received == 0)
+		error_set(err, "%s has died; --doctor checks this machine", live->helper->name);
+	if (received <= 0)
+		return fail_context(err, "%s", live->helper->origin.label);
+	if (news.message.type == MESSAGE_NOTICE)
+		helpers_say(helpers, "%s", news.text);
+	return (int)news.message.type;
+}
+
+int helpers_start(struct helpers *helpers, const struct plan *plan, int init, struct error *err)
+{
+	vec_each(helper, &plan->helpers)
+		if (launch(helpers, helper, err) < 0)
+			return -1;
+	vec_each(live, &helpers->all)
+		if (pass_doors(live, init, err) < 0)
+			return -1;
+	vec_each(live, &helpers->all)
+		for (int type = 0; type != MESSAGE_READY;)
+			if ((type = hear(helpers, live, err)) < 0)
+				return -1;
+	return 0;
+}
+
+void helpers_watch(const struct helpers *helpers, struct pollfd *watched)
+{
+	vec_each(live, &helpers->all)
+		*watched++ = (struct pollfd){ .fd = live->link, .events = POLLIN };
+}
+
+/* Its doors close with it, so the command loses a grant and gains nothing. Ending the run would lose more. */
+void helpers_hear(struct helpers *helpers, const struct pollfd *watched)
+{
+	vec_each(live, &helpers->all) {
+		AUTO(error) err = { 0 };
+		if (!(watched++)->revents || hear(helpers, live, &err) >= 0)
+			continue;
+		helpers_say(helpers, "%s", err.text);
+		close_fd(&live->link);
+	}
+}
+
+static void end(struct helpers *helpers, struct live_helper *live)
+{
+	if (live->pid > 0)
+		kill(-live->pid, SIGKILL);
+	process_end(&live->pid);
+
+	AUTO(error) silence = { 0 };
+	if (live->link >= 0 && shutdown(live->link, SHUT_RDWR) == 0)
+		while (hear(helpers, live, &silence) >= 0)
+			continue;
+	close_fd(&live->link);
+}
+
+void helpers_finish(struct helpers *helpers)
+{
+	vec_each(live, &helpers->all)
+		end(helpers, live);
+	vec_each(line, &helpers->waiting)
+		show(helpers, *line);
+	strv_free(&helpers->waiting);
+	free(helpers->all.items);
+}

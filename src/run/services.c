@@ -1,0 +1,61 @@
+#include "run/services.h"
+
+#include <errno.h>
+#include <poll.h>
+
+#include "base/text.h"
+#include "sys/file.h"
+
+enum { READY_SECONDS = 30 };
+
+static int fail_service(const char *program, int complaints, const char *what, struct error *err)
+{
+	AUTO(buf) words = { 0 };
+	if (lseek(complaints, 0, SEEK_SET) == 0)
+		read_all(complaints, MESSAGE_TEXT_LIMIT, &words);
+	AUTO_FREE char *text = buf_take(&words);
+	for (char *end = text; (end = strchr(end, '\n'));)
+		*end = ' ';
+	return fail(err, "%s %s: %s; try it on the host", program, what,
+		    *text ? text_trim(text) : "it gave no reason");
+}
+
+static int start(struct instance *instance, const struct plan *plan, const struct service *service,
+		 struct error *err)
+{
+	const char *program = service->argv.items[0];
+	int ends[2];
+	AUTO_FD int complaints = memory_file("", 0);
+	if (complaints < 0 || pipe2(ends, O_CLOEXEC) < 0)
+		return fail_errno(err, "cannot start %s", program);
+	AUTO_FD int output = ends[0];
+	AUTO_FD int theirs = ends[1];
+
+	struct message answer;
+	struct launch launch = { &service->argv,
+				 (uint32_t)(service - plan->services.items) + 1,
+				 { -1, theirs, complaints } };
+	if (instance_spawn(instance, plan, &launch, &answer, err) < 0)
+		return -1;
+	if (answer.type == MESSAGE_NOT_STARTED)
+		return fail(err, "cannot run %s in the sandbox: %s; show it with --mount-ro", program,
+			    strerror(answer.value));
+	close_fd(&theirs);
+
+	char last = 0;
+	while (last != '\n') {
+		if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){ output, POLLIN }, 1, READY_SECONDS * 1000)) <= 0)
+			return fail_service(program, complaints, "takes too long to start", err);
+		if (read(output, &last, 1) != 1)
+			return fail_service(program, complaints, "did not start", err);
+	}
+	return 0;
+}
+
+int services_start(struct instance *instance, const struct plan *plan, struct error *err)
+{
+	vec_each(service, &plan->services)
+		if (start(instance, plan, service, err) < 0)
+			return fail_context(err, "%s", service->origin.label);
+	return 0;
+}
