@@ -26,6 +26,7 @@ struct helper {
 	/* Optional. Runs in the supervisor before the sandbox exists, so it may use the terminal. Never in a dry
 	 * run. */
 	int (*prepare)(void *data, struct error *err);
+	const int *kept; /* optional: a descriptor that prepare() opens, and that stays open for serve() */
 
 	/* Runs in the helper's process, which exits when it returns. */
 	int (*serve)(void *data, int link, struct error *err);

@@ -21,10 +21,11 @@ struct helpers {
 	struct strv waiting;
 };
 
-int helpers_prepare(const struct plan *plan, struct error *err);
+/* Prepares and starts each. The process must have one thread. */
+int helpers_start(struct helpers *helpers, const struct plan *plan, struct report *report, struct error *err);
 
-/* Starts each, passes on its doors from init, and waits until all are ready. The process must have one thread. */
-int helpers_start(struct helpers *helpers, const struct plan *plan, int init, struct error *err);
+/* Passes on their doors from init, and waits until all are ready. */
+int helpers_connect(struct helpers *helpers, int init, struct error *err);
 
 /* watched has room for one entry for each helper. */
 void helpers_watch(const struct helpers *helpers, struct pollfd *watched);
@@ -35,3 +36,4 @@ PRINTF_LIKE(2, 3) void helpers_say(struct helpers *helpers, const char *format, 
 
 /* Ends them, and shows the lines that waited. */
 void helpers_finish(struct helpers *helpers);
+void helpers_free(struct helpers *helpers);

@@ -16,6 +16,7 @@ struct run {
 	struct strv paths;
 	struct facts facts;
 	struct plan plan;
+	struct helpers helpers;
 	struct overlays overlays;
 	struct censuses censuses;
 	char *session;
@@ -24,6 +25,7 @@ struct run {
 static void run_free(struct run *run)
 {
 	overlays_free(&run->overlays);
+	helpers_free(&run->helpers);
 	plan_free(&run->plan);
 	facts_free(&run->facts);
 	projects_free(&run->projects);
@@ -111,8 +113,8 @@ static int execute(struct context *context, struct run *run, struct error *err)
 	AUTO_FD int log = context->policy->no_log ? -1 : session_open_log(run->session, err);
 	if (err->text)
 		return -1;
-	return supervise(&run->plan, &run->overlays, &run->censuses, log, &context->interrupt, context->report,
-			 err);
+	return supervise(&run->plan, &run->helpers, &run->overlays, &run->censuses, log, &context->interrupt,
+			 context->report, err);
 }
 
 int op_run(struct context *context, struct error *err)
@@ -126,7 +128,8 @@ int op_run(struct context *context, struct error *err)
 		return -1;
 	if (dry_run)
 		return show_plan(context, &run, err);
-	if (prepare(context, &run, err) < 0)
+	/* The helpers come first, since settling may take this process into a user namespace for good. */
+	if (helpers_start(&run.helpers, &run.plan, context->report, err) < 0 || prepare(context, &run, err) < 0)
 		return -1;
 
 	int code = execute(context, &run, err);

@@ -11,17 +11,10 @@
 /* A helper that handles hostile bytes may itself turn hostile. */
 enum { LINE_LIMIT = 1000 };
 
-int helpers_prepare(const struct plan *plan, struct error *err)
+static int detach(const struct helper *helper, int link, struct error *err)
 {
-	vec_each(helper, &plan->helpers)
-		if (helper->prepare && helper->prepare(helper->data, err) < 0)
-			return fail_context(err, "%s", helper->origin.label);
-	return 0;
-}
-
-static int detach(int link, struct error *err)
-{
-	if (close_all_except(&link, 1) < 0 || setsid() < 0 || null_streams() < 0)
+	int keep[] = { link, helper->kept ? *helper->kept : -1 };
+	if (close_all_except(keep, ARRAY_LEN(keep)) < 0 || setsid() < 0 || null_streams() < 0)
 		return fail_errno(err, "cannot detach a helper");
 	signal(SIGPIPE, SIG_IGN);
 	return link_tie(link, err);
@@ -30,7 +23,7 @@ static int detach(int link, struct error *err)
 static _Noreturn void become_helper(const struct helper *helper, int link)
 {
 	struct error err = { 0 };
-	if (detach(link, &err) == 0 && helper->serve(helper->data, link, &err) == 0)
+	if (detach(helper, link, &err) == 0 && helper->serve(helper->data, link, &err) == 0)
 		_exit(0);
 	message_send_error(link, &err);
 	_exit(1);
@@ -95,11 +88,20 @@ static int hear(struct helpers *helpers, const struct live_helper *live, struct 
 	return (int)news.message.type;
 }
 
-int helpers_start(struct helpers *helpers, const struct plan *plan, int init, struct error *err)
+int helpers_start(struct helpers *helpers, const struct plan *plan, struct report *report, struct error *err)
 {
+	helpers->report = report;
+	vec_each(helper, &plan->helpers)
+		if (helper->prepare && helper->prepare(helper->data, err) < 0)
+			return fail_context(err, "%s", helper->origin.label);
 	vec_each(helper, &plan->helpers)
 		if (launch(helpers, helper, err) < 0)
 			return -1;
+	return 0;
+}
+
+int helpers_connect(struct helpers *helpers, int init, struct error *err)
+{
 	vec_each(live, &helpers->all)
 		if (pass_doors(live, init, err) < 0)
 			return -1;
@@ -128,12 +130,16 @@ void helpers_hear(struct helpers *helpers, const struct pollfd *watched)
 	}
 }
 
-static void end(struct helpers *helpers, struct live_helper *live)
+static void kill_helper(struct live_helper *live)
 {
 	if (live->pid > 0)
 		kill(-live->pid, SIGKILL);
 	process_end(&live->pid);
+}
 
+static void end(struct helpers *helpers, struct live_helper *live)
+{
+	kill_helper(live);
 	AUTO(error) silence = { 0 };
 	if (live->link >= 0 && shutdown(live->link, SHUT_RDWR) == 0)
 		while (hear(helpers, live, &silence) >= 0)
@@ -147,6 +153,14 @@ void helpers_finish(struct helpers *helpers)
 		end(helpers, live);
 	vec_each(line, &helpers->waiting)
 		show(helpers, *line);
+}
+
+void helpers_free(struct helpers *helpers)
+{
+	vec_each(live, &helpers->all) {
+		kill_helper(live);
+		close_fd(&live->link);
+	}
 	strv_free(&helpers->waiting);
 	free(helpers->all.items);
 }

@@ -19,7 +19,7 @@ struct supervisor {
 	struct report *report;
 	struct censuses *censuses;
 	struct instance instance;
-	struct helpers helpers;
+	struct helpers *helpers;
 	struct watch watch;
 	struct record record;
 	struct terminal terminal;
@@ -80,7 +80,7 @@ static void hear_of_service(struct supervisor *self, struct message news)
 	if (news.type != MESSAGE_EXITED || news.job > self->plan->services.len)
 		return;
 	const struct service *service = &self->plan->services.items[news.job - 1];
-	helpers_say(&self->helpers, "%s: %s has ended with status %d; start the run again to get it back",
+	helpers_say(self->helpers, "%s: %s has ended with status %d; start the run again to get it back",
 		    service->origin.label, service->argv.items[0], news.value);
 }
 
@@ -115,7 +115,7 @@ static void hear_watch(struct supervisor *self)
 static int attend(struct supervisor *self, struct error *err)
 {
 	enum { KEYBOARD, MASTER, INPUT, SIGNALS, INIT, WATCH, HELPERS };
-	size_t count = HELPERS + self->helpers.all.len;
+	size_t count = HELPERS + self->helpers->all.len;
 	AUTO_FREE struct pollfd *watched = xcalloc(count, sizeof(*watched));
 	int64_t watch_due = clock_milliseconds() + WATCH_DELAY;
 	int code = 0;
@@ -128,7 +128,7 @@ static int attend(struct supervisor *self, struct error *err)
 		watched[SIGNALS] = (struct pollfd){ self->control.signals, POLLIN };
 		watched[INIT] = (struct pollfd){ self->instance.socket, POLLIN };
 		watched[WATCH] = (struct pollfd){ self->watch.reported ? -1 : self->watch.trouble, POLLIN };
-		helpers_watch(&self->helpers, &watched[HELPERS]);
+		helpers_watch(self->helpers, &watched[HELPERS]);
 		terminal_watch(&self->terminal, &watched[KEYBOARD]);
 		int timeout = clock_timeout(watch_due ? watch_due : self->terminal.claim_due);
 		if (TEMP_FAILURE_RETRY(poll(watched, count, timeout)) < 0)
@@ -140,7 +140,7 @@ static int attend(struct supervisor *self, struct error *err)
 			input_feed(&self->input);
 		if (watched[WATCH].revents)
 			hear_watch(self);
-		helpers_hear(&self->helpers, &watched[HELPERS]);
+		helpers_hear(self->helpers, &watched[HELPERS]);
 		if (watched[SIGNALS].revents && control_on_signal(&self->control) == SIGCHLD &&
 		    instance_check(&self->instance, err) < 0)
 			return -1;
@@ -152,8 +152,8 @@ static int attend(struct supervisor *self, struct error *err)
 
 static int run(struct supervisor *self, const struct plan *plan, struct overlays *overlays, struct error *err)
 {
-	if (helpers_prepare(plan, err) < 0 || instance_start(&self->instance, plan, overlays, err) < 0 ||
-	    helpers_start(&self->helpers, plan, self->instance.socket, err) < 0 ||
+	if (instance_start(&self->instance, plan, overlays, err) < 0 ||
+	    helpers_connect(self->helpers, self->instance.socket, err) < 0 ||
 	    services_start(&self->instance, plan, err) < 0)
 		return -1;
 	if (control_start(&self->control, &self->terminal, self->instance.socket) < 0)
@@ -165,7 +165,7 @@ static int run(struct supervisor *self, const struct plan *plan, struct overlays
 				 0,
 				 { self->streams[0], self->streams[1], self->streams[2] },
 				 control_claim_terminal(&self->control) };
-	self->helpers.patient = isatty(STDERR_FILENO);
+	self->helpers->patient = isatty(STDERR_FILENO);
 	if (instance_spawn(&self->instance, plan, &launch, &self->start, err) < 0)
 		return -1;
 	close_streams(self);
@@ -185,7 +185,7 @@ static void finish(struct supervisor *self)
 	control_free(&self->control);
 	output_finish(&self->outputs[0]);
 	output_finish(&self->outputs[1]);
-	helpers_finish(&self->helpers);
+	helpers_finish(self->helpers);
 }
 
 /* A thread counts for a moment after it has been joined, and a process with two cannot enter a user namespace. */
@@ -214,19 +214,21 @@ static void report_trouble(const struct supervisor *self, const char *program, s
 			       strerror(self->record.failure));
 }
 
-int supervise(const struct plan *plan, struct overlays *overlays, struct censuses *censuses, int log,
-	      enum interrupt *interrupt, struct report *report, struct error *err)
+int supervise(const struct plan *plan, struct helpers *helpers, struct overlays *overlays,
+	      struct censuses *censuses, int log, enum interrupt *interrupt, struct report *report,
+	      struct error *err)
 {
 	struct supervisor self = { .plan = plan,
 				   .report = report,
 				   .censuses = censuses,
+				   .helpers = helpers,
 				   .instance = INSTANCE_INIT,
 				   .watch = watch_prepare(),
 				   .record = { .fd = log },
 				   .control = { .signals = -1 },
 				   .input = INPUT_INIT,
 				   .streams = { -1, -1, -1 } };
-	self.helpers = (struct helpers){ .report = report, .record = &self.record };
+	helpers->record = &self.record;
 	self.terminal = terminal_find(&self.record);
 
 	int code = run(&self, plan, overlays, err);
