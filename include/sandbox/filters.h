@@ -9,6 +9,8 @@ enum filter {
 	FILTER_ARGUMENTS, /* what the allowed calls must not be asked for */
 	FILTER_RENAMES,   /* hands the rename calls to a listener */
 	FILTER_HELPER, /* for a helper outside the sandbox: no sockets, no namespaces, none of the refused calls */
+	FILTER_RELAY,  /* for a helper that only uses the sockets that it has or is given, and threads */
+	FILTER_DIALER, /* for one that also looks names up and connects: it may read files, and write none */
 	FILTER_COUNT,
 };
 

@@ -3,3 +3,7 @@
 
 extern const char *const allowed_syscalls[];
 extern const char *const refused_syscalls[];
+
+/* All that FILTER_RELAY allows whatever the arguments, and what FILTER_DIALER adds. */
+extern const char *const relay_syscalls[];
+extern const char *const dialer_syscalls[];

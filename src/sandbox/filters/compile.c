@@ -1,5 +1,6 @@
 /* Runs during the build: has libseccomp compile the filters for this architecture, and prints them as C. */
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <sched.h>
 #include <seccomp.h>
@@ -79,6 +80,30 @@ static int add_helper_rules(scmp_filter_ctx filter)
 				       "semop"));
 }
 
+static int allow_if(scmp_filter_ctx filter, int call, unsigned argument, uint32_t mask, uint32_t value)
+{
+	return seccomp_rule_add(filter, SCMP_ACT_ALLOW, call, 1,
+				SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, mask, value));
+}
+
+/* Both a pair of datagram sockets and TCP Fast Open would reach new peers without connect(). */
+static int add_relay_rules(scmp_filter_ctx filter)
+{
+	int result = add_calls(filter, SCMP_ACT_ALLOW, relay_syscalls);
+	result = result ? result : allow_if(filter, SCMP_SYS(clone), 0, CLONE_THREAD, CLONE_THREAD);
+	result = result ? result : allow_if(filter, SCMP_SYS(socketpair), 1, ~SOCK_CLOEXEC, SOCK_SEQPACKET);
+	result = result ? result : allow_if(filter, SCMP_SYS(sendto), 3, MSG_FASTOPEN, 0);
+	return result ? result : allow_if(filter, SCMP_SYS(sendmsg), 2, MSG_FASTOPEN, 0);
+}
+
+static int add_dialer_rules(scmp_filter_ctx filter)
+{
+	int result = add_relay_rules(filter);
+	result = result ? result : add_calls(filter, SCMP_ACT_ALLOW, dialer_syscalls);
+	result = result ? result : allow_if(filter, SCMP_SYS(openat), 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY);
+	return result ? result : allow_if(filter, SCMP_SYS(ioctl), 1, UINT32_MAX, FIONREAD);
+}
+
 static const struct recipe {
 	int (*add_rules)(scmp_filter_ctx filter);
 	uint32_t otherwise;
@@ -88,6 +113,8 @@ static const struct recipe {
 	[FILTER_ARGUMENTS] = { add_argument_rules, SCMP_ACT_ALLOW, true },
 	[FILTER_RENAMES] = { add_rename_rules, SCMP_ACT_ALLOW, true },
 	[FILTER_HELPER] = { add_helper_rules, SCMP_ACT_ALLOW, false },
+	[FILTER_RELAY] = { add_relay_rules, SCMP_ACT_ERRNO(ENOSYS), false },
+	[FILTER_DIALER] = { add_dialer_rules, SCMP_ACT_ERRNO(ENOSYS), false },
 };
 
 /* The 32-bit architecture whose programs this one runs too, or 0. */

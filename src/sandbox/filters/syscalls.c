@@ -91,4 +91,23 @@ const char *const refused_syscalls[] = {
 	"kexec_file_load", "reboot", "swapon", "swapoff", "acct", "syslog", "sethostname", "setdomainname",
 	NULL,
 };
+
+const char *const relay_syscalls[] = {
+	"read", "write", "close", "pipe2", "splice", "accept4", "recv", "recvfrom", "recvmsg", "send", "shutdown",
+	"getsockopt", "setsockopt", "poll", "ppoll", "ppoll_time64", "epoll_create1", "epoll_ctl", "epoll_wait",
+	"epoll_pwait", "brk", "mmap", "mmap2", "munmap", "mremap", "mprotect", "madvise", "futex", "futex_time64",
+	"rseq", "set_robust_list", "sched_yield", "sched_getaffinity", "getpid", "gettid", "getrandom",
+	"clock_gettime", "clock_gettime64", "gettimeofday", "rt_sigaction", "rt_sigprocmask", "rt_sigreturn",
+	"sigaltstack", "restart_syscall", "exit", "exit_group",
+	NULL,
+};
+
+/* With what the C library's resolver and its modules use. */
+const char *const dialer_syscalls[] = {
+	"socket", "connect", "bind", "getsockname", "getpeername", "sendmmsg", "readv", "writev", "pread64", "lseek",
+	"_llseek", "fcntl", "fcntl64", "stat", "stat64", "fstat", "fstat64", "newfstatat", "fstatat64", "statx",
+	"access", "faccessat", "faccessat2", "readlink", "readlinkat", "uname", "getuid", "getuid32", "geteuid",
+	"geteuid32", "getgid", "getgid32", "getegid", "getegid32",
+	NULL,
+};
 /* clang-format on */
