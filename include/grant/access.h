@@ -8,3 +8,9 @@ grant grant_devices;
 grant grant_nested;
 grant grant_apptainer;
 grant grant_capabilities;
+
+/* Plans /sys, read-only and without its private parts. */
+int grant_sys(struct granting *granting, struct origin origin, struct error *err);
+
+/* Fails if the caller can neither read nor write the device. */
+int grant_check_device(const char *path, struct error *err);

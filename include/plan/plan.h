@@ -43,6 +43,8 @@ struct granted {
 	struct origin origin;
 };
 
+#define CAPABILITY(number) (UINT64_C(1) << (number))
+
 struct plan {
 	VEC(struct step) steps; /* each after the step that provides its parent directory */
 	VEC(struct variable) environment;
@@ -55,6 +57,12 @@ struct plan {
 	struct strv argv;
 	char *cwd;
 };
+
+/*
+ * The kernel mounts a procfs in a nested namespace only if the sandbox has one with nothing covered. Root's /proc
+ * must stay covered, so it gets a spare one in this directory, which is masked.
+ */
+#define SPARE_PROC_COVER "/run/agentwrap/nesting"
 
 extern const char *const step_names[];
 

@@ -1,15 +1,19 @@
 /* Gives up what set-up needed. Each function checks its result, and none can be undone. */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/error.h"
 
 /*
- * Moves into a second user namespace, where the caller has its own ids again, owns none of the other namespaces and
- * can create no more; then drops every capability. settings is /proc/sys, opened before it was covered.
+ * Moves into a second user namespace, where the caller has its own ids again and owns none of the namespaces made
+ * so far. settings is /proc/sys, opened before it was covered.
  */
-int privileges_drop_all(int settings, uid_t uid, gid_t gid, struct error *err);
+int privileges_descend(int settings, uid_t uid, gid_t gid, bool may_nest, struct error *err);
+
+/* Drops every capability but those whose bits are set, which pass on to the programs that the caller starts. */
+int privileges_drop(uint64_t kept, struct error *err);
 
 /* Keeps only the capabilities that serving an overlay takes. */
 int privileges_keep_file_powers(struct error *err);

@@ -2,6 +2,7 @@
 #pragma once
 
 extern const char *const allowed_syscalls[];
+extern const char *const nesting_syscalls[];
 extern const char *const refused_syscalls[];
 
 /* All that FILTER_RELAY allows whatever the arguments, and what FILTER_DIALER adds. */

@@ -161,5 +161,6 @@ int gather_secrets(struct facts *facts, struct report *report, struct error *err
 		if (rule->kind == MOUNT_MASK && gather_mask(facts, rule, report, err) < 0)
 			return -1;
 
-	return kernel_landlock_abi() < LANDLOCK_ABI_PATH_SOCKETS ? gather_sockets(facts, err) : 0;
+	bool guarded = kernel_landlock_abi() >= LANDLOCK_ABI_PATH_SOCKETS && !facts->policy->grants.nested.value;
+	return guarded ? 0 : gather_sockets(facts, err);
 }

@@ -161,6 +161,8 @@ void gather_tools(struct facts *facts)
 	show_environment(facts, "CONDA_EXE", "../..", "active conda");
 	show_environment(facts, "CONDA_PREFIX", ".", "active conda");
 
+	if (facts->policy->grants.apptainer.value)
+		show_command(facts, "apptainer");
 	if (facts->needs_shell)
 		show_command(facts, "bash");
 	if (facts->policy->command.len) {

@@ -1,5 +1,6 @@
 #include "policy/grants.h"
 
+#include "base/text.h"
 #include "policy/policy.h"
 
 const char *const x11_words[] = { "none", "real", "virtual", NULL };
@@ -16,8 +17,19 @@ const char *const x11_words[] = { "none", "real", "virtual", NULL };
 		(rules)->len = kept;                                     \
 	} while (0)
 
+/* With CAP_SYS_ADMIN a command can do all that nesting allows, and needs the same calls. */
+static void settle_nesting(struct grants *grants)
+{
+	if (!grants->nested.value && grants->apptainer.value)
+		grants->nested = grants->apptainer;
+	vec_each(rule, &grants->capabilities)
+		if (!grants->nested.value && streq(rule->name, "sys_admin"))
+			grants->nested = (struct choice){ true, rule->origin };
+}
+
 int grants_settle(struct grants *grants, struct choice *network, struct error *err)
 {
+	settle_nesting(grants);
 	drop_outranked(&grants->domains, network, free(rule->host));
 	if (network->value == NETWORK_NONE) {
 		drop_outranked(&grants->host_ports, network, (void)0);

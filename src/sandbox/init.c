@@ -1,5 +1,7 @@
 #include "sandbox/init.h"
 
+#include <linux/capability.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
 
@@ -68,47 +70,83 @@ static int awaken_overlays(const struct init *init, struct error *err)
 	return 0;
 }
 
-/* Must: leave no descriptor or mount that leads to the host, beyond the plan's; and end with no capability. */
-static int build(const struct init *init, struct error *err)
+static int begin_network(const struct plan *plan, struct own_network *network, struct error *err)
 {
-	const struct plan *plan = init->plan;
-	bool as_root = init->uid == 0;
-	AUTO(strv) owned = { 0 };
-	if (as_root)
-		shield_list_owned(plan, init->trees, &owned);
+	return plan->network.value == NETWORK_HOST ? 0 : own_network_begin(network, err);
+}
 
-	bool isolated = plan->network.value != NETWORK_HOST;
-	AUTO(own_network) network = { .namespace = -1 };
-	if (isolated && own_network_begin(&network, err) < 0)
+static int connect_up(const struct init *init, struct own_network *network, const struct places *places,
+		      struct error *err)
+{
+	if (network->maker && own_network_enter(network, err) < 0)
 		return -1;
+	return doors_open(init->plan, places, network->namespace, init->socket, err);
+}
 
-	AUTO(places) places = { .root = -1 };
-	if (root_isolate(err) < 0 || mount_overlays(init, err) < 0 || awaken_overlays(init, err) < 0 ||
-	    root_build(&places, plan, init->trees, err) < 0)
-		return -1;
-	if (isolated && own_network_enter(&network, err) < 0)
-		return -1;
-	if (doors_open(plan, &places, network.namespace, init->socket, err) < 0)
-		return -1;
-
-	AUTO_FD int proc = dir_open(places.root, "proc");
+static int seal_root(const struct init *init, const struct places *places, const struct strv *owned,
+		     struct error *err)
+{
+	AUTO_FD int proc = dir_open(places->root, "proc");
 	AUTO_FD int settings = proc < 0 ? -1 : dir_open(proc, "sys");
 	if (settings < 0)
 		return fail_errno(err, "cannot open the sandbox's /proc");
-	if (shield_mask_private(&places, plan, &owned, err) < 0 || shield_proc(&places, plan, as_root, err) < 0 ||
-	    root_enter(&places, err) < 0)
+	if (shield_mask_private(places, init->plan, owned, err) < 0 ||
+	    shield_proc(places, init->plan, init->uid == 0, err) < 0 || root_enter(places, err) < 0)
 		return -1;
-	return privileges_drop_all(settings, init->uid, init->gid, err);
+	return privileges_descend(settings, init->uid, init->gid, init->plan->nested, err);
+}
+
+/*
+ * A capability counts only over namespaces that the inner user namespace owns, so these are made from within it.
+ * The kernel locks the mounts that it copies.
+ */
+static int take_ownership(const struct init *init, struct own_network *network, const struct places *places,
+			  struct error *err)
+{
+	if (begin_network(init->plan, network, err) < 0 || connect_up(init, network, places, err) < 0)
+		return -1;
+	if (unshare(CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS) < 0)
+		return fail_errno(err, "cannot create namespaces for the added capabilities");
+	return 0;
+}
+
+/* Must: leave no descriptor or mount that leads to the host, and no capability, beyond the plan's. */
+static int build(const struct init *init, struct error *err)
+{
+	const struct plan *plan = init->plan;
+	bool powerless = !plan->capabilities;
+	AUTO(strv) owned = { 0 };
+	if (init->uid == 0)
+		shield_list_owned(plan, init->trees, &owned);
+
+	AUTO(own_network) network = { .namespace = -1 };
+	AUTO(places) places = { .root = -1 };
+	if (powerless && begin_network(plan, &network, err) < 0)
+		return -1;
+	if (root_isolate(err) < 0 || mount_overlays(init, err) < 0 || awaken_overlays(init, err) < 0 ||
+	    root_build(&places, plan, init->trees, err) < 0)
+		return -1;
+	if (powerless && connect_up(init, &network, &places, err) < 0)
+		return -1;
+	if (seal_root(init, &places, &owned, err) < 0)
+		return -1;
+	if (!powerless && take_ownership(init, &network, &places, err) < 0)
+		return -1;
+	return privileges_drop(plan->capabilities, err);
 }
 
 /* Must: bind init itself as well as its jobs. */
 static int confine(const struct init *init, struct error *err)
 {
+	const struct plan *plan = init->plan;
+	bool wide = plan->nested || (plan->capabilities & CAPABILITY(CAP_NET_RAW));
+	bool nesting = plan->nested || (plan->capabilities & CAPABILITY(CAP_SYS_CHROOT));
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0)
 		return fail_errno(err, "cannot tie the sandbox to agentwrap");
-	if (landlock_confine(init->plan, err) < 0 || seccomp_install(FILTER_ARGUMENTS, err) < 0)
+	if (landlock_confine(plan, err) < 0 ||
+	    seccomp_install(wide ? FILTER_WIDE_ARGUMENTS : FILTER_ARGUMENTS, err) < 0)
 		return -1;
-	return seccomp_install(FILTER_CALLS, err);
+	return seccomp_install(nesting ? FILTER_NESTING_CALLS : FILTER_CALLS, err);
 }
 
 static int live(const struct init *init, struct error *err)

@@ -52,7 +52,8 @@ int landlock_confine(const struct plan *plan, struct error *err)
 	if (abi < LANDLOCK_ABI_SCOPES)
 		return 0;
 
-	bool path_sockets = abi >= LANDLOCK_ABI_PATH_SOCKETS;
+	/* Any rule about files forbids mounting. */
+	bool path_sockets = abi >= LANDLOCK_ABI_PATH_SOCKETS && !plan->nested;
 	struct ruleset handled = { .handled_access_fs = path_sockets ? ACCESS_REFER | ACCESS_RESOLVE_UNIX : 0,
 				   .scoped = SCOPE_ABSTRACT_UNIX_SOCKET | SCOPE_SIGNAL };
 	AUTO_FD int ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);

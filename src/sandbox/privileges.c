@@ -8,10 +8,11 @@
 #include <sys/syscall.h>
 
 #include "host/kernel.h"
+#include "plan/plan.h"
 #include "sys/file.h"
 #include "sys/userns.h"
 
-static int enter_inner_namespace(int settings, uid_t uid, gid_t gid, struct error *err)
+static int enter_inner_namespace(int settings, uid_t uid, gid_t gid, bool may_nest, struct error *err)
 {
 	AUTO(id_maps) maps = id_maps_single(uid, gid);
 	AUTO_FD int self = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -19,33 +20,34 @@ static int enter_inner_namespace(int settings, uid_t uid, gid_t gid, struct erro
 		error_set_errno(err, "cannot enter the inner user namespace");
 		return advise_namespaces(err);
 	}
-	if (file_poke(settings, "user/max_user_namespaces", "0") < 0)
+	if (!may_nest && file_poke(settings, "user/max_user_namespaces", "0") < 0)
 		return fail_errno(err, "cannot forbid further user namespaces");
 	return 0;
 }
 
 /* libcap-ng remembers the thread that first calls it, so nothing may use it before the clone. */
-static int limit_capabilities(const unsigned *kept, size_t count, struct error *err)
+static int limit_capabilities(uint64_t kept, capng_type_t sets, struct error *err)
 {
 	capng_clear(CAPNG_SELECT_ALL);
-	for (size_t i = 0; i < count; i++)
-		if (capng_update(CAPNG_ADD, CAPNG_EFFECTIVE | CAPNG_PERMITTED | CAPNG_BOUNDING_SET, kept[i]) < 0)
-			return fail(err, "libcap-ng does not know capability %u; install a newer one", kept[i]);
-	if (capng_apply(CAPNG_SELECT_BOTH) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
-	    capng_get_caps_process() < 0)
+	for (unsigned capability = 0; capability < 64; capability++)
+		if ((kept & CAPABILITY(capability)) && capng_update(CAPNG_ADD, sets, capability) < 0)
+			return fail(err, "this kernel or libcap-ng lacks capability %u; do without it", capability);
+	capng_select_t applied = kept && (sets & CAPNG_AMBIENT) ? CAPNG_SELECT_ALL : CAPNG_SELECT_BOTH;
+	if (capng_apply(applied) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || capng_get_caps_process() < 0)
 		return fail_errno(err, "cannot drop capabilities");
 
-	size_t left = 0;
+	uint64_t left = 0;
 	for (unsigned capability = 0; prctl(PR_CAPBSET_READ, capability, 0, 0, 0) >= 0; capability++)
-		left += capng_have_capability(CAPNG_PERMITTED, capability) ||
-			capng_have_capability(CAPNG_INHERITABLE, capability) ||
-			capng_have_capability(CAPNG_BOUNDING_SET, capability);
-	return left == count ? 0 : fail(err, "capabilities remain after dropping them; see --doctor");
+		if (capng_have_capability(CAPNG_PERMITTED, capability) ||
+		    capng_have_capability(CAPNG_INHERITABLE, capability) ||
+		    capng_have_capability(CAPNG_BOUNDING_SET, capability))
+			left |= CAPABILITY(capability);
+	return left == kept ? 0 : fail(err, "capabilities remain after dropping them; see --doctor");
 }
 
-int privileges_drop_all(int settings, uid_t uid, gid_t gid, struct error *err)
+int privileges_descend(int settings, uid_t uid, gid_t gid, bool may_nest, struct error *err)
 {
-	if (enter_inner_namespace(settings, uid, gid, err) < 0)
+	if (enter_inner_namespace(settings, uid, gid, may_nest, err) < 0)
 		return -1;
 	/* Only now: the maps of a process that is not dumpable cannot be written. */
 	if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0)
@@ -55,11 +57,19 @@ int privileges_drop_all(int settings, uid_t uid, gid_t gid, struct error *err)
 		error_set_errno(err, "cannot leave the session's keyring");
 		return fail_advice(err, "raise the kernel.keys.maxkeys sysctl");
 	}
-	return limit_capabilities(NULL, 0, err);
+	return 0;
+}
+
+int privileges_drop(uint64_t kept, struct error *err)
+{
+	return limit_capabilities(
+		kept, CAPNG_EFFECTIVE | CAPNG_PERMITTED | CAPNG_BOUNDING_SET | CAPNG_INHERITABLE | CAPNG_AMBIENT,
+		err);
 }
 
 int privileges_keep_file_powers(struct error *err)
 {
-	static const unsigned kept[] = { CAP_CHOWN, CAP_DAC_OVERRIDE, CAP_FOWNER, CAP_FSETID };
-	return limit_capabilities(kept, ARRAY_LEN(kept), err);
+	return limit_capabilities(CAPABILITY(CAP_CHOWN) | CAPABILITY(CAP_DAC_OVERRIDE) | CAPABILITY(CAP_FOWNER) |
+					  CAPABILITY(CAP_FSETID),
+				  CAPNG_EFFECTIVE | CAPNG_PERMITTED | CAPNG_BOUNDING_SET, err);
 }

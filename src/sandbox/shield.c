@@ -143,8 +143,20 @@ static int mask_private_settings(const struct places *places, const struct plan 
 	return mask_tree(places, plan, "/proc/tty", 1, err);
 }
 
+static int hide_spare_proc(const struct places *places, struct error *err)
+{
+	AUTO_FD int cover = place_open(places, SPARE_PROC_COVER, 0);
+	return cover < 0 || root_mask(cover) < 0 ? fail_errno(err, "cannot mask %s", SPARE_PROC_COVER) : 0;
+}
+
 int shield_proc(const struct places *places, const struct plan *plan, bool as_root, struct error *err)
 {
+	/* An ordinary user can change only the settings of the sandbox's own namespaces. */
+	if (plan->nested && !as_root)
+		return 0;
+	if (plan->nested && hide_spare_proc(places, err) < 0)
+		return -1;
+
 	AUTO_FD int proc = dir_open(places->root, "proc");
 	AUTO(strv) names = { 0 };
 	if (proc < 0 || (as_root && dir_list_no_links(proc, &names) < 0))

@@ -28,17 +28,29 @@ static int add_calls(scmp_filter_ctx filter, uint32_t action, const char *const 
 	return result;
 }
 
-static int add_allow_list(scmp_filter_ctx filter)
+static int add_lists(scmp_filter_ctx filter, uint32_t nesting)
 {
 	int result = add_calls(filter, SCMP_ACT_ALLOW, allowed_syscalls);
+	if (result == 0)
+		result = add_calls(filter, nesting, nesting_syscalls);
 	return result ? result : add_calls(filter, SCMP_ACT_ERRNO(EPERM), refused_syscalls);
 }
 
+static int add_allow_list(scmp_filter_ctx filter)
+{
+	return add_lists(filter, SCMP_ACT_ERRNO(EPERM));
+}
+
+static int add_nesting_allow_list(scmp_filter_ctx filter)
+{
+	return add_lists(filter, SCMP_ACT_ALLOW);
+}
+
 /* On i386 libseccomp turns these into a refusal of socketcall(SYS_SOCKET) too, whose family no filter can see. */
-static int refuse_odd_families(scmp_filter_ctx filter)
+static int refuse_odd_families(scmp_filter_ctx filter, unsigned last)
 {
 	const uint32_t refuse = SCMP_ACT_ERRNO(EAFNOSUPPORT);
-	int result = seccomp_rule_add(filter, refuse, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
+	int result = seccomp_rule_add(filter, refuse, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_GT, last));
 	for (unsigned family = AF_INET + 1; family < AF_NETLINK && result == 0; family++)
 		if (family != AF_INET6)
 			result =
@@ -54,15 +66,27 @@ static int refuse_user_namespaces(scmp_filter_ctx filter)
 	return result ? result : seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(clone), 1, asked);
 }
 
-static int add_argument_rules(scmp_filter_ctx filter)
+static int refuse_typing(scmp_filter_ctx filter)
 {
 	int result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), 1, LOW_HALF_IS(1, TIOCSTI));
-	if (result == 0)
-		result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), 1,
-					  LOW_HALF_IS(1, TIOCLINUX));
+	return result ? result
+		      : seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), 1,
+					 LOW_HALF_IS(1, TIOCLINUX));
+}
+
+static int add_argument_rules(scmp_filter_ctx filter)
+{
+	int result = refuse_typing(filter);
 	if (result == 0)
 		result = refuse_user_namespaces(filter);
-	return result ? result : refuse_odd_families(filter);
+	return result ? result : refuse_odd_families(filter, AF_NETLINK);
+}
+
+static int add_wide_argument_rules(scmp_filter_ctx filter)
+{
+	_Static_assert(AF_PACKET == AF_NETLINK + 1, "no other family is let through");
+	int result = refuse_typing(filter);
+	return result ? result : refuse_odd_families(filter, AF_PACKET);
 }
 
 static int add_rename_rules(scmp_filter_ctx filter)
@@ -73,6 +97,8 @@ static int add_rename_rules(scmp_filter_ctx filter)
 static int add_helper_rules(scmp_filter_ctx filter)
 {
 	int result = add_calls(filter, SCMP_ACT_ERRNO(EPERM), refused_syscalls);
+	if (result == 0)
+		result = add_calls(filter, SCMP_ACT_ERRNO(EPERM), nesting_syscalls);
 	return result ? result
 		      : add_calls(filter, SCMP_ACT_ERRNO(EPERM),
 				  ARGV("socket", "socketpair", "unshare", "clone", "clone3", "io_uring_setup",
@@ -111,6 +137,8 @@ static const struct recipe {
 } recipes[FILTER_COUNT] = {
 	[FILTER_CALLS] = { add_allow_list, SCMP_ACT_ERRNO(ENOSYS), true },
 	[FILTER_ARGUMENTS] = { add_argument_rules, SCMP_ACT_ALLOW, true },
+	[FILTER_NESTING_CALLS] = { add_nesting_allow_list, SCMP_ACT_ERRNO(ENOSYS), true },
+	[FILTER_WIDE_ARGUMENTS] = { add_wide_argument_rules, SCMP_ACT_ALLOW, true },
 	[FILTER_RENAMES] = { add_rename_rules, SCMP_ACT_ALLOW, true },
 	[FILTER_HELPER] = { add_helper_rules, SCMP_ACT_ALLOW, false },
 	[FILTER_RELAY] = { add_relay_rules, SCMP_ACT_ERRNO(ENOSYS), false },

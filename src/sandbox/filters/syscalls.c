@@ -83,12 +83,18 @@ const char *const allowed_syscalls[] = {
 	NULL,
 };
 
+/* Refused unless nesting or CAP_SYS_CHROOT is granted. */
+const char *const nesting_syscalls[] = {
+	"mount", "umount", "umount2", "pivot_root", "chroot", "open_tree", "move_mount", "fsopen", "fsconfig",
+	"fsmount", "fspick", "mount_setattr", "setns", "sethostname", "setdomainname",
+	NULL,
+};
+
 /* The rest, clone3 and io_uring among them, get ENOSYS, on which libraries fall back to older calls. */
 const char *const refused_syscalls[] = {
-	"mount", "umount", "umount2", "pivot_root", "chroot", "open_tree", "move_mount", "fsopen", "fsconfig",
-	"fsmount", "fspick", "mount_setattr", "setns", "open_by_handle_at", "bpf", "perf_event_open", "userfaultfd",
-	"keyctl", "add_key", "request_key", "init_module", "finit_module", "delete_module", "kexec_load",
-	"kexec_file_load", "reboot", "swapon", "swapoff", "acct", "syslog", "sethostname", "setdomainname",
+	"open_by_handle_at", "bpf", "perf_event_open", "userfaultfd", "keyctl", "add_key", "request_key",
+	"init_module", "finit_module", "delete_module", "kexec_load", "kexec_file_load", "reboot", "swapon",
+	"swapoff", "acct", "syslog",
 	NULL,
 };
 
