@@ -28,7 +28,8 @@ LINK = $(CC) -pthread $(CFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-nee
 
 SOURCES = $(wildcard src/*/*.c)
 FILTER_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/sandbox/filters/*.c))
-OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/filters.o $(BUILD)/preload.o
+OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/filters.o $(BUILD)/preload.o $(BUILD)/profiles.o
+PROFILES = $(sort $(filter-out %/config.ini,$(wildcard profiles/*.ini)))
 UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 TOOLS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 PAGES = $(wildcard man/*.[1-8])
@@ -69,7 +70,15 @@ $(BUILD)/preload.c: $(BUILD)/preload.so
 		od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' && \
 		printf '};\nconst size_t preload_library_size = sizeof(preload_library);\n'; } >$@
 
-$(BUILD)/filters.o $(BUILD)/preload.o: %.o: %.c
+$(BUILD)/profiles.c: $(PROFILES) profiles Makefile
+	@mkdir -p $(@D)
+	{ printf '#include "policy/shipped.h"\nconst struct shipped_profile shipped_profiles[] = {\n' && \
+		for file in $(PROFILES); do \
+			printf '{ "%s", (const unsigned char[]){\n' "$$(basename $$file .ini)" && \
+			od -An -v -tu1 $$file | sed 's/[0-9][0-9]*/&,/g' && printf '0 } },\n' || exit; \
+		done && printf '{ NULL }\n};\n'; } >$@
+
+$(BUILD)/filters.o $(BUILD)/preload.o $(BUILD)/profiles.o: %.o: %.c
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
 $(BUILD)/tests/units: $(UNIT_OBJECTS) $(filter-out %/cli/main.o,$(OBJECTS))

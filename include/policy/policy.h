@@ -62,6 +62,8 @@ struct policy {
 	const char *action_flag;
 	struct strv projects; /* as typed */
 	struct strv command;
+	struct strv profiles;
+	struct strv profile_files; /* those of the user's own that were read */
 
 	VEC(struct mount_rule) mounts;
 	struct strv skipped_mounts;

@@ -18,6 +18,7 @@ setter set_choice;
 setter set_quiet;
 setter set_verbose;
 setter add_pattern;
+setter add_profile;
 setter add_mount;
 setter add_skipped_mount;
 setter add_variable;

@@ -8,5 +8,13 @@ extern const char shipped_agent_state[];
 extern const char shipped_held[];
 extern const char shipped_bashrc[];
 
+/* Each NAME.ini but the config, ended by a NULL name. The Makefile writes this table. */
+struct shipped_profile {
+	const char *name;
+	const unsigned char *text;
+};
+
+extern const struct shipped_profile shipped_profiles[];
+
 /* Adds the lines of a shipped list, without blank lines and comments. */
 void shipped_lines(const char *text, struct strv *lines);

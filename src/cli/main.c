@@ -7,6 +7,7 @@
 #include "ops/ops.h"
 #include "policy/argv.h"
 #include "policy/config.h"
+#include "policy/profile.h"
 #include "policy/shipped.h"
 #include "render/help.h"
 #include "render/json.h"
@@ -75,6 +76,21 @@ static int act(const struct policy *policy, const struct user *user, struct repo
 	return code;
 }
 
+static int read_all_sources(struct policy *policy, const struct policy *typed, const char *const *words,
+			    const char *state, struct error *err)
+{
+	AUTO_FREE char *config = path_join(state, "config");
+	AUTO_FREE char *dir = path_join(state, "profiles");
+	AUTO(strv) profiles = { 0 };
+	if (policy_read_config(policy, config, err) < 0)
+		return -1;
+	strv_extend(&profiles, &policy->profiles);
+	strv_extend(&profiles, &typed->profiles);
+	if (policy_read_profiles(policy, &profiles, dir, err) < 0 || policy_read_argv(policy, words, err) < 0)
+		return -1;
+	return policy->action == ACTION_RUN ? grants_settle(&policy->grants, &policy->network, err) : 0;
+}
+
 static int dispatch(const char *const *words, struct report *report, struct error *err)
 {
 	AUTO(user) user = { 0 };
@@ -96,10 +112,7 @@ static int dispatch(const char *const *words, struct report *report, struct erro
 		return act(&typed, &user, report, err);
 
 	AUTO(policy) policy = { .home = user.home, .cwd = user.cwd };
-	AUTO_FREE char *config = path_join(user.state, "config");
-	if (policy_read_config(&policy, config, err) < 0 || policy_read_argv(&policy, words, err) < 0)
-		return -1;
-	if (policy.action == ACTION_RUN && grants_settle(&policy.grants, &policy.network, err) < 0)
+	if (read_all_sources(&policy, &typed, words, user.state, err) < 0)
 		return -1;
 	return act(&policy, &user, report, err);
 }

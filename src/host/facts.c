@@ -130,23 +130,31 @@ static int check_out_of_reach(const struct facts *facts, const char *path, struc
 	const char *root = path_within(path, facts->user->real_state) ? NULL : facts_writable_root(facts, path);
 	if (!root)
 		return 0;
-	return fail(
-		err,
-		"the config is reached through %s, where a sandbox could change it; replace the link by a copy, "
-		"or do not make %s writable",
-		path, root);
+	return fail(err,
+		    "settings are read through %s, where a sandbox could change it; replace the link by a copy, "
+		    "or do not make %s writable",
+		    path, root);
 }
 
 /* Whoever can write the config can grant anything, and in the script's format run anything. */
-static int check_config_place(const struct facts *facts, struct error *err)
+static int check_settings_place(const struct facts *facts, const char *path, struct error *err)
 {
-	AUTO_FREE char *path = path_join(facts->user->state, "config");
 	AUTO(resolved) found = { 0 };
 	bool exists = resolve(path, &found) == 0;
 	vec_each(link, &found.links)
 		if (check_out_of_reach(facts, link->path, err) < 0)
 			return -1;
 	return exists ? check_out_of_reach(facts, found.real, err) : 0;
+}
+
+static int check_config_place(const struct facts *facts, struct error *err)
+{
+	AUTO_FREE char *config = path_join(facts->user->state, "config");
+	AUTO_FREE char *profiles = path_join(facts->user->state, "profiles");
+	vec_each(path, &facts->policy->profile_files)
+		if (check_settings_place(facts, *path, err) < 0)
+			return -1;
+	return check_settings_place(facts, config, err) < 0 ? -1 : check_settings_place(facts, profiles, err);
 }
 
 /* A mount that shows a path although it was not the path's own; or NULL. */

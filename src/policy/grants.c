@@ -5,16 +5,15 @@
 
 const char *const x11_words[] = { "none", "real", "virtual", NULL };
 
-/* A mode from a higher source takes back what a lower one opened, and so --allow-net=none means none. */
-#define drop_outranked(rules, network, release)                          \
-	do {                                                             \
-		size_t kept = 0;                                         \
-		vec_each(rule, rules)                                    \
-			if (rule->origin.rank >= (network)->origin.rank) \
-				(rules)->items[kept++] = *rule;          \
-			else                                             \
-				release;                                 \
-		(rules)->len = kept;                                     \
+#define drop_below(least, rules, release)                       \
+	do {                                                    \
+		size_t kept = 0;                                \
+		vec_each(rule, rules)                           \
+			if (rule->origin.rank >= (least))       \
+				(rules)->items[kept++] = *rule; \
+			else                                    \
+				release;                        \
+		(rules)->len = kept;                            \
 	} while (0)
 
 /* With CAP_SYS_ADMIN a command can do all that nesting allows, and needs the same calls. */
@@ -30,10 +29,15 @@ static void settle_nesting(struct grants *grants)
 int grants_settle(struct grants *grants, struct choice *network, struct error *err)
 {
 	settle_nesting(grants);
-	drop_outranked(&grants->domains, network, free(rule->host));
+
+	/* A mode from a higher source takes back what a lower one opened, and so --allow-net=none means none. */
+	drop_below(network->origin.rank, &grants->domains, free(rule->host));
 	if (network->value == NETWORK_NONE) {
-		drop_outranked(&grants->host_ports, network, (void)0);
-		drop_outranked(&grants->ssh_hosts, network, free(rule->name));
+		drop_below(network->origin.rank, &grants->host_ports, (void)0);
+		drop_below(network->origin.rank, &grants->ssh_hosts, free(rule->name));
+	} else if (grants->domains.len && vec_last(&grants->domains)->origin.rank == RANK_PROFILE) {
+		/* A profile's hosts are a need, which an open network meets. */
+		drop_below(RANK_COMMAND_LINE, &grants->domains, free(rule->host));
 	}
 
 	const struct domain_rule *domain = grants->domains.len ? vec_last(&grants->domains) : NULL;

@@ -93,6 +93,8 @@ const struct option options[] = {
 	{ "keep-env", "env.keep", ARG_ONE, "GLOB", GROUP_ENV, add_variable_glob,
 	  "keep matching variables", .detail = ENV_KEEP },
 
+	{ "profile", "run.profile", ARG_ONE, "NAME", GROUP_GRANTS, add_profile,
+	  "a named set of grants, such as npm or github", .detail = 0 },
 	{ "allow-net", "network.allow", ARG_OPTIONAL, "host|isolated|none", GROUP_GRANTS, set_choice,
 	  "the host's network, or a private NAT", .detail = FIELD(network), .words = network_words,
 	  .implied = "host", .common = true },

@@ -28,6 +28,8 @@ void policy_free(struct policy *policy)
 	grants_free(&policy->grants);
 	strv_free(&policy->projects);
 	strv_free(&policy->command);
+	strv_free(&policy->profiles);
+	strv_free(&policy->profile_files);
 	strv_free(&policy->skipped_mounts);
 	strv_free(&policy->typed_skips);
 	strv_free(&policy->sync_exclude);

@@ -95,6 +95,16 @@ int add_pattern(struct policy *policy, const struct setting *setting, struct err
 	return 0;
 }
 
+int add_profile(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	if (*setting->value == '.' || strpbrk(setting->value, "/, ") || text_ends_with(setting->value, ".ini"))
+		return fail(err,
+			    "'%s' is not one profile's name; give a name such as npm, without a directory or .ini",
+			    setting->value);
+	strv_add(&policy->profiles, setting->value);
+	return 0;
+}
+
 /* The shell has seen a command line already, but does not expand the "~" in "SRC:~/dest". */
 static char *expand(const struct policy *policy, const char *text, struct origin origin)
 {

@@ -1,0 +1,57 @@
+#!/usr/bin/env bats
+# --profile, and how the sources of grants overrule each other.
+load ../cli/common
+load ../cli/running
+
+profile() { put "$STATE/profiles/$1.ini" "$(printf '%s\n' "${@:2}")"; }
+network() { aw --dry-run --json "$@" | jq -r '[.network.mode] + [.grants[] | select(.name == "domain").detail | split(" ")[0]] | join(" ")'; }
+
+@test "every shipped profile loads, and opens its hosts but not the network" {
+	for file in "$SOURCE"/profiles/*.ini; do
+		name=$(basename "$file" .ini)
+		[ "$name" != config ] || continue
+		same "$(network --profile "$name")" "none $(sed -n 's/^domain = //p' "$file" | tr '\n' ' ' | sed 's/ $//')"
+	done
+	contains "$(aw --dry-run --profile npm)" '(profile npm:3)'
+}
+
+@test "the user's profile shadows a shipped one, however it was saved" {
+	mkdir -p "$STATE/profiles"
+	printf '\xef\xbb\xbf[Network]\r\n  Domain = Mirror.Example.org.\r\n' >"$STATE/profiles/npm.ini"
+	same "$(network --profile npm)" 'none mirror.example.org'
+}
+
+@test "a profile overrules the config and what it includes, and yields to the command line" {
+	config '[env]' 'set = A=config' 'set = B=config' 'set = C=config' 'set = D=config' '[run]' 'profile = outer'
+	profile outer '[env]' 'set = C=outer' 'set = D=outer' '[run]' 'profile = inner'
+	profile inner '[env]' 'set = B=inner' 'set = C=inner' '[run]' 'profile = outer'
+	same "$(quietly --setenv D typed -- sh -c 'echo $A $B $C $D')" 'config inner outer typed'
+}
+
+@test "a bad profile is refused by name and line" {
+	refused 125 'use one of cargo,' aw --profile nmp -- true
+	refused 2 "not one profile's name" aw --profile ../config -- true
+	profile bad '[network]' 'domain = https://example.org/'
+	refused 125 'profiles/bad.ini:2' aw --profile bad -- true
+}
+
+@test "a profile that a sandbox could change is refused" {
+	put mine.ini '[env]'
+	put ~/safe.ini '[env]'
+	mkdir -p "$STATE/profiles"
+	ln -s "$PROJECT/mine.ini" ~/safe.ini "$STATE/profiles"
+	quietly --profile safe -- true
+	refused 125 'where a sandbox could change it' aw --profile mine -- true
+}
+
+@test "the higher source decides between the network's mode and a list of hosts" {
+	config '[network]' 'allow = host'
+	same "$(network --allow-domain a.example)" 'none a.example'
+	same "$(network --profile npm)" host
+	config '[network]' 'domain = a.example'
+	same "$(network --allow-domain b.example)" 'none a.example b.example'
+	same "$(network --allow-net)" host
+	same "$(network --allow-net=none)" none
+	same "$(network --allow-net=none --allow-domain b.example)" 'none b.example'
+	refused 2 'would limit nothing' aw --allow-net --allow-domain b.example -- true
+}
