@@ -8,6 +8,9 @@ enum { LANDLOCK_ABI_SCOPES = 6, LANDLOCK_ABI_PATH_SOCKETS = 9 };
 /* 0 if there is no Landlock. */
 int kernel_landlock_abi(void);
 
+/* Fails, with the fix for this machine, unless the device of this kernel module opens. */
+int kernel_check_device(const char *path, const char *module, struct error *err);
+
 /* The path of fuse-overlayfs if it is installed and /dev/fuse opens, for the caller to free. */
 char *kernel_find_fuse(struct error *err);
 

@@ -19,17 +19,22 @@ static bool in_container(void)
 	return file_exists(AT_FDCWD, "/.dockerenv") || file_exists(AT_FDCWD, "/run/.containerenv");
 }
 
+int kernel_check_device(const char *path, const char *module, struct error *err)
+{
+	AUTO_FD int device = open(path, O_RDWR | O_CLOEXEC);
+	if (device >= 0)
+		return 0;
+	error_set_errno(err, "cannot open %s", path);
+	if (in_container())
+		return fail_advice(err, "start the container with --device %s", path);
+	return err->code == EACCES ? fail_advice(err, "run: sudo chmod 666 %s", path)
+				   : fail_advice(err, "run: sudo modprobe %s", module);
+}
+
 char *kernel_find_fuse(struct error *err)
 {
-	AUTO_FD int device = open("/dev/fuse", O_RDWR | O_CLOEXEC);
-	if (device < 0) {
-		error_set_errno(err, "cannot open /dev/fuse");
-		error_advise(err, "%s",
-			     in_container()        ? "start the container with --device /dev/fuse"
-			     : err->code == EACCES ? "run: sudo chmod 666 /dev/fuse"
-						   : "run: sudo modprobe fuse");
+	if (kernel_check_device("/dev/fuse", "fuse", err) < 0)
 		return NULL;
-	}
 	AUTO_FREE char *found = process_find("fuse-overlayfs");
 	char *real = found ? realpath(found, NULL) : NULL;
 	if (!real) {
