@@ -48,6 +48,7 @@ struct granted {
 struct plan {
 	VEC(struct step) steps; /* each after the step that provides its parent directory */
 	VEC(struct variable) environment;
+	VEC(struct variable) prefixes; /* words that go before whatever else a variable is to hold */
 	struct choice network;
 	VEC(struct granted) grants;
 	VEC(struct helper) helpers;

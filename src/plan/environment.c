@@ -77,6 +77,16 @@ static bool is_granted(const struct plan *plan, size_t granted, const char *name
 	return plan_variable(&first, name) != NULL;
 }
 
+static void add_prefix(struct plan *plan, const struct variable *prefix)
+{
+	AUTO_FREE char *name = name_of(prefix->text);
+	const struct variable *old = plan_variable(plan, name);
+	size_t skip = strlen(name) + 1;
+	AUTO_FREE char *value =
+		xasprintf("%s%s%s", prefix->text + skip, old ? " " : "", old ? old->text + skip : "");
+	plan_set_variable(plan, name, value, old ? old->origin : prefix->origin);
+}
+
 void plan_environment(struct plan *plan, const struct facts *facts)
 {
 	size_t granted = plan->environment.len;
@@ -101,4 +111,6 @@ void plan_environment(struct plan *plan, const struct facts *facts)
 		if (rule->verb == ENV_SET && !is_overruled(policy, rule, name))
 			plan_set_variable(plan, name, rule->text + strlen(name) + 1, rule->origin.label);
 	}
+	vec_each(prefix, &plan->prefixes)
+		add_prefix(plan, prefix);
 }

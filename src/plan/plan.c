@@ -119,6 +119,9 @@ void plan_free(struct plan *plan)
 		plan_remove(plan, plan->steps.len - 1);
 	vec_each(variable, &plan->environment)
 		free(variable->text);
+	vec_each(prefix, &plan->prefixes)
+		free(prefix->text);
+	free(plan->prefixes.items);
 	free(plan->steps.items);
 	free(plan->environment.items);
 	strv_free(&plan->argv);
