@@ -52,6 +52,12 @@ static void gather_built_in(struct facts *facts)
 	if (policy->network.value == NETWORK_HOST)
 		add_system_path(facts, "/etc/resolv.conf",
 				(struct origin){ RANK_BUILT_IN, policy->network.origin.label });
+	AUTO(resolved) resolver = { 0 };
+	if (policy->network.value == NETWORK_ISOLATED) {
+		resolve("/etc/resolv.conf",
+			&resolver); /* The NAT brings a file of its own, so the link may dangle. */
+		facts_add_links(facts, &resolver, policy->network.origin.label);
+	}
 
 	char *home = facts->user->real_home;
 	struct origin whole_home = { RANK_BUILT_IN, "--mount-home" };
