@@ -57,7 +57,5 @@ void resolver_plan(struct granting *granting, const char *server, struct origin 
 			       origin.label);
 
 	/* At the end of the links: a later mount, such as the private /run, would cover one that followed them. */
-	vec_each(link, &found.links)
-		plan_add(granting->plan, STEP_SYMLINK, link->path, link->target, origin);
-	plan_add_file(granting->plan, found.real, &contents, origin);
+	plan_add_file(granting->plan, found.real, &contents, (struct origin){ RANK_BUILT_IN, origin.label });
 }

@@ -33,16 +33,21 @@ static void plan_clients(struct granting *granting, struct display_name name, st
 		plan_set_variable(plan, "XDG_SESSION_TYPE", "x11", origin.label);
 }
 
-/* A directory of the sandbox's own, even if the user mounts the host's /tmp. */
+/* What is built in stays even if the user mounts the host's /tmp, where no socket of ours may land. */
+static struct origin lasting_origin(const struct granting *granting)
+{
+	return (struct origin){ RANK_BUILT_IN, granting->grants->x11.origin.label };
+}
+
 static char *socket_place(struct granting *granting, unsigned number)
 {
-	plan_add(granting->plan, STEP_TMPFS, DISPLAY_SOCKETS, NULL, granting->grants->x11.origin)->mode = 01777;
+	plan_add(granting->plan, STEP_TMPFS, DISPLAY_SOCKETS, NULL, lasting_origin(granting))->mode = 01777;
 	return display_socket(number);
 }
 
 static int plan_socket(struct granting *granting, const char *socket, unsigned number, struct error *err)
 {
-	struct origin origin = granting->grants->x11.origin;
+	struct origin origin = lasting_origin(granting);
 	AUTO_FREE char *place = socket_place(granting, number);
 	if (*socket != '@')
 		return session_show_socket(granting, socket, place, origin, err);

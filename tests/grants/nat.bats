@@ -121,6 +121,8 @@ resolves() { contains "$(quietly "$1" -- getent hosts "${2-wiki.example.test}")"
 			lacks "$output" neighbour
 		done
 	done
+	put ~/mine 'nameserver 192.0.2.2'
+	same "$(isolated --mount-ro ~/mine:/etc/resolv.conf -- cat /etc/resolv.conf)" 'nameserver 192.0.2.2'
 }
 
 @test "a name server that the NAT cannot use is named, and the run goes on" {

@@ -118,10 +118,12 @@ pointer_on_host() { DISPLAY=$1 host xdotool getmouselocation | cut -d' ' -f1,2; 
 	taken=$(quietly --allow-x11=virtual --dry-run | grep -o 'private display :[0-9]*' | cut -d: -f2)
 	background "${HOST[@]}" Xvfb ":$taken" -nolisten unix -extension GLX -screen 0 640x480x24
 	eventually host grep -q "X$taken\$" /proc/net/unix
-	listeners() { host sh -c 'ls -AR /tmp/.X*; grep -o "@.*" /proc/net/unix | sort -u; cat /proc/net/tcp*'; }
-	before=$(listeners)
+	listeners() { host sh -c 'find /tmp/.X* /run/shared ! -type d; grep -o "@.*" /proc/net/unix | sort -u; cat /proc/net/tcp*'; }
 
-	start_run --allow-x11=virtual --allow-net
+	config '[grants]' 'x11 = virtual'
+	admin 'mkdir -p /run/shared/.X11-unix "/run/shared/${PWD#/tmp/}"'
+	before=$(listeners)
+	start_run --allow-net --mount-rw /run/shared:/tmp
 	same "$(during 'xdotool getdisplaygeometry')" '1920 1080'
 	same "$(listeners)" "$before"
 	server=$(process_of_run Xvfb)
