@@ -9,7 +9,7 @@
 
 struct granting {
 	struct plan *plan;
-	const struct facts *facts;
+	struct facts *facts; /* of which a grant may add to the secrets */
 	const struct grants *grants;
 	struct report *report;
 };
@@ -17,7 +17,7 @@ struct granting {
 /* Does nothing unless the policy asks for it. */
 typedef int grant(struct granting *granting, struct error *err);
 
-int grants_apply(struct plan *plan, const struct facts *facts, struct report *report, struct error *err);
+int grants_apply(struct plan *plan, struct facts *facts, struct report *report, struct error *err);
 
 /*
  * Plans a host path at dest as STEP_RO, STEP_RW or STEP_DEVICE. Returns its type, or 0 if it does not exist. Fails

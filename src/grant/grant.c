@@ -9,7 +9,7 @@
 #include "grant/ssh.h"
 #include "sys/process.h"
 
-int grants_apply(struct plan *plan, const struct facts *facts, struct report *report, struct error *err)
+int grants_apply(struct plan *plan, struct facts *facts, struct report *report, struct error *err)
 {
 	static grant *const all[] = {
 		grant_nat,     grant_domains, grant_ports,     grant_ssh,          grant_x11,
