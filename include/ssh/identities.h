@@ -1,0 +1,9 @@
+/* Picks a host's keys from the user's agent, and loads the rest into the keeper. No private key is read here. */
+#pragma once
+
+#include "ssh/keeper.h"
+#include "sys/report.h"
+
+/* A key that cannot be loaded is a warning, unless the host is left with none. */
+int identities_gather(struct ssh_host *host, const struct ssh_programs *programs, const struct keeper *keeper,
+		      struct report *report, struct error *err);

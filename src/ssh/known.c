@@ -1,0 +1,98 @@
+#include "ssh/known.h"
+
+#include "base/text.h"
+#include "ssh/key.h"
+#include "sys/fd.h"
+#include "sys/process.h"
+
+static char *next_word(char **rest)
+{
+	char *word = strsep(rest, " \t");
+	while (word && !*word)
+		word = strsep(rest, " \t");
+	return word;
+}
+
+void known_add(struct ssh_host *host, const char *line)
+{
+	static const char *const markers[] = {
+		[TRUST_KEY] = "", [TRUST_AUTHORITY] = "@cert-authority", [TRUST_REVOKED] = "@revoked", NULL
+	};
+	AUTO_FREE char *copy = xstrdup(line);
+	char *rest = copy;
+	const char *first = next_word(&rest);
+	if (!first || *first == '#')
+		return;
+	int trust = *first == '@' ? text_index(markers, first) : TRUST_KEY;
+	if (*first == '@')
+		next_word(&rest);
+	const char *type = next_word(&rest);
+	const char *encoded = next_word(&rest);
+	if (trust < 0 || !encoded)
+		return;
+
+	struct known_key key = { .trust = trust };
+	key_decode(encoded, &key.blob);
+	vec_push(&host->known, key);
+	/* The file serves this host alone, so its names and comments can go. */
+	buf_printf(&host->known_lines, "%s%s* %s %s\n", markers[trust], trust ? " " : "", type, encoded);
+}
+
+static bool is_known(const struct ssh_host *host)
+{
+	vec_each(key, &host->known)
+		if (key->trust != TRUST_REVOKED)
+			return true;
+	return false;
+}
+
+static int search(struct ssh_host *host, const char *keygen, const struct strv *files, const char *name,
+		  struct error *err)
+{
+	vec_each(file, files) {
+		AUTO(capture) found = { 0 };
+		AUTO(strv) lines = { 0 };
+		if (access(*file, R_OK) < 0)
+			continue;
+		if (process_capture(ARGV(keygen, "-F", name, "-f", *file), NULL, -1, &found, err) < 0)
+			return -1;
+		strv_split(&lines, buf_text(&found.out), found.out.len, '\n');
+		vec_each(line, &lines)
+			known_add(host, text_trim(*line));
+	}
+	return 0;
+}
+
+int known_gather(struct ssh_host *host, const char *keygen, const struct strv *files, bool aliased,
+		 struct error *err)
+{
+	AUTO_FREE char *with_port = xasprintf("[%s]:%s", host->key_name, host->port);
+	if (!aliased && !streq(host->port, "22") && search(host, keygen, files, with_port, err) < 0)
+		return -1;
+	if (!is_known(host) && search(host, keygen, files, host->key_name, err) < 0)
+		return -1;
+	if (is_known(host))
+		return 0;
+	return fail(err, "known_hosts has no key for %s port %s; connect to it once with ssh, outside the sandbox",
+		    host->hostname, host->port);
+}
+
+static bool has(const struct ssh_host *host, enum trust trust, struct wire blob)
+{
+	vec_each(key, &host->known)
+		if (key->trust == trust && wire_equal(wire_of(&key->blob), blob))
+			return true;
+	return false;
+}
+
+bool known_accepts(const struct ssh_host *host, struct wire blob, uint64_t now)
+{
+	AUTO(key) key = { 0 };
+	if (!key_parse(&key, blob) || has(host, TRUST_REVOKED, blob) ||
+	    has(host, TRUST_REVOKED, wire_of(&key.plain)))
+		return false;
+	if (has(host, TRUST_KEY, wire_of(&key.plain)))
+		return true;
+	return key.certifies_host && has(host, TRUST_AUTHORITY, key.authority) &&
+	       !has(host, TRUST_REVOKED, key.authority) && key_is_certified_as(&key, host->key_name, now);
+}
