@@ -3,6 +3,7 @@
 
 #include <netinet/in.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/vec.h"
 
@@ -31,3 +32,9 @@ char *host_normalize(const char *text, size_t len);
 
 /* HOST:PORT or [ADDRESS]:PORT, without the port if it is 0. The caller frees it. */
 char *host_with_port(const char *host, uint16_t port);
+
+/* The reverse, with the host normalized; NULL if malformed. *port changes only if there is one. */
+char *host_split(const char *text, size_t len, uint16_t *port);
+
+/* Whether host is a name that ends in a dot and domain. */
+bool host_is_below(const char *host, const char *domain);

@@ -2,8 +2,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "net/body.h"
 
 enum flow_state {
 	FLOW_MOVED,   /* and may have more */
@@ -15,6 +14,7 @@ enum flow_state {
 
 struct flow {
 	enum flow_state state;
+	struct body body; /* what follows its end is read and dropped */
 };
 
 /* Moves up to size bytes between two sockets that do not block, and returns the new state. */

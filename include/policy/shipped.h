@@ -7,6 +7,7 @@ extern const char shipped_config[];
 extern const char shipped_agent_state[];
 extern const char shipped_held[];
 extern const char shipped_bashrc[];
+extern const char shipped_node_proxy[];
 
 /* Each NAME.ini but the config, ended by a NULL name. The Makefile writes this table. */
 struct shipped_profile {

@@ -3,6 +3,8 @@
 #include <arpa/inet.h>
 #include <ctype.h>
 
+#include "base/text.h"
+
 enum { NAME_LIMIT = 253, IPV4_OFFSET = 12 };
 
 void addresses_free(struct addresses *addresses)
@@ -68,4 +70,30 @@ char *host_with_port(const char *host, uint16_t port)
 {
 	AUTO_FREE char *alone = strchr(host, ':') ? xasprintf("[%s]", host) : xstrdup(host);
 	return port ? xasprintf("%s:%u", alone, port) : take_ptr(&alone);
+}
+
+char *host_split(const char *text, size_t len, uint16_t *port)
+{
+	AUTO_FREE char *copy = xstrndup(text, len);
+	bool bracketed = *copy == '[';
+	const char *host = copy + bracketed;
+	size_t host_len = strcspn(host, bracketed ? "]" : ":");
+	if (bracketed && (!host[host_len] || !memchr(host, ':', host_len)))
+		return NULL;
+
+	const char *rest = host + host_len + bracketed;
+	if (*rest) {
+		unsigned long number = strtoul(rest + 1, NULL, 10);
+		if (*rest != ':' || rest[1 + strspn(rest + 1, "0123456789")] || number < 1 || number > UINT16_MAX)
+			return NULL;
+		*port = (uint16_t)number;
+	}
+	return host_normalize(host, host_len);
+}
+
+bool host_is_below(const char *host, const char *domain)
+{
+	struct in6_addr address;
+	AUTO_FREE char *ending = xasprintf(".%s", domain);
+	return text_ends_with(host, ending) && !address_parse(host, &address);
 }

@@ -10,6 +10,7 @@ EMBED(shipped_config, "config.ini");
 EMBED(shipped_agent_state, "agent-state.list");
 EMBED(shipped_held, "held.list");
 EMBED(shipped_bashrc, "bashrc");
+EMBED(shipped_node_proxy, "proxy.cjs");
 
 void shipped_lines(const char *text, struct strv *lines)
 {

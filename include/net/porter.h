@@ -1,0 +1,12 @@
+/*
+ * The half of the proxy that talks to the sandbox: CONNECT, plain HTTP and SOCKS5. It can open no file and make no
+ * connection, and gets each server from the gate. A plain HTTP connection carries one request.
+ */
+#pragma once
+
+#include "base/error.h"
+
+enum { PORTER_REQUEST_SECONDS = 30, PORTER_IDLE_SECONDS = 2 * 60 * 60 };
+
+/* Confines the process and serves the door. Returns only on failure, and then the process must exit. */
+int porter_serve(int door, size_t limit, int channel, int link, struct error *err);

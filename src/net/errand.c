@@ -1,0 +1,104 @@
+#include "net/errand.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+
+#include "base/strv.h"
+#include "net/address.h"
+#include "sys/fd.h"
+
+/* A question is these, each followed by a NUL. A tunnel has only the first. */
+enum { AUTHORITY, METHOD, PATH, MINOR_VERSION, PARTS };
+enum { QUESTION_LIMIT = 2 * HTTP_HEAD_LIMIT, ANSWER_LIMIT = 2048 };
+
+struct answer {
+	enum http_status status;
+	char reason[ANSWER_LIMIT];
+};
+
+void verdict_refuse(struct verdict *verdict, enum http_status status, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	replace_text(&verdict->reason, xvasprintf(format, args));
+	va_end(args);
+	verdict->status = status;
+	close_fd(&verdict->server);
+}
+
+void verdict_free(struct verdict *verdict)
+{
+	free(verdict->reason);
+	close_fd(&verdict->server);
+}
+
+/* Returns the socket on which the answer comes. */
+static int ask(int channel, const struct request *request)
+{
+	AUTO(strv) parts = { 0 };
+	strv_take(&parts, host_with_port(request->host, request->port));
+	if (request->method)
+		strv_add_all(&parts, ARGV(request->method, request->path, request->old ? "0" : "1"));
+	AUTO(buf) question = { 0 };
+	strv_pack(&parts, '\0', &question);
+
+	int pair[2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+		return -1;
+	AUTO_FD int ours = pair[0];
+	AUTO_FD int theirs = pair[1];
+	return packet_send(channel, question.data, question.len, &theirs, 1) < 0 ? -1 : take_fd(&ours);
+}
+
+void errand_run(int channel, const struct request *request, struct verdict *verdict)
+{
+	struct answer answer = { 0 };
+	int fds[PACKET_MAX_FDS];
+	AUTO_FD int socket = ask(channel, request);
+	if (socket < 0 || packet_receive(socket, &answer, sizeof(answer) - 1, fds) <= 0 ||
+	    (answer.status == HTTP_OK && fds[0] < 0))
+		verdict_refuse(verdict, HTTP_BAD_GATEWAY,
+			       "the proxy is out of room; open fewer connections at once");
+	else if (answer.status != HTTP_OK)
+		verdict_refuse(verdict, answer.status, "%s", answer.reason);
+	else
+		*verdict = (struct verdict){ HTTP_OK, .server = fds[0] };
+}
+
+static bool read_question(const char *question, size_t len, struct request *request)
+{
+	AUTO(strv) parts = { 0 };
+	strv_split(&parts, question, len, '\0');
+	if (parts.len != 1 && parts.len != PARTS)
+		return false;
+	request->host = host_split(parts.items[AUTHORITY], strlen(parts.items[AUTHORITY]), &request->port);
+	if (parts.len == PARTS) {
+		request->method = xstrdup(parts.items[METHOD]);
+		request->path = xstrdup(parts.items[PATH]);
+		request->old = *parts.items[MINOR_VERSION] == '0';
+	}
+	return request->host && request->port &&
+	       (!request->method || http_can_forward(request->method, request->path));
+}
+
+int errand_receive(int channel, struct request *request)
+{
+	char question[QUESTION_LIMIT];
+	int fds[PACKET_MAX_FDS] = { -1 };
+	ssize_t len = 1;
+	/* Where no descriptor is free the socket is lost, which tells the porter. */
+	while (len > 0 && fds[0] < 0)
+		len = packet_receive(channel, question, sizeof(question), fds);
+	AUTO_FD int socket = fds[0];
+	for (size_t i = 1; i < PACKET_MAX_FDS; i++)
+		close_fd(&fds[i]);
+	return len > 0 && read_question(question, (size_t)len, request) ? take_fd(&socket) : -1;
+}
+
+void errand_answer(int socket, const struct verdict *verdict)
+{
+	AUTO(buf) answer = { 0 };
+	buf_add(&answer, &verdict->status, sizeof(verdict->status));
+	buf_puts(&answer, verdict->reason ? verdict->reason : "");
+	packet_send(socket, answer.data, answer.len, &verdict->server, verdict->server >= 0);
+}

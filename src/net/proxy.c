@@ -1,0 +1,72 @@
+#include "net/proxy.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "net/gate.h"
+#include "net/porter.h"
+#include "net/relay.h"
+#include "sandbox/link.h"
+#include "sandbox/message.h"
+#include "sys/fd.h"
+
+struct proxy {
+	const struct domain_rules *rules;
+	struct upstreams upstreams;
+};
+
+/* It follows the gate in death, as the gate follows the supervisor. */
+static _Noreturn void become_porter(int door, size_t limit, int channel, int link)
+{
+	struct error err = { 0 };
+	if (link_tie(link, &err) == 0)
+		porter_serve(door, limit, channel, link, &err);
+	message_send_error(link, &err);
+	_exit(1);
+}
+
+/* Splitting and confining wait for the first connection, which many runs never make. Until then nothing is read. */
+static int serve(void *data, int link, struct error *err)
+{
+	const struct proxy *proxy = data;
+	AUTO_FD int door = link_take(link, err);
+	if (door < 0 || link_ready(link, err) < 0)
+		return -1;
+	int pair[2];
+	if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){ door, POLLIN }, 1, -1)) < 0 ||
+	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+		return fail_errno(err, "cannot start the proxy");
+	AUTO_FD int gates = pair[0];
+	AUTO_FD int porters = pair[1];
+
+	size_t limit = relay_make_room();
+	pid_t porter = fork();
+	if (porter < 0)
+		return fail_errno(err, "cannot start the proxy");
+	if (porter == 0) {
+		close_fd(&gates);
+		become_porter(door, limit, porters, link);
+	}
+	close_fd(&door);
+	close_fd(&porters);
+	return gate_serve(proxy->rules, &proxy->upstreams, gates, link, err);
+}
+
+static void release(void *data)
+{
+	struct proxy *proxy = data;
+	upstreams_free(&proxy->upstreams);
+	free(proxy);
+}
+
+void proxy_plan(struct plan *plan, uint16_t port, const struct domain_rules *rules, struct upstreams *upstreams,
+		struct origin origin)
+{
+	struct proxy *proxy = xcalloc(1, sizeof(*proxy));
+	*proxy = (struct proxy){ rules, *upstreams };
+	*upstreams = (struct upstreams){ 0 };
+	vec_push(&plan->helpers,
+		 (struct helper){ "the proxy", origin, .serve = serve, .data = proxy, .release = release });
+	vec_push(&vec_last(&plan->helpers)->doors, (struct door){ AF_INET, .port = port });
+}
