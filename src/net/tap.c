@@ -48,7 +48,7 @@ int tap_guard(pid_t child, struct error *err)
 		return 0;
 	error_set_errno(err, "cannot keep slirp4netns from the host's loopback");
 	if (err->code == EPERM)
-		return fail_advice(err, "that takes ptrace access to it: lower the kernel.yama.ptrace_scope sysctl "
-					"to 2, or use --allow-domain");
+		return fail_advice(err, "that takes ptrace access to it: set the kernel.yama.ptrace_scope sysctl "
+					"below 3 and reboot, or use --allow-domain");
 	return -1;
 }
