@@ -227,7 +227,7 @@ company_proxy() {
 	NODE_OPTIONS=--title=inherited run -0 --separate-stderr allowing site.test -- 'node fetch.mjs'
 	same "$output" 'inherited secure plain own failed'
 	contains "$stderr" '--allow-domain other.test'
-	run -0 --separate-stderr quietly --allow-domain site.test --env NODE_OPTIONS=--title=set -- node fetch.mjs
+	run -0 --separate-stderr quietly --allow-domain site.test --setenv NODE_OPTIONS --title=set -- node fetch.mjs
 	same "$output" 'set secure plain own failed'
 }
 
