@@ -7,6 +7,7 @@ DATADIR ?= $(PREFIX)/share/agentwrap
 BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
+FUZZ_SECONDS ?= 600
 
 LIBRARIES = libseccomp libcap-ng inih fuse3 jansson libmd
 WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wshadow -Wformat=2 \
@@ -32,9 +33,11 @@ OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/filters.o $(BUILD)/preload.o $(BU
 PROFILES = $(sort $(filter-out %/config.ini,$(wildcard profiles/*.ini)))
 UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 TOOLS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+FUZZED = $(wildcard src/base/*.c) $(patsubst %,src/net/%.c,address body http rules socks)
 PAGES = $(wildcard man/*.[1-8])
 
-.PHONY: all libraries test-programs sanitized check lint format bench install uninstall clean
+.PHONY: all libraries test-programs sanitized check lint format fuzz bench install uninstall clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/agentwrap
@@ -90,6 +93,11 @@ $(BUILD)/tests/faulty: $(BUILD)/tests/sanitizer/faulty.o $(BUILD)/src/base/alloc
 $(TOOLS): %: %.o
 	$(LINK) -o $@ $^ $(LDLIBS)
 
+# libFuzzer comes with clang alone.
+$(FUZZERS): $(BUILD)/%: %.c $(FUZZED) $(wildcard include/*/*.h) Makefile
+	@mkdir -p $(@D)
+	clang -std=gnu11 $(DEFINES) $(INCLUDES) -O1 -g $(SANITIZERS) -fsanitize=fuzzer -o $@ $(filter %.c,$^)
+
 test-programs: all $(TOOLS) $(BUILD)/tests/units
 
 sanitized:
@@ -97,7 +105,7 @@ sanitized:
 		EXTRA_OBJECTS=$(BUILD)/sanitized/tests/sanitizer/reports.o \
 		all $(BUILD)/sanitized/tests/units $(BUILD)/sanitized/tests/faulty
 
-check: test-programs sanitized
+check: test-programs sanitized $(FUZZERS)
 	@BUILD='$(BUILD)' tests/run $(FILES)
 
 lint:
@@ -111,6 +119,12 @@ $(BUILD)/lint/%.o: %.c .clang-tidy
 
 format:
 	clang-format -i $$(find src include tests -name '*.[ch]')
+
+fuzz: $(FUZZERS)
+	for fuzzer in $^; do \
+		mkdir -p $$fuzzer.found && $$fuzzer -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$$fuzzer. \
+			$$fuzzer.found tests/fuzz/$${fuzzer##*/} || exit; \
+	done
 
 bench: all $(TOOLS)
 	@BUILD='$(BUILD)' tests/bench/run $(CASES)
