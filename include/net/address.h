@@ -38,3 +38,6 @@ char *host_split(const char *text, size_t len, uint16_t *port);
 
 /* Whether host is a name that ends in a dot and domain. */
 bool host_is_below(const char *host, const char *domain);
+
+/* Whether a normalized host is localhost or a local address, without a lookup. */
+bool host_is_local(const char *host);

@@ -22,3 +22,6 @@ int dial_lookup(const char *host, struct addresses *found, struct error *err);
 /* The first to answer, as a socket that does not block; -1 with errno set. A silent address delays the next little.
  */
 int dial(const struct addresses *addresses, uint16_t port);
+
+/* Whether a connection may end on this machine. */
+bool dial_stayed_here(int fd);

@@ -5,8 +5,9 @@
 
 struct verdict {
 	enum http_status status;
-	char *reason; /* unless that is HTTP_OK */
-	int server;   /* if it is. For plain HTTP the request line has been sent */
+	char *reason;    /* unless that is HTTP_OK */
+	int server;      /* if it is. For plain HTTP the request line has been sent */
+	bool with_login; /* and after it the credentials for the host's proxy */
 };
 
 #define VERDICT_INIT         \
@@ -16,6 +17,10 @@ struct verdict {
 
 PRINTF_LIKE(3, 4) void verdict_refuse(struct verdict *verdict, enum http_status status, const char *format, ...);
 void verdict_free(struct verdict *verdict);
+
+/* The gate says once that it is confined, and the porter waits for that. */
+void errand_open_gate(int channel);
+bool errand_await_gate(int channel);
 
 /* The porter's side. Waits for the verdict. */
 void errand_run(int channel, const struct request *request, struct verdict *verdict);

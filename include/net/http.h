@@ -45,4 +45,4 @@ bool http_can_forward(const char *method, const char *path);
 int http_status_of(const char *head, size_t len);
 
 /* Copies a response's head, telling the client not to use the connection again. */
-void http_close_response(const char *head, size_t len, struct buf *out);
+void http_close_response(const char *head, size_t len, bool with_body, struct buf *out);

@@ -18,7 +18,8 @@ struct helpers {
 	struct record *record;
 	bool patient; /* lines wait for the end of the run */
 	VEC(struct live_helper) all;
-	struct strv waiting;
+	struct strv said;
+	size_t shown; /* of those */
 };
 
 /* Prepares and starts each. The process must have one thread. */
@@ -31,7 +32,7 @@ int helpers_connect(struct helpers *helpers, int init, struct error *err);
 void helpers_watch(const struct helpers *helpers, struct pollfd *watched);
 void helpers_hear(struct helpers *helpers, const struct pollfd *watched);
 
-/* Shows and logs a line about the run: now, or at its end. */
+/* Logs a line about the run, once, and shows it: now, or at its end. */
 PRINTF_LIKE(2, 3) void helpers_say(struct helpers *helpers, const char *format, ...);
 
 /* Ends them, and shows the lines that waited. */

@@ -1,33 +1,10 @@
-#include <arpa/inet.h>
-
-#include "base/text.h"
 #include "grant/network.h"
 #include "grant/resolver.h"
 #include "net/slirp.h"
+#include "net/upstream.h"
 #include "plan/environment.h"
 
-static bool is_loopback(const char *host)
-{
-	struct in_addr address;
-	if (inet_pton(AF_INET, host, &address) == 1)
-		return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-	return text_index(ARGV("localhost", "[::1]"), host) >= 0;
-}
-
-/* The port of a proxy at [SCHEME://][USER@]HOST:PORT, if that is on the loopback; else 0. */
-static unsigned long loopback_port(const char *url)
-{
-	const char *start = strstr(url, "://") ? strstr(url, "://") + strlen("://") : url;
-	AUTO_FREE char *authority = xstrndup(start, strcspn(start, "/"));
-	char *host = strrchr(authority, '@') ? strrchr(authority, '@') + 1 : authority;
-	char *colon = strrchr(host, ':');
-	if (!colon)
-		return 0;
-	*colon = '\0';
-	return is_loopback(host) ? strtoul(colon + 1, NULL, 10) : 0;
-}
-
-static bool is_open(const struct grants *grants, unsigned long port)
+static bool is_open(const struct grants *grants, uint16_t port)
 {
 	vec_each(rule, &grants->host_ports)
 		if (rule->host == port)
@@ -38,22 +15,16 @@ static bool is_open(const struct grants *grants, unsigned long port)
 /* The variable stays as it is: dropping it would route around the proxy, and opening its port was not asked for. */
 static void warn_of_proxy(const struct granting *granting, struct origin origin)
 {
-	AUTO(plan) preview = { 0 };
-	plan_environment(&preview, granting->facts);
-	vec_each(variable, &preview.environment) {
-		AUTO_FREE char *name = xstrndup(variable->text, strcspn(variable->text, "="));
-		if (text_index(ARGV("http_proxy", "https_proxy", "all_proxy"), name) < 0 ||
-		    !streq(variable->origin, "inherited"))
-			continue;
-		unsigned long port = loopback_port(variable->text + strlen(name) + 1);
-		if (!port || is_open(granting->grants, port))
-			continue;
+	AUTO(upstreams) upstreams = { 0 };
+	AUTO(error) unusable = { 0 };
+	upstreams_read(&upstreams, granting->facts->environment, &unusable);
+	const struct upstream *proxy = upstreams.tunnel.host ? &upstreams.tunnel : &upstreams.plain;
+	if (proxy->host && host_is_local(proxy->host) && !is_open(granting->grants, proxy->port) &&
+	    plan_inherits(granting->facts->policy, proxy->variable))
 		report_warning(granting->report,
 			       "%s: %s names a proxy on the host's loopback, which is out of reach; add "
-			       "--allow-host-port %lu, or --unsetenv %s",
-			       origin.label, name, port, name);
-		return;
-	}
+			       "--allow-host-port %u, or --unsetenv %s",
+			       origin.label, proxy->variable, proxy->port, proxy->variable);
 }
 
 int grant_nat(struct granting *granting, struct error *err)

@@ -46,6 +46,10 @@ static int publish(struct granting *granting, const struct port_rule *rule, bool
 				rule->host);
 		return 0;
 	}
+	for (const struct port_rule *later = rule + 1; later <= vec_last(&granting->grants->published); later++)
+		if (later->host == rule->host)
+			return fail(err, "%s: port %u of the host is published twice; give each its own HOSTPORT",
+				    later->origin.label, rule->host);
 	if (refuse_chain(granting->grants, rule, own_network, err) < 0)
 		return -1;
 	plan_note_grant(granting->plan, "publish", rule->origin, "%u at localhost:%u", rule->inside, rule->host);

@@ -97,3 +97,11 @@ bool host_is_below(const char *host, const char *domain)
 	AUTO_FREE char *ending = xasprintf(".%s", domain);
 	return text_ends_with(host, ending) && !address_parse(host, &address);
 }
+
+bool host_is_local(const char *host)
+{
+	struct in6_addr address;
+	if (address_parse(host, &address))
+		return address_is_local(&address);
+	return streq(host, "localhost") || host_is_below(host, "localhost");
+}

@@ -17,6 +17,13 @@ union socket_address socket_address(const struct in6_addr *address, uint16_t por
 	return (union socket_address){ .six = { AF_INET6, htons(port), .sin6_addr = *address } };
 }
 
+static struct in6_addr address_of(const void *place)
+{
+	return ((const struct sockaddr *)place)->sa_family == AF_INET
+		       ? address_from_ipv4(((const struct sockaddr_in *)place)->sin_addr)
+		       : ((const struct sockaddr_in6 *)place)->sin6_addr;
+}
+
 /* The two families take turns, so that one without a route costs one attempt. */
 static void add_alternately(const struct addrinfo *list, struct addresses *found)
 {
@@ -26,10 +33,7 @@ static void add_alternately(const struct addrinfo *list, struct addresses *found
 			next[turn] = next[turn]->ai_next;
 		if (!next[turn])
 			continue;
-		const void *place = next[turn]->ai_addr;
-		vec_push(found, next[turn]->ai_family == AF_INET
-					? address_from_ipv4(((const struct sockaddr_in *)place)->sin_addr)
-					: ((const struct sockaddr_in6 *)place)->sin6_addr);
+		vec_push(found, address_of(next[turn]->ai_addr));
 		next[turn] = next[turn]->ai_next;
 	}
 }
@@ -114,4 +118,17 @@ int dial(const struct addresses *addresses, uint16_t port)
 	while (race.running)
 		close_fd(&race.attempts[--race.running].fd);
 	return winner;
+}
+
+/* The kernel connects to one of the machine's own addresses from that same address. */
+bool dial_stayed_here(int fd)
+{
+	union socket_address ours = { 0 };
+	union socket_address theirs = { 0 };
+	if (getsockname(fd, &ours.any, &(socklen_t){ sizeof(ours) }) < 0 ||
+	    getpeername(fd, &theirs.any, &(socklen_t){ sizeof(theirs) }) < 0)
+		return true;
+	struct in6_addr from = address_of(&ours);
+	struct in6_addr to = address_of(&theirs);
+	return address_is_local(&to) || IN6_ARE_ADDR_EQUAL(&from, &to);
 }

@@ -1,6 +1,7 @@
 #include "net/errand.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/socket.h>
 
 #include "base/strv.h"
@@ -13,6 +14,7 @@ enum { QUESTION_LIMIT = 2 * HTTP_HEAD_LIMIT, ANSWER_LIMIT = 2048 };
 
 struct answer {
 	enum http_status status;
+	bool with_login;
 	char reason[ANSWER_LIMIT];
 };
 
@@ -30,6 +32,17 @@ void verdict_free(struct verdict *verdict)
 {
 	free(verdict->reason);
 	close_fd(&verdict->server);
+}
+
+void errand_open_gate(int channel)
+{
+	write_all(channel, "", 1);
+}
+
+bool errand_await_gate(int channel)
+{
+	char byte;
+	return TEMP_FAILURE_RETRY(read(channel, &byte, 1)) == 1;
 }
 
 /* Returns the socket on which the answer comes. */
@@ -55,14 +68,14 @@ void errand_run(int channel, const struct request *request, struct verdict *verd
 	struct answer answer = { 0 };
 	int fds[PACKET_MAX_FDS];
 	AUTO_FD int socket = ask(channel, request);
-	if (socket < 0 || packet_receive(socket, &answer, sizeof(answer) - 1, fds) <= 0 ||
+	if (socket < 0 || packet_receive(socket, &answer, sizeof(answer), fds) <= 0 ||
 	    (answer.status == HTTP_OK && fds[0] < 0))
 		verdict_refuse(verdict, HTTP_BAD_GATEWAY,
 			       "the proxy is out of room; open fewer connections at once");
 	else if (answer.status != HTTP_OK)
 		verdict_refuse(verdict, answer.status, "%s", answer.reason);
 	else
-		*verdict = (struct verdict){ HTTP_OK, .server = fds[0] };
+		*verdict = (struct verdict){ HTTP_OK, .server = fds[0], answer.with_login };
 }
 
 static bool read_question(const char *question, size_t len, struct request *request)
@@ -97,8 +110,10 @@ int errand_receive(int channel, struct request *request)
 
 void errand_answer(int socket, const struct verdict *verdict)
 {
-	AUTO(buf) answer = { 0 };
-	buf_add(&answer, &verdict->status, sizeof(verdict->status));
-	buf_puts(&answer, verdict->reason ? verdict->reason : "");
-	packet_send(socket, answer.data, answer.len, &verdict->server, verdict->server >= 0);
+	struct answer answer;
+	memset(&answer, 0, sizeof(answer)); /* the padding too, which goes to the porter */
+	answer.status = verdict->status;
+	answer.with_login = verdict->with_login;
+	snprintf(answer.reason, sizeof(answer.reason), "%s", verdict->reason ? verdict->reason : "");
+	packet_send(socket, &answer, sizeof(answer), &verdict->server, verdict->server >= 0);
 }

@@ -59,7 +59,6 @@ static void forbid(struct errand *errand, const char *why, const char *needed)
 	AUTO_FREE char *word = escape_shell(value);
 	verdict_refuse(&errand->verdict, HTTP_FORBIDDEN,
 		       "refused a connection to %s%s; allow it with --allow-domain %s", asked, why, word);
-	tell(errand);
 }
 
 /* The addresses that are left are the very ones to connect to, so a second answer from the DNS changes nothing. */
@@ -124,21 +123,22 @@ static int reach_upstream(struct errand *errand, const struct upstream *upstream
 	if (dial_lookup(upstream->host, &addresses, err) < 0)
 		return -1;
 
-	/* A proxy on this machine would reach this machine's loopback. Behind any other, lookups may only time out.
-	 */
+	if ((errand->verdict.server = dial(&addresses, upstream->port)) < 0)
+		return fail_errno(err, "cannot reach port %u of %s", upstream->port, upstream->host);
+
+	/* A proxy on this machine would reach its loopback. Behind any other, lookups may only time out. */
 	AUTO(addresses) targets = { 0 };
 	AUTO(error) unknown = { 0 };
-	if (address_is_local(addresses.items) && dial_lookup(request->host, &targets, &unknown) == 0)
+	if (dial_stayed_here(errand->verdict.server) && dial_lookup(request->host, &targets, &unknown) == 0)
 		vec_each(target, &targets)
 			if (!screen(errand, &(struct addresses){ target, 1 }))
 				return 0;
 
-	if ((errand->verdict.server = dial(&addresses, upstream->port)) < 0)
-		return fail_errno(err, "cannot reach port %u of %s", upstream->port, upstream->host);
 	AUTO_FREE char *authority =
 		host_with_port(request->host, request->method && request->port == 80 ? 0 : request->port);
 	if (!request->method)
 		return open_tunnel(errand, authority, err);
+	errand->verdict.with_login = upstream->login_len;
 	AUTO_FREE char *origin = xasprintf("http://%s", authority);
 	return send_line(errand, origin, errand->gate->plain_login) < 0 ? fail_errno(err, "cannot send to it") : 0;
 }
@@ -158,7 +158,6 @@ static void judge(struct errand *errand)
 	} else if (reach_upstream(errand, upstream, &err) < 0) {
 		verdict_refuse(&errand->verdict, HTTP_BAD_GATEWAY,
 			       "the host's proxy failed: %s; check %s on the host", err.text, upstream->variable);
-		tell(errand);
 	}
 }
 
@@ -174,6 +173,8 @@ static void *attend(void *argument)
 {
 	struct errand *errand = argument;
 	judge(errand);
+	if (errand->verdict.reason)
+		tell(errand);
 	errand_answer(errand->socket, &errand->verdict);
 	errand_free(errand);
 	return NULL;
@@ -205,5 +206,8 @@ int gate_serve(const struct domain_rules *rules, const struct upstreams *upstrea
 			       upstream_authorization(&upstreams->tunnel),
 			       link,
 			       PTHREAD_MUTEX_INITIALIZER };
-	return net_confine(FILTER_DIALER, err) < 0 ? -1 : serve(gate, channel, err);
+	if (net_confine(FILTER_DIALER, err) < 0)
+		return -1;
+	errand_open_gate(channel);
+	return serve(gate, channel, err);
 }

@@ -155,14 +155,16 @@ int http_status_of(const char *head, size_t len)
 	return (int)strtol(space, NULL, 10);
 }
 
-void http_close_response(const char *head, size_t len, struct buf *out)
+void http_close_response(const char *head, size_t len, bool with_body, struct buf *out)
 {
 	AUTO_FREE char *text = xstrndup(head, len);
 	char *rest = text;
 	for (const char *line; (line = next_line(&rest));) {
 		AUTO_FREE char *name = xstrndup(line, strcspn(line, ":"));
-		if (text_index(connection_fields, name) < 0)
+		bool of_body =
+			text_index(ARGV("Content-Length", "Content-Encoding", "Transfer-Encoding"), name) >= 0;
+		if (text_index(connection_fields, name) < 0 && (with_body || !of_body))
 			buf_printf(out, "%s\r\n", line);
 	}
-	buf_puts(out, "Connection: close\r\n\r\n");
+	buf_printf(out, "%sConnection: close\r\n\r\n", with_body ? "" : "Content-Length: 0\r\n");
 }

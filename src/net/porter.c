@@ -9,6 +9,7 @@
 #include "net/relay.h"
 #include "net/socks.h"
 #include "net/talk.h"
+#include "sandbox/link.h"
 #include "sys/fd.h"
 
 enum { SCRATCH_SIZE = 64 << 10 };
@@ -51,9 +52,11 @@ static int await_head(struct connection *connection, int server, struct buf *hea
 	return whole;
 }
 
-/* Leaves the rest of both bodies to the relay. Returns NULL, or what has failed. */
-static const char *exchange_heads(struct connection *connection, int server, const struct request *request)
+/* Leaves the rest of both bodies to the relay, or else closes the server. Returns NULL, or what has failed. */
+static const char *exchange_heads(struct connection *connection, struct verdict *verdict,
+				  const struct request *request)
 {
+	int server = verdict->server;
 	connection->up.body = request->body;
 	if (send_bytes(server, request->fields.data, request->fields.len) < 0)
 		return strerror(errno);
@@ -66,9 +69,13 @@ static const char *exchange_heads(struct connection *connection, int server, con
 		if (status == HTTP_PROXY_LOGIN)
 			return "the host's proxy wants another user and password";
 
+		/* A proxy's error page may quote the request, credentials included. */
+		bool withheld = verdict->with_login && status >= HTTP_BAD_REQUEST;
+		if (withheld)
+			close_fd(&verdict->server);
 		AUTO(buf) last = { 0 };
 		if (status >= HTTP_OK)
-			http_close_response(head.data, head.len, &last);
+			http_close_response(head.data, head.len, !withheld, &last);
 		const struct buf *passed = status >= HTTP_OK ? &last : &head;
 		if (send_bytes(connection->client, passed->data, passed->len) < 0)
 			return strerror(errno);
@@ -102,11 +109,13 @@ static void join_http(int channel, struct connection *connection, int64_t deadli
 		errand_run(channel, &request, &verdict);
 
 	const char *fault =
-		!verdict.reason && request.method ? exchange_heads(connection, verdict.server, &request) : NULL;
+		!verdict.reason && request.method ? exchange_heads(connection, &verdict, &request) : NULL;
 	if (fault)
 		verdict_refuse(&verdict, HTTP_BAD_GATEWAY, "the request to %s failed: %s", request.host, fault);
 	if (verdict.reason)
 		refuse(connection->client, &verdict);
+	else if (verdict.server < 0)
+		talk_part(connection->client);
 	else if (request.method || send_bytes(connection->client, established, strlen(established)) == 0)
 		connection->server = take_fd(&verdict.server);
 }
@@ -151,9 +160,12 @@ static void join(void *channel, struct connection *connection)
 		(first == SOCKS_VERSION ? join_socks : join_http)(*(int *)channel, connection, deadline);
 }
 
-int porter_serve(int door, size_t limit, int channel, int link, struct error *err)
+void porter_serve(size_t limit, int channel, int link, struct error *err)
 {
 	AUTO(relay) relay = { "the proxy", link, .idle_seconds = PORTER_IDLE_SECONDS, limit, join, &channel };
-	vec_push(&relay.listeners, door);
-	return net_confine(FILTER_RELAY, err) < 0 ? -1 : relay_run(&relay, err);
+	if (net_confine(FILTER_RELAY, err) < 0 || !errand_await_gate(channel))
+		return;
+	vec_push(&relay.listeners, link_take(link, err));
+	if (*relay.listeners.items >= 0 && link_ready(link, err) == 0)
+		relay_run(&relay, err);
 }

@@ -1,7 +1,6 @@
 #include "net/proxy.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <sys/socket.h>
 
 #include "net/gate.h"
@@ -17,25 +16,21 @@ struct proxy {
 };
 
 /* It follows the gate in death, as the gate follows the supervisor. */
-static _Noreturn void become_porter(int door, size_t limit, int channel, int link)
+static _Noreturn void become_porter(size_t limit, int channel, int link)
 {
 	struct error err = { 0 };
 	if (link_tie(link, &err) == 0)
-		porter_serve(door, limit, channel, link, &err);
-	message_send_error(link, &err);
+		porter_serve(limit, channel, link, &err);
+	if (err.text)
+		message_send_error(link, &err);
 	_exit(1);
 }
 
-/* Splitting and confining wait for the first connection, which many runs never make. Until then nothing is read. */
 static int serve(void *data, int link, struct error *err)
 {
 	const struct proxy *proxy = data;
-	AUTO_FD int door = link_take(link, err);
-	if (door < 0 || link_ready(link, err) < 0)
-		return -1;
 	int pair[2];
-	if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){ door, POLLIN }, 1, -1)) < 0 ||
-	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
 		return fail_errno(err, "cannot start the proxy");
 	AUTO_FD int gates = pair[0];
 	AUTO_FD int porters = pair[1];
@@ -46,9 +41,8 @@ static int serve(void *data, int link, struct error *err)
 		return fail_errno(err, "cannot start the proxy");
 	if (porter == 0) {
 		close_fd(&gates);
-		become_porter(door, limit, porters, link);
+		become_porter(limit, porters, link);
 	}
-	close_fd(&door);
 	close_fd(&porters);
 	return gate_serve(proxy->rules, &proxy->upstreams, gates, link, err);
 }

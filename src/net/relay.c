@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/epoll.h>
 #include <sys/param.h>
 #include <sys/queue.h>
@@ -14,7 +15,7 @@
 #include "sys/clock.h"
 #include "sys/fd.h"
 
-enum { SCRATCH_SIZE = 256 << 10, STEPS_IN_A_TURN = 8 };
+enum { SCRATCH_SIZE = 256 << 10, STEPS_IN_A_TURN = 8, PAUSE_MILLISECONDS = 10 };
 
 /* It belongs to its thread until that writes its address to the loop's pipe. */
 struct entry {
@@ -149,7 +150,10 @@ static int admit(struct loop *loop, struct error *err)
 	if (epoll_wait(loop->arrivals, &event, 1, 0) != 1)
 		return 0;
 	int client = accept4(relay->listeners.items[event.data.u64], NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-	/* Descriptors come back when the threads that hold them give up. */
+	/* Descriptors come back when the threads that hold them give up. Until then the caller stays in the queue.
+	 */
+	if (client < 0 && (errno == EMFILE || errno == ENFILE))
+		poll(NULL, 0, PAUSE_MILLISECONDS);
 	if (client < 0)
 		return errno == EINVAL ? fail_errno(err, "%s cannot accept connections", relay->name) : 0;
 
@@ -191,6 +195,7 @@ static int start(struct loop *loop)
 static int attend(struct loop *loop, struct error *err)
 {
 	struct entry *oldest = TAILQ_FIRST(&loop->queue);
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misses that TAILQ_REMOVE() changes the head */
 	int timeout = oldest ? clock_timeout(oldest->deadline) : -1;
 	if (timeout == 0) {
 		finish(loop, oldest, true);

@@ -99,20 +99,12 @@ static bool excepts(char *item, const char *host, uint16_t port)
 	return domain && its_port == port && (streq(host, domain) || host_is_below(host, domain));
 }
 
-/* To a proxy these would mean its own machine. */
-static bool is_local(const char *host)
-{
-	struct in6_addr address;
-	if (address_parse(host, &address))
-		return address_is_local(&address);
-	return streq(host, "localhost") || host_is_below(host, "localhost");
-}
-
 const struct upstream *upstreams_choose(const struct upstreams *upstreams, const char *host, uint16_t port,
 					bool plain)
 {
 	const struct upstream *upstream = plain ? &upstreams->plain : &upstreams->tunnel;
-	if (!upstream->host || is_local(host))
+	/* To a proxy, a local host would be its own machine. */
+	if (!upstream->host || host_is_local(host))
 		return NULL;
 	AUTO_FREE char *items = xstrdup(upstreams->exceptions);
 	for (char *rest = items; rest;)

@@ -13,7 +13,7 @@ static bool is_one_of(const char *name, const char *const *names)
 	return false;
 }
 
-static bool is_inherited(const struct policy *policy, const char *name)
+bool plan_inherits(const struct policy *policy, const char *name)
 {
 	bool kept = policy->clear_env
 			    ? is_one_of(name, ARGV("PATH", "HOME", "USER", "TERM"))
@@ -93,7 +93,7 @@ void plan_environment(struct plan *plan, const struct facts *facts)
 	const struct policy *policy = facts->policy;
 	for (char *const *text = facts->environment; *text; text++) {
 		AUTO_FREE char *name = name_of(*text);
-		if (strchr(*text, '=') && is_inherited(policy, name) && !is_granted(plan, granted, name))
+		if (strchr(*text, '=') && plan_inherits(policy, name) && !is_granted(plan, granted, name))
 			vec_push(&plan->environment, (struct variable){ xstrdup(*text), "inherited" });
 	}
 
@@ -102,7 +102,7 @@ void plan_environment(struct plan *plan, const struct facts *facts)
 	const struct variable *temporary = plan_variable(plan, "TMPDIR");
 	if (temporary && !is_writable_inside(plan, strchr(temporary->text, '=') + 1))
 		plan_set_variable(plan, "TMPDIR", "/tmp", "built-in");
-	if (!plan_variable(plan, "HOME") && is_inherited(policy, "HOME"))
+	if (!plan_variable(plan, "HOME") && plan_inherits(policy, "HOME"))
 		plan_set_variable(plan, "HOME", facts->user->home, "built-in");
 	plan_set_variable(plan, "AGENTWRAP_ACTIVE", "1", "built-in");
 

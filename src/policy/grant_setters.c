@@ -37,8 +37,15 @@ static int read_port(const char *text, uint16_t *port, struct error *err)
 
 static bool is_host_name(const char *name)
 {
-	return *name && *name != '.' && strlen(name) <= NAME_LIMIT && !strstr(name, "..") &&
-	       !name[strspn(name, LETTERS DIGITS "-_.")];
+	const char *last = strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
+	return *name != '.' && *name != '-' && strlen(name) <= NAME_LIMIT && !strstr(name, "..") &&
+	       !name[strspn(name, LETTERS DIGITS "-_.")] && last[strspn(last, DIGITS)];
+}
+
+static bool is_ipv4(const char *text)
+{
+	struct in_addr address;
+	return inet_pton(AF_INET, text, &address) == 1;
 }
 
 static bool is_ipv6(const char *text)
@@ -75,7 +82,7 @@ int add_domain(struct policy *policy, const struct setting *setting, struct erro
 	if (text_ends_with(host, "."))
 		host[strlen(host) - 1] = '\0';
 	const char *below = text_after(host, "*.");
-	if (!is_ipv6(host) && !is_host_name(below ? below : host))
+	if (!is_ipv6(host) && (*text == '[' || !(is_ipv4(host) || is_host_name(below ? below : host))))
 		return fail(err, "'%s' is not a host; write example.org, *.example.org or an address, in ASCII",
 			    setting->value);
 
@@ -113,7 +120,7 @@ int add_published_port(struct policy *policy, const struct setting *setting, str
 int add_ssh_host(struct policy *policy, const struct setting *setting, struct error *err)
 {
 	AUTO_FREE char *name = lower_case(setting->value);
-	if (*name == '-' || strlen(name) > NAME_LIMIT || name[strspn(name, LETTERS DIGITS "-_.@:+")])
+	if (strchr("-@", *name) || strlen(name) > NAME_LIMIT || name[strspn(name, LETTERS DIGITS "-_.@:+[]")])
 		return fail(err, "'%s' is not one ssh host; write it as you would after ssh", setting->value);
 	vec_push(&policy->grants.ssh_hosts, (struct name_rule){ xstrdup(setting->value), setting->origin });
 	return 0;

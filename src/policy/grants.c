@@ -26,9 +26,32 @@ static void settle_nesting(struct grants *grants)
 			grants->nested = (struct choice){ true, rule->origin };
 }
 
+/* A label is a flag, or FILE:LINE. */
+static bool is_same_source(struct origin a, struct origin b)
+{
+	if (a.rank != b.rank || a.rank != RANK_PROFILE)
+		return a.rank == b.rank;
+	return strncmp(a.label, b.label, (size_t)(strrchr(a.label, ':') - a.label) + 1) == 0;
+}
+
+static int refuse_contradiction(const struct grants *grants, const struct choice *network, struct error *err)
+{
+	vec_each(rule, &grants->domains) {
+		if (network->value == NETWORK_NONE || !is_same_source(rule->origin, network->origin))
+			continue;
+		error_set(err, "%s opens every host, so %s would limit nothing; drop one of them",
+			  network->origin.label, rule->origin.label);
+		err->usage = rule->origin.rank == RANK_COMMAND_LINE;
+		return -1;
+	}
+	return 0;
+}
+
 int grants_settle(struct grants *grants, struct choice *network, struct error *err)
 {
 	settle_nesting(grants);
+	if (refuse_contradiction(grants, network, err) < 0)
+		return -1;
 
 	/* A mode from a higher source takes back what a lower one opened, and so --allow-net=none means none. */
 	drop_below(network->origin.rank, &grants->domains, free(rule->host));
@@ -41,15 +64,8 @@ int grants_settle(struct grants *grants, struct choice *network, struct error *e
 	}
 
 	const struct domain_rule *domain = grants->domains.len ? vec_last(&grants->domains) : NULL;
-	if (domain && network->value != NETWORK_NONE) {
-		if (domain->origin.rank == network->origin.rank) {
-			error_set(err, "%s opens every host, so %s would limit nothing; drop one of them",
-				  network->origin.label, domain->origin.label);
-			err->usage = domain->origin.rank == RANK_COMMAND_LINE;
-			return -1;
-		}
+	if (domain && network->value != NETWORK_NONE)
 		*network = (struct choice){ NETWORK_NONE, domain->origin };
-	}
 
 	bool network_is_set = network->origin.label || domain || grants->host_ports.len || grants->published.len;
 	if (grants->ssh_hosts.len && !network_is_set)

@@ -54,12 +54,10 @@ static int pass_doors(const struct live_helper *live, int init, struct error *er
 	return 0;
 }
 
-static void show(struct helpers *helpers, const char *line)
+static void show_new(struct helpers *helpers)
 {
-	AUTO_FREE char *safe = escape_text(line);
-	AUTO_FREE char *logged = xasprintf("agentwrap: %s\n", safe);
-	record_add(helpers->record, logged, strlen(logged));
-	report_warning(helpers->report, "%s", line);
+	while (helpers->shown < helpers->said.len)
+		report_warning(helpers->report, "%s", helpers->said.items[helpers->shown++]);
 }
 
 void helpers_say(struct helpers *helpers, const char *format, ...)
@@ -68,10 +66,15 @@ void helpers_say(struct helpers *helpers, const char *format, ...)
 	va_start(args, format);
 	AUTO_FREE char *line = xvasprintf(format, args);
 	va_end(args);
+	if (helpers->said.len == LINE_LIMIT || strv_has(&helpers->said, line))
+		return;
+	strv_add(&helpers->said, line);
+
+	AUTO_FREE char *safe = escape_text(line);
+	AUTO_FREE char *logged = xasprintf("agentwrap: %s\n", safe);
+	record_add(helpers->record, logged, strlen(logged));
 	if (!helpers->patient)
-		show(helpers, line);
-	else if (helpers->waiting.len < LINE_LIMIT)
-		strv_add(&helpers->waiting, line);
+		show_new(helpers);
 }
 
 /* Returns the type of the message. */
@@ -151,8 +154,7 @@ void helpers_finish(struct helpers *helpers)
 {
 	vec_each(live, &helpers->all)
 		end(helpers, live);
-	vec_each(line, &helpers->waiting)
-		show(helpers, *line);
+	show_new(helpers);
 }
 
 void helpers_free(struct helpers *helpers)
@@ -161,6 +163,6 @@ void helpers_free(struct helpers *helpers)
 		kill_helper(live);
 		close_fd(&live->link);
 	}
-	strv_free(&helpers->waiting);
+	strv_free(&helpers->said);
 	free(helpers->all.items);
 }

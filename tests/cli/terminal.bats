@@ -225,7 +225,7 @@ teardown() {
 	no_mounts_or_locks
 }
 
-@test "a refused host is named once the run has given the terminal back, and logged" {
+@test "a refused host is logged at once, and named when the run has given the terminal back" {
 	script ask '#!/bin/bash' 'for _ in 1 2; do' 'exec 3<>"/dev/tcp/127.0.0.1/${http_proxy##*:}"' \
 		'printf "CONNECT other.test:443 HTTP/1.1\r\n\r\n" >&3; read -r _ status _ <&3; done' \
 		'echo "got $status"; read -r; echo still drawing; read -r'
@@ -234,9 +234,9 @@ teardown() {
 	type_line ''
 	shows 'still drawing'
 	lacks "$(screen)" refused
+	line='agentwrap: refused a connection to other.test; allow it with --allow-domain other.test'
+	eventually grep -rqF "$line" "$STATE"
 	type_line ''
 	status_is 0
-	line='agentwrap: refused a connection to other.test; allow it with --allow-domain other.test'
 	same "$(screen | grep refused)" "$line"
-	grep -rqF "$line" "$STATE"
 }

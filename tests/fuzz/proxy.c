@@ -65,7 +65,7 @@ static void try_response(const char *data, size_t head)
 	if (http_status_of(data, head) < 0)
 		return;
 	AUTO(buf) closed = { 0 };
-	http_close_response(data, head, &closed);
+	http_close_response(data, head, head % 2, &closed);
 	assert(http_head_length(closed.data, closed.len, 0) <= closed.len);
 	assert(text_ends_with(closed.data, "Connection: close\r\n\r\n"));
 }

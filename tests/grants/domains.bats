@@ -167,13 +167,14 @@ company_proxy() {
 }
 
 @test "a malformed or oversized request gets its reason, and the proxy goes on" {
-	start_run --allow-domain site.test --allow-domain site.test:81 --allow-domain nowhere.example
+	start_run --allow-domain site.test --allow-domain site.test:81 --allow-domain nowhere.example 2>~/said
 	contains "$(raw 'GET /hello HTTP/1.1\r\n\r\n')" '400 agentwrap: this is a proxy'
 	contains "$(raw '\026\003\001')" '400 agentwrap: this proxy speaks'
 	contains "$(raw 'GET http://site.test/ HTTP/1.1\r\nA: %70000s\r\n\r\n')" '431 agentwrap'
 	same "$(heard)" ''
 	contains "$(during 'curl -s http://site.test:81/')" 'cannot reach port 81 of site.test: Connection refused'
 	contains "$(during 'curl -s http://nowhere.example/')" 'cannot look up nowhere.example'
+	eventually grep -q 'cannot look up nowhere.example' ~/said
 	contains "$(raw 'CONNECT site.test:80 HTTP/1.1\r\n\r\nGET /hello HTTP/1.0\r\n\r\n')" hello
 	finish_run
 }
@@ -264,6 +265,33 @@ company_proxy() {
 	HTTPS_PROXY=socks5://127.0.0.1:3128 refused 125 'only an http:// one' quietly --allow-domain site.test -- true
 }
 
+@test "a proxy of the host's at the machine's own address does not lead to its loopback either" {
+	company_proxy
+	http_proxy=alice:s3cret-1@site.test:3128 run -0 allowing '*.test' -- 'curl -s http://{site,loop}.test/hello'
+	same "$(grep -cx hello <<<"$output")" 1
+	contains "$output" 'loop.test, which leads to a local address'
+}
+
+@test "an error page of the host's proxy is withheld if it could quote the password" {
+	ask='curl -si http://other.test/quote'
+	contains "$(http_proxy=site.test:8080 allowing other.test -- "$ask")" other.test
+	http_proxy=alice:s3cret@site.test:8080 run -0 allowing other.test -- "$ask"
+	contains "$output" '503 Service Unavailable'
+	lacks "$output" "$(printf alice:s3cret | base64)"
+}
+
+@test "tools' own proxy settings give way, and other variables stay as they are" {
+	git init -q --bare "$WORLD/www/empty.git" && git -C "$WORLD/www/empty.git" update-server-info
+	git config --global http.proxy http://corp.test:3128
+	export REVERSE_PROXY=app:8080 PIP_PROXY=corp.test:3128 YARN_PROXY=corp.test:3128
+	export MAVEN_OPTS='-Xmx2g -Dhttps.proxyHost=corp.test -Dhttps.proxyPassword=s3cret -ea'
+	run -0 quietly --allow-domain site.test --unsetenv YARN_PROXY -- sh -c \
+		'git ls-remote https://site.test/empty.git && echo $REVERSE_PROXY $PIP_PROXY ${YARN_PROXY-unset} $MAVEN_OPTS'
+	contains "$output" "app:8080 http://$PROXY unset -Dhttp.proxyHost=127.0.0.1 "
+	contains "$output" ' -Xmx2g -ea'
+	lacks "$output" corp.test
+}
+
 @test "a CA's file or directory is shown, and no key with it" {
 	mkdir ~/certs && cp "$WORLD"/{ca.pem,key} ~/certs
 	ln -s ca.pem ~/certs/"$(openssl x509 -hash -noout -in ~/company.pem).0"
@@ -284,9 +312,8 @@ proxy_processes() {
 	done
 }
 
-@test "the proxy is confined, holds none of the host's environment, and dies with a killed run" {
+@test "the proxy is confined from the start, holds none of the host's environment, and dies with a killed run" {
 	HOST_SECRET=hush start_run --allow-domain site.test
-	same "$(during 'curl -s http://site.test/hello')" hello
 	mapfile -t pids < <(proxy_processes)
 	same "${#pids[@]}" 2
 	for pid in "${pids[@]}"; do

@@ -90,6 +90,7 @@ answers() { [ "$(./endpoint call "$1" 2>/dev/null)" = hello ]; }
 	serve 0
 	refused 125 "cannot listen on port $ADDRESS of the host" quietly --publish "$ADDRESS:8000" -- touch started
 	refused 125 'is taken by --allow-host-port' quietly --publish 8000 --allow-host-port 8000 -- touch started
+	refused 125 'published twice' quietly --publish 9000:1 --publish 9000:2 -- touch started
 	same "$(find "$STATE" -name started)" ''
 }
 

@@ -55,3 +55,22 @@ network() { aw --dry-run --json "$@" | jq -r '[.network.mode] + [.grants[] | sel
 	same "$(network --allow-net=none --allow-domain b.example)" 'none b.example'
 	refused 2 'would limit nothing' aw --allow-net --allow-domain b.example -- true
 }
+
+@test "a file that both opens the network and lists hosts is refused, whatever else is applied" {
+	config '[network]' 'allow = host' 'domain = a.example'
+	refused 125 'would limit nothing' aw --profile npm -- true
+	config
+	profile both '[network]' 'allow = host' 'domain = a.example'
+	refused 125 'would limit nothing' aw --profile both --profile npm -- true
+	profile open '[network]' 'allow = host' '[run]' 'profile = npm'
+	same "$(network --profile open)" host
+}
+
+@test "cargo and go can add to their caches, and the host's stay as they are" {
+	quietly --profile cargo --profile go -- true
+	put ~/.cargo/registry/old && put ~/go/pkg/old
+	run ! quietly -- touch ~/.cargo/registry/new
+	run -0 quietly --profile cargo --profile go -- sh -c 'cd; touch .cargo/registry/new go/pkg/new; cat go/pkg/old'
+	same "$output" text
+	same "$(find ~/.cargo ~/go -name new)" ''
+}

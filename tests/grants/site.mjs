@@ -15,6 +15,8 @@ function respond(request, response) {
 	// Like a server that takes no notice of "Connection: close".
 	response.setHeader('Connection', 'keep-alive');
 	if (path === '/headers') return response.end(request.rawHeaders.join('\n'));
+	// As a proxy that has failed.
+	if (path.endsWith('/quote')) return response.writeHead(503).end(request.rawHeaders.join('\n'));
 	if (path === '/away') return response.writeHead(302, { Location: 'http://other.test/hello' }).end();
 	if (path === '/echo') return request.pipe(response);
 	const file = `${dir}/www${path.replace(/\/$/, '/index.html')}`;
