@@ -5,3 +5,6 @@
 
 /* Needs all the mounts to be known. */
 int gather_secrets(struct facts *facts, struct report *report, struct error *err);
+
+/* Has a path masked wherever a mount of something above it would show it. Returns 1, or 0 if it names nothing. */
+int secrets_add(struct facts *facts, const char *path, struct origin origin, struct error *err);

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "grant/bus.h"
 #include "grant/desktop.h"
 #include "plan/environment.h"
 
@@ -26,7 +27,7 @@ int grant_keyring(struct granting *granting, struct error *err)
 {
 	const struct grants *grants = granting->grants;
 	struct origin origin = grants->keyring.value ? grants->keyring.origin : grants->dbus.origin;
-	if (!grants->keyring.value && !grants->dbus.value)
+	if (!grants->keyring.value && !(grants->dbus.value && bus_is_planned(granting->plan)))
 		return 0;
 
 	AUTO_FREE char *usual_home = path_join(granting->facts->user->home, ".local/share");

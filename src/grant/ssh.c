@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "grant/ssh_secrets.h"
 #include "plan/environment.h"
 #include "ssh/config.h"
 #include "ssh/service.h"
@@ -17,14 +18,6 @@ static int find_programs(const struct granting *granting, struct ssh_programs *p
 		     (programs->agent = grant_find_program(granting, "ssh-agent", package, err)) &&
 		     (programs->add = grant_find_program(granting, "ssh-add", package, err));
 	return found ? 0 : -1;
-}
-
-/* Masks it wherever a mount of something above it would show it. */
-static void keep_secret(struct granting *granting, const char *path, struct origin origin)
-{
-	char *real = realpath(path, NULL);
-	if (real)
-		vec_push(&granting->facts->secrets, (struct host_secret){ .path = real, .origin = origin });
 }
 
 static int copy_certificate(struct granting *granting, const char *file, const char *place, struct origin origin,
@@ -48,9 +41,8 @@ static int add_files(struct granting *granting, const struct ssh_host *host, siz
 		if (copy_certificate(granting, host->certificate_files.items[i], place, host->origin, err) < 0)
 			return -1;
 	}
-	vec_each(file, &host->key_files)
-		if (!text_ends_with(*file, ".pub"))
-			keep_secret(granting, *file, host->origin);
+	if (ssh_mask_host(granting->facts, host, err) < 0)
+		return -1;
 
 	AUTO_FREE char *revoked = ssh_place(index, SSH_REVOKED_KEYS);
 	AUTO_FREE char *source =
@@ -97,14 +89,15 @@ static bool place_config(struct granting *granting, const char *place, const str
 static int add_config(struct granting *granting, const struct ssh_service *service, const char *home,
 		      struct error *err)
 {
-	struct origin origin = service->hosts.items->origin;
+	struct origin origin = granting->grants->ssh_hosts.items->origin;
 	AUTO(buf) config = { 0 };
 	ssh_config_write(service->hosts.items, service->hosts.len, &config);
 	AUTO_FREE char *real_home = resolve_loosely(home);
 	AUTO_FREE char *dir = path_join(real_home, ".ssh");
 	AUTO_FREE char *users = path_join(dir, "config");
 	AUTO_FREE char *systems = realpath(SSH_SYSTEM_CONFIG, NULL);
-	keep_secret(granting, dir, origin);
+	if (ssh_mask_directory(granting->facts, dir, origin, err) < 0)
+		return -1;
 	bool placed = place_config(granting, users, &config, origin);
 	if (systems && place_config(granting, systems, &config, origin))
 		placed = true;

@@ -47,8 +47,7 @@ static int check_closed(const struct facts *facts, const char *dir, const char *
 	return fail(err, "cannot look for %s, which has to be masked; open the way with chmod u+x %s", path, dir);
 }
 
-/* Returns 1, or 0 if the path names nothing. */
-static int add_secret(struct facts *facts, const char *path, struct origin origin, struct error *err)
+int secrets_add(struct facts *facts, const char *path, struct origin origin, struct error *err)
 {
 	AUTO(resolved) found = { 0 };
 	if (resolve(path, &found) < 0)
@@ -132,7 +131,7 @@ static int gather_mask(struct facts *facts, const struct mount_rule *rule, struc
 	expand_mask(facts, rule->source, &paths);
 	bool matched = false;
 	vec_each(path, &paths) {
-		int found = try_lift(facts, *path) ? 1 : add_secret(facts, *path, rule->origin, err);
+		int found = try_lift(facts, *path) ? 1 : secrets_add(facts, *path, rule->origin, err);
 		if (found < 0)
 			return fail_context(err, "%s", rule->origin.label);
 		matched |= found;
@@ -153,8 +152,8 @@ int gather_secrets(struct facts *facts, struct report *report, struct error *err
 	AUTO_FREE char *usual = path_join(user->home, ".local/share/keyrings");
 	const char *data_home = getenv("XDG_DATA_HOME");
 	AUTO_FREE char *moved = data_home && *data_home == '/' ? path_join(data_home, "keyrings") : NULL;
-	if (add_secret(facts, usual, keyrings, err) < 0 ||
-	    (moved && !streq(moved, usual) && add_secret(facts, moved, keyrings, err) < 0))
+	if (secrets_add(facts, usual, keyrings, err) < 0 ||
+	    (moved && !streq(moved, usual) && secrets_add(facts, moved, keyrings, err) < 0))
 		return -1;
 
 	vec_each(rule, &facts->policy->mounts)

@@ -8,7 +8,17 @@
 
 static const struct origin built_in = { RANK_BUILT_IN, "built-in" };
 
-static void add_skeleton(struct plan *plan, const struct user *user)
+static int refuse_device_at(const struct plan *plan, const char *dest, const char *source, struct error *err)
+{
+	vec_each(step, &plan->steps)
+		if (step->kind == STEP_DEVICE && streq(step->dest, dest) &&
+		    !(source && streq(step->source, source)))
+			return fail(err, "%s: %s belongs to the sandbox; give another DEST", step->origin.label,
+				    dest);
+	return 0;
+}
+
+static int add_skeleton(struct plan *plan, const struct user *user, struct error *err)
 {
 	static const struct {
 		enum step_kind kind;
@@ -36,12 +46,16 @@ static void add_skeleton(struct plan *plan, const struct user *user)
 		{ STEP_TMPFS, 0755, "/run", NULL },
 		{ STEP_SYMLINK, 0, "/var/run", "../run" },
 	};
-	for (size_t i = 0; i < ARRAY_LEN(skeleton); i++)
+	for (size_t i = 0; i < ARRAY_LEN(skeleton); i++) {
+		if (refuse_device_at(plan, skeleton[i].dest, skeleton[i].source, err) < 0)
+			return -1;
 		plan_add(plan, skeleton[i].kind, skeleton[i].dest, skeleton[i].source, built_in)->mode =
 			skeleton[i].mode;
+	}
 	if (!streq(user->real_home, "/"))
 		plan_add(plan, STEP_TMPFS, user->real_home, NULL, (struct origin){ RANK_BUILT_IN, "home" })->mode =
 			0700;
+	return 0;
 }
 
 /* The place that a path means once the links that are repeated inside have been followed above it. */
@@ -136,7 +150,8 @@ int plan_filesystem(struct plan *plan, const struct facts *facts, struct error *
 	vec_each(link, &facts->links)
 		plan_add(plan, STEP_SYMLINK, link->path, link->target,
 			 (struct origin){ RANK_BUILT_IN, link->reason });
-	add_skeleton(plan, facts->user);
+	if (add_skeleton(plan, facts->user, err) < 0)
+		return -1;
 	if (facts->passwd)
 		plan_add(plan, STEP_FILE, "/etc/passwd", facts->passwd,
 			 (struct origin){ RANK_BUILT_IN, "user name" });

@@ -165,7 +165,7 @@ static int fail_step(const struct step *step, struct error *err)
 	if (code == ENOENT)
 		error_set(
 			err,
-			"%s does not exist, and no mount point is made on the host; create it, or give another DEST",
+			"%s does not exist, and no mount point is made on the host; create it, or mount less above it, or give another DEST",
 			step->dest);
 	else if (code == ELOOP)
 		error_set(

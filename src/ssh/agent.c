@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "base/escape.h"
 #include "net/confine.h"
 #include "sandbox/link.h"
 #include "ssh/filter.h"
@@ -43,8 +44,10 @@ static void name_user(const struct conversation *self, struct wire user)
 	const struct ssh_host *host = self->filter.host;
 	AUTO_FREE char *name = xstrndup((const char *)user.data, user.len < NAME_SHOWN ? user.len : NAME_SHOWN);
 	const char *at = strrchr(host->name, '@');
-	link_say(self->link, "refused to log in to %s as %s; --allow-ssh %s@%s would allow it", host->alias, name,
-		 name, at ? at + 1 : host->name);
+	AUTO_FREE char *value = xasprintf("%s@%s", name, at ? at + 1 : host->name);
+	AUTO_FREE char *word = escape_shell(value);
+	link_say(self->link, "refused to log in to %s as %s; --allow-ssh %s would allow it", host->alias, name,
+		 word);
 }
 
 static bool answer_request(struct conversation *self, const struct buf *request, struct buf *answer)

@@ -36,11 +36,8 @@ static void put_hostname(struct buf *out, const char *name)
 }
 
 /* The first value that ssh finds for a key wins, so each block decides all that says where a connection goes. */
-static void put_block(struct buf *out, const struct ssh_host *host, size_t index, const char *name,
-		      const char *user)
+static void put_block(struct buf *out, const struct ssh_host *host, size_t index)
 {
-	AUTO_FREE char *quoted = settings_quote(name);
-	buf_printf(out, "\nMatch originalhost %s%s%s\n", quoted, user ? " user " : "", user ? user : "");
 	put_hostname(out, host->hostname);
 	put(out, "Port", host->port);
 	put(out, "User", host->users.items[0]);
@@ -68,27 +65,80 @@ static void put_block(struct buf *out, const struct ssh_host *host, size_t index
 		buf_printf(out, "\t%s\n", *line);
 }
 
-static bool is_alias(const struct ssh_host *hosts, size_t count, const char *name)
+/* One name of one host. Grants can share a name, and differ in user or port. */
+struct use {
+	const char *name;
+	size_t index;
+	const struct ssh_host *host;
+	const struct ssh_host *usual; /* the one that the bare name means */
+};
+
+enum { BY_USER = 1, BY_PORT = 2 };
+
+static bool names_port(const struct ssh_host *host)
 {
-	for (size_t i = 0; i < count; i++)
-		if (streq(hosts[i].alias, name))
-			return true;
-	return false;
+	AUTO(destination) typed = destination_parse(host->name);
+	return typed.port != NULL;
 }
 
-/* The most exact comes first: USER@ALIAS where an earlier grant has the same alias, the alias, the real name. */
+/* An alias goes before a real name, then a grant without a port, then the first. */
+static const struct ssh_host *find_usual(const struct ssh_host *hosts, size_t count, const char *name)
+{
+	const struct ssh_host *usual = NULL;
+	int best = 0;
+	for (const struct ssh_host *host = hosts; host < hosts + count; host++) {
+		int claim = streq(host->alias, name) ? 4 : streq(host->hostname, name) ? 2 : 0;
+		if (claim && claim + !names_port(host) > best) {
+			best = claim + !names_port(host);
+			usual = host;
+		}
+	}
+	return usual;
+}
+
+static int differences(const struct use *use)
+{
+	return (streq(use->host->users.items[0], use->usual->users.items[0]) ? 0 : BY_USER) |
+	       (streq(use->host->port, use->usual->port) ? 0 : BY_PORT);
+}
+
+/* Match knows no port, but can run a test. */
+static void put_match(struct buf *out, const struct use *use, int criteria)
+{
+	AUTO_FREE char *name = settings_quote(use->name);
+	AUTO_FREE char *user = settings_quote(use->host->users.items[0]);
+	buf_printf(out, "\nMatch originalhost %s", name);
+	if (criteria & BY_USER)
+		buf_printf(out, " user %s", user);
+	if (criteria & BY_PORT)
+		buf_printf(out, " exec \"test %%p = %s\"", use->host->port);
+	buf_puts(out, "\n");
+}
+
+/* The most exact match comes first. */
 void ssh_config_write(const struct ssh_host *hosts, size_t count, struct buf *out)
 {
-	buf_puts(out, "# The hosts of agentwrap --allow-ssh.\n");
+	VEC(struct use) uses = { 0 };
 	for (size_t i = 0; i < count; i++) {
-		AUTO_FREE char *user = settings_quote(hosts[i].users.items[0]);
-		if (is_alias(hosts, i, hosts[i].alias))
-			put_block(out, &hosts[i], i, hosts[i].alias, user);
+		const struct ssh_host *host = &hosts[i];
+		vec_push(&uses, (struct use){ host->alias, i, host, find_usual(hosts, count, host->alias) });
+		if (!streq(host->hostname, host->alias))
+			vec_push(&uses,
+				 (struct use){ host->hostname, i, host, find_usual(hosts, count, host->hostname) });
 	}
-	for (size_t i = 0; i < count; i++)
-		if (!is_alias(hosts, i, hosts[i].alias))
-			put_block(out, &hosts[i], i, hosts[i].alias, NULL);
-	for (size_t i = 0; i < count; i++)
-		if (!is_alias(hosts, count, hosts[i].hostname))
-			put_block(out, &hosts[i], i, hosts[i].hostname, NULL);
+
+	buf_puts(out, "# The hosts of agentwrap --allow-ssh.\n");
+	/* Until a port is set, the test sees 22. */
+	vec_each(use, &uses)
+		if ((differences(use) & BY_PORT) && streq(use->host->port, "22")) {
+			put_match(out, use, 0);
+			put(out, "Port", use->usual->port);
+		}
+	for (int criteria = BY_USER | BY_PORT; criteria >= 0; criteria--)
+		vec_each(use, &uses)
+			if (criteria ? (differences(use) & criteria) == criteria : use->host == use->usual) {
+				put_match(out, use, criteria);
+				put_block(out, use->host, use->index);
+			}
+	free(uses.items);
 }

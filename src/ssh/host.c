@@ -104,7 +104,13 @@ static int find_keys(struct lookup *lookup, struct error *err)
 	bool are_usual = written.len == usual.len;
 	vec_each(name, &written)
 		are_usual &= strv_has(&usual, *name);
-	host->takes_any_key = strv_has(&lookup->lines, "identitiesonly no") && (are_usual || !host->key_files.len);
+	bool names_none = are_usual || (written.len == 1 && streq(written.items[0], "none"));
+	host->takes_any_key = names_none && strv_has(&lookup->lines, "identitiesonly no");
+	if (!names_none && !host->key_files.len && written.len)
+		return fail(err,
+			    "its IdentityFile %s does not exist; correct that, or for a key in your ssh-agent "
+			    "save its line of ssh-add -L as %s.pub",
+			    written.items[0], written.items[0]);
 	return 0;
 }
 

@@ -73,7 +73,9 @@ int known_gather(struct ssh_host *host, const char *keygen, const struct strv *f
 		return -1;
 	if (is_known(host))
 		return 0;
-	return fail(err, "known_hosts has no key for %s port %s; connect to it once with ssh, outside the sandbox",
+	return fail(err,
+		    "known_hosts has no key for %s port %s; connect to it once with ssh, outside the sandbox "
+		    "and with a UserKnownHostsFile that keeps the key",
 		    host->hostname, host->port);
 }
 

@@ -4,11 +4,11 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/prctl.h>
 
 #include "base/text.h"
 #include "net/confine.h"
 #include "net/dial.h"
+#include "net/thread.h"
 #include "ssh/wire.h"
 #include "sys/fd.h"
 #include "sys/process.h"
@@ -27,12 +27,14 @@ struct call {
 	uint64_t id; /* of the last request */
 	uint64_t port;
 	int streams[2]; /* the client's input and output */
+	int server;
 };
 
 static void call_free(struct call *call)
 {
 	close_fd(&call->streams[0]);
 	close_fd(&call->streams[1]);
+	close_fd(&call->server);
 }
 
 /* A failure has a reason. The others have a pid or a session's id: ssh sends no signal to pid 1. */
@@ -107,24 +109,21 @@ static void copy(int from, int to)
 			return;
 }
 
-/* The socket itself stays outside: it could be connected anew, to anywhere. Each direction takes a process. */
-static int relay(const struct call *call, int server, struct error *err)
+static void *send_all(void *argument)
 {
-	pid_t self = getpid();
-	pid_t sender = fork();
-	if (sender < 0)
+	const struct call *call = argument;
+	copy(call->streams[0], call->server);
+	shutdown(call->server, SHUT_RDWR);
+	return NULL;
+}
+
+/* The socket itself stays outside: it could be connected anew, to anywhere. Returns only on failure. */
+static int relay(struct call *call, struct error *err)
+{
+	if (thread_launch(send_all, call) < 0)
 		return fail_errno(err, "cannot relay a connection");
-	if (sender == 0 && (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0 || getppid() != self))
-		return 0;
-	if (net_confine(FILTER_RELAY, err) < 0)
-		return -1;
-	if (sender == 0) {
-		copy(call->streams[0], server);
-		shutdown(server, SHUT_RDWR);
-	} else {
-		copy(server, call->streams[1]);
-	}
-	return 0;
+	copy(call->server, call->streams[1]);
+	_exit(0);
 }
 
 /* Gathers what a proxy says until it ends. Returns false if the client hangs up first. */
@@ -167,18 +166,20 @@ static int run_proxy(const struct ssh_host *host, const struct call *call, struc
 
 int ssh_route_serve(const struct ssh_host *host, int client, struct error *err)
 {
-	AUTO(call) call = { client, .streams = { -1, -1 } };
+	AUTO(call) call = { client, .streams = { -1, -1 }, -1 };
+	/* The user's proxy is a program that may need anything. */
+	if (!host->proxy.len && net_confine(FILTER_DIALER, err) < 0)
+		return -1;
 	if (!hear_call(&call))
 		return 0;
 
 	AUTO(error) refusal = { 0 };
-	AUTO_FD int server = -1;
 	AUTO_FREE char *port = xasprintf("%u", (unsigned)call.port);
 	if (!streq(port, host->port))
 		error_set(&refusal, "--allow-ssh %s opens only port %s", host->name, host->port);
 	else if (!host->proxy.len)
-		server = reach(host, (uint16_t)call.port, &refusal);
+		call.server = reach(host, (uint16_t)call.port, &refusal);
 	if (!reply(&call, refusal.text ? MUX_FAILURE : MUX_SESSION_OPENED, refusal.text) || refusal.text)
 		return 0;
-	return host->proxy.len ? run_proxy(host, &call, err) : relay(&call, server, err);
+	return host->proxy.len ? run_proxy(host, &call, err) : relay(&call, err);
 }

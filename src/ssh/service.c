@@ -94,6 +94,11 @@ int ssh_service_serve(void *data, int link, struct error *err)
 			AUTO_FD int client = doors[i].revents ? accept4(doors[i].fd, NULL, NULL, SOCK_CLOEXEC) : -1;
 			if (client >= 0 && live < CONNECTION_LIMIT)
 				live += admit(service, i, client, link);
+			else if (client >= 0)
+				link_say(
+					link,
+					"ssh has no room beyond %d connections; have the command open fewer at once",
+					CONNECTION_LIMIT);
 		}
 	}
 	return fail_errno(err, "cannot wait for ssh");

@@ -42,6 +42,8 @@ with_nodes() {
 
 @test "what is no device is refused, and a missing one is skipped only in the config" {
 	refused 125 'there is no /dev/absent' aw --allow-device /dev/absent -- true
+	refused 125 '/dev/null belongs to the sandbox' aw --allow-device /dev/zero:/dev/null -- true
+	quietly --allow-device /dev/null -- true
 	refused 125 'is no device' aw --allow-device /etc/passwd -- true
 	refused 125 'is no device' aw --allow-device /dev -- true
 	refused 125 'belongs to the sandbox' aw --allow-device /dev/zero:/proc/x -- true

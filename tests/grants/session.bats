@@ -73,7 +73,8 @@ runtime_entries() { quietly "$@" -- sh -c 'ls -A "$XDG_RUNTIME_DIR"' | xargs; }
 
 @test "a config that asks for a desktop still serves a login without one" {
 	config '[grants]' 'wayland = yes' 'dbus = yes' 'flatpak = yes'
-	run -0 --separate-stderr quietly -- sh -c 'echo "${XDG_RUNTIME_DIR-unset}"'
+	put "$KEYRINGS/login.keyring" words
+	run -0 --separate-stderr quietly -- sh -c 'echo "${XDG_RUNTIME_DIR-unset}"; test ! -e "$0"' "$KEYRINGS"
 	same "$output" unset
 	same "${#stderr_lines[@]}" 3
 }

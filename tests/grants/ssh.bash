@@ -101,7 +101,8 @@ with() { aw --quiet "${@:1:$#-1}" "$PROJECT" -- bash -euc "${!#}" </dev/null; }
 
 # start_agent ARGUMENT...: the user's own ssh-agent, and ssh-add.
 start_agent() {
-	export SSH_AUTH_SOCK=$BATS_TEST_TMPDIR/agent
+	mkdir "$BATS_TEST_TMPDIR/sockets"
+	export SSH_AUTH_SOCK=$BATS_TEST_TMPDIR/sockets/agent
 	ssh-agent -D -a "$SSH_AUTH_SOCK" >/dev/null 3>&- &
 	AGENT_PID=$!
 	eventually test -S "$SSH_AUTH_SOCK"

@@ -126,6 +126,40 @@ load ssh
 	same "$(with --mount-ro ~/.ssh --allow-ssh alpha "ssh alpha $PORT; ! cat ~/.ssh/first 2>/dev/null")" "$ALPHA"
 }
 
+@test "no mount shows another key of ~/.ssh, the private half of a named .pub, or the user's agent" {
+	mkdir ~/keys && mv ~/.ssh/{first,first.pub,locked} ~/keys && ln -s ../keys/locked ~/.ssh
+	settings alpha "Port $ALPHA" 'IdentityFile ~/keys/first.pub'
+	start_agent ~/keys/first
+	look="ssh-add -l >/dev/null 2>&1 && echo agent; grep -rls 'PRIVATE KEY' ~/.ssh ~/keys | wc -l"
+	mounts=(--mount-ro ~/.ssh --mount-ro ~/keys --mount-rw "${SSH_AUTH_SOCK%/*}")
+	same "$(with "${mounts[@]}" "SSH_AUTH_SOCK=$SSH_AUTH_SOCK; export SSH_AUTH_SOCK; $look")" $'agent\n3'
+	same "$(with "${mounts[@]}" --allow-ssh alpha "ssh alpha $PORT; SSH_AUTH_SOCK=$SSH_AUTH_SOCK; $look")" "$ALPHA"$'\n0'
+}
+
+@test "a key that the host saves anew during the run stays unreadable" {
+	mkdir ~/keys && mv ~/.ssh/first ~/keys
+	settings alpha "Port $ALPHA" 'IdentityFile ~/keys/first'
+	start_run --mount-home --allow-ssh alpha
+	cp -p ~/keys/first ~/keys/new && mv ~/keys/new ~/keys/first
+	run ! during 'cat ~/keys/first'
+	finish_run
+}
+
+@test "an IdentityFile that is missing does not open the agent's other keys" {
+	start_agent ~/.ssh/second
+	settings alpha "Port $ALPHA" 'IdentityFile ~/.ssh/absent'
+	refused 125 'IdentityFile ~/.ssh/absent does not exist' aw --allow-ssh alpha -- true
+}
+
+@test "grants that share a name are told apart by port and by user, in any order" {
+	ask="ssh alpha $PORT; ssh -p $BETA alpha $PORT; ssh -p $BETA 127.0.0.1 $PORT; ssh other@127.0.0.1 echo '\$USER'"
+	wanted=$(printf '%s\n' "$ALPHA" "$BETA" "$BETA" other)
+	same "$(with --allow-ssh alpha --allow-ssh "alpha:$BETA" --allow-ssh other@alpha "$ask")" "$wanted"
+	same "$(with --allow-net=none --allow-ssh "alpha:$BETA" --allow-ssh alpha --allow-ssh other@alpha "$ask")" "$wanted"
+	echo "* $(public gate)" >>~/.ssh/known_hosts
+	same "$(with --allow-ssh alpha --allow-ssh alpha:22 --allow-ssh '[::1]:2' "ssh alpha $PORT")" "$ALPHA"
+}
+
 @test "beside a closed network just that host and port open" {
 	for network in --allow-net=none --allow-domain=example.invalid; do
 		run -0 with --allow-ssh alpha "$network" "
