@@ -8,6 +8,8 @@ BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 FUZZ_SECONDS ?= 600
+# The states that clang-tidy follows in one function. Its own default, 225000, takes five times as long.
+LINT_DEPTH ?= 40000
 
 LIBRARIES = libseccomp libcap-ng inih fuse3 jansson libmd
 WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wshadow -Wformat=2 \
@@ -115,7 +117,8 @@ lint:
 $(BUILD)/lint/%.o: %.c .clang-tidy
 	@mkdir -p $(@D)
 	$(COMPILE) -Werror -g0 -MMD -MP -c -o $@ $<
-	clang-tidy --quiet $< -- -std=gnu11 -fno-caret-diagnostics $(DEFINES) $(INCLUDES) $(WARNINGS)
+	clang-tidy --quiet $< -- -std=gnu11 -fno-caret-diagnostics $(DEFINES) $(INCLUDES) $(WARNINGS) \
+		-Xclang -analyzer-config -Xclang max-nodes=$(LINT_DEPTH)
 
 format:
 	clang-format -i $$(find src include tests -name '*.[ch]')
