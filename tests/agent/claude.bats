@@ -3,7 +3,7 @@
 load ../cli/common
 
 teardown() {
-	[ -z "${MOCK_PID-}" ] || kill "$MOCK_PID"
+	[ -z "${MOCKS-}" ] || kill "${MOCKS[@]}"
 	common_teardown
 }
 
@@ -26,7 +26,7 @@ install_and_clone() {
 start_model() {
 	local log=$BATS_TEST_TMPDIR/model.log url
 	node "$BATS_TEST_DIRNAME/mock-model.mjs" 0 "$1" >"$log" 2>&1 3>&- &
-	MOCK_PID=$!
+	MOCKS+=($!)
 	eventually grep -q LISTENING "$log"
 	url=http://127.0.0.1:$(awk '/LISTENING/ { print $2 }' "$log")
 	MODEL=(--setenv ANTHROPIC_BASE_URL "$url" --setenv ANTHROPIC_API_KEY dummy --setenv IS_SANDBOX 1
@@ -57,4 +57,20 @@ snapshot() { find "$PROJECT" -printf '%p %y %m %s %T@ %C@\n' | sort; }
 	same "$(git status --porcelain)" ' M Makefile'
 	same "$(build/agentwrap --version)" 'agentwrap 9.9.9'
 	in_sync
+}
+
+@test "claude reaches its model through the proxy, with no other network" {
+	needs claude
+	needs node
+	needs socat
+	[ -n "${TEST_NAMESPACES-}" ] || skip 'needs root'
+	start_model 'expr 6 + 36'
+	# 127.0.0.1 would be the sandbox's own.
+	port=${MODEL[2]##*:}
+	socat "TCP-LISTEN:$port,bind=127.0.0.2,fork" "TCP:127.0.0.1:$port" 3>&- &
+	MOCKS+=($!)
+	eventually socat -u /dev/null "TCP:127.0.0.2:$port" 2>/dev/null
+	run -0 aw --allow-domain "127.0.0.2:$port" --clearenv --setenv ANTHROPIC_BASE_URL "http://127.0.0.2:$port" \
+		--setenv ANTHROPIC_API_KEY dummy --setenv IS_SANDBOX 1 -- claude -p go --dangerously-skip-permissions
+	contains "$output" 'MOCK_DONE 42'
 }
