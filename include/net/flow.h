@@ -1,6 +1,7 @@
-/* One direction of a connection. It holds no bytes: what the receiver cannot take yet stays in the sender's socket.
- */
+/* One direction of a connection. What the receiver has no room for stays in the kernel, so a flow has no buffer. */
 #pragma once
+
+#include <stdbool.h>
 
 #include "net/body.h"
 
@@ -12,10 +13,30 @@ enum flow_state {
 	FLOW_BROKEN,  /* the sender has failed, which must not look like an end */
 };
 
+/* A pipe, through which bytes pass without being copied. A flow keeps it for as long as some are left in it. */
+struct conduit {
+	bool open;
+	int ends[2];
+	size_t left;
+};
+
+enum { FLOW_CONDUITS = 8 };
+
+/* What the flows of one thread share. With no conduit free, or a body to follow, bytes go through scratch. */
+struct flow_tools {
+	char *scratch;
+	size_t size;
+	struct conduit conduits[FLOW_CONDUITS];
+};
+
 struct flow {
 	enum flow_state state;
 	struct body body; /* what follows its end is read and dropped */
+	struct conduit *conduit;
 };
 
-/* Moves up to size bytes between two sockets that do not block, and returns the new state. */
-enum flow_state flow_step(struct flow *flow, int from, int to, char *scratch, size_t size);
+/* Moves some bytes between two sockets that do not block, and returns the new state. SIGPIPE must be ignored. */
+enum flow_state flow_step(struct flow *flow, int from, int to, struct flow_tools *tools);
+
+/* Gives up the conduit, with what is left in it. */
+void flow_free(struct flow *flow);

@@ -34,10 +34,10 @@ static void refuse(int client, const struct verdict *verdict)
 static int await_head(struct connection *connection, int server, struct buf *head)
 {
 	char scratch[SCRATCH_SIZE];
+	struct flow_tools tools = { scratch, sizeof(scratch) };
 	int whole;
 	while ((whole = talk_collect_head(server, head)) == 0) {
-		enum flow_state state =
-			flow_step(&connection->up, connection->client, server, scratch, sizeof(scratch));
+		enum flow_state state = flow_step(&connection->up, connection->client, server, &tools);
 		if (state == FLOW_MOVED)
 			continue;
 		errno = EBADMSG;

@@ -34,13 +34,13 @@ struct loop {
 	TAILQ_HEAD(, entry) queue; /* longest silent first */
 	size_t count;
 	bool complained;
-	char *scratch;
+	struct flow_tools tools;
 };
 
 size_t relay_make_room(void)
 {
 	/* A connection has a third descriptor while it is being joined. */
-	enum { EACH = 3, SPARE = 32 };
+	enum { EACH = 3, SPARE = 16 + 2 * FLOW_CONDUITS };
 	struct rlimit files = { 0 };
 	getrlimit(RLIMIT_NOFILE, &files);
 	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max }) == 0)
@@ -61,6 +61,8 @@ static void send_at_once(int fd)
 
 static void drop(struct loop *loop, struct entry *entry)
 {
+	flow_free(&entry->connection.up);
+	flow_free(&entry->connection.down);
 	close_fd(&entry->connection.client);
 	close_fd(&entry->connection.server);
 	free(entry);
@@ -96,7 +98,7 @@ static int watch(struct loop *loop, int operation, int fd, struct entry *entry)
 static bool take_turn(struct loop *loop, struct flow *flow, int from, int to)
 {
 	for (int i = 0; i < STEPS_IN_A_TURN; i++)
-		if (flow_step(flow, from, to, loop->scratch, SCRATCH_SIZE) != FLOW_MOVED)
+		if (flow_step(flow, from, to, &loop->tools) != FLOW_MOVED)
 			return false;
 	return true;
 }
@@ -217,7 +219,9 @@ static int attend(struct loop *loop, struct error *err)
 int relay_run(const struct relay *relay, struct error *err)
 {
 	AUTO_FREE char *scratch = xreallocarray(NULL, 1, SCRATCH_SIZE);
-	struct loop loop = { .relay = relay, .queue = TAILQ_HEAD_INITIALIZER(loop.queue), .scratch = scratch };
+	struct loop loop = { .relay = relay,
+			     .queue = TAILQ_HEAD_INITIALIZER(loop.queue),
+			     .tools = { scratch, SCRATCH_SIZE } };
 	if (start(&loop) < 0)
 		return fail_errno(err, "cannot start %s", relay->name);
 	while (attend(&loop, err) == 0)

@@ -48,6 +48,19 @@ answers() { [ "$(./endpoint call "$1" 2>/dev/null)" = hello ]; }
 	finish_run
 }
 
+@test "more stalled transfers than there are pipes all arrive whole, and unmixed" {
+	needs socat
+	port=$(free_port)
+	socat -t 10 "TCP-LISTEN:$port,bind=127.0.0.1,fork,backlog=20" 'SYSTEM:sleep 1; sha256sum' 2>/dev/null 3>&- &
+	SERVERS+=($!)
+	eventually socat -u /dev/null "TCP:127.0.0.1:$port" 2>/dev/null
+	for n in {1..12}; do head -c 12M /dev/urandom >"data$n"; done
+	quietly --allow-host-port "$port" -- bash -ec "
+		timeout 0.5 socat -u /dev/zero TCP:127.0.0.1:$port,linger=0 || true
+		for file in data*; do socat -t 10 - TCP:127.0.0.1:$port <\$file >/tmp/\$file & done; wait
+		for file in data*; do sha256sum <\$file | cmp - /tmp/\$file; done"
+}
+
 @test "a host port on which nothing listens is named once" {
 	port=$(free_port)
 	run quietly --allow-host-port "$port" -- sh -c "./endpoint call $port; ./endpoint call $port"
