@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/wait.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "host/kernel.h"
 #include "host/mounts.h"
@@ -14,7 +15,7 @@
 #include "sys/process.h"
 #include "sys/userns.h"
 
-static void plan_system_directory(struct plan *own, const char *path, struct origin origin)
+static void plan_host_path(struct plan *own, const char *path, struct origin origin)
 {
 	AUTO(resolved) found = { 0 };
 	if (resolve(path, &found) < 0)
@@ -25,13 +26,18 @@ static void plan_system_directory(struct plan *own, const char *path, struct ori
 		plan_add(own, STEP_RO, found.real, found.real, origin)->mode = found.type;
 }
 
-/* It needs the host's libraries, whatever the sandbox has in their place. */
-static void plan_daemon(struct plan *own, const struct overlay *overlay)
+/* It needs the host's libraries, whatever the sandbox has in their place; and conda's build has its own. */
+static void plan_daemon(struct plan *own, const struct overlay *overlay, const char *program)
 {
 	struct origin origin = { RANK_BUILT_IN, "fuse-overlayfs" };
 	for (const char *const *path = system_directories; *path; path++)
 		if (!streq(*path, "/etc"))
-			plan_system_directory(own, *path, origin);
+			plan_host_path(own, *path, origin);
+	AUTO_FREE char *libraries = path_absolute(program, "../../lib");
+	if (!plan_parent(own, program)) {
+		plan_host_path(own, libraries, origin);
+		plan_host_path(own, program, origin);
+	}
 	if (file_exists(AT_FDCWD, "/etc/ld.so.cache"))
 		plan_add(own, STEP_RO, "/etc/ld.so.cache", "/etc/ld.so.cache", origin)->mode = S_IFREG;
 	plan_add(own, STEP_DEVICE, "/dev/null", "/dev/null", origin)->mode = S_IFCHR;
@@ -41,10 +47,10 @@ static void plan_daemon(struct plan *own, const struct overlay *overlay)
 	plan_order(own);
 }
 
-static int confine(const struct overlay *overlay, struct error *err)
+static int confine(const struct overlay *overlay, const char *program, struct error *err)
 {
 	AUTO(plan) own = { 0 };
-	plan_daemon(&own, overlay);
+	plan_daemon(&own, overlay, program);
 	AUTO(trees) trees = trees_for(&own);
 	AUTO(places) places = { .root = -1 };
 	if (root_isolate(err) < 0 || root_build(&places, &own, &trees, err) < 0 ||
@@ -69,15 +75,12 @@ static char *daemon_options(const struct overlay *overlay)
 
 static int become_daemon(const struct daemon *daemon, const char *program, int device, struct error *err)
 {
-	AUTO_FD int binary = open(program, O_PATH | O_CLOEXEC);
-	if (binary < 0)
-		return fail_errno(err, "cannot open %s", program);
 	for (int stream = 0; stream < 3; stream++)
 		if (dup2(daemon->complaints, stream) < 0)
 			return fail_errno(err, "cannot redirect its output");
-	if (setsid() < 0 || close_all_except((int[]){ device, binary }, 2) < 0 || fcntl(device, F_SETFD, 0) < 0)
+	if (setsid() < 0 || close_all_except(&device, 1) < 0 || fcntl(device, F_SETFD, 0) < 0)
 		return fail_errno(err, "cannot detach it");
-	if (confine(daemon->overlay, err) < 0)
+	if (confine(daemon->overlay, program, err) < 0)
 		return -1;
 
 	AUTO_FD int library = memory_file(preload_library, preload_library_size);
@@ -86,8 +89,8 @@ static int become_daemon(const struct daemon *daemon, const char *program, int d
 	AUTO_FREE char *preload = xasprintf("LD_PRELOAD=/proc/self/fd/%d", library);
 	AUTO_FREE char *options = daemon_options(daemon->overlay);
 	AUTO_FREE char *channel = xasprintf("/dev/fd/%d", device);
-	fexecve(binary, (char *const *)ARGV("fuse-overlayfs", "-f", "-o", options, channel),
-		(char *[]){ preload, NULL });
+	execve(program, (char *const *)ARGV("fuse-overlayfs", "-f", "-o", options, channel),
+	       (char *[]){ preload, NULL });
 	return fail_errno(err, "cannot run %s", program);
 }
 

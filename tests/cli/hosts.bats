@@ -239,3 +239,17 @@ load running
 	same "$(listing)" "$before"
 	in_sync
 }
+
+@test "a fuse-overlayfs with libraries of its own, as in a conda environment, serves" {
+	only_engine fuse
+	mkdir -p ~/env/{bin,lib}
+	cc -x c -shared -fPIC -o ~/env/lib/libown.so - <<<"const char *real = \"$(command -v fuse-overlayfs)\";"
+	# shellcheck disable=SC2016 # for the loader
+	cc -x c -o ~/env/bin/fuse-overlayfs - -L ~/env/lib -lown -Wl,-rpath,'$ORIGIN/../lib' <<-'END'
+		#include <unistd.h>
+		extern const char *real;
+		int main(int argc, char **argv) { return execv(real, argv); }
+	END
+	PATH=~/env/bin:$PATH quietly -- touch made
+	pending_is 'A made'
+}
