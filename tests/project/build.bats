@@ -2,7 +2,7 @@
 # What packagers expect of the Makefile and of the binary.
 load ../cli/common
 
-build() { make -s -C "$SOURCE" BUILD="$BATS_FILE_TMPDIR/build" "$@"; }
+build() { make -s -j2 -C "$SOURCE" BUILD="$BATS_FILE_TMPDIR/build" "$@"; }
 
 setup_file() {
 	export BINARY=$BATS_FILE_TMPDIR/build/agentwrap
