@@ -40,6 +40,11 @@ void overlay_tidy(const struct overlay *overlay);
 /* In init: returns the mount. On FUSE, *device gets the descriptor that a daemon must then serve. */
 int overlay_mount(const struct overlay *overlay, int *device, struct error *err);
 
-/* Must come before any name is looked up in the mount, and waits for its daemon. May be called twice. */
+/*
+ * Must come before any name is looked up in the mount, and waits for its daemon. Only one process may call it:
+ * while a second holds its listing open, names are missing. That is init if the overlay holds steps, else the
+ * supervisor.
+ */
 int overlay_awaken(const struct overlay *overlay, int root, struct error *err);
+bool overlay_holds_steps(const struct overlay *overlay, const struct plan *plan);
 void overlays_free(struct overlays *overlays);

@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
-#include "base/path.h"
 #include "sandbox/doors.h"
 #include "sandbox/jobs.h"
 #include "sandbox/landlock.h"
@@ -52,19 +51,11 @@ static int mount_overlays(const struct init *init, struct error *err)
 	return 0;
 }
 
-static bool holds_steps(const struct plan *plan, const struct step *own)
-{
-	vec_each(step, &plan->steps)
-		if (path_inside(step->dest, own->dest))
-			return true;
-	return false;
-}
-
 /* The supervisor sees to the others, so that init need not wait for their daemons. */
 static int awaken_overlays(const struct init *init, struct error *err)
 {
 	vec_each(overlay, init->overlays)
-		if (holds_steps(init->plan, overlay->step) &&
+		if (overlay_holds_steps(overlay, init->plan) &&
 		    overlay_awaken(overlay, init->trees->fds[overlay->step->order], err) < 0)
 			return -1;
 	return 0;

@@ -83,7 +83,7 @@ int instance_start(struct instance *instance, const struct plan *plan, struct ov
 	vec_each(overlay, overlays)
 		overlay_tidy(overlay);
 	vec_each(live, &instance->overlays)
-		if (overlay_awaken(live->overlay, live->root, err) < 0)
+		if (!overlay_holds_steps(live->overlay, plan) && overlay_awaken(live->overlay, live->root, err) < 0)
 			return blame_daemon(instance, err);
 	return 0;
 }

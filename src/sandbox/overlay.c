@@ -178,6 +178,14 @@ int overlay_awaken(const struct overlay *overlay, int root, struct error *err)
 	return 0;
 }
 
+bool overlay_holds_steps(const struct overlay *overlay, const struct plan *plan)
+{
+	vec_each(step, &plan->steps)
+		if (path_inside(step->dest, overlay->step->dest))
+			return true;
+	return false;
+}
+
 void overlays_free(struct overlays *overlays)
 {
 	vec_each(overlay, overlays)
