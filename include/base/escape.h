@@ -20,3 +20,6 @@ char *escape_shell(const char *text);
 /* Replaces each byte that is not UTF-8 by U+FFFD. */
 char *utf8_repair(const char *text);
 char *base64_encode(const char *text);
+
+/* The byte that a %XX at the start of text stands for, or -1. */
+int percent_decode(const char *text);

@@ -2,8 +2,12 @@
 #pragma once
 
 #include "ssh/keeper.h"
+#include "ssh/wire.h"
 #include "sys/report.h"
 
 /* A key that cannot be loaded is a warning, unless the host is left with none. */
 int identities_gather(struct ssh_host *host, const struct ssh_programs *programs, const struct keeper *keeper,
 		      struct report *report, struct error *err);
+
+/* The one with this public key, or NULL. */
+const struct identity *identities_find(const struct ssh_host *host, struct wire blob);

@@ -49,3 +49,6 @@ int packet_send(int socket, const void *data, size_t len, const int *fds, size_t
 
 /* Returns the length, or 0 once the peer is gone. Unused places in fds become -1. */
 ssize_t packet_receive(int socket, void *data, size_t size, int fds[PACKET_MAX_FDS]);
+
+/* The same for one descriptor, which is -1 if none came. Any further ones are closed. */
+ssize_t packet_receive_one(int socket, void *data, size_t size, int *fd);

@@ -1,5 +1,6 @@
 #include "base/escape.h"
 
+#include <ctype.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -123,4 +124,11 @@ char *base64_encode(const char *text)
 			buf_add(&out, at + i <= len ? &digits[group >> (18 - 6 * i) & 63] : "=", 1);
 	}
 	return buf_take(&out);
+}
+
+int percent_decode(const char *text)
+{
+	if (*text != '%' || !isxdigit((unsigned char)text[1]) || !isxdigit((unsigned char)text[2]))
+		return -1;
+	return (int)strtol((char[]){ text[1], text[2], '\0' }, NULL, 16);
 }

@@ -1,7 +1,6 @@
 #include "grant/bus.h"
 
-#include <ctype.h>
-
+#include "base/escape.h"
 #include "base/text.h"
 #include "grant/session.h"
 #include "plan/environment.h"
@@ -14,16 +13,11 @@ static char *unescape(const char *prefix, const char *value)
 	AUTO(buf) out = { 0 };
 	buf_puts(&out, prefix);
 	for (; *value; value++) {
-		char byte = *value;
-		if (byte == '%') {
-			if (!isxdigit((unsigned char)value[1]) || !isxdigit((unsigned char)value[2]))
-				return NULL;
-			byte = (char)strtoul((char[]){ value[1], value[2], '\0' }, NULL, 16);
-			value += 2;
-		}
-		if (!byte)
+		int byte = *value == '%' ? percent_decode(value) : (unsigned char)*value;
+		if (byte <= 0)
 			return NULL;
-		buf_add(&out, &byte, 1);
+		buf_add(&out, &(char){ (char)byte }, 1);
+		value += *value == '%' ? 2 : 0;
 	}
 	return buf_take(&out);
 }

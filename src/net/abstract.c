@@ -7,6 +7,7 @@
 #include <sys/un.h>
 
 #include "net/confine.h"
+#include "net/thread.h"
 #include "sandbox/link.h"
 #include "sys/file.h"
 
@@ -115,10 +116,7 @@ static int admit(struct target *target, int door)
 		return -1;
 	struct call *call = xcalloc(1, sizeof(*call));
 	*call = (struct call){ target, caller, -1 };
-	pthread_t thread;
-	if (pthread_create(&thread, NULL, converse, call) == 0)
-		pthread_detach(thread);
-	else
+	if (thread_launch(converse, call) < 0)
 		hang_up(call);
 	return 0;
 }

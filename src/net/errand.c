@@ -97,14 +97,11 @@ static bool read_question(const char *question, size_t len, struct request *requ
 int errand_receive(int channel, struct request *request)
 {
 	char question[QUESTION_LIMIT];
-	int fds[PACKET_MAX_FDS] = { -1 };
+	AUTO_FD int socket = -1;
 	ssize_t len = 1;
 	/* Where no descriptor is free the socket is lost, which tells the porter. */
-	while (len > 0 && fds[0] < 0)
-		len = packet_receive(channel, question, sizeof(question), fds);
-	AUTO_FD int socket = fds[0];
-	for (size_t i = 1; i < PACKET_MAX_FDS; i++)
-		close_fd(&fds[i]);
+	while (len > 0 && socket < 0)
+		len = packet_receive_one(channel, question, sizeof(question), &socket);
 	return len > 0 && read_question(question, (size_t)len, request) ? take_fd(&socket) : -1;
 }
 

@@ -120,12 +120,9 @@ char *upstream_authorization(const struct upstream *upstream)
 	AUTO(buf) login = { 0 };
 	/* The "@" after the login stops a look ahead. */
 	for (const char *at = upstream->login; at < upstream->login + upstream->login_len; at++) {
-		char byte = *at;
-		if (byte == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
-			byte = (char)strtol((char[]){ at[1], at[2], '\0' }, NULL, 16);
-			at += 2;
-		}
-		buf_add(&login, &byte, 1);
+		int decoded = percent_decode(at);
+		buf_add(&login, decoded < 0 ? at : &(char){ (char)decoded }, 1);
+		at += decoded < 0 ? 0 : 2;
 	}
 	if (!memchr(upstream->login, ':', upstream->login_len))
 		buf_puts(&login, ":");

@@ -1,5 +1,6 @@
 #include "ssh/filter.h"
 
+#include "ssh/identities.h"
 #include "ssh/known.h"
 
 enum { USERAUTH_REQUEST = 50 };
@@ -41,17 +42,9 @@ static bool is_login(const struct ssh_filter *filter, struct wire data, struct w
 	return is_signed && wire_ended(&data);
 }
 
-static const struct identity *find_identity(const struct ssh_host *host, struct wire blob)
-{
-	vec_each(identity, &host->identities)
-		if (wire_equal(wire_of(&identity->blob), blob))
-			return identity;
-	return NULL;
-}
-
 static struct ruling judge_sign(const struct ssh_filter *filter, struct wire *request)
 {
-	const struct identity *identity = find_identity(filter->host, wire_string(request));
+	const struct identity *identity = identities_find(filter->host, wire_string(request));
 	struct wire data = wire_string(request);
 	wire_number(request, 4); /* which hash */
 	struct wire user;

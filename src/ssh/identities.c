@@ -6,11 +6,18 @@
 #include "sys/fd.h"
 #include "sys/process.h"
 
-static void add_identity(struct ssh_host *host, struct wire blob, bool in_keeper)
+const struct identity *identities_find(const struct ssh_host *host, struct wire blob)
 {
 	vec_each(identity, &host->identities)
 		if (wire_equal(wire_of(&identity->blob), blob))
-			return;
+			return identity;
+	return NULL;
+}
+
+static void add_identity(struct ssh_host *host, struct wire blob, bool in_keeper)
+{
+	if (identities_find(host, blob))
+		return;
 	struct identity identity = { .in_keeper = in_keeper };
 	buf_add(&identity.blob, blob.data, blob.len);
 	vec_push(&host->identities, identity);

@@ -5,29 +5,22 @@
 #include "sys/fd.h"
 #include "sys/process.h"
 
-static char *next_word(char **rest)
-{
-	char *word = strsep(rest, " \t");
-	while (word && !*word)
-		word = strsep(rest, " \t");
-	return word;
-}
-
 void known_add(struct ssh_host *host, const char *line)
 {
+	static const char blanks[] = " \t";
 	static const char *const markers[] = {
 		[TRUST_KEY] = "", [TRUST_AUTHORITY] = "@cert-authority", [TRUST_REVOKED] = "@revoked", NULL
 	};
 	AUTO_FREE char *copy = xstrdup(line);
-	char *rest = copy;
-	const char *first = next_word(&rest);
+	char *rest;
+	const char *first = strtok_r(copy, blanks, &rest);
 	if (!first || *first == '#')
 		return;
 	int trust = *first == '@' ? text_index(markers, first) : TRUST_KEY;
 	if (*first == '@')
-		next_word(&rest);
-	const char *type = next_word(&rest);
-	const char *encoded = next_word(&rest);
+		strtok_r(NULL, blanks, &rest);
+	const char *type = strtok_r(NULL, blanks, &rest);
+	const char *encoded = strtok_r(NULL, blanks, &rest);
 	if (trust < 0 || !encoded)
 		return;
 

@@ -70,11 +70,9 @@ static bool expect(struct call *call, uint32_t type)
 static int take_stream(int client)
 {
 	char byte;
-	int fds[PACKET_MAX_FDS];
-	packet_receive(client, &byte, 1, fds);
-	for (size_t i = 1; i < PACKET_MAX_FDS; i++)
-		close_fd(&fds[i]);
-	return fds[0];
+	int stream;
+	packet_receive_one(client, &byte, 1, &stream);
+	return stream;
 }
 
 static bool hear_call(struct call *call)

@@ -136,3 +136,13 @@ int null_streams(void)
 			return -1;
 	return 0;
 }
+
+ssize_t packet_receive_one(int socket, void *data, size_t size, int *fd)
+{
+	int fds[PACKET_MAX_FDS];
+	ssize_t len = packet_receive(socket, data, size, fds);
+	for (size_t i = 1; i < PACKET_MAX_FDS; i++)
+		close_fd(&fds[i]);
+	*fd = fds[0];
+	return len;
+}
