@@ -148,4 +148,7 @@ uninstall:
 clean:
 	rm -rf $(BUILD)
 
+# Parts with rules of their own, which add to the goals above.
+include $(wildcard src/*/rules.mk contrib/*/rules.mk)
+
 -include $(wildcard $(foreach dir,$(BUILD) $(BUILD)/lint,$(dir)/*.d $(dir)/src/*/*.d $(dir)/src/*/*/*.d $(dir)/tests/*/*.d))
