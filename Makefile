@@ -2,6 +2,7 @@ VERSION = 0.1.0
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
+LIBEXECDIR ?= $(PREFIX)/libexec/agentwrap
 MANDIR ?= $(PREFIX)/share/man
 DATADIR ?= $(PREFIX)/share/agentwrap
 BUILD ?= build
@@ -33,6 +34,7 @@ SOURCES = $(wildcard src/*/*.c)
 FILTER_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/sandbox/filters/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/filters.o $(BUILD)/preload.o $(BUILD)/profiles.o
 PROFILES = $(sort $(filter-out %/config.ini,$(wildcard profiles/*.ini)))
+ADD_ONS := $(sort $(shell find profiles -path 'profiles/add-ons/*' -type f))
 UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 TOOLS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
@@ -75,13 +77,17 @@ $(BUILD)/preload.c: $(BUILD)/preload.so
 		od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' && \
 		printf '};\nconst size_t preload_library_size = sizeof(preload_library);\n'; } >$@
 
-$(BUILD)/profiles.c: $(PROFILES) profiles Makefile
+# $(call table,NAME,FILES,PREFIX,SUFFIX) prints a table of files, each named without the prefix and suffix.
+table = printf 'const struct shipped_file $1[] = {\n' && \
+	for name in $(patsubst $3%$4,%,$2); do \
+		printf '{ "%s", (const unsigned char[]){\n' $$name && \
+		od -An -v -tu1 $3$$name$4 | sed 's/[0-9][0-9]*/&,/g' && printf '0 } },\n' || exit; \
+	done && printf '{ NULL }\n};\n'
+
+$(BUILD)/profiles.c: $(shell find profiles) Makefile
 	@mkdir -p $(@D)
-	{ printf '#include "policy/shipped.h"\nconst struct shipped_profile shipped_profiles[] = {\n' && \
-		for file in $(PROFILES); do \
-			printf '{ "%s", (const unsigned char[]){\n' "$$(basename $$file .ini)" && \
-			od -An -v -tu1 $$file | sed 's/[0-9][0-9]*/&,/g' && printf '0 } },\n' || exit; \
-		done && printf '{ NULL }\n};\n'; } >$@
+	{ echo '#include "policy/shipped.h"' && $(call table,shipped_profiles,$(PROFILES),profiles/,.ini) && \
+		$(call table,shipped_add_ons,$(ADD_ONS),profiles/add-ons/,); } >$@
 
 $(BUILD)/filters.o $(BUILD)/preload.o $(BUILD)/profiles.o: %.o: %.c
 	$(COMPILE) -MMD -MP -c -o $@ $<

@@ -5,9 +5,6 @@
 
 void plan_environment(struct plan *plan, const struct facts *facts);
 
-/* Whether the host's variable of that name goes inside. */
-bool plan_inherits(const struct policy *policy, const char *name);
-
 /* Sets a variable, in place of any of that name. */
 void plan_set_variable(struct plan *plan, const char *name, const char *value, const char *origin);
 const struct variable *plan_variable(const struct plan *plan, const char *name);

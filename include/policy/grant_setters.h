@@ -5,6 +5,7 @@
 
 setter set_grant;
 setter add_domain;
+setter add_ignored_domain;
 setter add_host_port;
 setter add_published_port;
 setter add_ssh_host;

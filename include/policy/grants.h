@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "policy/origin.h"
+#include "policy/rules.h"
 
 /* A name in lower case without a final dot, "*." before one, or an address without brackets. */
 struct domain_rule {
@@ -23,11 +23,6 @@ struct device_rule {
 	struct origin origin;
 };
 
-struct name_rule {
-	char *name;
-	struct origin origin;
-};
-
 struct domain_rules {
 	struct domain_rule *items;
 	size_t len;
@@ -39,11 +34,12 @@ extern const char *const x11_words[];
 
 struct grants {
 	struct domain_rules domains;
+	struct domain_rules ignored; /* refused like any other, but without a word to the user */
 	VEC(struct port_rule) host_ports;
 	VEC(struct port_rule) published;
-	VEC(struct name_rule) ssh_hosts;
+	struct name_rules ssh_hosts;
 	VEC(struct device_rule) devices;
-	VEC(struct name_rule) capabilities; /* as libcap-ng spells them: "net_raw" */
+	struct name_rules capabilities; /* as libcap-ng spells them: "net_raw" */
 	struct choice x11;
 
 	/* Each 0 or 1. */

@@ -3,5 +3,11 @@
 
 #include "policy/policy.h"
 
-/* Applies every key of text, whose lines end in "\n". Errors start with name and the line. */
-int policy_read_ini(struct policy *policy, const char *text, const char *name, enum rank rank, struct error *err);
+struct ini_source {
+	const char *label;
+	enum rank rank;
+	const char *profile; /* its name, which is also its agent's; NULL for the config */
+};
+
+/* Applies every key of text, whose lines end in "\n". Errors start with the label and the line. */
+int policy_read_ini(struct policy *policy, const char *text, struct ini_source source, struct error *err);

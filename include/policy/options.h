@@ -13,6 +13,7 @@ enum arity {
 enum group {
 	GROUP_ACTIONS,
 	GROUP_REVIEW,
+	GROUP_AGENTS,
 	GROUP_MOUNTS,
 	GROUP_ENV,
 	GROUP_GRANTS,
@@ -38,6 +39,7 @@ struct option {
 	const char *implied; /* the value when an optional one is left out */
 	const char *joiner;  /* what parts two values in a file */
 	enum if_missing if_missing;
+	bool verbatim;    /* quotes around the value are part of it */
 	bool negated;     /* the key says the opposite of the flag */
 	unsigned actions; /* a bit for each action that takes it; 0 for all */
 	bool common;      /* shown by the short help */
@@ -50,6 +52,7 @@ struct setting {
 	const char *second;
 	bool on;
 	struct origin origin;
+	void *section; /* the agent, sidecar or docs that it describes; NULL for the run */
 };
 
 extern const struct option options[];

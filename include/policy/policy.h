@@ -5,6 +5,7 @@
 
 #include "base/strv.h"
 #include "policy/grants.h"
+#include "policy/sections.h"
 #include "sys/report.h"
 
 enum action {
@@ -15,30 +16,14 @@ enum action {
 	ACTION_UNDO,
 	ACTION_IMPORT,
 	ACTION_UNLOCK,
+	ACTION_UPDATE_DOCS,
+	ACTION_LIST,
+	ACTION_SETUP,
 	ACTION_DOCTOR,
 	ACTION_DEMO,
 	ACTION_PRINT_CONFIG,
 	ACTION_VERSION,
 	ACTION_HELP,
-};
-
-enum mount_kind { MOUNT_RO, MOUNT_RW, MOUNT_OVERLAY, MOUNT_MASK };
-enum if_missing { MISSING_SKIP, MISSING_FAIL, MISSING_CREATE };
-
-struct mount_rule {
-	enum mount_kind kind;
-	enum if_missing if_missing;
-	char *source; /* absolute, unless it names a variable that is not set */
-	char *dest;
-	struct origin origin;
-};
-
-enum env_verb { ENV_SET, ENV_UNSET, ENV_KEEP };
-
-struct env_rule {
-	enum env_verb verb;
-	char *text; /* NAME=VALUE, or a glob of names */
-	struct origin origin;
 };
 
 /* The words for each are in the same order, and end in NULL. */
@@ -47,6 +32,8 @@ enum network { NETWORK_NONE, NETWORK_HOST, NETWORK_ISOLATED };
 enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 enum import { IMPORT_BRANCH, IMPORT_FF_ONLY };
 enum after { AFTER_KEEP, AFTER_ASK, AFTER_SYNC_OUT, AFTER_IMPORT, AFTER_IMPORT_FF };
+enum list_kind { LISTED_PROFILES, LISTED_DOCS };
+extern const char *const listing_words[];
 extern const char *const import_words[];
 extern const char *const after_words[];
 extern const char *const backend_words[];
@@ -60,17 +47,30 @@ struct policy {
 
 	enum action action;
 	const char *action_flag;
-	struct strv projects; /* as typed */
+	struct strv projects; /* as typed; for --update-docs, the names */
 	struct strv command;
-	struct strv profiles;
+	struct name_rules profiles;
 	struct strv profile_files; /* those of the user's own that were read */
 
-	VEC(struct mount_rule) mounts;
+	bool no_profile;
+	struct sections sections;          /* whose agents get their state */
+	struct agents known;               /* those of every profile, whose state is otherwise masked */
+	VEC(const struct agent *) offered; /* those of them that a bare shell gets */
+	struct name_rule agent;            /* of --agent or --setup */
+	bool unattended;
+	const struct agent *runs; /* the one that the command is; or NULL */
+	size_t program_words;     /* those of the command after which its profile's words go */
+	bool chat;
+	bool no_sidecars;
+	struct name_rules docs;
+	struct choice listing;
+
+	struct mount_rules mounts;
 	struct strv skipped_mounts;
 	struct strv typed_skips; /* those of them that the command line gave */
 	bool mount_home;
 
-	VEC(struct env_rule) env;
+	struct env_rules env;
 	bool clear_env;
 
 	struct choice network;
@@ -100,6 +100,7 @@ struct policy {
 	struct choice color;
 	enum verbosity verbosity;
 
+	struct strv warnings; /* for the start of a run */
 	struct strv labels;
 };
 

@@ -1,7 +1,24 @@
-/* Profiles: named INI files of settings, the user's own or shipped ones. */
+/* Profiles: named INI files of settings, the user's own or shipped ones. A NAME.ini in dir shadows the shipped one.
+ */
 #pragma once
 
 #include "policy/policy.h"
 
-/* Applies each once, after those that it names itself. A NAME.ini in dir shadows the shipped one. */
-int policy_read_profiles(struct policy *policy, const struct strv *names, const char *dir, struct error *err);
+/* Applies each once, after those that it names itself. One that names itself means the one that it shadows. */
+int policy_read_profiles(struct policy *policy, const struct name_rules *names, const char *dir, struct error *err);
+
+/* The same for one name. */
+int policy_read_profile(struct policy *policy, const char *name, const char *dir, struct error *err);
+
+/* Applies the text of one file, without what it includes. */
+int policy_read_shipped(struct policy *policy, const char *name, struct error *err);
+
+/* Adds the name of every profile, sorted. */
+void profiles_list(const char *dir, struct strv *names);
+void profiles_list_own(const char *dir, struct strv *names);
+
+/* NULL if none of that name is shipped. */
+const char *profile_shipped_text(const char *name);
+
+/* The first sentence of its opening comment, for the caller to free. */
+char *profile_summary(const char *name, const char *dir);

@@ -5,12 +5,17 @@
 
 typedef int setter(struct policy *policy, const struct setting *setting, struct error *err);
 
-/* The field of the policy whose offset is the row's detail. */
+/* The field of the section, or of the policy, whose offset is the row's detail. */
 void *setting_field(struct policy *policy, const struct setting *setting);
+
+bool is_profile_name(const char *name);
 
 setter set_action;
 setter set_help;
-setter set_import;
+setter set_action_choice;
+setter set_setup;
+setter set_agent;
+setter add_docs;
 setter set_switch;
 setter clear_switch;
 setter set_size;

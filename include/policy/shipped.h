@@ -4,18 +4,18 @@
 #include "base/strv.h"
 
 extern const char shipped_config[];
-extern const char shipped_agent_state[];
 extern const char shipped_held[];
 extern const char shipped_bashrc[];
 extern const char shipped_node_proxy[];
 
-/* Each NAME.ini but the config, ended by a NULL name. The Makefile writes this table. */
-struct shipped_profile {
+struct shipped_file {
 	const char *name;
 	const unsigned char *text;
 };
 
-extern const struct shipped_profile shipped_profiles[];
+/* The Makefile writes these tables, each ended by a NULL name. */
+extern const struct shipped_file shipped_profiles[]; /* each NAME.ini but the config, by NAME */
+extern const struct shipped_file shipped_add_ons[];  /* each file below add-ons/, by its path from there */
 
 /* Adds the lines of a shipped list, without blank lines and comments. */
 void shipped_lines(const char *text, struct strv *lines);

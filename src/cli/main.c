@@ -2,13 +2,11 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "base/path.h"
 #include "base/text.h"
 #include "ops/ops.h"
 #include "policy/argv.h"
-#include "policy/config.h"
-#include "policy/profile.h"
 #include "policy/shipped.h"
+#include "policy/sources.h"
 #include "render/help.h"
 #include "render/json.h"
 #include "sys/fd.h"
@@ -61,7 +59,8 @@ static int act(const struct policy *policy, const struct user *user, struct repo
 		[ACTION_SYNC_OUT] = op_sync_out, [ACTION_SYNC_IN] = op_sync_in,
 		[ACTION_UNDO] = op_undo,         [ACTION_UNLOCK] = op_unlock,
 		[ACTION_IMPORT] = op_import,     [ACTION_DOCTOR] = op_doctor,
-		[ACTION_DEMO] = op_demo,
+		[ACTION_DEMO] = op_demo,         [ACTION_LIST] = op_list,
+		[ACTION_SETUP] = op_setup,       [ACTION_UPDATE_DOCS] = op_update_docs,
 	};
 	report->verbosity = policy->verbosity;
 	struct context context = { .policy = policy,
@@ -74,21 +73,6 @@ static int act(const struct policy *policy, const struct user *user, struct repo
 	if (code >= 0)
 		pass_on_interrupt(context.interrupt);
 	return code;
-}
-
-static int read_all_sources(struct policy *policy, const struct policy *typed, const char *const *words,
-			    const char *state, struct error *err)
-{
-	AUTO_FREE char *config = path_join(state, "config");
-	AUTO_FREE char *dir = path_join(state, "profiles");
-	AUTO(strv) profiles = { 0 };
-	if (policy_read_config(policy, config, err) < 0)
-		return -1;
-	strv_extend(&profiles, &policy->profiles);
-	strv_extend(&profiles, &typed->profiles);
-	if (policy_read_profiles(policy, &profiles, dir, err) < 0 || policy_read_argv(policy, words, err) < 0)
-		return -1;
-	return policy->action == ACTION_RUN ? grants_settle(&policy->grants, &policy->network, err) : 0;
 }
 
 static int dispatch(const char *const *words, struct report *report, struct error *err)
@@ -112,7 +96,7 @@ static int dispatch(const char *const *words, struct report *report, struct erro
 		return act(&typed, &user, report, err);
 
 	AUTO(policy) policy = { .home = user.home, .cwd = user.cwd };
-	if (read_all_sources(&policy, &typed, words, user.state, err) < 0)
+	if (policy_read_all(&policy, &typed, words, user.state, err) < 0)
 		return -1;
 	return act(&policy, &user, report, err);
 }

@@ -3,6 +3,7 @@
 #include "net/slirp.h"
 #include "net/upstream.h"
 #include "plan/environment.h"
+#include "policy/variables.h"
 
 static bool is_open(const struct grants *grants, uint16_t port)
 {
@@ -20,7 +21,7 @@ static void warn_of_proxy(const struct granting *granting, struct origin origin)
 	upstreams_read(&upstreams, granting->facts->environment, &unusable);
 	const struct upstream *proxy = upstreams.tunnel.host ? &upstreams.tunnel : &upstreams.plain;
 	if (proxy->host && host_is_local(proxy->host) && !is_open(granting->grants, proxy->port) &&
-	    plan_inherits(granting->facts->policy, proxy->variable))
+	    policy_inherits(granting->facts->policy, proxy->variable))
 		report_warning(granting->report,
 			       "%s: %s names a proxy on the host's loopback, which is out of reach; add "
 			       "--allow-host-port %u, or --unsetenv %s",

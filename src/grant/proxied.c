@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "plan/environment.h"
 #include "policy/shipped.h"
+#include "policy/variables.h"
 
 #define NODE_PRELOAD "/run/agentwrap/proxy.cjs"
 
@@ -68,7 +69,7 @@ static void replace_inherited(struct granting *granting, const char *url, const 
 	for (char *const *text = granting->facts->environment; *text; text++) {
 		const char *equals = strchr(*text, '=');
 		AUTO_FREE char *name = xstrndup(*text, strcspn(*text, "="));
-		if (!equals || !plan_inherits(granting->facts->policy, name))
+		if (!equals || !policy_inherits(granting->facts->policy, name))
 			continue;
 		AUTO_FREE char *value = replacement(name, equals + 1, url, upstreams);
 		if (value)

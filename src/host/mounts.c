@@ -5,7 +5,6 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "policy/shipped.h"
 
 const char *const system_directories[] = {
 	"/usr",
@@ -73,7 +72,7 @@ static int check_source(const struct facts *facts, const struct mount_rule *rule
 	if (link)
 		return fail(err, "%s is a link that a sandbox could have planted; if you trust it, mount %s itself",
 			    link, found->real);
-	if (path_within(found->real, facts->user->real_state))
+	if (!rule->internal && path_within(found->real, facts->user->real_state))
 		return fail(err, "%s is in the state directory, which no sandbox may see; copy it elsewhere",
 			    rule->source);
 	if (rule->kind == MOUNT_OVERLAY && found->type != S_IFDIR)
@@ -139,35 +138,11 @@ static int recheck_links(struct facts *facts, struct error *err)
 	return 0;
 }
 
-static void warn_of_agent_state(const struct facts *facts, struct report *report)
-{
-	AUTO(strv) places = { 0 };
-	AUTO(buf) exposed = { 0 };
-	shipped_lines(shipped_agent_state, &places);
-	vec_each(mount, &facts->mounts) {
-		if (mount->kind != MOUNT_RW || mount->origin.rank != RANK_CONFIG)
-			continue;
-		vec_each(place, &places) {
-			AUTO_FREE char *path = path_join(facts->user->home, *place);
-			AUTO_FREE char *real = realpath(path, NULL);
-			if (real && (path_within(real, mount->source) || path_within(mount->source, real)))
-				buf_printf(&exposed, "%s~/%s", exposed.len ? ", " : "", *place);
-		}
-	}
-	if (exposed.len)
-		report_warning(
-			report,
-			"the config mounts %s read-write: the sandbox can read those logins, and plant settings "
-			"that run commands when the agent next starts on the host",
-			exposed.data);
-}
-
 int gather_mounts(struct facts *facts, struct report *report, struct error *err)
 {
 	gather_built_in(facts);
 	vec_each(rule, &facts->policy->mounts)
 		if (is_wanted(facts, rule) && add_rule(facts, rule, report, err) < 0)
 			return fail_context(err, "%s", rule->origin.label);
-	warn_of_agent_state(facts, report);
 	return recheck_links(facts, err);
 }

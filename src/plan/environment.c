@@ -1,39 +1,8 @@
 #include "plan/environment.h"
 
-#include <fnmatch.h>
-
 #include "base/path.h"
 #include "base/text.h"
-
-static bool is_one_of(const char *name, const char *const *names)
-{
-	for (; *names; names++)
-		if (streq(name, *names))
-			return true;
-	return false;
-}
-
-bool plan_inherits(const struct policy *policy, const char *name)
-{
-	bool kept = policy->clear_env
-			    ? is_one_of(name, ARGV("PATH", "HOME", "USER", "TERM"))
-			    : !is_one_of(name, ARGV("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "SSH_AUTH_SOCK",
-						    "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"));
-	vec_each(rule, &policy->env)
-		if (rule->verb != ENV_SET && fnmatch(rule->text, name, 0) == 0)
-			kept = rule->verb == ENV_KEEP;
-	return kept;
-}
-
-/* Setting comes last within one source, but a higher source can still unset. */
-static bool is_overruled(const struct policy *policy, const struct env_rule *set, const char *name)
-{
-	vec_each(rule, &policy->env)
-		if (rule->verb == ENV_UNSET && rule->origin.rank > set->origin.rank &&
-		    fnmatch(rule->text, name, 0) == 0)
-			return true;
-	return false;
-}
+#include "policy/variables.h"
 
 const struct variable *plan_variable(const struct plan *plan, const char *name)
 {
@@ -93,7 +62,7 @@ void plan_environment(struct plan *plan, const struct facts *facts)
 	const struct policy *policy = facts->policy;
 	for (char *const *text = facts->environment; *text; text++) {
 		AUTO_FREE char *name = name_of(*text);
-		if (strchr(*text, '=') && plan_inherits(policy, name) && !is_granted(plan, granted, name))
+		if (strchr(*text, '=') && policy_inherits(policy, name) && !is_granted(plan, granted, name))
 			vec_push(&plan->environment, (struct variable){ xstrdup(*text), "inherited" });
 	}
 
@@ -102,13 +71,13 @@ void plan_environment(struct plan *plan, const struct facts *facts)
 	const struct variable *temporary = plan_variable(plan, "TMPDIR");
 	if (temporary && !is_writable_inside(plan, strchr(temporary->text, '=') + 1))
 		plan_set_variable(plan, "TMPDIR", "/tmp", "built-in");
-	if (!plan_variable(plan, "HOME") && plan_inherits(policy, "HOME"))
+	if (!plan_variable(plan, "HOME") && policy_inherits(policy, "HOME"))
 		plan_set_variable(plan, "HOME", facts->user->home, "built-in");
 	plan_set_variable(plan, "AGENTWRAP_ACTIVE", "1", "built-in");
 
 	vec_each(rule, &policy->env) {
 		AUTO_FREE char *name = name_of(rule->text);
-		if (rule->verb == ENV_SET && !is_overruled(policy, rule, name))
+		if (rule->verb == ENV_SET && !policy_overrules(policy, rule, name))
 			plan_set_variable(plan, name, rule->text + strlen(name) + 1, rule->origin.label);
 	}
 	vec_each(prefix, &plan->prefixes)

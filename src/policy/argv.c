@@ -103,7 +103,9 @@ static int check_fit(const struct policy *policy, const struct parser *parser, s
 
 	if (policy->action != ACTION_RUN && policy->command.len)
 		return fail(err, "--%s runs no command; drop what follows --", policy->action_flag);
-	if (policy->action >= ACTION_DOCTOR && policy->projects.len)
+	if (policy->chat && policy->projects.len)
+		return fail(err, "--chat takes no project; drop '%s'", policy->projects.items[0]);
+	if (policy->action >= ACTION_LIST && policy->projects.len)
 		return fail(err, "--%s takes no project; drop '%s'", policy->action_flag,
 			    policy->projects.items[0]);
 	if (policy->action == ACTION_RUN && policy->json && !policy->dry_run)

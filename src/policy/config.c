@@ -40,7 +40,7 @@ int policy_read_config(struct policy *policy, const char *path, struct error *er
 {
 	struct stat status;
 	if (lstat(path, &status) < 0 && errno == ENOENT)
-		return policy_read_ini(policy, shipped_config, "template", RANK_CONFIG, err);
+		return policy_read_ini(policy, shipped_config, (struct ini_source){ "template", RANK_CONFIG }, err);
 
 	AUTO_FREE char *name = path_abbreviate(path, policy->home);
 	AUTO_FREE char *text = settings_read(path, name, err);
@@ -48,5 +48,5 @@ int policy_read_config(struct policy *policy, const char *path, struct error *er
 		return -1;
 	if (is_script_config(text))
 		return policy_read_script(policy, text, name, err);
-	return policy_read_ini(policy, text, name, RANK_CONFIG, err);
+	return policy_read_ini(policy, text, (struct ini_source){ name, RANK_CONFIG }, err);
 }

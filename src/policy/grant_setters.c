@@ -68,7 +68,7 @@ static char *cut_port(char *text, const char **port)
 	return text + bracketed;
 }
 
-int add_domain(struct policy *policy, const struct setting *setting, struct error *err)
+static int read_domain(struct domain_rules *rules, const struct setting *setting, struct error *err)
 {
 	if (strchr(setting->value, '/'))
 		return fail(err, "'%s' is a URL or a range; give only a host, as in example.org:8443",
@@ -90,8 +90,18 @@ int add_domain(struct policy *policy, const struct setting *setting, struct erro
 	if (port && read_port(port, &rule.port, err) < 0)
 		return -1;
 	rule.host = xstrdup(host);
-	vec_push(&policy->grants.domains, rule);
+	vec_push(rules, rule);
 	return 0;
+}
+
+int add_domain(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	return read_domain(&policy->grants.domains, setting, err);
+}
+
+int add_ignored_domain(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	return read_domain(&policy->grants.ignored, setting, err);
 }
 
 int add_host_port(struct policy *policy, const struct setting *setting, struct error *err)

@@ -31,7 +31,8 @@ static bool is_same_source(struct origin a, struct origin b)
 {
 	if (a.rank != b.rank || a.rank != RANK_PROFILE)
 		return a.rank == b.rank;
-	return strncmp(a.label, b.label, (size_t)(strrchr(a.label, ':') - a.label) + 1) == 0;
+	const char *colon = strrchr(a.label, ':'); /* A base URL's variable has none. */
+	return colon && strncmp(a.label, b.label, (size_t)(colon - a.label) + 1) == 0;
 }
 
 static int refuse_contradiction(const struct grants *grants, const struct choice *network, struct error *err)
@@ -77,10 +78,10 @@ void grants_free(struct grants *grants)
 {
 	vec_each(rule, &grants->domains)
 		free(rule->host);
-	vec_each(rule, &grants->ssh_hosts)
-		free(rule->name);
-	vec_each(rule, &grants->capabilities)
-		free(rule->name);
+	vec_each(rule, &grants->ignored)
+		free(rule->host);
+	name_rules_free(&grants->ssh_hosts);
+	name_rules_free(&grants->capabilities);
 	vec_each(rule, &grants->devices) {
 		free(rule->source);
 		free(rule->dest);
@@ -88,7 +89,6 @@ void grants_free(struct grants *grants)
 	free(grants->domains.items);
 	free(grants->host_ports.items);
 	free(grants->published.items);
-	free(grants->ssh_hosts.items);
+	free(grants->ignored.items);
 	free(grants->devices.items);
-	free(grants->capabilities.items);
 }

@@ -11,12 +11,13 @@
 
 struct reader {
 	struct policy *policy;
-	const char *name;
-	enum rank rank;
+	struct ini_source source;
 	struct error *err;
 
 	char *rest;
 	int line;
+	int section_line;
+	char *section;        /* its whole title, which inih would cut short */
 	const char *overflow; /* the end of the line, which inih does not get */
 };
 
@@ -54,6 +55,10 @@ static char *next_line(char *out, int size, void *context)
 		error_set(reader->err, "text follows the section's name; give it a line of its own");
 		return NULL;
 	}
+	if (*line == '[' && strchr(line, ']')) {
+		replace_text(&reader->section, xstrndup(line + 1, strlen(line) - strlen("[]")));
+		reader->section_line = reader->line;
+	}
 
 	size_t len = MIN(strcspn(line, ";"), (size_t)size - 3);
 	while (len && isspace((unsigned char)line[len - 1]))
@@ -77,7 +82,7 @@ static int read_value(struct setting *setting, char *value, struct error *err)
 {
 	static const char *const truths[] = { "false", "true", "no", "yes", "off", "on", "0", "1", NULL };
 	const struct option *option = setting->option;
-	value = unquote(value);
+	value = option->verbatim ? text_trim(value) : unquote(value);
 	if (!*value)
 		return fail(err, "the value is empty; give one, or delete the line");
 	if (text_after(value, NO_BREAK_SPACE) || text_ends_with(value, NO_BREAK_SPACE))
@@ -114,34 +119,72 @@ static int fail_unknown(const char *section, const char *name, const char *key, 
 	return fail_advice(err, "did you mean '%s' in [%.*s]?", meant + dot + 1, dot, meant);
 }
 
-static int apply_key(struct reader *reader, const char *section, const char *name, char *value)
+/* Sets what the section describes, unless that is the run itself. */
+static int open_section(struct reader *reader, const char *kind, const char *subject, struct setting *setting)
 {
-	AUTO_FREE char *key = xasprintf("%s.%s", section, name);
+	struct sections *sections = &reader->policy->sections;
+	struct ini_source source = reader->source;
+	bool is_sidecar = strcasecmp(kind, "sidecar") == 0;
+	bool is_named = is_sidecar || strcasecmp(kind, "docs") == 0;
+	if (!is_named && *subject)
+		return fail(reader->err, "only [sidecar] and [docs] take a name; write [%s]", kind);
+	if (!is_named && strcasecmp(kind, "agent") != 0)
+		return 0;
+	if (!is_named && !source.profile)
+		return fail(reader->err, "an agent is described by a profile; move [agent] to profiles/NAME.ini");
+	if (is_named && !is_section_name(subject))
+		return fail(reader->err,
+			    "the section needs a name of up to %d letters, digits, - and _; write [%s NAME]",
+			    SECTION_NAME_LIMIT, kind);
+
+	struct origin origin =
+		policy_origin(reader->policy, source.rank, "%s:%d", source.label, reader->section_line);
+	setting->section = !is_named    ? (void *)sections_agent(sections, source.profile, origin)
+			   : is_sidecar ? (void *)sections_sidecar(sections, subject, origin)
+					: (void *)sections_docs(sections, subject, origin);
+	if (sections->sidecars.len + sections->docs.len > SECTION_LIMIT)
+		return fail(reader->err, "there can be %d sidecars and docs; delete some", SECTION_LIMIT);
+	return 0;
+}
+
+static int apply_key(struct reader *reader, const char *name, char *value)
+{
+	AUTO_FREE char *title = xstrdup(reader->section ? reader->section : "");
+	char *subject = text_trim(title);
+	const char *kind = strsep(&subject, " \t");
+	AUTO_FREE char *key = xasprintf("%s.%s", kind, name);
 	struct setting setting = { .option = option_by_key(key) };
 	if (!setting.option)
-		return fail_unknown(section, name, key, reader->err);
+		return fail_unknown(kind, name, key, reader->err);
+	if (open_section(reader, kind, subject ? unquote(subject) : "", &setting) < 0) {
+		reader->line = reader->section_line;
+		return -1;
+	}
 
-	setting.origin = policy_origin(reader->policy, reader->rank, "%s:%d", reader->name, reader->line);
+	setting.origin =
+		policy_origin(reader->policy, reader->source.rank, "%s:%d", reader->source.label, reader->line);
 	if (read_value(&setting, value, reader->err) < 0 ||
 	    setting.option->apply(reader->policy, &setting, reader->err) < 0)
 		return fail_context(reader->err, "%s", name);
 	return 0;
 }
 
+/* A refusal ends the reading by way of next_line(), so that inih reports only what it cannot parse. */
 static int on_key(void *context, const char *section, const char *name, const char *value)
 {
 	struct reader *reader = context;
-	AUTO_FREE char *bare_section = xstrdup(section);
 	AUTO_FREE char *whole = xasprintf("%s%s", value ? value : "", reader->overflow);
-	return apply_key(reader, text_trim(bare_section), name, whole) == 0;
+	apply_key(reader, name, whole);
+	return true;
 }
 
-int policy_read_ini(struct policy *policy, const char *text, const char *name, enum rank rank, struct error *err)
+int policy_read_ini(struct policy *policy, const char *text, struct ini_source source, struct error *err)
 {
 	AUTO_FREE char *copy = xstrdup(text);
-	struct reader reader = { .policy = policy, .name = name, .rank = rank, .err = err, .rest = copy };
+	struct reader reader = { .policy = policy, .source = source, .err = err, .rest = copy };
 	int bad_line = ini_parse_stream(next_line, &reader, on_key, &reader);
-	if (bad_line && (!err->text || bad_line != reader.line))
+	free(reader.section);
+	if (bad_line)
 		error_set(err, "this is neither '[section]' nor 'key = value'; correct it, or start it with #");
-	return err->text ? fail_context(err, "%s:%d", name, bad_line ? bad_line : reader.line) : 0;
+	return err->text ? fail_context(err, "%s:%d", source.label, bad_line ? bad_line : reader.line) : 0;
 }

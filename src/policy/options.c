@@ -2,14 +2,18 @@
 
 #include "base/text.h"
 #include "policy/grant_setters.h"
+#include "policy/section_setters.h"
 
 #define FIELD(name) offsetof(struct policy, name)
+#define AGENT(name) offsetof(struct agent, name)
+#define SIDECAR(name) offsetof(struct sidecar, name)
+#define DOCS(name) offsetof(struct docs_source, name)
 #define ONLY(action) (1U << ACTION_##action)
 #define SYNCS (ONLY(SYNC_OUT) | ONLY(SYNC_IN))
 #define APPLIES (ONLY(RUN) | ONLY(SYNC_OUT) | ONLY(IMPORT))
 
 const char *const group_titles[GROUP_COUNT] = {
-	"Actions", "Review and sync", "Mounts", "Environment", "Grants", "Running", "Output",
+	"Actions", "Review and sync", "Agents", "Mounts", "Environment", "Grants", "Running", "Output",
 };
 
 /* clang-format off */
@@ -22,10 +26,16 @@ const struct option options[] = {
 	  "discard them", .detail = ACTION_SYNC_IN, .common = true },
 	{ "undo", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
 	  "reverse the latest --sync-out or --sync-in", .detail = ACTION_UNDO, .common = true },
-	{ "import", NULL, ARG_OPTIONAL, "branch|ff-only", GROUP_ACTIONS, set_import,
+	{ "import", NULL, ARG_OPTIONAL, "branch|ff-only", GROUP_ACTIONS, set_action_choice,
 	  "bring over the commits only", .detail = ACTION_IMPORT, .words = import_words, .implied = "branch" },
 	{ "unlock", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
 	  "clear the lock that a dead run left", .detail = ACTION_UNLOCK },
+	{ "list", NULL, ARG_OPTIONAL, "profiles|docs", GROUP_ACTIONS, set_action_choice,
+	  "show what there is", .detail = ACTION_LIST, .words = listing_words },
+	{ "update-docs", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
+	  "fetch and index the named offline docs, or all", .detail = ACTION_UPDATE_DOCS },
+	{ "setup", NULL, ARG_ONE, "AGENT", GROUP_ACTIONS, set_setup,
+	  "install the shipped commands and skills for it", .detail = ACTION_SETUP },
 	{ "doctor", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
 	  "check this machine and say how to fix it", .detail = ACTION_DOCTOR, .common = true },
 	{ "demo", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
@@ -50,7 +60,7 @@ const struct option options[] = {
 	{ "interactive", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
 	  "choose by file and hunk", .detail = FIELD(interactive), .actions = ONLY(RUN) | SYNCS },
 	{ "force", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
-	  "on a conflict the sandbox's version wins", .detail = FIELD(force), .actions = APPLIES | ONLY(SYNC_IN) },
+	  "on a conflict the sandbox's version wins", .detail = FIELD(force), .actions = APPLIES | ONLY(SYNC_IN) | ONLY(SETUP) },
 	{ "sync-risky", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
 	  "also apply held changes", .detail = FIELD(sync_risky), .actions = APPLIES },
 	{ "sign-imports", "sync.sign-imports", ARG_NONE, NULL, GROUP_REVIEW, set_switch,
@@ -61,6 +71,19 @@ const struct option options[] = {
 	  "what to do when the command ends", .detail = FIELD(after), .words = after_words, .actions = ONLY(RUN) },
 	{ NULL, "sync.hold", ARG_ONE, NULL, GROUP_REVIEW, add_pattern, .detail = FIELD(held) },
 	{ NULL, "sync.undo-limit", ARG_ONE, NULL, GROUP_REVIEW, set_size, .detail = FIELD(undo_limit) },
+
+	{ "agent", "run.agent", ARG_ONE, "AGENT", GROUP_AGENTS, set_agent,
+	  "run it unattended; words after -- are appended", .actions = ONLY(RUN) },
+	{ "chat", NULL, ARG_NONE, NULL, GROUP_AGENTS, set_switch,
+	  "no project: work in ~/Documents/agentwrap", .detail = FIELD(chat), .actions = ONLY(RUN) },
+	{ "profile", "run.profile", ARG_ONE, "PROFILE", GROUP_AGENTS, add_profile,
+	  "a named set of grants, such as npm or github", .detail = 0 },
+	{ "no-profile", "run.auto-profile", ARG_NONE, NULL, GROUP_AGENTS, set_switch,
+	  "do not choose a profile from the command", .detail = FIELD(no_profile), .negated = true },
+	{ "docs", "run.docs", ARG_ONE, "DOCS", GROUP_AGENTS, add_docs,
+	  "show offline docs, with a search tool", .detail = 0 },
+	{ "no-sidecars", "run.sidecars", ARG_NONE, NULL, GROUP_AGENTS, set_switch,
+	  "start no MCP sidecar", .detail = FIELD(no_sidecars), .negated = true },
 
 	{ "mount-ro", "mounts.ro", ARG_ONE, "SRC[:DEST]", GROUP_MOUNTS, add_mount,
 	  "show SRC read-only, at DEST if given", .detail = MOUNT_RO, .common = true },
@@ -93,13 +116,12 @@ const struct option options[] = {
 	{ "keep-env", "env.keep", ARG_ONE, "GLOB", GROUP_ENV, add_variable_glob,
 	  "keep matching variables", .detail = ENV_KEEP },
 
-	{ "profile", "run.profile", ARG_ONE, "NAME", GROUP_GRANTS, add_profile,
-	  "a named set of grants, such as npm or github", .detail = 0 },
 	{ "allow-net", "network.allow", ARG_OPTIONAL, "host|isolated|none", GROUP_GRANTS, set_choice,
 	  "the host's network, or a private NAT", .detail = FIELD(network), .words = network_words,
 	  .implied = "host", .common = true },
 	{ "allow-domain", "network.domain", ARG_ONE, "HOST[:PORT]", GROUP_GRANTS, add_domain,
 	  "reach this host, through a proxy", .common = true },
+	{ NULL, "network.ignore", ARG_ONE, NULL, GROUP_GRANTS, add_ignored_domain, .detail = 0 },
 	{ "allow-host-port", "network.host-port", ARG_ONE, "PORT", GROUP_GRANTS, add_host_port,
 	  "reach this port of the host's loopback", .detail = 0 },
 	{ "publish", "network.publish", ARG_ONE, "[HOSTPORT:]PORT", GROUP_GRANTS, add_published_port,
@@ -133,7 +155,7 @@ const struct option options[] = {
 	  "do not record the output", .detail = FIELD(no_log), .negated = true },
 	{ "dry-run", NULL, ARG_NONE, NULL, GROUP_RUN, set_switch,
 	  "print what would be done; change nothing", .detail = FIELD(dry_run),
-	  .actions = APPLIES | ONLY(SYNC_IN) | ONLY(UNDO) | ONLY(UNLOCK) },
+	  .actions = APPLIES | ONLY(SYNC_IN) | ONLY(UNDO) | ONLY(UNLOCK) | ONLY(SETUP) | ONLY(UPDATE_DOCS) },
 
 	{ "json", NULL, ARG_NONE, NULL, GROUP_OUTPUT, set_switch,
 	  "report as JSON", .detail = FIELD(json), .actions = ~(ONLY(DEMO) | ONLY(PRINT_CONFIG)) },
@@ -143,6 +165,63 @@ const struct option options[] = {
 	  "also print skipped mounts and other details", .detail = 0 },
 	{ "color", "output.color", ARG_ONE, "auto|always|never", GROUP_OUTPUT, set_choice,
 	  "when to colour reports", .detail = FIELD(color), .words = color_words },
+
+	{ NULL, "agent.command", ARG_ONE, NULL, GROUP_AGENTS, set_words,
+	  .detail = AGENT(command), .verbatim = true },
+	{ NULL, "agent.always", ARG_ONE, NULL, GROUP_AGENTS, set_words,
+	  .detail = AGENT(always), .verbatim = true },
+	{ NULL, "agent.unattended", ARG_ONE, NULL, GROUP_AGENTS, set_words,
+	  .detail = AGENT(unattended), .verbatim = true },
+	{ NULL, "agent.unattended-env", ARG_TWO, NULL, GROUP_AGENTS, add_pair,
+	  .detail = AGENT(unattended_env), .joiner = "=" },
+	{ NULL, "agent.inner-sandbox-off", ARG_ONE, NULL, GROUP_AGENTS, set_words,
+	  .detail = AGENT(inner_off), .verbatim = true },
+	{ NULL, "agent.base-url", ARG_ONE, NULL, GROUP_AGENTS, add_variable_name, .detail = AGENT(base_urls) },
+	{ NULL, "agent.key", ARG_ONE, NULL, GROUP_AGENTS, add_variable_name, .detail = AGENT(keys) },
+	{ NULL, "agent.provider", ARG_ONE, NULL, GROUP_AGENTS, add_provider, .detail = 0 },
+	{ NULL, "agent.login-help", ARG_ONE, NULL, GROUP_AGENTS, set_text, .detail = AGENT(login_help) },
+	{ NULL, "agent.state", ARG_ONE, NULL, GROUP_AGENTS, add_state, .detail = 0 },
+	{ NULL, "agent.state-env", ARG_ONE, NULL, GROUP_AGENTS, set_state_variable, .detail = 0 },
+	{ NULL, "agent.login", ARG_ONE, NULL, GROUP_AGENTS, add_state_entry, .detail = TIE_LOGIN },
+	{ NULL, "agent.login-field", ARG_TWO, NULL, GROUP_AGENTS, add_pair,
+	  .detail = AGENT(valid), .joiner = "=" },
+	{ NULL, "agent.login-stamp", ARG_ONE, NULL, GROUP_AGENTS, add_text, .detail = AGENT(stamps) },
+	{ NULL, "agent.transcripts", ARG_TWO, NULL, GROUP_AGENTS, add_state_entry,
+	  .detail = TIE_TRANSCRIPTS, .joiner = ":" },
+	{ NULL, "agent.copy", ARG_ONE, NULL, GROUP_AGENTS, add_state_entry, .detail = TIE_COPY },
+	{ NULL, "agent.ro", ARG_ONE, NULL, GROUP_AGENTS, add_state_entry, .detail = TIE_RO },
+	{ NULL, "agent.mcp-stdio", ARG_ONE, NULL, GROUP_AGENTS, set_text,
+	  .detail = AGENT(mcp_stdio), .verbatim = true },
+	{ NULL, "agent.mcp-http", ARG_ONE, NULL, GROUP_AGENTS, set_text,
+	  .detail = AGENT(mcp_http), .verbatim = true },
+	{ NULL, "agent.mcp-file", ARG_ONE, NULL, GROUP_AGENTS, set_text,
+	  .detail = AGENT(mcp_file), .verbatim = true },
+	{ NULL, "agent.mcp-words", ARG_ONE, NULL, GROUP_AGENTS, set_words,
+	  .detail = AGENT(mcp_words), .verbatim = true },
+	{ NULL, "agent.mcp-env", ARG_ONE, NULL, GROUP_AGENTS, set_variable_name, .detail = AGENT(mcp_variable) },
+	{ NULL, "agent.add-on", ARG_TWO, NULL, GROUP_AGENTS, add_add_on,
+	  .detail = AGENT(add_ons), .joiner = " -> " },
+
+	{ NULL, "sidecar.command", ARG_ONE, NULL, GROUP_AGENTS, set_words,
+	  .detail = SIDECAR(command), .verbatim = true },
+	{ NULL, "sidecar.transport", ARG_ONE, "stdio|http", GROUP_AGENTS, set_choice,
+	  .detail = SIDECAR(transport), .words = transport_words },
+	{ NULL, "sidecar.port", ARG_ONE, NULL, GROUP_AGENTS, set_port, .detail = SIDECAR(port) },
+	{ NULL, "sidecar.path", ARG_ONE, NULL, GROUP_AGENTS, set_url_path, .detail = SIDECAR(path) },
+	{ NULL, "sidecar.wait", ARG_ONE, NULL, GROUP_AGENTS, set_seconds, .detail = SIDECAR(seconds) },
+	{ NULL, "sidecar.project", ARG_NONE, NULL, GROUP_AGENTS, set_switch, .detail = SIDECAR(sees_project) },
+	{ NULL, "sidecar.ro", ARG_ONE, NULL, GROUP_AGENTS, add_mount,
+	  .detail = MOUNT_RO, .if_missing = MISSING_FAIL },
+	{ NULL, "sidecar.rw", ARG_ONE, NULL, GROUP_AGENTS, add_mount,
+	  .detail = MOUNT_RW, .if_missing = MISSING_FAIL },
+	{ NULL, "sidecar.set", ARG_TWO, NULL, GROUP_AGENTS, add_variable, .joiner = "=" },
+	{ NULL, "sidecar.secret", ARG_ONE, NULL, GROUP_AGENTS, add_variable_glob, .detail = ENV_KEEP },
+
+	{ NULL, "docs.git", ARG_ONE, NULL, GROUP_AGENTS, set_text, .detail = DOCS(git) },
+	{ NULL, "docs.branch", ARG_ONE, NULL, GROUP_AGENTS, set_text, .detail = DOCS(branch) },
+	{ NULL, "docs.dir", ARG_ONE, NULL, GROUP_AGENTS, set_path, .detail = DOCS(dir) },
+	{ NULL, "docs.url", ARG_ONE, NULL, GROUP_AGENTS, set_text, .detail = DOCS(url) },
+	{ NULL, "docs.subdir", ARG_ONE, NULL, GROUP_AGENTS, set_text, .detail = DOCS(subdir) },
 };
 /* clang-format on */
 

@@ -4,6 +4,7 @@ const char *const backend_words[] = { "auto", "fuse", "kernel", NULL };
 const char *const network_words[] = { "none", "host", "isolated", NULL };
 const char *const import_words[] = { "branch", "ff-only", NULL };
 const char *const after_words[] = { "keep", "ask", "sync-out", "import", "import-ff", NULL };
+const char *const listing_words[] = { "profiles", "docs", NULL };
 const char *const color_words[] = { "auto", "always", "never", NULL };
 
 struct origin policy_origin(struct policy *policy, enum rank rank, const char *format, ...)
@@ -17,18 +18,18 @@ struct origin policy_origin(struct policy *policy, enum rank rank, const char *f
 
 void policy_free(struct policy *policy)
 {
-	vec_each(rule, &policy->mounts) {
-		free(rule->source);
-		free(rule->dest);
-	}
-	free(policy->mounts.items);
-	vec_each(rule, &policy->env)
-		free(rule->text);
-	free(policy->env.items);
+	mount_rules_free(&policy->mounts);
+	env_rules_free(&policy->env);
+	sections_free(&policy->sections);
+	agents_free(&policy->known);
+	free(policy->offered.items);
+	free(policy->agent.name);
+	name_rules_free(&policy->docs);
+	strv_free(&policy->warnings);
 	grants_free(&policy->grants);
 	strv_free(&policy->projects);
 	strv_free(&policy->command);
-	strv_free(&policy->profiles);
+	name_rules_free(&policy->profiles);
 	strv_free(&policy->profile_files);
 	strv_free(&policy->skipped_mounts);
 	strv_free(&policy->typed_skips);

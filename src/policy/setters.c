@@ -6,7 +6,7 @@
 
 void *setting_field(struct policy *policy, const struct setting *setting)
 {
-	return (char *)policy + setting->option->detail;
+	return (char *)(setting->section ? setting->section : policy) + setting->option->detail;
 }
 
 int set_action(struct policy *policy, const struct setting *setting, struct error *err)
@@ -49,12 +49,16 @@ int clear_switch(struct policy *policy, const struct setting *setting, struct er
 	return 0;
 }
 
-int set_import(struct policy *policy, const struct setting *setting, struct error *err)
+int set_action_choice(struct policy *policy, const struct setting *setting, struct error *err)
 {
 	const struct option *option = setting->option;
-	policy->import.value = text_index(option->words, setting->value ? setting->value : option->implied);
-	if (policy->import.value < 0)
-		return fail(err, "'%s' is not a choice; use one of %s", setting->value, option->operand);
+	const char *word = setting->value ? setting->value : option->implied;
+	if (!word)
+		return fail(err, "say what to list; write --%s=%s", option->flag, option->operand);
+	struct choice *choice = option->detail == ACTION_LIST ? &policy->listing : &policy->import;
+	choice->value = text_index(option->words, word);
+	if (choice->value < 0)
+		return fail(err, "'%s' is not a choice; use one of %s", word, option->operand);
 	return set_action(policy, setting, err);
 }
 
@@ -95,13 +99,50 @@ int add_pattern(struct policy *policy, const struct setting *setting, struct err
 	return 0;
 }
 
+bool is_profile_name(const char *name)
+{
+	return *name && *name != '.' && !strpbrk(name, "/, ") && !text_ends_with(name, ".ini");
+}
+
+static int check_profile_name(const char *name, struct error *err)
+{
+	if (is_profile_name(name))
+		return 0;
+	return fail(err,
+		    "'%s' is not one profile's name; give one from --list=profiles, without a directory or .ini",
+		    name);
+}
+
 int add_profile(struct policy *policy, const struct setting *setting, struct error *err)
 {
-	if (*setting->value == '.' || strpbrk(setting->value, "/, ") || text_ends_with(setting->value, ".ini"))
-		return fail(err,
-			    "'%s' is not one profile's name; give a name such as npm, without a directory or .ini",
+	if (check_profile_name(setting->value, err) < 0)
+		return -1;
+	vec_push(&policy->profiles, (struct name_rule){ xstrdup(setting->value), setting->origin });
+	return 0;
+}
+
+int set_agent(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	if (setting->origin.rank == RANK_PROFILE)
+		return fail(err, "a profile cannot choose the agent; move the line to the config");
+	if (check_profile_name(setting->value, err) < 0)
+		return -1;
+	replace_text(&policy->agent.name, xstrdup(setting->value));
+	policy->agent.origin = setting->origin;
+	return 0;
+}
+
+int set_setup(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	return set_agent(policy, setting, err) < 0 ? -1 : set_action(policy, setting, err);
+}
+
+int add_docs(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	if (!streq(setting->value, "*") && !is_section_name(setting->value))
+		return fail(err, "'%s' is not one name of docs; give one from --list=docs, or '*' for all",
 			    setting->value);
-	strv_add(&policy->profiles, setting->value);
+	vec_push(&policy->docs, (struct name_rule){ xstrdup(setting->value), setting->origin });
 	return 0;
 }
 
@@ -167,11 +208,13 @@ int add_mount(struct policy *policy, const struct setting *setting, struct error
 		return fail(err, "nothing can be mounted over /; give another DEST, such as /:/host");
 
 	bool typed = setting->origin.rank == RANK_COMMAND_LINE;
-	vec_push(&policy->mounts, (struct mount_rule){ .kind = (enum mount_kind)option->detail,
-						       .if_missing = typed ? MISSING_FAIL : option->if_missing,
-						       .source = take_ptr(&source),
-						       .dest = take_ptr(&dest),
-						       .origin = setting->origin });
+	struct sidecar *sidecar = setting->section;
+	struct mount_rules *mounts = sidecar ? &sidecar->mounts : &policy->mounts;
+	vec_push(mounts, (struct mount_rule){ .kind = (enum mount_kind)option->detail,
+					      .if_missing = typed ? MISSING_FAIL : option->if_missing,
+					      .source = take_ptr(&source),
+					      .dest = take_ptr(&dest),
+					      .origin = setting->origin });
 	return 0;
 }
 
@@ -199,6 +242,13 @@ static bool extends_itself(const char *name, const char *value)
 	return strstr(list, bare) || strstr(list, braced);
 }
 
+static void push_variable(struct policy *policy, const struct setting *setting, enum env_verb verb, char *text)
+{
+	struct sidecar *sidecar = setting->section;
+	struct env_rules *rules = sidecar ? &sidecar->env : &policy->env;
+	vec_push(rules, (struct env_rule){ verb, text, setting->origin });
+}
+
 int add_variable(struct policy *policy, const struct setting *setting, struct error *err)
 {
 	if (!*setting->value || strpbrk(setting->value, "= \t"))
@@ -207,8 +257,7 @@ int add_variable(struct policy *policy, const struct setting *setting, struct er
 	if (setting->origin.rank != RANK_COMMAND_LINE && extends_itself(setting->value, setting->second))
 		return fail(err, "$%s is not expanded here; write the value out, or extend it in sandbox_profile",
 			    setting->value);
-	char *text = xasprintf("%s=%s", setting->value, setting->second);
-	vec_push(&policy->env, (struct env_rule){ ENV_SET, text, setting->origin });
+	push_variable(policy, setting, ENV_SET, xasprintf("%s=%s", setting->value, setting->second));
 	return 0;
 }
 
@@ -217,7 +266,6 @@ int add_variable_glob(struct policy *policy, const struct setting *setting, stru
 	if (strpbrk(setting->value, "=, "))
 		return fail(err, "'%s' is not one name or glob; give each on its own, without a value",
 			    setting->value);
-	enum env_verb verb = (enum env_verb)setting->option->detail;
-	vec_push(&policy->env, (struct env_rule){ verb, xstrdup(setting->value), setting->origin });
+	push_variable(policy, setting, (enum env_verb)setting->option->detail, xstrdup(setting->value));
 	return 0;
 }

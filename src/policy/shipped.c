@@ -7,7 +7,6 @@
 		"\"\n.byte 0\n.popsection")
 
 EMBED(shipped_config, "config.ini");
-EMBED(shipped_agent_state, "agent-state.list");
 EMBED(shipped_held, "held.list");
 EMBED(shipped_bashrc, "bashrc");
 EMBED(shipped_node_proxy, "proxy.cjs");

@@ -6,7 +6,8 @@ static struct policy read_text(const char *text)
 {
 	struct policy policy = { .home = "/home/me", .cwd = "/cwd" };
 	AUTO(error) err = { 0 };
-	ck_assert_msg(policy_read_ini(&policy, text, "config", RANK_CONFIG, &err) == 0, "%s", err.text);
+	ck_assert_msg(policy_read_ini(&policy, text, (struct ini_source){ "config", RANK_CONFIG }, &err) == 0, "%s",
+		      err.text);
 	return policy;
 }
 
@@ -120,7 +121,9 @@ TEST_EACH(a_bad_line_is_reported_with_its_place, mistakes)
 {
 	AUTO(policy) policy = { .home = "/home/me", .cwd = "/cwd" };
 	AUTO(error) err = { 0 };
-	ck_assert_int_eq(policy_read_ini(&policy, mistakes[row].text, "config", RANK_CONFIG, &err), -1);
+	ck_assert_int_eq(
+		policy_read_ini(&policy, mistakes[row].text, (struct ini_source){ "config", RANK_CONFIG }, &err),
+		-1);
 	assert_has(err.text, mistakes[row].place);
 	assert_has(err.text, mistakes[row].complaint);
 }

@@ -38,7 +38,9 @@ static void set_scene(struct scene *scene, const char *config, const char *const
 				     .state = "/home/me/.state",
 				     .real_state = "/home/me/.state" };
 	scene->policy = (struct policy){ .home = "/home/me", .cwd = "/" };
-	ck_assert_int_eq(policy_read_ini(&scene->policy, config, "config", RANK_CONFIG, &scene->err), 0);
+	ck_assert_int_eq(
+		policy_read_ini(&scene->policy, config, (struct ini_source){ "config", RANK_CONFIG }, &scene->err),
+		0);
 	ck_assert_int_eq(policy_read_argv(&scene->policy, words, &scene->err), 0);
 	strv_add(&scene->projects, "/home/me/app");
 	scene->facts = (struct facts){ .user = &scene->user,
