@@ -45,6 +45,13 @@ struct host_skip {
 	bool lifts_mask;
 };
 
+/* A directory of an agent's that the run is given. */
+struct host_state {
+	const struct agent *agent;
+	const struct state_rule *rule;
+	char *real; /* which may not exist yet */
+};
+
 struct facts {
 	/* Borrowed. */
 	const struct user *user;
@@ -56,6 +63,8 @@ struct facts {
 	VEC(struct host_mount) mounts;
 	VEC(struct host_link) links;
 	VEC(struct host_secret) secrets;
+	VEC(const struct agent *) agents; /* that the run is for */
+	VEC(struct host_state) states;
 	char *passwd; /* NULL if the host's will do */
 	char *group;
 	char *shell_profile;
@@ -70,10 +79,12 @@ int facts_gather(struct facts *facts, struct report *report, struct error *err);
 void facts_free(struct facts *facts);
 
 /* For the files that gather. */
+void secret_free(struct host_secret *secret);
 void facts_add_mount(struct facts *facts, struct host_mount mount);
 void facts_add_links(struct facts *facts, const struct resolved *resolved, const char *reason);
 
-/* Whether --no-mount names path, or a directory that holds it. Notes the items that do. */
+/* Whether --no-mount names path, or a directory that holds it. The second notes the items that do. */
+bool facts_skips(const struct facts *facts, const char *path);
 bool facts_try_skip(struct facts *facts, const char *path);
 
 /* A mount of this kind that is or holds the real path; or NULL. */

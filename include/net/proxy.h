@@ -8,5 +8,5 @@
 #include "plan/plan.h"
 
 /* Plans it at a port of the sandbox's 127.0.0.1. The plan borrows the rules, and takes what upstreams holds. */
-void proxy_plan(struct plan *plan, uint16_t port, const struct domain_rules *rules, struct upstreams *upstreams,
+void proxy_plan(struct plan *plan, uint16_t port, const struct grants *grants, struct upstreams *upstreams,
 		struct origin origin);

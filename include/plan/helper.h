@@ -20,6 +20,10 @@ struct door {
 struct helper {
 	const char *name; /* as in "the proxy has died" */
 	struct origin origin;
+
+	/* What it takes from init, in this order. */
+	bool builds_beside; /* the user namespace, for a sandbox that it ends by itself once the link is shut */
+	struct strv shared; /* a copy of the mount at each of these paths */
 	bool takes_network; /* the namespace, which must be the sandbox's own */
 	VEC(struct door) doors;
 

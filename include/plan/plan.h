@@ -53,8 +53,9 @@ struct plan {
 	VEC(struct granted) grants;
 	VEC(struct helper) helpers;
 	VEC(struct service) services;
-	uint64_t capabilities; /* a bit for each that jobs keep */
-	bool nested;           /* jobs may make user namespaces, and mount in them */
+	uint64_t capabilities;     /* a bit for each that jobs keep */
+	bool nested;               /* jobs may make user namespaces, and mount in them */
+	struct strv profile_words; /* go between the program and its arguments */
 	struct strv argv;
 	char *cwd;
 };
@@ -70,6 +71,7 @@ extern const char *const step_names[];
 /* Adds to what the grants have planned. history is the host file for the shell's history. The plan borrows its
  * origins from the policy. */
 int plan_build(struct plan *plan, const struct facts *facts, const char *history, struct error *err);
+void plan_drop_helpers(struct plan *plan);
 void plan_free(struct plan *plan);
 
 /* Adds a step, with copies of its strings, and returns it. */

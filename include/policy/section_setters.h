@@ -12,6 +12,7 @@ setter add_variable_name;
 setter add_pair;
 setter add_provider;
 setter add_add_on;
+setter add_owned_path;
 setter add_state;
 setter set_state_variable;
 setter add_state_entry;

@@ -16,7 +16,7 @@ struct live_helper {
 struct helpers {
 	struct report *report;
 	struct record *record;
-	bool patient; /* lines wait for the end of the run */
+	bool patient; /* lines wait until they are asked for */
 	VEC(struct live_helper) all;
 	struct strv said;
 	size_t shown; /* of those */
@@ -34,6 +34,12 @@ void helpers_hear(struct helpers *helpers, const struct pollfd *watched);
 
 /* Logs a line about the run, once, and shows it: now, or at its end. */
 PRINTF_LIKE(2, 3) void helpers_say(struct helpers *helpers, const char *format, ...);
+
+/* Shows the lines that wait. */
+void helpers_show(struct helpers *helpers);
+
+/* Waits for the sandboxes that they built to end, since those may hold the projects' mounts. */
+void helpers_dismiss(struct helpers *helpers);
 
 /* Ends them, and shows the lines that waited. */
 void helpers_finish(struct helpers *helpers);

@@ -1,6 +1,7 @@
 /* One run, from building the sandbox to its last byte of output. */
 #pragma once
 
+#include "agent/logins.h"
 #include "change/census.h"
 #include "run/helpers.h"
 #include "sandbox/overlay.h"
@@ -9,10 +10,18 @@
 /* Who is owed a SIGINT once all is done: nobody, agentwrap, or the whole group that a Ctrl-C was typed at. */
 enum interrupt { INTERRUPT_NONE, INTERRUPT_SELF, INTERRUPT_GROUP };
 
+/* What a run is made of. All is borrowed. */
+struct supervision {
+	const struct plan *plan;
+	struct helpers *helpers;
+	struct overlays *overlays;
+	struct censuses *censuses; /* filled while the command runs */
+	struct logins *logins;
+	int log; /* or -1 */
+};
+
 /*
- * Returns the command's exit code, and sets *interrupt if SIGINT ended it. log is a descriptor, or -1. The censuses
- * are filled while the command runs. On return nothing is left running or mounted.
+ * Returns the command's exit code, and sets *interrupt if SIGINT ended it. On return nothing is left running or
+ * mounted.
  */
-int supervise(const struct plan *plan, struct helpers *helpers, struct overlays *overlays,
-	      struct censuses *censuses, int log, enum interrupt *interrupt, struct report *report,
-	      struct error *err);
+int supervise(struct supervision parts, enum interrupt *interrupt, struct report *report, struct error *err);

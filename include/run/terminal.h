@@ -33,6 +33,9 @@ struct terminal terminal_find(struct record *record);
 int terminal_connect(struct terminal *terminal, int master);
 void terminal_copy_size(const struct terminal *terminal);
 
+/* Whether the sandbox's terminal is as a shell leaves it for a command, so that no program is drawing on it. */
+bool terminal_is_line_mode(const struct terminal *terminal);
+
 bool terminal_in_foreground(const struct terminal *terminal);
 void terminal_take(struct terminal *terminal);
 void terminal_give_back(struct terminal *terminal);

@@ -12,6 +12,7 @@ struct init {
 	uid_t uid; /* on the host */
 	gid_t gid;
 	int socket;
+	bool has_network; /* another sandbox's */
 };
 
 /* Starts as root of fresh namespaces. When it exits, the kernel ends all that is left in them. */

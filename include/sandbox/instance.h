@@ -3,6 +3,7 @@
 
 #include "sandbox/daemon.h"
 #include "sandbox/message.h"
+#include "sandbox/root.h"
 
 struct instance {
 	pid_t init;
@@ -24,6 +25,13 @@ struct instance {
 int instance_start(struct instance *instance, const struct plan *plan, struct overlays *overlays,
 		   struct error *err);
 
+/*
+ * The same beside another sandbox, whose user namespace the caller enters for good, and its network unless that is
+ * -1. trees holds the mounts that the two share.
+ */
+int instance_start_beside(struct instance *instance, const struct plan *plan, struct trees *trees, int owner,
+			  int network, struct error *err);
+
 /* Gives the sandbox a controlling terminal; ends gets the master and the slave. */
 int instance_open_terminal(struct instance *instance, int ends[2], struct error *err);
 
@@ -32,6 +40,7 @@ struct launch {
 	uint32_t job;   /* 0 is the command */
 	int streams[3]; /* a stdin of -1 is /dev/null */
 	bool foreground;
+	struct messages *missed; /* optional: takes the news of other jobs that comes before the answer */
 };
 
 /* Starts a job in the plan's directory and environment. answer gets STARTED or NOT_STARTED. */

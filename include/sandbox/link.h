@@ -2,7 +2,7 @@
  * A helper's end of its socket to the supervisor.
  *
  * A helper starts before init builds the sandbox, in a session of its own, with /dev/null for its streams and no
- * other descriptor than the link. It takes the network, if it asked for it, and then each of its doors in order.
+ * other descriptor than the link. It takes what it asked for, in the order of plan/helper.h.
  * The command starts once every helper is ready; an error before that stops the run. At the end the helper's
  * process group is killed. If the supervisor is killed only the helper itself follows it, so its children need
  * PR_SET_PDEATHSIG.

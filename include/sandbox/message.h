@@ -48,6 +48,12 @@ struct message {
 	uint32_t flags;
 };
 
+struct messages {
+	struct message *items;
+	size_t len;
+	size_t capacity;
+};
+
 /* A received message. It owns the descriptors that are not taken out of it. */
 struct envelope {
 	struct message message;

@@ -13,5 +13,5 @@ char *session_overlay_path(const char *session, const char *source, const char *
 /* Makes the directory and the history file. */
 int session_prepare(const char *session, struct error *err);
 
-/* Creates this run's log and returns its descriptor. */
-int session_open_log(const char *session, struct error *err);
+/* Creates one of this run's logs and returns its descriptor. Its path goes to name, unless that is NULL. */
+int session_open_log(const char *session, const char *kind, char **name, struct error *err);

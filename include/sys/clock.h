@@ -5,5 +5,7 @@
 
 int64_t clock_milliseconds(void);
 
+int64_t clock_earlier(int64_t a, int64_t b);
+
 /* The time left, as poll() takes it. */
 int clock_timeout(int64_t deadline);

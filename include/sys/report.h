@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-enum verbosity { VERBOSITY_QUIET = -1, VERBOSITY_NORMAL, VERBOSITY_VERBOSE };
+enum verbosity { VERBOSITY_SILENT = -2, VERBOSITY_QUIET, VERBOSITY_NORMAL, VERBOSITY_VERBOSE };
 
 struct report {
 	enum verbosity verbosity;

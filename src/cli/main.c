@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "agent/bridge.h"
 #include "base/text.h"
 #include "ops/ops.h"
 #include "policy/argv.h"
@@ -109,7 +110,8 @@ int main(int argc, char **argv)
 
 	struct report report = { 0 };
 	AUTO(error) err = { 0 };
-	int code = dispatch((const char *const *)argv + 1, &report, &err);
+	const char *sidecar = text_after(argv[0], BRIDGE_DIR);
+	int code = sidecar ? bridge_run(sidecar, &err) : dispatch((const char *const *)argv + 1, &report, &err);
 	if (code >= 0 && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
 		code = fail_errno(&err, "cannot write to standard output");
 	if (code >= 0)

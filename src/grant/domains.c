@@ -57,6 +57,6 @@ int grant_domains(struct granting *granting, struct error *err)
 	while (is_granted(granting->grants, port))
 		port++;
 	proxied_plan(granting, port, &upstreams, origin);
-	proxy_plan(granting->plan, port, rules, &upstreams, origin);
+	proxy_plan(granting->plan, port, granting->grants, &upstreams, origin);
 	return grant_authorities(granting, origin, err);
 }

@@ -1,8 +1,7 @@
 #include "grant/network.h"
 #include "grant/resolver.h"
+#include "net/address.h"
 #include "net/slirp.h"
-#include "net/upstream.h"
-#include "plan/environment.h"
 #include "policy/variables.h"
 
 static bool is_open(const struct grants *grants, uint16_t port)
@@ -13,19 +12,32 @@ static bool is_open(const struct grants *grants, uint16_t port)
 	return false;
 }
 
+/* The port of a proxy at [SCHEME://][USER@]HOST:PORT, if that is on the loopback; else 0. */
+static uint16_t local_port(const char *url)
+{
+	const char *start = strstr(url, "://") ? strstr(url, "://") + strlen("://") : url;
+	const char *authority = strrchr(start, '@') ? strrchr(start, '@') + 1 : start;
+	uint16_t port = 0;
+	AUTO_FREE char *host = host_split(authority, strcspn(authority, "/"), &port);
+	return host && host_is_local(host) ? port : 0;
+}
+
 /* The variable stays as it is: dropping it would route around the proxy, and opening its port was not asked for. */
 static void warn_of_proxy(const struct granting *granting, struct origin origin)
 {
-	AUTO(upstreams) upstreams = { 0 };
-	AUTO(error) unusable = { 0 };
-	upstreams_read(&upstreams, granting->facts->environment, &unusable);
-	const struct upstream *proxy = upstreams.tunnel.host ? &upstreams.tunnel : &upstreams.plain;
-	if (proxy->host && host_is_local(proxy->host) && !is_open(granting->grants, proxy->port) &&
-	    policy_inherits(granting->facts->policy, proxy->variable))
+	for (const char *const *name =
+		     ARGV("https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY");
+	     *name; name++) {
+		const char *url = policy_value(granting->facts->policy, *name);
+		uint16_t port = url && url == getenv(*name) ? local_port(url) : 0;
+		if (!port || is_open(granting->grants, port))
+			continue;
 		report_warning(granting->report,
 			       "%s: %s names a proxy on the host's loopback, which is out of reach; add "
 			       "--allow-host-port %u, or --unsetenv %s",
-			       origin.label, proxy->variable, proxy->port, proxy->variable);
+			       origin.label, *name, port, *name);
+		return;
+	}
 }
 
 int grant_nat(struct granting *granting, struct error *err)

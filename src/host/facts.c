@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "host/agents.h"
 #include "host/mounts.h"
 #include "host/secrets.h"
 #include "host/tools.h"
@@ -32,15 +33,27 @@ static bool has_name(const char *path, const char *home, const char *name)
 	return in_home ? strstr(whole, part) != NULL : text_ends_with(whole, part);
 }
 
-bool facts_try_skip(struct facts *facts, const char *path)
+static bool names_path(const struct user *user, const char *item, const char *path)
 {
-	const struct user *user = facts->user;
 	const char *in_home = path_below(path, user->real_home);
 	AUTO_FREE char *spelled = in_home ? path_join(user->home, in_home) : xstrdup(path);
+	return *item == '/' ? path_within(path, item) || path_within(spelled, item)
+			    : has_name(spelled, user->home, item);
+}
+
+bool facts_skips(const struct facts *facts, const char *path)
+{
+	vec_each(item, &facts->policy->skipped_mounts)
+		if (names_path(facts->user, *item, path))
+			return true;
+	return false;
+}
+
+bool facts_try_skip(struct facts *facts, const char *path)
+{
 	size_t before = facts->skips.len;
 	vec_each(item, &facts->policy->skipped_mounts)
-		if (**item == '/' ? path_within(path, *item) || path_within(spelled, *item)
-				  : has_name(spelled, user->home, *item))
+		if (names_path(facts->user, *item, path))
 			vec_push(&facts->skips, (struct host_skip){ *item, xstrdup(path), false });
 	return facts->skips.len > before;
 }
@@ -203,6 +216,8 @@ int facts_gather(struct facts *facts, struct report *report, struct error *err)
 	    gather_shell_profile(facts, err) < 0)
 		return -1;
 	gather_spellings(facts);
+	if (gather_agents(facts, report, err) < 0)
+		return -1;
 	gather_tools(facts);
 	if (gather_secrets(facts, report, err) < 0)
 		return -1;
@@ -211,6 +226,16 @@ int facts_gather(struct facts *facts, struct report *report, struct error *err)
 	facts->passwd = user_passwd_file(facts->user);
 	facts->group = user_group_file(facts->user);
 	return 0;
+}
+
+void secret_free(struct host_secret *secret)
+{
+	vec_each(entry, &secret->neighbours) {
+		free(entry->path);
+		free(entry->target);
+	}
+	free(secret->neighbours.items);
+	free(secret->path);
 }
 
 void facts_free(struct facts *facts)
@@ -223,14 +248,12 @@ void facts_free(struct facts *facts)
 		free(link->path);
 		free(link->target);
 	}
-	vec_each(secret, &facts->secrets) {
-		vec_each(entry, &secret->neighbours) {
-			free(entry->path);
-			free(entry->target);
-		}
-		free(secret->neighbours.items);
-		free(secret->path);
-	}
+	vec_each(secret, &facts->secrets)
+		secret_free(secret);
+	vec_each(state, &facts->states)
+		free(state->real);
+	free(facts->states.items);
+	free(facts->agents.items);
 	vec_each(skip, &facts->skips)
 		free(skip->path);
 	free(facts->mounts.items);

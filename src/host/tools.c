@@ -163,6 +163,9 @@ void gather_tools(struct facts *facts)
 
 	if (facts->policy->grants.apptainer.value)
 		show_command(facts, "apptainer");
+	vec_each(agent, &facts->agents)
+		if (*agent != facts->policy->runs)
+			show_command(facts, agent_program(*agent));
 	if (facts->needs_shell)
 		show_command(facts, "bash");
 	if (facts->policy->command.len) {

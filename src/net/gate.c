@@ -18,6 +18,7 @@ enum { TOLD_LIMIT = 100, UPSTREAM_SECONDS = 120, FIRST_REDIRECT = 300 };
 
 struct gate {
 	const struct domain_rules *rules;
+	const struct domain_rules *ignored;
 	const struct upstreams *upstreams;
 	char *plain_login;
 	char *tunnel_login;
@@ -173,7 +174,10 @@ static void *attend(void *argument)
 {
 	struct errand *errand = argument;
 	judge(errand);
-	if (errand->verdict.reason)
+	const struct request *request = &errand->request;
+	bool expected = errand->verdict.status == HTTP_FORBIDDEN &&
+			rules_allow(errand->gate->ignored, request->host, request->port);
+	if (errand->verdict.reason && !expected)
 		tell(errand);
 	errand_answer(errand->socket, &errand->verdict);
 	errand_free(errand);
@@ -195,12 +199,13 @@ static int serve(struct gate *gate, int channel, struct error *err)
 	}
 }
 
-int gate_serve(const struct domain_rules *rules, const struct upstreams *upstreams, int channel, int link,
+int gate_serve(const struct grants *grants, const struct upstreams *upstreams, int channel, int link,
 	       struct error *err)
 {
 	/* Never freed: threads may use it until the process exits. */
 	struct gate *gate = xcalloc(1, sizeof(*gate));
-	*gate = (struct gate){ rules,
+	*gate = (struct gate){ &grants->domains,
+			       &grants->ignored,
 			       upstreams,
 			       upstream_authorization(&upstreams->plain),
 			       upstream_authorization(&upstreams->tunnel),

@@ -11,7 +11,7 @@
 #include "sys/fd.h"
 
 struct proxy {
-	const struct domain_rules *rules;
+	const struct grants *grants;
 	struct upstreams upstreams;
 };
 
@@ -44,7 +44,7 @@ static int serve(void *data, int link, struct error *err)
 		become_porter(limit, porters, link);
 	}
 	close_fd(&porters);
-	return gate_serve(proxy->rules, &proxy->upstreams, gates, link, err);
+	return gate_serve(proxy->grants, &proxy->upstreams, gates, link, err);
 }
 
 static void release(void *data)
@@ -54,11 +54,11 @@ static void release(void *data)
 	free(proxy);
 }
 
-void proxy_plan(struct plan *plan, uint16_t port, const struct domain_rules *rules, struct upstreams *upstreams,
+void proxy_plan(struct plan *plan, uint16_t port, const struct grants *grants, struct upstreams *upstreams,
 		struct origin origin)
 {
 	struct proxy *proxy = xcalloc(1, sizeof(*proxy));
-	*proxy = (struct proxy){ rules, *upstreams };
+	*proxy = (struct proxy){ grants, *upstreams };
 	*upstreams = (struct upstreams){ 0 };
 	vec_push(&plan->helpers,
 		 (struct helper){ "the proxy", origin, .serve = serve, .data = proxy, .release = release });

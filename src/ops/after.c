@@ -64,7 +64,9 @@ int after_run(struct context *context, struct projects *projects, struct error *
 {
 	enum after after = (enum after)context->policy->after.value;
 	struct tally tally = { 0 };
-	if (after == AFTER_KEEP && context->report->verbosity == VERBOSITY_QUIET)
+	if (context->policy->chat)
+		report_note(context->report, "what it wrote is in %s", projects->items->files.sandbox.label);
+	if (context->policy->chat || (after == AFTER_KEEP && context->report->verbosity == VERBOSITY_QUIET))
 		return 0;
 	if (count_pending(projects, &tally, err) < 0)
 		return -1;

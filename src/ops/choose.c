@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "host/mounts.h"
+#include "ops/chat.h"
 #include "policy/options.h"
 #include "sys/file.h"
 #include "sys/process.h"
@@ -34,10 +35,10 @@ static char *join_quoted(const struct strv *paths)
 	return buf_take(&text);
 }
 
-static bool is_program(const char *name)
+static bool is_program(const struct policy *policy, const char *name)
 {
 	AUTO_FREE char *path = process_find(name);
-	return path || text_index(ARGV("claude", "codex", "gemini", "opencode", "pi", "kilo"), name) >= 0;
+	return path || agents_find(&policy->known, name);
 }
 
 /* The user's own line, with "--" before the word that starts the command. */
@@ -81,9 +82,9 @@ static int fail_missing(const struct context *context, const char *typed, struct
 
 	const char *flag = option_suggest_flag(typed);
 	bool is_action = flag && option_by_flag(flag)->group == GROUP_ACTIONS;
-	if (is_action && (streq(flag, typed) || !is_program(typed)))
+	if (is_action && (streq(flag, typed) || !is_program(context->policy, typed)))
 		return fail_usage(err, "there is no directory '%s'; did you mean: agentwrap --%s", typed, flag);
-	if (is_program(typed))
+	if (is_program(context->policy, typed))
 		return fail_with_spelling(policy, typed, err);
 	return fail_advice(err, "check the path, and put a command after --");
 }
@@ -222,6 +223,13 @@ static int fail_undecided(const struct context *context, struct error *err)
 
 int choose_projects(const struct context *context, struct strv *paths, struct error *err)
 {
+	if (context->policy->chat) {
+		char *dir = chat_directory(context, err);
+		if (dir)
+			strv_take(paths, dir);
+		return dir ? 0 : -1;
+	}
+
 	AUTO(strv) typed = { 0 };
 	strv_extend(&typed, &context->policy->projects);
 	char *implied = typed.len ? NULL : find_implied(context);

@@ -1,3 +1,7 @@
+#include "agent/launch.h"
+#include "agent/sidecar.h"
+#include "agent/state.h"
+#include "agent/transcripts.h"
 #include "change/census.h"
 #include "grant/grant.h"
 #include "ops/access.h"
@@ -19,11 +23,13 @@ struct run {
 	struct helpers helpers;
 	struct overlays overlays;
 	struct censuses censuses;
+	struct logins logins;
 	char *session;
 };
 
 static void run_free(struct run *run)
 {
+	logins_free(&run->logins);
 	overlays_free(&run->overlays);
 	helpers_free(&run->helpers);
 	plan_free(&run->plan);
@@ -34,6 +40,14 @@ static void run_free(struct run *run)
 	free(run->session);
 }
 
+static int plan_agents(struct context *context, struct run *run, struct error *err)
+{
+	struct granting granting = { &run->plan, &run->facts, &context->policy->grants, context->report };
+	agent_launch_plan(&granting);
+	return agent_state_plan(&granting, run->session, err) < 0 ? -1
+								  : sidecars_plan(&granting, run->session, err);
+}
+
 static int make_plan(struct context *context, struct run *run, struct error *err)
 {
 	run->session = session_path(&context->state, &run->paths, &run->projects.items->files.sandbox);
@@ -41,9 +55,11 @@ static int make_plan(struct context *context, struct run *run, struct error *err
 		.user = context->user, .policy = context->policy, .projects = &run->paths, .environment = environ
 	};
 	AUTO_FREE char *history = session_history_path(run->session);
+	vec_each(line, &context->policy->warnings)
+		report_warning(context->report, "%s", *line);
 	expose_repositories(&run->projects, &run->facts);
 	if (facts_gather(&run->facts, context->report, err) < 0 ||
-	    grants_apply(&run->plan, &run->facts, context->report, err) < 0 ||
+	    grants_apply(&run->plan, &run->facts, context->report, err) < 0 || plan_agents(context, run, err) < 0 ||
 	    plan_build(&run->plan, &run->facts, history, err) < 0)
 		return -1;
 	expose_settings(&run->projects, &run->plan);
@@ -96,7 +112,14 @@ static int prepare(struct context *context, struct run *run, struct error *err)
 	    choose_engines(context, &run->projects, &run->plan, run->session, &run->overlays, err) < 0)
 		return -1;
 
-	state_remember(&context->state, RECORD_LAST_RUN, &run->paths);
+	transcripts_carry(&run->facts, run->session, time(NULL) + 1,
+			  context->report); /* of a run that was killed */
+	if (agent_state_prepare(&run->facts, &run->plan, run->session, err) < 0 ||
+	    logins_open(&run->logins, &run->facts, run->session, err) < 0)
+		return -1;
+
+	if (!context->policy->chat)
+		state_remember(&context->state, RECORD_LAST_RUN, &run->paths);
 	vec_each(project, &run->projects) {
 		sandbox_set_reviewed(&project->files.sandbox, false);
 		project_each_shown_layer(layer, project)
@@ -110,16 +133,20 @@ static int prepare(struct context *context, struct run *run, struct error *err)
 
 static int execute(struct context *context, struct run *run, struct error *err)
 {
-	AUTO_FD int log = context->policy->no_log ? -1 : session_open_log(run->session, err);
+	AUTO_FD int log = context->policy->no_log ? -1 : session_open_log(run->session, "session", NULL, err);
 	if (err->text)
 		return -1;
-	return supervise(&run->plan, &run->helpers, &run->overlays, &run->censuses, log, &context->interrupt,
-			 context->report, err);
+	agent_announce(&run->facts, &run->plan, context->report);
+	time_t start = time(NULL);
+	struct supervision parts = { &run->plan, &run->helpers, &run->overlays, &run->censuses, &run->logins, log };
+	int code = supervise(parts, &context->interrupt, context->report, err);
+	transcripts_carry(&run->facts, run->session, start, context->report);
+	return code;
 }
 
 int op_run(struct context *context, struct error *err)
 {
-	AUTO(run) run = { 0 };
+	AUTO(run) run = { .logins = LOGINS_INIT };
 	bool dry_run = context->policy->dry_run;
 	/* The state comes before the plan, which has to mask it. */
 	if (access_find(context, &run.projects, &run.paths, err) < 0 ||

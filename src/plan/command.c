@@ -45,7 +45,10 @@ void plan_command(struct plan *plan, const struct facts *facts, const char *hist
 		plan_add(plan, STEP_FILE, PRIVATE "/profile", facts->shell_profile, profile);
 		strv_add_all(&plan->argv, ARGV("bash", "--norc", "-c", source_then_run, "agentwrap"));
 	}
-	vec_each(word, command)
-		strv_add(&plan->argv, word == command->items ? facts->program : *word);
+	for (size_t i = 0; i < command->len; i++) {
+		strv_add(&plan->argv, i ? command->items[i] : facts->program);
+		if (i + 1 == facts->policy->program_words)
+			strv_extend(&plan->argv, &plan->profile_words);
+	}
 	plan->cwd = xstrdup(facts->cwd);
 }

@@ -162,9 +162,10 @@ int plan_filesystem(struct plan *plan, const struct facts *facts, struct error *
 		return -1;
 	vec_each(dir, &facts->git_dirs)
 		plan_add(plan, STEP_PROJECT, *dir, *dir, (struct origin){ RANK_BUILT_IN, "git" })->mode = S_IFDIR;
+	bool chat = facts->policy->chat;
+	struct origin origin = { RANK_COMMAND_LINE, chat ? "--chat" : "project" };
 	vec_each(project, facts->projects)
-		plan_add(plan, STEP_PROJECT, *project, *project, (struct origin){ RANK_COMMAND_LINE, "project" })
-			->mode = S_IFDIR;
+		plan_add(plan, chat ? STEP_RW : STEP_PROJECT, *project, *project, origin)->mode = S_IFDIR;
 
 	plan_order(plan);
 	for (size_t i = plan->steps.len; i > 0; i--)

@@ -100,16 +100,23 @@ static void helper_free(struct helper *helper)
 	vec_each(door, &helper->doors)
 		free(door->path);
 	free(helper->doors.items);
+	strv_free(&helper->shared);
 	if (helper->release)
 		helper->release(helper->data);
+}
+
+void plan_drop_helpers(struct plan *plan)
+{
+	vec_each(helper, &plan->helpers)
+		helper_free(helper);
+	plan->helpers.len = 0;
 }
 
 void plan_free(struct plan *plan)
 {
 	vec_each(granted, &plan->grants)
 		free(granted->detail);
-	vec_each(helper, &plan->helpers)
-		helper_free(helper);
+	plan_drop_helpers(plan);
 	vec_each(service, &plan->services)
 		strv_free(&service->argv);
 	free(plan->grants.items);
@@ -124,6 +131,7 @@ void plan_free(struct plan *plan)
 	free(plan->prefixes.items);
 	free(plan->steps.items);
 	free(plan->environment.items);
+	strv_free(&plan->profile_words);
 	strv_free(&plan->argv);
 	free(plan->cwd);
 }

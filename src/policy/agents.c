@@ -1,5 +1,7 @@
 #include "policy/agents.h"
 
+#include <unistd.h>
+
 #include "base/path.h"
 #include "base/text.h"
 #include "base/words.h"
@@ -102,6 +104,15 @@ static void run_unattended(struct policy *policy, const struct agent *agent)
 	strv_extend(&policy->command, &appended);
 }
 
+/* As root, nesting would be a way out of the sandbox, so there the agent's own sandbox is turned off instead. */
+static void allow_inner_sandboxes(struct policy *policy)
+{
+	vec_each(agent, &policy->sections.agents)
+		if (agent->inner_off.len && !policy->unattended && !policy->grants.nested.origin.label &&
+		    geteuid() != 0)
+			policy->grants.nested = (struct choice){ true, agent->origin };
+}
+
 int agents_settle(struct policy *policy, struct error *err)
 {
 	const struct strv *command = &policy->command;
@@ -116,5 +127,6 @@ int agents_settle(struct policy *policy, struct error *err)
 	} else if (!policy->no_profile && !policy->sections.agents.len) {
 		offer_shipped(policy);
 	}
+	allow_inner_sandboxes(policy);
 	return 0;
 }

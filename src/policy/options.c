@@ -181,6 +181,7 @@ const struct option options[] = {
 	{ NULL, "agent.provider", ARG_ONE, NULL, GROUP_AGENTS, add_provider, .detail = 0 },
 	{ NULL, "agent.login-help", ARG_ONE, NULL, GROUP_AGENTS, set_text, .detail = AGENT(login_help) },
 	{ NULL, "agent.state", ARG_ONE, NULL, GROUP_AGENTS, add_state, .detail = 0 },
+	{ NULL, "agent.owns", ARG_ONE, NULL, GROUP_AGENTS, add_owned_path, .detail = 0 },
 	{ NULL, "agent.state-env", ARG_ONE, NULL, GROUP_AGENTS, set_state_variable, .detail = 0 },
 	{ NULL, "agent.login", ARG_ONE, NULL, GROUP_AGENTS, add_state_entry, .detail = TIE_LOGIN },
 	{ NULL, "agent.login-field", ARG_TWO, NULL, GROUP_AGENTS, add_pair,

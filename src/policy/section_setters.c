@@ -105,6 +105,14 @@ static void add_places(const struct policy *policy, struct agent *agent, const c
 		strv_take(&agent->places, path_absolute("/", usual));
 }
 
+int add_owned_path(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	AUTO_FREE char *path = full_path(policy, setting->value, err);
+	if (path)
+		add_places(policy, setting->section, setting->value, path);
+	return path ? 0 : -1;
+}
+
 int add_state(struct policy *policy, const struct setting *setting, struct error *err)
 {
 	struct agent *agent = setting->section;

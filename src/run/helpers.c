@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "sandbox/link.h"
 #include "sandbox/message.h"
+#include "sys/clock.h"
 #include "sys/process.h"
 
 /* A helper that handles hostile bytes may itself turn hostile. */
@@ -43,9 +44,9 @@ static int launch(struct helpers *helpers, const struct helper *helper, struct e
 }
 
 /* A helper that cannot take a door has failed, and will say why. */
-static int pass_doors(const struct live_helper *live, int init, struct error *err)
+static int pass_on(const struct live_helper *live, size_t count, int init, struct error *err)
 {
-	for (size_t left = live->helper->takes_network + live->helper->doors.len; left; left--) {
+	for (; count; count--) {
 		AUTO(envelope) door = ENVELOPE_INIT;
 		if (message_expect(init, MESSAGE_DOOR, &door, err) < 0)
 			return -1;
@@ -54,7 +55,7 @@ static int pass_doors(const struct live_helper *live, int init, struct error *er
 	return 0;
 }
 
-static void show_new(struct helpers *helpers)
+void helpers_show(struct helpers *helpers)
 {
 	while (helpers->shown < helpers->said.len)
 		report_warning(helpers->report, "%s", helpers->said.items[helpers->shown++]);
@@ -74,7 +75,7 @@ void helpers_say(struct helpers *helpers, const char *format, ...)
 	AUTO_FREE char *logged = xasprintf("agentwrap: %s\n", safe);
 	record_add(helpers->record, logged, strlen(logged));
 	if (!helpers->patient)
-		show_new(helpers);
+		helpers_show(helpers);
 }
 
 /* Returns the type of the message. */
@@ -106,7 +107,10 @@ int helpers_start(struct helpers *helpers, const struct plan *plan, struct repor
 int helpers_connect(struct helpers *helpers, int init, struct error *err)
 {
 	vec_each(live, &helpers->all)
-		if (pass_doors(live, init, err) < 0)
+		if (pass_on(live, live->helper->builds_beside + live->helper->shared.len, init, err) < 0)
+			return -1;
+	vec_each(live, &helpers->all)
+		if (pass_on(live, live->helper->takes_network + live->helper->doors.len, init, err) < 0)
 			return -1;
 	vec_each(live, &helpers->all)
 		for (int type = 0; type != MESSAGE_READY;)
@@ -150,11 +154,27 @@ static void end(struct helpers *helpers, struct live_helper *live)
 	close_fd(&live->link);
 }
 
+void helpers_dismiss(struct helpers *helpers)
+{
+	enum { PATIENCE = 5000 };
+	int64_t deadline = clock_milliseconds() + PATIENCE;
+	vec_each(live, &helpers->all)
+		if (live->helper->builds_beside)
+			shutdown(live->link, SHUT_WR);
+	vec_each(live, &helpers->all) {
+		AUTO(error) silence = { 0 };
+		while (live->helper->builds_beside && live->link >= 0 &&
+		       poll(&(struct pollfd){ live->link, POLLIN }, 1, clock_timeout(deadline)) > 0 &&
+		       hear(helpers, live, &silence) >= 0)
+			continue;
+	}
+}
+
 void helpers_finish(struct helpers *helpers)
 {
 	vec_each(live, &helpers->all)
 		end(helpers, live);
-	show_new(helpers);
+	helpers_show(helpers);
 }
 
 void helpers_free(struct helpers *helpers)

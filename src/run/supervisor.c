@@ -20,6 +20,7 @@ struct supervisor {
 	struct censuses *censuses;
 	struct instance instance;
 	struct helpers *helpers;
+	struct logins *logins;
 	struct watch watch;
 	struct record record;
 	struct terminal terminal;
@@ -112,9 +113,21 @@ static void hear_watch(struct supervisor *self)
 	control_claim_terminal(&self->control);
 }
 
+/* A line would wreck the screen of a program that draws its own, so there it waits. */
+static void show_news(struct supervisor *self)
+{
+	vec_each(line, &self->logins->trouble)
+		helpers_say(self->helpers, "%s", *line);
+	if (self->helpers->shown == self->helpers->said.len || !terminal_is_line_mode(&self->terminal))
+		return;
+	terminal_give_back(&self->terminal);
+	helpers_show(self->helpers);
+	control_claim_terminal(&self->control);
+}
+
 static int attend(struct supervisor *self, struct error *err)
 {
-	enum { KEYBOARD, MASTER, INPUT, SIGNALS, INIT, WATCH, HELPERS };
+	enum { KEYBOARD, MASTER, INPUT, SIGNALS, INIT, WATCH, LOGINS, HELPERS };
 	size_t count = HELPERS + self->helpers->all.len;
 	AUTO_FREE struct pollfd *watched = xcalloc(count, sizeof(*watched));
 	int64_t watch_due = clock_milliseconds() + WATCH_DELAY;
@@ -128,9 +141,11 @@ static int attend(struct supervisor *self, struct error *err)
 		watched[SIGNALS] = (struct pollfd){ self->control.signals, POLLIN };
 		watched[INIT] = (struct pollfd){ self->instance.socket, POLLIN };
 		watched[WATCH] = (struct pollfd){ self->watch.reported ? -1 : self->watch.trouble, POLLIN };
+		watched[LOGINS] = logins_watch(self->logins);
 		helpers_watch(self->helpers, &watched[HELPERS]);
 		terminal_watch(&self->terminal, &watched[KEYBOARD]);
-		int timeout = clock_timeout(watch_due ? watch_due : self->terminal.claim_due);
+		int timeout = clock_timeout(watch_due ? watch_due
+						      : clock_earlier(self->terminal.claim_due, self->logins->due));
 		if (TEMP_FAILURE_RETRY(poll(watched, count, timeout)) < 0)
 			return fail_errno(err, "cannot wait for the command");
 
@@ -140,7 +155,9 @@ static int attend(struct supervisor *self, struct error *err)
 			input_feed(&self->input);
 		if (watched[WATCH].revents)
 			hear_watch(self);
+		logins_attend(self->logins, watched[LOGINS]);
 		helpers_hear(self->helpers, &watched[HELPERS]);
+		show_news(self);
 		if (watched[SIGNALS].revents && control_on_signal(&self->control) == SIGCHLD &&
 		    instance_check(&self->instance, err) < 0)
 			return -1;
@@ -178,13 +195,17 @@ static int run(struct supervisor *self, const struct plan *plan, struct overlays
 static void finish(struct supervisor *self)
 {
 	close_streams(self);
+	helpers_dismiss(self->helpers);
 	watch_stop(&self->watch);
 	instance_free(&self->instance);
+	logins_finish(self->logins);
 	terminal_free(&self->terminal);
 	input_free(&self->input);
 	control_free(&self->control);
 	output_finish(&self->outputs[0]);
 	output_finish(&self->outputs[1]);
+	vec_each(line, &self->logins->trouble)
+		helpers_say(self->helpers, "%s", *line);
 	helpers_finish(self->helpers);
 }
 
@@ -214,24 +235,24 @@ static void report_trouble(const struct supervisor *self, const char *program, s
 			       strerror(self->record.failure));
 }
 
-int supervise(const struct plan *plan, struct helpers *helpers, struct overlays *overlays,
-	      struct censuses *censuses, int log, enum interrupt *interrupt, struct report *report,
-	      struct error *err)
+int supervise(struct supervision parts, enum interrupt *interrupt, struct report *report, struct error *err)
 {
+	const struct plan *plan = parts.plan;
 	struct supervisor self = { .plan = plan,
 				   .report = report,
-				   .censuses = censuses,
-				   .helpers = helpers,
+				   .censuses = parts.censuses,
+				   .helpers = parts.helpers,
+				   .logins = parts.logins,
 				   .instance = INSTANCE_INIT,
 				   .watch = watch_prepare(),
-				   .record = { .fd = log },
+				   .record = { .fd = parts.log },
 				   .control = { .signals = -1 },
 				   .input = INPUT_INIT,
 				   .streams = { -1, -1, -1 } };
-	helpers->record = &self.record;
+	parts.helpers->record = &self.record;
 	self.terminal = terminal_find(&self.record);
 
-	int code = run(&self, plan, overlays, err);
+	int code = run(&self, plan, parts.overlays, err);
 	finish(&self);
 	report_trouble(&self, plan->argv.items[0], report);
 	watch_report(&self.watch, report);

@@ -43,6 +43,12 @@ void terminal_copy_size(const struct terminal *terminal)
 		ioctl(terminal->master, TIOCSWINSZ, &size);
 }
 
+bool terminal_is_line_mode(const struct terminal *terminal)
+{
+	struct termios modes;
+	return tcgetattr(terminal->master, &modes) == 0 && (modes.c_lflag & ICANON);
+}
+
 bool terminal_in_foreground(const struct terminal *terminal)
 {
 	/* A terminal that is not our controlling one has no background. */

@@ -12,6 +12,7 @@
 #include "sandbox/network.h"
 #include "sandbox/privileges.h"
 #include "sandbox/seccomp.h"
+#include "sandbox/share.h"
 #include "sandbox/shield.h"
 #include "sys/mount.h"
 #include "sys/tree.h"
@@ -61,9 +62,9 @@ static int awaken_overlays(const struct init *init, struct error *err)
 	return 0;
 }
 
-static int begin_network(const struct plan *plan, struct own_network *network, struct error *err)
+static int begin_network(const struct init *init, struct own_network *network, struct error *err)
 {
-	return plan->network.value == NETWORK_HOST ? 0 : own_network_begin(network, err);
+	return init->has_network || init->plan->network.value == NETWORK_HOST ? 0 : own_network_begin(network, err);
 }
 
 static int connect_up(const struct init *init, struct own_network *network, const struct places *places,
@@ -94,7 +95,7 @@ static int seal_root(const struct init *init, const struct places *places, const
 static int take_ownership(const struct init *init, struct own_network *network, const struct places *places,
 			  struct error *err)
 {
-	if (begin_network(init->plan, network, err) < 0 || connect_up(init, network, places, err) < 0)
+	if (begin_network(init, network, err) < 0 || connect_up(init, network, places, err) < 0)
 		return -1;
 	if (unshare(CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS) < 0)
 		return fail_errno(err, "cannot create namespaces for the added capabilities");
@@ -112,10 +113,11 @@ static int build(const struct init *init, struct error *err)
 
 	AUTO(own_network) network = { .namespace = -1 };
 	AUTO(places) places = { .root = -1 };
-	if (powerless && begin_network(plan, &network, err) < 0)
+	if (powerless && begin_network(init, &network, err) < 0)
 		return -1;
 	if (root_isolate(err) < 0 || mount_overlays(init, err) < 0 || awaken_overlays(init, err) < 0 ||
-	    root_build(&places, plan, init->trees, err) < 0)
+	    root_build(&places, plan, init->trees, err) < 0 ||
+	    share_with_helpers(plan, &places, init->socket, err) < 0)
 		return -1;
 	if (powerless && connect_up(init, &network, &places, err) < 0)
 		return -1;

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
 #include "host/kernel.h"
 #include "sandbox/init.h"
@@ -22,29 +24,57 @@ static int prepare_host(const struct plan *plan, struct overlays *overlays, stru
 	return 0;
 }
 
-static int start_init(struct instance *instance, const struct plan *plan, const struct overlays *overlays,
-		      struct error *err)
+enum { NAMESPACES = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP };
+
+/* Needs the caller's ids as the host has them. Returns init's end of the socket, which is in init too. */
+static int ready_init(struct instance *instance, struct init *init, struct error *err)
 {
-	AUTO(trees) trees = trees_for(plan);
-	if (geteuid() == 0)
-		shield_disown(plan, &trees);
+	init->uid = geteuid();
+	init->gid = getegid();
+	if (init->uid == 0)
+		shield_disown(init->plan, init->trees);
 
 	int pair[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
 		return fail_errno(err, "cannot create a socket for the sandbox");
 	instance->socket = pair[0];
-	AUTO_FD int theirs = pair[1];
-	struct init init = { plan, overlays, &trees, geteuid(), getegid(), theirs };
+	return init->socket = pair[1];
+}
 
-	int namespaces = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP;
-	AUTO(id_maps) maps = id_maps_as_root();
-	instance->init = userns_fork(namespaces, &maps);
+static int after_clone(const struct instance *instance, const struct init *init, struct error *err)
+{
 	if (instance->init == 0)
-		init_main(&init);
+		init_main(init);
 	if (instance->init > 0)
 		return 0;
 	error_set_errno(err, "cannot create the sandbox's namespaces");
 	return advise_namespaces(err);
+}
+
+static int start_init(struct instance *instance, const struct plan *plan, const struct overlays *overlays,
+		      struct error *err)
+{
+	AUTO(trees) trees = trees_for(plan);
+	struct init init = { plan, overlays, &trees };
+	AUTO_FD int theirs = ready_init(instance, &init, err);
+	if (theirs < 0)
+		return -1;
+	AUTO(id_maps) maps = id_maps_as_root();
+	instance->init = userns_fork(NAMESPACES, &maps);
+	return after_clone(instance, &init, err);
+}
+
+int instance_start_beside(struct instance *instance, const struct plan *plan, struct trees *trees, int owner,
+			  int network, struct error *err)
+{
+	struct init init = { plan, &(struct overlays){ 0 }, trees, .has_network = true };
+	AUTO_FD int theirs = ready_init(instance, &init, err);
+	if (theirs < 0)
+		return -1;
+	if (setns(owner, CLONE_NEWUSER) < 0 || (network >= 0 && setns(network, CLONE_NEWNET) < 0))
+		return fail_errno(err, "cannot enter the sandbox's namespaces");
+	instance->init = (pid_t)syscall(SYS_clone, NAMESPACES | SIGCHLD, NULL, NULL, NULL, NULL);
+	return after_clone(instance, &init, err);
 }
 
 static int take_overlays(struct instance *instance, const struct overlays *overlays, struct error *err)
@@ -131,7 +161,10 @@ int instance_spawn(struct instance *instance, const struct plan *plan, const str
 		return -1;
 
 	AUTO(envelope) reply = ENVELOPE_INIT;
-	int received = message_receive(instance->socket, &reply, err);
+	int received;
+	while ((received = message_receive(instance->socket, &reply, err)) > 0 && launch->missed &&
+	       reply.message.job != launch->job)
+		vec_push(launch->missed, reply.message);
 	*answer = reply.message;
 	if (received > 0 && (answer->type == MESSAGE_STARTED || answer->type == MESSAGE_NOT_STARTED))
 		return 0;

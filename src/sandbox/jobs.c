@@ -135,9 +135,19 @@ static void reap(struct jobs *jobs)
 				announce(jobs, job, status);
 }
 
+static void forget_finished(struct jobs *jobs)
+{
+	size_t kept = 0;
+	vec_each(job, &jobs->all)
+		if (job->pid || job->listener >= 0)
+			jobs->all.items[kept++] = *job;
+	jobs->all.len = kept;
+}
+
 /* Returns 1 to go on. */
 static int take_turn(struct jobs *jobs, struct error *err)
 {
+	forget_finished(jobs);
 	size_t count = jobs->all.len;
 	AUTO_FREE struct pollfd *watched = xcalloc(count + 2, sizeof(*watched));
 	for (size_t i = 0; i < count; i++)

@@ -38,9 +38,9 @@ int session_prepare(const char *session, struct error *err)
 	return 0;
 }
 
-int session_open_log(const char *session, struct error *err)
+int session_open_log(const char *session, const char *kind, char **name, struct error *err)
 {
-	enum { FLAGS = O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC };
+	enum { FLAGS = O_RDWR | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC };
 	struct timespec now;
 	struct tm local;
 	char stamp[sizeof("YYYYYYmmdd_HHMMSS")];
@@ -48,11 +48,15 @@ int session_open_log(const char *session, struct error *err)
 	if (!localtime_r(&now.tv_sec, &local) || !strftime(stamp, sizeof(stamp), "%Y%m%d_%H%M%S", &local))
 		return fail(err, "the clock is out of range; set it, or use --no-log");
 
-	AUTO_FREE char *path = xasprintf("%s/logs/session_%s.log", session, stamp);
+	AUTO_FREE char *path = xasprintf("%s/logs/%s_%s.log", session, kind, stamp);
 	int log = open(path, FLAGS, 0600);
 	if (log < 0 && errno == EEXIST) {
-		replace_text(&path, xasprintf("%s/logs/session_%s_%09ld.log", session, stamp, now.tv_nsec));
+		replace_text(&path, xasprintf("%s/logs/%s_%s_%09ld.log", session, kind, stamp, now.tv_nsec));
 		log = open(path, FLAGS, 0600);
 	}
-	return log < 0 ? fail_errno(err, "cannot create %s", path) : log;
+	if (log < 0)
+		return fail_errno(err, "cannot create %s", path);
+	if (name)
+		*name = take_ptr(&path);
+	return log;
 }

@@ -11,6 +11,11 @@ int64_t clock_milliseconds(void)
 	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+int64_t clock_earlier(int64_t a, int64_t b)
+{
+	return a && b ? MIN(a, b) : MAX(a, b);
+}
+
 int clock_timeout(int64_t deadline)
 {
 	if (!deadline)

@@ -1,0 +1,18 @@
+/*
+ * An agent starts its stdio servers itself, and a sidecar lives in another sandbox. So the agent starts agentwrap's
+ * own program under the sidecar's name, which joins its streams to the sidecar's door.
+ */
+#pragma once
+
+#include "plan/plan.h"
+
+#define BRIDGE_DIR "/run/agentwrap/mcp/"
+
+/* The caller frees both. */
+char *bridge_path(const char *sidecar);
+char *bridge_door_path(const char *sidecar);
+
+int bridge_plan(struct plan *plan, const struct sidecar *sidecar, struct error *err);
+
+/* Inside: returns once the sidecar has nothing more to say. The process must then exit. */
+int bridge_run(const char *sidecar, struct error *err);

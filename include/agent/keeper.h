@@ -1,0 +1,11 @@
+/*
+ * The helper that keeps one sidecar: it builds its sandbox, waits until it answers, and ends it with the run. An
+ * HTTP server is started once. A stdio server can serve only one client, so each connection to its door gets its
+ * own.
+ */
+#pragma once
+
+#include "plan/plan.h"
+
+/* Takes what is in inside, the plan of the sidecar's sandbox. The log goes to the session, if that is not NULL. */
+void keeper_plan(struct plan *plan, const struct sidecar *sidecar, struct plan *inside, const char *session);

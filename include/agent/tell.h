@@ -1,0 +1,6 @@
+/* Tells an agent of the run's sidecars, by the words, file or variable that its profile describes. */
+#pragma once
+
+#include "grant/grant.h"
+
+void tell_agent(struct granting *granting, const struct agent *agent);

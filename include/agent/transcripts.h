@@ -1,0 +1,10 @@
+/*
+ * Brings an agent's transcripts from their overlay to the host. There they are only ever made and appended to, so a
+ * sandbox can neither take anything away nor plant a link.
+ */
+#pragma once
+
+#include "host/facts.h"
+
+/* With nothing mounted. What cannot be carried stays in the layer; a warning names it if it changed after since. */
+void transcripts_carry(const struct facts *facts, const char *session, time_t since, struct report *report);

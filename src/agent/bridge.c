@@ -1,0 +1,67 @@
+#include "agent/bridge.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include "net/thread.h"
+#include "sys/fd.h"
+
+#define PROGRAM "/run/agentwrap/bridge"
+
+char *bridge_path(const char *sidecar)
+{
+	return xasprintf(BRIDGE_DIR "%s", sidecar);
+}
+
+char *bridge_door_path(const char *sidecar)
+{
+	return xasprintf(BRIDGE_DIR "%s.sock", sidecar);
+}
+
+int bridge_plan(struct plan *plan, const struct sidecar *sidecar, struct error *err)
+{
+	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	AUTO_FREE char *path = bridge_path(sidecar->name);
+	if (!self)
+		return fail_errno(err, "cannot find agentwrap's own program, which leads to the sidecars");
+	plan_add(plan, STEP_RO, PROGRAM, self, sidecar->origin)->mode = S_IFREG;
+	plan_add(plan, STEP_SYMLINK, path, PROGRAM, sidecar->origin);
+	return 0;
+}
+
+static void pour(int from, int to)
+{
+	char data[65536];
+	for (ssize_t len; (len = TEMP_FAILURE_RETRY(read(from, data, sizeof(data)))) > 0;)
+		if (write_all(to, data, (size_t)len) < 0)
+			return;
+}
+
+static void *send_requests(void *argument)
+{
+	AUTO_FREE int *door = argument;
+	pour(STDIN_FILENO, *door);
+	shutdown(*door, SHUT_WR);
+	return NULL;
+}
+
+int bridge_run(const char *sidecar, struct error *err)
+{
+	AUTO_FREE char *path = bridge_door_path(sidecar);
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
+	int door = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (door < 0 || connect(door, (struct sockaddr *)&address, sizeof(address)) < 0) {
+		error_set_errno(err, "cannot reach the sidecar %s", sidecar);
+		return fail_advice(err, "start the run again to get it back");
+	}
+	int *shared = xcalloc(1, sizeof(*shared));
+	*shared = door;
+	if (thread_launch(send_requests, shared) < 0)
+		return fail_errno(err, "cannot talk to the sidecar %s", sidecar);
+	pour(door, STDOUT_FILENO);
+	return 0;
+}

@@ -1,0 +1,197 @@
+#include "agent/merge.h"
+
+#include <fnmatch.h>
+#include <jansson.h>
+
+#include "base/path.h"
+#include "base/text.h"
+
+enum { DEPTH_LIMIT = 16, PATH_LIMIT = 1024 };
+
+/* What the fields that the sandbox changed add up to. */
+struct inspection {
+	const struct agent *agent;
+	struct buf path;
+	char *invalid; /* the first field that the profile does not allow */
+	bool older;
+	bool newer;
+};
+
+struct merger {
+	const struct agent *agent;
+	json_t *base;
+	json_t *host;
+	json_t *inside;
+};
+
+bool same_text(const char *a, const char *b)
+{
+	return a && b ? streq(a, b) : a == b;
+}
+
+static bool same_value(const json_t *a, const json_t *b)
+{
+	return a == b || json_equal(a, b);
+}
+
+/* A second member of one name could mean one thing to us and another to the agent. */
+static json_t *parse(const char *text)
+{
+	json_auto_t *value = text && *text ? json_loads(text, JSON_REJECT_DUPLICATES, NULL) : json_object();
+	return json_is_object(value) ? json_incref(value) : NULL;
+}
+
+static bool is_allowed(const struct agent *agent, const char *path, const json_t *value)
+{
+	AUTO_FREE char *other = json_is_string(value) ? NULL : json_dumps(value, JSON_ENCODE_ANY);
+	const char *text = json_is_string(value) ? json_string_value(value) : other;
+	vec_each(rule, &agent->valid)
+		if (text && fnmatch(rule->first, path, 0) == 0 && fnmatch(rule->second, text, 0) == 0)
+			return true;
+	return false;
+}
+
+static void compare_stamps(struct inspection *inspection, const json_t *value, const json_t *known)
+{
+	double order = -1;
+	if (json_is_number(value) && json_is_number(known))
+		order = json_number_value(value) - json_number_value(known);
+	else if (json_is_string(value) && json_is_string(known))
+		order = strcmp(json_string_value(value), json_string_value(known));
+	inspection->older |= order < 0;
+	inspection->newer |= order > 0;
+}
+
+static void inspect_leaf(struct inspection *inspection, const json_t *value, const json_t *known, bool in_bounds)
+{
+	const char *path = buf_text(&inspection->path);
+	if (!inspection->invalid && (!in_bounds || !is_allowed(inspection->agent, path, value)))
+		inspection->invalid = xstrndup(path, PATH_LIMIT);
+	vec_each(stamp, &inspection->agent->stamps)
+		if (in_bounds && known && !json_is_null(known) && fnmatch(*stamp, path, 0) == 0)
+			compare_stamps(inspection, value, known);
+}
+
+/* known is what the host has in the same place, and needs no checking. An array counts as one value. */
+static void inspect(struct inspection *inspection, const char *name, json_t *value, const json_t *known, int depth)
+{
+	if (same_value(value, known))
+		return;
+	size_t len = path_push(&inspection->path, name);
+	bool in_bounds = depth < DEPTH_LIMIT && inspection->path.len < PATH_LIMIT;
+	const char *key;
+	json_t *member;
+	if (in_bounds && json_object_size(value))
+		json_object_foreach(value, key, member)
+			inspect(inspection, key, member, json_object_get(known, key), depth + 1);
+	else
+		inspect_leaf(inspection, value, known, in_bounds);
+	buf_truncate(&inspection->path, len);
+}
+
+static void inspection_free(struct inspection *inspection)
+{
+	buf_free(&inspection->path);
+	free(inspection->invalid);
+}
+
+/* Sorts the members that the sandbox changed into those that may leave it and those that may not. */
+static void sort_changes(const struct merger *merger, struct inspection *all, json_t *offered, json_t *refused)
+{
+	const char *key;
+	json_t *value;
+	json_object_foreach(merger->inside, key, value)
+	{
+		json_t *known = json_object_get(merger->host, key);
+		if (same_value(value, json_object_get(merger->base, key)) || same_value(value, known))
+			continue;
+		AUTO(inspection) one = { merger->agent };
+		inspect(&one, key, value, known, 0);
+		json_object_set(one.invalid ? refused : offered, key, value);
+		all->older |= one.older && !one.invalid;
+		all->newer |= one.newer && !one.invalid;
+		if (!all->invalid)
+			all->invalid = take_ptr(&one.invalid);
+	}
+}
+
+static bool host_changed(const struct merger *merger, const char *key)
+{
+	return !same_value(json_object_get(merger->host, key), json_object_get(merger->base, key));
+}
+
+/* A file that needs no change keeps its bytes. */
+static char *spell(const json_t *value, const struct merger *merger, const struct login_versions *versions,
+		   bool for_host)
+{
+	bool as_inside = json_equal(value, merger->inside);
+	if (json_equal(value, merger->host) && (for_host || !as_inside))
+		return versions->host ? xstrdup(versions->host) : NULL;
+	AUTO_FREE char *dumped = as_inside ? NULL : json_dumps(value, JSON_INDENT(2));
+	return xstrdup(dumped ? dumped : versions->inside);
+}
+
+static void merge_members(const struct merger *merger, const struct login_versions *versions,
+			  struct login_outcome *outcome)
+{
+	AUTO(inspection) all = { 0 };
+	json_auto_t *offered = json_object();
+	json_auto_t *refused = json_object();
+	sort_changes(merger, &all, offered, refused);
+
+	const char *key;
+	json_t *value;
+	json_auto_t *host = json_copy(merger->host);
+	json_object_foreach(offered, key, value)
+	{
+		bool outlasts_host = json_object_get(host, key) && (all.newer || versions->inside_is_later);
+		if (!all.older && (!host_changed(merger, key) || outlasts_host))
+			json_object_set(host, key, value);
+	}
+	json_auto_t *inside = json_copy(host);
+	json_object_foreach(refused, key, value) if (!host_changed(merger, key))
+		json_object_set(inside, key, value);
+	json_object_foreach(merger->base, key, value) if (!versions->restores &&
+							  !json_object_get(merger->inside, key) &&
+							  !host_changed(merger, key)) json_object_del(inside, key);
+
+	outcome->host = spell(host, merger, versions, true);
+	outcome->inside = spell(inside, merger, versions, false);
+	if (all.invalid)
+		outcome->objection = xasprintf("the profile does not allow its field %s", all.invalid);
+	else if (all.older)
+		outcome->objection = xstrdup("the host's is newer");
+}
+
+static char *copy_of(const char *text)
+{
+	return text ? xstrdup(text) : NULL;
+}
+
+void login_merge(const struct agent *agent, const struct login_versions *versions, struct login_outcome *outcome)
+{
+	json_auto_t *base = parse(versions->base);
+	json_auto_t *host = parse(versions->host);
+	json_auto_t *inside = parse(versions->inside);
+	bool untouched = same_text(versions->inside, versions->base) || same_text(versions->inside, versions->host);
+	bool present = versions->inside && *versions->inside;
+	if (!untouched && present && host && inside) {
+		merge_members(&(struct merger){ agent, base, host, inside }, versions, outcome);
+		return;
+	}
+
+	/* While the agent runs, what cannot be read may be half written. */
+	bool waits = !untouched && !versions->restores && (!host || same_text(versions->host, versions->base));
+	outcome->host = copy_of(versions->host);
+	outcome->inside = copy_of(waits ? versions->inside : versions->host);
+	if (!untouched && present)
+		outcome->objection =
+			xstrdup(inside ? "the host's is not a JSON object" : "it is not a JSON object");
+}
+
+void login_outcome_free(struct login_outcome *outcome)
+{
+	free(outcome->host);
+	free(outcome->inside);
+	free(outcome->objection);
+}
