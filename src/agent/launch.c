@@ -46,18 +46,22 @@ static bool has_state(const struct facts *facts, const struct agent *agent)
 	return false;
 }
 
+static void add_host(struct strv *hosts, const char *name, uint16_t port)
+{
+	AUTO_FREE char *host = host_with_port(name, port);
+	if (!strv_has(hosts, host))
+		strv_add(hosts, host);
+}
+
 static char *describe_network(const struct policy *policy)
 {
 	if (policy->network.value != NETWORK_NONE)
 		return xasprintf("the %s network", network_words[policy->network.value]);
 	AUTO(strv) hosts = { 0 };
-	vec_each(rule, &policy->grants.domains) {
-		AUTO_FREE char *host = host_with_port(rule->host, rule->port == 443 ? 0 : rule->port);
-		if (!strv_has(&hosts, host))
-			strv_add(&hosts, host);
-	}
+	vec_each(rule, &policy->grants.domains)
+		add_host(&hosts, rule->host, rule->port == 443 ? 0 : rule->port);
 	vec_each(rule, &policy->grants.host_ports)
-		strv_take(&hosts, xasprintf("localhost:%u", rule->host));
+		add_host(&hosts, "localhost", rule->host);
 	return hosts.len ? words_join(&hosts, ", ") : xstrdup("no network");
 }
 

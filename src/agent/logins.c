@@ -1,6 +1,7 @@
 #include "agent/logins.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/inotify.h>
 

@@ -81,7 +81,7 @@ int server_wait(struct server *server, int fd, int64_t deadline, struct error *e
 		watched[LINK] = (struct pollfd){ server->link, POLLIN };
 		for (size_t i = 0; i < count; i++)
 			watched[CLIENTS + i].fd = server->processes.items[i].client;
-		int ready = TEMP_FAILURE_RETRY(poll(watched, CLIENTS + count, clock_timeout(deadline)));
+		long ready = TEMP_FAILURE_RETRY(poll(watched, CLIENTS + count, clock_timeout(deadline)));
 		if (ready <= 0)
 			return ready < 0 ? fail_errno(err, "cannot wait for a sidecar") : NEWS_TIMEOUT;
 

@@ -1,6 +1,6 @@
 #include "agent/state.h"
 
-#include <errno.h>
+#include <stdio.h>
 
 #include "base/path.h"
 #include "base/text.h"
