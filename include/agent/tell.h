@@ -3,4 +3,5 @@
 
 #include "grant/grant.h"
 
-void tell_agent(struct granting *granting, const struct agent *agent);
+/* Needs its state planned. */
+int tell_agent(struct granting *granting, const struct agent *agent, struct error *err);

@@ -16,6 +16,7 @@ setter add_owned_path;
 setter add_state;
 setter set_state_variable;
 setter add_state_entry;
+setter set_mcp_place;
 setter set_port;
 setter set_seconds;
 setter set_url_path;

@@ -45,6 +45,7 @@ struct agent {
 	struct strv command;
 	struct strv always;
 	struct strv unattended;
+	char *subcommand; /* that takes a task, which --agent puts before any words */
 	struct pairs unattended_env;
 	struct strv inner_off; /* empty if it has no sandbox of its own */
 
@@ -63,6 +64,7 @@ struct agent {
 	char *mcp_file;
 	struct strv mcp_words;
 	char *mcp_variable;
+	char *mcp_place; /* for the file, below a directory in its first state; or NULL */
 
 	struct pairs add_ons; /* a kind, and the host directory for it */
 };

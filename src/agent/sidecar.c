@@ -161,6 +161,7 @@ int sidecars_plan(struct granting *granting, const char *session, struct error *
 		if (plan_sidecar(granting, sidecar, session, err) < 0)
 			return -1;
 	vec_each(agent, &granting->facts->agents)
-		tell_agent(granting, *agent);
+		if (tell_agent(granting, *agent, err) < 0)
+			return -1;
 	return 0;
 }

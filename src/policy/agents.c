@@ -100,6 +100,11 @@ static void run_unattended(struct policy *policy, const struct agent *agent)
 	strv_extend(&policy->command, &agent->command);
 	if (!policy->command.len)
 		strv_add(&policy->command, agent->name);
+	if (agent->subcommand && appended.len) {
+		strv_add(&policy->command, agent->subcommand);
+		if (streq(appended.items[0], agent->subcommand))
+			strv_remove(&appended, 0);
+	}
 	policy->program_words = policy->command.len;
 	strv_extend(&policy->command, &appended);
 }

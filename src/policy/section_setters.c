@@ -164,6 +164,14 @@ int add_state_entry(struct policy *policy, const struct setting *setting, struct
 	return 0;
 }
 
+int set_mcp_place(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	AUTO_FREE char *plain = path_absolute("/", setting->value);
+	if (!streq(plain + 1, setting->value) || !strchr(setting->value, '/'))
+		return fail(err, "'%s' is not below a directory of the state; write DIR/FILE", setting->value);
+	return set_text(policy, setting, err);
+}
+
 static int set_number(struct policy *policy, const struct setting *setting, long most, struct error *err)
 {
 	char *end;

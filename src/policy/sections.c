@@ -113,11 +113,13 @@ static void agent_free(struct agent *agent)
 	pairs_free(&agent->valid);
 	pairs_free(&agent->add_ons);
 	free(agent->name);
+	free(agent->subcommand);
 	free(agent->login_help);
 	free(agent->mcp_stdio);
 	free(agent->mcp_http);
 	free(agent->mcp_file);
 	free(agent->mcp_variable);
+	free(agent->mcp_place);
 }
 
 void agents_free(struct agents *agents)
