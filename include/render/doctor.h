@@ -1,6 +1,7 @@
 /* What --doctor found, as text or JSON. */
 #pragma once
 
+#include "base/error.h"
 #include "base/vec.h"
 #include "render/view.h"
 
@@ -12,7 +13,7 @@ enum grade {
 };
 
 struct finding {
-	const char *name;
+	char *name;
 	enum grade grade;
 	char *detail;
 	const char *effect; /* what goes without it; or NULL */
@@ -25,6 +26,8 @@ struct findings {
 	size_t capacity;
 };
 
+/* The advice in err is the fix. Without an effect, the fault is fatal. */
+void findings_add_fault(struct findings *findings, const char *name, const char *effect, const struct error *err);
 size_t findings_count(const struct findings *findings, enum grade grade);
 void findings_free(struct findings *findings);
 

@@ -111,7 +111,7 @@ static int merge(struct logins *logins, const struct login *login, bool restores
 	struct login_versions versions = { base.text, host.text, inside.text,
 					   is_later(inside.changed, host.changed), restores };
 	login_merge(login->agent, &versions, &next);
-	if (next.objection)
+	if (next.objection && !restores)
 		complain(logins, xasprintf("%s does not take what the sandbox wrote to it: %s; log in on the host "
 					   "if you meant to change it",
 					   login->label, next.objection));

@@ -41,12 +41,13 @@ static json_t *parse(const char *text)
 	return json_is_object(value) ? json_incref(value) : NULL;
 }
 
+/* A lone * stands for every field at any depth, and for a value of any type. */
 static bool is_allowed(const struct agent *agent, const char *path, const json_t *value)
 {
-	AUTO_FREE char *other = json_is_string(value) ? NULL : json_dumps(value, JSON_ENCODE_ANY);
-	const char *text = json_is_string(value) ? json_string_value(value) : other;
+	const char *text = json_string_value(value);
 	vec_each(rule, &agent->valid)
-		if (text && fnmatch(rule->first, path, 0) == 0 && fnmatch(rule->second, text, 0) == 0)
+		if ((streq(rule->first, "*") || fnmatch(rule->first, path, FNM_PATHNAME) == 0) &&
+		    (text ? fnmatch(rule->second, text, 0) == 0 : streq(rule->second, "*")))
 			return true;
 	return false;
 }
@@ -68,7 +69,7 @@ static void inspect_leaf(struct inspection *inspection, const json_t *value, con
 	if (!inspection->invalid && (!in_bounds || !is_allowed(inspection->agent, path, value)))
 		inspection->invalid = xstrndup(path, PATH_LIMIT);
 	vec_each(stamp, &inspection->agent->stamps)
-		if (in_bounds && known && !json_is_null(known) && fnmatch(*stamp, path, 0) == 0)
+		if (in_bounds && known && !json_is_null(known) && fnmatch(*stamp, path, FNM_PATHNAME) == 0)
 			compare_stamps(inspection, value, known);
 }
 

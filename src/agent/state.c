@@ -84,7 +84,7 @@ static int make_entry(int dir, const char *name, mode_t type)
 	if (file_status(dir, name, &status) < 0)
 		return -1;
 	if ((status.st_mode & S_IFMT) == type)
-		return 0;
+		return type == S_IFDIR && (~status.st_mode & S_IRWXU) ? fchmodat(dir, name, 0700, 0) : 0;
 	if (tree_remove(dir, name) < 0)
 		return -1;
 	return type == S_IFDIR ? mkdirat(dir, name, 0700) : mknodat(dir, name, S_IFREG | 0600, 0);
@@ -146,8 +146,8 @@ static int prepare(const struct facts *facts, const struct host_state *state, co
 	if (dir_make_path(state->real) < 0)
 		return fail_errno(err, "cannot create %s", state->real);
 	AUTO_FD int store = dir_make_path(path) < 0 ? -1 : dir_open(AT_FDCWD, path);
-	AUTO_FD int files = store < 0 ? -1 : dir_ensure(store, "files");
-	if (files < 0 || fchmod(files, 0700) < 0 || make_mount_points(files, state->real, plan) < 0)
+	AUTO_FD int files = store < 0 || make_entry(store, "files", S_IFDIR) < 0 ? -1 : dir_open(store, "files");
+	if (files < 0 || make_mount_points(files, state->real, plan) < 0)
 		return fail_errno(err, "cannot set up %s", path);
 	vec_each(entry, &state->rule->entries)
 		if (entry->tie == TIE_COPY && !facts_skips(facts, entry->source) &&

@@ -12,6 +12,9 @@ static bool is_shown(const struct facts *facts, const char *path)
 	vec_each(project, facts->projects)
 		if (path_within(path, *project))
 			return true;
+	vec_each(state, &facts->states)
+		if (path_within(path, state->real))
+			return false;
 	vec_each(mount, &facts->mounts)
 		if (streq(mount->source, mount->dest) && path_within(path, mount->source))
 			return true;

@@ -2,7 +2,7 @@
 #include "render/doctor.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "ops/ops.h"
+#include "ops/checkup.h"
 #include "ops/probes.h"
 #include "ops/scratch.h"
 #include "policy/config.h"
@@ -15,21 +15,16 @@
 static bool record(struct findings *findings, const char *name, const char *effect, struct buf *detail,
 		   struct error *err)
 {
-	if (!err->text) {
-		vec_push(findings, (struct finding){ .name = name, .grade = GRADE_OK, .detail = buf_take(detail) });
-		return true;
-	}
-	const char *advice = strstr(err->text, "; ");
-	vec_push(findings,
-		 (struct finding){ name, effect ? GRADE_WARNING : GRADE_FAILED,
-				   advice ? xstrndup(err->text, (size_t)(advice - err->text)) : xstrdup(err->text),
-				   effect, advice ? xstrdup(advice + 2) : NULL });
-	return false;
+	if (err->text)
+		findings_add_fault(findings, name, effect, err);
+	else
+		vec_push(findings, (struct finding){ xstrdup(name), GRADE_OK, buf_take(detail) });
+	return !err->text;
 }
 
 static bool skip(struct findings *findings, const char *name)
 {
-	vec_push(findings, (struct finding){ .name = name,
+	vec_push(findings, (struct finding){ .name = xstrdup(name),
 					     .grade = GRADE_SKIPPED,
 					     .detail = xstrdup("it needs a check above to pass") });
 	return false;
@@ -187,6 +182,7 @@ int op_doctor(struct context *context, struct error *err)
 	check(&findings, "git", probe_git, "commits made in a sandbox cannot be brought over");
 	check(&findings, "bash", probe_bash, "a run needs a command after --");
 	check(&findings, "inotify", probe_inotify, "what you edit during a run may not show inside it");
+	check_agents(&findings, context);
 
 	if (context->policy->json)
 		render_findings_json(&context->view, &findings);

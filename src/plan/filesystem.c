@@ -134,7 +134,8 @@ static int add_mounts(struct plan *plan, const struct facts *facts, struct error
 static bool is_redundant(const struct plan *plan, const struct facts *facts, const struct step *step)
 {
 	const struct step *parent = plan_parent(plan, step->dest);
-	if (!parent || !step_shows_host(parent))
+	/* What comes from the state directory is the sandbox's own, and shows nothing of the host's. */
+	if (!parent || !step_shows_host(parent) || path_within(parent->source, facts->user->real_state))
 		return false;
 	if (step->kind != STEP_RO)
 		return step->kind == STEP_SYMLINK;

@@ -176,6 +176,15 @@ static int refuse_list(const struct setting *setting, struct error *err)
 	return 0;
 }
 
+/* Not the one in ${VAR:-DEFAULT}. */
+static char *find_colon(char *text)
+{
+	for (; *text && *text != ':'; text++)
+		if (text_after(text, "${") && strchr(text, '}'))
+			text = strchr(text, '}');
+	return *text ? text : NULL;
+}
+
 int add_mount(struct policy *policy, const struct setting *setting, struct error *err)
 {
 	const struct option *option = setting->option;
@@ -183,7 +192,7 @@ int add_mount(struct policy *policy, const struct setting *setting, struct error
 		return -1;
 	AUTO_FREE char *first = xstrdup(setting->value);
 	const char *second = setting->second;
-	char *colon = second || option->detail == MOUNT_MASK ? NULL : strchr(first, ':');
+	char *colon = second || option->detail == MOUNT_MASK ? NULL : find_colon(first);
 	if (colon) {
 		*colon = '\0';
 		second = colon + 1;
@@ -194,7 +203,7 @@ int add_mount(struct policy *policy, const struct setting *setting, struct error
 	if (colon && text_index(ARGV("ro", "rw"), second) >= 0)
 		return fail(err, "'%s' would be the DEST, since the option sets the mode; drop it, or write ./%s",
 			    second, second);
-	if (colon && strchr(second, ':'))
+	if (colon && find_colon(colon + 1))
 		return fail(err, "'%s' has more than one colon; use --mount-to-ro or --mount-to-rw for such paths",
 			    setting->value);
 

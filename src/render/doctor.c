@@ -5,6 +5,15 @@
 
 static const char *const grade_words[] = { "ok", "skipped", "warning", "failed" };
 
+void findings_add_fault(struct findings *findings, const char *name, const char *effect, const struct error *err)
+{
+	const char *advice = strstr(err->text, "; ");
+	vec_push(findings,
+		 (struct finding){ xstrdup(name), effect ? GRADE_WARNING : GRADE_FAILED,
+				   advice ? xstrndup(err->text, (size_t)(advice - err->text)) : xstrdup(err->text),
+				   effect, advice ? xstrdup(advice + 2) : NULL });
+}
+
 size_t findings_count(const struct findings *findings, enum grade grade)
 {
 	size_t count = 0;
@@ -16,6 +25,7 @@ size_t findings_count(const struct findings *findings, enum grade grade)
 void findings_free(struct findings *findings)
 {
 	vec_each(finding, findings) {
+		free(finding->name);
 		free(finding->detail);
 		free(finding->fix);
 	}

@@ -16,6 +16,8 @@ config() {
 	printf '%s\n' "$@" >"$STATE/config"
 }
 
+profile() { put "$STATE/profiles/$1.ini" "$(printf '%s\n' "${@:2}")"; }
+
 # refused STATUS TEXT COMMAND...: it prints nothing but one line on stderr, with TEXT and a next step in it.
 refused() {
 	local wanted=$1 text=$2 code=0 message

@@ -140,6 +140,8 @@ resolves() { contains "$(quietly "$1" -- getent hosts "${2-wiki.example.test}")"
 	HTTPS_PROXY=http://me:secret@localhost:3128/ run -0 isolated -- true
 	contains "$output" 'HTTPS_PROXY names a proxy on the host'\''s loopback, which is out of reach; add --allow-host-port 3128'
 	lacks "$output" secret
+	contains "$(all_proxy=socks5://127.0.0.1:1080 isolated --dry-run 2>&1)" 'add --allow-host-port 1080'
+	same "$(http_proxy=127.0.0.1:3128 isolated --dry-run --setenv http_proxy a.example:80 2>&1 >/dev/null)" ''
 	for options in --allow-host-port=3128 --clearenv; do
 		same "$(http_proxy=127.0.0.1:3128 isolated --dry-run "$options" 2>&1 >/dev/null)" ''
 	done

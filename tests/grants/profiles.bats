@@ -3,14 +3,13 @@
 load ../cli/common
 load ../cli/running
 
-profile() { put "$STATE/profiles/$1.ini" "$(printf '%s\n' "${@:2}")"; }
 network() { aw --dry-run --json "$@" | jq -r '[.network.mode] + [.grants[] | select(.name == "domain").detail | split(" ")[0]] | join(" ")'; }
 
-@test "every shipped profile loads, and opens its hosts but not the network" {
+@test "a shipped profile opens its hosts but not the network" {
 	for file in "$SOURCE"/profiles/*.ini; do
 		name=$(basename "$file" .ini)
-		[ "$name" != config ] || continue
-		same "$(network --profile "$name")" "none $(sed -n 's/^domain = //p' "$file" | tr '\n' ' ' | sed 's/ $//')"
+		grep -q '^domain' "$file" || continue
+		same "$(network --clearenv --profile "$name")" "none $(sed -n 's/^domain = //p' "$file" | tr '\n' ' ' | sed 's/ $//')"
 	done
 	contains "$(aw --dry-run --profile npm)" '(profile npm:3)'
 }
@@ -24,15 +23,27 @@ network() { aw --dry-run --json "$@" | jq -r '[.network.mode] + [.grants[] | sel
 @test "a profile overrules the config and what it includes, and yields to the command line" {
 	config '[env]' 'set = A=config' 'set = B=config' 'set = C=config' 'set = D=config' '[run]' 'profile = outer'
 	profile outer '[env]' 'set = C=outer' 'set = D=outer' '[run]' 'profile = inner'
-	profile inner '[env]' 'set = B=inner' 'set = C=inner' '[run]' 'profile = outer'
+	profile inner '[env]' 'set = B=inner' 'set = C=inner'
 	same "$(quietly --setenv D typed -- sh -c 'echo $A $B $C $D')" 'config inner outer typed'
 }
 
 @test "a bad profile is refused by name and line" {
-	refused 125 'use one of cargo,' aw --profile nmp -- true
+	refused 125 'use one of cargo, claude,' aw --profile nmp -- true
 	refused 2 "not one profile's name" aw --profile ../config -- true
 	profile bad '[network]' 'domain = https://example.org/'
 	refused 125 'profiles/bad.ini:2' aw --profile bad -- true
+	profile bad '[run]' 'profile = npm' 'profile = nmp'
+	refused 125 'profiles/bad.ini:3: there is no profile nmp' aw --profile bad -- true
+}
+
+@test "profiles that include each other are refused, and one that is included twice is not" {
+	profile a '[run]' 'profile = npm' 'profile = b'
+	profile b '[run]' 'profile = npm'
+	same "$(network --profile a)" "$(network --profile npm)"
+	profile b '[run]' 'profile = npm' 'profile = a'
+	refused 125 'profiles/b.ini:3: profiles include each other (a -> b -> a)' aw --profile a -- true
+	profile a '[run]' 'profile = a'
+	refused 125 'profiles/a.ini:2: profiles include each other (a -> a)' aw --profile a -- true
 }
 
 @test "a profile that a sandbox could change is refused" {

@@ -37,3 +37,13 @@ TEST(a_dollar_without_a_name_is_text)
 	assert_made(expand_path("/a$", "/"), "/a$");
 	assert_made(expand_path("/$1/${}/${open", "/"), "/$1/${}/${open");
 }
+
+TEST(a_default_stands_in_for_an_unset_or_empty_variable)
+{
+	setenv("EMPTY", "", 1);
+	setenv("DATA", "/data", 1);
+	assert_made(expand_path("${EMPTY:-~/a}/b", "/home/me"), "/home/me/a/b");
+	assert_made(expand_path("${DATA:-~}/b", "/home/me"), "/data/b");
+	assert_made(expand_defaults("${DATA:-~}/b", "/home/me"), "/home/me/b");
+	assert_made(expand_path("${EMPTY:-}/", "/home/me"), NULL);
+}

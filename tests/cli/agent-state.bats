@@ -1,0 +1,179 @@
+#!/usr/bin/env bats
+# An agent's state: what goes in, what comes back, and what never does.
+# shellcheck disable=SC2016,SC2088
+load common
+load running
+load agent
+
+token() { printf '{"claudeAiOauth":{"accessToken":"%s","expiresAt":%s}}' "$1" "$2"; }
+LOGIN=.claude/.credentials.json
+
+# Has the running sandbox replace its login by a rename, as agents do.
+rotate_inside() { during "echo '$1' >~/.claude/new && mv ~/.claude/new ~/$LOGIN"; }
+inside_holds() { [ "$(during "cat ~/$1")" = "$2" ]; }
+
+@test "a token that either side rotates reaches the other during the run" {
+	put ~/$LOGIN "$(token first 1)"
+	start_run --profile claude
+	inside_holds $LOGIN "$(token first 1)"
+	rotate_inside "$(token second 2)"
+	eventually holds ~/$LOGIN "$(token second 2)"
+	same "$(stat -c %a ~/$LOGIN) $(ls -A ~/.claude)" $'600 .credentials.json\nprojects'
+	token third 3 >~/$LOGIN
+	eventually inside_holds $LOGIN "$(token third 3)"
+	rm ~/$LOGIN
+	eventually during "test ! -e ~/$LOGIN"
+	finish_run
+}
+
+@test "a token goes from one running sandbox to another" {
+	put ~/$LOGIN "$(token first 1)"
+	mkdir ~/other
+	start_run --profile claude
+	quietly ~/other -- claude "echo '$(token second 2)' >~/$LOGIN"
+	eventually inside_holds $LOGIN "$(token second 2)"
+	finish_run
+	holds ~/$LOGIN "$(token second 2)"
+}
+
+@test "an older token never replaces the host's, nor does a logout or rubbish" {
+	put ~/$LOGIN "$(token new 5)"
+	run -0 as_agent claude "echo '$(token old 4)' >~/$LOGIN"
+	contains "$output" "~/$LOGIN does not take what the sandbox wrote to it: the host's is newer"
+	for act in 'rm $f' 'echo {} >$f' 'echo [ >$f' ': >$f' 'rm $f; mkfifo $f' 'rm $f; mkdir -p $f/x' \
+		'ln -sf /etc/passwd $f' 'head -c 2M /dev/zero >$f' 'chmod 0 ~/.claude'; do
+		run -0 as_agent claude "f=~/$LOGIN; cat \$f; $act"
+		same "${lines[0]}" "$(token new 5)"
+		holds ~/$LOGIN "$(token new 5)"
+	done
+	same "$(as_agent claude "cat ~/$LOGIN")" "$(token new 5)"
+}
+
+@test "a first login inside reaches the host, also where a variable or a link has moved the state" {
+	as_agent claude "echo '$(token first 1)' >~/$LOGIN"
+	holds ~/$LOGIN "$(token first 1)"
+	CODEX_HOME=~/moved quietly --clearenv -- codex 'echo {\"a\":1} >$CODEX_HOME/auth.json'
+	holds ~/moved/auth.json '{"a":1}'
+
+	put ~/dotfiles/login.json '{"a":1}'
+	mkdir ~/dotfiles/codex
+	ln -s dotfiles/codex ~/.codex
+	ln -s ../login.json ~/.codex/auth.json
+	as_agent codex 'sed -i s/1/2/ ~/.codex/auth.json'
+	holds ~/dotfiles/login.json '{"a":2}'
+	[ -L ~/.codex/auth.json ]
+}
+
+@test "what a killed run left is carried by the next" {
+	put ~/$LOGIN "$(token first 1)"
+	start_run --profile claude
+	during 'mkdir ~/.claude/projects/app; echo said >~/.claude/projects/app/a.jsonl'
+	processes=$(descendants "$RUN_PID")
+	kill -KILL "$RUN_PID"
+	# shellcheck disable=SC2086
+	eventually ended "$RUN_PID" $processes
+	token second 2 >"$(echo "$(sandbox_dir)"/agents/claude_*/files)/.credentials.json"
+	as_agent claude true
+	holds ~/$LOGIN "$(token second 2)"
+	holds ~/.claude/projects/app/a.jsonl said
+}
+
+@test "a login that names a command stays in the sandbox, and its other members come back" {
+	put ~/.pi/agent/auth.json '{"mine": {"type": "api_key", "key": "!pass show key"}}'
+	run -0 as_agent pi 'cd ~/.pi/agent; jq ".a = {type: \"api_key\", key: \"!evil\"} | .b = {type: \"api_key\", key: \"sk\"}" auth.json >new; mv new auth.json'
+	contains "$output" 'the profile does not allow its field a/key'
+	same "$(jq -c 'map_values(.key)' ~/.pi/agent/auth.json)" '{"mine":"!pass show key","b":"sk"}'
+	same "$(as_agent pi 'jq -r .a.key ~/.pi/agent/auth.json' 2>/dev/null)" '!evil'
+	as_agent opencode 'echo "{\"https://a\": {\"type\": \"wellknown\", \"key\": \"K\"}}" >~/.local/share/opencode/auth.json'
+	[ ! -e ~/.local/share/opencode/auth.json ]
+}
+
+@test "settings go in when the host's are newer, persist inside, and never come out" {
+	put ~/.claude/settings.json host
+	put ~/.claude.json '{}'
+	put ~/.claude/skills/a/SKILL.md
+	put ~/.claude/history.jsonl
+	mkdir ~/.claude/projects
+	before=$(fingerprint ~/.claude)
+	sleep 0.02
+	run -0 as_agent claude 'cd $CLAUDE_CONFIG_DIR; cat settings.json .claude.json skills/a/SKILL.md; test ! -e history.jsonl
+		echo planted | tee new .claude.json CLAUDE.md >/dev/null; mv new settings.json; mkdir hooks; ! touch skills/b 2>&-'
+	same "$output" $'host\n{}\ntext'
+	same "$(fingerprint ~/.claude) $(cat ~/.claude.json)" "$before {}"
+	same "$(as_agent claude 'cat ~/.claude/settings.json; ln -sf ~/victim ~/.claude/settings.json; rmdir ~/.claude/hooks; ln -s /tmp ~/.claude/hooks')" planted
+
+	put ~/.claude/settings.json newer
+	put ~/.claude/hooks/mine
+	same "$(as_agent claude 'cat ~/.claude/settings.json ~/.claude/hooks/mine')" $'newer\ntext'
+	[ ! -e ~/victim ]
+	in_sync
+}
+
+@test "transcripts carry over both ways, and the host's only ever grow" {
+	for name in resumed deleted rewritten; do put ~/.claude/projects/app/$name.jsonl one; done
+	run -0 as_agent claude 'cd ~/.claude/projects; mkdir -p new/memory new/dir.jsonl; cd app
+		cat resumed.jsonl >../new/a.jsonl; echo two >>resumed.jsonl; rm deleted.jsonl; echo other >rewritten.jsonl
+		echo obey | tee ../new/memory/MEMORY.md >../new/dir.jsonl/x.md; ln -s ~/.bashrc link.jsonl; mkfifo pipe.jsonl'
+	contains "$output" 'rewritten.jsonl stays in the sandbox'
+	same "$(cd ~/.claude/projects && find . ! -type d | sort | xargs grep '')" "$(printf './%s\n' \
+		app/deleted.jsonl:one app/resumed.jsonl:{one,two} app/rewritten.jsonl:one new/a.jsonl:one)"
+
+	echo three >>~/.claude/projects/app/resumed.jsonl
+	same "$(as_agent claude 'cd ~/.claude/projects; cat app/{resumed,deleted,rewritten}.jsonl new/memory/*' 2>/dev/null | xargs)" \
+		'one two three one other obey'
+	same "$(quietly --no-mount projects -- claude 'ls ~/.claude/projects 2>&- || true')" ''
+}
+
+@test "one agent cannot read another's login, and another command none, whatever is mounted above" {
+	logins=(~/{"$LOGIN",.claude.json,.codex/auth.json,.pi/agent/auth.json,.local/share/kilo/auth.json,moved/oauth_creds.json})
+	for file in "${logins[@]}"; do put "$file" '{"secret": 1}'; done
+	ln -s moved ~/.gemini
+	readable() { quietly "$@" "grep -ls secret ${logins[*]} /host/$LOGIN || true"; }
+	same "$(readable --mount-home --mount-ro ~:/host -- sh -c)" ''
+	same "$(readable --mount-rw ~/.local -- sh -c)" ''
+	same "$(readable --mount-home -- codex)" ~/.codex/auth.json
+	same "$(readable --mount-home -- pi)" ~/.pi/agent/auth.json
+	same "$(readable --mount-home --no-mount .codex -- codex 2>&1)" ''
+	same "$(readable --mount-ro ~/.codex -- sh -c)" ~/.codex/auth.json
+}
+
+@test "a bare shell has every agent's state, and no network" {
+	put ~/$LOGIN "$(token first 1)"
+	put ~/.codex/auth.json '{"a":1}'
+	for shell in '' '-- sh'; do
+		# shellcheck disable=SC2086
+		run -0 aw $shell <<<"cat ~/$LOGIN; codex 'cat ~/.codex/auth.json'; echo \"proxy:\$HTTPS_PROXY.\""
+		contains "$output" 'this shell has the logins of claude, codex'
+		contains "$output" "$(token first 1)"$'\n{"a":1}\nproxy:.'
+	done
+	run ! quietly --no-profile <<<"cat ~/$LOGIN"
+	run ! quietly -- sh -c "cat ~/$LOGIN"
+}
+
+@test "a config that mounts the state read-write is obeyed, and each run says so" {
+	mkdir -p ~/.claude ~/.pi/agent
+	config '[mounts]' 'rw = ~/.claude' 'rw = ~/.pi'
+	run -0 as_agent claude 'echo planted >~/.claude/settings.json; test -z "$CLAUDE_CONFIG_DIR"'
+	contains "$output" 'the config mounts ~/.claude, ~/.pi read-write'
+	holds ~/.claude/settings.json planted
+	as_agent pi 'echo planted >~/.pi/agent/settings.json'
+	holds ~/.pi/agent/settings.json planted
+}
+
+@test "state that is part of the project can be edited there, without its login" {
+	put claude/settings.json
+	put claude/.credentials.json "$(token first 1)"
+	ln -s app/claude ~/.claude
+	same "$(inside 'cat claude/settings.json; cat claude/.credentials.json 2>&- || true')" text
+	same "$(as_agent claude "cat ~/$LOGIN")" "$(token first 1)"
+	in_sync
+}
+
+@test "an agent that is installed in its own state starts" {
+	mkdir -p ~/.codex/packages/v1
+	mv ~/bin/codex ~/.codex/packages/v1
+	ln -s v1 ~/.codex/packages/current
+	ln -s ~/.codex/packages/current/codex ~/bin/codex
+	same "$(as_agent codex 'echo started')" started
+	same "$(quietly --mount-home -- codex 'echo started')" started
+}

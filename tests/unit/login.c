@@ -1,0 +1,78 @@
+#include "agent/merge.h"
+#include "unit.h"
+
+#define TOKEN(name, stamp) "{\"type\":\"oauth\",\"access\":\"" name "\",\"expires\":" #stamp "}"
+#define KEY(text) "{\"key\":\"" text "\"}"
+#define A(value) "{\"a\":" value "}"
+#define AB(first, second) "{\"a\":" first ",\"b\":" second "}"
+
+static const struct {
+	struct login_versions versions;
+	const char *host;
+	const char *inside;
+	bool objects;
+} cases[] = {
+	/* One side changes. */
+	{ { NULL, A(KEY("1")), NULL }, A(KEY("1")), A(KEY("1")) },
+	{ { NULL, NULL, A(KEY("1")) }, A(KEY("1")), A(KEY("1")) },
+	{ { A(KEY("1")), NULL, A(KEY("1")) }, NULL, NULL },
+	{ { A(KEY("1")), "sealed", A(KEY("1")) }, "sealed", "sealed" },
+	{ { A(TOKEN("x", 2)), A(TOKEN("y", 1)), A(TOKEN("x", 2)) }, A(TOKEN("y", 1)), A(TOKEN("y", 1)) },
+	{ { A(TOKEN("x", 2)), A(TOKEN("x", 2)), A(TOKEN("y", 1)) }, A(TOKEN("x", 2)), A(TOKEN("x", 2)), true },
+	{ { A(TOKEN("x", 2)), A(TOKEN("x", 2)), A(TOKEN("y", "9")) }, A(TOKEN("x", 2)), A(TOKEN("x", 2)), true },
+
+	/* Both do: the stamp decides, and only without one the time. */
+	{ { A(TOKEN("x", 1)), A(TOKEN("y", 2)), A(TOKEN("z", 3)) }, A(TOKEN("z", 3)), A(TOKEN("z", 3)) },
+	{ { A(TOKEN("x", 1)), A(TOKEN("y", 3)), A(TOKEN("z", 2)), true },
+	  A(TOKEN("y", 3)),
+	  A(TOKEN("y", 3)),
+	  true },
+	{ { A(KEY("1")), A(KEY("2")), A(KEY("3")), true }, A(KEY("3")), A(KEY("3")) },
+	{ { A(KEY("1")), A(KEY("2")), A(KEY("3")), false }, A(KEY("2")), A(KEY("2")) },
+	{ { A(TOKEN("x", 1)), NULL, A(TOKEN("y", 2)), true }, NULL, NULL },
+	{ { AB(KEY("1"), KEY("1")), AB(KEY("2"), KEY("1")), AB(KEY("1"), KEY("3")) },
+	  AB(KEY("2"), KEY("3")),
+	  AB(KEY("2"), KEY("3")) },
+
+	/* A removal lasts for the run. */
+	{ { A(KEY("1")), A(KEY("1")), "{}" }, A(KEY("1")), "{}" },
+	{ { A(KEY("1")), A(KEY("1")), NULL }, A(KEY("1")), NULL },
+	{ { A(KEY("1")), A(KEY("1")), "{}", .restores = true }, A(KEY("1")), A(KEY("1")) },
+	{ { A(KEY("1")), A(KEY("1")), NULL, .restores = true }, A(KEY("1")), A(KEY("1")) },
+
+	/* What the profile does not allow. */
+	{ { NULL, NULL, A(KEY("!run")) }, NULL, A(KEY("!run")), true },
+	{ { NULL, NULL, A(KEY("\\u0021run")) }, NULL, A(KEY("\\u0021run")), true },
+	{ { NULL, NULL, A("{\"url\":\"x\"}") }, NULL, A("{\"url\":\"x\"}"), true },
+	{ { NULL, NULL, A("{\"key\":\"!\",\"key\":\"1\"}") }, NULL, A("{\"key\":\"!\",\"key\":\"1\"}"), true },
+	{ { NULL, NULL, A("{\"key\":[\"!run\"]}") }, NULL, A("{\"key\":[\"!run\"]}"), true },
+	{ { NULL, NULL, A("{\"key\":{\"access\":\"x\"}}") }, NULL, A("{\"key\":{\"access\":\"x\"}}"), true },
+	{ { A(KEY("!own")), A(KEY("!own")), AB(KEY("!own"), KEY("1")) },
+	  AB(KEY("!own"), KEY("1")),
+	  AB(KEY("!own"), KEY("1")) },
+	{ { A(KEY("1")), A(KEY("1")), "{\"a\":" }, A(KEY("1")), "{\"a\":", true },
+};
+
+static char *without_blanks(const char *text)
+{
+	struct buf bare = { 0 };
+	for (text = text ? text : "missing"; *text; text++)
+		if (!strchr(" \n", *text))
+			buf_add(&bare, text, 1);
+	return buf_take(&bare);
+}
+
+TEST_EACH(each_side_gets_what_is_newest_and_allowed, cases)
+{
+	struct pair fields[] = {
+		{ "*/type", "oauth" }, { "*/access", "*" }, { "*/expires", "*" }, { "*/key", "[!!]*" }
+	};
+	struct agent agent = { .valid = { fields, ARRAY_LEN(fields) }, .stamps = { (char *[]){ "*/expires" }, 1 } };
+	AUTO(login_outcome) outcome = { 0 };
+	login_merge(&agent, &cases[row].versions, &outcome);
+	AUTO_FREE char *host = without_blanks(outcome.host);
+	AUTO_FREE char *inside = without_blanks(outcome.inside);
+	ck_assert_str_eq(host, cases[row].host ? cases[row].host : "missing");
+	ck_assert_str_eq(inside, cases[row].inside ? cases[row].inside : "missing");
+	ck_assert_int_eq(outcome.objection != NULL, cases[row].objects);
+}
