@@ -63,7 +63,7 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 	contains "$output" contrib/bootstrap
 }
 
-@test "install puts the binary and every page below DESTDIR and PREFIX, readable by all and not set-id" {
+@test "install puts the binary, every page and the completions below DESTDIR and PREFIX, readable by all and not set-id" {
 	umask 077
 	build install DESTDIR="$PWD/a root" PREFIX=/opt/aw
 	same "$(ls 'a root' 'a root/opt')" "$(printf 'a root:\nopt\n\na root/opt:\naw')"
@@ -72,6 +72,9 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 	for page in "$SOURCE"/man/*.[1-8]; do
 		[ ! -e "$page" ] || cmp "$page" "a root/opt/aw/share/man/man${page##*.}/${page##*/}"
 	done
+	cmp "${BINARY%/*}/completions/agentwrap.bash" 'a root/opt/aw/share/bash-completion/completions/agentwrap'
+	cmp "${BINARY%/*}/completions/agentwrap.zsh" 'a root/opt/aw/share/zsh/site-functions/_agentwrap'
+	cmp "${BINARY%/*}/completions/agentwrap.fish" 'a root/opt/aw/share/fish/vendor_completions.d/agentwrap.fish'
 	same "$(find 'a root/opt' ! -perm -444)" ''
 }
 

@@ -1,0 +1,28 @@
+# Shell completions: each is a template of src/cli/completions, with the option table written into it.
+BASHCOMPDIR ?= $(PREFIX)/share/bash-completion/completions
+ZSHCOMPDIR ?= $(PREFIX)/share/zsh/site-functions
+FISHCOMPDIR ?= $(PREFIX)/share/fish/vendor_completions.d
+
+COMPLETIONS = $(addprefix $(BUILD)/completions/agentwrap.,bash zsh fish)
+
+.PHONY: install-completions uninstall-completions
+all: $(COMPLETIONS)
+install: install-completions
+uninstall: uninstall-completions
+
+# The table points at its handlers, and so needs them linked.
+$(BUILD)/write-completions: $(BUILD)/src/cli/completions/write.o $(filter-out %/cli/main.o,$(OBJECTS))
+	$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
+
+$(COMPLETIONS): $(BUILD)/completions/agentwrap.%: src/cli/completions/template.% $(BUILD)/write-completions
+	@mkdir -p $(@D)
+	$(BUILD)/write-completions $* <$< >$@
+
+install-completions: $(COMPLETIONS)
+	install -D -m 644 $(BUILD)/completions/agentwrap.bash '$(DESTDIR)$(BASHCOMPDIR)/agentwrap'
+	install -D -m 644 $(BUILD)/completions/agentwrap.zsh '$(DESTDIR)$(ZSHCOMPDIR)/_agentwrap'
+	install -D -m 644 $(BUILD)/completions/agentwrap.fish '$(DESTDIR)$(FISHCOMPDIR)/agentwrap.fish'
+
+uninstall-completions:
+	rm -f '$(DESTDIR)$(BASHCOMPDIR)/agentwrap' '$(DESTDIR)$(ZSHCOMPDIR)/_agentwrap' \
+		'$(DESTDIR)$(FISHCOMPDIR)/agentwrap.fish'
