@@ -1,0 +1,185 @@
+#!/usr/bin/env bats
+# contrib/editors: Neovim and Emacs themselves, and the tasks of VS Code and Zed as those editors would start them.
+load ../cli/common
+
+EDITORS=$SOURCE/contrib/editors
+
+setup() {
+	common_setup
+	PROJECT=$HOME/'it'\''s "a" $HOME $(touch ran) `touch ran` %:h #1'
+	mkdir -p "$PROJECT/src" "$STATE" "$HOME/bin"
+	printf '[run]\nbackend = %s\n' "$ENGINE" >"$STATE/config"
+	ln -s "$AGENTWRAP" "$HOME/bin/agentwrap"
+	# The agent edits one file, and adds one that is held.
+	printf '#!/bin/sh\n%s\n' 'echo new >src/notes; echo hook >.envrc; test -t 0 && echo on a terminal' >"$HOME/bin/claude"
+	chmod +x "$HOME/bin/claude"
+	export PATH=$HOME/bin:$PATH
+	echo old >"$PROJECT/src/notes"
+	git init -q "$PROJECT"
+}
+
+has_patch() { contains "$1" $'+++ b/src/notes\n@@ -1 +1 @@\n-old\n+new'; }
+
+only_held_is_left() {
+	same "$(cat "$PROJECT/src/notes")" new
+	[ ! -e "$PROJECT/.envrc" ]
+	same "$(aw --check-diff --json "$PROJECT" | jq -r '.projects[].changes[].path')" .envrc
+	same "$(find "$HOME" -name ran)" ''
+}
+
+# vscode_task NAME: a process task gets its arguments one by one, with the variable replaced.
+vscode_task() {
+	local argv
+	mapfile -t argv < <(jq -r --arg name "agentwrap: $1" --arg folder "$PROJECT" '
+		select(.version == "2.0.0") | .tasks[] | select(.label == $name and .type == "process")
+		| .command, .args[] | split("${workspaceFolder}") | join($folder)' "$EDITORS/vscode/tasks.json")
+	env -C "$PROJECT" "${argv[0]}" "${argv[@]:1}"
+}
+
+# zed_task NAME: the variable is replaced, and the words are joined for a shell with no quoting.
+zed_task() {
+	local task
+	mapfile -t task < <(jq -r --arg name "agentwrap: $1" --arg folder "$PROJECT" '
+		.[] | select(.label == $name) | .cwd, ([.command] + .args | join(" "))
+		| split("$ZED_WORKTREE_ROOT") | join($folder)' "$EDITORS/zed/tasks.json")
+	env -C "${task[0]}" sh -c "${task[1]}"
+}
+
+tasks_work() {
+	# The agent's own status: it finds no terminal here.
+	run -1 "$1" run </dev/null
+	same "$(cat "$PROJECT/src/notes")" old
+	run -0 "$1" review
+	has_patch "$output"
+	run -1 "$1" apply
+	contains "$output" .envrc
+	only_held_is_left
+
+	run "$1" discard <<<n
+	only_held_is_left
+	run -0 "$1" discard <<<y
+	in_sync
+}
+
+# Runs the Lua on stdin with src/notes open. In it, after() runs a command and waits, and save() keeps a buffer in ~.
+in_neovim() {
+	cat - >"$HOME/steps.lua" <(echo 'vim.cmd("qall!")')
+	cat >"$HOME/start.lua" <<-'END'
+		function text() return table.concat(vim.fn.getline(1, "$"), "\n") end
+		function save(name) vim.fn.writefile(vim.fn.getline(1, "$"), vim.env.HOME .. "/" .. name) end
+		function vim.notify(message) said = message end
+		function after(command, done)
+			said = nil
+			vim.cmd(command)
+			assert(vim.wait(10000, done or function() return said end, 10), command .. " left: " .. text())
+		end
+		notes = vim.fn.bufnr()
+		local _, problem = pcall(dofile, vim.env.HOME .. "/steps.lua")
+		io.stderr:write(problem)
+		vim.cmd("cquit")
+	END
+	mkdir -p "$HOME/.config/nvim/plugin"
+	cp "$EDITORS/agentwrap.lua" "$HOME/.config/nvim/plugin"
+	nvim --headless -n -i NONE -c 'autocmd VimEnter * ++nested luafile ~/start.lua' "$PROJECT/src/notes" </dev/null
+}
+
+# The same for Emacs Lisp. What is on stdin answers its questions.
+in_emacs() {
+	emacs -Q --batch -L "$EDITORS" -l agentwrap "$PROJECT/src/notes" --eval "(let ((notes (current-buffer)))
+		(defun save (name) (write-region nil nil (expand-file-name name \"~\")))
+		(defun finish () (while (get-buffer-process (current-buffer)) (accept-process-output nil 0.01)))
+		$1)"
+}
+
+@test "the tasks of VS Code run, review, apply and discard" {
+	tasks_work vscode_task
+}
+
+@test "the tasks of Zed run, review, apply and discard" {
+	tasks_work zed_task
+}
+
+@test "the agent server in the README passes JSON-RPC both ways, and nothing else" {
+	printf '#!/bin/sh\n%s\n' 'read -r request; echo "$1 $request"; echo new >src/notes' >"$HOME/bin/gemini"
+	chmod +x "$HOME/bin/gemini"
+	mapfile -t argv < <(sed -n '/^```json/,/^```$/{/```/!p}' "$EDITORS/README.md" | jq -r '.agent_servers[] | .command, .args[]')
+	run -0 --separate-stderr env -C "$PROJECT" "${argv[@]}" <<<'{"jsonrpc":"2.0","id":1}'
+	same "$output" '--acp {"jsonrpc":"2.0","id":1}'
+	pending_is 'M src/notes'
+}
+
+@test "Neovim runs the agent in a terminal, shows the patch, applies it, reloads and shows what was held" {
+	needs nvim
+	in_neovim <<-'END'
+		after("AgentwrapRun", function() return text():find("Process exited 0") end)
+		save("terminal")
+		after("AgentwrapReview", function() return vim.bo.filetype == "diff" end)
+		save("review")
+		after("AgentwrapApply")
+		save("report")
+		vim.api.nvim_buf_call(notes, function() save("buffer") end)
+	END
+	contains "$(cat ~/terminal)" 'on a terminal'
+	has_patch "$(cat ~/review)"
+	contains "$(cat ~/report)" '.envrc (held'
+	same "$(cat ~/buffer)" new
+	only_held_is_left
+}
+
+@test "Neovim runs the command that is set, applies over no unsaved edit, and discards only after a yes" {
+	needs nvim
+	in_neovim <<-'END'
+		vim.g.agentwrap_command = { "sh", "-c", "echo $WORD >src/notes" }
+		vim.g.agentwrap_options = { "--setenv", "WORD", "new" }
+		after("AgentwrapRun", function() return text():find("Process exited 0") end)
+		vim.fn.setbufline(notes, 1, "unsaved")
+		after("AgentwrapApply")
+		assert(said:find("write .*notes first"), said)
+		function vim.ui.input(_, answer) answer("") end
+		after("AgentwrapDiscard | AgentwrapReview", function() return vim.bo.filetype == "diff" end)
+		save("review")
+		function vim.ui.input(_, answer) answer("y") end
+		after("AgentwrapDiscard")
+		after("AgentwrapReview")
+		assert(said:find("in sync"), said)
+	END
+	has_patch "$(cat ~/review)"
+	same "$(cat "$PROJECT/src/notes")" old
+	in_sync
+}
+
+@test "Emacs runs the agent in a terminal, shows the patch, applies it, reloads and shows what was held" {
+	needs emacs
+	in_emacs '(agentwrap-run) (finish) (save "terminal")
+		(agentwrap-review) (when (derived-mode-p (quote diff-mode)) (save "review"))
+		(agentwrap-apply) (save "report")
+		(set-buffer notes) (save "buffer")' </dev/null
+	contains "$(cat ~/terminal)" 'on a terminal'
+	has_patch "$(cat ~/review)"
+	contains "$(cat ~/report)" '.envrc (held'
+	same "$(cat ~/buffer)" new
+	only_held_is_left
+}
+
+@test "Emacs runs the command that is set, and discards only after a yes" {
+	needs emacs
+	run -0 in_emacs '(setq agentwrap-command (list "sh" "-c" "echo $WORD >src/notes"))
+		(setq agentwrap-options (list "--setenv" "WORD" "new"))
+		(agentwrap-run) (finish)
+		(agentwrap-discard) (agentwrap-review) (save "review")
+		(agentwrap-discard) (set-buffer notes) (agentwrap-review)' <<<$'no\nyes'
+	contains "$output" 'in sync'
+	has_patch "$(cat ~/review)"
+	same "$(cat "$PROJECT/src/notes")" old
+	in_sync
+}
+
+@test "Neovim and Emacs show why an apply failed" {
+	needs nvim
+	needs emacs
+	start_run
+	in_neovim <<<'after("AgentwrapApply") save("neovim")'
+	in_emacs '(agentwrap-apply) (save "emacs")' </dev/null
+	contains "$(cat ~/neovim)" "pid $RUN_PID"
+	contains "$(cat ~/emacs)" "pid $RUN_PID"
+}
