@@ -9,7 +9,11 @@ setup() {
 	common_setup
 	mkdir -p "$HOME"/{bin,.ssh,zsh} source 'two words' "$STATE/profiles"
 	touch some-file data.csv
-	ln -s "$AGENTWRAP" "$HOME/bin/agentwrap"
+	touch "$STATE/profiles/own-grants.ini"
+	# Docs that need no fetching.
+	printf '#!/bin/sh\n%s\n' '[ "$1" != --list=docs ] || exec echo handbook fetched' "exec ${AGENTWRAP@Q} \"\$@\"" \
+		>"$HOME/bin/agentwrap"
+	chmod +x "$HOME/bin/agentwrap"
 	ln -s /bin/true "$HOME/bin/frobnicate"
 	echo 'Host build-server' >"$HOME/.ssh/config"
 	export PATH=$HOME/bin:$PATH TERM=dumb EXPORTED_MARK=1
@@ -44,6 +48,16 @@ every_shell() {
 		--setenv NAME so|so
 		--publish so|so
 		--allow-ssh build-s|build-server
+		--mount-ro ~/.gitc|~/.gitconfig
+		--profile own|own-grants
+		--profile=np|--profile=npm
+		--agent ge|gemini
+		--setup np|np
+		--docs h|handbook
+		--update-docs h|handbook
+		--update-docs so|so
+		--doctor so|so
+		"$(touch ran)" --sync-ou|--sync-out
 		-- frobn|frobnicate
 		--backend=kernel source -- frobn|frobnicate
 		-- frobnicate --sync-ou|--sync-ou
@@ -61,6 +75,7 @@ completes() {
 	local got
 	got=$(cut -d '|' -f 1 <<<"$2" | sed 's/^/agentwrap /' | "$1" | sed 's/ $//')
 	diff <(sed -E 's/[^ ]*\|//; s/^/agentwrap /' <<<"$2") - <<<"$got"
+	[ ! -e ran ]
 }
 
 # Types its input into an interactive bash, where Ctrl-T prints the line and clears it.
@@ -99,7 +114,7 @@ in_fish() {
 		while read -l line
 			set -l word (string split " " -- $line)[-1]
 			set -l found (complete -C $line | string replace -r "\t.*" "" | string match -- "$word*")
-			test (count $found) = 1; and set word (string escape -n -- $found)
+			test (count $found) = 1; and set word (string replace -a " " "\\ " -- $found)
 			string replace -r -- "[^ ]*\$" "" $line | string trim -r | read -l start
 			echo $start $word
 		end'

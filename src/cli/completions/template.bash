@@ -4,10 +4,12 @@
 declare -ga __agentwrap_flags=()
 declare -gA __agentwrap_table=()
 
-# FLAG ACTIONS NEEDED HELP [SOURCE...]: a bit for each action that takes the flag, and how many values must follow it.
+# FLAG ACTIONS NEEDED HELP REST [SOURCE...]: ACTIONS has a bit for each action that takes the flag, NEEDED counts the
+# values that must follow it, and REST, unless it is empty, is the source of what takes the place of projects.
 __agentwrap_option() {
 	__agentwrap_flags+=("--$1")
-	__agentwrap_table+=(["--$1 actions"]=$2 ["--$1 needed"]=$3 ["--$1 help"]=$4 ["--$1 1"]=${5-} ["--$1 2"]=${6-})
+	__agentwrap_table+=(["--$1 actions"]=$2 ["--$1 needed"]=$3 ["--$1 help"]=$4 ["--$1 rest"]=$5)
+	__agentwrap_table+=(["--$1 1"]=${6-} ["--$1 2"]=${7-})
 }
 
 # The option table goes here.
@@ -33,7 +35,8 @@ __agentwrap_split() {
 	done
 }
 
-# Leaves in fitting the actions that the earlier words allow, and in due the sources of the values that they lack.
+# Narrows fitting to the actions that the earlier words allow, sets rest, and leaves in due the sources of the values
+# that are still to come.
 __agentwrap_read() {
 	local word flag i
 	for word in "${args[@]:1:${#args[@]}-2}"; do
@@ -42,6 +45,7 @@ __agentwrap_read() {
 			due=("${due[@]:1}")
 		elif [[ ${__agentwrap_table["$flag actions"]-} ]]; then
 			fitting=$((fitting & ${__agentwrap_table["$flag actions"]}))
+			rest=${__agentwrap_table["$flag rest"]:-$rest}
 			for ((i = 1; i <= ${__agentwrap_table["$flag needed"]}; i++)); do
 				[[ $i == 1 && $word == *=* ]] || due+=("${__agentwrap_table["$flag $i"]}")
 			done
@@ -118,7 +122,7 @@ __agentwrap_command() {
 }
 
 _agentwrap() {
-	local replaced=$2 args=() due=() fitting=-1 offset IFS=$' \t\n'
+	local replaced=$2 args=() due=() fitting=-1 rest=directory offset IFS=$' \t\n'
 	COMPREPLY=()
 	if ! __agentwrap_split; then
 		__agentwrap_command
@@ -136,7 +140,7 @@ _agentwrap() {
 	elif [[ $word == -* ]]; then
 		__agentwrap_flag
 	else
-		__agentwrap_value directory
+		__agentwrap_value "$rest"
 	fi
 }
 

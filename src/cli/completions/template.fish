@@ -35,9 +35,10 @@ function __agentwrap_value --argument-names kind
     end
 end
 
-# Prints the actions that the words before the cursor allow, then the sources of the values that they lack.
+# Prints the actions that the words before the cursor allow, then the sources of the words to come.
 function __agentwrap_read
     set -l fitting 4294967295
+    set -l rest directory
     set -l due
     for word in (commandline -opc)[2..-1]
         if set -q due[1]
@@ -48,11 +49,12 @@ function __agentwrap_read
             set -q $row; or continue
             set row $$row
             set fitting (math "bitand($fitting, $row[1])")
-            set due $row[2..-1]
+            test -n "$row[2]"; and set rest $row[2]
+            set due $row[3..-1]
             set -q parts[2] due[1]; and set -e due[1]
         end
     end
-    printf '%s\n' $fitting $due
+    printf '%s\n' $fitting $due $rest
 end
 
 function __agentwrap_fits --argument-names actions
@@ -68,20 +70,19 @@ function __agentwrap_other
         set -e words[1..$dashes]
         set words (string escape -- $words) "$word"
         complete --do-complete "$words"
-    else if set -q due[1]
+    else if set -q due[2]; or not string match -q -- '-*' "$word"
         __agentwrap_value (string split ' ' -- $due[1])
-    else if not string match -q -- '-*' "$word"
-        __agentwrap_value directory
     end
 end
 
-# FLAG ACTIONS NEEDED HELP [SOURCE...]: a bit for each action that takes the flag, and how many values must follow it.
-function __agentwrap_option --argument-names flag actions needed help source
-    set -l row $actions
+# FLAG ACTIONS NEEDED HELP REST [SOURCE...]: ACTIONS has a bit for each action that takes the flag, NEEDED counts the
+# values that must follow it, and REST, unless it is empty, is the source of what takes the place of projects.
+function __agentwrap_option --argument-names flag actions needed help rest source
+    set -l row $actions $rest
     set -l value
     test -n "$source"; and set value --arguments "(__agentwrap_value $source)"
     if test $needed != 0
-        set -a row $argv[5..-1]
+        set -a row $argv[6..-1]
         set -a value --require-parameter
     end
     set -g __agentwrap_row_(string escape --style=var -- --$flag) $row

@@ -86,6 +86,16 @@ static unsigned actions_of(const struct option *option)
 	return option->actions ? option->actions : ~0U;
 }
 
+/* The source of the words that are neither flags nor values, where the option changes it; else "". */
+static const char *rest_of(const struct option *option)
+{
+	if (option->group != GROUP_ACTIONS)
+		return "";
+	if (option->detail == ACTION_UPDATE_DOCS)
+		return "docs";
+	return option->detail >= ACTION_LIST ? "text" : "";
+}
+
 static void add_escaped(struct buf *out, const char *text, const char *special)
 {
 	for (; *text; text++)
@@ -110,11 +120,12 @@ static void print_sources(const struct row *row)
 		print_word(row->sources.items[i]);
 }
 
-/* A call of a function that the template defines: FLAG ACTIONS NEEDED HELP [SOURCE...] */
+/* A call of a function that the template defines: FLAG ACTIONS NEEDED HELP REST [SOURCE...] */
 static void print_call(const struct row *row)
 {
 	printf("__agentwrap_option %s %u %zu", row->option->flag, actions_of(row->option), needed_values(row));
 	print_word(row->option->help);
+	print_word(rest_of(row->option));
 	print_sources(row);
 	putchar('\n');
 }
@@ -129,7 +140,7 @@ static void add_rivals(struct buf *spec, const struct option *option)
 		}
 	}
 	if (*before == ' ')
-		buf_puts(spec, ")");
+		buf_puts(spec, *rest_of(option) ? " *)" : ")");
 }
 
 /* An argument of zsh's _arguments: (RIVALS)*--FLAG=[HELP]:OPERAND:ACTION */
@@ -151,6 +162,8 @@ static void print_spec(const struct row *row)
 		buf_puts(&spec, ": __agentwrap_value ");
 		add_escaped(&spec, row->sources.items[i], ":");
 	}
+	if (streq(rest_of(option), "docs"))
+		buf_puts(&spec, ":*:DOCS: __agentwrap_value docs");
 	print_word(buf_text(&spec));
 	putchar('\n');
 }
