@@ -91,7 +91,7 @@ in_zsh() {
 	cp "$COMPLETIONS/agentwrap.zsh" "$HOME/zsh/_agentwrap"
 	cat >"$HOME/.zshrc" <<-'END'
 		fpath=(~/zsh $fpath)
-		autoload compinit && compinit -u -d $BATS_FILE_TMPDIR/zcompdump
+		autoload compinit && compinit -u -D
 		compdef '_arguments --twiddle' frobnicate
 		take() { print -r -- $BUFFER >>~/lines; BUFFER= }
 		zle -N take && bindkey -e '^T' take
@@ -147,14 +147,9 @@ all_flags() { "$AGENTWRAP" --help=all | grep -oE '^ +--[a-z0-9-]+' | tr -d ' ' |
 	grep -E "^--allow-net +the host's network" <<<"$output"
 }
 
-@test "zsh completes flags, values, projects, the command and its arguments" {
+@test "zsh completes flags, values, projects, the command and its arguments, and lists every flag with its help" {
 	needs zsh
-	completes in_zsh "$(with_command)"
-}
-
-@test "zsh lists every flag, with its help" {
-	needs zsh
-	in_zsh <<<'agentwrap --'
+	completes in_zsh "$(with_command && echo '--|--')"
 	same "$(grep -aoE '^--[a-z0-9-]+' "$HOME/screen" | sort -u)" "$(all_flags)"
 	grep -aE "^--allow-net +-- the host's network" "$HOME/screen"
 }

@@ -126,7 +126,7 @@ in_emacs() {
 	only_held_is_left
 }
 
-@test "Neovim runs the command that is set, applies over no unsaved edit, and discards only after a yes" {
+@test "Neovim runs the command that is set, applies over no unsaved edit, discards only after a yes, and shows a failure" {
 	needs nvim
 	in_neovim <<-'END'
 		vim.g.agentwrap_command = { "sh", "-c", "echo $WORD >src/notes" }
@@ -142,8 +142,12 @@ in_emacs() {
 		after("AgentwrapDiscard")
 		after("AgentwrapReview")
 		assert(said:find("in sync"), said)
+		vim.env.AGENTWRAP_HOME = "/dev/null/state"
+		after("AgentwrapDiscard")
+		save("report")
 	END
 	has_patch "$(cat ~/review)"
+	contains "$(cat ~/report)" /dev/null/state
 	same "$(cat "$PROJECT/src/notes")" old
 	in_sync
 }
@@ -161,25 +165,17 @@ in_emacs() {
 	only_held_is_left
 }
 
-@test "Emacs runs the command that is set, and discards only after a yes" {
+@test "Emacs runs the command that is set, discards only after a yes, and shows a failure" {
 	needs emacs
 	run -0 in_emacs '(setq agentwrap-command (list "sh" "-c" "echo $WORD >src/notes"))
 		(setq agentwrap-options (list "--setenv" "WORD" "new"))
 		(agentwrap-run) (finish)
 		(agentwrap-discard) (agentwrap-review) (save "review")
-		(agentwrap-discard) (set-buffer notes) (agentwrap-review)' <<<$'no\nyes'
+		(agentwrap-discard) (set-buffer notes) (agentwrap-review)
+		(setenv "AGENTWRAP_HOME" "/dev/null/state") (agentwrap-apply) (save "report")' <<<$'no\nyes'
 	contains "$output" 'in sync'
 	has_patch "$(cat ~/review)"
+	contains "$(cat ~/report)" /dev/null/state
 	same "$(cat "$PROJECT/src/notes")" old
 	in_sync
-}
-
-@test "Neovim and Emacs show why an apply failed" {
-	needs nvim
-	needs emacs
-	start_run
-	in_neovim <<<'after("AgentwrapApply") save("neovim")'
-	in_emacs '(agentwrap-apply) (save "emacs")' </dev/null
-	contains "$(cat ~/neovim)" "pid $RUN_PID"
-	contains "$(cat ~/emacs)" "pid $RUN_PID"
 }
