@@ -10,8 +10,9 @@ all: $(COMPLETIONS)
 install: install-completions
 uninstall: uninstall-completions
 
-# The table points at its handlers, and so needs them linked.
-$(BUILD)/write-completions: $(BUILD)/src/cli/completions/write.o $(filter-out %/cli/main.o,$(OBJECTS))
+# The table points at its handlers, and so needs the layers up to its own.
+TABLE_OBJECTS = $(filter $(foreach layer,base sys policy,$(BUILD)/src/$(layer)/%) $(BUILD)/profiles.o,$(OBJECTS))
+$(BUILD)/write-completions: $(BUILD)/src/cli/completions/write.o $(TABLE_OBJECTS)
 	$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
 
 $(COMPLETIONS): $(BUILD)/completions/agentwrap.%: src/cli/completions/template.% $(BUILD)/write-completions
