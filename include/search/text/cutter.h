@@ -1,0 +1,35 @@
+/* Gathers a page's headings and text into parts, each small enough to be one hit of a search. */
+#pragma once
+
+#include "base/buf.h"
+
+enum { HEADING_LEVELS = 6, HEADING_LIMIT = 200, PART_LIMIT = 4000 };
+
+struct part {
+	const char *above;   /* the headings above its own, each followed by " > " */
+	const char *heading; /* or "" */
+	int level;           /* of the heading; 0 if the part only goes on from the last */
+	size_t line;
+	const char *text;
+};
+
+/* Set the first two, and zero the rest. */
+struct cutter {
+	void (*emit)(const struct part *part, void *context);
+	void *context;
+
+	char *headings[HEADING_LEVELS];
+	int level;
+	bool has_new_heading;
+	size_t line;
+	struct buf text;
+};
+
+/* line is where it stands in the file, from 1. */
+void cutter_heading(struct cutter *cutter, int level, const char *heading, size_t line);
+void cutter_add(struct cutter *cutter, const char *text, size_t len, size_t line);
+void cutter_add_line(struct cutter *cutter, const char *text, size_t line);
+
+/* Emits what is left. */
+void cutter_flush(struct cutter *cutter);
+void cutter_free(struct cutter *cutter);
