@@ -1,0 +1,18 @@
+/* One request, made by wget. It follows no redirect, so it reaches nothing but the URL that it is given. */
+#pragma once
+
+#include "search/worker.h"
+
+struct answer {
+	int status;
+	char *type;     /* in lower case, and without parameters; or NULL */
+	char *location; /* or NULL */
+	bool too_large; /* the body was cut short */
+	struct buf body;
+};
+
+int wget_start(struct worker *worker, const char *program, const char *url, struct error *err);
+
+/* Fails if the server gave no whole answer. Any status is an answer. */
+int wget_finish(struct worker *worker, struct answer *answer, struct error *err);
+void answer_free(struct answer *answer);
