@@ -1,0 +1,109 @@
+#include "search/text/formats.h"
+#include "search/url.h"
+#include "unit.h"
+
+static const char *const links[][2] = {
+	{ "c.html", "https://x.org/a/c.html" },
+	{ " ../c/./d/..#top", "https://x.org/c/" },
+	{ "?page=2", "https://x.org/a/b.html" },
+	{ "/../..", "https://x.org/" },
+	{ "%2e%2E/c", "https://x.org/c" },
+	{ "..;/c", "https://x.org/a/..%3B/c" },
+	{ "%7e %c3%a9\xc3\xa9%", "https://x.org/a/~%20%C3%A9%C3%A9%25" },
+	{ "//Y.org:443", "https://y.org/" },
+	{ "HTTP://x.org:443//a", "http://x.org:443/a" },
+	{ "https://x.org@y.org/", NULL },
+	{ "https://x.org\\.y.org/", NULL },
+	{ "https://", NULL },
+	{ "..%2fc", NULL },
+	{ "..%5cc", NULL },
+	{ "c%00", NULL },
+	{ "c\nd", NULL },
+	{ "file:///etc/passwd", NULL },
+	{ "mailto:me@x.org", NULL },
+};
+
+TEST_EACH(a_link_has_one_spelling_or_none, links)
+{
+	assert_made(url_resolve("https://x.org/a/b.html", links[row][0]), links[row][1]);
+}
+
+TEST(a_scope_is_a_directory)
+{
+	assert_made(url_scope("http://x.org/"), "http://x.org/");
+	assert_made(url_scope("http://x.org/3.12"), "http://x.org/3.12/");
+	assert_made(url_scope("http://x.org/a/index.html"), "http://x.org/a/");
+}
+
+TEST(the_longest_rule_for_all_robots_counts)
+{
+	AUTO(strv) rules = { 0 };
+	robots_read("User-agent: other\nDisallow: /\n\nUser-agent: *\r\nUser-agent: more\nDisallow: /a # why\n"
+		    "Allow: /a/b\nDisallow: /*.txt$\nDisallow:\nUser-agent: last\nDisallow: /c\n",
+		    &rules);
+	ck_assert(robots_allow(&rules, "/c") && robots_allow(&rules, "/a/b/c") &&
+		  robots_allow(&rules, "/c.txt.html"));
+	ck_assert(!robots_allow(&rules, "/a/c") && !robots_allow(&rules, "/c/d.txt"));
+}
+
+static void print_part(const struct part *part, void *out)
+{
+	ck_assert_uint_le(strlen(part->text), PART_LIMIT);
+	buf_printf(out, "[%zu %s%s]%s", part->line, part->above, part->heading, part->text);
+}
+
+static char *cut(const char *name, const char *text)
+{
+	struct buf out = { 0 };
+	AUTO(cutter) cutter = { print_part, &out };
+	AUTO_FREE char *copy = xstrdup(text);
+	reader_for(name)(&cutter, copy);
+	cutter_flush(&cutter);
+	return buf_take(&out);
+}
+
+static const char *const pages[][3] = {
+	{ "a.md", "intro\r\n# A #\r\n### C#\nc\n## B\n#tag", "[1 ]intro\n[2 A][3 A > C#]c\n[5 A > B]#tag\n" },
+	{ "a.md", "# A\n````sh\n```\n# no\n````\n# B", "[1 A]````sh\n```\n# no\n````\n[6 B]" },
+	{ "a.md", "---\ntitle: 'A'\n---\nB\n--\nb\n\n---\n    # no", "[2 A][4 A > B]b\n\n---\n    # no\n" },
+	{ "a.rst", "===\n A\n===\n\nB\n===\nb\n\nC\n~~\n\nD\n===\n", "[2 A][5 A > B]b\n\n[9 A > B > C][12 A > D]" },
+	{ "a.1", ".\\\" no\n.de X\nno\n..\n.TH A 1\n.SH \"SEE ALSO\"\n.BR ls (1)\n\\fB\\-a\\fP\\(aq\\&\\e \\\" no",
+	  "[5 A][6 A > SEE ALSO]ls(1)\n-a'\\ \n" },
+	{ "a.3p", ".Dt A 1\n.Sh NAME\n.Nm a\n.Bl -tag\n.It Fl v Ar n\n.Nm\n", "[1 A][2 A > NAME]a\n\n-v n\na\n" },
+	{ "a.html",
+	  "<!DOCTYPE html><!-- <p>no --><nav><nav></nav>no</nav>\n<H1 title='>'>A <a>&para;</a></H1>a\n b",
+	  "[2 A]a b" },
+	{ "a.html", "<script>'<p>no'</SCRIPT ><p>1 < 2&#x21;&#0;&nope;<pre>a\n  b</pre><td>c<td>d",
+	  "[1 ]1 < 2!&#0;&nope;\n\na\n  b\n\nc d" },
+};
+
+TEST_EACH(a_page_is_cut_at_its_headings, pages)
+{
+	assert_made(cut(pages[row][0], pages[row][1]), pages[row][2]);
+}
+
+/* Under the sanitizers this finds any read past the end. */
+TEST_EACH(a_page_may_end_anywhere, pages)
+{
+	for (size_t len = 0; pages[row][1][len]; len++) {
+		AUTO_FREE char *start = xstrndup(pages[row][1], len);
+		AUTO_FREE char *parts = cut(pages[row][0], start);
+		ck_assert(!*parts || *parts == '[');
+	}
+}
+
+TEST(a_long_line_is_cut_between_characters_and_loses_nothing)
+{
+	AUTO(buf) text = { 0 };
+	for (int i = 0; i < 2000; i++)
+		buf_puts(&text, "\xe2\x82\xac");
+	AUTO_FREE char *parts = cut("a.txt", text.data);
+	assert_has(parts, "\xe2\x82\xac[1 ]\xe2\x82\xac");
+	ck_assert_uint_eq(strlen(parts), text.len + strlen("[1 ][1 ]\n"));
+}
+
+TEST(code_and_libraries_are_no_pages)
+{
+	ck_assert(reader_for("README") && reader_for("CA.pl.1ssl"));
+	ck_assert(!reader_for("a.c") && !reader_for("libc.so.6") && !reader_for("v1.2.3"));
+}
