@@ -61,20 +61,27 @@ static const struct volume *find_volume(const struct library *library, const cha
 	return NULL;
 }
 
-/* Between double quotes FTS5 sees only words, and takes foo_bar or a.b for a phrase. */
-static int quote_words(const char *query, struct strv *words, struct error *err)
+static int split_query(const char *query, struct strv *words, struct error *err)
 {
 	if (strlen(query) > QUERY_LIMIT)
 		return fail(err, "the query is longer than %d bytes; give a few words", QUERY_LIMIT);
 	AUTO_FREE char *copy = xstrdup(query);
-	for (char *rest = copy, *word; (word = strsep(&rest, " \t\r\n\""));) {
-		AUTO_FREE char *quoted = xasprintf("\"%s\"", word);
-		if (*word && !strv_has(words, quoted))
-			strv_add(words, quoted);
-	}
+	for (char *rest = copy, *word; (word = strsep(&rest, " \t\r\n\""));)
+		if (*word && !strv_has(words, word))
+			strv_add(words, word);
 	if (!words->len || words->len > QUERY_WORD_LIMIT)
 		return fail(err, "the query has %zu words; give from 1 to %d", words->len, QUERY_WORD_LIMIT);
 	return 0;
+}
+
+/* When any one word makes a hit, these would have every part ranked. */
+static void drop_common_words(struct strv *words)
+{
+	const char *const *common = ARGV("a", "an", "and", "are", "be", "can", "do", "does", "for", "how", "i",
+					 "in", "is", "it", "of", "on", "or", "the", "to", "use", "what", "with");
+	for (size_t i = words->len; i > 0; i--)
+		if (text_index(common, words->items[i - 1]) >= 0)
+			strv_remove(words, i - 1);
 }
 
 static char *describe_hit(const struct volume *volume, sqlite3_stmt *row)
@@ -138,10 +145,12 @@ static void number_turns(struct hits *hits, size_t first)
 		hits->items[i].turn = i - first;
 }
 
+/* Between double quotes FTS5 sees only words, and takes foo_bar or a.b for a phrase. No word holds a quote. */
 static int search_all(const struct library *library, const char *docs, const struct strv *words, const char *joint,
 		      size_t limit, struct hits *hits, struct error *err)
 {
-	AUTO_FREE char *match = words_join(words, joint);
+	AUTO_FREE char *joined = words_join(words, joint);
+	AUTO_FREE char *match = xasprintf("\"%s\"", joined);
 	vec_each(volume, &library->volumes) {
 		size_t first = hits->len;
 		if ((!docs || streq(docs, volume->name)) && search_volume(volume, match, limit, hits, err) < 0)
@@ -156,11 +165,12 @@ int library_search(const struct library *library, const char *docs, const char *
 {
 	AUTO(strv) words = { 0 };
 	AUTO(hits) hits = { 0 };
-	if ((docs && !find_volume(library, docs, err)) || quote_words(query, &words, err) < 0 ||
-	    search_all(library, docs, &words, " ", limit, &hits, err) < 0)
+	if ((docs && !find_volume(library, docs, err)) || split_query(query, &words, err) < 0 ||
+	    search_all(library, docs, &words, "\" \"", limit, &hits, err) < 0)
 		return -1;
 	if (!hits.len) {
-		if (words.len > 1 && search_all(library, docs, &words, " OR ", limit, &hits, err) < 0)
+		drop_common_words(&words);
+		if (words.len && search_all(library, docs, &words, "\" OR \"", limit, &hits, err) < 0)
 			return -1;
 		buf_puts(out, hits.len ? "No part has all of the words. These have some:\n" : "No hits.\n");
 	}
