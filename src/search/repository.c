@@ -13,6 +13,8 @@
 
 #define CLONE "clone"
 
+static const char in_clone[] = "--git-dir=" CLONE;
+
 enum { CLONE_SECONDS = 60 * 60, LISTING_LIMIT = 24 << 20, COMPLAINT_LIMIT = 500 };
 
 struct blob {
@@ -132,8 +134,7 @@ static int ask_git(const struct clone *clone, const char *const *args, struct ca
 static int find_revision(const struct clone *clone, struct error *err)
 {
 	AUTO(capture) capture = { 0 };
-	int code =
-		ask_git(clone, ARGV("--git-dir=" CLONE, "rev-parse", "--verify", "HEAD^{commit}"), &capture, err);
+	int code = ask_git(clone, ARGV(in_clone, "rev-parse", "--verify", "HEAD^{commit}"), &capture, err);
 	if (code != 0)
 		return code < 0 ? -1 : fail(err, "its default branch has no commit; name one with branch");
 	clone->fetch->revision = xstrndup(buf_text(&capture.out), strcspn(buf_text(&capture.out), "\n"));
@@ -163,8 +164,7 @@ static int list_blobs(struct clone *clone, struct error *err)
 {
 	const struct fetch *fetch = clone->fetch;
 	AUTO_FREE char *tree = xasprintf("%s:%s", fetch->revision, fetch->subdir);
-	int code = ask_git(clone, ARGV("--git-dir=" CLONE, "ls-tree", "-r", "-t", "-l", "-z", tree),
-			   &clone->listing, err);
+	int code = ask_git(clone, ARGV(in_clone, "ls-tree", "-r", "-t", "-l", "-z", tree), &clone->listing, err);
 	if (code < 0)
 		return -1;
 	const struct buf *listing = &clone->listing.out;
@@ -208,7 +208,7 @@ static int extract(const struct clone *clone, struct error *err)
 {
 	AUTO(worker) worker = { 0 };
 	struct job job = { .input = &clone->ids, .size_limit = LISTING_LIMIT, .streams = true };
-	if (start_git(clone, &worker, ARGV("--git-dir=" CLONE, "cat-file", "--batch", "--buffer"), job, err) < 0)
+	if (start_git(clone, &worker, ARGV(in_clone, "cat-file", "--batch", "--buffer"), job, err) < 0)
 		return -1;
 	FILE *stream = fdopen(worker.out, "r");
 	if (!stream)

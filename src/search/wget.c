@@ -10,7 +10,7 @@ int wget_start(struct worker *worker, const char *program, const char *url, stru
 {
 	enum { REQUEST_SECONDS = 300 };
 	struct job job = { .argv = ARGV(program, "--no-recursive", "--no-page-requisites", "--max-redirect=0",
-					"--no-hsts", "--tries=2", "--timeout=30", "--verbose",
+					"--no-hsts", "--tries=2", "--timeout=30", "--no-quiet", "--verbose",
 					"--progress=dot:giga", "--server-response", "--output-document=-", "--",
 					url),
 			   .size_limit = DOCS_FILE_LIMIT + 1,
@@ -55,6 +55,7 @@ static const char *read_log(struct answer *answer, char *log)
 
 int wget_finish(struct worker *worker, struct answer *answer, struct error *err)
 {
+	enum { REASON_LIMIT = 300 };
 	AUTO(capture) capture = { 0 };
 	int code = worker_finish(worker, &capture, err);
 	if (code < 0)
@@ -64,7 +65,8 @@ int wget_finish(struct worker *worker, struct answer *answer, struct error *err)
 	answer->body = capture.out;
 	capture.out = (struct buf){ 0 };
 	if (!answer->status || (code != 0 && answer->status < 300 && !answer->too_large))
-		return fail(err, "%.300s; check the URL and the network", reason);
+		return fail(err, "%.*s; check the URL and the network",
+			    (int)strnlen(reason, REASON_LIMIT) - text_ends_with(reason, "."), reason);
 	return 0;
 }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Offline docs: fetching them from a directory, a repository and a site; listing, mounting and searching them.
-# shellcheck disable=SC2016,SC2154 # scripts for the sandbox are quoted; run sets stderr
+# shellcheck disable=SC2016,SC2034,SC2154 # scripts for the sandbox are quoted; teardown reads RUN_PID; run sets stderr
 load common
 
 setup_file() {
@@ -248,14 +248,14 @@ new missing - - dir /new"
 }
 
 @test "the sidecar searches from inside, and a running sandbox keeps its docs through updates" {
-	fetched mine '# Intro' 'about walruses'
+	fetched mine '# Intro' 'about seals'
 	start_run --docs mine
 	put ~/mine/guide.md 'about penguins'
 	update && update
 	same "$(editions mine)" 2
-	same "$(during 'tail -1 /docs/mine/guide.md')" 'about walruses'
-	same "$(during "echo '$(call search '{"query":"walrus"}')' | /run/agentwrap/mcp/docs" | texts)" \
-		$'/docs/mine/guide.md:1 (part 1) Intro\n  about walruses'
+	same "$(during 'tail -1 /docs/mine/guide.md')" 'about seals'
+	same "$(during "echo '$(call search '{"query":"seal"}')' | /run/agentwrap/mcp/docs" | texts)" \
+		$'/docs/mine/guide.md:1 (part 1) Intro\n  about seals'
 	finish_run
 	update
 	same "$(editions mine)" 1
@@ -293,6 +293,7 @@ new missing - - dir /new"
 	done >~/calls
 	same "$(paths <~/calls)" "$(echo /docs/two/guide.md:1{,,,})"
 	same "$(call search '{"query":"NOT NEAR( AND *"}' | serve one | texts)" 'No hits.'
+	same "$(call search '{"query":"how to zebra"}' | serve one | texts)" 'No hits.'
 
 	run -0 texts < <(call read '{"path":"/docs/two/guide.md"}' | serve two)
 	same "${lines[0]} ${lines[-1]}" '# Flags [The page goes on in part 9.]'
@@ -309,7 +310,7 @@ new missing - - dir /new"
 		request unknown initialize '{"protocolVersion":"1999-01-01"}'
 		echo '{"jsonrpc":"2.0","method":"notifications/initialized"}'
 		printf '%s\n' '' '{oops' 7 "[$(request batched ping)]"
-		request long ping "\"$(printf %70000s)\""
+		request long ping "\"$(printf %70000s x)\""
 		request method resources/list
 		request tool tools/call '{"name":"rm"}'
 		request list tools/list

@@ -75,7 +75,7 @@ static int confine(const char *edition, struct error *err)
 static int insert(struct indexing *indexing, sqlite3_stmt *statement, const char *const *texts,
 		  const int64_t *numbers, size_t count)
 {
-	enum { ROW_COST = 100 };
+	enum { ROW_COST = 500 }; /* as many bytes of text take as long to index */
 	int column = 1;
 	for (; *texts; texts++) {
 		indexing->written += strlen(*texts);
