@@ -93,6 +93,7 @@ serve() {
 }
 
 @test "a URL or a branch is never an option or a command, and a password is not shown" {
+	not_sanitized
 	git init -q ~/repo && put ~/repo/a.md a && commit ~/repo
 	git config --global protocol.ext.allow always
 	run ! git ls-remote "ext::touch $HOME/ran"
@@ -164,6 +165,7 @@ serve() {
 }
 
 @test "a slow update shows progress and keeps a second one out; killed, it leaves the old docs and no process" {
+	not_sanitized
 	needs wget
 	put "$WEB/www/index.html" '<p>old'
 	section web "url = $SITE"
@@ -341,6 +343,7 @@ error: the page ends with part 1"
 }
 
 @test "agentwrap finds its program where it is installed, says when it cannot, and does not load SQLite" {
+	not_sanitized
 	fetched mine text
 	install -D "$AGENTWRAP" ~/prefix/bin/agentwrap
 	run -125 ~/prefix/bin/agentwrap --update-docs
