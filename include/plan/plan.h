@@ -22,11 +22,12 @@ enum step_kind {
 struct step {
 	enum step_kind kind;
 	char *dest;
-	char *source; /* a host path without links; a link's target; a file's contents; or NULL */
-	size_t size;  /* of a file's contents, if they hold a NUL */
-	mode_t mode;  /* the source's type; a tmpfs's permissions */
-	bool system;  /* one of the machine's own directories */
-	bool create;  /* the run makes the source first */
+	char *source;      /* a host path without links; a link's target; a file's contents; or NULL */
+	size_t size;       /* of a file's contents, if they hold a NUL */
+	mode_t mode;       /* the source's type; a tmpfs's permissions */
+	bool system;       /* one of the machine's own directories */
+	bool create;       /* the run makes the source first */
+	bool tries_kernel; /* an overlay that needs nothing of FUSE's, and starts sooner without it */
 	struct origin origin;
 	size_t order;
 };

@@ -6,7 +6,7 @@
 #include "policy/rules.h"
 
 /* How an entry of an agent's state in the sandbox is tied to the host's. */
-enum tie { TIE_LOGIN, TIE_TRANSCRIPTS, TIE_COPY, TIE_RO };
+enum tie { TIE_LOGIN, TIE_TRANSCRIPTS, TIE_COPY, TIE_RO, TIE_OVERLAY };
 
 struct state_entry {
 	enum tie tie;

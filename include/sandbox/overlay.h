@@ -37,8 +37,9 @@ int overlay_prepare(struct overlay *overlay, const struct plan *plan, struct err
  */
 void overlay_tidy(const struct overlay *overlay);
 
-/* In init: returns the mount. On FUSE, *device gets the descriptor that a daemon must then serve. */
-int overlay_mount(const struct overlay *overlay, int *device, struct error *err);
+/* In init: returns the mount. On FUSE, *device gets the descriptor that a daemon must then serve. Sets the
+ * engine of a step that tries the kernel's. */
+int overlay_mount(struct overlay *overlay, int *device, struct error *err);
 
 /*
  * Must come before any name is looked up in the mount, and waits for its daemon. Only one process may call it:

@@ -21,18 +21,22 @@ static struct origin lasting(struct origin origin)
 	return (struct origin){ RANK_BUILT_IN, origin.label };
 }
 
-static int plan_transcripts(struct granting *granting, const struct state_entry *entry, const char *dest,
-			    struct error *err)
+/* Transcripts need their directory on the host from the start. */
+static int plan_overlay(struct granting *granting, const struct state_entry *entry, const char *dest,
+			struct error *err)
 {
+	struct plan *plan = granting->plan;
 	int type = grant_show(granting, STEP_OVERLAY, entry->source, dest, lasting(entry->origin), err);
-	if (type > 0 && type != S_IFDIR)
-		return fail(err, "%s: %s is not a directory; move it away", entry->origin.label, entry->source);
-	if (type)
+	if (type < 0 || (!type && entry->tie != TIE_TRANSCRIPTS))
 		return type;
-	AUTO_FREE char *source = resolve_loosely(entry->source);
-	struct step *step = plan_add(granting->plan, STEP_OVERLAY, dest, source, lasting(entry->origin));
-	step->mode = S_IFDIR;
-	step->create = true;
+	if (type && type != S_IFDIR)
+		return fail(err, "%s: %s is not a directory; move it away", entry->origin.label, entry->source);
+	if (!type) {
+		AUTO_FREE char *source = resolve_loosely(entry->source);
+		plan_add(plan, STEP_OVERLAY, dest, source, lasting(entry->origin))->mode = S_IFDIR;
+		vec_last(&plan->steps)->create = true;
+	}
+	vec_last(&plan->steps)->tries_kernel = true;
 	return 0;
 }
 
@@ -42,8 +46,8 @@ static int plan_entry(struct granting *granting, const struct host_state *state,
 	AUTO_FREE char *dest = path_join(state->real, entry->name);
 	if (facts_skips(granting->facts, entry->source))
 		return 0;
-	if (entry->tie == TIE_TRANSCRIPTS)
-		return plan_transcripts(granting, entry, dest, err);
+	if (entry->tie == TIE_TRANSCRIPTS || entry->tie == TIE_OVERLAY)
+		return plan_overlay(granting, entry, dest, err);
 	if (entry->tie == TIE_RO)
 		return grant_show(granting, STEP_RO, entry->source, dest, lasting(entry->origin), err);
 	plan_note_grant(granting->plan, entry->tie == TIE_LOGIN ? "login" : "copy", entry->origin, "%s",

@@ -11,11 +11,13 @@
 
 enum { SIZE_LIMIT = 1 << 30, DEPTH_LIMIT = 16, WARNING_LIMIT = 5, CHUNK = 32768 };
 
+/* Either engine may have written a layer, and the reading for this one understands both. */
+#define EITHER ENGINE_FUSE
+
 struct carrier {
 	const char *source;
 	struct strv patterns;
 	struct cursor host;
-	enum engine engine;
 	struct buf path;
 	time_t since;
 	struct report *report;
@@ -92,7 +94,7 @@ static void carry_subdir(struct carrier *carrier, int parent, const char *name, 
 	AUTO_FD int dir = dir_open(parent, name);
 	if (dir < 0)
 		return;
-	layer_clear_opaque(carrier->engine, parent, name, dir);
+	layer_clear_opaque(EITHER, parent, name, dir);
 	carry_dir(carrier, dir, depth + 1);
 	unlinkat(parent, name, AT_REMOVEDIR);
 }
@@ -101,8 +103,8 @@ static void carry_subdir(struct carrier *carrier, int parent, const char *name, 
 static void carry_entry(struct carrier *carrier, int dir, const char *name, int depth)
 {
 	struct stat status = { 0 };
-	if (layer_stat(carrier->engine, dir, name, &status) == LAYER_WHITEOUT)
-		layer_remove(carrier->engine, dir, name);
+	if (layer_stat(EITHER, dir, name, &status) == LAYER_WHITEOUT)
+		layer_remove(EITHER, dir, name);
 	else if (S_ISDIR(status.st_mode) && depth < DEPTH_LIMIT)
 		carry_subdir(carrier, dir, name, depth);
 	else if (S_ISREG(status.st_mode) && is_transcript(carrier) && carry_file(carrier, dir, name, &status) < 0)
@@ -112,7 +114,7 @@ static void carry_entry(struct carrier *carrier, int dir, const char *name, int 
 static void carry_dir(struct carrier *carrier, int dir, int depth)
 {
 	AUTO(strv) names = { 0 };
-	if (dir < 0 || layer_list(carrier->engine, dir, &names) < 0)
+	if (dir < 0 || layer_list(EITHER, dir, &names) < 0)
 		return;
 	vec_each(name, &names) {
 		size_t len = path_push(&carrier->path, *name);
@@ -129,8 +131,8 @@ static void carry_layers(const struct host_state *state, const struct state_entr
 	AUTO(carrier)
 	carrier = { source, .host = CURSOR(dir_open(AT_FDCWD, source)), .since = since, .report = report };
 	words_split(&carrier.patterns, entry->pattern);
-	for (carrier.engine = ENGINE_FUSE; carrier.engine <= ENGINE_KERNEL; carrier.engine++) {
-		AUTO_FREE char *layer = session_overlay_path(session, source, dest, carrier.engine);
+	for (enum engine engine = ENGINE_FUSE; engine <= ENGINE_KERNEL; engine++) {
+		AUTO_FREE char *layer = session_overlay_path(session, source, dest, engine);
 		AUTO_FREE char *path = path_join(layer, "upper");
 		AUTO_FD int upper = dir_open(AT_FDCWD, path);
 		carry_dir(&carrier, upper, 0);

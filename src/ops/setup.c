@@ -28,7 +28,7 @@ static bool shows_inside(const struct agent *agent, const char *dir)
 {
 	vec_each(state, &agent->states)
 		vec_each(entry, &state->entries)
-			if (entry->tie == TIE_RO && path_within(dir, entry->source))
+			if ((entry->tie == TIE_RO || entry->tie == TIE_OVERLAY) && path_within(dir, entry->source))
 				return true;
 	return false;
 }

@@ -192,6 +192,7 @@ const struct option options[] = {
 	  .detail = TIE_TRANSCRIPTS, .joiner = ":" },
 	{ NULL, "agent.copy", ARG_ONE, NULL, GROUP_AGENTS, add_state_entry, .detail = TIE_COPY },
 	{ NULL, "agent.ro", ARG_ONE, NULL, GROUP_AGENTS, add_state_entry, .detail = TIE_RO },
+	{ NULL, "agent.overlay", ARG_ONE, NULL, GROUP_AGENTS, add_state_entry, .detail = TIE_OVERLAY },
 	{ NULL, "agent.mcp-stdio", ARG_ONE, NULL, GROUP_AGENTS, set_text,
 	  .detail = AGENT(mcp_stdio), .verbatim = true },
 	{ NULL, "agent.mcp-http", ARG_ONE, NULL, GROUP_AGENTS, set_text,

@@ -85,8 +85,10 @@ static int take_overlays(struct instance *instance, const struct overlays *overl
 			return -1;
 		vec_push(&instance->overlays,
 			 (struct live_overlay){ overlay, take_fd(&mounted.fds[0]), take_fd(&mounted.fds[1]) });
-		if (overlay->engine != ENGINE_FUSE)
+		if (mounted.fds[2] < 0) {
+			overlay->engine = ENGINE_KERNEL;
 			continue;
+		}
 		vec_push(&instance->daemons, (struct daemon){ .complaints = -1, .overlay = overlay });
 		if (daemon_start(vec_last(&instance->daemons), overlays->fuse_program, mounted.fds[2], err) < 0)
 			return -1;

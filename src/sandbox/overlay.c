@@ -158,8 +158,15 @@ static int mount_fuse(const struct overlay *overlay, int *device, struct error *
 	return tree;
 }
 
-int overlay_mount(const struct overlay *overlay, int *device, struct error *err)
+int overlay_mount(struct overlay *overlay, int *device, struct error *err)
 {
+	AUTO(error) refusal = { 0 };
+	int tree = overlay->engine == ENGINE_FUSE && overlay->step->tries_kernel ? mount_kernel(overlay, &refusal)
+										 : -1;
+	if (tree >= 0) {
+		overlay->engine = ENGINE_KERNEL;
+		return tree;
+	}
 	return overlay->engine == ENGINE_FUSE ? mount_fuse(overlay, device, err) : mount_kernel(overlay, err);
 }
 

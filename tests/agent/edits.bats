@@ -33,7 +33,7 @@ load real
 	use codex
 	put ~/.codex/skills/mine/SKILL.md $'---\nname: MARK-skill\ndescription: Mine.\n---'
 	# shellcheck disable=SC2016
-	order 'echo hello >made; expr 6 + 36; touch ~/outside || echo inner sandbox at work'
+	order 'echo hello >made; expr 6 + 36; touch /var/tmp/outside || echo inner sandbox at work'
 	sed -i '1i sandbox_mode = "workspace-write"' ~/.codex/config.toml
 	run -0 aw -- codex exec MARK-inside
 	lacks "$output" ERROR
@@ -44,7 +44,8 @@ load real
 	fi
 	made_its_edit
 	same "$(marks_seen)" 'inside skill'
-	same "$(grep -rl MARK-inside ~/.codex | cut -d / -f "$(($(tr -cd / <<<"$HOME" | wc -c) + 3))")" sessions
+	grep -rq MARK-inside ~/.codex/sessions
+	same "$(ls -A ~/.codex/skills)" mine
 }
 
 @test "gemini makes an edit" {

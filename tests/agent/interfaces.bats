@@ -32,7 +32,7 @@ is_wide() { [ "$(pane capture-pane -p | grep -E '^(─)+$' | tail -n 1 | wc -m)"
 	eventually is_wide 90
 
 	pane send-keys go
-	awaits '❯ go' || awaits ' go'
+	awaits $'\u00a0go'
 	pane send-keys Enter
 	awaits 'MOCK_DONE 42'
 	pane send-keys C-c

@@ -2,12 +2,17 @@
 # What packagers expect of the Makefile and of the binary.
 load ../cli/common
 
-build() { make -s -j2 -C "$SOURCE" BUILD="$BATS_FILE_TMPDIR/build" "$@"; }
+# One build serves all, so it has every setting that a packager may give. $AGENTWRAP has the defaults.
+build() {
+	CC=clang CFLAGS='-O1 -frecord-gcc-switches' CPPFLAGS='-DMARK -D_FORTIFY_SOURCE=2' LDFLAGS=-Wl,-rpath,/mark \
+		make -s -j2 -C "$SOURCE" BUILD="$BATS_FILE_TMPDIR/build" "$@"
+}
 
 setup_file() {
+	needs clang
 	export BINARY=$BATS_FILE_TMPDIR/build/agentwrap
 	find "$SOURCE" | sort >"$BATS_FILE_TMPDIR/before"
-	build
+	build >"$BATS_FILE_TMPDIR/output" 2>&1
 }
 
 setup() { cd "$BATS_TEST_TMPDIR" || return; }
@@ -18,43 +23,39 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 }
 
 @test "the binary is position independent, with full RELRO" {
-	readelf -d "$BINARY" | grep -E 'FLAGS_1.* NOW.* PIE'
-	readelf -lW "$BINARY" | grep GNU_RELRO
+	readelf -d "$AGENTWRAP" | grep -E 'FLAGS_1.* NOW.* PIE'
+	readelf -lW "$AGENTWRAP" | grep GNU_RELRO
 }
 
 @test "neither the stack nor any other segment is both writable and executable" {
-	run -0 readelf -lW "$BINARY"
+	run -0 readelf -lW "$AGENTWRAP"
 	grep -E 'GNU_STACK.* RW ' <<<"$output"
 	lacks "$output" RWE
 }
 
 @test "the binary has a stack protector and fortified calls" {
-	run -0 readelf --dyn-syms -W "$BINARY"
+	run -0 readelf --dyn-syms -W "$AGENTWRAP"
 	contains "$output" __stack_chk_fail
 	grep -E '__v?[a-z]*printf_chk' <<<"$output"
 }
 
 @test "the binary has no library path of its own, and leaves libgit2 until it is needed" {
-	run -0 readelf -d "$BINARY"
+	run -0 readelf -d "$AGENTWRAP"
 	contains "$output" libc.so
 	lacks "$output" libgit2
+	lacks "$output" sqlite
 	lacks "$output" PATH
 }
 
 @test "CC, CFLAGS, CPPFLAGS and LDFLAGS are honoured, and cost no hardening" {
-	needs clang
-	CC=clang CFLAGS='-O1 -frecord-gcc-switches' CPPFLAGS='-DMARK -D_FORTIFY_SOURCE=2' LDFLAGS=-Wl,-rpath,/mark \
-		run -0 build BUILD="$PWD/other"
-	same "$output" ''
-	other/agentwrap --version
-
-	run -0 readelf -p .GCC.command.line other/agentwrap
+	same "$(cat "$BATS_FILE_TMPDIR/output")" ''
+	run -0 readelf -p .GCC.command.line "$BINARY"
 	contains "$output" clang
 	contains "$output" ' -O1 '
 	contains "$output" MARK
 	contains "$output" -fstack-protector-strong
 	lacks "$output" _FORTIFY_SOURCE=3
-	readelf -d other/agentwrap | grep -F '[/mark]'
+	readelf -d "$BINARY" | grep -F '[/mark]'
 }
 
 @test "a missing library is named, with the way to get it" {
@@ -75,6 +76,7 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 	cmp "${BINARY%/*}/completions/agentwrap.bash" 'a root/opt/aw/share/bash-completion/completions/agentwrap'
 	cmp "${BINARY%/*}/completions/agentwrap.zsh" 'a root/opt/aw/share/zsh/site-functions/_agentwrap'
 	cmp "${BINARY%/*}/completions/agentwrap.fish" 'a root/opt/aw/share/fish/vendor_completions.d/agentwrap.fish'
+	[ -x 'a root/opt/aw/libexec/agentwrap/agentwrap-docs' ]
 	same "$(find 'a root/opt' ! -perm -444)" ''
 }
 
