@@ -6,7 +6,8 @@
 struct ini_source {
 	const char *label;
 	enum rank rank;
-	const char *profile; /* its name, which is also its agent's; NULL for the config */
+	const char *profile;     /* its name, which is also its agent's; NULL for the config */
+	const char *const *only; /* optional: the names of the keys to apply */
 };
 
 /* Applies every key of text, whose lines end in "\n". Errors start with the label and the line. */

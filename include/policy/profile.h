@@ -10,8 +10,8 @@ int policy_read_profiles(struct policy *policy, const struct name_rules *names, 
 /* The same for one name. */
 int policy_read_profile(struct policy *policy, const char *name, const char *dir, struct error *err);
 
-/* Applies the text of one file, without what it includes. */
-int policy_read_shipped(struct policy *policy, const char *name, struct error *err);
+/* Applies one shipped file without what it includes, and if only is not NULL, just those keys. */
+int policy_read_shipped(struct policy *policy, const char *name, const char *const *only, struct error *err);
 
 /* Adds the name of every profile, sorted. */
 void profiles_list(const char *dir, struct strv *names);

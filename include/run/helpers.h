@@ -38,7 +38,10 @@ PRINTF_LIKE(2, 3) void helpers_say(struct helpers *helpers, const char *format, 
 /* Shows the lines that wait. */
 void helpers_show(struct helpers *helpers);
 
-/* Waits for the sandboxes that they built to end, since those may hold the projects' mounts. */
+/*
+ * Waits for the sandboxes that they built to end, since those may hold the projects' mounts. Then kills them all,
+ * so that they go while the run's own sandbox does.
+ */
 void helpers_dismiss(struct helpers *helpers);
 
 /* Ends them, and shows the lines that waited. */

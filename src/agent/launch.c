@@ -84,6 +84,8 @@ static void announce(const struct facts *facts, const struct plan *plan, const s
 
 void agent_announce(const struct facts *facts, const struct plan *plan, struct report *report)
 {
+	if (report->verbosity == VERBOSITY_QUIET)
+		return;
 	vec_each(agent, &facts->policy->sections.agents)
 		announce(facts, plan, agent, report);
 

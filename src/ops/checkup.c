@@ -42,7 +42,7 @@ void check_agents(struct findings *findings, const struct context *context)
 	profiles_list_own(dir, &own);
 	vec_each(name, &own)
 		check_profile(findings, &policy, *name, dir);
-	agents_learn(&policy, dir, &broken);
+	agents_learn(&policy, dir, true, &broken);
 	vec_each(agent, &policy.known)
 		if (agent == agents_find(&policy.known, agent->name))
 			check_agent(findings, &policy, agent);

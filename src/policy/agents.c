@@ -20,8 +20,9 @@ static void keep_agent(struct policy *policy, struct policy *alone, const char *
 		strv_take(&policy->labels, take_ptr(label));
 }
 
-void agents_learn(struct policy *policy, const char *dir, struct strv *broken)
+void agents_learn(struct policy *policy, const char *dir, bool whole, struct strv *broken)
 {
+	const char *const *for_masks = ARGV("owns", "state", "login", "copy");
 	AUTO(strv) own = { 0 };
 	profiles_list_own(dir, &own);
 	vec_each(name, &own) {
@@ -36,7 +37,7 @@ void agents_learn(struct policy *policy, const char *dir, struct strv *broken)
 		AUTO(error) mistake = { 0 };
 		if (!strstr((const char *)profile->text, "\n[agent]"))
 			continue;
-		if (policy_read_shipped(&alone, profile->name, &mistake) < 0)
+		if (policy_read_shipped(&alone, profile->name, whole ? NULL : for_masks, &mistake) < 0)
 			strv_add(broken, profile->name);
 		keep_agent(policy, &alone, profile->name, true);
 	}
@@ -54,6 +55,13 @@ static int fail_no_agent(const struct policy *policy, const struct name_rule *wa
 		    wanted->origin.label, wanted->name, all);
 }
 
+static bool is_bare_shell(const struct strv *command)
+{
+	return !command->len || (command->len == 1 && text_index(ARGV("sh", "bash", "dash", "zsh", "fish", "ksh",
+								      "mksh", "csh", "tcsh", "nu", "xonsh"),
+								 path_name(command->items[0])) >= 0);
+}
+
 /* The config's agent is a default for a run that names no command. */
 static const struct name_rule *wanted_agent(const struct policy *policy, const struct policy *typed)
 {
@@ -66,7 +74,7 @@ int agents_choose(struct policy *policy, const struct policy *typed, const char 
 		  struct error *err)
 {
 	AUTO(strv) broken = { 0 };
-	agents_learn(policy, dir, &broken);
+	agents_learn(policy, dir, is_bare_shell(&typed->command), &broken);
 	const struct name_rule *wanted = wanted_agent(policy, typed);
 	bool automatic = typed->command.len && !policy->no_profile && !typed->no_profile;
 	const char *name = wanted ? wanted->name : automatic ? path_name(typed->command.items[0]) : NULL;
@@ -76,13 +84,6 @@ int agents_choose(struct policy *policy, const struct policy *typed, const char 
 		return fail_no_agent(policy, wanted, err);
 	policy->unattended = wanted != NULL;
 	return 0;
-}
-
-static bool is_bare_shell(const struct strv *command)
-{
-	return !command->len || (command->len == 1 && text_index(ARGV("sh", "bash", "dash", "zsh", "fish", "ksh",
-								      "mksh", "csh", "tcsh", "nu", "xonsh"),
-								 path_name(command->items[0])) >= 0);
 }
 
 /* The user's version of each comes first in the list. */

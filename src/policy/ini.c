@@ -173,6 +173,8 @@ static int apply_key(struct reader *reader, const char *name, char *value)
 static int on_key(void *context, const char *section, const char *name, const char *value)
 {
 	struct reader *reader = context;
+	if (reader->source.only && text_index(reader->source.only, name) < 0)
+		return true;
 	AUTO_FREE char *whole = xasprintf("%s%s", value ? value : "", reader->overflow);
 	apply_key(reader, name, whole);
 	return true;

@@ -93,9 +93,9 @@ static int read_text(struct reading *reading, const char *name, const char *text
 		     struct error *err)
 {
 	struct policy *policy = reading->policy;
-	struct ini_source source = { label, RANK_PROFILE, name };
 	AUTO(policy) alone = { .home = policy->home, .cwd = policy->cwd };
-	if (policy_read_ini(&alone, text, source, err) < 0)
+	if (policy_read_ini(&alone, text, (struct ini_source){ label, RANK_PROFILE, name, ARGV("profile") }, err) <
+	    0)
 		return -1;
 	strv_add(&reading->open, name);
 	vec_each(included, &alone.profiles)
@@ -103,7 +103,7 @@ static int read_text(struct reading *reading, const char *name, const char *text
 				 own && streq(included->name, name) && profile_shipped_text(name), err) < 0)
 			return -1;
 	strv_remove(&reading->open, reading->open.len - 1);
-	return policy_read_ini(policy, text, source, err);
+	return policy_read_ini(policy, text, (struct ini_source){ label, RANK_PROFILE, name }, err);
 }
 
 /* shadowed asks for the shipped one. */
@@ -148,9 +148,9 @@ int policy_read_profile(struct policy *policy, const char *name, const char *dir
 	return policy_read_profiles(policy, &(struct name_rules){ &wanted, 1 }, dir, err);
 }
 
-int policy_read_shipped(struct policy *policy, const char *name, struct error *err)
+int policy_read_shipped(struct policy *policy, const char *name, const char *const *only, struct error *err)
 {
 	AUTO_FREE char *label = xasprintf("profile %s", name);
-	return policy_read_ini(policy, profile_shipped_text(name), (struct ini_source){ label, RANK_PROFILE, name },
-			       err);
+	return policy_read_ini(policy, profile_shipped_text(name),
+			       (struct ini_source){ label, RANK_PROFILE, name, only }, err);
 }

@@ -9,23 +9,28 @@
 #include "policy/variables.h"
 #include "sys/file.h"
 
-/* With a member of that name, or with any if it is NULL. */
-static const char *login_file(const struct agent *agent, const char *member)
+/* Adds the names of the members of its logins, and returns the first file that has any; or NULL. */
+static const char *read_logins(const struct agent *agent, struct strv *members)
 {
+	const char *first = NULL;
 	vec_each(state, &agent->states)
 		vec_each(entry, &state->entries) {
 			AUTO_FREE char *text =
 				entry->tie == TIE_LOGIN ? file_read_text(AT_FDCWD, entry->source) : NULL;
 			json_auto_t *login = text ? json_loads(text, 0, NULL) : NULL;
-			if (member ? json_object_get(login, member) != NULL : json_object_size(login) > 0)
-				return entry->source;
+			const char *name;
+			json_t *value;
+			json_object_foreach(login, name, value) strv_add(members, name);
+			if (!first && members->len)
+				first = entry->source;
 		}
-	return NULL;
+	return first;
 }
 
 char *agent_login(const struct policy *policy, const struct agent *agent)
 {
-	const char *file = login_file(agent, NULL);
+	AUTO(strv) members = { 0 };
+	const char *file = read_logins(agent, &members);
 	if (file)
 		return path_abbreviate(file, policy->home);
 	vec_each(key, &agent->keys)
@@ -39,13 +44,17 @@ char *agent_login(const struct policy *policy, const struct agent *agent)
 	return NULL;
 }
 
-static void grant_providers(struct policy *policy, const struct agent *agent, bool all)
+/* Before the first login nobody knows which provider it will be, so all are granted. */
+static void grant_providers(struct policy *policy, const struct agent *agent)
 {
+	AUTO(strv) members = { 0 };
+	AUTO_FREE char *login = read_logins(agent, &members) ? NULL : agent_login(policy, agent);
+	bool all = !members.len && !login;
 	vec_each(provider, &agent->providers) {
 		AUTO(strv) words = { 0 };
 		AUTO(error) checked = { 0 };
 		words_split(&words, provider->name);
-		if (!all && !policy_value(policy, words.items[1]) && !login_file(agent, words.items[0]))
+		if (!all && !policy_value(policy, words.items[1]) && !strv_has(&members, words.items[0]))
 			continue;
 		for (size_t i = 2; i < words.len; i++)
 			add_domain(policy, &(struct setting){ .value = words.items[i], .origin = provider->origin },
@@ -95,9 +104,8 @@ static void grant_base_url(struct policy *policy, const char *variable)
 void providers_settle(struct policy *policy)
 {
 	vec_each(agent, &policy->sections.agents) {
-		/* Before the first login, nobody knows which provider it will be. */
-		AUTO_FREE char *login = agent_login(policy, agent);
-		grant_providers(policy, agent, !login);
+		if (agent->providers.len)
+			grant_providers(policy, agent);
 		vec_each(variable, &agent->base_urls)
 			grant_base_url(policy, *variable);
 	}

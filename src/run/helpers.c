@@ -168,6 +168,9 @@ void helpers_dismiss(struct helpers *helpers)
 		       hear(helpers, live, &silence) >= 0)
 			continue;
 	}
+	vec_each(live, &helpers->all)
+		if (live->pid > 0)
+			kill(-live->pid, SIGKILL);
 }
 
 void helpers_finish(struct helpers *helpers)
