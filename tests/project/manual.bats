@@ -50,6 +50,6 @@ named_flags() {
 # Mere remarks on style include each page referred to that is not installed.
 @test "mandoc has no warning about the pages" {
 	needs mandoc
-	run -0 mandoc -Tlint -Wwarning man/agentwrap.{1,5,7}
+	run -0 mandoc -Tlint -Wwarning man/*.[1-8]
 	same "$output" ''
 }
