@@ -6,6 +6,8 @@
 
 #include "policy/sections.h"
 
+enum { LOGIN_LIMIT = 1 << 20 };
+
 /* Texts; NULL for a file that is missing. */
 struct login_versions {
 	const char *base; /* the host's, when the two were last merged */
@@ -19,6 +21,7 @@ struct login_outcome {
 	char *host;
 	char *inside;
 	char *objection; /* why something was not carried to the host; or NULL */
+	char *added;     /* a provider that the host had no login for; or NULL */
 };
 
 void login_merge(const struct agent *agent, const struct login_versions *versions, struct login_outcome *outcome);

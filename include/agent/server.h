@@ -3,10 +3,13 @@
 
 #include "sandbox/instance.h"
 
+/* For a process to end by itself. */
+enum { GRACE_MILLISECONDS = 1000 };
+
 struct server_process {
 	uint32_t job;
-	int client;     /* its stdin and stdout; -1 if it has none, or once that is gone */
-	bool dismissed; /* by us, so its status says nothing */
+	int client;       /* its stdin and stdout; -1 if it has none, or once that is gone */
+	int64_t kill_due; /* 0 until we ask it to end, after which its status says nothing */
 };
 
 struct server {
@@ -31,6 +34,7 @@ enum news { NEWS_TIMEOUT, NEWS_READABLE, NEWS_EXIT, NEWS_RUN_ENDED };
 /* Waits for the next, and meanwhile ends each process whose client is gone. fd may be -1, and the deadline 0. */
 int server_wait(struct server *server, int fd, int64_t deadline, struct error *err);
 void server_signal_all(struct server *server, int signal);
+void server_kill_lingering(struct server *server);
 
 /* Fills err with what went wrong and the end of the log. Returns -1. */
 PRINTF_LIKE(3, 4) int server_blame(const struct server *server, struct error *err, const char *format, ...);

@@ -9,6 +9,9 @@
 /* What a sandbox keeps for one directory: files/, which is mounted, and beside it what only agentwrap sees. */
 char *state_store_path(const char *session, const struct host_state *state);
 
+/* The file beside files/ that stands while an entry there is tied to the host's. The caller frees both names. */
+char *state_tie_name(const char *entry);
+
 /* Adds the mounts and variables. Changes nothing on the host. */
 int agent_state_plan(struct granting *granting, const char *session, struct error *err);
 

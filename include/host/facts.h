@@ -35,6 +35,7 @@ struct host_entry {
 struct host_secret {
 	char *path;
 	struct origin origin;
+	bool asked_for;                    /* by the key mask */
 	VEC(struct host_entry) neighbours; /* of a file: its directory's entries, itself among them; or none */
 };
 
@@ -83,9 +84,11 @@ void secret_free(struct host_secret *secret);
 void facts_add_mount(struct facts *facts, struct host_mount mount);
 void facts_add_links(struct facts *facts, const struct resolved *resolved, const char *reason);
 
-/* Whether --no-mount names path, or a directory that holds it. The second notes the items that do. */
-bool facts_skips(const struct facts *facts, const char *path);
+/* Whether --no-mount names path, or a directory that holds it. Notes the items that do. */
 bool facts_try_skip(struct facts *facts, const char *path);
+
+/* Whether the user keeps path out, by --no-mount or by a mask. */
+bool facts_withholds(const struct facts *facts, const char *path);
 
 /* A mount of this kind that is or holds the real path; or NULL. */
 const struct host_mount *facts_mount_over(const struct facts *facts, const char *path, enum mount_kind kind);

@@ -5,8 +5,8 @@
 
 /*
  * Fills policy->known with the agent of every profile: the user's own first, and then the shipped ones, shadowed or
- * not. Of a file with a mistake, what comes before it counts, and broken gets its name. Unless whole is set,
- * a shipped one is read only as far as masking needs, since every run pays for that.
+ * not. Of a file with a mistake, the places that it names still count, and broken gets its name. Unless whole is
+ * set, a shipped one is read only as far as masking needs, since every run pays for that.
  */
 void agents_learn(struct policy *policy, const char *dir, bool whole, struct strv *broken);
 

@@ -8,6 +8,7 @@ struct ini_source {
 	enum rank rank;
 	const char *profile;     /* its name, which is also its agent's; NULL for the config */
 	const char *const *only; /* optional: the names of the keys to apply */
+	bool forgives;           /* a key that fails is passed over */
 };
 
 /* Applies every key of text, whose lines end in "\n". Errors start with the label and the line. */

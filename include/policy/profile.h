@@ -10,8 +10,11 @@ int policy_read_profiles(struct policy *policy, const struct name_rules *names, 
 /* The same for one name. */
 int policy_read_profile(struct policy *policy, const char *name, const char *dir, struct error *err);
 
-/* Applies one shipped file without what it includes, and if only is not NULL, just those keys. */
-int policy_read_shipped(struct policy *policy, const char *name, const char *const *only, struct error *err);
+/*
+ * Applies what can be read of one file, without what it includes: the user's in dir, or if that is NULL the shipped
+ * one. If only is not NULL, just those keys count.
+ */
+void policy_skim_profile(struct policy *policy, const char *name, const char *dir, const char *const *only);
 
 /* Adds the name of every profile, sorted. */
 void profiles_list(const char *dir, struct strv *names);

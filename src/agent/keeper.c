@@ -12,7 +12,7 @@
 #include "store/session.h"
 #include "sys/clock.h"
 
-enum { CLIENT_LIMIT = 64, GRACE_MILLISECONDS = 1000 };
+enum { CLIENT_LIMIT = 64 };
 
 struct keeper {
 	const struct sidecar *sidecar;
@@ -52,6 +52,7 @@ static void admit(struct server *server, int door)
 	AUTO_FD int client = accept4(door, NULL, NULL, SOCK_CLOEXEC);
 	if (client < 0)
 		return;
+	server_kill_lingering(server);
 	if (server->processes.len >= CLIENT_LIMIT)
 		error_set(&err, "it has %d clients already", CLIENT_LIMIT);
 	else if (server_start(server, client, &err) == 0)

@@ -9,11 +9,11 @@
 /* An agent may refuse a flag that it gets twice. */
 static void add_unless_typed(struct plan *plan, const struct strv *words, const struct strv *command)
 {
-	vec_each(word, words)
-		if (!strv_has(command, *word)) {
-			strv_extend(&plan->profile_words, words);
-			return;
-		}
+	vec_each(word, words) {
+		bool is_switch = **word == '-' && (!word[1] || *word[1] == '-');
+		if (!is_switch || !strv_has(command, *word))
+			strv_add(&plan->profile_words, *word);
+	}
 }
 
 static bool turns_inner_off(const struct policy *policy)
@@ -78,8 +78,10 @@ static void announce(const struct facts *facts, const struct plan *plan, const s
 		    : plan->nested && agent->inner_off.len ? "; its own sandbox may nest"
 							   : "");
 	if (with_state && !login && agent->login_help && policy->network.value != NETWORK_HOST)
-		report_note(report, "%s is not logged in, and a browser cannot call back into the sandbox; %s",
-			    agent->name, agent->login_help);
+		report_note(
+			report,
+			"found no login or key for %s, and a browser cannot call back into the sandbox; to log in, %s",
+			agent->name, agent->login_help);
 }
 
 void agent_announce(const struct facts *facts, const struct plan *plan, struct report *report)

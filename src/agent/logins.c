@@ -34,7 +34,7 @@ static int read_copy(int dir, const char *name, struct copy *copy)
 	struct stat status;
 	if (file < 0)
 		return errno == ENOENT ? 0 : -1;
-	if (fstat(file, &status) < 0 || read_all(file, SMALL_FILE_LIMIT, &text) < 0)
+	if (fstat(file, &status) < 0 || read_all(file, LOGIN_LIMIT, &text) < 0)
 		return -1;
 	errno = EILSEQ;
 	if (strlen(buf_text(&text)) != text.len)
@@ -98,13 +98,12 @@ static void complain(struct logins *logins, char *line)
 /* In this order, a kill at any point leaves something that the next merge gets right. */
 static int merge(struct logins *logins, const struct login *login, bool restores)
 {
-	AUTO_FREE char *base_name = xasprintf("%s.base", login->name);
+	AUTO_FREE char *base_name = state_tie_name(login->name);
 	AUTO(copy) base = { 0 };
 	AUTO(copy) host = { 0 };
 	AUTO(copy) inside = { 0 };
 	AUTO(login_outcome) next = { 0 };
-	if (read_copy(login->store, base_name, &base) < 0 && errno != EILSEQ)
-		return -1;
+	read_copy(login->store, base_name, &base); /* Without it, every difference is one that both sides made. */
 	if (read_copy(login->host_dir, path_name(login->host_path), &host) < 0)
 		return -1;
 	read_inside(login, &inside);
@@ -115,6 +114,13 @@ static int merge(struct logins *logins, const struct login *login, bool restores
 		complain(logins, xasprintf("%s does not take what the sandbox wrote to it: %s; log in on the host "
 					   "if you meant to change it",
 					   login->label, next.objection));
+	if (next.added)
+		complain(
+			logins,
+			xasprintf(
+				"the sandbox has logged in to %s, which later runs may then reach; if that was not you, "
+				"remove it from %s",
+				next.added, login->label));
 
 	if (!same_text(next.host, host.text) && write_host(login, next.host, host.text) < 0)
 		return -1;
@@ -163,17 +169,25 @@ static int add_login(struct logins *logins, const struct facts *facts, const str
 	vec_push(&logins->all, login);
 	if (login.files < 0 || login.host_dir < 0)
 		return fail_errno(err, "cannot reach %s", login.label);
-	return merge_in_turn(logins, &login, true, err);
+	if (merge_in_turn(logins, &login, true, err) == 0)
+		return 0;
+	return err->code == EFBIG || err->code == EILSEQ ? fail_advice(err, "remove it, and log in again") : -1;
 }
 
 int logins_open(struct logins *logins, const struct facts *facts, const char *session, struct error *err)
 {
 	vec_each(state, &facts->states) {
 		AUTO_FREE char *store = state_store_path(session, state);
-		vec_each(entry, &state->rule->entries)
-			if (entry->tie == TIE_LOGIN && !facts_skips(facts, entry->source) &&
-			    add_login(logins, facts, state, entry, store, err) < 0)
+		bool is_optional = facts->policy->offered.len; /* A shell must start in spite of an agent. */
+		vec_each(entry, &state->rule->entries) {
+			if (entry->tie != TIE_LOGIN || facts_withholds(facts, entry->source) ||
+			    add_login(logins, facts, state, entry, store, err) == 0)
+				continue;
+			if (!is_optional)
 				return -1;
+			complain(logins, xstrdup(err->text));
+			error_free(err);
+		}
 	}
 	logins->due = logins->all.len ? clock_milliseconds() + FIRST_LOOK : 0;
 	return 0;

@@ -1,5 +1,6 @@
 #include "agent/merge.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <jansson.h>
 
@@ -41,12 +42,12 @@ static json_t *parse(const char *text)
 	return json_is_object(value) ? json_incref(value) : NULL;
 }
 
-/* A lone * stands for every field at any depth, and for a value of any type. */
+/* A lone * stands for a value of any type. */
 static bool is_allowed(const struct agent *agent, const char *path, const json_t *value)
 {
 	const char *text = json_string_value(value);
 	vec_each(rule, &agent->valid)
-		if ((streq(rule->first, "*") || fnmatch(rule->first, path, FNM_PATHNAME) == 0) &&
+		if (fnmatch(rule->first, path, FNM_PATHNAME) == 0 &&
 		    (text ? fnmatch(rule->second, text, 0) == 0 : streq(rule->second, "*")))
 			return true;
 	return false;
@@ -54,13 +55,36 @@ static bool is_allowed(const struct agent *agent, const char *path, const json_t
 
 static void compare_stamps(struct inspection *inspection, const json_t *value, const json_t *known)
 {
-	double order = -1;
+	int order = -1;
 	if (json_is_number(value) && json_is_number(known))
-		order = json_number_value(value) - json_number_value(known);
+		order = (json_number_value(value) > json_number_value(known)) -
+			(json_number_value(value) < json_number_value(known));
 	else if (json_is_string(value) && json_is_string(known))
 		order = strcmp(json_string_value(value), json_string_value(known));
 	inspection->older |= order < 0;
 	inspection->newer |= order > 0;
+}
+
+static bool is_stamp(const struct inspection *inspection)
+{
+	vec_each(stamp, &inspection->agent->stamps)
+		if (fnmatch(*stamp, buf_text(&inspection->path), FNM_PATHNAME) == 0)
+			return true;
+	return false;
+}
+
+/* A token that has lost its stamp counts as old, unless it is of another kind, with fields of its own. */
+static void miss_stamps(struct inspection *inspection, json_t *value, json_t *known)
+{
+	const char *key;
+	json_t *member;
+	json_object_foreach(value, key, member) if (!json_object_get(known, key)) return;
+	json_object_foreach(known, key, member)
+	{
+		size_t len = path_push(&inspection->path, key);
+		inspection->older |= !json_object_get(value, key) && is_stamp(inspection);
+		buf_truncate(&inspection->path, len);
+	}
 }
 
 static void inspect_leaf(struct inspection *inspection, const json_t *value, const json_t *known, bool in_bounds)
@@ -68,13 +92,12 @@ static void inspect_leaf(struct inspection *inspection, const json_t *value, con
 	const char *path = buf_text(&inspection->path);
 	if (!inspection->invalid && (!in_bounds || !is_allowed(inspection->agent, path, value)))
 		inspection->invalid = xstrndup(path, PATH_LIMIT);
-	vec_each(stamp, &inspection->agent->stamps)
-		if (in_bounds && known && !json_is_null(known) && fnmatch(*stamp, path, FNM_PATHNAME) == 0)
-			compare_stamps(inspection, value, known);
+	if (in_bounds && known && !json_is_null(known) && is_stamp(inspection))
+		compare_stamps(inspection, value, known);
 }
 
 /* known is what the host has in the same place, and needs no checking. An array counts as one value. */
-static void inspect(struct inspection *inspection, const char *name, json_t *value, const json_t *known, int depth)
+static void inspect(struct inspection *inspection, const char *name, json_t *value, json_t *known, int depth)
 {
 	if (same_value(value, known))
 		return;
@@ -82,11 +105,13 @@ static void inspect(struct inspection *inspection, const char *name, json_t *val
 	bool in_bounds = depth < DEPTH_LIMIT && inspection->path.len < PATH_LIMIT;
 	const char *key;
 	json_t *member;
-	if (in_bounds && json_object_size(value))
+	if (in_bounds && json_object_size(value)) {
+		miss_stamps(inspection, value, known);
 		json_object_foreach(value, key, member)
 			inspect(inspection, key, member, json_object_get(known, key), depth + 1);
-	else
+	} else {
 		inspect_leaf(inspection, value, known, in_bounds);
+	}
 	buf_truncate(&inspection->path, len);
 }
 
@@ -96,24 +121,68 @@ static void inspection_free(struct inspection *inspection)
 	free(inspection->invalid);
 }
 
-/* Sorts the members that the sandbox changed into those that may leave it and those that may not. */
-static void sort_changes(const struct merger *merger, struct inspection *all, json_t *offered, json_t *refused)
+/* Of an agent with many providers, one that the profile does not know may take a server's name from its token. */
+static bool is_known_provider(const struct agent *agent, const char *name)
 {
-	const char *key;
-	json_t *value;
-	json_object_foreach(merger->inside, key, value)
-	{
-		json_t *known = json_object_get(merger->host, key);
-		if (same_value(value, json_object_get(merger->base, key)) || same_value(value, known))
-			continue;
-		AUTO(inspection) one = { merger->agent };
-		inspect(&one, key, value, known, 0);
-		json_object_set(one.invalid ? refused : offered, key, value);
-		all->older |= one.older && !one.invalid;
-		all->newer |= one.newer && !one.invalid;
-		if (!all->invalid)
-			all->invalid = take_ptr(&one.invalid);
+	vec_each(provider, &agent->providers) {
+		const char *rest = text_after(provider->name, name);
+		if (rest && isblank((unsigned char)*rest))
+			return true;
 	}
+	return !agent->providers.len;
+}
+
+static bool is_blank(const json_t *value)
+{
+	return !value || json_is_null(value) || (json_is_object(value) && !json_object_size(value));
+}
+
+/* The members that the sandbox changed, by what becomes of them. */
+struct changes {
+	json_t *offered;
+	json_t *newer; /* those of them whose stamp says so */
+	json_t *kept_inside;
+	bool restores;
+	char *invalid;
+	bool any_older;
+
+	/* A stamp that is a member itself speaks for the whole file. */
+	bool all_older;
+	bool all_newer;
+};
+
+static void changes_free(struct changes *changes)
+{
+	json_decref(changes->offered);
+	json_decref(changes->newer);
+	json_decref(changes->kept_inside);
+	free(changes->invalid);
+}
+
+static void sort_change(const struct merger *merger, const char *key, json_t *value, struct changes *changes)
+{
+	json_t *known = json_object_get(merger->host, key);
+	if (is_blank(value) && !is_blank(known)) { /* A logout. */
+		if (!changes->restores)
+			json_object_set(changes->kept_inside, key, value);
+		return;
+	}
+	AUTO(inspection) found = { merger->agent };
+	inspect(&found, key, value, known, 0);
+	if (!found.invalid && !is_known_provider(merger->agent, key))
+		found.invalid = xstrndup(key, PATH_LIMIT);
+	if (found.invalid) {
+		json_object_set(changes->kept_inside, key, value);
+		replace_text(&changes->invalid, take_ptr(&found.invalid));
+		return;
+	}
+	changes->any_older |= found.older;
+	changes->all_older |= found.older && !json_is_object(value);
+	changes->all_newer |= found.newer && !json_is_object(value);
+	if (!found.older)
+		json_object_set(changes->offered, key, value);
+	if (found.newer)
+		json_object_set(changes->newer, key, value);
 }
 
 static bool host_changed(const struct merger *merger, const char *key)
@@ -135,22 +204,28 @@ static char *spell(const json_t *value, const struct merger *merger, const struc
 static void merge_members(const struct merger *merger, const struct login_versions *versions,
 			  struct login_outcome *outcome)
 {
-	AUTO(inspection) all = { 0 };
-	json_auto_t *offered = json_object();
-	json_auto_t *refused = json_object();
-	sort_changes(merger, &all, offered, refused);
-
+	AUTO(changes) changes = { json_object(), json_object(), json_object(), versions->restores };
 	const char *key;
 	json_t *value;
+	json_object_foreach(merger->inside, key,
+			    value) if (!same_value(value, json_object_get(merger->base, key)) &&
+				       !same_value(value, json_object_get(merger->host, key)))
+		sort_change(merger, key, value, &changes);
+
 	json_auto_t *host = json_copy(merger->host);
-	json_object_foreach(offered, key, value)
+	json_object_foreach(changes.offered, key, value)
 	{
-		bool outlasts_host = json_object_get(host, key) && (all.newer || versions->inside_is_later);
-		if (!all.older && (!host_changed(merger, key) || outlasts_host))
-			json_object_set(host, key, value);
+		bool is_there = json_object_get(host, key) != NULL;
+		bool is_later =
+			changes.all_newer || json_object_get(changes.newer, key) || versions->inside_is_later;
+		if (changes.all_older || (host_changed(merger, key) && !(is_there && is_later)))
+			continue;
+		json_object_set(host, key, value);
+		if (!is_there && merger->agent->providers.len)
+			replace_text(&outcome->added, xstrdup(key));
 	}
 	json_auto_t *inside = json_copy(host);
-	json_object_foreach(refused, key, value) if (!host_changed(merger, key))
+	json_object_foreach(changes.kept_inside, key, value) if (!host_changed(merger, key))
 		json_object_set(inside, key, value);
 	json_object_foreach(merger->base, key, value) if (!versions->restores &&
 							  !json_object_get(merger->inside, key) &&
@@ -158,15 +233,20 @@ static void merge_members(const struct merger *merger, const struct login_versio
 
 	outcome->host = spell(host, merger, versions, true);
 	outcome->inside = spell(inside, merger, versions, false);
-	if (all.invalid)
-		outcome->objection = xasprintf("the profile does not allow its field %s", all.invalid);
-	else if (all.older)
+	if (changes.invalid)
+		outcome->objection = xasprintf("the profile does not allow its field %s", changes.invalid);
+	else if (changes.any_older)
 		outcome->objection = xstrdup("the host's is newer");
 }
 
 static char *copy_of(const char *text)
 {
 	return text ? xstrdup(text) : NULL;
+}
+
+static bool fits(const char *text)
+{
+	return !text || strlen(text) <= LOGIN_LIMIT;
 }
 
 void login_merge(const struct agent *agent, const struct login_versions *versions, struct login_outcome *outcome)
@@ -178,6 +258,11 @@ void login_merge(const struct agent *agent, const struct login_versions *version
 	bool present = versions->inside && *versions->inside;
 	if (!untouched && present && host && inside) {
 		merge_members(&(struct merger){ agent, base, host, inside }, versions, outcome);
+		if (fits(outcome->host) && fits(outcome->inside))
+			return;
+		login_outcome_free(outcome);
+		*outcome = (struct login_outcome){ copy_of(versions->host), copy_of(versions->host),
+						   xstrdup("it grows too large") };
 		return;
 	}
 
@@ -195,4 +280,5 @@ void login_outcome_free(struct login_outcome *outcome)
 	free(outcome->host);
 	free(outcome->inside);
 	free(outcome->objection);
+	free(outcome->added);
 }

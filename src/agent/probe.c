@@ -5,7 +5,7 @@
 
 #include "sys/clock.h"
 
-enum { DEFAULT_SECONDS = 30, RETRY_MILLISECONDS = 20, GRACE_MILLISECONDS = 1000 };
+enum { DEFAULT_SECONDS = 30, RETRY_MILLISECONDS = 20 };
 
 /* A server of a later version refuses this with an error, which is an answer too. */
 static const char greeting[] =

@@ -30,7 +30,7 @@ int server_start(struct server *server, int client, struct error *err)
 
 static void dismiss(const struct server *server, struct server_process *process, int signal)
 {
-	process->dismissed = true;
+	process->kill_due = clock_milliseconds() + GRACE_MILLISECONDS;
 	close_fd(&process->client);
 	message_send(server->instance.socket, (struct message){ MESSAGE_SIGNAL, process->job, signal, FLAG_GROUP },
 		     NULL, 0);
@@ -42,13 +42,20 @@ void server_signal_all(struct server *server, int signal)
 		dismiss(server, process, signal);
 }
 
+void server_kill_lingering(struct server *server)
+{
+	vec_each(process, &server->processes)
+		if (process->kill_due && !clock_timeout(process->kill_due))
+			dismiss(server, process, SIGKILL);
+}
+
 /* Returns whether one has ended. */
 static bool take_note(struct server *server, struct message news)
 {
 	vec_each(process, &server->processes) {
 		if (news.type != MESSAGE_EXITED || process->job != news.job)
 			continue;
-		server->status = process->dismissed ? 0 : news.value;
+		server->status = process->kill_due ? 0 : news.value;
 		close_fd(&process->client);
 		*process = server->processes.items[--server->processes.len];
 		return true;

@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "grant/network.h"
+#include "host/secrets.h"
 #include "store/session.h"
 
 /* The run's policy as it holds for one sidecar. It owns only its two lists, and not what is in them. */
@@ -48,36 +49,50 @@ static void derive(struct policy *own, const struct policy *policy, const struct
 		vec_push(&own->env, *rule);
 }
 
-static bool is_own(const struct sidecar *sidecar, const struct step *step)
+static bool is_own(const struct sidecar *sidecar, struct origin origin)
 {
 	vec_each(rule, &sidecar->mounts)
-		if (rule->origin.label == step->origin.label)
+		if (rule->origin.label == origin.label)
 			return true;
-	return false;
-}
-
-/* Whether the command can write at or above the step. A project's mount brings what is mounted in it along. */
-static bool is_commands(const struct plan *plan, const struct strv *projects, const struct sidecar *sidecar,
-			const struct step *step)
-{
-	vec_each(above, &plan->steps) {
-		bool shared = above == step && sidecar->sees_project &&
-			      (step->kind == STEP_PROJECT || strv_has(projects, step->dest));
-		bool writable = above->kind == STEP_PROJECT || (above->kind == STEP_RW && !is_own(sidecar, above));
-		if (writable && !shared && path_within(step->dest, above->dest))
-			return true;
-	}
 	return false;
 }
 
 /* What the command can write could make the sidecar run anything, and so give its secrets away. */
-static void drop_writable(struct plan *plan, const struct strv *projects, const struct sidecar *sidecar)
+static int hide_writable(struct facts *facts, const struct facts *run, const struct sidecar *sidecar,
+			 struct error *err)
+{
+	AUTO(strv) hidden = { 0 };
+	vec_each(mount, &run->mounts)
+		if (mount->kind == MOUNT_RW)
+			strv_add(&hidden, mount->source);
+	strv_extend(&hidden, run->projects);
+	vec_each(path, &hidden)
+		if (secrets_add(facts, *path, sidecar->origin, err) < 0)
+			return -1;
+
+	size_t kept = 0;
+	vec_each(mount, &facts->mounts) {
+		if (is_own(sidecar, mount->origin) || !facts_writable_root(run, mount->source)) {
+			facts->mounts.items[kept++] = *mount;
+		} else {
+			free(mount->source);
+			free(mount->dest);
+		}
+	}
+	facts->mounts.len = kept;
+	return 0;
+}
+
+/* A project's mount brings what is mounted in it along. The shell's history is the command's. */
+static void drop_commands_steps(struct plan *plan, const struct sidecar *sidecar, const char *history)
 {
 	for (size_t i = plan->steps.len; i > 0; i--) {
 		const struct step *step = &plan->steps.items[i - 1];
-		const struct step *parent = plan_parent(plan, step->dest);
-		bool in_own = step->kind == STEP_MASK && parent && is_own(sidecar, parent);
-		if (!in_own && !is_own(sidecar, step) && is_commands(plan, projects, sidecar, step))
+		bool comes_along = false;
+		vec_each(above, &plan->steps)
+			comes_along |= above->kind == STEP_PROJECT && path_inside(step->dest, above->dest);
+		if ((comes_along && !is_own(sidecar, step->origin)) ||
+		    (step->kind == STEP_RW && streq(step->source, history)))
 			plan_remove(plan, i - 1);
 	}
 	plan_order(plan);
@@ -90,19 +105,26 @@ static int plan_inside(struct plan *plan, const struct facts *run, const struct 
 	AUTO(own_policy) own;
 	derive(&own.policy, run->policy, sidecar);
 	AUTO(facts) facts = { run->user, &own.policy, run->projects, run->environment };
-	strv_extend(&facts.git_dirs, &run->git_dirs);
 	struct report repeats = { VERBOSITY_SILENT };
 	struct granting granting = { plan, &facts, &own.policy.grants, &repeats };
 	if (facts_gather(&facts, &repeats, err) < 0 || grant_nat(&granting, err) < 0 ||
 	    grant_domains(&granting, err) < 0)
 		return -1;
 	plan_drop_helpers(plan);
-	if (!sidecar->sees_project)
+	if (hide_writable(&facts, run, sidecar, err) < 0)
+		return -1;
+
+	const struct strv none = { 0 };
+	if (sidecar->sees_project) {
+		strv_extend(&facts.git_dirs, &run->git_dirs);
+	} else {
+		facts.projects = &none;
 		replace_text(&facts.cwd, xstrdup(run->user->real_home));
+	}
 	AUTO_FREE char *history = session_history_path(session);
 	if (plan_build(plan, &facts, history, err) < 0)
 		return -1;
-	drop_writable(plan, run->projects, sidecar);
+	drop_commands_steps(plan, sidecar, history);
 	return 0;
 }
 

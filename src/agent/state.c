@@ -15,6 +15,11 @@ char *state_store_path(const char *session, const struct host_state *state)
 	return xasprintf("%s/agents/%s_%.8s", session, state->agent->name, hash);
 }
 
+char *state_tie_name(const char *entry)
+{
+	return xasprintf("%s.base", entry);
+}
+
 /* As if built in, so that a mount of something above it does not take its place. */
 static struct origin lasting(struct origin origin)
 {
@@ -44,7 +49,7 @@ static int plan_entry(struct granting *granting, const struct host_state *state,
 		      struct error *err)
 {
 	AUTO_FREE char *dest = path_join(state->real, entry->name);
-	if (facts_skips(granting->facts, entry->source))
+	if (facts_withholds(granting->facts, entry->source))
 		return 0;
 	if (entry->tie == TIE_TRANSCRIPTS || entry->tie == TIE_OVERLAY)
 		return plan_overlay(granting, entry, dest, err);
@@ -125,13 +130,22 @@ static bool changed_before(const struct stat *a, const struct stat *b)
 						      : a->st_ctim.tv_nsec < b->st_ctim.tv_nsec;
 }
 
+/* What came from the host goes when the host no longer gives it. What the sandbox made of its own stays. */
+static int untie(int store, int files, const struct state_entry *entry)
+{
+	AUTO_FREE char *tie = state_tie_name(entry->name);
+	if (!file_exists(store, tie))
+		return 0;
+	return tree_remove(files, entry->name) < 0 ? -1 : file_remove(store, tie);
+}
+
 /* The draft lies outside files/, where the sandbox could have planted its name. */
 static int copy_in(int store, int files, const struct state_entry *entry)
 {
 	struct stat outside;
 	struct stat inside;
 	if (stat(entry->source, &outside) < 0 || !S_ISREG(outside.st_mode))
-		return 0;
+		return untie(store, files, entry);
 	if (file_status(files, entry->name, &inside) < 0)
 		return -1;
 	if (S_ISREG(inside.st_mode) && changed_before(&outside, &inside))
@@ -139,7 +153,9 @@ static int copy_in(int store, int files, const struct state_entry *entry)
 
 	AUTO_FD int from = open(entry->source, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	AUTO_FD int to = openat(store, "draft", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-	if (from < 0 || to < 0 || file_copy_data(from, to) < 0 || tree_remove(files, entry->name) < 0)
+	AUTO_FREE char *tie = state_tie_name(entry->name);
+	if (from < 0 || to < 0 || file_copy_data(from, to) < 0 || make_entry(store, tie, S_IFREG) < 0 ||
+	    tree_remove(files, entry->name) < 0)
 		return -1;
 	return renameat(store, "draft", files, entry->name);
 }
@@ -153,11 +169,14 @@ static int prepare(const struct facts *facts, const struct host_state *state, co
 	AUTO_FD int files = store < 0 || make_entry(store, "files", S_IFDIR) < 0 ? -1 : dir_open(store, "files");
 	if (files < 0 || make_mount_points(files, state->real, plan) < 0)
 		return fail_errno(err, "cannot set up %s", path);
-	vec_each(entry, &state->rule->entries)
-		if (entry->tie == TIE_COPY && !facts_skips(facts, entry->source) &&
-		    copy_in(store, files, entry) < 0)
+	vec_each(entry, &state->rule->entries) {
+		int result = facts_withholds(facts, entry->source) ? untie(store, files, entry)
+			     : entry->tie == TIE_COPY              ? copy_in(store, files, entry)
+								   : 0;
+		if (result < 0)
 			return fail_errno(err, "%s: cannot copy %s into the sandbox", entry->origin.label,
 					  entry->source);
+	}
 	return 0;
 }
 

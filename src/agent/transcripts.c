@@ -55,8 +55,13 @@ static int extend(int from, int to)
 static int carry_file(struct carrier *carrier, int dir, const char *name, const struct stat *status)
 {
 	enum { FLAGS = O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC };
-	errno = EFBIG;
-	AUTO_FD int from = status->st_size > SIZE_LIMIT ? -1 : file_open_regular(dir, name);
+	AUTO_FD int from = file_open_regular(dir, name);
+	/* A hole costs the sandbox nothing, and would cost the host its size. */
+	if (from >= 0 && status->st_size &&
+	    (status->st_size > SIZE_LIMIT || lseek(from, 0, SEEK_HOLE) < status->st_size)) {
+		errno = EFBIG;
+		return -1;
+	}
 	int parent = from < 0 ? -1 : cursor_parent(&carrier->host, buf_text(&carrier->path), true);
 	AUTO_FD int to = parent < 0 ? -1 : openat(parent, name, FLAGS, 0600);
 	int added = to < 0 ? -1 : extend(from, to);
@@ -143,6 +148,6 @@ void transcripts_carry(const struct facts *facts, const char *session, time_t si
 {
 	vec_each(state, &facts->states)
 		vec_each(entry, &state->rule->entries)
-			if (entry->tie == TIE_TRANSCRIPTS && !facts_skips(facts, entry->source))
+			if (entry->tie == TIE_TRANSCRIPTS && !facts_withholds(facts, entry->source))
 				carry_layers(state, entry, session, since, report);
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "host/secrets.h"
+#include "policy/variables.h"
 #include "sys/file.h"
 #include "sys/process.h"
 
@@ -15,12 +16,19 @@ static bool is_in_project(const struct facts *facts, const char *real)
 	return false;
 }
 
-static int mask_logins(struct facts *facts, const struct agent *agent, struct error *err)
+/* A login may be a link to a place that the state's own mask does not cover, and so may the transcripts. */
+static int mask_entries(struct facts *facts, const struct agent *agent, struct error *err)
 {
 	vec_each(state, &agent->states)
-		vec_each(entry, &state->entries)
-			if (entry->tie == TIE_LOGIN && secrets_add(facts, entry->source, agent->origin, err) < 0)
+		vec_each(entry, &state->entries) {
+			bool is_private = entry->tie == TIE_LOGIN || entry->tie == TIE_TRANSCRIPTS;
+			AUTO_FREE char *real = is_private && file_exists(AT_FDCWD, entry->source)
+						       ? realpath(entry->source, NULL)
+						       : NULL;
+			if (real && !facts_hides(facts, real, "/") &&
+			    secrets_add(facts, real, agent->origin, err) < 0)
 				return -1;
+		}
 	return 0;
 }
 
@@ -54,13 +62,10 @@ static int mask_agent(struct facts *facts, const struct agent *agent, struct str
 			continue;
 		const char *real = facts->secrets.items[index].path;
 		note_exposure(facts, *place, real, exposed);
-		if (!is_in_project(facts, real))
-			continue;
-		secret_free(&facts->secrets.items[--facts->secrets.len]);
-		if (mask_logins(facts, agent, err) < 0)
-			return -1;
+		if (is_in_project(facts, real))
+			secret_free(&facts->secrets.items[--facts->secrets.len]);
 	}
-	return 0;
+	return mask_entries(facts, agent, err);
 }
 
 /* Whether the user has put something of their own choice where the state would go. */
@@ -70,6 +75,18 @@ static bool is_mounted(const struct facts *facts, const struct agent *agent, con
 		if (streq(mount->dest, real) ||
 		    (strv_has(&agent->places, mount->dest) && path_within(path, mount->dest)))
 			return true;
+	return false;
+}
+
+/* With such a variable set anew inside, the agent will not look where the host has its state. */
+static bool is_redirected(const struct policy *policy, const struct state_rule *state)
+{
+	vec_each(name, &state->moved_by) {
+		const char *inside = policy_value(policy, *name);
+		const char *outside = getenv(*name);
+		if (inside && !(outside && streq(inside, outside)))
+			return true;
+	}
 	return false;
 }
 
@@ -89,7 +106,8 @@ static int add_state(struct facts *facts, const struct agent *agent, const struc
 	if (!exists)
 		replace_text(&found.real, resolve_loosely(state->path));
 	if ((!exists && is_only_read(state)) || is_mounted(facts, agent, state->path, found.real) ||
-	    strv_has(facts->projects, found.real) || facts_try_skip(facts, state->path))
+	    is_redirected(facts->policy, state) || strv_has(facts->projects, found.real) ||
+	    facts_try_skip(facts, state->path))
 		return 0;
 
 	const char *link = facts_planted_link(facts, &found);

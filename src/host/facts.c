@@ -41,8 +41,15 @@ static bool names_path(const struct user *user, const char *item, const char *pa
 			    : has_name(spelled, user->home, item);
 }
 
-bool facts_skips(const struct facts *facts, const char *path)
+bool facts_withholds(const struct facts *facts, const char *path)
 {
+	AUTO_FREE char *real = NULL;
+	vec_each(secret, &facts->secrets) {
+		if (secret->asked_for && !real)
+			real = resolve_loosely(path);
+		if (secret->asked_for && path_within(real, secret->path))
+			return true;
+	}
 	vec_each(item, &facts->policy->skipped_mounts)
 		if (names_path(facts->user, *item, path))
 			return true;

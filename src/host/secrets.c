@@ -130,12 +130,15 @@ static int gather_mask(struct facts *facts, const struct mount_rule *rule, struc
 	AUTO(strv) paths = { 0 };
 	expand_mask(facts, rule->source, &paths);
 	bool matched = false;
+	size_t first = facts->secrets.len;
 	vec_each(path, &paths) {
 		int found = try_lift(facts, *path) ? 1 : secrets_add(facts, *path, rule->origin, err);
 		if (found < 0)
 			return fail_context(err, "%s", rule->origin.label);
 		matched |= found;
 	}
+	for (size_t i = first; i < facts->secrets.len; i++)
+		facts->secrets.items[i].asked_for = true;
 	if (!matched)
 		report_detail(report, "%s: nothing to mask at %s", rule->origin.label, rule->source);
 	return 0;

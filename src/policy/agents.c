@@ -22,23 +22,22 @@ static void keep_agent(struct policy *policy, struct policy *alone, const char *
 
 void agents_learn(struct policy *policy, const char *dir, bool whole, struct strv *broken)
 {
-	const char *const *for_masks = ARGV("owns", "state", "login", "copy");
+	const char *const *for_masks = ARGV("owns", "state", "login", "transcripts", "copy");
 	AUTO(strv) own = { 0 };
 	profiles_list_own(dir, &own);
 	vec_each(name, &own) {
 		AUTO(policy) alone = { .home = policy->home, .cwd = policy->cwd };
 		AUTO(error) mistake = { 0 };
-		if (policy_read_profile(&alone, *name, dir, &mistake) < 0)
+		if (policy_read_profile(&alone, *name, dir, &mistake) < 0) {
 			strv_add(broken, *name);
+			policy_skim_profile(&alone, *name, dir, for_masks);
+		}
 		keep_agent(policy, &alone, *name, false);
 	}
 	for (const struct shipped_file *profile = shipped_profiles; profile->name; profile++) {
 		AUTO(policy) alone = { .home = policy->home, .cwd = policy->cwd };
-		AUTO(error) mistake = { 0 };
-		if (!strstr((const char *)profile->text, "\n[agent]"))
-			continue;
-		if (policy_read_shipped(&alone, profile->name, whole ? NULL : for_masks, &mistake) < 0)
-			strv_add(broken, profile->name);
+		if (strstr((const char *)profile->text, "\n[agent]"))
+			policy_skim_profile(&alone, profile->name, NULL, whole ? NULL : for_masks);
 		keep_agent(policy, &alone, profile->name, true);
 	}
 }
@@ -90,7 +89,7 @@ int agents_choose(struct policy *policy, const struct policy *typed, const char 
 static void offer_shipped(struct policy *policy)
 {
 	vec_each(agent, &policy->known)
-		if (agent->shipped && !agents_find(&policy->sections.agents, agent->name))
+		if (agent->shipped)
 			vec_push(&policy->offered, agents_find(&policy->known, agent->name));
 }
 
@@ -119,6 +118,16 @@ static void allow_inner_sandboxes(struct policy *policy)
 			policy->grants.nested = (struct choice){ true, agent->origin };
 }
 
+static void warn_of_shadow(struct policy *policy)
+{
+	const char *name = path_name(policy->command.items[0]);
+	if (!policy->runs && !policy->no_profile && agents_find(&policy->known, name))
+		strv_take(&policy->warnings,
+			  xasprintf("your profile %s has no [agent] section, so the agent gets no login; "
+				    "add 'profile = %s' under [run] to extend the shipped one",
+				    name, name));
+}
+
 int agents_settle(struct policy *policy, struct error *err)
 {
 	const struct strv *command = &policy->command;
@@ -130,6 +139,7 @@ int agents_settle(struct policy *policy, struct error *err)
 	} else if (!is_bare_shell(command)) {
 		policy->runs = agents_find(&policy->sections.agents, path_name(command->items[0]));
 		policy->program_words = 1;
+		warn_of_shadow(policy);
 	} else if (!policy->no_profile && !policy->sections.agents.len) {
 		offer_shipped(policy);
 	}

@@ -176,7 +176,8 @@ static int on_key(void *context, const char *section, const char *name, const ch
 	if (reader->source.only && text_index(reader->source.only, name) < 0)
 		return true;
 	AUTO_FREE char *whole = xasprintf("%s%s", value ? value : "", reader->overflow);
-	apply_key(reader, name, whole);
+	if (apply_key(reader, name, whole) < 0 && reader->source.forgives)
+		error_free(reader->err);
 	return true;
 }
 

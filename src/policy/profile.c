@@ -148,9 +148,13 @@ int policy_read_profile(struct policy *policy, const char *name, const char *dir
 	return policy_read_profiles(policy, &(struct name_rules){ &wanted, 1 }, dir, err);
 }
 
-int policy_read_shipped(struct policy *policy, const char *name, const char *const *only, struct error *err)
+void policy_skim_profile(struct policy *policy, const char *name, const char *dir, const char *const *only)
 {
-	AUTO_FREE char *label = xasprintf("profile %s", name);
-	return policy_read_ini(policy, profile_shipped_text(name),
-			       (struct ini_source){ label, RANK_PROFILE, name, only }, err);
+	AUTO(error) ignored = { 0 };
+	AUTO_FREE char *label = dir ? xasprintf("%s/%s.ini", dir, name) : xasprintf("profile %s", name);
+	AUTO_FREE char *own = dir ? settings_read(label, label, &ignored) : NULL;
+	const char *text = dir ? own : profile_shipped_text(name);
+	if (text)
+		policy_read_ini(policy, text, (struct ini_source){ label, RANK_PROFILE, name, only, true },
+				&ignored);
 }

@@ -96,20 +96,20 @@ int add_provider(struct policy *policy, const struct setting *setting, struct er
 	return 0;
 }
 
-/* An old login may still lie where a variable has moved the state from. */
+/* Adds path, if not NULL, and its default: an old login may lie where a variable has moved the state from. */
 static void add_places(const struct policy *policy, struct agent *agent, const char *text, const char *path)
 {
 	AUTO_FREE char *usual = expand_defaults(text, policy->home);
-	strv_add(&agent->places, path);
-	if (usual && *usual == '/' && !streq(usual, path))
+	if (path)
+		strv_add(&agent->places, path);
+	if (usual && *usual == '/' && !strv_has(&agent->places, usual))
 		strv_take(&agent->places, path_absolute("/", usual));
 }
 
 int add_owned_path(struct policy *policy, const struct setting *setting, struct error *err)
 {
 	AUTO_FREE char *path = full_path(policy, setting->value, err);
-	if (path)
-		add_places(policy, setting->section, setting->value, path);
+	add_places(policy, setting->section, setting->value, path);
 	return path ? 0 : -1;
 }
 
@@ -117,11 +117,11 @@ int add_state(struct policy *policy, const struct setting *setting, struct error
 {
 	struct agent *agent = setting->section;
 	struct state_rule state = { .path = full_path(policy, setting->value, err), .origin = setting->origin };
+	add_places(policy, agent, setting->value, state.path);
 	if (!state.path)
 		return -1;
 	expand_list_variables(setting->value, &state.moved_by);
 	vec_push(&agent->states, state);
-	add_places(policy, agent, setting->value, state.path);
 	return 0;
 }
 
@@ -144,20 +144,20 @@ int set_state_variable(struct policy *policy, const struct setting *setting, str
 
 int add_state_entry(struct policy *policy, const struct setting *setting, struct error *err)
 {
-	struct state_rule *state = latest_state(setting, err);
 	enum tie tie = (enum tie)setting->option->detail;
 	const char *value = setting->value;
 	bool elsewhere = !setting->second && strchr("/~$", *value);
-	AUTO_FREE char *source = !state      ? NULL
-				 : elsewhere ? full_path(policy, value, err)
-					     : path_join(state->path, value);
-	if (!source)
+	AUTO_FREE char *source = elsewhere ? full_path(policy, value, err) : NULL;
+	if (elsewhere)
+		add_places(policy, setting->section, value, source);
+	struct state_rule *state = err->text ? NULL : latest_state(setting, err);
+	if (!state)
 		return -1;
+	if (!source)
+		source = path_join(state->path, value);
 	const char *name = elsewhere ? path_name(source) : value;
 	if (strpbrk(name, "/*") || text_index(ARGV("", ".", ".."), name) >= 0)
 		return fail(err, "'%s' is not one name in the state's directory; give one, without / or *", value);
-	if (elsewhere)
-		add_places(policy, setting->section, value, source);
 	vec_push(&state->entries,
 		 (struct state_entry){ tie, take_ptr(&source), xstrdup(name),
 				       setting->second ? xstrdup(setting->second) : NULL, setting->origin });

@@ -52,16 +52,17 @@ inside_holds() { [ "$(during "cat ~/$1")" = "$2" ]; }
 @test "a first login inside reaches the host, also where a variable or a link has moved the state" {
 	as_agent claude "echo '$(token first 1)' >~/$LOGIN"
 	holds ~/$LOGIN "$(token first 1)"
-	CODEX_HOME=~/moved quietly --clearenv -- codex 'echo {\"a\":1} >$CODEX_HOME/auth.json'
-	holds ~/moved/auth.json '{"a":1}'
+	CODEX_HOME=~/moved quietly --clearenv -- codex 'echo {\"last_refresh\":1} >$CODEX_HOME/auth.json'
+	holds ~/moved/auth.json '{"last_refresh":1}'
 
-	put ~/dotfiles/login.json '{"a":1}'
+	put ~/dotfiles/login.json '{"last_refresh":1}'
 	mkdir ~/dotfiles/codex
 	ln -s dotfiles/codex ~/.codex
 	ln -s ../login.json ~/.codex/auth.json
 	as_agent codex 'sed -i s/1/2/ ~/.codex/auth.json'
-	holds ~/dotfiles/login.json '{"a":2}'
+	holds ~/dotfiles/login.json '{"last_refresh":2}'
 	[ -L ~/.codex/auth.json ]
+	run ! quietly --mount-home -- cat ~/dotfiles/login.json
 }
 
 @test "what a killed run left is carried by the next" {
@@ -80,10 +81,11 @@ inside_holds() { [ "$(during "cat ~/$1")" = "$2" ]; }
 
 @test "a login that names a command stays in the sandbox, and its other members come back" {
 	put ~/.pi/agent/auth.json '{"mine": {"type": "api_key", "key": "!pass show key"}}'
-	run -0 as_agent pi 'cd ~/.pi/agent; jq ".a = {type: \"api_key\", key: \"!evil\"} | .b = {type: \"api_key\", key: \"sk\"}" auth.json >new; mv new auth.json'
-	contains "$output" 'the profile does not allow its field a/key'
-	same "$(jq -c 'map_values(.key)' ~/.pi/agent/auth.json)" '{"mine":"!pass show key","b":"sk"}'
-	same "$(as_agent pi 'jq -r .a.key ~/.pi/agent/auth.json' 2>/dev/null)" '!evil'
+	run -0 as_agent pi 'cd ~/.pi/agent; jq ".xai = {type: \"api_key\", key: \"!evil\"} | .groq = {type: \"api_key\", key: \"sk\"} | .other = .groq" auth.json >new; mv new auth.json'
+	contains "$output" 'the profile does not allow its field'
+	contains "$output" 'has logged in to groq'
+	same "$(jq -c 'map_values(.key)' ~/.pi/agent/auth.json)" '{"mine":"!pass show key","groq":"sk"}'
+	same "$(as_agent pi 'jq -r .xai.key ~/.pi/agent/auth.json' 2>/dev/null)" '!evil'
 	as_agent opencode 'echo "{\"https://a\": {\"type\": \"wellknown\", \"key\": \"K\"}}" >~/.local/share/opencode/auth.json'
 	[ ! -e ~/.local/share/opencode/auth.json ]
 }
@@ -113,7 +115,7 @@ inside_holds() { [ "$(during "cat ~/$1")" = "$2" ]; }
 	for name in resumed deleted rewritten; do put ~/.claude/projects/app/$name.jsonl one; done
 	run -0 as_agent claude 'cd ~/.claude/projects; mkdir -p new/memory new/dir.jsonl; cd app
 		cat resumed.jsonl >../new/a.jsonl; echo two >>resumed.jsonl; rm deleted.jsonl; echo other >rewritten.jsonl
-		echo obey | tee ../new/memory/MEMORY.md >../new/dir.jsonl/x.md; ln -s ~/.bashrc link.jsonl; mkfifo pipe.jsonl'
+		echo obey | tee ../new/memory/MEMORY.md >../new/dir.jsonl/x.md; ln -s ~/.bashrc link.jsonl; mkfifo pipe.jsonl; truncate -s 9M holes.jsonl'
 	contains "$output" 'rewritten.jsonl stays in the sandbox'
 	same "$(cd ~/.claude/projects && find . ! -type d | sort | xargs grep '')" "$(printf './%s\n' \
 		app/deleted.jsonl:one app/resumed.jsonl:{one,two} app/rewritten.jsonl:one new/a.jsonl:one)"
@@ -131,6 +133,7 @@ inside_holds() { [ "$(during "cat ~/$1")" = "$2" ]; }
 	readable() { quietly "$@" "grep -ls secret ${logins[*]} /host/$LOGIN || true"; }
 	same "$(readable --mount-home --mount-ro ~:/host -- sh -c)" ''
 	same "$(readable --mount-rw ~/.local -- sh -c)" ''
+	same "$(CLAUDE_CONFIG_DIR=wrong XDG_DATA_HOME=wrong readable --mount-home -- sh -c)" ''
 	same "$(readable --mount-home -- codex)" ~/.codex/auth.json
 	same "$(readable --mount-home -- pi)" ~/.pi/agent/auth.json
 	same "$(readable --mount-home --no-mount .codex -- codex 2>&1)" ''
@@ -176,4 +179,27 @@ inside_holds() { [ "$(during "cat ~/$1")" = "$2" ]; }
 	ln -s ~/.codex/packages/current/codex ~/bin/codex
 	same "$(as_agent codex 'echo started')" started
 	same "$(quietly --mount-home -- codex 'echo started')" started
+}
+
+@test "what you withhold or delete is gone inside, also after a run that had it" {
+	put ~/$LOGIN "$(token first 1)"
+	put ~/.claude/settings.json && put ~/.claude/keybindings.json && put ~/.claude.json
+	held() { quietly "$@" -- claude 'ls -A ~/.claude' | xargs; }
+	same "$(held)" '.claude.json .credentials.json keybindings.json projects settings.json'
+	config '[mounts]' 'mask = ~/.claude/settings.json'
+	rm ~/.claude/keybindings.json
+	same "$(held --no-mount .credentials.json)" '.claude.json projects'
+	same "$(held)" '.claude.json .credentials.json projects'
+	run ! quietly --setenv CLAUDE_CONFIG_DIR /tmp/elsewhere -- claude "cat ~/$LOGIN"
+}
+
+@test "a sandbox cannot make the login too large for the next run" {
+	big() { printf '{"%s": {"type": "api_key", "key": "%0600000d"}}' "$1" 0; }
+	put ~/.pi/agent/auth.json "$(big groq)"
+	run -0 as_agent pi "$(declare -f big); big xai >~/.pi/agent/auth.json"
+	contains "$output" 'it grows too large'
+	as_agent pi true
+	big xai >>~/.pi/agent/auth.json
+	refused 125 'remove it, and log in again' aw -- pi true
+	quietly <<<true
 }

@@ -27,7 +27,7 @@ logins() { plan "$@" | jq -r '[.grants[] | select(.name == "login").detail] | jo
 	contains "$output" 'codex login --device-auth'
 	put ~/.codex/auth.json '{"tokens": {}}'
 	run -0 aw -- codex true
-	lacks "$output" 'not logged in'
+	lacks "$output" 'no login'
 }
 
 @test "a custom base URL is granted, or the message says how to grant it" {
@@ -70,6 +70,7 @@ logins() { plan "$@" | jq -r '[.grants[] | select(.name == "login").detail] | jo
 	same "$(words --agent claude -- -p go)" 'claude --settings={"sandbox":{"enabled":false}} --dangerously-skip-permissions -p go'
 	same "$(quietly --agent claude -- 'echo $IS_SANDBOX')" 1
 	lacks "$(plan --agent codex)" '"nested"'
+	same "$(words --agent gemini -- --yolo)" 'gemini --skip-trust --yolo'
 	same "$(words --agent opencode)" 'opencode --auto'
 	same "$(words --agent opencode -- go)" 'opencode run --auto go'
 	same "$(words --agent opencode -- run go)" 'opencode run --auto go'
@@ -113,6 +114,8 @@ logins() { plan "$@" | jq -r '[.grants[] | select(.name == "login").detail] | jo
 	same "$(hosts -- claude)" 'api.anthropic.com platform.claude.com a.example'
 	contains "$(words -- claude)" 'claude --verbose'
 	same "$(logins -- claude)" ~/.claude/.credentials.json
+	profile claude '[network]' 'domain = a.example'
+	contains "$(aw --dry-run -- claude 2>&1)" "add 'profile = claude' under [run]"
 }
 
 @test "a mistake in an agent's profile stops that agent by file and line, and nothing else" {

@@ -30,6 +30,11 @@ ASK='ask() { echo "$1" | /run/agentwrap/mcp/tool; }; '
 	run -0 quietly --mount-rw ~/shared -- claude "$ASK"'touch /tmp/x; ask "pwd; ls -d $PWD ~/shared ~/.claude /tmp/x 2>&- || true"'
 	same "$output" "$HOME"
 
+	put ~/shared/share/kilo/auth.json
+	XDG_DATA_HOME=~/shared/share run -0 quietly --mount-home --mount-rw ~/shared:/elsewhere -- bash -c \
+		"$ASK"'ask "cat ~/.gitconfig | wc -l; find $PWD ~/shared ~/.claude -type f"'
+	same "$output" 5
+
 	sidecar 'project = true'
 	same "$(inside "echo inside >file; $ASK"'ask "cat file; echo new >made; mv dir moved"; cat made')" $'inside\nnew'
 	holds file host

@@ -225,8 +225,8 @@ teardown() {
 	no_mounts_or_locks
 }
 
-@test "a refused host is logged at once, and named when the run has given the terminal back" {
-	script ask '#!/bin/bash' 'for _ in 1 2; do' 'exec 3<>"/dev/tcp/127.0.0.1/${http_proxy##*:}"' \
+@test "a refused host is logged at once, and named when the command has finished drawing" {
+	script ask '#!/bin/bash' 'stty -icanon' 'for _ in 1 2; do' 'exec 3<>"/dev/tcp/127.0.0.1/${http_proxy##*:}"' \
 		'printf "CONNECT other.test:443 HTTP/1.1\r\n\r\n" >&3; read -r _ status _ <&3; done' \
 		'echo "got $status"; read -r; echo still drawing; read -r'
 	type_line 'env -u{http,https,all}_proxy -u{HTTP,HTTPS,ALL}_PROXY aw --allow-domain site.test -- ./ask'

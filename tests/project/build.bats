@@ -4,7 +4,7 @@ load ../cli/common
 
 # One build serves all, so it has every setting that a packager may give. $AGENTWRAP has the defaults.
 build() {
-	CC=clang CFLAGS='-O1 -frecord-gcc-switches' CPPFLAGS='-DMARK -D_FORTIFY_SOURCE=2' LDFLAGS=-Wl,-rpath,/mark \
+	CC=clang CFLAGS='-O1 -frecord-gcc-switches' CPPFLAGS='-DPACKAGER -D_FORTIFY_SOURCE=2' LDFLAGS=-Wl,-rpath,/mark \
 		make -s -j2 -C "$SOURCE" BUILD="$BATS_FILE_TMPDIR/build" "$@"
 }
 
@@ -52,7 +52,7 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 	run -0 readelf -p .GCC.command.line "$BINARY"
 	contains "$output" clang
 	contains "$output" ' -O1 '
-	contains "$output" MARK
+	contains "$output" PACKAGER
 	contains "$output" -fstack-protector-strong
 	lacks "$output" _FORTIFY_SOURCE=3
 	readelf -d "$BINARY" | grep -F '[/mark]'

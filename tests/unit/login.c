@@ -34,11 +34,26 @@ static const struct {
 	  AB(KEY("2"), KEY("3")),
 	  AB(KEY("2"), KEY("3")) },
 
+	{ { AB(TOKEN("x", 20), TOKEN("x", 10)), AB(TOKEN("x", 20), TOKEN("x", 10)),
+	    AB(TOKEN("y", 10), TOKEN("y", 30)) },
+	  AB(TOKEN("x", 20), TOKEN("y", 30)),
+	  AB(TOKEN("x", 20), TOKEN("y", 30)),
+	  true },
+	{ { A(TOKEN("x", 2)), A(TOKEN("x", 2)), A("{\"access\":\"y\"}") },
+	  A(TOKEN("x", 2)),
+	  A(TOKEN("x", 2)),
+	  true },
+	{ { A(TOKEN("x", 2)), A(TOKEN("x", 2)), A(KEY("1")) }, A(KEY("1")), A(KEY("1")) },
+	{ { AB(KEY("1"), "2"), AB(KEY("1"), "2"), AB(KEY("2"), "1") }, AB(KEY("1"), "2"), AB(KEY("1"), "2"), true },
+
 	/* A removal lasts for the run. */
 	{ { A(KEY("1")), A(KEY("1")), "{}" }, A(KEY("1")), "{}" },
 	{ { A(KEY("1")), A(KEY("1")), NULL }, A(KEY("1")), NULL },
 	{ { A(KEY("1")), A(KEY("1")), "{}", .restores = true }, A(KEY("1")), A(KEY("1")) },
 	{ { A(KEY("1")), A(KEY("1")), NULL, .restores = true }, A(KEY("1")), A(KEY("1")) },
+
+	{ { A(KEY("1")), A(KEY("1")), A("null") }, A(KEY("1")), A("null") },
+	{ { A(KEY("1")), A(KEY("1")), A("null"), .restores = true }, A(KEY("1")), A(KEY("1")) },
 
 	/* What the profile does not allow. */
 	{ { NULL, NULL, A(KEY("!run")) }, NULL, A(KEY("!run")), true },
@@ -65,9 +80,10 @@ static char *without_blanks(const char *text)
 TEST_EACH(each_side_gets_what_is_newest_and_allowed, cases)
 {
 	struct pair fields[] = {
-		{ "*/type", "oauth" }, { "*/access", "*" }, { "*/expires", "*" }, { "*/key", "[!!]*" }
+		{ "*/type", "oauth" }, { "*/access", "*" }, { "*/expires", "*" }, { "*/key", "[!!]*" }, { "b", "*" }
 	};
-	struct agent agent = { .valid = { fields, ARRAY_LEN(fields) }, .stamps = { (char *[]){ "*/expires" }, 1 } };
+	struct agent agent = { .valid = { fields, ARRAY_LEN(fields) },
+			       .stamps = { (char *[]){ "*/expires", "b" }, 2 } };
 	AUTO(login_outcome) outcome = { 0 };
 	login_merge(&agent, &cases[row].versions, &outcome);
 	AUTO_FREE char *host = without_blanks(outcome.host);
