@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 static inline bool streq(const char *a, const char *b)
 {
 	return strcmp(a, b) == 0;

@@ -39,7 +39,6 @@ struct option {
 	const char *implied; /* the value when an optional one is left out */
 	const char *joiner;  /* what parts two values in a file */
 	enum if_missing if_missing;
-	bool verbatim;    /* quotes around the value are part of it */
 	bool negated;     /* the key says the opposite of the flag */
 	unsigned actions; /* a bit for each action that takes it; 0 for all */
 	bool common;      /* shown by the short help */

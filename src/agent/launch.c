@@ -10,7 +10,7 @@
 static void add_unless_typed(struct plan *plan, const struct strv *words, const struct strv *command)
 {
 	vec_each(word, words) {
-		bool is_switch = **word == '-' && (!word[1] || *word[1] == '-');
+		bool is_switch = **word == '-' && (word == vec_last(words) || *word[1] == '-');
 		if (!is_switch || !strv_has(command, *word))
 			strv_add(&plan->profile_words, *word);
 	}

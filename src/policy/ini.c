@@ -7,8 +7,6 @@
 #include "base/text.h"
 #include "policy/options.h"
 
-#define NO_BREAK_SPACE "\xc2\xa0"
-
 struct reader {
 	struct policy *policy;
 	struct ini_source source;
@@ -82,7 +80,7 @@ static int read_value(struct setting *setting, char *value, struct error *err)
 {
 	static const char *const truths[] = { "false", "true", "no", "yes", "off", "on", "0", "1", NULL };
 	const struct option *option = setting->option;
-	value = option->verbatim ? text_trim(value) : unquote(value);
+	value = unquote(value);
 	if (!*value)
 		return fail(err, "the value is empty; give one, or delete the line");
 	if (text_after(value, NO_BREAK_SPACE) || text_ends_with(value, NO_BREAK_SPACE))

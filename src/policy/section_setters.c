@@ -42,6 +42,8 @@ int set_words(struct policy *policy, const struct setting *setting, struct error
 {
 	struct strv *words = setting_field(policy, setting);
 	strv_free(words);
+	if (strstr(setting->value, NO_BREAK_SPACE))
+		return fail(err, "it holds a no-break space, as in text from a web page; type a plain one");
 	if (!words_split(words, setting->value))
 		return fail(err, "a quote is left open; close it");
 	vec_each(word, words)

@@ -110,9 +110,9 @@ logins() { plan "$@" | jq -r '[.grants[] | select(.name == "login").detail] | jo
 }
 
 @test "a profile that names itself extends the shipped one" {
-	profile claude '[run]' 'profile = claude' '[network]' 'domain = a.example' '[agent]' 'always = --verbose'
+	profile claude '[run]' 'profile = claude' '[network]' 'domain = a.example' '[agent]' 'always = "--verbose -d"'
 	same "$(hosts -- claude)" 'api.anthropic.com platform.claude.com a.example'
-	contains "$(words -- claude)" 'claude --verbose'
+	same "$(plan -- claude | jq -c '.command[1:3]')" '["--verbose","-d"]'
 	same "$(logins -- claude)" ~/.claude/.credentials.json
 	profile claude '[network]' 'domain = a.example'
 	contains "$(aw --dry-run -- claude 2>&1)" "add 'profile = claude' under [run]"
@@ -126,6 +126,7 @@ logins() { plan "$@" | jq -r '[.grants[] | select(.name == "login").detail] | jo
 		login = a/b|'a/b' is not one name
 		ro = ..|'..' is not one name
 		always = "open|a quote is left open
+		always = a b|it holds a no-break space
 		state = .claude|'.claude' is not a full path
 		state = $NOT_SET/x|'$NOT_SET/x' names a variable that is not set
 		base-url = $URL|'$URL' is not a variable's name

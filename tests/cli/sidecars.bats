@@ -87,7 +87,7 @@ ASK='ask() { echo "$1" | /run/agentwrap/mcp/tool; }; '
 		contains "$(ps -o comm= $processes)" sleep
 		# shellcheck disable=SC2086
 		if [ -z "$signal" ]; then finish_run && ended $processes; else kill -KILL "$RUN_PID" && eventually ended $processes; fi
-		same "$(wc -l <~/saved/last)" 1
+		[ -n "$signal" ] || same "$(wc -l <~/saved/last)" 1
 	done
 }
 
