@@ -1,6 +1,7 @@
 /* A sidecar's sandbox and the processes in it, as its keeper holds them. */
 #pragma once
 
+#include "agent/log.h"
 #include "sandbox/instance.h"
 
 /* For a process to end by itself. */
@@ -17,8 +18,7 @@ struct server {
 	const struct plan *plan;
 	struct instance instance;
 	int link;
-	int log;
-	char *log_path; /* NULL if it is not kept */
+	struct sidecar_log log;
 
 	VEC(struct server_process) processes;
 	struct messages missed;
@@ -37,7 +37,7 @@ void server_signal_all(struct server *server, int signal);
 void server_kill_lingering(struct server *server);
 
 /* Fills err with what went wrong and the end of the log. Returns -1. */
-PRINTF_LIKE(3, 4) int server_blame(const struct server *server, struct error *err, const char *format, ...);
+PRINTF_LIKE(3, 4) int server_blame(struct server *server, struct error *err, const char *format, ...);
 
 /* Ends the sandbox. */
 void server_free(struct server *server);

@@ -9,7 +9,6 @@
 #include "agent/server.h"
 #include "sandbox/link.h"
 #include "sandbox/privileges.h"
-#include "store/session.h"
 #include "sys/clock.h"
 
 enum { CLIENT_LIMIT = 64 };
@@ -35,15 +34,6 @@ static int build(struct server *server, struct error *err)
 	if (err->text || instance_start_beside(&server->instance, plan, &trees, owner, network, err) < 0)
 		return -1;
 	return privileges_drop(0, err) < 0 ? -1 : link_tie(server->link, err);
-}
-
-static int open_log(struct server *server, const struct keeper *keeper, struct error *err)
-{
-	AUTO_FREE char *kind = xasprintf("sidecar_%s", keeper->sidecar->name);
-	if (keeper->session)
-		return server->log = session_open_log(keeper->session, kind, &server->log_path, err);
-	server->log = memory_file("", 0);
-	return server->log < 0 ? fail_errno(err, "cannot take its messages") : 0;
 }
 
 static void admit(struct server *server, int door)
@@ -91,9 +81,11 @@ static void wind_down(struct server *server)
 static int serve(void *data, int link, struct error *err)
 {
 	const struct keeper *keeper = data;
-	AUTO(server) server = { keeper->sidecar, &keeper->plan, INSTANCE_INIT, .link = link, .log = -1 };
+	AUTO(server)
+	server = { keeper->sidecar, &keeper->plan, INSTANCE_INIT, .link = link, .log = SIDECAR_LOG_INIT };
 	bool has_door = keeper->sidecar->transport.value == TRANSPORT_STDIO;
-	if (build(&server, err) < 0 || open_log(&server, keeper, err) < 0)
+	if (build(&server, err) < 0 ||
+	    sidecar_log_open(&server.log, keeper->session, keeper->sidecar->name, err) < 0)
 		return fail_context(err, "sidecar %s", keeper->sidecar->name);
 	AUTO_FD int door = has_door ? link_take(link, err) : -1;
 	if (err->text || (has_door ? probe_stdio : probe_http)(&server, err) < 0 || link_ready(link, err) < 0 ||

@@ -22,7 +22,7 @@ static int64_t deadline_for(const struct server *server)
 	return clock_milliseconds() + (int64_t)seconds_for(server) * 1000;
 }
 
-static int fail_start(const struct server *server, int news, struct error *err)
+static int fail_start(struct server *server, int news, struct error *err)
 {
 	if (news == NEWS_EXIT)
 		return server_blame(server, err, "ended with status %d before it was ready", server->status);
@@ -49,7 +49,7 @@ static int await_answer(struct server *server, int socket, struct error *err)
 			if (at_start && data[i] == '{')
 				return 0;
 		if (len > 0)
-			write_all(server->log, data, (size_t)len);
+			sidecar_log_add(&server->log, data, (size_t)len);
 	}
 }
 

@@ -3,10 +3,15 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/stat.h>
 
-#include "base/text.h"
 #include "sys/clock.h"
+
+static const char *sight(const struct server *server)
+{
+	return server->sidecar->sees_project
+		       ? "it sees a file outside the project only with ro = PATH in its section"
+		       : "it sees your files only with ro = PATH or project = true in its section";
+}
 
 int server_start(struct server *server, int client, struct error *err)
 {
@@ -14,16 +19,13 @@ int server_start(struct server *server, int client, struct error *err)
 	struct message answer;
 	struct launch launch = { &server->plan->argv,
 				 ++server->jobs,
-				 { client, client < 0 ? server->log : client, server->log },
+				 { client, client < 0 ? server->log.inlet : client, server->log.inlet },
 				 .missed = &server->missed };
 	if (instance_spawn(&server->instance, server->plan, &launch, &answer, err) < 0)
 		return fail_context(err, "sidecar %s", name);
 	if (answer.type == MESSAGE_NOT_STARTED)
-		return fail(
-			err,
-			"sidecar %s cannot run %s: %s; install it, or show it with ro = PATH in that section, or "
-			"use --no-sidecars",
-			name, server->plan->argv.items[0], strerror(answer.value));
+		return fail(err, "sidecar %s cannot run %s: %s; install it, or use --no-sidecars; %s", name,
+			    server->plan->argv.items[0], strerror(answer.value), sight(server));
 	vec_push(&server->processes, (struct server_process){ launch.job, client < 0 ? -1 : dup_fd(client) });
 	return 0;
 }
@@ -75,7 +77,7 @@ static int hear_init(struct server *server, struct error *err)
 
 int server_wait(struct server *server, int fd, int64_t deadline, struct error *err)
 {
-	enum { GIVEN, INIT, LINK, CLIENTS };
+	enum { GIVEN, INIT, LINK, LOG, CLIENTS };
 	for (;;) {
 		while (server->missed.len)
 			if (take_note(server, server->missed.items[--server->missed.len]))
@@ -86,6 +88,7 @@ int server_wait(struct server *server, int fd, int64_t deadline, struct error *e
 		watched[GIVEN] = (struct pollfd){ fd, POLLIN };
 		watched[INIT] = (struct pollfd){ server->instance.socket, POLLIN };
 		watched[LINK] = (struct pollfd){ server->link, POLLIN };
+		watched[LOG] = (struct pollfd){ server->log.outlet, POLLIN };
 		for (size_t i = 0; i < count; i++)
 			watched[CLIENTS + i].fd = server->processes.items[i].client;
 		long ready = TEMP_FAILURE_RETRY(poll(watched, CLIENTS + count, clock_timeout(deadline)));
@@ -95,41 +98,30 @@ int server_wait(struct server *server, int fd, int64_t deadline, struct error *e
 		for (size_t i = 0; i < count; i++)
 			if (watched[CLIENTS + i].revents)
 				dismiss(server, &server->processes.items[i], SIGTERM);
+		if (watched[LOG].revents)
+			sidecar_log_drain(&server->log);
 		if (watched[LINK].revents)
 			return NEWS_RUN_ENDED;
 		if (watched[GIVEN].revents)
 			return NEWS_READABLE;
 		if (watched[INIT].revents && hear_init(server, err) < 0)
 			return -1;
+		if (!server->missed.len && !clock_timeout(deadline))
+			return NEWS_TIMEOUT;
 	}
 }
 
-/* On one line. */
-static char *end_of_log(int log)
-{
-	enum { SHOWN = 1000 };
-	struct stat status;
-	char *text = xcalloc(SHOWN + 1, 1);
-	off_t start = fstat(log, &status) == 0 && status.st_size > SHOWN ? status.st_size - SHOWN : 0;
-	ssize_t len = pread(log, text, SHOWN, start);
-	for (ssize_t i = 0; i < len; i++)
-		if (!text[i] || text[i] == '\n')
-			text[i] = ' ';
-	return text;
-}
-
-int server_blame(const struct server *server, struct error *err, const char *format, ...)
+int server_blame(struct server *server, struct error *err, const char *format, ...)
 {
 	va_list args;
 	va_start(args, format);
 	AUTO_FREE char *what = xvasprintf(format, args);
 	va_end(args);
-	AUTO_FREE char *words = end_of_log(server->log);
-	const char *said = text_trim(words);
+	AUTO_FREE char *said = sidecar_log_tail(&server->log);
 	error_set(err, "sidecar %s %s: %s", server->sidecar->name, what, *said ? said : "it gave no reason");
-	if (*said && server->log_path)
-		return fail_advice(err, "its whole log is %s", server->log_path);
-	return fail_advice(err, "try its command on the host");
+	if (*said && server->log.path)
+		error_advise(err, "its whole log is %s", server->log.path);
+	return fail_advice(err, "%s", sight(server));
 }
 
 void server_free(struct server *server)
@@ -139,6 +131,5 @@ void server_free(struct server *server)
 		close_fd(&process->client);
 	free(server->processes.items);
 	free(server->missed.items);
-	close_fd(&server->log);
-	free(server->log_path);
+	sidecar_log_free(&server->log);
 }

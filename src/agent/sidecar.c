@@ -136,7 +136,15 @@ static void warn_if_shared(const struct granting *granting, const struct mount_r
 	vec_each(mount, &facts->mounts)
 		if (!mount->system && path_within(real, mount->source) && !facts_hides(facts, real, mount->source))
 			shown = mount->source;
-	if (shown && !rule->internal)
+	bool holds_project = false;
+	vec_each(project, facts->projects)
+		holds_project |= path_within(real, *project) || path_within(*project, real);
+	if (holds_project && rule->kind == MOUNT_RW)
+		report_warning(granting->report,
+			       "%s: what the sidecar writes to the project there bypasses review; "
+			       "use project = true instead",
+			       rule->origin.label);
+	else if (shown && !rule->internal)
 		report_warning(granting->report,
 			       "%s: the command can read %s too, within %s; the key mask hides it",
 			       rule->origin.label, rule->source, shown);
@@ -158,6 +166,12 @@ static void note(struct granting *granting, const struct sidecar *sidecar)
 				rule->kind == MOUNT_RW ? "rw" : "ro", rule->source);
 		warn_if_shared(granting, rule);
 	}
+	vec_each(rule, &sidecar->env)
+		if (rule->verb == ENV_KEEP && sidecar->sees_project)
+			report_warning(granting->report,
+				       "%s: the sidecar may run what the command writes in the project, and so "
+				       "give %s away; drop project = true if it can do without",
+				       rule->origin.label, rule->text);
 	vec_each(rule, &sidecar->env)
 		plan_note_grant(plan, "sidecar", rule->origin, "%s has $%.*s", sidecar->name,
 				(int)strcspn(rule->text, "="), rule->text);

@@ -37,7 +37,9 @@ static int show_docs(struct policy *policy, const char *state, const char *name,
 	if (docs_check_format(home, err) < 0)
 		return -1;
 	if (!docs_are_fetched(home))
-		return fail(err, "docs %s were never fetched; run: agentwrap --update-docs %s", name, name);
+		return fail(err,
+			    "docs %s were never fetched; if --list=docs has them, run: agentwrap --update-docs %s",
+			    name, name);
 	AUTO_FREE char *edition = edition_hold(home, err);
 	if (!edition)
 		return -1;

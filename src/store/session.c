@@ -40,7 +40,7 @@ int session_prepare(const char *session, struct error *err)
 
 int session_open_log(const char *session, const char *kind, char **name, struct error *err)
 {
-	enum { FLAGS = O_RDWR | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC };
+	enum { FLAGS = O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC };
 	struct timespec now;
 	struct tm local;
 	char stamp[sizeof("YYYYYYmmdd_HHMMSS")];

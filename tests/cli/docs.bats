@@ -241,7 +241,7 @@ new missing - - dir /new"
 @test "--docs shows just the named docs, read-only; '*' shows all that are fetched" {
 	section never 'dir = /never'
 	run -125 aw --docs never -- true
-	contains "$output" 'docs never were never fetched; run: agentwrap --update-docs never'
+	contains "$output" 'docs never were never fetched; if --list=docs has them, run: agentwrap --update-docs never'
 	aw --docs '*' -- test ! -e /docs
 	fetched one first && fetched two second
 	same "$(aw --quiet --docs one -- sh -c 'cat /docs/*/*; touch /docs/one/new 2>&1 | grep -c Read-only')" $'first\n1'

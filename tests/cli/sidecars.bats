@@ -22,6 +22,10 @@ ASK='ask() { echo "$1" | /run/agentwrap/mcp/tool; }; '
 	same "$output" $'secret-file\nsecret-set secret-taken\n-'
 	lacks "$(TOKEN_A=secret-taken aw --dry-run)" secret-
 	contains "$(aw --mount-home -- true 2>&1)" "config:3: the command can read $HOME/vault too"
+	sidecar 'rw = ~/app' 'project = true' 'secret = TOKEN'
+	run -0 aw --dry-run
+	contains "$output" 'config:3: what the sidecar writes to the project there bypasses review'
+	contains "$output" 'config:5: the sidecar may run what the command writes in the project, and so give TOKEN away'
 }
 
 @test "a sidecar sees nothing that the command can write, unless it asks for the project" {
@@ -101,8 +105,10 @@ ASK='ask() { echo "$1" | /run/agentwrap/mcp/tool; }; '
 	quietly --profile minimal -- true
 	config '[sidecar bad]' 'command = no-such-program'
 	refused 125 'sidecar bad cannot run no-such-program' aw -- touch file
-	config '[sidecar bad]' 'command = sleep 60' 'wait = 1'
-	refused 125 'sidecar bad was not ready after 1 s' aw -- touch file
+	config '[sidecar bad]' "command = sh -c 'yes >&2'" 'wait = 1'
+	refused 125 'was not ready after 1 s' aw -- touch file
+	same "$(find "$(sandbox_dir)/logs" -size +17M)" ''
+	grep -q 'the log ends here' "$(sandbox_dir)"/logs/sidecar_bad_*
 	in_sync
 	no_mounts_or_locks
 }

@@ -63,6 +63,8 @@ static char *cut(const char *name, const char *text)
 }
 
 static const char *const pages[][3] = {
+	{ "a.html", "<svg><svg width=1 /></svg><div><button>copy</div><p>a<nav>menu<h1>B</h1>", "[1 ]a[1 B]" },
+	{ "a.1", ".de Sp\nno\n.. \\\" end\n.ig END\n..\nno\n.END\nyes", "[8 ]yes\n" },
 	{ "a.md", "intro\r\n# A #\r\n### C#\nc\n## B\n#tag", "[1 ]intro\n[2 A][3 A > C#]c\n[5 A > B]#tag\n" },
 	{ "a.md", "# A\n````sh\n```\n# no\n````\n# B", "[1 A]````sh\n```\n# no\n````\n[6 B]" },
 	{ "a.md", "---\ntitle: 'A'\n---\nB\n--\nb\n\n---\n    # no", "[2 A][4 A > B]b\n\n---\n    # no\n" },

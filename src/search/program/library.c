@@ -1,6 +1,7 @@
 #include "search/program/library.h"
 
 #include <ctype.h>
+#include <time.h>
 
 #include "base/escape.h"
 #include "base/path.h"
@@ -61,14 +62,27 @@ static const struct volume *find_volume(const struct library *library, const cha
 	return NULL;
 }
 
+/* The index ignores them, and one word in many spellings would multiply the work. */
+static char *without_marks(char *word)
+{
+	size_t len = strlen(word);
+	while (len > 1 && ispunct((unsigned char)word[len - 1]))
+		word[--len] = '\0';
+	while (word[0] && word[1] && ispunct((unsigned char)*word))
+		word++;
+	return word;
+}
+
 static int split_query(const char *query, struct strv *words, struct error *err)
 {
 	if (strlen(query) > QUERY_LIMIT)
 		return fail(err, "the query is longer than %d bytes; give a few words", QUERY_LIMIT);
 	AUTO_FREE char *copy = xstrdup(query);
-	for (char *rest = copy, *word; (word = strsep(&rest, " \t\r\n\""));)
-		if (*word && !strv_has(words, word))
-			strv_add(words, word);
+	for (char *rest = copy, *word; (word = strsep(&rest, " \t\r\n\""));) {
+		const char *bare = without_marks(word);
+		if (*bare && (!words->len || text_index((const char *const *)words->items, bare) < 0))
+			strv_add(words, bare);
+	}
 	if (!words->len || words->len > QUERY_WORD_LIMIT)
 		return fail(err, "the query has %zu words; give from 1 to %d", words->len, QUERY_WORD_LIMIT);
 	return 0;
@@ -104,6 +118,11 @@ static char *describe_hit(const struct volume *volume, sqlite3_stmt *row)
 			 column_text(row, 3), *heading ? " " : "", above, heading, *text ? "\n  " : "", text);
 }
 
+static int has_passed(void *deadline)
+{
+	return time(NULL) > *(time_t *)deadline;
+}
+
 /* bm25 favours what is short, but a heading with no text below it helps little. */
 static int search_volume(const struct volume *volume, const char *match, size_t limit, struct hits *hits,
 			 struct error *err)
@@ -117,10 +136,16 @@ static int search_volume(const struct volume *volume, const char *match, size_t 
 		return -1;
 	sqlite3_bind_text(row, 1, match, -1, SQLITE_STATIC);
 	sqlite3_bind_int64(row, 2, (int64_t)limit);
+	enum { SECONDS = 10, OPERATIONS = 10 };
+	time_t deadline = time(NULL) + SECONDS;
+	sqlite3_progress_handler(volume->database, OPERATIONS, has_passed, &deadline);
 	int step;
 	while ((step = sqlite3_step(row)) == SQLITE_ROW)
 		vec_push(hits,
 			 (struct hit){ 0, sqlite3_column_double(row, 0), hits->len, describe_hit(volume, row) });
+	sqlite3_progress_handler(volume->database, 0, NULL, NULL);
+	if (step == SQLITE_INTERRUPT)
+		return fail(err, "the search takes over %d seconds; give fewer or rarer words", SECONDS);
 	return step == SQLITE_DONE ? 0 : fail_database(volume->database, err);
 }
 
@@ -154,7 +179,7 @@ static int search_all(const struct library *library, const char *docs, const str
 	vec_each(volume, &library->volumes) {
 		size_t first = hits->len;
 		if ((!docs || streq(docs, volume->name)) && search_volume(volume, match, limit, hits, err) < 0)
-			return -1;
+			return fail_context(err, "docs %s", volume->name);
 		number_turns(hits, first);
 	}
 	return 0;

@@ -92,12 +92,16 @@ static void add_text(struct page *page, const char *at, const char *end)
 	}
 }
 
+static bool is_empty(const struct html_token *tag)
+{
+	return tag->len && tag->text[tag->len - 1] == '/';
+}
+
 static bool is_menu(const struct html_token *tag)
 {
 	AUTO_FREE char *role = html_attribute(tag, "role");
-	bool is_empty = tag->len && tag->text[tag->len - 1] == '/';
-	return !is_empty && (is_in(tag->name, "nav svg template button") ||
-			     (role && streq(role, "navigation") && is_in(tag->name, "div aside ul")));
+	return !is_empty(tag) && (is_in(tag->name, "nav svg template button") ||
+				  (role && streq(role, "navigation") && is_in(tag->name, "div aside ul")));
 }
 
 static void take_tag(struct page *page, const struct html_token *tag)
@@ -122,16 +126,29 @@ static void take_tag(struct page *page, const struct html_token *tag)
 	}
 }
 
+/* A menu that is never closed must not swallow the page, so it ends where no menu would go on. */
+static void pass_over(struct page *page, const struct html_token *tag)
+{
+	if (streq(tag->name, page->hidden_by) && !is_empty(tag))
+		page->hidden_depth += tag->kind == HTML_OPEN ? 1 : -1;
+	else if (tag->kind == HTML_OPEN &&
+		 is_in(tag->name,
+		       streq(page->hidden_by, "button") ? "main article h1 h2 h3 p pre" : "main article h1")) {
+		page->hidden_depth = 0;
+		take_tag(page, tag);
+	}
+}
+
 void read_html(struct cutter *cutter, char *text)
 {
 	AUTO(page) page = { .cutter = cutter, .line = 1, .counted = text, .gap = "" };
 	struct html_token token;
 	for (const char *at = text; html_next(&at, &token);) {
-		if (page.hidden_depth && streq(token.name, page.hidden_by))
-			page.hidden_depth += token.kind == HTML_OPEN ? 1 : -1;
-		else if (!page.hidden_depth && token.kind == HTML_TEXT)
+		if (page.hidden_depth)
+			pass_over(&page, &token);
+		else if (token.kind == HTML_TEXT)
 			add_text(&page, token.text, token.text + token.len);
-		else if (!page.hidden_depth)
+		else
 			take_tag(&page, &token);
 	}
 	close_heading(&page);

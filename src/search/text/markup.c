@@ -66,7 +66,7 @@ void read_markdown(struct cutter *cutter, char *text)
 		bool is_text = false;
 		if (lines.number == 1 && streq(lines.line, "---")) {
 			read_front_matter(cutter, &lines);
-		} else if (fence >= 3 && !strchr(start + fence, '`')) {
+		} else if (fence >= 3 && (*start == '~' || !strchr(start + fence, '`'))) {
 			read_fenced(cutter, &lines, start);
 		} else if (hashes && hashes <= HEADING_LEVELS && isblank((unsigned char)start[hashes])) {
 			read_hashed(cutter, start, hashes, lines.number);

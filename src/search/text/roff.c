@@ -101,6 +101,23 @@ static bool is_one_of(const char *macro, const char *const *names)
 	return *names != NULL;
 }
 
+/* Up to the request that its last argument names, or else to "..". */
+static void skip_block(struct lines *lines, const char *arguments, bool has_name)
+{
+	AUTO(buf) end = { 0 };
+	if (has_name)
+		arguments = read_argument(arguments, &end);
+	buf_truncate(&end, 0);
+	read_argument(arguments, &end);
+	while (lines_step(lines)) {
+		AUTO(buf) name = { 0 };
+		if (*lines->line == '.')
+			read_argument(lines->line + 1 + strspn(lines->line + 1, " \t"), &name);
+		if (streq(buf_text(&name), end.len ? end.data : "."))
+			return;
+	}
+}
+
 /* subject is the name that mdoc's .Nm stands for. */
 static void read_request(struct cutter *cutter, struct lines *lines, struct buf *subject)
 {
@@ -109,8 +126,7 @@ static void read_request(struct cutter *cutter, struct lines *lines, struct buf 
 	const char *arguments = read_argument(lines->line + 1 + strspn(lines->line + 1, " \t"), &name);
 	const char *macro = buf_text(&name);
 	if (is_one_of(macro, ARGV("de", "de1", "am", "ig"))) {
-		while (lines_step(lines) && !streq(lines->line, ".."))
-			continue;
+		skip_block(lines, arguments, !streq(macro, "ig"));
 	} else if (is_one_of(macro, ARGV("TH", "Dt"))) {
 		read_argument(arguments, &text);
 		cutter_heading(cutter, 1, buf_text(&text), lines->number);
