@@ -35,6 +35,7 @@ extern const char *const x11_words[];
 struct grants {
 	struct domain_rules domains;
 	struct domain_rules ignored; /* refused like any other, but without a word to the user */
+	struct domain_rules ignored_at_start;
 	VEC(struct port_rule) host_ports;
 	VEC(struct port_rule) published;
 	struct name_rules ssh_hosts;

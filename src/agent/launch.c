@@ -77,7 +77,8 @@ static void announce(const struct facts *facts, const struct plan *plan, const s
 		    is_off                                 ? "; its own sandbox is off, since it cannot nest here"
 		    : plan->nested && agent->inner_off.len ? "; its own sandbox may nest"
 							   : "");
-	if (with_state && !login && agent->login_help && policy->network.value != NETWORK_HOST)
+	if (with_state && !login && agent->login_help && !strv_has(&policy->command, "login") &&
+	    policy->network.value != NETWORK_HOST)
 		report_note(
 			report,
 			"found no login or key for %s, and a browser cannot call back into the sandbox; to log in, %s",
@@ -97,5 +98,8 @@ void agent_announce(const struct facts *facts, const struct plan *plan, struct r
 			strv_add(&offered, (*agent)->name);
 	AUTO_FREE char *names = words_join(&offered, ", ");
 	if (offered.len)
-		report_note(report, "this shell has the logins of %s; --no-profile leaves them out", names);
+		report_note(
+			report,
+			"this shell has the state of %s; --profile NAME adds one's provider, and --no-profile leaves all out",
+			names);
 }

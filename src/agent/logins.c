@@ -111,9 +111,10 @@ static int merge(struct logins *logins, const struct login *login, bool restores
 					   is_later(inside.changed, host.changed), restores };
 	login_merge(login->agent, &versions, &next);
 	if (next.objection && !restores)
-		complain(logins, xasprintf("%s does not take what the sandbox wrote to it: %s; log in on the host "
-					   "if you meant to change it",
-					   login->label, next.objection));
+		complain(logins,
+			 xasprintf("%s does not take all that the sandbox wrote to it: %s; log in on the host "
+				   "if you meant to change it",
+				   login->label, next.objection));
 	if (next.added)
 		complain(
 			logins,

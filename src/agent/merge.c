@@ -6,8 +6,9 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "base/words.h"
 
-enum { DEPTH_LIMIT = 16, PATH_LIMIT = 1024 };
+enum { DEPTH_LIMIT = 16, PATH_LIMIT = 1024, NAMED_LIMIT = 8 };
 
 /* What the fields that the sandbox changed add up to. */
 struct inspection {
@@ -143,8 +144,9 @@ struct changes {
 	json_t *newer; /* those of them whose stamp says so */
 	json_t *kept_inside;
 	bool restores;
-	char *invalid;
+	struct strv invalid;
 	bool any_older;
+	bool is_torn; /* what is refused may be the heart of the login, which the plain members only go with */
 
 	/* A stamp that is a member itself speaks for the whole file. */
 	bool all_older;
@@ -156,7 +158,7 @@ static void changes_free(struct changes *changes)
 	json_decref(changes->offered);
 	json_decref(changes->newer);
 	json_decref(changes->kept_inside);
-	free(changes->invalid);
+	strv_free(&changes->invalid);
 }
 
 static void sort_change(const struct merger *merger, const char *key, json_t *value, struct changes *changes)
@@ -173,7 +175,9 @@ static void sort_change(const struct merger *merger, const char *key, json_t *va
 		found.invalid = xstrndup(key, PATH_LIMIT);
 	if (found.invalid) {
 		json_object_set(changes->kept_inside, key, value);
-		replace_text(&changes->invalid, take_ptr(&found.invalid));
+		if (changes->invalid.len < NAMED_LIMIT)
+			strv_add(&changes->invalid, found.invalid);
+		changes->is_torn |= known || !json_object_size(merger->host);
 		return;
 	}
 	changes->any_older |= found.older;
@@ -215,6 +219,10 @@ static void merge_members(const struct merger *merger, const struct login_versio
 	json_auto_t *host = json_copy(merger->host);
 	json_object_foreach(changes.offered, key, value)
 	{
+		if (changes.is_torn && !json_is_object(value)) {
+			json_object_set(changes.kept_inside, key, value);
+			continue;
+		}
 		bool is_there = json_object_get(host, key) != NULL;
 		bool is_later =
 			changes.all_newer || json_object_get(changes.newer, key) || versions->inside_is_later;
@@ -233,8 +241,10 @@ static void merge_members(const struct merger *merger, const struct login_versio
 
 	outcome->host = spell(host, merger, versions, true);
 	outcome->inside = spell(inside, merger, versions, false);
-	if (changes.invalid)
-		outcome->objection = xasprintf("the profile does not allow its field %s", changes.invalid);
+	AUTO_FREE char *fields = words_join(&changes.invalid, ", ");
+	if (changes.invalid.len)
+		outcome->objection =
+			xasprintf("the profile does not allow its field%s %s", plural(changes.invalid.len), fields);
 	else if (changes.any_older)
 		outcome->objection = xstrdup("the host's is newer");
 }

@@ -12,13 +12,17 @@
 #include "net/talk.h"
 #include "net/thread.h"
 #include "sandbox/link.h"
+#include "sys/clock.h"
 #include "sys/fd.h"
 
 enum { TOLD_LIMIT = 100, UPSTREAM_SECONDS = 120, FIRST_REDIRECT = 300 };
 
+enum { START_MILLISECONDS = 20000 };
+
 struct gate {
 	const struct domain_rules *rules;
-	const struct domain_rules *ignored;
+	const struct grants *grants;
+	int64_t start_ends;
 	const struct upstreams *upstreams;
 	char *plain_login;
 	char *tunnel_login;
@@ -170,14 +174,21 @@ static void errand_free(struct errand *errand)
 	free(errand);
 }
 
+static bool is_expected(const struct errand *errand)
+{
+	const struct gate *gate = errand->gate;
+	const struct request *request = &errand->request;
+	return errand->verdict.status == HTTP_FORBIDDEN &&
+	       (rules_allow(&gate->grants->ignored, request->host, request->port) ||
+		(clock_timeout(gate->start_ends) &&
+		 rules_allow(&gate->grants->ignored_at_start, request->host, request->port)));
+}
+
 static void *attend(void *argument)
 {
 	struct errand *errand = argument;
 	judge(errand);
-	const struct request *request = &errand->request;
-	bool expected = errand->verdict.status == HTTP_FORBIDDEN &&
-			rules_allow(errand->gate->ignored, request->host, request->port);
-	if (errand->verdict.reason && !expected)
+	if (errand->verdict.reason && !is_expected(errand))
 		tell(errand);
 	errand_answer(errand->socket, &errand->verdict);
 	errand_free(errand);
@@ -205,7 +216,8 @@ int gate_serve(const struct grants *grants, const struct upstreams *upstreams, i
 	/* Never freed: threads may use it until the process exits. */
 	struct gate *gate = xcalloc(1, sizeof(*gate));
 	*gate = (struct gate){ &grants->domains,
-			       &grants->ignored,
+			       grants,
+			       clock_milliseconds() + START_MILLISECONDS,
 			       upstreams,
 			       upstream_authorization(&upstreams->plain),
 			       upstream_authorization(&upstreams->tunnel),

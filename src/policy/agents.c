@@ -8,6 +8,9 @@
 #include "policy/profile.h"
 #include "policy/shipped.h"
 
+#define NO_SECTION \
+	"your profile %s has no [agent] section, and so no login; add 'profile = %s' under [run] to extend the shipped one"
+
 static void keep_agent(struct policy *policy, struct policy *alone, const char *name, bool shipped)
 {
 	struct agent *agent = agents_find(&alone->sections.agents, name);
@@ -122,10 +125,7 @@ static void warn_of_shadow(struct policy *policy)
 {
 	const char *name = path_name(policy->command.items[0]);
 	if (!policy->runs && !policy->no_profile && agents_find(&policy->known, name))
-		strv_take(&policy->warnings,
-			  xasprintf("your profile %s has no [agent] section, so the agent gets no login; "
-				    "add 'profile = %s' under [run] to extend the shipped one",
-				    name, name));
+		strv_take(&policy->warnings, xasprintf(NO_SECTION, name, name));
 }
 
 int agents_settle(struct policy *policy, struct error *err)
@@ -134,7 +134,7 @@ int agents_settle(struct policy *policy, struct error *err)
 	if (policy->unattended) {
 		policy->runs = agents_find(&policy->sections.agents, policy->agent.name);
 		if (!policy->runs)
-			return fail_no_agent(policy, &policy->agent, err);
+			return fail(err, NO_SECTION, policy->agent.name, policy->agent.name);
 		run_unattended(policy, policy->runs);
 	} else if (!is_bare_shell(command)) {
 		policy->runs = agents_find(&policy->sections.agents, path_name(command->items[0]));

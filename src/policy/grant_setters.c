@@ -101,7 +101,7 @@ int add_domain(struct policy *policy, const struct setting *setting, struct erro
 
 int add_ignored_domain(struct policy *policy, const struct setting *setting, struct error *err)
 {
-	return read_domain(&policy->grants.ignored, setting, err);
+	return read_domain(setting_field(policy, setting), setting, err);
 }
 
 int add_host_port(struct policy *policy, const struct setting *setting, struct error *err)

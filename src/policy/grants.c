@@ -74,21 +74,25 @@ int grants_settle(struct grants *grants, struct choice *network, struct error *e
 	return 0;
 }
 
+static void domain_rules_free(struct domain_rules *rules)
+{
+	vec_each(rule, rules)
+		free(rule->host);
+	free(rules->items);
+}
+
 void grants_free(struct grants *grants)
 {
-	vec_each(rule, &grants->domains)
-		free(rule->host);
-	vec_each(rule, &grants->ignored)
-		free(rule->host);
+	domain_rules_free(&grants->domains);
+	domain_rules_free(&grants->ignored);
+	domain_rules_free(&grants->ignored_at_start);
 	name_rules_free(&grants->ssh_hosts);
 	name_rules_free(&grants->capabilities);
 	vec_each(rule, &grants->devices) {
 		free(rule->source);
 		free(rule->dest);
 	}
-	free(grants->domains.items);
 	free(grants->host_ports.items);
 	free(grants->published.items);
-	free(grants->ignored.items);
 	free(grants->devices.items);
 }

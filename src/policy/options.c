@@ -121,7 +121,9 @@ const struct option options[] = {
 	  .implied = "host", .common = true },
 	{ "allow-domain", "network.domain", ARG_ONE, "HOST[:PORT]", GROUP_GRANTS, add_domain,
 	  "reach this host, through a proxy", .common = true },
-	{ NULL, "network.ignore", ARG_ONE, NULL, GROUP_GRANTS, add_ignored_domain, .detail = 0 },
+	{ NULL, "network.ignore", ARG_ONE, NULL, GROUP_GRANTS, add_ignored_domain, .detail = FIELD(grants.ignored) },
+	{ NULL, "network.ignore-at-start", ARG_ONE, NULL, GROUP_GRANTS, add_ignored_domain,
+	  .detail = FIELD(grants.ignored_at_start) },
 	{ "allow-host-port", "network.host-port", ARG_ONE, "PORT", GROUP_GRANTS, add_host_port,
 	  "reach this port of the host's loopback", .detail = 0 },
 	{ "publish", "network.publish", ARG_ONE, "[HOSTPORT:]PORT", GROUP_GRANTS, add_published_port,
@@ -252,6 +254,9 @@ const char *option_suggest_key(const char *word)
 	const struct option *as_flag = option_by_flag(dot ? dot + 1 : word);
 	if (as_flag && as_flag->key)
 		return as_flag->key;
+	for (size_t i = 0; dot && i < option_count; i++)
+		if (options[i].key && strcasecmp(strchr(options[i].key, '.'), dot) == 0)
+			return options[i].key;
 
 	struct suggestion suggestion = { .word = word };
 	for (size_t i = 0; i < option_count; i++)

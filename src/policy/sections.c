@@ -65,8 +65,23 @@ static int check_docs(const struct docs_source *docs, struct error *err)
 	return 0;
 }
 
+static int check_agent(const struct agent *agent, struct error *err)
+{
+	vec_each(state, &agent->states)
+		vec_each(entry, &state->entries)
+			if (entry->tie == TIE_LOGIN && !agent->valid.len)
+				return fail(
+					err,
+					"%s: no new token could come back to the host; add a line 'login-field = FIELD = *' for each field",
+					entry->origin.label);
+	return 0;
+}
+
 int sections_check(const struct sections *sections, struct error *err)
 {
+	vec_each(agent, &sections->agents)
+		if (check_agent(agent, err) < 0)
+			return -1;
 	vec_each(sidecar, &sections->sidecars)
 		if (check_sidecar(sections, sidecar, err) < 0)
 			return fail_context(err, "%s: sidecar %s", sidecar->origin.label, sidecar->name);

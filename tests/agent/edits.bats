@@ -37,6 +37,7 @@ load real
 	sed -i '1i sandbox_mode = "workspace-write"' ~/.codex/config.toml
 	run -0 aw -- codex exec MARK-inside
 	lacks "$output" ERROR
+	lacks "$output" refused
 	if [ "$(id -u)" = 0 ]; then
 		contains "$output" 'its own sandbox is off'
 	else

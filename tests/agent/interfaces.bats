@@ -16,11 +16,10 @@ is_wide() { [ "$(pane capture-pane -p | grep -E '^(─)+$' | tail -n 1 | wc -m)"
 	needs tmux
 	export ANTHROPIC_AUTH_TOKEN=dummy
 	unset ANTHROPIC_API_KEY
-	put ~/.claude.json '{"hasCompletedOnboarding": true, "projects": {"'"$PROJECT"'": {"hasTrustDialogAccepted": true}}}'
-	put ~/.claude/settings.json '{"permissions": {"allow": ["Bash"], "defaultMode": "acceptEdits"}}'
+	put ~/.claude.json '{"hasCompletedOnboarding": true}'
 	SHELL=$BASH pane -u -f /dev/null new-session -d -x 100 -y 40 'PS1="host> " bash --norc' 3>&-
 	SERVERS+=("$(pane display -p '#{pid}')")
-	pane send-keys "$AGENTWRAP --backend=$ENGINE -- claude" Enter
+	pane send-keys "$AGENTWRAP --backend=$ENGINE --agent claude" Enter
 	eventually is_wide 100
 
 	pane resize-window -x 70 -y 40

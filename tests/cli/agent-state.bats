@@ -39,7 +39,7 @@ inside_holds() { [ "$(during "cat ~/$1")" = "$2" ]; }
 @test "an older token never replaces the host's, nor does a logout or rubbish" {
 	put ~/$LOGIN "$(token new 5)"
 	run -0 as_agent claude "echo '$(token old 4)' >~/$LOGIN"
-	contains "$output" "~/$LOGIN does not take what the sandbox wrote to it: the host's is newer"
+	contains "$output" "~/$LOGIN does not take all that the sandbox wrote to it: the host's is newer"
 	for act in 'rm $f' 'echo {} >$f' 'echo [ >$f' ': >$f' 'rm $f; mkfifo $f' 'rm $f; mkdir -p $f/x' \
 		'ln -sf /etc/passwd $f' 'head -c 2M /dev/zero >$f' 'chmod 0 ~/.claude'; do
 		run -0 as_agent claude "f=~/$LOGIN; cat \$f; $act"
@@ -54,6 +54,11 @@ inside_holds() { [ "$(during "cat ~/$1")" = "$2" ]; }
 	holds ~/$LOGIN "$(token first 1)"
 	CODEX_HOME=~/moved quietly --clearenv -- codex 'echo {\"last_refresh\":1} >$CODEX_HOME/auth.json'
 	holds ~/moved/auth.json '{"last_refresh":1}'
+
+	login='{"auth_mode":"chatgpt","OPENAI_API_KEY":null,"last_refresh":"2026-12-26T10:00:00Z","tokens":{"access_token":"a",
+		"login_owner_id":"o","oauth_provenance":{"issuer":"https://auth.openai.com","client_id":"c"}}}'
+	CODEX_HOME=~/first as_agent codex "echo '$login' >~/first/auth.json"
+	holds ~/first/auth.json "$login"
 
 	put ~/dotfiles/login.json '{"last_refresh":1}'
 	mkdir ~/dotfiles/codex
@@ -146,7 +151,7 @@ inside_holds() { [ "$(during "cat ~/$1")" = "$2" ]; }
 	for shell in '' '-- sh'; do
 		# shellcheck disable=SC2086
 		run -0 aw $shell <<<"cat ~/$LOGIN; codex 'cat ~/.codex/auth.json'; echo \"proxy:\$HTTPS_PROXY.\""
-		contains "$output" 'this shell has the logins of claude, codex'
+		contains "$output" 'this shell has the state of claude, codex'
 		contains "$output" "$(token first 1)"$'\n{"a":1}\nproxy:.'
 	done
 	run ! quietly --no-profile <<<"cat ~/$LOGIN"

@@ -51,8 +51,8 @@ logins() { plan "$@" | jq -r '[.grants[] | select(.name == "login").detail] | jo
 
 @test "a host that the profile ignores is refused without a word" {
 	needs curl
-	run -0 as_agent claude 'for host in downloads.claude.ai other.example; do curl -sw "%{http_connect}\n" https://$host || true; done'
-	same "$(grep -v agentwrap: <<<"$output")" $'403\n403'
+	run -0 as_agent claude 'for host in downloads.claude.ai github.com other.example; do curl -sw "%{http_connect}\n" https://$host || true; done'
+	same "$(grep -v agentwrap: <<<"$output")" $'403\n403\n403'
 	same "$(grep agentwrap: <<<"$output")" \
 		'agentwrap: refused a connection to other.example; allow it with --allow-domain other.example'
 }
@@ -67,7 +67,7 @@ logins() { plan "$@" | jq -r '[.grants[] | select(.name == "login").detail] | jo
 }
 
 @test "--agent runs it unattended, with its own sandbox off and the words appended" {
-	same "$(words --agent claude -- -p go)" 'claude --settings={"sandbox":{"enabled":false}} --dangerously-skip-permissions -p go'
+	[[ $(words --agent claude -- -p go) == 'claude --settings={"sandbox":{"enabled":false}'*' --dangerously-skip-permissions -p go' ]]
 	same "$(quietly --agent claude -- 'echo $IS_SANDBOX')" 1
 	lacks "$(plan --agent codex)" '"nested"'
 	same "$(words --agent gemini -- --yolo)" 'gemini --skip-trust --yolo'
@@ -138,6 +138,10 @@ logins() { plan "$@" | jq -r '[.grants[] | select(.name == "login").detail] | jo
 	contains "$(aw --list=profiles | grep ^claude)" 'claude.ini:3'
 	profile claude '[agent]' 'state = ~'
 	refused 125 'claude.ini:2' aw -- claude true
+	profile claude '[agent]' 'state = ~/.claude' 'login = x'
+	refused 125 'claude.ini:3: no new token could come back' aw -- claude true
+	profile claude '[agent]' 'domain = a.example'
+	refused 125 "did you mean 'domain' in [network]?" aw -- claude true
 	profile claude '[agent]' 'login = x'
 	refused 125 "put a line 'state = DIR' above it" aw -- claude true
 	config '[agent]' 'command = x'

@@ -56,6 +56,7 @@ static const struct {
 	{ { A(KEY("1")), A(KEY("1")), A("null"), .restores = true }, A(KEY("1")), A(KEY("1")) },
 
 	/* What the profile does not allow. */
+	{ { NULL, NULL, AB(KEY("!run"), "1") }, NULL, AB(KEY("!run"), "1"), true },
 	{ { NULL, NULL, A(KEY("!run")) }, NULL, A(KEY("!run")), true },
 	{ { NULL, NULL, A(KEY("\\u0021run")) }, NULL, A(KEY("\\u0021run")), true },
 	{ { NULL, NULL, A("{\"url\":\"x\"}") }, NULL, A("{\"url\":\"x\"}"), true },
