@@ -4,7 +4,9 @@
 
 char *path_join(const char *dir, const char *name)
 {
-	return xasprintf("%s%s%s", dir, *dir && *name && !text_ends_with(dir, "/") ? "/" : "", name);
+	char *path = xreallocarray(NULL, strlen(dir) + strlen(name) + sizeof("/"), 1);
+	stpcpy(stpcpy(stpcpy(path, dir), *dir && *name && !text_ends_with(dir, "/") ? "/" : ""), name);
+	return path;
 }
 
 size_t path_push(struct buf *path, const char *name)
@@ -22,10 +24,12 @@ char *path_absolute(const char *base, const char *path)
 	struct buf out = { 0 };
 	char *rest = whole;
 	for (const char *name; (name = strsep(&rest, "/"));) {
-		if (streq(name, "..") && out.len)
+		if (streq(name, "..") && out.len) {
 			buf_truncate(&out, (size_t)(path_name(out.data) - out.data) - 1);
-		else if (*name && !streq(name, ".") && !streq(name, ".."))
-			buf_printf(&out, "/%s", name);
+		} else if (*name && !streq(name, ".") && !streq(name, "..")) {
+			buf_puts(&out, "/");
+			buf_puts(&out, name);
+		}
 	}
 	if (!out.len)
 		buf_puts(&out, "/");

@@ -49,6 +49,8 @@ static int check_closed(const struct facts *facts, const char *dir, const char *
 
 int secrets_add(struct facts *facts, const char *path, struct origin origin, struct error *err)
 {
+	if (access(path, F_OK) < 0 && errno == ENOENT) /* Most are missing, and this tells it soonest. */
+		return 0;
 	AUTO(resolved) found = { 0 };
 	if (resolve(path, &found) < 0)
 		return errno == EACCES ? check_closed(facts, found.real, path, err) : 0;
