@@ -31,13 +31,18 @@ operation op_sync_in;
 operation op_undo;
 operation op_import;
 operation op_unlock;
+operation op_abort;
+operation op_remove;
+operation op_prune;
 operation op_list;
 operation op_setup;
 operation op_update_docs;
 operation op_doctor;
 operation op_demo;
 
-operation list_docs; /* --list=docs */
+/* What --list shows besides profiles. */
+operation list_sandboxes;
+operation list_docs;
 
 /* Shows reviewed projects as --check-diff --patch does. */
 int show_patch(const struct context *context, const struct projects *projects, struct error *err);

@@ -16,8 +16,11 @@ enum action {
 	ACTION_UNDO,
 	ACTION_IMPORT,
 	ACTION_UNLOCK,
+	ACTION_ABORT,
+	ACTION_REMOVE,
 	ACTION_UPDATE_DOCS,
 	ACTION_LIST,
+	ACTION_PRUNE,
 	ACTION_SETUP,
 	ACTION_DOCTOR,
 	ACTION_DEMO,
@@ -32,7 +35,7 @@ enum network { NETWORK_NONE, NETWORK_HOST, NETWORK_ISOLATED };
 enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 enum import { IMPORT_BRANCH, IMPORT_FF_ONLY };
 enum after { AFTER_KEEP, AFTER_ASK, AFTER_SYNC_OUT, AFTER_IMPORT, AFTER_IMPORT_FF };
-enum list_kind { LISTED_PROFILES, LISTED_DOCS };
+enum list_kind { LISTED_SANDBOXES, LISTED_PROFILES, LISTED_DOCS };
 extern const char *const listing_words[];
 extern const char *const import_words[];
 extern const char *const after_words[];
@@ -75,6 +78,10 @@ struct policy {
 
 	struct choice network;
 	struct grants grants;
+
+	char *name; /* of the sandbox; NULL for the default one */
+	bool all;
+	int64_t timeout; /* milliseconds; 0 for none */
 
 	struct choice backend;
 	bool no_log;

@@ -5,7 +5,7 @@
 #include "repo/project.h"
 
 /*
- * Sets update->landing to agentwrap/default, or to -2, -3 and so on where that would be no fast-forward, and adds
+ * Sets update->landing to agentwrap/NAME, or to -2, -3 and so on where that would be no fast-forward, and adds
  * the move to the ledger. Unless this is a dry run, the objects must be installed.
  */
 int land_update(struct project *project, struct repository *repository, struct update *update,

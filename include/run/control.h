@@ -9,6 +9,11 @@
 
 #include "run/terminal.h"
 
+/* What --abort sends to agentwrap. Any other signal would be passed on, and could be ignored. */
+#define SIGNAL_ABORT SIGRTMIN
+
+enum { END_GRACE_MILLISECONDS = 5000 };
+
 struct control {
 	struct terminal *terminal;
 	int socket;  /* to init; borrowed */
@@ -17,6 +22,9 @@ struct control {
 	bool wants_keyboard;
 	bool stop_requested;
 	bool stopped_unseen; /* the command stopped, and agentwrap did not */
+	size_t end_steps;    /* taken so far */
+	int64_t due;         /* when to take the next step in ending the command; or 0 */
+	bool timed_out;
 };
 
 /* Starts catching signals; before any thread exists. Returns -1 with errno set. */
@@ -29,6 +37,9 @@ bool control_claim_terminal(struct control *control);
 int control_on_signal(struct control *control);
 void control_on_stop(struct control *control, int signal);
 void control_hang_up(const struct control *control);
+
+/* Once due has passed: asks the command to end, and in the end kills it. */
+void control_on_time(struct control *control);
 
 /* Signals take their usual effect again. */
 void control_free(struct control *control);

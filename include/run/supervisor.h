@@ -17,7 +17,8 @@ struct supervision {
 	struct overlays *overlays;
 	struct censuses *censuses; /* filled while the command runs */
 	struct logins *logins;
-	int log; /* or -1 */
+	int log;         /* or -1 */
+	int64_t timeout; /* milliseconds, or 0 */
 };
 
 /*

@@ -15,4 +15,7 @@ void sandbox_unlock(struct sandbox *sandbox);
 /* The live process that the lock file names, or 0. */
 pid_t sandbox_holder(const struct sandbox *sandbox);
 
+/* Whether that process has the directory open, and so is not just one with the holder's number. */
+bool sandbox_is_open_in(const struct sandbox *sandbox, pid_t pid);
+
 bool sandbox_has_lock_file(const struct sandbox *sandbox);

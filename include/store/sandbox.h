@@ -8,10 +8,11 @@ enum { SANDBOX_FORMAT = 1 };
 
 struct sandbox {
 	char *project; /* its real path */
-	char *label;   /* that, as messages show it */
-	char *path;    /* of the sandbox's directory, without links */
-	int dir;       /* -1 while that does not exist */
-	int format;    /* 0 until agentwrap itself has written to it, as in the shell script's sandboxes */
+	char *name;
+	char *label; /* both, as messages show them */
+	char *path;  /* of the sandbox's directory, without links */
+	int dir;     /* -1 while that does not exist */
+	int format;  /* 0 until agentwrap itself has written to it, as in the shell script's sandboxes */
 	enum engine engine;
 	bool locked;
 };
@@ -37,6 +38,10 @@ int sandbox_set_engine(struct sandbox *sandbox, enum engine engine, struct error
 
 /* Whether the upper layer holds anything. */
 bool sandbox_has_layer(const struct sandbox *sandbox);
+bool sandbox_has_part_with_layer(const struct sandbox *sandbox);
+
+/* Whether either does, or a sync has left its journal. */
+bool sandbox_holds_work(const struct sandbox *sandbox);
 
 /* A mark that a review sets and a run clears. */
 void sandbox_set_reviewed(const struct sandbox *sandbox, bool reviewed);
@@ -45,5 +50,6 @@ bool sandbox_is_reviewed(const struct sandbox *sandbox);
 /* Also releases the lock. */
 void sandbox_free(struct sandbox *sandbox);
 
-/* Adds the project of every sandbox whose layer holds something. */
-void sandbox_list_pending(const struct state *state, struct strv *projects);
+/* For a sandbox's directory that has not been looked up. The caller frees the project, which may be NULL. */
+char *sandbox_recorded_project(int dir);
+bool sandbox_dir_has_layer(int dir);

@@ -1,6 +1,8 @@
 /* Directory trees, by descriptor and never through a symlink. Failure is -1 with errno set. */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/strv.h"
 #include "sys/fd.h"
 
@@ -32,6 +34,9 @@ int dir_make_path(const char *path);
 
 /* Removes name and all below it, at any depth and whatever the modes. A missing name is no failure. */
 int tree_remove(int dir, const char *name);
+
+/* The space that dir and all below it take, as far as that can be read. */
+uint64_t tree_size(int dir);
 
 /* Remembers the directory last used, which a sorted run of paths mostly shares. Set root, and dir to -1. */
 struct cursor {

@@ -56,12 +56,21 @@ static void pass_on_interrupt(enum interrupt interrupt)
 static int act(const struct policy *policy, const struct user *user, struct report *report, struct error *err)
 {
 	static operation *const operations[] = {
-		[ACTION_RUN] = op_run,           [ACTION_CHECK_DIFF] = op_check_diff,
-		[ACTION_SYNC_OUT] = op_sync_out, [ACTION_SYNC_IN] = op_sync_in,
-		[ACTION_UNDO] = op_undo,         [ACTION_UNLOCK] = op_unlock,
-		[ACTION_IMPORT] = op_import,     [ACTION_DOCTOR] = op_doctor,
-		[ACTION_DEMO] = op_demo,         [ACTION_LIST] = op_list,
-		[ACTION_SETUP] = op_setup,       [ACTION_UPDATE_DOCS] = op_update_docs,
+		[ACTION_RUN] = op_run,
+		[ACTION_CHECK_DIFF] = op_check_diff,
+		[ACTION_SYNC_OUT] = op_sync_out,
+		[ACTION_SYNC_IN] = op_sync_in,
+		[ACTION_UNDO] = op_undo,
+		[ACTION_UNLOCK] = op_unlock,
+		[ACTION_IMPORT] = op_import,
+		[ACTION_DOCTOR] = op_doctor,
+		[ACTION_DEMO] = op_demo,
+		[ACTION_LIST] = op_list,
+		[ACTION_ABORT] = op_abort,
+		[ACTION_REMOVE] = op_remove,
+		[ACTION_PRUNE] = op_prune,
+		[ACTION_SETUP] = op_setup,
+		[ACTION_UPDATE_DOCS] = op_update_docs,
 	};
 	report->verbosity = policy->verbosity;
 	struct context context = { .policy = policy,
@@ -69,6 +78,8 @@ static int act(const struct policy *policy, const struct user *user, struct repo
 				   .report = report,
 				   .view = { stdout, wants_color(policy) },
 				   .state = STATE_INIT };
+	if (policy->name)
+		context.state.name = policy->name;
 	int code = operations[policy->action](&context, err);
 	context_free(&context);
 	if (code >= 0)

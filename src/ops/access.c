@@ -2,9 +2,12 @@
 
 #include <errno.h>
 
+#include "base/text.h"
+#include "base/words.h"
 #include "change/sync.h"
 #include "ops/choose.h"
 #include "repo/rest.h"
+#include "store/inventory.h"
 #include "store/lock.h"
 #include "store/running.h"
 
@@ -12,6 +15,37 @@ void context_free(struct context *context)
 {
 	state_free(&context->state);
 	owner_free(&context->owner);
+}
+
+/* The names of the project's other sandboxes, or of those that hold something. The caller frees them. */
+static char *other_names(const struct context *context, const struct sandbox *sandbox, bool with_layer)
+{
+	AUTO(inventory) inventory = { 0 };
+	AUTO(strv) names = { 0 };
+	inventory_take(&inventory, &context->state, sandbox->project);
+	vec_each(entry, &inventory)
+		if (!streq(entry->name, sandbox->name) && (entry->has_layer || !with_layer))
+			strv_add(&names, entry->name);
+	return words_join(&names, ", ");
+}
+
+/* Someone who mistypes a name, or forgets it, must not be left believing that nothing is pending. */
+static int check_name(const struct context *context, const struct sandbox *sandbox, struct error *err)
+{
+	enum action action = context->policy->action;
+	if (action == ACTION_RUN || sandbox_has_layer(sandbox))
+		return 0;
+	bool is_unknown = sandbox->dir < 0 && !streq(sandbox->name, DEFAULT_NAME);
+	if (!is_unknown && (context->policy->name || action == ACTION_REMOVE))
+		return 0;
+	AUTO_FREE char *names = other_names(context, sandbox, !is_unknown);
+	if (is_unknown)
+		return fail(err, "there is no sandbox %s; %s%s", sandbox->label,
+			    *names ? "that project has: " : "--list shows those that there are", names);
+	if (*names)
+		report_note(context->report, "%s has changes in other sandboxes; add --name with one of: %s",
+			    sandbox->label, names);
+	return 0;
 }
 
 int access_find(struct context *context, struct projects *projects, struct strv *paths, struct error *err)
@@ -26,7 +60,8 @@ int access_find(struct context *context, struct projects *projects, struct strv 
 	projects->items = xcalloc(chosen.len, sizeof(*projects->items));
 	vec_each(path, &chosen)
 		if (project_find(&projects->items[projects->len++], &context->state, context->policy, *path, err) <
-		    0)
+			    0 ||
+		    check_name(context, &vec_last(projects)->files.sandbox, err) < 0)
 			return -1;
 	return 0;
 }

@@ -21,6 +21,8 @@ static void summarise(const struct context *context, const struct projects *proj
 {
 	AUTO(buf) labels = { 0 };
 	AUTO(buf) words = { 0 };
+	if (context->policy->name)
+		buf_printf(&words, " --name %s", context->policy->name);
 	vec_each(project, projects) {
 		AUTO_FREE char *word = escape_shell(project->files.sandbox.project);
 		buf_printf(&labels, "%s%s", labels.len ? ", " : "", project->files.sandbox.label);

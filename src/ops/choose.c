@@ -8,6 +8,7 @@
 #include "host/mounts.h"
 #include "ops/chat.h"
 #include "policy/options.h"
+#include "store/inventory.h"
 #include "sys/file.h"
 #include "sys/process.h"
 
@@ -55,11 +56,19 @@ static int fail_with_spelling(const struct policy *policy, const char *program, 
 			  line);
 }
 
-static bool has_sandbox(const struct context *context, const char *path)
+static bool has_sandbox_named(struct state state, const char *name, const char *path)
 {
 	AUTO(sandbox) sandbox = SANDBOX_INIT;
 	AUTO(error) unreadable = { 0 };
-	return sandbox_find(&sandbox, &context->state, path, &unreadable) < 0 || sandbox.dir >= 0;
+	state.name = name;
+	return sandbox_find(&sandbox, &state, path, &unreadable) < 0 || sandbox.dir >= 0;
+}
+
+/* A new name is for the project that the default sandbox has. */
+static bool has_sandbox(const struct context *context, const char *path)
+{
+	return has_sandbox_named(context->state, context->state.name, path) ||
+	       (context->policy->name && has_sandbox_named(context->state, DEFAULT_NAME, path));
 }
 
 static bool has_changes(const struct context *context, const char *path)
@@ -93,6 +102,11 @@ static int add_project(const struct context *context, const char *typed, struct 
 {
 	struct stat status;
 	AUTO_FREE char *path = realpath(typed, NULL);
+	if (!path && errno == ENOENT && context->policy->action == ACTION_REMOVE) {
+		AUTO_FREE char *gone = path_absolute(context->user->cwd, typed);
+		strv_take(paths, resolve_loosely(gone));
+		return 0;
+	}
 	if (!path || stat(path, &status) < 0)
 		return fail_missing(context, typed, err);
 	if (!S_ISDIR(status.st_mode))
@@ -213,7 +227,11 @@ static void recall(const struct context *context, struct strv *typed)
 static int fail_undecided(const struct context *context, struct error *err)
 {
 	AUTO(strv) candidates = { 0 };
-	sandbox_list_pending(&context->state, &candidates);
+	AUTO(inventory) inventory = { 0 };
+	inventory_take(&inventory, &context->state, NULL);
+	vec_each(entry, &inventory)
+		if (entry->has_layer && !strv_has(&candidates, entry->project))
+			strv_add(&candidates, entry->project);
 	AUTO_FREE char *names = join_quoted(&candidates);
 	if (candidates.len)
 		return fail_usage(

@@ -27,6 +27,8 @@ static void show_profile(const struct context *context, const char *name, const 
 
 int op_list(struct context *context, struct error *err)
 {
+	if (context->policy->listing.value == LISTED_SANDBOXES)
+		return list_sandboxes(context, err);
 	if (context->policy->listing.value == LISTED_DOCS)
 		return list_docs(context, err);
 

@@ -2,23 +2,10 @@
 #include "base/text.h"
 #include "ops/ops.h"
 #include "policy/edition.h"
+#include "render/amounts.h"
 #include "render/json.h"
 #include "search/catalog.h"
 #include "search/draft.h"
-
-static char *describe_age(json_int_t fetched)
-{
-	static const struct {
-		const char *name;
-		json_int_t seconds;
-	} units[] = { { "day", 86400 }, { "hour", 3600 }, { "minute", 60 } };
-	for (size_t i = 0; i < ARRAY_LEN(units); i++) {
-		json_int_t count = (time(NULL) - fetched) / units[i].seconds;
-		if (count > 0)
-			return xasprintf("%lld %s%s ago", count, units[i].name, plural((size_t)count));
-	}
-	return xstrdup("just now");
-}
 
 static const char *text_of(const json_t *entry, const char *key)
 {

@@ -118,10 +118,13 @@ static int prepare(struct context *context, struct run *run, struct error *err)
 	    logins_open(&run->logins, &run->facts, run->session, err) < 0)
 		return -1;
 
+	const struct strv *command = &context->policy->command;
+	const struct strv shell = { (char *[]){ "bash" }, 1 };
 	if (!context->policy->chat)
 		state_remember(&context->state, RECORD_LAST_RUN, &run->paths);
 	vec_each(project, &run->projects) {
 		sandbox_set_reviewed(&project->files.sandbox, false);
+		running_remember(&project->files.sandbox, command->len ? command : &shell);
 		project_each_shown_layer(layer, project)
 			if (begin(run, &layer->sandbox, err) < 0)
 				return -1;
@@ -138,7 +141,8 @@ static int execute(struct context *context, struct run *run, struct error *err)
 		return -1;
 	agent_announce(&run->facts, &run->plan, context->report);
 	time_t start = time(NULL);
-	struct supervision parts = { &run->plan, &run->helpers, &run->overlays, &run->censuses, &run->logins, log };
+	struct supervision parts = { &run->plan,   &run->helpers, &run->overlays,          &run->censuses,
+				     &run->logins, log,           context->policy->timeout };
 	int code = supervise(parts, &context->interrupt, context->report, err);
 	transcripts_carry(&run->facts, run->session, start, context->report);
 	return code;

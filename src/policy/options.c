@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "policy/grant_setters.h"
+#include "policy/sandbox_setters.h"
 #include "policy/section_setters.h"
 
 #define FIELD(name) offsetof(struct policy, name)
@@ -10,10 +11,11 @@
 #define DOCS(name) offsetof(struct docs_source, name)
 #define ONLY(action) (1U << ACTION_##action)
 #define SYNCS (ONLY(SYNC_OUT) | ONLY(SYNC_IN))
+#define DELETES (ONLY(REMOVE) | ONLY(PRUNE))
 #define APPLIES (ONLY(RUN) | ONLY(SYNC_OUT) | ONLY(IMPORT))
 
 const char *const group_titles[GROUP_COUNT] = {
-	"Actions", "Review and sync", "Agents", "Mounts", "Environment", "Grants", "Running", "Output",
+	"Actions", "Review and sync", "Agents", "Sandboxes", "Mounts", "Environment", "Grants", "Running", "Output",
 };
 
 /* clang-format off */
@@ -30,8 +32,14 @@ const struct option options[] = {
 	  "bring over the commits only", .detail = ACTION_IMPORT, .words = import_words, .implied = "branch" },
 	{ "unlock", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
 	  "clear the lock that a dead run left", .detail = ACTION_UNLOCK },
-	{ "list", NULL, ARG_OPTIONAL, "profiles|docs", GROUP_ACTIONS, set_action_choice,
-	  "show what there is", .detail = ACTION_LIST, .words = listing_words },
+	{ "list", NULL, ARG_OPTIONAL, "sandboxes|profiles|docs", GROUP_ACTIONS, set_action_choice,
+	  "show what there is", .detail = ACTION_LIST, .words = listing_words, .implied = "sandboxes" },
+	{ "abort", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
+	  "stop the run; its changes stay pending", .detail = ACTION_ABORT },
+	{ "remove", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
+	  "delete the sandbox, if nothing is pending", .detail = ACTION_REMOVE },
+	{ "prune", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
+	  "clear what crashes and deleted projects left", .detail = ACTION_PRUNE },
 	{ "update-docs", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
 	  "fetch and index the named offline docs, or all", .detail = ACTION_UPDATE_DOCS },
 	{ "setup", NULL, ARG_ONE, "AGENT", GROUP_ACTIONS, set_setup,
@@ -60,7 +68,8 @@ const struct option options[] = {
 	{ "interactive", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
 	  "choose by file and hunk", .detail = FIELD(interactive), .actions = ONLY(RUN) | SYNCS },
 	{ "force", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
-	  "on a conflict the sandbox's version wins", .detail = FIELD(force), .actions = APPLIES | ONLY(SYNC_IN) | ONLY(SETUP) },
+	  "on a conflict the sandbox's version wins", .detail = FIELD(force),
+	  .actions = APPLIES | DELETES | ONLY(SYNC_IN) | ONLY(SETUP) },
 	{ "sync-risky", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
 	  "also apply held changes", .detail = FIELD(sync_risky), .actions = APPLIES },
 	{ "sign-imports", "sync.sign-imports", ARG_NONE, NULL, GROUP_REVIEW, set_switch,
@@ -84,6 +93,17 @@ const struct option options[] = {
 	  "show offline docs, with a search tool", .detail = 0 },
 	{ "no-sidecars", "run.sidecars", ARG_NONE, NULL, GROUP_AGENTS, set_switch,
 	  "start no MCP sidecar", .detail = FIELD(no_sidecars), .negated = true },
+
+	{ "name", "run.name", ARG_ONE, "NAME", GROUP_SANDBOXES, set_name,
+	  "another sandbox of the same project", .actions = ONLY(UPDATE_DOCS) - 1 },
+	{ "all", NULL, ARG_NONE, NULL, GROUP_SANDBOXES, set_switch,
+	  "prune every idle sandbox that has nothing pending", .detail = FIELD(all), .actions = ONLY(PRUNE) },
+	{ "timeout", "run.timeout", ARG_ONE, "DURATION", GROUP_SANDBOXES, set_duration,
+	  "end the run after this long, as in 90s or 1h30m", .detail = FIELD(timeout), .actions = ONLY(RUN) },
+	{ "git-user-name", "run.git-user-name", ARG_ONE, "TEXT", GROUP_SANDBOXES, set_git_name,
+	  "the name on commits made inside", .detail = 0 },
+	{ "git-user-email", "run.git-user-email", ARG_ONE, "TEXT", GROUP_SANDBOXES, set_git_email,
+	  "the address on commits made inside", .detail = 0 },
 
 	{ "mount-ro", "mounts.ro", ARG_ONE, "SRC[:DEST]", GROUP_MOUNTS, add_mount,
 	  "show SRC read-only, at DEST if given", .detail = MOUNT_RO, .common = true },
@@ -157,7 +177,8 @@ const struct option options[] = {
 	  "do not record the output", .detail = FIELD(no_log), .negated = true },
 	{ "dry-run", NULL, ARG_NONE, NULL, GROUP_RUN, set_switch,
 	  "print what would be done; change nothing", .detail = FIELD(dry_run),
-	  .actions = APPLIES | ONLY(SYNC_IN) | ONLY(UNDO) | ONLY(UNLOCK) | ONLY(SETUP) | ONLY(UPDATE_DOCS) },
+	  .actions = APPLIES | DELETES | ONLY(SYNC_IN) | ONLY(UNDO) | ONLY(UNLOCK) | ONLY(ABORT) |
+		     ONLY(SETUP) | ONLY(UPDATE_DOCS) },
 
 	{ "json", NULL, ARG_NONE, NULL, GROUP_OUTPUT, set_switch,
 	  "report as JSON", .detail = FIELD(json), .actions = ~(ONLY(DEMO) | ONLY(PRINT_CONFIG)) },

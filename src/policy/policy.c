@@ -4,7 +4,7 @@ const char *const backend_words[] = { "auto", "fuse", "kernel", NULL };
 const char *const network_words[] = { "none", "host", "isolated", NULL };
 const char *const import_words[] = { "branch", "ff-only", NULL };
 const char *const after_words[] = { "keep", "ask", "sync-out", "import", "import-ff", NULL };
-const char *const listing_words[] = { "profiles", "docs", NULL };
+const char *const listing_words[] = { "sandboxes", "profiles", "docs", NULL };
 const char *const color_words[] = { "auto", "always", "never", NULL };
 
 struct origin policy_origin(struct policy *policy, enum rank rank, const char *format, ...)
@@ -24,6 +24,7 @@ void policy_free(struct policy *policy)
 	agents_free(&policy->known);
 	free(policy->offered.items);
 	free(policy->agent.name);
+	free(policy->name);
 	name_rules_free(&policy->docs);
 	strv_free(&policy->warnings);
 	grants_free(&policy->grants);

@@ -53,8 +53,6 @@ int set_action_choice(struct policy *policy, const struct setting *setting, stru
 {
 	const struct option *option = setting->option;
 	const char *word = setting->value ? setting->value : option->implied;
-	if (!word)
-		return fail(err, "say what to list; write --%s=%s", option->flag, option->operand);
 	struct choice *choice = option->detail == ACTION_LIST ? &policy->listing : &policy->import;
 	choice->value = text_index(option->words, word);
 	if (choice->value < 0)

@@ -69,7 +69,7 @@ static void print_project(const struct view *view, const struct project *project
 {
 	json_t *head = json_object();
 	json_set_path(head, "path", project->files.sandbox.project);
-	json_object_set_new(head, "sandbox", json_string("default"));
+	json_object_set_new(head, "sandbox", json_string(project->files.sandbox.name));
 	json_set_repositories(head, project, outcome);
 	fputc('{', view->out);
 	json_dumpf(head, view->out, JSON_ENSURE_ASCII | JSON_EMBED);

@@ -60,11 +60,12 @@ int land_find_obstacles(const struct checkout *checkout, struct update *update, 
 }
 
 /* A branch that is named just "agentwrap" leaves no room below it. */
-static char *import_branch(const struct repository *repository, unsigned number)
+static char *import_branch(const struct repository *repository, const char *sandbox, unsigned number)
 {
-	bool taken = names_host_has(repository, FAMILY);
-	return number == 1 ? xasprintf(FAMILY "%cdefault", taken ? '-' : '/')
-			   : xasprintf(FAMILY "%cdefault-%u", taken ? '-' : '/', number);
+	AUTO_FREE char *stem = !names_host_has(repository, FAMILY) ? xasprintf(FAMILY "/%s", sandbox)
+			       : streq(sandbox, DEFAULT_NAME)      ? xstrdup(FAMILY "-" DEFAULT_NAME)
+							      : xasprintf(FAMILY "-" DEFAULT_NAME "-%s", sandbox);
+	return number == 1 ? take_ptr(&stem) : xasprintf("%s-%u", stem, number);
 }
 
 int land_update(struct project *project, struct repository *repository, struct update *update,
@@ -80,7 +81,7 @@ int land_update(struct project *project, struct repository *repository, struct u
 		return -1;
 
 	for (unsigned number = 1; !update->landing; number++) {
-		AUTO_FREE char *name = import_branch(repository, number);
+		AUTO_FREE char *name = import_branch(repository, project->files.sandbox.name, number);
 		int fits =
 			is_spoken_for(repository, name) ? 0 : try_branch(&repository->git, name, tip, ledger, err);
 		if (fits < 0)

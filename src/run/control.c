@@ -3,6 +3,7 @@
 #include <sys/signalfd.h>
 
 #include "sandbox/message.h"
+#include "sys/clock.h"
 
 int control_start(struct control *control, struct terminal *terminal, int socket)
 {
@@ -15,11 +16,14 @@ int control_start(struct control *control, struct terminal *terminal, int socket
 	for (size_t i = 0; i < ARRAY_LEN(handled); i++)
 		sigaddset(&control->handled, handled[i]);
 
-	/* These two stay blocked, so that a closed pipe or a file size limit is an error and not the end. */
-	sigset_t blocked = control->handled;
+	/* These stay blocked: a closed pipe or a file size limit is an error, and a late abort has nothing to do.
+	 */
+	sigset_t heard = control->handled;
+	sigaddset(&heard, SIGNAL_ABORT);
+	sigset_t blocked = heard;
 	sigaddset(&blocked, SIGPIPE);
 	sigaddset(&blocked, SIGXFSZ);
-	control->signals = signalfd(-1, &control->handled, SFD_CLOEXEC | SFD_NONBLOCK);
+	control->signals = signalfd(-1, &heard, SFD_CLOEXEC | SFD_NONBLOCK);
 	return control->signals < 0 ? -1 : sigprocmask(SIG_BLOCK, &blocked, NULL);
 }
 
@@ -60,6 +64,24 @@ void control_hang_up(const struct control *control)
 	pass_on(control, SIGCONT, true);
 }
 
+/* An interactive shell ignores SIGTERM, and gets the hang-up when half its time is over. */
+static void end_command(struct control *control)
+{
+	static const int steps[] = { SIGTERM, SIGHUP, SIGKILL };
+	pass_on(control, steps[control->end_steps++], true);
+	pass_on(control, SIGCONT, true);
+	control->due =
+		control->end_steps < ARRAY_LEN(steps) ? clock_milliseconds() + END_GRACE_MILLISECONDS / 2 : 0;
+}
+
+void control_on_time(struct control *control)
+{
+	if (!control->due || clock_timeout(control->due))
+		return;
+	control->timed_out |= !control->end_steps;
+	end_command(control);
+}
+
 int control_on_signal(struct control *control)
 {
 	struct signalfd_siginfo info;
@@ -68,11 +90,13 @@ int control_on_signal(struct control *control)
 
 	int signal = (int)info.ssi_signo;
 	control->stop_requested |= signal == SIGTSTP;
-	if (signal == SIGWINCH)
+	if (signal == SIGNAL_ABORT && !control->end_steps)
+		end_command(control);
+	else if (signal == SIGWINCH)
 		resize(control);
 	else if (signal == SIGCONT)
 		resume(control);
-	else if (signal != SIGCHLD) /* What a terminal sends goes to a whole group. */
+	else if (signal != SIGCHLD && signal != SIGNAL_ABORT) /* What a terminal sends goes to a whole group. */
 		pass_on(control, signal,
 			signal == SIGINT || signal == SIGQUIT || signal == SIGTSTP || signal == SIGHUP);
 
@@ -102,7 +126,7 @@ void control_on_stop(struct control *control, int signal)
 {
 	struct terminal *terminal = control->terminal;
 	/* With no terminal nobody would continue us, while something inside may well continue the command. */
-	control->stopped_unseen = terminal->keyboard < 0 && !control->stop_requested;
+	control->stopped_unseen = control->end_steps || (terminal->keyboard < 0 && !control->stop_requested);
 	if (control->stopped_unseen)
 		return;
 	control->stop_requested = false;

@@ -12,7 +12,7 @@
 #include "run/watch.h"
 #include "sys/clock.h"
 
-enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+enum { EXIT_TIMED_OUT = 124, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 struct supervisor {
 	const struct plan *plan;
@@ -29,6 +29,7 @@ struct supervisor {
 	struct output outputs[2];
 	int streams[3]; /* the command's ends, until it has them */
 	struct message start;
+	int64_t timeout;
 	bool killed; /* the command, by a signal */
 };
 
@@ -144,8 +145,8 @@ static int attend(struct supervisor *self, struct error *err)
 		watched[LOGINS] = logins_watch(self->logins);
 		helpers_watch(self->helpers, &watched[HELPERS]);
 		terminal_watch(&self->terminal, &watched[KEYBOARD]);
-		int timeout = clock_timeout(watch_due ? watch_due
-						      : clock_earlier(self->terminal.claim_due, self->logins->due));
+		int64_t due = clock_earlier(self->terminal.claim_due, self->logins->due);
+		int timeout = clock_timeout(watch_due ? watch_due : clock_earlier(due, self->control.due));
 		if (TEMP_FAILURE_RETRY(poll(watched, count, timeout)) < 0)
 			return fail_errno(err, "cannot wait for the command");
 
@@ -155,6 +156,7 @@ static int attend(struct supervisor *self, struct error *err)
 			input_feed(&self->input);
 		if (watched[WATCH].revents)
 			hear_watch(self);
+		control_on_time(&self->control);
 		logins_attend(self->logins, watched[LOGINS]);
 		helpers_hear(self->helpers, &watched[HELPERS]);
 		show_news(self);
@@ -188,7 +190,9 @@ static int run(struct supervisor *self, const struct plan *plan, struct overlays
 	close_streams(self);
 	if (self->start.type == MESSAGE_NOT_STARTED)
 		return self->start.value == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-	return attend(self, err);
+	self->control.due = self->timeout ? clock_milliseconds() + self->timeout : 0;
+	int code = attend(self, err);
+	return code >= 0 && self->control.timed_out ? EXIT_TIMED_OUT : code;
 }
 
 /* In this order: the sandbox's end closes the streams, and a reader that has stalled must not make us deaf. */
@@ -230,6 +234,9 @@ static void report_trouble(const struct supervisor *self, const char *program, s
 		report_note(
 			report,
 			"another seccomp listener is in place, so renames of the project's directories fail with EXDEV");
+	if (self->control.timed_out)
+		report_warning(report,
+			       "the time of --timeout is up, so the command was ended; its changes are kept");
 	if (self->record.failure)
 		report_warning(report, "the log is incomplete: %s; free some space, or use --no-log",
 			       strerror(self->record.failure));
@@ -243,6 +250,7 @@ int supervise(struct supervision parts, enum interrupt *interrupt, struct report
 				   .censuses = parts.censuses,
 				   .helpers = parts.helpers,
 				   .logins = parts.logins,
+				   .timeout = parts.timeout,
 				   .instance = INSTANCE_INIT,
 				   .watch = watch_prepare(),
 				   .record = { .fd = parts.log },

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "sys/file.h"
+#include "sys/tree.h"
 
 #define OURS "\nflock=yes\n"
 
@@ -53,9 +54,10 @@ static int fail_held(const struct sandbox *sandbox, pid_t holder, struct error *
 {
 	if (!holder)
 		return fail(err, "%s is in use by another agentwrap; wait for it to end", sandbox->label);
-	/* An interactive shell ignores SIGTERM. */
-	return fail(err, "%s is already wrapped by pid %d; wait for it to end, or stop it with: kill -HUP %d",
-		    sandbox->label, holder, holder);
+	return fail(err,
+		    "%s is already wrapped by pid %d; wait for it to end, stop it with --abort, or use --name for "
+		    "another sandbox",
+		    sandbox->label, holder);
 }
 
 /* With no live holder named, one is just arriving or just dying, and that is worth a moment's wait. */
@@ -73,10 +75,35 @@ static int acquire(const struct sandbox *sandbox, struct error *err)
 	return 0;
 }
 
+static bool is_same_file(const char *path, int fd)
+{
+	struct stat named;
+	struct stat opened;
+	return stat(path, &named) == 0 && fstat(fd, &opened) == 0 && named.st_dev == opened.st_dev &&
+	       named.st_ino == opened.st_ino;
+}
+
+bool sandbox_is_open_in(const struct sandbox *sandbox, pid_t pid)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/fd", pid);
+	AUTO_FD int dir = dir_open(AT_FDCWD, path);
+	AUTO(strv) names = { 0 };
+	if (dir >= 0)
+		dir_list(dir, &names);
+	vec_each(name, &names) {
+		AUTO_FREE char *target = link_read(dir, *name);
+		if (target && streq(target, sandbox->path))
+			return true;
+	}
+	return false;
+}
+
 int sandbox_lock(struct sandbox *sandbox, struct error *err)
 {
 	if (acquire(sandbox, err) < 0)
 		return -1;
+	if (!is_same_file(sandbox->path, sandbox->dir))
+		return fail(err, "the sandbox of %s has just been removed; try again", sandbox->label);
 	bool uses_flock = false;
 	pid_t holder = named_holder(sandbox, &uses_flock);
 	if (holder && !uses_flock) {

@@ -6,6 +6,7 @@
 #include "sys/file.h"
 
 #define RUNNING "running"
+#define COMMAND "command"
 #define POWER_LOSS "power-loss"
 #define BOOT_ID "/proc/sys/kernel/random/boot_id"
 
@@ -24,6 +25,27 @@ int running_begin(const struct sandbox *sandbox, struct error *err)
 	error_set_errno(err, "cannot start a run in %s", sandbox->path);
 	file_remove(sandbox->dir, RUNNING);
 	return -1;
+}
+
+void running_remember(const struct sandbox *sandbox, const struct strv *command)
+{
+	AUTO(buf) packed = { 0 };
+	strv_pack(command, '\0', &packed);
+	/* Neither by a rename nor by emptying it first, since either would have ext4 write it out at once. */
+	AUTO_FD int file = openat(sandbox->dir, COMMAND, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	if (file >= 0 && (write_all(file, packed.data, packed.len) < 0 || ftruncate(file, (off_t)packed.len) < 0))
+		file_remove(sandbox->dir, COMMAND);
+}
+
+time_t running_recall(const struct sandbox *sandbox, struct strv *command)
+{
+	AUTO(buf) packed = { 0 };
+	struct stat status = { 0 };
+	if (file_read(sandbox->dir, COMMAND, SMALL_FILE_LIMIT, &packed) == 0)
+		strv_split(command, packed.data, packed.len, '\0');
+	if (fstatat(sandbox->dir, COMMAND, &status, 0) < 0)
+		fstat(sandbox->dir, &status);
+	return status.st_mtime;
 }
 
 bool running_since(const struct sandbox *sandbox, struct timespec *start)

@@ -10,7 +10,7 @@
 #include "sys/tree.h"
 
 /* The script wrote no such record, but left "merged" pointing at the project. */
-static char *recorded_project(int dir)
+char *sandbox_recorded_project(int dir)
 {
 	char *project = file_read_text(dir, "project");
 	return project ? project : link_read(dir, "merged");
@@ -42,8 +42,10 @@ static int read_records(struct sandbox *sandbox, struct error *err)
 
 static int try_name(struct sandbox *sandbox, const struct state *state, const char *hash, int digits)
 {
+	AUTO_FREE char *stem = xasprintf("_%.*s", digits, hash);
+	AUTO_FREE char *ending = state_with_name(state, stem);
 	AUTO_FREE char *name =
-		xasprintf("%.*s_%.*s", NAME_MAX - 1 - digits, path_name(sandbox->project), digits, hash);
+		xasprintf("%.*s%s", NAME_MAX - (int)strlen(ending), path_name(sandbox->project), ending);
 	replace_text(&sandbox->path, path_join(state->user->real_state, name));
 	errno = ENOENT;
 	return replace_fd(&sandbox->dir, state->dir < 0 ? -1 : dir_open(state->dir, name));
@@ -53,12 +55,15 @@ int sandbox_find(struct sandbox *sandbox, const struct state *state, const char 
 {
 	enum { SHORT_HASH = 6, FULL_HASH = 32 };
 	sandbox->project = xstrdup(project);
+	sandbox->name = xstrdup(state->name);
 	sandbox->label = path_abbreviate(project, state->user->real_home);
+	if (!streq(state->name, DEFAULT_NAME))
+		replace_text(&sandbox->label, xasprintf("%s (%s)", sandbox->label, state->name));
 
 	/* The second of two projects that share a short name gets the whole hash, and keeps it. */
 	AUTO_FREE char *hash = state_hash(ARGV(project));
 	if (try_name(sandbox, state, hash, FULL_HASH) < 0 && try_name(sandbox, state, hash, SHORT_HASH) >= 0) {
-		AUTO_FREE char *owner = recorded_project(sandbox->dir);
+		AUTO_FREE char *owner = sandbox_recorded_project(sandbox->dir);
 		if (owner && !streq(owner, project))
 			try_name(sandbox, state, hash, FULL_HASH);
 	}
@@ -98,7 +103,7 @@ int sandbox_adopt(struct sandbox *sandbox, struct error *err)
 {
 	if (read_records(sandbox, err) < 0)
 		return -1;
-	AUTO_FREE char *owner = recorded_project(sandbox->dir);
+	AUTO_FREE char *owner = sandbox_recorded_project(sandbox->dir);
 	if (owner && !streq(owner, sandbox->project))
 		return fail(err, "%s has just been taken for %s; try again", sandbox->path, owner);
 	if (sandbox->format == SANDBOX_FORMAT)
@@ -122,7 +127,7 @@ int sandbox_set_engine(struct sandbox *sandbox, enum engine engine, struct error
 	return 0;
 }
 
-static bool has_layer(int dir)
+bool sandbox_dir_has_layer(int dir)
 {
 	AUTO_FD int upper = dir_open(dir, "upper");
 	return upper < 0 ? errno == EACCES : dir_is_empty(upper) != 1;
@@ -130,7 +135,26 @@ static bool has_layer(int dir)
 
 bool sandbox_has_layer(const struct sandbox *sandbox)
 {
-	return sandbox->dir >= 0 && has_layer(sandbox->dir);
+	return sandbox->dir >= 0 && sandbox_dir_has_layer(sandbox->dir);
+}
+
+bool sandbox_has_part_with_layer(const struct sandbox *sandbox)
+{
+	AUTO(strv) names = { 0 };
+	if (sandbox->dir >= 0)
+		dir_list(sandbox->dir, &names);
+	vec_each(name, &names) {
+		AUTO_FD int part = text_after(*name, "git_") ? dir_open(sandbox->dir, *name) : -1;
+		if (part >= 0 && sandbox_dir_has_layer(part))
+			return true;
+	}
+	return false;
+}
+
+bool sandbox_holds_work(const struct sandbox *sandbox)
+{
+	return sandbox_has_layer(sandbox) || sandbox_has_part_with_layer(sandbox) ||
+	       file_exists(sandbox->dir, "journal");
 }
 
 void sandbox_set_reviewed(const struct sandbox *sandbox, bool reviewed)
@@ -151,19 +175,7 @@ void sandbox_free(struct sandbox *sandbox)
 	sandbox_unlock(sandbox);
 	close_fd(&sandbox->dir);
 	free(sandbox->project);
+	free(sandbox->name);
 	free(sandbox->label);
 	free(sandbox->path);
-}
-
-void sandbox_list_pending(const struct state *state, struct strv *projects)
-{
-	AUTO(strv) names = { 0 };
-	if (state->dir < 0 || dir_list(state->dir, &names) < 0)
-		return;
-	vec_each(name, &names) {
-		AUTO_FD int dir = dir_open(state->dir, *name);
-		char *project = dir >= 0 && has_layer(dir) ? recorded_project(dir) : NULL;
-		if (project)
-			strv_take(projects, project);
-	}
 }

@@ -12,7 +12,8 @@ char *session_path(const struct state *state, const struct strv *projects, const
 	if (projects->len == 1)
 		return xstrdup(first->path);
 	AUTO_FREE char *hash = state_hash((const char *const *)projects->items);
-	return xasprintf("%s/session_%.6s", state->user->real_state, hash);
+	AUTO_FREE char *stem = xasprintf("%s/session_%.6s", state->user->real_state, hash);
+	return state_with_name(state, stem);
 }
 
 char *session_history_path(const char *session)

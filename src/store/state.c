@@ -58,8 +58,14 @@ void state_free(struct state *state)
 	close_fd(&state->dir);
 }
 
-void state_remember(const struct state *state, const char *record, const struct strv *projects)
+char *state_with_name(const struct state *state, const char *stem)
 {
+	return streq(state->name, DEFAULT_NAME) ? xstrdup(stem) : xasprintf("%s@%s", stem, state->name);
+}
+
+void state_remember(const struct state *state, const char *kind, const struct strv *projects)
+{
+	AUTO_FREE char *record = state_with_name(state, kind);
 	AUTO(buf) fresh = { 0 };
 	AUTO(buf) old = { 0 };
 	strv_pack(projects, '\0', &fresh);
@@ -70,8 +76,9 @@ void state_remember(const struct state *state, const char *record, const struct 
 		file_remove(state->dir, record);
 }
 
-void state_recall(const struct state *state, const char *record, struct strv *projects)
+void state_recall(const struct state *state, const char *kind, struct strv *projects)
 {
+	AUTO_FREE char *record = state_with_name(state, kind);
 	AUTO(buf) stored = { 0 };
 	if (file_read(state->dir, record, SMALL_FILE_LIMIT, &stored) == 0)
 		strv_split(projects, stored.data, stored.len, '\0');

@@ -148,6 +148,27 @@ int tree_remove(int dir, const char *name)
 	return remove_entry(&(struct removal){ .top = -1 }, dir, name, 0);
 }
 
+static uint64_t size_below(int dir, int depth)
+{
+	AUTO(strv) names = { 0 };
+	uint64_t bytes = 0;
+	if (dir >= 0 && depth < TREE_DEPTH_LIMIT)
+		read_names(dir, true, (size_t)-1, &names);
+	vec_each(name, &names) {
+		struct stat status;
+		if (fstatat(dir, *name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+			continue;
+		AUTO_FD int below = S_ISDIR(status.st_mode) ? dir_open(dir, *name) : -1;
+		bytes += (uint64_t)status.st_blocks * 512 + size_below(below, depth + 1);
+	}
+	return bytes;
+}
+
+uint64_t tree_size(int dir)
+{
+	return size_below(dir, 0);
+}
+
 int cursor_parent(struct cursor *cursor, const char *path, bool create)
 {
 	AUTO_FREE char *parent = path_parent(path);

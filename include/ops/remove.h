@@ -1,0 +1,8 @@
+/* Deleting one sandbox, for --remove and --prune. */
+#pragma once
+
+#include "ops/ops.h"
+
+/* Takes its lock. Returns 1 if it is gone, or would be; and 0, with a warning, if it holds work and there is no
+ * --force. */
+int remove_unless_pending(struct context *context, struct project *project, struct error *err);

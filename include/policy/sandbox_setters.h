@@ -1,0 +1,9 @@
+/* What the rows for a sandbox's name, limits and git identity do. */
+#pragma once
+
+#include "policy/setters.h"
+
+setter set_name;
+setter set_duration;
+setter set_git_name;
+setter set_git_email;

@@ -1,0 +1,58 @@
+#include "ops/remove.h"
+
+#include "base/text.h"
+#include "ops/access.h"
+#include "ops/condition.h"
+#include "render/json.h"
+#include "store/lock.h"
+
+int remove_unless_pending(struct context *context, struct project *project, struct error *err)
+{
+	const struct policy *policy = context->policy;
+	struct sandbox *sandbox = &project->files.sandbox;
+	if (sandbox_lock(sandbox, err) < 0)
+		return -1;
+	long pending = policy->force ? 0 : condition_pending(context, project);
+	if (pending > 0)
+		report_warning(context->report,
+			       "kept %s, which has %ld pending change%s; sync them, or add --force", sandbox->label,
+			       pending, plural((size_t)pending));
+	else if (pending)
+		report_warning(context->report,
+			       "kept %s, whose changes cannot be reviewed; look in %s/upper, or add --force",
+			       sandbox->label, sandbox->path);
+	if (pending)
+		return 0;
+	return policy->dry_run || sandbox_remove(sandbox, &context->state, err) == 0 ? 1 : -1;
+}
+
+int op_remove(struct context *context, struct error *err)
+{
+	AUTO(projects) projects = { 0 };
+	if (access_find(context, &projects, NULL, err) < 0)
+		return -1;
+	vec_each(project, &projects)
+		if (project->files.sandbox.dir < 0)
+			return fail(err, "%s has no sandbox; --list shows those that there are",
+				    project->files.sandbox.label);
+
+	json_auto_t *results = json_array();
+	int code = 0;
+	vec_each(project, &projects) {
+		const struct sandbox *sandbox = &project->files.sandbox;
+		int removed = remove_unless_pending(context, project, err);
+		if (removed < 0)
+			return -1;
+		if (removed)
+			report_note(context->report, "%s the sandbox of %s",
+				    context->policy->dry_run ? "would remove" : "removed", sandbox->label);
+		else
+			code = EXIT_NOT_ALL_DONE;
+		json_t *result = json_pack("{ss sb}", "sandbox", sandbox->name, "removed", removed);
+		json_set_path(result, "path", sandbox->project);
+		json_array_append_new(results, result);
+	}
+	if (context->policy->json)
+		json_print(&context->view, json_pack("{sO}", "projects", results));
+	return code;
+}

@@ -1,0 +1,76 @@
+#include "policy/sandbox_setters.h"
+
+#include <ctype.h>
+
+#include "base/text.h"
+
+enum { NAME_LIMIT = 64 };
+
+/* It becomes part of a directory's name, of a branch's, and of the commands that messages suggest. */
+int set_name(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	const char *name = setting->value;
+	size_t len = 0;
+	while (isalnum((unsigned char)name[len]) || (len && name[len] && strchr("-_.", name[len])))
+		len++;
+	if (name[len] || len > NAME_LIMIT || strstr(name, "..") || text_ends_with(name, ".") ||
+	    text_ends_with(name, ".lock"))
+		return fail(
+			err,
+			"'%s' cannot name a sandbox; use up to %d letters and digits, with - _ or . between them",
+			name, NAME_LIMIT);
+	replace_text(&policy->name, xstrdup(name));
+	return 0;
+}
+
+/* Reads one number and its unit. Only a number that stands alone needs none. */
+static bool read_span(const char **text, bool alone, double *seconds)
+{
+	static const char units[] = "smhd";
+	static const int scales[] = { 1, 60, 3600, 86400 };
+	AUTO_FREE char *digits = xstrndup(*text, strspn(*text, "0123456789."));
+	char *end;
+	double count = strtod(digits, &end);
+	*text += strlen(digits);
+	const char *unit = **text ? strchr(units, tolower((unsigned char)*(*text)++)) : alone ? units : NULL;
+	if (!*digits || *end || !unit)
+		return false;
+	*seconds += count * scales[unit - units];
+	return true;
+}
+
+int set_duration(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	enum { YEAR = 365 * 86400 };
+	double seconds = 0;
+	bool valid = true;
+	for (const char *text = setting->value; valid && *text;)
+		valid = read_span(&text, text == setting->value, &seconds);
+	if (!valid || seconds < 0.001 || seconds > YEAR)
+		return fail(err, "'%s' is not a duration; write one like 90s, 20m or 1h30m, of up to 365d",
+			    setting->value);
+	*(int64_t *)setting_field(policy, setting) = (int64_t)(seconds * 1000);
+	return 0;
+}
+
+/* By variables, which win over any config of the repository's and change none. */
+static int set_identity(struct policy *policy, const struct setting *setting, const char *part, struct error *err)
+{
+	if (strpbrk(setting->value, "<>\n"))
+		return fail(err, "git drops < > and line ends; give the name and the address apart, without them");
+	for (const char *const *role = ARGV("AUTHOR", "COMMITTER"); *role; role++)
+		vec_push(&policy->env,
+			 (struct env_rule){ ENV_SET, xasprintf("GIT_%s_%s=%s", *role, part, setting->value),
+					    setting->origin });
+	return 0;
+}
+
+int set_git_name(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	return set_identity(policy, setting, "NAME", err);
+}
+
+int set_git_email(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	return set_identity(policy, setting, "EMAIL", err);
+}
