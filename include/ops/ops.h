@@ -17,6 +17,7 @@ struct context {
 	struct state state;
 	struct owner owner;
 	bool has_quit; /* the user wants no more questions */
+	bool aborted;  /* the run, by --abort */
 	enum interrupt interrupt;
 };
 

@@ -20,6 +20,7 @@ struct project {
 	struct pending git;     /* over that one's git directory if it lies outside; else sandbox.project is NULL */
 	bool shows_git;         /* the run at hand mounts that layer */
 	int start_index;        /* the host's index as the run at hand found it, or -1 */
+	int turn;               /* the project's directory while it is locked for writing; or -1 */
 	struct imports imports;
 
 	/* The review. */
@@ -51,5 +52,12 @@ int project_find(struct project *project, const struct state *state, const struc
 int project_lock(struct project *project, bool create, struct error *err);
 /* Opens the layers. If they hold anything, the process takes the power to override their modes. */
 int project_open(struct project *project, struct owner *owner, struct report *report, struct error *err);
+/*
+ * Waits until no other sandbox of these projects is writing to them, and keeps them out until the turn or the
+ * process ends. Any review made before is stale.
+ */
+void projects_take_turn(struct projects *projects, struct report *report);
+void project_end_turn(struct project *project);
+
 bool project_was_cut_short(const struct project *project);
 void projects_free(struct projects *projects);

@@ -27,6 +27,9 @@ struct control {
 	bool timed_out;
 };
 
+/* Has an abort that comes while the sandbox is built wait for control_start(). */
+void control_defer_abort(void);
+
 /* Starts catching signals; before any thread exists. Returns -1 with errno set. */
 int control_start(struct control *control, struct terminal *terminal, int socket);
 

@@ -19,6 +19,7 @@ struct supervision {
 	struct logins *logins;
 	int log;         /* or -1 */
 	int64_t timeout; /* milliseconds, or 0 */
+	bool *aborted;   /* set if --abort ended it */
 };
 
 /*

@@ -49,4 +49,7 @@ bool terminal_relay(struct terminal *terminal, const struct pollfd watched[2]);
 
 /* Shows what the sandbox has written so far. */
 void terminal_flush(struct terminal *terminal);
+
+/* After a program that was drawing has been ended: leaves the alternate screen, and stops mouse reports. */
+void terminal_reset_screen(struct terminal *terminal);
 void terminal_free(struct terminal *terminal);

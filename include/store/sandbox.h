@@ -38,7 +38,9 @@ int sandbox_set_engine(struct sandbox *sandbox, enum engine engine, struct error
 
 /* Whether the upper layer holds anything. */
 bool sandbox_has_layer(const struct sandbox *sandbox);
-bool sandbox_has_part_with_layer(const struct sandbox *sandbox);
+
+/* The same for the layers over git directories, other than known, which may be NULL. */
+bool sandbox_has_part_with_layer(const struct sandbox *sandbox, const struct sandbox *known);
 
 /* Whether either does, or a sync has left its journal. */
 bool sandbox_holds_work(const struct sandbox *sandbox);

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 
+#include "agent/state.h"
 #include "base/path.h"
 #include "base/pattern.h"
+#include "base/text.h"
 #include "base/words.h"
 #include "store/session.h"
 #include "sys/file.h"
@@ -14,6 +16,8 @@ enum { SIZE_LIMIT = 1 << 30, DEPTH_LIMIT = 16, WARNING_LIMIT = 5, CHUNK = 32768 
 /* Either engine may have written a layer, and the reading for this one understands both. */
 #define EITHER ENGINE_FUSE
 
+#define MARK ".uncarried"
+
 struct carrier {
 	const char *source;
 	struct strv patterns;
@@ -22,6 +26,7 @@ struct carrier {
 	time_t since;
 	struct report *report;
 	int warnings;
+	bool left_some;
 };
 
 static void carrier_free(struct carrier *carrier)
@@ -86,6 +91,7 @@ static bool is_transcript(const struct carrier *carrier)
 
 static void warn(struct carrier *carrier, const struct stat *status)
 {
+	carrier->left_some = true;
 	const char *why = errno == EEXIST ? "the host's has gone another way" : strerror(errno);
 	if (status->st_ctime >= carrier->since && carrier->warnings++ < WARNING_LIMIT)
 		report_warning(carrier->report, "the transcript %s/%s stays in the sandbox: %s; resume it there",
@@ -128,7 +134,8 @@ static void carry_dir(struct carrier *carrier, int dir, int depth)
 	}
 }
 
-static void carry_layers(const struct host_state *state, const struct state_entry *entry, const char *session,
+/* Returns whether all were carried. */
+static bool carry_layers(const struct host_state *state, const struct state_entry *entry, const char *session,
 			 time_t since, struct report *report)
 {
 	AUTO_FREE char *source = resolve_loosely(entry->source);
@@ -142,12 +149,56 @@ static void carry_layers(const struct host_state *state, const struct state_entr
 		AUTO_FD int upper = dir_open(AT_FDCWD, path);
 		carry_dir(&carrier, upper, 0);
 	}
+	return !carrier.left_some;
+}
+
+static bool is_carried(const struct facts *facts, const struct state_entry *entry)
+{
+	return entry->tie == TIE_TRANSCRIPTS && !facts_withholds(facts, entry->source);
+}
+
+static char *mark_path(const char *session, const struct host_state *state, const struct state_entry *entry)
+{
+	AUTO_FREE char *store = state_store_path(session, state);
+	return xasprintf("%s/%s" MARK, store, entry->name);
+}
+
+void transcripts_expect(const struct facts *facts, const char *session)
+{
+	vec_each(state, &facts->states)
+		vec_each(entry, &state->rule->entries) {
+			AUTO_FREE char *mark = is_carried(facts, entry) ? mark_path(session, state, entry) : NULL;
+			if (mark)
+				mknod(mark, S_IFREG | 0600, 0);
+		}
+}
+
+bool transcripts_are_left(const char *session)
+{
+	AUTO_FREE char *path = path_join(session, "agents");
+	AUTO_FD int agents = dir_open(AT_FDCWD, path);
+	AUTO(strv) stores = { 0 };
+	AUTO(strv) names = { 0 };
+	if (agents >= 0)
+		dir_list(agents, &stores);
+	vec_each(name, &stores) {
+		AUTO_FD int store = dir_open(agents, *name);
+		if (store >= 0)
+			dir_list(store, &names);
+	}
+	vec_each(name, &names)
+		if (text_ends_with(*name, MARK))
+			return true;
+	return false;
 }
 
 void transcripts_carry(const struct facts *facts, const char *session, time_t since, struct report *report)
 {
 	vec_each(state, &facts->states)
-		vec_each(entry, &state->rule->entries)
-			if (entry->tie == TIE_TRANSCRIPTS && !facts_withholds(facts, entry->source))
-				carry_layers(state, entry, session, since, report);
+		vec_each(entry, &state->rule->entries) {
+			if (!is_carried(facts, entry) || !carry_layers(state, entry, session, since, report))
+				continue;
+			AUTO_FREE char *mark = mark_path(session, state, entry);
+			file_remove(AT_FDCWD, mark);
+		}
 }

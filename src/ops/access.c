@@ -103,6 +103,8 @@ int access_write(struct context *context, struct projects *projects, struct erro
 	vec_each(project, projects)
 		if (project_lock(project, false, err) < 0)
 			return err->code ? -1 : fail_context(err, "a sync needs the sandbox to itself");
+	if (context->policy->action != ACTION_SYNC_IN)
+		projects_take_turn(projects, context->report);
 	vec_each(project, projects)
 		if (project_open(project, &context->owner, context->report, err) < 0)
 			return -1;

@@ -64,7 +64,7 @@ static int ask(struct context *context, struct projects *projects, struct error 
 
 int after_run(struct context *context, struct projects *projects, struct error *err)
 {
-	enum after after = (enum after)context->policy->after.value;
+	enum after after = context->aborted ? AFTER_KEEP : (enum after)context->policy->after.value;
 	struct tally tally = { 0 };
 	if (context->policy->chat)
 		report_note(context->report, "what it wrote is in %s", projects->items->files.sandbox.label);
@@ -81,6 +81,7 @@ int after_run(struct context *context, struct projects *projects, struct error *
 	else if (after == AFTER_ASK)
 		decision = ask(context, projects, err);
 	else if (after == AFTER_IMPORT || after == AFTER_IMPORT_FF) {
+		projects_take_turn(projects, context->report);
 		tally = (struct tally){ 0 };
 		if (import_projects(context, projects, after == AFTER_IMPORT ? IMPORT_BRANCH : IMPORT_FF_ONLY,
 				    err) < 0 ||
@@ -90,8 +91,10 @@ int after_run(struct context *context, struct projects *projects, struct error *
 			return 0;
 	}
 
-	if (decision == DECISION_APPLY)
+	if (decision == DECISION_APPLY) {
+		projects_take_turn(projects, context->report);
 		return sync_out_projects(context, projects, err) < 0 ? -1 : 0;
+	}
 	if (decision == DECISION_DISCARD)
 		return sync_in_projects(context, projects, err) < 0 ? -1 : 0;
 	if (decision == DECISION_KEEP)

@@ -56,19 +56,16 @@ static int fail_with_spelling(const struct policy *policy, const char *program, 
 			  line);
 }
 
-static bool has_sandbox_named(struct state state, const char *name, const char *path)
+/* Of any name, so that a forgotten or new name still finds the project. */
+static bool has_sandbox(const struct context *context, const char *path)
 {
 	AUTO(sandbox) sandbox = SANDBOX_INIT;
 	AUTO(error) unreadable = { 0 };
-	state.name = name;
-	return sandbox_find(&sandbox, &state, path, &unreadable) < 0 || sandbox.dir >= 0;
-}
-
-/* A new name is for the project that the default sandbox has. */
-static bool has_sandbox(const struct context *context, const char *path)
-{
-	return has_sandbox_named(context->state, context->state.name, path) ||
-	       (context->policy->name && has_sandbox_named(context->state, DEFAULT_NAME, path));
+	AUTO(inventory) others = { 0 };
+	if (sandbox_find(&sandbox, &context->state, path, &unreadable) < 0 || sandbox.dir >= 0)
+		return true;
+	inventory_take(&others, &context->state, path);
+	return others.len;
 }
 
 static bool has_changes(const struct context *context, const char *path)

@@ -49,7 +49,8 @@ long condition_pending(struct context *context, struct project *project)
 		return -1;
 	tally_add(&tally, project);
 	size_t count = tally.changes + tally.commits;
-	/* A git directory outside the project is known only through the project, which may have left it. */
-	bool has_stray_part = !project->git.sandbox.project && sandbox_has_part_with_layer(&project->files.sandbox);
-	return count ? (long)count : has_stray_part ? -1 : tally.git;
+	/* A git directory outside the project is known only through the project, and either may have moved. */
+	return count                                                                         ? (long)count
+	       : sandbox_has_part_with_layer(&project->files.sandbox, &project->git.sandbox) ? -1
+											     : tally.git;
 }

@@ -1,5 +1,6 @@
 #include "ops/remove.h"
 
+#include "agent/transcripts.h"
 #include "base/text.h"
 #include "ops/access.h"
 #include "ops/condition.h"
@@ -23,6 +24,13 @@ int remove_unless_pending(struct context *context, struct project *project, stru
 			       sandbox->label, sandbox->path);
 	if (pending)
 		return 0;
+	if (!policy->force && transcripts_are_left(sandbox->path)) {
+		report_warning(
+			context->report,
+			"kept %s, which has transcripts that the host lacks; run that agent there once more, or add --force",
+			sandbox->label);
+		return 0;
+	}
 	return policy->dry_run || sandbox_remove(sandbox, &context->state, err) == 0 ? 1 : -1;
 }
 

@@ -10,6 +10,7 @@
 #include "render/plan.h"
 #include "repo/expose.h"
 #include "repo/rest.h"
+#include "run/control.h"
 #include "run/supervisor.h"
 #include "store/running.h"
 #include "store/session.h"
@@ -140,9 +141,10 @@ static int execute(struct context *context, struct run *run, struct error *err)
 	if (err->text)
 		return -1;
 	agent_announce(&run->facts, &run->plan, context->report);
+	transcripts_expect(&run->facts, run->session);
 	time_t start = time(NULL);
-	struct supervision parts = { &run->plan,   &run->helpers, &run->overlays,          &run->censuses,
-				     &run->logins, log,           context->policy->timeout };
+	struct supervision parts = { &run->plan,   &run->helpers, &run->overlays,           &run->censuses,
+				     &run->logins, log,           context->policy->timeout, &context->aborted };
 	int code = supervise(parts, &context->interrupt, context->report, err);
 	transcripts_carry(&run->facts, run->session, start, context->report);
 	return code;
@@ -159,6 +161,7 @@ int op_run(struct context *context, struct error *err)
 		return -1;
 	if (dry_run)
 		return show_plan(context, &run, err);
+	control_defer_abort();
 	/* The helpers come first, since settling may take this process into a user namespace for good. */
 	if (helpers_start(&run.helpers, &run.plan, context->report, err) < 0 || prepare(context, &run, err) < 0)
 		return -1;

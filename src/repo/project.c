@@ -1,6 +1,10 @@
 #include "repo/project.h"
 
+#include <errno.h>
+#include <sys/file.h>
+
 #include "base/path.h"
+#include "base/text.h"
 #include "change/sync.h"
 #include "store/lock.h"
 #include "sys/file.h"
@@ -8,9 +12,12 @@
 int project_find(struct project *project, const struct state *state, const struct policy *policy, const char *path,
 		 struct error *err)
 {
-	*project = (struct project){
-		.user = state->user, .policy = policy, .files = PENDING_INIT, .git = PENDING_INIT, .start_index = -1
-	};
+	*project = (struct project){ .user = state->user,
+				     .policy = policy,
+				     .files = PENDING_INIT,
+				     .git = PENDING_INIT,
+				     .start_index = -1,
+				     .turn = -1 };
 	if (sandbox_find(&project->files.sandbox, state, path, err) < 0)
 		return -1;
 	const struct git_place *place = &project->place;
@@ -48,6 +55,37 @@ int project_open(struct project *project, struct owner *owner, struct report *re
 	return 0;
 }
 
+static void take_turn(struct project *project, struct report *report)
+{
+	project->reviewed = false;
+	if (project->turn >= 0)
+		return;
+	project->turn = open(project->files.sandbox.project, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (flock(project->turn, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+		return;
+	report_note(report, "waiting for another sync of %s", project->files.sandbox.project);
+	TEMP_FAILURE_RETRY(flock(project->turn, LOCK_EX));
+}
+
+/* In the order of their paths, so that no two processes wait for each other. */
+void projects_take_turn(struct projects *projects, struct report *report)
+{
+	AUTO(strv) paths = { 0 };
+	vec_each(project, projects)
+		strv_add(&paths, project->files.sandbox.project);
+	strv_sort(&paths);
+	vec_each(path, &paths)
+		vec_each(project, projects)
+			if (streq(project->files.sandbox.project, *path))
+				take_turn(project, report);
+}
+
+void project_end_turn(struct project *project)
+{
+	flock(project->turn, LOCK_UN);
+	close_fd(&project->turn);
+}
+
 bool project_was_cut_short(const struct project *project)
 {
 	return sync_was_cut_short(&project->files.sandbox) || sync_was_cut_short(&project->git.sandbox);
@@ -60,6 +98,7 @@ void projects_free(struct projects *projects)
 		rules_free(&project->rules);
 		imports_free(&project->imports);
 		close_fd(&project->start_index);
+		project_end_turn(project);
 		git_place_free(&project->place);
 		pending_free(&project->git);
 		pending_free(&project->files);

@@ -29,6 +29,18 @@ static int settle_layers(struct project *project, struct error *err)
 	return 0;
 }
 
+/* Recovering from a sync that was cut short writes to the project. */
+static int recover_and_settle(struct project *project, struct error *err)
+{
+	bool needs_turn = project->turn < 0 && project_was_cut_short(project);
+	if (needs_turn)
+		projects_take_turn(&(struct projects){ project, 1 }, project->files.workspace.report);
+	int result = settle_layers(project, err);
+	if (needs_turn)
+		project_end_turn(project);
+	return result;
+}
+
 /* Whether the sandbox has its own version of a file of git's, for the work tree that holds the project. */
 static bool has_own(const struct project *project, const char *name)
 {
@@ -64,7 +76,7 @@ int project_settle(struct project *project, struct error *err)
 	bool ran = running_since(&project->files.sandbox, &start);
 	project_each_layer(layer, project)
 		survey_sweep(&layer->sandbox);
-	if (settle_layers(project, err) < 0)
+	if (recover_and_settle(project, err) < 0)
 		return -1;
 	int merged = rebase_on_merged(project, err);
 	if (merged < 0 || (merged && settle_layers(project, err) < 0))

@@ -5,6 +5,14 @@
 #include "sandbox/message.h"
 #include "sys/clock.h"
 
+void control_defer_abort(void)
+{
+	sigset_t only;
+	sigemptyset(&only);
+	sigaddset(&only, SIGNAL_ABORT);
+	sigprocmask(SIG_BLOCK, &only, NULL);
+}
+
 int control_start(struct control *control, struct terminal *terminal, int socket)
 {
 	static const int handled[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,  SIGUSR1, SIGUSR2,

@@ -203,6 +203,8 @@ static void finish(struct supervisor *self)
 	watch_stop(&self->watch);
 	instance_free(&self->instance);
 	logins_finish(self->logins);
+	if (self->control.end_steps)
+		terminal_reset_screen(&self->terminal);
 	terminal_free(&self->terminal);
 	input_free(&self->input);
 	control_free(&self->control);
@@ -235,8 +237,7 @@ static void report_trouble(const struct supervisor *self, const char *program, s
 			report,
 			"another seccomp listener is in place, so renames of the project's directories fail with EXDEV");
 	if (self->control.timed_out)
-		report_warning(report,
-			       "the time of --timeout is up, so the command was ended; its changes are kept");
+		report_warning(report, "the time of --timeout is up, so the command was ended");
 	if (self->record.failure)
 		report_warning(report, "the log is incomplete: %s; free some space, or use --no-log",
 			       strerror(self->record.failure));
@@ -266,6 +267,7 @@ int supervise(struct supervision parts, enum interrupt *interrupt, struct report
 	watch_report(&self.watch, report);
 	watch_free(&self.watch);
 	outlast_threads();
+	*parts.aborted = self.control.end_steps && !self.control.timed_out;
 	if (self.killed && code == 128 + SIGINT)
 		*interrupt = self.terminal.interrupted ? INTERRUPT_GROUP : INTERRUPT_SELF;
 

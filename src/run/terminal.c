@@ -227,6 +227,15 @@ void terminal_flush(struct terminal *terminal)
 		continue;
 }
 
+void terminal_reset_screen(struct terminal *terminal)
+{
+	static const char reset[] = "\033[?1049l\033[?25h\033[?1000l\033[?1002l\033[?1003l\033[?1006l\033[?2004l";
+	if (!terminal->taken || terminal_is_line_mode(terminal))
+		return;
+	terminal_flush(terminal);
+	write_all(terminal->screen, reset, strlen(reset));
+}
+
 void terminal_free(struct terminal *terminal)
 {
 	terminal_flush(terminal);

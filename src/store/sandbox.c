@@ -138,13 +138,14 @@ bool sandbox_has_layer(const struct sandbox *sandbox)
 	return sandbox->dir >= 0 && sandbox_dir_has_layer(sandbox->dir);
 }
 
-bool sandbox_has_part_with_layer(const struct sandbox *sandbox)
+bool sandbox_has_part_with_layer(const struct sandbox *sandbox, const struct sandbox *known)
 {
 	AUTO(strv) names = { 0 };
 	if (sandbox->dir >= 0)
 		dir_list(sandbox->dir, &names);
 	vec_each(name, &names) {
-		AUTO_FD int part = text_after(*name, "git_") ? dir_open(sandbox->dir, *name) : -1;
+		bool is_known = known && known->dir >= 0 && streq(*name, path_name(known->path));
+		AUTO_FD int part = text_after(*name, "git_") && !is_known ? dir_open(sandbox->dir, *name) : -1;
 		if (part >= 0 && sandbox_dir_has_layer(part))
 			return true;
 	}
@@ -153,7 +154,7 @@ bool sandbox_has_part_with_layer(const struct sandbox *sandbox)
 
 bool sandbox_holds_work(const struct sandbox *sandbox)
 {
-	return sandbox_has_layer(sandbox) || sandbox_has_part_with_layer(sandbox) ||
+	return sandbox_has_layer(sandbox) || sandbox_has_part_with_layer(sandbox, NULL) ||
 	       file_exists(sandbox->dir, "journal");
 }
 

@@ -79,9 +79,12 @@ inside_holds() { [ "$(during "cat ~/$1")" = "$2" ]; }
 	# shellcheck disable=SC2086
 	eventually ended "$RUN_PID" $processes
 	token second 2 >"$(echo "$(sandbox_dir)"/agents/claude_*/files)/.credentials.json"
+	run -1 aw --remove
+	contains "$output" 'transcripts that the host lacks'
 	as_agent claude true
 	holds ~/$LOGIN "$(token second 2)"
 	holds ~/.claude/projects/app/a.jsonl said
+	aw --remove
 }
 
 @test "a login that names a command stays in the sandbox, and its other members come back" {

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016
 load common
 load running
+load screen
 
 named() { aw --quiet --name "$1" "$PROJECT" -- bash -euc "$2"; }
 listed() { aw --list --json | jq -r ".sandboxes[] | [$1] | map(tostring) | join(\" \")"; }
@@ -24,10 +25,21 @@ listed() { aw --list --json | jq -r ".sandboxes[] | [$1] | map(tostring) | join(
 	same "$(sed -n '1p;9p' file | xargs)" '1 nine'
 }
 
+@test "syncs of one project that start together take turns, and lose nothing" {
+	for number in {1..30}; do seq 9 >"f$number"; done
+	for line in 1 5 9; do named "n$line" "sed -i ${line}s/.*/edit/ f*"; done
+	for line in 1 5 9; do
+		aw --quiet --sync-out --name "n$line" >/dev/null &
+		syncs+=($!)
+	done
+	for pid in "${syncs[@]}"; do wait "$pid"; done
+	same "$(cat f* | grep -c edit)" 90
+}
+
 @test "a forgotten or mistyped name is pointed out" {
 	run -0 aw --name fix -- touch file
 	contains "$output" "review with: agentwrap --check-diff --name fix $PROJECT"
-	run -0 aw --check-diff "$PROJECT"
+	run -0 aw --sync-out
 	contains "$output" 'add --name with one of: fix'
 	refused 125 'that project has: fix' aw --sync-out --name fxi "$PROJECT"
 	inside 'touch other'
@@ -78,7 +90,7 @@ listed() { aw --list --json | jq -r ".sandboxes[] | [$1] | map(tostring) | join(
 
 @test "--abort asks, and then kills; the changes stay" {
 	for trap in 'trap "touch asked; exit" TERM' 'trap "" TERM HUP'; do
-		"$AGENTWRAP" --backend="$ENGINE" --quiet --name a -- bash -c "$trap"'; touch file; sleep 60 & wait' 3>&- &
+		"$AGENTWRAP" --backend="$ENGINE" --quiet --name a --after sync-out -- bash -c "$trap"'; touch file; sleep 60 & wait' 3>&- &
 		RUN_PID=$!
 		eventually eval 'aw --check-diff --name a 2>&1 | grep -q "A file"'
 		processes=$(descendants "$RUN_PID")
@@ -108,6 +120,8 @@ listed() { aw --list --json | jq -r ".sandboxes[] | [$1] | map(tostring) | join(
 	run -124 aw --timeout 0.3s -- sh -c 'touch file; trap "exit 0" TERM; kill -STOP $$; sleep 60'
 	contains "$output" 'the time of --timeout is up'
 	pending_is 'A file'
+	run -124 on_terminal --timeout 0.3 -- sh -c 'stty raw; printf "\033[?1049h"; sleep 60'
+	contains "$output" $'\033[?1049l'
 	run -3 aw --timeout 1h30m -- sh -c 'exit 3'
 }
 
@@ -121,6 +135,9 @@ listed() { aw --list --json | jq -r ".sandboxes[] | [$1] | map(tostring) | join(
 	run -1 aw --remove --name file
 	contains "$output" 'pending change'
 	run -1 aw --remove ~/linked
+	mv ~/app ~/moved && git -C ~/moved worktree repair
+	run -1 aw --remove ~/linked
+	mv ~/moved ~/app
 	rm -r ~/linked
 	run -1 aw --remove ~/linked
 
