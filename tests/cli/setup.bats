@@ -34,7 +34,7 @@ toml_text() { sed -s "1,/^$1 = \"\"\"\$/d; /^\"\"\"\$/,\$d; s/.*/\"&\"/" "${@:2}
 	contains "$output" "installed $(find .robot -type f | wc -l) files for robot"
 	diff -r "$SHIPPED/commands" .robot/commands
 	diff -r "$SHIPPED/sub-agents" .robot/agents
-	diff -r -x 'agentwrap.[1-8]' "$SHIPPED/skills" .robot/skills
+	diff -r -x 'agentwrap*.[1-8]' "$SHIPPED/skills" .robot/skills
 	diff -r -x SKILL.md "$SOURCE/man" .robot/skills/agentwrap-manual
 }
 
