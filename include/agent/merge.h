@@ -26,6 +26,3 @@ struct login_outcome {
 
 void login_merge(const struct agent *agent, const struct login_versions *versions, struct login_outcome *outcome);
 void login_outcome_free(struct login_outcome *outcome);
-
-/* streq() for texts that may be NULL. */
-bool same_text(const char *a, const char *b);

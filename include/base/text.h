@@ -11,6 +11,9 @@ static inline bool streq(const char *a, const char *b)
 	return strcmp(a, b) == 0;
 }
 
+/* streq() for texts of which either may be NULL. */
+bool same_text(const char *a, const char *b);
+
 /* What follows prefix in text, or NULL if text does not start with it. */
 const char *text_after(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
@@ -20,6 +23,9 @@ char *text_trim(char *text);
 
 /* The place of word in a NULL-ended list, whatever its letter case, or -1. */
 int text_index(const char *const *words, const char *word);
+
+/* Whether a NULL-ended list has word, in the same letter case. */
+bool text_is_one_of(const char *word, const char *const *words);
 
 /* "" for one, else "s". */
 const char *plural(size_t count);

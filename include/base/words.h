@@ -11,3 +11,6 @@ char *words_fill(const char *text, const char *const *pairs);
 
 /* The strings with a separator between each two. The caller frees it. */
 char *words_join(const struct strv *words, const char *separator);
+
+/* A line that a shell reads back as these words. The caller frees it. */
+char *words_quote(const struct strv *words);

@@ -41,6 +41,3 @@ int git_resolve(const struct git *git, const char *name, char **id, struct error
 /* A path as git reads one in a list of alternates, for the caller to free. */
 char *git_quote(const char *path);
 bool git_is_id(const char *text);
-
-/* Equality of ids or names, of which either may be NULL. */
-bool git_same(const char *a, const char *b);

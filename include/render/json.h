@@ -4,12 +4,16 @@
 #include <jansson.h>
 
 #include "render/view.h"
+#include "store/sandbox.h"
 
 /* A string, in which bytes that are not UTF-8 become U+FFFD; null for NULL. */
 json_t *json_text(const char *text);
 
 /* Sets key, and key_base64 too if the path is not UTF-8. */
 void json_set_path(json_t *object, const char *key, const char *path);
+
+/* Names a sandbox and its project, and says under key whether an action was done to it. */
+json_t *json_sandbox_result(const struct sandbox *sandbox, const char *key, bool done);
 
 /* Both release the value. The first ends the line. */
 void json_print(const struct view *view, json_t *value);

@@ -83,11 +83,6 @@ static int write_inside(const struct login *login, const char *text, const char 
 	return text ? renameat(login->store, "draft", login->files, login->name) : 0;
 }
 
-static bool is_later(struct timespec a, struct timespec b)
-{
-	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
-}
-
 static void complain(struct logins *logins, char *line)
 {
 	if (logins->trouble.len < TROUBLE_LIMIT && !strv_has(&logins->trouble, line))
@@ -108,7 +103,7 @@ static int merge(struct logins *logins, const struct login *login, bool restores
 		return -1;
 	read_inside(login, &inside);
 	struct login_versions versions = { base.text, host.text, inside.text,
-					   is_later(inside.changed, host.changed), restores };
+					   clock_is_later(inside.changed, host.changed), restores };
 	login_merge(login->agent, &versions, &next);
 	if (next.objection && !restores)
 		complain(logins,

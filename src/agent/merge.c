@@ -26,11 +26,6 @@ struct merger {
 	json_t *inside;
 };
 
-bool same_text(const char *a, const char *b)
-{
-	return a && b ? streq(a, b) : a == b;
-}
-
 static bool same_value(const json_t *a, const json_t *b)
 {
 	return a == b || json_equal(a, b);
@@ -79,9 +74,10 @@ static void miss_stamps(struct inspection *inspection, json_t *value, json_t *kn
 {
 	const char *key;
 	json_t *member;
-	json_object_foreach(value, key, member) if (!json_object_get(known, key)) return;
-	json_object_foreach(known, key, member)
-	{
+	json_object_foreach(value, key, member)
+		if (!json_object_get(known, key))
+			return;
+	json_object_foreach(known, key, member) {
 		size_t len = path_push(&inspection->path, key);
 		inspection->older |= !json_object_get(value, key) && is_stamp(inspection);
 		buf_truncate(&inspection->path, len);
@@ -194,13 +190,18 @@ static bool host_changed(const struct merger *merger, const char *key)
 	return !same_value(json_object_get(merger->host, key), json_object_get(merger->base, key));
 }
 
+static char *copy_of(const char *text)
+{
+	return text ? xstrdup(text) : NULL;
+}
+
 /* A file that needs no change keeps its bytes. */
 static char *spell(const json_t *value, const struct merger *merger, const struct login_versions *versions,
 		   bool for_host)
 {
 	bool as_inside = json_equal(value, merger->inside);
 	if (json_equal(value, merger->host) && (for_host || !as_inside))
-		return versions->host ? xstrdup(versions->host) : NULL;
+		return copy_of(versions->host);
 	AUTO_FREE char *dumped = as_inside ? NULL : json_dumps(value, JSON_INDENT(2));
 	return xstrdup(dumped ? dumped : versions->inside);
 }
@@ -211,14 +212,13 @@ static void merge_members(const struct merger *merger, const struct login_versio
 	AUTO(changes) changes = { json_object(), json_object(), json_object(), versions->restores };
 	const char *key;
 	json_t *value;
-	json_object_foreach(merger->inside, key,
-			    value) if (!same_value(value, json_object_get(merger->base, key)) &&
-				       !same_value(value, json_object_get(merger->host, key)))
-		sort_change(merger, key, value, &changes);
+	json_object_foreach(merger->inside, key, value)
+		if (!same_value(value, json_object_get(merger->base, key)) &&
+		    !same_value(value, json_object_get(merger->host, key)))
+			sort_change(merger, key, value, &changes);
 
 	json_auto_t *host = json_copy(merger->host);
-	json_object_foreach(changes.offered, key, value)
-	{
+	json_object_foreach(changes.offered, key, value) {
 		if (changes.is_torn && !json_is_object(value)) {
 			json_object_set(changes.kept_inside, key, value);
 			continue;
@@ -233,11 +233,12 @@ static void merge_members(const struct merger *merger, const struct login_versio
 			replace_text(&outcome->added, xstrdup(key));
 	}
 	json_auto_t *inside = json_copy(host);
-	json_object_foreach(changes.kept_inside, key, value) if (!host_changed(merger, key))
-		json_object_set(inside, key, value);
-	json_object_foreach(merger->base, key, value) if (!versions->restores &&
-							  !json_object_get(merger->inside, key) &&
-							  !host_changed(merger, key)) json_object_del(inside, key);
+	json_object_foreach(changes.kept_inside, key, value)
+		if (!host_changed(merger, key))
+			json_object_set(inside, key, value);
+	json_object_foreach(merger->base, key, value)
+		if (!versions->restores && !json_object_get(merger->inside, key) && !host_changed(merger, key))
+			json_object_del(inside, key);
 
 	outcome->host = spell(host, merger, versions, true);
 	outcome->inside = spell(inside, merger, versions, false);
@@ -247,11 +248,6 @@ static void merge_members(const struct merger *merger, const struct login_versio
 			xasprintf("the profile does not allow its field%s %s", plural(changes.invalid.len), fields);
 	else if (changes.any_older)
 		outcome->objection = xstrdup("the host's is newer");
-}
-
-static char *copy_of(const char *text)
-{
-	return text ? xstrdup(text) : NULL;
 }
 
 static bool fits(const char *text)

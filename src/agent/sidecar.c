@@ -3,9 +3,9 @@
 #include "agent/bridge.h"
 #include "agent/keeper.h"
 #include "agent/tell.h"
-#include "base/escape.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "grant/network.h"
 #include "host/secrets.h"
 #include "store/session.h"
@@ -153,14 +153,10 @@ static void warn_if_shared(const struct granting *granting, const struct mount_r
 static void note(struct granting *granting, const struct sidecar *sidecar)
 {
 	struct plan *plan = granting->plan;
-	AUTO(buf) command = { 0 };
-	vec_each(word, &sidecar->command) {
-		AUTO_FREE char *quoted = escape_shell(*word);
-		buf_printf(&command, " %s", quoted);
-	}
-	plan_note_grant(plan, "sidecar", sidecar->origin, "%s, by %s%s:%s", sidecar->name,
+	AUTO_FREE char *command = words_quote(&sidecar->command);
+	plan_note_grant(plan, "sidecar", sidecar->origin, "%s, by %s%s: %s", sidecar->name,
 			transport_words[sidecar->transport.value], sidecar->sees_project ? ", in the project" : "",
-			buf_text(&command));
+			command);
 	vec_each(rule, &sidecar->mounts) {
 		plan_note_grant(plan, "sidecar", rule->origin, "%s has %s %s", sidecar->name,
 				rule->kind == MOUNT_RW ? "rw" : "ro", rule->source);

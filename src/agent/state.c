@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "plan/environment.h"
 #include "store/state.h"
+#include "sys/clock.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
@@ -124,12 +125,6 @@ static int make_mount_points(int files, const char *place, const struct plan *pl
 	return 0;
 }
 
-static bool changed_before(const struct stat *a, const struct stat *b)
-{
-	return a->st_ctim.tv_sec != b->st_ctim.tv_sec ? a->st_ctim.tv_sec < b->st_ctim.tv_sec
-						      : a->st_ctim.tv_nsec < b->st_ctim.tv_nsec;
-}
-
 /* What came from the host goes when the host no longer gives it. What the sandbox made of its own stays. */
 static int untie(int store, int files, const struct state_entry *entry)
 {
@@ -148,7 +143,7 @@ static int copy_in(int store, int files, const struct state_entry *entry)
 		return untie(store, files, entry);
 	if (file_status(files, entry->name, &inside) < 0)
 		return -1;
-	if (S_ISREG(inside.st_mode) && changed_before(&outside, &inside))
+	if (S_ISREG(inside.st_mode) && clock_is_later(inside.st_ctim, outside.st_ctim))
 		return 0;
 
 	AUTO_FD int from = open(entry->source, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

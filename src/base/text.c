@@ -6,6 +6,11 @@
 
 #include "base/alloc.h"
 
+bool same_text(const char *a, const char *b)
+{
+	return a && b ? streq(a, b) : a == b;
+}
+
 const char *text_after(const char *text, const char *prefix)
 {
 	size_t len = strlen(prefix);
@@ -34,6 +39,14 @@ int text_index(const char *const *words, const char *word)
 		if (strcasecmp(words[i], word) == 0)
 			return i;
 	return -1;
+}
+
+bool text_is_one_of(const char *word, const char *const *words)
+{
+	for (; *words; words++)
+		if (streq(word, *words))
+			return true;
+	return false;
 }
 
 const char *plural(size_t count)

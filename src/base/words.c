@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/escape.h"
 #include "base/text.h"
 
 bool words_split(struct strv *words, const char *text)
@@ -39,5 +40,15 @@ char *words_join(const struct strv *words, const char *separator)
 	struct buf text = { 0 };
 	vec_each(word, words)
 		buf_printf(&text, "%s%s", word == words->items ? "" : separator, *word);
+	return buf_take(&text);
+}
+
+char *words_quote(const struct strv *words)
+{
+	struct buf text = { 0 };
+	vec_each(word, words) {
+		AUTO_FREE char *quoted = escape_shell(*word);
+		buf_printf(&text, "%s%s", text.len ? " " : "", quoted);
+	}
 	return buf_take(&text);
 }

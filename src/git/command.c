@@ -160,8 +160,3 @@ bool git_is_id(const char *text)
 	size_t len = strspn(text, "0123456789abcdef");
 	return !text[len] && (len == 40 || len == 64);
 }
-
-bool git_same(const char *a, const char *b)
-{
-	return a && b ? streq(a, b) : a == b;
-}

@@ -98,7 +98,7 @@ int differences_between(const struct git *git, const char *old, const char *new,
 			struct error *err)
 {
 	AUTO_FREE char *empty = NULL;
-	if (git_same(old, new))
+	if (same_text(old, new))
 		return 0;
 	if ((!old || !new) && git_ask(git, ARGV("hash-object", "-t", "tree", "--stdin"), &empty, err) < 0)
 		return -1;
@@ -173,7 +173,7 @@ int index_refresh(const struct git *git, const struct differences *differences, 
 	AUTO(strv) missing = { 0 };
 	AUTO(buf) unseen = { 0 };
 	if (git_ask(git, ARGV("config", "--bool", "core.sparseCheckout"), &sparse, err) < 0 ||
-	    (git_same(sparse, "true") &&
+	    (same_text(sparse, "true") &&
 	     git_list(git, ARGV("ls-files", "-z", "--deleted"), NULL, '\0', &missing, err) < 0))
 		return -1;
 	vec_each(path, &missing)

@@ -83,8 +83,7 @@ static bool is_redirected(const struct policy *policy, const struct state_rule *
 {
 	vec_each(name, &state->moved_by) {
 		const char *inside = policy_value(policy, *name);
-		const char *outside = getenv(*name);
-		if (inside && !(outside && streq(inside, outside)))
+		if (inside && !same_text(inside, getenv(*name)))
 			return true;
 	}
 	return false;

@@ -30,12 +30,14 @@ static int stop(const struct sandbox *sandbox, bool dry_run, struct error *err)
 	AUTO_FD int process = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
 	if (process < 0)
 		return 0;
-	if (!sandbox_is_open_in(sandbox, pid))
-		return ends_within(process, 0)
-			       ? 0
-			       : fail(err,
-				      "pid %d holds %s, but is no agentwrap that can be seen from here; stop it where it runs",
-				      pid, sandbox->label);
+	if (!sandbox_is_open_in(sandbox, pid)) {
+		if (ends_within(process, 0))
+			return 0;
+		return fail(
+			err,
+			"pid %d holds %s, but is no agentwrap that can be seen from here; stop it where it runs",
+			pid, sandbox->label);
+	}
 	if (dry_run)
 		return 1;
 	if (send_signal(process, SIGNAL_ABORT) < 0 && errno != ESRCH)
@@ -67,9 +69,7 @@ int op_abort(struct context *context, struct error *err)
 				    dry_run ? "would stop" : "stopped", sandbox->label);
 		else
 			report_note(context->report, "nothing is running in %s", sandbox->label);
-		json_t *result = json_pack("{ss sb}", "sandbox", sandbox->name, "stopped", stopped);
-		json_set_path(result, "path", sandbox->project);
-		json_array_append_new(results, result);
+		json_array_append_new(results, json_sandbox_result(sandbox, "stopped", stopped));
 	}
 	if (context->policy->json)
 		json_print(&context->view, json_pack("{sO}", "projects", results));

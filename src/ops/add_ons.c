@@ -35,18 +35,6 @@ static struct source source_read(const char *file, const char *text)
 				xstrndup(description, strcspn(description, "\n")), past(text, "\n" FENCE) };
 }
 
-static char *body_with(const struct source *source, const char *arguments)
-{
-	AUTO(buf) body = { 0 };
-	const char *rest = source->body;
-	for (const char *mark; (mark = strstr(rest, ARGUMENTS)); rest = mark + strlen(ARGUMENTS)) {
-		buf_add(&body, rest, (size_t)(mark - rest));
-		buf_puts(&body, arguments);
-	}
-	buf_puts(&body, rest);
-	return buf_take(&body);
-}
-
 static void put_toml(struct buf *out, const char *key, const char *value)
 {
 	bool is_long = strchr(value, '\n') != NULL;
@@ -58,14 +46,15 @@ static void put_toml(struct buf *out, const char *key, const char *value)
 
 static void write_toml_command(const struct source *source, struct buf *out)
 {
-	AUTO_FREE char *body = body_with(source, "{{args}}");
+	AUTO_FREE char *body = words_fill(source->body, ARGV(ARGUMENTS, "{{args}}"));
 	put_toml(out, "description", source->description);
 	put_toml(out, "prompt", body);
 }
 
 static void write_skill_command(const struct source *source, struct buf *out)
 {
-	AUTO_FREE char *body = body_with(source, "(see the message in which the user named this skill)");
+	AUTO_FREE char *body =
+		words_fill(source->body, ARGV(ARGUMENTS, "(see the message in which the user named this skill)"));
 	buf_printf(out, FENCE "name: %s\ndescription: %s. Use it only when the user names it.\n" FENCE "%s",
 		   source->name, source->description, body);
 }

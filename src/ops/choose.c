@@ -2,9 +2,9 @@
 
 #include <errno.h>
 
-#include "base/escape.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "host/mounts.h"
 #include "ops/chat.h"
 #include "policy/options.h"
@@ -26,16 +26,6 @@ static const char *objection_to(const struct user *user, const char *path)
 	return NULL;
 }
 
-static char *join_quoted(const struct strv *paths)
-{
-	struct buf text = { 0 };
-	vec_each(path, paths) {
-		AUTO_FREE char *quoted = escape_shell(*path);
-		buf_printf(&text, "%s%s", text.len ? " " : "", quoted);
-	}
-	return buf_take(&text);
-}
-
 static bool is_program(const struct policy *policy, const char *name)
 {
 	AUTO_FREE char *path = process_find(name);
@@ -51,7 +41,7 @@ static int fail_with_spelling(const struct policy *policy, const char *program, 
 			strv_add(&words, "--");
 		strv_add(&words, *word);
 	}
-	AUTO_FREE char *line = join_quoted(&words);
+	AUTO_FREE char *line = words_quote(&words);
 	return fail_usage(err, "there is no directory '%s'; to run the command of that name: agentwrap %s", program,
 			  line);
 }
@@ -215,7 +205,7 @@ static void recall(const struct context *context, struct strv *typed)
 		if (!is_still_reviewed(context, typed->items[i]))
 			strv_free(typed);
 
-	AUTO_FREE char *names = join_quoted(typed);
+	AUTO_FREE char *names = words_quote(typed);
 	if (typed->len)
 		report_warning(context->report, "taking the project%s %s: %s", plural(typed->len),
 			       action == ACTION_CHECK_DIFF ? "of the latest run" : "last reviewed", names);
@@ -229,7 +219,7 @@ static int fail_undecided(const struct context *context, struct error *err)
 	vec_each(entry, &inventory)
 		if (entry->has_layer && !strv_has(&candidates, entry->project))
 			strv_add(&candidates, entry->project);
-	AUTO_FREE char *names = join_quoted(&candidates);
+	AUTO_FREE char *names = words_quote(&candidates);
 	if (candidates.len)
 		return fail_usage(
 			err, "this directory is in no project; name one of those with pending changes: %s", names);

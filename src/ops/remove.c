@@ -56,9 +56,7 @@ int op_remove(struct context *context, struct error *err)
 				    context->policy->dry_run ? "would remove" : "removed", sandbox->label);
 		else
 			code = EXIT_NOT_ALL_DONE;
-		json_t *result = json_pack("{ss sb}", "sandbox", sandbox->name, "removed", removed);
-		json_set_path(result, "path", sandbox->project);
-		json_array_append_new(results, result);
+		json_array_append_new(results, json_sandbox_result(sandbox, "removed", removed));
 	}
 	if (context->policy->json)
 		json_print(&context->view, json_pack("{sO}", "projects", results));

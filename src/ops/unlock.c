@@ -33,9 +33,7 @@ int op_unlock(struct context *context, struct error *err)
 		int cleared = unlock(context, &project->files.sandbox, err);
 		if (cleared < 0)
 			return -1;
-		json_t *result = json_pack("{ss sb}", "sandbox", project->files.sandbox.name, "cleared", cleared);
-		json_set_path(result, "path", project->files.sandbox.project);
-		json_array_append_new(results, result);
+		json_array_append_new(results, json_sandbox_result(&project->files.sandbox, "cleared", cleared));
 	}
 	if (context->policy->json)
 		json_print(&context->view, json_pack("{sO}", "projects", results));

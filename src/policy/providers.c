@@ -20,7 +20,8 @@ static const char *read_logins(const struct agent *agent, struct strv *members)
 			json_auto_t *login = text ? json_loads(text, 0, NULL) : NULL;
 			const char *name;
 			json_t *value;
-			json_object_foreach(login, name, value) strv_add(members, name);
+			json_object_foreach(login, name, value)
+				strv_add(members, name);
 			if (!first && members->len)
 				first = entry->source;
 		}

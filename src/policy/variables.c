@@ -4,20 +4,13 @@
 
 #include "base/text.h"
 
-static bool is_one_of(const char *name, const char *const *names)
-{
-	for (; *names; names++)
-		if (streq(name, *names))
-			return true;
-	return false;
-}
-
 bool policy_inherits(const struct policy *policy, const char *name)
 {
-	bool kept = policy->clear_env
-			    ? is_one_of(name, ARGV("PATH", "HOME", "USER", "TERM"))
-			    : !is_one_of(name, ARGV("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "SSH_AUTH_SOCK",
-						    "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"));
+	bool kept =
+		policy->clear_env
+			? text_is_one_of(name, ARGV("PATH", "HOME", "USER", "TERM"))
+			: !text_is_one_of(name, ARGV("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "SSH_AUTH_SOCK",
+						     "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"));
 	vec_each(rule, &policy->env)
 		if (rule->verb != ENV_SET && fnmatch(rule->text, name, 0) == 0)
 			kept = rule->verb == ENV_KEEP;

@@ -15,7 +15,7 @@ struct lines {
 static char *place_of(const struct project *project, const struct repository *repository)
 {
 	const char *top = repository_git(repository)->top;
-	if (top && git_same(top, project->place.top))
+	if (top && same_text(top, project->place.top))
 		return NULL;
 	const char *below = top ? path_below(top, project->files.sandbox.project) : NULL;
 	return below ? xstrdup(below) : path_join(layer_prefix(project, repository->store), repository->dir);

@@ -32,3 +32,10 @@ void json_print(const struct view *view, json_t *value)
 	json_print_part(view, value);
 	view_end_line(view);
 }
+
+json_t *json_sandbox_result(const struct sandbox *sandbox, const char *key, bool done)
+{
+	json_t *result = json_pack("{ss sb}", "sandbox", sandbox->name, key, done);
+	json_set_path(result, "path", sandbox->project);
+	return result;
+}

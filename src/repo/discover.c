@@ -74,7 +74,8 @@ static char *shown_work_tree(const struct discovery *self, const char *dir)
 	const struct project *project = self->project;
 	AUTO_FREE char *real = path_join(self->layer->sandbox.project, dir);
 	AUTO_FREE char *top = git_work_tree_of(real);
-	bool shown = top && (path_within(top, project->files.sandbox.project) || git_same(top, project->place.top));
+	bool shown =
+		top && (path_within(top, project->files.sandbox.project) || same_text(top, project->place.top));
 	return shown ? take_ptr(&top) : NULL;
 }
 

@@ -63,9 +63,9 @@ static void recall_branch(const struct following *self)
 	struct checkout *checkout = self->checkout;
 	const char *branch = imports_waiting_branch(&self->project->imports, checkout->last_logged);
 	vec_each(update, &self->repository->updates)
-		if (update_is_branch(update) && !update->refusal && git_same(update->new, checkout->last_logged))
+		if (update_is_branch(update) && !update->refusal && same_text(update->new, checkout->last_logged))
 			branch = update->ref;
-	if (!branch || git_same(checkout->ours.id, checkout->last_logged))
+	if (!branch || same_text(checkout->ours.id, checkout->last_logged))
 		return;
 	replace_text(&checkout->ours.branch, xstrdup(branch));
 	replace_text(&checkout->ours.id, xstrdup(checkout->last_logged));
@@ -77,8 +77,8 @@ static int has_moved(const struct following *self, bool still)
 	const struct update *work = repository_update(self->repository, &checkout->ours);
 	if (work)
 		return !work->refusal;
-	bool same = git_same(checkout->ours.branch, checkout->host.branch) &&
-		    (checkout->ours.branch || git_same(checkout->ours.id, checkout->host.id));
+	bool same = same_text(checkout->ours.branch, checkout->host.branch) &&
+		    (checkout->ours.branch || same_text(checkout->ours.id, checkout->host.id));
 	if (same || imports_merged(&self->project->imports, checkout->ours.id))
 		return 0;
 	int taken_in = still ? 0 : git_contains(&checkout->git, checkout->host.id, checkout->ours.id, self->err);
@@ -108,7 +108,7 @@ static int find_objection(const struct following *self, bool still)
 	if (work && outdated_check(self->project, checkout, work, !still, self->err) < 0)
 		return -1;
 	const char *operation = operation_under_way(self, false);
-	bool same_branch = git_same(checkout->ours.branch, checkout->host.branch);
+	bool same_branch = same_text(checkout->ours.branch, checkout->host.branch);
 	if (work && work->in_use && !same_branch)
 		object(&checkout->objection, "another work tree has %s checked out", ref_short_name(work->ref));
 	if (work && work->objection)

@@ -43,7 +43,7 @@ void imports_add(struct imports *imports, const struct git *checkout, const char
 bool imports_merged(const struct imports *imports, const char *tip)
 {
 	imports_each(record, imports)
-		if (*record[IMPORTED_MERGED] && git_same(record[IMPORTED_TIP], tip))
+		if (*record[IMPORTED_MERGED] && same_text(record[IMPORTED_TIP], tip))
 			return true;
 	return false;
 }
@@ -51,7 +51,7 @@ bool imports_merged(const struct imports *imports, const char *tip)
 const char *imports_waiting_branch(const struct imports *imports, const char *tip)
 {
 	imports_each(record, imports)
-		if (!*record[IMPORTED_MERGED] && git_same(record[IMPORTED_TIP], tip))
+		if (!*record[IMPORTED_MERGED] && same_text(record[IMPORTED_TIP], tip))
 			return record[IMPORTED_REF];
 	return NULL;
 }

@@ -9,7 +9,7 @@
 static bool is_spoken_for(const struct repository *repository, const char *name)
 {
 	vec_each(update, &repository->updates)
-		if (git_same(update->landing, name) ||
+		if (same_text(update->landing, name) ||
 		    (!update->objection && !update->refusal && streq(update->ref, name)))
 			return true;
 	return false;
@@ -24,7 +24,7 @@ static int try_branch(const struct git *git, const char *name, const char *tip, 
 		return -1;
 	char *user = line;
 	const char *old = strsep(&user, " ");
-	if (git_same(old, tip))
+	if (same_text(old, tip))
 		return 1;
 	int forward = user && *user ? 0 : git_contains(git, tip, old, err);
 	if (forward > 0)

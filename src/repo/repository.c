@@ -23,7 +23,7 @@ void update_list_commits(const struct update *update, struct strv *ids)
 bool checkout_switches(const struct checkout *checkout)
 {
 	return checkout->moves &&
-	       !(checkout->host.branch && git_same(checkout->host.branch, checkout->ours.branch));
+	       !(checkout->host.branch && same_text(checkout->host.branch, checkout->ours.branch));
 }
 
 struct update *repository_find_update(const struct repository *repository, const char *ref)
@@ -46,7 +46,7 @@ const struct checkout *repository_worked_in(const struct repository *repository,
 const struct checkout *repository_tied_to(const struct repository *repository, const struct update *update)
 {
 	vec_each(checkout, &repository->checkouts)
-		if (git_same(checkout->host.branch, update->ref))
+		if (same_text(checkout->host.branch, update->ref))
 			return checkout;
 	return streq(update->ref, "HEAD") ? repository_worked_in(repository, update) : NULL;
 }
@@ -56,7 +56,7 @@ struct update *repository_update(const struct repository *repository, const stru
 	if (head->branch)
 		return repository_find_update(repository, head->branch);
 	vec_each(update, &repository->updates)
-		if (streq(update->ref, "HEAD") && git_same(update->new, head->id))
+		if (streq(update->ref, "HEAD") && same_text(update->new, head->id))
 			return update;
 	return NULL;
 }

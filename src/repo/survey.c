@@ -85,7 +85,7 @@ static int compare_refs(struct surveying *self, const struct strv *theirs, const
 		int order = !ours.name ? -1 : !host.name ? 1 : strcmp(host.name, ours.name);
 		const char *old = order <= 0 ? host.id : NULL;
 		const char *new = order >= 0 ? ours.id : NULL;
-		if (!git_same(old, new) &&
+		if (!same_text(old, new) &&
 		    (self->with_remotes || !text_after(old ? host.name : ours.name, "refs/remotes/"))) {
 			if (add_update(self, old ? host.name : ours.name, old, new, err) < 0)
 				return -1;
@@ -133,7 +133,7 @@ static int read_stashes(struct surveying *self, struct error *err)
 	vec_each_reverse(line, &ours) {
 		char *message = *line;
 		const char *id = strsep(&message, " ");
-		if (git_same(strv_ceiling(&host, id), id))
+		if (same_text(strv_ceiling(&host, id), id))
 			continue;
 		if (add_update(self, "refs/stash", below, id, err) < 0)
 			return -1;

@@ -220,7 +220,7 @@ int updates_add_detached(struct project *project, struct repository *repository,
 			 struct error *err)
 {
 	const struct head *ours = &checkout->ours;
-	if (ours->branch || git_same(ours->id, checkout->host.id) || imports_merged(&project->imports, ours->id))
+	if (ours->branch || same_text(ours->id, checkout->host.id) || imports_merged(&project->imports, ours->id))
 		return 0;
 	struct judging self = { project, repository, &checkout->git, err };
 	vec_push(&repository->updates, (struct update){ .ref = xstrdup("HEAD"), .new = xstrdup(ours->id) });

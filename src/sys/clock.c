@@ -23,3 +23,8 @@ int clock_timeout(int64_t deadline)
 	int64_t left = deadline - clock_milliseconds();
 	return (int)MIN(MAX(left, 0), INT_MAX);
 }
+
+bool clock_is_later(struct timespec a, struct timespec b)
+{
+	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}

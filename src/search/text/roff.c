@@ -94,13 +94,6 @@ static void add_arguments(struct buf *out, const char *macro, const char *at)
 	}
 }
 
-static bool is_one_of(const char *macro, const char *const *names)
-{
-	while (*names && !streq(*names, macro))
-		names++;
-	return *names != NULL;
-}
-
 /* Up to the request that its last argument names, or else to "..". */
 static void skip_block(struct lines *lines, const char *arguments, bool has_name)
 {
@@ -125,12 +118,12 @@ static void read_request(struct cutter *cutter, struct lines *lines, struct buf 
 	AUTO(buf) text = { 0 };
 	const char *arguments = read_argument(lines->line + 1 + strspn(lines->line + 1, " \t"), &name);
 	const char *macro = buf_text(&name);
-	if (is_one_of(macro, ARGV("de", "de1", "am", "ig"))) {
+	if (text_is_one_of(macro, ARGV("de", "de1", "am", "ig"))) {
 		skip_block(lines, arguments, !streq(macro, "ig"));
-	} else if (is_one_of(macro, ARGV("TH", "Dt"))) {
+	} else if (text_is_one_of(macro, ARGV("TH", "Dt"))) {
 		read_argument(arguments, &text);
 		cutter_heading(cutter, 1, buf_text(&text), lines->number);
-	} else if (is_one_of(macro, ARGV("SH", "Sh", "SS", "Ss"))) {
+	} else if (text_is_one_of(macro, ARGV("SH", "Sh", "SS", "Ss"))) {
 		add_arguments(&text, "", arguments);
 		cutter_heading(cutter, tolower((unsigned char)macro[1]) == 'h' ? 2 : 3, buf_text(&text),
 			       lines->number);
@@ -138,11 +131,11 @@ static void read_request(struct cutter *cutter, struct lines *lines, struct buf 
 		buf_puts(&text, buf_text(subject));
 		add_arguments(&text, macro, arguments);
 		cutter_add_line(cutter, text.data, lines->number);
-	} else if (is_one_of(macro, ARGV("P", "PP", "LP", "TP", "HP", "Pp", "sp"))) {
+	} else if (text_is_one_of(macro, ARGV("P", "PP", "LP", "TP", "HP", "Pp", "sp"))) {
 		cutter_add_line(cutter, "", lines->number);
 	} else if (isupper((unsigned char)*macro) &&
-		   !is_one_of(macro, ARGV("Bd", "Bl", "Dd", "Os", "Sm", "IX", "PD", "RS", "RE", "Vb"))) {
-		if (is_one_of(macro, ARGV("IP", "It")))
+		   !text_is_one_of(macro, ARGV("Bd", "Bl", "Dd", "Os", "Sm", "IX", "PD", "RS", "RE", "Vb"))) {
+		if (text_is_one_of(macro, ARGV("IP", "It")))
 			cutter_add_line(cutter, "", lines->number);
 		add_arguments(&text, macro, arguments);
 		if (streq(macro, "Nm") && !subject->len && text.len < SUBJECT_LIMIT)
