@@ -41,7 +41,7 @@ FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 FUZZED = $(wildcard src/base/*.c) $(patsubst %,src/net/%.c,address body http rules socks)
 PAGES = $(wildcard man/*.[1-8])
 
-.PHONY: all libraries test-programs sanitized check lint format fuzz bench install uninstall clean
+.PHONY: all libraries test-programs sanitized check check-vm lint format fuzz bench install uninstall clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/agentwrap
@@ -115,6 +115,9 @@ sanitized:
 
 check: test-programs sanitized $(FUZZERS)
 	@BUILD='$(BUILD)' tests/run $(FILES)
+
+check-vm: test-programs
+	@BUILD='$(BUILD)' tests/vm/run $(if $(SCRIPT),--script '$(SCRIPT)',$(FILES))
 
 lint:
 	@BUILD='$(BUILD)' tests/lint $(FILES)

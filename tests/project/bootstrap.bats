@@ -50,6 +50,22 @@ lacks_inih() { stub pkg-config '[ "$2" != inih ]'; }
 	same "$(tail -n 1 log)" 'make -s -j2 check'
 }
 
+@test "check-vm installs the emulator and the maker of its guest on Debian" {
+	stub apt-get
+	stub grep :
+	stub uname 'echo x86_64'
+	bootstrap check-vm
+	grep 'apt-get install.* mmdebstrap qemu-system-x86' log
+	same "$(tail -n 1 log)" 'make -s -j2 check-vm'
+}
+
+@test "check-vm says that it cannot work elsewhere, and installs nothing" {
+	stub dnf
+	run -1 bootstrap check-vm
+	contains "$output" 'needs Debian on x86-64'
+	[ ! -e log ]
+}
+
 @test "an ordinary user installs through sudo, and builds without it" {
 	lacks_inih
 	stub id 'echo 1000'
