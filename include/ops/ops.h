@@ -35,6 +35,7 @@ operation op_unlock;
 operation op_abort;
 operation op_remove;
 operation op_prune;
+operation op_replay;
 operation op_list;
 operation op_setup;
 operation op_update_docs;

@@ -18,6 +18,7 @@ enum action {
 	ACTION_UNLOCK,
 	ACTION_ABORT,
 	ACTION_REMOVE,
+	ACTION_REPLAY,
 	ACTION_UPDATE_DOCS,
 	ACTION_LIST,
 	ACTION_PRUNE,
@@ -28,6 +29,18 @@ enum action {
 	ACTION_VERSION,
 	ACTION_HELP,
 };
+
+/* Sets of actions, as bits. */
+#define ONLY(action) (1U << ACTION_##action)
+#define ACTIONS_ON_SELF (ONLY(PRINT_CONFIG) | ONLY(VERSION) | ONLY(HELP))
+#define ACTIONS_WITHOUT_CONFIG (ACTIONS_ON_SELF | ONLY(DOCTOR) | ONLY(DEMO))
+#define ACTIONS_WITHOUT_PROJECT (ACTIONS_WITHOUT_CONFIG | ONLY(SETUP))
+#define ACTIONS_ON_SANDBOXES (~(ACTIONS_WITHOUT_PROJECT | ONLY(UPDATE_DOCS)))
+
+static inline bool action_is_in(enum action action, unsigned set)
+{
+	return set & 1U << action;
+}
 
 /* The words for each are in the same order, and end in NULL. */
 enum backend { BACKEND_AUTO, BACKEND_FUSE, BACKEND_KERNEL };
@@ -80,11 +93,15 @@ struct policy {
 	struct grants grants;
 
 	char *name; /* of the sandbox; NULL for the default one */
+	struct origin name_origin;
 	bool all;
+	bool enter;
 	int64_t timeout; /* milliseconds; 0 for none */
 
 	struct choice backend;
 	bool no_log;
+	int64_t log_limit; /* bytes; 0 for the default */
+	char *log;         /* of --replay; NULL for the latest */
 
 	struct strv sync_exclude;
 	struct strv sync_only;

@@ -7,3 +7,4 @@ setter set_name;
 setter set_duration;
 setter set_git_name;
 setter set_git_email;
+setter set_replay;

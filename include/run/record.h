@@ -1,12 +1,41 @@
-/* The log of a run's output. Any thread may add to it, and a failure never stops the run. */
+/*
+ * The log of a run's output, as script(1) writes one: a line of heading, then the bytes. Beside it, each line of
+ * the timing file holds a pause in seconds and the number of bytes that follow it. Any thread may add to the log,
+ * and neither a failure nor the limit stops the run.
+ */
 #pragma once
 
-#include <stdatomic.h>
+#include <pthread.h>
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+#define RECORD_HEADING "Script started on "
 
 struct record {
-	int fd;             /* -1 with --no-log */
-	atomic_int failure; /* the errno that ended the recording */
+	pthread_mutex_t lock;
+	int fd; /* -1 with --no-log */
+	int timing;
+	char *timing_path;
+	int64_t room;   /* for both files */
+	int64_t marked; /* the time that the timing file has reached */
+	int64_t burst;  /* when the bytes began that it lacks */
+	size_t untimed;
+	bool full;
+	int failure; /* the errno that ended the recording */
 };
 
+#define RECORD_INIT                                                       \
+	{                                                                 \
+		.lock = PTHREAD_MUTEX_INITIALIZER, .fd = -1, .timing = -1 \
+	}
+
+/* Starts a log of this kind among the session's. A limit of 0 is the default. */
+int record_open(struct record *record, const char *session, const char *kind, int64_t limit, struct error *err);
 void record_add(struct record *record, const void *data, size_t len);
+void record_free(struct record *record);
+
+/* The timing file that goes with a log. The caller frees it. */
+char *record_timing_path(const char *log);

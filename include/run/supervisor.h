@@ -17,7 +17,7 @@ struct supervision {
 	struct overlays *overlays;
 	struct censuses *censuses; /* filled while the command runs */
 	struct logins *logins;
-	int log;         /* or -1 */
+	struct record *record;
 	int64_t timeout; /* milliseconds, or 0 */
 	bool *aborted;   /* set if --abort ended it */
 };

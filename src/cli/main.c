@@ -56,21 +56,14 @@ static void pass_on_interrupt(enum interrupt interrupt)
 static int act(const struct policy *policy, const struct user *user, struct report *report, struct error *err)
 {
 	static operation *const operations[] = {
-		[ACTION_RUN] = op_run,
-		[ACTION_CHECK_DIFF] = op_check_diff,
-		[ACTION_SYNC_OUT] = op_sync_out,
-		[ACTION_SYNC_IN] = op_sync_in,
-		[ACTION_UNDO] = op_undo,
-		[ACTION_UNLOCK] = op_unlock,
-		[ACTION_IMPORT] = op_import,
-		[ACTION_DOCTOR] = op_doctor,
-		[ACTION_DEMO] = op_demo,
-		[ACTION_LIST] = op_list,
-		[ACTION_ABORT] = op_abort,
-		[ACTION_REMOVE] = op_remove,
-		[ACTION_PRUNE] = op_prune,
-		[ACTION_SETUP] = op_setup,
-		[ACTION_UPDATE_DOCS] = op_update_docs,
+		[ACTION_RUN] = op_run,           [ACTION_CHECK_DIFF] = op_check_diff,
+		[ACTION_SYNC_OUT] = op_sync_out, [ACTION_SYNC_IN] = op_sync_in,
+		[ACTION_UNDO] = op_undo,         [ACTION_UNLOCK] = op_unlock,
+		[ACTION_IMPORT] = op_import,     [ACTION_DOCTOR] = op_doctor,
+		[ACTION_DEMO] = op_demo,         [ACTION_LIST] = op_list,
+		[ACTION_ABORT] = op_abort,       [ACTION_REMOVE] = op_remove,
+		[ACTION_REPLAY] = op_replay,     [ACTION_PRUNE] = op_prune,
+		[ACTION_SETUP] = op_setup,       [ACTION_UPDATE_DOCS] = op_update_docs,
 	};
 	report->verbosity = policy->verbosity;
 	struct context context = { .policy = policy,
@@ -97,14 +90,14 @@ static int dispatch(const char *const *words, struct report *report, struct erro
 	AUTO(policy) typed = { .home = user.home, .cwd = user.cwd };
 	if (policy_read_argv(&typed, words, err) < 0)
 		return -1;
-	if (typed.action >= ACTION_PRINT_CONFIG)
+	if (action_is_in(typed.action, ACTIONS_ON_SELF))
 		return describe_self(&typed);
 	const char *active = getenv("AGENTWRAP_ACTIVE");
 	if (active && *active)
 		return fail(
 			err,
 			"this is already a sandbox, and agentwrap does not nest; leave it and run this on the host");
-	if (typed.action >= ACTION_DOCTOR)
+	if (action_is_in(typed.action, ACTIONS_WITHOUT_CONFIG))
 		return act(&typed, &user, report, err);
 
 	AUTO(policy) policy = { .home = user.home, .cwd = user.cwd };

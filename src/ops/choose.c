@@ -197,7 +197,7 @@ static bool is_still_reviewed(const struct context *context, const char *path)
 static void recall(const struct context *context, struct strv *typed)
 {
 	enum action action = context->policy->action;
-	if (action == ACTION_CHECK_DIFF)
+	if (action == ACTION_CHECK_DIFF || action == ACTION_REPLAY || context->policy->enter)
 		state_recall(&context->state, RECORD_LAST_RUN, typed);
 	if (action == ACTION_SYNC_OUT)
 		state_recall(&context->state, RECORD_LAST_REVIEW, typed);
@@ -208,7 +208,7 @@ static void recall(const struct context *context, struct strv *typed)
 	AUTO_FREE char *names = words_quote(typed);
 	if (typed->len)
 		report_warning(context->report, "taking the project%s %s: %s", plural(typed->len),
-			       action == ACTION_CHECK_DIFF ? "of the latest run" : "last reviewed", names);
+			       action == ACTION_SYNC_OUT ? "last reviewed" : "of the latest run", names);
 }
 
 static int fail_undecided(const struct context *context, struct error *err)
@@ -240,7 +240,7 @@ int choose_projects(const struct context *context, struct strv *paths, struct er
 	char *implied = typed.len ? NULL : find_implied(context);
 	if (implied)
 		strv_take(&typed, implied);
-	if (!typed.len && context->policy->action == ACTION_RUN)
+	if (!typed.len && context->policy->action == ACTION_RUN && !context->policy->enter)
 		strv_add(&typed, ".");
 	if (!typed.len)
 		recall(context, &typed);

@@ -137,14 +137,21 @@ static int prepare(struct context *context, struct run *run, struct error *err)
 
 static int execute(struct context *context, struct run *run, struct error *err)
 {
-	AUTO_FD int log = context->policy->no_log ? -1 : session_open_log(run->session, "session", NULL, err);
-	if (err->text)
+	const struct policy *policy = context->policy;
+	AUTO(record) record = RECORD_INIT;
+	if (!policy->no_log && record_open(&record, run->session, "session", policy->log_limit, err) < 0)
 		return -1;
 	agent_announce(&run->facts, &run->plan, context->report);
 	transcripts_expect(&run->facts, run->session);
 	time_t start = time(NULL);
-	struct supervision parts = { &run->plan,   &run->helpers, &run->overlays,           &run->censuses,
-				     &run->logins, log,           context->policy->timeout, &context->aborted };
+	struct supervision parts = { .plan = &run->plan,
+				     .helpers = &run->helpers,
+				     .overlays = &run->overlays,
+				     .censuses = &run->censuses,
+				     .logins = &run->logins,
+				     .record = &record,
+				     .timeout = policy->timeout,
+				     .aborted = &context->aborted };
 	int code = supervise(parts, &context->interrupt, context->report, err);
 	transcripts_carry(&run->facts, run->session, start, context->report);
 	return code;

@@ -98,14 +98,14 @@ static int check_fit(const struct policy *policy, const struct parser *parser, s
 	if (policy->action == ACTION_HELP)
 		return 0;
 	vec_each(used, &parser->used)
-		if ((*used)->actions && !((*used)->actions & (1U << policy->action)))
+		if ((*used)->actions && !action_is_in(policy->action, (*used)->actions))
 			return refuse_misfit(policy, *used, err);
 
 	if (policy->action != ACTION_RUN && policy->command.len)
 		return fail(err, "--%s runs no command; drop what follows --", policy->action_flag);
 	if (policy->chat && policy->projects.len)
 		return fail(err, "--chat takes no project; drop '%s'", policy->projects.items[0]);
-	if (policy->action >= ACTION_LIST && policy->projects.len)
+	if (action_is_in(policy->action, ACTIONS_WITHOUT_PROJECT) && policy->projects.len)
 		return fail(err, "--%s takes no project; drop '%s'", policy->action_flag,
 			    policy->projects.items[0]);
 	if (policy->action == ACTION_RUN && policy->json && !policy->dry_run)

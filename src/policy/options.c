@@ -9,7 +9,6 @@
 #define AGENT(name) offsetof(struct agent, name)
 #define SIDECAR(name) offsetof(struct sidecar, name)
 #define DOCS(name) offsetof(struct docs_source, name)
-#define ONLY(action) (1U << ACTION_##action)
 #define SYNCS (ONLY(SYNC_OUT) | ONLY(SYNC_IN))
 #define DELETES (ONLY(REMOVE) | ONLY(PRUNE))
 #define APPLIES (ONLY(RUN) | ONLY(SYNC_OUT) | ONLY(IMPORT))
@@ -40,6 +39,8 @@ const struct option options[] = {
 	  "delete the sandbox, if nothing is pending", .detail = ACTION_REMOVE },
 	{ "prune", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
 	  "clear what crashes and deleted projects left", .detail = ACTION_PRUNE },
+	{ "replay", NULL, ARG_OPTIONAL, "LOG", GROUP_ACTIONS, set_replay,
+	  "play the latest run's output back, or this log", .detail = ACTION_REPLAY },
 	{ "update-docs", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
 	  "fetch and index the named offline docs, or all", .detail = ACTION_UPDATE_DOCS },
 	{ "setup", NULL, ARG_ONE, "AGENT", GROUP_ACTIONS, set_setup,
@@ -95,7 +96,7 @@ const struct option options[] = {
 	  "start no MCP sidecar", .detail = FIELD(no_sidecars), .negated = true },
 
 	{ "name", "run.name", ARG_ONE, "NAME", GROUP_SANDBOXES, set_name,
-	  "another sandbox of the same project", .actions = ONLY(UPDATE_DOCS) - 1 },
+	  "another sandbox of the same project", .actions = ACTIONS_ON_SANDBOXES },
 	{ "all", NULL, ARG_NONE, NULL, GROUP_SANDBOXES, set_switch,
 	  "prune every idle sandbox that has nothing pending", .detail = FIELD(all), .actions = ONLY(PRUNE) },
 	{ "timeout", "run.timeout", ARG_ONE, "DURATION", GROUP_SANDBOXES, set_duration,
@@ -175,13 +176,15 @@ const struct option options[] = {
 	  "the overlay engine; kernel is faster", .detail = FIELD(backend), .words = backend_words },
 	{ "no-log", "run.log", ARG_NONE, NULL, GROUP_RUN, set_switch,
 	  "do not record the output", .detail = FIELD(no_log), .negated = true },
+	{ "log-limit", "run.log-limit", ARG_ONE, "SIZE", GROUP_RUN, set_size,
+	  "stop recording after this much (default 100M)", .detail = FIELD(log_limit), .actions = ONLY(RUN) },
 	{ "dry-run", NULL, ARG_NONE, NULL, GROUP_RUN, set_switch,
 	  "print what would be done; change nothing", .detail = FIELD(dry_run),
 	  .actions = APPLIES | DELETES | ONLY(SYNC_IN) | ONLY(UNDO) | ONLY(UNLOCK) | ONLY(ABORT) |
 		     ONLY(SETUP) | ONLY(UPDATE_DOCS) },
 
 	{ "json", NULL, ARG_NONE, NULL, GROUP_OUTPUT, set_switch,
-	  "report as JSON", .detail = FIELD(json), .actions = ~(ONLY(DEMO) | ONLY(PRINT_CONFIG)) },
+	  "report as JSON", .detail = FIELD(json), .actions = ~(ONLY(DEMO) | ONLY(PRINT_CONFIG) | ONLY(REPLAY)) },
 	{ "quiet", "output.quiet", ARG_NONE, NULL, GROUP_OUTPUT, set_quiet,
 	  "print only warnings and errors", .detail = 0 },
 	{ "verbose", "output.verbose", ARG_NONE, NULL, GROUP_OUTPUT, set_verbose,

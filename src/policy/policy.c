@@ -25,6 +25,7 @@ void policy_free(struct policy *policy)
 	free(policy->offered.items);
 	free(policy->agent.name);
 	free(policy->name);
+	free(policy->log);
 	name_rules_free(&policy->docs);
 	strv_free(&policy->warnings);
 	grants_free(&policy->grants);

@@ -20,6 +20,7 @@ int set_name(struct policy *policy, const struct setting *setting, struct error 
 			"'%s' cannot name a sandbox; use up to %d letters and digits, with - _ or . between them",
 			name, NAME_LIMIT);
 	replace_text(&policy->name, xstrdup(name));
+	policy->name_origin = setting->origin;
 	return 0;
 }
 
@@ -73,4 +74,10 @@ int set_git_name(struct policy *policy, const struct setting *setting, struct er
 int set_git_email(struct policy *policy, const struct setting *setting, struct error *err)
 {
 	return set_identity(policy, setting, "EMAIL", err);
+}
+
+int set_replay(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	replace_text(&policy->log, setting->value ? xstrdup(setting->value) : NULL);
+	return set_action(policy, setting, err);
 }

@@ -22,7 +22,7 @@ struct supervisor {
 	struct helpers *helpers;
 	struct logins *logins;
 	struct watch watch;
-	struct record record;
+	struct record *record;
 	struct terminal terminal;
 	struct control control;
 	struct input input;
@@ -52,7 +52,7 @@ static int connect_stream(struct supervisor *self, int stream, int slave, struct
 		 same_file(STDOUT_FILENO, STDERR_FILENO)) /* One pipe keeps their order. */
 		*inside = dup_fd(self->streams[STDOUT_FILENO]);
 	else
-		return *inside = output_start(&self->outputs[stream - 1], stream, &self->record, err);
+		return *inside = output_start(&self->outputs[stream - 1], stream, self->record, err);
 	return *inside < 0 ? fail_errno(err, "cannot pass on the command's streams") : 0;
 }
 
@@ -238,9 +238,11 @@ static void report_trouble(const struct supervisor *self, const char *program, s
 			"another seccomp listener is in place, so renames of the project's directories fail with EXDEV");
 	if (self->control.timed_out)
 		report_warning(report, "the time of --timeout is up, so the command was ended");
-	if (self->record.failure)
+	if (self->record->failure)
 		report_warning(report, "the log is incomplete: %s; free some space, or use --no-log",
-			       strerror(self->record.failure));
+			       strerror(self->record->failure));
+	else if (self->record->full)
+		report_note(report, "the log holds only the start of the output; --log-limit allows more");
 }
 
 int supervise(struct supervision parts, enum interrupt *interrupt, struct report *report, struct error *err)
@@ -254,12 +256,12 @@ int supervise(struct supervision parts, enum interrupt *interrupt, struct report
 				   .timeout = parts.timeout,
 				   .instance = INSTANCE_INIT,
 				   .watch = watch_prepare(),
-				   .record = { .fd = parts.log },
+				   .record = parts.record,
 				   .control = { .signals = -1 },
 				   .input = INPUT_INIT,
 				   .streams = { -1, -1, -1 } };
-	parts.helpers->record = &self.record;
-	self.terminal = terminal_find(&self.record);
+	parts.helpers->record = self.record;
+	self.terminal = terminal_find(self.record);
 
 	int code = run(&self, plan, parts.overlays, err);
 	finish(&self);

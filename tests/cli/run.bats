@@ -146,7 +146,7 @@ ends_with_status() {
 	inside 'echo fourth'
 	logs=("$(sandbox_dir)"/logs/session_[0-9]*.log)
 	same "${#logs[@]}" 2
-	same "$(sort "${logs[@]}")" $'first\nsecond'
+	same "$(tail -qn +2 "${logs[@]}" | sort)" $'first\nsecond'
 	same "$(stat -c %a "${logs[0]}")" 600
 }
 

@@ -35,7 +35,7 @@ script_sandbox() {
 	mkdir ~/lib
 	quietly ~/lib "$PROJECT" ~/lib/. -- sh -c 'touch here ~/lib/there; echo one'
 	quietly "$PROJECT" ~/lib -- echo two
-	same "$(cat "$STATE/session_$(printf '%s\n' "$PROJECT" ~/lib | md5sum | cut -c1-6)"/logs/* | sort)" $'one\ntwo'
+	same "$(tail -qn +2 "$STATE/session_$(printf '%s\n' "$PROJECT" ~/lib | md5sum | cut -c1-6)"/logs/*.log | sort)" $'one\ntwo'
 	pending_is 'A here'
 	same "$(quietly ~/lib -- ls)" there
 	same "$(ls ~/lib)" ''

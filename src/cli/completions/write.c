@@ -93,7 +93,7 @@ static const char *rest_of(const struct option *option)
 		return "";
 	if (option->detail == ACTION_UPDATE_DOCS)
 		return "docs";
-	return option->detail >= ACTION_LIST ? "text" : "";
+	return action_is_in((enum action)option->detail, ACTIONS_WITHOUT_PROJECT) ? "text" : "";
 }
 
 static void add_escaped(struct buf *out, const char *text, const char *special)
