@@ -25,6 +25,11 @@ static inline int take_fd(int *fd)
 
 int dup_fd(int fd);
 
+bool fd_same_file(int a, int b);
+
+/* Whether fd can be read, or has hung up, within this time. For a pidfd, whether the process ends. */
+bool fd_is_ready(int fd, int milliseconds);
+
 /* Waits even if fd does not block. */
 int write_all(int fd, const void *data, size_t len);
 

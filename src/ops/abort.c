@@ -1,6 +1,5 @@
 /* --abort: has a run end its command, and waits until it has put its changes in order. */
 #include <errno.h>
-#include <poll.h>
 #include <sys/syscall.h>
 
 #include "ops/access.h"
@@ -18,11 +17,6 @@ static int send_signal(int process, int signal)
 	return (int)syscall(SYS_pidfd_send_signal, process, signal, NULL, 0);
 }
 
-static bool ends_within(int process, int milliseconds)
-{
-	return TEMP_FAILURE_RETRY(poll(&(struct pollfd){ process, POLLIN }, 1, milliseconds)) > 0;
-}
-
 /* Returns 1 if there was a run. The check comes after the opening, so that no later process can have the number. */
 static int stop(const struct sandbox *sandbox, bool dry_run, struct error *err)
 {
@@ -31,7 +25,7 @@ static int stop(const struct sandbox *sandbox, bool dry_run, struct error *err)
 	if (process < 0)
 		return 0;
 	if (!sandbox_is_open_in(sandbox, pid)) {
-		if (ends_within(process, 0))
+		if (fd_is_ready(process, 0))
 			return 0;
 		return fail(
 			err,
@@ -43,10 +37,10 @@ static int stop(const struct sandbox *sandbox, bool dry_run, struct error *err)
 	if (send_signal(process, SIGNAL_ABORT) < 0 && errno != ESRCH)
 		return fail_errno(err, "cannot signal pid %d", pid);
 	send_signal(process, SIGCONT);
-	if (ends_within(process, END_GRACE_MILLISECONDS + SETTLING_MILLISECONDS))
+	if (fd_is_ready(process, END_GRACE_MILLISECONDS + SETTLING_MILLISECONDS))
 		return 1;
 	/* The next action recovers from this as from any crash. */
-	if (send_signal(process, SIGKILL) < 0 || !ends_within(process, SETTLING_MILLISECONDS))
+	if (send_signal(process, SIGKILL) < 0 || !fd_is_ready(process, SETTLING_MILLISECONDS))
 		return fail(err, "pid %d does not end; see what it waits for in /proc/%d/wchan", pid, pid);
 	return 1;
 }

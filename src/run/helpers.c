@@ -164,8 +164,7 @@ void helpers_dismiss(struct helpers *helpers)
 	vec_each(live, &helpers->all) {
 		AUTO(error) silence = { 0 };
 		while (live->helper->builds_beside && live->link >= 0 &&
-		       poll(&(struct pollfd){ live->link, POLLIN }, 1, clock_timeout(deadline)) > 0 &&
-		       hear(helpers, live, &silence) >= 0)
+		       fd_is_ready(live->link, clock_timeout(deadline)) && hear(helpers, live, &silence) >= 0)
 			continue;
 	}
 	vec_each(live, &helpers->all)

@@ -1,7 +1,6 @@
 #include "run/services.h"
 
 #include <errno.h>
-#include <poll.h>
 
 #include "base/text.h"
 #include "sys/file.h"
@@ -44,7 +43,7 @@ static int start(struct instance *instance, const struct plan *plan, const struc
 
 	char last = 0;
 	while (last != '\n') {
-		if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){ output, POLLIN }, 1, READY_SECONDS * 1000)) <= 0)
+		if (!fd_is_ready(output, READY_SECONDS * 1000))
 			return fail_service(program, complaints, "takes too long to start", err);
 		if (read(output, &last, 1) != 1)
 			return fail_service(program, complaints, "did not start", err);

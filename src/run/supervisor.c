@@ -33,14 +33,6 @@ struct supervisor {
 	bool killed; /* the command, by a signal */
 };
 
-static bool same_file(int a, int b)
-{
-	struct stat first;
-	struct stat second;
-	return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
 static int connect_stream(struct supervisor *self, int stream, int slave, struct error *err)
 {
 	int *inside = &self->streams[stream];
@@ -49,7 +41,7 @@ static int connect_stream(struct supervisor *self, int stream, int slave, struct
 	else if (stream == STDIN_FILENO)
 		return input_start(&self->input, inside, err);
 	else if (stream == STDERR_FILENO &&
-		 same_file(STDOUT_FILENO, STDERR_FILENO)) /* One pipe keeps their order. */
+		 fd_same_file(STDOUT_FILENO, STDERR_FILENO)) /* One pipe keeps their order. */
 		*inside = dup_fd(self->streams[STDOUT_FILENO]);
 	else
 		return *inside = output_start(&self->outputs[stream - 1], stream, self->record, err);

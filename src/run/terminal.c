@@ -121,11 +121,6 @@ static bool read_keys(struct terminal *terminal)
 	return got > 0 || (got < 0 && errno != EIO);
 }
 
-static bool is_readable(int fd)
-{
-	return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0) > 0;
-}
-
 /* The user's terminal has echoed the line already. */
 static void pass_unechoed(struct terminal *terminal)
 {
@@ -137,7 +132,7 @@ static void pass_unechoed(struct terminal *terminal)
 	silent.c_lflag &= ~(tcflag_t)ECHO;
 	tcsetattr(terminal->master, TCSANOW, &silent);
 	pass_typed(terminal);
-	is_readable(slave); /* Makes the kernel take the input in now. */
+	fd_is_ready(slave, 0); /* Makes the kernel take the input in now. */
 	tcsetattr(terminal->master, TCSANOW, &modes);
 }
 
@@ -149,7 +144,7 @@ static void pass_unechoed(struct terminal *terminal)
 static bool claim_line(struct terminal *terminal)
 {
 	struct termios modes;
-	if (!is_readable(terminal->keyboard) || !terminal_in_foreground(terminal) ||
+	if (!fd_is_ready(terminal->keyboard, 0) || !terminal_in_foreground(terminal) ||
 	    tcgetattr(terminal->keyboard, &modes) < 0 || (modes.c_lflag & (ICANON | ECHO)) != (ICANON | ECHO))
 		return false;
 	char line[4096];

@@ -1,7 +1,6 @@
 #include "search/worker.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -77,16 +76,10 @@ int worker_start(struct worker *worker, const struct job *job, struct error *err
 	return 0;
 }
 
-static bool ends_within(const struct worker *worker, int milliseconds)
-{
-	return TEMP_FAILURE_RETRY(
-		poll(&(struct pollfd){ .fd = worker->handle, .events = POLLIN }, 1, milliseconds));
-}
-
 bool worker_is_busy(const struct worker *worker)
 {
 	enum { MOMENT = 125 };
-	return !ends_within(worker, MOMENT) && clock_timeout(worker->deadline) > 0;
+	return !fd_is_ready(worker->handle, MOMENT) && clock_timeout(worker->deadline) > 0;
 }
 
 /* The end is where a program says why it gave up. */
@@ -101,7 +94,7 @@ static int read_end(int fd, off_t most, struct buf *out)
 int worker_finish(struct worker *worker, struct capture *capture, struct error *err)
 {
 	enum { ERRORS_LIMIT = 64 << 10 };
-	if (!ends_within(worker, clock_timeout(worker->deadline)))
+	if (!fd_is_ready(worker->handle, clock_timeout(worker->deadline)))
 		return fail(err, "it was not done after %d seconds; try again later", worker->seconds);
 	int code = process_wait(worker->pid);
 	worker->pid = 0;

@@ -75,14 +75,6 @@ static int acquire(const struct sandbox *sandbox, struct error *err)
 	return 0;
 }
 
-static bool is_same_file(const char *path, int fd)
-{
-	struct stat named;
-	struct stat opened;
-	return stat(path, &named) == 0 && fstat(fd, &opened) == 0 && named.st_dev == opened.st_dev &&
-	       named.st_ino == opened.st_ino;
-}
-
 bool sandbox_is_open_in(const struct sandbox *sandbox, pid_t pid)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/fd", pid);
@@ -102,7 +94,8 @@ int sandbox_lock(struct sandbox *sandbox, struct error *err)
 {
 	if (acquire(sandbox, err) < 0)
 		return -1;
-	if (!is_same_file(sandbox->path, sandbox->dir))
+	AUTO_FD int named = dir_open(AT_FDCWD, sandbox->path);
+	if (!fd_same_file(named, sandbox->dir))
 		return fail(err, "the sandbox of %s has just been removed; try again", sandbox->label);
 	bool uses_flock = false;
 	pid_t holder = named_holder(sandbox, &uses_flock);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 void close_fd(int *fd)
 {
@@ -24,6 +25,19 @@ int replace_fd(int *place, int fd)
 int dup_fd(int fd)
 {
 	return fcntl(fd, F_DUPFD_CLOEXEC, 3);
+}
+
+bool fd_same_file(int a, int b)
+{
+	struct stat first;
+	struct stat second;
+	return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+bool fd_is_ready(int fd, int milliseconds)
+{
+	return TEMP_FAILURE_RETRY(poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, milliseconds)) > 0;
 }
 
 int write_all(int fd, const void *data, size_t len)
