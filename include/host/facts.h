@@ -69,8 +69,8 @@ struct facts {
 	char *passwd; /* NULL if the host's will do */
 	char *group;
 	char *shell_profile;
-	char *program;    /* the command's first word, in a form that works inside; or NULL */
-	bool needs_shell; /* as the command, or to read the profile before it */
+	char *program; /* the command's first word, in a form that works inside; or NULL */
+	bool profile_has_code;
 	VEC(struct host_skip) skips;
 	char *cwd; /* as the user spells it */
 };

@@ -57,6 +57,8 @@ struct plan {
 	uint64_t capabilities;     /* a bit for each that jobs keep */
 	bool nested;               /* jobs may make user namespaces, and mount in them */
 	struct strv profile_words; /* go between the program and its arguments */
+	struct strv shell;         /* what runs when no command is given */
+	struct strv launcher;      /* what goes before a command */
 	struct strv argv;
 	char *cwd;
 };

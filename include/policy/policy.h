@@ -96,7 +96,8 @@ struct policy {
 	struct origin name_origin;
 	bool all;
 	bool enter;
-	int64_t timeout; /* milliseconds; 0 for none */
+	const char *shaping_flag; /* the first one typed that a running sandbox could not take on; or NULL */
+	int64_t timeout;          /* milliseconds; 0 for none */
 
 	struct choice backend;
 	bool no_log;

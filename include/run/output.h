@@ -14,13 +14,15 @@ struct output {
 	struct record *record;
 	int from;
 	int to;
+	int stop;    /* an eventfd, if writers may outlive the command; else -1 */
 	int failure; /* the errno of a write that lost output */
 	pthread_t thread;
 	bool running;
 };
 
 /* Returns the end for the command to write to. */
-int output_start(struct output *output, int to, struct record *record, struct error *err);
+int output_start(struct output *output, int to, bool outlived, struct record *record, struct error *err);
 
-/* Waits until every writer is gone and all has been passed on. */
+/* Waits until all has been passed on: what was written so far if it is outlived, else until every writer is gone.
+ */
 void output_finish(struct output *output);

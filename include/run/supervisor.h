@@ -14,16 +14,17 @@ enum interrupt { INTERRUPT_NONE, INTERRUPT_SELF, INTERRUPT_GROUP };
 struct supervision {
 	const struct plan *plan;
 	struct helpers *helpers;
-	struct overlays *overlays;
+	struct overlays *overlays; /* NULL for a guest, which builds nothing */
 	struct censuses *censuses; /* filled while the command runs */
 	struct logins *logins;
 	struct record *record;
+	int entrance;    /* where guests arrive, or -1; for a guest, its connection to that */
 	int64_t timeout; /* milliseconds, or 0 */
 	bool *aborted;   /* set if --abort ended it */
 };
 
 /*
  * Returns the command's exit code, and sets *interrupt if SIGINT ended it. On return nothing is left running or
- * mounted.
+ * mounted, unless it was a guest.
  */
 int supervise(struct supervision parts, enum interrupt *interrupt, struct report *report, struct error *err);

@@ -1,7 +1,10 @@
-/* Init's life once the sandbox stands: it starts jobs, reaps orphans, passes on signals and serves renames. */
+/*
+ * Init's life once the sandbox stands: it starts jobs, reaps orphans, passes on signals and serves renames. A child
+ * of init does the same for each guest.
+ */
 #pragma once
 
-#include "base/error.h"
+#include "plan/plan.h"
 
 /* Returns 0 when the supervisor has closed the socket. */
-int jobs_serve(int socket, struct error *err);
+int jobs_serve(int socket, const struct plan *plan, struct error *err);

@@ -15,11 +15,13 @@ enum message_type {
 	MESSAGE_SPAWN,         /* value: argc; fds: the strings, stdout, stderr and perhaps stdin */
 	MESSAGE_SIGNAL,        /* value: the signal */
 	MESSAGE_RESUME,
+	MESSAGE_ADMIT, /* fds: the socket on which guests arrive */
 
 	/* From init. */
 	MESSAGE_OVERLAY, /* one for each, in order; fds: its root, its context and perhaps its /dev/fuse */
 	MESSAGE_DOOR,    /* one for each that a helper takes, and passed on to it; fds: it, unless it is absent */
 	MESSAGE_READY,
+	MESSAGE_WELCOME,  /* to a guest; fds: the lists that sandbox/guest.c packs */
 	MESSAGE_TERMINAL, /* fds: master and slave */
 	MESSAGE_STARTED,
 	MESSAGE_NOT_STARTED, /* value: the errno of exec */

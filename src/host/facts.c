@@ -140,7 +140,7 @@ static int gather_shell_profile(struct facts *facts, struct error *err)
 
 	AUTO(strv) commands = { 0 };
 	shipped_lines(facts->shell_profile, &commands);
-	facts->needs_shell = commands.len || !facts->policy->command.len;
+	facts->profile_has_code = commands.len;
 	return 0;
 }
 

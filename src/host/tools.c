@@ -169,7 +169,7 @@ void gather_tools(struct facts *facts)
 	vec_each(agent, &facts->agents)
 		if (*agent != facts->policy->runs)
 			show_command(facts, agent_program(*agent));
-	if (facts->needs_shell)
+	if (facts->profile_has_code || !facts->policy->command.len)
 		show_command(facts, "bash");
 	if (facts->policy->command.len) {
 		facts->program = without_detours(facts, facts->policy->command.items[0]);

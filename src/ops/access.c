@@ -33,10 +33,10 @@ static char *other_names(const struct context *context, const struct sandbox *sa
 static int check_name(const struct context *context, const struct sandbox *sandbox, struct error *err)
 {
 	enum action action = context->policy->action;
-	if (action == ACTION_RUN || sandbox_has_layer(sandbox))
+	if ((action == ACTION_RUN && !context->policy->enter) || sandbox_has_layer(sandbox))
 		return 0;
 	bool is_unknown = sandbox->dir < 0 && !streq(sandbox->name, DEFAULT_NAME);
-	if (!is_unknown && (context->policy->name || action == ACTION_REMOVE))
+	if (!is_unknown && (context->policy->name || action == ACTION_REMOVE || sandbox_holder(sandbox)))
 		return 0;
 	AUTO_FREE char *names = other_names(context, sandbox, !is_unknown);
 	if (is_unknown)

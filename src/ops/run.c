@@ -1,4 +1,5 @@
 #include "agent/launch.h"
+
 #include "agent/sidecar.h"
 #include "agent/state.h"
 #include "agent/transcripts.h"
@@ -7,14 +8,18 @@
 #include "ops/access.h"
 #include "ops/after.h"
 #include "ops/engine.h"
+#include "ops/enter.h"
 #include "render/plan.h"
 #include "repo/expose.h"
 #include "repo/rest.h"
 #include "run/control.h"
 #include "run/supervisor.h"
+#include "store/entrance.h"
 #include "store/running.h"
 #include "store/session.h"
 #include "sys/fd.h"
+#include <errno.h>
+#include <string.h>
 
 struct run {
 	struct projects projects;
@@ -135,12 +140,25 @@ static int prepare(struct context *context, struct run *run, struct error *err)
 	return 0;
 }
 
+/* A file system without sockets costs --enter, and nothing else. */
+static int open_entrance(const struct projects *projects, struct report *report)
+{
+	const struct sandbox *first = &projects->items->files.sandbox;
+	int entrance = entrance_open(first);
+	if (entrance < 0)
+		report_detail(report, "this run cannot be entered: %s", strerror(errno));
+	for (size_t i = 1; i < projects->len; i++)
+		entrance_share(first, &projects->items[i].files.sandbox);
+	return entrance;
+}
+
 static int execute(struct context *context, struct run *run, struct error *err)
 {
 	const struct policy *policy = context->policy;
 	AUTO(record) record = RECORD_INIT;
 	if (!policy->no_log && record_open(&record, run->session, "session", policy->log_limit, err) < 0)
 		return -1;
+	AUTO_FD int entrance = open_entrance(&run->projects, context->report);
 	agent_announce(&run->facts, &run->plan, context->report);
 	transcripts_expect(&run->facts, run->session);
 	time_t start = time(NULL);
@@ -150,9 +168,12 @@ static int execute(struct context *context, struct run *run, struct error *err)
 				     .censuses = &run->censuses,
 				     .logins = &run->logins,
 				     .record = &record,
+				     .entrance = entrance,
 				     .timeout = policy->timeout,
 				     .aborted = &context->aborted };
 	int code = supervise(parts, &context->interrupt, context->report, err);
+	vec_each(project, &run->projects)
+		entrance_remove(&project->files.sandbox);
 	transcripts_carry(&run->facts, run->session, start, context->report);
 	return code;
 }
@@ -161,9 +182,15 @@ int op_run(struct context *context, struct error *err)
 {
 	AUTO(run) run = { .logins = LOGINS_INIT };
 	bool dry_run = context->policy->dry_run;
+	if (access_find(context, &run.projects, &run.paths, err) < 0)
+		return -1;
+	const struct sandbox *first = &run.projects.items->files.sandbox;
+	AUTO_FD int guest = context->policy->enter ? enter_knock(first, context->report, err) : -1;
+	if (guest >= 0 || err->text)
+		return guest < 0 ? -1 : enter_run(context, first, guest, err);
+
 	/* The state comes before the plan, which has to mask it. */
-	if (access_find(context, &run.projects, &run.paths, err) < 0 ||
-	    (!dry_run && state_open(&context->state, context->user, true, err) < 0) ||
+	if ((!dry_run && state_open(&context->state, context->user, true, err) < 0) ||
 	    make_plan(context, &run, err) < 0)
 		return -1;
 	if (dry_run)

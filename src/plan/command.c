@@ -38,13 +38,14 @@ void plan_command(struct plan *plan, const struct facts *facts, const char *hist
 	if (named ? streq(named->origin, "inherited") : path_within(history_place, PRIVATE))
 		plan_set_variable(plan, "HISTFILE", history_place, "history");
 
-	const struct strv *command = &facts->policy->command;
-	if (!command->len) {
-		strv_add_all(&plan->argv, ARGV("bash", "--rcfile", bashrc));
-	} else if (facts->needs_shell) {
+	strv_add_all(&plan->shell, ARGV("bash", "--rcfile", bashrc));
+	if (facts->profile_has_code) {
 		plan_add(plan, STEP_FILE, PRIVATE "/profile", facts->shell_profile, profile);
-		strv_add_all(&plan->argv, ARGV("bash", "--norc", "-c", source_then_run, "agentwrap"));
+		strv_add_all(&plan->launcher, ARGV("bash", "--norc", "-c", source_then_run, "agentwrap"));
 	}
+
+	const struct strv *command = &facts->policy->command;
+	strv_extend(&plan->argv, command->len ? &plan->launcher : &plan->shell);
 	for (size_t i = 0; i < command->len; i++) {
 		strv_add(&plan->argv, i ? command->items[i] : facts->program);
 		if (i + 1 == facts->policy->program_words)

@@ -31,6 +31,12 @@ static char *name_of(const char *assignment)
 	return xstrndup(assignment, strcspn(assignment, "="));
 }
 
+void plan_obey_rule(struct plan *plan, const struct env_rule *rule)
+{
+	AUTO_FREE char *name = name_of(rule->text);
+	plan_set_variable(plan, name, rule->text + strlen(name) + 1, rule->origin.label);
+}
+
 /* Whether a directory of the host's is there to write to. */
 static bool is_writable_inside(const struct plan *plan, const char *dir)
 {
@@ -78,7 +84,7 @@ void plan_environment(struct plan *plan, const struct facts *facts)
 	vec_each(rule, &policy->env) {
 		AUTO_FREE char *name = name_of(rule->text);
 		if (rule->verb == ENV_SET && !policy_overrules(policy, rule, name))
-			plan_set_variable(plan, name, rule->text + strlen(name) + 1, rule->origin.label);
+			plan_obey_rule(plan, rule);
 	}
 	vec_each(prefix, &plan->prefixes)
 		add_prefix(plan, prefix);

@@ -132,6 +132,8 @@ void plan_free(struct plan *plan)
 	free(plan->steps.items);
 	free(plan->environment.items);
 	strv_free(&plan->profile_words);
+	strv_free(&plan->shell);
+	strv_free(&plan->launcher);
 	strv_free(&plan->argv);
 	free(plan->cwd);
 }

@@ -54,6 +54,14 @@ static int read_values(struct parser *parser, struct setting *setting, struct er
 	return 0;
 }
 
+static bool shapes_sandbox(const struct option *option)
+{
+	return option->group != GROUP_OUTPUT &&
+	       !text_is_one_of(option->flag,
+			       ARGV("enter", "name", "timeout", "setenv", "git-user-name", "git-user-email",
+				    "no-log", "log-limit", "backend", "no-profile"));
+}
+
 static int read_option(struct policy *policy, struct parser *parser, const char *word, struct error *err)
 {
 	if (streq(word, "-h"))
@@ -70,6 +78,8 @@ static int read_option(struct policy *policy, struct parser *parser, const char 
 				   .on = true,
 				   .origin = policy_origin(policy, RANK_COMMAND_LINE, "--%s", option->flag) };
 	vec_push(&parser->used, option);
+	if (!policy->shaping_flag && shapes_sandbox(option))
+		policy->shaping_flag = option->flag;
 	if (read_values(parser, &setting, err) < 0)
 		return -1;
 	return option->apply(policy, &setting, err) < 0 ? fail_context(err, "--%s", option->flag) : 0;
@@ -105,6 +115,8 @@ static int check_fit(const struct policy *policy, const struct parser *parser, s
 		return fail(err, "--%s runs no command; drop what follows --", policy->action_flag);
 	if (policy->chat && policy->projects.len)
 		return fail(err, "--chat takes no project; drop '%s'", policy->projects.items[0]);
+	if (policy->enter && policy->dry_run)
+		return fail(err, "--enter does not go with --dry-run; --list shows what is running");
 	if (action_is_in(policy->action, ACTIONS_WITHOUT_PROJECT) && policy->projects.len)
 		return fail(err, "--%s takes no project; drop '%s'", policy->action_flag,
 			    policy->projects.items[0]);

@@ -97,6 +97,8 @@ const struct option options[] = {
 
 	{ "name", "run.name", ARG_ONE, "NAME", GROUP_SANDBOXES, set_name,
 	  "another sandbox of the same project", .actions = ACTIONS_ON_SANDBOXES },
+	{ "enter", NULL, ARG_NONE, NULL, GROUP_SANDBOXES, set_switch,
+	  "run in the sandbox that is running, if it is", .detail = FIELD(enter), .actions = ONLY(RUN) },
 	{ "all", NULL, ARG_NONE, NULL, GROUP_SANDBOXES, set_switch,
 	  "prune every idle sandbox that has nothing pending", .detail = FIELD(all), .actions = ONLY(PRUNE) },
 	{ "timeout", "run.timeout", ARG_ONE, "DURATION", GROUP_SANDBOXES, set_duration,

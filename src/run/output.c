@@ -1,14 +1,31 @@
 #include "run/output.h"
 
 #include <errno.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
 
 #include "sys/fd.h"
+
+/* Once it is told to stop, *left counts down what the pipe held then. */
+static ssize_t take(const struct output *output, char *chunk, size_t size, int *left)
+{
+	struct pollfd watched[] = { { output->from, POLLIN }, { output->stop, POLLIN } };
+	if (output->stop >= 0 && *left < 0 && TEMP_FAILURE_RETRY(poll(watched, 2, -1)) > 0 && watched[1].revents)
+		ioctl(output->from, FIONREAD, left);
+	ssize_t got = TEMP_FAILURE_RETRY(read(output->from, chunk, *left < 0 ? size : MIN(size, (size_t)*left)));
+	if (*left > 0 && got > 0)
+		*left -= (int)got;
+	return got;
+}
 
 static void *carry(void *argument)
 {
 	struct output *output = argument;
 	char chunk[65536];
-	for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(output->from, chunk, sizeof(chunk)))) > 0;) {
+	int left = -1;
+	for (ssize_t got; (got = take(output, chunk, sizeof(chunk), &left)) > 0;) {
 		record_add(output->record, chunk, (size_t)got);
 		if (write_all(output->to, chunk, (size_t)got) < 0) {
 			output->failure = errno == EPIPE ? 0 : errno;
@@ -20,13 +37,14 @@ static void *carry(void *argument)
 	return NULL;
 }
 
-int output_start(struct output *output, int to, struct record *record, struct error *err)
+int output_start(struct output *output, int to, bool outlived, struct record *record, struct error *err)
 {
 	int ends[2];
-	if (pipe2(ends, O_CLOEXEC) < 0)
+	AUTO_FD int stop = outlived ? eventfd(0, EFD_CLOEXEC) : -1;
+	if ((outlived && stop < 0) || pipe2(ends, O_CLOEXEC) < 0)
 		return fail_errno(err, "cannot create a pipe for the command's output");
 	AUTO_FD int inside = ends[1];
-	*output = (struct output){ .record = record, .from = ends[0], .to = to };
+	*output = (struct output){ .record = record, .from = ends[0], .to = to, .stop = stop };
 
 	errno = pthread_create(&output->thread, NULL, carry, output);
 	if (errno) {
@@ -34,12 +52,17 @@ int output_start(struct output *output, int to, struct record *record, struct er
 		return fail_errno(err, "cannot start a thread for the command's output");
 	}
 	output->running = true;
+	take_fd(&stop);
 	return take_fd(&inside);
 }
 
 void output_finish(struct output *output)
 {
-	if (output->running)
-		pthread_join(output->thread, NULL);
+	if (!output->running)
+		return;
+	if (output->stop >= 0)
+		eventfd_write(output->stop, 1);
+	pthread_join(output->thread, NULL);
+	close_fd(&output->stop);
 	output->running = false;
 }

@@ -30,7 +30,10 @@ struct supervisor {
 	int streams[3]; /* the command's ends, until it has them */
 	struct message start;
 	int64_t timeout;
-	bool killed; /* the command, by a signal */
+	int entrance;
+	bool is_guest;
+	bool evicted; /* the guest, by the end of the run */
+	bool killed;  /* the command, by a signal */
 };
 
 static int connect_stream(struct supervisor *self, int stream, int slave, struct error *err)
@@ -44,7 +47,8 @@ static int connect_stream(struct supervisor *self, int stream, int slave, struct
 		 fd_same_file(STDOUT_FILENO, STDERR_FILENO)) /* One pipe keeps their order. */
 		*inside = dup_fd(self->streams[STDOUT_FILENO]);
 	else
-		return *inside = output_start(&self->outputs[stream - 1], stream, self->record, err);
+		return *inside =
+			       output_start(&self->outputs[stream - 1], stream, self->is_guest, self->record, err);
 	return *inside < 0 ? fail_errno(err, "cannot pass on the command's streams") : 0;
 }
 
@@ -83,6 +87,11 @@ static int hear_init(struct supervisor *self, int *code, struct error *err)
 {
 	AUTO(envelope) news = ENVELOPE_INIT;
 	int received = message_receive(self->instance.socket, &news, err);
+	self->evicted = self->is_guest && !received;
+	if (self->evicted) {
+		*code = 128 + SIGKILL;
+		return 1;
+	}
 	if (received > 0 && news.message.job) {
 		hear_of_service(self, news.message);
 		return 0;
@@ -123,7 +132,7 @@ static int attend(struct supervisor *self, struct error *err)
 	enum { KEYBOARD, MASTER, INPUT, SIGNALS, INIT, WATCH, LOGINS, HELPERS };
 	size_t count = HELPERS + self->helpers->all.len;
 	AUTO_FREE struct pollfd *watched = xcalloc(count, sizeof(*watched));
-	int64_t watch_due = clock_milliseconds() + WATCH_DELAY;
+	int64_t watch_due = self->is_guest ? 0 : clock_milliseconds() + WATCH_DELAY;
 	int code = 0;
 	for (int done = 0; !done;) {
 		if (watch_due && !clock_timeout(watch_due)) {
@@ -161,12 +170,17 @@ static int attend(struct supervisor *self, struct error *err)
 	return code;
 }
 
-static int run(struct supervisor *self, const struct plan *plan, struct overlays *overlays, struct error *err)
+static int build(struct supervisor *self, struct overlays *overlays, struct error *err)
 {
-	if (instance_start(&self->instance, plan, overlays, err) < 0 ||
-	    helpers_connect(self->helpers, self->instance.socket, err) < 0 ||
-	    services_start(&self->instance, plan, err) < 0)
+	if (instance_start(&self->instance, self->plan, overlays, err) < 0 ||
+	    helpers_connect(self->helpers, self->instance.socket, err) < 0)
 		return -1;
+	return services_start(&self->instance, self->plan, err);
+}
+
+static int run(struct supervisor *self, struct error *err)
+{
+	const struct plan *plan = self->plan;
 	if (control_start(&self->control, &self->terminal, self->instance.socket) < 0)
 		return fail_errno(err, "cannot catch signals");
 	if (connect_streams(self, err) < 0)
@@ -182,6 +196,9 @@ static int run(struct supervisor *self, const struct plan *plan, struct overlays
 	close_streams(self);
 	if (self->start.type == MESSAGE_NOT_STARTED)
 		return self->start.value == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+	if (!self->is_guest)
+		message_send(self->instance.socket, (struct message){ .type = MESSAGE_ADMIT }, &self->entrance,
+			     self->entrance >= 0);
 	self->control.due = self->timeout ? clock_milliseconds() + self->timeout : 0;
 	int code = attend(self, err);
 	return code >= 0 && self->control.timed_out ? EXIT_TIMED_OUT : code;
@@ -195,7 +212,7 @@ static void finish(struct supervisor *self)
 	watch_stop(&self->watch);
 	instance_free(&self->instance);
 	logins_finish(self->logins);
-	if (self->control.end_steps)
+	if (self->control.end_steps || self->evicted)
 		terminal_reset_screen(&self->terminal);
 	terminal_free(&self->terminal);
 	input_free(&self->input);
@@ -228,6 +245,8 @@ static void report_trouble(const struct supervisor *self, const char *program, s
 		report_note(
 			report,
 			"another seccomp listener is in place, so renames of the project's directories fail with EXDEV");
+	if (self->evicted)
+		report_warning(report, "the run has ended, and all that was entered with it");
 	if (self->control.timed_out)
 		report_warning(report, "the time of --timeout is up, so the command was ended");
 	if (self->record->failure)
@@ -246,6 +265,8 @@ int supervise(struct supervision parts, enum interrupt *interrupt, struct report
 				   .helpers = parts.helpers,
 				   .logins = parts.logins,
 				   .timeout = parts.timeout,
+				   .entrance = parts.entrance,
+				   .is_guest = !parts.overlays,
 				   .instance = INSTANCE_INIT,
 				   .watch = watch_prepare(),
 				   .record = parts.record,
@@ -255,7 +276,9 @@ int supervise(struct supervision parts, enum interrupt *interrupt, struct report
 	parts.helpers->record = self.record;
 	self.terminal = terminal_find(self.record);
 
-	int code = run(&self, plan, parts.overlays, err);
+	if (self.is_guest)
+		self.instance = (struct instance){ .socket = dup_fd(parts.entrance), .ready = true };
+	int code = !self.is_guest && build(&self, parts.overlays, err) < 0 ? -1 : run(&self, err);
 	finish(&self);
 	report_trouble(&self, plan->argv.items[0], report);
 	watch_report(&self.watch, report);

@@ -148,7 +148,7 @@ static int live(const struct init *init, struct error *err)
 		return -1;
 	if (message_send(init->socket, (struct message){ .type = MESSAGE_READY }, NULL, 0) < 0)
 		return fail_errno(err, "cannot reach agentwrap");
-	return jobs_serve(init->socket, err);
+	return jobs_serve(init->socket, init->plan, err);
 }
 
 void init_main(const struct init *init)

@@ -7,6 +7,7 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+#include "sandbox/guest.h"
 #include "sandbox/renames.h"
 #include "sandbox/spawn.h"
 #include "sys/process.h"
@@ -15,9 +16,15 @@ struct jobs {
 	int socket;
 	int children; /* a signalfd */
 	int terminal;
+	int entrance;
 	pid_t parked; /* the group that had the terminal when its job stopped */
 	VEC(struct job) all;
 };
+
+#define JOBS_INIT(peer)                                                          \
+	{                                                                        \
+		.socket = (peer), .children = -1, .terminal = -1, .entrance = -1 \
+	}
 
 static void jobs_free(struct jobs *jobs)
 {
@@ -26,6 +33,7 @@ static void jobs_free(struct jobs *jobs)
 	free(jobs->all.items);
 	close_fd(&jobs->children);
 	close_fd(&jobs->terminal);
+	close_fd(&jobs->entrance);
 }
 
 /* Init leads the session, so that a job's group is no orphan and can be stopped. */
@@ -76,7 +84,8 @@ static void direct(struct jobs *jobs, struct message message)
 	}
 }
 
-/* Returns 1 to go on. */
+enum turn { TURN_LAST, TURN_TAKEN, TURN_GUEST_WAITS };
+
 static int obey(struct jobs *jobs, struct error *err)
 {
 	AUTO(envelope) request = ENVELOPE_INIT;
@@ -86,13 +95,16 @@ static int obey(struct jobs *jobs, struct error *err)
 
 	switch (request.message.type) {
 	case MESSAGE_OPEN_TERMINAL:
-		return open_terminal(jobs, err) < 0 ? -1 : 1;
+		return open_terminal(jobs, err) < 0 ? -1 : TURN_TAKEN;
 	case MESSAGE_SPAWN:
-		return spawn(jobs, &request, err) < 0 ? -1 : 1;
+		return spawn(jobs, &request, err) < 0 ? -1 : TURN_TAKEN;
 	case MESSAGE_SIGNAL:
 	case MESSAGE_RESUME:
 		direct(jobs, request.message);
-		return 1;
+		return TURN_TAKEN;
+	case MESSAGE_ADMIT:
+		replace_fd(&jobs->entrance, take_fd(&request.fds[0]));
+		return TURN_TAKEN;
 	default:
 		return fail_out_of_turn(received, err);
 	}
@@ -144,44 +156,74 @@ static void forget_finished(struct jobs *jobs)
 	jobs->all.len = kept;
 }
 
-/* Returns 1 to go on. */
 static int take_turn(struct jobs *jobs, struct error *err)
 {
-	forget_finished(jobs);
+	enum { CHILDREN, SUPERVISOR, ENTRANCE, LISTENERS };
 	size_t count = jobs->all.len;
-	AUTO_FREE struct pollfd *watched = xcalloc(count + 2, sizeof(*watched));
+	AUTO_FREE struct pollfd *watched = xcalloc(LISTENERS + count, sizeof(*watched));
+	watched[CHILDREN] = (struct pollfd){ .fd = jobs->children, .events = POLLIN };
+	watched[SUPERVISOR] = (struct pollfd){ .fd = jobs->socket, .events = POLLIN };
+	watched[ENTRANCE] = (struct pollfd){ .fd = jobs->entrance, .events = POLLIN };
 	for (size_t i = 0; i < count; i++)
-		watched[i] = (struct pollfd){ .fd = jobs->all.items[i].listener, .events = POLLIN };
-	watched[count] = (struct pollfd){ .fd = jobs->children, .events = POLLIN };
-	watched[count + 1] = (struct pollfd){ .fd = jobs->socket, .events = POLLIN };
-	if (TEMP_FAILURE_RETRY(poll(watched, count + 2, -1)) < 0)
+		watched[LISTENERS + i] = (struct pollfd){ .fd = jobs->all.items[i].listener, .events = POLLIN };
+	if (TEMP_FAILURE_RETRY(poll(watched, LISTENERS + count, -1)) < 0)
 		return fail_errno(err, "init cannot wait");
 
 	for (size_t i = 0; i < count; i++) {
-		if (watched[i].revents & POLLIN)
-			renames_serve(watched[i].fd);
-		else if (watched[i].revents)
+		if (watched[LISTENERS + i].revents & POLLIN)
+			renames_serve(watched[LISTENERS + i].fd);
+		else if (watched[LISTENERS + i].revents)
 			close_fd(&jobs->all.items[i].listener);
 	}
-	if (watched[count].revents)
+	if (watched[CHILDREN].revents)
 		reap(jobs);
-	return watched[count + 1].revents ? obey(jobs, err) : 1;
+	forget_finished(jobs);
+	if (watched[SUPERVISOR].revents)
+		return obey(jobs, err);
+	return watched[ENTRANCE].revents ? TURN_GUEST_WAITS : TURN_TAKEN;
 }
 
-int jobs_serve(int socket, struct error *err)
+static int watch_children(struct jobs *jobs, struct error *err)
 {
-	AUTO(jobs) jobs = { .socket = socket, .children = -1, .terminal = -1 };
 	sigset_t signals;
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
-	jobs.children = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	jobs->children = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	sigaddset(&signals, SIGTTOU);
-	if (jobs.children < 0 || sigprocmask(SIG_SETMASK, &signals, NULL) < 0)
+	if (jobs->children < 0 || sigprocmask(SIG_BLOCK, &signals, NULL) < 0)
 		return fail_errno(err, "init cannot watch its children");
+	return 0;
+}
 
-	int result;
-	do
-		result = take_turn(&jobs, err);
-	while (result > 0);
-	return result;
+/* When the guest has left, its jobs get a hang-up. What outlives that still needs its renames served. */
+static _Noreturn void serve_guest(int socket)
+{
+	struct error err = { 0 };
+	struct jobs jobs = JOBS_INIT(socket);
+	int turn = watch_children(&jobs, &err) < 0 ? -1 : TURN_TAKEN;
+	while (turn > 0)
+		turn = take_turn(&jobs, &err);
+	if (turn < 0)
+		message_send_error(socket, &err);
+
+	close_fd(&jobs.socket);
+	close_fd(&jobs.terminal);
+	direct(&jobs, (struct message){ MESSAGE_SIGNAL, 0, SIGHUP, FLAG_GROUP });
+	direct(&jobs, (struct message){ MESSAGE_SIGNAL, 0, SIGCONT, FLAG_GROUP });
+	while (jobs.all.len && take_turn(&jobs, &err) > 0)
+		continue;
+	_exit(0);
+}
+
+int jobs_serve(int socket, const struct plan *plan, struct error *err)
+{
+	AUTO(jobs) jobs = JOBS_INIT(socket);
+	int turn = watch_children(&jobs, err) < 0 ? -1 : TURN_TAKEN;
+	while (turn > 0) {
+		turn = take_turn(&jobs, err);
+		int guest = turn == TURN_GUEST_WAITS ? guest_admit(jobs.entrance, plan) : -1;
+		if (guest >= 0)
+			serve_guest(guest);
+	}
+	return turn;
 }

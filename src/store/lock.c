@@ -54,10 +54,11 @@ static int fail_held(const struct sandbox *sandbox, pid_t holder, struct error *
 {
 	if (!holder)
 		return fail(err, "%s is in use by another agentwrap; wait for it to end", sandbox->label);
-	return fail(err,
-		    "%s is already wrapped by pid %d; wait for it to end, stop it with --abort, or use --name for "
-		    "another sandbox",
-		    sandbox->label, holder);
+	return fail(
+		err,
+		"%s is already wrapped by pid %d; join it with --enter, stop it with --abort, or use --name for "
+		"another sandbox",
+		sandbox->label, holder);
 }
 
 /* With no live holder named, one is just arriving or just dying, and that is worth a moment's wait. */

@@ -241,7 +241,7 @@ TEST(with_a_shell_profile_the_command_stays_separate_words)
 	AUTO(scene) scene = { 0 };
 	set_scene(&scene, "", ARGV("--", "echo", "$HOME; x"));
 	replace_text(&scene.facts.shell_profile, xstrdup("export A=1\n"));
-	scene.facts.needs_shell = true;
+	scene.facts.profile_has_code = true;
 	ck_assert_int_eq(build(&scene), 0);
 	AUTO_FREE char *words = joined(&scene.plan.argv);
 	ck_assert(text_after(words, "bash|"));

@@ -1,0 +1,16 @@
+/*
+ * A guest is a second supervisor, which has come to a running sandbox by --enter. Init serves each in a child, so
+ * the guest's jobs inherit all that confines the command, and nothing from outside enters the namespaces.
+ */
+#pragma once
+
+#include "plan/plan.h"
+
+/*
+ * In init: takes the guest that waits at the entrance. Like fork(), it returns twice: in the child, which leads a
+ * session and has no other descriptor, with the guest's socket; in init with -1.
+ */
+int guest_admit(int entrance, const struct plan *plan);
+
+/* In the guest: fills in the directory, the environment, the shell and the launcher, as the run has them. */
+int guest_arrive(int socket, struct plan *plan, struct error *err);

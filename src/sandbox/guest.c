@@ -1,0 +1,86 @@
+#include "sandbox/guest.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+#include "sandbox/message.h"
+
+enum { DIRECTORY, ENVIRONMENT, SHELL, LAUNCHER, LISTS };
+enum { LIST_LIMIT = 64 << 20 };
+
+static int list_file(const struct strv *list)
+{
+	AUTO(buf) packed = { 0 };
+	strv_pack(list, '\0', &packed);
+	return memory_file(packed.data, packed.len);
+}
+
+static int welcome(int socket, const struct plan *plan)
+{
+	AUTO(strv) variables = { 0 };
+	vec_each(variable, &plan->environment)
+		strv_add(&variables, variable->text);
+	AUTO(envelope)
+	lists = { .fds = { [DIRECTORY] = memory_file(plan->cwd, strlen(plan->cwd)),
+			   [ENVIRONMENT] = list_file(&variables),
+			   [SHELL] = list_file(&plan->shell),
+			   [LAUNCHER] = list_file(&plan->launcher) } };
+	return message_send(socket, (struct message){ .type = MESSAGE_WELCOME }, lists.fds, LISTS);
+}
+
+/* Must: keep nothing that leads to the run's supervisor or its terminal. */
+static int set_apart(int socket)
+{
+	/* Unlike init it has no immunity to signals. Orphans stay below it, where it may read their renames. */
+	sigset_t all;
+	sigfillset(&all);
+	if (sigprocmask(SIG_SETMASK, &all, NULL) < 0 || close_all_except(&socket, 1) < 0 || setsid() < 0)
+		return -1;
+	return prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+}
+
+int guest_admit(int entrance, const struct plan *plan)
+{
+	AUTO_FD int socket = accept4(entrance, NULL, NULL, SOCK_CLOEXEC);
+	pid_t pid = socket < 0 ? -1 : fork();
+	if (pid > 0 || socket < 0)
+		return -1;
+	if (pid == 0 && set_apart(socket) == 0 && welcome(socket, plan) == 0)
+		return take_fd(&socket);
+
+	AUTO(error) err = { 0 };
+	error_set_errno(&err, "the sandbox cannot start another process");
+	error_advise(&err, "if it is at its limit of --pids or --memory, end some of its work, or use --abort");
+	message_send_error(socket, &err);
+	if (pid == 0)
+		_exit(1);
+	return -1;
+}
+
+static int read_list(int file, struct strv *list)
+{
+	AUTO(buf) packed = { 0 };
+	if (read_all(file, LIST_LIMIT, &packed) < 0)
+		return -1;
+	strv_split(list, packed.data, packed.len, '\0');
+	return 0;
+}
+
+int guest_arrive(int socket, struct plan *plan, struct error *err)
+{
+	AUTO(envelope) lists = ENVELOPE_INIT;
+	AUTO(strv) directory = { 0 };
+	AUTO(strv) variables = { 0 };
+	if (message_expect(socket, MESSAGE_WELCOME, &lists, err) < 0)
+		return -1;
+	if (read_list(lists.fds[DIRECTORY], &directory) < 0 || read_list(lists.fds[ENVIRONMENT], &variables) < 0 ||
+	    read_list(lists.fds[SHELL], &plan->shell) < 0 || read_list(lists.fds[LAUNCHER], &plan->launcher) < 0 ||
+	    !directory.len || !plan->shell.len)
+		return fail_out_of_turn(1, err);
+	plan->cwd = xstrdup(directory.items[0]);
+	vec_each(text, &variables)
+		vec_push(&plan->environment, (struct variable){ xstrdup(*text), "the run" });
+	return 0;
+}
