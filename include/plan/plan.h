@@ -37,11 +37,17 @@ struct variable {
 	const char *origin;
 };
 
-/* One line of a dry run's list of grants. */
-struct granted {
+/* One line of a dry run's list of grants, or of terms. */
+struct remark {
 	const char *name;
 	char *detail;
 	struct origin origin;
+};
+
+struct remarks {
+	struct remark *items;
+	size_t len;
+	size_t capacity;
 };
 
 #define CAPABILITY(number) (UINT64_C(1) << (number))
@@ -51,11 +57,14 @@ struct plan {
 	VEC(struct variable) environment;
 	VEC(struct variable) prefixes; /* words that go before whatever else a variable is to hold */
 	struct choice network;
-	VEC(struct granted) grants;
+	struct remarks grants;
+	struct remarks terms; /* the mode, the limits and the like */
 	VEC(struct helper) helpers;
 	VEC(struct service) services;
 	uint64_t capabilities;     /* a bit for each that jobs keep */
 	bool nested;               /* jobs may make user namespaces, and mount in them */
+	const int *cgroup;         /* optional: the cgroup.procs that init joins; borrowed */
+	int64_t process_limit;     /* by RLIMIT_NPROC, in place of a cgroup; or 0 */
 	struct strv profile_words; /* go between the program and its arguments */
 	struct strv shell;         /* what runs when no command is given */
 	struct strv launcher;      /* what goes before a command */

@@ -56,6 +56,18 @@ extern const char *const backend_words[];
 extern const char *const network_words[];
 extern const char *const color_words[];
 
+/* A value of 0 is no limit. */
+struct limit {
+	int64_t value;
+	struct origin origin;
+};
+
+struct limits {
+	struct limit memory; /* bytes */
+	struct limit cpus;   /* thousandths */
+	struct limit pids;
+};
+
 struct policy {
 	/* What "~" and relative paths are read against. Borrowed. */
 	const char *home;
@@ -99,6 +111,7 @@ struct policy {
 	const char *shaping_flag; /* the first one typed that a running sandbox could not take on; or NULL */
 	int64_t timeout;          /* milliseconds; 0 for none */
 
+	struct limits limits;
 	struct choice backend;
 	bool no_log;
 	int64_t log_limit; /* bytes; 0 for the default */

@@ -8,3 +8,6 @@ setter set_duration;
 setter set_git_name;
 setter set_git_email;
 setter set_replay;
+setter set_memory;
+setter set_cpus;
+setter set_pids;

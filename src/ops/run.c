@@ -12,6 +12,7 @@
 #include "render/plan.h"
 #include "repo/expose.h"
 #include "repo/rest.h"
+#include "run/bounds.h"
 #include "run/control.h"
 #include "run/supervisor.h"
 #include "store/entrance.h"
@@ -19,6 +20,7 @@
 #include "store/session.h"
 #include "sys/fd.h"
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 
 struct run {
@@ -26,6 +28,7 @@ struct run {
 	struct strv paths;
 	struct facts facts;
 	struct plan plan;
+	struct bounds bounds;
 	struct helpers helpers;
 	struct overlays overlays;
 	struct censuses censuses;
@@ -38,6 +41,7 @@ static void run_free(struct run *run)
 	logins_free(&run->logins);
 	overlays_free(&run->overlays);
 	helpers_free(&run->helpers);
+	bounds_free(&run->bounds);
 	plan_free(&run->plan);
 	facts_free(&run->facts);
 	projects_free(&run->projects);
@@ -172,6 +176,12 @@ static int execute(struct context *context, struct run *run, struct error *err)
 				     .timeout = policy->timeout,
 				     .aborted = &context->aborted };
 	int code = supervise(parts, &context->interrupt, context->report, err);
+	/* Where files fill the memory, the kernel may well pick init. */
+	if (bounds_report(&run->bounds, &policy->limits, context->report) && code < 0) {
+		report_detail(context->report, "%s", err->text);
+		error_free(err);
+		code = 128 + SIGKILL;
+	}
 	vec_each(project, &run->projects)
 		entrance_remove(&project->files.sandbox);
 	transcripts_carry(&run->facts, run->session, start, context->report);
@@ -180,7 +190,7 @@ static int execute(struct context *context, struct run *run, struct error *err)
 
 int op_run(struct context *context, struct error *err)
 {
-	AUTO(run) run = { .logins = LOGINS_INIT };
+	AUTO(run) run = { .bounds = BOUNDS_INIT, .logins = LOGINS_INIT };
 	bool dry_run = context->policy->dry_run;
 	if (access_find(context, &run.projects, &run.paths, err) < 0)
 		return -1;
@@ -196,6 +206,8 @@ int op_run(struct context *context, struct error *err)
 	if (dry_run)
 		return show_plan(context, &run, err);
 	control_defer_abort();
+	if (bounds_set(&run.bounds, &context->policy->limits, &run.plan, err) < 0)
+		return -1;
 	/* The helpers come first, since settling may take this process into a user namespace for good. */
 	if (helpers_start(&run.helpers, &run.plan, context->report, err) < 0 || prepare(context, &run, err) < 0)
 		return -1;

@@ -36,7 +36,7 @@ void plan_note_grant(struct plan *plan, const char *name, struct origin origin, 
 {
 	va_list args;
 	va_start(args, format);
-	vec_push(&plan->grants, (struct granted){ name, xvasprintf(format, args), origin });
+	vec_push(&plan->grants, (struct remark){ name, xvasprintf(format, args), origin });
 	va_end(args);
 }
 
@@ -84,9 +84,24 @@ const struct step *plan_parent(const struct plan *plan, const char *path)
 	return parent;
 }
 
+static void note_limit(struct plan *plan, const char *name, struct limit limit, int scale)
+{
+	if (limit.value)
+		vec_push(&plan->terms,
+			 (struct remark){ name, xasprintf("%.15g", (double)limit.value / scale), limit.origin });
+}
+
+static void note_terms(struct plan *plan, const struct policy *policy)
+{
+	note_limit(plan, "memory", policy->limits.memory, 1);
+	note_limit(plan, "cpus", policy->limits.cpus, 1000);
+	note_limit(plan, "pids", policy->limits.pids, 1);
+}
+
 int plan_build(struct plan *plan, const struct facts *facts, const char *history, struct error *err)
 {
 	plan->network = facts->policy->network;
+	note_terms(plan, facts->policy);
 	if (plan_filesystem(plan, facts, err) < 0)
 		return -1;
 	plan_environment(plan, facts);
@@ -112,14 +127,20 @@ void plan_drop_helpers(struct plan *plan)
 	plan->helpers.len = 0;
 }
 
+static void remarks_free(struct remarks *remarks)
+{
+	vec_each(remark, remarks)
+		free(remark->detail);
+	free(remarks->items);
+}
+
 void plan_free(struct plan *plan)
 {
-	vec_each(granted, &plan->grants)
-		free(granted->detail);
+	remarks_free(&plan->grants);
+	remarks_free(&plan->terms);
 	plan_drop_helpers(plan);
 	vec_each(service, &plan->services)
 		strv_free(&service->argv);
-	free(plan->grants.items);
 	free(plan->helpers.items);
 	free(plan->services.items);
 	while (plan->steps.len)

@@ -54,6 +54,48 @@ int set_duration(struct policy *policy, const struct setting *setting, struct er
 	return 0;
 }
 
+static int set_limit(struct policy *policy, const struct setting *setting, int64_t value)
+{
+	*(struct limit *)setting_field(policy, setting) = (struct limit){ value, setting->origin };
+	return 0;
+}
+
+int set_memory(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	enum { LEAST = 8 << 20 };
+	int64_t bytes = size_parse(setting->value, err);
+	if (bytes >= 0 && bytes < LEAST)
+		return fail(err, "no program starts in %s bytes; give at least 8M, with its unit", setting->value);
+	return bytes < 0 ? -1 : set_limit(policy, setting, bytes);
+}
+
+/* 0 unless text is a number made of these characters. */
+static double plain_number(const char *text, const char *characters)
+{
+	char *end;
+	double number = strtod(text, &end);
+	return *end || text[strspn(text, characters)] ? 0 : number;
+}
+
+int set_cpus(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	enum { MOST = 8192 };
+	double count = plain_number(setting->value, "0123456789.");
+	if (count < 0.01 || count > MOST)
+		return fail(err, "'%s' is not a number of processors; write one like 2 or 0.5, from 0.01 to %d",
+			    setting->value, MOST);
+	return set_limit(policy, setting, (int64_t)(count * 1000 + 0.5));
+}
+
+int set_pids(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	enum { MOST = 4000000 };
+	double count = plain_number(setting->value, "0123456789");
+	if (count < 1 || count > MOST)
+		return fail(err, "'%s' is not a number of processes; write one from 1 to %d", setting->value, MOST);
+	return set_limit(policy, setting, (int64_t)count);
+}
+
 /* By variables, which win over any config of the repository's and change none. */
 static int set_identity(struct policy *policy, const struct setting *setting, const char *part, struct error *err)
 {

@@ -60,16 +60,26 @@ int set_action_choice(struct policy *policy, const struct setting *setting, stru
 	return set_action(policy, setting, err);
 }
 
+int64_t size_parse(const char *text, struct error *err)
+{
+	static const char *const units[] = { "",   "K",  "M", "G",   "T",   "B",   "KB",  "MB",
+					     "GB", "TB", "B", "KiB", "MiB", "GiB", "TiB", NULL };
+	enum { POWERS = 5 };
+	AUTO_FREE char *digits = xstrndup(text, strspn(text, "0123456789."));
+	const char *unit = text + strlen(digits);
+	int power = text_index(units, unit + strspn(unit, " ")) % POWERS;
+	char *end;
+	double size = strtod(digits, &end);
+	for (int i = 0; i < power; i++)
+		size *= 1024;
+	if (*end || power < 0 || size < 1 || size >= (double)INT64_MAX)
+		return fail(err, "'%s' is not a size; write one like 500M or 8G", text);
+	return (int64_t)size;
+}
+
 int set_size(struct policy *policy, const struct setting *setting, struct error *err)
 {
-	static const char *const units[] = { "", "K", "M", "G", "T", NULL };
-	char *unit;
-	long long count = strtoll(setting->value, &unit, 10);
-	int power = text_index(units, unit + strspn(unit, " "));
-	if (count <= 0 || power < 0 || count > INT64_MAX >> 10 * power)
-		return fail(err, "'%s' is not a size; write one like 500M or 8G", setting->value);
-	*(int64_t *)setting_field(policy, setting) = count << 10 * power;
-	return 0;
+	return (*(int64_t *)setting_field(policy, setting) = size_parse(setting->value, err)) < 0 ? -1 : 0;
 }
 
 static int switch_verbosity(struct policy *policy, enum verbosity level, bool on)

@@ -30,6 +30,18 @@ static void end_with_origin(const struct view *view, const char *origin)
 	view_end_line(view);
 }
 
+static void list_remarks(const struct view *view, const char *title, const struct remarks *remarks)
+{
+	if (remarks->len) {
+		heading(view, title);
+		view_end_line(view);
+	}
+	vec_each(remark, remarks) {
+		view_say(view, TINT_PLAIN, "  %-10s %s", remark->name, remark->detail);
+		end_with_origin(view, remark->origin.label);
+	}
+}
+
 void render_plan(const struct view *view, const struct plan *plan, const char *engine)
 {
 	heading(view, "mounts");
@@ -52,14 +64,8 @@ void render_plan(const struct view *view, const struct plan *plan, const char *e
 	heading(view, "network");
 	view_say(view, TINT_PLAIN, " %s", network_words[plan->network.value]);
 	end_with_origin(view, network_origin(plan));
-	if (plan->grants.len) {
-		heading(view, "grants");
-		view_end_line(view);
-	}
-	vec_each(granted, &plan->grants) {
-		view_say(view, TINT_PLAIN, "  %-10s %s", granted->name, granted->detail);
-		end_with_origin(view, granted->origin.label);
-	}
+	list_remarks(view, "grants", &plan->grants);
+	list_remarks(view, "terms", &plan->terms);
 	heading(view, "engine");
 	view_say(view, TINT_PLAIN, " %s", engine);
 	view_end_line(view);
@@ -72,6 +78,16 @@ void render_plan(const struct view *view, const struct plan *plan, const char *e
 		view_say(view, TINT_PLAIN, " %s", quoted);
 	}
 	view_end_line(view);
+}
+
+static json_t *remarks_as_json(const struct remarks *remarks)
+{
+	json_t *list = json_array();
+	vec_each(remark, remarks)
+		json_array_append_new(list, json_pack("{ss so so}", "name", remark->name, "detail",
+						      json_text(remark->detail), "origin",
+						      json_text(remark->origin.label)));
+	return list;
 }
 
 void render_plan_json(const struct view *view, const struct plan *plan, const char *engine)
@@ -88,17 +104,13 @@ void render_plan_json(const struct view *view, const struct plan *plan, const ch
 		json_array_append_new(environment, json_pack("{so so}", "name", json_text(name), "origin",
 							     json_text(variable->origin)));
 	}
-	json_t *grants = json_array();
-	vec_each(granted, &plan->grants)
-		json_array_append_new(grants, json_pack("{ss so so}", "name", granted->name, "detail",
-							json_text(granted->detail), "origin",
-							json_text(granted->origin.label)));
 	json_t *command = json_array();
 	vec_each(word, &plan->argv)
 		json_array_append_new(command, json_text(*word));
 
-	json_print(view, json_pack("{so so s{ss so} so ss so so}", "mounts", mounts, "environment", environment,
+	json_print(view, json_pack("{so so s{ss so} so so ss so so}", "mounts", mounts, "environment", environment,
 				   "network", "mode", network_words[plan->network.value], "origin",
-				   json_text(network_origin(plan)), "grants", grants, "engine", engine, "directory",
+				   json_text(network_origin(plan)), "grants", remarks_as_json(&plan->grants),
+				   "terms", remarks_as_json(&plan->terms), "engine", engine, "directory",
 				   json_text(plan->cwd), "command", command));
 }

@@ -11,6 +11,7 @@
 #include "sandbox/message.h"
 #include "sandbox/network.h"
 #include "sandbox/privileges.h"
+#include "sandbox/quota.h"
 #include "sandbox/seccomp.h"
 #include "sandbox/share.h"
 #include "sandbox/shield.h"
@@ -144,7 +145,8 @@ static int confine(const struct init *init, struct error *err)
 
 static int live(const struct init *init, struct error *err)
 {
-	if (detach(init, err) < 0 || build(init, err) < 0 || confine(init, err) < 0)
+	if (quota_join_cgroup(init->plan, err) < 0 || detach(init, err) < 0 || build(init, err) < 0 ||
+	    quota_limit_processes(init->plan, err) < 0 || confine(init, err) < 0)
 		return -1;
 	if (message_send(init->socket, (struct message){ .type = MESSAGE_READY }, NULL, 0) < 0)
 		return fail_errno(err, "cannot reach agentwrap");

@@ -1,0 +1,9 @@
+/* Init's part in the limits of a run. Both do nothing for a plan without any. */
+#pragma once
+
+#include "plan/plan.h"
+
+/* While init has one thread and no child. */
+int quota_join_cgroup(const struct plan *plan, struct error *err);
+/* In the inner user namespace, where the kernel counts a user's processes afresh. */
+int quota_limit_processes(const struct plan *plan, struct error *err);
