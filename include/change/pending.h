@@ -20,4 +20,7 @@ bool pending_is_unsettled(const struct pending *pending);
 
 /* Under the lock: recovers from a sync that was cut short, then brings the layer to rest. */
 int pending_settle(struct pending *pending, struct error *err);
+/* For a run that is to see the layer, and leave it as it is. */
+int pending_copy_to_throwaway(const struct pending *pending, struct error *err);
+
 void pending_free(struct pending *pending);

@@ -59,6 +59,7 @@ struct facts {
 	const struct policy *policy;
 	const struct strv *projects;
 	char *const *environment;
+	const char *stand_in; /* the empty directory that is shown in the project's place; or NULL */
 
 	struct strv git_dirs; /* of the projects, where they lie outside */
 	VEC(struct host_mount) mounts;

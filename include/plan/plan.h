@@ -27,6 +27,7 @@ struct step {
 	mode_t mode;       /* the source's type; a tmpfs's permissions */
 	bool system;       /* one of the machine's own directories */
 	bool create;       /* the run makes the source first */
+	bool read_only;    /* an overlay that the sandbox cannot write to */
 	bool tries_kernel; /* an overlay that needs nothing of FUSE's, and starts sooner without it */
 	struct origin origin;
 	size_t order;

@@ -48,10 +48,12 @@ enum network { NETWORK_NONE, NETWORK_HOST, NETWORK_ISOLATED };
 enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 enum import { IMPORT_BRANCH, IMPORT_FF_ONLY };
 enum after { AFTER_KEEP, AFTER_ASK, AFTER_SYNC_OUT, AFTER_IMPORT, AFTER_IMPORT_FF };
+enum mode { MODE_REVIEW, MODE_WRITE, MODE_READ, MODE_DISCARD, MODE_NONE };
 enum list_kind { LISTED_SANDBOXES, LISTED_PROFILES, LISTED_DOCS };
 extern const char *const listing_words[];
 extern const char *const import_words[];
 extern const char *const after_words[];
+extern const char *const mode_words[];
 extern const char *const backend_words[];
 extern const char *const network_words[];
 extern const char *const color_words[];
@@ -111,6 +113,7 @@ struct policy {
 	const char *shaping_flag; /* the first one typed that a running sandbox could not take on; or NULL */
 	int64_t timeout;          /* milliseconds; 0 for none */
 
+	struct choice mode;
 	struct limits limits;
 	struct choice backend;
 	bool no_log;
@@ -141,6 +144,12 @@ struct policy {
 	struct strv warnings; /* for the start of a run */
 	struct strv labels;
 };
+
+/* Whether the run sees the project through its sandbox's pending changes. */
+static inline bool policy_overlays(const struct policy *policy)
+{
+	return policy->mode.value != MODE_WRITE && policy->mode.value != MODE_NONE;
+}
 
 /* An origin whose label lives as long as the policy. */
 PRINTF_LIKE(3, 4) struct origin policy_origin(struct policy *policy, enum rank rank, const char *format, ...);

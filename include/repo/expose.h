@@ -8,7 +8,7 @@
  * Before the other facts are gathered: adds each git directory that lies outside its project, and sets shows_git.
  * Of several projects that share one, the first takes its changes.
  */
-void expose_repositories(struct projects *projects, struct facts *facts);
+void expose_repositories(struct projects *projects, struct facts *facts, struct report *report);
 /* Lets git look for the repository past a project's mount, and turns signing off, since no key is at hand inside.
  */
 void expose_settings(const struct projects *projects, struct plan *plan);

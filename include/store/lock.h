@@ -10,6 +10,8 @@
 
 /* Fails with the holder's pid if the sandbox is in use. */
 int sandbox_lock(struct sandbox *sandbox, struct error *err);
+/* Without waiting: whether it is free. If so, no other process gets it before sandbox_lock(). */
+bool sandbox_reserve(const struct sandbox *sandbox);
 void sandbox_unlock(struct sandbox *sandbox);
 
 /* The live process that the lock file names, or 0. */

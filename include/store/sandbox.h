@@ -45,6 +45,9 @@ bool sandbox_has_part_with_layer(const struct sandbox *sandbox, const struct san
 /* Whether either does, or a sync has left its journal. */
 bool sandbox_holds_work(const struct sandbox *sandbox);
 
+/* The directory for what a run writes and does not keep. Settling removes it. */
+#define THROWAWAY "throwaway"
+
 /* A mark that a review sets and a run clears. */
 void sandbox_set_reviewed(const struct sandbox *sandbox, bool reviewed);
 bool sandbox_is_reviewed(const struct sandbox *sandbox);

@@ -30,7 +30,7 @@ static void derive(struct policy *own, const struct policy *policy, const struct
 				.known = policy->known,
 				.skipped_mounts = policy->skipped_mounts,
 				.mount_home = policy->mount_home,
-				.chat = policy->chat,
+				.mode = policy->mode,
 				.clear_env = policy->clear_env,
 				.network = policy->network,
 				.grants = { .domains = policy->grants.domains,
@@ -104,7 +104,7 @@ static int plan_inside(struct plan *plan, const struct facts *run, const struct 
 {
 	AUTO(own_policy) own;
 	derive(&own.policy, run->policy, sidecar);
-	AUTO(facts) facts = { run->user, &own.policy, run->projects, run->environment };
+	AUTO(facts) facts = { run->user, &own.policy, run->projects, run->environment, run->stand_in };
 	struct report repeats = { VERBOSITY_SILENT };
 	struct granting granting = { plan, &facts, &own.policy.grants, &repeats };
 	if (facts_gather(&facts, &repeats, err) < 0 || grant_nat(&granting, err) < 0 ||

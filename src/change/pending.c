@@ -1,9 +1,12 @@
 #include "change/pending.h"
 
 #include "change/journal.h"
+#include "change/mirror.h"
 #include "change/settle.h"
 #include "change/sync.h"
 #include "store/running.h"
+#include "sys/fd.h"
+#include "sys/tree.h"
 
 bool pending_is_unsettled(const struct pending *pending)
 {
@@ -16,7 +19,21 @@ int pending_settle(struct pending *pending, struct error *err)
 {
 	if (pending->sandbox.dir < 0)
 		return 0;
+	tree_remove(pending->sandbox.dir, THROWAWAY);
 	return sync_recover(&pending->workspace, err) < 0 ? -1 : settle(&pending->workspace, err);
+}
+
+int pending_copy_to_throwaway(const struct pending *pending, struct error *err)
+{
+	const struct workspace *workspace = &pending->workspace;
+	struct mirror mirror = { workspace->owner, workspace->report, pending->sandbox.engine };
+	AUTO_FD int copy = dir_ensure(pending->sandbox.dir, THROWAWAY);
+	progress_begin(workspace->report, "copying the pending changes");
+	int result = copy < 0 ? -1 : mirror_entry(&mirror, pending->sandbox.dir, copy, "upper");
+	if (result < 0)
+		error_set_errno(err, "cannot copy the pending changes in %s", pending->sandbox.path);
+	progress_end(workspace->report);
+	return result < 0 ? -1 : 0;
 }
 
 void pending_free(struct pending *pending)

@@ -122,7 +122,7 @@ static void gather_spellings(struct facts *facts)
 	facts->cwd = xstrdup(facts->projects->items[0]);
 	const char *logical = getenv("PWD");
 	vec_each(project, facts->projects) {
-		if (!path_within(user->cwd, *project))
+		if (facts->stand_in || !path_within(user->cwd, *project))
 			continue;
 		bool spelled = logical && add_spelling(facts, logical, user->cwd, "working directory");
 		replace_text(&facts->cwd, xstrdup(spelled ? logical : user->cwd));

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "ops/mode.h"
 #include "ops/outcome.h"
 #include "ops/question.h"
 #include "render/review.h"
@@ -66,9 +67,10 @@ int after_run(struct context *context, struct projects *projects, struct error *
 {
 	enum after after = context->aborted ? AFTER_KEEP : (enum after)context->policy->after.value;
 	struct tally tally = { 0 };
-	if (context->policy->chat)
-		report_note(context->report, "what it wrote is in %s", projects->items->files.sandbox.label);
-	if (context->policy->chat || (after == AFTER_KEEP && context->report->verbosity == VERBOSITY_QUIET))
+	vec_each(project, projects)
+		mode_report(context, project);
+	if (context->policy->mode.value != MODE_REVIEW ||
+	    (after == AFTER_KEEP && context->report->verbosity == VERBOSITY_QUIET))
 		return 0;
 	if (count_pending(projects, &tally, err) < 0)
 		return -1;

@@ -7,6 +7,7 @@
 #include "base/words.h"
 #include "host/mounts.h"
 #include "ops/chat.h"
+#include "ops/mode.h"
 #include "policy/options.h"
 #include "store/inventory.h"
 #include "sys/file.h"
@@ -100,7 +101,9 @@ static int add_project(const struct context *context, const char *typed, struct 
 		return fail(err, "%s is not a directory; name the project's directory, and put a command after --",
 			    typed);
 
-	const char *objection = objection_to(context->user, path);
+	AUTO_FREE char *scratch = mode_scratch_project(context->user);
+	bool only_named = streq(path, scratch) && (context->policy->action != ACTION_RUN || context->policy->enter);
+	const char *objection = only_named ? NULL : objection_to(context->user, path);
 	if (objection)
 		return fail(err, "%s %s, so it cannot be a project; name the directory that you work in", path,
 			    objection);
@@ -233,6 +236,11 @@ int choose_projects(const struct context *context, struct strv *paths, struct er
 		if (dir)
 			strv_take(paths, dir);
 		return dir ? 0 : -1;
+	}
+	if (context->policy->action == ACTION_RUN && context->policy->mode.value == MODE_NONE &&
+	    !context->policy->projects.len) {
+		strv_take(paths, mode_scratch_project(context->user));
+		return 0;
 	}
 
 	AUTO(strv) typed = { 0 };

@@ -1,5 +1,6 @@
 #include "ops/engine.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "host/kernel.h"
 #include "store/session.h"
@@ -67,8 +68,8 @@ int choose_engines(const struct context *context, struct projects *projects, con
 			continue;
 		const struct sandbox *own = sandbox_of(projects, step);
 		enum engine engine = (own ? own : &projects->items->files.sandbox)->engine;
-		char *dir =
-			own ? xstrdup(own->path) : session_overlay_path(session, step->source, step->dest, engine);
+		char *dir = own ? path_join(own->path, context->policy->mode.value == MODE_DISCARD ? THROWAWAY : "")
+				: session_overlay_path(session, step->source, step->dest, engine);
 		vec_push(overlays, (struct overlay){ .step = step, .dir = dir, .engine = engine });
 	}
 	return 0;

@@ -3,12 +3,14 @@
 #include "agent/sidecar.h"
 #include "agent/state.h"
 #include "agent/transcripts.h"
+#include "base/path.h"
 #include "change/census.h"
 #include "grant/grant.h"
 #include "ops/access.h"
 #include "ops/after.h"
 #include "ops/engine.h"
 #include "ops/enter.h"
+#include "ops/mode.h"
 #include "render/plan.h"
 #include "repo/expose.h"
 #include "repo/rest.h"
@@ -34,6 +36,8 @@ struct run {
 	struct censuses censuses;
 	struct logins logins;
 	char *session;
+	struct strv places; /* of the projects, inside */
+	char *stand_in;
 };
 
 static void run_free(struct run *run)
@@ -47,6 +51,8 @@ static void run_free(struct run *run)
 	projects_free(&run->projects);
 	censuses_free(&run->censuses);
 	strv_free(&run->paths);
+	strv_free(&run->places);
+	free(run->stand_in);
 	free(run->session);
 }
 
@@ -61,13 +67,15 @@ static int plan_agents(struct context *context, struct run *run, struct error *e
 static int make_plan(struct context *context, struct run *run, struct error *err)
 {
 	run->session = session_path(&context->state, &run->paths, &run->projects.items->files.sandbox);
-	run->facts = (struct facts){
-		.user = context->user, .policy = context->policy, .projects = &run->paths, .environment = environ
-	};
+	if (context->policy->mode.value == MODE_NONE)
+		run->stand_in = path_join(run->projects.items->files.sandbox.path, THROWAWAY);
+	vec_each(path, &run->paths)
+		strv_add(&run->places, path_within(*path, context->user->real_state) ? SCRATCH_PLACE : *path);
+	run->facts = (struct facts){ context->user, context->policy, &run->places, environ, run->stand_in };
 	AUTO_FREE char *history = session_history_path(run->session);
 	vec_each(line, &context->policy->warnings)
 		report_warning(context->report, "%s", *line);
-	expose_repositories(&run->projects, &run->facts);
+	expose_repositories(&run->projects, &run->facts, context->report);
 	if (facts_gather(&run->facts, context->report, err) < 0 ||
 	    grants_apply(&run->plan, &run->facts, context->report, err) < 0 || plan_agents(context, run, err) < 0 ||
 	    plan_build(&run->plan, &run->facts, history, err) < 0)
@@ -138,7 +146,7 @@ static int prepare(struct context *context, struct run *run, struct error *err)
 		project_each_shown_layer(layer, project)
 			if (begin(run, &layer->sandbox, err) < 0)
 				return -1;
-		if (project_begin_run(project, err) < 0)
+		if (project_begin_run(project, err) < 0 || mode_prepare(context, project, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -192,7 +200,8 @@ int op_run(struct context *context, struct error *err)
 {
 	AUTO(run) run = { .bounds = BOUNDS_INIT, .logins = LOGINS_INIT };
 	bool dry_run = context->policy->dry_run;
-	if (access_find(context, &run.projects, &run.paths, err) < 0)
+	if (access_find(context, &run.projects, &run.paths, err) < 0 ||
+	    mode_claim_scratch(context, run.projects.items, err) < 0)
 		return -1;
 	const struct sandbox *first = &run.projects.items->files.sandbox;
 	AUTO_FD int guest = context->policy->enter ? enter_knock(first, context->report, err) : -1;

@@ -82,8 +82,10 @@ static int check_place(const struct facts *facts, const struct host_mount *mount
 	if (path_within(place, "/proc") || streq(place, "/dev") || streq(place, "/dev/pts") || streq(place, "/"))
 		return fail(err, "%s: %s belongs to the sandbox; give another DEST", mount->origin.label, place);
 	if (mount->origin.rank == RANK_COMMAND_LINE && strv_has(facts->projects, place))
-		return fail(err, "%s: %s is a project, which always gets an overlay; give another DEST",
-			    mount->origin.label, place);
+		return fail(
+			err,
+			"%s: %s is a project, which only --mode can show otherwise; use that, or give another DEST",
+			mount->origin.label, place);
 	return 0;
 }
 
@@ -146,6 +148,15 @@ static bool is_redundant(const struct plan *plan, const struct facts *facts, con
 	return (shown_alike || found_for_command) && streq(shown, step->source);
 }
 
+static void add_project(struct plan *plan, const struct facts *facts, const char *path, struct origin origin)
+{
+	enum step_kind kind = policy_overlays(facts->policy) ? STEP_PROJECT : STEP_RW;
+	struct step *step = plan_add(plan, kind, path, facts->stand_in ? facts->stand_in : path, origin);
+	step->mode = S_IFDIR;
+	step->create = facts->stand_in;
+	step->read_only = facts->policy->mode.value == MODE_READ;
+}
+
 int plan_filesystem(struct plan *plan, const struct facts *facts, struct error *err)
 {
 	vec_each(link, &facts->links)
@@ -162,11 +173,10 @@ int plan_filesystem(struct plan *plan, const struct facts *facts, struct error *
 	if (add_mounts(plan, facts, err) < 0)
 		return -1;
 	vec_each(dir, &facts->git_dirs)
-		plan_add(plan, STEP_PROJECT, *dir, *dir, (struct origin){ RANK_BUILT_IN, "git" })->mode = S_IFDIR;
-	bool chat = facts->policy->chat;
-	struct origin origin = { RANK_COMMAND_LINE, chat ? "--chat" : "project" };
+		add_project(plan, facts, *dir, (struct origin){ RANK_BUILT_IN, "git" });
 	vec_each(project, facts->projects)
-		plan_add(plan, chat ? STEP_RW : STEP_PROJECT, *project, *project, origin)->mode = S_IFDIR;
+		add_project(plan, facts, *project,
+			    (struct origin){ RANK_COMMAND_LINE, facts->policy->chat ? "--chat" : "project" });
 
 	plan_order(plan);
 	for (size_t i = plan->steps.len; i > 0; i--)

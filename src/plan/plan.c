@@ -91,8 +91,15 @@ static void note_limit(struct plan *plan, const char *name, struct limit limit, 
 			 (struct remark){ name, xasprintf("%.15g", (double)limit.value / scale), limit.origin });
 }
 
+static void note_choice(struct plan *plan, const char *name, struct choice choice, const char *const *words)
+{
+	if (choice.value)
+		vec_push(&plan->terms, (struct remark){ name, xstrdup(words[choice.value]), choice.origin });
+}
+
 static void note_terms(struct plan *plan, const struct policy *policy)
 {
+	note_choice(plan, "mode", policy->mode, mode_words);
 	note_limit(plan, "memory", policy->limits.memory, 1);
 	note_limit(plan, "cpus", policy->limits.cpus, 1000);
 	note_limit(plan, "pids", policy->limits.pids, 1);

@@ -99,6 +99,8 @@ const struct option options[] = {
 	  "another sandbox of the same project", .actions = ACTIONS_ON_SANDBOXES },
 	{ "enter", NULL, ARG_NONE, NULL, GROUP_SANDBOXES, set_switch,
 	  "run in the sandbox that is running, if it is", .detail = FIELD(enter), .actions = ONLY(RUN) },
+	{ "mode", "run.mode", ARG_ONE, "review|write|read|discard|none", GROUP_SANDBOXES, set_choice,
+	  "what becomes of writes to the project", .detail = FIELD(mode), .words = mode_words, .actions = ONLY(RUN) },
 	{ "all", NULL, ARG_NONE, NULL, GROUP_SANDBOXES, set_switch,
 	  "prune every idle sandbox that has nothing pending", .detail = FIELD(all), .actions = ONLY(PRUNE) },
 	{ "timeout", "run.timeout", ARG_ONE, "DURATION", GROUP_SANDBOXES, set_duration,

@@ -5,6 +5,7 @@
 #include "policy/argv.h"
 #include "policy/config.h"
 #include "policy/docs.h"
+#include "policy/mode.h"
 #include "policy/profile.h"
 #include "policy/providers.h"
 
@@ -26,7 +27,7 @@ static void settle_sidecars(struct policy *policy)
 
 static int settle_run(struct policy *policy, const char *state, struct error *err)
 {
-	if (docs_settle(policy, state, err) < 0 || agents_settle(policy, err) < 0)
+	if (mode_settle(policy, err) < 0 || docs_settle(policy, state, err) < 0 || agents_settle(policy, err) < 0)
 		return -1;
 	settle_sidecars(policy);
 	providers_settle(policy);

@@ -42,15 +42,29 @@ static void add_files_above(struct facts *facts, const struct project *project)
 	}
 }
 
-void expose_repositories(struct projects *projects, struct facts *facts)
+/* With the host's own index, a commit from a part of the work tree would record the deletion of all the rest. */
+static bool suits_mode(const struct project *project, struct report *report)
+{
+	const struct sandbox *sandbox = &project->files.sandbox;
+	enum mode mode = (enum mode)project->policy->mode.value;
+	if (mode != MODE_WRITE || streq(project->place.top, sandbox->project))
+		return mode != MODE_NONE;
+	if (!project->policy->chat)
+		report_note(report, "git will not work inside, since the mode is write and %s is only a part of %s",
+			    sandbox->label, project->place.top);
+	return false;
+}
+
+void expose_repositories(struct projects *projects, struct facts *facts, struct report *report)
 {
 	vec_each(project, projects) {
 		const char *dir = project->git.sandbox.project;
 		project->siblings = facts->projects;
-		if (!dir || is_spoken_for(facts, dir) || facts_try_skip(facts, dir))
+		if (!dir || !suits_mode(project, report) || is_spoken_for(facts, dir) || facts_try_skip(facts, dir))
 			continue;
-		project->shows_git = !strv_has(&facts->git_dirs, dir);
-		if (project->shows_git)
+		bool is_first = !strv_has(&facts->git_dirs, dir);
+		project->shows_git = is_first && policy_overlays(facts->policy);
+		if (is_first)
 			strv_add(&facts->git_dirs, dir);
 		add_files_above(facts, project);
 	}

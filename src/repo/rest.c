@@ -104,7 +104,7 @@ int project_catch_up(struct project *project, struct error *err)
 int project_begin_run(struct project *project, struct error *err)
 {
 	const struct git_place *place = &project->place;
-	if (!place->own)
+	if (!place->own || !policy_overlays(project->policy))
 		return 0;
 	/* Git replaces the file, so this descriptor goes on reading as it does now. */
 	AUTO_FREE char *index = path_join(place->own, "index");

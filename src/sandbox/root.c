@@ -150,6 +150,10 @@ static int add_tree(struct places *places, const struct step *step, int tree)
 	AUTO_FD int target = place_open(places, step->dest, is_file ? S_IFREG : S_IFDIR);
 	if (target < 0 || mount_attach(tree, target) < 0)
 		return -1;
+	if (step->read_only) { /* The supervisor keeps the overlay fresh by writing to the mount below. */
+		AUTO_FD int cover = mount_clone(tree, "", MOUNT_ATTR_RDONLY);
+		return cover < 0 ? -1 : mount_attach(cover, tree);
+	}
 	return step->kind == STEP_TMPFS || step->kind == STEP_RO_TMPFS ? places_own(places, tree) : 0;
 }
 

@@ -91,6 +91,11 @@ bool sandbox_is_open_in(const struct sandbox *sandbox, pid_t pid)
 	return false;
 }
 
+bool sandbox_reserve(const struct sandbox *sandbox)
+{
+	return flock(sandbox->dir, LOCK_EX | LOCK_NB) == 0;
+}
+
 int sandbox_lock(struct sandbox *sandbox, struct error *err)
 {
 	if (acquire(sandbox, err) < 0)

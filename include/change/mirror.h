@@ -1,0 +1,19 @@
+/*
+ * Makes one tree equal to another, with its whiteouts, marks, owners, times and hard links. Files share their
+ * blocks where the file system can. The source is hostile, and may be changing.
+ */
+#pragma once
+
+#include "layer/format.h"
+#include "sys/owner.h"
+#include "sys/report.h"
+
+struct mirror {
+	const struct owner *owner;
+	struct report *report;
+	enum engine engine;
+	int64_t since; /* a copy that looks right is trusted if its source has not changed since this time */
+};
+
+/* Returns 1 if anything had to be done, 0 if not, and -1 with errno set. A name that from lacks goes from to. */
+int mirror_entry(const struct mirror *mirror, int from, int to, const char *name);
