@@ -16,6 +16,8 @@ void strv_add(struct strv *list, const char *text);
 void strv_take(struct strv *list, char *text);
 void strv_add_all(struct strv *list, const char *const *texts);
 void strv_extend(struct strv *list, const struct strv *more);
+/* The same for those that list lacks. */
+void strv_merge(struct strv *list, const struct strv *more);
 void strv_remove(struct strv *list, size_t index);
 bool strv_has(const struct strv *list, const char *text);
 void strv_sort(struct strv *list);

@@ -4,7 +4,8 @@
 #include "layer/format.h"
 #include "store/state.h"
 
-enum { SANDBOX_FORMAT = 1 };
+/* A sandbox gets the later one only once it has hidden files, whose whiteouts a reader of the first would apply. */
+enum { SANDBOX_FORMAT_PLAIN = 1, SANDBOX_FORMAT = 2 };
 
 struct sandbox {
 	char *project; /* its real path */
@@ -14,6 +15,7 @@ struct sandbox {
 	int dir;     /* -1 while that does not exist */
 	int format;  /* 0 until agentwrap itself has written to it, as in the shell script's sandboxes */
 	enum engine engine;
+	struct strv hidden; /* the patterns of --hide, for as long as the layer holds anything */
 	bool locked;
 };
 
@@ -29,11 +31,18 @@ int sandbox_find(struct sandbox *sandbox, const struct state *state, const char 
  */
 int sandbox_find_part(struct sandbox *part, const struct sandbox *whole, const struct state *state,
 		      const char *git_dir, struct error *err);
+/* Reads the format, the engine and what is hidden. */
+int sandbox_read_records(struct sandbox *sandbox, struct error *err);
 /* Makes the directory, so that it can be locked. */
 int sandbox_create(struct sandbox *sandbox, struct error *err);
 
 /* Under the lock: rereads what it records, and completes a new sandbox or one of the script's. */
 int sandbox_adopt(struct sandbox *sandbox, struct error *err);
+int sandbox_set_hidden(struct sandbox *sandbox, const struct strv *patterns, struct error *err);
+/* Lets the patterns follow a layer's entries to another directory, and back. The first returns -1 with errno set.
+ */
+int sandbox_share_hidden(const struct sandbox *sandbox, int to);
+int sandbox_add_hidden_from(struct sandbox *sandbox, int from, struct error *err);
 int sandbox_set_engine(struct sandbox *sandbox, enum engine engine, struct error *err);
 
 /* Whether the upper layer holds anything. */

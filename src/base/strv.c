@@ -26,6 +26,13 @@ void strv_extend(struct strv *list, const struct strv *more)
 		strv_add(list, *text);
 }
 
+void strv_merge(struct strv *list, const struct strv *more)
+{
+	for (size_t i = 0; i < more->len; i++)
+		if (!strv_has(list, more->items[i]))
+			strv_add(list, more->items[i]);
+}
+
 void strv_remove(struct strv *list, size_t index)
 {
 	free(list->items[index]);

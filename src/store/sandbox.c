@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <sys/param.h>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -16,28 +17,59 @@ char *sandbox_recorded_project(int dir)
 	return project ? project : link_read(dir, "merged");
 }
 
-static int read_records(struct sandbox *sandbox, struct error *err)
+#define HIDDEN "hidden"
+
+static int read_format(struct sandbox *sandbox, struct error *err)
 {
 	AUTO_FREE char *format = file_read_text(sandbox->dir, "format");
 	if (!format)
 		return errno == ENOENT ? 0 : fail_errno(err, "cannot read %s/format", sandbox->path);
-
 	char *end;
 	long version = strtol(format, &end, 10);
 	if (version < 1 || *text_trim(end))
 		return fail(err, "%s/format is damaged; it should hold the number %d", sandbox->path,
-			    SANDBOX_FORMAT);
+			    file_exists(sandbox->dir, HIDDEN) ? SANDBOX_FORMAT : SANDBOX_FORMAT_PLAIN);
 	if (version > SANDBOX_FORMAT)
 		return fail(err, "%s has format %ld, and this agentwrap reads up to %d; use a newer agentwrap",
 			    sandbox->path, version, SANDBOX_FORMAT);
 	sandbox->format = (int)version;
+	return 0;
+}
 
+static int raise_format(struct sandbox *sandbox, int format)
+{
+	AUTO_FREE char *line = xasprintf("%d\n", format);
+	if (sandbox->format < format && file_replace(sandbox->dir, "format", line, strlen(line), true) < 0)
+		return -1;
+	sandbox->format = MAX(sandbox->format, format);
+	return 0;
+}
+
+/* Adds those that patterns lacks. */
+static int read_hidden(int dir, struct strv *patterns)
+{
+	AUTO(buf) packed = { 0 };
+	AUTO(strv) stored = { 0 };
+	if (file_read(dir, HIDDEN, (size_t)-1, &packed) < 0)
+		return errno == ENOENT ? 0 : -1;
+	strv_split(&stored, packed.data, packed.len, '\0');
+	strv_merge(patterns, &stored);
+	return 0;
+}
+
+int sandbox_read_records(struct sandbox *sandbox, struct error *err)
+{
+	if (read_format(sandbox, err) < 0)
+		return -1;
 	AUTO_FREE char *name = file_read_text(sandbox->dir, "engine");
 	int engine = name ? text_index(engine_names, text_trim(name)) : errno == ENOENT ? ENGINE_FUSE : -1;
 	if (engine < 0)
 		return fail(err, "%s/engine is damaged; it should hold fuse or kernel", sandbox->path);
 	sandbox->engine = (enum engine)engine;
-	return 0;
+	strv_free(&sandbox->hidden);
+	return read_hidden(sandbox->dir, &sandbox->hidden) < 0
+		       ? fail_errno(err, "cannot read %s/" HIDDEN, sandbox->path)
+		       : 0;
 }
 
 static int try_name(struct sandbox *sandbox, const struct state *state, const char *hash, int digits)
@@ -69,7 +101,7 @@ int sandbox_find(struct sandbox *sandbox, const struct state *state, const char 
 	}
 	if (sandbox->dir < 0)
 		return errno == ENOENT ? 0 : fail_errno(err, "cannot open %s", sandbox->path);
-	return read_records(sandbox, err);
+	return sandbox_read_records(sandbox, err);
 }
 
 int sandbox_find_part(struct sandbox *part, const struct sandbox *whole, const struct state *state,
@@ -82,7 +114,7 @@ int sandbox_find_part(struct sandbox *part, const struct sandbox *whole, const s
 	part->dir = dir_open(AT_FDCWD, part->path);
 	if (part->dir < 0)
 		return errno == ENOENT ? 0 : fail_errno(err, "cannot open %s", part->path);
-	return read_records(part, err);
+	return sandbox_read_records(part, err);
 }
 
 int sandbox_create(struct sandbox *sandbox, struct error *err)
@@ -101,21 +133,46 @@ static int link_merged(const struct sandbox *sandbox)
 
 int sandbox_adopt(struct sandbox *sandbox, struct error *err)
 {
-	if (read_records(sandbox, err) < 0)
+	if (sandbox_read_records(sandbox, err) < 0)
 		return -1;
 	AUTO_FREE char *owner = sandbox_recorded_project(sandbox->dir);
 	if (owner && !streq(owner, sandbox->project))
 		return fail(err, "%s has just been taken for %s; try again", sandbox->path, owner);
-	if (sandbox->format == SANDBOX_FORMAT)
+	if (sandbox->format)
 		return 0;
 
-	AUTO_FREE char *format = xasprintf("%d\n", SANDBOX_FORMAT);
 	AUTO_FD int upper = dir_ensure(sandbox->dir, "upper");
 	if (upper < 0 || link_merged(sandbox) < 0 || file_create(sandbox->dir, "project", sandbox->project) < 0 ||
-	    file_replace(sandbox->dir, "format", format, strlen(format), true) < 0)
+	    raise_format(sandbox, SANDBOX_FORMAT_PLAIN) < 0)
 		return fail_errno(err, "cannot set up %s", sandbox->path);
-	sandbox->format = SANDBOX_FORMAT;
 	return 0;
+}
+
+int sandbox_set_hidden(struct sandbox *sandbox, const struct strv *patterns, struct error *err)
+{
+	AUTO(buf) packed = { 0 };
+	strv_pack(patterns, '\0', &packed);
+	if (packed.len ? raise_format(sandbox, SANDBOX_FORMAT) < 0 ||
+				 file_replace(sandbox->dir, HIDDEN, packed.data, packed.len, true) < 0
+		       : sandbox->hidden.len && file_remove(sandbox->dir, HIDDEN) < 0)
+		return fail_errno(err, "cannot write %s/" HIDDEN, sandbox->path);
+	strv_free(&sandbox->hidden);
+	strv_split(&sandbox->hidden, packed.data, packed.len, '\0');
+	return 0;
+}
+
+int sandbox_share_hidden(const struct sandbox *sandbox, int to)
+{
+	return sandbox->hidden.len ? linkat(sandbox->dir, HIDDEN, to, HIDDEN, 0) : 0;
+}
+
+int sandbox_add_hidden_from(struct sandbox *sandbox, int from, struct error *err)
+{
+	AUTO(strv) patterns = { 0 };
+	strv_extend(&patterns, &sandbox->hidden);
+	if (read_hidden(from, &patterns) < 0)
+		return fail_errno(err, "cannot read what was hidden in %s", sandbox->path);
+	return sandbox_set_hidden(sandbox, &patterns, err);
 }
 
 int sandbox_set_engine(struct sandbox *sandbox, enum engine engine, struct error *err)
@@ -175,6 +232,7 @@ void sandbox_free(struct sandbox *sandbox)
 {
 	sandbox_unlock(sandbox);
 	close_fd(&sandbox->dir);
+	strv_free(&sandbox->hidden);
 	free(sandbox->project);
 	free(sandbox->name);
 	free(sandbox->label);
