@@ -31,6 +31,7 @@ struct changes {
 	struct change *items;
 	size_t len;
 	size_t capacity;
+	size_t hidden;     /* entries that the sandbox made at hidden paths, which are no changes */
 	struct strv notes; /* owns the reasons that are not literals */
 };
 

@@ -47,6 +47,8 @@ struct visitor {
 /* Paths that vanish meanwhile, as they do under a running sandbox, are passed over. */
 int walk_layer(const struct workspace *workspace, const struct visitor *visitor, struct error *err);
 
+bool node_is_hidden(const struct workspace *workspace, const struct node *node);
+
 static inline struct entry side_entry(const struct node *node, const struct side *side)
 {
 	return (struct entry){ side->parent, node->name, side->is.mode };

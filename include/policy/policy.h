@@ -114,6 +114,8 @@ struct policy {
 	int64_t timeout;          /* milliseconds; 0 for none */
 
 	struct choice mode;
+	struct strv hide;
+	VEC(struct origin) hide_origins; /* one for each */
 	struct limits limits;
 	struct choice backend;
 	bool no_log;

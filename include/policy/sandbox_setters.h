@@ -11,3 +11,4 @@ setter set_replay;
 setter set_memory;
 setter set_cpus;
 setter set_pids;
+setter add_hidden;

@@ -19,6 +19,7 @@ struct project {
 	struct git_place place; /* of the work tree that holds it; zeroed if none does */
 	struct pending git;     /* over that one's git directory if it lies outside; else sandbox.project is NULL */
 	bool shows_git;         /* the run at hand mounts that layer */
+	size_t hid_before;      /* how many patterns the sandbox had before the run at hand */
 	int start_index;        /* the host's index as the run at hand found it, or -1 */
 	int turn;               /* the project's directory while it is locked for writing; or -1 */
 	struct imports imports;
@@ -58,6 +59,9 @@ int project_open(struct project *project, struct owner *owner, struct report *re
  */
 void projects_take_turn(struct projects *projects, struct report *report);
 void project_end_turn(struct project *project);
+
+/* For a real path, of anything but a directory. */
+bool project_hides(const struct project *project, const char *path);
 
 bool project_was_cut_short(const struct project *project);
 void projects_free(struct projects *projects);

@@ -8,5 +8,7 @@ bool project_is_unsettled(const struct project *project);
 int project_settle(struct project *project, struct error *err);
 /* After project_settle(): catches the sandbox's index up with whatever the host has done since the last run. */
 int project_catch_up(struct project *project, struct error *err);
+/* Then: fails if the run's options do not suit what is pending. */
+int project_check_run(struct project *project, struct error *err);
 /* Once the run's start is on record. */
 int project_begin_run(struct project *project, struct error *err);

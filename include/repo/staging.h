@@ -27,8 +27,8 @@ bool staging_has_bases(const struct project *project);
 void staging_drop_bases(const struct project *project);
 
 /*
- * Gives the sandbox the host's present index with the staged entries added. Tracked files outside the visible
- * directories are marked so that git does not miss them.
+ * Gives the sandbox the host's present index with the staged entries added. Tracked files that are hidden, or
+ * outside the visible directories, are marked so that git does not miss them.
  */
 int staging_rebuild(const struct project *project, const struct pending *store, const struct git *git,
 		    const struct differences *staged, struct error *err);

@@ -8,6 +8,7 @@ struct overlay {
 	const struct step *step;
 	char *dir; /* holds upper/, work/ and stubs/ */
 	enum engine engine;
+	const struct strv *hidden; /* optional: the patterns of --hide; borrowed */
 	bool has_stubs;
 };
 

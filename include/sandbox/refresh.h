@@ -11,7 +11,7 @@
 
 enum suspicion {
 	SUSPECT_NAME = 1,   /* it came or went, so its directory's listing has changed */
-	SUSPECT_HIDDEN = 2, /* more may have changed than a look at it can tell */
+	SUSPECT_UNSEEN = 2, /* more may have changed than a look at it can tell */
 };
 
 struct suspect {

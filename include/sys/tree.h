@@ -23,6 +23,8 @@ int dir_list(int dir, struct strv *names);
 /* Adds the names in dir that are not symlinks, unsorted. */
 int dir_list_no_links(int dir, struct strv *names);
 
+/* Adds the names of directories to one list and the rest to another, unsorted. */
+int dir_list_apart(int dir, struct strv *dirs, struct strv *others);
 /* 1 if dir holds nothing, else 0. */
 int dir_is_empty(int dir);
 

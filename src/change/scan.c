@@ -25,9 +25,20 @@ static bool is_cut_off(const struct node *node)
 	return false;
 }
 
+static int pass_over_hidden(struct changes *changes, const struct node *node)
+{
+	if (node->entry == LAYER_PRESENT)
+		changes->hidden++;
+	else if (node->parent->ours.dir < 0)
+		changes->items[node->parent->mark].waiting = "it holds hidden files";
+	return WALK_SKIP;
+}
+
 static int enter(void *context, struct node *node)
 {
 	struct scanning *scanning = context;
+	if (node_is_hidden(scanning->workspace, node))
+		return pass_over_hidden(scanning->changes, node);
 	AUTO(merged) merged = { 0 };
 	if (ancestry_find(&scanning->ancestry, node) < 0 || (node->verdict = verdict_of(node)) < 0)
 		return -1;

@@ -4,6 +4,7 @@
 
 #include "change/ancestry.h"
 #include "change/verdict.h"
+#include "layer/hidden.h"
 #include "store/running.h"
 #include "sys/file.h"
 #include "sys/tree.h"
@@ -124,10 +125,38 @@ static bool is_absorbed(const struct settling *settling, const struct node *node
 	       verdict_merge(settling->workspace, node, &merged, &ignored) == VERDICT_NONE;
 }
 
+/* A deleted directory comes back to hold the host's hidden files, and all else in it stays deleted. */
+static int spare_hidden(const struct settling *settling, struct node *node)
+{
+	static const char scratch[] = "sparing";
+	const struct sandbox *sandbox = settling->workspace->sandbox;
+	AUTO(strv) found = { 0 };
+	if (!sandbox->hidden.len || node->entry != LAYER_WHITEOUT || node->host.dir < 0)
+		return 0;
+	hidden_find(&sandbox->hidden, node->host.dir, node->path, &found);
+	if (!found.len)
+		return 0;
+	struct stat status;
+	node->ours.dir = dir_ensure(sandbox->dir, scratch);
+	if (node->ours.dir < 0 || layer_set_opaque(settling->engine, node->ours.dir) < 0 ||
+	    fchmod(node->ours.dir, synced_mode(node->host.is.mode) & ALLPERMS) < 0 ||
+	    fstat(node->ours.dir, &status) < 0 ||
+	    layer_replace(settling->engine, sandbox->dir, scratch, node->ours.parent, node->name) < 0)
+		return -1;
+	node->entry = LAYER_PRESENT;
+	node->ours.is = identity_of(&status);
+	node->opaque = true;
+	return 0;
+}
+
 static int enter(void *context, struct node *node)
 {
 	struct settling *settling = context;
-	if (ancestry_find(&settling->ancestry, node) < 0 || (node->verdict = verdict_of(node)) < 0)
+	/* The next run covers it anew. What the sandbox made there is its own, and has no base. */
+	if (node_is_hidden(settling->workspace, node))
+		return node->entry == LAYER_WHITEOUT && drop(settling, node) < 0 ? -1 : WALK_SKIP;
+	if (spare_hidden(settling, node) < 0 || ancestry_find(&settling->ancestry, node) < 0 ||
+	    (node->verdict = verdict_of(node)) < 0)
 		return -1;
 	bool is_directory = node->ours.dir >= 0;
 	if (!is_directory && (node->verdict == VERDICT_NONE || is_absorbed(settling, node)))
@@ -186,10 +215,12 @@ static int settle_layer(const struct workspace *workspace, struct error *err)
 
 int settle(const struct workspace *workspace, struct error *err)
 {
-	const struct sandbox *sandbox = workspace->sandbox;
+	struct sandbox *sandbox = workspace->sandbox;
 	if (sandbox_has_layer(sandbox) && settle_layer(workspace, err) < 0)
 		return -1;
 	if (!sandbox_has_layer(sandbox) && baseline_remove(sandbox->dir) < 0)
 		return fail_errno(err, "cannot remove the baseline in %s", sandbox->path);
+	if (!sandbox_has_layer(sandbox) && sandbox_set_hidden(sandbox, &(struct strv){ 0 }, err) < 0)
+		return -1;
 	return running_end(sandbox, err);
 }

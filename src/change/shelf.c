@@ -207,7 +207,8 @@ int shelf_prepare(const struct journal *journal)
 {
 	int sandbox = journal->workspace->sandbox->dir;
 	AUTO_FD int shelf = dir_ensure(journal->dir, "upper");
-	if (shelf < 0 || baseline_share(sandbox, journal->dir, false) < 0)
+	if (shelf < 0 || baseline_share(sandbox, journal->dir, false) < 0 ||
+	    sandbox_share_hidden(journal->workspace->sandbox, journal->dir) < 0)
 		return -1;
 	return running_share_power_loss(sandbox, journal->dir);
 }
@@ -328,6 +329,8 @@ static int merge_directory(struct merging *merging, int shelf, int upper, int de
 int shelf_take_back(const struct journal *journal, size_t *left, struct error *err)
 {
 	const struct workspace *workspace = journal->workspace;
+	if (sandbox_add_hidden_from(workspace->sandbox, journal->dir, err) < 0)
+		return -1;
 	struct merging merging = { .journal = journal };
 	AUTO_FD int shelf = dir_open(journal->dir, "upper");
 	bool done = shelf >= 0 && running_share_power_loss(journal->dir, workspace->sandbox->dir) == 0 &&

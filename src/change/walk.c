@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "layer/hidden.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
@@ -133,4 +134,9 @@ int walk_layer(const struct workspace *workspace, const struct visitor *visitor,
 	progress_end(workspace->report);
 	buf_free(&walk.path);
 	return result;
+}
+
+bool node_is_hidden(const struct workspace *workspace, const struct node *node)
+{
+	return hidden_covers(&workspace->sandbox->hidden, node->path, node->host.dir >= 0 || node->ours.dir >= 0);
 }

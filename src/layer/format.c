@@ -91,6 +91,24 @@ int layer_is_opaque(enum engine engine, int parent, const char *name, int dir)
 	       (file_exists(dir, OPAQUE_FILE) || has_whiteout_file(engine, parent, name, &marker));
 }
 
+bool layer_covers(enum engine engine, int upper, const char *path)
+{
+	AUTO_FREE char *copy = xstrdup(path);
+	AUTO_FD int dir = dup_fd(upper);
+	char *rest = copy;
+	for (const char *name; (name = strsep(&rest, "/"));) {
+		struct stat status;
+		if (!layer_can_show(engine, name))
+			return true;
+		int entry = layer_stat(engine, dir, name, &status);
+		AUTO_FD int below = entry == LAYER_PRESENT && rest ? dir_open(dir, name) : -1;
+		if (entry != LAYER_ABSENT && (below < 0 || layer_is_opaque(engine, dir, name, below) != 0))
+			return true;
+		replace_fd(&dir, take_fd(&below));
+	}
+	return false;
+}
+
 static int make_marker(int dir, const char *name)
 {
 	return mknodat(dir, name, S_IFREG | 0600, 0) < 0 && errno != EEXIST ? -1 : 0;

@@ -8,6 +8,7 @@
 #include "ops/outcome.h"
 #include "ops/question.h"
 #include "render/review.h"
+#include "repo/hide.h"
 
 static int count_pending(struct projects *projects, struct tally *tally, struct error *err)
 {
@@ -67,8 +68,11 @@ int after_run(struct context *context, struct projects *projects, struct error *
 {
 	enum after after = context->aborted ? AFTER_KEEP : (enum after)context->policy->after.value;
 	struct tally tally = { 0 };
-	vec_each(project, projects)
+	vec_each(project, projects) {
 		mode_report(context, project);
+		if (context->policy->mode.value != MODE_REVIEW && hide_forget_run(project, err) < 0)
+			return -1;
+	}
 	if (context->policy->mode.value != MODE_REVIEW ||
 	    (after == AFTER_KEEP && context->report->verbosity == VERBOSITY_QUIET))
 		return 0;

@@ -182,6 +182,8 @@ static int check_patterns(const struct strv *patterns, const char *project, stru
 static int check_choice(const struct context *context, const char *path, struct error *err)
 {
 	const struct policy *policy = context->policy;
+	if (policy->action == ACTION_RUN && check_patterns(&policy->hide, path, err) < 0)
+		return -1;
 	if (policy->action == ACTION_RUN && policy->after.value == AFTER_KEEP)
 		return 0;
 	if (policy->action != ACTION_RUN && check_not_part(context, path, err) < 0)

@@ -53,6 +53,12 @@ bool outcome_left_out(const struct context *context, const struct projects *proj
 {
 	bool any = false;
 	vec_each(project, projects) {
+		size_t hidden = project->files.changes.hidden;
+		if (hidden)
+			report_note(
+				context->report,
+				"%s holds %zu file%s of its own at hidden paths, which no sync applies; --sync-in discards that",
+				project->files.sandbox.label, hidden, plural(hidden));
 		project_each_layer(layer, project)
 			vec_each(change, &layer->changes)
 				any |= change->excluded && !change->internal;

@@ -130,6 +130,12 @@ static int prepare(struct context *context, struct run *run, struct error *err)
 	    choose_engines(context, &run->projects, &run->plan, run->session, &run->overlays, err) < 0)
 		return -1;
 
+	vec_each(project, &run->projects) {
+		if (project_check_run(project, err) < 0)
+			return -1;
+		if (context->policy->hide.len)
+			owner_override_modes(&context->owner);
+	}
 	transcripts_carry(&run->facts, run->session, time(NULL) + 1,
 			  context->report); /* of a run that was killed */
 	if (agent_state_prepare(&run->facts, &run->plan, run->session, err) < 0 ||

@@ -23,6 +23,10 @@ int mode_settle(struct policy *policy, struct error *err)
 	if (was_typed(policy->after) && !policy->chat)
 		return refuse(policy, "--after", "which leaves nothing new to review", err);
 	policy->after.value = AFTER_KEEP;
+	if (policy->mode.value == MODE_WRITE && policy->hide.len && !policy->chat)
+		return refuse(policy, "--hide", "which has no overlay to hide files in", err);
+	if (!policy_overlays(policy))
+		strv_free(&policy->hide);
 	if (policy->mode.value == MODE_NONE && policy->projects.len > 1)
 		return refuse(policy, "a second project", "which has one empty directory", err);
 	return 0;

@@ -101,6 +101,8 @@ const struct option options[] = {
 	  "run in the sandbox that is running, if it is", .detail = FIELD(enter), .actions = ONLY(RUN) },
 	{ "mode", "run.mode", ARG_ONE, "review|write|read|discard|none", GROUP_SANDBOXES, set_choice,
 	  "what becomes of writes to the project", .detail = FIELD(mode), .words = mode_words, .actions = ONLY(RUN) },
+	{ "hide", "run.hide", ARG_ONE, "PATTERN", GROUP_SANDBOXES, add_hidden,
+	  "keep matching project files out of the sandbox", .detail = FIELD(hide), .actions = ONLY(RUN) },
 	{ "all", NULL, ARG_NONE, NULL, GROUP_SANDBOXES, set_switch,
 	  "prune every idle sandbox that has nothing pending", .detail = FIELD(all), .actions = ONLY(PRUNE) },
 	{ "timeout", "run.timeout", ARG_ONE, "DURATION", GROUP_SANDBOXES, set_duration,

@@ -39,5 +39,7 @@ void policy_free(struct policy *policy)
 	strv_free(&policy->sync_exclude);
 	strv_free(&policy->sync_only);
 	strv_free(&policy->held);
+	strv_free(&policy->hide);
+	free(policy->hide_origins.items);
 	strv_free(&policy->labels);
 }

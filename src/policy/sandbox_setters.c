@@ -123,3 +123,11 @@ int set_replay(struct policy *policy, const struct setting *setting, struct erro
 	replace_text(&policy->log, setting->value ? xstrdup(setting->value) : NULL);
 	return set_action(policy, setting, err);
 }
+
+int add_hidden(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	if (strv_has(&policy->hide, setting->value))
+		return 0;
+	vec_push(&policy->hide_origins, setting->origin);
+	return add_pattern(policy, setting, err);
+}

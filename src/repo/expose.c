@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "plan/environment.h"
+#include "repo/hide.h"
 
 static const struct origin for_git = { RANK_BUILT_IN, "git" };
 
@@ -60,7 +61,8 @@ void expose_repositories(struct projects *projects, struct facts *facts, struct 
 	vec_each(project, projects) {
 		const char *dir = project->git.sandbox.project;
 		project->siblings = facts->projects;
-		if (!dir || !suits_mode(project, report) || is_spoken_for(facts, dir) || facts_try_skip(facts, dir))
+		if (!dir || hide_takes_git(project) || !suits_mode(project, report) || is_spoken_for(facts, dir) ||
+		    facts_try_skip(facts, dir))
 			continue;
 		bool is_first = !strv_has(&facts->git_dirs, dir);
 		project->shows_git = is_first && policy_overlays(facts->policy);

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "change/sync.h"
+#include "layer/hidden.h"
 #include "store/lock.h"
 #include "sys/file.h"
 
@@ -84,6 +85,13 @@ void project_end_turn(struct project *project)
 {
 	flock(project->turn, LOCK_UN);
 	close_fd(&project->turn);
+}
+
+bool project_hides(const struct project *project, const char *path)
+{
+	const struct sandbox *sandbox = &project->files.sandbox;
+	return path_inside(path, sandbox->project) &&
+	       hidden_covers(&sandbox->hidden, path_below(path, sandbox->project), false);
 }
 
 bool project_was_cut_short(const struct project *project)

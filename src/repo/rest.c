@@ -1,6 +1,9 @@
 #include "repo/rest.h"
 
+#include <sys/param.h>
+
 #include "base/path.h"
+#include "repo/hide.h"
 #include "repo/rebase.h"
 #include "repo/review.h"
 #include "repo/staging.h"
@@ -101,21 +104,40 @@ int project_catch_up(struct project *project, struct error *err)
 	return 0;
 }
 
+/* The layer over the git directory of the work tree that holds the project, if the run shows that. */
+static const struct pending *shown_store(const struct project *project)
+{
+	if (project->git.sandbox.project)
+		return project->shows_git ? &project->git : NULL;
+	bool is_inside = path_within(project->place.own, project->files.sandbox.project);
+	return is_inside && !hide_takes_git(project) ? &project->files : NULL;
+}
+
 int project_begin_run(struct project *project, struct error *err)
 {
 	const struct git_place *place = &project->place;
-	if (!place->own || !policy_overlays(project->policy))
+	if (!policy_overlays(project->policy))
 		return 0;
+	bool has_index = has_own(project, "index");
+	int hides_tracked = hide_files(project, err);
+	if (hides_tracked < 0 || !place->own)
+		return MIN(hides_tracked, 0);
+
 	/* Git replaces the file, so this descriptor goes on reading as it does now. */
 	AUTO_FREE char *index = path_join(place->own, "index");
 	replace_fd(&project->start_index, file_open_regular(AT_FDCWD, index));
-	if (!project->shows_git || !path_inside(project->files.sandbox.project, place->top) ||
-	    has_own(project, "index"))
+	const struct pending *store = shown_store(project);
+	if (!store || has_index || !(hides_tracked || path_inside(project->files.sandbox.project, place->top)))
 		return 0;
 
 	AUTO(git) git = git_at(place->own, place->top);
-	if (staging_rebuild(project, &project->git, &git, &(struct differences){ 0 }, err) == 0)
+	if (staging_rebuild(project, store, &git, &(struct differences){ 0 }, err) == 0)
 		return 0;
 	error_prefix(err, "cannot show the repository that holds %s", project->files.sandbox.label);
-	return fail_advice(err, "add --no-mount .git to run without it");
+	return fail_advice(err, "add --hide /.git to run without it");
+}
+
+int project_check_run(struct project *project, struct error *err)
+{
+	return hide_check(project, has_own(project, "index"), err);
 }

@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "change/plant.h"
 #include "repo/updates.h"
 #include "sys/file.h"
 #include "sys/tree.h"
@@ -134,7 +135,7 @@ static int mark_unseen(const struct project *project, const struct git *git, str
 {
 	AUTO(strv) tracked = { 0 };
 	AUTO(buf) unseen = { 0 };
-	if (path_within(git->top, project->files.sandbox.project))
+	if (path_within(git->top, project->files.sandbox.project) && !project->files.sandbox.hidden.len)
 		return 0;
 	if (git_list(git, ARGV("ls-files", "-z", "-t"), NULL, '\0', &tracked, err) < 0)
 		return -1;
@@ -144,26 +145,10 @@ static int mark_unseen(const struct project *project, const struct git *git, str
 		bool visible = !path || path_within(path, project->files.sandbox.project);
 		for (size_t i = 0; !visible && project->siblings && i < project->siblings->len; i++)
 			visible = path_within(path, project->siblings->items[i]);
-		if (!visible)
+		if (!visible || (path && project_hides(project, path)))
 			buf_add(&unseen, name, strlen(name) + 1);
 	}
 	return git_run(git, ARGV("update-index", "-z", "--skip-worktree", "--stdin"), &unseen, NULL, err);
-}
-
-/* Opens a directory in the layer. What has to be made gets the host's mode, so that it is no change. */
-static int open_in_layer(const struct workspace *workspace, const char *path)
-{
-	struct stat status;
-	if (!*path)
-		return dup_fd(workspace->upper);
-	AUTO_FREE char *above = path_parent(path);
-	AUTO_FD int parent = open_in_layer(workspace, above);
-	if (parent < 0 || fstatat(workspace->project, path, &status, 0) < 0)
-		return -1;
-	if (mkdirat(parent, path_name(path), 0700) == 0 &&
-	    fchmodat(parent, path_name(path), status.st_mode & ALLPERMS, 0) < 0)
-		return -1;
-	return dir_open(parent, path_name(path));
 }
 
 int staging_rebuild(const struct project *project, const struct pending *store, const struct git *git,
@@ -184,7 +169,7 @@ int staging_rebuild(const struct project *project, const struct pending *store, 
 	if (index_advance(&drafting, staged, err) < 0 || mark_unseen(project, &drafting, err) < 0)
 		return -1;
 
-	AUTO_FD int dir = open_in_layer(&store->workspace, path_below(git->dir, store->sandbox.project));
+	AUTO_FD int dir = plant_directory(&store->workspace, path_below(git->dir, store->sandbox.project));
 	AUTO_FREE char *base = base_path(project, git->dir);
 	if (dir < 0 || renameat(AT_FDCWD, draft, dir, "index") < 0 || copy_index(project, index, base) < 0)
 		return fail_errno(err, "cannot write git's index in %s", store->sandbox.path);

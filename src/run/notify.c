@@ -103,7 +103,7 @@ static void visit(struct notify *notify, struct unvisited_dir place)
 
 	if (!place.arrived && changed_since(nanoseconds(status.st_ctim), notify->start)) {
 		AUTO_FREE char *unknown = path_join(place.path, ".");
-		refresh_suspect(notify->refresh, unknown, SUSPECT_NAME | SUSPECT_HIDDEN);
+		refresh_suspect(notify->refresh, unknown, SUSPECT_NAME | SUSPECT_UNSEEN);
 	}
 	vec_each(name, &names) {
 		if (*notify->stop)
@@ -152,12 +152,12 @@ static void take_event(struct notify *notify, const struct inotify_event *event,
 
 	/* All that a directory holds moves with it, unannounced. */
 	bool is_dir = event->mask & IN_ISDIR;
-	unsigned hidden = is_dir && (event->mask & IN_MOVE) ? SUSPECT_HIDDEN : 0;
+	unsigned unseen = is_dir && (event->mask & IN_MOVE) ? SUSPECT_UNSEEN : 0;
 	AUTO_FREE char *path = path_join(dir->path, name);
 	if (event->mask & ARRIVALS)
-		note_arrival(notify, path, hidden);
+		note_arrival(notify, path, unseen);
 	else
-		refresh_suspect(notify->refresh, path, event->mask & DEPARTURES ? SUSPECT_NAME | hidden : 0);
+		refresh_suspect(notify->refresh, path, event->mask & DEPARTURES ? SUSPECT_NAME | unseen : 0);
 
 	/* A change of mode may have opened a directory that could not be watched. */
 	if (is_dir && (event->mask & (ARRIVALS | IN_ATTRIB)))

@@ -9,6 +9,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "layer/hidden.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
@@ -35,18 +36,25 @@ static bool are_siblings(const char *a, const char *b)
 	return (size_t)(path_name(b) - b) == len && strncmp(a, b, len) == 0;
 }
 
+static bool is_hidden(const struct refresh *refresh, const char *path, bool is_dir)
+{
+	const struct strv *patterns = refresh->live->overlay->hidden;
+	return patterns && hidden_covers(patterns, path, is_dir);
+}
+
 void refresh_suspect(struct refresh *refresh, const char *path, unsigned kinds)
 {
 	/* The kernel engine's stat() passes through, and says nothing of the mode that it goes by. */
 	if (!is_fuse(refresh))
-		kinds |= SUSPECT_HIDDEN;
+		kinds |= SUSPECT_UNSEEN;
 
 	struct suspect *last = refresh->suspects.len ? vec_last(&refresh->suspects) : NULL;
 	bool gathering = last && !last->due;
 	if (gathering && streq(last->path, path))
 		last->kinds |= kinds;
-	else if (gathering && refresh->suspects.len >= SUSPECT_LIMIT && are_siblings(last->path, path))
-		last->kinds |= kinds | SUSPECT_HIDDEN;
+	else if (gathering && refresh->suspects.len >= SUSPECT_LIMIT && are_siblings(last->path, path) &&
+		 !is_hidden(refresh, path, true))
+		last->kinds |= kinds | SUSPECT_UNSEEN;
 	else
 		vec_push(&refresh->suspects, (struct suspect){ .path = xstrdup(path), .kinds = kinds });
 }
@@ -78,20 +86,8 @@ static bool means_missing(int code)
 static bool sandbox_has_own(const struct overlay *overlay, const char *path)
 {
 	AUTO_FREE char *upper = path_join(overlay->dir, "upper");
-	AUTO_FREE char *copy = xstrdup(path);
 	AUTO_FD int dir = dir_open(AT_FDCWD, upper);
-	char *rest = copy;
-	for (const char *name; (name = strsep(&rest, "/"));) {
-		struct stat status;
-		if (!layer_can_show(overlay->engine, name))
-			return true;
-		int entry = layer_stat(overlay->engine, dir, name, &status);
-		AUTO_FD int below = entry == LAYER_PRESENT && rest ? dir_open(dir, name) : -1;
-		if (entry != LAYER_ABSENT && (below < 0 || layer_is_opaque(overlay->engine, dir, name, below) != 0))
-			return true;
-		replace_fd(&dir, take_fd(&below));
-	}
-	return false;
+	return layer_covers(overlay->engine, dir, path);
 }
 
 /* The kernel engine keeps a size of its own, by which it cuts copy_file_range() short. Only this call tells it. */
@@ -130,9 +126,9 @@ static enum finding compare(const struct refresh *refresh, const char *path)
 
 static enum finding examine(const struct refresh *refresh, struct suspect *suspect)
 {
-	bool hidden = suspect->kinds & SUSPECT_HIDDEN;
-	suspect->kinds &= ~SUSPECT_HIDDEN;
-	if (hidden)
+	bool unseen = suspect->kinds & SUSPECT_UNSEEN;
+	suspect->kinds &= ~SUSPECT_UNSEEN;
+	if (unseen)
 		return STALE;
 	enum finding finding = streq(path_name(suspect->path), ".") ? FRESH : compare(refresh, suspect->path);
 	return finding >= STALE && sandbox_has_own(refresh->live->overlay, suspect->path) ? FRESH : finding;
@@ -186,6 +182,30 @@ static void forget_names(struct refresh *refresh)
 		refresh->failure = errno;
 }
 
+/* What the host has made under a hidden name is deleted in the overlay, which leaves a whiteout. */
+static void conceal(const struct refresh *refresh, const char *path, int depth)
+{
+	AUTO_FD int entry = depth > TREE_DEPTH_LIMIT || !is_hidden(refresh, path, true)
+				    ? -1
+				    : open_inside(refresh, path, O_PATH);
+	struct stat status;
+	if (entry < 0 || fstat(entry, &status) < 0 || !is_hidden(refresh, path, S_ISDIR(status.st_mode)) ||
+	    (!S_ISDIR(status.st_mode) && sandbox_has_own(refresh->live->overlay, path)))
+		return;
+	AUTO_FD int theirs = open_below(refresh->project, path, O_PATH, 0);
+	AUTO_FD int dir = theirs < 0 ? -1 : dir_open(entry, ".");
+	AUTO(strv) names = { 0 };
+	if (dir >= 0)
+		dir_list(dir, &names);
+	vec_each(name, &names) {
+		AUTO_FREE char *below = path_join(path, *name);
+		conceal(refresh, below, depth + 1);
+	}
+	AUTO_FD int parent = theirs < 0 ? -1 : open_parent_inside(refresh, path);
+	if (parent >= 0)
+		unlinkat(parent, path_name(path), S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0);
+}
+
 static int64_t retry_pause(unsigned tries)
 {
 	int64_t pause = LEAST_PAUSE;
@@ -198,6 +218,8 @@ static int64_t retry_pause(unsigned tries)
 static bool try_suspect(const struct refresh *refresh, struct suspect *suspect, struct listing *listing)
 {
 	enum finding finding = examine(refresh, suspect);
+	if (finding == FRESH && !streq(path_name(suspect->path), "."))
+		conceal(refresh, suspect->path, 0);
 	bool at_top = path_name(suspect->path) == suspect->path;
 	if (is_fuse(refresh) && finding == MISSING &&
 	    (suspect->tries == NUDGE_TRY || (at_top && suspect->tries == 1)))

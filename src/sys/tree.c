@@ -38,7 +38,15 @@ int dir_walk(int root, const char *path, bool create)
 	return take_fd(&dir);
 }
 
-static int read_names(int dir, bool with_links, size_t most, struct strv *names)
+static bool is_directory(int dir, const char *name, unsigned char type)
+{
+	struct stat status;
+	return type == DT_DIR || (type == DT_UNKNOWN && fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+				  S_ISDIR(status.st_mode));
+}
+
+/* Directories go to dirs, unless that is NULL. */
+static int read_names(int dir, bool with_links, size_t most, struct strv *names, struct strv *dirs)
 {
 	_Alignas(struct dirent64) char batch[16384];
 	if (lseek(dir, 0, SEEK_SET) < 0)
@@ -52,7 +60,7 @@ static int read_names(int dir, bool with_links, size_t most, struct strv *names)
 			const struct dirent64 *entry = (const void *)(batch + at);
 			const char *name = batch + at + offsetof(struct dirent64, d_name);
 			if (!streq(name, ".") && !streq(name, "..") && (with_links || entry->d_type != DT_LNK))
-				strv_add(names, name);
+				strv_add(dirs && is_directory(dir, name, entry->d_type) ? dirs : names, name);
 			at += entry->d_reclen;
 		}
 	}
@@ -61,7 +69,7 @@ static int read_names(int dir, bool with_links, size_t most, struct strv *names)
 
 int dir_list(int dir, struct strv *names)
 {
-	if (read_names(dir, true, (size_t)-1, names) < 0)
+	if (read_names(dir, true, (size_t)-1, names, NULL) < 0)
 		return -1;
 	strv_sort(names);
 	return 0;
@@ -69,13 +77,18 @@ int dir_list(int dir, struct strv *names)
 
 int dir_list_no_links(int dir, struct strv *names)
 {
-	return read_names(dir, false, (size_t)-1, names);
+	return read_names(dir, false, (size_t)-1, names, NULL);
+}
+
+int dir_list_apart(int dir, struct strv *dirs, struct strv *others)
+{
+	return read_names(dir, true, (size_t)-1, others, dirs);
 }
 
 int dir_is_empty(int dir)
 {
 	AUTO(strv) names = { 0 };
-	return read_names(dir, true, 1, &names) < 0 ? -1 : names.len == 0;
+	return read_names(dir, true, 1, &names, NULL) < 0 ? -1 : names.len == 0;
 }
 
 int dir_flush(int dir)
@@ -134,7 +147,7 @@ static int remove_entry(struct removal *removal, int parent, const char *name, i
 	do {
 		hoisted = removal->hoisted;
 		AUTO(strv) names = { 0 };
-		if (read_names(dir, true, (size_t)-1, &names) < 0)
+		if (read_names(dir, true, (size_t)-1, &names, NULL) < 0)
 			return -1;
 		vec_each(child, &names)
 			if (remove_entry(removal, dir, *child, depth + 1) < 0)
@@ -153,7 +166,7 @@ static uint64_t size_below(int dir, int depth)
 	AUTO(strv) names = { 0 };
 	uint64_t bytes = 0;
 	if (dir >= 0 && depth < TREE_DEPTH_LIMIT)
-		read_names(dir, true, (size_t)-1, &names);
+		read_names(dir, true, (size_t)-1, &names, NULL);
 	vec_each(name, &names) {
 		struct stat status;
 		if (fstatat(dir, *name, &status, AT_SYMLINK_NOFOLLOW) < 0)

@@ -6,8 +6,9 @@ load ../cli/running
 
 FILL='$x = "x"; $x x= $ARGV[0] << 20; print "held\n"'
 COUNT='for ($n = 1; defined($pid = fork); $n++) { sleep 100 unless $pid } print "$n\n"'
-SPIN='use POSIX; $start = (POSIX::times)[0]; fork for 1 .. 2; 1 until (POSIX::times)[0] > $start + 400;
-	1 while wait > 0; @t = times; printf "%d\n", 25 * ($t[0] + $t[1] + $t[2] + $t[3]) if getppid == 1'
+SPIN='sub clock { open my $f, "/proc/uptime"; <$f> + 0 } sub used { @t = times; $t[0] + $t[1] + $t[2] + $t[3] }
+	($start, $before) = (clock(), used()); $child = fork; 1 until clock() > $start + 5; exit unless $child;
+	wait; printf "%d\n", 100 * (used() - $before) / (clock() - $start)'
 
 own_cgroups() { find /sys/fs/cgroup -name "agentwrap-$1*"; }
 no_cgroup_of() { same "$(own_cgroups "$1-")$(find /sys/fs/cgroup -name "agentwrap-$1")" ''; }

@@ -1,0 +1,157 @@
+#!/usr/bin/env bats
+# --hide: project files that do not exist inside, and that no sync touches.
+# shellcheck disable=SC2016
+load common
+load running
+
+hiding() { quietly --hide .env --hide /keys/ "$PROJECT" -- bash -euc "$1"; }
+secrets() { put .env secret && put config/.env secret && put config/app && put keys/a/id secret; }
+intact() { same "$(cat .env config/.env keys/a/id)" $'secret\nsecret\nsecret'; }
+commit_all() { git init -q && git add . && git commit -qm first; }
+
+@test "hidden files are not there, by any way, and are no change" {
+	secrets
+	put lib/keys/public
+	ln -s config/.env link
+	ln -s config shortcut
+	chmod 500 config
+	same "$(hiding 'find . | sort | xargs; cat link shortcut/.env .env keys/a/id 2>/dev/null || true')" \
+		'. ./config ./config/app ./lib ./lib/keys ./lib/keys/public ./link ./shortcut'
+	in_sync
+	same "$(ls -A "$(sandbox_dir)/upper")" ''
+	same "$(inside 'cat .env')" secret
+}
+
+@test "making, moving and deleting things in their place does not bring them to light" {
+	secrets
+	same "$(hiding 'echo x >.env; rm .env; echo x >t; mv t .env; mv .env t; mkdir -p keys/a; ls -A keys/a; rm -r keys
+		mv config other; mkdir config; rmdir config; mv other config; rm shortcut 2>/dev/null || true
+		grep -rs secret . || echo none')" none
+	aw --sync-out
+	intact
+}
+
+@test "a review during the run, or after a kill, shows no deletion" {
+	secrets
+	start_run --hide .env
+	during 'touch new'
+	pending_is 'A new'
+	kill -KILL "$RUN_PID"
+	finish_run || true
+	aw --sync-out --force --sync-risky
+	intact
+	in_sync
+}
+
+@test "deleting or moving a directory leaves its hidden files on the host" {
+	secrets
+	put deep/er/.env secret
+	put deep/er/file && put deep/gone/file
+	hiding 'rm -r deep; mv config moved'
+	aw --sync-out
+	same "$(find deep config moved | sort | xargs)" 'config config/.env deep deep/er deep/er/.env moved moved/app'
+	in_sync
+	aw --undo
+	same "$(cat deep/er/file config/app)" $'text\ntext'
+	intact
+}
+
+@test "a file cannot take the place of a directory with hidden files, even by force" {
+	secrets
+	hiding 'rm -r config; echo file >config'
+	run -1 aw --sync-out --force
+	contains "$output" 'it holds hidden files'
+	intact
+}
+
+@test "what the sandbox makes at a hidden path stays its own, through a sync, a discard and an undo" {
+	secrets
+	hiding 'echo own >.env; mkdir keys; echo own >keys/new; touch other'
+	aw --sync-out --force
+	intact
+	[ -e other ]
+	[ ! -e keys/new ]
+	contains "$(aw --check-diff 2>&1)" 'holds 2 files of its own at hidden paths'
+	run -1 aw --remove
+	run -0 aw -- sh -c 'cat .env; ls -A keys config'
+	contains "$output" 'goes on hiding .env /keys/'
+	contains "$output" $'own\nconfig:\napp\n\nkeys:\nnew'
+	aw --sync-in
+	same "$(inside 'cat .env')" secret
+	aw --undo
+	aw --sync-out --force
+	intact
+}
+
+@test "a tracked file that is hidden is no deletion to git, and a warning says that history holds it" {
+	secrets
+	commit_all
+	run -0 --separate-stderr aw --hide .env -- git status --short
+	same "$output" ''
+	# shellcheck disable=SC2154
+	contains "$stderr" '.env is hidden, but git tracks it, so its history still holds it'
+	hiding 'echo new >file; git add -A; git commit -qm second; git reset -q --hard; git stash -q; test ! -e .env'
+	hiding 'test -z "$(git status --short)"; echo staged >file; git add -A'
+	aw --sync-out
+	intact
+	same "$(git show --format= --name-status; git status --short; git ls-files -v | grep -v ^H)" $'A\tfile\nM  file'
+}
+
+@test "commits that change a hidden file are not fast-forwarded over it" {
+	secrets
+	commit_all
+	hiding 'git rm -q --cached --sparse .env; git commit -qm drop'
+	run -1 aw --import=ff-only
+	contains "$output" 'its commits change .env, which is hidden'
+	intact
+}
+
+@test "the git directory is hidden whole or not at all, wherever it lies" {
+	secrets
+	commit_all
+	git worktree add -q ~/linked
+	quietly --hide config --hide HEAD -- git log -1 >/dev/null
+	for project in . config ~/linked; do
+		run -128 quietly --hide /.git "$project" -- git log
+		same "$(aw --check-diff "$project")" 'In sync.'
+	done
+}
+
+@test "what the host saves or adds under a hidden name during a run is hidden too" {
+	secrets
+	start_watched --hide .env --hide '*.d/'
+	echo saved >new && mv new .env
+	put ~/staged/.env && put ~/staged/x.d/a/b && put ~/staged/seen && mv ~/staged later
+	eventually during 'test "$(ls -A later)" = seen'
+	run ! during 'test -e .env'
+	finish_run
+	in_sync
+	same "$(cat .env later/.env later/x.d/a/b)" $'saved\ntext\ntext'
+}
+
+@test "it works in the modes that have an overlay, and is refused in write" {
+	secrets
+	inside 'touch pending'
+	for mode in read discard; do
+		run -1 quietly --mode=$mode --hide .env -- cat .env
+	done
+	same "$(inside 'cat .env')" secret
+	config '[run]' 'hide = .env'
+	refused 2 '--hide does not go with the mode write' aw --mode=write -- true
+}
+
+@test "a pattern is refused if it takes in pending work, or is a full path" {
+	secrets
+	inside 'echo edited >.env'
+	refused 125 'takes in .env, which has a pending change' aw --hide .env -- true
+	pending_is 'M .env'
+	contains "$(aw --hide .evn --hide keys -- true 2>&1 | grep matches)" '--hide .evn matches nothing'
+	refused 2 'write /keys for' aw --hide "$PROJECT/keys" -- true
+}
+
+@test "only a sandbox that has hidden something is in the second format" {
+	inside true
+	same "$(<"$(sandbox_dir)/format")" 1
+	hiding true
+	same "$(<"$(sandbox_dir)/format")" 2
+}
