@@ -13,7 +13,8 @@
 #include "change/content.h"
 
 struct base {
-	bool known; /* if not, any difference from the host is a conflict */
+	bool known;  /* if not, any difference from the host is a conflict */
+	bool seeded; /* it is what the sandbox was given in place of the host's entry; KNOWN is 2 */
 	struct identity was;
 	struct digest digest;
 

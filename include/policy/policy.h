@@ -49,11 +49,13 @@ enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 enum import { IMPORT_BRANCH, IMPORT_FF_ONLY };
 enum after { AFTER_KEEP, AFTER_ASK, AFTER_SYNC_OUT, AFTER_IMPORT, AFTER_IMPORT_FF };
 enum mode { MODE_REVIEW, MODE_WRITE, MODE_READ, MODE_DISCARD, MODE_NONE };
+enum dirty { DIRTY_INCLUDE, DIRTY_IGNORE };
 enum list_kind { LISTED_SANDBOXES, LISTED_PROFILES, LISTED_DOCS };
 extern const char *const listing_words[];
 extern const char *const import_words[];
 extern const char *const after_words[];
 extern const char *const mode_words[];
+extern const char *const dirty_words[];
 extern const char *const backend_words[];
 extern const char *const network_words[];
 extern const char *const color_words[];
@@ -114,6 +116,7 @@ struct policy {
 	int64_t timeout;          /* milliseconds; 0 for none */
 
 	struct choice mode;
+	struct choice dirty;
 	struct strv hide;
 	VEC(struct origin) hide_origins; /* one for each */
 	struct limits limits;

@@ -26,6 +26,10 @@ bool staging_has_bases(const struct project *project);
 /* Drops the bases of indexes that the sandbox no longer has. Needs a review. */
 void staging_drop_bases(const struct project *project);
 
+/* Makes drafting a git that works on a copy of the host's index; for --dirty=ignore, on one that is reset to HEAD.
+ */
+int staging_draft(const struct project *project, const struct git *git, struct git *drafting, struct error *err);
+
 /*
  * Gives the sandbox the host's present index with the staged entries added. Tracked files that are hidden, or
  * outside the visible directories, are marked so that git does not miss them.

@@ -140,7 +140,7 @@ int ancestry_find(struct ancestry *ancestry, struct node *node)
 
 	const struct base *above = &node->parent->base;
 	if (above->known && !S_ISDIR(above->was.mode))
-		node->base = (struct base){ .known = true, .implied = true };
+		node->base = (struct base){ .known = true, .seeded = above->seeded, .implied = true };
 	else if (ancestry->in_run)
 		node->base = base_from_run(ancestry, node);
 	else if (ancestry->baseline.file && !node->host.is.mode) /* Its directory was new, until an undo. */

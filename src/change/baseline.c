@@ -37,7 +37,8 @@ int baseline_advance(struct baseline *baseline)
 
 	char *at = baseline->record;
 	struct base *base = &baseline->base;
-	*base = (struct base){ .recorded = true, .known = strtol(at, &at, 10) == 1 };
+	long known = strtol(at, &at, 10);
+	*base = (struct base){ .recorded = true, .known = known == 1 || known == 2, .seeded = known == 2 };
 	base->was.mode = (mode_t)strtoul(at, &at, 8);
 	base->was.inode = strtoull(at, &at, 10);
 	base->was.size = strtoll(at, &at, 10);
@@ -84,8 +85,8 @@ int baseline_draft_open(struct baseline_draft *draft, int dir)
 int baseline_draft_add(struct baseline_draft *draft, const char *path, const struct base *base)
 {
 	const struct identity *was = &base->was;
-	int len = fprintf(draft->file, "%d %o %" PRIu64 " %" PRId64 " %" PRId64 " %" PRId64 " %s %s%c", base->known,
-			  was->mode, was->inode, was->size, was->mtime, was->ctime,
+	int len = fprintf(draft->file, "%d %o %" PRIu64 " %" PRId64 " %" PRId64 " %" PRId64 " %s %s%c",
+			  base->known + base->seeded, was->mode, was->inode, was->size, was->mtime, was->ctime,
 			  *base->digest.hex ? base->digest.hex : "-", path, '\0');
 	draft->len += len < 0 ? 0 : (size_t)len;
 	return len < 0 ? -1 : 0;

@@ -33,6 +33,8 @@ static int equals_base(const struct node *node, const struct side *side)
 	if (side == &node->host && identity_matches(&side->is, &base->was) && side->is.ctime == base->was.ctime)
 		return 1;
 
+	if (side == &node->ours && base->seeded && !*base->digest.hex) /* It is too large for a digest. */
+		return side->is.size == base->was.size && side->is.mtime == base->was.mtime;
 	struct digest digest;
 	if (side->is.size != base->was.size || !*base->digest.hex)
 		return 0;
@@ -68,7 +70,8 @@ int verdict_of(const struct node *node)
 	if (same)
 		return same < 0 ? -1 : VERDICT_CLEAN;
 	/* A deletion never lapses: the host's file would come back without a word. Nor does a directory. */
-	same = ours && !S_ISDIR(ours) ? equals_base(node, &node->ours) : 0;
+	bool is_seed = node->entry == LAYER_WHITEOUT && node->base.seeded;
+	same = (ours && !S_ISDIR(ours)) || is_seed ? equals_base(node, &node->ours) : 0;
 	if (same)
 		return same < 0 ? -1 : VERDICT_NONE;
 	return S_ISREG(ours) && S_ISREG(host) && S_ISREG(node->base.was.mode) ? VERDICT_BOTH : VERDICT_CONFLICT;

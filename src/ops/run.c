@@ -133,7 +133,7 @@ static int prepare(struct context *context, struct run *run, struct error *err)
 	vec_each(project, &run->projects) {
 		if (project_check_run(project, err) < 0)
 			return -1;
-		if (context->policy->hide.len)
+		if (context->policy->hide.len || context->policy->dirty.value == DIRTY_IGNORE)
 			owner_override_modes(&context->owner);
 	}
 	transcripts_carry(&run->facts, run->session, time(NULL) + 1,

@@ -100,6 +100,7 @@ static void note_choice(struct plan *plan, const char *name, struct choice choic
 static void note_terms(struct plan *plan, const struct policy *policy)
 {
 	note_choice(plan, "mode", policy->mode, mode_words);
+	note_choice(plan, "dirty", policy->dirty, dirty_words);
 	for (size_t i = 0; i < policy->hide.len; i++)
 		vec_push(&plan->terms,
 			 (struct remark){ "hide", xstrdup(policy->hide.items[i]), policy->hide_origins.items[i] });

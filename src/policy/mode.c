@@ -25,8 +25,12 @@ int mode_settle(struct policy *policy, struct error *err)
 	policy->after.value = AFTER_KEEP;
 	if (policy->mode.value == MODE_WRITE && policy->hide.len && !policy->chat)
 		return refuse(policy, "--hide", "which has no overlay to hide files in", err);
-	if (!policy_overlays(policy))
+	if (!policy_overlays(policy) && was_typed(policy->dirty))
+		return refuse(policy, "--dirty", "which has no overlay", err);
+	if (!policy_overlays(policy)) {
 		strv_free(&policy->hide);
+		policy->dirty.value = DIRTY_INCLUDE;
+	}
 	if (policy->mode.value == MODE_NONE && policy->projects.len > 1)
 		return refuse(policy, "a second project", "which has one empty directory", err);
 	return 0;

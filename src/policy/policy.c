@@ -5,6 +5,7 @@ const char *const network_words[] = { "none", "host", "isolated", NULL };
 const char *const import_words[] = { "branch", "ff-only", NULL };
 const char *const after_words[] = { "keep", "ask", "sync-out", "import", "import-ff", NULL };
 const char *const mode_words[] = { "review", "write", "read", "discard", "none", NULL };
+const char *const dirty_words[] = { "include", "ignore", NULL };
 const char *const listing_words[] = { "sandboxes", "profiles", "docs", NULL };
 const char *const color_words[] = { "auto", "always", "never", NULL };
 

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "repo/hide.h"
+#include "repo/pristine.h"
 #include "repo/rebase.h"
 #include "repo/review.h"
 #include "repo/staging.h"
@@ -126,8 +127,12 @@ int project_begin_run(struct project *project, struct error *err)
 	/* Git replaces the file, so this descriptor goes on reading as it does now. */
 	AUTO_FREE char *index = path_join(place->own, "index");
 	replace_fd(&project->start_index, file_open_regular(AT_FDCWD, index));
+	bool pristine = pristine_is_wanted(project);
+	if (pristine && pristine_seed(project, err) < 0)
+		return -1;
 	const struct pending *store = shown_store(project);
-	if (!store || has_index || !(hides_tracked || path_inside(project->files.sandbox.project, place->top)))
+	if (!store || has_index ||
+	    !(pristine || hides_tracked || path_inside(project->files.sandbox.project, place->top)))
 		return 0;
 
 	AUTO(git) git = git_at(place->own, place->top);
@@ -139,5 +144,7 @@ int project_begin_run(struct project *project, struct error *err)
 
 int project_check_run(struct project *project, struct error *err)
 {
+	if (pristine_is_wanted(project) && pristine_check(project, err) < 0)
+		return -1;
 	return hide_check(project, has_own(project, "index"), err);
 }

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "change/plant.h"
+#include "repo/pristine.h"
 #include "repo/updates.h"
 #include "sys/file.h"
 #include "sys/tree.h"
@@ -93,13 +94,18 @@ int staging_keep_base(const struct project *project, const char *gitdir, int ind
 	return 0;
 }
 
+static bool starts_from_head(const struct project *project, const char *gitdir)
+{
+	return pristine_is_wanted(project) && same_text(gitdir, project->place.own);
+}
+
 bool staging_is_stale(const struct project *project, const char *gitdir)
 {
 	AUTO_FREE char *base_name = base_path(project, gitdir);
 	AUTO_FREE char *host_name = path_join(gitdir, "index");
 	AUTO_FD int base = file_open_regular(AT_FDCWD, base_name);
 	AUTO_FD int host = file_open_regular(AT_FDCWD, host_name);
-	return host >= 0 && (base < 0 || file_same_data(base, host) != 1);
+	return host >= 0 && (base < 0 || starts_from_head(project, gitdir) || file_same_data(base, host) != 1);
 }
 
 bool staging_has_bases(const struct project *project)
@@ -151,27 +157,46 @@ static int mark_unseen(const struct project *project, const struct git *git, str
 	return git_run(git, ARGV("update-index", "-z", "--skip-worktree", "--stdin"), &unseen, NULL, err);
 }
 
-int staging_rebuild(const struct project *project, const struct pending *store, const struct git *git,
-		    const struct differences *staged, struct error *err)
+int staging_draft(const struct project *project, const struct git *git, struct git *drafting, struct error *err)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO_FREE char *host = path_join(git->dir, "index");
 	AUTO_FREE char *draft = path_join(sandbox->path, DRAFT);
 	AUTO_FD int index = file_open_regular(AT_FDCWD, host);
 	if (index < 0)
-		return errno == ENOENT ? 0 : fail_errno(err, "cannot read %s", host);
+		return fail_errno(err, "cannot read %s", host);
 	if (file_remove(sandbox->dir, DRAFT ".lock") < 0 || copy_index(project, index, draft) < 0)
 		return fail_errno(err, "cannot copy git's index to %s", sandbox->path);
 
 	/* A split index would put its other half into the host's git directory. */
-	AUTO(git) drafting = git_with(git, "GIT_INDEX_FILE", draft);
-	git_set(&drafting, "GIT_CONFIG_PARAMETERS", "'core.splitindex'='false'");
-	if (index_advance(&drafting, staged, err) < 0 || mark_unseen(project, &drafting, err) < 0)
+	*drafting = git_with(git, "GIT_INDEX_FILE", draft);
+	git_set(drafting, "GIT_CONFIG_PARAMETERS", "'core.splitindex'='false'");
+	return starts_from_head(project, git->dir)
+		       ? git_run(drafting, ARGV("read-tree", "--reset", "HEAD"), NULL, NULL, err)
+		       : 0;
+}
+
+int staging_rebuild(const struct project *project, const struct pending *store, const struct git *git,
+		    const struct differences *staged, struct error *err)
+{
+	AUTO_FREE char *host = path_join(git->dir, "index");
+	AUTO_FREE char *draft = path_join(project->files.sandbox.path, DRAFT);
+	AUTO(git) drafting = { 0 };
+	if (!file_exists(AT_FDCWD, host))
+		return 0;
+	if (staging_draft(project, git, &drafting, err) < 0)
 		return -1;
 
+	/* Git replaces the file, so this descriptor goes on reading as it does now. */
+	AUTO_FD int start = file_open_regular(AT_FDCWD, draft);
+	if (index_advance(&drafting, staged, err) < 0 || mark_unseen(project, &drafting, err) < 0)
+		return -1;
 	AUTO_FD int dir = plant_directory(&store->workspace, path_below(git->dir, store->sandbox.project));
 	AUTO_FREE char *base = base_path(project, git->dir);
-	if (dir < 0 || renameat(AT_FDCWD, draft, dir, "index") < 0 || copy_index(project, index, base) < 0)
+	bool is_first =
+		!file_exists(dir, "index"); /* Without its base, that would seem to unstage the host's work. */
+	if (dir < 0 || (is_first && copy_index(project, start, base) < 0) ||
+	    renameat(AT_FDCWD, draft, dir, "index") < 0 || (!is_first && copy_index(project, start, base) < 0))
 		return fail_errno(err, "cannot write git's index in %s", store->sandbox.path);
 	return 0;
 }
