@@ -2,6 +2,10 @@
 #pragma once
 
 #include "ops/ops.h"
+#include "store/inventory.h"
+
+/* For the actions on all sandboxes: those of the projects and the name that were typed, if any were. */
+int choose_sandboxes(struct context *context, struct inventory *inventory, struct error *err);
 
 /* Adds their real paths. The state must have been opened. */
 int choose_projects(const struct context *context, struct strv *paths, struct error *err);

@@ -35,6 +35,8 @@ operation op_unlock;
 operation op_abort;
 operation op_remove;
 operation op_prune;
+operation op_snapshot; /* also removes one */
+operation op_restore;
 operation op_replay;
 operation op_list;
 operation op_setup;
@@ -44,6 +46,7 @@ operation op_demo;
 
 /* What --list shows besides profiles. */
 operation list_sandboxes;
+operation list_snapshots;
 operation list_docs;
 
 /* Shows reviewed projects as --check-diff --patch does. */

@@ -18,6 +18,9 @@ enum action {
 	ACTION_UNLOCK,
 	ACTION_ABORT,
 	ACTION_REMOVE,
+	ACTION_SNAPSHOT,
+	ACTION_RESTORE,
+	ACTION_REMOVE_SNAPSHOT,
 	ACTION_REPLAY,
 	ACTION_UPDATE_DOCS,
 	ACTION_LIST,
@@ -50,7 +53,7 @@ enum import { IMPORT_BRANCH, IMPORT_FF_ONLY };
 enum after { AFTER_KEEP, AFTER_ASK, AFTER_SYNC_OUT, AFTER_IMPORT, AFTER_IMPORT_FF };
 enum mode { MODE_REVIEW, MODE_WRITE, MODE_READ, MODE_DISCARD, MODE_NONE };
 enum dirty { DIRTY_INCLUDE, DIRTY_IGNORE };
-enum list_kind { LISTED_SANDBOXES, LISTED_PROFILES, LISTED_DOCS };
+enum list_kind { LISTED_SANDBOXES, LISTED_SNAPSHOTS, LISTED_PROFILES, LISTED_DOCS };
 extern const char *const listing_words[];
 extern const char *const import_words[];
 extern const char *const after_words[];
@@ -110,6 +113,8 @@ struct policy {
 
 	char *name; /* of the sandbox; NULL for the default one */
 	struct origin name_origin;
+	char *label;       /* of the snapshot that the action or --from names; or NULL */
+	char *label_owner; /* the NAME of NAME:LABEL; or NULL */
 	bool all;
 	bool enter;
 	const char *shaping_flag; /* the first one typed that a running sandbox could not take on; or NULL */

@@ -12,3 +12,4 @@ setter set_memory;
 setter set_cpus;
 setter set_pids;
 setter add_hidden;
+setter set_label;

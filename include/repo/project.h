@@ -19,6 +19,7 @@ struct project {
 	struct git_place place; /* of the work tree that holds it; zeroed if none does */
 	struct pending git;     /* over that one's git directory if it lies outside; else sandbox.project is NULL */
 	bool shows_git;         /* the run at hand mounts that layer */
+	bool restored;          /* from a snapshot, and not settled since */
 	size_t hid_before;      /* how many patterns the sandbox had before the run at hand */
 	int start_index;        /* the host's index as the run at hand found it, or -1 */
 	int turn;               /* the project's directory while it is locked for writing; or -1 */
@@ -51,6 +52,8 @@ int project_find(struct project *project, const struct state *state, const struc
 		 struct error *err);
 /* Takes the lock of a sandbox that exists, or with create of a new one. */
 int project_lock(struct project *project, bool create, struct error *err);
+/* Under the lock: finishes a restore, and reads the records anew. */
+int project_adopt(struct project *project, struct error *err);
 /* Opens the layers. If they hold anything, the process takes the power to override their modes. */
 int project_open(struct project *project, struct owner *owner, struct report *report, struct error *err);
 /*

@@ -17,6 +17,7 @@ struct inventory {
 
 /* Sorted by project and name. With a project, only its own are opened. */
 void inventory_take(struct inventory *inventory, const struct state *state, const char *project);
+void inventory_keep_named(struct inventory *inventory, const char *name);
 void inventory_free(struct inventory *inventory);
 
 /* Under its lock. It leaves its place in one step, so a kill leaves it whole or gone. */

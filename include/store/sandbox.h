@@ -17,6 +17,7 @@ struct sandbox {
 	enum engine engine;
 	struct strv hidden; /* the patterns of --hide, for as long as the layer holds anything */
 	bool locked;
+	const struct timespec *run_start; /* in a copy that was made during a run; else NULL. Borrowed. */
 };
 
 #define SANDBOX_INIT      \
@@ -67,3 +68,5 @@ void sandbox_free(struct sandbox *sandbox);
 /* For a sandbox's directory that has not been looked up. The caller frees the project, which may be NULL. */
 char *sandbox_recorded_project(int dir);
 bool sandbox_dir_has_layer(int dir);
+/* Adds the names of the directories in it that hold a layer over a git directory. */
+void sandbox_dir_list_parts(int dir, struct strv *names);

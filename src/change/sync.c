@@ -8,6 +8,7 @@
 #include "change/revert.h"
 #include "change/settle.h"
 #include "change/shelf.h"
+#include "store/swap.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
@@ -63,7 +64,9 @@ static int finish(const struct journal *journal, struct error *err)
 		return fail_journal(journal->workspace, err);
 	if (settle(journal->workspace, err) < 0)
 		return -1;
-	return journal_retire(journal) < 0 ? fail_journal(journal->workspace, err) : 0;
+	return swap_forget(journal->workspace->sandbox) < 0 || journal_retire(journal) < 0
+		       ? fail_journal(journal->workspace, err)
+		       : 0;
 }
 
 static int finish_undo(struct journal *journal, size_t *superseded, struct error *err)
@@ -163,7 +166,8 @@ int sync_erase(const struct workspace *workspace, struct error *err)
 	int result = dir_list(workspace->upper, &names);
 	for (size_t i = 0; result == 0 && i < names.len; i++)
 		result = tree_remove(workspace->upper, names.items[i]);
-	if (result < 0 || journal_remove(sandbox, JOURNAL_ACTIVE) < 0 || journal_remove(sandbox, JOURNAL_DONE) < 0)
+	if (result < 0 || journal_remove(sandbox, JOURNAL_ACTIVE) < 0 ||
+	    journal_remove(sandbox, JOURNAL_DONE) < 0 || swap_forget(sandbox) < 0)
 		return fail_errno(err, "cannot empty %s", sandbox->path);
 	return settle(workspace, err);
 }

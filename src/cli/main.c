@@ -56,14 +56,25 @@ static void pass_on_interrupt(enum interrupt interrupt)
 static int act(const struct policy *policy, const struct user *user, struct report *report, struct error *err)
 {
 	static operation *const operations[] = {
-		[ACTION_RUN] = op_run,           [ACTION_CHECK_DIFF] = op_check_diff,
-		[ACTION_SYNC_OUT] = op_sync_out, [ACTION_SYNC_IN] = op_sync_in,
-		[ACTION_UNDO] = op_undo,         [ACTION_UNLOCK] = op_unlock,
-		[ACTION_IMPORT] = op_import,     [ACTION_DOCTOR] = op_doctor,
-		[ACTION_DEMO] = op_demo,         [ACTION_LIST] = op_list,
-		[ACTION_ABORT] = op_abort,       [ACTION_REMOVE] = op_remove,
-		[ACTION_REPLAY] = op_replay,     [ACTION_PRUNE] = op_prune,
-		[ACTION_SETUP] = op_setup,       [ACTION_UPDATE_DOCS] = op_update_docs,
+		[ACTION_RUN] = op_run,
+		[ACTION_CHECK_DIFF] = op_check_diff,
+		[ACTION_SYNC_OUT] = op_sync_out,
+		[ACTION_SYNC_IN] = op_sync_in,
+		[ACTION_UNDO] = op_undo,
+		[ACTION_UNLOCK] = op_unlock,
+		[ACTION_IMPORT] = op_import,
+		[ACTION_DOCTOR] = op_doctor,
+		[ACTION_DEMO] = op_demo,
+		[ACTION_LIST] = op_list,
+		[ACTION_ABORT] = op_abort,
+		[ACTION_REMOVE] = op_remove,
+		[ACTION_SNAPSHOT] = op_snapshot,
+		[ACTION_RESTORE] = op_restore,
+		[ACTION_REMOVE_SNAPSHOT] = op_snapshot,
+		[ACTION_REPLAY] = op_replay,
+		[ACTION_PRUNE] = op_prune,
+		[ACTION_SETUP] = op_setup,
+		[ACTION_UPDATE_DOCS] = op_update_docs,
 	};
 	report->verbosity = policy->verbosity;
 	struct context context = { .policy = policy,

@@ -36,7 +36,10 @@ static int check_name(const struct context *context, const struct sandbox *sandb
 	if ((action == ACTION_RUN && !context->policy->enter) || sandbox_has_layer(sandbox))
 		return 0;
 	bool is_unknown = sandbox->dir < 0 && !streq(sandbox->name, DEFAULT_NAME);
-	if (!is_unknown && (context->policy->name || action == ACTION_REMOVE || sandbox_holder(sandbox)))
+	if (!is_unknown &&
+	    (context->policy->name ||
+	     action_is_in(action, ONLY(REMOVE) | ONLY(RESTORE) | ONLY(REMOVE_SNAPSHOT) | ONLY(REPLAY)) ||
+	     sandbox_holder(sandbox)))
 		return 0;
 	AUTO_FREE char *names = other_names(context, sandbox, !is_unknown);
 	if (is_unknown)
@@ -102,8 +105,11 @@ int access_write(struct context *context, struct projects *projects, struct erro
 		return -1;
 	vec_each(project, projects)
 		if (project_lock(project, false, err) < 0)
-			return err->code ? -1 : fail_context(err, "a sync needs the sandbox to itself");
-	if (context->policy->action != ACTION_SYNC_IN)
+			return err->code ? -1
+					 : fail_context(err, "a %s needs the sandbox to itself",
+							context->policy->action == ACTION_RESTORE ? "restore"
+												  : "sync");
+	if (!action_is_in(context->policy->action, ONLY(SYNC_IN) | ONLY(RESTORE)))
 		projects_take_turn(projects, context->report);
 	vec_each(project, projects)
 		if (project_open(project, &context->owner, context->report, err) < 0)

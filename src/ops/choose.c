@@ -90,7 +90,9 @@ static int add_project(const struct context *context, const char *typed, struct 
 {
 	struct stat status;
 	AUTO_FREE char *path = realpath(typed, NULL);
-	if (!path && errno == ENOENT && context->policy->action == ACTION_REMOVE) {
+	if (!path && errno == ENOENT &&
+	    action_is_in(context->policy->action,
+			 ONLY(REMOVE) | ONLY(REMOVE_SNAPSHOT) | ONLY(LIST) | ONLY(PRUNE))) {
 		AUTO_FREE char *gone = path_absolute(context->user->cwd, typed);
 		strv_take(paths, resolve_loosely(gone));
 		return 0;
@@ -260,5 +262,23 @@ int choose_projects(const struct context *context, struct strv *paths, struct er
 	vec_each(path, &typed)
 		if (add_project(context, *path, paths, err) < 0 || check_choice(context, *vec_last(paths), err) < 0)
 			return -1;
+	return 0;
+}
+
+int choose_sandboxes(struct context *context, struct inventory *inventory, struct error *err)
+{
+	const struct policy *policy = context->policy;
+	AUTO(strv) paths = { 0 };
+	if (state_open(&context->state, context->user, false, err) < 0)
+		return -1;
+	vec_each(typed, &policy->projects)
+		if (add_project(context, *typed, &paths, err) < 0)
+			return -1;
+	if (!paths.len)
+		inventory_take(inventory, &context->state, NULL);
+	vec_each(path, &paths)
+		inventory_take(inventory, &context->state, *path);
+	if (policy->name_origin.rank == RANK_COMMAND_LINE)
+		inventory_keep_named(inventory, policy->name);
 	return 0;
 }

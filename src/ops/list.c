@@ -29,6 +29,8 @@ int op_list(struct context *context, struct error *err)
 {
 	if (context->policy->listing.value == LISTED_SANDBOXES)
 		return list_sandboxes(context, err);
+	if (context->policy->listing.value == LISTED_SNAPSHOTS)
+		return list_snapshots(context, err);
 	if (context->policy->listing.value == LISTED_DOCS)
 		return list_docs(context, err);
 

@@ -5,14 +5,16 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "ops/choose.h"
 #include "ops/condition.h"
 #include "render/amounts.h"
 #include "render/json.h"
+#include "render/table.h"
 #include "store/lock.h"
 #include "store/running.h"
 #include "sys/tree.h"
 
-enum { PROJECT, NAME, STATE, PENDING, SIZE, AGE, COMMAND, COLUMNS };
+#define COLUMNS "<<<>><<"
 enum { COMMAND_WIDTH = 60 };
 
 struct row {
@@ -61,30 +63,13 @@ static void add_cells(struct strv *cells, const struct row *row, const struct us
 	strv_take(cells, escape_text(row->problem.text ? row->problem.text : brief));
 }
 
-static void print_table(const struct view *view, const struct strv *cells)
-{
-	size_t widths[COLUMNS] = { 0 };
-	for (size_t i = 0; i < cells->len; i++)
-		widths[i % COLUMNS] = MAX(widths[i % COLUMNS], strlen(cells->items[i]));
-	for (size_t i = 0; i < cells->len; i++) {
-		size_t column = i % COLUMNS;
-		int width = (int)widths[column] * (column == PENDING || column == SIZE ? 1 : -1);
-		AUTO_FREE char *cell =
-			column == COMMAND ? xstrdup(cells->items[i]) : xasprintf("%*s  ", width, cells->items[i]);
-		view_put(view, i < COLUMNS ? TINT_BOLD : TINT_PLAIN, cell);
-		if (column == COMMAND)
-			view_end_line(view);
-	}
-}
-
 int list_sandboxes(struct context *context, struct error *err)
 {
 	AUTO(inventory) inventory = { 0 };
 	AUTO(strv) cells = { 0 };
 	json_auto_t *list = json_array();
-	if (state_open(&context->state, context->user, false, err) < 0)
+	if (choose_sandboxes(context, &inventory, err) < 0)
 		return -1;
-	inventory_take(&inventory, &context->state, NULL);
 	strv_add_all(&cells, ARGV("PROJECT", "NAME", "STATE", "PENDING", "SIZE", "STARTED", "COMMAND"));
 
 	vec_each(entry, &inventory) {
@@ -104,9 +89,11 @@ int list_sandboxes(struct context *context, struct error *err)
 	}
 	if (context->policy->json)
 		json_print(&context->view, json_pack("{sO}", "sandboxes", list));
-	else if (cells.len > COLUMNS)
-		print_table(&context->view, &cells);
+	else if (cells.len > strlen(COLUMNS))
+		render_table(&context->view, COLUMNS, &cells);
 	else
-		report_note(context->report, "there is no sandbox yet");
+		report_note(context->report, context->policy->projects.len || context->policy->name
+						     ? "there is no such sandbox"
+						     : "there is no sandbox yet");
 	return 0;
 }

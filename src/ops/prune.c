@@ -1,6 +1,7 @@
 /* --prune: clears what crashes, deleted projects and old runs have left. */
 #include "base/path.h"
 #include "base/text.h"
+#include "ops/choose.h"
 #include "ops/condition.h"
 #include "ops/remove.h"
 #include "render/json.h"
@@ -124,15 +125,15 @@ int op_prune(struct context *context, struct error *err)
 {
 	AUTO(inventory) inventory = { 0 };
 	AUTO(pruning) pruning = { context, json_array() };
-	if (state_open(&context->state, context->user, false, err) < 0)
+	if (choose_sandboxes(context, &inventory, err) < 0)
 		return -1;
-	inventory_take(&inventory, &context->state, NULL);
 	vec_each(entry, &inventory) {
 		AUTO(error) trouble = { 0 };
 		if (prune_sandbox(&pruning, entry, &trouble) < 0)
 			give_up(&pruning, &trouble);
 	}
-	prune_the_rest(&pruning);
+	if (!context->policy->projects.len && context->policy->name_origin.rank != RANK_COMMAND_LINE)
+		prune_the_rest(&pruning);
 
 	size_t count = json_array_size(pruning.done);
 	if (context->policy->json)

@@ -6,6 +6,8 @@
 #include "ops/condition.h"
 #include "render/json.h"
 #include "store/lock.h"
+#include "store/snapshots.h"
+#include "sys/fd.h"
 
 int remove_unless_pending(struct context *context, struct project *project, struct error *err)
 {
@@ -24,6 +26,15 @@ int remove_unless_pending(struct context *context, struct project *project, stru
 			       sandbox->label, sandbox->path);
 	if (pending)
 		return 0;
+	AUTO_FD int no_new_snapshot = policy->dry_run ? -1 : snapshots_open(sandbox);
+	AUTO(strv) snapshots = { 0 };
+	snapshots_list(sandbox, &snapshots);
+	if (!policy->force && snapshots.len) {
+		report_warning(context->report,
+			       "kept %s, which has %zu snapshot%s; use --remove-snapshot, or add --force",
+			       sandbox->label, snapshots.len, plural(snapshots.len));
+		return 0;
+	}
 	if (!policy->force && transcripts_are_left(sandbox->path)) {
 		report_warning(
 			context->report,

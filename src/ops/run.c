@@ -11,6 +11,7 @@
 #include "ops/engine.h"
 #include "ops/enter.h"
 #include "ops/mode.h"
+#include "ops/restore.h"
 #include "render/plan.h"
 #include "repo/expose.h"
 #include "repo/rest.h"
@@ -126,7 +127,12 @@ static int prepare(struct context *context, struct run *run, struct error *err)
 	vec_each(project, &run->projects)
 		if (project_lock(project, true, err) < 0)
 			return -1;
-	if (settle_all(context, run, true, err) < 0 || session_prepare(run->session, err) < 0 ||
+	if (settle_all(context, run, true, err) < 0)
+		return -1;
+	vec_each(project, &run->projects)
+		if (context->policy->label && restore_start_from(context, project, err) < 0)
+			return -1;
+	if (session_prepare(run->session, err) < 0 ||
 	    choose_engines(context, &run->projects, &run->plan, run->session, &run->overlays, err) < 0)
 		return -1;
 
@@ -214,6 +220,9 @@ int op_run(struct context *context, struct error *err)
 	if (guest >= 0 || err->text)
 		return guest < 0 ? -1 : enter_run(context, first, guest, err);
 
+	vec_each(project, &run.projects)
+		if (context->policy->label && restore_check_source(context, project, err) < 0)
+			return -1;
 	/* The state comes before the plan, which has to mask it. */
 	if ((!dry_run && state_open(&context->state, context->user, true, err) < 0) ||
 	    make_plan(context, &run, err) < 0)

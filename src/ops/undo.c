@@ -2,6 +2,7 @@
 #include "change/sync.h"
 #include "ops/access.h"
 #include "ops/outcome.h"
+#include "ops/restore.h"
 #include "render/review.h"
 
 /* Leaves the steps as the layer's change set, with those chosen that were reversed. Returns 1 if some were not. */
@@ -29,14 +30,17 @@ static int account_for(const struct context *context, struct pending *layer, str
 
 /* A sync leaves a journal in each of a project's layers, and the first has the say. Returns 1 if not all is undone.
  */
-static int undo_project(const struct context *context, struct project *project, struct error *err)
+static int undo_project(struct context *context, struct project *project, struct error *err)
 {
 	bool dry_run = context->policy->dry_run;
 	const char *label = project->files.sandbox.label;
 	int partial = 0;
+	int restored = restore_undo(context, project, err);
 	repositories_free(&project->repositories);
 	changes_free(&project->files.changes);
 	changes_free(&project->git.changes);
+	if (restored)
+		return restored < 0 ? -1 : 0;
 	project_each_layer(layer, project) {
 		AUTO(undone) undone = { 0 };
 		bool first = layer == &project->files;

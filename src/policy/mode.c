@@ -27,6 +27,8 @@ int mode_settle(struct policy *policy, struct error *err)
 		return refuse(policy, "--hide", "which has no overlay to hide files in", err);
 	if (!policy_overlays(policy) && was_typed(policy->dirty))
 		return refuse(policy, "--dirty", "which has no overlay", err);
+	if (!policy_overlays(policy) && policy->label)
+		return refuse(policy, "--from", "which has no overlay", err);
 	if (!policy_overlays(policy)) {
 		strv_free(&policy->hide);
 		policy->dirty.value = DIRTY_INCLUDE;

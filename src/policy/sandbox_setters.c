@@ -7,18 +7,38 @@
 enum { NAME_LIMIT = 64 };
 
 /* It becomes part of a directory's name, of a branch's, and of the commands that messages suggest. */
+static int check_word(const char *word, const char *thing, struct error *err)
+{
+	size_t len = 0;
+	while (isalnum((unsigned char)word[len]) || (len && word[len] && strchr("-_.", word[len])))
+		len++;
+	if (!len || word[len] || len > NAME_LIMIT || strstr(word, "..") || text_ends_with(word, ".") ||
+	    text_ends_with(word, ".lock"))
+		return fail(err,
+			    "'%s' cannot name a %s; use up to %d letters and digits, with - _ or . between them",
+			    word, thing, NAME_LIMIT);
+	return 0;
+}
+
+int set_label(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	const struct option *option = setting->option;
+	bool may_be_anothers = option->group != GROUP_ACTIONS || option->detail == ACTION_RESTORE;
+	const char *label = setting->value;
+	const char *colon = label && may_be_anothers ? strchr(label, ':') : NULL;
+	replace_text(&policy->label_owner, colon ? xstrndup(label, (size_t)(colon - label)) : NULL);
+	replace_text(&policy->label, label ? xstrdup(colon ? colon + 1 : label) : NULL);
+	if ((colon && check_word(policy->label_owner, "sandbox", err) < 0) ||
+	    (label && check_word(policy->label, "snapshot", err) < 0))
+		return -1;
+	return option->group == GROUP_ACTIONS ? set_action(policy, setting, err) : 0;
+}
+
 int set_name(struct policy *policy, const struct setting *setting, struct error *err)
 {
 	const char *name = setting->value;
-	size_t len = 0;
-	while (isalnum((unsigned char)name[len]) || (len && name[len] && strchr("-_.", name[len])))
-		len++;
-	if (name[len] || len > NAME_LIMIT || strstr(name, "..") || text_ends_with(name, ".") ||
-	    text_ends_with(name, ".lock"))
-		return fail(
-			err,
-			"'%s' cannot name a sandbox; use up to %d letters and digits, with - _ or . between them",
-			name, NAME_LIMIT);
+	if (check_word(name, "sandbox", err) < 0)
+		return -1;
 	replace_text(&policy->name, xstrdup(name));
 	policy->name_origin = setting->origin;
 	return 0;

@@ -8,6 +8,7 @@
 #include "change/sync.h"
 #include "layer/hidden.h"
 #include "store/lock.h"
+#include "store/swap.h"
 #include "sys/file.h"
 
 int project_find(struct project *project, const struct state *state, const struct policy *policy, const char *path,
@@ -31,12 +32,22 @@ int project_find(struct project *project, const struct state *state, const struc
 int project_lock(struct project *project, bool create, struct error *err)
 {
 	struct sandbox *sandbox = &project->files.sandbox;
-	struct sandbox *git = &project->git.sandbox;
 	if (create && sandbox_create(sandbox, err) < 0)
 		return -1;
 	if (sandbox->dir < 0)
 		return 0;
-	if (sandbox_lock(sandbox, err) < 0 || sandbox_adopt(sandbox, err) < 0)
+	return sandbox_lock(sandbox, err) < 0 ? -1 : project_adopt(project, err);
+}
+
+int project_adopt(struct project *project, struct error *err)
+{
+	struct sandbox *sandbox = &project->files.sandbox;
+	struct sandbox *git = &project->git.sandbox;
+	int swapped = swap_finish(sandbox);
+	if (swapped < 0)
+		return fail_errno(err, "cannot finish restoring a snapshot in %s", sandbox->path);
+	project->restored |= swapped;
+	if (sandbox_adopt(sandbox, err) < 0)
 		return -1;
 	if (!git->project || !(project->shows_git || file_exists(AT_FDCWD, git->path)))
 		return 0;
@@ -96,7 +107,8 @@ bool project_hides(const struct project *project, const char *path)
 
 bool project_was_cut_short(const struct project *project)
 {
-	return sync_was_cut_short(&project->files.sandbox) || sync_was_cut_short(&project->git.sandbox);
+	return sync_was_cut_short(&project->files.sandbox) || sync_was_cut_short(&project->git.sandbox) ||
+	       swap_is_unfinished(&project->files.sandbox);
 }
 
 void projects_free(struct projects *projects)

@@ -11,6 +11,7 @@
 #include "repo/survey.h"
 #include "repo/tidy.h"
 #include "store/running.h"
+#include "store/swap.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
@@ -21,7 +22,7 @@ bool project_is_unsettled(const struct project *project)
 	project_each_layer(layer, project)
 		if (pending_is_unsettled(layer))
 			return true;
-	return imports_any_waiting(&imports);
+	return imports_any_waiting(&imports) || swap_is_unfinished(&project->files.sandbox);
 }
 
 static int settle_layers(struct project *project, struct error *err)
@@ -77,7 +78,8 @@ int project_settle(struct project *project, struct error *err)
 	struct timespec start;
 	if (project->files.sandbox.dir < 0)
 		return 0;
-	bool ran = running_since(&project->files.sandbox, &start);
+	bool ran = running_since(&project->files.sandbox, &start) || project->restored;
+	project->restored = false;
 	project_each_layer(layer, project)
 		survey_sweep(&layer->sandbox);
 	if (recover_and_settle(project, err) < 0)

@@ -47,12 +47,23 @@ void inventory_take(struct inventory *inventory, const struct state *state, cons
 	vec_sort(inventory, compare_entries);
 }
 
+void inventory_keep_named(struct inventory *inventory, const char *name)
+{
+	size_t kept = 0;
+	vec_each(entry, inventory) {
+		if (same_text(entry->name, name)) {
+			inventory->items[kept++] = *entry;
+		} else {
+			free(entry->project);
+			free(entry->name);
+		}
+	}
+	inventory->len = kept;
+}
+
 void inventory_free(struct inventory *inventory)
 {
-	vec_each(entry, inventory) {
-		free(entry->project);
-		free(entry->name);
-	}
+	inventory_keep_named(inventory, NULL);
 	free(inventory->items);
 }
 

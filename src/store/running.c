@@ -51,9 +51,9 @@ time_t running_recall(const struct sandbox *sandbox, struct strv *command)
 bool running_since(const struct sandbox *sandbox, struct timespec *start)
 {
 	struct stat status;
-	if (fstatat(sandbox->dir, RUNNING, &status, 0) < 0)
+	if (!sandbox->run_start && fstatat(sandbox->dir, RUNNING, &status, 0) < 0)
 		return false;
-	*start = status.st_ctim;
+	*start = sandbox->run_start ? *sandbox->run_start : status.st_ctim;
 	return true;
 }
 

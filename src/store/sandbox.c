@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "store/lock.h"
+#include "store/swap.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
@@ -138,12 +139,12 @@ int sandbox_adopt(struct sandbox *sandbox, struct error *err)
 	AUTO_FREE char *owner = sandbox_recorded_project(sandbox->dir);
 	if (owner && !streq(owner, sandbox->project))
 		return fail(err, "%s has just been taken for %s; try again", sandbox->path, owner);
-	if (sandbox->format)
-		return 0;
-
-	AUTO_FD int upper = dir_ensure(sandbox->dir, "upper");
-	if (upper < 0 || link_merged(sandbox) < 0 || file_create(sandbox->dir, "project", sandbox->project) < 0 ||
-	    raise_format(sandbox, SANDBOX_FORMAT_PLAIN) < 0)
+	/* A restore may have brought hidden paths, or no layer. */
+	if (!file_exists(sandbox->dir, "upper") && mkdirat(sandbox->dir, "upper", 0700) < 0)
+		return fail_errno(err, "cannot create %s/upper", sandbox->path);
+	if ((!sandbox->format &&
+	     (link_merged(sandbox) < 0 || file_create(sandbox->dir, "project", sandbox->project) < 0)) ||
+	    raise_format(sandbox, sandbox->hidden.len ? SANDBOX_FORMAT : SANDBOX_FORMAT_PLAIN) < 0)
 		return fail_errno(err, "cannot set up %s", sandbox->path);
 	return 0;
 }
@@ -195,14 +196,23 @@ bool sandbox_has_layer(const struct sandbox *sandbox)
 	return sandbox->dir >= 0 && sandbox_dir_has_layer(sandbox->dir);
 }
 
+void sandbox_dir_list_parts(int dir, struct strv *names)
+{
+	AUTO(strv) all = { 0 };
+	if (dir >= 0)
+		dir_list(dir, &all);
+	vec_each(name, &all)
+		if (text_after(*name, "git_"))
+			strv_add(names, *name);
+}
+
 bool sandbox_has_part_with_layer(const struct sandbox *sandbox, const struct sandbox *known)
 {
 	AUTO(strv) names = { 0 };
-	if (sandbox->dir >= 0)
-		dir_list(sandbox->dir, &names);
+	sandbox_dir_list_parts(sandbox->dir, &names);
 	vec_each(name, &names) {
 		bool is_known = known && known->dir >= 0 && streq(*name, path_name(known->path));
-		AUTO_FD int part = text_after(*name, "git_") && !is_known ? dir_open(sandbox->dir, *name) : -1;
+		AUTO_FD int part = is_known ? -1 : dir_open(sandbox->dir, *name);
 		if (part >= 0 && sandbox_dir_has_layer(part))
 			return true;
 	}
@@ -212,7 +222,7 @@ bool sandbox_has_part_with_layer(const struct sandbox *sandbox, const struct san
 bool sandbox_holds_work(const struct sandbox *sandbox)
 {
 	return sandbox_has_layer(sandbox) || sandbox_has_part_with_layer(sandbox, NULL) ||
-	       file_exists(sandbox->dir, "journal");
+	       file_exists(sandbox->dir, "journal") || swap_is_unfinished(sandbox);
 }
 
 void sandbox_set_reviewed(const struct sandbox *sandbox, bool reviewed)

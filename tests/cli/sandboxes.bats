@@ -56,7 +56,7 @@ listed() { aw --list --json | jq -r ".sandboxes[] | [$1] | map(tostring) | join(
 	for duration in 0 -1 1x 1m30 h 1.2.3s 366d 1e9 nan; do
 		refused 2 'is not a duration' aw --timeout="$duration" -- true
 	done
-	refused 2 'does not go with --prune' aw --prune --name a
+	refused 2 'does not go with --doctor' aw --doctor --name a
 	[ ! -e "$STATE" ]
 }
 

@@ -45,3 +45,30 @@ sweeps() {
 	same "$status" 99
 	[ "$call" -gt 10 ]
 }
+
+@test "a snapshot or a restore can be killed, or meet a full disk, at each of its system calls" {
+	echo old >deleted
+	inside 'mkdir dir; echo saved >dir/saved; rm deleted'
+	aw --snapshot=saved
+	inside 'rm -r dir; echo old >deleted; echo later >later'
+	sandbox=$(sandbox_dir)
+	chmod -R u+rwX "$sandbox/work" && mv "$sandbox" ../before
+
+	for trial in {kill,fill}\ --{restore=saved,snapshot=new}; do
+		for call in $(seq 200); do
+			rm -rf "$sandbox" && cp -a ../before "$sandbox"
+			run "$TOOLS/interrupt" "${trial% *}" "$call" "$AGENTWRAP" "${trial#* }"
+			if [ "$(aw --check-diff)" != 'A later' ]; then
+				pending_is 'D deleted' 'A dir/ (1 file)'
+				aw --quiet --undo
+			elif [ -e "$sandbox/snapshots/new" ]; then
+				aw --quiet --restore new
+			fi
+			pending_is 'A later'
+			same "$(cat "$sandbox"/{upper/later,snapshots/saved/upper/dir/saved})" $'later\nsaved'
+			[ "$status" != 99 ] || break
+		done
+		same "$status" 99
+		[ "$call" -gt 10 ]
+	done
+}

@@ -1,0 +1,128 @@
+#include "repo/snapshot.h"
+
+#include <time.h>
+
+#include "base/path.h"
+#include "change/mirror.h"
+#include "change/settle.h"
+#include "repo/rest.h"
+#include "store/snapshots.h"
+#include "store/swap.h"
+#include "sys/fd.h"
+#include "sys/file.h"
+#include "sys/tree.h"
+
+enum { LAYER_CHANGED = 1, RECORDS_CHANGED = 2 };
+
+/* Returns those bits. */
+static int copy_members(struct mirror mirror, int from, int to)
+{
+	AUTO(sandbox) source = { .dir = dup_fd(from), .path = xstrdup("") };
+	AUTO(error) damaged = { 0 };
+	sandbox_read_records(&source, &damaged);
+	mirror.engine = source.engine;
+
+	int changed = 0;
+	for (const char *const *member = snapshot_members; *member; member++) {
+		int result = mirror_entry(&mirror, from, to, *member);
+		if (result < 0)
+			return -1;
+		changed |= !result ? 0 : member == snapshot_members ? LAYER_CHANGED : RECORDS_CHANGED;
+	}
+	AUTO(strv) parts = { 0 };
+	sandbox_dir_list_parts(from, &parts);
+	vec_each(name, &parts) {
+		AUTO_FD int part = dir_open(from, *name);
+		AUTO_FD int copy = part < 0 ? -1 : dir_ensure(to, *name);
+		int result = copy < 0 ? -1 : copy_members(mirror, part, copy);
+		if (result < 0)
+			return -1;
+		changed |= result;
+	}
+	return changed;
+}
+
+static int copy_once(const struct workspace *workspace, int64_t since, int from, int to, struct error *err)
+{
+	progress_begin(workspace->report, "copying the pending changes");
+	int changed =
+		copy_members((struct mirror){ workspace->owner, workspace->report, .since = since }, from, to);
+	if (changed < 0)
+		error_set_errno(err, "cannot copy the changes in %s", workspace->sandbox->path);
+	progress_end(workspace->report);
+	return changed;
+}
+
+/* A run is not stopped for this. If a pass finds nothing new, the copy is the layer as it stood before that pass.
+ */
+static int copy_until_still(const struct workspace *workspace, int draft, struct error *err)
+{
+	enum { PASSES = 6, TICK_MICROSECONDS = 10000 };
+	struct timespec previous = { 0 };
+	int changed = LAYER_CHANGED;
+	for (int pass = 0; changed > 0 && (pass < PASSES || (changed & RECORDS_CHANGED)); pass++) {
+		struct timespec now;
+		usleep(TICK_MICROSECONDS);
+		clock_gettime(CLOCK_REALTIME_COARSE, &now);
+		changed = copy_once(workspace, nanoseconds(previous), workspace->sandbox->dir, draft, err);
+		previous = now;
+	}
+	return changed < 0 ? -1 : !changed;
+}
+
+/* The bases of what the run has written so far can be found only now. */
+static int settle_copy(const struct pending *layer, int dir, const struct timespec *start, struct error *err)
+{
+	const struct sandbox *original = &layer->sandbox;
+	AUTO(pending) copy = PENDING_INIT;
+	copy.sandbox = (struct sandbox){ .project = xstrdup(original->project),
+					 .label = xstrdup(original->label),
+					 .path = xstrdup(original->path),
+					 .dir = dup_fd(dir),
+					 .run_start = start };
+	if (sandbox_read_records(&copy.sandbox, err) < 0 ||
+	    workspace_open(&copy.workspace, &copy.sandbox, layer->workspace.owner, layer->workspace.report, err) <
+		    0)
+		return -1;
+	return settle(&copy.workspace, err);
+}
+
+int snapshot_take(const struct project *project, const struct timespec *start, int draft, struct error *err)
+{
+	const struct workspace *workspace = &project->files.workspace;
+	if (!start)
+		return copy_once(workspace, 0, workspace->sandbox->dir, draft, err) < 0 ? -1 : 1;
+
+	int still = copy_until_still(workspace, draft, err);
+	AUTO_FD int part =
+		project->git.sandbox.project ? dir_open(draft, path_name(project->git.sandbox.path)) : -1;
+	if (still < 0 || settle_copy(&project->files, draft, start, err) < 0 ||
+	    (part >= 0 && settle_copy(&project->git, part, start, err) < 0))
+		return -1;
+	return still;
+}
+
+static int stage(const struct project *project, int snapshot, bool undoable, struct error *err)
+{
+	const struct sandbox *sandbox = &project->files.sandbox;
+	AUTO_FD int members = swap_prepare(sandbox);
+	if (members >= 0 && snapshot >= 0 && copy_once(&project->files.workspace, 0, snapshot, members, err) < 0)
+		return -1;
+	return members < 0 || swap_commit(sandbox, undoable) < 0
+		       ? fail_errno(err, "cannot restore into %s", sandbox->path)
+		       : 0;
+}
+
+int snapshot_restore(struct project *project, int snapshot, bool undoable, struct owner *owner, struct error *err)
+{
+	owner_override_modes(owner);
+	if (stage(project, snapshot, undoable, err) < 0) {
+		swap_finish(&project->files.sandbox);
+		return -1;
+	}
+	sandbox_set_reviewed(&project->files.sandbox, false);
+	if (project_adopt(project, err) < 0 ||
+	    project_open(project, owner, project->files.workspace.report, err) < 0)
+		return -1;
+	return project_settle(project, err);
+}
