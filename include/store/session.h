@@ -13,5 +13,9 @@ char *session_overlay_path(const char *session, const char *source, const char *
 /* Makes the directory and the history file. */
 int session_prepare(const char *session, struct error *err);
 
+/* For several projects: notes the directories of their sandboxes. The second is true once all of those are gone. */
+void session_remember(const char *session, const struct strv *sandboxes);
+bool session_is_abandoned(const char *session);
+
 /* Creates one of this run's logs and returns its descriptor. Its path goes to name, unless that is NULL. */
 int session_open_log(const char *session, const char *kind, char **name, struct error *err);

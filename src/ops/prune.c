@@ -1,4 +1,5 @@
 /* --prune: clears what crashes, deleted projects and old runs have left. */
+#include "agent/transcripts.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "ops/choose.h"
@@ -6,6 +7,7 @@
 #include "ops/remove.h"
 #include "render/json.h"
 #include "repo/rest.h"
+#include "store/session.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
@@ -114,9 +116,11 @@ static void prune_the_rest(struct pruning *pruning)
 	vec_each(name, &names) {
 		AUTO_FREE char *path = path_join(state->user->real_state, *name);
 		AUTO_FREE char *merged = path_join(*name, "merged");
-		if (strv_has(&remains, *name))
+		bool is_session = text_after(*name, "session_") && !file_exists(state->dir, merged);
+		if (strv_has(&remains, *name) ||
+		    (is_session && session_is_abandoned(path) && !transcripts_are_left(path)))
 			erase(pruning, "remains", path);
-		else if (text_after(*name, "session_") && !file_exists(state->dir, merged))
+		else if (is_session)
 			prune_logs(pruning, path);
 	}
 }

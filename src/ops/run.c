@@ -122,30 +122,44 @@ static int begin(struct run *run, const struct sandbox *sandbox, struct error *e
 	return 0;
 }
 
-static int prepare(struct context *context, struct run *run, struct error *err)
+/* Leaves the projects locked, and their layers as the run is to find them. */
+static int take_projects(struct context *context, struct run *run, struct error *err)
 {
+	const struct policy *policy = context->policy;
 	vec_each(project, &run->projects)
 		if (project_lock(project, true, err) < 0)
 			return -1;
 	if (settle_all(context, run, true, err) < 0)
 		return -1;
+	if (policy->hide.len || policy->dirty.value == DIRTY_IGNORE)
+		owner_override_modes(&context->owner);
 	vec_each(project, &run->projects)
-		if (context->policy->label && restore_start_from(context, project, err) < 0)
+		if ((policy->label && restore_start_from(context, project, err) < 0) ||
+		    project_check_run(project, err) < 0)
 			return -1;
-	if (session_prepare(run->session, err) < 0 ||
-	    choose_engines(context, &run->projects, &run->plan, run->session, &run->overlays, err) < 0)
-		return -1;
+	return 0;
+}
 
-	vec_each(project, &run->projects) {
-		if (project_check_run(project, err) < 0)
-			return -1;
-		if (context->policy->hide.len || context->policy->dirty.value == DIRTY_IGNORE)
-			owner_override_modes(&context->owner);
-	}
+static int prepare_session(struct context *context, struct run *run, struct error *err)
+{
+	AUTO(strv) sandboxes = { 0 };
+	vec_each(project, &run->projects)
+		strv_add(&sandboxes, project->files.sandbox.path);
+	if (session_prepare(run->session, err) < 0)
+		return -1;
+	session_remember(run->session, &sandboxes);
 	transcripts_carry(&run->facts, run->session, time(NULL) + 1,
 			  context->report); /* of a run that was killed */
-	if (agent_state_prepare(&run->facts, &run->plan, run->session, err) < 0 ||
-	    logins_open(&run->logins, &run->facts, run->session, err) < 0)
+	if (agent_state_prepare(&run->facts, &run->plan, run->session, err) < 0)
+		return -1;
+	return logins_open(&run->logins, &run->facts, run->session, err);
+}
+
+static int prepare(struct context *context, struct run *run, struct error *err)
+{
+	if (take_projects(context, run, err) < 0 ||
+	    choose_engines(context, &run->projects, &run->plan, run->session, &run->overlays, err) < 0 ||
+	    prepare_session(context, run, err) < 0)
 		return -1;
 
 	const struct strv *command = &context->policy->command;
@@ -208,39 +222,43 @@ static int execute(struct context *context, struct run *run, struct error *err)
 	return code;
 }
 
+static int start_run(struct context *context, struct run *run, struct error *err)
+{
+	const struct policy *policy = context->policy;
+	vec_each(project, &run->projects)
+		if (policy->label && restore_check_source(context, project, err) < 0)
+			return -1;
+	/* The state comes before the plan, which has to mask it. */
+	if ((!policy->dry_run && state_open(&context->state, context->user, true, err) < 0) ||
+	    make_plan(context, run, err) < 0)
+		return -1;
+	if (policy->dry_run)
+		return show_plan(context, run, err);
+
+	control_defer_abort();
+	/* These two come first, since settling may take this process into a user namespace for good. */
+	if (bounds_set(&run->bounds, &policy->limits, &run->plan, err) < 0 ||
+	    helpers_start(&run->helpers, &run->plan, context->report, err) < 0 || prepare(context, run, err) < 0)
+		return -1;
+	int code = execute(context, run, err);
+
+	AUTO(error) late = { 0 };
+	if (settle_all(context, run, false, &late) == 0 &&
+	    (code < 0 || after_run(context, &run->projects, &late) == 0))
+		return code;
+	report_error(context->report, &late);
+	return code == 0 && policy->after.value != AFTER_KEEP ? EXIT_OWN_FAILURE : code;
+}
+
 int op_run(struct context *context, struct error *err)
 {
 	AUTO(run) run = { .bounds = BOUNDS_INIT, .logins = LOGINS_INIT };
-	bool dry_run = context->policy->dry_run;
 	if (access_find(context, &run.projects, &run.paths, err) < 0 ||
 	    mode_claim_scratch(context, run.projects.items, err) < 0)
 		return -1;
 	const struct sandbox *first = &run.projects.items->files.sandbox;
 	AUTO_FD int guest = context->policy->enter ? enter_knock(first, context->report, err) : -1;
-	if (guest >= 0 || err->text)
-		return guest < 0 ? -1 : enter_run(context, first, guest, err);
-
-	vec_each(project, &run.projects)
-		if (context->policy->label && restore_check_source(context, project, err) < 0)
-			return -1;
-	/* The state comes before the plan, which has to mask it. */
-	if ((!dry_run && state_open(&context->state, context->user, true, err) < 0) ||
-	    make_plan(context, &run, err) < 0)
-		return -1;
-	if (dry_run)
-		return show_plan(context, &run, err);
-	control_defer_abort();
-	if (bounds_set(&run.bounds, &context->policy->limits, &run.plan, err) < 0)
-		return -1;
-	/* The helpers come first, since settling may take this process into a user namespace for good. */
-	if (helpers_start(&run.helpers, &run.plan, context->report, err) < 0 || prepare(context, &run, err) < 0)
-		return -1;
-
-	int code = execute(context, &run, err);
-	AUTO(error) late = { 0 };
-	if (settle_all(context, &run, false, &late) == 0 &&
-	    (code < 0 || after_run(context, &run.projects, &late) == 0))
-		return code;
-	report_error(context->report, &late);
-	return code == 0 && context->policy->after.value != AFTER_KEEP ? EXIT_OWN_FAILURE : code;
+	if (guest >= 0)
+		return enter_run(context, first, guest, err);
+	return err->text ? -1 : start_run(context, &run, err);
 }

@@ -1,11 +1,16 @@
 #include "store/session.h"
 
 #include <errno.h>
+#include <string.h>
 #include <time.h>
 
 #include "base/path.h"
+#include "base/vec.h"
+#include "sys/fd.h"
 #include "sys/file.h"
 #include "sys/tree.h"
+
+#define MEMBERS "sandboxes"
 
 char *session_path(const struct state *state, const struct strv *projects, const struct sandbox *first)
 {
@@ -37,6 +42,31 @@ int session_prepare(const char *session, struct error *err)
 	    (chmod(history, 0600) < 0 && mknod(history, S_IFREG | 0600, 0) < 0 && errno != EEXIST))
 		return fail_errno(err, "cannot set up %s", session);
 	return 0;
+}
+
+void session_remember(const char *session, const struct strv *sandboxes)
+{
+	AUTO(buf) names = { 0 };
+	vec_each(path, sandboxes)
+		buf_add(&names, path_name(*path), strlen(path_name(*path)) + 1);
+	AUTO_FD int dir = sandboxes->len > 1 ? dir_open(AT_FDCWD, session) : -1;
+	if (dir >= 0 && !file_exists(dir, MEMBERS))
+		file_replace(dir, MEMBERS, names.data, names.len, false);
+}
+
+bool session_is_abandoned(const char *session)
+{
+	AUTO_FREE char *record = path_join(session, MEMBERS);
+	AUTO(buf) packed = { 0 };
+	AUTO(strv) names = { 0 };
+	if (file_read(AT_FDCWD, record, SMALL_FILE_LIMIT, &packed) == 0)
+		strv_split(&names, packed.data, packed.len, '\0');
+	vec_each(name, &names) {
+		AUTO_FREE char *sandbox = xasprintf("%s/../%s", session, *name);
+		if (file_exists(AT_FDCWD, sandbox))
+			return false;
+	}
+	return names.len;
 }
 
 int session_open_log(const char *session, const char *kind, char **name, struct error *err)

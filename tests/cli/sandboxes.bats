@@ -191,3 +191,16 @@ listed() { aw --list --json | jq -r ".sandboxes[] | [$1] | map(tostring) | join(
 	same "$(listed .sandbox | xargs)" 'crashed live'
 	finish_run
 }
+
+@test "--prune takes a project and a name, and clears what several projects shared once all their sandboxes are gone" {
+	mkdir ~/lib
+	quietly . ~/lib -- true
+	quietly --name other -- true
+	aw --prune --all --name default "$PROJECT"
+	aw --prune
+	same "$(aw --list --json | jq -r '.sandboxes[].sandbox' | xargs)" 'other default'
+	same "$(find "$STATE" -maxdepth 1 -name 'session_*' | wc -l)" 1
+	aw --remove ~/lib
+	aw --prune
+	same "$(find "$STATE" -maxdepth 1 -name 'session_*')" ''
+}

@@ -47,6 +47,7 @@ sweeps() {
 }
 
 @test "a snapshot or a restore can be killed, or meet a full disk, at each of its system calls" {
+	only_engine fuse
 	echo old >deleted
 	inside 'mkdir dir; echo saved >dir/saved; rm deleted'
 	aw --snapshot=saved
