@@ -17,3 +17,12 @@ struct mirror {
 
 /* Returns 1 if anything had to be done, 0 if not, and -1 with errno set. A name that from lacks goes from to. */
 int mirror_entry(const struct mirror *mirror, int from, int to, const char *name);
+
+enum { MIRROR_CHANGED = 1, MIRROR_INSISTS = 2 };
+
+/*
+ * For a source that a run is writing to: repeats pass, which returns those bits or -1, until it finds nothing new.
+ * The copy is then the source as it stood before that pass. Returns 1 if so, and 0 on giving up, which it does not
+ * do while the pass insists.
+ */
+int mirror_until_still(int (*pass)(void *data, int64_t since), void *data);

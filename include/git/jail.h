@@ -4,20 +4,9 @@
  */
 #pragma once
 
-#include "sandbox/instance.h"
+#include "sandbox/jail.h"
 
 #define JAIL_SCRATCH "/scratch"
-
-struct jail {
-	struct plan plan;
-	struct instance instance;
-	char *program;
-};
-
-#define JAIL_INIT                         \
-	{                                 \
-		.instance = INSTANCE_INIT \
-	}
 
 /* Shows each of readable at its own path, and scratch at JAIL_SCRATCH. */
 int jail_open(struct jail *jail, const struct user *user, const char *scratch, const struct strv *readable,
@@ -30,4 +19,3 @@ int jail_git(struct jail *jail, const char *git_dir, const char *const *args, co
 /* Adds the lines of the output. */
 int jail_git_lines(struct jail *jail, const char *git_dir, const char *const *args, struct strv *lines,
 		   struct error *err);
-void jail_free(struct jail *jail);

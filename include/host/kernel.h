@@ -14,6 +14,9 @@ int kernel_check_device(const char *path, const char *module, struct error *err)
 /* The path of fuse-overlayfs if it is installed and /dev/fuse opens, for the caller to free. */
 char *kernel_find_fuse(struct error *err);
 
+/* The path of a program whose package has the same name, for the caller to free. */
+char *kernel_find_program(const char *name, struct error *err);
+
 /* Each adds the fix for this machine to an error, and returns -1. */
 int advise_namespaces(struct error *err);
 int advise_proc(struct error *err);

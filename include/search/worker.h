@@ -23,8 +23,6 @@ struct worker {
 	bool started;
 };
 
-/* The path of a program whose package has the same name, for the caller to free. */
-char *worker_find(const char *name, struct error *err);
 int worker_start(struct worker *worker, const struct job *job, struct error *err);
 
 /* Waits for a moment. False once it has ended, or is out of time. */

@@ -1,10 +1,10 @@
 /*
- * A sandbox's snapshots: each a directory in "snapshots", named by its label, that holds a copy of the members that
- * make up the pending changes. Failure is -1 with errno set.
+ * The snapshots of a sandbox or a box, whose directory is owner: each is a directory in "snapshots", named by its
+ * label. A sandbox's holds a copy of the members that make up the pending changes. Failure is -1 with errno set.
  */
 #pragma once
 
-#include "store/sandbox.h"
+#include "base/strv.h"
 
 #define SNAPSHOTS "snapshots"
 /* Where the next one is made. No label starts with a dot. */
@@ -14,12 +14,12 @@
 extern const char *const snapshot_members[];
 
 /* Opens "snapshots" and waits for its lock, which lasts as long as the descriptor. Clears what a crash left. */
-int snapshots_open(const struct sandbox *sandbox);
+int snapshots_open(int owner);
 /* The labels, the oldest first. */
-void snapshots_list(const struct sandbox *sandbox, struct strv *labels);
-bool snapshot_exists(const struct sandbox *sandbox, const char *label);
+void snapshots_list(int owner, struct strv *labels);
+bool snapshot_exists(int owner, const char *label);
 /* prefix and a number above any that follows it in a label. The caller frees it. */
-char *snapshots_next_label(const struct sandbox *sandbox, const char *prefix);
+char *snapshots_next_label(int owner, const char *prefix);
 
 /* Gives the draft its label, durably, in place of any that has it. */
 int snapshot_publish(int snapshots, const char *label);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/text.h"
 #include "base/vec.h"
@@ -11,7 +12,7 @@
 #include "sys/tree.h"
 
 /* While a pass lasts: a link to the copy of each file that has several names, named for its source. */
-#define TWINS "twins"
+#define TWINS ".agentwrap-twins"
 
 struct pass {
 	const struct mirror *mirror;
@@ -114,6 +115,8 @@ static int visit(struct pass *pass, int from, int to, const char *name, int dept
 	struct stat source;
 	if (file_status(from, name, &source) < 0)
 		return -1;
+	if (S_ISBLK(source.st_mode) || (S_ISCHR(source.st_mode) && source.st_rdev)) /* No sandbox could open it. */
+		return 0;
 	progress_step(pass->mirror->report);
 	int result = update(pass, from, to, name, &source, depth);
 	if (result == 0 || !was_swapped(from, name, &source))
@@ -126,4 +129,19 @@ int mirror_entry(const struct mirror *mirror, int from, int to, const char *name
 {
 	struct pass pass = { .mirror = mirror, .top = to };
 	return visit(&pass, from, to, name, 0) < 0 || tree_remove(to, TWINS) < 0 ? -1 : pass.changed;
+}
+
+int mirror_until_still(int (*pass)(void *data, int64_t since), void *data)
+{
+	enum { PASSES = 6, TICK_MICROSECONDS = 10000 };
+	struct timespec previous = { 0 };
+	int changed = MIRROR_CHANGED;
+	for (int count = 0; changed > 0 && (count < PASSES || (changed & MIRROR_INSISTS)); count++) {
+		struct timespec now;
+		usleep(TICK_MICROSECONDS);
+		clock_gettime(CLOCK_REALTIME_COARSE, &now);
+		changed = pass(data, nanoseconds(previous));
+		previous = now;
+	}
+	return changed < 0 ? -1 : !changed;
 }

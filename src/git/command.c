@@ -62,11 +62,9 @@ static int execute(const struct git *git, const char *const *args, int input, st
 		"core.hooksPath=/dev/null", "core.fsmonitor=false",    "gc.auto=0",
 		"maintenance.auto=false",   "log.showSignature=false", "submodule.recurse=false",
 	};
-	AUTO_FREE char *program = process_find("git");
-	if (!program) {
-		error_set(err, "git is not on PATH");
-		return advise_package(err, "git");
-	}
+	AUTO_FREE char *program = kernel_find_program("git", err);
+	if (!program)
+		return -1;
 
 	AUTO(strv) argv = { 0 };
 	AUTO(strv) env = { 0 };

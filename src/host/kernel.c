@@ -31,6 +31,16 @@ int kernel_check_device(const char *path, const char *module, struct error *err)
 				   : fail_advice(err, "run: sudo modprobe %s", module);
 }
 
+char *kernel_find_program(const char *name, struct error *err)
+{
+	char *program = process_find(name);
+	if (!program) {
+		error_set(err, "%s is not on PATH", name);
+		advise_package(err, name);
+	}
+	return program;
+}
+
 char *kernel_find_fuse(struct error *err)
 {
 	if (kernel_check_device("/dev/fuse", "fuse", err) < 0)

@@ -49,7 +49,7 @@ int list_snapshots(struct context *context, struct error *err)
 		if (condition_find(context, entry, &one, &unreadable) == CONDITION_UNREADABLE)
 			report_error(context->report, &unreadable);
 		else
-			snapshots_list(&one.items->files.sandbox, &labels);
+			snapshots_list(one.items->files.sandbox.dir, &labels);
 		vec_each(label, &labels)
 			add(context, &one.items->files.sandbox, *label, &cells, list);
 	}

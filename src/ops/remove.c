@@ -26,9 +26,10 @@ int remove_unless_pending(struct context *context, struct project *project, stru
 			       sandbox->label, sandbox->path);
 	if (pending)
 		return 0;
-	AUTO_FD int no_new_snapshot = policy->dry_run ? -1 : snapshots_open(sandbox);
+	AUTO_FD int lock = policy->dry_run ? -1 : snapshots_open(sandbox->dir);
+	(void)lock; /* No snapshot arrives while it is held. */
 	AUTO(strv) snapshots = { 0 };
-	snapshots_list(sandbox, &snapshots);
+	snapshots_list(sandbox->dir, &snapshots);
 	if (!policy->force && snapshots.len) {
 		report_warning(context->report,
 			       "kept %s, which has %zu snapshot%s; use --remove-snapshot, or add --force",

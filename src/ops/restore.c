@@ -24,7 +24,7 @@ static int find_source(const struct context *context, const struct sandbox *own,
 {
 	const char *label = context->policy->label;
 	const char *wanted = context->policy->label_owner;
-	if (!wanted && snapshot_exists(own, label))
+	if (!wanted && snapshot_exists(own->dir, label))
 		return find_named(context, own->project, own->name, source, err);
 
 	AUTO(inventory) inventory = { 0 };
@@ -34,7 +34,7 @@ static int find_source(const struct context *context, const struct sandbox *own,
 		AUTO(sandbox) other = SANDBOX_INIT;
 		AUTO(error) unreadable = { 0 };
 		find_named(context, own->project, entry->name, &other, &unreadable);
-		if ((!wanted || streq(wanted, entry->name)) && snapshot_exists(&other, label))
+		if ((!wanted || streq(wanted, entry->name)) && snapshot_exists(other.dir, label))
 			strv_add(&names, entry->name);
 	}
 	if (!names.len)
@@ -58,7 +58,7 @@ static int restore(struct context *context, struct project *project, const struc
 		   const char *label, struct error *err)
 {
 	enum action action = context->policy->action;
-	AUTO_FD int snapshots = snapshots_open(source);
+	AUTO_FD int snapshots = snapshots_open(source->dir);
 	AUTO_FD int snapshot = snapshots < 0 || !*label ? -1 : dir_open(snapshots, label);
 	if (snapshots < 0 || (*label && snapshot < 0))
 		return fail_errno(err, "cannot open the snapshot %s of %s", label, source->label);
@@ -89,13 +89,14 @@ int restore_undo(struct context *context, struct project *project, struct error 
 	AUTO_FREE char *label = swap_recall(sandbox);
 	if (!label)
 		return 0;
-	if (*label && !snapshot_exists(sandbox, label))
+	if (*label && !snapshot_exists(sandbox->dir, label))
 		return fail(
 			err,
 			"the restore of %s cannot be undone, since the snapshot %s was removed; --restore takes any other",
 			sandbox->label, label);
 	bool dry_run = context->policy->dry_run;
-	AUTO_FREE char *kept = sandbox_holds_work(sandbox) ? snapshots_next_label(sandbox, DISPLACED_PREFIX) : NULL;
+	AUTO_FREE char *kept =
+		sandbox_holds_work(sandbox) ? snapshots_next_label(sandbox->dir, DISPLACED_PREFIX) : NULL;
 	if (!dry_run && restore(context, project, sandbox, label, err) < 0)
 		return -1;
 	report_note(context->report, "%s the latest --restore of %s%s%s", dry_run ? "would undo" : "undid",
@@ -108,7 +109,8 @@ static int restore_one(struct context *context, struct project *project, json_t 
 	const struct policy *policy = context->policy;
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO(sandbox) source = SANDBOX_INIT;
-	AUTO_FREE char *kept = sandbox_holds_work(sandbox) ? snapshots_next_label(sandbox, DISPLACED_PREFIX) : NULL;
+	AUTO_FREE char *kept =
+		sandbox_holds_work(sandbox) ? snapshots_next_label(sandbox->dir, DISPLACED_PREFIX) : NULL;
 	if (find_source(context, sandbox, &source, err) < 0 ||
 	    (!policy->dry_run && restore(context, project, &source, policy->label, err) < 0))
 		return -1;

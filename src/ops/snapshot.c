@@ -37,7 +37,7 @@ static int check(const struct policy *policy, const struct sandbox *sandbox, str
 {
 	if (sandbox->dir < 0)
 		return fail(err, "%s has no sandbox; --list shows those that there are", sandbox->label);
-	bool exists = policy->label && snapshot_exists(sandbox, policy->label);
+	bool exists = policy->label && snapshot_exists(sandbox->dir, policy->label);
 	if (policy->action == ACTION_REMOVE_SNAPSHOT && !exists)
 		return fail(err, "%s has no snapshot %s; --list=snapshots shows them", sandbox->label,
 			    policy->label);
@@ -49,7 +49,7 @@ static int check(const struct policy *policy, const struct sandbox *sandbox, str
 
 static char *choose_label(const struct policy *policy, const struct sandbox *sandbox)
 {
-	return policy->label ? xstrdup(policy->label) : snapshots_next_label(sandbox, "");
+	return policy->label ? xstrdup(policy->label) : snapshots_next_label(sandbox->dir, "");
 }
 
 /* Returns 1 if the run has ended meanwhile, which may have left the draft between two states. */
@@ -84,7 +84,7 @@ static int try_taking(struct context *context, struct project *project, char **l
 	int running = get_hold(context, project, &start, err);
 	if (running < 0)
 		return -1;
-	AUTO_FD int snapshots = snapshots_open(sandbox);
+	AUTO_FD int snapshots = snapshots_open(sandbox->dir);
 	if (snapshots < 0)
 		return fail_errno(err, "cannot open %s/" SNAPSHOTS, sandbox->path);
 	replace_text(label, choose_label(context->policy, sandbox));
@@ -101,7 +101,7 @@ static int carry_out(struct context *context, struct project *project, char **la
 {
 	struct sandbox *sandbox = &project->files.sandbox;
 	if (context->policy->action == ACTION_REMOVE_SNAPSHOT) {
-		AUTO_FD int snapshots = snapshots_open(sandbox);
+		AUTO_FD int snapshots = snapshots_open(sandbox->dir);
 		if (snapshots < 0 || snapshot_remove(snapshots, *label) < 0)
 			return fail_errno(err, "cannot remove the snapshot %s of %s", *label, sandbox->label);
 		return 0;

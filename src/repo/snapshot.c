@@ -1,7 +1,5 @@
 #include "repo/snapshot.h"
 
-#include <time.h>
-
 #include "base/path.h"
 #include "change/mirror.h"
 #include "change/settle.h"
@@ -12,9 +10,7 @@
 #include "sys/file.h"
 #include "sys/tree.h"
 
-enum { LAYER_CHANGED = 1, RECORDS_CHANGED = 2 };
-
-/* Returns those bits. */
+/* As a pass of mirror_until_still(). A layer with the records of another moment could say anything. */
 static int copy_members(struct mirror mirror, int from, int to)
 {
 	AUTO(sandbox) source = { .dir = dup_fd(from), .path = xstrdup("") };
@@ -27,7 +23,7 @@ static int copy_members(struct mirror mirror, int from, int to)
 		int result = mirror_entry(&mirror, from, to, *member);
 		if (result < 0)
 			return -1;
-		changed |= !result ? 0 : member == snapshot_members ? LAYER_CHANGED : RECORDS_CHANGED;
+		changed |= !result ? 0 : member == snapshot_members ? MIRROR_CHANGED : MIRROR_INSISTS;
 	}
 	AUTO(strv) parts = { 0 };
 	sandbox_dir_list_parts(from, &parts);
@@ -53,21 +49,16 @@ static int copy_once(const struct workspace *workspace, int64_t since, int from,
 	return changed;
 }
 
-/* A run is not stopped for this. If a pass finds nothing new, the copy is the layer as it stood before that pass.
- */
-static int copy_until_still(const struct workspace *workspace, int draft, struct error *err)
+struct copying {
+	const struct workspace *workspace;
+	int draft;
+	struct error *err;
+};
+
+static int copy_again(void *data, int64_t since)
 {
-	enum { PASSES = 6, TICK_MICROSECONDS = 10000 };
-	struct timespec previous = { 0 };
-	int changed = LAYER_CHANGED;
-	for (int pass = 0; changed > 0 && (pass < PASSES || (changed & RECORDS_CHANGED)); pass++) {
-		struct timespec now;
-		usleep(TICK_MICROSECONDS);
-		clock_gettime(CLOCK_REALTIME_COARSE, &now);
-		changed = copy_once(workspace, nanoseconds(previous), workspace->sandbox->dir, draft, err);
-		previous = now;
-	}
-	return changed < 0 ? -1 : !changed;
+	const struct copying *copying = data;
+	return copy_once(copying->workspace, since, copying->workspace->sandbox->dir, copying->draft, copying->err);
 }
 
 /* The bases of what the run has written so far can be found only now. */
@@ -93,7 +84,7 @@ int snapshot_take(const struct project *project, const struct timespec *start, i
 	if (!start)
 		return copy_once(workspace, 0, workspace->sandbox->dir, draft, err) < 0 ? -1 : 1;
 
-	int still = copy_until_still(workspace, draft, err);
+	int still = mirror_until_still(copy_again, &(struct copying){ workspace, draft, err });
 	AUTO_FD int part =
 		project->git.sandbox.project ? dir_open(draft, path_name(project->git.sandbox.path)) : -1;
 	if (still < 0 || settle_copy(&project->files, draft, start, err) < 0 ||

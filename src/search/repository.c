@@ -6,6 +6,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "host/kernel.h"
 #include "policy/expand.h"
 #include "search/fetch.h"
 #include "search/worker.h"
@@ -54,7 +55,7 @@ static bool is_inherited(const char *variable)
 
 static int prepare(struct clone *clone, struct error *err)
 {
-	AUTO_FREE char *program = worker_find("git", err);
+	AUTO_FREE char *program = kernel_find_program("git", err);
 	if (!program)
 		return -1;
 	strv_add_all(&clone->git, ARGV(program, "-C", clone->fetch->draft->path, "-c", "core.hooksPath=/dev/null",

@@ -6,6 +6,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "host/kernel.h"
 #include "search/fetch.h"
 #include "search/html.h"
 #include "search/url.h"
@@ -192,7 +193,7 @@ static int plan_start(struct crawl *crawl, struct error *err)
 
 int fetch_site(struct fetch *fetch, struct error *err)
 {
-	AUTO(crawl) crawl = { .fetch = fetch, .wget = worker_find("wget", err) };
+	AUTO(crawl) crawl = { .fetch = fetch, .wget = kernel_find_program("wget", err) };
 	fetch_phase(fetch, "fetching", "pages");
 	if (!crawl.wget || plan_start(&crawl, err) < 0 || read_robots(&crawl, err) < 0)
 		return -1;

@@ -7,19 +7,8 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-#include "host/kernel.h"
 #include "sys/clock.h"
 #include "sys/fd.h"
-
-char *worker_find(const char *name, struct error *err)
-{
-	char *program = process_find(name);
-	if (!program) {
-		error_set(err, "%s is not on PATH", name);
-		advise_package(err, name);
-	}
-	return program;
-}
 
 static int lower_limit(int resource, rlim_t most)
 {

@@ -19,9 +19,9 @@
 const char *const snapshot_members[] = { "upper",  "base",    "index-bases", "baseline", "engine",
 					 "hidden", "imports", "power-loss",  NULL };
 
-int snapshots_open(const struct sandbox *sandbox)
+int snapshots_open(int owner)
 {
-	AUTO_FD int dir = dir_ensure(sandbox->dir, SNAPSHOTS);
+	AUTO_FD int dir = dir_ensure(owner, SNAPSHOTS);
 	if (dir < 0 || TEMP_FAILURE_RETRY(flock(dir, LOCK_EX)) < 0 || tree_remove(dir, SNAPSHOT_DRAFT) < 0 ||
 	    tree_remove(dir, REMAINS) < 0)
 		return -1;
@@ -38,9 +38,9 @@ static int by_age(const void *left, const void *right, void *dir)
 	return order ? order : strverscmp(*(char *const *)left, *(char *const *)right);
 }
 
-void snapshots_list(const struct sandbox *sandbox, struct strv *labels)
+void snapshots_list(int owner, struct strv *labels)
 {
-	AUTO_FD int dir = dir_open(sandbox->dir, SNAPSHOTS);
+	AUTO_FD int dir = dir_open(owner, SNAPSHOTS);
 	AUTO(strv) names = { 0 };
 	if (dir >= 0)
 		dir_list(dir, &names);
@@ -51,18 +51,18 @@ void snapshots_list(const struct sandbox *sandbox, struct strv *labels)
 		qsort_r(labels->items, labels->len, sizeof(*labels->items), by_age, &dir);
 }
 
-bool snapshot_exists(const struct sandbox *sandbox, const char *label)
+bool snapshot_exists(int owner, const char *label)
 {
 	AUTO_FREE char *path = path_join(SNAPSHOTS, label);
-	return file_exists(sandbox->dir, path);
+	return file_exists(owner, path);
 }
 
-char *snapshots_next_label(const struct sandbox *sandbox, const char *prefix)
+char *snapshots_next_label(int owner, const char *prefix)
 {
 	enum { MOST_DIGITS = 18 };
 	AUTO(strv) labels = { 0 };
 	long long highest = 0;
-	snapshots_list(sandbox, &labels);
+	snapshots_list(owner, &labels);
 	vec_each(label, &labels) {
 		const char *number = text_after(*label, prefix);
 		if (number && strlen(number) <= MOST_DIGITS && !number[strspn(number, "0123456789")])

@@ -59,7 +59,7 @@ static int displace(const struct sandbox *sandbox, int active)
 	if (old < 0 || move_members(sandbox->dir, old) < 0)
 		return old < 0 && errno == ENOENT ? 0 : -1;
 	bool holds_work = sandbox_holds_work(&(struct sandbox){ .dir = old });
-	AUTO_FREE char *label = holds_work ? snapshots_next_label(sandbox, DISPLACED_PREFIX) : xstrdup("");
+	AUTO_FREE char *label = holds_work ? snapshots_next_label(sandbox->dir, DISPLACED_PREFIX) : xstrdup("");
 	if ((file_exists(active, UNDOABLE) ? file_replace(sandbox->dir, DISPLACED, label, strlen(label), true)
 					   : swap_forget(sandbox)) < 0)
 		return -1;

@@ -111,9 +111,9 @@ commit_all() { git init -q && git add . && git commit -qm first; }
 	commit_all
 	git worktree add -q ~/linked
 	quietly --hide config --hide HEAD -- git log -1 >/dev/null
-	for project in . config ~/linked; do
-		run -128 quietly --hide /.git "$project" -- git log
-		same "$(aw --check-diff "$project")" 'In sync.'
+	for dir in . config ~/linked; do
+		run -128 quietly --hide /.git "$dir" -- git log
+		same "$(aw --check-diff "$dir")" 'In sync.'
 	done
 }
 
