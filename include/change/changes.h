@@ -31,8 +31,8 @@ struct changes {
 	struct change *items;
 	size_t len;
 	size_t capacity;
-	size_t hidden;     /* entries that the sandbox made at hidden paths, which are no changes */
-	struct strv notes; /* owns the reasons that are not literals */
+	struct strv hidden; /* the hidden paths at which the sandbox has made something, which is no change */
+	struct strv notes;  /* owns the reasons that are not literals */
 };
 
 enum status change_status(const struct change *change);

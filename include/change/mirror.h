@@ -22,7 +22,7 @@ enum { MIRROR_CHANGED = 1, MIRROR_INSISTS = 2 };
 
 /*
  * For a source that a run is writing to: repeats pass, which returns those bits or -1, until it finds nothing new.
- * The copy is then the source as it stood before that pass. Returns 1 if so, and 0 on giving up, which it does not
- * do while the pass insists.
+ * The copy is then the source as it stood before that pass. Returns 1 if so, and 0 on giving up. While the pass
+ * insists it tries for much longer, and giving up is then -1.
  */
 int mirror_until_still(int (*pass)(void *data, int64_t since), void *data);

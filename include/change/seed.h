@@ -12,3 +12,5 @@
  */
 int seed_layer(const struct workspace *workspace, int source, const struct strv *files, const struct strv *absent,
 	       struct error *err);
+/* Adds the paths that were seeded as absent, sorted. */
+void seed_list_absent(const struct sandbox *sandbox, struct strv *paths);

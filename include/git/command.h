@@ -22,6 +22,9 @@ void git_free(struct git *git);
 /* input and out may be NULL. Any exit code but 0 is a failure. */
 int git_run(const struct git *git, const char *const *args, const struct buf *input, struct buf *out,
 	    struct error *err);
+/* The same for a command that exits with 1 if it has nothing to print. */
+int git_filter(const struct git *git, const char *const *args, const struct buf *input, struct buf *out,
+	       struct error *err);
 int git_run_from(const struct git *git, const char *const *args, int input, struct error *err);
 
 /* Adds each field of the output. */

@@ -10,6 +10,8 @@ void outcome_list(const struct context *context, const struct projects *projects
 char *outcome_amount(struct tally tally);
 /* What the action took; with_landed counts the commits on an import branch too. */
 struct tally outcome_tally(const struct project *project, bool with_landed);
+/* Names what the sandboxes made at hidden paths. */
+void outcome_hidden(const struct context *context, const struct projects *projects);
 /* For when a review shows nothing: says and returns whether that is only because of the patterns. */
 bool outcome_left_out(const struct context *context, const struct projects *projects);
 /* Says where the update's commits are, if they did not reach its branch, and the command that takes them in. */

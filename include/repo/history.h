@@ -3,16 +3,16 @@
 
 #include "repo/project.h"
 
-/* Why a path of the repository is held, or NULL; always NULL under --sync-risky. */
+/* Why a path of the repository is held, or NULL. Under --sync-risky only a hidden one is. */
 const char *history_held_reason(const struct project *project, const struct repository *repository,
 				const char *path);
 
 /*
  * Each line of commits is an id, or an id and the one to compare it with. Sets *reason, unless it is set, if one of
- * them touches a held path.
+ * them touches a held path, and likewise *hidden to the first hidden one; hidden may be NULL.
  */
 int history_check(const struct project *project, const struct repository *repository, const struct buf *commits,
-		  char **reason, struct error *err);
+		  char **reason, char **hidden, struct error *err);
 /* The same for the commits that tips lead to, one to a line, and that no branch or tag of the host's does. */
 int history_check_new(const struct project *project, const struct repository *repository, const struct buf *tips,
 		      char **reason, struct error *err);

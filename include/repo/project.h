@@ -63,8 +63,8 @@ int project_open(struct project *project, struct owner *owner, struct report *re
 void projects_take_turn(struct projects *projects, struct report *report);
 void project_end_turn(struct project *project);
 
-/* For a real path, of anything but a directory. */
-bool project_hides(const struct project *project, const char *path);
+/* For a file of a work tree, as git names it. */
+bool project_hides(const struct project *project, const struct git *git, const char *name);
 
 bool project_was_cut_short(const struct project *project);
 void projects_free(struct projects *projects);

@@ -25,6 +25,7 @@ struct update {
 			       NULL */
 	char *refusal;      /* why it is not carried over at all; or NULL */
 	char *held;         /* why a tag or stash stays pending; or NULL */
+	char *hidden;       /* a hidden path that its commits touch; or NULL */
 	char *false_parent; /* a commit of the host's that its commits claim to build on and do not; or NULL */
 	char *true_parent;  /* the one that they do */
 	bool diverged;      /* both sides moved it */

@@ -25,6 +25,7 @@ struct control {
 	size_t end_steps;    /* taken so far */
 	int64_t due;         /* when to take the next step in ending the command; or 0 */
 	bool timed_out;
+	bool ignored; /* every step, as it can be by the child of init that serves a guest */
 };
 
 /* Has an abort that comes while the sandbox is built wait for control_start(). */

@@ -15,6 +15,9 @@ int running_begin(const struct sandbox *sandbox, struct error *err);
 void running_remember(const struct sandbox *sandbox, const struct strv *command);
 time_t running_recall(const struct sandbox *sandbox, struct strv *command);
 
+/* The same for the patterns that it hid. */
+void running_remember_hidden(const struct sandbox *sandbox, const struct strv *patterns);
+void running_recall_hidden(const struct sandbox *sandbox, struct strv *patterns);
 /* Whether a run is going on or was cut short, and if so when it began. */
 bool running_since(const struct sandbox *sandbox, struct timespec *start);
 

@@ -70,3 +70,5 @@ char *sandbox_recorded_project(int dir);
 bool sandbox_dir_has_layer(int dir);
 /* Adds the names of the directories in it that hold a layer over a git directory. */
 void sandbox_dir_list_parts(int dir, struct strv *names);
+/* Adds the hidden patterns that it, a journal or a snapshot has and that patterns lacks. -1 sets errno. */
+int sandbox_read_hidden(int dir, struct strv *patterns);

@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "base/strv.h"
 #include "sys/fd.h"
 
 /* The most that is read of a file of settings or state. */
@@ -13,6 +14,10 @@ int file_read(int dir, const char *name, size_t limit, struct buf *out);
 /* A small file as a string that the caller frees. */
 char *file_read_text(int dir, const char *name);
 
+/* Adds the NUL-ended strings that a file of ours holds. */
+int file_read_list(int dir, const char *name, struct strv *list);
+/* Writes such a file, as file_replace() does. */
+int file_replace_list(int dir, const char *name, const struct strv *list, bool durable);
 /* One write to an existing file, as /proc wants it. */
 int file_poke(int dir, const char *name, const char *text);
 

@@ -83,6 +83,7 @@ void changes_free(struct changes *changes)
 {
 	changes_truncate(changes, 0);
 	free(changes->items);
+	strv_free(&changes->hidden);
 	strv_free(&changes->notes);
 	*changes = (struct changes){ 0 };
 }

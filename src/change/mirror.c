@@ -133,15 +133,15 @@ int mirror_entry(const struct mirror *mirror, int from, int to, const char *name
 
 int mirror_until_still(int (*pass)(void *data, int64_t since), void *data)
 {
-	enum { PASSES = 6, TICK_MICROSECONDS = 10000 };
+	enum { PASSES = 6, MOST_PASSES = 50, TICK_MICROSECONDS = 10000 };
 	struct timespec previous = { 0 };
 	int changed = MIRROR_CHANGED;
-	for (int count = 0; changed > 0 && (count < PASSES || (changed & MIRROR_INSISTS)); count++) {
+	for (int count = 0; changed > 0 && count < (changed & MIRROR_INSISTS ? MOST_PASSES : PASSES); count++) {
 		struct timespec now;
 		usleep(TICK_MICROSECONDS);
 		clock_gettime(CLOCK_REALTIME_COARSE, &now);
 		changed = pass(data, nanoseconds(previous));
 		previous = now;
 	}
-	return changed < 0 ? -1 : !changed;
+	return changed < 0 || (changed & MIRROR_INSISTS) ? -1 : !changed;
 }

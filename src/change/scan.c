@@ -28,7 +28,7 @@ static bool is_cut_off(const struct node *node)
 static int pass_over_hidden(struct changes *changes, const struct node *node)
 {
 	if (node->entry == LAYER_PRESENT)
-		changes->hidden++;
+		strv_add(&changes->hidden, node->path);
 	else if (node->parent->ours.dir < 0)
 		changes->items[node->parent->mark].waiting = "it holds hidden files";
 	return WALK_SKIP;

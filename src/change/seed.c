@@ -184,3 +184,13 @@ int seed_layer(const struct workspace *workspace, int source, const struct strv 
 			return fail_errno(err, "cannot put %s into %s", seed->path, workspace->sandbox->path);
 	return 0;
 }
+
+void seed_list_absent(const struct sandbox *sandbox, struct strv *paths)
+{
+	AUTO(baseline) baseline = { 0 };
+	for (int result = baseline_open(&baseline, sandbox->dir); result == 0 && baseline.path;
+	     result = baseline_advance(&baseline))
+		if (baseline.base.seeded && !baseline.base.was.mode)
+			strv_add(paths, baseline.path);
+	strv_sort(paths);
+}

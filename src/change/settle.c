@@ -2,7 +2,9 @@
 
 #include <errno.h>
 
+#include "base/text.h"
 #include "change/ancestry.h"
+#include "change/seed.h"
 #include "change/verdict.h"
 #include "layer/hidden.h"
 #include "store/running.h"
@@ -20,10 +22,13 @@ struct settling {
 	size_t kept; /* records carried over as they were */
 	bool changed;
 	int64_t budget;
+	struct strv unseen; /* the paths that were seeded as absent, sorted; read on first use */
+	bool has_unseen;
 };
 
 static void settling_free(struct settling *settling)
 {
+	strv_free(&settling->unseen);
 	ancestry_free(&settling->ancestry);
 	baseline_draft_free(&settling->draft);
 }
@@ -125,16 +130,29 @@ static bool is_absorbed(const struct settling *settling, const struct node *node
 	       verdict_merge(settling->workspace, node, &merged, &ignored) == VERDICT_NONE;
 }
 
-/* A deleted directory comes back to hold the host's hidden files, and all else in it stays deleted. */
-static int spare_hidden(const struct settling *settling, struct node *node)
+/* Whether the host's directory holds anything that the sandbox was not shown. */
+static bool holds_unseen(struct settling *settling, const struct node *node)
+{
+	const struct sandbox *sandbox = settling->workspace->sandbox;
+	if (!settling->has_unseen)
+		seed_list_absent(sandbox, &settling->unseen);
+	settling->has_unseen = true;
+	AUTO_FREE char *start = xasprintf("%s/", node->path);
+	const char *next = strv_ceiling(&settling->unseen, start);
+	if (next && text_after(next, start))
+		return true;
+	AUTO(strv) found = { 0 };
+	if (sandbox->hidden.len)
+		hidden_find(&sandbox->hidden, node->host.dir, node->path, &found);
+	return found.len;
+}
+
+/* Such a directory comes back from its deletion to hold that, and all else in it stays deleted. */
+static int spare_unseen(struct settling *settling, struct node *node)
 {
 	static const char scratch[] = "sparing";
 	const struct sandbox *sandbox = settling->workspace->sandbox;
-	AUTO(strv) found = { 0 };
-	if (!sandbox->hidden.len || node->entry != LAYER_WHITEOUT || node->host.dir < 0)
-		return 0;
-	hidden_find(&sandbox->hidden, node->host.dir, node->path, &found);
-	if (!found.len)
+	if (node->entry != LAYER_WHITEOUT || node->host.dir < 0 || !holds_unseen(settling, node))
 		return 0;
 	struct stat status;
 	node->ours.dir = dir_ensure(sandbox->dir, scratch);
@@ -155,7 +173,7 @@ static int enter(void *context, struct node *node)
 	/* The next run covers it anew. What the sandbox made there is its own, and has no base. */
 	if (node_is_hidden(settling->workspace, node))
 		return node->entry == LAYER_WHITEOUT && drop(settling, node) < 0 ? -1 : WALK_SKIP;
-	if (spare_hidden(settling, node) < 0 || ancestry_find(&settling->ancestry, node) < 0 ||
+	if (spare_unseen(settling, node) < 0 || ancestry_find(&settling->ancestry, node) < 0 ||
 	    (node->verdict = verdict_of(node)) < 0)
 		return -1;
 	bool is_directory = node->ours.dir >= 0;

@@ -6,8 +6,10 @@
 #include "change/apply.h"
 #include "change/flush.h"
 #include "change/revert.h"
+#include "change/scan.h"
 #include "change/settle.h"
 #include "change/shelf.h"
+#include "layer/hidden.h"
 #include "store/swap.h"
 #include "sys/file.h"
 #include "sys/tree.h"
@@ -172,6 +174,25 @@ int sync_erase(const struct workspace *workspace, struct error *err)
 	return settle(workspace, err);
 }
 
+/* A change at a hidden path could never be applied, and the patterns of both times would hold. */
+static int check_hidden(const struct journal *journal, struct error *err)
+{
+	const struct sandbox *sandbox = journal->workspace->sandbox;
+	AUTO(strv) patterns = { 0 };
+	AUTO(changes) pending = { 0 };
+	if (sandbox_read_hidden(journal->dir, &patterns) < 0)
+		return fail_journal(journal->workspace, err);
+	if (patterns.len && scan(journal->workspace, &pending, err) < 0)
+		return -1;
+	vec_each(change, &pending)
+		if (hidden_covers(&patterns, change->path, S_ISDIR(change_mode(change))))
+			return fail(err, "%s was hidden then, and has a pending change now", change->path);
+	vec_each(step, &journal->steps)
+		if (hidden_covers(&sandbox->hidden, step->path, S_ISDIR(change_mode(step))))
+			return fail(err, "it would change %s, which is hidden now", step->path);
+	return 0;
+}
+
 int sync_undo(const struct workspace *workspace, bool dry_run, struct undone *undone, struct error *err)
 {
 	AUTO(journal) journal = JOURNAL_INIT;
@@ -185,7 +206,7 @@ int sync_undo(const struct workspace *workspace, bool dry_run, struct undone *un
 	AUTO(error) obstacle = { 0 };
 	if (ledger_load(&ledger, journal.dir) < 0)
 		return fail_journal(workspace, err);
-	if (ledger_check_revert(&ledger, &obstacle) < 0) {
+	if (ledger_check_revert(&ledger, &obstacle) < 0 || check_hidden(&journal, &obstacle) < 0) {
 		undone->obstacle = take_ptr(&obstacle.text);
 		return 0;
 	}

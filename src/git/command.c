@@ -50,9 +50,11 @@ static void build_environment(const struct git *git, struct strv *env)
 	strv_take(env, xasprintf("GIT_DIR=%s", git->dir));
 	if (git->top)
 		strv_take(env, xasprintf("GIT_WORK_TREE=%s", git->top));
-	strv_add_all(env, ARGV("GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1", "GIT_OPTIONAL_LOCKS=0",
-			       "GIT_LITERAL_PATHSPECS=1", "GIT_ALLOW_PROTOCOL=none"));
 	strv_extend(env, &git->variables);
+	strv_add_all(env, ARGV("GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1", "GIT_OPTIONAL_LOCKS=0",
+			       "GIT_ALLOW_PROTOCOL=none"));
+	if (!strv_has(env, "GIT_LITERAL_PATHSPECS=0"))
+		strv_add(env, "GIT_LITERAL_PATHSPECS=1");
 }
 
 static int execute(const struct git *git, const char *const *args, int input, struct capture *capture,
@@ -81,15 +83,15 @@ static int fail_git(const char *const *args, int code, struct capture *capture, 
 	return code < 0 ? -1 : fail(err, "git %s failed: %s", args[0], capture_complaint(capture));
 }
 
-int git_run(const struct git *git, const char *const *args, const struct buf *input, struct buf *out,
-	    struct error *err)
+static int run_to_end(const struct git *git, const char *const *args, const struct buf *input, int highest_code,
+		      struct buf *out, struct error *err)
 {
 	AUTO(capture) capture = { 0 };
 	AUTO_FD int source = input ? memory_file(input->data, input->len) : -1;
 	if (input && source < 0)
 		return fail_errno(err, "cannot prepare to run git");
 	int code = execute(git, args, source, &capture, err);
-	if (code != 0)
+	if (code < 0 || code > highest_code)
 		return fail_git(args, code, &capture, err);
 	if (out) {
 		buf_free(out);
@@ -97,6 +99,18 @@ int git_run(const struct git *git, const char *const *args, const struct buf *in
 		capture.out = (struct buf){ 0 };
 	}
 	return 0;
+}
+
+int git_run(const struct git *git, const char *const *args, const struct buf *input, struct buf *out,
+	    struct error *err)
+{
+	return run_to_end(git, args, input, 0, out, err);
+}
+
+int git_filter(const struct git *git, const char *const *args, const struct buf *input, struct buf *out,
+	       struct error *err)
+{
+	return run_to_end(git, args, input, 1, out, err);
 }
 
 int git_run_from(const struct git *git, const char *const *args, int input, struct error *err)

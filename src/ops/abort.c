@@ -59,7 +59,7 @@ int op_abort(struct context *context, struct error *err)
 		if (stopped < 0)
 			return -1;
 		if (stopped)
-			report_note(context->report, "%s the run in %s; its changes stay pending",
+			report_note(context->report, "%s the run in %s; its pending changes stay",
 				    dry_run ? "would stop" : "stopped", sandbox->label);
 		else
 			report_note(context->report, "nothing is running in %s", sandbox->label);

@@ -30,6 +30,7 @@ static void summarise(const struct context *context, const struct projects *proj
 		buf_printf(&labels, "%s%s", labels.len ? ", " : "", project->files.sandbox.label);
 		buf_printf(&words, " %s", word);
 	}
+	outcome_hidden(context, projects);
 	AUTO_FREE char *amount = outcome_amount(tally);
 	if (amount)
 		report_note(context->report, "%s pending; review with: agentwrap --check-diff%s", amount,

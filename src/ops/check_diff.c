@@ -134,7 +134,6 @@ int op_check_diff(struct context *context, struct error *err)
 
 	bool pending = false;
 	vec_each(project, &projects) {
-
 		pending |= project_is_pending(project);
 		if (running_lost_power(&project->files.sandbox))
 			report_warning(context->report,
@@ -142,6 +141,7 @@ int op_check_diff(struct context *context, struct error *err)
 				       project->files.sandbox.label);
 	}
 	remember(context, &projects, &paths);
+	outcome_hidden(context, &projects);
 	if (!pending)
 		outcome_left_out(context, &projects);
 

@@ -74,6 +74,9 @@ static int fail_missing(const struct context *context, const char *typed, struct
 	if (err->code == ENOENT && has_changes(context, path))
 		return fail_advice(
 			err, "its sandbox has pending changes, so if you moved it, move it back to sync them");
+	if (err->code == ENOENT && action_is_in(policy->action, ONLY(SNAPSHOT) | ONLY(REPLAY)) && !policy->label &&
+	    !policy->log)
+		return fail_advice(err, "if that is no project, write --%s=%s", policy->action_flag, typed);
 	if (err->code != ENOENT || strchr(typed, '/') || policy->action != ACTION_RUN || policy->command.len)
 		return fail_advice(err, "check the path");
 

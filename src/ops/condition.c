@@ -48,7 +48,7 @@ long condition_pending(struct context *context, struct project *project)
 	if (!reviewed || project_was_cut_short(project))
 		return -1;
 	tally_add(&tally, project);
-	size_t count = tally.changes + tally.commits + project->files.changes.hidden;
+	size_t count = tally.changes + tally.commits + project->files.changes.hidden.len;
 	/* A git directory outside the project is known only through the project, and either may have moved. */
 	return count                                                                         ? (long)count
 	       : sandbox_has_part_with_layer(&project->files.sandbox, &project->git.sandbox) ? -1

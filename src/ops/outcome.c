@@ -49,16 +49,23 @@ struct tally outcome_tally(const struct project *project, bool with_landed)
 	return tally;
 }
 
+void outcome_hidden(const struct context *context, const struct projects *projects)
+{
+	vec_each(project, projects) {
+		const struct strv *hidden = &project->files.changes.hidden;
+		AUTO_FREE char *more = hidden->len > 1 ? xasprintf(" and %zu more", hidden->len - 1) : xstrdup("");
+		if (hidden->len)
+			report_note(
+				context->report,
+				"%s has its own %s%s, which no sync applies, since that path is hidden; --sync-in discards it",
+				project->files.sandbox.label, hidden->items[0], more);
+	}
+}
+
 bool outcome_left_out(const struct context *context, const struct projects *projects)
 {
 	bool any = false;
 	vec_each(project, projects) {
-		size_t hidden = project->files.changes.hidden;
-		if (hidden)
-			report_note(
-				context->report,
-				"%s holds %zu file%s of its own at hidden paths, which no sync applies; --sync-in discards that",
-				project->files.sandbox.label, hidden, plural(hidden));
 		project_each_layer(layer, project)
 			vec_each(change, &layer->changes)
 				any |= change->excluded && !change->internal;
@@ -120,6 +127,11 @@ static void advise_merge(const struct context *context, const struct repository 
 		report_warning(context->report,
 			       "to replace the host's history by the sandbox's: %s reset --keep %s", command,
 			       branch);
+	if (update->hidden)
+		report_warning(
+			context->report,
+			"the commits touch %s, which is hidden, and git replaces even an ignored file unasked; copy yours aside before you merge",
+			update->hidden);
 	if (update->in_the_way.len)
 		report_warning(
 			context->report,

@@ -47,10 +47,17 @@ static int find_source(const struct context *context, const struct sandbox *own,
 	return find_named(context, own->project, names.items[0], source, err);
 }
 
-int restore_check_source(const struct context *context, const struct project *project, struct error *err)
+int restore_check_source(const struct context *context, struct project *project, struct error *err)
 {
 	AUTO(sandbox) source = SANDBOX_INIT;
-	return find_source(context, &project->files.sandbox, &source, err);
+	if (find_source(context, &project->files.sandbox, &source, err) < 0)
+		return -1;
+	/* A run's plan is made before the restore, and has to know what will be hidden. */
+	AUTO_FREE char *path = xasprintf(SNAPSHOTS "/%s", context->policy->label);
+	AUTO_FD int snapshot = context->policy->action == ACTION_RUN ? dir_open(source.dir, path) : -1;
+	if (snapshot >= 0)
+		sandbox_read_hidden(snapshot, &project->files.sandbox.hidden);
+	return 0;
 }
 
 /* The lock on the snapshots keeps this one from being removed while it is read. */

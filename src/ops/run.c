@@ -158,10 +158,14 @@ static int prepare_session(struct context *context, struct run *run, struct erro
 static int prepare(struct context *context, struct run *run, struct error *err)
 {
 	if (take_projects(context, run, err) < 0 ||
-	    choose_engines(context, &run->projects, &run->plan, run->session, &run->overlays, err) < 0 ||
-	    prepare_session(context, run, err) < 0)
+	    choose_engines(context, &run->projects, &run->plan, run->session, &run->overlays, err) < 0)
 		return -1;
+	return prepare_session(context, run, err);
+}
 
+/* From here on, the layers want settling however the run ends. */
+static int begin_projects(struct context *context, struct run *run, struct error *err)
+{
 	const struct strv *command = &context->policy->command;
 	const struct strv shell = { (char *[]){ "bash" }, 1 };
 	if (!context->policy->chat)
@@ -172,7 +176,7 @@ static int prepare(struct context *context, struct run *run, struct error *err)
 		project_each_shown_layer(layer, project)
 			if (begin(run, &layer->sandbox, err) < 0)
 				return -1;
-		if (project_begin_run(project, err) < 0 || mode_prepare(context, project, err) < 0)
+		if (project_begin_run(project, &run->plan, err) < 0 || mode_prepare(context, project, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -240,7 +244,7 @@ static int start_run(struct context *context, struct run *run, struct error *err
 	if (bounds_set(&run->bounds, &policy->limits, &run->plan, err) < 0 ||
 	    helpers_start(&run->helpers, &run->plan, context->report, err) < 0 || prepare(context, run, err) < 0)
 		return -1;
-	int code = execute(context, run, err);
+	int code = begin_projects(context, run, err) < 0 ? -1 : execute(context, run, err);
 
 	AUTO(error) late = { 0 };
 	if (settle_all(context, run, false, &late) == 0 &&

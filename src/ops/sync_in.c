@@ -71,7 +71,9 @@ static int discard(const struct policy *policy, struct project *project, struct 
 static void summarise(const struct context *context, const struct project *project)
 {
 	const char *label = project->files.sandbox.label;
-	AUTO_FREE char *amount = outcome_amount(outcome_tally(project, false));
+	struct tally tally = outcome_tally(project, false);
+	tally.changes += takes_everything(context->policy) ? project->files.changes.hidden.len : 0;
+	AUTO_FREE char *amount = outcome_amount(tally);
 	if (!amount)
 		report_note(context->report, "nothing was discarded in %s", label);
 	else if (context->policy->dry_run)

@@ -107,6 +107,7 @@ int sync_out_projects(struct context *context, struct projects *projects, struct
 	outcome_list(context, projects, "applied");
 	render_review(&(struct view){ stderr, context->view.color && isatty(STDERR_FILENO) }, projects,
 		      LIST_REFUSED);
+	outcome_hidden(context, projects);
 	bool held_back = false;
 	vec_each(project, projects)
 		held_back |= summarise(context, project);

@@ -26,6 +26,8 @@ int set_label(struct policy *policy, const struct setting *setting, struct error
 	bool may_be_anothers = option->group != GROUP_ACTIONS || option->detail == ACTION_RESTORE;
 	const char *label = setting->value;
 	const char *colon = label && may_be_anothers ? strchr(label, ':') : NULL;
+	if (label && !may_be_anothers && strchr(label, ':'))
+		return fail(err, "'%s' cannot name a snapshot; give its sandbox with --name", label);
 	replace_text(&policy->label_owner, colon ? xstrndup(label, (size_t)(colon - label)) : NULL);
 	replace_text(&policy->label, label ? xstrdup(colon ? colon + 1 : label) : NULL);
 	if ((colon && check_word(policy->label_owner, "sandbox", err) < 0) ||

@@ -1,25 +1,9 @@
 #include "repo/bring.h"
 
-#include "base/path.h"
 #include "base/text.h"
 #include "repo/landing.h"
 #include "repo/survey.h"
 #include "repo/updates.h"
-
-static int object_to_hidden(const struct project *project, const struct checkout *checkout, struct update *update,
-			    struct error *err)
-{
-	AUTO(differences) incoming = { 0 };
-	if (project->files.sandbox.hidden.len &&
-	    differences_between(&checkout->git, checkout->host.id, update->new, &incoming, err) < 0)
-		return -1;
-	vec_each(difference, &incoming) {
-		AUTO_FREE char *path = path_join(checkout->git.top, difference->path);
-		if (project_hides(project, path))
-			object(&update->objection, "its commits change %s, which is hidden", difference->path);
-	}
-	return 0;
-}
 
 /* Git itself refuses to touch a file that the host has edited, ignored or not. */
 static void fast_forward(struct project *project, const struct repository *repository, struct update *update,
@@ -27,8 +11,7 @@ static void fast_forward(struct project *project, const struct repository *repos
 {
 	const struct checkout *checkout = repository_tied_to(repository, update);
 	AUTO(error) refusal = { 0 };
-	if (checkout && (land_find_obstacles(checkout, update, update->new, &refusal) < 0 ||
-			 object_to_hidden(project, checkout, update, &refusal) < 0))
+	if (checkout && land_find_obstacles(checkout, update, update->new, &refusal) < 0)
 		object(&update->objection, "%s", refusal.text);
 	if (update->in_the_way.len)
 		object(&update->objection, "the host has uncommitted changes in %s", update->in_the_way.items[0]);

@@ -72,6 +72,8 @@ static bool is_carried(const struct project *project, const struct checkout *che
 		return true;
 	if (change)
 		return change->chosen && !change->partial;
+	if (project_hides(project, &checkout->git, entry->path))
+		return false;
 	AUTO_FREE char *path = checkout_project_path(checkout, project->files.sandbox.project, entry->path);
 	return project->policy->sync_risky || !rules_reason(&project->rules, path, true);
 }

@@ -6,6 +6,7 @@
 #include "change/plant.h"
 #include "layer/hidden.h"
 #include "repo/review.h"
+#include "store/running.h"
 
 bool hide_takes_git(const struct project *project)
 {
@@ -18,12 +19,17 @@ static void list_patterns(const struct project *project, struct strv *all, struc
 	const struct strv *stored = &project->files.sandbox.hidden;
 	strv_extend(all, stored);
 	strv_merge(all, &project->policy->hide);
+	AUTO(strv) earlier = { 0 };
+	if (project->policy->enter) /* It was meant for the run that has just ended. */
+		running_recall_hidden(&project->files.sandbox, &earlier);
+	strv_merge(all, &earlier);
 	if (all->len)
 		strv_add_all(fresh, (const char *const *)all->items + stored->len);
 }
 
-/* Sets *first to the first tracked file that the patterns cover, if there is one. */
-static int find_tracked(const struct project *project, const struct strv *patterns, char **first, struct error *err)
+/* Adds the tracked files that the patterns cover. */
+static int find_tracked(const struct project *project, const struct strv *patterns, struct strv *found,
+			struct error *err)
 {
 	if (!patterns->len || !project->place.own || hide_takes_git(project))
 		return 0;
@@ -34,8 +40,8 @@ static int find_tracked(const struct project *project, const struct strv *patter
 	const char *prefix = path_below(project->files.sandbox.project, git.top);
 	vec_each(name, &tracked) {
 		const char *path = path_below(*name, prefix);
-		if (!*first && path && hidden_covers(patterns, path, false))
-			*first = xstrdup(path);
+		if (path && hidden_covers(patterns, path, false))
+			strv_add(found, path);
 	}
 	return 0;
 }
@@ -46,6 +52,13 @@ int hide_check(struct project *project, bool has_own_index, struct error *err)
 	AUTO(strv) all = { 0 };
 	AUTO(strv) fresh = { 0 };
 	list_patterns(project, &all, &fresh);
+	if (project->policy->mode.value == MODE_WRITE && sandbox->hidden.len)
+		return fail(
+			err,
+			"%s hides %s, which the mode write cannot; sync first, or use --name for another sandbox",
+			sandbox->label, sandbox->hidden.items[0]);
+	if (project->shows_git && hidden_covers(&all, ".git", true))
+		return fail(err, "%s was last run without its repository; add --hide /.git", sandbox->label);
 	if (!fresh.len || !sandbox_holds_work(sandbox))
 		return 0;
 	if (project_review(project, err) < 0)
@@ -56,14 +69,14 @@ int hide_check(struct project *project, bool has_own_index, struct error *err)
 				err,
 				"--hide takes in %s, which has a pending change in %s; sync first, or use --name for another sandbox",
 				change->path, sandbox->label);
-	AUTO_FREE char *tracked = NULL;
+	AUTO(strv) tracked = { 0 };
 	if (has_own_index && find_tracked(project, &fresh, &tracked, err) < 0)
 		return -1;
-	if (tracked)
+	if (tracked.len)
 		return fail(
 			err,
 			"--hide takes in %s, which git tracks, and %s has commits or staged changes; sync first, or use --name for another sandbox",
-			tracked, sandbox->label);
+			tracked.items[0], sandbox->label);
 	return 0;
 }
 
@@ -83,7 +96,25 @@ static void warn_of_idle_patterns(const struct project *project, const struct st
 	}
 }
 
-static int cover_all(const struct project *project, struct error *err)
+static int check_mounts(const struct sandbox *sandbox, const struct plan *plan, const char *hidden,
+			struct error *err)
+{
+	AUTO_FREE char *path = path_join(sandbox->project, hidden);
+	vec_each(step, &plan->steps) {
+		if (!step_shows_host(step) || step->kind == STEP_PROJECT)
+			continue;
+		const char *rest = path_below(path, step->source);
+		AUTO_FREE char *place = rest ? path_join(step->dest, rest) : NULL;
+		if (path_within(step->source, path) || (place && plan_parent(plan, place) == step))
+			return fail(
+				err,
+				"%s: the mount of %s would show %s, which is to be hidden; mount less, or hide less",
+				step->origin.label, step->source, hidden);
+	}
+	return 0;
+}
+
+static int cover_all(const struct project *project, const struct plan *plan, struct error *err)
 {
 	const struct workspace *workspace = &project->files.workspace;
 	const struct sandbox *sandbox = workspace->sandbox;
@@ -93,13 +124,35 @@ static int cover_all(const struct project *project, struct error *err)
 		return fail_advice(err, "hide that directory too");
 	}
 	vec_each(path, &found)
+		if (check_mounts(sandbox, plan, *path, err) < 0)
+			return -1;
+	vec_each(path, &found)
 		if (plant_cover(workspace, *path) < 0)
 			return fail_errno(err, "cannot hide %s in %s", *path, sandbox->path);
 	warn_of_idle_patterns(project, &found);
 	return 0;
 }
 
-int hide_files(struct project *project, struct error *err)
+void hide_note_lapse(const struct project *project, const struct strv *patterns)
+{
+	const struct sandbox *sandbox = &project->files.sandbox;
+	AUTO(strv) earlier = { 0 };
+	AUTO(strv) lapsed = { 0 };
+	running_recall_hidden(sandbox, &earlier);
+	vec_each(pattern, &earlier)
+		if (!strv_has(patterns, *pattern))
+			strv_add(&lapsed, *pattern);
+	AUTO_FREE char *words = words_quote(&lapsed);
+	if (lapsed.len)
+		report_warning(
+			project->files.workspace.report,
+			"unlike the last, this run does not hide %s; the config key hide holds for every run",
+			words);
+	if (earlier.len || patterns->len)
+		running_remember_hidden(sandbox, patterns);
+}
+
+int hide_files(struct project *project, const struct plan *plan, struct error *err)
 {
 	struct sandbox *sandbox = &project->files.sandbox;
 	struct report *report = project->files.workspace.report;
@@ -107,22 +160,24 @@ int hide_files(struct project *project, struct error *err)
 	AUTO(strv) fresh = { 0 };
 	list_patterns(project, &all, &fresh);
 	project->hid_before = sandbox->hidden.len;
+	hide_note_lapse(project, &all);
 	if (!all.len)
 		return 0;
-	AUTO_FREE char *stored = words_quote(&sandbox->hidden);
+	AUTO_FREE char *words = words_quote(&all);
 	if (all.len > project->policy->hide.len)
-		report_note(report, "%s goes on hiding %s until nothing is pending", sandbox->label, stored);
+		report_note(report, "%s goes on hiding %s, for now", sandbox->label, words);
 
-	AUTO_FREE char *tracked = NULL;
-	if ((fresh.len && sandbox_set_hidden(sandbox, &all, err) < 0) || cover_all(project, err) < 0 ||
+	AUTO(strv) tracked = { 0 };
+	if ((fresh.len && sandbox_set_hidden(sandbox, &all, err) < 0) || cover_all(project, plan, err) < 0 ||
 	    find_tracked(project, &all, &tracked, err) < 0)
 		return -1;
-	if (tracked)
+	AUTO_FREE char *more = tracked.len > 1 ? xasprintf(", and %zu more", tracked.len - 1) : xstrdup("");
+	if (tracked.len)
 		report_warning(
 			report,
-			"%s is hidden, but git tracks it, so its history still holds it; --hide /.git hides that too",
-			tracked);
-	return tracked != NULL;
+			"%s is hidden, but git tracks it, so its history still holds it%s; --hide /.git hides that too",
+			tracked.items[0], more);
+	return tracked.len > 0;
 }
 
 int hide_forget_run(struct project *project, struct error *err)

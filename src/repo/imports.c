@@ -8,18 +8,14 @@
 
 void imports_load(struct imports *imports, const struct sandbox *sandbox)
 {
-	AUTO(buf) packed = { 0 };
 	imports_free(imports);
-	if (sandbox->dir >= 0 && file_read(sandbox->dir, IMPORTS, (size_t)-1, &packed) == 0)
-		strv_split(&imports->fields, packed.data, packed.len, '\0');
+	file_read_list(sandbox->dir, IMPORTS, &imports->fields);
 }
 
 int imports_save(const struct imports *imports, const struct sandbox *sandbox, struct error *err)
 {
-	AUTO(buf) packed = { 0 };
-	strv_pack(&imports->fields, '\0', &packed);
-	if ((packed.len ? file_replace(sandbox->dir, IMPORTS, packed.data, packed.len, true)
-			: file_remove(sandbox->dir, IMPORTS)) < 0)
+	if ((imports->fields.len ? file_replace_list(sandbox->dir, IMPORTS, &imports->fields, true)
+				 : file_remove(sandbox->dir, IMPORTS)) < 0)
 		return fail_errno(err, "cannot write %s/" IMPORTS, sandbox->path);
 	return 0;
 }

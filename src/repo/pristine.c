@@ -48,6 +48,43 @@ static void add_paths(struct strv *paths, const struct buf *listing, const char 
 	}
 }
 
+static bool names_ignore_file(const struct buf *listing)
+{
+	return listing->len && memmem(listing->data, listing->len, ".gitignore", sizeof(".gitignore"));
+}
+
+/* What only an uncommitted .gitignore covers would be untracked inside, and go into the next commit. */
+static int add_lately_ignored(const struct git *head, const char *scratch, struct buf *untracked, struct error *err)
+{
+	AUTO_FREE char *rules = xasprintf("%s/.git", scratch); /* a name that no seed has */
+	AUTO_FREE char *destination = xasprintf("--prefix=%s/", rules);
+	AUTO(git) by_glob = git_with(head, "GIT_GLOB_PATHSPECS", "1");
+	git_set(&by_glob, "GIT_LITERAL_PATHSPECS", "0");
+	AUTO(git) by_rules = git_at(head->dir, rules);
+	git_set(&by_rules, "GIT_LITERAL_PATHSPECS", "0");
+	AUTO(buf) files = { 0 };
+	AUTO(buf) ignored = { 0 };
+	AUTO(buf) still = { 0 };
+	if (dir_make_path(rules) < 0)
+		return fail_errno(err, "cannot create %s", rules);
+	if (git_run(&by_glob, ARGV("ls-files", "-z", "--", "**/.gitignore"), NULL, &files, err) < 0 ||
+	    git_run(head, ARGV("checkout-index", destination, "-z", "--stdin"), &files, NULL, err) < 0 ||
+	    git_run(head, ARGV("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"),
+		    NULL, &ignored, err) < 0 ||
+	    git_filter(&by_rules, ARGV("check-ignore", "--no-index", "-z", "--stdin"), &ignored, &still, err) < 0)
+		return -1;
+
+	/* The answers come in the order of the questions. */
+	size_t next = 0;
+	for (size_t at = 0; at < ignored.len; at += strlen(ignored.data + at) + 1) {
+		if (next < still.len && streq(ignored.data + at, still.data + next))
+			next += strlen(still.data + next) + 1;
+		else
+			buf_add(untracked, ignored.data + at, strlen(ignored.data + at) + 1);
+	}
+	return 0;
+}
+
 static int seed_from(const struct project *project, const char *scratch, struct error *err)
 {
 	AUTO(git) host = git_at(project->place.own, project->place.top);
@@ -65,6 +102,10 @@ static int seed_from(const struct project *project, const char *scratch, struct 
 		    NULL, &untracked, err) < 0 ||
 	    (edited.len &&
 	     git_run(&head, ARGV("checkout-index", destination, "-z", "--stdin"), &edited, NULL, err) < 0))
+		return -1;
+
+	if ((names_ignore_file(&edited) || names_ignore_file(&untracked)) &&
+	    add_lately_ignored(&head, scratch, &untracked, err) < 0)
 		return -1;
 
 	AUTO(strv) files = { 0 };

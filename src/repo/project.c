@@ -98,10 +98,11 @@ void project_end_turn(struct project *project)
 	close_fd(&project->turn);
 }
 
-bool project_hides(const struct project *project, const char *path)
+bool project_hides(const struct project *project, const struct git *git, const char *name)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
-	return path_inside(path, sandbox->project) &&
+	AUTO_FREE char *path = sandbox->hidden.len ? path_join(git->top, name) : NULL;
+	return path && path_inside(path, sandbox->project) &&
 	       hidden_covers(&sandbox->hidden, path_below(path, sandbox->project), false);
 }
 

@@ -149,6 +149,7 @@ static void update_free(struct update *update)
 	free(update->objection);
 	free(update->refusal);
 	free(update->held);
+	free(update->hidden);
 	free(update->false_parent);
 	free(update->true_parent);
 	free(update->landing);

@@ -92,7 +92,8 @@ int project_settle(struct project *project, struct error *err)
 
 int project_catch_up(struct project *project, struct error *err)
 {
-	if (!staging_has_bases(project) && !project->imports.fields.len && !has_own(project, "logs/HEAD"))
+	if (!policy_overlays(project->policy) ||
+	    (!staging_has_bases(project) && !project->imports.fields.len && !has_own(project, "logs/HEAD")))
 		return 0;
 	if (tidy(project, err) < 0)
 		return -1;
@@ -116,13 +117,15 @@ static const struct pending *shown_store(const struct project *project)
 	return is_inside && !hide_takes_git(project) ? &project->files : NULL;
 }
 
-int project_begin_run(struct project *project, struct error *err)
+int project_begin_run(struct project *project, const struct plan *plan, struct error *err)
 {
 	const struct git_place *place = &project->place;
+	if (project->policy->mode.value == MODE_WRITE)
+		hide_note_lapse(project, &(struct strv){ 0 });
 	if (!policy_overlays(project->policy))
 		return 0;
 	bool has_index = has_own(project, "index");
-	int hides_tracked = hide_files(project, err);
+	int hides_tracked = hide_files(project, plan, err);
 	if (hides_tracked < 0 || !place->own)
 		return MIN(hides_tracked, 0);
 

@@ -85,6 +85,9 @@ int snapshot_take(const struct project *project, const struct timespec *start, i
 		return copy_once(workspace, 0, workspace->sandbox->dir, draft, err) < 0 ? -1 : 1;
 
 	int still = mirror_until_still(copy_again, &(struct copying){ workspace, draft, err });
+	if (still < 0 && !err->text)
+		return fail(err, "the records in %s keep changing; check the clock, or try again after the run",
+			    workspace->sandbox->path);
 	AUTO_FD int part =
 		project->git.sandbox.project ? dir_open(draft, path_name(project->git.sandbox.path)) : -1;
 	if (still < 0 || settle_copy(&project->files, draft, start, err) < 0 ||

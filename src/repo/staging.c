@@ -151,7 +151,7 @@ static int mark_unseen(const struct project *project, const struct git *git, str
 		bool visible = !path || path_within(path, project->files.sandbox.project);
 		for (size_t i = 0; !visible && project->siblings && i < project->siblings->len; i++)
 			visible = path_within(path, project->siblings->items[i]);
-		if (!visible || (path && project_hides(project, path)))
+		if (!visible || (name && project_hides(project, git, name)))
 			buf_add(&unseen, name, strlen(name) + 1);
 	}
 	return git_run(git, ARGV("update-index", "-z", "--skip-worktree", "--stdin"), &unseen, NULL, err);

@@ -68,7 +68,7 @@ static int check_held(const struct judging *self, struct update *update)
 		buf_printf(&ids, "%s\n", commit->id);
 	if (update->old && !update->objection)
 		buf_printf(&ids, "%s %s\n", update->new, update->old);
-	return history_check(self->project, self->repository, &ids, &update->objection, self->err);
+	return history_check(self->project, self->repository, &ids, &update->objection, &update->hidden, self->err);
 }
 
 /* Whether the host's latest move of the branch was back from one of these commits. */

@@ -76,10 +76,12 @@ void control_hang_up(const struct control *control)
 static void end_command(struct control *control)
 {
 	static const int steps[] = { SIGTERM, SIGHUP, SIGKILL };
+	control->ignored = control->end_steps == ARRAY_LEN(steps);
+	control->due = control->ignored ? 0 : clock_milliseconds() + END_GRACE_MILLISECONDS / 2;
+	if (control->ignored)
+		return;
 	pass_on(control, steps[control->end_steps++], true);
 	pass_on(control, SIGCONT, true);
-	control->due =
-		control->end_steps < ARRAY_LEN(steps) ? clock_milliseconds() + END_GRACE_MILLISECONDS / 2 : 0;
 }
 
 void control_on_time(struct control *control)

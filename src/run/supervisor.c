@@ -158,6 +158,8 @@ static int attend(struct supervisor *self, struct error *err)
 		if (watched[WATCH].revents)
 			hear_watch(self);
 		control_on_time(&self->control);
+		if (self->is_guest && self->control.ignored)
+			return 128 + SIGKILL;
 		logins_attend(self->logins, watched[LOGINS]);
 		helpers_hear(self->helpers, &watched[HELPERS]);
 		show_news(self);

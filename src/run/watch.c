@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 
 #include "run/notify.h"
 #include "sys/clock.h"
@@ -70,7 +71,8 @@ static void *follow(void *argument)
 		   .refresh = &refresh,
 		   .census = watcher->census,
 		   .stop = &watcher->watch->stop,
-		   .start = watcher->watch->start };
+		   .start = watcher->census ? MIN(watcher->census->start, watcher->watch->start)
+					    : watcher->watch->start };
 	notify_start(&notify);
 	follow_until_stopped(watcher, &notify, &refresh);
 	if (watcher->census && notify_saw_all(&notify))
@@ -148,8 +150,13 @@ void watch_report(struct watch *watch, struct report *report)
 {
 	for (size_t i = 0; i < watch->count && !watch->reported; i++) {
 		watch->reported = watch->watchers[i].failure;
-		if (watch->reported)
-			explain(&watch->watchers[i], report);
+		if (!watch->reported)
+			continue;
+		explain(&watch->watchers[i], report);
+		const struct strv *hidden = watch->watchers[i].overlay->hidden;
+		if (hidden && hidden->len)
+			report_warning(report,
+				       "nor is a file that you create from now on hidden, until the next run");
 	}
 }
 

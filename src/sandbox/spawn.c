@@ -101,8 +101,10 @@ int job_spawn(struct job *job, const struct envelope *request, int terminal, str
 	child.report = pair[1];
 
 	*job = (struct job){ .number = request->message.job, .pid = fork(), .listener = -1 };
-	if (job->pid < 0)
-		return fail_errno(err, "cannot start the command");
+	if (job->pid < 0) {
+		error_set_errno(err, "cannot start the command");
+		return fail_advice(err, "the sandbox may be at its limit of --pids, or you at that of ulimit -u");
+	}
 	if (job->pid == 0)
 		become_job(&child);
 	close_fd(&child.report);

@@ -7,6 +7,7 @@
 
 #define RUNNING "running"
 #define COMMAND "command"
+#define HID "hid"
 #define POWER_LOSS "power-loss"
 #define BOOT_ID "/proc/sys/kernel/random/boot_id"
 
@@ -27,25 +28,38 @@ int running_begin(const struct sandbox *sandbox, struct error *err)
 	return -1;
 }
 
-void running_remember(const struct sandbox *sandbox, const struct strv *command)
+static void write_list(const struct sandbox *sandbox, const char *name, const struct strv *list)
 {
 	AUTO(buf) packed = { 0 };
-	strv_pack(command, '\0', &packed);
+	strv_pack(list, '\0', &packed);
 	/* Neither by a rename nor by emptying it first, since either would have ext4 write it out at once. */
-	AUTO_FD int file = openat(sandbox->dir, COMMAND, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	AUTO_FD int file = openat(sandbox->dir, name, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 	if (file >= 0 && (write_all(file, packed.data, packed.len) < 0 || ftruncate(file, (off_t)packed.len) < 0))
-		file_remove(sandbox->dir, COMMAND);
+		file_remove(sandbox->dir, name);
+}
+
+void running_remember(const struct sandbox *sandbox, const struct strv *command)
+{
+	write_list(sandbox, COMMAND, command);
 }
 
 time_t running_recall(const struct sandbox *sandbox, struct strv *command)
 {
-	AUTO(buf) packed = { 0 };
 	struct stat status = { 0 };
-	if (file_read(sandbox->dir, COMMAND, SMALL_FILE_LIMIT, &packed) == 0)
-		strv_split(command, packed.data, packed.len, '\0');
+	file_read_list(sandbox->dir, COMMAND, command);
 	if (fstatat(sandbox->dir, COMMAND, &status, 0) < 0)
 		fstat(sandbox->dir, &status);
 	return status.st_mtime;
+}
+
+void running_remember_hidden(const struct sandbox *sandbox, const struct strv *patterns)
+{
+	write_list(sandbox, HID, patterns);
+}
+
+void running_recall_hidden(const struct sandbox *sandbox, struct strv *patterns)
+{
+	file_read_list(sandbox->dir, HID, patterns);
 }
 
 bool running_since(const struct sandbox *sandbox, struct timespec *start)

@@ -46,14 +46,11 @@ static int raise_format(struct sandbox *sandbox, int format)
 	return 0;
 }
 
-/* Adds those that patterns lacks. */
-static int read_hidden(int dir, struct strv *patterns)
+int sandbox_read_hidden(int dir, struct strv *patterns)
 {
-	AUTO(buf) packed = { 0 };
 	AUTO(strv) stored = { 0 };
-	if (file_read(dir, HIDDEN, (size_t)-1, &packed) < 0)
+	if (file_read_list(dir, HIDDEN, &stored) < 0)
 		return errno == ENOENT ? 0 : -1;
-	strv_split(&stored, packed.data, packed.len, '\0');
 	strv_merge(patterns, &stored);
 	return 0;
 }
@@ -68,7 +65,7 @@ int sandbox_read_records(struct sandbox *sandbox, struct error *err)
 		return fail(err, "%s/engine is damaged; it should hold fuse or kernel", sandbox->path);
 	sandbox->engine = (enum engine)engine;
 	strv_free(&sandbox->hidden);
-	return read_hidden(sandbox->dir, &sandbox->hidden) < 0
+	return sandbox_read_hidden(sandbox->dir, &sandbox->hidden) < 0
 		       ? fail_errno(err, "cannot read %s/" HIDDEN, sandbox->path)
 		       : 0;
 }
@@ -171,7 +168,7 @@ int sandbox_add_hidden_from(struct sandbox *sandbox, int from, struct error *err
 {
 	AUTO(strv) patterns = { 0 };
 	strv_extend(&patterns, &sandbox->hidden);
-	if (read_hidden(from, &patterns) < 0)
+	if (sandbox_read_hidden(from, &patterns) < 0)
 		return fail_errno(err, "cannot read what was hidden in %s", sandbox->path);
 	return sandbox_set_hidden(sandbox, &patterns, err);
 }

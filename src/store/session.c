@@ -46,21 +46,19 @@ int session_prepare(const char *session, struct error *err)
 
 void session_remember(const char *session, const struct strv *sandboxes)
 {
-	AUTO(buf) names = { 0 };
+	AUTO(strv) names = { 0 };
 	vec_each(path, sandboxes)
-		buf_add(&names, path_name(*path), strlen(path_name(*path)) + 1);
+		strv_add(&names, path_name(*path));
 	AUTO_FD int dir = sandboxes->len > 1 ? dir_open(AT_FDCWD, session) : -1;
 	if (dir >= 0 && !file_exists(dir, MEMBERS))
-		file_replace(dir, MEMBERS, names.data, names.len, false);
+		file_replace_list(dir, MEMBERS, &names, false);
 }
 
 bool session_is_abandoned(const char *session)
 {
 	AUTO_FREE char *record = path_join(session, MEMBERS);
-	AUTO(buf) packed = { 0 };
 	AUTO(strv) names = { 0 };
-	if (file_read(AT_FDCWD, record, SMALL_FILE_LIMIT, &packed) == 0)
-		strv_split(&names, packed.data, packed.len, '\0');
+	file_read_list(AT_FDCWD, record, &names);
 	vec_each(name, &names) {
 		AUTO_FREE char *sandbox = xasprintf("%s/../%s", session, *name);
 		if (file_exists(AT_FDCWD, sandbox))

@@ -73,10 +73,11 @@ char *snapshots_next_label(int owner, const char *prefix)
 
 int snapshot_publish(int snapshots, const char *label)
 {
-	if (syncfs(snapshots) < 0 || (renameat(snapshots, label, snapshots, REMAINS) < 0 && errno != ENOENT) ||
-	    renameat(snapshots, SNAPSHOT_DRAFT, snapshots, label) < 0 || dir_flush(snapshots) < 0)
+	unsigned how = file_exists(snapshots, label) ? RENAME_EXCHANGE : 0;
+	if (syncfs(snapshots) < 0 || renameat2(snapshots, SNAPSHOT_DRAFT, snapshots, label, how) < 0 ||
+	    dir_flush(snapshots) < 0)
 		return -1;
-	return tree_remove(snapshots, REMAINS);
+	return tree_remove(snapshots, SNAPSHOT_DRAFT);
 }
 
 int snapshot_remove(int snapshots, const char *label)

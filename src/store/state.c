@@ -79,9 +79,7 @@ void state_remember(const struct state *state, const char *kind, const struct st
 void state_recall(const struct state *state, const char *kind, struct strv *projects)
 {
 	AUTO_FREE char *record = state_with_name(state, kind);
-	AUTO(buf) stored = { 0 };
-	if (file_read(state->dir, record, SMALL_FILE_LIMIT, &stored) == 0)
-		strv_split(projects, stored.data, stored.len, '\0');
+	file_read_list(state->dir, record, projects);
 }
 
 char *state_hash(const char *const *paths)

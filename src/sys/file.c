@@ -18,6 +18,22 @@ char *file_read_text(int dir, const char *name)
 	return file_read(dir, name, SMALL_FILE_LIMIT, &text) < 0 ? NULL : buf_take(&text);
 }
 
+int file_read_list(int dir, const char *name, struct strv *list)
+{
+	AUTO(buf) packed = { 0 };
+	if (file_read(dir, name, (size_t)-1, &packed) < 0)
+		return -1;
+	strv_split(list, packed.data, packed.len, '\0');
+	return 0;
+}
+
+int file_replace_list(int dir, const char *name, const struct strv *list, bool durable)
+{
+	AUTO(buf) packed = { 0 };
+	strv_pack(list, '\0', &packed);
+	return file_replace(dir, name, packed.data, packed.len, durable);
+}
+
 int file_poke(int dir, const char *name, const char *text)
 {
 	AUTO_FD int fd = openat(dir, name, O_WRONLY | O_CLOEXEC);

@@ -63,6 +63,14 @@ setup() {
 	same "$(host_state)" "$before"
 }
 
+@test "a directory that it deletes or moves stays to hold the host's untracked files" {
+	git checkout -q sub/file
+	put sub/deep/new
+	from_head 'mv sub lib'
+	aw --sync-out
+	same "$(find sub lib -type f | sort | xargs)" 'lib/file sub/deep/new sub/new'
+}
+
 @test "a directory that both made shows only the sandbox's files" {
 	from_head 'mkdir fresh; touch fresh/own'
 	same "$(from_head 'ls fresh')" own
@@ -121,4 +129,11 @@ setup() {
 	refused 125 'in no git work tree' aw --dirty=ignore -- true
 	git init -q
 	refused 125 'has no commit to start from' aw --dirty=ignore -- true
+}
+
+@test "what only an uncommitted .gitignore covers is not there to be committed" {
+	printf '%s\n' .env cache/ >>.gitignore
+	put .env && put sub/cache/file && put sub/built
+	same "$(from_head 'git status --short --ignored')" $'!! built\n!! sub/built'
+	in_sync
 }

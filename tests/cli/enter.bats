@@ -41,6 +41,7 @@ processes_inside() { same "$(during 'cat /proc/[0-9]*/comm | grep -cx '"$1")" "$
 	same "$(cd sub && quietly --enter --setenv A b -- sh -c 'echo "$PWD $FROM $A"')" "$PROJECT/sub profile b"
 	same "$(cd / && quietly --enter -- pwd)" "$PROJECT"
 	run -124 aw --enter --timeout 0.1 -- sleep 100
+	run -124 aw --enter --timeout 0.5 -- sh -c 'kill -STOP $PPID; sleep 100'
 	during true
 	finish_run
 }

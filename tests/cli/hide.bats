@@ -71,12 +71,12 @@ commit_all() { git init -q && git add . && git commit -qm first; }
 	intact
 	[ -e other ]
 	[ ! -e keys/new ]
-	contains "$(aw --check-diff 2>&1)" 'holds 2 files of its own at hidden paths'
+	contains "$(aw --check-diff 2>&1)" 'has its own .env and 1 more, which no sync applies'
 	run -1 aw --remove
 	run -0 aw -- sh -c 'cat .env; ls -A keys config'
 	contains "$output" 'goes on hiding .env /keys/'
 	contains "$output" $'own\nconfig:\napp\n\nkeys:\nnew'
-	aw --sync-in
+	contains "$(aw --sync-in 2>&1)" 'discarded 2 changes'
 	same "$(inside 'cat .env')" secret
 	aw --undo
 	aw --sync-out --force
@@ -97,13 +97,40 @@ commit_all() { git init -q && git add . && git commit -qm first; }
 	same "$(git show --format= --name-status; git status --short; git ls-files -v | grep -v ^H)" $'A\tfile\nM  file'
 }
 
-@test "commits that change a hidden file are not fast-forwarded over it" {
-	secrets
+@test "commits that touch a hidden path go to the import branch, with a warning that names it" {
+	put .gitignore .env
 	commit_all
-	hiding 'git rm -q --cached --sparse .env; git commit -qm drop'
+	secrets
+	hiding 'echo own >.env; git add -f .env; git commit -qm second'
+	contains "$(aw --check-diff)" 'a commit touches .env, which is held: it is hidden'
 	run -1 aw --import=ff-only
-	contains "$output" 'its commits change .env, which is hidden'
+	run -1 aw --sync-out --sync-risky --force
+	same "$(git log --format=%s)" first
+	git commit -q --allow-empty -m host
+	run -1 aw --sync-out
+	contains "$output" 'the commits touch .env, which is hidden'
 	intact
+}
+
+@test "what is staged at a hidden path does not reach the host's index" {
+	put file
+	commit_all
+	secrets
+	hiding 'echo own | tee .env file; git add .env file'
+	aw --sync-out --sync-risky
+	same "$(git diff --cached --name-only)" file
+}
+
+@test "when hiding lapses the next run says so, and --enter keeps it up" {
+	secrets
+	inside 'touch pending'
+	aw --snapshot
+	hiding true
+	aw --restore 1
+	run -1 aw --enter -- cat .env
+	aw --sync-in
+	contains "$(inside true 2>&1)" 'this run does not hide .env /keys/'
+	same "$(inside true 2>&1)" ''
 }
 
 @test "the git directory is hidden whole or not at all, wherever it lies" {
@@ -154,4 +181,45 @@ commit_all() { git init -q && git add . && git commit -qm first; }
 	same "$(<"$(sandbox_dir)/format")" 1
 	hiding true
 	same "$(<"$(sandbox_dir)/format")" 2
+}
+
+@test "a mount that would show a hidden file is refused, and so is writing through a sandbox that hides" {
+	secrets
+	for mount in "$PROJECT/config" "$PROJECT:/elsewhere" "$PROJECT/keys/a:/a"; do
+		refused 125 'which is to be hidden' aw --hide .env --hide /keys/ --mount-ro "$mount" -- true
+	done
+	same "$(aw --list --json | jq -r '.sandboxes[].state')" idle
+	run -1 quietly --hide .env --mount-home -- cat .env
+	hiding 'touch pending'
+	refused 125 'which the mode write cannot' aw --mode=write -- true
+}
+
+@test "an undo that would hide a change is refused" {
+	secrets
+	hiding 'touch first'
+	aw --sync-out
+	inside 'echo edited >.env'
+	run -1 aw --undo
+	contains "$output" '.env was hidden then'
+	aw --sync-out
+	hiding 'touch second'
+	run -1 aw --undo
+	same "$(cat .env)" edited
+}
+
+@test "--from hides what the snapshot hid, a git directory outside the project too" {
+	put file && commit_all && git worktree add -q ~/linked
+	quietly --hide /.git ~/linked -- touch new
+	aw --snapshot ~/linked
+	run -1 quietly --name b --from 1 ~/linked -- test -e "$PROJECT/.git"
+}
+
+@test "a file that arrives while the run is starting is hidden too" {
+	put file && put .gitattributes 'file filter=slow' && commit_all
+	git config filter.slow.smudge "touch $PROJECT/.env; cat"
+	echo edited >file
+	start_watched --hide .env --dirty=ignore
+	[ -e .env ]
+	eventually during 'test ! -e .env'
+	finish_run
 }
