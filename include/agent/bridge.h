@@ -12,7 +12,10 @@
 char *bridge_path(const char *sidecar);
 char *bridge_door_path(const char *sidecar);
 
-int bridge_plan(struct plan *plan, const struct sidecar *sidecar, struct error *err);
+/* On another root than the host's, the program brings its libraries along. */
+int bridge_plan(struct plan *plan, const struct sidecar *sidecar, bool on_other_root, struct error *err);
 
+/* The sidecar that the program was started for; or NULL. */
+const char *bridge_called_for(char **argv);
 /* Inside: returns once the sidecar has nothing more to say. The process must then exit. */
 int bridge_run(const char *sidecar, struct error *err);

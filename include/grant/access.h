@@ -14,3 +14,8 @@ int grant_sys(struct granting *granting, struct origin origin, struct error *err
 
 /* Fails if the caller can neither read nor write the device. */
 int grant_check_device(const char *path, struct error *err);
+
+/* --root. */
+grant grant_superuser;
+/* What apt has to be told in such a sandbox. */
+extern const char superuser_apt_config[];

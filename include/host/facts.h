@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "host/resolve.h"
+#include "host/root.h"
 #include "host/user.h"
 #include "policy/policy.h"
 
@@ -61,6 +62,9 @@ struct facts {
 	char *const *environment;
 	const char *stand_in; /* the empty directory that is shown in the project's place; or NULL */
 
+	const struct host_root *root;          /* NULL for the host's */
+	const struct host_root *sidecar_roots; /* one for each of the policy's sidecars; or NULL */
+
 	struct strv git_dirs; /* of the projects, where they lie outside */
 	VEC(struct host_mount) mounts;
 	VEC(struct host_link) links;
@@ -72,6 +76,7 @@ struct facts {
 	char *shell_profile;
 	char *program; /* the command's first word, in a form that works inside; or NULL */
 	bool profile_has_code;
+	bool lacks_bash;
 	VEC(struct host_skip) skips;
 	char *cwd; /* as the user spells it */
 };

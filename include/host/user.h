@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "host/root.h"
 
 struct user {
 	uid_t uid;
@@ -18,6 +19,7 @@ struct user {
 int user_probe(struct user *user, struct error *err);
 void user_free(struct user *user);
 
-/* What /etc/passwd, or /etc/group, must hold for the caller to have a name; NULL if the host's file will do. */
-char *user_passwd_file(const struct user *user);
-char *user_group_file(const struct user *user);
+/* What /etc/passwd, or /etc/group, must hold for the caller to have a name; NULL if the root's file will do. A root
+ * of NULL is the host's. */
+char *user_passwd_file(const struct user *user, const struct host_root *root);
+char *user_group_file(const struct user *user, const struct host_root *root);

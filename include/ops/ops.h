@@ -37,6 +37,9 @@ operation op_remove;
 operation op_prune;
 operation op_snapshot; /* also removes one */
 operation op_restore;
+operation op_on_box; /* any of ACTIONS_ON_BOXES */
+operation op_build;
+operation op_init;
 operation op_replay;
 operation op_list;
 operation op_setup;
@@ -47,6 +50,8 @@ operation op_demo;
 /* What --list shows besides profiles. */
 operation list_sandboxes;
 operation list_snapshots;
+operation list_boxes;
+operation list_images;
 operation list_docs;
 
 /* Shows reviewed projects as --check-diff --patch does. */

@@ -23,11 +23,16 @@ struct step {
 	enum step_kind kind;
 	char *dest;
 	char *source;      /* a host path without links; a link's target; a file's contents; or NULL */
+	const char *layer; /* of an overlay whose changes are dropped, where they go; borrowed */
 	size_t size;       /* of a file's contents, if they hold a NUL */
-	mode_t mode;       /* the source's type; a tmpfs's permissions */
+	mode_t mode;       /* the source's type; a tmpfs's permissions; a file's, unless it is 0 */
 	bool system;       /* one of the machine's own directories */
 	bool create;       /* the run makes the source first */
-	bool read_only;    /* an overlay that the sandbox cannot write to */
+	bool roomy;       /* a tree of the sandbox's own that it did not start empty; mount points are made in it */
+	bool needs_stubs; /* such an overlay, whose directories the kernel engine cannot copy up */
+	bool unflagged;   /* a tmpfs without nodev, which it has in effect, for a program that cannot remount it
+			     otherwise */
+	bool read_only;   /* an overlay that the sandbox cannot write to */
 	bool tries_kernel; /* an overlay that needs nothing of FUSE's, and starts sooner without it */
 	struct origin origin;
 	size_t order;
@@ -63,6 +68,7 @@ struct plan {
 	VEC(struct helper) helpers;
 	VEC(struct service) services;
 	uint64_t capabilities;     /* a bit for each that jobs keep */
+	bool as_root;              /* jobs are uid 0, and are told that their changes of owner or identity worked */
 	bool nested;               /* jobs may make user namespaces, and mount in them */
 	const int *cgroup;         /* optional: the cgroup.procs that init joins; borrowed */
 	int64_t process_limit;     /* by RLIMIT_NPROC, in place of a cgroup; or 0 */

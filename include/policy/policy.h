@@ -22,6 +22,8 @@ enum action {
 	ACTION_RESTORE,
 	ACTION_REMOVE_SNAPSHOT,
 	ACTION_REPLAY,
+	ACTION_BUILD,
+	ACTION_INIT,
 	ACTION_UPDATE_DOCS,
 	ACTION_LIST,
 	ACTION_PRUNE,
@@ -37,8 +39,9 @@ enum action {
 #define ONLY(action) (1U << ACTION_##action)
 #define ACTIONS_ON_SELF (ONLY(PRINT_CONFIG) | ONLY(VERSION) | ONLY(HELP))
 #define ACTIONS_WITHOUT_CONFIG (ACTIONS_ON_SELF | ONLY(DOCTOR) | ONLY(DEMO))
-#define ACTIONS_WITHOUT_PROJECT (ACTIONS_WITHOUT_CONFIG | ONLY(SETUP))
-#define ACTIONS_ON_SANDBOXES (~(ACTIONS_WITHOUT_PROJECT | ONLY(UPDATE_DOCS)))
+#define ACTIONS_WITHOUT_PROJECT (ACTIONS_WITHOUT_CONFIG | ONLY(SETUP) | ONLY(BUILD))
+#define ACTIONS_ON_SANDBOXES (~(ACTIONS_WITHOUT_PROJECT | ONLY(UPDATE_DOCS) | ONLY(INIT)))
+#define ACTIONS_ON_BOXES (ONLY(SNAPSHOT) | ONLY(RESTORE) | ONLY(REMOVE_SNAPSHOT) | ONLY(UNDO) | ONLY(REMOVE))
 
 static inline bool action_is_in(enum action action, unsigned set)
 {
@@ -53,7 +56,7 @@ enum import { IMPORT_BRANCH, IMPORT_FF_ONLY };
 enum after { AFTER_KEEP, AFTER_ASK, AFTER_SYNC_OUT, AFTER_IMPORT, AFTER_IMPORT_FF };
 enum mode { MODE_REVIEW, MODE_WRITE, MODE_READ, MODE_DISCARD, MODE_NONE };
 enum dirty { DIRTY_INCLUDE, DIRTY_IGNORE };
-enum list_kind { LISTED_SANDBOXES, LISTED_SNAPSHOTS, LISTED_PROFILES, LISTED_DOCS };
+enum list_kind { LISTED_SANDBOXES, LISTED_SNAPSHOTS, LISTED_BOXES, LISTED_IMAGES, LISTED_PROFILES, LISTED_DOCS };
 extern const char *const listing_words[];
 extern const char *const import_words[];
 extern const char *const after_words[];
@@ -125,6 +128,9 @@ struct policy {
 	struct strv hide;
 	VEC(struct origin) hide_origins; /* one for each */
 	struct limits limits;
+	struct name_rule image; /* a name of NULL is the host's root */
+	struct name_rule box;
+	bool as_root;
 	struct choice backend;
 	bool no_log;
 	int64_t log_limit; /* bytes; 0 for the default */
@@ -159,6 +165,17 @@ struct policy {
 static inline bool policy_overlays(const struct policy *policy)
 {
 	return policy->mode.value != MODE_WRITE && policy->mode.value != MODE_NONE;
+}
+
+/* With a --box that was typed, the snapshots in question are boxes'. */
+static inline bool policy_names_box(const struct policy *policy)
+{
+	return policy->box.origin.rank == RANK_COMMAND_LINE;
+}
+
+static inline bool policy_starts_from_snapshot(const struct policy *policy)
+{
+	return policy->label && !policy_names_box(policy);
 }
 
 /* An origin whose label lives as long as the policy. */

@@ -13,3 +13,5 @@ setter set_cpus;
 setter set_pids;
 setter add_hidden;
 setter set_label;
+setter set_box;
+setter set_image;

@@ -53,6 +53,7 @@ struct agent {
 	struct strv keys;
 	struct name_rules providers;
 	char *login_help;
+	char *install; /* a shell command for a Containerfile */
 
 	VEC(struct state_rule) states;
 	struct strv places; /* every host path that is, or would by default be, its own */
@@ -87,6 +88,7 @@ struct sidecar {
 	char *path;
 	int seconds; /* that it may take to start; 0 for the default */
 	bool sees_project;
+	struct name_rule image;
 	struct mount_rules mounts;
 	struct env_rules env;
 };

@@ -29,8 +29,8 @@ int instance_start(struct instance *instance, const struct plan *plan, struct ov
  * The same beside another sandbox, whose user namespace the caller enters for good, and its network unless that is
  * -1. trees holds the mounts that the two share.
  */
-int instance_start_beside(struct instance *instance, const struct plan *plan, struct trees *trees, int owner,
-			  int network, struct error *err);
+int instance_start_beside(struct instance *instance, const struct plan *plan, struct trees *trees,
+			  struct overlays *overlays, int owner, int network, struct error *err);
 
 /* Gives the sandbox a controlling terminal; ends gets the master and the slave. */
 int instance_open_terminal(struct instance *instance, int ends[2], struct error *err);

@@ -1,22 +1,45 @@
 /*
- * Finds mount points in a root that is being built. It creates only in the sandbox's own tmpfs mounts, so never on
- * the host, and follows a link only there or in a read-only mount, so never one that a sandbox left.
+ * Finds mount points in a root that is being built. It creates only in the sandbox's own mounts, so never on the
+ * host, and follows a link only there or in a read-only mount, so never one that a sandbox left in a host's
+ * directory.
+ *
+ * An image or a box is the sandbox's own too, but hostile, and another run may be changing a box meanwhile. With
+ * such a root, a path is looked up from the deepest mount that was made on its way, so that nothing can come
+ * between a mount and what masks parts of it.
  */
 #pragma once
 
+#include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/vec.h"
 
+struct landmark {
+	const char *path; /* borrowed */
+	int tree;
+};
+
 struct places {
 	int root;
 	VEC(dev_t) own;
+	VEC(uint64_t) roomy; /* mount ids */
+	VEC(struct landmark) landmarks;
 };
 
 /* Declares a tmpfs to be the sandbox's own. Like the rest, returns -1 with errno set on failure. */
 int places_own(struct places *places, int tmpfs);
 bool places_owns(const struct places *places, int fd);
+/* The same for a mount of an image or a box. The second is true of both kinds. */
+int places_add_room(struct places *places, int tree);
+bool places_have_room(const struct places *places, int fd);
+/* Notes where a tree has been attached. */
+int places_mark(struct places *places, const char *path, int tree);
 
-/* An O_PATH descriptor for path. If it is missing and type is not 0, makes a directory or an empty file. */
+/*
+ * An O_PATH descriptor for path. If it is missing and type is not 0, makes a directory or an empty file. A link in
+ * an image or a box serves for a file as it is.
+ */
 int place_open(const struct places *places, const char *path, mode_t type);
+
 void places_free(struct places *places);

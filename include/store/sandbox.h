@@ -57,6 +57,8 @@ bool sandbox_holds_work(const struct sandbox *sandbox);
 
 /* The directory for what a run writes and does not keep. Settling removes it. */
 #define THROWAWAY "throwaway"
+/* The same for the layers over images. */
+#define THROWAWAY_ROOTS "throwaway-roots"
 
 /* A mark that a review sets and a run clears. */
 void sandbox_set_reviewed(const struct sandbox *sandbox, bool reviewed);

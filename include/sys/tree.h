@@ -14,6 +14,8 @@ int dir_open(int dir, const char *name);
 /* Opens a directory, first making it with mode 0700 if it is missing. */
 int dir_ensure(int dir, const char *name);
 
+/* Opens and flocks a directory. Fails with ENOENT if it has lost that name by the time that the lock is had. */
+int dir_open_locked(int dir, const char *name, int how);
 /* Walks a relative path of any length; "" gives root itself. With create, makes what is missing. */
 int dir_walk(int root, const char *path, bool create);
 

@@ -7,6 +7,7 @@
 #include "agent/bridge.h"
 #include "agent/probe.h"
 #include "agent/server.h"
+#include "host/kernel.h"
 #include "sandbox/link.h"
 #include "sandbox/privileges.h"
 #include "sys/clock.h"
@@ -19,8 +20,20 @@ struct keeper {
 	char *session;
 };
 
+/* Only an image needs one. It tries the kernel engine first. */
+static void list_overlays(const struct plan *plan, struct overlays *overlays)
+{
+	const struct step *root = plan->steps.items;
+	if (!root->layer)
+		return;
+	AUTO(error) no_fuse = { 0 };
+	overlays->fuse_program = kernel_find_fuse(&no_fuse);
+	vec_push(overlays,
+		 (struct overlay){ root, xstrdup(root->layer), no_fuse.text ? ENGINE_KERNEL : ENGINE_FUSE });
+}
+
 /* Takes the descriptors in the order of plan/helper.h. */
-static int build(struct server *server, struct error *err)
+static int build(struct server *server, struct overlays *overlays, struct error *err)
 {
 	const struct plan *plan = server->plan;
 	AUTO(trees) trees = trees_for(plan);
@@ -31,7 +44,7 @@ static int build(struct server *server, struct error *err)
 		if (step->kind == STEP_PROJECT && (trees.fds[step->order] = link_take(server->link, err)) < 0)
 			return -1;
 	AUTO_FD int network = plan->network.value == NETWORK_HOST ? -1 : link_take(server->link, err);
-	if (err->text || instance_start_beside(&server->instance, plan, &trees, owner, network, err) < 0)
+	if (err->text || instance_start_beside(&server->instance, plan, &trees, overlays, owner, network, err) < 0)
 		return -1;
 	return privileges_drop(0, err) < 0 ? -1 : link_tie(server->link, err);
 }
@@ -81,10 +94,12 @@ static void wind_down(struct server *server)
 static int serve(void *data, int link, struct error *err)
 {
 	const struct keeper *keeper = data;
+	AUTO(overlays) overlays = { 0 };
+	list_overlays(&keeper->plan, &overlays);
 	AUTO(server)
 	server = { keeper->sidecar, &keeper->plan, INSTANCE_INIT, .link = link, .log = SIDECAR_LOG_INIT };
 	bool has_door = keeper->sidecar->transport.value == TRANSPORT_STDIO;
-	if (build(&server, err) < 0 ||
+	if (build(&server, &overlays, err) < 0 ||
 	    sidecar_log_open(&server.log, keeper->session, keeper->sidecar->name, err) < 0)
 		return fail_context(err, "sidecar %s", keeper->sidecar->name);
 	AUTO_FD int door = has_door ? link_take(link, err) : -1;

@@ -105,6 +105,9 @@ static int plan_inside(struct plan *plan, const struct facts *run, const struct 
 	AUTO(own_policy) own;
 	derive(&own.policy, run->policy, sidecar);
 	AUTO(facts) facts = { run->user, &own.policy, run->projects, run->environment, run->stand_in };
+	const struct host_root *root =
+		run->sidecar_roots ? &run->sidecar_roots[sidecar - run->policy->sections.sidecars.items] : NULL;
+	facts.root = root && root->dir ? root : NULL;
 	struct report repeats = { VERBOSITY_SILENT };
 	struct granting granting = { plan, &facts, &own.policy.grants, &repeats };
 	if (facts_gather(&facts, &repeats, err) < 0 || grant_nat(&granting, err) < 0 ||
@@ -181,7 +184,9 @@ static int plan_sidecar(struct granting *granting, const struct sidecar *sidecar
 		return fail_context(err, "sidecar %s", sidecar->name);
 	note(granting, sidecar);
 	keeper_plan(granting->plan, sidecar, &inside, granting->facts->policy->no_log ? NULL : session);
-	return sidecar->transport.value == TRANSPORT_STDIO ? bridge_plan(granting->plan, sidecar, err) : 0;
+	return sidecar->transport.value == TRANSPORT_STDIO
+		       ? bridge_plan(granting->plan, sidecar, granting->facts->root, err)
+		       : 0;
 }
 
 int sidecars_plan(struct granting *granting, const char *session, struct error *err)

@@ -20,6 +20,7 @@ int pending_settle(struct pending *pending, struct error *err)
 	if (pending->sandbox.dir < 0)
 		return 0;
 	tree_remove(pending->sandbox.dir, THROWAWAY);
+	tree_remove(pending->sandbox.dir, THROWAWAY_ROOTS);
 	return sync_recover(&pending->workspace, err) < 0 ? -1 : settle(&pending->workspace, err);
 }
 

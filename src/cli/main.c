@@ -71,6 +71,8 @@ static int act(const struct policy *policy, const struct user *user, struct repo
 		[ACTION_SNAPSHOT] = op_snapshot,
 		[ACTION_RESTORE] = op_restore,
 		[ACTION_REMOVE_SNAPSHOT] = op_snapshot,
+		[ACTION_BUILD] = op_build,
+		[ACTION_INIT] = op_init,
 		[ACTION_REPLAY] = op_replay,
 		[ACTION_PRUNE] = op_prune,
 		[ACTION_SETUP] = op_setup,
@@ -84,7 +86,8 @@ static int act(const struct policy *policy, const struct user *user, struct repo
 				   .state = STATE_INIT };
 	if (policy->name)
 		context.state.name = policy->name;
-	int code = operations[policy->action](&context, err);
+	bool on_box = policy_names_box(policy) && action_is_in(policy->action, ACTIONS_ON_BOXES);
+	int code = (on_box ? op_on_box : operations[policy->action])(&context, err);
 	context_free(&context);
 	if (code >= 0)
 		pass_on_interrupt(context.interrupt);
@@ -125,7 +128,7 @@ int main(int argc, char **argv)
 
 	struct report report = { 0 };
 	AUTO(error) err = { 0 };
-	const char *sidecar = text_after(argv[0], BRIDGE_DIR);
+	const char *sidecar = bridge_called_for(argv);
 	int code = sidecar ? bridge_run(sidecar, &err) : dispatch((const char *const *)argv + 1, &report, &err);
 	if (code >= 0 && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
 		code = fail_errno(&err, "cannot write to standard output");

@@ -1,7 +1,10 @@
 #include <glob.h>
 
+#include "base/path.h"
 #include "grant/access.h"
 #include "sys/file.h"
+
+#define DRIVER "/run/agentwrap/gpu"
 
 int grant_sys(struct granting *granting, struct origin origin, struct error *err)
 {
@@ -48,6 +51,23 @@ static void warn_of_closed(struct granting *granting)
 	}
 }
 
+/* NVIDIA's have to match the kernel's driver, so no image can bring them. */
+static int lend_driver(struct granting *granting, struct origin origin, struct error *err)
+{
+	__attribute__((cleanup(globfree))) glob_t found = { 0 };
+	if (glob("{/usr/{lib/*64-linux-gnu,lib64,lib/wsl/lib}/lib{cuda,cudadebugger,nvcuvid,nvidia-*,nvoptix,dxcore}.so*,/usr/bin/nvidia-smi}",
+		 GLOB_BRACE, NULL, &found) != 0)
+		return 0;
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		AUTO_FREE char *place = path_join(DRIVER, path_name(found.gl_pathv[i]));
+		if (grant_show(granting, STEP_RO, found.gl_pathv[i], place, origin, err) < 0)
+			return -1;
+	}
+	vec_push(&granting->plan->prefixes, (struct variable){ xstrdup("LD_LIBRARY_PATH=" DRIVER), origin.label });
+	vec_push(&granting->plan->prefixes, (struct variable){ xstrdup("PATH=" DRIVER), origin.label });
+	return 0;
+}
+
 /* The drivers' libraries lie below /usr or /opt, WSL's and ROCm's too, except on NixOS. */
 int grant_gpu(struct granting *granting, struct error *err)
 {
@@ -57,6 +77,7 @@ int grant_gpu(struct granting *granting, struct error *err)
 		return 0;
 	if (show_matches(granting, STEP_DEVICE, "/dev/{nvidia*,kfd,dxg,dri}", &devices, err) < 0 ||
 	    show_matches(granting, STEP_RO, "/run/opengl-driver*", NULL, err) < 0 ||
+	    (granting->facts->root && lend_driver(granting, origin, err) < 0) ||
 	    grant_sys(granting, origin, err) < 0)
 		return -1;
 	plan_note_grant(granting->plan, "gpu", origin, "%s", devices.len ? devices.data : "none found");

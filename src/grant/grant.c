@@ -14,7 +14,7 @@ int grants_apply(struct plan *plan, struct facts *facts, struct report *report, 
 	static grant *const all[] = {
 		grant_nat,     grant_domains, grant_ports,     grant_ssh,          grant_x11,
 		grant_wayland, grant_dbus,    grant_keyring,   grant_flatpak,      grant_gpu,
-		grant_devices, grant_nested,  grant_apptainer, grant_capabilities,
+		grant_devices, grant_nested,  grant_apptainer, grant_capabilities, grant_superuser,
 	};
 	struct granting granting = { plan, facts, &facts->policy->grants, report };
 	for (size_t i = 0; i < ARRAY_LEN(all); i++)

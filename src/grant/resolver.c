@@ -42,7 +42,9 @@ void resolver_plan(struct granting *granting, const char *server, struct origin 
 	bool exists = resolve(RESOLV_CONF, &found) == 0;
 	if (!exists && found.links.len)
 		replace_text(&found.real, dangling_end(vec_last(&found.links)));
-	if (!exists && path_within(found.real, "/etc")) {
+	if (granting->facts->root) {
+		replace_text(&found.real, xstrdup(RESOLV_CONF));
+	} else if (!exists && path_within(found.real, "/etc")) {
 		report_warning(granting->report,
 			       "%s: names will not resolve, since the host has no " RESOLV_CONF "; create it",
 			       origin.label);

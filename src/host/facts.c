@@ -140,7 +140,8 @@ static int gather_shell_profile(struct facts *facts, struct error *err)
 
 	AUTO(strv) commands = { 0 };
 	shipped_lines(facts->shell_profile, &commands);
-	facts->profile_has_code = commands.len;
+	facts->lacks_bash = facts->root && !host_root_has_program(facts->root, "bash");
+	facts->profile_has_code = commands.len && !facts->lacks_bash;
 	return 0;
 }
 
@@ -225,13 +226,19 @@ int facts_gather(struct facts *facts, struct report *report, struct error *err)
 	gather_spellings(facts);
 	if (gather_agents(facts, report, err) < 0)
 		return -1;
-	gather_tools(facts);
+	if (!facts->root)
+		gather_tools(facts);
+	else if (facts->policy->command.len)
+		facts->program = xstrdup(facts->policy->command.items[0]);
 	if (gather_secrets(facts, report, err) < 0)
 		return -1;
 	vec_each(item, &facts->policy->typed_skips)
 		warn_of_skip(facts, *item, report);
-	facts->passwd = user_passwd_file(facts->user);
-	facts->group = user_group_file(facts->user);
+	if (facts->policy
+		    ->as_root) /* It has a name everywhere, and adduser has to be able to replace these files. */
+		return 0;
+	facts->passwd = user_passwd_file(facts->user, facts->root);
+	facts->group = user_group_file(facts->user, facts->root);
 	return 0;
 }
 

@@ -41,7 +41,16 @@ static void add_system_path(struct facts *facts, const char *path, struct origin
 			(struct host_mount){ MOUNT_RO, found.real, found.real, found.type, system, origin, false });
 }
 
-static void gather_built_in(struct facts *facts)
+/* An image has these empty or not at all, and leaves them to whatever runs it. */
+static void add_network_file(struct facts *facts, const char *path)
+{
+	AUTO(resolved) found = { 0 };
+	if (!facts_try_skip(facts, path) && resolve(path, &found) == 0 && found.type == S_IFREG)
+		facts_add_mount(facts, (struct host_mount){ MOUNT_RO, found.real, (char *)path, S_IFREG, false,
+							    built_in, false });
+}
+
+static void gather_system(struct facts *facts)
 {
 	const struct policy *policy = facts->policy;
 	for (const char *const *path = system_directories; *path; path++)
@@ -57,6 +66,17 @@ static void gather_built_in(struct facts *facts)
 			&resolver); /* The NAT brings a file of its own, so the link may dangle. */
 		facts_add_links(facts, &resolver, policy->network.origin.label);
 	}
+}
+
+static void gather_built_in(struct facts *facts)
+{
+	const struct policy *policy = facts->policy;
+	if (!facts->root)
+		gather_system(facts);
+	if (facts->root)
+		add_network_file(facts, "/etc/hosts");
+	if (facts->root && policy->network.value == NETWORK_HOST)
+		add_network_file(facts, "/etc/resolv.conf");
 
 	char *home = facts->user->real_home;
 	struct origin whole_home = { RANK_BUILT_IN, "--mount-home" };

@@ -1,5 +1,6 @@
 #include "host/user.h"
 
+#include <errno.h>
 #include <grp.h>
 #include <pwd.h>
 
@@ -7,7 +8,7 @@
 #include "base/text.h"
 #include "host/resolve.h"
 #include "policy/expand.h"
-#include "sys/file.h"
+#include "sys/fd.h"
 
 int user_probe(struct user *user, struct error *err)
 {
@@ -47,11 +48,12 @@ void user_free(struct user *user)
 }
 
 /* Reads an account file into text. True if it can be read and no line of it has the id in its third field. */
-static bool lacks_id(const char *path, unsigned id, struct buf *text)
+static bool lacks_id(const struct host_root *root, const char *path, unsigned id, struct buf *text)
 {
 	enum { ACCOUNTS_LIMIT = 64 << 20 };
-	if (file_read(AT_FDCWD, path, ACCOUNTS_LIMIT, text) < 0)
-		return false;
+	AUTO_FD int file = root ? host_root_open(root, path) : open(path, O_RDONLY | O_CLOEXEC);
+	if (file < 0 || read_all(file, ACCOUNTS_LIMIT, text) < 0)
+		return root && errno == ENOENT;
 
 	AUTO_FREE char *wanted = xasprintf("%u", id);
 	AUTO_FREE char *copy = xstrdup(buf_text(text));
@@ -73,10 +75,10 @@ static const char *unlisted_name(void)
 	return name && *name && !strpbrk(name, ":\n") ? name : "user";
 }
 
-char *user_passwd_file(const struct user *user)
+char *user_passwd_file(const struct user *user, const struct host_root *root)
 {
 	AUTO(buf) text = { 0 };
-	if (!lacks_id("/etc/passwd", user->uid, &text))
+	if (!lacks_id(root, "/etc/passwd", user->uid, &text))
 		return NULL;
 	const struct passwd *entry = getpwuid(user->uid);
 	const char *name = entry ? entry->pw_name : unlisted_name();
@@ -85,10 +87,10 @@ char *user_passwd_file(const struct user *user)
 	return buf_take(&text);
 }
 
-char *user_group_file(const struct user *user)
+char *user_group_file(const struct user *user, const struct host_root *root)
 {
 	AUTO(buf) text = { 0 };
-	if (!lacks_id("/etc/group", user->gid, &text))
+	if (!lacks_id(root, "/etc/group", user->gid, &text))
 		return NULL;
 	const struct group *entry = getgrgid(user->gid);
 	buf_printf(&text, "%s:x:%u:\n", entry ? entry->gr_name : unlisted_name(), user->gid);

@@ -68,8 +68,10 @@ int choose_engines(const struct context *context, struct projects *projects, con
 			continue;
 		const struct sandbox *own = sandbox_of(projects, step);
 		enum engine engine = (own ? own : &projects->items->files.sandbox)->engine;
-		char *dir = own ? path_join(own->path, context->policy->mode.value == MODE_DISCARD ? THROWAWAY : "")
-				: session_overlay_path(session, step->source, step->dest, engine);
+		char *dir =
+			step->layer ? xstrdup(step->layer)
+			: own ? path_join(own->path, context->policy->mode.value == MODE_DISCARD ? THROWAWAY : "")
+			      : session_overlay_path(session, step->source, step->dest, engine);
 		vec_push(overlays,
 			 (struct overlay){
 				 .step = step, .dir = dir, .engine = engine, .hidden = own ? &own->hidden : NULL });

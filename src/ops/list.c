@@ -25,15 +25,8 @@ static void show_profile(const struct context *context, const char *name, const 
 	view_end_line(&context->view);
 }
 
-int op_list(struct context *context, struct error *err)
+static int list_profiles(struct context *context, struct error *err)
 {
-	if (context->policy->listing.value == LISTED_SANDBOXES)
-		return list_sandboxes(context, err);
-	if (context->policy->listing.value == LISTED_SNAPSHOTS)
-		return list_snapshots(context, err);
-	if (context->policy->listing.value == LISTED_DOCS)
-		return list_docs(context, err);
-
 	AUTO_FREE char *dir = path_join(context->user->state, "profiles");
 	AUTO(strv) names = { 0 };
 	AUTO(strv) own = { 0 };
@@ -45,4 +38,14 @@ int op_list(struct context *context, struct error *err)
 	if (list)
 		json_print(&context->view, json_pack("{so}", "profiles", list));
 	return 0;
+}
+
+int op_list(struct context *context, struct error *err)
+{
+	static operation *const lists[] = {
+		[LISTED_SANDBOXES] = list_sandboxes, [LISTED_SNAPSHOTS] = list_snapshots,
+		[LISTED_BOXES] = list_boxes,         [LISTED_IMAGES] = list_images,
+		[LISTED_PROFILES] = list_profiles,   [LISTED_DOCS] = list_docs,
+	};
+	return lists[context->policy->listing.value](context, err);
 }

@@ -11,6 +11,7 @@
 #include "render/json.h"
 #include "render/table.h"
 #include "store/lock.h"
+#include "store/lodging.h"
 #include "store/running.h"
 #include "sys/tree.h"
 
@@ -44,6 +45,13 @@ static json_t *row_as_json(const struct row *row)
 				   "command", command, "started", (json_int_t)row->started, "pending",
 				   row->pending < 0 ? json_null() : json_integer(row->pending), "bytes",
 				   (json_int_t)row->bytes, "error", json_text(row->problem.text));
+	AUTO(strv) lodging = { 0 };
+	lodging_recall(row->sandbox, &lodging);
+	static const char *const keys[] = {
+		[LODGING_BOX] = "box", [LODGING_DIGEST] = "digest", [LODGING_SOURCE] = "image"
+	};
+	for (size_t i = 0; i < ARRAY_LEN(keys); i++)
+		json_object_set_new(object, keys[i], json_text(*lodging.items[i] ? lodging.items[i] : NULL));
 	json_set_path(object, "path", row->sandbox->project);
 	return object;
 }

@@ -1,6 +1,7 @@
 /* --list=snapshots. */
 #include "base/escape.h"
 #include "base/path.h"
+#include "image/box.h"
 #include "ops/choose.h"
 #include "ops/condition.h"
 #include "render/amounts.h"
@@ -12,26 +13,34 @@
 
 #define COLUMNS "<<<><"
 
-static void add(const struct context *context, const struct sandbox *sandbox, const char *label, struct strv *cells,
-		json_t *list)
+/* Of a sandbox, or with a project of NULL of a box. */
+static void add_all(const struct context *context, int owner, const char *project, const char *name,
+		    struct strv *cells, json_t *list)
 {
-	struct stat status;
-	AUTO_FREE char *path = path_join(SNAPSHOTS, label);
-	AUTO_FD int dir = dir_open(sandbox->dir, path);
-	if (dir < 0 || fstat(dir, &status) < 0)
-		return;
-	uint64_t bytes = tree_size(dir);
-	json_t *entry = json_pack("{so so sI sI}", "sandbox", json_text(sandbox->name), "label", json_text(label),
-				  "taken", (json_int_t)status.st_mtime, "bytes", (json_int_t)bytes);
-	json_set_path(entry, "path", sandbox->project);
-	json_array_append_new(list, entry);
+	AUTO(strv) labels = { 0 };
+	snapshots_list(owner, &labels);
+	vec_each(label, &labels) {
+		struct stat status;
+		AUTO_FREE char *path = path_join(SNAPSHOTS, *label);
+		AUTO_FD int dir = dir_open(owner, path);
+		if (dir < 0 || fstat(dir, &status) < 0)
+			continue;
+		uint64_t bytes = tree_size(dir);
+		json_t *entry = json_pack("{so so so sI sI sn}", "sandbox", json_text(project ? name : NULL), "box",
+					  json_text(project ? NULL : name), "label", json_text(*label), "taken",
+					  (json_int_t)status.st_mtime, "bytes", (json_int_t)bytes, "path");
+		if (project)
+			json_set_path(entry, "path", project);
+		json_array_append_new(list, entry);
 
-	AUTO_FREE char *project = path_abbreviate(sandbox->project, context->user->real_home);
-	strv_take(cells, escape_text(project));
-	strv_take(cells, escape_text(sandbox->name));
-	strv_take(cells, escape_text(label));
-	strv_take(cells, describe_size(bytes));
-	strv_take(cells, describe_age(status.st_mtime));
+		AUTO_FREE char *place =
+			project ? path_abbreviate(project, context->user->real_home) : xstrdup("(box)");
+		strv_take(cells, escape_text(place));
+		strv_take(cells, escape_text(name));
+		strv_take(cells, escape_text(*label));
+		strv_take(cells, describe_size(bytes));
+		strv_take(cells, describe_age(status.st_mtime));
+	}
 }
 
 int list_snapshots(struct context *context, struct error *err)
@@ -45,13 +54,21 @@ int list_snapshots(struct context *context, struct error *err)
 	vec_each(entry, &inventory) {
 		AUTO(projects) one = { 0 };
 		AUTO(error) unreadable = { 0 };
-		AUTO(strv) labels = { 0 };
 		if (condition_find(context, entry, &one, &unreadable) == CONDITION_UNREADABLE)
 			report_error(context->report, &unreadable);
 		else
-			snapshots_list(one.items->files.sandbox.dir, &labels);
-		vec_each(label, &labels)
-			add(context, &one.items->files.sandbox, *label, &cells, list);
+			add_all(context, one.items->files.sandbox.dir, entry->project, entry->name, &cells, list);
+	}
+	AUTO(strv) boxes = { 0 };
+	if (!choice_is_narrowed(context->policy))
+		boxes_list(&context->state, &boxes, NULL);
+	vec_each(name, &boxes) {
+		AUTO(box) box = BOX_INIT;
+		AUTO(error) unreadable = { 0 };
+		if (box_open(&box, &context->state, *name, 0, &unreadable) < 0)
+			report_error(context->report, &unreadable);
+		else
+			add_all(context, box.dir, NULL, *name, &cells, list);
 	}
 
 	if (context->policy->json)

@@ -1,15 +1,19 @@
 /* --prune: clears what crashes, deleted projects and old runs have left. */
 #include "agent/transcripts.h"
+
 #include "base/path.h"
 #include "base/text.h"
+#include "image/box.h"
 #include "ops/choose.h"
 #include "ops/condition.h"
 #include "ops/remove.h"
+#include "ops/tenants.h"
 #include "render/json.h"
 #include "repo/rest.h"
 #include "store/session.h"
 #include "sys/file.h"
 #include "sys/tree.h"
+#include <errno.h>
 
 enum { LOG_DAYS = 30, DAY = 86400 };
 
@@ -125,6 +129,54 @@ static void prune_the_rest(struct pruning *pruning)
 	}
 }
 
+static void prune_from_cache(struct pruning *pruning, const struct cache *cache, const char *kind, const char *name)
+{
+	bool dry_run = pruning->context->policy->dry_run;
+	AUTO_FREE char *path = path_join(cache->path, name);
+	AUTO(error) err = { 0 };
+	int removed = cache_remove(cache, name, dry_run);
+	if (removed < 0 && errno != ENOENT) {
+		error_set_errno(&err, "cannot delete %s", path);
+		give_up(pruning, &err);
+	}
+	if (removed > 0)
+		record(pruning, kind, path);
+	if (removed > 0 && !dry_run)
+		cache_forget_names(cache, name);
+}
+
+/* A sandbox or a box that cannot be read may refer to any image. */
+static void prune_roots(struct pruning *pruning)
+{
+	const struct state *state = &pruning->context->state;
+	AUTO(cache) cache = CACHE_INIT;
+	AUTO(error) unreadable = { 0 };
+	AUTO(strv) images = { 0 };
+	AUTO(strv) work = { 0 };
+	AUTO(strv) boxes = { 0 };
+	AUTO(strv) remains = { 0 };
+	AUTO(tenants) tenants = { 0 };
+	boxes_list(state, &boxes, &remains);
+	vec_each(path, &remains)
+		erase(pruning, "remains", *path);
+	if (cache_open(&cache, state, false, &unreadable) < 0) {
+		give_up(pruning, &unreadable);
+		return;
+	}
+	cache_list(&cache, &images, &work);
+	vec_each(name, &work)
+		prune_from_cache(pruning, &cache, "remains", *name);
+	if (images.len)
+		tenants_find(&tenants, pruning->context);
+	vec_each(hex, &images) {
+		AUTO_FREE char *digest = xasprintf(DIGEST_PREFIX "%s", *hex);
+		AUTO(strv) users = { 0 };
+		tenants_of(&tenants, digest, &users);
+		if (!users.len && !tenants.incomplete)
+			prune_from_cache(pruning, &cache, "image", *hex);
+	}
+}
+
 int op_prune(struct context *context, struct error *err)
 {
 	AUTO(inventory) inventory = { 0 };
@@ -136,8 +188,10 @@ int op_prune(struct context *context, struct error *err)
 		if (prune_sandbox(&pruning, entry, &trouble) < 0)
 			give_up(&pruning, &trouble);
 	}
-	if (!context->policy->projects.len && context->policy->name_origin.rank != RANK_COMMAND_LINE)
+	if (!choice_is_narrowed(context->policy)) {
 		prune_the_rest(&pruning);
+		prune_roots(&pruning);
+	}
 
 	size_t count = json_array_size(pruning.done);
 	if (context->policy->json)

@@ -12,6 +12,7 @@
 #include "ops/enter.h"
 #include "ops/mode.h"
 #include "ops/restore.h"
+#include "ops/roots.h"
 #include "render/plan.h"
 #include "repo/expose.h"
 #include "repo/rest.h"
@@ -19,6 +20,7 @@
 #include "run/control.h"
 #include "run/supervisor.h"
 #include "store/entrance.h"
+#include "store/lodging.h"
 #include "store/running.h"
 #include "store/session.h"
 #include "sys/fd.h"
@@ -29,6 +31,7 @@
 struct run {
 	struct projects projects;
 	struct strv paths;
+	struct roots roots;
 	struct facts facts;
 	struct plan plan;
 	struct bounds bounds;
@@ -50,6 +53,7 @@ static void run_free(struct run *run)
 	plan_free(&run->plan);
 	facts_free(&run->facts);
 	projects_free(&run->projects);
+	roots_free(&run->roots);
 	censuses_free(&run->censuses);
 	strv_free(&run->paths);
 	strv_free(&run->places);
@@ -72,7 +76,13 @@ static int make_plan(struct context *context, struct run *run, struct error *err
 		run->stand_in = path_join(run->projects.items->files.sandbox.path, THROWAWAY);
 	vec_each(path, &run->paths)
 		strv_add(&run->places, path_within(*path, context->user->real_state) ? SCRATCH_PLACE : *path);
-	run->facts = (struct facts){ context->user, context->policy, &run->places, environ, run->stand_in };
+	run->facts = (struct facts){ context->user,
+				     context->policy,
+				     &run->places,
+				     environ,
+				     run->stand_in,
+				     run->roots.own.dir ? &run->roots.own : NULL,
+				     run->roots.of_sidecars.items };
 	AUTO_FREE char *history = session_history_path(run->session);
 	vec_each(line, &context->policy->warnings)
 		report_warning(context->report, "%s", *line);
@@ -134,8 +144,9 @@ static int take_projects(struct context *context, struct run *run, struct error 
 	if (policy->hide.len || policy->dirty.value == DIRTY_IGNORE)
 		owner_override_modes(&context->owner);
 	vec_each(project, &run->projects)
-		if ((policy->label && restore_start_from(context, project, err) < 0) ||
-		    project_check_run(project, err) < 0)
+		if ((policy_starts_from_snapshot(policy) && restore_start_from(context, project, err) < 0) ||
+		    project_check_run(project, err) < 0 ||
+		    lodging_remember(&project->files.sandbox, &run->roots.lodging, err) < 0)
 			return -1;
 	return 0;
 }
@@ -230,10 +241,11 @@ static int start_run(struct context *context, struct run *run, struct error *err
 {
 	const struct policy *policy = context->policy;
 	vec_each(project, &run->projects)
-		if (policy->label && restore_check_source(context, project, err) < 0)
+		if (policy_starts_from_snapshot(policy) && restore_check_source(context, project, err) < 0)
 			return -1;
 	/* The state comes before the plan, which has to mask it. */
 	if ((!policy->dry_run && state_open(&context->state, context->user, true, err) < 0) ||
+	    roots_open(&run->roots, context, &run->projects.items->files.sandbox, err) < 0 ||
 	    make_plan(context, run, err) < 0)
 		return -1;
 	if (policy->dry_run)
@@ -256,7 +268,7 @@ static int start_run(struct context *context, struct run *run, struct error *err
 
 int op_run(struct context *context, struct error *err)
 {
-	AUTO(run) run = { .bounds = BOUNDS_INIT, .logins = LOGINS_INIT };
+	AUTO(run) run = { .roots = ROOTS_INIT, .bounds = BOUNDS_INIT, .logins = LOGINS_INIT };
 	if (access_find(context, &run.projects, &run.paths, err) < 0 ||
 	    mode_claim_scratch(context, run.projects.items, err) < 0)
 		return -1;

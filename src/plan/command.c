@@ -14,6 +14,8 @@ static const char source_then_run[] = "readonly -a AGENTWRAP_WORDS=(\"$@\"); set
 				      ". " PRIVATE "/profile </dev/null >&2; "
 				      "exec -- \"${AGENTWRAP_WORDS[@]}\"";
 
+static const char source_own_bashrc[] = "[ ! -f ~/.bashrc ] || . ~/.bashrc\n";
+
 /* In the home if that is the sandbox's own; a mounted home has no room for it. */
 static char *place_for(const struct plan *plan, const struct user *user, const char *name)
 {
@@ -26,7 +28,9 @@ void plan_command(struct plan *plan, const struct facts *facts, const char *hist
 {
 	struct origin profile = { RANK_BUILT_IN, "sandbox_profile" };
 	AUTO_FREE char *bashrc = place_for(plan, facts->user, ".bashrc");
-	AUTO_FREE char *contents = xasprintf("%s%s", shipped_bashrc, facts->shell_profile);
+	AUTO_FREE char *contents =
+		xasprintf("%s%s%s", shipped_bashrc, facts->root && facts->root->home ? source_own_bashrc : "",
+			  facts->shell_profile);
 	if (!plan_has_place(plan, bashrc))
 		plan_add(plan, STEP_FILE, bashrc, contents, profile);
 
@@ -38,7 +42,7 @@ void plan_command(struct plan *plan, const struct facts *facts, const char *hist
 	if (named ? streq(named->origin, "inherited") : path_within(history_place, PRIVATE))
 		plan_set_variable(plan, "HISTFILE", history_place, "history");
 
-	strv_add_all(&plan->shell, ARGV("bash", "--rcfile", bashrc));
+	strv_add_all(&plan->shell, facts->lacks_bash ? ARGV("sh") : ARGV("bash", "--rcfile", bashrc));
 	if (facts->profile_has_code) {
 		plan_add(plan, STEP_FILE, PRIVATE "/profile", facts->shell_profile, profile);
 		strv_add_all(&plan->launcher, ARGV("bash", "--norc", "-c", source_then_run, "agentwrap"));

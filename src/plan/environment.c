@@ -57,9 +57,26 @@ static void add_prefix(struct plan *plan, const struct variable *prefix)
 	AUTO_FREE char *name = name_of(prefix->text);
 	const struct variable *old = plan_variable(plan, name);
 	size_t skip = strlen(name) + 1;
-	AUTO_FREE char *value =
-		xasprintf("%s%s%s", prefix->text + skip, old ? " " : "", old ? old->text + skip : "");
+	AUTO_FREE char *value = xasprintf("%s%s%s", prefix->text + skip,
+					  !old                           ? ""
+					  : text_ends_with(name, "PATH") ? ":"
+									 : " ",
+					  old ? old->text + skip : "");
 	plan_set_variable(plan, name, value, old ? old->origin : prefix->origin);
+}
+
+/* The host's PATH and shell mean nothing there. The home stays the user's. */
+static void add_roots_variables(struct plan *plan, const struct facts *facts, size_t granted)
+{
+	const struct host_root *root = facts->root;
+	plan_set_variable(plan, "PATH", host_root_search_path(root), root->origin.label);
+	if (plan_variable(plan, "SHELL"))
+		plan_set_variable(plan, "SHELL", facts->lacks_bash ? "/bin/sh" : "/bin/bash", root->origin.label);
+	vec_each(text, &root->environment) {
+		AUTO_FREE char *name = name_of(*text);
+		if (*name && strchr(*text, '=') && !streq(name, "HOME") && !is_granted(plan, granted, name))
+			plan_set_variable(plan, name, *text + strlen(name) + 1, root->origin.label);
+	}
 }
 
 void plan_environment(struct plan *plan, const struct facts *facts)
@@ -72,6 +89,8 @@ void plan_environment(struct plan *plan, const struct facts *facts)
 			vec_push(&plan->environment, (struct variable){ xstrdup(*text), "inherited" });
 	}
 
+	if (facts->root)
+		add_roots_variables(plan, facts, granted);
 	if (plan_variable(plan, "PWD"))
 		plan_set_variable(plan, "PWD", facts->cwd, "built-in");
 	const struct variable *temporary = plan_variable(plan, "TMPDIR");

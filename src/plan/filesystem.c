@@ -58,6 +58,22 @@ static int add_skeleton(struct plan *plan, const struct user *user, struct error
 	return 0;
 }
 
+static void add_root(struct plan *plan, const struct host_root *root, const struct user *user)
+{
+	struct origin origin = { RANK_BUILT_IN, root->origin.label };
+	struct step *top = plan_add(plan, root->home ? STEP_RW : STEP_OVERLAY, "/", root->dir, origin);
+	top->mode = S_IFDIR;
+	top->layer = root->layer;
+	top->roomy = true;
+	top->needs_stubs = root->is_foreign;
+	top->tries_kernel = !root->is_foreign;
+	if (!root->home || streq(user->real_home, "/"))
+		return;
+	struct step *home = plan_add(plan, STEP_RW, user->real_home, root->home, origin);
+	home->mode = S_IFDIR;
+	home->roomy = true;
+}
+
 /* The place that a path means once the links that are repeated inside have been followed above it. */
 static char *place_of(const struct facts *facts, const char *dest)
 {
@@ -137,7 +153,8 @@ static bool is_redundant(const struct plan *plan, const struct facts *facts, con
 {
 	const struct step *parent = plan_parent(plan, step->dest);
 	/* What comes from the state directory is the sandbox's own, and shows nothing of the host's. */
-	if (!parent || !step_shows_host(parent) || path_within(parent->source, facts->user->real_state))
+	if (!parent || !step_shows_host(parent) || parent->roomy ||
+	    path_within(parent->source, facts->user->real_state))
 		return false;
 	if (step->kind != STEP_RO)
 		return step->kind == STEP_SYMLINK;
@@ -164,6 +181,8 @@ int plan_filesystem(struct plan *plan, const struct facts *facts, struct error *
 			 (struct origin){ RANK_BUILT_IN, link->reason });
 	if (add_skeleton(plan, facts->user, err) < 0)
 		return -1;
+	if (facts->root)
+		add_root(plan, facts->root, facts->user);
 	if (facts->passwd)
 		plan_add(plan, STEP_FILE, "/etc/passwd", facts->passwd,
 			 (struct origin){ RANK_BUILT_IN, "user name" });

@@ -113,6 +113,9 @@ int plan_build(struct plan *plan, const struct facts *facts, const char *history
 {
 	plan->network = facts->policy->network;
 	note_terms(plan, facts->policy);
+	if (facts->root)
+		vec_push(&plan->terms, (struct remark){ facts->root->home ? "box" : "image",
+							xstrdup(facts->root->label), facts->root->origin });
 	if (plan_filesystem(plan, facts, err) < 0)
 		return -1;
 	plan_environment(plan, facts);

@@ -27,7 +27,7 @@ int mode_settle(struct policy *policy, struct error *err)
 		return refuse(policy, "--hide", "which has no overlay to hide files in", err);
 	if (!policy_overlays(policy) && was_typed(policy->dirty))
 		return refuse(policy, "--dirty", "which has no overlay", err);
-	if (!policy_overlays(policy) && policy->label)
+	if (!policy_overlays(policy) && policy_starts_from_snapshot(policy))
 		return refuse(policy, "--from", "which has no overlay", err);
 	if (!policy_overlays(policy)) {
 		strv_free(&policy->hide);

@@ -14,7 +14,8 @@
 #define APPLIES (ONLY(RUN) | ONLY(SYNC_OUT) | ONLY(IMPORT))
 
 const char *const group_titles[GROUP_COUNT] = {
-	"Actions", "Review and sync", "Agents", "Sandboxes", "Mounts", "Environment", "Grants", "Running", "Output",
+	"Actions", "Review and sync", "Agents", "Sandboxes", "Boxes",
+	"Mounts",  "Environment",     "Grants", "Running",   "Output",
 };
 
 /* clang-format off */
@@ -31,7 +32,7 @@ const struct option options[] = {
 	  "bring over the commits only", .detail = ACTION_IMPORT, .words = import_words, .implied = "branch" },
 	{ "unlock", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
 	  "clear the lock that a dead run left", .detail = ACTION_UNLOCK },
-	{ "list", NULL, ARG_OPTIONAL, "sandboxes|snapshots|profiles|docs", GROUP_ACTIONS, set_action_choice,
+	{ "list", NULL, ARG_OPTIONAL, "sandboxes|snapshots|boxes|images|profiles|docs", GROUP_ACTIONS, set_action_choice,
 	  "show what there is", .detail = ACTION_LIST, .words = listing_words, .implied = "sandboxes" },
 	{ "abort", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
 	  "stop the run; its changes stay pending", .detail = ACTION_ABORT },
@@ -47,6 +48,10 @@ const struct option options[] = {
 	  "clear what crashes and deleted projects left", .detail = ACTION_PRUNE },
 	{ "replay", NULL, ARG_OPTIONAL, "LOG", GROUP_ACTIONS, set_replay,
 	  "play the latest run's output back, or this log", .detail = ACTION_REPLAY },
+	{ "build", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
+	  "pull or build the --image ahead of time", .detail = ACTION_BUILD },
+	{ "init", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
+	  "write a Containerfile for an --agent", .detail = ACTION_INIT },
 	{ "update-docs", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
 	  "fetch and index the named offline docs, or all", .detail = ACTION_UPDATE_DOCS },
 	{ "setup", NULL, ARG_ONE, "AGENT", GROUP_ACTIONS, set_setup,
@@ -76,7 +81,7 @@ const struct option options[] = {
 	  "choose by file and hunk", .detail = FIELD(interactive), .actions = ONLY(RUN) | SYNCS },
 	{ "force", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
 	  "on a conflict the sandbox's version wins", .detail = FIELD(force),
-	  .actions = APPLIES | DELETES | ONLY(SYNC_IN) | ONLY(SNAPSHOT) | ONLY(SETUP) },
+	  .actions = APPLIES | DELETES | ONLY(SYNC_IN) | ONLY(SNAPSHOT) | ONLY(BUILD) | ONLY(SETUP) },
 	{ "sync-risky", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
 	  "also apply held changes", .detail = FIELD(sync_risky), .actions = APPLIES },
 	{ "sign-imports", "sync.sign-imports", ARG_NONE, NULL, GROUP_REVIEW, set_switch,
@@ -89,7 +94,7 @@ const struct option options[] = {
 	{ NULL, "sync.undo-limit", ARG_ONE, NULL, GROUP_REVIEW, set_size, .detail = FIELD(undo_limit) },
 
 	{ "agent", "run.agent", ARG_ONE, "AGENT", GROUP_AGENTS, set_agent,
-	  "run it unattended; words after -- are appended", .actions = ONLY(RUN) },
+	  "run it unattended; words after -- are appended", .actions = ONLY(RUN) | ONLY(INIT) },
 	{ "chat", NULL, ARG_NONE, NULL, GROUP_AGENTS, set_switch,
 	  "no project: work in ~/Documents/agentwrap", .detail = FIELD(chat), .actions = ONLY(RUN) },
 	{ "profile", "run.profile", ARG_ONE, "PROFILE", GROUP_AGENTS, add_profile,
@@ -129,6 +134,13 @@ const struct option options[] = {
 	{ "git-user-email", "run.git-user-email", ARG_ONE, "TEXT", GROUP_SANDBOXES, set_git_email,
 	  "the address on commits made inside", .detail = 0 },
 
+	{ "image", "run.image", ARG_ONE, "IMAGE", GROUP_BOXES, set_image,
+	  "run on this root; changes to it are dropped", .detail = FIELD(image),
+	  .actions = ONLY(RUN) | ONLY(BUILD) | ONLY(INIT) },
+	{ "box", "run.box", ARG_ONE, "NAME", GROUP_BOXES, set_box,
+	  "a root and a home that last", .actions = ONLY(RUN) | ACTIONS_ON_BOXES },
+	{ "root", NULL, ARG_NONE, NULL, GROUP_BOXES, set_switch,
+	  "be uid 0 inside, to install packages", .detail = FIELD(as_root), .actions = ONLY(RUN) },
 	{ "mount-ro", "mounts.ro", ARG_ONE, "SRC[:DEST]", GROUP_MOUNTS, add_mount,
 	  "show SRC read-only, at DEST if given", .detail = MOUNT_RO, .common = true },
 	{ "mount-rw", "mounts.rw", ARG_ONE, "SRC[:DEST]", GROUP_MOUNTS, add_mount,
@@ -226,6 +238,7 @@ const struct option options[] = {
 	{ NULL, "agent.key", ARG_ONE, NULL, GROUP_AGENTS, add_variable_name, .detail = AGENT(keys) },
 	{ NULL, "agent.provider", ARG_ONE, NULL, GROUP_AGENTS, add_provider, .detail = 0 },
 	{ NULL, "agent.login-help", ARG_ONE, NULL, GROUP_AGENTS, set_text, .detail = AGENT(login_help) },
+	{ NULL, "agent.install", ARG_ONE, NULL, GROUP_AGENTS, set_text, .detail = AGENT(install) },
 	{ NULL, "agent.state", ARG_ONE, NULL, GROUP_AGENTS, add_state, .detail = 0 },
 	{ NULL, "agent.owns", ARG_ONE, NULL, GROUP_AGENTS, add_owned_path, .detail = 0 },
 	{ NULL, "agent.state-env", ARG_ONE, NULL, GROUP_AGENTS, set_state_variable, .detail = 0 },
@@ -253,6 +266,7 @@ const struct option options[] = {
 	{ NULL, "sidecar.path", ARG_ONE, NULL, GROUP_AGENTS, set_url_path, .detail = SIDECAR(path) },
 	{ NULL, "sidecar.wait", ARG_ONE, NULL, GROUP_AGENTS, set_seconds, .detail = SIDECAR(seconds) },
 	{ NULL, "sidecar.project", ARG_NONE, NULL, GROUP_AGENTS, set_switch, .detail = SIDECAR(sees_project) },
+	{ NULL, "sidecar.image", ARG_ONE, NULL, GROUP_AGENTS, set_image, .detail = SIDECAR(image) },
 	{ NULL, "sidecar.ro", ARG_ONE, NULL, GROUP_AGENTS, add_mount,
 	  .detail = MOUNT_RO, .if_missing = MISSING_FAIL },
 	{ NULL, "sidecar.rw", ARG_ONE, NULL, GROUP_AGENTS, add_mount,

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "policy/expand.h"
 
 enum { NAME_LIMIT = 64 };
 
@@ -152,4 +153,22 @@ int add_hidden(struct policy *policy, const struct setting *setting, struct erro
 		return 0;
 	vec_push(&policy->hide_origins, setting->origin);
 	return add_pattern(policy, setting, err);
+}
+
+int set_box(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	if (check_word(setting->value, "box", err) < 0)
+		return -1;
+	replace_text(&policy->box.name, xstrdup(setting->value));
+	policy->box.origin = setting->origin;
+	return 0;
+}
+
+int set_image(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	struct name_rule *image = setting_field(policy, setting);
+	replace_text(&image->name,
+		     streq(setting->value, "host") ? NULL : expand_home(setting->value, policy->home));
+	image->origin = setting->origin;
+	return 0;
 }

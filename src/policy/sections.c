@@ -130,6 +130,7 @@ static void agent_free(struct agent *agent)
 	free(agent->name);
 	free(agent->subcommand);
 	free(agent->login_help);
+	free(agent->install);
 	free(agent->mcp_stdio);
 	free(agent->mcp_http);
 	free(agent->mcp_file);
@@ -150,6 +151,7 @@ void sections_free(struct sections *sections)
 	vec_each(sidecar, &sections->sidecars) {
 		free(sidecar->name);
 		free(sidecar->path);
+		free(sidecar->image.name);
 		strv_free(&sidecar->command);
 		mount_rules_free(&sidecar->mounts);
 		env_rules_free(&sidecar->env);

@@ -79,14 +79,16 @@ static int connect_up(const struct init *init, struct own_network *network, cons
 static int seal_root(const struct init *init, const struct places *places, const struct strv *owned,
 		     struct error *err)
 {
-	AUTO_FD int proc = dir_open(places->root, "proc");
+	AUTO_FD int proc = place_open(places, "/proc", 0);
 	AUTO_FD int settings = proc < 0 ? -1 : dir_open(proc, "sys");
 	if (settings < 0)
 		return fail_errno(err, "cannot open the sandbox's /proc");
 	if (shield_mask_private(places, init->plan, owned, err) < 0 ||
 	    shield_proc(places, init->plan, init->uid == 0, err) < 0 || root_enter(places, err) < 0)
 		return -1;
-	return privileges_descend(settings, init->uid, init->gid, init->plan->nested, err);
+	bool as_root = init->plan->as_root;
+	return privileges_descend(settings, as_root ? 0 : init->uid, as_root ? 0 : init->gid, init->plan->nested,
+				  err);
 }
 
 /*
@@ -137,7 +139,7 @@ static int confine(const struct init *init, struct error *err)
 	bool nesting = plan->nested || (plan->capabilities & CAPABILITY(CAP_SYS_CHROOT));
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0)
 		return fail_errno(err, "cannot tie the sandbox to agentwrap");
-	if (landlock_confine(plan, err) < 0 ||
+	if (landlock_confine(plan, err) < 0 || (plan->as_root && seccomp_install(FILTER_PRETENCE, err) < 0) ||
 	    seccomp_install(wide ? FILTER_WIDE_ARGUMENTS : FILTER_ARGUMENTS, err) < 0)
 		return -1;
 	return seccomp_install(nesting ? FILTER_NESTING_CALLS : FILTER_CALLS, err);

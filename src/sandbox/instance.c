@@ -13,15 +13,20 @@
 #include "sys/tree.h"
 #include "sys/userns.h"
 
+static int prepare_overlays(const struct plan *plan, struct overlays *overlays, struct error *err)
+{
+	vec_each(overlay, overlays)
+		if (overlay_prepare(overlay, plan, err) < 0)
+			return -1;
+	return 0;
+}
+
 static int prepare_host(const struct plan *plan, struct overlays *overlays, struct error *err)
 {
 	vec_each(step, &plan->steps)
 		if (step->create && dir_make_path(step->source) < 0)
 			return fail_errno(err, "%s: cannot create %s", step->origin.label, step->source);
-	vec_each(overlay, overlays)
-		if (overlay_prepare(overlay, plan, err) < 0)
-			return -1;
-	return 0;
+	return prepare_overlays(plan, overlays, err);
 }
 
 enum { NAMESPACES = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP };
@@ -64,19 +69,6 @@ static int start_init(struct instance *instance, const struct plan *plan, const 
 	return after_clone(instance, &init, err);
 }
 
-int instance_start_beside(struct instance *instance, const struct plan *plan, struct trees *trees, int owner,
-			  int network, struct error *err)
-{
-	struct init init = { plan, &(struct overlays){ 0 }, trees, .has_network = true };
-	AUTO_FD int theirs = ready_init(instance, &init, err);
-	if (theirs < 0)
-		return -1;
-	if (setns(owner, CLONE_NEWUSER) < 0 || (network >= 0 && setns(network, CLONE_NEWNET) < 0))
-		return fail_errno(err, "cannot enter the sandbox's namespaces");
-	instance->init = (pid_t)syscall(SYS_clone, NAMESPACES | SIGCHLD, NULL, NULL, NULL, NULL);
-	return after_clone(instance, &init, err);
-}
-
 static int take_overlays(struct instance *instance, const struct overlays *overlays, struct error *err)
 {
 	vec_each(overlay, overlays) {
@@ -106,10 +98,10 @@ static int blame_daemon(struct instance *instance, struct error *err)
 	return -1;
 }
 
-int instance_start(struct instance *instance, const struct plan *plan, struct overlays *overlays, struct error *err)
+static int serve_overlays(struct instance *instance, const struct plan *plan, struct overlays *overlays,
+			  struct error *err)
 {
-	if (prepare_host(plan, overlays, err) < 0 || start_init(instance, plan, overlays, err) < 0 ||
-	    take_overlays(instance, overlays, err) < 0)
+	if (take_overlays(instance, overlays, err) < 0)
 		return -1;
 	/* Removing a directory may wait for the disk, which costs nothing while init is busy. */
 	vec_each(overlay, overlays)
@@ -118,6 +110,28 @@ int instance_start(struct instance *instance, const struct plan *plan, struct ov
 		if (!overlay_holds_steps(live->overlay, plan) && overlay_awaken(live->overlay, live->root, err) < 0)
 			return blame_daemon(instance, err);
 	return 0;
+}
+
+int instance_start(struct instance *instance, const struct plan *plan, struct overlays *overlays, struct error *err)
+{
+	if (prepare_host(plan, overlays, err) < 0 || start_init(instance, plan, overlays, err) < 0)
+		return -1;
+	return serve_overlays(instance, plan, overlays, err);
+}
+
+int instance_start_beside(struct instance *instance, const struct plan *plan, struct trees *trees,
+			  struct overlays *overlays, int owner, int network, struct error *err)
+{
+	struct init init = { plan, overlays, trees, .has_network = true };
+	AUTO_FD int theirs = prepare_overlays(plan, overlays, err) < 0 ? -1 : ready_init(instance, &init, err);
+	if (theirs < 0)
+		return -1;
+	if (setns(owner, CLONE_NEWUSER) < 0 || (network >= 0 && setns(network, CLONE_NEWNET) < 0))
+		return fail_errno(err, "cannot enter the sandbox's namespaces");
+	instance->init = (pid_t)syscall(SYS_clone, NAMESPACES | SIGCHLD, NULL, NULL, NULL, NULL);
+	if (instance->init)
+		close_fd(&theirs);
+	return after_clone(instance, &init, err) < 0 ? -1 : serve_overlays(instance, plan, overlays, err);
 }
 
 /* If init has failed, its own words say more than the failure to reach it. */

@@ -35,7 +35,8 @@ static int allow_granted(int ruleset, const struct plan *plan)
 	if (allow(ruleset, "/", ACCESS_REFER) < 0)
 		return -1;
 	vec_each(step, &plan->steps) {
-		bool granted = step->mode == S_IFSOCK || (step->kind == STEP_RW && step->mode == S_IFDIR);
+		bool granted =
+			step->mode == S_IFSOCK || (step->kind == STEP_RW && step->mode == S_IFDIR && !step->roomy);
 		if (granted && allow(ruleset, step->dest, ACCESS_RESOLVE_UNIX) < 0)
 			return -1;
 	}

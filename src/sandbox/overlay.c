@@ -29,11 +29,13 @@ static int add_stub(int layer, const char *path, bool is_dir)
 static int add_stubs(struct overlay *overlay, int layer, const struct plan *plan)
 {
 	const struct step *own = overlay->step;
+	if (own->roomy && !own->needs_stubs)
+		return 0;
 	if (tree_remove(layer, "stubs") < 0)
 		return -1;
 	vec_each(step, &plan->steps) {
-		if (step->kind == STEP_MASK || !path_inside(step->dest, own->dest) ||
-		    plan_parent(plan, step->dest) != own)
+		if (step->kind == STEP_MASK || (own->roomy && step->kind == STEP_SYMLINK) ||
+		    !path_inside(step->dest, own->dest) || plan_parent(plan, step->dest) != own)
 			continue;
 		const char *rest = path_below(step->dest, own->dest);
 		AUTO_FREE char *on_host = path_join(own->source, rest);

@@ -12,7 +12,7 @@ enum { LINK_LIMIT = 40 };
 /* From what the kernel has at hand, so that an overlay whose daemon is still starting need not answer. */
 static int peek(int fd, struct statx *status)
 {
-	return statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, status);
+	return statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_MNT_ID, status);
 }
 
 static dev_t device_of(const struct statx *status)
@@ -40,16 +40,59 @@ bool places_owns(const struct places *places, int fd)
 	return false;
 }
 
+int places_add_room(struct places *places, int tree)
+{
+	struct statx status;
+	if (peek(tree, &status) < 0)
+		return -1;
+	vec_push(&places->roomy, status.stx_mnt_id);
+	return 0;
+}
+
+static bool is_roomy(const struct places *places, int fd)
+{
+	struct statx status;
+	if (!places->roomy.len || peek(fd, &status) < 0)
+		return false;
+	vec_each(mount, &places->roomy)
+		if (*mount == status.stx_mnt_id)
+			return true;
+	return false;
+}
+
+bool places_have_room(const struct places *places, int fd)
+{
+	return places_owns(places, fd) || is_roomy(places, fd);
+}
+
+int places_mark(struct places *places, const char *path, int tree)
+{
+	if (!places->roomy.len)
+		return 0;
+	vec_push(&places->landmarks, (struct landmark){ path, dup_fd(tree) });
+	return vec_last(&places->landmarks)->tree < 0 ? -1 : 0;
+}
+
+/* They come parents first. */
+static struct landmark nearest_landmark(const struct places *places, const char *path)
+{
+	vec_each_reverse(landmark, &places->landmarks)
+		if (path_within(path, landmark->path))
+			return *landmark;
+	return (struct landmark){ "/", places->root };
+}
+
 static int open_or_make(const struct places *places, int dir, const char *name, mode_t type)
 {
 	int fd = openat(dir, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	if (fd >= 0 || errno != ENOENT || !type)
 		return fd;
-	if (!places_owns(places, dir)) {
+	if (!places_have_room(places, dir)) {
 		errno = ENOENT;
 		return -1;
 	}
-	if ((type == S_IFDIR ? mkdirat(dir, name, 0755) : mknodat(dir, name, S_IFREG | 0600, 0)) < 0)
+	if ((type == S_IFDIR ? mkdirat(dir, name, 0755) : mknodat(dir, name, S_IFREG | 0600, 0)) < 0 &&
+	    errno != EEXIST)
 		return -1;
 	return openat(dir, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 }
@@ -57,20 +100,22 @@ static int open_or_make(const struct places *places, int dir, const char *name, 
 static bool may_follow(const struct places *places, int dir)
 {
 	struct statvfs mount;
-	return places_owns(places, dir) || (fstatvfs(dir, &mount) == 0 && (mount.f_flag & ST_RDONLY));
+	return places_have_room(places, dir) || (fstatvfs(dir, &mount) == 0 && (mount.f_flag & ST_RDONLY));
 }
 
 static int walk(const struct places *places, const char *path, mode_t type, int links)
 {
-	AUTO_FREE char *copy = xstrdup(path + 1);
-	AUTO_FD int dir = dup_fd(places->root);
+	struct landmark start = nearest_landmark(places, path);
+	const char *below = path_below(path, start.path);
+	AUTO_FREE char *copy = xstrdup(below);
+	AUTO_FD int dir = dup_fd(start.tree);
 	char *rest = *copy ? copy : NULL;
 	for (const char *name; dir >= 0 && (name = strsep(&rest, "/"));) {
 		AUTO_FD int next = open_or_make(places, dir, name, rest && type ? S_IFDIR : type);
 		struct statx status;
 		if (next < 0 || peek(next, &status) < 0)
 			return -1;
-		if (!S_ISLNK(status.stx_mode)) {
+		if (!S_ISLNK(status.stx_mode) || (!rest && type == S_IFREG && is_roomy(places, dir))) {
 			replace_fd(&dir, take_fd(&next));
 			continue;
 		}
@@ -80,7 +125,7 @@ static int walk(const struct places *places, const char *path, mode_t type, int 
 			errno = ELOOP;
 			return -1;
 		}
-		AUTO_FREE char *here = xstrndup(path, (size_t)(name - copy) + 1);
+		AUTO_FREE char *here = xstrndup(path, (size_t)(below - path) + (size_t)(name - copy));
 		AUTO_FREE char *there = path_absolute(here, target);
 		AUTO_FREE char *onward = path_join(there, rest ? rest : "");
 		return walk(places, onward, type, links + 1);
@@ -96,5 +141,9 @@ int place_open(const struct places *places, const char *path, mode_t type)
 void places_free(struct places *places)
 {
 	close_fd(&places->root);
+	vec_each(landmark, &places->landmarks)
+		close_fd(&landmark->tree);
+	free(places->landmarks.items);
+	free(places->roomy.items);
 	free(places->own.items);
 }

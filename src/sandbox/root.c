@@ -4,9 +4,11 @@
 #include <sys/syscall.h>
 
 #include "base/path.h"
+#include "base/text.h"
 #include "host/kernel.h"
 #include "sys/file.h"
 #include "sys/mount.h"
+#include "sys/tree.h"
 
 enum { INERT = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV };
 
@@ -37,7 +39,7 @@ int root_isolate(struct error *err)
 static int new_tmpfs(mode_t mode, unsigned attributes)
 {
 	AUTO_FREE char *option = xasprintf("mode=%o", mode);
-	return mount_new("tmpfs", ARGV(option), INERT | attributes);
+	return mount_new("tmpfs", ARGV(option), attributes);
 }
 
 static int clone_source(const struct step *step, unsigned attributes)
@@ -58,7 +60,7 @@ static int make_tree(const struct step *step)
 		return clone_source(step, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC | MOUNT_ATTR_RDONLY);
 	case STEP_TMPFS:
 	case STEP_RO_TMPFS:
-		return new_tmpfs(step->mode, 0);
+		return new_tmpfs(step->mode, step->unflagged ? MOUNT_ATTR_NOSUID : INERT);
 	case STEP_PROC:
 		return mount_new("proc", NULL, INERT | MOUNT_ATTR_NOEXEC);
 	case STEP_DEVPTS:
@@ -95,7 +97,7 @@ int root_mask(int target)
 	struct stat status;
 	if (fstat(target, &status) < 0)
 		return -1;
-	AUTO_FD int cover = S_ISDIR(status.st_mode) ? new_tmpfs(0555, MOUNT_ATTR_RDONLY)
+	AUTO_FD int cover = S_ISDIR(status.st_mode) ? new_tmpfs(0555, INERT | MOUNT_ATTR_RDONLY)
 						    : mount_clone(AT_FDCWD, "/dev/null", INERT | MOUNT_ATTR_RDONLY);
 	return cover < 0 ? -1 : mount_attach(cover, target);
 }
@@ -119,16 +121,20 @@ static int add_symlink(const struct places *places, const struct step *step)
 	AUTO_FD int parent = open_parent(places, step);
 	if (parent < 0)
 		return -1;
-	return places_owns(places, parent) ? symlinkat(step->source, parent, path_name(step->dest)) : 0;
+	if (!places_have_room(places, parent) || symlinkat(step->source, parent, path_name(step->dest)) == 0)
+		return 0;
+	return errno == EEXIST && !places_owns(places, parent) ? 0 : -1;
 }
 
 static int write_new(int dir, const char *name, const struct step *step)
 {
-	AUTO_FD int file = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	AUTO_FD int file =
+		openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, step->mode ? step->mode : 0644);
 	return file < 0 ? -1 : write_all(file, step->source, step->size ? step->size : strlen(step->source));
 }
 
-static int add_file(const struct places *places, const struct step *step)
+/* The file is made in a tmpfs, since the root may be a box, which would keep it. */
+static int add_file(const struct places *places, const struct step *step, int tmpfs)
 {
 	static const char scratch[] = ".file";
 	AUTO_FD int parent = open_parent(places, step);
@@ -138,23 +144,51 @@ static int add_file(const struct places *places, const struct step *step)
 		return write_new(parent, path_name(step->dest), step);
 
 	AUTO_FD int target = place_open(places, step->dest, S_IFREG);
-	if (target < 0 || write_new(places->root, scratch, step) < 0)
+	if (target < 0 || write_new(tmpfs, scratch, step) < 0)
 		return -1;
-	AUTO_FD int tree = mount_clone(places->root, scratch, INERT | MOUNT_ATTR_RDONLY);
-	return tree < 0 || mount_attach(tree, target) < 0 ? -1 : unlinkat(places->root, scratch, 0);
+	AUTO_FD int tree = mount_clone(tmpfs, scratch, INERT | MOUNT_ATTR_RDONLY);
+	return tree < 0 || mount_attach(tree, target) < 0 ? -1 : unlinkat(tmpfs, scratch, 0);
 }
 
 static int add_tree(struct places *places, const struct step *step, int tree)
 {
 	bool is_file = step_shows_host(step) && step->mode != S_IFDIR;
 	AUTO_FD int target = place_open(places, step->dest, is_file ? S_IFREG : S_IFDIR);
-	if (target < 0 || mount_attach(tree, target) < 0)
+	if (target >= 0 && places->roomy.len && fd_same_file(target, places->root)) {
+		errno = ELOOP;
 		return -1;
-	if (step->read_only) { /* The supervisor keeps the overlay fresh by writing to the mount below. */
-		AUTO_FD int cover = mount_clone(tree, "", MOUNT_ATTR_RDONLY);
-		return cover < 0 ? -1 : mount_attach(cover, tree);
 	}
+	if (target < 0 || mount_attach(tree, target) < 0 || (step->roomy && places_add_room(places, tree) < 0))
+		return -1;
+	/* The supervisor keeps a read-only overlay fresh by writing to the mount below. */
+	AUTO_FD int cover = step->read_only ? mount_clone(tree, "", MOUNT_ATTR_RDONLY) : -1;
+	if ((step->read_only && (cover < 0 || mount_attach(cover, tree) < 0)) ||
+	    places_mark(places, step->dest, step->read_only ? cover : tree) < 0)
+		return -1;
 	return step->kind == STEP_TMPFS || step->kind == STEP_RO_TMPFS ? places_own(places, tree) : 0;
+}
+
+/* Another root than the empty one goes into a directory of that, which is left behind with the host's mounts. */
+static int add_root(struct places *places, int tree)
+{
+	AUTO_FD int target = dir_ensure(places->root, "root");
+	if (target < 0 || mount_attach(tree, target) < 0 || places_add_room(places, tree) < 0)
+		return -1;
+	return replace_fd(&places->root, dup_fd(tree)) < 0 ? -1 : 0;
+}
+
+static int add_step(struct places *places, const struct step *step, int tree, int tmpfs)
+{
+	switch (step->kind) {
+	case STEP_SYMLINK:
+		return add_symlink(places, step);
+	case STEP_FILE:
+		return add_file(places, step, tmpfs);
+	case STEP_MASK:
+		return add_mask(places, step);
+	default:
+		return streq(step->dest, "/") ? add_root(places, tree) : add_tree(places, step, tree);
+	}
 }
 
 static int seal(const struct places *places, const struct step *step)
@@ -190,18 +224,15 @@ int root_build(struct places *places, const struct plan *plan, struct trees *tre
 
 	/* Stacked on the old root, which absolute paths go on meaning until the pivot. */
 	AUTO_FD int old_root = open("/", O_PATH | O_CLOEXEC);
-	places->root = new_tmpfs(0755, 0);
+	AUTO_FD int tmpfs = new_tmpfs(0755, INERT);
+	places->root = tmpfs < 0 ? -1 : dup_fd(tmpfs);
 	if (old_root < 0 || places->root < 0 || mount_attach(places->root, old_root) < 0 ||
 	    places_own(places, places->root) < 0)
 		return fail_errno(err, "cannot mount the sandbox's root");
 
 	vec_each(step, &plan->steps) {
 		AUTO_FD int tree = take_fd(&trees->fds[step->order]);
-		int result = step->kind == STEP_SYMLINK ? add_symlink(places, step)
-			     : step->kind == STEP_FILE  ? add_file(places, step)
-			     : step->kind == STEP_MASK  ? add_mask(places, step)
-							: add_tree(places, step, tree);
-		if (result < 0)
+		if (add_step(places, step, tree, tmpfs) < 0)
 			return fail_step(step, err);
 	}
 	vec_each(step, &plan->steps)
@@ -210,10 +241,15 @@ int root_build(struct places *places, const struct plan *plan, struct trees *tre
 	return 0;
 }
 
+/* After the pivot the old root lies on the new one. On top of that is the empty root, unless that is the new one.
+ */
 int root_enter(const struct places *places, struct error *err)
 {
-	if (mount_restrict(places->root, MOUNT_ATTR_RDONLY) < 0 || fchdir(places->root) < 0 ||
-	    syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)
+	bool is_empty_root = !places->roomy.len;
+	if ((is_empty_root && mount_restrict(places->root, MOUNT_ATTR_RDONLY) < 0) || fchdir(places->root) < 0 ||
+	    syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 ||
+	    (!is_empty_root && umount2(".", MNT_DETACH) < 0) || chdir("/") < 0)
 		return fail_errno(err, "cannot enter the sandbox's root");
-	return 0;
+	AUTO_FD int top = open("/..", O_PATH | O_CLOEXEC);
+	return fd_same_file(top, places->root) ? 0 : fail(err, "the host's root is still in reach; see --doctor");
 }

@@ -157,7 +157,8 @@ int shield_proc(const struct places *places, const struct plan *plan, bool as_ro
 	if (plan->nested && hide_spare_proc(places, err) < 0)
 		return -1;
 
-	AUTO_FD int proc = dir_open(places->root, "proc");
+	AUTO_FD int place = place_open(places, "/proc", 0);
+	AUTO_FD int proc = place < 0 ? -1 : dir_open(place, ".");
 	AUTO(strv) names = { 0 };
 	if (proc < 0 || (as_root && dir_list_no_links(proc, &names) < 0))
 		return fail_errno(err, "cannot list /proc");

@@ -6,6 +6,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "store/format.h"
 #include "store/lock.h"
 #include "store/swap.h"
 #include "sys/file.h"
@@ -20,27 +21,9 @@ char *sandbox_recorded_project(int dir)
 
 #define HIDDEN "hidden"
 
-static int read_format(struct sandbox *sandbox, struct error *err)
-{
-	AUTO_FREE char *format = file_read_text(sandbox->dir, "format");
-	if (!format)
-		return errno == ENOENT ? 0 : fail_errno(err, "cannot read %s/format", sandbox->path);
-	char *end;
-	long version = strtol(format, &end, 10);
-	if (version < 1 || *text_trim(end))
-		return fail(err, "%s/format is damaged; it should hold the number %d", sandbox->path,
-			    file_exists(sandbox->dir, HIDDEN) ? SANDBOX_FORMAT : SANDBOX_FORMAT_PLAIN);
-	if (version > SANDBOX_FORMAT)
-		return fail(err, "%s has format %ld, and this agentwrap reads up to %d; use a newer agentwrap",
-			    sandbox->path, version, SANDBOX_FORMAT);
-	sandbox->format = (int)version;
-	return 0;
-}
-
 static int raise_format(struct sandbox *sandbox, int format)
 {
-	AUTO_FREE char *line = xasprintf("%d\n", format);
-	if (sandbox->format < format && file_replace(sandbox->dir, "format", line, strlen(line), true) < 0)
+	if (sandbox->format < format && format_write(sandbox->dir, format) < 0)
 		return -1;
 	sandbox->format = MAX(sandbox->format, format);
 	return 0;
@@ -57,17 +40,20 @@ int sandbox_read_hidden(int dir, struct strv *patterns)
 
 int sandbox_read_records(struct sandbox *sandbox, struct error *err)
 {
-	if (read_format(sandbox, err) < 0)
+	strv_free(&sandbox->hidden);
+	if (sandbox_read_hidden(sandbox->dir, &sandbox->hidden) < 0)
+		return fail_errno(err, "cannot read %s/" HIDDEN, sandbox->path);
+	int format = format_read(sandbox->dir, sandbox->path,
+				 sandbox->hidden.len ? SANDBOX_FORMAT : SANDBOX_FORMAT_PLAIN, SANDBOX_FORMAT, err);
+	if (format < 0)
 		return -1;
+	sandbox->format = format;
 	AUTO_FREE char *name = file_read_text(sandbox->dir, "engine");
 	int engine = name ? text_index(engine_names, text_trim(name)) : errno == ENOENT ? ENGINE_FUSE : -1;
 	if (engine < 0)
 		return fail(err, "%s/engine is damaged; it should hold fuse or kernel", sandbox->path);
 	sandbox->engine = (enum engine)engine;
-	strv_free(&sandbox->hidden);
-	return sandbox_read_hidden(sandbox->dir, &sandbox->hidden) < 0
-		       ? fail_errno(err, "cannot read %s/" HIDDEN, sandbox->path)
-		       : 0;
+	return 0;
 }
 
 static int try_name(struct sandbox *sandbox, const struct state *state, const char *hash, int digits)

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "base/path.h"
@@ -19,6 +20,17 @@ int dir_ensure(int dir, const char *name)
 	if (fd >= 0 || errno != ENOENT)
 		return fd;
 	return mkdirat(dir, name, 0700) < 0 && errno != EEXIST ? -1 : dir_open(dir, name);
+}
+
+int dir_open_locked(int dir, const char *name, int how)
+{
+	AUTO_FD int locked = dir_open(dir, name);
+	if (locked < 0 || TEMP_FAILURE_RETRY(flock(locked, how)) < 0)
+		return -1;
+	AUTO_FD int named = dir_open(dir, name);
+	bool same = fd_same_file(named, locked);
+	errno = ENOENT;
+	return same ? take_fd(&locked) : -1;
 }
 
 int dir_walk(int root, const char *path, bool create)

@@ -22,7 +22,7 @@ static const struct {
 	{ "SRC[:DEST]", "paths" }, { "SRC", "path" },      { "DEST", "path" },    { "PATH", "path" },
 	{ "FILE", "path" },        { "ITEM", "path" },     { "PATTERN", "path" }, { "DIR", "directory" },
 	{ "VAR", "variable" },     { "GLOB", "variable" }, { "HOST", "host" },    { "PROFILE", "profile" },
-	{ "AGENT", "agent" },      { "DOCS", "docs" },
+	{ "AGENT", "agent" },      { "DOCS", "docs" },     { "IMAGE", "path" },   { "LOG", "path" },
 };
 
 struct row {

@@ -89,6 +89,14 @@ static int add_wide_argument_rules(scmp_filter_ctx filter)
 	return result ? result : refuse_odd_families(filter, AF_PACKET);
 }
 
+static int add_pretence_rules(scmp_filter_ctx filter)
+{
+	return add_calls(filter, SCMP_ACT_ERRNO(0),
+			 ARGV("chown", "chown32", "lchown", "lchown32", "fchown", "fchown32", "fchownat", "setuid",
+			      "setuid32", "setgid", "setgid32", "setreuid", "setreuid32", "setregid", "setregid32",
+			      "setresuid", "setresuid32", "setresgid", "setresgid32", "setgroups", "setgroups32"));
+}
+
 static int add_rename_rules(scmp_filter_ctx filter)
 {
 	return add_calls(filter, SCMP_ACT_NOTIFY, ARGV("rename", "renameat", "renameat2"));
@@ -139,6 +147,7 @@ static const struct recipe {
 	[FILTER_ARGUMENTS] = { add_argument_rules, SCMP_ACT_ALLOW, true },
 	[FILTER_NESTING_CALLS] = { add_nesting_allow_list, SCMP_ACT_ERRNO(ENOSYS), true },
 	[FILTER_WIDE_ARGUMENTS] = { add_wide_argument_rules, SCMP_ACT_ALLOW, true },
+	[FILTER_PRETENCE] = { add_pretence_rules, SCMP_ACT_ALLOW, true },
 	[FILTER_RENAMES] = { add_rename_rules, SCMP_ACT_ALLOW, true },
 	[FILTER_HELPER] = { add_helper_rules, SCMP_ACT_ALLOW, false },
 	[FILTER_RELAY] = { add_relay_rules, SCMP_ACT_ERRNO(ENOSYS), false },

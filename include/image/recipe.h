@@ -1,0 +1,18 @@
+/* What a Containerfile draws on, as far as can be told without building it. Pure. */
+#pragma once
+
+#include "base/strv.h"
+
+struct recipe {
+	struct strv bases;  /* what FROM names, other than scratch and earlier stages */
+	struct strv inputs; /* anchored patterns for what it reads of its context */
+	bool reads_all;     /* or it may read any of that */
+};
+
+void recipe_read(struct recipe *recipe, const char *text);
+/* Whether it may read path, or with is_dir anything below. */
+bool recipe_reads(const struct recipe *recipe, const char *path, bool is_dir);
+void recipe_free(struct recipe *recipe);
+
+/* Adds the anchored patterns of a .containerignore; none if it has exceptions. */
+void recipe_read_ignored(const char *text, struct strv *patterns);

@@ -1,0 +1,58 @@
+#include "host/root.h"
+
+#include <errno.h>
+#include <linux/openat2.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "sys/fd.h"
+
+int host_root_open(const struct host_root *root, const char *path)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	struct stat status;
+	AUTO_FD int dir = open(root->dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	int place = -1;
+	while (dir >= 0 && (place = (int)syscall(SYS_openat2, dir, path, &how, sizeof(how))) < 0 && errno == EAGAIN)
+		continue;
+	AUTO_FD int found = place;
+	if (found < 0 || fstat(found, &status) < 0)
+		return -1;
+	AUTO_FREE char *name = fd_path(found);
+	errno = EINVAL;
+	return S_ISREG(status.st_mode) ? open(name, O_RDONLY | O_CLOEXEC) : -1;
+}
+
+const char *host_root_search_path(const struct host_root *root)
+{
+	vec_each(variable, &root->environment)
+		if (text_after(*variable, "PATH="))
+			return text_after(*variable, "PATH=");
+	return "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+}
+
+bool host_root_has_program(const struct host_root *root, const char *name)
+{
+	AUTO(strv) dirs = { 0 };
+	const char *search = host_root_search_path(root);
+	strv_split(&dirs, search, strlen(search), ':');
+	vec_each(dir, &dirs) {
+		AUTO_FREE char *path = path_join(*dir, name);
+		AUTO_FD int file = host_root_open(root, path);
+		if (file >= 0)
+			return true;
+	}
+	return false;
+}
+
+void host_root_free(struct host_root *root)
+{
+	free(root->dir);
+	free(root->home);
+	free(root->layer);
+	free(root->label);
+	strv_free(&root->environment);
+}

@@ -1,0 +1,121 @@
+#include "image/recipe.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/path.h"
+#include "base/pattern.h"
+#include "base/text.h"
+#include "base/vec.h"
+
+#define BOM "\xef\xbb\xbf"
+
+/* Trimmed, and without blank lines and comments. */
+static void split_lines(const char *text, struct strv *lines)
+{
+	AUTO(strv) raw = { 0 };
+	text = text_after(text, BOM) ? text_after(text, BOM) : text;
+	strv_split(&raw, text, strlen(text), '\n');
+	vec_each(line, &raw) {
+		const char *trimmed = text_trim(*line);
+		if (*trimmed && *trimmed != '#')
+			strv_add(lines, trimmed);
+	}
+}
+
+static void split_words(char *line, struct strv *words)
+{
+	for (const char *word; (word = strsep(&line, " \t"));)
+		if (*word)
+			strv_add(words, word);
+}
+
+static void read_from(struct recipe *recipe, const struct strv *words, struct strv *stages)
+{
+	size_t at = 1;
+	while (at < words->len && text_after(words->items[at], "--"))
+		at++;
+	if (at < words->len && !streq(words->items[at], "scratch") && !strv_has(stages, words->items[at])) {
+		const char *base = words->items[at];
+		strv_add(&recipe->bases, base);
+		recipe->reads_all |=
+			text_after(base, "oci") || text_after(base, "dir:") || text_after(base, "docker-archive:");
+	}
+	if (at + 2 < words->len)
+		strv_add(stages, words->items[at + 2]);
+}
+
+/* Quotes, variables, JSON and here-documents are not followed up. */
+static void read_copy(struct recipe *recipe, const struct strv *words)
+{
+	for (size_t i = 1; i + 1 < words->len; i++) {
+		const char *word = words->items[i];
+		if (text_after(word, "--from="))
+			return;
+		if (text_after(word, "--") || strstr(word, "://"))
+			continue;
+		strv_take(&recipe->inputs, path_absolute("/", word));
+		recipe->reads_all |= strpbrk(word, "\"'$[<\\`") || streq(*vec_last(&recipe->inputs), "/");
+	}
+}
+
+void recipe_read(struct recipe *recipe, const char *text)
+{
+	AUTO(strv) lines = { 0 };
+	AUTO(strv) stages = { 0 };
+	AUTO(buf) instruction = { 0 };
+	split_lines(text, &lines);
+	vec_each(line, &lines) {
+		bool goes_on = text_ends_with(*line, "\\");
+		buf_printf(&instruction, "%.*s ", (int)strlen(*line) - goes_on, *line);
+		if (goes_on && line != vec_last(&lines))
+			continue;
+		AUTO(strv) words = { 0 };
+		recipe->reads_all |= strstr(instruction.data, "--mount") || text_ends_with(*line, "`");
+		split_words(instruction.data, &words);
+		buf_truncate(&instruction, 0);
+		int verb = words.len ? text_index(ARGV("FROM", "COPY", "ADD"), words.items[0]) : -1;
+		if (verb == 0)
+			read_from(recipe, &words, &stages);
+		else if (verb > 0)
+			read_copy(recipe, &words);
+	}
+}
+
+/* A pattern also covers all that lies below what it matches. */
+static bool is_exactly(const char *pattern, const char *dir)
+{
+	AUTO_FREE char *parent = path_parent(dir);
+	return pattern_covers(pattern, dir, true) &&
+	       (!*parent || strstr(pattern, "**") || !pattern_covers(pattern, parent, true));
+}
+
+bool recipe_reads(const struct recipe *recipe, const char *path, bool is_dir)
+{
+	if (recipe->reads_all || patterns_cover(&recipe->inputs, path, is_dir))
+		return true;
+	for (size_t i = 0; is_dir && i < recipe->inputs.len; i++) {
+		AUTO_FREE char *above = path_parent(recipe->inputs.items[i]);
+		for (; !streq(above, "/"); replace_text(&above, path_parent(above)))
+			if (is_exactly(above, path))
+				return true;
+	}
+	return false;
+}
+
+void recipe_free(struct recipe *recipe)
+{
+	strv_free(&recipe->bases);
+	strv_free(&recipe->inputs);
+}
+
+void recipe_read_ignored(const char *text, struct strv *patterns)
+{
+	AUTO(strv) lines = { 0 };
+	split_lines(text, &lines);
+	vec_each(line, &lines)
+		if (**line == '!')
+			return;
+	vec_each(line, &lines)
+		strv_take(patterns, path_absolute("/", *line));
+}

@@ -1,0 +1,188 @@
+#include "ops/roots.h"
+
+#include <sys/file.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "image/fetch.h"
+#include "ops/boxes.h"
+#include "store/lodging.h"
+#include "sys/fd.h"
+
+static int check_directory(const struct user *user, const char *path, struct error *err)
+{
+	if (path_within(user->real_home, path) || path_within(user->real_state, path) ||
+	    path_within(path, user->real_state))
+		return fail(
+			err,
+			"%s overlaps your home or agentwrap's state, so it cannot be an image; leave --image out to run on the host's root",
+			path);
+	return 0;
+}
+
+/* The image lasts until the next is got. Its root is NULL if a dry run would have to fetch it. */
+static struct image *get_image(struct roots *roots, const struct context *context, struct name_rule wanted,
+			       struct error *err)
+{
+	AUTO(source) source = { 0 };
+	vec_push(&roots->images, (struct image)IMAGE_INIT);
+	struct image *image = vec_last(&roots->images);
+	if (source_parse(&source, wanted.name, err) < 0 ||
+	    (source.kind == SOURCE_DIRECTORY && check_directory(context->user, source.path, err) < 0) ||
+	    image_get(&context->state, &source, context->policy->dry_run ? FETCH_NEVER : FETCH_IF_MISSING,
+		      context->report, image, err) < 0)
+		return NULL;
+	if (!image->record.len)
+		strv_add_all(&image->record, ARGV("", source.text, "0"));
+	else if (source.kind != SOURCE_DIGEST) /* Another source may have given the same image first. */
+		replace_text(&image->record.items[IMAGE_SOURCE], xstrdup(source.text));
+	return image;
+}
+
+static void take_variables(struct host_root *root, const struct strv *record)
+{
+	for (size_t i = IMAGE_VARIABLES; i < record->len; i++)
+		strv_add(&root->environment, record->items[i]);
+}
+
+static struct host_root root_of_image(const struct context *context, const struct image *image,
+				      const struct sandbox *sandbox, const char *user, struct origin origin)
+{
+	struct stat status;
+	const char *digest = image->record.items[IMAGE_DIGEST];
+	struct host_root root = { .dir = image->root ? xstrdup(image->root)
+						     : path_join(context->user->real_state, "images"),
+				  .layer = xasprintf("%s/" THROWAWAY_ROOTS "/%s", sandbox->path, user),
+				  .label = xasprintf("%s %s", image->record.items[IMAGE_SOURCE],
+						     image->root ? digest : "(not fetched yet)"),
+				  .origin = origin };
+	text_trim(root.label);
+	root.is_foreign = stat(root.dir, &status) == 0 && status.st_uid != context->user->uid;
+	take_variables(&root, &image->record);
+	return root;
+}
+
+static int make_box(struct roots *roots, const struct context *context, struct name_rule wanted, struct error *err)
+{
+	const struct policy *policy = context->policy;
+	const struct box *box = &roots->box;
+	if (policy->label && policy_names_box(policy)) {
+		AUTO_FD int lock = -1;
+		AUTO_FD int snapshot = boxes_open_snapshot(context, box, &lock, err);
+		return snapshot < 0      ? -1
+		       : policy->dry_run ? 0
+					 : box_create_from(box, snapshot, context->report, err);
+	}
+	if (!wanted.name)
+		return fail(err, "there is no box %s; add --image or --from to make it", box->name);
+	const struct image *image = get_image(roots, context, wanted, err);
+	if (!image || policy->dry_run)
+		return image ? 0 : -1;
+	report_note(context->report, "making the box %s", box->name);
+	return box_create(box, image, context->report, err);
+}
+
+/* The command that made a box can be given again, but no other image may seem to be in use. */
+static int check_made_from(const struct box *box, const struct policy *policy, struct error *err)
+{
+	AUTO(source) source = { 0 };
+	const char *made_from = box->record.items[IMAGE_SOURCE];
+	if (policy->label && policy_names_box(policy))
+		return fail(err, "the box %s exists, so --from cannot make it; drop --from, or use --restore",
+			    box->name);
+	if (!policy->image.name || policy->image.origin.rank != RANK_COMMAND_LINE)
+		return 0;
+	if (source_parse(&source, policy->image.name, err) < 0)
+		return -1;
+	if (streq(source.text, made_from) || text_after(box->record.items[IMAGE_DIGEST], source.text))
+		return 0;
+	return fail(err, "the box %s was made from %s; drop --image, or name a new box", box->name, made_from);
+}
+
+static int open_box(struct roots *roots, const struct context *context, struct name_rule wanted,
+		    struct name_rule image, struct error *err)
+{
+	struct box *box = &roots->box;
+	if (box_open(box, &context->state, wanted.name, LOCK_SH, err) < 0)
+		return -1;
+	if (box->dir >= 0 ? check_made_from(box, context->policy, err) < 0
+			  : make_box(roots, context, image, err) < 0 ||
+				    box_open(box, &context->state, wanted.name, LOCK_SH, err) < 0)
+		return -1;
+	if (box->dir < 0 && !context->policy->dry_run)
+		return fail(err, "the box %s has just been removed; try again", box->name);
+	roots->own =
+		(struct host_root){ .dir = path_join(box->path, BOX_FILES "/" IMAGE_ROOT),
+				    .home = path_join(box->path, BOX_FILES "/" BOX_HOME),
+				    .label = xasprintf("%s%s", box->name, box->dir < 0 ? " (not made yet)" : ""),
+				    .origin = wanted.origin };
+	take_variables(&roots->own, &box->record);
+	if (box->dir >= 0)
+		strv_add_all(&roots->lodging,
+			     ARGV(box->name, box->record.items[IMAGE_DIGEST], box->record.items[IMAGE_SOURCE]));
+	return 0;
+}
+
+static int open_own(struct roots *roots, const struct context *context, const struct sandbox *sandbox,
+		    struct error *err)
+{
+	const struct policy *policy = context->policy;
+	struct name_rule box = policy->box;
+	struct name_rule wanted = policy->image;
+	AUTO(strv) earlier = { 0 };
+	if (wanted.origin.rank > box.origin.rank)
+		box.name = NULL;
+	if (policy->enter && box.origin.rank != RANK_COMMAND_LINE && wanted.origin.rank != RANK_COMMAND_LINE) {
+		lodging_recall(sandbox, &earlier);
+		char *image = earlier.items[*earlier.items[LODGING_DIGEST] ? LODGING_DIGEST : LODGING_SOURCE];
+		box = (struct name_rule){ *earlier.items[LODGING_BOX] ? earlier.items[LODGING_BOX] : NULL,
+					  { RANK_COMMAND_LINE, "--enter" } };
+		wanted = (struct name_rule){ *image && !box.name ? image : NULL, box.origin };
+	}
+	if (box.name)
+		return open_box(roots, context, box, wanted, err);
+	if (!wanted.name)
+		return 0;
+	const struct image *image = get_image(roots, context, wanted, err);
+	if (!image)
+		return -1;
+	roots->own = root_of_image(context, image, sandbox, "own", wanted.origin);
+	strv_add_all(&roots->lodging,
+		     ARGV("", image->record.items[IMAGE_DIGEST],
+			  earlier.len ? earlier.items[LODGING_SOURCE] : image->record.items[IMAGE_SOURCE]));
+	return 0;
+}
+
+int roots_open(struct roots *roots, const struct context *context, const struct sandbox *sandbox, struct error *err)
+{
+	if (open_own(roots, context, sandbox, err) < 0)
+		return -1;
+	while (roots->lodging.len < LODGING_SIDECARS)
+		strv_add(&roots->lodging, "");
+	vec_each(sidecar, &context->policy->sections.sidecars) {
+		bool has_image = sidecar->image.name && !context->policy->no_sidecars;
+		const struct image *image = has_image ? get_image(roots, context, sidecar->image, err) : NULL;
+		if (has_image && !image)
+			return fail_context(err, "sidecar %s", sidecar->name);
+		AUTO_FREE char *user = xasprintf("sidecar-%s", sidecar->name);
+		vec_push(&roots->of_sidecars,
+			 image ? root_of_image(context, image, sandbox, user, sidecar->image.origin)
+			       : (struct host_root){ 0 });
+		if (image)
+			strv_add(&roots->lodging, image->record.items[IMAGE_DIGEST]);
+	}
+	return 0;
+}
+
+void roots_free(struct roots *roots)
+{
+	host_root_free(&roots->own);
+	vec_each(root, &roots->of_sidecars)
+		host_root_free(root);
+	vec_each(image, &roots->images)
+		image_free(image);
+	free(roots->of_sidecars.items);
+	free(roots->images.items);
+	box_free(&roots->box);
+	strv_free(&roots->lodging);
+}

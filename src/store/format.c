@@ -1,0 +1,28 @@
+#include "store/format.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "sys/file.h"
+
+int format_read(int dir, const char *path, int usual, int newest, struct error *err)
+{
+	AUTO_FREE char *text = file_read_text(dir, "format");
+	if (!text)
+		return errno == ENOENT ? 0 : fail_errno(err, "cannot read %s/format", path);
+	char *end;
+	long version = strtol(text, &end, 10);
+	if (version < 1 || *text_trim(end))
+		return fail(err, "%s/format is damaged; it should hold the number %d", path, usual);
+	if (version > newest)
+		return fail(err, "%s has format %ld, and this agentwrap reads up to %d; use a newer agentwrap",
+			    path, version, newest);
+	return (int)version;
+}
+
+int format_write(int dir, int version)
+{
+	AUTO_FREE char *line = xasprintf("%d\n", version);
+	return file_replace(dir, "format", line, strlen(line), true);
+}
