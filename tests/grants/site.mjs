@@ -12,8 +12,10 @@ const log = (line) => fs.appendFileSync(`${dir}/log`, `${line}\n`);
 function respond(request, response) {
 	const path = request.url.replace(/\?.*/, '');
 	log(`${request.method} ${request.headers.host} ${path}`);
-	// Like a server that takes no notice of "Connection: close".
+	// Like a server that takes no notice of "Connection: close". It would hear a second request, but not wait long for one.
 	response.setHeader('Connection', 'keep-alive');
+	const { socket } = request;
+	if (request.headers.connection === 'close') response.on('finish', () => setTimeout(() => socket.end(), 300));
 	if (path === '/headers') return response.end(request.rawHeaders.join('\n'));
 	// As a proxy that has failed.
 	if (path.endsWith('/quote')) return response.writeHead(503).end(request.rawHeaders.join('\n'));
