@@ -242,6 +242,7 @@ load running
 
 @test "a fuse-overlayfs with libraries of its own, as in a conda environment, serves" {
 	only_engine fuse
+	needs cc
 	mkdir -p ~/env/{bin,lib}
 	cc -x c -shared -fPIC -o ~/env/lib/libown.so - <<<"const char *real = \"$(command -v fuse-overlayfs)\";"
 	# shellcheck disable=SC2016 # for the loader
