@@ -350,6 +350,7 @@ error: the page ends with part 1"
 	contains "$output" "$HOME/prefix/libexec/agentwrap/agentwrap-docs is missing"
 	install -D "$AGENTWRAP-docs" ~/prefix/libexec/agentwrap/agentwrap-docs
 	~/prefix/bin/agentwrap --update-docs
+	needs readelf
 	contains "$(readelf -d "$AGENTWRAP-docs")" libsqlite3
 	lacks "$(readelf -d "$AGENTWRAP")" libsqlite3
 }
