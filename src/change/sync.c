@@ -220,6 +220,7 @@ int sync_undo(const struct workspace *workspace, bool dry_run, struct undone *un
 			return fail_journal(workspace, err);
 		if (finish_undo(&journal, &undone->superseded, err) < 0)
 			return -1;
+		ledger_refresh(&ledger); /* Dropping the journal's links has moved the files' ctimes once more. */
 	}
 	undone->steps = journal.steps;
 	journal.steps = (struct changes){ 0 };

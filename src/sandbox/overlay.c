@@ -9,6 +9,7 @@
 #include <linux/magic.h>
 #include <stdio.h>
 #include <sys/vfs.h>
+#include <sys/xattr.h>
 
 #include "base/path.h"
 #include "sys/file.h"
@@ -130,6 +131,13 @@ static int mount_kernel(const struct overlay *overlay, struct error *err)
 						    : xasprintf("lowerdir=%s", project);
 	AUTO_FREE char *upper = xasprintf("upperdir=%s/upper", dir);
 	AUTO_FREE char *work = xasprintf("workdir=%s/work", dir);
+	/* The kernel would mount all the same, and then fail to remove a directory. tmpfs has them since Linux 6.6.
+	 */
+	if (getxattr(dir, "user.overlay.opaque", NULL, 0) < 0 && errno == EOPNOTSUPP)
+		return fail(
+			err,
+			"the kernel engine cannot keep changes in %s, which has no extended attributes; set AGENTWRAP_HOME to a directory on another file system, or use --backend=fuse",
+			overlay->dir);
 	AUTO_FD int tree = mount_new("overlay", ARGV(lowers, upper, work, "userxattr", "volatile", "index=off"),
 				     MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV);
 	struct statfs mounted;

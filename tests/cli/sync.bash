@@ -36,6 +36,7 @@ mount_small() {
 	mkdir -p "$1"
 	mount -t tmpfs -o "size=$2,mode=755" small "$1"
 	MOUNTED+=("$1")
+	[ "$ENGINE" = fuse ] || setfattr -n user.probe -v 1 "$1" 2>/dev/null || skip 'needs extended attributes on tmpfs'
 	cd "$PROJECT" || return
 }
 
