@@ -6,3 +6,5 @@
 
 /* destination is an image as buildah names one, in the jail. */
 int build_image(const struct workshop *shop, const char *containerfile, const char *destination, struct error *err);
+/* Removes the mount points that a build has left among the unpacked files. */
+void build_tidy(int root);

@@ -8,6 +8,7 @@
 #include "sys/report.h"
 
 #define TOOL_WORK "/run/work"
+#define TOOL_TEMPORARY TOOL_WORK "/tmp" /* for whole images, which a tmpfs has no room for */
 #define TOOL_INPUT "/run/input"
 
 struct workshop {

@@ -9,9 +9,11 @@
 #include "image/context.h"
 #include "image/source.h"
 #include "plan/environment.h"
-#include "sys/file.h"
+#include "sys/tree.h"
 
 #define APT_CONFIG "/run/apt.conf"
+#define APT_PARTS "etc/apt/apt.conf.d"
+#define APT_PART "00agentwrap"
 
 static const struct origin for_build = { RANK_BUILT_IN, "buildah" };
 
@@ -99,8 +101,15 @@ int build_image(const struct workshop *shop, const char *containerfile, const ch
 			       ARGV("--root=" TOOL_WORK "/storage", "--runroot=/run/storage",
 				    "--storage-driver=vfs", "build", "--isolation=chroot",
 				    "--cap-drop=CAP_SYS_CHROOT", "--disable-compression",
-				    "--volume=" APT_CONFIG ":/etc/apt/apt.conf.d/00agentwrap:ro,nosuid,nodev",
+				    "--volume=" APT_CONFIG ":/" APT_PARTS "/" APT_PART ":ro,nosuid,nodev",
 				    is_local ? "--tls-verify=false" : "--tls-verify=true",
 				    "--file=/run/Containerfile", "--tag", destination, "."),
 			       err);
+}
+
+void build_tidy(int root)
+{
+	AUTO_FD int parts = dir_walk(root, APT_PARTS, false);
+	if (parts >= 0 && unlinkat(parts, APT_PART, 0) == 0 && unlinkat(root, APT_PARTS, AT_REMOVEDIR) == 0)
+		unlinkat(root, "etc/apt", AT_REMOVEDIR);
 }

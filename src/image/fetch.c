@@ -48,9 +48,10 @@ static int copy_local(const struct workshop *shop, const struct source *source, 
 	/* It gives the files of an archive to their owners. */
 	jail.plan.as_root = true;
 	plan_add(&jail.plan, STEP_TMPFS, "/var/lib", NULL, (struct origin){ RANK_BUILT_IN, "skopeo" })->mode = 0755;
-	return tool_run_jailed(
-		&jail, shop->report,
-		ARGV("--insecure-policy", "copy", "--remove-signatures", layers, from, "oci:" JAILED_LAYOUT), err);
+	return tool_run_jailed(&jail, shop->report,
+			       ARGV("--insecure-policy", "--tmpdir=" TOOL_TEMPORARY, "copy", "--remove-signatures",
+				    layers, from, "oci:" JAILED_LAYOUT),
+			       err);
 }
 
 /* A newer docker archive is an OCI archive as well. */
@@ -115,6 +116,8 @@ static int write_record(int work, const struct source *source, struct digest *di
 	if (!config || root < 0)
 		return fail(err, "it has no manifest, config or files; check it with skopeo inspect");
 
+	if (source->kind == SOURCE_CONTAINERFILE)
+		build_tidy(root);
 	AUTO(strv) record = { 0 };
 	strv_take(&record, xasprintf(DIGEST_PREFIX "%s", digest->hex));
 	strv_add(&record, source->text);

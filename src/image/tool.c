@@ -10,6 +10,7 @@
 #include "host/kernel.h"
 #include "plan/environment.h"
 #include "sys/process.h"
+#include "sys/tree.h"
 
 enum { LINE_LIMIT = 1000 };
 
@@ -25,12 +26,10 @@ int tool_plan(struct jail *jail, const struct workshop *shop, const char *name, 
 	if (input)
 		plan_add(&jail->plan, STEP_RO, TOOL_INPUT, input, origin)->mode = status.st_mode & S_IFMT;
 	plan_add(&jail->plan, STEP_RW, TOOL_WORK, shop->path, origin)->mode = S_IFDIR;
-	/* These programs unpack whole images there. */
-	AUTO_FREE char *temporary = path_join(shop->path, "tmp");
-	struct step *step = plan_add(&jail->plan, STEP_RW, "/var/tmp", temporary, origin);
-	step->mode = S_IFDIR;
-	step->create = true;
-	plan_set_variable(&jail->plan, "TMPDIR", "/var/tmp", name);
+	AUTO_FREE char *temporary = path_join(shop->path, path_name(TOOL_TEMPORARY));
+	if (dir_make_path(temporary) < 0)
+		return fail_errno(err, "cannot create %s", temporary);
+	plan_set_variable(&jail->plan, "TMPDIR", TOOL_TEMPORARY, name);
 	plan_set_variable(&jail->plan, "HOME", "/tmp", name);
 	plan_set_variable(&jail->plan, "USER", "user", name);
 	plan_set_variable(&jail->plan, "PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
