@@ -94,14 +94,14 @@ int build_image(const struct workshop *shop, const char *containerfile, const ch
 	plan_add_file(&jail.plan, "/run/Containerfile", &text, for_build);
 	replace_text(&jail.plan.cwd, xstrdup(TOOL_INPUT));
 
+	static const char storage[] = "--root=" TOOL_WORK "/storage";
+	static const char apt[] = "--volume=" APT_CONFIG ":/" APT_PARTS "/" APT_PART ":ro,nosuid,nodev";
 	bool is_local = recipe.bases.len;
 	vec_each(base, &recipe.bases)
 		is_local = is_local && source_is_on_loopback(*base);
 	return tool_run_jailed(&jail, shop->report,
-			       ARGV("--root=" TOOL_WORK "/storage", "--runroot=/run/storage",
-				    "--storage-driver=vfs", "build", "--isolation=chroot",
-				    "--cap-drop=CAP_SYS_CHROOT", "--disable-compression",
-				    "--volume=" APT_CONFIG ":/" APT_PARTS "/" APT_PART ":ro,nosuid,nodev",
+			       ARGV(storage, "--runroot=/run/storage", "--storage-driver=vfs", "build",
+				    "--isolation=chroot", "--cap-drop=CAP_SYS_CHROOT", "--disable-compression", apt,
 				    is_local ? "--tls-verify=false" : "--tls-verify=true",
 				    "--file=/run/Containerfile", "--tag", destination, "."),
 			       err);

@@ -45,7 +45,7 @@ int boxes_open_snapshot(const struct context *context, const struct box *own, in
 	return snapshot < 0 ? fail_errno(err, "cannot open the snapshot %s of the box %s", label, list) : snapshot;
 }
 
-/* One action. It leaves in label the snapshot that it was about, and returns the exit code. */
+/* What one action works with. Each leaves in label the snapshot that it was about, and returns the exit code. */
 struct deed {
 	struct context *context;
 	struct box box;
@@ -203,6 +203,8 @@ int op_on_box(struct context *context, struct error *err)
 	};
 	const struct policy *policy = context->policy;
 	__auto_type action = &actions[policy->action];
+	if (!action->act)
+		return fail_usage(err, "--%s takes no box; drop --box", policy->action_flag);
 	AUTO(deed) deed = { context, BOX_INIT, .from = -1, .to = -1 };
 	if (state_open(&context->state, context->user, false, err) < 0)
 		return -1;

@@ -23,8 +23,8 @@ nothing_half_made() { same "$(ls -A "$STATE/images")" format; }
 @test "it is confined as on the host's root, and the modes and --hide hold" {
 	make_root ~/plain
 	put .env
-	status='grep -E "^(Uid|Cap|NoNewPrivs|Seccomp)" /proc/self/status; grep -c " /proc/" /proc/self/mountinfo'
-	same "$(on ~/plain "$status")" "$(inside "$status")"
+	facts='grep -E "^(Uid|Cap|NoNewPrivs|Seccomp)" /proc/self/status; grep -c " /proc/" /proc/self/mountinfo'
+	same "$(on ~/plain "$facts")" "$(inside "$facts")"
 	on ~/plain 'test ! -e .env; ! touch new 2>/dev/null' --hide .env --mode=read
 	same "$(echo 'echo $0' | quietly --image ~/plain)" sh
 	run -127 aw --image ~/plain -- git status
