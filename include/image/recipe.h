@@ -4,7 +4,7 @@
 #include "base/strv.h"
 
 struct recipe {
-	struct strv bases;  /* what FROM names, other than scratch and earlier stages */
+	struct strv bases;  /* what FROM and --from name, other than scratch and earlier stages */
 	struct strv inputs; /* anchored patterns for what it reads of its context */
 	bool reads_all;     /* or it may read any of that */
 };

@@ -20,4 +20,6 @@ struct roots {
 /* sandbox is the first project's. A dry run fetches and makes nothing. */
 int roots_open(struct roots *roots, const struct context *context, const struct sandbox *sandbox,
 	       struct error *err);
+/* After a run in a box: warns if that holds files where a project was mounted. */
+void roots_report_strays(const struct roots *roots, const struct context *context, const char *place);
 void roots_free(struct roots *roots);

@@ -11,6 +11,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "base/vec.h"
@@ -36,10 +37,16 @@ bool places_have_room(const struct places *places, int fd);
 /* Notes where a tree has been attached. */
 int places_mark(struct places *places, const char *path, int tree);
 
+/* A type for place_open(): a directory, in whose place an image or a box must not have a link. */
+#define MOUNT_POINT (S_IFDIR | S_ISVTX)
+
 /*
  * An O_PATH descriptor for path. If it is missing and type is not 0, makes a directory or an empty file. A link in
  * an image or a box serves for a file as it is.
  */
 int place_open(const struct places *places, const char *path, mode_t type);
+
+/* The path of a mount that, by some link, another has come to cover; or NULL. */
+const char *places_find_covered(const struct places *places);
 
 void places_free(struct places *places);

@@ -8,9 +8,9 @@
 
 /*
  * Moves into a second user namespace, where the caller has its own ids again and owns none of the namespaces made
- * so far. settings is /proc/sys, opened before it was covered.
+ * so far. proc is the sandbox's /proc, and settings its sys, opened before that was covered.
  */
-int privileges_descend(int settings, uid_t uid, gid_t gid, bool may_nest, struct error *err);
+int privileges_descend(int proc, int settings, uid_t uid, gid_t gid, bool may_nest, struct error *err);
 
 /* Drops every capability but those whose bits are set, which pass on to the programs that the caller starts. */
 int privileges_drop(uint64_t kept, struct error *err);

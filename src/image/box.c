@@ -134,6 +134,8 @@ static int create(const struct box *box, const struct origins *from, struct erro
 	if (files < 0 || fill_apart(from, files) < 0 || format_write(dir, BOX_FORMAT) < 0 || syncfs(dir) < 0 ||
 	    (rename(draft, box->path) < 0 && errno != ENOTEMPTY && errno != EEXIST))
 		error_set_errno(err, "cannot make the box %s", box->name);
+	if (err->code == EACCES)
+		error_advise(err, "every file of its image has to be readable by you");
 	tree_remove(AT_FDCWD, draft);
 	return err->text ? -1 : 0;
 }

@@ -71,7 +71,7 @@ static int plan_build_jail(struct jail *jail, const struct workshop *shop, const
 	plan_add(plan, STEP_TMPFS, "/sys", NULL, for_build)->mode = 0755;
 	plan_add(plan, STEP_TMPFS, "/var/lib", NULL, for_build)->mode = 0755;
 	plan_add(plan, STEP_FILE, APT_CONFIG, superuser_apt_config, for_build);
-	if (path_within(user->real_state, context)) {
+	if (context && path_within(user->real_state, context)) {
 		AUTO_FREE char *state = path_join(TOOL_INPUT, path_below(user->real_state, context));
 		plan_add(plan, STEP_MASK, state, NULL, for_build);
 	}

@@ -60,8 +60,14 @@ static int copy_archive(const struct workshop *shop, const struct source *source
 	AUTO(error) not_dockers = { 0 };
 	if (copy_local(shop, source, "docker-archive", &not_dockers) == 0)
 		return 0;
-	return strstr(not_dockers.text, "manifest.json") ? copy_local(shop, source, "oci-archive", err)
-							 : fail(err, "%s", not_dockers.text);
+	if (!strstr(not_dockers.text, "manifest.json"))
+		return fail(err, "%s", not_dockers.text);
+	if (copy_local(shop, source, "oci-archive", err) == 0)
+		return 0;
+	if (!strstr(err->text, "index.json"))
+		return -1;
+	error_set(err, "it is neither an OCI nor a docker archive");
+	return fail_advice(err, "if it holds a root file system, unpack it and name the directory");
 }
 
 /* On the host, where the user's credential helpers are. It writes only blobs, named by their digests. */
@@ -158,9 +164,10 @@ static int make(const struct cache *cache, const struct workshop *shop, int work
 							 : "reading",
 		    source->text);
 	if (fill_layout(shop, work, source, err) < 0)
-		return fail_advice(err, source->kind == SOURCE_REGISTRY
-						? "check the name, the network and your login"
-						: "mend that, and try again");
+		return err->advised ? -1
+				    : fail_advice(err, source->kind == SOURCE_REGISTRY
+							       ? "check the name, the network and your login"
+							       : "mend that, and try again");
 	report_note(shop->report, "unpacking it");
 	if (unpack(shop, work, err) < 0)
 		return fail_advice(err, "the image is damaged or hostile, or the disk is full");

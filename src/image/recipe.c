@@ -46,11 +46,14 @@ static void read_from(struct recipe *recipe, const struct strv *words, struct st
 }
 
 /* Quotes, variables, JSON and here-documents are not followed up. */
-static void read_copy(struct recipe *recipe, const struct strv *words)
+static void read_copy(struct recipe *recipe, const struct strv *words, const struct strv *stages)
 {
 	for (size_t i = 1; i + 1 < words->len; i++) {
 		const char *word = words->items[i];
-		if (text_after(word, "--from="))
+		const char *other = text_after(word, "--from=");
+		if (other && !strv_has(stages, other) && other[strspn(other, "0123456789")])
+			strv_add(&recipe->bases, other);
+		if (other)
 			return;
 		if (text_after(word, "--") || strstr(word, "://"))
 			continue;
@@ -78,7 +81,7 @@ void recipe_read(struct recipe *recipe, const char *text)
 		if (verb == 0)
 			read_from(recipe, &words, &stages);
 		else if (verb > 0)
-			read_copy(recipe, &words);
+			read_copy(recipe, &words, &stages);
 	}
 }
 

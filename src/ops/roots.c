@@ -4,10 +4,13 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "image/context.h"
 #include "image/fetch.h"
+#include "layer/hidden.h"
 #include "ops/boxes.h"
 #include "store/lodging.h"
 #include "sys/fd.h"
+#include "sys/tree.h"
 
 static int check_directory(const struct user *user, const char *path, struct error *err)
 {
@@ -51,7 +54,8 @@ static struct host_root root_of_image(const struct context *context, const struc
 	struct stat status;
 	const char *digest = image->record.items[IMAGE_DIGEST];
 	struct host_root root = { .dir = image->root ? xstrdup(image->root)
-						     : path_join(context->user->real_state, "images"),
+						     : path_join(context->user->real_state,
+								 "images/DIGEST/" IMAGE_ROOT),
 				  .layer = xasprintf("%s/" THROWAWAY_ROOTS "/%s", sandbox->path, user),
 				  .label = xasprintf("%s %s", image->record.items[IMAGE_SOURCE],
 						     image->root ? digest : "(not fetched yet)"),
@@ -90,8 +94,10 @@ static int check_made_from(const struct box *box, const struct policy *policy, s
 	if (policy->label && policy_names_box(policy))
 		return fail(err, "the box %s exists, so --from cannot make it; drop --from, or use --restore",
 			    box->name);
-	if (!policy->image.name || policy->image.origin.rank != RANK_COMMAND_LINE)
+	if (policy->image.origin.rank != RANK_COMMAND_LINE)
 		return 0;
+	if (!policy->image.name)
+		return fail_usage(err, "a box is not the host's root; drop --image or --box");
 	if (source_parse(&source, policy->image.name, err) < 0)
 		return -1;
 	if (streq(source.text, made_from) || text_after(box->record.items[IMAGE_DIGEST], source.text))
@@ -123,6 +129,30 @@ static int open_box(struct roots *roots, const struct context *context, struct n
 	return 0;
 }
 
+static void warn_of_copied_secrets(const struct context *context, const struct sandbox *sandbox, const char *source)
+{
+	AUTO(recipe) recipe = { 0 };
+	AUTO(buf) text = { 0 };
+	AUTO(error) no_containerfile = { 0 };
+	AUTO(strv) found = { 0 };
+	AUTO_FREE char *top = path_parent(source);
+	AUTO_FD int project =
+		context->policy->hide.len && *source == '/' ? dir_open(AT_FDCWD, sandbox->project) : -1;
+	if (project < 0 || context_read_recipe(source, &recipe, &text, &no_containerfile) < 0)
+		return;
+	hidden_find(&context->policy->hide, project, "", &found);
+	vec_each(hidden, &found) {
+		AUTO_FREE char *path = path_join(sandbox->project, *hidden);
+		if (!path_inside(path, top) || !recipe_reads(&recipe, path_below(path, top), true))
+			continue;
+		report_warning(
+			context->report,
+			"%s is hidden, but the build can copy it into the image unless .containerignore names it",
+			*hidden);
+		return;
+	}
+}
+
 static int open_own(struct roots *roots, const struct context *context, const struct sandbox *sandbox,
 		    struct error *err)
 {
@@ -146,6 +176,7 @@ static int open_own(struct roots *roots, const struct context *context, const st
 	const struct image *image = get_image(roots, context, wanted, err);
 	if (!image)
 		return -1;
+	warn_of_copied_secrets(context, sandbox, image->record.items[IMAGE_SOURCE]);
 	roots->own = root_of_image(context, image, sandbox, "own", wanted.origin);
 	strv_add_all(&roots->lodging,
 		     ARGV("", image->record.items[IMAGE_DIGEST],
@@ -172,6 +203,19 @@ int roots_open(struct roots *roots, const struct context *context, const struct 
 			strv_add(&roots->lodging, image->record.items[IMAGE_DIGEST]);
 	}
 	return 0;
+}
+
+void roots_report_strays(const struct roots *roots, const struct context *context, const char *place)
+{
+	const char *in_home = path_below(place, context->user->real_home);
+	const char *tree = in_home ? roots->own.home : roots->own.dir;
+	AUTO_FD int top = roots->own.home ? dir_open(AT_FDCWD, tree) : -1;
+	AUTO_FD int dir = top < 0 ? -1 : dir_walk(top, in_home ? in_home : place + 1, false);
+	if (dir >= 0 && dir_is_empty(dir) == 0)
+		report_warning(
+			context->report,
+			"the box has files of its own at %s, in %s; if another run removed that mount point, they are work of this one's that no review shows",
+			place, tree);
 }
 
 void roots_free(struct roots *roots)

@@ -233,6 +233,8 @@ static int execute(struct context *context, struct run *run, struct error *err)
 	}
 	vec_each(project, &run->projects)
 		entrance_remove(&project->files.sandbox);
+	vec_each(place, &run->places)
+		roots_report_strays(&run->roots, context, *place);
 	transcripts_carry(&run->facts, run->session, start, context->report);
 	return code;
 }

@@ -87,26 +87,23 @@ static int seal_root(const struct init *init, const struct places *places, const
 	    shield_proc(places, init->plan, init->uid == 0, err) < 0 || root_enter(places, err) < 0)
 		return -1;
 	bool as_root = init->plan->as_root;
-	return privileges_descend(settings, as_root ? 0 : init->uid, as_root ? 0 : init->gid, init->plan->nested,
-				  err);
+	return privileges_descend(proc, settings, as_root ? 0 : init->uid, as_root ? 0 : init->gid,
+				  init->plan->nested, err);
 }
 
 /*
- * A capability counts only over namespaces that the inner user namespace owns, so these are made from within it.
- * The kernel locks the mounts that it copies.
+ * A capability counts only over namespaces that the inner user namespace owns, so these, and the network, are made
+ * from within it. The kernel locks the mounts that it copies.
  */
-static int take_ownership(const struct init *init, struct own_network *network, const struct places *places,
-			  struct error *err)
+static int take_ownership(struct error *err)
 {
-	if (begin_network(init, network, err) < 0 || connect_up(init, network, places, err) < 0)
-		return -1;
 	if (unshare(CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS) < 0)
 		return fail_errno(err, "cannot create namespaces for the added capabilities");
 	return 0;
 }
 
 /* Must: leave no descriptor or mount that leads to the host, and no capability, beyond the plan's. */
-static int build(const struct init *init, struct error *err)
+static int build(const struct init *init, int *ruleset, struct error *err)
 {
 	const struct plan *plan = init->plan;
 	bool powerless = !plan->capabilities;
@@ -126,20 +123,22 @@ static int build(const struct init *init, struct error *err)
 		return -1;
 	if (seal_root(init, &places, &owned, err) < 0)
 		return -1;
-	if (!powerless && take_ownership(init, &network, &places, err) < 0)
+	if (!powerless && (begin_network(init, &network, err) < 0 || connect_up(init, &network, &places, err) < 0))
+		return -1;
+	if (landlock_prepare(plan, &places, ruleset, err) < 0 || (!powerless && take_ownership(err) < 0))
 		return -1;
 	return privileges_drop(plan->capabilities, err);
 }
 
 /* Must: bind init itself as well as its jobs. */
-static int confine(const struct init *init, struct error *err)
+static int confine(const struct init *init, int ruleset, struct error *err)
 {
 	const struct plan *plan = init->plan;
 	bool wide = plan->nested || (plan->capabilities & CAPABILITY(CAP_NET_RAW));
 	bool nesting = plan->nested || (plan->capabilities & CAPABILITY(CAP_SYS_CHROOT));
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0)
 		return fail_errno(err, "cannot tie the sandbox to agentwrap");
-	if (landlock_confine(plan, err) < 0 || (plan->as_root && seccomp_install(FILTER_PRETENCE, err) < 0) ||
+	if (landlock_confine(ruleset, err) < 0 || (plan->as_root && seccomp_install(FILTER_PRETENCE, err) < 0) ||
 	    seccomp_install(wide ? FILTER_WIDE_ARGUMENTS : FILTER_ARGUMENTS, err) < 0)
 		return -1;
 	return seccomp_install(nesting ? FILTER_NESTING_CALLS : FILTER_CALLS, err);
@@ -147,9 +146,11 @@ static int confine(const struct init *init, struct error *err)
 
 static int live(const struct init *init, struct error *err)
 {
-	if (quota_join_cgroup(init->plan, err) < 0 || detach(init, err) < 0 || build(init, err) < 0 ||
-	    quota_limit_processes(init->plan, err) < 0 || confine(init, err) < 0)
+	AUTO_FD int ruleset = -1;
+	if (quota_join_cgroup(init->plan, err) < 0 || detach(init, err) < 0 || build(init, &ruleset, err) < 0 ||
+	    quota_limit_processes(init->plan, err) < 0 || confine(init, ruleset, err) < 0)
 		return -1;
+	close_fd(&ruleset);
 	if (message_send(init->socket, (struct message){ .type = MESSAGE_READY }, NULL, 0) < 0)
 		return fail_errno(err, "cannot reach agentwrap");
 	return jobs_serve(init->socket, init->plan, err);

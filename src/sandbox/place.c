@@ -1,7 +1,9 @@
 #include "sandbox/place.h"
 
 #include <errno.h>
+#include <linux/openat2.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -91,7 +93,7 @@ static int open_or_make(const struct places *places, int dir, const char *name, 
 		errno = ENOENT;
 		return -1;
 	}
-	if ((type == S_IFDIR ? mkdirat(dir, name, 0755) : mknodat(dir, name, S_IFREG | 0600, 0)) < 0 &&
+	if ((S_ISDIR(type) ? mkdirat(dir, name, 0755) : mknodat(dir, name, S_IFREG | 0600, 0)) < 0 &&
 	    errno != EEXIST)
 		return -1;
 	return openat(dir, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
@@ -120,7 +122,9 @@ static int walk(const struct places *places, const char *path, mode_t type, int 
 			continue;
 		}
 
-		AUTO_FREE char *target = links < LINK_LIMIT && may_follow(places, dir) ? link_read(next, "") : NULL;
+		bool allowed = links < LINK_LIMIT && may_follow(places, dir) &&
+			       (rest || type != MOUNT_POINT || !is_roomy(places, dir));
+		AUTO_FREE char *target = allowed ? link_read(next, "") : NULL;
 		if (!target) {
 			errno = ELOOP;
 			return -1;
@@ -136,6 +140,24 @@ static int walk(const struct places *places, const char *path, mode_t type, int 
 int place_open(const struct places *places, const char *path, mode_t type)
 {
 	return walk(places, path, type, 0);
+}
+
+const char *places_find_covered(const struct places *places)
+{
+	vec_each(landmark, &places->landmarks) {
+		struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
+		int found;
+		while ((found = (int)syscall(SYS_openat2, places->root, landmark->path, &how, sizeof(how))) < 0 &&
+		       errno == EAGAIN)
+			continue;
+		AUTO_FD int seen = found;
+		struct statx there;
+		struct statx tree;
+		if (seen < 0 || peek(seen, &there) < 0 || peek(landmark->tree, &tree) < 0 ||
+		    there.stx_mnt_id != tree.stx_mnt_id)
+			return landmark->path;
+	}
+	return NULL;
 }
 
 void places_free(struct places *places)

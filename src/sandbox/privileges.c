@@ -12,10 +12,10 @@
 #include "sys/file.h"
 #include "sys/userns.h"
 
-static int enter_inner_namespace(int settings, uid_t uid, gid_t gid, bool may_nest, struct error *err)
+static int enter_inner_namespace(int proc, int settings, uid_t uid, gid_t gid, bool may_nest, struct error *err)
 {
 	AUTO(id_maps) maps = id_maps_single(uid, gid);
-	AUTO_FD int self = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	AUTO_FD int self = openat(proc, "self", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (self < 0 || unshare(CLONE_NEWUSER) < 0 || id_maps_write(self, &maps) < 0) {
 		error_set_errno(err, "cannot enter the inner user namespace");
 		return advise_namespaces(err);
@@ -45,9 +45,9 @@ static int limit_capabilities(uint64_t kept, capng_type_t sets, struct error *er
 	return left == kept ? 0 : fail(err, "capabilities remain after dropping them; see --doctor");
 }
 
-int privileges_descend(int settings, uid_t uid, gid_t gid, bool may_nest, struct error *err)
+int privileges_descend(int proc, int settings, uid_t uid, gid_t gid, bool may_nest, struct error *err)
 {
-	if (enter_inner_namespace(settings, uid, gid, may_nest, err) < 0)
+	if (enter_inner_namespace(proc, settings, uid, gid, may_nest, err) < 0)
 		return -1;
 	/* Only now: the maps of a process that is not dumpable cannot be written. */
 	if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0)

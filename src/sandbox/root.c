@@ -1,6 +1,7 @@
 #include "sandbox/root.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/syscall.h>
 
 #include "base/path.h"
@@ -153,11 +154,9 @@ static int add_file(const struct places *places, const struct step *step, int tm
 static int add_tree(struct places *places, const struct step *step, int tree)
 {
 	bool is_file = step_shows_host(step) && step->mode != S_IFDIR;
-	AUTO_FD int target = place_open(places, step->dest, is_file ? S_IFREG : S_IFDIR);
-	if (target >= 0 && places->roomy.len && fd_same_file(target, places->root)) {
-		errno = ELOOP;
-		return -1;
-	}
+	AUTO_FD int target = place_open(places, step->dest, is_file ? S_IFREG : MOUNT_POINT);
+	if (target < 0 && errno == ELOOP && step->kind == STEP_TMPFS && streq(step->dest, "/var/tmp"))
+		return 0; /* Some images make it a link to /tmp. */
 	if (target < 0 || mount_attach(tree, target) < 0 || (step->roomy && places_add_room(places, tree) < 0))
 		return -1;
 	/* The supervisor keeps a read-only overlay fresh by writing to the mount below. */
@@ -217,6 +216,13 @@ static int fail_step(const struct step *step, struct error *err)
 	return fail_context(err, "%s", step->origin.label);
 }
 
+static int fail_in_root(const struct plan *plan, const char *dest, const char *why, struct error *err)
+{
+	const struct step *root = plan->steps.items;
+	return fail(err, "%s: cannot mount at %s: %s; mend the way to it in %s", root->origin.label, dest, why,
+		    root->source);
+}
+
 int root_build(struct places *places, const struct plan *plan, struct trees *trees, struct error *err)
 {
 	if (make_trees(plan, trees, err) < 0)
@@ -233,8 +239,15 @@ int root_build(struct places *places, const struct plan *plan, struct trees *tre
 	vec_each(step, &plan->steps) {
 		AUTO_FD int tree = take_fd(&trees->fds[step->order]);
 		if (add_step(places, step, tree, tmpfs) < 0)
-			return fail_step(step, err);
+			return plan->steps.items->roomy
+				       ? fail_in_root(plan, step->dest,
+						      errno == ELOOP ? "the way holds a link" : strerror(errno),
+						      err)
+				       : fail_step(step, err);
 	}
+	const char *covered = places_find_covered(places);
+	if (covered)
+		return fail_in_root(plan, covered, "a link leads another mount over it", err);
 	vec_each(step, &plan->steps)
 		if (step->kind == STEP_RO_TMPFS && seal(places, step) < 0)
 			return fail_step(step, err);

@@ -110,6 +110,22 @@ labels() { aw --list=snapshots --json | jq -r '[.snapshots[] | .box + ":" + .lab
 	lacks "$output" secret
 }
 
+@test "a run says when another has taken its project's mount away" {
+	mkdir ~/lib
+	in_box tools 'touch /waiting; until test -e /go; do sleep 0.02; done; mkdir ~/app; touch ~/app/stray' --image ~/plain 2>~/said 3>&- &
+	first=$!
+	eventually test -e "$STATE/boxes/tools/files/root/waiting"
+	quietly --box tools ~/lib -- sh -c 'rm -r ~/app; touch /go'
+	wait $first
+	contains "$(<~/said)" "the box has files of its own at $PROJECT"
+}
+
+@test "a link where a grant is to be mounted stops the run" {
+	mkdir ~/data
+	in_box tools 'ln -s ~/x /data; ln -s / ~/x' --image ~/plain
+	refused 125 'cannot mount at /data: the way holds a link' in_box tools true --mount-rw ~/data:/data
+}
+
 @test "a box in a later format is refused untouched" {
 	in_box tools true --image ~/plain
 	echo 99 >"$STATE/boxes/tools/format"

@@ -101,10 +101,20 @@ nothing_half_made() { same "$(ls -A "$STATE/images")" format; }
 	same "$(quietly --enter -- cat /opt/wanted)" second
 }
 
+@test "a Containerfile that copies nothing gets no context, and one that could copy a hidden file a warning" {
+	needs buildah
+	make_image one && start_registry && push one base
+	put .env
+	printf '%s\n' "FROM $REGISTRY/base" 'RUN touch /built' >Containerfile
+	same "$(on Containerfile 'ls /built; test ! -e /etc/apt' --hide .env 2>&1)" /built
+	echo 'COPY . /app' >>Containerfile
+	contains "$(aw --image Containerfile --hide .env --dry-run 2>&1)" '.env is hidden, but the build can copy it'
+}
+
 @test "a damaged image leaves nothing in the cache" {
 	make_image one
 	head -c 3000 /dev/zero >~/junk.tar
-	refused 125 'skopeo failed' on ~/junk.tar true
+	refused 125 'neither an OCI nor a docker archive' on ~/junk.tar true
 	cp -r ~/layout ~/cut && truncate -s 5000 "$(find ~/cut/blobs -size +100k)"
 	refused 125 'skopeo failed' on oci:../cut:one true
 	head -c 100000 "$BATS_TEST_TMPDIR/layer.tar" >~/short.tar
@@ -156,6 +166,13 @@ nothing_half_made() { same "$(ls -A "$STATE/images")" format; }
 	same "$(fingerprint ~/outside)" "$before"
 	make_root ~/other && ln -s / ~/other/run
 	refused 125 'holds a link' on ~/other true
+	rm ~/other/run && ln -s "$PROJECT" ~/other/proc
+	refused 125 'holds a link' on ~/other true
+	rm ~/other/proc && ln -s "$HOME" ~/other/var
+	refused 125 'leads another mount over it' on ~/other true --mount-ro ~/outside:/var/app
+	rm ~/other/var && mkdir ~/other/var && ln -s "$PROJECT" ~/other/var/tmp
+	on ~/other 'touch work'
+	pending_is 'A work'
 }
 
 @test "a missing tool is named with its package, and a wrong value with the fix" {

@@ -36,8 +36,10 @@ TEST(where_it_cannot_be_told_a_build_reads_everything)
 TEST(earlier_stages_are_no_bases)
 {
 	AUTO(recipe) recipe = { 0 };
-	recipe_read(&recipe, "FROM --platform=x one AS first\nFROM first\nFROM scratch\nfrom two\nFROM");
-	assert_made(joined(&recipe.bases), "one|two|");
+	recipe_read(
+		&recipe,
+		"FROM --platform=x one AS first\nFROM first\nFROM scratch\nfrom two\nCOPY --from=first a b\nCOPY --from=0 a b\nCOPY --from=three a b\nFROM");
+	assert_made(joined(&recipe.bases), "one|two|three|");
 }
 
 TEST(an_ignore_file_with_exceptions_spares_nothing)
