@@ -29,6 +29,14 @@ load real
 	made_its_edit
 }
 
+@test "claude makes an edit on a Debian root, as uid 0" {
+	use claude
+	[ -n "${DEBIAN_ROOT-}" ] || skip 'needs DEBIAN_ROOT'
+	mkdir ~/debian && tar -xf "$DEBIAN_ROOT" -C ~/debian --exclude='./dev/*'
+	run -0 aw --image ~/debian --root --mount-ro "$(command -v claude):/usr/local/bin/claude" --agent claude -- -p go
+	made_its_edit
+}
+
 @test "codex makes an edit with its own sandbox on, or for root with that turned off" {
 	use codex
 	put ~/.codex/skills/mine/SKILL.md $'---\nname: MARK-skill\ndescription: Mine.\n---'
