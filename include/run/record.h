@@ -35,6 +35,9 @@ struct record {
 /* Starts a log of this kind among the session's. A limit of 0 is the default. */
 int record_open(struct record *record, const char *session, const char *kind, int64_t limit, struct error *err);
 void record_add(struct record *record, const void *data, size_t len);
+
+/* Brings the timing file up to date, so that failure is too. */
+void record_flush(struct record *record);
 void record_free(struct record *record);
 
 /* The timing file that goes with a log. The caller frees it. */

@@ -84,6 +84,13 @@ void record_add(struct record *record, const void *data, size_t len)
 	pthread_mutex_unlock(&record->lock);
 }
 
+void record_flush(struct record *record)
+{
+	pthread_mutex_lock(&record->lock);
+	end_burst(record);
+	pthread_mutex_unlock(&record->lock);
+}
+
 void record_free(struct record *record)
 {
 	end_burst(record);

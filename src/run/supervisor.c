@@ -224,6 +224,7 @@ static void finish(struct supervisor *self)
 	vec_each(line, &self->logins->trouble)
 		helpers_say(self->helpers, "%s", *line);
 	helpers_finish(self->helpers);
+	record_flush(self->record);
 }
 
 /* A thread counts for a moment after it has been joined, and a process with two cannot enter a user namespace. */
