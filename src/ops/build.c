@@ -1,5 +1,6 @@
 /* --build, and --init, which writes something to build. */
 #include <errno.h>
+#include <string.h>
 
 #include "base/escape.h"
 #include "base/path.h"
@@ -9,12 +10,12 @@
 #include "image/fetch.h"
 #include "ops/ops.h"
 #include "policy/profile.h"
+#include "policy/shipped.h"
 #include "render/json.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "sys/process.h"
 
-#define DEFAULT_AGENT "claude"
 #define DEFAULT_BASE "docker.io/library/node:22-bookworm-slim"
 
 int op_build(struct context *context, struct error *err)
@@ -101,10 +102,19 @@ static char *install_command(const struct context *context, const char *name, st
 	return NULL;
 }
 
+/* The first, by name, of the shipped profiles that say how to install their agent. */
+static const char *default_agent(void)
+{
+	const struct shipped_file *profile = shipped_profiles;
+	while (profile[1].name && !strstr((const char *)profile->text, "\ninstall ="))
+		profile++;
+	return profile->name;
+}
+
 int op_init(struct context *context, struct error *err)
 {
 	const struct policy *policy = context->policy;
-	const char *agent = policy->agent.name ? policy->agent.name : DEFAULT_AGENT;
+	const char *agent = policy->agent.name ? policy->agent.name : default_agent();
 	if (policy->projects.len > 1)
 		return fail_usage(err, "--init writes into one directory; drop '%s'", policy->projects.items[1]);
 	AUTO_FREE char *path = path_join(policy->projects.len ? policy->projects.items[0] : ".", "Containerfile");

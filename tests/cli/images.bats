@@ -268,5 +268,6 @@ nothing_half_made() { same "$(ls -A "$STATE/images")" format; }
 	run -0 aw --init --image 127.0.0.1:1/base sub
 	contains "$output" 'is not pinned'
 	contains "$(<sub/Containerfile)" $'FROM 127.0.0.1:1/base\n'
+	contains "$(<sub/Containerfile)" 'RUN npm install -g @anthropic-ai/claude-code'
 	refused 125 'does not say how to install' aw --init --agent npm ~
 }
