@@ -131,8 +131,7 @@ static int mount_kernel(const struct overlay *overlay, struct error *err)
 						    : xasprintf("lowerdir=%s", project);
 	AUTO_FREE char *upper = xasprintf("upperdir=%s/upper", dir);
 	AUTO_FREE char *work = xasprintf("workdir=%s/work", dir);
-	/* The kernel would mount all the same, and then fail to remove a directory. tmpfs has them since Linux 6.6.
-	 */
+	/* Without extended attributes (tmpfs before Linux 6.6) it mounts, but cannot remove a directory. */
 	if (getxattr(dir, "user.overlay.opaque", NULL, 0) < 0 && errno == EOPNOTSUPP)
 		return fail(
 			err,

@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # The guest's kernel and systemd, which the other files here rely on.
+# shellcheck disable=SC2016
 load ../cli/common
+load ../cli/running
 
 edits_reviews_and_syncs() {
 	echo old | tee edited deleted >/dev/null
@@ -24,12 +26,22 @@ edits_reviews_and_syncs() {
 	contains "$(inside 'stat -f -c %T .')" fuse
 }
 
+@test "the kernel engine is refused on a tmpfs that has no extended attributes" {
+	mkdir "$STATE" old
+	ENGINE=kernel odd_host 'mount -t tmpfs -o mode=700 small "$STATE"' '
+		if setfattr -n user.probe -v 1 "$STATE" 2>/dev/null; then
+			inside "rmdir old && mkdir old"
+		else
+			refused 125 "has no extended attributes" aw -- true
+		fi'
+}
+
 @test "the user is logged in, with a manager and a session bus" {
 	needs_user
 	same "$(loginctl show-session --value -p Class "$XDG_SESSION_ID")" user
 	same "$XDG_RUNTIME_DIR" "/run/user/$(id -u)"
 	same "$DBUS_SESSION_BUS_ADDRESS" "unix:path=$XDG_RUNTIME_DIR/bus"
-	busctl --user status org.freedesktop.systemd1
+	busctl --user call org.freedesktop.systemd1 /org/freedesktop/systemd1 org.freedesktop.DBus.Peer Ping
 }
 
 @test "systemd holds a scope to its MemoryMax" {

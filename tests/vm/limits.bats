@@ -2,6 +2,7 @@
 # --memory, --cpus and --pids under cgroup v2, by systemd and in a delegated cgroup.
 # shellcheck disable=SC2016
 load ../cli/common
+load ../cli/image
 load ../cli/running
 
 FILL='$x = "x"; $x x= $ARGV[0] << 20; print "held\n"'
@@ -58,6 +59,14 @@ delegated() {
 	same "$output" 5
 	# shellcheck disable=SC2154
 	contains "$stderr" 'could not start, at the limit of 5 (--pids)'
+}
+
+@test "limits hold on an image and in a box" {
+	make_root ~/root
+	for box in '' --box=tools; do
+		run -137 aw --image ~/root ${box:+"$box"} --memory 32M "$PROJECT" -- busybox dd if=/dev/zero of=/dev/null bs=200M count=1
+		contains "$output" 'out of memory'
+	done
 }
 
 @test "what is entered is under the run's limits" {
