@@ -29,6 +29,9 @@ size_t strv_count_distinct(struct strv *list);
 /* Adds each field of data. A separator at the very end closes the last field and starts none. */
 void strv_split(struct strv *list, const char *data, size_t len, char separator);
 
+/* Adds each run of characters that are not among the blanks. */
+void strv_split_words(struct strv *list, const char *text, const char *blanks);
+
 /* Appends every string to out, each followed by the terminator. */
 void strv_pack(const struct strv *list, char terminator, struct buf *out);
 void strv_free(struct strv *list);

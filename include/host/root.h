@@ -4,6 +4,8 @@
 #include "base/strv.h"
 #include "policy/rules.h"
 
+#define USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
 struct host_root {
 	char *dir;   /* without links; NULL for the host's own root */
 	char *home;  /* of a box, whose two directories are written in place; else NULL */

@@ -36,7 +36,7 @@ struct record {
 int record_open(struct record *record, const char *session, const char *kind, int64_t limit, struct error *err);
 void record_add(struct record *record, const void *data, size_t len);
 
-/* Brings the timing file up to date, so that failure is too. */
+/* Call it after the last addition: it completes the timing file, which can still set failure. */
 void record_flush(struct record *record);
 void record_free(struct record *record);
 

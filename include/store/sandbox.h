@@ -28,6 +28,10 @@ struct sandbox {
 /* Looks the sandbox up, changing nothing. It need not exist; one in a newer format is an error. */
 int sandbox_find(struct sandbox *sandbox, const struct state *state, const char *project, struct error *err);
 
+/* The same under another name than the state's. */
+int sandbox_find_named(struct sandbox *sandbox, const struct state *state, const char *project, const char *name,
+		       struct error *err);
+
 /* The same for the layer over a project's git directory, which lives in the project's sandbox and under its lock.
  */
 int sandbox_find_part(struct sandbox *part, const struct sandbox *whole, const struct state *state,

@@ -19,3 +19,6 @@ int mount_attach(int tree, int target);
 
 /* Opens an absolute path for use as a mount source. A symlink anywhere in it is an error. */
 int open_without_links(const char *path);
+
+/* Opens a path, with O_PATH, as if root were /. resolve holds further flags of openat2(2). */
+int open_in_root(int root, const char *path, unsigned resolve);

@@ -39,6 +39,9 @@ int dir_make_path(const char *path);
 /* Removes name and all below it, at any depth and whatever the modes. A missing name is no failure. */
 int tree_remove(int dir, const char *name);
 
+/* The same for all that dir holds. */
+int dir_clear(int dir);
+
 /* The space that dir and all below it take, as far as that can be read. */
 uint64_t tree_size(int dir);
 

@@ -90,6 +90,14 @@ void strv_split(struct strv *list, const char *data, size_t len, char separator)
 	}
 }
 
+void strv_split_words(struct strv *list, const char *text, const char *blanks)
+{
+	for (size_t len; *(text += strspn(text, blanks)); text += len) {
+		len = strcspn(text, blanks);
+		strv_take(list, xstrndup(text, len));
+	}
+}
+
 void strv_pack(const struct strv *list, char terminator, struct buf *out)
 {
 	vec_each(text, list) {

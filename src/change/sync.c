@@ -164,11 +164,7 @@ int sync_discard(const struct workspace *workspace, const struct sync *sync, str
 int sync_erase(const struct workspace *workspace, struct error *err)
 {
 	const struct sandbox *sandbox = workspace->sandbox;
-	AUTO(strv) names = { 0 };
-	int result = dir_list(workspace->upper, &names);
-	for (size_t i = 0; result == 0 && i < names.len; i++)
-		result = tree_remove(workspace->upper, names.items[i]);
-	if (result < 0 || journal_remove(sandbox, JOURNAL_ACTIVE) < 0 ||
+	if (dir_clear(workspace->upper) < 0 || journal_remove(sandbox, JOURNAL_ACTIVE) < 0 ||
 	    journal_remove(sandbox, JOURNAL_DONE) < 0 || swap_forget(sandbox) < 0)
 		return fail_errno(err, "cannot empty %s", sandbox->path);
 	return settle(workspace, err);

@@ -25,9 +25,8 @@
 static void read_words(int dir, const char *name, struct strv *words)
 {
 	AUTO_FREE char *text = file_read_text(dir, name);
-	for (char *rest = text, *word; rest && (word = strsep(&rest, " \n"));)
-		if (*word)
-			strv_add(words, word);
+	if (text)
+		strv_split_words(words, text, " \n");
 }
 
 /* The first of the controllers that the file does not list, or NULL. */

@@ -4,21 +4,17 @@
 #include <linux/openat2.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "base/path.h"
 #include "base/text.h"
 #include "sys/fd.h"
+#include "sys/mount.h"
 
 int host_root_open(const struct host_root *root, const char *path)
 {
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
 	struct stat status;
 	AUTO_FD int dir = open(root->dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	int place = -1;
-	while (dir >= 0 && (place = (int)syscall(SYS_openat2, dir, path, &how, sizeof(how))) < 0 && errno == EAGAIN)
-		continue;
-	AUTO_FD int found = place;
+	AUTO_FD int found = dir < 0 ? -1 : open_in_root(dir, path, RESOLVE_NO_MAGICLINKS);
 	if (found < 0 || fstat(found, &status) < 0)
 		return -1;
 	AUTO_FREE char *name = fd_path(found);
@@ -31,7 +27,7 @@ const char *host_root_search_path(const struct host_root *root)
 	vec_each(variable, &root->environment)
 		if (text_after(*variable, "PATH="))
 			return text_after(*variable, "PATH=");
-	return "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+	return USUAL_PATH;
 }
 
 bool host_root_has_program(const struct host_root *root, const char *name)

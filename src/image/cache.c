@@ -88,15 +88,6 @@ void cache_name(const struct cache *cache, const char *key, const struct image *
 		file_remove(names, draft);
 }
 
-static int empty(int dir)
-{
-	AUTO(strv) names = { 0 };
-	int result = dir_list(dir, &names);
-	for (size_t i = 0; result == 0 && i < names.len; i++)
-		result = tree_remove(dir, names.items[i]);
-	return result;
-}
-
 int cache_begin_work(const struct cache *cache, const char *key, struct report *report, struct error *err)
 {
 	AUTO_FREE char *name = xasprintf(".%s", key);
@@ -104,7 +95,7 @@ int cache_begin_work(const struct cache *cache, const char *key, struct report *
 		AUTO_FD int work = mkdirat(cache->dir, name, 0700) < 0 && errno != EEXIST
 					   ? -1
 					   : dir_open_locked(cache->dir, name, how);
-		if (work >= 0 && empty(work) == 0)
+		if (work >= 0 && dir_clear(work) == 0)
 			return take_fd(&work);
 		if (work < 0 && errno == EWOULDBLOCK) {
 			report_note(report, "waiting for another agentwrap that fetches this image");

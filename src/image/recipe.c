@@ -23,13 +23,6 @@ static void split_lines(const char *text, struct strv *lines)
 	}
 }
 
-static void split_words(char *line, struct strv *words)
-{
-	for (const char *word; (word = strsep(&line, " \t"));)
-		if (*word)
-			strv_add(words, word);
-}
-
 static void read_from(struct recipe *recipe, const struct strv *words, struct strv *stages)
 {
 	size_t at = 1;
@@ -75,7 +68,7 @@ void recipe_read(struct recipe *recipe, const char *text)
 			continue;
 		AUTO(strv) words = { 0 };
 		recipe->reads_all |= strstr(instruction.data, "--mount") || text_ends_with(*line, "`");
-		split_words(instruction.data, &words);
+		strv_split_words(&words, instruction.data, " \t");
 		buf_truncate(&instruction, 0);
 		int verb = words.len ? text_index(ARGV("FROM", "COPY", "ADD"), words.items[0]) : -1;
 		if (verb == 0)

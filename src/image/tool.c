@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "host/kernel.h"
+#include "host/root.h"
 #include "plan/environment.h"
 #include "sys/process.h"
 #include "sys/tree.h"
@@ -32,8 +33,7 @@ int tool_plan(struct jail *jail, const struct workshop *shop, const char *name, 
 	plan_set_variable(&jail->plan, "TMPDIR", TOOL_TEMPORARY, name);
 	plan_set_variable(&jail->plan, "HOME", "/tmp", name);
 	plan_set_variable(&jail->plan, "USER", "user", name);
-	plan_set_variable(&jail->plan, "PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-			  name);
+	plan_set_variable(&jail->plan, "PATH", USUAL_PATH, name);
 	return 0;
 }
 

@@ -31,10 +31,9 @@ int mode_claim_scratch(struct context *context, struct project *project, struct 
 		if (sandbox_reserve(sandbox))
 			break;
 		AUTO_FREE char *name = xasprintf("%d", number);
-		struct state next = { context->state.user, context->state.dir, name };
 		sandbox_free(sandbox);
 		*sandbox = (struct sandbox)SANDBOX_INIT;
-		if (sandbox_find(sandbox, &next, path, err) < 0)
+		if (sandbox_find_named(sandbox, &context->state, path, name, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -11,13 +11,6 @@
 #include "sys/fd.h"
 #include "sys/tree.h"
 
-static int find_named(const struct context *context, const char *project, const char *name, struct sandbox *sandbox,
-		      struct error *err)
-{
-	return sandbox_find(sandbox, &(struct state){ context->state.user, context->state.dir, name }, project,
-			    err);
-}
-
 /* The sandbox that has the snapshot: the one named, the project's own, or the only other that does. */
 static int find_source(const struct context *context, const struct sandbox *own, struct sandbox *source,
 		       struct error *err)
@@ -25,7 +18,7 @@ static int find_source(const struct context *context, const struct sandbox *own,
 	const char *label = context->policy->label;
 	const char *wanted = context->policy->label_owner;
 	if (!wanted && snapshot_exists(own->dir, label))
-		return find_named(context, own->project, own->name, source, err);
+		return sandbox_find_named(source, &context->state, own->project, own->name, err);
 
 	AUTO(inventory) inventory = { 0 };
 	AUTO(strv) names = { 0 };
@@ -33,7 +26,7 @@ static int find_source(const struct context *context, const struct sandbox *own,
 	vec_each(entry, &inventory) {
 		AUTO(sandbox) other = SANDBOX_INIT;
 		AUTO(error) unreadable = { 0 };
-		find_named(context, own->project, entry->name, &other, &unreadable);
+		sandbox_find_named(&other, &context->state, own->project, entry->name, &unreadable);
 		if ((!wanted || streq(wanted, entry->name)) && snapshot_exists(other.dir, label))
 			strv_add(&names, entry->name);
 	}
@@ -44,7 +37,7 @@ static int find_source(const struct context *context, const struct sandbox *own,
 	if (names.len > 1)
 		return fail_usage(err, "the sandboxes %s each have a snapshot %s; name one, as in %s:%s", all,
 				  label, names.items[0], label);
-	return find_named(context, own->project, names.items[0], source, err);
+	return sandbox_find_named(source, &context->state, own->project, names.items[0], err);
 }
 
 int restore_check_source(const struct context *context, struct project *project, struct error *err)

@@ -93,7 +93,6 @@ void record_flush(struct record *record)
 
 void record_free(struct record *record)
 {
-	end_burst(record);
 	close_fd(&record->fd);
 	close_fd(&record->timing);
 	replace_text(&record->timing_path, NULL);

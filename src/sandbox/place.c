@@ -1,13 +1,12 @@
 #include "sandbox/place.h"
 
 #include <errno.h>
-#include <linux/openat2.h>
 #include <sys/statvfs.h>
-#include <sys/syscall.h>
 
 #include "base/path.h"
 #include "base/text.h"
 #include "sys/file.h"
+#include "sys/mount.h"
 
 enum { LINK_LIMIT = 40 };
 
@@ -145,12 +144,7 @@ int place_open(const struct places *places, const char *path, mode_t type)
 const char *places_find_covered(const struct places *places)
 {
 	vec_each(landmark, &places->landmarks) {
-		struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
-		int found;
-		while ((found = (int)syscall(SYS_openat2, places->root, landmark->path, &how, sizeof(how))) < 0 &&
-		       errno == EAGAIN)
-			continue;
-		AUTO_FD int seen = found;
+		AUTO_FD int seen = open_in_root(places->root, landmark->path, 0);
 		struct statx there;
 		struct statx tree;
 		if (seen < 0 || peek(seen, &there) < 0 || peek(landmark->tree, &tree) < 0 ||

@@ -88,6 +88,12 @@ int sandbox_find(struct sandbox *sandbox, const struct state *state, const char 
 	return sandbox_read_records(sandbox, err);
 }
 
+int sandbox_find_named(struct sandbox *sandbox, const struct state *state, const char *project, const char *name,
+		       struct error *err)
+{
+	return sandbox_find(sandbox, &(struct state){ state->user, state->dir, name }, project, err);
+}
+
 int sandbox_find_part(struct sandbox *part, const struct sandbox *whole, const struct state *state,
 		      const char *git_dir, struct error *err)
 {

@@ -79,7 +79,9 @@ void state_remember(const struct state *state, const char *kind, const struct st
 void state_recall(const struct state *state, const char *kind, struct strv *projects)
 {
 	AUTO_FREE char *record = state_with_name(state, kind);
-	file_read_list(state->dir, record, projects);
+	AUTO(buf) packed = { 0 };
+	if (file_read(state->dir, record, SMALL_FILE_LIMIT, &packed) == 0)
+		strv_split(projects, packed.data, packed.len, '\0');
 }
 
 char *state_hash(const char *const *paths)

@@ -1,5 +1,6 @@
 #include "sys/mount.h"
 
+#include <errno.h>
 #include <linux/openat2.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -61,4 +62,13 @@ int open_without_links(const char *path)
 {
 	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS };
 	return (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof(how));
+}
+
+int open_in_root(int root, const char *path, unsigned resolve)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | resolve };
+	int found;
+	while ((found = (int)syscall(SYS_openat2, root, path, &how, sizeof(how))) < 0 && errno == EAGAIN)
+		continue;
+	return found;
 }

@@ -173,6 +173,15 @@ int tree_remove(int dir, const char *name)
 	return remove_entry(&(struct removal){ .top = -1 }, dir, name, 0);
 }
 
+int dir_clear(int dir)
+{
+	AUTO(strv) names = { 0 };
+	int result = dir_list(dir, &names);
+	for (size_t i = 0; result == 0 && i < names.len; i++)
+		result = tree_remove(dir, names.items[i]);
+	return result;
+}
+
 static uint64_t size_below(int dir, int depth)
 {
 	AUTO(strv) names = { 0 };
