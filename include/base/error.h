@@ -24,6 +24,7 @@ PRINTF_LIKE(2, 3) void error_advise(struct error *err, const char *format, ...);
 #define fail(err, ...) (error_set(err, __VA_ARGS__), -1)
 #define fail_errno(err, ...) (error_set_errno(err, __VA_ARGS__), -1)
 #define fail_usage(err, ...) (error_set(err, __VA_ARGS__), (err)->usage = true, -1)
+#define fail_as(err, number, ...) (error_set(err, __VA_ARGS__), (err)->code = (number), -1)
 #define fail_context(err, ...) (error_prefix(err, __VA_ARGS__), -1)
 #define fail_advice(err, ...) (error_advise(err, __VA_ARGS__), -1)
 

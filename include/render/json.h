@@ -9,7 +9,8 @@
 /* A string, in which bytes that are not UTF-8 become U+FFFD; null for NULL. */
 json_t *json_text(const char *text);
 
-/* Sets key, and key_base64 too if the path is not UTF-8. */
+/* Sets key, and key_base64 too if the value is not UTF-8. */
+void json_set_bytes(json_t *object, const char *key, const char *data, size_t len);
 void json_set_path(json_t *object, const char *key, const char *path);
 
 /* Names a sandbox and its project, and says under key whether an action was done to it. */

@@ -6,6 +6,11 @@
 
 #include "base/text.h"
 
+static size_t utf8_length(unsigned char lead)
+{
+	return lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+}
+
 /* The length of the character at text, or 0 if it is not well formed. */
 static size_t utf8_decode(const char *text, size_t available, uint32_t *code)
 {
@@ -15,7 +20,7 @@ static size_t utf8_decode(const char *text, size_t available, uint32_t *code)
 	if (lead < 0x80)
 		return 1;
 
-	size_t len = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+	size_t len = utf8_length(lead);
 	if (lead < 0xc0 || lead > 0xf4 || len > available)
 		return 0;
 	*code &= 0xffU >> (len + 1);
@@ -100,30 +105,68 @@ char *escape_shell(const char *text)
 	return buf_take(&out);
 }
 
+void utf8_repair_bytes(const char *data, size_t len, struct buf *out)
+{
+	size_t start = 0;
+	for (size_t at = 0, size; at < len; at += size) {
+		uint32_t code;
+		if ((size = utf8_decode(data + at, len - at, &code)))
+			continue;
+		buf_add(out, data + start, at - start);
+		buf_puts(out, "\xef\xbf\xbd");
+		start = at + (size = 1);
+	}
+	buf_add(out, data + start, len - start);
+}
+
 char *utf8_repair(const char *text)
 {
 	struct buf out = { 0 };
-	for (size_t at = 0, len = strlen(text); at < len;) {
-		uint32_t code;
-		size_t size = utf8_decode(text + at, len - at, &code);
-		buf_add(&out, size ? text + at : "\xef\xbf\xbd", size ? size : 3);
-		at += size ? size : 1;
-	}
+	utf8_repair_bytes(text, strlen(text), &out);
 	return buf_take(&out);
 }
 
-char *base64_encode(const char *text)
+size_t utf8_whole_length(const char *data, size_t len)
 {
-	static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-	struct buf out = { 0 };
-	for (size_t at = 0, len = strlen(text); at < len; at += 3) {
+	for (size_t back = 1; back <= 3 && back <= len; back++) {
+		unsigned char byte = (unsigned char)data[len - back];
+		if ((byte & 0xc0) != 0x80)
+			return byte >= 0xc0 && utf8_length(byte) > back ? len - back : len;
+	}
+	return len;
+}
+
+static const char base64_digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+char *base64_encode(const char *data, size_t len)
+{
+	char *text = xcalloc((len + 2) / 3 * 4 + 1, 1);
+	char *end = text;
+	for (size_t at = 0; at < len; at += 3) {
 		uint32_t group = 0;
 		for (size_t i = 0; i < 3; i++)
-			group = group << 8 | (at + i < len ? (unsigned char)text[at + i] : 0);
+			group = group << 8 | (at + i < len ? (unsigned char)data[at + i] : 0);
 		for (size_t i = 0; i < 4; i++)
-			buf_add(&out, at + i <= len ? &digits[group >> (18 - 6 * i) & 63] : "=", 1);
+			*end++ = *(at + i <= len ? &base64_digits[group >> (18 - 6 * i) & 63] : "=");
 	}
-	return buf_take(&out);
+	return text;
+}
+
+bool base64_decode(const char *text, struct buf *out)
+{
+	uint32_t group = 0;
+	int bits = 0;
+	for (; *text && *text != '='; text++) {
+		const char *digit = strchr(base64_digits, *text);
+		if (isspace((unsigned char)*text))
+			continue;
+		if (!digit)
+			return false;
+		group = group << 6 | (uint32_t)(digit - base64_digits);
+		if ((bits += 6) >= 8)
+			buf_add(out, &(char){ (char)(group >> (bits -= 8)) }, 1);
+	}
+	return bits < 6 && !text[strspn(text, "= \t\r\n")];
 }
 
 int percent_decode(const char *text)

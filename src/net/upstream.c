@@ -126,6 +126,6 @@ char *upstream_authorization(const struct upstream *upstream)
 	}
 	if (!memchr(upstream->login, ':', upstream->login_len))
 		buf_puts(&login, ":");
-	AUTO_FREE char *encoded = base64_encode(buf_text(&login));
+	AUTO_FREE char *encoded = base64_encode(login.data, login.len);
 	return xasprintf("Proxy-Authorization: Basic %s\r\n", encoded);
 }

@@ -1,7 +1,6 @@
 #include "render/json.h"
 
 #include "base/escape.h"
-#include "base/text.h"
 
 json_t *json_text(const char *text)
 {
@@ -9,16 +8,21 @@ json_t *json_text(const char *text)
 	return valid ? json_string(valid) : json_null();
 }
 
-void json_set_path(json_t *object, const char *key, const char *path)
+void json_set_bytes(json_t *object, const char *key, const char *data, size_t len)
 {
-	json_t *shown = json_text(path);
-	bool exact = streq(json_string_value(shown), path);
-	json_object_set_new(object, key, shown);
-	if (exact)
+	AUTO(buf) shown = { 0 };
+	utf8_repair_bytes(data, len, &shown);
+	json_object_set_new(object, key, json_stringn_nocheck(shown.data, shown.len));
+	if (shown.len == len)
 		return;
 	AUTO_FREE char *exact_key = xasprintf("%s_base64", key);
-	AUTO_FREE char *encoded = base64_encode(path);
+	AUTO_FREE char *encoded = base64_encode(data, len);
 	json_object_set_new(object, exact_key, json_string(encoded));
+}
+
+void json_set_path(json_t *object, const char *key, const char *path)
+{
+	json_set_bytes(object, key, path, strlen(path));
 }
 
 void json_print_part(const struct view *view, json_t *value)

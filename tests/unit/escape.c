@@ -62,10 +62,10 @@ TEST(repair_replaces_only_the_broken_bytes)
 
 TEST(base64_gives_the_vectors_of_rfc_4648)
 {
-	assert_made(base64_encode(""), "");
-	assert_made(base64_encode("f"), "Zg==");
-	assert_made(base64_encode("fo"), "Zm8=");
-	assert_made(base64_encode("foo"), "Zm9v");
-	assert_made(base64_encode("foobar"), "Zm9vYmFy");
-	assert_made(base64_encode("\xff\xfe"), "//4=");
+	assert_made(base64_encode("", 0), "");
+	assert_made(base64_encode("f", 1), "Zg==");
+	assert_made(base64_encode("fo", 2), "Zm8=");
+	assert_made(base64_encode("foo", 3), "Zm9v");
+	assert_made(base64_encode("foobar", 6), "Zm9vYmFy");
+	assert_made(base64_encode("\xff\xfe", 2), "//4=");
 }
