@@ -30,7 +30,7 @@ LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null)
 COMPILE = $(CC) -std=gnu11 -pthread $(DEFINES) $(INCLUDES) $(FORTIFY) $(CPPFLAGS) $(WARNINGS) $(HARDENING) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
 
-SOURCES = $(wildcard src/*/*.c)
+SOURCES = $(filter-out src/mcp/% src/serve/%,$(wildcard src/*/*.c))
 FILTER_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/sandbox/filters/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/filters.o $(BUILD)/preload.o $(BUILD)/profiles.o
 PROFILES = $(sort $(filter-out %/config.ini,$(wildcard profiles/*.ini)))

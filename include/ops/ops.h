@@ -7,11 +7,19 @@
 
 enum { EXIT_NOT_ALL_DONE = 1, EXIT_USAGE = 2, EXIT_OWN_FAILURE = 125 };
 
+/* What a server adds to a run, which then has no command and is reached by guests alone. */
+struct tenure {
+	int tether;        /* gets READY; the run ends when its peer is closed */
+	int cgroups;       /* the directory in which to make a cgroup; or -1 */
+	bool is_transient; /* the server made the sandbox, and will remove it */
+};
+
 struct context {
 	/* Borrowed. */
 	const struct policy *policy;
 	const struct user *user;
 	struct report *report;
+	const struct tenure *tenure; /* or NULL */
 
 	struct view view; /* standard output */
 	struct state state;
@@ -35,7 +43,9 @@ operation op_unlock;
 operation op_abort;
 operation op_remove;
 operation op_prune;
-operation op_snapshot; /* also removes one */
+operation op_retire;           /* a sandbox that a server made: 1 if it had to be kept */
+operation op_retire_abandoned; /* all that dead servers left */
+operation op_snapshot;         /* also removes one */
 operation op_restore;
 operation op_on_box; /* any of ACTIONS_ON_BOXES */
 operation op_build;
@@ -53,6 +63,7 @@ operation list_snapshots;
 operation list_boxes;
 operation list_images;
 operation list_docs;
+operation list_backends;
 
 /* Shows reviewed projects as --check-diff --patch does. */
 int show_patch(const struct context *context, const struct projects *projects, struct error *err);

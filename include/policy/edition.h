@@ -26,6 +26,3 @@ int docs_check_format(const char *home, struct error *err);
 
 /* The path of the current edition, for the caller to free. No update removes it while this process lives. */
 char *edition_hold(const char *home, struct error *err);
-
-/* The path of the program that indexes and searches, for the caller to free. */
-char *docs_program(struct error *err);

@@ -25,6 +25,8 @@ enum action {
 	ACTION_BUILD,
 	ACTION_INIT,
 	ACTION_UPDATE_DOCS,
+	ACTION_MCP,
+	ACTION_SERVE,
 	ACTION_LIST,
 	ACTION_PRUNE,
 	ACTION_SETUP,
@@ -40,7 +42,9 @@ enum action {
 #define ACTIONS_ON_SELF (ONLY(PRINT_CONFIG) | ONLY(VERSION) | ONLY(HELP))
 #define ACTIONS_WITHOUT_CONFIG (ACTIONS_ON_SELF | ONLY(DOCTOR) | ONLY(DEMO))
 #define ACTIONS_WITHOUT_PROJECT (ACTIONS_WITHOUT_CONFIG | ONLY(SETUP) | ONLY(BUILD))
-#define ACTIONS_ON_SANDBOXES (~(ACTIONS_WITHOUT_PROJECT | ONLY(UPDATE_DOCS) | ONLY(INIT)))
+#define ACTIONS_THAT_SERVE (ONLY(MCP) | ONLY(SERVE))
+#define ACTIONS_THAT_RUN (ONLY(RUN) | ACTIONS_THAT_SERVE)
+#define ACTIONS_ON_SANDBOXES (~(ACTIONS_WITHOUT_PROJECT | ONLY(UPDATE_DOCS) | ONLY(INIT) | ONLY(SERVE)))
 #define ACTIONS_ON_BOXES (ONLY(SNAPSHOT) | ONLY(RESTORE) | ONLY(REMOVE_SNAPSHOT) | ONLY(UNDO) | ONLY(REMOVE))
 
 static inline bool action_is_in(enum action action, unsigned set)
@@ -56,7 +60,15 @@ enum import { IMPORT_BRANCH, IMPORT_FF_ONLY };
 enum after { AFTER_KEEP, AFTER_ASK, AFTER_SYNC_OUT, AFTER_IMPORT, AFTER_IMPORT_FF };
 enum mode { MODE_REVIEW, MODE_WRITE, MODE_READ, MODE_DISCARD, MODE_NONE };
 enum dirty { DIRTY_INCLUDE, DIRTY_IGNORE };
-enum list_kind { LISTED_SANDBOXES, LISTED_SNAPSHOTS, LISTED_BOXES, LISTED_IMAGES, LISTED_PROFILES, LISTED_DOCS };
+enum list_kind {
+	LISTED_SANDBOXES,
+	LISTED_SNAPSHOTS,
+	LISTED_BOXES,
+	LISTED_IMAGES,
+	LISTED_PROFILES,
+	LISTED_DOCS,
+	LISTED_BACKENDS
+};
 extern const char *const listing_words[];
 extern const char *const import_words[];
 extern const char *const after_words[];
@@ -65,6 +77,8 @@ extern const char *const dirty_words[];
 extern const char *const backend_words[];
 extern const char *const network_words[];
 extern const char *const color_words[];
+
+enum { SANDBOX_NAME_LIMIT = 64 };
 
 /* A value of 0 is no limit. */
 struct limit {
@@ -76,6 +90,14 @@ struct limits {
 	struct limit memory; /* bytes */
 	struct limit cpus;   /* thousandths */
 	struct limit pids;
+};
+
+struct serving {
+	bool on;           /* also in the runs and reviews that a server starts */
+	char *address;     /* of --serve, as typed */
+	struct strv hosts; /* further names by which it may be addressed */
+	int64_t most;      /* sandboxes at once */
+	int64_t expiry;    /* milliseconds; 0 for never */
 };
 
 struct policy {
@@ -135,6 +157,8 @@ struct policy {
 	bool no_log;
 	int64_t log_limit; /* bytes; 0 for the default */
 	char *log;         /* of --replay; NULL for the latest */
+
+	struct serving serving;
 
 	struct strv sync_exclude;
 	struct strv sync_only;

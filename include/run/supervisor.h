@@ -7,6 +7,8 @@
 #include "sandbox/overlay.h"
 #include "sys/report.h"
 
+enum { EXIT_TIMED_OUT = 124, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
 /* Who is owed a SIGINT once all is done: nobody, agentwrap, or the whole group that a Ctrl-C was typed at. */
 enum interrupt { INTERRUPT_NONE, INTERRUPT_SELF, INTERRUPT_GROUP };
 
@@ -18,9 +20,10 @@ struct supervision {
 	struct censuses *censuses; /* filled while the command runs */
 	struct logins *logins;
 	struct record *record;
-	int entrance;    /* where guests arrive, or -1; for a guest, its connection to that */
-	int64_t timeout; /* milliseconds, or 0 */
-	bool *aborted;   /* set if --abort ended it */
+	int entrance;      /* where guests arrive, or -1; for a guest, its connection to that */
+	int64_t timeout;   /* milliseconds, or 0 */
+	const int *tether; /* optional: in place of a command, the run lasts as long as this socket's peer */
+	bool *aborted;     /* set if --abort ended it */
 };
 
 /*

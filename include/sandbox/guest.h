@@ -1,6 +1,7 @@
 /*
- * A guest is a second supervisor, which has come to a running sandbox by --enter. Init serves each in a child, so
- * the guest's jobs inherit all that confines the command, and nothing from outside enters the namespaces.
+ * A guest is a second supervisor, which has come to a running sandbox by --enter or is a server. Init serves each
+ * in a child, so the guest's jobs inherit all that confines the command, and nothing from outside enters the
+ * namespaces.
  */
 #pragma once
 
@@ -11,6 +12,9 @@
  * session and has no other descriptor, with the guest's socket; in init with -1.
  */
 int guest_admit(int entrance, const struct plan *plan);
+
+/* In that child: kills and reaps all that descends from it. Returns the wait status of job. */
+int guest_kill_all(pid_t job);
 
 /* In the guest: fills in the directory, the environment, the shell and the launcher, as the run has them. */
 int guest_arrive(int socket, struct plan *plan, struct error *err);

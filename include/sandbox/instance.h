@@ -32,6 +32,9 @@ int instance_start(struct instance *instance, const struct plan *plan, struct ov
 int instance_start_beside(struct instance *instance, const struct plan *plan, struct trees *trees,
 			  struct overlays *overlays, int owner, int network, struct error *err);
 
+/* Has init take guests from this socket. */
+int instance_admit(struct instance *instance, int entrance, struct error *err);
+
 /* Gives the sandbox a controlling terminal; ends gets the master and the slave. */
 int instance_open_terminal(struct instance *instance, int ends[2], struct error *err);
 
@@ -41,6 +44,7 @@ struct launch {
 	int streams[3]; /* a stdin of -1 is /dev/null */
 	bool foreground;
 	struct messages *missed; /* optional: takes the news of other jobs that comes before the answer */
+	bool is_chore;
 };
 
 /* Starts a job in the plan's directory and environment. answer gets STARTED or NOT_STARTED. */

@@ -31,6 +31,10 @@ enum message_type {
 
 	/* From a helper, like READY and FAILED. */
 	MESSAGE_NOTICE, /* text: a line for the user */
+
+	/* To init as well. New ones go last, since --enter may meet the init of an older release. */
+	MESSAGE_SWEEP, /* kills all its descendants; a guest then answers with the job's EXITED, if that is due */
+	MESSAGE_DRAIN, /* fds: two pipes, whose contents it is to throw away from now on */
 	MESSAGE_TYPES,
 };
 
@@ -39,6 +43,8 @@ enum message_flag {
 	FLAG_GROUP = 2,        /* SIGNAL: to the job's whole process group */
 	FLAG_PLAIN_RENAME = 4, /* STARTED: renames of the project's directories will fail with EXDEV */
 	FLAG_KILLED = 8,       /* EXITED: by a signal */
+	FLAG_LAST = 16,        /* EXITED: no descendant is left */
+	FLAG_CHORE = 32,       /* SPAWN: argv is for sandbox/chore.h, and nothing is executed */
 };
 
 enum { MESSAGE_TEXT_LIMIT = 8192 };

@@ -12,6 +12,9 @@
  */
 int privileges_descend(int proc, int settings, uid_t uid, gid_t gid, bool may_nest, struct error *err);
 
+/* Joins a new, empty session keyring. */
+int privileges_leave_keyring(struct error *err);
+
 /* Drops every capability but those whose bits are set, which pass on to the programs that the caller starts. */
 int privileges_drop(uint64_t kept, struct error *err);
 

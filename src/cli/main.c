@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "ops/ops.h"
 #include "policy/argv.h"
+#include "policy/libexec.h"
 #include "policy/shipped.h"
 #include "policy/sources.h"
 #include "render/help.h"
@@ -94,6 +95,18 @@ static int act(const struct policy *policy, const struct user *user, struct repo
 	return code;
 }
 
+static int become_server(const char *const *words, struct error *err)
+{
+	AUTO(strv) argv = { 0 };
+	AUTO_FREE char *program = libexec_find(SERVE_PROGRAM, err);
+	if (!program)
+		return -1;
+	strv_add(&argv, program);
+	strv_add_all(&argv, words);
+	execv(program, argv.items);
+	return fail_errno(err, "cannot run %s", program);
+}
+
 static int dispatch(const char *const *words, struct report *report, struct error *err)
 {
 	AUTO(user) user = { 0 };
@@ -111,6 +124,8 @@ static int dispatch(const char *const *words, struct report *report, struct erro
 		return fail(
 			err,
 			"this is already a sandbox, and agentwrap does not nest; leave it and run this on the host");
+	if (action_is_in(typed.action, ACTIONS_THAT_SERVE))
+		return become_server(words, err);
 	if (action_is_in(typed.action, ACTIONS_WITHOUT_CONFIG))
 		return act(&typed, &user, report, err);
 

@@ -122,7 +122,7 @@ static void gather_spellings(struct facts *facts)
 	facts->cwd = xstrdup(facts->projects->items[0]);
 	const char *logical = getenv("PWD");
 	vec_each(project, facts->projects) {
-		if (facts->stand_in || !path_within(user->cwd, *project))
+		if (facts->stand_in || facts->policy->serving.on || !path_within(user->cwd, *project))
 			continue;
 		bool spelled = logical && add_spelling(facts, logical, user->cwd, "working directory");
 		replace_text(&facts->cwd, xstrdup(spelled ? logical : user->cwd));
@@ -132,7 +132,7 @@ static void gather_spellings(struct facts *facts)
 static int gather_shell_profile(struct facts *facts, struct error *err)
 {
 	AUTO_FREE char *path = path_join(facts->user->state, "sandbox_profile");
-	facts->shell_profile = file_read_text(AT_FDCWD, path);
+	facts->shell_profile = facts->policy->serving.on ? xstrdup("") : file_read_text(AT_FDCWD, path);
 	if (!facts->shell_profile && errno != ENOENT)
 		return fail_errno(err, "cannot read %s", path);
 	if (!facts->shell_profile)

@@ -140,7 +140,8 @@ int op_check_diff(struct context *context, struct error *err)
 				       "%s: the machine went down during a run, so its files may be incomplete",
 				       project->files.sandbox.label);
 	}
-	remember(context, &projects, &paths);
+	if (!policy->serving.on) /* A client's look is no review by the user. */
+		remember(context, &projects, &paths);
 	outcome_hidden(context, &projects);
 	if (!pending)
 		outcome_left_out(context, &projects);

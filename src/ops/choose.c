@@ -1,5 +1,6 @@
 #include "ops/choose.h"
 
+#include <ctype.h>
 #include <errno.h>
 
 #include "base/path.h"
@@ -74,10 +75,12 @@ static int fail_missing(const struct context *context, const char *typed, struct
 	if (err->code == ENOENT && has_changes(context, path))
 		return fail_advice(
 			err, "its sandbox has pending changes, so if you moved it, move it back to sync them");
-	if (err->code == ENOENT && action_is_in(policy->action, ONLY(SNAPSHOT) | ONLY(REPLAY)) && !policy->label &&
-	    !policy->log)
+	bool may_be_value = policy->serving.address ? isdigit((unsigned char)typed[strlen(typed) - 1])
+						    : action_is_in(policy->action, ONLY(SNAPSHOT) | ONLY(REPLAY)) &&
+							      !policy->label && !policy->log;
+	if (err->code == ENOENT && may_be_value)
 		return fail_advice(err, "if that is no project, write --%s=%s", policy->action_flag, typed);
-	if (err->code != ENOENT || strchr(typed, '/') || policy->action != ACTION_RUN || policy->command.len)
+	if (err->code != ENOENT || strchr(typed, '/') || policy->action_flag || policy->command.len)
 		return fail_advice(err, "check the path");
 
 	const char *flag = option_suggest_flag(typed);

@@ -1,10 +1,9 @@
 /* --doctor: runs the checks in order, and weighs each fault by whether agentwrap works in spite of it. */
 #include "render/doctor.h"
 #include "base/path.h"
-#include "base/text.h"
 #include "ops/checkup.h"
 #include "ops/probes.h"
-#include "ops/scratch.h"
+#include "ops/trial.h"
 #include "policy/config.h"
 #include "sys/file.h"
 
@@ -74,66 +73,15 @@ static void check_config(struct findings *findings, const struct context *contex
 	record(findings, "config", FATAL, &detail, &err);
 }
 
-/* The state directory, or the one in which a first run would make it. */
-static char *nearest_to_state(const struct user *user)
-{
-	char *path = xstrdup(user->state);
-	while (!streq(path, "/") && !file_exists(AT_FDCWD, path))
-		replace_text(&path, path_parent(path));
-	return path;
-}
-
-static const struct scratch_file trial_files[] = { { "app/file", "old\n" }, { "app/dir/old", "" }, { 0 } };
-
-static int open_trial(struct context *context, struct scratch *scratch, struct error *err)
-{
-	AUTO_FREE char *place = nearest_to_state(context->user);
-	if (state_open(&context->state, context->user, false, err) == 0 &&
-	    scratch_create(scratch, place, trial_files, err) == 0)
-		return 0;
-	return err->code ? fail_advice(err,
-				       "make room there, or set AGENTWRAP_HOME to a directory that you can write")
-			 : -1;
-}
-
 static bool check_state(struct findings *findings, struct context *context)
 {
 	AUTO(scratch) scratch = { 0 };
 	AUTO(buf) detail = { 0 };
 	AUTO(error) err = { 0 };
 	AUTO_FREE char *label = path_abbreviate(context->user->state, context->user->home);
-	open_trial(context, &scratch, &err);
+	trial_open(context, &scratch, &err);
 	buf_printf(&detail, context->state.dir >= 0 ? "wrote in %s" : "the first run can make %s", label);
 	return record(findings, "state", FATAL, &detail, &err);
-}
-
-static int run_self(const struct scratch *scratch, const char *const *argv, struct capture *capture,
-		    struct error *err)
-{
-	int code = scratch_run(scratch, argv, capture, err);
-	if (code <= 0)
-		return code;
-	const char *complaint = capture_complaint(capture);
-	const char *own = text_after(complaint, "agentwrap: ");
-	const char *cause = own ? own : complaint;
-	const char *advice = strstr(cause, "; ");
-	return fail(err, "%.*s", (int)(advice ? (size_t)(advice - cause) : strlen(cause)), cause);
-}
-
-/* An edit, a deletion and a directory made anew: all that a layer has to be able to store. */
-static int try_engine(struct context *context, enum engine engine, struct error *err)
-{
-	AUTO(scratch) scratch = { 0 };
-	AUTO(capture) capture = { 0 };
-	AUTO_FREE char *flag = xasprintf("--backend=%s", engine_names[engine]);
-	const char *script = "PATH=$PATH:/usr/bin:/bin; echo new >file && rm -r dir && mkdir -m 700 dir";
-	if (open_trial(context, &scratch, err) < 0 ||
-	    run_self(&scratch, ARGV("agentwrap", "--quiet", flag, scratch.project, "--", "sh", "-c", script),
-		     &capture, err) < 0 ||
-	    run_self(&scratch, ARGV("agentwrap", "--check-diff", scratch.project), &capture, err) < 0)
-		return -1;
-	return streq(buf_text(&capture.out), "D dir/old\nM file\n") ? 0
-								    : fail(err, "a write did not reach the layer");
 }
 
 static void record_engine(struct findings *findings, const char *name, bool needed, const char *other,
@@ -157,8 +105,8 @@ static void check_engines(struct findings *findings, struct context *context, in
 	bool uses_fuse = backend == BACKEND_FUSE || (backend == BACKEND_AUTO && has_fuse);
 	AUTO(error) fuse = { 0 };
 	AUTO(error) kernel = { 0 };
-	bool fuse_works = able && has_fuse && try_engine(context, ENGINE_FUSE, &fuse) == 0;
-	bool kernel_works = able && try_engine(context, ENGINE_KERNEL, &kernel) == 0;
+	bool fuse_works = able && has_fuse && trial_of_engine(context, ENGINE_FUSE, &fuse) == 0;
+	bool kernel_works = able && trial_of_engine(context, ENGINE_KERNEL, &kernel) == 0;
 
 	if (able && has_fuse)
 		record_engine(findings, "engine-fuse", uses_fuse, kernel_works ? "kernel" : NULL, &fuse);

@@ -46,6 +46,7 @@ int op_list(struct context *context, struct error *err)
 		[LISTED_SANDBOXES] = list_sandboxes, [LISTED_SNAPSHOTS] = list_snapshots,
 		[LISTED_BOXES] = list_boxes,         [LISTED_IMAGES] = list_images,
 		[LISTED_PROFILES] = list_profiles,   [LISTED_DOCS] = list_docs,
+		[LISTED_BACKENDS] = list_backends,
 	};
 	return lists[context->policy->listing.value](context, err);
 }

@@ -7,9 +7,11 @@
 #include "ops/choose.h"
 #include "ops/condition.h"
 #include "ops/remove.h"
+#include "ops/retire.h"
 #include "ops/tenants.h"
 #include "render/json.h"
 #include "repo/rest.h"
+#include "store/claim.h"
 #include "store/session.h"
 #include "sys/file.h"
 #include "sys/tree.h"
@@ -100,7 +102,9 @@ static int prune_sandbox(struct pruning *pruning, const struct inventory_entry *
 	}
 
 	bool is_unwanted = condition == CONDITION_ORPHANED || context->policy->all;
-	int removed = is_unwanted ? remove_unless_pending(context, one.items, err) : 0;
+	int removed = claim_is_abandoned(sandbox) ? retire(context, one.items, err)
+		      : is_unwanted               ? remove_unless_pending(context, one.items, err)
+						  : 0;
 	pruning->left_some |= is_unwanted && !removed;
 	if (removed > 0)
 		record(pruning, "sandbox", sandbox->path);

@@ -72,8 +72,10 @@ static int plan_agents(struct context *context, struct run *run, struct error *e
 static int make_plan(struct context *context, struct run *run, struct error *err)
 {
 	run->session = session_path(&context->state, &run->paths, &run->projects.items->files.sandbox);
+	/* What a served sandbox writes there is a layer over nothing, so that it has a patch and outlasts a run. */
 	if (context->policy->mode.value == MODE_NONE)
-		run->stand_in = path_join(run->projects.items->files.sandbox.path, THROWAWAY);
+		run->stand_in = path_join(run->projects.items->files.sandbox.path,
+					  context->policy->serving.on ? "upper" : THROWAWAY);
 	vec_each(path, &run->paths)
 		strv_add(&run->places, path_within(*path, context->user->real_state) ? SCRATCH_PLACE : *path);
 	run->facts = (struct facts){ context->user,
@@ -178,8 +180,8 @@ static int prepare(struct context *context, struct run *run, struct error *err)
 static int begin_projects(struct context *context, struct run *run, struct error *err)
 {
 	const struct strv *command = &context->policy->command;
-	const struct strv shell = { (char *[]){ "bash" }, 1 };
-	if (!context->policy->chat)
+	const struct strv shell = { (char *[]){ context->tenure ? "(served)" : "bash" }, 1 };
+	if (!context->policy->chat && !(context->tenure && context->tenure->is_transient))
 		state_remember(&context->state, RECORD_LAST_RUN, &run->paths);
 	vec_each(project, &run->projects) {
 		sandbox_set_reviewed(&project->files.sandbox, false);
@@ -212,6 +214,9 @@ static int execute(struct context *context, struct run *run, struct error *err)
 	if (!policy->no_log && record_open(&record, run->session, "session", policy->log_limit, err) < 0)
 		return -1;
 	AUTO_FD int entrance = open_entrance(&run->projects, context->report);
+	if (entrance < 0 && context->tenure)
+		return fail(err,
+			    "the state directory cannot hold a socket; set AGENTWRAP_HOME to a local directory");
 	agent_announce(&run->facts, &run->plan, context->report);
 	transcripts_expect(&run->facts, run->session);
 	time_t start = time(NULL);
@@ -223,6 +228,7 @@ static int execute(struct context *context, struct run *run, struct error *err)
 				     .record = &record,
 				     .entrance = entrance,
 				     .timeout = policy->timeout,
+				     .tether = context->tenure ? &context->tenure->tether : NULL,
 				     .aborted = &context->aborted };
 	int code = supervise(parts, &context->interrupt, context->report, err);
 	/* Where files fill the memory, the kernel may well pick init. */
@@ -254,6 +260,10 @@ static int start_run(struct context *context, struct run *run, struct error *err
 		return show_plan(context, run, err);
 
 	control_defer_abort();
+	if (context->tenure) {
+		run->bounds.site.dir = dup_fd(context->tenure->cgroups);
+		run->plan.has_left_keyring = true;
+	}
 	/* These two come first, since settling may take this process into a user namespace for good. */
 	if (bounds_set(&run->bounds, &policy->limits, &run->plan, err) < 0 ||
 	    helpers_start(&run->helpers, &run->plan, context->report, err) < 0 || prepare(context, run, err) < 0)

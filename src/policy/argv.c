@@ -118,7 +118,8 @@ static int check_fit(const struct policy *policy, const struct parser *parser, s
 	if (policy->action == ACTION_LIST && policy->listing.value > LISTED_SNAPSHOTS && policy->projects.len)
 		return fail(err, "--list=%s takes no project; drop '%s'", listing_words[policy->listing.value],
 			    policy->projects.items[0]);
-	if (policy->action != ACTION_RUN && policy->box.name && (policy->projects.len || policy->name))
+	if (!action_is_in(policy->action, ACTIONS_THAT_RUN) && policy->box.name &&
+	    (policy->projects.len || policy->name))
 		return fail(err, "--%s takes a box or a project's sandbox; drop one of them", policy->action_flag);
 	if (policy->enter && policy->dry_run)
 		return fail(err, "--enter does not go with --dry-run; --list shows what is running");

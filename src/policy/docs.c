@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "policy/edition.h"
+#include "policy/libexec.h"
 
 #define SIDECAR "docs"
 
@@ -19,7 +20,7 @@ static int add_search(struct policy *policy, const char *edition, const char *de
 {
 	struct sidecar *sidecar = sections_sidecar(&policy->sections, SIDECAR, origin);
 	if (!sidecar->command.len) {
-		char *program = docs_program(err);
+		char *program = libexec_find(DOCS_PROGRAM, err);
 		if (!program)
 			return -1;
 		strv_take(&sidecar->command, program);

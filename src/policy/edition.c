@@ -71,23 +71,3 @@ char *edition_hold(const char *home, struct error *err)
 	error_advise(err, "fetch them again with: agentwrap --update-docs %s", path_name(home));
 	return NULL;
 }
-
-char *docs_program(struct error *err)
-{
-	static const char *const places[] = { ".", LIBEXEC_FROM_BIN };
-	AUTO_FREE char *self = link_read(AT_FDCWD, "/proc/self/exe");
-	if (!self) {
-		error_set_errno(err, "cannot read /proc/self/exe");
-		return NULL;
-	}
-	AUTO_FREE char *own = path_parent(self);
-	AUTO_FREE char *program = NULL;
-	for (size_t i = 0; i < ARRAY_LEN(places); i++) {
-		AUTO_FREE char *dir = path_absolute(own, places[i]);
-		replace_text(&program, path_join(dir, "agentwrap-docs"));
-		if (access(program, X_OK) == 0)
-			return take_ptr(&program);
-	}
-	error_set(err, "%s is missing, and docs need it; install agentwrap with make install", program);
-	return NULL;
-}

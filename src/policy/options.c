@@ -4,6 +4,7 @@
 #include "policy/grant_setters.h"
 #include "policy/sandbox_setters.h"
 #include "policy/section_setters.h"
+#include "policy/serving.h"
 
 #define FIELD(name) offsetof(struct policy, name)
 #define AGENT(name) offsetof(struct agent, name)
@@ -11,10 +12,11 @@
 #define DOCS(name) offsetof(struct docs_source, name)
 #define SYNCS (ONLY(SYNC_OUT) | ONLY(SYNC_IN))
 #define DELETES (ONLY(REMOVE) | ONLY(PRUNE))
+#define RUNS ACTIONS_THAT_RUN
 #define APPLIES (ONLY(RUN) | ONLY(SYNC_OUT) | ONLY(IMPORT))
 
 const char *const group_titles[GROUP_COUNT] = {
-	"Actions", "Review and sync", "Agents", "Sandboxes", "Boxes",
+	"Actions", "Review and sync", "Agents", "Sandboxes", "Boxes",  "Serving",
 	"Mounts",  "Environment",     "Grants", "Running",   "Output",
 };
 
@@ -32,7 +34,7 @@ const struct option options[] = {
 	  "bring over the commits only", .detail = ACTION_IMPORT, .words = import_words, .implied = "branch" },
 	{ "unlock", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
 	  "clear the lock that a dead run left", .detail = ACTION_UNLOCK },
-	{ "list", NULL, ARG_OPTIONAL, "sandboxes|snapshots|boxes|images|profiles|docs", GROUP_ACTIONS, set_action_choice,
+	{ "list", NULL, ARG_OPTIONAL, "sandboxes|snapshots|boxes|images|profiles|docs|backends", GROUP_ACTIONS, set_action_choice,
 	  "show what there is", .detail = ACTION_LIST, .words = listing_words, .implied = "sandboxes" },
 	{ "abort", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
 	  "stop the run; its changes stay pending", .detail = ACTION_ABORT },
@@ -56,6 +58,10 @@ const struct option options[] = {
 	  "fetch and index the named offline docs, or all", .detail = ACTION_UPDATE_DOCS },
 	{ "setup", NULL, ARG_ONE, "AGENT", GROUP_ACTIONS, set_setup,
 	  "install the shipped commands and skills for it", .detail = ACTION_SETUP },
+	{ "mcp", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
+	  "serve sandboxes to an MCP client on stdio", .detail = ACTION_MCP },
+	{ "serve", NULL, ARG_OPTIONAL, "[HOST:]PORT", GROUP_ACTIONS, set_serve,
+	  "serve them over HTTP (default 127.0.0.1:8765)", .detail = ACTION_SERVE, .implied = "8765" },
 	{ "doctor", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
 	  "check this machine and say how to fix it", .detail = ACTION_DOCTOR, .common = true },
 	{ "demo", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
@@ -113,22 +119,22 @@ const struct option options[] = {
 	{ "from", NULL, ARG_ONE, "LABEL", GROUP_SANDBOXES, set_label,
 	  "start a sandbox from that snapshot", .actions = ONLY(RUN) },
 	{ "mode", "run.mode", ARG_ONE, "review|write|read|discard|none", GROUP_SANDBOXES, set_choice,
-	  "what becomes of writes to the project", .detail = FIELD(mode), .words = mode_words, .actions = ONLY(RUN) },
+	  "what becomes of writes to the project", .detail = FIELD(mode), .words = mode_words, .actions = RUNS },
 	{ "dirty", "run.dirty", ARG_ONE, "include|ignore", GROUP_SANDBOXES, set_choice,
 	  "ignore: start from HEAD, without your edits", .detail = FIELD(dirty), .words = dirty_words,
-	  .actions = ONLY(RUN) },
+	  .actions = RUNS },
 	{ "hide", "run.hide", ARG_ONE, "PATTERN", GROUP_SANDBOXES, add_hidden,
-	  "keep matching project files out of the sandbox", .detail = FIELD(hide), .actions = ONLY(RUN) },
+	  "keep matching project files out of the sandbox", .detail = FIELD(hide), .actions = RUNS },
 	{ "all", NULL, ARG_NONE, NULL, GROUP_SANDBOXES, set_switch,
 	  "prune every idle sandbox that has nothing pending", .detail = FIELD(all), .actions = ONLY(PRUNE) },
 	{ "timeout", "run.timeout", ARG_ONE, "DURATION", GROUP_SANDBOXES, set_duration,
-	  "end the run after this long, as in 90s or 1h30m", .detail = FIELD(timeout), .actions = ONLY(RUN) },
+	  "end the run after this long, as in 90s or 1h30m", .detail = FIELD(timeout), .actions = RUNS },
 	{ "memory", "run.memory", ARG_ONE, "SIZE", GROUP_SANDBOXES, set_memory,
-	  "limit the memory of all its processes, as in 4G", .detail = FIELD(limits.memory), .actions = ONLY(RUN) },
+	  "limit the memory of all its processes, as in 4G", .detail = FIELD(limits.memory), .actions = RUNS },
 	{ "cpus", "run.cpus", ARG_ONE, "N", GROUP_SANDBOXES, set_cpus,
-	  "limit them to this many processors' time", .detail = FIELD(limits.cpus), .actions = ONLY(RUN) },
+	  "limit them to this many processors' time", .detail = FIELD(limits.cpus), .actions = RUNS },
 	{ "pids", "run.pids", ARG_ONE, "N", GROUP_SANDBOXES, set_pids,
-	  "limit the number of processes and threads", .detail = FIELD(limits.pids), .actions = ONLY(RUN) },
+	  "limit the number of processes and threads", .detail = FIELD(limits.pids), .actions = RUNS },
 	{ "git-user-name", "run.git-user-name", ARG_ONE, "TEXT", GROUP_SANDBOXES, set_git_name,
 	  "the name on commits made inside", .detail = 0 },
 	{ "git-user-email", "run.git-user-email", ARG_ONE, "TEXT", GROUP_SANDBOXES, set_git_email,
@@ -136,11 +142,19 @@ const struct option options[] = {
 
 	{ "image", "run.image", ARG_ONE, "IMAGE", GROUP_BOXES, set_image,
 	  "run on this root; changes to it are dropped", .detail = FIELD(image),
-	  .actions = ONLY(RUN) | ONLY(BUILD) | ONLY(INIT) },
+	  .actions = RUNS | ONLY(BUILD) | ONLY(INIT) },
 	{ "box", "run.box", ARG_ONE, "NAME", GROUP_BOXES, set_box,
-	  "a root and a home that last", .actions = ONLY(RUN) | ACTIONS_ON_BOXES },
+	  "a root and a home that last", .actions = RUNS | ACTIONS_ON_BOXES },
 	{ "root", NULL, ARG_NONE, NULL, GROUP_BOXES, set_switch,
-	  "be uid 0 inside, to install packages", .detail = FIELD(as_root), .actions = ONLY(RUN) },
+	  "be uid 0 inside, to install packages", .detail = FIELD(as_root), .actions = RUNS },
+
+	{ "max-sandboxes", "serve.max-sandboxes", ARG_ONE, "N", GROUP_SERVING, set_most_sandboxes,
+	  "refuse to have more at once (default 256)", .actions = ACTIONS_THAT_SERVE },
+	{ "expire", "serve.expire", ARG_ONE, "DURATION", GROUP_SERVING, set_duration,
+	  "end a sandbox that is unused for this long", .detail = FIELD(serving.expiry), .actions = ACTIONS_THAT_SERVE },
+	{ "server-name", "serve.name", ARG_ONE, "NAME", GROUP_SERVING, add_server_name,
+	  "answer requests for this host name too", .actions = ONLY(SERVE) },
+
 	{ "mount-ro", "mounts.ro", ARG_ONE, "SRC[:DEST]", GROUP_MOUNTS, add_mount,
 	  "show SRC read-only, at DEST if given", .detail = MOUNT_RO, .common = true },
 	{ "mount-rw", "mounts.rw", ARG_ONE, "SRC[:DEST]", GROUP_MOUNTS, add_mount,
@@ -215,11 +229,12 @@ const struct option options[] = {
 	  "stop recording after this much (default 100M)", .detail = FIELD(log_limit), .actions = ONLY(RUN) },
 	{ "dry-run", NULL, ARG_NONE, NULL, GROUP_RUN, set_switch,
 	  "print what would be done; change nothing", .detail = FIELD(dry_run),
-	  .actions = APPLIES | DELETES | ONLY(SYNC_IN) | ONLY(UNDO) | ONLY(UNLOCK) | ONLY(ABORT) |
+	  .actions = RUNS | APPLIES | DELETES | ONLY(SYNC_IN) | ONLY(UNDO) | ONLY(UNLOCK) | ONLY(ABORT) |
 		     ONLY(SNAPSHOT) | ONLY(RESTORE) | ONLY(REMOVE_SNAPSHOT) | ONLY(SETUP) | ONLY(UPDATE_DOCS) },
 
 	{ "json", NULL, ARG_NONE, NULL, GROUP_OUTPUT, set_switch,
-	  "report as JSON", .detail = FIELD(json), .actions = ~(ONLY(DEMO) | ONLY(PRINT_CONFIG) | ONLY(REPLAY)) },
+	  "report as JSON", .detail = FIELD(json),
+	  .actions = ~(ONLY(MCP) | ONLY(DEMO) | ONLY(PRINT_CONFIG) | ONLY(REPLAY)) },
 	{ "quiet", "output.quiet", ARG_NONE, NULL, GROUP_OUTPUT, set_quiet,
 	  "print only warnings and errors", .detail = 0 },
 	{ "verbose", "output.verbose", ARG_NONE, NULL, GROUP_OUTPUT, set_verbose,

@@ -6,7 +6,8 @@ const char *const import_words[] = { "branch", "ff-only", NULL };
 const char *const after_words[] = { "keep", "ask", "sync-out", "import", "import-ff", NULL };
 const char *const mode_words[] = { "review", "write", "read", "discard", "none", NULL };
 const char *const dirty_words[] = { "include", "ignore", NULL };
-const char *const listing_words[] = { "sandboxes", "snapshots", "boxes", "images", "profiles", "docs", NULL };
+const char *const listing_words[] = { "sandboxes", "snapshots", "boxes",    "images",
+				      "profiles",  "docs",      "backends", NULL };
 const char *const color_words[] = { "auto", "always", "never", NULL };
 
 struct origin policy_origin(struct policy *policy, enum rank rank, const char *format, ...)
@@ -32,6 +33,8 @@ void policy_free(struct policy *policy)
 	free(policy->image.name);
 	free(policy->box.name);
 	free(policy->log);
+	free(policy->serving.address);
+	strv_free(&policy->serving.hosts);
 	name_rules_free(&policy->docs);
 	strv_free(&policy->warnings);
 	grants_free(&policy->grants);

@@ -5,19 +5,17 @@
 #include "base/text.h"
 #include "policy/expand.h"
 
-enum { NAME_LIMIT = 64 };
-
 /* It becomes part of a directory's name, of a branch's, and of the commands that messages suggest. */
 static int check_word(const char *word, const char *thing, struct error *err)
 {
 	size_t len = 0;
 	while (isalnum((unsigned char)word[len]) || (len && word[len] && strchr("-_.", word[len])))
 		len++;
-	if (!len || word[len] || len > NAME_LIMIT || strstr(word, "..") || text_ends_with(word, ".") ||
+	if (!len || word[len] || len > SANDBOX_NAME_LIMIT || strstr(word, "..") || text_ends_with(word, ".") ||
 	    text_ends_with(word, ".lock"))
 		return fail(err,
 			    "'%s' cannot name a %s; use up to %d letters and digits, with - _ or . between them",
-			    word, thing, NAME_LIMIT);
+			    word, thing, SANDBOX_NAME_LIMIT);
 	return 0;
 }
 

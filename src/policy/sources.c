@@ -8,6 +8,7 @@
 #include "policy/mode.h"
 #include "policy/profile.h"
 #include "policy/providers.h"
+#include "policy/serving.h"
 
 static void add_names(struct name_rules *names, const struct name_rules *more)
 {
@@ -34,20 +35,32 @@ static int settle_run(struct policy *policy, const char *state, struct error *er
 	return grants_settle(&policy->grants, &policy->network, err);
 }
 
+static int read_config(struct policy *policy, const struct policy *typed, const char *path, const char *dir,
+		       struct name_rules *profiles, struct error *err)
+{
+	AUTO(strv) broken = { 0 };
+	if (policy_read_config(policy, path, err) < 0)
+		return -1;
+	if (action_is_in(typed->action, ACTIONS_THAT_SERVE)) {
+		agents_learn(policy, dir, false, &broken);
+		serving_forget_grants(policy);
+	}
+	return typed->action == ACTION_RUN ? agents_choose(policy, typed, dir, profiles, err) : 0;
+}
+
 int policy_read_all(struct policy *policy, const struct policy *typed, const char *const *words, const char *state,
 		    struct error *err)
 {
 	AUTO_FREE char *config = path_join(state, "config");
 	AUTO_FREE char *dir = path_join(state, "profiles");
 	AUTO(name_rules) profiles = { 0 };
-	bool runs = typed->action == ACTION_RUN;
-	if (policy_read_config(policy, config, err) < 0 ||
-	    (runs && agents_choose(policy, typed, dir, &profiles, err) < 0))
+	if (read_config(policy, typed, config, dir, &profiles, err) < 0)
 		return -1;
 	add_names(&profiles, &policy->profiles);
 	add_names(&profiles, &typed->profiles);
 	if (policy_read_profiles(policy, &profiles, dir, err) < 0 || policy_read_argv(policy, words, err) < 0 ||
-	    sections_check(&policy->sections, err) < 0)
+	    sections_check(&policy->sections, err) < 0 ||
+	    (action_is_in(typed->action, ACTIONS_THAT_SERVE) && serving_settle(policy, err) < 0))
 		return -1;
-	return runs ? settle_run(policy, state, err) : 0;
+	return action_is_in(typed->action, ACTIONS_THAT_RUN) ? settle_run(policy, state, err) : 0;
 }

@@ -57,7 +57,8 @@ int bounds_set(struct bounds *bounds, const struct limits *limits, struct plan *
 	if (!first)
 		return 0;
 
-	if (cgroup_site_find(&bounds->site, &controllers, err) == 0 && make_cgroup(bounds, limits, err) == 0) {
+	if ((bounds->site.dir >= 0 || cgroup_site_find(&bounds->site, &controllers, err) == 0) &&
+	    make_cgroup(bounds, limits, err) == 0) {
 		plan->cgroup = &bounds->members;
 		return 0;
 	}
@@ -68,22 +69,28 @@ int bounds_set(struct bounds *bounds, const struct limits *limits, struct plan *
 	return 0;
 }
 
-static long count_events(const struct bounds *bounds, const char *name, const char *key)
+static long count_events(int dir, const char *name, const char *key)
 {
-	AUTO_FREE char *events = bounds->dir < 0 ? NULL : file_read_text(bounds->dir, name);
+	AUTO_FREE char *events = dir < 0 ? NULL : file_read_text(dir, name);
 	const char *line = events ? strstr(events, key) : NULL;
 	return line ? strtol(line + strlen(key), NULL, 10) : 0;
 }
 
+long bounds_count_killed(const struct cgroup_site *site, pid_t supervisor)
+{
+	AUTO_FREE char *name = xasprintf(CGROUP_PREFIX "%d/memory.events", supervisor);
+	return count_events(site->dir, name, "oom_kill ");
+}
+
 bool bounds_report(const struct bounds *bounds, const struct limits *limits, struct report *report)
 {
-	long killed = count_events(bounds, "memory.events", "oom_kill ");
+	long killed = count_events(bounds->dir, "memory.events", "oom_kill ");
 	if (killed)
 		report_warning(report,
 			       "out of memory: the kernel killed %ld process%s at the limit of %lld MiB (%s)",
 			       killed, killed == 1 ? "" : "es", (long long)(limits->memory.value >> 20),
 			       limits->memory.origin.label);
-	if (count_events(bounds, "pids.events", "max "))
+	if (count_events(bounds->dir, "pids.events", "max "))
 		report_warning(report, "a process or thread could not start, at the limit of %lld (%s)",
 			       (long long)limits->pids.value, limits->pids.origin.label);
 	return killed;

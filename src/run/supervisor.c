@@ -12,8 +12,6 @@
 #include "run/watch.h"
 #include "sys/clock.h"
 
-enum { EXIT_TIMED_OUT = 124, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
-
 struct supervisor {
 	const struct plan *plan;
 	struct report *report;
@@ -31,6 +29,7 @@ struct supervisor {
 	struct message start;
 	int64_t timeout;
 	int entrance;
+	int tether;
 	bool is_guest;
 	bool evicted; /* the guest, by the end of the run */
 	bool killed;  /* the command, by a signal */
@@ -127,9 +126,31 @@ static void show_news(struct supervisor *self)
 	control_claim_terminal(&self->control);
 }
 
+/* Whether the server has let go. What else it can ask for is the end of every process. */
+static bool hear_server(struct supervisor *self)
+{
+	AUTO(envelope) request = ENVELOPE_INIT;
+	AUTO(error) gone = { 0 };
+	if (message_expect(self->tether, MESSAGE_SWEEP, &request, &gone) < 0)
+		return true;
+	message_send(self->instance.socket, request.message, NULL, 0);
+	message_send(self->tether, (struct message){ .type = MESSAGE_READY }, NULL, 0);
+	return false;
+}
+
+/* Returns 1 if the run is over, since there is no command to pass the signal to. */
+static int hear_signal(struct supervisor *self, struct error *err)
+{
+	int signal = control_on_signal(&self->control);
+	if (signal == SIGCHLD)
+		return instance_check(&self->instance, err);
+	return self->tether >= 0 &&
+	       (signal == SIGNAL_ABORT || signal == SIGTERM || signal == SIGINT || signal == SIGHUP);
+}
+
 static int attend(struct supervisor *self, struct error *err)
 {
-	enum { KEYBOARD, MASTER, INPUT, SIGNALS, INIT, WATCH, LOGINS, HELPERS };
+	enum { KEYBOARD, MASTER, INPUT, SIGNALS, INIT, TETHER, WATCH, LOGINS, HELPERS };
 	size_t count = HELPERS + self->helpers->all.len;
 	AUTO_FREE struct pollfd *watched = xcalloc(count, sizeof(*watched));
 	int64_t watch_due = self->is_guest ? 0 : clock_milliseconds() + WATCH_DELAY;
@@ -142,6 +163,7 @@ static int attend(struct supervisor *self, struct error *err)
 		watched[INPUT] = (struct pollfd){ self->input.feed, POLLOUT };
 		watched[SIGNALS] = (struct pollfd){ self->control.signals, POLLIN };
 		watched[INIT] = (struct pollfd){ self->instance.socket, POLLIN };
+		watched[TETHER] = (struct pollfd){ self->tether, POLLIN };
 		watched[WATCH] = (struct pollfd){ self->watch.reported ? -1 : self->watch.trouble, POLLIN };
 		watched[LOGINS] = logins_watch(self->logins);
 		helpers_watch(self->helpers, &watched[HELPERS]);
@@ -163,10 +185,11 @@ static int attend(struct supervisor *self, struct error *err)
 		logins_attend(self->logins, watched[LOGINS]);
 		helpers_hear(self->helpers, &watched[HELPERS]);
 		show_news(self);
-		if (watched[SIGNALS].revents && control_on_signal(&self->control) == SIGCHLD &&
-		    instance_check(&self->instance, err) < 0)
+		if (watched[TETHER].revents && hear_server(self))
+			return 0;
+		if (watched[SIGNALS].revents && (done = hear_signal(self, err)) < 0)
 			return -1;
-		if (watched[INIT].revents && (done = hear_init(self, &code, err)) < 0)
+		if (!done && watched[INIT].revents && (done = hear_init(self, &code, err)) < 0)
 			return -1;
 	}
 	return code;
@@ -180,11 +203,21 @@ static int build(struct supervisor *self, struct overlays *overlays, struct erro
 	return services_start(&self->instance, self->plan, err);
 }
 
+static int stand_by(struct supervisor *self, struct error *err)
+{
+	if (instance_admit(&self->instance, self->entrance, err) < 0)
+		return -1;
+	message_send(self->tether, (struct message){ .type = MESSAGE_READY, .value = getpid() }, NULL, 0);
+	return attend(self, err);
+}
+
 static int run(struct supervisor *self, struct error *err)
 {
 	const struct plan *plan = self->plan;
 	if (control_start(&self->control, &self->terminal, self->instance.socket) < 0)
 		return fail_errno(err, "cannot catch signals");
+	if (self->tether >= 0)
+		return stand_by(self, err);
 	if (connect_streams(self, err) < 0)
 		return -1;
 
@@ -198,9 +231,8 @@ static int run(struct supervisor *self, struct error *err)
 	close_streams(self);
 	if (self->start.type == MESSAGE_NOT_STARTED)
 		return self->start.value == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-	if (!self->is_guest)
-		message_send(self->instance.socket, (struct message){ .type = MESSAGE_ADMIT }, &self->entrance,
-			     self->entrance >= 0);
+	if (!self->is_guest && instance_admit(&self->instance, self->entrance, err) < 0)
+		return -1;
 	self->control.due = self->timeout ? clock_milliseconds() + self->timeout : 0;
 	int code = attend(self, err);
 	return code >= 0 && self->control.timed_out ? EXIT_TIMED_OUT : code;
@@ -269,6 +301,7 @@ int supervise(struct supervision parts, enum interrupt *interrupt, struct report
 				   .logins = parts.logins,
 				   .timeout = parts.timeout,
 				   .entrance = parts.entrance,
+				   .tether = parts.tether ? *parts.tether : -1,
 				   .is_guest = !parts.overlays,
 				   .instance = INSTANCE_INIT,
 				   .watch = watch_prepare(),
@@ -278,6 +311,8 @@ int supervise(struct supervision parts, enum interrupt *interrupt, struct report
 				   .streams = { -1, -1, -1 } };
 	parts.helpers->record = self.record;
 	self.terminal = terminal_find(self.record);
+	if (parts.tether)
+		self.terminal.keyboard = self.terminal.screen = -1;
 
 	if (self.is_guest)
 		self.instance = (struct instance){ .socket = dup_fd(parts.entrance), .ready = true };

@@ -4,8 +4,10 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 
 #include "sandbox/message.h"
+#include "sys/file.h"
 
 enum { DIRECTORY, ENVIRONMENT, SHELL, LAUNCHER, LISTS };
 enum { LIST_LIMIT = 64 << 20 };
@@ -57,6 +59,32 @@ int guest_admit(int entrance, const struct plan *plan)
 	if (pid == 0)
 		_exit(1);
 	return -1;
+}
+
+/* The orphans of each round are the children of the next. */
+int guest_kill_all(pid_t job)
+{
+	int job_status = SIGKILL;
+	AUTO_FREE char *path = xasprintf("/proc/self/task/%d/children", getpid());
+	kill(-job, SIGKILL);
+	for (size_t count = 1; count;) {
+		AUTO_FREE char *text = file_read_text(AT_FDCWD, path);
+		AUTO(strv) children = { 0 };
+		strv_split_words(&children, text ? text : "", " ");
+		count = children.len;
+		vec_each(child, &children) {
+			pid_t pid = (pid_t)strtol(*child, NULL, 10);
+			pid_t group = getpgid(pid);
+			kill(group > 1 && group != getpgrp() ? -group : pid, SIGKILL);
+			kill(pid, SIGKILL);
+		}
+		vec_each(child, &children) {
+			int status;
+			if (waitpid((pid_t)strtol(*child, NULL, 10), &status, __WALL) == job)
+				job_status = status;
+		}
+	}
+	return job_status;
 }
 
 static int read_list(int file, struct strv *list)

@@ -87,8 +87,10 @@ static int seal_root(const struct init *init, const struct places *places, const
 	    shield_proc(places, init->plan, init->uid == 0, err) < 0 || root_enter(places, err) < 0)
 		return -1;
 	bool as_root = init->plan->as_root;
-	return privileges_descend(proc, settings, as_root ? 0 : init->uid, as_root ? 0 : init->gid,
-				  init->plan->nested, err);
+	if (privileges_descend(proc, settings, as_root ? 0 : init->uid, as_root ? 0 : init->gid, init->plan->nested,
+			       err) < 0)
+		return -1;
+	return init->plan->has_left_keyring ? 0 : privileges_leave_keyring(err);
 }
 
 /*

@@ -146,6 +146,11 @@ static int ask(struct instance *instance, struct message request, const int *fds
 	return failure ? fail_errno(err, "cannot reach the sandbox") : 0;
 }
 
+int instance_admit(struct instance *instance, int entrance, struct error *err)
+{
+	return ask(instance, (struct message){ .type = MESSAGE_ADMIT }, &entrance, entrance >= 0, err);
+}
+
 int instance_open_terminal(struct instance *instance, int ends[2], struct error *err)
 {
 	AUTO(envelope) answer = ENVELOPE_INIT;
@@ -170,7 +175,8 @@ int instance_spawn(struct instance *instance, const struct plan *plan, const str
 	AUTO_FD int strings = memory_file(packed.data, packed.len);
 	int fds[] = { strings, streams[1], streams[2], streams[0] };
 	struct message request = { MESSAGE_SPAWN, launch->job, (int32_t)launch->argv->len,
-				   launch->foreground ? FLAG_FOREGROUND : 0 };
+				   (launch->foreground ? FLAG_FOREGROUND : 0) |
+					   (launch->is_chore ? FLAG_CHORE : 0) };
 	if (strings < 0)
 		return fail_errno(err, "cannot send the command to the sandbox");
 	if (ask(instance, request, fds, ARRAY_LEN(fds) - (streams[0] < 0), err) < 0)

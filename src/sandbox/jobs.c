@@ -17,13 +17,14 @@ struct jobs {
 	int children; /* a signalfd */
 	int terminal;
 	int entrance;
+	int drains[2];
 	pid_t parked; /* the group that had the terminal when its job stopped */
 	VEC(struct job) all;
 };
 
-#define JOBS_INIT(peer)                                                          \
-	{                                                                        \
-		.socket = (peer), .children = -1, .terminal = -1, .entrance = -1 \
+#define JOBS_INIT(peer)                                                                                \
+	{                                                                                              \
+		.socket = (peer), .children = -1, .terminal = -1, .entrance = -1, .drains = { -1, -1 } \
 	}
 
 static void jobs_free(struct jobs *jobs)
@@ -34,6 +35,8 @@ static void jobs_free(struct jobs *jobs)
 	close_fd(&jobs->children);
 	close_fd(&jobs->terminal);
 	close_fd(&jobs->entrance);
+	close_fd(&jobs->drains[0]);
+	close_fd(&jobs->drains[1]);
 }
 
 /* Init leads the session, so that a job's group is no orphan and can be stopped. */
@@ -84,6 +87,56 @@ static void direct(struct jobs *jobs, struct message message)
 	}
 }
 
+/* As a shell does, init takes the terminal back from a stopped job. */
+static void park(struct jobs *jobs)
+{
+	pid_t foreground = tcgetpgrp(jobs->terminal);
+	if (foreground > 0 && foreground != getpgrp()) {
+		jobs->parked = foreground;
+		tcsetpgrp(jobs->terminal, getpgrp());
+	}
+}
+
+static void announce(struct jobs *jobs, struct job *job, int status)
+{
+	struct message news = { .type = MESSAGE_EXITED, .job = job->number };
+	if (WIFSTOPPED(status)) {
+		news.type = MESSAGE_STOPPED;
+		news.value = WSTOPSIG(status);
+		park(jobs);
+	} else {
+		news.value = process_exit_code(status);
+		bool is_last = waitid(P_ALL, 0, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0;
+		news.flags = (WIFSIGNALED(status) ? FLAG_KILLED : 0) | (is_last ? FLAG_LAST : 0);
+		job->pid = 0;
+	}
+	message_send(jobs->socket, news, NULL, 0);
+}
+
+static void reap(struct jobs *jobs)
+{
+	struct signalfd_siginfo signal;
+	if (read(jobs->children, &signal, sizeof(signal)) < 0)
+		return;
+	int status;
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;)
+		vec_each(job, &jobs->all)
+			if (job->pid == pid)
+				announce(jobs, job, status);
+}
+
+/* Init can name all its descendants at once. A guest has one job at a time. */
+static void sweep(struct jobs *jobs)
+{
+	if (getpid() == 1) {
+		kill(-1, SIGKILL);
+		return;
+	}
+	struct job *job = jobs->all.len ? vec_last(&jobs->all) : NULL;
+	if (job && job->pid)
+		announce(jobs, job, guest_kill_all(job->pid));
+}
+
 enum turn { TURN_LAST, TURN_TAKEN, TURN_GUEST_WAITS };
 
 static int obey(struct jobs *jobs, struct error *err)
@@ -105,46 +158,23 @@ static int obey(struct jobs *jobs, struct error *err)
 	case MESSAGE_ADMIT:
 		replace_fd(&jobs->entrance, take_fd(&request.fds[0]));
 		return TURN_TAKEN;
+	case MESSAGE_SWEEP:
+		sweep(jobs);
+		return TURN_TAKEN;
+	case MESSAGE_DRAIN:
+		replace_fd(&jobs->drains[0], take_fd(&request.fds[0]));
+		replace_fd(&jobs->drains[1], take_fd(&request.fds[1]));
+		return TURN_TAKEN;
 	default:
 		return fail_out_of_turn(received, err);
 	}
 }
 
-/* As a shell does, init takes the terminal back from a stopped job. */
-static void park(struct jobs *jobs)
+static void drain(int *pipe)
 {
-	pid_t foreground = tcgetpgrp(jobs->terminal);
-	if (foreground > 0 && foreground != getpgrp()) {
-		jobs->parked = foreground;
-		tcsetpgrp(jobs->terminal, getpgrp());
-	}
-}
-
-static void announce(struct jobs *jobs, struct job *job, int status)
-{
-	struct message news = { .type = MESSAGE_EXITED, .job = job->number };
-	if (WIFSTOPPED(status)) {
-		news.type = MESSAGE_STOPPED;
-		news.value = WSTOPSIG(status);
-		park(jobs);
-	} else {
-		news.value = process_exit_code(status);
-		news.flags = WIFSIGNALED(status) ? FLAG_KILLED : 0;
-		job->pid = 0;
-	}
-	message_send(jobs->socket, news, NULL, 0);
-}
-
-static void reap(struct jobs *jobs)
-{
-	struct signalfd_siginfo signal;
-	if (read(jobs->children, &signal, sizeof(signal)) < 0)
-		return;
-	int status;
-	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;)
-		vec_each(job, &jobs->all)
-			if (job->pid == pid)
-				announce(jobs, job, status);
+	char chunk[16384];
+	if (read(*pipe, chunk, sizeof(chunk)) <= 0)
+		close_fd(pipe);
 }
 
 static void forget_finished(struct jobs *jobs)
@@ -158,12 +188,14 @@ static void forget_finished(struct jobs *jobs)
 
 static int take_turn(struct jobs *jobs, struct error *err)
 {
-	enum { CHILDREN, SUPERVISOR, ENTRANCE, LISTENERS };
+	enum { CHILDREN, SUPERVISOR, ENTRANCE, DRAINS, LISTENERS = DRAINS + ARRAY_LEN(jobs->drains) };
 	size_t count = jobs->all.len;
 	AUTO_FREE struct pollfd *watched = xcalloc(LISTENERS + count, sizeof(*watched));
 	watched[CHILDREN] = (struct pollfd){ .fd = jobs->children, .events = POLLIN };
 	watched[SUPERVISOR] = (struct pollfd){ .fd = jobs->socket, .events = POLLIN };
 	watched[ENTRANCE] = (struct pollfd){ .fd = jobs->entrance, .events = POLLIN };
+	for (size_t i = 0; i < ARRAY_LEN(jobs->drains); i++)
+		watched[DRAINS + i] = (struct pollfd){ .fd = jobs->drains[i], .events = POLLIN };
 	for (size_t i = 0; i < count; i++)
 		watched[LISTENERS + i] = (struct pollfd){ .fd = jobs->all.items[i].listener, .events = POLLIN };
 	if (TEMP_FAILURE_RETRY(poll(watched, LISTENERS + count, -1)) < 0)
@@ -175,6 +207,9 @@ static int take_turn(struct jobs *jobs, struct error *err)
 		else if (watched[LISTENERS + i].revents)
 			close_fd(&jobs->all.items[i].listener);
 	}
+	for (size_t i = 0; i < ARRAY_LEN(jobs->drains); i++)
+		if (watched[DRAINS + i].revents)
+			drain(&jobs->drains[i]);
 	if (watched[CHILDREN].revents)
 		reap(jobs);
 	forget_finished(jobs);
@@ -210,7 +245,7 @@ static _Noreturn void serve_guest(int socket)
 	close_fd(&jobs.terminal);
 	direct(&jobs, (struct message){ MESSAGE_SIGNAL, 0, SIGHUP, FLAG_GROUP });
 	direct(&jobs, (struct message){ MESSAGE_SIGNAL, 0, SIGCONT, FLAG_GROUP });
-	while (jobs.all.len && take_turn(&jobs, &err) > 0)
+	while ((jobs.all.len || jobs.drains[0] >= 0 || jobs.drains[1] >= 0) && take_turn(&jobs, &err) > 0)
 		continue;
 	_exit(0);
 }

@@ -52,6 +52,11 @@ int privileges_descend(int proc, int settings, uid_t uid, gid_t gid, bool may_ne
 	/* Only now: the maps of a process that is not dumpable cannot be written. */
 	if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0)
 		return fail_errno(err, "cannot protect init from debuggers");
+	return 0;
+}
+
+int privileges_leave_keyring(struct error *err)
+{
 	/* Where keyrings are absent or closed to us, there is none to leave. */
 	if (syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL) < 0 && errno != ENOSYS && errno != EPERM) {
 		error_set_errno(err, "cannot leave the session's keyring");

@@ -1,8 +1,8 @@
 # agentwrap-docs, which indexes and searches offline docs. It is a program apart so that no run has to load SQLite.
 SEARCH_LIBRARIES = sqlite3 zlib
 SEARCH_TEXT = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/search/text/*.c))
-SEARCH_OBJECTS = $(SEARCH_TEXT) $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/search/program/*.c src/base/*.c) \
-	src/search/html.c src/sys/fd.c src/sys/file.c src/sys/tree.c)
+SEARCH_OBJECTS = $(SEARCH_TEXT) $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/search/program/*.c src/base/*.c src/mcp/*.c) \
+	src/search/html.c src/sys/clock.c src/sys/fd.c src/sys/file.c src/sys/tree.c)
 
 # LIBS is already fixed, so this only makes the goal "libraries" look for them.
 LIBRARIES += $(SEARCH_LIBRARIES)
@@ -13,7 +13,7 @@ LIBEXEC_FROM_BIN := $(shell realpath -m --relative-to='$(BINDIR)' '$(LIBEXECDIR)
 LIBEXEC_STAMP := $(BUILD)/libexec.$(firstword $(shell echo '$(LIBEXEC_FROM_BIN)' | cksum))
 DEFINES += -DLIBEXEC_FROM_BIN='"$(LIBEXEC_FROM_BIN)"'
 
-$(BUILD)/src/policy/edition.o: $(LIBEXEC_STAMP)
+$(BUILD)/src/policy/libexec.o: $(LIBEXEC_STAMP)
 
 $(LIBEXEC_STAMP):
 	@mkdir -p $(@D) && rm -f $(@D)/libexec.* && touch $@

@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "policy/edition.h"
+#include "policy/libexec.h"
 #include "search/catalog.h"
 #include "search/fetch.h"
 #include "search/worker.h"
@@ -50,7 +51,7 @@ json_t *docs_update(const struct docs_source *source, const struct user *user, s
 		    struct error *err)
 {
 	AUTO_FREE char *home = docs_home(user->real_state, source->name);
-	AUTO_FREE char *program = docs_program(err);
+	AUTO_FREE char *program = libexec_find(DOCS_PROGRAM, err);
 	AUTO(draft) draft = DRAFT_INIT;
 	AUTO(fetch) fetch = { source, &draft, report, user->home, user->real_state, .pages = CURSOR(-1) };
 	if (!program || draft_begin(&draft, home, err) < 0 || fetch_source(&fetch, err) < 0)

@@ -44,6 +44,7 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 	contains "$output" libc.so
 	lacks "$output" libgit2
 	lacks "$output" sqlite
+	lacks "$output" microhttpd
 	lacks "$output" PATH
 }
 
@@ -77,6 +78,7 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 	cmp "${BINARY%/*}/completions/agentwrap.zsh" 'a root/opt/aw/share/zsh/site-functions/_agentwrap'
 	cmp "${BINARY%/*}/completions/agentwrap.fish" 'a root/opt/aw/share/fish/vendor_completions.d/agentwrap.fish'
 	[ -x 'a root/opt/aw/libexec/agentwrap/agentwrap-docs' ]
+	contains "$('a root/opt/aw/bin/agentwrap' --serve=nonsense 2>&1)" 'is not [HOST:]PORT'
 	same "$(find 'a root/opt' ! -perm -444)" ''
 }
 

@@ -4,7 +4,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "search/program/index.h"
-#include "search/program/mcp.h"
+#include "search/program/tools.h"
 
 static int serve(char *const *indexes, struct error *err)
 {
@@ -12,7 +12,7 @@ static int serve(char *const *indexes, struct error *err)
 	for (; *indexes; indexes++)
 		if (library_add(&library, *indexes, err) < 0)
 			return -1;
-	return mcp_serve(&library, err);
+	return tools_serve(&library, err);
 }
 
 static int dispatch(int argc, char **argv, struct error *err)

@@ -1,9 +1,10 @@
 #include "search/program/tools.h"
 
-#include "base/escape.h"
 #include "base/text.h"
+#include "mcp/arguments.h"
+#include "mcp/stdio.h"
 
-enum { USUAL_HITS = 8 };
+enum { USUAL_HITS = 8, LINE_LIMIT = 64 << 10 };
 
 static json_t *describe(const char *name, const char *description, const char *required, json_t *properties)
 {
@@ -12,7 +13,7 @@ static json_t *describe(const char *name, const char *description, const char *r
 			 "readOnlyHint", true, "openWorldHint", false);
 }
 
-json_t *tools_describe(const struct library *library)
+static json_t *describe_all(const struct library *library)
 {
 	json_t *names = json_array();
 	vec_each(volume, &library->volumes)
@@ -34,23 +35,9 @@ json_t *tools_describe(const struct library *library)
 			 describe("read", "Read a page of the offline documentation as plain text.", "path", read));
 }
 
-/* Models often send null for an argument that they mean to leave out. */
-static const json_t *find_argument(const json_t *arguments, const char *key)
-{
-	const json_t *value = json_object_get(arguments, key);
-	return json_is_null(value) ? NULL : value;
-}
-
-static int read_text(const json_t *arguments, const char *key, bool required, const char **text, struct error *err)
-{
-	const json_t *value = find_argument(arguments, key);
-	*text = json_string_value(value);
-	return *text || (!value && !required) ? 0 : fail(err, "%s must be a string", key);
-}
-
 static int read_number(const json_t *arguments, const char *key, int most, int *number, struct error *err)
 {
-	const json_t *value = find_argument(arguments, key);
+	const json_t *value = argument_find(arguments, key);
 	double given = json_number_value(value);
 	if (value && (given < 1 || given > most || given != (int)given))
 		return fail(err, "%s must be a whole number from 1 to %d", key, most);
@@ -60,11 +47,11 @@ static int read_number(const json_t *arguments, const char *key, int most, int *
 
 static int call_search(const struct library *library, const json_t *arguments, struct buf *out, struct error *err)
 {
-	const char *query;
-	const char *docs;
+	const char *query = NULL;
+	const char *docs = NULL;
 	int limit = USUAL_HITS;
-	if (read_text(arguments, "query", true, &query, err) < 0 ||
-	    read_text(arguments, "docs", false, &docs, err) < 0 ||
+	if (argument_text(arguments, "query", true, &query, err) < 0 ||
+	    argument_text(arguments, "docs", false, &docs, err) < 0 ||
 	    read_number(arguments, "limit", HIT_LIMIT, &limit, err) < 0)
 		return -1;
 	return library_search(library, docs, query, (size_t)limit, out, err);
@@ -72,15 +59,15 @@ static int call_search(const struct library *library, const json_t *arguments, s
 
 static int call_read(const struct library *library, const json_t *arguments, struct buf *out, struct error *err)
 {
-	const char *path;
+	const char *path = NULL;
 	int part = 1;
-	if (read_text(arguments, "path", true, &path, err) < 0 ||
+	if (argument_text(arguments, "path", true, &path, err) < 0 ||
 	    read_number(arguments, "part", INT32_MAX, &part, err) < 0)
 		return -1;
 	return library_read(library, path, part, out, err);
 }
 
-json_t *tools_call(const struct library *library, const char *name, const json_t *arguments)
+static json_t *call(void *library, const char *name, const json_t *arguments, int cancel)
 {
 	AUTO(buf) out = { 0 };
 	AUTO(error) err = { 0 };
@@ -90,6 +77,20 @@ json_t *tools_call(const struct library *library, const char *name, const json_t
 		call_read(library, arguments, &out, &err);
 	else
 		return NULL;
-	AUTO_FREE char *text = utf8_repair(err.text ? err.text : buf_text(&out));
-	return json_pack("{s[{ss ss}] sb}", "content", "type", "text", "text", text, "isError", err.text != NULL);
+	return err.text ? mcp_result(err.text, strlen(err.text), true) : mcp_result(buf_text(&out), out.len, false);
+}
+
+int tools_serve(struct library *library, struct error *err)
+{
+	json_auto_t *tools = describe_all(library);
+	struct mcp_server server = {
+		.name = "agentwrap-docs",
+		.instructions =
+			"Offline documentation lies under /docs. Search it before you guess at an interface.",
+		.tools = tools,
+		.call = call,
+		.subject = library,
+		.line_limit = LINE_LIMIT
+	};
+	return mcp_serve(&server, -1, err);
 }

@@ -1,0 +1,14 @@
+/*
+ * File calls for a server's client. A job of the sandbox carries them out, so they reach what a command would
+ * reach, and need no program on the root.
+ */
+#pragma once
+
+#define CHORE_READ "read"   /* a regular file to standard output */
+#define CHORE_WRITE "write" /* standard input to one, which is made with its directories */
+#define CHORE_LIST "list"   /* for each entry, by name: its mode, its size and its name, with spaces, then a NUL */
+
+enum { CHORE_FILE_LIMIT = 256 << 20, CHORE_ENTRY_LIMIT = 100000 };
+
+/* Returns an errno, or 0. What is no regular file gives ENXIO, and what lies in /proc EACCES. */
+int chore_do(const char *verb, const char *path);

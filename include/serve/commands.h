@@ -1,0 +1,20 @@
+/* Running a client's command or Python code, and telling what came of it. */
+#pragma once
+
+#include "serve/pool.h"
+#include "serve/task.h"
+
+enum language { LANGUAGE_SHELL, LANGUAGE_PYTHON };
+
+/* "stdout" and "stderr". */
+extern const char *const stream_keys[2];
+
+/* Reads command or code, stdin and timeout. other is the one further key that the caller has a use for. */
+int command_start(struct task *task, enum language language, const json_t *arguments, const char *other,
+		  struct error *err);
+
+/* Once all output is read: the exit code, and why it ended. */
+json_t *command_outcome(struct task *task, const struct pool *pool);
+
+/* Reads all output, and returns the outcome with the first and the last of each stream, in all limit bytes. */
+json_t *command_collect(struct task *task, const struct pool *pool, size_t limit);

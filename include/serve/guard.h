@@ -1,0 +1,35 @@
+/* Who may speak to the HTTP server: where it listens, the token, and the Host and Origin of a request. */
+#pragma once
+
+#include <netinet/in.h>
+#include <sha2.h>
+
+#include "base/error.h"
+#include "base/strv.h"
+
+#define TOKEN_VARIABLE "AGENTWRAP_API_TOKEN"
+
+struct guard {
+	char *host;
+	struct in6_addr address;
+	uint16_t port;
+	struct strv names; /* besides addresses, which no other site can make its own */
+	bool has_token;
+	uint8_t digest[SHA256_DIGEST_LENGTH]; /* of the token */
+};
+
+/* Takes the token out of the environment, and out of the memory that every sandbox's init will have a copy of. */
+void guard_take_token(struct guard *guard);
+
+/* Reads [HOST:]PORT. Fails if that is not loopback and there is no token. */
+int guard_read_address(struct guard *guard, const char *text, const struct strv *names, struct error *err);
+
+/* Returns a new token, for the caller to show and free. */
+char *guard_make_token(struct guard *guard, struct error *err);
+
+/* Each takes a header, or NULL. */
+bool guard_admits_token(const struct guard *guard, const char *authorization);
+bool guard_admits_host(const struct guard *guard, const char *host);
+bool guard_admits_origin(const char *origin, const char *host);
+
+void guard_free(struct guard *guard);

@@ -1,0 +1,136 @@
+#include "serve/files.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "render/json.h"
+#include "sandbox/chore.h"
+#include "sandbox/message.h"
+
+enum { LISTING_LIMIT = 32 << 20 };
+
+static int keep(int out, const char *data, size_t len, struct error *err)
+{
+	return write_all(out, data, len) < 0
+		       ? fail_as(err, ENOSPC, "the server cannot hold the reply: %s", strerror(errno))
+		       : 0;
+}
+
+static int explain(const struct task *task, const char *verb, const char *path, struct error *err)
+{
+	if (task->ending != ENDING_OWN || task->code > 128)
+		return fail(err, "cannot %s %s: %s", verb, path,
+			    task->ending == ENDING_TIME ? "the time is up" : "the call was killed");
+	if (task->code == EFBIG && streq(verb, CHORE_LIST))
+		return fail_as(err, EFBIG, "%s has more than %d entries; use a command, such as find", path,
+			       CHORE_ENTRY_LIMIT);
+	return fail_as(err, task->code, "cannot %s %s: %s", verb, path,
+		       task->code == ENXIO ? "it is not a regular file" : strerror(task->code));
+}
+
+static int do_chore(struct task *task, const char *verb, const char *path, int input, int out, size_t limit,
+		    struct error *err)
+{
+	if (!*path || strlen(path) >= PATH_MAX)
+		return fail_as(err, EINVAL, "path must have from 1 to %d bytes", PATH_MAX - 1);
+	task->timeout = task->lease->order.terms.timeout;
+	if (task_start(task, &(struct strv){ (char *[]){ (char *)verb, (char *)path, NULL }, 2 }, true, input,
+		       err) < 0)
+		return -1;
+	char chunk[65536];
+	int stream;
+	for (size_t got; (got = task_read(task, chunk, sizeof(chunk), &stream)) && task->total <= limit;)
+		if (keep(out, chunk, got, err) < 0)
+			return -1;
+	if (task->total > limit || (task->code == EFBIG && streq(verb, CHORE_READ)))
+		return fail_as(err, EFBIG,
+			       "%s is larger than %zu KiB; take it in parts with a command, such as split or sed",
+			       path, limit >> 10);
+	return task->ending != ENDING_OWN || task->code ? explain(task, verb, path, err) : 0;
+}
+
+int files_read(struct task *task, const char *path, int out, size_t limit, struct error *err)
+{
+	return do_chore(task, CHORE_READ, path, -1, out, limit, err);
+}
+
+int files_write(struct task *task, const char *path, int input, struct error *err)
+{
+	return do_chore(task, CHORE_WRITE, path, input, -1, 0, err);
+}
+
+static json_t *read_entry(const char *record)
+{
+	char *end;
+	unsigned long mode = strtoul(record, &end, 10);
+	long long size = strtoll(end, &end, 10);
+	json_t *entry = json_object();
+	json_set_path(entry, "name", end + (*end == ' '));
+	json_object_update_new(entry, json_pack("{ss sI}", "type",
+						S_ISREG(mode)   ? "file"
+						: S_ISDIR(mode) ? "dir"
+						: S_ISLNK(mode) ? "symlink"
+								: "other",
+						"size", (json_int_t)size));
+	return entry;
+}
+
+json_t *files_list(struct task *task, const char *path, struct error *err)
+{
+	AUTO_FD int out = memory_file("", 0);
+	AUTO(buf) packed = { 0 };
+	if (do_chore(task, CHORE_LIST, path, -1, out, LISTING_LIMIT, err) < 0)
+		return NULL;
+	if (lseek(out, 0, SEEK_SET) < 0 || read_all(out, LISTING_LIMIT, &packed) < 0) {
+		error_set(err, "the server cannot hold the reply: %s", strerror(errno));
+		return NULL;
+	}
+	json_t *entries = json_array();
+	for (size_t at = 0; at < packed.len && json_array_size(entries) < CHORE_ENTRY_LIMIT;
+	     at += strlen(packed.data + at) + 1)
+		json_array_append_new(entries, read_entry(packed.data + at));
+	return entries;
+}
+
+static int take_review(const struct task *task, int from, int out, size_t limit, struct error *err)
+{
+	char chunk[65536];
+	for (size_t total = 0;;) {
+		struct pollfd watched[] = { { from, POLLIN }, { task->cancel, task->cancel_events } };
+		if (poll(watched, ARRAY_LEN(watched), -1) < 0 || watched[1].revents)
+			return fail(err, "the call was cancelled");
+		ssize_t got = read(from, chunk, sizeof(chunk));
+		if (got <= 0)
+			return 0;
+		if ((total += (size_t)got) > limit)
+			return fail_as(
+				err, EFBIG,
+				"the changes take more than %zu KiB to show; look at parts of them with a command",
+				limit >> 10);
+		if (keep(out, chunk, (size_t)got, err) < 0)
+			return -1;
+	}
+}
+
+int files_review(struct task *task, enum work work, int out, size_t limit, struct error *err)
+{
+	enum mode mode = task->lease->order.terms.mode;
+	if (mode == MODE_WRITE || mode == MODE_DISCARD)
+		return fail_as(err, EINVAL, "a sandbox in the mode %s keeps no changes to show", mode_words[mode]);
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fail(err, "the server cannot create a pipe: %s; raise its ulimit -n", strerror(errno));
+	AUTO_FD int from = ends[0];
+	AUTO_FD int reply = lease_order(task->lease, work, ends[1], err);
+	close(ends[1]);
+	if (reply < 0 || take_review(task, from, out, limit, err) < 0)
+		return -1;
+	AUTO(envelope) outcome = ENVELOPE_INIT;
+	int received = message_receive(reply, &outcome, err);
+	return received ? MIN(received, 0)
+			: fail(err, "the changes took too long to show; look at parts of them with a command");
+}

@@ -1,0 +1,92 @@
+/* agentwrap-serve: --mcp and --serve. agentwrap has checked the command line, and becomes this program. */
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+
+#include "policy/argv.h"
+#include "policy/sources.h"
+#include "serve/http.h"
+#include "serve/tools.h"
+#include "sys/fd.h"
+
+/* Before any thread. Returns a descriptor that is readable once the server is to end. */
+static int catch_signals(struct error *err)
+{
+	sigset_t signals;
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	if (signal(SIGHUP, SIG_IGN) != SIG_IGN) { /* as under nohup */
+		signal(SIGHUP, SIG_DFL);
+		sigaddset(&signals, SIGHUP);
+	}
+	AUTO_FD int stop = signalfd(-1, &signals, SFD_CLOEXEC);
+	sigaddset(&signals, SIGPIPE);
+	return stop < 0 || sigprocmask(SIG_BLOCK, &signals, NULL) < 0 ? fail_errno(err, "cannot catch signals")
+								      : take_fd(&stop);
+}
+
+/* Each sandbox takes four, and each call as many again. The nursery keeps the limit that commands expect. */
+static void allow_more_descriptors(void)
+{
+	struct rlimit limit;
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+static int show_plan(struct context *context, struct policy *policy, struct error *err)
+{
+	policy->action = ACTION_RUN;
+	return op_run(context, err);
+}
+
+static int serve(struct context *context, struct guard *guard, struct error *err)
+{
+	const struct policy *policy = context->policy;
+	bool over_http = policy->action == ACTION_SERVE;
+	if (over_http && guard_read_address(guard, policy->serving.address, &policy->serving.hosts, err) < 0)
+		return -1;
+	AUTO(pool) pool = POOL_INIT(context);
+	AUTO_FD int stop = catch_signals(err);
+	if (stop < 0 || pool_open(&pool, err) < 0)
+		return -1;
+	allow_more_descriptors();
+	if (!over_http && isatty(STDIN_FILENO))
+		report_note(context->report, "waiting for an MCP client on standard input; Ctrl-D ends this");
+	return over_http ? http_serve(&pool, guard, stop, err) : tools_serve(&pool, stop, err);
+}
+
+static int dispatch(const char *const *words, struct report *report, struct error *err)
+{
+	AUTO(guard) guard = { 0 };
+	AUTO(user) user = { 0 };
+	guard_take_token(&guard);
+	if (user_probe(&user, err) < 0)
+		return -1;
+	AUTO(policy) typed = { .home = user.home, .cwd = user.cwd };
+	AUTO(policy) policy = { .home = user.home, .cwd = user.cwd };
+	if (policy_read_argv(&typed, words, err) < 0)
+		return -1;
+	if (!action_is_in(typed.action, ACTIONS_THAT_SERVE))
+		return fail_usage(err,
+				  "this program is a part of agentwrap; use agentwrap --mcp or agentwrap --serve");
+	if (policy_read_all(&policy, &typed, words, user.state, err) < 0)
+		return -1;
+
+	report->verbosity = policy.verbosity;
+	AUTO(context) context = { &policy, &user, report, .view = { stdout }, .state = STATE_INIT };
+	if (policy.name)
+		context.state.name = policy.name;
+	return policy.dry_run ? show_plan(&context, &policy, err) : serve(&context, &guard, err);
+}
+
+int main(int argc, char **argv)
+{
+	struct report report = { 0 };
+	AUTO(error) err = { 0 };
+	if (argc > 0 && dispatch((const char *const *)argv + 1, &report, &err) >= 0)
+		return 0;
+	if (err.text)
+		report_error(&report, &err);
+	return err.usage ? EXIT_USAGE : EXIT_OWN_FAILURE;
+}

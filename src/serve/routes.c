@@ -1,0 +1,244 @@
+#include "serve/routes.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "mcp/arguments.h"
+#include "render/json.h"
+#include "sandbox/chore.h"
+#include "serve/files.h"
+#include "serve/stream.h"
+#include "sys/fd.h"
+
+enum { STREAM_LIMIT = 1 << 20 };
+
+static struct MHD_Response *with_type(struct MHD_Response *response, const char *type)
+{
+	if (response)
+		MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+	return response;
+}
+
+struct MHD_Response *respond_json(json_t *value)
+{
+	char *text = value ? json_dumps(value, JSON_FLAGS) : NULL;
+	json_decref(value);
+	if (!text)
+		return NULL;
+	size_t len = strlen(text);
+	text[len] = '\n';
+	return with_type(MHD_create_response_from_buffer(len + 1, text, MHD_RESPMEM_MUST_FREE), "application/json");
+}
+
+static struct MHD_Response *respond_file(int *file, const char *type)
+{
+	struct stat status;
+	struct MHD_Response *response =
+		fstat(*file, &status) < 0 ? NULL : MHD_create_response_from_fd64((uint64_t)status.st_size, *file);
+	if (response)
+		take_fd(file);
+	return with_type(response, type);
+}
+
+int spool_open(const struct pool *pool, struct error *err)
+{
+	AUTO_FREE char *path = path_join(pool->context->user->real_state, ".spool-XXXXXX");
+	int file = mkostemp(path, O_CLOEXEC);
+	if (file < 0)
+		return fail_as(err, ENOSPC, "the server cannot make a file in its state directory: %s",
+			       strerror(errno));
+	unlink(path);
+	return file;
+}
+
+/* An empty body has no arguments. */
+static json_t *read_arguments(const struct request *request, struct error *err)
+{
+	static const char mark[] = "\xef\xbb\xbf";
+	json_error_t mistake;
+	size_t skip = text_after(buf_text(&request->body), mark) ? strlen(mark) : 0;
+	if (!request->body.len)
+		return json_object();
+	json_t *value = json_loadb(request->body.data + skip, request->body.len - skip,
+				   JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, &mistake);
+	if (!value)
+		(void)fail_as(err, EINVAL, "the body is not JSON: line %d: %s", mistake.line, mistake.text);
+	return value;
+}
+
+/* A client that hangs up cancels its call. */
+static int begin(const struct request *request, struct visit *visit, struct error *err)
+{
+	visit->task.cancel =
+		MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+	visit->task.cancel_events = POLLRDHUP;
+	if (pool_borrow(request->pool, request->id, &visit->loan, err) < 0)
+		return -1;
+	visit->task.lease = visit->loan.lease;
+	return 0;
+}
+
+static struct MHD_Response *health(struct request *request, struct error *err)
+{
+	return respond_json(json_pack("{ss ss sI sI}", "status", "ok", "version", VERSION, "sandboxes",
+				      (json_int_t)pool_count(request->pool), "max_sandboxes",
+				      (json_int_t)request->pool->context->policy->serving.most));
+}
+
+static struct MHD_Response *list(struct request *request, struct error *err)
+{
+	return respond_json(json_pack("{so}", "sandboxes", pool_list(request->pool)));
+}
+
+static struct MHD_Response *create(struct request *request, struct error *err)
+{
+	AUTO(loan) loan = { 0 };
+	json_auto_t *arguments = read_arguments(request, err);
+	if (!arguments || pool_create(request->pool, arguments, &loan, err) < 0)
+		return NULL;
+	request->status = MHD_HTTP_CREATED;
+	return respond_json(pool_describe(&loan));
+}
+
+static struct MHD_Response *describe(struct request *request, struct error *err)
+{
+	AUTO(visit) visit = VISIT_INIT;
+	return begin(request, &visit, err) < 0 ? NULL : respond_json(pool_describe(&visit.loan));
+}
+
+static struct MHD_Response *destroy(struct request *request, struct error *err)
+{
+	AUTO(visit) visit = VISIT_INIT;
+	const char *word = MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, "discard");
+	int discard = word ? text_index(ARGV("false", "true"), word) : 0;
+	if (discard < 0)
+		(void)fail_as(err, EINVAL, "discard must be true or false");
+	return discard < 0 || begin(request, &visit, err) < 0
+		       ? NULL
+		       : respond_json(pool_destroy(&visit.loan, discard, err));
+}
+
+static struct MHD_Response *run_in(enum language language, struct request *request, struct error *err)
+{
+	AUTO(visit) visit = VISIT_INIT;
+	bool streams = false;
+	json_auto_t *arguments = read_arguments(request, err);
+	if (!arguments || argument_flag(arguments, "stream", &streams, err) < 0 ||
+	    begin(request, &visit, err) < 0 || command_start(&visit.task, language, arguments, "stream", err) < 0)
+		return NULL;
+	if (streams)
+		return with_type(stream_respond(&visit, request->connection), "application/x-ndjson");
+	return respond_json(command_collect(&visit.task, request->pool, STREAM_LIMIT));
+}
+
+static struct MHD_Response *run(struct request *request, struct error *err)
+{
+	return run_in(LANGUAGE_SHELL, request, err);
+}
+
+static struct MHD_Response *run_python(struct request *request, struct error *err)
+{
+	return run_in(LANGUAGE_PYTHON, request, err);
+}
+
+/* usual is the default, or NULL. */
+static const char *read_path(const struct request *request, const char *usual, struct error *err)
+{
+	const char *path = NULL;
+	size_t len = 0;
+	MHD_lookup_connection_value_n(request->connection, MHD_GET_ARGUMENT_KIND, "path", strlen("path"), &path,
+				      &len);
+	if (path ? strlen(path) == len : usual != NULL)
+		return path ? path : usual;
+	(void)fail_as(err, EINVAL, "name the file with ?path=, without a NUL");
+	return NULL;
+}
+
+static struct MHD_Response *download(struct request *request, struct error *err)
+{
+	AUTO(visit) visit = VISIT_INIT;
+	const char *path = read_path(request, NULL, err);
+	AUTO_FD int file = !path || begin(request, &visit, err) < 0 ? -1 : spool_open(request->pool, err);
+	if (file < 0 || files_read(&visit.task, path, file, CHORE_FILE_LIMIT, err) < 0)
+		return NULL;
+	return respond_file(&file, "application/octet-stream");
+}
+
+static struct MHD_Response *upload(struct request *request, struct error *err)
+{
+	AUTO(visit) visit = VISIT_INIT;
+	const char *path = read_path(request, NULL, err);
+	if (!path || begin(request, &visit, err) < 0 || lseek(request->upload, 0, SEEK_SET) < 0 ||
+	    files_write(&visit.task, path, request->upload, err) < 0)
+		return NULL;
+	return respond_json(json_pack("{so sI}", "path", json_text(path), "size", (json_int_t)request->received));
+}
+
+static struct MHD_Response *list_files(struct request *request, struct error *err)
+{
+	AUTO(visit) visit = VISIT_INIT;
+	const char *path = read_path(request, ".", err);
+	json_t *entries = !path || begin(request, &visit, err) < 0 ? NULL : files_list(&visit.task, path, err);
+	return entries ? respond_json(json_pack("{so}", "entries", entries)) : NULL;
+}
+
+static struct MHD_Response *review(struct request *request, enum work work, const char *type, struct error *err)
+{
+	AUTO(visit) visit = VISIT_INIT;
+	AUTO_FD int file = begin(request, &visit, err) < 0 ? -1 : spool_open(request->pool, err);
+	return file < 0 || files_review(&visit.task, work, file, TASK_OUTPUT_LIMIT, err) < 0
+		       ? NULL
+		       : respond_file(&file, type);
+}
+
+static struct MHD_Response *patch(struct request *request, struct error *err)
+{
+	return review(request, WORK_PATCH, "text/x-diff", err);
+}
+
+static struct MHD_Response *changes(struct request *request, struct error *err)
+{
+	return review(request, WORK_CHANGES, "application/json", err);
+}
+
+static const struct route routes[] = {
+	{ "GET", "/v1/health", health },
+	{ "GET", "/v1/sandboxes", list },
+	{ "POST", "/v1/sandboxes", create },
+	{ "GET", "/v1/sandboxes/{id}", describe },
+	{ "DELETE", "/v1/sandboxes/{id}", destroy },
+	{ "POST", "/v1/sandboxes/{id}/run", run },
+	{ "POST", "/v1/sandboxes/{id}/python", run_python },
+	{ "GET", "/v1/sandboxes/{id}/file", download },
+	{ "PUT", "/v1/sandboxes/{id}/file", upload, .takes_file = true },
+	{ "GET", "/v1/sandboxes/{id}/files", list_files },
+	{ "GET", "/v1/sandboxes/{id}/patch", patch },
+	{ "GET", "/v1/sandboxes/{id}/changes", changes },
+};
+
+static bool matches(const char *pattern, const char *url, char **id)
+{
+	size_t fixed = strcspn(pattern, "{");
+	if (!pattern[fixed] || strncmp(pattern, url, fixed) != 0)
+		return streq(pattern, url);
+	size_t len = strcspn(url + fixed, "/");
+	replace_text(id, xstrndup(url + fixed, len));
+	return len && streq(pattern + fixed + strlen("{id}"), url + fixed + len);
+}
+
+bool routes_find(struct request *request, const char *method, const char *url, struct strv *allowed)
+{
+	for (const struct route *route = routes; route < routes + ARRAY_LEN(routes); route++) {
+		if (!matches(route->pattern, url, &request->id))
+			continue;
+		if (streq(route->method, method)) {
+			request->route = route;
+			return true;
+		}
+		strv_add(allowed, route->method);
+	}
+	return false;
+}

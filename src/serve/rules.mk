@@ -1,0 +1,29 @@
+# agentwrap-serve, which is --mcp and --serve. It is a program apart so that no run has to load an HTTP library.
+SERVE_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/serve/*.c src/mcp/*.c)) $(BUILD)/tools.o
+
+LIBRARIES += libmicrohttpd
+INCLUDES += $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libmicrohttpd 2>/dev/null))
+
+$(BUILD)/tools.c: src/serve/tools.json Makefile
+	@mkdir -p $(@D)
+	{ echo '#include "serve/tools.h"' && $(call table,shipped_tools,$<,src/serve/,); } >$@
+
+$(BUILD)/tools.o: $(BUILD)/tools.c
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(BUILD)/agentwrap-serve: $(SERVE_OBJECTS) $(filter-out %/cli/main.o,$(OBJECTS)) $(BUILD)/pages.o $(EXTRA_OBJECTS)
+	$(LINK) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs libmicrohttpd) $(LDLIBS)
+
+$(BUILD)/tests/units: $(patsubst %,$(BUILD)/src/%.o,serve/guard serve/ceiling mcp/arguments)
+
+.PHONY: install-serve uninstall-serve
+all: $(BUILD)/agentwrap-serve
+install: install-serve
+uninstall-search: uninstall-serve
+
+install-serve: $(BUILD)/agentwrap-serve
+	install -D -m 755 $< '$(DESTDIR)$(LIBEXECDIR)/agentwrap-serve'
+	install -D -m 644 contrib/openapi.yaml '$(DESTDIR)$(DATADIR)/openapi.yaml'
+
+uninstall-serve:
+	rm -f '$(DESTDIR)$(LIBEXECDIR)/agentwrap-serve' '$(DESTDIR)$(DATADIR)/openapi.yaml'
