@@ -8,10 +8,10 @@
 #include "plan/plan.h"
 
 /*
- * In init: takes the guest that waits at the entrance. Like fork(), it returns twice: in the child, which leads a
- * session and has no other descriptor, with the guest's socket; in init with -1.
+ * In init: takes the guest that waits at the entrance. It returns as fork() does. The child leads a session, and
+ * has no other descriptor than *theirs, the guest's socket.
  */
-int guest_admit(int entrance, const struct plan *plan);
+pid_t guest_admit(int entrance, const struct plan *plan, int *theirs);
 
 /* In that child: kills and reaps all that descends from it. Returns the wait status of job. */
 int guest_kill_all(pid_t job);

@@ -44,7 +44,7 @@ struct launch {
 	int streams[3]; /* a stdin of -1 is /dev/null */
 	bool foreground;
 	struct messages *missed; /* optional: takes the news of other jobs that comes before the answer */
-	bool is_chore;
+	uint32_t flags;          /* further ones, for SPAWN */
 };
 
 /* Starts a job in the plan's directory and environment. answer gets STARTED or NOT_STARTED. */

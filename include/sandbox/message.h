@@ -34,7 +34,8 @@ enum message_type {
 
 	/* To init as well. New ones go last, since --enter may meet the init of an older release. */
 	MESSAGE_SWEEP, /* kills all its descendants; a guest then answers with the job's EXITED, if that is due */
-	MESSAGE_DRAIN, /* fds: two pipes, whose contents it is to throw away from now on */
+	MESSAGE_DEADLINE, /* value: seconds, after which a guest sweeps of its own accord if its job still runs */
+	MESSAGE_DRAIN,    /* fds: two pipes, whose contents it is to throw away from now on */
 	MESSAGE_TYPES,
 };
 
@@ -45,6 +46,8 @@ enum message_flag {
 	FLAG_KILLED = 8,       /* EXITED: by a signal */
 	FLAG_LAST = 16,        /* EXITED: no descendant is left */
 	FLAG_CHORE = 32,       /* SPAWN: argv is for sandbox/chore.h, and nothing is executed */
+	FLAG_INSIST = 64,      /* SPAWN: opens the working directory again if a job has closed it */
+	FLAG_SWEPT = 128,      /* EXITED: by a sweep */
 };
 
 enum { MESSAGE_TEXT_LIMIT = 8192 };

@@ -37,6 +37,9 @@ struct task {
 /* input is a file, or -1. */
 int task_start(struct task *task, const struct strv *argv, bool is_chore, int input, struct error *err);
 
+/* For a caller that may not read for long: has the guest keep the time too, to the second. */
+void task_leave_unwatched(const struct task *task);
+
 /* Waits for more output, and sets *stream to 0 or 1. Returns 0 when the job has ended and all is read. */
 size_t task_read(struct task *task, char *chunk, size_t size, int *stream);
 

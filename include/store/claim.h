@@ -8,7 +8,9 @@
 
 /* Makes the sandbox, which must be new. Returns the descriptor that is the claim. */
 int claim_take(struct sandbox *sandbox, struct error *err);
-bool claim_is_abandoned(const struct sandbox *sandbox);
+
+enum claim { CLAIM_NONE, CLAIM_HELD, CLAIM_ABANDONED };
+enum claim claim_on(const struct sandbox *sandbox);
 
 /* Makes it a sandbox like any other. */
 void claim_withdraw(const struct sandbox *sandbox);

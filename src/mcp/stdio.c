@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 
 #include "base/vec.h"
 #include "sys/clock.h"
@@ -32,6 +33,20 @@ struct session {
 	struct buf line; /* of one that is too long, just enough to tell */
 };
 
+/* In pieces that a pipe with room takes whole, so that a client which has stopped reading cannot keep us from
+ * ending. */
+static int write_out(const struct session *session, const char *text, size_t len)
+{
+	for (size_t done = 0; done < len; done += PIPE_BUF) {
+		struct pollfd watched[] = { { STDOUT_FILENO, POLLOUT }, { session->stop, POLLIN } };
+		if (poll(watched, ARRAY_LEN(watched), -1) > 0 && !watched[0].revents)
+			return 0;
+		if (write_all(STDOUT_FILENO, text + done, MIN(len - done, PIPE_BUF)) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 /* Takes the reply, which may be NULL. */
 static void send_reply(struct session *session, json_t *reply)
 {
@@ -42,7 +57,7 @@ static void send_reply(struct session *session, json_t *reply)
 	size_t len = strlen(text);
 	text[len] = '\n';
 	pthread_mutex_lock(&session->output);
-	if (write_all(STDOUT_FILENO, text, len + 1) < 0)
+	if (write_out(session, text, len + 1) < 0)
 		session->failure = errno;
 	pthread_mutex_unlock(&session->output);
 }

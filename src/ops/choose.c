@@ -10,6 +10,7 @@
 #include "ops/chat.h"
 #include "ops/mode.h"
 #include "policy/options.h"
+#include "store/claim.h"
 #include "store/inventory.h"
 #include "sys/file.h"
 #include "sys/process.h"
@@ -111,6 +112,10 @@ static int add_project(const struct context *context, const char *typed, struct 
 
 	AUTO_FREE char *scratch = mode_scratch_project(context->user);
 	bool only_named = streq(path, scratch) && (context->policy->action != ACTION_RUN || context->policy->enter);
+	if (only_named && action_is_in(context->policy->action, ONLY(SYNC_OUT) | ONLY(IMPORT)))
+		return fail(
+			err,
+			"that sandbox has no project to apply its files to; take them with --check-diff --patch");
 	const char *objection = only_named ? NULL : objection_to(context->user, path);
 	if (objection)
 		return fail(err, "%s %s, so it cannot be a project; name the directory that you work in", path,
@@ -239,6 +244,19 @@ static int fail_undecided(const struct context *context, struct error *err)
 	return fail_usage(err, "this directory is in no project, and none has pending changes; name the project");
 }
 
+/* Such a sandbox has no project that the user would know to name. */
+static char *find_served_scratch(const struct context *context)
+{
+	const struct policy *policy = context->policy;
+	if (!policy->name || policy->projects.len || (policy->action == ACTION_RUN && !policy->enter))
+		return NULL;
+	AUTO(sandbox) sandbox = SANDBOX_INIT;
+	AUTO(error) unreadable = { 0 };
+	AUTO_FREE char *scratch = mode_scratch_project(context->user);
+	sandbox_find(&sandbox, &context->state, scratch, &unreadable);
+	return claim_on(&sandbox) == CLAIM_NONE ? NULL : take_ptr(&scratch);
+}
+
 int choose_projects(const struct context *context, struct strv *paths, struct error *err)
 {
 	if (context->policy->chat) {
@@ -255,7 +273,9 @@ int choose_projects(const struct context *context, struct strv *paths, struct er
 
 	AUTO(strv) typed = { 0 };
 	strv_extend(&typed, &context->policy->projects);
-	char *implied = typed.len ? NULL : find_implied(context);
+	char *implied = find_served_scratch(context);
+	if (!implied && !typed.len)
+		implied = find_implied(context);
 	if (implied)
 		strv_take(&typed, implied);
 	if (!typed.len && context->policy->action == ACTION_RUN && !context->policy->enter)

@@ -59,9 +59,8 @@ static int ask(const char *const *argv, struct error *err)
 {
 	AUTO(capture) capture = { 0 };
 	int code = need(argv[0], NULL, err) < 0 ? -1 : process_capture(argv, NULL, -1, &capture, err);
-	if (code > 0 && !capture.errors.len)
-		buf_add(&capture.errors, buf_text(&capture.out), strcspn(buf_text(&capture.out), "\n"));
-	return code > 0 ? fail(err, "%s %s: %.200s", argv[0], argv[1], capture_complaint(&capture)) : code;
+	const char *words = buf_text(capture.errors.len ? &capture.errors : &capture.out);
+	return code > 0 ? fail(err, "%s %s fails: %.*s", argv[0], argv[1], (int)strcspn(words, "\n"), words) : code;
 }
 
 static int try_slurm(struct context *context, struct buf *detail, struct error *err)

@@ -101,10 +101,11 @@ static int prune_sandbox(struct pruning *pruning, const struct inventory_entry *
 		record(pruning, "crash", sandbox->path);
 	}
 
-	bool is_unwanted = condition == CONDITION_ORPHANED || context->policy->all;
-	int removed = claim_is_abandoned(sandbox) ? retire(context, one.items, err)
-		      : is_unwanted               ? remove_unless_pending(context, one.items, err)
-						  : 0;
+	enum claim claim = claim_on(sandbox);
+	bool is_unwanted = claim != CLAIM_HELD && (condition == CONDITION_ORPHANED || context->policy->all);
+	int removed = claim == CLAIM_ABANDONED ? retire(context, one.items, err)
+		      : is_unwanted            ? remove_unless_pending(context, one.items, err)
+					       : 0;
 	pruning->left_some |= is_unwanted && !removed;
 	if (removed > 0)
 		record(pruning, "sandbox", sandbox->path);

@@ -6,6 +6,7 @@
 #include "ops/mode.h"
 #include "ops/remove.h"
 #include "store/claim.h"
+#include "store/snapshots.h"
 
 int retire(struct context *context, struct project *project, struct error *err)
 {
@@ -14,7 +15,11 @@ int retire(struct context *context, struct project *project, struct error *err)
 	const struct policy *asked = context->policy;
 	struct report *report = context->report;
 	struct policy policy = *asked;
-	policy.force |= streq(sandbox->project, scratch);
+	/* A snapshot is the user's, and so is a sandbox in which the user has started a run. */
+	AUTO(strv) snapshots = { 0 };
+	snapshots_list(sandbox->dir, &snapshots);
+	policy.force = (policy.force || streq(sandbox->project, scratch)) && !snapshots.len &&
+		       claim_on(sandbox) != CLAIM_NONE;
 	context->policy = &policy;
 	context->report = &(struct report){ VERBOSITY_SILENT };
 	int removed = remove_unless_pending(context, project, err);
@@ -55,7 +60,7 @@ int op_retire_abandoned(struct context *context, struct error *err)
 		AUTO(error) trouble = { 0 };
 		enum condition condition = condition_find(context, entry, &one, &trouble);
 		if (condition != CONDITION_UNREADABLE && condition != CONDITION_RUNNING &&
-		    claim_is_abandoned(&one.items->files.sandbox))
+		    claim_on(&one.items->files.sandbox) == CLAIM_ABANDONED)
 			retire(context, one.items, &trouble);
 	}
 	return 0;

@@ -19,6 +19,7 @@
 #include "run/bounds.h"
 #include "run/control.h"
 #include "run/supervisor.h"
+#include "store/claim.h"
 #include "store/entrance.h"
 #include "store/lodging.h"
 #include "store/running.h"
@@ -184,6 +185,8 @@ static int begin_projects(struct context *context, struct run *run, struct error
 	if (!context->policy->chat && !(context->tenure && context->tenure->is_transient))
 		state_remember(&context->state, RECORD_LAST_RUN, &run->paths);
 	vec_each(project, &run->projects) {
+		if (!context->tenure)
+			claim_withdraw(&project->files.sandbox);
 		sandbox_set_reviewed(&project->files.sandbox, false);
 		running_remember(&project->files.sandbox, command->len ? command : &shell);
 		project_each_shown_layer(layer, project)

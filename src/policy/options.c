@@ -229,7 +229,7 @@ const struct option options[] = {
 	  "stop recording after this much (default 100M)", .detail = FIELD(log_limit), .actions = ONLY(RUN) },
 	{ "dry-run", NULL, ARG_NONE, NULL, GROUP_RUN, set_switch,
 	  "print what would be done; change nothing", .detail = FIELD(dry_run),
-	  .actions = RUNS | APPLIES | DELETES | ONLY(SYNC_IN) | ONLY(UNDO) | ONLY(UNLOCK) | ONLY(ABORT) |
+	  .actions = ACTIONS_THAT_SERVE | APPLIES | DELETES | ONLY(SYNC_IN) | ONLY(UNDO) | ONLY(UNLOCK) | ONLY(ABORT) |
 		     ONLY(SNAPSHOT) | ONLY(RESTORE) | ONLY(REMOVE_SNAPSHOT) | ONLY(SETUP) | ONLY(UPDATE_DOCS) },
 
 	{ "json", NULL, ARG_NONE, NULL, GROUP_OUTPUT, set_switch,

@@ -43,14 +43,16 @@ static int set_apart(int socket)
 	return prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
 }
 
-int guest_admit(int entrance, const struct plan *plan)
+pid_t guest_admit(int entrance, const struct plan *plan, int *theirs)
 {
 	AUTO_FD int socket = accept4(entrance, NULL, NULL, SOCK_CLOEXEC);
 	pid_t pid = socket < 0 ? -1 : fork();
 	if (pid > 0 || socket < 0)
-		return -1;
-	if (pid == 0 && set_apart(socket) == 0 && welcome(socket, plan) == 0)
-		return take_fd(&socket);
+		return pid;
+	if (pid == 0 && set_apart(socket) == 0 && welcome(socket, plan) == 0) {
+		*theirs = take_fd(&socket);
+		return 0;
+	}
 
 	AUTO(error) err = { 0 };
 	error_set_errno(&err, "the sandbox cannot start another process");

@@ -175,8 +175,7 @@ int instance_spawn(struct instance *instance, const struct plan *plan, const str
 	AUTO_FD int strings = memory_file(packed.data, packed.len);
 	int fds[] = { strings, streams[1], streams[2], streams[0] };
 	struct message request = { MESSAGE_SPAWN, launch->job, (int32_t)launch->argv->len,
-				   (launch->foreground ? FLAG_FOREGROUND : 0) |
-					   (launch->is_chore ? FLAG_CHORE : 0) };
+				   (launch->foreground ? FLAG_FOREGROUND : 0) | launch->flags };
 	if (strings < 0)
 		return fail_errno(err, "cannot send the command to the sandbox");
 	if (ask(instance, request, fds, ARRAY_LEN(fds) - (streams[0] < 0), err) < 0)

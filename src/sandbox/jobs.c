@@ -10,6 +10,7 @@
 #include "sandbox/guest.h"
 #include "sandbox/renames.h"
 #include "sandbox/spawn.h"
+#include "sys/clock.h"
 #include "sys/process.h"
 
 struct jobs {
@@ -19,7 +20,9 @@ struct jobs {
 	int entrance;
 	int drains[2];
 	pid_t parked; /* the group that had the terminal when its job stopped */
+	int64_t due;  /* for a sweep; or 0 */
 	VEC(struct job) all;
+	VEC(pid_t) guests;
 };
 
 #define JOBS_INIT(peer)                                                                                \
@@ -32,6 +35,7 @@ static void jobs_free(struct jobs *jobs)
 	vec_each(job, &jobs->all)
 		close_fd(&job->listener);
 	free(jobs->all.items);
+	free(jobs->guests.items);
 	close_fd(&jobs->children);
 	close_fd(&jobs->terminal);
 	close_fd(&jobs->entrance);
@@ -97,7 +101,7 @@ static void park(struct jobs *jobs)
 	}
 }
 
-static void announce(struct jobs *jobs, struct job *job, int status)
+static void announce(struct jobs *jobs, struct job *job, int status, uint32_t flags)
 {
 	struct message news = { .type = MESSAGE_EXITED, .job = job->number };
 	if (WIFSTOPPED(status)) {
@@ -107,10 +111,25 @@ static void announce(struct jobs *jobs, struct job *job, int status)
 	} else {
 		news.value = process_exit_code(status);
 		bool is_last = waitid(P_ALL, 0, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0;
-		news.flags = (WIFSIGNALED(status) ? FLAG_KILLED : 0) | (is_last ? FLAG_LAST : 0);
+		jobs->due = 0;
+		news.flags = flags | (WIFSIGNALED(status) ? FLAG_KILLED : 0) | (is_last ? FLAG_LAST : 0);
 		job->pid = 0;
 	}
 	message_send(jobs->socket, news, NULL, 0);
+}
+
+/* A guest cannot block SIGSTOP, and while it is stopped it serves nobody. */
+static void tend_guest(struct jobs *jobs, pid_t pid, int status)
+{
+	vec_each(guest, &jobs->guests) {
+		if (*guest != pid)
+			continue;
+		if (WIFSTOPPED(status))
+			kill(pid, SIGCONT);
+		else
+			*guest = jobs->guests.items[--jobs->guests.len];
+		return;
+	}
 }
 
 static void reap(struct jobs *jobs)
@@ -119,22 +138,25 @@ static void reap(struct jobs *jobs)
 	if (read(jobs->children, &signal, sizeof(signal)) < 0)
 		return;
 	int status;
-	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;)
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
+		tend_guest(jobs, pid, status);
 		vec_each(job, &jobs->all)
 			if (job->pid == pid)
-				announce(jobs, job, status);
+				announce(jobs, job, status, 0);
+	}
 }
 
 /* Init can name all its descendants at once. A guest has one job at a time. */
 static void sweep(struct jobs *jobs)
 {
+	jobs->due = 0;
 	if (getpid() == 1) {
 		kill(-1, SIGKILL);
 		return;
 	}
 	struct job *job = jobs->all.len ? vec_last(&jobs->all) : NULL;
 	if (job && job->pid)
-		announce(jobs, job, guest_kill_all(job->pid));
+		announce(jobs, job, guest_kill_all(job->pid), FLAG_SWEPT);
 }
 
 enum turn { TURN_LAST, TURN_TAKEN, TURN_GUEST_WAITS };
@@ -160,6 +182,10 @@ static int obey(struct jobs *jobs, struct error *err)
 		return TURN_TAKEN;
 	case MESSAGE_SWEEP:
 		sweep(jobs);
+		return TURN_TAKEN;
+	case MESSAGE_DEADLINE:
+		if (jobs->all.len && vec_last(&jobs->all)->pid)
+			jobs->due = clock_milliseconds() + request.message.value * 1000L;
 		return TURN_TAKEN;
 	case MESSAGE_DRAIN:
 		replace_fd(&jobs->drains[0], take_fd(&request.fds[0]));
@@ -198,7 +224,7 @@ static int take_turn(struct jobs *jobs, struct error *err)
 		watched[DRAINS + i] = (struct pollfd){ .fd = jobs->drains[i], .events = POLLIN };
 	for (size_t i = 0; i < count; i++)
 		watched[LISTENERS + i] = (struct pollfd){ .fd = jobs->all.items[i].listener, .events = POLLIN };
-	if (TEMP_FAILURE_RETRY(poll(watched, LISTENERS + count, -1)) < 0)
+	if (TEMP_FAILURE_RETRY(poll(watched, LISTENERS + count, clock_timeout(jobs->due))) < 0)
 		return fail_errno(err, "init cannot wait");
 
 	for (size_t i = 0; i < count; i++) {
@@ -212,6 +238,8 @@ static int take_turn(struct jobs *jobs, struct error *err)
 			drain(&jobs->drains[i]);
 	if (watched[CHILDREN].revents)
 		reap(jobs);
+	if (!clock_timeout(jobs->due))
+		sweep(jobs);
 	forget_finished(jobs);
 	if (watched[SUPERVISOR].revents)
 		return obey(jobs, err);
@@ -256,9 +284,12 @@ int jobs_serve(int socket, const struct plan *plan, struct error *err)
 	int turn = watch_children(&jobs, err) < 0 ? -1 : TURN_TAKEN;
 	while (turn > 0) {
 		turn = take_turn(&jobs, err);
-		int guest = turn == TURN_GUEST_WAITS ? guest_admit(jobs.entrance, plan) : -1;
-		if (guest >= 0)
-			serve_guest(guest);
+		int theirs;
+		pid_t guest = turn == TURN_GUEST_WAITS ? guest_admit(jobs.entrance, plan, &theirs) : -1;
+		if (guest == 0)
+			serve_guest(theirs);
+		if (guest > 0)
+			vec_push(&jobs.guests, guest);
 	}
 	return turn;
 }

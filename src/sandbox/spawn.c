@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "base/strv.h"
 #include "sandbox/chore.h"
@@ -26,13 +27,25 @@ static int take_streams(const struct child *child)
 	return dup2(fds[2], STDERR_FILENO);
 }
 
+/* A server's client has no other directory to start from, and so could never undo a chmod of this one. */
+static int enter_directory(const struct child *child)
+{
+	const char *path = child->strings.items[0];
+	struct stat status;
+	if (chdir(path) == 0)
+		return 0;
+	if (errno != EACCES || !(child->request->message.flags & FLAG_INSIST) || stat(path, &status) < 0)
+		return -1;
+	return chmod(path, (status.st_mode & ALLPERMS) | S_IXUSR) < 0 ? -1 : chdir(path);
+}
+
 static int prepare(const struct child *child, struct error *err)
 {
 	bool foreground = child->request->message.flags & FLAG_FOREGROUND;
 	if (setpgid(0, 0) < 0 || (foreground && tcsetpgrp(child->terminal, getpid()) < 0) ||
 	    take_streams(child) < 0)
 		return fail_errno(err, "cannot set up the command's streams");
-	if (chdir(child->strings.items[0]) < 0) {
+	if (enter_directory(child) < 0) {
 		error_set_errno(err, "cannot enter %s in the sandbox", child->strings.items[0]);
 		return fail_advice(err, "if an earlier run removed it, start from the top of the project");
 	}

@@ -7,7 +7,7 @@
 #include "mcp/arguments.h"
 #include "policy/expand.h"
 
-enum { YEAR = 365 * 86400, VARIABLE_LIMIT = 1000 };
+enum { YEAR = 365 * 86400, VARIABLE_LIMIT = 1000, VARIABLES_SIZE_LIMIT = 100 << 10 };
 
 static bool find_site(struct cgroup_site *site, const char *const *names)
 {
@@ -102,6 +102,7 @@ static int read_variables(const json_t *env, struct strv *variables, struct erro
 {
 	if (env && (!json_is_object(env) || json_object_size(env) > VARIABLE_LIMIT))
 		return fail_as(err, EINVAL, "env must be an object of up to %d strings", VARIABLE_LIMIT);
+	size_t total = 0;
 	const char *name;
 	json_t *value;
 	json_object_foreach((json_t *)env, name, value) {
@@ -110,6 +111,9 @@ static int read_variables(const json_t *env, struct strv *variables, struct erro
 			return fail_as(err, EINVAL, "env: '%.64s' is not the name of a variable", name);
 		if (argument_text(env, name, true, &text, err) < 0)
 			return fail_context(err, "env");
+		if ((total += strlen(name) + strlen(text)) > VARIABLES_SIZE_LIMIT)
+			return fail_as(err, EFBIG, "env is larger than %d KiB; put long values in files",
+				       VARIABLES_SIZE_LIMIT >> 10);
 		strv_take(variables, xasprintf("%s=%s", name, text));
 	}
 	return 0;

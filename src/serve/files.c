@@ -11,7 +11,7 @@
 #include "sandbox/chore.h"
 #include "sandbox/message.h"
 
-enum { LISTING_LIMIT = 32 << 20 };
+enum { LISTING_LIMIT = 32 << 20, WRITE_MILLISECONDS = 300000 };
 
 static int keep(int out, const char *data, size_t len, struct error *err)
 {
@@ -37,7 +37,7 @@ static int do_chore(struct task *task, const char *verb, const char *path, int i
 {
 	if (!*path || strlen(path) >= PATH_MAX)
 		return fail_as(err, EINVAL, "path must have from 1 to %d bytes", PATH_MAX - 1);
-	task->timeout = task->lease->order.terms.timeout;
+	task->timeout = MAX(task->timeout, task->lease->order.terms.timeout);
 	if (task_start(task, &(struct strv){ (char *[]){ (char *)verb, (char *)path, NULL }, 2 }, true, input,
 		       err) < 0)
 		return -1;
@@ -58,8 +58,11 @@ int files_read(struct task *task, const char *path, int out, size_t limit, struc
 	return do_chore(task, CHORE_READ, path, -1, out, limit, err);
 }
 
+/* Once it has begun, to stop would leave the file cut short. */
 int files_write(struct task *task, const char *path, int input, struct error *err)
 {
+	task->cancel = -1;
+	task->timeout = WRITE_MILLISECONDS;
 	return do_chore(task, CHORE_WRITE, path, input, -1, 0, err);
 }
 

@@ -1,5 +1,6 @@
 /* agentwrap-serve: --mcp and --serve. agentwrap has checked the command line, and becomes this program. */
 #include <signal.h>
+#include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
@@ -34,6 +35,17 @@ static void allow_more_descriptors(void)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
+/* Without its nursery a server can start no sandbox, and had better be started anew. */
+static int watch_for_end(int signals, const struct nursery *nursery, struct error *err)
+{
+	struct epoll_event event = { EPOLLIN };
+	AUTO_FD int both = epoll_create1(EPOLL_CLOEXEC);
+	if (both < 0 || epoll_ctl(both, EPOLL_CTL_ADD, signals, &event) < 0 ||
+	    epoll_ctl(both, EPOLL_CTL_ADD, nursery->socket, &event) < 0)
+		return fail_errno(err, "cannot wait for signals");
+	return take_fd(&both);
+}
+
 static int show_plan(struct context *context, struct policy *policy, struct error *err)
 {
 	policy->action = ACTION_RUN;
@@ -47,13 +59,19 @@ static int serve(struct context *context, struct guard *guard, struct error *err
 	if (over_http && guard_read_address(guard, policy->serving.address, &policy->serving.hosts, err) < 0)
 		return -1;
 	AUTO(pool) pool = POOL_INIT(context);
-	AUTO_FD int stop = catch_signals(err);
-	if (stop < 0 || pool_open(&pool, err) < 0)
+	AUTO_FD int signals = catch_signals(err);
+	AUTO_FD int stop =
+		signals < 0 || pool_open(&pool, err) < 0 ? -1 : watch_for_end(signals, &pool.nursery, err);
+	if (stop < 0)
 		return -1;
 	allow_more_descriptors();
 	if (!over_http && isatty(STDIN_FILENO))
 		report_note(context->report, "waiting for an MCP client on standard input; Ctrl-D ends this");
-	return over_http ? http_serve(&pool, guard, stop, err) : tools_serve(&pool, stop, err);
+	if ((over_http ? http_serve(&pool, guard, stop, err) : tools_serve(&pool, stop, err)) < 0)
+		return -1;
+	return fd_is_ready(pool.nursery.socket, 0)
+		       ? fail(err, "the process that starts the sandboxes has died; start the server again")
+		       : 0;
 }
 
 static int dispatch(const char *const *words, struct report *report, struct error *err)

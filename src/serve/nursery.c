@@ -17,6 +17,17 @@ struct stock {
 	int cgroups;
 };
 
+/* Its overlay was what kept a mount around the project from showing the real files. */
+static void drop_project(struct policy *policy, const char *project)
+{
+	struct origin origin = { RANK_COMMAND_LINE, "the mode none" };
+	if (project)
+		vec_push(&policy->mounts, (struct mount_rule){ MOUNT_MASK, MISSING_SKIP, xstrdup(project),
+							       xstrdup(project), origin });
+	policy->projects.len = policy->hide.len = policy->hide_origins.len = 0;
+	policy->dirty.value = DIRTY_INCLUDE;
+}
+
 static void narrow(struct policy *policy, const struct terms *terms)
 {
 	policy->mode.value = (int)terms->mode;
@@ -25,10 +36,6 @@ static void narrow(struct policy *policy, const struct terms *terms)
 	policy->limits.pids.value = terms->pids;
 	if (!policy->limits.pids.origin.label)
 		policy->limits.pids.origin.label = "pids";
-	if (terms->mode == MODE_NONE) {
-		policy->projects.len = policy->hide.len = policy->hide_origins.len = 0;
-		policy->dirty.value = DIRTY_INCLUDE;
-	}
 	if (terms->network)
 		return;
 	struct grants *grants = &policy->grants;
@@ -78,6 +85,8 @@ static _Noreturn void work(const struct stock *stock, const struct order *order,
 	struct error err = { 0 };
 	context.state.name = order->name;
 	set_signals(order);
+	if (order->terms.mode == MODE_NONE)
+		drop_project(&policy, stock->project);
 
 	int code = output >= 0 && dup2(output, STDOUT_FILENO) < 0
 			   ? fail_errno(&err, "cannot pass on the output")

@@ -58,16 +58,17 @@ json_t *pool_destroy(const struct loan *loan, bool discard, struct error *err)
 static int reserve(struct pool *pool, const struct order *order, struct loan *loan, struct error *err)
 {
 	size_t most = (size_t)pool->context->policy->serving.most;
+	struct lease *lease = lease_new(&pool->nursery, order);
+	lease->users = 1;
+	*loan = (struct loan){ pool, lease };
 	pthread_mutex_lock(&pool->lock);
-	if (pool->leases.len < most) {
-		*loan = (struct loan){ pool, lease_new(&pool->nursery, order) };
-		loan->lease->users = 1;
-		vec_push(&pool->leases, loan->lease);
-	}
+	bool has_room = pool->leases.len < most;
+	if (has_room)
+		vec_push(&pool->leases, lease);
 	pthread_mutex_unlock(&pool->lock);
-	return loan->lease ? 0
-			   : fail_as(err, EAGAIN, "this server has its limit of %zu sandbox%s; destroy one first",
-				     most, most == 1 ? "" : "es");
+	return has_room ? 0
+			: fail_as(err, EAGAIN, "this server has its limit of %zu sandbox%s; destroy one first",
+				  most, most == 1 ? "" : "es");
 }
 
 /* A name of NULL makes a transient one. */
@@ -132,7 +133,8 @@ static int borrow_own(struct pool *pool, struct loan *loan, struct error *err)
 	terms.expiry = 0;
 	if (find(pool, pool->own, loan))
 		return 0;
-	if (add(pool, pool->project ? pool->context->state.name : NULL, &terms, &(struct strv){ 0 }, loan, err) < 0)
+	if (add(pool, terms.mode == MODE_NONE ? NULL : pool->context->state.name, &terms, &(struct strv){ 0 }, loan,
+		err) < 0)
 		return -1;
 	replace_text(&pool->own, xstrdup(loan->lease->order.name));
 	return 0;
@@ -144,7 +146,8 @@ int pool_borrow(struct pool *pool, const char *id, struct loan *loan, struct err
 		return find(pool, id, loan)
 			       ? 0
 			       : fail_as(err, ENOENT,
-					 "there is no sandbox '%.64s'; it may have expired, so create another", id);
+					 "there is no sandbox '%.64s'; if it has expired, its changes to a project are kept for the user under that name",
+					 id);
 	pthread_mutex_lock(&pool->own_lock);
 	int result = borrow_own(pool, loan, err);
 	pthread_mutex_unlock(&pool->own_lock);
@@ -238,7 +241,7 @@ static int choose_project(struct pool *pool, struct error *err)
 	AUTO(strv) paths = { 0 };
 	policy.action = ACTION_RUN;
 	as_run.policy = &policy;
-	if (policy.mode.value == MODE_NONE)
+	if (!policy.projects.len)
 		return 0;
 	if (choose_projects(&as_run, &paths, err) < 0)
 		return -1;

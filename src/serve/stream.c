@@ -90,6 +90,7 @@ static void free_stream(void *subject)
 struct MHD_Response *stream_respond(struct visit *visit, struct MHD_Connection *connection)
 {
 	struct stream *stream = xcalloc(1, sizeof(*stream));
+	task_leave_unwatched(&visit->task);
 	*stream = (struct stream){ *visit, connection };
 	*visit = (struct visit)VISIT_INIT;
 	struct MHD_Response *response =

@@ -16,8 +16,18 @@ static void note_end(struct task *task, struct message news)
 	task->has_ended = true;
 	task->code = news.value & 0xff;
 	task->left_nothing = news.flags & FLAG_LAST;
+	if ((news.flags & FLAG_SWEPT) && task->ending == ENDING_OWN)
+		task->ending = ENDING_TIME;
 	for (size_t i = 0; i < ARRAY_LEN(task->pipes); i++)
 		ioctl(task->pipes[i], FIONREAD, &task->left[i]);
+}
+
+/* A job can kill or stop its guest, and would then be out of reach of its time limit. */
+static void lose_guest(struct task *task)
+{
+	close_fd(&task->guest);
+	lease_sweep(task->lease, task->era);
+	note_end(task, (struct message){ .value = 128 + SIGKILL });
 }
 
 /* As a shell would. */
@@ -44,14 +54,20 @@ int task_start(struct task *task, const struct strv *argv, bool is_chore, int in
 
 	AUTO_FD int guest = lease_enter(task->lease, err);
 	struct instance instance = { .socket = guest, .ready = true };
-	struct launch launch = { argv, 0, { input, their_out, their_errors }, .is_chore = is_chore };
-	struct message answer;
+	struct launch launch = {
+		argv, 0, { input, their_out, their_errors }, .flags = FLAG_INSIST | (is_chore ? FLAG_CHORE : 0)
+	};
+	struct message answer = { MESSAGE_FAILED };
 	if (guest < 0)
 		return -1;
 	task->era = task->lease->era;
 	if (instance_spawn(&instance, &task->lease->plan, &launch, &answer, err) < 0) {
 		err->code = 0;
-		return -1;
+		if (answer.type == MESSAGE_FAILED)
+			return -1;
+		error_free(err); /* The job was quicker than the news of its start. */
+		lose_guest(task);
+		return 0;
 	}
 	task->guest = take_fd(&guest);
 	task->due = clock_milliseconds() + task->timeout;
@@ -60,12 +76,11 @@ int task_start(struct task *task, const struct strv *argv, bool is_chore, int in
 	return 0;
 }
 
-/* A job can kill or stop its guest, and would then be out of reach of its time limit. */
-static void lose_guest(struct task *task)
+void task_leave_unwatched(const struct task *task)
 {
-	close_fd(&task->guest);
-	lease_sweep(task->lease, task->era);
-	note_end(task, (struct message){ .value = 128 + SIGKILL });
+	message_send(task->guest,
+		     (struct message){ .type = MESSAGE_DEADLINE, .value = (int32_t)((task->timeout + 999) / 1000) },
+		     NULL, 0);
 }
 
 static void hear_guest(struct task *task)

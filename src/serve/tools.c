@@ -46,7 +46,7 @@ static void tell_outcome(const json_t *outcome, struct buf *text)
 		{ "truncated", "[not all output is shown]" },
 		{ "out_of_memory", "[a process was killed for want of memory]" },
 		{ "restarted",
-		  "[the sandbox had been stopped: what ran in the background has ended, and /tmp and the home are empty]" },
+		  "[since the last command the sandbox was restarted, which ended its processes and emptied /tmp and the home]" },
 	};
 	for (size_t i = 0; i < ARRAY_LEN(stream_keys); i++) {
 		const json_t *stream = json_object_get(outcome, stream_keys[i]);
@@ -166,6 +166,11 @@ static int diff(struct use *use, struct error *err)
 		return -1;
 	if (!use->text.len)
 		buf_puts(&use->text, "No changes.");
+	AUTO(buf) valid = { 0 };
+	utf8_repair_bytes(use->text.data, use->text.len, &valid);
+	if (valid.len != use->text.len)
+		buf_puts(&use->text,
+			 "# Bytes that are not UTF-8 show as U+FFFD, so this patch is only to be read.\n");
 	return 0;
 }
 
@@ -239,11 +244,11 @@ int tools_serve(struct pool *pool, int stop, struct error *err)
 {
 	json_auto_t *described = json_loads((const char *)shipped_tools->text, 0, NULL);
 	enum mode mode = pool->ceiling.terms.mode;
-	AUTO_FREE char *project = utf8_repair(pool->project ? pool->project : "");
+	AUTO_FREE char *project = utf8_repair(mode == MODE_NONE ? "" : pool->project);
 	AUTO_FREE char *instructions = xasprintf(
 		"These tools work in a Linux sandbox, %s network. %s%s%s",
 		pool->ceiling.terms.network ? "with the user's choice of" : "without a",
-		pool->project ? "It shows the project " : "It starts in an empty directory", project,
+		*project ? "It shows the project " : "It starts in an empty directory", project,
 		mode == MODE_REVIEW  ? ". Changes stay in the sandbox until the user reviews and applies them."
 		: mode == MODE_WRITE ? ". Changes go straight to the user's files."
 		: mode == MODE_READ  ? ", read-only."

@@ -17,10 +17,10 @@ int claim_take(struct sandbox *sandbox, struct error *err)
 	return sandbox_adopt(sandbox, err) < 0 ? -1 : take_fd(&file);
 }
 
-bool claim_is_abandoned(const struct sandbox *sandbox)
+enum claim claim_on(const struct sandbox *sandbox)
 {
 	AUTO_FD int file = sandbox->dir < 0 ? -1 : file_open_regular(sandbox->dir, CLAIM);
-	return file >= 0 && flock(file, LOCK_SH | LOCK_NB) == 0;
+	return file < 0 ? CLAIM_NONE : flock(file, LOCK_SH | LOCK_NB) < 0 ? CLAIM_HELD : CLAIM_ABANDONED;
 }
 
 void claim_withdraw(const struct sandbox *sandbox)

@@ -129,6 +129,14 @@ sleeps_are() { same "$(result run "{command: \"pgrep -cfx 'sleep $1'\"}" | jq -j
 	ended "${pids[@]}"
 }
 
+@test "a signal ends the server even if its client has stopped reading" {
+	start_mcp
+	say "$(request 1 run '{command: "seq 100000"}')"
+	head -c 1 <&"$RUN_OUT"
+	kill "$RUN_PID"
+	eventually ended "$RUN_PID"
+}
+
 @test "bytes that are not text travel as base64, and what is too much is cut or refused" {
 	start_mcp
 	tool write_file '{path: "binary", content: "AP8K\n", encoding: "base64"}'

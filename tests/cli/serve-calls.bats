@@ -51,6 +51,8 @@ load serve
 	sleeps_are 1005 0
 	same "$(call 'kill -STOP -1; sleep 1005' '{timeout: 0.5}' | jq .exit_code)" 124
 	sleeps_are 1005 0
+	same "$(call 'while :; do kill -STOP $PPID; done' '{timeout: 0.5}' | jq .exit_code)" 124
+	served 'chmod 0 .'
 	served 'test -e /tmp/mark'
 }
 
@@ -80,6 +82,18 @@ load serve
 		kill $!
 		eventually sleeps_are 1006 0
 	done
+}
+
+@test "the time limit holds while a client does not read the stream" {
+	start_server
+	create
+	mkfifo ../unread
+	exec {unread}<>../unread
+	curl -sN -H "Authorization: Bearer $TOKEN" "$URL/v1$S/run" -o ../unread \
+		-d '{"command": "touch begun; sleep 1008 & yes", "stream": true, "timeout": 2}' 3>&- &
+	eventually served 'test -e begun'
+	eventually sleeps_are 1008 0
+	same "$(grep -m 1 exit_code <&"$unread" | jq .timed_out)" true
 }
 
 @test "long output keeps its start and its end, and a flood is cut off" {

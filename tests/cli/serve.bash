@@ -3,6 +3,7 @@ load ../cli/common
 load ../cli/running
 
 TOKEN=a-token-for-tests
+SERVERS=()
 
 setup() {
 	needs curl

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # --serve: who may call, and the life of a sandbox.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2153
 load serve
 
 operations() { /usr/bin/python3 "$SOURCE/tests/cli/openapi.py" "$SOURCE/contrib/openapi.yaml"; }
@@ -133,6 +133,7 @@ operations() { /usr/bin/python3 "$SOURCE/tests/cli/openapi.py" "$SOURCE/contrib/
 	done
 	fails 400 'must be a number' POST /sandboxes -d '{"timeout": "5"}'
 	fails 400 'not the name' POST /sandboxes -d '{"env": {"A=B": ""}}'
+	fails 413 '100 KiB' POST /sandboxes -d "{\"env\": {\"A\": \"$(printf %0110000d 0)\"}}"
 	fails 400 'JSON object' POST /sandboxes -d '[]'
 	fails 400 'not JSON' POST /sandboxes -d '{'
 	same "$(api 200 GET /sandboxes | jq '.sandboxes | length')" 3
@@ -142,6 +143,41 @@ operations() { /usr/bin/python3 "$SOURCE/tests/cli/openapi.py" "$SOURCE/contrib/
 	fails 403 'no network' POST /sandboxes -d '{"network": true}'
 	fails 403 'no project' POST /sandboxes -d '{"mode": "read"}'
 	create $'\xef\xbb\xbf{\r\n}\r\n'
+}
+
+@test "a client that does without the project does not get at it through a mount around it" {
+	put ~/src/app/.env secret
+	put ~/src/other text
+	for mode in review none; do
+		start_server --mount-rw ~/src --hide .env --mode=$mode ~/src/app
+		create '{"mode": "none"}'
+		same "$(served 'cat ~/src/other ~/src/app/.env; touch ~/src/app/new; mv ~/src/app ~/src/moved; true' 2>/dev/null)" text
+		same "$(ls -A ~/src/app)" .env
+		stop_server
+	done
+}
+
+@test "a client cannot discard the user's snapshot or the user's own run" {
+	start_server .
+	create
+	served 'touch made'
+	aw --snapshot=mine --name "$ID"
+	same "$(api 200 DELETE "$S?discard=true" | jq .kept)" true
+	contains "$(aw --list=snapshots)" mine
+	create
+	aw --abort --name "$ID"
+	aw --name "$ID" -- touch mine
+	same "$(api 200 DELETE "$S?discard=true" | jq .kept)" true
+	same "$(aw --check-diff --name "$ID")" 'A mine'
+}
+
+@test "a server that can start no more sandboxes ends" {
+	start_server
+	kill -KILL "$(pgrep -P "$SERVER")"
+	wait "$SERVER" || code=$?
+	SERVER=
+	same "$code" 125
+	contains "$(cat "$LOG")" 'start the server again'
 }
 
 @test "a limit that is stated holds, and one that cannot be enforced is null or an error" {
@@ -229,7 +265,7 @@ operations() { /usr/bin/python3 "$SOURCE/tests/cli/openapi.py" "$SOURCE/contrib/
 	eventually ended "${pids[@]}"
 	none_on_disk
 	no_mounts_or_locks
-	same "$(ls -A "$STATE" | xargs)" 'config sandbox_profile scratch'
+	same "$(ls -A "$STATE")" $'config\nsandbox_profile\nscratch'
 }
 
 # As a loss of power would: nothing gets to clear up.
@@ -271,8 +307,10 @@ only_on_disk() { same "$(sandboxes_on_disk)" "$1"; }
 	start_server
 	create
 	served 'echo work >file'
-	aw --abort --name "$ID" "$STATE/scratch"
-	aw --prune
+	aw --abort --name "$ID"
+	same "$(aw --check-diff --name "$ID")" 'A file'
+	refused 125 'no project to apply' aw --sync-out --name "$ID"
+	aw --prune --all --force
 	aw --mcp </dev/null
 	same "$(served 'cat file')" work
 }

@@ -1,5 +1,6 @@
 """The Python client against the real server. python.bats installs it and runs this."""
 
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -44,6 +45,12 @@ class Tests(unittest.TestCase):
             result = s.run("echo a; until [ -e go ]; do sleep 0.05; done; echo b >&2", on_output=listen, timeout=20)
             self.assertEqual(heard, [("stdout", "a\n"), ("stderr", "b\n")])
             self.assertEqual((result.stdout, result.stderr, result.exit_code), ("a\n", "b\n", 0))
+            with self.assertRaises(FileNotFoundError):
+                s.run("echo; sleep 100", on_output=lambda *_: Path("missing").read_text())
+            child = multiprocessing.get_context("fork").Process(target=time.sleep, args=(100,))
+            child.start()
+        self.assertTrue(child.is_alive())
+        child.kill()
 
     def test_changes_to_a_project_are_kept_unless_discarded(self):
         with Sandbox(".") as s:

@@ -38,7 +38,7 @@ start_cluster() {
 	needs_user
 	mapfile -t words < <(jq -r '.spec.containers[0].args[] | gsub("\\$\\(POD\\)"; "server-0") | gsub("\\$\\(NAMESPACE\\)"; "agentwrap")' accepted)
 	start_server "${words[@]}"
-	URL=http://127.0.0.1:8765
+	URL=${URL/0.0.0.0/127.0.0.1}
 	api 200 GET /health -H 'Host: any.agentwrap.svc:8765'
 	api 200 GET /health -H 'Host: server-0.pool.agentwrap.svc:8765'
 	create

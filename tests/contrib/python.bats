@@ -31,7 +31,7 @@ install_client() {
 		echo '}'
 	} >nginx.conf
 	background nginx nginx -e stderr -p "$HOME" -c nginx.conf
-	export {SSL_CERT_FILE,CURL_CA_BUNDLE}=$HOME/sandboxes.crt AGENTWRAP_URL=https://127.0.0.1:8443 AGENTWRAP_API_TOKEN=$TOKEN
+	export {SSL_CERT_FILE,CURL_CA_BUNDLE}="$HOME/sandboxes.crt" AGENTWRAP_URL=https://127.0.0.1:8443 AGENTWRAP_API_TOKEN=$TOKEN
 	URL=$AGENTWRAP_URL
 	eventually curl -so /dev/null "$URL"
 	api 200 GET /health -H 'Host: sandboxes.example.org'

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from typing import Any
@@ -53,6 +53,11 @@ class Client:
         """A request with JSON both ways. route is what follows /v1/."""
         with self.open(method, route, body, **query) as response:
             return dict(json.load(response))
+
+    def events(self, route: str, body: Mapping[str, object]) -> Generator[dict[str, Any]]:
+        """The lines of a streamed reply. Closing it hangs up."""
+        with self.open("POST", route, {**body, "stream": True}) as response:
+            yield from map(json.loads, response)
 
     @contextmanager
     def open(

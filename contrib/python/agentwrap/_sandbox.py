@@ -6,6 +6,7 @@ import base64
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -78,7 +79,7 @@ class Sandbox:
         self.client = client or (Client(url) if url else Server(project))
         self._owns_server = not client and not url
         self._closed = False
-        self.kept = False
+        self.kept: bool | None = None
         terms = {"mode": mode, "network": network, "timeout": timeout, "expire": expire}
         limits = {"memory": memory, "cpus": cpus, "pids": pids}
         try:
@@ -118,8 +119,8 @@ class Sandbox:
             reply = self.client.call("POST", f"{self._route}/{route}", body)
             return _result(reply, _exact(reply, "stdout"), _exact(reply, "stderr"))
         output = {stream: bytearray() for stream in ("stdout", "stderr")}
-        with self.client.open("POST", f"{self._route}/{route}", {**body, "stream": True}) as response:
-            for event in map(json.loads, response):
+        with closing(self.client.events(f"{self._route}/{route}", body)) as events:
+            for event in events:
                 if "exit_code" in event:
                     return _result(event, bytes(output["stdout"]), bytes(output["stderr"]))
                 for stream in output.keys() & event.keys():

@@ -12,7 +12,7 @@ from typing import IO
 
 from ._client import Client, Error
 
-# The shell ends the server when its input closes, as it does however this program ends.
+# The shell ends the server at a line of input, or when that closes, as it does however this program ends.
 _LIFELINE = """
 exec 3<&0
 { read -r _ <&3; kill $$; } >/dev/null 2>&1 &
@@ -20,8 +20,10 @@ exec "$@" 3<&- </dev/null
 """
 
 
-def _stop(process: subprocess.Popen[bytes], log: IO[bytes]) -> None:
-    process.communicate()
+def _stop(process: subprocess.Popen[bytes], log: IO[bytes], owner: int) -> None:
+    if os.getpid() != owner:
+        return
+    process.communicate(b"\n")  # A forked child may hold the pipe open.
     log.close()
 
 
@@ -31,7 +33,8 @@ class Server(Client):
     def __init__(
         self, project: str | os.PathLike[str] | None = None, options: Sequence[str] = (), program: str = "agentwrap"
     ) -> None:
-        words = [program, "--serve=0", "--json", *options, *([os.path.abspath(project)] if project else [])]
+        words = [program, "--serve=0", "--json", "--expire=365d", *options]
+        words += [os.path.abspath(project)] if project else []
         log = tempfile.TemporaryFile()  # noqa: SIM115
         process = subprocess.Popen(
             ["sh", "-c", _LIFELINE, "sh", *words],
@@ -41,7 +44,7 @@ class Server(Client):
             env={**os.environ, "AGENTWRAP_API_TOKEN": ""},
             start_new_session=True,
         )
-        self._stop = weakref.finalize(self, _stop, process, log)
+        self._stop = weakref.finalize(self, _stop, process, log, os.getpid())
         line = process.stdout.readline() if process.stdout else b""
         if not line:
             log.seek(0)
