@@ -1,4 +1,8 @@
-/* Runs during the build: has libseccomp compile the filters for this architecture, and prints them as C. */
+/*
+ * compile-filters [ARCHITECTURE]
+ * Runs during the build: has libseccomp compile the filters for that architecture or this one, and prints them as
+ * C.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
@@ -155,13 +159,28 @@ static const struct recipe {
 };
 
 /* The 32-bit architecture whose programs this one runs too, or 0. */
-static uint32_t sibling(void)
+static uint32_t sibling(uint32_t target)
 {
-	uint32_t native = seccomp_arch_native();
-	return native == SCMP_ARCH_X86_64 ? SCMP_ARCH_X86 : native == SCMP_ARCH_AARCH64 ? SCMP_ARCH_ARM : 0;
+	return target == SCMP_ARCH_X86_64 ? SCMP_ARCH_X86 : target == SCMP_ARCH_AARCH64 ? SCMP_ARCH_ARM : 0;
 }
 
-static int compile(const struct recipe *recipe, int out)
+/* libseccomp translates the calls' numbers, but not the flags and requests in the rules. These two agree on all. */
+static bool shares_constants(uint32_t architecture)
+{
+	return architecture == SCMP_ARCH_X86_64 || architecture == SCMP_ARCH_AARCH64;
+}
+
+static int set_target(scmp_filter_ctx filter, uint32_t target)
+{
+	if (target == seccomp_arch_native())
+		return 0;
+	if (!shares_constants(target) || !shares_constants(seccomp_arch_native()))
+		return -EOPNOTSUPP;
+	int result = seccomp_arch_add(filter, target);
+	return result ? result : seccomp_arch_remove(filter, SCMP_ARCH_NATIVE);
+}
+
+static int compile(const struct recipe *recipe, uint32_t target, int out)
 {
 	scmp_filter_ctx filter = seccomp_init(recipe->otherwise);
 	if (!filter)
@@ -170,8 +189,10 @@ static int compile(const struct recipe *recipe, int out)
 	/* As a tree: at each load the kernel runs the filter once for every call that it knows. */
 	if (result == 0)
 		result = seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2);
-	if (result == 0 && recipe->with_32_bit && sibling())
-		result = seccomp_arch_add(filter, sibling());
+	if (result == 0)
+		result = set_target(filter, target);
+	if (result == 0 && recipe->with_32_bit && sibling(target))
+		result = seccomp_arch_add(filter, sibling(target));
 	if (result == 0)
 		result = recipe->add_rules(filter);
 	if (result == 0)
@@ -192,12 +213,12 @@ static int print_code(FILE *code)
 	return ferror(code) || !count ? -EIO : 0;
 }
 
-static int print_filter(const struct recipe *recipe)
+static int print_filter(const struct recipe *recipe, uint32_t target)
 {
 	FILE *code = tmpfile();
 	if (!code)
 		return -errno;
-	int result = compile(recipe, fileno(code));
+	int result = compile(recipe, target, fileno(code));
 	if (result == 0)
 		result = print_code(code);
 	return fclose(code) == 0 ? result : -errno;
@@ -209,15 +230,18 @@ static void print_numbers(uint32_t architecture)
 	       seccomp_syscall_resolve_name_arch(architecture, "renameat2"));
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-	int result = 0;
+	uint32_t target = argc > 1 ? seccomp_arch_resolve_name(argv[1]) : seccomp_arch_native();
+	/* Otherwise libseccomp asks the kernel of the build, or an emulator, whether it has listeners. */
+	enum { API_WITH_LISTENERS = 5 };
+	int result = seccomp_api_set(API_WITH_LISTENERS);
 	puts("#include \"sandbox/filters.h\"\n\nconst struct sock_fprog filters[FILTER_COUNT] = {");
 	for (size_t i = 0; i < FILTER_COUNT && result == 0; i++)
-		result = print_filter(&recipes[i]);
+		result = print_filter(&recipes[i], target);
 	puts("};\n\nconst struct rename_numbers rename_numbers[2] = {");
-	print_numbers(seccomp_arch_native());
-	print_numbers(sibling() ? sibling() : seccomp_arch_native());
+	print_numbers(target);
+	print_numbers(sibling(target) ? sibling(target) : target);
 	puts("};");
 
 	errno = -result;
