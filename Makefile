@@ -63,8 +63,12 @@ $(BUILD)/src/policy/shipped.o: $(wildcard profiles/*)
 $(BUILD)/compile-filters: $(FILTER_OBJECTS)
 	$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
 
-$(BUILD)/filters.c: $(BUILD)/compile-filters
-	$< >$@
+# CROSS is the target's architecture, if the programs that the build runs need the rules of contrib/cross.
+CROSS := $(filter-out $(shell uname -m),$(filter aarch64 x86_64,$(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null))))
+GENERATORS = $(BUILD)$(if $(CROSS),/for-build)
+
+$(BUILD)/filters.c: $(GENERATORS)/compile-filters
+	$< $(CROSS) >$@
 
 # A library for fuse-overlayfs, which has no sanitizer's runtime. It travels inside the binary.
 $(BUILD)/preload.so: src/sandbox/preload/amends.c Makefile
