@@ -15,9 +15,9 @@ TABLE_OBJECTS = $(filter $(foreach layer,base sys policy,$(BUILD)/src/$(layer)/%
 $(BUILD)/write-completions: $(BUILD)/src/cli/completions/write.o $(TABLE_OBJECTS)
 	$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
 
-$(COMPLETIONS): $(BUILD)/completions/agentwrap.%: src/cli/completions/template.% $(BUILD)/write-completions
+$(COMPLETIONS): $(BUILD)/completions/agentwrap.%: src/cli/completions/template.% $(GENERATORS)/write-completions
 	@mkdir -p $(@D)
-	$(BUILD)/write-completions $* <$< >$@
+	$(GENERATORS)/write-completions $* <$< >$@
 
 install-completions: $(COMPLETIONS)
 	install -D -m 644 $(BUILD)/completions/agentwrap.bash '$(DESTDIR)$(BASHCOMPDIR)/agentwrap'
