@@ -20,5 +20,8 @@ struct resolved {
 int resolve(const char *path, struct resolved *out);
 void resolved_free(struct resolved *resolved);
 
+/* Whether an errno says that the caller finds nothing at a path, and not that the looking has failed. */
+bool means_nothing_there(int code);
+
 /* Resolves as much of an absolute path as exists and appends the rest. The caller frees the result. */
 char *resolve_loosely(const char *path);

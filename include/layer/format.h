@@ -27,8 +27,8 @@ int layer_clear_opaque(enum engine engine, int parent, const char *name, int dir
 /* Whether the engine can show a project file of this name at all. */
 bool layer_can_show(enum engine engine, const char *name);
 
-/* Whether the layer has an entry or a whiteout for path, or hides it by something above. */
-bool layer_covers(enum engine engine, int upper, const char *path);
+/* 1 if the layer has an entry or a whiteout for path, or hides it by something above; -1 if that cannot be told. */
+int layer_covers(enum engine engine, int upper, const char *path);
 
 /* Succeeds if there is one already. */
 int layer_add_whiteout(enum engine engine, int dir, const char *name);

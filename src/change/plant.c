@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/path.h"
+#include "host/resolve.h"
 #include "sys/fd.h"
 #include "sys/tree.h"
 
@@ -24,10 +25,12 @@ int plant_directory(const struct workspace *workspace, const char *path)
 int plant_cover(const struct workspace *workspace, const char *path)
 {
 	enum engine engine = workspace->sandbox->engine;
-	if (layer_covers(engine, workspace->upper, path)) {
-		AUTO_FD int own = dir_walk(workspace->upper, path, false);
-		return own < 0 ? 0 : layer_set_opaque(engine, own);
-	}
+	int covered = layer_covers(engine, workspace->upper, path);
+	AUTO_FD int own = covered > 0 ? dir_walk(workspace->upper, path, false) : -1;
+	if (own >= 0)
+		return layer_set_opaque(engine, own);
+	if (covered)
+		return covered > 0 && means_nothing_there(errno) ? 0 : -1;
 	AUTO_FREE char *above = path_parent(path);
 	AUTO_FD int parent = plant_directory(workspace, above);
 	if (parent < 0)

@@ -17,7 +17,7 @@
 static int fill_standard_streams(void)
 {
 	for (int stream = 0; stream < 3; stream++)
-		if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDWR) != stream)
+		if (fcntl(stream, F_GETFD) < 0 && errno == EBADF && open("/dev/null", O_RDWR) != stream)
 			return -1;
 	return 0;
 }

@@ -11,7 +11,8 @@
 int kernel_landlock_abi(void)
 {
 	long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
-	return abi < 0 ? 0 : (int)abi;
+	/* EPERM is an outer filter's answer. */
+	return abi < 0 && (errno == ENOSYS || errno == EOPNOTSUPP || errno == EPERM) ? 0 : (int)abi;
 }
 
 static bool in_container(void)
@@ -78,8 +79,10 @@ int advise_namespaces(struct error *err)
 		return fail_advice(err,
 				   "user namespaces are off: run sudo sysctl kernel.unprivileged_userns_clone=1");
 	if (setting_is("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1"))
-		return fail_advice(err, "AppArmor restricts user namespaces: copy contrib/apparmor/agentwrap to "
-					"/etc/apparmor.d/ and run sudo systemctl reload apparmor");
+		return fail_advice(
+			err,
+			"AppArmor restricts user namespaces: copy apparmor/agentwrap, from contrib or share/agentwrap, to "
+			"/etc/apparmor.d/ and run sudo systemctl reload apparmor");
 	if (in_container())
 		return fail_advice(err, "start the container with --security-opt seccomp=unconfined --security-opt "
 					"apparmor=unconfined --security-opt systempaths=unconfined");

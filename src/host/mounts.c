@@ -24,11 +24,23 @@ const char *const system_directories[] = {
 
 static const struct origin built_in = { RANK_BUILT_IN, "built-in" };
 
-static void add_system_path(struct facts *facts, const char *path, struct origin origin)
+/* One that is merely missing is no news. */
+static void note_skip(struct report *report, const char *path, struct origin origin)
+{
+	(means_nothing_there(errno) ? report_detail : report_warning)(report, "%s: skipping %s: %s", origin.label,
+								      path, strerror(errno));
+}
+
+static void add_system_path(struct facts *facts, const char *path, struct origin origin, struct report *report)
 {
 	AUTO(resolved) found = { 0 };
-	if (facts_try_skip(facts, path) || resolve(path, &found) < 0)
+	if (facts_try_skip(facts, path))
 		return;
+	if (resolve(path, &found) < 0) {
+		if (!means_nothing_there(errno))
+			note_skip(report, path, origin);
+		return;
+	}
 	facts_add_links(facts, &found, origin.label);
 	vec_each(mount, &facts->mounts)
 		if (mount->system && path_within(found.real, mount->source))
@@ -50,16 +62,16 @@ static void add_network_file(struct facts *facts, const char *path)
 							    built_in, false });
 }
 
-static void gather_system(struct facts *facts)
+static void gather_system(struct facts *facts, struct report *report)
 {
 	const struct policy *policy = facts->policy;
 	for (const char *const *path = system_directories; *path; path++)
-		add_system_path(facts, *path, built_in);
+		add_system_path(facts, *path, built_in, report);
 
 	/* Often a link into /run, which is private. */
 	if (policy->network.value == NETWORK_HOST)
 		add_system_path(facts, "/etc/resolv.conf",
-				(struct origin){ RANK_BUILT_IN, policy->network.origin.label });
+				(struct origin){ RANK_BUILT_IN, policy->network.origin.label }, report);
 	AUTO(resolved) resolver = { 0 };
 	if (policy->network.value == NETWORK_ISOLATED) {
 		resolve("/etc/resolv.conf",
@@ -68,11 +80,11 @@ static void gather_system(struct facts *facts)
 	}
 }
 
-static void gather_built_in(struct facts *facts)
+static void gather_built_in(struct facts *facts, struct report *report)
 {
 	const struct policy *policy = facts->policy;
 	if (!facts->root)
-		gather_system(facts);
+		gather_system(facts, report);
 	if (facts->root)
 		add_network_file(facts, "/etc/hosts");
 	if (facts->root && policy->network.value == NETWORK_HOST)
@@ -111,8 +123,7 @@ static int add_rule(struct facts *facts, const struct mount_rule *rule, struct r
 			return 0;
 		}
 		if (rule->if_missing == MISSING_SKIP) {
-			report_detail(report, "%s: skipping %s: %s", rule->origin.label, rule->source,
-				      strerror(errno));
+			note_skip(report, rule->source, rule->origin);
 			return 0;
 		}
 		if (rule->if_missing == MISSING_FAIL || errno != ENOENT || *rule->source != '/') {
@@ -160,7 +171,7 @@ static int recheck_links(struct facts *facts, struct error *err)
 
 int gather_mounts(struct facts *facts, struct report *report, struct error *err)
 {
-	gather_built_in(facts);
+	gather_built_in(facts, report);
 	vec_each(rule, &facts->policy->mounts)
 		if (is_wanted(facts, rule) && add_rule(facts, rule, report, err) < 0)
 			return fail_context(err, "%s", rule->origin.label);

@@ -46,6 +46,11 @@ int resolve(const char *path, struct resolved *out)
 	return *path == '/' ? walk(path, out) : -1;
 }
 
+bool means_nothing_there(int code)
+{
+	return code == ENOENT || code == ENOTDIR || code == EACCES || code == ELOOP || code == ENAMETOOLONG;
+}
+
 void resolved_free(struct resolved *resolved)
 {
 	vec_each(link, &resolved->links) {

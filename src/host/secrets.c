@@ -20,22 +20,30 @@ static bool is_inside_mount(const struct facts *facts, enum mount_kind kind, con
 	return false;
 }
 
-static void list_neighbours(struct host_secret *secret)
+static int list_neighbours(struct host_secret *secret)
 {
 	AUTO_FREE char *parent = path_parent(secret->path);
 	AUTO_FD int dir = dir_open(AT_FDCWD, parent);
 	AUTO(strv) names = { 0 };
-	if (dir < 0 || dir_list(dir, &names) < 0 || names.len > NEIGHBOUR_LIMIT)
-		return;
+	if (dir < 0 || dir_list(dir, &names) < 0)
+		return means_nothing_there(errno) ? 0 : -1;
+	if (names.len > NEIGHBOUR_LIMIT)
+		return 0;
 	vec_each(name, &names) {
 		struct stat status;
-		if (file_status(dir, *name, &status) < 0)
-			continue;
+		if (file_status(dir, *name, &status) < 0 && !means_nothing_there(errno))
+			return -1;
 		char *target = S_ISLNK(status.st_mode) ? link_read(dir, *name) : NULL;
 		if (target || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))
 			vec_push(&secret->neighbours,
 				 (struct host_entry){ path_join(parent, *name), target, status.st_mode & S_IFMT });
 	}
+	return 0;
+}
+
+static int fail_to_look(const char *path, struct error *err)
+{
+	return fail_errno(err, "cannot look for %s, which has to be masked", path);
 }
 
 /* A command can open a directory of the user's that is closed now, and may have closed it to lose the mask. */
@@ -52,12 +60,15 @@ int secrets_add(struct facts *facts, const char *path, struct origin origin, str
 	if (access(path, F_OK) < 0 && errno == ENOENT) /* Most are missing, and this tells it soonest. */
 		return 0;
 	AUTO(resolved) found = { 0 };
-	if (resolve(path, &found) < 0)
+	if (resolve(path, &found) < 0) {
+		if (!means_nothing_there(errno))
+			return fail_to_look(path, err);
 		return errno == EACCES ? check_closed(facts, found.real, path, err) : 0;
-	struct host_secret secret = { .path = take_ptr(&found.real), .origin = origin };
-	if (found.type == S_IFREG && is_inside_mount(facts, MOUNT_RO, secret.path))
-		list_neighbours(&secret);
-	vec_push(&facts->secrets, secret);
+	}
+	vec_push(&facts->secrets, (struct host_secret){ .path = take_ptr(&found.real), .origin = origin });
+	struct host_secret *secret = vec_last(&facts->secrets);
+	if (found.type == S_IFREG && is_inside_mount(facts, MOUNT_RO, secret->path) && list_neighbours(secret) < 0)
+		return fail_to_look(path, err);
 	return 1;
 }
 
@@ -97,22 +108,29 @@ static char *as_pattern(const char *path, const char *home)
 	return buf_take(&pattern);
 }
 
+static int stops_glob(const char *path, int code)
+{
+	return !means_nothing_there(code);
+}
+
 /* A path stands for itself, and for what it matches as a glob. */
-static void expand_mask(const struct facts *facts, const char *path, struct strv *paths)
+static int expand_mask(const struct facts *facts, const char *path, struct strv *paths)
 {
 	strv_add(paths, path);
 	if (*path != '/' || !strpbrk(path, "*?["))
-		return;
+		return 0;
 	glob_t found;
 	AUTO_FREE char *pattern = as_pattern(path, facts->user->home);
-	if (glob(pattern, GLOB_PERIOD, NULL, &found) != 0)
-		return;
+	int failure = glob(pattern, GLOB_PERIOD, stops_glob, &found);
+	if (failure)
+		return failure == GLOB_NOMATCH ? 0 : -1;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		AUTO_FREE char *plain = path_absolute("/", found.gl_pathv[i]);
 		if (streq(plain, found.gl_pathv[i])) /* A wildcard matches "." and ".." too. */
 			strv_add(paths, plain);
 	}
 	globfree(&found);
+	return 0;
 }
 
 /* Skipping a directory must not uncover what is masked inside it, so a mask yields only to its own name. */
@@ -130,7 +148,8 @@ static bool try_lift(struct facts *facts, const char *path)
 static int gather_mask(struct facts *facts, const struct mount_rule *rule, struct report *report, struct error *err)
 {
 	AUTO(strv) paths = { 0 };
-	expand_mask(facts, rule->source, &paths);
+	if (expand_mask(facts, rule->source, &paths) < 0)
+		return fail_to_look(rule->source, err);
 	bool matched = false;
 	size_t first = facts->secrets.len;
 	vec_each(path, &paths) {
@@ -144,6 +163,17 @@ static int gather_mask(struct facts *facts, const struct mount_rule *rule, struc
 	if (!matched)
 		report_detail(report, "%s: nothing to mask at %s", rule->origin.label, rule->source);
 	return 0;
+}
+
+/* Landlock's leave to use the sockets of a read-write mount holds for all that is mounted below it. */
+static bool has_read_only_in_writable(const struct facts *facts)
+{
+	vec_each(outer, &facts->mounts)
+		vec_each(inner, &facts->mounts)
+			if (outer->kind == MOUNT_RW && inner->kind == MOUNT_RO &&
+			    path_inside(inner->dest, outer->dest))
+				return true;
+	return false;
 }
 
 int gather_secrets(struct facts *facts, struct report *report, struct error *err)
@@ -165,6 +195,7 @@ int gather_secrets(struct facts *facts, struct report *report, struct error *err
 		if (rule->kind == MOUNT_MASK && gather_mask(facts, rule, report, err) < 0)
 			return -1;
 
-	bool guarded = kernel_landlock_abi() >= LANDLOCK_ABI_PATH_SOCKETS && !facts->policy->grants.nested.value;
+	bool guarded = kernel_landlock_abi() >= LANDLOCK_ABI_PATH_SOCKETS && !facts->policy->grants.nested.value &&
+		       !has_read_only_in_writable(facts);
 	return guarded ? 0 : gather_sockets(facts, err);
 }

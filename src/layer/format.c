@@ -91,22 +91,29 @@ int layer_is_opaque(enum engine engine, int parent, const char *name, int dir)
 	       (file_exists(dir, OPAQUE_FILE) || has_whiteout_file(engine, parent, name, &marker));
 }
 
-bool layer_covers(enum engine engine, int upper, const char *path)
+int layer_covers(enum engine engine, int upper, const char *path)
 {
 	AUTO_FREE char *copy = xstrdup(path);
 	AUTO_FD int dir = dup_fd(upper);
+	if (dir < 0 && upper >= 0)
+		return -1;
 	char *rest = copy;
 	for (const char *name; (name = strsep(&rest, "/"));) {
 		struct stat status;
 		if (!layer_can_show(engine, name))
-			return true;
+			return 1;
 		int entry = layer_stat(engine, dir, name, &status);
-		AUTO_FD int below = entry == LAYER_PRESENT && rest ? dir_open(dir, name) : -1;
-		if (entry != LAYER_ABSENT && (below < 0 || layer_is_opaque(engine, dir, name, below) != 0))
-			return true;
+		if (entry == LAYER_ABSENT)
+			return 0;
+		if (entry != LAYER_PRESENT || !rest || !S_ISDIR(status.st_mode))
+			return entry < 0 && errno != EACCES ? -1 : 1;
+		AUTO_FD int below = dir_open(dir, name);
+		int opaque = below < 0 ? -1 : layer_is_opaque(engine, dir, name, below);
+		if (opaque)
+			return opaque < 0 && errno != EACCES ? -1 : 1;
 		replace_fd(&dir, take_fd(&below));
 	}
-	return false;
+	return 0;
 }
 
 static int make_marker(int dir, const char *name)

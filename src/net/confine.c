@@ -43,8 +43,9 @@ static int allow_reading(int ruleset, const char *const *paths)
 /* A rule names an inode, and resolv.conf is replaced when the network changes: hence its usual directories. */
 static int hide_files(void)
 {
-	if (kernel_landlock_abi() < 1)
-		return 0;
+	int abi = kernel_landlock_abi();
+	if (abi <= 0)
+		return abi;
 	const char *const *resolver =
 		ARGV("/etc/hosts", "/etc/resolv.conf", "/etc/nsswitch.conf", "/run/systemd/resolve",
 		     "/run/NetworkManager", "/run/resolvconf", "/run/netconfig", "/run/connman", "/nix/store");

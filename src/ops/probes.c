@@ -131,7 +131,7 @@ static int probe_landlock(int wanted, const char *protection, struct buf *detail
 		buf_printf(detail, "ABI %d refuses %s", abi, protection);
 		return 0;
 	}
-	if (!abi) {
+	if (abi <= 0) {
 		error_set(err, "Landlock is off or missing");
 		return fail_advice(err, "add landlock to the lsm= boot parameter of a kernel with ABI %d", wanted);
 	}

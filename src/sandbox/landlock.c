@@ -50,6 +50,8 @@ static int allow_granted(int ruleset, const struct plan *plan, const struct plac
 int landlock_prepare(const struct plan *plan, const struct places *places, int *ruleset, struct error *err)
 {
 	int abi = kernel_landlock_abi();
+	if (abi < 0)
+		return fail_errno(err, "cannot ask the kernel about Landlock");
 	if (abi < LANDLOCK_ABI_SCOPES)
 		return 0;
 

@@ -36,12 +36,15 @@ static int limit_capabilities(uint64_t kept, capng_type_t sets, struct error *er
 	if (capng_apply(applied) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || capng_get_caps_process() < 0)
 		return fail_errno(err, "cannot drop capabilities");
 
+	/* The bounding set is read anew, since the library leaves it alone if its first look at it has failed. */
 	uint64_t left = 0;
-	for (unsigned capability = 0; prctl(PR_CAPBSET_READ, capability, 0, 0, 0) >= 0; capability++)
-		if (capng_have_capability(CAPNG_PERMITTED, capability) ||
-		    capng_have_capability(CAPNG_INHERITABLE, capability) ||
-		    capng_have_capability(CAPNG_BOUNDING_SET, capability))
+	int bounded;
+	for (unsigned capability = 0; (bounded = prctl(PR_CAPBSET_READ, capability, 0, 0, 0)) >= 0; capability++)
+		if (bounded || capng_have_capability(CAPNG_PERMITTED, capability) ||
+		    capng_have_capability(CAPNG_INHERITABLE, capability))
 			left |= CAPABILITY(capability);
+	if (errno != EINVAL)
+		return fail_errno(err, "cannot check the capabilities");
 	return left == kept ? 0 : fail(err, "capabilities remain after dropping them; see --doctor");
 }
 

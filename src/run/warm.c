@@ -1,0 +1,51 @@
+#include "run/warm.h"
+
+#include <linux/openat2.h>
+#include <sys/syscall.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "git/command.h"
+#include "git/place.h"
+#include "sys/tree.h"
+
+/* Each takes memory in the kernel and in fuse-overlayfs. */
+enum { FILE_LIMIT = 100000 };
+
+/* What the sandbox made of the overlay is hostile: no link is followed, and no other mount is entered. */
+static int open_directory(int root, const char *path)
+{
+	struct open_how how = { .flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC,
+				.resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV };
+	return (int)syscall(SYS_openat2, root, *path ? path : ".", &how, sizeof(how));
+}
+
+static void list_tracked(const char *project, struct strv *paths)
+{
+	AUTO(git_place) place = { 0 };
+	AUTO(error) ignored = { 0 };
+	if (!git_place_at(&place, project))
+		return;
+	AUTO(git) git = git_at(place.own, place.top);
+	git_list(&git, ARGV("ls-files", "-z"), NULL, '\0', paths, &ignored);
+}
+
+void warm_overlay(const struct live_overlay *live, const atomic_bool *stop)
+{
+	AUTO(strv) paths = { 0 };
+	AUTO_FREE char *current = NULL;
+	AUTO_FD int dir = -1;
+	list_tracked(live->overlay->step->source, &paths);
+	for (size_t i = 0; i < paths.len && i < FILE_LIMIT && !*stop; i++) {
+		AUTO_FREE char *parent = path_parent(paths.items[i]);
+		if (!same_text(parent, current)) {
+			/* A listing brings many entries in one request. */
+			AUTO(strv) names = { 0 };
+			if (replace_fd(&dir, open_directory(live->root, parent)) >= 0)
+				dir_list(dir, &names);
+			replace_text(&current, take_ptr(&parent));
+		}
+		struct stat status;
+		fstatat(dir, path_name(paths.items[i]), &status, AT_SYMLINK_NOFOLLOW);
+	}
+}
