@@ -33,7 +33,8 @@ struct step {
 	bool unflagged;   /* a tmpfs without nodev, which it has in effect, for a program that cannot remount it
 			     otherwise */
 	bool read_only;   /* an overlay that the sandbox cannot write to */
-	bool tries_kernel; /* an overlay that needs nothing of FUSE's, and starts sooner without it */
+	bool wants_warming; /* a project in a run that is idle at first, and will then use git */
+	bool tries_kernel;  /* an overlay that needs nothing of FUSE's, and starts sooner without it */
 	struct origin origin;
 	size_t order;
 };

@@ -1,6 +1,6 @@
 /*
  * Follows the host's edits to the reviewed layers during a run. Each layer has a thread that keeps its overlay
- * fresh, and for a moment another that takes its census. A failure never stops the run.
+ * fresh, and for a moment others that take its census and warm it. A failure never stops the run.
  */
 #pragma once
 

@@ -171,6 +171,9 @@ static void add_project(struct plan *plan, const struct facts *facts, const char
 	struct step *step = plan_add(plan, kind, path, facts->stand_in ? facts->stand_in : path, origin);
 	step->mode = S_IFDIR;
 	step->create = facts->stand_in;
+	const struct policy *policy = facts->policy;
+	step->wants_warming =
+		(policy->runs || !policy->command.len) && !policy->serving.on && strv_has(facts->projects, path);
 	step->read_only = facts->policy->mode.value == MODE_READ;
 }
 

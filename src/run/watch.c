@@ -9,6 +9,7 @@
 #include <sys/param.h>
 
 #include "run/notify.h"
+#include "run/warm.h"
 #include "sys/clock.h"
 #include "sys/tree.h"
 
@@ -25,6 +26,7 @@ struct watcher {
 	int project;
 	struct worker follower;
 	struct worker counter;
+	struct worker warmer;
 	sem_t let_go; /* of the overlay, by the follower */
 	atomic_int failure;
 };
@@ -94,6 +96,14 @@ static void *count(void *argument)
 	return NULL;
 }
 
+static void *warm(void *argument)
+{
+	struct watcher *watcher = argument;
+	warm_overlay(watcher->live, &watcher->watch->stop);
+	malloc_trim(0);
+	return NULL;
+}
+
 static void employ(struct watcher *watcher, struct worker *worker, void *(*work)(void *), const char *name)
 {
 	int failure = pthread_create(&worker->thread, NULL, work, watcher);
@@ -113,6 +123,8 @@ static void start_watcher(struct watcher *watcher)
 	if (watcher->census)
 		employ(watcher, &watcher->counter, count, "census");
 	employ(watcher, &watcher->follower, follow, "watch");
+	if (watcher->overlay->engine == ENGINE_FUSE && watcher->overlay->step->wants_warming)
+		employ(watcher, &watcher->warmer, warm, "warm");
 }
 
 void watch_start(struct watch *watch, const struct instance *instance, struct censuses *censuses)
@@ -160,20 +172,22 @@ void watch_report(struct watch *watch, struct report *report)
 	}
 }
 
+static void dismiss(const struct worker *worker)
+{
+	if (worker->running)
+		pthread_join(worker->thread, NULL);
+}
+
 void watch_stop(struct watch *watch)
 {
 	watch->stop = true;
 	if (watch->stopping >= 0)
 		eventfd_write(watch->stopping, 1);
-	for (size_t i = 0; i < watch->count; i++)
+	for (size_t i = 0; i < watch->count; i++) {
+		dismiss(&watch->watchers[i].warmer);
 		if (watch->watchers[i].follower.running)
 			TEMP_FAILURE_RETRY(sem_wait(&watch->watchers[i].let_go));
-}
-
-static void dismiss(const struct worker *worker)
-{
-	if (worker->running)
-		pthread_join(worker->thread, NULL);
+	}
 }
 
 void watch_free(struct watch *watch)
