@@ -18,7 +18,8 @@ enum message_type {
 	MESSAGE_ADMIT, /* fds: the socket on which guests arrive */
 
 	/* From init. */
-	MESSAGE_OVERLAY, /* one for each, in order; fds: its root, its context and perhaps its /dev/fuse */
+	MESSAGE_OVERLAY, /* one for each, in order; value: how many fds: its root, its context, perhaps its
+			    /dev/fuse */
 	MESSAGE_DOOR,    /* one for each that a helper takes, and passed on to it; fds: it, unless it is absent */
 	MESSAGE_READY,
 	MESSAGE_WELCOME,  /* to a guest; fds: the lists that sandbox/guest.c packs */

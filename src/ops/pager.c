@@ -91,7 +91,7 @@ int page(const struct view *view, const struct strv *projects, page_printer *pri
 	int code = EXIT_CANNOT_RUN;
 	if (pager > 0 && feed_pager(pager, pipe, view, print, subject, &code, err) < 0)
 		return -1;
-	if (pager < 0)
+	if (pager <= 0)
 		pipe ? fclose(pipe) : close(ends[1]);
 	return code == EXIT_CANNOT_RUN || code == EXIT_NOT_FOUND ? print(view, subject, err) : 0;
 }

@@ -331,7 +331,7 @@ const char *option_suggest_key(const char *word)
 	if (as_flag && as_flag->key)
 		return as_flag->key;
 	for (size_t i = 0; dot && i < option_count; i++)
-		if (options[i].key && strcasecmp(strchr(options[i].key, '.'), dot) == 0)
+		if (options[i].key && strcasecmp(strchrnul(options[i].key, '.'), dot) == 0)
 			return options[i].key;
 
 	struct suggestion suggestion = { .word = word };

@@ -57,7 +57,7 @@ static char *inner_gitdir(const struct discovery *self, const char *dir, const c
 	const char *rest = path_below(path, dir);
 	if (!text_after(rest, "modules/") && !text_after(rest, "worktrees/"))
 		return NULL;
-	for (const char *end = strchr(rest, '/'); *end;) {
+	for (const char *end = strchrnul(rest, '/'); *end;) {
 		end = strchrnul(end + 1, '/');
 		AUTO_FREE char *inner = xstrndup(path, (size_t)(end - path));
 		if ((host_has(self, inner, "HEAD") &&

@@ -46,8 +46,10 @@ static int mount_overlays(const struct init *init, struct error *err)
 		AUTO_FD int context = overlay->step->kind == STEP_PROJECT
 					      ? fspick(tree, "", FSPICK_EMPTY_PATH | FSPICK_CLOEXEC)
 					      : dup_fd(tree);
-		if (context < 0 || message_send(init->socket, (struct message){ .type = MESSAGE_OVERLAY },
-						(int[]){ tree, context, device }, device < 0 ? 2 : 3) < 0)
+		if (context < 0 ||
+		    message_send(init->socket,
+				 (struct message){ .type = MESSAGE_OVERLAY, .value = device < 0 ? 2 : 3 },
+				 (int[]){ tree, context, device }, device < 0 ? 2 : 3) < 0)
 			return fail_errno(err, "cannot hand over the overlay of %s", overlay->step->source);
 	}
 	return 0;

@@ -75,14 +75,20 @@ static int take_overlays(struct instance *instance, const struct overlays *overl
 		AUTO(envelope) mounted = ENVELOPE_INIT;
 		if (message_expect(instance->socket, MESSAGE_OVERLAY, &mounted, err) < 0)
 			return -1;
-		vec_push(&instance->overlays,
-			 (struct live_overlay){ overlay, take_fd(&mounted.fds[0]), take_fd(&mounted.fds[1]) });
+		int root = take_fd(&mounted.fds[0]);
+		int context = take_fd(&mounted.fds[1]);
+		vec_push(&instance->overlays, (struct live_overlay){ overlay, root, context });
+		if (context < 0 || (mounted.message.value > 2 && mounted.fds[2] < 0))
+			return fail(err, "no descriptor is free for the overlay of %s; raise ulimit -n",
+				    overlay->step->source);
 		if (mounted.fds[2] < 0) {
 			overlay->engine = ENGINE_KERNEL;
 			continue;
 		}
-		vec_push(&instance->daemons, (struct daemon){ .complaints = -1, .overlay = overlay });
-		if (daemon_start(vec_last(&instance->daemons), overlays->fuse_program, mounted.fds[2], err) < 0)
+		struct daemon daemon = { .complaints = -1, .overlay = overlay };
+		int started = daemon_start(&daemon, overlays->fuse_program, mounted.fds[2], err);
+		vec_push(&instance->daemons, daemon);
+		if (started < 0)
 			return -1;
 	}
 	return 0;
