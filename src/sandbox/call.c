@@ -41,7 +41,9 @@ int call_receive(struct call *call, int listener)
 	*call = (struct call){ .listener = listener, .id = held.id, .flags = flagged ? (unsigned)args[4] : 0 };
 	AUTO_FREE char *from = locate((pid_t)held.pid, plain ? AT_FDCWD : (int)args[0], args[plain ? 0 : 1]);
 	call->to = from ? locate((pid_t)held.pid, plain ? AT_FDCWD : (int)args[2], args[plain ? 1 : 3]) : NULL;
-	call->from = call->to ? take_ptr(&from) : NULL;
+	/* If the caller has died meanwhile, its pid may have led to another process. */
+	call->from =
+		call->to && ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &held.id) == 0 ? take_ptr(&from) : NULL;
 	return 0;
 }
 

@@ -47,14 +47,14 @@ static void plan_daemon(struct plan *own, const struct overlay *overlay, const c
 	plan_order(own);
 }
 
-static int confine(const struct overlay *overlay, const char *program, struct error *err)
+static int confine(const struct overlay *overlay, const char *program, bool as_root, struct error *err)
 {
 	AUTO(plan) own = { 0 };
 	plan_daemon(&own, overlay, program);
 	AUTO(trees) trees = trees_for(&own);
 	AUTO(places) places = { .root = -1 };
 	if (root_isolate(err) < 0 || root_build(&places, &own, &trees, err) < 0 ||
-	    shield_proc(&places, &own, false, err) < 0 || root_enter(&places, err) < 0)
+	    shield_proc(&places, &own, as_root, err) < 0 || root_enter(&places, err) < 0)
 		return -1;
 	if (privileges_keep_file_powers(err) < 0 || mender_start(err) < 0)
 		return -1;
@@ -73,14 +73,15 @@ static char *daemon_options(const struct overlay *overlay)
 			 overlay->has_stubs ? ":" DAEMON_LAYER "/stubs" : "");
 }
 
-static int become_daemon(const struct daemon *daemon, const char *program, int device, struct error *err)
+static int become_daemon(const struct daemon *daemon, const char *program, int device, bool as_root,
+			 struct error *err)
 {
 	for (int stream = 0; stream < 3; stream++)
 		if (dup2(daemon->complaints, stream) < 0)
 			return fail_errno(err, "cannot redirect its output");
 	if (setsid() < 0 || close_all_except(&device, 1) < 0 || fcntl(device, F_SETFD, 0) < 0)
 		return fail_errno(err, "cannot detach it");
-	if (confine(daemon->overlay, program, err) < 0)
+	if (confine(daemon->overlay, program, as_root, err) < 0)
 		return -1;
 
 	AUTO_FD int library = memory_file(preload_library, preload_library_size);
@@ -102,6 +103,7 @@ int daemon_start(struct daemon *daemon, const char *program, int device, struct 
 
 	/* It needs no death signal: it ends by itself when the mount goes, between two requests. */
 	AUTO(id_maps) maps = id_maps_as_root();
+	bool as_root = geteuid() == 0;
 	daemon->pid = userns_fork(CLONE_NEWNS | CLONE_NEWPID, &maps);
 	if (daemon->pid < 0) {
 		error_set_errno(err, "cannot create namespaces for fuse-overlayfs");
@@ -110,7 +112,7 @@ int daemon_start(struct daemon *daemon, const char *program, int device, struct 
 	if (daemon->pid > 0)
 		return 0;
 
-	become_daemon(daemon, program, device, err);
+	become_daemon(daemon, program, device, as_root, err);
 	write_all(STDERR_FILENO, err->text, strlen(err->text));
 	_exit(1);
 }

@@ -91,6 +91,9 @@ static void hear_guest(struct task *task)
 		lose_guest(task);
 	else if (news.message.type == MESSAGE_EXITED)
 		note_end(task, news.message);
+	/* On a kernel without CONFIG_PROC_CHILDREN a guest cannot find all that it has to kill. */
+	if ((news.message.flags & FLAG_SWEPT) && !(news.message.flags & FLAG_LAST))
+		lose_guest(task);
 }
 
 static void end(struct task *task, enum ending ending)

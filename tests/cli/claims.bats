@@ -285,6 +285,14 @@ all_are() { printf "%s $1\n" "${@:2}"; }
 	run -1 grep -xFf ~/terminal ~/out/inside
 }
 
+@test "a socket in a read-only mount is out of reach inside a read-write one too" {
+	mkdir -p ~/rw/sub ~/ro
+	cp "$TOOLS/endpoint" .
+	serve ~/ro/socket
+	quietly --mount-rw ~/rw --mount-rw ~/ro:"$HOME/rw/sub" -- ./endpoint call ~/rw/sub/socket
+	run ! quietly --mount-rw ~/rw --mount-ro ~/ro:"$HOME/rw/sub" -- ./endpoint call ~/rw/sub/socket
+}
+
 @test "fuse-overlayfs has its own user, mount and pid namespaces, no sockets, and one writable directory" {
 	only_engine fuse
 	bring_witness

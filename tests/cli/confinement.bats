@@ -90,6 +90,7 @@ contained() { setpriv --bounding-set -sys_admin "$AGENTWRAP" --backend="$ENGINE"
 	lacks "$("$TOOLS/kernel-probe" clone3)" ENOSYS
 	same "$(probe clone3 io_uring packet-socket inet-socket | xargs)" \
 		'clone3 ENOSYS io_uring ENOSYS packet-socket EAFNOSUPPORT inet-socket ok'
+	same "$("$TOOLS/kernel-probe" odd-socketpair) $(probe odd-socketpair)" 'odd-socketpair EFAULT odd-socketpair EAFNOSUPPORT'
 }
 
 @test "nothing can be typed into a terminal" {

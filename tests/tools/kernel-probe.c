@@ -34,6 +34,7 @@ static const struct {
 	{ "unshare-user", SYS_unshare, { CLONE_NEWUSER } },
 	{ "clone-user", SYS_clone, { CLONE_NEWUSER | SIGCHLD } },
 	{ "packet-socket", SYS_socket, { AF_PACKET, SOCK_DGRAM } },
+	{ "odd-socketpair", SYS_socketpair, { AF_AX25, SOCK_DGRAM } },
 	{ "inet-socket", SYS_socket, { AF_INET, SOCK_DGRAM } },
 	{ "tioclinux", SYS_ioctl, { STDOUT_FILENO, TIOCLINUX } },
 };

@@ -59,8 +59,9 @@ static int refuse_odd_families(scmp_filter_ctx filter, unsigned last)
 		if (family != AF_INET6)
 			result =
 				seccomp_rule_add(filter, refuse, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_EQ, family));
+	/* The kernel makes the two sockets, and loads their module, before it finds that they cannot be a pair. */
 	return result ? result
-		      : seccomp_rule_add(filter, refuse, SCMP_SYS(socketpair), 1, SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
+		      : seccomp_rule_add(filter, refuse, SCMP_SYS(socketpair), 1, SCMP_A0(SCMP_CMP_GT, AF_INET));
 }
 
 static int refuse_user_namespaces(scmp_filter_ctx filter)
@@ -114,8 +115,8 @@ static int add_helper_rules(scmp_filter_ctx filter)
 	return result ? result
 		      : add_calls(filter, SCMP_ACT_ERRNO(EPERM),
 				  ARGV("socket", "socketpair", "unshare", "clone", "clone3", "io_uring_setup",
-				       "shmget", "shmat", "shmctl", "msgget", "msgsnd", "msgrcv", "semget",
-				       "semop"));
+				       "shmget", "shmat", "shmctl", "msgget", "msgsnd", "msgrcv", "semget", "semop",
+				       "semctl", "semtimedop", "msgctl", "mq_open", "mq_unlink"));
 }
 
 static int allow_if(scmp_filter_ctx filter, int call, unsigned argument, uint32_t mask, uint32_t value)
