@@ -9,7 +9,7 @@ fill() { call "perl -e '\$x = q(x); \$x x= $1 << 20'" | jq -c '[.exit_code, .out
 	start_server
 	create
 	same "$(api 200 GET "$S" | jq -c '.limits | [.memory, .cpus]')" '[536870912,1]'
-	same "$(find /sys/fs/cgroup -regex '.*/agentwrap-[0-9]*' -exec cat {}/memory.max {}/cpu.max \;)" $'536870912\n100000 100000'
+	same "$(find /sys/fs/cgroup -user "$(id -u)" -regex '.*/agentwrap-[0-9]*' -exec cat {}/memory.max {}/cpu.max \;)" $'536870912\n100000 100000'
 	same "$(fill 100)" '[0,false]'
 
 	create '{"memory": 67108864, "cpus": 0.5, "pids": 20}'
@@ -20,5 +20,5 @@ fill() { call "perl -e '\$x = q(x); \$x x= $1 << 20'" | jq -c '[.exit_code, .out
 	same "$(served 'pgrep -c perl')" 0
 	fails 403 'at most 536870912' POST /sandboxes -d '{"memory": 536870913}'
 	stop_server
-	same "$(find /sys/fs/cgroup -regex '.*/agentwrap-[0-9]*')" ''
+	same "$(find /sys/fs/cgroup -user "$(id -u)" -regex '.*/agentwrap-[0-9]*')" ''
 }
