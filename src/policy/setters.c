@@ -164,7 +164,7 @@ static char *mount_path(const struct policy *policy, const char *text, struct or
 {
 	AUTO_FREE char *path = expand(policy, text, origin);
 	if (!path)
-		return xasprintf("%s (a variable in it is not set)", *text == '/' ? text + 1 : text);
+		return xasprintf("%s (a variable in it is not set)", text + strspn(text, "/"));
 	if (*path == '/' || (*path && origin.rank == RANK_COMMAND_LINE))
 		return path_absolute(policy->cwd, path);
 	error_set(err, "'%s' is not a full path; start it with / or ~/", text);

@@ -38,6 +38,19 @@ TEST(the_key_says_what_a_missing_source_means)
 	ck_assert_int_eq(policy.mounts.items[2].if_missing, MISSING_CREATE);
 }
 
+TEST(a_path_whose_variable_is_not_set_names_no_place)
+{
+	unsetenv("DATA");
+	assert_made(sources_in("[mounts]\nrw-create = /tmp/$DATA\nrw-create = //tmp/$DATA\n"),
+		    "tmp/$DATA (a variable in it is not set)|tmp/$DATA (a variable in it is not set)|");
+
+	AUTO(policy) policy = { .home = "/home/me", .cwd = "/cwd" };
+	AUTO(error) err = { 0 };
+	struct ini_source source = { "config", RANK_CONFIG };
+	ck_assert_int_eq(policy_read_ini(&policy, "[mounts]\nro = /a://$DATA\n", source, &err), -1);
+	assert_has(err.text, "'//$DATA' names a variable that is not set");
+}
+
 TEST(an_indented_key_continues_nothing)
 {
 	assert_made(sources_in("[mounts]\nro = /a\n\tro = /b\n  ro = /c\n"), "/a|/b|/c|");
