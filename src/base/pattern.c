@@ -4,6 +4,14 @@
 
 #include "base/text.h"
 
+/* The length of what a set has at member: a class such as [:digit:], or a character, escaped or not. */
+static size_t member_length(const char *member)
+{
+	const char *name = text_after(member, "[:");
+	const char *end = name ? text_after(name + strspn(name, "abcdefghijklmnopqrstuvwxyz"), ":]") : NULL;
+	return end ? (size_t)(end - member) : member[0] == '\\' && member[1] ? 2 : 1;
+}
+
 /* The length of the element at pattern that stands for one character. */
 static size_t element_length(const char *pattern)
 {
@@ -13,13 +21,9 @@ static size_t element_length(const char *pattern)
 		return 1;
 
 	size_t at = pattern[1] == '!' || pattern[1] == '^' ? 2 : 1;
-	for (size_t first = at; pattern[at]; at++) {
-		const char *class_end = text_after(pattern + at, "[:") ? strstr(pattern + at, ":]") : NULL;
-		if (class_end)
-			at = (size_t)(class_end - pattern) + 1;
-		else if (pattern[at] == ']' && at > first)
+	for (size_t first = at; pattern[at]; at += member_length(pattern + at))
+		if (pattern[at] == ']' && at > first)
 			return at + 1;
-	}
 	return 1;
 }
 

@@ -61,6 +61,17 @@ TEST(brackets_hold_ranges_classes_and_negations)
 	assert_covers("[]]x", "]x");
 }
 
+TEST(brackets_end_where_they_are_closed)
+{
+	assert_covers("a[\\]]", "a]");
+	assert_covers("a[x\\]y]", "ay");
+	assert_misses("a[!\\]]", "a]");
+	assert_covers("a[\\\\]", "a\\");
+	assert_covers("a[b\\]", "a[b]");
+	assert_covers("a[[:]", "a:");
+	assert_covers("[[:]x[a:]", "[xa");
+}
+
 TEST(an_escaped_or_unclosed_wildcard_is_plain_text)
 {
 	assert_covers("a\\*", "a*");
