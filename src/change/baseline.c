@@ -46,7 +46,7 @@ int baseline_advance(struct baseline *baseline)
 	base->was.ctime = strtoll(at, &at, 10);
 	strsep(&at, " ");
 	const char *digest = strsep(&at, " ");
-	if (!at) {
+	if (!at || feof(baseline->file)) { /* The file ended before the NUL. */
 		errno = EBADMSG;
 		return -1;
 	}

@@ -97,7 +97,7 @@ static int read_steps(struct journal *journal)
 				       .merged = flags & FLAG_MERGED };
 		parse_identity(&at, &step.host);
 		parse_identity(&at, &step.ours);
-		damaged = at[0] != ' ' || !at[1];
+		damaged = at[0] != ' ' || !at[1] || feof(file); /* The file ended before the NUL. */
 		step.path = xstrdup(damaged ? "" : at + 1);
 		vec_push(&journal->steps, step);
 	}

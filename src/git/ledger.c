@@ -33,6 +33,8 @@ int ledger_load(struct ledger *ledger, int dir)
 		return errno == ENOENT ? 0 : -1;
 	strv_split(&ledger->fields, packed.data, packed.len, '\0');
 	errno = EBADMSG;
+	if (packed.len && packed.data[packed.len - 1])
+		return -1;
 	for (size_t at = 0; at < ledger->fields.len; at += FIELDS)
 		if (at + FIELDS > ledger->fields.len || text_index(kinds, ledger->fields.items[at]) < 0)
 			return -1;
