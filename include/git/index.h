@@ -16,6 +16,9 @@ struct differences {
 	size_t capacity;
 };
 
+/* Adds the five words of git's ":MODE MODE ID ID STATUS". False if line has another form. */
+bool difference_split(const char *line, struct strv *words);
+
 /* From the index to tree. */
 int differences_from_index(const struct git *git, const char *tree, struct differences *out, struct error *err);
 

@@ -37,6 +37,22 @@ static char *side(const char *mode, const char *id)
 	return strtol(mode, NULL, 8) ? xasprintf("%s %s", mode, id) : xstrdup("");
 }
 
+static bool is_number(const char *word, const char *digits)
+{
+	return *word && !word[strspn(word, digits)];
+}
+
+/* Its parts go back to git, as arguments and as lines of input. */
+bool difference_split(const char *line, struct strv *words)
+{
+	if (*line == ':')
+		strv_split(words, line + 1, strlen(line + 1), ' ');
+	for (size_t i = 0; i < 4; i++)
+		if (words->len != 5 || !is_number(words->items[i], i < 2 ? "01234567" : "0123456789abcdef"))
+			return false;
+	return true;
+}
+
 /* Reads pairs of ":MODE MODE ID ID STATUS" and a path. Returns 1 if a path is unmerged. */
 static int read_raw(const struct git *git, const char *const *args, bool swapped, struct differences *out,
 		    struct error *err)
@@ -47,8 +63,7 @@ static int read_raw(const struct git *git, const char *const *args, bool swapped
 	bool unmerged = false;
 	for (size_t i = 0; i + 1 < fields.len; i += 2) {
 		AUTO(strv) words = { 0 };
-		strv_split(&words, fields.items[i] + 1, strlen(fields.items[i] + 1), ' ');
-		if (words.len != 5)
+		if (!difference_split(fields.items[i], &words))
 			return fail(err, "git %s gave output of an unknown form; try another version of git",
 				    args[0]);
 		char *sides[] = { side(words.items[0], words.items[2]), side(words.items[1], words.items[3]) };
