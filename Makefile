@@ -96,7 +96,7 @@ $(BUILD)/profiles.c: $(shell find profiles) Makefile
 $(BUILD)/filters.o $(BUILD)/preload.o $(BUILD)/profiles.o: %.o: %.c
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/tests/units: $(UNIT_OBJECTS) $(filter-out %/cli/main.o,$(OBJECTS))
+$(BUILD)/tests/units: $(UNIT_OBJECTS) $(filter-out %/cli/main.o,$(OBJECTS)) $(BUILD)/src/mcp/protocol.o
 	$(LINK) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs check) $(LDLIBS)
 
 $(BUILD)/tests/faulty: $(BUILD)/tests/sanitizer/faulty.o $(BUILD)/src/base/alloc.o $(EXTRA_OBJECTS)

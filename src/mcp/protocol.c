@@ -23,9 +23,16 @@ static json_t *list_revisions(void)
 	return list;
 }
 
+/* NULL if it is no string. One that holds a NUL names nothing, and must not pass for its first part. */
+static const char *name_of(const json_t *value)
+{
+	const char *text = json_string_value(value);
+	return text && strlen(text) != json_string_length(value) ? "" : text;
+}
+
 static int find_revision(const json_t *name)
 {
-	return json_is_string(name) ? text_index(revisions, json_string_value(name)) : -1;
+	return json_is_string(name) ? text_index(revisions, name_of(name)) : -1;
 }
 
 static json_t *describe_self(const struct mcp_server *server)
@@ -64,7 +71,7 @@ static json_t *perform(const struct mcp_server *server, const char *method, cons
 				 "Unsupported protocol version", "data", "supported", list_revisions(), "requested",
 				 revision);
 
-	const char *tool = json_string_value(json_object_get(params, "name"));
+	const char *tool = name_of(json_object_get(params, "name"));
 	bool discovers = streq(method, "server/discover");
 	bool lists = streq(method, "tools/list");
 	json_t *result;
@@ -104,8 +111,8 @@ json_t *mcp_refuse(json_t *id, enum mcp_fault code, const char *message)
 /* NULL for a notification or a response, which get none. */
 static json_t *reply_to_message(const struct mcp_server *server, const json_t *message, int cancel)
 {
-	const char *version = json_string_value(json_object_get(message, "jsonrpc"));
-	const char *method = json_string_value(json_object_get(message, "method"));
+	const char *version = name_of(json_object_get(message, "jsonrpc"));
+	const char *method = name_of(json_object_get(message, "method"));
 	json_t *id = json_object_get(message, "id");
 	bool has_id = json_is_string(id) || json_is_integer(id);
 	if (method ? !id : json_object_get(message, "result") || json_object_get(message, "error"))
@@ -132,7 +139,7 @@ json_t *mcp_reply(const struct mcp_server *server, const json_t *message, int ca
 
 static bool has_method(const json_t *message, const char *method)
 {
-	return same_text(json_string_value(json_object_get(message, "method")), method);
+	return same_text(name_of(json_object_get(message, "method")), method);
 }
 
 json_t *mcp_call_id(const json_t *message)
