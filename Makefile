@@ -37,8 +37,7 @@ PROFILES = $(sort $(filter-out %/config.ini,$(wildcard profiles/*.ini)))
 ADD_ONS := $(sort $(shell find profiles -path 'profiles/add-ons/*' -type f))
 UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 TOOLS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
-FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
-FUZZED = $(wildcard src/base/*.c) $(patsubst %,src/net/%.c,address body http rules socks)
+FUZZERS = $(patsubst %.c,$(BUILD)/%,$(filter-out %/fuzz.c,$(wildcard tests/fuzz/*.c)))
 PAGES = $(wildcard man/*.[1-8])
 
 .PHONY: all libraries test-programs sanitized check check-vm lint format fuzz bench install uninstall clean
@@ -105,10 +104,32 @@ $(BUILD)/tests/faulty: $(BUILD)/tests/sanitizer/faulty.o $(BUILD)/src/base/alloc
 $(TOOLS): %: %.o
 	$(LINK) -o $@ $^ $(LDLIBS)
 
+# The parsers, and no more. What else their files call stays unresolved, so an input that reaches it is a crash.
+FUZZED = $(wildcard src/base/*.c src/policy/*setters.c src/search/text/*.c) $(patsubst %,src/%.c, \
+	$(addprefix policy/,argv config expand grants ini mode options policy rules sections serving) \
+	$(addprefix net/,address body http rules socks) $(addprefix ssh/,filter identities key known wire) \
+	$(addprefix change/,baseline changes journal) $(addprefix git/,config index ledger) \
+	$(addprefix serve/,ceiling guard routes) $(addprefix sys/,fd file tree) mcp/arguments mcp/protocol \
+	image/recipe layer/format plan/plan render/playback repo/imports sandbox/guest sandbox/message \
+	search/html search/url store/lodging)
+
 # libFuzzer comes with clang alone.
-$(FUZZERS): $(BUILD)/%: %.c $(FUZZED) $(wildcard include/*/*.h) Makefile
+$(BUILD)/fuzz/%.o: %.c Makefile | libraries
 	@mkdir -p $(@D)
-	clang -std=gnu11 $(DEFINES) $(INCLUDES) -O1 -g $(SANITIZERS) -fsanitize=fuzzer -o $@ $(filter %.c,$^)
+	clang -std=gnu11 $(DEFINES) $(INCLUDES) -O1 -gline-tables-only $(SANITIZERS) -fsanitize=fuzzer-no-link \
+		$(UNTRACED) -MMD -MP -c -o $@ $<
+
+# Every mistyped option is measured against all the others, and tracing that would take most of the time.
+$(BUILD)/fuzz/src/base/text.o: UNTRACED = -fno-sanitize-coverage=trace-cmp
+
+$(BUILD)/fuzz/parsers.a: $(FUZZED:%.c=$(BUILD)/fuzz/%.o)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(FUZZERS): $(BUILD)/%: $(BUILD)/fuzz/%.o $(BUILD)/fuzz/tests/fuzz/fuzz.o $(BUILD)/fuzz/parsers.a
+	@mkdir -p $(@D)
+	clang $(SANITIZERS) -fsanitize=fuzzer -no-pie -Wl,--as-needed,--unresolved-symbols=ignore-all -o $@ $^ $(LIBS)
+
+-include $(wildcard $(BUILD)/fuzz/*/*/*.d $(BUILD)/fuzz/*/*/*/*.d)
 
 test-programs: all $(TOOLS) $(BUILD)/tests/units
 

@@ -4,8 +4,38 @@ load ../cli/common
 
 setup() { cd "$BATS_TEST_TMPDIR" || return; }
 
-@test "the proxy's parsers keep their promises for 200,000 inputs" {
+# survives TARGET RUNS
+survives() {
 	mkdir found
-	run -0 "$FUZZERS/proxy" -seed=1 -runs=200000 found "$SOURCE/tests/fuzz/proxy"
-	contains "$output" 'Done 200000 runs'
+	TMPDIR=$PWD run -0 "$FUZZERS/$1" -seed=1 -runs="$2" -print_funcs=0 found "$SOURCE/tests/fuzz/$1"
+	contains "$output" "Done $2 runs"
+}
+
+@test "the proxy's parsers keep their promises for 200,000 inputs" { survives proxy 200000; }
+
+@test "a command line grants nothing unasked, and fails only with an error" { survives options 5000; }
+
+@test "settings yield a sound policy, or blame the first line at fault" { survives ini 2000; }
+
+@test "patterns match as a backtracking matcher does" { survives pattern 10000; }
+
+@test "a message from init is taken whole or refused, and leaves no descriptor" { survives init 3000; }
+
+@test "a state file reads the same once it is written back" { survives state 2000; }
+
+@test "git's config and its lists of index entries are read soundly" { survives git 10000; }
+
+@test "no request gets past the guard or above the ceiling" { survives server 20000; }
+
+@test "encodings come back as they went in, and escaped text holds no control" { survives text 5000; }
+
+@test "the ssh filter signs only a login to the granted host" { survives ssh 20000; }
+
+@test "any page is cut into parts within the limits, and a link has one spelling" { survives pages 5000; }
+
+@test "every fuzz target has a run here" {
+	local seeds
+	for seeds in "$SOURCE"/tests/fuzz/*/; do
+		grep -q "{ survives $(basename "$seeds") " "$BATS_TEST_FILENAME"
+	done
 }

@@ -1,0 +1,80 @@
+/* What --update-docs fetches: a page of each kind, the links in it, and a robots.txt. */
+#include "fuzz.h"
+#include "search/html.h"
+#include "search/text/formats.h"
+#include "search/url.h"
+
+#define BASE "https://example.org/docs/page.html"
+
+static void check_part(const struct part *part, void *context)
+{
+	const size_t *lines = context;
+	assert(strlen(part->text) <= PART_LIMIT && strlen(part->heading) <= HEADING_LIMIT);
+	assert(part->level >= 0 && part->level <= HEADING_LEVELS && (part->level ? *part->heading : *part->text));
+	assert(part->line >= 1 && part->line <= *lines);
+	assert(!*part->above || text_ends_with(part->above, " > "));
+}
+
+static void try_reader(reader *read_page, const char *text)
+{
+	size_t lines = 1;
+	for (const char *at = text; *at; at++)
+		lines += *at == '\n';
+	AUTO_FREE char *copy = xstrdup(text);
+	AUTO(cutter) cutter = { check_part, &lines };
+	read_page(&cutter, copy);
+	cutter_flush(&cutter);
+}
+
+/* A URL has one spelling, so that a comparison of prefixes keeps the crawl within its scope. */
+static void try_link(const char *link)
+{
+	AUTO_FREE char *url = url_resolve(BASE, link);
+	if (!url)
+		return;
+	AUTO_FREE char *again = url_resolve(NULL, url);
+	AUTO_FREE char *scope = url_scope(url);
+	AUTO_FREE char *path = url_decode(url_path(url));
+	assert(same_text(url, again) && consists_of(url, ALPHANUMERIC "-._~/!$&'()*+,=:@%[]"));
+	assert(text_ends_with(scope, "/") && (text_after(url, scope) || text_after(scope, url)));
+	if (!streq(path, "/") && text_ends_with(path, "/"))
+		path[strlen(path) - 1] = '\0';
+	assert(is_plain_path(path));
+}
+
+static void try_tags(const char *text)
+{
+	struct html_token token;
+	const char *end = strchr(text, '\0');
+	for (const char *at = text, *before = at; html_next(&at, &token); before = at) {
+		assert(at > before && at <= end && token.text >= before && token.text + token.len <= at);
+		AUTO_FREE char *link = token.kind == HTML_OPEN ? html_attribute(&token, "href") : NULL;
+		if (link)
+			try_link(link);
+	}
+}
+
+static void try_robots(const char *text)
+{
+	AUTO(strv) rules = { 0 };
+	bool forbids = false;
+	robots_read(text, &rules);
+	vec_each(rule, &rules) {
+		assert(**rule == '+' || **rule == '-');
+		forbids |= **rule == '-';
+	}
+	assert(robots_allow(&rules, url_path(BASE)) || forbids);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
+{
+	AUTO_FREE char *text = input_text(data, len);
+	try_reader(read_markdown, text);
+	try_reader(read_underlined, text);
+	try_reader(read_roff, text);
+	try_reader(read_html, text);
+	try_tags(text);
+	try_link(text);
+	try_robots(text);
+	return 0;
+}
