@@ -26,6 +26,20 @@ static void try_reader(reader *read_page, const char *text)
 	cutter_flush(&cutter);
 }
 
+/* Few inputs are long enough to need cutting, so some are repeated until they are. */
+static void try_readers(const char *text)
+{
+	enum { ONE_IN = 32 };
+	AUTO(buf) page = { 0 };
+	do
+		buf_puts(&page, text);
+	while (strlen(text) % ONE_IN == 1 && page.len <= PART_LIMIT + HEADING_LIMIT);
+	try_reader(read_markdown, page.data);
+	try_reader(read_underlined, page.data);
+	try_reader(read_roff, page.data);
+	try_reader(read_html, page.data);
+}
+
 /* A URL has one spelling, so that a comparison of prefixes keeps the crawl within its scope. */
 static void try_link(const char *link)
 {
@@ -69,10 +83,7 @@ static void try_robots(const char *text)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 {
 	AUTO_FREE char *text = input_text(data, len);
-	try_reader(read_markdown, text);
-	try_reader(read_underlined, text);
-	try_reader(read_roff, text);
-	try_reader(read_html, text);
+	try_readers(text);
 	try_tags(text);
 	try_link(text);
 	try_robots(text);
