@@ -89,10 +89,11 @@ int guest_kill_all(pid_t job)
 	return job_status;
 }
 
+/* Only a file in memory has seals to ask for. Any other could keep us waiting. */
 static int read_list(int file, struct strv *list)
 {
 	AUTO(buf) packed = { 0 };
-	if (read_all(file, LIST_LIMIT, &packed) < 0)
+	if (fcntl(file, F_GET_SEALS) < 0 || read_all(file, LIST_LIMIT, &packed) < 0)
 		return -1;
 	strv_split(list, packed.data, packed.len, '\0');
 	return 0;

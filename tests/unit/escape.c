@@ -69,3 +69,22 @@ TEST(base64_gives_the_vectors_of_rfc_4648)
 	assert_made(base64_encode("foobar", 6), "Zm9vYmFy");
 	assert_made(base64_encode("\xff\xfe", 2), "//4=");
 }
+
+static const char *const decodings[][2] = {
+	{ "", "" }, { "Zg==", "f" }, { "Zm8", "fo" }, { "Zm9v\r\nYmFy\n", "foobar" }, { "//4=", "\xff\xfe" },
+	{ "Z" },    { "Zg=g" },      { "Zm9-" }
+};
+
+TEST_EACH(base64_is_decoded_or_refused, decodings)
+{
+	AUTO(buf) out = { 0 };
+	ck_assert_pstr_eq(base64_decode(decodings[row][0], &out) ? buf_text(&out) : NULL, decodings[row][1]);
+}
+
+TEST(a_character_that_has_only_begun_is_held_back)
+{
+	static const char text[] = "a\xf0\x9f\x98\x80\x80";
+	static const size_t whole[] = { 0, 1, 1, 1, 1, 5, 6 };
+	for (size_t len = 0; len < ARRAY_LEN(whole); len++)
+		ck_assert_uint_eq(utf8_whole_length(text, len), whole[len]);
+}

@@ -1,0 +1,80 @@
+#include <errno.h>
+
+#include "serve/ceiling.h"
+#include "serve/guard.h"
+#include "unit.h"
+
+static const struct ceiling ceiling = { { MODE_WRITE, true, 300000, 60000, 512 << 20, 1000, 100 },
+					.site = { .dir = 0 },
+					.limits_cpu = true };
+
+static const struct {
+	const char *arguments;
+	int failure;
+	struct terms terms;
+} wishes[] = {
+	{ "{}", 0, { MODE_WRITE, true, 300000, 60000, 512 << 20, 1000, 100 } },
+	{ "{\"mode\": \"read\", \"network\": false, \"timeout\": 0.25, \"expire\": 60, \"memory\": 16777216, \"cpus\": 0.1, \"pids\": 7}",
+	  0,
+	  { MODE_READ, false, 250, 60000, 16 << 20, 100, 7 } },
+	{ "{\"mode\": \"review\"}", EPERM },
+	{ "{\"memory\": 536870913}", EPERM },
+	{ "{\"cpus\": 1.001}", EPERM },
+	{ "{\"pids\": 101}", EPERM },
+	{ "{\"memory\": 0}", EINVAL },
+	{ "{\"cpus\": 0.0001}", EINVAL },
+	{ "{\"timeout\": -1}", EINVAL },
+	{ "{\"expire\": 1e300}", EINVAL },
+};
+
+TEST_EACH(a_client_gets_what_it_asks_below_the_ceiling_and_cannot_lift_a_limit, wishes)
+{
+	json_auto_t *arguments = json_loads(wishes[row].arguments, 0, NULL);
+	AUTO(strv) variables = { 0 };
+	AUTO(error) err = { 0 };
+	struct terms terms;
+	int result = ceiling_narrow(&ceiling, arguments, &terms, &variables, &err);
+	ck_assert_int_eq(err.code, wishes[row].failure);
+	json_auto_t *got = terms_describe(&terms);
+	json_auto_t *wanted = terms_describe(&wishes[row].terms);
+	ck_assert(wishes[row].failure ? result < 0 : json_equal(got, wanted));
+}
+
+static const struct {
+	const char *text;
+	const char *host; /* NULL if it needs a token */
+	uint16_t port;
+} addresses[] = { { "80", "127.0.0.1", 80 },
+		  { "LocalHost:0", "localhost", 0 },
+		  { "[::1]:65535", "::1", 65535 },
+		  { "127.1.2.3:1", "127.1.2.3", 1 },
+		  { "0:1" },
+		  { "[::]:1" },
+		  { "169.254.0.1:1" },
+		  { "[::ffff:10.0.0.1]:1" },
+		  { "[::127.0.0.1]:1" } };
+
+TEST_EACH(only_loopback_is_served_without_a_token_of_the_users, addresses)
+{
+	AUTO(guard) guard = { 0 };
+	AUTO(error) err = { 0 };
+	int result = guard_read_address(&guard, addresses[row].text, &(struct strv){ 0 }, &err);
+	ck_assert_pstr_eq(result < 0 ? NULL : guard.host, addresses[row].host);
+	if (result < 0)
+		assert_has(err.text, TOKEN_VARIABLE);
+	else
+		ck_assert_int_eq(guard.port, addresses[row].port);
+}
+
+TEST(a_token_from_a_file_loses_its_line_end_and_leaves_the_environment)
+{
+	char variable[] = TOKEN_VARIABLE "=secret\r\n";
+	AUTO(guard) guard = { 0 };
+	ck_assert(!guard_admits_token(&guard, "Bearer "));
+	putenv(variable);
+	guard_take_token(&guard);
+	ck_assert_ptr_null(getenv(TOKEN_VARIABLE));
+	ck_assert_ptr_null(memmem(variable, sizeof(variable), "secret", strlen("secret")));
+	ck_assert(guard_admits_token(&guard, "Bearer secret"));
+	ck_assert(!guard_admits_token(&guard, "Bearer Secret"));
+}
