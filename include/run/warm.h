@@ -1,6 +1,6 @@
 /*
- * On FUSE the first look at a file costs ten times the later ones, and the first git status looks at them all.
- * While an agent boots, or the user has yet to type, this does it for them.
+ * The first look at a file costs twice the later ones, or on FUSE over ten times, and the first git status looks at
+ * them all. While an agent boots, or the user has yet to type, this does it for them.
  */
 #pragma once
 

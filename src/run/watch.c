@@ -123,7 +123,7 @@ static void start_watcher(struct watcher *watcher)
 	if (watcher->census)
 		employ(watcher, &watcher->counter, count, "census");
 	employ(watcher, &watcher->follower, follow, "watch");
-	if (watcher->overlay->engine == ENGINE_FUSE && watcher->overlay->step->wants_warming)
+	if (watcher->overlay->step->wants_warming)
 		employ(watcher, &watcher->warmer, warm, "warm");
 }
 

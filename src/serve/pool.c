@@ -55,20 +55,18 @@ json_t *pool_destroy(const struct loan *loan, bool discard, struct error *err)
 }
 
 /* It counts from here on, but nobody finds it until it runs. */
-static int reserve(struct pool *pool, const struct order *order, struct loan *loan, struct error *err)
+static int reserve(struct pool *pool, struct lease *lease, struct error *err)
 {
 	size_t most = (size_t)pool->context->policy->serving.most;
-	struct lease *lease = lease_new(&pool->nursery, order);
-	lease->users = 1;
-	*loan = (struct loan){ pool, lease };
 	pthread_mutex_lock(&pool->lock);
 	bool has_room = pool->leases.len < most;
 	if (has_room)
 		vec_push(&pool->leases, lease);
 	pthread_mutex_unlock(&pool->lock);
-	return has_room ? 0
-			: fail_as(err, EAGAIN, "this server has its limit of %zu sandbox%s; destroy one first",
-				  most, most == 1 ? "" : "es");
+	if (has_room)
+		return 0;
+	return fail_as(err, EAGAIN, "this server has its limit of %zu sandbox%s; destroy one first", most,
+		       most == 1 ? "" : "es");
 }
 
 /* A name of NULL makes a transient one. */
@@ -81,10 +79,12 @@ static int add(struct pool *pool, const char *name, const struct terms *terms, c
 		return fail(err, "the kernel gives no random numbers");
 	AUTO_FREE char *id = xasprintf("s-%012llx", (unsigned long long)(number >> 16));
 	snprintf(order.name, sizeof(order.name), "%s", name ? name : id);
-	if (reserve(pool, &order, loan, err) < 0)
+	struct lease *lease = lease_new(&pool->nursery, &order);
+	lease->users = 1;
+	*loan = (struct loan){ pool, lease };
+	if (reserve(pool, lease, err) < 0)
 		return -1;
 
-	struct lease *lease = loan->lease;
 	AUTO_FREE char *scratch = mode_scratch_project(pool->context->user);
 	strv_extend(&lease->variables, variables);
 	int guest = lease_locate(lease, &pool->context->state, terms->mode == MODE_NONE ? scratch : pool->project,

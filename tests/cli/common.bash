@@ -44,7 +44,7 @@ start_run() {
 	local pipes=$BATS_TEST_TMPDIR/pipes
 	rm -rf "$pipes" && mkdir "$pipes" && mkfifo "$pipes/in" "$pipes/out"
 	# shellcheck disable=SC2016
-	"$AGENTWRAP" --backend="$ENGINE" --quiet "$@" "$PROJECT" -- bash -c \
+	"$AGENTWRAP" --backend="$ENGINE" --quiet "$@" "$PROJECT" -- "${SHELL_INSIDE:-bash}" -c \
 		'while read -r line; do (eval "$line") </dev/null; printf "\0%s\0" $?; done' \
 		<"$pipes/in" >"$pipes/out" 3>&- &
 	RUN_PID=$!

@@ -8,7 +8,7 @@ load running
 	not_sanitized
 	for file in .claude/.credentials.json .local/share/keyrings/login .cache/huggingface/token .config/git/credentials \
 		.cargo/{bin/cargo,credentials.toml} data/private app/{.env,file}; do
-		put ~/$file
+		put ~/"$file"
 	done
 	inside 'echo pending >made'
 	printf '%s\n' '[mounts]' 'ro = ~/data' 'mask = ~/data/private' '[run]' 'hide = .env' '[env]' 'unset = SECRET' >>"$STATE/config"

@@ -87,6 +87,18 @@ RENAME='rename() { perl -e "rename shift, shift or die \$!" "$@"; }'
 	in_sync
 }
 
+@test "a directory that cannot move whole, for a mount in it, is put back with all its files and modes" {
+	needs perl
+	populate
+	mkdir d/sub/mounted ../other
+	chmod 555 d/sub
+	before=$(listing)
+	run -0 aw --quiet --mount-ro ~/other:"$PROJECT/d/sub/mounted" -- \
+		bash -ec "$RENAME; $(declare -f listing); if rename d moved 2>/dev/null; then exit 1; fi; listing; stat -c %a d/sub"
+	same "$output" "$before"$'\n555'
+	in_sync
+}
+
 @test "a file that is open keeps working while its directory moves" {
 	populate
 	alike 'exec 3>>d/b; mv d e; echo more >&3'

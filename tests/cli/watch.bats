@@ -231,6 +231,28 @@ with_limit() {
 		sh "$@"
 }
 
+requests_so_far() { awk '/^syscr/ { print $2 }' "/proc/$(pgrep -x fuse-overlayfs -P "$(pgrep -d , -P "$RUN_PID")")/io"; }
+is_done_warming() { ! threads | grep -qx warm; }
+
+@test "while an agent boots the tracked files are looked up for it, and the host's edits to them still show" {
+	only_engine fuse
+	touch src/deep/{1..300}
+	git init -q && git add .
+	mkdir ~/bin && ln -s "$(command -v bash)" ~/bin/pi
+	for SHELL_INSIDE in bash ~/bin/pi; do
+		start_watched
+		eventually is_done_warming
+		before=$(requests_so_far)
+		during 'for n in {1..300}; do [ -f src/deep/$n ]; done'
+		made+=($(($(requests_so_far) - before)))
+		echo "$SHELL_INSIDE" >src/deep/1
+		shows 'cat src/deep/1' "$SHELL_INSIDE"
+		finish_run
+	done
+	((made[0] >= 300 && made[1] < 30))
+	in_sync
+}
+
 @test "reaching an inotify limit is said once, and the run goes on" {
 	mkdir "$HOME/other"
 	local wait='until grep -q inotify /errors; do sleep 0.02; done; echo kept >mine'
