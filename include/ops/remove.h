@@ -4,5 +4,6 @@
 #include "ops/ops.h"
 
 /* Takes its lock. Returns 1 if it is gone, or would be; and 0, with a warning, if it holds work and there is no
- * --force. */
-int remove_unless_pending(struct context *context, struct project *project, struct error *err);
+ * --force. With spares_snapshots not even that deletes one. */
+int remove_unless_pending(struct context *context, struct project *project, bool spares_snapshots,
+			  struct error *err);

@@ -6,7 +6,10 @@
 
 #include <stdatomic.h>
 
-#include "sandbox/overlay.h"
+#include "base/strv.h"
 
-/* Looks up the files that the host's git tracks, until it is done or *stop is set. A failure only ends it. */
-void warm_overlay(const struct live_overlay *live, const atomic_bool *stop);
+/* Adds the files that the host's git tracks, if the project is the top of a work tree. A failure adds none. */
+void warm_choose(const char *project, struct strv *paths);
+
+/* Looks them up below an overlay's root, until it is done or *stop is set. */
+void warm_overlay(int root, const struct strv *paths, const atomic_bool *stop);

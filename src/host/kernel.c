@@ -11,8 +11,9 @@
 int kernel_landlock_abi(void)
 {
 	long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
-	/* EPERM is an outer filter's answer. */
-	return abi < 0 && (errno == ENOSYS || errno == EOPNOTSUPP || errno == EPERM) ? 0 : (int)abi;
+	/* The last two are an outer filter's answers. */
+	return abi < 0 && (errno == ENOSYS || errno == EOPNOTSUPP || errno == EPERM || errno == EACCES) ? 0
+													: (int)abi;
 }
 
 static bool in_container(void)

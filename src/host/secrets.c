@@ -31,7 +31,9 @@ static int list_neighbours(struct host_secret *secret)
 		return 0;
 	vec_each(name, &names) {
 		struct stat status;
-		if (file_status(dir, *name, &status) < 0 && !means_nothing_there(errno))
+		/* A mount whose server is gone is of no use inside either. */
+		if (file_status(dir, *name, &status) < 0 && !means_nothing_there(errno) && errno != ENOTCONN &&
+		    errno != ESTALE)
 			return -1;
 		char *target = S_ISLNK(status.st_mode) ? link_read(dir, *name) : NULL;
 		if (target || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))

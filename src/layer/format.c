@@ -103,8 +103,10 @@ int layer_covers(enum engine engine, int upper, const char *path)
 		if (!layer_can_show(engine, name))
 			return 1;
 		int entry = layer_stat(engine, dir, name, &status);
-		if (entry == LAYER_ABSENT)
-			return 0;
+		if (entry == LAYER_ABSENT) { /* A name further down may yet be one that the engine cannot show. */
+			close_fd(&dir);
+			continue;
+		}
 		if (entry != LAYER_PRESENT || !rest || !S_ISDIR(status.st_mode))
 			return entry < 0 && errno != EACCES ? -1 : 1;
 		AUTO_FD int below = dir_open(dir, name);

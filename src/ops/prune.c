@@ -104,7 +104,7 @@ static int prune_sandbox(struct pruning *pruning, const struct inventory_entry *
 	enum claim claim = claim_on(sandbox);
 	bool is_unwanted = claim != CLAIM_HELD && (condition == CONDITION_ORPHANED || context->policy->all);
 	int removed = claim == CLAIM_ABANDONED ? retire(context, one.items, err)
-		      : is_unwanted            ? remove_unless_pending(context, one.items, err)
+		      : is_unwanted            ? remove_unless_pending(context, one.items, false, err)
 					       : 0;
 	pruning->left_some |= is_unwanted && !removed;
 	if (removed > 0)

@@ -9,7 +9,8 @@
 #include "store/snapshots.h"
 #include "sys/fd.h"
 
-int remove_unless_pending(struct context *context, struct project *project, struct error *err)
+int remove_unless_pending(struct context *context, struct project *project, bool spares_snapshots,
+			  struct error *err)
 {
 	const struct policy *policy = context->policy;
 	struct sandbox *sandbox = &project->files.sandbox;
@@ -30,7 +31,7 @@ int remove_unless_pending(struct context *context, struct project *project, stru
 	(void)lock; /* No snapshot arrives while it is held. */
 	AUTO(strv) snapshots = { 0 };
 	snapshots_list(sandbox->dir, &snapshots);
-	if (!policy->force && snapshots.len) {
+	if ((!policy->force || spares_snapshots) && snapshots.len) {
 		report_warning(context->report,
 			       "kept %s, which has %zu snapshot%s; use --remove-snapshot, or add --force",
 			       sandbox->label, snapshots.len, plural(snapshots.len));
@@ -60,7 +61,7 @@ int op_remove(struct context *context, struct error *err)
 	int code = 0;
 	vec_each(project, &projects) {
 		const struct sandbox *sandbox = &project->files.sandbox;
-		int removed = remove_unless_pending(context, project, err);
+		int removed = remove_unless_pending(context, project, false, err);
 		if (removed < 0)
 			return -1;
 		if (removed)

@@ -6,7 +6,6 @@
 #include "ops/mode.h"
 #include "ops/remove.h"
 #include "store/claim.h"
-#include "store/snapshots.h"
 
 int retire(struct context *context, struct project *project, struct error *err)
 {
@@ -16,13 +15,10 @@ int retire(struct context *context, struct project *project, struct error *err)
 	struct report *report = context->report;
 	struct policy policy = *asked;
 	/* A snapshot is the user's, and so is a sandbox in which the user has started a run. */
-	AUTO(strv) snapshots = { 0 };
-	snapshots_list(sandbox->dir, &snapshots);
-	policy.force = (policy.force || streq(sandbox->project, scratch)) && !snapshots.len &&
-		       claim_on(sandbox) != CLAIM_NONE;
+	policy.force = (policy.force || streq(sandbox->project, scratch)) && claim_on(sandbox) != CLAIM_NONE;
 	context->policy = &policy;
 	context->report = &(struct report){ VERBOSITY_SILENT };
-	int removed = remove_unless_pending(context, project, err);
+	int removed = remove_unless_pending(context, project, true, err);
 	context->policy = asked;
 	context->report = report;
 	if (removed)

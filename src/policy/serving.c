@@ -99,3 +99,15 @@ int serving_settle(struct policy *policy, struct error *err)
 		policy->limits.cpus = (struct limit){ ONE_CPU, built_in };
 	return 0;
 }
+
+/* Its overlay was what kept a mount around the project from showing the real files. */
+void serving_drop_project(struct policy *policy, const char *project)
+{
+	struct origin origin = { RANK_COMMAND_LINE, "the mode none" };
+	if (project)
+		vec_push(&policy->mounts, (struct mount_rule){ MOUNT_MASK, MISSING_SKIP, xstrdup(project),
+							       xstrdup(project), origin });
+	strv_free(&policy->projects);
+	strv_free(&policy->hide);
+	policy->dirty.value = DIRTY_INCLUDE;
+}

@@ -1,6 +1,7 @@
 #include "run/warm.h"
 
 #include <linux/openat2.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "base/path.h"
@@ -20,7 +21,7 @@ static int open_directory(int root, const char *path)
 	return (int)syscall(SYS_openat2, root, *path ? path : ".", &how, sizeof(how));
 }
 
-static void list_tracked(const char *project, struct strv *paths)
+void warm_choose(const char *project, struct strv *paths)
 {
 	AUTO(git_place) place = { 0 };
 	AUTO(error) ignored = { 0 };
@@ -30,22 +31,20 @@ static void list_tracked(const char *project, struct strv *paths)
 	git_list(&git, ARGV("ls-files", "-z"), NULL, '\0', paths, &ignored);
 }
 
-void warm_overlay(const struct live_overlay *live, const atomic_bool *stop)
+void warm_overlay(int root, const struct strv *paths, const atomic_bool *stop)
 {
-	AUTO(strv) paths = { 0 };
 	AUTO_FREE char *current = NULL;
 	AUTO_FD int dir = -1;
-	list_tracked(live->overlay->step->source, &paths);
-	for (size_t i = 0; i < paths.len && i < FILE_LIMIT && !*stop; i++) {
-		AUTO_FREE char *parent = path_parent(paths.items[i]);
+	for (size_t i = 0; i < paths->len && i < FILE_LIMIT && !*stop; i++) {
+		AUTO_FREE char *parent = path_parent(paths->items[i]);
 		if (!same_text(parent, current)) {
 			/* A listing brings many entries in one request. */
 			AUTO(strv) names = { 0 };
-			if (replace_fd(&dir, open_directory(live->root, parent)) >= 0)
+			if (replace_fd(&dir, open_directory(root, parent)) >= 0)
 				dir_list(dir, &names);
 			replace_text(&current, take_ptr(&parent));
 		}
 		struct stat status;
-		fstatat(dir, path_name(paths.items[i]), &status, AT_SYMLINK_NOFOLLOW);
+		fstatat(dir, path_name(paths->items[i]), &status, AT_SYMLINK_NOFOLLOW);
 	}
 }

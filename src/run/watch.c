@@ -27,7 +27,8 @@ struct watcher {
 	struct worker follower;
 	struct worker counter;
 	struct worker warmer;
-	sem_t let_go; /* of the overlay, by the follower */
+	pthread_mutex_t warming; /* held while the warmer uses the overlay, and not while it waits for git */
+	sem_t let_go;            /* of the overlay, by the follower */
 	atomic_int failure;
 };
 
@@ -99,7 +100,13 @@ static void *count(void *argument)
 static void *warm(void *argument)
 {
 	struct watcher *watcher = argument;
-	warm_overlay(watcher->live, &watcher->watch->stop);
+	struct strv paths = { 0 };
+	warm_choose(watcher->overlay->step->source, &paths);
+	pthread_mutex_lock(&watcher->warming);
+	if (!watcher->watch->stop)
+		warm_overlay(watcher->live->root, &paths, &watcher->watch->stop);
+	pthread_mutex_unlock(&watcher->warming);
+	strv_free(&paths);
 	malloc_trim(0);
 	return NULL;
 }
@@ -137,7 +144,8 @@ void watch_start(struct watch *watch, const struct instance *instance, struct ce
 		if (step->kind != STEP_PROJECT)
 			continue;
 		struct watcher *watcher = &watch->watchers[watch->count++];
-		*watcher = (struct watcher){ watch, live, live->overlay, censuses_find(censuses, step->source) };
+		*watcher = (struct watcher){ watch, live, live->overlay, censuses_find(censuses, step->source),
+					     .warming = PTHREAD_MUTEX_INITIALIZER };
 		start_watcher(watcher);
 	}
 }
@@ -184,7 +192,8 @@ void watch_stop(struct watch *watch)
 	if (watch->stopping >= 0)
 		eventfd_write(watch->stopping, 1);
 	for (size_t i = 0; i < watch->count; i++) {
-		dismiss(&watch->watchers[i].warmer);
+		pthread_mutex_lock(&watch->watchers[i].warming);
+		pthread_mutex_unlock(&watch->watchers[i].warming);
 		if (watch->watchers[i].follower.running)
 			TEMP_FAILURE_RETRY(sem_wait(&watch->watchers[i].let_go));
 	}
@@ -194,6 +203,7 @@ void watch_free(struct watch *watch)
 {
 	for (size_t i = 0; i < watch->count; i++) {
 		struct watcher *watcher = &watch->watchers[i];
+		dismiss(&watcher->warmer);
 		dismiss(&watcher->counter);
 		dismiss(&watcher->follower);
 		if (watcher->census)

@@ -5,6 +5,7 @@
 #include <sys/signalfd.h>
 
 #include "policy/argv.h"
+#include "policy/serving.h"
 #include "policy/sources.h"
 #include "serve/http.h"
 #include "serve/tools.h"
@@ -48,7 +49,10 @@ static int watch_for_end(int signals, const struct nursery *nursery, struct erro
 
 static int show_plan(struct context *context, struct policy *policy, struct error *err)
 {
+	AUTO_FREE char *project = policy->projects.len ? realpath(policy->projects.items[0], NULL) : NULL;
 	policy->action = ACTION_RUN;
+	if (policy->mode.value == MODE_NONE)
+		serving_drop_project(policy, project);
 	return op_run(context, err);
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "ops/mode.h"
+#include "policy/serving.h"
 #include "sandbox/message.h"
 #include "sandbox/privileges.h"
 #include "sys/process.h"
@@ -16,17 +17,6 @@ struct stock {
 	const char *project;
 	int cgroups;
 };
-
-/* Its overlay was what kept a mount around the project from showing the real files. */
-static void drop_project(struct policy *policy, const char *project)
-{
-	struct origin origin = { RANK_COMMAND_LINE, "the mode none" };
-	if (project)
-		vec_push(&policy->mounts, (struct mount_rule){ MOUNT_MASK, MISSING_SKIP, xstrdup(project),
-							       xstrdup(project), origin });
-	policy->projects.len = policy->hide.len = policy->hide_origins.len = 0;
-	policy->dirty.value = DIRTY_INCLUDE;
-}
 
 static void narrow(struct policy *policy, const struct terms *terms)
 {
@@ -86,7 +76,7 @@ static _Noreturn void work(const struct stock *stock, const struct order *order,
 	context.state.name = order->name;
 	set_signals(order);
 	if (order->terms.mode == MODE_NONE)
-		drop_project(&policy, stock->project);
+		serving_drop_project(&policy, stock->project);
 
 	int code = output >= 0 && dup2(output, STDOUT_FILENO) < 0
 			   ? fail_errno(&err, "cannot pass on the output")

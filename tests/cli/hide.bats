@@ -223,3 +223,10 @@ commit_all() { git init -q && git add . && git commit -qm first; }
 	eventually during 'test ! -e .env'
 	finish_run
 }
+
+@test "hiding a name that the engine takes for a whiteout deletes nothing, at any depth" {
+	mkdir -p sub/deep
+	touch {,sub/,sub/deep/}{,.wh.}foo
+	same "$(aw --quiet --hide '.wh.*' -- find . -name '.wh.*')" ''
+	in_sync
+}

@@ -155,6 +155,7 @@ operations() { /usr/bin/python3 "$SOURCE/tests/cli/openapi.py" "$SOURCE/contrib/
 		same "$(ls -A ~/src/app)" .env
 		stop_server
 	done
+	aw --serve --dry-run --mount-rw ~/src --mode=none ~/src/app | grep -E "mask +$HOME/src/app "
 }
 
 @test "a client cannot discard the user's snapshot or the user's own run" {
