@@ -29,6 +29,8 @@ char *state_with_name(const struct state *state, const char *stem);
 #define RECORD_LAST_REVIEW "last-review"
 void state_remember(const struct state *state, const char *kind, const struct strv *projects);
 void state_recall(const struct state *state, const char *kind, struct strv *projects);
+/* Drops the lists that hold this project alone. */
+void state_forget(const struct state *state, const char *project);
 
 /* The MD5, in hex, of the sorted paths, each followed by a newline. The caller frees it. */
 char *state_hash(const char *const *paths);

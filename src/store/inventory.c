@@ -73,6 +73,7 @@ int sandbox_remove(struct sandbox *sandbox, const struct state *state, struct er
 	AUTO_FREE char *remains = xasprintf("%s.%d" REMOVED, hash, getpid());
 	if (renameat(state->dir, path_name(sandbox->path), state->dir, remains) < 0)
 		return fail_errno(err, "cannot remove %s", sandbox->path);
+	state_forget(&(struct state){ state->user, state->dir, sandbox->name }, sandbox->project);
 	if (tree_remove(state->dir, remains) == 0)
 		return 0;
 	error_set_errno(err, "cannot delete all the files of %s", sandbox->label);

@@ -84,6 +84,17 @@ void state_recall(const struct state *state, const char *kind, struct strv *proj
 		strv_split(projects, packed.data, packed.len, '\0');
 }
 
+void state_forget(const struct state *state, const char *project)
+{
+	for (const char *const *kind = ARGV(RECORD_LAST_RUN, RECORD_LAST_REVIEW); *kind; kind++) {
+		AUTO_FREE char *record = state_with_name(state, *kind);
+		AUTO(strv) projects = { 0 };
+		state_recall(state, *kind, &projects);
+		if (projects.len == 1 && streq(projects.items[0], project))
+			file_remove(state->dir, record);
+	}
+}
+
 char *state_hash(const char *const *paths)
 {
 	AUTO(strv) sorted = { 0 };

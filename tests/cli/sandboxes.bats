@@ -150,7 +150,7 @@ listed() { aw --list --json | jq -r ".sandboxes[] | [$1] | map(tostring) | join(
 	aw --remove --force --name file
 	aw --remove --force ~/linked
 	aw --remove
-	same "$(find "$STATE" -mindepth 1 -type d)" ''
+	same "$(find "$STATE" -mindepth 1 -type d -o -name 'last-*')" ''
 	refused 125 'has no sandbox' aw --remove
 }
 
