@@ -23,7 +23,7 @@ static int stop(const struct sandbox *sandbox, bool dry_run, struct error *err)
 	pid_t pid = sandbox->dir >= 0 && condition_of(sandbox) == CONDITION_RUNNING ? sandbox_holder(sandbox) : 0;
 	AUTO_FD int process = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
 	if (process < 0)
-		return 0;
+		return !pid || errno == ESRCH ? 0 : fail_errno(err, "cannot reach pid %d", pid);
 	if (!sandbox_is_open_in(sandbox, pid)) {
 		if (fd_is_ready(process, 0))
 			return 0;
