@@ -49,8 +49,8 @@ long condition_pending(struct context *context, struct project *project)
 		return -1;
 	tally_add(&tally, project);
 	size_t count = tally.changes + tally.commits + project->files.changes.hidden.len;
+	if (count)
+		return (long)count;
 	/* A git directory outside the project is known only through the project, and either may have moved. */
-	return count                                                                         ? (long)count
-	       : sandbox_has_part_with_layer(&project->files.sandbox, &project->git.sandbox) ? -1
-											     : tally.git;
+	return sandbox_has_part_with_layer(&project->files.sandbox, &project->git.sandbox) ? -1 : tally.git;
 }

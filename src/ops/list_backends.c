@@ -31,20 +31,20 @@ static int try_cgroup(struct context *context, struct buf *detail, struct error 
 	return cgroup_site_find(&site, &controllers, err);
 }
 
-static int need(const char *name, const char *package, struct error *err)
+/* A cluster's client comes from its administrator, so no package is named. */
+static int need(const char *name, struct error *err)
 {
 	AUTO_FREE char *path = process_find(name);
-	if (path)
-		return 0;
-	error_set(err, "%s is not on PATH", name);
-	return package ? advise_package(err, package) : -1;
+	return path ? 0 : fail(err, "%s is not on PATH", name);
 }
 
 static int try_images(struct context *context, struct buf *detail, struct error *err)
 {
 	AUTO_FREE char *builder = process_find("buildah");
 	buf_printf(detail, "--image and --box%s", builder ? "" : "; a Containerfile would need buildah");
-	return need("skopeo", "skopeo", err) < 0 ? -1 : need("umoci", "umoci", err);
+	AUTO_FREE char *skopeo = kernel_find_program("skopeo", err);
+	AUTO_FREE char *umoci = skopeo ? kernel_find_program("umoci", err) : NULL;
+	return umoci ? 0 : -1;
 }
 
 static int try_server(struct context *context, struct buf *detail, struct error *err)
@@ -58,7 +58,7 @@ static int try_server(struct context *context, struct buf *detail, struct error 
 static int ask(const char *const *argv, struct error *err)
 {
 	AUTO(capture) capture = { 0 };
-	int code = need(argv[0], NULL, err) < 0 ? -1 : process_capture(argv, NULL, -1, &capture, err);
+	int code = need(argv[0], err) < 0 ? -1 : process_capture(argv, NULL, -1, &capture, err);
 	const char *words = buf_text(capture.errors.len ? &capture.errors : &capture.out);
 	return code > 0 ? fail(err, "%s %s fails: %.*s", argv[0], argv[1], (int)strcspn(words, "\n"), words) : code;
 }
@@ -66,7 +66,7 @@ static int ask(const char *const *argv, struct error *err)
 static int try_slurm(struct context *context, struct buf *detail, struct error *err)
 {
 	buf_puts(detail, "the controller answers; see contrib/slurm");
-	return need("sbatch", NULL, err) < 0 ? -1 : ask(ARGV("scontrol", "ping"), err);
+	return need("sbatch", err) < 0 ? -1 : ask(ARGV("scontrol", "ping"), err);
 }
 
 static int try_kubernetes(struct context *context, struct buf *detail, struct error *err)
