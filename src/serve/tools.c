@@ -209,8 +209,10 @@ static int find_sandbox(struct pool *pool, const struct tool *tool, struct use *
 	const char *id = NULL;
 	if (tool->perform == describe)
 		return pool_create(pool, use->arguments, &use->loan, err);
-	if (argument_text(use->arguments, "sandbox", tool->perform == destroy_sandbox, &id, err) < 0 ||
-	    pool_borrow(pool, id && *id ? id : NULL, &use->loan, err) < 0)
+	/* An empty id stands for none, except where none would not do. */
+	bool required = tool->perform == destroy_sandbox;
+	if (argument_text(use->arguments, "sandbox", required, &id, err) < 0 ||
+	    pool_borrow(pool, id && (*id || required) ? id : NULL, &use->loan, err) < 0)
 		return -1;
 	use->task.lease = use->loan.lease;
 	return 0;

@@ -88,7 +88,8 @@ sleeps_are() { same "$(result run "{command: \"pgrep -cfx 'sleep $1'\"}" | jq -j
 	tool destroy_sandbox "{sandbox: $id}"
 	run -1 tool run "{command: \"true\", sandbox: $id}"
 	contains "$output" 'there is no sandbox'
-	tool read_file '{path: "one"}'
+	run -1 tool destroy_sandbox '{sandbox: ""}'
+	tool read_file '{path: "one", sandbox: ""}'
 	kill "$RUN_PID"
 	finish_run
 	same "$(aw --list --json | jq -c .sandboxes)" '[]'
