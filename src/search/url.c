@@ -98,12 +98,14 @@ char *url_decode(const char *text)
 static void add_rule(struct strv *rules, bool allows, const char *path)
 {
 	enum { RULE_LIMIT = 1000, LENGTH_LIMIT = 256 };
-	/* A query is never asked for, and "?" and "[" mean more to fnmatch(). */
-	if (!*path || strpbrk(path, "?[") || rules->len == RULE_LIMIT || strlen(path) > LENGTH_LIMIT)
+	/* It is spelled as URLs are. What has no such spelling is never asked for, nor is a query. */
+	AUTO(buf) pattern = { 0 };
+	if (!*path || strchr(path, '?') || rules->len == RULE_LIMIT || strlen(path) > LENGTH_LIMIT ||
+	    !respell(path, &pattern))
 		return;
 	bool whole = text_ends_with(path, "$");
-	strv_take(rules,
-		  xasprintf("%c%.*s%s", allows ? '+' : '-', (int)strlen(path) - whole, path, whole ? "" : "*"));
+	strv_take(rules, xasprintf("%c%.*s%s", allows ? '+' : '-', (int)pattern.len - whole, pattern.data,
+				   whole ? "" : "*"));
 }
 
 void robots_read(const char *text, struct strv *rules)

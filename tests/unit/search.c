@@ -46,6 +46,19 @@ TEST(the_longest_rule_for_all_robots_counts)
 	ck_assert(!robots_allow(&rules, "/a/c") && !robots_allow(&rules, "/c/d.txt"));
 }
 
+TEST(a_rule_for_robots_holds_however_its_path_is_spelled)
+{
+	AUTO(strv) rules = { 0 };
+	robots_read(
+		"User-agent: *\nDisallow: /%7Eme\nDisallow: /caf\xc3\xa9\nDisallow: /%e2%82%ac$\nDisallow: /[a]\n",
+		&rules);
+	for (const char *const *link = ARGV("/~me/", "/caf\xc3\xa9", "/\xe2\x82\xac", "/[a]"); *link; link++) {
+		AUTO_FREE char *url = url_resolve("https://example.org/", *link);
+		ck_assert_msg(!robots_allow(&rules, url_path(url)), "%s is allowed", url);
+	}
+	ck_assert(robots_allow(&rules, "/a"));
+}
+
 static void print_part(const struct part *part, void *out)
 {
 	ck_assert_uint_le(strlen(part->text), PART_LIMIT);
