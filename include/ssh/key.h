@@ -23,6 +23,3 @@ bool key_is_certified_as(const struct key *key, const char *name, uint64_t now);
 
 /* Whether the plain key in blob has this SHA-256. */
 bool key_has_digest(struct wire blob, const struct buf *digest);
-
-/* Appends what the base64 at the start of text stands for. */
-void key_decode(const char *text, struct buf *out);

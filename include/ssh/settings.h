@@ -22,6 +22,9 @@ const char *settings_find(const struct strv *lines, const char *key);
 /* Adds each value of a key. */
 void settings_list(const struct strv *lines, const char *key, struct strv *values);
 
+/* Adds the paths that a key such as userknownhostsfile lists. */
+void settings_files(const struct strv *lines, const char *key, const char *home, struct strv *files);
+
 /* Adds the lines that are harmless inside, and differ from the defaults. */
 void settings_carry(const struct strv *lines, const struct strv *defaults, struct strv *carried);
 

@@ -136,23 +136,11 @@ static char *find_user_agent(const struct strv *lines)
 	return path && *path && !streq(path, "none") ? xstrdup(path) : NULL;
 }
 
-/* ssh -G puts the files on one line, and does not quote the spaces in their names. */
-static void split_files(const char *list, const char *home, struct strv *files)
-{
-	for (const char *end = list; end && *list; list = end + (*end != '\0')) {
-		end = list + 1;
-		while (*end && !(*end == ' ' && (end[1] == '/' || end[1] == '~')))
-			end++;
-		AUTO_FREE char *file = xstrndup(list, (size_t)(end - list));
-		strv_take(files, expand_home(file, home));
-	}
-}
-
 static int find_known(struct lookup *lookup, struct error *err)
 {
 	AUTO(strv) files = { 0 };
-	split_files(settings_find(&lookup->lines, "userknownhostsfile"), lookup->home, &files);
-	split_files(settings_find(&lookup->lines, "globalknownhostsfile"), lookup->home, &files);
+	settings_files(&lookup->lines, "userknownhostsfile", lookup->home, &files);
+	settings_files(&lookup->lines, "globalknownhostsfile", lookup->home, &files);
 	const char *revoked = settings_find(&lookup->lines, "revokedhostkeys");
 	if (revoked && !(lookup->host->revoked_file = expand_file(lookup, revoked, err)))
 		return -1;

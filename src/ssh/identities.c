@@ -1,5 +1,6 @@
 #include "ssh/identities.h"
 
+#include "base/escape.h"
 #include "base/text.h"
 #include "ssh/filter.h"
 #include "ssh/key.h"
@@ -56,10 +57,11 @@ static int read_digest(const char *keygen, const char *file, struct buf *digest,
 	if (process_capture(ARGV(keygen, "-l", "-E", "sha256", "-f", file), NULL, -1, &capture, err) < 0)
 		return -1;
 	const char *found = strstr(buf_text(&capture.out), label);
-	if (!found)
+	const char *start = found ? found + strlen(label) : "";
+	AUTO_FREE char *encoded = xstrndup(start, strcspn(start, " \n"));
+	if (!found || !base64_decode(encoded, digest))
 		return fail(err, "cannot tell which key %s holds: %s; write its .pub file with ssh-keygen -y", file,
 			    capture_complaint(&capture));
-	key_decode(found + strlen(label), digest);
 	return 0;
 }
 

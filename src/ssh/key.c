@@ -82,18 +82,3 @@ bool key_has_digest(struct wire blob, const struct buf *digest)
 	SHA256Final(sum, &context);
 	return wire_equal(wire_of(digest), (struct wire){ sum, sizeof(sum), false });
 }
-
-void key_decode(const char *text, struct buf *out)
-{
-	static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-	unsigned bits = 0;
-	unsigned count = 0;
-	for (const char *digit; *text && (digit = strchr(digits, *text)); text++) {
-		bits = bits << 6 | (unsigned)(digit - digits);
-		count += 6;
-		if (count >= 8) {
-			count -= 8;
-			wire_put_number(out, bits >> count, 1);
-		}
-	}
-}

@@ -1,5 +1,6 @@
 #include "ssh/known.h"
 
+#include "base/escape.h"
 #include "base/text.h"
 #include "ssh/key.h"
 #include "sys/fd.h"
@@ -21,12 +22,12 @@ void known_add(struct ssh_host *host, const char *line)
 		strtok_r(NULL, blanks, &rest);
 	const char *type = strtok_r(NULL, blanks, &rest);
 	const char *encoded = strtok_r(NULL, blanks, &rest);
-	if (trust < 0 || !encoded)
+	AUTO(buf) blob = { 0 };
+	if (trust < 0 || !encoded || !base64_decode(encoded, &blob))
 		return;
 
-	struct known_key key = { .trust = trust };
-	key_decode(encoded, &key.blob);
-	vec_push(&host->known, key);
+	vec_push(&host->known, (struct known_key){ trust, blob });
+	blob = (struct buf){ 0 };
 	/* The file serves this host alone, so its names and comments can go. */
 	buf_printf(&host->known_lines, "%s%s* %s %s\n", markers[trust], trust ? " " : "", type, encoded);
 }

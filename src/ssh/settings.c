@@ -1,6 +1,7 @@
 #include "ssh/settings.h"
 
 #include "base/text.h"
+#include "policy/expand.h"
 
 struct destination destination_parse(const char *text)
 {
@@ -50,6 +51,21 @@ void settings_list(const struct strv *lines, const char *key, struct strv *value
 	vec_each(line, lines)
 		if (value_in(*line, key))
 			strv_add(values, value_in(*line, key));
+}
+
+/* ssh -G puts the files on one line, and does not quote the spaces in their names. For no file it prints "none". */
+void settings_files(const struct strv *lines, const char *key, const char *home, struct strv *files)
+{
+	const char *list = settings_find(lines, key);
+	if (!list || strcasecmp(list, "none") == 0)
+		return;
+	for (const char *end; *list; list = end + (*end != '\0')) {
+		end = list + 1;
+		while (*end && !(*end == ' ' && (end[1] == '/' || end[1] == '~')))
+			end++;
+		AUTO_FREE char *file = xstrndup(list, (size_t)(end - list));
+		strv_take(files, expand_home(file, home));
+	}
 }
 
 /*

@@ -211,7 +211,9 @@ load ssh
 	echo "[127.0.0.1]:$ALPHA $(public gate)" >~/.ssh/known_hosts
 	run -255 with --allow-ssh alpha 'ssh alpha true'
 	contains "$output" 'Host key verification failed'
-	rm ~/.ssh/known_hosts
+	# To ssh, "none" is no file's name.
+	mv ~/.ssh/known_hosts none
+	more_settings alpha 'GlobalKnownHostsFile none'
 	refused 125 "no key for 127.0.0.1 port $ALPHA; connect to it once with ssh" aw --allow-ssh alpha -- true
 }
 

@@ -28,6 +28,24 @@ TEST(a_token_is_expanded_once)
 	assert_made(settings_expand(&host, "nc %h %p %%p %z %"), "nc fe80::1%p 22 %p %z %");
 }
 
+static const struct {
+	const char *line;
+	const char *files;
+} file_lists[] = {
+	{ "files /a b/c ~/d /e", "/a b/c|/home/d|/e|" },
+	{ "files none", "" },
+	{ "other /a", "" },
+};
+
+TEST_EACH(a_list_of_files_is_split_where_a_path_starts, file_lists)
+{
+	AUTO(strv) lines = { 0 };
+	AUTO(strv) files = { 0 };
+	strv_add(&lines, file_lists[row].line);
+	settings_files(&lines, "files", "/home", &files);
+	assert_made(joined(&files), file_lists[row].files);
+}
+
 TEST(only_harmless_settings_that_are_not_the_default_are_carried)
 {
 	AUTO(strv) lines = { 0 };
