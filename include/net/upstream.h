@@ -20,6 +20,10 @@ struct upstreams {
 	char *exceptions; /* no_proxy */
 };
 
+/* Reads [SCHEME://][LOGIN@]HOST[:PORT]. The host, NULL if malformed, is the caller's; the port stays if there is
+ * none. */
+void upstream_parse(struct upstream *upstream, const char *url);
+
 /* Fails on a proxy that cannot be used, without quoting it. Needs freeing either way. */
 int upstreams_read(struct upstreams *upstreams, char *const *environment, struct error *err);
 void upstreams_free(struct upstreams *upstreams);

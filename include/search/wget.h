@@ -5,10 +5,9 @@
 
 struct answer {
 	int status;
-	char *type;     /* in lower case, and without parameters; or NULL */
-	char *location; /* or NULL */
-	bool too_large; /* the body was cut short */
-	struct buf body;
+	char *type;      /* in lower case, and without parameters; or NULL */
+	char *location;  /* or NULL */
+	struct buf body; /* cut short just past DOCS_FILE_LIMIT */
 };
 
 int wget_start(struct worker *worker, const char *program, const char *url, struct error *err);

@@ -1,7 +1,7 @@
 #include "grant/network.h"
 #include "grant/resolver.h"
-#include "net/address.h"
 #include "net/slirp.h"
+#include "net/upstream.h"
 #include "policy/variables.h"
 
 static bool is_open(const struct grants *grants, uint16_t port)
@@ -12,14 +12,13 @@ static bool is_open(const struct grants *grants, uint16_t port)
 	return false;
 }
 
-/* The port of a proxy at [SCHEME://][USER@]HOST:PORT, if that is on the loopback; else 0. */
+/* The port that a proxy's URL names, if that is on the loopback; else 0. */
 static uint16_t local_port(const char *url)
 {
-	const char *start = strstr(url, "://") ? strstr(url, "://") + strlen("://") : url;
-	const char *authority = strrchr(start, '@') ? strrchr(start, '@') + 1 : start;
-	uint16_t port = 0;
-	AUTO_FREE char *host = host_split(authority, strcspn(authority, "/"), &port);
-	return host && host_is_local(host) ? port : 0;
+	struct upstream proxy = { 0 };
+	upstream_parse(&proxy, url);
+	AUTO_FREE char *host = proxy.host;
+	return host && host_is_local(host) ? proxy.port : 0;
 }
 
 /* The variable stays as it is: dropping it would route around the proxy, and opening its port was not asked for. */

@@ -20,7 +20,6 @@ enum { TOLD_LIMIT = 100, UPSTREAM_SECONDS = 120, FIRST_REDIRECT = 300 };
 enum { START_MILLISECONDS = 20000 };
 
 struct gate {
-	const struct domain_rules *rules;
 	const struct grants *grants;
 	int64_t start_ends;
 	const struct upstreams *upstreams;
@@ -70,7 +69,7 @@ static void forbid(struct errand *errand, const char *why, const char *needed)
 static bool screen(struct errand *errand, struct addresses *addresses)
 {
 	AUTO_FREE char *first = address_text(addresses->items);
-	rules_screen(errand->gate->rules, addresses, errand->request.port);
+	rules_screen(&errand->gate->grants->domains, addresses, errand->request.port);
 	if (!addresses->len)
 		forbid(errand, ", which leads to a local address", first);
 	return addresses->len;
@@ -151,7 +150,7 @@ static int reach_upstream(struct errand *errand, const struct upstream *upstream
 static void judge(struct errand *errand)
 {
 	const struct request *request = &errand->request;
-	if (!rules_allow(errand->gate->rules, request->host, request->port)) {
+	if (!rules_allow(&errand->gate->grants->domains, request->host, request->port)) {
 		forbid(errand, "", request->host);
 		return;
 	}
@@ -215,8 +214,7 @@ int gate_serve(const struct grants *grants, const struct upstreams *upstreams, i
 {
 	/* Never freed: threads may use it until the process exits. */
 	struct gate *gate = xcalloc(1, sizeof(*gate));
-	*gate = (struct gate){ &grants->domains,
-			       grants,
+	*gate = (struct gate){ grants,
 			       clock_milliseconds() + START_MILLISECONDS,
 			       upstreams,
 			       upstream_authorization(&upstreams->plain),

@@ -23,19 +23,9 @@ static const char *first_set(char *const *environment, const char *const *names,
 	return NULL;
 }
 
-static int read_one(struct upstream *upstream, char *const *environment, const char *lower, const char *upper,
-		    struct error *err)
+void upstream_parse(struct upstream *upstream, const char *url)
 {
-	const char *url = first_set(environment, ARGV(lower, upper, "all_proxy", "ALL_PROXY"), &upstream->variable);
-	if (!url)
-		return 0;
 	const char *joint = strstr(url, "://");
-	if (joint && strncasecmp(url, "http://", strlen("http://")) != 0)
-		return fail(
-			err,
-			"cannot go through the proxy in %s: only an http:// one will do; name one in %s, or unset it",
-			upstream->variable, lower);
-
 	const char *authority = joint ? joint + strlen("://") : url;
 	const char *at = strrchr(authority, '@');
 	if (at) {
@@ -43,8 +33,23 @@ static int read_one(struct upstream *upstream, char *const *environment, const c
 		upstream->login_len = (size_t)(at - authority);
 		authority = at + 1;
 	}
-	upstream->port = DEFAULT_PORT;
 	upstream->host = host_split(authority, strcspn(authority, "/"), &upstream->port);
+}
+
+static int read_one(struct upstream *upstream, char *const *environment, const char *lower, const char *upper,
+		    struct error *err)
+{
+	const char *url = first_set(environment, ARGV(lower, upper, "all_proxy", "ALL_PROXY"), &upstream->variable);
+	if (!url)
+		return 0;
+	if (strstr(url, "://") && strncasecmp(url, "http://", strlen("http://")) != 0)
+		return fail(
+			err,
+			"cannot go through the proxy in %s: only an http:// one will do; name one in %s, or unset it",
+			upstream->variable, lower);
+
+	upstream->port = DEFAULT_PORT;
+	upstream_parse(upstream, url);
 	if (!upstream->host)
 		return fail(err, "%s does not name a proxy; write http://[USER:PASSWORD@]HOST:PORT, or unset it",
 			    upstream->variable);

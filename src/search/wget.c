@@ -61,10 +61,10 @@ int wget_finish(struct worker *worker, struct answer *answer, struct error *err)
 	if (code < 0)
 		return -1;
 	const char *reason = read_log(answer, capture.errors.data);
-	answer->too_large = capture.out.len > DOCS_FILE_LIMIT;
+	bool too_large = capture.out.len > DOCS_FILE_LIMIT;
 	answer->body = capture.out;
 	capture.out = (struct buf){ 0 };
-	if (!answer->status || (code != 0 && answer->status < 300 && !answer->too_large))
+	if (!answer->status || (code != 0 && answer->status < 300 && !too_large))
 		return fail(err, "%.*s; check the URL and the network",
 			    (int)strnlen(reason, REASON_LIMIT) - text_ends_with(reason, "."), reason);
 	return 0;

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "base/words.h"
-#include "net/address.h"
+#include "net/dial.h"
 #include "render/json.h"
 #include "sandbox/chore.h"
 #include "serve/routes.h"
@@ -161,14 +161,7 @@ static void forget(void *subject, struct MHD_Connection *connection, void **stat
 
 static int listen_at(struct guard *guard, struct error *err)
 {
-	bool is_four = IN6_IS_ADDR_V4MAPPED(&guard->address);
-	union {
-		struct sockaddr any;
-		struct sockaddr_in four;
-		struct sockaddr_in6 six;
-	} address = { .six = { AF_INET6, htons(guard->port), .sin6_addr = guard->address } };
-	if (is_four)
-		address.four = (struct sockaddr_in){ AF_INET, htons(guard->port), { guard->address.s6_addr32[3] } };
+	union socket_address address = socket_address(&guard->address, guard->port);
 	socklen_t size = sizeof(address);
 	AUTO_FD int fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) < 0 ||
@@ -177,7 +170,7 @@ static int listen_at(struct guard *guard, struct error *err)
 		error_set_errno(err, "cannot listen on port %u of %s", guard->port, guard->host);
 		return fail_advice(err, "give --serve another; --serve=0 takes any free port");
 	}
-	guard->port = ntohs(is_four ? address.four.sin_port : address.six.sin6_port);
+	guard->port = ntohs(address.any.sa_family == AF_INET ? address.four.sin_port : address.six.sin6_port);
 	return take_fd(&fd);
 }
 

@@ -109,7 +109,7 @@ static void end(struct task *task, enum ending ending)
 		lose_guest(task);
 }
 
-/* Returns the stream to read from, or -1 if the job has ended. The two take turns. */
+/* Returns the stream to read from, or -1 if the job has ended and left nothing to read. The two take turns. */
 static int await(struct task *task)
 {
 	enum { GUEST = 2, CANCEL };
@@ -129,13 +129,13 @@ static int await(struct task *task)
 		else if (watched[0].revents || watched[1].revents)
 			return watched[task->turn].revents ? task->turn : !task->turn;
 	}
-	return -1;
+	return task->left[0] > 0 ? 0 : task->left[1] > 0 ? 1 : -1;
 }
 
 size_t task_read(struct task *task, char *chunk, size_t size, int *stream)
 {
 	while (task->ending != ENDING_FLOOD) {
-		if ((*stream = await(task)) < 0 && task->left[ *stream = task->left[0] <= 0] <= 0)
+		if ((*stream = await(task)) < 0)
 			return 0;
 		int *left = &task->left[*stream];
 		ssize_t got = read(task->pipes[*stream], chunk, task->has_ended ? MIN(size, (size_t)*left) : size);

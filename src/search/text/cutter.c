@@ -66,7 +66,7 @@ void cutter_add(struct cutter *cutter, const char *text, size_t len, size_t line
 			continue;
 		if (starts && !cutter->has_new_heading)
 			cutter->line = line;
-		bool is_hard_space = end - text > 1 && memcmp(text, "\xc2\xa0", 2) == 0;
+		bool is_hard_space = end - text > 1 && memcmp(text, NO_BREAK_SPACE, 2) == 0;
 		buf_add(&cutter->text, is_hard_space ? " " : text, 1);
 		text += is_hard_space;
 	}
