@@ -107,7 +107,8 @@ $(TOOLS): %: %.o
 # The parsers, and no more. What else their files call stays unresolved, so an input that reaches it is a crash.
 FUZZED = $(wildcard src/base/*.c src/policy/*setters.c src/search/text/*.c) $(patsubst %,src/%.c, \
 	$(addprefix policy/,argv config expand grants ini mode options policy rules sections serving) \
-	$(addprefix net/,address body http rules socks) $(addprefix ssh/,filter identities key known wire) \
+	$(addprefix net/,address body http rules socks upstream) \
+	$(addprefix ssh/,filter identities key known settings wire) grant/xauthority \
 	$(addprefix change/,baseline changes journal) $(addprefix git/,config index ledger) \
 	$(addprefix serve/,ceiling guard routes) $(addprefix sys/,fd file tree) mcp/arguments mcp/protocol \
 	image/recipe layer/format plan/plan render/playback repo/imports sandbox/guest sandbox/message \

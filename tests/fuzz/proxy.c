@@ -2,9 +2,11 @@
  */
 #include <assert.h>
 
+#include "base/strv.h"
 #include "base/text.h"
 #include "net/rules.h"
 #include "net/socks.h"
+#include "net/upstream.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len);
 
@@ -93,6 +95,25 @@ static void try_socks(const char *data, size_t len)
 		check_host(&request);
 }
 
+/* As the host's environment, a variable to a line. No login adds a line to a request, and no local host goes to a
+ * proxy. */
+static void try_upstreams(const char *data, size_t len)
+{
+	AUTO_FREE char *text = xstrndup(data, len);
+	AUTO(strv) environment = { 0 };
+	AUTO(upstreams) upstreams = { 0 };
+	AUTO(error) err = { 0 };
+	strv_split(&environment, text, strlen(text), '\n');
+	if (!environment.len || upstreams_read(&upstreams, environment.items, &err) < 0)
+		return;
+	assert(!upstreams_choose(&upstreams, "localhost", 80, true));
+	const struct upstream *chosen = upstreams_choose(&upstreams, "192.0.2.1", 443, false);
+	if (!chosen)
+		return;
+	AUTO_FREE char *line = upstream_authorization(chosen);
+	assert(chosen->port && streq(line + strcspn(line, "\r\n"), *line ? "\r\n" : ""));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 {
 	const char *text = (const char *)data;
@@ -102,5 +123,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 		try_response(text, head);
 	}
 	try_socks(text, len);
+	try_upstreams(text, len);
 	return 0;
 }

@@ -1,7 +1,14 @@
-/* What a sandbox asks of the filtering ssh-agent, over one connection: requests, each after its length. */
+/*
+ * What lends a sandbox the user's logins. An input is read as the requests to the filtering ssh-agent over one
+ * connection, each after its length; as the lines of ssh -G and of known_hosts; and as X11's DISPLAY and cookies.
+ */
+#include "base/words.h"
 #include "fuzz.h"
+#include "grant/xauthority.h"
 #include "ssh/filter.h"
 #include "ssh/key.h"
+#include "ssh/known.h"
+#include "ssh/settings.h"
 #include "sys/fd.h"
 
 #define BLOB(name)                                                     \
@@ -57,7 +64,7 @@ static void check_signing(struct wire request, const struct buf *session)
 	assert(starts_with(signed_data, &login) && rest.len == 4);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
+static void try_requests(const uint8_t *data, size_t len)
 {
 	AUTO_FD int connection = memory_file(data, len);
 	AUTO(ssh_filter) filter = { &host };
@@ -78,5 +85,100 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 		}
 	}
 	assert(framed.len <= len && same_bytes(&framed, data, framed.len));
+}
+
+/* No setting that names a file, a program or a forwarding goes inside. */
+static void try_carrying(const struct strv *lines)
+{
+	AUTO(strv) carried = { 0 };
+	settings_carry(lines, &(struct strv){ 0 }, &carried);
+	vec_each(line, &carried) {
+		AUTO_FREE char *key = xstrndup(*line, strcspn(*line, " "));
+		assert(strv_has(lines, *line) && consists_of(key, LOWER_CASE));
+		assert(!strstr(key, "file") && !strstr(key, "command") && !strstr(key, "forward"));
+	}
+}
+
+/* Splitting loses nothing. With "~" for the home, neither does expanding. */
+static void try_files(const struct strv *lines)
+{
+	AUTO(strv) files = { 0 };
+	settings_files(lines, "userknownhostsfile", "~", &files);
+	AUTO_FREE char *again = words_join(&files, " ");
+	assert(!files.len || streq(again, settings_find(lines, "userknownhostsfile")));
+	assert(!strv_has(&files, "none") || files.len > 1);
+}
+
+/* Whatever a ProxyJump holds, its last hop is never taken for an option. */
+static void try_jump(const char *hops)
+{
+	struct ssh_host far = host;
+	far.alias = far.hostname = far.key_name;
+	far.port = (char[]){ "22" };
+	AUTO_FREE char *expanded = settings_expand(&far, hops);
+	AUTO(strv) argv = { 0 };
+	settings_jump(&far, "ssh", expanded, &argv);
+	assert(streq(argv.items[argv.len - 2], "--") && (strchr(hops, '%') || streq(expanded, hops)));
+}
+
+/* The filter and the ssh inside know the same keys. */
+static void try_known(const struct strv *lines)
+{
+	struct ssh_host hosts[2] = { 0 };
+	AUTO(strv) written = { 0 };
+	vec_each(line, lines)
+		known_add(&hosts[0], *line);
+	strv_split(&written, buf_text(&hosts[0].known_lines), hosts[0].known_lines.len, '\n');
+	vec_each(line, &written)
+		known_add(&hosts[1], *line);
+
+	assert(hosts[0].known.len == hosts[1].known.len);
+	for (size_t i = 0; i < hosts[0].known.len; i++) {
+		struct known_key *first = &hosts[0].known.items[i];
+		struct known_key *second = &hosts[1].known.items[i];
+		assert(first->trust == second->trust &&
+		       same_bytes(&first->blob, second->blob.data, second->blob.len));
+		buf_free(&first->blob);
+		buf_free(&second->blob);
+	}
+	for (size_t i = 0; i < ARRAY_LEN(hosts); i++) {
+		free(hosts[i].known.items);
+		buf_free(&hosts[i].known_lines);
+	}
+}
+
+/* A cookie lies within the file, and once written for the sandbox serves that display alone. */
+static void try_cookies(const uint8_t *data, size_t len)
+{
+	struct xauth_key key = { XAUTH_LOCAL, { "machine", strlen("machine") }, 1 };
+	struct bytes cookie = xauth_find((struct bytes){ data, len }, key);
+	if (!cookie.len)
+		return;
+	assert((const uint8_t *)cookie.data > data && (const uint8_t *)cookie.data + cookie.len <= data + len);
+
+	AUTO(buf) file = { 0 };
+	xauth_add(&file, key, cookie);
+	struct bytes again = xauth_find((struct bytes){ file.data, file.len }, key);
+	assert(again.len == cookie.len && memcmp(again.data, cookie.data, cookie.len) == 0);
+	key.number++;
+	assert(!xauth_find((struct bytes){ file.data, file.len }, key).len);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
+{
+	try_requests(data, len);
+	try_cookies(data, len);
+
+	AUTO_FREE char *text = input_text(data, len);
+	AUTO(display_name) display = { 0 };
+	assert(!display_name_parse(&display, text) || DISPLAY_FIRST_PORT + display.number <= UINT16_MAX);
+
+	AUTO(strv) lines = { 0 };
+	strv_split(&lines, text, strlen(text), '\n');
+	try_carrying(&lines);
+	try_files(&lines);
+	try_known(&lines);
+	if (settings_find(&lines, "proxyjump"))
+		try_jump(settings_find(&lines, "proxyjump"));
 	return 0;
 }
