@@ -4,6 +4,9 @@
 
 #include "policy/policy.h"
 
+/* Where the user's own lie, for the caller to free. */
+char *profiles_dir(const char *state);
+
 /* Applies each once, after those that it names itself. One that names itself means the one that it shadows. */
 int policy_read_profiles(struct policy *policy, const struct name_rules *names, const char *dir, struct error *err);
 

@@ -8,6 +8,7 @@
 #include "host/mounts.h"
 #include "host/secrets.h"
 #include "host/tools.h"
+#include "policy/profile.h"
 #include "policy/shipped.h"
 #include "sys/file.h"
 
@@ -171,7 +172,7 @@ static int check_settings_place(const struct facts *facts, const char *path, str
 static int check_config_place(const struct facts *facts, struct error *err)
 {
 	AUTO_FREE char *config = path_join(facts->user->state, "config");
-	AUTO_FREE char *profiles = path_join(facts->user->state, "profiles");
+	AUTO_FREE char *profiles = profiles_dir(facts->user->state);
 	vec_each(path, &facts->policy->profile_files)
 		if (check_settings_place(facts, *path, err) < 0)
 			return -1;
@@ -234,8 +235,8 @@ int facts_gather(struct facts *facts, struct report *report, struct error *err)
 		return -1;
 	vec_each(item, &facts->policy->typed_skips)
 		warn_of_skip(facts, *item, report);
-	if (facts->policy
-		    ->as_root) /* It has a name everywhere, and adduser has to be able to replace these files. */
+	/* Root has a name everywhere, and adduser has to be able to replace these files. */
+	if (facts->policy->as_root)
 		return 0;
 	facts->passwd = user_passwd_file(facts->user, facts->root);
 	facts->group = user_group_file(facts->user, facts->root);

@@ -87,7 +87,7 @@ static char *choose_base(const struct context *context, struct error *err)
 
 static char *install_command(const struct context *context, const char *name, struct error *err)
 {
-	AUTO_FREE char *dir = path_join(context->user->state, "profiles");
+	AUTO_FREE char *dir = profiles_dir(context->user->state);
 	AUTO(policy) alone = { .home = context->user->home, .cwd = context->user->cwd };
 	AUTO(name_rules) profiles = { 0 };
 	vec_push(&profiles, (struct name_rule){ xstrdup(name), { RANK_COMMAND_LINE, "--agent" } });

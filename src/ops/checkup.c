@@ -36,7 +36,7 @@ static void check_agent(struct findings *findings, const struct policy *policy, 
 void check_agents(struct findings *findings, const struct context *context)
 {
 	AUTO(policy) policy = { .home = context->user->home, .cwd = context->user->cwd };
-	AUTO_FREE char *dir = path_join(context->user->state, "profiles");
+	AUTO_FREE char *dir = profiles_dir(context->user->state);
 	AUTO(strv) own = { 0 };
 	AUTO(strv) broken = { 0 };
 	profiles_list_own(dir, &own);

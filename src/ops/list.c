@@ -27,7 +27,7 @@ static void show_profile(const struct context *context, const char *name, const 
 
 static int list_profiles(struct context *context, struct error *err)
 {
-	AUTO_FREE char *dir = path_join(context->user->state, "profiles");
+	AUTO_FREE char *dir = profiles_dir(context->user->state);
 	AUTO(strv) names = { 0 };
 	AUTO(strv) own = { 0 };
 	profiles_list(dir, &names);

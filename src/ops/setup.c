@@ -11,7 +11,7 @@
 static const struct agent *read_agent(const struct context *context, struct policy *alone, struct error *err)
 {
 	const char *name = context->policy->agent.name;
-	AUTO_FREE char *dir = path_join(context->user->state, "profiles");
+	AUTO_FREE char *dir = profiles_dir(context->user->state);
 	AUTO(name_rules) profiles = { 0 };
 	if (agents_choose(alone, context->policy, dir, &profiles, err) < 0 ||
 	    policy_read_profiles(alone, &profiles, dir, err) < 0)

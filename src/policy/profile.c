@@ -25,6 +25,11 @@ static void reading_free(struct reading *reading)
 	strv_free(&reading->open);
 }
 
+char *profiles_dir(const char *state)
+{
+	return path_join(state, "profiles");
+}
+
 const char *profile_shipped_text(const char *name)
 {
 	for (const struct shipped_file *profile = shipped_profiles; profile->name; profile++)
@@ -94,8 +99,8 @@ static int read_text(struct reading *reading, const char *name, const char *text
 {
 	struct policy *policy = reading->policy;
 	AUTO(policy) alone = { .home = policy->home, .cwd = policy->cwd };
-	if (policy_read_ini(&alone, text, (struct ini_source){ label, RANK_PROFILE, name, ARGV("profile") }, err) <
-	    0)
+	struct ini_source includes = { label, RANK_PROFILE, name, ARGV("profile") };
+	if (policy_read_ini(&alone, text, includes, err) < 0)
 		return -1;
 	strv_add(&reading->open, name);
 	vec_each(included, &alone.profiles)

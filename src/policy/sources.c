@@ -52,7 +52,7 @@ int policy_read_all(struct policy *policy, const struct policy *typed, const cha
 		    struct error *err)
 {
 	AUTO_FREE char *config = path_join(state, "config");
-	AUTO_FREE char *dir = path_join(state, "profiles");
+	AUTO_FREE char *dir = profiles_dir(state);
 	AUTO(name_rules) profiles = { 0 };
 	if (read_config(policy, typed, config, dir, &profiles, err) < 0)
 		return -1;

@@ -60,7 +60,7 @@ void catalog_read(struct catalog *catalog, const struct policy *policy, const ch
 	vec_each(source, &policy->sections.docs)
 		vec_push(&catalog->sources, source);
 
-	AUTO_FREE char *dir = path_join(state, "profiles");
+	AUTO_FREE char *dir = profiles_dir(state);
 	AUTO(strv) names = { 0 };
 	profiles_list_own(dir, &names);
 	vec_each(name, &names) {
