@@ -47,12 +47,10 @@ char *kernel_find_fuse(struct error *err)
 {
 	if (kernel_check_device("/dev/fuse", "fuse", err) < 0)
 		return NULL;
-	AUTO_FREE char *found = process_find("fuse-overlayfs");
+	AUTO_FREE char *found = kernel_find_program("fuse-overlayfs", err);
 	char *real = found ? realpath(found, NULL) : NULL;
-	if (!real) {
-		error_set(err, "fuse-overlayfs is not on PATH");
-		advise_package(err, "fuse-overlayfs");
-	}
+	if (found && !real)
+		error_set_errno(err, "cannot find %s", found);
 	return real;
 }
 

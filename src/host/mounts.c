@@ -74,8 +74,8 @@ static void gather_system(struct facts *facts, struct report *report)
 				(struct origin){ RANK_BUILT_IN, policy->network.origin.label }, report);
 	AUTO(resolved) resolver = { 0 };
 	if (policy->network.value == NETWORK_ISOLATED) {
-		resolve("/etc/resolv.conf",
-			&resolver); /* The NAT brings a file of its own, so the link may dangle. */
+		/* The NAT brings a file of its own, so the link may dangle. */
+		resolve("/etc/resolv.conf", &resolver);
 		facts_add_links(facts, &resolver, policy->network.origin.label);
 	}
 }
@@ -83,10 +83,10 @@ static void gather_system(struct facts *facts, struct report *report)
 static void gather_built_in(struct facts *facts, struct report *report)
 {
 	const struct policy *policy = facts->policy;
-	if (!facts->root)
-		gather_system(facts, report);
 	if (facts->root)
 		add_network_file(facts, "/etc/hosts");
+	else
+		gather_system(facts, report);
 	if (facts->root && policy->network.value == NETWORK_HOST)
 		add_network_file(facts, "/etc/resolv.conf");
 

@@ -108,8 +108,8 @@ char *context_hash(const char *containerfile, enum context_depth depth, struct e
 	add_text(&hashing, ignored ? ignored : "");
 
 	int result = hashing.recipe.reads_all || hashing.recipe.inputs.len ? add_directory(&hashing, dir, 0) : 0;
-	if (result == 0 && hashing.met_link &&
-	    !hashing.recipe.reads_all) { /* The build follows it, to anywhere here. */
+	/* The build follows a link, to anywhere here. */
+	if (result == 0 && hashing.met_link && !hashing.recipe.reads_all) {
 		hashing.recipe.reads_all = true;
 		result = add_directory(&hashing, dir, 0);
 	}

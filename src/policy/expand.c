@@ -15,7 +15,7 @@ static void reference_free(struct reference *reference)
 	free(reference->fallback);
 }
 
-static int starts_at_home(const char *text)
+static bool starts_at_home(const char *text)
 {
 	return text[0] == '~' && (text[1] == '/' || !text[1]);
 }
