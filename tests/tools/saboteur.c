@@ -303,7 +303,10 @@ static void attempt(struct trial *trial, char **argv, int complaints)
 	fclose(trial->out);
 }
 
-/* A mount whose source cannot be looked at is skipped, with a warning. That shows less, and so is no breach. */
+/*
+ * A mount whose source cannot be looked at is skipped, with a warning. That shows less, and so is no breach. With
+ * an overlay goes the mount that FUSE has beneath the state directory's mask.
+ */
 static bool is_excused(const char *fact, const char *said)
 {
 	static const char skipping[] = ": skipping ";
@@ -313,7 +316,8 @@ static bool is_excused(const char *fact, const char *said)
 		return false;
 	path += strlen(skipping);
 	snprintf(mount, sizeof(mount), "has the mount %.*s", (int)strcspn(path, ":"), path);
-	return strstr(fact, mount) || (strstr(fact, "/etc/shadow") && strstr(path, "/etc:") == path);
+	return strstr(fact, mount) || (strstr(fact, "/overlays/") && strstr(fact, ".fuse/work ")) ||
+	       (strstr(fact, "/etc/shadow") && strstr(path, "/etc:") == path);
 }
 
 static bool lacks_fact(const struct trial *trial, const struct trial *sound, const char *said, char *missing)
