@@ -111,7 +111,7 @@ FUZZED = $(wildcard src/base/*.c src/policy/*setters.c src/search/text/*.c) $(pa
 	$(addprefix ssh/,filter identities key known settings wire) grant/xauthority \
 	$(addprefix change/,baseline changes journal) $(addprefix git/,config index ledger) \
 	$(addprefix serve/,ceiling guard routes) $(addprefix sys/,fd file tree) mcp/arguments mcp/protocol \
-	image/recipe layer/format plan/plan render/playback repo/imports sandbox/guest sandbox/message \
+	agent/merge image/recipe layer/format plan/plan render/playback repo/imports sandbox/guest sandbox/message \
 	search/html search/url store/lodging)
 
 # libFuzzer comes with clang alone.

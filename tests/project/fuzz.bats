@@ -31,6 +31,8 @@ survives() {
 
 @test "the ssh filter signs only a login to the granted host" { survives ssh 20000; }
 
+@test "a login gains on the host only what its profile allows, and loses no member" { survives logins 10000; }
+
 @test "any page is cut into parts within the limits, and a link has one spelling" { survives pages 5000; }
 
 @test "every fuzz target has a run here" {
