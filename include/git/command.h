@@ -10,7 +10,7 @@
 struct git {
 	char *dir;
 	char *top;             /* the work tree, or NULL */
-	struct strv variables; /* NAME=VALUE; the last of a name counts */
+	struct strv variables; /* NAME=VALUE; they override the process's own */
 };
 
 /* Copies the paths. */

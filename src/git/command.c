@@ -10,13 +10,20 @@ struct git git_at(const char *dir, const char *top)
 	return (struct git){ .dir = xstrdup(dir), .top = top ? xstrdup(top) : NULL };
 }
 
+/* In place of any of the same name, since getenv() takes the first of two. */
+static void put_variable(struct strv *variables, const char *variable)
+{
+	size_t start = strcspn(variable, "=") + 1;
+	for (size_t i = variables->len; i > 0; i--)
+		if (strncmp(variables->items[i - 1], variable, start) == 0)
+			strv_remove(variables, i - 1);
+	strv_add(variables, variable);
+}
+
 void git_set(struct git *git, const char *name, const char *value)
 {
-	AUTO_FREE char *start = xasprintf("%s=", name);
-	for (size_t i = git->variables.len; i > 0; i--)
-		if (text_after(git->variables.items[i - 1], start))
-			strv_remove(&git->variables, i - 1);
-	strv_take(&git->variables, xasprintf("%s%s", start, value));
+	AUTO_FREE char *variable = xasprintf("%s=%s", name, value);
+	put_variable(&git->variables, variable);
 }
 
 struct git git_with(const struct git *git, const char *name, const char *value)
@@ -50,7 +57,8 @@ static void build_environment(const struct git *git, struct strv *env)
 	strv_take(env, xasprintf("GIT_DIR=%s", git->dir));
 	if (git->top)
 		strv_take(env, xasprintf("GIT_WORK_TREE=%s", git->top));
-	strv_extend(env, &git->variables);
+	vec_each(variable, &git->variables)
+		put_variable(env, *variable);
 	strv_add_all(env, ARGV("GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1", "GIT_OPTIONAL_LOCKS=0",
 			       "GIT_ALLOW_PROTOCOL=none"));
 	if (!strv_has(env, "GIT_LITERAL_PATHSPECS=0"))

@@ -286,6 +286,14 @@ sign_everything() {
 	in_sync
 }
 
+@test "such a commit keeps its committer, whoever the environment names" {
+	inside 'sed -i 1s/1/one/ a'
+	host_commit a host
+	inside 'GIT_COMMITTER_NAME=Agent git commit -qam sandbox'
+	GIT_COMMITTER_NAME=User run -1 aw --sync-out
+	same "$(git log -1 --format=%cn agentwrap/default)" Agent
+}
+
 @test "nor does a commit from an index that is older than the host's commit" {
 	start_run
 	during 'echo sandbox >>a; git add a'
