@@ -149,6 +149,31 @@ add_submodule() {
 	same "$(subjects)" 'inner first'
 }
 
+@test "commits in a sparse submodule come over, on a detached HEAD too" {
+	add_submodule
+	git -C lib sparse-checkout set dir
+	git -C lib checkout -q --detach
+	inside "cd lib; $(commit a inner)"
+	same "$(inside 'git -C lib log -1 --format=%s')" inner
+	aw --sync-out
+	same "$(cd lib && subjects)" 'inner first'
+	work_in "$PROJECT/lib"
+	inside "$(commit a again)"
+	syncs_alike
+	same "$(subjects)" 'again inner first'
+}
+
+@test "a commit in a submodule that the host has not checked out lands on a branch" {
+	add_submodule
+	git submodule -q deinit lib
+	inside 'git -c protocol.file.allow=always submodule -q update --init'
+	[[ $(aw --check-diff) != *'detached HEAD'* ]]
+	inside "cd lib; $(commit a inner)"
+	same "$(inside 'git -C lib log -1 --format=%s')" inner
+	run -1 aw --sync-out --sync-risky
+	same "$(GIT_DIR=.git/modules/lib subjects agentwrap/default)" 'inner first'
+}
+
 @test "a nested repository is synced as a repository" {
 	make_repository vendor/tool
 	inside "cd vendor/tool; $(commit a sandbox)"
