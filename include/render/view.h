@@ -18,3 +18,6 @@ void view_put(const struct view *view, enum tint tint, const char *text);
 /* Escapes what it prints, newlines too. */
 PRINTF_LIKE(3, 4) void view_say(const struct view *view, enum tint tint, const char *format, ...);
 void view_end_line(const struct view *view);
+
+/* The columns that escaped text takes. */
+int view_width(const char *text);

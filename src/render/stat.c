@@ -1,8 +1,6 @@
 #include "render/stat.h"
 
 #include <inttypes.h>
-#include <locale.h>
-#include <wchar.h>
 
 #include "base/escape.h"
 #include "base/path.h"
@@ -16,25 +14,6 @@ struct layout {
 	int64_t bar;
 	int64_t most; /* changed lines in one file */
 };
-
-/* The columns that escaped text takes. That is UTF-8, whatever the user's locale; without C.UTF-8, bytes count. */
-static int width_of(const char *text)
-{
-	const char *at = text;
-	while (*at && !(*at & 0x80))
-		at++;
-	locale_t utf8 = *at ? newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL) : NULL;
-	size_t len = strlen(text);
-	if (!utf8)
-		return (int)len;
-
-	locale_t before = uselocale(utf8);
-	AUTO_FREE wchar_t *wide = xcalloc(len + 1, sizeof(*wide));
-	int width = mbstowcs(wide, text, len) == (size_t)-1 ? -1 : wcswidth(wide, len);
-	uselocale(before);
-	freelocale(utf8);
-	return width < 0 ? (int)len : width;
-}
 
 static char *safe_path(const char *prefix, const char *path, const char *end)
 {
@@ -66,7 +45,7 @@ void stat_add(struct stat_rows *rows, const struct change *change, const char *p
 				.added = patch->binary ? patch->new.size : (int64_t)patch->hunks.added,
 				.remark = remark };
 	AUTO_FREE char *name = name_of(&row);
-	row.width = width_of(name);
+	row.width = view_width(name);
 	vec_push(rows, row);
 }
 

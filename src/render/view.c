@@ -1,5 +1,9 @@
 #include "render/view.h"
 
+#include <locale.h>
+#include <string.h>
+#include <wchar.h>
+
 #include "base/escape.h"
 
 void view_put(const struct view *view, enum tint tint, const char *text)
@@ -24,4 +28,23 @@ void view_say(const struct view *view, enum tint tint, const char *format, ...)
 void view_end_line(const struct view *view)
 {
 	fputc('\n', view->out);
+}
+
+/* Escaped text is UTF-8, whatever the user's locale; without C.UTF-8, bytes count. */
+int view_width(const char *text)
+{
+	const char *at = text;
+	while (*at && !(*at & 0x80))
+		at++;
+	locale_t utf8 = *at ? newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL) : NULL;
+	size_t len = strlen(text);
+	if (!utf8)
+		return (int)len;
+
+	locale_t before = uselocale(utf8);
+	AUTO_FREE wchar_t *wide = xcalloc(len + 1, sizeof(*wide));
+	int width = mbstowcs(wide, text, len) == (size_t)-1 ? -1 : wcswidth(wide, len);
+	uselocale(before);
+	freelocale(utf8);
+	return width < 0 ? (int)len : width;
 }

@@ -68,6 +68,13 @@ listed() { aw --list --json | jq -r ".sandboxes[] | [$1] | map(tostring) | join(
 	refused 2 'give the name and the address apart' aw --git-user-name 'A <a@b>' -- true
 }
 
+@test "--list keeps its columns with a name beyond ASCII" {
+	mkdir ~/café
+	quietly ~/café -- true
+	quietly "$PROJECT" -- true
+	same "$(aw --list | sed -n 's/é/e/; 2,$s/default.*/|/p')" $'~/app    |\n~/cafe   |'
+}
+
 @test "--list shows each sandbox with its state, command and pending changes" {
 	same "$(aw --list --json)" '{"sandboxes": []}'
 	mkdir ~/{gone,a@b}
