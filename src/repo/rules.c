@@ -88,15 +88,39 @@ static void add_hooks(struct rules *rules, const char *path, const char *reason)
 	}
 }
 
-static bool is_command(const char *key)
+static bool is_command(const struct config_entry *entry)
 {
 	static const char *const globs[] = {
-		"filter.*.clean",  "filter.*.smudge",   "filter.*.process", "diff.*.command", "diff.*.textconv",
-		"diff.external",   "merge.*.driver",    "core.fsmonitor",   "core.editor",    "core.pager",
-		"core.sshcommand", "credential.helper", "gpg.program",      "gpg.*.program",
+		"filter.*.clean",
+		"filter.*.smudge",
+		"filter.*.process",
+		"diff.*.command",
+		"diff.*.textconv",
+		"diff.external",
+		"difftool.*.cmd",
+		"merge.*.driver",
+		"mergetool.*.cmd",
+		"core.fsmonitor",
+		"core.editor",
+		"sequence.editor",
+		"core.pager",
+		"pager.*",
+		"interactive.difffilter",
+		"core.sshcommand",
+		"core.askpass",
+		"core.gitproxy",
+		"credential.helper",
+		"credential.*.helper",
+		"gpg.program",
+		"gpg.*.program",
+		"gpg.ssh.defaultkeycommand",
+		"trailer.*.cmd",
+		"hook.*.command",
 	};
+	if (text_after(entry->key, "alias."))
+		return *entry->value == '!';
 	for (size_t i = 0; i < ARRAY_LEN(globs); i++)
-		if (fnmatch(globs[i], key, 0) == 0)
+		if (fnmatch(globs[i], entry->key, 0) == 0)
 			return true;
 	return false;
 }
@@ -126,7 +150,7 @@ static void add_setting(struct rules *rules, const char *top, const struct confi
 		add_hooks(rules, path, "core.hooksPath makes git run it as a hook");
 	else if (config_is_include(entry))
 		add_target(rules, path, "git's config includes it");
-	else if (is_command(entry->key))
+	else if (is_command(entry))
 		add_command(rules, top, entry);
 }
 

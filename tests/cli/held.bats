@@ -56,6 +56,20 @@ plant() { inside "for path in $*; do"' mkdir -p "$(dirname "$path")"; echo plant
 	holds_just tools/hooks/pre-commit shared.config scripts/{linked,strip.py}
 }
 
+@test "a script is held whichever key of the host's config makes git run it" {
+	keys=(credential.https://example.org.helper core.{askPass,gitProxy} sequence.editor pager.log interactive.diffFilter
+		{diff,merge}tool.x.cmd gpg.ssh.defaultKeyCommand trailer.x.cmd hook.x.command)
+	scripts=(bin/alias)
+	for i in "${!keys[@]}"; do
+		git config "${keys[i]}" "bin/$i"
+		scripts+=("bin/$i")
+	done
+	git config alias.up '!sh bin/alias'
+	git config alias.history 'log -- bin/other'
+	plant "${scripts[@]}" bin/other
+	holds_just "${scripts[@]}"
+}
+
 @test "a symlink in the place of a held path's parent is held" {
 	inside 'mkdir x; echo planted | tee x/tasks.json >x/pre-commit; ln -s x .vscode; rm -r .git/hooks; ln -s ../x .git/hooks'
 	run -1 aw --sync-out
