@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "policy/expand.h"
 #include "sys/file.h"
 
@@ -115,7 +116,7 @@ bool config_parse(struct config *config, const struct buf *text)
 	const char *at = buf_text(text);
 	if (strlen(at) != text->len)
 		return false;
-	at += text_after(at, "\xef\xbb\xbf") ? 3 : 0;
+	at += utf8_mark_length(at);
 
 	for (bool valid = true; valid && section.len < SECTION_LIMIT && config->len < ENTRY_LIMIT;) {
 		if (!*at)

@@ -1,6 +1,6 @@
 #include "grant/bus.h"
 
-#include "base/escape.h"
+#include "base/encoding.h"
 #include "base/text.h"
 #include "grant/session.h"
 #include "plan/environment.h"

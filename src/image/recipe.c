@@ -6,15 +6,14 @@
 #include "base/path.h"
 #include "base/pattern.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "base/vec.h"
-
-#define BOM "\xef\xbb\xbf"
 
 /* Trimmed, and without blank lines and comments. */
 static void split_lines(const char *text, struct strv *lines)
 {
 	AUTO(strv) raw = { 0 };
-	text = text_after(text, BOM) ? text_after(text, BOM) : text;
+	text += utf8_mark_length(text);
 	strv_split(&raw, text, strlen(text), '\n');
 	vec_each(line, &raw) {
 		const char *trimmed = text_trim(*line);

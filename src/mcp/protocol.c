@@ -1,7 +1,7 @@
 #include "mcp/protocol.h"
 
-#include "base/escape.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 #define META "io.modelcontextprotocol/"
 

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "base/escape.h"
+#include "base/encoding.h"
 #include "base/strv.h"
 #include "base/text.h"
 

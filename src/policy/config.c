@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "policy/ini.h"
 #include "policy/script.h"
 #include "policy/shipped.h"
@@ -12,9 +13,8 @@
 /* Drops a byte order mark, and ends every line in "\n". */
 static char *plain_lines(const char *text)
 {
-	const char *unmarked = text_after(text, "\xef\xbb\xbf");
 	struct buf out = { 0 };
-	for (text = unmarked ? unmarked : text; *text; text++)
+	for (text += utf8_mark_length(text); *text; text++)
 		if (text[0] != '\r' || text[1] != '\n')
 			buf_add(&out, *text == '\r' ? "\n" : text, 1);
 	return buf_take(&out);

@@ -1,6 +1,7 @@
 #include "render/json.h"
 
-#include "base/escape.h"
+#include "base/encoding.h"
+#include "base/utf8.h"
 
 json_t *json_text(const char *text)
 {

@@ -1,7 +1,7 @@
 #include "search/update.h"
 
-#include "base/escape.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "policy/edition.h"
 #include "policy/libexec.h"
 #include "search/catalog.h"

@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 #include <strings.h>
 
-#include "base/escape.h"
+#include "base/encoding.h"
 #include "base/path.h"
 #include "base/text.h"
 

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/param.h>
 
-#include "base/escape.h"
+#include "base/utf8.h"
 #include "mcp/arguments.h"
 #include "render/json.h"
 #include "run/bounds.h"

@@ -6,6 +6,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "mcp/arguments.h"
 #include "render/json.h"
 #include "sandbox/chore.h"
@@ -57,9 +58,8 @@ int spool_open(const struct pool *pool, struct error *err)
 /* An empty body has no arguments. */
 static json_t *read_arguments(const struct request *request, struct error *err)
 {
-	static const char mark[] = "\xef\xbb\xbf";
 	json_error_t mistake;
-	size_t skip = text_after(buf_text(&request->body), mark) ? strlen(mark) : 0;
+	size_t skip = utf8_mark_length(buf_text(&request->body));
 	if (!request->body.len)
 		return json_object();
 	json_t *value = json_loadb(request->body.data + skip, request->body.len - skip,

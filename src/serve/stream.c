@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "base/escape.h"
+#include "base/utf8.h"
 #include "render/json.h"
 
 enum { CHUNK_SIZE = 32768 };

@@ -3,8 +3,9 @@
 #include <errno.h>
 #include <poll.h>
 
-#include "base/escape.h"
+#include "base/encoding.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "mcp/arguments.h"
 #include "mcp/stdio.h"
 #include "serve/commands.h"

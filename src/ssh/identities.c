@@ -1,6 +1,6 @@
 #include "ssh/identities.h"
 
-#include "base/escape.h"
+#include "base/encoding.h"
 #include "base/text.h"
 #include "ssh/filter.h"
 #include "ssh/key.h"

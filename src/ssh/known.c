@@ -1,6 +1,6 @@
 #include "ssh/known.h"
 
-#include "base/escape.h"
+#include "base/encoding.h"
 #include "base/text.h"
 #include "ssh/key.h"
 #include "sys/fd.h"

@@ -1,8 +1,10 @@
 /* Any bytes, through what encodes, repairs, escapes and splits them. jansson is the judge of UTF-8. */
 #include <jansson.h>
 
+#include "base/encoding.h"
 #include "base/escape.h"
 #include "base/path.h"
+#include "base/utf8.h"
 #include "base/words.h"
 #include "fuzz.h"
 #include "render/playback.h"

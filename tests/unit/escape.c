@@ -1,4 +1,6 @@
 #include "base/escape.h"
+#include "base/encoding.h"
+#include "base/utf8.h"
 #include "unit.h"
 
 TEST(readable_text_is_left_as_it_is)

@@ -9,6 +9,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "policy/edition.h"
 #include "search/limits.h"
 #include "search/program/database.h"
@@ -137,11 +138,10 @@ static int add_file(struct indexing *indexing, int dir, const char *name)
 	if (loaded <= 0)
 		return loaded;
 
-	static const char order_mark[] = "\xef\xbb\xbf";
 	char *text = indexing->contents.data;
 	AUTO(cutter) cutter = { add_part, indexing };
 	indexing->first = indexing->rows + 1;
-	read_page(&cutter, text_after(text, order_mark) ? text + strlen(order_mark) : text);
+	read_page(&cutter, text + utf8_mark_length(text));
 	cutter_flush(&cutter);
 	int64_t numbers[] = { indexing->first, indexing->rows + 1 - indexing->first };
 	if (indexing->err->text || !numbers[1])
