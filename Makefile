@@ -110,9 +110,9 @@ FUZZED = $(wildcard src/base/*.c src/policy/*setters.c src/search/text/*.c) $(pa
 	$(addprefix net/,address body http rules socks upstream) \
 	$(addprefix ssh/,filter identities key known settings wire) grant/xauthority \
 	$(addprefix change/,baseline changes journal) $(addprefix git/,config index ledger) \
-	$(addprefix serve/,ceiling guard routes) $(addprefix sys/,fd file tree) mcp/arguments mcp/protocol \
-	agent/merge image/recipe layer/format plan/plan render/playback repo/imports sandbox/guest sandbox/message \
-	search/html search/url store/lodging)
+	$(addprefix serve/,ceiling guard routes) $(addprefix sys/,clock fd file process tree) mcp/arguments mcp/protocol \
+	agent/merge image/recipe layer/format plan/plan render/playback repo/imports \
+	$(addprefix sandbox/,guest jobs message spawn) search/html search/url store/lodging)
 
 # libFuzzer comes with clang alone.
 $(BUILD)/fuzz/%.o: %.c Makefile | libraries

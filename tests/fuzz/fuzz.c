@@ -1,10 +1,11 @@
 #include "fuzz.h"
 
+#include <fcntl.h>
 #include <netdb.h>
 #include <unistd.h>
 
-/* These three take the place of the C library's. */
-pid_t fork(void)
+/* These three take the place of the C library's. A target may have a fork() of its own, which only pretends. */
+__attribute__((weak)) pid_t fork(void)
 {
 	abort();
 }
@@ -67,4 +68,13 @@ bool is_plain_path(const char *path)
 	AUTO_FREE char *closed = xasprintf("%s/", path);
 	return streq(path, "/") ||
 	       (*path == '/' && !strstr(closed, "//") && !strstr(closed, "/./") && !strstr(closed, "/../"));
+}
+
+int count_descriptors(void)
+{
+	enum { MOST = 24 };
+	int count = 0;
+	for (int fd = 0; fd < MOST; fd++)
+		count += fcntl(fd, F_GETFD) >= 0;
+	return count;
 }

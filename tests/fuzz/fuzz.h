@@ -30,6 +30,9 @@ bool consists_of(const char *text, const char *characters);
 /* Absolute, and without ".", "..", doubled or trailing slashes. */
 bool is_plain_path(const char *path);
 
+/* Of the lowest few, where a leaked one would lie. */
+int count_descriptors(void);
+
 #define DIGITS "0123456789"
 #define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
 #define ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZ" LOWER_CASE DIGITS

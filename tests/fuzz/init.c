@@ -111,15 +111,6 @@ static void try_guest(const struct mail *mail)
 	check_list(&plan.launcher, &mail->files[3]);
 }
 
-static int count_descriptors(void)
-{
-	enum { MOST = 24 };
-	int count = 0;
-	for (int fd = 0; fd < MOST; fd++)
-		count += fcntl(fd, F_GETFD) >= 0;
-	return count;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 {
 	AUTO(buf) input = { 0 };

@@ -21,6 +21,8 @@ survives() {
 
 @test "a message from init is taken whole or refused, and leaves no descriptor" { survives init 3000; }
 
+@test "init starts only a whole command, and signals only its jobs" { survives jobs 3000; }
+
 @test "a state file reads the same once it is written back" { survives state 2000; }
 
 @test "git's config and its lists of index entries are read soundly" { survives git 10000; }
