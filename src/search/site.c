@@ -125,6 +125,11 @@ static int keep_page(struct crawl *crawl, const char *url, const struct answer *
 	return is_html ? offer_links(crawl, url, buf_text(&answer->body), err) : 0;
 }
 
+static int fail_for_now(const char *url, int status, struct error *err)
+{
+	return fail(err, "%s answered with status %d; try again later", url, status);
+}
+
 static int take_answer(struct crawl *crawl, const char *url, const struct answer *answer, struct error *err)
 {
 	int status = answer->status;
@@ -134,7 +139,7 @@ static int take_answer(struct crawl *crawl, const char *url, const struct answer
 		return keep_page(crawl, url, answer, err);
 	/* These pass, and docs with holes should not replace whole ones. */
 	if (status == 429 || (status >= 502 && status <= 504))
-		return fail(err, "%s answered with status %d; try again later", url, status);
+		return fail_for_now(url, status, err);
 	if (status / 100 == 3 && answer->location) {
 		replace_text(&crawl->refusal,
 			     xasprintf("%s redirects to %.300s; if that is the site, make it the url", url,
@@ -168,6 +173,9 @@ static int read_robots(struct crawl *crawl, struct error *err)
 	if (wget_start(crawl->workers, crawl->wget, url, err) < 0 ||
 	    await(crawl, crawl->workers, url, &answer, err) < 0)
 		return -1;
+	/* The rules are then unknown, which is not the same as none. */
+	if (answer.status == 429 || answer.status >= 500)
+		return fail_for_now(url, answer.status, err);
 	if (answer.status == 200)
 		robots_read(buf_text(&answer.body), &crawl->robots);
 	if (!robots_allow(&crawl->robots, url_path(crawl->scope)))

@@ -7,6 +7,7 @@
 #include "base/encoding.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
@@ -108,12 +109,14 @@ static void add_rule(struct strv *rules, bool allows, const char *path)
 				   whole ? "" : "*"));
 }
 
-void robots_read(const char *text, struct strv *rules)
+/* Adds the rules of each group that names the agent, and returns whether there is one. */
+static bool read_groups(const char *text, const char *agent, struct strv *rules)
 {
-	AUTO_FREE char *copy = xstrdup(text);
+	AUTO_FREE char *copy = xstrdup(text + utf8_mark_length(text));
+	bool found = false;
 	bool ours = false;
 	bool in_agents = false;
-	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
+	for (char *rest = copy, *line; (line = strsep(&rest, "\r\n"));) {
 		*strchrnul(line, '#') = '\0';
 		const char *key = text_trim(strsep(&line, ":"));
 		if (!line)
@@ -122,11 +125,19 @@ void robots_read(const char *text, struct strv *rules)
 		bool is_agent = strcasecmp(key, "user-agent") == 0;
 		int verdict = text_index(ARGV("disallow", "allow"), key);
 		if (is_agent)
-			ours = (ours && in_agents) || text_index(ARGV("*", "wget"), value) >= 0;
+			ours = (ours && in_agents) || strcasecmp(value, agent) == 0;
 		else if (ours && verdict >= 0)
 			add_rule(rules, verdict, value);
 		in_agents = is_agent;
+		found |= ours;
 	}
+	return found;
+}
+
+void robots_read(const char *text, struct strv *rules)
+{
+	if (!read_groups(text, "wget", rules))
+		read_groups(text, "*", rules);
 }
 
 bool robots_allow(const struct strv *rules, const char *path)

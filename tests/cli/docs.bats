@@ -161,6 +161,9 @@ serve() {
 	put "$WEB/www/index.html" "!301 $OTHER/"
 	run -125 update
 	contains "$output" "redirects to $OTHER/; if that is the site, make it the url"
+	put "$WEB/www/index.html" '<p>new' && put "$WEB/www/robots.txt" '!500'
+	run -125 update
+	contains "$output" "$SITE/robots.txt answered with status 500; try again later"
 	same "$(files_of web), $(editions web)" 'a.html index.html, 1'
 }
 

@@ -59,6 +59,24 @@ TEST(a_rule_for_robots_holds_however_its_path_is_spelled)
 	ck_assert(robots_allow(&rules, "/a"));
 }
 
+static const struct {
+	const char *text;
+	bool allows;
+} robots_files[] = {
+	{ "User-agent: *\nDisallow: /\n\nUser-agent: Wget\nDisallow:\n", true },
+	{ "User-agent: wget\nDisallow: /\n\nUser-agent: *\nAllow: /docs/\n", false },
+	{ "User-agent: wget\nUser-agent: *\nDisallow: /docs\n", false },
+	{ "\xef\xbb\xbfUser-agent: *\nDisallow: /\n", false },
+	{ "User-agent: *\rDisallow: /\r", false },
+};
+
+TEST_EACH(the_group_for_wget_is_found_or_else_the_one_for_all, robots_files)
+{
+	AUTO(strv) rules = { 0 };
+	robots_read(robots_files[row].text, &rules);
+	ck_assert_int_eq(robots_allow(&rules, "/docs/"), robots_files[row].allows);
+}
+
 static void print_part(const struct part *part, void *out)
 {
 	ck_assert_uint_le(strlen(part->text), PART_LIMIT);
