@@ -76,6 +76,18 @@ static int offer(struct crawl *crawl, const char *base, const char *link, struct
 			err);
 }
 
+/* SECONDS; url=LINK, where the link may stand in quotes. */
+static char *refresh_target(const char *content)
+{
+	const char *key = strchr(content, ';') ? strcasestr(content, "url=") : NULL;
+	if (!key)
+		return NULL;
+	const char *link = key + strlen("url=");
+	if (*link != '\'' && *link != '"')
+		return xstrdup(link);
+	return xstrndup(link + 1, (size_t)(strchrnul(link + 1, *link) - (link + 1)));
+}
+
 static char *link_of(const struct html_token *tag)
 {
 	if (text_index(ARGV("a", "area", "base"), tag->name) >= 0)
@@ -83,8 +95,7 @@ static char *link_of(const struct html_token *tag)
 	if (text_index(ARGV("frame", "iframe"), tag->name) >= 0)
 		return html_attribute(tag, "src");
 	AUTO_FREE char *content = streq(tag->name, "meta") ? html_attribute(tag, "content") : NULL;
-	const char *refresh = content && strchr(content, ';') ? strcasestr(content, "url=") : NULL;
-	return refresh ? xstrdup(refresh + strlen("url=")) : NULL;
+	return content ? refresh_target(content) : NULL;
 }
 
 static int offer_links(struct crawl *crawl, const char *url, const char *html, struct error *err)

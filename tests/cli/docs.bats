@@ -150,6 +150,15 @@ serve() {
 		/docs/{,a%20b.html,away,big.html,gone.html,guide,guide/,guide/deep.html,notes.txt,plain,up} /robots.txt)"
 }
 
+@test "a page that only refreshes to another is followed, whether or not the URL is quoted" {
+	needs wget
+	put "$WEB/www/index.html" '<meta http-equiv=refresh content="0; url=a.html">'
+	put "$WEB/www/a.html" "<meta http-equiv=refresh content=\"0; URL='b.html'\">" && put "$WEB/www/b.html" '<p>b'
+	section web "url = $SITE"
+	update
+	same "$(files_of web)" 'a.html b.html index.html'
+}
+
 @test "a site that has moved, or is failing, is reported and leaves the old docs" {
 	needs wget
 	put "$WEB/www/index.html" '<a href=a.html>old</a>' && put "$WEB/www/a.html" '<p>a'
