@@ -102,6 +102,8 @@ static const char *const pages[][3] = {
 	{ "a.rst", "===\n A\n===\n\nB\n===\nb\n\nC\n~~\n\nD\n===\n", "[2 A][5 A > B]b\n\n[9 A > B > C][12 A > D]" },
 	{ "a.1", ".\\\" no\n.de X\nno\n..\n.TH A 1\n.SH \"SEE ALSO\"\n.BR ls (1)\n\\fB\\-a\\fP\\(aq\\&\\e \\\" no",
 	  "[5 A][6 A > SEE ALSO]ls(1)\n-a'\\ \n" },
+	{ "a.3pm", ".ie n .SS \"\"\"new\"\"\"\n.el .SS \"\\f(CWnew\\fP\"\n.el .IP \"\\-\\-fast\"\n.el .ds a b\n.el",
+	  "[2 new]--fast\n" },
 	{ "a.3p", ".Dt A 1\n.Sh NAME\n.Nm a\n.Bl -tag\n.It Fl v Ar n\n.Nm\n", "[1 A][2 A > NAME]a\n\n-v n\na\n" },
 	{ "a.html",
 	  "<!DOCTYPE html><!-- <p>no --><nav><nav></nav>no</nav>\n<H1 title='>'>A <a>&para;</a></H1>a\n b",

@@ -94,6 +94,12 @@ static void add_arguments(struct buf *out, const char *macro, const char *at)
 	}
 }
 
+/* line starts with a control character. Returns the arguments. */
+static const char *read_name(const char *line, struct buf *name)
+{
+	return read_argument(line + 1 + strspn(line + 1, " \t"), name);
+}
+
 /* Up to the request that its last argument names, or else to "..". */
 static void skip_block(struct lines *lines, const char *arguments, bool has_name)
 {
@@ -105,7 +111,7 @@ static void skip_block(struct lines *lines, const char *arguments, bool has_name
 	while (lines_step(lines)) {
 		AUTO(buf) name = { 0 };
 		if (*lines->line == '.')
-			read_argument(lines->line + 1 + strspn(lines->line + 1, " \t"), &name);
+			read_name(lines->line, &name);
 		if (streq(buf_text(&name), end.len ? end.data : "."))
 			return;
 	}
@@ -116,7 +122,10 @@ static void read_request(struct cutter *cutter, struct lines *lines, struct buf 
 {
 	AUTO(buf) name = { 0 };
 	AUTO(buf) text = { 0 };
-	const char *arguments = read_argument(lines->line + 1 + strspn(lines->line + 1, " \t"), &name);
+	const char *arguments = read_name(lines->line, &name);
+	/* pod2man gives each heading or item that has code in it twice, after .ie and after .el. */
+	if (streq(buf_text(&name), "el") && *arguments == '.')
+		arguments = read_name(arguments, &name);
 	const char *macro = buf_text(&name);
 	if (text_is_one_of(macro, ARGV("de", "de1", "am", "ig"))) {
 		skip_block(lines, arguments, !streq(macro, "ig"));
