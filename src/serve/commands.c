@@ -56,7 +56,7 @@ int command_start(struct task *task, enum language language, const json_t *argum
 	    argument_number(arguments, "timeout", 0.001, 1e9, &seconds, err) < 0)
 		return -1;
 	int64_t most = task->lease->order.terms.timeout;
-	task->timeout = seconds > 0 ? MIN((int64_t)(seconds * 1000), most) : most;
+	task->timeout = seconds > 0 ? MIN((int64_t)(seconds * 1000 + 0.5), most) : most;
 
 	AUTO_FD int input = text ? memory_file(json_string_value(text), json_string_length(text)) : -1;
 	if (text && input < 0)

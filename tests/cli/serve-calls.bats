@@ -14,6 +14,7 @@ load serve
 	same "$(call '' '{command: ["nothing"]}' | jq -c '[.exit_code, .stderr]')" '[127,"nothing: command not found in the sandbox\n"]'
 	same "$(call '' '{command: ["/etc"]}' | jq .exit_code)" 126
 	same "$(call --version | jq .exit_code)" 127
+	same "$(call true '{timeout: 32.3}' | jq .timeout)" 32.3
 	same "$(served 'grep -cE "^Sig(Ign|Blk):.*0{7}$" /proc/self/status; ls /proc/self/fd' | xargs)" '2 0 1 2 3'
 	same "$(api 200 POST "$S/python" -d '{"code": "print(int(input()) * 7)", "stdin": "6"}' | jq -j .stdout)" 42
 
