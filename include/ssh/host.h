@@ -30,7 +30,8 @@ struct ssh_host {
 	char *alias;
 	char *hostname;
 	char *port;
-	char *key_name;      /* HostKeyAlias, or else the host name */
+	char *key_name; /* HostKeyAlias, or else the host name */
+	bool has_key_alias;
 	struct strv users;   /* whom a key may log in as; the first is the default */
 	struct strv proxy;   /* the argv that ProxyJump or ProxyCommand stands for, if any */
 	struct strv carried; /* lines of its settings that hold inside too */

@@ -5,8 +5,7 @@
 #include "ssh/wire.h"
 
 /* Searches the files as ssh does. Fails if the host is in none. */
-int known_gather(struct ssh_host *host, const char *keygen, const struct strv *files, bool aliased,
-		 struct error *err);
+int known_gather(struct ssh_host *host, const char *keygen, const struct strv *files, struct error *err);
 
 /* Takes a line of known_hosts that names the host. */
 void known_add(struct ssh_host *host, const char *line);

@@ -144,8 +144,7 @@ static int find_known(struct lookup *lookup, struct error *err)
 	const char *revoked = settings_find(&lookup->lines, "revokedhostkeys");
 	if (revoked && !(lookup->host->revoked_file = expand_file(lookup, revoked, err)))
 		return -1;
-	return known_gather(lookup->host, lookup->programs->keygen, &files,
-			    settings_find(&lookup->lines, "hostkeyalias") != NULL, err);
+	return known_gather(lookup->host, lookup->programs->keygen, &files, err);
 }
 
 static int find_proxy(struct lookup *lookup, struct error *err)
@@ -185,6 +184,7 @@ static int find_names(struct lookup *lookup, struct error *err)
 	host->hostname = xstrdup(hostname);
 	host->port = xstrdup(port);
 	host->key_name = xstrdup(key_alias ? key_alias : hostname);
+	host->has_key_alias = key_alias != NULL;
 	strv_add(&host->users, user);
 	if (!lookup->destination.user && streq(user, local) && !streq(user, "git"))
 		strv_add(&host->users, "git");

@@ -57,11 +57,10 @@ static int search(struct ssh_host *host, const char *keygen, const struct strv *
 	return 0;
 }
 
-int known_gather(struct ssh_host *host, const char *keygen, const struct strv *files, bool aliased,
-		 struct error *err)
+int known_gather(struct ssh_host *host, const char *keygen, const struct strv *files, struct error *err)
 {
 	AUTO_FREE char *with_port = xasprintf("[%s]:%s", host->key_name, host->port);
-	if (!aliased && !streq(host->port, "22") && search(host, keygen, files, with_port, err) < 0)
+	if (!host->has_key_alias && !streq(host->port, "22") && search(host, keygen, files, with_port, err) < 0)
 		return -1;
 	if (!is_known(host) && search(host, keygen, files, host->key_name, err) < 0)
 		return -1;

@@ -126,7 +126,7 @@ static const char *token_value(const struct ssh_host *host, char letter)
 	case 'h':
 		return host->hostname;
 	case 'k':
-		return host->key_name;
+		return host->has_key_alias ? host->key_name : host->alias;
 	case 'n':
 		return host->alias;
 	case 'p':

@@ -190,10 +190,10 @@ load ssh
 	needs socat
 	script ../proxy '#!/bin/sh' 'echo "$@" >~/arguments' 'exec socat - "TCP:127.0.0.1:$2"'
 	settings alpha "Port $ALPHA" 'IdentityFile ~/.ssh/first' 'HostName far.invalid' 'HostKeyAlias near' \
-		'ProxyCommand ~/proxy %h %p %r %n %%'
+		'ProxyCommand ~/proxy %h %p %r %n %k %%'
 	echo "near $(public alpha)" >~/.ssh/known_hosts
 	same "$(with --allow-ssh alpha --allow-net=none "ssh far.invalid $PORT")" "$ALPHA"
-	same "$(cat ../arguments)" "far.invalid $ALPHA me alpha %"
+	same "$(cat ../arguments)" "far.invalid $ALPHA me alpha near %"
 
 	script ../proxy '#!/bin/sh' 'echo no ticket >&2' 'exit 1'
 	run -255 with --allow-ssh alpha 'ssh alpha true'

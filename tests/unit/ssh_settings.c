@@ -28,6 +28,12 @@ TEST(a_token_is_expanded_once)
 	assert_made(settings_expand(&host, "nc %h %p %%p %z %"), "nc fe80::1%p 22 %p %z %");
 }
 
+TEST(the_token_for_a_key_alias_falls_back_on_the_name_that_was_typed)
+{
+	struct ssh_host host = { .alias = "typed", .hostname = "real", .key_name = "real" };
+	assert_made(settings_expand(&host, "%k"), "typed");
+}
+
 static const struct {
 	const char *line;
 	const char *files;
