@@ -48,6 +48,9 @@ struct baseline_draft {
 int baseline_draft_open(struct baseline_draft *draft, int dir);
 int baseline_draft_add(struct baseline_draft *draft, const char *path, const struct base *base);
 
+/* Copies the old records that come before path, and passes over the one for it. With NULL, copies all that are
+ * left. */
+int baseline_draft_copy(struct baseline_draft *draft, struct baseline *old, const char *path);
 /* Takes back what was added since len had this value. */
 int baseline_draft_rewind(struct baseline_draft *draft, size_t len);
 

@@ -12,8 +12,6 @@ struct permissions {
 	bool waiting;
 };
 
-bool change_is_permitted(const struct change *change, struct permissions permissions);
-
 /* Chooses each change that is permitted and not excluded. */
 void select_permitted(struct changes *changes, struct permissions permissions);
 
@@ -23,4 +21,3 @@ void select_consistent(struct changes *changes);
 
 /* For discarding, where the ties run the other way: a new directory stays with any of its contents. */
 void select_discardable(struct changes *changes);
-size_t select_count(const struct changes *changes);

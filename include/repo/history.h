@@ -13,6 +13,6 @@ const char *history_held_reason(const struct project *project, const struct repo
  */
 int history_check(const struct project *project, const struct repository *repository, const struct buf *commits,
 		  char **reason, char **hidden, struct error *err);
-/* The same for the commits that tips lead to, one to a line, and that no branch or tag of the host's does. */
+/* The same for the commits that tips lead to, one to a line, and that none of the ACCEPTED_REFS does. */
 int history_check_new(const struct project *project, const struct repository *repository, const struct buf *tips,
 		      char **reason, struct error *err);

@@ -92,6 +92,14 @@ int baseline_draft_add(struct baseline_draft *draft, const char *path, const str
 	return len < 0 ? -1 : 0;
 }
 
+int baseline_draft_copy(struct baseline_draft *draft, struct baseline *old, const char *path)
+{
+	for (int order; old->path && (order = path ? path_compare(old->path, path) : -1) <= 0;)
+		if ((order && baseline_draft_add(draft, old->path, &old->base) < 0) || baseline_advance(old) < 0)
+			return -1;
+	return 0;
+}
+
 int baseline_draft_rewind(struct baseline_draft *draft, size_t len)
 {
 	draft->len = len;

@@ -127,15 +127,6 @@ static void order(struct sowing *sowing)
 	sowing->seeds.len = kept;
 }
 
-/* Copies the records that come before path; with NULL, all that are left. */
-static int copy_records(struct baseline *old, struct baseline_draft *draft, const char *path)
-{
-	for (int order; old->path && (order = path ? path_compare(old->path, path) : -1) <= 0;)
-		if ((order && baseline_draft_add(draft, old->path, &old->base) < 0) || baseline_advance(old) < 0)
-			return -1;
-	return 0;
-}
-
 static int record(const struct sowing *sowing)
 {
 	int dir = sowing->workspace->sandbox->dir;
@@ -144,10 +135,10 @@ static int record(const struct sowing *sowing)
 	if (baseline_open(&old, dir) < 0 || baseline_draft_open(&draft, dir) < 0)
 		return -1;
 	vec_each(seed, &sowing->seeds)
-		if (copy_records(&old, &draft, seed->path) < 0 ||
+		if (baseline_draft_copy(&draft, &old, seed->path) < 0 ||
 		    baseline_draft_add(&draft, seed->path, &seed->base) < 0)
 			return -1;
-	return copy_records(&old, &draft, NULL) < 0 ? -1 : baseline_draft_commit(&draft);
+	return baseline_draft_copy(&draft, &old, NULL) < 0 ? -1 : baseline_draft_commit(&draft);
 }
 
 static int plant(struct sowing *sowing, const struct seed *seed)

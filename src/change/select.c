@@ -25,7 +25,7 @@ void select_by_patterns(struct changes *changes, const struct strv *exclude, con
 	}
 }
 
-bool change_is_permitted(const struct change *change, struct permissions permissions)
+static bool change_is_permitted(const struct change *change, struct permissions permissions)
 {
 	return (!change->conflict || permissions.conflicts) && (!change->held || permissions.held) &&
 	       (!change->waiting || permissions.waiting);
@@ -78,12 +78,4 @@ void select_discardable(struct changes *changes)
 		if (change_removes_directory(change) && change->ours.mode && !change->chosen)
 			give_up_below(changes, change);
 	}
-}
-
-size_t select_count(const struct changes *changes)
-{
-	size_t count = 0;
-	vec_each(change, changes)
-		count += change->chosen;
-	return count;
 }

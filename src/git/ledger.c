@@ -21,9 +21,7 @@ void ledger_add(struct ledger *ledger, enum ledger_kind kind, const struct git *
 
 int ledger_save(const struct ledger *ledger, int dir)
 {
-	AUTO(buf) packed = { 0 };
-	strv_pack(&ledger->fields, '\0', &packed);
-	return packed.len ? file_replace(dir, "ledger", packed.data, packed.len, true) : 0;
+	return ledger->fields.len ? file_replace_list(dir, "ledger", &ledger->fields, true) : 0;
 }
 
 int ledger_load(struct ledger *ledger, int dir)

@@ -72,14 +72,6 @@ void expose_repositories(struct projects *projects, struct facts *facts, struct 
 	}
 }
 
-static bool any_sets(const struct config *config, const char *key)
-{
-	vec_each(entry, config)
-		if (streq(entry->key, key))
-			return true;
-	return false;
-}
-
 static void turn_off(struct plan *plan, const char *key)
 {
 	const struct variable *counter = plan_variable(plan, "GIT_CONFIG_COUNT");
@@ -106,6 +98,6 @@ void expose_settings(const struct projects *projects, struct plan *plan)
 			plan_set_variable(plan, "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1", for_git.label);
 	}
 	for (size_t i = 0; i < ARRAY_LEN(keys); i++)
-		if (any_sets(&config, keys[i]))
+		if (config_value(&config, keys[i]))
 			turn_off(plan, keys[i]);
 }

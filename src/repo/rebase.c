@@ -38,16 +38,11 @@ static int merge_into_baseline(int dir, const struct amendments *amendments)
 	AUTO(baseline_draft) draft = { 0 };
 	if (baseline_open(&old, dir) < 0 || baseline_draft_open(&draft, dir) < 0)
 		return -1;
-	for (size_t at = 0; old.path || at < amendments->len;) {
-		const struct amendment *next = at < amendments->len ? &amendments->items[at] : NULL;
-		int order = !next ? -1 : !old.path ? 1 : path_compare(old.path, next->path);
-		if ((order < 0 ? baseline_draft_add(&draft, old.path, &old.base)
-			       : baseline_draft_add(&draft, next->path, &next->base)) < 0 ||
-		    (order <= 0 && baseline_advance(&old) < 0))
+	vec_each(next, amendments)
+		if (baseline_draft_copy(&draft, &old, next->path) < 0 ||
+		    baseline_draft_add(&draft, next->path, &next->base) < 0)
 			return -1;
-		at += order >= 0;
-	}
-	return baseline_draft_commit(&draft);
+	return baseline_draft_copy(&draft, &old, NULL) < 0 ? -1 : baseline_draft_commit(&draft);
 }
 
 static int amend(const struct sandbox *sandbox, struct amendments *amendments, struct error *err)

@@ -79,9 +79,7 @@ void state_remember(const struct state *state, const char *kind, const struct st
 void state_recall(const struct state *state, const char *kind, struct strv *projects)
 {
 	AUTO_FREE char *record = state_with_name(state, kind);
-	AUTO(buf) packed = { 0 };
-	if (file_read(state->dir, record, SMALL_FILE_LIMIT, &packed) == 0)
-		strv_split(projects, packed.data, packed.len, '\0');
+	file_read_list(state->dir, record, projects);
 }
 
 void state_forget(const struct state *state, const char *project)

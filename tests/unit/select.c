@@ -8,7 +8,6 @@ static char *chosen_paths(const struct changes *changes)
 	vec_each(change, changes)
 		if (change->chosen)
 			strv_add(&paths, change->path);
-	ck_assert_uint_eq(select_count(changes), paths.len);
 	return joined(&paths);
 }
 
