@@ -110,7 +110,7 @@ void moves_find(const struct workspace *workspace, struct changes *changes)
 {
 	struct deletions deletions = { 0 };
 	vec_each(change, changes)
-		if (!change->ours.mode && !change->excluded &&
+		if (!change->ours.mode && change_is_shown(change) &&
 		    (S_ISREG(change->host.mode) || S_ISLNK(change->host.mode)))
 			vec_push(&deletions, change);
 	if (!deletions.len)
@@ -119,7 +119,7 @@ void moves_find(const struct workspace *workspace, struct changes *changes)
 
 	struct cursor cursors[] = { CURSOR(workspace->upper), CURSOR(workspace->project) };
 	vec_each(change, changes)
-		if (!change->host.mode && !change->excluded && !S_ISDIR(change->ours.mode))
+		if (!change->host.mode && change_is_shown(change) && !S_ISDIR(change->ours.mode))
 			find_source(cursors, &deletions, change);
 	vec_each(change, changes)
 		if (!change->host.mode && S_ISDIR(change->ours.mode))

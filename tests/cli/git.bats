@@ -10,6 +10,13 @@ load git
 	same "$(ls -A "$(sandbox_dir)/upper")" ''
 }
 
+@test "git's bookkeeping is neither end of a rename" {
+	echo second >message
+	rm .git/COMMIT_EDITMSG
+	inside 'git rev-parse HEAD >version; git commit -q --allow-empty -F message; rm message; git pack-refs --all'
+	review_is 'branch main: 1 commit' '  ID second' 'D message' 'A version'
+}
+
 @test "commits are shown as commits, and the host's repository is not written to" {
 	before=$(fingerprint .git)
 	inside "$(commit a second); $(commit c third)"
