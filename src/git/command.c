@@ -69,8 +69,9 @@ static int execute(const struct git *git, const char *const *args, int input, st
 		   struct error *err)
 {
 	static const char *const settings[] = {
-		"core.hooksPath=/dev/null", "core.fsmonitor=false",    "gc.auto=0",
-		"maintenance.auto=false",   "log.showSignature=false", "submodule.recurse=false",
+		"core.hooksPath=/dev/null",  "core.fsmonitor=false",         "gc.auto=0",
+		"maintenance.auto=false",    "log.showSignature=false",      "submodule.recurse=false",
+		"i18n.commitEncoding=UTF-8", "i18n.logOutputEncoding=UTF-8",
 	};
 	AUTO_FREE char *program = kernel_find_program("git", err);
 	if (!program)

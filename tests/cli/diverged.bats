@@ -294,6 +294,16 @@ sign_everything() {
 	same "$(git log -1 --format=%cn agentwrap/default)" Agent
 }
 
+@test "such a commit keeps its words, whichever encodings the host's git is set to" {
+	git config i18n.logOutputEncoding KOI8-R
+	inside 'sed -i 1s/1/one/ a'
+	host_commit a host
+	inside 'GIT_AUTHOR_NAME=Иван git commit -qam привет'
+	same "$(aw --check-diff --json | jq -r '.projects[0].commits[].subject')" привет
+	run -1 aw --sync-out
+	same "$(git log -1 --encoding=UTF-8 --format='%an %s' agentwrap/default)" 'Иван привет'
+}
+
 @test "nor does a commit from an index that is older than the host's commit" {
 	start_run
 	during 'echo sandbox >>a; git add a'
