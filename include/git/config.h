@@ -29,4 +29,5 @@ bool config_is_include(const struct config_entry *entry);
 
 /* The last value of key, or NULL. */
 const char *config_value(const struct config *config, const char *key);
+bool config_is_on(const struct config *config, const char *key);
 void config_free(struct config *config);

@@ -162,15 +162,20 @@ void config_load(struct config *config, const char *path, const char *home)
 	load(config, path, home, 0);
 }
 
+static const char *path_from(const char *variable, const char *usual)
+{
+	const char *moved = getenv(variable);
+	return moved && *moved == '/' ? moved : usual;
+}
+
 void config_load_global(struct config *config, const char *home)
 {
-	const char *moved = getenv("GIT_CONFIG_GLOBAL");
 	const char *xdg = getenv("XDG_CONFIG_HOME");
 	AUTO_FREE char *newer = xdg && *xdg ? path_join(xdg, "git/config") : path_join(home, ".config/git/config");
 	AUTO_FREE char *older = path_join(home, ".gitconfig");
-	config_load(config, "/etc/gitconfig", home);
+	config_load(config, path_from("GIT_CONFIG_SYSTEM", "/etc/gitconfig"), home);
 	config_load(config, newer, home);
-	config_load(config, moved && *moved == '/' ? moved : older, home);
+	config_load(config, path_from("GIT_CONFIG_GLOBAL", older), home);
 }
 
 const char *config_value(const struct config *config, const char *key)
@@ -179,6 +184,12 @@ const char *config_value(const struct config *config, const char *key)
 		if (streq(entry->key, key))
 			return entry->value;
 	return NULL;
+}
+
+bool config_is_on(const struct config *config, const char *key)
+{
+	const char *value = config_value(config, key);
+	return value && text_index(ARGV("true", "yes", "on", "1"), value) >= 0;
 }
 
 void config_free(struct config *config)

@@ -62,14 +62,13 @@ char *git_work_tree_of(const char *dir)
 	AUTO_FREE char *own = path_join(dir, "config.worktree");
 	config_load(&config, path, "/");
 	/* git sparse-checkout turns this on, and moves both keys there. */
-	if (same_text(config_value(&config, "extensions.worktreeconfig"), "true"))
+	if (config_is_on(&config, "extensions.worktreeconfig"))
 		config_load(&config, own, "/");
 	const char *named = config_value(&config, "core.worktree");
-	const char *bare = config_value(&config, "core.bare");
 	AUTO_FREE char *top = named ? path_absolute(dir, named) : NULL;
 	if (top)
 		return realpath(top, NULL);
-	return streq(path_name(dir), ".git") && !same_text(bare, "true") ? take_ptr(&parent) : NULL;
+	return streq(path_name(dir), ".git") && !config_is_on(&config, "core.bare") ? take_ptr(&parent) : NULL;
 }
 
 bool git_place_is_mutual(const struct git_place *place)

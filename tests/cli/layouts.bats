@@ -152,6 +152,7 @@ add_submodule() {
 @test "commits in a sparse submodule come over, on a detached HEAD too" {
 	add_submodule
 	git -C lib sparse-checkout set dir
+	git -C lib config extensions.worktreeConfig Yes
 	git -C lib checkout -q --detach
 	inside "cd lib; $(commit a inner)"
 	same "$(inside 'git -C lib log -1 --format=%s')" inner
