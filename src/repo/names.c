@@ -23,6 +23,18 @@ static void check_nesting(const struct repository *repository, const char *ref, 
 			object(verdict, "its name clashes with the host's %s", ref_short_name(outer));
 }
 
+/* The last place that git looks in. Such a ref is symbolic, and so not among the host's that are listed. */
+static void check_remote_head(const struct repository *repository, const char *name, char **verdict)
+{
+	AUTO_FREE char *remote = xasprintf("refs/remotes/%s/", name);
+	AUTO_FREE char *head = xasprintf("%sHEAD", remote);
+	AUTO_FREE char *id = NULL;
+	AUTO(error) unreadable = { 0 };
+	const char *first = strv_ceiling(&repository->host_refs, remote);
+	if (first && text_after(first, remote) && (git_resolve(&repository->git, head, &id, &unreadable) < 0 || id))
+		object(verdict, "git would take it for %s", head);
+}
+
 /* Git looks a short name up in this order, so a new ref must not come before one that the user means by it. */
 static void check_shadowing(const struct repository *repository, const char *ref, char **verdict)
 {
@@ -36,6 +48,8 @@ static void check_shadowing(const struct repository *repository, const char *ref
 			    text_after(other, "refs/heads/" IMPORT_BRANCH_FAMILY))
 				object(verdict, "git would take it for %s", other);
 		}
+		if (name)
+			check_remote_head(repository, name, verdict);
 	}
 }
 
