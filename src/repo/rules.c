@@ -1,8 +1,6 @@
 #include "repo/rules.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
-#include <sys/stat.h>
 
 #include "base/path.h"
 #include "base/pattern.h"
@@ -11,6 +9,7 @@
 #include "host/resolve.h"
 #include "policy/expand.h"
 #include "policy/shipped.h"
+#include "repo/scripts.h"
 #include "sys/tree.h"
 
 static char *lower_case(const char *text)
@@ -88,56 +87,13 @@ static void add_hooks(struct rules *rules, const char *path, const char *reason)
 	}
 }
 
-static bool is_command(const struct config_entry *entry)
-{
-	static const char *const globs[] = {
-		"filter.*.clean",
-		"filter.*.smudge",
-		"filter.*.process",
-		"diff.*.command",
-		"diff.*.textconv",
-		"diff.external",
-		"difftool.*.cmd",
-		"merge.*.driver",
-		"mergetool.*.cmd",
-		"core.fsmonitor",
-		"core.editor",
-		"sequence.editor",
-		"core.pager",
-		"pager.*",
-		"interactive.difffilter",
-		"core.sshcommand",
-		"core.askpass",
-		"core.gitproxy",
-		"credential.helper",
-		"credential.*.helper",
-		"gpg.program",
-		"gpg.*.program",
-		"gpg.ssh.defaultkeycommand",
-		"trailer.*.cmd",
-		"hook.*.command",
-	};
-	if (text_after(entry->key, "alias."))
-		return *entry->value == '!';
-	for (size_t i = 0; i < ARRAY_LEN(globs); i++)
-		if (fnmatch(globs[i], entry->key, 0) == 0)
-			return true;
-	return false;
-}
-
-/* Any word may be the script, as in "python3 tools/strip.py". */
-static void add_command(struct rules *rules, const char *top, const struct config_entry *entry)
+static void add_scripts(struct rules *rules, const char *top, const struct config_entry *entry)
 {
 	AUTO_FREE char *reason = xasprintf("%s makes git run it", entry->key);
-	AUTO_FREE char *copy = xstrdup(entry->value);
-	char *rest = copy;
-	for (const char *word; (word = strsep(&rest, " \t\"';|&!()"));) {
-		struct stat status;
-		AUTO_FREE char *named = expand_home(word, rules->home);
-		AUTO_FREE char *path = path_absolute(top, named);
-		if (stat(path, &status) == 0 ? S_ISREG(status.st_mode) : strchr(word, '/') != NULL)
-			add_target(rules, path, reason);
-	}
+	AUTO(strv) paths = { 0 };
+	scripts_named(entry, top, rules->home, &paths);
+	vec_each(path, &paths)
+		add_target(rules, *path, reason);
 }
 
 static void add_setting(struct rules *rules, const char *top, const struct config_entry *entry)
@@ -150,8 +106,8 @@ static void add_setting(struct rules *rules, const char *top, const struct confi
 		add_hooks(rules, path, "core.hooksPath makes git run it as a hook");
 	else if (config_is_include(entry))
 		add_target(rules, path, "git's config includes it");
-	else if (is_command(entry))
-		add_command(rules, top, entry);
+	else
+		add_scripts(rules, top, entry);
 }
 
 void rules_learn(struct rules *rules, const char *top)

@@ -58,7 +58,8 @@ plant() { inside "for path in $*; do"' mkdir -p "$(dirname "$path")"; echo plant
 
 @test "a script is held whichever key of the host's config makes git run it" {
 	keys=(credential.https://example.org.helper core.{askPass,gitProxy} sequence.editor pager.log interactive.diffFilter
-		{diff,merge}tool.x.cmd gpg.ssh.defaultKeyCommand trailer.x.cmd hook.x.command)
+		{diff,merge}tool.x.{cmd,path} gpg.ssh.defaultKeyCommand trailer.x.{cmd,command} hook.x.command
+		submodule.x.update remote.x.{upload,receive}pack tar.x.command sendemail.{to,cc}Cmd)
 	scripts=(bin/alias)
 	for i in "${!keys[@]}"; do
 		git config "${keys[i]}" "bin/$i"
@@ -68,6 +69,33 @@ plant() { inside "for path in $*; do"' mkdir -p "$(dirname "$path")"; echo plant
 	git config alias.history 'log -- bin/other'
 	plant "${scripts[@]}" bin/other
 	holds_just "${scripts[@]}"
+}
+
+@test "the files that an alias only reads or writes are not held" {
+	touch .gitignore VERSION
+	install -m 755 /dev/null release
+	git config alias.ignore '!f() { echo "$1" >>.gitignore; }; f'
+	git config alias.ship '!git tag "$(cat VERSION)" && git add docs/ && ./release; python3 -u bin/notes'
+	plant .gitignore VERSION docs/page release bin/notes
+	holds_just release bin/notes
+}
+
+@test "a script is held however the command leads up to it" {
+	git config filter.a.clean 'python3 "$(git rev-parse --show-toplevel)/bin/top"'
+	git config filter.b.clean '`pwd`/bin/ticks 2>/dev/null'
+	git config filter.c.clean '"/bin/sh" "${PWD}"/bin/quoted $PWD/bin/variable'
+	git config filter.d.clean "\$HOME/$(realpath --relative-to "$HOME" .)/bin/home"
+	git config filter.e.clean $'true\nbin/line>/dev/null'
+	plant bin/{top,ticks,quoted,variable,home,line,sh} dev/null
+	holds_just bin/{top,ticks,quoted,variable,home,line}
+}
+
+@test "the system's config counts where GIT_CONFIG_SYSTEM has moved it" {
+	export GIT_CONFIG_SYSTEM=$HOME/system.config
+	unset GIT_CONFIG_NOSYSTEM
+	git config --system core.hooksPath tools
+	plant tools/pre-commit other
+	holds_just tools/pre-commit
 }
 
 @test "a symlink in the place of a held path's parent is held" {
@@ -201,4 +229,13 @@ every_action() {
 	same "$(git tag; git branch --list -- '-*')" ''
 	merge_as_told
 	contains "$(subjects)" sandbox
+}
+
+@test "a new ref cannot take a remote's name, which stands for that remote's HEAD" {
+	git update-ref refs/remotes/origin/main HEAD
+	git symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/main
+	inside "git checkout -qb origin; $(commit a sandbox); git checkout -q main"
+	run -1 aw --sync-out
+	same "$(subjects agentwrap/default)" 'sandbox first'
+	same "$(subjects origin)" first
 }
