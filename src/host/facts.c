@@ -1,6 +1,7 @@
 #include "host/facts.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -8,6 +9,7 @@
 #include "host/mounts.h"
 #include "host/secrets.h"
 #include "host/tools.h"
+#include "policy/config.h"
 #include "policy/profile.h"
 #include "policy/shipped.h"
 #include "sys/file.h"
@@ -133,11 +135,10 @@ static void gather_spellings(struct facts *facts)
 static int gather_shell_profile(struct facts *facts, struct error *err)
 {
 	AUTO_FREE char *path = path_join(facts->user->state, "sandbox_profile");
-	facts->shell_profile = facts->policy->serving.on ? xstrdup("") : file_read_text(AT_FDCWD, path);
-	if (!facts->shell_profile && errno != ENOENT)
-		return fail_errno(err, "cannot read %s", path);
+	bool is_absent = facts->policy->serving.on || (access(path, F_OK) < 0 && errno == ENOENT);
+	facts->shell_profile = is_absent ? xstrdup("") : settings_read(path, path, err);
 	if (!facts->shell_profile)
-		facts->shell_profile = xstrdup("");
+		return -1;
 
 	AUTO(strv) commands = { 0 };
 	shipped_lines(facts->shell_profile, &commands);

@@ -183,6 +183,12 @@ ends_with_status() {
 	run -127 quietly -- no-such-program
 }
 
+@test "sandbox_profile may have a byte order mark and CRLF" {
+	inside true
+	printf '\357\273\277export ONE=1\r\nexport TWO=2\r\n' >"$STATE/sandbox_profile"
+	same "$(quietly -- sh -c 'echo "$ONE $TWO"' 2>&1)" '1 2'
+}
+
 @test "agentwrap refuses to nest" {
 	same "$(inside 'echo $AGENTWRAP_ACTIVE')" 1
 	refused 125 'does not nest' quietly -- "$AGENTWRAP" -- true
