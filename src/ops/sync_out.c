@@ -80,7 +80,7 @@ static bool summarise(const struct context *context, const struct project *proje
 	if (held)
 		report_warning(
 			report,
-			"%zu held change%s left pending in %s; read with --check-diff --patch, then apply with --sync-risky",
+			"%zu held change%s left pending in %s; read with --check-diff --patch, then apply with --sync-out --sync-risky",
 			held, plural(held), label);
 
 	bool held_back = conflicts || held || waiting;
@@ -91,6 +91,14 @@ static bool summarise(const struct context *context, const struct project *proje
 			    context->policy->interactive ? "nothing was applied to %s" : "nothing to apply to %s",
 			    label);
 	return held_back;
+}
+
+static bool any_chosen(const struct projects *projects)
+{
+	vec_each(project, projects)
+		if (carry_takes_anything(project))
+			return true;
+	return false;
 }
 
 int sync_out_projects(struct context *context, struct projects *projects, struct error *err)
@@ -111,6 +119,8 @@ int sync_out_projects(struct context *context, struct projects *projects, struct
 	bool held_back = false;
 	vec_each(project, projects)
 		held_back |= summarise(context, project);
+	if (!context->policy->interactive && !any_chosen(projects))
+		outcome_left_out(context, projects);
 	return held_back ? EXIT_NOT_ALL_DONE : 0;
 }
 

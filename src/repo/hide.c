@@ -84,15 +84,18 @@ int hide_check(struct project *project, bool has_own_index, struct error *err)
 static void warn_of_idle_patterns(const struct project *project, const struct strv *found)
 {
 	const struct policy *policy = project->policy;
+	struct report *report = project->files.workspace.report;
+	const char *label = project->files.sandbox.label;
 	for (size_t i = 0; i < policy->hide.len; i++) {
 		const char *pattern = policy->hide.items[i];
-		bool used = policy->hide_origins.items[i].rank != RANK_COMMAND_LINE || project->siblings->len > 1 ||
+		bool used = project->siblings->len > 1 ||
 			    (project->git.sandbox.project && pattern_covers(pattern, ".git", true));
 		vec_each(path, found)
 			used = used || pattern_covers(pattern, *path, true);
-		if (!used)
-			report_warning(project->files.workspace.report, "--hide %s matches nothing in %s", pattern,
-				       project->files.sandbox.label);
+		if (!used && policy->hide_origins.items[i].rank == RANK_COMMAND_LINE)
+			report_warning(report, "--hide %s matches nothing in %s", pattern, label);
+		else if (!used)
+			report_detail(report, "hide = %s matches nothing in %s", pattern, label);
 	}
 }
 

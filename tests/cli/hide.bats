@@ -176,6 +176,12 @@ commit_all() { git init -q && git add . && git commit -qm first; }
 	refused 2 'write /keys for' aw --hide "$PROJECT/keys" -- true
 }
 
+@test "--verbose names a pattern of the config that matches nothing" {
+	mkdir -p "$STATE" && printf '%s\n' '[run]' 'hide = .evn' >"$STATE/config"
+	same "$(aw -- true 2>&1 | grep -c 'matches nothing')" 0
+	contains "$(aw --verbose -- true 2>&1)" 'hide = .evn matches nothing'
+}
+
 @test "only a sandbox that has hidden something is in the second format" {
 	inside true
 	same "$(<"$(sandbox_dir)/format")" 1

@@ -136,6 +136,7 @@ load sync
 	same "$(aw --check-diff --sync-only /src --sync-exclude '*.o')" $'A src/a.c\nD src/old.c'
 	same "$(aw --check-diff --sync-exclude src/ --sync-exclude build)" 'In sync.'
 
+	contains "$(aw --sync-out --sync-only mistyped 2>&1)" 'some changes are pending'
 	aw --sync-out --sync-only '*.c'
 	same "$(find . -type f | sort)" $'./build/src/b.c\n./src/a.c'
 	pending_is 'A build/b.o' 'A src/a.o'
