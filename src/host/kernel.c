@@ -27,10 +27,10 @@ int kernel_check_device(const char *path, const char *module, struct error *err)
 	if (device >= 0)
 		return 0;
 	error_set_errno(err, "cannot open %s", path);
-	if (in_container())
-		return fail_advice(err, "start the container with --device %s", path);
-	return err->code == EACCES ? fail_advice(err, "run: sudo chmod 666 %s", path)
-				   : fail_advice(err, "run: sudo modprobe %s", module);
+	if (err->code == EACCES)
+		return fail_advice(err, "run: sudo chmod 666 %s", path);
+	return in_container() ? fail_advice(err, "start the container with --device %s", path)
+			      : fail_advice(err, "run: sudo modprobe %s", module);
 }
 
 char *kernel_find_program(const char *name, struct error *err)

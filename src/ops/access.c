@@ -46,8 +46,9 @@ static int check_name(const struct context *context, const struct sandbox *sandb
 		return fail(err, "there is no sandbox %s; %s%s", sandbox->label,
 			    *names ? "that project has: " : "--list shows those that there are", names);
 	if (*names)
-		report_note(context->report, "%s has changes in other sandboxes; add --name with one of: %s",
-			    sandbox->label, names);
+		report_note(context->report,
+			    "%s has changes or runs in other sandboxes; add --name with one of: %s", sandbox->label,
+			    names);
 	return 0;
 }
 
