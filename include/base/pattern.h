@@ -6,7 +6,9 @@
 
 #include "base/strv.h"
 
-/* Whether the pattern matches path or a directory above it. Takes time in proportion to the two lengths' product.
+/*
+ * Whether the pattern matches path or a directory above it. Takes time in proportion to the two
+ * lengths' product.
  */
 bool pattern_covers(const char *pattern, const char *path, bool is_dir);
 

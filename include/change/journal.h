@@ -51,7 +51,9 @@ int journal_begin(struct journal *journal, const struct workspace *workspace, st
 /* 1 if there is a journal of this name, else 0. */
 int journal_load(struct journal *journal, const struct workspace *workspace, const char *name);
 
-/* Both are durable. After the first, a phase needs no free space; journal->phase follows the file even in failure.
+/*
+ * Both are durable. After the first, a phase needs no free space; journal->phase follows the file even
+ * in failure.
  */
 int journal_write_steps(const struct journal *journal);
 int journal_set_phase(struct journal *journal, enum phase phase);

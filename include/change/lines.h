@@ -1,4 +1,6 @@
-/* Line diffs and merges of text in memory, by libgit2, which is loaded on first use to keep it off a run's start.
+/*
+ * Line diffs and merges of text in memory, by libgit2, which is loaded on first use to keep it off a
+ * run's start.
  */
 #pragma once
 

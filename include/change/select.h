@@ -15,7 +15,9 @@ struct permissions {
 /* Chooses each change that is permitted and not excluded. */
 void select_permitted(struct changes *changes, struct permissions permissions);
 
-/* Gives up what cannot happen alone: a new directory's contents without it, a directory's removal without theirs.
+/*
+ * Gives up what cannot happen alone: a new directory's contents without it, a directory's removal
+ * without theirs.
  */
 void select_consistent(struct changes *changes);
 

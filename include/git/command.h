@@ -31,7 +31,9 @@ int git_run_from(const struct git *git, const char *const *args, int input, stru
 int git_list(const struct git *git, const char *const *args, const struct buf *input, char separator,
 	     struct strv *fields, struct error *err);
 
-/* For commands that say no with exit code 1. Returns 1 or 0; line, unless it is NULL, gets the first line or NULL.
+/*
+ * For commands that say no with exit code 1. Returns 1 or 0; line, unless it is NULL, gets the first
+ * line or NULL.
  */
 int git_ask(const struct git *git, const char *const *args, char **line, struct error *err);
 

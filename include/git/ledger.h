@@ -38,7 +38,9 @@ void ledger_refresh(const struct ledger *ledger);
 /* Reverses what was applied and has not changed since. It can be repeated. */
 int ledger_revert(const struct ledger *ledger, struct error *err);
 
-/* Fails if the host has built on a checked-out branch that the ledger moved, so that reverting would split the two.
+/*
+ * Fails if the host has built on a checked-out branch that the ledger moved, so that reverting would
+ * split the two.
  */
 int ledger_check_revert(const struct ledger *ledger, struct error *err);
 

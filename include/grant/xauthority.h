@@ -31,7 +31,9 @@ struct xauth_key {
 	unsigned number;
 };
 
-/* The MIT-MAGIC-COOKIE-1 that a client would pick from this file, pointing into it. Its len is 0 if there is none.
+/*
+ * The MIT-MAGIC-COOKIE-1 that a client would pick from this file, pointing into it. Its len is 0 if
+ * there is none.
  */
 struct bytes xauth_find(struct bytes file, struct xauth_key key);
 void xauth_add(struct buf *file, struct xauth_key key, struct bytes cookie);

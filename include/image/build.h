@@ -1,4 +1,6 @@
-/* Builds a Containerfile with buildah, as uid 0 of a jail that has the host's network and sees only its directory.
+/*
+ * Builds a Containerfile with buildah, as uid 0 of a jail that has the host's network and sees only
+ * its directory.
  */
 #pragma once
 

@@ -36,13 +36,17 @@ int layer_add_whiteout(enum engine engine, int dir, const char *name);
 /* Forgets the name, whatever the layer holds for it, so that the project's entry shows again. */
 int layer_remove(enum engine engine, int dir, const char *name);
 
-/* Moves an entry or a whiteout to another layer's directory. A whiteout arrives in a form that both engines read.
+/*
+ * Moves an entry or a whiteout to another layer's directory. A whiteout arrives in a form that both
+ * engines read.
  */
 int layer_move(enum engine engine, int from, int to, const char *name);
 
 /* Puts a directory in the place of a whiteout, in one step where the file system can. */
 int layer_replace(enum engine engine, int from, const char *directory, int to, const char *name);
 
-/* Whether the entry bears the engine's mark of a copy of the project's, as far as can be told of the one at path.
+/*
+ * Whether the entry bears the engine's mark of a copy of the project's, as far as can be told of the
+ * one at path.
  */
 bool layer_was_copied_up(enum engine engine, int dir, const char *name, const char *path);

@@ -13,7 +13,9 @@ struct mcp_server {
 	const char *instructions;
 	json_t *tools; /* as tools/list gives them */
 
-	/* NULL if there is no such tool. cancel, unless it is -1, becomes readable when the result is not wanted.
+	/*
+	 * NULL if there is no such tool. cancel, unless it is -1, becomes readable when the result is
+	 * not wanted.
 	 */
 	json_t *(*call)(void *subject, const char *tool, const json_t *arguments, int cancel);
 	void *subject;

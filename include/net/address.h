@@ -26,7 +26,9 @@ char *address_text(const struct in6_addr *address);
 /* Whether it is loopback, link-local or unspecified, or embeds such an IPv4 address. */
 bool address_is_local(const struct in6_addr *address);
 
-/* A host's one spelling: an address as above, or a name in lower case without a final dot. NULL if it is neither.
+/*
+ * A host's one spelling: an address as above, or a name in lower case without a final dot. NULL if it
+ * is neither.
  */
 char *host_normalize(const char *text, size_t len);
 

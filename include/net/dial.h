@@ -19,7 +19,9 @@ union socket_address socket_address(const struct in6_addr *address, uint16_t por
 /* Appends the addresses of a name, best first; or the address that host spells. */
 int dial_lookup(const char *host, struct addresses *found, struct error *err);
 
-/* The first to answer, as a socket that does not block; -1 with errno set. A silent address delays the next little.
+/*
+ * The first to answer, as a socket that does not block; -1 with errno set. A silent address delays the
+ * next little.
  */
 int dial(const struct addresses *addresses, uint16_t port);
 

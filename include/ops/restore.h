@@ -3,7 +3,9 @@
 
 #include "ops/ops.h"
 
-/* For --from. The first fails if a project has no such snapshot; the second needs the project locked and settled.
+/*
+ * For --from. The first fails if a project has no such snapshot; the second needs the project locked
+ * and settled.
  */
 int restore_check_source(const struct context *context, struct project *project, struct error *err);
 int restore_start_from(struct context *context, struct project *project, struct error *err);

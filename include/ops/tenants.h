@@ -1,4 +1,6 @@
-/* Who refers to an image or a box: the sandboxes whose latest run was on it, and the boxes that were made from it.
+/*
+ * Who refers to an image or a box: the sandboxes whose latest run was on it, and the boxes that were
+ * made from it.
  */
 #pragma once
 

@@ -1,4 +1,6 @@
-/* Profiles: named INI files of settings, the user's own or shipped ones. A NAME.ini in dir shadows the shipped one.
+/*
+ * Profiles: named INI files of settings, the user's own or shipped ones. A NAME.ini in dir shadows the
+ * shipped one.
  */
 #pragma once
 

@@ -9,6 +9,8 @@
  * Of several projects that share one, the first takes its changes.
  */
 void expose_repositories(struct projects *projects, struct facts *facts, struct report *report);
-/* Lets git look for the repository past a project's mount, and turns signing off, since no key is at hand inside.
+/*
+ * Lets git look for the repository past a project's mount, and turns signing off, since no key is at
+ * hand inside.
  */
 void expose_settings(const struct projects *projects, struct plan *plan);

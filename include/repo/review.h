@@ -6,7 +6,9 @@
 /* Finds the changes and the commits, and marks what is held, excluded, waiting or moved. */
 int project_review(struct project *project, struct error *err);
 
-/* Reviews those that are not yet reviewed. One's commits may hold back the files of another in the same repository.
+/*
+ * Reviews those that are not yet reviewed. One's commits may hold back the files of another in the
+ * same repository.
  */
 int projects_review(struct projects *projects, struct error *err);
 

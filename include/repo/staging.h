@@ -26,7 +26,9 @@ bool staging_has_bases(const struct project *project);
 /* Drops the bases of indexes that the sandbox no longer has. Needs a review. */
 void staging_drop_bases(const struct project *project);
 
-/* Makes drafting a git that works on a copy of the host's index; for --dirty=ignore, on one that is reset to HEAD.
+/*
+ * Makes drafting a git that works on a copy of the host's index; for --dirty=ignore, on one that is
+ * reset to HEAD.
  */
 int staging_draft(const struct project *project, const struct git *git, struct git *drafting, struct error *err);
 

@@ -23,6 +23,8 @@ struct output {
 /* Returns the end for the command to write to. */
 int output_start(struct output *output, int to, bool outlived, struct record *record, struct error *err);
 
-/* Waits until all has been passed on: what was written so far if it is outlived, else until every writer is gone.
+/*
+ * Waits until all has been passed on: what was written so far if it is outlived, else until every
+ * writer is gone.
  */
 void output_finish(struct output *output);

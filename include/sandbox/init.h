@@ -1,4 +1,6 @@
-/* Process 1 of a sandbox. It builds the sandbox around itself, gives up every privilege, and only then runs jobs.
+/*
+ * Process 1 of a sandbox. It builds the sandbox around itself, gives up every privilege, and only then
+ * runs jobs.
  */
 #pragma once
 

@@ -21,7 +21,9 @@ struct jail {
 int jail_plan(struct jail *jail, const struct user *user, const char *name, enum network network,
 	      struct error *err);
 int jail_start(struct jail *jail, struct error *err);
-/* Starts the program with these words after its name. Once instance.socket is readable, the second does not wait.
+/*
+ * Starts the program with these words after its name. Once instance.socket is readable, the second
+ * does not wait.
  */
 int jail_spawn(struct jail *jail, const char *const *args, const int streams[3], struct error *err);
 /* Returns its exit code. */

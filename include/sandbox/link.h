@@ -11,7 +11,9 @@
 
 #include "base/error.h"
 
-/* Has the kernel kill the caller when the supervisor dies. Call it again after any change of ids or user namespace.
+/*
+ * Has the kernel kill the caller when the supervisor dies. Call it again after any change of ids or
+ * user namespace.
  */
 int link_tie(int link, struct error *err);
 

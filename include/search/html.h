@@ -1,4 +1,6 @@
-/* Splits HTML into text and tags, in one pass and whatever its mistakes. Comments, scripts and styles are dropped.
+/*
+ * Splits HTML into text and tags, in one pass and whatever its mistakes. Comments, scripts and styles
+ * are dropped.
  */
 #pragma once
 

@@ -1,4 +1,6 @@
-/* The helper of --allow-ssh. For each host it has a door to its agent, and then one to its route if it needs one.
+/*
+ * The helper of --allow-ssh. For each host it has a door to its agent, and then one to its route if it
+ * needs one.
  */
 #pragma once
 

@@ -32,7 +32,9 @@ int sandbox_find(struct sandbox *sandbox, const struct state *state, const char 
 int sandbox_find_named(struct sandbox *sandbox, const struct state *state, const char *project, const char *name,
 		       struct error *err);
 
-/* The same for the layer over a project's git directory, which lives in the project's sandbox and under its lock.
+/*
+ * The same for the layer over a project's git directory, which lives in the project's sandbox and
+ * under its lock.
  */
 int sandbox_find_part(struct sandbox *part, const struct sandbox *whole, const struct state *state,
 		      const char *git_dir, struct error *err);
@@ -44,7 +46,9 @@ int sandbox_create(struct sandbox *sandbox, struct error *err);
 /* Under the lock: rereads what it records, and completes a new sandbox or one of the script's. */
 int sandbox_adopt(struct sandbox *sandbox, struct error *err);
 int sandbox_set_hidden(struct sandbox *sandbox, const struct strv *patterns, struct error *err);
-/* Lets the patterns follow a layer's entries to another directory, and back. The first returns -1 with errno set.
+/*
+ * Lets the patterns follow a layer's entries to another directory, and back. The first returns -1 with
+ * errno set.
  */
 int sandbox_share_hidden(const struct sandbox *sandbox, int to);
 int sandbox_add_hidden_from(struct sandbox *sandbox, int from, struct error *err);

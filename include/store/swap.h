@@ -18,7 +18,9 @@ int swap_finish(const struct sandbox *sandbox);
 
 bool swap_is_unfinished(const struct sandbox *sandbox);
 
-/* The label of what the latest swap displaced, "" if that was nothing, or NULL after a sync. The caller frees it.
+/*
+ * The label of what the latest swap displaced, "" if that was nothing, or NULL after a sync. The
+ * caller frees it.
  */
 char *swap_recall(const struct sandbox *sandbox);
 int swap_forget(const struct sandbox *sandbox);

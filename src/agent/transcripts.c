@@ -37,7 +37,9 @@ static void carrier_free(struct carrier *carrier)
 	buf_free(&carrier->path);
 }
 
-/* Appends what from has beyond to. Returns 1 if it added something, and fails with EEXIST if the two have parted.
+/*
+ * Appends what from has beyond to. Returns 1 if it added something, and fails with EEXIST if the two
+ * have parted.
  */
 static int extend(int from, int to)
 {

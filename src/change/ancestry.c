@@ -89,7 +89,9 @@ static struct base base_from_run(const struct ancestry *ancestry, struct node *n
 	return earlier.known || node->host.is.mode ? earlier : missing_base(ancestry, node, ancestry->start);
 }
 
-/* The script's sandboxes have no baseline, and hold files synced long ago: only the order of the two writes tells.
+/*
+ * The script's sandboxes have no baseline, and hold files synced long ago: only the order of the two
+ * writes tells.
  */
 static struct base base_from_times(const struct ancestry *ancestry, const struct node *node)
 {

@@ -120,7 +120,9 @@ static int settle_opacity(enum engine engine, struct node *node)
 	return node->opaque || S_ISDIR(node->base.was.mode) ? 0 : layer_set_opaque(engine, node->ours.dir);
 }
 
-/* The host's version may hold all of the sandbox's edits. A merge that cannot be tried is the review's to report.
+/*
+ * The host's version may hold all of the sandbox's edits. A merge that cannot be tried is the review's
+ * to report.
  */
 static bool is_absorbed(const struct settling *settling, const struct node *node)
 {

@@ -111,7 +111,9 @@ static int open_up(struct shelving *shelving, const char *path)
 	return split_whiteout(shelving, parent) < 0 && errno != ENOENT && errno != ENOTDIR ? -1 : 0;
 }
 
-/* A directory that stays for the sake of its contents leaves its mode on the shelf; discarded, it takes the host's.
+/*
+ * A directory that stays for the sake of its contents leaves its mode on the shelf; discarded, it
+ * takes the host's.
  */
 static int shelve_mode(struct shelving *shelving, const struct change *step)
 {
@@ -267,7 +269,9 @@ static int delete_again(const struct journal *journal, int upper, const char *na
 	return dir < 0 ? -1 : layer_set_opaque(engine, dir);
 }
 
-/* A directory that stayed behind with the host's mode gets its own back, unless a later run has given it another.
+/*
+ * A directory that stayed behind with the host's mode gets its own back, unless a later run has given
+ * it another.
  */
 static int restore_mode(const struct merging *merging, int dir, mode_t mode)
 {

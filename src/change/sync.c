@@ -122,7 +122,9 @@ static int change_host(struct journal *journal, const struct ledger *ledger, str
 	return enter_phase(journal, PHASE_APPLIED, err);
 }
 
-/* Files are stamped by a clock that lags by up to a tick, and the user's next edit must not seem part of the sync.
+/*
+ * Files are stamped by a clock that lags by up to a tick, and the user's next edit must not seem part
+ * of the sync.
  */
 static void outlast(int64_t time)
 {

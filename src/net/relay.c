@@ -152,7 +152,9 @@ static int admit(struct loop *loop, struct error *err)
 	if (epoll_wait(loop->arrivals, &event, 1, 0) != 1)
 		return 0;
 	int client = accept4(relay->listeners.items[event.data.u64], NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-	/* Descriptors come back when the threads that hold them give up. Until then the caller stays in the queue.
+	/*
+	 * Descriptors come back when the threads that hold them give up. Until then the caller stays
+	 * in the queue.
 	 */
 	if (client < 0 && (errno == EMFILE || errno == ENFILE))
 		poll(NULL, 0, PAUSE_MILLISECONDS);

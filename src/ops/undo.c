@@ -28,7 +28,9 @@ static int account_for(const struct context *context, struct pending *layer, str
 	return kept || undone->superseded;
 }
 
-/* A sync leaves a journal in each of a project's layers, and the first has the say. Returns 1 if not all is undone.
+/*
+ * A sync leaves a journal in each of a project's layers, and the first has the say. Returns 1 if not
+ * all is undone.
  */
 static int undo_project(struct context *context, struct project *project, struct error *err)
 {

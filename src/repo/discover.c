@@ -41,7 +41,9 @@ static const char *outermost_gitdir(struct discovery *self, const char *path)
 	return self->outermost;
 }
 
-/* Whether dir is the record of a work tree that the sandbox made outside the project, and that ended with its run.
+/*
+ * Whether dir is the record of a work tree that the sandbox made outside the project, and that ended
+ * with its run.
  */
 static bool is_vanished(const struct discovery *self, const char *dir)
 {

@@ -56,7 +56,9 @@ static const char *operation_under_way(const struct following *self, bool in_san
 	return NULL;
 }
 
-/* A sandbox that never wrote HEAD sees the host's. If the host has switched since, the log tells where it worked.
+/*
+ * A sandbox that never wrote HEAD sees the host's. If the host has switched since, the log tells where
+ * it worked.
  */
 static void recall_branch(const struct following *self)
 {

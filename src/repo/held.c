@@ -31,7 +31,9 @@ static int load(struct cursor *cursor, const char *path, mode_t mode, struct buf
 		    : 0;
 }
 
-/* Whether the host has the entry; with afterwards, whether a sync of any part of the changes could leave it there.
+/*
+ * Whether the host has the entry; with afterwards, whether a sync of any part of the changes could
+ * leave it there.
  */
 static bool has(const struct holding *holding, const char *dir, const char *name, bool afterwards)
 {

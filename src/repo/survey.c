@@ -261,7 +261,9 @@ static int attempt(struct repository *repository, const struct user *user, bool 
 	if (scratch < 0 || look_in_jail(repository, user, with_remotes, scratch, err) < 0)
 		return -1;
 
-	/* The jail is gone, so the pack can no longer change. This check is what makes its objects fit to be read.
+	/*
+	 * The jail is gone, so the pack can no longer change. This check is what makes its objects fit
+	 * to be read.
 	 */
 	AUTO_FREE char *pack = path_join(repository->scratch, PACK);
 	return git_run(&repository->git, ARGV("index-pack", "--strict", pack), NULL, NULL, err);

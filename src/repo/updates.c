@@ -133,7 +133,8 @@ static int judge_other(const struct judging *self, struct update *update, bool a
 		object(&update->refusal, "it would alter the history that git shows");
 	if (!update->old)
 		names_check(self->repository, update->ref, &update->refusal);
-	/* It only remembers what a remote had, so the next fetch makes up for one that is dropped.
+	/*
+	 * It only remembers what a remote had, so the next fetch makes up for one that is dropped.
 	 */
 	if (is_remote(update) && (alone || !update->old))
 		return !update->refusal;

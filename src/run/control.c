@@ -24,7 +24,9 @@ int control_start(struct control *control, struct terminal *terminal, int socket
 	for (size_t i = 0; i < ARRAY_LEN(handled); i++)
 		sigaddset(&control->handled, handled[i]);
 
-	/* These stay blocked: a closed pipe or a file size limit is an error, and a late abort has nothing to do.
+	/*
+	 * These stay blocked: a closed pipe or a file size limit is an error, and a late abort has
+	 * nothing to do.
 	 */
 	sigset_t heard = control->handled;
 	sigaddset(&heard, SIGNAL_ABORT);

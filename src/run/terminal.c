@@ -215,7 +215,9 @@ bool terminal_relay(struct terminal *terminal, const struct pollfd watched[2])
 
 void terminal_flush(struct terminal *terminal)
 {
-	/* Bounded, since a process that was not stopped may write for ever; a terminal buffers far less than this.
+	/*
+	 * Bounded, since a process that was not stopped may write for ever; a terminal buffers far
+	 * less than this.
 	 */
 	enum { CHUNK_LIMIT = 256 };
 	for (int i = 0; i < CHUNK_LIMIT && terminal->master >= 0 && show(terminal); i++)

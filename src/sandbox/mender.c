@@ -86,7 +86,9 @@ static int move_and_cover(const struct side *from, const struct side *to, unsign
 	return layer_add_whiteout(ENGINE_FUSE, from->parent, from->name);
 }
 
-/* A copy takes its inode number from the path that it was copied from, and would share it with its successor there.
+/*
+ * A copy takes its inode number from the path that it was copied from, and would share it with its
+ * successor there.
  */
 static void forget_origin(const struct side *side, const char *path)
 {

@@ -254,7 +254,9 @@ int root_build(struct places *places, const struct plan *plan, struct trees *tre
 	return 0;
 }
 
-/* After the pivot the old root lies on the new one. On top of that is the empty root, unless that is the new one.
+/*
+ * After the pivot the old root lies on the new one. On top of that is the empty root, unless that is
+ * the new one.
  */
 int root_enter(const struct places *places, struct error *err)
 {

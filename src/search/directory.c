@@ -1,4 +1,6 @@
-/* Docs from a directory. It is surveyed first, so that one that is too large is refused before anything is copied.
+/*
+ * Docs from a directory. It is surveyed first, so that one that is too large is refused before
+ * anything is copied.
  */
 #include <errno.h>
 

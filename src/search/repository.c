@@ -159,7 +159,9 @@ static int add_entry(struct clone *clone, const char *entry, struct error *err)
 	return fetch_count(clone->fetch, 1, blob.size, err);
 }
 
-/* A small repository can name one tree over and over. With -t even empty ones fill the listing, which is bounded.
+/*
+ * A small repository can name one tree over and over. With -t even empty ones fill the listing, which
+ * is bounded.
  */
 static int list_blobs(struct clone *clone, struct error *err)
 {

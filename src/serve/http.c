@@ -102,7 +102,9 @@ static enum MHD_Result take_head(const struct server *server, struct request *re
 	return err.text ? refuse(connection, status_for(err.code), err.text) : MHD_YES;
 }
 
-/* No response can be sent in the middle of a body. One of unstated length gets as much again, and is then cut off.
+/*
+ * No response can be sent in the middle of a body. One of unstated length gets as much again, and is
+ * then cut off.
  */
 static enum MHD_Result take_body(struct request *request, const char *data, size_t len)
 {

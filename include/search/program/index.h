@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
-/* Writes one byte to standard output for each page. Afterwards the process can reach no file outside the edition.
+/*
+ * Writes one byte to standard output for each page. Afterwards the process can reach no file outside
+ * the edition.
  */
 int index_build(const char *edition, struct error *err);

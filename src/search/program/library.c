@@ -160,7 +160,9 @@ static int compare_hits(const void *left, const void *right)
 	return (a->order > b->order) - (a->order < b->order);
 }
 
-/* Scores of two indexes do not compare: a word counts for least in the docs that are about it. So they take turns.
+/*
+ * Scores of two indexes do not compare: a word counts for least in the docs that are about it. So they
+ * take turns.
  */
 static void number_turns(struct hits *hits, size_t first)
 {
