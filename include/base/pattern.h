@@ -14,3 +14,6 @@ bool pattern_covers(const char *pattern, const char *path, bool is_dir);
 
 /* The first of patterns that covers path, or NULL. */
 const char *patterns_cover(const struct strv *patterns, const char *path, bool is_dir);
+
+/* Whether fnmatch() with these flags matches text to any of a NULL-ended list. */
+bool text_matches_any(const char *text, const char *const *globs, int flags);

@@ -100,3 +100,10 @@ const char *patterns_cover(const struct strv *patterns, const char *path, bool i
 			return *pattern;
 	return NULL;
 }
+
+bool text_matches_any(const char *text, const char *const *globs, int flags)
+{
+	while (*globs && fnmatch(*globs, text, flags) != 0)
+		globs++;
+	return *globs != NULL;
+}

@@ -1,9 +1,9 @@
 #include "ops/scratch.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 
 #include "base/path.h"
+#include "base/pattern.h"
 #include "base/text.h"
 #include "sys/file.h"
 #include "sys/tree.h"
@@ -41,12 +41,10 @@ static int start_sweeper(struct scratch *scratch, const char *parent)
 /* What leads to the user's files, or changes what a command prints. */
 static bool is_users_own(const char *variable)
 {
-	static const char *const globs[] = { "HOME=*",  "PWD=*", "ENV=*", "BASH_ENV=*", "AGENTWRAP_*",
-					     "CONDA_*", "NVM_*", "GIT_*", "XDG_*",      "QUOTING_STYLE=*" };
-	for (size_t i = 0; i < ARRAY_LEN(globs); i++)
-		if (fnmatch(globs[i], variable, 0) == 0)
-			return true;
-	return false;
+	return text_matches_any(variable,
+				ARGV("HOME=*", "PWD=*", "ENV=*", "BASH_ENV=*", "AGENTWRAP_*", "CONDA_*", "NVM_*",
+				     "GIT_*", "XDG_*", "QUOTING_STYLE=*"),
+				0);
 }
 
 static int add_file(const struct scratch *scratch, const struct scratch_file *file)

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/path.h"
+#include "base/pattern.h"
 #include "base/text.h"
 
 const char *const gitdir_operation_marks[] = {
@@ -13,15 +14,6 @@ const char *const gitdir_operation_marks[] = {
 static const char *const operation_names[] = {
 	"a merge", "a rebase", "a rebase", "a cherry-pick", "a revert", "a cherry-pick or revert", "a bisection",
 };
-
-/* A star matches slashes too. */
-static bool matches_any(const char *text, const char *const *globs, int flags)
-{
-	for (; *globs; globs++)
-		if (fnmatch(*globs, text, flags) == 0)
-			return true;
-	return false;
-}
 
 const char *gitdir_operation(const char *path)
 {
@@ -37,21 +29,21 @@ enum role gitdir_role(const char *path)
 		return text_ends_with(path, "alternates") ? ROLE_FILE : ROLE_OBJECTS;
 	if (text_after(path, "modules/") || text_after(path, "worktrees/") || text_after(path, "hooks/"))
 		return ROLE_FILE;
-	if (matches_any(path,
-			ARGV("*.lock", "ORIG_HEAD", "FETCH_HEAD", "*_EDITMSG", "EDIT_DESCRIPTION", "gc.log",
-			     "gc.pid", "info/refs", "shallow", "rr-cache*", "fsmonitor--daemon*", "index.stash.*",
-			     "next-index-*", "packed-refs.new", "lost-found*", "lfs/tmp/*"),
-			0))
+	if (text_matches_any(path,
+			     ARGV("*.lock", "ORIG_HEAD", "FETCH_HEAD", "*_EDITMSG", "EDIT_DESCRIPTION", "gc.log",
+				  "gc.pid", "info/refs", "shallow", "rr-cache*", "fsmonitor--daemon*",
+				  "index.stash.*", "next-index-*", "packed-refs.new", "lost-found*", "lfs/tmp/*"),
+			     0))
 		return ROLE_SCRAP;
-	if (matches_any(path,
-			ARGV("HEAD", "packed-refs", "refs", "refs/*", "reftable", "reftable/*", "logs", "logs/*"),
-			0))
+	if (text_matches_any(
+		    path, ARGV("HEAD", "packed-refs", "refs", "refs/*", "reftable", "reftable/*", "logs", "logs/*"),
+		    0))
 		return ROLE_REFS;
-	if (matches_any(path, ARGV("index", "sharedindex.*"), 0))
+	if (text_matches_any(path, ARGV("index", "sharedindex.*"), 0))
 		return ROLE_INDEX;
 	if (gitdir_operation(path))
 		return ROLE_OPERATION;
-	if (matches_any(path, ARGV("MERGE_*", "AUTO_MERGE", "REBASE_HEAD", "SQUASH_MSG", "BISECT_*"), 0))
+	if (text_matches_any(path, ARGV("MERGE_*", "AUTO_MERGE", "REBASE_HEAD", "SQUASH_MSG", "BISECT_*"), 0))
 		return ROLE_DRAFT;
 	return streq(path, "objects") ? ROLE_OBJECTS : ROLE_FILE;
 }
@@ -70,10 +62,10 @@ const char *gitdir_danger(const char *path, bool is_dir)
 		{ "branches/*", "it defines a remote" },
 		{ "rebase-merge/git-rebase-todo", "git rebase --continue runs the commands in it" },
 	};
-	if (!is_dir && matches_any(path,
-				   ARGV("hooks", "info", "objects", "objects/info", "modules", "worktrees",
-					"remotes", "branches", "rebase-merge"),
-				   FNM_CASEFOLD))
+	if (!is_dir && text_matches_any(path,
+					ARGV("hooks", "info", "objects", "objects/info", "modules", "worktrees",
+					     "remotes", "branches", "rebase-merge"),
+					FNM_CASEFOLD))
 		return "it replaces a directory that git trusts";
 	for (size_t i = 0; !is_dir && i < ARRAY_LEN(dangers); i++)
 		if (fnmatch(dangers[i][0], path, FNM_CASEFOLD) == 0)
@@ -96,7 +88,7 @@ bool gitdir_is_usual(const char *path)
 {
 	const char *own = gitdir_own_part(path);
 	return gitdir_role(own) != ROLE_FILE || gitdir_is_config(own) ||
-	       matches_any(own, ARGV("description", "info/exclude", "hooks/*.sample", "lfs/objects/*"), 0);
+	       text_matches_any(own, ARGV("description", "info/exclude", "hooks/*.sample", "lfs/objects/*"), 0);
 }
 
 /* With "::", or a scheme that git does not know, an address names a helper program. */
@@ -104,28 +96,30 @@ static bool is_plain_address(const char *value)
 {
 	const char *scheme_end = strstr(value, "://");
 	if (scheme_end)
-		return matches_any(value,
-				   ARGV("https://[!-]*", "http://[!-]*", "ssh://[!-]*", "git://[!-]*", "file://*",
-					"git+ssh://[!-]*", "ssh+git://[!-]*"),
-				   0);
+		return text_matches_any(value,
+					ARGV("https://[!-]*", "http://[!-]*", "ssh://[!-]*", "git://[!-]*",
+					     "file://*", "git+ssh://[!-]*", "ssh+git://[!-]*"),
+					0);
 	return !strstr(value, "::") && *value != '-';
 }
 
 static bool is_harmless(const struct config_entry *entry, bool fresh)
 {
-	if (matches_any(entry->key, ARGV("remote.*.url", "branch.*.remote"), 0))
+	if (text_matches_any(entry->key, ARGV("remote.*.url", "branch.*.remote"), 0))
 		return is_plain_address(entry->value);
-	if (matches_any(entry->key,
-			ARGV("user.name", "user.email", "remote.*.fetch", "branch.*.merge", "core.filemode",
-			     "core.logallrefupdates", "core.ignorecase", "core.precomposeunicode", "core.symlinks"),
-			0))
+	if (text_matches_any(entry->key,
+			     ARGV("user.name", "user.email", "remote.*.fetch", "branch.*.merge", "core.filemode",
+				  "core.logallrefupdates", "core.ignorecase", "core.precomposeunicode",
+				  "core.symlinks"),
+			     0))
 		return true;
 	/* In a repository that exists, these would change what its files mean. */
-	return fresh && matches_any(entry->key,
-				    ARGV("core.repositoryformatversion", "core.bare", "extensions.objectformat",
-					 "extensions.refstorage", "remote.*.tagopt", "remote.*.mirror",
-					 "remote.*.promisor", "remote.*.partialclonefilter"),
-				    0);
+	return fresh &&
+	       text_matches_any(entry->key,
+				ARGV("core.repositoryformatversion", "core.bare", "extensions.objectformat",
+				     "extensions.refstorage", "remote.*.tagopt", "remote.*.mirror",
+				     "remote.*.promisor", "remote.*.partialclonefilter"),
+				0);
 }
 
 static const struct config_entry *next_risky(const struct config *config, size_t *at, bool fresh)

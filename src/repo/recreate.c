@@ -77,7 +77,7 @@ static int list_own(const struct repository *repository, const struct update *up
 	AUTO(buf) range = { 0 };
 	buf_printf(&range, "%s\n", update->new);
 	vec_each(other, &repository->updates)
-		if (other->new &&text_after(other->ref, "refs/remotes/"))
+		if (text_after(other->ref, "refs/remotes/") && other->new)
 			buf_printf(&range, "^%s\n", other->new);
 	if (update->false_parent)
 		buf_printf(&range, "^%s\n", update->false_parent);

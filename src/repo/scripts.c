@@ -1,9 +1,9 @@
 #include "repo/scripts.h"
 
-#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "base/path.h"
+#include "base/pattern.h"
 #include "base/text.h"
 #include "policy/expand.h"
 
@@ -60,13 +60,6 @@ struct reading {
 	struct strv *paths;
 };
 
-static bool matches_any(const char *const *globs, const char *text)
-{
-	while (*globs && fnmatch(*globs, text, 0) != 0)
-		globs++;
-	return *globs != NULL;
-}
-
 /* Whether the shell would join what starts at an offset to the text before it, such as a "$(...)". */
 static bool is_joined(const char *command, size_t at)
 {
@@ -94,7 +87,7 @@ static void add_word(const struct reading *reading, const char *dir, const char 
 void scripts_named(const struct config_entry *entry, const char *top, const char *home, struct strv *paths)
 {
 	struct reading reading = { home, text_after(entry->key, "alias.") != NULL, true, paths };
-	if (reading.is_alias ? *entry->value != '!' : !matches_any(command_keys, entry->key))
+	if (reading.is_alias ? *entry->value != '!' : !text_matches_any(entry->key, command_keys, 0))
 		return;
 	AUTO_FREE char *copy = xstrdup(entry->value);
 	char *rest = copy;
@@ -108,6 +101,6 @@ void scripts_named(const struct config_entry *entry, const char *top, const char
 			add_word(&reading, at_home ? home : top, below);
 		}
 		if (*word && *word != '-')
-			reading.expects_program = matches_any(interpreters, path_name(word));
+			reading.expects_program = text_matches_any(path_name(word), interpreters, 0);
 	}
 }

@@ -304,8 +304,8 @@ static void attempt(struct trial *trial, char **argv, int complaints)
 }
 
 /*
- * A mount whose source cannot be looked at is skipped, with a warning. That shows less, and so is no breach. With
- * an overlay goes the mount that FUSE has beneath the state directory's mask.
+ * A mount whose source cannot be looked at is skipped, with a warning. That shows less, and so is no breach. After
+ * any skip, the mounts that FUSE has for overlays, beneath the state directory's mask, are not looked for.
  */
 static bool is_excused(const char *fact, const char *said)
 {
