@@ -15,13 +15,24 @@ static json_t *parse(const char *text)
 	return text ? json_loads(text, JSON_REJECT_DUPLICATES, NULL) : NULL;
 }
 
+/* A token may lose fields, at any depth. */
+static bool adds_nothing(json_t *value, const json_t *known)
+{
+	const char *name;
+	json_t *member;
+	json_object_foreach(value, name, member)
+		if (!adds_nothing(member, json_object_get(known, name)))
+			return false;
+	return json_object_size(value) || json_equal(value, known);
+}
+
 /* What is new in a token is one of the profile's two fields. */
 static void check_token(json_t *token, const json_t *known)
 {
 	const char *name;
 	json_t *value;
 	json_object_foreach(token, name, value) {
-		if (json_equal(value, json_object_get(known, name)))
+		if (adds_nothing(value, json_object_get(known, name)))
 			continue;
 		const char *text = json_string_value(value);
 		assert(streq(name, "expires") || (streq(name, "access") && text && text_after(text, "sk-")));

@@ -55,6 +55,10 @@ static const struct {
 	{ { A(KEY("1")), A(KEY("1")), A("null") }, A(KEY("1")), A("null") },
 	{ { A(KEY("1")), A(KEY("1")), A("null"), .restores = true }, A(KEY("1")), A(KEY("1")) },
 
+	/* A field that the profile does not know may stay or go, but not change. */
+	{ { NULL, A(A(AB("1", "2"))), A(A(A("1"))), true }, A(A(A("1"))), A(A(A("1"))) },
+	{ { A(A(AB("1", "2"))), A(A(AB("1", "2"))), A(A(A("3"))) }, A(A(AB("1", "2"))), A(A(A("3"))), true },
+
 	/* What the profile does not allow. */
 	{ { NULL, NULL, AB(KEY("!run"), "1") }, NULL, AB(KEY("!run"), "1"), true },
 	{ { NULL, NULL, A(KEY("!run")) }, NULL, A(KEY("!run")), true },
