@@ -122,23 +122,26 @@ static void serve_call(int listener)
 		call_continue(&call);
 }
 
+/* A daemon that has hung up is waited for like any other, since it has yet to say why. */
 static _Noreturn void serve(pid_t daemon, int socket)
 {
 	char nothing;
-	int fds[PACKET_MAX_FDS];
+	struct pollfd watched[] = { { .events = POLLIN }, { .events = POLLIN } };
 	struct error err = { 0 };
 	if (close_all_except(&socket, 1) < 0 || seccomp_install(FILTER_HELPER, &err) < 0 ||
-	    packet_receive(socket, &nothing, 1, fds) < 0)
+	    (watched[1].fd = (int)syscall(SYS_pidfd_open, daemon, 0)) < 0 ||
+	    packet_receive_one(socket, &nothing, 1, &watched[0].fd) < 0 ||
+	    (packet_send(socket, "", 1, NULL, 0) < 0 && errno != EPIPE)) {
+		dprintf(STDERR_FILENO, "cannot watch its renames: %m");
 		_exit(1);
-
-	struct pollfd watched[] = { { .fd = fds[0], .events = POLLIN },
-				    { .fd = (int)syscall(SYS_pidfd_open, daemon, 0), .events = POLLIN } };
-	while (watched[1].fd >= 0 && TEMP_FAILURE_RETRY(poll(watched, ARRAY_LEN(watched), -1)) > 0) {
+	}
+	for (;;) {
+		if (poll(watched, ARRAY_LEN(watched), -1) < 0)
+			continue;
 		if (watched[0].revents != POLLIN)
 			_exit(process_wait(daemon));
 		serve_call(watched[0].fd);
 	}
-	_exit(1);
 }
 
 int mender_start(struct error *err)
@@ -154,8 +157,11 @@ int mender_start(struct error *err)
 	if (daemon > 0)
 		serve(daemon, parents);
 
+	/* The daemon dies with its parent, so the mount must not answer before that is ready. */
+	char ready;
 	AUTO_FD int listener = daemon < 0 ? -1 : seccomp_listen();
-	if ((listener < 0 && errno != EBUSY) || packet_send(childs, "", 1, &listener, listener >= 0) < 0)
+	if ((listener < 0 && errno != EBUSY) || packet_send(childs, "", 1, &listener, listener >= 0) < 0 ||
+	    TEMP_FAILURE_RETRY(recv(childs, &ready, 1, 0)) != 1)
 		return fail_errno(err, "cannot watch its renames");
 	return 0;
 }
