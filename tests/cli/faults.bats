@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The system calls of a sandbox's set-up fail in turn; tests/tools/saboteur.c says what has to hold.
-# STRIDE=1 fails every one, which takes minutes.
+# STRIDE=1 fails every one, which takes up to 20 minutes, and so PATIENCE=4.
 load common
 load running
 

@@ -185,8 +185,15 @@ static void on_exec(struct trial *trial, struct task *task)
 	bool is_command = strcmp(name, "true") == 0;
 	task->has_run = task != trial->tasks;
 	trial->started |= is_command;
-	if (is_command || strcmp(name, "fuse-overlayfs") == 0)
-		note_confinement(trial, task, name);
+	if (!is_command && strcmp(name, "fuse-overlayfs") != 0)
+		return;
+
+	/* A run that is refused kills its daemons. One that dies in this stop never ran, and /proc forgets it. */
+	long before = ftell(trial->out);
+	note_confinement(trial, task, name);
+	bool was_killed = !is_command && ptrace(PTRACE_GETEVENTMSG, task->pid, 0, &(unsigned long){ 0 }) < 0;
+	if (was_killed && fseek(trial->out, before, SEEK_SET) < 0)
+		err(2, "fseek");
 }
 
 /* Before the call, has the kernel pass over it; after it, sets its result. */
