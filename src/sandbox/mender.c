@@ -122,25 +122,37 @@ static void serve_call(int listener)
 		call_continue(&call);
 }
 
-/* A daemon that has hung up is waited for like any other, since it has yet to say why. */
-static _Noreturn void serve(pid_t daemon, int socket)
+/* Takes the daemon's listener and a pidfd of it, and then lets it go on. */
+static int get_ready(pid_t daemon, int socket, int *listener, int *process)
 {
 	char nothing;
-	struct pollfd watched[] = { { .events = POLLIN }, { .events = POLLIN } };
 	struct error err = { 0 };
-	if (close_all_except(&socket, 1) < 0 || seccomp_install(FILTER_HELPER, &err) < 0 ||
-	    (watched[1].fd = (int)syscall(SYS_pidfd_open, daemon, 0)) < 0 ||
-	    packet_receive_one(socket, &nothing, 1, &watched[0].fd) < 0 ||
-	    (packet_send(socket, "", 1, NULL, 0) < 0 && errno != EPIPE)) {
+	if (close_all_except(&socket, 1) < 0 || seccomp_install(FILTER_HELPER, &err) < 0)
+		return -1;
+	*process = (int)syscall(SYS_pidfd_open, daemon, 0);
+	if (*process < 0 || packet_receive_one(socket, &nothing, 1, listener) < 0)
+		return -1;
+	/* A daemon that has hung up is waited for like any other, since it has yet to say why. */
+	return packet_send(socket, "", 1, NULL, 0) < 0 && errno != EPIPE ? -1 : 0;
+}
+
+static _Noreturn void serve(pid_t daemon, int socket)
+{
+	int listener;
+	int process;
+	if (get_ready(daemon, socket, &listener, &process) < 0) {
 		dprintf(STDERR_FILENO, "cannot watch its renames: %m");
 		_exit(1);
 	}
+
+	struct pollfd watched[] = { { .fd = listener, .events = POLLIN }, { .fd = process, .events = POLLIN } };
 	for (;;) {
+		/* Giving up would take the mount from under the command. */
 		if (poll(watched, ARRAY_LEN(watched), -1) < 0)
 			continue;
 		if (watched[0].revents != POLLIN)
 			_exit(process_wait(daemon));
-		serve_call(watched[0].fd);
+		serve_call(listener);
 	}
 }
 
