@@ -1,0 +1,30 @@
+/*
+ * Work beside the project: what runs wrote in the home, or in a directory above a project. It is one member of the
+ * sandbox's directory, which may be missing, and which can be moved, copied or removed as a whole:
+ *
+ *     kept/files/         each entry at the path that it has inside, among the mount points of the latest run
+ *     kept/mount-points   tells those from work (store/mount_points.h)
+ *
+ * All of it is hostile. A sandbox is given by its directory, or a snapshot's, or -1. Failure is -1 with errno set.
+ */
+#pragma once
+
+#include "base/strv.h"
+
+#define KEPT "kept"
+#define KEPT_FILES "files"
+
+/*
+ * Adds the top entries, by their paths inside, in order. Mount points are not among them, nor is what the end of a
+ * run drops. Changes nothing, and works during a run.
+ */
+int kept_list(int sandbox, struct strv *entries);
+
+/* Whether that would add any, or fail. */
+bool kept_holds_work(int sandbox);
+
+/* Opens the directory that is kept at this path inside. */
+int kept_open(int sandbox, const char *path);
+
+/* Under the lock, after a run: drops what was generated, and the home's dot-entries that hold no git work tree. */
+int kept_tidy(int sandbox);

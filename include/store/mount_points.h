@@ -1,0 +1,29 @@
+/*
+ * The record of what agentwrap itself made among the kept files (store/kept.h). Mount points stay from run to run,
+ * since making and removing directories on a disk is slow. An item is a letter for its kind, then its path inside.
+ * Failure is -1 with errno set.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/strv.h"
+
+#define MOUNT_POINTS "mount-points"
+
+enum made {
+	MADE_DIRECTORY = 'd', /* a mount point, or on the way to one */
+	MADE_EMPTY_FILE = 'f',
+	MADE_FILE = 'g', /* generated for one run, as is a link */
+	MADE_LINK = 'l',
+	/* These two say what a directory was, and stay in the record for good. */
+	MADE_HOME = 'h',
+	MADE_PROJECT = 'p',
+};
+
+/* Leaves the items sorted. A missing record is an empty one. */
+int mount_points_read(int kept, struct strv *record);
+bool mount_points_have(const struct strv *record, enum made kind, const char *path);
+
+/* Whether the entry at path, which has this status, is still what agentwrap made there. */
+bool mount_points_match(const struct strv *record, const char *path, const struct stat *status);

@@ -1,0 +1,166 @@
+#include "store/kept.h"
+
+#include <errno.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "store/mount_points.h"
+#include "sys/file.h"
+#include "sys/tree.h"
+
+struct kept {
+	int files;
+	bool tidies; /* the lock is held, so modes may be mended */
+	struct strv record;
+	struct strv entries;   /* the topmost that agentwrap did not make */
+	struct strv generated; /* files and links that it made for one run */
+};
+
+static void kept_free(struct kept *kept)
+{
+	close_fd(&kept->files);
+	strv_free(&kept->record);
+	strv_free(&kept->entries);
+	strv_free(&kept->generated);
+}
+
+static int open_below(const struct kept *kept, int dir, const char *name, mode_t mode, mode_t needed)
+{
+	if (kept->tidies && (mode & needed) != needed)
+		fchmodat(dir, name, (mode & ALLPERMS) | needed, AT_SYMLINK_NOFOLLOW);
+	return dir_open(dir, name);
+}
+
+static int collect(struct kept *kept, int dir, const char *path)
+{
+	AUTO(strv) names = { 0 };
+	if (dir < 0 || dir_list(dir, &names) < 0)
+		return -1;
+	vec_each(name, &names) {
+		struct stat status;
+		AUTO_FREE char *child = path_join(path, *name);
+		if (file_status(dir, *name, &status) < 0)
+			return -1;
+		bool is_made = mount_points_match(&kept->record, child, &status);
+		if (is_made && S_ISDIR(status.st_mode)) {
+			/* What cannot be read may hold work. */
+			AUTO_FD int below = open_below(kept, dir, *name, status.st_mode, S_IRWXU);
+			is_made = collect(kept, below, child) == 0;
+		}
+		if (!is_made && status.st_mode)
+			strv_add(&kept->entries, child);
+		else if (is_made && !S_ISDIR(status.st_mode) &&
+			 (S_ISLNK(status.st_mode) || mount_points_have(&kept->record, MADE_FILE, child)))
+			strv_add(&kept->generated, child);
+	}
+	return 0;
+}
+
+static int load(struct kept *kept, int sandbox)
+{
+	AUTO_FD int dir = sandbox < 0 ? -1 : dir_open(sandbox, KEPT);
+	if (dir < 0 || (kept->files = dir_open(dir, KEPT_FILES)) < 0)
+		return sandbox < 0 || errno == ENOENT ? 0 : -1;
+	return mount_points_read(dir, &kept->record) < 0 ? -1 : collect(kept, kept->files, "/");
+}
+
+/* True too of what cannot be told. An empty .git is how some caches keep git out. */
+static bool holds_work_tree(const struct kept *kept, int dir, const char *name, int depth)
+{
+	struct stat status;
+	if (file_status(dir, name, &status) < 0)
+		return true;
+	if (!S_ISDIR(status.st_mode))
+		return streq(name, ".git") && S_ISREG(status.st_mode) && status.st_size;
+
+	AUTO_FD int below = open_below(kept, dir, name, status.st_mode, S_IRUSR | S_IXUSR);
+	AUTO(strv) dirs = { 0 };
+	AUTO(strv) others = { 0 };
+	if (below < 0 || depth == TREE_DEPTH_LIMIT || dir_list_apart(below, &dirs, &others) < 0)
+		return errno != ENOENT || below >= 0;
+	if (streq(name, ".git") && strv_has(&others, "HEAD"))
+		return true;
+	if (strv_has(&others, ".git"))
+		strv_add(&dirs, ".git");
+	vec_each(child, &dirs)
+		if (holds_work_tree(kept, below, *child, depth + 1))
+			return true;
+	return false;
+}
+
+/* The dot-entry at the top of the home that path is or lies in, for the caller to free; or NULL. */
+static char *dot_entry_of(const struct kept *kept, const char *path)
+{
+	for (const char *dot = path; (dot = strstr(dot, "/.")); dot++) {
+		AUTO_FREE char *parent = xstrndup(path, (size_t)(dot - path));
+		if (mount_points_have(&kept->record, MADE_HOME, parent))
+			return xstrndup(path, (size_t)(strchrnul(dot + 1, '/') - path));
+	}
+	return NULL;
+}
+
+/* first is the first of its entries. A project counts as a work tree: what lies beside one is always kept. */
+static bool dot_entry_lasts(const struct kept *kept, const char *dot_entry, char **first)
+{
+	vec_each(item, &kept->record)
+		if (**item == MADE_PROJECT && path_inside(*item + 1, dot_entry))
+			return true;
+	AUTO(cursor) files = CURSOR(kept->files);
+	for (char **entry = first; *entry && path_within(*entry, dot_entry); entry++)
+		if (cursor_parent(&files, *entry + 1, false) < 0 ||
+		    holds_work_tree(kept, files.dir, path_name(*entry), 0))
+			return true;
+	return false;
+}
+
+/* Adds each entry to one of the lists. */
+static void sort_out(const struct kept *kept, struct strv *work, struct strv *settings)
+{
+	AUTO_FREE char *judged = NULL;
+	bool lasts = false;
+	vec_each(entry, &kept->entries) {
+		AUTO_FREE char *dot_entry = dot_entry_of(kept, *entry);
+		if (dot_entry && !same_text(dot_entry, judged)) {
+			lasts = dot_entry_lasts(kept, dot_entry, entry);
+			replace_text(&judged, xstrdup(dot_entry));
+		}
+		strv_add(!dot_entry || lasts ? work : settings, *entry);
+	}
+}
+
+int kept_list(int sandbox, struct strv *entries)
+{
+	AUTO(kept) kept = { .files = -1 };
+	AUTO(strv) settings = { 0 };
+	if (load(&kept, sandbox) < 0)
+		return -1;
+	sort_out(&kept, entries, &settings);
+	return 0;
+}
+
+bool kept_holds_work(int sandbox)
+{
+	AUTO(strv) entries = { 0 };
+	return kept_list(sandbox, &entries) < 0 || entries.len;
+}
+
+int kept_open(int sandbox, const char *path)
+{
+	AUTO_FREE char *full = path_join(KEPT "/" KEPT_FILES, path + 1);
+	errno = ENOENT;
+	return sandbox < 0 ? -1 : dir_walk(sandbox, full, false);
+}
+
+int kept_tidy(int sandbox)
+{
+	AUTO(kept) kept = { .files = -1, .tidies = true };
+	AUTO(strv) work = { 0 };
+	if (load(&kept, sandbox) < 0)
+		return -1;
+	sort_out(&kept, &work, &kept.generated);
+	AUTO(cursor) files = CURSOR(kept.files);
+	vec_each(path, &kept.generated)
+		if (cursor_parent(&files, *path + 1, false) < 0 || tree_remove(files.dir, path_name(*path)) < 0)
+			return -1;
+	return 0;
+}

@@ -1,0 +1,33 @@
+#include "store/mount_points.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "sys/file.h"
+
+int mount_points_read(int kept, struct strv *record)
+{
+	if (file_read_list(kept, MOUNT_POINTS, record) < 0 && errno != ENOENT)
+		return -1;
+	for (size_t i = record->len; i > 0; i--)
+		if (!*record->items[i - 1] || record->items[i - 1][1] != '/')
+			strv_remove(record, i - 1);
+	strv_sort(record);
+	return 0;
+}
+
+bool mount_points_have(const struct strv *record, enum made kind, const char *path)
+{
+	AUTO_FREE char *item = xasprintf("%c%s", kind, path);
+	return same_text(strv_ceiling(record, item), item);
+}
+
+bool mount_points_match(const struct strv *record, const char *path, const struct stat *status)
+{
+	if (S_ISDIR(status->st_mode))
+		return mount_points_have(record, MADE_DIRECTORY, path);
+	if (S_ISLNK(status->st_mode))
+		return mount_points_have(record, MADE_LINK, path);
+	return S_ISREG(status->st_mode) && (mount_points_have(record, MADE_FILE, path) ||
+					    (!status->st_size && mount_points_have(record, MADE_EMPTY_FILE, path)));
+}
