@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-/* Returns the version, or 0 if there is no such file. One after newest is an error; usual is advised for damage. */
-int format_read(int dir, const char *path, int usual, int newest, struct error *err);
+/* Returns the version, or 0 if there is no such file. One after newest is an error. */
+int format_read(int dir, const char *path, int newest, struct error *err);
 /* Durably. -1 sets errno. */
 int format_write(int dir, int version);

@@ -4,8 +4,8 @@
 #include "layer/format.h"
 #include "store/state.h"
 
-/* A sandbox gets the later one only once it has hidden files, whose whiteouts a reader of the first would apply. */
-enum { SANDBOX_FORMAT_PLAIN = 1, SANDBOX_FORMAT = 2 };
+/* Earlier formats are read as they are. A sandbox is raised to this one before anything in it is changed. */
+enum { SANDBOX_FORMAT = 3 };
 
 struct sandbox {
 	char *project; /* its real path */

@@ -46,7 +46,7 @@ int box_open(struct box *box, const struct state *state, const char *name, int l
 			return fail(err, "the box %s is in use; --list=boxes shows by whom", name);
 		return errno == ENOENT ? 0 : fail_errno(err, "cannot open %s", box->path);
 	}
-	if (format_read(box->dir, box->path, BOX_FORMAT, BOX_FORMAT, err) < 0)
+	if (format_read(box->dir, box->path, BOX_FORMAT, err) < 0)
 		return -1;
 	AUTO_FD int files = dir_open(box->dir, BOX_FILES);
 	return files < 0 || image_read_record(files, &box->record) < 0

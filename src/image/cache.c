@@ -23,7 +23,7 @@ int cache_open(struct cache *cache, const struct state *state, bool create, stru
 	cache->dir = (create ? dir_ensure : dir_open)(AT_FDCWD, cache->path);
 	if (cache->dir < 0)
 		return errno == ENOENT && !create ? 0 : fail_errno(err, "cannot open %s", cache->path);
-	int format = format_read(cache->dir, cache->path, CACHE_FORMAT, CACHE_FORMAT, err);
+	int format = format_read(cache->dir, cache->path, CACHE_FORMAT, err);
 	if (!format && create && format_write(cache->dir, CACHE_FORMAT) < 0)
 		return fail_errno(err, "cannot set up %s", cache->path);
 	return format < 0 ? -1 : 0;

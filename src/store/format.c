@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "sys/file.h"
 
-int format_read(int dir, const char *path, int usual, int newest, struct error *err)
+int format_read(int dir, const char *path, int newest, struct error *err)
 {
 	AUTO_FREE char *text = file_read_text(dir, "format");
 	if (!text)
@@ -14,7 +14,7 @@ int format_read(int dir, const char *path, int usual, int newest, struct error *
 	char *end;
 	long version = strtol(text, &end, 10);
 	if (version < 1 || *text_trim(end))
-		return fail(err, "%s/format is damaged; it should hold the number %d", path, usual);
+		return fail(err, "%s/format is damaged; it should hold the number %d", path, newest);
 	if (version > newest)
 		return fail(err, "%s has format %ld, and this agentwrap reads up to %d; use a newer agentwrap",
 			    path, version, newest);
@@ -24,5 +24,8 @@ int format_read(int dir, const char *path, int usual, int newest, struct error *
 int format_write(int dir, int version)
 {
 	AUTO_FREE char *line = xasprintf("%d\n", version);
+	/* In place where it exists, so that a sandbox on a full disk can still be discarded. */
+	if (file_poke(dir, "format", line) == 0)
+		return file_flush(dir, "format");
 	return file_replace(dir, "format", line, strlen(line), true);
 }

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <sys/param.h>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -21,11 +20,11 @@ char *sandbox_recorded_project(int dir)
 
 #define HIDDEN "hidden"
 
-static int raise_format(struct sandbox *sandbox, int format)
+static int raise_format(struct sandbox *sandbox)
 {
-	if (sandbox->format < format && format_write(sandbox->dir, format) < 0)
+	if (sandbox->format < SANDBOX_FORMAT && format_write(sandbox->dir, SANDBOX_FORMAT) < 0)
 		return -1;
-	sandbox->format = MAX(sandbox->format, format);
+	sandbox->format = SANDBOX_FORMAT;
 	return 0;
 }
 
@@ -43,8 +42,7 @@ int sandbox_read_records(struct sandbox *sandbox, struct error *err)
 	strv_free(&sandbox->hidden);
 	if (sandbox_read_hidden(sandbox->dir, &sandbox->hidden) < 0)
 		return fail_errno(err, "cannot read %s/" HIDDEN, sandbox->path);
-	int format = format_read(sandbox->dir, sandbox->path,
-				 sandbox->hidden.len ? SANDBOX_FORMAT : SANDBOX_FORMAT_PLAIN, SANDBOX_FORMAT, err);
+	int format = format_read(sandbox->dir, sandbox->path, SANDBOX_FORMAT, err);
 	if (format < 0)
 		return -1;
 	sandbox->format = format;
@@ -133,7 +131,7 @@ int sandbox_adopt(struct sandbox *sandbox, struct error *err)
 		return fail_errno(err, "cannot create %s/upper", sandbox->path);
 	if ((!sandbox->format &&
 	     (link_merged(sandbox) < 0 || file_create(sandbox->dir, "project", sandbox->project) < 0)) ||
-	    raise_format(sandbox, sandbox->hidden.len ? SANDBOX_FORMAT : SANDBOX_FORMAT_PLAIN) < 0)
+	    raise_format(sandbox) < 0)
 		return fail_errno(err, "cannot set up %s", sandbox->path);
 	return 0;
 }
@@ -142,8 +140,7 @@ int sandbox_set_hidden(struct sandbox *sandbox, const struct strv *patterns, str
 {
 	AUTO(buf) packed = { 0 };
 	strv_pack(patterns, '\0', &packed);
-	if (packed.len ? raise_format(sandbox, SANDBOX_FORMAT) < 0 ||
-				 file_replace(sandbox->dir, HIDDEN, packed.data, packed.len, true) < 0
+	if (packed.len ? file_replace(sandbox->dir, HIDDEN, packed.data, packed.len, true) < 0
 		       : sandbox->hidden.len && file_remove(sandbox->dir, HIDDEN) < 0)
 		return fail_errno(err, "cannot write %s/" HIDDEN, sandbox->path);
 	strv_free(&sandbox->hidden);

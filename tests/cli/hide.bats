@@ -182,13 +182,6 @@ commit_all() { git init -q && git add . && git commit -qm first; }
 	contains "$(aw --verbose -- true 2>&1)" 'hide = .evn matches nothing'
 }
 
-@test "only a sandbox that has hidden something is in the second format" {
-	inside true
-	same "$(<"$(sandbox_dir)/format")" 1
-	hiding true
-	same "$(<"$(sandbox_dir)/format")" 2
-}
-
 @test "a mount that would show a hidden file is refused, and so is writing through a sandbox that hides" {
 	secrets
 	for mount in "$PROJECT/config" "$PROJECT:/elsewhere" "$PROJECT/keys/a:/a"; do

@@ -112,6 +112,18 @@ script_sandbox() {
 	same "$(fingerprint "$STATE")" "$before"
 }
 
+@test "a review leaves an earlier format as it is, and a run or a sync raises it" {
+	inside 'touch new'
+	same "$(<"$(sandbox_dir)/format")" 3
+	for format in 1 2; do
+		echo $format >"$(sandbox_dir)/format"
+		pending_is 'A new'
+		same "$(<"$(sandbox_dir)/format")" $format
+		if [ $format = 1 ]; then inside true; else aw --sync-out; fi
+		same "$(<"$(sandbox_dir)/format")" 3
+	done
+}
+
 @test "a sandbox with pending changes keeps its engine until they are gone" {
 	other=$([ "$ENGINE" = fuse ] && echo kernel || echo fuse)
 	touch old
