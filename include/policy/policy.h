@@ -155,8 +155,9 @@ struct policy {
 	bool as_root;
 	struct choice backend;
 	bool no_log;
-	int64_t log_limit; /* bytes; 0 for the default */
-	char *log;         /* of --replay; NULL for the latest */
+	int64_t log_limit;    /* bytes; 0 for the default */
+	int64_t disk_reserve; /* the same */
+	char *log;            /* of --replay; NULL for the latest */
 
 	struct serving serving;
 

@@ -20,10 +20,13 @@ struct supervision {
 	struct censuses *censuses; /* filled while the command runs */
 	struct logins *logins;
 	struct record *record;
-	int entrance;      /* where guests arrive, or -1; for a guest, its connection to that */
-	int64_t timeout;   /* milliseconds, or 0 */
+	const struct strv *projects; /* their paths on the host; NULL for a guest */
+	const char *session;         /* its directory in the state; NULL for a guest */
+	int64_t disk_reserve;        /* bytes; 0 for the default */
+	int entrance;                /* where guests arrive, or -1; for a guest, its connection to that */
+	int64_t timeout;             /* milliseconds, or 0 */
 	const int *tether; /* optional: in place of a command, the run lasts as long as this socket's peer */
-	bool *aborted;     /* set if --abort ended it */
+	bool *aborted;     /* set if --abort or the disk reserve ended it */
 };
 
 /*

@@ -227,6 +227,7 @@ const struct option options[] = {
 	  "do not record the output", .detail = FIELD(no_log), .negated = true },
 	{ "log-limit", "run.log-limit", ARG_ONE, "SIZE", GROUP_RUN, set_size,
 	  "stop recording after this much (default 100M)", .detail = FIELD(log_limit), .actions = ONLY(RUN) },
+	{ NULL, "run.disk-reserve", ARG_ONE, NULL, GROUP_RUN, set_size, .detail = FIELD(disk_reserve) },
 	{ "dry-run", NULL, ARG_NONE, NULL, GROUP_RUN, set_switch,
 	  "print what would be done; change nothing", .detail = FIELD(dry_run),
 	  .actions = ACTIONS_THAT_SERVE | APPLIES | DELETES | ONLY(SYNC_IN) | ONLY(UNDO) | ONLY(UNLOCK) | ONLY(ABORT) |

@@ -8,8 +8,10 @@
 #include "run/helpers.h"
 #include "run/input.h"
 #include "run/output.h"
+#include "run/room.h"
 #include "run/services.h"
 #include "run/watch.h"
+#include "run/whereabouts.h"
 #include "sys/clock.h"
 
 struct supervisor {
@@ -20,6 +22,8 @@ struct supervisor {
 	struct helpers *helpers;
 	struct logins *logins;
 	struct watch watch;
+	struct room room;
+	struct whereabouts whereabouts;
 	struct record *record;
 	struct terminal terminal;
 	struct control control;
@@ -148,9 +152,16 @@ static int hear_signal(struct supervisor *self, struct error *err)
 	       (signal == SIGNAL_ABORT || signal == SIGTERM || signal == SIGINT || signal == SIGHUP);
 }
 
+static int64_t next_due(const struct supervisor *self)
+{
+	int64_t due = clock_earlier(self->terminal.claim_due, self->logins->due);
+	due = clock_earlier(due, self->control.due);
+	return clock_earlier(due, self->whereabouts.due);
+}
+
 static int attend(struct supervisor *self, struct error *err)
 {
-	enum { KEYBOARD, MASTER, INPUT, SIGNALS, INIT, TETHER, WATCH, LOGINS, HELPERS };
+	enum { KEYBOARD, MASTER, INPUT, SIGNALS, INIT, TETHER, WATCH, LOGINS, WHEREABOUTS, HELPERS };
 	size_t count = HELPERS + self->helpers->all.len;
 	AUTO_FREE struct pollfd *watched = xcalloc(count, sizeof(*watched));
 	int64_t watch_due = self->is_guest ? 0 : clock_milliseconds() + WATCH_DELAY;
@@ -166,13 +177,15 @@ static int attend(struct supervisor *self, struct error *err)
 		watched[TETHER] = (struct pollfd){ self->tether, POLLIN };
 		watched[WATCH] = (struct pollfd){ self->watch.reported ? -1 : self->watch.trouble, POLLIN };
 		watched[LOGINS] = logins_watch(self->logins);
+		watched[WHEREABOUTS] = whereabouts_watch(&self->whereabouts);
 		helpers_watch(self->helpers, &watched[HELPERS]);
 		terminal_watch(&self->terminal, &watched[KEYBOARD]);
-		int64_t due = clock_earlier(self->terminal.claim_due, self->logins->due);
-		int timeout = clock_timeout(watch_due ? watch_due : clock_earlier(due, self->control.due));
+		int timeout = clock_timeout(clock_earlier(watch_due ? watch_due : next_due(self), self->room.due));
 		if (TEMP_FAILURE_RETRY(poll(watched, count, timeout)) < 0)
 			return fail_errno(err, "cannot wait for the command");
 
+		if (room_attend(&self->room, err) < 0)
+			return -1;
 		if (!terminal_relay(&self->terminal, &watched[KEYBOARD]))
 			control_hang_up(&self->control);
 		if (watched[INPUT].revents)
@@ -183,6 +196,7 @@ static int attend(struct supervisor *self, struct error *err)
 		if (self->is_guest && self->control.ignored)
 			return 128 + SIGKILL;
 		logins_attend(self->logins, watched[LOGINS]);
+		whereabouts_attend(&self->whereabouts, watched[WHEREABOUTS], self->helpers);
 		helpers_hear(self->helpers, &watched[HELPERS]);
 		show_news(self);
 		if (watched[TETHER].revents && hear_server(self))
@@ -216,6 +230,7 @@ static int run(struct supervisor *self, struct error *err)
 	const struct plan *plan = self->plan;
 	if (control_start(&self->control, &self->terminal, self->instance.socket) < 0)
 		return fail_errno(err, "cannot catch signals");
+	self->room.init = self->instance.init;
 	if (self->tether >= 0)
 		return stand_by(self, err);
 	if (connect_streams(self, err) < 0)
@@ -242,11 +257,12 @@ static int run(struct supervisor *self, struct error *err)
 static void finish(struct supervisor *self)
 {
 	close_streams(self);
+	room_stop(&self->room);
 	helpers_dismiss(self->helpers);
 	watch_stop(&self->watch);
 	instance_free(&self->instance);
 	logins_finish(self->logins);
-	if (self->control.end_steps || self->evicted)
+	if (self->control.end_steps || self->evicted || self->room.is_exhausted)
 		terminal_reset_screen(&self->terminal);
 	terminal_free(&self->terminal);
 	input_free(&self->input);
@@ -255,6 +271,7 @@ static void finish(struct supervisor *self)
 	output_finish(&self->outputs[1]);
 	vec_each(line, &self->logins->trouble)
 		helpers_say(self->helpers, "%s", *line);
+	whereabouts_finish(&self->whereabouts, self->helpers);
 	helpers_finish(self->helpers);
 	record_flush(self->record);
 }
@@ -284,6 +301,7 @@ static void report_trouble(const struct supervisor *self, const char *program, s
 		report_warning(report, "the run has ended, and all that was entered with it");
 	if (self->control.timed_out)
 		report_warning(report, "the time of --timeout is up, so the command was ended");
+	room_report(&self->room, report);
 	if (self->record->failure)
 		report_warning(report, "the log is incomplete: %s; free some space, or use --no-log",
 			       strerror(self->record->failure));
@@ -305,6 +323,8 @@ int supervise(struct supervision parts, enum interrupt *interrupt, struct report
 				   .is_guest = !parts.overlays,
 				   .instance = INSTANCE_INIT,
 				   .watch = watch_prepare(),
+				   .room = { parts.session, plan, parts.overlays, .stopping = -1 },
+				   .whereabouts = whereabouts_note(parts.projects),
 				   .record = parts.record,
 				   .control = { .signals = -1 },
 				   .input = INPUT_INIT,
@@ -314,15 +334,21 @@ int supervise(struct supervision parts, enum interrupt *interrupt, struct report
 	if (parts.tether)
 		self.terminal.keyboard = self.terminal.screen = -1;
 
+	room_start(&self.room, parts.disk_reserve);
 	if (self.is_guest)
 		self.instance = (struct instance){ .socket = dup_fd(parts.entrance), .ready = true };
 	int code = !self.is_guest && build(&self, parts.overlays, err) < 0 ? -1 : run(&self, err);
 	finish(&self);
+	if (self.room.is_exhausted) { /* That is why init has gone. */
+		error_free(err);
+		code = 128 + SIGKILL;
+	}
 	report_trouble(&self, plan->argv.items[0], report);
 	watch_report(&self.watch, report);
 	watch_free(&self.watch);
+	whereabouts_free(&self.whereabouts);
 	outlast_threads();
-	*parts.aborted = self.control.end_steps && !self.control.timed_out;
+	*parts.aborted = (self.control.end_steps && !self.control.timed_out) || self.room.is_exhausted;
 	if (self.killed && code == 128 + SIGINT)
 		*interrupt = self.terminal.interrupted ? INTERRUPT_GROUP : INTERRUPT_SELF;
 

@@ -1,0 +1,27 @@
+/*
+ * Tells when the host moves, deletes or replaces a project during a run. A mount stays with the directory that it
+ * was made of, wherever that goes.
+ */
+#pragma once
+
+#include <poll.h>
+
+#include "run/helpers.h"
+
+struct whereabouts {
+	const struct strv *paths; /* borrowed; or NULL */
+	VEC(int) dirs;            /* one for each; -1 once there is no more to tell */
+	int changes;              /* inotify, or -1 */
+	int64_t due;              /* when to start watching; or 0 */
+};
+
+/* Before the projects are mounted. */
+struct whereabouts whereabouts_note(const struct strv *paths);
+
+/* What to wait for, and what to do when it comes or due has passed. */
+struct pollfd whereabouts_watch(const struct whereabouts *self);
+void whereabouts_attend(struct whereabouts *self, struct pollfd watched, struct helpers *helpers);
+
+/* Takes a last look. */
+void whereabouts_finish(struct whereabouts *self, struct helpers *helpers);
+void whereabouts_free(struct whereabouts *self);
