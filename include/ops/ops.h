@@ -26,6 +26,7 @@ struct context {
 	struct owner owner;
 	bool has_quit; /* the user wants no more questions */
 	bool aborted;  /* the run, by --abort */
+	bool in_doubt; /* a sandbox that cannot be tied to the project may hold its changes, and has been named */
 	enum interrupt interrupt;
 };
 
