@@ -12,7 +12,8 @@ struct mirror {
 	const struct owner *owner;
 	struct report *report;
 	enum engine engine;
-	int64_t since; /* a copy that looks right is trusted if its source has not changed since this time */
+	int64_t since;       /* a copy that looks right is trusted if its source has not changed since this time */
+	bool leaves_sandbox; /* the copy is the user's own: it gets no set-id bit, attribute, owner or mark */
 };
 
 /* Returns 1 if anything had to be done, 0 if not, and -1 with errno set. A name that from lacks goes from to. */

@@ -65,7 +65,11 @@ struct facts {
 	const struct host_root *root;          /* NULL for the host's */
 	const struct host_root *sidecar_roots; /* one for each of the policy's sidecars; or NULL */
 
-	struct strv git_dirs; /* of the projects, where they lie outside */
+	const char *kept; /* where work beside the projects goes (store/kept.h); NULL if it is dropped */
+
+	VEC(struct host_mount) kept_entries; /* what is kept elsewhere than there, and is to be shown too */
+	struct strv image_dirs;              /* those above a project in which the image has something */
+	struct strv git_dirs;                /* of the projects, where they lie outside */
 	VEC(struct host_mount) mounts;
 	VEC(struct host_link) links;
 	VEC(struct host_secret) secrets;

@@ -21,5 +21,7 @@ int host_root_open(const struct host_root *root, const char *path);
 /* The root's own PATH, or the usual one. */
 const char *host_root_search_path(const struct host_root *root);
 bool host_root_has_program(const struct host_root *root, const char *name);
+/* Whether it has anything but an empty directory at path. */
+bool host_root_fills(const struct host_root *root, const char *path);
 
 void host_root_free(struct host_root *root);

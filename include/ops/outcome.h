@@ -12,6 +12,8 @@ char *outcome_amount(struct tally tally);
 struct tally outcome_tally(const struct project *project, bool with_landed);
 /* Names what the sandboxes made at hidden paths. */
 void outcome_hidden(const struct context *context, const struct projects *projects);
+/* Names what they keep beside their projects, and returns whether that is anything. */
+bool outcome_kept(const struct context *context, const struct projects *projects);
 /* For when a review shows nothing: says and returns whether that is only because of the patterns. */
 bool outcome_left_out(const struct context *context, const struct projects *projects);
 /* Says where the update's commits are, if they did not reach its branch, and the command that takes them in. */

@@ -8,9 +8,10 @@ enum step_kind {
 	STEP_RO,
 	STEP_RW,
 	STEP_DEVICE,
-	STEP_PROJECT, /* an overlay whose changes are reviewed */
-	STEP_OVERLAY, /* one whose changes are never synced */
-	STEP_TMPFS,
+	STEP_PROJECT,  /* an overlay whose changes are reviewed */
+	STEP_OVERLAY,  /* one whose changes are never synced */
+	STEP_KEPT,     /* a directory of the sandbox's own that lasts, on disk */
+	STEP_TMPFS,    /* scratch space; all of it shares one budget */
 	STEP_RO_TMPFS, /* holds only what later steps put in it */
 	STEP_PROC,
 	STEP_DEVPTS,
@@ -27,7 +28,9 @@ struct step {
 	size_t size;       /* of a file's contents, if they hold a NUL */
 	mode_t mode;       /* the source's type; a tmpfs's permissions; a file's, unless it is 0 */
 	bool system;       /* one of the machine's own directories */
-	bool create;       /* the run makes the source first */
+	bool is_home;
+	bool is_project;
+	bool create;      /* the run makes the source first */
 	bool roomy;       /* a tree of the sandbox's own that it did not start empty; mount points are made in it */
 	bool needs_stubs; /* such an overlay, whose directories the kernel engine cannot copy up */
 	bool unflagged;   /* a tmpfs without nodev, which it has in effect, for a program that cannot remount it
@@ -63,6 +66,7 @@ struct plan {
 	VEC(struct step) steps; /* each after the step that provides its parent directory */
 	VEC(struct variable) environment;
 	VEC(struct variable) prefixes; /* words that go before whatever else a variable is to hold */
+	const char *kept;              /* the directory behind the steps of that kind (store/kept.h); borrowed */
 	struct choice network;
 	struct remarks grants;
 	struct remarks terms; /* the mode, the limits and the like */

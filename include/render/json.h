@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <sys/stat.h>
 
 #include "render/view.h"
 #include "store/sandbox.h"
@@ -12,6 +13,9 @@ json_t *json_text(const char *text);
 /* Sets key, and key_base64 too if the value is not UTF-8. */
 void json_set_bytes(json_t *object, const char *key, const char *data, size_t len);
 void json_set_path(json_t *object, const char *key, const char *path);
+
+/* "file", "dir", "symlink" or "other". */
+json_t *json_file_type(mode_t mode);
 
 /* Names a sandbox and its project, and says under key whether an action was done to it. */
 json_t *json_sandbox_result(const struct sandbox *sandbox, const char *key, bool done);

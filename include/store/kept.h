@@ -9,6 +9,8 @@
  */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/strv.h"
 
 #define KEPT "kept"
@@ -22,6 +24,9 @@ int kept_list(int sandbox, struct strv *entries);
 
 /* Whether that would add any, or fail. */
 bool kept_holds_work(int sandbox);
+
+/* The type of what is at this path inside, or 0. */
+mode_t kept_type(int sandbox, const char *path);
 
 /* Opens the directory that is kept at this path inside. */
 int kept_open(int sandbox, const char *path);

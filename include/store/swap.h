@@ -9,6 +9,9 @@
 /* Of the labels of those snapshots. */
 #define DISPLACED_PREFIX "displaced-"
 
+/* Whether a swap would make a snapshot of what the sandbox has now. */
+bool swap_would_displace(const struct sandbox *sandbox);
+
 /* All under the sandbox's lock. Returns the empty directory to put the new members in. */
 int swap_prepare(const struct sandbox *sandbox);
 /* With undoable, swap_recall() will name what is displaced. */

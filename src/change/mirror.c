@@ -22,15 +22,18 @@ struct pass {
 
 static int copy_other(const struct pass *pass, int from, int to, const char *name, const struct stat *source)
 {
+	bool leaves = pass->mirror->leaves_sandbox;
 	if (S_ISCHR(source->st_mode) && source->st_rdev == 0)
-		return mknodat(to, name, S_IFCHR, 0);
+		return leaves ? 0 : mknodat(to, name, S_IFCHR, 0);
 	AUTO_FD int twins = source->st_nlink > 1 ? dir_ensure(pass->top, TWINS) : -1;
 	AUTO_FREE char *key =
 		xasprintf("%ju-%jd", (uintmax_t)source->st_ino, (intmax_t)nanoseconds(source->st_ctim));
 	if (twins >= 0 && linkat(twins, key, to, name, 0) == 0)
 		return 0;
-	struct entry entry = { from, name, source->st_mode };
-	struct likeness likeness = { .source = entry, .heir_of = entry, .owner = pass->mirror->owner };
+	struct entry entry = { from, name, leaves ? synced_mode(source->st_mode) : source->st_mode };
+	struct likeness likeness = { .source = entry,
+				     .heir_of = leaves ? (struct entry){ 0 } : entry,
+				     .owner = pass->mirror->owner };
 	if (duplicate(&likeness, to, name, &(struct identity){ 0 }) < 0)
 		return -1;
 	return twins < 0 ? 0 : linkat(to, name, twins, key, 0);
@@ -73,9 +76,11 @@ static int copy_directory(struct pass *pass, int from, int to, const char *name,
 		if ((child == names.items || !streq(child[-1], *child)) &&
 		    visit(pass, source, copy, *child, depth + 1) < 0)
 			return -1;
-	if (owner_hand_on(pass->mirror->owner, source, copy) < 0 ||
-	    copy_opacity(pass->mirror->engine, name, source, copy) < 0 ||
-	    fchmod(copy, status.st_mode & ALLPERMS) < 0)
+	bool leaves = pass->mirror->leaves_sandbox;
+	if (!leaves && (owner_hand_on(pass->mirror->owner, source, copy) < 0 ||
+			copy_opacity(pass->mirror->engine, name, source, copy) < 0))
+		return -1;
+	if (fchmod(copy, (leaves ? synced_mode(status.st_mode) : status.st_mode) & ALLPERMS) < 0)
 		return -1;
 	return futimens(copy, (struct timespec[]){ status.st_atim, status.st_mtim });
 }

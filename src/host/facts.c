@@ -220,12 +220,24 @@ static void warn_of_skip(const struct facts *facts, const char *item, struct rep
 			item);
 }
 
+static void gather_image_dirs(struct facts *facts)
+{
+	vec_each(project, facts->projects) {
+		AUTO_FREE char *dir = path_parent(*project);
+		for (; !streq(dir, "/"); replace_text(&dir, path_parent(dir)))
+			if (host_root_fills(facts->root, dir))
+				strv_add(&facts->image_dirs, dir);
+	}
+}
+
 int facts_gather(struct facts *facts, struct report *report, struct error *err)
 {
 	if (gather_mounts(facts, report, err) < 0 || check_config_place(facts, err) < 0 ||
 	    gather_shell_profile(facts, err) < 0)
 		return -1;
 	gather_spellings(facts);
+	if (facts->root && facts->kept)
+		gather_image_dirs(facts);
 	if (gather_agents(facts, report, err) < 0)
 		return -1;
 	if (!facts->root)
@@ -260,6 +272,12 @@ void facts_free(struct facts *facts)
 		free(mount->source);
 		free(mount->dest);
 	}
+	vec_each(entry, &facts->kept_entries) {
+		free(entry->source);
+		free(entry->dest);
+	}
+	free(facts->kept_entries.items);
+	strv_free(&facts->image_dirs);
 	vec_each(link, &facts->links) {
 		free(link->path);
 		free(link->target);

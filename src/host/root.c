@@ -7,14 +7,19 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "sys/fd.h"
 #include "sys/mount.h"
+#include "sys/tree.h"
+
+static int find(const struct host_root *root, const char *path)
+{
+	AUTO_FD int dir = open(root->dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	return dir < 0 ? -1 : open_in_root(dir, path, RESOLVE_NO_MAGICLINKS);
+}
 
 int host_root_open(const struct host_root *root, const char *path)
 {
 	struct stat status;
-	AUTO_FD int dir = open(root->dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	AUTO_FD int found = dir < 0 ? -1 : open_in_root(dir, path, RESOLVE_NO_MAGICLINKS);
+	AUTO_FD int found = find(root, path);
 	if (found < 0 || fstat(found, &status) < 0)
 		return -1;
 	AUTO_FREE char *name = fd_path(found);
@@ -42,6 +47,14 @@ bool host_root_has_program(const struct host_root *root, const char *name)
 			return true;
 	}
 	return false;
+}
+
+bool host_root_fills(const struct host_root *root, const char *path)
+{
+	AUTO_FREE char *above = path_parent(path);
+	AUTO_FD int parent = find(root, above);
+	AUTO_FD int dir = parent < 0 ? -1 : dir_open(parent, path_name(path));
+	return dir < 0 ? errno != ENOENT : dir_is_empty(dir) != 1;
 }
 
 void host_root_free(struct host_root *root)

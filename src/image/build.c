@@ -67,7 +67,10 @@ static int plan_build_jail(struct jail *jail, const struct workshop *shop, const
 	if (user->uid == 0)
 		plan_add(plan, STEP_PROC, SPARE_PROC_COVER "/proc", NULL, for_build);
 	vec_each(step, &plan->steps)
-		step->unflagged = streq(step->dest, "/dev");
+		if (streq(step->dest, "/dev")) {
+			step->kind = STEP_TMPFS;
+			step->unflagged = true;
+		}
 	plan_add(plan, STEP_TMPFS, "/sys", NULL, for_build)->mode = 0755;
 	plan_add(plan, STEP_TMPFS, "/var/lib", NULL, for_build)->mode = 0755;
 	plan_add(plan, STEP_FILE, APT_CONFIG, superuser_apt_config, for_build);

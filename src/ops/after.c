@@ -19,7 +19,8 @@ static int count_pending(struct projects *projects, struct tally *tally, struct 
 	return 0;
 }
 
-static void summarise(const struct context *context, const struct projects *projects, struct tally tally)
+static void summarise(const struct context *context, const struct projects *projects, struct tally tally,
+		      bool keeps)
 {
 	AUTO(buf) labels = { 0 };
 	AUTO(buf) words = { 0 };
@@ -35,7 +36,7 @@ static void summarise(const struct context *context, const struct projects *proj
 	if (amount)
 		report_note(context->report, "%s pending; review with: agentwrap --check-diff%s", amount,
 			    words.data);
-	else if (!outcome_left_out(context, projects))
+	else if (!outcome_left_out(context, projects) && !keeps)
 		report_note(context->report, "no changes in %s", labels.data);
 }
 
@@ -74,8 +75,10 @@ int after_run(struct context *context, struct projects *projects, struct error *
 		if (context->policy->mode.value != MODE_REVIEW && hide_forget_run(project, err) < 0)
 			return -1;
 	}
-	if (context->policy->mode.value != MODE_REVIEW ||
-	    (after == AFTER_KEEP && context->report->verbosity == VERBOSITY_QUIET))
+	enum mode mode = (enum mode)context->policy->mode.value;
+	bool is_quiet = context->report->verbosity <= VERBOSITY_QUIET;
+	bool keeps = (mode == MODE_REVIEW || mode == MODE_WRITE) && !is_quiet && outcome_kept(context, projects);
+	if (mode != MODE_REVIEW || (after == AFTER_KEEP && context->report->verbosity == VERBOSITY_QUIET))
 		return 0;
 	if (count_pending(projects, &tally, err) < 0)
 		return -1;
@@ -105,6 +108,6 @@ int after_run(struct context *context, struct projects *projects, struct error *
 	if (decision == DECISION_DISCARD)
 		return sync_in_projects(context, projects, err) < 0 ? -1 : 0;
 	if (decision == DECISION_KEEP)
-		summarise(context, projects, tally);
+		summarise(context, projects, tally, keeps);
 	return decision < 0 ? -1 : 0;
 }

@@ -6,8 +6,10 @@
 #include "ops/outcome.h"
 #include "ops/pager.h"
 #include "render/commits.h"
+#include "render/kept.h"
 #include "render/review.h"
 #include "repo/review.h"
+#include "store/kept.h"
 #include "store/running.h"
 
 struct review {
@@ -66,16 +68,26 @@ static int print_lines(const struct view *view, const struct review *review, con
 	return review->patch ? print_patch(view, review, project, err) : 0;
 }
 
+static void print_kept(const struct view *view, const struct review *review)
+{
+	vec_each(project, review->projects)
+		render_kept(view, &project->files.sandbox, project->user->real_home, review->patch);
+}
+
 static int print_review(const struct view *view, const void *subject, struct error *err)
 {
 	const struct review *review = subject;
-	if (!review->patch && !review->stat) {
+	if (!review->patch && !review->stat)
 		render_review(view, review->projects, LIST_ALL);
-		return 0;
-	}
+	/* Comments after the last hunk would be read as part of it. */
+	if (review->patch)
+		print_kept(view, review);
 	vec_each(project, review->projects)
-		if (project_is_pending(project) && print_lines(view, review, project, err) < 0)
+		if ((review->patch || review->stat) && project_is_pending(project) &&
+		    print_lines(view, review, project, err) < 0)
 			return -1;
+	if (!review->patch)
+		print_kept(view, review);
 	return 0;
 }
 
@@ -109,12 +121,16 @@ int show_patch(const struct context *context, const struct projects *projects, s
 static int show(const struct context *context, const struct projects *projects, bool pending, struct error *err)
 {
 	const struct view *view = &context->view;
+	bool keeps = false;
+	vec_each(project, projects)
+		keeps |= kept_holds_work(project->files.sandbox.dir);
 	if (context->policy->json)
 		render_review_json(view, projects, NULL);
-	else if (pending)
+	else if (pending || (keeps && (!context->policy->patch || is_for_person(view))))
 		return page_review(view, projects, context->policy->patch, context->policy->stat, err);
 	else if (context->policy->patch && !is_for_person(view))
-		report_note(context->report, "in sync, so the patch is empty");
+		report_note(context->report, "%s, so the patch is empty",
+			    outcome_kept(context, projects) ? "nothing else is pending" : "in sync");
 	else
 		fputs("In sync.\n", view->out);
 	return 0;

@@ -3,7 +3,11 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/words.h"
+#include "render/kept.h"
 #include "render/review.h"
+#include "store/kept.h"
+#include "sys/file.h"
 
 void outcome_list(const struct context *context, const struct projects *projects, const char *key)
 {
@@ -60,6 +64,38 @@ void outcome_hidden(const struct context *context, const struct projects *projec
 				"%s has its own %s%s, which no sync applies, since that path is hidden; --sync-in discards it",
 				project->files.sandbox.label, hidden->items[0], more);
 	}
+}
+
+static void name_kept(const struct context *context, const struct sandbox *sandbox, const char *entry)
+{
+	AUTO_FREE char *label = kept_label(sandbox, entry, context->user->real_home);
+	AUTO(strv) words = { 0 };
+	if (!streq(sandbox->name, DEFAULT_NAME))
+		strv_add_all(&words, ARGV("--name", sandbox->name));
+	strv_add_all(&words, ARGV(sandbox->project, entry));
+	AUTO_FREE char *line = words_quote(&words);
+	AUTO_FREE char *shown = escape_text(line);
+	if (file_exists(AT_FDCWD, entry))
+		report_note(context->report, "%s is kept in the sandbox, apart from the host's of that name",
+			    label);
+	else if (!streq(shown, line)) /* As printed, the command would name another file. */
+		report_note(context->report, "%s is kept in the sandbox", label);
+	else
+		report_note(context->report, "%s is kept in the sandbox; copy it out with: agentwrap --sync-out %s",
+			    label, line);
+}
+
+bool outcome_kept(const struct context *context, const struct projects *projects)
+{
+	bool any = false;
+	vec_each(project, projects) {
+		AUTO(strv) entries = { 0 };
+		kept_list(project->files.sandbox.dir, &entries);
+		vec_each(entry, &entries)
+			name_kept(context, &project->files.sandbox, *entry);
+		any |= entries.len > 0;
+	}
+	return any;
 }
 
 bool outcome_left_out(const struct context *context, const struct projects *projects)

@@ -73,11 +73,12 @@ int restore_start_from(struct context *context, struct project *project, struct 
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO(sandbox) source = SANDBOX_INIT;
-	if (sandbox_holds_work(sandbox))
+	if (swap_would_displace(sandbox))
 		return fail(
 			err,
-			"%s has pending changes, so --from cannot start it; drop --from to go on with them, or give a new --name",
-			sandbox->label);
+			"%s has %s, so --from cannot start it; drop --from to go on with them, or give a new --name",
+			sandbox->label,
+			sandbox_holds_work(sandbox) ? "pending changes" : "files beside the project");
 	return find_source(context, sandbox, &source, err) < 0
 		       ? -1
 		       : restore(context, project, &source, context->policy->label, err);
@@ -96,7 +97,7 @@ int restore_undo(struct context *context, struct project *project, struct error 
 			sandbox->label, label);
 	bool dry_run = context->policy->dry_run;
 	AUTO_FREE char *kept =
-		sandbox_holds_work(sandbox) ? snapshots_next_label(sandbox->dir, DISPLACED_PREFIX) : NULL;
+		swap_would_displace(sandbox) ? snapshots_next_label(sandbox->dir, DISPLACED_PREFIX) : NULL;
 	if (!dry_run && restore(context, project, sandbox, label, err) < 0)
 		return -1;
 	report_note(context->report, "%s the latest --restore of %s%s%s", dry_run ? "would undo" : "undid",
@@ -110,7 +111,7 @@ static int restore_one(struct context *context, struct project *project, json_t 
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO(sandbox) source = SANDBOX_INIT;
 	AUTO_FREE char *kept =
-		sandbox_holds_work(sandbox) ? snapshots_next_label(sandbox->dir, DISPLACED_PREFIX) : NULL;
+		swap_would_displace(sandbox) ? snapshots_next_label(sandbox->dir, DISPLACED_PREFIX) : NULL;
 	if (find_source(context, sandbox, &source, err) < 0 ||
 	    (!policy->dry_run && restore(context, project, &source, policy->label, err) < 0))
 		return -1;

@@ -10,6 +10,7 @@
 #include "ops/after.h"
 #include "ops/engine.h"
 #include "ops/enter.h"
+#include "ops/kept.h"
 #include "ops/mode.h"
 #include "ops/restore.h"
 #include "ops/roots.h"
@@ -43,6 +44,7 @@ struct run {
 	char *session;
 	struct strv places; /* of the projects, inside */
 	char *stand_in;
+	char *kept;
 };
 
 static void run_free(struct run *run)
@@ -59,6 +61,7 @@ static void run_free(struct run *run)
 	strv_free(&run->paths);
 	strv_free(&run->places);
 	free(run->stand_in);
+	free(run->kept);
 	free(run->session);
 }
 
@@ -86,6 +89,7 @@ static int make_plan(struct context *context, struct run *run, struct error *err
 				     run->stand_in,
 				     run->roots.own.dir ? &run->roots.own : NULL,
 				     run->roots.of_sidecars.items };
+	run->facts.kept = run->kept = kept_gather(&run->projects, &run->facts);
 	AUTO_FREE char *history = session_history_path(run->session);
 	vec_each(line, &context->policy->warnings)
 		report_warning(context->report, "%s", *line);
@@ -110,6 +114,9 @@ static int show_plan(struct context *context, struct run *run, struct error *err
 /* A layer that cannot be settled is no reason to refuse a run, which is how the user gets at it. */
 static int settle_all(struct context *context, struct run *run, bool before, struct error *err)
 {
+	struct timespec start;
+	if (run->projects.len > 1 && running_since(&run->projects.items->files.sandbox, &start))
+		kept_distribute(&run->projects);
 	vec_each(project, &run->projects) {
 		if (project_open(project, &context->owner, context->report, err) < 0)
 			return -1;
@@ -195,7 +202,7 @@ static int begin_projects(struct context *context, struct run *run, struct error
 		if (project_begin_run(project, &run->plan, err) < 0 || mode_prepare(context, project, err) < 0)
 			return -1;
 	}
-	return 0;
+	return run->kept ? kept_begin_run(context, run->projects.items, err) : 0;
 }
 
 /* A file system without sockets costs --enter, and nothing else. */

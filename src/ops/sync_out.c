@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "change/select.h"
 #include "ops/access.h"
+#include "ops/copy_out.h"
 #include "ops/interactive.h"
 #include "ops/limit.h"
 #include "ops/outcome.h"
@@ -127,5 +128,12 @@ int sync_out_projects(struct context *context, struct projects *projects, struct
 int op_sync_out(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
-	return access_settled(context, &projects, err) < 0 ? -1 : sync_out_projects(context, &projects, err);
+	int code = 0;
+	int copied = copy_out(context, &code, err);
+	if (copied)
+		return copied < 0 ? -1 : code;
+	if (access_settled(context, &projects, err) < 0 || (code = sync_out_projects(context, &projects, err)) < 0)
+		return -1;
+	outcome_kept(context, &projects);
+	return code;
 }

@@ -21,7 +21,7 @@ static char *place_for(const struct plan *plan, const struct user *user, const c
 {
 	AUTO_FREE char *in_home = path_join(user->real_home, name);
 	const struct step *parent = plan_parent(plan, in_home);
-	return parent && parent->kind == STEP_TMPFS ? take_ptr(&in_home) : path_join(PRIVATE, name);
+	return parent && parent->is_home ? take_ptr(&in_home) : path_join(PRIVATE, name);
 }
 
 void plan_command(struct plan *plan, const struct facts *facts, const char *history)

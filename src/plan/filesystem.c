@@ -27,7 +27,7 @@ static int add_skeleton(struct plan *plan, const struct user *user, struct error
 		const char *source;
 	} skeleton[] = {
 		{ STEP_PROC, 0, "/proc", NULL },
-		{ STEP_TMPFS, 0755, "/dev", NULL },
+		{ STEP_RO_TMPFS, 0755, "/dev", NULL },
 		{ STEP_DEVICE, S_IFCHR, "/dev/null", "/dev/null" },
 		{ STEP_DEVICE, S_IFCHR, "/dev/zero", "/dev/zero" },
 		{ STEP_DEVICE, S_IFCHR, "/dev/full", "/dev/full" },
@@ -52,9 +52,12 @@ static int add_skeleton(struct plan *plan, const struct user *user, struct error
 		plan_add(plan, skeleton[i].kind, skeleton[i].dest, skeleton[i].source, built_in)->mode =
 			skeleton[i].mode;
 	}
-	if (!streq(user->real_home, "/"))
-		plan_add(plan, STEP_TMPFS, user->real_home, NULL, (struct origin){ RANK_BUILT_IN, "home" })->mode =
-			0700;
+	if (streq(user->real_home, "/"))
+		return 0;
+	struct step *home =
+		plan_add(plan, STEP_TMPFS, user->real_home, NULL, (struct origin){ RANK_BUILT_IN, "home" });
+	home->mode = 0700;
+	home->is_home = true;
 	return 0;
 }
 
@@ -170,6 +173,7 @@ static void add_project(struct plan *plan, const struct facts *facts, const char
 	enum step_kind kind = policy_overlays(facts->policy) ? STEP_PROJECT : STEP_RW;
 	struct step *step = plan_add(plan, kind, path, facts->stand_in ? facts->stand_in : path, origin);
 	step->mode = S_IFDIR;
+	step->is_project = true;
 	step->create = facts->stand_in;
 	const struct policy *policy = facts->policy;
 	step->wants_warming =

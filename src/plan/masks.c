@@ -89,7 +89,7 @@ static void cover(struct plan *plan, const struct host_secret *secret)
 		bool needs_room = false; /* for mount points, which a mask has not */
 		vec_each(other, &plan->steps)
 			needs_room |= other->kind != STEP_MASK && path_inside(other->dest, place);
-		plan_add(plan, needs_room ? STEP_TMPFS : STEP_MASK, place, NULL, secret->origin)->mode = 0700;
+		plan_add(plan, needs_room ? STEP_RO_TMPFS : STEP_MASK, place, NULL, secret->origin)->mode = 0700;
 	}
 }
 

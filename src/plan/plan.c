@@ -5,9 +5,10 @@
 #include "plan/command.h"
 #include "plan/environment.h"
 #include "plan/filesystem.h"
+#include "plan/kept.h"
 
 const char *const step_names[] = {
-	"ro",       "rw",   "device", "project", "overlay", "tmpfs",
+	"ro",       "rw",   "device", "project", "overlay", "kept", "tmpfs",
 	"ro-tmpfs", "proc", "devpts", "symlink", "file",    "mask",
 };
 
@@ -118,6 +119,7 @@ int plan_build(struct plan *plan, const struct facts *facts, const char *history
 							xstrdup(facts->root->label), facts->root->origin });
 	if (plan_filesystem(plan, facts, err) < 0)
 		return -1;
+	plan_kept(plan, facts);
 	plan_environment(plan, facts);
 	plan_command(plan, facts, history);
 	plan_order(plan);

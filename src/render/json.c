@@ -26,6 +26,11 @@ void json_set_path(json_t *object, const char *key, const char *path)
 	json_set_bytes(object, key, path, strlen(path));
 }
 
+json_t *json_file_type(mode_t mode)
+{
+	return json_string(S_ISREG(mode) ? "file" : S_ISDIR(mode) ? "dir" : S_ISLNK(mode) ? "symlink" : "other");
+}
+
 void json_print_part(const struct view *view, json_t *value)
 {
 	json_dumpf(value, view->out, JSON_ENSURE_ASCII | JSON_ENCODE_ANY);

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "render/commits.h"
+#include "render/kept.h"
 #include "repo/review.h"
 
 static bool lists_anything(const struct project *project, enum listing listing)
@@ -32,15 +33,13 @@ void render_review(const struct view *view, const struct projects *projects, enu
 static json_t *change_as_json(const struct change *change, const char *prefix, const char *outcome)
 {
 	static const char *const statuses[] = { "added", "modified", "deleted", "typechange" };
-	mode_t mode = change_mode(change);
-	const char *type = S_ISREG(mode) ? "file" : S_ISDIR(mode) ? "dir" : S_ISLNK(mode) ? "symlink" : "other";
 	AUTO_FREE char *path = path_join(prefix, change->path);
 
 	json_t *object = json_object();
 	json_set_path(object, "path", path);
-	json_object_update_new(object,
-			       json_pack("{ss ss sb so}", "status", statuses[change_status(change)], "type", type,
-					 "conflict", change->conflict, "held", json_text(change->held)));
+	json_object_update_new(object, json_pack("{ss so sb so}", "status", statuses[change_status(change)], "type",
+						 json_file_type(change_mode(change)), "conflict", change->conflict,
+						 "held", json_text(change->held)));
 	if (change->moved_from)
 		json_set_path(object, "renamed_from", change->moved_from);
 	if (change->merged)
@@ -71,6 +70,7 @@ static void print_project(const struct view *view, const struct project *project
 	json_set_path(head, "path", project->files.sandbox.project);
 	json_object_set_new(head, "sandbox", json_string(project->files.sandbox.name));
 	json_set_repositories(head, project, outcome);
+	json_object_set_new(head, "kept", kept_as_json(&project->files.sandbox));
 	fputc('{', view->out);
 	json_dumpf(head, view->out, JSON_ENSURE_ASCII | JSON_EMBED);
 	json_decref(head);

@@ -10,6 +10,7 @@
 #include "repo/staging.h"
 #include "repo/survey.h"
 #include "repo/tidy.h"
+#include "store/kept.h"
 #include "store/running.h"
 #include "store/swap.h"
 #include "sys/file.h"
@@ -80,6 +81,10 @@ int project_settle(struct project *project, struct error *err)
 		return 0;
 	bool ran = running_since(&project->files.sandbox, &start) || project->restored;
 	project->restored = false;
+	/* Before the record of the run goes, so that no kill lets the home's settings reach the next one. */
+	if (ran && kept_tidy(project->files.sandbox.dir) < 0)
+		return fail_errno(err, "cannot drop the home's settings from %s/" KEPT,
+				  project->files.sandbox.path);
 	project_each_layer(layer, project)
 		survey_sweep(&layer->sandbox);
 	if (recover_and_settle(project, err) < 0)

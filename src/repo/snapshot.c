@@ -1,9 +1,11 @@
 #include "repo/snapshot.h"
 
 #include "base/path.h"
+#include "base/text.h"
 #include "change/mirror.h"
 #include "change/settle.h"
 #include "repo/rest.h"
+#include "store/kept.h"
 #include "store/snapshots.h"
 #include "store/swap.h"
 #include "sys/fd.h"
@@ -23,7 +25,8 @@ static int copy_members(struct mirror mirror, int from, int to)
 		int result = mirror_entry(&mirror, from, to, *member);
 		if (result < 0)
 			return -1;
-		changed |= !result ? 0 : member == snapshot_members ? MIRROR_CHANGED : MIRROR_INSISTS;
+		bool is_record = member != snapshot_members && !streq(*member, KEPT);
+		changed |= !result ? 0 : is_record ? MIRROR_INSISTS : MIRROR_CHANGED;
 	}
 	AUTO(strv) parts = { 0 };
 	sandbox_dir_list_parts(from, &parts);
@@ -93,7 +96,8 @@ int snapshot_take(const struct project *project, const struct timespec *start, i
 	if (still < 0 || settle_copy(&project->files, draft, start, err) < 0 ||
 	    (part >= 0 && settle_copy(&project->git, part, start, err) < 0))
 		return -1;
-	return still;
+	return kept_tidy(draft) < 0 ? fail_errno(err, "cannot make a snapshot in %s", workspace->sandbox->path)
+				    : still;
 }
 
 static int stage(const struct project *project, int snapshot, bool undoable, struct error *err)

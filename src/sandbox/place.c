@@ -66,6 +66,37 @@ bool places_have_room(const struct places *places, int fd)
 	return places_owns(places, fd) || is_roomy(places, fd);
 }
 
+int places_clone_kept(struct places *places, const char *kept, const char *path, mode_t mode, unsigned attributes)
+{
+	if (!places->kept) {
+		places->kept = xcalloc(1, sizeof(*places->kept));
+		*places->kept = (struct kept_mounts)KEPT_MOUNTS_INIT;
+		if (kept_mounts_open(places->kept, kept) < 0)
+			return -1;
+	}
+	struct statx status;
+	AUTO_FD int dir = kept_mounts_open_directory(places->kept, path, mode);
+	AUTO_FD int tree = dir < 0 ? -1 : mount_clone(dir, "", attributes);
+	if (tree < 0 || peek(tree, &status) < 0)
+		return -1;
+	vec_push(&places->kept_ids, status.stx_mnt_id);
+	return take_fd(&tree);
+}
+
+static bool is_kept(const struct places *places, const struct statx *status)
+{
+	vec_each(mount, &places->kept_ids)
+		if (*mount == status->stx_mnt_id)
+			return true;
+	return false;
+}
+
+bool places_keep(const struct places *places, int fd)
+{
+	struct statx status;
+	return places->kept && peek(fd, &status) == 0 && is_kept(places, &status);
+}
+
 int places_mark(struct places *places, const char *path, int tree)
 {
 	if (!places->roomy.len)
@@ -104,41 +135,65 @@ static bool may_follow(const struct places *places, int dir)
 	return places_have_room(places, dir) || (fstatvfs(dir, &mount) == 0 && (mount.f_flag & ST_RDONLY));
 }
 
-static int walk(const struct places *places, const char *path, mode_t type, int links)
+static int open_kept(const struct places *places, int dir, const char *path, mode_t type, bool is_last)
 {
-	struct landmark start = nearest_landmark(places, path);
-	const char *below = path_below(path, start.path);
+	mode_t mode = type == S_IFREG ? S_IFREG | 0600 : S_IFDIR | 0755;
+	if (type && kept_mounts_provide(places->kept, dir, path, mode, is_last && type != S_IFDIR) < 0)
+		return -1;
+	return open_or_make(places, dir, path_name(path), 0);
+}
+
+/* Replaces path by the one that leads to the same place without links. */
+static int walk(const struct places *places, char **path, mode_t type, int links)
+{
+	struct landmark start = nearest_landmark(places, *path);
+	const char *below = path_below(*path, start.path);
 	AUTO_FREE char *copy = xstrdup(below);
 	AUTO_FD int dir = dup_fd(start.tree);
+	bool in_kept = places->has_other_root && places_keep(places, dir);
 	char *rest = *copy ? copy : NULL;
 	for (const char *name; dir >= 0 && (name = strsep(&rest, "/"));) {
-		AUTO_FD int next = open_or_make(places, dir, name, rest && type ? S_IFDIR : type);
+		AUTO_FREE char *here = xstrndup(*path, (size_t)(below - *path) + (size_t)(name - copy));
+		AUTO_FREE char *entry = xasprintf("%s%s", here, name);
+		mode_t wanted = rest && type ? S_IFDIR : type;
+		AUTO_FD int next = in_kept ? open_kept(places, dir, entry, wanted, !rest)
+					   : open_or_make(places, dir, name, wanted);
 		struct statx status;
 		if (next < 0 || peek(next, &status) < 0)
 			return -1;
 		if (!S_ISLNK(status.stx_mode) || (!rest && type == S_IFREG && is_roomy(places, dir))) {
+			in_kept = is_kept(places, &status);
 			replace_fd(&dir, take_fd(&next));
 			continue;
 		}
 
-		bool allowed = links < LINK_LIMIT && may_follow(places, dir) &&
-			       (rest || type != MOUNT_POINT || !is_roomy(places, dir));
-		AUTO_FREE char *target = allowed ? link_read(next, "") : NULL;
+		bool allowed = in_kept ? kept_mounts_made_link(places->kept, entry)
+				       : may_follow(places, dir) &&
+						 (rest || type != MOUNT_POINT || !is_roomy(places, dir));
+		AUTO_FREE char *target = allowed && links < LINK_LIMIT ? link_read(next, "") : NULL;
 		if (!target) {
 			errno = ELOOP;
 			return -1;
 		}
-		AUTO_FREE char *here = xstrndup(path, (size_t)(below - path) + (size_t)(name - copy));
 		AUTO_FREE char *there = path_absolute(here, target);
-		AUTO_FREE char *onward = path_join(there, rest ? rest : "");
-		return walk(places, onward, type, links + 1);
+		replace_text(path, path_join(there, rest ? rest : ""));
+		return walk(places, path, type, links + 1);
 	}
 	return take_fd(&dir);
 }
 
 int place_open(const struct places *places, const char *path, mode_t type)
 {
-	return walk(places, path, type, 0);
+	AUTO_FREE char *real = xstrdup(path);
+	return walk(places, &real, type, 0);
+}
+
+int place_open_parent(const struct places *places, const char *path, char **real)
+{
+	AUTO_FREE char *parent = path_parent(path);
+	int dir = walk(places, &parent, S_IFDIR, 0);
+	*real = path_join(parent, path_name(path));
+	return dir;
 }
 
 const char *places_find_covered(const struct places *places)
@@ -159,6 +214,12 @@ void places_free(struct places *places)
 	close_fd(&places->root);
 	vec_each(landmark, &places->landmarks)
 		close_fd(&landmark->tree);
+	if (places->has_scratch)
+		close_fd(&places->scratch);
+	if (places->kept)
+		kept_mounts_free(places->kept);
+	free(places->kept);
+	free(places->kept_ids.items);
 	free(places->landmarks.items);
 	free(places->roomy.items);
 	free(places->own.items);

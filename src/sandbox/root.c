@@ -49,9 +49,19 @@ static int clone_source(const struct step *step, unsigned attributes)
 	return source < 0 ? -1 : mount_clone(source, "", attributes);
 }
 
-static int make_tree(const struct step *step)
+static int clone_kept(struct places *places, const struct plan *plan, const struct step *step)
+{
+	AUTO_FD int tree = places_clone_kept(places, plan->kept, step->dest, step->mode, INERT);
+	if (tree < 0 || (step->is_home && kept_mounts_note(places->kept, MADE_HOME, step->dest) < 0))
+		return -1;
+	return take_fd(&tree);
+}
+
+static int make_tree(struct places *places, const struct plan *plan, const struct step *step)
 {
 	switch (step->kind) {
+	case STEP_KEPT:
+		return clone_kept(places, plan, step);
 	case STEP_RO:
 		return clone_source(step, INERT | MOUNT_ATTR_RDONLY);
 	case STEP_RW:
@@ -73,18 +83,22 @@ static int make_tree(const struct step *step)
 	}
 }
 
+/* Scratch space gets its mount only once its place is known. */
 static bool has_tree(const struct step *step)
 {
-	return step->kind != STEP_SYMLINK && step->kind != STEP_FILE && step->kind != STEP_MASK;
+	return step->kind != STEP_SYMLINK && step->kind != STEP_FILE && step->kind != STEP_MASK &&
+	       (step->kind != STEP_TMPFS || step->unflagged);
 }
 
 /* All sources are opened before anything is attached, so that no mount can change what a source's path means. */
-static int make_trees(const struct plan *plan, struct trees *trees, struct error *err)
+static int make_trees(struct places *places, const struct plan *plan, struct trees *trees, struct error *err)
 {
 	vec_each(step, &plan->steps) {
 		int *tree = &trees->fds[step->order];
-		if (*tree >= 0 || !has_tree(step) || (*tree = make_tree(step)) >= 0)
+		if (*tree >= 0 || !has_tree(step) || (*tree = make_tree(places, plan, step)) >= 0)
 			continue;
+		if (step->kind == STEP_KEPT)
+			return fail_errno(err, "cannot keep %s in %s", step->dest, plan->kept);
 		error_set_errno(err, "cannot mount %s", step->source ? step->source : step->dest);
 		if (step->kind == STEP_PROC && err->code == EPERM)
 			return advise_proc(err);
@@ -111,18 +125,14 @@ static int add_mask(const struct places *places, const struct step *step)
 	return root_mask(target);
 }
 
-static int open_parent(const struct places *places, const struct step *step)
-{
-	AUTO_FREE char *parent = path_parent(step->dest);
-	return place_open(places, parent, S_IFDIR);
-}
-
 static int add_symlink(const struct places *places, const struct step *step)
 {
-	AUTO_FD int parent = open_parent(places, step);
-	if (parent < 0)
+	AUTO_FREE char *real = NULL;
+	AUTO_FD int parent = place_open_parent(places, step->dest, &real);
+	bool is_kept = parent >= 0 && places_keep(places, parent);
+	if (parent < 0 || (is_kept && kept_mounts_expect_link(places->kept, parent, real) < 0))
 		return -1;
-	if (!places_have_room(places, parent) || symlinkat(step->source, parent, path_name(step->dest)) == 0)
+	if (!(is_kept || places_have_room(places, parent)) || symlinkat(step->source, parent, path_name(real)) == 0)
 		return 0;
 	return errno == EEXIST && !places_owns(places, parent) ? 0 : -1;
 }
@@ -138,11 +148,14 @@ static int write_new(int dir, const char *name, const struct step *step)
 static int add_file(const struct places *places, const struct step *step, int tmpfs)
 {
 	static const char scratch[] = ".file";
-	AUTO_FD int parent = open_parent(places, step);
+	AUTO_FREE char *real = NULL;
+	AUTO_FD int parent = place_open_parent(places, step->dest, &real);
 	if (parent < 0)
 		return -1;
-	if (places_owns(places, parent))
-		return write_new(parent, path_name(step->dest), step);
+	int in_place = places_keep(places, parent) ? kept_mounts_expect_file(places->kept, parent, real)
+						   : places_owns(places, parent);
+	if (in_place)
+		return in_place < 0 ? -1 : write_new(parent, path_name(real), step);
 
 	AUTO_FD int target = place_open(places, step->dest, S_IFREG);
 	if (target < 0 || write_new(tmpfs, scratch, step) < 0)
@@ -151,32 +164,59 @@ static int add_file(const struct places *places, const struct step *step, int tm
 	return tree < 0 || mount_attach(tree, target) < 0 ? -1 : unlinkat(tmpfs, scratch, 0);
 }
 
-static int add_tree(struct places *places, const struct step *step, int tree)
+/*
+ * Prevents a command from filling the memory once for each scratch directory: all are parts of one tmpfs, which
+ * takes half of it at most. Only an attached mount can be cloned, so the whole lies under the first of its parts.
+ */
+static int clone_scratch(struct places *places, const struct step *step, int target)
+{
+	if (!places->has_scratch) {
+		places->scratch = new_tmpfs(0700, INERT);
+		places->has_scratch = true;
+		if (places->scratch < 0 || mount_attach(places->scratch, target) < 0 ||
+		    places_own(places, places->scratch) < 0)
+			return -1;
+	}
+	AUTO_FREE char *name = xasprintf("%zu", step->order);
+	if (mkdirat(places->scratch, name, 0) < 0 || fchmodat(places->scratch, name, step->mode, 0) < 0)
+		return -1;
+	return mount_clone(places->scratch, name, 0);
+}
+
+static int add_tree(struct places *places, const struct step *step, int *made)
 {
 	bool is_file = step_shows_host(step) && step->mode != S_IFDIR;
 	AUTO_FD int target = place_open(places, step->dest, is_file ? S_IFREG : MOUNT_POINT);
 	if (target < 0 && errno == ELOOP && step->kind == STEP_TMPFS && streq(step->dest, "/var/tmp"))
 		return 0; /* Some images make it a link to /tmp. */
-	if (target < 0 || mount_attach(tree, target) < 0 || (step->roomy && places_add_room(places, tree) < 0))
+	if (target < 0)
+		return -1;
+	bool is_scratch = *made < 0;
+	int tree = is_scratch ? (*made = clone_scratch(places, step, target)) : *made;
+	if (tree < 0 || mount_attach(tree, target) < 0 || (step->roomy && places_add_room(places, tree) < 0))
+		return -1;
+	if (step->is_project && places->kept && kept_mounts_note(places->kept, MADE_PROJECT, step->dest) < 0)
 		return -1;
 	/* The supervisor keeps a read-only overlay fresh by writing to the mount below. */
 	AUTO_FD int cover = step->read_only ? mount_clone(tree, "", MOUNT_ATTR_RDONLY) : -1;
 	if ((step->read_only && (cover < 0 || mount_attach(cover, tree) < 0)) ||
 	    places_mark(places, step->dest, step->read_only ? cover : tree) < 0)
 		return -1;
-	return step->kind == STEP_TMPFS || step->kind == STEP_RO_TMPFS ? places_own(places, tree) : 0;
+	return !is_scratch && (step->kind == STEP_TMPFS || step->kind == STEP_RO_TMPFS) ? places_own(places, tree)
+											: 0;
 }
 
 /* Another root than the empty one goes into a directory of that, which is left behind with the host's mounts. */
-static int add_root(struct places *places, int tree)
+static int add_root(struct places *places, const struct step *step, int tree)
 {
 	AUTO_FD int target = dir_ensure(places->root, "root");
-	if (target < 0 || mount_attach(tree, target) < 0 || places_add_room(places, tree) < 0)
+	if (target < 0 || mount_attach(tree, target) < 0 || (step->roomy && places_add_room(places, tree) < 0))
 		return -1;
+	places->has_other_root = true;
 	return replace_fd(&places->root, dup_fd(tree)) < 0 ? -1 : 0;
 }
 
-static int add_step(struct places *places, const struct step *step, int tree, int tmpfs)
+static int add_step(struct places *places, const struct step *step, int *tree, int tmpfs)
 {
 	switch (step->kind) {
 	case STEP_SYMLINK:
@@ -186,7 +226,7 @@ static int add_step(struct places *places, const struct step *step, int tree, in
 	case STEP_MASK:
 		return add_mask(places, step);
 	default:
-		return streq(step->dest, "/") ? add_root(places, tree) : add_tree(places, step, tree);
+		return streq(step->dest, "/") ? add_root(places, step, *tree) : add_tree(places, step, tree);
 	}
 }
 
@@ -225,7 +265,7 @@ static int fail_in_root(const struct plan *plan, const char *dest, const char *w
 
 int root_build(struct places *places, const struct plan *plan, struct trees *trees, struct error *err)
 {
-	if (make_trees(plan, trees, err) < 0)
+	if (make_trees(places, plan, trees, err) < 0)
 		return -1;
 
 	/* Stacked on the old root, which absolute paths go on meaning until the pivot. */
@@ -238,7 +278,7 @@ int root_build(struct places *places, const struct plan *plan, struct trees *tre
 
 	vec_each(step, &plan->steps) {
 		AUTO_FD int tree = take_fd(&trees->fds[step->order]);
-		if (add_step(places, step, tree, tmpfs) < 0)
+		if (add_step(places, step, &tree, tmpfs) < 0)
 			return plan->steps.items->roomy
 				       ? fail_in_root(plan, step->dest,
 						      errno == ELOOP ? "the way holds a link" : strerror(errno),
@@ -251,6 +291,8 @@ int root_build(struct places *places, const struct plan *plan, struct trees *tre
 	vec_each(step, &plan->steps)
 		if (step->kind == STEP_RO_TMPFS && seal(places, step) < 0)
 			return fail_step(step, err);
+	if (places->kept && kept_mounts_finish(places->kept) < 0)
+		return fail_errno(err, "cannot write in %s", plan->kept);
 	return 0;
 }
 
@@ -260,7 +302,7 @@ int root_build(struct places *places, const struct plan *plan, struct trees *tre
  */
 int root_enter(const struct places *places, struct error *err)
 {
-	bool is_empty_root = !places->roomy.len;
+	bool is_empty_root = !places->has_other_root;
 	if ((is_empty_root && mount_restrict(places->root, MOUNT_ATTR_RDONLY) < 0) || fchdir(places->root) < 0 ||
 	    syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 ||
 	    (!is_empty_root && umount2(".", MNT_DETACH) < 0) || chdir("/") < 0)

@@ -26,8 +26,9 @@ static void kept_free(struct kept *kept)
 
 static int open_below(const struct kept *kept, int dir, const char *name, mode_t mode, mode_t needed)
 {
-	if (kept->tidies && (mode & needed) != needed)
-		fchmodat(dir, name, (mode & ALLPERMS) | needed, AT_SYMLINK_NOFOLLOW);
+	if (kept->tidies && (mode & needed) != needed &&
+	    fchmodat(dir, name, (mode & ALLPERMS) | needed, AT_SYMLINK_NOFOLLOW) < 0)
+		return -1;
 	return dir_open(dir, name);
 }
 
@@ -58,9 +59,15 @@ static int collect(struct kept *kept, int dir, const char *path)
 
 static int load(struct kept *kept, int sandbox)
 {
+	struct stat status;
 	AUTO_FD int dir = sandbox < 0 ? -1 : dir_open(sandbox, KEPT);
-	if (dir < 0 || (kept->files = dir_open(dir, KEPT_FILES)) < 0)
+	if (dir < 0)
 		return sandbox < 0 || errno == ENOENT ? 0 : -1;
+	if (file_status(dir, KEPT_FILES, &status) < 0)
+		return -1;
+	if (!status.st_mode)
+		return 0;
+	kept->files = open_below(kept, dir, KEPT_FILES, status.st_mode, S_IRWXU);
 	return mount_points_read(dir, &kept->record) < 0 ? -1 : collect(kept, kept->files, "/");
 }
 
@@ -88,17 +95,6 @@ static bool holds_work_tree(const struct kept *kept, int dir, const char *name, 
 	return false;
 }
 
-/* The dot-entry at the top of the home that path is or lies in, for the caller to free; or NULL. */
-static char *dot_entry_of(const struct kept *kept, const char *path)
-{
-	for (const char *dot = path; (dot = strstr(dot, "/.")); dot++) {
-		AUTO_FREE char *parent = xstrndup(path, (size_t)(dot - path));
-		if (mount_points_have(&kept->record, MADE_HOME, parent))
-			return xstrndup(path, (size_t)(strchrnul(dot + 1, '/') - path));
-	}
-	return NULL;
-}
-
 /* first is the first of its entries. A project counts as a work tree: what lies beside one is always kept. */
 static bool dot_entry_lasts(const struct kept *kept, const char *dot_entry, char **first)
 {
@@ -119,7 +115,7 @@ static void sort_out(const struct kept *kept, struct strv *work, struct strv *se
 	AUTO_FREE char *judged = NULL;
 	bool lasts = false;
 	vec_each(entry, &kept->entries) {
-		AUTO_FREE char *dot_entry = dot_entry_of(kept, *entry);
+		AUTO_FREE char *dot_entry = mount_points_dot_entry(&kept->record, *entry);
 		if (dot_entry && !same_text(dot_entry, judged)) {
 			lasts = dot_entry_lasts(kept, dot_entry, entry);
 			replace_text(&judged, xstrdup(dot_entry));
@@ -149,6 +145,14 @@ int kept_open(int sandbox, const char *path)
 	AUTO_FREE char *full = path_join(KEPT "/" KEPT_FILES, path + 1);
 	errno = ENOENT;
 	return sandbox < 0 ? -1 : dir_walk(sandbox, full, false);
+}
+
+mode_t kept_type(int sandbox, const char *path)
+{
+	struct stat status;
+	AUTO_FREE char *parent = path_parent(path);
+	AUTO_FD int dir = kept_open(sandbox, parent);
+	return dir < 0 || file_status(dir, path_name(path), &status) < 0 ? 0 : status.st_mode & S_IFMT;
 }
 
 int kept_tidy(int sandbox)

@@ -16,6 +16,16 @@ int mount_points_read(int kept, struct strv *record)
 	return 0;
 }
 
+const char *mount_points_add(struct strv *record, enum made kind, const char *path)
+{
+	char *item = xasprintf("%c%s", kind, path);
+	strv_take(record, item);
+	char **place = vec_last(record);
+	for (; place > record->items && strcmp(place[-1], item) > 0; place--)
+		place[0] = place[-1];
+	return *place = item;
+}
+
 bool mount_points_have(const struct strv *record, enum made kind, const char *path)
 {
 	AUTO_FREE char *item = xasprintf("%c%s", kind, path);
@@ -30,4 +40,14 @@ bool mount_points_match(const struct strv *record, const char *path, const struc
 		return mount_points_have(record, MADE_LINK, path);
 	return S_ISREG(status->st_mode) && (mount_points_have(record, MADE_FILE, path) ||
 					    (!status->st_size && mount_points_have(record, MADE_EMPTY_FILE, path)));
+}
+
+char *mount_points_dot_entry(const struct strv *record, const char *path)
+{
+	for (const char *dot = path; (dot = strstr(dot, "/.")); dot++) {
+		AUTO_FREE char *parent = xstrndup(path, (size_t)(dot - path));
+		if (mount_points_have(record, MADE_HOME, parent))
+			return xstrndup(path, (size_t)(strchrnul(dot + 1, '/') - path));
+	}
+	return NULL;
 }

@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/vec.h"
+#include "store/kept.h"
 #include "sys/clock.h"
 #include "sys/fd.h"
 #include "sys/file.h"
@@ -17,7 +18,7 @@
 #define REMAINS ".removed"
 
 const char *const snapshot_members[] = { "upper",  "base",    "index-bases", "baseline", "engine",
-					 "hidden", "imports", "power-loss",  NULL };
+					 "hidden", "imports", "power-loss",  KEPT,       NULL };
 
 int snapshots_open(int owner)
 {

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/vec.h"
+#include "store/kept.h"
 #include "store/snapshots.h"
 #include "sys/fd.h"
 #include "sys/file.h"
@@ -18,6 +19,11 @@
 #define OLD "old"
 #define NEW "new"
 #define UNDOABLE "undoable"
+
+bool swap_would_displace(const struct sandbox *sandbox)
+{
+	return sandbox_holds_work(sandbox) || kept_holds_work(sandbox->dir);
+}
 
 int swap_prepare(const struct sandbox *sandbox)
 {
@@ -58,7 +64,7 @@ static int displace(const struct sandbox *sandbox, int active)
 	AUTO_FD int old = dir_open(active, OLD);
 	if (old < 0 || move_members(sandbox->dir, old) < 0)
 		return old < 0 && errno == ENOENT ? 0 : -1;
-	bool holds_work = sandbox_holds_work(&(struct sandbox){ .dir = old });
+	bool holds_work = swap_would_displace(&(struct sandbox){ .dir = old });
 	AUTO_FREE char *label = holds_work ? snapshots_next_label(sandbox->dir, DISPLACED_PREFIX) : xstrdup("");
 	if ((file_exists(active, UNDOABLE) ? file_replace(sandbox->dir, DISPLACED, label, strlen(label), true)
 					   : swap_forget(sandbox)) < 0)

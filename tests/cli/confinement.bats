@@ -8,14 +8,14 @@ probe() { quietly -- "$TOOLS/kernel-probe" "$@"; }
 # As root in a container: with no CAP_SYS_ADMIN, and so with no id-mapped mounts.
 contained() { setpriv --bounding-set -sys_admin "$AGENTWRAP" --backend="$ENGINE" --quiet "$@"; }
 
-@test "the home and the temporary directories start empty, and are dropped" {
+@test "the home and the temporary directories start empty, and no write to them reaches the host" {
 	config ''
 	put ~/.ssh/id_ed25519
 	put "$BATS_TEST_TMPDIR/outside"
-	inside 'touch ~/new /tmp/new /var/tmp/new /dev/shm/new /run/new'
+	inside 'touch ~/.new /tmp/new /var/tmp/new /dev/shm/new /run/new'
 	same "$(inside 'ls -A ~ | sort | xargs')" '.bash_history .bashrc app'
 	same "$(inside "ls -A '$BATS_TEST_TMPDIR'; find /var/tmp /dev/shm /run -mindepth 1; test ! -e /tmp/new")" home
-	[ ! -e ~/new ]
+	[ ! -e ~/.new ]
 }
 
 @test "the system directories and the root are read-only" {
