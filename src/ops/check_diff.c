@@ -130,9 +130,10 @@ static int show(const struct context *context, const struct projects *projects, 
 		return page_review(view, projects, context->policy->patch, context->policy->stat, err);
 	else if (context->policy->patch && !is_for_person(view))
 		report_note(context->report, "%s, so the patch is empty",
-			    outcome_kept(context, projects) ? "nothing else is pending" : "in sync");
+			    outcome_kept(context, projects) || context->in_doubt ? "nothing else is pending"
+										 : "in sync");
 	else
-		fputs("In sync.\n", view->out);
+		fputs(context->in_doubt ? "No changes in this sandbox.\n" : "In sync.\n", view->out);
 	return 0;
 }
 
@@ -164,5 +165,5 @@ int op_check_diff(struct context *context, struct error *err)
 
 	if (show(context, &projects, pending, err) < 0)
 		return -1;
-	return policy->exit_code && pending ? EXIT_NOT_ALL_DONE : 0;
+	return policy->exit_code && (pending || context->in_doubt) ? EXIT_NOT_ALL_DONE : 0;
 }

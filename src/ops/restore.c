@@ -62,6 +62,10 @@ static int restore(struct context *context, struct project *project, const struc
 	AUTO_FD int snapshot = snapshots < 0 || !*label ? -1 : dir_open(snapshots, label);
 	if (snapshots < 0 || (*label && snapshot < 0))
 		return fail_errno(err, "cannot open the snapshot %s of %s", label, source->label);
+	AUTO(sandbox)
+	records = { .dir = dup_fd(snapshot), .path = xasprintf("%s/" SNAPSHOTS "/%s", source->path, label) };
+	if (snapshot >= 0 && sandbox_read_records(&records, err) < 0)
+		return -1;
 	if (snapshot_restore(project, snapshot, action == ACTION_RESTORE, &context->owner, err) < 0)
 		return -1;
 	if (action == ACTION_UNDO && *label)
