@@ -23,6 +23,7 @@
 struct landmark {
 	const char *path; /* borrowed */
 	int tree;
+	bool is_kept;
 };
 
 struct places {
@@ -46,7 +47,7 @@ bool places_have_room(const struct places *places, int fd);
 /* A detached mount for a step that is kept in the directory kept. */
 int places_clone_kept(struct places *places, const char *kept, const char *path, mode_t mode, unsigned attributes);
 bool places_keep(const struct places *places, int fd);
-/* Notes where a tree has been attached. */
+/* Notes where a tree has been attached, so that a path below it is looked up from there. */
 int places_mark(struct places *places, const char *path, int tree);
 
 /* A type for place_open(): a directory, in whose place an image or a box must not have a link. */

@@ -31,5 +31,8 @@ mode_t kept_type(int sandbox, const char *path);
 /* Opens the directory that is kept at this path inside. */
 int kept_open(int sandbox, const char *path);
 
-/* Under the lock, after a run: drops what was generated, and the home's dot-entries that hold no git work tree. */
+/*
+ * Under the lock, after a run: drops what was generated, and the home's dot-entries that hold no git work tree.
+ * Returns 1 if work is left, else 0.
+ */
 int kept_tidy(int sandbox);

@@ -90,7 +90,8 @@ bool outcome_kept(const struct context *context, const struct projects *projects
 	bool any = false;
 	vec_each(project, projects) {
 		AUTO(strv) entries = { 0 };
-		kept_list(project->files.sandbox.dir, &entries);
+		if (!project->keeps_nothing)
+			kept_list(project->files.sandbox.dir, &entries);
 		vec_each(entry, &entries)
 			name_kept(context, &project->files.sandbox, *entry);
 		any |= entries.len > 0;

@@ -82,7 +82,9 @@ int project_settle(struct project *project, struct error *err)
 	bool ran = running_since(&project->files.sandbox, &start) || project->restored;
 	project->restored = false;
 	/* Before the record of the run goes, so that no kill lets the home's settings reach the next one. */
-	if (ran && kept_tidy(project->files.sandbox.dir) < 0)
+	int kept = ran ? kept_tidy(project->files.sandbox.dir) : 1;
+	project->keeps_nothing = !kept;
+	if (kept < 0)
 		return fail_errno(err, "cannot drop the home's settings from %s/" KEPT,
 				  project->files.sandbox.path);
 	project_each_layer(layer, project)

@@ -99,9 +99,7 @@ bool places_keep(const struct places *places, int fd)
 
 int places_mark(struct places *places, const char *path, int tree)
 {
-	if (!places->roomy.len)
-		return 0;
-	vec_push(&places->landmarks, (struct landmark){ path, dup_fd(tree) });
+	vec_push(&places->landmarks, (struct landmark){ path, dup_fd(tree), places_keep(places, tree) });
 	return vec_last(&places->landmarks)->tree < 0 ? -1 : 0;
 }
 
@@ -111,7 +109,7 @@ static struct landmark nearest_landmark(const struct places *places, const char 
 	vec_each_reverse(landmark, &places->landmarks)
 		if (path_within(path, landmark->path))
 			return *landmark;
-	return (struct landmark){ "/", places->root };
+	return (struct landmark){ "/", places->root, places->has_other_root && places_keep(places, places->root) };
 }
 
 static int open_or_make(const struct places *places, int dir, const char *name, mode_t type)
@@ -150,7 +148,7 @@ static int walk(const struct places *places, char **path, mode_t type, int links
 	const char *below = path_below(*path, start.path);
 	AUTO_FREE char *copy = xstrdup(below);
 	AUTO_FD int dir = dup_fd(start.tree);
-	bool in_kept = places->has_other_root && places_keep(places, dir);
+	bool in_kept = start.is_kept;
 	char *rest = *copy ? copy : NULL;
 	for (const char *name; dir >= 0 && (name = strsep(&rest, "/"));) {
 		AUTO_FREE char *here = xstrndup(*path, (size_t)(below - *path) + (size_t)(name - copy));

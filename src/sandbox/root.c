@@ -199,7 +199,10 @@ static int add_tree(struct places *places, const struct step *step, int *made)
 		return -1;
 	/* The supervisor keeps a read-only overlay fresh by writing to the mount below. */
 	AUTO_FD int cover = step->read_only ? mount_clone(tree, "", MOUNT_ATTR_RDONLY) : -1;
-	if ((step->read_only && (cover < 0 || mount_attach(cover, tree) < 0)) ||
+	if (step->read_only && (cover < 0 || mount_attach(cover, tree) < 0))
+		return -1;
+	/* For the home that only saves time: most places lie in it. */
+	if ((places->roomy.len || step->is_home) &&
 	    places_mark(places, step->dest, step->read_only ? cover : tree) < 0)
 		return -1;
 	return !is_scratch && (step->kind == STEP_TMPFS || step->kind == STEP_RO_TMPFS) ? places_own(places, tree)
@@ -286,6 +289,8 @@ int root_build(struct places *places, const struct plan *plan, struct trees *tre
 				       : fail_step(step, err);
 	}
 	const char *covered = places_find_covered(places);
+	if (covered && !plan->steps.items->roomy)
+		return fail(err, "a link leads a mount over %s; give that mount another DEST", covered);
 	if (covered)
 		return fail_in_root(plan, covered, "a link leads another mount over it", err);
 	vec_each(step, &plan->steps)

@@ -10,7 +10,7 @@
 
 struct kept {
 	int files;
-	bool tidies; /* the lock is held, so modes may be mended */
+	bool mends; /* the lock is held, so a mode that shuts the owner out may be mended */
 	struct strv record;
 	struct strv entries;   /* the topmost that agentwrap did not make */
 	struct strv generated; /* files and links that it made for one run */
@@ -24,51 +24,55 @@ static void kept_free(struct kept *kept)
 	strv_free(&kept->generated);
 }
 
-static int open_below(const struct kept *kept, int dir, const char *name, mode_t mode, mode_t needed)
+static int open_below(const struct kept *kept, int dir, const char *name, mode_t needed)
 {
-	if (kept->tidies && (mode & needed) != needed &&
-	    fchmodat(dir, name, (mode & ALLPERMS) | needed, AT_SYMLINK_NOFOLLOW) < 0)
+	struct stat status;
+	if (kept->mends && file_status(dir, name, &status) == 0 && S_ISDIR(status.st_mode) &&
+	    (~status.st_mode & needed) &&
+	    fchmodat(dir, name, (status.st_mode & ALLPERMS) | needed, AT_SYMLINK_NOFOLLOW) < 0)
 		return -1;
 	return dir_open(dir, name);
 }
 
+/* What cannot be read may be work, or hold some. */
 static int collect(struct kept *kept, int dir, const char *path)
 {
-	AUTO(strv) names = { 0 };
-	if (dir < 0 || dir_list(dir, &names) < 0)
+	AUTO(strv) dirs = { 0 };
+	AUTO(strv) others = { 0 };
+	if (dir < 0 || dir_list_apart(dir, &dirs, &others) < 0)
 		return -1;
-	vec_each(name, &names) {
+	vec_each(name, &dirs) {
+		AUTO_FREE char *child = path_join(path, *name);
+		bool is_made = mount_points_have(&kept->record, MADE_DIRECTORY, child);
+		AUTO_FD int below = is_made ? open_below(kept, dir, *name, S_IRWXU) : -1;
+		if (collect(kept, below, child) < 0)
+			strv_add(&kept->entries, child);
+	}
+	vec_each(name, &others) {
 		struct stat status;
 		AUTO_FREE char *child = path_join(path, *name);
-		if (file_status(dir, *name, &status) < 0)
-			return -1;
-		bool is_made = mount_points_match(&kept->record, child, &status);
-		if (is_made && S_ISDIR(status.st_mode)) {
-			/* What cannot be read may hold work. */
-			AUTO_FD int below = open_below(kept, dir, *name, status.st_mode, S_IRWXU);
-			is_made = collect(kept, below, child) == 0;
-		}
-		if (!is_made && status.st_mode)
+		if (file_status(dir, *name, &status) < 0 || !mount_points_match(&kept->record, child, &status))
 			strv_add(&kept->entries, child);
-		else if (is_made && !S_ISDIR(status.st_mode) &&
-			 (S_ISLNK(status.st_mode) || mount_points_have(&kept->record, MADE_FILE, child)))
+		else if (S_ISLNK(status.st_mode) || mount_points_have(&kept->record, MADE_FILE, child))
 			strv_add(&kept->generated, child);
 	}
 	return 0;
 }
 
+static int compare_paths(const void *a, const void *b)
+{
+	return path_compare(*(char *const *)a, *(char *const *)b);
+}
+
 static int load(struct kept *kept, int sandbox)
 {
-	struct stat status;
 	AUTO_FD int dir = sandbox < 0 ? -1 : dir_open(sandbox, KEPT);
-	if (dir < 0)
+	if (dir < 0 || (kept->files = open_below(kept, dir, KEPT_FILES, S_IRWXU)) < 0)
 		return sandbox < 0 || errno == ENOENT ? 0 : -1;
-	if (file_status(dir, KEPT_FILES, &status) < 0)
+	if (mount_points_read(dir, &kept->record) < 0 || collect(kept, kept->files, "/") < 0)
 		return -1;
-	if (!status.st_mode)
-		return 0;
-	kept->files = open_below(kept, dir, KEPT_FILES, status.st_mode, S_IRWXU);
-	return mount_points_read(dir, &kept->record) < 0 ? -1 : collect(kept, kept->files, "/");
+	vec_sort(&kept->entries, compare_paths);
+	return 0;
 }
 
 /* True too of what cannot be told. An empty .git is how some caches keep git out. */
@@ -80,7 +84,7 @@ static bool holds_work_tree(const struct kept *kept, int dir, const char *name, 
 	if (!S_ISDIR(status.st_mode))
 		return streq(name, ".git") && S_ISREG(status.st_mode) && status.st_size;
 
-	AUTO_FD int below = open_below(kept, dir, name, status.st_mode, S_IRUSR | S_IXUSR);
+	AUTO_FD int below = open_below(kept, dir, name, S_IRUSR | S_IXUSR);
 	AUTO(strv) dirs = { 0 };
 	AUTO(strv) others = { 0 };
 	if (below < 0 || depth == TREE_DEPTH_LIMIT || dir_list_apart(below, &dirs, &others) < 0)
@@ -155,16 +159,26 @@ mode_t kept_type(int sandbox, const char *path)
 	return dir < 0 || file_status(dir, path_name(path), &status) < 0 ? 0 : status.st_mode & S_IFMT;
 }
 
+static int remove_all(int files, const struct strv *paths)
+{
+	AUTO(cursor) cursor = CURSOR(files);
+	vec_each(path, paths)
+		if (cursor_parent(&cursor, *path + 1, false) < 0 || tree_remove(cursor.dir, path_name(*path)) < 0)
+			return -1;
+	return 0;
+}
+
 int kept_tidy(int sandbox)
 {
-	AUTO(kept) kept = { .files = -1, .tidies = true };
+	/* Most runs leave nothing, and are spared a look at each mode. */
+	AUTO(kept) as_is = { .files = -1 };
+	if (load(&as_is, sandbox) == 0 && !as_is.entries.len && remove_all(as_is.files, &as_is.generated) == 0)
+		return 0;
+
+	AUTO(kept) kept = { .files = -1, .mends = true };
 	AUTO(strv) work = { 0 };
 	if (load(&kept, sandbox) < 0)
 		return -1;
 	sort_out(&kept, &work, &kept.generated);
-	AUTO(cursor) files = CURSOR(kept.files);
-	vec_each(path, &kept.generated)
-		if (cursor_parent(&files, *path + 1, false) < 0 || tree_remove(files.dir, path_name(*path)) < 0)
-			return -1;
-	return 0;
+	return remove_all(kept.files, &kept.generated) < 0 ? -1 : work.len > 0;
 }
