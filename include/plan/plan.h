@@ -30,7 +30,9 @@ struct step {
 	bool system;       /* one of the machine's own directories */
 	bool is_home;
 	bool is_project;
-	bool create;      /* the run makes the source first */
+	bool is_scratch;   /* a kept directory in which only work trees last */
+	bool covers_image; /* one that lies on a directory of an image's, whose entries are mounted in it */
+	bool create;       /* the run makes the source first */
 	bool roomy;       /* a tree of the sandbox's own that it did not start empty; mount points are made in it */
 	bool needs_stubs; /* such an overlay, whose directories the kernel engine cannot copy up */
 	bool unflagged;   /* a tmpfs without nodev, which it has in effect, for a program that cannot remount it

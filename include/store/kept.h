@@ -32,7 +32,7 @@ mode_t kept_type(int sandbox, const char *path);
 int kept_open(int sandbox, const char *path);
 
 /*
- * Under the lock, after a run: drops what was generated, and the home's dot-entries that hold no git work tree.
- * Returns 1 if work is left, else 0.
+ * Under the lock, after a run: drops what was generated, the home's dot-entries that hold no git work tree, and
+ * whatever in scratch space is none. Returns 1 if work is left, else 0.
  */
 int kept_tidy(int sandbox);

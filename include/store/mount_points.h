@@ -16,8 +16,9 @@ enum made {
 	MADE_EMPTY_FILE = 'f',
 	MADE_FILE = 'g', /* generated for one run, as is a link */
 	MADE_LINK = 'l',
-	/* These two say what a directory was, and stay in the record for good. */
+	/* These say what a directory was, and stay in the record for good. */
 	MADE_HOME = 'h',
+	MADE_SCRATCH = 's',
 	MADE_PROJECT = 'p',
 };
 
@@ -32,3 +33,5 @@ bool mount_points_match(const struct strv *record, const char *path, const struc
 
 /* The dot-entry at the top of the home that path is or lies in, for the caller to free; or NULL. */
 char *mount_points_dot_entry(const struct strv *record, const char *path);
+/* The same for an entry at the top of scratch space. */
+char *mount_points_scratch_entry(const struct strv *record, const char *path);

@@ -1,31 +1,58 @@
 #include "plan/kept.h"
 
 #include "base/path.h"
+#include "base/text.h"
 
-/* Whether a mount at dir would hide nothing, and take only writes that would fail or be dropped otherwise. */
-static bool is_vacant(const struct plan *plan, const struct facts *facts, const char *dir)
+static const struct origin above = { RANK_BUILT_IN, "above a project" };
+
+static bool is_image(const struct step *step)
 {
-	const struct step *parent = plan_parent(plan, dir);
-	if (plan_has_place(plan, dir))
-		return false;
-	return !parent || parent->kind == STEP_TMPFS ||
-	       (parent->roomy && step_is_overlay(parent) && !strv_has(&facts->image_dirs, dir));
+	return step && step->roomy && step_is_overlay(step);
 }
 
-/* One mount serves for all the directories below it. */
+/* Whether a write in the directory that this step provides would fail or be dropped, with nothing of the host's. */
+static bool is_vacant(const struct step *step)
+{
+	return !step || step->kind == STEP_TMPFS || is_image(step);
+}
+
+/* One mount serves for all the directories below it. An image's own are left alone, but for the nearest. */
+static void keep_directory(struct plan *plan, const struct facts *facts, const char *dir, bool is_nearest)
+{
+	const struct step *parent = plan_parent(plan, dir);
+	bool is_filled = is_image(parent) && strv_has(&facts->image_dirs, dir);
+	if (plan_has_place(plan, dir) || !is_vacant(parent) || (is_filled && !is_nearest))
+		return;
+	struct step *step = plan_add(plan, STEP_KEPT, dir, NULL, above);
+	step->mode = 0755;
+	step->covers_image = is_filled;
+}
+
+/* Scratch space with a project right in it has to be on disk, or a work tree beside that would be lost. */
+static void keep_scratch(struct plan *plan, const char *dir)
+{
+	vec_each(step, &plan->steps)
+		if (step->kind == STEP_TMPFS && streq(step->dest, dir) &&
+		    text_is_one_of(dir, ARGV("/tmp", "/var/tmp"))) {
+			step->kind = STEP_KEPT;
+			step->is_scratch = true;
+			step->origin = above;
+		}
+}
+
 static void keep_above(struct plan *plan, const struct facts *facts, const char *project)
 {
-	static const struct origin above = { RANK_BUILT_IN, "above a project" };
 	const char *home = facts->user->real_home;
+	AUTO_FREE char *nearest = path_parent(project);
+	keep_scratch(plan, nearest);
+	/* Otherwise the root stays read-only. */
+	if (streq(nearest, "/"))
+		keep_directory(plan, facts, "/", true);
 	const char *end = project + (path_inside(project, home) ? strlen(home) : 0);
 	while ((end = strchr(end + 1, '/'))) {
 		AUTO_FREE char *dir = xstrndup(project, (size_t)(end - project));
-		if (is_vacant(plan, facts, dir))
-			plan_add(plan, STEP_KEPT, dir, NULL, above)->mode = 0755;
+		keep_directory(plan, facts, dir, streq(dir, nearest));
 	}
-	/* The root stays read-only unless nothing else is beside the project. */
-	if (!strchr(project + 1, '/') && !plan_has_place(plan, "/"))
-		plan_add(plan, STEP_KEPT, "/", NULL, above)->mode = 0755;
 }
 
 static void show_entry(struct plan *plan, const struct host_mount *entry)
@@ -35,8 +62,7 @@ static void show_entry(struct plan *plan, const struct host_mount *entry)
 		if (path_within(step->dest, entry->dest) ||
 		    (step->kind == STEP_SYMLINK && path_within(entry->dest, step->dest)))
 			return;
-	if (!parent || parent->kind == STEP_KEPT || parent->kind == STEP_TMPFS ||
-	    (parent->roomy && step_is_overlay(parent)))
+	if (is_vacant(parent) || parent->kind == STEP_KEPT)
 		plan_add(plan, entry->kind == MOUNT_RW ? STEP_RW : STEP_RO, entry->dest, entry->source,
 			 entry->origin)
 			->mode = entry->type;

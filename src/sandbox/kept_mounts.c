@@ -151,7 +151,7 @@ int kept_mounts_finish(struct kept_mounts *kept)
 		const char *path = *item + 1;
 		if (is_used(kept, kind, path))
 			continue;
-		if (kind == MADE_HOME || kind == MADE_PROJECT ||
+		if (kind == MADE_HOME || kind == MADE_SCRATCH || kind == MADE_PROJECT ||
 		    (remove_unused(kept, &files, path) && kind == MADE_DIRECTORY))
 			mount_points_add(&kept->used, kind, path);
 		else

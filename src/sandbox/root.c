@@ -54,6 +54,9 @@ static int clone_kept(struct places *places, const struct plan *plan, const stru
 	AUTO_FD int tree = places_clone_kept(places, plan->kept, step->dest, step->mode, INERT);
 	if (tree < 0 || (step->is_home && kept_mounts_note(places->kept, MADE_HOME, step->dest) < 0))
 		return -1;
+	if (step->is_scratch && (kept_mounts_note(places->kept, MADE_SCRATCH, step->dest) < 0 ||
+				 fchmodat(tree, ".", step->mode, 0) < 0))
+		return -1;
 	return take_fd(&tree);
 }
 
@@ -191,8 +194,8 @@ static int add_tree(struct places *places, const struct step *step, int *made)
 		return 0; /* Some images make it a link to /tmp. */
 	if (target < 0)
 		return -1;
-	bool is_scratch = *made < 0;
-	int tree = is_scratch ? (*made = clone_scratch(places, step, target)) : *made;
+	bool is_new = *made < 0;
+	int tree = is_new ? (*made = clone_scratch(places, step, target)) : *made;
 	if (tree < 0 || mount_attach(tree, target) < 0 || (step->roomy && places_add_room(places, tree) < 0))
 		return -1;
 	if (step->is_project && places->kept && kept_mounts_note(places->kept, MADE_PROJECT, step->dest) < 0)
@@ -205,8 +208,38 @@ static int add_tree(struct places *places, const struct step *step, int *made)
 	if ((places->roomy.len || step->is_home) &&
 	    places_mark(places, step->dest, step->read_only ? cover : tree) < 0)
 		return -1;
-	return !is_scratch && (step->kind == STEP_TMPFS || step->kind == STEP_RO_TMPFS) ? places_own(places, tree)
-											: 0;
+	return !is_new && (step->kind == STEP_TMPFS || step->kind == STEP_RO_TMPFS) ? places_own(places, tree) : 0;
+}
+
+static int show_image_entry(struct places *places, int image, const char *dest)
+{
+	struct stat status;
+	const char *name = path_name(dest);
+	if (file_status(image, name, &status) < 0)
+		return -1;
+	AUTO_FREE char *link = S_ISLNK(status.st_mode) ? link_read(image, name) : NULL;
+	if (S_ISLNK(status.st_mode))
+		return link ? add_symlink(places, &(struct step){ .dest = (char *)dest, .source = link }) : -1;
+	AUTO_FD int tree = mount_clone(image, name, 0);
+	AUTO_FD int target =
+		tree < 0 ? -1 : place_open(places, dest, S_ISDIR(status.st_mode) ? MOUNT_POINT : S_IFREG);
+	return target < 0 || mount_attach(tree, target) < 0 ? -1 : places_add_room(places, tree);
+}
+
+/* What the image has in the directory stays the image's; what is new there is kept. */
+static int add_over_image(struct places *places, const struct plan *plan, const struct step *step, int *tree)
+{
+	AUTO(strv) names = { 0 };
+	AUTO_FD int place = place_open(places, step->dest, MOUNT_POINT);
+	AUTO_FD int image = place < 0 ? -1 : dir_open(place, ".");
+	if (image < 0 || dir_list(image, &names) < 0 || add_tree(places, step, tree) < 0)
+		return -1;
+	vec_each(name, &names) {
+		AUTO_FREE char *dest = path_join(step->dest, *name);
+		if (!plan_has_place(plan, dest) && show_image_entry(places, image, dest) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 /* Another root than the empty one goes into a directory of that, which is left behind with the host's mounts. */
@@ -281,7 +314,8 @@ int root_build(struct places *places, const struct plan *plan, struct trees *tre
 
 	vec_each(step, &plan->steps) {
 		AUTO_FD int tree = take_fd(&trees->fds[step->order]);
-		if (add_step(places, step, &tree, tmpfs) < 0)
+		if ((step->covers_image ? add_over_image(places, plan, step, &tree)
+					: add_step(places, step, &tree, tmpfs)) < 0)
 			return plan->steps.items->roomy
 				       ? fail_in_root(plan, step->dest,
 						      errno == ELOOP ? "the way holds a link" : strerror(errno),

@@ -99,12 +99,27 @@ static bool holds_work_tree(const struct kept *kept, int dir, const char *name, 
 	return false;
 }
 
-/* first is the first of its entries. A project counts as a work tree: what lies beside one is always kept. */
-static bool dot_entry_lasts(const struct kept *kept, const char *dot_entry, char **first)
+/* What lies beside a project is kept wherever that is. */
+static bool holds_project(const struct kept *kept, const char *path)
 {
 	vec_each(item, &kept->record)
-		if (**item == MADE_PROJECT && path_inside(*item + 1, dot_entry))
+		if (**item == MADE_PROJECT && path_inside(*item + 1, path))
 			return true;
+	return false;
+}
+
+/* Not one that merely holds a work tree, as what a project's tests leave behind may. */
+static bool scratch_entry_lasts(const struct kept *kept, const char *entry)
+{
+	AUTO_FD int dir = dir_walk(kept->files, entry + 1, false);
+	return (dir < 0 ? errno == EACCES : holds_work_tree(kept, dir, ".git", 0)) || holds_project(kept, entry);
+}
+
+/* first is the first of its entries. */
+static bool dot_entry_lasts(const struct kept *kept, const char *dot_entry, char **first)
+{
+	if (holds_project(kept, dot_entry))
+		return true;
 	AUTO(cursor) files = CURSOR(kept->files);
 	for (char **entry = first; *entry && path_within(*entry, dot_entry); entry++)
 		if (cursor_parent(&files, *entry + 1, false) < 0 ||
@@ -114,7 +129,7 @@ static bool dot_entry_lasts(const struct kept *kept, const char *dot_entry, char
 }
 
 /* Adds each entry to one of the lists. */
-static void sort_out(const struct kept *kept, struct strv *work, struct strv *settings)
+static void sort_out(const struct kept *kept, struct strv *work, struct strv *dropped)
 {
 	AUTO_FREE char *judged = NULL;
 	bool lasts = false;
@@ -124,17 +139,19 @@ static void sort_out(const struct kept *kept, struct strv *work, struct strv *se
 			lasts = dot_entry_lasts(kept, dot_entry, entry);
 			replace_text(&judged, xstrdup(dot_entry));
 		}
-		strv_add(!dot_entry || lasts ? work : settings, *entry);
+		AUTO_FREE char *scratch = mount_points_scratch_entry(&kept->record, *entry);
+		bool is_work = scratch ? scratch_entry_lasts(kept, scratch) : !dot_entry || lasts;
+		strv_add(is_work ? work : dropped, *entry);
 	}
 }
 
 int kept_list(int sandbox, struct strv *entries)
 {
 	AUTO(kept) kept = { .files = -1 };
-	AUTO(strv) settings = { 0 };
+	AUTO(strv) dropped = { 0 };
 	if (load(&kept, sandbox) < 0)
 		return -1;
-	sort_out(&kept, entries, &settings);
+	sort_out(&kept, entries, &dropped);
 	return 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "sys/file.h"
 
@@ -42,12 +43,26 @@ bool mount_points_match(const struct strv *record, const char *path, const struc
 					    (!status->st_size && mount_points_have(record, MADE_EMPTY_FILE, path)));
 }
 
-char *mount_points_dot_entry(const struct strv *record, const char *path)
+/* The entry that path is or lies in, of the deepest home or scratch directory above it, if that is of this kind. */
+static char *top_entry(const struct strv *record, enum made kind, const char *path)
 {
-	for (const char *dot = path; (dot = strstr(dot, "/.")); dot++) {
-		AUTO_FREE char *parent = xstrndup(path, (size_t)(dot - path));
-		if (mount_points_have(record, MADE_HOME, parent))
-			return xstrndup(path, (size_t)(strchrnul(dot + 1, '/') - path));
+	AUTO_FREE char *entry = xstrdup(path);
+	while (!streq(entry, "/")) {
+		AUTO_FREE char *parent = path_parent(entry);
+		if (mount_points_have(record, MADE_HOME, parent) || mount_points_have(record, MADE_SCRATCH, parent))
+			return mount_points_have(record, kind, parent) ? take_ptr(&entry) : NULL;
+		replace_text(&entry, take_ptr(&parent));
 	}
 	return NULL;
+}
+
+char *mount_points_dot_entry(const struct strv *record, const char *path)
+{
+	AUTO_FREE char *entry = top_entry(record, MADE_HOME, path);
+	return entry && *path_name(entry) == '.' ? take_ptr(&entry) : NULL;
+}
+
+char *mount_points_scratch_entry(const struct strv *record, const char *path)
+{
+	return top_entry(record, MADE_SCRATCH, path);
 }

@@ -14,6 +14,11 @@ kept_is() {
 		"$(printf '%s\n' "$@")"
 }
 
+teardown() {
+	[ -z "${IN_TMP-}" ] || rm -rf "$IN_TMP"
+	common_teardown
+}
+
 in_project() { aw --quiet "$1" -- bash -euc "$2"; }
 
 @test "what is written in the home lasts, is named, and is left there by a sync" {
@@ -90,6 +95,15 @@ in_project() { aw --quiet "$1" -- bash -euc "$2"; }
 		inside "echo 2 >../two; ln -s /etc /mnt"
 		same "$(inside "cat /two")" 2
 		pending_is "K /mnt (kept beside the project)" "K /two (kept beside the project)"'
+}
+
+@test "beside a project right in /tmp, work trees are kept and the rest is dropped" {
+	IN_TMP=$(mktemp -d /tmp/kept.XXXXXX)
+	PROJECT=$IN_TMP
+	make_repository "$PROJECT"
+	inside 'git clone -q . ../copy; echo x >../copy/new; echo x >/tmp/junk; git init -q /tmp/tests/one; echo n >~/notes'
+	kept_is '~/notes' /tmp/copy/
+	same "$(inside 'cat ../copy/new; stat -c %a /tmp; test ! -e /tmp/junk -a ! -e /tmp/tests')" $'x\n1777'
 }
 
 @test "the modes read, discard and none keep nothing, and the first two show what is kept" {
@@ -261,6 +275,21 @@ in_project() { aw --quiet "$1" -- bash -euc "$2"; }
 	same "$(on "$BATS_TEST_TMPDIR/root" 'cat ~/one ../two')" $'1\n2'
 	same "$(in_box box 'cat ../two; echo 3 >~/three' --image "$BATS_TEST_TMPDIR/root")" 2
 	same "$(in_box box 'cat ~/three')" 3
+}
+
+@test "beside a project in a directory that the image fills, what is new is kept and the image's entries stay" {
+	needs busybox
+	make_root ~/root
+	put ~/root/srv/www/index image
+	put ~/root/srv/readme image
+	ln -s www ~/root/srv/site
+	odd_host 'mount -t tmpfs srv /srv; mkdir /srv/app' '
+		PROJECT=/srv/app
+		on() { quietly --image ~/root $PROJECT -- sh -ec "$1"; }
+		on "mkdir ../side; echo work >../side/file; echo run >../www/index; echo run >../readme"
+		pending_is "K /srv/side/ (kept beside the project)"
+		same "$(on "cat ../side/file ../site/index ../readme" | xargs)" "work image image"
+		same "$(inside "ls .." | xargs)" "app side"'
 }
 
 @test "all scratch space shares one budget, half of the memory" {
