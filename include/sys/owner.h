@@ -19,4 +19,6 @@ void owner_override_modes(struct owner *owner);
 
 /* Gives the file to the owner, group and extended attributes of from, as far as the user may. */
 int owner_hand_on(const struct owner *owner, int from, int to);
+/* If root made the entry, gives it to the owner and group of its directory, so that the user can go on there. */
+int owner_pass_down(int dir, const char *name);
 void owner_free(struct owner *owner);

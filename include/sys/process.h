@@ -1,7 +1,7 @@
 /* Child processes on the host. Programs start from an argv array, never from a shell line. */
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/strv.h"
@@ -26,6 +26,13 @@ struct capture {
 /* Runs a program to its end with input (a descriptor, or -1 for none). Returns its exit code. */
 int process_capture(const char *const *argv, char *const *env, int input, struct capture *capture,
 		    struct error *err);
+
+/*
+ * The same, but what the program makes belongs to the owner of a file. For root, whose power to override modes it
+ * keeps; where root cannot take that identity it keeps its own. argv[0] is a path.
+ */
+int process_capture_as(const struct stat *owner, const char *const *argv, char *const *env, int input,
+		       struct capture *capture, struct error *err);
 
 /* What the program complained of, on one line. */
 const char *capture_complaint(struct capture *capture);

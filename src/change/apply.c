@@ -76,7 +76,7 @@ static int save(const struct staging *staging, const struct change *step, int di
 static int make(struct staging *staging, struct change *step, int dir, const char *name)
 {
 	if (S_ISDIR(step->ours.mode))
-		return mkdirat(dir, name, 0700);
+		return mkdirat(dir, name, 0700) < 0 ? -1 : owner_pass_down(dir, name);
 	struct likeness likeness = {
 		.source = { cursor_parent(&staging->upper, step->path, false), path_name(step->path),
 			    step->ours.mode },
@@ -85,7 +85,9 @@ static int make(struct staging *staging, struct change *step, int dir, const cha
 		.owner = staging->journal->workspace->owner,
 		.durable = staging->durable,
 	};
-	return duplicate(&likeness, dir, name, &step->ours);
+	if (duplicate(&likeness, dir, name, &step->ours) < 0)
+		return -1;
+	return S_ISREG(step->host.mode) && S_ISREG(step->ours.mode) ? 0 : owner_pass_down(dir, name);
 }
 
 /* A directory that the host is to lose has to go before anything can take its place, so it needs no staging. */

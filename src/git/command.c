@@ -84,7 +84,12 @@ static int execute(const struct git *git, const char *const *args, int input, st
 		strv_add_all(&argv, ARGV("-c", settings[i]));
 	strv_add_all(&argv, args);
 	build_environment(git, &env);
-	return process_capture((const char *const *)argv.items, env.items, input, capture, err);
+
+	/* Files of root's in a user's repository would stop that user's next commit. */
+	struct stat owner;
+	bool is_foreign = geteuid() == 0 && stat(git->dir, &owner) == 0 && owner.st_uid != 0;
+	return process_capture_as(is_foreign ? &owner : NULL, (const char *const *)argv.items, env.items, input,
+				  capture, err);
 }
 
 static int fail_git(const char *const *args, int code, struct capture *capture, struct error *err)

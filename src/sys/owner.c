@@ -84,6 +84,19 @@ int owner_hand_on(const struct owner *owner, int from, int to)
 	return failure ? -1 : 0;
 }
 
+int owner_pass_down(int dir, const char *name)
+{
+	struct stat above;
+	if (geteuid() != 0)
+		return 0;
+	if (fstat(dir, &above) < 0)
+		return -1;
+	return above.st_uid != 0 && fchownat(dir, name, above.st_uid, above.st_gid, AT_SYMLINK_NOFOLLOW) < 0 &&
+			       errno != EPERM && errno != EINVAL
+		       ? -1
+		       : 0;
+}
+
 void owner_free(struct owner *owner)
 {
 	if (owner->steward)

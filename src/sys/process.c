@@ -1,8 +1,12 @@
 #include "sys/process.h"
 
 #include <errno.h>
+#include <linux/capability.h>
+#include <linux/securebits.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/path.h"
@@ -58,8 +62,44 @@ static int read_back(int fd, struct buf *out)
 	return lseek(fd, 0, SEEK_SET) < 0 ? -1 : read_all(fd, OUTPUT_LIMIT, out);
 }
 
+/* It only makes system calls, so it is safe after the fork of a process with threads. */
+static bool become(const struct stat *owner)
+{
+	enum { KEPT = 1U << CAP_DAC_OVERRIDE | 1U << CAP_FOWNER };
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+	if (syscall(SYS_capget, &header, sets) < 0)
+		return false;
+	sets[0].inheritable |= KEPT;
+	return syscall(SYS_capset, &header, sets) == 0 &&
+	       prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, CAP_DAC_OVERRIDE, 0, 0) == 0 &&
+	       prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, CAP_FOWNER, 0, 0) == 0 &&
+	       prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP, 0, 0, 0) == 0 && setgid(owner->st_gid) == 0 &&
+	       setuid(owner->st_uid) == 0;
+}
+
+static pid_t start_as(const struct stat *owner, const char *const *argv, char *const *env, const int streams[3],
+		      struct error *err)
+{
+	pid_t pid = fork();
+	if (pid)
+		return pid < 0 ? fail_errno(err, "cannot run %s", argv[0]) : pid;
+	become(owner);
+	for (int i = 0; i < 3; i++)
+		if (dup2(streams[i], i) < 0)
+			_exit(127);
+	execve(argv[0], (char *const *)argv, env ? env : environ);
+	_exit(127);
+}
+
 int process_capture(const char *const *argv, char *const *env, int input, struct capture *capture,
 		    struct error *err)
+{
+	return process_capture_as(NULL, argv, env, input, capture, err);
+}
+
+int process_capture_as(const struct stat *owner, const char *const *argv, char *const *env, int input,
+		       struct capture *capture, struct error *err)
 {
 	AUTO_FD int nothing = input < 0 ? memory_file("", 0) : dup_fd(input);
 	AUTO_FD int out = memory_file("", 0);
@@ -67,7 +107,8 @@ int process_capture(const char *const *argv, char *const *env, int input, struct
 	if (nothing < 0 || out < 0 || errors < 0)
 		return fail_errno(err, "cannot prepare to run %s", argv[0]);
 
-	pid_t pid = process_start(argv, env, (int[]){ nothing, out, errors }, err);
+	const int streams[] = { nothing, out, errors };
+	pid_t pid = owner ? start_as(owner, argv, env, streams, err) : process_start(argv, env, streams, err);
 	if (pid < 0)
 		return -1;
 	int code = process_wait(pid);
