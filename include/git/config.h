@@ -6,6 +6,7 @@
 struct config_entry {
 	char *key; /* section[.subsection].name, with the first and last part in lower case */
 	char *value;
+	size_t start, end; /* in the text that config_parse() read it from */
 };
 
 struct config {
@@ -16,6 +17,12 @@ struct config {
 
 /* Adds the entries, following no include. False if git would not accept the text. */
 bool config_parse(struct config *config, const struct buf *text);
+
+/*
+ * The host's text with each key that ours changed from base. False if the host changed one of those in another way,
+ * or a text cannot be read.
+ */
+bool config_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *merged);
 
 /* Adds a host file's entries and those of all that it includes, under whatever condition. What is unreadable is
  * empty. */

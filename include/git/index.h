@@ -3,7 +3,7 @@
 
 #include "git/command.h"
 
-/* A side is "MODE ID", or "" where there is no entry. */
+/* A side is "MODE ID", or "" where there is no entry. A new one may also be as in git/intent.h. */
 struct difference {
 	char *path;
 	char *old; /* of an unmerged path: a "MODE ID STAGE" line for each stage */
@@ -27,6 +27,7 @@ int differences_between(const struct git *git, const char *old, const char *new,
 			struct error *err);
 const struct difference *differences_find(const struct differences *differences, const char *path);
 void differences_add(struct differences *differences, const char *path, const char *old, const char *new);
+void differences_sort(struct differences *differences);
 void differences_free(struct differences *differences);
 
 /* 1 and the contents, if a side is a file or a link of at most limit bytes; else 0. */

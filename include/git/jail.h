@@ -16,6 +16,6 @@ int jail_open(struct jail *jail, const struct user *user, const char *scratch, c
 int jail_git(struct jail *jail, const char *git_dir, const char *const *args, const struct buf *input, int output,
 	     struct error *err);
 
-/* Adds the lines of the output. */
-int jail_git_lines(struct jail *jail, const char *git_dir, const char *const *args, struct strv *lines,
-		   struct error *err);
+/* Adds each field of the output. */
+int jail_git_list(struct jail *jail, const char *git_dir, const char *const *args, char separator,
+		  struct strv *fields, struct error *err);

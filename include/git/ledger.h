@@ -26,6 +26,8 @@ struct ledger {
 void ledger_add(struct ledger *ledger, enum ledger_kind kind, const struct git *git, const char *name,
 		const char *old, const char *new);
 
+bool ledger_moves(const struct ledger *ledger, const struct git *git, const char *name);
+
 /* A directory with no ledger has an empty one. Both return -1 with errno set on failure. */
 int ledger_save(const struct ledger *ledger, int dir);
 int ledger_load(struct ledger *ledger, int dir);

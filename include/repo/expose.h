@@ -6,7 +6,7 @@
 
 /*
  * Before the other facts are gathered: adds each git directory that lies outside its project, and sets shows_git.
- * Of several projects that share one, the first takes its changes.
+ * Of several projects that share one, the one that has changes to it takes them, or else the first.
  */
 void expose_repositories(struct projects *projects, struct facts *facts, struct report *report);
 /*

@@ -10,6 +10,7 @@ enum role {
 	ROLE_REFS,
 	ROLE_INDEX,
 	ROLE_OBJECTS,
+	ROLE_LFS,       /* the contents of Git LFS files */
 	ROLE_OPERATION, /* marks an unfinished merge, rebase or the like */
 	ROLE_DRAFT,     /* goes with such a mark */
 	ROLE_SCRAP,     /* means nothing once the command that wrote it has ended */

@@ -11,6 +11,13 @@
 int land_update(struct project *project, struct repository *repository, struct update *update,
 		struct ledger *ledger, struct error *err);
 
+/*
+ * Adds a ref for an object to the ledger, as refs/agentwrap/NAME/ID, unless the host has it. Returns its name, for
+ * the caller to free.
+ */
+char *land_aside(const struct project *project, const struct repository *repository, const char *id,
+		 struct ledger *ledger);
+
 /* Sets update->in_the_way for a merge of tip. Before any file is applied. */
 int land_find_obstacles(const struct checkout *checkout, struct update *update, const char *tip, struct error *err);
 /* Notes that the checkout which worked on the update waits for landed to be merged. */

@@ -7,6 +7,6 @@
 
 #include "repo/project.h"
 
-/* If so, sets the update's objection, and its false_parent and true_parent. host_moved: during a run. */
+/* If so, sets the update's objection, and its false_parent and true_parent. host_moved: its HEAD or its index. */
 int outdated_check(const struct project *project, const struct checkout *checkout, struct update *update,
 		   bool host_moved, struct error *err);

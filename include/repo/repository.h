@@ -4,6 +4,7 @@
 #include "change/pending.h"
 #include "git/index.h"
 #include "repo/gitdir.h"
+#include "repo/own_refs.h"
 
 #define IMPORT_BRANCH_FAMILY "agentwrap"
 /* Arguments for the refs whose commits the user has accepted, which those on an import branch are not yet. */
@@ -48,14 +49,20 @@ struct head {
 struct checkout {
 	char *dir; /* holds its HEAD and index; a path in the layer */
 	struct git git;
-	bool fresh; /* only the sandbox has it, and it is synced as files */
+	bool fresh;    /* only the sandbox has it. It is synced as files, unless it is one of the next two */
+	char *beside;  /* its top, if that is kept beside the project; or NULL */
+	bool vanished; /* it lay where nothing outlasts a run */
 
 	struct head host;
 	struct head ours;
 	char *last_logged; /* the commit that the sandbox's HEAD last moved to, or NULL */
+	char *lost_branch; /* the one that the host took from under it, which leaves ours detached; or NULL */
 	char *tree;        /* the sandbox's index; NULL if it has none of its own, or one with unmerged paths */
+	struct differences intended; /* its entries from git add -N, which no tree holds */
 	bool unmerged;
-	bool has_strays;        /* HEAD's log names commits that the host lacks */
+	struct strv logged;     /* the entries of HEAD's log that only the sandbox has, the oldest first */
+	bool has_strays;        /* nothing else leads to some of their commits; set by tidying */
+	bool has_host_log;      /* the sandbox's has the latest entry of the host's */
 	const char *unfinished; /* an operation that is under way in the sandbox, or NULL */
 
 	bool moves;                   /* to another commit or branch */
@@ -76,12 +83,18 @@ struct repository {
 	unsigned roles; /* a bit for each that has changed */
 	bool excluded;  /* by the user's patterns or answers */
 	bool discarded;
-	char *problem; /* why the sandbox's state could not be read, or NULL */
-	char *scratch; /* holds the sandbox's new objects, checked; or NULL */
+	bool installed; /* the host has its objects */
+	bool emptied;   /* a sync carried all of it over */
+	char *problem;  /* why the sandbox's state could not be read, or NULL */
+	char *scratch;  /* holds the sandbox's new objects, checked; or NULL */
 
+	bool is_partial;  /* those lack what a partial clone can fetch */
+	size_t unfetched; /* remote-tracking branches that the host has to fetch for itself */
+
+	struct own_refs refs;
 	struct strv host_refs; /* sorted */
 	VEC(struct checkout) checkouts;
-	VEC(struct update) updates;
+	VEC(struct update) updates; /* by name; then the stashes, then those of detached HEADs */
 };
 
 struct repositories {
@@ -93,6 +106,11 @@ struct repositories {
 static inline bool repository_has(const struct repository *repository, enum role role)
 {
 	return repository->roles & 1U << role;
+}
+
+static inline bool checkout_is_synced_as_files(const struct checkout *checkout)
+{
+	return checkout->fresh && !checkout->beside && !checkout->vanished;
 }
 
 bool update_is_branch(const struct update *update);
@@ -133,6 +151,9 @@ bool repository_holds_another(const struct repositories *all, const struct repos
 			      const struct change *change);
 /* With a work tree, if the project has one. */
 const struct git *repository_git(const struct repository *repository);
+/* Drops each update for which keep() gives 0. If it gives -1, so does this. */
+int repository_filter_updates(struct repository *repository, int (*keep)(const void *, struct update *),
+			      const void *context);
 void repository_drop_update(struct repository *repository, size_t index);
 /* Drops the updates, and all that was concluded about the checkouts. */
 void repository_forget_findings(struct repository *repository);

@@ -10,5 +10,12 @@ int updates_judge(struct project *project, struct repository *repository, struct
 int updates_add_detached(struct project *project, struct repository *repository, const struct checkout *checkout,
 			 struct error *err);
 
+/* The same for those that were left behind on one. */
+int updates_add_abandoned(struct project *project, struct repository *repository, const struct checkout *checkout,
+			  struct error *err);
+
+/* Whether the ref serves only an operation that is under way, and so is never carried over. */
+bool ref_is_transient(const char *ref);
+
 /* Sets the objection unless there is one. */
 PRINTF_LIKE(2, 3) void object(char **objection, const char *format, ...);

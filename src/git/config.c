@@ -93,8 +93,9 @@ static bool read_value(const char **at, struct buf *value)
 	return !quoted;
 }
 
-static bool read_entry(const char **at, const struct buf *section, struct config *config)
+static bool read_entry(const char *text, const char **at, const struct buf *section, struct config *config)
 {
+	size_t start = (size_t)(*at - text);
 	AUTO(buf) key = { 0 };
 	AUTO(buf) value = { 0 };
 	buf_printf(&key, "%s.", buf_text(section));
@@ -105,7 +106,7 @@ static bool read_entry(const char **at, const struct buf *section, struct config
 		buf_puts(&value, "true");
 	else if (byte != '=' || !read_value(at, &value))
 		return false;
-	vec_push(config, (struct config_entry){ buf_take(&key), buf_take(&value) });
+	vec_push(config, (struct config_entry){ buf_take(&key), buf_take(&value), start, (size_t)(*at - text) });
 	return true;
 }
 
@@ -124,11 +125,86 @@ bool config_parse(struct config *config, const struct buf *text)
 		if (*at == '#' || *at == ';')
 			at += strcspn(at, "\n");
 		else if (isalpha((unsigned char)*at))
-			valid = read_entry(&at, &section, config);
+			valid = read_entry(text->data, &at, &section, config);
 		else if (!is_space(*at++))
 			valid = at[-1] == '[' && read_section(&at, &section);
 	}
 	return false;
+}
+
+static const struct config_entry *next_with(const struct config *config, const char *key, size_t *at)
+{
+	while (*at < config->len)
+		if (streq(config->items[(*at)++].key, key))
+			return &config->items[*at - 1];
+	return NULL;
+}
+
+static bool have_same_values(const struct config *a, const struct config *b, const char *key)
+{
+	for (size_t i = 0, j = 0;;) {
+		const struct config_entry *first = next_with(a, key, &i);
+		const struct config_entry *second = next_with(b, key, &j);
+		if (!first || !second || !streq(first->value, second->value))
+			return !first && !second;
+	}
+}
+
+static void add_header(struct buf *out, const char *key)
+{
+	const char *first = strchr(key, '.');
+	const char *last = strrchr(key, '.');
+	buf_printf(out, "[%.*s%s", (int)(first - key), key, first < last ? " \"" : "");
+	for (const char *at = first + 1; at < last; at++)
+		buf_printf(out, "%s%c", strchr("\"\\", *at) ? "\\" : "", *at);
+	buf_puts(out, first < last ? "\"]\n" : "]\n");
+}
+
+static void add_lines(struct buf *out, const char *start, const char *end)
+{
+	buf_add(out, start, (size_t)(end - start));
+	if (out->len && out->data[out->len - 1] != '\n')
+		add_byte(out, '\n');
+}
+
+bool config_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *merged)
+{
+	enum { KEY_LIMIT = 10000 }; /* Each key is compared with all the others. */
+	AUTO(config) was = { 0 };
+	AUTO(config) theirs = { 0 };
+	AUTO(config) mine = { 0 };
+	if (!config_parse(&was, base) || !config_parse(&theirs, host) || !config_parse(&mine, ours) ||
+	    theirs.len + mine.len > KEY_LIMIT)
+		return false;
+
+	size_t done = 0;
+	vec_each(entry, &theirs) {
+		if (have_same_values(&was, &mine, entry->key) || have_same_values(&theirs, &mine, entry->key))
+			continue;
+		if (!have_same_values(&was, &theirs, entry->key))
+			return false;
+		size_t indent = entry->start;
+		while (indent > done && strchr(" \t", host->data[indent - 1]))
+			indent--;
+		add_lines(merged, host->data + done, host->data + indent);
+		done = entry->end;
+	}
+	add_lines(merged, buf_text(host) + done, buf_text(host) + host->len);
+
+	AUTO(buf) section = { 0 };
+	vec_each(entry, &mine) {
+		AUTO(buf) header = { 0 };
+		if (have_same_values(&was, &mine, entry->key) || have_same_values(&theirs, &mine, entry->key))
+			continue;
+		if (!have_same_values(&was, &theirs, entry->key))
+			return false;
+		add_header(&header, entry->key);
+		buf_printf(merged, "%s\t", streq(buf_text(&section), header.data) ? "" : header.data);
+		add_lines(merged, ours->data + entry->start, ours->data + entry->end);
+		buf_truncate(&section, 0);
+		buf_puts(&section, header.data);
+	}
+	return true;
 }
 
 bool config_is_include(const struct config_entry *entry)

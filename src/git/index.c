@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "git/intent.h"
 
 void differences_add(struct differences *differences, const char *path, const char *old, const char *new)
 {
@@ -12,6 +13,11 @@ void differences_add(struct differences *differences, const char *path, const ch
 static int by_path(const void *a, const void *b)
 {
 	return strcmp(((const struct difference *)a)->path, ((const struct difference *)b)->path);
+}
+
+void differences_sort(struct differences *differences)
+{
+	vec_sort(differences, by_path);
 }
 
 const struct difference *differences_find(const struct differences *differences, const char *path)
@@ -71,7 +77,7 @@ static int read_raw(const struct git *git, const char *const *args, bool swapped
 			 (struct difference){ take_ptr(&fields.items[i + 1]), sides[swapped], sides[!swapped] });
 		unmerged |= *words.items[4] == 'U';
 	}
-	vec_sort(out, by_path);
+	differences_sort(out);
 	return unmerged;
 }
 
@@ -147,7 +153,7 @@ static void add_instructions(struct buf *input, const char *path, const char *fr
 	buf_add(input, "", 1);
 
 	AUTO(strv) entries = { 0 };
-	strv_split(&entries, to, strlen(to), '\n');
+	strv_split(&entries, to, side_is_intent(to) ? 0 : strlen(to), '\n');
 	vec_each(entry, &entries) {
 		buf_printf(input, "%s\t%s", *entry, path);
 		buf_add(input, "", 1);
@@ -164,7 +170,7 @@ int index_advance(const struct git *git, const struct differences *differences, 
 	AUTO(buf) input = { 0 };
 	vec_each(difference, differences)
 		add_instructions(&input, difference->path, difference->old, difference->new);
-	return update(git, &input, err);
+	return update(git, &input, err) < 0 ? -1 : intents_add(git, differences, err);
 }
 
 int index_retreat(const struct git *git, const struct differences *differences, struct error *err)
@@ -175,7 +181,9 @@ int index_retreat(const struct git *git, const struct differences *differences, 
 		return -1;
 	vec_each(difference, differences) {
 		const struct difference *entry = differences_find(&present, difference->path);
-		const char *stage = entry && *difference->new ? text_after(entry->old, difference->new) : NULL;
+		size_t marked = side_is_intent(difference->new) ? strlen(INTENT_MARK) : 0;
+		AUTO_FREE char *new = xstrndup(difference->new, strlen(difference->new) - marked);
+		const char *stage = entry && *new ? text_after(entry->old, new) : NULL;
 		if (entry ? stage && streq(stage, " 0") : !*difference->new)
 			add_instructions(&input, difference->path, difference->new, difference->old);
 	}

@@ -50,8 +50,8 @@ int jail_git(struct jail *jail, const char *git_dir, const char *const *args, co
 	return fail(err, "git %s failed: %.*s", args[0], COMPLAINT_LIMIT, capture_complaint(&capture));
 }
 
-int jail_git_lines(struct jail *jail, const char *git_dir, const char *const *args, struct strv *lines,
-		   struct error *err)
+int jail_git_list(struct jail *jail, const char *git_dir, const char *const *args, char separator,
+		  struct strv *fields, struct error *err)
 {
 	AUTO(buf) text = { 0 };
 	AUTO_FD int output = memory_file("", 0);
@@ -59,6 +59,6 @@ int jail_git_lines(struct jail *jail, const char *git_dir, const char *const *ar
 		return -1;
 	if (output < 0 || lseek(output, 0, SEEK_SET) < 0 || read_all(output, LISTING_LIMIT, &text) < 0)
 		return fail_errno(err, "cannot read the output of git %s", args[0]);
-	strv_split(lines, text.data, text.len, '\n');
+	strv_split(fields, text.data, text.len, separator);
 	return 0;
 }

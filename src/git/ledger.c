@@ -19,6 +19,15 @@ void ledger_add(struct ledger *ledger, enum ledger_kind kind, const struct git *
 		     ARGV(kinds[kind], git->dir, git->top ? git->top : "", name, old ? old : "", new ? new : ""));
 }
 
+bool ledger_moves(const struct ledger *ledger, const struct git *git, const char *name)
+{
+	for (size_t at = 0; at < ledger->fields.len; at += FIELDS)
+		if (streq(ledger->fields.items[at + NAME], name) &&
+		    streq(ledger->fields.items[at + DIRECTORY], git->dir))
+			return true;
+	return false;
+}
+
 int ledger_save(const struct ledger *ledger, int dir)
 {
 	return ledger->fields.len ? file_replace_list(dir, "ledger", &ledger->fields, true) : 0;
@@ -66,14 +75,6 @@ static char *present_value(const struct git *git, char *const *entry, struct err
 	return value ? value : xstrdup("");
 }
 
-static int move_ref(const struct git *git, const char *name, const char *from, const char *to, const char *why,
-		    struct error *err)
-{
-	if (!*to)
-		return git_run(git, ARGV("update-ref", "-m", why, "--no-deref", "-d", name, from), NULL, NULL, err);
-	return git_run(git, ARGV("update-ref", "-m", why, "--no-deref", name, to, from), NULL, NULL, err);
-}
-
 static int move_head(const struct git *git, const char *to, const char *why, struct error *err)
 {
 	if (git_is_id(to))
@@ -114,23 +115,41 @@ static int apply_head_or_stash(char *const *entry, struct error *err)
 	return value ? move_head(&git, entry[NEW], APPLIED, err) : -1;
 }
 
-static int revert_ref(char *const *entry, struct error *err)
+static int revert_head_or_stash(char *const *entry, struct error *err)
 {
 	AUTO(git) git = git_of(entry);
 	AUTO_FREE char *value = present_value(&git, entry, err);
-	AUTO_FREE char *user = NULL;
 	if (!value || !streq(value, entry[NEW]))
 		return value ? 0 : -1;
+	return kind_of(entry) == LEDGER_HEAD ? move_head(&git, entry[OLD], LEDGER_REVERTED, err)
+					     : git_run(&git, ARGV("stash", "drop", "--quiet"), NULL, NULL, err);
+}
 
-	enum ledger_kind kind = kind_of(entry);
-	if (kind == LEDGER_HEAD)
-		return move_head(&git, entry[OLD], LEDGER_REVERTED, err);
-	if (kind == LEDGER_STASH)
-		return git_run(&git, ARGV("stash", "drop", "--quiet"), NULL, NULL, err);
-	if (kind == LEDGER_IDLE_BRANCH &&
-	    git_ask(&git, ARGV("for-each-ref", "--format=%(worktreepath)", entry[NAME]), &user, err) < 0)
+/* Moves back the run of plain refs that ends at last, in one transaction. */
+static int revert_refs(char *const *start, char *const *last, size_t *span, struct error *err)
+{
+	AUTO(git) git = git_of(last);
+	AUTO(strv) present = { 0 };
+	AUTO(buf) orders = { 0 };
+	if (git_list(
+		    &git,
+		    ARGV("for-each-ref", "--format=%(refname) %(objectname) %(if)%(worktreepath)%(then)used%(end)"),
+		    NULL, '\n', &present, err) < 0)
 		return -1;
-	return user && *user ? 0 : move_ref(&git, entry[NAME], entry[NEW], entry[OLD], LEDGER_REVERTED, err);
+	strv_sort(&present);
+	for (*span = 0; *span <= (size_t)(last - start); *span += FIELDS) {
+		char *const *entry = last - *span;
+		if (!is_plain_ref(entry) || !streq(entry[DIRECTORY], last[DIRECTORY]))
+			break;
+		AUTO_FREE char *moved = xasprintf("%s %s ", entry[NAME], entry[NEW]);
+		const char *found = strv_ceiling(&present, moved);
+		const char *user = found ? text_after(found, moved) : NULL;
+		if (user && !(*user && kind_of(entry) == LEDGER_IDLE_BRANCH))
+			buf_printf(&orders, "%s %s %s%s%s\n", *entry[OLD] ? "update" : "delete", entry[NAME],
+				   entry[OLD], *entry[OLD] ? " " : "", entry[NEW]);
+	}
+	return git_run(&git, ARGV("update-ref", "-m", LEDGER_REVERTED, "--no-deref", "--stdin"), &orders, NULL,
+		       err);
 }
 
 /* Gathers the run of index entries that starts at one, and returns how many fields it spans. */
@@ -177,10 +196,13 @@ void ledger_refresh(const struct ledger *ledger)
 
 int ledger_revert(const struct ledger *ledger, struct error *err)
 {
-	for (size_t at = ledger->fields.len; at > 0; at -= FIELDS) {
+	for (size_t at = ledger->fields.len, span; at > 0; at -= span) {
 		char *const *entry = ledger->fields.items + at - FIELDS;
-		if (kind_of(entry) != LEDGER_INDEX && file_exists(AT_FDCWD, entry[DIRECTORY]) &&
-		    revert_ref(entry, err) < 0)
+		span = FIELDS;
+		if (kind_of(entry) == LEDGER_INDEX || !file_exists(AT_FDCWD, entry[DIRECTORY]))
+			continue;
+		if ((is_plain_ref(entry) ? revert_refs(ledger->fields.items, entry, &span, err)
+					 : revert_head_or_stash(entry, err)) < 0)
 			return -1;
 	}
 	if (each_index(ledger, index_retreat, err) < 0)

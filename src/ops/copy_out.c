@@ -10,6 +10,7 @@
 #include "ops/access.h"
 #include "render/json.h"
 #include "repo/review.h"
+#include "repo/worktrees.h"
 #include "store/inventory.h"
 #include "store/kept.h"
 #include "sys/file.h"
@@ -138,6 +139,8 @@ static int copy_from(struct context *context, struct project *project, const cha
 		explain_refusal(context, sandbox, path);
 		return 0;
 	}
+	if (worktrees_hand_over(project, path, err) < 0)
+		return -1;
 	report_note(context->report, "%s %s out of the sandbox of %s, which keeps its own",
 		    dry_run ? "would copy" : "copied", path, sandbox->label);
 	return 1;

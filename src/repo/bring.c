@@ -40,7 +40,7 @@ static int bring_repository(struct project *project, struct repository *reposito
 	AUTO(ledger) ledger = { 0 };
 	if (repository->excluded || !repository_count_commits(repository))
 		return 0;
-	if (!policy->dry_run && survey_install(repository, err) < 0)
+	if (survey_install(project, repository, err) < 0)
 		return -1;
 	vec_each(update, &repository->updates) {
 		if (!update_has_commits(update))

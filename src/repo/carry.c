@@ -1,8 +1,11 @@
 #include "repo/carry.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "repo/landing.h"
+#include "repo/reflog.h"
 #include "repo/survey.h"
+#include "repo/worktrees.h"
 
 static const struct change *change_at(const struct project *project, const struct checkout *checkout,
 				      const char *path)
@@ -30,10 +33,63 @@ static void choose_state(struct project *project, const struct repository *repos
 			change->chosen = chosen;
 }
 
+/* A ref's file and its log. One that stays keeps the directories above it. */
+static void choose_ref(const struct repository *repository, const char *dir, const char *ref, bool chosen)
+{
+	for (int is_log = 0; is_log <= 1; is_log++) {
+		AUTO_FREE char *name = path_join(is_log ? "logs" : "", ref);
+		for (; *name; replace_text(&name, chosen ? xstrdup("") : path_parent(name))) {
+			AUTO_FREE char *path = path_join(dir, name);
+			struct change *change = changes_find(&repository->store->changes, path);
+			if (change && change->internal)
+				change->chosen = chosen;
+		}
+	}
+}
+
+/*
+ * What reached the host leaves the layer even if the rest stays. Otherwise it would be dropped as identical, where
+ * --undo cannot find it, or come back once the host deletes it.
+ */
+static void choose_carried(const struct repository *repository)
+{
+	vec_each(update, &repository->updates)
+		if (!streq(update->ref, "HEAD") && (update->carried || (update->refusal && update->new) ||
+						    (update->landing && !repository_worked_in(repository, update))))
+			choose_ref(repository, repository->dir, update->ref, true);
+	vec_each(checkout, &repository->checkouts)
+		if (checkout->followed && checkout->moves)
+			choose_ref(repository, checkout->dir, "HEAD", true);
+}
+
+/*
+ * Leaves the work trees beside the project all that they need. is_packed: survey_keep() has given them their
+ * objects, in place of its earlier packs, and in a discard of all others.
+ */
+static void spare_work_trees(const struct repository *repository, bool is_packed)
+{
+	vec_each(checkout, &repository->checkouts)
+		is_packed &= !(checkout->beside && checkout->unmerged);
+	vec_each(change, &repository->store->changes) {
+		const char *rest = path_below(change->path, repository->dir);
+		bool is_replaced = rest && is_packed && gitdir_role(rest) == ROLE_OBJECTS &&
+				   (repository->discarded || text_after(path_name(rest), KEPT_PACK));
+		if (rest && change->internal && !is_replaced && worktrees_need(repository, change))
+			change->chosen = false;
+	}
+	vec_each(update, &repository->updates)
+		if (!update->carried && worktrees_use(repository, update->ref))
+			choose_ref(repository, repository->dir, update->ref, false);
+}
+
 /* These return 1 if all of it is carried. */
 static int carry_update(struct project *project, struct repository *repository, struct update *update,
 			struct ledger *ledger, struct error *err)
 {
+	if (update->refusal && update->new && !update_is_branch(update)) {
+		AUTO_FREE char *name = land_aside(project, repository, update->new, ledger);
+		replace_text(&update->refusal, xasprintf("%s; the sandbox's is kept as %s", update->refusal, name));
+	}
 	if (update->refusal)
 		return 1;
 	if (update->held)
@@ -42,7 +98,7 @@ static int carry_update(struct project *project, struct repository *repository, 
 		return land_update(project, repository, update, ledger, err);
 
 	update->carried = true;
-	if (streq(update->ref, "refs/stash")) {
+	if (streq(update->ref, STASH_REF)) {
 		ledger_add(ledger, LEDGER_STASH, repository_git(repository), update->commits.items->subject,
 			   update->old, update->new);
 		return 1;
@@ -104,14 +160,16 @@ static bool carry_checkout(const struct project *project, struct checkout *check
 static int carry_repository(struct project *project, struct repository *repository, struct ledger *ledger,
 			    struct error *err)
 {
+	choose_state(project, repository, false);
 	repository->excluded = carry_is_excluded(project, repository);
 	if (repository->excluded || repository->problem || repository_is_unfinished(repository))
 		return 0;
 	bool wanted = repository_is_pending(repository);
 	vec_each(checkout, &repository->checkouts)
-		wanted |= checkout->fresh && project->policy->sync_risky;
-	if (wanted && !project->policy->dry_run && survey_install(repository, err) < 0)
-		return -1;
+		wanted |= checkout_is_synced_as_files(checkout) && project->policy->sync_risky;
+	int sound = wanted ? survey_install(project, repository, err) : 1;
+	if (sound <= 0)
+		return sound;
 
 	bool whole = true;
 	vec_each(update, &repository->updates) {
@@ -121,22 +179,64 @@ static int carry_repository(struct project *project, struct repository *reposito
 		whole &= carried;
 	}
 	vec_each(checkout, &repository->checkouts)
-		whole &= checkout->fresh ? project->policy->sync_risky : carry_checkout(project, checkout, ledger);
-	return whole;
+		whole &= checkout->fresh ? !checkout_is_synced_as_files(checkout) || project->policy->sync_risky
+					 : carry_checkout(project, checkout, ledger);
+	if (repository->unfetched)
+		report_note(
+			repository->store->workspace.report,
+			"%zu remote-tracking branch%s in %s cannot be carried over; git fetch on the host gets the same",
+			repository->unfetched, repository->unfetched == 1 ? "" : "es", repository->git.dir);
+	choose_state(project, repository, whole);
+	choose_carried(repository);
+	spare_work_trees(repository, false);
+	repository->emptied = whole;
+	return 0;
+}
+
+/* Saves what is not pending, and yet would leave the layer with the rest. */
+static int rescue(struct project *project, struct repository *repository, struct ledger *ledger, struct error *err)
+{
+	int sound = survey_install(project, repository, err);
+	if (sound > 0 && worktrees_are_beside(repository) && survey_keep(repository) == 0) {
+		choose_state(project, repository, true);
+		spare_work_trees(repository, true);
+	}
+	if (sound == 0)
+		choose_state(project, repository, false);
+	vec_each(checkout, &repository->checkouts) {
+		AUTO(strv) strays = { 0 };
+		if (sound > 0 && !checkout->fresh &&
+		    (reflog_find_strays(repository, checkout, &strays, err) < 0 ||
+		     reflog_carry(project, repository, checkout, &strays, ledger, err) < 0))
+			return -1;
+	}
+	return sound;
 }
 
 int carry_out(struct project *project, struct ledger *ledger, struct error *err)
 {
 	size_t known = project->imports.fields.len;
-	vec_each(repository, &project->repositories) {
-		int whole = carry_repository(project, repository, ledger, err);
-		if (whole < 0)
+	vec_each(repository, &project->repositories)
+		if (carry_repository(project, repository, ledger, err) < 0)
 			return fail_context(err, "%s", repository->git.dir);
-		choose_state(project, repository, whole);
-	}
-	if (project->policy->dry_run || project->imports.fields.len == known)
+	if (project->policy->dry_run ||
+	    !(ledger->fields.len || carry_takes_anything(project) || project->imports.fields.len > known))
 		return 0;
-	return imports_save(&project->imports, &project->files.sandbox, err);
+	vec_each(repository, &project->repositories)
+		if (repository->emptied && rescue(project, repository, ledger, err) < 0)
+			return fail_context(err, "%s", repository->git.dir);
+	return project->imports.fields.len == known ? 0
+						    : imports_save(&project->imports, &project->files.sandbox, err);
+}
+
+static int is_discarded(const void *repository, struct update *update)
+{
+	return !worktrees_use(repository, update->ref);
+}
+
+static bool spares_work_trees(const struct project *project, const struct repository *repository)
+{
+	return !project->policy->force && worktrees_are_beside(repository);
 }
 
 void carry_discard(struct project *project)
@@ -144,7 +244,20 @@ void carry_discard(struct project *project)
 	vec_each(repository, &project->repositories) {
 		repository->discarded = !repository->excluded;
 		choose_state(project, repository, repository->discarded);
+		if (!repository->discarded || !spares_work_trees(project, repository))
+			continue;
+		spare_work_trees(repository,
+				 !project->policy->dry_run && !repository->problem && survey_keep(repository) == 0);
+		repository_filter_updates(repository, is_discarded, repository);
 	}
+}
+
+bool carry_spares_anything(const struct project *project, const struct pending *layer)
+{
+	vec_each(repository, &project->repositories)
+		if (repository->store == layer && spares_work_trees(project, repository))
+			return true;
+	return false;
 }
 
 bool carry_takes_anything(const struct project *project)

@@ -2,6 +2,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "repo/settings.h"
+#include "repo/worktrees.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
@@ -41,16 +43,35 @@ static const char *outermost_gitdir(struct discovery *self, const char *path)
 	return self->outermost;
 }
 
-/*
- * Whether dir is the record of a work tree that the sandbox made outside the project, and that ended
- * with its run.
+/* The work tree of a git directory if the sandbox shows it, for the caller to free; else NULL. */
+static char *shown_work_tree(const struct discovery *self, const char *dir)
+{
+	const struct project *project = self->project;
+	AUTO_FREE char *real = path_join(self->layer->sandbox.project, dir);
+	AUTO_FREE char *top = git_work_tree_of(real);
+	bool shown =
+		top && (path_within(top, project->files.sandbox.project) || same_text(top, project->place.top));
+	return shown ? take_ptr(&top) : NULL;
+}
+
+/* If dir is the record of a work tree that the sandbox made outside the project, its top, to be freed; else NULL.
  */
-static bool is_vanished(const struct discovery *self, const char *dir)
+static char *outside_work_tree(const struct discovery *self, const char *dir)
 {
 	AUTO(buf) named = { 0 };
-	AUTO_FD int own = host_has(self, dir, "HEAD") ? -1 : dir_walk(self->layer->workspace.upper, dir, false);
-	return own >= 0 && content_load((struct entry){ own, "gitdir", S_IFREG }, &named) == 0 &&
-	       *buf_text(&named) == '/' && !path_within(named.data, self->project->files.sandbox.project);
+	AUTO_FD int own = dir_walk(self->layer->workspace.upper, dir, false);
+	if (own < 0 || content_load((struct entry){ own, "gitdir", S_IFREG }, &named) < 0 || !named.len)
+		return NULL;
+	AUTO_FREE char *real = path_join(self->layer->sandbox.project, dir);
+	AUTO_FREE char *entry = path_absolute(real, text_trim(named.data));
+	AUTO_FREE char *shown = host_has(self, dir, "HEAD") ? shown_work_tree(self, dir) : NULL;
+	return shown || path_within(entry, self->project->files.sandbox.project) ? NULL : path_parent(entry);
+}
+
+static bool is_outside(const struct discovery *self, const char *dir)
+{
+	AUTO_FREE char *top = outside_work_tree(self, dir);
+	return top;
 }
 
 /* The next one down: a submodule's repository, or a linked work tree's part of this one. */
@@ -64,30 +85,25 @@ static char *inner_gitdir(const struct discovery *self, const char *dir, const c
 		AUTO_FREE char *inner = xstrndup(path, (size_t)(end - path));
 		if ((host_has(self, inner, "HEAD") &&
 		     (host_has(self, inner, "objects") || host_has(self, inner, "commondir"))) ||
-		    (text_after(rest, "worktrees/") && is_vanished(self, inner)))
+		    (text_after(rest, "worktrees/") && is_outside(self, inner)))
 			return take_ptr(&inner);
 	}
 	return NULL;
-}
-
-/* The work tree of a git directory if the sandbox shows it, for the caller to free; else NULL. */
-static char *shown_work_tree(const struct discovery *self, const char *dir)
-{
-	const struct project *project = self->project;
-	AUTO_FREE char *real = path_join(self->layer->sandbox.project, dir);
-	AUTO_FREE char *top = git_work_tree_of(real);
-	bool shown =
-		top && (path_within(top, project->files.sandbox.project) || same_text(top, project->place.top));
-	return shown ? take_ptr(&top) : NULL;
 }
 
 static void add_checkout(const struct discovery *self, struct repository *repository, const char *dir, bool fresh)
 {
 	AUTO_FREE char *real = path_join(self->layer->sandbox.project, dir);
 	AUTO_FREE char *top = fresh ? NULL : shown_work_tree(self, dir);
+	AUTO_FREE char *outside = fresh ? outside_work_tree(self, dir) : NULL;
+	bool is_kept = outside && worktree_is_kept(self->project, outside);
+	bool vanished = outside && !is_kept;
 	if (fresh || (top && !sandbox_removed(self, dir, "HEAD")))
-		vec_push(&repository->checkouts,
-			 (struct checkout){ .dir = xstrdup(dir), .git = git_at(real, top), .fresh = fresh });
+		vec_push(&repository->checkouts, (struct checkout){ .dir = xstrdup(dir),
+								    .git = git_at(real, top),
+								    .fresh = fresh,
+								    .beside = is_kept ? take_ptr(&outside) : NULL,
+								    .vanished = vanished });
 }
 
 static void add_linked_checkouts(const struct discovery *self, struct repository *repository, int root, bool fresh)
@@ -100,7 +116,7 @@ static void add_linked_checkouts(const struct discovery *self, struct repository
 	vec_each(name, &names) {
 		AUTO_FREE char *dir = path_join(parent, *name);
 		const struct change *head = repository_change(repository, dir, "HEAD");
-		if (fresh ? head && !head->host.mode && !is_vanished(self, dir) : host_has(self, dir, "HEAD"))
+		if (fresh ? (head && !head->host.mode) || is_outside(self, dir) : host_has(self, dir, "HEAD"))
 			add_checkout(self, repository, dir, fresh);
 	}
 }
@@ -143,6 +159,8 @@ static void classify(const struct discovery *self, struct change *change, const 
 	bool ends =
 		(role == ROLE_OPERATION || role == ROLE_DRAFT) && !change->ours.mode && ends_operation(self, own);
 	change->internal = role != ROLE_FILE && !ends;
+	if (role == ROLE_FILE && gitdir_is_config(path_below(change->path, own)))
+		settings_merge(self->layer, change);
 	repository_at(self, common)->roles |= 1U << role;
 }
 

@@ -56,6 +56,16 @@ static bool suits_mode(const struct project *project, struct report *report)
 	return false;
 }
 
+/* Commits that one of them has from an earlier run must show, in whichever order they are named. */
+static bool yields_to_later(const struct projects *projects, const struct project *project)
+{
+	const struct sandbox *git = &project->git.sandbox;
+	for (const struct project *later = project + 1; later <= vec_last(projects); later++)
+		if (same_text(later->git.sandbox.project, git->project) && sandbox_has_layer(&later->git.sandbox))
+			return !sandbox_has_layer(git);
+	return false;
+}
+
 void expose_repositories(struct projects *projects, struct facts *facts, struct report *report)
 {
 	vec_each(project, projects) {
@@ -64,7 +74,7 @@ void expose_repositories(struct projects *projects, struct facts *facts, struct 
 		if (!dir || hide_takes_git(project) || !suits_mode(project, report) || is_spoken_for(facts, dir) ||
 		    facts_try_skip(facts, dir))
 			continue;
-		bool is_first = !strv_has(&facts->git_dirs, dir);
+		bool is_first = !strv_has(&facts->git_dirs, dir) && !yields_to_later(projects, project);
 		project->shows_git = is_first && policy_overlays(facts->policy);
 		if (is_first)
 			strv_add(&facts->git_dirs, dir);

@@ -29,7 +29,7 @@ static int host_stood_still(const struct following *self)
 		log = repository_change(self->repository, self->checkout->dir, "reftable/tables.list");
 	if (!log)
 		log = repository_change(self->repository, self->checkout->dir, "HEAD");
-	if (!log || log->host_is_base || !self->checkout->host.id)
+	if (!log || log->host_is_base || !self->checkout->host.id || self->checkout->has_host_log)
 		return 1;
 	AUTO_FREE char *latest = NULL;
 	if (git_ask(&self->checkout->git, ARGV("log", "-1", "--walk-reflogs", "--format=%gs", "HEAD", "--"),
@@ -107,7 +107,9 @@ static int find_objection(const struct following *self, bool still)
 {
 	struct checkout *checkout = self->checkout;
 	struct update *work = repository_update(self->repository, &checkout->ours);
-	if (work && outdated_check(self->project, checkout, work, !still, self->err) < 0)
+	const struct change *index = repository_change(self->repository, checkout->dir, "index");
+	if (work &&
+	    outdated_check(self->project, checkout, work, !still || (index && !index->host_is_base), self->err) < 0)
 		return -1;
 	const char *operation = operation_under_way(self, false);
 	bool same_branch = same_text(checkout->ours.branch, checkout->host.branch);
@@ -247,6 +249,10 @@ int follow_judge(struct project *project, struct repository *repository, struct 
 	vec_each(checkout, &repository->checkouts)
 		if (!checkout->fresh &&
 		    judge_checkout(&(struct following){ project, repository, checkout, err }) < 0)
+			return -1;
+	vec_each(checkout, &repository->checkouts)
+		if ((!checkout->fresh || checkout->vanished) && !checkout->unfinished &&
+		    updates_add_abandoned(project, repository, checkout, err) < 0)
 			return -1;
 	vec_each(update, &repository->updates)
 		if (update_is_branch(update) && !update->refusal)

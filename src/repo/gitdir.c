@@ -27,12 +27,14 @@ enum role gitdir_role(const char *path)
 {
 	if (text_after(path, "objects/"))
 		return text_ends_with(path, "alternates") ? ROLE_FILE : ROLE_OBJECTS;
+	if (path_within(path, "lfs"))
+		return streq(path, "lfs") || path_within(path, "lfs/objects") ? ROLE_LFS : ROLE_SCRAP;
 	if (text_after(path, "modules/") || text_after(path, "worktrees/") || text_after(path, "hooks/"))
 		return ROLE_FILE;
 	if (text_matches_any(path,
 			     ARGV("*.lock", "ORIG_HEAD", "FETCH_HEAD", "*_EDITMSG", "EDIT_DESCRIPTION", "gc.log",
 				  "gc.pid", "info/refs", "shallow", "rr-cache*", "fsmonitor--daemon*",
-				  "index.stash.*", "next-index-*", "packed-refs.new", "lost-found*", "lfs/tmp/*"),
+				  "index.stash.*", "next-index-*", "packed-refs.new", "lost-found*"),
 			     0))
 		return ROLE_SCRAP;
 	if (text_matches_any(
@@ -88,7 +90,7 @@ bool gitdir_is_usual(const char *path)
 {
 	const char *own = gitdir_own_part(path);
 	return gitdir_role(own) != ROLE_FILE || gitdir_is_config(own) ||
-	       text_matches_any(own, ARGV("description", "info/exclude", "hooks/*.sample", "lfs/objects/*"), 0);
+	       text_matches_any(own, ARGV("description", "info/exclude", "hooks/*.sample"), 0);
 }
 
 /* With "::", or a scheme that git does not know, an address names a helper program. */
@@ -110,7 +112,8 @@ static bool is_harmless(const struct config_entry *entry, bool fresh)
 	if (text_matches_any(entry->key,
 			     ARGV("user.name", "user.email", "remote.*.fetch", "branch.*.merge", "core.filemode",
 				  "core.logallrefupdates", "core.ignorecase", "core.precomposeunicode",
-				  "core.symlinks"),
+				  "core.symlinks", "lfs.repositoryformatversion", "lfs.*.access",
+				  "lfs.*.locksverify"),
 			     0))
 		return true;
 	/* In a repository that exists, these would change what its files mean. */

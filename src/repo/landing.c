@@ -32,6 +32,15 @@ static int try_branch(const struct git *git, const char *name, const char *tip, 
 	return forward;
 }
 
+char *land_aside(const struct project *project, const struct repository *repository, const char *id,
+		 struct ledger *ledger)
+{
+	char *name = xasprintf("refs/" IMPORT_BRANCH_FAMILY "/%s/%.12s", project->files.sandbox.name, id);
+	if (!names_host_has(repository, name) && !ledger_moves(ledger, &repository->git, name))
+		ledger_add(ledger, LEDGER_REF, &repository->git, name, NULL, id);
+	return name;
+}
+
 void land_note(struct project *project, const struct repository *repository, const struct update *update,
 	       const char *landed)
 {

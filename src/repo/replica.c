@@ -193,15 +193,34 @@ static int write_settings(struct copying *self, const struct strv *readable)
 		       : write_text(self, "objects/info", "alternates", buf_text(&alternates));
 }
 
+static int write_refs(struct copying *self)
+{
+	const struct own_refs *refs = &self->repository->refs;
+	AUTO(strv) merged = { 0 };
+	AUTO(buf) packed = { 0 };
+	AUTO(buf) stash = { 0 };
+	if (refs->in_table)
+		return copy_view(self, self->repository->dir, "reftable");
+	own_refs_merge(refs, &merged);
+	vec_each(item, &merged) {
+		AUTO_FREE char *name = ref_name(*item);
+		AUTO_FREE char *text = ref_file_text(ref_value(*item));
+		if (!git_is_id(ref_value(*item)) && write_text(self, "", name, text) < 0)
+			return -1;
+	}
+	refs_pack(&merged, &packed);
+	reflog_format(&refs->stash, NULL, &stash);
+	return write_text(self, "", "packed-refs", packed.data) < 0
+		       ? -1
+		       : write_text(self, "", STASH_LOG, buf_text(&stash));
+}
+
 static int copy_state(struct copying *self, int replica)
 {
-	static const char *const names[] = { "HEAD", "refs", "packed-refs", "reftable", "logs/refs/stash" };
 	const struct repository *repository = self->repository;
-	if (mkdirat(replica, "refs", 0700) < 0)
+	if (mkdirat(replica, "refs", 0700) < 0 || copy_view(self, repository->dir, "HEAD") < 0 ||
+	    write_refs(self) < 0)
 		return -1;
-	for (size_t i = 0; i < ARRAY_LEN(names); i++)
-		if (copy_view(self, repository->dir, names[i]) < 0)
-			return -1;
 	vec_each(checkout, &repository->checkouts)
 		if (copy_checkout(self, checkout) < 0)
 			return -1;

@@ -26,12 +26,25 @@ bool checkout_switches(const struct checkout *checkout)
 	       !(checkout->host.branch && same_text(checkout->host.branch, checkout->ours.branch));
 }
 
+static int rank_of(const struct update *update)
+{
+	return streq(update->ref, "HEAD") ? 2 : streq(update->ref, STASH_REF);
+}
+
+static int by_ref(const void *a, const void *b)
+{
+	const struct update *first = a;
+	const struct update *second = b;
+	return rank_of(first) != rank_of(second) ? rank_of(first) - rank_of(second)
+						 : strcmp(first->ref, second->ref);
+}
+
 struct update *repository_find_update(const struct repository *repository, const char *ref)
 {
-	vec_each(update, &repository->updates)
-		if (streq(update->ref, ref))
-			return update;
-	return NULL;
+	struct update wanted = { .ref = (char *)ref };
+	return repository->updates.len ? bsearch(&wanted, repository->updates.items, repository->updates.len,
+						 sizeof(wanted), by_ref)
+				       : NULL;
 }
 
 const struct checkout *repository_worked_in(const struct repository *repository, const struct update *update)
@@ -156,6 +169,27 @@ static void update_free(struct update *update)
 	strv_free(&update->in_the_way);
 }
 
+int repository_filter_updates(struct repository *repository, int (*keep)(const void *, struct update *),
+			      const void *context)
+{
+	/* Nothing moves until all are judged, since keep() may look others up. */
+	AUTO_FREE bool *kept = xcalloc(repository->updates.len + 1, sizeof(*kept));
+	for (size_t i = 0; i < repository->updates.len; i++) {
+		int verdict = keep(context, &repository->updates.items[i]);
+		if (verdict < 0)
+			return -1;
+		kept[i] = verdict;
+	}
+	size_t len = 0;
+	for (size_t i = 0; i < repository->updates.len; i++)
+		if (kept[i])
+			repository->updates.items[len++] = repository->updates.items[i];
+		else
+			update_free(&repository->updates.items[i]);
+	repository->updates.len = len;
+	return 0;
+}
+
 void repository_drop_update(struct repository *repository, size_t index)
 {
 	struct update *update = &repository->updates.items[index];
@@ -174,6 +208,9 @@ void repository_forget_findings(struct repository *repository)
 		differences_free(&checkout->committed);
 		differences_free(&checkout->staged);
 		strv_free(&checkout->staged_only);
+		differences_free(&checkout->intended);
+		strv_free(&checkout->logged);
+		replace_text(&checkout->lost_branch, NULL);
 	}
 }
 
@@ -181,6 +218,7 @@ static void checkout_free(struct checkout *checkout)
 {
 	git_free(&checkout->git);
 	free(checkout->dir);
+	free(checkout->beside);
 	free(checkout->host.branch);
 	free(checkout->host.id);
 	free(checkout->ours.branch);
@@ -198,6 +236,7 @@ void repositories_free(struct repositories *repositories)
 		if (repository->scratch)
 			tree_remove(AT_FDCWD, repository->scratch);
 		git_free(&repository->git);
+		own_refs_free(&repository->refs);
 		free(repository->updates.items);
 		free(repository->checkouts.items);
 		free(repository->dir);

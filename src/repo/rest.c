@@ -99,8 +99,8 @@ int project_settle(struct project *project, struct error *err)
 
 int project_catch_up(struct project *project, struct error *err)
 {
-	if (!policy_overlays(project->policy) ||
-	    (!staging_has_bases(project) && !project->imports.fields.len && !has_own(project, "logs/HEAD")))
+	if (!policy_overlays(project->policy) || (!staging_has_bases(project) && !tidy_is_due(project) &&
+						  !project->imports.fields.len && !has_own(project, "logs/HEAD")))
 		return 0;
 	if (tidy(project, err) < 0)
 		return -1;

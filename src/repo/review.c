@@ -33,8 +33,11 @@ static void apply_patterns(struct project *project)
 static bool needs_survey(const struct repository *repository)
 {
 	bool fresh = false;
-	vec_each(checkout, &repository->checkouts)
+	vec_each(checkout, &repository->checkouts) {
+		if (checkout->beside || checkout->vanished)
+			return true;
 		fresh |= checkout->fresh;
+	}
 	return repository_has(repository, ROLE_REFS) || repository_has(repository, ROLE_INDEX) ||
 	       repository_has(repository, ROLE_OPERATION) || (fresh && repository_has(repository, ROLE_OBJECTS));
 }

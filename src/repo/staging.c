@@ -47,6 +47,24 @@ int staging_from_base(const struct project *project, const struct checkout *chec
 	return differences_from_index(&earlier, tree, out, err) < 0 ? -1 : 1;
 }
 
+/* Those that neither the host's index has, nor the one that the sandbox started from. */
+static int find_intended(const struct project *project, struct checkout *checkout, struct error *err)
+{
+	AUTO(strv) known = { 0 };
+	AUTO_FREE char *base = base_path(project, checkout->git.dir);
+	AUTO(git) earlier = git_with(&checkout->git, "GIT_INDEX_FILE", base);
+	if (checkout->intended.len &&
+	    (git_list(&checkout->git, ARGV("ls-files", "-z"), NULL, '\0', &known, err) < 0 ||
+	     git_list(&earlier, ARGV("ls-files", "-z"), NULL, '\0', &known, err) < 0))
+		return -1;
+	strv_sort(&known);
+	vec_each(entry, &checkout->intended)
+		if (!same_text(strv_ceiling(&known, entry->path), entry->path))
+			add_staged(project, checkout, entry);
+	differences_sort(&checkout->staged);
+	return 0;
+}
+
 int staging_find(const struct project *project, const struct repository *repository, struct checkout *checkout,
 		 struct error *err)
 {
@@ -67,10 +85,10 @@ int staging_find(const struct project *project, const struct repository *reposit
 			add_staged(project, checkout, entry);
 		else if (differences_find(&checkout->committed, entry->path))
 			object(&checkout->objection, "the host has staged a change of its own to %s", entry->path);
-	if (checkout->objection) {
-		differences_free(&checkout->staged);
-		strv_free(&checkout->staged_only);
-	}
+	if (!checkout->objection)
+		return find_intended(project, checkout, err);
+	differences_free(&checkout->staged);
+	strv_free(&checkout->staged_only);
 	return 0;
 }
 

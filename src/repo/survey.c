@@ -5,20 +5,30 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "change/plant.h"
+#include "git/intent.h"
 #include "git/jail.h"
+#include "repo/lfs.h"
+#include "repo/reflog.h"
 #include "repo/replica.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
 #define SCRATCH "scratch"
-#define PACK "checked/pack/pack-new.pack"
+#define PACK_STEM "checked/pack/pack-new"
+#define PACK PACK_STEM ".pack"
 #define REF_FORMAT "--format=%(if)%(symref)%(then)%(else)%(refname) %(objectname) "
 
-enum { UPDATE_LIMIT = 10000 };
+/* What is packed besides the sandbox's own work, and how. */
+enum scope {
+	WITH_REMOTES = 1,
+	WITH_LOGS = 2,
+	WITH_GAPS = 4, /* in a partial clone: objects may be missing */
+};
 
 struct surveying {
 	struct repository *repository;
-	bool with_remotes;
+	unsigned scope;
 	struct jail jail;
 	struct buf wanted; /* revisions to pack */
 };
@@ -34,25 +44,21 @@ static int fail_garbled(struct error *err)
 	return fail(err, "its refs are garbled");
 }
 
-static bool is_ref_name(const char *name)
+/* Has the object packed whose id the text begins with. */
+static void want(struct surveying *self, const char *text)
 {
-	for (const char *at = name; *at; at++)
-		if ((unsigned char)*at <= ' ' || strchr("~^:?*[\\\177", *at))
-			return false;
-	return text_after(name, "refs/") && !strstr(name, "..") && !strstr(name, "@{");
+	buf_printf(&self->wanted, "%.*s\n", (int)strcspn(text, " "), text);
 }
 
 static int add_update(struct surveying *self, const char *ref, const char *old, const char *new, struct error *err)
 {
-	if (!is_ref_name(ref) || (new && !git_is_id(new)))
+	if (!ref_is_name(ref) || (new && !git_is_id(new)))
 		return fail_garbled(err);
-	if (self->repository->updates.len == UPDATE_LIMIT)
-		return fail(err, "more than %d refs have changed", UPDATE_LIMIT);
 	vec_push(&self->repository->updates, (struct update){ .ref = xstrdup(ref),
 							      .old = old ? xstrdup(old) : NULL,
 							      .new = new ? xstrdup(new) : NULL });
 	if (new)
-		buf_printf(&self->wanted, "%s\n", new);
+		want(self, new);
 	return 0;
 }
 
@@ -76,6 +82,14 @@ static struct listed next_listed(const struct strv *lines, size_t *at)
 	return (struct listed){ 0 };
 }
 
+/* The host may move a ref between any two looks at it. */
+static bool is_own(const struct repository *repository, const char *name, const char *value)
+{
+	const struct own_refs *refs = &repository->refs;
+	return refs->in_table ? !value || !ref_bases_have(&refs->bases, name, value)
+			      : refs_find(&refs->own, name) != NULL;
+}
+
 static int compare_refs(struct surveying *self, const struct strv *theirs, const struct strv *mine,
 			struct error *err)
 {
@@ -85,8 +99,10 @@ static int compare_refs(struct surveying *self, const struct strv *theirs, const
 		int order = !ours.name ? -1 : !host.name ? 1 : strcmp(host.name, ours.name);
 		const char *old = order <= 0 ? host.id : NULL;
 		const char *new = order >= 0 ? ours.id : NULL;
-		if (!same_text(old, new) &&
-		    (self->with_remotes || !text_after(old ? host.name : ours.name, "refs/remotes/"))) {
+		if (!same_text(old, new) && !(self->scope & WITH_REMOTES) &&
+		    text_after(old ? host.name : ours.name, "refs/remotes/")) {
+			self->repository->unfetched += new != NULL;
+		} else if (!same_text(old, new) && is_own(self->repository, old ? host.name : ours.name, new)) {
 			if (add_update(self, old ? host.name : ours.name, old, new, err) < 0)
 				return -1;
 			vec_last(&self->repository->updates)->in_use = old && host.in_use;
@@ -109,7 +125,7 @@ static int read_refs(struct surveying *self, struct error *err)
 	if (git_list(&self->repository->git,
 		     ARGV("for-each-ref", REF_FORMAT "%(if)%(worktreepath)%(then)used%(end)%(end)"), NULL, '\n',
 		     &host, err) < 0 ||
-	    jail_git_lines(&self->jail, "", ARGV("for-each-ref", REF_FORMAT "%(end)"), &ours, err) < 0)
+	    jail_git_list(&self->jail, "", ARGV("for-each-ref", REF_FORMAT "%(end)"), '\n', &ours, err) < 0)
 		return -1;
 	strv_sort(&host);
 	strv_sort(&ours);
@@ -122,7 +138,7 @@ static int read_stashes(struct surveying *self, struct error *err)
 		ARGV("log", "--ignore-missing", "--walk-reflogs", "--format=%H %gs", "refs/stash", "--");
 	AUTO(strv) host = { 0 };
 	AUTO(strv) ours = { 0 };
-	if (jail_git_lines(&self->jail, "", list, &ours, err) < 0 ||
+	if (jail_git_list(&self->jail, "", list, '\n', &ours, err) < 0 ||
 	    (ours.len && git_list(&self->repository->git, list, NULL, '\n', &host, err) < 0))
 		return -1;
 	vec_each(line, &host)
@@ -133,7 +149,8 @@ static int read_stashes(struct surveying *self, struct error *err)
 	vec_each_reverse(line, &ours) {
 		char *message = *line;
 		const char *id = strsep(&message, " ");
-		if (same_text(strv_ceiling(&host, id), id))
+		if (same_text(strv_ceiling(&host, id), id) ||
+		    ref_bases_have(&self->repository->refs.bases, STASH_REF, id))
 			continue;
 		if (add_update(self, "refs/stash", below, id, err) < 0)
 			return -1;
@@ -149,28 +166,8 @@ static char *ask_jail(struct surveying *self, const char *dir, const char *const
 {
 	AUTO(strv) lines = { 0 };
 	AUTO(error) refusal = { 0 };
-	bool answered = jail_git_lines(&self->jail, dir, args, &lines, &refusal) == 0 && lines.len;
+	bool answered = jail_git_list(&self->jail, dir, args, '\n', &lines, &refusal) == 0 && lines.len;
 	return answered && valid(lines.items[0]) ? xstrdup(lines.items[0]) : NULL;
-}
-
-static int read_log(struct surveying *self, const char *dir, struct checkout *checkout, struct error *err)
-{
-	AUTO(strv) ids = { 0 };
-	AUTO(buf) list = { 0 };
-	AUTO(buf) answers = { 0 };
-	AUTO(error) unreadable = { 0 };
-	jail_git_lines(&self->jail, dir, ARGV("log", "-1000", "--walk-reflogs", "--format=%H", "HEAD", "--"), &ids,
-		       &unreadable);
-	vec_each(id, &ids)
-		if (git_is_id(*id))
-			buf_printf(&list, "%s\n", *id);
-	if (!list.len)
-		return 0;
-	replace_text(&checkout->last_logged, xstrndup(list.data, strcspn(list.data, "\n")));
-	if (git_run(&self->repository->git, ARGV("cat-file", "--batch-check"), &list, &answers, err) < 0)
-		return -1;
-	checkout->has_strays = strstr(buf_text(&answers), " missing\n");
-	return 0;
 }
 
 static bool is_any_line(const char *line)
@@ -178,12 +175,56 @@ static bool is_any_line(const char *line)
 	return true;
 }
 
-static void read_index(struct surveying *self, const char *dir, struct checkout *checkout)
+static int read_log(struct surveying *self, const char *dir, struct checkout *checkout, struct error *err)
+{
+	AUTO(strv) entries = { 0 };
+	AUTO(error) unreadable = { 0 };
+	/* Git shows no log of a HEAD whose branch is gone. */
+	AUTO_FREE char *last = checkout->ours.id ? NULL : reflog_last(self->repository, checkout);
+	if (last)
+		free(ask_jail(self, dir, ARGV("update-ref", "--no-deref", "HEAD", last), is_any_line));
+	jail_git_list(&self->jail, dir, REFLOG_LISTING("-10000"), '\n', &entries, &unreadable);
+	if (reflog_compare(checkout, &entries, err) < 0)
+		return -1;
+	if (!(self->scope & WITH_LOGS))
+		strv_free(&checkout->logged);
+	vec_each(entry, &checkout->logged)
+		want(self, *entry);
+	return 0;
+}
+
+static int read_index(struct surveying *self, const char *dir, struct checkout *checkout, struct error *err)
 {
 	replace_text(&checkout->tree, ask_jail(self, dir, ARGV("write-tree", "--missing-ok"), git_is_id));
 	AUTO_FREE char *unmerged =
 		checkout->tree ? NULL : ask_jail(self, dir, ARGV("ls-files", "--unmerged"), is_any_line);
 	checkout->unmerged = unmerged;
+
+	AUTO(strv) fields = { 0 };
+	if (checkout->tree &&
+	    jail_git_list(&self->jail, dir, INTENT_LISTING(checkout->tree), '\0', &fields, err) < 0)
+		return -1;
+	intents_parse(&fields, &checkout->intended);
+	if (checkout->intended.len && (self->scope & WITH_LOGS)) /* They all name the empty blob. */
+		want(self, ref_value(checkout->intended.items->new));
+	return 0;
+}
+
+/*
+ * The host cannot know that the sandbox has a branch checked out. If it deletes the branch, or moves one whose work
+ * tree does not follow its own, the sandbox stays at the commit that its files are from.
+ */
+static void notice_lost_branch(const struct repository *repository, struct checkout *checkout)
+{
+	struct head *ours = &checkout->ours;
+	if (!ours->branch || !checkout->last_logged || same_text(ours->id, checkout->last_logged) ||
+	    same_text(ours->branch, checkout->host.branch) || refs_find(&repository->refs.own, ours->branch) ||
+	    repository_find_update(repository, ours->branch))
+		return;
+	if (ours->id ? !checkout->beside : !refs_find(&repository->refs.bases, ours->branch))
+		return;
+	checkout->lost_branch = take_ptr(&ours->branch);
+	replace_text(&ours->id, xstrdup(checkout->last_logged));
 }
 
 static int read_checkout(struct surveying *self, struct checkout *checkout, struct error *err)
@@ -196,7 +237,7 @@ static int read_checkout(struct surveying *self, struct checkout *checkout, stru
 		return -1;
 
 	AUTO_FREE char *dir = replica_checkout_dir(self->repository, checkout);
-	replace_text(&ours->branch, ask_jail(self, dir, ARGV("symbolic-ref", "--quiet", "HEAD"), is_ref_name));
+	replace_text(&ours->branch, ask_jail(self, dir, ARGV("symbolic-ref", "--quiet", "HEAD"), ref_is_name));
 	replace_text(&ours->id,
 		     ask_jail(self, dir, ARGV("rev-parse", "--quiet", "--verify", "HEAD^{commit}"), git_is_id));
 	if (!checkout->fresh && (ours->branch ? !text_after(ours->branch, "refs/heads/") : !ours->id))
@@ -204,15 +245,17 @@ static int read_checkout(struct surveying *self, struct checkout *checkout, stru
 	if (repository_change(self->repository, checkout->dir, "logs/HEAD") &&
 	    read_log(self, dir, checkout, err) < 0)
 		return -1;
-	if (repository_change(self->repository, checkout->dir, "index"))
-		read_index(self, dir, checkout);
+	if (!checkout->vanished && repository_change(self->repository, checkout->dir, "index") &&
+	    read_index(self, dir, checkout, err) < 0)
+		return -1;
+	notice_lost_branch(self->repository, checkout);
 
 	if (host->id)
 		buf_printf(&self->wanted, "^%s\n^%s^{tree}\n", host->id, host->id);
 	if (ours->id)
-		buf_printf(&self->wanted, "%s\n", ours->id);
+		want(self, ours->id);
 	if (checkout->tree)
-		buf_printf(&self->wanted, "%s\n", checkout->tree);
+		want(self, checkout->tree);
 	return 0;
 }
 
@@ -228,10 +271,10 @@ static int make_scratch(struct repository *repository, struct error *err)
 	return scratch < 0 ? fail_errno(err, "cannot open %s", repository->scratch) : scratch;
 }
 
-static int look_in_jail(struct repository *repository, const struct user *user, bool with_remotes, int scratch,
+static int look_in_jail(struct repository *repository, const struct user *user, unsigned scope, int scratch,
 			struct error *err)
 {
-	AUTO(surveying) self = { repository, with_remotes, JAIL_INIT, { 0 } };
+	AUTO(surveying) self = { repository, scope, JAIL_INIT, { 0 } };
 	AUTO(strv) readable = { 0 };
 	AUTO(cursor) cursor = CURSOR(scratch);
 	AUTO_FREE char *replica_path = path_join(repository->scratch, "replica");
@@ -245,20 +288,34 @@ static int look_in_jail(struct repository *repository, const struct user *user, 
 	    jail_open(&self.jail, user, replica_path, &readable, err) < 0)
 		return -1;
 
-	if (repository_has(repository, ROLE_REFS) && (read_refs(&self, err) < 0 || read_stashes(&self, err) < 0))
+	if ((repository_has(repository, ROLE_REFS) || repository->checkouts.len > 1) &&
+	    (read_refs(&self, err) < 0 || read_stashes(&self, err) < 0))
 		return -1;
 	vec_each(checkout, &repository->checkouts)
 		if (read_checkout(&self, checkout, err) < 0)
 			return -1;
 	return jail_git(&self.jail, "",
-			ARGV("pack-objects", "--quiet", "--revs", "--stdout", "--delta-base-offset"), &self.wanted,
-			pack, err);
+			ARGV("pack-objects", "--quiet", "--revs", "--stdout", "--delta-base-offset",
+			     scope & WITH_GAPS ? "--missing=allow-any" : NULL),
+			&self.wanted, pack, err);
 }
 
-static int attempt(struct repository *repository, const struct user *user, bool with_remotes, struct error *err)
+/* Where objects may be missing, git checks each one, and not that those which it names exist. */
+static const char *strictness(const struct repository *repository)
 {
+	return repository->is_partial ? "--fsck-objects" : "--strict";
+}
+
+static int attempt(struct repository *repository, const struct user *user, unsigned scope, struct error *err)
+{
+	repository_forget_findings(repository);
+	if (repository->scratch)
+		tree_remove(AT_FDCWD, repository->scratch);
+	replace_text(&repository->scratch, NULL);
+	repository->is_partial = scope & WITH_GAPS;
+	repository->unfetched = 0;
 	AUTO_FD int scratch = make_scratch(repository, err);
-	if (scratch < 0 || look_in_jail(repository, user, with_remotes, scratch, err) < 0)
+	if (scratch < 0 || look_in_jail(repository, user, scope, scratch, err) < 0)
 		return -1;
 
 	/*
@@ -266,27 +323,42 @@ static int attempt(struct repository *repository, const struct user *user, bool 
 	 * to be read.
 	 */
 	AUTO_FREE char *pack = path_join(repository->scratch, PACK);
-	return git_run(&repository->git, ARGV("index-pack", "--strict", pack), NULL, NULL, err);
+	return git_run(&repository->git, ARGV("index-pack", strictness(repository), pack), NULL, NULL, err);
 }
 
-/* What was fetched may be shallow, or fail the check. That must not keep the sandbox's own work back. */
-static int attempt_without_remotes(struct repository *repository, const struct user *user, struct error *err)
+static bool is_partial_clone(const struct repository *repository)
 {
-	bool fetched = false;
-	vec_each(update, &repository->updates)
-		fetched |= text_after(update->ref, "refs/remotes/") != NULL;
-	if (!fetched)
-		return -1;
-	error_free(err);
-	repository_forget_findings(repository);
-	tree_remove(AT_FDCWD, repository->scratch);
-	replace_text(&repository->scratch, NULL);
-	return attempt(repository, user, false, err);
+	AUTO(config) config = { 0 };
+	AUTO_FREE char *path = path_join(repository->git.dir, "config");
+	config_load(&config, path, "/");
+	vec_each(entry, &config)
+		if (streq(entry->key, "extensions.partialclone") ||
+		    (text_after(entry->key, "remote.") && text_ends_with(entry->key, ".promisor") &&
+		     config_is_on(&config, entry->key)))
+			return true;
+	return false;
+}
+
+/* What was fetched or thrown away may be shallow, or fail the check. That must not keep the sandbox's work back. */
+static int attempt_each_scope(struct repository *repository, const struct user *user, struct error *err)
+{
+	static const unsigned scopes[] = { WITH_REMOTES | WITH_LOGS, WITH_LOGS, WITH_REMOTES, 0 };
+	for (size_t i = 0; i < ARRAY_LEN(scopes); i++) {
+		error_free(err);
+		if (attempt(repository, user, scopes[i], err) == 0)
+			return 0;
+		if (!is_partial_clone(repository))
+			continue;
+		error_free(err);
+		if (attempt(repository, user, scopes[i] | WITH_GAPS, err) == 0)
+			return 0;
+	}
+	return -1;
 }
 
 int survey(struct repository *repository, const struct user *user, struct error *err)
 {
-	if (attempt(repository, user, true, err) < 0 && attempt_without_remotes(repository, user, err) < 0)
+	if (own_refs_read(repository, err) < 0 || attempt_each_scope(repository, user, err) < 0)
 		return -1;
 	AUTO_FREE char *checked = path_join(repository->scratch, "checked");
 	AUTO_FREE char *quoted = git_quote(checked);
@@ -296,16 +368,63 @@ int survey(struct repository *repository, const struct user *user, struct error 
 	return 0;
 }
 
-int survey_install(const struct repository *repository, struct error *err)
+/* Returns 0 if it holds no object, else 1. */
+static int open_pack(const struct repository *repository, int *pack, struct error *err)
 {
 	enum { COUNT_OFFSET = 8 };
 	uint32_t count = 0;
 	AUTO_FREE char *path = repository->scratch ? path_join(repository->scratch, PACK) : NULL;
-	AUTO_FD int pack = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-	if (path && (pack < 0 || pread(pack, &count, sizeof(count), COUNT_OFFSET) < 0))
+	*pack = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	if (path && (*pack < 0 || pread(*pack, &count, sizeof(count), COUNT_OFFSET) < 0))
 		return fail_errno(err, "cannot read %s", path);
+	return count != 0;
+}
+
+static int install(const struct project *project, const struct repository *repository, struct error *err)
+{
+	AUTO_FD int pack = -1;
 	AUTO(git) host = git_at(repository->git.dir, NULL);
-	return count ? git_run_from(&host, ARGV("index-pack", "--strict", "--stdin"), pack, err) : 0;
+	int filled = lfs_install(project, repository, err) < 0 ? -1 : open_pack(repository, &pack, err);
+	if (filled <= 0)
+		return filled;
+	return git_run_from(
+		&host,
+		ARGV("index-pack", strictness(repository), "--stdin", repository->is_partial ? "--promisor" : NULL),
+		pack, err);
+}
+
+int survey_install(const struct project *project, struct repository *repository, struct error *err)
+{
+	repository->installed =
+		repository->installed || project->policy->dry_run || install(project, repository, err) == 0;
+	if (repository->installed)
+		return 1;
+	if (err->code != EBADMSG)
+		return -1;
+	repository_forget_findings(repository);
+	repository->problem = take_ptr(&err->text);
+	error_free(err);
+	return 0;
+}
+
+int survey_keep(const struct repository *repository)
+{
+	AUTO(error) unreadable = { 0 };
+	static const char *const parts[] = { "pack", "idx" };
+	const struct workspace *workspace = &repository->store->workspace;
+	AUTO_FD int pack = -1;
+	int filled = open_pack(repository, &pack, &unreadable);
+	if (filled <= 0)
+		return filled;
+	AUTO_FREE char *path = path_join(repository->dir, "objects/pack");
+	AUTO_FD int packs = plant_directory(workspace, path);
+	for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
+		AUTO_FREE char *from = xasprintf("%s/" PACK_STEM ".%s", repository->scratch, parts[i]);
+		AUTO_FREE char *name = xasprintf(KEPT_PACK "%s.%s", path_name(repository->scratch), parts[i]);
+		if (packs < 0 || file_flush(AT_FDCWD, from) < 0 || linkat(AT_FDCWD, from, packs, name, 0) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 void survey_sweep(const struct sandbox *sandbox)

@@ -1,18 +1,18 @@
 #include "repo/updates.h"
 
-#include <unistd.h>
-
 #include "base/path.h"
 #include "base/text.h"
 #include "git/ledger.h"
 #include "repo/history.h"
 #include "repo/names.h"
+#include "repo/reflog.h"
 
 struct judging {
 	struct project *project;
 	struct repository *repository;
 	const struct git *git;
 	struct error *err;
+	struct strv unaccepted; /* the commits of new branches that none of the ACCEPTED_REFS has, sorted */
 };
 
 void object(char **objection, const char *format, ...)
@@ -22,20 +22,6 @@ void object(char **objection, const char *format, ...)
 	if (!*objection)
 		*objection = xvasprintf(format, args);
 	va_end(args);
-}
-
-/* Whether the files that keep the ref show that only the sandbox has written it. */
-static bool only_sandbox_wrote(const struct repository *repository, const char *ref)
-{
-	const struct change *change = repository_change(repository, repository->dir, ref);
-	AUTO_FREE char *loose = path_join(repository->git.dir, ref);
-	if (!change && access(loose, F_OK) == 0)
-		return false;
-	if (!change)
-		change = repository_change(repository, repository->dir, "packed-refs");
-	if (!change)
-		change = repository_change(repository, repository->dir, "reftable/tables.list");
-	return change && change->host_is_base;
 }
 
 static int list_commits(const struct judging *self, struct update *update, const char *known)
@@ -110,11 +96,17 @@ static int judge_branch(const struct judging *self, struct update *update, bool 
 	if (behind)
 		return behind < 0 ? -1 : alone;
 
+	bool deleted = !update->old && own_refs_host_deleted(self->repository, update->ref);
+	bool is_bare = !update->old && !same_text(strv_ceiling(&self->unaccepted, update->new), update->new);
+	if (deleted && is_bare)
+		return 0;
+	if (deleted)
+		object(&update->objection, "the host has deleted it");
 	if (!update->old && !text_after(update->ref, "refs/heads/" IMPORT_BRANCH_FAMILY))
 		names_check(self->repository, update->ref, &update->objection);
 	else if (!update->old)
 		object(&update->objection, "its name is kept for import branches");
-	if (list_commits(self, update, update->old) < 0 ||
+	if ((!is_bare && list_commits(self, update, update->old) < 0) ||
 	    (update->old && check_diverged(self, update, alone) < 0) || check_held(self, update) < 0)
 		return -1;
 	if (self->project->policy->sign_imports && update->commits.len)
@@ -133,6 +125,9 @@ static int judge_other(const struct judging *self, struct update *update, bool a
 		object(&update->refusal, "it would alter the history that git shows");
 	if (!update->old)
 		names_check(self->repository, update->ref, &update->refusal);
+	self->repository->unfetched += is_remote(update) && update->refusal;
+	if (!update->old && own_refs_host_deleted(self->repository, update->ref))
+		object(&update->refusal, "the host has deleted it");
 	/*
 	 * It only remembers what a remote had, so the next fetch makes up for one that is dropped.
 	 */
@@ -146,20 +141,28 @@ static int judge_other(const struct judging *self, struct update *update, bool a
 	if (forward || is_remote(update))
 		return forward;
 	object(&update->refusal, "it was moved to %.7s in the sandbox", update->new);
-	return alone || repository_change(self->repository, self->repository->dir, update->ref);
+	return alone || !self->repository->refs.in_table;
 }
 
-static int judge(const struct judging *self, struct update *update)
+bool ref_is_transient(const char *ref)
 {
 	static const char *const transient[] = { "refs/bisect", "refs/rewritten", "refs/worktree",
 						 "refs/prefetch" };
 	for (size_t i = 0; i < ARRAY_LEN(transient); i++)
-		if (path_within(update->ref, transient[i]))
-			return 0;
-	if (streq(update->ref, "refs/stash"))
+		if (path_within(ref, transient[i]))
+			return true;
+	return false;
+}
+
+static int judge(const void *context, struct update *update)
+{
+	const struct judging *self = context;
+	if (ref_is_transient(update->ref))
+		return 0;
+	if (streq(update->ref, STASH_REF))
 		return 1;
 
-	bool alone = only_sandbox_wrote(self->repository, update->ref);
+	bool alone = own_refs_host_stood_still(self->repository, update->ref, update->old);
 	if (update->new)
 		return update_is_branch(update) ? judge_branch(self, update, alone)
 						: judge_other(self, update, alone);
@@ -172,65 +175,103 @@ static bool hides_commits(const struct update *update)
 	return !update_is_branch(update) && !update->refusal;
 }
 
-/* Nobody reviews the commits behind these, so they must hold nothing that a branch's could not. */
-static int check_hidden(const struct judging *self, const struct update *first, size_t count, char **reason)
+/*
+ * Nobody reviews the commits behind these, so they must hold nothing that a branch's could not. Halving finds the
+ * few that do among thousands.
+ */
+static int hold_others(const struct judging *self, struct update *first, size_t count)
 {
 	AUTO(buf) tips = { 0 };
+	AUTO_FREE char *reason = NULL;
 	for (const struct update *update = first; update < first + count; update++)
 		if (hides_commits(update))
 			buf_printf(&tips, "%s\n", update->new);
-	return history_check_new(self->project, self->repository, &tips, reason, self->err);
+	if (history_check_new(self->project, self->repository, &tips, &reason, self->err) < 0)
+		return -1;
+	if (count == 1)
+		first->held = take_ptr(&reason);
+	if (!reason)
+		return 0;
+	return hold_others(self, first, count / 2) < 0 ? -1
+						       : hold_others(self, first + count / 2, count - count / 2);
 }
 
-static int hold_others(const struct judging *self)
+/* They share one log, which is carried over whole. */
+static void hold_stashes_together(const struct repository *repository)
 {
-	struct repository *repository = self->repository;
-	AUTO_FREE char *any = NULL;
-	if (repository->updates.len &&
-	    check_hidden(self, repository->updates.items, repository->updates.len, &any) < 0)
-		return -1;
-	for (size_t i = any ? repository->updates.len : 0; i > 0; i--) {
-		struct update *update = &repository->updates.items[i - 1];
-		if (check_hidden(self, update, 1, &update->held) < 0)
-			return -1;
-		if (update->held && is_remote(update))
-			repository_drop_update(repository, i - 1);
-	}
-	/* Each stash goes on top of the one before. */
-	const char *below = NULL;
+	bool any = false;
 	vec_each(update, &repository->updates)
-		if (streq(update->ref, "refs/stash") && (below || (below = update->held)))
-			object(&update->held, "an earlier stash is held");
+		any |= streq(update->ref, STASH_REF) && update->held;
+	vec_each(update, &repository->updates)
+		if (any && streq(update->ref, STASH_REF))
+			object(&update->held, "another stash is held");
+}
+
+static int list_unaccepted(struct judging *self)
+{
+	AUTO(buf) tips = { 0 };
+	vec_each(update, &self->repository->updates)
+		if (update_is_branch(update) && !update->old)
+			buf_printf(&tips, "%s\n", update->new);
+	if (tips.len && git_list(self->git, ARGV("rev-list", "--stdin", "--not", ACCEPTED_REFS), &tips, '\n',
+				 &self->unaccepted, self->err) < 0)
+		return -1;
+	strv_sort(&self->unaccepted);
 	return 0;
+}
+
+static void judging_free(struct judging *self)
+{
+	strv_free(&self->unaccepted);
 }
 
 int updates_judge(struct project *project, struct repository *repository, struct error *err)
 {
-	struct judging self = { project, repository, &repository->git, err };
-	for (size_t i = repository->updates.len; i > 0; i--) {
-		int keep = judge(&self, &repository->updates.items[i - 1]);
-		if (keep < 0)
-			return -1;
-		if (!keep)
-			repository_drop_update(repository, i - 1);
-	}
-	return hold_others(&self);
+	AUTO(judging) self = { project, repository, &repository->git, err };
+	if (list_unaccepted(&self) < 0 || repository_filter_updates(repository, judge, &self) < 0 ||
+	    (repository->updates.len && hold_others(&self, repository->updates.items, repository->updates.len) < 0))
+		return -1;
+	hold_stashes_together(repository);
+	return 0;
+}
+
+/* objection may be NULL. */
+static int add_detached(const struct judging *self, const char *tip, const char *known, const char *objection)
+{
+	struct repository *repository = self->repository;
+	if (imports_merged(&self->project->imports, tip))
+		return 0;
+	vec_push(&repository->updates, (struct update){ .ref = xstrdup("HEAD"), .new = xstrdup(tip) });
+	struct update *update = vec_last(&repository->updates);
+	if (list_commits(self, update, known) < 0 || check_held(self, update) < 0)
+		return -1;
+	if (objection)
+		object(&update->objection, "%s", objection);
+	if (!update->commits.len)
+		repository_drop_update(repository, repository->updates.len - 1);
+	return 0;
 }
 
 int updates_add_detached(struct project *project, struct repository *repository, const struct checkout *checkout,
 			 struct error *err)
 {
 	const struct head *ours = &checkout->ours;
-	if (ours->branch || same_text(ours->id, checkout->host.id) || imports_merged(&project->imports, ours->id))
+	if (ours->branch || same_text(ours->id, checkout->host.id))
 		return 0;
-	struct judging self = { project, repository, &checkout->git, err };
-	vec_push(&repository->updates, (struct update){ .ref = xstrdup("HEAD"), .new = xstrdup(ours->id) });
-	struct update *update = vec_last(&repository->updates);
-	if (list_commits(&self, update, checkout->host.id) < 0 || check_held(&self, update) < 0)
+	return add_detached(&(struct judging){ project, repository, &checkout->git, err }, ours->id,
+			    checkout->host.id,
+			    project->policy->sign_imports ? "its commits are to be signed" : NULL);
+}
+
+int updates_add_abandoned(struct project *project, struct repository *repository, const struct checkout *checkout,
+			  struct error *err)
+{
+	AUTO(strv) tips = { 0 };
+	if (reflog_find_abandoned(repository, checkout, &tips, err) < 0)
 		return -1;
-	if (project->policy->sign_imports)
-		object(&update->objection, "its commits are to be signed");
-	if (!update->commits.len)
-		repository_drop_update(repository, repository->updates.len - 1);
+	vec_each(tip, &tips)
+		if (add_detached(&(struct judging){ project, repository, &repository->git, err }, *tip, NULL,
+				 "they were left behind on no branch") < 0)
+			return -1;
 	return 0;
 }

@@ -267,3 +267,41 @@ load git
 	[ ! -e .git/worktrees ]
 	in_sync
 }
+
+@test "a file from git add -N arrives as such, beside the host's staging, and --undo takes it back" {
+	inside 'mkdir dir; echo new | tee "dir/new file" >tool; chmod +x tool; git add -N dir tool'
+	echo edit >>b && git add b
+	syncs_alike
+	status_is 'M  b' ' A "dir/new file"' ' A tool'
+	aw --undo
+	status_is 'M  b'
+}
+
+@test "git's config is merged key by key" {
+	git remote add origin https://example.org/old
+	inside 'git remote add mine https://example.org/mine; git remote set-url origin https://example.org/new
+		git config "branch.a\"b.remote" mine'
+	git remote add theirs https://example.org/theirs
+	aw --sync-out
+	same "$(git remote -v | grep fetch | cut -d/ -f4 | paste -sd ' ')" 'mine (fetch) new (fetch) theirs (fetch)'
+	same "$(git config 'branch.a"b.remote')" mine
+	in_sync
+
+	inside 'git config alias.st !x'
+	git config user.name Host
+	run -1 aw --sync-out
+	contains "$output" 'held: git config key alias.st'
+	git config alias.st status
+	run -1 aw --sync-out --sync-risky
+	contains "$output" conflict
+}
+
+@test "a sync by root leaves a user's repository to that user" {
+	needs_root
+	git config --global safe.directory '*'
+	for_user() { chown -R 0:0 . && inside "$2" && chown -R 1234:1234 . && aw "$1" && same "$(find . ! -user 1234)" ''; }
+	for_user --sync-out "$(commit a dropped); git reset -q --hard HEAD~; git checkout -qb deep/topic; $(commit a second)
+		git tag v1; echo s >>b; git stash -q; git config user.name Other"
+	for_user --import=ff-only "$(commit dir/c third)"
+	for_user --sync-out "$(commit new/c fourth); ln -s c new/link"
+}

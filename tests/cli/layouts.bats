@@ -126,7 +126,8 @@ add_submodule() {
 	host_commit one/x second
 	host_commit two/x third
 	aw one two -- sh -ec 'echo edit | tee -a x >>../two/x; git commit -qam both; [ -z "$(git status --short)" ]'
-	run -1 aw --sync-out one two
+	same "$(aw --quiet two one -- git log -1 --format=%s)" both
+	run -1 aw --sync-out two one
 	merge_as_told
 	same "$(git show HEAD:one/x HEAD:two/x)" $'second\nedit\nthird\nedit'
 	status_is

@@ -1,0 +1,10 @@
+/*
+ * Makes entries in a git directory of the host's as its owner's git would: with the umask's modes, and, if root
+ * does it, for the owner of the directory above. Failure is -1 with errno set.
+ */
+#pragma once
+
+/* Opens a directory below dir, making what is missing. */
+int git_make_directory(int dir, const char *path);
+/* Opens a file for writing, with O_CREAT and these flags. */
+int git_make_file(int dir, const char *name, int flags);

@@ -1,0 +1,41 @@
+/*
+ * Reads refs and their logs in process, where a repository keeps them as files. A list of refs is sorted, with a
+ * "NAME VALUE" for each; the value is an id, or "@" and the name of another ref. A git directory of -1 holds
+ * nothing. Failure is -1 with errno set.
+ */
+#pragma once
+
+#include "base/strv.h"
+
+#define STASH_REF "refs/stash"
+#define STASH_LOG "logs/refs/stash"
+
+bool ref_is_name(const char *name);
+
+/* Of an item of a list. The caller frees the name. */
+char *ref_name(const char *item);
+const char *ref_value(const char *item);
+
+/* The first item for the name, or NULL. */
+char *const *refs_find(const struct strv *refs, const char *name);
+/* Its value, or NULL. */
+const char *refs_value(const struct strv *refs, const char *name);
+
+/* Whether the git directory has a reftable, which only git reads. */
+bool refs_are_in_table(int gitdir);
+
+int refs_read_loose(int gitdir, struct strv *refs);
+/* Fails with EBADMSG if git would not accept the file. */
+int refs_read_packed(int gitdir, struct strv *refs);
+/* The text of a packed-refs file, less the symbolic refs. */
+void refs_pack(const struct strv *refs, struct buf *text);
+/* The text of a loose ref's file, for the caller to free. */
+char *ref_file_text(const char *value);
+
+/* Adds the items of over, and those of under whose names it lacks. */
+void refs_overlay(const struct strv *over, const struct strv *under, struct strv *refs);
+
+/* Adds each entry, the oldest first, as "ID WHO WHEN\tWHY". A missing log is empty. */
+int reflog_read(int gitdir, const char *path, struct strv *entries);
+/* The text of such a log, in which the first entry moves on from the id from, or with NULL from nothing. */
+void reflog_format(const struct strv *entries, const char *from, struct buf *text);

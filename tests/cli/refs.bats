@@ -1,0 +1,168 @@
+#!/usr/bin/env bats
+# Whose a ref is, the sandbox's or a copy of the host's, and commits that no ref leads to.
+# shellcheck disable=SC2016
+load common
+load git
+
+refs() { git for-each-ref --format='%(refname:short)' | paste -sd ' '; }
+refs_inside() { inside 'git for-each-ref --format="%(refname:short)"' | paste -sd ' '; }
+
+make_refs() {
+	git branch old && git branch deep/er && git tag -m note v1 && git notes add -m note
+	git update-ref refs/remotes/origin/old HEAD
+	echo edit >>b && git stash -q
+}
+
+delete_refs() {
+	git branch -qD old deep/er && git tag -d v1 && git stash drop -q
+	git update-ref -d refs/notes/commits && git update-ref -d refs/remotes/origin/old
+}
+
+@test "refs that the host deletes between runs stay deleted, whether they were loose or packed" {
+	for pack in true 'git pack-refs --all'; do
+		make_refs && $pack
+		inside "$(commit a sandbox); git branch mine; echo s >>b; git stash push -qm mine; git gc -q"
+		delete_refs
+		review_is 'branch main: 1 commit' '  ID sandbox' 'branch mine: new, 1 commit' '  ID sandbox' 'stash: new' \
+			'  ID On main: mine' 'M a'
+		same "$(refs_inside)" 'main mine stash'
+		syncs_alike
+		same "$(refs; git stash list --format=%s)" $'main mine stash\nOn main: mine'
+		git stash clear && git branch -qD mine
+	done
+}
+
+@test "a branch that the sandbox deleted stays so inside, while the host's others show" {
+	git branch gone && git branch old && git pack-refs --all
+	inside 'git branch -qD gone'
+	git branch -qD old && git branch new && git pack-refs --all
+	same "$(refs_inside)" 'main new'
+	review_is 'branch gone: deleted (not carried over: it was deleted in the sandbox)'
+}
+
+@test "commits on a branch that the host deleted go to the import branch" {
+	git branch side
+	inside "git checkout -q side; $(commit a sandbox); git checkout -q main"
+	git branch -qD side
+	inside true
+	run -1 aw --sync-out
+	contains "$output" 'the host has deleted it'
+	same "$(refs; subjects agentwrap/default)" $'agentwrap/default main\nsandbox first'
+	git branch -qD agentwrap/default
+	in_sync
+}
+
+@test "the host's checkout does not follow the sandbox onto a branch that it has deleted" {
+	git branch side
+	inside 'git checkout -q side'
+	git branch -qD side
+	aw --sync-out
+	status_is
+	same "$(refs; subjects)" $'main\nfirst'
+}
+
+@test "an import branch that the host deletes does not come back through another sandbox" {
+	aw --name one -- sh -ec "$(commit a one)"
+	aw --name one --import
+	aw --name two -- sh -ec 'git tag two; git gc -q'
+	git branch -qD agentwrap/one
+	aw --name two --sync-out
+	same "$(refs)" 'main two'
+}
+
+@test "what a sync carried over in part stays deleted, and --undo makes it pending again" {
+	inside "git checkout -q --detach; $(commit .envrc planted); git tag held; git checkout -qb topic main
+		$(commit a sandbox); echo s >>b; git stash -q; git gc -q"
+	pending=$(aw --check-diff)
+	run -1 aw --sync-out
+	aw --undo
+	same "$(aw --check-diff)" "$pending"
+	run -1 aw --sync-out
+	git checkout -q main && git branch -qD topic && git stash clear
+	run -1 aw --sync-out
+	same "$(refs)" main
+}
+
+@test "a ref that is refused is kept under another name" {
+	git tag v1 && git notes add -m base
+	inside "git checkout -q --detach; $(commit a tagged); git tag -f -m words v1; git checkout -q main
+		git notes append -m sandbox"
+	git notes append -m host
+	run -1 aw --sync-out
+	kept() { sed -n "s|^agentwrap: $1 is left.* kept as ||p" <<<"$output"; }
+	same "$(subjects "$(kept v1)"; subjects v1)" $'tagged first\nfirst'
+	git notes merge -q -s union "$(kept notes/commits)"
+	same "$(git notes show | grep -c 'host\|sandbox')" 2
+	in_sync
+}
+
+@test "commits that were left behind on a detached HEAD are pending" {
+	inside "git checkout -q --detach; $(commit c one); git checkout -q main; git checkout -q -
+		$(commit c two); git checkout -q main"
+	host_commit b host
+	inside true
+	run -1 aw --remove
+	for _ in 1 2; do
+		run -1 aw --sync-out
+		same "$(refs; subjects agentwrap/default)" $'agentwrap/default main\ntwo one first'
+		in_sync
+		aw --undo
+	done
+}
+
+@test "but not those that were picked, or given a branch" {
+	inside "git checkout -q --detach; $(commit c picked); git checkout -q main; $(commit a own); git cherry-pick @{-1}
+		git checkout -q --detach; $(commit d named); git checkout -qb topic; git commit -q --amend -m amended"
+	syncs_alike
+}
+
+@test "so are those of a work tree that ended with the run" {
+	inside "git worktree add -q --detach /dev/shm/tree; cd /dev/shm/tree; $(commit a sandbox)"
+	run -1 aw --sync-out
+	same "$(subjects agentwrap/default)" 'sandbox first'
+	in_sync
+}
+
+@test "a commit that a reset dropped outlasts the host's commits, a sync and the sandbox" {
+	found() { echo 'git show "$(git log -g --format=%H --grep precious -1 HEAD):c"'; }
+	inside "$(commit c precious); git reset -q --hard HEAD~"
+	host_commit b second
+	same "$(inside "$(found); git log -g -1 --format=%s HEAD")" $'precious\nsecond'
+	inside "git checkout -qb topic; $(commit a third)"
+	syncs_alike
+	aw --remove
+	git gc -q --prune=now
+	same "$(bash -c "$(found)"; subjects -1 'HEAD@{1}')" $'precious\nsecond'
+}
+
+@test "a remote-tracking branch that cannot be carried over is named, and lasts inside" {
+	make_repository "$HOME/origin" && (cd "$HOME/origin" && host_commit c one && host_commit .envrc two)
+	fetch() { aw --mount-ro "$HOME/origin" -- git fetch -q "$@" "file://$HOME/origin" main:refs/remotes/origin/main; }
+	fetch --depth 1
+	same "$(inside 'git log --format=%s origin/main')" two
+	run -0 aw --sync-out
+	contains "$output" '1 remote-tracking branch in'
+	aw --sync-in
+	fetch
+	run -1 aw --sync-out
+	contains "$output" 'origin/main stays pending until --sync-risky'
+}
+
+@test "in a partial clone, commits on top of what the sandbox pulled come over" {
+	mv "$PROJECT" "$HOME/origin" && cd "$HOME/origin" && git config uploadpack.allowFilter true
+	git clone -q --filter=blob:none "file://$HOME/origin" "$PROJECT"
+	host_commit c one && host_commit c two && cd "$PROJECT"
+	aw --mount-ro "$HOME/origin" -- sh -ec "git pull -q; $(commit a sandbox)"
+	syncs_alike
+	git gc -q
+	same "$(subjects; git show HEAD~2:c)" $'sandbox two one first\none'
+}
+
+@test "more than 10,000 refs come over, and go back" {
+	inside 'id=$(git rev-parse HEAD)
+		for kind in heads/b tags/t; do seq -f "$id refs/$kind%g" 6000; done >.git/packed-refs'
+	aw --quiet --sync-out
+	same "$(git for-each-ref | wc -l)" 12001
+	aw --quiet --undo
+	same "$(refs)" main
+}
