@@ -62,3 +62,9 @@ void ref_watch_hear(struct ref_watch *watch, const char *path, bool changed);
 /* A failure costs no work: at worst a ref that the host deleted is taken for the sandbox's. */
 void ref_watch_work(struct ref_watch *watch);
 void ref_watch_free(struct ref_watch *watch);
+
+/* How many milliseconds into a run ref_watch_early() is due: too few for both sides to have run git. */
+enum { REF_WATCH_DELAY = 3 };
+
+/* Records the repository at the top of the host's directory once, for the time until the watch has begun. */
+void ref_watch_early(const char *root, const char *dir, enum engine engine);

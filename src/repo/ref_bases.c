@@ -180,6 +180,18 @@ void ref_watch_work(struct ref_watch *watch)
 	strv_free(&watch->due);
 }
 
+void ref_watch_early(const char *root, const char *dir, enum engine engine)
+{
+	/* Git takes longer over that many refs than the watch does to begin, and the caller must not wait. */
+	enum { PACKED_LIMIT = 256 << 10 };
+	struct stat packed;
+	AUTO_FD int top = dir_open(AT_FDCWD, root);
+	const char *gitdir = top >= 0 && file_exists(top, ".git") ? ".git" : "";
+	AUTO_FREE char *path = path_join(gitdir, "packed-refs");
+	if (file_status(top, path, &packed) == 0 && packed.st_size < PACKED_LIMIT)
+		record(&(struct ref_watch){ top, dir, engine }, gitdir);
+}
+
 void ref_watch_free(struct ref_watch *watch)
 {
 	strv_free(&watch->due);
