@@ -1,6 +1,6 @@
 /*
  * A run's use of the work that is kept beside its projects. There is one home inside, so the first project's
- * sandbox takes all that the run writes there. What the others keep is mounted in, and gets what is theirs
+ * sandbox takes all that the run writes there. What the others keep is mounted in, and they reclaim theirs
  * afterwards.
  */
 #pragma once
@@ -11,8 +11,5 @@
 /* Adds the entries to mount to facts. Returns the directory for facts->kept, which the caller frees; or NULL. */
 char *kept_gather(const struct projects *projects, struct facts *facts);
 
-/* Under the lock, for a run that got such a directory. */
-int kept_begin_run(struct context *context, const struct project *first, struct error *err);
-
-/* Under the locks, before settling: moves what belongs with another of the projects to its sandbox. */
-void kept_distribute(const struct projects *projects);
+/* Under the locks, for a run that got such a directory. */
+int kept_begin_run(struct context *context, const struct projects *projects, struct error *err);

@@ -9,6 +9,7 @@
 #include "host/resolve.h"
 #include "ops/access.h"
 #include "render/json.h"
+#include "repo/held_copy.h"
 #include "repo/review.h"
 #include "repo/worktrees.h"
 #include "store/inventory.h"
@@ -118,7 +119,21 @@ static void explain_refusal(const struct context *context, const struct sandbox 
 		       has_parts ? ", or name a path inside it that only the sandbox has" : "");
 }
 
-/* Returns 1 if it is copied, and 0 if the host has something there. */
+/* Returns 1 if anything in the entry is held, having said so. */
+static int check_held(const struct context *context, const struct project *project, int from, const char *path)
+{
+	AUTO(strv) held = { 0 };
+	if (held_in_copy(project, from, path, &held) < 0)
+		return -1;
+	vec_each(line, &held)
+		report_warning(context->report, "held: %s", *line);
+	if (held.len)
+		report_warning(context->report,
+			       "%s was not copied; read what is held in a run, then add --sync-risky", path);
+	return held.len > 0;
+}
+
+/* Returns 1 if it is copied, and 0 if it is refused. */
 static int copy_from(struct context *context, struct project *project, const char *path, struct error *err)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
@@ -133,11 +148,19 @@ static int copy_from(struct context *context, struct project *project, const cha
 	if (project_review(project, err) < 0)
 		return -1;
 
-	if (file_exists(AT_FDCWD, path) || (!dry_run && copy(context, from, path) < 0)) {
-		if (!file_exists(AT_FDCWD, path))
-			return fail_errno(err, "cannot copy out %s", path);
+	if (file_exists(AT_FDCWD, path)) {
 		explain_refusal(context, sandbox, path);
 		return 0;
+	}
+	int held = context->policy->sync_risky ? 0 : check_held(context, project, from, path);
+	if (held > 0)
+		return 0;
+	if (held < 0 || (!dry_run && copy(context, from, path) < 0)) {
+		error_set_errno(err, "cannot copy out %s", path);
+		if (err->code == ENAMETOOLONG)
+			return fail_advice(err, "it is nested more than %d deep, so name a path inside it",
+					   TREE_DEPTH_LIMIT);
+		return -1;
 	}
 	if (worktrees_hand_over(project, path, err) < 0)
 		return -1;

@@ -1,11 +1,9 @@
 #include "ops/kept.h"
 
 #include "base/path.h"
-#include "base/text.h"
 #include "change/mirror.h"
-#include "sandbox/kept_mounts.h"
+#include "repo/reclaim.h"
 #include "store/kept.h"
-#include "sys/file.h"
 #include "sys/tree.h"
 
 struct showing {
@@ -74,11 +72,11 @@ char *kept_gather(const struct projects *projects, struct facts *facts)
 	return mode == MODE_DISCARD && has_work ? path_join(first->path, THROWAWAY "/" KEPT) : NULL;
 }
 
-int kept_begin_run(struct context *context, const struct project *first, struct error *err)
+int kept_begin_run(struct context *context, const struct projects *projects, struct error *err)
 {
-	const struct sandbox *sandbox = &first->files.sandbox;
+	const struct sandbox *sandbox = &projects->items->files.sandbox;
 	if (context->policy->mode.value != MODE_DISCARD)
-		return 0;
+		return reclaim_prepare(projects, err);
 	owner_override_modes(&context->owner);
 	AUTO_FD int copy = dir_ensure(sandbox->dir, THROWAWAY);
 	progress_begin(context->report, "copying the work beside the project");
@@ -89,74 +87,4 @@ int kept_begin_run(struct context *context, const struct project *first, struct 
 		error_set_errno(err, "cannot copy %s/" KEPT, sandbox->path);
 	progress_end(context->report);
 	return result < 0 ? -1 : 0;
-}
-
-/* What cannot be moved stays where it is, and is named there. */
-static void move_entry(const struct project *first, const char *path, const struct project *to)
-{
-	AUTO(kept_mounts) kept = KEPT_MOUNTS_INIT;
-	AUTO_FREE char *parent = path_parent(path);
-	AUTO_FREE char *store = path_join(to->files.sandbox.path, KEPT);
-	AUTO_FD int from = to == first ? -1 : kept_open(first->files.sandbox.dir, parent);
-	AUTO_FD int dir = from < 0 || kept_mounts_open(&kept, store) < 0
-				  ? -1
-				  : kept_mounts_open_directory(&kept, parent, S_IRWXU);
-	if (dir >= 0 && kept_mounts_note(&kept, MADE_HOME, first->user->real_home) == 0)
-		rename_to_vacant(from, path_name(path), dir, path_name(path));
-}
-
-/* The project of whose repository the directory is a linked work tree, or NULL. */
-static const struct project *project_of_tree(const struct projects *projects, int dir, const char *path)
-{
-	AUTO(buf) text = { 0 };
-	AUTO_FD int file = file_open_regular(dir, ".git");
-	if (file < 0 || read_all(file, SMALL_FILE_LIMIT, &text) < 0 || !text_after(buf_text(&text), "gitdir: "))
-		return NULL;
-	AUTO_FREE char *record = path_absolute(path, text_after(text_trim(text.data), "gitdir:") + 1);
-	vec_each(project, projects)
-		if (project->place.common && path_inside(record, project->place.common))
-			return project;
-	return NULL;
-}
-
-/* A work tree has to be in the sandbox that has its record. Returns whether path is or holds one. */
-static bool move_trees(const struct projects *projects, const char *path, int depth)
-{
-	AUTO_FD int dir = kept_open(projects->items->files.sandbox.dir, path);
-	const struct project *owner = dir < 0 ? NULL : project_of_tree(projects, dir, path);
-	if (owner) {
-		move_entry(projects->items, path, owner);
-		return true;
-	}
-	AUTO(strv) dirs = { 0 };
-	AUTO(strv) others = { 0 };
-	bool found = false;
-	if (dir >= 0 && depth && !file_exists(dir, ".git"))
-		dir_list_apart(dir, &dirs, &others);
-	vec_each(name, &dirs) {
-		AUTO_FREE char *below = path_join(path, *name);
-		found |= move_trees(projects, below, depth - 1);
-	}
-	return found;
-}
-
-/* Outside the home, the project that path lies nearest to: a run of that one alone shows the place. */
-static const struct project *project_beside(const struct projects *projects, const char *path)
-{
-	AUTO_FREE char *dir = path_parent(path);
-	for (; !path_within(path, projects->items->user->real_home); replace_text(&dir, path_parent(dir)))
-		vec_each(project, projects)
-			if (path_within(project->files.sandbox.project, dir))
-				return project;
-	return projects->items;
-}
-
-void kept_distribute(const struct projects *projects)
-{
-	enum { SEARCH_DEPTH = 4 };
-	AUTO(strv) entries = { 0 };
-	kept_list(projects->items->files.sandbox.dir, &entries);
-	vec_each(entry, &entries)
-		if (!move_trees(projects, *entry, SEARCH_DEPTH))
-			move_entry(projects->items, *entry, project_beside(projects, *entry));
 }

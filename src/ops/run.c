@@ -114,9 +114,6 @@ static int show_plan(struct context *context, struct run *run, struct error *err
 /* A layer that cannot be settled is no reason to refuse a run, which is how the user gets at it. */
 static int settle_all(struct context *context, struct run *run, bool before, struct error *err)
 {
-	struct timespec start;
-	if (run->projects.len > 1 && running_since(&run->projects.items->files.sandbox, &start))
-		kept_distribute(&run->projects);
 	vec_each(project, &run->projects) {
 		if (project_open(project, &context->owner, context->report, err) < 0)
 			return -1;
@@ -202,7 +199,7 @@ static int begin_projects(struct context *context, struct run *run, struct error
 		if (project_begin_run(project, &run->plan, err) < 0 || mode_prepare(context, project, err) < 0)
 			return -1;
 	}
-	return run->kept ? kept_begin_run(context, run->projects.items, err) : 0;
+	return run->kept ? kept_begin_run(context, &run->projects, err) : 0;
 }
 
 /* A file system without sockets costs --enter, and nothing else. */

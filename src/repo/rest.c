@@ -6,6 +6,7 @@
 #include "repo/hide.h"
 #include "repo/pristine.h"
 #include "repo/rebase.h"
+#include "repo/reclaim.h"
 #include "repo/review.h"
 #include "repo/staging.h"
 #include "repo/survey.h"
@@ -81,6 +82,8 @@ int project_settle(struct project *project, struct error *err)
 		return 0;
 	bool ran = running_since(&project->files.sandbox, &start) || project->restored;
 	project->restored = false;
+	if (ran)
+		reclaim_kept(project);
 	/* Before the record of the run goes, so that no kill lets the home's settings reach the next one. */
 	int kept = ran ? kept_tidy(project->files.sandbox.dir) : 1;
 	project->keeps_nothing = !kept;

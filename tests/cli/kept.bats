@@ -19,6 +19,14 @@ teardown() {
 	common_teardown
 }
 
+kill_run() {
+	local pids
+	pids=$(descendants "$RUN_PID")
+	kill -KILL "$RUN_PID"
+	# shellcheck disable=SC2086
+	eventually ended "$RUN_PID" $pids
+}
+
 in_project() { aw --quiet "$1" -- bash -euc "$2"; }
 
 @test "what is written in the home lasts, is named, and is left there by a sync" {
@@ -179,11 +187,7 @@ in_project() { aw --quiet "$1" -- bash -euc "$2"; }
 	during 'echo n >~/notes; echo x >~/.profile'
 	kept_is '~/notes'
 	quietly --enter -- sh -c 'echo e >>~/notes'
-	local pids
-	pids=$(descendants "$RUN_PID")
-	kill -KILL "$RUN_PID"
-	# shellcheck disable=SC2086
-	eventually ended $pids
+	kill_run
 	same "$(inside 'cat ~/notes; test ! -e ~/.profile')" $'n\ne'
 	kept_is '~/notes'
 }
@@ -212,6 +216,27 @@ in_project() { aw --quiet "$1" -- bash -euc "$2"; }
 	[ ! -e ~/docs/new ] && [ ! -e ~/nowhere ]
 	aw --sync-out ~/docs/new/file
 	same "$(cat ~/docs/old ~/docs/new/file)" $'host\nagent'
+}
+
+@test "--sync-out PATH holds back a repository that would run something" {
+	inside 'for name in plain hook config; do git clone -q . ~/$name; done
+		echo true >~/hook/.git/hooks/pre-commit; git -C ~/config config core.fsmonitor true
+		mkdir ~/pointer; echo "gitdir: $PWD/.git/worktrees/../../../hook/.git" >~/pointer/.git'
+	aw --sync-out ~/plain
+	same "$(git -C ~/plain log --format=%s)" first
+	for name in hook config pointer; do
+		run -1 aw --sync-out ~/$name
+		contains "$output" "held: $HOME/$name/.git"
+		[ ! -e ~/$name ]
+	done
+	aw --sync-out --sync-risky ~/hook
+	[ -f ~/hook/.git/hooks/pre-commit ]
+}
+
+@test "a work tree that was made in the mode write can be copied out and used" {
+	quietly --mode=write -- sh -c 'git worktree add -q ../side; echo more >>../side/b'
+	aw --sync-out ../side
+	same "$(git -C ../side status --short --branch)" $'## side\n M b'
 }
 
 @test "--sync-out PATH does not guess between sandboxes" {
@@ -246,7 +271,27 @@ in_project() { aw --quiet "$1" -- bash -euc "$2"; }
 	kept_is '~/notes' '~/trees/'
 	OF=~/lib kept_is '~/lib-notes' '~/trees/of-lib/'
 	same "$(in_project ~/lib 'cat ~/lib-notes ~/trees/of-lib/b')" $'old\nnew\nb'
+	aw --sync-out ~/lib
+	same "$(in_project ~/lib 'git -C ~/trees/of-lib status --short --branch')" '## of-lib'
 	same "$(quietly ~/lib "$PROJECT" -- cat ~/notes ~/trees/of-{app,lib}/b)" $'n\nb\nb'
+}
+
+@test "in a run of several projects, what is written beside one outside the home stays with that one" {
+	local far=$BATS_TEST_TMPDIR/srv/lib
+	mkdir -p "$far"
+	quietly "$PROJECT" "$far" -- sh -c "echo n >$far/../notes"
+	in_sync
+	same "$(in_project "$far" 'cat ../notes')" n
+}
+
+@test "after a killed run of several projects, a work tree is still its repository's" {
+	make_repository ~/lib
+	start_run ~/lib
+	during 'cd ~/app; git worktree add -q ../side; cd ../side; echo c >c; git add c'
+	kill_run
+	same "$(inside 'git -C ../side status --short')" 'A  c'
+	kept_is '~/side/'
+	OF=~/lib kept_is
 }
 
 @test "a snapshot holds kept work, and a restore keeps what it displaces" {

@@ -1,0 +1,13 @@
+/*
+ * In a run of several projects, all that is written beside them goes to the first one's sandbox. Each of the others
+ * takes what belongs with it when it is next settled, so after a kill too. Until then its "kept-elsewhere" holds,
+ * as fields that end in NUL, that sandbox's directory and then the run's projects.
+ */
+#pragma once
+
+#include "repo/project.h"
+
+/* Both under the lock. The first comes before the run. */
+int reclaim_prepare(const struct projects *projects, struct error *err);
+/* What cannot be moved stays where it is, and is named there. */
+void reclaim_kept(const struct project *project);
