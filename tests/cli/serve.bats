@@ -244,6 +244,17 @@ operations() { /usr/bin/python3 "$SOURCE/tests/cli/openapi.py" "$SOURCE/contrib/
 	same "$(aw --check-diff --name "$ID")" 'A file'
 }
 
+@test "what a served sandbox writes in its home is its own, and outlasts a restart" {
+	start_server .
+	create
+	served 'echo work >~/notes'
+	aw --abort --name "$ID"
+	same "$(served 'cat ~/notes')" work
+	contains "$(aw --check-diff --name "$ID")" 'K ~/notes'
+	create
+	served 'test ! -e ~/notes'
+}
+
 @test "the user can enter a served sandbox, or stop and sync it, and the next call starts it again" {
 	start_server .
 	create
