@@ -17,6 +17,8 @@ struct room_amount {
 	int64_t of[ROOM_KINDS];
 };
 
+#define ROOM_UNLIMITED ((struct room_amount){ { INT64_MAX, INT64_MAX } })
+
 struct room {
 	/* Borrowed. */
 	const char *session;
@@ -25,10 +27,9 @@ struct room {
 	pid_t init;
 
 	struct room_amount reserve;
-	struct room_amount at_start; /* what was free */
-	struct room_amount mark;     /* what was free at the time since */
-	struct timespec since;       /* the latest look that found plenty, or the start */
-	int64_t due;                 /* when to start the thread; or 0 */
+	struct room_amount mark; /* what was free at the time since */
+	struct timespec since;   /* the latest look that found plenty, or the start */
+	int64_t due;             /* when to start the thread; or 0 */
 	pthread_t thread;
 	int stopping;      /* an eventfd, while there is a thread; else -1 */
 	bool is_exhausted; /* so the thread has killed init */
@@ -40,5 +41,5 @@ void room_start(struct room *room, int64_t reserve);
 int room_attend(struct room *room, struct error *err);
 /* Before init is reaped. */
 void room_stop(struct room *room);
-/* After the run: says why it was stopped, or that it has left too little. */
-void room_report(const struct room *room, struct report *report);
+/* After the run: if it has left too little, frees what can be freed and says so. */
+void room_finish(const struct room *room, struct report *report);

@@ -10,3 +10,6 @@ struct usage {
 
 /* Stops early, and returns true, once recent has reached enough of either kind. */
 bool usage_measure(const struct room *room, struct room_amount enough, struct usage *usage);
+
+/* Frees the space that the state's recently changed files hold and have not written to. No contents change. */
+void usage_release_unwritten(const struct room *room);

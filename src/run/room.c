@@ -50,7 +50,7 @@ static void set_mark(struct room *room, struct room_amount left)
 /* The milliseconds in which a writer could take half of the reserve, or of what is left of it. */
 static int pause_for(const struct room *room, struct room_amount left, bool is_falling)
 {
-	enum { WHILE_FALLING = 1, WHILE_STILL = 10, LONGEST = 30000 };
+	enum { WHILE_FALLING = 1, WHILE_STILL = 10, LONGEST = 2000 };
 	int64_t pause = LONGEST;
 	for (int kind = 0; kind < ROOM_KINDS; kind++)
 		pause = MIN(pause,
@@ -69,7 +69,7 @@ struct inquiry {
  */
 static bool is_cause(const struct room *room, struct inquiry *inquiry, struct room_amount left)
 {
-	struct room_amount enough = { { INT64_MAX, INT64_MAX } };
+	struct room_amount enough = ROOM_UNLIMITED;
 	bool has_shrunk = false;
 	for (int kind = 0; kind < ROOM_KINDS; kind++) {
 		int64_t *judged = &inquiry->judged.of[kind];
@@ -90,7 +90,7 @@ static bool is_cause(const struct room *room, struct inquiry *inquiry, struct ro
 		inquiry->first = usage.all;
 		return reached;
 	}
-	usage_measure(room, (struct room_amount){ { INT64_MAX, INT64_MAX } }, &usage);
+	usage_measure(room, ROOM_UNLIMITED, &usage);
 	for (int kind = 0; kind < ROOM_KINDS; kind++) {
 		if (usage.all.of[kind] - inquiry->first.of[kind] >= enough.of[kind])
 			return true;
@@ -128,15 +128,16 @@ static void *guard(void *argument)
 void room_start(struct room *room, int64_t reserve)
 {
 	enum { LATEST_START = 250 };
+	struct room_amount left;
 	struct room_amount size;
-	if (!room->session || look(room, &room->at_start, &size) < 0)
+	if (!room->session || look(room, &left, &size) < 0)
 		return;
 	for (int kind = 0; kind < ROOM_KINDS; kind++)
 		room->reserve.of[kind] = MIN(default_reserve.of[kind], size.of[kind] / 100 * DEFAULT_PERCENT);
 	if (reserve)
 		room->reserve.of[ROOM_BYTES] = reserve;
-	set_mark(room, room->at_start);
-	room->due = clock_milliseconds() + MIN(pause_for(room, room->at_start, true), LATEST_START);
+	set_mark(room, left);
+	room->due = clock_milliseconds() + MIN(pause_for(room, left, true), LATEST_START);
 }
 
 int room_attend(struct room *room, struct error *err)
@@ -166,15 +167,16 @@ void room_stop(struct room *room)
 static bool has_just_used_up(const struct room *room, struct room_amount left)
 {
 	struct inquiry inquiry = { room->mark };
-	return room->at_start.of[ROOM_BYTES] >= room->reserve.of[ROOM_BYTES] && is_cause(room, &inquiry, left);
+	return is_cause(room, &inquiry, left);
 }
 
-void room_report(const struct room *room, struct report *report)
+void room_finish(const struct room *room, struct report *report)
 {
 	struct room_amount left;
 	struct room_amount size;
 	if (!room->session || look(room, &left, &size) < 0 || !(room->is_exhausted || has_just_used_up(room, left)))
 		return;
+	usage_release_unwritten(room);
 	AUTO_FREE char *state = path_parent(room->session);
 	AUTO_FREE char *reserve = left.of[ROOM_FILES] < room->reserve.of[ROOM_FILES]
 					  ? xasprintf("%lld more files", (long long)room->reserve.of[ROOM_FILES])

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <sys/stat.h>
 
+#include "repo/ref_bases.h"
 #include "run/control.h"
 #include "run/helpers.h"
 #include "run/input.h"
@@ -159,14 +160,26 @@ static int64_t next_due(const struct supervisor *self)
 	return clock_earlier(due, self->whereabouts.due);
 }
 
+static void record_refs(const struct instance *instance)
+{
+	vec_each(live, &instance->overlays)
+		if (live->overlay->step->kind == STEP_PROJECT)
+			ref_watch_early(live->overlay->step->source, live->overlay->dir, live->overlay->engine);
+}
+
 static int attend(struct supervisor *self, struct error *err)
 {
 	enum { KEYBOARD, MASTER, INPUT, SIGNALS, INIT, TETHER, WATCH, LOGINS, WHEREABOUTS, HELPERS };
 	size_t count = HELPERS + self->helpers->all.len;
 	AUTO_FREE struct pollfd *watched = xcalloc(count, sizeof(*watched));
 	int64_t watch_due = self->is_guest ? 0 : clock_milliseconds() + WATCH_DELAY;
+	int64_t refs_due = watch_due ? watch_due - WATCH_DELAY + REF_WATCH_DELAY : 0;
 	int code = 0;
 	for (int done = 0; !done;) {
+		if (refs_due && !clock_timeout(refs_due)) {
+			record_refs(&self->instance);
+			refs_due = 0;
+		}
 		if (watch_due && !clock_timeout(watch_due)) {
 			watch_start(&self->watch, &self->instance, self->censuses);
 			watch_due = 0;
@@ -180,7 +193,8 @@ static int attend(struct supervisor *self, struct error *err)
 		watched[WHEREABOUTS] = whereabouts_watch(&self->whereabouts);
 		helpers_watch(self->helpers, &watched[HELPERS]);
 		terminal_watch(&self->terminal, &watched[KEYBOARD]);
-		int timeout = clock_timeout(clock_earlier(watch_due ? watch_due : next_due(self), self->room.due));
+		int64_t due = clock_earlier(refs_due, watch_due ? watch_due : next_due(self));
+		int timeout = clock_timeout(clock_earlier(due, self->room.due));
 		if (TEMP_FAILURE_RETRY(poll(watched, count, timeout)) < 0)
 			return fail_errno(err, "cannot wait for the command");
 
@@ -301,7 +315,7 @@ static void report_trouble(const struct supervisor *self, const char *program, s
 		report_warning(report, "the run has ended, and all that was entered with it");
 	if (self->control.timed_out)
 		report_warning(report, "the time of --timeout is up, so the command was ended");
-	room_report(&self->room, report);
+	room_finish(&self->room, report);
 	if (self->record->failure)
 		report_warning(report, "the log is incomplete: %s; free some space, or use --no-log",
 			       strerror(self->record->failure));

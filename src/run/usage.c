@@ -1,5 +1,7 @@
 #include "run/usage.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <sys/statvfs.h>
 
 #include "base/path.h"
@@ -13,6 +15,8 @@ struct measuring {
 	struct timespec since;
 	dev_t device;
 	fsblkcnt_t blocks; /* of the file system, by which it is known through an overlay */
+	bool open_only;    /* each file that is open for writing is judged alone */
+	bool releases;
 	bool done;
 };
 
@@ -29,6 +33,27 @@ static void count(struct measuring *self, const struct stat *status)
 	}
 }
 
+/* What was never written reads as a hole. The lease keeps out another run on the same box. */
+static void release_unwritten(int dir, const char *name, const struct stat *status)
+{
+	enum { WORTHWHILE = 1 << 20, PUNCH = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE };
+	if (!S_ISREG(status->st_mode) || status->st_blocks * 512 < WORTHWHILE)
+		return;
+	AUTO_FD int file = openat(dir, name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	struct stat held;
+	if (file < 0 || fcntl(file, F_SETSIG, SIGURG) < 0 || fcntl(file, F_SETLEASE, F_WRLCK) < 0 ||
+	    fstat(file, &held) < 0 || ftruncate(file, held.st_size) < 0)
+		return;
+	for (off_t at = 0; (at = lseek(file, at, SEEK_HOLE)) >= 0 && at < held.st_size;) {
+		off_t end = lseek(file, at, SEEK_DATA);
+		end = end < 0 && errno == ENXIO ? held.st_size : end;
+		if (end < 0 || fallocate(file, PUNCH, at, end - at) < 0)
+			break;
+		at = end;
+	}
+	futimens(file, (struct timespec[]){ held.st_atim, held.st_mtim });
+}
+
 static void count_tree(struct measuring *self, int parent, const char *name, int depth)
 {
 	AUTO_FD int dir = self->done || depth == TREE_DEPTH_LIMIT ? -1 : dir_open(parent, name);
@@ -39,36 +64,42 @@ static void count_tree(struct measuring *self, int parent, const char *name, int
 		return;
 	count(self, &status);
 	dir_list_apart(dir, &dirs, &files);
-	for (size_t i = 0; i < files.len && !self->done; i++)
-		if (fstatat(dir, files.items[i], &status, AT_SYMLINK_NOFOLLOW) == 0)
-			count(self, &status);
+	for (size_t i = 0; i < files.len && !self->done; i++) {
+		if (fstatat(dir, files.items[i], &status, AT_SYMLINK_NOFOLLOW) < 0)
+			continue;
+		count(self, &status);
+		if (self->releases && !clock_is_later(self->since, status.st_ctim))
+			release_unwritten(dir, files.items[i], &status);
+	}
 	vec_each(child, &dirs)
 		count_tree(self, dir, *child, depth + 1);
 }
 
-/* A file that is open and has no name is in no tree. */
-static void count_nameless(struct measuring *self, int process)
+static void count_open(struct measuring *self, int process)
 {
 	AUTO_FD int dir = dir_open(process, "fd");
 	AUTO(strv) numbers = { 0 };
 	if (dir >= 0)
 		dir_list(dir, &numbers);
 	vec_each(number, &numbers) {
-		AUTO_FREE char *target = link_read(dir, *number);
-		AUTO_FD int file =
-			target && strstr(target, " (deleted)") ? openat(dir, *number, O_PATH | O_CLOEXEC) : -1;
 		struct stat status;
 		struct statvfs where;
-		if (file >= 0 && fstat(file, &status) == 0 && S_ISREG(status.st_mode) && !status.st_nlink &&
-		    fstatvfs(file, &where) == 0 && where.f_blocks == self->blocks)
+		bool writes = file_status(dir, *number, &status) == 0 && (status.st_mode & S_IWUSR);
+		AUTO_FD int file = writes ? openat(dir, *number, O_PATH | O_CLOEXEC) : -1;
+		if (file < 0 || fstatvfs(file, &where) < 0 || where.f_blocks != self->blocks ||
+		    fstat(file, &status) < 0 || !S_ISREG(status.st_mode))
+			continue;
+		if (self->open_only)
+			*self->usage = (struct usage){ 0 }; /* Several may have the same one open. */
+		if (self->open_only || !status.st_nlink)
 			count(self, &status);
 	}
 }
 
-static void count_processes(struct measuring *self, const char *first)
+static void count_processes(struct measuring *self)
 {
 	AUTO(strv) pids = { 0 };
-	strv_add(&pids, first);
+	strv_take(&pids, xasprintf("%d", getpid()));
 	for (size_t i = 0; i < pids.len && !self->done; i++) {
 		AUTO_FREE char *path = path_join("/proc", pids.items[i]);
 		AUTO_FD int process = dir_open(AT_FDCWD, path);
@@ -76,7 +107,7 @@ static void count_processes(struct measuring *self, const char *first)
 		AUTO(strv) threads = { 0 };
 		if (tasks < 0 || dir_list(tasks, &threads) < 0)
 			continue;
-		count_nameless(self, process);
+		count_open(self, process);
 		vec_each(thread, &threads) {
 			AUTO_FREE char *name = path_join(*thread, "children");
 			AUTO_FREE char *children = file_read_text(tasks, name);
@@ -96,25 +127,50 @@ static void add_place(struct strv *places, const char *path)
 	strv_add(places, path);
 }
 
-bool usage_measure(const struct room *room, struct room_amount enough, struct usage *usage)
+/* A sandbox's writes can go to any read-write mount that is on the same file system. */
+static void count_places(struct measuring *self, const struct room *room, const char *below)
 {
 	AUTO(strv) places = { 0 };
 	vec_each(overlay, room->overlays)
 		add_place(&places, overlay->dir);
 	add_place(&places, room->session);
 	vec_each(step, &room->plan->steps)
-		if (step->kind == STEP_RW)
+		if (step->kind == STEP_RW && path_within(step->source, below))
 			add_place(&places, step->source);
+	vec_each(place, &places)
+		count_tree(self, AT_FDCWD, *place, 0);
+}
 
+static struct measuring begin(const struct room *room, struct room_amount enough, struct usage *usage)
+{
 	struct stat status = { 0 };
 	struct statvfs where = { 0 };
 	stat(room->session, &status);
 	statvfs(room->session, &where);
 	*usage = (struct usage){ 0 };
-	struct measuring self = { usage, enough, room->since, status.st_dev, where.f_blocks };
-	vec_each(place, &places)
-		count_tree(&self, AT_FDCWD, *place, 0);
-	AUTO_FREE char *pid = xasprintf("%d", getpid());
-	count_processes(&self, pid);
+	return (struct measuring){ usage, enough, room->since, status.st_dev, where.f_blocks };
+}
+
+bool usage_measure(const struct room *room, struct room_amount enough, struct usage *usage)
+{
+	/* The writer goes on meanwhile, and the fastest ones are found without a walk. */
+	struct measuring self = begin(room, enough, usage);
+	self.open_only = true;
+	count_processes(&self);
+	if (self.done)
+		return true;
+
+	self = begin(room, enough, usage);
+	count_places(&self, room, "/");
+	count_processes(&self); /* for the files that have no name */
 	return self.done;
+}
+
+void usage_release_unwritten(const struct room *room)
+{
+	struct usage usage;
+	struct measuring self = begin(room, ROOM_UNLIMITED, &usage);
+	AUTO_FREE char *state = path_parent(room->session);
+	self.releases = true;
+	count_places(&self, room, state);
 }
