@@ -12,6 +12,7 @@ struct sync {
 	struct changes *changes;     /* the chosen ones are taken */
 	const struct ledger *ledger; /* what happens to repositories along with them, or NULL */
 	bool whole;                  /* discard the entire layer, whatever changes lists */
+	const struct strv *aside;    /* what else a discard takes, as change/aside.h has it; or NULL */
 	bool disposable;             /* keep nothing for undo */
 };
 
@@ -22,8 +23,8 @@ int64_t sync_undo_size(const struct changes *changes, bool applying);
 int sync_apply(const struct workspace *workspace, const struct sync *sync, struct error *err);
 int sync_discard(const struct workspace *workspace, const struct sync *sync, struct error *err);
 
-/* Deletes the whole layer and what was kept for undo. It needs no free space. */
-int sync_erase(const struct workspace *workspace, struct error *err);
+/* Deletes the whole layer, aside, and what was kept for undo. It needs no free space. */
+int sync_erase(const struct workspace *workspace, const struct strv *aside, struct error *err);
 
 struct undone {
 	bool found;

@@ -56,7 +56,9 @@ struct agent {
 	char *install; /* a shell command for a Containerfile */
 
 	VEC(struct state_rule) states;
-	struct strv places; /* every host path that is, or would by default be, its own */
+	struct strv places;   /* every host path that is, or would by default be, its own */
+	struct strv sessions; /* patterns in its directories: conversations and memory that never reach the host */
+	struct strv keep;     /* what else outlasts a reset */
 	struct pairs valid;
 	struct strv stamps;
 

@@ -6,6 +6,8 @@
 struct inventory_entry {
 	char *project;
 	char *name;
+	char *directory; /* its name in the state */
+	char *inode;     /* as store/inode.h has it; or NULL */
 	bool has_layer;
 };
 

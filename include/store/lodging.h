@@ -10,6 +10,6 @@
 /* The first three may be empty. A directory has no digest, and a Containerfile is its own source. */
 enum { LODGING_BOX, LODGING_DIGEST, LODGING_SOURCE, LODGING_SIDECARS };
 
-/* Leaves at least those three. */
-void lodging_recall(const struct sandbox *sandbox, struct strv *fields);
+/* Leaves at least those three. Returns -1 if the record is damaged, and the next run then replaces it. */
+int lodging_recall(const struct sandbox *sandbox, struct strv *fields);
 int lodging_remember(const struct sandbox *sandbox, const struct strv *fields, struct error *err);

@@ -1,6 +1,8 @@
 /* One project's directory in the state: finding it, making it, and what it records. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "layer/format.h"
 #include "store/state.h"
 
@@ -17,6 +19,7 @@ struct sandbox {
 	enum engine engine;
 	struct strv hidden; /* the patterns of --hide, for as long as the layer holds anything */
 	bool locked;
+	struct stat adopted;              /* the project as sandbox_adopt() found it; zeroed before */
 	const struct timespec *run_start; /* in a copy that was made during a run; else NULL. Borrowed. */
 };
 
@@ -25,15 +28,22 @@ struct sandbox {
 		.dir = -1 \
 	}
 
-/* Looks the sandbox up, changing nothing. It need not exist; one in a newer format is an error. */
+/*
+ * Looks the sandbox up, changing nothing. It need not exist. One in a newer format is an error without a code. One
+ * with a damaged record is an error with a code, and can still be locked and removed.
+ */
 int sandbox_find(struct sandbox *sandbox, const struct state *state, const char *project, struct error *err);
 
 /* The same under another name than the state's. */
 int sandbox_find_named(struct sandbox *sandbox, const struct state *state, const char *project, const char *name,
 		       struct error *err);
 
+/* Opens the one in this directory of the state, and reads nothing. */
+int sandbox_open(struct sandbox *sandbox, const struct state *state, const char *project, const char *directory,
+		 struct error *err);
+
 /*
- * The same for the layer over a project's git directory, which lives in the project's sandbox and
+ * Looks up the layer over a project's git directory, which lives in the project's sandbox and
  * under its lock.
  */
 int sandbox_find_part(struct sandbox *part, const struct sandbox *whole, const struct state *state,
@@ -77,6 +87,8 @@ void sandbox_free(struct sandbox *sandbox);
 
 /* For a sandbox's directory that has not been looked up. The caller frees the project, which may be NULL. */
 char *sandbox_recorded_project(int dir);
+/* -1 sets errno. */
+int sandbox_dir_set_project(int dir, const char *project);
 bool sandbox_dir_has_layer(int dir);
 /* Adds the names of the directories in it that hold a layer over a git directory. */
 void sandbox_dir_list_parts(int dir, struct strv *names);

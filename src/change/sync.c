@@ -1,9 +1,14 @@
 #include "change/sync.h"
 
+#include <errno.h>
 #include <time.h>
 
+#include "base/escape.h"
+#include "base/path.h"
+#include "base/text.h"
 #include "change/amend.h"
 #include "change/apply.h"
+#include "change/aside.h"
 #include "change/flush.h"
 #include "change/revert.h"
 #include "change/scan.h"
@@ -17,6 +22,20 @@
 static int fail_journal(const struct workspace *workspace, struct error *err)
 {
 	return fail_errno(err, "cannot keep the journal in %s", workspace->sandbox->path);
+}
+
+static int fail_unreadable(const struct workspace *workspace, const char *name, struct error *err)
+{
+	AUTO_FREE char *path = path_join(workspace->sandbox->path, name);
+	AUTO_FREE char *word = escape_shell(path);
+	if (errno != EBADMSG)
+		return fail_errno(err, "cannot read %s", path);
+	(void)fail_as(err, EBADMSG, "%s is damaged, so that sync cannot be %s", path,
+		      streq(name, JOURNAL_DONE) ? "undone" : "finished");
+	return fail_advice(err,
+			   "its old/ has the host's earlier files and its upper/ the sandbox's, and this sets it "
+			   "aside: mv %s %s.damaged",
+			   word, word);
 }
 
 static int enter_phase(struct journal *journal, enum phase phase, struct error *err)
@@ -62,7 +81,7 @@ static int finish(const struct journal *journal, struct error *err)
 {
 	if (shelf_put(journal, err) < 0)
 		return -1;
-	if (amend_partial_steps(journal) < 0)
+	if (aside_put(journal) < 0 || amend_partial_steps(journal) < 0)
 		return fail_journal(journal->workspace, err);
 	if (settle(journal->workspace, err) < 0)
 		return -1;
@@ -80,9 +99,11 @@ static int finish_undo(struct journal *journal, size_t *superseded, struct error
 		return -1;
 	if (amend_for_undo(journal) < 0)
 		return fail_journal(journal->workspace, err);
-	if (shelf_take_back(journal, superseded, err) < 0 || abandon(journal, err) < 0)
+	if (shelf_take_back(journal, superseded, err) < 0)
 		return -1;
-	return settle(journal->workspace, err);
+	if (aside_take_back(journal, superseded) < 0)
+		return fail_journal(journal->workspace, err);
+	return abandon(journal, err) < 0 ? -1 : settle(journal->workspace, err);
 }
 
 int64_t sync_undo_size(const struct changes *changes, bool applying)
@@ -103,6 +124,7 @@ static int begin(struct journal *journal, const struct workspace *workspace, con
 	journal->whole = sync->whole;
 	journal->disposable = sync->disposable;
 	if (journal_begin(journal, workspace, sync->changes) < 0 || shelf_prepare(journal) < 0 ||
+	    aside_prepare(journal, sync->aside) < 0 ||
 	    (sync->ledger && ledger_save(sync->ledger, journal->dir) < 0))
 		return fail_journal(workspace, err);
 	return write_steps(journal, err) < 0 ? -1 : enter_phase(journal, phase, err);
@@ -163,27 +185,25 @@ int sync_discard(const struct workspace *workspace, const struct sync *sync, str
 	return -1;
 }
 
-int sync_erase(const struct workspace *workspace, struct error *err)
+int sync_erase(const struct workspace *workspace, const struct strv *aside, struct error *err)
 {
 	const struct sandbox *sandbox = workspace->sandbox;
-	if (dir_clear(workspace->upper) < 0 || journal_remove(sandbox, JOURNAL_ACTIVE) < 0 ||
-	    journal_remove(sandbox, JOURNAL_DONE) < 0 || swap_forget(sandbox) < 0)
+	if (dir_clear(workspace->upper) < 0 || aside_erase(sandbox, aside) < 0 ||
+	    journal_remove(sandbox, JOURNAL_ACTIVE) < 0 || journal_remove(sandbox, JOURNAL_DONE) < 0 ||
+	    swap_forget(sandbox) < 0)
 		return fail_errno(err, "cannot empty %s", sandbox->path);
 	return settle(workspace, err);
 }
 
 /* A change at a hidden path could never be applied, and the patterns of both times would hold. */
-static int check_hidden(const struct journal *journal, struct error *err)
+static int check_hidden(const struct journal *journal, const struct strv *patterns, struct error *err)
 {
 	const struct sandbox *sandbox = journal->workspace->sandbox;
-	AUTO(strv) patterns = { 0 };
 	AUTO(changes) pending = { 0 };
-	if (sandbox_read_hidden(journal->dir, &patterns) < 0)
-		return fail_journal(journal->workspace, err);
-	if (patterns.len && scan(journal->workspace, &pending, err) < 0)
+	if (patterns->len && scan(journal->workspace, &pending, err) < 0)
 		return -1;
 	vec_each(change, &pending)
-		if (hidden_covers(&patterns, change->path, S_ISDIR(change_mode(change))))
+		if (hidden_covers(patterns, change->path, S_ISDIR(change_mode(change))))
 			return fail(err, "%s was hidden then, and has a pending change now", change->path);
 	vec_each(step, &journal->steps)
 		if (hidden_covers(&sandbox->hidden, step->path, S_ISDIR(change_mode(step))))
@@ -196,15 +216,16 @@ int sync_undo(const struct workspace *workspace, bool dry_run, struct undone *un
 	AUTO(journal) journal = JOURNAL_INIT;
 	int found = journal_load(&journal, workspace, JOURNAL_DONE);
 	if (found <= 0)
-		return found < 0 ? fail_journal(workspace, err) : 0;
+		return found < 0 ? fail_unreadable(workspace, JOURNAL_DONE, err) : 0;
 	undone->found = true;
 	undone->was_applied = journal.phase == PHASE_APPLIED || journal.phase == PHASE_UNDOING;
 
 	AUTO(ledger) ledger = { 0 };
 	AUTO(error) obstacle = { 0 };
-	if (ledger_load(&ledger, journal.dir) < 0)
-		return fail_journal(workspace, err);
-	if (ledger_check_revert(&ledger, &obstacle) < 0 || check_hidden(&journal, &obstacle) < 0) {
+	AUTO(strv) hidden = { 0 };
+	if (ledger_load(&ledger, journal.dir) < 0 || sandbox_read_hidden(journal.dir, &hidden) < 0)
+		return fail_unreadable(workspace, JOURNAL_DONE, err);
+	if (ledger_check_revert(&ledger, &obstacle) < 0 || check_hidden(&journal, &hidden, &obstacle) < 0) {
 		undone->obstacle = take_ptr(&obstacle.text);
 		return 0;
 	}
@@ -248,7 +269,7 @@ int sync_recover(const struct workspace *workspace, struct error *err)
 		return fail_journal(workspace, err);
 	int found = journal_load(&journal, workspace, JOURNAL_ACTIVE);
 	if (found <= 0)
-		return found < 0 ? fail_journal(workspace, err) : 0;
+		return found < 0 ? fail_unreadable(workspace, JOURNAL_ACTIVE, err) : 0;
 
 	size_t superseded;
 	bool backwards = journal.phase <= PHASE_COMMITTING;

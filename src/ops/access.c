@@ -6,9 +6,11 @@
 #include "base/words.h"
 #include "change/sync.h"
 #include "ops/choose.h"
+#include "ops/moved.h"
 #include "repo/rest.h"
 #include "store/inventory.h"
 #include "store/lock.h"
+#include "store/lodging.h"
 #include "store/running.h"
 
 void context_free(struct context *context)
@@ -52,21 +54,54 @@ static int check_name(const struct context *context, const struct sandbox *sandb
 	return 0;
 }
 
+/* With nothing running, --enter starts a run on the root that the last one had. */
+static int check_root(const struct context *context, const struct sandbox *sandbox, struct error *err)
+{
+	AUTO(strv) fields = { 0 };
+	if (!context->policy->enter || lodging_recall(sandbox, &fields) == 0 || sandbox_holder(sandbox))
+		return 0;
+	return fail(err, "%s/root is damaged; start a run without --enter, with its --image or --box if it had one",
+		    sandbox->path);
+}
+
+static int find_one(struct context *context, struct project *project, char **path, struct error *err)
+{
+	enum { MOST_ROUNDS = 3 }; /* The project may have moved, and its git directory too. */
+	const struct policy *policy = context->policy;
+	for (int followed = 1, round = 1; followed; round++) {
+		if (project_find(project, &context->state, policy, *path, err) < 0) {
+			if (policy->action != ACTION_REMOVE || !policy->force || !err->code ||
+			    project->files.sandbox.dir < 0)
+				return -1;
+			error_free(err);
+			return 0;
+		}
+		if ((followed = round == MOST_ROUNDS ? 0 : moved_follow(context, project, path, err)) < 0)
+			return -1;
+		if (followed) {
+			AUTO(projects) stale = { xcalloc(1, sizeof(*project)), 1 };
+			*stale.items = *project;
+		}
+	}
+	moved_name_others(context, project);
+	return check_root(context, &project->files.sandbox, err) < 0
+		       ? -1
+		       : check_name(context, &project->files.sandbox, err);
+}
+
 int access_find(struct context *context, struct projects *projects, struct strv *paths, struct error *err)
 {
 	AUTO(strv) chosen = { 0 };
 	if (state_open(&context->state, context->user, false, err) < 0 ||
 	    choose_projects(context, &chosen, err) < 0)
 		return -1;
-	if (paths)
-		strv_extend(paths, &chosen);
 
 	projects->items = xcalloc(chosen.len, sizeof(*projects->items));
 	vec_each(path, &chosen)
-		if (project_find(&projects->items[projects->len++], &context->state, context->policy, *path, err) <
-			    0 ||
-		    check_name(context, &vec_last(projects)->files.sandbox, err) < 0)
+		if (find_one(context, &projects->items[projects->len++], path, err) < 0)
 			return -1;
+	if (paths)
+		strv_extend(paths, &chosen);
 	return 0;
 }
 

@@ -9,6 +9,7 @@
 #include "host/mounts.h"
 #include "ops/chat.h"
 #include "ops/mode.h"
+#include "ops/moved.h"
 #include "policy/options.h"
 #include "store/claim.h"
 #include "store/inventory.h"
@@ -65,7 +66,8 @@ static bool has_changes(const struct context *context, const char *path)
 {
 	AUTO(sandbox) sandbox = SANDBOX_INIT;
 	AUTO(error) unreadable = { 0 };
-	return sandbox_find(&sandbox, &context->state, path, &unreadable) == 0 && sandbox_has_layer(&sandbox);
+	sandbox_find(&sandbox, &context->state, path, &unreadable);
+	return sandbox_has_layer(&sandbox);
 }
 
 static int fail_missing(const struct context *context, const char *typed, struct error *err)
@@ -74,8 +76,9 @@ static int fail_missing(const struct context *context, const char *typed, struct
 	error_set_errno(err, "cannot find the project %s", typed);
 	AUTO_FREE char *path = path_absolute(context->user->cwd, typed);
 	if (err->code == ENOENT && has_changes(context, path))
-		return fail_advice(
-			err, "its sandbox has pending changes, so if you moved it, move it back to sync them");
+		return fail_advice(err,
+				   "its sandbox has pending changes, so if you moved it, name its new place or "
+				   "move it back");
 	bool may_be_value = policy->serving.address ? isdigit((unsigned char)typed[strlen(typed) - 1])
 						    : action_is_in(policy->action, ONLY(SNAPSHOT) | ONLY(REPLAY)) &&
 							      !policy->label && !policy->log;
@@ -99,7 +102,7 @@ static int add_project(const struct context *context, const char *typed, struct 
 	AUTO_FREE char *path = realpath(typed, NULL);
 	if (!path && errno == ENOENT &&
 	    action_is_in(context->policy->action,
-			 ONLY(REMOVE) | ONLY(REMOVE_SNAPSHOT) | ONLY(LIST) | ONLY(PRUNE))) {
+			 ONLY(REMOVE) | ONLY(REMOVE_SNAPSHOT) | ONLY(LIST) | ONLY(PRUNE) | ONLY(ABORT))) {
 		AUTO_FREE char *gone = path_absolute(context->user->cwd, typed);
 		strv_take(paths, resolve_loosely(gone));
 		return 0;
@@ -157,6 +160,8 @@ static char *find_implied(const struct context *context)
 	const char *cwd = context->user->cwd;
 	char *project = find_enclosing(context, cwd, has_sandbox);
 	if (!project)
+		project = find_enclosing(context, cwd, moved_has_sandbox);
+	if (!project)
 		return find_enclosing(context, cwd, is_work_tree);
 
 	/* One stray run in a directory of checkouts would otherwise show them all to each later run, unnoticed. */
@@ -174,7 +179,7 @@ static char *find_implied(const struct context *context)
 static int check_not_part(const struct context *context, const char *path, struct error *err)
 {
 	AUTO_FREE char *whole = has_sandbox(context, path) ? NULL : find_enclosing(context, path, has_changes);
-	if (!whole)
+	if (!whole || moved_has_sandbox(context, path))
 		return 0;
 	return fail_usage(
 		err, "%s has no sandbox, but lies in the project %s; name that, with --sync-only /%s for this part",

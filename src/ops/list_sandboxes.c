@@ -9,7 +9,9 @@
 #include "ops/condition.h"
 #include "render/amounts.h"
 #include "render/json.h"
+#include "render/kept.h"
 #include "render/table.h"
+#include "store/kept.h"
 #include "store/lock.h"
 #include "store/lodging.h"
 #include "store/running.h"
@@ -52,6 +54,7 @@ static json_t *row_as_json(const struct row *row)
 	};
 	for (size_t i = 0; i < ARRAY_LEN(keys); i++)
 		json_object_set_new(object, keys[i], json_text(*lodging.items[i] ? lodging.items[i] : NULL));
+	json_object_set_new(object, "kept", kept_as_json(row->sandbox));
 	json_set_path(object, "path", row->sandbox->project);
 	return object;
 }
@@ -69,6 +72,19 @@ static void add_cells(struct strv *cells, const struct row *row, const struct us
 	AUTO_FREE char *brief = xasprintf("%.*s%s", COMMAND_WIDTH, *command ? command : "-",
 					  strlen(command) > COMMAND_WIDTH ? "..." : "");
 	strv_take(cells, escape_text(row->problem.text ? row->problem.text : brief));
+}
+
+/* Below the sandbox's own row. */
+static void add_kept_cells(struct strv *cells, const struct sandbox *sandbox, const struct user *user)
+{
+	AUTO(strv) entries = { 0 };
+	kept_list(sandbox->dir, &entries);
+	vec_each(entry, &entries) {
+		AUTO_FREE char *label = kept_label(sandbox, *entry, user->real_home);
+		strv_take(cells, xasprintf("+ %s", label));
+		strv_take(cells, escape_text(sandbox->name));
+		strv_add_all(cells, ARGV("kept", "-", "-", "-", "-"));
+	}
 }
 
 int list_sandboxes(struct context *context, struct error *err)
@@ -90,10 +106,12 @@ int list_sandboxes(struct context *context, struct error *err)
 		row.pending = row.problem.text ? -1 : condition_pending(context, one.items);
 		row.bytes = tree_size(row.sandbox->dir);
 		row.started = running_recall(row.sandbox, &row.command);
-		if (context->policy->json)
+		if (context->policy->json) {
 			json_array_append_new(list, row_as_json(&row));
-		else
-			add_cells(&cells, &row, context->user);
+			continue;
+		}
+		add_cells(&cells, &row, context->user);
+		add_kept_cells(&cells, row.sandbox, context->user);
 	}
 	if (context->policy->json)
 		json_print(&context->view, json_pack("{sO}", "sandboxes", list));

@@ -1,11 +1,12 @@
 /* --prune: clears what crashes, deleted projects and old runs have left. */
-#include "agent/transcripts.h"
+#include <errno.h>
 
 #include "base/path.h"
 #include "base/text.h"
 #include "image/box.h"
 #include "ops/choose.h"
 #include "ops/condition.h"
+#include "ops/moved.h"
 #include "ops/remove.h"
 #include "ops/retire.h"
 #include "ops/tenants.h"
@@ -15,7 +16,6 @@
 #include "store/session.h"
 #include "sys/file.h"
 #include "sys/tree.h"
-#include <errno.h>
 
 enum { LOG_DAYS = 30, DAY = 86400 };
 
@@ -126,8 +126,11 @@ static void prune_the_rest(struct pruning *pruning)
 		AUTO_FREE char *path = path_join(state->user->real_state, *name);
 		AUTO_FREE char *merged = path_join(*name, "merged");
 		bool is_session = text_after(*name, "session_") && !file_exists(state->dir, merged);
-		if (strv_has(&remains, *name) ||
-		    (is_session && session_is_abandoned(path) && !transcripts_are_left(path)))
+		bool is_abandoned = is_session && session_is_abandoned(path);
+		bool is_spared = is_abandoned && !pruning->context->policy->force &&
+				 remove_spares_sessions(pruning->context, path, path);
+		pruning->left_some |= is_spared;
+		if (strv_has(&remains, *name) || (is_abandoned && !is_spared))
 			erase(pruning, "remains", path);
 		else if (is_session)
 			prune_logs(pruning, path);
@@ -186,6 +189,9 @@ int op_prune(struct context *context, struct error *err)
 {
 	AUTO(inventory) inventory = { 0 };
 	AUTO(pruning) pruning = { context, json_array() };
+	if (state_open(&context->state, context->user, false, err) < 0)
+		return -1;
+	moved_follow_all(context);
 	if (choose_sandboxes(context, &inventory, err) < 0)
 		return -1;
 	vec_each(entry, &inventory) {

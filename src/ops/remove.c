@@ -1,13 +1,48 @@
 #include "ops/remove.h"
 
+#include "agent/stored.h"
 #include "agent/transcripts.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "ops/access.h"
 #include "ops/condition.h"
 #include "render/json.h"
+#include "store/kept.h"
 #include "store/lock.h"
 #include "store/snapshots.h"
 #include "sys/fd.h"
+
+bool remove_spares_sessions(const struct context *context, const char *session, const char *label)
+{
+	AUTO(stored) stored = { 0 };
+	if (transcripts_are_left(session)) {
+		report_warning(
+			context->report,
+			"kept %s, which has transcripts that the host lacks; run that agent there once more, or add --force",
+			label);
+		return true;
+	}
+	stored_survey(&stored, context->user, session);
+	if (stored.sessions_of)
+		report_warning(
+			context->report,
+			"kept %s, which has sessions or memory of %s that the host lacks; add --force to delete them",
+			label, stored.sessions_of);
+	return stored.sessions_of;
+}
+
+static bool holds_kept_work(const struct context *context, const struct sandbox *sandbox)
+{
+	AUTO(strv) entries = { 0 };
+	if (kept_list(sandbox->dir, &entries) == 0 && !entries.len)
+		return false;
+	AUTO_FREE char *first = path_abbreviate(entries.len ? entries.items[0] : KEPT, context->user->real_home);
+	report_warning(
+		context->report,
+		"kept %s, which has work beside the project (%s%s); copy it out with --sync-out PATH, or add --force",
+		sandbox->label, first, entries.len > 1 ? " and more" : "");
+	return true;
+}
 
 int remove_unless_pending(struct context *context, struct project *project, bool spares_snapshots,
 			  struct error *err)
@@ -37,13 +72,9 @@ int remove_unless_pending(struct context *context, struct project *project, bool
 			       sandbox->label, snapshots.len, plural(snapshots.len));
 		return 0;
 	}
-	if (!policy->force && transcripts_are_left(sandbox->path)) {
-		report_warning(
-			context->report,
-			"kept %s, which has transcripts that the host lacks; run that agent there once more, or add --force",
-			sandbox->label);
+	if (!policy->force &&
+	    (holds_kept_work(context, sandbox) || remove_spares_sessions(context, sandbox->path, sandbox->label)))
 		return 0;
-	}
 	return policy->dry_run || sandbox_remove(sandbox, &context->state, err) == 0 ? 1 : -1;
 }
 

@@ -5,6 +5,7 @@
 #include "ops/interactive.h"
 #include "ops/limit.h"
 #include "ops/outcome.h"
+#include "ops/reset.h"
 #include "repo/carry.h"
 #include "repo/rest.h"
 
@@ -40,47 +41,65 @@ static int choose(struct context *context, struct project *project, struct error
 	return 0;
 }
 
-static int discard_layer(const struct policy *policy, struct pending *layer, struct error *err)
+static int discard_layer(const struct project *project, struct pending *layer, const struct reset *reset,
+			 struct error *err)
 {
-	struct sync sync = { .changes = &layer->changes, .whole = takes_everything(policy) };
+	const struct policy *policy = project->policy;
+	struct sync sync = { .changes = &layer->changes,
+			     .whole = takes_everything(policy) && !carry_spares_anything(project, layer),
+			     .aside = layer == &project->files ? &reset->paths : NULL };
 	if (limit_undo(policy, &layer->sandbox, &sync, false, err) < 0)
 		return -1;
 	if (sync_discard(&layer->workspace, &sync, err) == 0)
 		return 0;
-	if (!sync.whole || (err->code != ENOSPC && err->code != EDQUOT))
+	if (!takes_everything(policy) || (err->code != ENOSPC && err->code != EDQUOT))
 		return -1;
 	if (!policy->force)
 		return fail_advice(err, "free some space, or add --force to discard without undo");
 	error_free(err);
-	return sync_erase(&layer->workspace, err);
+	return sync_erase(&layer->workspace, sync.aside, err);
 }
 
-static int discard(const struct policy *policy, struct project *project, struct error *err)
+static int discard(const struct policy *policy, struct project *project, const struct reset *reset,
+		   struct error *err)
 {
 	bool whole = takes_everything(policy);
-	bool wanted = whole ? sandbox_has_layer(&project->files.sandbox) || sandbox_has_layer(&project->git.sandbox)
+	bool wanted = whole ? reset->paths.len || sandbox_has_layer(&project->files.sandbox) ||
+				      sandbox_has_layer(&project->git.sandbox)
 			    : carry_takes_anything(project);
 	if (policy->dry_run || !wanted)
 		return 0;
 	project_each_layer(layer, project)
-		if (layer->sandbox.dir >= 0 && discard_layer(policy, layer, err) < 0)
+		if (layer->sandbox.dir >= 0 && discard_layer(project, layer, reset, err) < 0)
 			return -1;
 	return 0;
 }
 
-static void summarise(const struct context *context, const struct project *project)
+static void summarise(const struct context *context, const struct project *project, const struct reset *reset)
 {
 	const char *label = project->files.sandbox.label;
 	struct tally tally = outcome_tally(project, false);
 	tally.changes += takes_everything(context->policy) ? project->files.changes.hidden.len : 0;
 	AUTO_FREE char *amount = outcome_amount(tally);
-	if (!amount)
-		report_note(context->report, "nothing was discarded in %s", label);
-	else if (context->policy->dry_run)
+	if (amount && context->policy->dry_run)
 		report_note(context->report, "would discard %s in %s", amount, label);
-	else
+	else if (amount)
 		report_note(context->report, "discarded %s in %s%s", amount, label,
 			    sync_can_undo(&project->files.sandbox) ? "; --undo reverses that" : "");
+	if (!reset_report(reset, context, &project->files.sandbox) && !amount)
+		report_note(context->report, "nothing was discarded in %s", label);
+}
+
+struct resets {
+	struct reset *items;
+	size_t len;
+};
+
+static void resets_free(struct resets *resets)
+{
+	vec_each(reset, resets)
+		reset_free(reset);
+	free(resets->items);
 }
 
 int sync_in_projects(struct context *context, struct projects *projects, struct error *err)
@@ -88,13 +107,17 @@ int sync_in_projects(struct context *context, struct projects *projects, struct 
 	vec_each(project, projects)
 		if (choose(context, project, err) < 0)
 			return -1;
-	vec_each(project, projects)
-		if (discard(context->policy, project, err) < 0)
+	AUTO(resets) resets = { xcalloc(projects->len, sizeof(struct reset)), projects->len };
+	for (size_t i = 0; i < projects->len; i++) {
+		if (takes_everything(context->policy))
+			reset_survey(&resets.items[i], context, &projects->items[i].files.sandbox);
+		if (discard(context->policy, &projects->items[i], &resets.items[i], err) < 0)
 			return -1;
+	}
 
 	outcome_list(context, projects, "discarded");
-	vec_each(project, projects)
-		summarise(context, project);
+	for (size_t i = 0; i < projects->len; i++)
+		summarise(context, &projects->items[i], &resets.items[i]);
 	return 0;
 }
 

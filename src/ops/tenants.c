@@ -17,7 +17,7 @@ static void add_sandbox(struct tenants *tenants, const struct state *state, cons
 	AUTO(error) unreadable = { 0 };
 	AUTO(strv) fields = { 0 };
 	tenants->incomplete |= sandbox_find_named(&sandbox, state, entry->project, entry->name, &unreadable) < 0;
-	lodging_recall(&sandbox, &fields);
+	tenants->incomplete |= lodging_recall(&sandbox, &fields) < 0;
 	add(tenants, fields.items[*fields.items[LODGING_BOX] ? LODGING_BOX : LODGING_DIGEST], sandbox.label);
 	for (size_t i = LODGING_SIDECARS; i < fields.len; i++)
 		add(tenants, fields.items[i], sandbox.label);

@@ -2,6 +2,7 @@
 #include "change/sync.h"
 #include "ops/access.h"
 #include "ops/outcome.h"
+#include "ops/reset.h"
 #include "ops/restore.h"
 #include "render/review.h"
 
@@ -43,6 +44,8 @@ static int undo_project(struct context *context, struct project *project, struct
 	changes_free(&project->git.changes);
 	if (restored)
 		return restored < 0 ? -1 : 0;
+	if (!dry_run)
+		reset_drop_copies(context, &project->files.sandbox);
 	project_each_layer(layer, project) {
 		AUTO(undone) undone = { 0 };
 		bool first = layer == &project->files;

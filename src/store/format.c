@@ -13,8 +13,10 @@ int format_read(int dir, const char *path, int newest, struct error *err)
 		return errno == ENOENT ? 0 : fail_errno(err, "cannot read %s/format", path);
 	char *end;
 	long version = strtol(text, &end, 10);
-	if (version < 1 || *text_trim(end))
-		return fail(err, "%s/format is damaged; it should hold the number %d", path, newest);
+	if (version < 1 || *text_trim(end)) {
+		(void)fail_as(err, EBADMSG, "%s/format is damaged", path);
+		return fail_advice(err, "it should hold the number %d", newest);
+	}
 	if (version > newest)
 		return fail(err, "%s has format %ld, and this agentwrap reads up to %d; use a newer agentwrap",
 			    path, version, newest);

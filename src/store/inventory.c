@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "store/inode.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
@@ -41,8 +42,8 @@ void inventory_take(struct inventory *inventory, const struct state *state, cons
 		if (!owner || (project && !streq(owner, project)))
 			continue;
 		char *own_name = xstrdup(name_in(*name, owner));
-		vec_push(inventory,
-			 (struct inventory_entry){ take_ptr(&owner), own_name, sandbox_dir_has_layer(dir) });
+		vec_push(inventory, (struct inventory_entry){ take_ptr(&owner), own_name, xstrdup(*name),
+							      link_read(dir, INODE), sandbox_dir_has_layer(dir) });
 	}
 	vec_sort(inventory, compare_entries);
 }
@@ -56,6 +57,8 @@ void inventory_keep_named(struct inventory *inventory, const char *name)
 		} else {
 			free(entry->project);
 			free(entry->name);
+			free(entry->directory);
+			free(entry->inode);
 		}
 	}
 	inventory->len = kept;

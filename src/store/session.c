@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/path.h"
+#include "base/text.h"
 #include "base/vec.h"
 #include "sys/fd.h"
 #include "sys/file.h"
@@ -50,7 +51,13 @@ void session_remember(const char *session, const struct strv *sandboxes)
 	vec_each(path, sandboxes)
 		strv_add(&names, path_name(*path));
 	AUTO_FD int dir = sandboxes->len > 1 ? dir_open(AT_FDCWD, session) : -1;
-	if (dir >= 0 && !file_exists(dir, MEMBERS))
+	AUTO(strv) recorded = { 0 };
+	if (dir < 0)
+		return;
+	file_read_list(dir, MEMBERS, &recorded);
+	size_t count = recorded.len;
+	strv_merge(&recorded, &names);
+	if (count != names.len || recorded.len != count)
 		file_replace_list(dir, MEMBERS, &names, false);
 }
 
@@ -65,6 +72,57 @@ bool session_is_abandoned(const char *session)
 			return false;
 	}
 	return names.len;
+}
+
+static void read_members(const struct state *state, const char *session, struct strv *members)
+{
+	AUTO_FREE char *record = path_join(session, MEMBERS);
+	file_read_list(state->dir, record, members);
+}
+
+void sessions_with_member(const struct state *state, const char *member, struct strv *names)
+{
+	AUTO(strv) all = { 0 };
+	dir_list(state->dir, &all);
+	vec_each(name, &all) {
+		AUTO(strv) members = { 0 };
+		if (text_after(*name, "session_"))
+			read_members(state, *name, &members);
+		if (strv_has(&members, member))
+			strv_add(names, *name);
+	}
+}
+
+/* It keeps its name if one of its sandboxes is gone, or the new name is taken. */
+static int rename_member(const struct state *state, const char *session, const char *from, const char *to)
+{
+	AUTO_FD int dir = dir_open(state->dir, session);
+	AUTO(strv) members = { 0 };
+	AUTO(strv) projects = { 0 };
+	read_members(state, session, &members);
+	vec_each(member, &members) {
+		AUTO_FD int sandbox = dir_open(state->dir, *member);
+		char *project = sandbox < 0 ? NULL : sandbox_recorded_project(sandbox);
+		if (project)
+			strv_take(&projects, project);
+		if (streq(*member, from))
+			replace_text(member, xstrdup(to));
+	}
+	if (projects.len > 1 && projects.len == members.len) {
+		AUTO_FREE char *path = session_path(state, &projects, NULL);
+		rename_to_vacant(state->dir, session, state->dir, path_name(path));
+	}
+	return file_replace_list(dir, MEMBERS, &members, true);
+}
+
+int sessions_rename_member(const struct state *state, const char *from, const char *to)
+{
+	AUTO(strv) sessions = { 0 };
+	sessions_with_member(state, from, &sessions);
+	vec_each(session, &sessions)
+		if (rename_member(state, *session, from, to) < 0)
+			return -1;
+	return 0;
 }
 
 int session_open_log(const char *session, const char *kind, char **name, struct error *err)

@@ -185,3 +185,73 @@ script_sandbox() {
 	echo edited >>file
 	contains "$(aw --check-diff)" conflict
 }
+
+# damage HOW FILE
+damage() {
+	case $1 in
+	emptied) : >"$2" ;;
+	halved) truncate -s $(($(stat -c %s "$2") / 2)) "$2" ;;
+	garbled) printf 'rubbish\0' >"$2" ;;
+	missing) rm "$2" ;;
+	esac
+}
+
+# The command at the end of the last run's message.
+advice() { echo "${output##*this mends it: }"; }
+
+@test "a damaged record stops every action with a command that mends it, and nothing is lost or shown" {
+	put .env secret && put .key secret && put dir/old
+	quietly --hide .env --hide .key -- sh -c 'rm -r dir; mkdir dir; touch new'
+	before=$(aw --check-diff)
+	for record in project hidden $([ "$ENGINE" = fuse ] || echo engine); do
+		for how in emptied halved garbled missing; do
+			damage $how "$(sandbox_dir)/$record"
+			refused 125 "$(sandbox_dir)/$record is" aw -- cat .env .key
+			refused 125 "$(sandbox_dir)/$record is" aw --sync-out
+			run -1 aw --prune --all
+			run -125 aw --remove
+			eval "$(advice)"
+			pending_is "$before"
+		done
+	done
+	for how in emptied garbled missing; do
+		damage $how "$(sandbox_dir)/format"
+		refused 125 "$(sandbox_dir)/format is" aw --check-diff
+		echo 3 >"$(sandbox_dir)/format"
+	done
+	pending_is "$before"
+}
+
+@test "a sandbox with a damaged record is listed, and --remove --force takes it" {
+	put .env
+	for record in project hidden format engine; do
+		quietly --hide .env -- touch new
+		damage garbled "$(sandbox_dir)/$record"
+		same "$(aw --list --json | jq -r '.sandboxes[] | .path + " " + .state')" "$PROJECT unreadable"
+		aw --remove --force
+		[ ! -e "$(sandbox_dir)" ]
+	done
+}
+
+@test "damaged patterns are not taken from a snapshot, an undo or an earlier format" {
+	put .env
+	quietly --hide .env -- touch new
+	aw --snapshot=kept
+	cp "$(sandbox_dir)/hidden" ~/whole
+	rm "$(sandbox_dir)/hidden.sum" && echo 2 >"$(sandbox_dir)/format" && : >"$(sandbox_dir)/hidden"
+	refused 125 'it is not known what to hide' aw -- cat .env
+	cp ~/whole "$(sandbox_dir)/hidden"
+	aw --sync-in
+	rm "$(sandbox_dir)"/{undo,snapshots/kept}/hidden
+	refused 125 "$(sandbox_dir)/undo" aw --undo
+	refused 125 'snapshots/kept/hidden is damaged' aw --restore kept
+	in_sync
+}
+
+@test "a damaged record of the root keeps --enter from guessing, and the next run replaces it" {
+	inside true
+	: >"$(sandbox_dir)/root"
+	refused 125 '/root is damaged' aw --enter -- true
+	inside true
+	quietly --enter -- true
+}

@@ -70,6 +70,19 @@ host_cleans_up() { git worktree prune && git gc -q && inside true && git reflog 
 	is_intact
 }
 
+@test "--sync-in leaves it working, and discards the rest" {
+	work_beside -b side
+	inside "$(commit a discarded)"
+	run -0 aw --sync-in
+	contains "$output" '1 commit'
+	same "$(inside 'git status --short; git log --format=%s')" first
+	is_intact
+	aw --undo
+	same "$(inside 'git log -1 --format=%s')" discarded
+	aw --sync-in --force
+	same "$(inside 'git worktree list | wc -l; git branch')" $'1\n* main'
+}
+
 @test "its record goes with it" {
 	work_beside -b side
 	inside 'rm -r ../side'

@@ -1,0 +1,20 @@
+/*
+ * Records whose loss or damage must not pass unnoticed. Beside each stands a symlink NAME.sum, whose target is the
+ * MD5 of its contents. That is absent while the record is replaced, and in earlier formats. Failure is -1 with
+ * errno set.
+ */
+#pragma once
+
+#include "base/buf.h"
+
+/* Fails with EBADMSG if it is not what was written, and with ENOENT if nothing was. */
+int sealed_read(int dir, const char *name, struct buf *out);
+/* Durably. No contents remove it. */
+int sealed_write(int dir, const char *name, const void *data, size_t len);
+
+/* Whether these are the contents that were written. */
+bool sealed_held(int dir, const char *name, const void *data, size_t len);
+/* Gives a record of an earlier format its sum, if there is room. */
+void sealed_adopt(int dir, const char *name);
+/* Gives another directory the record, by hard links. */
+int sealed_share(int from, int to, const char *name);
