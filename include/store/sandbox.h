@@ -64,6 +64,13 @@ int sandbox_share_hidden(const struct sandbox *sandbox, int to);
 int sandbox_add_hidden_from(struct sandbox *sandbox, int from, struct error *err);
 int sandbox_set_engine(struct sandbox *sandbox, enum engine engine, struct error *err);
 
+/*
+ * Whether the layer is as the shell script left it, with no baseline. Any other layer that lacks a base has lost
+ * it. Settling ends that.
+ */
+bool sandbox_is_scripts(const struct sandbox *sandbox);
+#define SCRIPTS_LAYER "scripts-layer"
+
 /* Whether the upper layer holds anything. */
 bool sandbox_has_layer(const struct sandbox *sandbox);
 

@@ -14,7 +14,11 @@ int sealed_write(int dir, const char *name, const void *data, size_t len);
 
 /* Whether these are the contents that were written. */
 bool sealed_held(int dir, const char *name, const void *data, size_t len);
-/* Gives a record of an earlier format its sum, if there is room. */
-void sealed_adopt(int dir, const char *name);
+
+/* For a record of any size that is written and read by other means. It gets its sum only if there is room. */
+int sealed_drop_sum(int dir, const char *name);
+void sealed_add_sum(int dir, const char *name);
+int sealed_check(int dir, const char *name);
+
 /* Gives another directory the record, by hard links. */
 int sealed_share(int from, int to, const char *name);

@@ -15,6 +15,7 @@
 #include "change/settle.h"
 #include "change/shelf.h"
 #include "layer/hidden.h"
+#include "store/sealed.h"
 #include "store/swap.h"
 #include "sys/file.h"
 #include "sys/tree.h"
@@ -45,7 +46,31 @@ static int enter_phase(struct journal *journal, enum phase phase, struct error *
 
 static int write_steps(const struct journal *journal, struct error *err)
 {
-	return journal_write_steps(journal) < 0 ? fail_journal(journal->workspace, err) : 0;
+	if (sealed_drop_sum(journal->dir, "steps") < 0 || journal_write_steps(journal) < 0)
+		return fail_journal(journal->workspace, err);
+	sealed_add_sum(journal->dir, "steps");
+	sealed_add_sum(journal->dir, "ledger");
+	return 0;
+}
+
+static bool holds_entries(const struct journal *journal, const char *name)
+{
+	AUTO_FD int dir = dir_open(journal->dir, name);
+	return dir >= 0 && dir_is_empty(dir) == 0;
+}
+
+/* As journal_load(). One that has lost its steps or its phase would be dropped, along with the files in it. */
+static int load_whole(struct journal *journal, const struct workspace *workspace, const char *name)
+{
+	int found = journal_load(journal, workspace, name);
+	if (found <= 0)
+		return found;
+	if (sealed_check(journal->dir, "steps") < 0 || sealed_check(journal->dir, "ledger") < 0)
+		return -1;
+	bool has_lost_phase = !file_exists(journal->dir, "phase") &&
+			      (holds_entries(journal, "old") || holds_entries(journal, "upper"));
+	errno = EBADMSG;
+	return has_lost_phase ? -1 : 1;
 }
 
 /* Unlinking a saved entry moves its ctime, so only then can the baseline be told of it. */
@@ -214,7 +239,7 @@ static int check_hidden(const struct journal *journal, const struct strv *patter
 int sync_undo(const struct workspace *workspace, bool dry_run, struct undone *undone, struct error *err)
 {
 	AUTO(journal) journal = JOURNAL_INIT;
-	int found = journal_load(&journal, workspace, JOURNAL_DONE);
+	int found = load_whole(&journal, workspace, JOURNAL_DONE);
 	if (found <= 0)
 		return found < 0 ? fail_unreadable(workspace, JOURNAL_DONE, err) : 0;
 	undone->found = true;
@@ -267,7 +292,7 @@ int sync_recover(const struct workspace *workspace, struct error *err)
 	AUTO(journal) journal = JOURNAL_INIT;
 	if (journal_empty_trash(workspace->sandbox) < 0)
 		return fail_journal(workspace, err);
-	int found = journal_load(&journal, workspace, JOURNAL_ACTIVE);
+	int found = load_whole(&journal, workspace, JOURNAL_ACTIVE);
 	if (found <= 0)
 		return found < 0 ? fail_unreadable(workspace, JOURNAL_ACTIVE, err) : 0;
 

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "store/claim.h"
 #include "store/lock.h"
+#include "store/sealed.h"
 #include "store/session.h"
 #include "store/snapshots.h"
 #include "sys/file.h"
@@ -35,7 +36,10 @@ static int rewrite_paths(int dir, const char *name, const char *from, const char
 		if (rest)
 			replace_text(field, path_join(to, rest));
 	}
-	return changed ? file_replace_list(dir, name, &fields, true) : 0;
+	/* A damaged one keeps the sum that shows it. */
+	if (!changed || sealed_check(dir, name) < 0)
+		return 0;
+	return sealed_drop_sum(dir, name) < 0 ? -1 : file_replace_list(dir, name, &fields, true);
 }
 
 static int rewrite_records(const struct move *move, int dir)

@@ -81,6 +81,7 @@ static bool began_in_another_boot(const struct sandbox *sandbox)
 int running_end(const struct sandbox *sandbox, struct error *err)
 {
 	int result = 0;
+	file_remove(sandbox->dir, SCRIPTS_LAYER);
 	if (!sandbox_has_layer(sandbox))
 		file_remove(sandbox->dir, POWER_LOSS);
 	else if (began_in_another_boot(sandbox))

@@ -245,12 +245,14 @@ static int raise_format(struct sandbox *sandbox)
 {
 	if (sandbox->format == SANDBOX_FORMAT)
 		return 0;
+	if (!sandbox->format && sandbox_has_layer(sandbox) && file_create(sandbox->dir, SCRIPTS_LAYER, "") < 0)
+		return -1;
 	if ((!sandbox->format && sandbox_dir_set_project(sandbox->dir, sandbox->project) < 0) ||
 	    format_write(sandbox->dir, SANDBOX_FORMAT) < 0)
 		return -1;
 	sandbox->format = SANDBOX_FORMAT;
-	sealed_adopt(sandbox->dir, ENGINE);
-	sealed_adopt(sandbox->dir, HIDDEN);
+	sealed_add_sum(sandbox->dir, ENGINE);
+	sealed_add_sum(sandbox->dir, HIDDEN);
 	return 0;
 }
 
@@ -303,6 +305,11 @@ int sandbox_set_engine(struct sandbox *sandbox, enum engine engine, struct error
 		return fail_errno(err, "cannot write %s/engine", sandbox->path);
 	sandbox->engine = engine;
 	return 0;
+}
+
+bool sandbox_is_scripts(const struct sandbox *sandbox)
+{
+	return !sandbox->format || file_exists(sandbox->dir, SCRIPTS_LAYER);
 }
 
 bool sandbox_dir_has_layer(int dir)

@@ -39,21 +39,20 @@ int sealed_read(int dir, const char *name, struct buf *out)
 	return -1;
 }
 
-static int seal(int dir, const char *name, const void *data, size_t len)
+static int link_sum(int dir, const char *name, const char *sum)
 {
 	AUTO_FREE char *link = sum_name(name);
-	AUTO_FREE char *sum = sum_of(data, len);
 	return symlinkat(sum, dir, link);
 }
 
 int sealed_write(int dir, const char *name, const void *data, size_t len)
 {
-	AUTO_FREE char *link = sum_name(name);
-	if (file_remove(dir, link) < 0)
+	AUTO_FREE char *sum = sum_of(data, len);
+	if (sealed_drop_sum(dir, name) < 0)
 		return -1;
 	if (!len)
 		return file_remove(dir, name);
-	return file_replace(dir, name, data, len, true) < 0 ? -1 : seal(dir, name, data, len);
+	return file_replace(dir, name, data, len, true) < 0 ? -1 : link_sum(dir, name, sum);
 }
 
 bool sealed_held(int dir, const char *name, const void *data, size_t len)
@@ -63,11 +62,35 @@ bool sealed_held(int dir, const char *name, const void *data, size_t len)
 	return same_text(recorded, sum);
 }
 
-void sealed_adopt(int dir, const char *name)
+int sealed_drop_sum(int dir, const char *name)
 {
-	AUTO(buf) contents = { 0 };
-	if (sealed_read(dir, name, &contents) == 0)
-		seal(dir, name, contents.data, contents.len);
+	AUTO_FREE char *link = sum_name(name);
+	return file_remove(dir, link);
+}
+
+static char *sum_of_file(int dir, const char *name)
+{
+	char sum[MD5_DIGEST_STRING_LENGTH];
+	AUTO_FD int file = file_open_regular(dir, name);
+	AUTO_FREE char *path = file < 0 ? NULL : fd_path(file);
+	return path && MD5File(path, sum) ? xstrdup(sum) : NULL;
+}
+
+void sealed_add_sum(int dir, const char *name)
+{
+	AUTO_FREE char *sum = sum_of_file(dir, name);
+	if (sum)
+		link_sum(dir, name, sum);
+}
+
+int sealed_check(int dir, const char *name)
+{
+	AUTO_FREE char *recorded = recorded_sum(dir, name);
+	AUTO_FREE char *actual = recorded ? sum_of_file(dir, name) : NULL;
+	if (same_text(recorded, actual))
+		return 0;
+	errno = actual || errno == ENOENT ? EBADMSG : errno;
+	return -1;
 }
 
 int sealed_share(int from, int to, const char *name)

@@ -255,3 +255,19 @@ advice() { echo "${output##*this mends it: }"; }
 	inside true
 	quietly --enter -- true
 }
+
+@test "an undo with a damaged record is refused, and keeps the host's earlier files" {
+	git init -q && put file old && git add file && git commit -qm first
+	inside 'echo new >file; git commit -qam second'
+	aw --sync-out
+	for record in steps ledger phase; do
+		cp "$(sandbox_dir)/undo/$record" ~/whole
+		for how in emptied garbled missing; do
+			damage $how "$(sandbox_dir)/undo/$record"
+			refused 125 "$(sandbox_dir)/undo is damaged" aw --undo
+			cp ~/whole "$(sandbox_dir)/undo/$record"
+		done
+	done
+	aw --undo
+	same "$(cat file) $(git log --format=%s)" 'old first'
+}
