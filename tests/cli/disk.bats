@@ -5,8 +5,6 @@ load serve
 load sync
 load image
 
-MOUNTED=()
-
 teardown() {
 	[ -z "${SERVER-}" ] || stop_server
 	common_teardown

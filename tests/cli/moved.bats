@@ -9,7 +9,7 @@ paths() { aw --list --json | jq -r '.sandboxes[] | "\(.path) \(.sandbox) \(.stat
 repository() { git init -q "$1" && echo old | tee "$1"/{file,other} >/dev/null && git -C "$1" add . && git -C "$1" commit -qm first; }
 
 # Starts a run whose own lines go to ~/said.
-start_telling() { start_run "$@" 2>~/said; }
+start_telling() { start_run --no-log 2>~/said; }
 said() { grep -q "$1" ~/said; }
 
 @test "a renamed project finds its sandboxes of every name, with their snapshots, undo and staged changes" {
