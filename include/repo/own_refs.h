@@ -22,8 +22,6 @@ int own_refs_read(struct repository *repository, struct error *err);
 
 /* Whether the host's ref, which has the value or with NULL is missing, is as it was when the sandbox's parted. */
 bool own_refs_host_stood_still(const struct repository *repository, const char *name, const char *value);
-/* For a ref that the host lacks: whether it had one when the sandbox's parted. */
-bool own_refs_host_deleted(const struct repository *repository, const char *name);
 
 /* Adds the host's refs with the sandbox's changes made to them. */
 void own_refs_merge(const struct own_refs *refs, struct strv *merged);

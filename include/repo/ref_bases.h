@@ -9,10 +9,13 @@
  *     BASE_NONE the host had no such ref then
  *     BASE_LOST the host has moved it since, from a value that is not known
  *     ~ID       the sandbox may have copied it, and no more is known
+ *     ^TIME:ID  the host had it until then, when the sandbox still saw the host's ref
  *
  * A repository is given by its git directory's path in the layer. Failure is -1 with errno set.
  */
 #pragma once
+
+#include <time.h>
 
 #include "git/refs.h"
 #include "layer/format.h"
@@ -41,6 +44,10 @@ void ref_bases_keep_only(int sandbox, const struct strv *dirs);
 
 /* Whether the host's ref has had the value. */
 bool ref_bases_have(const struct strv *bases, const char *name, const char *value);
+/* Whether it had the value so shortly before this time that the overlay may still have shown it. */
+bool ref_bases_had_lately(const struct strv *bases, const char *name, const char *value, time_t time);
+/* Whether the host had the ref when the sandbox's parted from it. */
+bool ref_bases_existed(const struct strv *bases, const char *name);
 /* 1 if the host's ref, which has the value now or with NULL is missing, has stood still; 0 if not; -1 if unknown.
  */
 int ref_bases_stood_still(const struct strv *bases, const char *name, const char *value);

@@ -1,4 +1,5 @@
 #include "ops/access.h"
+#include "ops/limit.h"
 #include "ops/outcome.h"
 #include "repo/bring.h"
 #include "repo/rest.h"
@@ -34,6 +35,22 @@ static bool summarise(const struct context *context, const struct project *proje
 	return held_back;
 }
 
+/* A commit that records a submodule's is of no use without that one. */
+static int bring_submodules(const struct context *context, struct project *project, struct error *err)
+{
+	int any = bring_choose_submodules(project, err);
+	if (any <= 0 || context->policy->dry_run)
+		return any;
+	project_each_layer(layer, project) {
+		struct sync sync = { .changes = &layer->changes };
+		if (layer->sandbox.dir >= 0 &&
+		    (limit_undo(context->policy, &layer->sandbox, &sync, true, err) < 0 ||
+		     sync_apply(&layer->workspace, &sync, err) < 0))
+			return -1;
+	}
+	return 0;
+}
+
 int import_projects(struct context *context, struct projects *projects, enum import how, struct error *err)
 {
 	vec_each(project, projects) {
@@ -42,7 +59,7 @@ int import_projects(struct context *context, struct projects *projects, enum imp
 		project_each_layer(layer, project)
 			vec_each(change, &layer->changes)
 				change->chosen = false;
-		if (bring_commits(project, how, err) < 0)
+		if (bring_commits(project, how, err) < 0 || bring_submodules(context, project, err) < 0)
 			return -1;
 	}
 

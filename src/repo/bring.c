@@ -1,6 +1,8 @@
 #include "repo/bring.h"
 
+#include "base/path.h"
 #include "base/text.h"
+#include "change/select.h"
 #include "repo/landing.h"
 #include "repo/survey.h"
 #include "repo/updates.h"
@@ -61,4 +63,50 @@ int bring_commits(struct project *project, enum import how, struct error *err)
 		if (bring_repository(project, repository, how, err) < 0)
 			return fail_context(err, "%s", repository->git.dir);
 	return 0;
+}
+
+static int records_submodule(const struct repository *repository, struct error *err)
+{
+	AUTO(buf) commits = { 0 };
+	AUTO(buf) changed = { 0 };
+	vec_each(update, &repository->updates)
+		for (size_t i = 0; (update->carried || update->landing) && i < update->commits.len; i++)
+			buf_printf(&commits, "%s\n", update->commits.items[i].id);
+	if (commits.len &&
+	    git_run(&repository->git,
+		    ARGV("diff-tree", "--stdin", "-r", "-m", "--root", "--raw", "--ignore-submodules=none"),
+		    &commits, &changed, err) < 0)
+		return -1;
+	return strstr(buf_text(&changed), " 160000 ") != NULL;
+}
+
+static int choose_submodules(const struct repository *repository, struct error *err)
+{
+	struct changes *changes = &repository->store->changes;
+	AUTO_FREE char *modules = path_join(repository->dir, "modules");
+	const char *made = NULL; /* the new directory that the change lies in */
+	int any = 0;
+	vec_each(change, changes) {
+		if (!path_within(change->path, modules) || change->internal || change->held || change->conflict)
+			continue;
+		if (!made || !path_within(change->path, made))
+			made = change_makes_directory(change) ? change->path : NULL;
+		if (made && !any && (any = records_submodule(repository, err)) <= 0)
+			return any;
+		change->chosen = made;
+	}
+	select_consistent(changes);
+	return any;
+}
+
+int bring_choose_submodules(struct project *project, struct error *err)
+{
+	int any = 0;
+	vec_each(repository, &project->repositories) {
+		int chose = choose_submodules(repository, err);
+		if (chose < 0)
+			return fail_context(err, "%s", repository->git.dir);
+		any |= chose;
+	}
+	return any;
 }

@@ -45,10 +45,13 @@ bool own_refs_host_stood_still(const struct repository *repository, const char *
 	return still < 0 ? only_sandbox_wrote(repository, name) : still;
 }
 
-bool own_refs_host_deleted(const struct repository *repository, const char *name)
+/* Whether the overlay was late, so that git inside copied into the file what the host had just given up. */
+static bool was_stale(const struct own_refs *refs, const struct layer_refs *layer, const char *file,
+		      const char *name, const char *value)
 {
-	const struct strv *bases = &repository->refs.bases;
-	return refs_find(bases, name) && !ref_bases_have(bases, name, BASE_NONE);
+	struct stat status;
+	return ref_bases_had_lately(&refs->bases, name, value, 0) && file_status(layer->dir, file, &status) == 0 &&
+	       ref_bases_had_lately(&refs->bases, name, value, status.st_mtime);
 }
 
 /*
@@ -64,6 +67,10 @@ static void find_moved(struct repository *repository, const struct layer_refs *l
 		AUTO_FREE char *name = ref_name(*item);
 		const char *host = refs_value(&refs->host.all, name);
 		if (streq(name, STASH_REF) || same_text(host, ref_value(*item)))
+			continue;
+		AUTO_FREE char *log = path_join("logs", name);
+		if (!refs_find(&layer->loose, name) &&
+		    was_stale(refs, layer, "packed-refs", name, ref_value(*item)) && !file_exists(layer->dir, log))
 			continue;
 		if (!ref_bases_have(&refs->bases, name, ref_value(*item)) ||
 		    (refs_find(&layer->loose, name) && own_refs_host_stood_still(repository, name, host)))
@@ -92,7 +99,7 @@ static void find_stashes(struct own_refs *refs, const struct layer_refs *layer)
 	strv_extend(&refs->stash, &refs->host.stash);
 	vec_each(entry, &layer->stash) {
 		AUTO_FREE char *id = ref_name(*entry);
-		if (ref_bases_have(&refs->bases, STASH_REF, id))
+		if (ref_bases_have(&refs->bases, STASH_REF, id) || was_stale(refs, layer, STASH_LOG, STASH_REF, id))
 			continue;
 		strv_add(&refs->stash, *entry);
 		replace_text(&top, take_ptr(&id));
@@ -146,7 +153,7 @@ void own_refs_merge(const struct own_refs *refs, struct strv *merged)
 static int open_directory(const struct pending *store, const char *path)
 {
 	int dir = dir_walk(store->workspace.upper, path, false);
-	if (dir >= 0 || !*path)
+	if (dir >= 0 || !*path || (errno != ENOENT && errno != ENOTDIR))
 		return dir;
 	AUTO_FREE char *above = path_parent(path);
 	AUTO_FD int parent = open_directory(store, above);
@@ -258,7 +265,7 @@ static int save_bases(const struct repository *repository, const struct strv *la
 		if (streq(name, STASH_REF))
 			continue;
 		bool still = host ? own_refs_host_stood_still(repository, name, host)
-				  : !own_refs_host_deleted(repository, name);
+				  : !ref_bases_existed(&refs->bases, name);
 		if (!still)
 			ref_bases_copy(&refs->bases, name, &bases);
 		strv_take(&bases, xasprintf("%s %s", name, !still ? BASE_LOST : host ? host : BASE_NONE));

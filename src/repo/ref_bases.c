@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "git/command.h"
 #include "store/state.h"
 #include "sys/file.h"
 #include "sys/tree.h"
@@ -95,10 +96,31 @@ bool ref_bases_have(const struct strv *bases, const char *name, const char *valu
 	return same_text(strv_ceiling(bases, plain), plain) || same_text(strv_ceiling(bases, copied), copied);
 }
 
+/* The id of an item for a value that the host gave up so shortly before this time; else NULL. */
+static const char *given_up_lately(const char *item, time_t time)
+{
+	enum { STALE_SECONDS = 2 };
+	char *id;
+	const char *value = ref_value(item);
+	return *value == '^' && time - STALE_SECONDS <= strtoll(value + 1, &id, 10) && *id ? id + 1 : NULL;
+}
+
+bool ref_bases_had_lately(const struct strv *bases, const char *name, const char *value, time_t time)
+{
+	each_base(item, bases, name) if (same_text(given_up_lately(*item, time), value)) return true;
+	return false;
+}
+
+bool ref_bases_existed(const struct strv *bases, const char *name)
+{
+	each_base(item, bases, name) if (*ref_value(*item) != '^') return !ref_bases_have(bases, name, BASE_NONE);
+	return false;
+}
+
 int ref_bases_stood_still(const struct strv *bases, const char *name, const char *value)
 {
 	int still = -1;
-	each_base(item, bases, name) if (*ref_value(*item) != '~') still =
+	each_base(item, bases, name) if (!strchr("~^", *ref_value(*item))) still =
 		still && streq(ref_value(*item), value ? value : BASE_NONE);
 	return still;
 }
@@ -139,10 +161,16 @@ static bool covers(const struct cover *cover, const char *name)
 static void advance(const struct strv *old, const struct host_refs *host, const struct cover *cover,
 		    struct strv *bases)
 {
+	AUTO(strv) present = { 0 };
+	time_t now = time(NULL);
+	host_refs_offer(host, &present);
 	vec_each(item, old) {
 		AUTO_FREE char *name = ref_name(*item);
-		if (covers(cover, name))
+		const char *id = ref_value(*item) + (*ref_value(*item) == '~');
+		if (covers(cover, name) || given_up_lately(*item, now))
 			strv_add(bases, *item);
+		else if (git_is_id(id) && !ref_bases_have(&present, name, id))
+			strv_take(bases, xasprintf("%s ^%lld:%s", name, (long long)now, id));
 	}
 	vec_each(item, &host->all) {
 		AUTO_FREE char *name = ref_name(*item);

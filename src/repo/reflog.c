@@ -25,6 +25,23 @@ char *reflog_last(const struct repository *repository, const struct checkout *ch
 	return entries.len ? ref_name(*vec_last(&entries)) : NULL;
 }
 
+/* Adds the entries whose commits the host lacks to the checkout's. */
+static int add_unknown(struct checkout *checkout, const struct strv *entries, struct error *err)
+{
+	AUTO(buf) ids = { 0 };
+	AUTO(strv) answers = { 0 };
+	vec_each(entry, entries)
+		buf_printf(&ids, "%.*s\n", (int)strcspn(*entry, " "), *entry);
+	AUTO(git) host = git_at(checkout->git.dir, NULL);
+	if (ids.len && !checkout->fresh &&
+	    git_list(&host, ARGV("cat-file", "--batch-check"), &ids, '\n', &answers, err) < 0)
+		return -1;
+	for (size_t i = 0; i < entries->len; i++)
+		if (i >= answers.len || text_ends_with(answers.items[i], " missing"))
+			strv_add(&checkout->logged, entries->items[i]);
+	return 0;
+}
+
 int reflog_compare(struct checkout *checkout, const struct strv *ours, struct error *err)
 {
 	AUTO(strv) host = { 0 };
@@ -35,15 +52,27 @@ int reflog_compare(struct checkout *checkout, const struct strv *ours, struct er
 		latest++;
 	checkout->has_host_log = latest < host.len && strv_has(ours, host.items[latest]);
 
+	/* Up to the last entry that both have, one that the host lacks may have expired there. */
+	AUTO(strv) doubtful = { 0 };
+	AUTO(strv) newer = { 0 };
 	strv_sort(&host);
 	vec_each_reverse(entry, ours) {
 		AUTO_FREE char *id = ref_name(*entry);
 		if (!git_is_id(id))
 			continue;
-		if (!same_text(strv_ceiling(&host, *entry), *entry))
-			strv_add(&checkout->logged, *entry);
 		replace_text(&checkout->last_logged, take_ptr(&id));
+		if (!same_text(strv_ceiling(&host, *entry), *entry)) {
+			strv_add(&newer, *entry);
+			continue;
+		}
+		strv_extend(&doubtful, &newer);
+		strv_free(&newer);
 	}
+	if (doubtful.len + newer.len == ours->len)
+		return add_unknown(checkout, &newer, err);
+	if (add_unknown(checkout, &doubtful, err) < 0)
+		return -1;
+	strv_extend(&checkout->logged, &newer);
 	return 0;
 }
 
@@ -95,14 +124,17 @@ int reflog_find_abandoned(const struct repository *repository, const struct chec
 			  struct error *err)
 {
 	AUTO(strv) left = { 0 };
-	AUTO(strv) logged = { 0 };
-	strv_extend(&logged, &checkout->logged);
-	strv_sort(&logged);
+	AUTO(strv) made = { 0 }; /* and not merely visited */
+	vec_each(entry, &checkout->logged)
+		if (*reason_of(*entry) && !text_after(reason_of(*entry), "checkout: ") &&
+		    !text_after(reason_of(*entry), "reset: "))
+			strv_add(&made, *entry);
+	strv_sort(&made);
 	if (checkout->vanished && !checkout->ours.branch && checkout->ours.id)
 		strv_add(&left, checkout->ours.id);
 	vec_each_reverse(entry, &checkout->logged) {
 		AUTO_FREE char *id = left_at(*entry);
-		if (id && refs_find(&logged, id))
+		if (id && refs_find(&made, id))
 			strv_add(&left, id);
 	}
 

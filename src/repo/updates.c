@@ -96,7 +96,7 @@ static int judge_branch(const struct judging *self, struct update *update, bool 
 	if (behind)
 		return behind < 0 ? -1 : alone;
 
-	bool deleted = !update->old && own_refs_host_deleted(self->repository, update->ref);
+	bool deleted = !update->old && ref_bases_existed(&self->repository->refs.bases, update->ref);
 	bool is_bare = !update->old && !same_text(strv_ceiling(&self->unaccepted, update->new), update->new);
 	if (deleted && is_bare)
 		return 0;
@@ -126,7 +126,7 @@ static int judge_other(const struct judging *self, struct update *update, bool a
 	if (!update->old)
 		names_check(self->repository, update->ref, &update->refusal);
 	self->repository->unfetched += is_remote(update) && update->refusal;
-	if (!update->old && own_refs_host_deleted(self->repository, update->ref))
+	if (!update->old && ref_bases_existed(&self->repository->refs.bases, update->ref))
 		object(&update->refusal, "the host has deleted it");
 	/*
 	 * It only remembers what a remote had, so the next fetch makes up for one that is dropped.

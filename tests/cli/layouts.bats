@@ -204,3 +204,17 @@ add_submodule() {
 	syncs_alike
 	same "$(subjects)" 'second first'
 }
+
+@test "the commit of a submodule that only the sandbox has travels with the one that records it" {
+	make_repository "$HOME/library"
+	git config --global protocol.file.allow always
+	aw --mount-ro "$HOME/library" -- sh -ec "git submodule -q add file://$HOME/library lib; cd lib; $(commit a inner)
+		echo planted >../.git/modules/lib/hooks/post-checkout; cd ..; git commit -qam outer"
+	run -0 aw --import
+	aw --sync-in
+	merge_as_told
+	git submodule -q update --init
+	same "$(cd lib && subjects)" 'inner first'
+	status_is
+	[ ! -e .git/modules/lib/hooks/post-checkout ]
+}

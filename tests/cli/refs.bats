@@ -166,3 +166,11 @@ delete_refs() {
 	aw --quiet --undo
 	same "$(refs)" main
 }
+
+@test "a commit that the sandbox only visited, or that the host left behind, is not its work" {
+	git checkout -q --detach && host_commit c old && git checkout -q main && host_commit b second
+	inside "git checkout -q \$(git commit-tree -m fetched HEAD:); git checkout -q main; $(commit a sandbox)"
+	git reflog expire --expire-unreachable=now HEAD
+	syncs_alike
+	lacks "$(git log -g --format=%s HEAD)" old
+}
