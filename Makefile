@@ -30,9 +30,9 @@ LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null)
 COMPILE = $(CC) -std=gnu11 -pthread $(DEFINES) $(INCLUDES) $(FORTIFY) $(CPPFLAGS) $(WARNINGS) $(HARDENING) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
 
-SOURCES = $(filter-out src/mcp/% src/serve/%,$(wildcard src/*/*.c))
+SOURCES = $(filter-out src/adapter/% src/mcp/% src/serve/%,$(wildcard src/*/*.c))
 FILTER_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/sandbox/filters/*.c))
-OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/filters.o $(BUILD)/preload.o $(BUILD)/profiles.o
+OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/filters.o $(BUILD)/adapter.o $(BUILD)/profiles.o
 PROFILES = $(sort $(filter-out %/config.ini,$(wildcard profiles/*.ini)))
 ADD_ONS := $(sort $(shell find profiles -path 'profiles/add-ons/*' -type f))
 UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
@@ -69,17 +69,6 @@ GENERATORS = $(BUILD)$(if $(CROSS),/for-build)
 $(BUILD)/filters.c: $(GENERATORS)/compile-filters
 	$< $(CROSS) >$@
 
-# A library for fuse-overlayfs, which has no sanitizer's runtime. It travels inside the binary.
-$(BUILD)/preload.so: src/sandbox/preload/amends.c Makefile
-	@mkdir -p $(@D)
-	$(filter-out -fsanitize% -fPIE,$(COMPILE)) -fPIC -shared -nostartfiles -s \
-		-Wl,-z,relro,-z,now,-z,noexecstack $(filter-out -fsanitize%,$(LDFLAGS)) -o $@ $<
-
-$(BUILD)/preload.c: $(BUILD)/preload.so
-	{ printf '#include "sandbox/preload.h"\nconst unsigned char preload_library[] = {\n' && \
-		od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' && \
-		printf '};\nconst size_t preload_library_size = sizeof(preload_library);\n'; } >$@
-
 # $(call table,NAME,FILES,PREFIX,SUFFIX) prints a table of files, each named without the prefix and suffix.
 table = printf 'const struct shipped_file $1[] = {\n' && \
 	for name in $(patsubst $3%$4,%,$2); do \
@@ -92,7 +81,7 @@ $(BUILD)/profiles.c: $(shell find profiles) Makefile
 	{ echo '#include "policy/shipped.h"' && $(call table,shipped_profiles,$(PROFILES),profiles/,.ini) && \
 		$(call table,shipped_add_ons,$(ADD_ONS),profiles/add-ons/,); } >$@
 
-$(BUILD)/filters.o $(BUILD)/preload.o $(BUILD)/profiles.o: %.o: %.c
+$(BUILD)/filters.o $(BUILD)/adapter.o $(BUILD)/profiles.o: %.o: %.c
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
 $(BUILD)/tests/units: $(UNIT_OBJECTS) $(filter-out %/cli/main.o,$(OBJECTS)) $(BUILD)/src/mcp/protocol.o

@@ -1,11 +1,13 @@
-/* Finds each path's common base: from the baseline, or, for a newly touched path, from the evidence at hand. */
+/* Finds each path's common base: in the baseline, in the log of a run, or else by the times of the host's entry. */
 #pragma once
 
+#include "change/base_log.h"
 #include "change/walk.h"
 
 struct ancestry {
 	const struct workspace *workspace;
 	struct baseline baseline;
+	struct logged_bases logged;
 	bool in_run; /* a run has written since the baseline was */
 	int64_t start;
 };

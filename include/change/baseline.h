@@ -23,6 +23,12 @@ struct base {
 	bool implied;  /* it follows from the parent's having been no directory */
 };
 
+/* Appends one record, with its NUL. */
+void base_format(struct buf *out, const char *path, const struct base *base);
+
+/* Returns the path, which points into the record; NULL if that is damaged. */
+const char *base_parse(const char *record, struct base *base);
+
 struct baseline {
 	FILE *file; /* NULL if there is none */
 	char *record;

@@ -27,6 +27,18 @@ struct timespec timespec_of(int64_t time);
 bool identity_matches(const struct identity *a, const struct identity *b);
 int identity_holds(const struct identity *expected, int dir, const char *name);
 
+/* The same with ctime, which tells of a change that kept the size and put the mtime back. */
+bool identity_is_unchanged(const struct identity *a, const struct identity *b);
+
+/* Whether a ctime may lie after start. */
+bool changed_since(int64_t ctime, int64_t start);
+
+/* Whether a directory may have been moved to its place after start. That stamps both it and its new parent. */
+bool may_have_arrived(const struct identity *directory, const struct identity *parent, int64_t start);
+
+/* How many milliseconds ago a file was stamped with this time. */
+int64_t stamp_age(int64_t time);
+
 /* The type and the permissions that a sync carries over: never a set-id bit. */
 static inline mode_t synced_mode(mode_t mode)
 {

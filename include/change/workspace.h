@@ -5,14 +5,11 @@
 #include "sys/owner.h"
 #include "sys/report.h"
 
-struct census;
-
 struct workspace {
 	/* Borrowed. */
 	struct sandbox *sandbox;
 	const struct owner *owner;
 	struct report *report;
-	const struct census *census; /* of the run that has just ended, or NULL */
 
 	int project;
 	int upper; /* -1 if there is no sandbox */

@@ -24,14 +24,31 @@ int layer_is_opaque(enum engine engine, int parent, const char *name, int dir);
 int layer_set_opaque(enum engine engine, int dir);
 int layer_clear_opaque(enum engine engine, int parent, const char *name, int dir);
 
-/* Whether the engine can show a project file of this name at all. */
-bool layer_can_show(enum engine engine, const char *name);
+/* Whether an extended attribute is one of the engines' marks. */
+bool layer_owns_attribute(const char *name);
+
+/* Whether the layer can have an entry or a whiteout of this name. */
+bool layer_can_hold(enum engine engine, const char *name);
+
+static inline bool layer_is_whiteout(const struct stat *status)
+{
+	return S_ISCHR(status->st_mode) && status->st_rdev == 0;
+}
+
+/* On the fuse engine: the name that a file of this name is a whiteout for, or NULL. */
+const char *layer_whiteout_target(const char *stored);
 
 /* 1 if the layer has an entry or a whiteout for path, or hides it by something above; -1 if that cannot be told. */
 int layer_covers(enum engine engine, int upper, const char *path);
 
 /* Succeeds if there is one already. */
 int layer_add_whiteout(enum engine engine, int dir, const char *name);
+
+/*
+ * On the fuse engine: renames an entry, also a directory onto a whiteout, and with cover leaves a whiteout.
+ * Wherever this is cut short, the layer reads as before or as after.
+ */
+int layer_rename(int from, const char *name, int to, const char *new_name, bool cover);
 
 /* Forgets the name, whatever the layer holds for it, so that the project's entry shows again. */
 int layer_remove(enum engine engine, int dir, const char *name);

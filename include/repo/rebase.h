@@ -8,9 +8,3 @@
  * any were merged, else 0.
  */
 int rebase_on_merged(struct project *project, struct error *err);
-
-/*
- * After a run and a review: a file that the host edited meanwhile gets the version that the index had, if the index
- * vouches for the very file that the run started with. Returns 1 if any did, else 0.
- */
-int rebase_on_index(struct project *project, struct error *err);

@@ -1,16 +1,14 @@
 /*
- * Learns from inotify what the host changes in one directory tree, and tells the overlay's refresh and the census.
- * What changed while a directory had no watch, or while the queue was full, is found by its ctime.
+ * Learns what the host changes in one directory tree, and tells the overlay's refresh. What changed while a
+ * directory had no watch, or while inotify's queue was full, is found by its ctime.
  */
 #pragma once
 
-#include "change/census.h"
-#include "sandbox/refresh.h"
+#include <stdatomic.h>
 
-struct watched_dir {
-	int number; /* inotify's */
-	char *path; /* NULL once it is gone */
-};
+#include "repo/ref_bases.h"
+#include "run/dir_watch.h"
+#include "sandbox/refresh.h"
 
 struct unvisited_dir {
 	char *path;
@@ -20,30 +18,22 @@ struct unvisited_dir {
 struct notify {
 	/* Borrowed. */
 	int root;
+	struct dir_watches *watches;
 	struct refresh *refresh;
-	struct census *census; /* or NULL */
+	struct ref_watch *refs;
 	const atomic_bool *stop;
 
 	int64_t start; /* a ctime from before the overlay could see anything */
-	int inotify;
-	VEC(struct watched_dir) watched; /* by number */
-	size_t gone;
 	VEC(struct unvisited_dir) unvisited;
 	size_t visited;
-	bool overflowed;
-	int failure; /* the errno that left a directory without a watch */
 };
 
+/* Has the whole tree visited: at first, and again whenever events were lost. */
 void notify_start(struct notify *notify);
 
 /* Sets watches on a few more directories, the shallowest first. Returns whether any are left. */
 bool notify_visit(struct notify *notify);
 
-/* Takes in the waiting events, or a queue's worth of them. */
-void notify_read(struct notify *notify);
-
-/* Whether every change so far has been seen. */
-bool notify_saw_all(const struct notify *notify);
-
-/* Leaves inotify open. */
+/* Takes an event of a WATCH_HOST. */
+void notify_hear(struct notify *notify, const char *path, uint32_t mask);
 void notify_free(struct notify *notify);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "agent/logins.h"
-#include "change/census.h"
 #include "run/helpers.h"
 #include "sandbox/overlay.h"
 #include "sys/report.h"
@@ -17,7 +16,6 @@ struct supervision {
 	const struct plan *plan;
 	struct helpers *helpers;
 	struct overlays *overlays; /* NULL for a guest, which builds nothing */
-	struct censuses *censuses; /* filled while the command runs */
 	struct logins *logins;
 	struct record *record;
 	const struct strv *projects; /* their paths on the host; NULL for a guest */

@@ -1,10 +1,13 @@
 /*
- * Follows the host's edits to the reviewed layers during a run. Each layer has a thread that keeps its overlay
- * fresh, and for a moment others that take its census and warm it. A failure never stops the run.
+ * The supervisor's threads that work on the projects' overlays during a run. Each overlay has one that follows the
+ * host's edits, and for a moment one that warms it. On the kernel engine one more readies directories for a rename.
+ * A failure never stops the run.
  */
 #pragma once
 
-#include "change/census.h"
+#include <pthread.h>
+#include <stdatomic.h>
+
 #include "sandbox/instance.h"
 #include "sys/report.h"
 
@@ -12,6 +15,11 @@
 enum { WATCH_DELAY = 20 };
 
 struct watcher;
+
+struct worker {
+	pthread_t thread;
+	bool running;
+};
 
 struct watch {
 	int64_t start;
@@ -21,19 +29,23 @@ struct watch {
 	bool reported;
 	struct watcher *watchers;
 	size_t count;
+	struct worker mover;
+
+	struct instance *instance;
+	unsigned users; /* the threads that are using it */
+	pthread_mutex_t lock;
+	pthread_cond_t let_go;
 };
 
 /* Before the overlays are mounted. */
 struct watch watch_prepare(void);
 
-/* Borrows the instance's overlays until watch_stop(), and the censuses until watch_free(). */
-void watch_start(struct watch *watch, const struct instance *instance, struct censuses *censuses);
+/* Borrows the instance until watch_stop(). */
+void watch_start(struct watch *watch, struct instance *instance);
 
 /* Says what went wrong, once in a run. */
 void watch_report(struct watch *watch, struct report *report);
 
-/* Returns once the overlays are left alone. */
-void watch_stop(struct watch *watch);
-
-/* Closes the censuses. */
+/* Returns once the overlays are left alone. A daemon that keeps a thread waiting is killed. */
+void watch_stop(struct watch *watch, const struct instance *instance);
 void watch_free(struct watch *watch);

@@ -11,7 +11,7 @@
  * In init: takes the guest that waits at the entrance. It returns as fork() does. The child leads a session, and
  * has no other descriptor than *theirs, the guest's socket.
  */
-pid_t guest_admit(int entrance, const struct plan *plan, int *theirs);
+pid_t guest_admit(int entrance, int moves, const struct plan *plan, int *theirs);
 
 /* In that child: kills and reaps all that descends from it. Returns the wait status of job. */
 int guest_kill_all(pid_t job);

@@ -14,6 +14,7 @@ struct init {
 	uid_t uid; /* on the host */
 	gid_t gid;
 	int socket;
+	int moves;        /* for sandbox/move_dir.h */
 	bool has_network; /* another sandbox's */
 };
 

@@ -8,14 +8,15 @@
 struct instance {
 	pid_t init;
 	int socket;
+	int moves; /* the other end of init's, or -1 */
 	bool ready;
 	VEC(struct live_overlay) overlays;
 	VEC(struct daemon) daemons;
 };
 
-#define INSTANCE_INIT        \
-	{                    \
-		.socket = -1 \
+#define INSTANCE_INIT                     \
+	{                                 \
+		.socket = -1, .moves = -1 \
 	}
 
 /*
@@ -53,6 +54,12 @@ int instance_spawn(struct instance *instance, const struct plan *plan, const str
 
 /* Fails if an overlay has lost its daemon. */
 int instance_check(struct instance *instance, struct error *err);
+
+/* How long a daemon may keep the end of a run waiting. */
+enum { DAEMON_GRACE_MILLISECONDS = 3000 };
+
+/* Makes whatever waits for an overlay on FUSE fail. */
+void instance_kill_daemons(const struct instance *instance);
 
 /* Ends every process, which takes every mount with it. May be called twice. */
 void instance_free(struct instance *instance);

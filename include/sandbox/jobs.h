@@ -6,5 +6,5 @@
 
 #include "plan/plan.h"
 
-/* Returns 0 when the supervisor has closed the socket. */
-int jobs_serve(int socket, const struct plan *plan, struct error *err);
+/* Returns 0 when the supervisor has closed the socket. moves is for sandbox/move_dir.h. */
+int jobs_serve(int socket, int moves, const struct plan *plan, struct error *err);

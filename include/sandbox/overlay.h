@@ -3,20 +3,28 @@
 
 #include "layer/format.h"
 #include "plan/plan.h"
+#include "store/sandbox.h"
 
 struct overlay {
 	const struct step *step;
 	char *dir; /* holds upper/, work/ and stubs/ */
 	enum engine engine;
 	const struct strv *hidden; /* optional: the patterns of --hide; borrowed */
+	struct sandbox *sandbox;   /* optional: the one whose changes it holds; borrowed */
+	char *kernel_dir;          /* optional: what dir is on the kernel engine */
 	bool has_stubs;
 };
+
+/* How the account of that engine starts. */
+#define USING_FUSE "using the fuse engine: "
 
 struct overlays {
 	struct overlay *items;
 	size_t len;
 	size_t capacity;
 	char *fuse_program; /* NULL if no overlay needs it */
+	bool may_fall_back; /* to the kernel engine, if that program fails to start */
+	char *account;      /* once they are mounted: which engine was taken and why, if there is more to say */
 };
 
 /* A mounted overlay, as the supervisor reaches it from outside. */
@@ -42,11 +50,9 @@ void overlay_tidy(const struct overlay *overlay);
  * engine of a step that tries the kernel's. */
 int overlay_mount(struct overlay *overlay, int *device, struct error *err);
 
-/*
- * Must come before any name is looked up in the mount, and waits for its daemon. Only one process may call it:
- * while a second holds its listing open, names are missing. That is init if the overlay holds steps, else the
- * supervisor.
- */
-int overlay_awaken(const struct overlay *overlay, int root, struct error *err);
-bool overlay_holds_steps(const struct overlay *overlay, const struct plan *plan);
+/* Has the kernel forget each name of a project's overlay that is not in use. -1 sets errno. */
+int overlay_forget_names(const struct live_overlay *live);
+
+/* Turns every overlay over to the kernel engine. None may be mounted. */
+int overlays_fall_back(struct overlays *overlays, struct error *err);
 void overlays_free(struct overlays *overlays);

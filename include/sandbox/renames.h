@@ -1,8 +1,8 @@
 /*
- * Sees each rename before the kernel does, and lifts a directory that needs it. The call itself always goes on as
- * the job made it, so nothing here is a security decision and a job gains nothing by racing it.
+ * On the kernel engine: sees each rename first, and readies a directory that needs it. The call itself always goes
+ * on as the job made it, so nothing here is a security decision and a job gains nothing by racing it.
  */
 #pragma once
 
 /* Serves one waiting call. */
-void renames_serve(int listener);
+void renames_serve(int listener, int moves);

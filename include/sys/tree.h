@@ -19,6 +19,9 @@ int dir_open_locked(int dir, const char *name, int how);
 /* Walks a relative path of any length; "" gives root itself. With create, makes what is missing. */
 int dir_walk(int root, const char *path, bool create);
 
+/* Opens a path below root, or with "" root itself, in one call. resolve takes further RESOLVE_ flags. */
+int open_beneath(int root, const char *path, int flags, unsigned resolve);
+
 /* Adds the names in dir, sorted. */
 int dir_list(int dir, struct strv *names);
 

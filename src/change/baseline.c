@@ -29,30 +29,45 @@ int baseline_open(struct baseline *baseline, int dir)
 	return baseline_advance(baseline);
 }
 
+const char *base_parse(const char *record, struct base *base)
+{
+	char *at;
+	long known = strtol(record, &at, 10);
+	*base = (struct base){ .known = known == 1 || known == 2, .seeded = known == 2 };
+	base->was.mode = (mode_t)strtoul(at, &at, 8);
+	base->was.inode = strtoull(at, &at, 10);
+	base->was.size = strtoll(at, &at, 10);
+	base->was.mtime = strtoll(at, &at, 10);
+	base->was.ctime = strtoll(at, &at, 10);
+	const char *digest = text_after(at, " ");
+	const char *end = digest ? strchr(digest, ' ') : NULL;
+	if (end && end - digest == sizeof(base->digest.hex) - 1)
+		memcpy(base->digest.hex, digest, sizeof(base->digest.hex) - 1);
+	return end ? end + 1 : NULL;
+}
+
+void base_format(struct buf *out, const char *path, const struct base *base)
+{
+	const struct identity *was = &base->was;
+	buf_printf(out, "%d %o %" PRIu64 " %" PRId64 " %" PRId64 " %" PRId64 " %s ", base->known + base->seeded,
+		   was->mode, was->inode, was->size, was->mtime, was->ctime,
+		   *base->digest.hex ? base->digest.hex : "-");
+	buf_add(out, path, strlen(path) + 1);
+}
+
 int baseline_advance(struct baseline *baseline)
 {
 	baseline->path = NULL;
 	if (getdelim(&baseline->record, &baseline->size, '\0', baseline->file) < 0)
 		return ferror(baseline->file) ? -1 : 0;
 
-	char *at = baseline->record;
-	struct base *base = &baseline->base;
-	long known = strtol(at, &at, 10);
-	*base = (struct base){ .recorded = true, .known = known == 1 || known == 2, .seeded = known == 2 };
-	base->was.mode = (mode_t)strtoul(at, &at, 8);
-	base->was.inode = strtoull(at, &at, 10);
-	base->was.size = strtoll(at, &at, 10);
-	base->was.mtime = strtoll(at, &at, 10);
-	base->was.ctime = strtoll(at, &at, 10);
-	strsep(&at, " ");
-	const char *digest = strsep(&at, " ");
-	if (!at || feof(baseline->file)) { /* The file ended before the NUL. */
+	const char *path = base_parse(baseline->record, &baseline->base);
+	if (!path || feof(baseline->file)) { /* The file ended before the NUL. */
 		errno = EBADMSG;
 		return -1;
 	}
-	if (strlen(digest) == sizeof(base->digest.hex) - 1)
-		memcpy(base->digest.hex, digest, sizeof(base->digest.hex));
-	baseline->path = at;
+	baseline->base.recorded = true;
+	baseline->path = path;
 	baseline->records++;
 	return 0;
 }
@@ -84,12 +99,10 @@ int baseline_draft_open(struct baseline_draft *draft, int dir)
 
 int baseline_draft_add(struct baseline_draft *draft, const char *path, const struct base *base)
 {
-	const struct identity *was = &base->was;
-	int len = fprintf(draft->file, "%d %o %" PRIu64 " %" PRId64 " %" PRId64 " %" PRId64 " %s %s%c",
-			  base->known + base->seeded, was->mode, was->inode, was->size, was->mtime, was->ctime,
-			  *base->digest.hex ? base->digest.hex : "-", path, '\0');
-	draft->len += len < 0 ? 0 : (size_t)len;
-	return len < 0 ? -1 : 0;
+	AUTO(buf) record = { 0 };
+	base_format(&record, path, base);
+	draft->len += record.len;
+	return fwrite(record.data, record.len, 1, draft->file) == 1 ? 0 : -1;
 }
 
 int baseline_draft_copy(struct baseline_draft *draft, struct baseline *old, const char *path)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sha2.h>
+#include <time.h>
 
 #include "base/text.h"
 #include "sys/file.h"
@@ -30,6 +31,30 @@ bool identity_matches(const struct identity *a, const struct identity *b)
 	if (!a->mode || S_ISDIR(a->mode))
 		return same_type(a->mode, b->mode);
 	return a->mode == b->mode && a->inode == b->inode && a->size == b->size && a->mtime == b->mtime;
+}
+
+bool identity_is_unchanged(const struct identity *a, const struct identity *b)
+{
+	return identity_matches(a, b) && a->ctime == b->ctime;
+}
+
+bool changed_since(int64_t ctime, int64_t start)
+{
+	/* A file system that keeps whole seconds, or pairs of them, rounds down. */
+	enum { SECOND = 1000000000 };
+	return ctime % SECOND ? ctime > start : ctime + 2 * (int64_t)SECOND > start;
+}
+
+bool may_have_arrived(const struct identity *directory, const struct identity *parent, int64_t start)
+{
+	return changed_since(directory->ctime, start) && changed_since(parent->ctime, start);
+}
+
+int64_t stamp_age(int64_t time)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	return nanoseconds(now) / 1000000 - time / 1000000;
 }
 
 int identity_holds(const struct identity *expected, int dir, const char *name)

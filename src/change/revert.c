@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "base/path.h"
-#include "change/census.h"
 #include "change/duplicate.h"
 #include "change/flush.h"
 #include "sys/file.h"

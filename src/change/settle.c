@@ -7,6 +7,7 @@
 #include "change/seed.h"
 #include "change/verdict.h"
 #include "layer/hidden.h"
+#include "sandbox/move_dir.h"
 #include "store/running.h"
 #include "sys/file.h"
 #include "sys/tree.h"
@@ -52,7 +53,7 @@ static int flatten(enum engine engine, struct node *node)
 	if (node->host.dir >= 0 && dir_list(node->host.dir, &names) < 0)
 		return -1;
 	vec_each(name, &names)
-		if (layer_can_show(engine, *name) && hide_entry(engine, node, *name) < 0)
+		if (layer_can_hold(engine, *name) && hide_entry(engine, node, *name) < 0)
 			return -1;
 	node->opaque = false;
 	node->flattened = true;
@@ -236,8 +237,12 @@ static int settle_layer(const struct workspace *workspace, struct error *err)
 int settle(const struct workspace *workspace, struct error *err)
 {
 	struct sandbox *sandbox = workspace->sandbox;
+	if (move_dir_recover(sandbox->dir) < 0)
+		return fail_errno(err, "cannot put back a directory that was being moved in %s", sandbox->path);
 	if (sandbox_has_layer(sandbox) && settle_layer(workspace, err) < 0)
 		return -1;
+	if (file_remove(sandbox->dir, BASE_LOG) < 0)
+		return fail_errno(err, "cannot remove %s/%s", sandbox->path, BASE_LOG);
 	if (!sandbox_has_layer(sandbox) && baseline_remove(sandbox->dir) < 0)
 		return fail_errno(err, "cannot remove the baseline in %s", sandbox->path);
 	if (!sandbox_has_layer(sandbox) && sandbox_set_hidden(sandbox, &(struct strv){ 0 }, err) < 0)

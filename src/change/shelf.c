@@ -89,7 +89,7 @@ static int split_whiteout(struct shelving *shelving, const char *path)
 	if (dir < 0)
 		return -1;
 	vec_each(child, &names)
-		if (layer_can_show(journal->engine, *child) && layer_add_whiteout(journal->engine, dir, *child) < 0)
+		if (layer_can_hold(journal->engine, *child) && layer_add_whiteout(journal->engine, dir, *child) < 0)
 			return -1;
 	return layer_replace(journal->engine, journal->dir, SCRATCH, cursor_parent(&shelving->upper, path, false),
 			     name);

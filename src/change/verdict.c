@@ -30,7 +30,7 @@ static int equals_base(const struct node *node, const struct side *side)
 		return 0;
 	if (!S_ISREG(mode) && !S_ISLNK(mode))
 		return 1;
-	if (side == &node->host && identity_matches(&side->is, &base->was) && side->is.ctime == base->was.ctime)
+	if (side == &node->host && identity_is_unchanged(&side->is, &base->was))
 		return 1;
 
 	if (side == &node->ours && base->seeded && !*base->digest.hex) /* It is too large for a digest. */

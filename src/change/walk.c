@@ -106,7 +106,8 @@ static int visit_children(struct walk *walk, struct node *parent, int depth)
 			walk->workspace->sandbox->label, walk->path.data, TREE_DEPTH_LIMIT);
 
 	vec_each(name, &names) {
-		if ((name > names.items && streq(name[-1], *name)) || !layer_can_show(walk->engine, *name))
+		if ((name > names.items && streq(name[-1], *name)) ||
+		    (parent->ours.dir >= 0 && !layer_can_hold(walk->engine, *name)))
 			continue;
 		size_t before = path_push(&walk->path, *name);
 		if (visit(walk, parent, *name, depth) < 0)

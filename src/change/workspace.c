@@ -16,7 +16,7 @@ static bool is_replaced(const struct workspace *workspace)
 int workspace_open(struct workspace *workspace, struct sandbox *sandbox, const struct owner *owner,
 		   struct report *report, struct error *err)
 {
-	*workspace = (struct workspace){ sandbox, owner, report, NULL, dir_open(AT_FDCWD, sandbox->project), -1 };
+	*workspace = (struct workspace){ sandbox, owner, report, dir_open(AT_FDCWD, sandbox->project), -1 };
 	/* Settling against another directory would drop the changes that say nothing about that one. */
 	if (sandbox->adopted.st_mode && is_replaced(workspace))
 		return fail(

@@ -15,14 +15,24 @@
 
 const char *const engine_names[] = { "fuse", "kernel", NULL };
 
+/* The first is the one that is written, so that what is planted for one engine holds on the other. */
 static const char *const opaque_attributes[][4] = {
-	[ENGINE_FUSE] = { "user.fuseoverlayfs.opaque", "user.overlay.opaque", "trusted.overlay.opaque" },
+	[ENGINE_FUSE] = { "user.overlay.opaque", "user.fuseoverlayfs.opaque", "trusted.overlay.opaque" },
 	[ENGINE_KERNEL] = { "user.overlay.opaque" },
 };
 
-bool layer_can_show(enum engine engine, const char *name)
+bool layer_can_hold(enum engine engine, const char *name)
 {
 	return engine == ENGINE_KERNEL || !text_after(name, WHITEOUT_PREFIX);
+}
+
+const char *layer_whiteout_target(const char *stored)
+{
+	const char *name = text_after(stored, WHITEOUT_PREFIX);
+	return name && *name && !streq(name, ".") && !streq(name, "..") && !streq(name, ".opq") &&
+			       layer_can_hold(ENGINE_FUSE, name)
+		       ? name
+		       : NULL;
 }
 
 int layer_list(enum engine engine, int dir, struct strv *names)
@@ -33,12 +43,11 @@ int layer_list(enum engine engine, int dir, struct strv *names)
 		return -1;
 
 	vec_each(item, &stored) {
-		const char *hidden = text_after(*item, WHITEOUT_PREFIX);
-		if (!hidden)
+		const char *covered = layer_whiteout_target(*item);
+		if (covered)
+			strv_add(&meant, covered);
+		else if (layer_can_hold(engine, *item))
 			strv_take(&meant, take_ptr(item));
-		else if (*hidden && !streq(hidden, ".") && !streq(hidden, "..") && !streq(hidden, ".opq") &&
-			 layer_can_show(engine, hidden))
-			strv_add(&meant, hidden);
 	}
 	strv_sort(&meant);
 	vec_each(item, &meant)
@@ -49,7 +58,7 @@ int layer_list(enum engine engine, int dir, struct strv *names)
 
 static bool has_whiteout_file(enum engine engine, int dir, const char *name, struct stat *status)
 {
-	if (engine != ENGINE_FUSE || dir < 0)
+	if (engine != ENGINE_FUSE || dir < 0 || !layer_can_hold(engine, name))
 		return false;
 	AUTO_FREE char *marker = xasprintf(WHITEOUT_PREFIX "%s", name);
 	return fstatat(dir, marker, status, AT_SYMLINK_NOFOLLOW) == 0;
@@ -63,9 +72,9 @@ static int remove_whiteout_file(enum engine engine, int dir, const char *name)
 
 int layer_stat(enum engine engine, int dir, const char *name, struct stat *status)
 {
-	if (file_status(dir, name, status) < 0)
+	if (file_status(layer_can_hold(engine, name) ? dir : -1, name, status) < 0)
 		return -1;
-	if (S_ISCHR(status->st_mode) && status->st_rdev == 0) {
+	if (layer_is_whiteout(status)) {
 		status->st_mode = 0;
 		return LAYER_WHITEOUT;
 	}
@@ -74,6 +83,11 @@ int layer_stat(enum engine engine, int dir, const char *name, struct stat *statu
 	bool hidden = has_whiteout_file(engine, dir, name, status);
 	status->st_mode = 0;
 	return hidden ? LAYER_WHITEOUT : LAYER_ABSENT;
+}
+
+bool layer_owns_attribute(const char *name)
+{
+	return text_after(name, "user.overlay.") || text_after(name, "user.fuseoverlayfs.");
 }
 
 int layer_is_opaque(enum engine engine, int parent, const char *name, int dir)
@@ -100,7 +114,7 @@ int layer_covers(enum engine engine, int upper, const char *path)
 	char *rest = copy;
 	for (const char *name; (name = strsep(&rest, "/"));) {
 		struct stat status;
-		if (!layer_can_show(engine, name))
+		if (!layer_can_hold(engine, name))
 			return 1;
 		int entry = layer_stat(engine, dir, name, &status);
 		if (entry == LAYER_ABSENT) { /* A name further down may yet be one that the engine cannot show. */
@@ -142,6 +156,12 @@ int layer_clear_opaque(enum engine engine, int parent, const char *name, int dir
 	return remove_whiteout_file(engine, parent, name);
 }
 
+static int add_whiteout_file(int dir, const char *name)
+{
+	AUTO_FREE char *marker = xasprintf(WHITEOUT_PREFIX "%s", name);
+	return make_marker(dir, marker);
+}
+
 int layer_add_whiteout(enum engine engine, int dir, const char *name)
 {
 	if (mknodat(dir, name, S_IFCHR, 0) == 0)
@@ -149,10 +169,25 @@ int layer_add_whiteout(enum engine engine, int dir, const char *name)
 	struct stat status;
 	if (errno == EEXIST)
 		return layer_stat(engine, dir, name, &status) == LAYER_WHITEOUT ? 0 : -1;
-	if (engine != ENGINE_FUSE || errno == ENOSPC || errno == EDQUOT)
+	return engine != ENGINE_FUSE || errno == ENOSPC || errno == EDQUOT ? -1 : add_whiteout_file(dir, name);
+}
+
+/* An entry counts for more than a whiteout file beside it, so adding one changes nothing until the entry goes. */
+int layer_rename(int from, const char *name, int to, const char *new_name, bool cover)
+{
+	if (renameat2(from, name, to, new_name, cover ? RENAME_WHITEOUT : 0) == 0)
+		return 0;
+	if (cover && (errno == EINVAL || errno == EPERM))
+		return add_whiteout_file(from, name) < 0 ? -1 : layer_rename(from, name, to, new_name, false);
+
+	struct stat status;
+	if (errno != ENOTDIR || layer_stat(ENGINE_FUSE, to, new_name, &status) != LAYER_WHITEOUT)
 		return -1;
-	AUTO_FREE char *marker = xasprintf(WHITEOUT_PREFIX "%s", name);
-	return make_marker(dir, marker);
+	if (renameat2(from, name, to, new_name, RENAME_EXCHANGE) == 0)
+		return cover ? 0 : unlinkat(from, name, 0);
+	if (errno != EINVAL || add_whiteout_file(to, new_name) < 0 || unlinkat(to, new_name, 0) < 0)
+		return -1;
+	return layer_rename(from, name, to, new_name, cover);
 }
 
 int layer_remove(enum engine engine, int dir, const char *name)

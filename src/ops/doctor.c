@@ -1,6 +1,7 @@
 /* --doctor: runs the checks in order, and weighs each fault by whether agentwrap works in spite of it. */
 #include "render/doctor.h"
 #include "base/path.h"
+#include "host/kernel.h"
 #include "ops/checkup.h"
 #include "ops/probes.h"
 #include "ops/trial.h"
@@ -47,7 +48,7 @@ static bool check_kernel(struct findings *findings)
 	bool filters = check(findings, "seccomp", probe_seccomp, FATAL);
 	if (filters)
 		check(findings, "rename-listener", probe_rename_listener,
-		      "renaming one of the project's directories fails with EXDEV: mv copes, git mv does not");
+		      "on the kernel engine, renaming a directory of the project fails with EXDEV: mv copes, git mv does not");
 	else
 		skip(findings, "rename-listener");
 	check(findings, "landlock-scopes", probe_landlock_scopes,
@@ -84,36 +85,42 @@ static bool check_state(struct findings *findings, struct context *context)
 	return record(findings, "state", FATAL, &detail, &err);
 }
 
-static void record_engine(struct findings *findings, const char *name, bool needed, const char *other,
-			  struct error *err)
+static void record_engine(struct findings *findings, const char *name, const char *effect, bool is_used,
+			  const char *account, const char *other, struct error *err)
 {
 	AUTO(buf) detail = { 0 };
-	buf_printf(&detail, "wrote through it in a sandbox%s", needed ? "; runs use this one" : "");
-	if (err->text && !err->advised && needed && other)
+	buf_printf(&detail, "wrote through it in a sandbox%s%s%s", account ? "; " : "", account ? account : "",
+		   is_used ? "; runs use this one" : "");
+	if (err->text && !err->advised && is_used && other)
 		error_advise(err, "use --backend=%s, or set backend = %s under [run] in the config", other, other);
 	else if (err->text && !err->advised)
 		error_advise(
 			err,
 			"set AGENTWRAP_HOME to a directory on a local file system, such as ext4, XFS or Btrfs");
-	record(findings, name, needed ? FATAL : "only the other engine can be used", &detail, err);
+	record(findings, name, is_used ? FATAL : effect, &detail, err);
 }
 
 static void check_engines(struct findings *findings, struct context *context, int backend, bool able)
 {
-	bool has_fuse =
-		check(findings, "fuse", probe_fuse, backend == BACKEND_FUSE ? FATAL : "runs use the kernel engine");
-	bool uses_fuse = backend == BACKEND_FUSE || (backend == BACKEND_AUTO && has_fuse);
+	static const char falls_back[] = "runs use the kernel engine";
+	bool has_fuse = check(findings, "fuse", probe_fuse, backend == BACKEND_FUSE ? FATAL : falls_back);
 	AUTO(error) fuse = { 0 };
 	AUTO(error) kernel = { 0 };
-	bool fuse_works = able && has_fuse && trial_of_engine(context, ENGINE_FUSE, &fuse) == 0;
-	bool kernel_works = able && trial_of_engine(context, ENGINE_KERNEL, &kernel) == 0;
+	AUTO_FREE char *hooked = NULL;
+	bool fuse_works = able && has_fuse && trial_of_engine(context, ENGINE_FUSE, &hooked, &fuse) == 0;
+	bool kernel_works = able && trial_of_engine(context, ENGINE_KERNEL, NULL, &kernel) == 0;
+	bool uses_fuse = backend == BACKEND_FUSE || (backend == BACKEND_AUTO && hooked);
+	if (fuse.text && !hooked && !uses_fuse)
+		advise_package(&fuse, "fuse-overlayfs");
 
 	if (able && has_fuse)
-		record_engine(findings, "engine-fuse", uses_fuse, kernel_works ? "kernel" : NULL, &fuse);
+		record_engine(findings, "engine-fuse", falls_back, uses_fuse, hooked,
+			      kernel_works ? "kernel" : NULL, &fuse);
 	else
 		skip(findings, "engine-fuse");
 	if (able)
-		record_engine(findings, "engine-kernel", !uses_fuse, fuse_works ? "fuse" : NULL, &kernel);
+		record_engine(findings, "engine-kernel", "only the other engine can be used", !uses_fuse, NULL,
+			      fuse_works ? "fuse" : NULL, &kernel);
 	else
 		skip(findings, "engine-kernel");
 }

@@ -25,16 +25,19 @@ static int engine_for(const struct context *context, const struct sandbox *sandb
 			    sandbox->label, engine_names[engine]);
 	if (asked == BACKEND_AUTO && no_fuse->text)
 		report_detail(context->report, "using the kernel engine: %s", no_fuse->text);
+	else if (engine == ENGINE_KERNEL)
+		report_detail(context->report, "using the kernel engine: %s",
+			      asked == BACKEND_KERNEL ? "it was asked for" : "it wrote the pending changes");
 	return (int)engine;
 }
 
-static bool may_use_fuse(const struct context *context, const struct projects *projects)
+static bool is_bound_to_fuse(const struct projects *projects)
 {
 	vec_each(project, projects)
 		project_each_shown_layer(layer, project)
 			if (layer->sandbox.engine == ENGINE_FUSE && sandbox_has_layer(&layer->sandbox))
 				return true;
-	return context->policy->backend.value != BACKEND_KERNEL;
+	return false;
 }
 
 static struct sandbox *sandbox_of(struct projects *projects, const struct step *step)
@@ -50,7 +53,9 @@ int choose_engines(const struct context *context, struct projects *projects, con
 		   const char *session, struct overlays *overlays, struct error *err)
 {
 	AUTO(error) no_fuse = { 0 };
-	if (may_use_fuse(context, projects))
+	bool is_bound = is_bound_to_fuse(projects);
+	overlays->may_fall_back = !is_bound && context->policy->backend.value == BACKEND_AUTO;
+	if (is_bound || context->policy->backend.value != BACKEND_KERNEL)
 		overlays->fuse_program = kernel_find_fuse(&no_fuse);
 
 	vec_each(project, projects)
@@ -66,15 +71,21 @@ int choose_engines(const struct context *context, struct projects *projects, con
 	vec_each(step, &plan->steps) {
 		if (!step_is_overlay(step))
 			continue;
-		const struct sandbox *own = sandbox_of(projects, step);
-		enum engine engine = (own ? own : &projects->items->files.sandbox)->engine;
-		char *dir =
-			step->layer ? xstrdup(step->layer)
-			: own ? path_join(own->path, context->policy->mode.value == MODE_DISCARD ? THROWAWAY : "")
-			      : session_overlay_path(session, step->source, step->dest, engine);
-		vec_push(overlays,
-			 (struct overlay){
-				 .step = step, .dir = dir, .engine = engine, .hidden = own ? &own->hidden : NULL });
+		struct sandbox *own = sandbox_of(projects, step);
+		struct overlay overlay = { .step = step,
+					   .engine = (own ? own : &projects->items->files.sandbox)->engine,
+					   .hidden = own ? &own->hidden : NULL,
+					   .sandbox = own };
+		if (step->layer) {
+			overlay.dir = xstrdup(step->layer);
+		} else if (own) {
+			overlay.dir =
+				path_join(own->path, context->policy->mode.value == MODE_DISCARD ? THROWAWAY : "");
+		} else {
+			overlay.dir = session_overlay_path(session, step->source, step->dest, overlay.engine);
+			overlay.kernel_dir = session_overlay_path(session, step->source, step->dest, ENGINE_KERNEL);
+		}
+		vec_push(overlays, overlay);
 	}
 	return 0;
 }

@@ -4,7 +4,6 @@
 #include "agent/state.h"
 #include "agent/transcripts.h"
 #include "base/path.h"
-#include "change/census.h"
 #include "grant/grant.h"
 #include "ops/access.h"
 #include "ops/after.h"
@@ -39,7 +38,6 @@ struct run {
 	struct bounds bounds;
 	struct helpers helpers;
 	struct overlays overlays;
-	struct censuses censuses;
 	struct logins logins;
 	char *session;
 	struct strv places; /* of the projects, inside */
@@ -57,7 +55,6 @@ static void run_free(struct run *run)
 	facts_free(&run->facts);
 	projects_free(&run->projects);
 	roots_free(&run->roots);
-	censuses_free(&run->censuses);
 	strv_free(&run->paths);
 	strv_free(&run->places);
 	free(run->stand_in);
@@ -117,8 +114,6 @@ static int settle_all(struct context *context, struct run *run, bool before, str
 	vec_each(project, &run->projects) {
 		if (project_open(project, &context->owner, context->report, err) < 0)
 			return -1;
-		project_each_shown_layer(layer, project)
-			layer->workspace.census = censuses_find(&run->censuses, layer->sandbox.project);
 		if (project_settle(project, err) == 0 && (!before || project_catch_up(project, err) == 0))
 			continue;
 		if (!before || project_was_cut_short(project))
@@ -126,16 +121,6 @@ static int settle_all(struct context *context, struct run *run, bool before, str
 		report_error(context->report, err);
 		error_free(err);
 	}
-	return 0;
-}
-
-static int begin(struct run *run, const struct sandbox *sandbox, struct error *err)
-{
-	struct timespec start;
-	if (running_begin(sandbox, err) < 0)
-		return -1;
-	if (running_since(sandbox, &start))
-		censuses_add(&run->censuses, sandbox->project, nanoseconds(start));
 	return 0;
 }
 
@@ -194,7 +179,7 @@ static int begin_projects(struct context *context, struct run *run, struct error
 		sandbox_set_reviewed(&project->files.sandbox, false);
 		running_remember(&project->files.sandbox, command->len ? command : &shell);
 		project_each_shown_layer(layer, project)
-			if (begin(run, &layer->sandbox, err) < 0)
+			if (running_begin(&layer->sandbox, err) < 0)
 				return -1;
 		if (project_begin_run(project, &run->plan, err) < 0 || mode_prepare(context, project, err) < 0)
 			return -1;
@@ -230,7 +215,6 @@ static int execute(struct context *context, struct run *run, struct error *err)
 	struct supervision parts = { .plan = &run->plan,
 				     .helpers = &run->helpers,
 				     .overlays = &run->overlays,
-				     .censuses = &run->censuses,
 				     .logins = &run->logins,
 				     .record = &record,
 				     .projects = &run->paths,

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "sandbox/overlay.h"
 #include "sys/file.h"
 
 /* The state directory, or the one in which a first run would make it. */
@@ -32,23 +33,33 @@ static int run_self(const struct scratch *scratch, const char *const *argv, stru
 	int code = scratch_run(scratch, argv, capture, err);
 	if (code <= 0)
 		return code;
-	const char *complaint = capture_complaint(capture);
-	const char *own = text_after(complaint, "agentwrap: ");
-	const char *cause = own ? own : complaint;
+	const char *cause = "it said nothing";
+	for (const char *line = buf_text(&capture->errors); (line = strstr(line, "agentwrap: "));)
+		cause = line += strlen("agentwrap: ");
 	const char *advice = strstr(cause, "; ");
-	return fail(err, "%.*s", (int)(advice ? (size_t)(advice - cause) : strlen(cause)), cause);
+	return fail(err, "%.*s", (int)(advice ? (size_t)(advice - cause) : strcspn(cause, "\n")), cause);
 }
 
-int trial_of_engine(struct context *context, enum engine engine, struct error *err)
+static char *find_account(const struct capture *capture)
+{
+	const char *start = strstr(buf_text(&capture->errors), USING_FUSE);
+	return start ? xstrndup(start + strlen(USING_FUSE), strcspn(start + strlen(USING_FUSE), "\n")) : NULL;
+}
+
+int trial_of_engine(struct context *context, enum engine engine, char **account, struct error *err)
 {
 	AUTO(scratch) scratch = { 0 };
 	AUTO(capture) capture = { 0 };
 	AUTO_FREE char *flag = xasprintf("--backend=%s", engine_names[engine]);
 	const char *script = "PATH=$PATH:/usr/bin:/bin; echo new >file && rm -r dir && mkdir -m 700 dir";
-	if (trial_open(context, &scratch, err) < 0 ||
-	    run_self(&scratch, ARGV("agentwrap", "--quiet", flag, scratch.project, "--", "sh", "-c", script),
-		     &capture, err) < 0 ||
-	    run_self(&scratch, ARGV("agentwrap", "--check-diff", scratch.project), &capture, err) < 0)
+	if (trial_open(context, &scratch, err) < 0)
+		return -1;
+	int result =
+		run_self(&scratch, ARGV("agentwrap", "--verbose", flag, scratch.project, "--", "sh", "-c", script),
+			 &capture, err);
+	if (account)
+		*account = find_account(&capture);
+	if (result < 0 || run_self(&scratch, ARGV("agentwrap", "--check-diff", scratch.project), &capture, err) < 0)
 		return -1;
 	return streq(buf_text(&capture.out), "D dir/old\nM file\n") ? 0
 								    : fail(err, "a write did not reach the layer");

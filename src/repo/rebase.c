@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "change/baseline.h"
-#include "change/census.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
@@ -130,82 +129,4 @@ int rebase_on_merged(struct project *project, struct error *err)
 		any = true;
 	}
 	return any && imports_save(&project->imports, &project->files.sandbox, err) < 0 ? -1 : any;
-}
-
-static int64_t number_after(const char *text, const char *label, bool is_time)
-{
-	char *at = strstr(text, label);
-	int64_t whole = at ? strtoll(at + strlen(label), &at, 10) : 0;
-	return is_time && at && *at == ':' ? nanoseconds((struct timespec){ whole, strtol(at + 1, NULL, 10) })
-					   : whole;
-}
-
-/* Returns 1 and the base if the entry for path describes the file that the census saw. */
-static int base_from_index(const struct project *project, const struct git *git, const char *path,
-			   struct base *base, struct error *err)
-{
-	const struct workspace *workspace = &project->files.workspace;
-	AUTO(strv) fields = { 0 };
-	AUTO_FREE char *whole = path_join(workspace->sandbox->project, path);
-	if (git_list(git, ARGV("ls-files", "-z", "--stage", "--debug", "--", path_below(whole, git->top)), NULL,
-		     '\0', &fields, err) < 0)
-		return -1;
-	if (fields.len != 2)
-		return 0;
-
-	const char *cached = fields.items[1];
-	struct identity was = { (uint64_t)number_after(cached, "ino: ", false),
-				number_after(cached, "size: ", false), number_after(cached, "mtime: ", true),
-				number_after(cached, "ctime: ", true), S_IFREG };
-	char *stage = strstr(fields.items[0], " 0\t");
-	if (!stage || census_ask(workspace->census, path, &was) != CENSUS_SAME)
-		return 0;
-	*stage = '\0';
-	int found = base_from_entry(workspace, git, path, fields.items[0], base, err);
-	/* A filter or a change of line endings makes the blob something other than the file was. */
-	return found > 0 ? base->was.size == was.size : found;
-}
-
-static int amend_from_index(struct project *project, const struct git *git, struct amendments *amendments,
-			    struct error *err)
-{
-	enum { FILE_LIMIT = 1000 };
-	const struct workspace *workspace = &project->files.workspace;
-	AUTO(baseline) baseline = { 0 };
-	if (baseline_open(&baseline, workspace->sandbox->dir) < 0)
-		return fail_errno(err, "cannot read the baseline in %s", workspace->sandbox->path);
-	size_t tried = 0;
-	vec_each(change, &project->files.changes) {
-		struct base base;
-		if (!change->conflict || change->internal || !S_ISREG(change->ours.mode) ||
-		    !S_ISREG(change->host.mode) || baseline_find(&baseline, change->path, &base) <= 0 ||
-		    base.known || !changed_since(base.was.ctime, workspace->census->start) || tried++ >= FILE_LIMIT)
-			continue;
-		int found = base_from_index(project, git, change->path, &base, err);
-		if (found < 0)
-			return -1;
-		if (found)
-			vec_push(amendments, (struct amendment){ xstrdup(change->path), base });
-	}
-	return 0;
-}
-
-int rebase_on_index(struct project *project, struct error *err)
-{
-	bool any_conflict = false;
-	vec_each(change, &project->files.changes)
-		any_conflict |= change->conflict && !change->internal;
-	if (!any_conflict || project->start_index < 0 || !project->files.workspace.census)
-		return 0;
-
-	/* Without close-on-exec, so that git can open it by this name. */
-	AUTO_FD int index = fcntl(project->start_index, F_DUPFD, 3);
-	AUTO_FREE char *name = fd_path(index);
-	AUTO(git) git = git_at(project->place.own, project->place.top);
-	AUTO(amendments) amendments = { 0 };
-	git_set(&git, "GIT_INDEX_FILE", name);
-	if (amend_from_index(project, &git, &amendments, err) < 0 ||
-	    amend(&project->files.sandbox, &amendments, err) < 0)
-		return -1;
-	return amendments.len > 0;
 }

@@ -68,11 +68,10 @@ static int tidy(struct project *project, struct error *err)
 	/* That is for the review proper to report. */
 	if (project_review(project, &unreadable) < 0)
 		return 0;
-	int rebased = rebase_on_index(project, err);
-	if (rebased < 0 || tidy_repositories(project, err) < 0)
+	if (tidy_repositories(project, err) < 0)
 		return -1;
 	staging_drop_bases(project);
-	return rebased || project->repositories.len ? settle_layers(project, err) : 0;
+	return project->repositories.len ? settle_layers(project, err) : 0;
 }
 
 int project_settle(struct project *project, struct error *err)

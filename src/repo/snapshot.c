@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "change/base_log.h"
 #include "change/mirror.h"
 #include "change/settle.h"
 #include "repo/rest.h"
@@ -25,7 +26,7 @@ static int copy_members(struct mirror mirror, int from, int to)
 		int result = mirror_entry(&mirror, from, to, *member);
 		if (result < 0)
 			return -1;
-		bool is_record = member != snapshot_members && !streq(*member, KEPT);
+		bool is_record = !text_is_one_of(*member, ARGV("upper", BASE_LOG, "base", KEPT));
 		changed |= !result ? 0 : is_record ? MIRROR_INSISTS : MIRROR_CHANGED;
 	}
 	AUTO(strv) parts = { 0 };
@@ -64,7 +65,7 @@ static int copy_again(void *data, int64_t since)
 	return copy_once(copying->workspace, since, copying->workspace->sandbox->dir, copying->draft, copying->err);
 }
 
-/* The bases of what the run has written so far can be found only now. */
+/* The copy is at rest, so its bases belong in a baseline. */
 static int settle_copy(const struct pending *layer, int dir, const struct timespec *start, struct error *err)
 {
 	const struct sandbox *original = &layer->sandbox;

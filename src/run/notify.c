@@ -1,10 +1,10 @@
 #include "run/notify.h"
 
-#include <errno.h>
 #include <malloc.h>
 #include <sys/inotify.h>
 
 #include "base/path.h"
+#include "change/content.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
@@ -13,6 +13,7 @@ enum {
 	DEPARTURES = IN_DELETE | IN_MOVED_FROM,
 	/* A write through a mapping raises nothing until the file is closed. */
 	EDITS = IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE,
+	EVENTS = ARRIVALS | DEPARTURES | EDITS,
 };
 
 static void plan_visit(struct notify *notify, const char *path, bool arrived)
@@ -22,73 +23,24 @@ static void plan_visit(struct notify *notify, const char *path, bool arrived)
 
 void notify_start(struct notify *notify)
 {
-	notify->inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
-	if (notify->inotify < 0)
-		notify->failure = errno;
-	else
-		plan_visit(notify, "", false);
+	plan_visit(notify, "", false);
 }
 
-static int by_number(const void *a, const void *b)
-{
-	return ((const struct watched_dir *)a)->number - ((const struct watched_dir *)b)->number;
-}
-
-static struct watched_dir *find_watched(const struct notify *notify, int number)
-{
-	struct watched_dir wanted = { .number = number };
-	return notify->watched.len
-		       ? bsearch(&wanted, notify->watched.items, notify->watched.len, sizeof(wanted), by_number)
-		       : NULL;
-}
-
-/* Numbers only grow. A directory that has moved keeps its own. */
-static int add_watch(struct notify *notify, int dir, const char *path)
-{
-	AUTO_FREE char *link = fd_path(dir);
-	int number = inotify_add_watch(notify->inotify, link, ARRIVALS | DEPARTURES | EDITS | IN_EXCL_UNLINK);
-	if (number < 0) {
-		notify->failure = errno;
-		return -1;
-	}
-	struct watched_dir *known = find_watched(notify, number);
-	if (known)
-		replace_text(&known->path, xstrdup(path));
-	else
-		vec_push(&notify->watched, (struct watched_dir){ number, xstrdup(path) });
-	return 0;
-}
-
-static void drop_watched(struct notify *notify, struct watched_dir *dropped)
-{
-	replace_text(&dropped->path, NULL);
-	if (++notify->gone < notify->watched.len / 2)
-		return;
-	size_t kept = 0;
-	vec_each(dir, &notify->watched)
-		if (dir->path)
-			notify->watched.items[kept++] = *dir;
-	notify->watched.len = kept;
-	notify->gone = 0;
-}
-
-static void note_arrival(struct notify *notify, const char *path, unsigned kinds)
-{
-	refresh_suspect(notify->refresh, path, SUSPECT_NAME | kinds);
-	if (notify->census)
-		census_add(notify->census, path);
-}
-
-static void visit_entry(struct notify *notify, int dir, const char *path, bool arrived)
+static void visit_entry(struct notify *notify, int dir, const struct identity *parent, const char *path,
+			bool arrived)
 {
 	struct stat status;
 	if (file_status(dir, path_name(path), &status) < 0 || !status.st_mode)
 		return;
 	struct identity is = identity_of(&status);
-	if (arrived || changed_since(is.ctime, notify->start))
-		note_arrival(notify, path, 0);
+	bool may_be_new = S_ISDIR(is.mode) && may_have_arrived(&is, parent, notify->start);
+	bool changed = arrived || changed_since(is.ctime, notify->start);
+	ref_watch_hear(notify->refs, path, changed);
+	if (changed)
+		refresh_suspect(notify->refresh, path, SUSPECT_NAME | (may_be_new && !arrived ? SUSPECT_MOVED : 0));
+	/* A change of its entries sets both times; a rename sets only ctime. */
 	if (S_ISDIR(is.mode))
-		plan_visit(notify, path, arrived || moved_since(&is, notify->start));
+		plan_visit(notify, path, arrived || (may_be_new && is.ctime != is.mtime));
 }
 
 /* The watch comes first, so that a change is either heard of or found. */
@@ -97,19 +49,20 @@ static void visit(struct notify *notify, struct unvisited_dir place)
 	AUTO(strv) names = { 0 };
 	struct stat status;
 	AUTO_FD int dir = dir_walk(notify->root, place.path, false);
-	if (dir < 0 || add_watch(notify, dir, place.path) < 0 || dir_list(dir, &names) < 0 ||
-	    fstat(dir, &status) < 0)
+	if (dir < 0 || dir_watch_add(notify->watches, dir, WATCH_HOST, place.path, EVENTS) < 0 ||
+	    dir_list(dir, &names) < 0 || fstat(dir, &status) < 0)
 		return;
 
-	if (!place.arrived && changed_since(nanoseconds(status.st_ctim), notify->start)) {
+	struct identity is = identity_of(&status);
+	if (!place.arrived && changed_since(is.ctime, notify->start)) {
 		AUTO_FREE char *unknown = path_join(place.path, ".");
-		refresh_suspect(notify->refresh, unknown, SUSPECT_NAME | SUSPECT_UNSEEN);
+		refresh_suspect(notify->refresh, unknown, SUSPECT_NAME | SUSPECT_BELOW);
 	}
 	vec_each(name, &names) {
 		if (*notify->stop)
 			return;
 		AUTO_FREE char *path = path_join(place.path, *name);
-		visit_entry(notify, dir, path, place.arrived);
+		visit_entry(notify, dir, &is, path, place.arrived);
 	}
 }
 
@@ -138,55 +91,21 @@ bool notify_visit(struct notify *notify)
 	return false;
 }
 
-static void take_event(struct notify *notify, const struct inotify_event *event, const char *name)
+void notify_hear(struct notify *notify, const char *path, uint32_t mask)
 {
-	if (event->mask & IN_Q_OVERFLOW) {
-		notify->overflowed = true;
-		plan_visit(notify, "", false);
-	}
-	struct watched_dir *dir = find_watched(notify, event->wd);
-	if (dir && dir->path && (event->mask & IN_IGNORED))
-		drop_watched(notify, dir);
-	if (!dir || !event->len || !dir->path)
-		return;
+	ref_watch_hear(notify->refs, path, true);
 
 	/* All that a directory holds moves with it, unannounced. */
-	bool is_dir = event->mask & IN_ISDIR;
-	unsigned unseen = is_dir && (event->mask & IN_MOVE) ? SUSPECT_UNSEEN : 0;
-	AUTO_FREE char *path = path_join(dir->path, name);
-	if (event->mask & ARRIVALS)
-		note_arrival(notify, path, unseen);
-	else
-		refresh_suspect(notify->refresh, path, event->mask & DEPARTURES ? SUSPECT_NAME | unseen : 0);
+	bool is_dir = mask & IN_ISDIR;
+	unsigned below = is_dir && (mask & IN_MOVE) ? SUSPECT_BELOW | SUSPECT_MOVED : 0;
+	refresh_suspect(notify->refresh, path, mask & (ARRIVALS | DEPARTURES) ? SUSPECT_NAME | below : 0);
 
 	/* A change of mode may have opened a directory that could not be watched. */
-	if (is_dir && (event->mask & (ARRIVALS | IN_ATTRIB)))
-		plan_visit(notify, path, event->mask & ARRIVALS);
-}
-
-void notify_read(struct notify *notify)
-{
-	enum { BATCH_LIMIT = 64 };
-	_Alignas(struct inotify_event) char batch[16384];
-	ssize_t got;
-	for (int i = 0; i < BATCH_LIMIT && (got = read(notify->inotify, batch, sizeof(batch))) > 0; i++) {
-		for (ssize_t at = 0; at < got;) {
-			const struct inotify_event *event = (const void *)(batch + at);
-			take_event(notify, event, batch + at + sizeof(*event));
-			at += (ssize_t)(sizeof(*event) + event->len);
-		}
-	}
-}
-
-bool notify_saw_all(const struct notify *notify)
-{
-	return !notify->failure && !notify->overflowed && !notify->unvisited.len;
+	if (is_dir && (mask & (ARRIVALS | IN_ATTRIB)))
+		plan_visit(notify, path, mask & ARRIVALS);
 }
 
 void notify_free(struct notify *notify)
 {
 	forget_unvisited(notify);
-	vec_each(dir, &notify->watched)
-		free(dir->path);
-	free(notify->watched.items);
 }

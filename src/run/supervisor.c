@@ -18,7 +18,6 @@
 struct supervisor {
 	const struct plan *plan;
 	struct report *report;
-	struct censuses *censuses;
 	struct instance instance;
 	struct helpers *helpers;
 	struct logins *logins;
@@ -181,7 +180,7 @@ static int attend(struct supervisor *self, struct error *err)
 			refs_due = 0;
 		}
 		if (watch_due && !clock_timeout(watch_due)) {
-			watch_start(&self->watch, &self->instance, self->censuses);
+			watch_start(&self->watch, &self->instance);
 			watch_due = 0;
 		}
 		watched[INPUT] = (struct pollfd){ self->input.feed, POLLOUT };
@@ -207,7 +206,7 @@ static int attend(struct supervisor *self, struct error *err)
 		if (watched[WATCH].revents)
 			hear_watch(self);
 		control_on_time(&self->control);
-		if (self->is_guest && self->control.ignored)
+		if (self->control.ignored) /* It may wait for an overlay's daemon, which finish() sees to. */
 			return 128 + SIGKILL;
 		logins_attend(self->logins, watched[LOGINS]);
 		whereabouts_attend(&self->whereabouts, watched[WHEREABOUTS], self->helpers);
@@ -225,8 +224,11 @@ static int attend(struct supervisor *self, struct error *err)
 
 static int build(struct supervisor *self, struct overlays *overlays, struct error *err)
 {
-	if (instance_start(&self->instance, self->plan, overlays, err) < 0 ||
-	    helpers_connect(self->helpers, self->instance.socket, err) < 0)
+	if (instance_start(&self->instance, self->plan, overlays, err) < 0)
+		return -1;
+	if (overlays->account)
+		report_detail(self->report, "%s", overlays->account);
+	if (helpers_connect(self->helpers, self->instance.socket, err) < 0)
 		return -1;
 	return services_start(&self->instance, self->plan, err);
 }
@@ -273,7 +275,7 @@ static void finish(struct supervisor *self)
 	close_streams(self);
 	room_stop(&self->room);
 	helpers_dismiss(self->helpers);
-	watch_stop(&self->watch);
+	watch_stop(&self->watch, &self->instance);
 	instance_free(&self->instance);
 	logins_finish(self->logins);
 	if (self->control.end_steps || self->evicted || self->room.is_exhausted)
@@ -328,7 +330,6 @@ int supervise(struct supervision parts, enum interrupt *interrupt, struct report
 	const struct plan *plan = parts.plan;
 	struct supervisor self = { .plan = plan,
 				   .report = report,
-				   .censuses = parts.censuses,
 				   .helpers = parts.helpers,
 				   .logins = parts.logins,
 				   .timeout = parts.timeout,
@@ -350,8 +351,8 @@ int supervise(struct supervision parts, enum interrupt *interrupt, struct report
 
 	room_start(&self.room, parts.disk_reserve);
 	if (self.is_guest)
-		self.instance = (struct instance){ .socket = dup_fd(parts.entrance), .ready = true };
-	int code = !self.is_guest && build(&self, parts.overlays, err) < 0 ? -1 : run(&self, err);
+		self.instance = (struct instance){ .socket = dup_fd(parts.entrance), .moves = -1, .ready = true };
+	int code = parts.overlays && build(&self, parts.overlays, err) < 0 ? -1 : run(&self, err);
 	finish(&self);
 	if (self.room.is_exhausted) { /* That is why init has gone. */
 		error_free(err);

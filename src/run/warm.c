@@ -2,7 +2,6 @@
 
 #include <linux/openat2.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -12,14 +11,6 @@
 
 /* Each takes memory in the kernel and in fuse-overlayfs. */
 enum { FILE_LIMIT = 100000 };
-
-/* What the sandbox made of the overlay is hostile: no link is followed, and no other mount is entered. */
-static int open_directory(int root, const char *path)
-{
-	struct open_how how = { .flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC,
-				.resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV };
-	return (int)syscall(SYS_openat2, root, *path ? path : ".", &how, sizeof(how));
-}
 
 void warm_choose(const char *project, struct strv *paths)
 {
@@ -38,9 +29,9 @@ void warm_overlay(int root, const struct strv *paths, const atomic_bool *stop)
 	for (size_t i = 0; i < paths->len && i < FILE_LIMIT && !*stop; i++) {
 		AUTO_FREE char *parent = path_parent(paths->items[i]);
 		if (!same_text(parent, current)) {
-			/* A listing brings many entries in one request. */
 			AUTO(strv) names = { 0 };
-			if (replace_fd(&dir, open_directory(root, parent)) >= 0)
+			if (replace_fd(&dir, open_beneath(root, parent, O_RDONLY | O_DIRECTORY, RESOLVE_NO_XDEV)) >=
+			    0)
 				dir_list(dir, &names);
 			replace_text(&current, take_ptr(&parent));
 		}

@@ -32,24 +32,25 @@ static int welcome(int socket, const struct plan *plan)
 	return message_send(socket, (struct message){ .type = MESSAGE_WELCOME }, lists.fds, LISTS);
 }
 
-/* Must: keep nothing that leads to the run's supervisor or its terminal. */
-static int set_apart(int socket)
+/* Must: keep nothing by which to speak for init, and not the run's terminal. */
+static int set_apart(int socket, int moves)
 {
 	/* Unlike init it has no immunity to signals. Orphans stay below it, where it may read their renames. */
 	sigset_t all;
 	sigfillset(&all);
-	if (sigprocmask(SIG_SETMASK, &all, NULL) < 0 || close_all_except(&socket, 1) < 0 || setsid() < 0)
+	if (sigprocmask(SIG_SETMASK, &all, NULL) < 0 || close_all_except((int[]){ socket, moves }, 2) < 0 ||
+	    setsid() < 0)
 		return -1;
 	return prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
 }
 
-pid_t guest_admit(int entrance, const struct plan *plan, int *theirs)
+pid_t guest_admit(int entrance, int moves, const struct plan *plan, int *theirs)
 {
 	AUTO_FD int socket = accept4(entrance, NULL, NULL, SOCK_CLOEXEC);
 	pid_t pid = socket < 0 ? -1 : fork();
 	if (pid > 0 || socket < 0)
 		return pid;
-	if (pid == 0 && set_apart(socket) == 0 && welcome(socket, plan) == 0) {
+	if (pid == 0 && set_apart(socket, moves) == 0 && welcome(socket, plan) == 0) {
 		*theirs = take_fd(&socket);
 		return 0;
 	}

@@ -24,11 +24,12 @@
  */
 static int detach(const struct init *init, struct error *err)
 {
-	AUTO_FREE int *keep = xcalloc(init->trees->len + 1, sizeof(int));
+	AUTO_FREE int *keep = xcalloc(init->trees->len + 2, sizeof(int));
 	for (size_t i = 0; i < init->trees->len; i++)
 		keep[i] = init->trees->fds[i];
 	keep[init->trees->len] = init->socket;
-	if (close_all_except(keep, init->trees->len + 1) < 0 || setsid() < 0 ||
+	keep[init->trees->len + 1] = init->moves;
+	if (close_all_except(keep, init->trees->len + 2) < 0 || setsid() < 0 ||
 	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
 		return fail_errno(err, "cannot detach the sandbox");
 	return null_streams() < 0 ? fail_errno(err, "cannot open /dev/null") : 0;
@@ -52,16 +53,6 @@ static int mount_overlays(const struct init *init, struct error *err)
 				 (int[]){ tree, context, device }, device < 0 ? 2 : 3) < 0)
 			return fail_errno(err, "cannot hand over the overlay of %s", overlay->step->source);
 	}
-	return 0;
-}
-
-/* The supervisor sees to the others, so that init need not wait for their daemons. */
-static int awaken_overlays(const struct init *init, struct error *err)
-{
-	vec_each(overlay, init->overlays)
-		if (overlay_holds_steps(overlay, init->plan) &&
-		    overlay_awaken(overlay, init->trees->fds[overlay->step->order], err) < 0)
-			return -1;
 	return 0;
 }
 
@@ -119,7 +110,7 @@ static int build(const struct init *init, int *ruleset, struct error *err)
 	AUTO(places) places = { .root = -1 };
 	if (powerless && begin_network(init, &network, err) < 0)
 		return -1;
-	if (root_isolate(err) < 0 || mount_overlays(init, err) < 0 || awaken_overlays(init, err) < 0 ||
+	if (root_isolate(err) < 0 || mount_overlays(init, err) < 0 ||
 	    root_build(&places, plan, init->trees, err) < 0 ||
 	    share_with_helpers(plan, &places, init->socket, err) < 0)
 		return -1;
@@ -157,7 +148,7 @@ static int live(const struct init *init, struct error *err)
 	close_fd(&ruleset);
 	if (message_send(init->socket, (struct message){ .type = MESSAGE_READY }, NULL, 0) < 0)
 		return fail_errno(err, "cannot reach agentwrap");
-	return jobs_serve(init->socket, init->plan, err);
+	return jobs_serve(init->socket, init->moves, init->plan, err);
 }
 
 void init_main(const struct init *init)

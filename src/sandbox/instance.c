@@ -1,13 +1,16 @@
 #include "sandbox/instance.h"
 
 #include <errno.h>
+#include <linux/magic.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 
 #include "host/kernel.h"
 #include "sandbox/init.h"
+#include "sandbox/move_dir.h"
 #include "sandbox/shield.h"
 #include "sys/process.h"
 #include "sys/tree.h"
@@ -31,19 +34,53 @@ static int prepare_host(const struct plan *plan, struct overlays *overlays, stru
 
 enum { NAMESPACES = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP };
 
-/* Needs the caller's ids as the host has them. Returns init's end of the socket, which is in init too. */
+/*
+ * Whether directories can come to be renamed on the kernel engine. An agent's transcripts do not count: nothing
+ * renames theirs, and a rename that passes through init can be interrupted by a signal.
+ */
+static bool needs_help_to_rename(const struct init *init)
+{
+	vec_each(overlay, init->overlays)
+		if (overlay->engine == ENGINE_KERNEL || (overlay->step->tries_kernel && overlay->step->roomy))
+			return true;
+	struct statfs shared;
+	for (size_t i = 0; init->has_network && i < init->trees->len; i++)
+		if (fstatfs(init->trees->fds[i], &shared) == 0 && shared.f_type == OVERLAYFS_SUPER_MAGIC)
+			return true;
+	return false;
+}
+
+static int connect_ends(int *ours, int *theirs)
+{
+	int pair[2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+		return -1;
+	*ours = pair[0];
+	*theirs = pair[1];
+	return 0;
+}
+
+/* Needs the caller's ids as the host has them. */
 static int ready_init(struct instance *instance, struct init *init, struct error *err)
 {
 	init->uid = geteuid();
 	init->gid = getegid();
 	if (init->uid == 0)
 		shield_disown(init->plan, init->trees);
-
-	int pair[2];
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+	init->moves = needs_help_to_rename(init) ? MOVES_UNAIDED : MOVES_NONE;
+	/* A sandbox beside another has that one's layers, which its own supervisor does not know. */
+	bool has_moves = init->moves == MOVES_UNAIDED && !init->has_network;
+	if (connect_ends(&instance->socket, &init->socket) < 0 ||
+	    (has_moves && connect_ends(&instance->moves, &init->moves) < 0))
 		return fail_errno(err, "cannot create a socket for the sandbox");
-	instance->socket = pair[0];
-	return init->socket = pair[1];
+	return 0;
+}
+
+/* Closes the supervisor's copies of init's sockets. */
+static void init_free(struct init *init)
+{
+	close_fd(&init->socket);
+	close_fd(&init->moves);
 }
 
 static int after_clone(const struct instance *instance, const struct init *init, struct error *err)
@@ -60,16 +97,16 @@ static int start_init(struct instance *instance, const struct plan *plan, const 
 		      struct error *err)
 {
 	AUTO(trees) trees = trees_for(plan);
-	struct init init = { plan, overlays, &trees };
-	AUTO_FD int theirs = ready_init(instance, &init, err);
-	if (theirs < 0)
+	AUTO(init) init = { plan, overlays, &trees, .socket = -1, .moves = -1 };
+	if (ready_init(instance, &init, err) < 0)
 		return -1;
 	AUTO(id_maps) maps = id_maps_as_root();
 	instance->init = userns_fork(NAMESPACES, &maps);
 	return after_clone(instance, &init, err);
 }
 
-static int take_overlays(struct instance *instance, const struct overlays *overlays, struct error *err)
+static int take_overlays(struct instance *instance, const struct plan *plan, const struct overlays *overlays,
+			 struct error *err)
 {
 	vec_each(overlay, overlays) {
 		AUTO(envelope) mounted = ENVELOPE_INIT;
@@ -85,8 +122,8 @@ static int take_overlays(struct instance *instance, const struct overlays *overl
 			overlay->engine = ENGINE_KERNEL;
 			continue;
 		}
-		struct daemon daemon = { .complaints = -1, .overlay = overlay };
-		int started = daemon_start(&daemon, overlays->fuse_program, mounted.fds[2], err);
+		struct daemon daemon = { .complaints = -1, .report = -1, .overlay = overlay };
+		int started = daemon_start(&daemon, plan, overlays->fuse_program, mounted.fds[2], err);
 		vec_push(&instance->daemons, daemon);
 		if (started < 0)
 			return -1;
@@ -107,36 +144,70 @@ static int blame_daemon(struct instance *instance, struct error *err)
 static int serve_overlays(struct instance *instance, const struct plan *plan, struct overlays *overlays,
 			  struct error *err)
 {
-	if (take_overlays(instance, overlays, err) < 0)
+	if (take_overlays(instance, plan, overlays, err) < 0)
 		return -1;
 	/* Removing a directory may wait for the disk, which costs nothing while init is busy. */
 	vec_each(overlay, overlays)
 		overlay_tidy(overlay);
-	vec_each(live, &instance->overlays)
-		if (!overlay_holds_steps(live->overlay, plan) && overlay_awaken(live->overlay, live->root, err) < 0)
-			return blame_daemon(instance, err);
+	vec_each(daemon, &instance->daemons) {
+		AUTO_FREE char *hooked = daemon_await(daemon, err);
+		if (!hooked)
+			return -1;
+		replace_text(&overlays->account, xasprintf(USING_FUSE "in %s %s", daemon->program, hooked));
+	}
 	return 0;
 }
 
+static int start(struct instance *instance, const struct plan *plan, struct overlays *overlays, bool *has_init,
+		 struct error *err)
+{
+	*has_init = prepare_host(plan, overlays, err) == 0 && start_init(instance, plan, overlays, err) == 0;
+	return *has_init ? serve_overlays(instance, plan, overlays, err) : -1;
+}
+
+static bool uses_fuse(const struct overlays *overlays)
+{
+	vec_each(overlay, overlays)
+		if (overlay->engine == ENGINE_FUSE)
+			return true;
+	return false;
+}
+
+/* Whether fuse-overlayfs is fit shows only once it has been started, which is before anything is written. */
 int instance_start(struct instance *instance, const struct plan *plan, struct overlays *overlays, struct error *err)
 {
-	if (prepare_host(plan, overlays, err) < 0 || start_init(instance, plan, overlays, err) < 0)
+	bool has_init;
+	if (start(instance, plan, overlays, &has_init, err) == 0)
+		return 0;
+	if (!has_init || !uses_fuse(overlays))
 		return -1;
-	return serve_overlays(instance, plan, overlays, err);
+	if (!overlays->may_fall_back)
+		return err->advised || !instance->daemons.len
+			       ? -1
+			       : fail_advice(err, "install your distribution's fuse-overlayfs, or sync what is "
+						  "pending and use --backend=kernel");
+
+	AUTO(error) unfit = *err;
+	*err = (struct error){ 0 };
+	replace_text(&overlays->account, xasprintf("using the kernel engine: %s", unfit.text));
+	instance_kill_daemons(instance);
+	instance_free(instance);
+	if (overlays_fall_back(overlays, err) == 0 && start(instance, plan, overlays, &has_init, err) == 0)
+		return 0;
+	return fail_context(err, "%s; and without it", unfit.text);
 }
 
 int instance_start_beside(struct instance *instance, const struct plan *plan, struct trees *trees,
 			  struct overlays *overlays, int owner, int network, struct error *err)
 {
-	struct init init = { plan, overlays, trees, .has_network = true };
-	AUTO_FD int theirs = prepare_overlays(plan, overlays, err) < 0 ? -1 : ready_init(instance, &init, err);
-	if (theirs < 0)
+	AUTO(init) init = { plan, overlays, trees, .socket = -1, .moves = -1, .has_network = true };
+	if (prepare_overlays(plan, overlays, err) < 0 || ready_init(instance, &init, err) < 0)
 		return -1;
 	if (setns(owner, CLONE_NEWUSER) < 0 || (network >= 0 && setns(network, CLONE_NEWNET) < 0))
 		return fail_errno(err, "cannot enter the sandbox's namespaces");
 	instance->init = (pid_t)syscall(SYS_clone, NAMESPACES | SIGCHLD, NULL, NULL, NULL, NULL);
 	if (instance->init)
-		close_fd(&theirs);
+		init_free(&init);
 	return after_clone(instance, &init, err) < 0 ? -1 : serve_overlays(instance, plan, overlays, err);
 }
 
@@ -207,18 +278,39 @@ int instance_check(struct instance *instance, struct error *err)
 	return 0;
 }
 
+void instance_kill_daemons(const struct instance *instance)
+{
+	vec_each(daemon, &instance->daemons)
+		if (daemon->pid > 0)
+			kill(daemon->pid, SIGKILL);
+}
+
+/*
+ * Init ends only when its namespace is empty. A process that is killed still writes back what it had mapped, and
+ * one that waits for a daemon's answer cannot end without that.
+ */
+static void end_init(struct instance *instance)
+{
+	AUTO_FD int init = instance->init > 0 && instance->daemons.len && kill(instance->init, SIGKILL) == 0
+				   ? (int)syscall(SYS_pidfd_open, instance->init, 0)
+				   : -1;
+	if (init < 0 || !fd_is_ready(init, DAEMON_GRACE_MILLISECONDS))
+		instance_kill_daemons(instance);
+	process_end(&instance->init);
+}
+
 void instance_free(struct instance *instance)
 {
 	/* Closing a context waits for a grace period, as init's end does. */
 	close_fd(&instance->socket);
+	close_fd(&instance->moves);
 	vec_each(live, &instance->overlays) {
 		close_fd(&live->root);
 		close_fd(&live->context);
 	}
 	free(instance->overlays.items);
 
-	/* Init is reaped only when its namespace is empty. No request is in flight then, so the daemons can go. */
-	process_end(&instance->init);
+	end_init(instance);
 	vec_each(daemon, &instance->daemons)
 		daemon_free(daemon);
 	free(instance->daemons.items);

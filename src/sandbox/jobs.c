@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "sandbox/guest.h"
+#include "sandbox/move_dir.h"
 #include "sandbox/renames.h"
 #include "sandbox/spawn.h"
 #include "sys/clock.h"
@@ -16,6 +17,7 @@
 struct jobs {
 	int socket;
 	int children; /* a signalfd */
+	int moves;    /* borrowed */
 	int terminal;
 	int entrance;
 	int drains[2];
@@ -25,9 +27,12 @@ struct jobs {
 	VEC(pid_t) guests;
 };
 
-#define JOBS_INIT(peer)                                                                                \
-	{                                                                                              \
-		.socket = (peer), .children = -1, .terminal = -1, .entrance = -1, .drains = { -1, -1 } \
+#define JOBS_INIT(peer, mover)                                                                                  \
+	{                                                                                                       \
+		.socket = (peer), .children = -1, .moves = (mover), .terminal = -1, .entrance = -1, .drains = { \
+			-1,                                                                                     \
+			-1                                                                                      \
+		}                                                                                               \
 	}
 
 static void jobs_free(struct jobs *jobs)
@@ -60,7 +65,7 @@ static int spawn(struct jobs *jobs, const struct envelope *request, struct error
 {
 	struct job job;
 	struct message answer;
-	if (job_spawn(&job, request, jobs->terminal, &answer, err) < 0)
+	if (job_spawn(&job, request, jobs->terminal, jobs->moves != MOVES_NONE, &answer, err) < 0)
 		return -1;
 	if (answer.type == MESSAGE_STARTED)
 		vec_push(&jobs->all, job);
@@ -229,7 +234,7 @@ static int take_turn(struct jobs *jobs, struct error *err)
 
 	for (size_t i = 0; i < count; i++) {
 		if (watched[LISTENERS + i].revents & POLLIN)
-			renames_serve(watched[LISTENERS + i].fd);
+			renames_serve(watched[LISTENERS + i].fd, jobs->moves);
 		else if (watched[LISTENERS + i].revents)
 			close_fd(&jobs->all.items[i].listener);
 	}
@@ -259,10 +264,10 @@ static int watch_children(struct jobs *jobs, struct error *err)
 }
 
 /* When the guest has left, its jobs get a hang-up. What outlives that still needs its renames served. */
-static _Noreturn void serve_guest(int socket)
+static _Noreturn void serve_guest(int socket, int moves)
 {
 	struct error err = { 0 };
-	struct jobs jobs = JOBS_INIT(socket);
+	struct jobs jobs = JOBS_INIT(socket, moves);
 	int turn = watch_children(&jobs, &err) < 0 ? -1 : TURN_TAKEN;
 	while (turn > 0)
 		turn = take_turn(&jobs, &err);
@@ -278,16 +283,16 @@ static _Noreturn void serve_guest(int socket)
 	_exit(0);
 }
 
-int jobs_serve(int socket, const struct plan *plan, struct error *err)
+int jobs_serve(int socket, int moves, const struct plan *plan, struct error *err)
 {
-	AUTO(jobs) jobs = JOBS_INIT(socket);
+	AUTO(jobs) jobs = JOBS_INIT(socket, moves);
 	int turn = watch_children(&jobs, err) < 0 ? -1 : TURN_TAKEN;
 	while (turn > 0) {
 		turn = take_turn(&jobs, err);
 		int theirs;
-		pid_t guest = turn == TURN_GUEST_WAITS ? guest_admit(jobs.entrance, plan, &theirs) : -1;
+		pid_t guest = turn == TURN_GUEST_WAITS ? guest_admit(jobs.entrance, moves, plan, &theirs) : -1;
 		if (guest == 0)
-			serve_guest(theirs);
+			serve_guest(theirs, moves);
 		if (guest > 0)
 			vec_push(&jobs.guests, guest);
 	}

@@ -2,7 +2,6 @@
 
 #define FUSE_USE_VERSION 35
 
-#include <dirent.h>
 #include <errno.h>
 #include <fuse.h>
 #include <fuse_log.h>
@@ -179,33 +178,31 @@ int overlay_mount(struct overlay *overlay, int *device, struct error *err)
 	return overlay->engine == ENGINE_FUSE ? mount_fuse(overlay, device, err) : mount_kernel(overlay, err);
 }
 
-/*
- * fuse-overlayfs starts with entries of the top directory in mind that the kernel cannot make it forget, and takes
- * them to be all. It lets go of them after a listing. One from past the end leaves nothing in the kernel's cache.
- */
-int overlay_awaken(const struct overlay *overlay, int root, struct error *err)
+int overlay_forget_names(const struct live_overlay *live)
 {
-	if (overlay->engine != ENGINE_FUSE)
-		return 0;
-	struct dirent64 none;
-	AUTO_FD int top = dir_open(root, ".");
-	if (top < 0 || lseek(top, INT32_MAX, SEEK_SET) < 0 || getdents64(top, &none, sizeof(none)) < 0)
-		return fail_errno(err, "cannot read the overlay of %s", overlay->step->source);
-	return 0;
+	return fsconfig(live->context, FSCONFIG_CMD_RECONFIGURE, NULL, NULL, 0);
 }
 
-bool overlay_holds_steps(const struct overlay *overlay, const struct plan *plan)
+int overlays_fall_back(struct overlays *overlays, struct error *err)
 {
-	vec_each(step, &plan->steps)
-		if (path_inside(step->dest, overlay->step->dest))
-			return true;
-	return false;
+	replace_text(&overlays->fuse_program, NULL);
+	vec_each(overlay, overlays) {
+		overlay->engine = ENGINE_KERNEL;
+		if (overlay->kernel_dir)
+			replace_text(&overlay->dir, take_ptr(&overlay->kernel_dir));
+		if (overlay->sandbox && sandbox_set_engine(overlay->sandbox, ENGINE_KERNEL, err) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 void overlays_free(struct overlays *overlays)
 {
-	vec_each(overlay, overlays)
+	vec_each(overlay, overlays) {
 		free(overlay->dir);
+		free(overlay->kernel_dir);
+	}
+	free(overlays->account);
 	free(overlays->items);
 	free(overlays->fuse_program);
 }

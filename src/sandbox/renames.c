@@ -10,12 +10,10 @@
 #include "base/text.h"
 #include "sandbox/call.h"
 #include "sandbox/lift.h"
+#include "sandbox/move_dir.h"
 #include "sys/fd.h"
+#include "sys/file.h"
 #include "sys/tree.h"
-
-#ifndef FUSE_SUPER_MAGIC
-#define FUSE_SUPER_MAGIC 0x65735546
-#endif
 
 static bool on_same_overlay(int parent, const char *other_path)
 {
@@ -24,8 +22,7 @@ static bool on_same_overlay(int parent, const char *other_path)
 	struct stat there;
 	struct statfs kind;
 	return fstat(parent, &here) == 0 && stat(other_parent, &there) == 0 && here.st_dev == there.st_dev &&
-	       fstatfs(parent, &kind) == 0 &&
-	       (kind.f_type == OVERLAYFS_SUPER_MAGIC || kind.f_type == FUSE_SUPER_MAGIC);
+	       fstatfs(parent, &kind) == 0 && kind.f_type == OVERLAYFS_SUPER_MAGIC;
 }
 
 static bool is_directory(const char *path, struct stat *status)
@@ -59,8 +56,25 @@ static int obstacle(const char *path, const struct stat *source, const char *tar
 	return dir >= 0 && dir_is_empty(dir) == 0 ? ENOTEMPTY : 0;
 }
 
+/* Once it is copied up, a directory that the lower layer has too shows a link count of 1. So do all on Btrfs. */
+static bool may_be_lower(int parent, const char *name, struct stat *status)
+{
+	struct timespec times[] = { status->st_atim, { .tv_nsec = UTIME_OMIT } };
+	return utimensat(parent, name, times, AT_SYMLINK_NOFOLLOW) < 0 ||
+	       fstatat(parent, name, status, AT_SYMLINK_NOFOLLOW) < 0 || status->st_nlink == 1;
+}
+
+static void make_movable(int parent, const char *name, int moves)
+{
+	AUTO_FREE char *link = fd_path(parent);
+	AUTO_FREE char *above = link_read(AT_FDCWD, link);
+	AUTO_FREE char *path = above ? path_join(above, name) : NULL;
+	if (path && move_dir_needs_lift(moves, path))
+		lift_directory(parent, name);
+}
+
 /* A lift strands whoever is in the directory, so a rename that is bound to fail gets its errno instead. */
-static int prepare(const char *path, const char *other_path, unsigned flags)
+static int prepare(const char *path, const char *other_path, unsigned flags, int moves)
 {
 	struct stat status;
 	if (!is_directory(path, &status))
@@ -71,19 +85,19 @@ static int prepare(const char *path, const char *other_path, unsigned flags)
 	if (parent < 0 || !on_same_overlay(parent, other_path))
 		return 0;
 	int failure = obstacle(path, &status, other_path, flags);
-	if (!failure)
-		lift_directory(parent, path_name(path));
+	if (!failure && may_be_lower(parent, path_name(path), &status))
+		make_movable(parent, path_name(path), moves);
 	return failure;
 }
 
-void renames_serve(int listener)
+void renames_serve(int listener, int moves)
 {
 	AUTO(call) call = { 0 };
 	if (call_receive(&call, listener) < 0)
 		return;
-	int failure = call.from ? prepare(call.from, call.to, call.flags) : 0;
+	int failure = call.from ? prepare(call.from, call.to, call.flags, moves) : 0;
 	if (call.from && (call.flags & RENAME_EXCHANGE))
-		prepare(call.to, call.from, call.flags);
+		prepare(call.to, call.from, call.flags, moves);
 	if (failure)
 		call_finish(&call, failure);
 	else

@@ -25,7 +25,8 @@ int seccomp_install(enum filter filter, struct error *err)
 int seccomp_listen(void)
 {
 	/* Since Linux 5.19 a signal need not interrupt a rename that init is working on. */
-	int listener =
-		load(FILTER_RENAMES, SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
-	return listener < 0 && errno == EINVAL ? load(FILTER_RENAMES, SECCOMP_FILTER_FLAG_NEW_LISTENER) : listener;
+	int listener = load(FILTER_KERNEL_ENGINE,
+			    SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+	return listener < 0 && errno == EINVAL ? load(FILTER_KERNEL_ENGINE, SECCOMP_FILTER_FLAG_NEW_LISTENER)
+					       : listener;
 }

@@ -17,9 +17,9 @@
 
 #define REMAINS ".removed"
 
-const char *const snapshot_members[] = { "upper",      "base",      "index-bases", "baseline", "engine",
-					 "hidden",     "imports",   "power-loss",  KEPT,       "engine.sum",
-					 "hidden.sum", "ref-bases", NULL };
+const char *const snapshot_members[] = { "upper",      "base-log",   "base",      "index-bases", "baseline",
+					 "engine",     "hidden",     "imports",   "power-loss",  KEPT,
+					 "engine.sum", "hidden.sum", "ref-bases", NULL };
 
 int snapshots_open(int owner)
 {

@@ -2,9 +2,11 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <linux/openat2.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -48,6 +50,13 @@ int dir_walk(int root, const char *path, bool create)
 			return -1;
 	}
 	return take_fd(&dir);
+}
+
+int open_beneath(int root, const char *path, int flags, unsigned resolve)
+{
+	struct open_how how = { .flags = flags | O_NOFOLLOW | O_CLOEXEC,
+				.resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | resolve };
+	return (int)syscall(SYS_openat2, root, *path ? path : ".", &how, sizeof(how));
 }
 
 static bool is_directory(int dir, const char *name, unsigned char type)

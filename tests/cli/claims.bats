@@ -302,7 +302,8 @@ all_are() { printf "%s $1\n" "${@:2}"; }
 		same "$({ readlink /proc/{self,"$daemon"}/ns/$name && during "readlink /proc/self/ns/$name"; } | sort -u | wc -l)" 3
 	done
 	contains "$(notes)" '1 can open socket'
-	same "$(notes | grep "^$(awk '/^NSpid/ { print $NF }' "/proc/$daemon/status") ")" '2 can open connect'
+	# Init and the daemon are each process 1, and only the daemon can make no socket.
+	same "$(notes | grep -cx '1 can open connect') $(awk '/^NSpid/ { print $NF }' "/proc/$daemon/status")" '1 1'
 	same "$(find "/proc/$daemon/fd" -lname 'socket:*')" ''
 	writable=$(awk '$6 ~ /^rw/ && $5 != "/proc" { print $5 }' "/proc/$daemon/mountinfo")
 	[ "/proc/$daemon/root$writable" -ef "$(sandbox_dir)" ]

@@ -53,8 +53,11 @@ start_run() {
 }
 
 threads() { cat /proc/"$RUN_PID"/task/*/comm; }
-census_is_taken() { threads | grep -qx watch && ! threads | grep -qx census; }
-start_watched() { start_run "$@" && eventually census_is_taken; }
+is_watched() { threads | grep -qx watch; }
+start_watched() { start_run "$@" && eventually is_watched && sleep 0.1; }
+
+# The kernel engine's bases are recorded a moment after the write, and a host's edit before that is a conflict.
+has_base() { grep -qzs " $1\$" "$(sandbox_dir "$PROJECT")/base-log"; }
 
 during() {
 	local text code

@@ -86,7 +86,7 @@ everything() { find "$HOME" "$TMPDIR" | sort; }
 	only_engine fuse
 	path=$(path_of sh)
 	cp "$(type -P false)" "$path/fuse-overlayfs"
-	run -1 env PATH="$path" "$AGENTWRAP" --doctor
+	run -1 env PATH="$path" "$AGENTWRAP" --doctor --backend=fuse
 	status_is engine-fuse failed
 	contains "$output" 'fix: use --backend=kernel'
 

@@ -18,15 +18,3 @@ load running
 	pending_is 'A made'
 	no_mounts_or_locks
 }
-
-@test "the command does not start on a FUSE overlay whose mender is slow to fail" {
-	only_engine fuse
-	not_sanitized
-	needs strace
-	mkdir ~/out
-	run strace --seccomp-bpf -fqq -o /dev/null -e trace=pidfd_open -e inject=pidfd_open:error=EIO:delay_enter=1s \
-		"$AGENTWRAP" --backend=fuse --mount-rw ~/out -- touch ~/out/ran
-	[ ! -e ~/out/ran ]
-	same "$status" 125
-	contains "$output" 'cannot watch its renames'
-}

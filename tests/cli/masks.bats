@@ -88,3 +88,18 @@ save() { echo new >"$1.lock" && mv "$1.lock" "$1"; }
 	inside 'chmod 0 ~/data'
 	refused 125 "chmod u+x $HOME/data" inside 'chmod 700 ~/data; cat ~/data/key'
 }
+
+@test "a mask in an overlay stays on when the host replaces or deletes what it covers" {
+	only_engine fuse
+	mkdir -p ~/.cache/huggingface keys && echo secret | tee ~/.cache/huggingface/token >keys/key
+	inside true && printf '[mounts]\nmask = %s\n' "$PROJECT/keys/key" >>"$STATE/config"
+	start_watched
+	local look='mkdir keys keys/key ~/.cache/huggingface{,/token} 2>/dev/null; cat keys/key ~/.cache/huggingface/token 2>/dev/null; true'
+	rm -r keys ~/.cache/huggingface
+	sleep 0.1
+	during "$look"
+	mkdir -p ~/.cache/huggingface keys && echo secret | tee ~/.cache/huggingface/token >keys/key
+	sleep 0.1
+	same "$(during "$look")" ''
+	run ! during 'perl -e "rename q(keys), q(moved) or die" 2>/dev/null'
+}

@@ -18,6 +18,9 @@ delete_refs() {
 	git update-ref -d refs/notes/commits && git update-ref -d refs/remotes/origin/old
 }
 
+# Once the watch has recorded what the host has.
+start_recorded() { start_run && eventually test -d "$(sandbox_dir)/ref-bases"; }
+
 @test "refs that the host deletes between runs stay deleted, whether they were loose or packed" {
 	for pack in true 'git pack-refs --all'; do
 		make_refs && $pack
@@ -30,6 +33,63 @@ delete_refs() {
 		same "$(refs; git stash list --format=%s)" $'main mine stash\nOn main: mine'
 		git stash clear && git branch -qD mine
 	done
+}
+
+@test "refs that the host deletes during the run stay deleted, also those that it made during it" {
+	make_refs
+	start_recorded
+	git branch brief
+	eventually during 'git rev-parse -q --verify brief'
+	during "git branch idle; $(commit a sandbox); echo s >>b; git stash push -qm mine; git gc -q"
+	delete_refs && git branch -qD brief
+	lacks "$(aw --check-diff)" old
+	finish_run
+	syncs_alike
+	same "$(refs; git stash list --format=%s)" $'idle main stash\nOn main: mine'
+}
+
+@test "and after a run that was killed" {
+	make_refs
+	start_recorded
+	during 'git branch mine; git gc -q'
+	kill -9 "$RUN_PID" && { finish_run || true; }
+	delete_refs && git reflog expire --expire=now --all && git gc -q --prune=now
+	eventually aw --sync-out
+	same "$(refs)" 'main mine'
+}
+
+@test "and in a submodule" {
+	make_repository "$HOME/library"
+	git -c protocol.file.allow=always submodule -q add "$HOME/library" lib && git commit -qm second
+	git -C lib branch old
+	start_recorded
+	eventually grep -rq refs/heads/old "$(sandbox_dir)/ref-bases"
+	during 'cd lib; git branch mine; git gc -q'
+	git -C lib branch -qD old
+	finish_run
+	aw --sync-out
+	same "$(cd lib && refs)" 'main mine origin/HEAD origin/main'
+}
+
+@test "a ref that the host moves back stays there" {
+	git checkout -qb side && host_commit c dropped && git update-ref refs/remotes/origin/side HEAD && git checkout -q main
+	start_recorded
+	during "$(commit a sandbox); git gc -q"
+	git branch -f side main && git update-ref refs/remotes/origin/side main && git pack-refs --all
+	finish_run
+	syncs_alike
+	same "$(subjects side origin/side)" first
+}
+
+@test "a branch that the sandbox packed survives the host's next commit on it" {
+	git gc -q
+	start_recorded
+	during "$(commit a sandbox); git gc -q"
+	host_commit b host
+	finish_run
+	run -1 aw --sync-out
+	contains "$output" 'the host has moved it too'
+	same "$(subjects agentwrap/default)" 'sandbox first'
 }
 
 @test "a branch that the sandbox deleted stays so inside, while the host's others show" {
@@ -59,6 +119,16 @@ delete_refs() {
 	aw --sync-out
 	status_is
 	same "$(refs; subjects)" $'main\nfirst'
+}
+
+@test "the sandbox can make a ref anew that the host once had" {
+	git branch again
+	start_recorded
+	finish_run
+	git branch -qD again
+	inside 'git branch again; git pack-refs --all'
+	aw --sync-out
+	same "$(refs)" 'again main'
 }
 
 @test "an import branch that the host deletes does not come back through another sandbox" {

@@ -49,7 +49,7 @@ ASK='ask() { echo "$1" | /run/agentwrap/mcp/tool; }; '
 @test "a sidecar is as confined as the command, and has its network" {
 	needs curl
 	sidecar
-	check='grep -E "^(Cap|NoNew|Seccomp|Uid)" /proc/self/status; readlink /proc/self/ns/net; unshare --user true 2>&-; cat /etc/shadow 2>&-; curl -s http://a.example'
+	check='grep -E "^(Cap|NoNew|Seccomp:|Uid)" /proc/self/status; readlink /proc/self/ns/net; unshare --user true 2>&-; cat /etc/shadow 2>&-; curl -s http://a.example'
 	run -0 --separate-stderr quietly --allow-domain b.example -- bash -c "$ASK"'diff <(ask "$1") <(eval "$1") && ask "$1"' - "$check"
 	contains "$output" $'CapEff:\t0000000000000000'
 	contains "$output" 'refused a connection to a.example'

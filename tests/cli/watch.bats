@@ -231,7 +231,7 @@ with_limit() {
 		sh "$@"
 }
 
-requests_so_far() { awk '/^syscr/ { print $2 }' "/proc/$(pgrep -x fuse-overlayfs -P "$(pgrep -d , -P "$RUN_PID")")/io"; }
+requests_so_far() { awk '/^syscr/ { print $2 }' "/proc/$(pgrep -n -x fuse-overlayfs -P "$RUN_PID")/io"; }
 is_done_warming() { ! threads | grep -qx warm; }
 
 @test "while an agent boots the tracked files are looked up for it, and the host's edits to them still show" {
@@ -283,11 +283,12 @@ is_still() { local before && before=$(wake_ups) && sleep 0.4 && [ "$(wake_ups)" 
 
 @test "edits to separate lines during a run are merged, whichever came first" {
 	seq 20 >other
-	seq 40000 >enough-to-stow-the-census
 	start_watched
 	during 'sed -i 1s/.*/sandbox/ notes'
+	eventually has_base notes
 	sed -i '20s/.*/host/' notes other
 	shows 'tail -1 other' host
+	[ "$ENGINE" = fuse ] || sleep 1
 	during 'sed -i 1s/.*/sandbox/ other'
 	finish_run
 	aw --sync-out

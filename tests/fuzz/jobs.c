@@ -44,7 +44,7 @@ int guest_kill_all(pid_t job)
 	return SIGKILL;
 }
 
-pid_t guest_admit(int entrance, const struct plan *plan, int *theirs)
+pid_t guest_admit(int entrance, int moves, const struct plan *plan, int *theirs)
 {
 	return -1;
 }
@@ -101,7 +101,7 @@ static void try_requests(const struct strv *lines)
 
 	AUTO(error) err = { 0 };
 	started = 0;
-	bool obeyed = succeeded(jobs_serve(theirs, &(struct plan){ 0 }, &err), &err);
+	bool obeyed = succeeded(jobs_serve(theirs, -1, &(struct plan){ 0 }, &err), &err);
 	assert(obeyed ? started == sound : started <= sound);
 	shutdown(theirs, SHUT_WR);
 	check_answers(ours);

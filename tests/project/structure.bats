@@ -2,7 +2,7 @@
 # The shape of the sources.
 load ../cli/common
 
-LAYERS='base sys mcp policy host plan layer store sandbox net ssh grant agent git search change image repo run render ops serve cli'
+LAYERS='base sys mcp policy host plan layer store sandbox net ssh grant agent git search change adapter image repo run render ops serve cli'
 
 setup() { cd "$SOURCE" || return; }
 

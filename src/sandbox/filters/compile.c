@@ -102,9 +102,11 @@ static int add_pretence_rules(scmp_filter_ctx filter)
 			      "setresuid", "setresuid32", "setresgid", "setresgid32", "setgroups", "setgroups32"));
 }
 
-static int add_rename_rules(scmp_filter_ctx filter)
+/* The kernel engine cuts copy_file_range() short at the size that a file had when it was first looked up. */
+static int add_kernel_engine_rules(scmp_filter_ctx filter)
 {
-	return add_calls(filter, SCMP_ACT_NOTIFY, ARGV("rename", "renameat", "renameat2"));
+	int result = add_calls(filter, SCMP_ACT_ERRNO(ENOSYS), ARGV("copy_file_range"));
+	return result ? result : add_calls(filter, SCMP_ACT_NOTIFY, ARGV("rename", "renameat", "renameat2"));
 }
 
 static int add_helper_rules(scmp_filter_ctx filter)
@@ -153,7 +155,7 @@ static const struct recipe {
 	[FILTER_NESTING_CALLS] = { add_nesting_allow_list, SCMP_ACT_ERRNO(ENOSYS), true },
 	[FILTER_WIDE_ARGUMENTS] = { add_wide_argument_rules, SCMP_ACT_ALLOW, true },
 	[FILTER_PRETENCE] = { add_pretence_rules, SCMP_ACT_ALLOW, true },
-	[FILTER_RENAMES] = { add_rename_rules, SCMP_ACT_ALLOW, true },
+	[FILTER_KERNEL_ENGINE] = { add_kernel_engine_rules, SCMP_ACT_ALLOW, true },
 	[FILTER_HELPER] = { add_helper_rules, SCMP_ACT_ALLOW, false },
 	[FILTER_RELAY] = { add_relay_rules, SCMP_ACT_ERRNO(ENOSYS), false },
 	[FILTER_DIALER] = { add_dialer_rules, SCMP_ACT_ERRNO(ENOSYS), false },

@@ -1,0 +1,49 @@
+/*
+ * Records bases on the kernel engine, which has no hook for a copy-up. The upper layer is watched, and the host's
+ * version of each entry that arrives there is its base if the sandbox can only have had that one: it has stood
+ * since before the run, or the overlay has shown it and the sandbox has read it, or has only added to it. Any other
+ * may have raced the host, and gets no base.
+ */
+#pragma once
+
+#include "change/base_log.h"
+#include "run/dir_watch.h"
+#include "sandbox/refresh.h"
+
+struct arrival {
+	char *path;
+	bool was_read; /* since the host last changed it */
+	bool is_late;  /* it came while the host was not watched all over */
+};
+
+struct kernel_bases {
+	/* Borrowed. */
+	struct dir_watches *watches;
+	struct refresh *refresh;
+
+	int dir; /* the sandbox's; -1 if nothing is to be recorded */
+	int upper;
+	struct base_log log;
+	VEC(struct arrival) arrivals;
+	size_t next;
+	struct set read;     /* the paths that were read inside since the host last changed them */
+	struct set recorded; /* the paths that need no further record */
+};
+
+struct kernel_bases kernel_bases_open(struct dir_watches *watches, struct refresh *refresh);
+
+/* Looks for what has arrived unheard: once the host's tree has been visited, and again after lost events. */
+void kernel_bases_search(struct kernel_bases *bases);
+
+/* Takes every event. */
+void kernel_bases_hear(struct kernel_bases *bases, enum watched_tree tree, const char *path, uint32_t mask);
+
+/* Listens for reads of the files that the refresh has brought to show. */
+void kernel_bases_expect_reads(struct kernel_bases *bases);
+
+/*
+ * Records the waiting arrivals. It calls catch_up after it has read the host's version, which must hand on the
+ * waiting events, so that a change in between is known.
+ */
+void kernel_bases_record(struct kernel_bases *bases, void (*catch_up)(void *context), void *context);
+void kernel_bases_free(struct kernel_bases *bases);

@@ -1,0 +1,273 @@
+#include "adapter/files.h"
+
+#include <errno.h>
+#include <linux/fs.h>
+
+#include "adapter/bases.h"
+#include "adapter/copy_up.h"
+#include "adapter/daemon.h"
+#include "base/text.h"
+#include "sys/fd.h"
+
+/* Answers the request itself if the node cannot be had. */
+static struct handle hand_over(fuse_req_t request, fuse_ino_t id, bool to_change)
+{
+	struct handle handle = { 0 };
+	if (!to_change || copy_up(node_of(id), COPY_TO_EDIT) == 0)
+		handle = handle_for(node_of(id));
+	if (!handle.id)
+		fuse_reply_err(request, errno);
+	return handle;
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_ino == b->st_ino && a->st_dev == b->st_dev && same_type(a->st_mode, b->st_mode);
+}
+
+/*
+ * The daemon goes by the path, on which the host may have put anything since the node was looked up: another file,
+ * a fifo, a link. So what it has opened is compared with what is found there without following one.
+ */
+static int open_lower(struct node *node, int flags)
+{
+	enum { TRIES = 100 };
+	for (int i = 0; i < TRIES; i++) {
+		struct stat status;
+		AUTO_FD int file = daemon_open(node, flags | O_NONBLOCK);
+		if (file >= 0 && fstat(file, &status) == 0 && is_same_file(&status, &node->status)) {
+			node_update(node, node->layer, &status);
+			return take_fd(&file);
+		}
+		if (file < 0 && errno != ENOENT && errno != ENOTDIR && errno != ELOOP)
+			return -1;
+		AUTO(found) found = FOUND_INIT;
+		if (find_node(&found, node) < 0 || !found_node(&found))
+			return -1;
+	}
+	errno = ESTALE;
+	return -1;
+}
+
+static int open_node(struct node *node, int flags)
+{
+	bool writes = (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC);
+	if (writes && copy_up(node, flags & O_TRUNC ? COPY_TO_EMPTY : COPY_TO_EDIT) < 0)
+		return -1;
+	node->unread &= (flags & O_ACCMODE) == O_WRONLY && !(flags & O_TRUNC);
+	if (node->layer == UPPER)
+		return daemon_open(node, flags);
+
+	int file = open_lower(node, flags & ~O_APPEND);
+	AUTO_FREE char *path = file < 0 ? NULL : node_path(node, NULL);
+	if (path)
+		bases_note_read(path, file, &node->status);
+	if (file >= 0)
+		vec_push(&node->readers, file);
+	return file;
+}
+
+int files_open(struct node *node, struct fuse_file_info *file)
+{
+	/*
+	 * The caller may have meant to create a file that is gone, so the kernel has to look again. It does that
+	 * only once, so a host that deletes the file to write it anew is given a moment.
+	 */
+	enum { TRIES = 50, PAUSE_MICROSECONDS = 200 };
+	int opened;
+	for (int i = 0; (opened = open_node(node, file->flags & ~O_CREAT)) < 0 && errno == ENOENT && i < TRIES; i++)
+		usleep(PAUSE_MICROSECONDS);
+	if (opened < 0) {
+		errno = errno == ENOENT ? ESTALE : errno;
+		return -1;
+	}
+	if (node->outdated)
+		node_expire(node);
+	file->fh = (uint64_t)opened;
+	file->keep_cache = !node->outdated;
+	node->outdated = false;
+	node->opens++;
+	return 0;
+}
+
+static void serve_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
+{
+	if (files_open(node_of(id), file) < 0)
+		fuse_reply_err(request, errno);
+	else
+		fuse_reply_open(request, file);
+}
+
+static void forget_reader(struct node *node, int file)
+{
+	vec_each(reader, &node->readers) {
+		if (*reader != file)
+			continue;
+		struct stat status;
+		AUTO_FREE char *path = node_path(node, NULL);
+		if (path && fstat(file, &status) == 0)
+			bases_note_close(path, &status);
+		*reader = node->readers.items[--node->readers.len];
+		return;
+	}
+}
+
+static void serve_release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
+{
+	node_of(id)->opens--;
+	forget_reader(node_of(id), (int)file->fh);
+	daemon_ops.release(request, daemon_any_handle(), file);
+}
+
+static void serve_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, struct fuse_file_info *file)
+{
+	daemon_ops.read(request, daemon_any_handle(), size, offset, file);
+}
+
+static void serve_write(fuse_req_t request, fuse_ino_t id, struct fuse_bufvec *data, off_t offset,
+			struct fuse_file_info *file)
+{
+	daemon_ops.write_buf(request, daemon_any_handle(), data, offset, file);
+}
+
+static void serve_fsync(fuse_req_t request, fuse_ino_t id, int only_data, struct fuse_file_info *file)
+{
+	daemon_ops.fsync(request, daemon_any_handle(), only_data, file);
+}
+
+static void serve_statfs(fuse_req_t request, fuse_ino_t id)
+{
+	daemon_ops.statfs(request, daemon_any_handle());
+}
+
+/* Some editors open a file, and only then empty it. What they write stems from what they read before. */
+static int empty_copy(struct node *node)
+{
+	if (node->layer != UPPER)
+		return copy_up(node, COPY_TO_EMPTY);
+	AUTO_FREE char *path = node->unread ? node_path(node, NULL) : NULL;
+	node->unread = false;
+	return path ? bases_record_unknown(path, &node->status) : 0;
+}
+
+static void serve_setattr(fuse_req_t request, fuse_ino_t id, struct stat *attributes, int which,
+			  struct fuse_file_info *file)
+{
+	struct node *node = node_of(id);
+	bool empties = (which & FUSE_SET_ATTR_SIZE) && !attributes->st_size;
+	if ((empties ? empty_copy(node) : copy_up(node, COPY_TO_EDIT)) < 0 ||
+	    daemon_setattr(node, attributes, which, file) < 0)
+		fuse_reply_err(request, errno);
+	else
+		serve_getattr(request, id, file);
+}
+
+static void serve_readlink(fuse_req_t request, fuse_ino_t id)
+{
+	AUTO(handle) handle = hand_over(request, id, false);
+	if (handle.id)
+		daemon_ops.readlink(request, handle.id);
+}
+
+static void serve_fsyncdir(fuse_req_t request, fuse_ino_t id, int only_data, struct fuse_file_info *file)
+{
+	AUTO(handle) handle = hand_over(request, id, false);
+	if (handle.id)
+		daemon_ops.fsyncdir(request, handle.id, only_data, file);
+}
+
+static void serve_fallocate(fuse_req_t request, fuse_ino_t id, int mode, off_t offset, off_t length,
+			    struct fuse_file_info *file)
+{
+	AUTO(handle) handle = hand_over(request, id, true);
+	if (handle.id)
+		daemon_ops.fallocate(request, handle.id, mode, offset, length, file);
+}
+
+/* The kernel asks for a file's capabilities before each write. On this mount they would count for nothing. */
+static void serve_getxattr(fuse_req_t request, fuse_ino_t id, const char *name, size_t size)
+{
+	if (streq(name, "security.capability")) {
+		fuse_reply_err(request, ENODATA);
+		return;
+	}
+	AUTO(handle) handle = hand_over(request, id, false);
+	if (handle.id)
+		daemon_ops.getxattr(request, handle.id, name, size);
+}
+
+static void serve_listxattr(fuse_req_t request, fuse_ino_t id, size_t size)
+{
+	AUTO(handle) handle = hand_over(request, id, false);
+	if (handle.id)
+		daemon_ops.listxattr(request, handle.id, size);
+}
+
+static struct handle hand_over_for_xattr(fuse_req_t request, fuse_ino_t id, const char *name)
+{
+	if (!layer_owns_attribute(name))
+		return hand_over(request, id, true);
+	fuse_reply_err(request, EPERM);
+	return (struct handle){ 0 };
+}
+
+static void serve_setxattr(fuse_req_t request, fuse_ino_t id, const char *name, const char *value, size_t size,
+			   int flags)
+{
+	AUTO(handle) handle = hand_over_for_xattr(request, id, name);
+	if (handle.id)
+		daemon_ops.setxattr(request, handle.id, name, value, size, flags);
+}
+
+static void serve_removexattr(fuse_req_t request, fuse_ino_t id, const char *name)
+{
+	AUTO(handle) handle = hand_over_for_xattr(request, id, name);
+	if (handle.id)
+		daemon_ops.removexattr(request, handle.id, name);
+}
+
+static void serve_ioctl(fuse_req_t request, fuse_ino_t id, unsigned command, void *argument,
+			struct fuse_file_info *file, unsigned flags, const void *input, size_t input_size,
+			size_t output_size)
+{
+	bool changes = command == FS_IOC_SETFLAGS || command == FS_IOC_SETVERSION;
+	if (!changes && command != FS_IOC_GETFLAGS && command != FS_IOC_GETVERSION) {
+		fuse_reply_err(request, ENOTTY);
+		return;
+	}
+	AUTO(handle) handle = hand_over(request, id, changes);
+	if (handle.id)
+		daemon_ops.ioctl(request, handle.id, command, argument, file, flags, input, input_size,
+				 output_size);
+}
+
+/* The daemon would open the source again by its path, where the host may have saved another version. */
+static void serve_copy_file_range(fuse_req_t request, fuse_ino_t source, off_t from, struct fuse_file_info *input,
+				  fuse_ino_t target, off_t to, struct fuse_file_info *output, size_t len, int flags)
+{
+	ssize_t copied = copy_file_range((int)input->fh, &from, (int)output->fh, &to, len, 0);
+	if (copied < 0)
+		fuse_reply_err(request, errno);
+	else
+		fuse_reply_write(request, (size_t)copied);
+}
+
+void files_add_operations(struct fuse_lowlevel_ops *ops)
+{
+	ops->open = serve_open;
+	ops->release = serve_release;
+	ops->read = serve_read;
+	ops->write_buf = serve_write;
+	ops->fsync = serve_fsync;
+	ops->statfs = serve_statfs;
+	ops->setattr = serve_setattr;
+	ops->readlink = serve_readlink;
+	ops->fsyncdir = serve_fsyncdir;
+	ops->fallocate = serve_fallocate;
+	ops->getxattr = serve_getxattr;
+	ops->listxattr = serve_listxattr;
+	ops->setxattr = serve_setxattr;
+	ops->removexattr = serve_removexattr;
+	ops->ioctl = serve_ioctl;
+	ops->copy_file_range = serve_copy_file_range;
+}
