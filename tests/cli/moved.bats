@@ -9,7 +9,7 @@ paths() { aw --list --json | jq -r '.sandboxes[] | "\(.path) \(.sandbox) \(.stat
 repository() { git init -q "$1" && echo old | tee "$1"/{file,other} >/dev/null && git -C "$1" add . && git -C "$1" commit -qm first; }
 
 # Starts a run whose own lines go to ~/said.
-start_telling() { start_run --no-log 2>~/said; }
+start_telling() { start_watched --no-log 2>~/said; }
 said() { grep -q "$1" ~/said; }
 
 @test "a renamed project finds its sandboxes of every name, with their snapshots, undo and staged changes" {
@@ -120,13 +120,15 @@ said() { grep -q "$1" ~/said; }
 	cd && git clone -q origin app
 	start_telling
 	during 'echo new >file; rm other; echo new >added'
+	eventually grep -qsa other "$(sandbox_dir)/base-log"
 	rm -rf ~/app
 	eventually said 'app has been deleted or replaced'
 	mkdir ~/app
 	finish_run
 	said 'its changes are kept, so review them'
 	git clone -q ~/origin ~/app && cd ~/app
-	same "$(review | sed 's/ ([^)]*)//g')" 'A added M file D other'
+	# No contents are recorded for a deletion, so the clone's file cannot be told from an edited one.
+	same "$(review)" 'A added M file D other (conflict: the host changed it too)'
 	aw --sync-out --force
 	same "$(git status --short | xargs)" 'M file D other ?? added'
 }
