@@ -10,6 +10,7 @@
 
 #include <stdio.h>
 
+#include "base/error.h"
 #include "change/content.h"
 
 struct base {
@@ -44,6 +45,8 @@ int baseline_advance(struct baseline *baseline);
 /* 1 and the record, or 0. Paths must be asked for in order. */
 int baseline_find(struct baseline *baseline, const char *path, struct base *base);
 void baseline_free(struct baseline *baseline);
+/* Fills err from errno, for the baseline in this directory. */
+int baseline_fail(const char *dir, struct error *err);
 
 struct baseline_draft {
 	FILE *file;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/escape.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "sys/file.h"
@@ -89,6 +90,16 @@ void baseline_free(struct baseline *baseline)
 		fclose(baseline->file);
 	free(baseline->record);
 	*baseline = (struct baseline){ 0 };
+}
+
+int baseline_fail(const char *dir, struct error *err)
+{
+	AUTO_FREE char *path = path_join(dir, RECORDS);
+	AUTO_FREE char *word = escape_shell(path);
+	if (errno != EBADMSG)
+		return fail_errno(err, "cannot read %s", path);
+	return fail(err, "%s is damaged; no change is lost, and after rm %s each edit is a conflict to check", path,
+		    word);
 }
 
 int baseline_draft_open(struct baseline_draft *draft, int dir)

@@ -86,7 +86,7 @@ int scan(const struct workspace *workspace, struct changes *changes, struct erro
 {
 	AUTO(scanning) scanning = { .workspace = workspace, .changes = changes };
 	if (ancestry_open(&scanning.ancestry, workspace) < 0)
-		return fail_errno(err, "cannot read the baseline in %s", workspace->sandbox->path);
+		return baseline_fail(workspace->sandbox->path, err);
 	int result =
 		walk_layer(workspace, &(struct visitor){ enter, leave, &scanning, "comparing files", false }, err);
 	return scanning.merge_failure.text ? fail(err, "%s", scanning.merge_failure.text) : result;

@@ -222,7 +222,7 @@ static int settle_layer(const struct workspace *workspace, struct error *err)
 	AUTO(settling) settling = { .workspace = workspace, .engine = sandbox->engine, .budget = READ_BUDGET };
 	if (ancestry_open(&settling.ancestry, workspace) < 0 ||
 	    baseline_draft_open(&settling.draft, sandbox->dir) < 0)
-		return fail_errno(err, "cannot open the baseline in %s", sandbox->path);
+		return baseline_fail(sandbox->path, err);
 	if (walk_layer(workspace, &(struct visitor){ enter, leave, &settling, "recording changes", true }, err) < 0)
 		return -1;
 

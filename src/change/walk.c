@@ -57,6 +57,8 @@ static int fail_at(struct walk *walk)
 	const struct sandbox *sandbox = walk->workspace->sandbox;
 	if (!sandbox->locked && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ESTALE))
 		return 0;
+	if (errno == EBADMSG)
+		return baseline_fail(sandbox->path, walk->err);
 	return fail_errno(walk->err, "%s: cannot examine %s", sandbox->label,
 			  walk->path.len ? walk->path.data : ".");
 }

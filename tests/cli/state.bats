@@ -271,3 +271,18 @@ advice() { echo "${output##*this mends it: }"; }
 	aw --undo
 	same "$(cat file) $(git log --format=%s)" 'old first'
 }
+
+@test "without its baseline a sandbox never takes a host edit for the base" {
+	seq 9 >file
+	inside 'sed -i 9s/9/nine/ file'
+	sed -i 1s/1/one/ file
+	inside 'echo more >>file'
+	for how in emptied halved garbled missing; do
+		cp "$(sandbox_dir)/baseline" ~/whole
+		damage $how "$(sandbox_dir)/baseline"
+		run ! aw --sync-out
+		[[ $output == *conflict* || $output == *'/baseline is damaged'* ]]
+		same "$(head -n 1 file)" one
+		cp ~/whole "$(sandbox_dir)/baseline"
+	done
+}
