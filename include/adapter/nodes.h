@@ -41,6 +41,9 @@ struct node *node_child(const struct node *parent, const char *text);
 /* The node of the upper layer's file with this inode number, or NULL. */
 struct node *node_by_inode(ino_t inode);
 
+/* For a file that is gone from the layer, so that another may get its inode. */
+void node_forget_inode(const struct node *node);
+
 /* A node without a name. It lasts until node_release(). */
 struct node *node_new(void);
 

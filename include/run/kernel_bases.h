@@ -42,8 +42,8 @@ void kernel_bases_hear(struct kernel_bases *bases, enum watched_tree tree, const
 void kernel_bases_expect_reads(struct kernel_bases *bases);
 
 /*
- * Records the waiting arrivals. It calls catch_up after it has read the host's version, which must hand on the
- * waiting events, so that a change in between is known.
+ * Records some of the waiting arrivals, and returns whether any are left. It calls catch_up after it has read the
+ * host's version, which must hand on the waiting events, so that a change in between is known.
  */
-void kernel_bases_record(struct kernel_bases *bases, void (*catch_up)(void *context), void *context);
+bool kernel_bases_record(struct kernel_bases *bases, void (*catch_up)(void *context), void *context);
 void kernel_bases_free(struct kernel_bases *bases);

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include <stdatomic.h>
 #include <stdint.h>
 
 #include "base/set.h"
@@ -27,8 +28,12 @@ struct suspect {
 
 /* Times are in milliseconds, on any one clock. */
 struct refresh {
+	/* Borrowed. */
 	const struct live_overlay *live;
-	int project; /* borrowed */
+	int project;
+	const atomic_bool *stop;
+
+	bool must_keep; /* for now the overlay is made to forget, but no suspect is cleared */
 	VEC(struct suspect *) suspects;
 	struct set by_path;
 	struct strv shown; /* on the kernel engine: the files that have come to show; the caller empties it */

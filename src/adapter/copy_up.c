@@ -93,6 +93,10 @@ static int try_copy(const struct found *found, bool with_data, struct draft *dra
 	if (copy < 0 || (with_data && file_copy_data(source, copy) < 0) || fstat(source, &after) < 0)
 		return -1;
 	draft->is_whole = !with_data || (held_still(&draft->version, &after) && !may_be_half_saved(&after));
+	/* Blocks that are on their way reach the disk before the rename does, so a power loss leaves no empty copy.
+	 */
+	if (with_data)
+		sync_file_range(copy, 0, 0, SYNC_FILE_RANGE_WRITE);
 	return copy_attributes(source, &draft->version, copy);
 }
 

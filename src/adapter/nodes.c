@@ -58,7 +58,7 @@ struct node *node_new(void)
 	return node;
 }
 
-static void forget_inode(const struct node *node)
+void node_forget_inode(const struct node *node)
 {
 	if (node->layer == UPPER && node_by_inode(node->status.st_ino) == node)
 		set_remove(&by_inode, node, compare_inodes);
@@ -88,7 +88,7 @@ void node_release(struct node *node)
 		node_drop_name(parent, name->text);
 		node_release(parent);
 	}
-	forget_inode(node);
+	node_forget_inode(node);
 	forget_number(node);
 	let_go(node);
 	free(node->readers.items);
@@ -138,7 +138,7 @@ void node_update(struct node *node, enum layer layer, const struct stat *status)
 		forget_number(node);
 	}
 	if (moved)
-		forget_inode(node);
+		node_forget_inode(node);
 	node->layer = layer;
 	node->status = *status;
 	if (moved && layer == UPPER && !S_ISDIR(status->st_mode))

@@ -68,6 +68,8 @@ static void lose_name(const struct operand *operand, const char *held)
 		node->held = path_join(layer_paths[found->lower_layer], found->path);
 	else if (is_needed && held)
 		node->held = path_join(HELD_PATH, held);
+	else if (is_needed)
+		node_forget_inode(node);
 	else if (held)
 		tree_remove(adapter.held, held);
 }

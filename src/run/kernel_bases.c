@@ -197,14 +197,18 @@ static void record(struct kernel_bases *bases, const struct arrival *arrival, vo
 		add_path(&bases->recorded, path);
 }
 
-void kernel_bases_record(struct kernel_bases *bases, void (*catch_up)(void *context), void *context)
+bool kernel_bases_record(struct kernel_bases *bases, void (*catch_up)(void *context), void *context)
 {
-	for (; bases->next < bases->arrivals.len; bases->next++) {
+	enum { AT_ONCE = 256 };
+	for (int i = 0; i < AT_ONCE && bases->next < bases->arrivals.len; i++) {
 		struct arrival arrival = bases->arrivals.items[bases->next];
+		bases->arrivals.items[bases->next++].path = NULL;
 		record(bases, &arrival, catch_up, context);
 		free(arrival.path);
 	}
-	bases->arrivals.len = bases->next = 0;
+	if (bases->next == bases->arrivals.len)
+		bases->arrivals.len = bases->next = 0;
+	return bases->arrivals.len;
 }
 
 void kernel_bases_free(struct kernel_bases *bases)

@@ -91,15 +91,14 @@ static void catch_up(void *context)
 static int64_t work(struct follower *self, bool visiting)
 {
 	ref_watch_work(&self->refs);
-	if (self->must_search && visiting && self->bases.upper >= 0)
-		return 0;
-	if (self->must_search)
+	if (self->must_search && !visiting)
 		kernel_bases_search(&self->bases);
-	self->must_search = false;
-	kernel_bases_record(&self->bases, catch_up, self);
+	self->must_search &= visiting;
+	bool has_more = !self->must_search && kernel_bases_record(&self->bases, catch_up, self);
+	self->refresh.must_keep = self->must_search || has_more;
 	int64_t due = refresh_work(&self->refresh, clock_milliseconds());
 	kernel_bases_expect_reads(&self->bases);
-	return due;
+	return has_more ? clock_milliseconds() : due;
 }
 
 static void follow_until_stopped(struct watcher *watcher, struct follower *self)
@@ -122,8 +121,10 @@ static void follow_until_stopped(struct watcher *watcher, struct follower *self)
 			poll(&watched[STOP], 1, NAP);
 		catch_up(self);
 	}
-	if (!self->must_search)
-		kernel_bases_record(&self->bases, catch_up, self);
+	/* What is left without a record is judged by its times. */
+	int64_t deadline = clock_milliseconds() + DAEMON_GRACE_MILLISECONDS / 2;
+	while (!self->must_search && kernel_bases_record(&self->bases, catch_up, self) && clock_timeout(deadline))
+		continue;
 }
 
 static void *follow(void *argument)
@@ -133,7 +134,7 @@ static void *follow(void *argument)
 	if (!start_using(watch))
 		return NULL;
 	struct follower self = { .watches = dir_watches_open(),
-				 .refresh = { .live = watcher->live, .project = watcher->project },
+				 .refresh = { watcher->live, watcher->project, &watch->stop },
 				 .refs = { watcher->project, watcher->overlay->dir, watcher->overlay->engine },
 				 .must_search = true };
 	self.bases = kernel_bases_open(&self.watches, &self.refresh);

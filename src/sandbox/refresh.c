@@ -159,11 +159,13 @@ static int64_t retry_pause(unsigned tries)
  */
 static bool try_suspect(struct refresh *refresh, const struct suspect *suspect)
 {
+	if (*refresh->stop)
+		return true;
 	if (is_fuse(refresh))
 		look_up_again(refresh, suspect);
 	if (is_fuse(refresh) || refresh->failure)
 		return false;
-	if (!suspect->tries)
+	if (!suspect->tries || refresh->must_keep)
 		return true;
 	if (streq(path_name(suspect->path), "."))
 		return false;
@@ -211,7 +213,8 @@ int64_t refresh_work(struct refresh *refresh, int64_t now)
 			continue;
 		}
 		if (is_due)
-			suspect->due = now + retry_pause(suspect->tries++);
+			suspect->due = now + (refresh->must_keep ? MOST_PAUSE : retry_pause(suspect->tries));
+		suspect->tries += is_due && !(refresh->must_keep && suspect->tries);
 		must_forget |= is_due;
 		refresh->retry_due = clock_earlier(refresh->retry_due, suspect->due);
 		refresh->suspects.items[kept++] = suspect;
