@@ -98,7 +98,7 @@ FUZZED = $(wildcard src/base/*.c src/policy/*setters.c src/search/text/*.c) $(pa
 	$(addprefix policy/,argv config expand grants ini mode options policy rules sections serving) \
 	$(addprefix net/,address body http rules socks upstream) \
 	$(addprefix ssh/,filter identities key known settings wire) grant/xauthority \
-	$(addprefix change/,baseline changes journal) $(addprefix git/,config index ledger) \
+	$(addprefix change/,base_log baseline changes content journal) $(addprefix git/,config index ledger) \
 	$(addprefix serve/,ceiling guard routes) $(addprefix sys/,clock fd file process tree) mcp/arguments mcp/protocol \
 	agent/merge image/recipe layer/format plan/plan render/playback repo/imports \
 	$(addprefix sandbox/,guest jobs message spawn) search/html search/url store/lodging)

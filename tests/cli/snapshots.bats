@@ -185,3 +185,18 @@ TREE='find . -mindepth 1 ! -type d -printf "%p %M %s %T@ %l\n" -o -printf "%p %M
 	for taker in "${takers[@]}"; do wait "$taker"; done
 	same "$(labels)" "$(seq -f default:%g 8 | xargs)"
 }
+
+@test "a snapshot taken during a run has the run's bases" {
+	seq 20 | tee both >deleted
+	start_watched
+	during 'sed -i 20s/.*/sandbox/ both && echo sandbox >next && mv next deleted'
+	eventually has_base both && eventually has_base deleted
+	sed -i 1s/.*/host/ both && rm deleted
+	aw --snapshot=live
+	finish_run
+	aw --sync-in
+	aw --restore live
+	run -1 aw --sync-out
+	same "$(sed -n '1p;$p' both)" $'host\nsandbox'
+	[ ! -e deleted ]
+}

@@ -5,7 +5,7 @@
 #include <errno.h>
 
 #include "base/path.h"
-#include "change/baseline.h"
+#include "change/base_log.h"
 #include "change/journal.h"
 #include "fuzz.h"
 #include "git/ledger.h"
@@ -167,11 +167,25 @@ static void try_lodging(const struct buf *contents)
 	assert(same_lists(&first, &second));
 }
 
+/* The daemon writes this one. Whatever it holds is read, and each record can be asked for. */
+static void try_base_log(const struct buf *contents)
+{
+	AUTO(logged_bases) bases = { 0 };
+	must(logged_bases_read(&bases, sandbox.dir));
+	vec_each(logged, &bases.records) {
+		struct base base = { 0 };
+		assert(logged_bases_apply(&bases, logged->path, &base, true));
+		assert(strlen(base.digest.hex) % (sizeof(base.digest.hex) - 1) == 0);
+	}
+	assert(bases.next == bases.records.len);
+}
+
 static const struct {
 	const char *name;
 	void (*try)(const struct buf *contents);
 } files[] = { { "baseline", try_baseline }, { "phase", try_phase },     { "steps", try_steps },
-	      { "ledger", try_ledger },     { "imports", try_imports }, { "root", try_lodging } };
+	      { "ledger", try_ledger },     { "imports", try_imports }, { "root", try_lodging },
+	      { BASE_LOG, try_base_log } };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 {
