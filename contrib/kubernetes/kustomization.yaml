@@ -5,4 +5,4 @@ resources: [namespace.yaml, servers.yaml, services.yaml, network.yaml]
 images:
   - name: agentwrap
     newName: registry.example.org/agentwrap
-    newTag: 0.1.0
+    newTag: 0.2.0
