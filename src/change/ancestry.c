@@ -77,8 +77,8 @@ static struct base base_from_times(const struct ancestry *ancestry, const struct
 		return missing_base(ancestry, node, node->written);
 	if (S_ISDIR(node->host.is.mode))
 		return directory_base(node, node->written);
-	return host_as_base(node,
-			    node->host.is.ctime <= node->written && sandbox_is_scripts(ancestry->workspace->sandbox));
+	return host_as_base(node, node->host.is.ctime <= node->written &&
+					  sandbox_is_scripts(ancestry->workspace->sandbox));
 }
 
 static void inherit(const struct ancestry *ancestry, struct node *node, bool has_base)
