@@ -1,4 +1,4 @@
-/* A rename that the kernel holds back until a seccomp listener has answered it. */
+/* A rename or an fallocate() that the kernel holds back until a seccomp listener has answered it. */
 #pragma once
 
 #include <stdint.h>
@@ -9,7 +9,11 @@ struct call {
 	/* What the caller named, as paths through /proc. Both are NULL if its memory cannot be read. */
 	char *from;
 	char *to;
-	unsigned flags; /* RENAME_* */
+	unsigned flags; /* RENAME_*, or FALLOC_FL_* */
+	/* Of an fallocate(); else NULL. */
+	char *file;
+	uint64_t offset;
+	uint64_t length;
 };
 
 /* Takes the next waiting call. Returns -1 if its caller has gone meanwhile. */

@@ -10,7 +10,8 @@ enum filter {
 	FILTER_NESTING_CALLS,  /* FILTER_CALLS, and those that build a sandbox */
 	FILTER_WIDE_ARGUMENTS, /* FILTER_ARGUMENTS, less its refusal of user namespaces and packet sockets */
 	FILTER_PRETENCE,       /* changes of owner and of identity succeed, and do nothing */
-	FILTER_KERNEL_ENGINE,  /* hands the rename calls to a listener, and has files copied by reading them */
+	FILTER_ALLOCATIONS,    /* hands large calls of fallocate() to a listener */
+	FILTER_KERNEL_ENGINE,  /* the same with the rename calls too, and has files copied by reading them */
 	FILTER_HELPER, /* for a helper outside the sandbox: no sockets, no namespaces, none of the refused calls */
 	FILTER_RELAY,  /* for a helper that only uses the sockets that it has or is given, and threads */
 	FILTER_DIALER, /* for one that also looks names up and connects: it may read files, and write none */

@@ -4,5 +4,5 @@
  */
 #pragma once
 
-/* Serves one waiting call. */
+/* Serves one waiting call, which on either engine may be one for sandbox/allocations.h. */
 void renames_serve(int listener, int moves);

@@ -6,5 +6,5 @@
 
 int seccomp_install(enum filter filter, struct error *err);
 
-/* Loads FILTER_KERNEL_ENGINE and returns its listener; -1 with errno set, which is EBUSY under another listener. */
-int seccomp_listen(void);
+/* Loads the filter and returns its listener; -1 with errno set, which is EBUSY under another listener. */
+int seccomp_listen(enum filter filter);

@@ -10,5 +10,5 @@ struct job {
 };
 
 /* terminal is init's own or -1. Fills in answer, which is STARTED or NOT_STARTED. */
-int job_spawn(struct job *job, const struct envelope *request, int terminal, bool has_listener,
+int job_spawn(struct job *job, const struct envelope *request, int terminal, bool helps_renames,
 	      struct message *answer, struct error *err);

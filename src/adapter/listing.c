@@ -38,7 +38,7 @@ static void add(struct listing *listing, enum layer layer, DIR *dir, const char 
 				 .in_lower = layer != UPPER };
 	struct stat status;
 	if ((listed.type == DT_UNKNOWN || listed.type == DT_CHR) && file_status(dirfd(dir), name, &status) == 0) {
-		listed.type = IFTODT(status.st_mode);
+		listed.type = (unsigned char)IFTODT(status.st_mode);
 		listed.covered = layer_is_whiteout(&status);
 	}
 	if (layer == UPPER && !layer_can_hold(ENGINE_FUSE, name)) {

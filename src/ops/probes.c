@@ -110,7 +110,8 @@ int probe_seccomp(struct buf *detail, struct error *err)
 
 static int listen_to_renames(int unused)
 {
-	AUTO_FD int listener = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ? -1 : seccomp_listen();
+	AUTO_FD int listener =
+		prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ? -1 : seccomp_listen(FILTER_KERNEL_ENGINE);
 	return listener < 0 ? -1 : 0;
 }
 

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <linux/seccomp.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include "base/alloc.h"
@@ -35,6 +36,15 @@ int call_receive(struct call *call, int listener)
 		return -1;
 
 	const __u64 *args = held.data.args;
+	if (held.data.arch == rename_numbers[0].architecture && held.data.nr == SYS_fallocate) {
+		*call = (struct call){ .listener = listener,
+				       .id = held.id,
+				       .flags = (unsigned)args[1],
+				       .file = xasprintf("/proc/%u/fd/%d", held.pid, (int)args[0]),
+				       .offset = args[2],
+				       .length = args[3] };
+		return 0;
+	}
 	const struct rename_numbers *numbers = &rename_numbers[held.data.arch != rename_numbers[0].architecture];
 	bool plain = held.data.nr == numbers->rename;
 	bool flagged = held.data.nr == numbers->renameat2;
@@ -63,4 +73,5 @@ void call_free(struct call *call)
 {
 	free(call->from);
 	free(call->to);
+	free(call->file);
 }

@@ -8,6 +8,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "sandbox/allocations.h"
 #include "sandbox/call.h"
 #include "sandbox/lift.h"
 #include "sandbox/move_dir.h"
@@ -95,6 +96,10 @@ void renames_serve(int listener, int moves)
 	AUTO(call) call = { 0 };
 	if (call_receive(&call, listener) < 0)
 		return;
+	if (call.file) {
+		allocations_serve(&call);
+		return;
+	}
 	int failure = call.from ? prepare(call.from, call.to, call.flags, moves) : 0;
 	if (call.from && (call.flags & RENAME_EXCHANGE))
 		prepare(call.to, call.from, call.flags, moves);

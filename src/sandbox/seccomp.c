@@ -22,11 +22,9 @@ int seccomp_install(enum filter filter, struct error *err)
 	return fail_advice(err, "the kernel needs CONFIG_SECCOMP_FILTER");
 }
 
-int seccomp_listen(void)
+int seccomp_listen(enum filter filter)
 {
 	/* Since Linux 5.19 a signal need not interrupt a rename that init is working on. */
-	int listener = load(FILTER_KERNEL_ENGINE,
-			    SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
-	return listener < 0 && errno == EINVAL ? load(FILTER_KERNEL_ENGINE, SECCOMP_FILTER_FLAG_NEW_LISTENER)
-					       : listener;
+	int listener = load(filter, SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+	return listener < 0 && errno == EINVAL ? load(filter, SECCOMP_FILTER_FLAG_NEW_LISTENER) : listener;
 }

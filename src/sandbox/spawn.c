@@ -16,7 +16,7 @@ struct child {
 	struct strv strings; /* the working directory, argv, the environment */
 	int terminal;
 	int report;
-	bool has_listener;
+	bool helps_renames;
 };
 
 static int take_streams(const struct child *child)
@@ -51,9 +51,9 @@ static int prepare(const struct child *child, struct error *err)
 		return fail_advice(err, "if an earlier run removed it, start from the top of the project");
 	}
 
-	AUTO_FD int listener = child->has_listener ? seccomp_listen() : -1;
-	if (child->has_listener && listener < 0 && errno != EBUSY)
-		return fail_errno(err, "cannot watch the command's renames");
+	AUTO_FD int listener = seccomp_listen(child->helps_renames ? FILTER_KERNEL_ENGINE : FILTER_ALLOCATIONS);
+	if (listener < 0 && errno != EBUSY)
+		return fail_errno(err, "cannot watch the command's system calls");
 	if (message_send(child->report, (struct message){ .type = MESSAGE_STARTED }, &listener, listener >= 0) < 0)
 		return fail_errno(err, "cannot reach init");
 
@@ -104,11 +104,11 @@ static int read_strings(struct child *child, struct error *err)
 	return argc > 0 && (size_t)argc < child->strings.len ? 0 : fail_out_of_turn(1, err);
 }
 
-int job_spawn(struct job *job, const struct envelope *request, int terminal, bool has_listener,
+int job_spawn(struct job *job, const struct envelope *request, int terminal, bool helps_renames,
 	      struct message *answer, struct error *err)
 {
 	AUTO(child)
-	child = { .request = request, .terminal = terminal, .report = -1, .has_listener = has_listener };
+	child = { .request = request, .terminal = terminal, .report = -1, .helps_renames = helps_renames };
 	int pair[2];
 	if (read_strings(&child, err) < 0)
 		return -1;
@@ -135,6 +135,6 @@ int job_spawn(struct job *job, const struct envelope *request, int terminal, boo
 		return -1;
 	*answer = report.message;
 	answer->job = job->number;
-	answer->flags = has_listener && job->listener < 0 ? FLAG_PLAIN_RENAME : 0;
+	answer->flags = helps_renames && job->listener < 0 ? FLAG_PLAIN_RENAME : 0;
 	return 0;
 }

@@ -102,10 +102,19 @@ static int add_pretence_rules(scmp_filter_ctx filter)
 			      "setresuid", "setresuid32", "setresgid", "setresgid32", "setgroups", "setgroups32"));
 }
 
+/* A 32-bit program passes its length in two later arguments, and so is not held up. */
+static int add_allocation_rules(scmp_filter_ctx filter)
+{
+	enum { LARGE = 1 << 20 };
+	return seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(fallocate), 1, SCMP_A3(SCMP_CMP_GE, LARGE));
+}
+
 /* The kernel engine cuts copy_file_range() short at the size that a file had when it was first looked up. */
 static int add_kernel_engine_rules(scmp_filter_ctx filter)
 {
 	int result = add_calls(filter, SCMP_ACT_ERRNO(ENOSYS), ARGV("copy_file_range"));
+	if (result == 0)
+		result = add_allocation_rules(filter);
 	return result ? result : add_calls(filter, SCMP_ACT_NOTIFY, ARGV("rename", "renameat", "renameat2"));
 }
 
@@ -155,6 +164,7 @@ static const struct recipe {
 	[FILTER_NESTING_CALLS] = { add_nesting_allow_list, SCMP_ACT_ERRNO(ENOSYS), true },
 	[FILTER_WIDE_ARGUMENTS] = { add_wide_argument_rules, SCMP_ACT_ALLOW, true },
 	[FILTER_PRETENCE] = { add_pretence_rules, SCMP_ACT_ALLOW, true },
+	[FILTER_ALLOCATIONS] = { add_allocation_rules, SCMP_ACT_ALLOW, true },
 	[FILTER_KERNEL_ENGINE] = { add_kernel_engine_rules, SCMP_ACT_ALLOW, true },
 	[FILTER_HELPER] = { add_helper_rules, SCMP_ACT_ALLOW, false },
 	[FILTER_RELAY] = { add_relay_rules, SCMP_ACT_ERRNO(ENOSYS), false },
