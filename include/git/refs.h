@@ -9,6 +9,8 @@
 
 #define STASH_REF "refs/stash"
 #define STASH_LOG "logs/refs/stash"
+/* Arguments that make git list the stashes, the newest first, as "ID MESSAGE". */
+#define STASH_LISTING ARGV("log", "--ignore-missing", "--walk-reflogs", "--format=%H %gs", STASH_REF, "--")
 
 bool ref_is_name(const char *name);
 

@@ -10,7 +10,7 @@ struct repository;
 #define REF_DELETED "-"
 
 struct own_refs {
-	bool in_table; /* only git can read the refs, so the lists are empty but for the bases */
+	bool in_table; /* only git can read the refs, so own and stash are not filled in */
 	struct host_refs host;
 	struct strv bases; /* with all that the host has now */
 	struct strv own;

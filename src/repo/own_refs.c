@@ -278,10 +278,11 @@ static int save_bases(const struct repository *repository, const struct strv *la
 int own_refs_isolate(const struct repository *repository, const struct strv *lasting, struct error *err)
 {
 	const struct sandbox *sandbox = &repository->store->sandbox;
-	if (repository->refs.in_table)
-		return 0;
-	if (put_own(repository, lasting) < 0 || drop_copies(repository, lasting) < 0 ||
-	    hide_deleted(repository, lasting) < 0 || save_bases(repository, lasting) < 0)
+	/* A table goes on holding its copies, so all their bases stay. */
+	if (repository->refs.in_table
+		    ? ref_bases_save(&repository->refs.bases, sandbox->dir, repository->dir) < 0
+		    : put_own(repository, lasting) < 0 || drop_copies(repository, lasting) < 0 ||
+			      hide_deleted(repository, lasting) < 0 || save_bases(repository, lasting) < 0)
 		return fail_errno(err, "cannot write git's refs in %s", sandbox->path);
 	return 0;
 }

@@ -11,8 +11,29 @@
 
 #define BASES "ref-bases"
 
+static int read_table(struct host_refs *host, int gitdir)
+{
+	AUTO(error) unreadable = { 0 };
+	AUTO_FREE char *link = fd_path(gitdir);
+	AUTO_FREE char *path = realpath(link, NULL);
+	if (!path)
+		return -1;
+	AUTO(git) git = git_at(path, NULL);
+	if (git_list(&git, ARGV("for-each-ref", "--format=%(refname) %(objectname)"), NULL, '\n', &host->packed,
+		     &unreadable) < 0 ||
+	    git_list(&git, STASH_LISTING, NULL, '\n', &host->stash, &unreadable) < 0) {
+		errno = EBADMSG;
+		return -1;
+	}
+	strv_sort(&host->packed);
+	strv_extend(&host->all, &host->packed);
+	return 0;
+}
+
 int host_refs_read(struct host_refs *host, int gitdir)
 {
+	if (refs_are_in_table(gitdir))
+		return read_table(host, gitdir);
 	/* In this order a ref that is being packed is found in one place or the other. */
 	if (refs_read_loose(gitdir, &host->loose) < 0 || refs_read_packed(gitdir, &host->packed) < 0)
 		return -1;
@@ -135,7 +156,8 @@ void ref_watch_hear(struct ref_watch *watch, const char *path, bool changed)
 	if (changed ? text_ends_with(path, ".lock") : !streq(path_name(path), "refs"))
 		return;
 	for (const char *rest = path; rest; rest = strchr(rest, '/'), rest += rest != NULL) {
-		if (!path_within(rest, "refs") && !streq(rest, "packed-refs") && !streq(rest, STASH_LOG))
+		if (!path_within(rest, "refs") &&
+		    !text_is_one_of(rest, ARGV("packed-refs", STASH_LOG, "reftable/tables.list")))
 			continue;
 		AUTO_FREE char *dir = xstrndup(path, (size_t)(rest - path) - (rest > path));
 		if (!strv_has(&watch->due, dir))
@@ -196,7 +218,7 @@ static void record(const struct ref_watch *watch, const char *dir)
 	AUTO_FD int ours = dir_walk(sandbox, path, false);
 	struct cover cover = { watch->engine, ours,
 			       ours >= 0 && (file_exists(ours, "packed-refs.lock") ||
-					     file_exists(ours, "packed-refs")) };
+					     file_exists(ours, "packed-refs") || refs_are_in_table(ours)) };
 	advance(&old, &host, &cover, &bases);
 	ref_bases_save(&bases, sandbox, dir);
 }
@@ -216,7 +238,8 @@ void ref_watch_early(const char *root, const char *dir, enum engine engine)
 	AUTO_FD int top = dir_open(AT_FDCWD, root);
 	const char *gitdir = top >= 0 && file_exists(top, ".git") ? ".git" : "";
 	AUTO_FREE char *path = path_join(gitdir, "packed-refs");
-	if (file_status(top, path, &packed) == 0 && packed.st_size < PACKED_LIMIT)
+	AUTO_FREE char *table = path_join(gitdir, "reftable");
+	if (!file_exists(top, table) && file_status(top, path, &packed) == 0 && packed.st_size < PACKED_LIMIT)
 		record(&(struct ref_watch){ top, dir, engine }, gitdir);
 }
 

@@ -134,8 +134,7 @@ static int read_refs(struct surveying *self, struct error *err)
 
 static int read_stashes(struct surveying *self, struct error *err)
 {
-	const char *const *list =
-		ARGV("log", "--ignore-missing", "--walk-reflogs", "--format=%H %gs", "refs/stash", "--");
+	const char *const *list = STASH_LISTING;
 	AUTO(strv) host = { 0 };
 	AUTO(strv) ours = { 0 };
 	if (jail_git_list(&self->jail, "", list, '\n', &ours, err) < 0 ||
@@ -242,7 +241,8 @@ static int read_checkout(struct surveying *self, struct checkout *checkout, stru
 		     ask_jail(self, dir, ARGV("rev-parse", "--quiet", "--verify", "HEAD^{commit}"), git_is_id));
 	if (!checkout->fresh && (ours->branch ? !text_after(ours->branch, "refs/heads/") : !ours->id))
 		return fail(err, "its HEAD is garbled");
-	if (repository_change(self->repository, checkout->dir, "logs/HEAD") &&
+	if ((repository_change(self->repository, checkout->dir, "logs/HEAD") ||
+	     repository_change(self->repository, checkout->dir, "reftable/tables.list")) &&
 	    read_log(self, dir, checkout, err) < 0)
 		return -1;
 	if (!checkout->vanished && repository_change(self->repository, checkout->dir, "index") &&

@@ -118,14 +118,12 @@ static int tidy_head(const struct repository *repository, struct checkout *check
 	if (checkout->lost_branch && (keep == KEEP_ALL || checkout->beside) && !repository->refs.in_table &&
 	    detach(repository, checkout, err) < 0)
 		return -1;
-	if (keep == KEEP_ALL || checkout->beside)
+	if (keep == KEEP_ALL || checkout->beside || repository->refs.in_table)
 		return 0;
 	if (reflog_find_strays(repository, checkout, &strays, err) < 0)
 		return -1;
 	checkout->has_strays = strays.len;
-	return strays.len && !checkout->has_host_log && !repository->refs.in_table
-		       ? reflog_catch_up(repository, checkout, err)
-		       : 0;
+	return strays.len && !checkout->has_host_log ? reflog_catch_up(repository, checkout, err) : 0;
 }
 
 /* A ref of the sandbox's that has nothing to tell the host gives way to the host's. */

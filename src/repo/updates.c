@@ -141,7 +141,7 @@ static int judge_other(const struct judging *self, struct update *update, bool a
 	if (forward || is_remote(update))
 		return forward;
 	object(&update->refusal, "it was moved to %.7s in the sandbox", update->new);
-	return alone || !self->repository->refs.in_table;
+	return 1;
 }
 
 bool ref_is_transient(const char *ref)

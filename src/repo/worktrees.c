@@ -56,8 +56,7 @@ static int write_line(int dir, const char *name, const char *prefix, const char 
 }
 
 /* Sets *dir to a new record. The sandbox keeps its own, which one of the same name would be mixed up with. */
-static int write_record(const struct repository *repository, const struct checkout *checkout, const char *head,
-			char **dir)
+static int write_record(const struct repository *repository, const struct checkout *checkout, char **dir)
 {
 	for (unsigned number = 1; !*dir; number++) {
 		AUTO_FREE char *name = xasprintf("%s%u", checkout->dir, number);
@@ -71,7 +70,10 @@ static int write_record(const struct repository *repository, const struct checko
 	if (record < 0 || write_line(record, "commondir", "", "../..") < 0 ||
 	    write_line(record, "gitdir", "", entry) < 0)
 		return -1;
-	return write_line(record, "HEAD", git_is_id(head) ? "" : "ref: ", head);
+	AUTO_FD int table = repository->refs.in_table ? git_make_directory(record, "reftable") : -1;
+	if (repository->refs.in_table && table < 0)
+		return -1;
+	return write_line(record, "HEAD", "ref: ", "refs/heads/unborn"); /* until git sets it */
 }
 
 /* Returns 1 if the host's branch is, or now is, where the work tree has it, and is free to be checked out. */
@@ -104,8 +106,7 @@ static int hand_over(const struct repository *repository, const struct checkout 
 	if (!on_branch && !ours->id)
 		return fail(err, "its HEAD is garbled");
 	AUTO_FREE char *dir = NULL;
-	if (write_record(repository, checkout, on_branch ? ours->branch : ours->id, &dir) < 0 ||
-	    write_line(top, ".git", "gitdir: ", dir) < 0)
+	if (write_record(repository, checkout, &dir) < 0 || write_line(top, ".git", "gitdir: ", dir) < 0)
 		return fail_errno(err, "cannot write %s", dir);
 	if (ours->branch && !on_branch)
 		report_note(repository->store->workspace.report,
@@ -114,7 +115,11 @@ static int hand_over(const struct repository *repository, const struct checkout 
 
 	AUTO(git) git = git_at(dir, checkout->beside);
 	const char *tree = checkout->tree ? checkout->tree : ours->id;
-	if (tree && git_run(&git, ARGV("read-tree", tree), NULL, NULL, err) < 0)
+	if (git_run(&git,
+		    on_branch ? ARGV("symbolic-ref", "HEAD", ours->branch)
+			      : ARGV("update-ref", "--no-deref", "HEAD", ours->id),
+		    NULL, NULL, err) < 0 ||
+	    (tree && git_run(&git, ARGV("read-tree", tree), NULL, NULL, err) < 0))
 		return -1;
 	return index_advance(&git, &checkout->intended, err);
 }
