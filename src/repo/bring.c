@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "change/select.h"
 #include "repo/landing.h"
-#include "repo/survey.h"
+#include "repo/objects.h"
 #include "repo/updates.h"
 
 /* Git itself refuses to touch a file that the host has edited, ignored or not. */
@@ -42,7 +42,7 @@ static int bring_repository(struct project *project, struct repository *reposito
 	AUTO(ledger) ledger = { 0 };
 	if (repository->excluded || !repository_count_commits(repository))
 		return 0;
-	if (survey_install(project, repository, err) < 0)
+	if (objects_install(project, repository, err) < 0)
 		return -1;
 	vec_each(update, &repository->updates) {
 		if (!update_has_commits(update))

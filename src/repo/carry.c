@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "repo/landing.h"
 #include "repo/reflog.h"
-#include "repo/survey.h"
+#include "repo/objects.h"
 #include "repo/worktrees.h"
 
 static const struct change *change_at(const struct project *project, const struct checkout *checkout,
@@ -63,7 +63,7 @@ static void choose_carried(const struct repository *repository)
 }
 
 /*
- * Leaves the work trees beside the project all that they need. is_packed: survey_keep() has given them their
+ * Leaves the work trees beside the project all that they need. is_packed: objects_keep() has given them their
  * objects, in place of its earlier packs, and in a discard of all others.
  */
 static void spare_work_trees(const struct repository *repository, bool is_packed)
@@ -167,7 +167,7 @@ static int carry_repository(struct project *project, struct repository *reposito
 	bool wanted = repository_is_pending(repository);
 	vec_each(checkout, &repository->checkouts)
 		wanted |= checkout_is_synced_as_files(checkout) && project->policy->sync_risky;
-	int sound = wanted ? survey_install(project, repository, err) : 1;
+	int sound = wanted ? objects_install(project, repository, err) : 1;
 	if (sound <= 0)
 		return sound;
 
@@ -196,8 +196,8 @@ static int carry_repository(struct project *project, struct repository *reposito
 /* Saves what is not pending, and yet would leave the layer with the rest. */
 static int rescue(struct project *project, struct repository *repository, struct ledger *ledger, struct error *err)
 {
-	int sound = survey_install(project, repository, err);
-	if (sound > 0 && worktrees_are_beside(repository) && survey_keep(repository) == 0) {
+	int sound = objects_install(project, repository, err);
+	if (sound > 0 && worktrees_are_beside(repository) && objects_keep(repository) == 0) {
 		choose_state(project, repository, true);
 		spare_work_trees(repository, true);
 	}
@@ -247,7 +247,7 @@ void carry_discard(struct project *project)
 		if (!repository->discarded || !spares_work_trees(project, repository))
 			continue;
 		spare_work_trees(repository,
-				 !project->policy->dry_run && !repository->problem && survey_keep(repository) == 0);
+				 !project->policy->dry_run && !repository->problem && objects_keep(repository) == 0);
 		repository_filter_updates(repository, is_discarded, repository);
 	}
 }

@@ -5,18 +5,15 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "change/plant.h"
 #include "git/intent.h"
 #include "git/jail.h"
-#include "repo/lfs.h"
+#include "repo/objects.h"
 #include "repo/reflog.h"
 #include "repo/replica.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
 #define SCRATCH "scratch"
-#define PACK_STEM "checked/pack/pack-new"
-#define PACK PACK_STEM ".pack"
 #define REF_FORMAT "--format=%(if)%(symref)%(then)%(else)%(refname) %(objectname) "
 
 /* What is packed besides the sandbox's own work, and how. */
@@ -216,11 +213,12 @@ static int read_index(struct surveying *self, const char *dir, struct checkout *
 static void notice_lost_branch(const struct repository *repository, struct checkout *checkout)
 {
 	struct head *ours = &checkout->ours;
-	if (!ours->branch || !checkout->last_logged || same_text(ours->id, checkout->last_logged) ||
-	    same_text(ours->branch, checkout->host.branch) || refs_find(&repository->refs.own, ours->branch) ||
-	    repository_find_update(repository, ours->branch))
+	if (!ours->branch || !checkout->last_logged || same_text(ours->branch, checkout->host.branch) ||
+	    refs_find(&repository->refs.own, ours->branch) || repository_find_update(repository, ours->branch))
 		return;
-	if (ours->id ? !checkout->beside : !refs_find(&repository->refs.bases, ours->branch))
+	if (refs_find(&repository->refs.host.all, ours->branch)
+		    ? !checkout->beside || same_text(ours->id, checkout->last_logged)
+		    : !refs_find(&repository->refs.bases, ours->branch))
 		return;
 	checkout->lost_branch = take_ptr(&ours->branch);
 	replace_text(&ours->id, xstrdup(checkout->last_logged));
@@ -279,9 +277,9 @@ static int look_in_jail(struct repository *repository, const struct user *user, 
 	AUTO(cursor) cursor = CURSOR(scratch);
 	AUTO_FREE char *replica_path = path_join(repository->scratch, "replica");
 	AUTO_FD int replica = dir_ensure(scratch, "replica");
-	AUTO_FD int pack = cursor_parent(&cursor, PACK, true) < 0
+	AUTO_FD int pack = cursor_parent(&cursor, NEW_PACK, true) < 0
 				   ? -1
-				   : openat(scratch, PACK, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+				   : openat(scratch, NEW_PACK, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 	if (replica < 0 || pack < 0)
 		return fail_errno(err, "cannot write in %s", repository->scratch);
 	if (replica_build(repository, replica, &readable, err) < 0 ||
@@ -300,12 +298,6 @@ static int look_in_jail(struct repository *repository, const struct user *user, 
 			&self.wanted, pack, err);
 }
 
-/* Where objects may be missing, git checks each one, and not that those which it names exist. */
-static const char *strictness(const struct repository *repository)
-{
-	return repository->is_partial ? "--fsck-objects" : "--strict";
-}
-
 static int attempt(struct repository *repository, const struct user *user, unsigned scope, struct error *err)
 {
 	repository_forget_findings(repository);
@@ -322,8 +314,7 @@ static int attempt(struct repository *repository, const struct user *user, unsig
 	 * The jail is gone, so the pack can no longer change. This check is what makes its objects fit
 	 * to be read.
 	 */
-	AUTO_FREE char *pack = path_join(repository->scratch, PACK);
-	return git_run(&repository->git, ARGV("index-pack", strictness(repository), pack), NULL, NULL, err);
+	return objects_check(repository, err);
 }
 
 static bool is_partial_clone(const struct repository *repository)
@@ -365,65 +356,6 @@ int survey(struct repository *repository, const struct user *user, struct error 
 	git_set(&repository->git, "GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted);
 	vec_each(checkout, &repository->checkouts)
 		git_set(&checkout->git, "GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted);
-	return 0;
-}
-
-/* Returns 0 if it holds no object, else 1. */
-static int open_pack(const struct repository *repository, int *pack, struct error *err)
-{
-	enum { COUNT_OFFSET = 8 };
-	uint32_t count = 0;
-	AUTO_FREE char *path = repository->scratch ? path_join(repository->scratch, PACK) : NULL;
-	*pack = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-	if (path && (*pack < 0 || pread(*pack, &count, sizeof(count), COUNT_OFFSET) < 0))
-		return fail_errno(err, "cannot read %s", path);
-	return count != 0;
-}
-
-static int install(const struct project *project, const struct repository *repository, struct error *err)
-{
-	AUTO_FD int pack = -1;
-	AUTO(git) host = git_at(repository->git.dir, NULL);
-	int filled = lfs_install(project, repository, err) < 0 ? -1 : open_pack(repository, &pack, err);
-	if (filled <= 0)
-		return filled;
-	return git_run_from(
-		&host,
-		ARGV("index-pack", strictness(repository), "--stdin", repository->is_partial ? "--promisor" : NULL),
-		pack, err);
-}
-
-int survey_install(const struct project *project, struct repository *repository, struct error *err)
-{
-	repository->installed =
-		repository->installed || project->policy->dry_run || install(project, repository, err) == 0;
-	if (repository->installed)
-		return 1;
-	if (err->code != EBADMSG)
-		return -1;
-	repository_forget_findings(repository);
-	repository->problem = take_ptr(&err->text);
-	error_free(err);
-	return 0;
-}
-
-int survey_keep(const struct repository *repository)
-{
-	AUTO(error) unreadable = { 0 };
-	static const char *const parts[] = { "pack", "idx" };
-	const struct workspace *workspace = &repository->store->workspace;
-	AUTO_FD int pack = -1;
-	int filled = open_pack(repository, &pack, &unreadable);
-	if (filled <= 0)
-		return filled;
-	AUTO_FREE char *path = path_join(repository->dir, "objects/pack");
-	AUTO_FD int packs = plant_directory(workspace, path);
-	for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
-		AUTO_FREE char *from = xasprintf("%s/" PACK_STEM ".%s", repository->scratch, parts[i]);
-		AUTO_FREE char *name = xasprintf(KEPT_PACK "%s.%s", path_name(repository->scratch), parts[i]);
-		if (packs < 0 || file_flush(AT_FDCWD, from) < 0 || linkat(AT_FDCWD, from, packs, name, 0) < 0)
-			return -1;
-	}
 	return 0;
 }
 

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "git/files.h"
 #include "git/ledger.h"
-#include "repo/survey.h"
+#include "repo/objects.h"
 #include "store/kept.h"
 #include "sys/file.h"
 #include "sys/tree.h"
@@ -130,7 +130,7 @@ int worktrees_hand_over(struct project *project, const char *entry, struct error
 		vec_each(checkout, &repository->checkouts) {
 			if (project->policy->dry_run || !checkout->beside || !path_within(checkout->beside, entry))
 				continue;
-			if (!repository->problem && survey_install(project, repository, err) < 0)
+			if (!repository->problem && objects_install(project, repository, err) < 0)
 				return -1;
 			if (repository->problem)
 				return fail(

@@ -305,3 +305,12 @@ load git
 	for_user --import=ff-only "$(commit dir/c third)"
 	for_user --sync-out "$(commit new/c fourth); ln -s c new/link"
 }
+
+@test "git's config is merged when both sides add to it during the run" {
+	start_watched
+	during 'git remote add mine https://example.org/mine'
+	git remote add theirs https://example.org/theirs
+	finish_run
+	aw --sync-out
+	same "$(git remote)" $'mine\ntheirs'
+}

@@ -244,3 +244,15 @@ start_recorded() { start_run && eventually test -d "$(sandbox_dir)/ref-bases"; }
 	syncs_alike
 	lacks "$(git log -g --format=%s HEAD)" old
 }
+
+@test "a branch that the sandbox makes anew after the host deleted it is the sandbox's" {
+	git branch again
+	start_recorded
+	git branch -qD again
+	eventually grep -rq 'again \^' "$(sandbox_dir)/ref-bases"
+	eventually during 'git branch again'
+	during 'git gc -q'
+	finish_run
+	aw --sync-out
+	same "$(refs)" 'again main'
+}
