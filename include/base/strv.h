@@ -21,6 +21,8 @@ void strv_merge(struct strv *list, const struct strv *more);
 void strv_remove(struct strv *list, size_t index);
 bool strv_has(const struct strv *list, const char *text);
 void strv_sort(struct strv *list);
+/* In a sorted list, how many strings are less than text. */
+size_t strv_rank(const struct strv *list, const char *text);
 /* In a sorted list, the first string that is not less than text; or NULL. */
 const char *strv_ceiling(const struct strv *list, const char *text);
 /* Sorts the list, and counts each of its strings once. */

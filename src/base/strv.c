@@ -58,7 +58,7 @@ void strv_sort(struct strv *list)
 	vec_sort(list, compare_strings);
 }
 
-const char *strv_ceiling(const struct strv *list, const char *text)
+size_t strv_rank(const struct strv *list, const char *text)
 {
 	size_t low = 0;
 	for (size_t high = list->len; low < high;) {
@@ -68,7 +68,13 @@ const char *strv_ceiling(const struct strv *list, const char *text)
 		else
 			high = middle;
 	}
-	return low < list->len ? list->items[low] : NULL;
+	return low;
+}
+
+const char *strv_ceiling(const struct strv *list, const char *text)
+{
+	size_t rank = strv_rank(list, text);
+	return rank < list->len ? list->items[rank] : NULL;
 }
 
 size_t strv_count_distinct(struct strv *list)

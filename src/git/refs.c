@@ -32,15 +32,8 @@ const char *ref_value(const char *item)
 char *const *refs_find(const struct strv *refs, const char *name)
 {
 	AUTO_FREE char *start = xasprintf("%s ", name);
-	size_t low = 0;
-	for (size_t high = refs->len; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (strcmp(refs->items[middle], start) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < refs->len && text_after(refs->items[low], start) ? &refs->items[low] : NULL;
+	size_t rank = strv_rank(refs, start);
+	return rank < refs->len && text_after(refs->items[rank], start) ? &refs->items[rank] : NULL;
 }
 
 const char *refs_value(const struct strv *refs, const char *name)

@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "repo/landing.h"
-#include "repo/reflog.h"
 #include "repo/objects.h"
+#include "repo/reflog.h"
 #include "repo/worktrees.h"
 
 static const struct change *change_at(const struct project *project, const struct checkout *checkout,
@@ -246,8 +246,8 @@ void carry_discard(struct project *project)
 		choose_state(project, repository, repository->discarded);
 		if (!repository->discarded || !spares_work_trees(project, repository))
 			continue;
-		spare_work_trees(repository,
-				 !project->policy->dry_run && !repository->problem && objects_keep(repository) == 0);
+		spare_work_trees(repository, !project->policy->dry_run && !repository->problem &&
+						     objects_keep(repository) == 0);
 		repository_filter_updates(repository, is_discarded, repository);
 	}
 }

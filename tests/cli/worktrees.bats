@@ -102,3 +102,13 @@ host_cleans_up() { git worktree prune && git gc -q && inside true && git reflog 
 		aw --remove --force
 	done
 }
+
+@test "it outlasts a work tree of the host's that has the same name" {
+	work_beside -b side
+	git worktree add -q "$HOME/elsewhere/side" -b other
+	is_intact
+	aw --sync-out
+	same "$(git -C "$HOME/elsewhere/side" status --short --branch)" '## other'
+	git worktree remove "$HOME/elsewhere/side"
+	is_intact
+}
