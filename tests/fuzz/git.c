@@ -1,7 +1,7 @@
 /* A config that a sandbox wrote, and the same bytes as what git prints about its index. No git is run. */
 #include "fuzz.h"
 #include "git/config.h"
-#include "git/index.h"
+#include "git/intent.h"
 
 static struct buf printed; /* by diff-index and diff-tree; after a "|", by ls-files */
 static struct buf instructions;
@@ -22,6 +22,13 @@ int git_run(const struct git *git, const char *const *args, const struct buf *in
 	    struct error *err)
 {
 	buf_add(&instructions, input->data, input->len);
+	return 0;
+}
+
+int intents_add(const struct git *git, const struct differences *differences, struct error *err)
+{
+	vec_each(entry, differences)
+		assert(!side_is_intent(entry->new));
 	return 0;
 }
 
@@ -49,6 +56,18 @@ static void add_entry(struct buf *out, const struct config_entry *entry)
 	buf_puts(out, "\n");
 }
 
+/* Merged into a host's config that was empty too, the entries read the same, or not at all. */
+static void try_merge(const struct buf *text, const struct config *ours)
+{
+	AUTO(buf) merged = { 0 };
+	AUTO(config) result = { 0 };
+	if (!config_merge(&(struct buf){ 0 }, &(struct buf){ 0 }, text, &merged) || !config_parse(&result, &merged))
+		return;
+	assert(result.len <= ours->len);
+	vec_each(entry, &result)
+		assert(config_value(ours, entry->key));
+}
+
 /* Written out in the plainest form, the entries read the same. */
 static void try_config(const uint8_t *data, size_t len)
 {
@@ -60,6 +79,7 @@ static void try_config(const uint8_t *data, size_t len)
 	if (!config_parse(&first, &text))
 		return;
 	assert(!memchr(data, '\0', len));
+	try_merge(&text, &first);
 	vec_each(entry, &first)
 		add_entry(&plain, entry);
 	bool accepted = config_parse(&second, &plain);
