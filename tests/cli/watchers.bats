@@ -1,0 +1,75 @@
+#!/usr/bin/env bats
+# A program inside that watches a file makes the kernel hold on to it. The host's edits show within a second all the same.
+# shellcheck disable=SC2016
+load common
+
+setup() {
+	needs node
+	common_setup
+	mkdir -p dir/deep
+	seq 1000 | tee file other dir/file dir/deep/file >/dev/null
+	printf '#!/bin/sh\necho ran\n' >tool
+	start_run
+	during '{ node -e "for (const path of process.argv.slice(1)) fs.watch(path); fs.mkdirSync(\"/tmp/watching\")" $(find .) & } >/dev/null'
+	eventually during 'test -e /tmp/watching'
+	during 'ls -lR; cat file other tool dir/file dir/deep/file' >/dev/null
+}
+
+# current SCRIPT...: a second from now, each prints inside what it does on the host.
+current() {
+	local script
+	sleep "${PATIENCE:-1}"
+	for script; do same "$(during "{ $script; } 2>&1")" "$(eval "$script" 2>&1)"; done
+}
+
+TREE='find . -mindepth 1 -printf "%p %y %m\n" -type f -printf "%p %s\n" -exec cksum {} + | sort'
+COPY='cp file ~/.copy && cksum <~/.copy'
+NODE_COPY='timeout -s KILL 10 node -e "fs.copyFileSync(\"file\", process.argv[1])" ~/.copy && cksum <~/.copy'
+
+@test "a watched file that the host grows is read and copied whole" {
+	seq 50000 >>file
+	current "$COPY" "$NODE_COPY" 'tar c file | tar xO | cksum' 'tail -n1 file' "$TREE"
+	during 'cp file copy'
+	same "$(during 'cksum <copy')" "$(cksum <file)"
+}
+
+@test "a watched file that the host shortens is read and copied whole" {
+	truncate -s 100 file
+	current "$COPY" "$NODE_COPY" "$TREE"
+}
+
+@test "a watched file that the host saves by rename, twice, is current each time" {
+	for lines in 50000 10; do
+		seq "$lines" >draft && mv draft file
+		current "$COPY" "$NODE_COPY" "$TREE"
+	done
+}
+
+@test "a watched file that the host deletes or renames is gone" {
+	rm file dir/file && mv other dir/moved
+	current 'ls . dir' 'cat file' 'test -e other || echo gone' "$TREE"
+}
+
+@test "a watched file takes the host's chmod" {
+	chmod +x tool && chmod 600 file && chmod 700 dir
+	current ./tool 'stat -c %a file dir' "$TREE"
+	chmod -x tool
+	current 'test -x tool || echo plain'
+}
+
+@test "a watched directory that the host deletes, or makes anew, is current" {
+	rm -r dir
+	current ls "$TREE"
+	mkdir dir && echo new >dir/new && rm file && mkdir file
+	current "$TREE"
+}
+
+@test "an edit of a watched file starts from the host's latest version" {
+	seq 50000 >>file && echo saved >draft && mv draft other && rm dir/file
+	sleep "${PATIENCE:-1}"
+	during 'echo sandbox | tee -a file other dir/file' >/dev/null
+	finish_run
+	aw --quiet --sync-out
+	same "$(cksum <file)" "$({ seq 1000 && seq 50000 && echo sandbox; } | cksum)"
+	same "$(cat other dir/file)" $'saved\nsandbox\nsandbox'
+}
