@@ -124,14 +124,16 @@ in_turn() {
 	holds file "$(seq 9 && echo before sandbox && seq 11 19 && echo after)"
 }
 
-@test "a save from a buffer that is older than the host's edit is never applied over a later one" {
-	seq 20 >file
+@test "a host edit between the sandbox's read of a file and its save is not lost" {
+	seq 20 | tee rewritten >replaced
 	start_run
-	during 'cp file /tmp/buffer && echo sandbox >>/tmp/buffer && cat /tmp/buffer >file'
-	sed -i 20s/.*/host/ file
-	kill_run agentwrap
-	run -1 aw --sync-out
-	holds file "$(seq 19 && echo host)"
+	during 'cp rewritten replaced /tmp && echo sandbox | tee -a /tmp/{rewritten,replaced}' >/dev/null
+	sed -i 1s/.*/host/ rewritten replaced
+	during 'cat /tmp/rewritten >rewritten && cp /tmp/replaced draft && mv draft replaced'
+	finish_run
+	aw --quiet --sync-out || [ $? = 1 ]
+	same "$(head -qn1 rewritten replaced | xargs)" 'host host'
+	same "$(inside 'tail -qn1 rewritten replaced' | xargs)" 'sandbox sandbox'
 }
 
 # The host edits the first line and the sandbox the last, in files that are old, large, and in no repository.

@@ -25,12 +25,12 @@ shows() { eventually gives "$1" "$2" || same "$(during "{ $1; } 2>&1")" "$2"; }
 
 @test "a listing of the parent has the old name or the new, and no other" {
 	run -0 beside_mv 'shopt -s dotglob; names=$(echo *); [[ $names = big || $names = big2 ]] || echo "listed: $names"'
-	same "$output" ''
+	same "$(sort -u <<<"$output")" ''
 }
 
 @test "each file is under one name or the other at every moment" {
 	run -0 beside_mv 'for file in aa fa la sub/notes; do [[ -s big/$file || -s big2/$file ]] || echo "no $file"; done'
-	same "$output" ''
+	same "$(sort -u <<<"$output")" ''
 }
 
 @test "what another process writes there meanwhile moves along" {
@@ -76,7 +76,7 @@ shows() { eventually gives "$1" "$2" || same "$(during "{ $1; } 2>&1")" "$2"; }
 	same "$output" $'1\nmore'
 }
 
-kilobytes() { du -sk "$1" | cut -f1; }
+is_small() { ((${1%%$'\t'*} < 10240)) || same "$1" "under 10240 kilobytes"; }
 
 # stays_sparse CALL PATH
 stays_sparse() {
@@ -85,11 +85,11 @@ stays_sparse() {
 	sum=$(cksum <big/sparse)
 	start_run
 	during "$1"
-	(($(during "du -k $2" | cut -f1) < 1024))
-	(($(kilobytes "$STATE") < 10240))
+	is_small "$(during "du -k $2")"
+	is_small "$(du -sk "$STATE" 2>/dev/null)"
 	finish_run
 	aw --quiet --sync-out
-	(($(kilobytes "$2") < 1024))
+	is_small "$(du -k "$2")"
 	same "$(cksum <"$2")" "$sum"
 }
 

@@ -88,6 +88,11 @@ kill_victims() {
 
 kill_run() { take_aim "$1" && kill_victims; }
 
+round_failed() {
+	echo "round $ROUND failed in ${FUNCNAME[*]:1:3}, at lines ${BASH_LINENO[*]:0:3}"
+	kill_leftovers
+}
+
 # in_rounds COUNT COMMAND...: runs each round in a new project, and says how many failed.
 in_rounds() {
 	local count=$1 round failed=0
@@ -97,7 +102,7 @@ in_rounds() {
 		# In a condition, or before ||, a subshell would not stop at its first failure.
 		(
 			player=$BASHPID
-			trap 'if [ "$BASHPID" = "$player" ]; then echo "round $round failed at: $BASH_COMMAND"; kill_leftovers; fi' ERR
+			trap 'if [ "$BASHPID" = "$player" ]; then round_failed; fi' ERR
 			trap - DEBUG
 			ROUND=$round RANDOM=$round
 			"${@:2}"

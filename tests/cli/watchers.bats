@@ -23,25 +23,25 @@ current() {
 }
 
 TREE='find . -mindepth 1 -printf "%p %y %m\n" -type f -printf "%p %s\n" -exec cksum {} + | sort'
-COPY='cp file ~/.copy && cksum <~/.copy'
-NODE_COPY='timeout -s KILL 10 node -e "fs.copyFileSync(\"file\", process.argv[1])" ~/.copy && cksum <~/.copy'
+# Within one file system a copy goes by the length that the kernel remembers. Each side has its own name for it.
+TO='to=copy${AGENTWRAP_ACTIVE-}; trap "rm -f $to" EXIT'
+COPY="($TO; cp file \$to && cksum <\$to)"
+NODE_COPY="($TO; timeout -s KILL 10 node -e 'fs.copyFileSync(...process.argv.slice(1))' file \$to && cksum <\$to)"
 
 @test "a watched file that the host grows is read and copied whole" {
 	seq 50000 >>file
-	current "$COPY" "$NODE_COPY" 'tar c file | tar xO | cksum' 'tail -n1 file' "$TREE"
-	during 'cp file copy'
-	same "$(during 'cksum <copy')" "$(cksum <file)"
+	current "$TREE" 'tar c file | tar xO | cksum' 'tail -n1 file' "$COPY" "$NODE_COPY"
 }
 
 @test "a watched file that the host shortens is read and copied whole" {
 	truncate -s 100 file
-	current "$COPY" "$NODE_COPY" "$TREE"
+	current "$TREE" "$COPY" "$NODE_COPY"
 }
 
 @test "a watched file that the host saves by rename, twice, is current each time" {
 	for lines in 50000 10; do
 		seq "$lines" >draft && mv draft file
-		current "$COPY" "$NODE_COPY" "$TREE"
+		current "$TREE" "$COPY" "$NODE_COPY"
 	done
 }
 

@@ -37,16 +37,11 @@ struct name {
 };
 
 static const struct step file_steps[] = {
-	{ NEW_FILE, "draft", "again" },
-	{ NEW_FILE, "draft", "sub/once#" },
-	{ NEW_FILE, "draft", "own" },
-	{ EXISTING, "source#", "sub/target#" },
-	{ NEW_LINK, "draft", "link" },
-	{ NEW_FILE, "draft", "sub/once#" },
-	{ EXISTING, "moved#", "sub/arrived#" },
-	{ EXISTING, "left#", "right#", RENAME_EXCHANGE },
-	{ NEW_FILE, "draft", "moved#" },
-	{ EXISTING, "sub/once#", "again" },
+	{ NEW_FILE, "draft", "again" },         { NEW_FILE, "draft", "sub/once#" },
+	{ NEW_FILE, "draft", "own" },           { EXISTING, "source#", "sub/target#" },
+	{ NEW_LINK, "draft", "link" },          { NEW_FILE, "draft", "sub/once#" },
+	{ EXISTING, "moved#", "sub/arrived#" }, { EXISTING, "left#", "right#", RENAME_EXCHANGE },
+	{ NEW_FILE, "draft", "moved#" },        { EXISTING, "sub/once#", "again" },
 };
 
 static const struct step directory_steps[] = {
@@ -68,7 +63,8 @@ static struct name name_in(const char *pattern, long round)
 	struct name name;
 	const char *mark = strchr(pattern, '#');
 	if (mark)
-		snprintf(name.text, sizeof(name.text), "%.*s%ld%s", (int)(mark - pattern), pattern, round, mark + 1);
+		snprintf(name.text, sizeof(name.text), "%.*s%ld%s", (int)(mark - pattern), pattern, round,
+			 mark + 1);
 	else
 		snprintf(name.text, sizeof(name.text), "%s", pattern);
 	return name;
@@ -168,7 +164,8 @@ static void be_pestered(int signal)
 	if (pid > 0)
 		return;
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	while (getppid() == victim && kill(victim, signal) == 0 && (signal != SIGSTOP || kill(victim, SIGCONT) == 0))
+	while (getppid() == victim && kill(victim, signal) == 0 &&
+	       (signal != SIGSTOP || kill(victim, SIGCONT) == 0))
 		usleep(1000);
 	_exit(0);
 }

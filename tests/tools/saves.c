@@ -6,11 +6,11 @@
  * saves race COUNT CALLS MANNER NOTES    on the host: saves each file during its call
  * saves judge COUNT CALLS MANNER NOTES   after a sync: says which files of the working directory are wrong
  *
- * The directory NOTES holds the fifos "cues" and "answers". For judge it also holds "host" and "view", copies of both
- * sides from before the sync; "missed", the output of race; and "pending", that of a review after the sync.
+ * The directory NOTES holds the fifos "cues" and "answers". For judge it also holds "host" and "view", copies of
+ * both sides from before the sync; "missed", the output of race; and "pending", that of a review after the sync.
  *
- * CALLS is append or all. MANNER is rename, in-place or anew; the last two show a file cut short while they write it.
- * Each version of a file has its number in every line of its middle, and has one of two lengths.
+ * CALLS is append or all. MANNER is rename, in-place or anew; the last two show a file cut short while they write
+ * it. Each version of a file has its number in every line of its middle, and has one of two lengths.
  */
 #include <err.h>
 #include <errno.h>
