@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Whichever process of a run is killed, each rename has happened wholly or not at all.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2153
 load common
 load running
 load sync

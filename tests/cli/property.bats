@@ -7,3 +7,8 @@ load sync
 	run -0 sequences edits 1 24
 	same "$output" '24 sequences held'
 }
+
+@test "a host that acts during the run, and kills of the run's processes, lose nothing" {
+	run -0 sequences races 1 60
+	same "$output" '60 sequences held'
+}

@@ -4,18 +4,22 @@
  *   edit:SIDE:SEED:COUNT   makes random edits; each line written is a token, <SIDE...>, that occurs nowhere else
  *   show                   prints PATH MODE MTIME STAMP CONTENT for each entry, between tabs, then an empty line
  *   glance                 the same, without the entries that cannot be read, as just after an edit on the host
- *   pry                    lets what follows read the caller's files whatever their modes
- *   wait                   reads a byte from stdin
+ *   follow                 glances, opening up no entry, once for each "g" on stdin, until another byte comes
+ *   rename:SEED            prints two paths, reads a byte, renames the one to the other, and prints "done" if it
+ * could pry                    lets what follows read the caller's files whatever their modes humble gives up
+ * root's capabilities, as a sandbox does wait                   reads a byte from stdin
  */
 #include <dirent.h>
 #include <err.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -146,6 +150,15 @@ static void change_line(struct editor *editor, const char *path)
 	close(file);
 }
 
+static void shorten(struct editor *editor, const char *path)
+{
+	int file = open_file(path, 0);
+	off_t lines = file < 0 ? 0 : lseek(file, 0, SEEK_END) / TOKEN_SIZE;
+	if (lines > 0 && ftruncate(file, (off_t)roll(editor, (size_t)lines) * TOKEN_SIZE) < 0)
+		err(1, "truncate");
+	close(file);
+}
+
 /* Saves by rename as an editor does, with a line added or with the same bytes. */
 static void save_anew(struct editor *editor, const char *path)
 {
@@ -171,19 +184,19 @@ static void delete (struct editor *editor, const char *path)
 	remove_tree(path);
 }
 
-/* Links lead to names that no link has, since fuse-overlayfs cannot list a directory that hides a loop of them. */
-static bool may_be_link(const char *path)
-{
-	const char *name = strrchr(path, '/') + 1;
-	return strcmp(name, "d") != 0 && strcmp(name, "e") != 0;
-}
-
 static void move(struct editor *editor, const char *path)
 {
 	char target[PATH_SIZE];
 	pick_path(editor, false, target);
-	if ((!S_ISLNK(mode_of(path)) || may_be_link(target)) && rename(path, target) < 0)
+	if (rename(path, target) < 0)
 		return;
+}
+
+static void swap(struct editor *editor, const char *path)
+{
+	char other[PATH_SIZE];
+	pick_path(editor, true, other);
+	renameat2(AT_FDCWD, path, AT_FDCWD, other, RENAME_EXCHANGE);
 }
 
 static void make_directory(struct editor *editor, const char *path)
@@ -199,8 +212,8 @@ static void make_directory(struct editor *editor, const char *path)
 
 static void make_link(struct editor *editor, const char *path)
 {
-	static const char *const targets[] = { "d", "e", "../d", "no\nwhere\xff" };
-	if (may_be_link(path) && symlink(targets[roll(editor, COUNT(targets))], path) < 0)
+	static const char *const targets[] = { "a", "b", "d", "../d", "no\nwhere\xff" };
+	if (symlink(targets[roll(editor, COUNT(targets))], path) < 0)
 		return;
 }
 
@@ -231,25 +244,10 @@ static void touch(struct editor *editor, const char *path)
 	utimensat(AT_FDCWD, path, (struct timespec[]){ time, time }, AT_SYMLINK_NOFOLLOW);
 }
 
-static bool holds_fifo(const char *path)
+static void seed_editor(struct editor *editor)
 {
-	struct dirent **entries = NULL;
-	int count = S_ISDIR(mode_of(path)) ? scandir(path, &entries, is_entry, alphasort) : 0;
-	bool found = count < 0 || S_ISFIFO(mode_of(path));
-	for (int i = 0; i < count && !found; i++) {
-		char below[PATH_SIZE];
-		snprintf(below, sizeof(below), "%s/%s", path, entries[i]->d_name);
-		found = holds_fifo(below);
-	}
-	free_entries(entries, count);
-	return found;
-}
-
-/* fuse-overlayfs turns a fifo that it has to copy up into an empty file. */
-static bool may_copy_fifo(void (*apply)(struct editor *, const char *), const char *path)
-{
-	return apply == move ? holds_fifo(path)
-			     : (apply == change_mode || apply == touch) && S_ISFIFO(mode_of(path));
+	unsigned long long mixed = editor->seed * 0x9e3779b97f4a7c15U >> 16;
+	memcpy(editor->random, &mixed, sizeof(editor->random));
 }
 
 static void edit(char *arguments)
@@ -263,23 +261,21 @@ static void edit(char *arguments)
 		{ make_fifo, false, 1 },  { write_sparse, false, 1 },   { append, true, 5 },
 		{ change_line, true, 8 }, { save_anew, true, 4 },       { delete, true, 4 },
 		{ move, true, 5 },        { replace, true, 5 },         { change_mode, true, 4 },
-		{ touch, true, 1 },
+		{ touch, true, 1 },       { shorten, true, 2 },         { swap, true, 2 },
 	};
 	size_t total = 0;
 	for (size_t i = 0; i < COUNT(edits); i++)
 		total += edits[i].weight;
 
 	struct editor editor = { .side = arguments[0], .seed = strtoul(arguments + 2, &arguments, 10) };
-	unsigned long long mixed = editor.seed * 0x9e3779b97f4a7c15U >> 16;
-	memcpy(editor.random, &mixed, sizeof(editor.random));
+	seed_editor(&editor);
 	for (long left = strtol(arguments + 1, NULL, 10); left > 0; left--) {
 		size_t kind = 0;
 		for (size_t lot = roll(&editor, total); lot >= edits[kind].weight; kind++)
 			lot -= edits[kind].weight;
 		char path[PATH_SIZE];
 		pick_path(&editor, edits[kind].existing, path);
-		if (!may_copy_fifo(edits[kind].apply, path))
-			edits[kind].apply(&editor, path);
+		edits[kind].apply(&editor, path);
 	}
 }
 
@@ -297,6 +293,12 @@ static void unreadable(const char *path, struct sight sight)
 static void print_byte(unsigned char byte)
 {
 	printf(byte < ' ' || byte > '~' || byte == '\\' ? "\\%03o" : "%c", byte);
+}
+
+static void print_path(const char *path)
+{
+	for (const char *at = path + strlen("./"); *at; at++)
+		print_byte((unsigned char)*at);
 }
 
 /* Runs of zeros show as the offset that follows them. */
@@ -337,8 +339,7 @@ static void show_entry(const char *path, struct sight sight)
 	mode_t mode = status.st_mode;
 	long long mtime = status.st_mtim.tv_sec * 1000000000LL + status.st_mtim.tv_nsec;
 	long long ctime = status.st_ctim.tv_sec * 1000000000LL + status.st_ctim.tv_nsec;
-	for (const char *at = path + strlen("./"); *at; at++)
-		print_byte((unsigned char)*at);
+	print_path(path);
 	printf("\t%o\t%lld\t%llu.%lld\t", mode, S_ISREG(mode) ? mtime : 0, (unsigned long long)status.st_ino,
 	       S_ISDIR(mode) && ctime == mtime ? 0 : ctime);
 
@@ -372,6 +373,43 @@ static void show_directory(const char *path, struct sight sight)
 	free_entries(entries, count);
 }
 
+static void show(struct sight sight)
+{
+	show_directory(".", sight);
+	putchar('\n');
+	fflush(stdout);
+}
+
+static bool lies_within(const char *path, const char *dir)
+{
+	size_t len = strlen(dir);
+	return strncmp(path, dir, len) == 0 && (!path[len] || path[len] == '/');
+}
+
+/* Directories come first, since they are the hardest. Both paths are empty if there is nothing to rename. */
+static void announce_rename(const char *seed)
+{
+	struct editor editor = { .seed = strtoul(seed, NULL, 10) };
+	char from[PATH_SIZE];
+	char to[PATH_SIZE];
+	bool found = false;
+	seed_editor(&editor);
+	for (int try = 0; try < 50 && !found; try++) {
+		pick_path(&editor, true, from);
+		pick_path(&editor, false, to);
+		found = mode_of(from) && (try > 3 || S_ISDIR(mode_of(from))) && !lies_within(to, from) &&
+			!lies_within(from, to) && (!mode_of(to) || S_ISDIR(mode_of(from)) == S_ISDIR(mode_of(to)));
+	}
+	print_path(found ? from : "./");
+	putchar('\n');
+	print_path(found ? to : "./");
+	putchar('\n');
+	fflush(stdout);
+	getchar();
+	puts(found && rename(from, to) == 0 ? "done" : "failed");
+	fflush(stdout);
+}
+
 static void write_map(const char *path, unsigned id)
 {
 	int file = open(path, O_WRONLY);
@@ -394,6 +432,14 @@ static void pry(void)
 	write_map("/proc/self/gid_map", gid);
 }
 
+static void be_humble(void)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
+	if (syscall(SYS_capset, &header, none) < 0)
+		err(1, "capset");
+}
+
 int main(int argc, char **argv)
 {
 	struct sight sight = { 0 };
@@ -403,12 +449,17 @@ int main(int argc, char **argv)
 			edit(argv[i] + strlen("edit:"));
 		} else if (strcmp(argv[i], "show") == 0 || strcmp(argv[i], "glance") == 0) {
 			sight.glancing = strcmp(argv[i], "glance") == 0;
-			show_directory(".", sight);
-			putchar('\n');
-			fflush(stdout);
+			show(sight);
+		} else if (strcmp(argv[i], "follow") == 0) {
+			while (getchar() == 'g')
+				show((struct sight){ .prying = true, .glancing = true });
+		} else if (strncmp(argv[i], "rename:", strlen("rename:")) == 0) {
+			announce_rename(argv[i] + strlen("rename:"));
 		} else if (strcmp(argv[i], "pry") == 0) {
 			pry();
 			sight.prying = true;
+		} else if (strcmp(argv[i], "humble") == 0) {
+			be_humble();
 		} else if (strcmp(argv[i], "wait") == 0) {
 			getchar();
 		} else {
