@@ -24,7 +24,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STUCK_SECONDS = 400 };
+enum { STUCK_SECONDS = 60 };
 
 static void play(struct sequence *sequence, const char *kind)
 {
@@ -34,7 +34,7 @@ static void play(struct sequence *sequence, const char *kind)
 	    !freopen("../log", "w", stderr))
 		err(1, "sequence");
 	setvbuf(stderr, NULL, _IOLBF, 0);
-	if (strcmp(kind, "sweeps") != 0)
+	if (strcmp(kind, "races") == 0)
 		alarm(STUCK_SECONDS);
 	if (strcmp(kind, "edits") == 0)
 		play_edits(sequence);
