@@ -79,3 +79,9 @@ make_large() { [ -e "$LARGE" ] || seq 10000000 12999999 >"$LARGE"; }
 	make_large
 	in_rounds $((KILLS / 2)) copy_up_meets 'seq 50000 >../draft && mv ../draft file'
 }
+
+@test "a process that reads a file of the project's sees what another then writes to it" {
+	echo one | tee log data >/dev/null
+	run -0 inside 'exec 5<log 6<data; echo two >>log; echo new 1<>data; cat <&5; cat <&6'
+	same "$output" $'one\ntwo\nnew'
+}
