@@ -28,7 +28,10 @@
 #define EDGE "first\n2\n3\n4\n5\n"
 #define AGENT "agent\n"
 
-enum { LINE = 10, SHORT_LINES = 3, LONG_LINES = 1500, CUT = 5000, MOST = 16384, PER_DIR = 100, WAIT_MS = 15000 };
+enum { LINE = 10, SHORT_LINES = 3, LONG_LINES = 1500, CUT = 5000, MOST = 16384, WAIT_MS = 15000 };
+
+/* The first call in a directory copies that up too, which gives the host more time. */
+enum { PER_DIR = 4 };
 
 enum call { APPEND, OVERWRITE, TRUNCATE, OPEN, CHMOD, UTIMES, SETXATTR, LINK, RENAME, CALLS };
 static const char *const call_names[CALLS] = { "append", "overwrite", "truncate", "open",  "chmod",
