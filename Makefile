@@ -90,6 +90,8 @@ $(BUILD)/tests/units: $(UNIT_OBJECTS) $(filter-out %/cli/main.o,$(OBJECTS)) $(BU
 $(BUILD)/tests/faulty: $(BUILD)/tests/sanitizer/faulty.o $(BUILD)/src/base/alloc.o $(EXTRA_OBJECTS)
 	$(LINK) -o $@ $^ $(LDLIBS)
 
+$(BUILD)/tests/tools/sequences: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/sequences/*.c))
+
 $(TOOLS): %: %.o
 	$(LINK) -o $@ $^ $(LDLIBS)
 
