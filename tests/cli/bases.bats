@@ -78,7 +78,7 @@ SWAP='mv sub ../old && mv ../other/sub sub'
 	holds sub/b $'other\nsandbox'
 }
 
-# in_turn END: the host edits, and a second later the sandbox edits the same lines.
+# in_turn END: the host edits, and a second later the sandbox reads and edits the same lines.
 in_turn() {
 	local files=(appended renamed rewritten deleted moved truncated recreated binary large)
 	git init -q
@@ -91,6 +91,7 @@ in_turn() {
 	sed -i s/old/saved/ renamed && rm recreated && mkdir made && echo host >made/file
 	cp -a . "$NOTES/plain"
 	sleep 1.1
+	during 'cat -- * made/* >/dev/null 2>&1 || true'
 
 	local edits='echo sandbox | tee -a appended renamed binary large tracked created recreated made/file >/dev/null
 		sed -i s/host/sandbox/ rewritten; rm deleted; mv moved made; truncate -s 6 truncated'

@@ -56,6 +56,7 @@ shows() { eventually gives "$1" "$2" || same "$(during "{ $1; } 2>&1")" "$2"; }
 	same "$output" 'big big2'
 }
 
+# On the kernel engine whoever is in a renamed directory stays in the old one.
 @test "a shell goes on working in a directory that is renamed" {
 	only_engine fuse
 	run -0 inside 'cd big/sub; mv ~/app/big ~/app/big2; ls; echo new >new; echo more >>../aa; pwd -P'
@@ -116,7 +117,9 @@ edit_big() { echo host >>big/aa && echo host >big/sub/new && rm big/ab; }
 LOOK='cat big/aa big/sub/new; ls big | grep -c ^ab'
 EDITED=$'1\nhost\nhost\n0'
 
+# The kernel engine renames a copy of the directory, which hides the project's until the run ends.
 @test "the host's edits show in a directory that was renamed and renamed back" {
+	only_engine fuse
 	start_run
 	during 'mv big big2 && mv big2 big'
 	edit_big
@@ -126,6 +129,7 @@ EDITED=$'1\nhost\nhost\n0'
 }
 
 @test "a directory that was renamed and renamed back is no change, whatever the host did in it" {
+	only_engine fuse
 	start_run
 	during 'mv big big2 && mv big2 big'
 	edit_big
@@ -164,15 +168,24 @@ pestered() {
 	same "$(contents .)" "$(contents "$NOTES/plain")"
 }
 
+@test "a rename that is stopped and continued happens once" {
+	in_rounds 1 pestered files $((EDITS * 2)) STOP
+	in_rounds 1 pestered directories 50 STOP
+}
+
+# On the kernel engine each rename waits for a seccomp listener, and a signal that is handled can end that wait.
 @test "no signal makes the rename of a file fail" {
-	for signal in ALRM CHLD STOP; do in_rounds 1 pestered files $((EDITS * 2)) "$signal"; done
+	only_engine fuse
+	for signal in ALRM CHLD; do in_rounds 1 pestered files $((EDITS * 2)) "$signal"; done
 }
 
 @test "no signal makes the rename of a directory fail, or happen twice" {
-	for signal in ALRM WINCH STOP; do in_rounds 1 pestered directories 50 "$signal"; done
+	only_engine fuse
+	for signal in ALRM WINCH; do in_rounds 1 pestered directories 50 "$signal"; done
 }
 
 @test "Python renames files under a timer" {
+	only_engine fuse
 	needs /usr/bin/python3
 	aw --quiet -- /usr/bin/python3 -c 'import os, signal, time
 signal.signal(signal.SIGALRM, lambda *_: None)

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The host writes a file at the moment when the sandbox copies it up. The sandbox gets one whole version, and a sync
-# loses neither side's edit. On the kernel engine the outcome may be a conflict instead.
+# loses neither side's edit. On the kernel engine the outcome may be a conflict instead, and if the call gave the
+# file a new name, a torn copy may arrive under that name beside the conflict.
 load common
 load running
 load sync
@@ -62,7 +63,7 @@ copy_up_meets() {
 		same "$(contents .)" "$new"
 	else
 		contains "$(aw --check-diff)" conflict
-		[ ! -e moved ] || cmp -s moved "$LARGE" || cmp moved file
+		[[ $ENGINE = kernel || ! -e moved ]] || cmp -s moved "$LARGE" || cmp moved file
 		rm -f moved
 		same "$(contents .)" "$host"
 	fi

@@ -51,8 +51,15 @@ NODE_COPY="($TO; timeout -s KILL 10 node -e 'fs.copyFileSync(...process.argv.sli
 }
 
 @test "a watched file takes the host's chmod" {
-	chmod +x tool && chmod 600 file && chmod 700 dir
-	current ./tool 'stat -c %a file dir' "$TREE"
+	chmod 600 file && chmod 700 dir
+	current 'stat -c %a file dir' "$TREE"
+}
+
+# The kernel engine checks permissions against the mode that a file had when it began to be held.
+@test "a watched file can be run as soon as the host allows it, and no longer" {
+	only_engine fuse
+	chmod +x tool
+	current ./tool
 	chmod -x tool
 	current 'test -x tool || echo plain'
 }

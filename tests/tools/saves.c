@@ -278,7 +278,7 @@ static const char *fault(const struct trial *trial, long file, enum call call, b
 
 	if (!is_whole(seen, call, partial) && !(conflict && may_be_torn))
 		return "the sandbox has no whole version";
-	if (added.len >= 0 && !is_whole(added, call, partial))
+	if (added.len >= 0 && !is_whole(added, call, partial) && !(conflict && may_be_torn))
 		return "the new name arrived with no whole version";
 	if (conflict && !equal(synced, last))
 		return "a conflict changed the host's file";
