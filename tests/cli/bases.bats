@@ -171,7 +171,7 @@ reviews() { aw --check-diff && aw --check-diff --json && aw --check-diff --patch
 	start_run
 	during 'echo sandbox >fought; echo both >same; touch touched; rm deleted'
 	sleep 0.1
-	echo host | tee fought touched >/dev/null && echo both >same && touch deleted
+	echo host | tee fought touched >/dev/null && echo both >same
 	pending_is 'D deleted' 'M fought (conflict: the host changed it too)'
 	live=$(reviews)
 	finish_run

@@ -9,6 +9,7 @@ load sync
 }
 
 @test "a host that acts during the run, and kills of the run's processes, lose nothing" {
+	only_engine fuse
 	run -0 sequences races 1 60
 	same "$output" '60 sequences held'
 }

@@ -30,11 +30,23 @@ struct tree edit_inside(struct sequence *sequence)
 	return tree_from(INSIDE(sequence, edits(sequence, 's', 16), "show"));
 }
 
+/* Where file times are coarse, the edits so far must not seem to fall in the next run. */
+void let_clock_tick(void)
+{
+	usleep(10000);
+}
+
+/* On the kernel engine whatever comes within moments of the sandbox's write may count as having raced it. */
+void await_bases(const struct sequence *sequence)
+{
+	if (sequence->on_kernel)
+		usleep(CLEARLY_LATER_MICROSECONDS);
+}
+
 void populate(struct sequence *sequence)
 {
 	succeed(start(ARGV(sequence->trees, edits(sequence, 'h', 30), edits(sequence, 'h', 30))));
-	/* Where file times are coarse, these edits must not seem to fall in the first run. */
-	usleep(10000);
+	let_clock_tick();
 }
 
 const char *pick_filter(struct sequence *sequence)

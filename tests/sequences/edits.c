@@ -165,6 +165,7 @@ void host_edits_last(struct sequence *sequence, struct tree before)
 	struct child run = INSIDE(sequence, edits(sequence, 's', 16), "show", "wait");
 	bool during = roll(sequence, 2);
 	ways.ours = read_tree(run);
+	await_bases(sequence);
 	if (during)
 		ways.theirs = edit_host(sequence, 10);
 	end_run(sequence, run, roll(sequence, 2));

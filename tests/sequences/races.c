@@ -9,9 +9,6 @@
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): each sequence has a process of its own, and frees nothing */
 enum { GLANCES = 200, GLANCE_MICROSECONDS = 10000 };
 
-/* Longer than a tick of the clock that gives files their times. */
-enum { CLEARLY_LATER_MICROSECONDS = 25000 };
-
 static struct tree renamed(struct tree tree, const char *from, const char *to)
 {
 	struct tree result = { calloc(1, sizeof(struct entry)), 0 };
@@ -58,7 +55,7 @@ static void kill_in_rename(struct sequence *sequence, struct tree before)
 }
 
 /* Both sides leave out what they cannot read, since opening it up would be an edit. */
-static void await_view(struct sequence *sequence, struct child run)
+static struct tree await_view(struct sequence *sequence, struct child run)
 {
 	struct child look = start(ARGV(sequence->trees, "humble", "follow"));
 	dprintf(look.in, "g");
@@ -67,26 +64,50 @@ static void await_view(struct sequence *sequence, struct child run)
 		dprintf(run.in, "g");
 		struct tree seen = read_tree(run);
 		if (!differ(seen, wanted))
-			return;
+			return seen;
 		if (!left)
 			expect_but_times("the host's edits show inside", seen, wanted, wanted);
 		usleep(GLANCE_MICROSECONDS);
 	}
 }
 
-/* The host edits, the sandbox sees that, and only then edits the same tree. Nothing is a conflict. */
+/* Whether the host has changed an entry at, above or below path whose bytes the sandbox cannot have read. */
+static bool is_near_unread(const char *path, struct tree before, struct tree edited, struct tree shown)
+{
+	each_entry(entry, edited)
+	{
+		const char *content = find(shown, entry->path)->content;
+		bool was_read = S_ISREG(entry->mode) && strchr(content, '<');
+		if (!S_ISDIR(entry->mode) && !was_read &&
+		    strcmp(entry->stamp, find(before, entry->path)->stamp) != 0 &&
+		    (lies_within(path, entry->path) || lies_within(entry->path, path)))
+			return true;
+	}
+	return false;
+}
+
+/* The host edits, the sandbox reads the result clearly later, and only then edits the same tree. */
 static void host_edits_first(struct sequence *sequence, struct tree before)
 {
 	struct child run = INSIDE(sequence, "follow", edits(sequence, 's', 16), "show", "wait");
 	await_view(sequence, run);
-	edit_host(sequence, 10);
+	struct tree edited = edit_host(sequence, 10);
 	await_view(sequence, run);
 	usleep(CLEARLY_LATER_MICROSECONDS);
+	struct tree shown = await_view(sequence, run);
 	dprintf(run.in, "\n");
 	struct tree seen = read_tree(run);
+	await_bases(sequence);
 	end_run(sequence, run, roll(sequence, 2));
-	act_fully(sequence, "--sync-out", NULL);
-	expect_but_times("edits that came after the host's are applied", host(sequence), seen, seen);
+
+	bool all_done = act(sequence, "--sync-out", NULL);
+	struct tree after = host(sequence);
+	const struct tree sides[] = { seen, after };
+	for (size_t i = 0; i < COUNT(sides); i++)
+		each_entry(entry, sides[i]) if (!alike(find(seen, entry->path), find(after, entry->path)) &&
+						(all_done || !is_near_unread(entry->path, before, edited, shown)))
+			fail_at("an edit of what the sandbox has read is applied", entry->path, after, seen);
+	expect_kept('s', seen, before, after, all_done ? after : view(sequence));
 }
 
 void play_races(struct sequence *sequence)

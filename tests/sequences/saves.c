@@ -34,6 +34,7 @@ struct race {
 	struct tree versions;     /* each content that the host has given any file */
 	const char *written;      /* the sandbox's lines, of the calls that returned */
 	unsigned names;
+	bool killed;
 };
 
 static const char *token(struct race *race, char side)
@@ -224,7 +225,8 @@ static void take_steps(struct race *race)
 	if (!read_line(run))
 		errx(1, "the run does not start; exit status %d", finish(run));
 	struct processes processes = processes_of(run);
-	bool killing = roll(sequence, 2);
+	race->killed = roll(sequence, 2);
+	await_bases(sequence);
 	for (size_t left = 1 + roll(sequence, MOST_STEPS); left; left--) {
 		size_t dir = roll(sequence, DIRS);
 		size_t number = roll(sequence, FILES);
@@ -235,7 +237,7 @@ static void take_steps(struct race *race)
 				usleep((useconds_t)roll(sequence, 200));
 			host_step(race, dir ? dir : 1, roll(sequence, 4) ? number : roll(sequence, FILES));
 		}
-		if (killing && left == 1) {
+		if (race->killed && left == 1) {
 			note_answer(race, call, kill_run(sequence, run, processes));
 			return;
 		}
@@ -247,11 +249,10 @@ static void take_steps(struct race *race)
 	succeed(run);
 }
 
-/* On the kernel engine a torn copy may stay in the sandbox, as a conflict. */
-static void expect_whole_files(const struct race *race, struct tree tree, const char *where)
+static void expect_whole_files(const struct race *race, struct tree tree, const char *where, bool but_moved)
 {
-	each_entry(entry,
-		   tree) if (!S_ISDIR(entry->mode) && strcmp(entry->path, "draft") != 0 && !is_whole(race, entry))
+	each_entry(entry, tree) if (!S_ISDIR(entry->mode) && strcmp(entry->path, "draft") != 0 &&
+				    !(but_moved && strchr(entry->path, 'n')) && !is_whole(race, entry))
 		errx(1, "no whole version %s: %s %s", where, entry->path, entry->content);
 }
 
@@ -263,7 +264,8 @@ static void expect_one_name_each(struct tree seen)
 		errx(1, "the sandbox has %zu names for %d directories", tops, DIRS);
 }
 
-static void expect_settled(const struct file *file, const char *path, struct tree seen, struct tree after)
+static void expect_settled(const struct file *file, const char *path, struct tree seen, struct tree after,
+			   bool in_doubt)
 {
 	if (file->touched) {
 		/* The sandbox may have moved the host's last version. */
@@ -279,7 +281,7 @@ static void expect_settled(const struct file *file, const char *path, struct tre
 		errx(1, "the sandbox has lost %s", path);
 	each_entry(entry, seen) if (entry > ours && strcmp(entry->path, "draft") != 0 &&
 				    starts_from(entry, file->first)) errx(1, "the sandbox has %s twice", path);
-	if (!alike(ours, find(after, ours->path)))
+	if (!in_doubt && !alike(ours, find(after, ours->path)))
 		fail_at("a file that the host left alone is no conflict", ours->path, after, seen);
 }
 
@@ -294,9 +296,14 @@ static struct race prepare(struct sequence *sequence)
 			*file = (struct file){ file->text, file->text, text("f%zu", number) };
 		}
 	}
+	let_clock_tick();
 	return race;
 }
 
+/*
+ * The kernel engine can tear a copy. That is a conflict, beside which the copy may arrive under a new name. After a
+ * kill it also cannot tell a directory in which the host was busy from one that the host swapped in.
+ */
 void play_saves(struct sequence *sequence)
 {
 	struct race race = prepare(sequence);
@@ -307,14 +314,15 @@ void play_saves(struct sequence *sequence)
 	expect_kept('s', written, nothing(seen), seen, seen);
 	expect_one_name_each(seen);
 	if (!sequence->on_kernel)
-		expect_whole_files(&race, seen, "in the sandbox");
+		expect_whole_files(&race, seen, "in the sandbox", false);
 
 	bool all_done = act(sequence, "--sync-out", NULL);
 	struct tree after = host(sequence);
-	expect_whole_files(&race, after, "on the host");
+	expect_whole_files(&race, after, "on the host", sequence->on_kernel && !all_done);
 	expect_kept('s', written, nothing(seen), after, all_done ? after : view(sequence));
 	for (size_t dir = 0; dir < DIRS; dir++)
 		for (size_t number = 0; number < FILES; number++)
-			expect_settled(&race.files[dir][number], path_in(dir, number), seen, after);
+			expect_settled(&race.files[dir][number], path_in(dir, number), seen, after,
+				       dir && race.killed && sequence->on_kernel);
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */

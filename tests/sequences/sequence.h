@@ -10,7 +10,7 @@
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define ARGV(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-enum { TOKEN_LEN = 17, MOST_PROCESSES = 64 };
+enum { TOKEN_LEN = 17, MOST_PROCESSES = 64, CLEARLY_LATER_MICROSECONDS = 40000 };
 
 /* As trees prints one. */
 struct entry {
@@ -96,6 +96,8 @@ struct tree host(struct sequence *sequence);
 struct tree view(struct sequence *sequence);
 struct tree edit_host(struct sequence *sequence, size_t most);
 struct tree edit_inside(struct sequence *sequence);
+void let_clock_tick(void);
+void await_bases(const struct sequence *sequence);
 void populate(struct sequence *sequence);
 const char *pick_filter(struct sequence *sequence);
 bool act(struct sequence *sequence, const char *action, const char *option);

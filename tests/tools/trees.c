@@ -306,7 +306,7 @@ static void print_file(const char *path, struct sight sight)
 {
 	static const char zeros[65536];
 	char block[sizeof(zeros)];
-	int file = open(path, O_RDONLY);
+	int file = open(path, O_RDONLY | O_NONBLOCK);
 	long long at = 0;
 	long long printed = 0;
 	ssize_t got;
