@@ -201,17 +201,17 @@ static void host_edits_between(struct sequence *sequence, struct tree before)
 
 	act(sequence, "--sync-out", roll(sequence, 3) ? NULL : pick_filter(sequence));
 	struct tree after = host(sequence);
-	struct tree unseen = { calloc(edited.len + 1, sizeof(struct entry)), 0 };
-	if (!unseen.entries)
-		abort();
+	struct tree pending = view(sequence);
+	struct tree unseen = { calloc(1, sizeof(struct entry)), 0 };
 	each_entry(entry, edited) if (!alike(entry, find(shown, entry->path)) &&
 				      !alike(entry, find(before, entry->path)) &&
-				      !alike(entry, find(seen, entry->path))) unseen.entries[unseen.len++] = *entry;
+				      !alike(entry, find(seen, entry->path))) add_entry(&unseen, *entry);
+	/* A line that the sandbox has moved to another file may wait there, in a conflict. */
 	each_entry(entry, unseen) for (const char *token = entry->content; (token = strchr(token, '<'));
 				       token++) if (!has_token(before, token) && !has_token(shown, token) &&
-						    !has_token(after, token))
+						    !has_token(after, token) && !has_token(pending, token))
 		errx(1, "lost: %.*s from %s", TOKEN_LEN, token, entry->path);
-	expect_kept('s', seen, before, after, view(sequence));
+	expect_kept('s', seen, before, after, pending);
 	resolve(sequence, before, seen);
 }
 

@@ -302,7 +302,7 @@ static struct race prepare(struct sequence *sequence)
 
 /*
  * The kernel engine can tear a copy. That is a conflict, beside which the copy may arrive under a new name. After a
- * kill it also cannot tell a directory in which the host was busy from one that the host swapped in.
+ * kill it may also lack the last bases, and then takes a host's edit nearby for a conflict.
  */
 void play_saves(struct sequence *sequence)
 {
@@ -323,6 +323,6 @@ void play_saves(struct sequence *sequence)
 	for (size_t dir = 0; dir < DIRS; dir++)
 		for (size_t number = 0; number < FILES; number++)
 			expect_settled(&race.files[dir][number], path_in(dir, number), seen, after,
-				       dir && race.killed && sequence->on_kernel);
+				       race.killed && sequence->on_kernel);
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
