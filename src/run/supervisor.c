@@ -6,10 +6,10 @@
 
 #include "repo/ref_bases.h"
 #include "run/control.h"
+#include "run/disk_reserve.h"
 #include "run/helpers.h"
 #include "run/input.h"
 #include "run/output.h"
-#include "run/room.h"
 #include "run/services.h"
 #include "run/watch.h"
 #include "run/whereabouts.h"
@@ -22,7 +22,7 @@ struct supervisor {
 	struct helpers *helpers;
 	struct logins *logins;
 	struct watch watch;
-	struct room room;
+	struct disk_reserve reserve;
 	struct whereabouts whereabouts;
 	struct record *record;
 	struct terminal terminal;
@@ -193,11 +193,11 @@ static int attend(struct supervisor *self, struct error *err)
 		helpers_watch(self->helpers, &watched[HELPERS]);
 		terminal_watch(&self->terminal, &watched[KEYBOARD]);
 		int64_t due = clock_earlier(refs_due, watch_due ? watch_due : next_due(self));
-		int timeout = clock_timeout(clock_earlier(due, self->room.due));
+		int timeout = clock_timeout(clock_earlier(due, self->reserve.due));
 		if (TEMP_FAILURE_RETRY(poll(watched, count, timeout)) < 0)
 			return fail_errno(err, "cannot wait for the command");
 
-		if (room_attend(&self->room, err) < 0)
+		if (disk_reserve_attend(&self->reserve, err) < 0)
 			return -1;
 		if (!terminal_relay(&self->terminal, &watched[KEYBOARD]))
 			control_hang_up(&self->control);
@@ -246,7 +246,7 @@ static int run(struct supervisor *self, struct error *err)
 	const struct plan *plan = self->plan;
 	if (control_start(&self->control, &self->terminal, self->instance.socket) < 0)
 		return fail_errno(err, "cannot catch signals");
-	self->room.init = self->instance.init;
+	self->reserve.init = self->instance.init;
 	if (self->tether >= 0)
 		return stand_by(self, err);
 	if (connect_streams(self, err) < 0)
@@ -273,12 +273,12 @@ static int run(struct supervisor *self, struct error *err)
 static void finish(struct supervisor *self)
 {
 	close_streams(self);
-	room_stop(&self->room);
+	disk_reserve_stop(&self->reserve);
 	helpers_dismiss(self->helpers);
 	watch_stop(&self->watch, &self->instance);
 	instance_free(&self->instance);
 	logins_finish(self->logins);
-	if (self->control.end_steps || self->evicted || self->room.is_exhausted)
+	if (self->control.end_steps || self->evicted || self->reserve.is_exhausted)
 		terminal_reset_screen(&self->terminal);
 	terminal_free(&self->terminal);
 	input_free(&self->input);
@@ -317,7 +317,7 @@ static void report_trouble(const struct supervisor *self, const char *program, s
 		report_warning(report, "the run has ended, and all that was entered with it");
 	if (self->control.timed_out)
 		report_warning(report, "the time of --timeout is up, so the command was ended");
-	room_finish(&self->room, report);
+	disk_reserve_finish(&self->reserve, report);
 	if (self->record->failure)
 		report_warning(report, "the log is incomplete: %s; free some space, or use --no-log",
 			       strerror(self->record->failure));
@@ -338,7 +338,7 @@ int supervise(struct supervision parts, enum interrupt *interrupt, struct report
 				   .is_guest = !parts.overlays,
 				   .instance = INSTANCE_INIT,
 				   .watch = watch_prepare(),
-				   .room = { parts.session, plan, parts.overlays, .stopping = -1 },
+				   .reserve = { parts.session, plan, parts.overlays, .stopping = -1 },
 				   .whereabouts = whereabouts_note(parts.projects),
 				   .record = parts.record,
 				   .control = { .signals = -1 },
@@ -349,12 +349,12 @@ int supervise(struct supervision parts, enum interrupt *interrupt, struct report
 	if (parts.tether)
 		self.terminal.keyboard = self.terminal.screen = -1;
 
-	room_start(&self.room, parts.disk_reserve);
+	disk_reserve_start(&self.reserve, parts.disk_reserve);
 	if (self.is_guest)
 		self.instance = (struct instance){ .socket = dup_fd(parts.entrance), .moves = -1, .ready = true };
 	int code = parts.overlays && build(&self, parts.overlays, err) < 0 ? -1 : run(&self, err);
 	finish(&self);
-	if (self.room.is_exhausted) { /* That is why init has gone. */
+	if (self.reserve.is_exhausted) { /* That is why init has gone. */
 		error_free(err);
 		code = 128 + SIGKILL;
 	}
@@ -363,7 +363,7 @@ int supervise(struct supervision parts, enum interrupt *interrupt, struct report
 	watch_free(&self.watch);
 	whereabouts_free(&self.whereabouts);
 	outlast_threads();
-	*parts.aborted = (self.control.end_steps && !self.control.timed_out) || self.room.is_exhausted;
+	*parts.aborted = (self.control.end_steps && !self.control.timed_out) || self.reserve.is_exhausted;
 	if (self.killed && code == 128 + SIGINT)
 		*interrupt = self.terminal.interrupted ? INTERRUPT_GROUP : INTERRUPT_SELF;
 

@@ -11,7 +11,7 @@
 
 struct measuring {
 	struct usage *usage;
-	struct room_amount enough;
+	struct disk_amount enough;
 	struct timespec since;
 	dev_t device;
 	fsblkcnt_t blocks; /* of the file system, by which it is known through an overlay */
@@ -24,8 +24,8 @@ struct measuring {
 static void count(struct measuring *self, const struct stat *status)
 {
 	int64_t links = S_ISDIR(status->st_mode) || !status->st_nlink ? 1 : (int64_t)status->st_nlink;
-	struct room_amount amount = { { status->st_blocks * 512 / links, !S_ISCHR(status->st_mode) } };
-	for (int kind = 0; kind < ROOM_KINDS; kind++) {
+	struct disk_amount amount = { { status->st_blocks * 512 / links, !S_ISCHR(status->st_mode) } };
+	for (int kind = 0; kind < DISK_KINDS; kind++) {
 		self->usage->all.of[kind] += amount.of[kind];
 		if (!clock_is_later(self->since, status->st_ctim))
 			self->usage->recent.of[kind] += amount.of[kind];
@@ -128,49 +128,49 @@ static void add_place(struct strv *places, const char *path)
 }
 
 /* A sandbox's writes can go to any read-write mount that is on the same file system. */
-static void count_places(struct measuring *self, const struct room *room, const char *below)
+static void count_places(struct measuring *self, const struct disk_reserve *reserve, const char *below)
 {
 	AUTO(strv) places = { 0 };
-	vec_each(overlay, room->overlays)
+	vec_each(overlay, reserve->overlays)
 		add_place(&places, overlay->dir);
-	add_place(&places, room->session);
-	vec_each(step, &room->plan->steps)
+	add_place(&places, reserve->session);
+	vec_each(step, &reserve->plan->steps)
 		if (step->kind == STEP_RW && path_within(step->source, below))
 			add_place(&places, step->source);
 	vec_each(place, &places)
 		count_tree(self, AT_FDCWD, *place, 0);
 }
 
-static struct measuring begin(const struct room *room, struct room_amount enough, struct usage *usage)
+static struct measuring begin(const struct disk_reserve *reserve, struct disk_amount enough, struct usage *usage)
 {
 	struct stat status = { 0 };
 	struct statvfs where = { 0 };
-	stat(room->session, &status);
-	statvfs(room->session, &where);
+	stat(reserve->session, &status);
+	statvfs(reserve->session, &where);
 	*usage = (struct usage){ 0 };
-	return (struct measuring){ usage, enough, room->since, status.st_dev, where.f_blocks };
+	return (struct measuring){ usage, enough, reserve->since, status.st_dev, where.f_blocks };
 }
 
-bool usage_measure(const struct room *room, struct room_amount enough, struct usage *usage)
+bool usage_measure(const struct disk_reserve *reserve, struct disk_amount enough, struct usage *usage)
 {
 	/* The writer goes on meanwhile, and the fastest ones are found without a walk. */
-	struct measuring self = begin(room, enough, usage);
+	struct measuring self = begin(reserve, enough, usage);
 	self.open_only = true;
 	count_processes(&self);
 	if (self.done)
 		return true;
 
-	self = begin(room, enough, usage);
-	count_places(&self, room, "/");
+	self = begin(reserve, enough, usage);
+	count_places(&self, reserve, "/");
 	count_processes(&self); /* for the files that have no name */
 	return self.done;
 }
 
-void usage_release_unwritten(const struct room *room)
+void usage_release_unwritten(const struct disk_reserve *reserve)
 {
 	struct usage usage;
-	struct measuring self = begin(room, ROOM_UNLIMITED, &usage);
-	AUTO_FREE char *state = path_parent(room->session);
+	struct measuring self = begin(reserve, DISK_UNLIMITED, &usage);
+	AUTO_FREE char *state = path_parent(reserve->session);
 	self.releases = true;
-	count_places(&self, room, state);
+	count_places(&self, reserve, state);
 }

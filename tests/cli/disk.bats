@@ -87,6 +87,12 @@ is_stopped() {
 	is_stopped inside 'cat /dev/zero >large; sleep 9'
 }
 
+@test "a run that starts just above the reserve is stopped as it goes below" {
+	small_disk
+	fallocate -l 298M "$STATE/filler"
+	is_stopped inside 'head -c 6M /dev/zero >large; sleep 9'
+}
+
 @test "a served sandbox is stopped too, and the next call can delete its files" {
 	small_disk
 	start_server "$PROJECT"

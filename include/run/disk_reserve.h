@@ -11,23 +11,23 @@
 #include "sys/report.h"
 
 /* Bytes and inodes. */
-enum { ROOM_BYTES, ROOM_FILES, ROOM_KINDS };
+enum { DISK_BYTES, DISK_FILES, DISK_KINDS };
 
-struct room_amount {
-	int64_t of[ROOM_KINDS];
+struct disk_amount {
+	int64_t of[DISK_KINDS];
 };
 
-#define ROOM_UNLIMITED ((struct room_amount){ { INT64_MAX, INT64_MAX } })
+#define DISK_UNLIMITED ((struct disk_amount){ { INT64_MAX, INT64_MAX } })
 
-struct room {
+struct disk_reserve {
 	/* Borrowed. */
 	const char *session;
 	const struct plan *plan;
 	const struct overlays *overlays;
 	pid_t init;
 
-	struct room_amount reserve;
-	struct room_amount mark; /* what was free at the time since */
+	struct disk_amount size;
+	struct disk_amount mark; /* what was free at the time since */
 	struct timespec since;   /* the latest look that found plenty, or the start */
 	int64_t due;             /* when to start the thread; or 0 */
 	pthread_t thread;
@@ -35,11 +35,11 @@ struct room {
 	bool is_exhausted; /* so the thread has killed init */
 };
 
-/* Before anything runs, with the borrowed members set and stopping -1. A reserve of 0 is the default. */
-void room_start(struct room *room, int64_t reserve);
+/* Before anything runs, with the borrowed members set and stopping -1. 0 bytes stand for the default. */
+void disk_reserve_start(struct disk_reserve *reserve, int64_t bytes);
 /* Starts the thread if due has passed. */
-int room_attend(struct room *room, struct error *err);
+int disk_reserve_attend(struct disk_reserve *reserve, struct error *err);
 /* Before init is reaped. */
-void room_stop(struct room *room);
+void disk_reserve_stop(struct disk_reserve *reserve);
 /* After the run: if it has left too little, frees what can be freed and says so. */
-void room_finish(const struct room *room, struct report *report);
+void disk_reserve_finish(const struct disk_reserve *reserve, struct report *report);
