@@ -16,16 +16,28 @@ static bool is_vacant(const struct step *step)
 	return !step || step->kind == STEP_TMPFS || is_image(step);
 }
 
-/* One mount serves for all the directories below it. An image's own are left alone, but for the nearest. */
-static void keep_directory(struct plan *plan, const struct facts *facts, const char *dir, bool is_nearest)
+/* One mount serves for all the directories below it, but for those that it leaves to an image. */
+static void keep_directory(struct plan *plan, const struct facts *facts, const char *dir)
 {
 	const struct step *parent = plan_parent(plan, dir);
-	bool is_filled = is_image(parent) && strv_has(&facts->image_dirs, dir);
-	if (plan_has_place(plan, dir) || !is_vacant(parent) || (is_filled && !is_nearest))
+	bool is_in_image = is_image(parent) || (parent && parent->covers_image);
+	if (plan_has_place(plan, dir) || !(is_vacant(parent) || is_in_image))
 		return;
 	struct step *step = plan_add(plan, STEP_KEPT, dir, NULL, above);
 	step->mode = 0755;
-	step->covers_image = is_filled;
+	step->covers_image = is_in_image && strv_has(&facts->image_dirs, dir);
+}
+
+/* For a project right in the root, which otherwise stays read-only, or the image's. */
+static void keep_root(struct plan *plan, const struct facts *facts, const char *project)
+{
+	if (!is_image(plan_parent(plan, project))) {
+		keep_directory(plan, facts, "/");
+		return;
+	}
+	struct step *step = plan_add(plan, STEP_KEPT, "/", NULL, above);
+	step->mode = 0755;
+	step->covers_image = true;
 }
 
 /* Scratch space with a project right in it has to be on disk, or a work tree beside that would be lost. */
@@ -45,13 +57,12 @@ static void keep_above(struct plan *plan, const struct facts *facts, const char 
 	const char *home = facts->user->real_home;
 	AUTO_FREE char *nearest = path_parent(project);
 	keep_scratch(plan, nearest);
-	/* Otherwise the root stays read-only. */
 	if (streq(nearest, "/"))
-		keep_directory(plan, facts, "/", true);
+		keep_root(plan, facts, project);
 	const char *end = project + (path_inside(project, home) ? strlen(home) : 0);
 	while ((end = strchr(end + 1, '/'))) {
 		AUTO_FREE char *dir = xstrndup(project, (size_t)(end - project));
-		keep_directory(plan, facts, dir, streq(dir, nearest));
+		keep_directory(plan, facts, dir);
 	}
 }
 

@@ -61,7 +61,8 @@ void plan_order(struct plan *plan)
 {
 	vec_sort(&plan->steps, compare_steps);
 	for (size_t i = plan->steps.len; i > 1; i--)
-		if (streq(plan->steps.items[i - 2].dest, plan->steps.items[i - 1].dest))
+		if (streq(plan->steps.items[i - 2].dest, plan->steps.items[i - 1].dest) &&
+		    !plan->steps.items[i - 1].covers_image)
 			plan_remove(plan, i - 2);
 	vec_each(step, &plan->steps)
 		step->order = (size_t)(step - plan->steps.items);

@@ -226,17 +226,30 @@ static int show_image_entry(struct places *places, int image, const char *dest)
 	return target < 0 || mount_attach(tree, target) < 0 ? -1 : places_add_room(places, tree);
 }
 
+/* Whether another step takes the place of the image's entry, rather than build on it. */
+static bool is_replaced(const struct plan *plan, const char *dest)
+{
+	vec_each(step, &plan->steps)
+		if (streq(step->dest, dest) && !step->covers_image)
+			return true;
+	return false;
+}
+
 /* What the image has in the directory stays the image's; what is new there is kept. */
 static int add_over_image(struct places *places, const struct plan *plan, const struct step *step, int *tree)
 {
 	AUTO(strv) names = { 0 };
-	AUTO_FD int place = place_open(places, step->dest, MOUNT_POINT);
+	bool is_root = streq(step->dest, "/");
+	AUTO_FD int place = is_root ? dup_fd(places->root) : place_open(places, step->dest, MOUNT_POINT);
 	AUTO_FD int image = place < 0 ? -1 : dir_open(place, ".");
-	if (image < 0 || dir_list(image, &names) < 0 || add_tree(places, step, tree) < 0)
+	if (image < 0 || dir_list(image, &names) < 0)
+		return -1;
+	if (is_root ? mount_attach(*tree, place) < 0 || replace_fd(&places->root, dup_fd(*tree)) < 0
+		    : add_tree(places, step, tree) < 0)
 		return -1;
 	vec_each(name, &names) {
 		AUTO_FREE char *dest = path_join(step->dest, *name);
-		if (!plan_has_place(plan, dest) && show_image_entry(places, image, dest) < 0)
+		if (!is_replaced(plan, dest) && show_image_entry(places, image, dest) < 0)
 			return -1;
 	}
 	return 0;
