@@ -14,6 +14,9 @@ struct mirror {
 	enum engine engine;
 	int64_t since;       /* a copy that looks right is trusted if its source has not changed since this time */
 	bool leaves_sandbox; /* the copy is the user's own: it gets no set-id bit, attribute, owner or mark */
+	/* Unless it is NULL, picks the entries of the source's directories that are not copied. */
+	bool (*omits)(void *data, int dir, const char *name, int depth);
+	void *data;
 };
 
 /* Returns 1 if anything had to be done, 0 if not, and -1 with errno set. A name that from lacks goes from to. */

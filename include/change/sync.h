@@ -12,7 +12,7 @@ struct sync {
 	struct changes *changes;     /* the chosen ones are taken */
 	const struct ledger *ledger; /* what happens to repositories along with them, or NULL */
 	bool whole;                  /* discard the entire layer, whatever changes lists */
-	const struct strv *aside;    /* what else a discard takes, as change/aside.h has it; or NULL */
+	const struct strv *reset;    /* what else a discard takes, as change/reset_entries.h has it; or NULL */
 	bool disposable;             /* keep nothing for undo */
 };
 
@@ -23,8 +23,8 @@ int64_t sync_undo_size(const struct changes *changes, bool applying);
 int sync_apply(const struct workspace *workspace, const struct sync *sync, struct error *err);
 int sync_discard(const struct workspace *workspace, const struct sync *sync, struct error *err);
 
-/* Deletes the whole layer, aside, and what was kept for undo. It needs no free space. */
-int sync_erase(const struct workspace *workspace, const struct strv *aside, struct error *err);
+/* Deletes the whole layer, those entries, and what was kept for undo. It needs no free space. */
+int sync_erase(const struct workspace *workspace, const struct strv *reset, struct error *err);
 
 struct undone {
 	bool found;

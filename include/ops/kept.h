@@ -7,9 +7,11 @@
 
 #include "host/facts.h"
 #include "ops/ops.h"
+#include "sandbox/overlay.h"
 
 /* Adds the entries to mount to facts. Returns the directory for facts->kept, which the caller frees; or NULL. */
 char *kept_gather(const struct projects *projects, struct facts *facts);
 
 /* Under the locks, for a run that got such a directory. */
-int kept_begin_run(struct context *context, const struct projects *projects, struct error *err);
+int kept_begin_run(struct context *context, const struct projects *projects, const struct plan *plan,
+		   const struct overlays *overlays, const char *session, struct error *err);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ops/ops.h"
+#include "store/inventory.h"
 
 /* Whether a sandbox was made for this very directory, at whatever path. */
 bool moved_has_sandbox(const struct context *context, const char *path);
@@ -13,7 +14,9 @@ bool moved_has_sandbox(const struct context *context, const char *path);
  */
 int moved_follow(const struct context *context, struct project *project, char **path, struct error *err);
 
-/* Moves each sandbox whose directory is found near its old place. */
+/* The new path of its directory, if that is found near its old place, for the caller to free; or NULL. */
+char *moved_search(const struct inventory_entry *entry);
+/* Moves each sandbox for which there is one. */
 void moved_follow_all(const struct context *context);
 
 /* Names the sandboxes that may hold the project's changes though nothing proves it, and sets in_doubt. */

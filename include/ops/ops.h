@@ -71,4 +71,5 @@ int show_patch(const struct context *context, const struct projects *projects, s
 /* What op_import(), op_sync_out() and op_sync_in() do with projects that are locked, open and settled. */
 int import_projects(struct context *context, struct projects *projects, enum import how, struct error *err);
 int sync_out_projects(struct context *context, struct projects *projects, struct error *err);
-int sync_in_projects(struct context *context, struct projects *projects, struct error *err);
+/* Without may_reset it discards only what is pending. */
+int sync_in_projects(struct context *context, struct projects *projects, bool may_reset, struct error *err);

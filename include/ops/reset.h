@@ -4,7 +4,8 @@
 #include "ops/ops.h"
 
 struct reset {
-	struct strv paths; /* as change/aside.h has them */
+	struct strv paths; /* as change/reset_entries.h has them */
+	bool is_forced;
 	bool has_overlays;
 	bool has_settings;
 	size_t kept;     /* entries beside the project */

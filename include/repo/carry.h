@@ -13,9 +13,9 @@ bool carry_is_excluded(const struct project *project, const struct repository *r
  */
 int carry_out(struct project *project, struct ledger *ledger, struct error *err);
 
-/* Chooses the state of each repository that is not excluded; without --force, less what its work trees need. */
-void carry_discard(struct project *project);
-/* Whether that leaves anything in the layer, which then must not be discarded whole. */
+/* Chooses the state of each repository that is not excluded, less what its work trees need unless they go too. */
+void carry_discard(struct project *project, bool takes_work_trees);
+/* Whether sparing them leaves anything in the layer, which then must not be discarded whole. */
 bool carry_spares_anything(const struct project *project, const struct pending *layer);
 /* Whether more is chosen than git's bookkeeping. */
 bool carry_takes_anything(const struct project *project);

@@ -23,6 +23,9 @@ void rules_load(struct rules *rules, const struct policy *policy, const char *pr
 /* Adds the hooks and config files that the host's repository with this work tree takes from the project. */
 void rules_learn(struct rules *rules, const char *top);
 
+/* The same for the user's own config alone, as if the project were a work tree. */
+void rules_learn_global(struct rules *rules);
+
 /* Why an entry at the path, other than a directory, is held; or NULL. A link there also stands for all below it. */
 const char *rules_reason(const struct rules *rules, const char *path, bool may_be_link);
 void rules_free(struct rules *rules);

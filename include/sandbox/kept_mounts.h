@@ -27,6 +27,8 @@ int kept_mounts_open(struct kept_mounts *kept, const char *dir);
 
 /* Opens the directory that is kept at path, which gets this mode if it is new. */
 int kept_mounts_open_directory(struct kept_mounts *kept, const char *path, mode_t mode);
+/* Makes an entry of the directory from, which has the same name, the work that is kept at path. */
+int kept_mounts_move_in(struct kept_mounts *kept, int from, const char *path);
 
 /*
  * Leaves a directory or a file at path, as mode says. If a mount is about to cover it, whatever it holds stays

@@ -11,7 +11,7 @@
 
 #include <sys/stat.h>
 
-#include "base/strv.h"
+#include "store/work_tree.h"
 
 #define KEPT "kept"
 #define KEPT_FILES "files"
@@ -25,6 +25,9 @@ int kept_list(int sandbox, struct strv *entries);
 /* Whether that would add any, or fail. */
 bool kept_holds_work(int sandbox);
 
+/* Adds all the work trees, which takes a walk of all that is kept. */
+void kept_find_work_trees(int sandbox, struct work_trees *trees);
+
 /* The type of what is at this path inside, or 0. */
 mode_t kept_type(int sandbox, const char *path);
 
@@ -32,7 +35,7 @@ mode_t kept_type(int sandbox, const char *path);
 int kept_open(int sandbox, const char *path);
 
 /*
- * Under the lock, after a run: drops what was generated, the home's dot-entries that hold no git work tree, and
- * whatever in scratch space is none. Returns 1 if work is left, else 0.
+ * Under the lock, after a run: drops what was generated, all in the home's dot-entries but git work trees,
+ * and each entry of scratch space that holds none. Returns 1 if work is left, else 0.
  */
 int kept_tidy(int sandbox);

@@ -40,6 +40,9 @@ bool file_exists(int dir, const char *name);
 /* lstat in which a missing name, or a dir of -1, is no failure but leaves st_mode 0. */
 int file_status(int dir, const char *name, struct stat *status);
 
+/* If name is a directory, adds these permissions where it lacks them. */
+int file_open_up(int dir, const char *name, mode_t needed);
+
 /* Opens for reading what must be a regular file: never a link's target, a device or a fifo's other end. */
 int file_open_regular(int dir, const char *name);
 char *link_read(int dir, const char *name);

@@ -34,7 +34,8 @@ static int copy_other(const struct pass *pass, int from, int to, const char *nam
 	struct likeness likeness = { .source = entry,
 				     .heir_of = leaves ? (struct entry){ 0 } : entry,
 				     .owner = pass->mirror->owner };
-	if (duplicate(&likeness, to, name, &(struct identity){ 0 }) < 0)
+	if (duplicate(&likeness, to, name, &(struct identity){ 0 }) < 0 ||
+	    (leaves && owner_pass_down(to, name) < 0))
 		return -1;
 	return twins < 0 ? 0 : linkat(to, name, twins, key, 0);
 }
@@ -68,6 +69,9 @@ static int copy_directory(struct pass *pass, int from, int to, const char *name,
 	struct stat status;
 	if (copy < 0 || fstat(source, &status) < 0 || dir_list(source, &names) < 0 || dir_list(copy, &names) < 0)
 		return -1;
+	bool leaves = pass->mirror->leaves_sandbox;
+	if (leaves && owner_pass_down(to, name) < 0)
+		return -1;
 	if (depth > TREE_DEPTH_LIMIT) {
 		errno = ENAMETOOLONG;
 		return -1;
@@ -76,7 +80,6 @@ static int copy_directory(struct pass *pass, int from, int to, const char *name,
 		if ((child == names.items || !streq(child[-1], *child)) &&
 		    visit(pass, source, copy, *child, depth + 1) < 0)
 			return -1;
-	bool leaves = pass->mirror->leaves_sandbox;
 	if (!leaves && (owner_hand_on(pass->mirror->owner, source, copy) < 0 ||
 			copy_opacity(pass->mirror->engine, name, source, copy) < 0))
 		return -1;
@@ -118,6 +121,8 @@ static bool was_swapped(int from, const char *name, const struct stat *seen)
 static int visit(struct pass *pass, int from, int to, const char *name, int depth)
 {
 	struct stat source;
+	if (pass->mirror->omits && pass->mirror->omits(pass->mirror->data, from, name, depth))
+		return 0;
 	if (file_status(from, name, &source) < 0)
 		return -1;
 	if (S_ISBLK(source.st_mode) || (S_ISCHR(source.st_mode) && source.st_rdev)) /* No sandbox could open it. */

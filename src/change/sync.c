@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "change/amend.h"
 #include "change/apply.h"
-#include "change/aside.h"
 #include "change/flush.h"
+#include "change/reset_entries.h"
 #include "change/revert.h"
 #include "change/scan.h"
 #include "change/settle.h"
@@ -65,7 +65,8 @@ static int load_whole(struct journal *journal, const struct workspace *workspace
 	int found = journal_load(journal, workspace, name);
 	if (found <= 0)
 		return found;
-	if (sealed_check(journal->dir, "steps") < 0 || sealed_check(journal->dir, "ledger") < 0)
+	if (sealed_check(journal->dir, "steps") < 0 || sealed_check(journal->dir, "ledger") < 0 ||
+	    reset_entries_check(journal) < 0)
 		return -1;
 	bool has_lost_phase = !file_exists(journal->dir, "phase") &&
 			      (holds_entries(journal, "old") || holds_entries(journal, "upper"));
@@ -106,7 +107,7 @@ static int finish(const struct journal *journal, struct error *err)
 {
 	if (shelf_put(journal, err) < 0)
 		return -1;
-	if (aside_put(journal) < 0 || amend_partial_steps(journal) < 0)
+	if (reset_entries_put(journal) < 0 || amend_partial_steps(journal) < 0)
 		return fail_journal(journal->workspace, err);
 	if (settle(journal->workspace, err) < 0)
 		return -1;
@@ -126,7 +127,7 @@ static int finish_undo(struct journal *journal, size_t *superseded, struct error
 		return fail_journal(journal->workspace, err);
 	if (shelf_take_back(journal, superseded, err) < 0)
 		return -1;
-	if (aside_take_back(journal, superseded) < 0)
+	if (reset_entries_take_back(journal, superseded) < 0)
 		return fail_journal(journal->workspace, err);
 	return abandon(journal, err) < 0 ? -1 : settle(journal->workspace, err);
 }
@@ -149,7 +150,7 @@ static int begin(struct journal *journal, const struct workspace *workspace, con
 	journal->whole = sync->whole;
 	journal->disposable = sync->disposable;
 	if (journal_begin(journal, workspace, sync->changes) < 0 || shelf_prepare(journal) < 0 ||
-	    aside_prepare(journal, sync->aside) < 0 ||
+	    reset_entries_prepare(journal, sync->reset) < 0 ||
 	    (sync->ledger && ledger_save(sync->ledger, journal->dir) < 0))
 		return fail_journal(workspace, err);
 	return write_steps(journal, err) < 0 ? -1 : enter_phase(journal, phase, err);
@@ -210,10 +211,10 @@ int sync_discard(const struct workspace *workspace, const struct sync *sync, str
 	return -1;
 }
 
-int sync_erase(const struct workspace *workspace, const struct strv *aside, struct error *err)
+int sync_erase(const struct workspace *workspace, const struct strv *reset, struct error *err)
 {
 	const struct sandbox *sandbox = workspace->sandbox;
-	if (dir_clear(workspace->upper) < 0 || aside_erase(sandbox, aside) < 0 ||
+	if (dir_clear(workspace->upper) < 0 || reset_entries_erase(sandbox, reset) < 0 ||
 	    journal_remove(sandbox, JOURNAL_ACTIVE) < 0 || journal_remove(sandbox, JOURNAL_DONE) < 0 ||
 	    swap_forget(sandbox) < 0)
 		return fail_errno(err, "cannot empty %s", sandbox->path);

@@ -106,7 +106,7 @@ int after_run(struct context *context, struct projects *projects, struct error *
 		return sync_out_projects(context, projects, err) < 0 ? -1 : 0;
 	}
 	if (decision == DECISION_DISCARD)
-		return sync_in_projects(context, projects, err) < 0 ? -1 : 0;
+		return sync_in_projects(context, projects, false, err) < 0 ? -1 : 0;
 	if (decision == DECISION_KEEP)
 		summarise(context, projects, tally, keeps);
 	return decision < 0 ? -1 : 0;

@@ -6,12 +6,12 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "change/mirror.h"
+#include "git/files.h"
 #include "host/resolve.h"
 #include "ops/access.h"
 #include "render/json.h"
 #include "repo/held_copy.h"
 #include "repo/review.h"
-#include "repo/worktrees.h"
 #include "store/inventory.h"
 #include "store/kept.h"
 #include "sys/file.h"
@@ -80,33 +80,106 @@ static int choose_keeper(const struct context *context, const char *path, const 
 				    path, all);
 }
 
-/* With the user's umask, unlike the directories of the state. */
-static int make_parents(const char *path)
+struct copying {
+	struct context *context;
+	const struct project *project;
+	const char *path;
+	struct leaving_trees trees;
+	VEC(ino_t) tops; /* of those trees, in the sandbox */
+};
+
+static void copying_free(struct copying *self)
 {
-	AUTO_FREE char *parent = path_parent(path);
-	if (file_exists(AT_FDCWD, parent))
-		return 0;
-	return make_parents(parent) < 0 || (mkdir(parent, 0777) < 0 && errno != EEXIST) ? -1 : 0;
+	leaving_trees_free(&self->trees);
+	free(self->tops.items);
+}
+
+static bool is_pointer(void *data, int dir, const char *name, int depth)
+{
+	const struct copying *self = data;
+	struct stat status;
+	if (!depth || !streq(name, ".git"))
+		return false;
+	if (fstat(dir, &status) < 0)
+		return true;
+	vec_each(top, &self->tops)
+		if (*top == status.st_ino)
+			return true;
+	return false;
+}
+
+static int fail_copy(const char *path, struct error *err)
+{
+	error_set_errno(err, "cannot copy out %s", path);
+	if (err->code == ENAMETOOLONG)
+		return fail_advice(err, "it is nested more than %d deep, so name a path inside it",
+				   TREE_DEPTH_LIMIT);
+	return -1;
+}
+
+static int copy_files(struct copying *self, int from, int draft)
+{
+	struct context *context = self->context;
+	struct stat status;
+	vec_each(tree, &self->trees) {
+		AUTO_FD int top = kept_open(self->project->files.sandbox.dir, tree->top);
+		if (top < 0 || fstat(top, &status) < 0)
+			return -1;
+		vec_push(&self->tops, status.st_ino);
+	}
+	struct mirror mirror = { &context->owner, context->report, .leaves_sandbox = true, .omits = is_pointer,
+				 .data = self };
+	progress_begin(context->report, "copying");
+	int result = mirror_entry(&mirror, from, draft, path_name(self->path));
+	int failure = errno;
+	progress_end(context->report);
+	errno = failure;
+	return result;
+}
+
+/* Under root the copy goes to the owner of the directory that gets it, or else of the project. */
+static int open_draft(const struct project *project, int parent, char *draft_path)
+{
+	struct stat owner;
+	AUTO_FD int draft = parent < 0 || !mkdtemp(draft_path) ? -1 : dir_open(parent, path_name(draft_path));
+	if (draft >= 0 && geteuid() == 0 && stat(project->files.sandbox.project, &owner) == 0 && owner.st_uid)
+		(void)!fchown(draft, owner.st_uid, owner.st_gid);
+	return draft < 0 || owner_pass_down(parent, path_name(draft_path)) < 0 ? -1 : take_fd(&draft);
+}
+
+static int fill_draft(struct copying *self, int from, int draft, const char *draft_path, struct error *err)
+{
+	AUTO_FREE char *parent = path_parent(self->path);
+	if (copy_files(self, from, draft) < 0)
+		return fail_copy(self->path, err);
+	vec_each(tree, &self->trees) {
+		if (!path_within(tree->top, self->path))
+			continue;
+		AUTO_FREE char *top_path = path_join(draft_path, path_below(tree->top, parent));
+		AUTO_FD int top = dir_walk(draft, path_below(tree->top, parent), false);
+		if (top < 0 ? fail_copy(self->path, err) : hand_over_tree(tree, top, top_path, err))
+			return -1;
+	}
+	return 0;
 }
 
 /* The copy gets its name in one step, once it is whole and on disk, and only if that name is still free. */
-static int copy(struct context *context, int from, const char *path)
+static int copy(struct copying *self, int from, struct error *err)
 {
-	const char *name = path_name(path);
-	AUTO_FREE char *parent = path_parent(path);
-	AUTO_FREE char *draft_path = path_join(parent, ".agentwrap-copy-XXXXXX");
-	if (make_parents(path) < 0 || !mkdtemp(draft_path))
-		return -1;
-	AUTO_FD int draft = dir_open(AT_FDCWD, draft_path);
-	struct mirror mirror = { &context->owner, context->report, .leaves_sandbox = true };
-	progress_begin(context->report, "copying");
-	int result = draft < 0 || mirror_entry(&mirror, from, draft, name) < 0 || syncfs(draft) < 0
-			     ? -1
-			     : rename_to_vacant(draft, name, AT_FDCWD, path);
-	int failure = errno;
-	progress_end(context->report);
-	tree_remove(AT_FDCWD, draft_path);
-	errno = failure;
+	const char *name = path_name(self->path);
+	AUTO_FREE char *parent_path = path_parent(self->path);
+	AUTO_FREE char *draft_path = path_join(parent_path, ".agentwrap-copy-XXXXXX");
+	AUTO_FD int root = dir_open(AT_FDCWD, "/");
+	AUTO_FD int parent = git_make_directory(root, parent_path + 1);
+	AUTO_FD int draft = open_draft(self->project, parent, draft_path);
+	if (draft < 0)
+		return fail_copy(self->path, err);
+	int result = fill_draft(self, from, draft, draft_path, err);
+	if (result == 0 && (syncfs(draft) < 0 || rename_to_vacant(draft, name, parent, name) < 0))
+		result = fail_copy(self->path, err);
+	if (result < 0)
+		hand_over_withdraw(&self->trees);
+	tree_remove(parent, path_name(draft_path));
 	return result;
 }
 
@@ -120,11 +193,13 @@ static void explain_refusal(const struct context *context, const struct sandbox 
 }
 
 /* Returns 1 if anything in the entry is held, having said so. */
-static int check_held(const struct context *context, const struct project *project, int from, const char *path)
+static int check_held(const struct copying *self, struct error *err)
 {
+	const struct context *context = self->context;
+	const char *path = self->path;
 	AUTO(strv) held = { 0 };
-	if (held_in_copy(project, from, path, &held) < 0)
-		return -1;
+	if (held_in_copy(self->project, path, &self->trees, &held) < 0)
+		return fail_copy(path, err);
 	vec_each(line, &held)
 		report_warning(context->report, "held: %s", *line);
 	if (held.len)
@@ -152,17 +227,12 @@ static int copy_from(struct context *context, struct project *project, const cha
 		explain_refusal(context, sandbox, path);
 		return 0;
 	}
-	int held = context->policy->sync_risky ? 0 : check_held(context, project, from, path);
-	if (held > 0)
-		return 0;
-	if (held < 0 || (!dry_run && copy(context, from, path) < 0)) {
-		error_set_errno(err, "cannot copy out %s", path);
-		if (err->code == ENAMETOOLONG)
-			return fail_advice(err, "it is nested more than %d deep, so name a path inside it",
-					   TREE_DEPTH_LIMIT);
-		return -1;
-	}
-	if (worktrees_hand_over(project, path, err) < 0)
+	AUTO(copying) self = { context, project, path };
+	hand_over_list(project, path, &self.trees);
+	int held = context->policy->sync_risky ? 0 : check_held(&self, err);
+	if (held)
+		return held < 0 ? -1 : 0;
+	if (hand_over_objects(project, &self.trees, path, err) < 0 || (!dry_run && copy(&self, from, err) < 0))
 		return -1;
 	report_note(context->report, "%s %s out of the sandbox of %s, which keeps its own",
 		    dry_run ? "would copy" : "copied", path, sandbox->label);

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "change/mirror.h"
+#include "repo/mounted_trees.h"
 #include "repo/reclaim.h"
 #include "store/kept.h"
 #include "sys/tree.h"
@@ -72,19 +73,36 @@ char *kept_gather(const struct projects *projects, struct facts *facts)
 	return mode == MODE_DISCARD && has_work ? path_join(first->path, THROWAWAY "/" KEPT) : NULL;
 }
 
-int kept_begin_run(struct context *context, const struct projects *projects, struct error *err)
+static bool is_too_deep(void *data, int dir, const char *name, int depth)
 {
-	const struct sandbox *sandbox = &projects->items->files.sandbox;
-	if (context->policy->mode.value != MODE_DISCARD)
-		return reclaim_prepare(projects, err);
+	*(bool *)data |= depth > TREE_DEPTH_LIMIT;
+	return depth > TREE_DEPTH_LIMIT;
+}
+
+static int copy_to_throwaway(struct context *context, const struct sandbox *sandbox, struct error *err)
+{
+	bool is_cut = false;
+	struct mirror mirror = { &context->owner, context->report, .omits = is_too_deep, .data = &is_cut };
 	owner_override_modes(&context->owner);
 	AUTO_FD int copy = dir_ensure(sandbox->dir, THROWAWAY);
 	progress_begin(context->report, "copying the work beside the project");
-	int result = copy < 0 ? -1
-			      : mirror_entry(&(struct mirror){ &context->owner, context->report }, sandbox->dir,
-					     copy, KEPT);
+	int result = copy < 0 ? -1 : mirror_entry(&mirror, sandbox->dir, copy, KEPT);
 	if (result < 0)
 		error_set_errno(err, "cannot copy %s/" KEPT, sandbox->path);
 	progress_end(context->report);
+	if (is_cut)
+		report_note(context->report, "this run does not see kept work that is nested more than %d deep",
+			    TREE_DEPTH_LIMIT);
 	return result < 0 ? -1 : 0;
+}
+
+int kept_begin_run(struct context *context, const struct projects *projects, const struct plan *plan,
+		   const struct overlays *overlays, const char *session, struct error *err)
+{
+	if (context->policy->mode.value == MODE_DISCARD)
+		return copy_to_throwaway(context, &projects->items->files.sandbox, err);
+	vec_each(project, projects)
+		if (mounted_trees_move_in(project, plan, overlays, session, err) < 0)
+			return -1;
+	return reclaim_prepare(projects, err);
 }

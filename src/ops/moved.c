@@ -37,7 +37,7 @@ bool moved_has_sandbox(const struct context *context, const char *path)
 }
 
 /* The sandbox of a directory that has lost its path waits under one that does not exist. */
-static int set_aside(const struct context *context, const struct sandbox *sandbox, struct error *err)
+static int give_spare_path(const struct context *context, const struct sandbox *sandbox, struct error *err)
 {
 	AUTO_FREE char *path = NULL;
 	for (int number = 1; !path; number++) {
@@ -67,7 +67,7 @@ static int move(const struct context *context, const struct inventory_entry *ent
 	bool stays = inode ? !inodes_differ(inode, entry->inode) : holds_anything(&present);
 	if (stays)
 		return 0;
-	if ((present.dir >= 0 && set_aside(context, &present, err) < 0) ||
+	if ((present.dir >= 0 && give_spare_path(context, &present, err) < 0) ||
 	    relocate_sandbox(&context->state, entry, path, err) < 0)
 		return -1;
 	AUTO_FREE char *from = path_abbreviate(entry->project, context->user->real_home);
@@ -75,11 +75,16 @@ static int move(const struct context *context, const struct inventory_entry *ent
 	return 1;
 }
 
+char *moved_search(const struct inventory_entry *entry)
+{
+	return has_left(entry) ? inode_search(entry->inode, entry->project) : NULL;
+}
+
 /* Returns whether its directory was found. What cannot be done now is done by the first action there. */
 static bool send_away(const struct context *context, const struct inventory_entry *entry)
 {
 	AUTO(error) later = { 0 };
-	AUTO_FREE char *path = has_left(entry) ? inode_search(entry->inode, entry->project) : NULL;
+	AUTO_FREE char *path = moved_search(entry);
 	if (path && !path_within(path, context->user->real_state))
 		move(context, entry, path, &later);
 	return path;

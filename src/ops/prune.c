@@ -102,7 +102,10 @@ static int prune_sandbox(struct pruning *pruning, const struct inventory_entry *
 	}
 
 	enum claim claim = claim_on(sandbox);
-	bool is_unwanted = claim != CLAIM_HELD && (condition == CONDITION_ORPHANED || context->policy->all);
+	/* But for the dry run, it would have followed its project by now. */
+	AUTO_FREE char *moved_to = context->policy->dry_run ? moved_search(entry) : NULL;
+	bool is_orphan = condition == CONDITION_ORPHANED && !moved_to;
+	bool is_unwanted = claim != CLAIM_HELD && (is_orphan || context->policy->all);
 	int removed = claim == CLAIM_ABANDONED ? retire(context, one.items, err)
 		      : is_unwanted            ? remove_unless_pending(context, one.items, false, err)
 					       : 0;
@@ -191,7 +194,8 @@ int op_prune(struct context *context, struct error *err)
 	AUTO(pruning) pruning = { context, json_array() };
 	if (state_open(&context->state, context->user, false, err) < 0)
 		return -1;
-	moved_follow_all(context);
+	if (!context->policy->dry_run)
+		moved_follow_all(context);
 	if (choose_sandboxes(context, &inventory, err) < 0)
 		return -1;
 	vec_each(entry, &inventory) {

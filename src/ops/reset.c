@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/words.h"
-#include "change/aside.h"
+#include "change/reset_entries.h"
 #include "change/sync.h"
 #include "store/kept.h"
 #include "store/session.h"
@@ -40,7 +40,8 @@ void reset_survey(struct reset *reset, struct context *context, const struct san
 
 	kept_list(sandbox->dir, &kept);
 	reset->kept = kept.len;
-	reset->takes_kept = kept.len && context->policy->force;
+	reset->is_forced = context->policy->force;
+	reset->takes_kept = kept.len && reset->is_forced;
 	for (size_t i = 0; reset->takes_kept && i < kept.len; i++)
 		strv_take(&reset->paths, path_join(KEPT "/" KEPT_FILES, kept.items[i] + 1));
 }
@@ -81,6 +82,6 @@ void reset_drop_copies(const struct context *context, const struct sandbox *sand
 		stored_survey(&stored, context->user, dir);
 		vec_each(path, &stored.copies)
 			replace_text(path, path_join(*session, *path));
-		aside_erase(sandbox, &stored.copies);
+		reset_entries_erase(sandbox, &stored.copies);
 	}
 }

@@ -22,6 +22,7 @@
 #include "store/claim.h"
 #include "store/entrance.h"
 #include "store/lodging.h"
+#include "store/overlay_source.h"
 #include "store/running.h"
 #include "store/session.h"
 #include "sys/fd.h"
@@ -151,6 +152,9 @@ static int prepare_session(struct context *context, struct run *run, struct erro
 	if (session_prepare(run->session, err) < 0)
 		return -1;
 	session_remember(run->session, &sandboxes);
+	vec_each(overlay, &run->overlays)
+		if (overlay->kernel_dir && !overlay->step->tries_kernel)
+			overlay_source_follow(overlay->dir, overlay->step->source, overlay->step->dest);
 	transcripts_carry(&run->facts, run->session, time(NULL) + 1,
 			  context->report); /* of a run that was killed */
 	if (agent_state_prepare(&run->facts, &run->plan, run->session, err) < 0)
@@ -184,7 +188,8 @@ static int begin_projects(struct context *context, struct run *run, struct error
 		if (project_begin_run(project, &run->plan, err) < 0 || mode_prepare(context, project, err) < 0)
 			return -1;
 	}
-	return run->kept ? kept_begin_run(context, &run->projects, err) : 0;
+	return run->kept ? kept_begin_run(context, &run->projects, &run->plan, &run->overlays, run->session, err)
+			 : 0;
 }
 
 /* A file system without sockets costs --enter, and nothing else. */

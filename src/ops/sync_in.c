@@ -14,7 +14,7 @@ static bool takes_everything(const struct policy *policy)
 	return !policy->sync_exclude.len && !policy->sync_only.len && !policy->interactive;
 }
 
-static int choose(struct context *context, struct project *project, struct error *err)
+static int choose(struct context *context, struct project *project, bool takes_kept, struct error *err)
 {
 	const struct policy *policy = context->policy;
 	if (project_review(project, err) < 0) {
@@ -31,7 +31,7 @@ static int choose(struct context *context, struct project *project, struct error
 	}
 	if (policy->interactive)
 		interact_on_git(context, project, false);
-	carry_discard(project);
+	carry_discard(project, takes_kept);
 	project_each_layer(layer, project) {
 		select_discardable(&layer->changes);
 		if (limit_undo(policy, &layer->sandbox, &(struct sync){ .changes = &layer->changes }, false, err) <
@@ -46,8 +46,9 @@ static int discard_layer(const struct project *project, struct pending *layer, c
 {
 	const struct policy *policy = project->policy;
 	struct sync sync = { .changes = &layer->changes,
-			     .whole = takes_everything(policy) && !carry_spares_anything(project, layer),
-			     .aside = layer == &project->files ? &reset->paths : NULL };
+			     .whole = takes_everything(policy) &&
+				      (reset->is_forced || !carry_spares_anything(project, layer)),
+			     .reset = layer == &project->files ? &reset->paths : NULL };
 	if (limit_undo(policy, &layer->sandbox, &sync, false, err) < 0)
 		return -1;
 	if (sync_discard(&layer->workspace, &sync, err) == 0)
@@ -57,7 +58,7 @@ static int discard_layer(const struct project *project, struct pending *layer, c
 	if (!policy->force)
 		return fail_advice(err, "free some space, or add --force to discard without undo");
 	error_free(err);
-	return sync_erase(&layer->workspace, sync.aside, err);
+	return sync_erase(&layer->workspace, sync.reset, err);
 }
 
 static int discard(const struct policy *policy, struct project *project, const struct reset *reset,
@@ -102,14 +103,15 @@ static void resets_free(struct resets *resets)
 	free(resets->items);
 }
 
-int sync_in_projects(struct context *context, struct projects *projects, struct error *err)
+int sync_in_projects(struct context *context, struct projects *projects, bool may_reset, struct error *err)
 {
+	bool is_reset = may_reset && takes_everything(context->policy);
 	vec_each(project, projects)
-		if (choose(context, project, err) < 0)
+		if (choose(context, project, is_reset && context->policy->force, err) < 0)
 			return -1;
 	AUTO(resets) resets = { xcalloc(projects->len, sizeof(struct reset)), projects->len };
 	for (size_t i = 0; i < projects->len; i++) {
-		if (takes_everything(context->policy))
+		if (is_reset)
 			reset_survey(&resets.items[i], context, &projects->items[i].files.sandbox);
 		if (discard(context->policy, &projects->items[i], &resets.items[i], err) < 0)
 			return -1;
@@ -133,5 +135,5 @@ int op_sync_in(struct context *context, struct error *err)
 			return -1;
 		error_free(err);
 	}
-	return sync_in_projects(context, &projects, err);
+	return sync_in_projects(context, &projects, true, err);
 }

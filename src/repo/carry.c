@@ -234,17 +234,12 @@ static int is_discarded(const void *repository, struct update *update)
 	return !worktrees_use(repository, update->ref);
 }
 
-static bool spares_work_trees(const struct project *project, const struct repository *repository)
-{
-	return !project->policy->force && worktrees_are_beside(repository);
-}
-
-void carry_discard(struct project *project)
+void carry_discard(struct project *project, bool takes_work_trees)
 {
 	vec_each(repository, &project->repositories) {
 		repository->discarded = !repository->excluded;
 		choose_state(project, repository, repository->discarded);
-		if (!repository->discarded || !spares_work_trees(project, repository))
+		if (!repository->discarded || takes_work_trees || !worktrees_are_beside(repository))
 			continue;
 		spare_work_trees(repository, !project->policy->dry_run && !repository->problem &&
 						     objects_keep(repository) == 0);
@@ -255,7 +250,7 @@ void carry_discard(struct project *project)
 bool carry_spares_anything(const struct project *project, const struct pending *layer)
 {
 	vec_each(repository, &project->repositories)
-		if (repository->store == layer && spares_work_trees(project, repository))
+		if (repository->store == layer && worktrees_are_beside(repository))
 			return true;
 	return false;
 }

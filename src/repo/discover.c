@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "repo/settings.h"
 #include "repo/worktrees.h"
+#include "store/work_tree.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
@@ -58,14 +59,11 @@ static char *shown_work_tree(const struct discovery *self, const char *dir)
  */
 static char *outside_work_tree(const struct discovery *self, const char *dir)
 {
-	AUTO(buf) named = { 0 };
-	AUTO_FD int own = dir_walk(self->layer->workspace.upper, dir, false);
-	if (own < 0 || content_load((struct entry){ own, "gitdir", S_IFREG }, &named) < 0 || !named.len)
-		return NULL;
 	AUTO_FREE char *real = path_join(self->layer->sandbox.project, dir);
-	AUTO_FREE char *entry = path_absolute(real, text_trim(named.data));
-	AUTO_FREE char *shown = host_has(self, dir, "HEAD") ? shown_work_tree(self, dir) : NULL;
-	return shown || path_within(entry, self->project->files.sandbox.project) ? NULL : path_parent(entry);
+	AUTO_FD int own = dir_walk(self->layer->workspace.upper, dir, false);
+	AUTO_FREE char *top = work_tree_named_by(own, real);
+	AUTO_FREE char *shown = top && host_has(self, dir, "HEAD") ? shown_work_tree(self, dir) : NULL;
+	return !top || shown || path_within(top, self->project->files.sandbox.project) ? NULL : take_ptr(&top);
 }
 
 static bool is_outside(const struct discovery *self, const char *dir)
@@ -96,14 +94,13 @@ static void add_checkout(const struct discovery *self, struct repository *reposi
 	AUTO_FREE char *real = path_join(self->layer->sandbox.project, dir);
 	AUTO_FREE char *top = fresh ? NULL : shown_work_tree(self, dir);
 	AUTO_FREE char *outside = fresh ? outside_work_tree(self, dir) : NULL;
-	bool is_kept = outside && worktree_is_kept(self->project, outside);
-	bool vanished = outside && !is_kept;
+	char *beside = outside ? worktree_locate(self->project, real, outside) : NULL;
 	if (fresh || (top && !sandbox_removed(self, dir, "HEAD")))
 		vec_push(&repository->checkouts, (struct checkout){ .dir = xstrdup(dir),
 								    .git = git_at(real, top),
 								    .fresh = fresh,
-								    .beside = is_kept ? take_ptr(&outside) : NULL,
-								    .vanished = vanished });
+								    .beside = beside,
+								    .vanished = outside && !beside });
 }
 
 static void add_linked_checkouts(const struct discovery *self, struct repository *repository, int root, bool fresh)

@@ -1,4 +1,5 @@
 #include "repo/rest.h"
+#include "repo/mounted_trees.h"
 
 #include <sys/param.h>
 
@@ -11,6 +12,7 @@
 #include "repo/staging.h"
 #include "repo/survey.h"
 #include "repo/tidy.h"
+#include "repo/worktrees.h"
 #include "store/kept.h"
 #include "store/running.h"
 #include "store/swap.h"
@@ -59,7 +61,8 @@ static bool has_own(const struct project *project, const char *name)
 	       file_exists(upper.dir, path_name(path));
 }
 
-static int tidy(struct project *project, struct error *err)
+/* start is that of the run that has just ended, or NULL. */
+static int tidy(struct project *project, const struct timespec *start, struct error *err)
 {
 	AUTO(error) unreadable = { 0 };
 	if (has_own(project, "index") &&
@@ -68,6 +71,8 @@ static int tidy(struct project *project, struct error *err)
 	/* That is for the review proper to report. */
 	if (project_review(project, &unreadable) < 0)
 		return 0;
+	if (start)
+		worktrees_name_dropped(project, *start);
 	if (tidy_repositories(project, err) < 0)
 		return -1;
 	staging_drop_bases(project);
@@ -79,8 +84,11 @@ int project_settle(struct project *project, struct error *err)
 	struct timespec start;
 	if (project->files.sandbox.dir < 0)
 		return 0;
-	bool ran = running_since(&project->files.sandbox, &start) || project->restored;
+	bool has_start = running_since(&project->files.sandbox, &start);
+	bool ran = has_start || project->restored;
 	project->restored = false;
+	if (ran && mounted_trees_move_out(project, err) < 0)
+		return -1;
 	if (ran)
 		reclaim_kept(project);
 	/* Before the record of the run goes, so that no kill lets the home's settings reach the next one. */
@@ -96,7 +104,7 @@ int project_settle(struct project *project, struct error *err)
 	int merged = rebase_on_merged(project, err);
 	if (merged < 0 || (merged && settle_layers(project, err) < 0))
 		return -1;
-	return ran || merged ? tidy(project, err) : 0;
+	return ran || merged ? tidy(project, has_start ? &start : NULL, err) : 0;
 }
 
 int project_catch_up(struct project *project, struct error *err)
@@ -104,7 +112,7 @@ int project_catch_up(struct project *project, struct error *err)
 	if (!policy_overlays(project->policy) || (!staging_has_bases(project) && !tidy_is_due(project) &&
 						  !project->imports.fields.len && !has_own(project, "logs/HEAD")))
 		return 0;
-	if (tidy(project, err) < 0)
+	if (tidy(project, NULL, err) < 0)
 		return -1;
 	vec_each(repository, &project->repositories)
 		vec_each(update, &repository->updates)

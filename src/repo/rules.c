@@ -125,6 +125,14 @@ void rules_learn(struct rules *rules, const char *top)
 	add_hooks(rules, hooks, "git runs it as a hook");
 }
 
+void rules_learn_global(struct rules *rules)
+{
+	AUTO(config) config = { 0 };
+	config_load_global(&config, rules->home);
+	vec_each(entry, &config)
+		add_setting(rules, rules->project, entry);
+}
+
 /* A cheap test that spares most paths the match proper. */
 static bool may_match(const struct rule *rule, const char *path, size_t len)
 {

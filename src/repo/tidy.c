@@ -108,16 +108,6 @@ static int detach(const struct repository *repository, const struct checkout *ch
 	return 0;
 }
 
-/* While the host has a work tree of the same name, this file is dropped as identical to that one's. */
-static int complete_record(const struct repository *repository, const struct checkout *checkout, struct error *err)
-{
-	const struct workspace *workspace = &repository->store->workspace;
-	AUTO_FD int dir = dir_walk(workspace->upper, checkout->dir, false);
-	if (dir < 0 || file_create(dir, "commondir", "../..\n") < 0)
-		return fail_errno(err, "cannot write the record of a work tree in %s", workspace->sandbox->path);
-	return 0;
-}
-
 /* Before anything is dropped. */
 static int tidy_head(const struct repository *repository, struct checkout *checkout, enum keep keep,
 		     struct error *err)
@@ -157,7 +147,7 @@ static int tidy_repository(const struct project *project, const struct repositor
 {
 	vec_each(checkout, &repository->checkouts)
 		if (tidy_head(repository, checkout, keep, err) < 0 ||
-		    (checkout->beside && complete_record(repository, checkout, err) < 0))
+		    (checkout->beside && worktree_repair_record(repository, checkout, err) < 0))
 			return -1;
 	if (drop_state(project, repository, keep, err) < 0)
 		return -1;

@@ -4,21 +4,67 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "git/files.h"
-#include "git/ledger.h"
-#include "repo/objects.h"
 #include "store/kept.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
-/* True too of what cannot be told. */
-bool worktree_is_kept(const struct project *project, const char *top)
+bool worktree_is_of(const struct project *project, const char *record)
 {
-	struct stat status;
+	AUTO_FREE char *common = work_tree_common(record);
+	return common && (path_within(common, project->files.sandbox.project) ||
+			  (project->place.common && path_within(common, project->place.common)));
+}
+
+bool worktrees_have_entry(const struct project *project, const char *path, bool or_host)
+{
+	project_each_layer(layer, project) {
+		const char *rest = path_below(path, layer->sandbox.project);
+		AUTO_FREE char *full = rest && layer->sandbox.dir >= 0 ? path_join("upper", rest) : NULL;
+		AUTO_FD int dir = full ? dir_walk(layer->sandbox.dir, full, false) : -1;
+		if (dir >= 0)
+			return true;
+	}
+	return or_host && file_exists(AT_FDCWD, path);
+}
+
+/* The top of the work tree among the changes to the project that names the record; or NULL. */
+static char *find_in_project(const struct project *project, const char *record)
+{
+	AUTO(cursor) upper = CURSOR(project->files.workspace.upper);
+	vec_each(change, &project->files.changes) {
+		if (!S_ISREG(change->ours.mode) || !text_ends_with(change->path, "/.git"))
+			continue;
+		AUTO_FREE char *entry = path_join(project->files.sandbox.project, change->path);
+		AUTO_FREE char *top = path_parent(entry);
+		AUTO_FREE char *named = NULL;
+		if (work_tree_at(cursor_parent(&upper, change->path, false), top, &named) &&
+		    same_text(named, record))
+			return take_ptr(&top);
+	}
+	return NULL;
+}
+
+char *worktree_locate(const struct project *project, const char *record, const char *top)
+{
+	AUTO_FREE char *named = NULL;
 	AUTO_FD int dir = kept_open(project->files.sandbox.dir, top);
-	if (dir < 0)
-		return errno != ENOENT && errno != ENOTDIR && errno != ELOOP;
-	return file_status(dir, ".git", &status) < 0 || status.st_mode;
+	if (dir < 0 && errno != ENOENT && errno != ENOTDIR && errno != ELOOP)
+		return xstrdup(top);
+	bool is_one = dir >= 0 && work_tree_at(dir, top, &named);
+	if (same_text(named, record))
+		return xstrdup(top);
+
+	AUTO(work_trees) trees = { 0 };
+	kept_find_work_trees(project->files.sandbox.dir, &trees);
+	vec_each(tree, &trees)
+		if (same_text(tree->record, record))
+			return xstrdup(tree->top);
+	char *moved = find_in_project(project, record);
+	/* A .git file that is closed or has lost its way can still be repaired. */
+	AUTO_FD int own = is_one ? dir_open(dir, ".git") : -1;
+	bool is_astray = is_one && own < 0 &&
+			 !(worktree_is_of(project, named) && worktrees_have_entry(project, named, true));
+	return moved || !is_astray ? moved : xstrdup(top);
 }
 
 bool worktrees_are_beside(const struct repository *repository)
@@ -48,98 +94,44 @@ bool worktrees_use(const struct repository *repository, const char *ref)
 	return false;
 }
 
-static int write_line(int dir, const char *name, const char *prefix, const char *value)
+int worktree_repair_record(const struct repository *repository, const struct checkout *checkout, struct error *err)
 {
-	AUTO_FREE char *line = xasprintf("%s%s\n", prefix, value);
-	AUTO_FD int file = file_remove(dir, name) < 0 ? -1 : git_make_file(dir, name, O_EXCL);
-	return file < 0 ? -1 : write_all(file, line, strlen(line));
+	const struct workspace *workspace = &repository->store->workspace;
+	AUTO_FD int dir = dir_walk(workspace->upper, checkout->dir, false);
+	AUTO_FREE char *top = work_tree_named_by(dir, checkout->git.dir);
+	AUTO_FREE char *line = xasprintf("%s/.git\n", checkout->beside);
+	/* While the host has a work tree of the same name, commondir is dropped as identical to that one's. */
+	if (dir < 0 || file_create(dir, "commondir", "../..\n") < 0 ||
+	    (!same_text(top, checkout->beside) && file_replace(dir, "gitdir", line, strlen(line), true) < 0))
+		return fail_errno(err, "cannot write the record of a work tree in %s", workspace->sandbox->path);
+	return 0;
 }
 
-/* Sets *dir to a new record. The sandbox keeps its own, which one of the same name would be mixed up with. */
-static int write_record(const struct repository *repository, const struct checkout *checkout, char **dir)
+static void name_if_dropped(const struct project *project, const struct repository *repository,
+			    const struct checkout *checkout, struct timespec start)
 {
-	for (unsigned number = 1; !*dir; number++) {
-		AUTO_FREE char *name = xasprintf("%s%u", checkout->dir, number);
-		const struct workspace *workspace = &repository->store->workspace;
-		if (!file_exists(workspace->project, name) && !file_exists(workspace->upper, name))
-			*dir = path_join(repository->store->sandbox.project, name);
+	const struct change *made = repository_change(repository, checkout->dir, "gitdir");
+	AUTO_FD int dir = dir_walk(repository->store->workspace.upper, checkout->dir, false);
+	AUTO_FREE char *top = work_tree_named_by(dir, checkout->git.dir);
+	if (!top || !made || !changed_since(made->ours.mtime, nanoseconds(start)))
+		return;
+	for (const char *const *scratch = ARGV("/tmp", "/var/tmp", "/dev/shm", "/run"); *scratch; scratch++) {
+		const char *rest = path_below(top, *scratch);
+		AUTO_FREE char *entry = rest ? xstrndup(top, (size_t)(strchrnul(rest, '/') - top)) : NULL;
+		/* Where that is on disk, the command itself has deleted the work tree. */
+		AUTO_FREE char *parent = path_parent(project->files.sandbox.project);
+		if (entry && !streq(parent, *scratch) && !kept_type(project->files.sandbox.dir, entry))
+			report_warning(
+				repository->store->workspace.report,
+				"the work tree %s went with %s at the end of the run; its commits are kept, and one beside the project would last",
+				top, *scratch);
 	}
-	AUTO_FREE char *entry = path_join(checkout->beside, ".git");
-	AUTO_FD int root = dir_open(AT_FDCWD, repository->git.dir);
-	AUTO_FD int record = root < 0 ? -1 : git_make_directory(root, path_below(*dir, repository->git.dir));
-	if (record < 0 || write_line(record, "commondir", "", "../..") < 0 ||
-	    write_line(record, "gitdir", "", entry) < 0)
-		return -1;
-	AUTO_FD int table = repository->refs.in_table ? git_make_directory(record, "reftable") : -1;
-	if (repository->refs.in_table && table < 0)
-		return -1;
-	return write_line(record, "HEAD", "ref: ", "refs/heads/unborn"); /* until git sets it */
 }
 
-/* Returns 1 if the host's branch is, or now is, where the work tree has it, and is free to be checked out. */
-static int bring_branch(const struct repository *repository, const struct head *ours, struct error *err)
-{
-	AUTO(ledger) ledger = { 0 };
-	AUTO_FREE char *user = NULL;
-	const struct update *update = ours->branch ? repository_update(repository, ours) : NULL;
-	if (!ours->branch || !text_after(ours->branch, "refs/heads/") ||
-	    (update && (update->objection || update->refusal)))
-		return 0;
-	if (git_ask(&repository->git, ARGV("for-each-ref", "--format=%(worktreepath)", ours->branch), &user, err) <
-	    0)
-		return -1;
-	if (user && *user)
-		return 0;
-	if (update)
-		ledger_add(&ledger, LEDGER_IDLE_BRANCH, &repository->git, update->ref, update->old, update->new);
-	return ledger_apply(&ledger, err) < 0 ? -1 : 1;
-}
-
-static int hand_over(const struct repository *repository, const struct checkout *checkout, struct error *err)
-{
-	const struct head *ours = &checkout->ours;
-	AUTO_FD int root = dir_open(AT_FDCWD, "/");
-	AUTO_FD int top = dir_walk(root, checkout->beside + 1, false);
-	int on_branch = top < 0 ? fail_errno(err, "cannot open it") : bring_branch(repository, ours, err);
-	if (on_branch < 0)
-		return -1;
-	if (!on_branch && !ours->id)
-		return fail(err, "its HEAD is garbled");
-	AUTO_FREE char *dir = NULL;
-	if (write_record(repository, checkout, &dir) < 0 || write_line(top, ".git", "gitdir: ", dir) < 0)
-		return fail_errno(err, "cannot write %s", dir);
-	if (ours->branch && !on_branch)
-		report_note(repository->store->workspace.report,
-			    "%s is on a detached HEAD, since the host's %s cannot follow", checkout->beside,
-			    ref_short_name(ours->branch));
-
-	AUTO(git) git = git_at(dir, checkout->beside);
-	const char *tree = checkout->tree ? checkout->tree : ours->id;
-	if (git_run(&git,
-		    on_branch ? ARGV("symbolic-ref", "HEAD", ours->branch)
-			      : ARGV("update-ref", "--no-deref", "HEAD", ours->id),
-		    NULL, NULL, err) < 0 ||
-	    (tree && git_run(&git, ARGV("read-tree", tree), NULL, NULL, err) < 0))
-		return -1;
-	return index_advance(&git, &checkout->intended, err);
-}
-
-int worktrees_hand_over(struct project *project, const char *entry, struct error *err)
+void worktrees_name_dropped(const struct project *project, struct timespec start)
 {
 	vec_each(repository, &project->repositories)
-		vec_each(checkout, &repository->checkouts) {
-			if (project->policy->dry_run || !checkout->beside || !path_within(checkout->beside, entry))
-				continue;
-			if (!repository->problem && objects_install(project, repository, err) < 0)
-				return -1;
-			if (repository->problem)
-				return fail(
-					err,
-					"%s is no work tree on the host, since git's state in the sandbox cannot be read: %s",
-					checkout->beside, repository->problem);
-			if (hand_over(repository, checkout, err) < 0)
-				return fail_context(err, "cannot make %s a work tree on the host",
-						    checkout->beside);
-		}
-	return 0;
+		vec_each(checkout, &repository->checkouts)
+			if (checkout->vanished)
+				name_if_dropped(project, repository, checkout, start);
 }

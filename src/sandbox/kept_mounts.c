@@ -38,7 +38,7 @@ bool kept_mounts_made_link(const struct kept_mounts *kept, const char *path)
 	return is_used(kept, MADE_LINK, path);
 }
 
-static int move_aside(int dir, const char *name)
+static int rename_as_kept(int dir, const char *name)
 {
 	enum { STEM_LIMIT = 200 };
 	AUTO_FREE char *other = xasprintf("%.*s.kept", STEM_LIMIT, name);
@@ -62,7 +62,7 @@ static int clear_way(const struct kept_mounts *kept, int dir, const char *path, 
 	if (mount_points_match(&kept->record, path, status) &&
 	    unlinkat(dir, name, S_ISDIR(status->st_mode) ? AT_REMOVEDIR : 0) == 0)
 		return 0;
-	return move_aside(dir, name);
+	return rename_as_kept(dir, name);
 }
 
 static bool is_empty(int dir, const char *name, const struct stat *status)
@@ -91,8 +91,7 @@ int kept_mounts_provide(struct kept_mounts *kept, int dir, const char *path, mod
 		return 0;
 	}
 	/* Init passes whatever the mode, but the command would not. */
-	if (S_ISDIR(mode) && (~status.st_mode & S_IRWXU) &&
-	    fchmodat(dir, name, (status.st_mode & ALLPERMS) | S_IRWXU, AT_SYMLINK_NOFOLLOW) < 0)
+	if (S_ISDIR(mode) && (~status.st_mode & S_IRWXU) && file_open_up(dir, name, S_IRWXU) < 0)
 		return -1;
 	return kept_mounts_note(kept, kind, path);
 }
@@ -106,6 +105,18 @@ int kept_mounts_open_directory(struct kept_mounts *kept, const char *path, mode_
 	return dir < 0 || kept_mounts_provide(kept, dir, path, S_IFDIR | mode, false) < 0
 		       ? -1
 		       : dir_open(dir, path_name(path));
+}
+
+int kept_mounts_move_in(struct kept_mounts *kept, int from, const char *path)
+{
+	struct stat status;
+	const char *name = path_name(path);
+	AUTO_FREE char *parent = path_parent(path);
+	AUTO_FD int dir = kept_mounts_open_directory(kept, parent, 0755);
+	if (dir < 0 || file_status(dir, name, &status) < 0 || clear_way(kept, dir, path, &status) < 0 ||
+	    file_open_up(from, name, S_IWUSR) < 0)
+		return -1;
+	return rename_to_vacant(from, name, dir, name);
 }
 
 int kept_mounts_expect_link(struct kept_mounts *kept, int dir, const char *path)
@@ -138,7 +149,7 @@ static bool remove_unused(const struct kept_mounts *kept, struct cursor *files, 
 	    unlinkat(files->dir, name, S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0) == 0)
 		return false;
 	AUTO_FD int dir = dir_open(files->dir, name);
-	return dir >= 0 && !file_exists(dir, ".git");
+	return dir >= 0 && !work_tree_at(dir, path, NULL);
 }
 
 int kept_mounts_finish(struct kept_mounts *kept)

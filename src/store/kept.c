@@ -26,12 +26,7 @@ static void kept_free(struct kept *kept)
 
 static int open_below(const struct kept *kept, int dir, const char *name, mode_t needed)
 {
-	struct stat status;
-	if (kept->mends && file_status(dir, name, &status) == 0 && S_ISDIR(status.st_mode) &&
-	    (~status.st_mode & needed) &&
-	    fchmodat(dir, name, (status.st_mode & ALLPERMS) | needed, AT_SYMLINK_NOFOLLOW) < 0)
-		return -1;
-	return dir_open(dir, name);
+	return kept->mends && file_open_up(dir, name, needed) < 0 ? -1 : dir_open(dir, name);
 }
 
 /* What cannot be read may be work, or hold some. */
@@ -75,28 +70,10 @@ static int load(struct kept *kept, int sandbox)
 	return 0;
 }
 
-/* True too of what cannot be told. An empty .git is how some caches keep git out. */
-static bool holds_work_tree(const struct kept *kept, int dir, const char *name, int depth)
+static void find_trees(const struct kept *kept, const char *entry, struct work_trees *trees)
 {
-	struct stat status;
-	if (file_status(dir, name, &status) < 0)
-		return true;
-	if (!S_ISDIR(status.st_mode))
-		return streq(name, ".git") && S_ISREG(status.st_mode) && status.st_size;
-
-	AUTO_FD int below = open_below(kept, dir, name, S_IRUSR | S_IXUSR);
-	AUTO(strv) dirs = { 0 };
-	AUTO(strv) others = { 0 };
-	if (below < 0 || depth == TREE_DEPTH_LIMIT || dir_list_apart(below, &dirs, &others) < 0)
-		return errno != ENOENT || below >= 0;
-	if (streq(name, ".git") && strv_has(&others, "HEAD"))
-		return true;
-	if (strv_has(&others, ".git"))
-		strv_add(&dirs, ".git");
-	vec_each(child, &dirs)
-		if (holds_work_tree(kept, below, *child, depth + 1))
-			return true;
-	return false;
+	AUTO(cursor) files = CURSOR(kept->files);
+	work_trees_find(trees, cursor_parent(&files, entry + 1, false), entry, kept->mends ? WORK_TREES_MEND : 0);
 }
 
 /* What lies beside a project is kept wherever that is. */
@@ -108,40 +85,78 @@ static bool holds_project(const struct kept *kept, const char *path)
 	return false;
 }
 
-/* Not one that merely holds a work tree, as what a project's tests leave behind may. */
 static bool scratch_entry_lasts(const struct kept *kept, const char *entry)
 {
-	AUTO_FD int dir = dir_walk(kept->files, entry + 1, false);
-	return (dir < 0 ? errno == EACCES : holds_work_tree(kept, dir, ".git", 0)) || holds_project(kept, entry);
+	AUTO(work_trees) trees = { 0 };
+	if (holds_project(kept, entry))
+		return true;
+	find_trees(kept, entry, &trees);
+	return trees.len;
 }
 
-/* first is the first of its entries. */
-static bool dot_entry_lasts(const struct kept *kept, const char *dot_entry, char **first)
+/* A directory that was made for a mount can have become one. */
+static bool lies_in_work_tree(const struct kept *kept, const char *entry, const char *dot_entry)
 {
-	if (holds_project(kept, dot_entry))
-		return true;
-	AUTO(cursor) files = CURSOR(kept->files);
-	for (char **entry = first; *entry && path_within(*entry, dot_entry); entry++)
-		if (cursor_parent(&files, *entry + 1, false) < 0 ||
-		    holds_work_tree(kept, files.dir, path_name(*entry), 0))
+	AUTO_FREE char *path = path_parent(entry);
+	for (; path_within(path, dot_entry); replace_text(&path, path_parent(path))) {
+		AUTO_FD int dir = dir_walk(kept->files, path + 1, false);
+		if (dir < 0 || work_tree_at(dir, path, NULL))
 			return true;
+	}
 	return false;
 }
 
-/* Adds each entry to one of the lists. */
+/* Adds all at or below path that is neither one of the sorted tops nor on the way to one. */
+static void add_all_but(const struct kept *kept, const char *path, const struct strv *tops, struct strv *dropped)
+{
+	AUTO_FREE char *start = xasprintf("%s/", path);
+	const char *next = strv_ceiling(tops, start);
+	if (same_text(strv_ceiling(tops, path), path))
+		return;
+	if (!next || !text_after(next, start)) {
+		strv_add(dropped, path);
+		return;
+	}
+	AUTO(strv) names = { 0 };
+	AUTO(cursor) files = CURSOR(kept->files);
+	AUTO_FD int dir = open_below(kept, cursor_parent(&files, path + 1, false), path_name(path), S_IRWXU);
+	if (dir >= 0)
+		dir_list(dir, &names);
+	vec_each(name, &names) {
+		AUTO_FREE char *child = path_join(path, *name);
+		add_all_but(kept, child, tops, dropped);
+	}
+}
+
+/* Among the home's settings only the work trees themselves last, so that none shelters what is planted beside it.
+ */
+static void sort_settings(const struct kept *kept, const char *entry, struct strv *work, struct strv *dropped)
+{
+	AUTO(work_trees) trees = { 0 };
+	AUTO(strv) tops = { 0 };
+	find_trees(kept, entry, &trees);
+	vec_each(tree, &trees)
+		strv_add(&tops, tree->top);
+	strv_extend(work, &tops);
+	strv_sort(&tops);
+	add_all_but(kept, entry, &tops, dropped);
+}
+
 static void sort_out(const struct kept *kept, struct strv *work, struct strv *dropped)
 {
 	AUTO_FREE char *judged = NULL;
 	bool lasts = false;
 	vec_each(entry, &kept->entries) {
 		AUTO_FREE char *dot_entry = mount_points_dot_entry(&kept->record, *entry);
-		if (dot_entry && !same_text(dot_entry, judged)) {
-			lasts = dot_entry_lasts(kept, dot_entry, entry);
-			replace_text(&judged, xstrdup(dot_entry));
-		}
 		AUTO_FREE char *scratch = mount_points_scratch_entry(&kept->record, *entry);
-		bool is_work = scratch ? scratch_entry_lasts(kept, scratch) : !dot_entry || lasts;
-		strv_add(is_work ? work : dropped, *entry);
+		if (scratch && !same_text(scratch, judged)) {
+			lasts = scratch_entry_lasts(kept, scratch);
+			replace_text(&judged, xstrdup(scratch));
+		}
+		if (dot_entry && !holds_project(kept, dot_entry) && !lies_in_work_tree(kept, *entry, dot_entry))
+			sort_settings(kept, *entry, work, dropped);
+		else
+			strv_add(!scratch || lasts ? work : dropped, *entry);
 	}
 }
 
@@ -159,6 +174,12 @@ bool kept_holds_work(int sandbox)
 {
 	AUTO(strv) entries = { 0 };
 	return kept_list(sandbox, &entries) < 0 || entries.len;
+}
+
+void kept_find_work_trees(int sandbox, struct work_trees *trees)
+{
+	AUTO_FD int files = kept_open(sandbox, "/");
+	work_trees_find_in(trees, files, "/", WORK_TREES_NESTED);
 }
 
 int kept_open(int sandbox, const char *path)

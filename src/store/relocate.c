@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "store/claim.h"
+#include "store/kept.h"
 #include "store/lock.h"
 #include "store/sealed.h"
 #include "store/session.h"
@@ -85,12 +86,32 @@ static int rename_index_bases(const struct move *move, int bases, int dir, const
 	return 0;
 }
 
+/* The work trees beside the project stay where they are, and name their records by path. */
+static int repair_work_trees(const struct move *move, int dir)
+{
+	AUTO(work_trees) trees = { 0 };
+	kept_find_work_trees(dir, &trees);
+	vec_each(tree, &trees) {
+		const char *rest = tree->record ? path_below(tree->record, move->from) : NULL;
+		if (!rest || (path_inside(move->to, move->from) && path_within(tree->record, move->to)))
+			continue;
+		AUTO_FREE char *line = xasprintf("gitdir: %s/%s\n", move->to, rest);
+		AUTO_FD int top = kept_open(dir, tree->top);
+		if (top < 0 || file_open_up(top, ".", S_IWUSR) < 0 ||
+		    file_replace(top, ".git", line, strlen(line), true) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 static int relocate_members(const struct move *move, int dir)
 {
 	AUTO_FREE char *layer = path_join(move->part ? move->part : "", "upper");
 	AUTO_FD int bases = dir_open(dir, INDEX_BASES);
 	AUTO_FD int upper = bases >= 0 && dir_is_empty(bases) == 0 ? dir_walk(dir, layer, false) : -1;
-	return rewrite_records(move, dir) < 0 ? -1 : rename_index_bases(move, bases, upper, "", 0);
+	return rewrite_records(move, dir) < 0 || repair_work_trees(move, dir) < 0
+		       ? -1
+		       : rename_index_bases(move, bases, upper, "", 0);
 }
 
 static int relocate_contents(const struct move *move, const struct sandbox *sandbox)

@@ -223,3 +223,11 @@ void file_copy_xattrs(int from, int to)
 			fsetxattr(to, name, value, (size_t)len, 0);
 	}
 }
+
+int file_open_up(int dir, const char *name, mode_t needed)
+{
+	struct stat status;
+	if (file_status(dir, name, &status) < 0 || !S_ISDIR(status.st_mode) || !(~status.st_mode & needed))
+		return 0;
+	return fchmodat(dir, name, (status.st_mode & ALLPERMS) | needed, AT_SYMLINK_NOFOLLOW);
+}

@@ -51,6 +51,13 @@ answer() {
 	status_is ' M b'
 }
 
+@test "discarding at the prompt leaves the overlay mounts" {
+	mkdir ~/cache
+	aw --quiet --mount-overlay ~/cache -- sh -c 'echo built >~/cache/tool'
+	contains "$(answer d)" 'discarded 1 change'
+	same "$(aw --quiet --mount-overlay ~/cache -- cat ~/cache/tool)" built
+}
+
 @test "--after=ask takes no answer from a pipe" {
 	run -0 aw --after=ask -- touch c <<<apply
 	contains "$output" 'no terminal'

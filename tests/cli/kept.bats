@@ -27,6 +27,12 @@ kill_run() {
 	eventually ended "$RUN_PID" $pids
 }
 
+# is_held FILE PATH
+is_held() {
+	run -1 aw --sync-out "$2"
+	contains "$output" "held: $1 ("
+}
+
 in_project() { aw --quiet "$1" -- bash -euc "$2"; }
 
 @test "what is written in the home lasts, is named, and is left there by a sync" {
@@ -64,12 +70,30 @@ in_project() { aw --quiet "$1" -- bash -euc "$2"; }
 		echo x >~/.config/tool/rc; touch ~/.tool/cache/.git; chmod 0 ~/.tool/cache ~/.tool
 		git clone -q . ~/.trees/deep/one; echo x >~/.trees/index
 		for dir in /tmp /var/tmp /dev/shm /run; do echo x >$dir/scratch; done'
-	kept_is '~/.trees/'
+	kept_is '~/.trees/deep/one/'
 	same "$(find "$(sandbox_dir)/kept" -name .profile -o -name rc -o -name .tool)" ''
-	inside '[ "$(tail -1 ~/.bashrc)" != x ]; sed -i 1d ~/.bashrc; test -f ~/.trees/deep/one/a -a -f ~/.trees/index
+	inside '[ "$(tail -1 ~/.bashrc)" != x ]; sed -i 1d ~/.bashrc; test -f ~/.trees/deep/one/a -a ! -e ~/.trees/index
 		for gone in ~/.profile ~/.config/tool ~/.tool {/tmp,/var/tmp,/dev/shm,/run}/scratch; do [ ! -e $gone ]; done
 		rm -rf ~/.trees/deep/one'
 	in_sync
+}
+
+@test "a work tree among the settings shelters nothing beside it, and a stray .git is none" {
+	inside 'mkdir -p ~/.config/{git,stray}; echo x >~/.config/stray/.git; git worktree add -q ~/.config/deep/side
+		printf "[alias]\nplanted = version\n" >~/.config/git/config; git planted; chmod 500 ~/.config/deep ~/.config
+		git clone -q --bare . ~/.cache/lib.git; git -C ~/.cache/lib.git worktree add -q ../lib'
+	kept_is '~/.cache/lib/' '~/.cache/lib.git/' '~/.config/deep/side/'
+	run ! inside 'git planted'
+	inside 'git -C ~/.config/deep/side status; git -C ~/.cache/lib status; test ! -e ~/.config/stray'
+}
+
+@test "a very deep tree is no work among the settings, and elsewhere does not stop the mode discard" {
+	deep='perl -e "mkdir q(d) and chdir q(d) for 1..300"'
+	inside "mkdir ~/.cache; cd ~/.cache; $deep"
+	in_sync
+	inside "mkdir ~/work; cd ~/work; echo n >notes; $deep"
+	run -0 aw --mode=discard -- cat ~/work/notes
+	contains "$output" 'nested more than 256 deep'
 }
 
 @test "what lies beside a project in a dot-directory is kept" {
@@ -109,9 +133,16 @@ in_project() { aw --quiet "$1" -- bash -euc "$2"; }
 	IN_TMP=$(mktemp -d /tmp/kept.XXXXXX)
 	PROJECT=$IN_TMP
 	make_repository "$PROJECT"
-	inside 'git clone -q . ../copy; echo x >../copy/new; echo x >/tmp/junk; git init -q /tmp/tests/one; echo n >~/notes'
-	kept_is '~/notes' /tmp/copy/
-	same "$(inside 'cat ../copy/new; stat -c %a /tmp; test ! -e /tmp/junk -a ! -e /tmp/tests')" $'x\n1777'
+	inside 'git clone -q . ../copy; echo x >../copy/new; echo x >/tmp/junk; mkdir /tmp/tests; echo x >/tmp/tests/.git
+		git worktree add -q ../app.worktrees/side; echo y >../app.worktrees/side/new; echo n >~/notes'
+	same "$(aw --check-diff --json "$PROJECT" | jq -r '.projects[0].kept[].path' | sort)" \
+		"$(printf '%s\n' ~/notes /tmp/{app.worktrees,copy} | sort)"
+	same "$(inside 'cat ../copy/new ../app.worktrees/side/new; stat -c %a /tmp; test ! -e /tmp/junk -a ! -e /tmp/tests')" $'x\ny\n1777'
+
+	PROJECT=$IN_TMP/app
+	mkdir "$PROJECT"
+	inside 'mkdir ../.plain; echo n >../.plain/notes'
+	same "$(inside 'cat ../.plain/notes')" n
 }
 
 @test "the modes read, discard and none keep nothing, and the first two show what is kept" {
@@ -233,6 +264,41 @@ in_project() { aw --quiet "$1" -- bash -euc "$2"; }
 	[ -f ~/hook/.git/hooks/pre-commit ]
 }
 
+@test "--sync-out PATH judges a path by the directories above it, and by the held list" {
+	git init -q ~/lib && git -C ~/lib config core.hooksPath scripts && rm -r ~/lib/.git/hooks
+	git init -q --bare ~/bare && rm -r ~/bare/hooks
+	git config --global core.hooksPath ~/hooks
+	local paths=(lib/.git/hooks/pre-commit bare/hooks/update lib/scripts/pre-push lib/.vscode/tasks.json hooks/pre-push
+		notes/.envrc tool/.mcp.json)
+	for path in "${paths[@]}" lib/plain; do
+		inside "mkdir -p ~/${path%/*}; echo true >~/$path"
+	done
+	for path in "${paths[@]}"; do
+		is_held "$HOME/$path" ~/"$path"
+		[[ -e ~/${path%/*} ]] || is_held "$HOME/$path" ~/"${path%/*}"
+	done
+	aw --sync-out ~/lib/plain
+}
+
+@test "--sync-out PATH holds a .git file that leads to a record which is not its own" {
+	git worktree add -q ../mine
+	for record in .. mine; do
+		inside "mkdir -p ../notes; echo 'gitdir: $PROJECT/.git/worktrees/$record' >../notes/.git"
+		is_held "$HOME/notes/.git" ../notes
+	done
+}
+
+@test "under root, what --sync-out PATH makes belongs to the owner of the directory" {
+	needs_root
+	git config --global safe.directory '*'
+	PROJECT=$(mktemp -d /var/tmp/kept.XXXXXX) && IN_TMP=$PROJECT && PROJECT+=/app
+	make_repository "$PROJECT"
+	inside 'git worktree add -q ../side; mkdir -p ../new/dir; echo n >../new/dir/file; ln -s file ../new/dir/link'
+	chown -R 61000:61000 "$IN_TMP"
+	aw --sync-out "$IN_TMP"/{side,new/dir}
+	same "$(find "$IN_TMP" ! -uid 61000; ls "$IN_TMP/new/dir")" $'file\nlink'
+}
+
 @test "a work tree that was made in the mode write can be copied out and used" {
 	quietly --mode=write -- sh -c 'git worktree add -q ../side; echo more >>../side/b'
 	aw --sync-out ../side
@@ -335,6 +401,22 @@ in_project() { aw --quiet "$1" -- bash -euc "$2"; }
 		pending_is "K /srv/side/ (kept beside the project)"
 		same "$(on "cat ../side/file ../site/index ../readme" | xargs)" "work image image"
 		same "$(inside "ls .." | xargs)" "app side"'
+}
+
+@test "so it is in the higher directories that an image fills, and beside a project right in its root" {
+	needs busybox
+	make_root ~/root
+	put ~/root/srv/readme image
+	put ~/root/srv/x/index image
+	odd_host 'mount -t tmpfs srv /srv; mkdir -p /srv/x/app' '
+		on() { quietly --image ~/root $PROJECT -- sh -ec "$1"; }
+		PROJECT=/srv/x/app
+		on "echo 1 >../one; echo 2 >../../two"
+		same "$(on "cat ../one ../../two ../index /srv/readme" | xargs)" "1 2 image image"
+		PROJECT=/srv
+		on "mkdir ../side; echo work >../side/file; echo run >/bin/new"
+		pending_is "K /side/ (kept beside the project)"
+		same "$(on "cat /side/file; test ! -e /bin/new")" work'
 }
 
 @test "all scratch space shares one budget, half of the memory" {

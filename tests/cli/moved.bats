@@ -146,3 +146,21 @@ said() { grep -q "$1" ~/said; }
 	same "$(review)" 'M file M other'
 	same "$(review ~/app)" 'In sync.'
 }
+
+@test "--prune --dry-run moves nothing, and does not count a moved project's sandbox as left over" {
+	inside true
+	cd ~ && mv app shop
+	before=$(ls "$STATE")
+	run -0 aw --prune --dry-run
+	contains "$output" 'would clear 0 items'
+	same "$(ls "$STATE")" "$before"
+}
+
+@test "an overlay mount follows its source" {
+	mkdir -p ~/src/{app,data,fixed}
+	cd ~/src/app
+	on() { quietly --mount-overlay ../data --mount-overlay ../fixed:/mnt -- sh -ec "$1"; }
+	on 'echo 1 >../data/one; echo 2 >/mnt/two'
+	mv ~/src ~/code && cd ~/code/app
+	same "$(on 'cat ../data/one /mnt/two' | xargs)" '1 2'
+}

@@ -114,3 +114,14 @@ view() { as_agent claude "$VIEW" | xargs; }
 	same "$(inside 'cat ../side/file')" work
 	aw --remove --force
 }
+
+@test "a damaged list of what a reset took stops --undo before it starts, and nothing else" {
+	inside 'echo n >~/notes; touch new'
+	aw --sync-in --force
+	for damage in ': >' 'echo kept/files/other >' 'rm '; do
+		eval "$damage$(sandbox_dir)/undo/reset"
+		run ! aw --undo
+		contains "$output" 'is damaged, so that sync cannot be undone'
+		inside 'test ! -e new'
+	done
+}

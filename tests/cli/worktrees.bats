@@ -2,6 +2,7 @@
 # Linked work trees that the sandbox keeps beside the project.
 # shellcheck disable=SC2016
 load common
+load running
 load git
 
 SIDE_VIEW='cd ../side; git status --short --branch; git log --format=%s; git diff --cached; git diff; git fsck --no-dangling'
@@ -111,4 +112,97 @@ host_cleans_up() { git worktree prune && git gc -q && inside true && git reflog 
 	same "$(git -C "$HOME/elsewhere/side" status --short --branch)" '## other'
 	git worktree remove "$HOME/elsewhere/side"
 	is_intact
+}
+
+@test "one that is renamed with mv keeps its record and its index" {
+	work_beside --detach
+	inside 'git worktree add -q ../other; mv ../side ../gone; mv ../other ../side; mkdir ../deep; mv ../gone ../deep/side'
+	aw --sync-out
+	same "$(inside "git worktree prune; ${SIDE_VIEW/..\/side/../deep/side}")" "$SEEN"
+	same "$(inside 'git -C ../side branch --show-current')" other
+	inside 'mv ../deep/side within'
+	same "$(inside 'git -C within show :c')" staged
+}
+
+@test "--sync-in --force with a pattern leaves it working" {
+	work_beside -b side
+	aw --sync-in --force --sync-only '*'
+	is_intact
+}
+
+@test "it follows a project that is moved" {
+	work_beside -b side
+	mv "$PROJECT" ~/shop
+	PROJECT=~/shop && cd "$PROJECT"
+	is_intact
+}
+
+@test "one in an agent's directory or an overlay mount is work like any other" {
+	mkdir ~/bin ~/cache
+	printf '%s\n' '#!/bin/bash' 'exec bash -ec "${*: -1}"' >~/bin/codex && chmod +x ~/bin/codex
+	codex() { aw --quiet --mount-overlay ~/cache -- ~/bin/codex "$1"; }
+	for top in ~/.codex/worktrees/1/app ~/cache/trees/app; do
+		codex "git worktree add -q --detach $top; cd $top; mkdir new; echo work >new/file; git add new; touch ../junk"
+		pending_is "K ~${top#"$HOME"}/ (kept beside the project)"
+		run -1 aw --remove
+		contains "$output" 'work beside the project'
+		aw --sync-in
+		same "$(codex "cd $top; test ! -e ../junk; echo more >>b; git status --short")" $' M b\nA  new/file'
+		aw --sync-out "$top"
+		same "$(git -C "$top" status --short --ignored)" $' M b\nA  new/file'
+		git worktree remove --force "$top"
+		codex "git worktree remove --force $top"
+		in_sync
+	done
+}
+
+@test "one in scratch space is said to be gone, once" {
+	run -0 aw -- sh -ec "git worktree add -q /dev/shm/side; cd /dev/shm/side; $(commit a beside)"
+	contains "$output" 'the work tree /dev/shm/side went with /dev/shm'
+	lacks "$(aw -- true 2>&1)" 'went with'
+	aw --sync-out
+	same "$(subjects side)" 'beside first'
+}
+
+@test "the sandbox's .git file never reaches the host, and a copy that cannot be finished is not begun" {
+	inside 'git worktree add -q ../side; git init -q ~/other; echo "gitdir: $HOME/other/.git" >../side/.git
+		mkdir -p .git/lfs/objects/00/00; echo x >.git/lfs/objects/00/00/$(printf %064d 0)'
+	run ! aw --sync-out ../side
+	contains "$output" 'was not copied'
+	same "$(find ~ -maxdepth 1 -name side -o -name '.agentwrap*')" ''
+	inside 'rm -r .git/lfs'
+	aw --sync-out ../side
+	same "$(git -C ../side rev-parse --git-common-dir)" "$PROJECT/.git"
+}
+
+@test "a copy is held for the hooks and settings that the host's own history lacks" {
+	git config core.hooksPath .githooks
+	host_commit .githooks/pre-push old
+	host_commit .envrc old
+	git switch -qc feature && host_commit .envrc feature && git switch -q main
+	host_commit .envrc new
+	inside 'git worktree add -q ../plain feature; echo more >>../plain/b; git worktree add -q ../side; cd ../side
+		echo planted >>.envrc; git commit -qam planted; echo true >.githooks/post-index-change; chmod +x .githooks/*'
+	aw --sync-out ../plain
+	run -1 aw --sync-out
+	run -1 aw --sync-out ../side
+	same "$(grep -o 'held: [^ ]*' <<<"$output" | xargs)" \
+		"held: $HOME/side/.envrc held: $HOME/side/.githooks/post-index-change held: $HOME/side/.githooks/pre-push"
+	run -1 aw --sync-out ../side/.githooks
+	contains "$output" core.hooksPath
+	[ ! -e ../side ]
+	aw --sync-out --sync-risky ../side
+}
+
+@test "one in an overlay mount outlasts a kill, also for a project that is itself a linked work tree" {
+	git worktree add -q "$HOME/linked" -b topic
+	PROJECT=$HOME/linked && cd "$PROJECT"
+	mkdir ~/cache
+	start_run --mount-overlay ~/cache
+	during 'git worktree add -q --detach ~/cache/side; echo work >~/cache/side/new'
+	pids=$(descendants "$RUN_PID")
+	kill -KILL "$RUN_PID"
+	# shellcheck disable=SC2086
+	eventually ended "$RUN_PID" $pids
+	same "$(inside 'git -C ~/cache/side status --short')" '?? new'
 }

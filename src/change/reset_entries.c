@@ -1,15 +1,16 @@
-#include "change/aside.h"
+#include "change/reset_entries.h"
 
 #include <errno.h>
 #include <stdio.h>
 
 #include "base/path.h"
 #include "base/text.h"
+#include "store/sealed.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
-#define LIST "aside"
-#define ENTRIES "aside.d"
+#define LIST "reset"
+#define ENTRIES "reset.d"
 
 static int open_parent(const struct sandbox *sandbox, const char *path, bool create)
 {
@@ -19,11 +20,14 @@ static int open_parent(const struct sandbox *sandbox, const char *path, bool cre
 	return root < 0 ? -1 : dir_walk(root, parent, create);
 }
 
-int aside_prepare(const struct journal *journal, const struct strv *paths)
+int reset_entries_prepare(const struct journal *journal, const struct strv *paths)
 {
 	if (!paths || !paths->len)
 		return 0;
-	return mkdirat(journal->dir, ENTRIES, 0700) < 0 ? -1 : file_replace_list(journal->dir, LIST, paths, true);
+	if (file_replace_list(journal->dir, LIST, paths, true) < 0)
+		return -1;
+	sealed_add_sum(journal->dir, LIST);
+	return mkdirat(journal->dir, ENTRIES, 0700);
 }
 
 /* Returns 1 if there are any, and *entries is then open. */
@@ -34,7 +38,22 @@ static int load(const struct journal *journal, struct strv *paths, int *entries)
 	return file_read_list(journal->dir, LIST, paths) < 0 ? -1 : 1;
 }
 
-int aside_put(const struct journal *journal)
+int reset_entries_check(const struct journal *journal)
+{
+	AUTO(strv) paths = { 0 };
+	AUTO(strv) numbers = { 0 };
+	AUTO_FD int entries = -1;
+	if (sealed_check(journal->dir, LIST) < 0)
+		return -1;
+	if (load(journal, &paths, &entries) < 0 && errno != ENOENT)
+		return -1;
+	if (entries >= 0 && dir_list(entries, &numbers) < 0)
+		return -1;
+	errno = EBADMSG;
+	return numbers.len > paths.len ? -1 : 0;
+}
+
+int reset_entries_put(const struct journal *journal)
 {
 	AUTO(strv) paths = { 0 };
 	AUTO_FD int entries = -1;
@@ -80,7 +99,7 @@ static int merge(int from, const char *old_name, int to, const char *name, int d
 	return 0;
 }
 
-int aside_take_back(const struct journal *journal, size_t *left)
+int reset_entries_take_back(const struct journal *journal, size_t *left)
 {
 	AUTO(strv) paths = { 0 };
 	AUTO(strv) numbers = { 0 };
@@ -101,7 +120,7 @@ int aside_take_back(const struct journal *journal, size_t *left)
 	return 0;
 }
 
-int aside_erase(const struct sandbox *sandbox, const struct strv *paths)
+int reset_entries_erase(const struct sandbox *sandbox, const struct strv *paths)
 {
 	for (size_t i = 0; paths && i < paths->len; i++) {
 		AUTO_FD int parent = open_parent(sandbox, paths->items[i], false);

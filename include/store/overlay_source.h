@@ -1,0 +1,9 @@
+/*
+ * Lets the layer of an overlay mount, which is named for its paths, follow a source that the host has moved. Beside
+ * each layer stands a symlink ".NAME.source", whose target has three lines: the source's inode (store/inode.h), its
+ * path, and the mount's DEST.
+ */
+#pragma once
+
+/* Under the lock, before a run mounts the layer at this path. What cannot be proved or moved starts afresh. */
+void overlay_source_follow(const char *layer, const char *source, const char *dest);
