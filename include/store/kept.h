@@ -35,7 +35,8 @@ mode_t kept_type(int sandbox, const char *path);
 int kept_open(int sandbox, const char *path);
 
 /*
- * Under the lock, after a run: drops what was generated, all in the home's dot-entries but git work trees,
- * and each entry of scratch space that holds none. Returns 1 if work is left, else 0.
+ * Under the lock, after a run: drops what was generated, all in the home's dot-entries but git work trees and what
+ * a link of the host's in a project leads to, and each entry of scratch space that holds none. Returns 1 if work is
+ * left, else 0.
  */
 int kept_tidy(int sandbox);

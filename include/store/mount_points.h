@@ -20,6 +20,8 @@ enum made {
 	MADE_HOME = 'h',
 	MADE_SCRATCH = 's',
 	MADE_PROJECT = 'p',
+	/* Among the home's settings, what a link in a project leads to. It stays for as long as that does. */
+	MADE_LINK_TARGET = 't',
 };
 
 /* Leaves the items sorted. A missing record is an empty one. */

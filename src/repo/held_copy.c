@@ -111,6 +111,26 @@ static const struct leaving_tree *tree_around(const struct leaving_trees *trees,
 	return found;
 }
 
+/*
+ * Programs obey what they find among the home's settings, under names that no list could hold. Only the neighbours
+ * of a project are let through, and its work trees, unless they lie where programs look.
+ */
+static bool is_setting(const struct project *project, const char *path, const struct leaving_trees *trees)
+{
+	const char *home = project->user->real_home;
+	const char *rest = path_below(path, home);
+	if (!rest || *rest != '.')
+		return false;
+	bool is_searched = false;
+	for (const char *const *place = ARGV(".config", ".local/bin", ".local/share", ".ssh"); *place; place++)
+		is_searched |= path_within(rest, *place) || path_within(*place, rest);
+	vec_each(tree, trees)
+		if (path_within(path, tree->top))
+			return is_searched && !strstr(rest, "worktree");
+	AUTO_FREE char *parent = path_parent(project->files.sandbox.project);
+	return is_searched || !path_inside(parent, home) || !path_inside(path, parent);
+}
+
 int held_in_copy(const struct project *project, const char *path, const struct leaving_trees *trees,
 		 struct strv *held)
 {
@@ -128,6 +148,8 @@ int held_in_copy(const struct project *project, const char *path, const struct l
 	add_parents(&copy.changes, path);
 	changes_sort(&copy.changes);
 	hold(project, &copy, path, trees);
+	if (is_setting(project, path, trees))
+		strv_take(held, xasprintf("%s (it lies among the home's settings)", path));
 
 	vec_each(change, &copy.changes) {
 		AUTO_FREE char *whole = change->held ? path_join("/", change->path) : NULL;

@@ -163,7 +163,8 @@ int kept_mounts_finish(struct kept_mounts *kept)
 		if (is_used(kept, kind, path))
 			continue;
 		if (kind == MADE_HOME || kind == MADE_SCRATCH || kind == MADE_PROJECT ||
-		    (remove_unused(kept, &files, path) && kind == MADE_DIRECTORY))
+		    (kind == MADE_LINK_TARGET && file_exists(kept->files, path + 1)) ||
+		    (kind != MADE_LINK_TARGET && remove_unused(kept, &files, path) && kind == MADE_DIRECTORY))
 			mount_points_add(&kept->used, kind, path);
 		else
 			is_stale = true;

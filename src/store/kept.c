@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "store/mount_points.h"
+#include "store/project_links.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
@@ -70,6 +71,13 @@ static int load(struct kept *kept, int sandbox)
 	return 0;
 }
 
+static bool has_entry(const struct kept *kept, const char *path)
+{
+	struct stat status;
+	AUTO(cursor) files = CURSOR(kept->files);
+	return file_status(cursor_parent(&files, path + 1, false), path_name(path), &status) == 0 && status.st_mode;
+}
+
 static void find_trees(const struct kept *kept, const char *entry, struct work_trees *trees)
 {
 	AUTO(cursor) files = CURSOR(kept->files);
@@ -94,11 +102,16 @@ static bool scratch_entry_lasts(const struct kept *kept, const char *entry)
 	return trees.len;
 }
 
-/* A directory that was made for a mount can have become one. */
-static bool lies_in_work_tree(const struct kept *kept, const char *entry, const char *dot_entry)
+/* Whether it is, or lies in, a link's target; or in a directory that was made for a mount and became a work tree.
+ */
+static bool lies_in_work(const struct kept *kept, const char *entry, const char *dot_entry)
 {
-	AUTO_FREE char *path = path_parent(entry);
+	AUTO_FREE char *path = xstrdup(entry);
 	for (; path_within(path, dot_entry); replace_text(&path, path_parent(path))) {
+		if (mount_points_have(&kept->record, MADE_LINK_TARGET, path))
+			return true;
+		if (streq(path, entry))
+			continue;
 		AUTO_FD int dir = dir_walk(kept->files, path + 1, false);
 		if (dir < 0 || work_tree_at(dir, path, NULL))
 			return true;
@@ -128,7 +141,7 @@ static void add_all_but(const struct kept *kept, const char *path, const struct 
 	}
 }
 
-/* Among the home's settings only the work trees themselves last, so that none shelters what is planted beside it.
+/* Among the home's settings only work trees and links' targets last, and they shelter nothing that is beside them.
  */
 static void sort_settings(const struct kept *kept, const char *entry, struct strv *work, struct strv *dropped)
 {
@@ -137,7 +150,13 @@ static void sort_settings(const struct kept *kept, const char *entry, struct str
 	find_trees(kept, entry, &trees);
 	vec_each(tree, &trees)
 		strv_add(&tops, tree->top);
-	strv_extend(work, &tops);
+	vec_each(item, &kept->record)
+		if (**item == MADE_LINK_TARGET && path_inside(*item + 1, entry) && has_entry(kept, *item + 1))
+			strv_add(&tops, *item + 1);
+	vec_sort(&tops, compare_paths);
+	vec_each(top, &tops)
+		if (!work->len || !path_within(*top, *vec_last(work)))
+			strv_add(work, *top);
 	strv_sort(&tops);
 	add_all_but(kept, entry, &tops, dropped);
 }
@@ -153,7 +172,7 @@ static void sort_out(const struct kept *kept, struct strv *work, struct strv *dr
 			lasts = scratch_entry_lasts(kept, scratch);
 			replace_text(&judged, xstrdup(scratch));
 		}
-		if (dot_entry && !holds_project(kept, dot_entry) && !lies_in_work_tree(kept, *entry, dot_entry))
+		if (dot_entry && !holds_project(kept, dot_entry) && !lies_in_work(kept, *entry, dot_entry))
 			sort_settings(kept, *entry, work, dropped);
 		else
 			strv_add(!scratch || lasts ? work : dropped, *entry);
@@ -206,6 +225,23 @@ static int remove_all(int files, const struct strv *paths)
 	return 0;
 }
 
+/* Returns whether the record has gained any. */
+static bool note_link_targets(struct kept *kept)
+{
+	AUTO(strv) targets = { 0 };
+	size_t before = kept->record.len;
+	vec_each(item, &kept->record)
+		if (**item == MADE_PROJECT)
+			project_links_find(*item + 1, &targets);
+	vec_each(target, &targets) {
+		AUTO_FREE char *dot_entry = mount_points_dot_entry(&kept->record, *target);
+		if (dot_entry && has_entry(kept, *target) &&
+		    !mount_points_have(&kept->record, MADE_LINK_TARGET, *target))
+			mount_points_add(&kept->record, MADE_LINK_TARGET, *target);
+	}
+	return kept->record.len > before;
+}
+
 int kept_tidy(int sandbox)
 {
 	/* Most runs leave nothing, and are spared a look at each mode. */
@@ -217,6 +253,16 @@ int kept_tidy(int sandbox)
 	AUTO(strv) work = { 0 };
 	if (load(&kept, sandbox) < 0)
 		return -1;
-	sort_out(&kept, &work, &kept.generated);
-	return remove_all(kept.files, &kept.generated) < 0 ? -1 : work.len > 0;
+	AUTO(strv) dropped = { 0 };
+	sort_out(&kept, &work, &dropped);
+	if (dropped.len && note_link_targets(&kept)) {
+		AUTO_FD int dir = dir_open(sandbox, KEPT);
+		if (dir < 0 || file_replace_list(dir, MOUNT_POINTS, &kept.record, true) < 0)
+			return -1;
+		strv_free(&work);
+		strv_free(&dropped);
+		sort_out(&kept, &work, &dropped);
+	}
+	strv_extend(&dropped, &kept.generated);
+	return remove_all(kept.files, &dropped) < 0 ? -1 : work.len > 0;
 }

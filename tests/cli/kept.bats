@@ -65,6 +65,19 @@ in_project() { aw --quiet "$1" -- bash -euc "$2"; }
 	same "$(cat ~/shared.log)" host
 }
 
+@test "so is one that leads among the home's settings, unless the sandbox made the link" {
+	mkdir sub
+	ln -s ~/.app.env .env
+	ln -s ../../.config/app/rc sub/rc
+	run -0 aw -- bash -ec 'mkdir -p ~/.config/app; ln -s ~/.profile own; echo agent | tee -a .env sub/rc own ~/.config/app/other'
+	contains "$output" '~/.app.env is kept in the sandbox'
+	same "$(inside 'cat .env sub/rc; test ! -e ~/.profile -a ! -e ~/.config/app/other')" $'agent\nagent'
+	kept_is '~/.app.env' '~/.config/app/rc'
+	inside 'rm ~/.app.env' && rm .env
+	inside 'echo x >~/.app.env'
+	kept_is '~/.config/app/rc'
+}
+
 @test "the home's settings start afresh, unless they hold a work tree" {
 	inside 'echo x >>~/.bashrc; echo x >~/.profile; mkdir -p ~/.config/tool ~/.tool/cache ~/.trees/deep
 		echo x >~/.config/tool/rc; touch ~/.tool/cache/.git; chmod 0 ~/.tool/cache ~/.tool
@@ -278,6 +291,13 @@ in_project() { aw --quiet "$1" -- bash -euc "$2"; }
 		[[ -e ~/${path%/*} ]] || is_held "$HOME/$path" ~/"${path%/*}"
 	done
 	aw --sync-out ~/lib/plain
+}
+
+@test "--sync-out PATH holds what would lie among the home's settings" {
+	inside 'git init -q ~/.config/autostart; git worktree add -q ~/.local/bin; git worktree add -q ~/.cache/side'
+	is_held ~/.config/autostart ~/.config/autostart
+	is_held ~/.local/bin ~/.local/bin
+	aw --sync-out ~/.cache/side
 }
 
 @test "--sync-out PATH holds a .git file that leads to a record which is not its own" {
