@@ -35,6 +35,7 @@ struct race {
 	const char *written;      /* the sandbox's lines, of the calls that returned */
 	unsigned names;
 	bool killed;
+	bool may_be_torn; /* a copy in the sandbox, which must then be a conflict */
 };
 
 static const char *token(struct race *race, char side)
@@ -156,7 +157,8 @@ static int swap_directory(struct race *race, size_t dir)
 	return renameat2(AT_FDCWD, other, AT_FDCWD, text("d%zu", dir), RENAME_EXCHANGE);
 }
 
-static void host_step(struct race *race, size_t dir, size_t number)
+/* Returns whether it wrote the file in place. */
+static bool host_step(struct race *race, size_t dir, size_t number)
 {
 	static const enum step steps[] = { REPLACE, REPLACE, REPLACE,  REPLACE,  REWRITE, REWRITE,
 					   APPEND,  APPEND,  TRUNCATE, TRUNCATE, DELETE,  SWAP };
@@ -169,6 +171,7 @@ static void host_step(struct race *race, size_t dir, size_t number)
 	if ((step == SWAP ? swap_directory(race, dir) : change_file(race, file, path, step)) < 0)
 		err(1, "%s", path);
 	fprintf(stderr, "host: %s %s\n", names[step], path);
+	return step == REWRITE || step == APPEND || step == TRUNCATE;
 }
 
 /* A call of the sandbox's, and what follows if it works. */
@@ -177,6 +180,7 @@ struct call {
 	const char *line;
 	const char **name;
 	const char *new_name;
+	bool reads; /* and writes back what it has read */
 };
 
 static struct call pick_call(struct race *race, size_t dir, size_t number)
@@ -199,7 +203,7 @@ static struct call pick_call(struct race *race, size_t dir, size_t number)
 				      name };
 	case 4:
 	case 5:
-		return (struct call){ text("save %s %s", path, line), line };
+		return (struct call){ text("save %s %s", path, line), line, .reads = true };
 	default:
 		return (struct call){ text("append %s %s", path, line), line };
 	}
@@ -235,7 +239,10 @@ static void take_steps(struct race *race)
 		for (size_t steps = roll(sequence, 4); steps; steps--) {
 			if (roll(sequence, 2))
 				usleep((useconds_t)roll(sequence, 200));
-			host_step(race, dir ? dir : 1, roll(sequence, 4) ? number : roll(sequence, FILES));
+			size_t other = roll(sequence, 4) ? number : roll(sequence, FILES);
+			/* No file system promises one version to a read that overlaps a write. */
+			if (host_step(race, dir ? dir : 1, other) && dir && other == number && call.reads)
+				race->may_be_torn = true;
 		}
 		if (race->killed && left == 1) {
 			note_answer(race, call, kill_run(sequence, run, processes));
@@ -287,7 +294,7 @@ static void expect_settled(const struct file *file, const char *path, struct tre
 
 static struct race prepare(struct sequence *sequence)
 {
-	struct race race = { sequence, .written = "" };
+	struct race race = { sequence, .written = "", .may_be_torn = sequence->on_kernel };
 	for (size_t dir = 0; dir < DIRS; dir++) {
 		race.inside[dir] = text("d%zu", dir);
 		fill_directory(&race, dir, race.inside[dir]);
@@ -313,12 +320,12 @@ void play_saves(struct sequence *sequence)
 	struct tree written = { &(struct entry){ "the sandbox's lines", .content = race.written }, 1 };
 	expect_kept('s', written, nothing(seen), seen, seen);
 	expect_one_name_each(seen);
-	if (!sequence->on_kernel)
+	if (!race.may_be_torn)
 		expect_whole_files(&race, seen, "in the sandbox", false);
 
 	bool all_done = act(sequence, "--sync-out", NULL);
 	struct tree after = host(sequence);
-	expect_whole_files(&race, after, "on the host", sequence->on_kernel && !all_done);
+	expect_whole_files(&race, after, "on the host", race.may_be_torn && !all_done);
 	expect_kept('s', written, nothing(seen), after, all_done ? after : view(sequence));
 	for (size_t dir = 0; dir < DIRS; dir++)
 		for (size_t number = 0; number < FILES; number++)
