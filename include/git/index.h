@@ -30,8 +30,12 @@ void differences_add(struct differences *differences, const char *path, const ch
 void differences_sort(struct differences *differences);
 void differences_free(struct differences *differences);
 
-/* 1 and the contents, if a side is a file or a link of at most limit bytes; else 0. */
-int index_load_blob(const struct git *git, const char *side, size_t limit, struct buf *out, struct error *err);
+/*
+ * 1 and what a checkout would write at path, after filters and line endings, if a side is a file or a link of at
+ * most limit bytes; else 0.
+ */
+int index_load_file(const struct git *git, const char *side, const char *path, size_t limit, struct buf *out,
+		    struct error *err);
 
 /* Gives each path its new side. */
 int index_advance(const struct git *git, const struct differences *differences, struct error *err);

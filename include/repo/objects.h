@@ -22,3 +22,8 @@ int objects_install(const struct project *project, struct repository *repository
  * Returns -1 if it cannot.
  */
 int objects_keep(const struct repository *repository);
+/*
+ * Under the lock: copies into the layer the host's unpushed commits that the sandbox's are made on, which a new
+ * clone or a prune would take from under them. If that fails, nothing is lost yet.
+ */
+void objects_keep_unpushed(const struct repository *repository);

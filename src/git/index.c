@@ -131,7 +131,16 @@ int differences_between(const struct git *git, const char *old, const char *new,
 		       : 0;
 }
 
-int index_load_blob(const struct git *git, const char *side, size_t limit, struct buf *out, struct error *err)
+/* Whether it is the pointer of a Git LFS file that is larger than limit. */
+static bool points_to_more(const struct buf *blob, size_t limit)
+{
+	const char *size =
+		text_after(buf_text(blob), "version https://git-lfs.") ? strstr(blob->data, "\nsize ") : NULL;
+	return size && strtoull(size + strlen("\nsize "), NULL, 10) > limit;
+}
+
+int index_load_file(const struct git *git, const char *side, const char *path, size_t limit, struct buf *out,
+		    struct error *err)
 {
 	char *id;
 	mode_t mode = (mode_t)strtoul(side, &id, 8);
@@ -142,7 +151,17 @@ int index_load_blob(const struct git *git, const char *side, size_t limit, struc
 		return -1;
 	if (!size || strtoull(size, NULL, 10) > limit)
 		return 0;
-	return git_run(git, ARGV("cat-file", "blob", id + 1), NULL, out, err) < 0 ? -1 : 1;
+	if (git_run(git, ARGV("cat-file", "blob", id + 1), NULL, out, err) < 0)
+		return -1;
+	if (S_ISLNK(mode) || points_to_more(out, limit))
+		return S_ISLNK(mode);
+
+	/* With that address, Git LFS fails instead of fetching what the host lacks. */
+	AUTO(error) unfiltered = { 0 };
+	AUTO_FREE char *option = xasprintf("--path=%s", path);
+	return git_run(git, ARGV("-c", "lfs.url=file:///dev/null", "cat-file", "--filters", option, id + 1), NULL,
+		       out, &unfiltered) == 0 &&
+	       out->len <= limit;
 }
 
 /* The removal comes first, since it takes every stage with it. It needs an id, of which only the length counts. */

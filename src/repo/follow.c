@@ -254,6 +254,9 @@ int follow_judge(struct project *project, struct repository *repository, struct 
 		if ((!checkout->fresh || checkout->vanished) && !checkout->unfinished &&
 		    updates_add_abandoned(project, repository, checkout, err) < 0)
 			return -1;
+	vec_each(checkout, &repository->checkouts)
+		if (checkout->fresh && outdated_check_log(repository, checkout, err) < 0)
+			return -1;
 	vec_each(update, &repository->updates)
 		if (update_is_branch(update) && !update->refusal)
 			tie_to_checkout(repository, update);

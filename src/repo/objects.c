@@ -3,9 +3,11 @@
 #include <errno.h>
 
 #include "base/path.h"
+#include "base/text.h"
 #include "change/plant.h"
 #include "repo/lfs.h"
 #include "sys/file.h"
+#include "sys/tree.h"
 
 /* Where objects may be missing, git checks each one, and not that those which it names exist. */
 static const char *strictness(const struct repository *repository)
@@ -58,22 +60,108 @@ int objects_install(const struct project *project, struct repository *repository
 	return 0;
 }
 
+/* Both stems lack the ending. The first is in the scratch directory. */
+static int put_in_layer(const struct repository *repository, const char *from_stem, const char *stem)
+{
+	static const char *const parts[] = { "pack", "idx" };
+	AUTO_FREE char *path = path_join(repository->dir, "objects/pack");
+	AUTO_FD int packs = plant_directory(&repository->store->workspace, path);
+	for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
+		AUTO_FREE char *from = xasprintf("%s/%s.%s", repository->scratch, from_stem, parts[i]);
+		AUTO_FREE char *name = xasprintf("%s.%s", stem, parts[i]);
+		if (packs < 0 || file_flush(AT_FDCWD, from) < 0 || file_remove(packs, name) < 0 ||
+		    linkat(AT_FDCWD, from, packs, name, 0) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int objects_keep(const struct repository *repository)
 {
 	AUTO(error) unreadable = { 0 };
-	static const char *const parts[] = { "pack", "idx" };
-	const struct workspace *workspace = &repository->store->workspace;
 	AUTO_FD int pack = -1;
 	int filled = open_pack(repository, &pack, &unreadable);
 	if (filled <= 0)
 		return filled;
-	AUTO_FREE char *path = path_join(repository->dir, "objects/pack");
-	AUTO_FD int packs = plant_directory(workspace, path);
-	for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
-		AUTO_FREE char *from = xasprintf("%s/" NEW_PACK_STEM ".%s", repository->scratch, parts[i]);
-		AUTO_FREE char *name = xasprintf(KEPT_PACK "%s.%s", path_name(repository->scratch), parts[i]);
-		if (packs < 0 || file_flush(AT_FDCWD, from) < 0 || linkat(AT_FDCWD, from, packs, name, 0) < 0)
-			return -1;
-	}
+	AUTO_FREE char *stem = xasprintf(KEPT_PACK "%s", path_name(repository->scratch));
+	return put_in_layer(repository, NEW_PACK_STEM, stem);
+}
+
+/* Adds the host's commits that the sandbox's own are made on. */
+static int list_parents(const struct repository *repository, struct strv *parents, struct error *err)
+{
+	AUTO(buf) tips = { 0 };
+	AUTO(strv) lines = { 0 };
+	vec_each(update, &repository->updates)
+		if (update->new && update->commits.len)
+			buf_printf(&tips, "%s\n", update->new);
+	vec_each(checkout, &repository->checkouts)
+		if (checkout->beside && checkout->ours.id)
+			buf_printf(&tips, "%s\n", checkout->ours.id);
+	if (tips.len && git_list(&repository->git, ARGV("rev-list", "--boundary", "--stdin", "--not", "--all"),
+				 &tips, '\n', &lines, err) < 0)
+		return -1;
+	vec_each(line, &lines)
+		if (**line == '-')
+			strv_add(parents, *line + 1);
+	vec_each(checkout, &repository->checkouts)
+		if (checkout->beside && checkout->ours.id && !strv_has(&lines, checkout->ours.id))
+			strv_add(parents, checkout->ours.id);
+	strv_sort(parents);
 	return 0;
+}
+
+/*
+ * Sets range to the latest unpushed commits from those on, as many as are quick to pack. A first commit is left
+ * out, since it stands for the whole project.
+ */
+static int choose_unpushed(const struct git *git, const struct strv *parents, struct buf *range, struct error *err)
+{
+	enum { SIZE_LIMIT = 16 << 20 };
+	AUTO(buf) tips = { 0 };
+	strv_pack(parents, '\n', &tips);
+	for (const char *const *count = ARGV("-100", "-10", "-1"); *count; count++) {
+		AUTO(buf) size = { 0 };
+		if (git_run(git,
+			    ARGV("rev-list", *count, "--min-parents=1", "--boundary", "--stdin", "--not",
+				 "--remotes"),
+			    &tips, range, err) < 0)
+			return -1;
+		if (!range->len)
+			return 0;
+		for (char *mark = range->data; (mark = strchr(mark, '-'));)
+			*mark = '^';
+		if (git_run(git, ARGV("rev-list", "--objects", "--disk-usage", "--stdin"), range, &size, err) < 0)
+			return -1;
+		if (strtoull(buf_text(&size), NULL, 10) <= SIZE_LIMIT)
+			return 0;
+	}
+	buf_free(range);
+	return 0;
+}
+
+void objects_keep_unpushed(const struct repository *repository)
+{
+	AUTO(error) ignored = { 0 };
+	AUTO(strv) parents = { 0 };
+	if (!repository->scratch || repository->problem || list_parents(repository, &parents, &ignored) < 0 ||
+	    !parents.len)
+		return;
+	AUTO_FREE char *hash = state_hash((const char *const *)parents.items);
+	AUTO_FREE char *stem = xasprintf("pack-unpushed-%s", hash);
+	AUTO_FREE char *kept = xasprintf("objects/pack/%s.idx", stem);
+	if (repository_change(repository, repository->dir, kept))
+		return;
+
+	AUTO(buf) range = { 0 };
+	AUTO(buf) pack = { 0 };
+	AUTO_FREE char *path = path_join(repository->scratch, "unpushed.pack");
+	const struct git *git = &repository->git;
+	AUTO_FD int scratch = dir_open(AT_FDCWD, repository->scratch);
+	if (choose_unpushed(git, &parents, &range, &ignored) == 0 && range.len &&
+	    git_run(git, ARGV("pack-objects", "--quiet", "--revs", "--stdout", "--window=0", "--compression=1"),
+		    &range, &pack, &ignored) == 0 &&
+	    file_replace(scratch, path_name(path), pack.data, pack.len, false) == 0 &&
+	    git_run(git, ARGV("index-pack", path), NULL, NULL, &ignored) == 0)
+		put_in_layer(repository, "unpushed", stem);
 }

@@ -5,6 +5,7 @@
 #include "change/baseline.h"
 #include "repo/staging.h"
 #include "repo/updates.h"
+#include "sys/file.h"
 #include "sys/tree.h"
 
 enum { SUSPECT_LIMIT = 100 };
@@ -33,12 +34,14 @@ static void inquiry_free(struct inquiry *self)
 	free(self->suspects.items);
 }
 
-static int entry_is(const struct inquiry *self, const char *entry, const struct base *base)
+static int was_before(const struct inquiry *self, const struct difference *difference, const struct base *base)
 {
+	const char *entry = difference->old;
 	AUTO(buf) content = { 0 };
 	if (!*entry || !base->was.mode)
 		return !*entry && !base->was.mode;
-	int loaded = index_load_blob(&self->checkout->git, entry, TEXT_SIZE_LIMIT, &content, self->err);
+	int loaded = index_load_file(&self->checkout->git, entry, difference->path, TEXT_SIZE_LIMIT, &content,
+				     self->err);
 	return loaded <= 0 ? loaded : streq(digest_of(&content).hex, base->digest.hex);
 }
 
@@ -61,7 +64,7 @@ static int suspect_file(struct inquiry *self, struct baseline *baseline, const s
 	if (baseline_find(baseline, change->path, &base) < 0)
 		return fail_errno(self->err, "cannot read the baseline in %s", self->project->files.sandbox.path);
 	struct base now = base.known ? base : present_version(self, change);
-	int same = entry_is(self, difference->old, &now);
+	int same = was_before(self, difference, &now);
 	if (same >= 0 && (same > 0) != base.known)
 		vec_push(&self->suspects, (struct suspect){ .path = difference->path, .base = base });
 	return same < 0 ? -1 : 0;
@@ -118,7 +121,7 @@ static int try_parent(struct inquiry *self, const char *commit, struct update *u
 		if (!earlier)
 			continue;
 		int fits = suspect->entry        ? streq(earlier->old, suspect->entry)
-			   : suspect->base.known ? entry_is(self, earlier->old, &suspect->base)
+			   : suspect->base.known ? was_before(self, earlier, &suspect->base)
 						 : 1;
 		if (fits < 0)
 			return -1;
@@ -171,5 +174,46 @@ int outdated_check(const struct project *project, const struct checkout *checkou
 	    (self.suspects.len && find_true_parent(&self, update) < 0))
 		return -1;
 	update->false_parent = update->true_parent ? take_ptr(&self.fork) : NULL;
+	return 0;
+}
+
+/*
+ * Each line of HEAD's log begins with where HEAD was and where it went. One that does not begin where the line
+ * before it ended shows that the branch was moved from elsewhere. Follows such moves back from *id.
+ */
+static void trace_back(const struct repository *repository, const struct checkout *checkout, char **id)
+{
+	AUTO(buf) log = { 0 };
+	AUTO(strv) lines = { 0 };
+	AUTO_FREE char *path = path_join(checkout->dir, "logs");
+	AUTO_FD int logs = dir_walk(repository->store->workspace.upper, path, false);
+	if (logs < 0 || content_load((struct entry){ logs, "HEAD", S_IFREG }, &log) < 0)
+		return;
+	strv_split(&lines, log.data, log.len, '\n');
+	for (size_t i = lines.len; i > 1; i--) {
+		AUTO_FREE char *from = ref_name(lines.items[i - 1]);
+		AUTO_FREE char *reached = ref_name(ref_value(lines.items[i - 2]));
+		if (streq(from, *id) && git_is_id(reached) && reached[strspn(reached, "0")])
+			replace_text(id, take_ptr(&reached));
+	}
+}
+
+int outdated_check_log(const struct repository *repository, const struct checkout *checkout, struct error *err)
+{
+	struct update *update = checkout->ours.branch ? repository_update(repository, &checkout->ours) : NULL;
+	AUTO_FREE char *fork = NULL;
+	if (!update || !update->old || update->true_parent || !update_has_commits(update))
+		return 0;
+	if (git_ask(&repository->git, ARGV("merge-base", update->old, update->new), &fork, err) <= 0)
+		return err->text ? -1 : 0;
+	AUTO_FREE char *start = xstrdup(fork);
+	trace_back(repository, checkout, &start);
+	if (streq(start, fork))
+		return 0;
+	object(&update->objection, "its commits were made in a work tree that lacked the host's latest");
+	AUTO_FREE char *commit = xasprintf("%s^{commit}", start);
+	if (git_resolve(&repository->git, commit, &update->true_parent, err) < 0)
+		return -1;
+	update->false_parent = update->true_parent ? take_ptr(&fork) : NULL;
 	return 0;
 }

@@ -197,7 +197,7 @@ static int put_own(const struct repository *repository, const struct strv *lasti
 		int put = is_deletion(*item) ? 0 : put_file(repository, name, text);
 		if (put < 0)
 			return -1;
-		any |= put;
+		any |= put && !same_text(refs_value(&repository->refs.host.all, name), ref_value(*item));
 	}
 	return any ? syncfs(repository->store->workspace.upper) : 0;
 }
@@ -274,15 +274,63 @@ static int save_bases(const struct repository *repository, const struct strv *la
 	return ref_bases_save(&bases, repository->store->sandbox.dir, repository->dir);
 }
 
+static bool host_works_on(const struct repository *repository, const char *branch)
+{
+	vec_each(checkout, &repository->checkouts)
+		if (same_text(checkout->host.branch, branch))
+			return true;
+	return false;
+}
+
+/*
+ * The files of a work tree beside the project do not follow the host's commits, so during a run its branch must
+ * not either. Adds each such branch that is where the host has it.
+ */
+static void list_pinned(const struct repository *repository, struct strv *pinned)
+{
+	vec_each(checkout, &repository->checkouts) {
+		const struct head *ours = &checkout->ours;
+		if (checkout->beside && ours->branch && ours->id && !host_works_on(repository, ours->branch) &&
+		    same_text(refs_value(&repository->refs.host.all, ours->branch), ours->id))
+			strv_take(pinned, xasprintf("%s %s", ours->branch, ours->id));
+	}
+	strv_sort(pinned);
+}
+
+/* Git does not mind a read-only ref, and settling does not drop one as identical to the host's. */
+static int pin(const struct repository *repository, const struct strv *pinned)
+{
+	AUTO(cursor) upper = CURSOR(repository->store->workspace.upper);
+	vec_each(item, pinned) {
+		AUTO_FREE char *name = ref_name(*item);
+		AUTO_FREE char *path = path_join(repository->dir, name);
+		AUTO_FD int file =
+			cursor_parent(&upper, path, false) < 0 ? -1 : file_open_regular(upper.dir, path_name(path));
+		if (file < 0 || fchmod(file, S_IRUSR) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int isolate_files(const struct repository *repository, const struct strv *own)
+{
+	AUTO(strv) pinned = { 0 };
+	AUTO(strv) lasting = { 0 };
+	list_pinned(repository, &pinned);
+	refs_overlay(own, &pinned, &lasting);
+	if (put_own(repository, &lasting) < 0 || pin(repository, &pinned) < 0 ||
+	    drop_copies(repository, &lasting) < 0 || hide_deleted(repository, &lasting) < 0)
+		return -1;
+	return save_bases(repository, &lasting);
+}
+
 /* Each step leaves a layer from which own_refs_read() finds the same. */
 int own_refs_isolate(const struct repository *repository, const struct strv *lasting, struct error *err)
 {
 	const struct sandbox *sandbox = &repository->store->sandbox;
 	/* A table goes on holding its copies, so all their bases stay. */
-	if (repository->refs.in_table
-		    ? ref_bases_save(&repository->refs.bases, sandbox->dir, repository->dir) < 0
-		    : put_own(repository, lasting) < 0 || drop_copies(repository, lasting) < 0 ||
-			      hide_deleted(repository, lasting) < 0 || save_bases(repository, lasting) < 0)
+	if (repository->refs.in_table ? ref_bases_save(&repository->refs.bases, sandbox->dir, repository->dir) < 0
+				      : isolate_files(repository, lasting) < 0)
 		return fail_errno(err, "cannot write git's refs in %s", sandbox->path);
 	return 0;
 }

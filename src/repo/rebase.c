@@ -63,14 +63,35 @@ static mode_t full_mode(mode_t recorded, const struct workspace *workspace, cons
 	return alike ? host.st_mode : recorded;
 }
 
-/* entry is "MODE ID", or "" for none. Returns 1 and the base if it is a blob that is small enough to merge. */
-static int base_from_entry(const struct workspace *workspace, const struct git *git, const char *path,
-			   const char *entry, struct base *base, struct error *err)
+/* For a file that is too large to merge: returns 1 and the base if the host's is still the committed one. */
+static int base_from_host(const struct workspace *workspace, const struct git *git, const char *path,
+			  const struct difference *committed, struct base *base, struct error *err)
 {
+	struct stat status;
+	struct stat after;
+	AUTO(cursor) host = CURSOR(workspace->project);
+	AUTO_FREE char *id = NULL;
+	int dir = cursor_parent(&host, path, false);
+	if (dir < 0 || file_status(dir, path_name(path), &status) < 0 || !S_ISREG(status.st_mode))
+		return 0;
+	if (git_ask(git, ARGV("hash-object", "--", committed->path), &id, err) < 0)
+		return -1;
+	base->was = identity_of(&status);
+	return same_text(id, ref_value(committed->new)) && file_status(dir, path_name(path), &after) == 0 &&
+	       nanoseconds(after.st_ctim) == base->was.ctime;
+}
+
+/* Returns 1 and the base if the committed version is known as a checkout would write it. */
+static int base_from_commit(const struct workspace *workspace, const struct git *git, const char *path,
+			    const struct difference *committed, struct base *base, struct error *err)
+{
+	const char *entry = committed->new;
 	mode_t mode = (mode_t)strtoul(entry, NULL, 8);
 	*base = (struct base){ .known = true };
 	AUTO(buf) content = { 0 };
-	int loaded = index_load_blob(git, entry, TEXT_SIZE_LIMIT, &content, err);
+	int loaded = index_load_file(git, entry, committed->path, TEXT_SIZE_LIMIT, &content, err);
+	if (!loaded && S_ISREG(mode))
+		return base_from_host(workspace, git, path, committed, base, err);
 	if (loaded <= 0)
 		return loaded < 0 ? -1 : !mode;
 	base->was = (struct identity){ .mode = full_mode(mode, workspace, path), .size = (int64_t)content.len };
@@ -107,7 +128,7 @@ static int rebase_on_import(const struct workspace *workspace, char *const *reco
 		AUTO_FREE char *path =
 			checkout_project_path(&checkout, workspace->sandbox->project, difference->path);
 		int found = path && layer_has_file(workspace, &upper, path)
-				    ? base_from_entry(workspace, &checkout.git, path, difference->new, &base, err)
+				    ? base_from_commit(workspace, &checkout.git, path, difference, &base, err)
 				    : 0;
 		if (found < 0)
 			return -1;

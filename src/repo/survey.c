@@ -347,10 +347,37 @@ static int attempt_each_scope(struct repository *repository, const struct user *
 	return -1;
 }
 
+/* Git's complaint names the object that it could not find. Says so in plain words if that was a commit of the
+ * host's. */
+static int explain_missing(const struct repository *repository, struct error *err)
+{
+	AUTO(error) ignored = { 0 };
+	AUTO(strv) logged = { 0 };
+	vec_each(checkout, &repository->checkouts) {
+		AUTO_FREE char *path = path_join(checkout->dir, "logs/HEAD");
+		reflog_read(repository->store->workspace.upper, path, &logged);
+	}
+	vec_each(entry, &logged) {
+		AUTO_FREE char *id = ref_name(*entry);
+		if (!strstr(err->text, id) ||
+		    git_ask(&repository->git, ARGV("cat-file", "-e", id), NULL, &ignored) != 0)
+			continue;
+		error_free(err);
+		return fail(
+			err,
+			"its commits rest on %s, which the host's repository no longer has, as after a new clone or a "
+			"prune; their files still sync, and the commits will once you fetch that one from a copy that has it",
+			id);
+	}
+	return -1;
+}
+
 int survey(struct repository *repository, const struct user *user, struct error *err)
 {
-	if (own_refs_read(repository, err) < 0 || attempt_each_scope(repository, user, err) < 0)
+	if (own_refs_read(repository, err) < 0)
 		return -1;
+	if (attempt_each_scope(repository, user, err) < 0)
+		return explain_missing(repository, err);
 	AUTO_FREE char *checked = path_join(repository->scratch, "checked");
 	AUTO_FREE char *quoted = git_quote(checked);
 	git_set(&repository->git, "GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted);

@@ -57,17 +57,18 @@ static int check_held(const struct judging *self, struct update *update)
 	return history_check(self->project, self->repository, &ids, &update->objection, &update->hidden, self->err);
 }
 
-/* Whether the host's latest move of the branch was back from one of these commits. */
+/* Whether the host's branch has had one of these commits. A new clone has no log of that. */
 static int check_taken_back(const struct judging *self, struct update *update)
 {
 	AUTO(strv) moves = { 0 };
 	if (git_list(self->git, ARGV("log", "-2", "--walk-reflogs", "--format=%H %gs", update->ref, "--"), NULL,
 		     '\n', &moves, self->err) < 0)
 		return -1;
-	if (moves.len < 2 || text_ends_with(moves.items[0], " " LEDGER_REVERTED))
+	if (moves.len && text_ends_with(moves.items[0], " " LEDGER_REVERTED))
 		return 0;
 	vec_each(commit, &update->commits)
-		if (text_after(moves.items[1], commit->id))
+		if ((moves.len > 1 && text_after(moves.items[1], commit->id)) ||
+		    ref_bases_have(&self->repository->refs.bases, update->ref, commit->id))
 			object(&update->objection, "the host has moved it back");
 	return 0;
 }
@@ -225,6 +226,16 @@ static void judging_free(struct judging *self)
 	strv_free(&self->unaccepted);
 }
 
+/* The sandbox's own value of the branch gives way to the host's, and the files of such a work tree do not. */
+static void notice_overtaken(const struct repository *repository, struct checkout *checkout)
+{
+	struct head *ours = &checkout->ours;
+	if (checkout->beside && ours->branch && ours->id && !repository_find_update(repository, ours->branch) &&
+	    same_text(refs_value(&repository->refs.own, ours->branch), ours->id) &&
+	    !same_text(refs_value(&repository->refs.host.all, ours->branch), ours->id))
+		checkout->lost_branch = take_ptr(&ours->branch);
+}
+
 int updates_judge(struct project *project, struct repository *repository, struct error *err)
 {
 	AUTO(judging) self = { project, repository, &repository->git, err };
@@ -232,6 +243,8 @@ int updates_judge(struct project *project, struct repository *repository, struct
 	    (repository->updates.len && hold_others(&self, repository->updates.items, repository->updates.len) < 0))
 		return -1;
 	hold_stashes_together(repository);
+	vec_each(checkout, &repository->checkouts)
+		notice_overtaken(repository, checkout);
 	return 0;
 }
 

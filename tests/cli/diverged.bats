@@ -134,6 +134,7 @@ load git
 	touch -d yesterday a && git add . && git commit -qm more
 	start_watched
 	during 'echo sandbox >>a'
+	eventually has_base a
 	sed -i 1s/1/one/ a
 	finish_run
 	aw --sync-out

@@ -106,3 +106,14 @@ content() { git cat-file --filters "$1"; }
 	aw --sync-out --force --sync-risky
 	same "$(content HEAD:old.bin; content HEAD:two.bin)" $'old\ntwo'
 }
+
+@test "a file that is edited again after its commit was imported is no conflict, whatever git makes of it" {
+	echo '*.txt text eol=crlf' >>.gitattributes && git commit -qam crlf
+	inside 'echo one >small.bin; head -c 9M /dev/zero >large.bin; printf "one\r\n" >dos.txt; git add .; git commit -qm one
+		echo two | tee -a small.bin >>large.bin; printf "two\r\n" >>dos.txt'
+	run -0 aw --import
+	merge_as_told
+	review_is 'M dos.txt' 'M large.bin' 'M small.bin'
+	aw --sync-out
+	same "$(cat small.bin dos.txt; tail -c 4 large.bin)" $'one\ntwo\none\r\ntwo\r\ntwo'
+}

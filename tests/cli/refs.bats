@@ -256,3 +256,29 @@ start_recorded() { start_run && eventually test -d "$(sandbox_dir)/ref-bases"; }
 	aw --sync-out
 	same "$(refs)" 'again main'
 }
+
+@test "after git gc on both sides, the next run has the host's branches" {
+	git branch old
+	start_recorded
+	during 'git gc -q'
+	git branch -qD old && git branch fresh && git gc -q
+	finish_run
+	same "$(refs_inside)" 'fresh main'
+	in_sync
+}
+
+@test "if those went during the run, the files arrive, and the commits once the host has them again" {
+	git clone -q --bare . ~/origin.git
+	host_commit b unpushed
+	git clone -q . ~/backup
+	start_run
+	during "$(commit a sandbox)"
+	git reset -q --hard HEAD~ && git reflog expire --expire=now --all && git gc -q --prune=now
+	finish_run
+	run -1 aw --sync-out
+	contains "$output" "rest on $(git -C ~/backup rev-parse HEAD), which the host's repository no longer has"
+	same "$(tail -n 1 a)" sandbox
+	git fetch -q ~/backup main:found
+	run aw --sync-out
+	contains "$(subjects --all)" sandbox
+}

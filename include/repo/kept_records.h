@@ -1,0 +1,18 @@
+/* Protects git's records of the work trees that a sandbox keeps from what the host's git does with its own. */
+#pragma once
+
+#include "repo/project.h"
+
+/*
+ * Under the lock, before the layers are settled: renames each record of the sandbox's whose name the host has used
+ * too. The overlay would mix the two, and settling would drop the files that they have in common.
+ */
+int kept_records_separate(const struct project *project, struct error *err);
+
+/*
+ * After a run in the mode write the host has the record, and not the work tree. This locks each such record against
+ * git worktree prune.
+ */
+void kept_records_lock(const struct project *project);
+/* Unlocks those whose work tree the host now has, or the sandbox no longer keeps. */
+void kept_records_unlock(const struct project *project);
