@@ -10,6 +10,12 @@ void outcome_list(const struct context *context, const struct projects *projects
 char *outcome_amount(struct tally tally);
 /* What the action took; with_landed counts the commits on an import branch too. */
 struct tally outcome_tally(const struct project *project, bool with_landed);
+/* A command line with these options that acts on this sandbox wherever it is run, for the caller to free. */
+char *outcome_command(const struct sandbox *sandbox, const char *const *options);
+/* Gives the commands that settle the conflicts at these paths, and touch nothing else. */
+void outcome_conflicts(const struct context *context, const struct project *project, const struct strv *paths);
+/* After a discard: says how to get the space back, if undo holds enough of it to matter. */
+void outcome_undo_space(const struct context *context, const struct project *project);
 /* Names what the sandboxes made at hidden paths. */
 void outcome_hidden(const struct context *context, const struct projects *projects);
 /* Names what they keep beside their projects, and returns whether that is anything. */
@@ -20,5 +26,7 @@ bool outcome_left_out(const struct context *context, const struct projects *proj
 void outcome_landing(const struct context *context, const struct repository *repository,
 		     const struct update *update);
 /* Both return whether the repository was held back. The second includes the first. */
-bool outcome_problem(const struct context *context, const struct repository *repository);
-bool outcome_of_sync(const struct context *context, const struct repository *repository);
+bool outcome_problem(const struct context *context, const struct project *project,
+		     const struct repository *repository);
+bool outcome_of_sync(const struct context *context, const struct project *project,
+		     const struct repository *repository);

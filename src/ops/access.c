@@ -170,7 +170,7 @@ int access_check_complete(const struct context *context, const struct project *p
 			return fail(
 				err,
 				"%s: the machine went down during a run, so its files may be incomplete; check them "
-				"with --check-diff --patch, then add --force",
+				"with --check-diff --patch, then add --force, which also takes the sandbox's side of any conflict",
 				layer->sandbox.label);
 	return 0;
 }

@@ -11,7 +11,7 @@ static bool summarise(const struct context *context, const struct project *proje
 	bool held_back = false;
 	tally_add(&all, project);
 	vec_each(repository, &project->repositories) {
-		held_back |= outcome_problem(context, repository);
+		held_back |= outcome_problem(context, project, repository);
 		vec_each(update, &repository->updates) {
 			outcome_landing(context, repository, update);
 			if (!update_has_commits(update) || update->landing || update->carried ||

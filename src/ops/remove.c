@@ -7,10 +7,15 @@
 #include "ops/access.h"
 #include "ops/condition.h"
 #include "render/json.h"
+#include "repo/kept_records.h"
+#include "repo/mounted_trees.h"
 #include "store/kept.h"
 #include "store/lock.h"
 #include "store/snapshots.h"
 #include "sys/fd.h"
+
+/* Only the first reason to keep a sandbox is given, and there may be others. */
+#define ADD_FORCE "add --force to delete all that it holds"
 
 bool remove_spares_sessions(const struct context *context, const char *session, const char *label)
 {
@@ -18,7 +23,7 @@ bool remove_spares_sessions(const struct context *context, const char *session, 
 	if (transcripts_are_left(session)) {
 		report_warning(
 			context->report,
-			"kept %s, which has transcripts that the host lacks; run that agent there once more, or add --force",
+			"kept %s, which has transcripts that the host lacks; run that agent there once more, or " ADD_FORCE,
 			label);
 		return true;
 	}
@@ -31,15 +36,17 @@ bool remove_spares_sessions(const struct context *context, const char *session, 
 	return stored.sessions_of;
 }
 
-static bool holds_kept_work(const struct context *context, const struct sandbox *sandbox)
+static bool holds_kept_work(const struct context *context, const struct project *project)
 {
+	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO(strv) entries = { 0 };
+	mounted_trees_list(project, &entries);
 	if (kept_list(sandbox->dir, &entries) == 0 && !entries.len)
 		return false;
 	AUTO_FREE char *first = path_abbreviate(entries.len ? entries.items[0] : KEPT, context->user->real_home);
 	report_warning(
 		context->report,
-		"kept %s, which has work beside the project (%s%s); copy it out with --sync-out PATH, or add --force",
+		"kept %s, which has work beside the project (%s%s); copy it out with --sync-out PATH, or " ADD_FORCE,
 		sandbox->label, first, entries.len > 1 ? " and more" : "");
 	return true;
 }
@@ -53,12 +60,11 @@ int remove_unless_pending(struct context *context, struct project *project, bool
 		return -1;
 	long pending = policy->force ? 0 : condition_pending(context, project);
 	if (pending > 0)
-		report_warning(context->report,
-			       "kept %s, which has %ld pending change%s; sync them, or add --force", sandbox->label,
-			       pending, plural((size_t)pending));
+		report_warning(context->report, "kept %s, which has %ld pending change%s; sync them, or " ADD_FORCE,
+			       sandbox->label, pending, plural((size_t)pending));
 	else if (pending)
 		report_warning(context->report,
-			       "kept %s, whose changes cannot be reviewed; look in %s/upper, or add --force",
+			       "kept %s, whose changes cannot be reviewed; look in %s/upper, or " ADD_FORCE,
 			       sandbox->label, sandbox->path);
 	if (pending)
 		return 0;
@@ -68,14 +74,17 @@ int remove_unless_pending(struct context *context, struct project *project, bool
 	snapshots_list(sandbox->dir, &snapshots);
 	if ((!policy->force || spares_snapshots) && snapshots.len) {
 		report_warning(context->report,
-			       "kept %s, which has %zu snapshot%s; use --remove-snapshot, or add --force",
+			       "kept %s, which has %zu snapshot%s; use --remove-snapshot, or " ADD_FORCE,
 			       sandbox->label, snapshots.len, plural(snapshots.len));
 		return 0;
 	}
 	if (!policy->force &&
-	    (holds_kept_work(context, sandbox) || remove_spares_sessions(context, sandbox->path, sandbox->label)))
+	    (holds_kept_work(context, project) || remove_spares_sessions(context, sandbox->path, sandbox->label)))
 		return 0;
-	return policy->dry_run || sandbox_remove(sandbox, &context->state, err) == 0 ? 1 : -1;
+	if (!policy->dry_run && sandbox_remove(sandbox, &context->state, err) < 0)
+		return -1;
+	kept_records_unlock(project);
+	return 1;
 }
 
 int op_remove(struct context *context, struct error *err)

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "change/select.h"
 #include "ops/access.h"
@@ -55,12 +56,13 @@ static int apply(struct context *context, struct project *project, struct error 
 /* Returns whether anything was held back. */
 static bool summarise(const struct context *context, const struct project *project)
 {
-	size_t conflicts = 0;
+	AUTO(strv) conflicts = { 0 };
 	size_t held = 0;
 	size_t waiting = 0;
 	project_each_layer(layer, project)
 		vec_each(change, &layer->changes) {
-			conflicts += change_is_refused(change) && change->conflict && !change->waiting;
+			if (change_is_refused(change) && change->conflict && !change->waiting)
+				strv_take(&conflicts, path_join(layer_prefix(project, layer), change->path));
 			held += change_is_refused(change) && change->held && !change->waiting;
 			waiting += change_is_refused(change) && change->waiting;
 		}
@@ -73,20 +75,17 @@ static bool summarise(const struct context *context, const struct project *proje
 	else if (amount)
 		report_note(report, "applied %s to %s%s", amount, label,
 			    sync_can_undo(&project->files.sandbox) ? "; --undo reverses that" : "");
-	if (conflicts)
-		report_warning(
-			report,
-			"%zu conflict%s left pending in %s; --force takes the sandbox's version, --sync-in keeps the host's",
-			conflicts, plural(conflicts), label);
+	if (conflicts.len)
+		outcome_conflicts(context, project, &conflicts);
+	AUTO_FREE char *read = outcome_command(&project->files.sandbox, ARGV("--check-diff", "--patch"));
+	AUTO_FREE char *risk = outcome_command(&project->files.sandbox, ARGV("--sync-out", "--sync-risky"));
 	if (held)
-		report_warning(
-			report,
-			"%zu held change%s left pending in %s; read with --check-diff --patch, then apply with --sync-out --sync-risky",
-			held, plural(held), label);
+		report_warning(report, "%zu held change%s left pending in %s; read with %s, then apply with %s",
+			       held, plural(held), label, read, risk);
 
-	bool held_back = conflicts || held || waiting;
+	bool held_back = conflicts.len || held || waiting;
 	vec_each(repository, &project->repositories)
-		held_back |= outcome_of_sync(context, repository);
+		held_back |= outcome_of_sync(context, project, repository);
 	if (!amount && !held_back)
 		report_note(report,
 			    context->policy->interactive ? "nothing was applied to %s" : "nothing to apply to %s",
