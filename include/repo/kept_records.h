@@ -14,5 +14,8 @@ int kept_records_separate(const struct project *project, struct error *err);
  * git worktree prune.
  */
 void kept_records_lock(const struct project *project);
-/* Unlocks those whose work tree the host now has, or the sandbox no longer keeps. */
+/*
+ * Unlocks those whose work tree the sandbox no longer keeps, or the host now has too. For the latter the sandbox
+ * gets a record of its own.
+ */
 void kept_records_unlock(const struct project *project);

@@ -1,7 +1,11 @@
 #include "repo/kept_records.h"
 
+#include <errno.h>
+
 #include "base/path.h"
 #include "base/text.h"
+#include "change/mirror.h"
+#include "change/plant.h"
 #include "git/files.h"
 #include "repo/worktrees.h"
 #include "store/kept.h"
@@ -38,9 +42,14 @@ static int separate(const struct project *project, int records, const char *path
 	return top ? rename_record(project, records, path, top) : 0;
 }
 
+static const struct pending *store_of(const struct project *project)
+{
+	return project->git.sandbox.project ? &project->git : &project->files;
+}
+
 int kept_records_separate(const struct project *project, struct error *err)
 {
-	const struct pending *store = project->git.sandbox.project ? &project->git : &project->files;
+	const struct pending *store = store_of(project);
 	AUTO_FREE char *all = project->place.common ? path_join(project->place.common, "worktrees") : NULL;
 	const char *below = all ? path_below(all, store->sandbox.project) : NULL;
 	AUTO(strv) names = { 0 };
@@ -63,6 +72,28 @@ static bool is_kept(const struct project *project, const char *path, const char 
 	return tree >= 0 && work_tree_at(tree, top, &named) && same_text(named, path);
 }
 
+/* Two work trees cannot share an index: after a commit in one, the other's files would take it back. */
+static int give_own_record(const struct project *project, const char *path)
+{
+	const struct pending *store = store_of(project);
+	AUTO_FREE char *all = path_parent(path);
+	const char *common = path_below(project->place.common, store->sandbox.project);
+	if (!common || store->workspace.upper < 0)
+		return 0;
+	struct mirror mirror = { store->workspace.owner, store->workspace.report };
+	AUTO_FD int from = dir_open(AT_FDCWD, all);
+	AUTO_FD int records = plant_directory(&store->workspace, path_below(all, store->sandbox.project));
+	if (from < 0 || records < 0 || tree_remove(records, path_name(path)) < 0 ||
+	    mirror_entry(&mirror, from, records, path_name(path)) < 0 || separate(project, records, path) < 0)
+		return -1;
+
+	/* With a file of bases, the next run begins with a look at the branch. */
+	AUTO(strv) bases = { 0 };
+	return ref_bases_load(&bases, store->sandbox.dir, common) < 0
+		       ? -1
+		       : ref_bases_save(&bases, store->sandbox.dir, common);
+}
+
 static void update_lock(const struct project *project, int record, const char *path, bool may_lock)
 {
 	AUTO(buf) reason = { 0 };
@@ -79,6 +110,10 @@ static void update_lock(const struct project *project, int record, const char *p
 	if (!is_needed && content_load((struct entry){ record, "locked", S_IFREG }, &reason) == 0 &&
 	    text_after(buf_text(&reason), on_host ? LOCK_REASON : ours))
 		file_remove(record, "locked");
+	if (on_host && !may_lock && is_kept(project, path, top) && give_own_record(project, path) < 0)
+		report_warning(project->files.workspace.report,
+			       "the sandbox's %s shares its index with the host's: %s; delete it in a run", top,
+			       strerror(errno));
 }
 
 static void update_locks(const struct project *project, bool may_lock)
