@@ -11,6 +11,7 @@
 #include "ops/access.h"
 #include "render/json.h"
 #include "repo/held_copy.h"
+#include "repo/kept_records.h"
 #include "repo/review.h"
 #include "store/inventory.h"
 #include "store/kept.h"
@@ -234,6 +235,7 @@ static int copy_from(struct context *context, struct project *project, const cha
 		return held < 0 ? -1 : 0;
 	if (hand_over_objects(project, &self.trees, path, err) < 0 || (!dry_run && copy(&self, from, err) < 0))
 		return -1;
+	kept_records_unlock(project);
 	report_note(context->report, "%s %s out of the sandbox of %s, which keeps its own",
 		    dry_run ? "would copy" : "copied", path, sandbox->label);
 	return 1;

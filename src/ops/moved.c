@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "ops/condition.h"
+#include "ops/likeness.h"
 #include "store/inode.h"
 #include "store/kept.h"
 #include "store/lock.h"
@@ -193,7 +194,8 @@ static time_t birth_of(int dir, const char *name, bool or_rename)
 
 /*
  * The project may be a copy of the vanished one, or the same where no inode was recorded, if it has the same name
- * or has come since the last run there. One with a sandbox of its own is suspected only in the same directory.
+ * or has come since the last run there and looks like it. One with a sandbox of its own is suspected only in the
+ * same directory.
  */
 static bool may_have_become(const struct sandbox *other, bool has_inode, const struct sandbox *own)
 {
@@ -206,7 +208,7 @@ static bool may_have_become(const struct sandbox *other, bool has_inode, const s
 	AUTO_FREE char *parent = path_parent(own->project);
 	AUTO_FREE char *other_parent = path_parent(other->project);
 	return birth_of(AT_FDCWD, own->project, !has_inode) >= last_run &&
-	       (own->dir < 0 || streq(parent, other_parent));
+	       (own->dir < 0 || streq(parent, other_parent)) && likeness_suggests(own->project, other, last_run);
 }
 
 static void name_other(struct context *context, const struct sandbox *own, const char *inode,

@@ -56,7 +56,9 @@ static int discard_layer(const struct project *project, struct pending *layer, c
 	if (!takes_everything(policy) || (err->code != ENOSPC && err->code != EDQUOT))
 		return -1;
 	if (!policy->force)
-		return fail_advice(err, "free some space, or add --force to discard without undo");
+		return fail_advice(
+			err,
+			"free some space, or add --force to discard without undo, along with any work beside the project");
 	error_free(err);
 	return sync_erase(&layer->workspace, sync.reset, err);
 }
@@ -89,6 +91,7 @@ static void summarise(const struct context *context, const struct project *proje
 			    sync_can_undo(&project->files.sandbox) ? "; --undo reverses that" : "");
 	if (!reset_report(reset, context, &project->files.sandbox) && !amount)
 		report_note(context->report, "nothing was discarded in %s", label);
+	outcome_undo_space(context, project);
 }
 
 struct resets {

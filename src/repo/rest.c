@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "repo/hide.h"
+#include "repo/kept_records.h"
 #include "repo/pristine.h"
 #include "repo/rebase.h"
 #include "repo/reclaim.h"
@@ -97,6 +98,10 @@ int project_settle(struct project *project, struct error *err)
 	if (kept < 0)
 		return fail_errno(err, "cannot drop the home's settings from %s/" KEPT,
 				  project->files.sandbox.path);
+	if (ran && project->policy->mode.value == MODE_WRITE)
+		kept_records_lock(project);
+	if (kept && kept_records_separate(project, err) < 0)
+		return -1;
 	project_each_layer(layer, project)
 		survey_sweep(&layer->sandbox);
 	if (recover_and_settle(project, err) < 0)

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "repo/objects.h"
 #include "repo/reflog.h"
 #include "repo/staging.h"
 #include "repo/updates.h"
@@ -156,6 +157,7 @@ static int tidy_repository(const struct project *project, const struct repositor
 			return -1;
 	if (keep != KEEP_ALL && !worktrees_are_beside(repository))
 		return 0;
+	objects_keep_unpushed(repository);
 	return repository->scratch && !repository->problem && tidy_refs(repository, keep, err) < 0 ? -1 : 1;
 }
 

@@ -121,3 +121,13 @@ is_stopped() {
 	rm "$STATE/rest"
 	finish_run
 }
+
+@test "a discard that frees nothing says how to get the room back" {
+	small_disk
+	is_stopped aw --quiet -- sh -c 'echo work >file; cat /dev/zero >large; sleep 9'
+	run -0 aw --sync-in --sync-only /large
+	contains "$output" "to get the room back now, delete the large files in a run after: agentwrap --undo $PROJECT"
+	aw --undo && inside 'rm large'
+	[ "$(free_mib)" -ge 390 ]
+	lacks "$(aw --sync-in 2>&1)" 'room'
+}

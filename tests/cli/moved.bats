@@ -164,3 +164,15 @@ said() { grep -q "$1" ~/said; }
 	mv ~/src ~/code && cd ~/code/app
 	same "$(on 'cat ../data/one /mnt/two' | xargs)" '1 2'
 }
+
+@test "a deleted project's sandbox is named in a clone of it, and in no unrelated project" {
+	repository .
+	inside 'echo new >file'
+	cd ~ && git clone -q app clone && rm -rf app
+	mkdir empty && repository fresh && git clone -q fresh other && echo unlike >other/file
+	for name in empty fresh other; do
+		same "$(aw --check-diff --exit-code ~/$name 2>&1)" 'In sync.'
+	done
+	contains "$(aw --check-diff ~/clone 2>&1)" '/app is gone'
+	same "$(paths)" 'app default orphaned'
+}

@@ -267,6 +267,30 @@ start_recorded() { start_run && eventually test -d "$(sandbox_dir)/ref-bases"; }
 	in_sync
 }
 
+clone_anew() { cd ~ && rm -rf "$PROJECT" && git clone -q ~/origin.git "$PROJECT" && cd "$PROJECT" || return; }
+
+@test "commits outlast the unpushed ones under them, after a new clone" {
+	git clone -q --bare . ~/origin.git && clone_anew
+	host_commit b unpushed
+	inside "$(commit a sandbox); git switch -qc side; $(commit c side); git switch -q main"
+	clone_anew
+	same "$(inside 'git log --format=%s' | xargs)" 'sandbox unpushed first'
+	run -1 aw --sync-out
+	merge_as_told
+	same "$(subjects main; subjects side; tail -n 1 b)" $'sandbox unpushed first\nside sandbox unpushed first\nunpushed'
+	status_is
+	git fsck --no-dangling
+}
+
+@test "and after a reset and a prune" {
+	host_commit b dropped
+	inside "$(commit a sandbox)"
+	git reset -q --hard HEAD~ && git reflog expire --expire=now --all && git gc -q --prune=now
+	run -1 aw --sync-out
+	same "$(subjects main; subjects agentwrap/default)" $'first\nsandbox dropped first'
+	git fsck --no-dangling
+}
+
 @test "if those went during the run, the files arrive, and the commits once the host has them again" {
 	git clone -q --bare . ~/origin.git
 	host_commit b unpushed

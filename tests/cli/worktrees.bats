@@ -204,5 +204,71 @@ host_cleans_up() { git worktree prune && git gc -q && inside true && git reflog 
 	kill -KILL "$RUN_PID"
 	# shellcheck disable=SC2086
 	eventually ended "$RUN_PID" $pids
+	run -1 aw --remove
+	contains "$output" 'work beside the project'
 	same "$(inside 'git -C ~/cache/side status --short')" '?? new'
+}
+
+host_commits_beside() { (cd ../side && host_commit b host); }
+
+@test "once it is copied out, it stays at its commit when the host commits in the copy" {
+	inside 'git worktree add -q ../side'
+	aw --sync-out ../side
+	host_commits_beside
+	same "$(inside 'git -C ../side status --short --branch')" '## HEAD (no branch)'
+}
+
+@test "and during a run its commits do not take the host's back" {
+	inside 'git worktree add -q ../side'
+	aw --sync-out ../side
+	start_watched
+	host_commits_beside
+	sleep 1
+	same "$(during 'git -C ../side status --short')" ''
+	during "cd ../side; $(commit a sandbox)"
+	finish_run
+	run -1 aw --sync-out
+	merge_as_told
+	same "$(tail -qn 1 ../side/{a,b}; subjects main)" $'sandbox\nhost\nfirst'
+	pending_is 'K ~/side/ (kept beside the project)'
+}
+
+@test "nor do they in the run that made it, on a branch of the host's" {
+	git branch side
+	start_watched
+	during 'git worktree add -q ../side side'
+	git switch -q side && host_commit b host && git switch -q main
+	eventually during 'git log -1 --format=%s side | grep -q host'
+	during "cd ../side; git reset -q; echo sandbox >>a; git commit -qam sandbox"
+	finish_run
+	run -1 aw --sync-out
+	merge_as_told
+	same "$(git branch --show-current; tail -qn 1 a b)" $'side\nsandbox\nhost'
+}
+
+@test "it stays apart from one that the host makes at the same path" {
+	for when in during after; do
+		start_run
+		during "git worktree add -q ../side; cd ../side; $(commit a one)"
+		[ $when = during ] || finish_run
+		git worktree add -q ../side && host_commits_beside
+		[ $when = after ] || finish_run
+		run -1 aw --sync-out
+		same "$(inside "cd ../side; git status --short; $(commit a two); git log --format=%s" | xargs)" 'two one first'
+		run -1 aw --sync-out
+		merge_as_told
+		same "$(tail -qn 1 ../side/{a,b})" $'two\nhost'
+		git worktree remove ../side && git branch -qD side agentwrap/default && aw --remove --force
+	done
+}
+
+@test "one from the mode write outlasts the host's prune, for as long as the sandbox keeps it" {
+	aw --mode=write -- sh -ec 'git worktree add -q ../other; git worktree add -q ../side; cd ../side; echo c >c; git add c'
+	git worktree prune
+	aw --sync-out ../side
+	same "$(git -C ../side status --short --branch)" $'## side\nA  c'
+	git worktree remove --force ../side
+	aw --remove --force
+	git worktree prune
+	same "$(git worktree list | wc -l)" 1
 }
