@@ -34,6 +34,8 @@ extern struct adapter {
 	struct strv mounts; /* the paths at which something is mounted inside */
 	struct strv hidden; /* the patterns of --hide */
 	struct base_log bases;
+	pid_t caller;   /* the thread whose request reads or overwrites a file */
+	dev_t device;   /* of the project */
 	bool is_remote; /* the project can change without an event */
 } adapter;
 

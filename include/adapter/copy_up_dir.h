@@ -9,7 +9,7 @@
 /* Copies up all that shows in the directory, and makes it opaque. No step changes what shows. */
 int copy_up_directory(struct node *dir);
 
-/* For a directory of the upper layer. */
+/* Gives a directory of the upper layer a mark of its own, which unlike a whiteout file beside it moves along. */
 int directory_set_opaque(struct node *dir);
 
 /* After any rename of node: undoes copy_up_directory() if the node is back at the path that it had then. */

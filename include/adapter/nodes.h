@@ -30,7 +30,6 @@ struct node {
 	int64_t listed;     /* the ctime of the project's directory in the listing that the kernel keeps */
 	bool opaque;
 	bool outdated; /* the kernel may keep contents that it no longer has */
-	bool unread;   /* a copy of a newer version than the sandbox last read */
 };
 
 struct node *node_of(fuse_ino_t id);
@@ -55,6 +54,9 @@ void node_drop_name(struct node *parent, const char *text);
 
 /* Notes where the node's entry is now, and its status. */
 void node_update(struct node *node, enum layer layer, const struct stat *status);
+
+/* The inode number that a file shows inside. All have one device there, so another's goes into the number. */
+ino_t shown_number(dev_t device, ino_t inode);
 
 /* Has the node go on showing its present inode number, until another node comes to have that. */
 void node_keep_number(struct node *node);

@@ -17,12 +17,20 @@ enum base_kind {
 	BASE_CONTENT = 'C',
 	/* The same, but it is the base if nothing is known of the path. */
 	BASE_LATER = 'L',
+	/* Like that, but it holds only while the sandbox's file starts with it. */
+	BASE_PREFIX = 'P',
+	/* An earlier version, which the sandbox read too. If its file has gone back to that anywhere, it has no
+	   base. */
+	BASE_EARLIER = 'E',
+	/* The layer no longer has an entry for the path. */
+	BASE_VOID = 'V',
 };
 
 struct base_log {
 	int dir;       /* the sandbox's; borrowed */
 	int file;      /* opened on first use */
 	int64_t start; /* of the run; 0 if the layer is one that is never synced, for which nothing is recorded */
+	int64_t spent; /* of what may be read for deletions */
 };
 
 struct base_log base_log_in(int dir);
@@ -30,6 +38,8 @@ struct base_log base_log_in(int dir);
 /* With content, the base gets its digest, and the content is kept if a merge could use it. */
 int base_log_add(struct base_log *log, enum base_kind kind, const char *path, struct base base,
 		 const struct buf *content);
+/* Whether a deleted file of this size is still read for a digest, without which touching it is a conflict. */
+bool base_log_may_digest(struct base_log *log, int64_t size);
 void base_log_free(struct base_log *log);
 
 struct logged_base {
@@ -46,9 +56,16 @@ struct logged_bases {
 
 int logged_bases_read(struct logged_bases *bases, int dir);
 
+/* What a base has yet to be checked for. */
+struct base_doubts {
+	bool is_prefix;
+	struct digest earlier;
+};
+
 /*
  * Updates *base, which holds the baseline's record if found is true, and returns whether the path has a base then.
  * Paths must be asked for in order.
  */
-bool logged_bases_apply(struct logged_bases *bases, const char *path, struct base *base, bool found);
+bool logged_bases_apply(struct logged_bases *bases, const char *path, struct base *base, bool found,
+			struct base_doubts *doubts);
 void logged_bases_free(struct logged_bases *bases);

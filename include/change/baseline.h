@@ -68,6 +68,7 @@ int baseline_draft_commit(struct baseline_draft *draft);
 void baseline_draft_free(struct baseline_draft *draft);
 
 int baseline_keep_content(int dir, const struct buf *content, const struct digest *digest);
+bool baseline_has_content(int dir, const struct digest *digest);
 
 /* Fails with ENOENT if the contents were not kept, or are damaged. */
 int baseline_load_content(int dir, const struct digest *digest, struct buf *out);

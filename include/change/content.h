@@ -21,6 +21,7 @@ struct identity {
 
 struct identity identity_of(const struct stat *status);
 int64_t nanoseconds(struct timespec time);
+int64_t statx_nanoseconds(struct statx_timestamp time);
 struct timespec timespec_of(int64_t time);
 
 /* Both leave ctime aside, which a rename or a new link moves. */

@@ -29,6 +29,7 @@ struct node {
 	bool flattened;
 	bool outgrown;  /* it is marked opaque, but no longer counts as such */
 	bool displaced; /* the host may have put another directory here during the run */
+	bool unseen;    /* the layer covers the host's entry by accident */
 	int verdict;
 	size_t mark;
 };

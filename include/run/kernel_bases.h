@@ -10,10 +10,13 @@
 #include "run/dir_watch.h"
 #include "sandbox/refresh.h"
 
+/* An entry that has come to the layer, or left it. */
 struct arrival {
 	char *path;
-	bool was_read; /* since the host last changed it */
-	bool is_late;  /* it came while the host was not watched all over */
+	uint64_t event;  /* the number of the event that told of it or its directory; 0 if the host was not yet
+			    watched */
+	char *source;    /* if it was renamed: its path before */
+	bool is_covered; /* the host has it in a directory that the layer hides */
 };
 
 struct kernel_bases {
@@ -26,7 +29,10 @@ struct kernel_bases {
 	struct base_log log;
 	VEC(struct arrival) arrivals;
 	size_t next;
-	struct set read;     /* the paths that were read inside since the host last changed them */
+	uint64_t events;
+	char *moved_from;    /* if the latest event in the layer was the first of a rename */
+	struct set read;     /* the first read inside of each file since the host last changed it */
+	struct set moved_in; /* the directories that the host has moved into place, with files of any age */
 	struct set recorded; /* the paths that need no further record */
 };
 

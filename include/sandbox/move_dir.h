@@ -15,8 +15,9 @@
 /* In place of init's socket for this: no rename needs help; or none is to be had, so init rebuilds them all. */
 enum { MOVES_NONE = -1, MOVES_UNAIDED = -2 };
 
-/* In init: asks, and returns whether the directory is left to be rebuilt. path is the one in the sandbox. */
-bool move_dir_needs_lift(int moves, const char *path);
+/* In init: asks about the directory at path in the sandbox. 1 if it is left to be rebuilt; -1 if no answer comes.
+ */
+int move_dir_needs_lift(int moves, const char *path);
 
 /* In the supervisor: serves one request. Returns -1 once no more can come. */
 int move_dir_serve(const struct instance *instance, const atomic_bool *stop);

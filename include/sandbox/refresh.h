@@ -37,6 +37,7 @@ struct refresh {
 	VEC(struct suspect *) suspects;
 	struct set by_path;
 	struct strv shown; /* on the kernel engine: the files that have come to show; the caller empties it */
+	bool must_forget;  /* all names, at the end of this round */
 	bool is_gathering; /* a batch */
 	int64_t batch_due;
 	int64_t retry_due;

@@ -55,3 +55,6 @@ int file_same_data(int a, int b);
 
 /* Copies the extended attributes that the caller may. */
 void file_copy_xattrs(int from, int to);
+
+/* The same, and gives the copy the permissions and times in status. */
+int file_copy_attributes(int from, const struct stat *status, int to);

@@ -56,6 +56,10 @@ int adapter_open(void)
 		return -1;
 	adapter.layers[STUBS] = adapter.mounts.len ? dir_open(adapter.dir, layer_paths[STUBS]) : -1;
 	adapter.bases = base_log_in(adapter.dir);
+	struct stat project;
+	if (fstat(adapter.layers[LOWER], &project) < 0)
+		return -1;
+	adapter.device = project.st_dev;
 	adapter.is_remote = is_remote(adapter.layers[LOWER]);
 	return 0;
 }

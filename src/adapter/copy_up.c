@@ -35,19 +35,11 @@ static int open_source(const struct found *found, int flags, struct stat *status
 	return -1;
 }
 
-static int copy_attributes(int source, const struct stat *status, int copy)
-{
-	file_copy_xattrs(source, copy);
-	if (fchmod(copy, status->st_mode & ALLPERMS) < 0)
-		return -1;
-	return futimens(copy, (struct timespec[]){ status->st_atim, status->st_mtim });
-}
-
 static int copy_directory(const struct found *found, struct draft *draft)
 {
 	AUTO_FD int source = open_source(found, O_RDONLY | O_DIRECTORY, &draft->version);
 	AUTO_FD int copy = source < 0 ? -1 : dir_ensure(adapter.held, draft->name);
-	if (copy < 0 || copy_attributes(source, &draft->version, copy) < 0)
+	if (copy < 0 || file_copy_attributes(source, &draft->version, copy) < 0)
 		return -1;
 	/* The project may be some other overlay's layer, with that one's marks. */
 	return layer_is_opaque(ENGINE_FUSE, -1, ".", copy) ? layer_clear_opaque(ENGINE_FUSE, copy, ".", copy) : 0;
@@ -67,12 +59,17 @@ static int copy_special(const struct found *found, struct draft *draft)
 			 AT_SYMLINK_NOFOLLOW);
 }
 
-/* A program that saves in place leaves the file empty at first, and then at the end of each buffer. */
-static bool may_be_half_saved(const struct stat *status)
+/*
+ * A program that saves in place leaves the file empty at first, and then at the end of each buffer. One that writes
+ * in other pieces is waited for only while there is hope that the host will pause.
+ */
+static bool may_be_half_saved(const struct stat *status, bool is_patient)
 {
-	enum { SAVE_MILLISECONDS = 100, LEAST_BUFFER = 4096 };
-	int64_t age = stamp_age(nanoseconds(status->st_ctim));
-	return status->st_nlink && status->st_size % LEAST_BUFFER == 0 && age >= 0 && age < SAVE_MILLISECONDS;
+	enum { SAVE_MILLISECONDS = 100, PIECE_MILLISECONDS = 5, LEAST_BUFFER = 4096 };
+	int64_t age = stamp_age(nanoseconds(status->st_mtim));
+	if (!status->st_nlink || age < 0)
+		return false;
+	return status->st_size % LEAST_BUFFER ? is_patient && age < PIECE_MILLISECONDS : age < SAVE_MILLISECONDS;
 }
 
 /* One that the host has replaced meanwhile has a new ctime for that, and nobody writes to it any more. */
@@ -83,7 +80,7 @@ static bool held_still(const struct stat *before, const struct stat *after)
 	return identity_matches(&was, &is) && (was.ctime == is.ctime || after->st_nlink < before->st_nlink);
 }
 
-static int try_copy(const struct found *found, bool with_data, struct draft *draft)
+static int try_copy(const struct found *found, bool with_data, bool is_patient, struct draft *draft)
 {
 	struct stat after;
 	AUTO_FD int source = open_source(found, O_RDONLY | O_NONBLOCK | O_NOCTTY, &draft->version);
@@ -92,21 +89,21 @@ static int try_copy(const struct found *found, bool with_data, struct draft *dra
 	AUTO_FD int copy = openat(adapter.held, draft->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (copy < 0 || (with_data && file_copy_data(source, copy) < 0) || fstat(source, &after) < 0)
 		return -1;
-	draft->is_whole = !with_data || (held_still(&draft->version, &after) && !may_be_half_saved(&after));
-	/* Blocks that are on their way reach the disk before the rename does, so a power loss leaves no empty copy.
-	 */
+	draft->is_whole =
+		!with_data || (held_still(&draft->version, &after) && !may_be_half_saved(&after, is_patient));
+	/* On ext4 this puts the blocks on disk before the rename, so that a power loss leaves no empty copy. */
 	if (with_data)
 		sync_file_range(copy, 0, 0, SYNC_FILE_RANGE_WRITE);
-	return copy_attributes(source, &draft->version, copy);
+	return file_copy_attributes(source, &draft->version, copy);
 }
 
 /* A file that the host never leaves alone is copied as it comes, and has no base. */
 static int copy_file(const struct found *found, bool with_data, struct draft *draft)
 {
-	enum { LEAST_TRIES = 3, PATIENCE_MILLISECONDS = 1000, PAUSE_MICROSECONDS = 500 };
+	enum { LEAST_TRIES = 3, PATIENT_TRIES = 20, PATIENCE_MILLISECONDS = 1000, PAUSE_MICROSECONDS = 500 };
 	int64_t deadline = clock_milliseconds() + PATIENCE_MILLISECONDS;
 	for (int tries = 1;; tries++) {
-		if (try_copy(found, with_data, draft) < 0)
+		if (try_copy(found, with_data, tries <= PATIENT_TRIES, draft) < 0)
 			return -1;
 		if (draft->is_whole || (tries >= LEAST_TRIES && !clock_timeout(deadline)))
 			return 0;
@@ -164,10 +161,10 @@ static int take_copy(struct node *node, const struct found *found, const struct 
 	if (fstatat(found->dir, found->name, &copy, AT_SYMLINK_NOFOLLOW) < 0)
 		return -1;
 	node_update(node, node->layer, &draft->version);
-	if (!S_ISDIR(copy.st_mode))
+	/* The other names of a hard link stay with the original, and so does its number. */
+	if (!S_ISDIR(copy.st_mode) && draft->version.st_nlink <= 1)
 		node_keep_number(node);
 	node_update(node, UPPER, &copy);
-	node->unread = bases_read_earlier(found->path, &draft->version);
 	node_expire(node);
 	return redirect_readers(node, found);
 }
@@ -192,7 +189,7 @@ int copy_up(struct node *node, enum copy purpose)
 
 int find_to_change(struct found *found, struct node *parent, const char *name)
 {
-	errno = EINVAL;
+	errno = EPERM;
 	if (!layer_can_hold(ENGINE_FUSE, name) || copy_up(parent, COPY_TO_EDIT) < 0)
 		return -1;
 	return find(found, parent, name);

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 
+#include "adapter/bases.h"
 #include "adapter/copy_up.h"
 #include "adapter/listing.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "sys/file.h"
 #include "sys/tree.h"
@@ -48,8 +50,6 @@ static int upper_identity(const struct node *node, struct identity *identity)
 
 int directory_set_opaque(struct node *dir)
 {
-	if (dir->opaque)
-		return 0;
 	AUTO_FD int upper = open_upper(dir);
 	if (upper < 0 || layer_set_opaque(ENGINE_FUSE, upper) < 0)
 		return -1;
@@ -133,29 +133,34 @@ static int cover_changes(int upper, struct node *dir, const struct original *ori
 	return 0;
 }
 
-static void drop_copy(int upper, struct node *node, const struct original *original, const struct stat *status)
+static void drop_copy(int upper, const char *path, struct node *node, const struct original *original,
+		      const struct stat *status)
 {
 	struct identity is = identity_of(status);
 	if (!is.mode || !identity_is_unchanged(&is, &original->copy) || (node && node->opens) ||
-	    unlinkat(upper, original->name, 0) < 0 || !node)
+	    unlinkat(upper, original->name, 0) < 0)
+		return;
+	bases_record_void(path);
+	if (!node)
 		return;
 	node_update(node, LOWER, &node->status);
 	node_refresh(node);
 	node_expire(node);
 }
 
-static void drop_copies(int upper, struct node *dir, const struct original *original)
+static void drop_copies(int upper, const char *path, struct node *dir, const struct original *original)
 {
 	vec_each(child, &original->below) {
 		struct stat status;
 		struct node *node = dir ? node_child(dir, child->name) : NULL;
 		if (file_status(upper, child->name, &status) < 0)
 			continue;
+		AUTO_FREE char *inside = path_join(path, child->name);
 		AUTO_FD int below = is_same_directory(child, upper, &status) ? dir_open(upper, child->name) : -1;
 		if (below >= 0)
-			drop_copies(below, node, child);
+			drop_copies(below, inside, node, child);
 		else if (!S_ISDIR(status.st_mode))
-			drop_copy(upper, node, child, &status);
+			drop_copy(upper, inside, node, child, &status);
 	}
 }
 
@@ -168,7 +173,7 @@ static void undo_copy(struct node *dir, const struct original *original)
 	    layer_clear_opaque(ENGINE_FUSE, found.dir, found.name, upper) < 0)
 		return;
 	dir->opaque = false;
-	drop_copies(upper, dir, original);
+	drop_copies(upper, original->name, dir, original);
 }
 
 static void forget_moved(struct original *original)
@@ -190,7 +195,7 @@ int copy_up_directory(struct node *dir)
 	int failure = errno;
 	AUTO_FD int upper = open_upper(dir);
 	if (upper >= 0)
-		drop_copies(upper, dir, &original);
+		drop_copies(upper, original.name, dir, &original);
 	original_free(&original);
 	errno = failure;
 	return -1;

@@ -99,6 +99,7 @@ static void serve(fuse_req_t request, fuse_ino_t parent, const char *name, struc
 {
 	AUTO(creation) creation = asked;
 	creation.opened = -1;
+	adapter.caller = fuse_req_ctx(request)->pid;
 	struct node *node = create(request, &creation, node_of(parent), name);
 	if (!node) {
 		fuse_reply_err(request, errno);

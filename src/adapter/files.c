@@ -6,14 +6,22 @@
 #include "adapter/bases.h"
 #include "adapter/copy_up.h"
 #include "adapter/daemon.h"
+#include "adapter/reads.h"
 #include "base/text.h"
 #include "sys/fd.h"
+
+/* The daemon takes a socket for a directory, and then fails to find it. */
+static bool is_socket(fuse_ino_t id)
+{
+	return S_ISSOCK(node_of(id)->status.st_mode);
+}
 
 /* Answers the request itself if the node cannot be had. */
 static struct handle hand_over(fuse_req_t request, fuse_ino_t id, bool to_change)
 {
 	struct handle handle = { 0 };
-	if (!to_change || copy_up(node_of(id), COPY_TO_EDIT) == 0)
+	errno = EOPNOTSUPP;
+	if (!is_socket(id) && (!to_change || copy_up(node_of(id), COPY_TO_EDIT) == 0))
 		handle = handle_for(node_of(id));
 	if (!handle.id)
 		fuse_reply_err(request, errno);
@@ -49,20 +57,29 @@ static int open_lower(struct node *node, int flags)
 	return -1;
 }
 
+/* Some programs open a file, and only then empty it. */
+static int prepare_to_empty(struct node *node)
+{
+	if (node->layer != UPPER)
+		return copy_up(node, COPY_TO_EMPTY);
+	AUTO_FREE char *path = node_path(node, NULL);
+	return path ? bases_record_overwrite(path) : 0;
+}
+
 static int open_node(struct node *node, int flags)
 {
-	bool writes = (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC);
-	if (writes && copy_up(node, flags & O_TRUNC ? COPY_TO_EMPTY : COPY_TO_EDIT) < 0)
+	int access = flags & O_ACCMODE;
+	if (flags & O_TRUNC ? prepare_to_empty(node) < 0 : access != O_RDONLY && copy_up(node, COPY_TO_EDIT) < 0)
 		return -1;
-	node->unread &= (flags & O_ACCMODE) == O_WRONLY && !(flags & O_TRUNC);
-	if (node->layer == UPPER)
-		return daemon_open(node, flags);
-
-	int file = open_lower(node, flags & ~O_APPEND);
-	AUTO_FREE char *path = file < 0 ? NULL : node_path(node, NULL);
-	if (path)
-		bases_note_read(path, file, &node->status);
-	if (file >= 0)
+	int file = node->layer == UPPER ? daemon_open(node, flags) : open_lower(node, flags & ~O_APPEND);
+	if (file < 0)
+		return -1;
+	AUTO_FREE char *path = access == O_WRONLY ? NULL : node_path(node, NULL);
+	if (path && node->layer == UPPER)
+		reads_note_open_copy(path);
+	else if (path)
+		reads_note_open(path, file, &node->status);
+	if (node->layer != UPPER)
 		vec_push(&node->readers, file);
 	return file;
 }
@@ -92,6 +109,7 @@ int files_open(struct node *node, struct fuse_file_info *file)
 
 static void serve_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
+	adapter.caller = fuse_req_ctx(request)->pid;
 	if (files_open(node_of(id), file) < 0)
 		fuse_reply_err(request, errno);
 	else
@@ -106,7 +124,7 @@ static void forget_reader(struct node *node, int file)
 		struct stat status;
 		AUTO_FREE char *path = node_path(node, NULL);
 		if (path && fstat(file, &status) == 0)
-			bases_note_close(path, &status);
+			reads_note_close(path, &status);
 		*reader = node->readers.items[--node->readers.len];
 		return;
 	}
@@ -121,13 +139,26 @@ static void serve_release(fuse_req_t request, fuse_ino_t id, struct fuse_file_in
 
 static void serve_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, struct fuse_file_info *file)
 {
+	/* If the host has written to the file since it was opened, the kernel must not stop at the old size. */
+	struct node *node = node_of(id);
+	off_t known = node->status.st_size;
+	if (node->readers.len)
+		node_refresh(node);
+	if (node->status.st_size != known)
+		node_expire(node);
 	daemon_ops.read(request, daemon_any_handle(), size, offset, file);
 }
 
 static void serve_write(fuse_req_t request, fuse_ino_t id, struct fuse_bufvec *data, off_t offset,
 			struct fuse_file_info *file)
 {
+	/* A mapped page belongs at its offset, whatever the descriptor was opened for. */
+	int fd = (int)file->fh;
+	int flags = file->writepage ? fcntl(fd, F_GETFL) : 0;
+	bool appends = flags > 0 && (flags & O_APPEND) && fcntl(fd, F_SETFL, flags & ~O_APPEND) == 0;
 	daemon_ops.write_buf(request, daemon_any_handle(), data, offset, file);
+	if (appends)
+		fcntl(fd, F_SETFL, flags);
 }
 
 static void serve_fsync(fuse_req_t request, fuse_ino_t id, int only_data, struct fuse_file_info *file)
@@ -140,23 +171,35 @@ static void serve_statfs(fuse_req_t request, fuse_ino_t id)
 	daemon_ops.statfs(request, daemon_any_handle());
 }
 
-/* Some editors open a file, and only then empty it. What they write stems from what they read before. */
-static int empty_copy(struct node *node)
+static struct timespec time_to_set(struct timespec time, int which, int given, int now)
 {
-	if (node->layer != UPPER)
-		return copy_up(node, COPY_TO_EMPTY);
-	AUTO_FREE char *path = node->unread ? node_path(node, NULL) : NULL;
-	node->unread = false;
-	return path ? bases_record_unknown(path, &node->status) : 0;
+	if (which & now)
+		return (struct timespec){ .tv_nsec = UTIME_NOW };
+	return which & given ? time : (struct timespec){ .tv_nsec = UTIME_OMIT };
+}
+
+static int set_socket_attributes(const struct node *node, const struct stat *attributes, int which)
+{
+	AUTO_FREE char *path = node_daemon_path(node);
+	struct timespec times[] = {
+		time_to_set(attributes->st_atim, which, FUSE_SET_ATTR_ATIME, FUSE_SET_ATTR_ATIME_NOW),
+		time_to_set(attributes->st_mtim, which, FUSE_SET_ATTR_MTIME, FUSE_SET_ATTR_MTIME_NOW)
+	};
+	if (!path ||
+	    ((which & FUSE_SET_ATTR_MODE) && fchmodat(adapter.dir, path, attributes->st_mode & ALLPERMS, 0) < 0))
+		return -1;
+	return utimensat(adapter.dir, path, times, AT_SYMLINK_NOFOLLOW);
 }
 
 static void serve_setattr(fuse_req_t request, fuse_ino_t id, struct stat *attributes, int which,
 			  struct fuse_file_info *file)
 {
 	struct node *node = node_of(id);
+	adapter.caller = fuse_req_ctx(request)->pid;
 	bool empties = (which & FUSE_SET_ATTR_SIZE) && !attributes->st_size;
-	if ((empties ? empty_copy(node) : copy_up(node, COPY_TO_EDIT)) < 0 ||
-	    daemon_setattr(node, attributes, which, file) < 0)
+	if ((empties ? prepare_to_empty(node) : copy_up(node, COPY_TO_EDIT)) < 0 ||
+	    (is_socket(id) ? set_socket_attributes(node, attributes, which)
+			   : daemon_setattr(node, attributes, which, file)) < 0)
 		fuse_reply_err(request, errno);
 	else
 		serve_getattr(request, id, file);

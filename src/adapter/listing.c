@@ -29,10 +29,11 @@ static bool is_hidden(const char *dir, const char *name, bool is_dir)
 	return path && hidden_covers(&adapter.hidden, path, is_dir);
 }
 
-static void add(struct listing *listing, enum layer layer, DIR *dir, const char *path, const struct dirent *entry)
+static void add(struct listing *listing, enum layer layer, DIR *dir, dev_t device, const char *path,
+		const struct dirent *entry)
 {
 	const char *name = entry->d_name;
-	struct listed listed = { .number = entry->d_ino,
+	struct listed listed = { .number = shown_number(device, entry->d_ino),
 				 .type = entry->d_type,
 				 .rank = (unsigned char)(layer == UPPER ? RANK_UPPER : RANK_LOWER + layer),
 				 .in_lower = layer != UPPER };
@@ -62,7 +63,9 @@ static int add_layer(struct listing *listing, enum layer layer, const char *path
 	struct stat status;
 	if (fd < 0)
 		return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : -1;
-	if (layer == LOWER && fstat(fd, &status) == 0)
+	if (fstat(fd, &status) < 0)
+		return -1;
+	if (layer == LOWER)
 		listing->lower_ctime = nanoseconds(status.st_ctim);
 	DIR *dir = fdopendir(fd);
 	if (!dir)
@@ -71,7 +74,7 @@ static int add_layer(struct listing *listing, enum layer layer, const char *path
 
 	const struct dirent *entry;
 	for (errno = 0; (entry = readdir(dir)); errno = 0)
-		add(listing, layer, dir, path, entry);
+		add(listing, layer, dir, status.st_dev, path, entry);
 	int failure = errno;
 	closedir(dir);
 	errno = failure;

@@ -97,6 +97,7 @@ static void merge_status(struct stat *upper, const struct stat *lower)
 {
 	if (!S_ISDIR(upper->st_mode) || !S_ISDIR(lower->st_mode))
 		return;
+	upper->st_dev = lower->st_dev;
 	upper->st_ino = lower->st_ino;
 	upper->st_nlink = 1; /* which tells find(1) that it is not known */
 	if (nanoseconds(lower->st_ctim) > nanoseconds(upper->st_ctim)) {
@@ -177,10 +178,12 @@ struct fuse_entry_param node_entry(const struct node *node)
 	struct stat status = node->status;
 	bool has_other_names = node->layer == LOWER && S_ISREG(status.st_mode) && status.st_nlink > 1;
 	status.st_uid = status.st_gid = 0; /* the user, in the namespace of the mount */
-	if (node->number)
-		status.st_ino = node->number;
+	status.st_ino = node->number ? node->number : shown_number(status.st_dev, status.st_ino);
 	if (!node->names && node_id(node) != FUSE_ROOT_ID)
 		status.st_nlink = node->held && node->layer == UPPER ? status.st_nlink - 1 : 0;
+	else if (!node->readers.len &&
+		 !status.st_nlink) /* It stands for the version that has just replaced this. */
+		status.st_nlink = 1;
 	return (struct fuse_entry_param){ .ino = node_id(node),
 					  .attr = status,
 					  .attr_timeout = trust(has_other_names),

@@ -118,6 +118,11 @@ void node_drop_name(struct node *parent, const char *text)
 	free(name);
 }
 
+ino_t shown_number(dev_t device, ino_t inode)
+{
+	return device == adapter.device ? inode : inode ^ ((ino_t)(device % UINT16_MAX + 1) << 47);
+}
+
 /* Two files with one number would pass for the same, and the host's file system hands a freed one out at once. */
 static void reclaim_number(const struct node *claimant, ino_t number)
 {
@@ -144,15 +149,16 @@ void node_update(struct node *node, enum layer layer, const struct stat *status)
 	if (moved && layer == UPPER && !S_ISDIR(status->st_mode))
 		set_add(&by_inode, node, compare_inodes);
 	if (moved)
-		reclaim_number(node, status->st_ino);
+		reclaim_number(node, shown_number(status->st_dev, status->st_ino));
 }
 
 void node_keep_number(struct node *node)
 {
 	if (node->number)
 		return;
-	reclaim_number(node, node->status.st_ino);
-	node->number = node->status.st_ino;
+	ino_t number = shown_number(node->status.st_dev, node->status.st_ino);
+	reclaim_number(node, number);
+	node->number = number;
 	set_add(&by_number, node, compare_numbers);
 }
 
@@ -163,15 +169,15 @@ void node_expire(const struct node *node)
 		fuse_lowlevel_notify_inval_inode(adapter.session, node_id(node), -1, 0);
 }
 
-static int build_path(const struct node *node, struct buf *path, bool *merged)
+static int build_path(const struct node *node, struct buf *path, bool *merged, int depth)
 {
 	/* The daemon cuts a longer one short, and would take it for another file. */
 	enum { PATH_LIMIT = PATH_MAX - 64 };
 	*merged &= !node->opaque;
 	if (node == &root)
 		return 0;
-	errno = ESTALE;
-	if (!node->names || build_path(node->names->parent, path, merged) < 0)
+	errno = node->names ? ENAMETOOLONG : ESTALE;
+	if (!node->names || depth > PATH_LIMIT / 2 || build_path(node->names->parent, path, merged, depth + 1) < 0)
 		return -1;
 	path_push(path, node->names->text);
 	errno = ENAMETOOLONG;
@@ -182,7 +188,7 @@ char *node_path(const struct node *node, bool *merged)
 {
 	AUTO(buf) path = { 0 };
 	bool through = true;
-	if (build_path(node, &path, &through) < 0)
+	if (build_path(node, &path, &through, 0) < 0)
 		return NULL;
 	if (merged)
 		*merged = through;

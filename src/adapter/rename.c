@@ -114,7 +114,7 @@ static int make_movable(const struct operand *from, const struct operand *to)
 		return copy_up(from->node, COPY_TO_EDIT);
 	if (S_ISDIR(from->found.lower.st_mode) && !from->node->opaque)
 		return copy_up_directory(from->node);
-	return S_ISDIR(to->found.lower.st_mode) ? directory_set_opaque(from->node) : 0;
+	return from->node->opaque || S_ISDIR(to->found.lower.st_mode) ? directory_set_opaque(from->node) : 0;
 }
 
 /*
@@ -124,8 +124,10 @@ static int make_movable(const struct operand *from, const struct operand *to)
 static int make_replaceable(const struct operand *target, char **held)
 {
 	const struct found *found = &target->found;
+	if (bases_record_replacement(found) < 0)
+		return -1;
 	if (found->entry != LAYER_PRESENT)
-		return bases_record_replacement(found);
+		return 0;
 	if (is_directory(target)) {
 		AUTO_FD int dir = directory_set_opaque(target->node) < 0 ? -1 : dir_open(found->dir, found->name);
 		return dir < 0 ? -1 : dir_clear(dir);
@@ -190,6 +192,7 @@ void serve_rename(fuse_req_t request, fuse_ino_t parent, const char *name, fuse_
 {
 	AUTO(operand) from = OPERAND_INIT;
 	AUTO(operand) to = OPERAND_INIT;
+	adapter.caller = fuse_req_ctx(request)->pid;
 	if (flags & ~(unsigned)(RENAME_NOREPLACE | RENAME_EXCHANGE))
 		fuse_reply_err(request, EINVAL);
 	else if (operand_find_existing(&from, parent, name) < 0 || operand_find(&to, new_parent, new_name) < 0)

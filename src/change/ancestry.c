@@ -1,5 +1,10 @@
 #include "change/ancestry.h"
 
+#include <fcntl.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "change/lines.h"
 #include "store/running.h"
 
 int ancestry_open(struct ancestry *ancestry, const struct workspace *workspace)
@@ -43,7 +48,9 @@ static const struct node *host_ancestor(const struct node *node)
 static bool host_deleted(const struct ancestry *ancestry, const struct node *node, int64_t start)
 {
 	const struct node *above = host_ancestor(node);
-	return node->entry == LAYER_PRESENT && (changed_since(above->host.is.ctime, start) || above->displaced) &&
+	/* A directory that has moved here is opaque, and bears the mark of a copy too. */
+	return node->entry == LAYER_PRESENT && !node->opaque &&
+	       (changed_since(above->host.is.ctime, start) || above->displaced) &&
 	       layer_was_copied_up(ancestry->workspace->sandbox->engine, node->ours.parent, node->name, node->path);
 }
 
@@ -93,12 +100,70 @@ static void inherit(const struct ancestry *ancestry, struct node *node, bool has
 						may_have_arrived(host, &parent->host.is, ancestry->start));
 }
 
+/* Whether ours keeps most lines of a file that the host has deleted. */
+static bool undoes_host_deletion(const struct buf *earlier, const struct buf *ours)
+{
+	AUTO(hunks) hunks = { 0 };
+	AUTO(error) ignored = { 0 };
+	size_t lines = 0;
+	for (const char *at = buf_text(earlier); (at = strchr(at, '\n')); at++)
+		lines++;
+	return lines_diff(earlier, ours, &hunks, &ignored) == 0 && 2 * hunks.removed < lines;
+}
+
+/* Whether ours lacks some change that the host made between the earlier version and the base, and only that. */
+static bool undoes_host_edit(const struct buf *earlier, const struct buf *base, const struct buf *ours)
+{
+	AUTO(buf) merged = { 0 };
+	AUTO(error) ignored = { 0 };
+	return lines_merge(earlier, base, ours, &merged, &ignored) > 0 && !streq(buf_text(&merged), buf_text(ours));
+}
+
+static bool is_disproved(const struct workspace *workspace, const struct node *node,
+			 const struct base_doubts *doubts)
+{
+	AUTO(buf) ours = { 0 };
+	AUTO(buf) base = { 0 };
+	if (!doubts->is_prefix && !*doubts->earlier.hex)
+		return false;
+	if (!S_ISREG(node->ours.is.mode) || content_load(side_entry(node, &node->ours), &ours) < 0)
+		return doubts->is_prefix;
+	if (doubts->is_prefix) {
+		buf_truncate(&ours, MIN(ours.len, (size_t)node->base.was.size));
+		return !streq(digest_of(&ours).hex, node->base.digest.hex);
+	}
+	int sandbox = workspace->sandbox->dir;
+	AUTO(buf) earlier = { 0 };
+	if (!content_is_text(&ours) || baseline_load_content(sandbox, &doubts->earlier, &earlier) < 0)
+		return false;
+	if (!node->base.was.mode)
+		return undoes_host_deletion(&earlier, &ours);
+	return baseline_load_content(sandbox, &node->base.digest, &base) == 0 &&
+	       undoes_host_edit(&earlier, &base, &ours);
+}
+
+/* What the host has made during the run below an opaque directory was hidden by that, and not deleted. */
+static bool is_unseen(const struct ancestry *ancestry, const struct node *node)
+{
+	const struct node *parent = node->parent;
+	bool is_covered = parent->flattened ? node->entry == LAYER_WHITEOUT
+					    : parent->ours.dir >= 0 && node->entry == LAYER_ABSENT;
+	struct statx host;
+	return is_covered && ancestry->in_run &&
+	       statx(node->host.parent, node->name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &host) == 0 &&
+	       (host.stx_mask & STATX_BTIME) && statx_nanoseconds(host.stx_btime) > ancestry->start;
+}
+
 int ancestry_find(struct ancestry *ancestry, struct node *node)
 {
 	int recorded = baseline_find(&ancestry->baseline, node->path, &node->base);
 	if (recorded < 0)
 		return -1;
-	bool found = logged_bases_apply(&ancestry->logged, node->path, &node->base, recorded);
+	struct base_doubts doubts = { 0 };
+	bool found = logged_bases_apply(&ancestry->logged, node->path, &node->base, recorded, &doubts);
+	if (found && is_disproved(ancestry->workspace, node, &doubts))
+		node->base = (struct base){ .was = node->base.was };
+	node->unseen = !found && is_unseen(ancestry, node);
 	inherit(ancestry, node, found);
 	/* A directory that took a file's place hid that file, not what the host has put there since. */
 	bool replaced_file = found ? !S_ISDIR(node->base.was.mode) : node->parent->outgrown;

@@ -47,6 +47,15 @@ int base_log_add(struct base_log *log, enum base_kind kind, const char *path, st
 	return append(log->file, &record);
 }
 
+bool base_log_may_digest(struct base_log *log, int64_t size)
+{
+	enum { BUDGET = 256 << 20, COST_OF_A_FILE = 4096 };
+	if (size > TEXT_SIZE_LIMIT || log->spent > BUDGET)
+		return false;
+	log->spent += size + COST_OF_A_FILE;
+	return true;
+}
+
 void base_log_free(struct base_log *log)
 {
 	close_fd(&log->file);
@@ -70,9 +79,7 @@ int logged_bases_read(struct logged_bases *bases, int dir)
 	const char *end = buf_text(&bases->text) + bases->text.len;
 	for (const char *at = buf_text(&bases->text); at + strlen(at) < end; at += strlen(at) + 1) {
 		struct base base;
-		const char *path = *at == BASE_FIRST || *at == BASE_CONTENT || *at == BASE_LATER
-					   ? base_parse(at + 1, &base)
-					   : NULL;
+		const char *path = *at ? base_parse(at + 1, &base) : NULL;
 		if (path)
 			vec_push(&bases->records, (struct logged_base){ at, path });
 	}
@@ -85,7 +92,24 @@ static bool adds_digest(const struct base *later, const struct base *base)
 	return later->known && base->known && !*base->digest.hex && identity_is_unchanged(&later->was, &base->was);
 }
 
-bool logged_bases_apply(struct logged_bases *bases, const char *path, struct base *base, bool found)
+/* Returns whether the path has a base afterwards. */
+static bool apply(char kind, const struct base *later, struct base *base, bool found, struct base_doubts *doubts)
+{
+	bool is_weak = kind == BASE_LATER || kind == BASE_PREFIX;
+	if (kind == BASE_FIRST || kind == BASE_VOID || (is_weak && !found)) {
+		*base = *later;
+		*doubts = (struct base_doubts){ kind == BASE_PREFIX };
+		return kind != BASE_VOID;
+	}
+	if (found && kind == BASE_EARLIER)
+		doubts->earlier = later->digest;
+	else if (found && (is_weak || kind == BASE_CONTENT) && adds_digest(later, base))
+		*base = *later;
+	return found;
+}
+
+bool logged_bases_apply(struct logged_bases *bases, const char *path, struct base *base, bool found,
+			struct base_doubts *doubts)
 {
 	for (; bases->next < bases->records.len; bases->next++) {
 		const struct logged_base *logged = &bases->records.items[bases->next];
@@ -93,13 +117,8 @@ bool logged_bases_apply(struct logged_bases *bases, const char *path, struct bas
 		if (order > 0)
 			break;
 		struct base later;
-		if (order < 0 || !base_parse(logged->record + 1, &later))
-			continue;
-		char kind = *logged->record;
-		if (kind != BASE_FIRST && !(found ? adds_digest(&later, base) : kind == BASE_LATER))
-			continue;
-		*base = later;
-		found = true;
+		if (order == 0 && base_parse(logged->record + 1, &later))
+			found = apply(*logged->record, &later, base, found, doubts);
 	}
 	return found;
 }

@@ -184,6 +184,12 @@ int baseline_keep_content(int dir, const struct buf *content, const struct diges
 		       : file_replace(contents, digest->hex, content->data, content->len, false);
 }
 
+bool baseline_has_content(int dir, const struct digest *digest)
+{
+	AUTO_FREE char *path = path_join(CONTENTS, digest->hex);
+	return file_exists(dir, path);
+}
+
 int baseline_load_content(int dir, const struct digest *digest, struct buf *out)
 {
 	AUTO_FREE char *path = path_join(CONTENTS, digest->hex);

@@ -13,6 +13,11 @@ int64_t nanoseconds(struct timespec time)
 	return (int64_t)((uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec);
 }
 
+int64_t statx_nanoseconds(struct statx_timestamp time)
+{
+	return nanoseconds((struct timespec){ time.tv_sec, time.tv_nsec });
+}
+
 struct timespec timespec_of(int64_t time)
 {
 	enum { SECOND = 1000000000 };

@@ -66,7 +66,10 @@ static void remember_content(struct settling *settling, struct node *node)
 	struct base *base = &node->base;
 	struct entry entry = side_entry(node, &node->host);
 	bool has_content = S_ISREG(entry.mode) || S_ISLNK(entry.mode);
-	if (!has_content || !base->known || *base->digest.hex || !identity_matches(&base->was, &node->host.is) ||
+	bool is_needed =
+		!*base->digest.hex || (S_ISREG(node->ours.is.mode) &&
+				       !baseline_has_content(settling->workspace->sandbox->dir, &base->digest));
+	if (!has_content || !base->known || !is_needed || !identity_matches(&base->was, &node->host.is) ||
 	    base->was.size > TEXT_SIZE_LIMIT || settling->budget < base->was.size)
 		return;
 	settling->budget -= base->was.size + READ_COST;

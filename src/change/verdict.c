@@ -58,7 +58,7 @@ int verdict_of(const struct node *node)
 {
 	mode_t ours = node->ours.is.mode;
 	mode_t host = node->host.is.mode;
-	int same = sides_agree(node);
+	int same = node->unseen ? 1 : sides_agree(node);
 	if (same)
 		return same < 0 ? -1 : VERDICT_NONE;
 	if (S_ISDIR(ours) && (!host || S_ISDIR(host)))

@@ -219,7 +219,7 @@ bool layer_was_copied_up(enum engine engine, int dir, const char *name, const ch
 	if (engine == ENGINE_KERNEL)
 		return lgetxattr(entry, "user.overlay.origin", NULL, 0) >= 0;
 
-	/* The value ends in a NUL. */
+	/* Only the daemon's own copy-up sets this, as under the shell script. The value ends in a NUL. */
 	size_t size = strlen(path) + 1;
 	AUTO_FREE char *origin = xcalloc(size + 1, 1);
 	return lgetxattr(entry, "user.fuseoverlayfs.origin", origin, size) >= 0 && streq(origin, path);

@@ -21,13 +21,6 @@ static int move_contents(int from, int to, int depth)
 	return 0;
 }
 
-static void copy_attributes(int from, const struct stat *status, int to)
-{
-	file_copy_xattrs(from, to);
-	fchmod(to, status->st_mode & ALLPERMS);
-	futimens(to, (struct timespec[]){ status->st_atim, status->st_mtim });
-}
-
 /* Opens a directory that is to be emptied, whatever its mode. A mount point cannot move, nor what lies in it. */
 static int open_source(int parent, const char *name, struct stat *status)
 {
@@ -52,7 +45,7 @@ static int move_directory(int from_parent, const char *from_name, int to_parent,
 	AUTO_FD int to = is_open ? dir_ensure(to_parent, to_name) : -1;
 	int result = to < 0 ? -1 : move_contents(from, to, depth);
 	if (to >= 0)
-		copy_attributes(from, &status, to);
+		file_copy_attributes(from, &status, to);
 	if (result == 0 && unlinkat(from_parent, from_name, AT_REMOVEDIR) == 0)
 		return 0;
 	fchmod(from, status.st_mode & ALLPERMS);
@@ -82,10 +75,10 @@ void lift_directory(int parent, const char *name)
 	bool is_beside = scratch >= 0 && move_contents(dir, scratch, 0) == 0 &&
 			 renameat2(dir, LIFT_SCRATCH, parent, LIFT_SCRATCH, RENAME_NOREPLACE) == 0;
 	if (is_beside && renameat(parent, LIFT_SCRATCH, parent, name) == 0) {
-		copy_attributes(dir, &status, scratch);
+		file_copy_attributes(dir, &status, scratch);
 		return;
 	}
 	if (scratch >= 0 && move_contents(scratch, dir, 0) == 0)
 		unlinkat(is_beside ? parent : dir, LIFT_SCRATCH, AT_REMOVEDIR);
-	copy_attributes(dir, &status, dir);
+	file_copy_attributes(dir, &status, dir);
 }

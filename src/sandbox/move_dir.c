@@ -15,20 +15,20 @@
 #define REBUILDING "rebuilding"
 
 /* Guests share init's socket, so each request brings another for its answer. */
-bool move_dir_needs_lift(int moves, const char *path)
+int move_dir_needs_lift(int moves, const char *path)
 {
 	int pair[2];
 	if (moves == MOVES_UNAIDED)
-		return true;
+		return 1;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
-		return false;
+		return -1;
 	AUTO_FD int answer = pair[0];
 	AUTO_FD int theirs = pair[1];
 	if (packet_send(moves, path, strlen(path), &theirs, 1) < 0)
-		return false;
+		return -1;
 	close_fd(&theirs);
 	bool needs_lift;
-	return TEMP_FAILURE_RETRY(recv(answer, &needs_lift, sizeof(needs_lift), 0)) > 0 && needs_lift;
+	return TEMP_FAILURE_RETRY(recv(answer, &needs_lift, sizeof(needs_lift), 0)) > 0 ? needs_lift : -1;
 }
 
 /* What the sandbox made of the overlay is hostile: no link is followed, and no other mount is entered. */
@@ -62,7 +62,7 @@ static ino_t number_inside(const struct live_overlay *live, const char *path)
 
 /* The directory gets another inode number when it is no longer the project's. A passing look at it is waited out.
  */
-static bool look_up_again(const struct live_overlay *live, const char *path, ino_t before)
+static bool await_new_lookup(const struct live_overlay *live, const char *path, ino_t before)
 {
 	enum { TRIES = 20, PAUSE_MICROSECONDS = 1000 };
 	for (int i = 0; i < TRIES && overlay_forget_names(live) == 0; i++) {
@@ -87,7 +87,8 @@ static bool make_movable(const struct live_overlay *live, int upper, const char 
 		return false;
 	ino_t before = number_inside(live, path);
 	AUTO_FD int dir = open_beneath(upper, path, O_RDONLY | O_DIRECTORY, 0);
-	return before && dir >= 0 && layer_set_opaque(ENGINE_KERNEL, dir) == 0 && look_up_again(live, path, before);
+	return before && dir >= 0 && layer_set_opaque(ENGINE_KERNEL, dir) == 0 &&
+	       await_new_lookup(live, path, before);
 }
 
 static int note_rebuilding(int sandbox, const char *path)
@@ -122,7 +123,8 @@ int move_dir_serve(const struct instance *instance, const atomic_bool *stop)
 		    path_inside(path, step->dest))
 			needs_lift = needs_lift && serve(live, path_below(path, step->dest), stop);
 	}
-	send(answer, &needs_lift, sizeof(needs_lift), MSG_DONTWAIT | MSG_NOSIGNAL);
+	if (!*stop)
+		send(answer, &needs_lift, sizeof(needs_lift), MSG_DONTWAIT | MSG_NOSIGNAL);
 	return 0;
 }
 

@@ -83,14 +83,18 @@ static int open_parent_inside(const struct refresh *refresh, const char *path)
  * Before it makes a name, the kernel looks it up anew, whatever it remembers. A link from another mount then fails,
  * with nothing changed. libfuse's own way can deadlock with a request that waits.
  */
-static void look_up_again(const struct refresh *refresh, const struct suspect *suspect)
+static void look_up_again(struct refresh *refresh, const struct suspect *suspect)
 {
 	struct statx status;
 	AUTO_FD int parent = open_parent_inside(refresh, suspect->path);
-	if (parent < 0 || linkat(refresh->project, ".", parent, path_name(suspect->path), 0) == 0)
+	if (parent >= 0 && linkat(refresh->project, ".", parent, path_name(suspect->path), 0) < 0 &&
+	    errno != EACCES) {
+		if (suspect->kinds & SUSPECT_NAME)
+			statx(parent, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &status);
 		return;
-	if (suspect->kinds & SUSPECT_NAME)
-		statx(parent, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &status);
+	}
+	/* Its directory is closed, or the sandbox has moved that away and may move it back. */
+	refresh->must_forget |= errno == EACCES || file_exists(refresh->project, suspect->path);
 }
 
 static bool means_missing(int code)
@@ -115,10 +119,12 @@ static bool agrees(const struct refresh *refresh, const char *path)
 	if (theirs < 0 || ours < 0)
 		return theirs < 0 && (ours < 0 || !means_missing(errno));
 
+	/* Replacing an entry can give it and its successor the same ctime. */
 	struct stat inside;
 	struct stat host;
-	return fstat(ours, &inside) == 0 && fstat(theirs, &host) == 0 && inside.st_mode == host.st_mode &&
-	       inside.st_ctim.tv_sec == host.st_ctim.tv_sec && inside.st_ctim.tv_nsec == host.st_ctim.tv_nsec;
+	return fstat(ours, &inside) == 0 && fstat(theirs, &host) == 0 && inside.st_nlink &&
+	       inside.st_mode == host.st_mode && inside.st_ctim.tv_sec == host.st_ctim.tv_sec &&
+	       inside.st_ctim.tv_nsec == host.st_ctim.tv_nsec;
 }
 
 /* What the host has made under a hidden name is deleted in the overlay, which leaves a whiteout. */
@@ -201,12 +207,12 @@ int64_t refresh_work(struct refresh *refresh, int64_t now)
 		return clock_earlier(refresh->batch_due, refresh->retry_due);
 
 	size_t kept = 0;
-	bool must_forget = false;
+	refresh->must_forget = false;
 	refresh->retry_due = 0;
 	vec_each(item, &refresh->suspects) {
 		struct suspect *suspect = *item;
 		bool is_due = suspect->due ? suspect->due <= now : has_batch;
-		must_forget |= is_due && !suspect->tries && (suspect->kinds & SUSPECT_BELOW);
+		refresh->must_forget |= is_due && !suspect->tries && (suspect->kinds & SUSPECT_BELOW);
 		if (is_due && !try_suspect(refresh, suspect)) {
 			set_remove(&refresh->by_path, suspect, compare_paths);
 			free(suspect);
@@ -215,12 +221,12 @@ int64_t refresh_work(struct refresh *refresh, int64_t now)
 		if (is_due)
 			suspect->due = now + (refresh->must_keep ? MOST_PAUSE : retry_pause(suspect->tries));
 		suspect->tries += is_due && !(refresh->must_keep && suspect->tries);
-		must_forget |= is_due;
+		refresh->must_forget |= is_due;
 		refresh->retry_due = clock_earlier(refresh->retry_due, suspect->due);
 		refresh->suspects.items[kept++] = suspect;
 	}
 	refresh->suspects.len = kept;
-	if (must_forget && !refresh->failure && overlay_forget_names(refresh->live) < 0)
+	if (refresh->must_forget && !refresh->failure && overlay_forget_names(refresh->live) < 0)
 		refresh->failure = errno;
 	return clock_earlier(refresh->batch_due, refresh->retry_due);
 }

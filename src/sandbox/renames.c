@@ -65,13 +65,16 @@ static bool may_be_lower(int parent, const char *name, struct stat *status)
 	       fstatat(parent, name, status, AT_SYMLINK_NOFOLLOW) < 0 || status->st_nlink == 1;
 }
 
-static void make_movable(int parent, const char *name, int moves)
+/* Without an answer the run is ending. EXDEV would then have mv start on a copy, and leave half of it. */
+static int make_movable(int parent, const char *name, int moves)
 {
 	AUTO_FREE char *link = fd_path(parent);
 	AUTO_FREE char *above = link_read(AT_FDCWD, link);
 	AUTO_FREE char *path = above ? path_join(above, name) : NULL;
-	if (path && move_dir_needs_lift(moves, path))
+	int needs_lift = path ? move_dir_needs_lift(moves, path) : 0;
+	if (needs_lift > 0)
 		lift_directory(parent, name);
+	return needs_lift < 0 ? EIO : 0;
 }
 
 /* A lift strands whoever is in the directory, so a rename that is bound to fail gets its errno instead. */
@@ -87,7 +90,7 @@ static int prepare(const char *path, const char *other_path, unsigned flags, int
 		return 0;
 	int failure = obstacle(path, &status, other_path, flags);
 	if (!failure && may_be_lower(parent, path_name(path), &status))
-		make_movable(parent, path_name(path), moves);
+		failure = make_movable(parent, path_name(path), moves);
 	return failure;
 }
 

@@ -231,3 +231,11 @@ int file_open_up(int dir, const char *name, mode_t needed)
 		return 0;
 	return fchmodat(dir, name, (status.st_mode & ALLPERMS) | needed, AT_SYMLINK_NOFOLLOW);
 }
+
+int file_copy_attributes(int from, const struct stat *status, int to)
+{
+	file_copy_xattrs(from, to);
+	if (fchmod(to, status->st_mode & ALLPERMS) < 0)
+		return -1;
+	return futimens(to, (struct timespec[]){ status->st_atim, status->st_mtim });
+}

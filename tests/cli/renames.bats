@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Renames and deletions inside do what they do anywhere else, in this run and the next.
+# shellcheck disable=SC2016
 load common
 
 listing() { find . -mindepth 1 -printf '%y %P\n' | sort -k2; }
@@ -136,4 +137,28 @@ RENAME='rename() { perl -e "rename shift, shift or die \$!" "$@"; }'
 	populate
 	mkdir -p full/x
 	alike 'cd d; for target in "-T ../full" "-T ../a" "-nT ../full"; do mv ../d $target 2>&1 || true; done; ls; touch new; cd ..'
+}
+
+@test "a mapped page of a file that is open for appending is written in its place" {
+	needs /usr/bin/python3
+	printf 0123456789 >file
+	alike '/usr/bin/python3 -c "import mmap; f = open(\"file\", \"a+b\"); m = mmap.mmap(f.fileno(), 0); m[:2] = b\"XX\"; m.flush()"'
+}
+
+@test "one of two hard links that is edited becomes another file" {
+	echo old >a && ln a b
+	same "$(inside 'echo new >>a; cp a b; cat b')" $'old\nnew'
+}
+
+@test "on a layer that holds whiteouts as files, a directory that was made anew moves without what it hid" {
+	only_engine fuse
+	needs_root
+	populate
+	mkdir e ../{lower,upper,work,state} && echo old >e/old
+	run -0 unshare --mount bash -ec 'mount -t overlay state -o lowerdir=../lower,upperdir=../upper,workdir=../work ../state
+		export AGENTWRAP_HOME=~/state/own
+		"$0" --quiet -- bash -ec "rm -r d; mkdir d; mv d/ new; rm -r e; mkdir e; echo x >e/x"
+		"$0" --quiet -- bash -ec "mv new d; rm -r e; mv d e"
+		"$0" --quiet --sync-out' "$AGENTWRAP"
+	same "$(listing)" $'f a\nd e'
 }

@@ -174,7 +174,7 @@ static void try_base_log(const struct buf *contents)
 	must(logged_bases_read(&bases, sandbox.dir));
 	vec_each(logged, &bases.records) {
 		struct base base = { 0 };
-		assert(logged_bases_apply(&bases, logged->path, &base, true));
+		logged_bases_apply(&bases, logged->path, &base, true, &(struct base_doubts){ 0 });
 		assert(strlen(base.digest.hex) % (sizeof(base.digest.hex) - 1) == 0);
 	}
 	assert(bases.next == bases.records.len);

@@ -24,6 +24,8 @@ static const struct {
 	{ "C1 100644 2 3 4 5 " DIGEST " dir/a b|", 0, 0 },
 	{ "C1 100644 7 3 4 5 " DIGEST " dir/a b|", 7, 7, true, true },
 	{ "F1 100644 2 3 4 5 - dir/a b|C1 100644 2 3 4 6 " DIGEST " dir/a b|", 0, 2, true, false },
+	{ "L1 100644 2 3 4 5 - dir/a b|V0 0 0 0 0 0 - dir/a b|", 7, 0 },
+	{ "V0 0 0 0 0 0 - dir/a b|P1 100644 2 3 4 5 - dir/a b|E1 100644 6 3 4 5 " DIGEST " dir/a b|", 7, 2, true },
 	{ "||garbage|F1 100644 2 3 4 5 - dir/a b|F1 100644 6 3 4 5 - dir/a b", 0, 2, true },
 };
 
@@ -41,7 +43,8 @@ TEST_EACH(the_log_replaces_or_adds_to_a_base_by_the_kind_of_its_record, outcomes
 	tree_remove(AT_FDCWD, path);
 
 	struct base base = { .known = true, .was = { outcomes[row].baseline, 3, 4, 5, S_IFREG | 0644 } };
-	bool found = logged_bases_apply(&bases, "dir/a b", &base, outcomes[row].baseline);
+	bool found =
+		logged_bases_apply(&bases, "dir/a b", &base, outcomes[row].baseline, &(struct base_doubts){ 0 });
 	ck_assert_uint_eq(found ? base.was.inode : 0, outcomes[row].inode);
 	ck_assert_int_eq(found && base.known, outcomes[row].known);
 	ck_assert_int_eq(*base.digest.hex != '\0', outcomes[row].has_digest);
