@@ -12,6 +12,9 @@
 /* Beyond the command's own time to end. */
 enum { SETTLING_MILLISECONDS = 30000 };
 
+/* A process that has been killed shows no descriptors while its last thread ends. */
+enum { DYING_MILLISECONDS = 1000 };
+
 static int send_signal(int process, int signal)
 {
 	return (int)syscall(SYS_pidfd_send_signal, process, signal, NULL, 0);
@@ -25,7 +28,7 @@ static int stop(const struct sandbox *sandbox, bool dry_run, struct error *err)
 	if (process < 0)
 		return !pid || errno == ESRCH ? 0 : fail_errno(err, "cannot reach pid %d", pid);
 	if (!sandbox_is_open_in(sandbox, pid)) {
-		if (fd_is_ready(process, 0))
+		if (fd_is_ready(process, DYING_MILLISECONDS))
 			return 0;
 		return fail(
 			err,

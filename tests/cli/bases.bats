@@ -189,3 +189,14 @@ reviews() { aw --check-diff && aw --check-diff --json && aw --check-diff --patch
 	aw --quiet --sync-out
 	has_both_ends
 }
+
+@test "a file that the sandbox deleted, and the host then only touched, is no conflict" {
+	echo old | tee touched saved >/dev/null
+	start_run
+	during 'rm touched saved'
+	sleep 0.1
+	touch touched && echo old >draft && mv draft saved
+	pending_is 'D saved' 'D touched'
+	finish_run
+	pending_is 'D saved' 'D touched'
+}

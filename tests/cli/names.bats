@@ -98,3 +98,10 @@ long() { printf "%0$1d" 0; }
 	each_of 'ln -s loop loop; ln -s b a; ln -s a b' 'mv loop moved' 'rm loop' \
 		'rm loop && mkdir loop && touch loop/file && ls loop >/dev/null' 'rm a && mkdir -p a/b && ls -R >/dev/null'
 }
+
+@test "a server can set the mode and the times of its socket" {
+	needs perl
+	run -0 aw --quiet -- perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new(Local => "s", Listen => 1) or die;
+		chmod 0600, "s" and utime 5, 6, "s" and chown $<, -1, "s" or die $!; printf "%o %d", (stat "s")[2, 9]'
+	same "$output" '140600 6'
+}

@@ -9,7 +9,6 @@ load sync
 }
 
 @test "a host that acts during the run, and kills of the run's processes, lose nothing" {
-	only_engine fuse
 	run -0 sequences races 1 60
 	same "$output" '60 sequences held'
 }
