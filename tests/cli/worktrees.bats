@@ -267,6 +267,8 @@ host_commits_beside() { (cd ../side && host_commit b host); }
 	git worktree prune
 	aw --sync-out ../side
 	same "$(git -C ../side status --short --branch)" $'## side\nA  c'
+	host_commits_beside
+	same "$(inside 'git -C ../side status --short --branch')" $'## HEAD (no branch)\nA  c'
 	git worktree remove --force ../side
 	aw --remove --force
 	git worktree prune
