@@ -104,7 +104,7 @@ static int visit_children(struct walk *walk, struct node *parent, int depth)
 	if (depth >= TREE_DEPTH_LIMIT && names.len)
 		return fail(
 			walk->err,
-			"%s: %.60s... nests more than %d directories deep; remove it in a run, or discard everything with --sync-in",
+			"%s: %.60s... nests more than %d directories deep; remove it in a run, or give up all this sandbox's changes with --sync-in and its --name",
 			walk->workspace->sandbox->label, walk->path.data, TREE_DEPTH_LIMIT);
 
 	vec_each(name, &names) {
