@@ -58,11 +58,13 @@ start_watched() { start_run "$@" && eventually is_watched && sleep 0.1; }
 
 # The kernel engine's bases are recorded a moment after the write, and a host's edit before that is a conflict.
 has_base() { grep -qzs " $1\$" "$(sandbox_dir "$PROJECT")/base-log"; }
+watch_is_idle() { sleep 0.006 && ! grep -qs '(watch) [RD]' /proc/"$RUN_PID"/task/*/stat; }
 
 during() {
 	local text code
 	printf '%s\n' "$1" >&"$RUN_IN"
 	IFS= read -r -d '' -u "$RUN_OUT" text && read -r -d '' -u "$RUN_OUT" code || return
+	[ "$ENGINE" != kernel ] || eventually watch_is_idle
 	printf '%s' "$text"
 	return "$code"
 }

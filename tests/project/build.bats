@@ -235,7 +235,7 @@ verdict() {
 	same "$(verdict 0 $aarch64 435) $(verdict 0 $x86_64 0)" "$enosys $enosys" # clone3; a foreign read
 	same "$(verdict 1 $aarch64 97 0x10000000) $(verdict 1 $aarch64 97 0x400)" "$eperm $allow" # unshare
 	same "$(verdict 1 $aarch64 29 0 0x5412) $(verdict 1 $arm 54 0 0x5412)" "$eperm $eperm"    # TIOCSTI
-	same "$(verdict 5 $aarch64 276) $(verdict 5 $arm 38)" "$notify $notify" # renameat2, rename
+	same "$(verdict 6 $aarch64 276) $(verdict 6 $arm 38)" "$notify $notify" # renameat2, rename
 	grep -F "{ $arm, 38, 382 }" filters.c
 }
 

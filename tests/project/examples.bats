@@ -87,8 +87,35 @@ unused_blocks() {
 @test "agentwrap(1): the JSON has the members of a real review" {
 	needs jq
 	put file && git init -q && git add . && git commit -qm first
-	inside 'echo more >>file; git commit -qam second'
+	inside 'echo more >>file; git commit -qam second; mkdir ~/side'
 	same "$(aw --check-diff --json | members)" "$(block agentwrap.1 '{"projects"' | members)"
+}
+
+# Runs the commands of a block that shows a session, and compares what they print with the rest of it.
+transcript() {
+	local text
+	text=$(cat)
+	same "$(bash -ec "$(sed -n 's/^\$ //p' <<<"$text")" 2>&1 | grep -e "${1:-.}")" "$(grep -v '^\$ ' <<<"$text")"
+}
+
+@test "agentwrap(1): a work tree beside the project is kept, and copied out" {
+	put file && git init -q && git add . && git commit -qm first
+	block agentwrap.1 'worktree add -q ../side' | transcript '^branch\|^K '
+	same "$(git -C ../side branch --show-current)" side
+}
+
+@test "agentwrap(1): a commit that was reset away is in the host's reflog" {
+	put file && git init -q && git add . && git commit -qm first
+	inside 'git commit -q --allow-empty -m "Try a cache"; git reset -q HEAD~; git commit -q --allow-empty -m kept'
+	aw --sync-out
+	run -0 bash -c "$(block agentwrap.1 'git reflog | grep' | sed -n 's/^\$ //p')"
+	contains "$output" "$(block agentwrap.1 'git reflog | grep' | sed -n 's/.*}: //p')"
+}
+
+@test "agentwrap-sandboxes(7): a sandbox follows its project" {
+	mv ~/src/app ~ && cd ~/app && put README
+	PROJECT=~/app inside 'echo more >>README'
+	block agentwrap-sandboxes.7 'mv ~/app ~/shop' | transcript
 }
 
 @test "agentwrap(1): an unattended agent sees its key and no other variable" {
