@@ -30,3 +30,5 @@ bool outcome_problem(const struct context *context, const struct project *projec
 		     const struct repository *repository);
 bool outcome_of_sync(const struct context *context, const struct project *project,
 		     const struct repository *repository);
+/* Names the host's work trees that have been edited in an overlay mount. Returns whether there are any. */
+bool outcome_overlay_edits(const struct context *context, const struct projects *projects);

@@ -19,3 +19,10 @@ void kept_records_lock(const struct project *project);
  * gets a record of its own.
  */
 void kept_records_unlock(const struct project *project);
+
+/*
+ * A run in the mode write does not see the layer. For that long the host gets the sandbox's own record of each work
+ * tree that both have. It is taken back before the records are separated.
+ */
+int kept_records_lend(const struct project *project, struct error *err);
+int kept_records_take_back(const struct project *project, struct error *err);

@@ -19,3 +19,6 @@ bool ref_is_transient(const char *ref);
 
 /* Sets the objection unless there is one. */
 PRINTF_LIKE(2, 3) void object(char **objection, const char *format, ...);
+/* Adds the detached commits of a work tree beside the project, unless the host has them under any name. */
+int updates_add_beside(struct project *project, struct repository *repository, const struct checkout *checkout,
+		       struct error *err);

@@ -25,6 +25,9 @@ int kept_list(int sandbox, struct strv *entries);
 /* Whether that would add any, or fail. */
 bool kept_holds_work(int sandbox);
 
+/* Adds those of the top entries that a program could take for its settings. */
+void kept_list_settings(int sandbox, const char *home, struct strv *entries);
+
 /* Adds all the work trees, which takes a walk of all that is kept. */
 void kept_find_work_trees(int sandbox, struct work_trees *trees);
 
@@ -37,6 +40,7 @@ int kept_open(int sandbox, const char *path);
 /*
  * Under the lock, after a run: drops what was generated, all in the home's dot-entries but git work trees and what
  * a link of the host's in a project leads to, and each entry of scratch space that holds none. Returns 1 if work is
- * left, else 0.
+ * left, else 0. reachable, unless it is NULL, gets what was dropped although such a link leads to a directory above
+ * it.
  */
-int kept_tidy(int sandbox);
+int kept_tidy(int sandbox, struct strv *reachable);

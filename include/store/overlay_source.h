@@ -7,3 +7,6 @@
 
 /* Under the lock, before a run mounts the layer at this path. What cannot be proved or moved starts afresh. */
 void overlay_source_follow(const char *layer, const char *source, const char *dest);
+
+/* The DEST of a layer in that directory, for the caller to free; or NULL. */
+char *overlay_source_dest(int layers, const char *layer);

@@ -78,6 +78,7 @@ int after_run(struct context *context, struct projects *projects, struct error *
 	enum mode mode = (enum mode)context->policy->mode.value;
 	bool is_quiet = context->report->verbosity <= VERBOSITY_QUIET;
 	bool keeps = (mode == MODE_REVIEW || mode == MODE_WRITE) && !is_quiet && outcome_kept(context, projects);
+	keeps |= mode == MODE_REVIEW && !is_quiet && outcome_overlay_edits(context, projects);
 	if (mode != MODE_REVIEW || (after == AFTER_KEEP && context->report->verbosity == VERBOSITY_QUIET))
 		return 0;
 	if (count_pending(projects, &tally, err) < 0)

@@ -160,6 +160,7 @@ int op_check_diff(struct context *context, struct error *err)
 	if (!policy->serving.on) /* A client's look is no review by the user. */
 		remember(context, &projects, &paths);
 	outcome_hidden(context, &projects);
+	outcome_overlay_edits(context, &projects);
 	if (!pending)
 		outcome_left_out(context, &projects);
 

@@ -9,6 +9,7 @@
 #include "change/sync.h"
 #include "render/kept.h"
 #include "render/review.h"
+#include "repo/overlay_work.h"
 #include "store/kept.h"
 #include "sys/file.h"
 
@@ -151,6 +152,19 @@ static void name_kept(const struct context *context, const struct sandbox *sandb
 		report_note(context->report, "%s is kept in the sandbox", label);
 	else
 		report_note(context->report, "%s is kept in the sandbox; copy it out with: %s", label, line);
+}
+
+bool outcome_overlay_edits(const struct context *context, const struct projects *projects)
+{
+	AUTO(strv) tops = { 0 };
+	vec_each(project, projects)
+		overlay_work_find_edits(project, &tops);
+	vec_each(top, &tops)
+		report_note(
+			context->report,
+			"the edits in %s are in an overlay mount, which no sync applies; copy them beside the project in a run",
+			*top);
+	return tops.len;
 }
 
 bool outcome_kept(const struct context *context, const struct projects *projects)

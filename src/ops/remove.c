@@ -9,6 +9,7 @@
 #include "render/json.h"
 #include "repo/kept_records.h"
 #include "repo/mounted_trees.h"
+#include "repo/overlay_work.h"
 #include "store/kept.h"
 #include "store/lock.h"
 #include "store/snapshots.h"
@@ -51,6 +52,21 @@ static bool holds_kept_work(const struct context *context, const struct project 
 	return true;
 }
 
+static bool holds_overlay_work(const struct context *context, const struct project *project)
+{
+	AUTO(strv) tops = { 0 };
+	overlay_work_find_edits(project, &tops);
+	overlay_work_find_clones(project, &tops);
+	if (!tops.len)
+		return false;
+	AUTO_FREE char *first = path_abbreviate(tops.items[0], context->user->real_home);
+	report_warning(
+		context->report,
+		"kept %s, which has work in an overlay mount (%s%s); copy it beside the project in a run, or " ADD_FORCE,
+		project->files.sandbox.label, first, tops.len > 1 ? " and more" : "");
+	return true;
+}
+
 int remove_unless_pending(struct context *context, struct project *project, bool spares_snapshots,
 			  struct error *err)
 {
@@ -78,8 +94,8 @@ int remove_unless_pending(struct context *context, struct project *project, bool
 			       sandbox->label, snapshots.len, plural(snapshots.len));
 		return 0;
 	}
-	if (!policy->force &&
-	    (holds_kept_work(context, project) || remove_spares_sessions(context, sandbox->path, sandbox->label)))
+	if (!policy->force && (holds_kept_work(context, project) || holds_overlay_work(context, project) ||
+			       remove_spares_sessions(context, sandbox->path, sandbox->label)))
 		return 0;
 	if (!policy->dry_run && sandbox_remove(sandbox, &context->state, err) < 0)
 		return -1;

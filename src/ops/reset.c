@@ -8,6 +8,10 @@
 #include "change/sync.h"
 #include "store/kept.h"
 #include "store/session.h"
+#include "sys/file.h"
+#include "sys/tree.h"
+
+#define ASIDE "settings.kept"
 
 /* Relative to the sandbox's directory. */
 static void list_sessions(const struct context *context, const struct sandbox *sandbox, struct strv *sessions)
@@ -44,6 +48,36 @@ void reset_survey(struct reset *reset, struct context *context, const struct san
 	reset->takes_kept = kept.len && reset->is_forced;
 	for (size_t i = 0; reset->takes_kept && i < kept.len; i++)
 		strv_take(&reset->paths, path_join(KEPT "/" KEPT_FILES, kept.items[i] + 1));
+}
+
+static int move_below(const struct sandbox *sandbox, const char *entry, const char *home, const char *aside)
+{
+	AUTO_FREE char *parent = path_parent(entry);
+	AUTO_FREE char *below = path_join(path_name(aside), path_below(parent, home));
+	AUTO_FD int from = kept_open(sandbox->dir, parent);
+	AUTO_FD int top = from < 0 ? -1 : kept_open(sandbox->dir, home);
+	AUTO_FD int to = top < 0 ? -1 : dir_walk(top, below, true);
+	return to < 0 ? -1 : rename_to_vacant(from, path_name(entry), to, path_name(entry));
+}
+
+int reset_move_settings(const struct reset *reset, const struct context *context, const struct sandbox *sandbox,
+			struct error *err)
+{
+	const char *home = context->user->real_home;
+	bool dry_run = context->policy->dry_run;
+	AUTO(strv) entries = { 0 };
+	if (reset->kept && !reset->takes_kept)
+		kept_list_settings(sandbox->dir, home, &entries);
+	AUTO_FREE char *aside = path_join(home, ASIDE);
+	for (unsigned number = 2; entries.len && kept_type(sandbox->dir, aside); number++)
+		replace_text(&aside, xasprintf("%s/" ASIDE "-%u", home, number));
+	vec_each(entry, &entries) {
+		if (!dry_run && move_below(sandbox, *entry, home, aside) < 0)
+			return fail_errno(err, "cannot move %s away from the home's settings", *entry);
+		report_note(context->report, "%s %s to %s/%s in the sandbox, away from the home's settings",
+			    dry_run ? "would move" : "moved", *entry, aside, path_below(*entry, home));
+	}
+	return 0;
 }
 
 bool reset_report(const struct reset *reset, const struct context *context, const struct sandbox *sandbox)

@@ -116,7 +116,8 @@ int sync_in_projects(struct context *context, struct projects *projects, bool ma
 	for (size_t i = 0; i < projects->len; i++) {
 		if (is_reset)
 			reset_survey(&resets.items[i], context, &projects->items[i].files.sandbox);
-		if (discard(context->policy, &projects->items[i], &resets.items[i], err) < 0)
+		if (discard(context->policy, &projects->items[i], &resets.items[i], err) < 0 ||
+		    reset_move_settings(&resets.items[i], context, &projects->items[i].files.sandbox, err) < 0)
 			return -1;
 	}
 

@@ -229,8 +229,12 @@ int carry_out(struct project *project, struct ledger *ledger, struct error *err)
 						    : imports_save(&project->imports, &project->files.sandbox, err);
 }
 
-static int is_discarded(const void *repository, struct update *update)
+static int is_discarded(const void *data, struct update *update)
 {
+	const struct repository *repository = data;
+	vec_each(checkout, &repository->checkouts)
+		if (checkout->beside && repository_update(repository, &checkout->ours) == update)
+			return false;
 	return !worktrees_use(repository, update->ref);
 }
 

@@ -254,6 +254,12 @@ int follow_judge(struct project *project, struct repository *repository, struct 
 		if ((!checkout->fresh || checkout->vanished) && !checkout->unfinished &&
 		    updates_add_abandoned(project, repository, checkout, err) < 0)
 			return -1;
+	/* Where the host has that path, no copy of the work tree can bring its commits. */
+	vec_each(checkout, &repository->checkouts)
+		if (checkout->beside && file_exists(AT_FDCWD, checkout->beside) &&
+		    !operation_under_way(&(struct following){ project, repository, checkout, err }, true) &&
+		    updates_add_beside(project, repository, checkout, err) < 0)
+			return -1;
 	vec_each(checkout, &repository->checkouts)
 		if (checkout->fresh && outdated_check_log(repository, checkout, err) < 0)
 			return -1;

@@ -113,7 +113,7 @@ static const struct leaving_tree *tree_around(const struct leaving_trees *trees,
 
 /*
  * Programs obey what they find among the home's settings, under names that no list could hold. Only the neighbours
- * of a project are let through, and its work trees, unless they lie where programs look.
+ * of a project are let through, and its work trees in the usual places for those.
  */
 static bool is_setting(const struct project *project, const char *path, const struct leaving_trees *trees)
 {
@@ -125,8 +125,8 @@ static bool is_setting(const struct project *project, const char *path, const st
 	for (const char *const *place = ARGV(".config", ".local/bin", ".local/share", ".ssh"); *place; place++)
 		is_searched |= path_within(rest, *place) || path_within(*place, rest);
 	vec_each(tree, trees)
-		if (path_within(path, tree->top))
-			return is_searched && !strstr(rest, "worktree");
+		if (path_within(path, tree->top) && work_tree_is_in_usual_place(rest))
+			return false;
 	AUTO_FREE char *parent = path_parent(project->files.sandbox.project);
 	return is_searched || !path_inside(parent, home) || !path_inside(path, parent);
 }

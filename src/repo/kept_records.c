@@ -7,12 +7,14 @@
 #include "change/mirror.h"
 #include "change/plant.h"
 #include "git/files.h"
+#include "repo/reflog.h"
 #include "repo/worktrees.h"
 #include "store/kept.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
 #define LOCK_REASON "agentwrap keeps it in "
+#define LENT_REASON "agentwrap needs it during a run of "
 
 /* The work tree is told first. If the rename is cut short, it is still found, and gets the same name next time. */
 static int rename_record(const struct project *project, int records, const char *path, const char *top)
@@ -47,7 +49,9 @@ static const struct pending *store_of(const struct project *project)
 	return project->git.sandbox.project ? &project->git : &project->files;
 }
 
-int kept_records_separate(const struct project *project, struct error *err)
+/* Calls act for each record in the layer. doing is for the error. */
+static int each_record(const struct project *project, int (*act)(const struct project *, int, const char *),
+		       const char *doing, struct error *err)
 {
 	const struct pending *store = store_of(project);
 	AUTO_FREE char *all = project->place.common ? path_join(project->place.common, "worktrees") : NULL;
@@ -59,10 +63,15 @@ int kept_records_separate(const struct project *project, struct error *err)
 		return 0;
 	vec_each(name, &names) {
 		AUTO_FREE char *path = path_join(all, *name);
-		if (separate(project, records, path) < 0)
-			return fail_errno(err, "cannot tell the sandbox's %s from the host's", path);
+		if (act(project, records, path) < 0)
+			return fail_errno(err, "cannot %s the sandbox's %s", doing, path);
 	}
 	return 0;
+}
+
+int kept_records_separate(const struct project *project, struct error *err)
+{
+	return each_record(project, separate, "rename", err);
 }
 
 static bool is_kept(const struct project *project, const char *path, const char *top)
@@ -70,6 +79,67 @@ static bool is_kept(const struct project *project, const char *path, const char 
 	AUTO_FREE char *named = NULL;
 	AUTO_FD int tree = kept_open(project->files.sandbox.dir, top);
 	return tree >= 0 && work_tree_at(tree, top, &named) && same_text(named, path);
+}
+
+/* HEAD is detached, since a commit on the branch would move that under the host's work tree. */
+static int lend(const struct project *project, int records, const char *path)
+{
+	const struct workspace *workspace = &store_of(project)->workspace;
+	const char *name = path_name(path);
+	AUTO(strv) log = { 0 };
+	AUTO_FD int own = dir_open(records, name);
+	AUTO_FREE char *top = work_tree_named_by(own, path);
+	if (!top || !file_exists(AT_FDCWD, top) || file_exists(AT_FDCWD, path) || !is_kept(project, path, top))
+		return 0;
+	reflog_read(own, "logs/HEAD", &log);
+	if (!log.len)
+		return 0;
+
+	AUTO_FREE char *id = ref_name(*vec_last(&log));
+	AUTO_FREE char *head = ref_file_text(id);
+	AUTO_FREE char *reason = xasprintf(LENT_REASON "%s\n", project->files.sandbox.path);
+	struct mirror mirror = { workspace->owner, workspace->report };
+	AUTO_FD int common = dir_open(AT_FDCWD, project->place.common);
+	AUTO_FD int all = common < 0 ? -1 : git_make_directory(common, "worktrees");
+	if (all < 0 || file_replace(own, "HEAD", head, strlen(head), true) < 0 ||
+	    file_replace(own, "locked", reason, strlen(reason), true) < 0)
+		return -1;
+	report_note(workspace->report, "the host has %s too, so inside it is on a detached HEAD", top);
+	return mirror_entry(&mirror, records, all, name);
+}
+
+static bool is_lent(const struct project *project, int records, const char *name)
+{
+	AUTO(buf) reason = { 0 };
+	AUTO_FREE char *ours = xasprintf(LENT_REASON "%s\n", project->files.sandbox.path);
+	AUTO_FD int record = dir_open(records, name);
+	return record >= 0 && content_load((struct entry){ record, "locked", S_IFREG }, &reason) == 0 &&
+	       streq(buf_text(&reason), ours);
+}
+
+static int take_back(const struct project *project, int records, const char *path)
+{
+	const struct workspace *workspace = &store_of(project)->workspace;
+	const char *name = path_name(path);
+	struct mirror mirror = { workspace->owner, workspace->report };
+	AUTO_FREE char *parent = path_parent(path);
+	AUTO_FD int all = dir_open(AT_FDCWD, parent);
+	if (is_lent(project, all, name) &&
+	    (tree_remove(records, name) < 0 || mirror_entry(&mirror, all, records, name) < 0 ||
+	     tree_remove(all, name) < 0))
+		return -1;
+	AUTO_FD int own = is_lent(project, records, name) ? dir_open(records, name) : -1;
+	return own < 0 ? 0 : file_remove(own, "locked");
+}
+
+int kept_records_lend(const struct project *project, struct error *err)
+{
+	return each_record(project, lend, "give the host", err);
+}
+
+int kept_records_take_back(const struct project *project, struct error *err)
+{
+	return each_record(project, take_back, "take back", err);
 }
 
 /* Two work trees cannot share an index: after a commit in one, the other's files would take it back. */

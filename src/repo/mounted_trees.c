@@ -84,7 +84,8 @@ int mounted_trees_move_in(const struct project *project, const struct plan *plan
 /* Whether the run can have made or used one. That spares most runs a walk of all that their caches hold. */
 static bool may_have_trees(const struct project *project, bool writes_through)
 {
-	if (!project->place.common)
+	if (!project->place.common ||
+	    (!writes_through && !worktrees_have_entry(project, project->place.common, false)))
 		return false;
 	AUTO_FREE char *records = path_join(project->place.common, "worktrees");
 	AUTO_FREE char *modules = path_join(project->place.common, "modules");
@@ -98,10 +99,14 @@ static int take_from(const struct project *project, const char *dir, const char 
 	AUTO(work_trees) trees = { 0 };
 	AUTO_FD int root = dir_open(project->files.sandbox.dir, dir);
 	AUTO(cursor) cursor = CURSOR(root);
-	work_trees_find_in(&trees, root, dest, WORK_TREES_MEND);
+	work_trees_find_in(&trees, root, dest, WORK_TREES_MEND | WORK_TREES_NESTED);
+	const char *taken = NULL;
 	vec_each(tree, &trees) {
+		if (taken && path_inside(tree->top, taken))
+			continue;
 		if (!worktree_is_of(project, tree->record) || !worktrees_have_entry(project, tree->record, true))
 			continue;
+		taken = tree->top;
 		int from = cursor_parent(&cursor, path_below(tree->top, dest), false);
 		if (tops)
 			strv_add(tops, tree->top);

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/path.h"
+#include "base/words.h"
 #include "repo/hide.h"
 #include "repo/kept_records.h"
 #include "repo/pristine.h"
@@ -80,6 +81,19 @@ static int tidy(struct project *project, const struct timespec *start, struct er
 	return project->repositories.len ? settle_layers(project, err) : 0;
 }
 
+static void name_dropped(const struct project *project, struct strv *dropped)
+{
+	enum { NAMED = 8 };
+	bool has_more = dropped->len > NAMED;
+	while (dropped->len > NAMED)
+		strv_remove(dropped, dropped->len - 1);
+	AUTO_FREE char *all = words_join(dropped, ", ");
+	if (dropped->len)
+		report_note(project->files.workspace.report,
+			    "dropped at the end of the run, even if written through a link in the project: %s%s",
+			    all, has_more ? " and more" : "");
+}
+
 int project_settle(struct project *project, struct error *err)
 {
 	struct timespec start;
@@ -93,11 +107,15 @@ int project_settle(struct project *project, struct error *err)
 	if (ran)
 		reclaim_kept(project);
 	/* Before the record of the run goes, so that no kill lets the home's settings reach the next one. */
-	int kept = ran ? kept_tidy(project->files.sandbox.dir) : 1;
+	AUTO(strv) dropped = { 0 };
+	int kept = ran ? kept_tidy(project->files.sandbox.dir, &dropped) : 1;
+	name_dropped(project, &dropped);
 	project->keeps_nothing = !kept;
 	if (kept < 0)
 		return fail_errno(err, "cannot drop the home's settings from %s/" KEPT,
 				  project->files.sandbox.path);
+	if (ran && (kept || project->policy->mode.value == MODE_WRITE) && kept_records_take_back(project, err) < 0)
+		return -1;
 	if (ran && project->policy->mode.value == MODE_WRITE)
 		kept_records_lock(project);
 	if (kept && kept_records_separate(project, err) < 0)
@@ -145,7 +163,7 @@ int project_begin_run(struct project *project, const struct plan *plan, struct e
 	if (project->policy->mode.value == MODE_WRITE)
 		hide_note_lapse(project, &(struct strv){ 0 });
 	if (!policy_overlays(project->policy))
-		return 0;
+		return project->policy->mode.value == MODE_WRITE ? kept_records_lend(project, err) : 0;
 	bool has_index = has_own(project, "index");
 	int hides_tracked = hide_files(project, plan, err);
 	if (hides_tracked < 0 || !place->own)

@@ -97,8 +97,9 @@ int snapshot_take(const struct project *project, const struct timespec *start, i
 	if (still < 0 || settle_copy(&project->files, draft, start, err) < 0 ||
 	    (part >= 0 && settle_copy(&project->git, part, start, err) < 0))
 		return -1;
-	return kept_tidy(draft) < 0 ? fail_errno(err, "cannot make a snapshot in %s", workspace->sandbox->path)
-				    : still;
+	return kept_tidy(draft, NULL) < 0
+		       ? fail_errno(err, "cannot make a snapshot in %s", workspace->sandbox->path)
+		       : still;
 }
 
 static int stage(const struct project *project, int snapshot, bool undoable, struct error *err)

@@ -276,6 +276,23 @@ int updates_add_detached(struct project *project, struct repository *repository,
 			    project->policy->sign_imports ? "its commits are to be signed" : NULL);
 }
 
+int updates_add_beside(struct project *project, struct repository *repository, const struct checkout *checkout,
+		       struct error *err)
+{
+	const struct head *ours = &checkout->ours;
+	AUTO_FREE char *lacking = NULL;
+	if (ours->branch || !ours->id)
+		return 0;
+	vec_each(update, &repository->updates)
+		if (same_text(update->new, ours->id))
+			return 0;
+	if (git_ask(&repository->git, ARGV("rev-list", "-1", ours->id, "--not", "--all"), &lacking, err) < 0)
+		return -1;
+	return lacking ? add_detached(&(struct judging){ project, repository, &repository->git, err }, ours->id,
+				      NULL, "they are on no branch, in a work tree that the host has too")
+		       : 0;
+}
+
 int updates_add_abandoned(struct project *project, struct repository *repository, const struct checkout *checkout,
 			  struct error *err)
 {

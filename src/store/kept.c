@@ -78,10 +78,37 @@ static bool has_entry(const struct kept *kept, const char *path)
 	return file_status(cursor_parent(&files, path + 1, false), path_name(path), &status) == 0 && status.st_mode;
 }
 
-static void find_trees(const struct kept *kept, const char *entry, struct work_trees *trees)
+/* Whether a .git file leads nowhere. A linked work tree that has lost its record is still work, and can be
+ * repaired. */
+static bool dangles(const struct kept *kept, const char *record)
 {
+	AUTO_FREE char *common = work_tree_common(record);
+	if (!record || common)
+		return false;
+	vec_each(item, &kept->record)
+		if (**item == MADE_PROJECT && path_inside(record, *item + 1))
+			return false;
+	AUTO_FREE char *head = path_join(record, "HEAD");
+	errno = 0;
+	return !has_entry(kept, head) && errno != EACCES && !file_exists(AT_FDCWD, head);
+}
+
+static void find_tops(const struct kept *kept, const char *entry, int flags, struct strv *tops)
+{
+	AUTO(work_trees) trees = { 0 };
 	AUTO(cursor) files = CURSOR(kept->files);
-	work_trees_find(trees, cursor_parent(&files, entry + 1, false), entry, kept->mends ? WORK_TREES_MEND : 0);
+	work_trees_find(&trees, cursor_parent(&files, entry + 1, false), entry,
+			flags | (kept->mends ? WORK_TREES_MEND : 0));
+	bool has_stray = false;
+	vec_each(tree, &trees)
+		if (dangles(kept, tree->record))
+			has_stray = true;
+		else
+			strv_add(tops, tree->top);
+	if (!has_stray || flags)
+		return;
+	strv_free(tops);
+	find_tops(kept, entry, WORK_TREES_NESTED, tops);
 }
 
 /* What lies beside a project is kept wherever that is. */
@@ -95,11 +122,11 @@ static bool holds_project(const struct kept *kept, const char *path)
 
 static bool scratch_entry_lasts(const struct kept *kept, const char *entry)
 {
-	AUTO(work_trees) trees = { 0 };
+	AUTO(strv) tops = { 0 };
 	if (holds_project(kept, entry))
 		return true;
-	find_trees(kept, entry, &trees);
-	return trees.len;
+	find_tops(kept, entry, 0, &tops);
+	return tops.len;
 }
 
 /* Whether it is, or lies in, a link's target; or in a directory that was made for a mount and became a work tree.
@@ -113,7 +140,8 @@ static bool lies_in_work(const struct kept *kept, const char *entry, const char 
 		if (streq(path, entry))
 			continue;
 		AUTO_FD int dir = dir_walk(kept->files, path + 1, false);
-		if (dir < 0 || work_tree_at(dir, path, NULL))
+		AUTO_FREE char *record = NULL;
+		if (dir < 0 || (work_tree_at(dir, path, &record) && !dangles(kept, record)))
 			return true;
 	}
 	return false;
@@ -145,11 +173,8 @@ static void add_all_but(const struct kept *kept, const char *path, const struct 
  */
 static void sort_settings(const struct kept *kept, const char *entry, struct strv *work, struct strv *dropped)
 {
-	AUTO(work_trees) trees = { 0 };
 	AUTO(strv) tops = { 0 };
-	find_trees(kept, entry, &trees);
-	vec_each(tree, &trees)
-		strv_add(&tops, tree->top);
+	find_tops(kept, entry, 0, &tops);
 	vec_each(item, &kept->record)
 		if (**item == MADE_LINK_TARGET && path_inside(*item + 1, entry) && has_entry(kept, *item + 1))
 			strv_add(&tops, *item + 1);
@@ -189,6 +214,21 @@ int kept_list(int sandbox, struct strv *entries)
 	return 0;
 }
 
+void kept_list_settings(int sandbox, const char *home, struct strv *entries)
+{
+	AUTO(kept) kept = { .files = -1 };
+	AUTO(strv) work = { 0 };
+	AUTO(strv) dropped = { 0 };
+	if (load(&kept, sandbox) == 0)
+		sort_out(&kept, &work, &dropped);
+	vec_each(entry, &work) {
+		AUTO_FREE char *dot_entry = mount_points_dot_entry(&kept.record, *entry);
+		if (dot_entry && path_inside(*entry, home) && !holds_project(&kept, dot_entry) &&
+		    !work_tree_is_in_usual_place(path_below(*entry, home)))
+			strv_add(entries, *entry);
+	}
+}
+
 bool kept_holds_work(int sandbox)
 {
 	AUTO(strv) entries = { 0 };
@@ -226,14 +266,13 @@ static int remove_all(int files, const struct strv *paths)
 }
 
 /* Returns whether the record has gained any. */
-static bool note_link_targets(struct kept *kept)
+static bool note_link_targets(struct kept *kept, struct strv *targets)
 {
-	AUTO(strv) targets = { 0 };
 	size_t before = kept->record.len;
 	vec_each(item, &kept->record)
 		if (**item == MADE_PROJECT)
-			project_links_find(*item + 1, &targets);
-	vec_each(target, &targets) {
+			project_links_find(*item + 1, targets);
+	vec_each(target, targets) {
 		AUTO_FREE char *dot_entry = mount_points_dot_entry(&kept->record, *target);
 		if (dot_entry && has_entry(kept, *target) &&
 		    !mount_points_have(&kept->record, MADE_LINK_TARGET, *target))
@@ -242,7 +281,19 @@ static bool note_link_targets(struct kept *kept)
 	return kept->record.len > before;
 }
 
-int kept_tidy(int sandbox)
+/* A link to the home itself cannot make all of its settings last. */
+static void list_reachable(const struct strv *dropped, const struct strv *targets, struct strv *reachable)
+{
+	vec_each(path, dropped) {
+		AUTO_FREE char *dir = path_parent(*path);
+		while (!streq(dir, "/") && !same_text(strv_ceiling(targets, dir), dir))
+			replace_text(&dir, path_parent(dir));
+		if (!streq(dir, "/"))
+			strv_add(reachable, *path);
+	}
+}
+
+int kept_tidy(int sandbox, struct strv *reachable)
 {
 	/* Most runs leave nothing, and are spared a look at each mode. */
 	AUTO(kept) as_is = { .files = -1 };
@@ -255,7 +306,8 @@ int kept_tidy(int sandbox)
 		return -1;
 	AUTO(strv) dropped = { 0 };
 	sort_out(&kept, &work, &dropped);
-	if (dropped.len && note_link_targets(&kept)) {
+	AUTO(strv) targets = { 0 };
+	if (dropped.len && note_link_targets(&kept, &targets)) {
 		AUTO_FD int dir = dir_open(sandbox, KEPT);
 		if (dir < 0 || file_replace_list(dir, MOUNT_POINTS, &kept.record, true) < 0)
 			return -1;
@@ -263,6 +315,9 @@ int kept_tidy(int sandbox)
 		strv_free(&dropped);
 		sort_out(&kept, &work, &dropped);
 	}
+	strv_sort(&targets);
+	if (reachable)
+		list_reachable(&dropped, &targets, reachable);
 	strv_extend(&dropped, &kept.generated);
 	return remove_all(kept.files, &dropped) < 0 ? -1 : work.len > 0;
 }

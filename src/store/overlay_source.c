@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "store/inode.h"
+#include "store/session.h"
 #include "sys/file.h"
 #include "sys/tree.h"
 
@@ -13,15 +14,34 @@ static char *link_name(const char *layer)
 	return xasprintf(".%s.source", layer);
 }
 
+static bool read_source(int dir, const char *layer, struct strv *lines)
+{
+	AUTO_FREE char *name = link_name(layer);
+	AUTO_FREE char *text = link_read(dir, name);
+	if (text)
+		strv_split(lines, text, strlen(text), '\n');
+	return lines->len == SOURCE_LINES;
+}
+
+char *overlay_source_dest(int layers, const char *layer)
+{
+	/* A run that falls back on the kernel's engine has the link of the other. */
+	for (const char *const *engine = ARGV(engine_names[ENGINE_FUSE], engine_names[ENGINE_KERNEL]); *engine;
+	     engine++) {
+		AUTO(strv) lines = { 0 };
+		const char *end = strrchr(layer, '.');
+		AUTO_FREE char *name = xasprintf("%.*s.%s", end ? (int)(end - layer) : 0, layer, *engine);
+		if (read_source(layers, name, &lines))
+			return xstrdup(lines.items[SOURCE_DEST]);
+	}
+	return NULL;
+}
+
 /* Whether the layer was that of this mount, at a path that the source has left. */
 static bool was_its_layer(int dir, const char *layer, const char *inode, const char *source, const char *dest)
 {
 	AUTO(strv) was = { 0 };
-	AUTO_FREE char *name = link_name(layer);
-	AUTO_FREE char *text = link_read(dir, name);
-	if (text)
-		strv_split(&was, text, strlen(text), '\n');
-	if (was.len != SOURCE_LINES || !streq(was.items[SOURCE_INODE], inode))
+	if (!read_source(dir, layer, &was) || !streq(was.items[SOURCE_INODE], inode))
 		return false;
 	AUTO_FREE char *there = inode_of(was.items[SOURCE_PATH]);
 	bool in_place = streq(source, dest) && streq(was.items[SOURCE_PATH], was.items[SOURCE_DEST]);

@@ -100,6 +100,35 @@ in_project() { aw --quiet "$1" -- bash -euc "$2"; }
 	inside 'git -C ~/.config/deep/side status; git -C ~/.cache/lib status; test ! -e ~/.config/stray'
 }
 
+@test "nor is a .git file that leads nowhere, and it hides no work tree below it" {
+	inside 'mkdir -p ~/.config/git; echo gitdir: x >~/.config/.git; git init -q ~/.config/real
+		git init -q --separate-git-dir ~/store ~/.config/apart
+		printf "[alias]\nplanted = version\n" >~/.config/git/config; git planted'
+	kept_is '~/.config/apart/' '~/.config/real/' '~/store/'
+	run ! inside 'git planted'
+}
+
+@test "a reset moves the work that is among the settings out of their way" {
+	for aside in settings.kept settings.kept-2; do
+		inside 'git init -q ~/.config/git; printf "[alias]\nplanted = version\n" >~/.config/git/config
+			git worktree add -q --detach ~/.vim; cd ~/.vim; echo c >c; git add c'
+		aw --dry-run --sync-in
+		inside 'git planted'
+		run -0 aw --sync-in
+		contains "$output" "to $HOME/$aside/.vim"
+		run ! inside 'git planted'
+		same "$(inside "grep -q planted ~/$aside/.config/git/config; git worktree prune; git -C ~/$aside/.vim status -s")" 'A  c'
+	done
+	kept_is '~/settings.kept/' '~/settings.kept-2/'
+}
+
+@test "what is dropped although a link to the home leads to it is named" {
+	lacks "$(aw -- sh -c 'echo x >~/.tool' 2>&1)" .tool
+	ln -s ~ home
+	run -0 aw -- sh -c 'echo x >home/.tool'
+	contains "$output" "through a link in the project: $HOME/.tool"
+}
+
 @test "a very deep tree is no work among the settings, and elsewhere does not stop the mode discard" {
 	deep='perl -e "mkdir q(d) and chdir q(d) for 1..300"'
 	inside "mkdir ~/.cache; cd ~/.cache; $deep"
@@ -298,6 +327,10 @@ in_project() { aw --quiet "$1" -- bash -euc "$2"; }
 	is_held ~/.config/autostart ~/.config/autostart
 	is_held ~/.local/bin ~/.local/bin
 	aw --sync-out ~/.cache/side
+	for top in ~/.bashrc.d ~/.vim ~/.config/nvim/git-worktree.nvim; do
+		inside "git worktree add -q --detach $top"
+		is_held "$top" "$top"
+	done
 }
 
 @test "--sync-out PATH holds a .git file that leads to a record which is not its own" {

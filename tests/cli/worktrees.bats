@@ -274,3 +274,64 @@ host_commits_beside() { (cd ../side && host_commit b host); }
 	git worktree prune
 	same "$(git worktree list | wc -l)" 1
 }
+
+@test "edits to the host's work tree in an overlay mount are named, and are work" {
+	git worktree add -q ~/.cache/side
+	inside 'echo x >~/.cache/junk; cat ~/.cache/side/a'
+	aw --dry-run --remove
+	run -0 aw -- sh -c 'echo work >>~/.cache/side/a'
+	lacks "$output" 'no changes'
+	contains "$(aw --check-diff 2>&1)" "the edits in $HOME/.cache/side"
+	refused 1 'work in an overlay mount' aw --remove
+}
+
+@test "a clone in an overlay mount is work once it has a commit of its own, and hides no work tree" {
+	mkdir -p ~/.cache
+	inside 'git clone -q . ~/.cache/clone; git init -q ~/.cache/tool; git -C ~/.cache/tool commit -q --allow-empty -m init'
+	aw --dry-run --remove
+	inside "cd ~/.cache/clone; $(commit a own)"
+	refused 1 'work in an overlay mount' aw --remove
+	inside 'git worktree add -q --detach ~/.cache/clone/side'
+	pending_is 'K ~/.cache/clone/side/ (kept beside the project)'
+}
+
+@test "once it is copied out, its commits on a detached HEAD go to the import branch" {
+	inside 'git worktree add -q ../side'
+	aw --sync-out ../side
+	host_commits_beside
+	inside "cd ../side; $(commit a later)"
+	lacks "$(aw --sync-in 2>&1)" '1 commit'
+	run -1 aw --check-diff --exit-code
+	contains "$output" later
+	run -1 aw --sync-out
+	same "$(subjects agentwrap/default)" 'later first'
+	pending_is 'K ~/side/ (kept beside the project)'
+	same "$(inside 'git -C ../side status --short; git -C ../side log -1 --format=%s')" later
+}
+
+@test "once it is copied out, it works in the mode write, apart from the copy" {
+	aw --mode=write -- git worktree add -q ../side
+	aw --sync-out ../side
+	host_commits_beside
+	aw --mode=write -- sh -ec "cd ../side; $(commit a later); echo c >c; git add c"
+	same "$(ls .git/worktrees; git -C ../side status --short; subjects side)" $'side\nhost first'
+	for mode in write review; do
+		same "$(quietly --mode=$mode -- sh -ec 'cd ../side; git status --short; git log --format=%s')" $'A  c\nlater\nfirst'
+	done
+	run -1 aw --sync-out
+	same "$(subjects agentwrap/default)" 'later first'
+}
+
+@test "and after such a run is killed" {
+	inside 'git worktree add -q ../side'
+	aw --sync-out ../side
+	records=$(ls .git/worktrees)
+	start_run --mode=write
+	during 'cd ../side; echo c >c; git add c'
+	pids=$(descendants "$RUN_PID")
+	kill -KILL "$RUN_PID"
+	# shellcheck disable=SC2086
+	eventually ended "$RUN_PID" $pids
+	same "$(inside 'git -C ../side status --short')" 'A  c'
+	same "$(ls .git/worktrees)" "$records"
+}
