@@ -20,8 +20,8 @@ int bases_record_deletion(const struct found *found);
 /* Before an entry does that is no copy of it; also where nothing was found. */
 int bases_record_replacement(const struct found *found);
 
-/* Before the layer's own file at path is emptied or replaced. */
-int bases_record_overwrite(const char *path);
+/* Before the layer's own file at path, whose inode is copy, is emptied or replaced. */
+int bases_record_overwrite(const char *path, ino_t copy);
 
 /* The layer has given the path back to the project. */
 int bases_record_void(const char *path);

@@ -16,11 +16,15 @@ struct read_file {
 	struct version last;
 	struct version earlier; /* the one before, which some process may still go by */
 	pid_t reader;           /* the thread that read the file last */
-	bool is_outdated;       /* a newer version has been copied up, and not read since */
+	ino_t newer;            /* the inode of a newer version that has been copied up and not read since; or 0 */
 };
 
 /* NULL if the sandbox has not read the file at path. */
 struct read_file *reads_find(const char *path);
+
+/* The file of which the layer's file with this inode is the newer version, wherever that has been moved; or NULL.
+ */
+struct read_file *reads_find_outdated(ino_t copy);
 
 bool version_is(const struct version *version, const struct stat *status);
 
@@ -33,8 +37,8 @@ void reads_note_open(const char *path, int file, const struct stat *status);
 /* It has been closed. If the host wrote to it in between, there is no telling what was read. */
 void reads_note_close(const char *path, const struct stat *status);
 
-/* This version has been copied up. */
-void reads_note_copy(const char *path, const struct stat *status);
+/* A version other than the one read last has been copied up. */
+void reads_note_newer(struct read_file *read, ino_t copy);
 
 /* The layer's file at path has been opened for reading. */
-void reads_note_open_copy(const char *path);
+void reads_note_open_copy(const char *path, ino_t copy);

@@ -42,6 +42,9 @@ bool hunk_can_split(const struct hunk *hunk);
 /* Cuts a hunk in two at the first such lines. False if it has none. */
 bool hunks_split(struct hunks *hunks, size_t index);
 
+/* Of two diffs from one text: whether the first leaves alone all of some run of lines that the second removes. */
+bool hunks_keep_removed(const struct hunks *first, const struct hunks *second);
+
 /* Appends old with those of its hunks applied whose place in chosen is true. */
 void lines_apply(const struct buf *old, const struct hunks *hunks, const bool *chosen, struct buf *out);
 

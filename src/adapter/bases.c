@@ -13,6 +13,19 @@ static int record(enum base_kind kind, const char *path, struct version version)
 			    version.content);
 }
 
+/* Whoever writes into the copy may go by the version that was read. */
+static int record_if_newer(const char *path, const struct stat *version, struct entry copy)
+{
+	struct read_file *read = reads_find(path);
+	struct stat status;
+	if (!read || S_ISDIR(version->st_mode) || version_is(&read->last, version))
+		return 0;
+	if (fstatat(copy.dir, copy.name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return -1;
+	reads_note_newer(read, status.st_ino);
+	return read->last.content ? record(BASE_EARLIER, path, read->last) : 0;
+}
+
 int bases_record_copy(const char *path, const struct stat *version, struct entry copy, bool keep_content)
 {
 	AUTO(buf) content = { 0 };
@@ -21,10 +34,11 @@ int bases_record_copy(const char *path, const struct stat *version, struct entry
 			   version->st_size <= TEXT_SIZE_LIMIT;
 	if (has_content && content_load(copy, &content) < 0)
 		return -1;
-	reads_note_copy(path, version);
 	if (has_content && !keep_content)
 		base.digest = digest_of(&content);
-	return base_log_add(&adapter.bases, BASE_FIRST, path, base, has_content && keep_content ? &content : NULL);
+	if (base_log_add(&adapter.bases, BASE_FIRST, path, base, has_content && keep_content ? &content : NULL) < 0)
+		return -1;
+	return record_if_newer(path, version, copy);
 }
 
 int bases_record_unknown(const char *path, const struct stat *version)
@@ -57,6 +71,17 @@ static int record_last_read(const char *path)
 	return bases_record_unknown(path, &(struct stat){ .st_mode = S_IFREG });
 }
 
+/* The copy of a newer version is given up unread, so the sandbox has not gone by that. */
+static int record_outdated(struct read_file *read)
+{
+	if (!read)
+		return 0;
+	if (record_last_read(read->path) < 0)
+		return -1;
+	*read = (struct read_file){ read->path, read->last };
+	return 0;
+}
+
 /* A file that is too large, or that the host is writing, is known by its identity alone. */
 static bool load_lower(const char *path, const struct stat *status, struct buf *content)
 {
@@ -81,7 +106,7 @@ int bases_record_deletion(const struct found *found)
 {
 	const struct stat *status = &found->lower;
 	if (!adapter.bases.start || !found_shows_lower(found))
-		return 0;
+		return record_outdated(reads_find_outdated(found->upper.st_ino));
 	if (!is_current(found->path, status))
 		return record_last_read(found->path);
 	AUTO(buf) content = { 0 };
@@ -92,19 +117,18 @@ int bases_record_deletion(const struct found *found)
 }
 
 /* The thread that read the file last goes by what it read. Another may still go by the version before. */
-int bases_record_overwrite(const char *path)
+int bases_record_overwrite(const char *path, ino_t copy)
 {
+	if (record_outdated(reads_find_outdated(copy)) < 0)
+		return -1;
 	struct read_file *read = reads_find(path);
-	if (!read)
-		return 0;
-	int result = 0;
-	if (read->is_outdated)
-		result = record_last_read(path);
-	else if (read->earlier.content && read->reader != adapter.caller)
-		result = record(BASE_EARLIER, path, read->earlier);
-	if (result == 0)
-		*read = (struct read_file){ read->path, read->last };
-	return result;
+	if (!read || read->newer)
+		return record_outdated(read);
+	if (read->earlier.content && read->reader != adapter.caller &&
+	    record(BASE_EARLIER, path, read->earlier) < 0)
+		return -1;
+	*read = (struct read_file){ read->path, read->last };
+	return 0;
 }
 
 static int compare_paths(const void *a, const void *b)
@@ -153,5 +177,5 @@ int bases_record_replacement(const struct found *found)
 {
 	if (!adapter.bases.start)
 		return 0;
-	return record_replaced(found) < 0 ? -1 : bases_record_overwrite(found->path);
+	return record_replaced(found) < 0 ? -1 : bases_record_overwrite(found->path, found->upper.st_ino);
 }

@@ -63,7 +63,7 @@ static int prepare_to_empty(struct node *node)
 	if (node->layer != UPPER)
 		return copy_up(node, COPY_TO_EMPTY);
 	AUTO_FREE char *path = node_path(node, NULL);
-	return path ? bases_record_overwrite(path) : 0;
+	return path ? bases_record_overwrite(path, node->status.st_ino) : 0;
 }
 
 static int open_node(struct node *node, int flags)
@@ -76,7 +76,7 @@ static int open_node(struct node *node, int flags)
 		return -1;
 	AUTO_FREE char *path = access == O_WRONLY ? NULL : node_path(node, NULL);
 	if (path && node->layer == UPPER)
-		reads_note_open_copy(path);
+		reads_note_open_copy(path, node->status.st_ino);
 	else if (path)
 		reads_note_open(path, file, &node->status);
 	if (node->layer != UPPER)

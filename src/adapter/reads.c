@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/set.h"
+#include "base/text.h"
 #include "sys/clock.h"
 #include "sys/fd.h"
 
@@ -15,8 +16,14 @@ struct kept {
 	struct buf content;
 };
 
+struct copy_of {
+	ino_t inode;
+	struct read_file *read;
+};
+
 static struct {
 	struct set files;
+	struct set copies;
 	struct kept ring[KEPT_FILES];
 	size_t oldest;
 	size_t next;
@@ -33,6 +40,19 @@ static int by_path(const void *a, const void *b)
 struct read_file *reads_find(const char *path)
 {
 	return set_find(&reads.files, &(struct read_file){ path }, by_path);
+}
+
+static int by_inode(const void *left, const void *right)
+{
+	const struct copy_of *a = left;
+	const struct copy_of *b = right;
+	return (a->inode > b->inode) - (a->inode < b->inode);
+}
+
+struct read_file *reads_find_outdated(ino_t copy)
+{
+	const struct copy_of *found = set_find(&reads.copies, &(struct copy_of){ copy }, by_inode);
+	return found && found->read->newer == copy ? found->read : NULL;
 }
 
 bool version_is(const struct version *version, const struct stat *status)
@@ -88,6 +108,14 @@ static void keep(struct read_file *read, int file, const struct stat *status)
 	read->last.content = &kept->content;
 }
 
+static bool has_same_content(const struct version *version, int file, const struct stat *status)
+{
+	AUTO(buf) content = { 0 };
+	return version->content && version->was.size == status->st_size && version->was.mode == status->st_mode &&
+	       version_load(file, status, &content) == 0 && content.len == version->content->len &&
+	       streq(buf_text(&content), buf_text(version->content));
+}
+
 void reads_note_open(const char *path, int file, const struct stat *status)
 {
 	if (!adapter.bases.start)
@@ -99,7 +127,9 @@ void reads_note_open(const char *path, int file, const struct stat *status)
 		read->path = memcpy(read + 1, path, size);
 		set_add(&reads.files, read, by_path);
 	}
-	if (!version_is(&read->last, status))
+	if (version_is(&read->last, status) || has_same_content(&read->last, file, status))
+		read->last.was = identity_of(status);
+	else
 		*read = (struct read_file){ read->path, { identity_of(status) }, read->last };
 	read->reader = adapter.caller;
 	if (!read->last.content && is_worth_keeping(path, status))
@@ -115,19 +145,25 @@ void reads_note_close(const char *path, const struct stat *status)
 		read->last = (struct version){ 0 };
 }
 
-void reads_note_copy(const char *path, const struct stat *status)
+void reads_note_newer(struct read_file *read, ino_t copy)
 {
-	struct read_file *read = reads_find(path);
-	if (read)
-		read->is_outdated = !S_ISDIR(status->st_mode) && !version_is(&read->last, status);
+	struct copy_of *found = set_find(&reads.copies, &(struct copy_of){ copy }, by_inode);
+	if (!found) {
+		found = xcalloc(1, sizeof(*found));
+		found->inode = copy;
+		set_add(&reads.copies, found, by_inode);
+	}
+	found->read = read;
+	read->newer = copy;
 }
 
-void reads_note_open_copy(const char *path)
+void reads_note_open_copy(const char *path, ino_t copy)
 {
-	struct read_file *read = reads_find(path);
-	if (!read)
-		return;
-	if (read->is_outdated)
+	struct read_file *read = reads_find_outdated(copy);
+	if (read)
 		*read = (struct read_file){ read->path, .earlier = read->last };
-	read->reader = adapter.caller;
+	else
+		read = reads_find(path);
+	if (read)
+		read->reader = adapter.caller;
 }

@@ -105,18 +105,24 @@ static bool undoes_host_deletion(const struct buf *earlier, const struct buf *ou
 {
 	AUTO(hunks) hunks = { 0 };
 	AUTO(error) ignored = { 0 };
-	size_t lines = 0;
-	for (const char *at = buf_text(earlier); (at = strchr(at, '\n')); at++)
+	size_t lines = 1;
+	for (const char *at = buf_text(earlier); (at = strchr(at, '\n')) && at[1]; at++)
 		lines++;
 	return lines_diff(earlier, ours, &hunks, &ignored) == 0 && 2 * hunks.removed < lines;
 }
 
-/* Whether ours lacks some change that the host made between the earlier version and the base, and only that. */
+/* Whether ours lacks some change that the host made between the earlier version and the base. */
 static bool undoes_host_edit(const struct buf *earlier, const struct buf *base, const struct buf *ours)
 {
 	AUTO(buf) merged = { 0 };
 	AUTO(error) ignored = { 0 };
-	return lines_merge(earlier, base, ours, &merged, &ignored) > 0 && !streq(buf_text(&merged), buf_text(ours));
+	if (lines_merge(earlier, base, ours, &merged, &ignored) > 0)
+		return !streq(buf_text(&merged), buf_text(ours));
+	/* Ours may well have edited the host's lines. It then has no reason to hold those that they replaced. */
+	AUTO(hunks) host = { 0 };
+	AUTO(hunks) own = { 0 };
+	return lines_diff(earlier, base, &host, &ignored) == 0 && lines_diff(earlier, ours, &own, &ignored) == 0 &&
+	       hunks_keep_removed(&own, &host);
 }
 
 static bool is_disproved(const struct workspace *workspace, const struct node *node,
@@ -129,7 +135,11 @@ static bool is_disproved(const struct workspace *workspace, const struct node *n
 	if (!S_ISREG(node->ours.is.mode) || content_load(side_entry(node, &node->ours), &ours) < 0)
 		return doubts->is_prefix;
 	if (doubts->is_prefix) {
-		buf_truncate(&ours, MIN(ours.len, (size_t)node->base.was.size));
+		/* The kernel fills a copy with zeros where the host cuts the original short. */
+		size_t size = (size_t)node->base.was.size;
+		if (ours.len > size && !ours.data[size])
+			return true;
+		buf_truncate(&ours, MIN(ours.len, size));
 		return !streq(digest_of(&ours).hex, node->base.digest.hex);
 	}
 	int sandbox = workspace->sandbox->dir;

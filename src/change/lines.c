@@ -218,6 +218,44 @@ bool hunks_split(struct hunks *hunks, size_t index)
 	return true;
 }
 
+struct numbers {
+	int *items;
+	size_t len;
+	size_t capacity;
+};
+
+static void list_removed(const struct hunks *hunks, struct numbers *numbers)
+{
+	vec_each(hunk, hunks) {
+		int number = hunk->old_start;
+		for (const char *line = buf_text(&hunk->body); *line; line = next_line(line)) {
+			if (*line == '-')
+				vec_push(numbers, number);
+			number += *line == '-' || *line == ' ';
+		}
+	}
+}
+
+bool hunks_keep_removed(const struct hunks *first, const struct hunks *second)
+{
+	struct numbers ours = { 0 };
+	struct numbers theirs = { 0 };
+	list_removed(first, &ours);
+	list_removed(second, &theirs);
+	bool keeps = false;
+	for (size_t i = 0, j = 0; i < theirs.len && !keeps; i++) {
+		int start = theirs.items[i];
+		while (i + 1 < theirs.len && theirs.items[i + 1] == theirs.items[i] + 1)
+			i++;
+		while (j < ours.len && ours.items[j] < start)
+			j++;
+		keeps = j == ours.len || ours.items[j] > theirs.items[i];
+	}
+	free(ours.items);
+	free(theirs.items);
+	return keeps;
+}
+
 static void add_new_side(const struct hunk *hunk, struct buf *out)
 {
 	for (const char *line = buf_text(&hunk->body); *line; line = next_line(line)) {

@@ -127,9 +127,8 @@ said() { grep -q "$1" ~/said; }
 	finish_run
 	said 'its changes are kept, so review them'
 	git clone -q ~/origin ~/app && cd ~/app
-	# No contents are recorded for a deletion, so the clone's file cannot be told from an edited one.
-	same "$(review)" 'A added M file D other (conflict: the host changed it too)'
-	aw --sync-out --force
+	same "$(review)" 'A added M file D other'
+	aw --sync-out
 	same "$(git status --short | xargs)" 'M file D other ?? added'
 }
 

@@ -34,6 +34,47 @@ settle_down() { sleep 1.2; }
 	pending_is 'M file (conflict: the host changed it too)'
 }
 
+@test "nor does it when the edits are adjacent, or when the host has also touched the file" {
+	only_engine fuse
+	seq 30 | tee adjacent >touched
+	start_watched
+	during 'sed s/^2$/sandbox/ adjacent >/tmp/adjacent; sed s/^30$/sandbox/ touched >/tmp/touched'
+	sed -i 's/^1$/host/' adjacent touched
+	eventually during 'grep -q host adjacent && grep -q host touched'
+	touch touched
+	settle_down
+	during 'grep -c host touched; cat /tmp/adjacent >adjacent; cat /tmp/touched >touched'
+	finish_run
+	pending_is 'M '{adjacent,touched}' (conflict: the host changed it too)'
+}
+
+@test "a process may edit the host's lines, and those beside them, that another has read for it" {
+	seq 30 | tee replaced beside >inserted
+	start_watched
+	during 'cat replaced beside inserted'
+	sed -i 's/^1$/host/' replaced beside && sed -i 1ihost inserted
+	settle_down
+	during 'sed s/host/sandbox/ replaced >/tmp/replaced; sed s/host/sandbox/ inserted >/tmp/inserted'
+	during 'sed s/^2$/sandbox/ beside >/tmp/beside; cp /tmp/{replaced,beside,inserted} .'
+	finish_run
+	aw --sync-out
+	same "$(head -qn 2 replaced beside inserted | xargs)" 'sandbox 2 host sandbox sandbox 1'
+}
+
+@test "the host's line survives a write over it in place, a deletion after a chmod, and a write after a move" {
+	only_engine fuse
+	mkdir sub && seq 30 | tee over gone moved >sub/below
+	start_watched
+	during 'cat over gone moved sub/below; seq 31 >/tmp/old'
+	sed -i 's/^1$/H/' over gone moved sub/below
+	settle_down
+	during 'cat /tmp/old 1<>over; chmod u+w gone; rm gone'
+	during 'mv moved there; cat /tmp/old >there; mv sub lib; cat /tmp/old >lib/below'
+	finish_run
+	run -1 aw --sync-out
+	same "$(head -qn 1 over gone moved sub/below | xargs)" 'H H H H'
+}
+
 @test "a program that reads the new version may take the host's line out again" {
 	seq 30 >file
 	start_watched
@@ -60,7 +101,7 @@ settle_down() { sleep 1.2; }
 
 @test "nor does a file that the host has deleted" {
 	only_engine fuse
-	echo old >file
+	printf old >file
 	start_watched
 	during 'cp file /tmp/file'
 	rm file

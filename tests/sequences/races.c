@@ -93,6 +93,7 @@ static void host_edits_first(struct sequence *sequence, struct tree before)
 	await_view(sequence, run);
 	struct tree edited = edit_host(sequence, 10);
 	await_view(sequence, run);
+	await_bases(sequence);
 	usleep(CLEARLY_LATER_MICROSECONDS);
 	struct tree shown = await_view(sequence, run);
 	dprintf(run.in, "\n");
