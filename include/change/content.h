@@ -60,6 +60,9 @@ struct entry {
 /* 1 if two entries of one type hold the same bytes or the same link target, else 0. */
 int content_same(struct entry a, struct entry b);
 
+/* An open file's bytes. A status that is taken afterwards shows whether it has changed meanwhile. */
+int content_read(int file, struct buf *out);
+
 /* A file's bytes or a link's target; nothing for other types. Fails with EFBIG past TEXT_SIZE_LIMIT. */
 int content_load(struct entry entry, struct buf *out);
 bool content_is_text(const struct buf *content);

@@ -43,6 +43,10 @@ int file_status(int dir, const char *name, struct stat *status);
 /* If name is a directory, adds these permissions where it lacks them. */
 int file_open_up(int dir, const char *name, mode_t needed);
 
+/* A truncation sets the size first and the ctime last. This waits for one that is under way, and moves the offset.
+ */
+void file_await_truncation(int fd);
+
 /* Opens for reading what must be a regular file: never a link's target, a device or a fifo's other end. */
 int file_open_regular(int dir, const char *name);
 char *link_read(int dir, const char *name);

@@ -87,7 +87,10 @@ static int try_copy(const struct found *found, bool with_data, bool is_patient, 
 	if (source < 0 || file_remove(adapter.held, draft->name) < 0)
 		return -1;
 	AUTO_FD int copy = openat(adapter.held, draft->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (copy < 0 || (with_data && file_copy_data(source, copy) < 0) || fstat(source, &after) < 0)
+	if (copy < 0 || (with_data && file_copy_data(source, copy) < 0))
+		return -1;
+	file_await_truncation(source);
+	if (fstat(source, &after) < 0)
 		return -1;
 	draft->is_whole =
 		!with_data || (held_still(&draft->version, &after) && !may_be_half_saved(&after, is_patient));

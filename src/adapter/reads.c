@@ -64,7 +64,7 @@ bool version_is(const struct version *version, const struct stat *status)
 int version_load(int file, const struct stat *status, struct buf *content)
 {
 	struct stat after;
-	if (read_all(file, TEXT_SIZE_LIMIT, content) < 0 || fstat(file, &after) < 0)
+	if (content_read(file, content) < 0 || fstat(file, &after) < 0)
 		return -1;
 	errno = ESTALE;
 	return version_is(&(struct version){ identity_of(status) }, &after) ? 0 : -1;

@@ -85,6 +85,14 @@ int content_same(struct entry a, struct entry b)
 	return second < 0 ? -1 : file_same_data(first, second);
 }
 
+int content_read(int file, struct buf *out)
+{
+	if (lseek(file, 0, SEEK_SET) < 0 || read_all(file, TEXT_SIZE_LIMIT, out) < 0)
+		return -1;
+	file_await_truncation(file);
+	return 0;
+}
+
 int content_load(struct entry entry, struct buf *out)
 {
 	if (S_ISLNK(entry.mode)) {
@@ -96,7 +104,7 @@ int content_load(struct entry entry, struct buf *out)
 	if (!S_ISREG(entry.mode))
 		return 0;
 	AUTO_FD int file = file_open_regular(entry.dir, entry.name);
-	return file < 0 ? -1 : read_all(file, TEXT_SIZE_LIMIT, out);
+	return file < 0 ? -1 : content_read(file, out);
 }
 
 bool content_is_text(const struct buf *content)

@@ -135,11 +135,10 @@ static void sides_free(struct sides *sides)
 	buf_free(&sides->content);
 }
 
-/* A truncation sets the size first and the ctime last. The seek waits for the lock that it holds. */
 static int64_t settled_ctime(int file)
 {
 	struct stat status;
-	lseek(file, 0, SEEK_DATA);
+	file_await_truncation(file);
 	return fstat(file, &status) < 0 ? 0 : nanoseconds(status.st_ctim);
 }
 

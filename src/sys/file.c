@@ -119,6 +119,12 @@ int file_status(int dir, const char *name, struct stat *status)
 	return dir == -1 || errno == ENOENT ? 0 : -1;
 }
 
+/* The seek takes the inode's lock. */
+void file_await_truncation(int fd)
+{
+	lseek(fd, 0, SEEK_DATA);
+}
+
 int file_open_regular(int dir, const char *name)
 {
 	AUTO_FD int fd = openat(dir, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);

@@ -39,11 +39,11 @@ settle_down() { sleep 1.2; }
 	seq 30 | tee adjacent >touched
 	start_watched
 	during 'sed s/^2$/sandbox/ adjacent >/tmp/adjacent; sed s/^30$/sandbox/ touched >/tmp/touched'
-	sed -i 's/^1$/host/' adjacent touched
-	eventually during 'grep -q host adjacent && grep -q host touched'
+	sed -i 's/^1$/H/' adjacent touched
+	eventually during 'grep -q H adjacent && grep -q H touched'
 	touch touched
 	settle_down
-	during 'grep -c host touched; cat /tmp/adjacent >adjacent; cat /tmp/touched >touched'
+	during 'grep -c H touched; cat /tmp/adjacent >adjacent; cat /tmp/touched >touched'
 	finish_run
 	pending_is 'M '{adjacent,touched}' (conflict: the host changed it too)'
 }
