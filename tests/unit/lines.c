@@ -97,3 +97,18 @@ TEST(different_edits_to_one_place_conflict)
 	assert_made(merge("a\nb\nc\n", "a\nc\n", "a\nY\nc\n"), NULL);
 	assert_made(merge("a\n", "a\nX\n", "a\nY\n"), NULL);
 }
+
+static bool keeps_removed(const char *old, const char *first, const char *second)
+{
+	AUTO(hunks) ours = diff(old, first);
+	AUTO(hunks) theirs = diff(old, second);
+	return hunks_keep_removed(&ours, &theirs);
+}
+
+TEST(a_run_of_removed_lines_is_kept_only_if_none_of_it_is_touched)
+{
+	ck_assert(keeps_removed("a\nb\nc\n", "a\nY\nc\n", "X\nb\nc\n"));
+	ck_assert(keeps_removed("a\n" MIDDLE "z\n", "Y\n" MIDDLE "z\n", "X\n" MIDDLE));
+	ck_assert(!keeps_removed("a\nb\nc\n", "a\nY\nc\n", "X\nc\n"));
+	ck_assert(!keeps_removed("a\nb\nc\n", "a\nY\nc\n", "X\na\nb\nc\n"));
+}
