@@ -9,6 +9,7 @@
 #include "adapter/reads.h"
 #include "base/text.h"
 #include "sys/fd.h"
+#include "sys/tree.h"
 
 /* The daemon takes a socket for a directory, and then fails to find it. */
 static bool is_socket(fuse_ino_t id)
@@ -34,20 +35,23 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 }
 
 /*
- * The daemon goes by the path, on which the host may have put anything since the node was looked up: another file,
- * a fifo, a link. So what it has opened is compared with what is found there without following one.
+ * The host may have put anything on the path since the node was looked up: another file, a fifo, a link. The
+ * daemon's own open would follow a link on the way, and takes six more walks of the path.
  */
-static int open_lower(struct node *node, int flags)
+static int open_lower(struct node *node)
 {
 	enum { TRIES = 100 };
+	AUTO_FREE char *path = node_path(node, NULL);
 	for (int i = 0; i < TRIES; i++) {
 		struct stat status;
-		AUTO_FD int file = daemon_open(node, flags | O_NONBLOCK);
+		AUTO_FD int file =
+			path ? open_beneath(adapter.layers[node->layer], path, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0)
+			     : -1;
 		if (file >= 0 && fstat(file, &status) == 0 && is_same_file(&status, &node->status)) {
 			node_update(node, node->layer, &status);
 			return take_fd(&file);
 		}
-		if (file < 0 && errno != ENOENT && errno != ENOTDIR && errno != ELOOP)
+		if (file < 0 && errno != ENOENT && errno != ENOTDIR && errno != ELOOP && errno != ENXIO)
 			return -1;
 		AUTO(found) found = FOUND_INIT;
 		if (find_node(&found, node) < 0 || !found_node(&found))
@@ -71,7 +75,7 @@ static int open_node(struct node *node, int flags)
 	int access = flags & O_ACCMODE;
 	if (flags & O_TRUNC ? prepare_to_empty(node) < 0 : access != O_RDONLY && copy_up(node, COPY_TO_EDIT) < 0)
 		return -1;
-	int file = node->layer == UPPER ? daemon_open(node, flags) : open_lower(node, flags & ~O_APPEND);
+	int file = node->layer == UPPER ? daemon_open(node, flags) : open_lower(node);
 	if (file < 0)
 		return -1;
 	AUTO_FREE char *path = access == O_WRONLY ? NULL : node_path(node, NULL);
