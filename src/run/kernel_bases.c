@@ -215,10 +215,29 @@ static enum evidence weigh(const struct kernel_bases *bases, const struct arriva
 		       : NOT_THE_BASE;
 }
 
+static bool is_opaque(const struct kernel_bases *bases, const char *path)
+{
+	AUTO_FD int dir = open_beneath(bases->upper, path, O_RDONLY | O_DIRECTORY, 0);
+	return dir >= 0 && layer_is_opaque(ENGINE_KERNEL, -1, ".", dir) > 0;
+}
+
+/* An opaque directory needs no whiteout to delete what the host has in it. */
+static bool is_deleted_from_above(const struct kernel_bases *bases, const char *path)
+{
+	AUTO_FD int host = open_beneath(bases->refresh->project, path, O_PATH, 0);
+	AUTO_FREE char *above = xstrdup(path);
+	for (char *slash; host >= 0 && (slash = strrchr(above, '/'));) {
+		*slash = '\0';
+		if (is_opaque(bases, above))
+			return true;
+	}
+	return false;
+}
+
 /* The layer has lost its entry, so the path is the host's again. */
 static void record_departure(struct kernel_bases *bases, const char *path)
 {
-	if (find_path(&bases->recorded, path) &&
+	if (find_path(&bases->recorded, path) && !is_deleted_from_above(bases, path) &&
 	    base_log_add(&bases->log, BASE_VOID, path, (struct base){ 0 }, NULL) == 0)
 		remove_path(&bases->recorded, path);
 }
@@ -262,12 +281,6 @@ static void add_covered(struct kernel_bases *bases, const struct arrival *arriva
 			 (struct arrival){ path_join(arrival->path, *name), arrival->event, .is_covered = true });
 }
 
-static bool is_opaque(const struct sides *sides)
-{
-	AUTO_FD int dir = dir_open(sides->ours, ".");
-	return dir >= 0 && layer_is_opaque(ENGINE_KERNEL, -1, ".", dir) > 0;
-}
-
 /* Returns whether the layer has anything for the path. An entry that is covered from above counts as a whiteout. */
 static bool read_ours(struct kernel_bases *bases, const struct arrival *arrival, struct sides *sides)
 {
@@ -293,7 +306,7 @@ static void record(struct kernel_bases *bases, const struct arrival *arrival, vo
 	/* What an earlier run has left has its base. */
 	if (sides.ours >= 0 && !changed_since(statx_nanoseconds(sides.status.stx_ctime), bases->log.start - 1))
 		return;
-	if (arrival->event && (!is_dir || arrival->is_covered || is_opaque(&sides)))
+	if (arrival->event && (!is_dir || arrival->is_covered || is_opaque(bases, path)))
 		add_covered(bases, arrival);
 	if (find_path(&bases->recorded, path) || read_host(bases, path, &sides) < 0)
 		return;

@@ -146,6 +146,20 @@ settle_down() { sleep 1.2; }
 	same "$(cat dist/*)" $'host\nsandbox'
 }
 
+@test "a file that the host has added can be deleted after its directory has moved away and back" {
+	mkdir sub && echo old >sub/old
+	start_watched
+	during 'ls sub'
+	echo host >sub/new
+	settle_down
+	during 'cat sub/new'
+	during 'mv sub away; mv away sub'
+	during 'rm sub/new'
+	finish_run
+	aw --sync-out
+	same "$(ls sub)" old
+}
+
 @test "a directory that the host makes anew shows although a process stands in the old one" {
 	only_engine fuse
 	mkdir sub && echo old >sub/old
