@@ -38,6 +38,9 @@ static void visit_entry(struct notify *notify, int dir, const struct identity *p
 	ref_watch_hear(notify->refs, path, changed);
 	if (changed)
 		refresh_suspect(notify->refresh, path, SUSPECT_NAME | (may_be_new && !arrived ? SUSPECT_MOVED : 0));
+	/* The host may have closed a directory before it was visited, on changes that cannot be found any more. */
+	if (changed && S_ISDIR(is.mode) && faccessat(dir, path_name(path), R_OK | X_OK, AT_EACCESS) < 0)
+		refresh_suspect(notify->refresh, path, SUSPECT_BELOW);
 	/* A change of its entries sets both times; a rename sets only ctime. */
 	if (S_ISDIR(is.mode))
 		plan_visit(notify, path, arrived || (may_be_new && is.ctime != is.mtime));
