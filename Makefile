@@ -23,14 +23,17 @@ SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fr
 
 # libgit2 is loaded on first use, so only its headers and its soname are needed here.
 LIBGIT2 := libgit2.so.$(basename $(shell $(PKG_CONFIG) --modversion libgit2 2>/dev/null))
-INCLUDES := -iquote include $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) libgit2 2>/dev/null))
+INCLUDES := -iquote include -iquote src $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) libgit2 2>/dev/null))
 DEFINES = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -DLIBGIT2='"$(LIBGIT2)"'
 LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null)
 
 COMPILE = $(CC) -std=gnu11 -pthread $(DEFINES) $(INCLUDES) $(FORTIFY) $(CPPFLAGS) $(WARNINGS) $(HARDENING) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
 
-SOURCES = $(filter-out src/adapter/% src/mcp/% src/serve/%,$(wildcard src/*/*.c))
+ALL_SOURCES := $(sort $(shell find src -name '*.c'))
+# These folders are linked into other programs.
+APART = sandbox/filters run/fuse_adapter cmd/completions serve docs/program docs/text
+SOURCES = $(filter-out $(APART:%=src/%/%),$(ALL_SOURCES))
 FILTER_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/sandbox/filters/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/filters.o $(BUILD)/adapter.o $(BUILD)/profiles.o
 PROFILES = $(sort $(filter-out %/config.ini,$(wildcard profiles/*.ini)))
@@ -56,7 +59,7 @@ $(BUILD)/%.o: %.c Makefile | libraries
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/src/policy/shipped.o: $(wildcard profiles/*)
+$(BUILD)/src/config/embedded.o: $(wildcard profiles/*)
 
 # libseccomp takes longer to compile the system call filters than a sandbox takes to start, so it runs here.
 $(BUILD)/compile-filters: $(FILTER_OBJECTS)
@@ -78,13 +81,13 @@ table = printf 'const struct shipped_file $1[] = {\n' && \
 
 $(BUILD)/profiles.c: $(shell find profiles) Makefile
 	@mkdir -p $(@D)
-	{ echo '#include "policy/shipped.h"' && $(call table,shipped_profiles,$(PROFILES),profiles/,.ini) && \
+	{ echo '#include "config/embedded.h"' && $(call table,shipped_profiles,$(PROFILES),profiles/,.ini) && \
 		$(call table,shipped_add_ons,$(ADD_ONS),profiles/add-ons/,); } >$@
 
 $(BUILD)/filters.o $(BUILD)/adapter.o $(BUILD)/profiles.o: %.o: %.c
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/tests/units: $(UNIT_OBJECTS) $(filter-out %/cli/main.o,$(OBJECTS)) $(BUILD)/src/mcp/protocol.o
+$(BUILD)/tests/units: $(UNIT_OBJECTS) $(filter-out %/cmd/main.o,$(OBJECTS)) $(BUILD)/src/serve/mcp/protocol.o
 	$(LINK) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs check) $(LDLIBS)
 
 $(BUILD)/tests/faulty: $(BUILD)/tests/sanitizer/faulty.o $(BUILD)/src/base/alloc.o $(EXTRA_OBJECTS)
@@ -96,14 +99,17 @@ $(TOOLS): %: %.o
 	$(LINK) -o $@ $^ $(LDLIBS)
 
 # The parsers, and no more. What else their files call stays unresolved, so an input that reaches it is a crash.
-FUZZED = $(wildcard src/base/*.c src/policy/*setters.c src/search/text/*.c) $(patsubst %,src/%.c, \
-	$(addprefix policy/,argv config expand grants ini mode options policy rules sections serving) \
-	$(addprefix net/,address body http rules socks upstream) \
-	$(addprefix ssh/,filter identities key known settings wire) grant/xauthority \
-	$(addprefix change/,base_log baseline changes content journal) $(addprefix git/,config index ledger) \
-	$(addprefix serve/,ceiling guard routes) $(addprefix sys/,clock fd file process tree) mcp/arguments mcp/protocol \
-	agent/merge image/recipe layer/format plan/plan render/playback repo/imports \
-	$(addprefix sandbox/,guest jobs message spawn) search/html search/url store/lodging)
+FUZZED = $(wildcard src/base/*.c src/config/*setters.c src/docs/text/*.c) $(patsubst %,src/%.c, \
+	$(addprefix base/sys/,clock fd file process tree) \
+	$(addprefix config/,argv config expand grants ini mode mounts_and_env options policy sections serving) \
+	plan/plan state/rootfs_record state/whiteout \
+	$(addprefix sandbox/,attach jobs message spawn) \
+	grants/net/address grants/desktop/xauthority $(addprefix grants/proxy/,allowlist http http_body socks upstream) \
+	$(addprefix grants/ssh/,filter identities key known_hosts settings wire) \
+	$(addprefix sync/files/,base_log baseline changes content journal) \
+	$(addprefix sync/git/,config import_records index ref_transaction) \
+	run/agent/login_merge run/image/containerfile cmd/ui/replay_filter \
+	$(addprefix serve/,auth max_policy routes mcp/arguments mcp/protocol) docs/html docs/url)
 
 # libFuzzer comes with clang alone.
 $(BUILD)/fuzz/%.o: %.c Makefile | libraries
@@ -120,8 +126,6 @@ $(BUILD)/fuzz/parsers.a: $(FUZZED:%.c=$(BUILD)/fuzz/%.o)
 $(FUZZERS): $(BUILD)/%: $(BUILD)/fuzz/%.o $(BUILD)/fuzz/tests/fuzz/fuzz.o $(BUILD)/fuzz/parsers.a
 	@mkdir -p $(@D)
 	clang $(SANITIZERS) -fsanitize=fuzzer -no-pie -Wl,--as-needed,--unresolved-symbols=ignore-all -o $@ $^ $(LIBS)
-
--include $(wildcard $(BUILD)/fuzz/*/*/*.d $(BUILD)/fuzz/*/*/*/*.d)
 
 test-programs: all $(TOOLS) $(BUILD)/tests/units
 
@@ -175,6 +179,7 @@ clean:
 	rm -rf $(BUILD)
 
 # Parts with rules of their own, which add to the goals above.
-include $(wildcard src/*/rules.mk contrib/*/rules.mk)
+include $(sort $(wildcard src/*/rules.mk src/*/*/rules.mk contrib/*/rules.mk))
 
--include $(wildcard $(foreach dir,$(BUILD) $(BUILD)/lint,$(dir)/*.d $(dir)/src/*/*.d $(dir)/src/*/*/*.d $(dir)/tests/*/*.d))
+-include $(wildcard $(BUILD)/*.d $(foreach dir,$(BUILD) $(addprefix $(BUILD)/,adapter fuzz lint), \
+	$(ALL_SOURCES:%.c=$(dir)/%.d) $(dir)/tests/*/*.d))

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/strv.h"
-#include "policy/origin.h"
+#include "config/origin.h"
 
 /* A stream socket that listens inside the sandbox, and whose connections a helper accepts outside. */
 struct door {
@@ -15,7 +15,7 @@ struct door {
 	struct in_addr address; /* for AF_INET: 0 for 127.0.0.1 */
 };
 
-/* A process beside the supervisor, in the host's namespaces until it leaves them. sandbox/link.h says how it
+/* A process beside the supervisor, in the host's namespaces until it leaves them. sandbox/helper_ipc.h says how it
  * starts. */
 struct helper {
 	const char *name; /* as in "the proxy has died" */

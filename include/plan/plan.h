@@ -1,8 +1,8 @@
 /* A plan: the ordered steps that make a sandbox. --dry-run prints it and a run carries it out. */
 #pragma once
 
-#include "host/facts.h"
 #include "plan/helper.h"
+#include "plan/host/facts.h"
 
 enum step_kind {
 	STEP_RO,
@@ -68,7 +68,7 @@ struct plan {
 	VEC(struct step) steps; /* each after the step that provides its parent directory */
 	VEC(struct variable) environment;
 	VEC(struct variable) prefixes; /* words that go before whatever else a variable is to hold */
-	const char *kept;              /* the directory behind the steps of that kind (store/kept.h); borrowed */
+	const char *kept;              /* the directory behind the steps of that kind (state/kept.h); borrowed */
 	struct choice network;
 	struct remarks grants;
 	struct remarks terms; /* the mode, the limits and the like */

@@ -3,9 +3,9 @@
 
 #include <poll.h>
 
+#include "base/sys/report.h"
 #include "plan/plan.h"
-#include "run/record.h"
-#include "sys/report.h"
+#include "run/log.h"
 
 struct live_helper {
 	const struct helper *helper;

@@ -1,10 +1,10 @@
 /* One run, from building the sandbox to its last byte of output. */
 #pragma once
 
-#include "agent/logins.h"
+#include "base/sys/report.h"
+#include "run/agent/login_sync.h"
 #include "run/helpers.h"
-#include "sandbox/overlay.h"
-#include "sys/report.h"
+#include "sandbox/overlay/overlay.h"
 
 enum { EXIT_TIMED_OUT = 124, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 

@@ -11,7 +11,7 @@
 #include <termios.h>
 
 #include "base/buf.h"
-#include "run/record.h"
+#include "run/log.h"
 
 struct terminal {
 	struct record *record;

@@ -1,9 +1,9 @@
 /* A running sandbox, as the supervisor holds it. */
 #pragma once
 
-#include "sandbox/daemon.h"
 #include "sandbox/message.h"
-#include "sandbox/root.h"
+#include "sandbox/overlay/fuse_daemon.h"
+#include "sandbox/rootfs.h"
 
 struct instance {
 	pid_t init;

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "sys/fd.h"
+#include "base/sys/fd.h"
 
 enum message_type {
 	/* To init. */
@@ -22,7 +22,7 @@ enum message_type {
 			    /dev/fuse */
 	MESSAGE_DOOR,    /* one for each that a helper takes, and passed on to it; fds: it, unless it is absent */
 	MESSAGE_READY,
-	MESSAGE_WELCOME,  /* to a guest; fds: the lists that sandbox/guest.c packs */
+	MESSAGE_WELCOME,  /* to a guest; fds: the lists that sandbox/attach.c packs */
 	MESSAGE_TERMINAL, /* fds: master and slave */
 	MESSAGE_STARTED,
 	MESSAGE_NOT_STARTED, /* value: the errno of exec */
@@ -46,7 +46,7 @@ enum message_flag {
 	FLAG_PLAIN_RENAME = 4, /* STARTED: renames of the project's directories will fail with EXDEV */
 	FLAG_KILLED = 8,       /* EXITED: by a signal */
 	FLAG_LAST = 16,        /* EXITED: no descendant is left */
-	FLAG_CHORE = 32,       /* SPAWN: argv is for sandbox/chore.h, and nothing is executed */
+	FLAG_CHORE = 32,       /* SPAWN: argv is for sandbox/file_rpc.h, and nothing is executed */
 	FLAG_INSIST = 64,      /* SPAWN: opens the working directory again if a job has closed it */
 	FLAG_SWEPT = 128,      /* EXITED: by a sweep */
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "sandbox/filters.h"
+#include "sandbox/filters/filters.h"
 
 int seccomp_install(enum filter filter, struct error *err);
 

@@ -4,8 +4,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "config/embedded.h"
 #include "plan/environment.h"
-#include "policy/shipped.h"
 
 #define PRIVATE "/run/agentwrap"
 

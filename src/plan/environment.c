@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "policy/variables.h"
+#include "config/variables.h"
 
 const struct variable *plan_variable(const struct plan *plan, const char *name)
 {

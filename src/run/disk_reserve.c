@@ -7,9 +7,9 @@
 #include <sys/statvfs.h>
 
 #include "base/path.h"
-#include "run/usage.h"
-#include "sys/clock.h"
-#include "sys/fd.h"
+#include "base/sys/clock.h"
+#include "base/sys/fd.h"
+#include "run/disk_usage.h"
 
 enum { DEFAULT_PERCENT = 5 };
 static const struct disk_amount default_reserve = { { INT64_C(1) << 30, 1 << 16 } };

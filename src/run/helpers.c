@@ -4,10 +4,10 @@
 #include <sys/socket.h>
 
 #include "base/escape.h"
-#include "sandbox/link.h"
+#include "base/sys/clock.h"
+#include "base/sys/process.h"
+#include "sandbox/helper_ipc.h"
 #include "sandbox/message.h"
-#include "sys/clock.h"
-#include "sys/process.h"
 
 /* A helper that handles hostile bytes may itself turn hostile. */
 enum { LINE_LIMIT = 1000 };

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include "sys/fd.h"
+#include "base/sys/fd.h"
 
 int input_start(struct input *input, int *inside, struct error *err)
 {

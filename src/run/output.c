@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
-#include "sys/fd.h"
+#include "base/sys/fd.h"
 
 /* Once it is told to stop, *left counts down what the pipe held then. */
 static ssize_t take(const struct output *output, char *chunk, size_t size, int *left)

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
+#include "base/sys/file.h"
 #include "base/text.h"
-#include "sys/file.h"
 
 enum { READY_SECONDS = 30 };
 

@@ -4,16 +4,16 @@
 #include <sched.h>
 #include <sys/stat.h>
 
-#include "repo/ref_bases.h"
-#include "run/control.h"
+#include "base/sys/clock.h"
 #include "run/disk_reserve.h"
 #include "run/helpers.h"
 #include "run/input.h"
+#include "run/job_control.h"
 #include "run/output.h"
 #include "run/services.h"
-#include "run/watch.h"
-#include "run/whereabouts.h"
-#include "sys/clock.h"
+#include "run/watch/project_move.h"
+#include "run/watch/watch.h"
+#include "sync/git/ref_bases.h"
 
 struct supervisor {
 	const struct plan *plan;

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "sys/clock.h"
-#include "sys/fd.h"
+#include "base/sys/clock.h"
+#include "base/sys/fd.h"
 
 /* The milliseconds that other readers of the keyboard get to take a line. */
 enum { CLAIM_DELAY = 100 };

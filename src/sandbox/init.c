@@ -5,18 +5,18 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
-#include "sandbox/doors.h"
+#include "base/sys/mount.h"
+#include "base/sys/tree.h"
+#include "sandbox/export_mounts.h"
 #include "sandbox/jobs.h"
 #include "sandbox/landlock.h"
+#include "sandbox/limits.h"
+#include "sandbox/listeners.h"
 #include "sandbox/message.h"
-#include "sandbox/network.h"
+#include "sandbox/netns.h"
 #include "sandbox/privileges.h"
-#include "sandbox/quota.h"
+#include "sandbox/root_user.h"
 #include "sandbox/seccomp.h"
-#include "sandbox/share.h"
-#include "sandbox/shield.h"
-#include "sys/mount.h"
-#include "sys/tree.h"
 
 /*
  * Must: keep nothing of the supervisor's, above all its terminal and its locks; and set no_new_privs before libfuse

@@ -8,13 +8,13 @@
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
-#include "host/kernel.h"
+#include "base/sys/process.h"
+#include "base/sys/tree.h"
+#include "base/sys/userns.h"
+#include "plan/host/kernel.h"
 #include "sandbox/init.h"
-#include "sandbox/move_dir.h"
-#include "sandbox/shield.h"
-#include "sys/process.h"
-#include "sys/tree.h"
-#include "sys/userns.h"
+#include "sandbox/overlay/rename_dir.h"
+#include "sandbox/root_user.h"
 
 static int prepare_overlays(const struct plan *plan, struct overlays *overlays, struct error *err)
 {

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "host/kernel.h"
-#include "host/mounts.h"
-#include "host/tools.h"
 #include "plan/filesystem.h"
+#include "plan/host/kernel.h"
+#include "plan/host/mounts.h"
+#include "plan/host/tools.h"
 
 int jail_plan(struct jail *jail, const struct user *user, const char *name, enum network network, struct error *err)
 {

@@ -7,12 +7,12 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-#include "sandbox/guest.h"
-#include "sandbox/move_dir.h"
-#include "sandbox/renames.h"
+#include "base/sys/clock.h"
+#include "base/sys/process.h"
+#include "sandbox/attach.h"
+#include "sandbox/overlay/rename_dir.h"
+#include "sandbox/overlay/rename_hook.h"
 #include "sandbox/spawn.h"
-#include "sys/clock.h"
-#include "sys/process.h"
 
 struct jobs {
 	int socket;

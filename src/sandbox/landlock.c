@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "host/kernel.h"
-#include "sys/fd.h"
+#include "base/sys/fd.h"
+#include "plan/host/kernel.h"
 
 /* Newer than the headers of most distributions. */
 enum {

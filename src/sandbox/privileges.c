@@ -7,10 +7,10 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "host/kernel.h"
+#include "base/sys/file.h"
+#include "base/sys/userns.h"
+#include "plan/host/kernel.h"
 #include "plan/plan.h"
-#include "sys/file.h"
-#include "sys/userns.h"
 
 static int enter_inner_namespace(int proc, int settings, uid_t uid, gid_t gid, bool may_nest, struct error *err)
 {

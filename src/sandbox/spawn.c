@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/strv.h"
-#include "sandbox/chore.h"
+#include "sandbox/file_rpc.h"
 #include "sandbox/seccomp.h"
 
 enum { STRINGS_LIMIT = 64 << 20 };

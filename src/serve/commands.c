@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "base/sys/fd.h"
 #include "base/utf8.h"
-#include "mcp/arguments.h"
-#include "render/json.h"
-#include "run/bounds.h"
-#include "sys/fd.h"
+#include "cmd/ui/json.h"
+#include "run/cgroup.h"
+#include "serve/mcp/arguments.h"
 
 /* The kernel's, for one word. */
 enum { WORD_LIMIT = 128 << 10, WORD_COUNT_LIMIT = 10000 };

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "render/json.h"
-#include "sandbox/chore.h"
+#include "cmd/ui/json.h"
+#include "sandbox/file_rpc.h"
 #include "sandbox/message.h"
 
 enum { LISTING_LIMIT = 32 << 20, WRITE_MILLISECONDS = 300000 };

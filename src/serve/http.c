@@ -2,13 +2,13 @@
 
 #include <errno.h>
 
+#include "base/sys/fd.h"
 #include "base/words.h"
-#include "net/dial.h"
-#include "render/json.h"
-#include "sandbox/chore.h"
+#include "cmd/ui/json.h"
+#include "grants/net/connect.h"
+#include "sandbox/file_rpc.h"
 #include "serve/routes.h"
 #include "serve/stream.h"
-#include "sys/fd.h"
 
 enum { MOST_CONNECTIONS = 512, STACK_SIZE = 2 << 20, HEAD_LIMIT = 64 << 10 };
 

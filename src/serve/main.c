@@ -4,12 +4,12 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
-#include "policy/argv.h"
-#include "policy/serving.h"
-#include "policy/sources.h"
+#include "base/sys/fd.h"
+#include "config/argv.h"
+#include "config/load.h"
+#include "config/serving.h"
 #include "serve/http.h"
 #include "serve/tools.h"
-#include "sys/fd.h"
 
 /* Before any thread. Returns a descriptor that is readable once the server is to end. */
 static int catch_signals(struct error *err)

@@ -5,11 +5,11 @@
 #include <sys/param.h>
 #include <sys/random.h>
 
+#include "base/sys/clock.h"
 #include "base/text.h"
-#include "ops/choose.h"
-#include "ops/mode.h"
-#include "render/json.h"
-#include "sys/clock.h"
+#include "cmd/project/find.h"
+#include "cmd/run/mode.h"
+#include "cmd/ui/json.h"
 
 /* Under the lock. */
 static bool unlist(struct pool *pool, struct lease *lease)

@@ -5,14 +5,14 @@
 #include <sys/stat.h>
 
 #include "base/path.h"
+#include "base/sys/fd.h"
 #include "base/text.h"
 #include "base/utf8.h"
-#include "mcp/arguments.h"
-#include "render/json.h"
-#include "sandbox/chore.h"
+#include "cmd/ui/json.h"
+#include "sandbox/file_rpc.h"
 #include "serve/files.h"
+#include "serve/mcp/arguments.h"
 #include "serve/stream.h"
-#include "sys/fd.h"
 
 enum { STREAM_LIMIT = 1 << 20 };
 

@@ -1,5 +1,5 @@
 # agentwrap-serve, which is --mcp and --serve. It is a program apart so that no run has to load an HTTP library.
-SERVE_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/serve/*.c src/mcp/*.c)) $(BUILD)/tools.o
+SERVE_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/serve/*.c src/serve/mcp/*.c)) $(BUILD)/tools.o
 
 LIBRARIES += libmicrohttpd
 INCLUDES += $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libmicrohttpd 2>/dev/null))
@@ -11,10 +11,10 @@ $(BUILD)/tools.c: src/serve/tools.json Makefile
 $(BUILD)/tools.o: $(BUILD)/tools.c
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/agentwrap-serve: $(SERVE_OBJECTS) $(filter-out %/cli/main.o,$(OBJECTS)) $(BUILD)/pages.o $(EXTRA_OBJECTS)
+$(BUILD)/agentwrap-serve: $(SERVE_OBJECTS) $(filter-out %/cmd/main.o,$(OBJECTS)) $(BUILD)/pages.o $(EXTRA_OBJECTS)
 	$(LINK) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs libmicrohttpd) $(LDLIBS)
 
-$(BUILD)/tests/units: $(patsubst %,$(BUILD)/src/%.o,serve/guard serve/ceiling mcp/arguments)
+$(BUILD)/tests/units: $(patsubst %,$(BUILD)/src/%.o,serve/auth serve/max_policy serve/mcp/arguments)
 
 .PHONY: install-serve uninstall-serve
 all: $(BUILD)/agentwrap-serve

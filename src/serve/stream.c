@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "base/utf8.h"
-#include "render/json.h"
+#include "cmd/ui/json.h"
 
 enum { CHUNK_SIZE = 32768 };
 

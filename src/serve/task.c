@@ -6,8 +6,8 @@
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
+#include "base/sys/clock.h"
 #include "sandbox/instance.h"
-#include "sys/clock.h"
 
 enum { SWEEP_MILLISECONDS = 2000 };
 

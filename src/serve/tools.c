@@ -4,13 +4,13 @@
 #include <poll.h>
 
 #include "base/encoding.h"
+#include "base/sys/fd.h"
 #include "base/text.h"
 #include "base/utf8.h"
-#include "mcp/arguments.h"
-#include "mcp/stdio.h"
 #include "serve/commands.h"
 #include "serve/files.h"
-#include "sys/fd.h"
+#include "serve/mcp/arguments.h"
+#include "serve/mcp/stdio.h"
 
 /* A result has to fit a model's context. */
 enum { STREAM_LIMIT = 64 << 10, FILE_LIMIT = 1 << 20, LINE_LIMIT = 16 << 20, MOST_CALLS = 64 };

@@ -1,7 +1,7 @@
 /* A config that a sandbox wrote, and the same bytes as what git prints about its index. No git is run. */
 #include "fuzz.h"
-#include "git/config.h"
-#include "git/intent.h"
+#include "sync/git/config.h"
+#include "sync/git/intent_to_add.h"
 
 static struct buf printed; /* by diff-index and diff-tree; after a "|", by ls-files */
 static struct buf instructions;

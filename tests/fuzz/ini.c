@@ -2,12 +2,12 @@
  * A file of settings, as the config and as a profile, and each of its lines as a path to expand. The reader of the
  * shell script's format, which runs bash, is not linked in.
  */
-#include "policy/ini.h"
+#include "config/ini.h"
 
+#include "base/sys/fd.h"
+#include "config/config.h"
+#include "config/expand.h"
 #include "policy.h"
-#include "policy/config.h"
-#include "policy/expand.h"
-#include "sys/fd.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {

@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 
 #include "fuzz.h"
-#include "sandbox/guest.h"
+#include "sandbox/attach.h"
 #include "sandbox/message.h"
 
 struct mail {

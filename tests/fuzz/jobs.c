@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 
 #include "fuzz.h"
-#include "sandbox/guest.h"
+#include "sandbox/attach.h"
 #include "sandbox/jobs.h"
 #include "sandbox/message.h"
 
@@ -37,7 +37,7 @@ int kill(pid_t pid, int signal)
 	return signal % 2 ? 0 : -1;
 }
 
-/* These two take the place of sandbox/guest.c, whose sweep would find the fuzzer's own children. */
+/* These two take the place of sandbox/attach.c, whose sweep would find the fuzzer's own children. */
 int guest_kill_all(pid_t job)
 {
 	kill(-job, SIGKILL);

@@ -1,8 +1,8 @@
 /* Three versions of a login, one on each line: as last merged, the host's, and what the sandbox wrote. */
 #include <jansson.h>
 
-#include "agent/merge.h"
 #include "fuzz.h"
+#include "run/agent/login_merge.h"
 
 static struct pair fields[] = { { (char[]){ "*/access" }, (char[]){ "sk-*" } },
 				{ (char[]){ "*/expires" }, (char[]){ "*" } } };

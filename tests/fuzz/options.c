@@ -1,8 +1,8 @@
 /* A command line, with one word on each line of the input. */
-#include "policy/options.h"
+#include "config/options.h"
 
+#include "config/argv.h"
 #include "policy.h"
-#include "policy/argv.h"
 
 /* As a flag, and so before the command. */
 static bool was_typed(const struct strv *words, const struct policy *policy, const char *flag)

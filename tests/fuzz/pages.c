@@ -1,8 +1,8 @@
 /* What --update-docs fetches: a page of each kind, the links in it, and a robots.txt. */
+#include "docs/html.h"
+#include "docs/text/formats.h"
+#include "docs/url.h"
 #include "fuzz.h"
-#include "search/html.h"
-#include "search/text/formats.h"
-#include "search/url.h"
 
 #define BASE "https://example.org/docs/page.html"
 

@@ -8,7 +8,7 @@
 
 #include "base/path.h"
 #include "fuzz.h"
-#include "image/recipe.h"
+#include "run/image/containerfile.h"
 
 enum { SHORT = 20 };
 

@@ -1,11 +1,11 @@
 /* What the later layers take for granted in a policy, whether it was typed or read from a file. */
 #pragma once
 
+#include "config/mode.h"
+#include "config/policy.h"
 #include "fuzz.h"
-#include "net/address.h"
-#include "net/rules.h"
-#include "policy/mode.h"
-#include "policy/policy.h"
+#include "grants/net/address.h"
+#include "grants/proxy/allowlist.h"
 
 #define POLICY_INIT                               \
 	{                                         \

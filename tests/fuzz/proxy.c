@@ -4,9 +4,9 @@
 
 #include "base/strv.h"
 #include "base/text.h"
-#include "net/rules.h"
-#include "net/socks.h"
-#include "net/upstream.h"
+#include "grants/proxy/allowlist.h"
+#include "grants/proxy/socks.h"
+#include "grants/proxy/upstream.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len);
 

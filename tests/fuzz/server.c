@@ -5,11 +5,11 @@
 #include <errno.h>
 
 #include "fuzz.h"
-#include "mcp/arguments.h"
-#include "mcp/protocol.h"
-#include "net/address.h"
-#include "serve/ceiling.h"
-#include "serve/guard.h"
+#include "grants/net/address.h"
+#include "serve/auth.h"
+#include "serve/max_policy.h"
+#include "serve/mcp/arguments.h"
+#include "serve/mcp/protocol.h"
 #include "serve/routes.h"
 
 #define TOKEN "s3cret"

@@ -2,14 +2,14 @@
  * What lends a sandbox the user's logins. An input is read as the requests to the filtering ssh-agent over one
  * connection, each after its length; as the lines of ssh -G and of known_hosts; and as X11's DISPLAY and cookies.
  */
+#include "base/sys/fd.h"
 #include "base/words.h"
 #include "fuzz.h"
-#include "grant/xauthority.h"
-#include "ssh/filter.h"
-#include "ssh/key.h"
-#include "ssh/known.h"
-#include "ssh/settings.h"
-#include "sys/fd.h"
+#include "grants/desktop/xauthority.h"
+#include "grants/ssh/filter.h"
+#include "grants/ssh/key.h"
+#include "grants/ssh/known_hosts.h"
+#include "grants/ssh/settings.h"
 
 #define BLOB(name)                                                     \
 	{                                                              \

@@ -5,14 +5,14 @@
 #include <errno.h>
 
 #include "base/path.h"
-#include "change/base_log.h"
-#include "change/journal.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
 #include "fuzz.h"
-#include "git/ledger.h"
-#include "repo/imports.h"
-#include "store/lodging.h"
-#include "sys/file.h"
-#include "sys/tree.h"
+#include "state/rootfs_record.h"
+#include "sync/files/base_log.h"
+#include "sync/files/journal.h"
+#include "sync/git/import_records.h"
+#include "sync/git/ref_transaction.h"
 
 static struct sandbox sandbox = SANDBOX_INIT;
 

@@ -6,8 +6,8 @@
 #include "base/path.h"
 #include "base/utf8.h"
 #include "base/words.h"
+#include "cmd/ui/replay_filter.h"
 #include "fuzz.h"
-#include "render/playback.h"
 
 static bool is_utf8(const char *data, size_t len)
 {

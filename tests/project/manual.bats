@@ -8,7 +8,7 @@ real_flags() { "$AGENTWRAP" --help=all | sed -nE 's/^  --([a-z0-9-]+).*/\1/p' | 
 
 # Prints the given column of the table's rows, flag or key, where a row has it.
 table_column() {
-	sed -nE 's/^\t\{ (NULL|"[^"]+"), (NULL|"[^"]+"), ARG_.*/\1 \2/p' src/policy/options.c |
+	sed -nE 's/^\t\{ (NULL|"[^"]+"), (NULL|"[^"]+"), ARG_.*/\1 \2/p' src/config/options.c |
 		cut -d ' ' -f "$1" | grep -v NULL | tr -d '"' | sort
 }
 

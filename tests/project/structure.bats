@@ -2,7 +2,7 @@
 # The shape of the sources.
 load ../cli/common
 
-LAYERS='base sys mcp policy host plan layer store sandbox net ssh grant agent git search change adapter image repo run render ops serve cli'
+LAYERS='base config plan state sandbox grants sync run cmd serve docs'
 
 setup() { cd "$SOURCE" || return; }
 
@@ -22,8 +22,8 @@ misplaced() {
 
 	cd "$BATS_TEST_TMPDIR"
 	mkdir -p src/plan include
-	printf '#include "base/path.h"\n#include "plan/plan.h"\n#include "ops/ops.h"\n' >src/plan/plan.c
-	same "$(misplaced)" 'src/plan/plan.c: "ops/ops.h"'
+	printf '#include "base/path.h"\n#include "plan/plan.h"\n#include "cmd/actions.h"\n' >src/plan/plan.c
+	same "$(misplaced)" 'src/plan/plan.c: "cmd/actions.h"'
 }
 
 @test "no program is started through a shell" {

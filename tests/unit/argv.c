@@ -1,4 +1,4 @@
-#include "policy/argv.h"
+#include "config/argv.h"
 #include "unit.h"
 
 static struct policy read_words(const char *const *words)

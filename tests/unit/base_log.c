@@ -1,7 +1,7 @@
-#include "change/base_log.h"
+#include "sync/files/base_log.h"
 
-#include "sys/file.h"
-#include "sys/tree.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
 #include "unit.h"
 
 #define DIGEST "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"

@@ -1,6 +1,6 @@
-#include "grant/bus.h"
-#include "grant/resolver.h"
-#include "grant/xauthority.h"
+#include "grants/desktop/dbus_address.h"
+#include "grants/desktop/xauthority.h"
+#include "grants/net/resolver.h"
 #include "unit.h"
 
 static const struct {

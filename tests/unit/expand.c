@@ -1,4 +1,4 @@
-#include "policy/expand.h"
+#include "config/expand.h"
 #include "unit.h"
 
 TEST(a_tilde_is_the_home_only_as_the_first_component)

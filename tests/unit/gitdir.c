@@ -1,4 +1,4 @@
-#include "repo/gitdir.h"
+#include "sync/git/gitdir.h"
 #include "unit.h"
 
 static const struct {

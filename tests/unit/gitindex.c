@@ -1,4 +1,4 @@
-#include "git/index.h"
+#include "sync/git/index.h"
 #include "unit.h"
 
 TEST(a_raw_difference_has_five_words)

@@ -1,4 +1,4 @@
-#include "policy/argv.h"
+#include "config/argv.h"
 #include "unit.h"
 
 static const struct {

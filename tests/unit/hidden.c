@@ -1,4 +1,4 @@
-#include "layer/hidden.h"
+#include "state/hide_patterns.h"
 #include "unit.h"
 
 static bool covers(const char *pattern, const char *path)

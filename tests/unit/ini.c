@@ -1,5 +1,5 @@
-#include "policy/ini.h"
-#include "policy/shipped.h"
+#include "config/ini.h"
+#include "config/embedded.h"
 #include "unit.h"
 
 static struct policy read_text(const char *text)

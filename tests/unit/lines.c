@@ -1,4 +1,4 @@
-#include "change/lines.h"
+#include "sync/files/textdiff.h"
 #include "unit.h"
 
 #define MIDDLE "1\n2\n3\n4\n5\n6\n7\n8\n"

@@ -1,4 +1,4 @@
-#include "render/list.h"
+#include "cmd/ui/change_list.h"
 #include "sample.h"
 #include "unit.h"
 

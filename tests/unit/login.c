@@ -1,4 +1,4 @@
-#include "agent/merge.h"
+#include "run/agent/login_merge.h"
 #include "unit.h"
 
 #define TOKEN(name, stamp) "{\"type\":\"oauth\",\"access\":\"" name "\",\"expires\":" #stamp "}"

@@ -1,4 +1,4 @@
-#include "mcp/protocol.h"
+#include "serve/mcp/protocol.h"
 #include "unit.h"
 
 static json_t *call(void *subject, const char *tool, const json_t *arguments, int cancel)

@@ -1,4 +1,4 @@
-#include "policy/options.h"
+#include "config/options.h"
 #include "unit.h"
 
 TEST(no_two_options_share_a_flag_or_a_key)

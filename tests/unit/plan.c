@@ -2,9 +2,9 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "config/argv.h"
+#include "config/ini.h"
 #include "plan/environment.h"
-#include "policy/argv.h"
-#include "policy/ini.h"
 #include "unit.h"
 
 /* A made-up host on which every source exists, with the project /home/me/app. */

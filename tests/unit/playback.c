@@ -1,4 +1,4 @@
-#include "render/playback.h"
+#include "cmd/ui/replay_filter.h"
 #include "unit.h"
 
 static char *filtered_in_pieces(const char *text, size_t piece)

@@ -1,6 +1,6 @@
-#include "net/rules.h"
-#include "net/socks.h"
-#include "net/upstream.h"
+#include "grants/proxy/allowlist.h"
+#include "grants/proxy/socks.h"
+#include "grants/proxy/upstream.h"
 #include "unit.h"
 
 static const struct {

@@ -1,5 +1,5 @@
-#include "image/recipe.h"
-#include "image/source.h"
+#include "run/image/containerfile.h"
+#include "run/image/source.h"
 #include "unit.h"
 
 static bool reads(const char *text, const char *path, bool is_dir)

@@ -1,10 +1,10 @@
 #include <errno.h>
 
-#include "change/baseline.h"
-#include "change/journal.h"
-#include "git/ledger.h"
-#include "sys/file.h"
-#include "sys/tree.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "sync/files/baseline.h"
+#include "sync/files/journal.h"
+#include "sync/git/ref_transaction.h"
 #include "unit.h"
 
 static int load_baseline(int dir)

@@ -2,11 +2,11 @@
 #include <errno.h>
 #include <sys/socket.h>
 
-#include "net/dial.h"
-#include "net/relay.h"
-#include "net/talk.h"
-#include "sys/fd.h"
-#include "sys/process.h"
+#include "base/sys/fd.h"
+#include "base/sys/process.h"
+#include "grants/net/connect.h"
+#include "grants/net/relay.h"
+#include "grants/net/sockio.h"
 #include "unit.h"
 
 static void join(void *server, struct connection *connection)

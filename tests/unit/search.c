@@ -1,5 +1,5 @@
-#include "search/text/formats.h"
-#include "search/url.h"
+#include "docs/text/formats.h"
+#include "docs/url.h"
 #include "unit.h"
 
 static const char *const links[][2] = {

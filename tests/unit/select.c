@@ -1,4 +1,4 @@
-#include "change/select.h"
+#include "sync/files/select.h"
 #include "sample.h"
 #include "unit.h"
 

@@ -1,7 +1,7 @@
 #include <errno.h>
 
-#include "serve/ceiling.h"
-#include "serve/guard.h"
+#include "serve/auth.h"
+#include "serve/max_policy.h"
 #include "unit.h"
 
 static const struct ceiling ceiling = { { MODE_WRITE, true, 300000, 60000, 512 << 20, 1000, 100 },

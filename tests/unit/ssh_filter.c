@@ -1,9 +1,9 @@
 #include <sys/socket.h>
 
-#include "ssh/filter.h"
-#include "ssh/key.h"
-#include "ssh/known.h"
-#include "sys/fd.h"
+#include "base/sys/fd.h"
+#include "grants/ssh/filter.h"
+#include "grants/ssh/key.h"
+#include "grants/ssh/known_hosts.h"
 #include "unit.h"
 
 enum { NOW = 1000 };

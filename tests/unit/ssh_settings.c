@@ -1,5 +1,5 @@
-#include "ssh/known.h"
-#include "ssh/settings.h"
+#include "grants/ssh/known_hosts.h"
+#include "grants/ssh/settings.h"
 #include "unit.h"
 
 static const struct {

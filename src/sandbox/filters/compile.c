@@ -14,8 +14,8 @@
 #include <sys/socket.h>
 
 #include "base/strv.h"
-#include "sandbox/filters.h"
-#include "sandbox/syscalls.h"
+#include "sandbox/filters/filters.h"
+#include "sandbox/filters/syscalls.h"
 
 /* The kernel reads these arguments as 32 bits, so the upper half must not count. */
 #define LOW_HALF_IS(index, value) SCMP_CMP(index, SCMP_CMP_MASKED_EQ, UINT32_MAX, value)
@@ -249,7 +249,7 @@ int main(int argc, char **argv)
 	/* Otherwise libseccomp asks the kernel of the build, or an emulator, whether it has listeners. */
 	enum { API_WITH_LISTENERS = 5 };
 	int result = seccomp_api_set(API_WITH_LISTENERS);
-	puts("#include \"sandbox/filters.h\"\n\nconst struct sock_fprog filters[FILTER_COUNT] = {");
+	puts("#include \"sandbox/filters/filters.h\"\n\nconst struct sock_fprog filters[FILTER_COUNT] = {");
 	for (size_t i = 0; i < FILTER_COUNT && result == 0; i++)
 		result = print_filter(&recipes[i], target);
 	puts("};\n\nconst struct rename_numbers rename_numbers[2] = {");

@@ -1,4 +1,4 @@
-#include "sandbox/syscalls.h"
+#include "sandbox/filters/syscalls.h"
 
 #include <stddef.h>
 

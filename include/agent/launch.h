@@ -1,9 +1,0 @@
-/* What a profile adds to its agent's command, and the line that tells the user what the agent gets. */
-#pragma once
-
-#include "grant/grant.h"
-
-void agent_launch_plan(struct granting *granting);
-
-/* Takes a complete plan. */
-void agent_announce(const struct facts *facts, const struct plan *plan, struct report *report);

@@ -1,7 +1,0 @@
-/* Tells an agent of the run's sidecars, by the words, file or variable that its profile describes. */
-#pragma once
-
-#include "grant/grant.h"
-
-/* Needs its state planned. */
-int tell_agent(struct granting *granting, const struct agent *agent, struct error *err);

@@ -1,8 +1,0 @@
-/* Recognises renames: a deleted file and an added one with the same contents, and whole directories of them. */
-#pragma once
-
-#include "change/changes.h"
-#include "change/workspace.h"
-
-/* Sets moved_from and moved_away. They only describe; a file that cannot be read is just not a move. */
-void moves_find(const struct workspace *workspace, struct changes *changes);

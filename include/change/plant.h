@@ -1,9 +1,0 @@
-/* Puts entries into a layer before a run. Failure is -1 with errno set. */
-#pragma once
-
-#include "change/workspace.h"
-
-/* Opens a directory in the layer. What has to be made gets the host's mode, so that it is no change. */
-int plant_directory(const struct workspace *workspace, const char *path);
-/* Makes the host's entry at path invisible, and leaves whatever the sandbox has of its own there. */
-int plant_cover(const struct workspace *workspace, const char *path);

@@ -1,0 +1,16 @@
+/* Decides which directories a command line means. */
+#pragma once
+
+#include "cmd/actions.h"
+#include "state/list.h"
+
+/* For the actions on all sandboxes: those of the projects and the name that were typed, if any were. */
+int choose_sandboxes(struct context *context, struct inventory *inventory, struct error *err);
+
+static inline bool choice_is_narrowed(const struct policy *policy)
+{
+	return policy->projects.len || policy->name_origin.rank == RANK_COMMAND_LINE;
+}
+
+/* Adds their real paths. The state must have been opened. */
+int choose_projects(const struct context *context, struct strv *paths, struct error *err);

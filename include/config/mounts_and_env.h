@@ -1,0 +1,51 @@
+/* Mounts and variables as they were asked for, for the command or for a sidecar. */
+#pragma once
+
+#include "config/origin.h"
+
+enum mount_kind { MOUNT_RO, MOUNT_RW, MOUNT_OVERLAY, MOUNT_MASK };
+enum if_missing { MISSING_SKIP, MISSING_FAIL, MISSING_CREATE };
+
+struct mount_rule {
+	enum mount_kind kind;
+	enum if_missing if_missing;
+	char *source; /* absolute, unless it names a variable that is not set */
+	char *dest;
+	struct origin origin;
+	bool internal; /* agentwrap's own, and so allowed to lie in the state directory */
+};
+
+struct mount_rules {
+	struct mount_rule *items;
+	size_t len;
+	size_t capacity;
+};
+
+enum env_verb { ENV_SET, ENV_UNSET, ENV_KEEP };
+
+struct env_rule {
+	enum env_verb verb;
+	char *text; /* NAME=VALUE, or a glob of names */
+	struct origin origin;
+};
+
+struct env_rules {
+	struct env_rule *items;
+	size_t len;
+	size_t capacity;
+};
+
+struct name_rule {
+	char *name;
+	struct origin origin;
+};
+
+struct name_rules {
+	struct name_rule *items;
+	size_t len;
+	size_t capacity;
+};
+
+void mount_rules_free(struct mount_rules *rules);
+void env_rules_free(struct env_rules *rules);
+void name_rules_free(struct name_rules *rules);

@@ -1,0 +1,208 @@
+/* What the user asked for, from every source, as plain data. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/strv.h"
+#include "base/sys/report.h"
+#include "config/grants.h"
+#include "config/sections.h"
+
+enum action {
+	ACTION_RUN,
+	ACTION_CHECK_DIFF,
+	ACTION_SYNC_OUT,
+	ACTION_SYNC_IN,
+	ACTION_UNDO,
+	ACTION_IMPORT,
+	ACTION_UNLOCK,
+	ACTION_ABORT,
+	ACTION_REMOVE,
+	ACTION_SNAPSHOT,
+	ACTION_RESTORE,
+	ACTION_REMOVE_SNAPSHOT,
+	ACTION_REPLAY,
+	ACTION_BUILD,
+	ACTION_INIT,
+	ACTION_UPDATE_DOCS,
+	ACTION_MCP,
+	ACTION_SERVE,
+	ACTION_LIST,
+	ACTION_PRUNE,
+	ACTION_SETUP,
+	ACTION_DOCTOR,
+	ACTION_DEMO,
+	ACTION_PRINT_CONFIG,
+	ACTION_VERSION,
+	ACTION_HELP,
+};
+
+/* Sets of actions, as bits. */
+#define ONLY(action) (1U << ACTION_##action)
+#define ACTIONS_ON_SELF (ONLY(PRINT_CONFIG) | ONLY(VERSION) | ONLY(HELP))
+#define ACTIONS_WITHOUT_CONFIG (ACTIONS_ON_SELF | ONLY(DOCTOR) | ONLY(DEMO))
+#define ACTIONS_WITHOUT_PROJECT (ACTIONS_WITHOUT_CONFIG | ONLY(SETUP) | ONLY(BUILD))
+#define ACTIONS_THAT_SERVE (ONLY(MCP) | ONLY(SERVE))
+#define ACTIONS_THAT_RUN (ONLY(RUN) | ACTIONS_THAT_SERVE)
+#define ACTIONS_ON_SANDBOXES (~(ACTIONS_WITHOUT_PROJECT | ONLY(UPDATE_DOCS) | ONLY(INIT) | ONLY(SERVE)))
+#define ACTIONS_ON_BOXES (ONLY(SNAPSHOT) | ONLY(RESTORE) | ONLY(REMOVE_SNAPSHOT) | ONLY(UNDO) | ONLY(REMOVE))
+
+static inline bool action_is_in(enum action action, unsigned set)
+{
+	return set & 1U << action;
+}
+
+/* The words for each are in the same order, and end in NULL. */
+enum backend { BACKEND_AUTO, BACKEND_FUSE, BACKEND_KERNEL };
+enum network { NETWORK_NONE, NETWORK_HOST, NETWORK_ISOLATED };
+enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
+enum import { IMPORT_BRANCH, IMPORT_FF_ONLY };
+enum after { AFTER_KEEP, AFTER_ASK, AFTER_SYNC_OUT, AFTER_IMPORT, AFTER_IMPORT_FF };
+enum mode { MODE_REVIEW, MODE_WRITE, MODE_READ, MODE_DISCARD, MODE_NONE };
+enum dirty { DIRTY_INCLUDE, DIRTY_IGNORE };
+enum list_kind {
+	LISTED_SANDBOXES,
+	LISTED_SNAPSHOTS,
+	LISTED_BOXES,
+	LISTED_IMAGES,
+	LISTED_PROFILES,
+	LISTED_DOCS,
+	LISTED_BACKENDS
+};
+extern const char *const listing_words[];
+extern const char *const import_words[];
+extern const char *const after_words[];
+extern const char *const mode_words[];
+extern const char *const dirty_words[];
+extern const char *const backend_words[];
+extern const char *const network_words[];
+extern const char *const color_words[];
+
+enum { SANDBOX_NAME_LIMIT = 64 };
+
+/* A value of 0 is no limit. */
+struct limit {
+	int64_t value;
+	struct origin origin;
+};
+
+struct limits {
+	struct limit memory; /* bytes */
+	struct limit cpus;   /* thousandths */
+	struct limit pids;
+};
+
+struct serving {
+	bool on;           /* also in the runs and reviews that a server starts */
+	char *address;     /* of --serve, as typed */
+	struct strv hosts; /* further names by which it may be addressed */
+	int64_t most;      /* sandboxes at once */
+	int64_t expiry;    /* milliseconds; 0 for never */
+};
+
+struct policy {
+	/* What "~" and relative paths are read against. Borrowed. */
+	const char *home;
+	const char *cwd;
+
+	enum action action;
+	const char *action_flag;
+	struct strv projects; /* as typed; for --update-docs, the names */
+	struct strv command;
+	struct name_rules profiles;
+	struct strv profile_files; /* those of the user's own that were read */
+
+	bool no_profile;
+	struct sections sections;          /* whose agents get their state */
+	struct agents known;               /* those of every profile, whose state is otherwise masked */
+	VEC(const struct agent *) offered; /* those of them that a bare shell gets */
+	struct name_rule agent;            /* of --agent or --setup */
+	bool unattended;
+	const struct agent *runs; /* the one that the command is; or NULL */
+	size_t program_words;     /* those of the command after which its profile's words go */
+	bool chat;
+	bool no_sidecars;
+	struct name_rules docs;
+	struct choice listing;
+
+	struct mount_rules mounts;
+	struct strv skipped_mounts;
+	struct strv typed_skips; /* those of them that the command line gave */
+	bool mount_home;
+
+	struct env_rules env;
+	bool clear_env;
+
+	struct choice network;
+	struct grants grants;
+
+	char *name; /* of the sandbox; NULL for the default one */
+	struct origin name_origin;
+	char *label;       /* of the snapshot that the action or --from names; or NULL */
+	char *label_owner; /* the NAME of NAME:LABEL; or NULL */
+	bool all;
+	bool enter;
+	const char *shaping_flag; /* the first one typed that a running sandbox could not take on; or NULL */
+	int64_t timeout;          /* milliseconds; 0 for none */
+
+	struct choice mode;
+	struct choice dirty;
+	struct strv hide;
+	VEC(struct origin) hide_origins; /* one for each */
+	struct limits limits;
+	struct name_rule image; /* a name of NULL is the host's root */
+	struct name_rule box;
+	bool as_root;
+	struct choice backend;
+	bool no_log;
+	int64_t log_limit;    /* bytes; 0 for the default */
+	int64_t disk_reserve; /* the same */
+	char *log;            /* of --replay; NULL for the latest */
+
+	struct serving serving;
+
+	struct strv sync_exclude;
+	struct strv sync_only;
+	struct strv held;
+	bool force;
+	bool sync_risky;
+	bool interactive;
+	int64_t undo_limit; /* bytes; 0 for the default */
+	struct choice import;
+	bool sign_imports;
+	struct choice after;
+
+	bool patch;
+	bool stat;
+	bool exit_code;
+
+	bool dry_run;
+	bool json;
+	bool help_all;
+	struct choice color;
+	enum verbosity verbosity;
+
+	struct strv warnings; /* for the start of a run */
+	struct strv labels;
+};
+
+/* Whether the run sees the project through its sandbox's pending changes. */
+static inline bool policy_overlays(const struct policy *policy)
+{
+	return policy->mode.value != MODE_WRITE && policy->mode.value != MODE_NONE;
+}
+
+/* With a --box that was typed, the snapshots in question are boxes'. */
+static inline bool policy_names_box(const struct policy *policy)
+{
+	return policy->box.origin.rank == RANK_COMMAND_LINE;
+}
+
+static inline bool policy_starts_from_snapshot(const struct policy *policy)
+{
+	return policy->label && !policy_names_box(policy);
+}
+
+/* An origin whose label lives as long as the policy. */
+PRINTF_LIKE(3, 4) struct origin policy_origin(struct policy *policy, enum rank rank, const char *format, ...);
+void policy_free(struct policy *policy);

@@ -1,0 +1,133 @@
+/* What the sections [agent], [sidecar NAME] and [docs NAME] describe, as plain data. */
+#pragma once
+
+#include "base/error.h"
+#include "base/strv.h"
+#include "config/mounts_and_env.h"
+
+/* How an entry of an agent's state in the sandbox is tied to the host's. */
+enum tie { TIE_LOGIN, TIE_TRANSCRIPTS, TIE_COPY, TIE_RO, TIE_OVERLAY };
+
+struct state_entry {
+	enum tie tie;
+	char *source;  /* on the host */
+	char *name;    /* in the state's directory */
+	char *pattern; /* for transcripts: the files below it that come back */
+	struct origin origin;
+};
+
+/* One directory of an agent's. */
+struct state_rule {
+	char *path;
+	char *variable;       /* that names it inside; or NULL */
+	struct strv moved_by; /* the host's variables that decide where it is */
+	VEC(struct state_entry) entries;
+	struct origin origin;
+};
+
+struct pair {
+	char *first;
+	char *second;
+	struct origin origin;
+};
+
+struct pairs {
+	struct pair *items;
+	size_t len;
+	size_t capacity;
+};
+
+struct agent {
+	char *name; /* the profile's */
+	struct origin origin;
+	bool shipped;
+
+	struct strv command;
+	struct strv always;
+	struct strv unattended;
+	char *subcommand; /* that takes a task, which --agent puts before any words */
+	struct pairs unattended_env;
+	struct strv inner_off; /* empty if it has no sandbox of its own */
+
+	struct strv base_urls;
+	struct strv keys;
+	struct name_rules providers;
+	char *login_help;
+	char *install; /* a shell command for a Containerfile */
+
+	VEC(struct state_rule) states;
+	struct strv places;   /* every host path that is, or would by default be, its own */
+	struct strv sessions; /* patterns in its directories: conversations and memory that never reach the host */
+	struct strv keep;     /* what else outlasts a reset */
+	struct pairs valid;
+	struct strv stamps;
+
+	char *mcp_stdio;
+	char *mcp_http;
+	char *mcp_file;
+	struct strv mcp_words;
+	char *mcp_variable;
+	char *mcp_place; /* for the file, below a directory in its first state; or NULL */
+
+	struct pairs add_ons; /* a kind, and the host directory for it */
+};
+
+struct agents {
+	struct agent *items;
+	size_t len;
+	size_t capacity;
+};
+
+enum transport { TRANSPORT_STDIO, TRANSPORT_HTTP };
+extern const char *const transport_words[];
+
+struct sidecar {
+	char *name;
+	struct origin origin;
+	struct strv command;
+	struct choice transport;
+	int port;
+	char *path;
+	int seconds; /* that it may take to start; 0 for the default */
+	bool sees_project;
+	struct name_rule image;
+	struct mount_rules mounts;
+	struct env_rules env;
+};
+
+/* Exactly one of git, dir and url is set once the policy is checked. */
+struct docs_source {
+	char *name;
+	struct origin origin;
+	char *git;
+	char *dir;
+	char *url;
+	char *branch;
+	char *subdir;
+};
+
+struct sections {
+	struct agents agents;
+	VEC(struct sidecar) sidecars;
+	VEC(struct docs_source) docs;
+};
+
+enum { SECTION_NAME_LIMIT = 32, SECTION_LIMIT = 100 };
+
+/* Whether it can name a sidecar or docs. Such a name is safe in a path, in JSON and in TOML. */
+bool is_section_name(const char *name);
+
+/* Each finds the section of that name, or adds it. The pointer lasts until the next is added. */
+struct agent *sections_agent(struct sections *sections, const char *name, struct origin origin);
+struct sidecar *sections_sidecar(struct sections *sections, const char *name, struct origin origin);
+struct docs_source *sections_docs(struct sections *sections, const char *name, struct origin origin);
+
+struct agent *agents_find(const struct agents *agents, const char *name);
+
+/* The name by which it is started. */
+const char *agent_program(const struct agent *agent);
+void agents_free(struct agents *agents);
+
+/* Once all files are read: fails on a section that lacks a key, or whose keys do not fit together. */
+int sections_check(const struct sections *sections, struct error *err);
+void sections_free(struct sections *sections);

@@ -1,9 +1,0 @@
-/* The variables that send programs to the sandbox's proxy, and keep the host's proxy out of sight. */
-#pragma once
-
-#include "grant/grant.h"
-#include "net/upstream.h"
-
-/* port is the proxy's, on the sandbox's 127.0.0.1. */
-void proxied_plan(struct granting *granting, uint16_t port, const struct upstreams *upstreams,
-		  struct origin origin);

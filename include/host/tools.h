@@ -1,7 +1,0 @@
-/* Finds what the command needs in order to start, and the active nvm and conda environments. */
-#pragma once
-
-#include "host/facts.h"
-
-/* Adds read-only mounts and links for whatever the mounts so far do not show. */
-void gather_tools(struct facts *facts);

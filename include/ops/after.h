@@ -1,7 +1,0 @@
-/* What a run does once its command has ended. */
-#pragma once
-
-#include "ops/ops.h"
-
-/* Says what changed, or does what --after asks. The projects are locked and settled. */
-int after_run(struct context *context, struct projects *projects, struct error *err);

@@ -1,9 +1,0 @@
-/* Picks the engine of each overlay in a plan. */
-#pragma once
-
-#include "ops/ops.h"
-#include "sandbox/overlay.h"
-
-/* A sandbox with pending changes keeps the engine that wrote them. The first project's serves --mount-overlay. */
-int choose_engines(const struct context *context, struct projects *projects, const struct plan *plan,
-		   const char *session, struct overlays *overlays, struct error *err);

@@ -1,9 +1,0 @@
-/* The bound on what is kept for --undo. */
-#pragma once
-
-#include "change/sync.h"
-#include "policy/policy.h"
-
-/* Past the bound, fails unless --force was given, and then marks the sync as disposable. */
-int limit_undo(const struct policy *policy, const struct sandbox *sandbox, struct sync *sync, bool applying,
-	       struct error *err);

@@ -1,0 +1,10 @@
+/* Finds what has to stay masked inside the mounts. */
+#pragma once
+
+#include "plan/host/facts.h"
+
+/* Needs all the mounts to be known. */
+int gather_secrets(struct facts *facts, struct report *report, struct error *err);
+
+/* Has a path masked wherever a mount of something above it would show it. Returns 1, or 0 if it names nothing. */
+int secrets_add(struct facts *facts, const char *path, struct origin origin, struct error *err);

@@ -1,8 +1,0 @@
-/* Makes a run's mode and its other options agree. */
-#pragma once
-
-#include "base/error.h"
-#include "policy/policy.h"
-
-/* Once every source is read. What the mode rules out is an error if it was typed, or if it protects something. */
-int mode_settle(struct policy *policy, struct error *err);

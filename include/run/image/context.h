@@ -1,0 +1,14 @@
+/* Hashes a Containerfile with the part of its directory that a build reads. */
+#pragma once
+
+#include "base/error.h"
+#include "run/image/containerfile.h"
+
+enum context_depth {
+	CONTEXT_BY_STATUS,   /* quick: it changes whenever the other could */
+	CONTEXT_BY_CONTENTS, /* the same for the same bytes and modes, wherever they lie */
+};
+
+/* Returns the hash in hex, for the caller to free. */
+char *context_hash(const char *containerfile, enum context_depth depth, struct error *err);
+int context_read_recipe(const char *containerfile, struct recipe *recipe, struct buf *text, struct error *err);

@@ -1,0 +1,67 @@
+/*
+ * Finds mount points in a root that is being built. It creates only in the sandbox's own mounts, so never on the
+ * host, and follows a link only there or in a read-only mount, so never one that a sandbox left in a host's
+ * directory.
+ *
+ * An image or a box is the sandbox's own too, but hostile, and another run may be changing a box meanwhile. With
+ * such a root, a path is looked up from the deepest mount that was made on its way, so that nothing can come
+ * between a mount and what masks parts of it.
+ *
+ * Kept directories are hostile as well. There a mount point is made whatever is in its way
+ * (sandbox/kept_mountpoints.h), and only a link that this run made is followed.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+
+#include "base/vec.h"
+#include "sandbox/kept_mountpoints.h"
+
+struct landmark {
+	const char *path; /* borrowed */
+	int tree;
+	bool is_kept;
+};
+
+struct places {
+	int root;
+	VEC(dev_t) own;
+	VEC(uint64_t) roomy; /* mount ids */
+	VEC(struct landmark) landmarks;
+	bool has_other_root;      /* than the empty one */
+	struct kept_mounts *kept; /* NULL while no step is kept */
+	VEC(uint64_t) kept_ids;
+	bool has_scratch;
+	int scratch; /* then the tmpfs that holds all scratch space */
+};
+
+/* Declares a tmpfs to be the sandbox's own. Like the rest, returns -1 with errno set on failure. */
+int places_own(struct places *places, int tmpfs);
+bool places_owns(const struct places *places, int fd);
+/* The same for a mount of an image or a box. The second is true of both kinds. */
+int places_add_room(struct places *places, int tree);
+bool places_have_room(const struct places *places, int fd);
+/* A detached mount for a step that is kept in the directory kept. */
+int places_clone_kept(struct places *places, const char *kept, const char *path, mode_t mode, unsigned attributes);
+bool places_keep(const struct places *places, int fd);
+/* Notes where a tree has been attached, so that a path below it is looked up from there. */
+int places_mark(struct places *places, const char *path, int tree);
+
+/* A type for place_open(): a directory, in whose place an image or a box must not have a link. */
+#define MOUNT_POINT (S_IFDIR | S_ISVTX)
+
+/*
+ * An O_PATH descriptor for path. If it is missing and type is not 0, makes a directory or an empty file. A link in
+ * an image or a box serves for a file as it is.
+ */
+int place_open(const struct places *places, const char *path, mode_t type);
+/* The directory that holds path, made if need be. real gets path without links, for the caller to free. */
+int place_open_parent(const struct places *places, const char *path, char **real);
+
+/* The path of a mount that, by some link, another has come to cover; or NULL. */
+const char *places_find_covered(const struct places *places);
+
+void places_free(struct places *places);

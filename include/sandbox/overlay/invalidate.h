@@ -1,0 +1,57 @@
+/*
+ * Makes a running overlay show what the host has changed below it, since the kernel remembers names for good.
+ *
+ * On FUSE it can be made to look one name up again. On the kernel engine it forgets names only all at once, and
+ * only those that are not in use. There each changed path stays a suspect until the overlay agrees with the host
+ * about it, or the sandbox has a version of its own.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "base/set.h"
+#include "sandbox/overlay/overlay.h"
+
+enum suspicion {
+	SUSPECT_NAME = 1,  /* it came or went, so its directory has changed too */
+	SUSPECT_BELOW = 2, /* so may have what lies below it, in ways that are not known */
+	SUSPECT_MOVED = 4, /* it is another directory than before, or may be */
+};
+
+struct suspect {
+	char *path;
+	unsigned kinds;
+	unsigned tries;
+	int64_t due; /* 0: with the next batch */
+};
+
+/* Times are in milliseconds, on any one clock. */
+struct refresh {
+	/* Borrowed. */
+	const struct live_overlay *live;
+	int project;
+	const atomic_bool *stop;
+
+	bool must_keep; /* for now the overlay is made to forget, but no suspect is cleared */
+	VEC(struct suspect *) suspects;
+	struct set by_path;
+	struct strv shown; /* on the kernel engine: the files that have come to show; the caller empties it */
+	bool must_forget;  /* all names, at the end of this round */
+	bool is_gathering; /* a batch */
+	int64_t batch_due;
+	int64_t retry_due;
+	int64_t last_batch;
+	int64_t pause;
+	int failure; /* the errno with which the overlay refused to forget */
+};
+
+/* The name "." stands for entries of its directory that are not known. */
+void refresh_suspect(struct refresh *refresh, const char *path, unsigned kinds);
+
+/* Whether the overlay may show something else at path than the host has. */
+bool refresh_is_due(const struct refresh *refresh, const char *path);
+
+/* Does what is due. Returns when to come again, or 0 if all is fresh. May wait for the overlay's daemon. */
+int64_t refresh_work(struct refresh *refresh, int64_t now);
+void refresh_free(struct refresh *refresh);

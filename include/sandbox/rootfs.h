@@ -1,0 +1,26 @@
+/* Carries out a plan's steps in a fresh mount namespace, and makes the result the process's root. */
+#pragma once
+
+#include "plan/plan.h"
+#include "sandbox/mountpoint.h"
+
+/* For each step, the mount to attach if it has been made elsewhere; else -1. */
+struct trees {
+	int *fds;
+	size_t len;
+};
+
+struct trees trees_for(const struct plan *plan);
+void trees_free(struct trees *trees);
+
+/* Cuts the namespace off from the host's mount events. Comes before any mount is made. */
+int root_isolate(struct error *err);
+
+/* Builds the root, using up trees. Overlays must be among them. The host's files stay in reach for now. */
+int root_build(struct places *places, const struct plan *plan, struct trees *trees, struct error *err);
+
+/* Hides what target names: a directory becomes empty, anything else impossible to open. */
+int root_mask(int target);
+
+/* Leaves the host's mounts behind for good. */
+int root_enter(const struct places *places, struct error *err);

@@ -1,8 +1,0 @@
-/* The HTTP server: a thread for each connection, which passes the guard, takes the body and calls a route. */
-#pragma once
-
-#include "serve/guard.h"
-#include "serve/pool.h"
-
-/* Returns once stop is readable and no request is left. */
-int http_serve(struct pool *pool, struct guard *guard, int stop, struct error *err);

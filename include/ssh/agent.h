@@ -1,8 +1,0 @@
-/* The ssh-agent that a sandbox sees: the filter, between it and the agents that hold the keys. */
-#pragma once
-
-#include "ssh/keeper.h"
-
-/* Serves one connection, in a process of its own, which it confines before it reads a byte. */
-int ssh_agent_serve(const struct ssh_host *host, const struct keeper *keeper, int client, int link,
-		    struct error *err);

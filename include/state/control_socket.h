@@ -1,0 +1,12 @@
+/* The socket "entrance" in a sandbox's directory, by which --enter reaches the init of its run. -1 sets errno. */
+#pragma once
+
+#include "state/sandbox.h"
+
+/* Under the lock. Guests wait at it until init has it. */
+int entrance_open(const struct sandbox *sandbox);
+/* Lets another project of the run be entered by the same socket. */
+int entrance_share(const struct sandbox *from, const struct sandbox *to);
+void entrance_remove(const struct sandbox *sandbox);
+
+int entrance_connect(const struct sandbox *sandbox);

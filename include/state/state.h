@@ -1,0 +1,36 @@
+/* The state directory, and the small records kept at its top. */
+#pragma once
+
+#include "base/strv.h"
+#include "plan/host/user.h"
+
+#define DEFAULT_NAME "default"
+
+struct state {
+	const struct user *user;
+	int dir;          /* -1 while it does not exist */
+	const char *name; /* of the sandboxes that are looked up; borrowed */
+};
+
+#define STATE_INIT                              \
+	{                                       \
+		.dir = -1, .name = DEFAULT_NAME \
+	}
+
+/* With create, also makes the directory, the config and sandbox_profile where they are missing. */
+int state_open(struct state *state, const struct user *user, bool create, struct error *err);
+void state_free(struct state *state);
+
+/* stem, and after it the name unless that is the default. The caller frees it. */
+char *state_with_name(const struct state *state, const char *stem);
+
+/* Lists of projects that later actions fall back on. They are conveniences, so a failure only forgets them. */
+#define RECORD_LAST_RUN "last-run"
+#define RECORD_LAST_REVIEW "last-review"
+void state_remember(const struct state *state, const char *kind, const struct strv *projects);
+void state_recall(const struct state *state, const char *kind, struct strv *projects);
+/* Drops the lists that hold this project alone. */
+void state_forget(const struct state *state, const char *project);
+
+/* The MD5, in hex, of the sorted paths, each followed by a newline. The caller frees it. */
+char *state_hash(const char *const *paths);

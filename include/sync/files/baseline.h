@@ -1,0 +1,78 @@
+/*
+ * What the host had at each path when the sandbox first touched it. The file "baseline" holds one record a path, in
+ * path_compare() order, so that it is read and written beside a walk and never held whole:
+ *
+ *     KNOWN MODE INODE SIZE MTIME CTIME DIGEST PATH \0
+ *
+ * The directory "base" holds the contents that a merge may need, named by digest. Failure is -1 with errno set.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "sync/files/content.h"
+
+struct base {
+	bool known;  /* if not, any difference from the host is a conflict */
+	bool seeded; /* it is what the sandbox was given in place of the host's entry; KNOWN is 2 */
+	struct identity was;
+	struct digest digest;
+
+	/* Not stored. */
+	bool recorded; /* it was read from the file */
+	bool implied;  /* it follows from the parent's having been no directory */
+};
+
+/* Appends one record, with its NUL. */
+void base_format(struct buf *out, const char *path, const struct base *base);
+
+/* Returns the path, which points into the record; NULL if that is damaged. */
+const char *base_parse(const char *record, struct base *base);
+
+struct baseline {
+	FILE *file; /* NULL if there is none */
+	char *record;
+	size_t size;
+	const char *path; /* of the record at hand; NULL at the end */
+	struct base base;
+	size_t records; /* read so far */
+};
+
+int baseline_open(struct baseline *baseline, int dir);
+int baseline_advance(struct baseline *baseline);
+
+/* 1 and the record, or 0. Paths must be asked for in order. */
+int baseline_find(struct baseline *baseline, const char *path, struct base *base);
+void baseline_free(struct baseline *baseline);
+/* Fills err from errno, for the baseline in this directory. */
+int baseline_fail(const char *dir, struct error *err);
+
+struct baseline_draft {
+	FILE *file;
+	int dir;
+	size_t len;
+};
+
+int baseline_draft_open(struct baseline_draft *draft, int dir);
+int baseline_draft_add(struct baseline_draft *draft, const char *path, const struct base *base);
+
+/* Copies the old records that come before path, and passes over the one for it. With NULL, copies all that are
+ * left. */
+int baseline_draft_copy(struct baseline_draft *draft, struct baseline *old, const char *path);
+/* Takes back what was added since len had this value. */
+int baseline_draft_rewind(struct baseline_draft *draft, size_t len);
+
+/* Replaces the baseline, durably, and drops the contents that no record names. */
+int baseline_draft_commit(struct baseline_draft *draft);
+void baseline_draft_free(struct baseline_draft *draft);
+
+int baseline_keep_content(int dir, const struct buf *content, const struct digest *digest);
+bool baseline_has_content(int dir, const struct digest *digest);
+
+/* Fails with ENOENT if the contents were not kept, or are damaged. */
+int baseline_load_content(int dir, const struct digest *digest, struct buf *out);
+
+/* Gives another directory the baseline and its contents, by hard links; with only_contents, just those. */
+int baseline_share(int from, int to, bool only_contents);
+int baseline_remove(int dir);

@@ -1,0 +1,75 @@
+/* A change set: every path at which a sandbox differs from its project, in path_compare() order. */
+#pragma once
+
+#include "base/strv.h"
+#include "sync/files/content.h"
+
+enum status { STATUS_ADDED, STATUS_MODIFIED, STATUS_DELETED, STATUS_TYPECHANGE };
+
+struct change {
+	char *path;
+	struct identity host;
+	struct identity ours;   /* the layer's entry; once staged, what was made of it for the host */
+	struct buf *content;    /* a merge or a choice of hunks, to write in place of the layer's; or NULL */
+	const char *held;       /* why it could run on the host unasked; or NULL */
+	const char *waiting;    /* what else has to happen first; or NULL */
+	const char *moved_from; /* the path of the deletion that has the same contents; or NULL */
+
+	bool conflict : 1;
+	bool merged : 1;
+	bool container : 1;    /* a directory that is wanted only for what it holds */
+	bool moved_away : 1;   /* the other end of a moved_from */
+	bool leads_out : 1;    /* a symlink that leaves the project */
+	bool host_is_base : 1; /* the host's entry is the one that the baseline describes */
+	bool internal : 1;     /* git's own state: never listed, and never written to the host as a file */
+	bool excluded : 1;     /* by the user's patterns */
+	bool chosen : 1;       /* for the sync at hand */
+	bool partial : 1;      /* only some hunks are, so the rest stays pending */
+};
+
+struct changes {
+	struct change *items;
+	size_t len;
+	size_t capacity;
+	struct strv hidden; /* the hidden paths at which the sandbox has made something, which is no change */
+	struct strv notes;  /* owns the reasons that are not literals */
+};
+
+enum status change_status(const struct change *change);
+
+/* The mode that the path has in the sandbox; for a deletion, on the host. */
+mode_t change_mode(const struct change *change);
+
+static inline bool change_makes_directory(const struct change *change)
+{
+	return S_ISDIR(change->ours.mode) && !S_ISDIR(change->host.mode);
+}
+
+static inline bool change_removes_directory(const struct change *change)
+{
+	return S_ISDIR(change->host.mode) && !S_ISDIR(change->ours.mode);
+}
+
+static inline bool change_is_shown(const struct change *change)
+{
+	return !change->internal && !change->excluded;
+}
+
+/* Whether a sync passes it over for a reason other than the user's own choice. */
+static inline bool change_is_refused(const struct change *change)
+{
+	return change_is_shown(change) && !change->chosen && (change->conflict || change->held || change->waiting);
+}
+
+void changes_sort(struct changes *changes);
+struct change *changes_find(const struct changes *changes, const char *path);
+
+/* The first change after this one that does not lie below it. */
+struct change *changes_skip_below(const struct changes *changes, const struct change *change);
+
+PRINTF_LIKE(2, 3) const char *changes_note(struct changes *changes, const char *format, ...);
+void change_set_content(struct change *change, struct buf *content);
+
+/* Forgets the changes from index on. */
+void changes_truncate(struct changes *changes, size_t index);
+void changes_free(struct changes *changes);

@@ -1,0 +1,32 @@
+/*
+ * Makes one tree equal to another, with its whiteouts, marks, owners, times and hard links. Files share their
+ * blocks where the file system can. The source is hostile, and may be changing.
+ */
+#pragma once
+
+#include "base/sys/override_modes.h"
+#include "base/sys/report.h"
+#include "state/whiteout.h"
+
+struct mirror {
+	const struct owner *owner;
+	struct report *report;
+	enum engine engine;
+	int64_t since;       /* a copy that looks right is trusted if its source has not changed since this time */
+	bool leaves_sandbox; /* the copy is the user's own: it gets no set-id bit, attribute, owner or mark */
+	/* Unless it is NULL, picks the entries of the source's directories that are not copied. */
+	bool (*omits)(void *data, int dir, const char *name, int depth);
+	void *data;
+};
+
+/* Returns 1 if anything had to be done, 0 if not, and -1 with errno set. A name that from lacks goes from to. */
+int mirror_entry(const struct mirror *mirror, int from, int to, const char *name);
+
+enum { MIRROR_CHANGED = 1, MIRROR_INSISTS = 2 };
+
+/*
+ * For a source that a run is writing to: repeats pass, which returns those bits or -1, until it finds nothing new.
+ * The copy is then the source as it stood before that pass. Returns 1 if so, and 0 on giving up. While the pass
+ * insists it tries for much longer, and giving up is then -1.
+ */
+int mirror_until_still(int (*pass)(void *data, int64_t since), void *data);

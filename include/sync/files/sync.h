@@ -1,0 +1,42 @@
+/*
+ * The three things that can be done with pending changes, each under a journal and under the sandbox's lock.
+ * Wherever one is cut short, sync_recover() finishes it or rolls it back.
+ */
+#pragma once
+
+#include "sync/files/changes.h"
+#include "sync/files/workspace.h"
+#include "sync/git/ref_transaction.h"
+
+struct sync {
+	struct changes *changes;     /* the chosen ones are taken */
+	const struct ledger *ledger; /* what happens to repositories along with them, or NULL */
+	bool whole;                  /* discard the entire layer, whatever changes lists */
+	const struct strv *reset;    /* what else a discard takes, as sync/files/reset_entries.h has it; or NULL */
+	bool disposable;             /* keep nothing for undo */
+};
+
+/* How many bytes undo would have to keep of the chosen changes. */
+int64_t sync_undo_size(const struct changes *changes, bool applying);
+
+/* On failure the host is as it was and everything is still pending, unless the error says otherwise. */
+int sync_apply(const struct workspace *workspace, const struct sync *sync, struct error *err);
+int sync_discard(const struct workspace *workspace, const struct sync *sync, struct error *err);
+
+/* Deletes the whole layer, those entries, and what was kept for undo. It needs no free space. */
+int sync_erase(const struct workspace *workspace, const struct strv *reset, struct error *err);
+
+struct undone {
+	bool found;
+	char *obstacle;       /* why nothing was done, or NULL */
+	bool was_applied;     /* it was a --sync-out */
+	struct changes steps; /* conflict marks a path that the host has changed since, and keeps */
+	size_t superseded;    /* entries for which the sandbox has a newer version */
+};
+
+int sync_undo(const struct workspace *workspace, bool dry_run, struct undone *undone, struct error *err);
+void undone_free(struct undone *undone);
+
+bool sync_can_undo(const struct sandbox *sandbox);
+bool sync_was_cut_short(const struct sandbox *sandbox);
+int sync_recover(const struct workspace *workspace, struct error *err);

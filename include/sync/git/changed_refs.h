@@ -1,0 +1,34 @@
+/* Tells the refs and stashes that a sandbox made, moved or deleted from those that it merely copied. */
+#pragma once
+
+#include "base/error.h"
+#include "sync/git/ref_bases.h"
+
+struct repository;
+
+/* In the lists of sync/git/ref_read.h, the value of a ref that the sandbox deleted. */
+#define REF_DELETED "-"
+
+struct own_refs {
+	bool in_table; /* only git can read the refs, so own and stash are not filled in */
+	struct host_refs host;
+	struct strv bases; /* with all that the host has now */
+	struct strv own;
+	struct strv stash; /* the log: the host's entries, then the sandbox's */
+};
+
+/* Fills in repository->refs. */
+int own_refs_read(struct repository *repository, struct error *err);
+
+/* Whether the host's ref, which has the value or with NULL is missing, is as it was when the sandbox's parted. */
+bool own_refs_host_stood_still(const struct repository *repository, const char *name, const char *value);
+
+/* Adds the host's refs with the sandbox's changes made to them. */
+void own_refs_merge(const struct own_refs *refs, struct strv *merged);
+
+/*
+ * Under the lock: leaves just these own refs in the layer, each in a file to itself, so that all others follow the
+ * host's again; and records their bases. The layer wants settling afterwards.
+ */
+int own_refs_isolate(const struct repository *repository, const struct strv *lasting, struct error *err);
+void own_refs_free(struct own_refs *refs);

@@ -1,0 +1,77 @@
+/*
+ * The values of the host's refs that a sandbox's may stem from. git gc, pack-refs and stash copy the host's refs
+ * into files of the sandbox's own, and only this tells such a copy from a ref that the sandbox made.
+ *
+ * "ref-bases", beside a layer, has a file for each repository in it. That is a list as in sync/git/ref_read.h, with
+ * any number of items for a name. Their values are:
+ *
+ *     ID        the host's ref had it when the sandbox's parted from it, or has had it since
+ *     BASE_NONE the host had no such ref then
+ *     BASE_LOST the host has moved it since, from a value that is not known
+ *     ~ID       the sandbox may have copied it, and no more is known
+ *     ^TIME:ID  the host had it until then, when the sandbox still saw the host's ref
+ *
+ * A repository is given by its git directory's path in the layer. Failure is -1 with errno set.
+ */
+#pragma once
+
+#include <time.h>
+
+#include "state/whiteout.h"
+#include "sync/git/ref_read.h"
+
+#define BASE_NONE "-"
+#define BASE_LOST "?"
+
+struct host_refs {
+	struct strv loose;
+	struct strv packed; /* some are outdated by loose ones */
+	struct strv all;
+	struct strv stash; /* its log */
+};
+
+int host_refs_read(struct host_refs *host, int gitdir);
+/* Adds all that a sandbox could copy from them, as ~ID, and sorts the list. */
+void host_refs_offer(const struct host_refs *host, struct strv *bases);
+void host_refs_free(struct host_refs *host);
+
+/* A repository with no file has an empty list. */
+int ref_bases_load(struct strv *bases, int sandbox, const char *dir);
+int ref_bases_save(const struct strv *bases, int sandbox, const char *dir);
+bool ref_bases_exist(int sandbox);
+/* Removes the files of all repositories but these. */
+void ref_bases_keep_only(int sandbox, const struct strv *dirs);
+
+/* Whether the host's ref has had the value. */
+bool ref_bases_have(const struct strv *bases, const char *name, const char *value);
+/* Whether it had the value so shortly before this time that the overlay may still have shown it. */
+bool ref_bases_had_lately(const struct strv *bases, const char *name, const char *value, time_t time);
+/* Whether the host had the ref when the sandbox's parted from it. */
+bool ref_bases_existed(const struct strv *bases, const char *name);
+/* 1 if the host's ref, which has the value now or with NULL is missing, has stood still; 0 if not; -1 if unknown.
+ */
+int ref_bases_stood_still(const struct strv *bases, const char *name, const char *value);
+/* Adds the items that bases has for the name. */
+void ref_bases_copy(const struct strv *bases, const char *name, struct strv *to);
+
+/* Keeps the files up to date while the host works during a run. */
+struct ref_watch {
+	/* Borrowed. */
+	int root;        /* the host's directory */
+	const char *dir; /* holds the layer */
+	enum engine engine;
+
+	struct strv due;
+};
+
+/* For each path below the root that has changed, and without changed for each that is merely found. */
+void ref_watch_hear(struct ref_watch *watch, const char *path, bool changed);
+/* A failure costs no work: at worst a ref that the host deleted is taken for the sandbox's. */
+void ref_watch_work(struct ref_watch *watch);
+void ref_watch_free(struct ref_watch *watch);
+
+/* How many milliseconds into a run ref_watch_early() is due: too few for both sides to have run git. */
+enum { REF_WATCH_DELAY = 3 };
+
+/* Records the repository at the top of the host's directory once, for the time until the watch has begun. */
+void ref_watch_early(const char *root, const char *dir, enum engine engine);

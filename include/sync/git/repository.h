@@ -1,0 +1,166 @@
+/* A repository of the host's in which a sandbox has written, and what that amounts to in git's own terms. */
+#pragma once
+
+#include "sync/files/pending.h"
+#include "sync/git/changed_refs.h"
+#include "sync/git/gitdir.h"
+#include "sync/git/index.h"
+
+#define IMPORT_BRANCH_FAMILY "agentwrap"
+/* Arguments for the refs whose commits the user has accepted, which those on an import branch are not yet. */
+#define ACCEPTED_REFS "--exclude=agentwrap/*", "--exclude=agentwrap-default*", "--branches", "--remotes"
+
+struct commit {
+	char *id;
+	char *subject;
+};
+
+/* A ref that differs. A detached HEAD counts as a branch named HEAD, and each new stash as one update. */
+struct update {
+	char *ref;
+	char *old;                  /* the host's id, or NULL */
+	char *new;                  /* the sandbox's, or NULL */
+	VEC(struct commit) commits; /* the newest first */
+
+	char *objection;    /* why the host's branch cannot follow, so that the commits go to the import branch; or
+			       NULL */
+	char *refusal;      /* why it is not carried over at all; or NULL */
+	char *held;         /* why a tag or stash stays pending; or NULL */
+	char *hidden;       /* a hidden path that its commits touch; or NULL */
+	char *false_parent; /* a commit of the host's that its commits claim to build on and do not; or NULL */
+	char *true_parent;  /* the one that they do */
+	bool diverged;      /* both sides moved it */
+	bool rewritten;     /* the host did not move: the sandbox replaced its commits */
+	bool unrelated;     /* the two have no commit in common */
+	bool in_use;        /* a work tree of the host's has the branch checked out */
+
+	/* What a sync or an import made of it. */
+	bool carried;
+	char *landing;
+	struct strv in_the_way; /* uncommitted files of the host's, over which git would not merge it */
+};
+
+struct head {
+	char *branch; /* NULL while detached */
+	char *id;     /* NULL before the first commit */
+};
+
+/* A work tree of the repository that lies in the project, or holds it. */
+struct checkout {
+	char *dir; /* holds its HEAD and index; a path in the layer */
+	struct git git;
+	bool fresh;    /* only the sandbox has it. It is synced as files, unless it is one of the next two */
+	char *beside;  /* its top, if that is kept beside the project; or NULL */
+	bool vanished; /* it lay where nothing outlasts a run */
+
+	struct head host;
+	struct head ours;
+	char *last_logged; /* the commit that the sandbox's HEAD last moved to, or NULL */
+	char *lost_branch; /* the one that the host took from under it, which leaves ours detached; or NULL */
+	char *tree;        /* the sandbox's index; NULL if it has none of its own, or one with unmerged paths */
+	struct differences intended; /* its entries from git add -N, which no tree holds */
+	bool unmerged;
+	struct strv logged;     /* the entries of HEAD's log that only the sandbox has, the oldest first */
+	bool has_strays;        /* nothing else leads to some of their commits; set by tidying */
+	bool has_host_log;      /* the sandbox's has the latest entry of the host's */
+	const char *unfinished; /* an operation that is under way in the sandbox, or NULL */
+
+	bool moves;                   /* to another commit or branch */
+	char *objection;              /* why the host's cannot follow, or NULL */
+	struct differences committed; /* the files that the move changes */
+	struct differences staged;    /* the index entries that the host has yet to get, those included */
+	struct strv staged_only;      /* of these, the paths that show in no other way */
+
+	/* What a sync made of it. */
+	bool followed;
+	size_t left_staged;
+};
+
+struct repository {
+	struct pending *store; /* the layer over its git directory */
+	char *dir;             /* that directory, as a path in the layer */
+	struct git git;
+	unsigned roles; /* a bit for each that has changed */
+	bool excluded;  /* by the user's patterns or answers */
+	bool discarded;
+	bool installed; /* the host has its objects */
+	bool emptied;   /* a sync carried all of it over */
+	char *problem;  /* why the sandbox's state could not be read, or NULL */
+	char *scratch;  /* holds the sandbox's new objects, checked; or NULL */
+
+	bool is_partial;  /* those lack what a partial clone can fetch */
+	size_t unfetched; /* remote-tracking branches that the host has to fetch for itself */
+
+	struct own_refs refs;
+	struct strv host_refs; /* sorted */
+	VEC(struct checkout) checkouts;
+	VEC(struct update) updates; /* by name; then the stashes, then those of detached HEADs */
+};
+
+struct repositories {
+	struct repository *items;
+	size_t len;
+	size_t capacity;
+};
+
+static inline bool repository_has(const struct repository *repository, enum role role)
+{
+	return repository->roles & 1U << role;
+}
+
+static inline bool checkout_is_synced_as_files(const struct checkout *checkout)
+{
+	return checkout->fresh && !checkout->beside && !checkout->vanished;
+}
+
+bool update_is_branch(const struct update *update);
+/* Whether it is a branch with commits that the host lacks. */
+bool update_has_commits(const struct update *update);
+/* Adds the ids of those. */
+void update_list_commits(const struct update *update, struct strv *ids);
+/* Whether the host's HEAD would come to name another branch, or no branch. */
+bool checkout_switches(const struct checkout *checkout);
+
+/* The update of the branch, or with NULL of a detached HEAD at id; or NULL. */
+struct update *repository_update(const struct repository *repository, const struct head *head);
+
+struct update *repository_find_update(const struct repository *repository, const char *ref);
+/* The host's work tree in which the sandbox worked on the update, or NULL. */
+const struct checkout *repository_worked_in(const struct repository *repository, const struct update *update);
+/* The one that has to move along with the update, or NULL. */
+const struct checkout *repository_tied_to(const struct repository *repository, const struct update *update);
+/* The change to a name in one of the repository's directories, or NULL. */
+const struct change *repository_change(const struct repository *repository, const char *dir, const char *name);
+
+/* Whether a change is part of this repository's own state. */
+bool repository_owns(const struct repositories *all, const struct repository *repository,
+		     const struct change *change);
+
+/* Whether anything in it has yet to reach the host. */
+bool repository_is_pending(const struct repository *repository);
+
+static inline bool repository_is_shown(const struct repository *repository)
+{
+	return !repository->excluded && repository_is_pending(repository);
+}
+
+size_t repository_count_commits(const struct repository *repository);
+bool repository_is_unfinished(const struct repository *repository);
+/* Whether a change of the repository's is a directory with a submodule's repository in it. */
+bool repository_holds_another(const struct repositories *all, const struct repository *repository,
+			      const struct change *change);
+/* With a work tree, if the project has one. */
+const struct git *repository_git(const struct repository *repository);
+/* Drops each update for which keep() gives 0. If it gives -1, so does this. */
+int repository_filter_updates(struct repository *repository, int (*keep)(const void *, struct update *),
+			      const void *context);
+void repository_drop_update(struct repository *repository, size_t index);
+/* Drops the updates, and all that was concluded about the checkouts. */
+void repository_forget_findings(struct repository *repository);
+
+/* A path of the checkout as one of the project, for the caller to free; NULL if it lies outside. */
+char *checkout_project_path(const struct checkout *checkout, const char *project, const char *path);
+
+/* "main" for refs/heads/main. */
+const char *ref_short_name(const char *ref);
+void repositories_free(struct repositories *repositories);

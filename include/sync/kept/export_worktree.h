@@ -1,0 +1,33 @@
+/*
+ * Makes the copy of a kept work tree one of the host's repository, with its commits and its index. The sandbox's
+ * own .git file is never copied: the host's git would obey whatever it leads to.
+ */
+#pragma once
+
+#include "sync/project.h"
+
+struct leaving_tree {
+	char *top;
+	char *common;
+	char *record; /* the host's, once it has one */
+	/* Borrowed; NULL if the host had the record all along. */
+	struct repository *repository;
+	const struct checkout *checkout;
+};
+
+struct leaving_trees {
+	struct leaving_tree *items;
+	size_t len;
+	size_t capacity;
+};
+
+/* After a review: adds the project's work trees that lie in what is kept at path, or hold it. */
+void hand_over_list(const struct project *project, const char *path, struct leaving_trees *leaving);
+/* Before the copy is made: gives the host the objects of those that lie in it. */
+int hand_over_objects(const struct project *project, const struct leaving_trees *leaving, const char *path,
+		      struct error *err);
+/* While the copy of one is still at copy_path: writes its record and its .git file. */
+int hand_over_tree(struct leaving_tree *tree, int copy, const char *copy_path, struct error *err);
+/* If the copy could not take its place: removes the records that were written. */
+void hand_over_withdraw(const struct leaving_trees *leaving);
+void leaving_trees_free(struct leaving_trees *leaving);

@@ -1,0 +1,22 @@
+/*
+ * Work trees of a project that lie in an agent's directory or an overlay mount. Those places are settings and
+ * caches, which a reset takes, so between runs such a tree is with the rest of the work beside the project. It is
+ * moved into its mount for a run, and out again when that is settled. Until then "kept-in-mounts" holds fields that
+ * end in NUL:
+ *
+ *     MODE, then for each mount  DIRECTORY  DEST
+ *
+ * A DIRECTORY that is not absolute lies in the sandbox's.
+ */
+#pragma once
+
+#include "sandbox/overlay/overlay.h"
+#include "sync/project.h"
+
+/* Both under the lock. The first comes once the run is on record; a tree that it cannot move stays, unseen. */
+int mounted_trees_move_in(const struct project *project, const struct plan *plan, const struct overlays *overlays,
+			  const char *session, struct error *err);
+int mounted_trees_move_out(const struct project *project, struct error *err);
+
+/* Adds the tops of those that a killed run has left in its mounts. */
+void mounted_trees_list(const struct project *project, struct strv *tops);

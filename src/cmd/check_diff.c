@@ -1,0 +1,170 @@
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "cmd/project/open.h"
+#include "cmd/ui/commits.h"
+#include "cmd/ui/diff.h"
+#include "cmd/ui/kept.h"
+#include "cmd/ui/pager.h"
+#include "cmd/ui/review.h"
+#include "cmd/ui/summary.h"
+#include "state/kept.h"
+#include "state/running.h"
+#include "sync/review.h"
+
+struct review {
+	const struct projects *projects;
+	bool patch;
+	bool stat;
+	bool for_person;
+	int columns;
+};
+
+static void remember(const struct context *context, const struct projects *projects, const struct strv *paths)
+{
+	vec_each(project, projects) {
+		/* What a run that is still going writes next has not been seen. */
+		struct timespec start;
+		const struct sandbox *sandbox = &project->files.sandbox;
+		sandbox_set_reviewed(sandbox, !running_since(sandbox, &start));
+	}
+	state_remember(&context->state, RECORD_LAST_REVIEW, paths);
+}
+
+static int print_stat(const struct view *view, const struct review *review, const struct project *project,
+		      struct error *err)
+{
+	AUTO(stat_rows) rows = { 0 };
+	project_each_layer(layer, project)
+		if (diff_count(&rows, layer, layer_prefix(project, layer), err) < 0)
+			return -1;
+	stat_print(view, &rows, review->columns);
+	return 0;
+}
+
+static int print_patch(const struct view *view, const struct review *review, const struct project *project,
+		       struct error *err)
+{
+	struct patch_out out = { view, review->for_person ? PATCH_READABLE : PATCH_EXACT };
+	project_each_layer(layer, project)
+		if (diff_print_notes(view, layer, layer_prefix(project, layer), err) < 0)
+			return -1;
+	return diff_print(&out, &project->files, "", err);
+}
+
+static int print_lines(const struct view *view, const struct review *review, const struct project *project,
+		       struct error *err)
+{
+	if (review->projects->len > 1) {
+		view_say(view, TINT_BOLD, "%s%s:", review->patch ? "# " : "", project->files.sandbox.project);
+		view_end_line(view);
+	}
+	vec_each(repository, &project->repositories)
+		list_repository(view, project, repository, LIST_ALL, review->patch);
+	if (review->stat && print_stat(view, review, project, err) < 0)
+		return -1;
+	if (review->stat && review->patch)
+		view_end_line(view);
+	return review->patch ? print_patch(view, review, project, err) : 0;
+}
+
+static void print_kept(const struct view *view, const struct review *review)
+{
+	vec_each(project, review->projects)
+		render_kept(view, &project->files.sandbox, project->user->real_home, review->patch);
+}
+
+static int print_review(const struct view *view, const void *subject, struct error *err)
+{
+	const struct review *review = subject;
+	if (!review->patch && !review->stat)
+		render_review(view, review->projects, LIST_ALL);
+	/* Comments after the last hunk would be read as part of it. */
+	if (review->patch)
+		print_kept(view, review);
+	vec_each(project, review->projects)
+		if ((review->patch || review->stat) && project_is_pending(project) &&
+		    print_lines(view, review, project, err) < 0)
+			return -1;
+	if (!review->patch)
+		print_kept(view, review);
+	return 0;
+}
+
+static int columns_of(const struct view *view)
+{
+	enum { USUAL_COLUMNS = 80 };
+	struct winsize size;
+	return ioctl(fileno(view->out), TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_COLUMNS;
+}
+
+static bool is_for_person(const struct view *view)
+{
+	return view->color || isatty(fileno(view->out));
+}
+
+static int page_review(const struct view *view, const struct projects *projects, bool patch, bool stat,
+		       struct error *err)
+{
+	AUTO(strv) paths = { 0 };
+	vec_each(project, projects)
+		strv_add(&paths, project->files.sandbox.project);
+	struct review review = { projects, patch, stat, is_for_person(view), columns_of(view) };
+	return page(view, &paths, print_review, &review, err);
+}
+
+int show_patch(const struct context *context, const struct projects *projects, struct error *err)
+{
+	return page_review(&context->view, projects, true, false, err);
+}
+
+static int show(const struct context *context, const struct projects *projects, bool pending, struct error *err)
+{
+	const struct view *view = &context->view;
+	bool keeps = false;
+	vec_each(project, projects)
+		keeps |= kept_holds_work(project->files.sandbox.dir);
+	if (context->policy->json)
+		render_review_json(view, projects, NULL);
+	else if (pending || (keeps && (!context->policy->patch || is_for_person(view))))
+		return page_review(view, projects, context->policy->patch, context->policy->stat, err);
+	else if (context->policy->patch && !is_for_person(view))
+		report_note(context->report, "%s, so the patch is empty",
+			    outcome_kept(context, projects) || context->in_doubt ? "nothing else is pending"
+										 : "in sync");
+	else
+		fputs(context->in_doubt ? "No changes in this sandbox.\n" : "In sync.\n", view->out);
+	return 0;
+}
+
+int op_check_diff(struct context *context, struct error *err)
+{
+	const struct policy *policy = context->policy;
+	if (policy->json && (policy->patch || policy->stat))
+		return fail_usage(err, "--%s is text, and does not go with --json; drop one of the two",
+				  policy->patch ? "patch" : "stat");
+
+	AUTO(projects) projects = { 0 };
+	AUTO(strv) paths = { 0 };
+	if (access_read(context, &projects, &paths, err) < 0 || projects_review(&projects, err) < 0)
+		return -1;
+
+	bool pending = false;
+	vec_each(project, &projects) {
+		pending |= project_is_pending(project);
+		if (running_lost_power(&project->files.sandbox))
+			report_warning(context->report,
+				       "%s: the machine went down during a run, so its files may be incomplete",
+				       project->files.sandbox.label);
+	}
+	if (!policy->serving.on) /* A client's look is no review by the user. */
+		remember(context, &projects, &paths);
+	outcome_hidden(context, &projects);
+	outcome_overlay_edits(context, &projects);
+	if (!pending)
+		outcome_left_out(context, &projects);
+
+	if (show(context, &projects, pending, err) < 0)
+		return -1;
+	return policy->exit_code && (pending || context->in_doubt) ? EXIT_NOT_ALL_DONE : 0;
+}

@@ -1,0 +1,147 @@
+/* --doctor: runs the checks in order, and weighs each fault by whether agentwrap works in spite of it. */
+#include "cmd/ui/doctor.h"
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "cmd/doctor/agents.h"
+#include "cmd/doctor/engines.h"
+#include "cmd/doctor/probes.h"
+#include "config/config.h"
+#include "plan/host/kernel.h"
+
+/* The effect of a fault that has no fallback. */
+#define FATAL NULL
+
+/* Records a pass with its detail, or else the fault in err, whose advice is the fix. Returns whether it passed. */
+static bool record(struct findings *findings, const char *name, const char *effect, struct buf *detail,
+		   struct error *err)
+{
+	if (err->text)
+		findings_add_fault(findings, name, effect, err);
+	else
+		vec_push(findings, (struct finding){ xstrdup(name), GRADE_OK, buf_take(detail) });
+	return !err->text;
+}
+
+static bool skip(struct findings *findings, const char *name)
+{
+	vec_push(findings, (struct finding){ .name = xstrdup(name),
+					     .grade = GRADE_SKIPPED,
+					     .detail = xstrdup("it needs a check above to pass") });
+	return false;
+}
+
+static bool check(struct findings *findings, const char *name, probe *attempt, const char *effect)
+{
+	AUTO(buf) detail = { 0 };
+	AUTO(error) err = { 0 };
+	attempt(&detail, &err);
+	return record(findings, name, effect, &detail, &err);
+}
+
+/* Returns whether a sandbox can be built. */
+static bool check_kernel(struct findings *findings)
+{
+	bool able = check(findings, "user-namespaces", probe_user_namespace, FATAL);
+	able = able ? check(findings, "namespaces", probe_other_namespaces, FATAL) : skip(findings, "namespaces");
+	able = able ? check(findings, "proc", probe_proc, FATAL) : skip(findings, "proc");
+
+	bool filters = check(findings, "seccomp", probe_seccomp, FATAL);
+	if (filters)
+		check(findings, "rename-listener", probe_rename_listener,
+		      "on the kernel engine, renaming a directory of the project fails with EXDEV: mv copes, git mv does not");
+	else
+		skip(findings, "rename-listener");
+	check(findings, "landlock-scopes", probe_landlock_scopes,
+	      "with --allow-net, the host's abstract sockets, such as X11's, are in reach");
+	check(findings, "landlock-sockets", probe_landlock_sockets,
+	      "a socket in a directory that you mount read-only can be connected to");
+	return able && filters;
+}
+
+/* Sets *backend to what the config asks for, unless the command line has a wish. */
+static void check_config(struct findings *findings, const struct context *context, int *backend)
+{
+	const struct user *user = context->user;
+	AUTO(policy) policy = { .home = user->home, .cwd = user->cwd };
+	AUTO_FREE char *path = path_join(user->state, "config");
+	AUTO_FREE char *label = path_abbreviate(path, user->home);
+	AUTO(buf) detail = { 0 };
+	AUTO(error) err = { 0 };
+	if (policy_read_config(&policy, path, &err) == 0 &&
+	    context->policy->backend.origin.rank != RANK_COMMAND_LINE)
+		*backend = policy.backend.value;
+	buf_printf(&detail, file_exists(AT_FDCWD, path) ? "read %s" : "the first run writes %s", label);
+	record(findings, "config", FATAL, &detail, &err);
+}
+
+static bool check_state(struct findings *findings, struct context *context)
+{
+	AUTO(scratch) scratch = { 0 };
+	AUTO(buf) detail = { 0 };
+	AUTO(error) err = { 0 };
+	AUTO_FREE char *label = path_abbreviate(context->user->state, context->user->home);
+	trial_open(context, &scratch, &err);
+	buf_printf(&detail, context->state.dir >= 0 ? "wrote in %s" : "the first run can make %s", label);
+	return record(findings, "state", FATAL, &detail, &err);
+}
+
+static void record_engine(struct findings *findings, const char *name, const char *effect, bool is_used,
+			  const char *account, const char *other, struct error *err)
+{
+	AUTO(buf) detail = { 0 };
+	buf_printf(&detail, "wrote through it in a sandbox%s%s%s", account ? "; " : "", account ? account : "",
+		   is_used ? "; runs use this one" : "");
+	if (err->text && !err->advised && is_used && other)
+		error_advise(err, "use --backend=%s, or set backend = %s under [run] in the config", other, other);
+	else if (err->text && !err->advised)
+		error_advise(
+			err,
+			"set AGENTWRAP_HOME to a directory on a local file system, such as ext4, XFS or Btrfs");
+	record(findings, name, is_used ? FATAL : effect, &detail, err);
+}
+
+static void check_engines(struct findings *findings, struct context *context, int backend, bool able)
+{
+	static const char falls_back[] = "runs use the kernel engine";
+	bool has_fuse = check(findings, "fuse", probe_fuse, backend == BACKEND_FUSE ? FATAL : falls_back);
+	AUTO(error) fuse = { 0 };
+	AUTO(error) kernel = { 0 };
+	AUTO_FREE char *hooked = NULL;
+	bool fuse_works = able && has_fuse && trial_of_engine(context, ENGINE_FUSE, &hooked, &fuse) == 0;
+	bool kernel_works = able && trial_of_engine(context, ENGINE_KERNEL, NULL, &kernel) == 0;
+	bool uses_fuse = backend == BACKEND_FUSE || (backend == BACKEND_AUTO && hooked);
+	if (fuse.text && !hooked && !uses_fuse)
+		advise_package(&fuse, "fuse-overlayfs");
+
+	if (able && has_fuse)
+		record_engine(findings, "engine-fuse", falls_back, uses_fuse, hooked,
+			      kernel_works ? "kernel" : NULL, &fuse);
+	else
+		skip(findings, "engine-fuse");
+	if (able)
+		record_engine(findings, "engine-kernel", "only the other engine can be used", !uses_fuse, NULL,
+			      fuse_works ? "fuse" : NULL, &kernel);
+	else
+		skip(findings, "engine-kernel");
+}
+
+int op_doctor(struct context *context, struct error *err)
+{
+	AUTO(findings) findings = { 0 };
+	int backend = context->policy->backend.value;
+	bool able = check_kernel(&findings);
+	able &= check_state(&findings, context);
+	check_config(&findings, context, &backend);
+	check_engines(&findings, context, backend, able);
+	check(&findings, "libgit2", probe_libgit2, FATAL);
+	check(&findings, "git", probe_git, "commits made in a sandbox cannot be brought over");
+	check(&findings, "bash", probe_bash, "a run needs a command after --");
+	check(&findings, "inotify", probe_inotify, "what you edit during a run may not show inside it");
+	check_agents(&findings, context);
+
+	if (context->policy->json)
+		render_findings_json(&context->view, &findings);
+	else
+		render_findings(&context->view, &findings, context->policy->verbosity == VERBOSITY_QUIET);
+	return findings_count(&findings, GRADE_FAILED) ? EXIT_NOT_ALL_DONE : 0;
+}

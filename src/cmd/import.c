@@ -1,0 +1,82 @@
+#include "sync/git/import.h"
+#include "cmd/project/open.h"
+#include "cmd/project/undo_limit.h"
+#include "cmd/ui/summary.h"
+#include "sync/lifecycle.h"
+
+/* Returns whether anything was held back. */
+static bool summarise(const struct context *context, const struct project *project)
+{
+	struct tally all = { 0 };
+	bool held_back = false;
+	tally_add(&all, project);
+	vec_each(repository, &project->repositories) {
+		held_back |= outcome_problem(context, project, repository);
+		vec_each(update, &repository->updates) {
+			outcome_landing(context, repository, update);
+			if (!update_has_commits(update) || update->landing || update->carried ||
+			    repository->excluded)
+				continue;
+			report_warning(
+				context->report,
+				"cannot fast-forward %s: %s; --import puts its commits on a branch of their own",
+				ref_short_name(update->ref), update->objection);
+			held_back = true;
+		}
+	}
+
+	const char *label = project->files.sandbox.label;
+	AUTO_FREE char *amount = outcome_amount((struct tally){ .commits = outcome_tally(project, true).commits });
+	if (amount)
+		report_note(context->report, "%s %s to %s", context->policy->dry_run ? "would bring" : "brought",
+			    amount, label);
+	else if (!all.commits && !held_back)
+		report_note(context->report, "no commits to import in %s", label);
+	return held_back;
+}
+
+/* A commit that records a submodule's is of no use without that one. */
+static int bring_submodules(const struct context *context, struct project *project, struct error *err)
+{
+	int any = bring_choose_submodules(project, err);
+	if (any <= 0 || context->policy->dry_run)
+		return any;
+	project_each_layer(layer, project) {
+		struct sync sync = { .changes = &layer->changes };
+		if (layer->sandbox.dir >= 0 &&
+		    (limit_undo(context->policy, &layer->sandbox, &sync, true, err) < 0 ||
+		     sync_apply(&layer->workspace, &sync, err) < 0))
+			return -1;
+	}
+	return 0;
+}
+
+int import_projects(struct context *context, struct projects *projects, enum import how, struct error *err)
+{
+	vec_each(project, projects) {
+		if (access_check_complete(context, project, err) < 0 || project_review(project, err) < 0)
+			return -1;
+		project_each_layer(layer, project)
+			vec_each(change, &layer->changes)
+				change->chosen = false;
+		if (bring_commits(project, how, err) < 0 || bring_submodules(context, project, err) < 0)
+			return -1;
+	}
+
+	outcome_list(context, projects, "applied");
+	bool held_back = false;
+	vec_each(project, projects) {
+		held_back |= summarise(context, project);
+		if (!context->policy->dry_run && project_settle(project, err) < 0)
+			return -1;
+	}
+	return held_back ? EXIT_NOT_ALL_DONE : 0;
+}
+
+int op_import(struct context *context, struct error *err)
+{
+	AUTO(projects) projects = { 0 };
+	if (access_settled(context, &projects, err) < 0)
+		return -1;
+	return import_projects(context, &projects, (enum import)context->policy->import.value, err);
+}

@@ -1,0 +1,110 @@
+/* --list=images and --list=boxes. */
+#include "base/escape.h"
+#include "base/path.h"
+#include "base/sys/tree.h"
+#include "base/words.h"
+#include "cmd/project/image_users.h"
+#include "cmd/ui/amounts.h"
+#include "cmd/ui/json.h"
+#include "cmd/ui/table.h"
+#include "run/image/box.h"
+
+enum { SHORT_DIGEST = sizeof(DIGEST_PREFIX) - 1 + 12 };
+
+struct roster {
+	struct context *context;
+	struct tenants tenants;
+	struct strv cells;
+	json_t *list;
+};
+
+static void roster_free(struct roster *roster)
+{
+	tenants_free(&roster->tenants);
+	strv_free(&roster->cells);
+	json_decref(roster->list);
+}
+
+/* Adds the last three cells, and the fields that the two kinds share. Takes entry. */
+static void finish_row(struct roster *roster, json_t *entry, const char *root, const struct strv *record,
+		       uint64_t bytes)
+{
+	AUTO(strv) labels = { 0 };
+	json_t *dependants = json_array();
+	tenants_of(&roster->tenants, root, &labels);
+	vec_each(label, &labels)
+		json_array_append_new(dependants, json_text(*label));
+	const char *digest = record->items[IMAGE_DIGEST];
+	json_object_update_new(entry, json_pack("{so so sI so}", "digest", json_text(*digest ? digest : NULL),
+						"source", json_text(record->items[IMAGE_SOURCE]), "bytes",
+						(json_int_t)bytes, "dependants", dependants));
+	json_array_append_new(roster->list, entry);
+
+	AUTO_FREE char *source = path_abbreviate(record->items[IMAGE_SOURCE], roster->context->user->real_home);
+	AUTO_FREE char *all = words_join(&labels, ", ");
+	strv_take(&roster->cells, describe_size(bytes));
+	strv_take(&roster->cells, escape_text(source));
+	strv_take(&roster->cells, escape_text(labels.len ? all : "-"));
+}
+
+static int show(const struct roster *roster, const char *kind)
+{
+	const struct context *context = roster->context;
+	if (context->policy->json)
+		json_print(&context->view, json_pack("{sO}", kind, roster->list));
+	else if (json_array_size(roster->list))
+		render_table(&context->view, "<<><<", &roster->cells);
+	else
+		report_note(context->report, "there are no %s yet", kind);
+	return 0;
+}
+
+int list_images(struct context *context, struct error *err)
+{
+	AUTO(roster) roster = { context, .list = json_array() };
+	AUTO(cache) cache = CACHE_INIT;
+	AUTO(strv) all = { 0 };
+	if (state_open(&context->state, context->user, false, err) < 0 ||
+	    cache_open(&cache, &context->state, false, err) < 0)
+		return -1;
+	tenants_find(&roster.tenants, context);
+	cache_list(&cache, &all, NULL);
+	strv_add_all(&roster.cells, ARGV("DIGEST", "FETCHED", "SIZE", "SOURCE", "USED BY"));
+	vec_each(hex, &all) {
+		AUTO(image) image = IMAGE_INIT;
+		struct stat status;
+		if (!cache_find(&cache, *hex, &image) || fstat(image.dir, &status) < 0)
+			continue;
+		strv_take(&roster.cells, xasprintf("%.*s", SHORT_DIGEST, image.record.items[IMAGE_DIGEST]));
+		strv_take(&roster.cells, describe_age(status.st_mtime));
+		finish_row(&roster, json_pack("{sI}", "fetched", (json_int_t)status.st_mtime),
+			   image.record.items[IMAGE_DIGEST], &image.record,
+			   strtoull(image.record.items[IMAGE_BYTES], NULL, 10));
+	}
+	return show(&roster, "images");
+}
+
+int list_boxes(struct context *context, struct error *err)
+{
+	AUTO(roster) roster = { context, .list = json_array() };
+	AUTO(strv) names = { 0 };
+	if (state_open(&context->state, context->user, false, err) < 0)
+		return -1;
+	tenants_find(&roster.tenants, context);
+	boxes_list(&context->state, &names, NULL);
+	strv_add_all(&roster.cells, ARGV("BOX", "STATE", "SIZE", "MADE FROM", "USED BY"));
+	vec_each(name, &names) {
+		AUTO(box) box = BOX_INIT;
+		AUTO(error) unreadable = { 0 };
+		if (box_open(&box, &context->state, *name, 0, &unreadable) < 0)
+			report_error(context->report, &unreadable);
+		if (box.dir < 0 || unreadable.text)
+			continue;
+		const char *state = box_is_in_use(&box) ? "running" : "idle";
+		strv_take(&roster.cells, escape_text(*name));
+		strv_add(&roster.cells, state);
+		finish_row(&roster, json_pack("{so ss}", "box", json_text(*name), "state", state), *name,
+			   &box.record, tree_size(box.dir));
+	}
+	return show(&roster, "boxes");
+}

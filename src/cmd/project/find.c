@@ -1,0 +1,315 @@
+#include "cmd/project/find.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/process.h"
+#include "base/text.h"
+#include "base/words.h"
+#include "cmd/project/moved.h"
+#include "cmd/run/chat.h"
+#include "cmd/run/mode.h"
+#include "config/options.h"
+#include "plan/host/mounts.h"
+#include "state/list.h"
+#include "state/served.h"
+
+/* Why a directory cannot be a project, or NULL. */
+static const char *objection_to(const struct user *user, const char *path)
+{
+	if (path_within(user->real_home, path))
+		return streq(path, user->real_home) ? "is your home" : "holds your home";
+	if (path_within(path, user->real_state))
+		return "is in agentwrap's state directory";
+	if (path_within(user->real_state, path))
+		return "holds agentwrap's state directory";
+	if (path_within(path, "/proc") || path_within(path, "/sys") || streq(path, "/dev"))
+		return "belongs to the kernel";
+	return NULL;
+}
+
+static bool is_program(const struct policy *policy, const char *name)
+{
+	AUTO_FREE char *path = process_find(name);
+	return path || agents_find(&policy->known, name);
+}
+
+/* The user's own line, with "--" before the word that starts the command. */
+static int fail_with_spelling(const struct policy *policy, const char *program, struct error *err)
+{
+	AUTO(strv) words = { 0 };
+	vec_each(word, &policy->projects) {
+		if (streq(*word, program) && !strv_has(&words, "--"))
+			strv_add(&words, "--");
+		strv_add(&words, *word);
+	}
+	AUTO_FREE char *line = words_quote(&words);
+	return fail_usage(err, "there is no directory '%s'; to run the command of that name: agentwrap %s", program,
+			  line);
+}
+
+/* Of any name, so that a forgotten or new name still finds the project. */
+static bool has_sandbox(const struct context *context, const char *path)
+{
+	AUTO(sandbox) sandbox = SANDBOX_INIT;
+	AUTO(error) unreadable = { 0 };
+	AUTO(inventory) others = { 0 };
+	if (sandbox_find(&sandbox, &context->state, path, &unreadable) < 0 || sandbox.dir >= 0)
+		return true;
+	inventory_take(&others, &context->state, path);
+	return others.len;
+}
+
+static bool has_changes(const struct context *context, const char *path)
+{
+	AUTO(sandbox) sandbox = SANDBOX_INIT;
+	AUTO(error) unreadable = { 0 };
+	sandbox_find(&sandbox, &context->state, path, &unreadable);
+	return sandbox_has_layer(&sandbox);
+}
+
+static int fail_missing(const struct context *context, const char *typed, struct error *err)
+{
+	const struct policy *policy = context->policy;
+	error_set_errno(err, "cannot find the project %s", typed);
+	AUTO_FREE char *path = path_absolute(context->user->cwd, typed);
+	if (err->code == ENOENT && has_changes(context, path))
+		return fail_advice(err,
+				   "its sandbox has pending changes, so if you moved it, name its new place or "
+				   "move it back");
+	bool may_be_value = policy->serving.address ? isdigit((unsigned char)typed[strlen(typed) - 1])
+						    : action_is_in(policy->action, ONLY(SNAPSHOT) | ONLY(REPLAY)) &&
+							      !policy->label && !policy->log;
+	if (err->code == ENOENT && may_be_value)
+		return fail_advice(err, "if that is no project, write --%s=%s", policy->action_flag, typed);
+	if (err->code != ENOENT || strchr(typed, '/') || policy->action_flag || policy->command.len)
+		return fail_advice(err, "check the path");
+
+	const char *flag = option_suggest_flag(typed);
+	bool is_action = flag && option_by_flag(flag)->group == GROUP_ACTIONS;
+	if (is_action && (streq(flag, typed) || !is_program(context->policy, typed)))
+		return fail_usage(err, "there is no directory '%s'; did you mean: agentwrap --%s", typed, flag);
+	if (is_program(context->policy, typed))
+		return fail_with_spelling(policy, typed, err);
+	return fail_advice(err, "check the path, and put a command after --");
+}
+
+static int add_project(const struct context *context, const char *typed, struct strv *paths, struct error *err)
+{
+	struct stat status;
+	AUTO_FREE char *path = realpath(typed, NULL);
+	if (!path && errno == ENOENT &&
+	    action_is_in(context->policy->action,
+			 ONLY(REMOVE) | ONLY(REMOVE_SNAPSHOT) | ONLY(LIST) | ONLY(PRUNE) | ONLY(ABORT))) {
+		AUTO_FREE char *gone = path_absolute(context->user->cwd, typed);
+		strv_take(paths, resolve_loosely(gone));
+		return 0;
+	}
+	if (!path || stat(path, &status) < 0)
+		return fail_missing(context, typed, err);
+	if (!S_ISDIR(status.st_mode))
+		return fail(err, "%s is not a directory; name the project's directory, and put a command after --",
+			    typed);
+
+	AUTO_FREE char *scratch = mode_scratch_project(context->user);
+	bool only_named = streq(path, scratch) && (context->policy->action != ACTION_RUN || context->policy->enter);
+	if (only_named && action_is_in(context->policy->action, ONLY(SYNC_OUT) | ONLY(IMPORT)))
+		return fail(
+			err,
+			"that sandbox has no project to apply its files to; take them with --check-diff --patch");
+	const char *objection = only_named ? NULL : objection_to(context->user, path);
+	if (objection)
+		return fail(err, "%s %s, so it cannot be a project; name the directory that you work in", path,
+			    objection);
+	if (strv_has(paths, path))
+		return 0;
+	vec_each(other, paths)
+		if (path_within(path, *other) || path_within(*other, path))
+			return fail(err, "one of %s and %s holds the other; name only the outer one", *other, path);
+	strv_add(paths, path);
+	return 0;
+}
+
+/* As git has it: a stray empty .git, or one that another user left in /tmp, does not widen the project. */
+static bool is_work_tree(const struct context *context, const char *path)
+{
+	AUTO_FREE char *git = path_join(path, ".git");
+	AUTO_FREE char *head = path_join(git, "HEAD");
+	struct stat top;
+	struct stat status;
+	if (stat(path, &top) < 0 || stat(git, &status) < 0 ||
+	    (status.st_uid != top.st_uid && status.st_uid != context->user->uid))
+		return false;
+	return S_ISREG(status.st_mode) || file_exists(AT_FDCWD, head);
+}
+
+static char *find_enclosing(const struct context *context, const char *start,
+			    bool (*test)(const struct context *, const char *))
+{
+	AUTO_FREE char *path = xstrdup(start);
+	for (; !objection_to(context->user, path); replace_text(&path, path_parent(path)))
+		if (test(context, path))
+			return take_ptr(&path);
+	return NULL;
+}
+
+static char *find_implied(const struct context *context)
+{
+	const char *cwd = context->user->cwd;
+	char *project = find_enclosing(context, cwd, has_sandbox);
+	if (!project)
+		project = find_enclosing(context, cwd, moved_has_sandbox);
+	if (!project)
+		return find_enclosing(context, cwd, is_work_tree);
+
+	/* One stray run in a directory of checkouts would otherwise show them all to each later run, unnoticed. */
+	bool may_be_wide =
+		context->policy->action == ACTION_RUN && !streq(project, cwd) && !is_work_tree(context, project);
+	AUTO_FREE char *tree = may_be_wide ? find_enclosing(context, cwd, is_work_tree) : NULL;
+	if (tree && path_inside(tree, project))
+		report_note(context->report,
+			    "the project is all of %s, which has a sandbox; name %s to run on that alone", project,
+			    tree);
+	return project;
+}
+
+/* A user of git reads such a word as a filter, and would be told that nothing is pending. */
+static int check_not_part(const struct context *context, const char *path, struct error *err)
+{
+	AUTO_FREE char *whole = has_sandbox(context, path) ? NULL : find_enclosing(context, path, has_changes);
+	if (!whole || moved_has_sandbox(context, path))
+		return 0;
+	return fail_usage(
+		err, "%s has no sandbox, but lies in the project %s; name that, with --sync-only /%s for this part",
+		path, whole, path_below(path, whole));
+}
+
+/* A full path would match nothing, and so protect nothing from a sync. */
+static int check_patterns(const struct strv *patterns, const char *project, struct error *err)
+{
+	AUTO_FREE char *namesake = path_join(project, project + 1);
+	vec_each(pattern, patterns)
+		if (path_inside(*pattern, project) && !file_exists(AT_FDCWD, namesake))
+			return fail_usage(err, "a pattern's leading / is the top of the project; write /%s for %s",
+					  path_below(*pattern, project), *pattern);
+	return 0;
+}
+
+static int check_choice(const struct context *context, const char *path, struct error *err)
+{
+	const struct policy *policy = context->policy;
+	if (policy->action == ACTION_RUN && check_patterns(&policy->hide, path, err) < 0)
+		return -1;
+	if (policy->action == ACTION_RUN && policy->after.value == AFTER_KEEP)
+		return 0;
+	if (policy->action != ACTION_RUN && check_not_part(context, path, err) < 0)
+		return -1;
+	return check_patterns(&policy->sync_exclude, path, err) < 0 ? -1
+								    : check_patterns(&policy->sync_only, path, err);
+}
+
+static bool is_still_reviewed(const struct context *context, const char *path)
+{
+	AUTO(sandbox) sandbox = SANDBOX_INIT;
+	AUTO(error) unreadable = { 0 };
+	return sandbox_find(&sandbox, &context->state, path, &unreadable) == 0 && sandbox_is_reviewed(&sandbox);
+}
+
+static void recall(const struct context *context, struct strv *typed)
+{
+	enum action action = context->policy->action;
+	if (action == ACTION_CHECK_DIFF || action == ACTION_REPLAY || context->policy->enter)
+		state_recall(&context->state, RECORD_LAST_RUN, typed);
+	if (action == ACTION_SYNC_OUT)
+		state_recall(&context->state, RECORD_LAST_REVIEW, typed);
+	for (size_t i = 0; action == ACTION_SYNC_OUT && i < typed->len; i++)
+		if (!is_still_reviewed(context, typed->items[i]))
+			strv_free(typed);
+
+	AUTO_FREE char *names = words_quote(typed);
+	if (typed->len)
+		report_warning(context->report, "taking the project%s %s: %s", plural(typed->len),
+			       action == ACTION_SYNC_OUT ? "last reviewed" : "of the latest run", names);
+}
+
+static int fail_undecided(const struct context *context, struct error *err)
+{
+	AUTO(strv) candidates = { 0 };
+	AUTO(inventory) inventory = { 0 };
+	inventory_take(&inventory, &context->state, NULL);
+	vec_each(entry, &inventory)
+		if (entry->has_layer && !strv_has(&candidates, entry->project))
+			strv_add(&candidates, entry->project);
+	AUTO_FREE char *names = words_quote(&candidates);
+	if (candidates.len)
+		return fail_usage(
+			err, "this directory is in no project; name one of those with pending changes: %s", names);
+	return fail_usage(err, "this directory is in no project, and none has pending changes; name the project");
+}
+
+/* Such a sandbox has no project that the user would know to name. */
+static char *find_served_scratch(const struct context *context)
+{
+	const struct policy *policy = context->policy;
+	if (!policy->name || policy->projects.len || (policy->action == ACTION_RUN && !policy->enter))
+		return NULL;
+	AUTO(sandbox) sandbox = SANDBOX_INIT;
+	AUTO(error) unreadable = { 0 };
+	AUTO_FREE char *scratch = mode_scratch_project(context->user);
+	sandbox_find(&sandbox, &context->state, scratch, &unreadable);
+	return claim_on(&sandbox) == CLAIM_NONE ? NULL : take_ptr(&scratch);
+}
+
+int choose_projects(const struct context *context, struct strv *paths, struct error *err)
+{
+	if (context->policy->chat) {
+		char *dir = chat_directory(context, err);
+		if (dir)
+			strv_take(paths, dir);
+		return dir ? 0 : -1;
+	}
+	if (context->policy->action == ACTION_RUN && context->policy->mode.value == MODE_NONE &&
+	    !context->policy->projects.len) {
+		strv_take(paths, mode_scratch_project(context->user));
+		return 0;
+	}
+
+	AUTO(strv) typed = { 0 };
+	strv_extend(&typed, &context->policy->projects);
+	char *implied = find_served_scratch(context);
+	if (!implied && !typed.len)
+		implied = find_implied(context);
+	if (implied)
+		strv_take(&typed, implied);
+	if (!typed.len && context->policy->action == ACTION_RUN && !context->policy->enter)
+		strv_add(&typed, ".");
+	if (!typed.len)
+		recall(context, &typed);
+	if (!typed.len)
+		return fail_undecided(context, err);
+
+	vec_each(path, &typed)
+		if (add_project(context, *path, paths, err) < 0 || check_choice(context, *vec_last(paths), err) < 0)
+			return -1;
+	return 0;
+}
+
+int choose_sandboxes(struct context *context, struct inventory *inventory, struct error *err)
+{
+	const struct policy *policy = context->policy;
+	AUTO(strv) paths = { 0 };
+	if (state_open(&context->state, context->user, false, err) < 0)
+		return -1;
+	vec_each(typed, &policy->projects)
+		if (add_project(context, *typed, &paths, err) < 0)
+			return -1;
+	if (!paths.len)
+		inventory_take(inventory, &context->state, NULL);
+	vec_each(path, &paths)
+		inventory_take(inventory, &context->state, *path);
+	if (policy->name_origin.rank == RANK_COMMAND_LINE)
+		inventory_keep_named(inventory, policy->name);
+	return 0;
+}

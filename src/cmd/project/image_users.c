@@ -1,0 +1,59 @@
+#include "cmd/project/image_users.h"
+
+#include "base/text.h"
+#include "run/image/box.h"
+#include "state/list.h"
+#include "state/rootfs_record.h"
+
+static void add(struct tenants *tenants, const char *root, const char *label)
+{
+	if (*root)
+		vec_push(&tenants->all, (struct tenant){ xstrdup(root), xstrdup(label) });
+}
+
+static void add_sandbox(struct tenants *tenants, const struct state *state, const struct inventory_entry *entry)
+{
+	AUTO(sandbox) sandbox = SANDBOX_INIT;
+	AUTO(error) unreadable = { 0 };
+	AUTO(strv) fields = { 0 };
+	tenants->incomplete |= sandbox_find_named(&sandbox, state, entry->project, entry->name, &unreadable) < 0;
+	tenants->incomplete |= lodging_recall(&sandbox, &fields) < 0;
+	add(tenants, fields.items[*fields.items[LODGING_BOX] ? LODGING_BOX : LODGING_DIGEST], sandbox.label);
+	for (size_t i = LODGING_SIDECARS; i < fields.len; i++)
+		add(tenants, fields.items[i], sandbox.label);
+}
+
+void tenants_find(struct tenants *tenants, const struct context *context)
+{
+	AUTO(inventory) inventory = { 0 };
+	AUTO(strv) boxes = { 0 };
+	inventory_take(&inventory, &context->state, NULL);
+	vec_each(entry, &inventory)
+		add_sandbox(tenants, &context->state, entry);
+	boxes_list(&context->state, &boxes, NULL);
+	vec_each(name, &boxes) {
+		AUTO(box) box = BOX_INIT;
+		AUTO(error) unreadable = { 0 };
+		AUTO_FREE char *label = xasprintf("box %s", *name);
+		if (box_open(&box, &context->state, *name, 0, &unreadable) < 0)
+			tenants->incomplete = true;
+		else if (box.dir >= 0)
+			add(tenants, box.record.items[IMAGE_DIGEST], label);
+	}
+}
+
+void tenants_of(const struct tenants *tenants, const char *root, struct strv *labels)
+{
+	vec_each(tenant, &tenants->all)
+		if (streq(tenant->root, root) && !(labels->len && streq(*vec_last(labels), tenant->label)))
+			strv_add(labels, tenant->label);
+}
+
+void tenants_free(struct tenants *tenants)
+{
+	vec_each(tenant, &tenants->all) {
+		free(tenant->root);
+		free(tenant->label);
+	}
+	free(tenants->all.items);
+}

@@ -1,0 +1,9 @@
+/* The bound on what is kept for --undo. */
+#pragma once
+
+#include "config/policy.h"
+#include "sync/files/sync.h"
+
+/* Past the bound, fails unless --force was given, and then marks the sync as disposable. */
+int limit_undo(const struct policy *policy, const struct sandbox *sandbox, struct sync *sync, bool applying,
+	       struct error *err);

@@ -1,0 +1,133 @@
+#include "cmd/remove.h"
+
+#include "base/path.h"
+#include "base/sys/fd.h"
+#include "base/text.h"
+#include "cmd/project/open.h"
+#include "cmd/project/status.h"
+#include "cmd/ui/json.h"
+#include "run/agent/state_kinds.h"
+#include "run/agent/transcripts.h"
+#include "state/kept.h"
+#include "state/lock.h"
+#include "state/snapshots.h"
+#include "sync/kept/mounted_worktrees.h"
+#include "sync/kept/overlay_work.h"
+#include "sync/kept/worktree_records.h"
+
+/* Only the first reason to keep a sandbox is given, and there may be others. */
+#define ADD_FORCE "add --force to delete all that it holds"
+
+bool remove_spares_sessions(const struct context *context, const char *session, const char *label)
+{
+	AUTO(stored) stored = { 0 };
+	if (transcripts_are_left(session)) {
+		report_warning(
+			context->report,
+			"kept %s, which has transcripts that the host lacks; run that agent there once more, or " ADD_FORCE,
+			label);
+		return true;
+	}
+	stored_survey(&stored, context->user, session);
+	if (stored.sessions_of)
+		report_warning(
+			context->report,
+			"kept %s, which has sessions or memory of %s that the host lacks; add --force to delete them",
+			label, stored.sessions_of);
+	return stored.sessions_of;
+}
+
+static bool holds_kept_work(const struct context *context, const struct project *project)
+{
+	const struct sandbox *sandbox = &project->files.sandbox;
+	AUTO(strv) entries = { 0 };
+	mounted_trees_list(project, &entries);
+	if (kept_list(sandbox->dir, &entries) == 0 && !entries.len)
+		return false;
+	AUTO_FREE char *first = path_abbreviate(entries.len ? entries.items[0] : KEPT, context->user->real_home);
+	report_warning(
+		context->report,
+		"kept %s, which has work beside the project (%s%s); copy it out with --sync-out PATH, or " ADD_FORCE,
+		sandbox->label, first, entries.len > 1 ? " and more" : "");
+	return true;
+}
+
+static bool holds_overlay_work(const struct context *context, const struct project *project)
+{
+	AUTO(strv) tops = { 0 };
+	overlay_work_find_edits(project, &tops);
+	overlay_work_find_clones(project, &tops);
+	if (!tops.len)
+		return false;
+	AUTO_FREE char *first = path_abbreviate(tops.items[0], context->user->real_home);
+	report_warning(
+		context->report,
+		"kept %s, which has work in an overlay mount (%s%s); copy it beside the project in a run, or " ADD_FORCE,
+		project->files.sandbox.label, first, tops.len > 1 ? " and more" : "");
+	return true;
+}
+
+int remove_unless_pending(struct context *context, struct project *project, bool spares_snapshots,
+			  struct error *err)
+{
+	const struct policy *policy = context->policy;
+	struct sandbox *sandbox = &project->files.sandbox;
+	if (sandbox_lock(sandbox, err) < 0)
+		return -1;
+	long pending = policy->force ? 0 : condition_pending(context, project);
+	if (pending > 0)
+		report_warning(context->report, "kept %s, which has %ld pending change%s; sync them, or " ADD_FORCE,
+			       sandbox->label, pending, plural((size_t)pending));
+	else if (pending)
+		report_warning(context->report,
+			       "kept %s, whose changes cannot be reviewed; look in %s/upper, or " ADD_FORCE,
+			       sandbox->label, sandbox->path);
+	if (pending)
+		return 0;
+	AUTO_FD int lock = policy->dry_run ? -1 : snapshots_open(sandbox->dir);
+	(void)lock; /* No snapshot arrives while it is held. */
+	AUTO(strv) snapshots = { 0 };
+	snapshots_list(sandbox->dir, &snapshots);
+	if ((!policy->force || spares_snapshots) && snapshots.len) {
+		report_warning(context->report,
+			       "kept %s, which has %zu snapshot%s; use --remove-snapshot, or " ADD_FORCE,
+			       sandbox->label, snapshots.len, plural(snapshots.len));
+		return 0;
+	}
+	if (!policy->force && (holds_kept_work(context, project) || holds_overlay_work(context, project) ||
+			       remove_spares_sessions(context, sandbox->path, sandbox->label)))
+		return 0;
+	if (!policy->dry_run && sandbox_remove(sandbox, &context->state, err) < 0)
+		return -1;
+	kept_records_unlock(project);
+	return 1;
+}
+
+int op_remove(struct context *context, struct error *err)
+{
+	AUTO(projects) projects = { 0 };
+	if (access_find(context, &projects, NULL, err) < 0)
+		return -1;
+	vec_each(project, &projects)
+		if (project->files.sandbox.dir < 0)
+			return fail(err, "%s has no sandbox; --list shows those that there are",
+				    project->files.sandbox.label);
+
+	json_auto_t *results = json_array();
+	int code = 0;
+	vec_each(project, &projects) {
+		const struct sandbox *sandbox = &project->files.sandbox;
+		int removed = remove_unless_pending(context, project, false, err);
+		if (removed < 0)
+			return -1;
+		if (removed)
+			report_note(context->report, "%s the sandbox of %s",
+				    context->policy->dry_run ? "would remove" : "removed", sandbox->label);
+		else
+			code = EXIT_NOT_ALL_DONE;
+		json_array_append_new(results, json_sandbox_result(sandbox, "removed", removed));
+	}
+	if (context->policy->json)
+		json_print(&context->view, json_pack("{sO}", "projects", results));
+	return code;
+}

@@ -1,0 +1,114 @@
+#include "cmd/run/after.h"
+
+#include <termios.h>
+#include <unistd.h>
+
+#include "base/escape.h"
+#include "cmd/run/mode.h"
+#include "cmd/ui/prompt.h"
+#include "cmd/ui/review.h"
+#include "cmd/ui/summary.h"
+#include "sync/hide.h"
+
+static int count_pending(struct projects *projects, struct tally *tally, struct error *err)
+{
+	if (projects_review(projects, err) < 0)
+		return -1;
+	vec_each(project, projects)
+		tally_add(tally, project);
+	return 0;
+}
+
+static void summarise(const struct context *context, const struct projects *projects, struct tally tally,
+		      bool keeps)
+{
+	AUTO(buf) labels = { 0 };
+	AUTO(buf) words = { 0 };
+	if (context->policy->name)
+		buf_printf(&words, " --name %s", context->policy->name);
+	vec_each(project, projects) {
+		AUTO_FREE char *word = escape_shell(project->files.sandbox.project);
+		buf_printf(&labels, "%s%s", labels.len ? ", " : "", project->files.sandbox.label);
+		buf_printf(&words, " %s", word);
+	}
+	outcome_hidden(context, projects);
+	AUTO_FREE char *amount = outcome_amount(tally);
+	if (amount)
+		report_note(context->report, "%s pending; review with: agentwrap --check-diff%s", amount,
+			    words.data);
+	else if (!outcome_left_out(context, projects) && !keeps)
+		report_note(context->report, "no changes in %s", labels.data);
+}
+
+enum decision { DECISION_APPLY, DECISION_DISCARD, DECISION_PATCH, DECISION_KEEP };
+
+/* Only a person at a terminal is asked: what is left in a pipe was meant for the command. */
+static int ask(struct context *context, struct projects *projects, struct error *err)
+{
+	if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO)) {
+		report_note(context->report, "there is no terminal to ask on, so the changes are kept");
+		return DECISION_KEEP;
+	}
+	render_review(&context->view, projects, LIST_ALL);
+	/* The host may change while the user thinks. */
+	vec_each(project, projects)
+		project->reviewed = false;
+	/* What was typed for the command is no answer, nor is what the command made the terminal send. */
+	tcflush(STDIN_FILENO, TCIFLUSH);
+	for (;;) {
+		int decision =
+			question_pick(&context->view, "[a]pply, [d]iscard, show the [p]atch, or [k]eep for later?",
+				      ARGV("apply", "discard", "patch", "keep"));
+		if (decision != DECISION_PATCH)
+			return decision;
+		if (show_patch(context, projects, err) < 0)
+			return -1;
+	}
+}
+
+int after_run(struct context *context, struct projects *projects, struct error *err)
+{
+	enum after after = context->aborted ? AFTER_KEEP : (enum after)context->policy->after.value;
+	struct tally tally = { 0 };
+	vec_each(project, projects) {
+		mode_report(context, project);
+		if (context->policy->mode.value != MODE_REVIEW && hide_forget_run(project, err) < 0)
+			return -1;
+	}
+	enum mode mode = (enum mode)context->policy->mode.value;
+	bool is_quiet = context->report->verbosity <= VERBOSITY_QUIET;
+	bool keeps = (mode == MODE_REVIEW || mode == MODE_WRITE) && !is_quiet && outcome_kept(context, projects);
+	keeps |= mode == MODE_REVIEW && !is_quiet && outcome_overlay_edits(context, projects);
+	if (mode != MODE_REVIEW || (after == AFTER_KEEP && context->report->verbosity == VERBOSITY_QUIET))
+		return 0;
+	if (count_pending(projects, &tally, err) < 0)
+		return -1;
+
+	/* Standard output is the command's alone. */
+	context->view = (struct view){ stderr, context->view.color && isatty(STDERR_FILENO) };
+	int decision = after == AFTER_SYNC_OUT ? DECISION_APPLY : DECISION_KEEP;
+	if (!tally.changes && !tally.git)
+		decision = DECISION_KEEP;
+	else if (after == AFTER_ASK)
+		decision = ask(context, projects, err);
+	else if (after == AFTER_IMPORT || after == AFTER_IMPORT_FF) {
+		projects_take_turn(projects, context->report);
+		tally = (struct tally){ 0 };
+		if (import_projects(context, projects, after == AFTER_IMPORT ? IMPORT_BRANCH : IMPORT_FF_ONLY,
+				    err) < 0 ||
+		    count_pending(projects, &tally, err) < 0)
+			return -1;
+		if (!tally.changes && !tally.git)
+			return 0;
+	}
+
+	if (decision == DECISION_APPLY) {
+		projects_take_turn(projects, context->report);
+		return sync_out_projects(context, projects, err) < 0 ? -1 : 0;
+	}
+	if (decision == DECISION_DISCARD)
+		return sync_in_projects(context, projects, false, err) < 0 ? -1 : 0;
+	if (decision == DECISION_KEEP)
+		summarise(context, projects, tally, keeps);
+	return decision < 0 ? -1 : 0;
+}

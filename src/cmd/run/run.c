@@ -1,0 +1,291 @@
+#include "run/agent/launch.h"
+
+#include "base/path.h"
+#include "base/sys/fd.h"
+#include "cmd/enter.h"
+#include "cmd/project/open.h"
+#include "cmd/restore.h"
+#include "cmd/run/after.h"
+#include "cmd/run/engine.h"
+#include "cmd/run/kept.h"
+#include "cmd/run/mode.h"
+#include "cmd/run/rootfs.h"
+#include "cmd/ui/dry_run.h"
+#include "grants/grant.h"
+#include "run/agent/sidecar.h"
+#include "run/agent/state.h"
+#include "run/agent/transcripts.h"
+#include "run/cgroup.h"
+#include "run/job_control.h"
+#include "run/supervisor.h"
+#include "state/control_socket.h"
+#include "state/overlay_source.h"
+#include "state/rootfs_record.h"
+#include "state/running.h"
+#include "state/served.h"
+#include "state/session.h"
+#include "sync/git/mounts.h"
+#include "sync/lifecycle.h"
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+struct run {
+	struct projects projects;
+	struct strv paths;
+	struct roots roots;
+	struct facts facts;
+	struct plan plan;
+	struct bounds bounds;
+	struct helpers helpers;
+	struct overlays overlays;
+	struct logins logins;
+	char *session;
+	struct strv places; /* of the projects, inside */
+	char *stand_in;
+	char *kept;
+};
+
+static void run_free(struct run *run)
+{
+	logins_free(&run->logins);
+	overlays_free(&run->overlays);
+	helpers_free(&run->helpers);
+	bounds_free(&run->bounds);
+	plan_free(&run->plan);
+	facts_free(&run->facts);
+	projects_free(&run->projects);
+	roots_free(&run->roots);
+	strv_free(&run->paths);
+	strv_free(&run->places);
+	free(run->stand_in);
+	free(run->kept);
+	free(run->session);
+}
+
+static int plan_agents(struct context *context, struct run *run, struct error *err)
+{
+	struct granting granting = { &run->plan, &run->facts, &context->policy->grants, context->report };
+	agent_launch_plan(&granting);
+	return agent_state_plan(&granting, run->session, err) < 0 ? -1
+								  : sidecars_plan(&granting, run->session, err);
+}
+
+static int make_plan(struct context *context, struct run *run, struct error *err)
+{
+	run->session = session_path(&context->state, &run->paths, &run->projects.items->files.sandbox);
+	/* What a served sandbox writes there is a layer over nothing, so that it has a patch and outlasts a run. */
+	if (context->policy->mode.value == MODE_NONE)
+		run->stand_in = path_join(run->projects.items->files.sandbox.path,
+					  context->policy->serving.on ? "upper" : THROWAWAY);
+	vec_each(path, &run->paths)
+		strv_add(&run->places, path_within(*path, context->user->real_state) ? SCRATCH_PLACE : *path);
+	run->facts = (struct facts){ context->user,
+				     context->policy,
+				     &run->places,
+				     environ,
+				     run->stand_in,
+				     run->roots.own.dir ? &run->roots.own : NULL,
+				     run->roots.of_sidecars.items };
+	run->facts.kept = run->kept = kept_gather(&run->projects, &run->facts);
+	AUTO_FREE char *history = session_history_path(run->session);
+	vec_each(line, &context->policy->warnings)
+		report_warning(context->report, "%s", *line);
+	expose_repositories(&run->projects, &run->facts, context->report);
+	if (facts_gather(&run->facts, context->report, err) < 0 ||
+	    grants_apply(&run->plan, &run->facts, context->report, err) < 0 || plan_agents(context, run, err) < 0 ||
+	    plan_build(&run->plan, &run->facts, history, err) < 0)
+		return -1;
+	expose_settings(&run->projects, &run->plan);
+	return 0;
+}
+
+static int show_plan(struct context *context, struct run *run, struct error *err)
+{
+	if (choose_engines(context, &run->projects, &run->plan, run->session, &run->overlays, err) < 0)
+		return -1;
+	const char *engine = engine_names[run->projects.items->files.sandbox.engine];
+	(context->policy->json ? render_plan_json : render_plan)(&context->view, &run->plan, engine);
+	return 0;
+}
+
+/* A layer that cannot be settled is no reason to refuse a run, which is how the user gets at it. */
+static int settle_all(struct context *context, struct run *run, bool before, struct error *err)
+{
+	vec_each(project, &run->projects) {
+		if (project_open(project, &context->owner, context->report, err) < 0)
+			return -1;
+		if (project_settle(project, err) == 0 && (!before || project_catch_up(project, err) == 0))
+			continue;
+		if (!before || project_was_cut_short(project))
+			return -1;
+		report_error(context->report, err);
+		error_free(err);
+	}
+	return 0;
+}
+
+/* Leaves the projects locked, and their layers as the run is to find them. */
+static int take_projects(struct context *context, struct run *run, struct error *err)
+{
+	const struct policy *policy = context->policy;
+	vec_each(project, &run->projects)
+		if (project_lock(project, true, err) < 0)
+			return -1;
+	if (settle_all(context, run, true, err) < 0)
+		return -1;
+	if (policy->hide.len || policy->dirty.value == DIRTY_IGNORE)
+		owner_override_modes(&context->owner);
+	vec_each(project, &run->projects)
+		if ((policy_starts_from_snapshot(policy) && restore_start_from(context, project, err) < 0) ||
+		    project_check_run(project, err) < 0 ||
+		    lodging_remember(&project->files.sandbox, &run->roots.lodging, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int prepare_session(struct context *context, struct run *run, struct error *err)
+{
+	AUTO(strv) sandboxes = { 0 };
+	vec_each(project, &run->projects)
+		strv_add(&sandboxes, project->files.sandbox.path);
+	if (session_prepare(run->session, err) < 0)
+		return -1;
+	session_remember(run->session, &sandboxes);
+	vec_each(overlay, &run->overlays)
+		if (overlay->kernel_dir && !overlay->step->tries_kernel)
+			overlay_source_follow(overlay->dir, overlay->step->source, overlay->step->dest);
+	transcripts_carry(&run->facts, run->session, time(NULL) + 1,
+			  context->report); /* of a run that was killed */
+	if (agent_state_prepare(&run->facts, &run->plan, run->session, err) < 0)
+		return -1;
+	return logins_open(&run->logins, &run->facts, run->session, err);
+}
+
+static int prepare(struct context *context, struct run *run, struct error *err)
+{
+	if (take_projects(context, run, err) < 0 ||
+	    choose_engines(context, &run->projects, &run->plan, run->session, &run->overlays, err) < 0)
+		return -1;
+	return prepare_session(context, run, err);
+}
+
+/* From here on, the layers want settling however the run ends. */
+static int begin_projects(struct context *context, struct run *run, struct error *err)
+{
+	const struct strv *command = &context->policy->command;
+	const struct strv shell = { (char *[]){ context->tenure ? "(served)" : "bash" }, 1 };
+	if (!context->policy->chat && !(context->tenure && context->tenure->is_transient))
+		state_remember(&context->state, RECORD_LAST_RUN, &run->paths);
+	vec_each(project, &run->projects) {
+		if (!context->tenure)
+			claim_withdraw(&project->files.sandbox);
+		sandbox_set_reviewed(&project->files.sandbox, false);
+		running_remember(&project->files.sandbox, command->len ? command : &shell);
+		project_each_shown_layer(layer, project)
+			if (running_begin(&layer->sandbox, err) < 0)
+				return -1;
+		if (project_begin_run(project, &run->plan, err) < 0 || mode_prepare(context, project, err) < 0)
+			return -1;
+	}
+	return run->kept ? kept_begin_run(context, &run->projects, &run->plan, &run->overlays, run->session, err)
+			 : 0;
+}
+
+/* A file system without sockets costs --enter, and nothing else. */
+static int open_entrance(const struct projects *projects, struct report *report)
+{
+	const struct sandbox *first = &projects->items->files.sandbox;
+	int entrance = entrance_open(first);
+	if (entrance < 0)
+		report_detail(report, "this run cannot be entered: %s", strerror(errno));
+	for (size_t i = 1; i < projects->len; i++)
+		entrance_share(first, &projects->items[i].files.sandbox);
+	return entrance;
+}
+
+static int execute(struct context *context, struct run *run, struct error *err)
+{
+	const struct policy *policy = context->policy;
+	AUTO(record) record = RECORD_INIT;
+	if (!policy->no_log && record_open(&record, run->session, "session", policy->log_limit, err) < 0)
+		return -1;
+	AUTO_FD int entrance = open_entrance(&run->projects, context->report);
+	if (entrance < 0 && context->tenure)
+		return fail(err,
+			    "the state directory cannot hold a socket; set AGENTWRAP_HOME to a local directory");
+	agent_announce(&run->facts, &run->plan, context->report);
+	transcripts_expect(&run->facts, run->session);
+	time_t start = time(NULL);
+	struct supervision parts = { .plan = &run->plan,
+				     .helpers = &run->helpers,
+				     .overlays = &run->overlays,
+				     .logins = &run->logins,
+				     .record = &record,
+				     .projects = &run->paths,
+				     .session = run->session,
+				     .disk_reserve = policy->disk_reserve,
+				     .entrance = entrance,
+				     .timeout = policy->timeout,
+				     .tether = context->tenure ? &context->tenure->tether : NULL,
+				     .aborted = &context->aborted };
+	int code = supervise(parts, &context->interrupt, context->report, err);
+	/* Where files fill the memory, the kernel may well pick init. */
+	if (bounds_report(&run->bounds, &policy->limits, context->report) && code < 0) {
+		report_detail(context->report, "%s", err->text);
+		error_free(err);
+		code = 128 + SIGKILL;
+	}
+	vec_each(project, &run->projects)
+		entrance_remove(&project->files.sandbox);
+	vec_each(place, &run->places)
+		roots_report_strays(&run->roots, context, *place);
+	transcripts_carry(&run->facts, run->session, start, context->report);
+	return code;
+}
+
+static int start_run(struct context *context, struct run *run, struct error *err)
+{
+	const struct policy *policy = context->policy;
+	vec_each(project, &run->projects)
+		if (policy_starts_from_snapshot(policy) && restore_check_source(context, project, err) < 0)
+			return -1;
+	/* The state comes before the plan, which has to mask it. */
+	if ((!policy->dry_run && state_open(&context->state, context->user, true, err) < 0) ||
+	    roots_open(&run->roots, context, &run->projects.items->files.sandbox, err) < 0 ||
+	    make_plan(context, run, err) < 0)
+		return -1;
+	if (policy->dry_run)
+		return show_plan(context, run, err);
+
+	control_defer_abort();
+	if (context->tenure) {
+		run->bounds.site.dir = dup_fd(context->tenure->cgroups);
+		run->plan.has_left_keyring = true;
+	}
+	/* These two come first, since settling may take this process into a user namespace for good. */
+	if (bounds_set(&run->bounds, &policy->limits, &run->plan, err) < 0 ||
+	    helpers_start(&run->helpers, &run->plan, context->report, err) < 0 || prepare(context, run, err) < 0)
+		return -1;
+	int code = begin_projects(context, run, err) < 0 ? -1 : execute(context, run, err);
+
+	AUTO(error) late = { 0 };
+	if (settle_all(context, run, false, &late) == 0 &&
+	    (code < 0 || after_run(context, &run->projects, &late) == 0))
+		return code;
+	report_error(context->report, &late);
+	return code == 0 && policy->after.value != AFTER_KEEP ? EXIT_OWN_FAILURE : code;
+}
+
+int op_run(struct context *context, struct error *err)
+{
+	AUTO(run) run = { .roots = ROOTS_INIT, .bounds = BOUNDS_INIT, .logins = LOGINS_INIT };
+	if (access_find(context, &run.projects, &run.paths, err) < 0 ||
+	    mode_claim_scratch(context, run.projects.items, err) < 0)
+		return -1;
+	const struct sandbox *first = &run.projects.items->files.sandbox;
+	AUTO_FD int guest = context->policy->enter ? enter_knock(first, context->report, err) : -1;
+	if (guest >= 0)
+		return enter_run(context, first, guest, err);
+	return err->text ? -1 : start_run(context, &run, err);
+}

@@ -1,0 +1,143 @@
+#include <errno.h>
+
+#include "cmd/project/open.h"
+#include "cmd/project/reset.h"
+#include "cmd/project/undo_limit.h"
+#include "cmd/ui/interactive.h"
+#include "cmd/ui/summary.h"
+#include "sync/files/select.h"
+#include "sync/git/apply.h"
+#include "sync/lifecycle.h"
+
+static bool takes_everything(const struct policy *policy)
+{
+	return !policy->sync_exclude.len && !policy->sync_only.len && !policy->interactive;
+}
+
+static int choose(struct context *context, struct project *project, bool takes_kept, struct error *err)
+{
+	const struct policy *policy = context->policy;
+	if (project_review(project, err) < 0) {
+		/* A layer that cannot even be read can still be set aside whole. */
+		if (!takes_everything(policy))
+			return -1;
+		report_detail(context->report, "%s", err->text);
+		error_free(err);
+	}
+	project_each_layer(layer, project) {
+		select_permitted(&layer->changes, (struct permissions){ true, true, true });
+		if (policy->interactive && interact(context, layer, false, err) < 0)
+			return -1;
+	}
+	if (policy->interactive)
+		interact_on_git(context, project, false);
+	carry_discard(project, takes_kept);
+	project_each_layer(layer, project) {
+		select_discardable(&layer->changes);
+		if (limit_undo(policy, &layer->sandbox, &(struct sync){ .changes = &layer->changes }, false, err) <
+		    0)
+			return -1;
+	}
+	return 0;
+}
+
+static int discard_layer(const struct project *project, struct pending *layer, const struct reset *reset,
+			 struct error *err)
+{
+	const struct policy *policy = project->policy;
+	struct sync sync = { .changes = &layer->changes,
+			     .whole = takes_everything(policy) &&
+				      (reset->is_forced || !carry_spares_anything(project, layer)),
+			     .reset = layer == &project->files ? &reset->paths : NULL };
+	if (limit_undo(policy, &layer->sandbox, &sync, false, err) < 0)
+		return -1;
+	if (sync_discard(&layer->workspace, &sync, err) == 0)
+		return 0;
+	if (!takes_everything(policy) || (err->code != ENOSPC && err->code != EDQUOT))
+		return -1;
+	if (!policy->force)
+		return fail_advice(
+			err,
+			"free some space, or add --force to discard without undo, along with any work beside the project");
+	error_free(err);
+	return sync_erase(&layer->workspace, sync.reset, err);
+}
+
+static int discard(const struct policy *policy, struct project *project, const struct reset *reset,
+		   struct error *err)
+{
+	bool whole = takes_everything(policy);
+	bool wanted = whole ? reset->paths.len || sandbox_has_layer(&project->files.sandbox) ||
+				      sandbox_has_layer(&project->git.sandbox)
+			    : carry_takes_anything(project);
+	if (policy->dry_run || !wanted)
+		return 0;
+	project_each_layer(layer, project)
+		if (layer->sandbox.dir >= 0 && discard_layer(project, layer, reset, err) < 0)
+			return -1;
+	return 0;
+}
+
+static void summarise(const struct context *context, const struct project *project, const struct reset *reset)
+{
+	const char *label = project->files.sandbox.label;
+	struct tally tally = outcome_tally(project, false);
+	tally.changes += takes_everything(context->policy) ? project->files.changes.hidden.len : 0;
+	AUTO_FREE char *amount = outcome_amount(tally);
+	if (amount && context->policy->dry_run)
+		report_note(context->report, "would discard %s in %s", amount, label);
+	else if (amount)
+		report_note(context->report, "discarded %s in %s%s", amount, label,
+			    sync_can_undo(&project->files.sandbox) ? "; --undo reverses that" : "");
+	if (!reset_report(reset, context, &project->files.sandbox) && !amount)
+		report_note(context->report, "nothing was discarded in %s", label);
+	outcome_undo_space(context, project);
+}
+
+struct resets {
+	struct reset *items;
+	size_t len;
+};
+
+static void resets_free(struct resets *resets)
+{
+	vec_each(reset, resets)
+		reset_free(reset);
+	free(resets->items);
+}
+
+int sync_in_projects(struct context *context, struct projects *projects, bool may_reset, struct error *err)
+{
+	bool is_reset = may_reset && takes_everything(context->policy);
+	vec_each(project, projects)
+		if (choose(context, project, is_reset && context->policy->force, err) < 0)
+			return -1;
+	AUTO(resets) resets = { xcalloc(projects->len, sizeof(struct reset)), projects->len };
+	for (size_t i = 0; i < projects->len; i++) {
+		if (is_reset)
+			reset_survey(&resets.items[i], context, &projects->items[i].files.sandbox);
+		if (discard(context->policy, &projects->items[i], &resets.items[i], err) < 0 ||
+		    reset_move_settings(&resets.items[i], context, &projects->items[i].files.sandbox, err) < 0)
+			return -1;
+	}
+
+	outcome_list(context, projects, "discarded");
+	for (size_t i = 0; i < projects->len; i++)
+		summarise(context, &projects->items[i], &resets.items[i]);
+	return 0;
+}
+
+int op_sync_in(struct context *context, struct error *err)
+{
+	AUTO(projects) projects = { 0 };
+	if (access_write(context, &projects, err) < 0)
+		return -1;
+	vec_each(project, &projects) {
+		if (context->policy->dry_run || project_settle(project, err) == 0)
+			continue;
+		if (!takes_everything(context->policy) || project_was_cut_short(project))
+			return -1;
+		error_free(err);
+	}
+	return sync_in_projects(context, &projects, true, err);
+}

@@ -1,0 +1,309 @@
+#include "cmd/sync_out_kept.h"
+
+#include <errno.h>
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+#include "base/words.h"
+#include "cmd/project/open.h"
+#include "cmd/ui/json.h"
+#include "plan/host/resolve.h"
+#include "state/kept.h"
+#include "state/list.h"
+#include "sync/files/copy_tree.h"
+#include "sync/git/create_as_owner.h"
+#include "sync/held/kept_work.h"
+#include "sync/kept/worktree_records.h"
+#include "sync/review.h"
+
+/* The path as it is inside. Its last component is not followed, since a link can be an entry too. */
+static char *path_of(const struct context *context, const char *typed)
+{
+	AUTO_FREE char *whole = path_absolute(context->user->cwd, typed);
+	AUTO_FREE char *above = path_parent(whole);
+	AUTO_FREE char *parent = resolve_loosely(above);
+	return path_join(parent, path_name(whole));
+}
+
+/* Whether path is a top entry, or something in one. */
+static bool keeps(int sandbox, const char *path)
+{
+	AUTO(strv) entries = { 0 };
+	if (kept_type(sandbox, path))
+		kept_list(sandbox, &entries);
+	vec_each(entry, &entries)
+		if (path_within(path, *entry))
+			return true;
+	return false;
+}
+
+/* Adds the projects whose sandbox of the chosen name keeps path, and the names of any other that does. */
+static void find_keepers(const struct context *context, const char *path, struct strv *projects, struct strv *names)
+{
+	AUTO(inventory) inventory = { 0 };
+	AUTO_FREE char *real = realpath(path, NULL);
+	if (real)
+		inventory_take(&inventory, &context->state, real);
+	if (inventory.len)
+		return; /* It is a project itself. */
+	inventory_take(&inventory, &context->state, NULL);
+	vec_each(entry, &inventory) {
+		AUTO(sandbox) sandbox = SANDBOX_INIT;
+		AUTO(error) unreadable = { 0 };
+		sandbox_find_named(&sandbox, &context->state, entry->project, entry->name, &unreadable);
+		if (!keeps(sandbox.dir, path))
+			continue;
+		if (streq(entry->name, context->state.name))
+			strv_add(projects, entry->project);
+		else
+			strv_add(names, entry->name);
+	}
+}
+
+/* Leaves one of keepers: that which is named, or else that in which the user stands, or else the only one. */
+static int choose_keeper(const struct context *context, const char *path, const struct strv *named,
+			 struct strv *keepers, struct error *err)
+{
+	bool stands_in_one = false;
+	vec_each(project, keepers)
+		stands_in_one |= path_within(context->user->cwd, *project);
+	AUTO_FREE char *all = words_quote(keepers);
+	for (size_t i = keepers->len; i > 0; i--)
+		if (named->len ? !strv_has(named, keepers->items[i - 1])
+			       : stands_in_one && !path_within(context->user->cwd, keepers->items[i - 1]))
+			strv_remove(keepers, i - 1);
+	return keepers->len == 1
+		       ? 0
+		       : fail_usage(err,
+				    "it is not clear whose %s is meant; name one of the projects that keep one: %s",
+				    path, all);
+}
+
+struct copying {
+	struct context *context;
+	const struct project *project;
+	const char *path;
+	struct leaving_trees trees;
+	VEC(ino_t) tops; /* of those trees, in the sandbox */
+};
+
+static void copying_free(struct copying *self)
+{
+	leaving_trees_free(&self->trees);
+	free(self->tops.items);
+}
+
+static bool is_pointer(void *data, int dir, const char *name, int depth)
+{
+	const struct copying *self = data;
+	struct stat status;
+	if (!depth || !streq(name, ".git"))
+		return false;
+	if (fstat(dir, &status) < 0)
+		return true;
+	vec_each(top, &self->tops)
+		if (*top == status.st_ino)
+			return true;
+	return false;
+}
+
+static int fail_copy(const char *path, struct error *err)
+{
+	error_set_errno(err, "cannot copy out %s", path);
+	if (err->code == ENAMETOOLONG)
+		return fail_advice(err, "it is nested more than %d deep, so name a path inside it",
+				   TREE_DEPTH_LIMIT);
+	return -1;
+}
+
+static int copy_files(struct copying *self, int from, int draft)
+{
+	struct context *context = self->context;
+	struct stat status;
+	vec_each(tree, &self->trees) {
+		AUTO_FD int top = kept_open(self->project->files.sandbox.dir, tree->top);
+		if (top < 0 || fstat(top, &status) < 0)
+			return -1;
+		vec_push(&self->tops, status.st_ino);
+	}
+	struct mirror mirror = { &context->owner, context->report, .leaves_sandbox = true, .omits = is_pointer,
+				 .data = self };
+	progress_begin(context->report, "copying");
+	int result = mirror_entry(&mirror, from, draft, path_name(self->path));
+	int failure = errno;
+	progress_end(context->report);
+	errno = failure;
+	return result;
+}
+
+/* Under root the copy goes to the owner of the directory that gets it, or else of the project. */
+static int open_draft(const struct project *project, int parent, char *draft_path)
+{
+	struct stat owner;
+	AUTO_FD int draft = parent < 0 || !mkdtemp(draft_path) ? -1 : dir_open(parent, path_name(draft_path));
+	if (draft >= 0 && geteuid() == 0 && stat(project->files.sandbox.project, &owner) == 0 && owner.st_uid)
+		(void)!fchown(draft, owner.st_uid, owner.st_gid);
+	return draft < 0 || owner_pass_down(parent, path_name(draft_path)) < 0 ? -1 : take_fd(&draft);
+}
+
+static int fill_draft(struct copying *self, int from, int draft, const char *draft_path, struct error *err)
+{
+	AUTO_FREE char *parent = path_parent(self->path);
+	if (copy_files(self, from, draft) < 0)
+		return fail_copy(self->path, err);
+	vec_each(tree, &self->trees) {
+		if (!path_within(tree->top, self->path))
+			continue;
+		AUTO_FREE char *top_path = path_join(draft_path, path_below(tree->top, parent));
+		AUTO_FD int top = dir_walk(draft, path_below(tree->top, parent), false);
+		if (top < 0 ? fail_copy(self->path, err) : hand_over_tree(tree, top, top_path, err))
+			return -1;
+	}
+	return 0;
+}
+
+/* The copy gets its name in one step, once it is whole and on disk, and only if that name is still free. */
+static int copy(struct copying *self, int from, struct error *err)
+{
+	const char *name = path_name(self->path);
+	AUTO_FREE char *parent_path = path_parent(self->path);
+	AUTO_FREE char *draft_path = path_join(parent_path, ".agentwrap-copy-XXXXXX");
+	AUTO_FD int root = dir_open(AT_FDCWD, "/");
+	AUTO_FD int parent = git_make_directory(root, parent_path + 1);
+	AUTO_FD int draft = open_draft(self->project, parent, draft_path);
+	if (draft < 0)
+		return fail_copy(self->path, err);
+	int result = fill_draft(self, from, draft, draft_path, err);
+	if (result == 0 && (syncfs(draft) < 0 || rename_to_vacant(draft, name, parent, name) < 0))
+		result = fail_copy(self->path, err);
+	if (result < 0)
+		hand_over_withdraw(&self->trees);
+	tree_remove(parent, path_name(draft_path));
+	return result;
+}
+
+static void explain_refusal(const struct context *context, const struct sandbox *sandbox, const char *path)
+{
+	struct stat status;
+	bool has_parts =
+		S_ISDIR(kept_type(sandbox->dir, path)) && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+	report_warning(context->report, "%s was not copied, since the host has one; move that away%s", path,
+		       has_parts ? ", or name a path inside it that only the sandbox has" : "");
+}
+
+/* Returns 1 if anything in the entry is held, having said so. */
+static int check_held(const struct copying *self, struct error *err)
+{
+	const struct context *context = self->context;
+	const char *path = self->path;
+	AUTO(strv) held = { 0 };
+	if (held_in_copy(self->project, path, &self->trees, &held) < 0)
+		return fail_copy(path, err);
+	vec_each(line, &held)
+		report_warning(context->report, "held: %s", *line);
+	if (held.len)
+		report_warning(context->report,
+			       "%s was not copied; read what is held in a run, then add --sync-risky", path);
+	return held.len > 0;
+}
+
+/* Returns 1 if it is copied, and 0 if it is refused. */
+static int copy_from(struct context *context, struct project *project, const char *path, struct error *err)
+{
+	const struct sandbox *sandbox = &project->files.sandbox;
+	bool dry_run = context->policy->dry_run;
+	if (path_within(path, context->user->real_state))
+		return fail(err, "%s would be in agentwrap's state directory; rename it in a run", path);
+	owner_override_modes(&context->owner);
+	AUTO_FREE char *parent = path_parent(path);
+	AUTO_FD int from = keeps(sandbox->dir, path) ? kept_open(sandbox->dir, parent) : -1;
+	if (from < 0)
+		return fail(err, "%s no longer keeps %s; --check-diff shows what it does", sandbox->label, path);
+	if (project_review(project, err) < 0)
+		return -1;
+
+	if (file_exists(AT_FDCWD, path)) {
+		explain_refusal(context, sandbox, path);
+		return 0;
+	}
+	AUTO(copying) self = { context, project, path };
+	hand_over_list(project, path, &self.trees);
+	int held = context->policy->sync_risky ? 0 : check_held(&self, err);
+	if (held)
+		return held < 0 ? -1 : 0;
+	if (hand_over_objects(project, &self.trees, path, err) < 0 || (!dry_run && copy(&self, from, err) < 0))
+		return -1;
+	kept_records_unlock(project);
+	report_note(context->report, "%s %s out of the sandbox of %s, which keeps its own",
+		    dry_run ? "would copy" : "copied", path, sandbox->label);
+	return 1;
+}
+
+static int copy_one(struct context *context, const char *path, struct strv keeper, json_t *results,
+		    struct error *err)
+{
+	const struct policy *asked = context->policy;
+	struct policy policy = *asked;
+	AUTO(projects) projects = { 0 };
+	policy.projects = keeper;
+	context->policy = &policy;
+	int copied =
+		access_settled(context, &projects, err) < 0 ? -1 : copy_from(context, projects.items, path, err);
+	context->policy = asked;
+	if (copied < 0)
+		return -1;
+	json_t *result = json_sandbox_result(&projects.items->files.sandbox, "copied", copied);
+	json_set_path(result, "entry", path);
+	json_array_append_new(results, result);
+	return copied;
+}
+
+/* Adds each word to one of the lists, as a real path. */
+static int sort_words(const struct context *context, struct strv *entries, struct strv *projects, struct error *err)
+{
+	vec_each(typed, &context->policy->projects) {
+		AUTO(strv) keepers = { 0 };
+		AUTO(strv) names = { 0 };
+		AUTO_FREE char *path = path_of(context, *typed);
+		find_keepers(context, path, &keepers, &names);
+		if (!keepers.len && names.len)
+			return fail_usage(err, "%s is kept in a sandbox of another name; add --name %s", path,
+					  names.items[0]);
+		if (keepers.len)
+			strv_add(entries, path);
+		else
+			strv_take(projects, resolve_loosely(path));
+	}
+	for (size_t i = 0; entries->len && i < projects->len; i++)
+		if (!file_exists(AT_FDCWD, projects->items[i]))
+			return fail_usage(err, "%s is neither a project nor kept beside one; check the path",
+					  projects->items[i]);
+	return 0;
+}
+
+int copy_out(struct context *context, int *code, struct error *err)
+{
+	AUTO(strv) entries = { 0 };
+	AUTO(strv) named = { 0 };
+	json_auto_t *results = json_array();
+	if (state_open(&context->state, context->user, false, err) < 0 ||
+	    sort_words(context, &entries, &named, err) < 0)
+		return -1;
+	vec_each(path, &entries) {
+		AUTO(strv) keepers = { 0 };
+		AUTO(strv) names = { 0 };
+		find_keepers(context, *path, &keepers, &names);
+		int copied = choose_keeper(context, *path, &named, &keepers, err) < 0
+				     ? -1
+				     : copy_one(context, *path, keepers, results, err);
+		if (copied < 0)
+			return -1;
+		if (!copied)
+			*code = EXIT_NOT_ALL_DONE;
+	}
+	if (entries.len && context->policy->json)
+		json_print(&context->view, json_pack("{sO}", "projects", results));
+	return entries.len > 0;
+}

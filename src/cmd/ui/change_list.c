@@ -1,0 +1,91 @@
+#include "cmd/ui/change_list.h"
+
+#include "base/escape.h"
+#include "base/path.h"
+#include "base/text.h"
+
+/* A deleted directory is spelled out up to this many entries, since each is something that the user had. */
+enum { DELETIONS_SPELLED_OUT = 20 };
+
+static bool is_listed(const struct change *change, enum listing listing)
+{
+	if (!change_is_shown(change))
+		return false;
+	return listing == LIST_ALL || (listing == LIST_CHOSEN ? change->chosen : change_is_refused(change));
+}
+
+static bool needs_own_line(const struct change *change, const struct change *above)
+{
+	return (change->held && !(above->held && streq(change->held, above->held))) || change->leads_out ||
+	       (change->conflict && !above->conflict) || (change->waiting && !above->waiting);
+}
+
+static bool stands_for_contents(const struct changes *changes, const struct change *change)
+{
+	if (change_makes_directory(change))
+		return !change->container;
+	return change_removes_directory(change) &&
+	       (change->moved_away || changes_skip_below(changes, change) - change > DELETIONS_SPELLED_OUT);
+}
+
+static void add_count(const struct view *view, const struct changes *changes, const struct change *change)
+{
+	size_t files = 0;
+	const struct change *end = changes_skip_below(changes, change);
+	for (const struct change *below = change + 1; below < end; below++)
+		files += change_is_shown(below) && !S_ISDIR(change_mode(below));
+	view_say(view, TINT_FAINT, " (%zu file%s)", files, plural(files));
+}
+
+static void add_remarks(const struct view *view, const struct change *change)
+{
+	mode_t was = synced_mode(change->host.mode) & ALLPERMS;
+	mode_t now = change->ours.mode & ALLPERMS;
+	if (change_status(change) == STATUS_MODIFIED && was != now)
+		view_say(view, TINT_FAINT, " (mode %o -> %o)", was, now);
+	if (change->moved_from) {
+		AUTO_FREE char *source = escape_path(change->moved_from);
+		view_say(view, TINT_CYAN, " (renamed from %s)", source);
+	}
+	if (change->merged)
+		view_say(view, TINT_CYAN, " (merged with the host's edit)");
+	if (change->partial)
+		view_say(view, TINT_CYAN, " (in part)");
+	if (change->leads_out)
+		view_say(view, TINT_YELLOW, " (symlink that leads outside the project)");
+	if (change->conflict)
+		view_say(view, TINT_RED, " (conflict: the host changed it too)");
+	if (change->held)
+		view_say(view, TINT_RED, " (held: %s)", change->held);
+	if (change->waiting)
+		view_say(view, TINT_YELLOW, " (waiting: %s)", change->waiting);
+}
+
+void list_change(const struct view *view, const struct changes *changes, const struct change *change,
+		 const char *prefix, bool whole)
+{
+	static const enum tint tints[] = { TINT_GREEN, TINT_YELLOW, TINT_RED, TINT_MAGENTA };
+	enum status status = change_status(change);
+	AUTO_FREE char *path = path_join(prefix, change->path);
+	AUTO_FREE char *safe = escape_path(path);
+	view_say(view, tints[status], "%c %s%s", "AMDT"[status], safe, S_ISDIR(change_mode(change)) ? "/" : "");
+	if (whole)
+		add_count(view, changes, change);
+	add_remarks(view, change);
+	view_end_line(view);
+}
+
+void list_changes(const struct view *view, const struct changes *changes, const char *prefix, enum listing listing)
+{
+	const struct change *above = NULL;
+	vec_each(change, changes) {
+		if (above && !path_within(change->path, above->path))
+			above = NULL;
+		if (!is_listed(change, listing) || (above && !needs_own_line(change, above)))
+			continue;
+		bool whole = !above && stands_for_contents(changes, change);
+		list_change(view, changes, change, prefix, whole);
+		if (whole)
+			above = change;
+	}
+}

@@ -1,0 +1,195 @@
+#include "cmd/ui/commits.h"
+
+#include "base/escape.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "cmd/ui/patch.h"
+
+struct lines {
+	const struct view *view;
+	bool commented;
+	const char *place; /* of the repository, unless it is the project's own */
+};
+
+/* As a path of the project. */
+static char *place_of(const struct project *project, const struct repository *repository)
+{
+	const char *top = repository_git(repository)->top;
+	if (top && same_text(top, project->place.top))
+		return NULL;
+	const char *below = top ? path_below(top, project->files.sandbox.project) : NULL;
+	return below ? xstrdup(below) : path_join(layer_prefix(project, repository->store), repository->dir);
+}
+
+static void begin(const struct lines *lines)
+{
+	if (lines->commented)
+		patch_begin_comment(lines->view);
+}
+
+static void begin_heading(const struct lines *lines)
+{
+	begin(lines);
+	if (lines->place)
+		view_say(lines->view, TINT_PLAIN, "in %s, ", lines->place);
+}
+
+static const char *kind_of(const struct update *update)
+{
+	return text_after(update->ref, "refs/heads/")     ? "branch "
+	       : text_after(update->ref, "refs/tags/")    ? "tag "
+	       : text_after(update->ref, "refs/remotes/") ? "remote branch "
+	       : streq(update->ref, "HEAD")               ? "detached "
+							  : "";
+}
+
+static void list_update(const struct lines *lines, const struct update *update)
+{
+	const struct view *view = lines->view;
+	size_t count = update_is_branch(update) ? update->commits.len : 0;
+	bool fresh = !update->old || streq(update->ref, "refs/stash");
+	begin_heading(lines);
+	view_say(view, TINT_CYAN, "%s%s:", kind_of(update), ref_short_name(update->ref));
+	if (count)
+		view_say(view, TINT_PLAIN, " %s%zu commit%s", fresh && !streq(update->ref, "HEAD") ? "new, " : "",
+			 count, plural(count));
+	else
+		view_say(view, TINT_PLAIN, " %s", fresh ? "new" : update->new ? "moved" : "deleted");
+	if (update->refusal)
+		view_say(view, TINT_YELLOW, " (not carried over: %s)", update->refusal);
+	else if (update->held)
+		view_say(view, TINT_RED, " (held: %s)", update->held);
+	else if (update->landing)
+		view_say(view, TINT_YELLOW, " (on %s)", ref_short_name(update->landing));
+	else if (update->objection)
+		view_say(view, TINT_YELLOW, " (for an import branch: %s)", update->objection);
+	view_end_line(view);
+
+	vec_each_reverse(commit, &update->commits) {
+		begin(lines);
+		view_say(view, TINT_YELLOW, "  %.7s", commit->id);
+		view_say(view, TINT_PLAIN, " %s", commit->subject);
+		view_end_line(view);
+	}
+}
+
+static char *head_name(const struct head *head)
+{
+	return head->branch ? xstrdup(ref_short_name(head->branch)) : xasprintf("%.7s", head->id ? head->id : "");
+}
+
+static void list_checkout(const struct lines *lines, const struct checkout *checkout)
+{
+	const struct view *view = lines->view;
+	if (checkout->unfinished) {
+		begin_heading(lines);
+		view_say(view, TINT_YELLOW, "%s is unfinished in the sandbox", checkout->unfinished);
+		view_end_line(view);
+	}
+	if (checkout_switches(checkout)) {
+		AUTO_FREE char *from = head_name(&checkout->host);
+		AUTO_FREE char *to = head_name(&checkout->ours);
+		begin_heading(lines);
+		view_say(view, TINT_CYAN, "checkout:");
+		view_say(view, TINT_PLAIN, " %s -> %s", from, to);
+		if (checkout->objection)
+			view_say(view, TINT_YELLOW, " (waiting: %s)", checkout->objection);
+		view_end_line(view);
+	}
+	vec_each(path, &checkout->staged_only) {
+		AUTO_FREE char *safe = escape_path(*path);
+		begin(lines);
+		view_say(view, TINT_CYAN, "index:");
+		view_say(view, TINT_PLAIN, " %s", safe);
+		view_end_line(view);
+	}
+}
+
+void list_repository(const struct view *view, const struct project *project, const struct repository *repository,
+		     enum listing listing, bool commented)
+{
+	if (!repository_is_shown(repository) || listing == LIST_REFUSED)
+		return;
+	AUTO_FREE char *place = place_of(project, repository);
+	struct lines lines = { view, commented, place };
+	bool all = listing == LIST_ALL || repository->discarded;
+	if (all && repository->problem) {
+		begin_heading(&lines);
+		view_say(view, TINT_RED, "git's state in the sandbox cannot be read: %s", repository->problem);
+		view_end_line(view);
+	}
+	vec_each(update, &repository->updates)
+		if (all || update->carried || update->landing)
+			list_update(&lines, update);
+	vec_each(checkout, &repository->checkouts)
+		if (all || checkout->followed)
+			list_checkout(&lines, checkout);
+}
+
+static json_t *placed(json_t *object, const char *place)
+{
+	if (place)
+		json_set_path(object, "repository", place);
+	return object;
+}
+
+static json_t *ref_as_json(const struct repository *repository, const struct update *update, const char *outcome)
+{
+	json_t *object = json_pack("{so so so so so}", "ref", json_text(update->ref), "old", json_text(update->old),
+				   "new", json_text(update->new), "diverted", json_text(update->objection),
+				   "refused", json_text(update->refusal));
+	json_object_set_new(object, "held", json_text(update->held));
+	if (update->landing)
+		json_object_set_new(object, "import_branch", json_text(update->landing));
+	if (outcome)
+		json_object_set_new(object, outcome, json_boolean(update->carried || repository->discarded));
+	return object;
+}
+
+static void add_checkout(json_t *checkouts, const struct checkout *checkout, const char *place)
+{
+	const struct head *ours = &checkout->ours;
+	if (!checkout->unfinished && !checkout_switches(checkout) && !checkout->staged_only.len)
+		return;
+	json_t *staged = json_array();
+	vec_each(path, &checkout->staged_only)
+		json_array_append_new(staged, json_text(*path));
+	const char *head = !checkout_switches(checkout) ? NULL : ours->branch ? ours->branch : ours->id;
+	json_array_append_new(checkouts, placed(json_pack("{so so so}", "head", json_text(head), "index", staged,
+							  "unfinished", json_text(checkout->unfinished)),
+						place));
+}
+
+void json_set_repositories(json_t *object, const struct project *project, const char *outcome)
+{
+	json_auto_t *commits = json_array();
+	json_auto_t *refs = json_array();
+	json_auto_t *checkouts = json_array();
+	json_auto_t *problems = json_array();
+	vec_each(repository, &project->repositories) {
+		AUTO_FREE char *place = place_of(project, repository);
+		if (!repository_is_shown(repository))
+			continue;
+		if (repository->problem)
+			json_array_append_new(
+				problems,
+				placed(json_pack("{so}", "reason", json_text(repository->problem)), place));
+		vec_each(checkout, &repository->checkouts)
+			add_checkout(checkouts, checkout, place);
+		vec_each(update, &repository->updates) {
+			json_array_append_new(refs, placed(ref_as_json(repository, update, outcome), place));
+			vec_each_reverse(commit, &update->commits)
+				json_array_append_new(
+					commits,
+					placed(json_pack("{so ss so}", "ref", json_text(update->ref), "id",
+							 commit->id, "subject", json_text(commit->subject)),
+					       place));
+		}
+	}
+	json_object_set(object, "commits", commits);
+	json_object_set(object, "refs", refs);
+	if (json_array_size(checkouts))
+		json_object_set(object, "checkouts", checkouts);
+	if (json_array_size(problems))
+		json_object_set(object, "problems", problems);
+}

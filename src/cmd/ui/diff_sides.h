@@ -1,0 +1,42 @@
+/* The two versions of a changed path: the host's present one, and what a sync would write. */
+#pragma once
+
+#include "base/sys/tree.h"
+#include "cmd/ui/patch.h"
+#include "sync/files/pending.h"
+
+struct version {
+	mode_t mode; /* 0 unless it is a file or a symlink */
+	int64_t size;
+	struct buf bytes;
+	int large; /* the file, in place of its bytes, if it is over TEXT_SIZE_LIMIT; else -1 */
+};
+
+#define VERSION_INIT        \
+	{                   \
+		.large = -1 \
+	}
+
+struct versions {
+	const struct pending *pending;
+	struct cursor host;
+	struct cursor upper;
+};
+
+struct versions versions_of(const struct pending *pending);
+/*
+ * Both return 0 if the path has been removed or replaced since the scan, as under a running sandbox, and 1 once
+ * version holds it.
+ */
+int versions_load_old(struct versions *versions, const struct change *change, struct version *version,
+		      struct error *err);
+int versions_load_new(struct versions *versions, const struct change *change, struct version *version,
+		      struct error *err);
+void versions_free(struct versions *versions);
+
+bool version_is_text(const struct version *version);
+/* These three return -1 with errno set, which is ESTALE if a large file shrinks while it is read. */
+int version_same(const struct version *a, const struct version *b);
+int version_name(const struct version *version, struct patch_side *side);
+int version_print_literal(const struct version *version, FILE *out);
+void version_free(struct version *version);

@@ -1,0 +1,93 @@
+#include "cmd/ui/review.h"
+
+#include "base/path.h"
+#include "cmd/ui/commits.h"
+#include "cmd/ui/kept.h"
+#include "sync/review.h"
+
+static bool lists_anything(const struct project *project, enum listing listing)
+{
+	if (listing != LIST_REFUSED)
+		return project_is_pending(project);
+	project_each_layer(layer, project)
+		vec_each(change, &layer->changes)
+			if (change_is_refused(change))
+				return true;
+	return false;
+}
+
+void render_review(const struct view *view, const struct projects *projects, enum listing listing)
+{
+	vec_each(project, projects) {
+		if (projects->len > 1 && lists_anything(project, listing)) {
+			view_say(view, TINT_BOLD, "%s:", project->files.sandbox.project);
+			view_end_line(view);
+		}
+		vec_each(repository, &project->repositories)
+			list_repository(view, project, repository, listing, false);
+		project_each_layer(layer, project)
+			list_changes(view, &layer->changes, layer_prefix(project, layer), listing);
+	}
+}
+
+static json_t *change_as_json(const struct change *change, const char *prefix, const char *outcome)
+{
+	static const char *const statuses[] = { "added", "modified", "deleted", "typechange" };
+	AUTO_FREE char *path = path_join(prefix, change->path);
+
+	json_t *object = json_object();
+	json_set_path(object, "path", path);
+	json_object_update_new(object, json_pack("{ss so sb so}", "status", statuses[change_status(change)], "type",
+						 json_file_type(change_mode(change)), "conflict", change->conflict,
+						 "held", json_text(change->held)));
+	if (change->moved_from)
+		json_set_path(object, "renamed_from", change->moved_from);
+	if (change->merged)
+		json_object_set_new(object, "merged", json_true());
+	if (change->leads_out)
+		json_object_set_new(object, "leaves_project", json_true());
+	if (change->waiting)
+		json_object_set_new(object, "waiting", json_text(change->waiting));
+	if (outcome)
+		json_object_set_new(object, outcome, json_boolean(change->chosen));
+	return object;
+}
+
+static void print_changes(const struct view *view, const struct changes *changes, const char *prefix,
+			  const char *outcome, size_t *printed)
+{
+	vec_each(change, changes) {
+		if (!change_is_shown(change))
+			continue;
+		fputs((*printed)++ ? ",\n  " : "\n  ", view->out);
+		json_print_part(view, change_as_json(change, prefix, outcome));
+	}
+}
+
+static void print_project(const struct view *view, const struct project *project, const char *outcome)
+{
+	json_t *head = json_object();
+	json_set_path(head, "path", project->files.sandbox.project);
+	json_object_set_new(head, "sandbox", json_string(project->files.sandbox.name));
+	json_set_repositories(head, project, outcome);
+	json_object_set_new(head, "kept", kept_as_json(&project->files.sandbox));
+	fputc('{', view->out);
+	json_dumpf(head, view->out, JSON_ENSURE_ASCII | JSON_EMBED);
+	json_decref(head);
+
+	size_t printed = 0;
+	fputs(", \"changes\": [", view->out);
+	project_each_layer(layer, project)
+		print_changes(view, &layer->changes, layer_prefix(project, layer), outcome, &printed);
+	fputs("]}", view->out);
+}
+
+void render_review_json(const struct view *view, const struct projects *projects, const char *outcome)
+{
+	fputs("{\"projects\": [", view->out);
+	vec_each(project, projects) {
+		fputs(project == projects->items ? "" : ",\n", view->out);
+		print_project(view, project, outcome);
+	}
+	fputs("]}\n", view->out);
+}

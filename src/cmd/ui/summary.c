@@ -1,0 +1,351 @@
+#include "cmd/ui/summary.h"
+
+#include <sys/statvfs.h>
+
+#include "base/escape.h"
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/text.h"
+#include "base/words.h"
+#include "cmd/ui/kept.h"
+#include "cmd/ui/review.h"
+#include "state/kept.h"
+#include "sync/files/sync.h"
+#include "sync/kept/overlay_work.h"
+
+void outcome_list(const struct context *context, const struct projects *projects, const char *key)
+{
+	if (context->policy->json)
+		render_review_json(&context->view, projects, key);
+	else if (context->report->verbosity > VERBOSITY_QUIET || context->policy->dry_run)
+		render_review(&context->view, projects, LIST_CHOSEN);
+	fflush(context->view.out);
+}
+
+char *outcome_amount(struct tally tally)
+{
+	size_t changes = tally.changes;
+	size_t commits = tally.commits;
+	if (changes && commits)
+		return xasprintf("%zu change%s and %zu commit%s", changes, plural(changes), commits,
+				 plural(commits));
+	if (changes || commits)
+		return xasprintf("%zu %s%s", changes + commits, changes ? "change" : "commit",
+				 plural(changes + commits));
+	return tally.git ? xstrdup("changes to git's refs or index") : NULL;
+}
+
+struct tally outcome_tally(const struct project *project, bool with_landed)
+{
+	struct tally tally = { 0 };
+	project_each_layer(layer, project)
+		vec_each(change, &layer->changes)
+			tally.changes += change->chosen && change_is_shown(change);
+	vec_each(repository, &project->repositories) {
+		tally.git |= repository->discarded && repository_is_pending(repository);
+		AUTO(strv) ids = { 0 };
+		vec_each(update, &repository->updates) {
+			tally.git |= update->carried;
+			if (update->carried || repository->discarded || (with_landed && update->landing))
+				update_list_commits(update, &ids);
+		}
+		tally.commits += strv_count_distinct(&ids);
+		vec_each(checkout, &repository->checkouts)
+			tally.git |= checkout->followed &&
+				     (checkout->moves || checkout->staged.len > checkout->left_staged);
+	}
+	return tally;
+}
+
+char *outcome_command(const struct sandbox *sandbox, const char *const *options)
+{
+	AUTO(strv) words = { 0 };
+	strv_add(&words, "agentwrap");
+	strv_add_all(&words, options);
+	if (!streq(sandbox->name, DEFAULT_NAME))
+		strv_add_all(&words, ARGV("--name", sandbox->name));
+	strv_add(&words, sandbox->project);
+	return words_quote(&words);
+}
+
+/* Adds the options that choose just this path. False if no pattern could be printed for it. */
+static bool add_only(struct strv *options, const char *path)
+{
+	AUTO(buf) pattern = { 0 };
+	AUTO_FREE char *shown = escape_text(path);
+	buf_puts(&pattern, "/");
+	for (const char *at = path; *at; at++)
+		buf_printf(&pattern, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
+	strv_add_all(options, ARGV("--sync-only", pattern.data));
+	return streq(shown, path);
+}
+
+/* A command for just these paths. It asks instead if they are many, or if patterns in the config could add others.
+ */
+static char *command_for(const struct project *project, const char *const *action, const struct strv *paths)
+{
+	enum { NAMED_LIMIT = 10 };
+	AUTO(strv) options = { 0 };
+	strv_add_all(&options, action);
+	size_t start = options.len;
+	bool is_exact = paths->len <= NAMED_LIMIT && !project->policy->sync_only.len;
+	vec_each(path, paths)
+		is_exact = is_exact && add_only(&options, *path);
+	while (!is_exact && options.len > start)
+		strv_remove(&options, options.len - 1);
+	if (!is_exact)
+		strv_add(&options, "--interactive");
+	return outcome_command(&project->files.sandbox, (const char *const *)options.items);
+}
+
+void outcome_conflicts(const struct context *context, const struct project *project, const struct strv *paths)
+{
+	AUTO_FREE char *take = command_for(project, ARGV("--sync-out", "--force"), paths);
+	AUTO_FREE char *keep = command_for(project, ARGV("--sync-in"), paths);
+	report_warning(context->report, "%zu conflict%s left pending in %s", paths->len, plural(paths->len),
+		       project->files.sandbox.label);
+	report_warning(context->report, "to take the sandbox's version: %s", take);
+	report_warning(context->report, "to keep the host's: %s", keep);
+}
+
+void outcome_undo_space(const struct context *context, const struct project *project)
+{
+	enum { MIB = 1 << 20, FELT_PART = 16 };
+	const struct sandbox *sandbox = &project->files.sandbox;
+	struct statvfs disk;
+	int64_t size = sync_undo_size(&project->files.changes, false);
+	if (context->policy->dry_run || size < MIB || !sync_can_undo(sandbox) ||
+	    fstatvfs(sandbox->dir, &disk) < 0 || (uint64_t)size < disk.f_bavail * disk.f_frsize / FELT_PART)
+		return;
+	AUTO_FREE char *undo = outcome_command(sandbox, ARGV("--undo"));
+	report_warning(
+		context->report,
+		"undo holds %.1f MiB until the next sync, and its disk has %.1f MiB free; to get the room back "
+		"now, delete the large files in a run after: %s",
+		(double)size / MIB, (double)disk.f_bavail * (double)disk.f_frsize / MIB, undo);
+}
+
+void outcome_hidden(const struct context *context, const struct projects *projects)
+{
+	vec_each(project, projects) {
+		const struct strv *hidden = &project->files.changes.hidden;
+		AUTO_FREE char *more = hidden->len > 1 ? xasprintf(" and %zu more", hidden->len - 1) : xstrdup("");
+		if (hidden->len)
+			report_note(
+				context->report,
+				"%s has its own %s%s, which no sync applies, since that path is hidden; a run can delete or rename it",
+				project->files.sandbox.label, hidden->items[0], more);
+	}
+}
+
+static void name_kept(const struct context *context, const struct sandbox *sandbox, const char *entry)
+{
+	AUTO_FREE char *label = kept_label(sandbox, entry, context->user->real_home);
+	AUTO_FREE char *command = outcome_command(sandbox, ARGV("--sync-out"));
+	AUTO_FREE char *word = escape_shell(entry);
+	AUTO_FREE char *line = xasprintf("%s %s", command, word);
+	AUTO_FREE char *shown = escape_text(line);
+	if (file_exists(AT_FDCWD, entry))
+		report_note(context->report, "%s is kept in the sandbox, apart from the host's of that name",
+			    label);
+	else if (!streq(shown, line)) /* As printed, the command would name another file. */
+		report_note(context->report, "%s is kept in the sandbox", label);
+	else
+		report_note(context->report, "%s is kept in the sandbox; copy it out with: %s", label, line);
+}
+
+bool outcome_overlay_edits(const struct context *context, const struct projects *projects)
+{
+	AUTO(strv) tops = { 0 };
+	vec_each(project, projects)
+		overlay_work_find_edits(project, &tops);
+	vec_each(top, &tops)
+		report_note(
+			context->report,
+			"the edits in %s are in an overlay mount, which no sync applies; copy them beside the project in a run",
+			*top);
+	return tops.len;
+}
+
+bool outcome_kept(const struct context *context, const struct projects *projects)
+{
+	bool any = false;
+	vec_each(project, projects) {
+		AUTO(strv) entries = { 0 };
+		if (!project->keeps_nothing)
+			kept_list(project->files.sandbox.dir, &entries);
+		vec_each(entry, &entries)
+			name_kept(context, &project->files.sandbox, *entry);
+		any |= entries.len > 0;
+	}
+	return any;
+}
+
+bool outcome_left_out(const struct context *context, const struct projects *projects)
+{
+	bool any = false;
+	vec_each(project, projects) {
+		project_each_layer(layer, project)
+			vec_each(change, &layer->changes)
+				any |= change->excluded && !change->internal;
+		vec_each(repository, &project->repositories)
+			any |= repository->excluded && repository_is_pending(repository);
+	}
+	if (any)
+		report_note(
+			context->report,
+			"some changes are pending, but --sync-exclude, --sync-only or [sync] in the config hides them");
+	return any;
+}
+
+/* "git", with the way to the repository unless the user stands in it. */
+static char *git_command(const struct context *context, const struct git *git)
+{
+	const char *dir = git->top ? git->top : git->dir;
+	AUTO(git_place) here = { 0 };
+	AUTO_FREE char *quoted = escape_shell(dir);
+	bool inside = git_place_around(&here, context->user->cwd, context->user) && streq(here.top, dir);
+	return inside ? xstrdup("git") : xasprintf("git -C %s", quoted);
+}
+
+/*
+ * The work tree for the merge: the one that has the branch checked out, or else the one that the sandbox worked in.
+ * Returns whether it is on that branch.
+ */
+static bool find_work_tree(const struct repository *repository, const struct update *update, struct git *git)
+{
+	AUTO(error) unknown = { 0 };
+	AUTO_FREE char *top = NULL;
+	const struct checkout *tied = update->landing ? repository_tied_to(repository, update) : NULL;
+	const struct checkout *checkout = tied ? tied : repository_worked_in(repository, update);
+	const struct git *shown = checkout ? &checkout->git : repository_git(repository);
+	if (update->landing && update->in_use && !tied)
+		git_ask(shown, ARGV("for-each-ref", "--format=%(worktreepath)", update->ref), &top, &unknown);
+	*git = git_at(shown->dir, top && *top ? top : shown->top);
+	return tied || (top && *top);
+}
+
+/* What has to come before the merge, each followed by "&&". */
+static char *first_steps(const char *command, const struct update *update, bool elsewhere, bool stashes)
+{
+	enum { NAMED_LIMIT = 20 };
+	struct buf steps = { 0 };
+	AUTO_FREE char *branch = escape_shell(ref_short_name(update->ref));
+	if (elsewhere)
+		buf_printf(&steps, "%s switch %s && ", command, branch);
+	if (!stashes)
+		return buf_take(&steps);
+	buf_printf(&steps, "%s stash push --include-untracked --", command);
+	for (size_t i = 0; update->in_the_way.len <= NAMED_LIMIT && i < update->in_the_way.len; i++) {
+		AUTO_FREE char *from_top = xasprintf(":/:%s", update->in_the_way.items[i]);
+		AUTO_FREE char *word = escape_shell(from_top);
+		buf_printf(&steps, " %s", word);
+	}
+	buf_puts(&steps, " && ");
+	return buf_take(&steps);
+}
+
+static void advise_merge(const struct context *context, const struct repository *repository,
+			 const struct update *update, const char *ref)
+{
+	AUTO(git) git = { 0 };
+	bool on_branch = find_work_tree(repository, update, &git);
+	const struct checkout *worked_in = repository_worked_in(repository, update);
+	bool stashes = update->in_the_way.len && worked_in && same_text(worked_in->git.top, git.top);
+	AUTO_FREE char *command = git_command(context, &git);
+	AUTO_FREE char *first = first_steps(command, update, update->landing && update->old && !on_branch, stashes);
+	AUTO_FREE char *branch = escape_shell(ref_short_name(ref));
+	if (update->rewritten && on_branch)
+		report_warning(context->report,
+			       "to replace the host's history by the sandbox's: %s reset --keep %s", command,
+			       branch);
+	if (update->hidden)
+		report_warning(
+			context->report,
+			"the commits touch %s, which is hidden, and git replaces even an ignored file unasked; copy yours aside before you merge",
+			update->hidden);
+	if (stashes)
+		report_warning(
+			context->report,
+			"the host has uncommitted changes in files of those commits, which a stash has to keep");
+	report_warning(context->report, "to take the commits in: %s%s merge %s%s", first, command,
+		       update->unrelated ? "--allow-unrelated-histories " : "", branch);
+}
+
+void outcome_landing(const struct context *context, const struct repository *repository,
+		     const struct update *update)
+{
+	if (!update->landing)
+		return;
+	const char *why = update->objection;
+	report_warning(context->report, "the commits of %s %s on %s%s%s", ref_short_name(update->ref),
+		       context->policy->dry_run ? "would land" : "are", ref_short_name(update->landing),
+		       why ? ": " : "", why ? why : "");
+	if (!context->policy->dry_run)
+		advise_merge(context, repository, update, update->landing);
+}
+
+bool outcome_problem(const struct context *context, const struct project *project,
+		     const struct repository *repository)
+{
+	if (!repository->problem || repository->excluded)
+		return false;
+	AUTO(strv) paths = { 0 };
+	strv_add(&paths, repository->store == &project->git ? EXTERNAL_GIT_NAME : repository->dir);
+	AUTO_FREE char *discard = command_for(project, ARGV("--sync-in"), &paths);
+	report_warning(context->report, "the sandbox's side of %s stays pending, since it cannot be read: %s",
+		       repository->git.dir, repository->problem);
+	report_warning(context->report, "repair it in a run, or give up its commits, refs and index: %s", discard);
+	return true;
+}
+
+static bool outcome_of_checkout(const struct context *context, const struct repository *repository,
+				const struct checkout *checkout)
+{
+	struct report *report = context->report;
+	const struct update *work = repository_update(repository, &checkout->ours);
+	if (checkout->unfinished)
+		report_warning(
+			report,
+			"%s is unfinished in the sandbox, so git's state in %s stays pending; finish or abort it in "
+			"a run%s",
+			checkout->unfinished, checkout->git.top,
+			context->policy->force
+				? ""
+				: ", or add --force to take the files alone, and the sandbox's side of any conflict");
+	if (checkout->objection && !(work && work->landing))
+		report_warning(report, "the checkout in %s stays as it is: %s", checkout->git.top,
+			       checkout->objection);
+	if (checkout->objection && work && work->carried && !context->policy->dry_run)
+		advise_merge(context, repository, work, work->ref);
+	if (checkout->left_staged)
+		report_note(report, "%zu staged change%s in %s stay%s pending", checkout->left_staged,
+			    plural(checkout->left_staged), checkout->git.top,
+			    checkout->left_staged == 1 ? "s" : "");
+	return checkout->unfinished || checkout->objection;
+}
+
+bool outcome_of_sync(const struct context *context, const struct project *project,
+		     const struct repository *repository)
+{
+	bool held_back = outcome_problem(context, project, repository);
+	if (repository->excluded && repository->updates.len)
+		report_note(context->report,
+			    "the new commits, refs and stashes in %s stay pending with what was left out",
+			    repository->git.dir);
+	if (repository->excluded)
+		return false;
+	vec_each(checkout, &repository->checkouts)
+		held_back |= outcome_of_checkout(context, repository, checkout);
+	vec_each(update, &repository->updates) {
+		outcome_landing(context, repository, update);
+		held_back |= update->landing || update->refusal || update->held;
+		if (update->held)
+			report_warning(context->report, "%s stays pending until --sync-risky: %s",
+				       ref_short_name(update->ref), update->held);
+		if (update->refusal)
+			report_warning(context->report, "%s is left as the host has it: %s",
+				       ref_short_name(update->ref), update->refusal);
+	}
+	return held_back;
+}

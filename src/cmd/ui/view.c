@@ -1,0 +1,50 @@
+#include "cmd/ui/view.h"
+
+#include <locale.h>
+#include <string.h>
+#include <wchar.h>
+
+#include "base/escape.h"
+
+void view_put(const struct view *view, enum tint tint, const char *text)
+{
+	static const char *const codes[] = { NULL, "1", "2", "31", "32", "33", "35", "36" };
+	if (view->color && tint != TINT_PLAIN)
+		fprintf(view->out, "\033[%sm%s\033[m", codes[tint], text);
+	else
+		fputs(text, view->out);
+}
+
+void view_say(const struct view *view, enum tint tint, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	AUTO_FREE char *text = xvasprintf(format, args);
+	va_end(args);
+	AUTO_FREE char *safe = escape_text(text);
+	view_put(view, tint, safe);
+}
+
+void view_end_line(const struct view *view)
+{
+	fputc('\n', view->out);
+}
+
+/* Escaped text is UTF-8, whatever the user's locale; without C.UTF-8, bytes count. */
+int view_width(const char *text)
+{
+	const char *at = text;
+	while (*at && !(*at & 0x80))
+		at++;
+	locale_t utf8 = *at ? newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL) : NULL;
+	size_t len = strlen(text);
+	if (!utf8)
+		return (int)len;
+
+	locale_t before = uselocale(utf8);
+	AUTO_FREE wchar_t *wide = xcalloc(len + 1, sizeof(*wide));
+	int width = mbstowcs(wide, text, len) == (size_t)-1 ? -1 : wcswidth(wide, len);
+	uselocale(before);
+	freelocale(utf8);
+	return width < 0 ? (int)len : width;
+}

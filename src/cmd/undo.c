@@ -1,0 +1,89 @@
+#include "base/text.h"
+#include "cmd/project/open.h"
+#include "cmd/project/reset.h"
+#include "cmd/restore.h"
+#include "cmd/ui/review.h"
+#include "cmd/ui/summary.h"
+#include "sync/files/sync.h"
+
+/* Leaves the steps as the layer's change set, with those chosen that were reversed. Returns 1 if some were not. */
+static int account_for(const struct context *context, struct pending *layer, struct undone *undone)
+{
+	size_t kept = 0;
+	vec_each(step, &undone->steps) {
+		step->chosen = !step->conflict;
+		kept += step->conflict && !step->internal;
+	}
+	changes_free(&layer->changes);
+	layer->changes = undone->steps;
+	undone->steps = (struct changes){ 0 };
+
+	if (kept)
+		report_warning(context->report,
+			       "the host has changed %zu path%s since, and keeps its version there", kept,
+			       plural(kept));
+	if (undone->superseded)
+		report_warning(context->report,
+			       "the sandbox has changed %zu path%s since, and keeps its newer version there",
+			       undone->superseded, plural(undone->superseded));
+	return kept || undone->superseded;
+}
+
+/*
+ * A sync leaves a journal in each of a project's layers, and the first has the say. Returns 1 if not
+ * all is undone.
+ */
+static int undo_project(struct context *context, struct project *project, struct error *err)
+{
+	bool dry_run = context->policy->dry_run;
+	const char *label = project->files.sandbox.label;
+	int partial = 0;
+	int restored = restore_undo(context, project, err);
+	repositories_free(&project->repositories);
+	changes_free(&project->files.changes);
+	changes_free(&project->git.changes);
+	if (restored)
+		return restored < 0 ? -1 : 0;
+	if (!dry_run)
+		reset_drop_copies(context, &project->files.sandbox);
+	project_each_layer(layer, project) {
+		AUTO(undone) undone = { 0 };
+		bool first = layer == &project->files;
+		if (sync_undo(&layer->workspace, dry_run, &undone, err) < 0)
+			return -1;
+		if (first && !undone.found)
+			report_warning(context->report,
+				       "nothing to undo in %s; only the latest sync is kept, and undone once",
+				       label);
+		else if (undone.obstacle)
+			report_warning(context->report, "nothing was undone: %s", undone.obstacle);
+		else if (first)
+			report_note(context->report, "%s the latest %s of %s; its changes %s pending again",
+				    dry_run ? "would undo" : "undid",
+				    undone.was_applied ? "--sync-out" : "--sync-in", label,
+				    dry_run ? "would be" : "are");
+		if (!undone.found || undone.obstacle)
+			return first || partial;
+		partial |= account_for(context, layer, &undone);
+	}
+	return partial;
+}
+
+int op_undo(struct context *context, struct error *err)
+{
+	AUTO(projects) projects = { 0 };
+	owner_override_modes(&context->owner);
+	if (access_settled(context, &projects, err) < 0)
+		return -1;
+
+	int code = 0;
+	vec_each(project, &projects) {
+		int partial = undo_project(context, project, err);
+		if (partial < 0)
+			return -1;
+		code |= partial ? EXIT_NOT_ALL_DONE : 0;
+	}
+	outcome_list(context, &projects, "undone");
+	render_review(&(struct view){ stderr, false }, &projects, LIST_REFUSED);
+	return code;
+}

@@ -1,0 +1,158 @@
+#include "config/argv.h"
+
+#include "base/text.h"
+#include "config/options.h"
+
+struct parser {
+	const char *const *next;
+	VEC(const struct option *) used;
+};
+
+static void parser_free(struct parser *parser)
+{
+	free(parser->used.items);
+}
+
+static int fail_unknown(const char *word, const char *name, struct error *err)
+{
+	const char *meant = option_suggest_flag(name);
+	if (meant)
+		return fail(err, "unknown option %s; did you mean --%s?", word, meant);
+	return fail(err, "unknown option %s; a command and its options go after --, and --help lists ours", word);
+}
+
+/* A value may start with a dash, but one of our own flags there means that the value was forgotten. */
+static const char *next_value(struct parser *parser, bool any_text)
+{
+	const char *word = *parser->next;
+	const char *name = word ? text_after(word, "--") : NULL;
+	if (!word || (name && (!*name || (!any_text && option_by_flag(name)))))
+		return NULL;
+	return *parser->next++;
+}
+
+static int read_values(struct parser *parser, struct setting *setting, struct error *err)
+{
+	const struct option *option = setting->option;
+	if (option->arity == ARG_NONE && setting->value)
+		return fail(err, "--%s takes no value; drop the '=%s'", option->flag, setting->value);
+	const char *next = *parser->next;
+	if (option->arity == ARG_OPTIONAL && !setting->value && option->words && next &&
+	    text_index(option->words, next) >= 0)
+		return fail(err, "'%s' would be taken for a project; write --%s=%s, or ./%s for a directory", next,
+			    option->flag, next, next);
+	if (option->arity >= ARG_ONE && !setting->value)
+		setting->value = next_value(parser, false);
+	if (option->arity == ARG_TWO)
+		setting->second = next_value(parser, true);
+
+	bool missing =
+		(option->arity >= ARG_ONE && !setting->value) || (option->arity == ARG_TWO && !setting->second);
+	if (missing || (setting->value && !*setting->value))
+		return fail(err, "--%s needs a value; write --%s%c%s", option->flag, option->flag,
+			    option->arity == ARG_OPTIONAL ? '=' : ' ', option->operand);
+	return 0;
+}
+
+static bool shapes_sandbox(const struct option *option)
+{
+	return option->group != GROUP_OUTPUT &&
+	       !text_is_one_of(option->flag,
+			       ARGV("enter", "name", "timeout", "setenv", "git-user-name", "git-user-email",
+				    "no-log", "log-limit", "backend", "no-profile"));
+}
+
+static int read_option(struct policy *policy, struct parser *parser, const char *word, struct error *err)
+{
+	if (streq(word, "-h"))
+		word = "--help";
+	const char *start = word + strspn(word, "-");
+	const char *equals = strchrnul(start, '=');
+	AUTO_FREE char *name = xstrndup(start, (size_t)(equals - start));
+	const struct option *option = start - word == 2 ? option_by_flag(name) : NULL;
+	if (!option)
+		return fail_unknown(word, name, err);
+
+	struct setting setting = { .option = option,
+				   .value = *equals ? equals + 1 : NULL,
+				   .on = true,
+				   .origin = policy_origin(policy, RANK_COMMAND_LINE, "--%s", option->flag) };
+	vec_push(&parser->used, option);
+	if (!policy->shaping_flag && shapes_sandbox(option))
+		policy->shaping_flag = option->flag;
+	if (read_values(parser, &setting, err) < 0)
+		return -1;
+	return option->apply(policy, &setting, err) < 0 ? fail_context(err, "--%s", option->flag) : 0;
+}
+
+/* The flag of the one action that takes the option; or NULL. */
+static const char *sole_action(const struct option *option)
+{
+	for (size_t i = 0; i < option_count; i++)
+		if (options[i].group == GROUP_ACTIONS && option->actions == 1U << options[i].detail)
+			return options[i].flag;
+	return NULL;
+}
+
+static int refuse_misfit(const struct policy *policy, const struct option *option, struct error *err)
+{
+	const char *action = sole_action(option);
+	error_set(err, "--%s does not go with %s%s", option->flag, policy->action_flag ? "--" : "a run",
+		  policy->action_flag ? policy->action_flag : "");
+	return action ? fail_advice(err, "use --%s --%s", action, option->flag)
+		      : fail_advice(err, "see --help=all");
+}
+
+static int check_fit(const struct policy *policy, const struct parser *parser, struct error *err)
+{
+	if (policy->action == ACTION_HELP)
+		return 0;
+	vec_each(used, &parser->used)
+		if ((*used)->actions && !action_is_in(policy->action, (*used)->actions))
+			return refuse_misfit(policy, *used, err);
+
+	if (policy->action != ACTION_RUN && policy->command.len)
+		return fail(err, "--%s runs no command; drop what follows --", policy->action_flag);
+	if (policy->chat && policy->projects.len)
+		return fail(err, "--chat takes no project; drop '%s'", policy->projects.items[0]);
+	if (policy->action == ACTION_LIST && policy->listing.value > LISTED_SNAPSHOTS && policy->projects.len)
+		return fail(err, "--list=%s takes no project; drop '%s'", listing_words[policy->listing.value],
+			    policy->projects.items[0]);
+	if (!action_is_in(policy->action, ACTIONS_THAT_RUN) && policy->box.name &&
+	    (policy->projects.len || policy->name))
+		return fail(err, "--%s takes a box or a project's sandbox; drop one of them", policy->action_flag);
+	if (policy->enter && policy->dry_run)
+		return fail(err, "--enter does not go with --dry-run; --list shows what is running");
+	if (action_is_in(policy->action, ACTIONS_WITHOUT_PROJECT) && policy->projects.len)
+		return fail(err, "--%s takes no project; drop '%s'", policy->action_flag,
+			    policy->projects.items[0]);
+	if (policy->action == ACTION_RUN && policy->json && !policy->dry_run)
+		return fail(err, "a run's output is the command's own; use --json with --dry-run or an action");
+	return 0;
+}
+
+static int read_words(struct policy *policy, struct parser *parser, struct error *err)
+{
+	for (const char *word; (word = *parser->next++);) {
+		if (streq(word, "--")) {
+			strv_add_all(&policy->command, parser->next);
+			break;
+		}
+		if (!*word)
+			return fail(err, "a project's path is empty; name a directory, or leave it out");
+		if (*word != '-')
+			strv_add(&policy->projects, word);
+		else if (read_option(policy, parser, word, err) < 0)
+			return -1;
+	}
+	return check_fit(policy, parser, err);
+}
+
+int policy_read_argv(struct policy *policy, const char *const *words, struct error *err)
+{
+	AUTO(parser) parser = { .next = words };
+	if (read_words(policy, &parser, err) == 0)
+		return 0;
+	err->usage = true;
+	return -1;
+}

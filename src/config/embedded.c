@@ -1,0 +1,21 @@
+#include "config/embedded.h"
+
+#include <string.h>
+
+#define EMBED(name, file)                                                                                          \
+	__asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name "\n" #name ":\n.incbin \"profiles/" file \
+		"\"\n.byte 0\n.popsection")
+
+EMBED(shipped_config, "config.ini");
+EMBED(shipped_held, "held.list");
+EMBED(shipped_bashrc, "bashrc");
+EMBED(shipped_node_proxy, "proxy.cjs");
+
+void shipped_lines(const char *text, struct strv *lines)
+{
+	AUTO(strv) all = { 0 };
+	strv_split(&all, text, strlen(text), '\n');
+	vec_each(line, &all)
+		if (**line && **line != '#')
+			strv_add(lines, *line);
+}

@@ -1,0 +1,36 @@
+/* agentwrap-docs: the part of offline docs that needs SQLite. Only agentwrap starts it. */
+#include <stdio.h>
+
+#include "base/escape.h"
+#include "base/text.h"
+#include "docs/program/index.h"
+#include "docs/program/tools.h"
+
+static int serve(char *const *indexes, struct error *err)
+{
+	AUTO(library) library = { 0 };
+	for (; *indexes; indexes++)
+		if (library_add(&library, *indexes, err) < 0)
+			return -1;
+	return tools_serve(&library, err);
+}
+
+static int dispatch(int argc, char **argv, struct error *err)
+{
+	if (argc == 3 && streq(argv[1], "index"))
+		return index_build(argv[2], err);
+	if (argc >= 3 && streq(argv[1], "serve"))
+		return serve(argv + 2, err);
+	return fail_usage(err, "usage: agentwrap-docs index EDITION | serve INDEX...");
+}
+
+int main(int argc, char **argv)
+{
+	AUTO(error) err = { 0 };
+	if (dispatch(argc, argv, &err) == 0)
+		return 0;
+	error_advise_default(&err);
+	AUTO_FREE char *text = escape_text(err.text);
+	fprintf(stderr, "%s\n", text);
+	return err.usage ? 2 : 1;
+}

@@ -1,0 +1,25 @@
+/* The kinds of page. Each reader feeds a cutter in one pass, accepts any bytes, and may overwrite the text. */
+#pragma once
+
+#include "docs/text/chunker.h"
+
+typedef void reader(struct cutter *cutter, char *text);
+
+reader read_markdown;
+reader read_underlined; /* reST, and plain text, which underlines its headings too */
+reader read_roff;
+reader read_html;
+
+/* By a file's name, less any ".gz". NULL if it is no page. */
+reader *reader_for(const char *name);
+
+/* The lines of a text, with a look at the next one. Set rest, and zero the others. */
+struct lines {
+	char *rest;
+	char *line;
+	char *next; /* NULL on the last line */
+	size_t number;
+};
+
+/* Moves to the next line, without its end and the blanks before that. False if there is none. */
+bool lines_step(struct lines *lines);

@@ -1,0 +1,30 @@
+#include <cap-ng.h>
+
+#include "base/text.h"
+#include "grants/access.h"
+
+/* The kernel asks for the others in the host's user namespace. */
+static bool counts_inside(const char *name)
+{
+	return text_index(ARGV("chown", "dac_override", "dac_read_search", "fowner", "fsetid", "kill", "setgid",
+			       "setuid", "setpcap", "setfcap", "ipc_owner", "sys_chroot", "sys_ptrace", "sys_admin",
+			       "net_bind_service", "net_broadcast", "net_admin", "net_raw"),
+			  name) >= 0;
+}
+
+int grant_capabilities(struct granting *granting, struct error *err)
+{
+	bool host_network = granting->facts->policy->network.value == NETWORK_HOST;
+	vec_each(rule, &granting->grants->capabilities) {
+		granting->plan->capabilities |= CAPABILITY(capng_name_to_capability(rule->name));
+		plan_note_grant(granting->plan, "capability", rule->origin, "%s", rule->name);
+		if (!counts_inside(rule->name))
+			report_warning(granting->report, "%s: %s gives no power within a sandbox's namespaces",
+				       rule->origin.label, rule->name);
+		else if (host_network && text_after(rule->name, "net_"))
+			report_warning(granting->report,
+				       "%s: %s gives no power over the host's network; use --allow-net=isolated",
+				       rule->origin.label, rule->name);
+	}
+	return 0;
+}

@@ -1,0 +1,32 @@
+#include "grants/desktop/desktop.h"
+#include "grants/desktop/session.h"
+#include "plan/environment.h"
+
+#define DEFAULT_NAME "wayland-0"
+
+static char *find_compositor(struct error *err)
+{
+	const char *name = getenv("WAYLAND_DISPLAY");
+	if (!name || !*name)
+		name = DEFAULT_NAME;
+	AUTO_FREE char *path = *name == '/' ? xstrdup(name) : session_host_path(name, err);
+	if (!path || session_has_socket(path))
+		return take_ptr(&path);
+	error_set(err, "no compositor listens at %s; set WAYLAND_DISPLAY, or use --allow-x11", path);
+	return NULL;
+}
+
+int grant_wayland(struct granting *granting, struct error *err)
+{
+	struct origin origin = granting->grants->wayland.origin;
+	if (!granting->grants->wayland.value)
+		return 0;
+	AUTO_FREE char *source = find_compositor(err);
+	if (!source)
+		return session_lacks(granting, origin, err);
+
+	AUTO_FREE char *place = session_place(granting, DEFAULT_NAME, origin);
+	plan_set_variable(granting->plan, "WAYLAND_DISPLAY", DEFAULT_NAME, origin.label);
+	plan_note_grant(granting->plan, "wayland", origin, "%s", source);
+	return session_show_socket(granting, source, place, origin, err);
+}

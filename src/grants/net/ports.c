@@ -1,0 +1,72 @@
+/* --allow-host-port and --publish: single loopback ports, outward and inward. */
+#include "grants/net/forward.h"
+#include "grants/net/network.h"
+
+/* By the same rule again, or by a higher source's for that port of the host. */
+static bool is_replaced(const struct port_rule *rule, const struct port_rule *last)
+{
+	for (const struct port_rule *later = rule + 1; later <= last; later++)
+		if (later->host == rule->host &&
+		    (later->inside == rule->inside || later->origin.rank > rule->origin.rank))
+			return true;
+	return false;
+}
+
+static void allow_host_port(struct plan *plan, const struct port_rule *rule, bool own_network)
+{
+	plan_note_grant(plan, "host-port", rule->origin, "%u%s", rule->host,
+			own_network ? "" : ", open already in the host's network");
+	if (!own_network)
+		return;
+	forward_plan(plan, (struct door){ AF_INET, .port = rule->inside }, NULL, rule->host, rule->origin);
+	forward_plan(plan, (struct door){ AF_INET6, .port = rule->inside }, NULL, rule->host, rule->origin);
+}
+
+/* Forwards that feed each other could pass one connection round for ever. */
+static int refuse_chain(const struct grants *grants, const struct port_rule *rule, bool own_network,
+			struct error *err)
+{
+	const struct port_rule *feeding = NULL;
+	vec_each(other, &grants->host_ports)
+		if (own_network && other->inside == rule->inside)
+			feeding = other;
+	vec_each(other, &grants->published)
+		if (!own_network && other->host == rule->inside && other->host != other->inside)
+			feeding = other;
+	if (feeding)
+		return fail(err, "%s: port %u inside is taken by %s; choose another", rule->origin.label,
+			    rule->inside, feeding->origin.label);
+	return 0;
+}
+
+static int publish(struct granting *granting, const struct port_rule *rule, bool own_network, struct error *err)
+{
+	if (!own_network && rule->host == rule->inside) {
+		plan_note_grant(granting->plan, "publish", rule->origin, "%u, open already in the host's network",
+				rule->host);
+		return 0;
+	}
+	for (const struct port_rule *later = rule + 1; later <= vec_last(&granting->grants->published); later++)
+		if (later->host == rule->host)
+			return fail(err, "%s: port %u of the host is published twice; give each its own HOSTPORT",
+				    later->origin.label, rule->host);
+	if (refuse_chain(granting->grants, rule, own_network, err) < 0)
+		return -1;
+	plan_note_grant(granting->plan, "publish", rule->origin, "%u at localhost:%u", rule->inside, rule->host);
+	forward_plan_inward(granting->plan, rule->host, rule->inside, own_network, rule->origin);
+	return 0;
+}
+
+int grant_ports(struct granting *granting, struct error *err)
+{
+	const struct grants *grants = granting->grants;
+	bool own_network = granting->facts->policy->network.value != NETWORK_HOST;
+	vec_each(rule, &grants->host_ports)
+		if (!is_replaced(rule, vec_last(&grants->host_ports)))
+			allow_host_port(granting->plan, rule, own_network);
+	vec_each(rule, &grants->published)
+		if (!is_replaced(rule, vec_last(&grants->published)) &&
+		    publish(granting, rule, own_network, err) < 0)
+			return -1;
+	return 0;
+}

@@ -1,0 +1,131 @@
+#include "grants/net/slirp.h"
+
+#include <errno.h>
+#include <linux/nsfs.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+
+#include "base/sys/file.h"
+#include "base/sys/mount.h"
+#include "base/sys/process.h"
+#include "grants/net/loopback_filter.h"
+#include "plan/host/kernel.h"
+#include "plan/host/resolve.h"
+#include "sandbox/helper_ipc.h"
+#include "sandbox/rootfs.h"
+
+struct slirp {
+	pid_t pid;
+	int complaints;
+	int ready;
+	int lifeline; /* it exits when this closes */
+};
+
+static void slirp_free(struct slirp *slirp)
+{
+	process_end(&slirp->pid);
+	close_fd(&slirp->complaints);
+	close_fd(&slirp->ready);
+	close_fd(&slirp->lifeline);
+}
+
+static int check_tun(void *program, struct error *err)
+{
+	return kernel_check_device("/dev/net/tun", "tun", err);
+}
+
+/* As root of the namespace that owns the network, slirp4netns can both make its device and confine itself. */
+static int join_owner(int network, struct error *err)
+{
+	AUTO_FD int owner = ioctl(network, NS_GET_USERNS);
+	if (owner < 0 || setns(owner, CLONE_NEWUSER) < 0 || unshare(CLONE_NEWNS) < 0)
+		return fail_errno(err, "cannot enter namespaces for slirp4netns");
+	return root_isolate(err);
+}
+
+/* The sandbox of slirp4netns holds only /etc and /run, so the file itself takes the place of a link to it. */
+static int flatten_resolver(void)
+{
+	AUTO(resolved) found = { 0 };
+	if (resolve("/etc/resolv.conf", &found) < 0 || !found.links.len)
+		return 0;
+	AUTO_FD int file = mount_clone(AT_FDCWD, found.real, MOUNT_ATTR_RDONLY);
+	AUTO_FD int link = open("/etc/resolv.conf", O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	return file < 0 || link < 0 ? -1 : mount_attach(file, link);
+}
+
+/* It parses the sandbox's packets, and /run has the sockets of the session bus and of container engines. */
+static int hide_run(struct error *err)
+{
+	if (flatten_resolver() < 0 || mount("tmpfs", "/run", "tmpfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
+		return fail_errno(err, "cannot hide /run from slirp4netns");
+	return 0;
+}
+
+static int inheritable_pipe(int *ours, int *theirs, int their_end)
+{
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return -1;
+	*theirs = ends[their_end];
+	*ours = ends[!their_end];
+	return fcntl(*theirs, F_SETFD, 0);
+}
+
+static int start(struct slirp *slirp, const char *program, int network, struct error *err)
+{
+	AUTO_FD int ready = -1;
+	AUTO_FD int lifeline = -1;
+	AUTO_FD int complaints = -1;
+	/* Nobody reads its complaints while it lives, so what does not fit the pipe is dropped. */
+	if (inheritable_pipe(&slirp->ready, &ready, 1) < 0 ||
+	    inheritable_pipe(&slirp->lifeline, &lifeline, 0) < 0 ||
+	    inheritable_pipe(&slirp->complaints, &complaints, 1) < 0 ||
+	    fcntl(complaints, F_SETFL, O_NONBLOCK) < 0 || fcntl(network, F_SETFD, 0) < 0)
+		return fail_errno(err, "cannot prepare to run slirp4netns");
+
+	AUTO_FREE char *ready_option = xasprintf("--ready-fd=%d", ready);
+	AUTO_FREE char *exit_option = xasprintf("--exit-fd=%d", lifeline);
+	AUTO_FREE char *namespace = fd_path(network);
+	slirp->pid = process_start(ARGV(program, "--configure", "--mtu=65520", "--disable-host-loopback",
+					"--enable-sandbox", "--enable-seccomp", ready_option, exit_option,
+					"--netns-type=path", namespace, "tap0"),
+				   (char *[]){ NULL }, (int[]){ -1, -1, complaints }, err);
+	return slirp->pid < 0 ? -1 : 0;
+}
+
+static int await_end(struct slirp *slirp, const char *advice, struct error *err)
+{
+	int code = process_wait(slirp->pid);
+	slirp->pid = 0;
+	AUTO(capture) words = { 0 };
+	read_all(slirp->complaints, SMALL_FILE_LIMIT, &words.errors);
+	return fail(err, "slirp4netns has ended with status %d: %s; %s", code, capture_complaint(&words), advice);
+}
+
+static int serve(void *program, int link, struct error *err)
+{
+	AUTO(slirp) slirp = { .complaints = -1, .ready = -1, .lifeline = -1 };
+	AUTO_FD int network = link_take(link, err);
+	if (network < 0 || join_owner(network, err) < 0 || link_tie(link, err) < 0 || hide_run(err) < 0 ||
+	    start(&slirp, program, network, err) < 0)
+		return -1;
+
+	char ready;
+	if (TEMP_FAILURE_RETRY(read(slirp.ready, &ready, 1)) != 1)
+		return await_end(&slirp, "install version 1.0 or newer, or use --allow-domain", err);
+	if (tap_guard(slirp.pid, err) < 0 || link_ready(link, err) < 0)
+		return -1;
+	return await_end(&slirp, "start the run again to get the network back", err);
+}
+
+struct helper slirp_helper(char *program, struct origin origin)
+{
+	return (struct helper){ .name = "the NAT",
+				.origin = origin,
+				.takes_network = true,
+				.prepare = check_tun,
+				.serve = serve,
+				.data = program,
+				.release = free };
+}

@@ -1,0 +1,171 @@
+#include "grants/proxy/frontend.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <poll.h>
+
+#include "base/sys/fd.h"
+#include "grants/net/confine.h"
+#include "grants/net/relay.h"
+#include "grants/net/sockio.h"
+#include "grants/proxy/ipc.h"
+#include "grants/proxy/socks.h"
+#include "sandbox/helper_ipc.h"
+
+enum { SCRATCH_SIZE = 64 << 10 };
+
+static int send_bytes(int fd, const void *data, size_t len)
+{
+	return talk_send(fd, data, len, talk_deadline(PORTER_REQUEST_SECONDS));
+}
+
+/* Of a tunnel that failed, clients show the status line at most. */
+static void refuse(int client, const struct verdict *verdict)
+{
+	AUTO_FREE char *body = xasprintf("agentwrap: %s\n", verdict->reason);
+	AUTO_FREE char *response = xasprintf("HTTP/1.1 %u agentwrap: %s\r\nContent-Type: text/plain\r\n"
+					     "Content-Length: %zu\r\nConnection: close\r\n\r\n%s",
+					     verdict->status, verdict->reason, strlen(body), body);
+	send_bytes(client, response, strlen(response));
+	talk_part(client);
+}
+
+/* Passes the request's body on while it waits, since a server may answer before, during or after that. */
+static int await_head(struct connection *connection, int server, struct buf *head)
+{
+	char scratch[SCRATCH_SIZE];
+	struct flow_tools tools = { scratch, sizeof(scratch) };
+	int whole;
+	while ((whole = talk_collect_head(server, head)) == 0) {
+		enum flow_state state = flow_step(&connection->up, connection->client, server, &tools);
+		if (state == FLOW_MOVED)
+			continue;
+		errno = EBADMSG;
+		if (state == FLOW_BROKEN)
+			return -1;
+		struct pollfd ends[] = { { state == FLOW_STARVED ? connection->client : -1, POLLIN },
+					 { server, state == FLOW_BLOCKED ? POLLIN | POLLOUT : POLLIN } };
+		errno = ETIMEDOUT;
+		if (TEMP_FAILURE_RETRY(poll(ends, ARRAY_LEN(ends), PORTER_IDLE_SECONDS * 1000)) <= 0)
+			return -1;
+	}
+	return whole;
+}
+
+/* Leaves the rest of both bodies to the relay, or else closes the server. Returns NULL, or what has failed. */
+static const char *exchange_heads(struct connection *connection, struct verdict *verdict,
+				  const struct request *request)
+{
+	int server = verdict->server;
+	connection->up.body = request->body;
+	if (send_bytes(server, request->fields.data, request->fields.len) < 0)
+		return strerror(errno);
+	for (int status = 0; status < HTTP_OK;) {
+		AUTO(buf) head = { 0 };
+		if (await_head(connection, server, &head) < 0)
+			return strerror(errno);
+		if ((status = http_status_of(head.data, head.len)) < 0)
+			return "it does not speak HTTP";
+		if (status == HTTP_PROXY_LOGIN)
+			return "the host's proxy wants another user and password";
+
+		/* A proxy's error page may quote the request, credentials included. */
+		bool withheld = verdict->with_login && status >= HTTP_BAD_REQUEST;
+		if (withheld)
+			close_fd(&verdict->server);
+		AUTO(buf) last = { 0 };
+		if (status >= HTTP_OK)
+			http_close_response(head.data, head.len, !withheld, &last);
+		const struct buf *passed = status >= HTTP_OK ? &last : &head;
+		if (send_bytes(connection->client, passed->data, passed->len) < 0)
+			return strerror(errno);
+	}
+	return NULL;
+}
+
+static bool read_request(int client, int64_t deadline, struct request *request, struct verdict *verdict)
+{
+	AUTO(buf) head = { 0 };
+	const char *fault;
+	if (!isalpha(talk_peek(client, deadline)))
+		verdict_refuse(verdict, HTTP_BAD_REQUEST, "this proxy speaks HTTP and SOCKS5");
+	else if (talk_read_head(client, &head, deadline) < 0 && errno == EMSGSIZE)
+		verdict_refuse(verdict, HTTP_TOO_LARGE, "the request's head is longer than %d bytes",
+			       HTTP_HEAD_LIMIT);
+	else if (!http_head_length(head.data, head.len, 0))
+		verdict_refuse(verdict, HTTP_TIMEOUT, "no whole request came within %d seconds",
+			       PORTER_REQUEST_SECONDS);
+	else if ((fault = http_parse_request(head.data, head.len, request)))
+		verdict_refuse(verdict, HTTP_BAD_REQUEST, "%s", fault);
+	return !verdict->reason;
+}
+
+static void join_http(int channel, struct connection *connection, int64_t deadline)
+{
+	static const char established[] = "HTTP/1.1 200 Connection established\r\n\r\n";
+	AUTO(request) request = { 0 };
+	AUTO(verdict) verdict = VERDICT_INIT;
+	if (read_request(connection->client, deadline, &request, &verdict))
+		errand_run(channel, &request, &verdict);
+
+	const char *fault =
+		!verdict.reason && request.method ? exchange_heads(connection, &verdict, &request) : NULL;
+	if (fault)
+		verdict_refuse(&verdict, HTTP_BAD_GATEWAY, "the request to %s failed: %s", request.host, fault);
+	if (verdict.reason)
+		refuse(connection->client, &verdict);
+	else if (verdict.server < 0)
+		talk_part(connection->client);
+	else if (request.method || send_bytes(connection->client, established, strlen(established)) == 0)
+		connection->server = take_fd(&verdict.server);
+}
+
+static bool greet(int client, int64_t deadline)
+{
+	AUTO(buf) greeting = { 0 };
+	if (talk_read(client, &greeting, socks_greeting_length, deadline) < 0)
+		return false;
+	uint8_t choice[] = { SOCKS_VERSION, (uint8_t)socks_parse_greeting(greeting.data, greeting.len) };
+	return send_bytes(client, choice, sizeof(choice)) == 0 && choice[1] == SOCKS_NO_LOGIN;
+}
+
+static void join_socks(int channel, struct connection *connection, int64_t deadline)
+{
+	AUTO(buf) message = { 0 };
+	if (!greet(connection->client, deadline) ||
+	    talk_read(connection->client, &message, socks_request_length, deadline) < 0)
+		return;
+
+	AUTO(request) request = { 0 };
+	AUTO(verdict) verdict = VERDICT_INIT;
+	enum socks_reply code = socks_parse_request(message.data, message.len, &request);
+	if (code == SOCKS_SUCCEEDED)
+		errand_run(channel, &request, &verdict);
+	if (verdict.reason)
+		code = verdict.status == HTTP_FORBIDDEN ? SOCKS_NOT_ALLOWED : SOCKS_UNREACHABLE;
+
+	/* The address that it was sent from is the host's business, and reads 0.0.0.0:0. */
+	uint8_t reply[SOCKS_REPLY_SIZE] = { SOCKS_VERSION, (uint8_t)code, 0, 1 };
+	if (send_bytes(connection->client, reply, sizeof(reply)) == 0 && code == SOCKS_SUCCEEDED)
+		connection->server = take_fd(&verdict.server);
+	else
+		talk_part(connection->client);
+}
+
+static void join(void *channel, struct connection *connection)
+{
+	int64_t deadline = talk_deadline(PORTER_REQUEST_SECONDS);
+	int first = talk_peek(connection->client, deadline);
+	if (first >= 0)
+		(first == SOCKS_VERSION ? join_socks : join_http)(*(int *)channel, connection, deadline);
+}
+
+void porter_serve(size_t limit, int channel, int link, struct error *err)
+{
+	AUTO(relay) relay = { "the proxy", link, .idle_seconds = PORTER_IDLE_SECONDS, limit, join, &channel };
+	if (net_confine(FILTER_RELAY, err) < 0 || !errand_await_gate(channel))
+		return;
+	vec_push(&relay.listeners, link_take(link, err));
+	if (*relay.listeners.items >= 0 && link_ready(link, err) == 0)
+		relay_run(&relay, err);
+}

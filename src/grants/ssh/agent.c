@@ -1,0 +1,95 @@
+#include "grants/ssh/agent.h"
+
+#include <time.h>
+
+#include "base/escape.h"
+#include "base/sys/fd.h"
+#include "grants/net/confine.h"
+#include "grants/ssh/filter.h"
+#include "sandbox/helper_ipc.h"
+
+enum { NAME_SHOWN = 64 };
+
+struct conversation {
+	struct ssh_filter filter;
+	int keeper;
+	int user_agent; /* or -1 */
+	int link;
+};
+
+static void conversation_free(struct conversation *self)
+{
+	ssh_filter_free(&self->filter);
+	close_fd(&self->keeper);
+	close_fd(&self->user_agent);
+}
+
+static bool ask(int agent, const struct buf *request, struct buf *answer)
+{
+	return agent >= 0 && wire_send(agent, request) == 0 && wire_receive(agent, answer) == 0;
+}
+
+/* The user's agent hears of it too, for the keys that ssh-add -h has tied to hosts. */
+static bool bind_session(struct conversation *self, const struct buf *request, struct buf *answer)
+{
+	AUTO(buf) ignored = { 0 };
+	self->filter.bound = ask(self->keeper, request, answer) && answer->data[0] == AGENT_SUCCESS;
+	if (self->filter.bound)
+		ask(self->user_agent, request, &ignored);
+	return self->filter.bound;
+}
+
+static void name_user(const struct conversation *self, struct wire user)
+{
+	const struct ssh_host *host = self->filter.host;
+	AUTO_FREE char *name = xstrndup((const char *)user.data, user.len < NAME_SHOWN ? user.len : NAME_SHOWN);
+	const char *at = strrchr(host->name, '@');
+	AUTO_FREE char *value = xasprintf("%s@%s", name, at ? at + 1 : host->name);
+	AUTO_FREE char *word = escape_shell(value);
+	link_say(self->link, "refused to log in to %s as %s; --allow-ssh %s would allow it", host->alias, name,
+		 word);
+}
+
+static bool answer_request(struct conversation *self, const struct buf *request, struct buf *answer)
+{
+	struct ruling ruling = ssh_filter_judge(&self->filter, wire_of(request), (uint64_t)time(NULL));
+	switch (ruling.kind) {
+	case RULING_LIST:
+		ssh_filter_list(&self->filter, answer);
+		return true;
+	case RULING_BIND:
+		return bind_session(self, request, answer);
+	case RULING_SIGN:
+		return ask(ruling.identity->in_keeper ? self->keeper : self->user_agent, request, answer);
+	case RULING_WRONG_USER:
+		name_user(self, ruling.user);
+		return false;
+	default:
+		return false;
+	}
+}
+
+int ssh_agent_serve(const struct ssh_host *host, const struct keeper *keeper, int client, int link,
+		    struct error *err)
+{
+	AUTO(conversation) self = { { host }, keeper_connect(keeper), -1, link };
+	if (self.keeper < 0)
+		return fail(err, "the run's ssh-agent has died; start the run again");
+	vec_each(identity, &host->identities)
+		if (!identity->in_keeper && self.user_agent < 0)
+			self.user_agent = agent_connect(host->user_agent);
+	if (net_confine(FILTER_RELAY, err) < 0)
+		return -1;
+
+	AUTO(buf) request = { 0 };
+	while (wire_receive(client, &request) == 0) {
+		AUTO(buf) answer = { 0 };
+		if (!answer_request(&self, &request, &answer)) {
+			buf_truncate(&answer, 0);
+			wire_put_number(&answer, AGENT_FAILURE, 1);
+		}
+		if (wire_send(client, &answer) < 0)
+			break;
+	}
+	return 0;
+}

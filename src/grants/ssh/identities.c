@@ -1,0 +1,104 @@
+#include "grants/ssh/identities.h"
+
+#include "base/encoding.h"
+#include "base/sys/fd.h"
+#include "base/sys/process.h"
+#include "base/text.h"
+#include "grants/ssh/filter.h"
+#include "grants/ssh/key.h"
+
+const struct identity *identities_find(const struct ssh_host *host, struct wire blob)
+{
+	vec_each(identity, &host->identities)
+		if (wire_equal(wire_of(&identity->blob), blob))
+			return identity;
+	return NULL;
+}
+
+static void add_identity(struct ssh_host *host, struct wire blob, bool in_keeper)
+{
+	if (identities_find(host, blob))
+		return;
+	struct identity identity = { .in_keeper = in_keeper };
+	buf_add(&identity.blob, blob.data, blob.len);
+	vec_push(&host->identities, identity);
+}
+
+/* Takes the key with this digest and its certificates, or with NULL all keys, from the keeper or else the user's
+ * agent. Returns whether there was one. */
+static bool adopt(struct ssh_host *host, const struct keeper *keeper, const struct buf *digest)
+{
+	AUTO_FD int agent = keeper ? keeper_connect(keeper) : agent_connect(host->user_agent);
+	AUTO(buf) message = { 0 };
+	wire_put_number(&message, AGENT_LIST, 1);
+	if (agent < 0 || wire_send(agent, &message) < 0 || wire_receive(agent, &message) < 0)
+		return false;
+	struct wire answer = wire_of(&message);
+	if (wire_number(&answer, 1) != AGENT_IDENTITIES)
+		return false;
+
+	bool found = false;
+	for (uint64_t left = wire_number(&answer, 4); left && !answer.broken; left--) {
+		struct wire blob = wire_string(&answer);
+		wire_string(&answer); /* the comment */
+		if (answer.broken || (digest && !key_has_digest(blob, digest)))
+			continue;
+		add_identity(host, blob, keeper != NULL);
+		found = true;
+	}
+	return found;
+}
+
+/* This needs no passphrase, except for a key in the old PEM format whose public half is lost. */
+static int read_digest(const char *keygen, const char *file, struct buf *digest, struct error *err)
+{
+	static const char label[] = " SHA256:";
+	AUTO(capture) capture = { 0 };
+	if (process_capture(ARGV(keygen, "-l", "-E", "sha256", "-f", file), NULL, -1, &capture, err) < 0)
+		return -1;
+	const char *found = strstr(buf_text(&capture.out), label);
+	const char *start = found ? found + strlen(label) : "";
+	AUTO_FREE char *encoded = xstrndup(start, strcspn(start, " \n"));
+	if (!found || !base64_decode(encoded, digest))
+		return fail(err, "cannot tell which key %s holds: %s; write its .pub file with ssh-keygen -y", file,
+			    capture_complaint(&capture));
+	return 0;
+}
+
+/* The user's agent comes first: there the key needs no passphrase, and keeps the limits that the user gave it. */
+static int take_file(struct ssh_host *host, const struct ssh_programs *programs, const struct keeper *keeper,
+		     const char *file, struct error *err)
+{
+	AUTO(buf) digest = { 0 };
+	if (read_digest(programs->keygen, file, &digest, err) < 0)
+		return -1;
+	if (adopt(host, NULL, &digest) || adopt(host, keeper, &digest))
+		return 0;
+	if (text_ends_with(file, ".pub"))
+		return fail(err, "your ssh-agent does not hold the key of %s; add it with ssh-add", file);
+	if (keeper_add(keeper, programs->add, file, err) < 0)
+		return -1;
+	if (!adopt(host, keeper, &digest))
+		return fail(err, "%s.pub belongs to another key; write it anew with ssh-keygen -y", file);
+	return 0;
+}
+
+int identities_gather(struct ssh_host *host, const struct ssh_programs *programs, const struct keeper *keeper,
+		      struct report *report, struct error *err)
+{
+	if (host->takes_any_key)
+		adopt(host, NULL, NULL);
+	vec_each(file, &host->key_files) {
+		if (take_file(host, programs, keeper, *file, err) == 0)
+			continue;
+		if (file == vec_last(&host->key_files) && !host->identities.len)
+			return -1;
+		report_error(report, err);
+		error_free(err);
+	}
+	if (!host->identities.len)
+		report_note(report,
+			    "ssh has no key for %s, so only a password will do; set IdentityFile, or use ssh-add",
+			    host->name);
+	return 0;
+}

@@ -1,0 +1,107 @@
+#include "grants/ssh/key_agent.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "base/path.h"
+#include "base/sys/process.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+
+#define SOCKET_NAME "agent"
+
+/* ssh-agent is often set-gid, which would cancel the death signal. It keeps debuggers away by itself. */
+static _Noreturn void become_keeper(const char *program, const char *dir, int out, pid_t parent)
+{
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) == 0 &&
+	    getppid() == parent && setsid() >= 0 && chdir(dir) == 0 && null_streams() == 0 &&
+	    dup2(out, STDOUT_FILENO) >= 0 && dup2(out, STDERR_FILENO) >= 0 && close_all_except(NULL, 0) == 0)
+		execv(program, (char *const *)ARGV(program, "-D", "-s", "-a", SOCKET_NAME));
+	_exit(1);
+}
+
+/* It prints its first line once it listens, or else to say why not. */
+static int start_in(struct keeper *keeper, const char *program, const char *dir, struct error *err)
+{
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fail_errno(err, "cannot start ssh-agent");
+	AUTO_FD int news = ends[0];
+	pid_t self = getpid();
+	keeper->pid = fork();
+	if (keeper->pid == 0)
+		become_keeper(program, dir, ends[1], self);
+	close_fd(&ends[1]);
+	if (keeper->pid < 0)
+		return fail_errno(err, "cannot start ssh-agent");
+
+	AUTO(capture) words = { 0 };
+	for (char byte; TEMP_FAILURE_RETRY(read(news, &byte, 1)) == 1 && byte != '\n';)
+		buf_add(&words.errors, &byte, 1);
+	AUTO_FREE char *path = path_join(dir, SOCKET_NAME);
+	keeper->socket = open(path, O_PATH | O_CLOEXEC);
+	if (keeper->socket < 0)
+		return fail(err, "ssh-agent did not start: %s; check that TMPDIR can hold a socket",
+			    capture_complaint(&words));
+	return 0;
+}
+
+int keeper_start(struct keeper *keeper, const char *program, struct error *err)
+{
+	const char *temporary = getenv("TMPDIR");
+	AUTO_FREE char *dir = path_join(temporary && *temporary == '/' ? temporary : "/tmp", "agentwrap-XXXXXX");
+	if (!mkdtemp(dir)) {
+		error_set_errno(err, "cannot make %s", dir);
+		return fail_advice(err, "point TMPDIR at a directory that you can write");
+	}
+	int result = start_in(keeper, program, dir, err);
+	if (tree_remove(AT_FDCWD, dir) < 0 && result == 0)
+		return fail_errno(err, "cannot remove %s", dir);
+	return result;
+}
+
+int keeper_add(const struct keeper *keeper, const char *program, const char *file, struct error *err)
+{
+	AUTO(strv) env = { 0 };
+	strv_take(&env, xasprintf("SSH_AUTH_SOCK=/proc/%d/fd/%d", getpid(), keeper->socket));
+	for (char **variable = environ; *variable; variable++)
+		if (!text_after(*variable, "SSH_AUTH_SOCK="))
+			strv_add(&env, *variable);
+
+	/* The standard input is the command's. */
+	AUTO_FD int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
+	AUTO(capture) capture = { 0 };
+	int code = process_capture(ARGV(program, "--", file), env.items, terminal, &capture, err);
+	if (code <= 0)
+		return code;
+	const char *why = capture_complaint(&capture);
+	if (!capture.errors.len || text_after(why, "Enter passphrase"))
+		why = "it needs a passphrase";
+	return fail(err, "cannot load the key %s: %s; add it to your ssh-agent with ssh-add", file, why);
+}
+
+int keeper_connect(const struct keeper *keeper)
+{
+	AUTO_FREE char *path = fd_path(keeper->socket);
+	return agent_connect(path);
+}
+
+void keeper_free(struct keeper *keeper)
+{
+	process_end(&keeper->pid);
+	close_fd(&keeper->socket);
+}
+
+int agent_connect(const char *path)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	if (!path || strlen(path) >= sizeof(address.sun_path))
+		return -1;
+	snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
+	AUTO_FD int agent = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	return agent < 0 || connect(agent, (struct sockaddr *)&address, sizeof(address)) < 0 ? -1 : take_fd(&agent);
+}

@@ -1,0 +1,26 @@
+/*
+ * The keeper: an ssh-agent of the run's own, outside the sandbox. It holds the keys that come from files, and
+ * checks hosts' signatures, which the user's agent may not do. Its socket has no name, and it dies with agentwrap.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "grants/ssh/host.h"
+
+struct keeper {
+	pid_t pid;
+	int socket; /* an O_PATH descriptor */
+};
+
+int keeper_start(struct keeper *keeper, const char *program, struct error *err);
+
+/* Has ssh-add load a file, and ask for its passphrase. */
+int keeper_add(const struct keeper *keeper, const char *program, const char *file, struct error *err);
+
+/* A connection, or -1. */
+int keeper_connect(const struct keeper *keeper);
+void keeper_free(struct keeper *keeper);
+
+/* A connection to the agent at path, which may be NULL; or -1. */
+int agent_connect(const char *path);

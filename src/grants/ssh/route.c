@@ -1,0 +1,183 @@
+#include "grants/ssh/route.h"
+
+#include <errno.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <signal.h>
+
+#include "base/sys/fd.h"
+#include "base/sys/process.h"
+#include "base/text.h"
+#include "grants/net/confine.h"
+#include "grants/net/connect.h"
+#include "grants/net/thread.h"
+#include "grants/ssh/wire.h"
+
+#define MUX_HELLO 0x00000001U
+#define MUX_ALIVE_CHECK 0x10000004U
+#define MUX_NEW_STDIO_FORWARD 0x10000008U
+#define MUX_FAILURE 0x80000003U
+#define MUX_ALIVE 0x80000005U
+#define MUX_SESSION_OPENED 0x80000006U
+
+enum { MUX_VERSION = 4, COMPLAINT_LIMIT = 1000 };
+
+struct call {
+	int client;
+	uint64_t id; /* of the last request */
+	uint64_t port;
+	int streams[2]; /* the client's input and output */
+	int server;
+};
+
+static void call_free(struct call *call)
+{
+	close_fd(&call->streams[0]);
+	close_fd(&call->streams[1]);
+	close_fd(&call->server);
+}
+
+/* A failure has a reason. The others have a pid or a session's id: ssh sends no signal to pid 1. */
+static bool reply(const struct call *call, uint32_t type, const char *reason)
+{
+	AUTO(buf) message = { 0 };
+	wire_put_number(&message, type, 4);
+	wire_put_number(&message, call->id, 4);
+	if (reason)
+		wire_put_string(&message, reason, strlen(reason));
+	else
+		wire_put_number(&message, 1, 4);
+	return wire_send(call->client, &message) == 0;
+}
+
+static bool expect(struct call *call, uint32_t type)
+{
+	AUTO(buf) message = { 0 };
+	if (wire_receive(call->client, &message) < 0)
+		return false;
+	struct wire request = wire_of(&message);
+	if (wire_number(&request, 4) != type)
+		return false;
+	call->id = wire_number(&request, 4);
+	if (type == MUX_NEW_STDIO_FORWARD) {
+		wire_string(&request); /* reserved */
+		wire_string(&request); /* the host, in which the sandbox has no say */
+		call->port = wire_number(&request, 4);
+	}
+	return !request.broken;
+}
+
+static int take_stream(int client)
+{
+	char byte;
+	int stream;
+	packet_receive_one(client, &byte, 1, &stream);
+	return stream;
+}
+
+static bool hear_call(struct call *call)
+{
+	AUTO(buf) hello = { 0 };
+	wire_put_number(&hello, MUX_HELLO, 4);
+	wire_put_number(&hello, MUX_VERSION, 4);
+	return wire_send(call->client, &hello) == 0 && expect(call, MUX_HELLO) && expect(call, MUX_ALIVE_CHECK) &&
+	       reply(call, MUX_ALIVE, NULL) && expect(call, MUX_NEW_STDIO_FORWARD) &&
+	       (call->streams[0] = take_stream(call->client)) >= 0 &&
+	       (call->streams[1] = take_stream(call->client)) >= 0;
+}
+
+static int reach(const struct ssh_host *host, uint16_t port, struct error *err)
+{
+	AUTO(addresses) addresses = { 0 };
+	if (dial_lookup(host->hostname, &addresses, err) < 0)
+		return -1;
+	AUTO_FD int server = dial(&addresses, port);
+	if (server < 0 || fcntl(server, F_SETFL, 0) < 0)
+		return fail_errno(err, "cannot connect to %s port %u", host->hostname, port);
+	setsockopt(server, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	setsockopt(server, SOL_SOCKET, SO_KEEPALIVE, &(int){ 1 }, sizeof(int));
+	return take_fd(&server);
+}
+
+static void copy(int from, int to)
+{
+	char chunk[64 << 10];
+	for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(from, chunk, sizeof(chunk)))) > 0;)
+		if (write_all(to, chunk, (size_t)got) < 0)
+			return;
+}
+
+static void *send_all(void *argument)
+{
+	const struct call *call = argument;
+	copy(call->streams[0], call->server);
+	shutdown(call->server, SHUT_RDWR);
+	return NULL;
+}
+
+/* The socket itself stays outside: it could be connected anew, to anywhere. Returns only on failure. */
+static int relay(struct call *call, struct error *err)
+{
+	if (thread_launch(send_all, call) < 0)
+		return fail_errno(err, "cannot relay a connection");
+	copy(call->server, call->streams[1]);
+	_exit(0);
+}
+
+/* Gathers what a proxy says until it ends. Returns false if the client hangs up first. */
+static bool outlast(int client, int complaints, struct buf *said)
+{
+	struct pollfd watched[] = { { client, POLLIN }, { complaints, POLLIN } };
+	while (TEMP_FAILURE_RETRY(poll(watched, ARRAY_LEN(watched), -1)) > 0 && !watched[0].revents) {
+		char chunk[COMPLAINT_LIMIT];
+		ssize_t got = read(complaints, chunk, sizeof(chunk));
+		if (got <= 0)
+			return true;
+		if (said->len < COMPLAINT_LIMIT)
+			buf_add(said, chunk, (size_t)got);
+	}
+	return false;
+}
+
+/* What it says is for the user, and not for the sandbox. */
+static int run_proxy(const struct ssh_host *host, const struct call *call, struct error *err)
+{
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fail_errno(err, "cannot start the proxy for %s", host->alias);
+	AUTO_FD int complaints = ends[0];
+	pid_t pid = process_start((const char *const *)host->proxy.items, NULL,
+				  (int[]){ call->streams[0], call->streams[1], ends[1] }, err);
+	close_fd(&ends[1]);
+	if (pid < 0)
+		return -1;
+
+	AUTO(capture) words = { 0 };
+	bool ended = outlast(call->client, complaints, &words.errors);
+	if (!ended)
+		kill(pid, SIGHUP);
+	if (process_wait(pid) == 0 || !ended)
+		return 0;
+	return fail(err, "the proxy for %s has failed: %s; outside the sandbox it must work without a question",
+		    host->alias, capture_complaint(&words));
+}
+
+int ssh_route_serve(const struct ssh_host *host, int client, struct error *err)
+{
+	AUTO(call) call = { client, .streams = { -1, -1 }, -1 };
+	/* The user's proxy is a program that may need anything. */
+	if (!host->proxy.len && net_confine(FILTER_DIALER, err) < 0)
+		return -1;
+	if (!hear_call(&call))
+		return 0;
+
+	AUTO(error) refusal = { 0 };
+	AUTO_FREE char *port = xasprintf("%u", (unsigned)call.port);
+	if (!streq(port, host->port))
+		error_set(&refusal, "--allow-ssh %s opens only port %s", host->name, host->port);
+	else if (!host->proxy.len)
+		call.server = reach(host, (uint16_t)call.port, &refusal);
+	if (!reply(&call, refusal.text ? MUX_FAILURE : MUX_SESSION_OPENED, refusal.text) || refusal.text)
+		return 0;
+	return host->proxy.len ? run_proxy(host, &call, err) : relay(&call, err);
+}

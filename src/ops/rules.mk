@@ -1,9 +1,0 @@
-# The manual travels inside the binary, so that --setup can put it where a sandbox sees it.
-$(BUILD)/pages.c: $(PAGES) Makefile src/ops/rules.mk
-	@mkdir -p $(@D)
-	{ echo '#include "ops/add_ons.h"' && $(call table,shipped_pages,$(sort $(PAGES)),man/,); } >$@
-
-$(BUILD)/pages.o: $(BUILD)/pages.c
-	$(COMPILE) -MMD -MP -c -o $@ $<
-
-$(BUILD)/agentwrap $(BUILD)/tests/units: $(BUILD)/pages.o

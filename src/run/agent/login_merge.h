@@ -1,0 +1,28 @@
+/*
+ * What the two copies of a login become. Pure. A login is a JSON object, and each of its members is merged on its
+ * own, since one file may hold several providers' tokens.
+ */
+#pragma once
+
+#include "config/sections.h"
+
+enum { LOGIN_LIMIT = 1 << 20 };
+
+/* Texts; NULL for a file that is missing. */
+struct login_versions {
+	const char *base; /* the host's, when the two were last merged */
+	const char *host;
+	const char *inside;
+	bool inside_is_later; /* by the time of the last change, which decides only where no stamp does */
+	bool restores;        /* what the sandbox has removed */
+};
+
+struct login_outcome {
+	char *host;
+	char *inside;
+	char *objection; /* why something was not carried to the host; or NULL */
+	char *added;     /* a provider that the host had no login for; or NULL */
+};
+
+void login_merge(const struct agent *agent, const struct login_versions *versions, struct login_outcome *outcome);
+void login_outcome_free(struct login_outcome *outcome);

@@ -1,0 +1,7 @@
+/* Tells an agent of the run's sidecars, by the words, file or variable that its profile describes. */
+#pragma once
+
+#include "grants/grant.h"
+
+/* Needs its state planned. */
+int tell_agent(struct granting *granting, const struct agent *agent, struct error *err);

@@ -1,0 +1,204 @@
+#include "run/agent/sidecar.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "base/words.h"
+#include "grants/net/network.h"
+#include "plan/host/secrets.h"
+#include "run/agent/mcp_config.h"
+#include "run/agent/sidecar_helper.h"
+#include "run/agent/sidecar_stdio.h"
+#include "state/session.h"
+
+/* The run's policy as it holds for one sidecar. It owns only its two lists, and not what is in them. */
+struct own_policy {
+	struct policy policy;
+};
+
+static void own_policy_free(struct own_policy *own)
+{
+	free(own->policy.mounts.items);
+	free(own->policy.env.items);
+}
+
+static void derive(struct policy *own, const struct policy *policy, const struct sidecar *sidecar)
+{
+	*own = (struct policy){ .home = policy->home,
+				.cwd = policy->cwd,
+				.projects = policy->projects,
+				.command = sidecar->command,
+				.known = policy->known,
+				.skipped_mounts = policy->skipped_mounts,
+				.mount_home = policy->mount_home,
+				.mode = policy->mode,
+				.clear_env = policy->clear_env,
+				.network = policy->network,
+				.grants = { .domains = policy->grants.domains,
+					    .host_ports = policy->grants.host_ports,
+					    .published = policy->grants.published } };
+	vec_each(rule, &policy->mounts) {
+		vec_push(&own->mounts, *rule);
+		if (rule->kind == MOUNT_OVERLAY)
+			vec_last(&own->mounts)->kind = MOUNT_RO;
+	}
+	vec_each(rule, &sidecar->mounts)
+		vec_push(&own->mounts, *rule);
+	vec_each(rule, &policy->env)
+		vec_push(&own->env, *rule);
+	vec_each(rule, &sidecar->env)
+		vec_push(&own->env, *rule);
+}
+
+static bool is_own(const struct sidecar *sidecar, struct origin origin)
+{
+	vec_each(rule, &sidecar->mounts)
+		if (rule->origin.label == origin.label)
+			return true;
+	return false;
+}
+
+/* What the command can write could make the sidecar run anything, and so give its secrets away. */
+static int hide_writable(struct facts *facts, const struct facts *run, const struct sidecar *sidecar,
+			 struct error *err)
+{
+	AUTO(strv) hidden = { 0 };
+	vec_each(mount, &run->mounts)
+		if (mount->kind == MOUNT_RW)
+			strv_add(&hidden, mount->source);
+	strv_extend(&hidden, run->projects);
+	vec_each(path, &hidden)
+		if (secrets_add(facts, *path, sidecar->origin, err) < 0)
+			return -1;
+
+	size_t kept = 0;
+	vec_each(mount, &facts->mounts) {
+		if (is_own(sidecar, mount->origin) || !facts_writable_root(run, mount->source)) {
+			facts->mounts.items[kept++] = *mount;
+		} else {
+			free(mount->source);
+			free(mount->dest);
+		}
+	}
+	facts->mounts.len = kept;
+	return 0;
+}
+
+/* A project's mount brings what is mounted in it along. The shell's history is the command's. */
+static void drop_commands_steps(struct plan *plan, const struct sidecar *sidecar, const char *history)
+{
+	for (size_t i = plan->steps.len; i > 0; i--) {
+		const struct step *step = &plan->steps.items[i - 1];
+		bool comes_along = false;
+		vec_each(above, &plan->steps)
+			comes_along |= above->kind == STEP_PROJECT && path_inside(step->dest, above->dest);
+		if ((comes_along && !is_own(sidecar, step->origin)) ||
+		    (step->kind == STEP_RW && streq(step->source, history)))
+			plan_remove(plan, i - 1);
+	}
+	plan_order(plan);
+}
+
+/* The variables and files that lead to the run's proxy or NAT are needed here too. Their helpers are not. */
+static int plan_inside(struct plan *plan, const struct facts *run, const struct sidecar *sidecar,
+		       const char *session, struct error *err)
+{
+	AUTO(own_policy) own;
+	derive(&own.policy, run->policy, sidecar);
+	AUTO(facts) facts = { run->user, &own.policy, run->projects, run->environment, run->stand_in };
+	const struct host_root *root =
+		run->sidecar_roots ? &run->sidecar_roots[sidecar - run->policy->sections.sidecars.items] : NULL;
+	facts.root = root && root->dir ? root : NULL;
+	struct report repeats = { VERBOSITY_SILENT };
+	struct granting granting = { plan, &facts, &own.policy.grants, &repeats };
+	if (facts_gather(&facts, &repeats, err) < 0 || grant_nat(&granting, err) < 0 ||
+	    grant_domains(&granting, err) < 0)
+		return -1;
+	plan_drop_helpers(plan);
+	if (hide_writable(&facts, run, sidecar, err) < 0)
+		return -1;
+
+	const struct strv none = { 0 };
+	if (sidecar->sees_project) {
+		strv_extend(&facts.git_dirs, &run->git_dirs);
+	} else {
+		facts.projects = &none;
+		replace_text(&facts.cwd, xstrdup(run->user->real_home));
+	}
+	AUTO_FREE char *history = session_history_path(session);
+	if (plan_build(plan, &facts, history, err) < 0)
+		return -1;
+	drop_commands_steps(plan, sidecar, history);
+	return 0;
+}
+
+static void warn_if_shared(const struct granting *granting, const struct mount_rule *rule)
+{
+	const struct facts *facts = granting->facts;
+	AUTO_FREE char *real = resolve_loosely(rule->source);
+	const char *shown = facts_writable_root(facts, real);
+	vec_each(mount, &facts->mounts)
+		if (!mount->system && path_within(real, mount->source) && !facts_hides(facts, real, mount->source))
+			shown = mount->source;
+	bool holds_project = false;
+	vec_each(project, facts->projects)
+		holds_project |= path_within(real, *project) || path_within(*project, real);
+	if (holds_project && rule->kind == MOUNT_RW)
+		report_warning(granting->report,
+			       "%s: what the sidecar writes to the project there bypasses review; "
+			       "use project = true instead",
+			       rule->origin.label);
+	else if (shown && !rule->internal)
+		report_warning(granting->report,
+			       "%s: the command can read %s too, within %s; the key mask hides it",
+			       rule->origin.label, rule->source, shown);
+}
+
+static void note(struct granting *granting, const struct sidecar *sidecar)
+{
+	struct plan *plan = granting->plan;
+	AUTO_FREE char *command = words_quote(&sidecar->command);
+	plan_note_grant(plan, "sidecar", sidecar->origin, "%s, by %s%s: %s", sidecar->name,
+			transport_words[sidecar->transport.value], sidecar->sees_project ? ", in the project" : "",
+			command);
+	vec_each(rule, &sidecar->mounts) {
+		plan_note_grant(plan, "sidecar", rule->origin, "%s has %s %s", sidecar->name,
+				rule->kind == MOUNT_RW ? "rw" : "ro", rule->source);
+		warn_if_shared(granting, rule);
+	}
+	vec_each(rule, &sidecar->env)
+		if (rule->verb == ENV_KEEP && sidecar->sees_project)
+			report_warning(granting->report,
+				       "%s: the sidecar may run what the command writes in the project, and so "
+				       "give %s away; drop project = true if it can do without",
+				       rule->origin.label, rule->text);
+	vec_each(rule, &sidecar->env)
+		plan_note_grant(plan, "sidecar", rule->origin, "%s has $%.*s", sidecar->name,
+				(int)strcspn(rule->text, "="), rule->text);
+}
+
+static int plan_sidecar(struct granting *granting, const struct sidecar *sidecar, const char *session,
+			struct error *err)
+{
+	AUTO(plan) inside = { 0 };
+	if (plan_inside(&inside, granting->facts, sidecar, session, err) < 0)
+		return fail_context(err, "sidecar %s", sidecar->name);
+	note(granting, sidecar);
+	keeper_plan(granting->plan, sidecar, &inside, granting->facts->policy->no_log ? NULL : session);
+	return sidecar->transport.value == TRANSPORT_STDIO
+		       ? bridge_plan(granting->plan, sidecar, granting->facts->root, err)
+		       : 0;
+}
+
+int sidecars_plan(struct granting *granting, const char *session, struct error *err)
+{
+	const struct policy *policy = granting->facts->policy;
+	if (policy->no_sidecars || !policy->sections.sidecars.len)
+		return 0;
+	vec_each(sidecar, &policy->sections.sidecars)
+		if (plan_sidecar(granting, sidecar, session, err) < 0)
+			return -1;
+	vec_each(agent, &granting->facts->agents)
+		if (tell_agent(granting, *agent, err) < 0)
+			return -1;
+	return 0;
+}

@@ -1,0 +1,10 @@
+/* Waits until a sidecar can serve. One that ends first, or takes too long, fails with its own last words. */
+#pragma once
+
+#include "run/agent/sidecar_sandbox.h"
+
+/* Has one process answer MCP's initialize, and ends it: a client has to be the first that its process hears. */
+int probe_stdio(struct server *server, struct error *err);
+
+/* Starts the server, and leaves it running once its port takes a connection. */
+int probe_http(struct server *server, struct error *err);

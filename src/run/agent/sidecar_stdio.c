@@ -1,0 +1,108 @@
+#include "run/agent/sidecar_stdio.h"
+
+#include <errno.h>
+#include <link.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include "base/path.h"
+#include "base/sys/fd.h"
+#include "base/text.h"
+#include "grants/net/thread.h"
+
+#define PROGRAM "/run/agentwrap/bridge"
+#define LIBRARIES "/run/agentwrap/lib"
+
+char *bridge_path(const char *sidecar)
+{
+	return xasprintf(BRIDGE_DIR "%s", sidecar);
+}
+
+char *bridge_door_path(const char *sidecar)
+{
+	return xasprintf(BRIDGE_DIR "%s.sock", sidecar);
+}
+
+struct loading {
+	struct plan *plan;
+	struct origin origin;
+	char *loader; /* its place inside */
+};
+
+static int show_library(struct dl_phdr_info *library, size_t size, void *data)
+{
+	struct loading *loading = data;
+	AUTO_FREE char *real = *library->dlpi_name == '/' ? realpath(library->dlpi_name, NULL) : NULL;
+	AUTO_FREE char *place = path_join(LIBRARIES, path_name(library->dlpi_name));
+	if (real)
+		plan_add(loading->plan, STEP_RO, place, real, loading->origin)->mode = S_IFREG;
+	if (real && library->dlpi_addr == getauxval(AT_BASE))
+		loading->loader = take_ptr(&place);
+	return 0;
+}
+
+static void plan_script(struct plan *plan, const char *path, struct origin origin)
+{
+	struct loading loading = { plan, origin };
+	dl_iterate_phdr(show_library, &loading);
+	AUTO_FREE char *loader = loading.loader;
+	AUTO_FREE char *script = xasprintf(
+		"#!/bin/sh\nunset LD_PRELOAD\nexec %s --library-path " LIBRARIES " " PROGRAM " %s\n", loader, path);
+	plan_add(plan, STEP_FILE, path, script, origin)->mode = 0755;
+}
+
+int bridge_plan(struct plan *plan, const struct sidecar *sidecar, bool on_other_root, struct error *err)
+{
+	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	AUTO_FREE char *path = bridge_path(sidecar->name);
+	if (!self)
+		return fail_errno(err, "cannot find agentwrap's own program, which leads to the sidecars");
+	plan_add(plan, STEP_RO, PROGRAM, self, sidecar->origin)->mode = S_IFREG;
+	if (on_other_root && getauxval(AT_BASE))
+		plan_script(plan, path, sidecar->origin);
+	else
+		plan_add(plan, STEP_SYMLINK, path, PROGRAM, sidecar->origin);
+	return 0;
+}
+
+const char *bridge_called_for(char **argv)
+{
+	return text_after(streq(argv[0], PROGRAM) && argv[1] ? argv[1] : argv[0], BRIDGE_DIR);
+}
+
+static void pour(int from, int to)
+{
+	char data[65536];
+	for (ssize_t len; (len = TEMP_FAILURE_RETRY(read(from, data, sizeof(data)))) > 0;)
+		if (write_all(to, data, (size_t)len) < 0)
+			return;
+}
+
+static void *send_requests(void *argument)
+{
+	AUTO_FREE int *door = argument;
+	pour(STDIN_FILENO, *door);
+	shutdown(*door, SHUT_WR);
+	return NULL;
+}
+
+int bridge_run(const char *sidecar, struct error *err)
+{
+	AUTO_FREE char *path = bridge_door_path(sidecar);
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
+	int door = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (door < 0 || connect(door, (struct sockaddr *)&address, sizeof(address)) < 0) {
+		error_set_errno(err, "cannot reach the sidecar %s", sidecar);
+		return fail_advice(err, "start the run again to get it back");
+	}
+	int *shared = xcalloc(1, sizeof(*shared));
+	*shared = door;
+	if (thread_launch(send_requests, shared) < 0)
+		return fail_errno(err, "cannot talk to the sidecar %s", sidecar);
+	pour(door, STDOUT_FILENO);
+	return 0;
+}

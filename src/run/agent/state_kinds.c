@@ -1,0 +1,220 @@
+#include "run/agent/state_kinds.h"
+
+#include "base/path.h"
+#include "base/pattern.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+#include "base/words.h"
+#include "config/agents.h"
+#include "config/profile.h"
+#include "plan/host/resolve.h"
+#include "run/agent/state.h"
+#include "state/session.h"
+
+/* One agent, with all that the profiles of its name say. The patterns are relative to any of its directories. */
+struct sorting {
+	struct stored *stored;
+	const struct agents *known;
+	const char *agent;
+	struct strv sessions;
+	struct strv keep;
+	bool is_described; /* if not, only what it takes from the host is known to be no conversation */
+	const char *place; /* of the tree at hand, in the session */
+	const char *top;   /* its path in the agent's directory */
+};
+
+static void sorting_free(struct sorting *sorting)
+{
+	strv_free(&sorting->sessions);
+	strv_free(&sorting->keep);
+}
+
+static void add_transcripts(struct strv *patterns, const struct state_entry *entry)
+{
+	AUTO(strv) words = { 0 };
+	words_split(&words, entry->pattern);
+	vec_each(word, &words)
+		strv_take(patterns, xasprintf("/%s%s%s", entry->name, **word == '/' ? "" : "/**/", *word));
+}
+
+static void learn(struct sorting *self, const struct agent *agent)
+{
+	self->is_described |= agent->sessions.len || agent->keep.len;
+	strv_extend(&self->sessions, &agent->sessions);
+	strv_extend(&self->keep, &agent->keep);
+	vec_each(state, &agent->states)
+		vec_each(entry, &state->entries)
+			if (entry->tie == TIE_TRANSCRIPTS)
+				add_transcripts(&self->sessions, entry);
+}
+
+static const struct state_entry *find_entry(const struct sorting *self, const char *name)
+{
+	vec_each(agent, self->known)
+		vec_each(state, &agent->states)
+			vec_each(entry, &state->entries)
+				if (streq(agent->name, self->agent) && streq(entry->name, name))
+					return entry;
+	return NULL;
+}
+
+static bool is_hosts_copy(int dir, const char *name, const struct state_entry *entry)
+{
+	AUTO_FD int inside = entry->tie == TIE_COPY ? file_open_regular(dir, name) : -1;
+	AUTO_FD int outside = inside < 0 ? -1 : open(entry->source, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	return outside >= 0 && file_same_data(inside, outside) == 1;
+}
+
+static bool is_mount_point(int dir, const char *name, const struct stat *status)
+{
+	AUTO_FD int below = S_ISDIR(status->st_mode) ? dir_open(dir, name) : -1;
+	return below >= 0 ? dir_is_empty(below) == 1 : S_ISREG(status->st_mode) && !status->st_size;
+}
+
+static bool sort_entry(struct sorting *self, int dir, const char *path, bool is_setting, int depth);
+
+/* Returns whether anything in it stays. */
+static bool sort_directory(struct sorting *self, int dir, const char *path, bool is_setting, int depth)
+{
+	AUTO(strv) names = { 0 };
+	bool stays = false;
+	if (dir >= 0)
+		dir_list(dir, &names);
+	vec_each(name, &names) {
+		AUTO_FREE char *child = path_join(path, *name);
+		stays |= sort_entry(self, dir, child, is_setting, depth);
+	}
+	return stays;
+}
+
+static bool sort_entry(struct sorting *self, int dir, const char *path, bool is_setting, int depth)
+{
+	enum { DEPTH_LIMIT = 32 };
+	struct stored *stored = self->stored;
+	const char *name = path_name(path);
+	AUTO_FREE char *place = path_join(self->place, path_below(path, self->top));
+	struct stat status;
+	file_status(dir, name, &status);
+
+	const struct state_entry *entry = name == path ? find_entry(self, name) : NULL;
+	if (entry && is_hosts_copy(dir, name, entry)) {
+		strv_add(&stored->copies, place);
+		return true;
+	}
+	if (entry && (entry->tie == TIE_LOGIN || (entry->tie != TIE_COPY && is_mount_point(dir, name, &status))))
+		return true;
+	is_setting |= entry && entry->tie != TIE_TRANSCRIPTS;
+
+	bool is_dir = S_ISDIR(status.st_mode);
+	bool is_session = patterns_cover(&self->sessions, path, is_dir) || (!self->is_described && !is_setting);
+	bool stays = is_session || patterns_cover(&self->keep, path, is_dir);
+	size_t before = stored->resettable.len;
+	AUTO_FD int below = is_dir && depth < DEPTH_LIMIT ? dir_open(dir, name) : -1;
+	if (is_session && !stored->sessions_of && (is_dir ? below < 0 : S_ISREG(status.st_mode) && status.st_size))
+		stored->sessions_of = xstrdup(self->agent);
+	if (sort_directory(self, below, path, is_setting, depth + 1) || stays)
+		return true;
+	while (stored->resettable.len > before)
+		strv_remove(&stored->resettable, stored->resettable.len - 1);
+	strv_add(&stored->resettable, place);
+	return false;
+}
+
+static void sort_tree(struct sorting *self, int session, const char *place, const char *top)
+{
+	AUTO_FD int dir = dir_walk(session, place, false);
+	self->place = place;
+	self->top = top;
+	sort_directory(self, dir, top, false, 0);
+}
+
+/*
+ * Whether the layer is over these transcripts. Its name depends on the variables that moved the state in that run;
+ * if they differ now, the start of the name has to do.
+ */
+static bool is_layer_of(const char *layer, const struct state_rule *state, const struct state_entry *entry,
+			const struct agent *agent, const struct strv *stores)
+{
+	AUTO_FREE char *real = resolve_loosely(state->path);
+	AUTO_FREE char *source = resolve_loosely(entry->source);
+	AUTO_FREE char *dest = path_join(real, entry->name);
+	AUTO_FREE char *store = state_store_path("", &(struct host_state){ agent, state, real });
+	AUTO_FREE char *own = session_overlay_path("", source, dest, ENGINE_FUSE);
+	*strrchr(own, '.') = '\0';
+	AUTO_FREE char *start = xasprintf("%s_", entry->name);
+	AUTO_FREE char *others = xasprintf("%s_", agent->name);
+	size_t count = 0;
+	vec_each(name, stores)
+		count += text_after(*name, others) != NULL;
+	bool has_moved = count > agent->states.len || !strv_has(stores, path_name(store));
+	return text_after(layer, path_name(own)) || (has_moved && text_after(layer, start));
+}
+
+/* Takes the layers of its transcripts out of the list. */
+static void sort_transcripts(struct sorting *self, int session, const struct agent *agent,
+			     const struct strv *stores, struct strv *layers)
+{
+	vec_each(state, &agent->states)
+		vec_each(entry, &state->entries)
+			for (size_t i = layers->len; entry->tie == TIE_TRANSCRIPTS && i-- > 0;) {
+				if (!is_layer_of(layers->items[i], state, entry, agent, stores))
+					continue;
+				AUTO_FREE char *upper = xasprintf("overlays/%s/upper", layers->items[i]);
+				sort_tree(self, session, upper, entry->name);
+				strv_remove(layers, i);
+			}
+}
+
+static void sort_store(struct stored *stored, const struct agents *known, int session, const char *store,
+		       const struct strv *stores, struct strv *layers)
+{
+	const char *end = strrchr(store, '_');
+	AUTO_FREE char *name = xstrndup(store, end ? (size_t)(end - store) : strlen(store));
+	AUTO_FREE char *files = xasprintf("agents/%s/files", store);
+	AUTO(sorting) self = { stored, known, name };
+	vec_each(agent, known)
+		if (streq(agent->name, name))
+			learn(&self, agent);
+	sort_tree(&self, session, files, "");
+	vec_each(agent, known)
+		if (streq(agent->name, name))
+			sort_transcripts(&self, session, agent, stores, layers);
+}
+
+static void list_in(int session, const char *name, struct strv *names)
+{
+	AUTO_FD int dir = dir_open(session, name);
+	if (dir >= 0)
+		dir_list(dir, names);
+}
+
+void stored_survey(struct stored *stored, const struct user *user, const char *session)
+{
+	AUTO_FD int dir = dir_open(AT_FDCWD, session);
+	AUTO(strv) stores = { 0 };
+	AUTO(strv) layers = { 0 };
+	list_in(dir, "agents", &stores);
+	list_in(dir, "overlays", &layers);
+
+	AUTO(policy) profiles = { .home = user->home, .cwd = user->cwd };
+	AUTO(strv) broken = { 0 };
+	AUTO_FREE char *own = profiles_dir(user->state);
+	if (stores.len)
+		agents_learn(&profiles, own, true, &broken);
+	vec_each(store, &stores)
+		sort_store(stored, &profiles.known, dir, *store, &stores, &layers);
+	vec_each(name, &layers) {
+		AUTO_FREE char *path = path_join("overlays", *name);
+		AUTO_FD int layer = dir_walk(dir, path, false);
+		if (layer >= 0 && sandbox_dir_has_layer(layer))
+			strv_take(&stored->resettable, path_join(path, "upper"));
+	}
+}
+
+void stored_free(struct stored *stored)
+{
+	strv_free(&stored->resettable);
+	strv_free(&stored->copies);
+	free(stored->sessions_of);
+}

@@ -1,0 +1,250 @@
+#include "run/fuse_adapter/lookup.h"
+
+#include <errno.h>
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "state/hide_patterns.h"
+
+int layer_status(enum layer layer, const char *path, struct stat *status)
+{
+	*status = (struct stat){ 0 };
+	if (adapter.layers[layer] < 0)
+		return 0;
+	AUTO_FD int entry = open_beneath(adapter.layers[layer], path, O_PATH, 0);
+	if (entry < 0)
+		return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : -1;
+	return fstat(entry, status);
+}
+
+static int find_lower(struct found *found)
+{
+	for (found->lower_layer = LOWER; found->lower_layer < LAYERS; found->lower_layer++) {
+		struct stat status;
+		if (layer_status(found->lower_layer, found->path, &status) < 0)
+			return -1;
+		if (!status.st_mode)
+			continue;
+		if (!layer_is_whiteout(&status) &&
+		    !hidden_covers(&adapter.hidden, found->path, S_ISDIR(status.st_mode)))
+			found->lower = status;
+		return 0;
+	}
+	return 0;
+}
+
+static int find_upper(struct found *found, const char *above)
+{
+	if (found->parent->layer != UPPER)
+		return 0;
+	found->dir = open_beneath(adapter.layers[UPPER], above, O_PATH | O_DIRECTORY, 0);
+	int entry = found->dir < 0 ? -1 : layer_stat(ENGINE_FUSE, found->dir, found->name, &found->upper);
+	found->entry = entry < 0 ? LAYER_ABSENT : (enum layer_entry)entry;
+	return entry < 0 ? -1 : 0;
+}
+
+int find(struct found *found, struct node *parent, const char *name)
+{
+	found_free(found);
+	*found = (struct found){ parent, name, .dir = -1 };
+	bool merged;
+	AUTO_FREE char *above = node_path(parent, &merged);
+	if (!above)
+		return -1;
+	found->path = path_join(above, name);
+	if (find_upper(found, above) < 0)
+		return -1;
+	/* What the sandbox has of its own does not depend on a project that it may not search. */
+	return merged && find_lower(found) < 0 && (errno != EACCES || found->dir < 0) ? -1 : 0;
+}
+
+int find_node(struct found *found, const struct node *node)
+{
+	errno = ESTALE;
+	if (!node->names || find(found, node->names->parent, node->names->text) < 0)
+		return -1;
+	return found_check(found, node);
+}
+
+void found_free(struct found *found)
+{
+	replace_text(&found->path, NULL);
+	close_fd(&found->dir);
+}
+
+const struct stat *found_status(const struct found *found)
+{
+	return found->entry == LAYER_ABSENT ? &found->lower : &found->upper;
+}
+
+/* Whether the node can go on standing for what was found under its name. */
+static bool found_fits(const struct found *found, const struct node *node)
+{
+	const struct stat *status = found_status(found);
+	return same_type(status->st_mode, node->status.st_mode) &&
+	       (!node->readers.len || status->st_ino == node->status.st_ino);
+}
+
+int found_check(const struct found *found, const struct node *node)
+{
+	errno = found_status(found)->st_mode ? ESTALE : ENOENT;
+	return node && found_fits(found, node) ? 0 : -1;
+}
+
+/* A directory of both layers has the project's number, and the times of whichever changed last. */
+static void merge_status(struct stat *upper, const struct stat *lower)
+{
+	if (!S_ISDIR(upper->st_mode) || !S_ISDIR(lower->st_mode))
+		return;
+	upper->st_dev = lower->st_dev;
+	upper->st_ino = lower->st_ino;
+	upper->st_nlink = 1; /* which tells find(1) that it is not known */
+	if (nanoseconds(lower->st_ctim) > nanoseconds(upper->st_ctim)) {
+		upper->st_mtim = lower->st_mtim;
+		upper->st_ctim = lower->st_ctim;
+	}
+}
+
+static void take_status(struct node *node, const struct found *found)
+{
+	struct stat status = *found_status(found);
+	if (found->entry == LAYER_PRESENT && !node->opaque)
+		merge_status(&status, &found->lower);
+	node_update(node, found->entry == LAYER_PRESENT ? UPPER : found->lower_layer, &status);
+}
+
+static int is_opaque(const struct found *found)
+{
+	if (!S_ISDIR(found->upper.st_mode))
+		return 0;
+	AUTO_FD int dir = dir_open(found->dir, found->name);
+	return dir < 0 ? -1 : layer_is_opaque(ENGINE_FUSE, found->dir, found->name, dir);
+}
+
+struct node *found_node(const struct found *found)
+{
+	struct node *node = node_child(found->parent, found->name);
+	if (!node || !found_fits(found, node)) {
+		int opaque = is_opaque(found);
+		if (opaque < 0)
+			return NULL;
+		node_drop_name(found->parent, found->name);
+		node = found->entry == LAYER_PRESENT ? node_by_inode(found->upper.st_ino) : NULL;
+		node = node ? node : node_new();
+		node->opaque = opaque;
+		node_add_name(node, found->parent, found->name);
+	}
+	take_status(node, found);
+	return node;
+}
+
+static void refresh_root(struct node *root)
+{
+	struct stat upper;
+	struct stat lower;
+	if (fstat(adapter.layers[UPPER], &upper) < 0 || fstat(adapter.layers[LOWER], &lower) < 0)
+		return;
+	merge_status(&upper, &lower);
+	node_update(root, UPPER, &upper);
+}
+
+void node_refresh(struct node *node)
+{
+	AUTO(found) found = FOUND_INIT;
+	struct stat status;
+	if (node_id(node) == FUSE_ROOT_ID) {
+		refresh_root(node);
+	} else if (node->readers.len) {
+		if (fstat(node->readers.items[0], &status) == 0)
+			node_update(node, node->layer, &status);
+	} else if (node->layer == UPPER && !S_ISDIR(node->status.st_mode)) {
+		AUTO_FREE char *path = node_daemon_path(node);
+		if (path && fstatat(adapter.dir, path, &status, AT_SYMLINK_NOFOLLOW) == 0)
+			node_update(node, UPPER, &status);
+	} else if (find_node(&found, node) == 0) {
+		take_status(node, &found);
+	}
+}
+
+/* The supervisor has the kernel ask again when it hears of a change. Where it may hear nothing, a second is it. */
+static double trust(bool may_change_unheard)
+{
+	return may_change_unheard || adapter.is_remote ? 1 : 1e9;
+}
+
+struct fuse_entry_param node_entry(const struct node *node)
+{
+	struct stat status = node->status;
+	bool has_other_names = node->layer == LOWER && S_ISREG(status.st_mode) && status.st_nlink > 1;
+	status.st_uid = status.st_gid = 0; /* the user, in the namespace of the mount */
+	status.st_ino = node->number ? node->number : shown_number(status.st_dev, status.st_ino);
+	if (!node->names && node_id(node) != FUSE_ROOT_ID)
+		status.st_nlink = node->held && node->layer == UPPER ? status.st_nlink - 1 : 0;
+	else if (!node->readers.len &&
+		 !status.st_nlink) /* It stands for the version that has just replaced this. */
+		status.st_nlink = 1;
+	return (struct fuse_entry_param){ .ino = node_id(node),
+					  .attr = status,
+					  .attr_timeout = trust(has_other_names),
+					  .entry_timeout = trust(false) };
+}
+
+/* Returns NULL with errno 0 if nothing shows there. */
+static struct node *look_up(struct node *parent, const char *name)
+{
+	AUTO(found) found = FOUND_INIT;
+	int result = find(&found, parent, name);
+	struct node *known = node_child(parent, name);
+	/* Told that a mount point is gone or replaced, the kernel would take the mount off, and it may be a mask.
+	 */
+	if (known && found.path && adapter_holds_mount(found.path) && (result < 0 || !found_fits(&found, known)))
+		return known;
+	if (result < 0 || found_status(&found)->st_mode)
+		return result < 0 ? NULL : found_node(&found);
+	if (known && !S_ISDIR(known->status.st_mode))
+		node_drop_name(parent, name);
+	errno = 0;
+	return NULL;
+}
+
+void serve_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
+{
+	struct node *node = look_up(node_of(parent), name);
+	if (!node && errno) {
+		fuse_reply_err(request, errno == ESTALE ? ENOENT : errno);
+		return;
+	}
+	struct fuse_entry_param entry =
+		node ? node_entry(node) : (struct fuse_entry_param){ .entry_timeout = trust(false) };
+	if (node)
+		node->lookups++;
+	fuse_reply_entry(request, &entry);
+}
+
+static void forget(fuse_ino_t id, uint64_t lookups)
+{
+	struct node *node = node_of(id);
+	node->lookups -= lookups < node->lookups ? lookups : node->lookups;
+	node_release(node);
+}
+
+void serve_forget(fuse_req_t request, fuse_ino_t id, uint64_t lookups)
+{
+	forget(id, lookups);
+	fuse_reply_none(request);
+}
+
+void serve_forget_multi(fuse_req_t request, size_t count, struct fuse_forget_data *forgets)
+{
+	for (size_t i = 0; i < count; i++)
+		forget(forgets[i].ino, forgets[i].nlookup);
+	fuse_reply_none(request);
+}
+
+void serve_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
+{
+	node_refresh(node_of(id));
+	struct fuse_entry_param entry = node_entry(node_of(id));
+	fuse_reply_attr(request, &entry.attr, entry.attr_timeout);
+}

@@ -1,0 +1,90 @@
+/* Where the adapter comes in: libfuse is given its table of operations in place of the daemon's. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/sys/fd.h"
+#include "run/fuse_adapter/create.h"
+#include "run/fuse_adapter/daemon_calls.h"
+#include "run/fuse_adapter/file_requests.h"
+#include "run/fuse_adapter/lookup.h"
+#include "run/fuse_adapter/readdir.h"
+#include "run/fuse_adapter/rename_unlink.h"
+#include "sandbox/overlay/fuse_adapter.h"
+
+static struct fuse_lowlevel_ops operations = {
+	.lookup = serve_lookup,
+	.forget = serve_forget,
+	.forget_multi = serve_forget_multi,
+	.getattr = serve_getattr,
+	.opendir = serve_opendir,
+	.readdir = serve_readdir,
+	.releasedir = serve_releasedir,
+	.create = serve_create,
+	.mkdir = serve_mkdir,
+	.mknod = serve_mknod,
+	.symlink = serve_symlink,
+	.link = serve_link,
+	.unlink = serve_unlink,
+	.rmdir = serve_rmdir,
+	.rename = serve_rename,
+};
+
+static const char *hooked; /* the function by which the daemon came in */
+
+static _Noreturn void give_up(const char *reason)
+{
+	dprintf(STDERR_FILENO, "agentwrap's adapter cannot work with it: %s\n", reason);
+	_exit(1);
+}
+
+/* Returns libfuse's own function of that name. */
+static void *step_in(const char *function, const struct fuse_lowlevel_ops *ops, size_t size, void *data)
+{
+	if (adapter_open() < 0)
+		give_up(strerror(errno));
+	const char *fault = daemon_adopt(ops, size, data);
+	if (fault)
+		give_up(fault);
+	operations.init = daemon_ops.init;
+	files_add_operations(&operations);
+	node_refresh(node_of(FUSE_ROOT_ID));
+	hooked = function;
+	return dlsym(RTLD_NEXT, function);
+}
+
+struct fuse_session *hook_session_new(struct fuse_args *args, const struct fuse_lowlevel_ops *ops, size_t size,
+				      void *data) REPLACES(fuse_session_new);
+struct fuse_session *hook_session_new(struct fuse_args *args, const struct fuse_lowlevel_ops *ops, size_t size,
+				      void *data)
+{
+	typeof(hook_session_new) *next = step_in("fuse_session_new", ops, size, data);
+	return next(args, &operations, sizeof(operations), data);
+}
+
+/* The way in since libfuse 3.17. */
+struct fuse_session *hook_session_new_versioned(struct fuse_args *args, const struct fuse_lowlevel_ops *ops,
+						size_t size, void *version, void *data)
+	REPLACES(fuse_session_new_versioned);
+struct fuse_session *hook_session_new_versioned(struct fuse_args *args, const struct fuse_lowlevel_ops *ops,
+						size_t size, void *version, void *data)
+{
+	/* There the older function calls this one. */
+	typeof(hook_session_new_versioned) *next = hooked ? dlsym(RTLD_NEXT, "fuse_session_new_versioned")
+							  : step_in("fuse_session_new_versioned", ops, size, data);
+	return next(args, &operations, sizeof(operations), version, data);
+}
+
+int hook_session_mount(struct fuse_session *session, const char *place) REPLACES(fuse_session_mount);
+int hook_session_mount(struct fuse_session *session, const char *place)
+{
+	if (!hooked)
+		give_up("it enters libfuse by a function that is not known");
+	typeof(hook_session_mount) *next = dlsym(RTLD_NEXT, "fuse_session_mount");
+	AUTO_FREE char *device = xasprintf("/dev/fd/%d", ADAPTER_DEVICE);
+	AUTO_FD int report = ADAPTER_REPORT;
+	adapter.session = session;
+	if (next(session, device) != 0)
+		return -1;
+	return dprintf(report, "the adapter has hooked %s of libfuse %s", hooked, fuse_pkgversion()) < 0 ? -1 : 0;
+}

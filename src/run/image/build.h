@@ -1,0 +1,12 @@
+/*
+ * Builds a Containerfile with buildah, as uid 0 of a jail that has the host's network and sees only
+ * its directory.
+ */
+#pragma once
+
+#include "run/image/tool.h"
+
+/* destination is an image as buildah names one, in the jail. */
+int build_image(const struct workshop *shop, const char *containerfile, const char *destination, struct error *err);
+/* Removes the mount points that a build has left among the unpacked files. */
+void build_tidy(int root);

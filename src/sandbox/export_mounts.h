@@ -1,0 +1,8 @@
+/* In init: passes out what a helper needs in order to build a sandbox beside this one. */
+#pragma once
+
+#include "plan/plan.h"
+#include "sandbox/mountpoint.h"
+
+/* Comes after the root is built, and before init leaves the user namespace that owns it. */
+int share_with_helpers(const struct plan *plan, const struct places *places, int socket, struct error *err);

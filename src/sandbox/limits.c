@@ -1,0 +1,41 @@
+#include "sandbox/limits.h"
+
+#include <sched.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+
+#include "base/sys/fd.h"
+#include "base/sys/process.h"
+
+int quota_join_cgroup(const struct plan *plan, struct error *err)
+{
+	if (plan->cgroup && (write_all(*plan->cgroup, "0", 1) < 0 || unshare(CLONE_NEWCGROUP) < 0))
+		return fail_errno(err, "cannot move the sandbox into its cgroup");
+	return 0;
+}
+
+static bool can_fork_under(rlim_t count, rlim_t ceiling)
+{
+	pid_t pid = setrlimit(RLIMIT_NPROC, &(struct rlimit){ count, ceiling }) < 0 ? -1 : fork();
+	if (pid == 0)
+		_exit(0);
+	return pid > 0 && process_wait(pid) == 0;
+}
+
+/* The machine's root is exempt, and before Linux 5.14 the count was that of all the user's processes. */
+int quota_limit_processes(const struct plan *plan, struct error *err)
+{
+	struct rlimit inherited;
+	if (!plan->process_limit)
+		return 0;
+	if (getrlimit(RLIMIT_NPROC, &inherited) < 0)
+		return fail_errno(err, "cannot limit the number of processes");
+	rlim_t count = MIN((rlim_t)plan->process_limit + 1 /* init */, inherited.rlim_max);
+	if (can_fork_under(1, count) || !can_fork_under(2, count) ||
+	    setrlimit(RLIMIT_NPROC, &(struct rlimit){ count, count }) < 0)
+		return fail(
+			err,
+			"--pids cannot be enforced: there is no cgroup to use, and this kernel does not count the "
+			"sandbox's processes apart; run it in a login session of systemd's, or do without");
+	return 0;
+}

@@ -1,0 +1,8 @@
+/* Init's part in starting helpers: it makes their sockets inside, and passes them out. */
+#pragma once
+
+#include "plan/plan.h"
+#include "sandbox/mountpoint.h"
+
+/* Sends one MESSAGE_DOOR for each thing that a helper takes, in the plan's order. Must keep none of them open. */
+int doors_open(const struct plan *plan, const struct places *places, int network, int socket, struct error *err);

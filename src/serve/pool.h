@@ -1,0 +1,54 @@
+/* A server's sandboxes: their number, their ids and their expiry. Thread-safe. An unknown id fails with ENOENT. */
+#pragma once
+
+#include "serve/max_policy.h"
+#include "serve/served_sandbox.h"
+
+struct pool {
+	struct context *context;
+	char *project; /* its real path; NULL if there is none */
+	struct ceiling ceiling;
+	struct nursery nursery;
+
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	VEC(struct lease *) leases;
+	pthread_t reaper;
+	bool reaps;
+
+	pthread_mutex_t own_lock;
+	char *own; /* the id of the sandbox that serves when none is named; or NULL */
+};
+
+#define POOL_INIT(server)                                                                                  \
+	{                                                                                                  \
+		.context = (server), .ceiling = { .site = CGROUP_SITE_INIT }, .nursery = { .socket = -1 }, \
+		.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER,                    \
+		.own_lock = PTHREAD_MUTEX_INITIALIZER                                                      \
+	}
+
+/* Before any thread. Makes one sandbox on trial, so that a server which cannot does not start. */
+int pool_open(struct pool *pool, struct error *err);
+/* Nothing may be in use. Returns once every run has ended and is cleared up. */
+void pool_free(struct pool *pool);
+
+/* The use of a lease, which keeps it from expiring. */
+struct loan {
+	struct pool *pool;
+	struct lease *lease;
+};
+
+void loan_free(struct loan *loan);
+
+/* Too many sandboxes fail with EAGAIN. */
+int pool_create(struct pool *pool, const json_t *arguments, struct loan *loan, struct error *err);
+
+/* An id of NULL is the project's own sandbox, or a scratch one; it is made on first use, and never expires. */
+int pool_borrow(struct pool *pool, const char *id, struct loan *loan, struct error *err);
+
+/* The result says whether pending changes were kept. */
+json_t *pool_destroy(const struct loan *loan, bool discard, struct error *err);
+
+json_t *pool_describe(const struct loan *loan);
+json_t *pool_list(struct pool *pool);
+size_t pool_count(struct pool *pool);

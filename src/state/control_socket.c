@@ -1,0 +1,47 @@
+#include "state/control_socket.h"
+
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "base/sys/fd.h"
+#include "base/sys/file.h"
+
+#define ENTRANCE "entrance"
+
+/* By descriptor, since an address has no room for most paths. */
+static struct sockaddr_un address_in(const struct sandbox *sandbox)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	AUTO_FREE char *dir = fd_path(sandbox->dir);
+	snprintf(address.sun_path, sizeof(address.sun_path), "%s/" ENTRANCE, dir);
+	return address;
+}
+
+int entrance_open(const struct sandbox *sandbox)
+{
+	struct sockaddr_un address = address_in(sandbox);
+	AUTO_FD int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	entrance_remove(sandbox);
+	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 || listen(fd, SOMAXCONN) < 0)
+		return -1;
+	return take_fd(&fd);
+}
+
+int entrance_share(const struct sandbox *from, const struct sandbox *to)
+{
+	entrance_remove(to);
+	return linkat(from->dir, ENTRANCE, to->dir, ENTRANCE, 0);
+}
+
+void entrance_remove(const struct sandbox *sandbox)
+{
+	file_remove(sandbox->dir, ENTRANCE);
+}
+
+int entrance_connect(const struct sandbox *sandbox)
+{
+	struct sockaddr_un address = address_in(sandbox);
+	AUTO_FD int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+	return fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ? -1 : take_fd(&fd);
+}

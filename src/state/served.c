@@ -1,0 +1,29 @@
+#include "state/served.h"
+
+#include <sys/file.h>
+
+#include "base/sys/file.h"
+
+#define CLAIM "served"
+#define DRAFT "served.new"
+
+int claim_take(struct sandbox *sandbox, struct error *err)
+{
+	if (sandbox_create(sandbox, err) < 0)
+		return -1;
+	AUTO_FD int file = openat(sandbox->dir, DRAFT, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (file < 0 || flock(file, LOCK_EX) < 0 || rename_to_vacant(sandbox->dir, DRAFT, sandbox->dir, CLAIM) < 0)
+		return fail_errno(err, "cannot set up %s", sandbox->path);
+	return sandbox_adopt(sandbox, err) < 0 ? -1 : take_fd(&file);
+}
+
+enum claim claim_on(const struct sandbox *sandbox)
+{
+	AUTO_FD int file = sandbox->dir < 0 ? -1 : file_open_regular(sandbox->dir, CLAIM);
+	return file < 0 ? CLAIM_NONE : flock(file, LOCK_SH | LOCK_NB) < 0 ? CLAIM_HELD : CLAIM_ABANDONED;
+}
+
+void claim_withdraw(const struct sandbox *sandbox)
+{
+	file_remove(sandbox->dir, CLAIM);
+}

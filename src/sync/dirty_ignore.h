@@ -1,0 +1,14 @@
+/* --dirty=ignore: shows a run the project as it is in HEAD, and with the files that git ignores. */
+#pragma once
+
+#include "sync/project.h"
+
+static inline bool pristine_is_wanted(const struct project *project)
+{
+	return project->policy->action == ACTION_RUN && project->policy->dirty.value == DIRTY_IGNORE;
+}
+
+/* Fails if there is no HEAD to start from. */
+int pristine_check(const struct project *project, struct error *err);
+/* Once the run's start is on record, and what is hidden is covered. */
+int pristine_seed(const struct project *project, struct error *err);

@@ -1,0 +1,205 @@
+#include "sync/files/apply.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "sync/files/copy_entry.h"
+#include "sync/files/flush.h"
+
+struct staging {
+	struct journal *journal;
+	bool durable;
+	struct cursor upper;
+	struct cursor host;
+	/* A new directory is filled under its temporary name, and arrives whole. */
+	const struct change *top;
+	struct cursor inside;
+};
+
+static void staging_free(struct staging *staging)
+{
+	cursor_free(&staging->upper);
+	cursor_free(&staging->host);
+	cursor_free(&staging->inside);
+	close_fd(&staging->inside.root);
+}
+
+static int fail_step(const struct journal *journal, const struct change *step, struct error *err)
+{
+	const char *project = journal->workspace->sandbox->label;
+	if (errno == ESTALE || errno == ENOENT || errno == ENOTDIR || errno == EEXIST || errno == ENOTEMPTY)
+		return fail(err, "%s/%s changed during the sync; try again", project, step->path);
+	return fail_errno(err, "cannot write %s/%s", project, step->path);
+}
+
+static int expect_unchanged(const struct change *step, int dir)
+{
+	int holds = identity_holds(&step->host, dir, path_name(step->path));
+	if (holds == 0)
+		errno = ESTALE;
+	return holds > 0 ? 0 : -1;
+}
+
+/* Only ctime shows an edit that put the size and mtime back. Saving one of a file's several names moves it too. */
+static int expect_untouched(const struct change *step, int dir)
+{
+	struct stat status;
+	if (file_status(dir, path_name(step->path), &status) < 0)
+		return -1;
+	struct identity now = identity_of(&status);
+	bool touched = S_ISREG(now.mode) && status.st_nlink == 1 && now.ctime != step->host.ctime;
+	errno = ESTALE;
+	return identity_matches(&step->host, &now) && !touched ? 0 : -1;
+}
+
+/* A hard link costs no space, and also catches what an editor still writes to the old file. */
+static int save(const struct staging *staging, const struct change *step, int dir)
+{
+	const struct journal *journal = staging->journal;
+	const struct owner *owner = journal->workspace->owner;
+	if (!step->host.mode || (S_ISDIR(step->host.mode) && S_ISDIR(step->ours.mode)))
+		return 0;
+	AUTO_FREE char *name = journal_saved_name(journal, step);
+	struct entry old = { dir, path_name(step->path), step->host.mode };
+	struct entry saved = { journal->old, name, old.mode };
+	if (S_ISDIR(old.mode))
+		return mkdirat(saved.dir, name, 0700) < 0 ? -1 : duplicate_ownership(owner, old, saved);
+	if (linkat(dir, old.name, saved.dir, name, 0) == 0)
+		return 0;
+	struct identity copy;
+	return duplicate(&(struct likeness){ old, NULL, old, owner, staging->durable }, saved.dir, name, &copy);
+}
+
+static int make(struct staging *staging, struct change *step, int dir, const char *name)
+{
+	if (S_ISDIR(step->ours.mode))
+		return mkdirat(dir, name, 0700) < 0 ? -1 : owner_pass_down(dir, name);
+	struct likeness likeness = {
+		.source = { cursor_parent(&staging->upper, step->path, false), path_name(step->path),
+			    step->ours.mode },
+		.content = step->content,
+		.heir_of = { dir, path_name(step->path), step->host.mode },
+		.owner = staging->journal->workspace->owner,
+		.durable = staging->durable,
+	};
+	if (duplicate(&likeness, dir, name, &step->ours) < 0)
+		return -1;
+	return S_ISREG(step->host.mode) && S_ISREG(step->ours.mode) ? 0 : owner_pass_down(dir, name);
+}
+
+/* A directory that the host is to lose has to go before anything can take its place, so it needs no staging. */
+static int stage_step(struct staging *staging, struct change *step)
+{
+	const char *rest = staging->top ? path_below(step->path, staging->top->path) : NULL;
+	if (rest) {
+		int dir = cursor_parent(&staging->inside, rest, false);
+		return dir < 0 ? -1 : make(staging, step, dir, path_name(rest));
+	}
+
+	int dir = cursor_parent(&staging->host, step->path, false);
+	if (dir < 0 || expect_untouched(step, dir) < 0 || save(staging, step, dir) < 0)
+		return -1;
+	if (!step->ours.mode || (S_ISDIR(step->ours.mode) && S_ISDIR(step->host.mode)))
+		return 0;
+
+	AUTO_FREE char *temporary = journal_temporary_name(staging->journal, step);
+	if (make(staging, step, dir, temporary) < 0)
+		return -1;
+	if (!S_ISDIR(step->ours.mode))
+		return 0;
+	staging->top = step;
+	cursor_free(&staging->inside);
+	return replace_fd(&staging->inside.root, dir_open(dir, temporary)) < 0 ? -1 : 0;
+}
+
+int apply_stage(struct journal *journal, struct error *err)
+{
+	const struct workspace *workspace = journal->workspace;
+	AUTO(staging)
+	staging = {
+		journal,   flush_goes_by_file(journal), CURSOR(workspace->upper), CURSOR(workspace->project), NULL,
+		CURSOR(-1)
+	};
+	progress_begin(workspace->report, "copying files");
+	vec_each(step, &journal->steps) {
+		progress_step(workspace->report);
+		if (!step->internal && stage_step(&staging, step) < 0)
+			return fail_step(journal, step, err);
+	}
+	progress_end(workspace->report);
+	return 0;
+}
+
+/* A rename cannot put a file over a directory, or a directory over a file. */
+static bool needs_clearing(const struct change *step)
+{
+	return step->host.mode && (!step->ours.mode || S_ISDIR(step->host.mode) != S_ISDIR(step->ours.mode));
+}
+
+static int clear(const struct change *step, int dir)
+{
+	if (expect_unchanged(step, dir) < 0)
+		return -1;
+	return unlinkat(dir, path_name(step->path), S_ISDIR(step->host.mode) ? AT_REMOVEDIR : 0);
+}
+
+static int put_in_place(const struct journal *journal, const struct change *step, int dir)
+{
+	AUTO_FREE char *temporary = journal_temporary_name(journal, step);
+	const char *name = path_name(step->path);
+	if (step->host.mode && !needs_clearing(step))
+		return expect_unchanged(step, dir) < 0 ? -1 : renameat(dir, temporary, dir, name);
+	return rename_to_vacant(dir, temporary, dir, name);
+}
+
+/* Last, since until now the directory had to be writable and its time kept moving. */
+static int finish_directory(const struct change *step, int parent)
+{
+	struct stat status;
+	AUTO_FD int dir = dir_open(parent, path_name(step->path));
+	if (dir < 0 || fstat(dir, &status) < 0 ||
+	    fchmod(dir, (step->ours.mode & ALLPERMS) | (status.st_mode & S_ISGID)) < 0)
+		return -1;
+	struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, timespec_of(step->ours.mtime) };
+	return change_makes_directory(step) ? futimens(dir, times) : 0;
+}
+
+int apply_commit(struct journal *journal, struct error *err)
+{
+	struct changes *steps = &journal->steps;
+	AUTO(cursor) host = CURSOR(journal->workspace->project);
+	vec_each_reverse(step, steps)
+		if (!step->internal && needs_clearing(step) &&
+		    (cursor_parent(&host, step->path, false) < 0 || clear(step, host.dir) < 0))
+			return fail_step(journal, step, err);
+
+	for (struct change *step = steps->items; step && step < steps->items + steps->len;) {
+		bool staged = !step->internal && step->ours.mode &&
+			      !(S_ISDIR(step->ours.mode) && S_ISDIR(step->host.mode));
+		if (staged &&
+		    (cursor_parent(&host, step->path, false) < 0 || put_in_place(journal, step, host.dir) < 0))
+			return fail_step(journal, step, err);
+		step = staged ? changes_skip_below(steps, step) : step + 1;
+	}
+
+	vec_each_reverse(step, steps)
+		if (!step->internal && S_ISDIR(step->ours.mode) &&
+		    (cursor_parent(&host, step->path, false) < 0 || finish_directory(step, host.dir) < 0))
+			return fail_step(journal, step, err);
+	return 0;
+}
+
+int apply_clean_up(const struct journal *journal, struct error *err)
+{
+	AUTO(cursor) host = CURSOR(journal->workspace->project);
+	vec_each(step, &journal->steps) {
+		AUTO_FREE char *temporary = journal_temporary_name(journal, step);
+		int dir = cursor_parent(&host, step->path, false);
+		if (dir >= 0 && file_exists(dir, temporary) && tree_remove(dir, temporary) < 0)
+			return fail_errno(err, "cannot remove %s beside %s", temporary, step->path);
+	}
+	return 0;
+}

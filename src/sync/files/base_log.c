@@ -1,0 +1,130 @@
+#include "sync/files/base_log.h"
+
+#include <errno.h>
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/text.h"
+#include "state/running.h"
+
+struct base_log base_log_in(int dir)
+{
+	struct timespec start = { 0 };
+	running_since(&(struct sandbox){ .dir = dir }, &start);
+	return (struct base_log){ dir, -1, nanoseconds(start) };
+}
+
+/* A record that a full disk has cut short would run into the next. */
+static int append(int file, const struct buf *record)
+{
+	ssize_t written = write(file, record->data, record->len);
+	if (written <= 0 || (size_t)written == record->len)
+		return written <= 0 ? -1 : 0;
+	if (ftruncate(file, lseek(file, 0, SEEK_CUR) - written) == 0)
+		errno = ENOSPC;
+	return -1;
+}
+
+int base_log_add(struct base_log *log, enum base_kind kind, const char *path, struct base base,
+		 const struct buf *content)
+{
+	if (!log->start)
+		return 0;
+	if (log->file < 0)
+		log->file =
+			openat(log->dir, BASE_LOG, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
+	if (log->file < 0)
+		return -1;
+	if (content)
+		base.digest = digest_of(content);
+	if (content && S_ISREG(base.was.mode) && content_is_text(content) &&
+	    baseline_keep_content(log->dir, content, &base.digest) < 0)
+		return -1;
+
+	AUTO(buf) record = { 0 };
+	buf_printf(&record, "%c", kind);
+	base_format(&record, path, &base);
+	return append(log->file, &record);
+}
+
+bool base_log_may_digest(struct base_log *log, int64_t size)
+{
+	enum { BUDGET = 256 << 20, COST_OF_A_FILE = 4096 };
+	if (size > TEXT_SIZE_LIMIT || log->spent > BUDGET)
+		return false;
+	log->spent += size + COST_OF_A_FILE;
+	return true;
+}
+
+void base_log_free(struct base_log *log)
+{
+	close_fd(&log->file);
+}
+
+static int by_path_and_age(const void *left, const void *right)
+{
+	const struct logged_base *a = left;
+	const struct logged_base *b = right;
+	int order = path_compare(a->path, b->path);
+	return order ? order : (a->record > b->record) - (a->record < b->record);
+}
+
+/* What a crash has left of a record is passed over: a path without one is judged more strictly. */
+int logged_bases_read(struct logged_bases *bases, int dir)
+{
+	AUTO_FD int file = file_open_regular(dir, BASE_LOG);
+	if (file < 0 || read_all(file, (size_t)-1, &bases->text) < 0)
+		return errno == ENOENT ? 0 : -1;
+
+	const char *end = buf_text(&bases->text) + bases->text.len;
+	for (const char *at = buf_text(&bases->text); at + strlen(at) < end; at += strlen(at) + 1) {
+		struct base base;
+		const char *path = *at ? base_parse(at + 1, &base) : NULL;
+		if (path)
+			vec_push(&bases->records, (struct logged_base){ at, path });
+	}
+	vec_sort(&bases->records, by_path_and_age);
+	return 0;
+}
+
+static bool adds_digest(const struct base *later, const struct base *base)
+{
+	return later->known && base->known && !*base->digest.hex && identity_is_unchanged(&later->was, &base->was);
+}
+
+/* Returns whether the path has a base afterwards. */
+static bool apply(char kind, const struct base *later, struct base *base, bool found, struct base_doubts *doubts)
+{
+	bool is_weak = kind == BASE_LATER || kind == BASE_PREFIX;
+	if (kind == BASE_FIRST || kind == BASE_VOID || (is_weak && !found)) {
+		*base = *later;
+		*doubts = (struct base_doubts){ kind == BASE_PREFIX };
+		return kind != BASE_VOID;
+	}
+	if (found && kind == BASE_EARLIER)
+		doubts->earlier = later->digest;
+	else if (found && (is_weak || kind == BASE_CONTENT) && adds_digest(later, base))
+		*base = *later;
+	return found;
+}
+
+bool logged_bases_apply(struct logged_bases *bases, const char *path, struct base *base, bool found,
+			struct base_doubts *doubts)
+{
+	for (; bases->next < bases->records.len; bases->next++) {
+		const struct logged_base *logged = &bases->records.items[bases->next];
+		int order = path_compare(logged->path, path);
+		if (order > 0)
+			break;
+		struct base later;
+		if (order == 0 && base_parse(logged->record + 1, &later))
+			found = apply(*logged->record, &later, base, found, doubts);
+	}
+	return found;
+}
+
+void logged_bases_free(struct logged_bases *bases)
+{
+	buf_free(&bases->text);
+	free(bases->records.items);
+}

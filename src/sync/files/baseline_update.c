@@ -1,0 +1,153 @@
+#include "sync/files/baseline_update.h"
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+#include "sync/files/baseline.h"
+
+/* Each is about the steps that were made on top of their base, and leaves other records as they are. */
+struct amendment {
+	bool (*concerns)(const struct change *step, const struct base *base);
+	void (*apply)(const struct journal *journal, const struct change *step, struct entry host,
+		      const struct identity *now, struct base *base);
+};
+
+static const struct change *step_concerned(const struct journal *journal, const struct amendment *amendment,
+					   const struct baseline *baseline)
+{
+	const struct change *step = changes_find(&journal->steps, baseline->path);
+	return step && step->host_is_base && S_ISREG(step->host.mode) && amendment->concerns(step, &baseline->base)
+		       ? step
+		       : NULL;
+}
+
+/* Looking first keeps the usual case from needing free space. */
+static int is_needed(const struct journal *journal, const struct amendment *amendment)
+{
+	AUTO(baseline) baseline = { 0 };
+	int result = baseline_open(&baseline, journal->workspace->sandbox->dir);
+	for (; result == 0 && baseline.path; result = baseline_advance(&baseline))
+		if (step_concerned(journal, amendment, &baseline))
+			return 1;
+	return result;
+}
+
+static int amend(const struct journal *journal, const struct amendment *amendment)
+{
+	int needed = is_needed(journal, amendment);
+	if (needed <= 0)
+		return needed;
+
+	int sandbox = journal->workspace->sandbox->dir;
+	AUTO(cursor) host = CURSOR(journal->workspace->project);
+	AUTO(baseline) baseline = { 0 };
+	AUTO(baseline_draft) draft = { 0 };
+	if (baseline_open(&baseline, sandbox) < 0 || baseline_draft_open(&draft, sandbox) < 0)
+		return -1;
+	while (baseline.path) {
+		const struct change *step = step_concerned(journal, amendment, &baseline);
+		const char *name = path_name(baseline.path);
+		struct stat status;
+		if (step && file_status(cursor_parent(&host, step->path, false), name, &status) == 0) {
+			struct identity now = identity_of(&status);
+			amendment->apply(journal, step, (struct entry){ host.dir, name, now.mode }, &now,
+					 &baseline.base);
+		}
+		if (baseline_draft_add(&draft, baseline.path, &baseline.base) < 0 ||
+		    baseline_advance(&baseline) < 0)
+			return -1;
+	}
+	return baseline_draft_commit(&draft);
+}
+
+static bool is_partial(const struct change *step, const struct base *base)
+{
+	return step->partial;
+}
+
+static void take_applied_version(const struct journal *journal, const struct change *step, struct entry host,
+				 const struct identity *now, struct base *base)
+{
+	AUTO(buf) content = { 0 };
+	if (!identity_matches(&step->ours, now) || now->ctime > journal->applied ||
+	    content_load(host, &content) < 0)
+		return;
+	struct digest digest = digest_of(&content);
+	if (baseline_keep_content(journal->workspace->sandbox->dir, &content, &digest) == 0)
+		*base = (struct base){ .known = true, .was = *now, .digest = digest };
+}
+
+int amend_partial_steps(const struct journal *journal)
+{
+	vec_each(step, &journal->steps)
+		if (step->partial && journal->applied)
+			return amend(journal, &(struct amendment){ is_partial, take_applied_version });
+	return 0;
+}
+
+static bool lacks_digest(const struct change *step, const struct base *base)
+{
+	return base->known && !*base->digest.hex && !step->internal;
+}
+
+static void take_new_ctime(const struct journal *journal, const struct change *step, struct entry host,
+			   const struct identity *now, struct base *base)
+{
+	if (identity_matches(&step->host, now))
+		base->was = *now;
+}
+
+int amend_restored_files(const struct journal *journal)
+{
+	bool discarded = journal->phase == PHASE_RESTORING && !journal->applied;
+	return discarded ? 0 : amend(journal, &(struct amendment){ lacks_digest, take_new_ctime });
+}
+
+static const char *earlier(const char *a, const char *b)
+{
+	return !a || (b && path_compare(b, a) < 0) ? b : a;
+}
+
+static bool is_at(const char *position, const char *path)
+{
+	return position && streq(position, path);
+}
+
+/* Any of the three may be NULL, but not all. */
+static struct base base_after_undo(const struct journal *journal, const struct change *step, const struct base *old,
+				   const struct base *current)
+{
+	/* Discarding left the host alone, so a file that a later run has touched already has its true base. */
+	if (current && (!step || (!journal->applied && !S_ISDIR(current->was.mode))))
+		return *current;
+	/* A step had no record if its directory was new. Where it lands now, that may no longer follow. */
+	return old ? *old : (struct base){ .known = !step->host.mode };
+}
+
+int amend_for_undo(const struct journal *journal)
+{
+	int sandbox = journal->workspace->sandbox->dir;
+	AUTO(baseline) current = { 0 };
+	AUTO(baseline) old = { 0 };
+	AUTO(baseline_draft) draft = { 0 };
+	if (baseline_open(&current, sandbox) < 0 || baseline_open(&old, journal->dir) < 0 ||
+	    baseline_share(journal->dir, sandbox, true) < 0 || baseline_draft_open(&draft, sandbox) < 0)
+		return -1;
+
+	for (size_t next = 0;;) {
+		const struct change *step = next < journal->steps.len ? &journal->steps.items[next] : NULL;
+		const char *path = earlier(earlier(current.path, old.path), step ? step->path : NULL);
+		if (!path)
+			return baseline_draft_commit(&draft);
+		bool in_steps = step && streq(step->path, path);
+		bool in_old = is_at(old.path, path);
+		bool in_current = is_at(current.path, path);
+		struct base base = base_after_undo(journal, in_steps ? step : NULL, in_old ? &old.base : NULL,
+						   in_current ? &current.base : NULL);
+		if (baseline_draft_add(&draft, path, &base) < 0 || (in_old && baseline_advance(&old) < 0) ||
+		    (in_current && baseline_advance(&current) < 0))
+			return -1;
+		next += in_steps;
+	}
+}

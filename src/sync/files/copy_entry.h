@@ -1,0 +1,19 @@
+/* Makes a new directory entry like another, of any type but a directory. Failure is -1 with errno set. */
+#pragma once
+
+#include "base/sys/override_modes.h"
+#include "sync/files/content.h"
+
+struct likeness {
+	struct entry source;       /* gives the contents and the times; its mode is the one to set */
+	const struct buf *content; /* if not NULL, the contents instead, with the time of writing */
+	struct entry heir_of;      /* gives owner, group and extended attributes, if its mode is a regular file's */
+	const struct owner *owner;
+	bool durable; /* a file's contents are on disk on return */
+};
+
+/* Gives a directory the owner, group and extended attributes of another. */
+int duplicate_ownership(const struct owner *owner, struct entry from, struct entry to);
+
+/* Fills in made with the new entry's identity. */
+int duplicate(const struct likeness *likeness, int dir, const char *name, struct identity *made);

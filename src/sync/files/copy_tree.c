@@ -1,0 +1,157 @@
+#include "sync/files/copy_tree.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/sys/fd.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+#include "base/vec.h"
+#include "sync/files/copy_entry.h"
+
+/* While a pass lasts: a link to the copy of each file that has several names, named for its source. */
+#define TWINS ".agentwrap-twins"
+
+struct pass {
+	const struct mirror *mirror;
+	int top;
+	bool changed;
+};
+
+static int copy_other(const struct pass *pass, int from, int to, const char *name, const struct stat *source)
+{
+	bool leaves = pass->mirror->leaves_sandbox;
+	if (S_ISCHR(source->st_mode) && source->st_rdev == 0)
+		return leaves ? 0 : mknodat(to, name, S_IFCHR, 0);
+	AUTO_FD int twins = source->st_nlink > 1 ? dir_ensure(pass->top, TWINS) : -1;
+	AUTO_FREE char *key =
+		xasprintf("%ju-%jd", (uintmax_t)source->st_ino, (intmax_t)nanoseconds(source->st_ctim));
+	if (twins >= 0 && linkat(twins, key, to, name, 0) == 0)
+		return 0;
+	struct entry entry = { from, name, leaves ? synced_mode(source->st_mode) : source->st_mode };
+	struct likeness likeness = { .source = entry,
+				     .heir_of = leaves ? (struct entry){ 0 } : entry,
+				     .owner = pass->mirror->owner };
+	if (duplicate(&likeness, to, name, &(struct identity){ 0 }) < 0 ||
+	    (leaves && owner_pass_down(to, name) < 0))
+		return -1;
+	return twins < 0 ? 0 : linkat(to, name, twins, key, 0);
+}
+
+static bool is_current(const struct pass *pass, const struct stat *source, const struct stat *copy)
+{
+	if (S_ISCHR(source->st_mode)) /* The kernel's whiteouts are links to one inode, whose times say nothing. */
+		return S_ISCHR(copy->st_mode);
+	return source->st_mode == copy->st_mode && source->st_size == copy->st_size &&
+	       nanoseconds(source->st_mtim) == nanoseconds(copy->st_mtim) &&
+	       nanoseconds(source->st_ctim) < pass->mirror->since;
+}
+
+/* Attributes are copied as far as they can be, but without this one the layer would say something else. */
+static int copy_opacity(enum engine engine, const char *name, int from, int to)
+{
+	int wanted = layer_is_opaque(engine, -1, name, from);
+	int present = layer_is_opaque(engine, -1, name, to);
+	if (wanted < 0 || present < 0 || wanted == present)
+		return wanted < 0 || present < 0 ? -1 : 0;
+	return wanted ? layer_set_opaque(engine, to) : layer_clear_opaque(engine, to, ".", to);
+}
+
+static int visit(struct pass *pass, int from, int to, const char *name, int depth);
+
+static int copy_directory(struct pass *pass, int from, int to, const char *name, int depth)
+{
+	AUTO_FD int source = dir_open(from, name);
+	AUTO_FD int copy = source < 0 ? -1 : dir_ensure(to, name);
+	AUTO(strv) names = { 0 };
+	struct stat status;
+	if (copy < 0 || fstat(source, &status) < 0 || dir_list(source, &names) < 0 || dir_list(copy, &names) < 0)
+		return -1;
+	bool leaves = pass->mirror->leaves_sandbox;
+	if (leaves && owner_pass_down(to, name) < 0)
+		return -1;
+	if (depth > TREE_DEPTH_LIMIT) {
+		errno = ENAMETOOLONG;
+		return -1;
+	}
+	vec_each(child, &names)
+		if ((child == names.items || !streq(child[-1], *child)) &&
+		    visit(pass, source, copy, *child, depth + 1) < 0)
+			return -1;
+	if (!leaves && (owner_hand_on(pass->mirror->owner, source, copy) < 0 ||
+			copy_opacity(pass->mirror->engine, name, source, copy) < 0))
+		return -1;
+	if (fchmod(copy, (leaves ? synced_mode(status.st_mode) : status.st_mode) & ALLPERMS) < 0)
+		return -1;
+	return futimens(copy, (struct timespec[]){ status.st_atim, status.st_mtim });
+}
+
+static int update(struct pass *pass, int from, int to, const char *name, const struct stat *source, int depth)
+{
+	struct stat copy;
+	if (file_status(to, name, &copy) < 0)
+		return -1;
+	if (S_ISDIR(source->st_mode) && S_ISDIR(copy.st_mode))
+		return copy_directory(pass, from, to, name, depth);
+	if (source->st_mode ? is_current(pass, source, &copy) : !copy.st_mode)
+		return 0;
+
+	pass->changed = true;
+	if (copy.st_mode && tree_remove(to, name) < 0)
+		return -1;
+	if (S_ISDIR(source->st_mode))
+		return copy_directory(pass, from, to, name, depth);
+	return source->st_mode ? copy_other(pass, from, to, name, source) : 0;
+}
+
+/* Whether a failure came of the entry's being removed or replaced meanwhile. Keeps errno. */
+static bool was_swapped(int from, const char *name, const struct stat *seen)
+{
+	int failure = errno;
+	struct stat now;
+	bool swapped =
+		failure == ENOENT || (file_status(from, name, &now) == 0 &&
+				      (!same_type(now.st_mode, seen->st_mode) || now.st_ino != seen->st_ino));
+	errno = failure;
+	return swapped;
+}
+
+static int visit(struct pass *pass, int from, int to, const char *name, int depth)
+{
+	struct stat source;
+	if (pass->mirror->omits && pass->mirror->omits(pass->mirror->data, from, name, depth))
+		return 0;
+	if (file_status(from, name, &source) < 0)
+		return -1;
+	if (S_ISBLK(source.st_mode) || (S_ISCHR(source.st_mode) && source.st_rdev)) /* No sandbox could open it. */
+		return 0;
+	progress_step(pass->mirror->report);
+	int result = update(pass, from, to, name, &source, depth);
+	if (result == 0 || !was_swapped(from, name, &source))
+		return result;
+	pass->changed = true;
+	return tree_remove(to, name);
+}
+
+int mirror_entry(const struct mirror *mirror, int from, int to, const char *name)
+{
+	struct pass pass = { .mirror = mirror, .top = to };
+	return visit(&pass, from, to, name, 0) < 0 || tree_remove(to, TWINS) < 0 ? -1 : pass.changed;
+}
+
+int mirror_until_still(int (*pass)(void *data, int64_t since), void *data)
+{
+	enum { PASSES = 6, MOST_PASSES = 50, TICK_MICROSECONDS = 10000 };
+	struct timespec previous = { 0 };
+	int changed = MIRROR_CHANGED;
+	for (int count = 0; changed > 0 && count < (changed & MIRROR_INSISTS ? MOST_PASSES : PASSES); count++) {
+		struct timespec now;
+		usleep(TICK_MICROSECONDS);
+		clock_gettime(CLOCK_REALTIME_COARSE, &now);
+		changed = pass(data, nanoseconds(previous));
+		previous = now;
+	}
+	return changed < 0 || (changed & MIRROR_INSISTS) ? -1 : !changed;
+}

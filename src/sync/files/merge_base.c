@@ -1,0 +1,205 @@
+#include "sync/files/merge_base.h"
+
+#include <fcntl.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "state/running.h"
+#include "sync/files/textdiff.h"
+
+int ancestry_open(struct ancestry *ancestry, const struct workspace *workspace)
+{
+	struct timespec start = { 0 };
+	ancestry->workspace = workspace;
+	ancestry->in_run = running_since(workspace->sandbox, &start);
+	ancestry->start = nanoseconds(start);
+	int dir = workspace->sandbox->dir;
+	if (dir < 0)
+		return 0;
+	return baseline_open(&ancestry->baseline, dir) < 0 ? -1 : logged_bases_read(&ancestry->logged, dir);
+}
+
+static struct base host_as_base(const struct node *node, bool known)
+{
+	return (struct base){ .known = known, .was = node->host.is };
+}
+
+/* A directory's times move with its entries, so only its mode is in question, and a host's chmod wins. */
+static struct base directory_base(const struct node *node, int64_t start)
+{
+	struct base base = host_as_base(node, true);
+	const struct identity *host = &node->host.is;
+	/* A change of its entries sets both times; a chmod sets only ctime. */
+	if (S_ISDIR(node->ours.is.mode) && changed_since(host->ctime, start) && host->ctime != host->mtime)
+		base.was.mode = node->ours.is.mode;
+	return base;
+}
+
+/* The nearest directory above that the host has. */
+static const struct node *host_ancestor(const struct node *node)
+{
+	do
+		node = node->parent;
+	while (node->parent && node->host.dir < 0);
+	return node;
+}
+
+/* The host lacks the path. Did it have one that the sandbox's entry stems from? */
+static bool host_deleted(const struct ancestry *ancestry, const struct node *node, int64_t start)
+{
+	const struct node *above = host_ancestor(node);
+	/* A directory that has moved here is opaque, and bears the mark of a copy too. */
+	return node->entry == LAYER_PRESENT && !node->opaque &&
+	       (changed_since(above->host.is.ctime, start) || above->displaced) &&
+	       layer_was_copied_up(ancestry->workspace->sandbox->engine, node->ours.parent, node->name, node->path);
+}
+
+static struct base missing_base(const struct ancestry *ancestry, const struct node *node, int64_t start)
+{
+	if (!host_deleted(ancestry, node, start))
+		return host_as_base(node, true);
+	return (struct base){ .known = S_ISDIR(node->ours.is.mode), .was = { .mode = node->ours.is.mode } };
+}
+
+/* For what a run has written without a record: the host's entry is the base only if it has stood there all along.
+ */
+static struct base base_from_run(const struct ancestry *ancestry, const struct node *node)
+{
+	if (!node->host.is.mode)
+		return missing_base(ancestry, node, ancestry->start);
+	if (!S_ISDIR(node->host.is.mode))
+		return host_as_base(node, !node->displaced && !changed_since(node->host.is.ctime, ancestry->start));
+	struct base base = directory_base(node, ancestry->start);
+	base.known = !node->displaced || S_ISDIR(node->ours.is.mode);
+	return base;
+}
+
+/*
+ * The script's sandboxes have no baseline, and hold files synced long ago: only the order of the two
+ * writes tells.
+ */
+static struct base base_from_times(const struct ancestry *ancestry, const struct node *node)
+{
+	if (!node->host.is.mode)
+		return missing_base(ancestry, node, node->written);
+	if (S_ISDIR(node->host.is.mode))
+		return directory_base(node, node->written);
+	return host_as_base(node, node->host.is.ctime <= node->written &&
+					  sandbox_is_scripts(ancestry->workspace->sandbox));
+}
+
+static void inherit(const struct ancestry *ancestry, struct node *node, bool has_base)
+{
+	const struct node *parent = node->parent;
+	bool by_parent = node->entry == LAYER_ABSENT || (parent->flattened && !S_ISREG(node->ours.is.mode));
+	node->written = by_parent ? parent->written : node->ours.is.ctime;
+
+	const struct identity *host = &node->host.is;
+	bool is_base = has_base && node->base.known && node->base.was.inode == host->inode;
+	node->displaced = parent->displaced || (ancestry->in_run && S_ISDIR(host->mode) && !is_base &&
+						may_have_arrived(host, &parent->host.is, ancestry->start));
+}
+
+/* Whether ours keeps most lines of a file that the host has deleted. */
+static bool undoes_host_deletion(const struct buf *earlier, const struct buf *ours)
+{
+	AUTO(hunks) hunks = { 0 };
+	AUTO(error) ignored = { 0 };
+	size_t lines = 1;
+	for (const char *at = buf_text(earlier); (at = strchr(at, '\n')) && at[1]; at++)
+		lines++;
+	return lines_diff(earlier, ours, &hunks, &ignored) == 0 && 2 * hunks.removed < lines;
+}
+
+/* Whether ours lacks some change that the host made between the earlier version and the base. */
+static bool undoes_host_edit(const struct buf *earlier, const struct buf *base, const struct buf *ours)
+{
+	AUTO(buf) merged = { 0 };
+	AUTO(error) ignored = { 0 };
+	if (lines_merge(earlier, base, ours, &merged, &ignored) > 0)
+		return !streq(buf_text(&merged), buf_text(ours));
+	/* Ours may well have edited the host's lines. It then has no reason to hold those that they replaced. */
+	AUTO(hunks) host = { 0 };
+	AUTO(hunks) own = { 0 };
+	return lines_diff(earlier, base, &host, &ignored) == 0 && lines_diff(earlier, ours, &own, &ignored) == 0 &&
+	       hunks_keep_removed(&own, &host);
+}
+
+static bool is_disproved(const struct workspace *workspace, const struct node *node,
+			 const struct base_doubts *doubts)
+{
+	AUTO(buf) ours = { 0 };
+	AUTO(buf) base = { 0 };
+	if (!doubts->is_prefix && !*doubts->earlier.hex)
+		return false;
+	if (!S_ISREG(node->ours.is.mode) || content_load(side_entry(node, &node->ours), &ours) < 0)
+		return doubts->is_prefix;
+	if (doubts->is_prefix) {
+		/* The kernel fills a copy with zeros where the host cuts the original short. */
+		size_t size = (size_t)node->base.was.size;
+		if (ours.len > size && !ours.data[size])
+			return true;
+		buf_truncate(&ours, MIN(ours.len, size));
+		return !streq(digest_of(&ours).hex, node->base.digest.hex);
+	}
+	int sandbox = workspace->sandbox->dir;
+	AUTO(buf) earlier = { 0 };
+	if (!content_is_text(&ours) || baseline_load_content(sandbox, &doubts->earlier, &earlier) < 0)
+		return false;
+	if (!node->base.was.mode)
+		return undoes_host_deletion(&earlier, &ours);
+	return baseline_load_content(sandbox, &node->base.digest, &base) == 0 &&
+	       undoes_host_edit(&earlier, &base, &ours);
+}
+
+/* What the host has made during the run below an opaque directory was hidden by that, and not deleted. */
+static bool is_unseen(const struct ancestry *ancestry, const struct node *node)
+{
+	const struct node *parent = node->parent;
+	bool is_covered = parent->flattened ? node->entry == LAYER_WHITEOUT
+					    : parent->ours.dir >= 0 && node->entry == LAYER_ABSENT;
+	struct statx host;
+	return is_covered && ancestry->in_run &&
+	       statx(node->host.parent, node->name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &host) == 0 &&
+	       (host.stx_mask & STATX_BTIME) && statx_nanoseconds(host.stx_btime) > ancestry->start;
+}
+
+int ancestry_find(struct ancestry *ancestry, struct node *node)
+{
+	int recorded = baseline_find(&ancestry->baseline, node->path, &node->base);
+	if (recorded < 0)
+		return -1;
+	struct base_doubts doubts = { 0 };
+	bool found = logged_bases_apply(&ancestry->logged, node->path, &node->base, recorded, &doubts);
+	if (found && is_disproved(ancestry->workspace, node, &doubts))
+		node->base = (struct base){ .was = node->base.was };
+	node->unseen = !found && is_unseen(ancestry, node);
+	inherit(ancestry, node, found);
+	/* A directory that took a file's place hid that file, not what the host has put there since. */
+	bool replaced_file = found ? !S_ISDIR(node->base.was.mode) : node->parent->outgrown;
+	if (replaced_file && node->opaque && node->host.dir >= 0) {
+		node->opaque = false;
+		node->outgrown = true;
+	}
+	if (found)
+		return 0;
+
+	const struct base *above = &node->parent->base;
+	if (above->known && !S_ISDIR(above->was.mode))
+		node->base = (struct base){ .known = true, .seeded = above->seeded, .implied = true };
+	else if (ancestry->in_run)
+		node->base = base_from_run(ancestry, node);
+	else if (ancestry->baseline.file && !node->host.is.mode) /* Its directory was new, until an undo. */
+		node->base = host_as_base(node, true);
+	else if (ancestry->baseline.file && node->entry != LAYER_PRESENT) /* It came after its directory went. */
+		node->base = host_as_base(node, false);
+	else
+		node->base = base_from_times(ancestry, node);
+	return 0;
+}
+
+void ancestry_free(struct ancestry *ancestry)
+{
+	baseline_free(&ancestry->baseline);
+	logged_bases_free(&ancestry->logged);
+}

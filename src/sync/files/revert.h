@@ -1,0 +1,13 @@
+/*
+ * Puts back what a journal's steps replaced on the host. It serves both rollback and undo, and can be repeated from
+ * any point. A path that the host has changed since is left alone.
+ */
+#pragma once
+
+#include "sync/files/journal.h"
+
+/* No temporary name may be in use. Afterwards a step's conflict flag says that it was left. */
+int revert_host(struct journal *journal, struct error *err);
+
+/* Sets the conflict flags only, as revert_host() would. */
+void revert_foresee(struct journal *journal);

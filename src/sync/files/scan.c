@@ -1,0 +1,93 @@
+#include "sync/files/scan.h"
+
+#include "sync/files/merge_base.h"
+#include "sync/files/three_way.h"
+
+struct scanning {
+	const struct workspace *workspace;
+	struct ancestry ancestry;
+	struct changes *changes;
+	struct error merge_failure;
+};
+
+static void scanning_free(struct scanning *scanning)
+{
+	ancestry_free(&scanning->ancestry);
+	error_free(&scanning->merge_failure);
+}
+
+/* Whether the host has put something other than a directory above the path. */
+static bool is_cut_off(const struct node *node)
+{
+	for (const struct node *above = node->parent; above && above->host.dir < 0; above = above->parent)
+		if (above->verdict == VERDICT_CONFLICT)
+			return true;
+	return false;
+}
+
+static int pass_over_hidden(struct changes *changes, const struct node *node)
+{
+	if (node->entry == LAYER_PRESENT)
+		strv_add(&changes->hidden, node->path);
+	else if (node->parent->ours.dir < 0)
+		changes->items[node->parent->mark].waiting = "it holds hidden files";
+	return WALK_SKIP;
+}
+
+static int enter(void *context, struct node *node)
+{
+	struct scanning *scanning = context;
+	if (node_is_hidden(scanning->workspace, node))
+		return pass_over_hidden(scanning->changes, node);
+	AUTO(merged) merged = { 0 };
+	if (ancestry_find(&scanning->ancestry, node) < 0 || (node->verdict = verdict_of(node)) < 0)
+		return -1;
+	if (node->verdict == VERDICT_BOTH &&
+	    (node->verdict = verdict_merge(scanning->workspace, node, &merged, &scanning->merge_failure)) < 0)
+		return -1;
+
+	node->mark = scanning->changes->len;
+	if (node->verdict != VERDICT_NONE) {
+		struct change change = { .path = xstrdup(node->path),
+					 .host = node->host.is,
+					 .ours = node->ours.is };
+		change.ours.mode = merged.mode ? merged.mode : synced_mode(change.ours.mode);
+		change.conflict = node->verdict == VERDICT_CONFLICT || is_cut_off(node);
+		change.container = node->verdict == VERDICT_CONTAINER;
+		change.merged = merged.mode && node->verdict == VERDICT_CLEAN;
+		change.host_is_base = node->verdict == VERDICT_CLEAN && !change.merged;
+		if (change.merged)
+			change_set_content(&change, &merged.content);
+		vec_push(scanning->changes, change);
+	}
+	bool hides_directory = node->host.dir >= 0 && node->verdict != VERDICT_NONE;
+	return node->ours.dir >= 0 || hides_directory ? WALK_DESCEND : WALK_SKIP;
+}
+
+static int leave(void *context, struct node *node)
+{
+	struct changes *changes = ((struct scanning *)context)->changes;
+	if (node->verdict == VERDICT_NONE)
+		return 0;
+	struct change *own = &changes->items[node->mark];
+	bool holder = own->container || (own->conflict && change_makes_directory(own) && node->base.known &&
+					 S_ISDIR(node->base.was.mode));
+	if (holder && changes->len == node->mark + 1) {
+		changes_truncate(changes, node->mark);
+		return 0;
+	}
+	/* A directory cannot go while something in it stays. */
+	for (size_t i = node->mark + 1; change_removes_directory(own) && !own->conflict && i < changes->len; i++)
+		own->conflict = changes->items[i].conflict;
+	return 0;
+}
+
+int scan(const struct workspace *workspace, struct changes *changes, struct error *err)
+{
+	AUTO(scanning) scanning = { .workspace = workspace, .changes = changes };
+	if (ancestry_open(&scanning.ancestry, workspace) < 0)
+		return baseline_fail(workspace->sandbox->path, err);
+	int result =
+		walk_layer(workspace, &(struct visitor){ enter, leave, &scanning, "comparing files", false }, err);
+	return scanning.merge_failure.text ? fail(err, "%s", scanning.merge_failure.text) : result;
+}

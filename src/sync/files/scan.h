@@ -1,0 +1,7 @@
+/* Turns a layer into a change set. It changes nothing and needs no lock. */
+#pragma once
+
+#include "sync/files/changes.h"
+#include "sync/files/workspace.h"
+
+int scan(const struct workspace *workspace, struct changes *changes, struct error *err);

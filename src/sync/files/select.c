@@ -1,0 +1,81 @@
+#include "sync/files/select.h"
+
+#include "base/pattern.h"
+
+static bool any_below(const struct changes *changes, const struct change *change, bool chosen)
+{
+	const struct change *end = changes_skip_below(changes, change);
+	for (const struct change *below = change + 1; below < end; below++)
+		if (below->chosen == chosen)
+			return true;
+	return false;
+}
+
+void select_by_patterns(struct changes *changes, const struct strv *exclude, const struct strv *only)
+{
+	if (!exclude->len && !only->len)
+		return;
+	/* Backwards, so that a new directory knows whether anything wanted needs it. */
+	vec_each_reverse(change, changes) {
+		bool is_dir = S_ISDIR(change_mode(change));
+		change->chosen = !only->len || patterns_cover(only, change->path, is_dir) ||
+				 (change_makes_directory(change) && any_below(changes, change, true));
+		change->chosen = change->chosen && !patterns_cover(exclude, change->path, is_dir);
+		change->excluded = !change->chosen;
+	}
+}
+
+static bool change_is_permitted(const struct change *change, struct permissions permissions)
+{
+	return (!change->conflict || permissions.conflicts) && (!change->held || permissions.held) &&
+	       (!change->waiting || permissions.waiting);
+}
+
+void select_permitted(struct changes *changes, struct permissions permissions)
+{
+	vec_each(change, changes)
+		change->chosen = !change->excluded && change_is_permitted(change, permissions);
+}
+
+static void give_up_below(const struct changes *changes, struct change *change)
+{
+	const struct change *end = changes_skip_below(changes, change);
+	for (struct change *below = change + 1; below < end; below++)
+		below->chosen = false;
+}
+
+/* Whether all that a new directory holds is kept back for a reason, which leaves no point in making it. */
+static bool holds_only_refusals(const struct changes *changes, const struct change *change)
+{
+	const struct change *end = changes_skip_below(changes, change);
+	bool refused = change->container;
+	for (const struct change *below = change + 1; below < end; below++) {
+		if (below->chosen)
+			return false;
+		refused |= !below->excluded;
+	}
+	return refused;
+}
+
+void select_consistent(struct changes *changes)
+{
+	vec_each_reverse(change, changes) {
+		if (change_removes_directory(change) && any_below(changes, change, false))
+			change->chosen = false;
+		if (change_makes_directory(change) && !change->host.mode && holds_only_refusals(changes, change))
+			change->chosen = false;
+		if (change_makes_directory(change) && !change->chosen)
+			give_up_below(changes, change);
+	}
+}
+
+void select_discardable(struct changes *changes)
+{
+	vec_each_reverse(change, changes) {
+		bool ties = change_makes_directory(change) || change_removes_directory(change);
+		if (ties && any_below(changes, change, false))
+			change->chosen = false;
+		if (change_removes_directory(change) && change->ours.mode && !change->chosen)
+			give_up_below(changes, change);
+	}
+}

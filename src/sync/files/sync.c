@@ -1,0 +1,312 @@
+#include "sync/files/sync.h"
+
+#include <errno.h>
+#include <time.h>
+
+#include "base/escape.h"
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+#include "state/checksummed.h"
+#include "state/hide_patterns.h"
+#include "state/restore.h"
+#include "sync/files/apply.h"
+#include "sync/files/baseline_update.h"
+#include "sync/files/flush.h"
+#include "sync/files/normalize.h"
+#include "sync/files/reset_entries.h"
+#include "sync/files/revert.h"
+#include "sync/files/scan.h"
+#include "sync/files/undo_store.h"
+
+static int fail_journal(const struct workspace *workspace, struct error *err)
+{
+	return fail_errno(err, "cannot keep the journal in %s", workspace->sandbox->path);
+}
+
+static int fail_unreadable(const struct workspace *workspace, const char *name, struct error *err)
+{
+	AUTO_FREE char *path = path_join(workspace->sandbox->path, name);
+	AUTO_FREE char *word = escape_shell(path);
+	if (errno != EBADMSG)
+		return fail_errno(err, "cannot read %s", path);
+	(void)fail_as(err, EBADMSG, "%s is damaged, so that sync cannot be %s", path,
+		      streq(name, JOURNAL_DONE) ? "undone" : "finished");
+	return fail_advice(err,
+			   "its old/ has the host's earlier files and its upper/ the sandbox's, and this sets it "
+			   "aside: mv %s %s.damaged",
+			   word, word);
+}
+
+static int enter_phase(struct journal *journal, enum phase phase, struct error *err)
+{
+	return journal_set_phase(journal, phase) < 0 ? fail_journal(journal->workspace, err) : 0;
+}
+
+static int write_steps(const struct journal *journal, struct error *err)
+{
+	if (sealed_drop_sum(journal->dir, "steps") < 0 || journal_write_steps(journal) < 0)
+		return fail_journal(journal->workspace, err);
+	sealed_add_sum(journal->dir, "steps");
+	sealed_add_sum(journal->dir, "ledger");
+	return 0;
+}
+
+static bool holds_entries(const struct journal *journal, const char *name)
+{
+	AUTO_FD int dir = dir_open(journal->dir, name);
+	return dir >= 0 && dir_is_empty(dir) == 0;
+}
+
+/* As journal_load(). One that has lost its steps or its phase would be dropped, along with the files in it. */
+static int load_whole(struct journal *journal, const struct workspace *workspace, const char *name)
+{
+	int found = journal_load(journal, workspace, name);
+	if (found <= 0)
+		return found;
+	if (sealed_check(journal->dir, "steps") < 0 || sealed_check(journal->dir, "ledger") < 0 ||
+	    reset_entries_check(journal) < 0)
+		return -1;
+	bool has_lost_phase = !file_exists(journal->dir, "phase") &&
+			      (holds_entries(journal, "old") || holds_entries(journal, "upper"));
+	errno = EBADMSG;
+	return has_lost_phase ? -1 : 1;
+}
+
+/* Unlinking a saved entry moves its ctime, so only then can the baseline be told of it. */
+static int abandon(struct journal *journal, struct error *err)
+{
+	const struct workspace *workspace = journal->workspace;
+	if (journal_drop_saved(journal) < 0 || amend_restored_files(journal) < 0 ||
+	    journal_remove(workspace->sandbox, JOURNAL_ACTIVE) < 0)
+		return fail_journal(workspace, err);
+	return 0;
+}
+
+/* Git runs only while the host's files are its own: after they are put back, and before they are replaced. */
+static int restore_host(struct journal *journal, enum phase next, struct error *err)
+{
+	AUTO(ledger) ledger = { 0 };
+	if (ledger_load(&ledger, journal->dir) < 0)
+		return fail_journal(journal->workspace, err);
+	if (apply_clean_up(journal, err) < 0 || revert_host(journal, err) < 0 || ledger_revert(&ledger, err) < 0 ||
+	    flush_host(journal, err) < 0)
+		return -1;
+	return enter_phase(journal, next, err);
+}
+
+static int roll_back(struct journal *journal, struct error *err)
+{
+	int result = journal->phase == PHASE_COMMITTING ? restore_host(journal, PHASE_STAGING, err)
+							: apply_clean_up(journal, err);
+	return result < 0 ? -1 : abandon(journal, err);
+}
+
+static int finish(const struct journal *journal, struct error *err)
+{
+	if (shelf_put(journal, err) < 0)
+		return -1;
+	if (reset_entries_put(journal) < 0 || amend_partial_steps(journal) < 0)
+		return fail_journal(journal->workspace, err);
+	if (settle(journal->workspace, err) < 0)
+		return -1;
+	return swap_forget(journal->workspace->sandbox) < 0 || journal_retire(journal) < 0
+		       ? fail_journal(journal->workspace, err)
+		       : 0;
+}
+
+static int finish_undo(struct journal *journal, size_t *superseded, struct error *err)
+{
+	struct sandbox *sandbox = journal->workspace->sandbox;
+	if (journal->phase == PHASE_UNDOING && restore_host(journal, PHASE_RESTORING, err) < 0)
+		return -1;
+	if (!sandbox_has_layer(sandbox) && sandbox_set_engine(sandbox, journal->engine, err) < 0)
+		return -1;
+	if (amend_for_undo(journal) < 0)
+		return fail_journal(journal->workspace, err);
+	if (shelf_take_back(journal, superseded, err) < 0)
+		return -1;
+	if (reset_entries_take_back(journal, superseded) < 0)
+		return fail_journal(journal->workspace, err);
+	return abandon(journal, err) < 0 ? -1 : settle(journal->workspace, err);
+}
+
+int64_t sync_undo_size(const struct changes *changes, bool applying)
+{
+	uint64_t size = 0;
+	vec_each(change, changes) {
+		if (!change->chosen || size > INT64_MAX / 2)
+			continue;
+		size += S_ISREG(change->ours.mode) ? (uint64_t)change->ours.size / 2 : 0;
+		size += S_ISREG(change->host.mode) && applying ? (uint64_t)change->host.size / 2 : 0;
+	}
+	return size > INT64_MAX / 2 ? INT64_MAX : (int64_t)size * 2;
+}
+
+static int begin(struct journal *journal, const struct workspace *workspace, const struct sync *sync,
+		 enum phase phase, struct error *err)
+{
+	journal->whole = sync->whole;
+	journal->disposable = sync->disposable;
+	if (journal_begin(journal, workspace, sync->changes) < 0 || shelf_prepare(journal) < 0 ||
+	    reset_entries_prepare(journal, sync->reset) < 0 ||
+	    (sync->ledger && ledger_save(sync->ledger, journal->dir) < 0))
+		return fail_journal(workspace, err);
+	return write_steps(journal, err) < 0 ? -1 : enter_phase(journal, phase, err);
+}
+
+static int change_host(struct journal *journal, const struct ledger *ledger, struct error *err)
+{
+	/* The steps are written again with the identities of what was staged, by which a rollback knows its own. */
+	if (apply_stage(journal, err) < 0 || write_steps(journal, err) < 0 || flush_staged(journal, err) < 0)
+		return -1;
+	if (enter_phase(journal, PHASE_COMMITTING, err) < 0 || (ledger && ledger_apply(ledger, err) < 0) ||
+	    apply_commit(journal, err) < 0 || flush_host(journal, err) < 0)
+		return -1;
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	journal->applied = nanoseconds(now);
+	return enter_phase(journal, PHASE_APPLIED, err);
+}
+
+/*
+ * Files are stamped by a clock that lags by up to a tick, and the user's next edit must not seem part
+ * of the sync.
+ */
+static void outlast(int64_t time)
+{
+	enum { PAUSE_MICROSECONDS = 500, MOST_PAUSES = 40 };
+	struct timespec now;
+	for (int pauses = 0; pauses < MOST_PAUSES; pauses++) {
+		if (clock_gettime(CLOCK_REALTIME_COARSE, &now) < 0 || nanoseconds(now) > time)
+			return;
+		usleep(PAUSE_MICROSECONDS);
+	}
+}
+
+int sync_apply(const struct workspace *workspace, const struct sync *sync, struct error *err)
+{
+	AUTO(journal) journal = JOURNAL_INIT;
+	if (begin(&journal, workspace, sync, PHASE_STAGING, err) == 0 &&
+	    change_host(&journal, sync->ledger, err) == 0 && finish(&journal, err) == 0) {
+		outlast(journal.applied);
+		return 0;
+	}
+	if (journal.phase == PHASE_APPLIED)
+		return fail_context(err, "the changes were applied");
+
+	AUTO(error) second = { 0 };
+	if (roll_back(&journal, &second) < 0 && sync_was_cut_short(workspace->sandbox))
+		report_warning(workspace->report, "%s; the next action rolls the sync back", second.text);
+	return -1;
+}
+
+int sync_discard(const struct workspace *workspace, const struct sync *sync, struct error *err)
+{
+	AUTO(journal) journal = JOURNAL_INIT;
+	if (begin(&journal, workspace, sync, PHASE_DISCARDING, err) == 0)
+		return finish(&journal, err);
+	journal_remove(workspace->sandbox, JOURNAL_ACTIVE);
+	return -1;
+}
+
+int sync_erase(const struct workspace *workspace, const struct strv *reset, struct error *err)
+{
+	const struct sandbox *sandbox = workspace->sandbox;
+	if (dir_clear(workspace->upper) < 0 || reset_entries_erase(sandbox, reset) < 0 ||
+	    journal_remove(sandbox, JOURNAL_ACTIVE) < 0 || journal_remove(sandbox, JOURNAL_DONE) < 0 ||
+	    swap_forget(sandbox) < 0)
+		return fail_errno(err, "cannot empty %s", sandbox->path);
+	return settle(workspace, err);
+}
+
+/* A change at a hidden path could never be applied, and the patterns of both times would hold. */
+static int check_hidden(const struct journal *journal, const struct strv *patterns, struct error *err)
+{
+	const struct sandbox *sandbox = journal->workspace->sandbox;
+	AUTO(changes) pending = { 0 };
+	if (patterns->len && scan(journal->workspace, &pending, err) < 0)
+		return -1;
+	vec_each(change, &pending)
+		if (hidden_covers(patterns, change->path, S_ISDIR(change_mode(change))))
+			return fail(err, "%s was hidden then, and has a pending change now", change->path);
+	vec_each(step, &journal->steps)
+		if (hidden_covers(&sandbox->hidden, step->path, S_ISDIR(change_mode(step))))
+			return fail(err, "it would change %s, which is hidden now", step->path);
+	return 0;
+}
+
+int sync_undo(const struct workspace *workspace, bool dry_run, struct undone *undone, struct error *err)
+{
+	AUTO(journal) journal = JOURNAL_INIT;
+	int found = load_whole(&journal, workspace, JOURNAL_DONE);
+	if (found <= 0)
+		return found < 0 ? fail_unreadable(workspace, JOURNAL_DONE, err) : 0;
+	undone->found = true;
+	undone->was_applied = journal.phase == PHASE_APPLIED || journal.phase == PHASE_UNDOING;
+
+	AUTO(ledger) ledger = { 0 };
+	AUTO(error) obstacle = { 0 };
+	AUTO(strv) hidden = { 0 };
+	if (ledger_load(&ledger, journal.dir) < 0 || sandbox_read_hidden(journal.dir, &hidden) < 0)
+		return fail_unreadable(workspace, JOURNAL_DONE, err);
+	if (ledger_check_revert(&ledger, &obstacle) < 0 || check_hidden(&journal, &hidden, &obstacle) < 0) {
+		undone->obstacle = take_ptr(&obstacle.text);
+		return 0;
+	}
+
+	if (dry_run && undone->was_applied)
+		revert_foresee(&journal);
+	if (!dry_run) {
+		if (enter_phase(&journal, undone->was_applied ? PHASE_UNDOING : PHASE_RESTORING, err) < 0)
+			return -1;
+		if (journal_reopen(&journal) < 0)
+			return fail_journal(workspace, err);
+		if (finish_undo(&journal, &undone->superseded, err) < 0)
+			return -1;
+		ledger_refresh(&ledger); /* Dropping the journal's links has moved the files' ctimes once more. */
+	}
+	undone->steps = journal.steps;
+	journal.steps = (struct changes){ 0 };
+	return 0;
+}
+
+void undone_free(struct undone *undone)
+{
+	free(undone->obstacle);
+	changes_free(&undone->steps);
+}
+
+bool sync_can_undo(const struct sandbox *sandbox)
+{
+	return sandbox->dir >= 0 && file_exists(sandbox->dir, JOURNAL_DONE);
+}
+
+bool sync_was_cut_short(const struct sandbox *sandbox)
+{
+	return sandbox->dir >= 0 && file_exists(sandbox->dir, JOURNAL_ACTIVE);
+}
+
+int sync_recover(const struct workspace *workspace, struct error *err)
+{
+	AUTO(journal) journal = JOURNAL_INIT;
+	if (journal_empty_trash(workspace->sandbox) < 0)
+		return fail_journal(workspace, err);
+	int found = load_whole(&journal, workspace, JOURNAL_ACTIVE);
+	if (found <= 0)
+		return found < 0 ? fail_unreadable(workspace, JOURNAL_ACTIVE, err) : 0;
+
+	size_t superseded;
+	bool backwards = journal.phase <= PHASE_COMMITTING;
+	bool undoing = journal.phase >= PHASE_UNDOING;
+	int result = backwards ? roll_back(&journal, err)
+		     : undoing ? finish_undo(&journal, &superseded, err)
+			       : finish(&journal, err);
+	if (result < 0)
+		return fail_context(err, "an earlier sync was cut short");
+	report_warning(workspace->report, "%s: an earlier %s was cut short, and has now been %s",
+		       workspace->sandbox->label, undoing ? "undo" : "sync",
+		       backwards ? "rolled back" : "finished");
+	return 0;
+}

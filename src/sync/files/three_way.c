@@ -1,0 +1,130 @@
+#include "sync/files/three_way.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "sync/files/textdiff.h"
+
+static bool same_mode(mode_t a, mode_t b)
+{
+	return synced_mode(a) == synced_mode(b);
+}
+
+static int sides_agree(const struct node *node)
+{
+	const struct identity *ours = &node->ours.is;
+	if (!same_mode(ours->mode, node->host.is.mode))
+		return 0;
+	if (!ours->mode || S_ISDIR(ours->mode))
+		return 1;
+	if (ours->size != node->host.is.size)
+		return 0;
+	return content_same(side_entry(node, &node->ours), side_entry(node, &node->host));
+}
+
+static int equals_base(const struct node *node, const struct side *side)
+{
+	const struct base *base = &node->base;
+	mode_t mode = side->is.mode;
+	if (!same_mode(mode, base->was.mode))
+		return 0;
+	if (!S_ISREG(mode) && !S_ISLNK(mode))
+		return 1;
+	if (side == &node->host && identity_is_unchanged(&side->is, &base->was))
+		return 1;
+
+	if (side == &node->ours && base->seeded && !*base->digest.hex) /* It is too large for a digest. */
+		return side->is.size == base->was.size && side->is.mtime == base->was.mtime;
+	struct digest digest;
+	if (side->is.size != base->was.size || !*base->digest.hex)
+		return 0;
+	return content_digest(side_entry(node, side), &digest) < 0 ? -1 : streq(digest.hex, base->digest.hex);
+}
+
+static int directory_verdict(const struct node *node)
+{
+	const struct base *base = &node->base;
+	bool was_directory = base->known && S_ISDIR(base->was.mode);
+	if (!node->host.is.mode)
+		return was_directory                    ? VERDICT_CONTAINER
+		       : base->known && !base->was.mode ? VERDICT_CLEAN
+							: VERDICT_CONFLICT;
+	if (!was_directory || same_mode(node->ours.is.mode, base->was.mode))
+		return VERDICT_NONE;
+	return same_mode(node->host.is.mode, base->was.mode) ? VERDICT_CLEAN : VERDICT_CONFLICT;
+}
+
+int verdict_of(const struct node *node)
+{
+	mode_t ours = node->ours.is.mode;
+	mode_t host = node->host.is.mode;
+	int same = node->unseen ? 1 : sides_agree(node);
+	if (same)
+		return same < 0 ? -1 : VERDICT_NONE;
+	if (S_ISDIR(ours) && (!host || S_ISDIR(host)))
+		return directory_verdict(node);
+	if (!node->base.known)
+		return VERDICT_CONFLICT;
+
+	same = equals_base(node, &node->host);
+	if (same)
+		return same < 0 ? -1 : VERDICT_CLEAN;
+	/* A deletion never lapses: the host's file would come back without a word. Nor does a directory. */
+	bool is_seed = node->entry == LAYER_WHITEOUT && node->base.seeded;
+	same = (ours && !S_ISDIR(ours)) || is_seed ? equals_base(node, &node->ours) : 0;
+	if (same)
+		return same < 0 ? -1 : VERDICT_NONE;
+	return S_ISREG(ours) && S_ISREG(host) && S_ISREG(node->base.was.mode) ? VERDICT_BOTH : VERDICT_CONFLICT;
+}
+
+static bool same_bytes(const struct buf *a, const struct buf *b)
+{
+	return a->len == b->len && memcmp(buf_text(a), buf_text(b), a->len) == 0;
+}
+
+static bool is_base(const struct node *node, const struct buf *content)
+{
+	return streq(digest_of(content).hex, node->base.digest.hex);
+}
+
+static int merge_contents(const struct workspace *workspace, const struct node *node, const struct buf *host,
+			  const struct buf *ours, struct buf *out, struct error *err)
+{
+	const struct buf *only = same_bytes(host, ours) || is_base(node, host) ? ours
+				 : is_base(node, ours)                         ? host
+									       : NULL;
+	if (only) {
+		buf_add(out, only->data, only->len);
+		return 1;
+	}
+	AUTO(buf) base = { 0 };
+	if (!content_is_text(host) || !content_is_text(ours) ||
+	    baseline_load_content(workspace->sandbox->dir, &node->base.digest, &base) < 0 ||
+	    !content_is_text(&base))
+		return 0;
+	return lines_merge(&base, host, ours, out, err);
+}
+
+int verdict_merge(const struct workspace *workspace, const struct node *node, struct merged *merged,
+		  struct error *err)
+{
+	/* Each permission bit goes with the side that changed it. */
+	mode_t was = node->base.was.mode;
+	merged->mode = synced_mode(was ^ ((was ^ node->host.is.mode) | (was ^ node->ours.is.mode)));
+
+	AUTO(buf) host = { 0 };
+	AUTO(buf) ours = { 0 };
+	if (content_load(side_entry(node, &node->host), &host) < 0 ||
+	    content_load(side_entry(node, &node->ours), &ours) < 0)
+		return VERDICT_CONFLICT;
+	int result = merge_contents(workspace, node, &host, &ours, &merged->content, err);
+	if (result <= 0)
+		return result < 0 ? -1 : VERDICT_CONFLICT;
+	return same_bytes(&merged->content, &host) && same_mode(merged->mode, node->host.is.mode) ? VERDICT_NONE
+												  : VERDICT_CLEAN;
+}
+
+void merged_free(struct merged *merged)
+{
+	buf_free(&merged->content);
+}

@@ -1,0 +1,25 @@
+/* Weighs one path three ways: the base, the host's version and the sandbox's. */
+#pragma once
+
+#include "sync/files/walk.h"
+
+enum verdict {
+	VERDICT_NONE,      /* the sandbox's version is the host's, or the base, and says nothing new */
+	VERDICT_CONTAINER, /* a directory that the host deleted; a change only if it holds one */
+	VERDICT_CLEAN,     /* only the sandbox changed it */
+	VERDICT_BOTH,      /* both changed a file, in ways that may merge */
+	VERDICT_CONFLICT,
+};
+
+/* Needs node->base. Returns an enum verdict, or -1 with errno set. */
+int verdict_of(const struct node *node);
+
+struct merged {
+	struct buf content;
+	mode_t mode;
+};
+
+/* Settles a VERDICT_BOTH as NONE, CONFLICT, or CLEAN with the version to write. */
+int verdict_merge(const struct workspace *workspace, const struct node *node, struct merged *merged,
+		  struct error *err);
+void merged_free(struct merged *merged);

@@ -1,0 +1,56 @@
+/*
+ * Visits every path that a layer has something to say about, beside the project's entry for it, in path_compare()
+ * order. The project is listed only where the layer hides a directory, so the cost follows the changes.
+ */
+#pragma once
+
+#include "sync/files/baseline.h"
+#include "sync/files/workspace.h"
+
+/* One of the two trees at a path. */
+struct side {
+	int parent; /* -1 if this tree lacks the directory */
+	int dir;    /* the entry itself while it is a directory; else -1 */
+	struct identity is;
+};
+
+struct node {
+	struct node *parent; /* NULL for the project itself, which is not visited */
+	const char *path;    /* valid during a visit, not across its children */
+	const char *name;
+	enum layer_entry entry; /* ABSENT: a deleted or opaque directory above hides the host's entry */
+	struct side ours;       /* the sandbox */
+	struct side host;
+	bool opaque;
+
+	/* For the visitor. */
+	struct base base;
+	int64_t written; /* when the layer took the path over, as far as it shows */
+	bool flattened;
+	bool outgrown;  /* it is marked opaque, but no longer counts as such */
+	bool displaced; /* the host may have put another directory here during the run */
+	bool unseen;    /* the layer covers the host's entry by accident */
+	int verdict;
+	size_t mark;
+};
+
+enum { WALK_SKIP, WALK_DESCEND };
+
+/* Both return -1 with errno set on failure. leave follows the children of each node that enter descended into. */
+struct visitor {
+	int (*enter)(void *context, struct node *node);
+	int (*leave)(void *context, struct node *node);
+	void *context;
+	const char *task;
+	bool stops_short; /* what lies too deep is passed over, and is no failure */
+};
+
+/* Paths that vanish meanwhile, as they do under a running sandbox, are passed over. */
+int walk_layer(const struct workspace *workspace, const struct visitor *visitor, struct error *err);
+
+bool node_is_hidden(const struct workspace *workspace, const struct node *node);
+
+static inline struct entry side_entry(const struct node *node, const struct side *side)
+{
+	return (struct entry){ side->parent, node->name, side->is.mode };
+}

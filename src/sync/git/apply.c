@@ -1,0 +1,274 @@
+#include "sync/git/apply.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "sync/git/import_branch.h"
+#include "sync/git/objects.h"
+#include "sync/git/reflog.h"
+#include "sync/kept/worktrees.h"
+
+static const struct change *change_at(const struct project *project, const struct checkout *checkout,
+				      const char *path)
+{
+	AUTO_FREE char *own = checkout_project_path(checkout, project->files.sandbox.project, path);
+	return own ? changes_find(&project->files.changes, own) : NULL;
+}
+
+bool carry_is_excluded(const struct project *project, const struct repository *repository)
+{
+	vec_each(checkout, &repository->checkouts)
+		for (size_t i = 0; i < checkout->committed.len; i++) {
+			const struct change *change =
+				change_at(project, checkout, checkout->committed.items[i].path);
+			if (change && (change->excluded || change->partial))
+				return true;
+		}
+	return repository->excluded;
+}
+
+static void choose_state(struct project *project, const struct repository *repository, bool chosen)
+{
+	vec_each(change, &repository->store->changes)
+		if (repository_owns(&project->repositories, repository, change))
+			change->chosen = chosen;
+}
+
+/* A ref's file and its log. One that stays keeps the directories above it. */
+static void choose_ref(const struct repository *repository, const char *dir, const char *ref, bool chosen)
+{
+	for (int is_log = 0; is_log <= 1; is_log++) {
+		AUTO_FREE char *name = path_join(is_log ? "logs" : "", ref);
+		for (; *name; replace_text(&name, chosen ? xstrdup("") : path_parent(name))) {
+			AUTO_FREE char *path = path_join(dir, name);
+			struct change *change = changes_find(&repository->store->changes, path);
+			if (change && change->internal)
+				change->chosen = chosen;
+		}
+	}
+}
+
+/*
+ * What reached the host leaves the layer even if the rest stays. Otherwise it would be dropped as identical, where
+ * --undo cannot find it, or come back once the host deletes it.
+ */
+static void choose_carried(const struct repository *repository)
+{
+	vec_each(update, &repository->updates)
+		if (!streq(update->ref, "HEAD") && (update->carried || (update->refusal && update->new) ||
+						    (update->landing && !repository_worked_in(repository, update))))
+			choose_ref(repository, repository->dir, update->ref, true);
+	vec_each(checkout, &repository->checkouts)
+		if (checkout->followed && checkout->moves)
+			choose_ref(repository, checkout->dir, "HEAD", true);
+}
+
+/*
+ * Leaves the work trees beside the project all that they need. is_packed: objects_keep() has given them their
+ * objects, in place of its earlier packs, and in a discard of all others.
+ */
+static void spare_work_trees(const struct repository *repository, bool is_packed)
+{
+	vec_each(checkout, &repository->checkouts)
+		is_packed &= !(checkout->beside && checkout->unmerged);
+	vec_each(change, &repository->store->changes) {
+		const char *rest = path_below(change->path, repository->dir);
+		bool is_replaced = rest && is_packed && gitdir_role(rest) == ROLE_OBJECTS &&
+				   (repository->discarded || text_after(path_name(rest), KEPT_PACK));
+		if (rest && change->internal && !is_replaced && worktrees_need(repository, change))
+			change->chosen = false;
+	}
+	vec_each(update, &repository->updates)
+		if (!update->carried && worktrees_use(repository, update->ref))
+			choose_ref(repository, repository->dir, update->ref, false);
+}
+
+/* These return 1 if all of it is carried. */
+static int carry_update(struct project *project, struct repository *repository, struct update *update,
+			struct ledger *ledger, struct error *err)
+{
+	if (update->refusal && update->new && !update_is_branch(update)) {
+		AUTO_FREE char *name = land_aside(project, repository, update->new, ledger);
+		replace_text(&update->refusal, xasprintf("%s; the sandbox's is kept as %s", update->refusal, name));
+	}
+	if (update->refusal)
+		return 1;
+	if (update->held)
+		return 0;
+	if (update->objection)
+		return land_update(project, repository, update, ledger, err);
+
+	update->carried = true;
+	if (streq(update->ref, STASH_REF)) {
+		ledger_add(ledger, LEDGER_STASH, repository_git(repository), update->commits.items->subject,
+			   update->old, update->new);
+		return 1;
+	}
+	const struct checkout *worked_in = repository_worked_in(repository, update);
+	if (worked_in && worked_in->objection) {
+		land_note(project, repository, update, update->new);
+		if (land_find_obstacles(worked_in, update, update->new, err) < 0)
+			return -1;
+	}
+	/* By way of its work tree, so that git logs the move for HEAD too. */
+	const struct checkout *tied = repository_tied_to(repository, update);
+	const struct git *git = tied ? &tied->git : &repository->git;
+	if (!streq(update->ref, "HEAD"))
+		ledger_add(ledger, update_is_branch(update) && !update->in_use ? LEDGER_IDLE_BRANCH : LEDGER_REF,
+			   git, update->ref, update->old, update->new);
+	return 1;
+}
+
+/* An entry goes with its file, or with its commit. One that nothing shows is held as its file would be. */
+static bool is_carried(const struct project *project, const struct checkout *checkout,
+		       const struct difference *entry)
+{
+	const struct difference *committed = differences_find(&checkout->committed, entry->path);
+	const struct change *change = change_at(project, checkout, entry->path);
+	if (committed && streq(committed->new, entry->new))
+		return true;
+	if (change)
+		return change->chosen && !change->partial;
+	if (project_hides(project, &checkout->git, entry->path))
+		return false;
+	AUTO_FREE char *path = checkout_project_path(checkout, project->files.sandbox.project, entry->path);
+	return project->policy->sync_risky || !rules_reason(&project->rules, path, true);
+}
+
+static bool carry_checkout(const struct project *project, struct checkout *checkout, struct ledger *ledger)
+{
+	if (checkout->objection)
+		return false;
+	const char *old = checkout->host.branch ? checkout->host.branch : checkout->host.id;
+	const char *new = checkout->ours.branch ? checkout->ours.branch : checkout->ours.id;
+	if (checkout->moves && !streq(old, new))
+		ledger_add(ledger, LEDGER_HEAD, &checkout->git, "HEAD", old, new);
+	checkout->followed = true;
+
+	vec_each(entry, &checkout->staged) {
+		const struct difference *committed = differences_find(&checkout->committed, entry->path);
+		if (is_carried(project, checkout, entry)) {
+			ledger_add(ledger, LEDGER_INDEX, &checkout->git, entry->path, entry->old, entry->new);
+			continue;
+		}
+		if (committed)
+			ledger_add(ledger, LEDGER_INDEX, &checkout->git, entry->path, entry->old, committed->new);
+		checkout->left_staged++;
+	}
+	return !checkout->left_staged;
+}
+
+static int carry_repository(struct project *project, struct repository *repository, struct ledger *ledger,
+			    struct error *err)
+{
+	choose_state(project, repository, false);
+	repository->excluded = carry_is_excluded(project, repository);
+	if (repository->excluded || repository->problem || repository_is_unfinished(repository))
+		return 0;
+	bool wanted = repository_is_pending(repository);
+	vec_each(checkout, &repository->checkouts)
+		wanted |= checkout_is_synced_as_files(checkout) && project->policy->sync_risky;
+	int sound = wanted ? objects_install(project, repository, err) : 1;
+	if (sound <= 0)
+		return sound;
+
+	bool whole = true;
+	vec_each(update, &repository->updates) {
+		int carried = carry_update(project, repository, update, ledger, err);
+		if (carried < 0)
+			return -1;
+		whole &= carried;
+	}
+	vec_each(checkout, &repository->checkouts)
+		whole &= checkout->fresh ? !checkout_is_synced_as_files(checkout) || project->policy->sync_risky
+					 : carry_checkout(project, checkout, ledger);
+	if (repository->unfetched)
+		report_note(
+			repository->store->workspace.report,
+			"%zu remote-tracking branch%s in %s cannot be carried over; git fetch on the host gets the same",
+			repository->unfetched, repository->unfetched == 1 ? "" : "es", repository->git.dir);
+	choose_state(project, repository, whole);
+	choose_carried(repository);
+	spare_work_trees(repository, false);
+	repository->emptied = whole;
+	return 0;
+}
+
+/* Saves what is not pending, and yet would leave the layer with the rest. */
+static int rescue(struct project *project, struct repository *repository, struct ledger *ledger, struct error *err)
+{
+	int sound = objects_install(project, repository, err);
+	if (sound > 0 && worktrees_are_beside(repository) && objects_keep(repository) == 0) {
+		choose_state(project, repository, true);
+		spare_work_trees(repository, true);
+	}
+	if (sound == 0)
+		choose_state(project, repository, false);
+	vec_each(checkout, &repository->checkouts) {
+		AUTO(strv) strays = { 0 };
+		if (sound > 0 && !checkout->fresh &&
+		    (reflog_find_strays(repository, checkout, &strays, err) < 0 ||
+		     reflog_carry(project, repository, checkout, &strays, ledger, err) < 0))
+			return -1;
+	}
+	return sound;
+}
+
+int carry_out(struct project *project, struct ledger *ledger, struct error *err)
+{
+	size_t known = project->imports.fields.len;
+	vec_each(repository, &project->repositories)
+		if (carry_repository(project, repository, ledger, err) < 0)
+			return fail_context(err, "%s", repository->git.dir);
+	if (project->policy->dry_run ||
+	    !(ledger->fields.len || carry_takes_anything(project) || project->imports.fields.len > known))
+		return 0;
+	vec_each(repository, &project->repositories)
+		if (repository->emptied && rescue(project, repository, ledger, err) < 0)
+			return fail_context(err, "%s", repository->git.dir);
+	return project->imports.fields.len == known ? 0
+						    : imports_save(&project->imports, &project->files.sandbox, err);
+}
+
+static int is_discarded(const void *data, struct update *update)
+{
+	const struct repository *repository = data;
+	vec_each(checkout, &repository->checkouts)
+		if (checkout->beside && repository_update(repository, &checkout->ours) == update)
+			return false;
+	return !worktrees_use(repository, update->ref);
+}
+
+void carry_discard(struct project *project, bool takes_work_trees)
+{
+	vec_each(repository, &project->repositories) {
+		repository->discarded = !repository->excluded;
+		choose_state(project, repository, repository->discarded);
+		if (!repository->discarded || takes_work_trees || !worktrees_are_beside(repository))
+			continue;
+		spare_work_trees(repository, !project->policy->dry_run && !repository->problem &&
+						     objects_keep(repository) == 0);
+		repository_filter_updates(repository, is_discarded, repository);
+	}
+}
+
+bool carry_spares_anything(const struct project *project, const struct pending *layer)
+{
+	vec_each(repository, &project->repositories)
+		if (repository->store == layer && worktrees_are_beside(repository))
+			return true;
+	return false;
+}
+
+bool carry_takes_anything(const struct project *project)
+{
+	project_each_layer(layer, project)
+		vec_each(change, &layer->changes)
+			if (change->chosen && !change->internal)
+				return true;
+	vec_each(repository, &project->repositories)
+		vec_each(change, &repository->store->changes)
+			if (change->chosen && repository_owns(&project->repositories, repository, change) &&
+			    repository_is_pending(repository))
+				return true;
+	return false;
+}

@@ -1,0 +1,344 @@
+#include "sync/git/changed_refs.h"
+
+#include <errno.h>
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+#include "sync/files/layer_write.h"
+#include "sync/git/repository.h"
+
+/* The layer's files of one repository. */
+struct layer_refs {
+	enum engine engine;
+	int dir;
+	struct strv loose;
+	struct strv packed;
+	struct strv stash;
+};
+
+static void layer_refs_free(struct layer_refs *layer)
+{
+	close_fd(&layer->dir);
+	strv_free(&layer->loose);
+	strv_free(&layer->packed);
+	strv_free(&layer->stash);
+}
+
+/* For a ref with no base: whether the files that keep it show that only the sandbox has written it. */
+static bool only_sandbox_wrote(const struct repository *repository, const char *name)
+{
+	const struct change *change = repository_change(repository, repository->dir, name);
+	if (!change && refs_find(&repository->refs.host.loose, name))
+		return false;
+	if (!change)
+		change = repository_change(repository, repository->dir, "packed-refs");
+	if (!change)
+		change = repository_change(repository, repository->dir, "reftable/tables.list");
+	return change && change->host_is_base;
+}
+
+bool own_refs_host_stood_still(const struct repository *repository, const char *name, const char *value)
+{
+	int still = ref_bases_stood_still(&repository->refs.bases, name, value);
+	return still < 0 ? only_sandbox_wrote(repository, name) : still;
+}
+
+/* Whether the overlay was late, so that git inside copied into the file what the host had just given up. */
+static bool was_stale(const struct own_refs *refs, const struct layer_refs *layer, const char *file,
+		      const char *name, const char *value)
+{
+	struct stat status;
+	return ref_bases_had_lately(&refs->bases, name, value, 0) && file_status(layer->dir, file, &status) == 0 &&
+	       ref_bases_had_lately(&refs->bases, name, value, status.st_mtime);
+}
+
+/*
+ * A packed value counts even behind a loose one that the host has written since. A value that the host has had is
+ * a copy, unless the sandbox went back to it while the host stood still.
+ */
+static void find_moved(struct repository *repository, const struct layer_refs *layer)
+{
+	struct own_refs *refs = &repository->refs;
+	AUTO(strv) ours = { 0 };
+	refs_overlay(&layer->loose, &layer->packed, &ours);
+	vec_each(item, &ours) {
+		AUTO_FREE char *name = ref_name(*item);
+		const char *host = refs_value(&refs->host.all, name);
+		if (streq(name, STASH_REF) || same_text(host, ref_value(*item)))
+			continue;
+		AUTO_FREE char *log = path_join("logs", name);
+		if (!refs_find(&layer->loose, name) &&
+		    was_stale(refs, layer, "packed-refs", name, ref_value(*item)) && !file_exists(layer->dir, log))
+			continue;
+		if (!ref_bases_have(&refs->bases, name, ref_value(*item)) ||
+		    (refs_find(&layer->loose, name) && own_refs_host_stood_still(repository, name, host)))
+			strv_add(&refs->own, *item);
+	}
+}
+
+static void find_deleted(struct repository *repository, const struct layer_refs *layer)
+{
+	struct own_refs *refs = &repository->refs;
+	bool has_packed = layer_covers(layer->engine, layer->dir, "packed-refs");
+	vec_each(item, &refs->host.all) {
+		AUTO_FREE char *name = ref_name(*item);
+		if (streq(name, STASH_REF) || refs_find(&layer->loose, name) ||
+		    refs_find(has_packed ? &layer->packed : &refs->host.packed, name) ||
+		    (refs_find(&refs->host.loose, name) && !layer_covers(layer->engine, layer->dir, name)))
+			continue;
+		if (own_refs_host_stood_still(repository, name, ref_value(*item)))
+			strv_take(&refs->own, xasprintf("%s " REF_DELETED, name));
+	}
+}
+
+static void find_stashes(struct own_refs *refs, const struct layer_refs *layer)
+{
+	AUTO_FREE char *top = NULL;
+	strv_extend(&refs->stash, &refs->host.stash);
+	vec_each(entry, &layer->stash) {
+		AUTO_FREE char *id = ref_name(*entry);
+		if (ref_bases_have(&refs->bases, STASH_REF, id) || was_stale(refs, layer, STASH_LOG, STASH_REF, id))
+			continue;
+		strv_add(&refs->stash, *entry);
+		replace_text(&top, take_ptr(&id));
+	}
+	if (top)
+		strv_take(&refs->own, xasprintf(STASH_REF " %s", top));
+}
+
+int own_refs_read(struct repository *repository, struct error *err)
+{
+	const struct pending *store = repository->store;
+	struct own_refs *refs = &repository->refs;
+	AUTO(layer_refs)
+	layer = { store->sandbox.engine, dir_walk(store->workspace.upper, repository->dir, false) };
+	AUTO_FD int host = dir_walk(store->workspace.project, repository->dir, false);
+	if (host < 0 || host_refs_read(&refs->host, host) < 0)
+		return fail_errno(err, "cannot read the refs in %s", repository->git.dir);
+	if (ref_bases_load(&refs->bases, store->sandbox.dir, repository->dir) < 0)
+		return fail_errno(err, "cannot read the bases of refs in %s", store->sandbox.path);
+	host_refs_offer(&refs->host, &refs->bases);
+	refs->in_table = refs_are_in_table(host);
+	if (refs->in_table)
+		return 0;
+
+	if (refs_read_loose(layer.dir, &layer.loose) < 0 || refs_read_packed(layer.dir, &layer.packed) < 0 ||
+	    reflog_read(layer.dir, STASH_LOG, &layer.stash) < 0)
+		return errno == EBADMSG ? fail(err, "its refs are garbled")
+					: fail_errno(err, "cannot read its refs");
+	find_moved(repository, &layer);
+	find_deleted(repository, &layer);
+	find_stashes(refs, &layer);
+	strv_sort(&refs->own);
+	return 0;
+}
+
+static bool is_deletion(const char *item)
+{
+	return streq(ref_value(item), REF_DELETED);
+}
+
+void own_refs_merge(const struct own_refs *refs, struct strv *merged)
+{
+	AUTO(strv) all = { 0 };
+	refs_overlay(&refs->own, &refs->host.all, &all);
+	vec_each(item, &all)
+		if (!is_deletion(*item))
+			strv_take(merged, take_ptr(item));
+}
+
+/* Opens a directory of the layer, making what is missing, also in the place of one that git removed as empty. */
+static int open_directory(const struct pending *store, const char *path)
+{
+	int dir = dir_walk(store->workspace.upper, path, false);
+	if (dir >= 0 || !*path || (errno != ENOENT && errno != ENOTDIR))
+		return dir;
+	AUTO_FREE char *above = path_parent(path);
+	AUTO_FD int parent = open_directory(store, above);
+	if (parent < 0 || layer_remove(store->sandbox.engine, parent, path_name(path)) < 0)
+		return -1;
+	dir = plant_directory(&store->workspace, path);
+	return dir >= 0 || mkdirat(parent, path_name(path), ACCESSPERMS) < 0 ? dir
+									     : dir_open(parent, path_name(path));
+}
+
+/* Returns 1 if the file did not have that text already. */
+static int put_file(const struct repository *repository, const char *name, const char *text)
+{
+	const struct pending *store = repository->store;
+	struct stat status;
+	AUTO(buf) present = { 0 };
+	AUTO_FREE char *path = path_join(repository->dir, name);
+	AUTO_FREE char *above = path_parent(path);
+	AUTO_FD int dir = open_directory(store, above);
+	if (dir < 0 || layer_stat(store->sandbox.engine, dir, path_name(path), &status) < 0)
+		return -1;
+	if (S_ISREG(status.st_mode) && file_read(dir, path_name(path), strlen(text) + 1, &present) == 0 &&
+	    streq(buf_text(&present), text))
+		return 0;
+	if (!S_ISREG(status.st_mode) && layer_remove(store->sandbox.engine, dir, path_name(path)) < 0)
+		return -1;
+	/* Where the packed refs have the same value, a crash cannot lose it. */
+	return file_replace(dir, path_name(path), text, strlen(text), S_ISREG(status.st_mode)) < 0 ? -1 : 1;
+}
+
+static int put_own(const struct repository *repository, const struct strv *lasting)
+{
+	AUTO(buf) log = { 0 };
+	int any = 0;
+	reflog_format(&repository->refs.stash, NULL, &log);
+	if (refs_find(lasting, STASH_REF) && put_file(repository, STASH_LOG, buf_text(&log)) < 0)
+		return -1;
+	vec_each(item, lasting) {
+		AUTO_FREE char *name = ref_name(*item);
+		AUTO_FREE char *text = ref_file_text(ref_value(*item));
+		int put = is_deletion(*item) ? 0 : put_file(repository, name, text);
+		if (put < 0)
+			return -1;
+		any |= put && !same_text(refs_value(&repository->refs.host.all, name), ref_value(*item));
+	}
+	return any ? syncfs(repository->store->workspace.upper) : 0;
+}
+
+/* Whether the entry keeps one of these refs, or its log. */
+static bool is_needed(const struct strv *lasting, const char *name)
+{
+	AUTO_FREE char *below = xasprintf("%s/", name);
+	const char *next = strv_ceiling(lasting, below);
+	return refs_find(lasting, name) || (next && text_after(next, below));
+}
+
+static int drop_copies(const struct repository *repository, const struct strv *lasting)
+{
+	const struct pending *store = repository->store;
+	AUTO(cursor) upper = CURSOR(store->workspace.upper);
+	vec_each(change, &store->changes) {
+		const char *rest = path_below(change->path, repository->dir);
+		const char *name = rest && text_after(rest, "logs/") ? text_after(rest, "logs/") : rest;
+		struct stat status;
+		int dir = name && path_within(name, "refs") ? cursor_parent(&upper, change->path, false) : -1;
+		if (layer_stat(store->sandbox.engine, dir, path_name(change->path), &status) < 0)
+			return -1;
+		if (dir >= 0 && !(status.st_mode && is_needed(lasting, name)) &&
+		    !same_text(refs_value(lasting, name), REF_DELETED) &&
+		    layer_remove(store->sandbox.engine, dir, path_name(change->path)) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Only a deletion needs packed refs of the sandbox's own. */
+static int hide_deleted(const struct repository *repository, const struct strv *lasting)
+{
+	const struct pending *store = repository->store;
+	const struct host_refs *host = &repository->refs.host;
+	AUTO(strv) packed = { 0 };
+	vec_each(item, lasting) {
+		AUTO_FREE char *name = ref_name(*item);
+		AUTO_FREE char *path = path_join(repository->dir, name);
+		if (is_deletion(*item) && refs_find(&host->loose, name) && plant_cover(&store->workspace, path) < 0)
+			return -1;
+	}
+	vec_each(item, &host->packed) {
+		AUTO_FREE char *name = ref_name(*item);
+		if (!same_text(refs_value(lasting, name), REF_DELETED))
+			strv_add(&packed, *item);
+	}
+
+	AUTO(buf) text = { 0 };
+	AUTO_FD int dir = dir_walk(store->workspace.upper, repository->dir, false);
+	if (packed.len == host->packed.len)
+		return dir < 0 ? 0 : layer_remove(store->sandbox.engine, dir, "packed-refs");
+	refs_pack(&packed, &text);
+	return put_file(repository, "packed-refs", text.data);
+}
+
+static int save_bases(const struct repository *repository, const struct strv *lasting)
+{
+	const struct own_refs *refs = &repository->refs;
+	AUTO(strv) bases = { 0 };
+	vec_each(item, lasting) {
+		AUTO_FREE char *name = ref_name(*item);
+		const char *host = refs_value(&refs->host.all, name);
+		if (streq(name, STASH_REF))
+			continue;
+		bool still = host ? own_refs_host_stood_still(repository, name, host)
+				  : !ref_bases_existed(&refs->bases, name);
+		if (!still)
+			ref_bases_copy(&refs->bases, name, &bases);
+		strv_take(&bases, xasprintf("%s %s", name, !still ? BASE_LOST : host ? host : BASE_NONE));
+	}
+	host_refs_offer(&refs->host, &bases);
+	return ref_bases_save(&bases, repository->store->sandbox.dir, repository->dir);
+}
+
+static bool host_works_on(const struct repository *repository, const char *branch)
+{
+	vec_each(checkout, &repository->checkouts)
+		if (same_text(checkout->host.branch, branch))
+			return true;
+	return false;
+}
+
+/*
+ * The files of a work tree beside the project do not follow the host's commits, so during a run its branch must
+ * not either. Adds each such branch that is where the host has it.
+ */
+static void list_pinned(const struct repository *repository, struct strv *pinned)
+{
+	vec_each(checkout, &repository->checkouts) {
+		const struct head *ours = &checkout->ours;
+		if (checkout->beside && ours->branch && ours->id && !host_works_on(repository, ours->branch) &&
+		    same_text(refs_value(&repository->refs.host.all, ours->branch), ours->id))
+			strv_take(pinned, xasprintf("%s %s", ours->branch, ours->id));
+	}
+	strv_sort(pinned);
+}
+
+/* Git does not mind a read-only ref, and settling does not drop one as identical to the host's. */
+static int pin(const struct repository *repository, const struct strv *pinned)
+{
+	AUTO(cursor) upper = CURSOR(repository->store->workspace.upper);
+	vec_each(item, pinned) {
+		AUTO_FREE char *name = ref_name(*item);
+		AUTO_FREE char *path = path_join(repository->dir, name);
+		AUTO_FD int file =
+			cursor_parent(&upper, path, false) < 0 ? -1 : file_open_regular(upper.dir, path_name(path));
+		if (file < 0 || fchmod(file, S_IRUSR) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int isolate_files(const struct repository *repository, const struct strv *own)
+{
+	AUTO(strv) pinned = { 0 };
+	AUTO(strv) lasting = { 0 };
+	list_pinned(repository, &pinned);
+	refs_overlay(own, &pinned, &lasting);
+	if (put_own(repository, &lasting) < 0 || pin(repository, &pinned) < 0 ||
+	    drop_copies(repository, &lasting) < 0 || hide_deleted(repository, &lasting) < 0)
+		return -1;
+	return save_bases(repository, &lasting);
+}
+
+/* Each step leaves a layer from which own_refs_read() finds the same. */
+int own_refs_isolate(const struct repository *repository, const struct strv *lasting, struct error *err)
+{
+	const struct sandbox *sandbox = &repository->store->sandbox;
+	/* A table goes on holding its copies, so all their bases stay. */
+	if (repository->refs.in_table ? ref_bases_save(&repository->refs.bases, sandbox->dir, repository->dir) < 0
+				      : isolate_files(repository, lasting) < 0)
+		return fail_errno(err, "cannot write git's refs in %s", sandbox->path);
+	return 0;
+}
+
+void own_refs_free(struct own_refs *refs)
+{
+	host_refs_free(&refs->host);
+	strv_free(&refs->bases);
+	strv_free(&refs->own);
+	strv_free(&refs->stash);
+}

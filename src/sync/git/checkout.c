@@ -1,0 +1,270 @@
+#include "sync/git/checkout.h"
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/text.h"
+#include "sync/git/ref_transaction.h"
+#include "sync/git/ref_updates.h"
+#include "sync/git/staging.h"
+#include "sync/git/stale_commits.h"
+#include "sync/held/commits.h"
+
+struct following {
+	struct project *project;
+	struct repository *repository;
+	struct checkout *checkout;
+	struct error *err;
+};
+
+static char *project_path(const struct following *self, const char *path)
+{
+	return checkout_project_path(self->checkout, self->project->files.sandbox.project, path);
+}
+
+/* Every commit, checkout and reset adds to HEAD's log, so that shows whether the host has done any since. */
+static int host_stood_still(const struct following *self)
+{
+	const struct change *log = repository_change(self->repository, self->checkout->dir, "logs/HEAD");
+	if (!log)
+		log = repository_change(self->repository, self->checkout->dir, "reftable/tables.list");
+	if (!log)
+		log = repository_change(self->repository, self->checkout->dir, "HEAD");
+	if (!log || log->host_is_base || !self->checkout->host.id || self->checkout->has_host_log)
+		return 1;
+	AUTO_FREE char *latest = NULL;
+	if (git_ask(&self->checkout->git, ARGV("log", "-1", "--walk-reflogs", "--format=%gs", "HEAD", "--"),
+		    &latest, self->err) < 0)
+		return -1;
+	return latest && streq(latest, LEDGER_REVERTED);
+}
+
+static const char *operation_under_way(const struct following *self, bool in_sandbox)
+{
+	for (const char *const *mark = gitdir_operation_marks; *mark; mark++) {
+		AUTO_FREE char *path = path_join(self->checkout->dir, *mark);
+		bool on_host = file_exists(self->repository->store->workspace.project, path);
+		vec_each(change, &self->repository->store->changes) {
+			if (!path_within(change->path, path))
+				continue;
+			if (in_sandbox && change->ours.mode)
+				return gitdir_operation(*mark);
+			on_host &= change->ours.mode || change->conflict || !streq(change->path, path);
+		}
+		if (on_host && !in_sandbox)
+			return gitdir_operation(*mark);
+	}
+	return NULL;
+}
+
+/*
+ * A sandbox that never wrote HEAD sees the host's. If the host has switched since, the log tells where
+ * it worked.
+ */
+static void recall_branch(const struct following *self)
+{
+	struct checkout *checkout = self->checkout;
+	const char *branch = imports_waiting_branch(&self->project->imports, checkout->last_logged);
+	vec_each(update, &self->repository->updates)
+		if (update_is_branch(update) && !update->refusal && same_text(update->new, checkout->last_logged))
+			branch = update->ref;
+	if (!branch || same_text(checkout->ours.id, checkout->last_logged))
+		return;
+	replace_text(&checkout->ours.branch, xstrdup(branch));
+	replace_text(&checkout->ours.id, xstrdup(checkout->last_logged));
+}
+
+static int has_moved(const struct following *self, bool still)
+{
+	const struct checkout *checkout = self->checkout;
+	const struct update *work = repository_update(self->repository, &checkout->ours);
+	if (work)
+		return !work->refusal;
+	bool same = same_text(checkout->ours.branch, checkout->host.branch) &&
+		    (checkout->ours.branch || same_text(checkout->ours.id, checkout->host.id));
+	if (same || imports_merged(&self->project->imports, checkout->ours.id))
+		return 0;
+	int taken_in = still ? 0 : git_contains(&checkout->git, checkout->host.id, checkout->ours.id, self->err);
+	return taken_in < 0 ? -1 : !taken_in;
+}
+
+static int check_abandoned(const struct following *self)
+{
+	struct checkout *checkout = self->checkout;
+	AUTO_FREE char *lost = NULL;
+	if (checkout->host.branch || !checkout->ours.id)
+		return 0;
+	if (git_ask(&checkout->git,
+		    ARGV("rev-list", "-1", checkout->host.id, "--not", checkout->ours.id, "--branches", "--remotes",
+			 "--tags"),
+		    &lost, self->err) < 0)
+		return -1;
+	if (lost)
+		object(&checkout->objection, "it would leave the host's detached commit %.7s behind", lost);
+	return 0;
+}
+
+static int find_objection(const struct following *self, bool still)
+{
+	struct checkout *checkout = self->checkout;
+	struct update *work = repository_update(self->repository, &checkout->ours);
+	const struct change *index = repository_change(self->repository, checkout->dir, "index");
+	if (work &&
+	    outdated_check(self->project, checkout, work, !still || (index && !index->host_is_base), self->err) < 0)
+		return -1;
+	const char *operation = operation_under_way(self, false);
+	bool same_branch = same_text(checkout->ours.branch, checkout->host.branch);
+	if (work && work->in_use && !same_branch)
+		object(&checkout->objection, "another work tree has %s checked out", ref_short_name(work->ref));
+	if (work && work->objection)
+		object(&checkout->objection, "%s", work->objection);
+	if (operation)
+		object(&checkout->objection, "the host is in the middle of %s", operation);
+	vec_each(difference, &checkout->committed) {
+		AUTO_FREE char *path = project_path(self, difference->path);
+		if (!path)
+			object(&checkout->objection, "%s, which lies outside the project, would change",
+			       difference->path);
+		const char *held = history_held_reason(self->project, self->repository, difference->path);
+		if (held)
+			object(&checkout->objection, "%s would change, which is held: %s", difference->path, held);
+	}
+	if (still || checkout->objection)
+		return checkout->objection ? 0 : check_abandoned(self);
+
+	int ahead = same_branch ? git_contains(&checkout->git, checkout->ours.id, checkout->host.id, self->err) : 0;
+	if (ahead == 0)
+		object(&checkout->objection, "the host's checkout has moved too");
+	return ahead < 0 ? -1 : 0;
+}
+
+static const char until_merged[] = "its commit has to be merged first";
+
+void follow_hold_back(const struct checkout *checkout, struct pending *files)
+{
+	vec_each(difference, &checkout->committed) {
+		AUTO_FREE char *path = checkout_project_path(checkout, files->sandbox.project, difference->path);
+		struct change *change = path ? changes_find(&files->changes, path) : NULL;
+		if (change && !(S_ISDIR(change->ours.mode) && S_ISDIR(change->host.mode)))
+			change->waiting = until_merged;
+	}
+}
+
+static void hold_back_commits(const struct following *self)
+{
+	follow_hold_back(self->checkout, &self->project->files);
+	vec_each(change, &self->repository->store->changes) {
+		const char *rest = path_below(change->path, self->checkout->dir);
+		if (rest && !change->internal &&
+		    (gitdir_role(rest) == ROLE_OPERATION || gitdir_role(rest) == ROLE_DRAFT))
+			change->waiting = until_merged;
+	}
+}
+
+/* Half-way through, the files hold conflict markers and belong to no commit that the host has. */
+static void hold_back_work_tree(const struct following *self)
+{
+	struct changes *changes = &self->project->files.changes;
+	const char *top = path_below(self->checkout->git.top, self->project->files.sandbox.project);
+	const char *reason = changes_note(changes, "%s is unfinished in the sandbox", self->checkout->unfinished);
+	vec_each(change, changes)
+		if (!top || path_inside(change->path, top))
+			change->waiting = reason;
+}
+
+/* git stash pop and git merge --squash leave no mark of a conflict but in the index. */
+static int find_unfinished(const struct following *self)
+{
+	struct checkout *checkout = self->checkout;
+	AUTO_FREE char *on_host = NULL;
+	checkout->unfinished = operation_under_way(self, true);
+	if (checkout->unfinished || !checkout->unmerged)
+		return 0;
+	if (git_ask(&checkout->git, ARGV("ls-files", "--unmerged"), &on_host, self->err) < 0)
+		return -1;
+	checkout->unfinished = on_host ? NULL : "the resolving of a conflict";
+	return 0;
+}
+
+static int judge_checkout(const struct following *self)
+{
+	struct checkout *checkout = self->checkout;
+	if (find_unfinished(self) < 0)
+		return -1;
+	if (checkout->unfinished && !self->project->policy->force)
+		hold_back_work_tree(self);
+	if (checkout->unfinished)
+		return 0;
+
+	int still = host_stood_still(self);
+	if (still < 0 || updates_add_detached(self->project, self->repository, checkout, self->err) < 0)
+		return -1;
+	if (!still && checkout->last_logged && !repository_update(self->repository, &checkout->ours))
+		recall_branch(self);
+	int moves = has_moved(self, still);
+	checkout->moves = moves > 0;
+	if (moves < 0 || (moves && (differences_between(&checkout->git, checkout->host.id, checkout->ours.id,
+							&checkout->committed, self->err) < 0 ||
+				    find_objection(self, still) < 0)))
+		return -1;
+	if (!checkout->objection && staging_find(self->project, self->repository, checkout, self->err) < 0)
+		return -1;
+	if (checkout->objection)
+		hold_back_commits(self);
+	return 0;
+}
+
+/* A rebase detaches HEAD, and sets the branch at its end. */
+static bool is_being_rebased(const struct checkout *checkout, const char *ref)
+{
+	static const char *const notes[] = { "rebase-merge/head-name", "rebase-apply/head-name" };
+	for (size_t i = 0; i < ARRAY_LEN(notes); i++) {
+		AUTO_FREE char *path = path_join(checkout->git.dir, notes[i]);
+		AUTO_FREE char *name = file_read_text(AT_FDCWD, path);
+		if (name && streq(text_trim(name), ref))
+			return true;
+	}
+	return false;
+}
+
+/* A branch that is checked out can only move together with its work tree. */
+static void tie_to_checkout(const struct repository *repository, struct update *update)
+{
+	vec_each(checkout, &repository->checkouts)
+		if (!checkout->fresh && is_being_rebased(checkout, update->ref))
+			replace_text(&update->objection,
+				     xstrdup("the host is in the middle of a rebase, to finish or abort first"));
+
+	const struct checkout *tied = repository_tied_to(repository, update);
+	if (!tied && update->in_use)
+		object(&update->objection, "another work tree has it checked out");
+	else if (tied && tied->objection)
+		object(&update->objection, "%s", tied->objection);
+	else if (tied && !tied->moves && !tied->unfinished)
+		object(&update->objection, "the host has checked it out since");
+	update->in_use |= tied != NULL;
+}
+
+int follow_judge(struct project *project, struct repository *repository, struct error *err)
+{
+	vec_each(checkout, &repository->checkouts)
+		if (!checkout->fresh &&
+		    judge_checkout(&(struct following){ project, repository, checkout, err }) < 0)
+			return -1;
+	vec_each(checkout, &repository->checkouts)
+		if ((!checkout->fresh || checkout->vanished) && !checkout->unfinished &&
+		    updates_add_abandoned(project, repository, checkout, err) < 0)
+			return -1;
+	/* Where the host has that path, no copy of the work tree can bring its commits. */
+	vec_each(checkout, &repository->checkouts)
+		if (checkout->beside && file_exists(AT_FDCWD, checkout->beside) &&
+		    !operation_under_way(&(struct following){ project, repository, checkout, err }, true) &&
+		    updates_add_beside(project, repository, checkout, err) < 0)
+			return -1;
+	vec_each(checkout, &repository->checkouts)
+		if (checkout->fresh && outdated_check_log(repository, checkout, err) < 0)
+			return -1;
+	vec_each(update, &repository->updates)
+		if (update_is_branch(update) && !update->refusal)
+			tie_to_checkout(repository, update);
+	return 0;
+}

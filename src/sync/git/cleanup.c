@@ -1,0 +1,192 @@
+#include "sync/git/cleanup.h"
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+#include "sync/git/objects.h"
+#include "sync/git/ref_updates.h"
+#include "sync/git/reflog.h"
+#include "sync/git/staging.h"
+#include "sync/kept/worktrees.h"
+
+enum keep { KEEP_NOTHING, KEEP_STAGED, KEEP_ALL };
+
+static enum keep worth_keeping(const struct repository *repository)
+{
+	enum keep keep =
+		repository->updates.len || repository->unfetched || repository->problem ? KEEP_ALL : KEEP_NOTHING;
+	vec_each(checkout, &repository->checkouts) {
+		if (checkout->moves || checkout->unfinished || checkout_is_synced_as_files(checkout))
+			keep = KEEP_ALL;
+		else if (checkout->staged.len && keep == KEEP_NOTHING)
+			keep = KEEP_STAGED;
+	}
+	return keep;
+}
+
+/* After a bad reset, HEAD's log is the way back to its commits. */
+static bool is_safety_net(const struct repository *repository, const struct change *change, enum role role)
+{
+	vec_each(checkout, &repository->checkouts) {
+		AUTO_FREE char *log = checkout->has_strays ? path_join(checkout->dir, "logs/HEAD") : NULL;
+		if (log && change->ours.mode && (role == ROLE_OBJECTS || path_within(log, change->path)))
+			return true;
+	}
+	return false;
+}
+
+/* Content that only the sandbox has, or a directory with some in it. */
+static bool holds_lfs_content(const struct changes *changes, const struct change *change)
+{
+	const struct change *end = changes_skip_below(changes, change);
+	while (change < end && !(S_ISREG(change->ours.mode) && !change->host.mode))
+		change++;
+	return change < end;
+}
+
+static bool is_dropped(const struct repository *repository, const struct change *change, enum keep keep)
+{
+	enum role role = gitdir_role(path_below(change->path, repository->dir));
+	/* A lock that a killed git left would stop every later one. */
+	if (S_ISREG(change->ours.mode) && text_ends_with(change->path, ".lock"))
+		return true;
+	if (is_safety_net(repository, change, role) || worktrees_need(repository, change) ||
+	    (role == ROLE_LFS && holds_lfs_content(&repository->store->changes, change)))
+		return false;
+	/* Hiding an object gains nothing, and a deleted directory would hide the host's next ones too. */
+	if (role == ROLE_OBJECTS || role == ROLE_LFS)
+		return keep == KEEP_NOTHING || !change->ours.mode;
+	return keep == KEEP_NOTHING || (keep == KEEP_STAGED && role == ROLE_REFS);
+}
+
+static int drop_state(const struct project *project, const struct repository *repository, enum keep keep,
+		      struct error *err)
+{
+	const struct pending *store = repository->store;
+	AUTO(cursor) upper = CURSOR(store->workspace.upper);
+	vec_each(change, &store->changes) {
+		if (!repository_owns(&project->repositories, repository, change) ||
+		    !is_dropped(repository, change, keep) ||
+		    (S_ISDIR(change->ours.mode) &&
+		     repository_holds_another(&project->repositories, repository, change)))
+			continue;
+		int dir = cursor_parent(&upper, change->path, false);
+		if (dir >= 0 && layer_remove(store->sandbox.engine, dir, path_name(change->path)) < 0)
+			return fail_errno(err, "cannot drop %s from %s", change->path, store->sandbox.path);
+	}
+	return 0;
+}
+
+static int tidy_index(const struct project *project, const struct repository *repository,
+		      const struct checkout *checkout, enum keep keep, struct error *err)
+{
+	const struct change *index = repository_change(repository, checkout->dir, "index");
+	if (!index || checkout->fresh || keep == KEEP_NOTHING)
+		return 0;
+	AUTO_FREE char *path = path_join(checkout->git.dir, "index");
+	AUTO_FD int host = index->host_is_base ? file_open_regular(AT_FDCWD, path) : -1;
+	if (staging_keep_base(project, checkout->git.dir, host, err) < 0)
+		return -1;
+	/* Where the sandbox goes on seeing the host's HEAD, its index has to keep up with that. */
+	if (checkout->moves || checkout->unfinished || repository->problem ||
+	    repository_update(repository, &checkout->ours) || !staging_is_stale(project, checkout->git.dir))
+		return 0;
+	return staging_rebuild(project, repository->store, &checkout->git, &checkout->staged, err);
+}
+
+static int detach(const struct repository *repository, const struct checkout *checkout, struct error *err)
+{
+	const struct workspace *workspace = &repository->store->workspace;
+	AUTO_FREE char *text = ref_file_text(checkout->ours.id);
+	AUTO_FD int dir = dir_walk(workspace->upper, checkout->dir, false);
+	if (dir < 0 || file_replace(dir, "HEAD", text, strlen(text), true) < 0)
+		return fail_errno(err, "cannot write git's HEAD in %s", workspace->sandbox->path);
+	report_note(workspace->report,
+		    "the host has moved or deleted %s, so inside %s stays at %.7s, on a detached HEAD",
+		    ref_short_name(checkout->lost_branch), checkout->beside ? checkout->beside : checkout->git.top,
+		    checkout->ours.id);
+	return 0;
+}
+
+/* Before anything is dropped. */
+static int tidy_head(const struct repository *repository, struct checkout *checkout, enum keep keep,
+		     struct error *err)
+{
+	AUTO(strv) strays = { 0 };
+	if (repository->problem || (checkout->fresh && !checkout->beside))
+		return 0;
+	if (checkout->lost_branch && (keep == KEEP_ALL || checkout->beside) && !repository->refs.in_table &&
+	    detach(repository, checkout, err) < 0)
+		return -1;
+	if (keep == KEEP_ALL || checkout->beside || repository->refs.in_table)
+		return 0;
+	if (reflog_find_strays(repository, checkout, &strays, err) < 0)
+		return -1;
+	checkout->has_strays = strays.len;
+	return strays.len && !checkout->has_host_log ? reflog_catch_up(repository, checkout, err) : 0;
+}
+
+/* A ref of the sandbox's that has nothing to tell the host gives way to the host's. */
+static int tidy_refs(const struct repository *repository, enum keep keep, struct error *err)
+{
+	AUTO(strv) lasting = { 0 };
+	vec_each(item, &repository->refs.own) {
+		AUTO_FREE char *name = ref_name(*item);
+		if (keep == KEEP_ALL &&
+		    (repository_find_update(repository, name) || repository_is_unfinished(repository) ||
+		     ref_is_transient(name) || *ref_value(*item) == '@' ||
+		     (repository->unfetched && text_after(name, "refs/remotes/"))))
+			strv_add(&lasting, *item);
+	}
+	return own_refs_isolate(repository, &lasting, err);
+}
+
+/* Returns 1 if the next run has to begin with another look at its refs. */
+static int tidy_repository(const struct project *project, const struct repository *repository, enum keep keep,
+			   struct error *err)
+{
+	vec_each(checkout, &repository->checkouts)
+		if (tidy_head(repository, checkout, keep, err) < 0 ||
+		    (checkout->beside && worktree_repair_record(repository, checkout, err) < 0))
+			return -1;
+	if (drop_state(project, repository, keep, err) < 0)
+		return -1;
+	vec_each(checkout, &repository->checkouts)
+		if (tidy_index(project, repository, checkout, keep, err) < 0)
+			return -1;
+	if (keep != KEEP_ALL && !worktrees_are_beside(repository))
+		return 0;
+	objects_keep_unpushed(repository);
+	return repository->scratch && !repository->problem && tidy_refs(repository, keep, err) < 0 ? -1 : 1;
+}
+
+bool tidy_is_due(const struct project *project)
+{
+	project_each_layer(layer, project)
+		if (ref_bases_exist(layer->sandbox.dir))
+			return true;
+	return false;
+}
+
+int tidy_repositories(struct project *project, struct error *err)
+{
+	bool kept = false;
+	project_each_layer(layer, project) {
+		AUTO(strv) watched = { 0 };
+		vec_each(repository, &project->repositories) {
+			enum keep keep = worth_keeping(repository);
+			kept |= keep == KEEP_ALL;
+			int due = repository->store == layer ? tidy_repository(project, repository, keep, err) : 0;
+			if (due < 0)
+				return -1;
+			if (due)
+				strv_add(&watched, repository->dir);
+		}
+		ref_bases_keep_only(layer->sandbox.dir, &watched);
+	}
+	if (kept || !project->imports.fields.len)
+		return 0;
+	imports_free(&project->imports);
+	return imports_save(&project->imports, &project->files.sandbox, err);
+}

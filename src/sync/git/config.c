@@ -1,0 +1,279 @@
+#include "sync/git/config.h"
+
+#include <ctype.h>
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "config/expand.h"
+
+enum { INCLUDE_DEPTH_LIMIT = 10, ENTRY_LIMIT = 100000 };
+
+static bool is_space(char byte)
+{
+	return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+}
+
+/* The end of the text reads as the end of a line, for ever. */
+static char next(const char **at)
+{
+	if ((*at)[0] == '\r' && (*at)[1] == '\n')
+		(*at)++;
+	if (!**at)
+		return '\n';
+	return *(*at)++;
+}
+
+static void add_byte(struct buf *out, char byte)
+{
+	buf_add(out, &byte, 1);
+}
+
+/* Returns the byte that ends the name. */
+static char read_name(const char **at, bool with_dots, struct buf *out)
+{
+	char byte;
+	while (isalnum((unsigned char)(byte = next(at))) || byte == '-' || (with_dots && byte == '.'))
+		add_byte(out, (char)tolower((unsigned char)byte));
+	return byte;
+}
+
+static bool read_section(const char **at, struct buf *section)
+{
+	buf_truncate(section, 0);
+	char byte = read_name(at, true, section);
+	if (!is_space(byte))
+		return byte == ']' && section->len;
+	while (is_space(byte) && byte != '\n')
+		byte = next(at);
+	if (byte != '"')
+		return false;
+
+	add_byte(section, '.');
+	while ((byte = next(at)) != '"') {
+		if (byte == '\\')
+			byte = next(at);
+		if (byte == '\n')
+			return false;
+		add_byte(section, byte);
+	}
+	return next(at) == ']';
+}
+
+static bool read_escape(const char **at, struct buf *value)
+{
+	static const char letters[] = "tbn\\\"";
+	char byte = next(at);
+	const char *found = strchr(letters, byte);
+	if (found)
+		add_byte(value, "\t\b\n\\\""[found - letters]);
+	return found || byte == '\n';
+}
+
+static bool read_value(const char **at, struct buf *value)
+{
+	bool quoted = false;
+	bool comment = false;
+	size_t kept = 0;
+	for (char byte; (byte = next(at)) != '\n';) {
+		comment |= !quoted && (byte == '#' || byte == ';');
+		bool blank = !quoted && is_space(byte);
+		if (comment || (blank && !value->len))
+			continue;
+		if (byte == '"')
+			quoted = !quoted;
+		else if (byte != '\\')
+			add_byte(value, byte);
+		else if (!read_escape(at, value))
+			return false;
+		kept = blank ? kept : value->len;
+	}
+	buf_truncate(value, kept);
+	return !quoted;
+}
+
+static bool read_entry(const char *text, const char **at, const struct buf *section, struct config *config)
+{
+	size_t start = (size_t)(*at - text);
+	AUTO(buf) key = { 0 };
+	AUTO(buf) value = { 0 };
+	buf_printf(&key, "%s.", buf_text(section));
+	char byte = read_name(at, false, &key);
+	while (byte == ' ' || byte == '\t')
+		byte = next(at);
+	if (byte == '\n')
+		buf_puts(&value, "true");
+	else if (byte != '=' || !read_value(at, &value))
+		return false;
+	vec_push(config, (struct config_entry){ buf_take(&key), buf_take(&value), start, (size_t)(*at - text) });
+	return true;
+}
+
+bool config_parse(struct config *config, const struct buf *text)
+{
+	enum { SECTION_LIMIT = 4096 };
+	AUTO(buf) section = { 0 };
+	const char *at = buf_text(text);
+	if (strlen(at) != text->len)
+		return false;
+	at += utf8_mark_length(at);
+
+	for (bool valid = true; valid && section.len < SECTION_LIMIT && config->len < ENTRY_LIMIT;) {
+		if (!*at)
+			return true;
+		if (*at == '#' || *at == ';')
+			at += strcspn(at, "\n");
+		else if (isalpha((unsigned char)*at))
+			valid = read_entry(text->data, &at, &section, config);
+		else if (!is_space(*at++))
+			valid = at[-1] == '[' && read_section(&at, &section);
+	}
+	return false;
+}
+
+static const struct config_entry *next_with(const struct config *config, const char *key, size_t *at)
+{
+	while (*at < config->len)
+		if (streq(config->items[(*at)++].key, key))
+			return &config->items[*at - 1];
+	return NULL;
+}
+
+static bool have_same_values(const struct config *a, const struct config *b, const char *key)
+{
+	for (size_t i = 0, j = 0;;) {
+		const struct config_entry *first = next_with(a, key, &i);
+		const struct config_entry *second = next_with(b, key, &j);
+		if (!first || !second || !streq(first->value, second->value))
+			return !first && !second;
+	}
+}
+
+static void add_header(struct buf *out, const char *key)
+{
+	const char *first = strchr(key, '.');
+	const char *last = strrchr(key, '.');
+	buf_printf(out, "[%.*s%s", (int)(first - key), key, first < last ? " \"" : "");
+	for (const char *at = first + 1; at < last; at++)
+		buf_printf(out, "%s%c", strchr("\"\\", *at) ? "\\" : "", *at);
+	buf_puts(out, first < last ? "\"]\n" : "]\n");
+}
+
+static void add_lines(struct buf *out, const char *start, const char *end)
+{
+	buf_add(out, start, (size_t)(end - start));
+	if (out->len && out->data[out->len - 1] != '\n')
+		add_byte(out, '\n');
+}
+
+bool config_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *merged)
+{
+	enum { KEY_LIMIT = 10000 }; /* Each key is compared with all the others. */
+	AUTO(config) was = { 0 };
+	AUTO(config) theirs = { 0 };
+	AUTO(config) mine = { 0 };
+	if (!config_parse(&was, base) || !config_parse(&theirs, host) || !config_parse(&mine, ours) ||
+	    theirs.len + mine.len > KEY_LIMIT)
+		return false;
+
+	size_t done = 0;
+	vec_each(entry, &theirs) {
+		if (have_same_values(&was, &mine, entry->key) || have_same_values(&theirs, &mine, entry->key))
+			continue;
+		if (!have_same_values(&was, &theirs, entry->key))
+			return false;
+		size_t indent = entry->start;
+		while (indent > done && strchr(" \t", host->data[indent - 1]))
+			indent--;
+		add_lines(merged, host->data + done, host->data + indent);
+		done = entry->end;
+	}
+	add_lines(merged, buf_text(host) + done, buf_text(host) + host->len);
+
+	AUTO(buf) section = { 0 };
+	vec_each(entry, &mine) {
+		AUTO(buf) header = { 0 };
+		if (have_same_values(&was, &mine, entry->key) || have_same_values(&theirs, &mine, entry->key))
+			continue;
+		if (!have_same_values(&was, &theirs, entry->key))
+			return false;
+		add_header(&header, entry->key);
+		buf_printf(merged, "%s\t", streq(buf_text(&section), header.data) ? "" : header.data);
+		add_lines(merged, ours->data + entry->start, ours->data + entry->end);
+		buf_truncate(&section, 0);
+		buf_puts(&section, header.data);
+	}
+	return true;
+}
+
+bool config_is_include(const struct config_entry *entry)
+{
+	return streq(entry->key, "include.path") ||
+	       (text_after(entry->key, "includeif.") && text_ends_with(entry->key, ".path"));
+}
+
+static void load(struct config *config, const char *path, const char *home, int depth)
+{
+	AUTO(buf) text = { 0 };
+	AUTO(config) own = { 0 };
+	if (depth > INCLUDE_DEPTH_LIMIT || file_read(AT_FDCWD, path, SMALL_FILE_LIMIT, &text) < 0)
+		return;
+	config_parse(&own, &text);
+
+	AUTO_FREE char *dir = path_parent(path);
+	for (size_t i = 0; i < own.len && config->len < ENTRY_LIMIT; i++) {
+		struct config_entry *entry = &own.items[i];
+		bool include = config_is_include(entry);
+		AUTO_FREE char *named = include ? expand_home(entry->value, home) : NULL;
+		char *value = include ? path_absolute(dir, named) : take_ptr(&entry->value);
+		vec_push(config, (struct config_entry){ take_ptr(&entry->key), value });
+		if (include)
+			load(config, value, home, depth + 1);
+	}
+}
+
+void config_load(struct config *config, const char *path, const char *home)
+{
+	load(config, path, home, 0);
+}
+
+static const char *path_from(const char *variable, const char *usual)
+{
+	const char *moved = getenv(variable);
+	return moved && *moved == '/' ? moved : usual;
+}
+
+void config_load_global(struct config *config, const char *home)
+{
+	const char *xdg = getenv("XDG_CONFIG_HOME");
+	AUTO_FREE char *newer = xdg && *xdg ? path_join(xdg, "git/config") : path_join(home, ".config/git/config");
+	AUTO_FREE char *older = path_join(home, ".gitconfig");
+	config_load(config, path_from("GIT_CONFIG_SYSTEM", "/etc/gitconfig"), home);
+	config_load(config, newer, home);
+	config_load(config, path_from("GIT_CONFIG_GLOBAL", older), home);
+}
+
+const char *config_value(const struct config *config, const char *key)
+{
+	vec_each_reverse(entry, config)
+		if (streq(entry->key, key))
+			return entry->value;
+	return NULL;
+}
+
+bool config_is_on(const struct config *config, const char *key)
+{
+	const char *value = config_value(config, key);
+	return value && text_index(ARGV("true", "yes", "on", "1"), value) >= 0;
+}
+
+void config_free(struct config *config)
+{
+	vec_each(entry, config) {
+		free(entry->key);
+		free(entry->value);
+	}
+	free(config->items);
+	*config = (struct config){ 0 };
+}

@@ -1,0 +1,95 @@
+#include "sync/git/gitdir_find.h"
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/text.h"
+
+/* The real path that a one-line file names after prefix, or NULL. */
+static char *follow_file(const char *dir, const char *name, const char *prefix)
+{
+	AUTO_FREE char *path = path_join(dir, name);
+	AUTO_FREE char *text = file_read_text(AT_FDCWD, path);
+	const char *named = text ? text_after(text_trim(text), prefix) : NULL;
+	AUTO_FREE char *target = named ? path_absolute(dir, named) : NULL;
+	return target ? realpath(target, NULL) : NULL;
+}
+
+bool git_place_at(struct git_place *place, const char *top)
+{
+	struct stat status;
+	AUTO_FREE char *entry = path_join(top, ".git");
+	if (stat(entry, &status) < 0)
+		return false;
+	AUTO_FREE char *own =
+		S_ISDIR(status.st_mode) ? realpath(entry, NULL) : follow_file(top, ".git", "gitdir: ");
+	AUTO_FREE char *head = own ? path_join(own, "HEAD") : NULL;
+	if (!head || !file_exists(AT_FDCWD, head))
+		return false;
+
+	char *common = follow_file(own, "commondir", "");
+	place->common = common ? common : xstrdup(own);
+	place->own = take_ptr(&own);
+	place->top = xstrdup(top);
+	return true;
+}
+
+bool git_place_around(struct git_place *place, const char *path, const struct user *user)
+{
+	AUTO_FREE char *top = xstrdup(path);
+	for (; !path_within(user->real_home, top); replace_text(&top, path_parent(top))) {
+		struct stat repository;
+		struct stat project;
+		if (!git_place_at(place, top))
+			continue;
+		if (stat(place->common, &repository) == 0 && stat(path, &project) == 0 &&
+		    (repository.st_uid == user->uid || repository.st_uid == project.st_uid))
+			return true;
+		git_place_free(place);
+		break;
+	}
+	return false;
+}
+
+char *git_work_tree_of(const char *dir)
+{
+	AUTO_FREE char *parent = path_parent(dir);
+	AUTO_FREE char *entry = streq(path_name(parent), "worktrees") ? follow_file(dir, "gitdir", "") : NULL;
+	if (entry)
+		return path_parent(entry);
+
+	AUTO(config) config = { 0 };
+	AUTO_FREE char *path = path_join(dir, "config");
+	AUTO_FREE char *own = path_join(dir, "config.worktree");
+	config_load(&config, path, "/");
+	/* git sparse-checkout turns this on, and moves both keys there. */
+	if (config_is_on(&config, "extensions.worktreeconfig"))
+		config_load(&config, own, "/");
+	const char *named = config_value(&config, "core.worktree");
+	AUTO_FREE char *top = named ? path_absolute(dir, named) : NULL;
+	if (top)
+		return realpath(top, NULL);
+	return streq(path_name(dir), ".git") && !config_is_on(&config, "core.bare") ? take_ptr(&parent) : NULL;
+}
+
+bool git_place_is_mutual(const struct git_place *place)
+{
+	AUTO_FREE char *top = git_work_tree_of(place->own);
+	return top && streq(top, place->top) && path_within(place->own, place->common);
+}
+
+void git_place_load_config(const struct git_place *place, const char *home, struct config *config)
+{
+	AUTO_FREE char *shared = path_join(place->common, "config");
+	AUTO_FREE char *own = path_join(place->own, "config.worktree");
+	config_load_global(config, home);
+	config_load(config, shared, home);
+	config_load(config, own, home);
+}
+
+void git_place_free(struct git_place *place)
+{
+	free(place->top);
+	free(place->own);
+	free(place->common);
+	*place = (struct git_place){ 0 };
+}

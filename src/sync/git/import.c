@@ -1,0 +1,112 @@
+#include "sync/git/import.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "sync/files/select.h"
+#include "sync/git/import_branch.h"
+#include "sync/git/objects.h"
+#include "sync/git/ref_updates.h"
+
+/* Git itself refuses to touch a file that the host has edited, ignored or not. */
+static void fast_forward(struct project *project, const struct repository *repository, struct update *update,
+			 struct ledger *ledger)
+{
+	const struct checkout *checkout = repository_tied_to(repository, update);
+	AUTO(error) refusal = { 0 };
+	if (checkout && land_find_obstacles(checkout, update, update->new, &refusal) < 0)
+		object(&update->objection, "%s", refusal.text);
+	if (update->in_the_way.len)
+		object(&update->objection, "the host has uncommitted changes in %s", update->in_the_way.items[0]);
+	if (checkout && checkout->unfinished)
+		object(&update->objection, "%s is unfinished in the sandbox", checkout->unfinished);
+	if (checkout && checkout->host.branch && streq(update->ref, "HEAD"))
+		object(&update->objection, "its commits are on no branch");
+	if (update->objection)
+		return;
+	if (!checkout)
+		ledger_add(ledger, LEDGER_IDLE_BRANCH, &repository->git, update->ref, update->old, update->new);
+	else if (!project->policy->dry_run && git_run(&checkout->git,
+						      ARGV("merge", "--quiet", "--ff-only", "--no-autostash",
+							   "--no-overwrite-ignore", update->new),
+						      NULL, NULL, &refusal) < 0)
+		object(&update->objection, "%s", refusal.text);
+	update->carried = !update->objection;
+	if (update->carried)
+		land_note(project, repository, update, update->new);
+}
+
+static int bring_repository(struct project *project, struct repository *repository, enum import how,
+			    struct error *err)
+{
+	const struct policy *policy = project->policy;
+	AUTO(ledger) ledger = { 0 };
+	if (repository->excluded || !repository_count_commits(repository))
+		return 0;
+	if (objects_install(project, repository, err) < 0)
+		return -1;
+	vec_each(update, &repository->updates) {
+		if (!update_has_commits(update))
+			continue;
+		if (how == IMPORT_FF_ONLY && !policy->sign_imports)
+			fast_forward(project, repository, update, &ledger);
+		else if (land_update(project, repository, update, &ledger, err) < 0)
+			return -1;
+	}
+	if (policy->dry_run)
+		return 0;
+	return imports_save(&project->imports, &project->files.sandbox, err) < 0 ? -1 : ledger_apply(&ledger, err);
+}
+
+int bring_commits(struct project *project, enum import how, struct error *err)
+{
+	vec_each(repository, &project->repositories)
+		if (bring_repository(project, repository, how, err) < 0)
+			return fail_context(err, "%s", repository->git.dir);
+	return 0;
+}
+
+static int records_submodule(const struct repository *repository, struct error *err)
+{
+	AUTO(buf) commits = { 0 };
+	AUTO(buf) changed = { 0 };
+	vec_each(update, &repository->updates)
+		for (size_t i = 0; (update->carried || update->landing) && i < update->commits.len; i++)
+			buf_printf(&commits, "%s\n", update->commits.items[i].id);
+	if (commits.len &&
+	    git_run(&repository->git,
+		    ARGV("diff-tree", "--stdin", "-r", "-m", "--root", "--raw", "--ignore-submodules=none"),
+		    &commits, &changed, err) < 0)
+		return -1;
+	return strstr(buf_text(&changed), " 160000 ") != NULL;
+}
+
+static int choose_submodules(const struct repository *repository, struct error *err)
+{
+	struct changes *changes = &repository->store->changes;
+	AUTO_FREE char *modules = path_join(repository->dir, "modules");
+	const char *made = NULL; /* the new directory that the change lies in */
+	int any = 0;
+	vec_each(change, changes) {
+		if (!path_within(change->path, modules) || change->internal || change->held || change->conflict)
+			continue;
+		if (!made || !path_within(change->path, made))
+			made = change_makes_directory(change) ? change->path : NULL;
+		if (made && !any && (any = records_submodule(repository, err)) <= 0)
+			return any;
+		change->chosen = made;
+	}
+	select_consistent(changes);
+	return any;
+}
+
+int bring_choose_submodules(struct project *project, struct error *err)
+{
+	int any = 0;
+	vec_each(repository, &project->repositories) {
+		int chose = choose_submodules(repository, err);
+		if (chose < 0)
+			return fail_context(err, "%s", repository->git.dir);
+		any |= chose;
+	}
+	return any;
+}

@@ -1,0 +1,398 @@
+#include "sync/git/inspect.h"
+
+#include <errno.h>
+#include <signal.h>
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+#include "sync/git/intent_to_add.h"
+#include "sync/git/jail.h"
+#include "sync/git/objects.h"
+#include "sync/git/reflog.h"
+#include "sync/git/sanitized_copy.h"
+
+#define SCRATCH "scratch"
+#define REF_FORMAT "--format=%(if)%(symref)%(then)%(else)%(refname) %(objectname) "
+
+/* What is packed besides the sandbox's own work, and how. */
+enum scope {
+	WITH_REMOTES = 1,
+	WITH_LOGS = 2,
+	WITH_GAPS = 4, /* in a partial clone: objects may be missing */
+};
+
+struct surveying {
+	struct repository *repository;
+	unsigned scope;
+	struct jail jail;
+	struct buf wanted; /* revisions to pack */
+};
+
+static void surveying_free(struct surveying *self)
+{
+	jail_free(&self->jail);
+	buf_free(&self->wanted);
+}
+
+static int fail_garbled(struct error *err)
+{
+	return fail(err, "its refs are garbled");
+}
+
+/* Has the object packed whose id the text begins with. */
+static void want(struct surveying *self, const char *text)
+{
+	buf_printf(&self->wanted, "%.*s\n", (int)strcspn(text, " "), text);
+}
+
+static int add_update(struct surveying *self, const char *ref, const char *old, const char *new, struct error *err)
+{
+	if (!ref_is_name(ref) || (new && !git_is_id(new)))
+		return fail_garbled(err);
+	vec_push(&self->repository->updates, (struct update){ .ref = xstrdup(ref),
+							      .old = old ? xstrdup(old) : NULL,
+							      .new = new ? xstrdup(new) : NULL });
+	if (new)
+		want(self, new);
+	return 0;
+}
+
+/* A line of REF_FORMAT, cut into its words. */
+struct listed {
+	const char *name;
+	const char *id;
+	bool in_use;
+};
+
+static struct listed next_listed(const struct strv *lines, size_t *at)
+{
+	while (*at < lines->len) {
+		char *rest = lines->items[(*at)++];
+		struct listed ref = { .name = strsep(&rest, " ") };
+		ref.id = strsep(&rest, " ");
+		ref.in_use = rest && *rest;
+		if (ref.id && !streq(ref.name, "refs/stash"))
+			return ref;
+	}
+	return (struct listed){ 0 };
+}
+
+/* The host may move a ref between any two looks at it. */
+static bool is_own(const struct repository *repository, const char *name, const char *value)
+{
+	const struct own_refs *refs = &repository->refs;
+	return refs->in_table ? !value || !ref_bases_have(&refs->bases, name, value)
+			      : refs_find(&refs->own, name) != NULL;
+}
+
+static int compare_refs(struct surveying *self, const struct strv *theirs, const struct strv *mine,
+			struct error *err)
+{
+	size_t i = 0;
+	size_t j = 0;
+	for (struct listed host = next_listed(theirs, &i), ours = next_listed(mine, &j); host.name || ours.name;) {
+		int order = !ours.name ? -1 : !host.name ? 1 : strcmp(host.name, ours.name);
+		const char *old = order <= 0 ? host.id : NULL;
+		const char *new = order >= 0 ? ours.id : NULL;
+		if (!same_text(old, new) && !(self->scope & WITH_REMOTES) &&
+		    text_after(old ? host.name : ours.name, "refs/remotes/")) {
+			self->repository->unfetched += new != NULL;
+		} else if (!same_text(old, new) && is_own(self->repository, old ? host.name : ours.name, new)) {
+			if (add_update(self, old ? host.name : ours.name, old, new, err) < 0)
+				return -1;
+			vec_last(&self->repository->updates)->in_use = old && host.in_use;
+		}
+		if (old) {
+			buf_printf(&self->wanted, "^%s\n", old);
+			strv_add(&self->repository->host_refs, host.name);
+			host = next_listed(theirs, &i);
+		}
+		if (new)
+			ours = next_listed(mine, &j);
+	}
+	return 0;
+}
+
+static int read_refs(struct surveying *self, struct error *err)
+{
+	AUTO(strv) host = { 0 };
+	AUTO(strv) ours = { 0 };
+	if (git_list(&self->repository->git,
+		     ARGV("for-each-ref", REF_FORMAT "%(if)%(worktreepath)%(then)used%(end)%(end)"), NULL, '\n',
+		     &host, err) < 0 ||
+	    jail_git_list(&self->jail, "", ARGV("for-each-ref", REF_FORMAT "%(end)"), '\n', &ours, err) < 0)
+		return -1;
+	strv_sort(&host);
+	strv_sort(&ours);
+	return compare_refs(self, &host, &ours, err);
+}
+
+static int read_stashes(struct surveying *self, struct error *err)
+{
+	const char *const *list = STASH_LISTING;
+	AUTO(strv) host = { 0 };
+	AUTO(strv) ours = { 0 };
+	if (jail_git_list(&self->jail, "", list, '\n', &ours, err) < 0 ||
+	    (ours.len && git_list(&self->repository->git, list, NULL, '\n', &host, err) < 0))
+		return -1;
+	vec_each(line, &host)
+		(*line)[strcspn(*line, " ")] = '\0';
+
+	const char *below = host.len ? host.items[0] : NULL;
+	strv_sort(&host);
+	vec_each_reverse(line, &ours) {
+		char *message = *line;
+		const char *id = strsep(&message, " ");
+		if (same_text(strv_ceiling(&host, id), id) ||
+		    ref_bases_have(&self->repository->refs.bases, STASH_REF, id))
+			continue;
+		if (add_update(self, "refs/stash", below, id, err) < 0)
+			return -1;
+		vec_push(&vec_last(&self->repository->updates)->commits,
+			 (struct commit){ xstrdup(id), xstrdup(message && *message ? message : "stash") });
+		below = id;
+	}
+	return 0;
+}
+
+/* The first line that git prints, or NULL if it fails or that is not valid. */
+static char *ask_jail(struct surveying *self, const char *dir, const char *const *args, bool (*valid)(const char *))
+{
+	AUTO(strv) lines = { 0 };
+	AUTO(error) refusal = { 0 };
+	bool answered = jail_git_list(&self->jail, dir, args, '\n', &lines, &refusal) == 0 && lines.len;
+	return answered && valid(lines.items[0]) ? xstrdup(lines.items[0]) : NULL;
+}
+
+static bool is_any_line(const char *line)
+{
+	return true;
+}
+
+static int read_log(struct surveying *self, const char *dir, struct checkout *checkout, struct error *err)
+{
+	AUTO(strv) entries = { 0 };
+	AUTO(error) unreadable = { 0 };
+	/* Git shows no log of a HEAD whose branch is gone. */
+	AUTO_FREE char *last = checkout->ours.id ? NULL : reflog_last(self->repository, checkout);
+	if (last)
+		free(ask_jail(self, dir, ARGV("update-ref", "--no-deref", "HEAD", last), is_any_line));
+	jail_git_list(&self->jail, dir, REFLOG_LISTING("-10000"), '\n', &entries, &unreadable);
+	if (reflog_compare(checkout, &entries, err) < 0)
+		return -1;
+	if (!(self->scope & WITH_LOGS))
+		strv_free(&checkout->logged);
+	vec_each(entry, &checkout->logged)
+		want(self, *entry);
+	return 0;
+}
+
+static int read_index(struct surveying *self, const char *dir, struct checkout *checkout, struct error *err)
+{
+	replace_text(&checkout->tree, ask_jail(self, dir, ARGV("write-tree", "--missing-ok"), git_is_id));
+	AUTO_FREE char *unmerged =
+		checkout->tree ? NULL : ask_jail(self, dir, ARGV("ls-files", "--unmerged"), is_any_line);
+	checkout->unmerged = unmerged;
+
+	AUTO(strv) fields = { 0 };
+	if (checkout->tree &&
+	    jail_git_list(&self->jail, dir, INTENT_LISTING(checkout->tree), '\0', &fields, err) < 0)
+		return -1;
+	intents_parse(&fields, &checkout->intended);
+	if (checkout->intended.len && (self->scope & WITH_LOGS)) /* They all name the empty blob. */
+		want(self, ref_value(checkout->intended.items->new));
+	return 0;
+}
+
+/*
+ * The host cannot know that the sandbox has a branch checked out. If it deletes the branch, or moves one whose work
+ * tree does not follow its own, the sandbox stays at the commit that its files are from.
+ */
+static void notice_lost_branch(const struct repository *repository, struct checkout *checkout)
+{
+	struct head *ours = &checkout->ours;
+	if (!ours->branch || !checkout->last_logged || same_text(ours->branch, checkout->host.branch) ||
+	    refs_find(&repository->refs.own, ours->branch) || repository_find_update(repository, ours->branch))
+		return;
+	if (refs_find(&repository->refs.host.all, ours->branch)
+		    ? !checkout->beside || same_text(ours->id, checkout->last_logged)
+		    : !refs_find(&repository->refs.bases, ours->branch))
+		return;
+	checkout->lost_branch = take_ptr(&ours->branch);
+	replace_text(&ours->id, xstrdup(checkout->last_logged));
+}
+
+static int read_checkout(struct surveying *self, struct checkout *checkout, struct error *err)
+{
+	struct head *host = &checkout->host;
+	struct head *ours = &checkout->ours;
+	if (!checkout->fresh &&
+	    (git_ask(&checkout->git, ARGV("symbolic-ref", "--quiet", "HEAD"), &host->branch, err) < 0 ||
+	     git_resolve(&checkout->git, "HEAD", &host->id, err) < 0))
+		return -1;
+
+	AUTO_FREE char *dir = replica_checkout_dir(self->repository, checkout);
+	replace_text(&ours->branch, ask_jail(self, dir, ARGV("symbolic-ref", "--quiet", "HEAD"), ref_is_name));
+	replace_text(&ours->id,
+		     ask_jail(self, dir, ARGV("rev-parse", "--quiet", "--verify", "HEAD^{commit}"), git_is_id));
+	if (!checkout->fresh && (ours->branch ? !text_after(ours->branch, "refs/heads/") : !ours->id))
+		return fail(err, "its HEAD is garbled");
+	if ((repository_change(self->repository, checkout->dir, "logs/HEAD") ||
+	     repository_change(self->repository, checkout->dir, "reftable/tables.list")) &&
+	    read_log(self, dir, checkout, err) < 0)
+		return -1;
+	if (!checkout->vanished && repository_change(self->repository, checkout->dir, "index") &&
+	    read_index(self, dir, checkout, err) < 0)
+		return -1;
+	notice_lost_branch(self->repository, checkout);
+
+	if (host->id)
+		buf_printf(&self->wanted, "^%s\n^%s^{tree}\n", host->id, host->id);
+	if (ours->id)
+		want(self, ours->id);
+	if (checkout->tree)
+		want(self, checkout->tree);
+	return 0;
+}
+
+static int make_scratch(struct repository *repository, struct error *err)
+{
+	const struct sandbox *sandbox = &repository->store->sandbox;
+	AUTO_FREE char *path = xasprintf("%s/" SCRATCH "/%d-XXXXXX", sandbox->path, getpid());
+	AUTO_FD int parent = dir_ensure(sandbox->dir, SCRATCH);
+	if (parent < 0 || !mkdtemp(path))
+		return fail_errno(err, "cannot make room in %s", sandbox->path);
+	repository->scratch = take_ptr(&path);
+	int scratch = dir_open(AT_FDCWD, repository->scratch);
+	return scratch < 0 ? fail_errno(err, "cannot open %s", repository->scratch) : scratch;
+}
+
+static int look_in_jail(struct repository *repository, const struct user *user, unsigned scope, int scratch,
+			struct error *err)
+{
+	AUTO(surveying) self = { repository, scope, JAIL_INIT, { 0 } };
+	AUTO(strv) readable = { 0 };
+	AUTO(cursor) cursor = CURSOR(scratch);
+	AUTO_FREE char *replica_path = path_join(repository->scratch, "replica");
+	AUTO_FD int replica = dir_ensure(scratch, "replica");
+	AUTO_FD int pack = cursor_parent(&cursor, NEW_PACK, true) < 0
+				   ? -1
+				   : openat(scratch, NEW_PACK, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	if (replica < 0 || pack < 0)
+		return fail_errno(err, "cannot write in %s", repository->scratch);
+	if (replica_build(repository, replica, &readable, err) < 0 ||
+	    jail_open(&self.jail, user, replica_path, &readable, err) < 0)
+		return -1;
+
+	if ((repository_has(repository, ROLE_REFS) || repository->checkouts.len > 1) &&
+	    (read_refs(&self, err) < 0 || read_stashes(&self, err) < 0))
+		return -1;
+	vec_each(checkout, &repository->checkouts)
+		if (read_checkout(&self, checkout, err) < 0)
+			return -1;
+	return jail_git(&self.jail, "",
+			ARGV("pack-objects", "--quiet", "--revs", "--stdout", "--delta-base-offset",
+			     scope & WITH_GAPS ? "--missing=allow-any" : NULL),
+			&self.wanted, pack, err);
+}
+
+static int attempt(struct repository *repository, const struct user *user, unsigned scope, struct error *err)
+{
+	repository_forget_findings(repository);
+	if (repository->scratch)
+		tree_remove(AT_FDCWD, repository->scratch);
+	replace_text(&repository->scratch, NULL);
+	repository->is_partial = scope & WITH_GAPS;
+	repository->unfetched = 0;
+	AUTO_FD int scratch = make_scratch(repository, err);
+	if (scratch < 0 || look_in_jail(repository, user, scope, scratch, err) < 0)
+		return -1;
+
+	/*
+	 * The jail is gone, so the pack can no longer change. This check is what makes its objects fit
+	 * to be read.
+	 */
+	return objects_check(repository, err);
+}
+
+static bool is_partial_clone(const struct repository *repository)
+{
+	AUTO(config) config = { 0 };
+	AUTO_FREE char *path = path_join(repository->git.dir, "config");
+	config_load(&config, path, "/");
+	vec_each(entry, &config)
+		if (streq(entry->key, "extensions.partialclone") ||
+		    (text_after(entry->key, "remote.") && text_ends_with(entry->key, ".promisor") &&
+		     config_is_on(&config, entry->key)))
+			return true;
+	return false;
+}
+
+/* What was fetched or thrown away may be shallow, or fail the check. That must not keep the sandbox's work back. */
+static int attempt_each_scope(struct repository *repository, const struct user *user, struct error *err)
+{
+	static const unsigned scopes[] = { WITH_REMOTES | WITH_LOGS, WITH_LOGS, WITH_REMOTES, 0 };
+	for (size_t i = 0; i < ARRAY_LEN(scopes); i++) {
+		error_free(err);
+		if (attempt(repository, user, scopes[i], err) == 0)
+			return 0;
+		if (!is_partial_clone(repository))
+			continue;
+		error_free(err);
+		if (attempt(repository, user, scopes[i] | WITH_GAPS, err) == 0)
+			return 0;
+	}
+	return -1;
+}
+
+/* Git's complaint names the object that it could not find. Says so in plain words if that was a commit of the
+ * host's. */
+static int explain_missing(const struct repository *repository, struct error *err)
+{
+	AUTO(error) ignored = { 0 };
+	AUTO(strv) logged = { 0 };
+	vec_each(checkout, &repository->checkouts) {
+		AUTO_FREE char *path = path_join(checkout->dir, "logs/HEAD");
+		reflog_read(repository->store->workspace.upper, path, &logged);
+	}
+	vec_each(entry, &logged) {
+		AUTO_FREE char *id = ref_name(*entry);
+		if (!strstr(err->text, id) ||
+		    git_ask(&repository->git, ARGV("cat-file", "-e", id), NULL, &ignored) != 0)
+			continue;
+		error_free(err);
+		return fail(
+			err,
+			"its commits rest on %s, which the host's repository no longer has, as after a new clone or a "
+			"prune; their files still sync, and the commits will once you fetch that one from a copy that has it",
+			id);
+	}
+	return -1;
+}
+
+int survey(struct repository *repository, const struct user *user, struct error *err)
+{
+	if (own_refs_read(repository, err) < 0)
+		return -1;
+	if (attempt_each_scope(repository, user, err) < 0)
+		return explain_missing(repository, err);
+	AUTO_FREE char *checked = path_join(repository->scratch, "checked");
+	AUTO_FREE char *quoted = git_quote(checked);
+	git_set(&repository->git, "GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted);
+	vec_each(checkout, &repository->checkouts)
+		git_set(&checkout->git, "GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted);
+	return 0;
+}
+
+void survey_sweep(const struct sandbox *sandbox)
+{
+	AUTO(strv) names = { 0 };
+	AUTO_FD int dir = dir_open(sandbox->dir, SCRATCH);
+	if (dir < 0 || dir_list(dir, &names) < 0)
+		return;
+	vec_each(name, &names)
+		if (kill((pid_t)strtol(*name, NULL, 10), 0) < 0 && errno == ESRCH)
+			tree_remove(dir, *name);
+}

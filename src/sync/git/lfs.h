@@ -1,0 +1,10 @@
+/* The contents of Git LFS files, which commits only point to. */
+#pragma once
+
+#include "sync/project.h"
+
+/*
+ * Gives the host's store each object that only the sandbox's has, if it matches its hash. It replaces none. Fails
+ * with EBADMSG at one that does not match.
+ */
+int lfs_install(const struct project *project, const struct repository *repository, struct error *err);

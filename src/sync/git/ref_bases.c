@@ -1,0 +1,249 @@
+#include "sync/git/ref_bases.h"
+
+#include <errno.h>
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+#include "state/state.h"
+#include "sync/git/command.h"
+
+#define BASES "ref-bases"
+
+static int read_table(struct host_refs *host, int gitdir)
+{
+	AUTO(error) unreadable = { 0 };
+	AUTO_FREE char *link = fd_path(gitdir);
+	AUTO_FREE char *path = realpath(link, NULL);
+	if (!path)
+		return -1;
+	AUTO(git) git = git_at(path, NULL);
+	if (git_list(&git, ARGV("for-each-ref", "--format=%(refname) %(objectname)"), NULL, '\n', &host->packed,
+		     &unreadable) < 0 ||
+	    git_list(&git, STASH_LISTING, NULL, '\n', &host->stash, &unreadable) < 0) {
+		errno = EBADMSG;
+		return -1;
+	}
+	strv_sort(&host->packed);
+	strv_extend(&host->all, &host->packed);
+	return 0;
+}
+
+int host_refs_read(struct host_refs *host, int gitdir)
+{
+	if (refs_are_in_table(gitdir))
+		return read_table(host, gitdir);
+	/* In this order a ref that is being packed is found in one place or the other. */
+	if (refs_read_loose(gitdir, &host->loose) < 0 || refs_read_packed(gitdir, &host->packed) < 0)
+		return -1;
+	refs_overlay(&host->loose, &host->packed, &host->all);
+	return reflog_read(gitdir, STASH_LOG, &host->stash);
+}
+
+static void offer(const struct strv *refs, struct strv *bases)
+{
+	vec_each(item, refs)
+		strv_take(bases, xasprintf("%.*s ~%s", (int)strcspn(*item, " "), *item, ref_value(*item)));
+}
+
+void host_refs_offer(const struct host_refs *host, struct strv *bases)
+{
+	AUTO(strv) all = *bases;
+	*bases = (struct strv){ 0 };
+	offer(&host->loose, &all);
+	offer(&host->packed, &all);
+	vec_each(entry, &host->stash)
+		strv_take(&all, xasprintf(STASH_REF " ~%.*s", (int)strcspn(*entry, " "), *entry));
+	strv_sort(&all);
+	vec_each(item, &all)
+		if (!bases->len || !streq(*vec_last(bases), *item))
+			strv_take(bases, take_ptr(item));
+}
+
+void host_refs_free(struct host_refs *host)
+{
+	strv_free(&host->loose);
+	strv_free(&host->packed);
+	strv_free(&host->all);
+	strv_free(&host->stash);
+}
+
+int ref_bases_load(struct strv *bases, int sandbox, const char *dir)
+{
+	AUTO_FREE char *name = state_hash(ARGV(dir));
+	AUTO_FREE char *path = path_join(BASES, name);
+	if (file_read_list(sandbox, path, bases) < 0)
+		return errno == ENOENT ? 0 : -1;
+	strv_sort(bases);
+	return 0;
+}
+
+int ref_bases_save(const struct strv *bases, int sandbox, const char *dir)
+{
+	AUTO_FREE char *name = state_hash(ARGV(dir));
+	AUTO_FD int all = dir_ensure(sandbox, BASES);
+	return all < 0 ? -1 : file_replace_list(all, name, bases, false);
+}
+
+bool ref_bases_exist(int sandbox)
+{
+	return sandbox >= 0 && file_exists(sandbox, BASES);
+}
+
+void ref_bases_keep_only(int sandbox, const struct strv *dirs)
+{
+	AUTO(strv) names = { 0 };
+	AUTO(strv) needed = { 0 };
+	AUTO_FD int all = sandbox < 0 ? -1 : dir_open(sandbox, BASES);
+	if (all < 0 || dir_list(all, &names) < 0)
+		return;
+	vec_each(dir, dirs)
+		strv_take(&needed, state_hash(ARGV(*dir)));
+	vec_each(name, &names)
+		if (!strv_has(&needed, *name))
+			file_remove(all, *name);
+	unlinkat(sandbox, BASES, AT_REMOVEDIR);
+}
+
+#define each_base(item, bases, name)                     \
+	for (char *const *item = refs_find(bases, name); \
+	     item && *item && text_after(*item, name) && (*item)[strlen(name)] == ' '; item++)
+
+bool ref_bases_have(const struct strv *bases, const char *name, const char *value)
+{
+	AUTO_FREE char *plain = xasprintf("%s %s", name, value);
+	AUTO_FREE char *copied = xasprintf("%s ~%s", name, value);
+	return same_text(strv_ceiling(bases, plain), plain) || same_text(strv_ceiling(bases, copied), copied);
+}
+
+/* The id of an item for a value that the host gave up so shortly before this time; else NULL. */
+static const char *given_up_lately(const char *item, time_t time)
+{
+	enum { STALE_SECONDS = 2 };
+	char *id;
+	const char *value = ref_value(item);
+	return *value == '^' && time - STALE_SECONDS <= strtoll(value + 1, &id, 10) && *id ? id + 1 : NULL;
+}
+
+bool ref_bases_had_lately(const struct strv *bases, const char *name, const char *value, time_t time)
+{
+	each_base(item, bases, name) if (same_text(given_up_lately(*item, time), value)) return true;
+	return false;
+}
+
+bool ref_bases_existed(const struct strv *bases, const char *name)
+{
+	each_base(item, bases, name) if (*ref_value(*item) != '^') return !ref_bases_have(bases, name, BASE_NONE);
+	return false;
+}
+
+int ref_bases_stood_still(const struct strv *bases, const char *name, const char *value)
+{
+	int still = -1;
+	each_base(item, bases, name) if (!strchr("~^", *ref_value(*item))) still =
+		still && streq(ref_value(*item), value ? value : BASE_NONE);
+	return still;
+}
+
+void ref_bases_copy(const struct strv *bases, const char *name, struct strv *to)
+{
+	each_base(item, bases, name) strv_add(to, *item);
+}
+
+void ref_watch_hear(struct ref_watch *watch, const char *path, bool changed)
+{
+	if (changed ? text_ends_with(path, ".lock") : !streq(path_name(path), "refs"))
+		return;
+	for (const char *rest = path; rest; rest = strchr(rest, '/'), rest += rest != NULL) {
+		if (!path_within(rest, "refs") &&
+		    !text_is_one_of(rest, ARGV("packed-refs", STASH_LOG, "reftable/tables.list")))
+			continue;
+		AUTO_FREE char *dir = xstrndup(path, (size_t)(rest - path) - (rest > path));
+		if (!strv_has(&watch->due, dir))
+			strv_add(&watch->due, dir);
+	}
+}
+
+/* The layer's part of one git directory. */
+struct cover {
+	enum engine engine;
+	int dir;
+	bool is_whole; /* packed refs of the sandbox's own, which it has or is about to have, hold every name */
+};
+
+static bool covers(const struct cover *cover, const char *name)
+{
+	return cover->dir >= 0 && (cover->is_whole || layer_covers(cover->engine, cover->dir, name) ||
+				   (streq(name, STASH_REF) && layer_covers(cover->engine, cover->dir, STASH_LOG)));
+}
+
+/* Where the sandbox still sees the host's ref, the base moves with it. Elsewhere each value is added to the rest.
+ */
+static void advance(const struct strv *old, const struct host_refs *host, const struct cover *cover,
+		    struct strv *bases)
+{
+	AUTO(strv) present = { 0 };
+	time_t now = time(NULL);
+	host_refs_offer(host, &present);
+	vec_each(item, old) {
+		AUTO_FREE char *name = ref_name(*item);
+		const char *id = ref_value(*item) + (*ref_value(*item) == '~');
+		if (covers(cover, name) || given_up_lately(*item, now))
+			strv_add(bases, *item);
+		else if (git_is_id(id) && !ref_bases_have(&present, name, id))
+			strv_take(bases, xasprintf("%s ^%lld:%s", name, (long long)now, id));
+	}
+	vec_each(item, &host->all) {
+		AUTO_FREE char *name = ref_name(*item);
+		if (ref_bases_stood_still(old, name, NULL) >= 0 || !covers(cover, name))
+			strv_add(bases, *item);
+	}
+	host_refs_offer(host, bases);
+}
+
+static void record(const struct ref_watch *watch, const char *dir)
+{
+	AUTO(host_refs) host = { 0 };
+	AUTO(strv) old = { 0 };
+	AUTO(strv) bases = { 0 };
+	AUTO_FD int gitdir = dir_walk(watch->root, dir, false);
+	if (gitdir < 0 || !file_exists(gitdir, "HEAD") || !file_exists(gitdir, "objects"))
+		return;
+	AUTO_FD int sandbox = dir_open(AT_FDCWD, watch->dir);
+	if (sandbox < 0 || host_refs_read(&host, gitdir) < 0 || ref_bases_load(&old, sandbox, dir) < 0)
+		return;
+
+	AUTO_FREE char *path = path_join("upper", dir);
+	AUTO_FD int ours = dir_walk(sandbox, path, false);
+	struct cover cover = { watch->engine, ours,
+			       ours >= 0 && (file_exists(ours, "packed-refs.lock") ||
+					     file_exists(ours, "packed-refs") || refs_are_in_table(ours)) };
+	advance(&old, &host, &cover, &bases);
+	ref_bases_save(&bases, sandbox, dir);
+}
+
+void ref_watch_work(struct ref_watch *watch)
+{
+	vec_each(dir, &watch->due)
+		record(watch, *dir);
+	strv_free(&watch->due);
+}
+
+void ref_watch_early(const char *root, const char *dir, enum engine engine)
+{
+	/* Git takes longer over that many refs than the watch does to begin, and the caller must not wait. */
+	enum { PACKED_LIMIT = 256 << 10 };
+	struct stat packed;
+	AUTO_FD int top = dir_open(AT_FDCWD, root);
+	const char *gitdir = top >= 0 && file_exists(top, ".git") ? ".git" : "";
+	AUTO_FREE char *path = path_join(gitdir, "packed-refs");
+	AUTO_FREE char *table = path_join(gitdir, "reftable");
+	if (!file_exists(top, table) && file_status(top, path, &packed) == 0 && packed.st_size < PACKED_LIMIT)
+		record(&(struct ref_watch){ top, dir, engine }, gitdir);
+}
+
+void ref_watch_free(struct ref_watch *watch)
+{
+	strv_free(&watch->due);
+}

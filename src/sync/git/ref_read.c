@@ -1,0 +1,171 @@
+#include "sync/git/ref_read.h"
+
+#include <errno.h>
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+#include "sync/git/command.h"
+
+enum { LOOSE_LIMIT = 8192, LIST_LIMIT = 256 << 20 };
+
+bool ref_is_name(const char *name)
+{
+	for (const char *at = name; *at; at++)
+		if ((unsigned char)*at <= ' ' || strchr("~^:?*[\\\177", *at))
+			return false;
+	return text_after(name, "refs/") && !strstr(name, "..") && !strstr(name, "@{") && !strstr(name, "/.") &&
+	       !strstr(name, "//") && !text_ends_with(name, "/") && !text_ends_with(name, ".lock");
+}
+
+char *ref_name(const char *item)
+{
+	return xstrndup(item, strcspn(item, " "));
+}
+
+const char *ref_value(const char *item)
+{
+	return strchrnul(item, ' ') + (strchr(item, ' ') != NULL);
+}
+
+char *const *refs_find(const struct strv *refs, const char *name)
+{
+	AUTO_FREE char *start = xasprintf("%s ", name);
+	size_t rank = strv_rank(refs, start);
+	return rank < refs->len && text_after(refs->items[rank], start) ? &refs->items[rank] : NULL;
+}
+
+const char *refs_value(const struct strv *refs, const char *name)
+{
+	char *const *item = refs_find(refs, name);
+	return item ? ref_value(*item) : NULL;
+}
+
+bool refs_are_in_table(int gitdir)
+{
+	return gitdir >= 0 && file_exists(gitdir, "reftable");
+}
+
+/* What is not there, or is no plain file, is empty: git is at work on both sides, and one of them is hostile. */
+static int read_plain(int gitdir, const char *path, size_t limit, struct buf *text)
+{
+	AUTO(cursor) cursor = CURSOR(gitdir);
+	int dir = gitdir < 0 ? -1 : cursor_parent(&cursor, path, false);
+	AUTO_FD int file = dir < 0 ? -1 : file_open_regular(dir, path_name(path));
+	if (file >= 0)
+		return read_all(file, limit, text);
+	return gitdir < 0 || errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ESTALE ||
+			       errno == ENXIO
+		       ? 0
+		       : -1;
+}
+
+static void add_loose(int dir, const char *name, struct strv *refs)
+{
+	AUTO(buf) text = { 0 };
+	AUTO_FD int file = ref_is_name(name) ? file_open_regular(dir, path_name(name)) : -1;
+	if (file < 0 || read_all(file, LOOSE_LIMIT, &text) < 0 || !text.len)
+		return;
+	const char *value = text_trim(text.data);
+	const char *target = text_after(value, "ref: ");
+	if (target ? ref_is_name(target) : git_is_id(value))
+		strv_take(refs, xasprintf("%s %s%s", name, target ? "@" : "", target ? target : value));
+}
+
+static int add_all_loose(int parent, const char *path, int depth, struct strv *refs)
+{
+	AUTO(strv) dirs = { 0 };
+	AUTO(strv) files = { 0 };
+	AUTO_FD int dir = dir_open(parent, path_name(path));
+	if (dir < 0 || dir_list_apart(dir, &dirs, &files) < 0)
+		return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : -1;
+	vec_each(file, &files) {
+		AUTO_FREE char *name = path_join(path, *file);
+		add_loose(dir, name, refs);
+	}
+	vec_each(name, &dirs) {
+		AUTO_FREE char *below = path_join(path, *name);
+		if (depth < TREE_DEPTH_LIMIT && add_all_loose(dir, below, depth + 1, refs) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int refs_read_loose(int gitdir, struct strv *refs)
+{
+	int result = gitdir < 0 ? 0 : add_all_loose(gitdir, "refs", 0, refs);
+	strv_sort(refs);
+	return result;
+}
+
+int refs_read_packed(int gitdir, struct strv *refs)
+{
+	AUTO(buf) text = { 0 };
+	if (read_plain(gitdir, "packed-refs", LIST_LIMIT, &text) < 0)
+		return -1;
+	char *rest = text.data;
+	for (char *name; (name = strsep(&rest, "\n"));) {
+		if (!*name || *name == '#' || *name == '^')
+			continue;
+		const char *id = strsep(&name, " ");
+		errno = EBADMSG;
+		if (!name || !git_is_id(id))
+			return -1;
+		if (ref_is_name(name))
+			strv_take(refs, xasprintf("%s %s", name, id));
+	}
+	strv_sort(refs);
+	return 0;
+}
+
+void refs_pack(const struct strv *refs, struct buf *text)
+{
+	buf_puts(text, "# pack-refs with: sorted \n");
+	vec_each(item, refs)
+		if (git_is_id(ref_value(*item)))
+			buf_printf(text, "%s %.*s\n", ref_value(*item), (int)strcspn(*item, " "), *item);
+}
+
+char *ref_file_text(const char *value)
+{
+	return *value == '@' ? xasprintf("ref: %s\n", value + 1) : xasprintf("%s\n", value);
+}
+
+void refs_overlay(const struct strv *over, const struct strv *under, struct strv *refs)
+{
+	strv_extend(refs, over);
+	vec_each(item, under) {
+		AUTO_FREE char *name = ref_name(*item);
+		if (!refs_find(over, name))
+			strv_add(refs, *item);
+	}
+	strv_sort(refs);
+}
+
+int reflog_read(int gitdir, const char *path, struct strv *entries)
+{
+	AUTO(buf) text = { 0 };
+	if (read_plain(gitdir, path, LIST_LIMIT, &text) < 0)
+		return -1;
+	char *rest = text.data;
+	for (const char *line; (line = strsep(&rest, "\n"));) {
+		AUTO_FREE char *id = ref_name(ref_value(line));
+		if (git_is_id(id))
+			strv_add(entries, ref_value(line));
+	}
+	return 0;
+}
+
+/* Git finds NAME@{N} by the old id of the entry after it, so the entries have to join up. */
+void reflog_format(const struct strv *entries, const char *from, struct buf *text)
+{
+	vec_each(entry, entries) {
+		int width = (int)strcspn(*entry, " ");
+		if (from)
+			buf_printf(text, "%.*s %s\n", width, from, *entry);
+		else
+			buf_printf(text, "%0*d %s\n", width, 0, *entry);
+		from = *entry;
+	}
+}

@@ -1,0 +1,232 @@
+#include "sync/git/ref_transaction.h"
+
+#include <errno.h>
+
+#include "base/sys/file.h"
+#include "base/text.h"
+#include "sync/git/index.h"
+
+#define APPLIED "agentwrap: sync"
+
+enum { KIND, DIRECTORY, TOP, NAME, OLD, NEW, FIELDS };
+
+static const char *const kinds[] = { "ref", "idle-branch", "head", "stash", "index", NULL };
+
+void ledger_add(struct ledger *ledger, enum ledger_kind kind, const struct git *git, const char *name,
+		const char *old, const char *new)
+{
+	strv_add_all(&ledger->fields,
+		     ARGV(kinds[kind], git->dir, git->top ? git->top : "", name, old ? old : "", new ? new : ""));
+}
+
+bool ledger_moves(const struct ledger *ledger, const struct git *git, const char *name)
+{
+	for (size_t at = 0; at < ledger->fields.len; at += FIELDS)
+		if (streq(ledger->fields.items[at + NAME], name) &&
+		    streq(ledger->fields.items[at + DIRECTORY], git->dir))
+			return true;
+	return false;
+}
+
+int ledger_save(const struct ledger *ledger, int dir)
+{
+	return ledger->fields.len ? file_replace_list(dir, "ledger", &ledger->fields, true) : 0;
+}
+
+int ledger_load(struct ledger *ledger, int dir)
+{
+	AUTO(buf) packed = { 0 };
+	if (file_read(dir, "ledger", (size_t)-1, &packed) < 0)
+		return errno == ENOENT ? 0 : -1;
+	strv_split(&ledger->fields, packed.data, packed.len, '\0');
+	errno = EBADMSG;
+	if (packed.len && packed.data[packed.len - 1])
+		return -1;
+	for (size_t at = 0; at < ledger->fields.len; at += FIELDS)
+		if (at + FIELDS > ledger->fields.len || text_index(kinds, ledger->fields.items[at]) < 0)
+			return -1;
+	return 0;
+}
+
+void ledger_free(struct ledger *ledger)
+{
+	strv_free(&ledger->fields);
+}
+
+static enum ledger_kind kind_of(char *const *entry)
+{
+	return (enum ledger_kind)text_index(kinds, entry[KIND]);
+}
+
+static struct git git_of(char *const *entry)
+{
+	return git_at(entry[DIRECTORY], *entry[TOP] && file_exists(AT_FDCWD, entry[TOP]) ? entry[TOP] : NULL);
+}
+
+/* The value that an entry's ref has now, in the ledger's own terms. */
+static char *present_value(const struct git *git, char *const *entry, struct error *err)
+{
+	char *value = NULL;
+	enum ledger_kind kind = kind_of(entry);
+	if (kind == LEDGER_HEAD && git_ask(git, ARGV("symbolic-ref", "--quiet", "HEAD"), &value, err) < 0)
+		return NULL;
+	if (!value && git_resolve(git, kind == LEDGER_STASH ? "refs/stash" : entry[NAME], &value, err) < 0)
+		return NULL;
+	return value ? value : xstrdup("");
+}
+
+static int move_head(const struct git *git, const char *to, const char *why, struct error *err)
+{
+	if (git_is_id(to))
+		return git_run(git, ARGV("update-ref", "-m", why, "--no-deref", "HEAD", to), NULL, NULL, err);
+	return git_run(git, ARGV("symbolic-ref", "-m", why, "HEAD", to), NULL, NULL, err);
+}
+
+static bool is_plain_ref(char *const *entry)
+{
+	return kind_of(entry) == LEDGER_REF || kind_of(entry) == LEDGER_IDLE_BRANCH;
+}
+
+/* Moves the run of plain refs that starts at first, in one transaction. */
+static int apply_refs(char *const *first, size_t *span, struct error *err)
+{
+	AUTO(git) git = git_of(first);
+	AUTO(buf) orders = { 0 };
+	char *const *entry = first;
+	for (; *entry && is_plain_ref(entry) && streq(entry[DIRECTORY], first[DIRECTORY]); entry += FIELDS)
+		buf_printf(&orders, "%s %s %s%s%s\n", *entry[OLD] ? "update" : "create", entry[NAME], entry[NEW],
+			   *entry[OLD] ? " " : "", entry[OLD]);
+	*span = (size_t)(entry - first);
+	return git_run(&git, ARGV("update-ref", "-m", APPLIED, "--no-deref", "--stdin"), &orders, NULL, err);
+}
+
+static int apply_head_or_stash(char *const *entry, struct error *err)
+{
+	AUTO(git) git = git_of(entry);
+	if (kind_of(entry) == LEDGER_STASH)
+		return git_run(&git,
+			       ARGV("update-ref", "--create-reflog", "-m", entry[NAME], "refs/stash", entry[NEW],
+				    entry[OLD]),
+			       NULL, NULL, err);
+
+	AUTO_FREE char *value = present_value(&git, entry, err);
+	if (value && !streq(value, entry[OLD]))
+		return fail(err, "the checkout in %s changed during the sync; try again", entry[TOP]);
+	return value ? move_head(&git, entry[NEW], APPLIED, err) : -1;
+}
+
+static int revert_head_or_stash(char *const *entry, struct error *err)
+{
+	AUTO(git) git = git_of(entry);
+	AUTO_FREE char *value = present_value(&git, entry, err);
+	if (!value || !streq(value, entry[NEW]))
+		return value ? 0 : -1;
+	return kind_of(entry) == LEDGER_HEAD ? move_head(&git, entry[OLD], LEDGER_REVERTED, err)
+					     : git_run(&git, ARGV("stash", "drop", "--quiet"), NULL, NULL, err);
+}
+
+/* Moves back the run of plain refs that ends at last, in one transaction. */
+static int revert_refs(char *const *start, char *const *last, size_t *span, struct error *err)
+{
+	AUTO(git) git = git_of(last);
+	AUTO(strv) present = { 0 };
+	AUTO(buf) orders = { 0 };
+	if (git_list(
+		    &git,
+		    ARGV("for-each-ref", "--format=%(refname) %(objectname) %(if)%(worktreepath)%(then)used%(end)"),
+		    NULL, '\n', &present, err) < 0)
+		return -1;
+	strv_sort(&present);
+	for (*span = 0; *span <= (size_t)(last - start); *span += FIELDS) {
+		char *const *entry = last - *span;
+		if (!is_plain_ref(entry) || !streq(entry[DIRECTORY], last[DIRECTORY]))
+			break;
+		AUTO_FREE char *moved = xasprintf("%s %s ", entry[NAME], entry[NEW]);
+		const char *found = strv_ceiling(&present, moved);
+		const char *user = found ? text_after(found, moved) : NULL;
+		if (user && !(*user && kind_of(entry) == LEDGER_IDLE_BRANCH))
+			buf_printf(&orders, "%s %s %s%s%s\n", *entry[OLD] ? "update" : "delete", entry[NAME],
+				   entry[OLD], *entry[OLD] ? " " : "", entry[NEW]);
+	}
+	return git_run(&git, ARGV("update-ref", "-m", LEDGER_REVERTED, "--no-deref", "--stdin"), &orders, NULL,
+		       err);
+}
+
+/* Gathers the run of index entries that starts at one, and returns how many fields it spans. */
+static size_t gather_index(const struct ledger *ledger, size_t start, struct differences *out)
+{
+	char *const *first = ledger->fields.items + start;
+	char *const *entry = first;
+	for (; *entry && kind_of(entry) == LEDGER_INDEX && streq(entry[DIRECTORY], first[DIRECTORY]);
+	     entry += FIELDS)
+		differences_add(out, entry[NAME], entry[OLD], entry[NEW]);
+	return (size_t)(entry - first);
+}
+
+static int each_index(const struct ledger *ledger, typeof(&index_advance) act, struct error *err)
+{
+	for (size_t at = 0; at < ledger->fields.len;) {
+		AUTO(differences) differences = { 0 };
+		AUTO(git) git = git_of(ledger->fields.items + at);
+		size_t span = gather_index(ledger, at, &differences);
+		if (span && file_exists(AT_FDCWD, git.dir) && act(&git, &differences, err) < 0)
+			return -1;
+		at += span ? span : FIELDS;
+	}
+	return 0;
+}
+
+int ledger_apply(const struct ledger *ledger, struct error *err)
+{
+	for (size_t at = 0, span; at < ledger->fields.len; at += span) {
+		char *const *entry = ledger->fields.items + at;
+		span = FIELDS;
+		if (kind_of(entry) != LEDGER_INDEX &&
+		    (is_plain_ref(entry) ? apply_refs(entry, &span, err) : apply_head_or_stash(entry, err)) < 0)
+			return -1;
+	}
+	return each_index(ledger, index_advance, err);
+}
+
+void ledger_refresh(const struct ledger *ledger)
+{
+	AUTO(error) ignored = { 0 };
+	each_index(ledger, index_refresh, &ignored);
+}
+
+int ledger_revert(const struct ledger *ledger, struct error *err)
+{
+	for (size_t at = ledger->fields.len, span; at > 0; at -= span) {
+		char *const *entry = ledger->fields.items + at - FIELDS;
+		span = FIELDS;
+		if (kind_of(entry) == LEDGER_INDEX || !file_exists(AT_FDCWD, entry[DIRECTORY]))
+			continue;
+		if ((is_plain_ref(entry) ? revert_refs(ledger->fields.items, entry, &span, err)
+					 : revert_head_or_stash(entry, err)) < 0)
+			return -1;
+	}
+	if (each_index(ledger, index_retreat, err) < 0)
+		return -1;
+	ledger_refresh(ledger);
+	return 0;
+}
+
+int ledger_check_revert(const struct ledger *ledger, struct error *err)
+{
+	for (size_t at = 0; at < ledger->fields.len; at += FIELDS) {
+		char *const *entry = ledger->fields.items + at;
+		bool checked_out = kind_of(entry) == LEDGER_HEAD ||
+				   (kind_of(entry) == LEDGER_REF && text_after(entry[NAME], "refs/heads/"));
+		if (!checked_out || !file_exists(AT_FDCWD, entry[DIRECTORY]))
+			continue;
+		AUTO(git) git = git_of(entry);
+		AUTO_FREE char *value = present_value(&git, entry, err);
+		if (!value)
+			return -1;
+		if (!streq(value, entry[NEW]) && !streq(value, entry[OLD]))
+			return fail(err,
+				    "%s has moved on in %s since that sync; take its commits back with git revert",
+				    entry[NAME], *entry[TOP] ? entry[TOP] : entry[DIRECTORY]);
+	}
+	return 0;
+}

@@ -1,0 +1,35 @@
+/*
+ * Commits that only the log of the sandbox's HEAD leads to: those that were amended or reset away, or left behind
+ * on a detached HEAD. They last in the sandbox until a sync, and from then on in the host's log, until git expires
+ * them.
+ */
+#pragma once
+
+#include "sync/git/ref_transaction.h"
+#include "sync/project.h"
+
+/* Arguments that make git list a log, the newest first, as reflog_compare() takes it. */
+#define REFLOG_LISTING(count) \
+	ARGV("log", count, "--ignore-missing", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs", "HEAD", "--")
+
+/* The commit of the last entry in the sandbox's log, for the caller to free; or NULL. */
+char *reflog_last(const struct repository *repository, const struct checkout *checkout);
+
+/* Sets the checkout's last_logged, logged and has_host_log from the sandbox's log. */
+int reflog_compare(struct checkout *checkout, const struct strv *ours, struct error *err);
+
+/* Adds the tips of the work that the sandbox left behind on a detached HEAD, and has not taken up elsewhere. */
+int reflog_find_abandoned(const struct repository *repository, const struct checkout *checkout, struct strv *tips,
+			  struct error *err);
+
+/* Adds the entries of logged whose commits nothing else leads to, on either side; the oldest first. */
+int reflog_find_strays(const struct repository *repository, const struct checkout *checkout, struct strv *strays,
+		       struct error *err);
+
+/* Adds those to the host's log, which goes on ending where it did. The objects must be installed. */
+int reflog_carry(const struct project *project, const struct repository *repository,
+		 const struct checkout *checkout, const struct strv *strays, struct ledger *ledger,
+		 struct error *err);
+
+/* Under the lock: adds the entries that the host has made meanwhile to the sandbox's log. */
+int reflog_catch_up(const struct repository *repository, const struct checkout *checkout, struct error *err);

@@ -1,0 +1,248 @@
+#include "sync/git/repository.h"
+
+#include "base/path.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+
+bool update_is_branch(const struct update *update)
+{
+	return streq(update->ref, "HEAD") || text_after(update->ref, "refs/heads/");
+}
+
+bool update_has_commits(const struct update *update)
+{
+	return update_is_branch(update) && update->commits.len && !update->refusal;
+}
+
+void update_list_commits(const struct update *update, struct strv *ids)
+{
+	for (size_t i = 0; update_has_commits(update) && i < update->commits.len; i++)
+		strv_add(ids, update->commits.items[i].id);
+}
+
+bool checkout_switches(const struct checkout *checkout)
+{
+	return checkout->moves &&
+	       !(checkout->host.branch && same_text(checkout->host.branch, checkout->ours.branch));
+}
+
+static int rank_of(const struct update *update)
+{
+	return streq(update->ref, "HEAD") ? 2 : streq(update->ref, STASH_REF);
+}
+
+static int by_ref(const void *a, const void *b)
+{
+	const struct update *first = a;
+	const struct update *second = b;
+	return rank_of(first) != rank_of(second) ? rank_of(first) - rank_of(second)
+						 : strcmp(first->ref, second->ref);
+}
+
+struct update *repository_find_update(const struct repository *repository, const char *ref)
+{
+	struct update wanted = { .ref = (char *)ref };
+	return repository->updates.len ? bsearch(&wanted, repository->updates.items, repository->updates.len,
+						 sizeof(wanted), by_ref)
+				       : NULL;
+}
+
+const struct checkout *repository_worked_in(const struct repository *repository, const struct update *update)
+{
+	vec_each(checkout, &repository->checkouts)
+		if (!checkout->fresh && update_is_branch(update) &&
+		    repository_update(repository, &checkout->ours) == update)
+			return checkout;
+	return NULL;
+}
+
+const struct checkout *repository_tied_to(const struct repository *repository, const struct update *update)
+{
+	vec_each(checkout, &repository->checkouts)
+		if (same_text(checkout->host.branch, update->ref))
+			return checkout;
+	return streq(update->ref, "HEAD") ? repository_worked_in(repository, update) : NULL;
+}
+
+struct update *repository_update(const struct repository *repository, const struct head *head)
+{
+	if (head->branch)
+		return repository_find_update(repository, head->branch);
+	vec_each(update, &repository->updates)
+		if (streq(update->ref, "HEAD") && same_text(update->new, head->id))
+			return update;
+	return NULL;
+}
+
+const struct change *repository_change(const struct repository *repository, const char *dir, const char *name)
+{
+	AUTO_FREE char *path = path_join(dir, name);
+	return changes_find(&repository->store->changes, path);
+}
+
+bool repository_owns(const struct repositories *all, const struct repository *repository,
+		     const struct change *change)
+{
+	if (!change->internal || !path_within(change->path, repository->dir))
+		return false;
+	vec_each(other, all)
+		if (other->store == repository->store && path_inside(other->dir, repository->dir) &&
+		    path_within(change->path, other->dir))
+			return false;
+	return true;
+}
+
+bool repository_is_pending(const struct repository *repository)
+{
+	vec_each(checkout, &repository->checkouts)
+		if (checkout->moves || checkout->staged.len || checkout->unfinished)
+			return true;
+	return repository->updates.len || repository->problem;
+}
+
+size_t repository_count_commits(const struct repository *repository)
+{
+	AUTO(strv) ids = { 0 };
+	vec_each(update, &repository->updates)
+		update_list_commits(update, &ids);
+	return strv_count_distinct(&ids);
+}
+
+bool repository_is_unfinished(const struct repository *repository)
+{
+	vec_each(checkout, &repository->checkouts)
+		if (checkout->unfinished)
+			return true;
+	return false;
+}
+
+bool repository_holds_another(const struct repositories *all, const struct repository *repository,
+			      const struct change *change)
+{
+	vec_each(other, all)
+		if (other != repository && other->store == repository->store &&
+		    path_within(other->dir, change->path))
+			return true;
+	return false;
+}
+
+const struct git *repository_git(const struct repository *repository)
+{
+	vec_each(checkout, &repository->checkouts)
+		if (!checkout->fresh)
+			return &checkout->git;
+	return &repository->git;
+}
+
+char *checkout_project_path(const struct checkout *checkout, const char *project, const char *path)
+{
+	AUTO_FREE char *whole = path_join(checkout->git.top, path);
+	return path_inside(whole, project) ? xstrdup(path_below(whole, project)) : NULL;
+}
+
+const char *ref_short_name(const char *ref)
+{
+	static const char *const prefixes[] = { "refs/heads/", "refs/tags/", "refs/remotes/", "refs/" };
+	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++)
+		if (text_after(ref, prefixes[i]))
+			return text_after(ref, prefixes[i]);
+	return ref;
+}
+
+static void update_free(struct update *update)
+{
+	vec_each(commit, &update->commits) {
+		free(commit->id);
+		free(commit->subject);
+	}
+	free(update->commits.items);
+	free(update->ref);
+	free(update->old);
+	free(update->new);
+	free(update->objection);
+	free(update->refusal);
+	free(update->held);
+	free(update->hidden);
+	free(update->false_parent);
+	free(update->true_parent);
+	free(update->landing);
+	strv_free(&update->in_the_way);
+}
+
+int repository_filter_updates(struct repository *repository, int (*keep)(const void *, struct update *),
+			      const void *context)
+{
+	/* Nothing moves until all are judged, since keep() may look others up. */
+	AUTO_FREE bool *kept = xcalloc(repository->updates.len + 1, sizeof(*kept));
+	for (size_t i = 0; i < repository->updates.len; i++) {
+		int verdict = keep(context, &repository->updates.items[i]);
+		if (verdict < 0)
+			return -1;
+		kept[i] = verdict;
+	}
+	size_t len = 0;
+	for (size_t i = 0; i < repository->updates.len; i++)
+		if (kept[i])
+			repository->updates.items[len++] = repository->updates.items[i];
+		else
+			update_free(&repository->updates.items[i]);
+	repository->updates.len = len;
+	return 0;
+}
+
+void repository_drop_update(struct repository *repository, size_t index)
+{
+	struct update *update = &repository->updates.items[index];
+	update_free(update);
+	memmove(update, update + 1, (--repository->updates.len - index) * sizeof(*update));
+}
+
+void repository_forget_findings(struct repository *repository)
+{
+	while (repository->updates.len)
+		repository_drop_update(repository, repository->updates.len - 1);
+	strv_free(&repository->host_refs);
+	vec_each(checkout, &repository->checkouts) {
+		checkout->moves = false;
+		replace_text(&checkout->objection, NULL);
+		differences_free(&checkout->committed);
+		differences_free(&checkout->staged);
+		strv_free(&checkout->staged_only);
+		differences_free(&checkout->intended);
+		strv_free(&checkout->logged);
+		replace_text(&checkout->lost_branch, NULL);
+	}
+}
+
+static void checkout_free(struct checkout *checkout)
+{
+	git_free(&checkout->git);
+	free(checkout->dir);
+	free(checkout->beside);
+	free(checkout->host.branch);
+	free(checkout->host.id);
+	free(checkout->ours.branch);
+	free(checkout->ours.id);
+	free(checkout->last_logged);
+	free(checkout->tree);
+}
+
+void repositories_free(struct repositories *repositories)
+{
+	vec_each(repository, repositories) {
+		repository_forget_findings(repository);
+		vec_each(checkout, &repository->checkouts)
+			checkout_free(checkout);
+		if (repository->scratch)
+			tree_remove(AT_FDCWD, repository->scratch);
+		git_free(&repository->git);
+		own_refs_free(&repository->refs);
+		free(repository->updates.items);
+		free(repository->checkouts.items);
+		free(repository->dir);
+		free(repository->problem);
+		free(repository->scratch);
+	}
+	free(repositories->items);
+	*repositories = (struct repositories){ 0 };
+}

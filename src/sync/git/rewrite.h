@@ -1,0 +1,11 @@
+/* Re-creates commits on the host: signed by its user, or on top of the commit that they were really made from. */
+#pragma once
+
+#include "sync/git/repository.h"
+
+/*
+ * The objects must be installed. *tip gets the new id of the update's tip. Commits that are on a branch already are
+ * left as they are. Dates are kept, so a repeat is no news.
+ */
+int recreate_commits(const struct repository *repository, const struct update *update, bool sign, char **tip,
+		     struct error *err);

@@ -1,0 +1,220 @@
+#include "sync/git/staging.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+#include "sync/dirty_ignore.h"
+#include "sync/files/layer_write.h"
+#include "sync/git/ref_updates.h"
+
+#define BASES "index-bases"
+#define DRAFT BASES "/draft"
+
+static char *base_path(const struct project *project, const char *gitdir)
+{
+	AUTO_FREE char *hash = state_hash(ARGV(gitdir));
+	return xasprintf("%s/" BASES "/%s", project->files.sandbox.path, hash);
+}
+
+static bool starts_from(const struct differences *differences, const struct difference *wanted)
+{
+	const struct difference *found = differences_find(differences, wanted->path);
+	return found && streq(found->old, wanted->old);
+}
+
+static void add_staged(const struct project *project, struct checkout *checkout, const struct difference *entry)
+{
+	AUTO_FREE char *path = checkout_project_path(checkout, project->files.sandbox.project, entry->path);
+	if (!path)
+		return;
+	differences_add(&checkout->staged, entry->path, entry->old, entry->new);
+	const struct difference *committed = differences_find(&checkout->committed, entry->path);
+	if (!changes_find(&project->files.changes, path) && !(committed && streq(committed->new, entry->new)))
+		strv_add(&checkout->staged_only, path);
+}
+
+int staging_from_base(const struct project *project, const struct checkout *checkout, const char *tree,
+		      struct differences *out, struct error *err)
+{
+	AUTO_FREE char *base = base_path(project, checkout->git.dir);
+	AUTO(git) earlier = git_with(&checkout->git, "GIT_INDEX_FILE", base);
+	if (!file_exists(AT_FDCWD, base))
+		return 0;
+	return differences_from_index(&earlier, tree, out, err) < 0 ? -1 : 1;
+}
+
+/* Those that neither the host's index has, nor the one that the sandbox started from. */
+static int find_intended(const struct project *project, struct checkout *checkout, struct error *err)
+{
+	AUTO(strv) known = { 0 };
+	AUTO_FREE char *base = base_path(project, checkout->git.dir);
+	AUTO(git) earlier = git_with(&checkout->git, "GIT_INDEX_FILE", base);
+	if (checkout->intended.len &&
+	    (git_list(&checkout->git, ARGV("ls-files", "-z"), NULL, '\0', &known, err) < 0 ||
+	     git_list(&earlier, ARGV("ls-files", "-z"), NULL, '\0', &known, err) < 0))
+		return -1;
+	strv_sort(&known);
+	vec_each(entry, &checkout->intended)
+		if (!same_text(strv_ceiling(&known, entry->path), entry->path))
+			add_staged(project, checkout, entry);
+	differences_sort(&checkout->staged);
+	return 0;
+}
+
+int staging_find(const struct project *project, const struct repository *repository, struct checkout *checkout,
+		 struct error *err)
+{
+	AUTO(differences) from_host = { 0 };
+	AUTO(differences) from_base = { 0 };
+	const char *tree = checkout->tree ? checkout->tree : checkout->moves ? checkout->ours.id : NULL;
+	if (!tree || differences_from_index(&checkout->git, tree, &from_host, err) < 0)
+		return tree ? -1 : 0;
+
+	int has_base =
+		checkout->tree && from_host.len ? staging_from_base(project, checkout, tree, &from_base, err) : 0;
+	if (has_base < 0)
+		return -1;
+	bool all_ours =
+		checkout->tree && !has_base && repository_change(repository, checkout->dir, "index")->host_is_base;
+	vec_each(entry, &from_host)
+		if (all_ours || starts_from(&from_base, entry) || starts_from(&checkout->committed, entry))
+			add_staged(project, checkout, entry);
+		else if (differences_find(&checkout->committed, entry->path))
+			object(&checkout->objection, "the host has staged a change of its own to %s", entry->path);
+	if (!checkout->objection)
+		return find_intended(project, checkout, err);
+	differences_free(&checkout->staged);
+	strv_free(&checkout->staged_only);
+	return 0;
+}
+
+/* With its time, by which git knows which entries it cannot trust. */
+static int copy_index(const struct project *project, int index, const char *path)
+{
+	struct stat status;
+	AUTO_FD int dir = dir_ensure(project->files.sandbox.dir, BASES);
+	AUTO_FD int copy = dir < 0 ? -1 : openat(dir, "copy", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+	if (copy < 0 || fstat(index, &status) < 0 || file_copy_data(index, copy) < 0 ||
+	    futimens(copy, (struct timespec[]){ status.st_atim, status.st_mtim }) < 0)
+		return -1;
+	return renameat(dir, "copy", AT_FDCWD, path);
+}
+
+int staging_keep_base(const struct project *project, const char *gitdir, int index, struct error *err)
+{
+	AUTO_FREE char *base = base_path(project, gitdir);
+	if (index >= 0 && !file_exists(AT_FDCWD, base) && copy_index(project, index, base) < 0)
+		return fail_errno(err, "cannot keep a copy of git's index in %s", project->files.sandbox.path);
+	return 0;
+}
+
+static bool starts_from_head(const struct project *project, const char *gitdir)
+{
+	return pristine_is_wanted(project) && same_text(gitdir, project->place.own);
+}
+
+bool staging_is_stale(const struct project *project, const char *gitdir)
+{
+	AUTO_FREE char *base_name = base_path(project, gitdir);
+	AUTO_FREE char *host_name = path_join(gitdir, "index");
+	AUTO_FD int base = file_open_regular(AT_FDCWD, base_name);
+	AUTO_FD int host = file_open_regular(AT_FDCWD, host_name);
+	return host >= 0 && (base < 0 || starts_from_head(project, gitdir) || file_same_data(base, host) != 1);
+}
+
+bool staging_has_bases(const struct project *project)
+{
+	AUTO_FD int dir = dir_open(project->files.sandbox.dir, BASES);
+	return dir >= 0 && dir_is_empty(dir) == 0;
+}
+
+static bool is_needed(const struct project *project, const char *name)
+{
+	vec_each(repository, &project->repositories)
+		vec_each(checkout, &repository->checkouts) {
+			AUTO_FREE char *base = base_path(project, checkout->git.dir);
+			AUTO_FREE char *index = path_join(checkout->dir, "index");
+			if (streq(path_name(base), name) && file_exists(repository->store->workspace.upper, index))
+				return true;
+		}
+	return false;
+}
+
+void staging_drop_bases(const struct project *project)
+{
+	AUTO(strv) names = { 0 };
+	AUTO_FD int dir = dir_open(project->files.sandbox.dir, BASES);
+	if (dir < 0 || dir_list(dir, &names) < 0)
+		return;
+	vec_each(name, &names)
+		if (!is_needed(project, *name))
+			file_remove(dir, *name);
+}
+
+static int mark_unseen(const struct project *project, const struct git *git, struct error *err)
+{
+	AUTO(strv) tracked = { 0 };
+	AUTO(buf) unseen = { 0 };
+	if (path_within(git->top, project->files.sandbox.project) && !project->files.sandbox.hidden.len)
+		return 0;
+	if (git_list(git, ARGV("ls-files", "-z", "-t"), NULL, '\0', &tracked, err) < 0)
+		return -1;
+	vec_each(line, &tracked) {
+		const char *name = text_after(*line, "H ");
+		AUTO_FREE char *path = name ? path_join(git->top, name) : NULL;
+		bool visible = !path || path_within(path, project->files.sandbox.project);
+		for (size_t i = 0; !visible && project->siblings && i < project->siblings->len; i++)
+			visible = path_within(path, project->siblings->items[i]);
+		if (!visible || (name && project_hides(project, git, name)))
+			buf_add(&unseen, name, strlen(name) + 1);
+	}
+	return git_run(git, ARGV("update-index", "-z", "--skip-worktree", "--stdin"), &unseen, NULL, err);
+}
+
+int staging_draft(const struct project *project, const struct git *git, struct git *drafting, struct error *err)
+{
+	const struct sandbox *sandbox = &project->files.sandbox;
+	AUTO_FREE char *host = path_join(git->dir, "index");
+	AUTO_FREE char *draft = path_join(sandbox->path, DRAFT);
+	AUTO_FD int index = file_open_regular(AT_FDCWD, host);
+	if (index < 0)
+		return fail_errno(err, "cannot read %s", host);
+	if (file_remove(sandbox->dir, DRAFT ".lock") < 0 || copy_index(project, index, draft) < 0)
+		return fail_errno(err, "cannot copy git's index to %s", sandbox->path);
+
+	/* A split index would put its other half into the host's git directory. */
+	*drafting = git_with(git, "GIT_INDEX_FILE", draft);
+	git_set(drafting, "GIT_CONFIG_PARAMETERS", "'core.splitindex'='false'");
+	return starts_from_head(project, git->dir)
+		       ? git_run(drafting, ARGV("read-tree", "--reset", "HEAD"), NULL, NULL, err)
+		       : 0;
+}
+
+int staging_rebuild(const struct project *project, const struct pending *store, const struct git *git,
+		    const struct differences *staged, struct error *err)
+{
+	AUTO_FREE char *host = path_join(git->dir, "index");
+	AUTO_FREE char *draft = path_join(project->files.sandbox.path, DRAFT);
+	AUTO(git) drafting = { 0 };
+	if (!file_exists(AT_FDCWD, host))
+		return 0;
+	if (staging_draft(project, git, &drafting, err) < 0)
+		return -1;
+
+	/* Git replaces the file, so this descriptor goes on reading as it does now. */
+	AUTO_FD int start = file_open_regular(AT_FDCWD, draft);
+	if (index_advance(&drafting, staged, err) < 0 || mark_unseen(project, &drafting, err) < 0)
+		return -1;
+	AUTO_FD int dir = plant_directory(&store->workspace, path_below(git->dir, store->sandbox.project));
+	AUTO_FREE char *base = base_path(project, git->dir);
+	bool is_first =
+		!file_exists(dir, "index"); /* Without its base, that would seem to unstage the host's work. */
+	if (dir < 0 || (is_first && copy_index(project, start, base) < 0) ||
+	    renameat(AT_FDCWD, draft, dir, "index") < 0 || (!is_first && copy_index(project, start, base) < 0))
+		return fail_errno(err, "cannot write git's index in %s", store->sandbox.path);
+	return 0;
+}

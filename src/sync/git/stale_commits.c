@@ -1,0 +1,219 @@
+#include "sync/git/stale_commits.h"
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+#include "sync/files/baseline.h"
+#include "sync/git/ref_updates.h"
+#include "sync/git/staging.h"
+
+enum { SUSPECT_LIMIT = 100 };
+
+/* A committed path, and how to know the version that the sandbox started from. */
+struct suspect {
+	const char *path;
+	const char *entry; /* that version, where it was the index that kept it; else NULL */
+	struct base base;
+	bool found;
+};
+
+struct inquiry {
+	const struct project *project;
+	const struct checkout *checkout;
+	char *fork;
+	struct differences committed; /* since the fork */
+	VEC(struct suspect) suspects;
+	struct error *err;
+};
+
+static void inquiry_free(struct inquiry *self)
+{
+	free(self->fork);
+	differences_free(&self->committed);
+	free(self->suspects.items);
+}
+
+static int was_before(const struct inquiry *self, const struct difference *difference, const struct base *base)
+{
+	const char *entry = difference->old;
+	AUTO(buf) content = { 0 };
+	if (!*entry || !base->was.mode)
+		return !*entry && !base->was.mode;
+	int loaded = index_load_file(&self->checkout->git, entry, difference->path, TEXT_SIZE_LIMIT, &content,
+				     self->err);
+	return loaded <= 0 ? loaded : streq(digest_of(&content).hex, base->digest.hex);
+}
+
+static struct base present_version(const struct inquiry *self, const struct change *change)
+{
+	AUTO(cursor) host = CURSOR(self->project->files.workspace.project);
+	struct base now = { .was = change->host };
+	if (S_ISREG(now.was.mode) && now.was.size <= TEXT_SIZE_LIMIT)
+		content_digest((struct entry){ cursor_parent(&host, change->path, false), path_name(change->path),
+					       now.was.mode },
+			       &now.digest);
+	return now;
+}
+
+/* Both sides changed the file. That is harmless if the fork has the version that the sandbox started from. */
+static int suspect_file(struct inquiry *self, struct baseline *baseline, const struct change *change,
+			const struct difference *difference)
+{
+	struct base base = { 0 };
+	if (baseline_find(baseline, change->path, &base) < 0)
+		return fail_errno(self->err, "cannot read the baseline in %s", self->project->files.sandbox.path);
+	struct base now = base.known ? base : present_version(self, change);
+	int same = was_before(self, difference, &now);
+	if (same >= 0 && (same > 0) != base.known)
+		vec_push(&self->suspects, (struct suspect){ .path = difference->path, .base = base });
+	return same < 0 ? -1 : 0;
+}
+
+static int suspect_files(struct inquiry *self)
+{
+	const struct pending *files = &self->project->files;
+	AUTO(baseline) baseline = { 0 };
+	if (baseline_open(&baseline, files->sandbox.dir) < 0)
+		return fail_errno(self->err, "cannot read the baseline in %s", files->sandbox.path);
+	vec_each(change, &files->changes) {
+		if (change->internal || !(change->merged || change->conflict) ||
+		    self->suspects.len >= SUSPECT_LIMIT)
+			continue;
+		AUTO_FREE char *whole = path_join(files->sandbox.project, change->path);
+		const char *path = path_below(whole, self->checkout->git.top);
+		const struct difference *difference = path ? differences_find(&self->committed, path) : NULL;
+		if (difference && suspect_file(self, &baseline, change, difference) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* An entry that neither the sandbox staged nor the host has, for a file that the sandbox never wrote. */
+static int suspect_index(struct inquiry *self, const char *tip)
+{
+	const struct pending *files = &self->project->files;
+	AUTO(differences) staged = { 0 };
+	AUTO(differences) from_host = { 0 };
+	if (staging_from_base(self->project, self->checkout, tip, &staged, self->err) < 0 ||
+	    differences_from_index(&self->checkout->git, tip, &from_host, self->err) < 0)
+		return -1;
+	vec_each(difference, &self->committed) {
+		AUTO_FREE char *path =
+			checkout_project_path(self->checkout, files->sandbox.project, difference->path);
+		if (!(path && changes_find(&files->changes, path)) &&
+		    !differences_find(&staged, difference->path) && differences_find(&from_host, difference->path))
+			vec_push(&self->suspects,
+				 (struct suspect){ .path = difference->path, .entry = difference->new });
+	}
+	return 0;
+}
+
+/* Returns 1 if commit has the starting version of a suspect for which no later one did. */
+static int try_parent(struct inquiry *self, const char *commit, struct update *update)
+{
+	AUTO(differences) since = { 0 };
+	if (differences_between(&self->checkout->git, commit, self->fork, &since, self->err) < 0)
+		return -1;
+	bool any = false;
+	vec_each(suspect, &self->suspects) {
+		const struct difference *earlier = suspect->found ? NULL : differences_find(&since, suspect->path);
+		if (!earlier)
+			continue;
+		int fits = suspect->entry        ? streq(earlier->old, suspect->entry)
+			   : suspect->base.known ? was_before(self, earlier, &suspect->base)
+						 : 1;
+		if (fits < 0)
+			return -1;
+		if (fits)
+			object(&update->objection, "its commits were made without the host's latest change to %s",
+			       suspect->path);
+		any |= suspect->found = fits;
+	}
+	return any;
+}
+
+static int find_true_parent(struct inquiry *self, struct update *update)
+{
+	const struct git *git = &self->checkout->git;
+	AUTO(strv) args = { 0 };
+	AUTO(strv) lines = { 0 };
+	AUTO(strv) parents = { 0 };
+	strv_add_all(&args, ARGV("log", "-20", "--topo-order", "--no-follow", "--format=%P", self->fork, "--"));
+	for (size_t i = 0; self->suspects.len <= SUSPECT_LIMIT && i < self->suspects.len; i++)
+		strv_add(&args, self->suspects.items[i].path);
+	if (git_list(git, (const char *const *)args.items, NULL, '\n', &lines, self->err) < 0)
+		return -1;
+
+	vec_each(line, &lines)
+		strv_split(&parents, *line, strlen(*line), ' ');
+
+	vec_each(parent, &parents) {
+		int fits = try_parent(self, *parent, update);
+		const char *so_far = update->true_parent ? update->true_parent : *parent;
+		if (fits < 0 || (fits && git_ask(git, ARGV("merge-base", so_far, *parent), &update->true_parent,
+						 self->err) < 0))
+			return -1;
+	}
+	return 0;
+}
+
+int outdated_check(const struct project *project, const struct checkout *checkout, struct update *update,
+		   bool host_moved, struct error *err)
+{
+	AUTO(inquiry) self = { .project = project, .checkout = checkout, .err = err };
+	bool in_question = host_moved;
+	vec_each(change, &project->files.changes)
+		in_question |= !change->internal && (change->merged || change->conflict);
+	if (!in_question || !checkout->host.id || !update_has_commits(update))
+		return 0;
+	if (git_ask(&checkout->git, ARGV("merge-base", checkout->host.id, update->new), &self.fork, err) <= 0)
+		return err->text ? -1 : 0;
+	if (differences_between(&checkout->git, self.fork, update->new, &self.committed, err) < 0 ||
+	    suspect_files(&self) < 0 || (host_moved && suspect_index(&self, update->new) < 0) ||
+	    (self.suspects.len && find_true_parent(&self, update) < 0))
+		return -1;
+	update->false_parent = update->true_parent ? take_ptr(&self.fork) : NULL;
+	return 0;
+}
+
+/*
+ * Each line of HEAD's log begins with where HEAD was and where it went. One that does not begin where the line
+ * before it ended shows that the branch was moved from elsewhere. Follows such moves back from *id.
+ */
+static void trace_back(const struct repository *repository, const struct checkout *checkout, char **id)
+{
+	AUTO(buf) log = { 0 };
+	AUTO(strv) lines = { 0 };
+	AUTO_FREE char *path = path_join(checkout->dir, "logs");
+	AUTO_FD int logs = dir_walk(repository->store->workspace.upper, path, false);
+	if (logs < 0 || content_load((struct entry){ logs, "HEAD", S_IFREG }, &log) < 0)
+		return;
+	strv_split(&lines, log.data, log.len, '\n');
+	for (size_t i = lines.len; i > 1; i--) {
+		AUTO_FREE char *from = ref_name(lines.items[i - 1]);
+		AUTO_FREE char *reached = ref_name(ref_value(lines.items[i - 2]));
+		if (streq(from, *id) && git_is_id(reached) && reached[strspn(reached, "0")])
+			replace_text(id, take_ptr(&reached));
+	}
+}
+
+int outdated_check_log(const struct repository *repository, const struct checkout *checkout, struct error *err)
+{
+	struct update *update = checkout->ours.branch ? repository_update(repository, &checkout->ours) : NULL;
+	AUTO_FREE char *fork = NULL;
+	if (!update || !update->old || update->true_parent || !update_has_commits(update))
+		return 0;
+	if (git_ask(&repository->git, ARGV("merge-base", update->old, update->new), &fork, err) <= 0)
+		return err->text ? -1 : 0;
+	AUTO_FREE char *start = xstrdup(fork);
+	trace_back(repository, checkout, &start);
+	if (streq(start, fork))
+		return 0;
+	object(&update->objection, "its commits were made in a work tree that lacked the host's latest");
+	AUTO_FREE char *commit = xasprintf("%s^{commit}", start);
+	if (git_resolve(&repository->git, commit, &update->true_parent, err) < 0)
+		return -1;
+	update->false_parent = update->true_parent ? take_ptr(&fork) : NULL;
+	return 0;
+}

@@ -1,0 +1,7 @@
+/* The files that a setting of git's may make it run. */
+#pragma once
+
+#include "sync/git/config.h"
+
+/* Adds their absolute paths, for a repository whose work tree is top. They need not exist. */
+void scripts_named(const struct config_entry *entry, const char *top, const char *home, struct strv *paths);

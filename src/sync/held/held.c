@@ -1,0 +1,192 @@
+#include "sync/held/held.h"
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+#include "sync/git/gitdir.h"
+
+struct holding {
+	struct pending *pending;
+	bool is_gitdir; /* the layer's top */
+	struct cursor upper;
+	struct cursor host;
+};
+
+static void holding_free(struct holding *holding)
+{
+	cursor_free(&holding->upper);
+	cursor_free(&holding->host);
+}
+
+static struct holding holding_for(struct pending *pending, bool is_gitdir)
+{
+	return (struct holding){ pending, is_gitdir, CURSOR(pending->workspace.upper),
+				 CURSOR(pending->workspace.project) };
+}
+
+static int load(struct cursor *cursor, const char *path, mode_t mode, struct buf *out)
+{
+	return mode ? content_load((struct entry){ cursor_parent(cursor, path, false), path_name(path), mode }, out)
+		    : 0;
+}
+
+/*
+ * Whether the host has the entry; with afterwards, whether a sync of any part of the changes could
+ * leave it there.
+ */
+static bool has(const struct holding *holding, const char *dir, const char *name, bool afterwards)
+{
+	AUTO_FREE char *path = path_join(dir, name);
+	return (afterwards && changes_find(&holding->pending->changes, path)) ||
+	       file_exists(holding->pending->workspace.project, path);
+}
+
+/* Git takes any directory of this shape for a repository when it is started there, whatever its name. */
+static bool is_repository(const struct holding *holding, const char *dir, bool afterwards)
+{
+	if (strcasecmp(path_name(dir), ".git") == 0 || (!*dir && holding->is_gitdir))
+		return true;
+	return has(holding, dir, "HEAD", afterwards) &&
+	       (has(holding, dir, "commondir", afterwards) ||
+		(has(holding, dir, "objects", afterwards) && has(holding, dir, "refs", afterwards)));
+}
+
+static const char *config_reason(struct holding *holding, const struct change *change)
+{
+	AUTO(buf) old_text = { 0 };
+	AUTO(buf) new_text = { 0 };
+	AUTO(config) old = { 0 };
+	AUTO(config) new = { 0 };
+	if (!S_ISREG(change->ours.mode) || (change->host.mode && !S_ISREG(change->host.mode)))
+		return "it replaces git's config";
+	if (load(&holding->host, change->path, change->host.mode, &old_text) < 0 ||
+	    load(&holding->upper, change->path, change->ours.mode, &new_text) < 0 ||
+	    !config_parse(&old, &old_text) || !config_parse(&new, change->content ? change->content : &new_text))
+		return "it is a git config that cannot be read";
+	const char *key = gitdir_risky_key(&old, &new, !change->host.mode);
+	return key ? changes_note(&holding->pending->changes, "git config key %.200s", key) : NULL;
+}
+
+/* A merge or rebase that the sandbox ended has to lose its marks, in a linked work tree too. */
+static bool ends_operation(const struct change *change, const char *rest)
+{
+	enum role role = change->ours.mode ? ROLE_FILE : gitdir_role(gitdir_own_part(rest));
+	return role == ROLE_OPERATION || role == ROLE_DRAFT;
+}
+
+/* What the change means if git takes dir for a repository. */
+static const char *reason_below(struct holding *holding, const struct change *change, const char *dir,
+				const char *rest)
+{
+	bool is_dir = S_ISDIR(change_mode(change));
+	const char *danger = gitdir_danger(rest, is_dir);
+	if (ends_operation(change, rest))
+		return NULL;
+	if (text_after(rest, "worktrees/"))
+		danger = "it makes, alters or removes a linked work tree";
+	bool config = !is_dir && gitdir_is_config(rest);
+	if ((danger || config) && is_repository(holding, dir, true))
+		return danger ? danger : config_reason(holding, change);
+
+	bool completes = !change->host.mode && text_index(ARGV("HEAD", "objects", "refs"), rest) >= 0;
+	if (completes && (has(holding, dir, "config", false) || has(holding, dir, "hooks", false)) &&
+	    is_repository(holding, dir, true) && !is_repository(holding, dir, false))
+		return "it makes git obey the config and hooks beside it";
+	return NULL;
+}
+
+/* The names by which an entry of a git directory can matter, to spare other paths the questions. */
+static bool may_matter(const char *rest)
+{
+	static const char *const starts[] = { "config",       "hooks",   "info",     "objects", "commondir",
+					      "gitdir",       "remotes", "branches", "modules", "worktrees",
+					      "rebase-merge", "HEAD",    "refs" };
+	for (size_t i = 0; i < ARRAY_LEN(starts); i++)
+		if (strncasecmp(rest, starts[i], strlen(starts[i])) == 0)
+			return true;
+	return false;
+}
+
+static const char *git_reason(struct holding *holding, const struct change *change)
+{
+	mode_t mode = change->ours.mode;
+	if (strcasecmp(path_name(change->path), ".git") == 0 && mode && !S_ISDIR(mode))
+		return "it points git at another repository";
+	bool inside = holding->is_gitdir || strncasecmp(change->path, ".git/", strlen(".git/")) == 0 ||
+		      strcasestr(change->path, "/.git/");
+	if (inside && mode && !S_ISDIR(mode) && !S_ISREG(mode))
+		return "it is a link or special file in a git directory";
+
+	const char *reason = NULL;
+	for (const char *rest = change->path; !reason && rest;) {
+		if (may_matter(rest)) {
+			AUTO_FREE char *dir =
+				xstrndup(change->path, (size_t)(rest - change->path) - (rest > change->path));
+			reason = reason_below(holding, change, dir, rest);
+		}
+		rest = strchr(rest, '/');
+		rest += rest != NULL;
+	}
+	return reason;
+}
+
+/* After a name, which may be a link, ".." can lead anywhere. */
+static bool leads_out(struct holding *holding, const struct change *change)
+{
+	AUTO(buf) target = { 0 };
+	if (load(&holding->upper, change->path, change->ours.mode, &target) < 0)
+		return true;
+	const char *project = holding->pending->sandbox.project;
+	AUTO_FREE char *link = path_join(project, change->path);
+	AUTO_FREE char *parent = path_parent(link);
+	AUTO_FREE char *end = path_absolute(parent, buf_text(&target));
+	const char *names = buf_text(&target) + strspn(buf_text(&target), "./");
+	return !path_within(end, project) || strstr(names, "/../") || text_ends_with(names, "/..");
+}
+
+/* Offers the rules each host directory above path that was not above the last one. */
+static void learn_above(const struct pending *files, struct rules *rules, const char *path, const char *last)
+{
+	for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+		size_t len = (size_t)(slash - path);
+		if (strncmp(path, last, len + 1) == 0)
+			continue;
+		AUTO_FREE char *top = xasprintf("%s/%.*s", files->sandbox.project, (int)len, path);
+		if (!file_exists(AT_FDCWD, top))
+			return;
+		rules_learn(rules, top);
+	}
+}
+
+void hold_in_project(struct pending *files, struct rules *rules)
+{
+	AUTO(holding) holding = holding_for(files, false);
+	const char *last = "";
+	vec_each(change, &files->changes) {
+		learn_above(files, rules, change->path, last);
+		last = change->path;
+	}
+
+	vec_each(change, &files->changes) {
+		if (change->internal || change->held)
+			continue;
+		bool link = S_ISLNK(change->ours.mode);
+		change->leads_out = link && leads_out(&holding, change);
+		change->held = git_reason(&holding, change);
+		if (!change->held && !S_ISDIR(change_mode(change)))
+			change->held = rules_reason(rules, change->path, link);
+	}
+}
+
+void hold_in_gitdir(struct pending *store)
+{
+	AUTO(holding) holding = holding_for(store, true);
+	vec_each(change, &store->changes) {
+		if (change->internal || change->held)
+			continue;
+		change->held = git_reason(&holding, change);
+		if (!change->held && !S_ISDIR(change_mode(change)) && !gitdir_is_usual(change->path))
+			change->held = "it lies outside the project";
+	}
+}

@@ -1,0 +1,11 @@
+/* Marks the changes that could run on the host unasked, and the new symlinks that leave the project. */
+#pragma once
+
+#include "sync/files/pending.h"
+#include "sync/held/rules.h"
+
+/* The reasons may belong to rules, which learn of each of the host's repositories that holds a change. */
+void hold_in_project(struct pending *files, struct rules *rules);
+
+/* For a layer over a git directory. */
+void hold_in_gitdir(struct pending *store);

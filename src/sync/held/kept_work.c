@@ -1,0 +1,166 @@
+#include "sync/held/kept_work.h"
+
+#include <errno.h>
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+#include "state/kept.h"
+#include "sync/git/user_commits.h"
+#include "sync/held/held.h"
+
+static int add_all(struct changes *changes, int dir, const char *path, int depth)
+{
+	struct stat status;
+	if (file_status(dir, path_name(path), &status) < 0)
+		return -1;
+	vec_push(changes, (struct change){ .path = xstrdup(path), .ours = identity_of(&status) });
+	if (!S_ISDIR(status.st_mode))
+		return 0;
+	AUTO(strv) names = { 0 };
+	errno = ENAMETOOLONG;
+	AUTO_FD int below = depth < TREE_DEPTH_LIMIT ? dir_open(dir, path_name(path)) : -1;
+	if (below < 0 || dir_list(below, &names) < 0)
+		return -1;
+	vec_each(name, &names) {
+		AUTO_FREE char *child = path_join(path, *name);
+		if (add_all(changes, below, child, depth + 1) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* The directories that the copy would make on its way can complete a repository. */
+static void add_parents(struct changes *changes, const char *path)
+{
+	AUTO_FREE char *parent = path_parent(path);
+	for (; !file_exists(AT_FDCWD, parent); replace_text(&parent, path_parent(parent)))
+		vec_push(changes,
+			 (struct change){ .path = xstrdup(parent + 1), .ours.mode = S_IFDIR | ACCESSPERMS });
+}
+
+/* Adds the directories from which the rules count: each above the copy, its top, and each work tree in it. */
+static void list_tops(const struct changes *changes, const char *path, struct strv *tops)
+{
+	AUTO_FREE char *dir = xstrdup(path);
+	for (; !streq(dir, "/"); replace_text(&dir, path_parent(dir)))
+		strv_add(tops, dir);
+	vec_each(change, changes)
+		if (text_ends_with(change->path, "/.git"))
+			strv_take(tops,
+				  xasprintf("/%.*s", (int)(strlen(change->path) - strlen("/.git")), change->path));
+}
+
+/* Applies the rules to the changes below top. */
+static void hold_below(struct changes *changes, const char *top, const struct rules *rules)
+{
+	struct change *first = changes_find(changes, top + 1);
+	struct change *end = first ? changes_skip_below(changes, first) : changes->items + changes->len;
+	for (struct change *change = first ? first : changes->items; change < end; change++) {
+		if (change->held || S_ISDIR(change->ours.mode) || !path_inside(change->path, top + 1))
+			continue;
+		const char *reason =
+			rules_reason(rules, path_below(change->path, top + 1), S_ISLNK(change->ours.mode));
+		change->held = reason ? changes_note(changes, "%s", reason) : NULL;
+	}
+}
+
+/* What the host's git takes from the work tree that it has, it will take from the copy too. */
+static void hold_as_in_project(const struct project *project, struct changes *changes,
+			       const struct leaving_tree *tree)
+{
+	AUTO_FREE char *main_top = same_text(tree->common, project->place.common) ? xstrdup(project->place.top)
+										  : git_work_tree_of(tree->common);
+	AUTO(rules) rules = { main_top, project->policy->home };
+	if (main_top)
+		rules_learn(&rules, main_top);
+	hold_below(changes, tree->top, &rules);
+}
+
+static void hold(const struct project *project, struct pending *copy, const char *path,
+		 const struct leaving_trees *trees)
+{
+	AUTO(strv) tops = { 0 };
+	AUTO(rules) listed = { 0 };
+	AUTO(rules) settings = { "/", project->policy->home };
+	list_tops(&copy->changes, path, &tops);
+	rules_load(&listed, project->policy, "/");
+	rules_learn_global(&settings);
+	if (project->place.top)
+		rules_learn(&settings, project->place.top);
+	hold_in_project(copy, &settings);
+	vec_each(change, &copy->changes)
+		change->held = change->held ? changes_note(&copy->changes, "%s", change->held) : NULL;
+
+	/* A relative path in the settings counts from each work tree. */
+	rules_learn_global(&listed);
+	vec_each(top, &tops)
+		hold_below(&copy->changes, *top, &listed);
+	vec_each(tree, trees)
+		hold_as_in_project(project, &copy->changes, tree);
+}
+
+/* The innermost of the trees that holds path, or NULL. */
+static const struct leaving_tree *tree_around(const struct leaving_trees *trees, const char *path)
+{
+	const struct leaving_tree *found = NULL;
+	vec_each(tree, trees)
+		if (path_inside(path, tree->top) && (!found || path_inside(tree->top, found->top)))
+			found = tree;
+	return found;
+}
+
+/*
+ * Programs obey what they find among the home's settings, under names that no list could hold. Only the neighbours
+ * of a project are let through, and its work trees in the usual places for those.
+ */
+static bool is_setting(const struct project *project, const char *path, const struct leaving_trees *trees)
+{
+	const char *home = project->user->real_home;
+	const char *rest = path_below(path, home);
+	if (!rest || *rest != '.')
+		return false;
+	bool is_searched = false;
+	for (const char *const *place = ARGV(".config", ".local/bin", ".local/share", ".ssh"); *place; place++)
+		is_searched |= path_within(rest, *place) || path_within(*place, rest);
+	vec_each(tree, trees)
+		if (path_within(path, tree->top) && work_tree_is_in_usual_place(rest))
+			return false;
+	AUTO_FREE char *parent = path_parent(project->files.sandbox.project);
+	return is_searched || !path_inside(parent, home) || !path_inside(path, parent);
+}
+
+int held_in_copy(const struct project *project, const char *path, const struct leaving_trees *trees,
+		 struct strv *held)
+{
+	/* With this many the copy is refused in any case, and git is spared the questions. */
+	enum { ENOUGH = 16 };
+	/* As if it were new in a project at the root, so that all that the host has around it counts. */
+	AUTO(pending) copy = PENDING_INIT;
+	copy.sandbox.project = xstrdup("/");
+	copy.workspace.upper = kept_open(project->files.sandbox.dir, "/");
+	copy.workspace.project = dir_open(AT_FDCWD, "/");
+	AUTO(cursor) kept = CURSOR(copy.workspace.upper);
+	if (copy.workspace.project < 0 || cursor_parent(&kept, path + 1, false) < 0 ||
+	    add_all(&copy.changes, kept.dir, path + 1, 0) < 0)
+		return -1;
+	add_parents(&copy.changes, path);
+	changes_sort(&copy.changes);
+	hold(project, &copy, path, trees);
+	if (is_setting(project, path, trees))
+		strv_take(held, xasprintf("%s (it lies among the home's settings)", path));
+
+	vec_each(change, &copy.changes) {
+		AUTO_FREE char *whole = change->held ? path_join("/", change->path) : NULL;
+		const struct leaving_tree *tree = whole ? tree_around(trees, whole) : NULL;
+		const char *rest = tree ? path_below(whole, tree->top) : NULL;
+		if (!whole || (same_text(rest, ".git") && path_within(tree->top, path)))
+			continue;
+		struct entry entry = { cursor_parent(&kept, change->path, false), path_name(whole),
+				       change->ours.mode };
+		if (!tree || held->len >= ENOUGH || !own_history_has(project, tree->common, rest, entry))
+			strv_take(held, xasprintf("%s (%s)", whole, change->held));
+	}
+	return 0;
+}

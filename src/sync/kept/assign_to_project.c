@@ -1,0 +1,90 @@
+#include "sync/kept/assign_to_project.h"
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+#include "sandbox/kept_mountpoints.h"
+#include "state/kept.h"
+#include "sync/kept/worktrees.h"
+
+#define ELSEWHERE "kept-elsewhere"
+
+int reclaim_prepare(const struct projects *projects, struct error *err)
+{
+	AUTO(strv) fields = { 0 };
+	strv_add(&fields, projects->items->files.sandbox.path);
+	vec_each(project, projects)
+		strv_add(&fields, project->files.sandbox.project);
+	for (size_t i = 1; i < projects->len; i++) {
+		const struct sandbox *sandbox = &projects->items[i].files.sandbox;
+		if (file_replace_list(sandbox->dir, ELSEWHERE, &fields, false) < 0)
+			return fail_errno(err, "cannot write %s/" ELSEWHERE, sandbox->path);
+	}
+	return 0;
+}
+
+int reclaim_entry(const struct project *project, int from, const char *path)
+{
+	AUTO(kept_mounts) kept = KEPT_MOUNTS_INIT;
+	AUTO_FREE char *store = path_join(project->files.sandbox.path, KEPT);
+	if (from < 0 || kept_mounts_open(&kept, store) < 0 ||
+	    kept_mounts_note(&kept, MADE_HOME, project->user->real_home) < 0)
+		return -1;
+	return kept_mounts_move_in(&kept, from, path);
+}
+
+static int open_parent(int holder, const char *path)
+{
+	AUTO_FREE char *parent = path_parent(path);
+	return kept_open(holder, parent);
+}
+
+static void take(const struct project *project, int holder, const char *path)
+{
+	AUTO_FD int from = open_parent(holder, path);
+	reclaim_entry(project, from, path);
+}
+
+/* A work tree has to be in the sandbox that has its record. Returns whether path holds one, of any project. */
+static bool take_trees(const struct project *project, int holder, const char *path)
+{
+	AUTO(work_trees) trees = { 0 };
+	AUTO_FD int dir = open_parent(holder, path);
+	bool found = false;
+	work_trees_find(&trees, dir, path, 0);
+	vec_each(tree, &trees) {
+		if (worktree_is_of(project, tree->record))
+			take(project, holder, tree->top);
+		found |= tree->record != NULL;
+	}
+	return found;
+}
+
+/* Outside the home, only a run of the project that path lies nearest to is sure to show the place. */
+static bool is_nearest(const struct project *project, char *const *all, const char *path)
+{
+	AUTO_FREE char *dir = path_parent(path);
+	for (; !path_within(path, project->user->real_home); replace_text(&dir, path_parent(dir))) {
+		for (char *const *other = all; *other; other++)
+			if (path_within(*other, dir))
+				return streq(*other, project->files.sandbox.project);
+		if (streq(dir, "/"))
+			break;
+	}
+	return false;
+}
+
+void reclaim_kept(const struct project *project)
+{
+	AUTO(strv) fields = { 0 };
+	AUTO(strv) entries = { 0 };
+	if (file_read_list(project->files.sandbox.dir, ELSEWHERE, &fields) < 0)
+		return;
+	AUTO_FD int holder = fields.len ? dir_open(AT_FDCWD, fields.items[0]) : -1;
+	kept_list(holder, &entries);
+	vec_each(entry, &entries)
+		if (!take_trees(project, holder, *entry) && is_nearest(project, fields.items + 1, *entry))
+			take(project, holder, *entry);
+	file_remove(project->files.sandbox.dir, ELSEWHERE);
+}

@@ -1,0 +1,211 @@
+#include "sync/kept/worktree_records.h"
+
+#include <errno.h>
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+#include "state/kept.h"
+#include "sync/files/copy_tree.h"
+#include "sync/files/layer_write.h"
+#include "sync/git/create_as_owner.h"
+#include "sync/git/reflog.h"
+#include "sync/kept/worktrees.h"
+
+#define LOCK_REASON "agentwrap keeps it in "
+#define LENT_REASON "agentwrap needs it during a run of "
+
+/* The work tree is told first. If the rename is cut short, it is still found, and gets the same name next time. */
+static int rename_record(const struct project *project, int records, const char *path, const char *top)
+{
+	AUTO_FREE char *renamed = NULL;
+	for (unsigned number = 1; !renamed; number++) {
+		renamed = xasprintf("%s-sandbox%u", path, number);
+		if (file_exists(AT_FDCWD, renamed) || file_exists(records, path_name(renamed)))
+			replace_text(&renamed, NULL);
+	}
+	AUTO_FREE char *line = xasprintf("gitdir: %s\n", renamed);
+	AUTO_FD int tree = kept_open(project->files.sandbox.dir, top);
+	if (tree < 0)
+		return 0; /* It lies in the project, and is synced as files. */
+	if (file_replace(tree, ".git", line, strlen(line), true) < 0)
+		return -1;
+	return rename_to_vacant(records, path_name(path), records, path_name(renamed));
+}
+
+static int separate(const struct project *project, int records, const char *path)
+{
+	AUTO_FD int record = file_exists(AT_FDCWD, path) ? dir_open(records, path_name(path)) : -1;
+	/* Git writes commondir only when it makes a record. */
+	AUTO_FD int made = record < 0 ? -1 : file_open_regular(record, "commondir");
+	AUTO_FREE char *named = made < 0 ? NULL : work_tree_named_by(record, path);
+	AUTO_FREE char *top = named ? worktree_locate(project, path, named) : NULL;
+	return top ? rename_record(project, records, path, top) : 0;
+}
+
+static const struct pending *store_of(const struct project *project)
+{
+	return project->git.sandbox.project ? &project->git : &project->files;
+}
+
+/* Calls act for each record in the layer. doing is for the error. */
+static int each_record(const struct project *project, int (*act)(const struct project *, int, const char *),
+		       const char *doing, struct error *err)
+{
+	const struct pending *store = store_of(project);
+	AUTO_FREE char *all = project->place.common ? path_join(project->place.common, "worktrees") : NULL;
+	const char *below = all ? path_below(all, store->sandbox.project) : NULL;
+	AUTO(strv) names = { 0 };
+	AUTO_FD int records =
+		below && store->workspace.upper >= 0 ? dir_walk(store->workspace.upper, below, false) : -1;
+	if (records < 0 || dir_list(records, &names) < 0)
+		return 0;
+	vec_each(name, &names) {
+		AUTO_FREE char *path = path_join(all, *name);
+		if (act(project, records, path) < 0)
+			return fail_errno(err, "cannot %s the sandbox's %s", doing, path);
+	}
+	return 0;
+}
+
+int kept_records_separate(const struct project *project, struct error *err)
+{
+	return each_record(project, separate, "rename", err);
+}
+
+static bool is_kept(const struct project *project, const char *path, const char *top)
+{
+	AUTO_FREE char *named = NULL;
+	AUTO_FD int tree = kept_open(project->files.sandbox.dir, top);
+	return tree >= 0 && work_tree_at(tree, top, &named) && same_text(named, path);
+}
+
+/* HEAD is detached, since a commit on the branch would move that under the host's work tree. */
+static int lend(const struct project *project, int records, const char *path)
+{
+	const struct workspace *workspace = &store_of(project)->workspace;
+	const char *name = path_name(path);
+	AUTO(strv) log = { 0 };
+	AUTO_FD int own = dir_open(records, name);
+	AUTO_FREE char *top = work_tree_named_by(own, path);
+	if (!top || !file_exists(AT_FDCWD, top) || file_exists(AT_FDCWD, path) || !is_kept(project, path, top))
+		return 0;
+	reflog_read(own, "logs/HEAD", &log);
+	if (!log.len)
+		return 0;
+
+	AUTO_FREE char *id = ref_name(*vec_last(&log));
+	AUTO_FREE char *head = ref_file_text(id);
+	AUTO_FREE char *reason = xasprintf(LENT_REASON "%s\n", project->files.sandbox.path);
+	struct mirror mirror = { workspace->owner, workspace->report };
+	AUTO_FD int common = dir_open(AT_FDCWD, project->place.common);
+	AUTO_FD int all = common < 0 ? -1 : git_make_directory(common, "worktrees");
+	if (all < 0 || file_replace(own, "HEAD", head, strlen(head), true) < 0 ||
+	    file_replace(own, "locked", reason, strlen(reason), true) < 0)
+		return -1;
+	report_note(workspace->report, "the host has %s too, so inside it is on a detached HEAD", top);
+	return mirror_entry(&mirror, records, all, name);
+}
+
+static bool is_lent(const struct project *project, int records, const char *name)
+{
+	AUTO(buf) reason = { 0 };
+	AUTO_FREE char *ours = xasprintf(LENT_REASON "%s\n", project->files.sandbox.path);
+	AUTO_FD int record = dir_open(records, name);
+	return record >= 0 && content_load((struct entry){ record, "locked", S_IFREG }, &reason) == 0 &&
+	       streq(buf_text(&reason), ours);
+}
+
+static int take_back(const struct project *project, int records, const char *path)
+{
+	const struct workspace *workspace = &store_of(project)->workspace;
+	const char *name = path_name(path);
+	struct mirror mirror = { workspace->owner, workspace->report };
+	AUTO_FREE char *parent = path_parent(path);
+	AUTO_FD int all = dir_open(AT_FDCWD, parent);
+	if (is_lent(project, all, name) &&
+	    (tree_remove(records, name) < 0 || mirror_entry(&mirror, all, records, name) < 0 ||
+	     tree_remove(all, name) < 0))
+		return -1;
+	AUTO_FD int own = is_lent(project, records, name) ? dir_open(records, name) : -1;
+	return own < 0 ? 0 : file_remove(own, "locked");
+}
+
+int kept_records_lend(const struct project *project, struct error *err)
+{
+	return each_record(project, lend, "give the host", err);
+}
+
+int kept_records_take_back(const struct project *project, struct error *err)
+{
+	return each_record(project, take_back, "take back", err);
+}
+
+/* Two work trees cannot share an index: after a commit in one, the other's files would take it back. */
+static int give_own_record(const struct project *project, const char *path)
+{
+	const struct pending *store = store_of(project);
+	AUTO_FREE char *all = path_parent(path);
+	const char *common = path_below(project->place.common, store->sandbox.project);
+	if (!common || store->workspace.upper < 0)
+		return 0;
+	struct mirror mirror = { store->workspace.owner, store->workspace.report };
+	AUTO_FD int from = dir_open(AT_FDCWD, all);
+	AUTO_FD int records = plant_directory(&store->workspace, path_below(all, store->sandbox.project));
+	if (from < 0 || records < 0 || tree_remove(records, path_name(path)) < 0 ||
+	    mirror_entry(&mirror, from, records, path_name(path)) < 0 || separate(project, records, path) < 0)
+		return -1;
+
+	/* With a file of bases, the next run begins with a look at the branch. */
+	AUTO(strv) bases = { 0 };
+	return ref_bases_load(&bases, store->sandbox.dir, common) < 0
+		       ? -1
+		       : ref_bases_save(&bases, store->sandbox.dir, common);
+}
+
+static void update_lock(const struct project *project, int record, const char *path, bool may_lock)
+{
+	AUTO(buf) reason = { 0 };
+	AUTO_FREE char *ours = xasprintf(LOCK_REASON "%s\n", project->files.sandbox.path);
+	AUTO_FREE char *top = work_tree_named_by(record, path);
+	if (!top)
+		return;
+	bool on_host = file_exists(AT_FDCWD, top);
+	bool is_needed = !on_host && is_kept(project, path, top);
+	AUTO_FD int lock = is_needed && may_lock ? git_make_file(record, "locked", O_EXCL) : -1;
+	if (lock >= 0)
+		write_all(lock, ours, strlen(ours));
+	/* The reason may name the place that the sandbox had before its project was moved. */
+	if (!is_needed && content_load((struct entry){ record, "locked", S_IFREG }, &reason) == 0 &&
+	    text_after(buf_text(&reason), on_host ? LOCK_REASON : ours))
+		file_remove(record, "locked");
+	if (on_host && !may_lock && is_kept(project, path, top) && give_own_record(project, path) < 0)
+		report_warning(project->files.workspace.report,
+			       "the sandbox's %s shares its index with the host's: %s; delete it in a run", top,
+			       strerror(errno));
+}
+
+static void update_locks(const struct project *project, bool may_lock)
+{
+	AUTO(strv) names = { 0 };
+	AUTO_FREE char *all = project->place.common ? path_join(project->place.common, "worktrees") : NULL;
+	AUTO_FD int records = all && !project->policy->dry_run ? dir_open(AT_FDCWD, all) : -1;
+	if (records < 0 || dir_list(records, &names) < 0)
+		return;
+	vec_each(name, &names) {
+		AUTO_FREE char *path = path_join(all, *name);
+		AUTO_FD int record = dir_open(records, *name);
+		update_lock(project, record, path, may_lock);
+	}
+}
+
+void kept_records_lock(const struct project *project)
+{
+	update_locks(project, true);
+}
+
+void kept_records_unlock(const struct project *project)
+{
+	update_locks(project, false);
+}

@@ -1,0 +1,195 @@
+#include "sync/lifecycle.h"
+#include "sync/kept/mounted_worktrees.h"
+
+#include <sys/param.h>
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "base/words.h"
+#include "state/kept.h"
+#include "state/restore.h"
+#include "state/running.h"
+#include "sync/dirty_ignore.h"
+#include "sync/git/base_from_git.h"
+#include "sync/git/cleanup.h"
+#include "sync/git/inspect.h"
+#include "sync/git/staging.h"
+#include "sync/hide.h"
+#include "sync/kept/assign_to_project.h"
+#include "sync/kept/worktree_records.h"
+#include "sync/kept/worktrees.h"
+#include "sync/review.h"
+
+bool project_is_unsettled(const struct project *project)
+{
+	AUTO(imports) imports = { 0 };
+	imports_load(&imports, &project->files.sandbox);
+	project_each_layer(layer, project)
+		if (pending_is_unsettled(layer))
+			return true;
+	return imports_any_waiting(&imports) || swap_is_unfinished(&project->files.sandbox);
+}
+
+static int settle_layers(struct project *project, struct error *err)
+{
+	project->reviewed = false;
+	project_each_layer(layer, project)
+		if (pending_settle(layer, err) < 0)
+			return -1;
+	return 0;
+}
+
+/* Recovering from a sync that was cut short writes to the project. */
+static int recover_and_settle(struct project *project, struct error *err)
+{
+	bool needs_turn = project->turn < 0 && project_was_cut_short(project);
+	if (needs_turn)
+		projects_take_turn(&(struct projects){ project, 1 }, project->files.workspace.report);
+	int result = settle_layers(project, err);
+	if (needs_turn)
+		project_end_turn(project);
+	return result;
+}
+
+/* Whether the sandbox has its own version of a file of git's, for the work tree that holds the project. */
+static bool has_own(const struct project *project, const char *name)
+{
+	const struct pending *store = project->git.sandbox.project ? &project->git : &project->files;
+	const char *dir = project->place.own ? path_below(project->place.own, store->sandbox.project) : NULL;
+	AUTO_FREE char *path = dir ? path_join(dir, name) : NULL;
+	AUTO(cursor) upper = CURSOR(store->workspace.upper);
+	return path && upper.root >= 0 && cursor_parent(&upper, path, false) >= 0 &&
+	       file_exists(upper.dir, path_name(path));
+}
+
+/* start is that of the run that has just ended, or NULL. */
+static int tidy(struct project *project, const struct timespec *start, struct error *err)
+{
+	AUTO(error) unreadable = { 0 };
+	if (has_own(project, "index") &&
+	    staging_keep_base(project, project->place.own, project->start_index, err) < 0)
+		return -1;
+	/* That is for the review proper to report. */
+	if (project_review(project, &unreadable) < 0)
+		return 0;
+	if (start)
+		worktrees_name_dropped(project, *start);
+	if (tidy_repositories(project, err) < 0)
+		return -1;
+	staging_drop_bases(project);
+	return project->repositories.len ? settle_layers(project, err) : 0;
+}
+
+static void name_dropped(const struct project *project, struct strv *dropped)
+{
+	enum { NAMED = 8 };
+	bool has_more = dropped->len > NAMED;
+	while (dropped->len > NAMED)
+		strv_remove(dropped, dropped->len - 1);
+	AUTO_FREE char *all = words_join(dropped, ", ");
+	if (dropped->len)
+		report_note(project->files.workspace.report,
+			    "dropped at the end of the run, even if written through a link in the project: %s%s",
+			    all, has_more ? " and more" : "");
+}
+
+int project_settle(struct project *project, struct error *err)
+{
+	struct timespec start;
+	if (project->files.sandbox.dir < 0)
+		return 0;
+	bool has_start = running_since(&project->files.sandbox, &start);
+	bool ran = has_start || project->restored;
+	project->restored = false;
+	if (ran && mounted_trees_move_out(project, err) < 0)
+		return -1;
+	if (ran)
+		reclaim_kept(project);
+	/* Before the record of the run goes, so that no kill lets the home's settings reach the next one. */
+	AUTO(strv) dropped = { 0 };
+	int kept = ran ? kept_tidy(project->files.sandbox.dir, &dropped) : 1;
+	name_dropped(project, &dropped);
+	project->keeps_nothing = !kept;
+	if (kept < 0)
+		return fail_errno(err, "cannot drop the home's settings from %s/" KEPT,
+				  project->files.sandbox.path);
+	if (ran && (kept || project->policy->mode.value == MODE_WRITE) && kept_records_take_back(project, err) < 0)
+		return -1;
+	if (ran && project->policy->mode.value == MODE_WRITE)
+		kept_records_lock(project);
+	if (kept && kept_records_separate(project, err) < 0)
+		return -1;
+	project_each_layer(layer, project)
+		survey_sweep(&layer->sandbox);
+	if (recover_and_settle(project, err) < 0)
+		return -1;
+	int merged = rebase_on_merged(project, err);
+	if (merged < 0 || (merged && settle_layers(project, err) < 0))
+		return -1;
+	return ran || merged ? tidy(project, has_start ? &start : NULL, err) : 0;
+}
+
+int project_catch_up(struct project *project, struct error *err)
+{
+	if (!policy_overlays(project->policy) || (!staging_has_bases(project) && !tidy_is_due(project) &&
+						  !project->imports.fields.len && !has_own(project, "logs/HEAD")))
+		return 0;
+	if (tidy(project, NULL, err) < 0)
+		return -1;
+	vec_each(repository, &project->repositories)
+		vec_each(update, &repository->updates)
+			if (update->diverged && repository_tied_to(repository, update))
+				report_note(
+					project->files.workspace.report,
+					"the host has moved %s too, and inside its commits look like uncommitted edits; "
+					"--sync-out and a merge bring the two together",
+					ref_short_name(update->ref));
+	return 0;
+}
+
+/* The layer over the git directory of the work tree that holds the project, if the run shows that. */
+static const struct pending *shown_store(const struct project *project)
+{
+	if (project->git.sandbox.project)
+		return project->shows_git ? &project->git : NULL;
+	bool is_inside = path_within(project->place.own, project->files.sandbox.project);
+	return is_inside && !hide_takes_git(project) ? &project->files : NULL;
+}
+
+int project_begin_run(struct project *project, const struct plan *plan, struct error *err)
+{
+	const struct git_place *place = &project->place;
+	if (project->policy->mode.value == MODE_WRITE)
+		hide_note_lapse(project, &(struct strv){ 0 });
+	if (!policy_overlays(project->policy))
+		return project->policy->mode.value == MODE_WRITE ? kept_records_lend(project, err) : 0;
+	bool has_index = has_own(project, "index");
+	int hides_tracked = hide_files(project, plan, err);
+	if (hides_tracked < 0 || !place->own)
+		return MIN(hides_tracked, 0);
+
+	/* Git replaces the file, so this descriptor goes on reading as it does now. */
+	AUTO_FREE char *index = path_join(place->own, "index");
+	replace_fd(&project->start_index, file_open_regular(AT_FDCWD, index));
+	bool pristine = pristine_is_wanted(project);
+	if (pristine && pristine_seed(project, err) < 0)
+		return -1;
+	const struct pending *store = shown_store(project);
+	if (!store || has_index ||
+	    !(pristine || hides_tracked || path_inside(project->files.sandbox.project, place->top)))
+		return 0;
+
+	AUTO(git) git = git_at(place->own, place->top);
+	if (staging_rebuild(project, store, &git, &(struct differences){ 0 }, err) == 0)
+		return 0;
+	error_prefix(err, "cannot show the repository that holds %s", project->files.sandbox.label);
+	return fail_advice(err, "add --hide /.git to run without it");
+}
+
+int project_check_run(struct project *project, struct error *err)
+{
+	if (pristine_is_wanted(project) && pristine_check(project, err) < 0)
+		return -1;
+	return hide_check(project, has_own(project, "index"), err);
+}

@@ -1,0 +1,128 @@
+#include "sync/project.h"
+
+#include <errno.h>
+#include <sys/file.h>
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/text.h"
+#include "state/hide_patterns.h"
+#include "state/lock.h"
+#include "state/restore.h"
+#include "sync/files/sync.h"
+
+int project_find(struct project *project, const struct state *state, const struct policy *policy, const char *path,
+		 struct error *err)
+{
+	*project = (struct project){ .user = state->user,
+				     .policy = policy,
+				     .files = PENDING_INIT,
+				     .git = PENDING_INIT,
+				     .start_index = -1,
+				     .turn = -1 };
+	if (sandbox_find(&project->files.sandbox, state, path, err) < 0)
+		return -1;
+	const struct git_place *place = &project->place;
+	if (!git_place_around(&project->place, path, state->user) || path_within(place->common, path) ||
+	    path_within(state->user->real_home, place->common) || !git_place_is_mutual(place))
+		return 0;
+	return sandbox_find_part(&project->git.sandbox, &project->files.sandbox, state, place->common, err);
+}
+
+int project_lock(struct project *project, bool create, struct error *err)
+{
+	struct sandbox *sandbox = &project->files.sandbox;
+	if (create && sandbox_create(sandbox, err) < 0)
+		return -1;
+	if (sandbox->dir < 0)
+		return 0;
+	return sandbox_lock(sandbox, err) < 0 ? -1 : project_adopt(project, err);
+}
+
+int project_adopt(struct project *project, struct error *err)
+{
+	struct sandbox *sandbox = &project->files.sandbox;
+	struct sandbox *git = &project->git.sandbox;
+	int swapped = swap_finish(sandbox);
+	if (swapped < 0)
+		return fail_errno(err, "cannot finish restoring a snapshot in %s", sandbox->path);
+	project->restored |= swapped;
+	if (sandbox_adopt(sandbox, err) < 0)
+		return -1;
+	if (!git->project || !(project->shows_git || file_exists(AT_FDCWD, git->path)))
+		return 0;
+	return sandbox_create(git, err) < 0 ? -1 : sandbox_adopt(git, err);
+}
+
+int project_open(struct project *project, struct owner *owner, struct report *report, struct error *err)
+{
+	imports_load(&project->imports, &project->files.sandbox);
+	project_each_layer(layer, project) {
+		if (sandbox_has_layer(&layer->sandbox) || sync_was_cut_short(&layer->sandbox))
+			owner_override_modes(owner);
+		workspace_free(&layer->workspace);
+		if (workspace_open(&layer->workspace, &layer->sandbox, owner, report, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static void take_turn(struct project *project, struct report *report)
+{
+	project->reviewed = false;
+	if (project->turn >= 0)
+		return;
+	project->turn = open(project->files.sandbox.project, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (flock(project->turn, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+		return;
+	report_note(report, "waiting for another sync of %s", project->files.sandbox.project);
+	TEMP_FAILURE_RETRY(flock(project->turn, LOCK_EX));
+}
+
+/* In the order of their paths, so that no two processes wait for each other. */
+void projects_take_turn(struct projects *projects, struct report *report)
+{
+	AUTO(strv) paths = { 0 };
+	vec_each(project, projects)
+		strv_add(&paths, project->files.sandbox.project);
+	strv_sort(&paths);
+	vec_each(path, &paths)
+		vec_each(project, projects)
+			if (streq(project->files.sandbox.project, *path))
+				take_turn(project, report);
+}
+
+void project_end_turn(struct project *project)
+{
+	flock(project->turn, LOCK_UN);
+	close_fd(&project->turn);
+}
+
+bool project_hides(const struct project *project, const struct git *git, const char *name)
+{
+	const struct sandbox *sandbox = &project->files.sandbox;
+	AUTO_FREE char *path = sandbox->hidden.len ? path_join(git->top, name) : NULL;
+	return path && path_inside(path, sandbox->project) &&
+	       hidden_covers(&sandbox->hidden, path_below(path, sandbox->project), false);
+}
+
+bool project_was_cut_short(const struct project *project)
+{
+	return sync_was_cut_short(&project->files.sandbox) || sync_was_cut_short(&project->git.sandbox) ||
+	       swap_is_unfinished(&project->files.sandbox);
+}
+
+void projects_free(struct projects *projects)
+{
+	vec_each(project, projects) {
+		repositories_free(&project->repositories);
+		rules_free(&project->rules);
+		imports_free(&project->imports);
+		close_fd(&project->start_index);
+		project_end_turn(project);
+		git_place_free(&project->place);
+		pending_free(&project->git);
+		pending_free(&project->files);
+	}
+	free(projects->items);
+}
