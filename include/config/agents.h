@@ -15,4 +15,4 @@ int agents_choose(struct policy *policy, const struct policy *typed, const char 
 		  struct error *err);
 
 /* Once all sources are read: completes the command for --agent, and gives a bare shell its agents. */
-int agents_settle(struct policy *policy, struct error *err);
+int agents_resolve(struct policy *policy, struct error *err);

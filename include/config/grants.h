@@ -57,5 +57,5 @@ struct grants {
  * Once all sources are read: adds what a grant implies, and decides between the network mode and the grants that
  * bear on it. Afterwards there are domains only with NETWORK_NONE.
  */
-int grants_settle(struct grants *grants, struct choice *network, struct error *err);
+int grants_resolve(struct grants *grants, struct choice *network, struct error *err);
 void grants_free(struct grants *grants);

@@ -5,7 +5,7 @@
 #include "config/policy.h"
 
 /* Adds them to the grants, which must not be settled yet. A URL that cannot be granted leaves a warning. */
-void providers_settle(struct policy *policy);
+void providers_resolve(struct policy *policy);
 
 /* How the agent is logged in on the host: the file or variable, for the caller to free. NULL if it is not. */
 char *agent_login(const struct policy *policy, const struct agent *agent);

@@ -11,7 +11,7 @@ setter add_server_name;
 void serving_forget_grants(struct policy *policy);
 
 /* Once all is read: fills in the defaults. A limit of built-in rank is a wish, which need not be enforced. */
-int serving_settle(struct policy *policy, struct error *err);
+int serving_resolve(struct policy *policy, struct error *err);
 
 /* For a sandbox in the mode none. project is the real path, or NULL. */
 void serving_drop_project(struct policy *policy, const char *project);

@@ -8,7 +8,7 @@
 #include "config/origin.h"
 
 /* A stream socket that listens inside the sandbox, and whose connections a helper accepts outside. */
-struct door {
+struct listener {
 	int family;    /* AF_UNIX; or AF_INET or AF_INET6, on the loopback of a network of the sandbox's own */
 	char *path;    /* for AF_UNIX: in a directory of the sandbox's own, such as one below /run */
 	uint16_t port; /* for the others */
@@ -25,7 +25,7 @@ struct helper {
 	bool builds_beside; /* the user namespace, for a sandbox that it ends by itself once the link is shut */
 	struct strv shared; /* a copy of the mount at each of these paths */
 	bool takes_network; /* the namespace, which must be the sandbox's own */
-	VEC(struct door) doors;
+	VEC(struct listener) listeners;
 
 	/* Optional. Runs in the supervisor before the sandbox exists, so it may use the terminal. Never in a dry
 	 * run. */

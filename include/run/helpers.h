@@ -15,7 +15,7 @@ struct live_helper {
 
 struct helpers {
 	struct report *report;
-	struct record *record;
+	struct run_log *record;
 	bool patient; /* lines wait until they are asked for */
 	VEC(struct live_helper) all;
 	struct strv said;
@@ -25,7 +25,7 @@ struct helpers {
 /* Prepares and starts each. The process must have one thread. */
 int helpers_start(struct helpers *helpers, const struct plan *plan, struct report *report, struct error *err);
 
-/* Passes on their doors from init, and waits until all are ready. */
+/* Passes on their listeners from init, and waits until all are ready. */
 int helpers_connect(struct helpers *helpers, int init, struct error *err);
 
 /* watched has room for one entry for each helper. */

@@ -14,7 +14,7 @@
 
 enum { END_GRACE_MILLISECONDS = 5000 };
 
-struct control {
+struct job_control {
 	struct terminal *terminal;
 	int socket;  /* to init; borrowed */
 	int signals; /* a signalfd */
@@ -28,22 +28,22 @@ struct control {
 	bool ignored; /* every step, as it can be by the child of init that serves a guest */
 };
 
-/* Has an abort that comes while the sandbox is built wait for control_start(). */
-void control_defer_abort(void);
+/* Has an abort that comes while the sandbox is built wait for job_control_start(). */
+void job_control_defer_abort(void);
 
 /* Starts catching signals; before any thread exists. Returns -1 with errno set. */
-int control_start(struct control *control, struct terminal *terminal, int socket);
+int job_control_start(struct job_control *control, struct terminal *terminal, int socket);
 
 /* Takes the terminal if the command should have it now, and says whether it did. */
-bool control_claim_terminal(struct control *control);
+bool job_control_claim_terminal(struct job_control *control);
 
 /* Handles one waiting signal and returns its number, or 0. */
-int control_on_signal(struct control *control);
-void control_on_stop(struct control *control, int signal);
-void control_hang_up(const struct control *control);
+int job_control_on_signal(struct job_control *control);
+void job_control_on_stop(struct job_control *control, int signal);
+void job_control_hang_up(const struct job_control *control);
 
 /* Once due has passed: asks the command to end, and in the end kills it. */
-void control_on_time(struct control *control);
+void job_control_on_time(struct job_control *control);
 
 /* Signals take their usual effect again. */
-void control_free(struct control *control);
+void job_control_free(struct job_control *control);

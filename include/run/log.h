@@ -14,7 +14,7 @@
 
 #define RECORD_HEADING "Script started on "
 
-struct record {
+struct run_log {
 	pthread_mutex_t lock;
 	int fd; /* -1 with --no-log */
 	int timing;
@@ -27,18 +27,18 @@ struct record {
 	int failure; /* the errno that ended the recording */
 };
 
-#define RECORD_INIT                                                       \
+#define RUN_LOG_INIT                                                      \
 	{                                                                 \
 		.lock = PTHREAD_MUTEX_INITIALIZER, .fd = -1, .timing = -1 \
 	}
 
 /* Starts a log of this kind among the session's. A limit of 0 is the default. */
-int record_open(struct record *record, const char *session, const char *kind, int64_t limit, struct error *err);
-void record_add(struct record *record, const void *data, size_t len);
+int run_log_open(struct run_log *record, const char *session, const char *kind, int64_t limit, struct error *err);
+void run_log_add(struct run_log *record, const void *data, size_t len);
 
 /* Call it after the last addition: it completes the timing file, which can still set failure. */
-void record_flush(struct record *record);
-void record_free(struct record *record);
+void run_log_flush(struct run_log *record);
+void run_log_free(struct run_log *record);
 
 /* The timing file that goes with a log. The caller frees it. */
-char *record_timing_path(const char *log);
+char *run_log_timing_path(const char *log);

@@ -17,7 +17,7 @@ struct supervision {
 	struct helpers *helpers;
 	struct overlays *overlays; /* NULL for a guest, which builds nothing */
 	struct logins *logins;
-	struct record *record;
+	struct run_log *record;
 	const struct strv *projects; /* their paths on the host; NULL for a guest */
 	const char *session;         /* its directory in the state; NULL for a guest */
 	int64_t disk_reserve;        /* bytes; 0 for the default */

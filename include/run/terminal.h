@@ -14,7 +14,7 @@
 #include "run/log.h"
 
 struct terminal {
-	struct record *record;
+	struct run_log *record;
 	int keyboard; /* borrowed, like screen; -1 if no stream is a terminal */
 	int screen;
 	int master;
@@ -27,7 +27,7 @@ struct terminal {
 };
 
 /* Finds the terminal among the standard streams. */
-struct terminal terminal_find(struct record *record);
+struct terminal terminal_find(struct run_log *record);
 
 /* Takes the master, and makes the sandbox's terminal like the user's. Returns -1 with errno set. */
 int terminal_connect(struct terminal *terminal, int master);

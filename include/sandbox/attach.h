@@ -11,10 +11,10 @@
  * In init: takes the guest that waits at the entrance. It returns as fork() does. The child leads a session, and
  * has no other descriptor than *theirs, the guest's socket.
  */
-pid_t guest_admit(int entrance, int moves, const struct plan *plan, int *theirs);
+pid_t attach_accept(int entrance, int moves, const struct plan *plan, int *theirs);
 
 /* In that child: kills and reaps all that descends from it. Returns the wait status of job. */
-int guest_kill_all(pid_t job);
+int attach_kill_all(pid_t job);
 
 /* In the guest: fills in the directory, the environment, the shell and the launcher, as the run has them. */
-int guest_arrive(int socket, struct plan *plan, struct error *err);
+int attach_connect(int socket, struct plan *plan, struct error *err);

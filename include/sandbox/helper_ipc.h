@@ -15,13 +15,13 @@
  * Has the kernel kill the caller when the supervisor dies. Call it again after any change of ids or
  * user namespace.
  */
-int link_tie(int link, struct error *err);
+int helper_ipc_open(int link, struct error *err);
 
 /* Waits for the next descriptor. A door does not block. One for AF_INET6 may be absent: that is LINK_ABSENT. */
 enum { LINK_ABSENT = -2 };
-int link_take(int link, struct error *err);
+int helper_ipc_take_listener(int link, struct error *err);
 
-int link_ready(int link, struct error *err);
+int helper_ipc_ready(int link, struct error *err);
 
 /* One line for the user and the log. While the command has the terminal it waits for the end of the run. */
 PRINTF_LIKE(2, 3) void link_say(int link, const char *format, ...);

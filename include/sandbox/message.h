@@ -18,9 +18,9 @@ enum message_type {
 	MESSAGE_ADMIT, /* fds: the socket on which guests arrive */
 
 	/* From init. */
-	MESSAGE_OVERLAY, /* one for each, in order; value: how many fds: its root, its context, perhaps its
-			    /dev/fuse */
-	MESSAGE_DOOR,    /* one for each that a helper takes, and passed on to it; fds: it, unless it is absent */
+	MESSAGE_OVERLAY,  /* one for each, in order; value: how many fds: its root, its context, perhaps its
+			     /dev/fuse */
+	MESSAGE_LISTENER, /* one for each that a helper takes, and passed on to it; fds: it, unless it is absent */
 	MESSAGE_READY,
 	MESSAGE_WELCOME,  /* to a guest; fds: the lists that sandbox/attach.c packs */
 	MESSAGE_TERMINAL, /* fds: master and slave */
@@ -34,7 +34,8 @@ enum message_type {
 	MESSAGE_NOTICE, /* text: a line for the user */
 
 	/* To init as well. New ones go last, since --enter may meet the init of an older release. */
-	MESSAGE_SWEEP, /* kills all its descendants; a guest then answers with the job's EXITED, if that is due */
+	MESSAGE_KILL_ALL, /* kills all its descendants; a guest then answers with the job's EXITED, if that is due
+			   */
 	MESSAGE_DEADLINE, /* value: seconds, after which a guest sweeps of its own accord if its job still runs */
 	MESSAGE_DRAIN,    /* fds: two pipes, whose contents it is to throw away from now on */
 	MESSAGE_TYPES,
@@ -46,9 +47,9 @@ enum message_flag {
 	FLAG_PLAIN_RENAME = 4, /* STARTED: renames of the project's directories will fail with EXDEV */
 	FLAG_KILLED = 8,       /* EXITED: by a signal */
 	FLAG_LAST = 16,        /* EXITED: no descendant is left */
-	FLAG_CHORE = 32,       /* SPAWN: argv is for sandbox/file_rpc.h, and nothing is executed */
+	FLAG_FILE_RPC = 32,    /* SPAWN: argv is for sandbox/file_rpc.h, and nothing is executed */
 	FLAG_INSIST = 64,      /* SPAWN: opens the working directory again if a job has closed it */
-	FLAG_SWEPT = 128,      /* EXITED: by a sweep */
+	FLAG_KILLED_ALL = 128, /* EXITED: by a sweep */
 };
 
 enum { MESSAGE_TEXT_LIMIT = 8192 };

@@ -8,17 +8,17 @@
 #include "base/buf.h"
 
 /* Fails with EBADMSG if it is not what was written, and with ENOENT if nothing was. */
-int sealed_read(int dir, const char *name, struct buf *out);
+int checksummed_read(int dir, const char *name, struct buf *out);
 /* Durably. No contents remove it. */
-int sealed_write(int dir, const char *name, const void *data, size_t len);
+int checksummed_write(int dir, const char *name, const void *data, size_t len);
 
 /* Whether these are the contents that were written. */
-bool sealed_held(int dir, const char *name, const void *data, size_t len);
+bool checksummed_held(int dir, const char *name, const void *data, size_t len);
 
 /* For a record of any size that is written and read by other means. It gets its sum only if there is room. */
-int sealed_drop_sum(int dir, const char *name);
-void sealed_add_sum(int dir, const char *name);
-int sealed_check(int dir, const char *name);
+int checksummed_drop_sum(int dir, const char *name);
+void checksummed_add_sum(int dir, const char *name);
+int checksummed_check(int dir, const char *name);
 
 /* Gives another directory the record, by hard links. */
-int sealed_share(int from, int to, const char *name);
+int checksummed_share(int from, int to, const char *name);

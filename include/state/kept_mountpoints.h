@@ -25,15 +25,15 @@ enum made {
 };
 
 /* Leaves the items sorted. A missing record is an empty one. */
-int mount_points_read(int kept, struct strv *record);
+int kept_mountpoints_read(int kept, struct strv *record);
 /* Keeps them sorted, and returns the new one. */
-const char *mount_points_add(struct strv *record, enum made kind, const char *path);
-bool mount_points_have(const struct strv *record, enum made kind, const char *path);
+const char *kept_mountpoints_add(struct strv *record, enum made kind, const char *path);
+bool kept_mountpoints_have(const struct strv *record, enum made kind, const char *path);
 
 /* Whether the entry at path, which has this status, is still what agentwrap made there. */
-bool mount_points_match(const struct strv *record, const char *path, const struct stat *status);
+bool kept_mountpoints_match(const struct strv *record, const char *path, const struct stat *status);
 
 /* The dot-entry at the top of the home that path is or lies in, for the caller to free; or NULL. */
-char *mount_points_dot_entry(const struct strv *record, const char *path);
+char *kept_mountpoints_dot_entry(const struct strv *record, const char *path);
 /* The same for an entry at the top of scratch space. */
-char *mount_points_scratch_entry(const struct strv *record, const char *path);
+char *kept_mountpoints_scratch_entry(const struct strv *record, const char *path);

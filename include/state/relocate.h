@@ -7,7 +7,7 @@
 #include "state/list.h"
 
 /* No sandbox of that name may be at path. Takes the lock meanwhile, and fails with EBUSY if another has it. */
-int relocate_sandbox(const struct state *state, const struct inventory_entry *entry, const char *path,
+int relocate_sandbox(const struct state *state, const struct sandbox_list_entry *entry, const char *path,
 		     struct error *err);
 
 /* The same for its part of this name, which becomes part. */

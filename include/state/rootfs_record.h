@@ -8,8 +8,8 @@
 #include "state/sandbox.h"
 
 /* The first three may be empty. A directory has no digest, and a Containerfile is its own source. */
-enum { LODGING_BOX, LODGING_DIGEST, LODGING_SOURCE, LODGING_SIDECARS };
+enum { ROOTFS_RECORD_BOX, ROOTFS_RECORD_DIGEST, ROOTFS_RECORD_SOURCE, ROOTFS_RECORD_SIDECARS };
 
 /* Leaves at least those three. Returns -1 if the record is damaged, and the next run then replaces it. */
-int lodging_recall(const struct sandbox *sandbox, struct strv *fields);
-int lodging_remember(const struct sandbox *sandbox, const struct strv *fields, struct error *err);
+int rootfs_record_recall(const struct sandbox *sandbox, struct strv *fields);
+int rootfs_record_remember(const struct sandbox *sandbox, const struct strv *fields, struct error *err);

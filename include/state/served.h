@@ -7,10 +7,10 @@
 #include "state/sandbox.h"
 
 /* Makes the sandbox, which must be new. Returns the descriptor that is the claim. */
-int claim_take(struct sandbox *sandbox, struct error *err);
+int served_mark_take(struct sandbox *sandbox, struct error *err);
 
-enum claim { CLAIM_NONE, CLAIM_HELD, CLAIM_ABANDONED };
-enum claim claim_on(const struct sandbox *sandbox);
+enum served_mark { SERVED_MARK_NONE, SERVED_MARK_HELD, SERVED_MARK_ABANDONED };
+enum served_mark served_mark_on(const struct sandbox *sandbox);
 
 /* Makes it a sandbox like any other. */
-void claim_withdraw(const struct sandbox *sandbox);
+void served_mark_withdraw(const struct sandbox *sandbox);

@@ -4,10 +4,11 @@
 #include "plan/plan.h"
 #include "sync/project.h"
 
-/* Whether project_settle() could alter what a review shows. It needs no lock, and the layers need not be open. */
-bool project_is_unsettled(const struct project *project);
-int project_settle(struct project *project, struct error *err);
-/* After project_settle(): catches the sandbox's index up with whatever the host has done since the last run. */
+/* Whether project_normalize() could alter what a review shows. It needs no lock, and the layers need not be open.
+ */
+bool project_needs_normalizing(const struct project *project);
+int project_normalize(struct project *project, struct error *err);
+/* After project_normalize(): catches the sandbox's index up with whatever the host has done since the last run. */
 int project_catch_up(struct project *project, struct error *err);
 /* Then: fails if the run's options do not suit what is pending. */
 int project_check_run(struct project *project, struct error *err);

@@ -16,14 +16,14 @@ struct project {
 	const struct strv *siblings; /* the projects that a run shows with it, or NULL */
 
 	struct pending files;
-	struct git_place place; /* of the work tree that holds it; zeroed if none does */
-	struct pending git;     /* over that one's git directory if it lies outside; else sandbox.project is NULL */
-	bool shows_git;         /* the run at hand mounts that layer */
-	bool restored;          /* from a snapshot, and not settled since */
-	bool keeps_nothing;     /* beside the project, as the latest settling has just found */
-	size_t hid_before;      /* how many patterns the sandbox had before the run at hand */
-	int start_index;        /* the host's index as the run at hand found it, or -1 */
-	int turn;               /* the project's directory while it is locked for writing; or -1 */
+	struct gitdir_location place; /* of the work tree that holds it; zeroed if none does */
+	struct pending git; /* over that one's git directory if it lies outside; else sandbox.project is NULL */
+	bool shows_git;     /* the run at hand mounts that layer */
+	bool restored;      /* from a snapshot, and not settled since */
+	bool keeps_nothing; /* beside the project, as the latest settling has just found */
+	size_t hid_before;  /* how many patterns the sandbox had before the run at hand */
+	int start_index;    /* the host's index as the run at hand found it, or -1 */
+	int turn;           /* the project's directory while it is locked for writing; or -1 */
 	struct imports imports;
 
 	/* The review. */

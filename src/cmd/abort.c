@@ -52,7 +52,7 @@ int op_abort(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
 	bool dry_run = context->policy->dry_run;
-	if (access_find(context, &projects, NULL, err) < 0)
+	if (project_access_find(context, &projects, NULL, err) < 0)
 		return -1;
 
 	json_auto_t *results = json_array();

@@ -83,7 +83,7 @@ static int take_snapshot(struct deed *deed, struct error *err)
 		return 0;
 	deed->from = dir_open(box->dir, BOX_FILES);
 	deed->to = dir_ensure(snapshots, SNAPSHOT_DRAFT);
-	int still = deed->to < 0 ? -1 : mirror_until_still(copy, deed);
+	int still = deed->to < 0 ? -1 : copy_tree_until_stable(copy, deed);
 	if (still < 0 || snapshot_publish(snapshots, deed->label) < 0)
 		error_set_errno(err, "cannot make a snapshot of the box %s", box->name);
 	else if (!still)

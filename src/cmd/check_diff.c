@@ -130,7 +130,7 @@ static int show(const struct context *context, const struct projects *projects, 
 		return page_review(view, projects, context->policy->patch, context->policy->stat, err);
 	else if (context->policy->patch && !is_for_person(view))
 		report_note(context->report, "%s, so the patch is empty",
-			    outcome_kept(context, projects) || context->in_doubt ? "nothing else is pending"
+			    summary_kept(context, projects) || context->in_doubt ? "nothing else is pending"
 										 : "in sync");
 	else
 		fputs(context->in_doubt ? "No changes in this sandbox.\n" : "In sync.\n", view->out);
@@ -146,7 +146,7 @@ int op_check_diff(struct context *context, struct error *err)
 
 	AUTO(projects) projects = { 0 };
 	AUTO(strv) paths = { 0 };
-	if (access_read(context, &projects, &paths, err) < 0 || projects_review(&projects, err) < 0)
+	if (project_access_read(context, &projects, &paths, err) < 0 || projects_review(&projects, err) < 0)
 		return -1;
 
 	bool pending = false;
@@ -159,10 +159,10 @@ int op_check_diff(struct context *context, struct error *err)
 	}
 	if (!policy->serving.on) /* A client's look is no review by the user. */
 		remember(context, &projects, &paths);
-	outcome_hidden(context, &projects);
-	outcome_overlay_edits(context, &projects);
+	summary_hidden(context, &projects);
+	summary_overlay_edits(context, &projects);
 	if (!pending)
-		outcome_left_out(context, &projects);
+		summary_left_out(context, &projects);
 
 	if (show(context, &projects, pending, err) < 0)
 		return -1;

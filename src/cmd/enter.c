@@ -16,11 +16,11 @@
 /* For a run that is starting or ending, or a sync. */
 enum { PATIENCE_MILLISECONDS = 10000, PAUSE_MICROSECONDS = 10000 };
 
-int enter_knock(const struct sandbox *sandbox, struct report *report, struct error *err)
+int enter_connect(const struct sandbox *sandbox, struct report *report, struct error *err)
 {
 	int64_t deadline = clock_milliseconds() + PATIENCE_MILLISECONDS;
 	for (pid_t holder; sandbox->dir >= 0 && (holder = sandbox_holder(sandbox)); usleep(PAUSE_MICROSECONDS)) {
-		int connection = entrance_connect(sandbox);
+		int connection = control_socket_connect(sandbox);
 		if (connection >= 0)
 			return connection;
 		if (!clock_timeout(deadline))
@@ -66,11 +66,11 @@ int enter_run(struct context *context, const struct sandbox *sandbox, int connec
 			"%s is running, and keeps the options that it started with; drop --%s, or use --name for another sandbox",
 			sandbox->label, policy->shaping_flag);
 	AUTO(plan) plan = { 0 };
-	AUTO(record) record = RECORD_INIT;
-	if (guest_arrive(connection, &plan, err) < 0)
+	AUTO(run_log) record = RUN_LOG_INIT;
+	if (attach_connect(connection, &plan, err) < 0)
 		return -1;
 	if (!policy->no_log && (session_prepare(sandbox->path, err) < 0 ||
-				record_open(&record, sandbox->path, "enter", policy->log_limit, err) < 0))
+				run_log_open(&record, sandbox->path, "enter", policy->log_limit, err) < 0))
 		return -1;
 	adapt(&plan, context, sandbox);
 

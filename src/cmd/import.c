@@ -11,9 +11,9 @@ static bool summarise(const struct context *context, const struct project *proje
 	bool held_back = false;
 	tally_add(&all, project);
 	vec_each(repository, &project->repositories) {
-		held_back |= outcome_problem(context, project, repository);
+		held_back |= summary_problem(context, project, repository);
 		vec_each(update, &repository->updates) {
-			outcome_landing(context, repository, update);
+			summary_landing(context, repository, update);
 			if (!update_has_commits(update) || update->landing || update->carried ||
 			    repository->excluded)
 				continue;
@@ -26,7 +26,7 @@ static bool summarise(const struct context *context, const struct project *proje
 	}
 
 	const char *label = project->files.sandbox.label;
-	AUTO_FREE char *amount = outcome_amount((struct tally){ .commits = outcome_tally(project, true).commits });
+	AUTO_FREE char *amount = summary_amount((struct tally){ .commits = summary_tally(project, true).commits });
 	if (amount)
 		report_note(context->report, "%s %s to %s", context->policy->dry_run ? "would bring" : "brought",
 			    amount, label);
@@ -38,13 +38,13 @@ static bool summarise(const struct context *context, const struct project *proje
 /* A commit that records a submodule's is of no use without that one. */
 static int bring_submodules(const struct context *context, struct project *project, struct error *err)
 {
-	int any = bring_choose_submodules(project, err);
+	int any = import_choose_submodules(project, err);
 	if (any <= 0 || context->policy->dry_run)
 		return any;
 	project_each_layer(layer, project) {
 		struct sync sync = { .changes = &layer->changes };
 		if (layer->sandbox.dir >= 0 &&
-		    (limit_undo(context->policy, &layer->sandbox, &sync, true, err) < 0 ||
+		    (undo_limit_apply(context->policy, &layer->sandbox, &sync, true, err) < 0 ||
 		     sync_apply(&layer->workspace, &sync, err) < 0))
 			return -1;
 	}
@@ -54,20 +54,20 @@ static int bring_submodules(const struct context *context, struct project *proje
 int import_projects(struct context *context, struct projects *projects, enum import how, struct error *err)
 {
 	vec_each(project, projects) {
-		if (access_check_complete(context, project, err) < 0 || project_review(project, err) < 0)
+		if (project_access_check_complete(context, project, err) < 0 || project_review(project, err) < 0)
 			return -1;
 		project_each_layer(layer, project)
 			vec_each(change, &layer->changes)
 				change->chosen = false;
-		if (bring_commits(project, how, err) < 0 || bring_submodules(context, project, err) < 0)
+		if (import_commits(project, how, err) < 0 || bring_submodules(context, project, err) < 0)
 			return -1;
 	}
 
-	outcome_list(context, projects, "applied");
+	summary_list(context, projects, "applied");
 	bool held_back = false;
 	vec_each(project, projects) {
 		held_back |= summarise(context, project);
-		if (!context->policy->dry_run && project_settle(project, err) < 0)
+		if (!context->policy->dry_run && project_normalize(project, err) < 0)
 			return -1;
 	}
 	return held_back ? EXIT_NOT_ALL_DONE : 0;
@@ -76,7 +76,7 @@ int import_projects(struct context *context, struct projects *projects, enum imp
 int op_import(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
-	if (access_settled(context, &projects, err) < 0)
+	if (project_access_normalized(context, &projects, err) < 0)
 		return -1;
 	return import_projects(context, &projects, (enum import)context->policy->import.value, err);
 }

@@ -143,8 +143,9 @@ int main(int argc, char **argv)
 
 	struct report report = { 0 };
 	AUTO(error) err = { 0 };
-	const char *sidecar = bridge_called_for(argv);
-	int code = sidecar ? bridge_run(sidecar, &err) : dispatch((const char *const *)argv + 1, &report, &err);
+	const char *sidecar = sidecar_stdio_called_for(argv);
+	int code =
+		sidecar ? sidecar_stdio_run(sidecar, &err) : dispatch((const char *const *)argv + 1, &report, &err);
 	if (code >= 0 && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
 		code = fail_errno(&err, "cannot write to standard output");
 	if (code >= 0)

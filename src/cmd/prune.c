@@ -82,10 +82,10 @@ static int recover(struct context *context, struct project *project, struct erro
 	if (project_lock(project, false, err) < 0 ||
 	    project_open(project, &context->owner, context->report, err) < 0)
 		return -1;
-	return project_settle(project, err);
+	return project_normalize(project, err);
 }
 
-static int prune_sandbox(struct pruning *pruning, const struct inventory_entry *entry, struct error *err)
+static int prune_sandbox(struct pruning *pruning, const struct sandbox_list_entry *entry, struct error *err)
 {
 	struct context *context = pruning->context;
 	AUTO(projects) one = { 0 };
@@ -101,14 +101,14 @@ static int prune_sandbox(struct pruning *pruning, const struct inventory_entry *
 		record(pruning, "crash", sandbox->path);
 	}
 
-	enum claim claim = claim_on(sandbox);
+	enum served_mark claim = served_mark_on(sandbox);
 	/* But for the dry run, it would have followed its project by now. */
 	AUTO_FREE char *moved_to = context->policy->dry_run ? moved_search(entry) : NULL;
 	bool is_orphan = condition == CONDITION_ORPHANED && !moved_to;
-	bool is_unwanted = claim != CLAIM_HELD && (is_orphan || context->policy->all);
-	int removed = claim == CLAIM_ABANDONED ? retire(context, one.items, err)
-		      : is_unwanted            ? remove_unless_pending(context, one.items, false, err)
-					       : 0;
+	bool is_unwanted = claim != SERVED_MARK_HELD && (is_orphan || context->policy->all);
+	int removed = claim == SERVED_MARK_ABANDONED ? remove_served(context, one.items, err)
+		      : is_unwanted                  ? remove_unless_pending(context, one.items, false, err)
+						     : 0;
 	pruning->left_some |= is_unwanted && !removed;
 	if (removed > 0)
 		record(pruning, "sandbox", sandbox->path);
@@ -122,7 +122,7 @@ static void prune_the_rest(struct pruning *pruning)
 	const struct state *state = &pruning->context->state;
 	AUTO(strv) remains = { 0 };
 	AUTO(strv) names = { 0 };
-	inventory_list_remains(state, &remains);
+	sandbox_list_list_remains(state, &remains);
 	if (state->dir >= 0)
 		dir_list(state->dir, &names);
 	vec_each(name, &names) {
@@ -166,7 +166,7 @@ static void prune_roots(struct pruning *pruning)
 	AUTO(strv) work = { 0 };
 	AUTO(strv) boxes = { 0 };
 	AUTO(strv) remains = { 0 };
-	AUTO(tenants) tenants = { 0 };
+	AUTO(image_users) tenants = { 0 };
 	boxes_list(state, &boxes, &remains);
 	vec_each(path, &remains)
 		erase(pruning, "remains", *path);
@@ -178,11 +178,11 @@ static void prune_roots(struct pruning *pruning)
 	vec_each(name, &work)
 		prune_from_cache(pruning, &cache, "remains", *name);
 	if (images.len)
-		tenants_find(&tenants, pruning->context);
+		image_users_find(&tenants, pruning->context);
 	vec_each(hex, &images) {
 		AUTO_FREE char *digest = xasprintf(DIGEST_PREFIX "%s", *hex);
 		AUTO(strv) users = { 0 };
-		tenants_of(&tenants, digest, &users);
+		image_users_of(&tenants, digest, &users);
 		if (!users.len && !tenants.incomplete)
 			prune_from_cache(pruning, &cache, "image", *hex);
 	}
@@ -190,13 +190,13 @@ static void prune_roots(struct pruning *pruning)
 
 int op_prune(struct context *context, struct error *err)
 {
-	AUTO(inventory) inventory = { 0 };
+	AUTO(sandbox_list) inventory = { 0 };
 	AUTO(pruning) pruning = { context, json_array() };
 	if (state_open(&context->state, context->user, false, err) < 0)
 		return -1;
 	if (!context->policy->dry_run)
 		moved_follow_all(context);
-	if (choose_sandboxes(context, &inventory, err) < 0)
+	if (find_sandboxes(context, &inventory, err) < 0)
 		return -1;
 	vec_each(entry, &inventory) {
 		AUTO(error) trouble = { 0 };

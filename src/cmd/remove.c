@@ -20,7 +20,7 @@
 
 bool remove_spares_sessions(const struct context *context, const char *session, const char *label)
 {
-	AUTO(stored) stored = { 0 };
+	AUTO(stored_state) stored = { 0 };
 	if (transcripts_are_left(session)) {
 		report_warning(
 			context->report,
@@ -28,7 +28,7 @@ bool remove_spares_sessions(const struct context *context, const char *session, 
 			label);
 		return true;
 	}
-	stored_survey(&stored, context->user, session);
+	stored_state_scan(&stored, context->user, session);
 	if (stored.sessions_of)
 		report_warning(
 			context->report,
@@ -106,7 +106,7 @@ int remove_unless_pending(struct context *context, struct project *project, bool
 int op_remove(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
-	if (access_find(context, &projects, NULL, err) < 0)
+	if (project_access_find(context, &projects, NULL, err) < 0)
 		return -1;
 	vec_each(project, &projects)
 		if (project->files.sandbox.dir < 0)

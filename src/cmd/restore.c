@@ -20,9 +20,9 @@ static int find_source(const struct context *context, const struct sandbox *own,
 	if (!wanted && snapshot_exists(own->dir, label))
 		return sandbox_find_named(source, &context->state, own->project, own->name, err);
 
-	AUTO(inventory) inventory = { 0 };
+	AUTO(sandbox_list) inventory = { 0 };
 	AUTO(strv) names = { 0 };
-	inventory_take(&inventory, &context->state, own->project);
+	sandbox_list_take(&inventory, &context->state, own->project);
 	vec_each(entry, &inventory) {
 		AUTO(sandbox) other = SANDBOX_INIT;
 		AUTO(error) unreadable = { 0 };
@@ -77,7 +77,7 @@ int restore_start_from(struct context *context, struct project *project, struct 
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO(sandbox) source = SANDBOX_INIT;
-	if (swap_would_displace(sandbox))
+	if (restore_swap_would_displace(sandbox))
 		return fail(
 			err,
 			"%s has %s, so --from cannot start it; drop --from to go on with them, or give a new --name",
@@ -91,7 +91,7 @@ int restore_start_from(struct context *context, struct project *project, struct 
 int restore_undo(struct context *context, struct project *project, struct error *err)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
-	AUTO_FREE char *label = swap_recall(sandbox);
+	AUTO_FREE char *label = restore_swap_recall(sandbox);
 	if (!label)
 		return 0;
 	if (*label && !snapshot_exists(sandbox->dir, label))
@@ -101,7 +101,7 @@ int restore_undo(struct context *context, struct project *project, struct error 
 			sandbox->label, label);
 	bool dry_run = context->policy->dry_run;
 	AUTO_FREE char *kept =
-		swap_would_displace(sandbox) ? snapshots_next_label(sandbox->dir, DISPLACED_PREFIX) : NULL;
+		restore_swap_would_displace(sandbox) ? snapshots_next_label(sandbox->dir, DISPLACED_PREFIX) : NULL;
 	if (!dry_run && restore(context, project, sandbox, label, err) < 0)
 		return -1;
 	report_note(context->report, "%s the latest --restore of %s%s%s", dry_run ? "would undo" : "undid",
@@ -115,7 +115,7 @@ static int restore_one(struct context *context, struct project *project, json_t 
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO(sandbox) source = SANDBOX_INIT;
 	AUTO_FREE char *kept =
-		swap_would_displace(sandbox) ? snapshots_next_label(sandbox->dir, DISPLACED_PREFIX) : NULL;
+		restore_swap_would_displace(sandbox) ? snapshots_next_label(sandbox->dir, DISPLACED_PREFIX) : NULL;
 	if (find_source(context, sandbox, &source, err) < 0 ||
 	    (!policy->dry_run && restore(context, project, &source, policy->label, err) < 0))
 		return -1;
@@ -133,7 +133,7 @@ int op_restore(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
 	json_auto_t *results = json_array();
-	if (access_settled(context, &projects, err) < 0)
+	if (project_access_normalized(context, &projects, err) < 0)
 		return -1;
 	vec_each(project, &projects) {
 		if (restore_check_source(context, project, err) < 0)

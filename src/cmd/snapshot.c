@@ -30,7 +30,7 @@ static int get_hold(struct context *context, struct project *project, struct tim
 	if ((!running && project_lock(project, false, err) < 0) ||
 	    project_open(project, &context->owner, context->report, err) < 0)
 		return -1;
-	return running ? 1 : project_settle(project, err);
+	return running ? 1 : project_normalize(project, err);
 }
 
 static int check(const struct policy *policy, const struct sandbox *sandbox, struct error *err)
@@ -97,7 +97,7 @@ static int try_taking(struct context *context, struct project *project, char **l
 	return result;
 }
 
-static int carry_out(struct context *context, struct project *project, char **label, struct error *err)
+static int git_apply_changes(struct context *context, struct project *project, char **label, struct error *err)
 {
 	struct sandbox *sandbox = &project->files.sandbox;
 	if (context->policy->action == ACTION_REMOVE_SNAPSHOT) {
@@ -120,7 +120,7 @@ static int act_on(struct context *context, struct project *project, json_t *resu
 	const struct sandbox *sandbox = &project->files.sandbox;
 	bool removes = policy->action == ACTION_REMOVE_SNAPSHOT;
 	AUTO_FREE char *label = choose_label(policy, sandbox);
-	if (!policy->dry_run && carry_out(context, project, &label, err) < 0)
+	if (!policy->dry_run && git_apply_changes(context, project, &label, err) < 0)
 		return -1;
 
 	static const char *const verbs[2][2] = { { "saved", "would save" }, { "removed", "would remove" } };
@@ -136,7 +136,7 @@ int op_snapshot(struct context *context, struct error *err)
 	AUTO(projects) projects = { 0 };
 	json_auto_t *results = json_array();
 	owner_override_modes(&context->owner);
-	if (access_find(context, &projects, NULL, err) < 0)
+	if (project_access_find(context, &projects, NULL, err) < 0)
 		return -1;
 	vec_each(project, &projects)
 		if (check(context->policy, &project->files.sandbox, err) < 0)

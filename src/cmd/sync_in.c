@@ -31,11 +31,11 @@ static int choose(struct context *context, struct project *project, bool takes_k
 	}
 	if (policy->interactive)
 		interact_on_git(context, project, false);
-	carry_discard(project, takes_kept);
+	git_discard_changes(project, takes_kept);
 	project_each_layer(layer, project) {
 		select_discardable(&layer->changes);
-		if (limit_undo(policy, &layer->sandbox, &(struct sync){ .changes = &layer->changes }, false, err) <
-		    0)
+		if (undo_limit_apply(policy, &layer->sandbox, &(struct sync){ .changes = &layer->changes }, false,
+				     err) < 0)
 			return -1;
 	}
 	return 0;
@@ -47,9 +47,9 @@ static int discard_layer(const struct project *project, struct pending *layer, c
 	const struct policy *policy = project->policy;
 	struct sync sync = { .changes = &layer->changes,
 			     .whole = takes_everything(policy) &&
-				      (reset->is_forced || !carry_spares_anything(project, layer)),
+				      (reset->is_forced || !git_discard_spares_anything(project, layer)),
 			     .reset = layer == &project->files ? &reset->paths : NULL };
-	if (limit_undo(policy, &layer->sandbox, &sync, false, err) < 0)
+	if (undo_limit_apply(policy, &layer->sandbox, &sync, false, err) < 0)
 		return -1;
 	if (sync_discard(&layer->workspace, &sync, err) == 0)
 		return 0;
@@ -69,7 +69,7 @@ static int discard(const struct policy *policy, struct project *project, const s
 	bool whole = takes_everything(policy);
 	bool wanted = whole ? reset->paths.len || sandbox_has_layer(&project->files.sandbox) ||
 				      sandbox_has_layer(&project->git.sandbox)
-			    : carry_takes_anything(project);
+			    : git_apply_takes_anything(project);
 	if (policy->dry_run || !wanted)
 		return 0;
 	project_each_layer(layer, project)
@@ -81,9 +81,9 @@ static int discard(const struct policy *policy, struct project *project, const s
 static void summarise(const struct context *context, const struct project *project, const struct reset *reset)
 {
 	const char *label = project->files.sandbox.label;
-	struct tally tally = outcome_tally(project, false);
+	struct tally tally = summary_tally(project, false);
 	tally.changes += takes_everything(context->policy) ? project->files.changes.hidden.len : 0;
-	AUTO_FREE char *amount = outcome_amount(tally);
+	AUTO_FREE char *amount = summary_amount(tally);
 	if (amount && context->policy->dry_run)
 		report_note(context->report, "would discard %s in %s", amount, label);
 	else if (amount)
@@ -91,7 +91,7 @@ static void summarise(const struct context *context, const struct project *proje
 			    sync_can_undo(&project->files.sandbox) ? "; --undo reverses that" : "");
 	if (!reset_report(reset, context, &project->files.sandbox) && !amount)
 		report_note(context->report, "nothing was discarded in %s", label);
-	outcome_undo_space(context, project);
+	summary_undo_space(context, project);
 }
 
 struct resets {
@@ -121,7 +121,7 @@ int sync_in_projects(struct context *context, struct projects *projects, bool ma
 			return -1;
 	}
 
-	outcome_list(context, projects, "discarded");
+	summary_list(context, projects, "discarded");
 	for (size_t i = 0; i < projects->len; i++)
 		summarise(context, &projects->items[i], &resets.items[i]);
 	return 0;
@@ -130,10 +130,10 @@ int sync_in_projects(struct context *context, struct projects *projects, bool ma
 int op_sync_in(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
-	if (access_write(context, &projects, err) < 0)
+	if (project_access_write(context, &projects, err) < 0)
 		return -1;
 	vec_each(project, &projects) {
-		if (context->policy->dry_run || project_settle(project, err) == 0)
+		if (context->policy->dry_run || project_normalize(project, err) == 0)
 			continue;
 		if (!takes_everything(context->policy) || project_was_cut_short(project))
 			return -1;

@@ -14,7 +14,7 @@
 static int choose(struct context *context, struct project *project, struct error *err)
 {
 	const struct policy *policy = context->policy;
-	if (access_check_complete(context, project, err) < 0)
+	if (project_access_check_complete(context, project, err) < 0)
 		return -1;
 	project_each_layer(layer, project) {
 		select_permitted(&layer->changes,
@@ -22,8 +22,8 @@ static int choose(struct context *context, struct project *project, struct error
 		if (policy->interactive && interact(context, layer, true, err) < 0)
 			return -1;
 		select_consistent(&layer->changes);
-		if (limit_undo(policy, &layer->sandbox, &(struct sync){ .changes = &layer->changes }, true, err) <
-		    0)
+		if (undo_limit_apply(policy, &layer->sandbox, &(struct sync){ .changes = &layer->changes }, true,
+				     err) < 0)
 			return -1;
 	}
 	if (policy->interactive)
@@ -33,23 +33,23 @@ static int choose(struct context *context, struct project *project, struct error
 
 static int apply(struct context *context, struct project *project, struct error *err)
 {
-	AUTO(ledger) ledger = { 0 };
-	if (carry_out(project, &ledger, err) < 0)
+	AUTO(ref_transaction) ledger = { 0 };
+	if (git_apply_changes(project, &ledger, err) < 0)
 		return -1;
 	/* A sync that does nothing must not take the place of the one that --undo would reverse. */
-	if (context->policy->dry_run || !(ledger.fields.len || carry_takes_anything(project)))
+	if (context->policy->dry_run || !(ledger.fields.len || git_apply_takes_anything(project)))
 		return 0;
 	project_each_layer(layer, project) {
 		struct sync sync = { .changes = &layer->changes,
 				     .ledger = layer == &project->files ? &ledger : NULL };
 		if (layer->sandbox.dir >= 0 &&
-		    (limit_undo(context->policy, &layer->sandbox, &sync, true, err) < 0 ||
+		    (undo_limit_apply(context->policy, &layer->sandbox, &sync, true, err) < 0 ||
 		     sync_apply(&layer->workspace, &sync, err) < 0))
 			return -1;
 	}
 	/* By now git's config may be the sandbox's. */
 	if (!context->policy->sync_risky)
-		ledger_refresh(&ledger);
+		ref_transaction_refresh(&ledger);
 	return 0;
 }
 
@@ -69,23 +69,23 @@ static bool summarise(const struct context *context, const struct project *proje
 
 	struct report *report = context->report;
 	const char *label = project->files.sandbox.label;
-	AUTO_FREE char *amount = outcome_amount(outcome_tally(project, false));
+	AUTO_FREE char *amount = summary_amount(summary_tally(project, false));
 	if (amount && context->policy->dry_run)
 		report_note(report, "would apply %s to %s", amount, label);
 	else if (amount)
 		report_note(report, "applied %s to %s%s", amount, label,
 			    sync_can_undo(&project->files.sandbox) ? "; --undo reverses that" : "");
 	if (conflicts.len)
-		outcome_conflicts(context, project, &conflicts);
-	AUTO_FREE char *read = outcome_command(&project->files.sandbox, ARGV("--check-diff", "--patch"));
-	AUTO_FREE char *risk = outcome_command(&project->files.sandbox, ARGV("--sync-out", "--sync-risky"));
+		summary_conflicts(context, project, &conflicts);
+	AUTO_FREE char *read = summary_command(&project->files.sandbox, ARGV("--check-diff", "--patch"));
+	AUTO_FREE char *risk = summary_command(&project->files.sandbox, ARGV("--sync-out", "--sync-risky"));
 	if (held)
 		report_warning(report, "%zu held change%s left pending in %s; read with %s, then apply with %s",
 			       held, plural(held), label, read, risk);
 
 	bool held_back = conflicts.len || held || waiting;
 	vec_each(repository, &project->repositories)
-		held_back |= outcome_of_sync(context, project, repository);
+		held_back |= summary_of_sync(context, project, repository);
 	if (!amount && !held_back)
 		report_note(report,
 			    context->policy->interactive ? "nothing was applied to %s" : "nothing to apply to %s",
@@ -96,7 +96,7 @@ static bool summarise(const struct context *context, const struct project *proje
 static bool any_chosen(const struct projects *projects)
 {
 	vec_each(project, projects)
-		if (carry_takes_anything(project))
+		if (git_apply_takes_anything(project))
 			return true;
 	return false;
 }
@@ -112,15 +112,15 @@ int sync_out_projects(struct context *context, struct projects *projects, struct
 		if (apply(context, project, err) < 0)
 			return -1;
 
-	outcome_list(context, projects, "applied");
+	summary_list(context, projects, "applied");
 	render_review(&(struct view){ stderr, context->view.color && isatty(STDERR_FILENO) }, projects,
 		      LIST_REFUSED);
-	outcome_hidden(context, projects);
+	summary_hidden(context, projects);
 	bool held_back = false;
 	vec_each(project, projects)
 		held_back |= summarise(context, project);
 	if (!context->policy->interactive && !any_chosen(projects))
-		outcome_left_out(context, projects);
+		summary_left_out(context, projects);
 	return held_back ? EXIT_NOT_ALL_DONE : 0;
 }
 
@@ -131,8 +131,9 @@ int op_sync_out(struct context *context, struct error *err)
 	int copied = copy_out(context, &code, err);
 	if (copied)
 		return copied < 0 ? -1 : code;
-	if (access_settled(context, &projects, err) < 0 || (code = sync_out_projects(context, &projects, err)) < 0)
+	if (project_access_normalized(context, &projects, err) < 0 ||
+	    (code = sync_out_projects(context, &projects, err)) < 0)
 		return -1;
-	outcome_kept(context, &projects);
+	summary_kept(context, &projects);
 	return code;
 }

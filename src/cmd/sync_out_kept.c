@@ -42,13 +42,13 @@ static bool keeps(int sandbox, const char *path)
 /* Adds the projects whose sandbox of the chosen name keeps path, and the names of any other that does. */
 static void find_keepers(const struct context *context, const char *path, struct strv *projects, struct strv *names)
 {
-	AUTO(inventory) inventory = { 0 };
+	AUTO(sandbox_list) inventory = { 0 };
 	AUTO_FREE char *real = realpath(path, NULL);
 	if (real)
-		inventory_take(&inventory, &context->state, real);
+		sandbox_list_take(&inventory, &context->state, real);
 	if (inventory.len)
 		return; /* It is a project itself. */
-	inventory_take(&inventory, &context->state, NULL);
+	sandbox_list_take(&inventory, &context->state, NULL);
 	vec_each(entry, &inventory) {
 		AUTO(sandbox) sandbox = SANDBOX_INIT;
 		AUTO(error) unreadable = { 0 };
@@ -85,13 +85,13 @@ struct copying {
 	struct context *context;
 	const struct project *project;
 	const char *path;
-	struct leaving_trees trees;
+	struct exported_worktrees trees;
 	VEC(ino_t) tops; /* of those trees, in the sandbox */
 };
 
 static void copying_free(struct copying *self)
 {
-	leaving_trees_free(&self->trees);
+	exported_worktrees_free(&self->trees);
 	free(self->tops.items);
 }
 
@@ -128,10 +128,10 @@ static int copy_files(struct copying *self, int from, int draft)
 			return -1;
 		vec_push(&self->tops, status.st_ino);
 	}
-	struct mirror mirror = { &context->owner, context->report, .leaves_sandbox = true, .omits = is_pointer,
-				 .data = self };
+	struct tree_copy mirror = { &context->owner, context->report, .leaves_sandbox = true, .omits = is_pointer,
+				    .data = self };
 	progress_begin(context->report, "copying");
-	int result = mirror_entry(&mirror, from, draft, path_name(self->path));
+	int result = copy_tree(&mirror, from, draft, path_name(self->path));
 	int failure = errno;
 	progress_end(context->report);
 	errno = failure;
@@ -158,7 +158,7 @@ static int fill_draft(struct copying *self, int from, int draft, const char *dra
 			continue;
 		AUTO_FREE char *top_path = path_join(draft_path, path_below(tree->top, parent));
 		AUTO_FD int top = dir_walk(draft, path_below(tree->top, parent), false);
-		if (top < 0 ? fail_copy(self->path, err) : hand_over_tree(tree, top, top_path, err))
+		if (top < 0 ? fail_copy(self->path, err) : export_worktree_tree(tree, top, top_path, err))
 			return -1;
 	}
 	return 0;
@@ -179,7 +179,7 @@ static int copy(struct copying *self, int from, struct error *err)
 	if (result == 0 && (syncfs(draft) < 0 || rename_to_vacant(draft, name, parent, name) < 0))
 		result = fail_copy(self->path, err);
 	if (result < 0)
-		hand_over_withdraw(&self->trees);
+		export_worktree_withdraw(&self->trees);
 	tree_remove(parent, path_name(draft_path));
 	return result;
 }
@@ -229,11 +229,12 @@ static int copy_from(struct context *context, struct project *project, const cha
 		return 0;
 	}
 	AUTO(copying) self = { context, project, path };
-	hand_over_list(project, path, &self.trees);
+	export_worktree_list(project, path, &self.trees);
 	int held = context->policy->sync_risky ? 0 : check_held(&self, err);
 	if (held)
 		return held < 0 ? -1 : 0;
-	if (hand_over_objects(project, &self.trees, path, err) < 0 || (!dry_run && copy(&self, from, err) < 0))
+	if (export_worktree_objects(project, &self.trees, path, err) < 0 ||
+	    (!dry_run && copy(&self, from, err) < 0))
 		return -1;
 	kept_records_unlock(project);
 	report_note(context->report, "%s %s out of the sandbox of %s, which keeps its own",
@@ -249,8 +250,9 @@ static int copy_one(struct context *context, const char *path, struct strv keepe
 	AUTO(projects) projects = { 0 };
 	policy.projects = keeper;
 	context->policy = &policy;
-	int copied =
-		access_settled(context, &projects, err) < 0 ? -1 : copy_from(context, projects.items, path, err);
+	int copied = project_access_normalized(context, &projects, err) < 0
+			     ? -1
+			     : copy_from(context, projects.items, path, err);
 	context->policy = asked;
 	if (copied < 0)
 		return -1;

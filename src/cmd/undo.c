@@ -73,7 +73,7 @@ int op_undo(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
 	owner_override_modes(&context->owner);
-	if (access_settled(context, &projects, err) < 0)
+	if (project_access_normalized(context, &projects, err) < 0)
 		return -1;
 
 	int code = 0;
@@ -83,7 +83,7 @@ int op_undo(struct context *context, struct error *err)
 			return -1;
 		code |= partial ? EXIT_NOT_ALL_DONE : 0;
 	}
-	outcome_list(context, &projects, "undone");
+	summary_list(context, &projects, "undone");
 	render_review(&(struct view){ stderr, false }, &projects, LIST_REFUSED);
 	return code;
 }

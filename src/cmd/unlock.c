@@ -25,7 +25,7 @@ static int unlock(const struct context *context, struct sandbox *sandbox, struct
 int op_unlock(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
-	if (access_find(context, &projects, NULL, err) < 0)
+	if (project_access_find(context, &projects, NULL, err) < 0)
 		return -1;
 
 	json_auto_t *results = json_array();

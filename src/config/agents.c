@@ -128,7 +128,7 @@ static void warn_of_shadow(struct policy *policy)
 		strv_take(&policy->warnings, xasprintf(NO_SECTION, name, name));
 }
 
-int agents_settle(struct policy *policy, struct error *err)
+int agents_resolve(struct policy *policy, struct error *err)
 {
 	const struct strv *command = &policy->command;
 	if (policy->unattended) {

@@ -58,7 +58,7 @@ static int check_name_is_free(const struct policy *policy, struct error *err)
 	return 0;
 }
 
-int docs_settle(struct policy *policy, const char *state, struct error *err)
+int docs_resolve(struct policy *policy, const char *state, struct error *err)
 {
 	AUTO(strv) shown = { 0 };
 	vec_each(rule, &policy->docs) {

@@ -48,7 +48,7 @@ static int refuse_contradiction(const struct grants *grants, const struct choice
 	return 0;
 }
 
-int grants_settle(struct grants *grants, struct choice *network, struct error *err)
+int grants_resolve(struct grants *grants, struct choice *network, struct error *err)
 {
 	settle_nesting(grants);
 	if (refuse_contradiction(grants, network, err) < 0)

@@ -28,11 +28,12 @@ static void settle_sidecars(struct policy *policy)
 
 static int settle_run(struct policy *policy, const char *state, struct error *err)
 {
-	if (mode_settle(policy, err) < 0 || docs_settle(policy, state, err) < 0 || agents_settle(policy, err) < 0)
+	if (mode_resolve(policy, err) < 0 || docs_resolve(policy, state, err) < 0 ||
+	    agents_resolve(policy, err) < 0)
 		return -1;
 	settle_sidecars(policy);
-	providers_settle(policy);
-	return grants_settle(&policy->grants, &policy->network, err);
+	providers_resolve(policy);
+	return grants_resolve(&policy->grants, &policy->network, err);
 }
 
 static int read_config(struct policy *policy, const struct policy *typed, const char *path, const char *dir,
@@ -60,7 +61,7 @@ int policy_read_all(struct policy *policy, const struct policy *typed, const cha
 	add_names(&profiles, &typed->profiles);
 	if (policy_read_profiles(policy, &profiles, dir, err) < 0 || policy_read_argv(policy, words, err) < 0 ||
 	    sections_check(&policy->sections, err) < 0 ||
-	    (action_is_in(typed->action, ACTIONS_THAT_SERVE) && serving_settle(policy, err) < 0))
+	    (action_is_in(typed->action, ACTIONS_THAT_SERVE) && serving_resolve(policy, err) < 0))
 		return -1;
 	return action_is_in(typed->action, ACTIONS_THAT_RUN) ? settle_run(policy, state, err) : 0;
 }

@@ -11,7 +11,7 @@ static int refuse(const struct policy *policy, const char *flag, const char *why
 			  mode_words[policy->mode.value], policy->mode.origin.label, why);
 }
 
-int mode_settle(struct policy *policy, struct error *err)
+int mode_resolve(struct policy *policy, struct error *err)
 {
 	if (policy->chat && policy->mode.origin.rank == RANK_COMMAND_LINE)
 		return refuse(policy, "--chat", "since it has no project", err);

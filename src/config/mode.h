@@ -5,4 +5,4 @@
 #include "config/policy.h"
 
 /* Once every source is read. What the mode rules out is an error if it was typed, or if it protects something. */
-int mode_settle(struct policy *policy, struct error *err);
+int mode_resolve(struct policy *policy, struct error *err);

@@ -102,7 +102,7 @@ static void grant_base_url(struct policy *policy, const char *variable)
 				    variable));
 }
 
-void providers_settle(struct policy *policy)
+void providers_resolve(struct policy *policy)
 {
 	vec_each(agent, &policy->sections.agents) {
 		if (agent->providers.len)

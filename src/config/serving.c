@@ -70,7 +70,7 @@ void serving_forget_grants(struct policy *policy)
 	replace_text(&policy->box.name, NULL);
 }
 
-int serving_settle(struct policy *policy, struct error *err)
+int serving_resolve(struct policy *policy, struct error *err)
 {
 	struct serving *serving = &policy->serving;
 	struct origin built_in = { RANK_BUILT_IN, "a served sandbox's limit" };

@@ -8,7 +8,7 @@
 #include "base/sys/file.h"
 #include "docs/fetch.h"
 
-static int survey(struct fetch *fetch, int dir, struct buf *path, struct strv *files, struct error *err);
+static int git_inspect(struct fetch *fetch, int dir, struct buf *path, struct strv *files, struct error *err);
 
 static int survey_entry(struct fetch *fetch, int dir, const char *name, struct buf *path, struct strv *files,
 			struct error *err)
@@ -27,12 +27,12 @@ static int survey_entry(struct fetch *fetch, int dir, const char *name, struct b
 	}
 	AUTO_FD int below = dir_open(dir, name);
 	if (below >= 0)
-		return survey(fetch, below, path, files, err);
+		return git_inspect(fetch, below, path, files, err);
 	fetch_leave_out(fetch, path->data, strerror(errno));
 	return 0;
 }
 
-static int survey(struct fetch *fetch, int dir, struct buf *path, struct strv *files, struct error *err)
+static int git_inspect(struct fetch *fetch, int dir, struct buf *path, struct strv *files, struct error *err)
 {
 	AUTO(strv) names = { 0 };
 	if (dir_list(dir, &names) < 0)
@@ -92,7 +92,7 @@ int fetch_directory(struct fetch *fetch, struct error *err)
 	AUTO(strv) files = { 0 };
 	AUTO_FD int root = open_root(fetch, err);
 	fetch_phase(fetch, "surveying", "entries");
-	if (root < 0 || survey(fetch, root, &path, &files, err) < 0)
+	if (root < 0 || git_inspect(fetch, root, &path, &files, err) < 0)
 		return -1;
 	fetch_phase(fetch, "copying", "files");
 	return copy_files(fetch, root, &files, err);

@@ -129,9 +129,9 @@ int plan_build(struct plan *plan, const struct facts *facts, const char *history
 
 static void helper_free(struct helper *helper)
 {
-	vec_each(door, &helper->doors)
+	vec_each(door, &helper->listeners)
 		free(door->path);
-	free(helper->doors.items);
+	free(helper->listeners.items);
 	strv_free(&helper->shared);
 	if (helper->release)
 		helper->release(helper->data);

@@ -12,13 +12,13 @@
 /* The kernel's default period for cpu.max is 100 ms. */
 enum { MICROSECONDS_PER_THOUSANDTH = 100 };
 
-static int set(const struct bounds *bounds, const char *name, int64_t value)
+static int set(const struct run_cgroup *bounds, const char *name, int64_t value)
 {
 	AUTO_FREE char *text = xasprintf("%lld", (long long)value);
 	return file_poke(bounds->dir, name, text);
 }
 
-static int write_limits(const struct bounds *bounds, const struct limits *limits)
+static int write_limits(const struct run_cgroup *bounds, const struct limits *limits)
 {
 	if (limits->memory.value && (set(bounds, "memory.max", limits->memory.value) < 0 ||
 				     (set(bounds, "memory.swap.max", 0) < 0 && errno != ENOENT)))
@@ -30,7 +30,7 @@ static int write_limits(const struct bounds *bounds, const struct limits *limits
 
 /* Init goes one level down, so that the limits lie above the root of its cgroup namespace, out of any mount's
  * reach. */
-static int make_cgroup(struct bounds *bounds, const struct limits *limits, struct error *err)
+static int make_cgroup(struct run_cgroup *bounds, const struct limits *limits, struct error *err)
 {
 	bounds->name = xasprintf(CGROUP_PREFIX "%d", getpid());
 	cgroup_remove(bounds->site.dir, bounds->name);
@@ -42,7 +42,7 @@ static int make_cgroup(struct bounds *bounds, const struct limits *limits, struc
 	return 0;
 }
 
-int bounds_set(struct bounds *bounds, const struct limits *limits, struct plan *plan, struct error *err)
+int run_cgroup_set(struct run_cgroup *bounds, const struct limits *limits, struct plan *plan, struct error *err)
 {
 	const struct limit *each[] = { &limits->memory, &limits->cpus, &limits->pids };
 	static const char *const names[] = { "memory", "cpu", "pids" };
@@ -76,13 +76,13 @@ static long count_events(int dir, const char *name, const char *key)
 	return line ? strtol(line + strlen(key), NULL, 10) : 0;
 }
 
-long bounds_count_killed(const struct cgroup_site *site, pid_t supervisor)
+long run_cgroup_count_killed(const struct cgroup_site *site, pid_t supervisor)
 {
 	AUTO_FREE char *name = xasprintf(CGROUP_PREFIX "%d/memory.events", supervisor);
 	return count_events(site->dir, name, "oom_kill ");
 }
 
-bool bounds_report(const struct bounds *bounds, const struct limits *limits, struct report *report)
+bool run_cgroup_report(const struct run_cgroup *bounds, const struct limits *limits, struct report *report)
 {
 	long killed = count_events(bounds->dir, "memory.events", "oom_kill ");
 	if (killed)
@@ -96,7 +96,7 @@ bool bounds_report(const struct bounds *bounds, const struct limits *limits, str
 	return killed;
 }
 
-void bounds_free(struct bounds *bounds)
+void run_cgroup_free(struct run_cgroup *bounds)
 {
 	close_fd(&bounds->members);
 	close_fd(&bounds->dir);

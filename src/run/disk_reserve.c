@@ -87,14 +87,14 @@ static bool is_cause(const struct disk_reserve *reserve, struct inquiry *inquiry
 	if (!has_shrunk)
 		return false;
 
-	struct usage usage;
+	struct disk_usage usage;
 	inquiry->judged = left;
 	if (!inquiry->first.of[DISK_FILES]) {
-		bool reached = usage_measure(reserve, enough, &usage);
+		bool reached = disk_usage_measure(reserve, enough, &usage);
 		inquiry->first = usage.all;
 		return reached;
 	}
-	usage_measure(reserve, DISK_UNLIMITED, &usage);
+	disk_usage_measure(reserve, DISK_UNLIMITED, &usage);
 	for (int kind = 0; kind < DISK_KINDS; kind++) {
 		if (usage.all.of[kind] - inquiry->first.of[kind] >= enough.of[kind])
 			return true;
@@ -181,7 +181,7 @@ void disk_reserve_finish(const struct disk_reserve *reserve, struct report *repo
 	if (!reserve->session || look(reserve, &left, &size) < 0 ||
 	    !(reserve->is_exhausted || has_just_used_up(reserve, left)))
 		return;
-	usage_release_unwritten(reserve);
+	disk_usage_release_unwritten(reserve);
 	AUTO_FREE char *state = path_parent(reserve->session);
 	AUTO_FREE char *amount = left.of[DISK_FILES] < reserve->size.of[DISK_FILES]
 					 ? xasprintf("%lld more files", (long long)reserve->size.of[DISK_FILES])

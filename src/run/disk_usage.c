@@ -10,7 +10,7 @@
 #include "base/sys/tree.h"
 
 struct measuring {
-	struct usage *usage;
+	struct disk_usage *usage;
 	struct disk_amount enough;
 	struct timespec since;
 	dev_t device;
@@ -90,7 +90,7 @@ static void count_open(struct measuring *self, int process)
 		    fstat(file, &status) < 0 || !S_ISREG(status.st_mode))
 			continue;
 		if (self->open_only)
-			*self->usage = (struct usage){ 0 }; /* Several may have the same one open. */
+			*self->usage = (struct disk_usage){ 0 }; /* Several may have the same one open. */
 		if (self->open_only || !status.st_nlink)
 			count(self, &status);
 	}
@@ -141,17 +141,18 @@ static void count_places(struct measuring *self, const struct disk_reserve *rese
 		count_tree(self, AT_FDCWD, *place, 0);
 }
 
-static struct measuring begin(const struct disk_reserve *reserve, struct disk_amount enough, struct usage *usage)
+static struct measuring begin(const struct disk_reserve *reserve, struct disk_amount enough,
+			      struct disk_usage *usage)
 {
 	struct stat status = { 0 };
 	struct statvfs where = { 0 };
 	stat(reserve->session, &status);
 	statvfs(reserve->session, &where);
-	*usage = (struct usage){ 0 };
+	*usage = (struct disk_usage){ 0 };
 	return (struct measuring){ usage, enough, reserve->since, status.st_dev, where.f_blocks };
 }
 
-bool usage_measure(const struct disk_reserve *reserve, struct disk_amount enough, struct usage *usage)
+bool disk_usage_measure(const struct disk_reserve *reserve, struct disk_amount enough, struct disk_usage *usage)
 {
 	/* The writer goes on meanwhile, and the fastest ones are found without a walk. */
 	struct measuring self = begin(reserve, enough, usage);
@@ -166,9 +167,9 @@ bool usage_measure(const struct disk_reserve *reserve, struct disk_amount enough
 	return self.done;
 }
 
-void usage_release_unwritten(const struct disk_reserve *reserve)
+void disk_usage_release_unwritten(const struct disk_reserve *reserve)
 {
-	struct usage usage;
+	struct disk_usage usage;
 	struct measuring self = begin(reserve, DISK_UNLIMITED, &usage);
 	AUTO_FREE char *state = path_parent(reserve->session);
 	self.releases = true;

@@ -18,7 +18,7 @@ static int detach(const struct helper *helper, int link, struct error *err)
 	if (close_all_except(keep, ARRAY_LEN(keep)) < 0 || setsid() < 0 || null_streams() < 0)
 		return fail_errno(err, "cannot detach a helper");
 	signal(SIGPIPE, SIG_IGN);
-	return link_tie(link, err);
+	return helper_ipc_open(link, err);
 }
 
 static _Noreturn void become_helper(const struct helper *helper, int link)
@@ -48,7 +48,7 @@ static int pass_on(const struct live_helper *live, size_t count, int init, struc
 {
 	for (; count; count--) {
 		AUTO(envelope) door = ENVELOPE_INIT;
-		if (message_expect(init, MESSAGE_DOOR, &door, err) < 0)
+		if (message_expect(init, MESSAGE_LISTENER, &door, err) < 0)
 			return -1;
 		message_send(live->link, door.message, door.fds, door.fds[0] >= 0);
 	}
@@ -73,7 +73,7 @@ void helpers_say(struct helpers *helpers, const char *format, ...)
 
 	AUTO_FREE char *safe = escape_text(line);
 	AUTO_FREE char *logged = xasprintf("agentwrap: %s\n", safe);
-	record_add(helpers->record, logged, strlen(logged));
+	run_log_add(helpers->record, logged, strlen(logged));
 	if (!helpers->patient)
 		helpers_show(helpers);
 }
@@ -110,7 +110,7 @@ int helpers_connect(struct helpers *helpers, int init, struct error *err)
 		if (pass_on(live, live->helper->builds_beside + live->helper->shared.len, init, err) < 0)
 			return -1;
 	vec_each(live, &helpers->all)
-		if (pass_on(live, live->helper->takes_network + live->helper->doors.len, init, err) < 0)
+		if (pass_on(live, live->helper->takes_network + live->helper->listeners.len, init, err) < 0)
 			return -1;
 	vec_each(live, &helpers->all)
 		for (int type = 0; type != MESSAGE_READY;)
@@ -125,7 +125,7 @@ void helpers_watch(const struct helpers *helpers, struct pollfd *watched)
 		*watched++ = (struct pollfd){ .fd = live->link, .events = POLLIN };
 }
 
-/* Its doors close with it, so the command loses a grant and gains nothing. Ending the run would lose more. */
+/* Its listeners close with it, so the command loses a grant and gains nothing. Ending the run would lose more. */
 void helpers_hear(struct helpers *helpers, const struct pollfd *watched)
 {
 	vec_each(live, &helpers->all) {

@@ -5,7 +5,7 @@
 #include "base/sys/clock.h"
 #include "sandbox/message.h"
 
-void control_defer_abort(void)
+void job_control_defer_abort(void)
 {
 	sigset_t only;
 	sigemptyset(&only);
@@ -13,7 +13,7 @@ void control_defer_abort(void)
 	sigprocmask(SIG_BLOCK, &only, NULL);
 }
 
-int control_start(struct control *control, struct terminal *terminal, int socket)
+int job_control_start(struct job_control *control, struct terminal *terminal, int socket)
 {
 	static const int handled[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,  SIGUSR1, SIGUSR2,
 				       SIGALRM, SIGTSTP, SIGCONT, SIGWINCH, SIGCHLD };
@@ -37,7 +37,7 @@ int control_start(struct control *control, struct terminal *terminal, int socket
 	return control->signals < 0 ? -1 : sigprocmask(SIG_BLOCK, &blocked, NULL);
 }
 
-bool control_claim_terminal(struct control *control)
+bool job_control_claim_terminal(struct job_control *control)
 {
 	if (control->wants_keyboard && terminal_in_foreground(control->terminal))
 		terminal_take(control->terminal);
@@ -46,36 +46,36 @@ bool control_claim_terminal(struct control *control)
 	return control->terminal->taken;
 }
 
-static void pass_on(const struct control *control, int signal, bool to_group)
+static void pass_on(const struct job_control *control, int signal, bool to_group)
 {
 	message_send(control->socket, (struct message){ MESSAGE_SIGNAL, 0, signal, to_group ? FLAG_GROUP : 0 },
 		     NULL, 0);
 }
 
 /* The sandbox's terminal tells only its foreground. */
-static void resize(const struct control *control)
+static void resize(const struct job_control *control)
 {
 	terminal_copy_size(control->terminal);
 	if (!control->terminal->taken)
 		pass_on(control, SIGWINCH, true);
 }
 
-static void resume(struct control *control)
+static void resume(struct job_control *control)
 {
 	control->stopped_unseen = false;
 	terminal_copy_size(control->terminal);
-	uint32_t flags = control_claim_terminal(control) ? FLAG_FOREGROUND : 0;
+	uint32_t flags = job_control_claim_terminal(control) ? FLAG_FOREGROUND : 0;
 	message_send(control->socket, (struct message){ .type = MESSAGE_RESUME, .flags = flags }, NULL, 0);
 }
 
-void control_hang_up(const struct control *control)
+void job_control_hang_up(const struct job_control *control)
 {
 	pass_on(control, SIGHUP, true);
 	pass_on(control, SIGCONT, true);
 }
 
 /* An interactive shell ignores SIGTERM, and gets the hang-up when half its time is over. */
-static void end_command(struct control *control)
+static void end_command(struct job_control *control)
 {
 	static const int steps[] = { SIGTERM, SIGHUP, SIGKILL };
 	control->ignored = control->end_steps == ARRAY_LEN(steps);
@@ -86,7 +86,7 @@ static void end_command(struct control *control)
 	pass_on(control, SIGCONT, true);
 }
 
-void control_on_time(struct control *control)
+void job_control_on_time(struct job_control *control)
 {
 	if (!control->due || clock_timeout(control->due))
 		return;
@@ -94,7 +94,7 @@ void control_on_time(struct control *control)
 	end_command(control);
 }
 
-int control_on_signal(struct control *control)
+int job_control_on_signal(struct job_control *control)
 {
 	struct signalfd_siginfo info;
 	if (read(control->signals, &info, sizeof(info)) != sizeof(info))
@@ -134,7 +134,7 @@ static bool stop_self(int signal)
 	return sigpending(&pending) == 0 && sigismember(&pending, SIGCONT);
 }
 
-void control_on_stop(struct control *control, int signal)
+void job_control_on_stop(struct job_control *control, int signal)
 {
 	struct terminal *terminal = control->terminal;
 	/* With no terminal nobody would continue us, while something inside may well continue the command. */
@@ -155,12 +155,12 @@ void control_on_stop(struct control *control, int signal)
 	if (stop_self(needs_keyboard ? signal : SIGTSTP))
 		return;
 	if (needs_keyboard)
-		control_hang_up(control);
+		job_control_hang_up(control);
 	else
 		resume(control);
 }
 
-void control_free(struct control *control)
+void job_control_free(struct job_control *control)
 {
 	if (control->signals < 0)
 		return;

@@ -16,20 +16,20 @@
 enum { BURST_MILLISECONDS = 5 };
 enum { DEFAULT_LIMIT = 100 << 20 };
 
-char *record_timing_path(const char *log)
+char *run_log_timing_path(const char *log)
 {
 	size_t stem = strlen(log) - (text_ends_with(log, ".log") ? strlen(".log") : 0);
 	return xasprintf("%.*s.timing", (int)stem, log);
 }
 
-static void put(struct record *record, int fd, const void *data, size_t len)
+static void put(struct run_log *record, int fd, const void *data, size_t len)
 {
 	if (!record->failure && (fd < 0 || write_all(fd, data, len) < 0))
 		record->failure = errno;
 	record->room -= (int64_t)len;
 }
 
-int record_open(struct record *record, const char *session, const char *kind, int64_t limit, struct error *err)
+int run_log_open(struct run_log *record, const char *session, const char *kind, int64_t limit, struct error *err)
 {
 	AUTO_FREE char *path = NULL;
 	if ((record->fd = session_open_log(session, kind, &path, err)) < 0)
@@ -38,13 +38,13 @@ int record_open(struct record *record, const char *session, const char *kind, in
 	struct tm local = { 0 };
 	localtime_r(&(time_t){ time(NULL) }, &local);
 	put(record, record->fd, heading, strftime(heading, sizeof(heading), RECORD_HEADING "%F %T%z\n", &local));
-	record->timing_path = record_timing_path(path);
+	record->timing_path = run_log_timing_path(path);
 	record->room = limit ? limit : DEFAULT_LIMIT;
 	record->marked = clock_milliseconds();
 	return 0;
 }
 
-static void end_burst(struct record *record)
+static void end_burst(struct run_log *record)
 {
 	if (!record->untimed)
 		return;
@@ -58,7 +58,7 @@ static void end_burst(struct record *record)
 	record->untimed = 0;
 }
 
-static void add(struct record *record, const void *data, size_t len)
+static void add(struct run_log *record, const void *data, size_t len)
 {
 	static const char farewell[] = "\r\nagentwrap: the log ends here, at --log-limit\r\n";
 	int64_t now = clock_milliseconds();
@@ -76,7 +76,7 @@ static void add(struct record *record, const void *data, size_t len)
 	}
 }
 
-void record_add(struct record *record, const void *data, size_t len)
+void run_log_add(struct run_log *record, const void *data, size_t len)
 {
 	pthread_mutex_lock(&record->lock);
 	if (record->fd >= 0 && !record->failure && !record->full)
@@ -84,14 +84,14 @@ void record_add(struct record *record, const void *data, size_t len)
 	pthread_mutex_unlock(&record->lock);
 }
 
-void record_flush(struct record *record)
+void run_log_flush(struct run_log *record)
 {
 	pthread_mutex_lock(&record->lock);
 	end_burst(record);
 	pthread_mutex_unlock(&record->lock);
 }
 
-void record_free(struct record *record)
+void run_log_free(struct run_log *record)
 {
 	close_fd(&record->fd);
 	close_fd(&record->timing);

@@ -26,7 +26,7 @@ static void *carry(void *argument)
 	char chunk[65536];
 	int left = -1;
 	for (ssize_t got; (got = take(output, chunk, sizeof(chunk), &left)) > 0;) {
-		record_add(output->record, chunk, (size_t)got);
+		run_log_add(output->record, chunk, (size_t)got);
 		if (write_all(output->to, chunk, (size_t)got) < 0) {
 			output->failure = errno == EPIPE ? 0 : errno;
 			break;
@@ -37,7 +37,7 @@ static void *carry(void *argument)
 	return NULL;
 }
 
-int output_start(struct output *output, int to, bool outlived, struct record *record, struct error *err)
+int output_start(struct output *output, int to, bool outlived, struct run_log *record, struct error *err)
 {
 	int ends[2];
 	AUTO_FD int stop = outlived ? eventfd(0, EFD_CLOEXEC) : -1;

@@ -23,10 +23,10 @@ struct supervisor {
 	struct logins *logins;
 	struct watch watch;
 	struct disk_reserve reserve;
-	struct whereabouts whereabouts;
-	struct record *record;
+	struct project_move whereabouts;
+	struct run_log *record;
 	struct terminal terminal;
-	struct control control;
+	struct job_control control;
 	struct input input;
 	struct output outputs[2];
 	int streams[3]; /* the command's ends, until it has them */
@@ -100,7 +100,7 @@ static int hear_init(struct supervisor *self, int *code, struct error *err)
 		return 0;
 	}
 	if (received > 0 && news.message.type == MESSAGE_STOPPED) {
-		control_on_stop(&self->control, news.message.value);
+		job_control_on_stop(&self->control, news.message.value);
 		return 0;
 	}
 	if (received <= 0 || news.message.type != MESSAGE_EXITED)
@@ -115,7 +115,7 @@ static void hear_watch(struct supervisor *self)
 {
 	terminal_give_back(&self->terminal);
 	watch_report(&self->watch, self->report);
-	control_claim_terminal(&self->control);
+	job_control_claim_terminal(&self->control);
 }
 
 /* A line would wreck the screen of a program that draws its own, so there it waits. */
@@ -127,7 +127,7 @@ static void show_news(struct supervisor *self)
 		return;
 	terminal_give_back(&self->terminal);
 	helpers_show(self->helpers);
-	control_claim_terminal(&self->control);
+	job_control_claim_terminal(&self->control);
 }
 
 /* Whether the server has let go. What else it can ask for is the end of every process. */
@@ -135,7 +135,7 @@ static bool hear_server(struct supervisor *self)
 {
 	AUTO(envelope) request = ENVELOPE_INIT;
 	AUTO(error) gone = { 0 };
-	if (message_expect(self->tether, MESSAGE_SWEEP, &request, &gone) < 0)
+	if (message_expect(self->tether, MESSAGE_KILL_ALL, &request, &gone) < 0)
 		return true;
 	message_send(self->instance.socket, request.message, NULL, 0);
 	message_send(self->tether, (struct message){ .type = MESSAGE_READY }, NULL, 0);
@@ -145,7 +145,7 @@ static bool hear_server(struct supervisor *self)
 /* Returns 1 if the run is over, since there is no command to pass the signal to. */
 static int hear_signal(struct supervisor *self, struct error *err)
 {
-	int signal = control_on_signal(&self->control);
+	int signal = job_control_on_signal(&self->control);
 	if (signal == SIGCHLD)
 		return instance_check(&self->instance, err);
 	return self->tether >= 0 &&
@@ -189,7 +189,7 @@ static int attend(struct supervisor *self, struct error *err)
 		watched[TETHER] = (struct pollfd){ self->tether, POLLIN };
 		watched[WATCH] = (struct pollfd){ self->watch.reported ? -1 : self->watch.trouble, POLLIN };
 		watched[LOGINS] = logins_watch(self->logins);
-		watched[WHEREABOUTS] = whereabouts_watch(&self->whereabouts);
+		watched[WHEREABOUTS] = project_move_watch(&self->whereabouts);
 		helpers_watch(self->helpers, &watched[HELPERS]);
 		terminal_watch(&self->terminal, &watched[KEYBOARD]);
 		int64_t due = clock_earlier(refs_due, watch_due ? watch_due : next_due(self));
@@ -200,16 +200,16 @@ static int attend(struct supervisor *self, struct error *err)
 		if (disk_reserve_attend(&self->reserve, err) < 0)
 			return -1;
 		if (!terminal_relay(&self->terminal, &watched[KEYBOARD]))
-			control_hang_up(&self->control);
+			job_control_hang_up(&self->control);
 		if (watched[INPUT].revents)
 			input_feed(&self->input);
 		if (watched[WATCH].revents)
 			hear_watch(self);
-		control_on_time(&self->control);
+		job_control_on_time(&self->control);
 		if (self->control.ignored) /* It may wait for an overlay's daemon, which finish() sees to. */
 			return 128 + SIGKILL;
 		logins_attend(self->logins, watched[LOGINS]);
-		whereabouts_attend(&self->whereabouts, watched[WHEREABOUTS], self->helpers);
+		project_move_attend(&self->whereabouts, watched[WHEREABOUTS], self->helpers);
 		helpers_hear(self->helpers, &watched[HELPERS]);
 		show_news(self);
 		if (watched[TETHER].revents && hear_server(self))
@@ -244,7 +244,7 @@ static int stand_by(struct supervisor *self, struct error *err)
 static int run(struct supervisor *self, struct error *err)
 {
 	const struct plan *plan = self->plan;
-	if (control_start(&self->control, &self->terminal, self->instance.socket) < 0)
+	if (job_control_start(&self->control, &self->terminal, self->instance.socket) < 0)
 		return fail_errno(err, "cannot catch signals");
 	self->reserve.init = self->instance.init;
 	if (self->tether >= 0)
@@ -255,7 +255,7 @@ static int run(struct supervisor *self, struct error *err)
 	struct launch launch = { &plan->argv,
 				 0,
 				 { self->streams[0], self->streams[1], self->streams[2] },
-				 control_claim_terminal(&self->control) };
+				 job_control_claim_terminal(&self->control) };
 	self->helpers->patient = isatty(STDERR_FILENO);
 	if (instance_spawn(&self->instance, plan, &launch, &self->start, err) < 0)
 		return -1;
@@ -282,14 +282,14 @@ static void finish(struct supervisor *self)
 		terminal_reset_screen(&self->terminal);
 	terminal_free(&self->terminal);
 	input_free(&self->input);
-	control_free(&self->control);
+	job_control_free(&self->control);
 	output_finish(&self->outputs[0]);
 	output_finish(&self->outputs[1]);
 	vec_each(line, &self->logins->trouble)
 		helpers_say(self->helpers, "%s", *line);
-	whereabouts_finish(&self->whereabouts, self->helpers);
+	project_move_finish(&self->whereabouts, self->helpers);
 	helpers_finish(self->helpers);
-	record_flush(self->record);
+	run_log_flush(self->record);
 }
 
 /* A thread counts for a moment after it has been joined, and a process with two cannot enter a user namespace. */
@@ -339,7 +339,7 @@ int supervise(struct supervision parts, enum interrupt *interrupt, struct report
 				   .instance = INSTANCE_INIT,
 				   .watch = watch_prepare(),
 				   .reserve = { parts.session, plan, parts.overlays, .stopping = -1 },
-				   .whereabouts = whereabouts_note(parts.projects),
+				   .whereabouts = project_move_note(parts.projects),
 				   .record = parts.record,
 				   .control = { .signals = -1 },
 				   .input = INPUT_INIT,
@@ -361,7 +361,7 @@ int supervise(struct supervision parts, enum interrupt *interrupt, struct report
 	report_trouble(&self, plan->argv.items[0], report);
 	watch_report(&self.watch, report);
 	watch_free(&self.watch);
-	whereabouts_free(&self.whereabouts);
+	project_move_free(&self.whereabouts);
 	outlast_threads();
 	*parts.aborted = (self.control.end_steps && !self.control.timed_out) || self.reserve.is_exhausted;
 	if (self.killed && code == 128 + SIGINT)

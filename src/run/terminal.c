@@ -15,7 +15,7 @@ static int first_terminal(int a, int b, int c)
 	return isatty(a) ? a : isatty(b) ? b : isatty(c) ? c : -1;
 }
 
-struct terminal terminal_find(struct record *record)
+struct terminal terminal_find(struct run_log *record)
 {
 	return (struct terminal){ .record = record,
 				  .keyboard = first_terminal(STDIN_FILENO, STDERR_FILENO, STDOUT_FILENO),
@@ -89,7 +89,7 @@ static bool show(struct terminal *terminal)
 			close_fd(&terminal->master);
 		return false;
 	}
-	record_add(terminal->record, chunk, (size_t)got);
+	run_log_add(terminal->record, chunk, (size_t)got);
 	write_all(terminal->screen, chunk, strip_returns(terminal, chunk, (size_t)got));
 	return true;
 }

@@ -44,7 +44,7 @@ static int set_apart(int socket, int moves)
 	return prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
 }
 
-pid_t guest_admit(int entrance, int moves, const struct plan *plan, int *theirs)
+pid_t attach_accept(int entrance, int moves, const struct plan *plan, int *theirs)
 {
 	AUTO_FD int socket = accept4(entrance, NULL, NULL, SOCK_CLOEXEC);
 	pid_t pid = socket < 0 ? -1 : fork();
@@ -65,7 +65,7 @@ pid_t guest_admit(int entrance, int moves, const struct plan *plan, int *theirs)
 }
 
 /* The orphans of each round are the children of the next. */
-int guest_kill_all(pid_t job)
+int attach_kill_all(pid_t job)
 {
 	int job_status = SIGKILL;
 	AUTO_FREE char *path = xasprintf("/proc/self/task/%d/children", getpid());
@@ -100,7 +100,7 @@ static int read_list(int file, struct strv *list)
 	return 0;
 }
 
-int guest_arrive(int socket, struct plan *plan, struct error *err)
+int attach_connect(int socket, struct plan *plan, struct error *err)
 {
 	AUTO(envelope) lists = ENVELOPE_INIT;
 	AUTO(strv) directory = { 0 };

@@ -6,10 +6,10 @@
 static int pass_out(int socket, int made)
 {
 	AUTO_FD int fd = made;
-	return fd < 0 ? -1 : message_send(socket, (struct message){ .type = MESSAGE_DOOR }, &fd, 1);
+	return fd < 0 ? -1 : message_send(socket, (struct message){ .type = MESSAGE_LISTENER }, &fd, 1);
 }
 
-int share_with_helpers(const struct plan *plan, const struct places *places, int socket, struct error *err)
+int export_mounts(const struct plan *plan, const struct places *places, int socket, struct error *err)
 {
 	vec_each(helper, &plan->helpers) {
 		if (helper->builds_beside && pass_out(socket, open("/proc/self/ns/user", O_RDONLY | O_CLOEXEC)) < 0)

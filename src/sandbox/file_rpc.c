@@ -54,7 +54,7 @@ static int read_file(const char *path)
 	AUTO_FD int file = open_plain(path, O_RDONLY, &status);
 	if (file < 0)
 		return -1;
-	return status.st_size > CHORE_FILE_LIMIT ? refuse(EFBIG) : copy(file, STDOUT_FILENO);
+	return status.st_size > FILE_RPC_FILE_LIMIT ? refuse(EFBIG) : copy(file, STDOUT_FILENO);
 }
 
 static int make_parents(char *path)
@@ -86,7 +86,7 @@ static int list_files(const char *path)
 	AUTO_FD int dir = open_plain(path, O_RDONLY | O_DIRECTORY, &status);
 	if (dir < 0 || dir_list(dir, &names) < 0)
 		return -1;
-	if (names.len > CHORE_ENTRY_LIMIT)
+	if (names.len > FILE_RPC_ENTRY_LIMIT)
 		return refuse(EFBIG);
 	vec_each(name, &names) {
 		if (file_status(dir, *name, &status) < 0)
@@ -99,12 +99,12 @@ static int list_files(const char *path)
 	return write_all(STDOUT_FILENO, out.data, out.len);
 }
 
-int chore_do(const char *verb, const char *path)
+int file_rpc_serve(const char *verb, const char *path)
 {
 	const char *home = getenv("HOME");
 	AUTO_FREE char *full = expand_home(path, home ? home : "/");
-	int result = streq(verb, CHORE_READ)    ? read_file(full)
-		     : streq(verb, CHORE_WRITE) ? write_file(full)
-						: list_files(full);
+	int result = streq(verb, FILE_RPC_READ)    ? read_file(full)
+		     : streq(verb, FILE_RPC_WRITE) ? write_file(full)
+						   : list_files(full);
 	return result < 0 ? errno : 0;
 }

@@ -6,7 +6,7 @@
 
 #include "sandbox/message.h"
 
-int link_tie(int link, struct error *err)
+int helper_ipc_open(int link, struct error *err)
 {
 	struct pollfd supervisor = { .fd = link };
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0)
@@ -14,15 +14,15 @@ int link_tie(int link, struct error *err)
 	return poll(&supervisor, 1, 0) == 0 ? 0 : fail(err, "agentwrap is gone");
 }
 
-int link_take(int link, struct error *err)
+int helper_ipc_take_listener(int link, struct error *err)
 {
 	AUTO(envelope) gift = ENVELOPE_INIT;
-	if (message_expect(link, MESSAGE_DOOR, &gift, err) < 0)
+	if (message_expect(link, MESSAGE_LISTENER, &gift, err) < 0)
 		return -1;
 	return gift.fds[0] < 0 ? LINK_ABSENT : take_fd(&gift.fds[0]);
 }
 
-int link_ready(int link, struct error *err)
+int helper_ipc_ready(int link, struct error *err)
 {
 	if (message_send(link, (struct message){ .type = MESSAGE_READY }, NULL, 0) < 0)
 		return fail_errno(err, "cannot reach agentwrap");

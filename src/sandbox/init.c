@@ -56,17 +56,17 @@ static int mount_overlays(const struct init *init, struct error *err)
 	return 0;
 }
 
-static int begin_network(const struct init *init, struct own_network *network, struct error *err)
+static int begin_network(const struct init *init, struct netns *network, struct error *err)
 {
-	return init->has_network || init->plan->network.value == NETWORK_HOST ? 0 : own_network_begin(network, err);
+	return init->has_network || init->plan->network.value == NETWORK_HOST ? 0 : netns_begin(network, err);
 }
 
-static int connect_up(const struct init *init, struct own_network *network, const struct places *places,
+static int connect_up(const struct init *init, struct netns *network, const struct places *places,
 		      struct error *err)
 {
-	if (network->maker && own_network_enter(network, err) < 0)
+	if (network->maker && netns_enter(network, err) < 0)
 		return -1;
-	return doors_open(init->plan, places, network->namespace, init->socket, err);
+	return listeners_open(init->plan, places, network->namespace, init->socket, err);
 }
 
 static int seal_root(const struct init *init, const struct places *places, const struct strv *owned,
@@ -76,8 +76,8 @@ static int seal_root(const struct init *init, const struct places *places, const
 	AUTO_FD int settings = proc < 0 ? -1 : dir_open(proc, "sys");
 	if (settings < 0)
 		return fail_errno(err, "cannot open the sandbox's /proc");
-	if (shield_mask_private(places, init->plan, owned, err) < 0 ||
-	    shield_proc(places, init->plan, init->uid == 0, err) < 0 || root_enter(places, err) < 0)
+	if (root_user_mask_private(places, init->plan, owned, err) < 0 ||
+	    root_user_proc(places, init->plan, init->uid == 0, err) < 0 || root_enter(places, err) < 0)
 		return -1;
 	bool as_root = init->plan->as_root;
 	if (privileges_descend(proc, settings, as_root ? 0 : init->uid, as_root ? 0 : init->gid, init->plan->nested,
@@ -104,15 +104,14 @@ static int build(const struct init *init, int *ruleset, struct error *err)
 	bool powerless = !plan->capabilities;
 	AUTO(strv) owned = { 0 };
 	if (init->uid == 0)
-		shield_list_owned(plan, init->trees, &owned);
+		root_user_list_owned(plan, init->trees, &owned);
 
-	AUTO(own_network) network = { .namespace = -1 };
+	AUTO(netns) network = { .namespace = -1 };
 	AUTO(places) places = { .root = -1 };
 	if (powerless && begin_network(init, &network, err) < 0)
 		return -1;
 	if (root_isolate(err) < 0 || mount_overlays(init, err) < 0 ||
-	    root_build(&places, plan, init->trees, err) < 0 ||
-	    share_with_helpers(plan, &places, init->socket, err) < 0)
+	    root_build(&places, plan, init->trees, err) < 0 || export_mounts(plan, &places, init->socket, err) < 0)
 		return -1;
 	if (powerless && connect_up(init, &network, &places, err) < 0)
 		return -1;
@@ -142,8 +141,8 @@ static int confine(const struct init *init, int ruleset, struct error *err)
 static int live(const struct init *init, struct error *err)
 {
 	AUTO_FD int ruleset = -1;
-	if (quota_join_cgroup(init->plan, err) < 0 || detach(init, err) < 0 || build(init, &ruleset, err) < 0 ||
-	    quota_limit_processes(init->plan, err) < 0 || confine(init, ruleset, err) < 0)
+	if (limits_join_cgroup(init->plan, err) < 0 || detach(init, err) < 0 || build(init, &ruleset, err) < 0 ||
+	    limits_limit_processes(init->plan, err) < 0 || confine(init, ruleset, err) < 0)
 		return -1;
 	close_fd(&ruleset);
 	if (message_send(init->socket, (struct message){ .type = MESSAGE_READY }, NULL, 0) < 0)

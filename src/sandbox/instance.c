@@ -66,7 +66,7 @@ static int ready_init(struct instance *instance, struct init *init, struct error
 	init->uid = geteuid();
 	init->gid = getegid();
 	if (init->uid == 0)
-		shield_disown(init->plan, init->trees);
+		root_user_disown(init->plan, init->trees);
 	init->moves = needs_help_to_rename(init) ? MOVES_UNAIDED : MOVES_NONE;
 	/* A sandbox beside another has that one's layers, which its own supervisor does not know. */
 	bool has_moves = init->moves == MOVES_UNAIDED && !init->has_network;

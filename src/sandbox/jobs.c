@@ -161,7 +161,7 @@ static void sweep(struct jobs *jobs)
 	}
 	struct job *job = jobs->all.len ? vec_last(&jobs->all) : NULL;
 	if (job && job->pid)
-		announce(jobs, job, guest_kill_all(job->pid), FLAG_SWEPT);
+		announce(jobs, job, attach_kill_all(job->pid), FLAG_KILLED_ALL);
 }
 
 enum turn { TURN_LAST, TURN_TAKEN, TURN_GUEST_WAITS };
@@ -185,7 +185,7 @@ static int obey(struct jobs *jobs, struct error *err)
 	case MESSAGE_ADMIT:
 		replace_fd(&jobs->entrance, take_fd(&request.fds[0]));
 		return TURN_TAKEN;
-	case MESSAGE_SWEEP:
+	case MESSAGE_KILL_ALL:
 		sweep(jobs);
 		return TURN_TAKEN;
 	case MESSAGE_DEADLINE:
@@ -234,7 +234,7 @@ static int take_turn(struct jobs *jobs, struct error *err)
 
 	for (size_t i = 0; i < count; i++) {
 		if (watched[LISTENERS + i].revents & POLLIN)
-			renames_serve(watched[LISTENERS + i].fd, jobs->moves);
+			rename_hook_serve(watched[LISTENERS + i].fd, jobs->moves);
 		else if (watched[LISTENERS + i].revents)
 			close_fd(&jobs->all.items[i].listener);
 	}
@@ -290,7 +290,7 @@ int jobs_serve(int socket, int moves, const struct plan *plan, struct error *err
 	while (turn > 0) {
 		turn = take_turn(&jobs, err);
 		int theirs;
-		pid_t guest = turn == TURN_GUEST_WAITS ? guest_admit(jobs.entrance, moves, plan, &theirs) : -1;
+		pid_t guest = turn == TURN_GUEST_WAITS ? attach_accept(jobs.entrance, moves, plan, &theirs) : -1;
 		if (guest == 0)
 			serve_guest(theirs, moves);
 		if (guest > 0)

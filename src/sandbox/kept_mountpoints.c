@@ -12,12 +12,12 @@ int kept_mounts_open(struct kept_mounts *kept, const char *dir)
 {
 	if ((kept->dir = dir_ensure(AT_FDCWD, dir)) < 0 || (kept->files = dir_ensure(kept->dir, KEPT_FILES)) < 0)
 		return -1;
-	return mount_points_read(kept->dir, &kept->record);
+	return kept_mountpoints_read(kept->dir, &kept->record);
 }
 
 static bool is_used(const struct kept_mounts *kept, enum made kind, const char *path)
 {
-	return mount_points_have(&kept->used, kind, path);
+	return kept_mountpoints_have(&kept->used, kind, path);
 }
 
 /* Comes before the thing is made, so that a kill in between leaves nothing that passes for work. */
@@ -25,8 +25,8 @@ int kept_mounts_note(struct kept_mounts *kept, enum made kind, const char *path)
 {
 	if (is_used(kept, kind, path))
 		return 0;
-	const char *item = mount_points_add(&kept->used, kind, path);
-	if (mount_points_have(&kept->record, kind, path))
+	const char *item = kept_mountpoints_add(&kept->used, kind, path);
+	if (kept_mountpoints_have(&kept->record, kind, path))
 		return 0;
 	if (kept->appending < 0)
 		kept->appending = openat(kept->dir, MOUNT_POINTS, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
@@ -55,11 +55,11 @@ static int clear_way(const struct kept_mounts *kept, int dir, const char *path, 
 	const char *name = path_name(path);
 	if (!status->st_mode)
 		return 0;
-	if (mount_points_match(&kept->used, path, status)) {
+	if (kept_mountpoints_match(&kept->used, path, status)) {
 		errno = ENOTDIR; /* Two of this run's own steps clash. */
 		return -1;
 	}
-	if (mount_points_match(&kept->record, path, status) &&
+	if (kept_mountpoints_match(&kept->record, path, status) &&
 	    unlinkat(dir, name, S_ISDIR(status->st_mode) ? AT_REMOVEDIR : 0) == 0)
 		return 0;
 	return rename_as_kept(dir, name);
@@ -86,7 +86,7 @@ int kept_mounts_provide(struct kept_mounts *kept, int dir, const char *path, mod
 		return S_ISDIR(mode) ? mkdirat(dir, name, mode & ALLPERMS) : mknodat(dir, name, mode, 0);
 	}
 
-	if (is_covered && !mount_points_have(&kept->record, kind, path) && !is_empty(dir, name, &status)) {
+	if (is_covered && !kept_mountpoints_have(&kept->record, kind, path) && !is_empty(dir, name, &status)) {
 		strv_add(&kept->covered, path);
 		return 0;
 	}
@@ -131,10 +131,10 @@ int kept_mounts_expect_link(struct kept_mounts *kept, int dir, const char *path)
 int kept_mounts_expect_file(struct kept_mounts *kept, int dir, const char *path)
 {
 	struct stat status;
-	AUTO_FREE char *dot_entry = mount_points_dot_entry(&kept->used, path);
+	AUTO_FREE char *dot_entry = kept_mountpoints_dot_entry(&kept->used, path);
 	if (file_status(dir, path_name(path), &status) < 0)
 		return -1;
-	if (!dot_entry || (S_ISREG(status.st_mode) && !mount_points_match(&kept->record, path, &status)))
+	if (!dot_entry || (S_ISREG(status.st_mode) && !kept_mountpoints_match(&kept->record, path, &status)))
 		return 0;
 	return clear_way(kept, dir, path, &status) < 0 || kept_mounts_note(kept, MADE_FILE, path) < 0 ? -1 : 1;
 }
@@ -145,7 +145,8 @@ static bool remove_unused(const struct kept_mounts *kept, struct cursor *files, 
 	struct stat status;
 	const char *name = path_name(path);
 	if (cursor_parent(files, path + 1, false) < 0 || file_status(files->dir, name, &status) < 0 ||
-	    !mount_points_match(&kept->record, path, &status) || mount_points_match(&kept->used, path, &status) ||
+	    !kept_mountpoints_match(&kept->record, path, &status) ||
+	    kept_mountpoints_match(&kept->used, path, &status) ||
 	    unlinkat(files->dir, name, S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0) == 0)
 		return false;
 	AUTO_FD int dir = dir_open(files->dir, name);
@@ -165,7 +166,7 @@ int kept_mounts_finish(struct kept_mounts *kept)
 		if (kind == MADE_HOME || kind == MADE_SCRATCH || kind == MADE_PROJECT ||
 		    (kind == MADE_LINK_TARGET && file_exists(kept->files, path + 1)) ||
 		    (kind != MADE_LINK_TARGET && remove_unused(kept, &files, path) && kind == MADE_DIRECTORY))
-			mount_points_add(&kept->used, kind, path);
+			kept_mountpoints_add(&kept->used, kind, path);
 		else
 			is_stale = true;
 	}

@@ -41,7 +41,7 @@ static int allow_granted(int ruleset, const struct plan *plan, const struct plac
 			return -1;
 	}
 	vec_each(helper, &plan->helpers)
-		vec_each(door, &helper->doors)
+		vec_each(door, &helper->listeners)
 			if (door->path && allow(ruleset, places, door->path, ACCESS_RESOLVE_UNIX) < 0)
 				return -1;
 	return 0;

@@ -5,7 +5,7 @@
 #include "sandbox/mountpoint.h"
 
 /*
- * Once the root is built and the doors are open. The rules refuse signals to the host and its abstract sockets
+ * Once the root is built and the listeners are open. The rules refuse signals to the host and its abstract sockets
  * (ABI 6), and its path sockets unless they were mounted by name or lie in a read-write mount (ABI 9). On an older
  * kernel *ruleset stays -1.
  */

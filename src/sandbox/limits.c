@@ -7,7 +7,7 @@
 #include "base/sys/fd.h"
 #include "base/sys/process.h"
 
-int quota_join_cgroup(const struct plan *plan, struct error *err)
+int limits_join_cgroup(const struct plan *plan, struct error *err)
 {
 	if (plan->cgroup && (write_all(*plan->cgroup, "0", 1) < 0 || unshare(CLONE_NEWCGROUP) < 0))
 		return fail_errno(err, "cannot move the sandbox into its cgroup");
@@ -23,7 +23,7 @@ static bool can_fork_under(rlim_t count, rlim_t ceiling)
 }
 
 /* The machine's root is exempt, and before Linux 5.14 the count was that of all the user's processes. */
-int quota_limit_processes(const struct plan *plan, struct error *err)
+int limits_limit_processes(const struct plan *plan, struct error *err)
 {
 	struct rlimit inherited;
 	if (!plan->process_limit)

@@ -4,6 +4,6 @@
 #include "plan/plan.h"
 
 /* While init has one thread and no child. */
-int quota_join_cgroup(const struct plan *plan, struct error *err);
+int limits_join_cgroup(const struct plan *plan, struct error *err);
 /* In the inner user namespace, where the kernel counts a user's processes afresh. */
-int quota_limit_processes(const struct plan *plan, struct error *err);
+int limits_limit_processes(const struct plan *plan, struct error *err);

@@ -24,7 +24,7 @@ static int bind_path(int listener, const char *path, const struct places *places
 	return fchdir(dir) < 0 ? -1 : bind(listener, (struct sockaddr *)&address, sizeof(address));
 }
 
-static int bind_door(int listener, const struct door *door, const struct places *places)
+static int bind_door(int listener, const struct listener *door, const struct places *places)
 {
 	struct sockaddr_in four = { AF_INET, htons(door->port), door->address };
 	struct sockaddr_in6 six = { AF_INET6, htons(door->port), .sin6_addr = IN6ADDR_LOOPBACK_INIT };
@@ -38,12 +38,12 @@ static int bind_door(int listener, const struct door *door, const struct places 
 
 static int pass_out(int socket, int fd, struct error *err)
 {
-	if (message_send(socket, (struct message){ .type = MESSAGE_DOOR }, &fd, fd >= 0) < 0)
+	if (message_send(socket, (struct message){ .type = MESSAGE_LISTENER }, &fd, fd >= 0) < 0)
 		return fail_errno(err, "cannot reach agentwrap");
 	return 0;
 }
 
-static int open_door(const struct door *door, const struct places *places, int socket_out, struct error *err)
+static int open_door(const struct listener *door, const struct places *places, int socket_out, struct error *err)
 {
 	AUTO_FD int listener = socket(door->family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (listener >= 0 && bind_door(listener, door, places) == 0 && listen(listener, SOMAXCONN) == 0)
@@ -58,12 +58,12 @@ static int open_door(const struct door *door, const struct places *places, int s
 	return fail_advice(err, "give that port to one grant only");
 }
 
-int doors_open(const struct plan *plan, const struct places *places, int network, int socket, struct error *err)
+int listeners_open(const struct plan *plan, const struct places *places, int network, int socket, struct error *err)
 {
 	vec_each(helper, &plan->helpers) {
 		if (helper->takes_network && pass_out(socket, network, err) < 0)
 			return -1;
-		vec_each(door, &helper->doors)
+		vec_each(door, &helper->listeners)
 			if (open_door(door, places, socket, err) < 0)
 				return fail_context(err, "%s", helper->origin.label);
 	}

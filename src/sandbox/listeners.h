@@ -4,5 +4,7 @@
 #include "plan/plan.h"
 #include "sandbox/mountpoint.h"
 
-/* Sends one MESSAGE_DOOR for each thing that a helper takes, in the plan's order. Must keep none of them open. */
-int doors_open(const struct plan *plan, const struct places *places, int network, int socket, struct error *err);
+/* Sends one MESSAGE_LISTENER for each thing that a helper takes, in the plan's order. Must keep none of them open.
+ */
+int listeners_open(const struct plan *plan, const struct places *places, int network, int socket,
+		   struct error *err);

@@ -17,7 +17,7 @@ enum { STACK_SIZE = 64 << 10 };
 /* Must only make system calls. Even errno is init's, so it is good for no more than the message. */
 static int make(void *argument)
 {
-	struct own_network *network = argument;
+	struct netns *network = argument;
 	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING };
 	int handle = unshare(CLONE_NEWNET) < 0 ? -1 : socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	if (handle < 0 || ioctl(handle, SIOCSIFFLAGS, &request) < 0 ||
@@ -28,15 +28,15 @@ static int make(void *argument)
 	return close(handle) < 0;
 }
 
-int own_network_begin(struct own_network *network, struct error *err)
+int netns_begin(struct netns *network, struct error *err)
 {
-	*network = (struct own_network){ .stack = xreallocarray(NULL, 1, STACK_SIZE), .namespace = -1 };
+	*network = (struct netns){ .stack = xreallocarray(NULL, 1, STACK_SIZE), .namespace = -1 };
 	network->maker =
 		clone(make, (char *)network->stack + STACK_SIZE, CLONE_VM | CLONE_FILES | SIGCHLD, network);
 	return network->maker < 0 ? fail_errno(err, "cannot start on the sandbox's network") : 0;
 }
 
-int own_network_enter(struct own_network *network, struct error *err)
+int netns_enter(struct netns *network, struct error *err)
 {
 	int code = process_wait(network->maker);
 	network->maker = 0;
@@ -49,7 +49,7 @@ int own_network_enter(struct own_network *network, struct error *err)
 				   : advise_namespaces(err);
 }
 
-void own_network_free(struct own_network *network)
+void netns_free(struct netns *network)
 {
 	process_end(&network->maker);
 	free(network->stack);

@@ -9,15 +9,15 @@
 #include "base/error.h"
 
 /* The child shares this memory, and init's descriptors. */
-struct own_network {
+struct netns {
 	pid_t maker;
 	void *stack;
 	int namespace;
 	int failure;
 };
 
-int own_network_begin(struct own_network *network, struct error *err);
+int netns_begin(struct netns *network, struct error *err);
 
 /* Waits for the child to be gone, and moves the caller into the namespace. */
-int own_network_enter(struct own_network *network, struct error *err);
-void own_network_free(struct own_network *network);
+int netns_enter(struct netns *network, struct error *err);
+void netns_free(struct netns *network);

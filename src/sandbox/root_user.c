@@ -12,7 +12,7 @@
 
 enum { READ_ONLY = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV, WHOLE_TREE = 32 };
 
-void shield_disown(const struct plan *plan, struct trees *trees)
+void root_user_disown(const struct plan *plan, struct trees *trees)
 {
 	AUTO(id_maps) to_nobody = { xstrdup("0 65534 1\n"), xstrdup("0 65534 1\n") };
 	AUTO_FD int namespace = userns_create(&to_nobody);
@@ -24,7 +24,7 @@ void shield_disown(const struct plan *plan, struct trees *trees)
 	}
 }
 
-void shield_list_owned(const struct plan *plan, const struct trees *trees, struct strv *owned)
+void root_user_list_owned(const struct plan *plan, const struct trees *trees, struct strv *owned)
 {
 	vec_each(step, &plan->steps)
 		if (step->system && trees->fds[step->order] < 0)
@@ -93,8 +93,8 @@ static int mask_tree(const struct places *places, const struct plan *plan, const
 	return 0;
 }
 
-int shield_mask_private(const struct places *places, const struct plan *plan, const struct strv *owned,
-			struct error *err)
+int root_user_mask_private(const struct places *places, const struct plan *plan, const struct strv *owned,
+			   struct error *err)
 {
 	/* Walking all of /usr and /opt would take seconds. */
 	static const struct {
@@ -149,7 +149,7 @@ static int hide_spare_proc(const struct places *places, struct error *err)
 	return cover < 0 || root_mask(cover) < 0 ? fail_errno(err, "cannot mask %s", SPARE_PROC_COVER) : 0;
 }
 
-int shield_proc(const struct places *places, const struct plan *plan, bool as_root, struct error *err)
+int root_user_proc(const struct places *places, const struct plan *plan, bool as_root, struct error *err)
 {
 	/* An ordinary user can change only the settings of the sandbox's own namespaces. */
 	if (plan->nested && !as_root)

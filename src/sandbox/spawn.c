@@ -81,8 +81,8 @@ static _Noreturn void become_job(const struct child *child)
 	for (size_t i = 0; i < argc; i++)
 		argv[i] = child->strings.items[1 + i];
 	environ = child->strings.items + 1 + argc;
-	if (child->request->message.flags & FLAG_CHORE)
-		_exit(argc != 2 || close_all_except(NULL, 0) < 0 ? EINVAL : chore_do(argv[0], argv[1]));
+	if (child->request->message.flags & FLAG_FILE_RPC)
+		_exit(argc != 2 || close_all_except(NULL, 0) < 0 ? EINVAL : file_rpc_serve(argv[0], argv[1]));
 	execvp(argv[0], argv);
 	message_send(child->report, (struct message){ .type = MESSAGE_NOT_STARTED, .value = errno }, NULL, 0);
 	_exit(1);

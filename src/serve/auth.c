@@ -24,7 +24,7 @@ static bool digest_token(const char *text, uint8_t *digest)
 	return len;
 }
 
-void guard_take_token(struct guard *guard)
+void auth_take_token(struct auth *guard)
 {
 	char *token = getenv(TOKEN_VARIABLE);
 	if (!token)
@@ -34,7 +34,7 @@ void guard_take_token(struct guard *guard)
 	unsetenv(TOKEN_VARIABLE);
 }
 
-char *guard_make_token(struct guard *guard, struct error *err)
+char *auth_make_token(struct auth *guard, struct error *err)
 {
 	uint8_t random[32];
 	if (getrandom(random, sizeof(random), 0) != sizeof(random)) {
@@ -46,7 +46,7 @@ char *guard_make_token(struct guard *guard, struct error *err)
 	return token;
 }
 
-static int look_up(struct guard *guard, struct error *err)
+static int look_up(struct auth *guard, struct error *err)
 {
 	if (address_parse(streq(guard->host, "localhost") ? "127.0.0.1" : guard->host, &guard->address))
 		return 0;
@@ -67,14 +67,14 @@ static bool is_loopback(const struct in6_addr *address)
 	       (IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr[12] == IN_LOOPBACKNET);
 }
 
-static void add_name(struct guard *guard, const char *text)
+static void add_name(struct auth *guard, const char *text)
 {
 	char *name = host_normalize(text, strlen(text));
 	if (name)
 		strv_take(&guard->names, name);
 }
 
-int guard_read_address(struct guard *guard, const char *text, const struct strv *names, struct error *err)
+int auth_read_address(struct auth *guard, const char *text, const struct strv *names, struct error *err)
 {
 	const char *colon = strrchr(text, ':');
 	const char *digits = colon ? colon + 1 : text;
@@ -105,7 +105,7 @@ int guard_read_address(struct guard *guard, const char *text, const struct strv 
 }
 
 /* Digests have one length, and no byte of them is passed over, so the time tells nothing. */
-bool guard_admits_token(const struct guard *guard, const char *authorization)
+bool auth_admits_token(const struct auth *guard, const char *authorization)
 {
 	static const char scheme[] = "Bearer ";
 	uint8_t digest[SHA256_DIGEST_LENGTH];
@@ -118,7 +118,7 @@ bool guard_admits_token(const struct guard *guard, const char *authorization)
 	return !difference;
 }
 
-bool guard_admits_host(const struct guard *guard, const char *host)
+bool auth_admits_host(const struct auth *guard, const char *host)
 {
 	uint16_t port;
 	struct in6_addr address;
@@ -126,7 +126,7 @@ bool guard_admits_host(const struct guard *guard, const char *host)
 	return name && (address_parse(name, &address) || strv_has(&guard->names, name));
 }
 
-bool guard_admits_origin(const char *origin, const char *host)
+bool auth_admits_origin(const char *origin, const char *host)
 {
 	if (!origin)
 		return true;
@@ -135,7 +135,7 @@ bool guard_admits_origin(const char *origin, const char *host)
 	return authority && host && strcasecmp(authority, host) == 0;
 }
 
-void guard_free(struct guard *guard)
+void auth_free(struct auth *guard)
 {
 	free(guard->host);
 	strv_free(&guard->names);

@@ -9,7 +9,7 @@
 
 #define TOKEN_VARIABLE "AGENTWRAP_API_TOKEN"
 
-struct guard {
+struct auth {
 	char *host;
 	struct in6_addr address;
 	uint16_t port;
@@ -19,17 +19,17 @@ struct guard {
 };
 
 /* Takes the token out of the environment, and out of the memory that every sandbox's init will have a copy of. */
-void guard_take_token(struct guard *guard);
+void auth_take_token(struct auth *guard);
 
 /* Reads [HOST:]PORT. Fails if that is not loopback and there is no token. */
-int guard_read_address(struct guard *guard, const char *text, const struct strv *names, struct error *err);
+int auth_read_address(struct auth *guard, const char *text, const struct strv *names, struct error *err);
 
 /* Returns a new token, for the caller to show and free. */
-char *guard_make_token(struct guard *guard, struct error *err);
+char *auth_make_token(struct auth *guard, struct error *err);
 
 /* Each takes a header, or NULL. */
-bool guard_admits_token(const struct guard *guard, const char *authorization);
-bool guard_admits_host(const struct guard *guard, const char *host);
-bool guard_admits_origin(const char *origin, const char *host);
+bool auth_admits_token(const struct auth *guard, const char *authorization);
+bool auth_admits_host(const struct auth *guard, const char *host);
+bool auth_admits_origin(const char *origin, const char *host);
 
-void guard_free(struct guard *guard);
+void auth_free(struct auth *guard);

@@ -66,7 +66,7 @@ int command_start(struct task *task, enum language language, const json_t *argum
 
 static bool ran_out_of_memory(const struct task *task, const struct pool *pool)
 {
-	long killed = task->code ? bounds_count_killed(&pool->ceiling.site, task->lease->supervisor) : 0;
+	long killed = task->code ? run_cgroup_count_killed(&pool->ceiling.site, task->lease->supervisor) : 0;
 	return killed && atomic_exchange(&task->lease->killed, killed) < killed;
 }
 
@@ -76,7 +76,7 @@ json_t *command_outcome(struct task *task, const struct pool *pool)
 	return json_pack("{si so sb sb sb sb}", "exit_code", code, "timeout", json_thousandths(task->timeout),
 			 "timed_out", task->ending == ENDING_TIME, "truncated", task->ending == ENDING_FLOOD,
 			 "out_of_memory", ran_out_of_memory(task, pool), "restarted",
-			 lease_was_restarted(task->lease));
+			 served_sandbox_was_restarted(task->lease));
 }
 
 /* The start of a stream, and its end, which is where a failure shows. */

@@ -25,9 +25,9 @@ static int explain(const struct task *task, const char *verb, const char *path, 
 	if (task->ending != ENDING_OWN || task->code > 128)
 		return fail(err, "cannot %s %s: %s", verb, path,
 			    task->ending == ENDING_TIME ? "the time is up" : "the call was killed");
-	if (task->code == EFBIG && streq(verb, CHORE_LIST))
+	if (task->code == EFBIG && streq(verb, FILE_RPC_LIST))
 		return fail_as(err, EFBIG, "%s has more than %d entries; use a command, such as find", path,
-			       CHORE_ENTRY_LIMIT);
+			       FILE_RPC_ENTRY_LIMIT);
 	return fail_as(err, task->code, "cannot %s %s: %s", verb, path,
 		       task->code == ENXIO ? "it is not a regular file" : strerror(task->code));
 }
@@ -46,7 +46,7 @@ static int do_chore(struct task *task, const char *verb, const char *path, int i
 	for (size_t got; (got = task_read(task, chunk, sizeof(chunk), &stream)) && task->total <= limit;)
 		if (keep(out, chunk, got, err) < 0)
 			return -1;
-	if (task->total > limit || (task->code == EFBIG && streq(verb, CHORE_READ)))
+	if (task->total > limit || (task->code == EFBIG && streq(verb, FILE_RPC_READ)))
 		return fail_as(err, EFBIG,
 			       "%s is larger than %zu KiB; take it in parts with a command, such as split or sed",
 			       path, limit >> 10);
@@ -55,7 +55,7 @@ static int do_chore(struct task *task, const char *verb, const char *path, int i
 
 int files_read(struct task *task, const char *path, int out, size_t limit, struct error *err)
 {
-	return do_chore(task, CHORE_READ, path, -1, out, limit, err);
+	return do_chore(task, FILE_RPC_READ, path, -1, out, limit, err);
 }
 
 /* Once it has begun, to stop would leave the file cut short. */
@@ -63,7 +63,7 @@ int files_write(struct task *task, const char *path, int input, struct error *er
 {
 	task->cancel = -1;
 	task->timeout = WRITE_MILLISECONDS;
-	return do_chore(task, CHORE_WRITE, path, input, -1, 0, err);
+	return do_chore(task, FILE_RPC_WRITE, path, input, -1, 0, err);
 }
 
 static json_t *read_entry(const char *record)
@@ -86,14 +86,14 @@ json_t *files_list(struct task *task, const char *path, struct error *err)
 {
 	AUTO_FD int out = memory_file("", 0);
 	AUTO(buf) packed = { 0 };
-	if (do_chore(task, CHORE_LIST, path, -1, out, LISTING_LIMIT, err) < 0)
+	if (do_chore(task, FILE_RPC_LIST, path, -1, out, LISTING_LIMIT, err) < 0)
 		return NULL;
 	if (lseek(out, 0, SEEK_SET) < 0 || read_all(out, LISTING_LIMIT, &packed) < 0) {
 		error_set(err, "the server cannot hold the reply: %s", strerror(errno));
 		return NULL;
 	}
 	json_t *entries = json_array();
-	for (size_t at = 0; at < packed.len && json_array_size(entries) < CHORE_ENTRY_LIMIT;
+	for (size_t at = 0; at < packed.len && json_array_size(entries) < FILE_RPC_ENTRY_LIMIT;
 	     at += strlen(packed.data + at) + 1)
 		json_array_append_new(entries, read_entry(packed.data + at));
 	return entries;
@@ -128,7 +128,7 @@ int files_review(struct task *task, enum work work, int out, size_t limit, struc
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return fail(err, "the server cannot create a pipe: %s; raise its ulimit -n", strerror(errno));
 	AUTO_FD int from = ends[0];
-	AUTO_FD int reply = lease_order(task->lease, work, ends[1], err);
+	AUTO_FD int reply = served_sandbox_order(task->lease, work, ends[1], err);
 	close(ends[1]);
 	if (reply < 0 || take_review(task, from, out, limit, err) < 0)
 		return -1;

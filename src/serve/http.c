@@ -14,7 +14,7 @@ enum { MOST_CONNECTIONS = 512, STACK_SIZE = 2 << 20, HEAD_LIMIT = 64 << 10 };
 
 struct server {
 	struct pool *pool;
-	const struct guard *guard;
+	const struct auth *guard;
 };
 
 static unsigned status_for(int code)
@@ -63,7 +63,7 @@ static const char *header(struct MHD_Connection *connection, const char *name)
 
 static size_t body_limit(const struct request *request)
 {
-	return request->route->takes_file ? CHORE_FILE_LIMIT : JSON_BODY_LIMIT;
+	return request->route->takes_file ? FILE_RPC_FILE_LIMIT : JSON_BODY_LIMIT;
 }
 
 /* Whatever is refused here is refused before a byte of the body is read. */
@@ -75,14 +75,14 @@ static enum MHD_Result take_head(const struct server *server, struct request *re
 	const char *length = header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
 	AUTO(strv) allowed = { 0 };
 	AUTO(error) err = { 0 };
-	if (!guard_admits_token(server->guard, header(connection, MHD_HTTP_HEADER_AUTHORIZATION)))
+	if (!auth_admits_token(server->guard, header(connection, MHD_HTTP_HEADER_AUTHORIZATION)))
 		return refuse(connection, MHD_HTTP_UNAUTHORIZED,
 			      "the token is wrong or missing; send it as Authorization: Bearer TOKEN");
-	if (!guard_admits_host(server->guard, host))
+	if (!auth_admits_host(server->guard, host))
 		return refuse(
 			connection, MHD_HTTP_FORBIDDEN,
 			"this server does not go by that Host; use its address, or start it with --server-name");
-	if (!guard_admits_origin(header(connection, MHD_HTTP_HEADER_ORIGIN), host))
+	if (!auth_admits_origin(header(connection, MHD_HTTP_HEADER_ORIGIN), host))
 		return refuse(connection, MHD_HTTP_FORBIDDEN, "a page of another Origin cannot use this server");
 	if (!routes_find(request, method, url, &allowed)) {
 		AUTO_FREE char *methods = words_join(&allowed, ", ");
@@ -161,7 +161,7 @@ static void forget(void *subject, struct MHD_Connection *connection, void **stat
 	close_fd(&request->upload);
 }
 
-static int listen_at(struct guard *guard, struct error *err)
+static int listen_at(struct auth *guard, struct error *err)
 {
 	union socket_address address = socket_address(&guard->address, guard->port);
 	socklen_t size = sizeof(address);
@@ -176,7 +176,7 @@ static int listen_at(struct guard *guard, struct error *err)
 	return take_fd(&fd);
 }
 
-static void announce(const struct pool *pool, const struct guard *guard, const char *token)
+static void announce(const struct pool *pool, const struct auth *guard, const char *token)
 {
 	const struct context *context = pool->context;
 	AUTO_FREE char *authority = host_with_port(guard->host, guard->port);
@@ -195,10 +195,10 @@ static void announce(const struct pool *pool, const struct guard *guard, const c
 			    pool->ceiling.terms.memory ? "processors" : "memory or processors");
 }
 
-int http_serve(struct pool *pool, struct guard *guard, int stop, struct error *err)
+int http_serve(struct pool *pool, struct auth *guard, int stop, struct error *err)
 {
 	struct server server = { pool, guard };
-	AUTO_FREE char *token = guard->has_token ? NULL : guard_make_token(guard, err);
+	AUTO_FREE char *token = guard->has_token ? NULL : auth_make_token(guard, err);
 	AUTO_FD int listener = guard->has_token ? listen_at(guard, err) : -1;
 	if (listener < 0)
 		return -1;

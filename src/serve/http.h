@@ -5,4 +5,4 @@
 #include "serve/pool.h"
 
 /* Returns once stop is readable and no request is left. */
-int http_serve(struct pool *pool, struct guard *guard, int stop, struct error *err);
+int http_serve(struct pool *pool, struct auth *guard, int stop, struct error *err);

@@ -37,7 +37,7 @@ static void allow_more_descriptors(void)
 }
 
 /* Without its nursery a server can start no sandbox, and had better be started anew. */
-static int watch_for_end(int signals, const struct nursery *nursery, struct error *err)
+static int watch_for_end(int signals, const struct zygote *nursery, struct error *err)
 {
 	struct epoll_event event = { EPOLLIN };
 	AUTO_FD int both = epoll_create1(EPOLL_CLOEXEC);
@@ -56,11 +56,11 @@ static int show_plan(struct context *context, struct policy *policy, struct erro
 	return op_run(context, err);
 }
 
-static int serve(struct context *context, struct guard *guard, struct error *err)
+static int serve(struct context *context, struct auth *guard, struct error *err)
 {
 	const struct policy *policy = context->policy;
 	bool over_http = policy->action == ACTION_SERVE;
-	if (over_http && guard_read_address(guard, policy->serving.address, &policy->serving.hosts, err) < 0)
+	if (over_http && auth_read_address(guard, policy->serving.address, &policy->serving.hosts, err) < 0)
 		return -1;
 	AUTO(pool) pool = POOL_INIT(context);
 	AUTO_FD int signals = catch_signals(err);
@@ -80,9 +80,9 @@ static int serve(struct context *context, struct guard *guard, struct error *err
 
 static int dispatch(const char *const *words, struct report *report, struct error *err)
 {
-	AUTO(guard) guard = { 0 };
+	AUTO(auth) guard = { 0 };
 	AUTO(user) user = { 0 };
-	guard_take_token(&guard);
+	auth_take_token(&guard);
 	if (user_probe(&user, err) < 0)
 		return -1;
 	AUTO(policy) typed = { .home = user.home, .cwd = user.cwd };

@@ -22,7 +22,7 @@ static int64_t if_enforced(struct limit limit, bool can)
 	return can || limit.origin.rank != RANK_BUILT_IN ? limit.value : 0;
 }
 
-void ceiling_find(struct ceiling *ceiling, const struct policy *policy)
+void max_policy_find(struct max_policy *ceiling, const struct policy *policy)
 {
 	const struct grants *grants = &policy->grants;
 	/* Older versions of systemd give a user all but the processor. */
@@ -39,12 +39,12 @@ void ceiling_find(struct ceiling *ceiling, const struct policy *policy)
 				.pids = policy->limits.pids.value };
 }
 
-void ceiling_free(struct ceiling *ceiling)
+void max_policy_free(struct max_policy *ceiling)
 {
 	cgroup_site_free(&ceiling->site);
 }
 
-bool ceiling_has_cgroups(const struct ceiling *ceiling, const struct terms *terms)
+bool max_policy_has_cgroups(const struct max_policy *ceiling, const struct terms *terms)
 {
 	return ceiling->site.dir >= 0 && (ceiling->limits_cpu || !terms->cpus);
 }
@@ -119,8 +119,8 @@ static int read_variables(const json_t *env, struct strv *variables, struct erro
 	return 0;
 }
 
-int ceiling_narrow(const struct ceiling *ceiling, const json_t *arguments, struct terms *terms,
-		   struct strv *variables, struct error *err)
+int max_policy_narrow(const struct max_policy *ceiling, const json_t *arguments, struct terms *terms,
+		      struct strv *variables, struct error *err)
 {
 	bool has_site = ceiling->site.dir >= 0;
 	const struct range timeout = { "timeout", 0.001, YEAR, 1000, true };

@@ -6,22 +6,22 @@
 #include "plan/host/cgroup.h"
 #include "serve/zygote.h"
 
-struct ceiling {
+struct max_policy {
 	struct terms terms;
 	struct cgroup_site site; /* a dir of -1 if there is none */
 	bool limits_cpu;
 };
 
 /* Finds out which of the built-in limits can be enforced, and drops the rest. Must come before any child. */
-void ceiling_find(struct ceiling *ceiling, const struct policy *policy);
-void ceiling_free(struct ceiling *ceiling);
+void max_policy_find(struct max_policy *ceiling, const struct policy *policy);
+void max_policy_free(struct max_policy *ceiling);
 
 /* Whether the site will do for these terms. */
-bool ceiling_has_cgroups(const struct ceiling *ceiling, const struct terms *terms);
+bool max_policy_has_cgroups(const struct max_policy *ceiling, const struct terms *terms);
 
 /* Reads the arguments of a new sandbox. More than the ceiling fails with EPERM. variables gets NAME=VALUE. */
-int ceiling_narrow(const struct ceiling *ceiling, const json_t *arguments, struct terms *terms,
-		   struct strv *variables, struct error *err);
+int max_policy_narrow(const struct max_policy *ceiling, const json_t *arguments, struct terms *terms,
+		      struct strv *variables, struct error *err);
 
 json_t *terms_describe(const struct terms *terms);
 

@@ -12,7 +12,7 @@
 #include "cmd/ui/json.h"
 
 /* Under the lock. */
-static bool unlist(struct pool *pool, struct lease *lease)
+static bool unlist(struct pool *pool, struct served_sandbox *lease)
 {
 	size_t kept = 0;
 	vec_each(other, &pool->leases)
@@ -26,7 +26,7 @@ static bool unlist(struct pool *pool, struct lease *lease)
 
 void loan_free(struct loan *loan)
 {
-	struct lease *lease = take_ptr(&loan->lease);
+	struct served_sandbox *lease = take_ptr(&loan->lease);
 	if (!lease)
 		return;
 	int64_t expiry = lease->order.terms.expiry;
@@ -35,12 +35,12 @@ void loan_free(struct loan *loan)
 	bool is_over = !--lease->users && !lease->is_listed;
 	pthread_mutex_unlock(&loan->pool->lock);
 	if (is_over)
-		lease_delete(lease);
+		served_sandbox_delete(lease);
 }
 
 json_t *pool_destroy(const struct loan *loan, bool discard, struct error *err)
 {
-	struct lease *lease = loan->lease;
+	struct served_sandbox *lease = loan->lease;
 	if (discard && !lease->order.is_transient) {
 		(void)fail_as(err, EPERM, "%s is the user's own sandbox, whose changes only the user can discard",
 			      lease->order.name);
@@ -49,13 +49,13 @@ json_t *pool_destroy(const struct loan *loan, bool discard, struct error *err)
 	pthread_mutex_lock(&loan->pool->lock);
 	bool is_first = unlist(loan->pool, lease);
 	pthread_mutex_unlock(&loan->pool->lock);
-	int kept = is_first ? lease_close(lease, discard, err)
+	int kept = is_first ? served_sandbox_close(lease, discard, err)
 			    : fail_as(err, ENOENT, "the sandbox %s has just been destroyed", lease->order.name);
 	return kept < 0 ? NULL : json_pack("{ss sb}", "id", lease->order.name, "kept", kept);
 }
 
 /* It counts from here on, but nobody finds it until it runs. */
-static int reserve(struct pool *pool, struct lease *lease, struct error *err)
+static int reserve(struct pool *pool, struct served_sandbox *lease, struct error *err)
 {
 	size_t most = (size_t)pool->context->policy->serving.most;
 	pthread_mutex_lock(&pool->lock);
@@ -73,13 +73,13 @@ static int reserve(struct pool *pool, struct lease *lease, struct error *err)
 static int add(struct pool *pool, const char *name, const struct terms *terms, const struct strv *variables,
 	       struct loan *loan, struct error *err)
 {
-	struct order order = { WORK_RUN, "", !name, ceiling_has_cgroups(&pool->ceiling, terms), *terms };
+	struct order order = { WORK_RUN, "", !name, max_policy_has_cgroups(&pool->ceiling, terms), *terms };
 	uint64_t number;
 	if (getrandom(&number, sizeof(number), 0) != sizeof(number))
 		return fail(err, "the kernel gives no random numbers");
 	AUTO_FREE char *id = xasprintf("s-%012llx", (unsigned long long)(number >> 16));
 	snprintf(order.name, sizeof(order.name), "%s", name ? name : id);
-	struct lease *lease = lease_new(&pool->nursery, &order);
+	struct served_sandbox *lease = served_sandbox_new(&pool->nursery, &order);
 	lease->users = 1;
 	*loan = (struct loan){ pool, lease };
 	if (reserve(pool, lease, err) < 0)
@@ -87,17 +87,17 @@ static int add(struct pool *pool, const char *name, const struct terms *terms, c
 
 	AUTO_FREE char *scratch = mode_scratch_project(pool->context->user);
 	strv_extend(&lease->variables, variables);
-	int guest = lease_locate(lease, &pool->context->state, terms->mode == MODE_NONE ? scratch : pool->project,
-				 err) < 0
+	int guest = served_sandbox_locate(lease, &pool->context->state,
+					  terms->mode == MODE_NONE ? scratch : pool->project, err) < 0
 			    ? -1
-			    : lease_enter(lease, err);
+			    : served_sandbox_enter(lease, err);
 	if (guest < 0) {
 		AUTO(error) later = { 0 };
 		json_decref(pool_destroy(loan, false, &later));
 		err->code = 0;
 		return -1;
 	}
-	lease_leave(lease, guest);
+	served_sandbox_leave(lease, guest);
 	pthread_mutex_lock(&pool->lock);
 	lease->is_listed = true;
 	pthread_cond_signal(&pool->changed);
@@ -109,7 +109,7 @@ int pool_create(struct pool *pool, const json_t *arguments, struct loan *loan, s
 {
 	struct terms terms;
 	AUTO(strv) variables = { 0 };
-	if (ceiling_narrow(&pool->ceiling, arguments, &terms, &variables, err) < 0)
+	if (max_policy_narrow(&pool->ceiling, arguments, &terms, &variables, err) < 0)
 		return -1;
 	return add(pool, NULL, &terms, &variables, loan, err);
 }
@@ -154,7 +154,7 @@ int pool_borrow(struct pool *pool, const char *id, struct loan *loan, struct err
 	return result;
 }
 
-static json_t *describe(const struct pool *pool, const struct lease *lease)
+static json_t *describe(const struct pool *pool, const struct served_sandbox *lease)
 {
 	json_t *object = json_pack("{ss so so sI}", "id", lease->order.name, "project",
 				   json_text(lease->order.terms.mode == MODE_NONE ? NULL : pool->project),
@@ -188,11 +188,11 @@ size_t pool_count(struct pool *pool)
 }
 
 /* Under the lock: one that has expired; or else *next is the earliest time at which one can. */
-static struct lease *find_expired(const struct pool *pool, int64_t *next)
+static struct served_sandbox *find_expired(const struct pool *pool, int64_t *next)
 {
 	int64_t now = clock_milliseconds();
 	vec_each(each, &pool->leases) {
-		struct lease *lease = *each;
+		struct served_sandbox *lease = *each;
 		int64_t due = lease->users ? now + MAX(lease->order.terms.expiry, 10) : lease->due;
 		if (!lease->order.terms.expiry)
 			continue;
@@ -204,14 +204,14 @@ static struct lease *find_expired(const struct pool *pool, int64_t *next)
 }
 
 /* Under the lock, which it lets go meanwhile. */
-static void expire(struct pool *pool, struct lease *lease)
+static void expire(struct pool *pool, struct served_sandbox *lease)
 {
 	AUTO(error) err = { 0 };
 	unlist(pool, lease);
 	pthread_mutex_unlock(&pool->lock);
-	if (lease_close(lease, false, &err) < 0)
+	if (served_sandbox_close(lease, false, &err) < 0)
 		report_error(pool->context->report, &err);
-	lease_delete(lease);
+	served_sandbox_delete(lease);
 	pthread_mutex_lock(&pool->lock);
 }
 
@@ -221,7 +221,7 @@ static void *reap(void *argument)
 	pthread_mutex_lock(&pool->lock);
 	while (pool->reaps) {
 		int64_t next = 0;
-		struct lease *lease = find_expired(pool, &next);
+		struct served_sandbox *lease = find_expired(pool, &next);
 		if (lease)
 			expire(pool, lease);
 		else if (next)
@@ -243,7 +243,7 @@ static int choose_project(struct pool *pool, struct error *err)
 	as_run.policy = &policy;
 	if (!policy.projects.len)
 		return 0;
-	if (choose_projects(&as_run, &paths, err) < 0)
+	if (find_projects(&as_run, &paths, err) < 0)
 		return -1;
 	pool->project = xstrdup(paths.items[0]);
 	return 0;
@@ -254,9 +254,9 @@ int pool_open(struct pool *pool, struct error *err)
 	struct context *context = pool->context;
 	if (state_open(&context->state, context->user, true, err) < 0 || choose_project(pool, err) < 0)
 		return -1;
-	ceiling_find(&pool->ceiling, context->policy);
+	max_policy_find(&pool->ceiling, context->policy);
 	AUTO(loan) trial = { 0 };
-	if (nursery_start(&pool->nursery, context, pool->project, pool->ceiling.site.dir, err) < 0 ||
+	if (zygote_start(&pool->nursery, context, pool->project, pool->ceiling.site.dir, err) < 0 ||
 	    pool_create(pool, NULL, &trial, err) < 0)
 		return -1;
 	json_auto_t *outcome = pool_destroy(&trial, true, err);
@@ -279,9 +279,9 @@ void pool_free(struct pool *pool)
 		pthread_join(pool->reaper, NULL);
 	}
 	vec_each(lease, &pool->leases)
-		lease_delete(*lease);
-	nursery_free(&pool->nursery);
-	ceiling_free(&pool->ceiling);
+		served_sandbox_delete(*lease);
+	zygote_free(&pool->nursery);
+	max_policy_free(&pool->ceiling);
 	free(pool->leases.items);
 	free(pool->project);
 	free(pool->own);

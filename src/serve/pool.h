@@ -7,12 +7,12 @@
 struct pool {
 	struct context *context;
 	char *project; /* its real path; NULL if there is none */
-	struct ceiling ceiling;
-	struct nursery nursery;
+	struct max_policy ceiling;
+	struct zygote nursery;
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
-	VEC(struct lease *) leases;
+	VEC(struct served_sandbox *) leases;
 	pthread_t reaper;
 	bool reaps;
 
@@ -35,7 +35,7 @@ void pool_free(struct pool *pool);
 /* The use of a lease, which keeps it from expiring. */
 struct loan {
 	struct pool *pool;
-	struct lease *lease;
+	struct served_sandbox *lease;
 };
 
 void loan_free(struct loan *loan);

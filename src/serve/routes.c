@@ -162,7 +162,7 @@ static struct MHD_Response *download(struct request *request, struct error *err)
 	AUTO(visit) visit = VISIT_INIT;
 	const char *path = read_path(request, NULL, err);
 	AUTO_FD int file = !path || begin(request, &visit, err) < 0 ? -1 : spool_open(request->pool, err);
-	if (file < 0 || files_read(&visit.task, path, file, CHORE_FILE_LIMIT, err) < 0)
+	if (file < 0 || files_read(&visit.task, path, file, FILE_RPC_FILE_LIMIT, err) < 0)
 		return NULL;
 	return respond_file(&file, "application/octet-stream");
 }

@@ -12,25 +12,26 @@
 /* For a guest to answer, which a process in the sandbox can have stopped. */
 enum { PATIENCE_SECONDS = 30 };
 
-struct lease *lease_new(const struct nursery *nursery, const struct order *order)
+struct served_sandbox *served_sandbox_new(const struct zygote *nursery, const struct order *order)
 {
-	struct lease *lease = xcalloc(1, sizeof(*lease));
-	*lease = (struct lease){
+	struct served_sandbox *lease = xcalloc(1, sizeof(*lease));
+	*lease = (struct served_sandbox){
 		nursery,     *order,       SANDBOX_INIT, .created = time(NULL), .lock = PTHREAD_MUTEX_INITIALIZER,
 		.claim = -1, .tether = -1, .spare = -1
 	};
 	return lease;
 }
 
-int lease_locate(struct lease *lease, const struct state *state, const char *project, struct error *err)
+int served_sandbox_locate(struct served_sandbox *lease, const struct state *state, const char *project,
+			  struct error *err)
 {
 	if (sandbox_find_named(&lease->sandbox, state, project, lease->order.name, err) < 0)
 		return -1;
-	return lease->order.is_transient && (lease->claim = claim_take(&lease->sandbox, err)) < 0 ? -1 : 0;
+	return lease->order.is_transient && (lease->claim = served_mark_take(&lease->sandbox, err)) < 0 ? -1 : 0;
 }
 
 /* The worker closes its end when it has let go of the sandbox. */
-static void stop(struct lease *lease)
+static void stop(struct served_sandbox *lease)
 {
 	AUTO(envelope) last = ENVELOPE_INIT;
 	AUTO(error) ignored = { 0 };
@@ -40,11 +41,11 @@ static void stop(struct lease *lease)
 	close_fd(&lease->tether);
 }
 
-static int start(struct lease *lease, struct error *err)
+static int start(struct served_sandbox *lease, struct error *err)
 {
 	AUTO(envelope) ready = ENVELOPE_INIT;
 	stop(lease);
-	AUTO_FD int tether = nursery_order(lease->nursery, &lease->order, -1, err);
+	AUTO_FD int tether = zygote_order(lease->nursery, &lease->order, -1, err);
 	if (tether < 0 || message_expect(tether, MESSAGE_READY, &ready, err) < 0)
 		return -1;
 	lease->tether = take_fd(&tether);
@@ -58,7 +59,7 @@ static int start(struct lease *lease, struct error *err)
 }
 
 /* The first welcome comes before anything has run inside. The later ones are of no interest. */
-static int arrive(struct lease *lease, int guest, struct error *err)
+static int arrive(struct served_sandbox *lease, int guest, struct error *err)
 {
 	AUTO(envelope) welcome = ENVELOPE_INIT;
 	struct timeval patience = { PATIENCE_SECONDS };
@@ -66,31 +67,31 @@ static int arrive(struct lease *lease, int guest, struct error *err)
 		return fail_errno(err, "cannot enter the sandbox");
 	if (lease->plan.cwd)
 		return message_expect(guest, MESSAGE_WELCOME, &welcome, err);
-	if (guest_arrive(guest, &lease->plan, err) < 0)
+	if (attach_connect(guest, &lease->plan, err) < 0)
 		return -1;
 	vec_each(text, &lease->variables)
 		plan_obey_rule(&lease->plan, &(struct env_rule){ ENV_SET, *text, { .label = "the client" } });
 	return 0;
 }
 
-static int enter(struct lease *lease, struct error *err)
+static int enter(struct served_sandbox *lease, struct error *err)
 {
 	if (lease->spare >= 0 && !fd_is_ready(lease->spare, 0))
 		return take_fd(&lease->spare);
 	close_fd(&lease->spare);
 
 	bool is_running = lease->tether >= 0 && !fd_is_ready(lease->tether, 0);
-	AUTO_FD int guest = is_running ? entrance_connect(&lease->sandbox) : -1;
+	AUTO_FD int guest = is_running ? control_socket_connect(&lease->sandbox) : -1;
 	if (guest < 0 && is_running && errno != ENOENT && errno != ECONNREFUSED)
 		return fail_errno(err, "cannot enter the sandbox");
 	if (guest < 0 && start(lease, err) < 0)
 		return -1;
-	if (guest < 0 && (guest = entrance_connect(&lease->sandbox)) < 0)
+	if (guest < 0 && (guest = control_socket_connect(&lease->sandbox)) < 0)
 		return fail_errno(err, "cannot enter the sandbox");
 	return arrive(lease, guest, err) < 0 ? -1 : take_fd(&guest);
 }
 
-int lease_enter(struct lease *lease, struct error *err)
+int served_sandbox_enter(struct served_sandbox *lease, struct error *err)
 {
 	pthread_mutex_lock(&lease->lock);
 	bool is_closed = lease->is_closed;
@@ -102,14 +103,14 @@ int lease_enter(struct lease *lease, struct error *err)
 	return guest;
 }
 
-void lease_leave(struct lease *lease, int guest)
+void served_sandbox_leave(struct served_sandbox *lease, int guest)
 {
 	pthread_mutex_lock(&lease->lock);
 	replace_fd(&lease->spare, guest);
 	pthread_mutex_unlock(&lease->lock);
 }
 
-bool lease_was_restarted(struct lease *lease)
+bool served_sandbox_was_restarted(struct served_sandbox *lease)
 {
 	pthread_mutex_lock(&lease->lock);
 	bool was = lease->was_restarted;
@@ -119,28 +120,28 @@ bool lease_was_restarted(struct lease *lease)
 }
 
 /* Init takes the order before any guest that comes later, so the next job is not among the dead. */
-void lease_sweep(struct lease *lease, unsigned era)
+void served_sandbox_sweep(struct served_sandbox *lease, unsigned era)
 {
 	AUTO(envelope) passed_on = ENVELOPE_INIT;
 	AUTO(error) ended = { 0 };
 	pthread_mutex_lock(&lease->lock);
 	if (era == lease->era) {
 		close_fd(&lease->spare);
-		if (message_send(lease->tether, (struct message){ .type = MESSAGE_SWEEP }, NULL, 0) == 0)
+		if (message_send(lease->tether, (struct message){ .type = MESSAGE_KILL_ALL }, NULL, 0) == 0)
 			message_receive(lease->tether, &passed_on, &ended);
 		lease->era++;
 	}
 	pthread_mutex_unlock(&lease->lock);
 }
 
-int lease_order(const struct lease *lease, enum work work, int output, struct error *err)
+int served_sandbox_order(const struct served_sandbox *lease, enum work work, int output, struct error *err)
 {
 	struct order order = lease->order;
 	order.work = work;
-	return nursery_order(lease->nursery, &order, output, err);
+	return zygote_order(lease->nursery, &order, output, err);
 }
 
-int lease_close(struct lease *lease, bool discard, struct error *err)
+int served_sandbox_close(struct served_sandbox *lease, bool discard, struct error *err)
 {
 	pthread_mutex_lock(&lease->lock);
 	lease->is_closed = true;
@@ -150,11 +151,11 @@ int lease_close(struct lease *lease, bool discard, struct error *err)
 		return sandbox_holds_work(&lease->sandbox);
 
 	AUTO(envelope) outcome = ENVELOPE_INIT;
-	AUTO_FD int reply = lease_order(lease, discard ? WORK_DISCARD : WORK_RETIRE, -1, err);
+	AUTO_FD int reply = served_sandbox_order(lease, discard ? WORK_DISCARD : WORK_RETIRE, -1, err);
 	return reply < 0 || message_expect(reply, MESSAGE_EXITED, &outcome, err) < 0 ? -1 : outcome.message.value;
 }
 
-void lease_delete(struct lease *lease)
+void served_sandbox_delete(struct served_sandbox *lease)
 {
 	close_fd(&lease->spare);
 	close_fd(&lease->tether);

@@ -6,9 +6,9 @@
 
 #include "serve/zygote.h"
 
-struct lease {
+struct served_sandbox {
 	/* These do not change once it has been opened. */
-	const struct nursery *nursery;
+	const struct zygote *nursery;
 	struct order order;
 	struct sandbox sandbox;
 	struct strv variables;
@@ -31,27 +31,28 @@ struct lease {
 	atomic_long killed; /* for want of memory, and reported */
 };
 
-struct lease *lease_new(const struct nursery *nursery, const struct order *order);
+struct served_sandbox *served_sandbox_new(const struct zygote *nursery, const struct order *order);
 
 /* Finds the sandbox, and makes it if it is transient. */
-int lease_locate(struct lease *lease, const struct state *state, const char *project, struct error *err);
+int served_sandbox_locate(struct served_sandbox *lease, const struct state *state, const char *project,
+			  struct error *err);
 
 /* Returns a guest's socket, first starting the run if need be. */
-int lease_enter(struct lease *lease, struct error *err);
+int served_sandbox_enter(struct served_sandbox *lease, struct error *err);
 /* Takes back such a socket, for the next job. */
-void lease_leave(struct lease *lease, int guest);
+void served_sandbox_leave(struct served_sandbox *lease, int guest);
 
 /* Whether the run has had to be started again since this was last asked. */
-bool lease_was_restarted(struct lease *lease);
+bool served_sandbox_was_restarted(struct served_sandbox *lease);
 
 /* Kills every process in it, for when a guest does not obey; unless those of that era are dead already. */
-void lease_sweep(struct lease *lease, unsigned era);
+void served_sandbox_sweep(struct served_sandbox *lease, unsigned era);
 
-/* Has a worker do other work on it, as nursery_order() does. */
-int lease_order(const struct lease *lease, enum work work, int output, struct error *err);
+/* Has a worker do other work on it, as zygote_order() does. */
+int served_sandbox_order(const struct served_sandbox *lease, enum work work, int output, struct error *err);
 
 /* Ends the run for good, and retires a transient sandbox. Returns 1 if pending changes stay on the host, else 0. */
-int lease_close(struct lease *lease, bool discard, struct error *err);
+int served_sandbox_close(struct served_sandbox *lease, bool discard, struct error *err);
 
 /* Lets go of the run, and leaves the rest to the nursery. */
-void lease_delete(struct lease *lease);
+void served_sandbox_delete(struct served_sandbox *lease);

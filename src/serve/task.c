@@ -16,7 +16,7 @@ static void note_end(struct task *task, struct message news)
 	task->has_ended = true;
 	task->code = news.value & 0xff;
 	task->left_nothing = news.flags & FLAG_LAST;
-	if ((news.flags & FLAG_SWEPT) && task->ending == ENDING_OWN)
+	if ((news.flags & FLAG_KILLED_ALL) && task->ending == ENDING_OWN)
 		task->ending = ENDING_TIME;
 	for (size_t i = 0; i < ARRAY_LEN(task->pipes); i++)
 		ioctl(task->pipes[i], FIONREAD, &task->left[i]);
@@ -26,7 +26,7 @@ static void note_end(struct task *task, struct message news)
 static void lose_guest(struct task *task)
 {
 	close_fd(&task->guest);
-	lease_sweep(task->lease, task->era);
+	served_sandbox_sweep(task->lease, task->era);
 	note_end(task, (struct message){ .value = 128 + SIGKILL });
 }
 
@@ -52,10 +52,10 @@ int task_start(struct task *task, const struct strv *argv, bool is_chore, int in
 	if (!piped || fcntl(out[0], F_SETFL, O_NONBLOCK) < 0 || fcntl(errors[0], F_SETFL, O_NONBLOCK) < 0)
 		return fail(err, "the server cannot create a pipe: %s; raise its ulimit -n", strerror(errno));
 
-	AUTO_FD int guest = lease_enter(task->lease, err);
+	AUTO_FD int guest = served_sandbox_enter(task->lease, err);
 	struct instance instance = { .socket = guest, .ready = true };
 	struct launch launch = {
-		argv, 0, { input, their_out, their_errors }, .flags = FLAG_INSIST | (is_chore ? FLAG_CHORE : 0)
+		argv, 0, { input, their_out, their_errors }, .flags = FLAG_INSIST | (is_chore ? FLAG_FILE_RPC : 0)
 	};
 	struct message answer = { MESSAGE_FAILED };
 	if (guest < 0)
@@ -92,7 +92,7 @@ static void hear_guest(struct task *task)
 	else if (news.message.type == MESSAGE_EXITED)
 		note_end(task, news.message);
 	/* On a kernel without CONFIG_PROC_CHILDREN a guest cannot find all that it has to kill. */
-	if ((news.message.flags & FLAG_SWEPT) && !(news.message.flags & FLAG_LAST))
+	if ((news.message.flags & FLAG_KILLED_ALL) && !(news.message.flags & FLAG_LAST))
 		lose_guest(task);
 }
 
@@ -102,7 +102,7 @@ static void end(struct task *task, enum ending ending)
 	task->ending = ending;
 	if (task->has_ended)
 		return;
-	message_send(task->guest, (struct message){ .type = MESSAGE_SWEEP }, NULL, 0);
+	message_send(task->guest, (struct message){ .type = MESSAGE_KILL_ALL }, NULL, 0);
 	while (!task->has_ended && clock_timeout(due) && fd_is_ready(task->guest, clock_timeout(due)))
 		hear_guest(task);
 	if (!task->has_ended)
@@ -166,7 +166,7 @@ void task_free(struct task *task)
 	if (task->guest >= 0 && !task->has_ended)
 		end(task, ENDING_CANCEL);
 	if (task->guest >= 0 && task->left_nothing)
-		lease_leave(task->lease, take_fd(&task->guest));
+		served_sandbox_leave(task->lease, take_fd(&task->guest));
 	if (task->guest >= 0)
 		hand_over_pipes(task);
 	close_fd(&task->guest);

@@ -9,7 +9,7 @@ enum ending { ENDING_OWN, ENDING_TIME, ENDING_FLOOD, ENDING_CANCEL };
 
 struct task {
 	/* The caller sets these. */
-	struct lease *lease;
+	struct served_sandbox *lease;
 	int cancel; /* polled for cancel_events; or -1 */
 	short cancel_events;
 	int64_t timeout;

@@ -151,20 +151,20 @@ static _Noreturn void live(const struct stock *stock, int socket)
 	_exit(0);
 }
 
-int nursery_start(struct nursery *nursery, const struct context *context, const char *project, int cgroups,
-		  struct error *err)
+int zygote_start(struct zygote *nursery, const struct context *context, const char *project, int cgroups,
+		 struct error *err)
 {
 	int pair[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
 		return fail_errno(err, "cannot create a socket");
 	AUTO_FD int theirs = pair[1];
-	*nursery = (struct nursery){ fork(), pair[0] };
+	*nursery = (struct zygote){ fork(), pair[0] };
 	if (nursery->pid == 0)
 		live(&(struct stock){ context, project, cgroups }, theirs);
 	return nursery->pid < 0 ? fail_errno(err, "cannot start a process") : 0;
 }
 
-int nursery_order(const struct nursery *nursery, const struct order *order, int output, struct error *err)
+int zygote_order(const struct zygote *nursery, const struct order *order, int output, struct error *err)
 {
 	int pair[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
@@ -176,7 +176,7 @@ int nursery_order(const struct nursery *nursery, const struct order *order, int 
 	return take_fd(&ours);
 }
 
-void nursery_free(struct nursery *nursery)
+void zygote_free(struct zygote *nursery)
 {
 	close_fd(&nursery->socket);
 	if (nursery->pid > 0)

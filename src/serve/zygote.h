@@ -34,17 +34,17 @@ struct order {
 	struct terms terms;
 };
 
-struct nursery {
+struct zygote {
 	pid_t pid;
 	int socket;
 };
 
 /* project is the real path, or NULL. cgroups is as in struct tenure. */
-int nursery_start(struct nursery *nursery, const struct context *context, const char *project, int cgroups,
-		  struct error *err);
+int zygote_start(struct zygote *nursery, const struct context *context, const char *project, int cgroups,
+		 struct error *err);
 
 /* Returns a socket, on which the worker ends with EXITED or FAILED. output is its standard output, or -1. */
-int nursery_order(const struct nursery *nursery, const struct order *order, int output, struct error *err);
+int zygote_order(const struct zygote *nursery, const struct order *order, int output, struct error *err);
 
 /* Returns once all is cleared up. */
-void nursery_free(struct nursery *nursery);
+void zygote_free(struct zygote *nursery);

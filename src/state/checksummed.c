@@ -23,7 +23,7 @@ static char *recorded_sum(int dir, const char *name)
 }
 
 /* A reader holds no lock, so it may have met a writer between the two files. */
-int sealed_read(int dir, const char *name, struct buf *out)
+int checksummed_read(int dir, const char *name, struct buf *out)
 {
 	enum { ATTEMPTS = 3 };
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
@@ -45,24 +45,24 @@ static int link_sum(int dir, const char *name, const char *sum)
 	return symlinkat(sum, dir, link);
 }
 
-int sealed_write(int dir, const char *name, const void *data, size_t len)
+int checksummed_write(int dir, const char *name, const void *data, size_t len)
 {
 	AUTO_FREE char *sum = sum_of(data, len);
-	if (sealed_drop_sum(dir, name) < 0)
+	if (checksummed_drop_sum(dir, name) < 0)
 		return -1;
 	if (!len)
 		return file_remove(dir, name);
 	return file_replace(dir, name, data, len, true) < 0 ? -1 : link_sum(dir, name, sum);
 }
 
-bool sealed_held(int dir, const char *name, const void *data, size_t len)
+bool checksummed_held(int dir, const char *name, const void *data, size_t len)
 {
 	AUTO_FREE char *recorded = recorded_sum(dir, name);
 	AUTO_FREE char *sum = sum_of(data, len);
 	return same_text(recorded, sum);
 }
 
-int sealed_drop_sum(int dir, const char *name)
+int checksummed_drop_sum(int dir, const char *name)
 {
 	AUTO_FREE char *link = sum_name(name);
 	return file_remove(dir, link);
@@ -76,14 +76,14 @@ static char *sum_of_file(int dir, const char *name)
 	return path && MD5File(path, sum) ? xstrdup(sum) : NULL;
 }
 
-void sealed_add_sum(int dir, const char *name)
+void checksummed_add_sum(int dir, const char *name)
 {
 	AUTO_FREE char *sum = sum_of_file(dir, name);
 	if (sum)
 		link_sum(dir, name, sum);
 }
 
-int sealed_check(int dir, const char *name)
+int checksummed_check(int dir, const char *name)
 {
 	AUTO_FREE char *recorded = recorded_sum(dir, name);
 	AUTO_FREE char *actual = recorded ? sum_of_file(dir, name) : NULL;
@@ -93,7 +93,7 @@ int sealed_check(int dir, const char *name)
 	return -1;
 }
 
-int sealed_share(int from, int to, const char *name)
+int checksummed_share(int from, int to, const char *name)
 {
 	AUTO_FREE char *link = sum_name(name);
 	if (linkat(from, name, to, name, 0) < 0)

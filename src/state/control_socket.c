@@ -18,28 +18,28 @@ static struct sockaddr_un address_in(const struct sandbox *sandbox)
 	return address;
 }
 
-int entrance_open(const struct sandbox *sandbox)
+int control_socket_open(const struct sandbox *sandbox)
 {
 	struct sockaddr_un address = address_in(sandbox);
 	AUTO_FD int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	entrance_remove(sandbox);
+	control_socket_remove(sandbox);
 	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 || listen(fd, SOMAXCONN) < 0)
 		return -1;
 	return take_fd(&fd);
 }
 
-int entrance_share(const struct sandbox *from, const struct sandbox *to)
+int control_socket_share(const struct sandbox *from, const struct sandbox *to)
 {
-	entrance_remove(to);
+	control_socket_remove(to);
 	return linkat(from->dir, ENTRANCE, to->dir, ENTRANCE, 0);
 }
 
-void entrance_remove(const struct sandbox *sandbox)
+void control_socket_remove(const struct sandbox *sandbox)
 {
 	file_remove(sandbox->dir, ENTRANCE);
 }
 
-int entrance_connect(const struct sandbox *sandbox)
+int control_socket_connect(const struct sandbox *sandbox)
 {
 	struct sockaddr_un address = address_in(sandbox);
 	AUTO_FD int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);

@@ -39,7 +39,7 @@ static int collect(struct kept *kept, int dir, const char *path)
 		return -1;
 	vec_each(name, &dirs) {
 		AUTO_FREE char *child = path_join(path, *name);
-		bool is_made = mount_points_have(&kept->record, MADE_DIRECTORY, child);
+		bool is_made = kept_mountpoints_have(&kept->record, MADE_DIRECTORY, child);
 		AUTO_FD int below = is_made ? open_below(kept, dir, *name, S_IRWXU) : -1;
 		if (collect(kept, below, child) < 0)
 			strv_add(&kept->entries, child);
@@ -47,9 +47,9 @@ static int collect(struct kept *kept, int dir, const char *path)
 	vec_each(name, &others) {
 		struct stat status;
 		AUTO_FREE char *child = path_join(path, *name);
-		if (file_status(dir, *name, &status) < 0 || !mount_points_match(&kept->record, child, &status))
+		if (file_status(dir, *name, &status) < 0 || !kept_mountpoints_match(&kept->record, child, &status))
 			strv_add(&kept->entries, child);
-		else if (S_ISLNK(status.st_mode) || mount_points_have(&kept->record, MADE_FILE, child))
+		else if (S_ISLNK(status.st_mode) || kept_mountpoints_have(&kept->record, MADE_FILE, child))
 			strv_add(&kept->generated, child);
 	}
 	return 0;
@@ -65,7 +65,7 @@ static int load(struct kept *kept, int sandbox)
 	AUTO_FD int dir = sandbox < 0 ? -1 : dir_open(sandbox, KEPT);
 	if (dir < 0 || (kept->files = open_below(kept, dir, KEPT_FILES, S_IRWXU)) < 0)
 		return sandbox < 0 || errno == ENOENT ? 0 : -1;
-	if (mount_points_read(dir, &kept->record) < 0 || collect(kept, kept->files, "/") < 0)
+	if (kept_mountpoints_read(dir, &kept->record) < 0 || collect(kept, kept->files, "/") < 0)
 		return -1;
 	vec_sort(&kept->entries, compare_paths);
 	return 0;
@@ -135,7 +135,7 @@ static bool lies_in_work(const struct kept *kept, const char *entry, const char 
 {
 	AUTO_FREE char *path = xstrdup(entry);
 	for (; path_within(path, dot_entry); replace_text(&path, path_parent(path))) {
-		if (mount_points_have(&kept->record, MADE_LINK_TARGET, path))
+		if (kept_mountpoints_have(&kept->record, MADE_LINK_TARGET, path))
 			return true;
 		if (streq(path, entry))
 			continue;
@@ -191,8 +191,8 @@ static void sort_out(const struct kept *kept, struct strv *work, struct strv *dr
 	AUTO_FREE char *judged = NULL;
 	bool lasts = false;
 	vec_each(entry, &kept->entries) {
-		AUTO_FREE char *dot_entry = mount_points_dot_entry(&kept->record, *entry);
-		AUTO_FREE char *scratch = mount_points_scratch_entry(&kept->record, *entry);
+		AUTO_FREE char *dot_entry = kept_mountpoints_dot_entry(&kept->record, *entry);
+		AUTO_FREE char *scratch = kept_mountpoints_scratch_entry(&kept->record, *entry);
 		if (scratch && !same_text(scratch, judged)) {
 			lasts = scratch_entry_lasts(kept, scratch);
 			replace_text(&judged, xstrdup(scratch));
@@ -222,7 +222,7 @@ void kept_list_settings(int sandbox, const char *home, struct strv *entries)
 	if (load(&kept, sandbox) == 0)
 		sort_out(&kept, &work, &dropped);
 	vec_each(entry, &work) {
-		AUTO_FREE char *dot_entry = mount_points_dot_entry(&kept.record, *entry);
+		AUTO_FREE char *dot_entry = kept_mountpoints_dot_entry(&kept.record, *entry);
 		if (dot_entry && path_inside(*entry, home) && !holds_project(&kept, dot_entry) &&
 		    !work_tree_is_in_usual_place(path_below(*entry, home)))
 			strv_add(entries, *entry);
@@ -273,10 +273,10 @@ static bool note_link_targets(struct kept *kept, struct strv *targets)
 		if (**item == MADE_PROJECT)
 			project_links_find(*item + 1, targets);
 	vec_each(target, targets) {
-		AUTO_FREE char *dot_entry = mount_points_dot_entry(&kept->record, *target);
+		AUTO_FREE char *dot_entry = kept_mountpoints_dot_entry(&kept->record, *target);
 		if (dot_entry && has_entry(kept, *target) &&
-		    !mount_points_have(&kept->record, MADE_LINK_TARGET, *target))
-			mount_points_add(&kept->record, MADE_LINK_TARGET, *target);
+		    !kept_mountpoints_have(&kept->record, MADE_LINK_TARGET, *target))
+			kept_mountpoints_add(&kept->record, MADE_LINK_TARGET, *target);
 	}
 	return kept->record.len > before;
 }

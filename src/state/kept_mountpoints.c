@@ -6,7 +6,7 @@
 #include "base/sys/file.h"
 #include "base/text.h"
 
-int mount_points_read(int kept, struct strv *record)
+int kept_mountpoints_read(int kept, struct strv *record)
 {
 	if (file_read_list(kept, MOUNT_POINTS, record) < 0 && errno != ENOENT)
 		return -1;
@@ -17,7 +17,7 @@ int mount_points_read(int kept, struct strv *record)
 	return 0;
 }
 
-const char *mount_points_add(struct strv *record, enum made kind, const char *path)
+const char *kept_mountpoints_add(struct strv *record, enum made kind, const char *path)
 {
 	char *item = xasprintf("%c%s", kind, path);
 	strv_take(record, item);
@@ -27,20 +27,21 @@ const char *mount_points_add(struct strv *record, enum made kind, const char *pa
 	return *place = item;
 }
 
-bool mount_points_have(const struct strv *record, enum made kind, const char *path)
+bool kept_mountpoints_have(const struct strv *record, enum made kind, const char *path)
 {
 	AUTO_FREE char *item = xasprintf("%c%s", kind, path);
 	return same_text(strv_ceiling(record, item), item);
 }
 
-bool mount_points_match(const struct strv *record, const char *path, const struct stat *status)
+bool kept_mountpoints_match(const struct strv *record, const char *path, const struct stat *status)
 {
 	if (S_ISDIR(status->st_mode))
-		return mount_points_have(record, MADE_DIRECTORY, path);
+		return kept_mountpoints_have(record, MADE_DIRECTORY, path);
 	if (S_ISLNK(status->st_mode))
-		return mount_points_have(record, MADE_LINK, path);
-	return S_ISREG(status->st_mode) && (mount_points_have(record, MADE_FILE, path) ||
-					    (!status->st_size && mount_points_have(record, MADE_EMPTY_FILE, path)));
+		return kept_mountpoints_have(record, MADE_LINK, path);
+	return S_ISREG(status->st_mode) &&
+	       (kept_mountpoints_have(record, MADE_FILE, path) ||
+		(!status->st_size && kept_mountpoints_have(record, MADE_EMPTY_FILE, path)));
 }
 
 /* The entry that path is or lies in, of the deepest home or scratch directory above it, if that is of this kind. */
@@ -49,20 +50,21 @@ static char *top_entry(const struct strv *record, enum made kind, const char *pa
 	AUTO_FREE char *entry = xstrdup(path);
 	while (!streq(entry, "/")) {
 		AUTO_FREE char *parent = path_parent(entry);
-		if (mount_points_have(record, MADE_HOME, parent) || mount_points_have(record, MADE_SCRATCH, parent))
-			return mount_points_have(record, kind, parent) ? take_ptr(&entry) : NULL;
+		if (kept_mountpoints_have(record, MADE_HOME, parent) ||
+		    kept_mountpoints_have(record, MADE_SCRATCH, parent))
+			return kept_mountpoints_have(record, kind, parent) ? take_ptr(&entry) : NULL;
 		replace_text(&entry, take_ptr(&parent));
 	}
 	return NULL;
 }
 
-char *mount_points_dot_entry(const struct strv *record, const char *path)
+char *kept_mountpoints_dot_entry(const struct strv *record, const char *path)
 {
 	AUTO_FREE char *entry = top_entry(record, MADE_HOME, path);
 	return entry && *path_name(entry) == '.' ? take_ptr(&entry) : NULL;
 }
 
-char *mount_points_scratch_entry(const struct strv *record, const char *path)
+char *kept_mountpoints_scratch_entry(const struct strv *record, const char *path)
 {
 	return top_entry(record, MADE_SCRATCH, path);
 }

@@ -13,8 +13,8 @@
 
 static int compare_entries(const void *left, const void *right)
 {
-	const struct inventory_entry *a = left;
-	const struct inventory_entry *b = right;
+	const struct sandbox_list_entry *a = left;
+	const struct sandbox_list_entry *b = right;
 	int by_project = path_compare(a->project, b->project);
 	return by_project ? by_project : strcmp(a->name, b->name);
 }
@@ -28,7 +28,7 @@ static const char *name_in(const char *directory, const char *project)
 	return at && !is_projects ? at + 1 : DEFAULT_NAME;
 }
 
-void inventory_take(struct inventory *inventory, const struct state *state, const char *project)
+void sandbox_list_take(struct sandbox_list *inventory, const struct state *state, const char *project)
 {
 	enum { SURE_PREFIX = 100 }; /* of a project's name, which may be cut short */
 	AUTO(strv) names = { 0 };
@@ -42,13 +42,14 @@ void inventory_take(struct inventory *inventory, const struct state *state, cons
 		if (!owner || (project && !streq(owner, project)))
 			continue;
 		char *own_name = xstrdup(name_in(*name, owner));
-		vec_push(inventory, (struct inventory_entry){ take_ptr(&owner), own_name, xstrdup(*name),
-							      link_read(dir, INODE), sandbox_dir_has_layer(dir) });
+		vec_push(inventory,
+			 (struct sandbox_list_entry){ take_ptr(&owner), own_name, xstrdup(*name),
+						      link_read(dir, INODE), sandbox_dir_has_layer(dir) });
 	}
 	vec_sort(inventory, compare_entries);
 }
 
-void inventory_keep_named(struct inventory *inventory, const char *name)
+void sandbox_list_keep_named(struct sandbox_list *inventory, const char *name)
 {
 	size_t kept = 0;
 	vec_each(entry, inventory) {
@@ -64,9 +65,9 @@ void inventory_keep_named(struct inventory *inventory, const char *name)
 	inventory->len = kept;
 }
 
-void inventory_free(struct inventory *inventory)
+void sandbox_list_free(struct sandbox_list *inventory)
 {
-	inventory_keep_named(inventory, NULL);
+	sandbox_list_keep_named(inventory, NULL);
 	free(inventory->items);
 }
 
@@ -83,7 +84,7 @@ int sandbox_remove(struct sandbox *sandbox, const struct state *state, struct er
 	return fail_advice(err, "--prune tries again");
 }
 
-void inventory_list_remains(const struct state *state, struct strv *names)
+void sandbox_list_list_remains(const struct state *state, struct strv *names)
 {
 	AUTO(strv) all = { 0 };
 	if (state->dir >= 0)

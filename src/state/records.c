@@ -53,7 +53,7 @@ int sandbox_read_hidden(int dir, struct strv *patterns)
 {
 	AUTO(buf) packed = { 0 };
 	AUTO(strv) stored = { 0 };
-	if (sealed_read(dir, HIDDEN, &packed) < 0)
+	if (checksummed_read(dir, HIDDEN, &packed) < 0)
 		return errno == ENOENT ? 0 : -1;
 	strv_split(&stored, packed.data, packed.len, '\0');
 	errno = EBADMSG;
@@ -75,7 +75,7 @@ static int fail_hidden(const struct sandbox *sandbox, struct error *err)
 	AUTO_FREE char *fix = xasprintf("printf '%%s\\0' %s >", words);
 	AUTO_FREE char *path = path_join(sandbox->path, HIDDEN);
 	AUTO_FREE char *word = escape_shell(path);
-	bool is_known = sealed_held(sandbox->dir, HIDDEN, packed.data, packed.len);
+	bool is_known = checksummed_held(sandbox->dir, HIDDEN, packed.data, packed.len);
 	errno = code;
 	if (is_known || code != EBADMSG)
 		return fail_damaged(sandbox, HIDDEN, fix, err);
@@ -92,7 +92,7 @@ static char *engine_line(enum engine engine)
 static int read_engine(struct sandbox *sandbox, struct error *err)
 {
 	AUTO(buf) text = { 0 };
-	int result = sealed_read(sandbox->dir, ENGINE, &text);
+	int result = checksummed_read(sandbox->dir, ENGINE, &text);
 	int code = result < 0 ? errno : EBADMSG;
 	AUTO_FREE char *name = buf_take(&text);
 	int engine = result == 0 ? text_index(engine_names, text_trim(name)) : code == ENOENT ? ENGINE_FUSE : -1;
@@ -103,7 +103,7 @@ static int read_engine(struct sandbox *sandbox, struct error *err)
 	for (enum engine known = ENGINE_FUSE; known <= ENGINE_KERNEL; known++) {
 		AUTO_FREE char *line = engine_line(known);
 		AUTO_FREE char *fix = xasprintf("echo %s >", engine_names[known]);
-		bool is_known = sealed_held(sandbox->dir, ENGINE, line, strlen(line));
+		bool is_known = checksummed_held(sandbox->dir, ENGINE, line, strlen(line));
 		errno = code;
 		if (is_known)
 			return fail_damaged(sandbox, ENGINE, fix, err);
@@ -156,7 +156,7 @@ static int check_complete(const struct sandbox *sandbox, bool is_recorded, struc
 int records_examine(struct sandbox *sandbox, const struct sandbox *whole, bool is_recorded, struct error *err)
 {
 	if (sandbox_read_records(sandbox, err) < 0) {
-		if (!sandbox->format || err->code != EBADMSG || !swap_is_unfinished(whole))
+		if (!sandbox->format || err->code != EBADMSG || !restore_swap_is_unfinished(whole))
 			return -1;
 		error_free(err);
 	}
@@ -173,8 +173,8 @@ int records_raise_format(struct sandbox *sandbox)
 	    format_write(sandbox->dir, SANDBOX_FORMAT) < 0)
 		return -1;
 	sandbox->format = SANDBOX_FORMAT;
-	sealed_add_sum(sandbox->dir, ENGINE);
-	sealed_add_sum(sandbox->dir, HIDDEN);
+	checksummed_add_sum(sandbox->dir, ENGINE);
+	checksummed_add_sum(sandbox->dir, HIDDEN);
 	return 0;
 }
 
@@ -182,7 +182,8 @@ int sandbox_set_hidden(struct sandbox *sandbox, const struct strv *patterns, str
 {
 	AUTO(buf) packed = { 0 };
 	strv_pack(patterns, '\0', &packed);
-	if ((packed.len || sandbox->hidden.len) && sealed_write(sandbox->dir, HIDDEN, packed.data, packed.len) < 0)
+	if ((packed.len || sandbox->hidden.len) &&
+	    checksummed_write(sandbox->dir, HIDDEN, packed.data, packed.len) < 0)
 		return fail_errno(err, "cannot write %s/" HIDDEN, sandbox->path);
 	strv_free(&sandbox->hidden);
 	strv_split(&sandbox->hidden, packed.data, packed.len, '\0');
@@ -191,7 +192,7 @@ int sandbox_set_hidden(struct sandbox *sandbox, const struct strv *patterns, str
 
 int sandbox_share_hidden(const struct sandbox *sandbox, int to)
 {
-	return sandbox->hidden.len ? sealed_share(sandbox->dir, to, HIDDEN) : 0;
+	return sandbox->hidden.len ? checksummed_share(sandbox->dir, to, HIDDEN) : 0;
 }
 
 int sandbox_add_hidden_from(struct sandbox *sandbox, int from, struct error *err)
@@ -206,7 +207,7 @@ int sandbox_add_hidden_from(struct sandbox *sandbox, int from, struct error *err
 int sandbox_set_engine(struct sandbox *sandbox, enum engine engine, struct error *err)
 {
 	AUTO_FREE char *line = engine_line(engine);
-	if (engine != sandbox->engine && sealed_write(sandbox->dir, ENGINE, line, strlen(line)) < 0)
+	if (engine != sandbox->engine && checksummed_write(sandbox->dir, ENGINE, line, strlen(line)) < 0)
 		return fail_errno(err, "cannot write %s/engine", sandbox->path);
 	sandbox->engine = engine;
 	return 0;

@@ -38,9 +38,9 @@ static int rewrite_paths(int dir, const char *name, const char *from, const char
 			replace_text(field, path_join(to, rest));
 	}
 	/* A damaged one keeps the sum that shows it. */
-	if (!changed || sealed_check(dir, name) < 0)
+	if (!changed || checksummed_check(dir, name) < 0)
 		return 0;
-	return sealed_drop_sum(dir, name) < 0 ? -1 : file_replace_list(dir, name, &fields, true);
+	return checksummed_drop_sum(dir, name) < 0 ? -1 : file_replace_list(dir, name, &fields, true);
 }
 
 static int rewrite_records(const struct move *move, int dir)
@@ -133,7 +133,7 @@ static int lock(struct sandbox *sandbox, struct error *err)
 {
 	if (sandbox_read_records(sandbox, err) < 0)
 		return -1;
-	if (claim_on(sandbox) == CLAIM_HELD)
+	if (served_mark_on(sandbox) == SERVED_MARK_HELD)
 		return fail_as(err, EBUSY, "%s is being served", sandbox->label);
 	if (sandbox_lock(sandbox, err) == 0)
 		return 0;
@@ -155,7 +155,7 @@ static void rewrite_fallbacks(const struct state *state, const char *from, const
 	}
 }
 
-int relocate_sandbox(const struct state *state, const struct inventory_entry *entry, const char *path,
+int relocate_sandbox(const struct state *state, const struct sandbox_list_entry *entry, const char *path,
 		     struct error *err)
 {
 	const struct state named = { state->user, state->dir, entry->name };

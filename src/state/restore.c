@@ -20,18 +20,18 @@
 #define NEW "new"
 #define UNDOABLE "undoable"
 
-bool swap_would_displace(const struct sandbox *sandbox)
+bool restore_swap_would_displace(const struct sandbox *sandbox)
 {
 	return sandbox_holds_work(sandbox) || kept_holds_work(sandbox->dir);
 }
 
-int swap_prepare(const struct sandbox *sandbox)
+int restore_swap_prepare(const struct sandbox *sandbox)
 {
 	AUTO_FD int draft = dir_ensure(sandbox->dir, DRAFT);
 	return draft < 0 || mkdirat(draft, OLD, 0700) < 0 ? -1 : dir_ensure(draft, NEW);
 }
 
-int swap_commit(const struct sandbox *sandbox, bool undoable)
+int restore_swap_commit(const struct sandbox *sandbox, bool undoable)
 {
 	if ((undoable && mknodat(sandbox->dir, DRAFT "/" UNDOABLE, S_IFREG | 0600, 0) < 0) ||
 	    syncfs(sandbox->dir) < 0 || renameat(sandbox->dir, DRAFT, sandbox->dir, ACTIVE) < 0)
@@ -64,10 +64,10 @@ static int displace(const struct sandbox *sandbox, int active)
 	AUTO_FD int old = dir_open(active, OLD);
 	if (old < 0 || move_members(sandbox->dir, old) < 0)
 		return old < 0 && errno == ENOENT ? 0 : -1;
-	bool holds_work = swap_would_displace(&(struct sandbox){ .dir = old });
+	bool holds_work = restore_swap_would_displace(&(struct sandbox){ .dir = old });
 	AUTO_FREE char *label = holds_work ? snapshots_next_label(sandbox->dir, DISPLACED_PREFIX) : xstrdup("");
 	if ((file_exists(active, UNDOABLE) ? file_replace(sandbox->dir, DISPLACED, label, strlen(label), true)
-					   : swap_forget(sandbox)) < 0)
+					   : restore_swap_forget(sandbox)) < 0)
 		return -1;
 	if (!holds_work)
 		return tree_remove(active, OLD);
@@ -75,7 +75,7 @@ static int displace(const struct sandbox *sandbox, int active)
 	return snapshots < 0 || renameat(active, OLD, snapshots, label) < 0 ? -1 : dir_flush(snapshots);
 }
 
-int swap_finish(const struct sandbox *sandbox)
+int restore_swap_finish(const struct sandbox *sandbox)
 {
 	AUTO_FD int active = dir_open(sandbox->dir, ACTIVE);
 	if (active < 0)
@@ -87,17 +87,17 @@ int swap_finish(const struct sandbox *sandbox)
 	return 1;
 }
 
-bool swap_is_unfinished(const struct sandbox *sandbox)
+bool restore_swap_is_unfinished(const struct sandbox *sandbox)
 {
 	return file_exists(sandbox->dir, ACTIVE);
 }
 
-char *swap_recall(const struct sandbox *sandbox)
+char *restore_swap_recall(const struct sandbox *sandbox)
 {
 	return file_read_text(sandbox->dir, DISPLACED);
 }
 
-int swap_forget(const struct sandbox *sandbox)
+int restore_swap_forget(const struct sandbox *sandbox)
 {
 	return file_remove(sandbox->dir, DISPLACED);
 }

@@ -140,7 +140,7 @@ bool sandbox_has_part_with_layer(const struct sandbox *sandbox, const struct san
 bool sandbox_holds_work(const struct sandbox *sandbox)
 {
 	return sandbox_has_layer(sandbox) || sandbox_has_part_with_layer(sandbox, NULL) ||
-	       file_exists(sandbox->dir, "journal") || swap_is_unfinished(sandbox);
+	       file_exists(sandbox->dir, "journal") || restore_swap_is_unfinished(sandbox);
 }
 
 void sandbox_set_reviewed(const struct sandbox *sandbox, bool reviewed)

@@ -7,7 +7,7 @@
 #define CLAIM "served"
 #define DRAFT "served.new"
 
-int claim_take(struct sandbox *sandbox, struct error *err)
+int served_mark_take(struct sandbox *sandbox, struct error *err)
 {
 	if (sandbox_create(sandbox, err) < 0)
 		return -1;
@@ -17,13 +17,15 @@ int claim_take(struct sandbox *sandbox, struct error *err)
 	return sandbox_adopt(sandbox, err) < 0 ? -1 : take_fd(&file);
 }
 
-enum claim claim_on(const struct sandbox *sandbox)
+enum served_mark served_mark_on(const struct sandbox *sandbox)
 {
 	AUTO_FD int file = sandbox->dir < 0 ? -1 : file_open_regular(sandbox->dir, CLAIM);
-	return file < 0 ? CLAIM_NONE : flock(file, LOCK_SH | LOCK_NB) < 0 ? CLAIM_HELD : CLAIM_ABANDONED;
+	return file < 0                             ? SERVED_MARK_NONE
+	       : flock(file, LOCK_SH | LOCK_NB) < 0 ? SERVED_MARK_HELD
+						    : SERVED_MARK_ABANDONED;
 }
 
-void claim_withdraw(const struct sandbox *sandbox)
+void served_mark_withdraw(const struct sandbox *sandbox)
 {
 	file_remove(sandbox->dir, CLAIM);
 }

@@ -10,7 +10,7 @@
 #include "sync/files/seed.h"
 #include "sync/git/staging.h"
 
-int pristine_check(const struct project *project, struct error *err)
+int dirty_ignore_check(const struct project *project, struct error *err)
 {
 	const char *label = project->files.sandbox.label;
 	const char *origin = project->policy->dirty.origin.label;
@@ -119,7 +119,7 @@ static int seed_from(const struct project *project, const char *scratch, struct 
 	return seed_layer(&project->files.workspace, source, &files, &absent, err);
 }
 
-int pristine_seed(const struct project *project, struct error *err)
+int dirty_ignore_seed(const struct project *project, struct error *err)
 {
 	AUTO_FREE char *scratch = path_join(project->files.sandbox.path, THROWAWAY);
 	int result = seed_from(project, scratch, err);

@@ -3,12 +3,12 @@
 
 #include "sync/project.h"
 
-static inline bool pristine_is_wanted(const struct project *project)
+static inline bool dirty_ignore_is_wanted(const struct project *project)
 {
 	return project->policy->action == ACTION_RUN && project->policy->dirty.value == DIRTY_IGNORE;
 }
 
 /* Fails if there is no HEAD to start from. */
-int pristine_check(const struct project *project, struct error *err);
+int dirty_ignore_check(const struct project *project, struct error *err);
 /* Once the run's start is on record, and what is hidden is covered. */
-int pristine_seed(const struct project *project, struct error *err);
+int dirty_ignore_seed(const struct project *project, struct error *err);

@@ -130,7 +130,7 @@ static int cover_all(const struct project *project, const struct plan *plan, str
 		if (check_mounts(sandbox, plan, *path, err) < 0)
 			return -1;
 	vec_each(path, &found)
-		if (plant_cover(workspace, *path) < 0)
+		if (layer_write_cover(workspace, *path) < 0)
 			return fail_errno(err, "cannot hide %s in %s", *path, sandbox->path);
 	warn_of_idle_patterns(project, &found);
 	return 0;

@@ -21,21 +21,21 @@
 #include "sync/kept/worktrees.h"
 #include "sync/review.h"
 
-bool project_is_unsettled(const struct project *project)
+bool project_needs_normalizing(const struct project *project)
 {
 	AUTO(imports) imports = { 0 };
 	imports_load(&imports, &project->files.sandbox);
 	project_each_layer(layer, project)
-		if (pending_is_unsettled(layer))
+		if (pending_needs_normalizing(layer))
 			return true;
-	return imports_any_waiting(&imports) || swap_is_unfinished(&project->files.sandbox);
+	return imports_any_waiting(&imports) || restore_swap_is_unfinished(&project->files.sandbox);
 }
 
 static int settle_layers(struct project *project, struct error *err)
 {
 	project->reviewed = false;
 	project_each_layer(layer, project)
-		if (pending_settle(layer, err) < 0)
+		if (pending_normalize(layer, err) < 0)
 			return -1;
 	return 0;
 }
@@ -75,7 +75,7 @@ static int tidy(struct project *project, const struct timespec *start, struct er
 		return 0;
 	if (start)
 		worktrees_name_dropped(project, *start);
-	if (tidy_repositories(project, err) < 0)
+	if (git_cleanup(project, err) < 0)
 		return -1;
 	staging_drop_bases(project);
 	return project->repositories.len ? settle_layers(project, err) : 0;
@@ -94,7 +94,7 @@ static void name_dropped(const struct project *project, struct strv *dropped)
 			    all, has_more ? " and more" : "");
 }
 
-int project_settle(struct project *project, struct error *err)
+int project_normalize(struct project *project, struct error *err)
 {
 	struct timespec start;
 	if (project->files.sandbox.dir < 0)
@@ -105,7 +105,7 @@ int project_settle(struct project *project, struct error *err)
 	if (ran && mounted_trees_move_out(project, err) < 0)
 		return -1;
 	if (ran)
-		reclaim_kept(project);
+		assign_kept_all(project);
 	/* Before the record of the run goes, so that no kill lets the home's settings reach the next one. */
 	AUTO(strv) dropped = { 0 };
 	int kept = ran ? kept_tidy(project->files.sandbox.dir, &dropped) : 1;
@@ -121,10 +121,10 @@ int project_settle(struct project *project, struct error *err)
 	if (kept && kept_records_separate(project, err) < 0)
 		return -1;
 	project_each_layer(layer, project)
-		survey_sweep(&layer->sandbox);
+		inspect_remove_scratch(&layer->sandbox);
 	if (recover_and_settle(project, err) < 0)
 		return -1;
-	int merged = rebase_on_merged(project, err);
+	int merged = bases_from_merged_commits(project, err);
 	if (merged < 0 || (merged && settle_layers(project, err) < 0))
 		return -1;
 	return ran || merged ? tidy(project, has_start ? &start : NULL, err) : 0;
@@ -132,7 +132,7 @@ int project_settle(struct project *project, struct error *err)
 
 int project_catch_up(struct project *project, struct error *err)
 {
-	if (!policy_overlays(project->policy) || (!staging_has_bases(project) && !tidy_is_due(project) &&
+	if (!policy_overlays(project->policy) || (!staging_has_bases(project) && !git_cleanup_is_due(project) &&
 						  !project->imports.fields.len && !has_own(project, "logs/HEAD")))
 		return 0;
 	if (tidy(project, NULL, err) < 0)
@@ -159,7 +159,7 @@ static const struct pending *shown_store(const struct project *project)
 
 int project_begin_run(struct project *project, const struct plan *plan, struct error *err)
 {
-	const struct git_place *place = &project->place;
+	const struct gitdir_location *place = &project->place;
 	if (project->policy->mode.value == MODE_WRITE)
 		hide_note_lapse(project, &(struct strv){ 0 });
 	if (!policy_overlays(project->policy))
@@ -172,8 +172,8 @@ int project_begin_run(struct project *project, const struct plan *plan, struct e
 	/* Git replaces the file, so this descriptor goes on reading as it does now. */
 	AUTO_FREE char *index = path_join(place->own, "index");
 	replace_fd(&project->start_index, file_open_regular(AT_FDCWD, index));
-	bool pristine = pristine_is_wanted(project);
-	if (pristine && pristine_seed(project, err) < 0)
+	bool pristine = dirty_ignore_is_wanted(project);
+	if (pristine && dirty_ignore_seed(project, err) < 0)
 		return -1;
 	const struct pending *store = shown_store(project);
 	if (!store || has_index ||
@@ -189,7 +189,7 @@ int project_begin_run(struct project *project, const struct plan *plan, struct e
 
 int project_check_run(struct project *project, struct error *err)
 {
-	if (pristine_is_wanted(project) && pristine_check(project, err) < 0)
+	if (dirty_ignore_is_wanted(project) && dirty_ignore_check(project, err) < 0)
 		return -1;
 	return hide_check(project, has_own(project, "index"), err);
 }

@@ -22,9 +22,9 @@ int project_find(struct project *project, const struct state *state, const struc
 				     .turn = -1 };
 	if (sandbox_find(&project->files.sandbox, state, path, err) < 0)
 		return -1;
-	const struct git_place *place = &project->place;
-	if (!git_place_around(&project->place, path, state->user) || path_within(place->common, path) ||
-	    path_within(state->user->real_home, place->common) || !git_place_is_mutual(place))
+	const struct gitdir_location *place = &project->place;
+	if (!gitdir_location_around(&project->place, path, state->user) || path_within(place->common, path) ||
+	    path_within(state->user->real_home, place->common) || !gitdir_location_is_mutual(place))
 		return 0;
 	return sandbox_find_part(&project->git.sandbox, &project->files.sandbox, state, place->common, err);
 }
@@ -43,7 +43,7 @@ int project_adopt(struct project *project, struct error *err)
 {
 	struct sandbox *sandbox = &project->files.sandbox;
 	struct sandbox *git = &project->git.sandbox;
-	int swapped = swap_finish(sandbox);
+	int swapped = restore_swap_finish(sandbox);
 	if (swapped < 0)
 		return fail_errno(err, "cannot finish restoring a snapshot in %s", sandbox->path);
 	project->restored |= swapped;
@@ -109,7 +109,7 @@ bool project_hides(const struct project *project, const struct git *git, const c
 bool project_was_cut_short(const struct project *project)
 {
 	return sync_was_cut_short(&project->files.sandbox) || sync_was_cut_short(&project->git.sandbox) ||
-	       swap_is_unfinished(&project->files.sandbox);
+	       restore_swap_is_unfinished(&project->files.sandbox);
 }
 
 void projects_free(struct projects *projects)
@@ -120,7 +120,7 @@ void projects_free(struct projects *projects)
 		imports_free(&project->imports);
 		close_fd(&project->start_index);
 		project_end_turn(project);
-		git_place_free(&project->place);
+		gitdir_location_free(&project->place);
 		pending_free(&project->git);
 		pending_free(&project->files);
 	}

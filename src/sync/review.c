@@ -46,9 +46,9 @@ static bool needs_survey(const struct repository *repository)
 static void examine(struct project *project, struct repository *repository)
 {
 	AUTO(error) problem = { 0 };
-	if (!needs_survey(repository) ||
-	    (survey(repository, project->user, &problem) == 0 &&
-	     updates_judge(project, repository, &problem) == 0 && follow_judge(project, repository, &problem) == 0))
+	if (!needs_survey(repository) || (git_inspect(repository, project->user, &problem) == 0 &&
+					  updates_judge(project, repository, &problem) == 0 &&
+					  checkout_judge(project, repository, &problem) == 0))
 		return;
 	repository_forget_findings(repository);
 	repository->problem = take_ptr(&problem.text);
@@ -77,7 +77,7 @@ int project_review(struct project *project, struct error *err)
 	apply_patterns(project);
 	vec_each(repository, &project->repositories)
 		examine(project, repository);
-	moves_find(&project->files.workspace, &project->files.changes);
+	renames_detect(&project->files.workspace, &project->files.changes);
 	return 0;
 }
 
@@ -91,7 +91,7 @@ int projects_review(struct projects *projects, struct error *err)
 			vec_each(checkout, &repository->checkouts)
 				vec_each(other, projects)
 					if (other != project && checkout->objection)
-						follow_hold_back(checkout, &other->files);
+						checkout_hold_back(checkout, &other->files);
 	return 0;
 }
 

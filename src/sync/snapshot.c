@@ -13,8 +13,8 @@
 #include "sync/files/normalize.h"
 #include "sync/lifecycle.h"
 
-/* As a pass of mirror_until_still(). A layer with the records of another moment could say anything. */
-static int copy_members(struct mirror mirror, int from, int to)
+/* As a pass of copy_tree_until_stable(). A layer with the records of another moment could say anything. */
+static int copy_members(struct tree_copy mirror, int from, int to)
 {
 	AUTO(sandbox) source = { .dir = dup_fd(from), .path = xstrdup("") };
 	AUTO(error) damaged = { 0 };
@@ -23,11 +23,11 @@ static int copy_members(struct mirror mirror, int from, int to)
 
 	int changed = 0;
 	for (const char *const *member = snapshot_members; *member; member++) {
-		int result = mirror_entry(&mirror, from, to, *member);
+		int result = copy_tree(&mirror, from, to, *member);
 		if (result < 0)
 			return -1;
 		bool is_record = !text_is_one_of(*member, ARGV("upper", BASE_LOG, "base", KEPT));
-		changed |= !result ? 0 : is_record ? MIRROR_INSISTS : MIRROR_CHANGED;
+		changed |= !result ? 0 : is_record ? TREE_COPY_INSISTS : TREE_COPY_CHANGED;
 	}
 	AUTO(strv) parts = { 0 };
 	sandbox_dir_list_parts(from, &parts);
@@ -46,7 +46,7 @@ static int copy_once(const struct workspace *workspace, int64_t since, int from,
 {
 	progress_begin(workspace->report, "copying the pending changes");
 	int changed =
-		copy_members((struct mirror){ workspace->owner, workspace->report, .since = since }, from, to);
+		copy_members((struct tree_copy){ workspace->owner, workspace->report, .since = since }, from, to);
 	if (changed < 0)
 		error_set_errno(err, "cannot copy the changes in %s", workspace->sandbox->path);
 	progress_end(workspace->report);
@@ -79,7 +79,7 @@ static int settle_copy(const struct pending *layer, int dir, const struct timesp
 	    workspace_open(&copy.workspace, &copy.sandbox, layer->workspace.owner, layer->workspace.report, err) <
 		    0)
 		return -1;
-	return settle(&copy.workspace, err);
+	return layer_normalize(&copy.workspace, err);
 }
 
 int snapshot_take(const struct project *project, const struct timespec *start, int draft, struct error *err)
@@ -88,7 +88,7 @@ int snapshot_take(const struct project *project, const struct timespec *start, i
 	if (!start)
 		return copy_once(workspace, 0, workspace->sandbox->dir, draft, err) < 0 ? -1 : 1;
 
-	int still = mirror_until_still(copy_again, &(struct copying){ workspace, draft, err });
+	int still = copy_tree_until_stable(copy_again, &(struct copying){ workspace, draft, err });
 	if (still < 0 && !err->text)
 		return fail(err, "the records in %s keep changing; check the clock, or try again after the run",
 			    workspace->sandbox->path);
@@ -105,10 +105,10 @@ int snapshot_take(const struct project *project, const struct timespec *start, i
 static int stage(const struct project *project, int snapshot, bool undoable, struct error *err)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
-	AUTO_FD int members = swap_prepare(sandbox);
+	AUTO_FD int members = restore_swap_prepare(sandbox);
 	if (members >= 0 && snapshot >= 0 && copy_once(&project->files.workspace, 0, snapshot, members, err) < 0)
 		return -1;
-	return members < 0 || swap_commit(sandbox, undoable) < 0
+	return members < 0 || restore_swap_commit(sandbox, undoable) < 0
 		       ? fail_errno(err, "cannot restore into %s", sandbox->path)
 		       : 0;
 }
@@ -117,12 +117,12 @@ int snapshot_restore(struct project *project, int snapshot, bool undoable, struc
 {
 	owner_override_modes(owner);
 	if (stage(project, snapshot, undoable, err) < 0) {
-		swap_finish(&project->files.sandbox);
+		restore_swap_finish(&project->files.sandbox);
 		return -1;
 	}
 	sandbox_set_reviewed(&project->files.sandbox, false);
 	if (project_adopt(project, err) < 0 ||
 	    project_open(project, owner, project->files.workspace.report, err) < 0)
 		return -1;
-	return project_settle(project, err);
+	return project_normalize(project, err);
 }

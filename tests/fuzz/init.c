@@ -98,7 +98,7 @@ static void try_guest(const struct mail *mail)
 	AUTO_FD int socket = post(mail);
 	AUTO(plan) plan = { 0 };
 	AUTO(error) err = { 0 };
-	if (!succeeded(guest_arrive(socket, &plan, &err), &err))
+	if (!succeeded(attach_connect(socket, &plan, &err), &err))
 		return;
 	assert(is_whole(mail) && mail->message.type == MESSAGE_WELCOME && mail->count == PACKET_MAX_FDS);
 	assert(streq(plan.cwd, buf_text(&mail->files[0])) && plan.shell.len);

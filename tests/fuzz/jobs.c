@@ -38,13 +38,13 @@ int kill(pid_t pid, int signal)
 }
 
 /* These two take the place of sandbox/attach.c, whose sweep would find the fuzzer's own children. */
-int guest_kill_all(pid_t job)
+int attach_kill_all(pid_t job)
 {
 	kill(-job, SIGKILL);
 	return SIGKILL;
 }
 
-pid_t guest_admit(int entrance, int moves, const struct plan *plan, int *theirs)
+pid_t attach_accept(int entrance, int moves, const struct plan *plan, int *theirs)
 {
 	return -1;
 }

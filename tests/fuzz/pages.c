@@ -21,9 +21,9 @@ static void try_reader(reader *read_page, const char *text)
 	for (const char *at = text; *at; at++)
 		lines += *at == '\n';
 	AUTO_FREE char *copy = xstrdup(text);
-	AUTO(cutter) cutter = { check_part, &lines };
+	AUTO(chunker) cutter = { check_part, &lines };
 	read_page(&cutter, copy);
-	cutter_flush(&cutter);
+	chunker_flush(&cutter);
 }
 
 /* Few inputs are long enough to need cutting, so some are repeated until they are. */

@@ -40,7 +40,7 @@ static void check_domain(struct domain_rule *rule)
 	const char *below = text_after(rule->host, "*.");
 	AUTO_FREE char *asked = xasprintf("%s%s", below ? "x." : "", below ? below : rule->host);
 	AUTO_FREE char *host = host_normalize(asked, strlen(asked));
-	assert(host && rules_allow(&(struct domain_rules){ rule, 1 }, host, rule->port ? rule->port : 443));
+	assert(host && allowlist_allows(&(struct domain_rules){ rule, 1 }, host, rule->port ? rule->port : 443));
 }
 
 static void check_grants(const struct grants *grants)
@@ -80,9 +80,9 @@ static void check_policy(struct policy *policy)
 		assert(*profile->name && *profile->name != '.' && !strchr(profile->name, '/'));
 
 	AUTO(error) err = { 0 };
-	if (!succeeded(grants_settle(&policy->grants, &policy->network, &err), &err))
+	if (!succeeded(grants_resolve(&policy->grants, &policy->network, &err), &err))
 		return;
 	assert(!policy->grants.domains.len || policy->network.value == NETWORK_NONE);
-	if (succeeded(mode_settle(policy, &err), &err))
+	if (succeeded(mode_resolve(policy, &err), &err))
 		assert(policy_overlays(policy) || !policy->hide.len);
 }

@@ -21,7 +21,7 @@ static void check_host(const struct request *request)
 
 	struct domain_rule rule = { (char[]){ "*.example.org" } };
 	bool covered = text_ends_with(host, ".example.org") && (port == 80 || port == 443);
-	assert(rules_allow(&(struct domain_rules){ &rule, 1 }, host, port) == covered);
+	assert(allowlist_allows(&(struct domain_rules){ &rule, 1 }, host, port) == covered);
 }
 
 /* What goes to the server is one head, which reads the same a second time. */
@@ -72,7 +72,7 @@ static void try_response(const char *data, size_t head)
 	assert(text_ends_with(closed.data, "Connection: close\r\n\r\n"));
 }
 
-/* As talk_read() does it. Returns the message's length, or 0 if the stream ends first. */
+/* As sockio_read() does it. Returns the message's length, or 0 if the stream ends first. */
 static size_t take(const char *data, size_t len, size_t (*length)(const char *data, size_t len))
 {
 	size_t have = 0;

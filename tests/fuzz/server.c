@@ -14,7 +14,7 @@
 
 #define TOKEN "s3cret"
 
-static const struct ceiling ceilings[] = {
+static const struct max_policy ceilings[] = {
 	{ { MODE_REVIEW, true, 300000, 1800000, 512 << 20, 1000, 100 }, { .dir = 0 }, true },
 	{ { MODE_WRITE, false, 1, 0, 8 << 20, 0, 0 }, { .dir = 0 }, false },
 	{ { MODE_READ, false, 300000, 1 }, { .dir = -1 }, false },
@@ -27,7 +27,7 @@ static bool is_within(int64_t value, int64_t most)
 	return most ? value > 0 && value <= most : value >= 0;
 }
 
-static void check_terms(const struct terms *terms, const struct ceiling *ceiling)
+static void check_terms(const struct terms *terms, const struct max_policy *ceiling)
 {
 	const struct terms *most = &ceiling->terms;
 	assert(terms->mode == most->mode || terms->mode == MODE_NONE ||
@@ -40,7 +40,7 @@ static void check_terms(const struct terms *terms, const struct ceiling *ceiling
 }
 
 /* A client that asks for the terms that it was told gets the same ones. */
-static void check_description(const struct terms *terms, const struct ceiling *ceiling)
+static void check_description(const struct terms *terms, const struct max_policy *ceiling)
 {
 	json_auto_t *told = terms_describe(terms);
 	json_auto_t *asked = json_copy(told);
@@ -50,18 +50,18 @@ static void check_description(const struct terms *terms, const struct ceiling *c
 	struct terms again;
 	AUTO(strv) variables = { 0 };
 	AUTO(error) err = { 0 };
-	int result = ceiling_narrow(ceiling, asked, &again, &variables, &err);
+	int result = max_policy_narrow(ceiling, asked, &again, &variables, &err);
 	assert(result == 0);
 	json_auto_t *retold = terms_describe(&again);
 	assert(json_equal(told, retold));
 }
 
-static void try_ceiling(const struct ceiling *ceiling, const json_t *arguments)
+static void try_ceiling(const struct max_policy *ceiling, const json_t *arguments)
 {
 	struct terms terms;
 	AUTO(strv) variables = { 0 };
 	AUTO(error) err = { 0 };
-	if (!succeeded(ceiling_narrow(ceiling, arguments, &terms, &variables, &err), &err)) {
+	if (!succeeded(max_policy_narrow(ceiling, arguments, &terms, &variables, &err), &err)) {
 		assert(err.code == EINVAL || err.code == EPERM);
 		return;
 	}
@@ -156,12 +156,12 @@ static void try_route(const char *method, const char *url)
 }
 
 /* A name that another site controls is never admitted, however it is dressed up. */
-static void check_host(const struct guard *guard, const char *host, const char *origin)
+static void check_host(const struct auth *guard, const char *host, const char *origin)
 {
 	struct in6_addr address;
-	if (origin && guard_admits_origin(origin, host))
+	if (origin && auth_admits_origin(origin, host))
 		assert(host && text_after(origin, "http") && strcasecmp(strstr(origin, "://") + 3, host) == 0);
-	if (!guard_admits_host(guard, host))
+	if (!auth_admits_host(guard, host))
 		return;
 	AUTO_FREE char *name =
 		xstrndup(host + (*host == '['), strcspn(host, *host == '[' ? "]" : ":") - (*host == '['));
@@ -172,28 +172,28 @@ static void check_host(const struct guard *guard, const char *host, const char *
 
 static void check_token(const char *authorization)
 {
-	AUTO(guard) guard = { 0 };
-	assert(!guard_admits_token(&guard, authorization));
+	AUTO(auth) guard = { 0 };
+	assert(!auth_admits_token(&guard, authorization));
 	char variable[] = TOKEN_VARIABLE "=" TOKEN "\n";
 	putenv(variable);
-	guard_take_token(&guard);
+	auth_take_token(&guard);
 	AUTO(strv) words = { 0 };
 	strv_split_words(&words, authorization ? authorization : "", " \t\r");
 	bool right = authorization && words.len == 2 &&
 		     strncasecmp(authorization, "bearer ", strlen("bearer ")) == 0 && streq(words.items[1], TOKEN);
-	assert(guard_admits_token(&guard, authorization) == right);
+	assert(auth_admits_token(&guard, authorization) == right);
 }
 
 static void try_request(const struct strv *lines)
 {
 	enum { METHOD, URL, HOST, ORIGIN, AUTHORIZATION, ADDRESS };
-	AUTO(guard) guard = { 0 };
+	AUTO(auth) guard = { 0 };
 	AUTO(error) err = { 0 };
 	if (lines->len > URL)
 		try_route(lines->items[METHOD], lines->items[URL]);
 	check_token(line_at(lines, AUTHORIZATION));
 	const char *address = lines->len > ADDRESS ? lines->items[ADDRESS] : "8765";
-	if (!succeeded(guard_read_address(&guard, address, &(struct strv){ 0 }, &err), &err))
+	if (!succeeded(auth_read_address(&guard, address, &(struct strv){ 0 }, &err), &err))
 		return;
 	AUTO_FREE char *listening = address_text(&guard.address);
 	assert(streq(listening, "::1") || text_after(listening, "127."));

@@ -126,13 +126,13 @@ static void try_steps(const struct buf *contents)
 static void try_ledger(const struct buf *contents)
 {
 	enum { FIELDS = 6 };
-	AUTO(ledger) ledger = { 0 };
+	AUTO(ref_transaction) ledger = { 0 };
 	AUTO(buf) saved = { 0 };
-	if (ledger_load(&ledger, sandbox.dir) < 0) {
+	if (ref_transaction_load(&ledger, sandbox.dir) < 0) {
 		assert(errno == EBADMSG);
 		return;
 	}
-	must(ledger_save(&ledger, sandbox.dir));
+	must(ref_transaction_save(&ledger, sandbox.dir));
 	must(file_read(sandbox.dir, "ledger", SIZE_MAX, &saved));
 	assert(ledger.fields.len % FIELDS == 0 && same_bytes(&saved, contents->data, contents->len));
 }
@@ -159,11 +159,11 @@ static void try_lodging(const struct buf *contents)
 	AUTO(strv) first = { 0 };
 	AUTO(strv) second = { 0 };
 	AUTO(error) err = { 0 };
-	lodging_recall(&sandbox, &first);
-	assert(first.len >= LODGING_SIDECARS);
+	rootfs_record_recall(&sandbox, &first);
+	assert(first.len >= ROOTFS_RECORD_SIDECARS);
 	strv_add(&first, "another sidecar");
-	must(lodging_remember(&sandbox, &first, &err));
-	lodging_recall(&sandbox, &second);
+	must(rootfs_record_remember(&sandbox, &first, &err));
+	rootfs_record_recall(&sandbox, &second);
 	assert(same_lists(&first, &second));
 }
 

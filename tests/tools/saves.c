@@ -33,7 +33,7 @@ enum { LINE = 10, SHORT_LINES = 3, LONG_LINES = 1500, CUT = 5000, MOST = 16384, 
 /* The first call in a directory copies that up too, which gives the host more time. */
 enum { PER_DIR = 4 };
 
-enum call { APPEND, OVERWRITE, TRUNCATE, OPEN, CHMOD, UTIMES, SETXATTR, LINK, RENAME, CALLS };
+enum notified_call { APPEND, OVERWRITE, TRUNCATE, OPEN, CHMOD, UTIMES, SETXATTR, LINK, RENAME, CALLS };
 static const char *const call_names[CALLS] = { "append", "overwrite", "truncate", "open",  "chmod",
 					       "utimes", "setxattr",  "link",     "rename" };
 
@@ -76,9 +76,9 @@ static struct path path_of(const char *top, long file, const char *suffix)
 	return path;
 }
 
-static enum call call_on(long file, const char *calls)
+static enum notified_call call_on(long file, const char *calls)
 {
-	return strcmp(calls, "append") == 0 ? APPEND : (enum call)(file % CALLS);
+	return strcmp(calls, "append") == 0 ? APPEND : (enum notified_call)(file % CALLS);
 }
 
 static struct text version(long number)
@@ -106,7 +106,7 @@ static bool equal(struct text a, struct text b)
 	return a.len == b.len && (a.len < 0 || memcmp(a.bytes, b.bytes, (size_t)a.len) == 0);
 }
 
-static struct text edited(struct text text, enum call call)
+static struct text edited(struct text text, enum notified_call call)
 {
 	if (call == APPEND || call == OVERWRITE) {
 		ssize_t at = call == APPEND ? text.len : 0;
@@ -121,7 +121,7 @@ static struct text edited(struct text text, enum call call)
 }
 
 /* Whether the call gives this from one version, or with partial from the pages of one that were written so far. */
-static bool is_whole(struct text text, enum call call, bool partial)
+static bool is_whole(struct text text, enum notified_call call, bool partial)
 {
 	struct text from = version(strtol(text.bytes + strlen(EDGE), NULL, 10));
 	ssize_t full = from.len;
@@ -163,7 +163,7 @@ static void make(long count)
 	}
 }
 
-static int make_call(long file, enum call call)
+static int make_call(long file, enum notified_call call)
 {
 	struct path path = path_of(".", file, "");
 	switch (call) {
@@ -265,7 +265,7 @@ static bool is_executable(struct path path)
 }
 
 /* Returns what is wrong with the outcome of one race, or NULL. */
-static const char *fault(const struct trial *trial, long file, enum call call, bool conflict)
+static const char *fault(const struct trial *trial, long file, enum notified_call call, bool conflict)
 {
 	const char *engine = getenv("ENGINE");
 	bool may_be_torn = engine && strcmp(engine, "kernel") == 0;
@@ -322,7 +322,7 @@ static int judge(const struct trial *trial)
 	long conflicts = 0;
 	long misses = 0;
 	for (long file = 0; file < count; file++) {
-		enum call call = missed[file] ? OPEN : call_on(file, trial->calls);
+		enum notified_call call = missed[file] ? OPEN : call_on(file, trial->calls);
 		const char *wrong = fault(trial, file, call, pending[file]);
 		conflicts += pending[file];
 		misses += missed[file];

@@ -68,7 +68,7 @@ static int settled_network(const char *const *words)
 	AUTO(policy) policy = { 0 };
 	AUTO(error) err = { 0 };
 	ck_assert_int_eq(policy_read_argv(&policy, words, &err), 0);
-	ck_assert_int_eq(grants_settle(&policy.grants, &policy.network, &err), 0);
+	ck_assert_int_eq(grants_resolve(&policy.grants, &policy.network, &err), 0);
 	return policy.network.value;
 }
 

@@ -54,7 +54,8 @@ TEST_EACH(a_rule_covers_its_hosts_and_ports_only, questions)
 				       { (char[]){ "*.b.org" }, 81 },
 				       { (char[]){ "*.2.1" } } };
 	struct domain_rules rules = { items, ARRAY_LEN(items) };
-	ck_assert_int_eq(rules_allow(&rules, questions[row].host, questions[row].port), questions[row].allowed);
+	ck_assert_int_eq(allowlist_allows(&rules, questions[row].host, questions[row].port),
+			 questions[row].allowed);
 }
 
 TEST(a_request_is_rewritten_for_its_server)

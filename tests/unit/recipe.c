@@ -4,9 +4,9 @@
 
 static bool reads(const char *text, const char *path, bool is_dir)
 {
-	AUTO(recipe) recipe = { 0 };
-	recipe_read(&recipe, text);
-	return recipe_reads(&recipe, path, is_dir);
+	AUTO(containerfile) recipe = { 0 };
+	containerfile_read(&recipe, text);
+	return containerfile_reads(&recipe, path, is_dir);
 }
 
 TEST(a_build_reads_what_it_copies_and_the_way_there)
@@ -35,8 +35,8 @@ TEST(where_it_cannot_be_told_a_build_reads_everything)
 
 TEST(earlier_stages_are_no_bases)
 {
-	AUTO(recipe) recipe = { 0 };
-	recipe_read(
+	AUTO(containerfile) recipe = { 0 };
+	containerfile_read(
 		&recipe,
 		"FROM --platform=x one AS first\nFROM first\nFROM scratch\nfrom two\nCOPY --from=first a b\nCOPY --from=0 a b\nCOPY --from=three a b\nFROM");
 	assert_made(joined(&recipe.bases), "one|two|three|");
@@ -45,8 +45,8 @@ TEST(earlier_stages_are_no_bases)
 TEST(an_ignore_file_with_exceptions_spares_nothing)
 {
 	AUTO(strv) patterns = { 0 };
-	recipe_read_ignored("*\n!src\n", &patterns);
-	recipe_read_ignored("# note\r\nnode_modules/\r\n./.git\r\n", &patterns);
+	containerfile_read_ignored("*\n!src\n", &patterns);
+	containerfile_read_ignored("# note\r\nnode_modules/\r\n./.git\r\n", &patterns);
 	assert_made(joined(&patterns), "/node_modules|/.git|");
 }
 

@@ -22,8 +22,8 @@ static int load_steps(int dir)
 
 static int load_ledger(int dir)
 {
-	AUTO(ledger) ledger = { 0 };
-	return ledger_load(&ledger, dir);
+	AUTO(ref_transaction) ledger = { 0 };
+	return ref_transaction_load(&ledger, dir);
 }
 
 #define BYTES(text) text, sizeof(text)

@@ -37,10 +37,10 @@ TEST(a_silent_connection_is_reset)
 	ck_assert_int_eq(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends), 0);
 	pid_t relay;
 	AUTO_FD int client = call_relay(ends[0], &relay);
-	int64_t deadline = talk_deadline(3);
-	ck_assert_int_eq(talk_send(client, "x", 1, deadline), 0);
-	ck_assert_int_eq(talk_peek(ends[1], deadline), 'x');
-	int heard = talk_peek(client, deadline);
+	int64_t deadline = sockio_deadline(3);
+	ck_assert_int_eq(sockio_send(client, "x", 1, deadline), 0);
+	ck_assert_int_eq(sockio_peek(ends[1], deadline), 'x');
+	int heard = sockio_peek(client, deadline);
 	int failure = errno;
 	process_end(&relay);
 	ck_assert_int_eq(heard, -1);
@@ -54,7 +54,7 @@ TEST(a_head_that_stays_unfinished_is_given_up)
 	ck_assert_int_eq(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends), 0);
 	ck_assert_int_eq(write_all(ends[0], start, strlen(start)), 0);
 	AUTO(buf) head = { 0 };
-	ck_assert_int_eq(talk_read_head(ends[1], &head, talk_deadline(0) + 50), -1);
+	ck_assert_int_eq(sockio_read_head(ends[1], &head, sockio_deadline(0) + 50), -1);
 	ck_assert_int_eq(errno, ETIMEDOUT);
 	ck_assert_str_eq(head.data, start);
 }

@@ -86,10 +86,10 @@ static void print_part(const struct part *part, void *out)
 static char *cut(const char *name, const char *text)
 {
 	struct buf out = { 0 };
-	AUTO(cutter) cutter = { print_part, &out };
+	AUTO(chunker) cutter = { print_part, &out };
 	AUTO_FREE char *copy = xstrdup(text);
 	reader_for(name)(&cutter, copy);
-	cutter_flush(&cutter);
+	chunker_flush(&cutter);
 	return buf_take(&out);
 }
 

@@ -4,9 +4,9 @@
 #include "serve/max_policy.h"
 #include "unit.h"
 
-static const struct ceiling ceiling = { { MODE_WRITE, true, 300000, 60000, 512 << 20, 1000, 100 },
-					.site = { .dir = 0 },
-					.limits_cpu = true };
+static const struct max_policy ceiling = { { MODE_WRITE, true, 300000, 60000, 512 << 20, 1000, 100 },
+					   .site = { .dir = 0 },
+					   .limits_cpu = true };
 
 static const struct {
 	const char *arguments;
@@ -33,7 +33,7 @@ TEST_EACH(a_client_gets_what_it_asks_below_the_ceiling_and_cannot_lift_a_limit, 
 	AUTO(strv) variables = { 0 };
 	AUTO(error) err = { 0 };
 	struct terms terms;
-	int result = ceiling_narrow(&ceiling, arguments, &terms, &variables, &err);
+	int result = max_policy_narrow(&ceiling, arguments, &terms, &variables, &err);
 	ck_assert_int_eq(err.code, wishes[row].failure);
 	json_auto_t *got = terms_describe(&terms);
 	json_auto_t *wanted = terms_describe(&wishes[row].terms);
@@ -56,9 +56,9 @@ static const struct {
 
 TEST_EACH(only_loopback_is_served_without_a_token_of_the_users, addresses)
 {
-	AUTO(guard) guard = { 0 };
+	AUTO(auth) guard = { 0 };
 	AUTO(error) err = { 0 };
-	int result = guard_read_address(&guard, addresses[row].text, &(struct strv){ 0 }, &err);
+	int result = auth_read_address(&guard, addresses[row].text, &(struct strv){ 0 }, &err);
 	ck_assert_pstr_eq(result < 0 ? NULL : guard.host, addresses[row].host);
 	if (result < 0)
 		assert_has(err.text, TOKEN_VARIABLE);
@@ -69,12 +69,12 @@ TEST_EACH(only_loopback_is_served_without_a_token_of_the_users, addresses)
 TEST(a_token_from_a_file_loses_its_line_end_and_leaves_the_environment)
 {
 	char variable[] = TOKEN_VARIABLE "=secret\r\n";
-	AUTO(guard) guard = { 0 };
-	ck_assert(!guard_admits_token(&guard, "Bearer "));
+	AUTO(auth) guard = { 0 };
+	ck_assert(!auth_admits_token(&guard, "Bearer "));
 	putenv(variable);
-	guard_take_token(&guard);
+	auth_take_token(&guard);
 	ck_assert_ptr_null(getenv(TOKEN_VARIABLE));
 	ck_assert_ptr_null(memmem(variable, sizeof(variable), "secret", strlen("secret")));
-	ck_assert(guard_admits_token(&guard, "Bearer secret"));
-	ck_assert(!guard_admits_token(&guard, "Bearer Secret"));
+	ck_assert(auth_admits_token(&guard, "Bearer secret"));
+	ck_assert(!auth_admits_token(&guard, "Bearer Secret"));
 }

@@ -5,7 +5,7 @@
 #include "state/list.h"
 
 /* For the actions on all sandboxes: those of the projects and the name that were typed, if any were. */
-int choose_sandboxes(struct context *context, struct inventory *inventory, struct error *err);
+int find_sandboxes(struct context *context, struct sandbox_list *inventory, struct error *err);
 
 static inline bool choice_is_narrowed(const struct policy *policy)
 {
@@ -13,4 +13,4 @@ static inline bool choice_is_narrowed(const struct policy *policy)
 }
 
 /* Adds their real paths. The state must have been opened. */
-int choose_projects(const struct context *context, struct strv *paths, struct error *err);
+int find_projects(const struct context *context, struct strv *paths, struct error *err);

@@ -6,16 +6,16 @@
 
 #include "plan/plan.h"
 
-#define BRIDGE_DIR "/run/agentwrap/mcp/"
+#define SIDECAR_STDIO_DIR "/run/agentwrap/mcp/"
 
 /* The caller frees both. */
-char *bridge_path(const char *sidecar);
-char *bridge_door_path(const char *sidecar);
+char *sidecar_stdio_path(const char *sidecar);
+char *sidecar_stdio_socket_path(const char *sidecar);
 
 /* On another root than the host's, the program brings its libraries along. */
-int bridge_plan(struct plan *plan, const struct sidecar *sidecar, bool on_other_root, struct error *err);
+int sidecar_stdio_plan(struct plan *plan, const struct sidecar *sidecar, bool on_other_root, struct error *err);
 
 /* The sidecar that the program was started for; or NULL. */
-const char *bridge_called_for(char **argv);
+const char *sidecar_stdio_called_for(char **argv);
 /* Inside: returns once the sidecar has nothing more to say. The process must then exit. */
-int bridge_run(const char *sidecar, struct error *err);
+int sidecar_stdio_run(const char *sidecar, struct error *err);

@@ -8,11 +8,11 @@
 #include "plan/host/user.h"
 
 /* The paths are relative to the session's directory. */
-struct stored {
+struct stored_state {
 	struct strv resettable; /* the topmost entries that hold no conversation, memory or login */
 	struct strv copies;     /* settings that are as the host has them, and that the next run would copy again */
 	char *sessions_of;      /* an agent whose conversations or memory exist only here; or NULL */
 };
 
-void stored_survey(struct stored *stored, const struct user *user, const char *session);
-void stored_free(struct stored *stored);
+void stored_state_scan(struct stored_state *stored, const struct user *user, const char *session);
+void stored_state_free(struct stored_state *stored);

@@ -11,4 +11,4 @@ void transcripts_expect(const struct facts *facts, const char *session);
 bool transcripts_are_left(const char *session);
 
 /* With nothing mounted. What cannot be carried stays in the layer; a warning names it if it changed after since. */
-void transcripts_carry(const struct facts *facts, const char *session, time_t since, struct report *report);
+void transcripts_copy_out(const struct facts *facts, const char *session, time_t since, struct report *report);

@@ -42,5 +42,5 @@ int box_create_from(const struct box *box, int snapshot, struct report *report, 
 /* Under the exclusive lock. */
 int box_remove(const struct box *box, struct error *err);
 
-/* Copies files/, or a snapshot, into the directory to. As a pass of mirror_until_still(); -1 sets errno. */
+/* Copies files/, or a snapshot, into the directory to. As a pass of copy_tree_until_stable(); -1 sets errno. */
 int box_copy(const struct owner *owner, struct report *report, int64_t since, int from, int to);

@@ -3,16 +3,16 @@
 
 #include "base/strv.h"
 
-struct recipe {
+struct containerfile {
 	struct strv bases;  /* what FROM and --from name, other than scratch and earlier stages */
 	struct strv inputs; /* anchored patterns for what it reads of its context */
 	bool reads_all;     /* or it may read any of that */
 };
 
-void recipe_read(struct recipe *recipe, const char *text);
+void containerfile_read(struct containerfile *recipe, const char *text);
 /* Whether it may read path, or with is_dir anything below. */
-bool recipe_reads(const struct recipe *recipe, const char *path, bool is_dir);
-void recipe_free(struct recipe *recipe);
+bool containerfile_reads(const struct containerfile *recipe, const char *path, bool is_dir);
+void containerfile_free(struct containerfile *recipe);
 
 /* Adds the anchored patterns of a .containerignore; none if it has exceptions. */
-void recipe_read_ignored(const char *text, struct strv *patterns);
+void containerfile_read_ignored(const char *text, struct strv *patterns);

@@ -11,4 +11,5 @@ enum context_depth {
 
 /* Returns the hash in hex, for the caller to free. */
 char *context_hash(const char *containerfile, enum context_depth depth, struct error *err);
-int context_read_recipe(const char *containerfile, struct recipe *recipe, struct buf *text, struct error *err);
+int context_read_recipe(const char *containerfile, struct containerfile *recipe, struct buf *text,
+			struct error *err);

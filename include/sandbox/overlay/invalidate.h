@@ -27,7 +27,7 @@ struct suspect {
 };
 
 /* Times are in milliseconds, on any one clock. */
-struct refresh {
+struct invalidate {
 	/* Borrowed. */
 	const struct live_overlay *live;
 	int project;
@@ -47,11 +47,11 @@ struct refresh {
 };
 
 /* The name "." stands for entries of its directory that are not known. */
-void refresh_suspect(struct refresh *refresh, const char *path, unsigned kinds);
+void invalidate_suspect(struct invalidate *refresh, const char *path, unsigned kinds);
 
 /* Whether the overlay may show something else at path than the host has. */
-bool refresh_is_due(const struct refresh *refresh, const char *path);
+bool invalidate_is_due(const struct invalidate *refresh, const char *path);
 
 /* Does what is due. Returns when to come again, or 0 if all is fresh. May wait for the overlay's daemon. */
-int64_t refresh_work(struct refresh *refresh, int64_t now);
-void refresh_free(struct refresh *refresh);
+int64_t invalidate_work(struct invalidate *refresh, int64_t now);
+void invalidate_free(struct invalidate *refresh);

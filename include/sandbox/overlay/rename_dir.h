@@ -17,10 +17,10 @@ enum { MOVES_NONE = -1, MOVES_UNAIDED = -2 };
 
 /* In init: asks about the directory at path in the sandbox. 1 if it is left to be rebuilt; -1 if no answer comes.
  */
-int move_dir_needs_lift(int moves, const char *path);
+int rename_dir_needs_copy_up(int moves, const char *path);
 
 /* In the supervisor: serves one request. Returns -1 once no more can come. */
-int move_dir_serve(const struct instance *instance, const atomic_bool *stop);
+int rename_dir_serve(const struct instance *instance, const atomic_bool *stop);
 
 /* At rest, in a sandbox's directory: puts back whatever init was rebuilding. -1 sets errno. */
-int move_dir_recover(int sandbox);
+int rename_dir_recover(int sandbox);

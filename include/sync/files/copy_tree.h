@@ -8,7 +8,7 @@
 #include "base/sys/report.h"
 #include "state/whiteout.h"
 
-struct mirror {
+struct tree_copy {
 	const struct owner *owner;
 	struct report *report;
 	enum engine engine;
@@ -20,13 +20,13 @@ struct mirror {
 };
 
 /* Returns 1 if anything had to be done, 0 if not, and -1 with errno set. A name that from lacks goes from to. */
-int mirror_entry(const struct mirror *mirror, int from, int to, const char *name);
+int copy_tree(const struct tree_copy *mirror, int from, int to, const char *name);
 
-enum { MIRROR_CHANGED = 1, MIRROR_INSISTS = 2 };
+enum { TREE_COPY_CHANGED = 1, TREE_COPY_INSISTS = 2 };
 
 /*
  * For a source that a run is writing to: repeats pass, which returns those bits or -1, until it finds nothing new.
  * The copy is then the source as it stood before that pass. Returns 1 if so, and 0 on giving up. While the pass
  * insists it tries for much longer, and giving up is then -1.
  */
-int mirror_until_still(int (*pass)(void *data, int64_t since), void *data);
+int copy_tree_until_stable(int (*pass)(void *data, int64_t since), void *data);

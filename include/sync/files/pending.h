@@ -15,11 +15,11 @@ struct pending {
 		.sandbox = SANDBOX_INIT, .workspace = WORKSPACE_INIT \
 	}
 
-/* Whether a crash or a run has left anything for pending_settle() to do. */
-bool pending_is_unsettled(const struct pending *pending);
+/* Whether a crash or a run has left anything for pending_normalize() to do. */
+bool pending_needs_normalizing(const struct pending *pending);
 
 /* Under the lock: recovers from a sync that was cut short, then brings the layer to rest. */
-int pending_settle(struct pending *pending, struct error *err);
+int pending_normalize(struct pending *pending, struct error *err);
 /* For a run that is to see the layer, and leave it as it is. */
 int pending_copy_to_throwaway(const struct pending *pending, struct error *err);
 

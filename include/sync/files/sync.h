@@ -9,11 +9,11 @@
 #include "sync/git/ref_transaction.h"
 
 struct sync {
-	struct changes *changes;     /* the chosen ones are taken */
-	const struct ledger *ledger; /* what happens to repositories along with them, or NULL */
-	bool whole;                  /* discard the entire layer, whatever changes lists */
-	const struct strv *reset;    /* what else a discard takes, as sync/files/reset_entries.h has it; or NULL */
-	bool disposable;             /* keep nothing for undo */
+	struct changes *changes;              /* the chosen ones are taken */
+	const struct ref_transaction *ledger; /* what happens to repositories along with them, or NULL */
+	bool whole;                           /* discard the entire layer, whatever changes lists */
+	const struct strv *reset; /* what else a discard takes, as sync/files/reset_entries.h has it; or NULL */
+	bool disposable;          /* keep nothing for undo */
 };
 
 /* How many bytes undo would have to keep of the chosen changes. */

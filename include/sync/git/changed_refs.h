@@ -9,7 +9,7 @@ struct repository;
 /* In the lists of sync/git/ref_read.h, the value of a ref that the sandbox deleted. */
 #define REF_DELETED "-"
 
-struct own_refs {
+struct changed_refs {
 	bool in_table; /* only git can read the refs, so own and stash are not filled in */
 	struct host_refs host;
 	struct strv bases; /* with all that the host has now */
@@ -18,17 +18,17 @@ struct own_refs {
 };
 
 /* Fills in repository->refs. */
-int own_refs_read(struct repository *repository, struct error *err);
+int changed_refs_read(struct repository *repository, struct error *err);
 
 /* Whether the host's ref, which has the value or with NULL is missing, is as it was when the sandbox's parted. */
-bool own_refs_host_stood_still(const struct repository *repository, const char *name, const char *value);
+bool changed_refs_host_stood_still(const struct repository *repository, const char *name, const char *value);
 
 /* Adds the host's refs with the sandbox's changes made to them. */
-void own_refs_merge(const struct own_refs *refs, struct strv *merged);
+void changed_refs_merge(const struct changed_refs *refs, struct strv *merged);
 
 /*
  * Under the lock: leaves just these own refs in the layer, each in a file to itself, so that all others follow the
  * host's again; and records their bases. The layer wants settling afterwards.
  */
-int own_refs_isolate(const struct repository *repository, const struct strv *lasting, struct error *err);
-void own_refs_free(struct own_refs *refs);
+int changed_refs_isolate(const struct repository *repository, const struct strv *lasting, struct error *err);
+void changed_refs_free(struct changed_refs *refs);

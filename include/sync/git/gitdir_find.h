@@ -5,23 +5,23 @@
 #include "sync/git/config.h"
 
 /* All three are real paths. */
-struct git_place {
+struct gitdir_location {
 	char *top;
 	char *own;    /* holds HEAD and the index */
 	char *common; /* holds refs, objects and config */
 };
 
 /* Whether top is the top of a work tree. */
-bool git_place_at(struct git_place *place, const char *top);
+bool gitdir_location_at(struct gitdir_location *place, const char *top);
 
 /* The work tree that holds path. One that holds the home, or that belongs to someone else, does not count. */
-bool git_place_around(struct git_place *place, const char *path, const struct user *user);
+bool gitdir_location_around(struct gitdir_location *place, const char *path, const struct user *user);
 
 /* Whether the repository names this work tree in return, so that the .git file alone did not choose it. */
-bool git_place_is_mutual(const struct git_place *place);
+bool gitdir_location_is_mutual(const struct gitdir_location *place);
 
 /* The work tree that a git directory names, for the caller to free; or NULL. */
 char *git_work_tree_of(const char *dir);
 
-void git_place_load_config(const struct git_place *place, const char *home, struct config *config);
-void git_place_free(struct git_place *place);
+void gitdir_location_load_config(const struct gitdir_location *place, const char *home, struct config *config);
+void gitdir_location_free(struct gitdir_location *place);

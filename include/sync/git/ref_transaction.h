@@ -10,41 +10,41 @@
 
 #include "sync/git/command.h"
 
-enum ledger_kind {
-	LEDGER_REF,
-	LEDGER_IDLE_BRANCH, /* one that no work tree has checked out */
-	LEDGER_HEAD,        /* a value is a branch's full name, or an id */
-	LEDGER_STASH,       /* the name is the stash's message */
-	LEDGER_INDEX,       /* the name is a path, the values as in sync/git/index.h */
+enum ref_transaction_kind {
+	TRANSACTION_REF,
+	TRANSACTION_IDLE_BRANCH, /* one that no work tree has checked out */
+	TRANSACTION_HEAD,        /* a value is a branch's full name, or an id */
+	TRANSACTION_STASH,       /* the name is the stash's message */
+	TRANSACTION_INDEX,       /* the name is a path, the values as in sync/git/index.h */
 };
 
-struct ledger {
+struct ref_transaction {
 	struct strv fields;
 };
 
 /* old and new may be NULL. */
-void ledger_add(struct ledger *ledger, enum ledger_kind kind, const struct git *git, const char *name,
-		const char *old, const char *new);
+void ref_transaction_add(struct ref_transaction *ledger, enum ref_transaction_kind kind, const struct git *git,
+			 const char *name, const char *old, const char *new);
 
-bool ledger_moves(const struct ledger *ledger, const struct git *git, const char *name);
+bool ref_transaction_moves(const struct ref_transaction *ledger, const struct git *git, const char *name);
 
 /* A directory with no ledger has an empty one. Both return -1 with errno set on failure. */
-int ledger_save(const struct ledger *ledger, int dir);
-int ledger_load(struct ledger *ledger, int dir);
-void ledger_free(struct ledger *ledger);
+int ref_transaction_save(const struct ref_transaction *ledger, int dir);
+int ref_transaction_load(struct ref_transaction *ledger, int dir);
+void ref_transaction_free(struct ref_transaction *ledger);
 
-int ledger_apply(const struct ledger *ledger, struct error *err);
+int ref_transaction_apply(const struct ref_transaction *ledger, struct error *err);
 
 /* Once the files have followed. It is a courtesy, which the user's next git status would do as well. */
-void ledger_refresh(const struct ledger *ledger);
+void ref_transaction_refresh(const struct ref_transaction *ledger);
 /* Reverses what was applied and has not changed since. It can be repeated. */
-int ledger_revert(const struct ledger *ledger, struct error *err);
+int ref_transaction_revert(const struct ref_transaction *ledger, struct error *err);
 
 /*
  * Fails if the host has built on a checked-out branch that the ledger moved, so that reverting would
  * split the two.
  */
-int ledger_check_revert(const struct ledger *ledger, struct error *err);
+int ref_transaction_check_revert(const struct ref_transaction *ledger, struct error *err);
 
-/* The message of the reflog entries that ledger_revert() leaves. */
-#define LEDGER_REVERTED "agentwrap: undo"
+/* The message of the reflog entries that ref_transaction_revert() leaves. */
+#define TRANSACTION_REVERTED "agentwrap: undo"

@@ -91,7 +91,7 @@ struct repository {
 	bool is_partial;  /* those lack what a partial clone can fetch */
 	size_t unfetched; /* remote-tracking branches that the host has to fetch for itself */
 
-	struct own_refs refs;
+	struct changed_refs refs;
 	struct strv host_refs; /* sorted */
 	VEC(struct checkout) checkouts;
 	VEC(struct update) updates; /* by name; then the stashes, then those of detached HEADs */

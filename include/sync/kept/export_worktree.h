@@ -6,7 +6,7 @@
 
 #include "sync/project.h"
 
-struct leaving_tree {
+struct exported_worktree {
 	char *top;
 	char *common;
 	char *record; /* the host's, once it has one */
@@ -15,19 +15,19 @@ struct leaving_tree {
 	const struct checkout *checkout;
 };
 
-struct leaving_trees {
-	struct leaving_tree *items;
+struct exported_worktrees {
+	struct exported_worktree *items;
 	size_t len;
 	size_t capacity;
 };
 
 /* After a review: adds the project's work trees that lie in what is kept at path, or hold it. */
-void hand_over_list(const struct project *project, const char *path, struct leaving_trees *leaving);
+void export_worktree_list(const struct project *project, const char *path, struct exported_worktrees *leaving);
 /* Before the copy is made: gives the host the objects of those that lie in it. */
-int hand_over_objects(const struct project *project, const struct leaving_trees *leaving, const char *path,
-		      struct error *err);
+int export_worktree_objects(const struct project *project, const struct exported_worktrees *leaving,
+			    const char *path, struct error *err);
 /* While the copy of one is still at copy_path: writes its record and its .git file. */
-int hand_over_tree(struct leaving_tree *tree, int copy, const char *copy_path, struct error *err);
+int export_worktree_tree(struct exported_worktree *tree, int copy, const char *copy_path, struct error *err);
 /* If the copy could not take its place: removes the records that were written. */
-void hand_over_withdraw(const struct leaving_trees *leaving);
-void leaving_trees_free(struct leaving_trees *leaving);
+void export_worktree_withdraw(const struct exported_worktrees *leaving);
+void exported_worktrees_free(struct exported_worktrees *leaving);

@@ -13,14 +13,14 @@ enum { SHORT_DIGEST = sizeof(DIGEST_PREFIX) - 1 + 12 };
 
 struct roster {
 	struct context *context;
-	struct tenants tenants;
+	struct image_users tenants;
 	struct strv cells;
 	json_t *list;
 };
 
 static void roster_free(struct roster *roster)
 {
-	tenants_free(&roster->tenants);
+	image_users_free(&roster->tenants);
 	strv_free(&roster->cells);
 	json_decref(roster->list);
 }
@@ -31,7 +31,7 @@ static void finish_row(struct roster *roster, json_t *entry, const char *root, c
 {
 	AUTO(strv) labels = { 0 };
 	json_t *dependants = json_array();
-	tenants_of(&roster->tenants, root, &labels);
+	image_users_of(&roster->tenants, root, &labels);
 	vec_each(label, &labels)
 		json_array_append_new(dependants, json_text(*label));
 	const char *digest = record->items[IMAGE_DIGEST];
@@ -67,7 +67,7 @@ int list_images(struct context *context, struct error *err)
 	if (state_open(&context->state, context->user, false, err) < 0 ||
 	    cache_open(&cache, &context->state, false, err) < 0)
 		return -1;
-	tenants_find(&roster.tenants, context);
+	image_users_find(&roster.tenants, context);
 	cache_list(&cache, &all, NULL);
 	strv_add_all(&roster.cells, ARGV("DIGEST", "FETCHED", "SIZE", "SOURCE", "USED BY"));
 	vec_each(hex, &all) {
@@ -90,7 +90,7 @@ int list_boxes(struct context *context, struct error *err)
 	AUTO(strv) names = { 0 };
 	if (state_open(&context->state, context->user, false, err) < 0)
 		return -1;
-	tenants_find(&roster.tenants, context);
+	image_users_find(&roster.tenants, context);
 	boxes_list(&context->state, &names, NULL);
 	strv_add_all(&roster.cells, ARGV("BOX", "STATE", "SIZE", "MADE FROM", "USED BY"));
 	vec_each(name, &names) {

@@ -48,9 +48,9 @@ static json_t *row_as_json(const struct row *row)
 				   row->pending < 0 ? json_null() : json_integer(row->pending), "bytes",
 				   (json_int_t)row->bytes, "error", json_text(row->problem.text));
 	AUTO(strv) lodging = { 0 };
-	lodging_recall(row->sandbox, &lodging);
+	rootfs_record_recall(row->sandbox, &lodging);
 	static const char *const keys[] = {
-		[LODGING_BOX] = "box", [LODGING_DIGEST] = "digest", [LODGING_SOURCE] = "image"
+		[ROOTFS_RECORD_BOX] = "box", [ROOTFS_RECORD_DIGEST] = "digest", [ROOTFS_RECORD_SOURCE] = "image"
 	};
 	for (size_t i = 0; i < ARRAY_LEN(keys); i++)
 		json_object_set_new(object, keys[i], json_text(*lodging.items[i] ? lodging.items[i] : NULL));
@@ -89,10 +89,10 @@ static void add_kept_cells(struct strv *cells, const struct sandbox *sandbox, co
 
 int list_sandboxes(struct context *context, struct error *err)
 {
-	AUTO(inventory) inventory = { 0 };
+	AUTO(sandbox_list) inventory = { 0 };
 	AUTO(strv) cells = { 0 };
 	json_auto_t *list = json_array();
-	if (choose_sandboxes(context, &inventory, err) < 0)
+	if (find_sandboxes(context, &inventory, err) < 0)
 		return -1;
 	strv_add_all(&cells, ARGV("PROJECT", "NAME", "STATE", "PENDING", "SIZE", "STARTED", "COMMAND"));
 

@@ -45,10 +45,10 @@ static void add_all(const struct context *context, int owner, const char *projec
 
 int list_snapshots(struct context *context, struct error *err)
 {
-	AUTO(inventory) inventory = { 0 };
+	AUTO(sandbox_list) inventory = { 0 };
 	AUTO(strv) cells = { 0 };
 	json_auto_t *list = json_array();
-	if (choose_sandboxes(context, &inventory, err) < 0)
+	if (find_sandboxes(context, &inventory, err) < 0)
 		return -1;
 	strv_add_all(&cells, ARGV("PROJECT", "NAME", "LABEL", "SIZE", "TAKEN"));
 	vec_each(entry, &inventory) {

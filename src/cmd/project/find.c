@@ -55,10 +55,10 @@ static bool has_sandbox(const struct context *context, const char *path)
 {
 	AUTO(sandbox) sandbox = SANDBOX_INIT;
 	AUTO(error) unreadable = { 0 };
-	AUTO(inventory) others = { 0 };
+	AUTO(sandbox_list) others = { 0 };
 	if (sandbox_find(&sandbox, &context->state, path, &unreadable) < 0 || sandbox.dir >= 0)
 		return true;
-	inventory_take(&others, &context->state, path);
+	sandbox_list_take(&others, &context->state, path);
 	return others.len;
 }
 
@@ -237,8 +237,8 @@ static void recall(const struct context *context, struct strv *typed)
 static int fail_undecided(const struct context *context, struct error *err)
 {
 	AUTO(strv) candidates = { 0 };
-	AUTO(inventory) inventory = { 0 };
-	inventory_take(&inventory, &context->state, NULL);
+	AUTO(sandbox_list) inventory = { 0 };
+	sandbox_list_take(&inventory, &context->state, NULL);
 	vec_each(entry, &inventory)
 		if (entry->has_layer && !strv_has(&candidates, entry->project))
 			strv_add(&candidates, entry->project);
@@ -259,10 +259,10 @@ static char *find_served_scratch(const struct context *context)
 	AUTO(error) unreadable = { 0 };
 	AUTO_FREE char *scratch = mode_scratch_project(context->user);
 	sandbox_find(&sandbox, &context->state, scratch, &unreadable);
-	return claim_on(&sandbox) == CLAIM_NONE ? NULL : take_ptr(&scratch);
+	return served_mark_on(&sandbox) == SERVED_MARK_NONE ? NULL : take_ptr(&scratch);
 }
 
-int choose_projects(const struct context *context, struct strv *paths, struct error *err)
+int find_projects(const struct context *context, struct strv *paths, struct error *err)
 {
 	if (context->policy->chat) {
 		char *dir = chat_directory(context, err);
@@ -296,7 +296,7 @@ int choose_projects(const struct context *context, struct strv *paths, struct er
 	return 0;
 }
 
-int choose_sandboxes(struct context *context, struct inventory *inventory, struct error *err)
+int find_sandboxes(struct context *context, struct sandbox_list *inventory, struct error *err)
 {
 	const struct policy *policy = context->policy;
 	AUTO(strv) paths = { 0 };
@@ -306,10 +306,10 @@ int choose_sandboxes(struct context *context, struct inventory *inventory, struc
 		if (add_project(context, *typed, &paths, err) < 0)
 			return -1;
 	if (!paths.len)
-		inventory_take(inventory, &context->state, NULL);
+		sandbox_list_take(inventory, &context->state, NULL);
 	vec_each(path, &paths)
-		inventory_take(inventory, &context->state, *path);
+		sandbox_list_take(inventory, &context->state, *path);
 	if (policy->name_origin.rank == RANK_COMMAND_LINE)
-		inventory_keep_named(inventory, policy->name);
+		sandbox_list_keep_named(inventory, policy->name);
 	return 0;
 }

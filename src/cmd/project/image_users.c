@@ -5,29 +5,31 @@
 #include "state/list.h"
 #include "state/rootfs_record.h"
 
-static void add(struct tenants *tenants, const char *root, const char *label)
+static void add(struct image_users *tenants, const char *root, const char *label)
 {
 	if (*root)
-		vec_push(&tenants->all, (struct tenant){ xstrdup(root), xstrdup(label) });
+		vec_push(&tenants->all, (struct image_user){ xstrdup(root), xstrdup(label) });
 }
 
-static void add_sandbox(struct tenants *tenants, const struct state *state, const struct inventory_entry *entry)
+static void add_sandbox(struct image_users *tenants, const struct state *state,
+			const struct sandbox_list_entry *entry)
 {
 	AUTO(sandbox) sandbox = SANDBOX_INIT;
 	AUTO(error) unreadable = { 0 };
 	AUTO(strv) fields = { 0 };
 	tenants->incomplete |= sandbox_find_named(&sandbox, state, entry->project, entry->name, &unreadable) < 0;
-	tenants->incomplete |= lodging_recall(&sandbox, &fields) < 0;
-	add(tenants, fields.items[*fields.items[LODGING_BOX] ? LODGING_BOX : LODGING_DIGEST], sandbox.label);
-	for (size_t i = LODGING_SIDECARS; i < fields.len; i++)
+	tenants->incomplete |= rootfs_record_recall(&sandbox, &fields) < 0;
+	add(tenants, fields.items[*fields.items[ROOTFS_RECORD_BOX] ? ROOTFS_RECORD_BOX : ROOTFS_RECORD_DIGEST],
+	    sandbox.label);
+	for (size_t i = ROOTFS_RECORD_SIDECARS; i < fields.len; i++)
 		add(tenants, fields.items[i], sandbox.label);
 }
 
-void tenants_find(struct tenants *tenants, const struct context *context)
+void image_users_find(struct image_users *tenants, const struct context *context)
 {
-	AUTO(inventory) inventory = { 0 };
+	AUTO(sandbox_list) inventory = { 0 };
 	AUTO(strv) boxes = { 0 };
-	inventory_take(&inventory, &context->state, NULL);
+	sandbox_list_take(&inventory, &context->state, NULL);
 	vec_each(entry, &inventory)
 		add_sandbox(tenants, &context->state, entry);
 	boxes_list(&context->state, &boxes, NULL);
@@ -42,14 +44,14 @@ void tenants_find(struct tenants *tenants, const struct context *context)
 	}
 }
 
-void tenants_of(const struct tenants *tenants, const char *root, struct strv *labels)
+void image_users_of(const struct image_users *tenants, const char *root, struct strv *labels)
 {
 	vec_each(tenant, &tenants->all)
 		if (streq(tenant->root, root) && !(labels->len && streq(*vec_last(labels), tenant->label)))
 			strv_add(labels, tenant->label);
 }
 
-void tenants_free(struct tenants *tenants)
+void image_users_free(struct image_users *tenants)
 {
 	vec_each(tenant, &tenants->all) {
 		free(tenant->root);

@@ -6,17 +6,17 @@
 
 #include "cmd/actions.h"
 
-struct tenant {
+struct image_user {
 	char *root;  /* a digest, or the name of a box */
 	char *label; /* as messages show a sandbox; or "box NAME" */
 };
 
-struct tenants {
-	VEC(struct tenant) all;
+struct image_users {
+	VEC(struct image_user) all;
 	bool incomplete; /* some sandbox or box could not be read */
 };
 
 /* The state must have been opened. */
-void tenants_find(struct tenants *tenants, const struct context *context);
-void tenants_of(const struct tenants *tenants, const char *root, struct strv *labels);
-void tenants_free(struct tenants *tenants);
+void image_users_find(struct image_users *tenants, const struct context *context);
+void image_users_of(const struct image_users *tenants, const char *root, struct strv *labels);
+void image_users_free(struct image_users *tenants);

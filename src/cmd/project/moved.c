@@ -19,7 +19,7 @@ static bool holds_anything(const struct sandbox *sandbox)
 }
 
 /* A directory that is mounted in two places has not moved, and has a sandbox for each. */
-static bool has_left(const struct inventory_entry *entry)
+static bool has_left(const struct sandbox_list_entry *entry)
 {
 	AUTO_FREE char *there = entry->inode ? inode_of(entry->project) : NULL;
 	return entry->inode && (!there || inodes_differ(there, entry->inode));
@@ -27,10 +27,10 @@ static bool has_left(const struct inventory_entry *entry)
 
 bool moved_has_sandbox(const struct context *context, const char *path)
 {
-	AUTO(inventory) all = { 0 };
+	AUTO(sandbox_list) all = { 0 };
 	AUTO_FREE char *inode = inode_of(path);
 	if (inode)
-		inventory_take(&all, &context->state, NULL);
+		sandbox_list_take(&all, &context->state, NULL);
 	vec_each(entry, &all)
 		if (same_text(entry->inode, inode) && has_left(entry))
 			return true;
@@ -42,14 +42,14 @@ static int give_spare_path(const struct context *context, const struct sandbox *
 {
 	AUTO_FREE char *path = NULL;
 	for (int number = 1; !path; number++) {
-		AUTO(inventory) taken = { 0 };
+		AUTO(sandbox_list) taken = { 0 };
 		path = xasprintf("%s.~%d~", sandbox->project, number);
-		inventory_take(&taken, &context->state, path);
-		inventory_keep_named(&taken, sandbox->name);
+		sandbox_list_take(&taken, &context->state, path);
+		sandbox_list_keep_named(&taken, sandbox->name);
 		if (taken.len || file_exists(AT_FDCWD, path))
 			replace_text(&path, NULL);
 	}
-	struct inventory_entry entry = { sandbox->project, sandbox->name, (char *)path_name(sandbox->path) };
+	struct sandbox_list_entry entry = { sandbox->project, sandbox->name, (char *)path_name(sandbox->path) };
 	if (holds_anything(sandbox))
 		report_note(context->report,
 			    "the sandbox that %s had was made for another directory, and is now that of %s",
@@ -58,7 +58,7 @@ static int give_spare_path(const struct context *context, const struct sandbox *
 }
 
 /* Returns 1 if it moved, and 0 if path has a sandbox of that name which has to stay. */
-static int move(const struct context *context, const struct inventory_entry *entry, const char *path,
+static int move(const struct context *context, const struct sandbox_list_entry *entry, const char *path,
 		struct error *err)
 {
 	AUTO(sandbox) present = SANDBOX_INIT;
@@ -76,13 +76,13 @@ static int move(const struct context *context, const struct inventory_entry *ent
 	return 1;
 }
 
-char *moved_search(const struct inventory_entry *entry)
+char *moved_search(const struct sandbox_list_entry *entry)
 {
 	return has_left(entry) ? inode_search(entry->inode, entry->project) : NULL;
 }
 
 /* Returns whether its directory was found. What cannot be done now is done by the first action there. */
-static bool send_away(const struct context *context, const struct inventory_entry *entry)
+static bool send_away(const struct context *context, const struct sandbox_list_entry *entry)
 {
 	AUTO(error) later = { 0 };
 	AUTO_FREE char *path = moved_search(entry);
@@ -93,13 +93,13 @@ static bool send_away(const struct context *context, const struct inventory_entr
 
 void moved_follow_all(const struct context *context)
 {
-	AUTO(inventory) all = { 0 };
-	inventory_take(&all, &context->state, NULL);
+	AUTO(sandbox_list) all = { 0 };
+	sandbox_list_take(&all, &context->state, NULL);
 	vec_each(entry, &all)
 		send_away(context, entry);
 }
 
-static int follow_run(const struct context *context, const struct inventory_entry *entry, char **path,
+static int follow_run(const struct context *context, const struct sandbox_list_entry *entry, char **path,
 		      struct error *err)
 {
 	error_free(err);
@@ -115,8 +115,8 @@ static int follow_run(const struct context *context, const struct inventory_entr
 static int bring(const struct context *context, const struct sandbox *own, const char *inode, char **path,
 		 struct error *err)
 {
-	AUTO(inventory) all = { 0 };
-	inventory_take(&all, &context->state, NULL);
+	AUTO(sandbox_list) all = { 0 };
+	sandbox_list_take(&all, &context->state, NULL);
 	int brought = 0;
 	vec_each(entry, &all) {
 		bool is_wanted = streq(entry->name, own->name);
@@ -139,9 +139,9 @@ static int follow_project(const struct context *context, const struct sandbox *o
 	if (!inode || (recorded && !inodes_differ(inode, recorded)))
 		return 0;
 
-	AUTO(inventory) earlier = { 0 };
+	AUTO(sandbox_list) earlier = { 0 };
 	bool was_found = false;
-	inventory_take(&earlier, &context->state, own->project);
+	sandbox_list_take(&earlier, &context->state, own->project);
 	vec_each(entry, &earlier)
 		if (send_away(context, entry) && streq(entry->name, own->name))
 			was_found = true;
@@ -208,11 +208,11 @@ static bool may_have_become(const struct sandbox *other, bool has_inode, const s
 	AUTO_FREE char *parent = path_parent(own->project);
 	AUTO_FREE char *other_parent = path_parent(other->project);
 	return birth_of(AT_FDCWD, own->project, !has_inode) >= last_run &&
-	       (own->dir < 0 || streq(parent, other_parent)) && likeness_suggests(own->project, other, last_run);
+	       (own->dir < 0 || streq(parent, other_parent)) && moved_contents_match(own->project, other, last_run);
 }
 
 static void name_other(struct context *context, const struct sandbox *own, const char *inode,
-		       const struct inventory_entry *entry)
+		       const struct sandbox_list_entry *entry)
 {
 	AUTO(sandbox) other = SANDBOX_INIT;
 	AUTO(error) unreadable = { 0 };
@@ -260,9 +260,9 @@ void moved_name_others(struct context *context, const struct project *project)
 	if (sandbox_has_layer(own) || path_within(own->project, context->user->real_state) ||
 	    (action == ACTION_REMOVE && own->dir >= 0) || context->policy->serving.on)
 		return;
-	AUTO(inventory) all = { 0 };
+	AUTO(sandbox_list) all = { 0 };
 	AUTO_FREE char *inode = inode_of(own->project);
-	inventory_take(&all, &context->state, NULL);
+	sandbox_list_take(&all, &context->state, NULL);
 	vec_each(entry, &all)
 		if (!streq(entry->project, own->project))
 			name_other(context, own, inode, entry);

@@ -15,7 +15,7 @@ bool moved_has_sandbox(const struct context *context, const char *path);
 int moved_follow(const struct context *context, struct project *project, char **path, struct error *err);
 
 /* The new path of its directory, if that is found near its old place, for the caller to free; or NULL. */
-char *moved_search(const struct inventory_entry *entry);
+char *moved_search(const struct sandbox_list_entry *entry);
 /* Moves each sandbox for which there is one. */
 void moved_follow_all(const struct context *context);
 

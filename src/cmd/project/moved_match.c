@@ -51,7 +51,7 @@ static bool history_began_since(int dir, time_t last_run)
 	return date && strtoll(date + strlen("> "), NULL, 10) >= last_run;
 }
 
-bool likeness_suggests(const char *directory, const struct sandbox *sandbox, time_t last_run)
+bool moved_contents_match(const char *directory, const struct sandbox *sandbox, time_t last_run)
 {
 	AUTO_FD int dir = dir_open(AT_FDCWD, directory);
 	if (dir < 0)

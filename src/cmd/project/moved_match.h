@@ -6,4 +6,4 @@
 #include "state/sandbox.h"
 
 /* last_run is when the sandbox's latest run began. */
-bool likeness_suggests(const char *directory, const struct sandbox *sandbox, time_t last_run);
+bool moved_contents_match(const char *directory, const struct sandbox *sandbox, time_t last_run);

@@ -22,9 +22,9 @@ void context_free(struct context *context)
 /* The names of the project's other sandboxes, or of those that hold something. The caller frees them. */
 static char *other_names(const struct context *context, const struct sandbox *sandbox, bool with_layer)
 {
-	AUTO(inventory) inventory = { 0 };
+	AUTO(sandbox_list) inventory = { 0 };
 	AUTO(strv) names = { 0 };
-	inventory_take(&inventory, &context->state, sandbox->project);
+	sandbox_list_take(&inventory, &context->state, sandbox->project);
 	vec_each(entry, &inventory)
 		if (!streq(entry->name, sandbox->name) && (entry->has_layer || !with_layer))
 			strv_add(&names, entry->name);
@@ -58,7 +58,7 @@ static int check_name(const struct context *context, const struct sandbox *sandb
 static int check_root(const struct context *context, const struct sandbox *sandbox, struct error *err)
 {
 	AUTO(strv) fields = { 0 };
-	if (!context->policy->enter || lodging_recall(sandbox, &fields) == 0 || sandbox_holder(sandbox))
+	if (!context->policy->enter || rootfs_record_recall(sandbox, &fields) == 0 || sandbox_holder(sandbox))
 		return 0;
 	return fail(err, "%s/root is damaged; start a run without --enter, with its --image or --box if it had one",
 		    sandbox->path);
@@ -89,11 +89,10 @@ static int find_one(struct context *context, struct project *project, char **pat
 		       : check_name(context, &project->files.sandbox, err);
 }
 
-int access_find(struct context *context, struct projects *projects, struct strv *paths, struct error *err)
+int project_access_find(struct context *context, struct projects *projects, struct strv *paths, struct error *err)
 {
 	AUTO(strv) chosen = { 0 };
-	if (state_open(&context->state, context->user, false, err) < 0 ||
-	    choose_projects(context, &chosen, err) < 0)
+	if (state_open(&context->state, context->user, false, err) < 0 || find_projects(context, &chosen, err) < 0)
 		return -1;
 
 	projects->items = xcalloc(chosen.len, sizeof(*projects->items));
@@ -109,11 +108,11 @@ static int open_for_review(struct context *context, struct project *project, str
 {
 	AUTO(error) busy = { 0 };
 	struct sandbox *sandbox = &project->files.sandbox;
-	bool repair = project_is_unsettled(project) && !sandbox_holder(sandbox) &&
+	bool repair = project_needs_normalizing(project) && !sandbox_holder(sandbox) &&
 		      project_lock(project, false, &busy) == 0;
 	if (project_open(project, &context->owner, context->report, err) < 0)
 		return -1;
-	if (repair && project_settle(project, err) < 0) {
+	if (repair && project_normalize(project, err) < 0) {
 		/* A review can do without the baseline that a full disk has no room for. */
 		if ((err->code != ENOSPC && err->code != EDQUOT) || sync_was_cut_short(sandbox))
 			return -1;
@@ -123,9 +122,9 @@ static int open_for_review(struct context *context, struct project *project, str
 	return 0;
 }
 
-int access_read(struct context *context, struct projects *projects, struct strv *paths, struct error *err)
+int project_access_read(struct context *context, struct projects *projects, struct strv *paths, struct error *err)
 {
-	if (access_find(context, projects, paths, err) < 0)
+	if (project_access_find(context, projects, paths, err) < 0)
 		return -1;
 	vec_each(project, projects)
 		if (open_for_review(context, project, err) < 0)
@@ -133,11 +132,11 @@ int access_read(struct context *context, struct projects *projects, struct strv 
 	return 0;
 }
 
-int access_write(struct context *context, struct projects *projects, struct error *err)
+int project_access_write(struct context *context, struct projects *projects, struct error *err)
 {
 	if (context->policy->dry_run)
-		return access_read(context, projects, NULL, err);
-	if (access_find(context, projects, NULL, err) < 0)
+		return project_access_read(context, projects, NULL, err);
+	if (project_access_find(context, projects, NULL, err) < 0)
 		return -1;
 	vec_each(project, projects)
 		if (project_lock(project, false, err) < 0)
@@ -153,17 +152,17 @@ int access_write(struct context *context, struct projects *projects, struct erro
 	return 0;
 }
 
-int access_settled(struct context *context, struct projects *projects, struct error *err)
+int project_access_normalized(struct context *context, struct projects *projects, struct error *err)
 {
-	if (access_write(context, projects, err) < 0)
+	if (project_access_write(context, projects, err) < 0)
 		return -1;
 	vec_each(project, projects)
-		if (!context->policy->dry_run && project_settle(project, err) < 0)
+		if (!context->policy->dry_run && project_normalize(project, err) < 0)
 			return -1;
 	return 0;
 }
 
-int access_check_complete(const struct context *context, const struct project *project, struct error *err)
+int project_access_check_complete(const struct context *context, const struct project *project, struct error *err)
 {
 	project_each_layer(layer, project)
 		if (running_lost_power(&layer->sandbox) && !context->policy->force)

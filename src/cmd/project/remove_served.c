@@ -7,7 +7,7 @@
 #include "cmd/run/mode.h"
 #include "state/served.h"
 
-int retire(struct context *context, struct project *project, struct error *err)
+int remove_served(struct context *context, struct project *project, struct error *err)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO_FREE char *scratch = mode_scratch_project(context->user);
@@ -15,7 +15,8 @@ int retire(struct context *context, struct project *project, struct error *err)
 	struct report *report = context->report;
 	struct policy policy = *asked;
 	/* A snapshot is the user's, and so is a sandbox in which the user has started a run. */
-	policy.force = (policy.force || streq(sandbox->project, scratch)) && claim_on(sandbox) != CLAIM_NONE;
+	policy.force =
+		(policy.force || streq(sandbox->project, scratch)) && served_mark_on(sandbox) != SERVED_MARK_NONE;
 	context->policy = &policy;
 	context->report = &(struct report){ VERBOSITY_SILENT };
 	int removed = remove_unless_pending(context, project, true, err);
@@ -25,7 +26,7 @@ int retire(struct context *context, struct project *project, struct error *err)
 		return removed;
 
 	if (!policy.dry_run)
-		claim_withdraw(sandbox);
+		served_mark_withdraw(sandbox);
 	AUTO_FREE char *word = escape_shell(sandbox->project);
 	report_warning(report,
 		       "kept a served sandbox that holds work; review with: agentwrap --check-diff --name %s %s",
@@ -36,28 +37,28 @@ int retire(struct context *context, struct project *project, struct error *err)
 int op_retire(struct context *context, struct error *err)
 {
 	AUTO(projects) one = { 0 };
-	struct inventory_entry entry = { context->policy->projects.items[0], context->policy->name };
+	struct sandbox_list_entry entry = { context->policy->projects.items[0], context->policy->name };
 	if (state_open(&context->state, context->user, false, err) < 0 ||
 	    condition_find(context, &entry, &one, err) == CONDITION_UNREADABLE)
 		return -1;
-	int removed = one.items->files.sandbox.dir < 0 ? 1 : retire(context, one.items, err);
+	int removed = one.items->files.sandbox.dir < 0 ? 1 : remove_served(context, one.items, err);
 	return removed < 0 ? -1 : !removed;
 }
 
 /* What cannot be done now is left to --prune, which says why. */
 int op_retire_abandoned(struct context *context, struct error *err)
 {
-	AUTO(inventory) inventory = { 0 };
+	AUTO(sandbox_list) inventory = { 0 };
 	if (state_open(&context->state, context->user, false, err) < 0)
 		return -1;
-	inventory_take(&inventory, &context->state, NULL);
+	sandbox_list_take(&inventory, &context->state, NULL);
 	vec_each(entry, &inventory) {
 		AUTO(projects) one = { 0 };
 		AUTO(error) trouble = { 0 };
 		enum condition condition = condition_find(context, entry, &one, &trouble);
 		if (condition != CONDITION_UNREADABLE && condition != CONDITION_RUNNING &&
-		    claim_on(&one.items->files.sandbox) == CLAIM_ABANDONED)
-			retire(context, one.items, &trouble);
+		    served_mark_on(&one.items->files.sandbox) == SERVED_MARK_ABANDONED)
+			remove_served(context, one.items, &trouble);
 	}
 	return 0;
 }

@@ -4,4 +4,4 @@
 #include "cmd/actions.h"
 
 /* Returns 1 if it is gone, or would be; and 0 if it stays, as an ordinary sandbox. */
-int retire(struct context *context, struct project *project, struct error *err);
+int remove_served(struct context *context, struct project *project, struct error *err);

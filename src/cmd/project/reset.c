@@ -33,9 +33,9 @@ void reset_survey(struct reset *reset, struct context *context, const struct san
 	owner_override_modes(&context->owner);
 	list_sessions(context, sandbox, &sessions);
 	vec_each(session, &sessions) {
-		AUTO(stored) stored = { 0 };
+		AUTO(stored_state) stored = { 0 };
 		AUTO_FREE char *dir = path_join(sandbox->path, *session);
-		stored_survey(&stored, context->user, dir);
+		stored_state_scan(&stored, context->user, dir);
 		vec_each(path, &stored.resettable) {
 			*(text_ends_with(*path, "/upper") ? &reset->has_overlays : &reset->has_settings) = true;
 			strv_take(&reset->paths, path_join(*session, *path));
@@ -111,9 +111,9 @@ void reset_drop_copies(const struct context *context, const struct sandbox *sand
 	AUTO(strv) sessions = { 0 };
 	list_sessions(context, sandbox, &sessions);
 	vec_each(session, &sessions) {
-		AUTO(stored) stored = { 0 };
+		AUTO(stored_state) stored = { 0 };
 		AUTO_FREE char *dir = path_join(sandbox->path, *session);
-		stored_survey(&stored, context->user, dir);
+		stored_state_scan(&stored, context->user, dir);
 		vec_each(path, &stored.copies)
 			replace_text(path, path_join(*session, *path));
 		reset_entries_erase(sandbox, &stored.copies);

@@ -20,7 +20,7 @@ enum condition condition_of(const struct sandbox *sandbox)
 	return began || sandbox_has_lock_file(sandbox) ? CONDITION_CRASHED : CONDITION_IDLE;
 }
 
-enum condition condition_find(struct context *context, const struct inventory_entry *entry, struct projects *one,
+enum condition condition_find(struct context *context, const struct sandbox_list_entry *entry, struct projects *one,
 			      struct error *err)
 {
 	struct state named = context->state;

@@ -8,7 +8,7 @@ enum condition { CONDITION_IDLE, CONDITION_RUNNING, CONDITION_CRASHED, CONDITION
 extern const char *const condition_words[];
 
 /* Finds it, changing nothing. For an unreadable one err says why. */
-enum condition condition_find(struct context *context, const struct inventory_entry *entry, struct projects *one,
+enum condition condition_find(struct context *context, const struct sandbox_list_entry *entry, struct projects *one,
 			      struct error *err);
 enum condition condition_of(const struct sandbox *sandbox);
 

@@ -17,8 +17,8 @@ static bool would_force_take_more(const struct policy *policy, const struct sand
 	return false;
 }
 
-int limit_undo(const struct policy *policy, const struct sandbox *sandbox, struct sync *sync, bool applying,
-	       struct error *err)
+int undo_limit_apply(const struct policy *policy, const struct sandbox *sandbox, struct sync *sync, bool applying,
+		     struct error *err)
 {
 	int64_t limit = policy->undo_limit ? policy->undo_limit : DEFAULT_UNDO_LIMIT;
 	int64_t size = sync_undo_size(sync->changes, applying);

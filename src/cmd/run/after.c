@@ -31,12 +31,12 @@ static void summarise(const struct context *context, const struct projects *proj
 		buf_printf(&labels, "%s%s", labels.len ? ", " : "", project->files.sandbox.label);
 		buf_printf(&words, " %s", word);
 	}
-	outcome_hidden(context, projects);
-	AUTO_FREE char *amount = outcome_amount(tally);
+	summary_hidden(context, projects);
+	AUTO_FREE char *amount = summary_amount(tally);
 	if (amount)
 		report_note(context->report, "%s pending; review with: agentwrap --check-diff%s", amount,
 			    words.data);
-	else if (!outcome_left_out(context, projects) && !keeps)
+	else if (!summary_left_out(context, projects) && !keeps)
 		report_note(context->report, "no changes in %s", labels.data);
 }
 
@@ -77,8 +77,8 @@ int after_run(struct context *context, struct projects *projects, struct error *
 	}
 	enum mode mode = (enum mode)context->policy->mode.value;
 	bool is_quiet = context->report->verbosity <= VERBOSITY_QUIET;
-	bool keeps = (mode == MODE_REVIEW || mode == MODE_WRITE) && !is_quiet && outcome_kept(context, projects);
-	keeps |= mode == MODE_REVIEW && !is_quiet && outcome_overlay_edits(context, projects);
+	bool keeps = (mode == MODE_REVIEW || mode == MODE_WRITE) && !is_quiet && summary_kept(context, projects);
+	keeps |= mode == MODE_REVIEW && !is_quiet && summary_overlay_edits(context, projects);
 	if (mode != MODE_REVIEW || (after == AFTER_KEEP && context->report->verbosity == VERBOSITY_QUIET))
 		return 0;
 	if (count_pending(projects, &tally, err) < 0)

@@ -82,11 +82,11 @@ static bool is_too_deep(void *data, int dir, const char *name, int depth)
 static int copy_to_throwaway(struct context *context, const struct sandbox *sandbox, struct error *err)
 {
 	bool is_cut = false;
-	struct mirror mirror = { &context->owner, context->report, .omits = is_too_deep, .data = &is_cut };
+	struct tree_copy mirror = { &context->owner, context->report, .omits = is_too_deep, .data = &is_cut };
 	owner_override_modes(&context->owner);
 	AUTO_FD int copy = dir_ensure(sandbox->dir, THROWAWAY);
 	progress_begin(context->report, "copying the work beside the project");
-	int result = copy < 0 ? -1 : mirror_entry(&mirror, sandbox->dir, copy, KEPT);
+	int result = copy < 0 ? -1 : copy_tree(&mirror, sandbox->dir, copy, KEPT);
 	if (result < 0)
 		error_set_errno(err, "cannot copy %s/" KEPT, sandbox->path);
 	progress_end(context->report);
@@ -104,5 +104,5 @@ int kept_begin_run(struct context *context, const struct projects *projects, con
 	vec_each(project, projects)
 		if (mounted_trees_move_in(project, plan, overlays, session, err) < 0)
 			return -1;
-	return reclaim_prepare(projects, err);
+	return assign_kept_prepare(projects, err);
 }

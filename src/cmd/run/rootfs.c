@@ -131,7 +131,7 @@ static int open_box(struct roots *roots, const struct context *context, struct n
 
 static void warn_of_copied_secrets(const struct context *context, const struct sandbox *sandbox, const char *source)
 {
-	AUTO(recipe) recipe = { 0 };
+	AUTO(containerfile) recipe = { 0 };
 	AUTO(buf) text = { 0 };
 	AUTO(error) no_containerfile = { 0 };
 	AUTO(strv) found = { 0 };
@@ -143,7 +143,7 @@ static void warn_of_copied_secrets(const struct context *context, const struct s
 	hidden_find(&context->policy->hide, project, "", &found);
 	vec_each(hidden, &found) {
 		AUTO_FREE char *path = path_join(sandbox->project, *hidden);
-		if (!path_inside(path, top) || !recipe_reads(&recipe, path_below(path, top), true))
+		if (!path_inside(path, top) || !containerfile_reads(&recipe, path_below(path, top), true))
 			continue;
 		report_warning(
 			context->report,
@@ -163,9 +163,11 @@ static int open_own(struct roots *roots, const struct context *context, const st
 	if (wanted.origin.rank > box.origin.rank)
 		box.name = NULL;
 	if (policy->enter && box.origin.rank != RANK_COMMAND_LINE && wanted.origin.rank != RANK_COMMAND_LINE) {
-		lodging_recall(sandbox, &earlier);
-		char *image = earlier.items[*earlier.items[LODGING_DIGEST] ? LODGING_DIGEST : LODGING_SOURCE];
-		box = (struct name_rule){ *earlier.items[LODGING_BOX] ? earlier.items[LODGING_BOX] : NULL,
+		rootfs_record_recall(sandbox, &earlier);
+		char *image = earlier.items[*earlier.items[ROOTFS_RECORD_DIGEST] ? ROOTFS_RECORD_DIGEST
+										 : ROOTFS_RECORD_SOURCE];
+		box = (struct name_rule){ *earlier.items[ROOTFS_RECORD_BOX] ? earlier.items[ROOTFS_RECORD_BOX]
+									    : NULL,
 					  { RANK_COMMAND_LINE, "--enter" } };
 		wanted = (struct name_rule){ *image && !box.name ? image : NULL, box.origin };
 	}
@@ -180,7 +182,7 @@ static int open_own(struct roots *roots, const struct context *context, const st
 	roots->own = root_of_image(context, image, sandbox, "own", wanted.origin);
 	strv_add_all(&roots->lodging,
 		     ARGV("", image->record.items[IMAGE_DIGEST],
-			  earlier.len ? earlier.items[LODGING_SOURCE] : image->record.items[IMAGE_SOURCE]));
+			  earlier.len ? earlier.items[ROOTFS_RECORD_SOURCE] : image->record.items[IMAGE_SOURCE]));
 	return 0;
 }
 
@@ -188,7 +190,7 @@ int roots_open(struct roots *roots, const struct context *context, const struct 
 {
 	if (open_own(roots, context, sandbox, err) < 0)
 		return -1;
-	while (roots->lodging.len < LODGING_SIDECARS)
+	while (roots->lodging.len < ROOTFS_RECORD_SIDECARS)
 		strv_add(&roots->lodging, "");
 	vec_each(sidecar, &context->policy->sections.sidecars) {
 		bool has_image = sidecar->image.name && !context->policy->no_sidecars;

@@ -36,7 +36,7 @@ struct run {
 	struct roots roots;
 	struct facts facts;
 	struct plan plan;
-	struct bounds bounds;
+	struct run_cgroup bounds;
 	struct helpers helpers;
 	struct overlays overlays;
 	struct logins logins;
@@ -51,7 +51,7 @@ static void run_free(struct run *run)
 	logins_free(&run->logins);
 	overlays_free(&run->overlays);
 	helpers_free(&run->helpers);
-	bounds_free(&run->bounds);
+	run_cgroup_free(&run->bounds);
 	plan_free(&run->plan);
 	facts_free(&run->facts);
 	projects_free(&run->projects);
@@ -91,12 +91,12 @@ static int make_plan(struct context *context, struct run *run, struct error *err
 	AUTO_FREE char *history = session_history_path(run->session);
 	vec_each(line, &context->policy->warnings)
 		report_warning(context->report, "%s", *line);
-	expose_repositories(&run->projects, &run->facts, context->report);
+	git_mounts_plan(&run->projects, &run->facts, context->report);
 	if (facts_gather(&run->facts, context->report, err) < 0 ||
 	    grants_apply(&run->plan, &run->facts, context->report, err) < 0 || plan_agents(context, run, err) < 0 ||
 	    plan_build(&run->plan, &run->facts, history, err) < 0)
 		return -1;
-	expose_settings(&run->projects, &run->plan);
+	git_settings_plan(&run->projects, &run->plan);
 	return 0;
 }
 
@@ -115,7 +115,7 @@ static int settle_all(struct context *context, struct run *run, bool before, str
 	vec_each(project, &run->projects) {
 		if (project_open(project, &context->owner, context->report, err) < 0)
 			return -1;
-		if (project_settle(project, err) == 0 && (!before || project_catch_up(project, err) == 0))
+		if (project_normalize(project, err) == 0 && (!before || project_catch_up(project, err) == 0))
 			continue;
 		if (!before || project_was_cut_short(project))
 			return -1;
@@ -139,7 +139,7 @@ static int take_projects(struct context *context, struct run *run, struct error 
 	vec_each(project, &run->projects)
 		if ((policy_starts_from_snapshot(policy) && restore_start_from(context, project, err) < 0) ||
 		    project_check_run(project, err) < 0 ||
-		    lodging_remember(&project->files.sandbox, &run->roots.lodging, err) < 0)
+		    rootfs_record_remember(&project->files.sandbox, &run->roots.lodging, err) < 0)
 			return -1;
 	return 0;
 }
@@ -155,8 +155,8 @@ static int prepare_session(struct context *context, struct run *run, struct erro
 	vec_each(overlay, &run->overlays)
 		if (overlay->kernel_dir && !overlay->step->tries_kernel)
 			overlay_source_follow(overlay->dir, overlay->step->source, overlay->step->dest);
-	transcripts_carry(&run->facts, run->session, time(NULL) + 1,
-			  context->report); /* of a run that was killed */
+	transcripts_copy_out(&run->facts, run->session, time(NULL) + 1,
+			     context->report); /* of a run that was killed */
 	if (agent_state_prepare(&run->facts, &run->plan, run->session, err) < 0)
 		return -1;
 	return logins_open(&run->logins, &run->facts, run->session, err);
@@ -179,7 +179,7 @@ static int begin_projects(struct context *context, struct run *run, struct error
 		state_remember(&context->state, RECORD_LAST_RUN, &run->paths);
 	vec_each(project, &run->projects) {
 		if (!context->tenure)
-			claim_withdraw(&project->files.sandbox);
+			served_mark_withdraw(&project->files.sandbox);
 		sandbox_set_reviewed(&project->files.sandbox, false);
 		running_remember(&project->files.sandbox, command->len ? command : &shell);
 		project_each_shown_layer(layer, project)
@@ -196,19 +196,19 @@ static int begin_projects(struct context *context, struct run *run, struct error
 static int open_entrance(const struct projects *projects, struct report *report)
 {
 	const struct sandbox *first = &projects->items->files.sandbox;
-	int entrance = entrance_open(first);
+	int entrance = control_socket_open(first);
 	if (entrance < 0)
 		report_detail(report, "this run cannot be entered: %s", strerror(errno));
 	for (size_t i = 1; i < projects->len; i++)
-		entrance_share(first, &projects->items[i].files.sandbox);
+		control_socket_share(first, &projects->items[i].files.sandbox);
 	return entrance;
 }
 
 static int execute(struct context *context, struct run *run, struct error *err)
 {
 	const struct policy *policy = context->policy;
-	AUTO(record) record = RECORD_INIT;
-	if (!policy->no_log && record_open(&record, run->session, "session", policy->log_limit, err) < 0)
+	AUTO(run_log) record = RUN_LOG_INIT;
+	if (!policy->no_log && run_log_open(&record, run->session, "session", policy->log_limit, err) < 0)
 		return -1;
 	AUTO_FD int entrance = open_entrance(&run->projects, context->report);
 	if (entrance < 0 && context->tenure)
@@ -231,16 +231,16 @@ static int execute(struct context *context, struct run *run, struct error *err)
 				     .aborted = &context->aborted };
 	int code = supervise(parts, &context->interrupt, context->report, err);
 	/* Where files fill the memory, the kernel may well pick init. */
-	if (bounds_report(&run->bounds, &policy->limits, context->report) && code < 0) {
+	if (run_cgroup_report(&run->bounds, &policy->limits, context->report) && code < 0) {
 		report_detail(context->report, "%s", err->text);
 		error_free(err);
 		code = 128 + SIGKILL;
 	}
 	vec_each(project, &run->projects)
-		entrance_remove(&project->files.sandbox);
+		control_socket_remove(&project->files.sandbox);
 	vec_each(place, &run->places)
 		roots_report_strays(&run->roots, context, *place);
-	transcripts_carry(&run->facts, run->session, start, context->report);
+	transcripts_copy_out(&run->facts, run->session, start, context->report);
 	return code;
 }
 
@@ -258,13 +258,13 @@ static int start_run(struct context *context, struct run *run, struct error *err
 	if (policy->dry_run)
 		return show_plan(context, run, err);
 
-	control_defer_abort();
+	job_control_defer_abort();
 	if (context->tenure) {
 		run->bounds.site.dir = dup_fd(context->tenure->cgroups);
 		run->plan.has_left_keyring = true;
 	}
 	/* These two come first, since settling may take this process into a user namespace for good. */
-	if (bounds_set(&run->bounds, &policy->limits, &run->plan, err) < 0 ||
+	if (run_cgroup_set(&run->bounds, &policy->limits, &run->plan, err) < 0 ||
 	    helpers_start(&run->helpers, &run->plan, context->report, err) < 0 || prepare(context, run, err) < 0)
 		return -1;
 	int code = begin_projects(context, run, err) < 0 ? -1 : execute(context, run, err);
@@ -279,12 +279,12 @@ static int start_run(struct context *context, struct run *run, struct error *err
 
 int op_run(struct context *context, struct error *err)
 {
-	AUTO(run) run = { .roots = ROOTS_INIT, .bounds = BOUNDS_INIT, .logins = LOGINS_INIT };
-	if (access_find(context, &run.projects, &run.paths, err) < 0 ||
+	AUTO(run) run = { .roots = ROOTS_INIT, .bounds = RUN_CGROUP_INIT, .logins = LOGINS_INIT };
+	if (project_access_find(context, &run.projects, &run.paths, err) < 0 ||
 	    mode_claim_scratch(context, run.projects.items, err) < 0)
 		return -1;
 	const struct sandbox *first = &run.projects.items->files.sandbox;
-	AUTO_FD int guest = context->policy->enter ? enter_knock(first, context->report, err) : -1;
+	AUTO_FD int guest = context->policy->enter ? enter_connect(first, context->report, err) : -1;
 	if (guest >= 0)
 		return enter_run(context, first, guest, err);
 	return err->text ? -1 : start_run(context, &run, err);

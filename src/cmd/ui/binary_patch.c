@@ -7,7 +7,7 @@
 /* A block is short enough that the Adler-32 sums cannot overflow before they are reduced. */
 enum { BLOCK_BYTES = 4096, ADLER_MODULUS = 65521 };
 
-static void print_line(struct literal *literal)
+static void print_line(struct binary_patch *literal)
 {
 	static const char lengths[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 	static const char digits[] =
@@ -27,7 +27,7 @@ static void print_line(struct literal *literal)
 	literal->len = 0;
 }
 
-static void put(struct literal *literal, const unsigned char *bytes, size_t len)
+static void put(struct binary_patch *literal, const unsigned char *bytes, size_t len)
 {
 	while (len) {
 		size_t room = LITERAL_LINE_BYTES - literal->len;
@@ -41,21 +41,21 @@ static void put(struct literal *literal, const unsigned char *bytes, size_t len)
 	}
 }
 
-static void put_block_head(struct literal *literal, size_t len, bool last)
+static void put_block_head(struct binary_patch *literal, size_t len, bool last)
 {
 	unsigned char head[] = { last, len & 0xff, len >> 8 & 0xff, ~len & 0xff, ~len >> 8 & 0xff };
 	put(literal, head, sizeof(head));
 }
 
-void literal_begin(struct literal *literal, FILE *out, int64_t size)
+void binary_patch_begin(struct binary_patch *literal, FILE *out, int64_t size)
 {
 	static const unsigned char zlib_head[] = { 0x78, 0x01 };
-	*literal = (struct literal){ .out = out, .low = 1 };
+	*literal = (struct binary_patch){ .out = out, .low = 1 };
 	fprintf(out, "literal %" PRId64 "\n", size);
 	put(literal, zlib_head, sizeof(zlib_head));
 }
 
-void literal_add(struct literal *literal, const void *data, size_t len)
+void binary_patch_add(struct binary_patch *literal, const void *data, size_t len)
 {
 	for (const unsigned char *bytes = data; len;) {
 		size_t part = len < BLOCK_BYTES ? len : BLOCK_BYTES;
@@ -70,7 +70,7 @@ void literal_add(struct literal *literal, const void *data, size_t len)
 	}
 }
 
-void literal_end(struct literal *literal)
+void binary_patch_end(struct binary_patch *literal)
 {
 	unsigned char sum[] = { literal->high >> 8 & 0xff, literal->high & 0xff, literal->low >> 8 & 0xff,
 				literal->low & 0xff };

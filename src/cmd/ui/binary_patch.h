@@ -9,7 +9,7 @@
 
 enum { LITERAL_LINE_BYTES = 52 };
 
-struct literal {
+struct binary_patch {
 	FILE *out;
 	uint32_t low; /* the halves of the Adler-32 sum */
 	uint32_t high;
@@ -18,6 +18,6 @@ struct literal {
 };
 
 /* Exactly size bytes must be added before the end. */
-void literal_begin(struct literal *literal, FILE *out, int64_t size);
-void literal_add(struct literal *literal, const void *data, size_t len);
-void literal_end(struct literal *literal);
+void binary_patch_begin(struct binary_patch *literal, FILE *out, int64_t size);
+void binary_patch_add(struct binary_patch *literal, const void *data, size_t len);
+void binary_patch_end(struct binary_patch *literal);

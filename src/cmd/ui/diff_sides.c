@@ -141,18 +141,18 @@ int version_name(const struct version *version, struct patch_side *side)
 
 static bool add_to_literal(void *sink, const void *data, size_t len)
 {
-	struct literal *literal = sink;
-	literal_add(literal, data, len);
+	struct binary_patch *literal = sink;
+	binary_patch_add(literal, data, len);
 	return !ferror(literal->out);
 }
 
 int version_print_literal(const struct version *version, FILE *out)
 {
-	struct literal literal;
-	literal_begin(&literal, out, version->size);
+	struct binary_patch literal;
+	binary_patch_begin(&literal, out, version->size);
 	if (pour(version, add_to_literal, &literal) < 0)
 		return -1;
-	literal_end(&literal);
+	binary_patch_end(&literal);
 	return 0;
 }
 

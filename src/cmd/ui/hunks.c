@@ -131,7 +131,7 @@ static int leaves_the_rest(const struct pending *pending, const struct change *c
 			   : merged.len == whole->len && !memcmp(buf_text(&merged), buf_text(whole), whole->len);
 }
 
-int parts_choose(const struct view *view, const struct pending *pending, struct change *change, bool *quit,
+int hunks_choose(const struct view *view, const struct pending *pending, struct change *change, bool *quit,
 		 struct error *err)
 {
 	AUTO(parts)

@@ -113,7 +113,7 @@ static int ask(const struct interview *interview, struct change *change, bool in
 	bool quit = false;
 	view_end_line(&interview->view);
 	list_change(&interview->view, interview->changes, change, "", is_directory_change(change));
-	int parts = interview->applying ? parts_choose(&interview->view, interview->pending, change, &quit, err)
+	int parts = interview->applying ? hunks_choose(&interview->view, interview->pending, change, &quit, err)
 					: PARTS_NOT_OFFERED;
 	interview->context->has_quit |= quit;
 	if (parts == PARTS_NOT_OFFERED)
@@ -200,7 +200,8 @@ void interact_on_git(struct context *context, struct project *project, bool appl
 	struct view view = context->policy->json ? (struct view){ stderr, false } : context->view;
 	const char *text = applying ? "Apply this to the repository [y,n]?" : "Discard this [y,n]?";
 	vec_each(repository, &project->repositories) {
-		repository->excluded |= context->has_quit || (applying && carry_is_excluded(project, repository));
+		repository->excluded |=
+			context->has_quit || (applying && git_apply_is_excluded(project, repository));
 		if (!repository_is_shown(repository))
 			continue;
 		list_repository(&view, project, repository, LIST_ALL, false);

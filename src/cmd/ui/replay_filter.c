@@ -8,7 +8,7 @@
 enum { ESCAPE = 0x1b, DELETE = 0x7f };
 
 /* text is a whole sequence, after its ESC. */
-static bool only_draws(struct playback *playback, const char *text)
+static bool only_draws(struct replay_filter *playback, const char *text)
 {
 	if (text_is_one_of(text, ARGV("[?1049h", "[?1049l"))) {
 		playback->alternate = text_ends_with(text, "h");
@@ -20,7 +20,7 @@ static bool only_draws(struct playback *playback, const char *text)
 	return *text == '[' && !last[1] && strchr("@ABCDEFGHJKLMPSTXZ`abdefmrsu", *last);
 }
 
-static void go_on_with_sequence(struct playback *playback, unsigned char byte, struct buf *out)
+static void go_on_with_sequence(struct replay_filter *playback, unsigned char byte, struct buf *out)
 {
 	if (playback->len == 1 && strchr("]PX^_", byte)) {
 		playback->within = PLAYBACK_STRING;
@@ -41,7 +41,7 @@ static void go_on_with_sequence(struct playback *playback, unsigned char byte, s
 }
 
 /* Only whole characters pass, since a terminal may read a stray byte, or U+0080 to U+009F, as a control. */
-static void go_on_with_character(struct playback *playback, unsigned char byte, struct buf *out)
+static void go_on_with_character(struct replay_filter *playback, unsigned char byte, struct buf *out)
 {
 	unsigned char first = (unsigned char)playback->held[0];
 	playback->held[playback->len++] = (char)byte;
@@ -53,7 +53,7 @@ static void go_on_with_character(struct playback *playback, unsigned char byte, 
 		buf_add(out, playback->held, playback->len);
 }
 
-static void begin(struct playback *playback, unsigned char byte, struct buf *out)
+static void begin(struct replay_filter *playback, unsigned char byte, struct buf *out)
 {
 	playback->held[0] = (char)byte;
 	playback->len = 1;
@@ -64,7 +64,7 @@ static void begin(struct playback *playback, unsigned char byte, struct buf *out
 		buf_add(out, &byte, 1);
 }
 
-void playback_filter(struct playback *playback, const char *data, size_t len, struct buf *out)
+void replay_filter_filter(struct replay_filter *playback, const char *data, size_t len, struct buf *out)
 {
 	for (size_t i = 0; i < len; i++) {
 		unsigned char byte = (unsigned char)data[i];
@@ -77,7 +77,7 @@ void playback_filter(struct playback *playback, const char *data, size_t len, st
 	}
 }
 
-void playback_finish(const struct playback *playback, struct buf *out)
+void replay_filter_finish(const struct replay_filter *playback, struct buf *out)
 {
 	buf_printf(out, "%s\0337\033[r\0338\033[m\033(B\033[?7h\033[?25h",
 		   playback->alternate ? "\033[?1049l" : "");

@@ -7,13 +7,13 @@
 #include "base/buf.h"
 
 /* A zeroed one is at the start. A sequence may be split between calls. */
-struct playback {
+struct replay_filter {
 	enum { PLAYBACK_TEXT, PLAYBACK_CHARACTER, PLAYBACK_SEQUENCE, PLAYBACK_STRING } within;
 	char held[128];
 	size_t len;
 	bool alternate; /* the screen that full-screen programs draw on is showing */
 };
 
-void playback_filter(struct playback *playback, const char *data, size_t len, struct buf *out);
+void replay_filter_filter(struct replay_filter *playback, const char *data, size_t len, struct buf *out);
 /* Adds what puts the terminal back as a shell expects it. */
-void playback_finish(const struct playback *playback, struct buf *out);
+void replay_filter_finish(const struct replay_filter *playback, struct buf *out);

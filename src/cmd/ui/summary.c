@@ -13,7 +13,7 @@
 #include "sync/files/sync.h"
 #include "sync/kept/overlay_work.h"
 
-void outcome_list(const struct context *context, const struct projects *projects, const char *key)
+void summary_list(const struct context *context, const struct projects *projects, const char *key)
 {
 	if (context->policy->json)
 		render_review_json(&context->view, projects, key);
@@ -22,7 +22,7 @@ void outcome_list(const struct context *context, const struct projects *projects
 	fflush(context->view.out);
 }
 
-char *outcome_amount(struct tally tally)
+char *summary_amount(struct tally tally)
 {
 	size_t changes = tally.changes;
 	size_t commits = tally.commits;
@@ -35,7 +35,7 @@ char *outcome_amount(struct tally tally)
 	return tally.git ? xstrdup("changes to git's refs or index") : NULL;
 }
 
-struct tally outcome_tally(const struct project *project, bool with_landed)
+struct tally summary_tally(const struct project *project, bool with_landed)
 {
 	struct tally tally = { 0 };
 	project_each_layer(layer, project)
@@ -57,7 +57,7 @@ struct tally outcome_tally(const struct project *project, bool with_landed)
 	return tally;
 }
 
-char *outcome_command(const struct sandbox *sandbox, const char *const *options)
+char *summary_command(const struct sandbox *sandbox, const char *const *options)
 {
 	AUTO(strv) words = { 0 };
 	strv_add(&words, "agentwrap");
@@ -95,10 +95,10 @@ static char *command_for(const struct project *project, const char *const *actio
 		strv_remove(&options, options.len - 1);
 	if (!is_exact)
 		strv_add(&options, "--interactive");
-	return outcome_command(&project->files.sandbox, (const char *const *)options.items);
+	return summary_command(&project->files.sandbox, (const char *const *)options.items);
 }
 
-void outcome_conflicts(const struct context *context, const struct project *project, const struct strv *paths)
+void summary_conflicts(const struct context *context, const struct project *project, const struct strv *paths)
 {
 	AUTO_FREE char *take = command_for(project, ARGV("--sync-out", "--force"), paths);
 	AUTO_FREE char *keep = command_for(project, ARGV("--sync-in"), paths);
@@ -108,7 +108,7 @@ void outcome_conflicts(const struct context *context, const struct project *proj
 	report_warning(context->report, "to keep the host's: %s", keep);
 }
 
-void outcome_undo_space(const struct context *context, const struct project *project)
+void summary_undo_space(const struct context *context, const struct project *project)
 {
 	enum { MIB = 1 << 20, FELT_PART = 16 };
 	const struct sandbox *sandbox = &project->files.sandbox;
@@ -117,7 +117,7 @@ void outcome_undo_space(const struct context *context, const struct project *pro
 	if (context->policy->dry_run || size < MIB || !sync_can_undo(sandbox) ||
 	    fstatvfs(sandbox->dir, &disk) < 0 || (uint64_t)size < disk.f_bavail * disk.f_frsize / FELT_PART)
 		return;
-	AUTO_FREE char *undo = outcome_command(sandbox, ARGV("--undo"));
+	AUTO_FREE char *undo = summary_command(sandbox, ARGV("--undo"));
 	report_warning(
 		context->report,
 		"undo holds %.1f MiB until the next sync, and its disk has %.1f MiB free; to get the room back "
@@ -125,7 +125,7 @@ void outcome_undo_space(const struct context *context, const struct project *pro
 		(double)size / MIB, (double)disk.f_bavail * (double)disk.f_frsize / MIB, undo);
 }
 
-void outcome_hidden(const struct context *context, const struct projects *projects)
+void summary_hidden(const struct context *context, const struct projects *projects)
 {
 	vec_each(project, projects) {
 		const struct strv *hidden = &project->files.changes.hidden;
@@ -141,7 +141,7 @@ void outcome_hidden(const struct context *context, const struct projects *projec
 static void name_kept(const struct context *context, const struct sandbox *sandbox, const char *entry)
 {
 	AUTO_FREE char *label = kept_label(sandbox, entry, context->user->real_home);
-	AUTO_FREE char *command = outcome_command(sandbox, ARGV("--sync-out"));
+	AUTO_FREE char *command = summary_command(sandbox, ARGV("--sync-out"));
 	AUTO_FREE char *word = escape_shell(entry);
 	AUTO_FREE char *line = xasprintf("%s %s", command, word);
 	AUTO_FREE char *shown = escape_text(line);
@@ -154,7 +154,7 @@ static void name_kept(const struct context *context, const struct sandbox *sandb
 		report_note(context->report, "%s is kept in the sandbox; copy it out with: %s", label, line);
 }
 
-bool outcome_overlay_edits(const struct context *context, const struct projects *projects)
+bool summary_overlay_edits(const struct context *context, const struct projects *projects)
 {
 	AUTO(strv) tops = { 0 };
 	vec_each(project, projects)
@@ -167,7 +167,7 @@ bool outcome_overlay_edits(const struct context *context, const struct projects 
 	return tops.len;
 }
 
-bool outcome_kept(const struct context *context, const struct projects *projects)
+bool summary_kept(const struct context *context, const struct projects *projects)
 {
 	bool any = false;
 	vec_each(project, projects) {
@@ -181,7 +181,7 @@ bool outcome_kept(const struct context *context, const struct projects *projects
 	return any;
 }
 
-bool outcome_left_out(const struct context *context, const struct projects *projects)
+bool summary_left_out(const struct context *context, const struct projects *projects)
 {
 	bool any = false;
 	vec_each(project, projects) {
@@ -202,9 +202,9 @@ bool outcome_left_out(const struct context *context, const struct projects *proj
 static char *git_command(const struct context *context, const struct git *git)
 {
 	const char *dir = git->top ? git->top : git->dir;
-	AUTO(git_place) here = { 0 };
+	AUTO(gitdir_location) here = { 0 };
 	AUTO_FREE char *quoted = escape_shell(dir);
-	bool inside = git_place_around(&here, context->user->cwd, context->user) && streq(here.top, dir);
+	bool inside = gitdir_location_around(&here, context->user->cwd, context->user) && streq(here.top, dir);
 	return inside ? xstrdup("git") : xasprintf("git -C %s", quoted);
 }
 
@@ -272,7 +272,7 @@ static void advise_merge(const struct context *context, const struct repository 
 		       update->unrelated ? "--allow-unrelated-histories " : "", branch);
 }
 
-void outcome_landing(const struct context *context, const struct repository *repository,
+void summary_landing(const struct context *context, const struct repository *repository,
 		     const struct update *update)
 {
 	if (!update->landing)
@@ -285,7 +285,7 @@ void outcome_landing(const struct context *context, const struct repository *rep
 		advise_merge(context, repository, update, update->landing);
 }
 
-bool outcome_problem(const struct context *context, const struct project *project,
+bool summary_problem(const struct context *context, const struct project *project,
 		     const struct repository *repository)
 {
 	if (!repository->problem || repository->excluded)
@@ -325,10 +325,10 @@ static bool outcome_of_checkout(const struct context *context, const struct repo
 	return checkout->unfinished || checkout->objection;
 }
 
-bool outcome_of_sync(const struct context *context, const struct project *project,
+bool summary_of_sync(const struct context *context, const struct project *project,
 		     const struct repository *repository)
 {
-	bool held_back = outcome_problem(context, project, repository);
+	bool held_back = summary_problem(context, project, repository);
 	if (repository->excluded && repository->updates.len)
 		report_note(context->report,
 			    "the new commits, refs and stashes in %s stay pending with what was left out",
@@ -338,7 +338,7 @@ bool outcome_of_sync(const struct context *context, const struct project *projec
 	vec_each(checkout, &repository->checkouts)
 		held_back |= outcome_of_checkout(context, repository, checkout);
 	vec_each(update, &repository->updates) {
-		outcome_landing(context, repository, update);
+		summary_landing(context, repository, update);
 		held_back |= update->landing || update->refusal || update->held;
 		if (update->held)
 			report_warning(context->report, "%s stays pending until --sync-risky: %s",

@@ -5,30 +5,30 @@
 #include "sync/review.h"
 
 /* Lists what was chosen on standard output. key names the action's result in JSON. */
-void outcome_list(const struct context *context, const struct projects *projects, const char *key);
+void summary_list(const struct context *context, const struct projects *projects, const char *key);
 /* "2 changes and 1 commit", for the caller to free; NULL if the tally is empty. */
-char *outcome_amount(struct tally tally);
+char *summary_amount(struct tally tally);
 /* What the action took; with_landed counts the commits on an import branch too. */
-struct tally outcome_tally(const struct project *project, bool with_landed);
+struct tally summary_tally(const struct project *project, bool with_landed);
 /* A command line with these options that acts on this sandbox wherever it is run, for the caller to free. */
-char *outcome_command(const struct sandbox *sandbox, const char *const *options);
+char *summary_command(const struct sandbox *sandbox, const char *const *options);
 /* Gives the commands that settle the conflicts at these paths, and touch nothing else. */
-void outcome_conflicts(const struct context *context, const struct project *project, const struct strv *paths);
+void summary_conflicts(const struct context *context, const struct project *project, const struct strv *paths);
 /* After a discard: says how to get the space back, if undo holds enough of it to matter. */
-void outcome_undo_space(const struct context *context, const struct project *project);
+void summary_undo_space(const struct context *context, const struct project *project);
 /* Names what the sandboxes made at hidden paths. */
-void outcome_hidden(const struct context *context, const struct projects *projects);
+void summary_hidden(const struct context *context, const struct projects *projects);
 /* Names what they keep beside their projects, and returns whether that is anything. */
-bool outcome_kept(const struct context *context, const struct projects *projects);
+bool summary_kept(const struct context *context, const struct projects *projects);
 /* For when a review shows nothing: says and returns whether that is only because of the patterns. */
-bool outcome_left_out(const struct context *context, const struct projects *projects);
+bool summary_left_out(const struct context *context, const struct projects *projects);
 /* Says where the update's commits are, if they did not reach its branch, and the command that takes them in. */
-void outcome_landing(const struct context *context, const struct repository *repository,
+void summary_landing(const struct context *context, const struct repository *repository,
 		     const struct update *update);
 /* Both return whether the repository was held back. The second includes the first. */
-bool outcome_problem(const struct context *context, const struct project *project,
+bool summary_problem(const struct context *context, const struct project *project,
 		     const struct repository *repository);
-bool outcome_of_sync(const struct context *context, const struct project *project,
+bool summary_of_sync(const struct context *context, const struct project *project,
 		     const struct repository *repository);
 /* Names the host's work trees that have been edited in an overlay mount. Returns whether there are any. */
-bool outcome_overlay_edits(const struct context *context, const struct projects *projects);
+bool summary_overlay_edits(const struct context *context, const struct projects *projects);

@@ -139,10 +139,10 @@ static int add_file(struct indexing *indexing, int dir, const char *name)
 		return loaded;
 
 	char *text = indexing->contents.data;
-	AUTO(cutter) cutter = { add_part, indexing };
+	AUTO(chunker) cutter = { add_part, indexing };
 	indexing->first = indexing->rows + 1;
 	read_page(&cutter, text + utf8_mark_length(text));
-	cutter_flush(&cutter);
+	chunker_flush(&cutter);
 	int64_t numbers[] = { indexing->first, indexing->rows + 1 - indexing->first };
 	if (indexing->err->text || !numbers[1])
 		return indexing->err->text ? -1 : 0;

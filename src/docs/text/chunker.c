@@ -10,7 +10,7 @@ static bool continues_character(char byte)
 	return (byte & 0xc0) == 0x80;
 }
 
-void cutter_flush(struct cutter *cutter)
+void chunker_flush(struct chunker *cutter)
 {
 	AUTO(buf) above = { 0 };
 	for (int i = 0; i < cutter->level - 1; i++)
@@ -24,7 +24,7 @@ void cutter_flush(struct cutter *cutter)
 	buf_truncate(&cutter->text, 0);
 }
 
-void cutter_heading(struct cutter *cutter, int level, const char *heading, size_t line)
+void chunker_heading(struct chunker *cutter, int level, const char *heading, size_t line)
 {
 	size_t len = strnlen(heading, HEADING_LIMIT);
 	while (len && continues_character(heading[len]))
@@ -34,7 +34,7 @@ void cutter_heading(struct cutter *cutter, int level, const char *heading, size_
 	if (!*trimmed)
 		return;
 
-	cutter_flush(cutter);
+	chunker_flush(cutter);
 	cutter->level = MIN(level, HEADING_LEVELS);
 	for (int i = cutter->level - 1; i < HEADING_LEVELS; i++)
 		replace_text(&cutter->headings[i], NULL);
@@ -56,11 +56,11 @@ static bool ends_before(const struct buf *text, char next)
 	       (!continues_character(next) && text->len >= AT_CHARACTER) || text->len >= PART_LIMIT;
 }
 
-void cutter_add(struct cutter *cutter, const char *text, size_t len, size_t line)
+void chunker_add(struct chunker *cutter, const char *text, size_t len, size_t line)
 {
 	for (const char *end = text + len; text < end; text++) {
 		if (ends_before(&cutter->text, *text))
-			cutter_flush(cutter);
+			chunker_flush(cutter);
 		bool starts = !cutter->text.len;
 		if (*text == '\r' || (starts && *text == '\n'))
 			continue;
@@ -72,13 +72,13 @@ void cutter_add(struct cutter *cutter, const char *text, size_t len, size_t line
 	}
 }
 
-void cutter_add_line(struct cutter *cutter, const char *text, size_t line)
+void chunker_add_line(struct chunker *cutter, const char *text, size_t line)
 {
-	cutter_add(cutter, text, strlen(text), line);
-	cutter_add(cutter, "\n", 1, line);
+	chunker_add(cutter, text, strlen(text), line);
+	chunker_add(cutter, "\n", 1, line);
 }
 
-void cutter_free(struct cutter *cutter)
+void chunker_free(struct chunker *cutter)
 {
 	for (int i = 0; i < HEADING_LEVELS; i++)
 		free(cutter->headings[i]);

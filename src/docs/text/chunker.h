@@ -14,7 +14,7 @@ struct part {
 };
 
 /* Set the first two, and zero the rest. */
-struct cutter {
+struct chunker {
 	void (*emit)(const struct part *part, void *context);
 	void *context;
 
@@ -26,10 +26,10 @@ struct cutter {
 };
 
 /* line is where it stands in the file, from 1. */
-void cutter_heading(struct cutter *cutter, int level, const char *heading, size_t line);
-void cutter_add(struct cutter *cutter, const char *text, size_t len, size_t line);
-void cutter_add_line(struct cutter *cutter, const char *text, size_t line);
+void chunker_heading(struct chunker *cutter, int level, const char *heading, size_t line);
+void chunker_add(struct chunker *cutter, const char *text, size_t len, size_t line);
+void chunker_add_line(struct chunker *cutter, const char *text, size_t line);
 
 /* Emits what is left. */
-void cutter_flush(struct cutter *cutter);
-void cutter_free(struct cutter *cutter);
+void chunker_flush(struct chunker *cutter);
+void chunker_free(struct chunker *cutter);

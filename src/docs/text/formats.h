@@ -3,7 +3,7 @@
 
 #include "docs/text/chunker.h"
 
-typedef void reader(struct cutter *cutter, char *text);
+typedef void reader(struct chunker *cutter, char *text);
 
 reader read_markdown;
 reader read_underlined; /* reST, and plain text, which underlines its headings too */

@@ -6,7 +6,7 @@
 #include "docs/text/formats.h"
 
 struct page {
-	struct cutter *cutter;
+	struct chunker *cutter;
 	size_t line;
 	const char *counted; /* up to here */
 
@@ -53,8 +53,8 @@ static void add_word(struct page *page, const char *word, size_t len)
 			buf_puts(&page->heading, page->decoded.data);
 		}
 	} else {
-		cutter_add(page->cutter, page->gap, page->cutter->text.len ? strlen(page->gap) : 0, page->line);
-		cutter_add(page->cutter, page->decoded.data, page->decoded.len, page->line);
+		chunker_add(page->cutter, page->gap, page->cutter->text.len ? strlen(page->gap) : 0, page->line);
+		chunker_add(page->cutter, page->decoded.data, page->decoded.len, page->line);
 	}
 	page->gap = "";
 }
@@ -68,7 +68,7 @@ static void count_lines(struct page *page, const char *up_to)
 static void close_heading(struct page *page)
 {
 	if (page->level)
-		cutter_heading(page->cutter, page->level, buf_text(&page->heading), page->heading_line);
+		chunker_heading(page->cutter, page->level, buf_text(&page->heading), page->heading_line);
 	buf_truncate(&page->heading, 0);
 	page->level = 0;
 }
@@ -139,7 +139,7 @@ static void pass_over(struct page *page, const struct html_token *tag)
 	}
 }
 
-void read_html(struct cutter *cutter, char *text)
+void read_html(struct chunker *cutter, char *text)
 {
 	AUTO(page) page = { .cutter = cutter, .line = 1, .counted = text, .gap = "" };
 	struct html_token token;

@@ -18,11 +18,11 @@ static size_t rule_of(const char *line, const char *marks)
 	return len && !line[len] ? len : 0;
 }
 
-static void read_front_matter(struct cutter *cutter, struct lines *lines)
+static void read_front_matter(struct chunker *cutter, struct lines *lines)
 {
 	while (lines_step(lines) && !streq(lines->line, "---")) {
 		if (!text_after(lines->line, "title:")) {
-			cutter_add_line(cutter, lines->line, lines->number);
+			chunker_add_line(cutter, lines->line, lines->number);
 			continue;
 		}
 		char *title = text_trim(lines->line + strlen("title:"));
@@ -30,32 +30,32 @@ static void read_front_matter(struct cutter *cutter, struct lines *lines)
 			*strchrnul(title + 1, *title) = '\0';
 			title++;
 		}
-		cutter_heading(cutter, 1, title, lines->number);
+		chunker_heading(cutter, 1, title, lines->number);
 	}
 }
 
-static void read_fenced(struct cutter *cutter, struct lines *lines, const char *fence)
+static void read_fenced(struct chunker *cutter, struct lines *lines, const char *fence)
 {
 	size_t len = run_of(fence, "`~");
-	cutter_add_line(cutter, lines->line, lines->number);
+	chunker_add_line(cutter, lines->line, lines->number);
 	while (lines_step(lines)) {
-		cutter_add_line(cutter, lines->line, lines->number);
+		chunker_add_line(cutter, lines->line, lines->number);
 		if (rule_of(lines->line + strspn(lines->line, " \t"), (char[]){ *fence, '\0' }) >= len)
 			return;
 	}
 }
 
-static void read_hashed(struct cutter *cutter, char *line, size_t level, size_t number)
+static void read_hashed(struct chunker *cutter, char *line, size_t level, size_t number)
 {
 	char *end = line + strlen(line);
 	while (end > line + level && end[-1] == '#')
 		end--;
 	if (isblank((unsigned char)end[-1]))
 		*end = '\0';
-	cutter_heading(cutter, (int)level, line + level, number);
+	chunker_heading(cutter, (int)level, line + level, number);
 }
 
-void read_markdown(struct cutter *cutter, char *text)
+void read_markdown(struct chunker *cutter, char *text)
 {
 	struct lines lines = { text };
 	for (bool after_text = false; lines_step(&lines);) {
@@ -71,10 +71,10 @@ void read_markdown(struct cutter *cutter, char *text)
 		} else if (hashes && hashes <= HEADING_LEVELS && isblank((unsigned char)start[hashes])) {
 			read_hashed(cutter, start, hashes, lines.number);
 		} else if (*start && !indent && !after_text && rule_of(lines.next, "=-") >= 2) {
-			cutter_heading(cutter, *lines.next == '=' ? 1 : 2, start, lines.number);
+			chunker_heading(cutter, *lines.next == '=' ? 1 : 2, start, lines.number);
 			lines_step(&lines);
 		} else {
-			cutter_add_line(cutter, lines.line, lines.number);
+			chunker_add_line(cutter, lines.line, lines.number);
 			is_text = *start;
 		}
 		after_text = is_text;
@@ -92,7 +92,7 @@ static int level_of(char styles[HEADING_LEVELS], char mark, bool overlined)
 	return level + 1;
 }
 
-void read_underlined(struct cutter *cutter, char *text)
+void read_underlined(struct chunker *cutter, char *text)
 {
 	static const char marks[] = "=-~^\"'`*+#:._";
 	char styles[HEADING_LEVELS] = { 0 };
@@ -106,10 +106,10 @@ void read_underlined(struct cutter *cutter, char *text)
 				  (overlined || !isblank((unsigned char)*line)) && underline >= 2 &&
 				  underline >= MIN(strlen(line), 4);
 		if (is_heading) {
-			cutter_heading(cutter, level_of(styles, *lines.next, overlined), line, lines.number);
+			chunker_heading(cutter, level_of(styles, *lines.next, overlined), line, lines.number);
 			lines_step(&lines);
 		} else if (!is_rule) {
-			cutter_add_line(cutter, line, lines.number);
+			chunker_add_line(cutter, line, lines.number);
 		}
 		overlined = is_rule;
 		after_text = *line && !is_rule && !is_heading;

@@ -72,7 +72,7 @@ static int grant_real(struct granting *granting, struct error *err)
 			return -1;
 	} else if (own_network) {
 		uint16_t port = (uint16_t)(DISPLAY_FIRST_PORT + inside.number);
-		forward_plan(granting->plan, (struct door){ AF_INET, .port = port }, display.name.host, port,
+		forward_plan(granting->plan, (struct listener){ AF_INET, .port = port }, display.name.host, port,
 			     origin);
 		inside.host = "127.0.0.1";
 	}

@@ -24,7 +24,7 @@ struct target {
 	sem_t room;
 };
 
-struct call {
+struct notified_call {
 	struct target *target;
 	int inside;
 	int outside;
@@ -78,12 +78,12 @@ static void pass_all(int from, int to)
 
 static void *pass_inwards(void *argument)
 {
-	const struct call *call = argument;
+	const struct notified_call *call = argument;
 	pass_all(call->outside, call->inside);
 	return NULL;
 }
 
-static void hang_up(struct call *call)
+static void hang_up(struct notified_call *call)
 {
 	close_fd(&call->inside);
 	close_fd(&call->outside);
@@ -93,7 +93,7 @@ static void hang_up(struct call *call)
 
 static void *converse(void *argument)
 {
-	struct call *call = argument;
+	struct notified_call *call = argument;
 	const struct target *target = call->target;
 	pthread_t inwards;
 	call->outside = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -114,8 +114,8 @@ static int admit(struct target *target, int door)
 	int caller = (int)TEMP_FAILURE_RETRY(accept4(door, NULL, NULL, SOCK_CLOEXEC));
 	if (caller < 0)
 		return -1;
-	struct call *call = xcalloc(1, sizeof(*call));
-	*call = (struct call){ target, caller, -1 };
+	struct notified_call *call = xcalloc(1, sizeof(*call));
+	*call = (struct notified_call){ target, caller, -1 };
 	if (thread_launch(converse, call) < 0)
 		hang_up(call);
 	return 0;
@@ -124,12 +124,12 @@ static int admit(struct target *target, int door)
 static int serve(void *data, int link, struct error *err)
 {
 	struct target *target = data;
-	AUTO_FD int door = link_take(link, err);
+	AUTO_FD int door = helper_ipc_take_listener(link, err);
 	if (door < 0)
 		return -1;
 	if (fcntl(door, F_SETFL, 0) < 0 || sem_init(&target->room, 0, CONNECTION_LIMIT) < 0)
 		return fail_errno(err, "cannot start a relay");
-	if (net_confine(FILTER_DIALER, err) < 0 || link_ready(link, err) < 0)
+	if (net_confine(FILTER_DIALER, err) < 0 || helper_ipc_ready(link, err) < 0)
 		return -1;
 	while (admit(target, door) == 0)
 		continue;
@@ -147,6 +147,6 @@ struct helper abstract_helper(const char *name, const char *place, struct origin
 	struct helper helper = {
 		.name = "the relay", .origin = origin, .serve = serve, .data = target, .release = free
 	};
-	vec_push(&helper.doors, (struct door){ .family = AF_UNIX, .path = xstrdup(place) });
+	vec_push(&helper.listeners, (struct listener){ .family = AF_UNIX, .path = xstrdup(place) });
 	return helper;
 }

@@ -72,7 +72,7 @@ static int run(struct forwarder *forwarder, struct relay *relay, struct error *e
 	relay->join = join;
 	relay->data = forwarder;
 	relay->limit = relay_make_room();
-	if (net_confine(FILTER_DIALER, err) < 0 || link_ready(relay->link, err) < 0)
+	if (net_confine(FILTER_DIALER, err) < 0 || helper_ipc_ready(relay->link, err) < 0)
 		return -1;
 	return relay_run(relay, err);
 }
@@ -82,7 +82,7 @@ static int serve_outward(void *data, int link, struct error *err)
 	struct forwarder *forwarder = data;
 	AUTO(relay) relay = { .link = link };
 	while (relay.listeners.len < forwarder->routes.len) {
-		vec_push(&relay.listeners, link_take(link, err));
+		vec_push(&relay.listeners, helper_ipc_take_listener(link, err));
 		if (*vec_last(&relay.listeners) == -1)
 			return -1;
 	}
@@ -107,13 +107,13 @@ static int listen_on_host(const struct route *route, struct error *err)
 /* The listeners stay in the host's network, and are then all that this process has of it. */
 static int enter_network(int link, struct error *err)
 {
-	AUTO_FD int network = link_take(link, err);
+	AUTO_FD int network = helper_ipc_take_listener(link, err);
 	if (network == -1)
 		return -1;
 	AUTO_FD int owner = ioctl(network, NS_GET_USERNS);
 	if (owner < 0 || setns(owner, CLONE_NEWUSER) < 0 || setns(network, CLONE_NEWNET) < 0)
 		return fail_errno(err, "cannot enter the sandbox's network");
-	return link_tie(link, err);
+	return helper_ipc_open(link, err);
 }
 
 static int serve_inward(void *data, int link, struct error *err)
@@ -151,11 +151,11 @@ static struct helper *find_or_add(struct plan *plan, typeof(serve_inward) *serve
 	return vec_last(&plan->helpers);
 }
 
-void forward_plan(struct plan *plan, struct door door, const char *host, uint16_t port, struct origin origin)
+void forward_plan(struct plan *plan, struct listener door, const char *host, uint16_t port, struct origin origin)
 {
 	struct helper *helper = find_or_add(plan, serve_outward, origin);
 	struct forwarder *forwarder = helper->data;
-	vec_push(&helper->doors, door);
+	vec_push(&helper->listeners, door);
 	vec_push(&forwarder->routes,
 		 (struct route){ door.family, .host = host ? xstrdup(host) : NULL, .port = port });
 }

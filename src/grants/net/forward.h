@@ -10,11 +10,11 @@
  * Plans a door whose connections go to host and port, as seen from outside. The plan takes the door's path.
  * host is a name, looked up anew for each connection, or an address; both may be anything, loopback included.
  * NULL means the host's loopback, in either family. A connection that cannot be made is closed, and the first
- * failure is told to the user. The doors of one origin share a process.
+ * failure is told to the user. The listeners of one origin share a process.
  *
- *	forward_plan(plan, (struct door){ .family = AF_INET, .port = 2222 }, "example.org", 22, origin);
+ *	forward_plan(plan, (struct listener){ .family = AF_INET, .port = 2222 }, "example.org", 22, origin);
  */
-void forward_plan(struct plan *plan, struct door door, const char *host, uint16_t port, struct origin origin);
+void forward_plan(struct plan *plan, struct listener door, const char *host, uint16_t port, struct origin origin);
 
 /*
  * The other way: plans to listen on the host's loopback, and to connect to port on the loopback of the sandbox's

@@ -30,7 +30,7 @@ static int borrow_tap(pid_t child)
 	return -1;
 }
 
-int tap_guard(pid_t child, struct error *err)
+int loopback_filter_attach(pid_t child, struct error *err)
 {
 	/* Passes ARP, and IPv4 that is for neither 127.0.0.0/8 nor 0.0.0.0/8. */
 	struct sock_filter code[] = {

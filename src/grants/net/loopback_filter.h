@@ -9,4 +9,4 @@
 #include "base/error.h"
 
 /* Filters the tap device that a child holds. The filter belongs to that descriptor, out of the sandbox's reach. */
-int tap_guard(pid_t child, struct error *err);
+int loopback_filter_attach(pid_t child, struct error *err);

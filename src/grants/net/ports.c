@@ -18,8 +18,8 @@ static void allow_host_port(struct plan *plan, const struct port_rule *rule, boo
 			own_network ? "" : ", open already in the host's network");
 	if (!own_network)
 		return;
-	forward_plan(plan, (struct door){ AF_INET, .port = rule->inside }, NULL, rule->host, rule->origin);
-	forward_plan(plan, (struct door){ AF_INET6, .port = rule->inside }, NULL, rule->host, rule->origin);
+	forward_plan(plan, (struct listener){ AF_INET, .port = rule->inside }, NULL, rule->host, rule->origin);
+	forward_plan(plan, (struct listener){ AF_INET6, .port = rule->inside }, NULL, rule->host, rule->origin);
 }
 
 /* Forwards that feed each other could pass one connection round for ever. */

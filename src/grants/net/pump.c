@@ -8,7 +8,7 @@
 
 enum { SPLICE_LIMIT = 1 << 20 };
 
-static enum flow_state copy(struct body *body, int from, int to, char *scratch, size_t size)
+static enum pump_state copy(struct body *body, int from, int to, char *scratch, size_t size)
 {
 	ssize_t got = recv(from, scratch, size, MSG_PEEK);
 	if (got < 0)
@@ -30,7 +30,7 @@ static enum flow_state copy(struct body *body, int from, int to, char *scratch, 
 	return recv(from, scratch, (size_t)sent, MSG_TRUNC) == sent ? FLOW_MOVED : FLOW_BROKEN;
 }
 
-static struct conduit *spare_conduit(struct flow_tools *tools)
+static struct conduit *spare_conduit(struct pump_tools *tools)
 {
 	for (struct conduit *conduit = tools->conduits; conduit < tools->conduits + FLOW_CONDUITS; conduit++) {
 		if (conduit->left)
@@ -42,7 +42,7 @@ static struct conduit *spare_conduit(struct flow_tools *tools)
 }
 
 /* Whether nothing came because of an end or of urgent data is for copy() to find out. An error comes only once. */
-static void fill(struct flow *flow, int from, struct conduit *conduit)
+static void fill(struct pump *flow, int from, struct conduit *conduit)
 {
 	ssize_t got = conduit ? splice(from, NULL, conduit->ends[1], NULL, SPLICE_LIMIT, SPLICE_F_NONBLOCK) : 0;
 	if (got > 0) {
@@ -53,14 +53,14 @@ static void fill(struct flow *flow, int from, struct conduit *conduit)
 	}
 }
 
-static enum flow_state drain(struct flow *flow, int to)
+static enum pump_state drain(struct pump *flow, int to)
 {
 	struct conduit *conduit = flow->conduit;
 	ssize_t sent = splice(conduit->ends[0], NULL, to, NULL, conduit->left, SPLICE_F_NONBLOCK);
 	if (sent < 0 && errno == EAGAIN)
 		return FLOW_BLOCKED;
 	if (sent < 0) {
-		flow_free(flow);
+		pump_free(flow);
 		return FLOW_ENDED;
 	}
 	conduit->left -= (size_t)sent;
@@ -69,7 +69,7 @@ static enum flow_state drain(struct flow *flow, int to)
 	return FLOW_MOVED;
 }
 
-enum flow_state flow_step(struct flow *flow, int from, int to, struct flow_tools *tools)
+enum pump_state pump_step(struct pump *flow, int from, int to, struct pump_tools *tools)
 {
 	if (flow->state < FLOW_ENDED && !flow->conduit && flow->body.state == BODY_ENDLESS)
 		fill(flow, from, spare_conduit(tools));
@@ -79,7 +79,7 @@ enum flow_state flow_step(struct flow *flow, int from, int to, struct flow_tools
 	return flow->state;
 }
 
-void flow_free(struct flow *flow)
+void pump_free(struct pump *flow)
 {
 	struct conduit *conduit = take_ptr(&flow->conduit);
 	if (!conduit)

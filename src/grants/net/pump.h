@@ -5,7 +5,7 @@
 
 #include "grants/proxy/http_body.h"
 
-enum flow_state {
+enum pump_state {
 	FLOW_MOVED,   /* and may have more */
 	FLOW_STARVED, /* until the sender is readable */
 	FLOW_BLOCKED, /* until the receiver is writable */
@@ -23,20 +23,20 @@ struct conduit {
 enum { FLOW_CONDUITS = 8 };
 
 /* What the flows of one thread share. With no conduit free, or a body to follow, bytes go through scratch. */
-struct flow_tools {
+struct pump_tools {
 	char *scratch;
 	size_t size;
 	struct conduit conduits[FLOW_CONDUITS];
 };
 
-struct flow {
-	enum flow_state state;
+struct pump {
+	enum pump_state state;
 	struct body body; /* what follows its end is read and dropped */
 	struct conduit *conduit;
 };
 
 /* Moves some bytes between two sockets that do not block, and returns the new state. SIGPIPE must be ignored. */
-enum flow_state flow_step(struct flow *flow, int from, int to, struct flow_tools *tools);
+enum pump_state pump_step(struct pump *flow, int from, int to, struct pump_tools *tools);
 
 /* Gives up the conduit, with what is left in it. */
-void flow_free(struct flow *flow);
+void pump_free(struct pump *flow);

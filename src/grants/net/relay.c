@@ -34,7 +34,7 @@ struct loop {
 	TAILQ_HEAD(, entry) queue; /* longest silent first */
 	size_t count;
 	bool complained;
-	struct flow_tools tools;
+	struct pump_tools tools;
 };
 
 size_t relay_make_room(void)
@@ -61,8 +61,8 @@ static void send_at_once(int fd)
 
 static void drop(struct loop *loop, struct entry *entry)
 {
-	flow_free(&entry->connection.up);
-	flow_free(&entry->connection.down);
+	pump_free(&entry->connection.up);
+	pump_free(&entry->connection.down);
 	close_fd(&entry->connection.client);
 	close_fd(&entry->connection.server);
 	free(entry);
@@ -95,10 +95,10 @@ static int watch(struct loop *loop, int operation, int fd, struct entry *entry)
 }
 
 /* Returns whether there is more to move. */
-static bool take_turn(struct loop *loop, struct flow *flow, int from, int to)
+static bool take_turn(struct loop *loop, struct pump *flow, int from, int to)
 {
 	for (int i = 0; i < STEPS_IN_A_TURN; i++)
-		if (flow_step(flow, from, to, &loop->tools) != FLOW_MOVED)
+		if (pump_step(flow, from, to, &loop->tools) != FLOW_MOVED)
 			return false;
 	return true;
 }

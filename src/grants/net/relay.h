@@ -14,8 +14,8 @@ struct connection {
 	size_t listener; /* the place in the relay's list of the one that accepted it */
 	int client;
 	int server; /* -1 until joined */
-	struct flow up;
-	struct flow down;
+	struct pump up;
+	struct pump down;
 };
 
 struct relay {

@@ -106,15 +106,15 @@ static int await_end(struct slirp *slirp, const char *advice, struct error *err)
 static int serve(void *program, int link, struct error *err)
 {
 	AUTO(slirp) slirp = { .complaints = -1, .ready = -1, .lifeline = -1 };
-	AUTO_FD int network = link_take(link, err);
-	if (network < 0 || join_owner(network, err) < 0 || link_tie(link, err) < 0 || hide_run(err) < 0 ||
+	AUTO_FD int network = helper_ipc_take_listener(link, err);
+	if (network < 0 || join_owner(network, err) < 0 || helper_ipc_open(link, err) < 0 || hide_run(err) < 0 ||
 	    start(&slirp, program, network, err) < 0)
 		return -1;
 
 	char ready;
 	if (TEMP_FAILURE_RETRY(read(slirp.ready, &ready, 1)) != 1)
 		return await_end(&slirp, "install version 1.0 or newer, or use --allow-domain", err);
-	if (tap_guard(slirp.pid, err) < 0 || link_ready(link, err) < 0)
+	if (loopback_filter_attach(slirp.pid, err) < 0 || helper_ipc_ready(link, err) < 0)
 		return -1;
 	return await_end(&slirp, "start the run again to get the network back", err);
 }

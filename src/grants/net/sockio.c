@@ -11,7 +11,7 @@
 
 enum { PIECE_SIZE = 2048, PARTING_SECONDS = 2 };
 
-int64_t talk_deadline(int seconds)
+int64_t sockio_deadline(int seconds)
 {
 	return clock_milliseconds() + (int64_t)seconds * 1000;
 }
@@ -38,7 +38,7 @@ static ssize_t receive(int fd, void *data, size_t size, int flags)
 	return got < 0 && errno == EAGAIN ? 0 : got;
 }
 
-int talk_send(int fd, const void *data, size_t len, int64_t deadline)
+int sockio_send(int fd, const void *data, size_t len, int64_t deadline)
 {
 	for (size_t done = 0; done < len;) {
 		ssize_t sent = send(fd, (const char *)data + done, len - done, MSG_NOSIGNAL);
@@ -50,7 +50,7 @@ int talk_send(int fd, const void *data, size_t len, int64_t deadline)
 	return 0;
 }
 
-int talk_peek(int fd, int64_t deadline)
+int sockio_peek(int fd, int64_t deadline)
 {
 	unsigned char byte;
 	ssize_t got;
@@ -60,7 +60,7 @@ int talk_peek(int fd, int64_t deadline)
 	return got < 0 ? -1 : byte;
 }
 
-int talk_read(int fd, struct buf *message, size_t (*length)(const char *data, size_t len), int64_t deadline)
+int sockio_read(int fd, struct buf *message, size_t (*length)(const char *data, size_t len), int64_t deadline)
 {
 	char piece[PIECE_SIZE];
 	for (size_t missing; (missing = length(buf_text(message), message->len) - message->len);) {
@@ -72,7 +72,7 @@ int talk_read(int fd, struct buf *message, size_t (*length)(const char *data, si
 	return 0;
 }
 
-int talk_collect_head(int fd, struct buf *head)
+int sockio_collect_head(int fd, struct buf *head)
 {
 	char piece[PIECE_SIZE];
 	while (head->len < HTTP_HEAD_LIMIT) {
@@ -92,19 +92,19 @@ int talk_collect_head(int fd, struct buf *head)
 	return fail_with(EMSGSIZE);
 }
 
-int talk_read_head(int fd, struct buf *head, int64_t deadline)
+int sockio_read_head(int fd, struct buf *head, int64_t deadline)
 {
 	int whole;
-	while ((whole = talk_collect_head(fd, head)) == 0)
+	while ((whole = sockio_collect_head(fd, head)) == 0)
 		if (await(fd, POLLIN, deadline) < 0)
 			return -1;
 	return whole < 0 ? -1 : 0;
 }
 
-void talk_part(int fd)
+void sockio_part(int fd)
 {
 	char piece[PIECE_SIZE];
-	int64_t deadline = talk_deadline(PARTING_SECONDS);
+	int64_t deadline = sockio_deadline(PARTING_SECONDS);
 	shutdown(fd, SHUT_WR);
 	while (await(fd, POLLIN, deadline) > 0 && receive(fd, piece, sizeof(piece), 0) >= 0)
 		continue;

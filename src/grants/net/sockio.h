@@ -8,20 +8,20 @@
 
 #include "base/buf.h"
 
-int64_t talk_deadline(int seconds);
+int64_t sockio_deadline(int seconds);
 
-int talk_send(int fd, const void *data, size_t len, int64_t deadline);
+int sockio_send(int fd, const void *data, size_t len, int64_t deadline);
 
 /* The next byte, which stays unread. */
-int talk_peek(int fd, int64_t deadline);
+int sockio_peek(int fd, int64_t deadline);
 
 /* Reads until length() says that the message is whole. */
-int talk_read(int fd, struct buf *message, size_t (*length)(const char *data, size_t len), int64_t deadline);
+int sockio_read(int fd, struct buf *message, size_t (*length)(const char *data, size_t len), int64_t deadline);
 
-int talk_read_head(int fd, struct buf *head, int64_t deadline);
+int sockio_read_head(int fd, struct buf *head, int64_t deadline);
 
 /* Adds what has arrived of an HTTP head without waiting, and returns 1 once that is whole. */
-int talk_collect_head(int fd, struct buf *head);
+int sockio_collect_head(int fd, struct buf *head);
 
 /* Ends our side and waits a little for the peer's: closing on unread bytes would reset our last words away. */
-void talk_part(int fd);
+void sockio_part(int fd);

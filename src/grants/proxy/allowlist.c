@@ -16,7 +16,7 @@ static bool covers(const char *pattern, const char *host)
 	return normal && streq(normal, host);
 }
 
-bool rules_allow(const struct domain_rules *rules, const char *host, uint16_t port)
+bool allowlist_allows(const struct domain_rules *rules, const char *host, uint16_t port)
 {
 	vec_each(rule, rules)
 		if ((rule->port ? rule->port == port : is_web_port(port)) && covers(rule->host, host))
@@ -24,18 +24,18 @@ bool rules_allow(const struct domain_rules *rules, const char *host, uint16_t po
 	return false;
 }
 
-void rules_screen(const struct domain_rules *rules, struct addresses *addresses, uint16_t port)
+void allowlist_screen(const struct domain_rules *rules, struct addresses *addresses, uint16_t port)
 {
 	size_t kept = 0;
 	vec_each(address, addresses) {
 		AUTO_FREE char *text = address_text(address);
-		if (!address_is_local(address) || rules_allow(rules, text, port))
+		if (!address_is_local(address) || allowlist_allows(rules, text, port))
 			addresses->items[kept++] = *address;
 	}
 	addresses->len = kept;
 }
 
-char *rules_suggest(const char *host, uint16_t port)
+char *allowlist_suggest(const char *host, uint16_t port)
 {
 	return host_with_port(host, is_web_port(port) ? 0 : port);
 }

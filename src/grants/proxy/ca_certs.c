@@ -65,7 +65,7 @@ static int show_path(struct granting *granting, const char *path, struct origin 
 	return 0;
 }
 
-int grant_authorities(struct granting *granting, struct origin origin, struct error *err)
+int grant_ca_certs(struct granting *granting, struct origin origin, struct error *err)
 {
 	AUTO(strv) paths = { 0 };
 	for (char *const *text = granting->facts->environment; *text; text++) {

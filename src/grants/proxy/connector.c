@@ -58,8 +58,8 @@ static void tell(struct errand *errand)
 static void forbid(struct errand *errand, const char *why, const char *needed)
 {
 	const struct request *request = &errand->request;
-	AUTO_FREE char *asked = rules_suggest(request->host, request->port);
-	AUTO_FREE char *value = rules_suggest(needed, request->port);
+	AUTO_FREE char *asked = allowlist_suggest(request->host, request->port);
+	AUTO_FREE char *value = allowlist_suggest(needed, request->port);
 	AUTO_FREE char *word = escape_shell(value);
 	verdict_refuse(&errand->verdict, HTTP_FORBIDDEN,
 		       "refused a connection to %s%s; allow it with --allow-domain %s", asked, why, word);
@@ -69,7 +69,7 @@ static void forbid(struct errand *errand, const char *why, const char *needed)
 static bool screen(struct errand *errand, struct addresses *addresses)
 {
 	AUTO_FREE char *first = address_text(addresses->items);
-	rules_screen(&errand->gate->grants->domains, addresses, errand->request.port);
+	allowlist_screen(&errand->gate->grants->domains, addresses, errand->request.port);
 	if (!addresses->len)
 		forbid(errand, ", which leads to a local address", first);
 	return addresses->len;
@@ -80,7 +80,7 @@ static int send_line(struct errand *errand, const char *origin, const char *logi
 	const struct request *request = &errand->request;
 	AUTO_FREE char *line =
 		xasprintf("%s %s%s HTTP/1.%d\r\n%s", request->method, origin, request->path, !request->old, login);
-	return talk_send(errand->verdict.server, line, strlen(line), talk_deadline(DIAL_SECONDS));
+	return sockio_send(errand->verdict.server, line, strlen(line), sockio_deadline(DIAL_SECONDS));
 }
 
 static void go_directly(struct errand *errand)
@@ -104,11 +104,12 @@ static void go_directly(struct errand *errand)
 static int open_tunnel(struct errand *errand, const char *authority, struct error *err)
 {
 	int server = errand->verdict.server;
-	int64_t deadline = talk_deadline(UPSTREAM_SECONDS);
+	int64_t deadline = sockio_deadline(UPSTREAM_SECONDS);
 	AUTO_FREE char *words = xasprintf("CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", authority, authority,
 					  errand->gate->tunnel_login);
 	AUTO(buf) head = { 0 };
-	if (talk_send(server, words, strlen(words), deadline) < 0 || talk_read_head(server, &head, deadline) < 0)
+	if (sockio_send(server, words, strlen(words), deadline) < 0 ||
+	    sockio_read_head(server, &head, deadline) < 0)
 		return fail_errno(err, "no answer for %s", authority);
 
 	int status = http_status_of(head.data, head.len);
@@ -150,7 +151,7 @@ static int reach_upstream(struct errand *errand, const struct upstream *upstream
 static void judge(struct errand *errand)
 {
 	const struct request *request = &errand->request;
-	if (!rules_allow(&errand->gate->grants->domains, request->host, request->port)) {
+	if (!allowlist_allows(&errand->gate->grants->domains, request->host, request->port)) {
 		forbid(errand, "", request->host);
 		return;
 	}
@@ -178,9 +179,9 @@ static bool is_expected(const struct errand *errand)
 	const struct gate *gate = errand->gate;
 	const struct request *request = &errand->request;
 	return errand->verdict.status == HTTP_FORBIDDEN &&
-	       (rules_allow(&gate->grants->ignored, request->host, request->port) ||
+	       (allowlist_allows(&gate->grants->ignored, request->host, request->port) ||
 		(clock_timeout(gate->start_ends) &&
-		 rules_allow(&gate->grants->ignored_at_start, request->host, request->port)));
+		 allowlist_allows(&gate->grants->ignored_at_start, request->host, request->port)));
 }
 
 static void *attend(void *argument)
@@ -189,7 +190,7 @@ static void *attend(void *argument)
 	judge(errand);
 	if (errand->verdict.reason && !is_expected(errand))
 		tell(errand);
-	errand_answer(errand->socket, &errand->verdict);
+	connector_request_answer(errand->socket, &errand->verdict);
 	errand_free(errand);
 	return NULL;
 }
@@ -199,7 +200,7 @@ static int serve(struct gate *gate, int channel, struct error *err)
 	for (;;) {
 		struct errand *errand = xcalloc(1, sizeof(*errand));
 		*errand = (struct errand){ gate, .verdict = { HTTP_OK, .server = -1 } };
-		errand->socket = errand_receive(channel, &errand->request);
+		errand->socket = connector_request_receive(channel, &errand->request);
 		if (errand->socket < 0) {
 			errand_free(errand);
 			return fail(err, "the proxy has died; start the run again to get it back");
@@ -209,8 +210,8 @@ static int serve(struct gate *gate, int channel, struct error *err)
 	}
 }
 
-int gate_serve(const struct grants *grants, const struct upstreams *upstreams, int channel, int link,
-	       struct error *err)
+int proxy_connector_serve(const struct grants *grants, const struct upstreams *upstreams, int channel, int link,
+			  struct error *err)
 {
 	/* Never freed: threads may use it until the process exits. */
 	struct gate *gate = xcalloc(1, sizeof(*gate));
@@ -223,6 +224,6 @@ int gate_serve(const struct grants *grants, const struct upstreams *upstreams, i
 			       PTHREAD_MUTEX_INITIALIZER };
 	if (net_confine(FILTER_DIALER, err) < 0)
 		return -1;
-	errand_open_gate(channel);
+	connector_signal_ready(channel);
 	return serve(gate, channel, err);
 }

@@ -8,5 +8,5 @@
 #include "grants/proxy/upstream.h"
 
 /* Confines the process and serves the channel. Returns only on failure, and then the process must exit. */
-int gate_serve(const struct grants *grants, const struct upstreams *upstreams, int channel, int link,
-	       struct error *err);
+int proxy_connector_serve(const struct grants *grants, const struct upstreams *upstreams, int channel, int link,
+			  struct error *err);

@@ -105,7 +105,8 @@ static void teach_git(struct plan *plan, const char *url, const char *label)
 }
 
 /* ALL_PROXY could name SOCKS, but some clients then refuse to start without a library for it. */
-void proxied_plan(struct granting *granting, uint16_t port, const struct upstreams *upstreams, struct origin origin)
+void proxy_env_plan(struct granting *granting, uint16_t port, const struct upstreams *upstreams,
+		    struct origin origin)
 {
 	static const char *const names[] = { "http_proxy",  "HTTP_PROXY", "https_proxy",
 					     "HTTPS_PROXY", "all_proxy",  "ALL_PROXY" };

@@ -16,7 +16,7 @@ enum { SCRATCH_SIZE = 64 << 10 };
 
 static int send_bytes(int fd, const void *data, size_t len)
 {
-	return talk_send(fd, data, len, talk_deadline(PORTER_REQUEST_SECONDS));
+	return sockio_send(fd, data, len, sockio_deadline(PORTER_REQUEST_SECONDS));
 }
 
 /* Of a tunnel that failed, clients show the status line at most. */
@@ -27,17 +27,17 @@ static void refuse(int client, const struct verdict *verdict)
 					     "Content-Length: %zu\r\nConnection: close\r\n\r\n%s",
 					     verdict->status, verdict->reason, strlen(body), body);
 	send_bytes(client, response, strlen(response));
-	talk_part(client);
+	sockio_part(client);
 }
 
 /* Passes the request's body on while it waits, since a server may answer before, during or after that. */
 static int await_head(struct connection *connection, int server, struct buf *head)
 {
 	char scratch[SCRATCH_SIZE];
-	struct flow_tools tools = { scratch, sizeof(scratch) };
+	struct pump_tools tools = { scratch, sizeof(scratch) };
 	int whole;
-	while ((whole = talk_collect_head(server, head)) == 0) {
-		enum flow_state state = flow_step(&connection->up, connection->client, server, &tools);
+	while ((whole = sockio_collect_head(server, head)) == 0) {
+		enum pump_state state = pump_step(&connection->up, connection->client, server, &tools);
 		if (state == FLOW_MOVED)
 			continue;
 		errno = EBADMSG;
@@ -87,9 +87,9 @@ static bool read_request(int client, int64_t deadline, struct request *request, 
 {
 	AUTO(buf) head = { 0 };
 	const char *fault;
-	if (!isalpha(talk_peek(client, deadline)))
+	if (!isalpha(sockio_peek(client, deadline)))
 		verdict_refuse(verdict, HTTP_BAD_REQUEST, "this proxy speaks HTTP and SOCKS5");
-	else if (talk_read_head(client, &head, deadline) < 0 && errno == EMSGSIZE)
+	else if (sockio_read_head(client, &head, deadline) < 0 && errno == EMSGSIZE)
 		verdict_refuse(verdict, HTTP_TOO_LARGE, "the request's head is longer than %d bytes",
 			       HTTP_HEAD_LIMIT);
 	else if (!http_head_length(head.data, head.len, 0))
@@ -106,7 +106,7 @@ static void join_http(int channel, struct connection *connection, int64_t deadli
 	AUTO(request) request = { 0 };
 	AUTO(verdict) verdict = VERDICT_INIT;
 	if (read_request(connection->client, deadline, &request, &verdict))
-		errand_run(channel, &request, &verdict);
+		connector_request_run(channel, &request, &verdict);
 
 	const char *fault =
 		!verdict.reason && request.method ? exchange_heads(connection, &verdict, &request) : NULL;
@@ -115,7 +115,7 @@ static void join_http(int channel, struct connection *connection, int64_t deadli
 	if (verdict.reason)
 		refuse(connection->client, &verdict);
 	else if (verdict.server < 0)
-		talk_part(connection->client);
+		sockio_part(connection->client);
 	else if (request.method || send_bytes(connection->client, established, strlen(established)) == 0)
 		connection->server = take_fd(&verdict.server);
 }
@@ -123,7 +123,7 @@ static void join_http(int channel, struct connection *connection, int64_t deadli
 static bool greet(int client, int64_t deadline)
 {
 	AUTO(buf) greeting = { 0 };
-	if (talk_read(client, &greeting, socks_greeting_length, deadline) < 0)
+	if (sockio_read(client, &greeting, socks_greeting_length, deadline) < 0)
 		return false;
 	uint8_t choice[] = { SOCKS_VERSION, (uint8_t)socks_parse_greeting(greeting.data, greeting.len) };
 	return send_bytes(client, choice, sizeof(choice)) == 0 && choice[1] == SOCKS_NO_LOGIN;
@@ -133,14 +133,14 @@ static void join_socks(int channel, struct connection *connection, int64_t deadl
 {
 	AUTO(buf) message = { 0 };
 	if (!greet(connection->client, deadline) ||
-	    talk_read(connection->client, &message, socks_request_length, deadline) < 0)
+	    sockio_read(connection->client, &message, socks_request_length, deadline) < 0)
 		return;
 
 	AUTO(request) request = { 0 };
 	AUTO(verdict) verdict = VERDICT_INIT;
 	enum socks_reply code = socks_parse_request(message.data, message.len, &request);
 	if (code == SOCKS_SUCCEEDED)
-		errand_run(channel, &request, &verdict);
+		connector_request_run(channel, &request, &verdict);
 	if (verdict.reason)
 		code = verdict.status == HTTP_FORBIDDEN ? SOCKS_NOT_ALLOWED : SOCKS_UNREACHABLE;
 
@@ -149,23 +149,23 @@ static void join_socks(int channel, struct connection *connection, int64_t deadl
 	if (send_bytes(connection->client, reply, sizeof(reply)) == 0 && code == SOCKS_SUCCEEDED)
 		connection->server = take_fd(&verdict.server);
 	else
-		talk_part(connection->client);
+		sockio_part(connection->client);
 }
 
 static void join(void *channel, struct connection *connection)
 {
-	int64_t deadline = talk_deadline(PORTER_REQUEST_SECONDS);
-	int first = talk_peek(connection->client, deadline);
+	int64_t deadline = sockio_deadline(PORTER_REQUEST_SECONDS);
+	int first = sockio_peek(connection->client, deadline);
 	if (first >= 0)
 		(first == SOCKS_VERSION ? join_socks : join_http)(*(int *)channel, connection, deadline);
 }
 
-void porter_serve(size_t limit, int channel, int link, struct error *err)
+void proxy_frontend_serve(size_t limit, int channel, int link, struct error *err)
 {
 	AUTO(relay) relay = { "the proxy", link, .idle_seconds = PORTER_IDLE_SECONDS, limit, join, &channel };
-	if (net_confine(FILTER_RELAY, err) < 0 || !errand_await_gate(channel))
+	if (net_confine(FILTER_RELAY, err) < 0 || !connector_await_ready(channel))
 		return;
-	vec_push(&relay.listeners, link_take(link, err));
-	if (*relay.listeners.items >= 0 && link_ready(link, err) == 0)
+	vec_push(&relay.listeners, helper_ipc_take_listener(link, err));
+	if (*relay.listeners.items >= 0 && helper_ipc_ready(link, err) == 0)
 		relay_run(&relay, err);
 }

@@ -12,4 +12,4 @@ enum { PORTER_REQUEST_SECONDS = 30, PORTER_IDLE_SECONDS = 2 * 60 * 60 };
  * Confines the process, and once the gate has done so too, takes the door and serves it. Returns only on failure,
  * and then the process must exit. err stays empty if the gate has failed, which says why itself.
  */
-void porter_serve(size_t limit, int channel, int link, struct error *err);
+void proxy_frontend_serve(size_t limit, int channel, int link, struct error *err);

@@ -56,7 +56,7 @@ int grant_domains(struct granting *granting, struct error *err)
 	uint16_t port = FIRST_PORT;
 	while (is_granted(granting->grants, port))
 		port++;
-	proxied_plan(granting, port, &upstreams, origin);
+	proxy_env_plan(granting, port, &upstreams, origin);
 	proxy_plan(granting->plan, port, granting->grants, &upstreams, origin);
-	return grant_authorities(granting, origin, err);
+	return grant_ca_certs(granting, origin, err);
 }

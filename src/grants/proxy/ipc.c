@@ -34,12 +34,12 @@ void verdict_free(struct verdict *verdict)
 	close_fd(&verdict->server);
 }
 
-void errand_open_gate(int channel)
+void connector_signal_ready(int channel)
 {
 	write_all(channel, "", 1);
 }
 
-bool errand_await_gate(int channel)
+bool connector_await_ready(int channel)
 {
 	char byte;
 	return TEMP_FAILURE_RETRY(read(channel, &byte, 1)) == 1;
@@ -63,7 +63,7 @@ static int ask(int channel, const struct request *request)
 	return packet_send(channel, question.data, question.len, &theirs, 1) < 0 ? -1 : take_fd(&ours);
 }
 
-void errand_run(int channel, const struct request *request, struct verdict *verdict)
+void connector_request_run(int channel, const struct request *request, struct verdict *verdict)
 {
 	struct answer answer = { 0 };
 	int fds[PACKET_MAX_FDS];
@@ -94,7 +94,7 @@ static bool read_question(const char *question, size_t len, struct request *requ
 	       (!request->method || http_can_forward(request->method, request->path));
 }
 
-int errand_receive(int channel, struct request *request)
+int connector_request_receive(int channel, struct request *request)
 {
 	char question[QUESTION_LIMIT];
 	AUTO_FD int socket = -1;
@@ -105,7 +105,7 @@ int errand_receive(int channel, struct request *request)
 	return len > 0 && read_question(question, (size_t)len, request) ? take_fd(&socket) : -1;
 }
 
-void errand_answer(int socket, const struct verdict *verdict)
+void connector_request_answer(int socket, const struct verdict *verdict)
 {
 	struct answer answer;
 	memset(&answer, 0, sizeof(answer)); /* the padding too, which goes to the porter */

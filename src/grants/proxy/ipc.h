@@ -19,15 +19,15 @@ PRINTF_LIKE(3, 4) void verdict_refuse(struct verdict *verdict, enum http_status 
 void verdict_free(struct verdict *verdict);
 
 /* The gate says once that it is confined, and the porter waits for that. */
-void errand_open_gate(int channel);
-bool errand_await_gate(int channel);
+void connector_signal_ready(int channel);
+bool connector_await_ready(int channel);
 
 /* The porter's side. Waits for the verdict. */
-void errand_run(int channel, const struct request *request, struct verdict *verdict);
+void connector_request_run(int channel, const struct request *request, struct verdict *verdict);
 
 /*
  * The gate's side, which trusts nothing in the packet. Fills in all of the request but its fields and body, and
  * returns the socket for the answer; -1 once the porter is gone or has broken the protocol.
  */
-int errand_receive(int channel, struct request *request);
-void errand_answer(int socket, const struct verdict *verdict);
+int connector_request_receive(int channel, struct request *request);
+void connector_request_answer(int socket, const struct verdict *verdict);

@@ -19,8 +19,8 @@ struct proxy {
 static _Noreturn void become_porter(size_t limit, int channel, int link)
 {
 	struct error err = { 0 };
-	if (link_tie(link, &err) == 0)
-		porter_serve(limit, channel, link, &err);
+	if (helper_ipc_open(link, &err) == 0)
+		proxy_frontend_serve(limit, channel, link, &err);
 	if (err.text)
 		message_send_error(link, &err);
 	_exit(1);
@@ -44,7 +44,7 @@ static int serve(void *data, int link, struct error *err)
 		become_porter(limit, porters, link);
 	}
 	close_fd(&porters);
-	return gate_serve(proxy->grants, &proxy->upstreams, gates, link, err);
+	return proxy_connector_serve(proxy->grants, &proxy->upstreams, gates, link, err);
 }
 
 static void release(void *data)
@@ -62,5 +62,5 @@ void proxy_plan(struct plan *plan, uint16_t port, const struct grants *grants, s
 	*upstreams = (struct upstreams){ 0 };
 	vec_push(&plan->helpers,
 		 (struct helper){ "the proxy", origin, .serve = serve, .data = proxy, .release = release });
-	vec_push(&vec_last(&plan->helpers)->doors, (struct door){ AF_INET, .port = port });
+	vec_push(&vec_last(&plan->helpers)->listeners, (struct listener){ AF_INET, .port = port });
 }

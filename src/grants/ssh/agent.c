@@ -69,10 +69,10 @@ static bool answer_request(struct conversation *self, const struct buf *request,
 	}
 }
 
-int ssh_agent_serve(const struct ssh_host *host, const struct keeper *keeper, int client, int link,
+int ssh_agent_serve(const struct ssh_host *host, const struct key_agent *keeper, int client, int link,
 		    struct error *err)
 {
-	AUTO(conversation) self = { { host }, keeper_connect(keeper), -1, link };
+	AUTO(conversation) self = { { host }, key_agent_connect(keeper), -1, link };
 	if (self.keeper < 0)
 		return fail(err, "the run's ssh-agent has died; start the run again");
 	vec_each(identity, &host->identities)

@@ -120,9 +120,10 @@ static int add_hosts(struct granting *granting, struct helper *helper, const cha
 		    add_files(granting, host, index, err) < 0)
 			return fail_context(err, "%s", rule->origin.label);
 		host->routed = host->proxy.len || granting->facts->policy->network.value != NETWORK_HOST;
-		vec_push(&helper->doors, (struct door){ AF_UNIX, ssh_place(index, SSH_AGENT_DOOR) });
+		vec_push(&helper->listeners, (struct listener){ AF_UNIX, ssh_place(index, SSH_AGENT_DOOR) });
 		if (host->routed)
-			vec_push(&helper->doors, (struct door){ AF_UNIX, ssh_place(index, SSH_ROUTE_DOOR) });
+			vec_push(&helper->listeners,
+				 (struct listener){ AF_UNIX, ssh_place(index, SSH_ROUTE_DOOR) });
 		note(granting->plan, host);
 	}
 	return 0;

@@ -21,7 +21,7 @@ enum { AGENT_DOOR, ROUTE_DOOR, DOORS_PER_HOST };
 int ssh_service_prepare(void *data, struct error *err)
 {
 	struct ssh_service *service = data;
-	if (keeper_start(&service->keeper, service->programs.agent, err) < 0)
+	if (key_agent_start(&service->keeper, service->programs.agent, err) < 0)
 		return -1;
 	vec_each(host, &service->hosts)
 		if (identities_gather(host, &service->programs, &service->keeper, service->report, err) < 0)
@@ -68,12 +68,12 @@ static bool admit(const struct ssh_service *service, size_t door, int client, in
 	_exit(0);
 }
 
-static int take_doors(const struct ssh_service *service, struct pollfd *doors, int link, struct error *err)
+static int take_doors(const struct ssh_service *service, struct pollfd *listeners, int link, struct error *err)
 {
 	for (size_t i = 0; i < service->hosts.len * DOORS_PER_HOST; i++) {
 		bool exists = i % DOORS_PER_HOST == AGENT_DOOR || service->hosts.items[i / DOORS_PER_HOST].routed;
-		doors[i] = (struct pollfd){ exists ? link_take(link, err) : -1, POLLIN };
-		if (exists && doors[i].fd < 0)
+		listeners[i] = (struct pollfd){ exists ? helper_ipc_take_listener(link, err) : -1, POLLIN };
+		if (exists && listeners[i].fd < 0)
 			return -1;
 	}
 	return 0;
@@ -83,15 +83,16 @@ int ssh_service_serve(void *data, int link, struct error *err)
 {
 	const struct ssh_service *service = data;
 	size_t count = service->hosts.len * DOORS_PER_HOST;
-	AUTO_FREE struct pollfd *doors = xcalloc(count, sizeof(*doors));
-	if (take_doors(service, doors, link, err) < 0 || tie_group(err) < 0 || link_ready(link, err) < 0)
+	AUTO_FREE struct pollfd *listeners = xcalloc(count, sizeof(*listeners));
+	if (take_doors(service, listeners, link, err) < 0 || tie_group(err) < 0 || helper_ipc_ready(link, err) < 0)
 		return -1;
 
-	for (size_t live = 0; TEMP_FAILURE_RETRY(poll(doors, count, -1)) >= 0;) {
+	for (size_t live = 0; TEMP_FAILURE_RETRY(poll(listeners, count, -1)) >= 0;) {
 		while (waitpid(-1, NULL, WNOHANG) > 0)
 			live--;
 		for (size_t i = 0; i < count; i++) {
-			AUTO_FD int client = doors[i].revents ? accept4(doors[i].fd, NULL, NULL, SOCK_CLOEXEC) : -1;
+			AUTO_FD int client =
+				listeners[i].revents ? accept4(listeners[i].fd, NULL, NULL, SOCK_CLOEXEC) : -1;
 			if (client >= 0 && live < CONNECTION_LIMIT)
 				live += admit(service, i, client, link);
 			else if (client >= 0)
@@ -107,7 +108,7 @@ int ssh_service_serve(void *data, int link, struct error *err)
 void ssh_service_release(void *data)
 {
 	struct ssh_service *service = data;
-	keeper_free(&service->keeper);
+	key_agent_free(&service->keeper);
 	vec_each(host, &service->hosts)
 		ssh_host_free(host);
 	free(service->hosts.items);

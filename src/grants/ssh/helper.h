@@ -10,7 +10,7 @@
 struct ssh_service {
 	struct ssh_programs programs;
 	VEC(struct ssh_host) hosts;
-	struct keeper keeper;
+	struct key_agent keeper;
 	struct report *report;
 };
 

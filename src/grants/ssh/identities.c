@@ -26,9 +26,9 @@ static void add_identity(struct ssh_host *host, struct wire blob, bool in_keeper
 
 /* Takes the key with this digest and its certificates, or with NULL all keys, from the keeper or else the user's
  * agent. Returns whether there was one. */
-static bool adopt(struct ssh_host *host, const struct keeper *keeper, const struct buf *digest)
+static bool adopt(struct ssh_host *host, const struct key_agent *keeper, const struct buf *digest)
 {
-	AUTO_FD int agent = keeper ? keeper_connect(keeper) : agent_connect(host->user_agent);
+	AUTO_FD int agent = keeper ? key_agent_connect(keeper) : agent_connect(host->user_agent);
 	AUTO(buf) message = { 0 };
 	wire_put_number(&message, AGENT_LIST, 1);
 	if (agent < 0 || wire_send(agent, &message) < 0 || wire_receive(agent, &message) < 0)
@@ -66,7 +66,7 @@ static int read_digest(const char *keygen, const char *file, struct buf *digest,
 }
 
 /* The user's agent comes first: there the key needs no passphrase, and keeps the limits that the user gave it. */
-static int take_file(struct ssh_host *host, const struct ssh_programs *programs, const struct keeper *keeper,
+static int take_file(struct ssh_host *host, const struct ssh_programs *programs, const struct key_agent *keeper,
 		     const char *file, struct error *err)
 {
 	AUTO(buf) digest = { 0 };
@@ -76,14 +76,14 @@ static int take_file(struct ssh_host *host, const struct ssh_programs *programs,
 		return 0;
 	if (text_ends_with(file, ".pub"))
 		return fail(err, "your ssh-agent does not hold the key of %s; add it with ssh-add", file);
-	if (keeper_add(keeper, programs->add, file, err) < 0)
+	if (key_agent_add(keeper, programs->add, file, err) < 0)
 		return -1;
 	if (!adopt(host, keeper, &digest))
 		return fail(err, "%s.pub belongs to another key; write it anew with ssh-keygen -y", file);
 	return 0;
 }
 
-int identities_gather(struct ssh_host *host, const struct ssh_programs *programs, const struct keeper *keeper,
+int identities_gather(struct ssh_host *host, const struct ssh_programs *programs, const struct key_agent *keeper,
 		      struct report *report, struct error *err)
 {
 	if (host->takes_any_key)

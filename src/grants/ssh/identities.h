@@ -6,7 +6,7 @@
 #include "grants/ssh/wire.h"
 
 /* A key that cannot be loaded is a warning, unless the host is left with none. */
-int identities_gather(struct ssh_host *host, const struct ssh_programs *programs, const struct keeper *keeper,
+int identities_gather(struct ssh_host *host, const struct ssh_programs *programs, const struct key_agent *keeper,
 		      struct report *report, struct error *err);
 
 /* The one with this public key, or NULL. */

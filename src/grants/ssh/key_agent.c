@@ -25,7 +25,7 @@ static _Noreturn void become_keeper(const char *program, const char *dir, int ou
 }
 
 /* It prints its first line once it listens, or else to say why not. */
-static int start_in(struct keeper *keeper, const char *program, const char *dir, struct error *err)
+static int start_in(struct key_agent *keeper, const char *program, const char *dir, struct error *err)
 {
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) < 0)
@@ -50,7 +50,7 @@ static int start_in(struct keeper *keeper, const char *program, const char *dir,
 	return 0;
 }
 
-int keeper_start(struct keeper *keeper, const char *program, struct error *err)
+int key_agent_start(struct key_agent *keeper, const char *program, struct error *err)
 {
 	const char *temporary = getenv("TMPDIR");
 	AUTO_FREE char *dir = path_join(temporary && *temporary == '/' ? temporary : "/tmp", "agentwrap-XXXXXX");
@@ -64,7 +64,7 @@ int keeper_start(struct keeper *keeper, const char *program, struct error *err)
 	return result;
 }
 
-int keeper_add(const struct keeper *keeper, const char *program, const char *file, struct error *err)
+int key_agent_add(const struct key_agent *keeper, const char *program, const char *file, struct error *err)
 {
 	AUTO(strv) env = { 0 };
 	strv_take(&env, xasprintf("SSH_AUTH_SOCK=/proc/%d/fd/%d", getpid(), keeper->socket));
@@ -84,13 +84,13 @@ int keeper_add(const struct keeper *keeper, const char *program, const char *fil
 	return fail(err, "cannot load the key %s: %s; add it to your ssh-agent with ssh-add", file, why);
 }
 
-int keeper_connect(const struct keeper *keeper)
+int key_agent_connect(const struct key_agent *keeper)
 {
 	AUTO_FREE char *path = fd_path(keeper->socket);
 	return agent_connect(path);
 }
 
-void keeper_free(struct keeper *keeper)
+void key_agent_free(struct key_agent *keeper)
 {
 	process_end(&keeper->pid);
 	close_fd(&keeper->socket);

@@ -8,19 +8,19 @@
 
 #include "grants/ssh/host.h"
 
-struct keeper {
+struct key_agent {
 	pid_t pid;
 	int socket; /* an O_PATH descriptor */
 };
 
-int keeper_start(struct keeper *keeper, const char *program, struct error *err);
+int key_agent_start(struct key_agent *keeper, const char *program, struct error *err);
 
 /* Has ssh-add load a file, and ask for its passphrase. */
-int keeper_add(const struct keeper *keeper, const char *program, const char *file, struct error *err);
+int key_agent_add(const struct key_agent *keeper, const char *program, const char *file, struct error *err);
 
 /* A connection, or -1. */
-int keeper_connect(const struct keeper *keeper);
-void keeper_free(struct keeper *keeper);
+int key_agent_connect(const struct key_agent *keeper);
+void key_agent_free(struct key_agent *keeper);
 
 /* A connection to the agent at path, which may be NULL; or -1. */
 int agent_connect(const char *path);

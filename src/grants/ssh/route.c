@@ -22,7 +22,7 @@
 
 enum { MUX_VERSION = 4, COMPLAINT_LIMIT = 1000 };
 
-struct call {
+struct notified_call {
 	int client;
 	uint64_t id; /* of the last request */
 	uint64_t port;
@@ -30,7 +30,7 @@ struct call {
 	int server;
 };
 
-static void call_free(struct call *call)
+static void notified_call_free(struct notified_call *call)
 {
 	close_fd(&call->streams[0]);
 	close_fd(&call->streams[1]);
@@ -38,7 +38,7 @@ static void call_free(struct call *call)
 }
 
 /* A failure has a reason. The others have a pid or a session's id: ssh sends no signal to pid 1. */
-static bool reply(const struct call *call, uint32_t type, const char *reason)
+static bool reply(const struct notified_call *call, uint32_t type, const char *reason)
 {
 	AUTO(buf) message = { 0 };
 	wire_put_number(&message, type, 4);
@@ -50,7 +50,7 @@ static bool reply(const struct call *call, uint32_t type, const char *reason)
 	return wire_send(call->client, &message) == 0;
 }
 
-static bool expect(struct call *call, uint32_t type)
+static bool expect(struct notified_call *call, uint32_t type)
 {
 	AUTO(buf) message = { 0 };
 	if (wire_receive(call->client, &message) < 0)
@@ -75,7 +75,7 @@ static int take_stream(int client)
 	return stream;
 }
 
-static bool hear_call(struct call *call)
+static bool hear_call(struct notified_call *call)
 {
 	AUTO(buf) hello = { 0 };
 	wire_put_number(&hello, MUX_HELLO, 4);
@@ -109,14 +109,14 @@ static void copy(int from, int to)
 
 static void *send_all(void *argument)
 {
-	const struct call *call = argument;
+	const struct notified_call *call = argument;
 	copy(call->streams[0], call->server);
 	shutdown(call->server, SHUT_RDWR);
 	return NULL;
 }
 
 /* The socket itself stays outside: it could be connected anew, to anywhere. Returns only on failure. */
-static int relay(struct call *call, struct error *err)
+static int relay(struct notified_call *call, struct error *err)
 {
 	if (thread_launch(send_all, call) < 0)
 		return fail_errno(err, "cannot relay a connection");
@@ -140,7 +140,7 @@ static bool outlast(int client, int complaints, struct buf *said)
 }
 
 /* What it says is for the user, and not for the sandbox. */
-static int run_proxy(const struct ssh_host *host, const struct call *call, struct error *err)
+static int run_proxy(const struct ssh_host *host, const struct notified_call *call, struct error *err)
 {
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) < 0)
@@ -164,7 +164,7 @@ static int run_proxy(const struct ssh_host *host, const struct call *call, struc
 
 int ssh_route_serve(const struct ssh_host *host, int client, struct error *err)
 {
-	AUTO(call) call = { client, .streams = { -1, -1 }, -1 };
+	AUTO(notified_call) call = { client, .streams = { -1, -1 }, -1 };
 	/* The user's proxy is a program that may need anything. */
 	if (!host->proxy.len && net_confine(FILTER_DIALER, err) < 0)
 		return -1;

@@ -12,7 +12,7 @@ static char *describe_servers(const struct granting *granting, const struct agen
 	AUTO(strv) servers = { 0 };
 	vec_each(sidecar, &granting->facts->policy->sections.sidecars) {
 		const char *form = sidecar->transport.value == TRANSPORT_HTTP ? agent->mcp_http : agent->mcp_stdio;
-		AUTO_FREE char *command = bridge_path(sidecar->name);
+		AUTO_FREE char *command = sidecar_stdio_path(sidecar->name);
 		AUTO_FREE char *url =
 			xasprintf("http://127.0.0.1:%d%s", sidecar->port, sidecar->path ? sidecar->path : "/mcp");
 		if (form)
@@ -46,7 +46,7 @@ static int make_room(struct granting *granting, const char *path, struct origin 
 static int place_file(struct granting *granting, const struct agent *agent, char **file, struct error *err)
 {
 	if (!agent->mcp_place) {
-		*file = xasprintf(BRIDGE_DIR "%s.json", agent->name);
+		*file = xasprintf(SIDECAR_STDIO_DIR "%s.json", agent->name);
 		return 0;
 	}
 	vec_each(state, &granting->facts->states) {
@@ -64,7 +64,7 @@ static int place_file(struct granting *granting, const struct agent *agent, char
 	return 0;
 }
 
-int tell_agent(struct granting *granting, const struct agent *agent, struct error *err)
+int mcp_config_plan(struct granting *granting, const struct agent *agent, struct error *err)
 {
 	struct plan *plan = granting->plan;
 	AUTO_FREE char *servers = describe_servers(granting, agent);

@@ -183,9 +183,9 @@ static int plan_sidecar(struct granting *granting, const struct sidecar *sidecar
 	if (plan_inside(&inside, granting->facts, sidecar, session, err) < 0)
 		return fail_context(err, "sidecar %s", sidecar->name);
 	note(granting, sidecar);
-	keeper_plan(granting->plan, sidecar, &inside, granting->facts->policy->no_log ? NULL : session);
+	sidecar_helper_plan(granting->plan, sidecar, &inside, granting->facts->policy->no_log ? NULL : session);
 	return sidecar->transport.value == TRANSPORT_STDIO
-		       ? bridge_plan(granting->plan, sidecar, granting->facts->root, err)
+		       ? sidecar_stdio_plan(granting->plan, sidecar, granting->facts->root, err)
 		       : 0;
 }
 
@@ -198,7 +198,7 @@ int sidecars_plan(struct granting *granting, const char *session, struct error *
 		if (plan_sidecar(granting, sidecar, session, err) < 0)
 			return -1;
 	vec_each(agent, &granting->facts->agents)
-		if (tell_agent(granting, *agent, err) < 0)
+		if (mcp_config_plan(granting, *agent, err) < 0)
 			return -1;
 	return 0;
 }

@@ -14,7 +14,7 @@
 
 enum { CLIENT_LIMIT = 64 };
 
-struct keeper {
+struct sidecar_helper {
 	const struct sidecar *sidecar;
 	struct plan plan;
 	char *session;
@@ -37,16 +37,18 @@ static int build(struct server *server, struct overlays *overlays, struct error 
 {
 	const struct plan *plan = server->plan;
 	AUTO(trees) trees = trees_for(plan);
-	AUTO_FD int owner = link_take(server->link, err);
+	AUTO_FD int owner = helper_ipc_take_listener(server->link, err);
 	if (err->text)
 		return -1;
 	vec_each(step, &plan->steps)
-		if (step->kind == STEP_PROJECT && (trees.fds[step->order] = link_take(server->link, err)) < 0)
+		if (step->kind == STEP_PROJECT &&
+		    (trees.fds[step->order] = helper_ipc_take_listener(server->link, err)) < 0)
 			return -1;
-	AUTO_FD int network = plan->network.value == NETWORK_HOST ? -1 : link_take(server->link, err);
+	AUTO_FD int network =
+		plan->network.value == NETWORK_HOST ? -1 : helper_ipc_take_listener(server->link, err);
 	if (err->text || instance_start_beside(&server->instance, plan, &trees, overlays, owner, network, err) < 0)
 		return -1;
-	return privileges_drop(0, err) < 0 ? -1 : link_tie(server->link, err);
+	return privileges_drop(0, err) < 0 ? -1 : helper_ipc_open(server->link, err);
 }
 
 static void admit(struct server *server, int door)
@@ -93,7 +95,7 @@ static void wind_down(struct server *server)
 
 static int serve(void *data, int link, struct error *err)
 {
-	const struct keeper *keeper = data;
+	const struct sidecar_helper *keeper = data;
 	AUTO(overlays) overlays = { 0 };
 	list_overlays(&keeper->plan, &overlays);
 	AUTO(server)
@@ -102,9 +104,9 @@ static int serve(void *data, int link, struct error *err)
 	if (build(&server, &overlays, err) < 0 ||
 	    sidecar_log_open(&server.log, keeper->session, keeper->sidecar->name, err) < 0)
 		return fail_context(err, "sidecar %s", keeper->sidecar->name);
-	AUTO_FD int door = has_door ? link_take(link, err) : -1;
-	if (err->text || (has_door ? probe_stdio : probe_http)(&server, err) < 0 || link_ready(link, err) < 0 ||
-	    attend(&server, door, err) < 0)
+	AUTO_FD int door = has_door ? helper_ipc_take_listener(link, err) : -1;
+	if (err->text || (has_door ? sidecar_await_stdio : sidecar_await_http)(&server, err) < 0 ||
+	    helper_ipc_ready(link, err) < 0 || attend(&server, door, err) < 0)
 		return -1;
 	wind_down(&server);
 	return 0;
@@ -112,16 +114,16 @@ static int serve(void *data, int link, struct error *err)
 
 static void release(void *data)
 {
-	struct keeper *keeper = data;
+	struct sidecar_helper *keeper = data;
 	plan_free(&keeper->plan);
 	free(keeper->session);
 	free(keeper);
 }
 
-void keeper_plan(struct plan *plan, const struct sidecar *sidecar, struct plan *inside, const char *session)
+void sidecar_helper_plan(struct plan *plan, const struct sidecar *sidecar, struct plan *inside, const char *session)
 {
-	struct keeper *keeper = xcalloc(1, sizeof(*keeper));
-	*keeper = (struct keeper){ sidecar, *inside, session ? xstrdup(session) : NULL };
+	struct sidecar_helper *keeper = xcalloc(1, sizeof(*keeper));
+	*keeper = (struct sidecar_helper){ sidecar, *inside, session ? xstrdup(session) : NULL };
 	*inside = (struct plan){ 0 };
 
 	struct helper helper = { "a sidecar's keeper",  sidecar->origin,
@@ -132,6 +134,6 @@ void keeper_plan(struct plan *plan, const struct sidecar *sidecar, struct plan *
 		if (step->kind == STEP_PROJECT)
 			strv_add(&helper.shared, step->dest);
 	if (sidecar->transport.value == TRANSPORT_STDIO)
-		vec_push(&helper.doors, (struct door){ AF_UNIX, bridge_door_path(sidecar->name) });
+		vec_push(&helper.listeners, (struct listener){ AF_UNIX, sidecar_stdio_socket_path(sidecar->name) });
 	vec_push(&plan->helpers, helper);
 }

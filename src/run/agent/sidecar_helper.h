@@ -8,4 +8,5 @@
 #include "plan/plan.h"
 
 /* Takes what is in inside, the plan of the sidecar's sandbox. The log goes to the session, if that is not NULL. */
-void keeper_plan(struct plan *plan, const struct sidecar *sidecar, struct plan *inside, const char *session);
+void sidecar_helper_plan(struct plan *plan, const struct sidecar *sidecar, struct plan *inside,
+			 const char *session);

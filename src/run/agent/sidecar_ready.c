@@ -53,7 +53,7 @@ static int await_answer(struct server *server, int socket, struct error *err)
 	}
 }
 
-int probe_stdio(struct server *server, struct error *err)
+int sidecar_await_stdio(struct server *server, struct error *err)
 {
 	int pair[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
@@ -80,7 +80,7 @@ static bool is_listening(int port)
 	return client >= 0 && connect(client, (struct sockaddr *)&address, sizeof(address)) == 0;
 }
 
-int probe_http(struct server *server, struct error *err)
+int sidecar_await_http(struct server *server, struct error *err)
 {
 	const struct sidecar *sidecar = server->sidecar;
 	if (is_listening(sidecar->port))

@@ -4,7 +4,7 @@
 #include "run/agent/sidecar_sandbox.h"
 
 /* Has one process answer MCP's initialize, and ends it: a client has to be the first that its process hears. */
-int probe_stdio(struct server *server, struct error *err);
+int sidecar_await_stdio(struct server *server, struct error *err);
 
 /* Starts the server, and leaves it running once its port takes a connection. */
-int probe_http(struct server *server, struct error *err);
+int sidecar_await_http(struct server *server, struct error *err);

@@ -16,14 +16,14 @@
 #define PROGRAM "/run/agentwrap/bridge"
 #define LIBRARIES "/run/agentwrap/lib"
 
-char *bridge_path(const char *sidecar)
+char *sidecar_stdio_path(const char *sidecar)
 {
-	return xasprintf(BRIDGE_DIR "%s", sidecar);
+	return xasprintf(SIDECAR_STDIO_DIR "%s", sidecar);
 }
 
-char *bridge_door_path(const char *sidecar)
+char *sidecar_stdio_socket_path(const char *sidecar)
 {
-	return xasprintf(BRIDGE_DIR "%s.sock", sidecar);
+	return xasprintf(SIDECAR_STDIO_DIR "%s.sock", sidecar);
 }
 
 struct loading {
@@ -54,10 +54,10 @@ static void plan_script(struct plan *plan, const char *path, struct origin origi
 	plan_add(plan, STEP_FILE, path, script, origin)->mode = 0755;
 }
 
-int bridge_plan(struct plan *plan, const struct sidecar *sidecar, bool on_other_root, struct error *err)
+int sidecar_stdio_plan(struct plan *plan, const struct sidecar *sidecar, bool on_other_root, struct error *err)
 {
 	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-	AUTO_FREE char *path = bridge_path(sidecar->name);
+	AUTO_FREE char *path = sidecar_stdio_path(sidecar->name);
 	if (!self)
 		return fail_errno(err, "cannot find agentwrap's own program, which leads to the sidecars");
 	plan_add(plan, STEP_RO, PROGRAM, self, sidecar->origin)->mode = S_IFREG;
@@ -68,9 +68,9 @@ int bridge_plan(struct plan *plan, const struct sidecar *sidecar, bool on_other_
 	return 0;
 }
 
-const char *bridge_called_for(char **argv)
+const char *sidecar_stdio_called_for(char **argv)
 {
-	return text_after(streq(argv[0], PROGRAM) && argv[1] ? argv[1] : argv[0], BRIDGE_DIR);
+	return text_after(streq(argv[0], PROGRAM) && argv[1] ? argv[1] : argv[0], SIDECAR_STDIO_DIR);
 }
 
 static void pour(int from, int to)
@@ -89,9 +89,9 @@ static void *send_requests(void *argument)
 	return NULL;
 }
 
-int bridge_run(const char *sidecar, struct error *err)
+int sidecar_stdio_run(const char *sidecar, struct error *err)
 {
-	AUTO_FREE char *path = bridge_door_path(sidecar);
+	AUTO_FREE char *path = sidecar_stdio_socket_path(sidecar);
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
 	int door = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);

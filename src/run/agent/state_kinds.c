@@ -14,7 +14,7 @@
 
 /* One agent, with all that the profiles of its name say. The patterns are relative to any of its directories. */
 struct sorting {
-	struct stored *stored;
+	struct stored_state *stored;
 	const struct agents *known;
 	const char *agent;
 	struct strv sessions;
@@ -91,7 +91,7 @@ static bool sort_directory(struct sorting *self, int dir, const char *path, bool
 static bool sort_entry(struct sorting *self, int dir, const char *path, bool is_setting, int depth)
 {
 	enum { DEPTH_LIMIT = 32 };
-	struct stored *stored = self->stored;
+	struct stored_state *stored = self->stored;
 	const char *name = path_name(path);
 	AUTO_FREE char *place = path_join(self->place, path_below(path, self->top));
 	struct stat status;
@@ -166,7 +166,7 @@ static void sort_transcripts(struct sorting *self, int session, const struct age
 			}
 }
 
-static void sort_store(struct stored *stored, const struct agents *known, int session, const char *store,
+static void sort_store(struct stored_state *stored, const struct agents *known, int session, const char *store,
 		       const struct strv *stores, struct strv *layers)
 {
 	const char *end = strrchr(store, '_');
@@ -189,7 +189,7 @@ static void list_in(int session, const char *name, struct strv *names)
 		dir_list(dir, names);
 }
 
-void stored_survey(struct stored *stored, const struct user *user, const char *session)
+void stored_state_scan(struct stored_state *stored, const struct user *user, const char *session)
 {
 	AUTO_FD int dir = dir_open(AT_FDCWD, session);
 	AUTO(strv) stores = { 0 };
@@ -212,7 +212,7 @@ void stored_survey(struct stored *stored, const struct user *user, const char *s
 	}
 }
 
-void stored_free(struct stored *stored)
+void stored_state_free(struct stored_state *stored)
 {
 	strv_free(&stored->resettable);
 	strv_free(&stored->copies);

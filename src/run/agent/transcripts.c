@@ -194,7 +194,7 @@ bool transcripts_are_left(const char *session)
 	return false;
 }
 
-void transcripts_carry(const struct facts *facts, const char *session, time_t since, struct report *report)
+void transcripts_copy_out(const struct facts *facts, const char *session, time_t since, struct report *report)
 {
 	vec_each(state, &facts->states)
 		vec_each(entry, &state->rule->entries) {

@@ -55,7 +55,7 @@ static void lend_access(struct plan *plan, const struct user *user)
 	}
 }
 
-static int plan_build_jail(struct jail *jail, const struct workshop *shop, const char *context, struct error *err)
+static int plan_build_jail(struct jail *jail, const struct tool_dirs *shop, const char *context, struct error *err)
 {
 	struct plan *plan = &jail->plan;
 	const struct user *user = shop->user;
@@ -82,9 +82,9 @@ static int plan_build_jail(struct jail *jail, const struct workshop *shop, const
 	return 0;
 }
 
-int build_image(const struct workshop *shop, const char *containerfile, const char *destination, struct error *err)
+int build_image(const struct tool_dirs *shop, const char *containerfile, const char *destination, struct error *err)
 {
-	AUTO(recipe) recipe = { 0 };
+	AUTO(containerfile) recipe = { 0 };
 	AUTO(buf) text = { 0 };
 	AUTO(jail) jail = JAIL_INIT;
 	AUTO_FREE char *context = path_parent(containerfile);

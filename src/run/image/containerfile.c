@@ -22,7 +22,7 @@ static void split_lines(const char *text, struct strv *lines)
 	}
 }
 
-static void read_from(struct recipe *recipe, const struct strv *words, struct strv *stages)
+static void read_from(struct containerfile *recipe, const struct strv *words, struct strv *stages)
 {
 	size_t at = 1;
 	while (at < words->len && text_after(words->items[at], "--"))
@@ -38,7 +38,7 @@ static void read_from(struct recipe *recipe, const struct strv *words, struct st
 }
 
 /* Quotes, variables, JSON and here-documents are not followed up. */
-static void read_copy(struct recipe *recipe, const struct strv *words, const struct strv *stages)
+static void read_copy(struct containerfile *recipe, const struct strv *words, const struct strv *stages)
 {
 	for (size_t i = 1; i + 1 < words->len; i++) {
 		const char *word = words->items[i];
@@ -54,7 +54,7 @@ static void read_copy(struct recipe *recipe, const struct strv *words, const str
 	}
 }
 
-void recipe_read(struct recipe *recipe, const char *text)
+void containerfile_read(struct containerfile *recipe, const char *text)
 {
 	AUTO(strv) lines = { 0 };
 	AUTO(strv) stages = { 0 };
@@ -85,7 +85,7 @@ static bool is_exactly(const char *pattern, const char *dir)
 	       (!*parent || strstr(pattern, "**") || !pattern_covers(pattern, parent, true));
 }
 
-bool recipe_reads(const struct recipe *recipe, const char *path, bool is_dir)
+bool containerfile_reads(const struct containerfile *recipe, const char *path, bool is_dir)
 {
 	if (recipe->reads_all || patterns_cover(&recipe->inputs, path, is_dir))
 		return true;
@@ -98,13 +98,13 @@ bool recipe_reads(const struct recipe *recipe, const char *path, bool is_dir)
 	return false;
 }
 
-void recipe_free(struct recipe *recipe)
+void containerfile_free(struct containerfile *recipe)
 {
 	strv_free(&recipe->bases);
 	strv_free(&recipe->inputs);
 }
 
-void recipe_read_ignored(const char *text, struct strv *patterns)
+void containerfile_read_ignored(const char *text, struct strv *patterns)
 {
 	AUTO(strv) lines = { 0 };
 	split_lines(text, &lines);

@@ -14,7 +14,7 @@
 
 struct hashing {
 	enum context_depth depth;
-	struct recipe recipe;
+	struct containerfile recipe;
 	struct strv ignored;
 	struct buf path;
 	bool met_link;
@@ -23,7 +23,7 @@ struct hashing {
 
 static void hashing_free(struct hashing *hashing)
 {
-	recipe_free(&hashing->recipe);
+	containerfile_free(&hashing->recipe);
 	strv_free(&hashing->ignored);
 	buf_free(&hashing->path);
 }
@@ -49,7 +49,7 @@ static int add_entry(struct hashing *hashing, int dir, const char *name, int dep
 {
 	struct stat status;
 	const char *path = hashing->path.data;
-	if (patterns_cover(&hashing->ignored, path, true) || !recipe_reads(&hashing->recipe, path, true))
+	if (patterns_cover(&hashing->ignored, path, true) || !containerfile_reads(&hashing->recipe, path, true))
 		return 0;
 	if (file_status(dir, name, &status) < 0)
 		return -1;
@@ -84,11 +84,12 @@ static int add_directory(struct hashing *hashing, int dir, int depth)
 	return 0;
 }
 
-int context_read_recipe(const char *containerfile, struct recipe *recipe, struct buf *text, struct error *err)
+int context_read_recipe(const char *containerfile, struct containerfile *recipe, struct buf *text,
+			struct error *err)
 {
 	if (file_read(AT_FDCWD, containerfile, SMALL_FILE_LIMIT, text) < 0)
 		return fail_errno(err, "cannot read %s", containerfile);
-	recipe_read(recipe, buf_text(text));
+	containerfile_read(recipe, buf_text(text));
 	return 0;
 }
 
@@ -102,7 +103,7 @@ char *context_hash(const char *containerfile, enum context_depth depth, struct e
 		return NULL;
 	AUTO_FREE char *ignored =
 		file_read_text(dir, file_exists(dir, ".containerignore") ? ".containerignore" : ".dockerignore");
-	recipe_read_ignored(ignored ? ignored : "", &hashing.ignored);
+	containerfile_read_ignored(ignored ? ignored : "", &hashing.ignored);
 	SHA256Init(&hashing.sum);
 	add_text(&hashing, buf_text(&text));
 	add_text(&hashing, ignored ? ignored : "");

@@ -34,7 +34,7 @@ static char *key_of(const struct source *source, struct error *err)
 	return xstrdup(digest_of(&facts).hex);
 }
 
-static int copy_local(const struct workshop *shop, const struct source *source, const char *transport,
+static int copy_local(const struct tool_dirs *shop, const struct source *source, const char *transport,
 		      struct error *err)
 {
 	AUTO(jail) jail = JAIL_INIT;
@@ -55,7 +55,7 @@ static int copy_local(const struct workshop *shop, const struct source *source, 
 }
 
 /* A newer docker archive is an OCI archive as well. */
-static int copy_archive(const struct workshop *shop, const struct source *source, struct error *err)
+static int copy_archive(const struct tool_dirs *shop, const struct source *source, struct error *err)
 {
 	AUTO(error) not_dockers = { 0 };
 	if (copy_local(shop, source, "docker-archive", &not_dockers) == 0)
@@ -71,7 +71,7 @@ static int copy_archive(const struct workshop *shop, const struct source *source
 }
 
 /* On the host, where the user's credential helpers are. It writes only blobs, named by their digests. */
-static int pull(const struct workshop *shop, int work, const char *reference, struct error *err)
+static int pull(const struct tool_dirs *shop, int work, const char *reference, struct error *err)
 {
 	AUTO_FREE char *from = xasprintf("docker://%s", reference);
 	/* Not by its path, in which a colon would start the tag. */
@@ -83,7 +83,7 @@ static int pull(const struct workshop *shop, int work, const char *reference, st
 		err);
 }
 
-static int fill_layout(const struct workshop *shop, int work, const struct source *source, struct error *err)
+static int fill_layout(const struct tool_dirs *shop, int work, const struct source *source, struct error *err)
 {
 	if (source->kind == SOURCE_CONTAINERFILE)
 		return build_image(shop, source->path, "oci:" JAILED_LAYOUT, err);
@@ -137,7 +137,7 @@ static int write_record(int work, const struct source *source, struct digest *di
 		       : 0;
 }
 
-static int unpack(const struct workshop *shop, int work, struct error *err)
+static int unpack(const struct tool_dirs *shop, int work, struct error *err)
 {
 	AUTO(jail) jail = JAIL_INIT;
 	if (tree_remove(work, "storage") < 0 || tree_remove(work, "tmp") < 0 || tree_remove(work, "image") < 0 ||
@@ -151,7 +151,7 @@ static int unpack(const struct workshop *shop, int work, struct error *err)
 			       err);
 }
 
-static int make(const struct cache *cache, const struct workshop *shop, int work, const struct source *source,
+static int make(const struct cache *cache, const struct tool_dirs *shop, int work, const struct source *source,
 		struct image *image, struct error *err)
 {
 	struct digest digest;
@@ -175,7 +175,7 @@ static int make(const struct cache *cache, const struct workshop *shop, int work
 							    : cache_publish(cache, work, digest.hex, image, err);
 }
 
-static int fetch(const struct cache *cache, struct workshop shop, const struct source *source, const char *key,
+static int fetch(const struct cache *cache, struct tool_dirs shop, const struct source *source, const char *key,
 		 enum fetch when, struct image *image, struct error *err)
 {
 	AUTO_FD int work = cache_begin_work(cache, key, shop.report, err);
@@ -233,7 +233,7 @@ int image_get(const struct state *state, const struct source *source, enum fetch
 		cache_find_by_key(&cache, key, image);
 		return 0;
 	}
-	int made = fetch(&cache, (struct workshop){ state->user, report }, source, key, when, image, err);
+	int made = fetch(&cache, (struct tool_dirs){ state->user, report }, source, key, when, image, err);
 	if (made >= 0)
 		cache_name(&cache, quick, image);
 	return made;

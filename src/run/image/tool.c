@@ -15,7 +15,7 @@
 
 enum { LINE_LIMIT = 1000 };
 
-int tool_plan(struct jail *jail, const struct workshop *shop, const char *name, enum network network,
+int tool_plan(struct jail *jail, const struct tool_dirs *shop, const char *name, enum network network,
 	      const char *input, struct error *err)
 {
 	struct origin origin = { RANK_BUILT_IN, name };

@@ -11,14 +11,14 @@
 #define TOOL_TEMPORARY TOOL_WORK "/tmp" /* for whole images, which a tmpfs has no room for */
 #define TOOL_INPUT "/run/input"
 
-struct workshop {
+struct tool_dirs {
 	const struct user *user;
 	struct report *report;
 	const char *path;
 };
 
 /* Plans a jail with the work at TOOL_WORK, and input, unless that is NULL, read-only at TOOL_INPUT. */
-int tool_plan(struct jail *jail, const struct workshop *shop, const char *name, enum network network,
+int tool_plan(struct jail *jail, const struct tool_dirs *shop, const char *name, enum network network,
 	      const char *input, struct error *err);
 /* Any exit code but 0 is a failure, with the program's last line. */
 int tool_run_jailed(struct jail *jail, struct report *report, const char *const *args, struct error *err);

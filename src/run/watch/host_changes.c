@@ -16,17 +16,17 @@ enum {
 	EVENTS = ARRIVALS | DEPARTURES | EDITS,
 };
 
-static void plan_visit(struct notify *notify, const char *path, bool arrived)
+static void plan_visit(struct host_changes *notify, const char *path, bool arrived)
 {
 	vec_push(&notify->unvisited, (struct unvisited_dir){ xstrdup(path), arrived });
 }
 
-void notify_start(struct notify *notify)
+void host_changes_start(struct host_changes *notify)
 {
 	plan_visit(notify, "", false);
 }
 
-static void visit_entry(struct notify *notify, int dir, const struct identity *parent, const char *path,
+static void visit_entry(struct host_changes *notify, int dir, const struct identity *parent, const char *path,
 			bool arrived)
 {
 	struct stat status;
@@ -37,17 +37,18 @@ static void visit_entry(struct notify *notify, int dir, const struct identity *p
 	bool changed = arrived || changed_since(is.ctime, notify->start);
 	ref_watch_hear(notify->refs, path, changed);
 	if (changed)
-		refresh_suspect(notify->refresh, path, SUSPECT_NAME | (may_be_new && !arrived ? SUSPECT_MOVED : 0));
+		invalidate_suspect(notify->refresh, path,
+				   SUSPECT_NAME | (may_be_new && !arrived ? SUSPECT_MOVED : 0));
 	/* The host may have closed a directory before it was visited, on changes that cannot be found any more. */
 	if (changed && S_ISDIR(is.mode) && faccessat(dir, path_name(path), R_OK | X_OK, AT_EACCESS) < 0)
-		refresh_suspect(notify->refresh, path, SUSPECT_BELOW);
+		invalidate_suspect(notify->refresh, path, SUSPECT_BELOW);
 	/* A change of its entries sets both times; a rename sets only ctime. */
 	if (S_ISDIR(is.mode))
 		plan_visit(notify, path, arrived || (may_be_new && is.ctime != is.mtime));
 }
 
 /* The watch comes first, so that a change is either heard of or found. */
-static void visit(struct notify *notify, struct unvisited_dir place)
+static void visit(struct host_changes *notify, struct unvisited_dir place)
 {
 	AUTO(strv) names = { 0 };
 	struct stat status;
@@ -59,7 +60,7 @@ static void visit(struct notify *notify, struct unvisited_dir place)
 	struct identity is = identity_of(&status);
 	if (!place.arrived && changed_since(is.ctime, notify->start)) {
 		AUTO_FREE char *unknown = path_join(place.path, ".");
-		refresh_suspect(notify->refresh, unknown, SUSPECT_NAME | SUSPECT_BELOW);
+		invalidate_suspect(notify->refresh, unknown, SUSPECT_NAME | SUSPECT_BELOW);
 	}
 	vec_each(name, &names) {
 		if (*notify->stop)
@@ -69,7 +70,7 @@ static void visit(struct notify *notify, struct unvisited_dir place)
 	}
 }
 
-static void forget_unvisited(struct notify *notify)
+static void forget_unvisited(struct host_changes *notify)
 {
 	while (notify->visited < notify->unvisited.len)
 		free(notify->unvisited.items[notify->visited++].path);
@@ -77,7 +78,7 @@ static void forget_unvisited(struct notify *notify)
 	notify->unvisited.len = notify->unvisited.capacity = notify->visited = 0;
 }
 
-bool notify_visit(struct notify *notify)
+bool host_changes_visit(struct host_changes *notify)
 {
 	enum { AT_ONCE = 16 };
 	if (!notify->unvisited.len)
@@ -94,21 +95,21 @@ bool notify_visit(struct notify *notify)
 	return false;
 }
 
-void notify_hear(struct notify *notify, const char *path, uint32_t mask)
+void host_changes_hear(struct host_changes *notify, const char *path, uint32_t mask)
 {
 	ref_watch_hear(notify->refs, path, true);
 
 	/* All that a directory holds moves with it, unannounced. */
 	bool is_dir = mask & IN_ISDIR;
 	unsigned below = is_dir && (mask & IN_MOVE) ? SUSPECT_BELOW | SUSPECT_MOVED : 0;
-	refresh_suspect(notify->refresh, path, mask & (ARRIVALS | DEPARTURES) ? SUSPECT_NAME | below : 0);
+	invalidate_suspect(notify->refresh, path, mask & (ARRIVALS | DEPARTURES) ? SUSPECT_NAME | below : 0);
 
 	/* A change of mode may have opened a directory that could not be watched. */
 	if (is_dir && (mask & (ARRIVALS | IN_ATTRIB)))
 		plan_visit(notify, path, mask & ARRIVALS);
 }
 
-void notify_free(struct notify *notify)
+void host_changes_free(struct host_changes *notify)
 {
 	forget_unvisited(notify);
 }

@@ -15,11 +15,11 @@ struct unvisited_dir {
 	bool arrived; /* all that it holds is new here, whatever its times */
 };
 
-struct notify {
+struct host_changes {
 	/* Borrowed. */
 	int root;
 	struct dir_watches *watches;
-	struct refresh *refresh;
+	struct invalidate *refresh;
 	struct ref_watch *refs;
 	const atomic_bool *stop;
 
@@ -29,11 +29,11 @@ struct notify {
 };
 
 /* Has the whole tree visited: at first, and again whenever events were lost. */
-void notify_start(struct notify *notify);
+void host_changes_start(struct host_changes *notify);
 
 /* Sets watches on a few more directories, the shallowest first. Returns whether any are left. */
-bool notify_visit(struct notify *notify);
+bool host_changes_visit(struct host_changes *notify);
 
 /* Takes an event of a WATCH_HOST. */
-void notify_hear(struct notify *notify, const char *path, uint32_t mask);
-void notify_free(struct notify *notify);
+void host_changes_hear(struct host_changes *notify, const char *path, uint32_t mask);
+void host_changes_free(struct host_changes *notify);

@@ -8,7 +8,7 @@
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 
-struct kernel_bases kernel_bases_open(struct dir_watches *watches, struct refresh *refresh)
+struct kernel_bases kernel_bases_open(struct dir_watches *watches, struct invalidate *refresh)
 {
 	const struct overlay *overlay = refresh->live->overlay;
 	struct kernel_bases bases = { watches, refresh, -1, -1, .log.file = -1 };
@@ -101,7 +101,7 @@ void kernel_bases_hear(struct kernel_bases *bases, enum watched_tree tree, const
 		hear_layer(bases, path, mask);
 	else if (tree == WATCH_HOST)
 		remove_path(&bases->read, path);
-	else if (!(mask & IN_ISDIR) && !refresh_is_due(bases->refresh, path))
+	else if (!(mask & IN_ISDIR) && !invalidate_is_due(bases->refresh, path))
 		add_path(&bases->read, path, bases->events);
 }
 
@@ -174,7 +174,7 @@ static bool may_have_been_deleted(const struct kernel_bases *bases, const char *
 {
 	AUTO_FREE char *above = path_parent(path);
 	AUTO_FREE char *unknown_entries = path_join(above, ".");
-	return !S_ISDIR(sides->status.stx_mode) && refresh_is_due(bases->refresh, unknown_entries) &&
+	return !S_ISDIR(sides->status.stx_mode) && invalidate_is_due(bases->refresh, unknown_entries) &&
 	       layer_was_copied_up(ENGINE_KERNEL, bases->upper, path, path);
 }
 
@@ -196,7 +196,7 @@ static enum evidence weigh(const struct kernel_bases *bases, const struct arriva
 {
 	const struct identity *host = &sides->base.was;
 	const char *path = arrival->path;
-	if (refresh_is_due(bases->refresh, path))
+	if (invalidate_is_due(bases->refresh, path))
 		return NOT_THE_BASE;
 	if (!host->mode)
 		return !arrival->event && may_have_been_deleted(bases, path, sides) ? NOT_THE_BASE : THE_BASE;

@@ -22,7 +22,7 @@ struct arrival {
 struct kernel_bases {
 	/* Borrowed. */
 	struct dir_watches *watches;
-	struct refresh *refresh;
+	struct invalidate *refresh;
 
 	int dir; /* the sandbox's; -1 if nothing is to be recorded */
 	int upper;
@@ -36,7 +36,7 @@ struct kernel_bases {
 	struct set recorded; /* the paths that need no further record */
 };
 
-struct kernel_bases kernel_bases_open(struct dir_watches *watches, struct refresh *refresh);
+struct kernel_bases kernel_bases_open(struct dir_watches *watches, struct invalidate *refresh);
 
 /* Looks for what has arrived unheard: once the host's tree has been visited, and again after lost events. */
 void kernel_bases_search(struct kernel_bases *bases);

@@ -12,17 +12,17 @@
 /* Each takes memory in the kernel and in fuse-overlayfs. */
 enum { FILE_LIMIT = 100000 };
 
-void warm_choose(const char *project, struct strv *paths)
+void prefetch_choose(const char *project, struct strv *paths)
 {
-	AUTO(git_place) place = { 0 };
+	AUTO(gitdir_location) place = { 0 };
 	AUTO(error) ignored = { 0 };
-	if (!git_place_at(&place, project))
+	if (!gitdir_location_at(&place, project))
 		return;
 	AUTO(git) git = git_at(place.own, place.top);
 	git_list(&git, ARGV("ls-files", "-z"), NULL, '\0', paths, &ignored);
 }
 
-void warm_overlay(int root, const struct strv *paths, const atomic_bool *stop)
+void prefetch_overlay(int root, const struct strv *paths, const atomic_bool *stop)
 {
 	AUTO_FREE char *current = NULL;
 	AUTO_FD int dir = -1;

@@ -9,7 +9,7 @@
 #include "base/strv.h"
 
 /* Adds the files that the host's git tracks, if the project is the top of a work tree. A failure adds none. */
-void warm_choose(const char *project, struct strv *paths);
+void prefetch_choose(const char *project, struct strv *paths);
 
 /* Looks them up below an overlay's root, until it is done or *stop is set. */
-void warm_overlay(int root, const struct strv *paths, const atomic_bool *stop);
+void prefetch_overlay(int root, const struct strv *paths, const atomic_bool *stop);

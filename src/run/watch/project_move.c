@@ -10,9 +10,9 @@
 /* In milliseconds. Closing an inotify descriptor takes longer than a short run, which therefore gets none. */
 enum { FIRST_LOOK = 300, UNWATCHED_INTERVAL = 2000 };
 
-struct whereabouts whereabouts_note(const struct strv *paths)
+struct project_move project_move_note(const struct strv *paths)
 {
-	struct whereabouts self = { paths, .changes = -1 };
+	struct project_move self = { paths, .changes = -1 };
 	for (size_t i = 0; paths && i < paths->len; i++)
 		vec_push(&self.dirs, open(paths->items[i], O_PATH | O_DIRECTORY | O_CLOEXEC));
 	self.due = paths ? clock_milliseconds() + FIRST_LOOK : 0;
@@ -27,7 +27,7 @@ static char *present_path(int dir)
 	return fstat(dir, &status) == 0 && status.st_nlink ? link_read(AT_FDCWD, name) : NULL;
 }
 
-static void look(struct whereabouts *self, struct helpers *helpers)
+static void look(struct project_move *self, struct helpers *helpers)
 {
 	vec_each(dir, &self->dirs) {
 		const char *path = self->paths->items[dir - self->dirs.items];
@@ -52,7 +52,7 @@ static void look(struct whereabouts *self, struct helpers *helpers)
 }
 
 /* A directory that is in use hears of its own move, but only its parent hears of its deletion. */
-static void watch_above(struct whereabouts *self, int dir)
+static void watch_above(struct project_move *self, int dir)
 {
 	AUTO_FREE char *path = dir < 0 ? NULL : present_path(dir);
 	for (int level = 0; path && !streq(path, "/"); level++, replace_text(&path, path_parent(path)))
@@ -60,12 +60,12 @@ static void watch_above(struct whereabouts *self, int dir)
 				  IN_MASK_ADD | IN_MOVE_SELF | (level == 1 ? IN_DELETE | IN_MOVED_TO : 0));
 }
 
-struct pollfd whereabouts_watch(const struct whereabouts *self)
+struct pollfd project_move_watch(const struct project_move *self)
 {
 	return (struct pollfd){ .fd = self->changes, .events = POLLIN };
 }
 
-void whereabouts_attend(struct whereabouts *self, struct pollfd watched, struct helpers *helpers)
+void project_move_attend(struct project_move *self, struct pollfd watched, struct helpers *helpers)
 {
 	char events[4096];
 	if (watched.revents ? read(self->changes, events, sizeof(events)) < 0
@@ -79,12 +79,12 @@ void whereabouts_attend(struct whereabouts *self, struct pollfd watched, struct 
 	look(self, helpers);
 }
 
-void whereabouts_finish(struct whereabouts *self, struct helpers *helpers)
+void project_move_finish(struct project_move *self, struct helpers *helpers)
 {
 	look(self, helpers);
 }
 
-void whereabouts_free(struct whereabouts *self)
+void project_move_free(struct project_move *self)
 {
 	vec_each(dir, &self->dirs)
 		close_fd(dir);

@@ -8,7 +8,7 @@
 
 #include "run/helpers.h"
 
-struct whereabouts {
+struct project_move {
 	const struct strv *paths; /* borrowed; or NULL */
 	VEC(int) dirs;            /* one for each; -1 once there is no more to tell */
 	int changes;              /* inotify, or -1 */
@@ -16,12 +16,12 @@ struct whereabouts {
 };
 
 /* Before the projects are mounted. */
-struct whereabouts whereabouts_note(const struct strv *paths);
+struct project_move project_move_note(const struct strv *paths);
 
 /* What to wait for, and what to do when it comes or due has passed. */
-struct pollfd whereabouts_watch(const struct whereabouts *self);
-void whereabouts_attend(struct whereabouts *self, struct pollfd watched, struct helpers *helpers);
+struct pollfd project_move_watch(const struct project_move *self);
+void project_move_attend(struct project_move *self, struct pollfd watched, struct helpers *helpers);
 
 /* Takes a last look. */
-void whereabouts_finish(struct whereabouts *self, struct helpers *helpers);
-void whereabouts_free(struct whereabouts *self);
+void project_move_finish(struct project_move *self, struct helpers *helpers);
+void project_move_free(struct project_move *self);

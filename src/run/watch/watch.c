@@ -64,9 +64,9 @@ static void stop_using(struct watch *watch)
 
 struct follower {
 	struct dir_watches watches;
-	struct refresh refresh;
+	struct invalidate refresh;
 	struct ref_watch refs;
-	struct notify notify;
+	struct host_changes notify;
 	struct kernel_bases bases;
 	bool must_search;
 };
@@ -77,9 +77,9 @@ static void hear(void *context, enum watched_tree tree, const char *path, uint32
 	kernel_bases_hear(&self->bases, tree, path, mask);
 	self->must_search |= !path;
 	if (!path)
-		notify_start(&self->notify);
+		host_changes_start(&self->notify);
 	else if (tree == WATCH_HOST)
-		notify_hear(&self->notify, path, mask);
+		host_changes_hear(&self->notify, path, mask);
 }
 
 static void catch_up(void *context)
@@ -96,7 +96,7 @@ static int64_t work(struct follower *self, bool visiting)
 	self->must_search &= visiting;
 	bool has_more = !self->must_search && kernel_bases_record(&self->bases, catch_up, self);
 	self->refresh.must_keep = self->must_search || has_more;
-	int64_t due = refresh_work(&self->refresh, clock_milliseconds());
+	int64_t due = invalidate_work(&self->refresh, clock_milliseconds());
 	kernel_bases_expect_reads(&self->bases);
 	return has_more ? clock_milliseconds() : due;
 }
@@ -107,7 +107,7 @@ static void follow_until_stopped(struct watcher *watcher, struct follower *self)
 	enum { STOP, EVENTS, NAP = 5, BUSY_ROUNDS = 8 };
 	int64_t slice = 0;
 	for (int rounds = 0; !watcher->watch->stop; rounds++) {
-		bool visiting = notify_visit(&self->notify);
+		bool visiting = host_changes_visit(&self->notify);
 		int64_t due = work(self, visiting);
 		complain(watcher, self->watches.failure ? self->watches.failure : self->refresh.failure);
 
@@ -138,21 +138,21 @@ static void *follow(void *argument)
 				 .refs = { watcher->project, watcher->overlay->dir, watcher->overlay->engine },
 				 .must_search = true };
 	self.bases = kernel_bases_open(&self.watches, &self.refresh);
-	self.notify = (struct notify){
+	self.notify = (struct host_changes){
 		watcher->project, &self.watches,
 		&self.refresh,    &self.refs,
 		&watch->stop,     self.bases.log.start ? MIN(self.bases.log.start, watch->start) : watch->start
 	};
 	if (self.watches.inotify >= 0)
-		notify_start(&self.notify);
+		host_changes_start(&self.notify);
 	follow_until_stopped(watcher, &self);
 	stop_using(watch);
 
 	/* The kernel takes milliseconds over the watches, which the sandbox's end can overlap. */
 	kernel_bases_free(&self.bases);
 	ref_watch_free(&self.refs);
-	notify_free(&self.notify);
-	refresh_free(&self.refresh);
+	host_changes_free(&self.notify);
+	invalidate_free(&self.refresh);
 	dir_watches_free(&self.watches);
 	return NULL;
 }
@@ -161,9 +161,9 @@ static void *warm(void *argument)
 {
 	struct watcher *watcher = argument;
 	struct strv paths = { 0 };
-	warm_choose(watcher->overlay->step->source, &paths);
+	prefetch_choose(watcher->overlay->step->source, &paths);
 	if (start_using(watcher->watch)) {
-		warm_overlay(watcher->live->root, &paths, &watcher->watch->stop);
+		prefetch_overlay(watcher->live->root, &paths, &watcher->watch->stop);
 		stop_using(watcher->watch);
 	}
 	strv_free(&paths);
@@ -178,7 +178,7 @@ static void *serve_moves(void *argument)
 		return NULL;
 	struct pollfd watched[] = { { watch->stopping, POLLIN }, { watch->instance->moves, POLLIN } };
 	while (TEMP_FAILURE_RETRY(poll(watched, ARRAY_LEN(watched), -1)) > 0 && !watch->stop &&
-	       move_dir_serve(watch->instance, &watch->stop) == 0)
+	       rename_dir_serve(watch->instance, &watch->stop) == 0)
 		continue;
 	shutdown(watch->instance->moves, SHUT_RDWR);
 	stop_using(watch);

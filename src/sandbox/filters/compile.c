@@ -154,7 +154,7 @@ static int add_dialer_rules(scmp_filter_ctx filter)
 	return result ? result : allow_if(filter, SCMP_SYS(ioctl), 1, UINT32_MAX, FIONREAD);
 }
 
-static const struct recipe {
+static const struct containerfile {
 	int (*add_rules)(scmp_filter_ctx filter);
 	uint32_t otherwise;
 	bool with_32_bit;
@@ -193,7 +193,7 @@ static int set_target(scmp_filter_ctx filter, uint32_t target)
 	return result ? result : seccomp_arch_remove(filter, SCMP_ARCH_NATIVE);
 }
 
-static int compile(const struct recipe *recipe, uint32_t target, int out)
+static int compile(const struct containerfile *recipe, uint32_t target, int out)
 {
 	scmp_filter_ctx filter = seccomp_init(recipe->otherwise);
 	if (!filter)
@@ -226,7 +226,7 @@ static int print_code(FILE *code)
 	return ferror(code) || !count ? -EIO : 0;
 }
 
-static int print_filter(const struct recipe *recipe, uint32_t target)
+static int print_filter(const struct containerfile *recipe, uint32_t target)
 {
 	FILE *code = tmpfile();
 	if (!code)

@@ -15,7 +15,7 @@ static int move_contents(int from, int to, int depth)
 	if (dir_list(from, &names) < 0)
 		return -1;
 	vec_each(name, &names)
-		if (!streq(*name, LIFT_SCRATCH) && renameat2(from, *name, to, *name, RENAME_NOREPLACE) < 0 &&
+		if (!streq(*name, COPY_UP_SCRATCH) && renameat2(from, *name, to, *name, RENAME_NOREPLACE) < 0 &&
 		    move_directory(from, *name, to, *name, depth + 1) < 0)
 			return -1;
 	return 0;
@@ -55,30 +55,30 @@ static int move_directory(int from_parent, const char *from_name, int to_parent,
 /* A rename onto a directory that is not empty moves nothing, but the engine refuses with EXDEV first. */
 static bool needs_lift(int parent, const char *name)
 {
-	AUTO_FD int dir = mkdirat(parent, LIFT_SCRATCH, 0700) < 0 ? -1 : dir_open(parent, LIFT_SCRATCH);
+	AUTO_FD int dir = mkdirat(parent, COPY_UP_SCRATCH, 0700) < 0 ? -1 : dir_open(parent, COPY_UP_SCRATCH);
 	if (dir < 0)
 		return false;
-	bool needed = mkdirat(dir, "filler", 0700) == 0 && renameat(parent, name, parent, LIFT_SCRATCH) < 0 &&
+	bool needed = mkdirat(dir, "filler", 0700) == 0 && renameat(parent, name, parent, COPY_UP_SCRATCH) < 0 &&
 		      errno == EXDEV;
 	unlinkat(dir, "filler", AT_REMOVEDIR);
-	unlinkat(parent, LIFT_SCRATCH, AT_REMOVEDIR);
+	unlinkat(parent, COPY_UP_SCRATCH, AT_REMOVEDIR);
 	return needed;
 }
 
-void lift_directory(int parent, const char *name)
+void kernel_copy_up_directory(int parent, const char *name)
 {
 	struct stat status;
 	AUTO_FD int dir = needs_lift(parent, name) ? open_source(parent, name, &status) : -1;
 	if (dir < 0)
 		return;
-	AUTO_FD int scratch = mkdirat(dir, LIFT_SCRATCH, 0700) < 0 ? -1 : dir_open(dir, LIFT_SCRATCH);
+	AUTO_FD int scratch = mkdirat(dir, COPY_UP_SCRATCH, 0700) < 0 ? -1 : dir_open(dir, COPY_UP_SCRATCH);
 	bool is_beside = scratch >= 0 && move_contents(dir, scratch, 0) == 0 &&
-			 renameat2(dir, LIFT_SCRATCH, parent, LIFT_SCRATCH, RENAME_NOREPLACE) == 0;
-	if (is_beside && renameat(parent, LIFT_SCRATCH, parent, name) == 0) {
+			 renameat2(dir, COPY_UP_SCRATCH, parent, COPY_UP_SCRATCH, RENAME_NOREPLACE) == 0;
+	if (is_beside && renameat(parent, COPY_UP_SCRATCH, parent, name) == 0) {
 		file_copy_attributes(dir, &status, scratch);
 		return;
 	}
 	if (scratch >= 0 && move_contents(scratch, dir, 0) == 0)
-		unlinkat(is_beside ? parent : dir, LIFT_SCRATCH, AT_REMOVEDIR);
+		unlinkat(is_beside ? parent : dir, COPY_UP_SCRATCH, AT_REMOVEDIR);
 	file_copy_attributes(dir, &status, dir);
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 /* Where they gather: in the directory itself, and for a moment beside it. */
-#define LIFT_SCRATCH ".agentwrap-moving"
+#define COPY_UP_SCRATCH ".agentwrap-moving"
 
 /* Works through the overlay, with no privilege. Does nothing where none is needed, and backs out on failure. */
-void lift_directory(int parent, const char *name);
+void kernel_copy_up_directory(int parent, const char *name);

@@ -14,7 +14,7 @@ static uint64_t least_room(uint64_t size)
 	return MIN(MOST, size / SHARE);
 }
 
-static bool would_fill_up(const struct call *call)
+static bool would_fill_up(const struct notified_call *call)
 {
 	AUTO_FD int file = open(call->file, O_PATH | O_CLOEXEC);
 	struct stat status;
@@ -29,10 +29,10 @@ static bool would_fill_up(const struct call *call)
 	return wanted && wanted + least_room(disk.f_blocks * disk.f_frsize) > disk.f_bavail * disk.f_frsize;
 }
 
-void allocations_serve(const struct call *call)
+void fallocate_hook_serve(const struct notified_call *call)
 {
 	if (would_fill_up(call))
-		call_finish(call, ENOSPC);
+		notified_call_finish(call, ENOSPC);
 	else
-		call_continue(call);
+		notified_call_continue(call);
 }

@@ -7,4 +7,4 @@
 #include "sandbox/overlay/seccomp_notify.h"
 
 /* Fails the call with ENOSPC if it would leave the file system all but full, and otherwise lets it go on. */
-void allocations_serve(const struct call *call);
+void fallocate_hook_serve(const struct notified_call *call);

@@ -56,7 +56,7 @@ static int confine(const struct overlay *overlay, const char *program, bool as_r
 	AUTO(trees) trees = trees_for(&own);
 	AUTO(places) places = { .root = -1 };
 	if (root_isolate(err) < 0 || root_build(&places, &own, &trees, err) < 0 ||
-	    shield_proc(&places, &own, as_root, err) < 0 || root_enter(&places, err) < 0)
+	    root_user_proc(&places, &own, as_root, err) < 0 || root_enter(&places, err) < 0)
 		return -1;
 	if (privileges_keep_file_powers(err) < 0)
 		return -1;

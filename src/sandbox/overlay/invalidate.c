@@ -18,12 +18,12 @@ enum {
 	MOST_RETRY_PAUSE = 5000,
 };
 
-static bool is_fuse(const struct refresh *refresh)
+static bool is_fuse(const struct invalidate *refresh)
 {
 	return refresh->live->overlay->engine == ENGINE_FUSE;
 }
 
-static bool is_hidden(const struct refresh *refresh, const char *path, bool is_dir)
+static bool is_hidden(const struct invalidate *refresh, const char *path, bool is_dir)
 {
 	const struct strv *patterns = refresh->live->overlay->hidden;
 	return patterns && hidden_covers(patterns, path, is_dir);
@@ -34,12 +34,12 @@ static int compare_paths(const void *a, const void *b)
 	return strcmp(((const struct suspect *)a)->path, ((const struct suspect *)b)->path);
 }
 
-static struct suspect *find_suspect(const struct refresh *refresh, const char *path)
+static struct suspect *find_suspect(const struct invalidate *refresh, const char *path)
 {
 	return set_find(&refresh->by_path, &(struct suspect){ (char *)path }, compare_paths);
 }
 
-void refresh_suspect(struct refresh *refresh, const char *path, unsigned kinds)
+void invalidate_suspect(struct invalidate *refresh, const char *path, unsigned kinds)
 {
 	struct suspect *suspect = find_suspect(refresh, path);
 	if (!suspect) {
@@ -53,7 +53,7 @@ void refresh_suspect(struct refresh *refresh, const char *path, unsigned kinds)
 	refresh->is_gathering = true;
 }
 
-bool refresh_is_due(const struct refresh *refresh, const char *path)
+bool invalidate_is_due(const struct invalidate *refresh, const char *path)
 {
 	if (find_suspect(refresh, path))
 		return true;
@@ -68,12 +68,12 @@ bool refresh_is_due(const struct refresh *refresh, const char *path)
 }
 
 /* What the sandbox made of the overlay is hostile: no link is followed, and no other mount is entered. */
-static int open_inside(const struct refresh *refresh, const char *path, int flags)
+static int open_inside(const struct invalidate *refresh, const char *path, int flags)
 {
 	return open_beneath(refresh->live->root, path, flags, RESOLVE_NO_XDEV);
 }
 
-static int open_parent_inside(const struct refresh *refresh, const char *path)
+static int open_parent_inside(const struct invalidate *refresh, const char *path)
 {
 	AUTO_FREE char *parent = path_parent(path);
 	return open_inside(refresh, parent, O_PATH | O_DIRECTORY);
@@ -83,7 +83,7 @@ static int open_parent_inside(const struct refresh *refresh, const char *path)
  * Before it makes a name, the kernel looks it up anew, whatever it remembers. A link from another mount then fails,
  * with nothing changed. libfuse's own way can deadlock with a request that waits.
  */
-static void look_up_again(struct refresh *refresh, const struct suspect *suspect)
+static void look_up_again(struct invalidate *refresh, const struct suspect *suspect)
 {
 	struct statx status;
 	AUTO_FD int parent = open_parent_inside(refresh, suspect->path);
@@ -110,7 +110,7 @@ static bool sandbox_has_own(const struct overlay *overlay, const char *path)
 }
 
 /* Whether the kernel engine shows at path what the host has there, or no look can tell. */
-static bool agrees(const struct refresh *refresh, const char *path)
+static bool agrees(const struct invalidate *refresh, const char *path)
 {
 	AUTO_FD int ours = open_inside(refresh, path, O_PATH);
 	if (ours < 0 && !means_missing(errno))
@@ -128,7 +128,7 @@ static bool agrees(const struct refresh *refresh, const char *path)
 }
 
 /* What the host has made under a hidden name is deleted in the overlay, which leaves a whiteout. */
-static void conceal(const struct refresh *refresh, const char *path, int depth)
+static void conceal(const struct invalidate *refresh, const char *path, int depth)
 {
 	AUTO_FD int entry = depth > TREE_DEPTH_LIMIT || !is_hidden(refresh, path, true)
 				    ? -1
@@ -163,7 +163,7 @@ static int64_t retry_pause(unsigned tries)
  * Returns whether it stays a suspect. The kernel engine's stat() passes through and says nothing of the mode that
  * it goes by, so there the first try only has it forget.
  */
-static bool try_suspect(struct refresh *refresh, const struct suspect *suspect)
+static bool try_suspect(struct invalidate *refresh, const struct suspect *suspect)
 {
 	if (*refresh->stop)
 		return true;
@@ -185,7 +185,7 @@ static bool try_suspect(struct refresh *refresh, const struct suspect *suspect)
 }
 
 /* Returns whether a batch is due now. */
-static bool schedule_batch(struct refresh *refresh, int64_t now)
+static bool schedule_batch(struct invalidate *refresh, int64_t now)
 {
 	if (refresh->is_gathering && !refresh->batch_due) {
 		bool busy = refresh->last_batch && now - refresh->last_batch < MOST_PAUSE;
@@ -200,7 +200,7 @@ static bool schedule_batch(struct refresh *refresh, int64_t now)
 	return true;
 }
 
-int64_t refresh_work(struct refresh *refresh, int64_t now)
+int64_t invalidate_work(struct invalidate *refresh, int64_t now)
 {
 	bool has_batch = schedule_batch(refresh, now);
 	if (!has_batch && (!refresh->retry_due || refresh->retry_due > now))
@@ -231,7 +231,7 @@ int64_t refresh_work(struct refresh *refresh, int64_t now)
 	return clock_earlier(refresh->batch_due, refresh->retry_due);
 }
 
-void refresh_free(struct refresh *refresh)
+void invalidate_free(struct invalidate *refresh)
 {
 	set_free(&refresh->by_path);
 	free(refresh->suspects.items);

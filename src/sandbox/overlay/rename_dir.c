@@ -15,7 +15,7 @@
 #define REBUILDING "rebuilding"
 
 /* Guests share init's socket, so each request brings another for its answer. */
-int move_dir_needs_lift(int moves, const char *path)
+int rename_dir_needs_copy_up(int moves, const char *path)
 {
 	int pair[2];
 	if (moves == MOVES_UNAIDED)
@@ -77,7 +77,7 @@ static bool shows_project(const struct live_overlay *live, int upper, const char
 {
 	AUTO_FD int project = dir_open(AT_FDCWD, live->overlay->step->source);
 	AUTO_FD int host = open_beneath(project, path, O_PATH | O_DIRECTORY, 0);
-	AUTO_FREE char *any_entry = path_join(path, LIFT_SCRATCH);
+	AUTO_FREE char *any_entry = path_join(path, COPY_UP_SCRATCH);
 	return host >= 0 && layer_covers(ENGINE_KERNEL, upper, any_entry) != 1;
 }
 
@@ -109,7 +109,7 @@ static bool serve(const struct live_overlay *live, const char *path, const atomi
 	       note_rebuilding(sandbox, path) == 0;
 }
 
-int move_dir_serve(const struct instance *instance, const atomic_bool *stop)
+int rename_dir_serve(const struct instance *instance, const atomic_bool *stop)
 {
 	AUTO_FD int answer = -1;
 	AUTO_FREE char *asked = xcalloc(PATH_MAX + 1, 1);
@@ -146,7 +146,7 @@ static int move_back(int parent, const char *name, int to, int depth)
 	return unlinkat(parent, name, AT_REMOVEDIR) < 0 && errno != ENOTEMPTY ? -1 : 0;
 }
 
-int move_dir_recover(int sandbox)
+int rename_dir_recover(int sandbox)
 {
 	AUTO(strv) paths = { 0 };
 	if (file_read_list(sandbox, REBUILDING, &paths) < 0)
@@ -157,7 +157,7 @@ int move_dir_recover(int sandbox)
 		AUTO_FD int parent = dir_walk(upper, above, false);
 		AUTO_FD int dir = parent < 0 ? -1 : dir_walk(upper, *path, false);
 		if (dir >= 0 &&
-		    (move_back(dir, LIFT_SCRATCH, dir, 0) < 0 || move_back(parent, LIFT_SCRATCH, dir, 0) < 0))
+		    (move_back(dir, COPY_UP_SCRATCH, dir, 0) < 0 || move_back(parent, COPY_UP_SCRATCH, dir, 0) < 0))
 			return -1;
 	}
 	return file_remove(sandbox, REBUILDING);

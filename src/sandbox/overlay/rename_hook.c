@@ -71,9 +71,9 @@ static int make_movable(int parent, const char *name, int moves)
 	AUTO_FREE char *link = fd_path(parent);
 	AUTO_FREE char *above = link_read(AT_FDCWD, link);
 	AUTO_FREE char *path = above ? path_join(above, name) : NULL;
-	int needs_lift = path ? move_dir_needs_lift(moves, path) : 0;
+	int needs_lift = path ? rename_dir_needs_copy_up(moves, path) : 0;
 	if (needs_lift > 0)
-		lift_directory(parent, name);
+		kernel_copy_up_directory(parent, name);
 	return needs_lift < 0 ? EIO : 0;
 }
 
@@ -94,20 +94,20 @@ static int prepare(const char *path, const char *other_path, unsigned flags, int
 	return failure;
 }
 
-void renames_serve(int listener, int moves)
+void rename_hook_serve(int listener, int moves)
 {
-	AUTO(call) call = { 0 };
-	if (call_receive(&call, listener) < 0)
+	AUTO(notified_call) call = { 0 };
+	if (notified_call_receive(&call, listener) < 0)
 		return;
 	if (call.file) {
-		allocations_serve(&call);
+		fallocate_hook_serve(&call);
 		return;
 	}
 	int failure = call.from ? prepare(call.from, call.to, call.flags, moves) : 0;
 	if (call.from && (call.flags & RENAME_EXCHANGE))
 		prepare(call.to, call.from, call.flags, moves);
 	if (failure)
-		call_finish(&call, failure);
+		notified_call_finish(&call, failure);
 	else
-		call_continue(&call);
+		notified_call_continue(&call);
 }

@@ -5,4 +5,4 @@
 #pragma once
 
 /* Serves one waiting call, which on either engine may be one for sandbox/overlay/fallocate_hook.h. */
-void renames_serve(int listener, int moves);
+void rename_hook_serve(int listener, int moves);

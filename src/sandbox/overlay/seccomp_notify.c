@@ -29,7 +29,7 @@ static char *locate(pid_t caller, int dir, uint64_t address)
 	return xasprintf("/proc/%d/fd/%d/%s", caller, dir, path);
 }
 
-int call_receive(struct call *call, int listener)
+int notified_call_receive(struct notified_call *call, int listener)
 {
 	struct seccomp_notif held = { 0 };
 	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &held) < 0)
@@ -37,18 +37,20 @@ int call_receive(struct call *call, int listener)
 
 	const __u64 *args = held.data.args;
 	if (held.data.arch == rename_numbers[0].architecture && held.data.nr == SYS_fallocate) {
-		*call = (struct call){ .listener = listener,
-				       .id = held.id,
-				       .flags = (unsigned)args[1],
-				       .file = xasprintf("/proc/%u/fd/%d", held.pid, (int)args[0]),
-				       .offset = args[2],
-				       .length = args[3] };
+		*call = (struct notified_call){ .listener = listener,
+						.id = held.id,
+						.flags = (unsigned)args[1],
+						.file = xasprintf("/proc/%u/fd/%d", held.pid, (int)args[0]),
+						.offset = args[2],
+						.length = args[3] };
 		return 0;
 	}
 	const struct rename_numbers *numbers = &rename_numbers[held.data.arch != rename_numbers[0].architecture];
 	bool plain = held.data.nr == numbers->rename;
 	bool flagged = held.data.nr == numbers->renameat2;
-	*call = (struct call){ .listener = listener, .id = held.id, .flags = flagged ? (unsigned)args[4] : 0 };
+	*call = (struct notified_call){ .listener = listener,
+					.id = held.id,
+					.flags = flagged ? (unsigned)args[4] : 0 };
 	AUTO_FREE char *from = locate((pid_t)held.pid, plain ? AT_FDCWD : (int)args[0], args[plain ? 0 : 1]);
 	call->to = from ? locate((pid_t)held.pid, plain ? AT_FDCWD : (int)args[2], args[plain ? 1 : 3]) : NULL;
 	/* If the caller has died meanwhile, its pid may have led to another process. */
@@ -57,19 +59,19 @@ int call_receive(struct call *call, int listener)
 	return 0;
 }
 
-void call_continue(const struct call *call)
+void notified_call_continue(const struct notified_call *call)
 {
 	struct seccomp_notif_resp answer = { .id = call->id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE };
 	ioctl(call->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
-void call_finish(const struct call *call, int failure)
+void notified_call_finish(const struct notified_call *call, int failure)
 {
 	struct seccomp_notif_resp answer = { .id = call->id, .error = -failure };
 	ioctl(call->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
-void call_free(struct call *call)
+void notified_call_free(struct notified_call *call)
 {
 	free(call->from);
 	free(call->to);

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-struct call {
+struct notified_call {
 	int listener;
 	uint64_t id;
 	/* What the caller named, as paths through /proc. Both are NULL if its memory cannot be read. */
@@ -17,11 +17,11 @@ struct call {
 };
 
 /* Takes the next waiting call. Returns -1 if its caller has gone meanwhile. */
-int call_receive(struct call *call, int listener);
+int notified_call_receive(struct notified_call *call, int listener);
 
 /* Lets the kernel carry the call out. */
-void call_continue(const struct call *call);
+void notified_call_continue(const struct notified_call *call);
 
 /* Ends the call in the kernel's place, with an errno or 0. */
-void call_finish(const struct call *call, int failure);
-void call_free(struct call *call);
+void notified_call_finish(const struct notified_call *call, int failure);
+void notified_call_free(struct notified_call *call);

@@ -14,7 +14,7 @@
 /* For the calls that are running when the input ends, as they are if a script pipes its requests in. */
 enum { GRACE_MILLISECONDS = 3000 };
 
-struct call {
+struct notified_call {
 	struct session *session;
 	json_t *message;
 	json_t *id;
@@ -29,7 +29,7 @@ struct session {
 	int ended; /* an eventfd, which each call adds to */
 	pthread_mutex_t output;
 	atomic_int failure; /* of a write */
-	VEC(struct call *) calls;
+	VEC(struct notified_call *) calls;
 	struct buf line; /* of one that is too long, just enough to tell */
 };
 
@@ -62,9 +62,9 @@ static void send_reply(struct session *session, json_t *reply)
 	pthread_mutex_unlock(&session->output);
 }
 
-static void *carry_out(void *argument)
+static void *git_apply_changes(void *argument)
 {
-	struct call *call = argument;
+	struct notified_call *call = argument;
 	json_auto_t *reply = mcp_reply(call->session->server, call->message, call->cancel);
 	if (!fd_is_ready(call->cancel, 0))
 		send_reply(call->session, take_ptr(&reply));
@@ -73,7 +73,7 @@ static void *carry_out(void *argument)
 	return NULL;
 }
 
-static void call_free(struct call *call)
+static void notified_call_free(struct notified_call *call)
 {
 	json_decref(call->message);
 	close_fd(&call->cancel);
@@ -90,22 +90,22 @@ static void collect(struct session *session, bool all)
 			continue;
 		}
 		pthread_join((*call)->thread, NULL);
-		call_free(*call);
+		notified_call_free(*call);
 	}
 	session->calls.len = kept;
 }
 
 static void begin_call(struct session *session, json_t *message, json_t *id)
 {
-	struct call *call = xcalloc(1, sizeof(*call));
-	*call = (struct call){ session, json_incref(message), id, eventfd(0, EFD_CLOEXEC) };
+	struct notified_call *call = xcalloc(1, sizeof(*call));
+	*call = (struct notified_call){ session, json_incref(message), id, eventfd(0, EFD_CLOEXEC) };
 	collect(session, false);
 	if (session->calls.len < session->server->most_calls && call->cancel >= 0 &&
-	    pthread_create(&call->thread, NULL, carry_out, call) == 0) {
+	    pthread_create(&call->thread, NULL, git_apply_changes, call) == 0) {
 		vec_push(&session->calls, call);
 		return;
 	}
-	call_free(call);
+	notified_call_free(call);
 	send_reply(session,
 		   mcp_refuse(id, MCP_INTERNAL_ERROR, "Too many calls are running; wait for one, or cancel it"));
 }

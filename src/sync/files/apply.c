@@ -66,18 +66,19 @@ static int save(const struct staging *staging, const struct change *step, int di
 	struct entry old = { dir, path_name(step->path), step->host.mode };
 	struct entry saved = { journal->old, name, old.mode };
 	if (S_ISDIR(old.mode))
-		return mkdirat(saved.dir, name, 0700) < 0 ? -1 : duplicate_ownership(owner, old, saved);
+		return mkdirat(saved.dir, name, 0700) < 0 ? -1 : copy_entry_ownership(owner, old, saved);
 	if (linkat(dir, old.name, saved.dir, name, 0) == 0)
 		return 0;
 	struct identity copy;
-	return duplicate(&(struct likeness){ old, NULL, old, owner, staging->durable }, saved.dir, name, &copy);
+	return copy_entry(&(struct copy_attributes){ old, NULL, old, owner, staging->durable }, saved.dir, name,
+			  &copy);
 }
 
 static int make(struct staging *staging, struct change *step, int dir, const char *name)
 {
 	if (S_ISDIR(step->ours.mode))
 		return mkdirat(dir, name, 0700) < 0 ? -1 : owner_pass_down(dir, name);
-	struct likeness likeness = {
+	struct copy_attributes likeness = {
 		.source = { cursor_parent(&staging->upper, step->path, false), path_name(step->path),
 			    step->ours.mode },
 		.content = step->content,
@@ -85,7 +86,7 @@ static int make(struct staging *staging, struct change *step, int dir, const cha
 		.owner = staging->journal->workspace->owner,
 		.durable = staging->durable,
 	};
-	if (duplicate(&likeness, dir, name, &step->ours) < 0)
+	if (copy_entry(&likeness, dir, name, &step->ours) < 0)
 		return -1;
 	return S_ISREG(step->host.mode) && S_ISREG(step->ours.mode) ? 0 : owner_pass_down(dir, name);
 }

@@ -78,7 +78,7 @@ static void take_applied_version(const struct journal *journal, const struct cha
 		*base = (struct base){ .known = true, .was = *now, .digest = digest };
 }
 
-int amend_partial_steps(const struct journal *journal)
+int baseline_update_partial_steps(const struct journal *journal)
 {
 	vec_each(step, &journal->steps)
 		if (step->partial && journal->applied)
@@ -98,7 +98,7 @@ static void take_new_ctime(const struct journal *journal, const struct change *s
 		base->was = *now;
 }
 
-int amend_restored_files(const struct journal *journal)
+int baseline_update_restored_files(const struct journal *journal)
 {
 	bool discarded = journal->phase == PHASE_RESTORING && !journal->applied;
 	return discarded ? 0 : amend(journal, &(struct amendment){ lacks_digest, take_new_ctime });
@@ -125,7 +125,7 @@ static struct base base_after_undo(const struct journal *journal, const struct c
 	return old ? *old : (struct base){ .known = !step->host.mode };
 }
 
-int amend_for_undo(const struct journal *journal)
+int baseline_update_for_undo(const struct journal *journal)
 {
 	int sandbox = journal->workspace->sandbox->dir;
 	AUTO(baseline) current = { 0 };

@@ -5,7 +5,7 @@
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 
-static int inherit(const struct likeness *likeness, int file)
+static int inherit(const struct copy_attributes *likeness, int file)
 {
 	if (!S_ISREG(likeness->heir_of.mode))
 		return 0;
@@ -13,7 +13,7 @@ static int inherit(const struct likeness *likeness, int file)
 	return old < 0 ? -1 : owner_hand_on(likeness->owner, old, file);
 }
 
-static int fill(const struct likeness *likeness, int file)
+static int fill(const struct copy_attributes *likeness, int file)
 {
 	if (likeness->content)
 		return write_all(file, likeness->content->data, likeness->content->len);
@@ -24,7 +24,7 @@ static int fill(const struct likeness *likeness, int file)
 	return futimens(file, (struct timespec[]){ status.st_atim, status.st_mtim });
 }
 
-static int make_file(const struct likeness *likeness, int dir, const char *name, struct stat *made)
+static int make_file(const struct copy_attributes *likeness, int dir, const char *name, struct stat *made)
 {
 	AUTO_FD int file = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (file < 0 || fill(likeness, file) < 0 || inherit(likeness, file) < 0 ||
@@ -49,14 +49,14 @@ static int make_special(struct entry source, int dir, const char *name)
 							       : fchmodat(dir, name, source.mode & ALLPERMS, 0);
 }
 
-int duplicate_ownership(const struct owner *owner, struct entry from, struct entry to)
+int copy_entry_ownership(const struct owner *owner, struct entry from, struct entry to)
 {
 	AUTO_FD int source = dir_open(from.dir, from.name);
 	AUTO_FD int target = source < 0 ? -1 : dir_open(to.dir, to.name);
 	return target < 0 ? -1 : owner_hand_on(owner, source, target);
 }
 
-int duplicate(const struct likeness *likeness, int dir, const char *name, struct identity *made)
+int copy_entry(const struct copy_attributes *likeness, int dir, const char *name, struct identity *made)
 {
 	struct entry source = likeness->source;
 	struct stat status;

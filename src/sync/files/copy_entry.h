@@ -4,7 +4,7 @@
 #include "base/sys/override_modes.h"
 #include "sync/files/content.h"
 
-struct likeness {
+struct copy_attributes {
 	struct entry source;       /* gives the contents and the times; its mode is the one to set */
 	const struct buf *content; /* if not NULL, the contents instead, with the time of writing */
 	struct entry heir_of;      /* gives owner, group and extended attributes, if its mode is a regular file's */
@@ -13,7 +13,7 @@ struct likeness {
 };
 
 /* Gives a directory the owner, group and extended attributes of another. */
-int duplicate_ownership(const struct owner *owner, struct entry from, struct entry to);
+int copy_entry_ownership(const struct owner *owner, struct entry from, struct entry to);
 
 /* Fills in made with the new entry's identity. */
-int duplicate(const struct likeness *likeness, int dir, const char *name, struct identity *made);
+int copy_entry(const struct copy_attributes *likeness, int dir, const char *name, struct identity *made);

@@ -7,14 +7,14 @@
 #include "base/sys/tree.h"
 #include "plan/host/resolve.h"
 
-int plant_directory(const struct workspace *workspace, const char *path)
+int layer_write_directory(const struct workspace *workspace, const char *path)
 {
 	int dir = dir_walk(workspace->upper, path, false);
 	if (dir >= 0 || errno != ENOENT)
 		return dir;
 	struct stat status;
 	AUTO_FREE char *above = path_parent(path);
-	AUTO_FD int parent = plant_directory(workspace, above);
+	AUTO_FD int parent = layer_write_directory(workspace, above);
 	AUTO_FD int host = parent < 0 ? -1 : dir_walk(workspace->project, path, false);
 	if (host < 0 || fstat(host, &status) < 0 || mkdirat(parent, path_name(path), 0700) < 0 ||
 	    fchmodat(parent, path_name(path), status.st_mode & ALLPERMS, 0) < 0)
@@ -22,7 +22,7 @@ int plant_directory(const struct workspace *workspace, const char *path)
 	return dir_open(parent, path_name(path));
 }
 
-int plant_cover(const struct workspace *workspace, const char *path)
+int layer_write_cover(const struct workspace *workspace, const char *path)
 {
 	enum engine engine = workspace->sandbox->engine;
 	int covered = layer_covers(engine, workspace->upper, path);
@@ -32,7 +32,7 @@ int plant_cover(const struct workspace *workspace, const char *path)
 	if (covered)
 		return covered > 0 && means_nothing_there(errno) ? 0 : -1;
 	AUTO_FREE char *above = path_parent(path);
-	AUTO_FD int parent = plant_directory(workspace, above);
+	AUTO_FD int parent = layer_write_directory(workspace, above);
 	if (parent < 0)
 		return errno == ENOENT ? 0 : -1;
 	return layer_add_whiteout(engine, parent, path_name(path));

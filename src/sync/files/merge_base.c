@@ -7,7 +7,7 @@
 #include "state/running.h"
 #include "sync/files/textdiff.h"
 
-int ancestry_open(struct ancestry *ancestry, const struct workspace *workspace)
+int merge_base_open(struct merge_base *ancestry, const struct workspace *workspace)
 {
 	struct timespec start = { 0 };
 	ancestry->workspace = workspace;
@@ -45,7 +45,7 @@ static const struct node *host_ancestor(const struct node *node)
 }
 
 /* The host lacks the path. Did it have one that the sandbox's entry stems from? */
-static bool host_deleted(const struct ancestry *ancestry, const struct node *node, int64_t start)
+static bool host_deleted(const struct merge_base *ancestry, const struct node *node, int64_t start)
 {
 	const struct node *above = host_ancestor(node);
 	/* A directory that has moved here is opaque, and bears the mark of a copy too. */
@@ -54,7 +54,7 @@ static bool host_deleted(const struct ancestry *ancestry, const struct node *nod
 	       layer_was_copied_up(ancestry->workspace->sandbox->engine, node->ours.parent, node->name, node->path);
 }
 
-static struct base missing_base(const struct ancestry *ancestry, const struct node *node, int64_t start)
+static struct base missing_base(const struct merge_base *ancestry, const struct node *node, int64_t start)
 {
 	if (!host_deleted(ancestry, node, start))
 		return host_as_base(node, true);
@@ -63,7 +63,7 @@ static struct base missing_base(const struct ancestry *ancestry, const struct no
 
 /* For what a run has written without a record: the host's entry is the base only if it has stood there all along.
  */
-static struct base base_from_run(const struct ancestry *ancestry, const struct node *node)
+static struct base base_from_run(const struct merge_base *ancestry, const struct node *node)
 {
 	if (!node->host.is.mode)
 		return missing_base(ancestry, node, ancestry->start);
@@ -78,7 +78,7 @@ static struct base base_from_run(const struct ancestry *ancestry, const struct n
  * The script's sandboxes have no baseline, and hold files synced long ago: only the order of the two
  * writes tells.
  */
-static struct base base_from_times(const struct ancestry *ancestry, const struct node *node)
+static struct base base_from_times(const struct merge_base *ancestry, const struct node *node)
 {
 	if (!node->host.is.mode)
 		return missing_base(ancestry, node, node->written);
@@ -88,7 +88,7 @@ static struct base base_from_times(const struct ancestry *ancestry, const struct
 					  sandbox_is_scripts(ancestry->workspace->sandbox));
 }
 
-static void inherit(const struct ancestry *ancestry, struct node *node, bool has_base)
+static void inherit(const struct merge_base *ancestry, struct node *node, bool has_base)
 {
 	const struct node *parent = node->parent;
 	bool by_parent = node->entry == LAYER_ABSENT || (parent->flattened && !S_ISREG(node->ours.is.mode));
@@ -153,7 +153,7 @@ static bool is_disproved(const struct workspace *workspace, const struct node *n
 }
 
 /* What the host has made during the run below an opaque directory was hidden by that, and not deleted. */
-static bool is_unseen(const struct ancestry *ancestry, const struct node *node)
+static bool is_unseen(const struct merge_base *ancestry, const struct node *node)
 {
 	const struct node *parent = node->parent;
 	bool is_covered = parent->flattened ? node->entry == LAYER_WHITEOUT
@@ -164,7 +164,7 @@ static bool is_unseen(const struct ancestry *ancestry, const struct node *node)
 	       (host.stx_mask & STATX_BTIME) && statx_nanoseconds(host.stx_btime) > ancestry->start;
 }
 
-int ancestry_find(struct ancestry *ancestry, struct node *node)
+int merge_base_find(struct merge_base *ancestry, struct node *node)
 {
 	int recorded = baseline_find(&ancestry->baseline, node->path, &node->base);
 	if (recorded < 0)
@@ -198,7 +198,7 @@ int ancestry_find(struct ancestry *ancestry, struct node *node)
 	return 0;
 }
 
-void ancestry_free(struct ancestry *ancestry)
+void merge_base_free(struct merge_base *ancestry)
 {
 	baseline_free(&ancestry->baseline);
 	logged_bases_free(&ancestry->logged);

@@ -4,7 +4,7 @@
 #include "sync/files/base_log.h"
 #include "sync/files/walk.h"
 
-struct ancestry {
+struct merge_base {
 	const struct workspace *workspace;
 	struct baseline baseline;
 	struct logged_bases logged;
@@ -13,8 +13,8 @@ struct ancestry {
 };
 
 /* Both return -1 with errno set on failure. */
-int ancestry_open(struct ancestry *ancestry, const struct workspace *workspace);
+int merge_base_open(struct merge_base *ancestry, const struct workspace *workspace);
 
 /* Sets node->base. Nodes must come in the order of a walk. */
-int ancestry_find(struct ancestry *ancestry, struct node *node);
-void ancestry_free(struct ancestry *ancestry);
+int merge_base_find(struct merge_base *ancestry, struct node *node);
+void merge_base_free(struct merge_base *ancestry);

@@ -18,7 +18,7 @@ enum { READ_BUDGET = 256 << 20, READ_COST = 4096 };
 struct settling {
 	const struct workspace *workspace;
 	enum engine engine;
-	struct ancestry ancestry;
+	struct merge_base ancestry;
 	struct baseline_draft draft;
 	size_t kept; /* records carried over as they were */
 	bool changed;
@@ -30,7 +30,7 @@ struct settling {
 static void settling_free(struct settling *settling)
 {
 	strv_free(&settling->unseen);
-	ancestry_free(&settling->ancestry);
+	merge_base_free(&settling->ancestry);
 	baseline_draft_free(&settling->draft);
 }
 
@@ -133,7 +133,7 @@ static bool is_absorbed(const struct settling *settling, const struct node *node
 	AUTO(merged) merged = { 0 };
 	AUTO(error) ignored = { 0 };
 	return node->verdict == VERDICT_BOTH &&
-	       verdict_merge(settling->workspace, node, &merged, &ignored) == VERDICT_NONE;
+	       three_way_merge(settling->workspace, node, &merged, &ignored) == VERDICT_NONE;
 }
 
 /* Whether the host's directory holds anything that the sandbox was not shown. */
@@ -179,8 +179,8 @@ static int enter(void *context, struct node *node)
 	/* The next run covers it anew. What the sandbox made there is its own, and has no base. */
 	if (node_is_hidden(settling->workspace, node))
 		return node->entry == LAYER_WHITEOUT && drop(settling, node) < 0 ? -1 : WALK_SKIP;
-	if (spare_unseen(settling, node) < 0 || ancestry_find(&settling->ancestry, node) < 0 ||
-	    (node->verdict = verdict_of(node)) < 0)
+	if (spare_unseen(settling, node) < 0 || merge_base_find(&settling->ancestry, node) < 0 ||
+	    (node->verdict = three_way_compare(node)) < 0)
 		return -1;
 	bool is_directory = node->ours.dir >= 0;
 	if (!is_directory && (node->verdict == VERDICT_NONE || is_absorbed(settling, node)))
@@ -223,7 +223,7 @@ static int settle_layer(const struct workspace *workspace, struct error *err)
 {
 	const struct sandbox *sandbox = workspace->sandbox;
 	AUTO(settling) settling = { .workspace = workspace, .engine = sandbox->engine, .budget = READ_BUDGET };
-	if (ancestry_open(&settling.ancestry, workspace) < 0 ||
+	if (merge_base_open(&settling.ancestry, workspace) < 0 ||
 	    baseline_draft_open(&settling.draft, sandbox->dir) < 0)
 		return baseline_fail(sandbox->path, err);
 	if (walk_layer(workspace, &(struct visitor){ enter, leave, &settling, "recording changes", true }, err) < 0)
@@ -237,10 +237,10 @@ static int settle_layer(const struct workspace *workspace, struct error *err)
 	return 0;
 }
 
-int settle(const struct workspace *workspace, struct error *err)
+int layer_normalize(const struct workspace *workspace, struct error *err)
 {
 	struct sandbox *sandbox = workspace->sandbox;
-	if (move_dir_recover(sandbox->dir) < 0)
+	if (rename_dir_recover(sandbox->dir) < 0)
 		return fail_errno(err, "cannot put back a directory that was being moved in %s", sandbox->path);
 	if (sandbox_has_layer(sandbox) && settle_layer(workspace, err) < 0)
 		return -1;

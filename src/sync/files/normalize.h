@@ -7,4 +7,4 @@
 
 #include "sync/files/workspace.h"
 
-int settle(const struct workspace *workspace, struct error *err);
+int layer_normalize(const struct workspace *workspace, struct error *err);

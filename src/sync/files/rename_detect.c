@@ -106,7 +106,7 @@ static void find_source_directory(const struct changes *changes, struct change *
 	deleted->moved_away = true;
 }
 
-void moves_find(const struct workspace *workspace, struct changes *changes)
+void renames_detect(const struct workspace *workspace, struct changes *changes)
 {
 	struct deletions deletions = { 0 };
 	vec_each(change, changes)

@@ -26,7 +26,7 @@ int reset_entries_prepare(const struct journal *journal, const struct strv *path
 		return 0;
 	if (file_replace_list(journal->dir, LIST, paths, true) < 0)
 		return -1;
-	sealed_add_sum(journal->dir, LIST);
+	checksummed_add_sum(journal->dir, LIST);
 	return mkdirat(journal->dir, ENTRIES, 0700);
 }
 
@@ -43,7 +43,7 @@ int reset_entries_check(const struct journal *journal)
 	AUTO(strv) paths = { 0 };
 	AUTO(strv) numbers = { 0 };
 	AUTO_FD int entries = -1;
-	if (sealed_check(journal->dir, LIST) < 0)
+	if (checksummed_check(journal->dir, LIST) < 0)
 		return -1;
 	if (load(journal, &paths, &entries) < 0 && errno != ENOENT)
 		return -1;

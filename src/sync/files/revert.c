@@ -98,14 +98,14 @@ static int restore_entry(const struct reverting *reverting, const struct change 
 	AUTO_FREE char *saved = journal_saved_name(journal, step);
 	AUTO_FREE char *temporary = journal_temporary_name(journal, step);
 	struct entry old = { journal->old, saved, step->host.mode };
-	struct likeness likeness = { old, NULL, old, journal->workspace->owner, reverting->durable };
+	struct copy_attributes likeness = { old, NULL, old, journal->workspace->owner, reverting->durable };
 	struct identity copy;
 	if (S_ISDIR(old.mode)) {
 		if (mkdirat(dir, temporary, 0700) < 0 ||
-		    duplicate_ownership(likeness.owner, old, (struct entry){ dir, temporary, old.mode }) < 0)
+		    copy_entry_ownership(likeness.owner, old, (struct entry){ dir, temporary, old.mode }) < 0)
 			return -1;
 	} else if (linkat(old.dir, saved, dir, temporary, 0) < 0 &&
-		   duplicate(&likeness, dir, temporary, &copy) < 0) {
+		   copy_entry(&likeness, dir, temporary, &copy) < 0) {
 		return -1;
 	}
 	return renameat(dir, temporary, dir, path_name(step->path));
@@ -175,7 +175,7 @@ int revert_host(struct journal *journal, struct error *err)
 	return 0;
 }
 
-void revert_foresee(struct journal *journal)
+void revert_predict(struct journal *journal)
 {
 	AUTO(reverting) reverting = reverting_for(journal);
 	struct identity now;

@@ -10,4 +10,4 @@
 int revert_host(struct journal *journal, struct error *err);
 
 /* Sets the conflict flags only, as revert_host() would. */
-void revert_foresee(struct journal *journal);
+void revert_predict(struct journal *journal);

@@ -5,14 +5,14 @@
 
 struct scanning {
 	const struct workspace *workspace;
-	struct ancestry ancestry;
+	struct merge_base ancestry;
 	struct changes *changes;
 	struct error merge_failure;
 };
 
 static void scanning_free(struct scanning *scanning)
 {
-	ancestry_free(&scanning->ancestry);
+	merge_base_free(&scanning->ancestry);
 	error_free(&scanning->merge_failure);
 }
 
@@ -40,10 +40,10 @@ static int enter(void *context, struct node *node)
 	if (node_is_hidden(scanning->workspace, node))
 		return pass_over_hidden(scanning->changes, node);
 	AUTO(merged) merged = { 0 };
-	if (ancestry_find(&scanning->ancestry, node) < 0 || (node->verdict = verdict_of(node)) < 0)
+	if (merge_base_find(&scanning->ancestry, node) < 0 || (node->verdict = three_way_compare(node)) < 0)
 		return -1;
 	if (node->verdict == VERDICT_BOTH &&
-	    (node->verdict = verdict_merge(scanning->workspace, node, &merged, &scanning->merge_failure)) < 0)
+	    (node->verdict = three_way_merge(scanning->workspace, node, &merged, &scanning->merge_failure)) < 0)
 		return -1;
 
 	node->mark = scanning->changes->len;
@@ -85,7 +85,7 @@ static int leave(void *context, struct node *node)
 int scan(const struct workspace *workspace, struct changes *changes, struct error *err)
 {
 	AUTO(scanning) scanning = { .workspace = workspace, .changes = changes };
-	if (ancestry_open(&scanning.ancestry, workspace) < 0)
+	if (merge_base_open(&scanning.ancestry, workspace) < 0)
 		return baseline_fail(workspace->sandbox->path, err);
 	int result =
 		walk_layer(workspace, &(struct visitor){ enter, leave, &scanning, "comparing files", false }, err);

@@ -146,10 +146,10 @@ static int plant(struct sowing *sowing, const struct seed *seed)
 	const struct workspace *workspace = sowing->workspace;
 	mode_t mode = seed->base.was.mode;
 	if (!mode)
-		return plant_cover(workspace, seed->path);
+		return layer_write_cover(workspace, seed->path);
 	const char *name = path_name(seed->path);
 	AUTO_FREE char *above = path_parent(seed->path);
-	AUTO_FD int parent = plant_directory(workspace, above);
+	AUTO_FD int parent = layer_write_directory(workspace, above);
 	if (parent < 0 || !S_ISDIR(mode))
 		return parent < 0 ? -1
 				  : renameat(cursor_parent(&sowing->source, seed->path, false), name, parent, name);

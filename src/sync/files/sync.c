@@ -46,10 +46,10 @@ static int enter_phase(struct journal *journal, enum phase phase, struct error *
 
 static int write_steps(const struct journal *journal, struct error *err)
 {
-	if (sealed_drop_sum(journal->dir, "steps") < 0 || journal_write_steps(journal) < 0)
+	if (checksummed_drop_sum(journal->dir, "steps") < 0 || journal_write_steps(journal) < 0)
 		return fail_journal(journal->workspace, err);
-	sealed_add_sum(journal->dir, "steps");
-	sealed_add_sum(journal->dir, "ledger");
+	checksummed_add_sum(journal->dir, "steps");
+	checksummed_add_sum(journal->dir, "ledger");
 	return 0;
 }
 
@@ -65,7 +65,7 @@ static int load_whole(struct journal *journal, const struct workspace *workspace
 	int found = journal_load(journal, workspace, name);
 	if (found <= 0)
 		return found;
-	if (sealed_check(journal->dir, "steps") < 0 || sealed_check(journal->dir, "ledger") < 0 ||
+	if (checksummed_check(journal->dir, "steps") < 0 || checksummed_check(journal->dir, "ledger") < 0 ||
 	    reset_entries_check(journal) < 0)
 		return -1;
 	bool has_lost_phase = !file_exists(journal->dir, "phase") &&
@@ -78,7 +78,7 @@ static int load_whole(struct journal *journal, const struct workspace *workspace
 static int abandon(struct journal *journal, struct error *err)
 {
 	const struct workspace *workspace = journal->workspace;
-	if (journal_drop_saved(journal) < 0 || amend_restored_files(journal) < 0 ||
+	if (journal_drop_saved(journal) < 0 || baseline_update_restored_files(journal) < 0 ||
 	    journal_remove(workspace->sandbox, JOURNAL_ACTIVE) < 0)
 		return fail_journal(workspace, err);
 	return 0;
@@ -87,11 +87,11 @@ static int abandon(struct journal *journal, struct error *err)
 /* Git runs only while the host's files are its own: after they are put back, and before they are replaced. */
 static int restore_host(struct journal *journal, enum phase next, struct error *err)
 {
-	AUTO(ledger) ledger = { 0 };
-	if (ledger_load(&ledger, journal->dir) < 0)
+	AUTO(ref_transaction) ledger = { 0 };
+	if (ref_transaction_load(&ledger, journal->dir) < 0)
 		return fail_journal(journal->workspace, err);
-	if (apply_clean_up(journal, err) < 0 || revert_host(journal, err) < 0 || ledger_revert(&ledger, err) < 0 ||
-	    flush_host(journal, err) < 0)
+	if (apply_clean_up(journal, err) < 0 || revert_host(journal, err) < 0 ||
+	    ref_transaction_revert(&ledger, err) < 0 || flush_host(journal, err) < 0)
 		return -1;
 	return enter_phase(journal, next, err);
 }
@@ -105,13 +105,13 @@ static int roll_back(struct journal *journal, struct error *err)
 
 static int finish(const struct journal *journal, struct error *err)
 {
-	if (shelf_put(journal, err) < 0)
+	if (undo_store_put(journal, err) < 0)
 		return -1;
-	if (reset_entries_put(journal) < 0 || amend_partial_steps(journal) < 0)
+	if (reset_entries_put(journal) < 0 || baseline_update_partial_steps(journal) < 0)
 		return fail_journal(journal->workspace, err);
-	if (settle(journal->workspace, err) < 0)
+	if (layer_normalize(journal->workspace, err) < 0)
 		return -1;
-	return swap_forget(journal->workspace->sandbox) < 0 || journal_retire(journal) < 0
+	return restore_swap_forget(journal->workspace->sandbox) < 0 || journal_retire(journal) < 0
 		       ? fail_journal(journal->workspace, err)
 		       : 0;
 }
@@ -123,13 +123,13 @@ static int finish_undo(struct journal *journal, size_t *superseded, struct error
 		return -1;
 	if (!sandbox_has_layer(sandbox) && sandbox_set_engine(sandbox, journal->engine, err) < 0)
 		return -1;
-	if (amend_for_undo(journal) < 0)
+	if (baseline_update_for_undo(journal) < 0)
 		return fail_journal(journal->workspace, err);
-	if (shelf_take_back(journal, superseded, err) < 0)
+	if (undo_store_take_back(journal, superseded, err) < 0)
 		return -1;
 	if (reset_entries_take_back(journal, superseded) < 0)
 		return fail_journal(journal->workspace, err);
-	return abandon(journal, err) < 0 ? -1 : settle(journal->workspace, err);
+	return abandon(journal, err) < 0 ? -1 : layer_normalize(journal->workspace, err);
 }
 
 int64_t sync_undo_size(const struct changes *changes, bool applying)
@@ -149,19 +149,19 @@ static int begin(struct journal *journal, const struct workspace *workspace, con
 {
 	journal->whole = sync->whole;
 	journal->disposable = sync->disposable;
-	if (journal_begin(journal, workspace, sync->changes) < 0 || shelf_prepare(journal) < 0 ||
+	if (journal_begin(journal, workspace, sync->changes) < 0 || undo_store_prepare(journal) < 0 ||
 	    reset_entries_prepare(journal, sync->reset) < 0 ||
-	    (sync->ledger && ledger_save(sync->ledger, journal->dir) < 0))
+	    (sync->ledger && ref_transaction_save(sync->ledger, journal->dir) < 0))
 		return fail_journal(workspace, err);
 	return write_steps(journal, err) < 0 ? -1 : enter_phase(journal, phase, err);
 }
 
-static int change_host(struct journal *journal, const struct ledger *ledger, struct error *err)
+static int change_host(struct journal *journal, const struct ref_transaction *ledger, struct error *err)
 {
 	/* The steps are written again with the identities of what was staged, by which a rollback knows its own. */
 	if (apply_stage(journal, err) < 0 || write_steps(journal, err) < 0 || flush_staged(journal, err) < 0)
 		return -1;
-	if (enter_phase(journal, PHASE_COMMITTING, err) < 0 || (ledger && ledger_apply(ledger, err) < 0) ||
+	if (enter_phase(journal, PHASE_COMMITTING, err) < 0 || (ledger && ref_transaction_apply(ledger, err) < 0) ||
 	    apply_commit(journal, err) < 0 || flush_host(journal, err) < 0)
 		return -1;
 	struct timespec now;
@@ -216,9 +216,9 @@ int sync_erase(const struct workspace *workspace, const struct strv *reset, stru
 	const struct sandbox *sandbox = workspace->sandbox;
 	if (dir_clear(workspace->upper) < 0 || reset_entries_erase(sandbox, reset) < 0 ||
 	    journal_remove(sandbox, JOURNAL_ACTIVE) < 0 || journal_remove(sandbox, JOURNAL_DONE) < 0 ||
-	    swap_forget(sandbox) < 0)
+	    restore_swap_forget(sandbox) < 0)
 		return fail_errno(err, "cannot empty %s", sandbox->path);
-	return settle(workspace, err);
+	return layer_normalize(workspace, err);
 }
 
 /* A change at a hidden path could never be applied, and the patterns of both times would hold. */
@@ -246,18 +246,19 @@ int sync_undo(const struct workspace *workspace, bool dry_run, struct undone *un
 	undone->found = true;
 	undone->was_applied = journal.phase == PHASE_APPLIED || journal.phase == PHASE_UNDOING;
 
-	AUTO(ledger) ledger = { 0 };
+	AUTO(ref_transaction) ledger = { 0 };
 	AUTO(error) obstacle = { 0 };
 	AUTO(strv) hidden = { 0 };
-	if (ledger_load(&ledger, journal.dir) < 0 || sandbox_read_hidden(journal.dir, &hidden) < 0)
+	if (ref_transaction_load(&ledger, journal.dir) < 0 || sandbox_read_hidden(journal.dir, &hidden) < 0)
 		return fail_unreadable(workspace, JOURNAL_DONE, err);
-	if (ledger_check_revert(&ledger, &obstacle) < 0 || check_hidden(&journal, &hidden, &obstacle) < 0) {
+	if (ref_transaction_check_revert(&ledger, &obstacle) < 0 ||
+	    check_hidden(&journal, &hidden, &obstacle) < 0) {
 		undone->obstacle = take_ptr(&obstacle.text);
 		return 0;
 	}
 
 	if (dry_run && undone->was_applied)
-		revert_foresee(&journal);
+		revert_predict(&journal);
 	if (!dry_run) {
 		if (enter_phase(&journal, undone->was_applied ? PHASE_UNDOING : PHASE_RESTORING, err) < 0)
 			return -1;
@@ -265,7 +266,8 @@ int sync_undo(const struct workspace *workspace, bool dry_run, struct undone *un
 			return fail_journal(workspace, err);
 		if (finish_undo(&journal, &undone->superseded, err) < 0)
 			return -1;
-		ledger_refresh(&ledger); /* Dropping the journal's links has moved the files' ctimes once more. */
+		ref_transaction_refresh(
+			&ledger); /* Dropping the journal's links has moved the files' ctimes once more. */
 	}
 	undone->steps = journal.steps;
 	journal.steps = (struct changes){ 0 };

@@ -54,7 +54,7 @@ static int directory_verdict(const struct node *node)
 	return same_mode(node->host.is.mode, base->was.mode) ? VERDICT_CLEAN : VERDICT_CONFLICT;
 }
 
-int verdict_of(const struct node *node)
+int three_way_compare(const struct node *node)
 {
 	mode_t ours = node->ours.is.mode;
 	mode_t host = node->host.is.mode;
@@ -105,8 +105,8 @@ static int merge_contents(const struct workspace *workspace, const struct node *
 	return lines_merge(&base, host, ours, out, err);
 }
 
-int verdict_merge(const struct workspace *workspace, const struct node *node, struct merged *merged,
-		  struct error *err)
+int three_way_merge(const struct workspace *workspace, const struct node *node, struct merged *merged,
+		    struct error *err)
 {
 	/* Each permission bit goes with the side that changed it. */
 	mode_t was = node->base.was.mode;

@@ -12,7 +12,7 @@ enum verdict {
 };
 
 /* Needs node->base. Returns an enum verdict, or -1 with errno set. */
-int verdict_of(const struct node *node);
+int three_way_compare(const struct node *node);
 
 struct merged {
 	struct buf content;
@@ -20,6 +20,6 @@ struct merged {
 };
 
 /* Settles a VERDICT_BOTH as NONE, CONFLICT, or CLEAN with the version to write. */
-int verdict_merge(const struct workspace *workspace, const struct node *node, struct merged *merged,
-		  struct error *err);
+int three_way_merge(const struct workspace *workspace, const struct node *node, struct merged *merged,
+		    struct error *err);
 void merged_free(struct merged *merged);

@@ -205,7 +205,7 @@ static int shelve_all(const struct journal *journal, int shelf)
 	return 0;
 }
 
-int shelf_prepare(const struct journal *journal)
+int undo_store_prepare(const struct journal *journal)
 {
 	int sandbox = journal->workspace->sandbox->dir;
 	AUTO_FD int shelf = dir_ensure(journal->dir, "upper");
@@ -215,7 +215,7 @@ int shelf_prepare(const struct journal *journal)
 	return running_share_power_loss(sandbox, journal->dir);
 }
 
-int shelf_put(const struct journal *journal, struct error *err)
+int undo_store_put(const struct journal *journal, struct error *err)
 {
 	const struct workspace *workspace = journal->workspace;
 	const struct changes *steps = &journal->steps;
@@ -330,7 +330,7 @@ static int merge_directory(struct merging *merging, int shelf, int upper, int de
 	return 0;
 }
 
-int shelf_take_back(const struct journal *journal, size_t *left, struct error *err)
+int undo_store_take_back(const struct journal *journal, size_t *left, struct error *err)
 {
 	const struct workspace *workspace = journal->workspace;
 	if (sandbox_add_hidden_from(workspace->sandbox, journal->dir, err) < 0)

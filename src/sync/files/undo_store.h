@@ -7,10 +7,10 @@
 #include "sync/files/journal.h"
 
 /* Makes the shelf, with the baseline beside it, while a lack of space can still stop the sync. -1 sets errno. */
-int shelf_prepare(const struct journal *journal);
+int undo_store_prepare(const struct journal *journal);
 
 /* Takes the steps' entries out of the layer, which must be settled. */
-int shelf_put(const struct journal *journal, struct error *err);
+int undo_store_put(const struct journal *journal, struct error *err);
 
 /* Brings them back. Where the sandbox has a newer entry that stays, and *left counts it. */
-int shelf_take_back(const struct journal *journal, size_t *left, struct error *err);
+int undo_store_take_back(const struct journal *journal, size_t *left, struct error *err);

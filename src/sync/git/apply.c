@@ -14,7 +14,7 @@ static const struct change *change_at(const struct project *project, const struc
 	return own ? changes_find(&project->files.changes, own) : NULL;
 }
 
-bool carry_is_excluded(const struct project *project, const struct repository *repository)
+bool git_apply_is_excluded(const struct project *project, const struct repository *repository)
 {
 	vec_each(checkout, &repository->checkouts)
 		for (size_t i = 0; i < checkout->committed.len; i++) {
@@ -84,10 +84,10 @@ static void spare_work_trees(const struct repository *repository, bool is_packed
 
 /* These return 1 if all of it is carried. */
 static int carry_update(struct project *project, struct repository *repository, struct update *update,
-			struct ledger *ledger, struct error *err)
+			struct ref_transaction *ledger, struct error *err)
 {
 	if (update->refusal && update->new && !update_is_branch(update)) {
-		AUTO_FREE char *name = land_aside(project, repository, update->new, ledger);
+		AUTO_FREE char *name = import_branch_aside(project, repository, update->new, ledger);
 		replace_text(&update->refusal, xasprintf("%s; the sandbox's is kept as %s", update->refusal, name));
 	}
 	if (update->refusal)
@@ -95,26 +95,28 @@ static int carry_update(struct project *project, struct repository *repository, 
 	if (update->held)
 		return 0;
 	if (update->objection)
-		return land_update(project, repository, update, ledger, err);
+		return import_branch_update(project, repository, update, ledger, err);
 
 	update->carried = true;
 	if (streq(update->ref, STASH_REF)) {
-		ledger_add(ledger, LEDGER_STASH, repository_git(repository), update->commits.items->subject,
-			   update->old, update->new);
+		ref_transaction_add(ledger, TRANSACTION_STASH, repository_git(repository),
+				    update->commits.items->subject, update->old, update->new);
 		return 1;
 	}
 	const struct checkout *worked_in = repository_worked_in(repository, update);
 	if (worked_in && worked_in->objection) {
-		land_note(project, repository, update, update->new);
-		if (land_find_obstacles(worked_in, update, update->new, err) < 0)
+		import_branch_note(project, repository, update, update->new);
+		if (import_branch_find_obstacles(worked_in, update, update->new, err) < 0)
 			return -1;
 	}
 	/* By way of its work tree, so that git logs the move for HEAD too. */
 	const struct checkout *tied = repository_tied_to(repository, update);
 	const struct git *git = tied ? &tied->git : &repository->git;
 	if (!streq(update->ref, "HEAD"))
-		ledger_add(ledger, update_is_branch(update) && !update->in_use ? LEDGER_IDLE_BRANCH : LEDGER_REF,
-			   git, update->ref, update->old, update->new);
+		ref_transaction_add(ledger,
+				    update_is_branch(update) && !update->in_use ? TRANSACTION_IDLE_BRANCH
+										: TRANSACTION_REF,
+				    git, update->ref, update->old, update->new);
 	return 1;
 }
 
@@ -134,34 +136,36 @@ static bool is_carried(const struct project *project, const struct checkout *che
 	return project->policy->sync_risky || !rules_reason(&project->rules, path, true);
 }
 
-static bool carry_checkout(const struct project *project, struct checkout *checkout, struct ledger *ledger)
+static bool carry_checkout(const struct project *project, struct checkout *checkout, struct ref_transaction *ledger)
 {
 	if (checkout->objection)
 		return false;
 	const char *old = checkout->host.branch ? checkout->host.branch : checkout->host.id;
 	const char *new = checkout->ours.branch ? checkout->ours.branch : checkout->ours.id;
 	if (checkout->moves && !streq(old, new))
-		ledger_add(ledger, LEDGER_HEAD, &checkout->git, "HEAD", old, new);
+		ref_transaction_add(ledger, TRANSACTION_HEAD, &checkout->git, "HEAD", old, new);
 	checkout->followed = true;
 
 	vec_each(entry, &checkout->staged) {
 		const struct difference *committed = differences_find(&checkout->committed, entry->path);
 		if (is_carried(project, checkout, entry)) {
-			ledger_add(ledger, LEDGER_INDEX, &checkout->git, entry->path, entry->old, entry->new);
+			ref_transaction_add(ledger, TRANSACTION_INDEX, &checkout->git, entry->path, entry->old,
+					    entry->new);
 			continue;
 		}
 		if (committed)
-			ledger_add(ledger, LEDGER_INDEX, &checkout->git, entry->path, entry->old, committed->new);
+			ref_transaction_add(ledger, TRANSACTION_INDEX, &checkout->git, entry->path, entry->old,
+					    committed->new);
 		checkout->left_staged++;
 	}
 	return !checkout->left_staged;
 }
 
-static int carry_repository(struct project *project, struct repository *repository, struct ledger *ledger,
+static int carry_repository(struct project *project, struct repository *repository, struct ref_transaction *ledger,
 			    struct error *err)
 {
 	choose_state(project, repository, false);
-	repository->excluded = carry_is_excluded(project, repository);
+	repository->excluded = git_apply_is_excluded(project, repository);
 	if (repository->excluded || repository->problem || repository_is_unfinished(repository))
 		return 0;
 	bool wanted = repository_is_pending(repository);
@@ -194,7 +198,8 @@ static int carry_repository(struct project *project, struct repository *reposito
 }
 
 /* Saves what is not pending, and yet would leave the layer with the rest. */
-static int rescue(struct project *project, struct repository *repository, struct ledger *ledger, struct error *err)
+static int rescue(struct project *project, struct repository *repository, struct ref_transaction *ledger,
+		  struct error *err)
 {
 	int sound = objects_install(project, repository, err);
 	if (sound > 0 && worktrees_are_beside(repository) && objects_keep(repository) == 0) {
@@ -213,14 +218,14 @@ static int rescue(struct project *project, struct repository *repository, struct
 	return sound;
 }
 
-int carry_out(struct project *project, struct ledger *ledger, struct error *err)
+int git_apply_changes(struct project *project, struct ref_transaction *ledger, struct error *err)
 {
 	size_t known = project->imports.fields.len;
 	vec_each(repository, &project->repositories)
 		if (carry_repository(project, repository, ledger, err) < 0)
 			return fail_context(err, "%s", repository->git.dir);
 	if (project->policy->dry_run ||
-	    !(ledger->fields.len || carry_takes_anything(project) || project->imports.fields.len > known))
+	    !(ledger->fields.len || git_apply_takes_anything(project) || project->imports.fields.len > known))
 		return 0;
 	vec_each(repository, &project->repositories)
 		if (repository->emptied && rescue(project, repository, ledger, err) < 0)
@@ -238,7 +243,7 @@ static int is_discarded(const void *data, struct update *update)
 	return !worktrees_use(repository, update->ref);
 }
 
-void carry_discard(struct project *project, bool takes_work_trees)
+void git_discard_changes(struct project *project, bool takes_work_trees)
 {
 	vec_each(repository, &project->repositories) {
 		repository->discarded = !repository->excluded;
@@ -251,7 +256,7 @@ void carry_discard(struct project *project, bool takes_work_trees)
 	}
 }
 
-bool carry_spares_anything(const struct project *project, const struct pending *layer)
+bool git_discard_spares_anything(const struct project *project, const struct pending *layer)
 {
 	vec_each(repository, &project->repositories)
 		if (repository->store == layer && worktrees_are_beside(repository))
@@ -259,7 +264,7 @@ bool carry_spares_anything(const struct project *project, const struct pending *
 	return false;
 }
 
-bool carry_takes_anything(const struct project *project)
+bool git_apply_takes_anything(const struct project *project)
 {
 	project_each_layer(layer, project)
 		vec_each(change, &layer->changes)

@@ -138,7 +138,7 @@ static int rebase_on_import(const struct workspace *workspace, char *const *reco
 	return amend(workspace->sandbox, &amendments, err);
 }
 
-int rebase_on_merged(struct project *project, struct error *err)
+int bases_from_merged_commits(struct project *project, struct error *err)
 {
 	bool any = false;
 	imports_each(record, &project->imports) {

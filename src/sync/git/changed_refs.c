@@ -39,14 +39,14 @@ static bool only_sandbox_wrote(const struct repository *repository, const char *
 	return change && change->host_is_base;
 }
 
-bool own_refs_host_stood_still(const struct repository *repository, const char *name, const char *value)
+bool changed_refs_host_stood_still(const struct repository *repository, const char *name, const char *value)
 {
 	int still = ref_bases_stood_still(&repository->refs.bases, name, value);
 	return still < 0 ? only_sandbox_wrote(repository, name) : still;
 }
 
 /* Whether the overlay was late, so that git inside copied into the file what the host had just given up. */
-static bool was_stale(const struct own_refs *refs, const struct layer_refs *layer, const char *file,
+static bool was_stale(const struct changed_refs *refs, const struct layer_refs *layer, const char *file,
 		      const char *name, const char *value)
 {
 	struct stat status;
@@ -60,7 +60,7 @@ static bool was_stale(const struct own_refs *refs, const struct layer_refs *laye
  */
 static void find_moved(struct repository *repository, const struct layer_refs *layer)
 {
-	struct own_refs *refs = &repository->refs;
+	struct changed_refs *refs = &repository->refs;
 	AUTO(strv) ours = { 0 };
 	refs_overlay(&layer->loose, &layer->packed, &ours);
 	vec_each(item, &ours) {
@@ -73,14 +73,14 @@ static void find_moved(struct repository *repository, const struct layer_refs *l
 		    was_stale(refs, layer, "packed-refs", name, ref_value(*item)) && !file_exists(layer->dir, log))
 			continue;
 		if (!ref_bases_have(&refs->bases, name, ref_value(*item)) ||
-		    (refs_find(&layer->loose, name) && own_refs_host_stood_still(repository, name, host)))
+		    (refs_find(&layer->loose, name) && changed_refs_host_stood_still(repository, name, host)))
 			strv_add(&refs->own, *item);
 	}
 }
 
 static void find_deleted(struct repository *repository, const struct layer_refs *layer)
 {
-	struct own_refs *refs = &repository->refs;
+	struct changed_refs *refs = &repository->refs;
 	bool has_packed = layer_covers(layer->engine, layer->dir, "packed-refs");
 	vec_each(item, &refs->host.all) {
 		AUTO_FREE char *name = ref_name(*item);
@@ -88,12 +88,12 @@ static void find_deleted(struct repository *repository, const struct layer_refs 
 		    refs_find(has_packed ? &layer->packed : &refs->host.packed, name) ||
 		    (refs_find(&refs->host.loose, name) && !layer_covers(layer->engine, layer->dir, name)))
 			continue;
-		if (own_refs_host_stood_still(repository, name, ref_value(*item)))
+		if (changed_refs_host_stood_still(repository, name, ref_value(*item)))
 			strv_take(&refs->own, xasprintf("%s " REF_DELETED, name));
 	}
 }
 
-static void find_stashes(struct own_refs *refs, const struct layer_refs *layer)
+static void find_stashes(struct changed_refs *refs, const struct layer_refs *layer)
 {
 	AUTO_FREE char *top = NULL;
 	strv_extend(&refs->stash, &refs->host.stash);
@@ -108,10 +108,10 @@ static void find_stashes(struct own_refs *refs, const struct layer_refs *layer)
 		strv_take(&refs->own, xasprintf(STASH_REF " %s", top));
 }
 
-int own_refs_read(struct repository *repository, struct error *err)
+int changed_refs_read(struct repository *repository, struct error *err)
 {
 	const struct pending *store = repository->store;
-	struct own_refs *refs = &repository->refs;
+	struct changed_refs *refs = &repository->refs;
 	AUTO(layer_refs)
 	layer = { store->sandbox.engine, dir_walk(store->workspace.upper, repository->dir, false) };
 	AUTO_FD int host = dir_walk(store->workspace.project, repository->dir, false);
@@ -140,7 +140,7 @@ static bool is_deletion(const char *item)
 	return streq(ref_value(item), REF_DELETED);
 }
 
-void own_refs_merge(const struct own_refs *refs, struct strv *merged)
+void changed_refs_merge(const struct changed_refs *refs, struct strv *merged)
 {
 	AUTO(strv) all = { 0 };
 	refs_overlay(&refs->own, &refs->host.all, &all);
@@ -159,7 +159,7 @@ static int open_directory(const struct pending *store, const char *path)
 	AUTO_FD int parent = open_directory(store, above);
 	if (parent < 0 || layer_remove(store->sandbox.engine, parent, path_name(path)) < 0)
 		return -1;
-	dir = plant_directory(&store->workspace, path);
+	dir = layer_write_directory(&store->workspace, path);
 	return dir >= 0 || mkdirat(parent, path_name(path), ACCESSPERMS) < 0 ? dir
 									     : dir_open(parent, path_name(path));
 }
@@ -238,7 +238,8 @@ static int hide_deleted(const struct repository *repository, const struct strv *
 	vec_each(item, lasting) {
 		AUTO_FREE char *name = ref_name(*item);
 		AUTO_FREE char *path = path_join(repository->dir, name);
-		if (is_deletion(*item) && refs_find(&host->loose, name) && plant_cover(&store->workspace, path) < 0)
+		if (is_deletion(*item) && refs_find(&host->loose, name) &&
+		    layer_write_cover(&store->workspace, path) < 0)
 			return -1;
 	}
 	vec_each(item, &host->packed) {
@@ -257,14 +258,14 @@ static int hide_deleted(const struct repository *repository, const struct strv *
 
 static int save_bases(const struct repository *repository, const struct strv *lasting)
 {
-	const struct own_refs *refs = &repository->refs;
+	const struct changed_refs *refs = &repository->refs;
 	AUTO(strv) bases = { 0 };
 	vec_each(item, lasting) {
 		AUTO_FREE char *name = ref_name(*item);
 		const char *host = refs_value(&refs->host.all, name);
 		if (streq(name, STASH_REF))
 			continue;
-		bool still = host ? own_refs_host_stood_still(repository, name, host)
+		bool still = host ? changed_refs_host_stood_still(repository, name, host)
 				  : !ref_bases_existed(&refs->bases, name);
 		if (!still)
 			ref_bases_copy(&refs->bases, name, &bases);
@@ -324,8 +325,8 @@ static int isolate_files(const struct repository *repository, const struct strv 
 	return save_bases(repository, &lasting);
 }
 
-/* Each step leaves a layer from which own_refs_read() finds the same. */
-int own_refs_isolate(const struct repository *repository, const struct strv *lasting, struct error *err)
+/* Each step leaves a layer from which changed_refs_read() finds the same. */
+int changed_refs_isolate(const struct repository *repository, const struct strv *lasting, struct error *err)
 {
 	const struct sandbox *sandbox = &repository->store->sandbox;
 	/* A table goes on holding its copies, so all their bases stay. */
@@ -335,7 +336,7 @@ int own_refs_isolate(const struct repository *repository, const struct strv *las
 	return 0;
 }
 
-void own_refs_free(struct own_refs *refs)
+void changed_refs_free(struct changed_refs *refs)
 {
 	host_refs_free(&refs->host);
 	strv_free(&refs->bases);

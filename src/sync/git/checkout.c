@@ -35,7 +35,7 @@ static int host_stood_still(const struct following *self)
 	if (git_ask(&self->checkout->git, ARGV("log", "-1", "--walk-reflogs", "--format=%gs", "HEAD", "--"),
 		    &latest, self->err) < 0)
 		return -1;
-	return latest && streq(latest, LEDGER_REVERTED);
+	return latest && streq(latest, TRANSACTION_REVERTED);
 }
 
 static const char *operation_under_way(const struct following *self, bool in_sandbox)
@@ -108,8 +108,8 @@ static int find_objection(const struct following *self, bool still)
 	struct checkout *checkout = self->checkout;
 	struct update *work = repository_update(self->repository, &checkout->ours);
 	const struct change *index = repository_change(self->repository, checkout->dir, "index");
-	if (work &&
-	    outdated_check(self->project, checkout, work, !still || (index && !index->host_is_base), self->err) < 0)
+	if (work && stale_commits_check(self->project, checkout, work, !still || (index && !index->host_is_base),
+					self->err) < 0)
 		return -1;
 	const char *operation = operation_under_way(self, false);
 	bool same_branch = same_text(checkout->ours.branch, checkout->host.branch);
@@ -124,7 +124,7 @@ static int find_objection(const struct following *self, bool still)
 		if (!path)
 			object(&checkout->objection, "%s, which lies outside the project, would change",
 			       difference->path);
-		const char *held = history_held_reason(self->project, self->repository, difference->path);
+		const char *held = held_commits_held_reason(self->project, self->repository, difference->path);
 		if (held)
 			object(&checkout->objection, "%s would change, which is held: %s", difference->path, held);
 	}
@@ -139,7 +139,7 @@ static int find_objection(const struct following *self, bool still)
 
 static const char until_merged[] = "its commit has to be merged first";
 
-void follow_hold_back(const struct checkout *checkout, struct pending *files)
+void checkout_hold_back(const struct checkout *checkout, struct pending *files)
 {
 	vec_each(difference, &checkout->committed) {
 		AUTO_FREE char *path = checkout_project_path(checkout, files->sandbox.project, difference->path);
@@ -151,7 +151,7 @@ void follow_hold_back(const struct checkout *checkout, struct pending *files)
 
 static void hold_back_commits(const struct following *self)
 {
-	follow_hold_back(self->checkout, &self->project->files);
+	checkout_hold_back(self->checkout, &self->project->files);
 	vec_each(change, &self->repository->store->changes) {
 		const char *rest = path_below(change->path, self->checkout->dir);
 		if (rest && !change->internal &&
@@ -244,7 +244,7 @@ static void tie_to_checkout(const struct repository *repository, struct update *
 	update->in_use |= tied != NULL;
 }
 
-int follow_judge(struct project *project, struct repository *repository, struct error *err)
+int checkout_judge(struct project *project, struct repository *repository, struct error *err)
 {
 	vec_each(checkout, &repository->checkouts)
 		if (!checkout->fresh &&
@@ -261,7 +261,7 @@ int follow_judge(struct project *project, struct repository *repository, struct 
 		    updates_add_beside(project, repository, checkout, err) < 0)
 			return -1;
 	vec_each(checkout, &repository->checkouts)
-		if (checkout->fresh && outdated_check_log(repository, checkout, err) < 0)
+		if (checkout->fresh && stale_commits_check_log(repository, checkout, err) < 0)
 			return -1;
 	vec_each(update, &repository->updates)
 		if (update_is_branch(update) && !update->refusal)

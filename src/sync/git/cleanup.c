@@ -139,7 +139,7 @@ static int tidy_refs(const struct repository *repository, enum keep keep, struct
 		     (repository->unfetched && text_after(name, "refs/remotes/"))))
 			strv_add(&lasting, *item);
 	}
-	return own_refs_isolate(repository, &lasting, err);
+	return changed_refs_isolate(repository, &lasting, err);
 }
 
 /* Returns 1 if the next run has to begin with another look at its refs. */
@@ -161,7 +161,7 @@ static int tidy_repository(const struct project *project, const struct repositor
 	return repository->scratch && !repository->problem && tidy_refs(repository, keep, err) < 0 ? -1 : 1;
 }
 
-bool tidy_is_due(const struct project *project)
+bool git_cleanup_is_due(const struct project *project)
 {
 	project_each_layer(layer, project)
 		if (ref_bases_exist(layer->sandbox.dir))
@@ -169,7 +169,7 @@ bool tidy_is_due(const struct project *project)
 	return false;
 }
 
-int tidy_repositories(struct project *project, struct error *err)
+int git_cleanup(struct project *project, struct error *err)
 {
 	bool kept = false;
 	project_each_layer(layer, project) {

@@ -21,7 +21,7 @@ static bool load_base(const struct pending *layer, const char *path, struct buf 
 	       base.known && baseline_load_content(layer->sandbox.dir, &base.digest, text) == 0;
 }
 
-void settings_merge(const struct pending *layer, struct change *change)
+void git_config_merge(const struct pending *layer, struct change *change)
 {
 	AUTO(buf) base = { 0 };
 	AUTO(buf) host = { 0 };

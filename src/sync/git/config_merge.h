@@ -5,4 +5,4 @@
 #include "sync/files/pending.h"
 
 /* Makes a conflict in that file a merge, unless both sides changed one key in different ways. */
-void settings_merge(const struct pending *layer, struct change *change);
+void git_config_merge(const struct pending *layer, struct change *change);

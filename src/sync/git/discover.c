@@ -157,7 +157,7 @@ static void classify(const struct discovery *self, struct change *change, const 
 		(role == ROLE_OPERATION || role == ROLE_DRAFT) && !change->ours.mode && ends_operation(self, own);
 	change->internal = role != ROLE_FILE && !ends;
 	if (role == ROLE_FILE && gitdir_is_config(path_below(change->path, own)))
-		settings_merge(self->layer, change);
+		git_config_merge(self->layer, change);
 	repository_at(self, common)->roles |= 1U << role;
 }
 

@@ -14,7 +14,7 @@ static char *follow_file(const char *dir, const char *name, const char *prefix)
 	return target ? realpath(target, NULL) : NULL;
 }
 
-bool git_place_at(struct git_place *place, const char *top)
+bool gitdir_location_at(struct gitdir_location *place, const char *top)
 {
 	struct stat status;
 	AUTO_FREE char *entry = path_join(top, ".git");
@@ -33,18 +33,18 @@ bool git_place_at(struct git_place *place, const char *top)
 	return true;
 }
 
-bool git_place_around(struct git_place *place, const char *path, const struct user *user)
+bool gitdir_location_around(struct gitdir_location *place, const char *path, const struct user *user)
 {
 	AUTO_FREE char *top = xstrdup(path);
 	for (; !path_within(user->real_home, top); replace_text(&top, path_parent(top))) {
 		struct stat repository;
 		struct stat project;
-		if (!git_place_at(place, top))
+		if (!gitdir_location_at(place, top))
 			continue;
 		if (stat(place->common, &repository) == 0 && stat(path, &project) == 0 &&
 		    (repository.st_uid == user->uid || repository.st_uid == project.st_uid))
 			return true;
-		git_place_free(place);
+		gitdir_location_free(place);
 		break;
 	}
 	return false;
@@ -71,13 +71,13 @@ char *git_work_tree_of(const char *dir)
 	return streq(path_name(dir), ".git") && !config_is_on(&config, "core.bare") ? take_ptr(&parent) : NULL;
 }
 
-bool git_place_is_mutual(const struct git_place *place)
+bool gitdir_location_is_mutual(const struct gitdir_location *place)
 {
 	AUTO_FREE char *top = git_work_tree_of(place->own);
 	return top && streq(top, place->top) && path_within(place->own, place->common);
 }
 
-void git_place_load_config(const struct git_place *place, const char *home, struct config *config)
+void gitdir_location_load_config(const struct gitdir_location *place, const char *home, struct config *config)
 {
 	AUTO_FREE char *shared = path_join(place->common, "config");
 	AUTO_FREE char *own = path_join(place->own, "config.worktree");
@@ -86,10 +86,10 @@ void git_place_load_config(const struct git_place *place, const char *home, stru
 	config_load(config, own, home);
 }
 
-void git_place_free(struct git_place *place)
+void gitdir_location_free(struct gitdir_location *place)
 {
 	free(place->top);
 	free(place->own);
 	free(place->common);
-	*place = (struct git_place){ 0 };
+	*place = (struct gitdir_location){ 0 };
 }

@@ -9,11 +9,11 @@
 
 /* Git itself refuses to touch a file that the host has edited, ignored or not. */
 static void fast_forward(struct project *project, const struct repository *repository, struct update *update,
-			 struct ledger *ledger)
+			 struct ref_transaction *ledger)
 {
 	const struct checkout *checkout = repository_tied_to(repository, update);
 	AUTO(error) refusal = { 0 };
-	if (checkout && land_find_obstacles(checkout, update, update->new, &refusal) < 0)
+	if (checkout && import_branch_find_obstacles(checkout, update, update->new, &refusal) < 0)
 		object(&update->objection, "%s", refusal.text);
 	if (update->in_the_way.len)
 		object(&update->objection, "the host has uncommitted changes in %s", update->in_the_way.items[0]);
@@ -24,7 +24,8 @@ static void fast_forward(struct project *project, const struct repository *repos
 	if (update->objection)
 		return;
 	if (!checkout)
-		ledger_add(ledger, LEDGER_IDLE_BRANCH, &repository->git, update->ref, update->old, update->new);
+		ref_transaction_add(ledger, TRANSACTION_IDLE_BRANCH, &repository->git, update->ref, update->old,
+				    update->new);
 	else if (!project->policy->dry_run && git_run(&checkout->git,
 						      ARGV("merge", "--quiet", "--ff-only", "--no-autostash",
 							   "--no-overwrite-ignore", update->new),
@@ -32,14 +33,14 @@ static void fast_forward(struct project *project, const struct repository *repos
 		object(&update->objection, "%s", refusal.text);
 	update->carried = !update->objection;
 	if (update->carried)
-		land_note(project, repository, update, update->new);
+		import_branch_note(project, repository, update, update->new);
 }
 
 static int bring_repository(struct project *project, struct repository *repository, enum import how,
 			    struct error *err)
 {
 	const struct policy *policy = project->policy;
-	AUTO(ledger) ledger = { 0 };
+	AUTO(ref_transaction) ledger = { 0 };
 	if (repository->excluded || !repository_count_commits(repository))
 		return 0;
 	if (objects_install(project, repository, err) < 0)
@@ -49,15 +50,17 @@ static int bring_repository(struct project *project, struct repository *reposito
 			continue;
 		if (how == IMPORT_FF_ONLY && !policy->sign_imports)
 			fast_forward(project, repository, update, &ledger);
-		else if (land_update(project, repository, update, &ledger, err) < 0)
+		else if (import_branch_update(project, repository, update, &ledger, err) < 0)
 			return -1;
 	}
 	if (policy->dry_run)
 		return 0;
-	return imports_save(&project->imports, &project->files.sandbox, err) < 0 ? -1 : ledger_apply(&ledger, err);
+	return imports_save(&project->imports, &project->files.sandbox, err) < 0
+		       ? -1
+		       : ref_transaction_apply(&ledger, err);
 }
 
-int bring_commits(struct project *project, enum import how, struct error *err)
+int import_commits(struct project *project, enum import how, struct error *err)
 {
 	vec_each(repository, &project->repositories)
 		if (bring_repository(project, repository, how, err) < 0)
@@ -99,7 +102,7 @@ static int choose_submodules(const struct repository *repository, struct error *
 	return any;
 }
 
-int bring_choose_submodules(struct project *project, struct error *err)
+int import_choose_submodules(struct project *project, struct error *err)
 {
 	int any = 0;
 	vec_each(repository, &project->repositories) {

@@ -16,7 +16,7 @@ static bool is_spoken_for(const struct repository *repository, const char *name)
 }
 
 /* Returns 1 if the branch holds tip, or will once the ledger is applied. */
-static int try_branch(const struct git *git, const char *name, const char *tip, struct ledger *ledger,
+static int try_branch(const struct git *git, const char *name, const char *tip, struct ref_transaction *ledger,
 		      struct error *err)
 {
 	AUTO_FREE char *line = NULL;
@@ -28,28 +28,29 @@ static int try_branch(const struct git *git, const char *name, const char *tip, 
 		return 1;
 	int forward = user && *user ? 0 : git_contains(git, tip, old, err);
 	if (forward > 0)
-		ledger_add(ledger, LEDGER_IDLE_BRANCH, git, name, old, tip);
+		ref_transaction_add(ledger, TRANSACTION_IDLE_BRANCH, git, name, old, tip);
 	return forward;
 }
 
-char *land_aside(const struct project *project, const struct repository *repository, const char *id,
-		 struct ledger *ledger)
+char *import_branch_aside(const struct project *project, const struct repository *repository, const char *id,
+			  struct ref_transaction *ledger)
 {
 	char *name = xasprintf("refs/" IMPORT_BRANCH_FAMILY "/%s/%.12s", project->files.sandbox.name, id);
-	if (!names_host_has(repository, name) && !ledger_moves(ledger, &repository->git, name))
-		ledger_add(ledger, LEDGER_REF, &repository->git, name, NULL, id);
+	if (!refname_host_has(repository, name) && !ref_transaction_moves(ledger, &repository->git, name))
+		ref_transaction_add(ledger, TRANSACTION_REF, &repository->git, name, NULL, id);
 	return name;
 }
 
-void land_note(struct project *project, const struct repository *repository, const struct update *update,
-	       const char *landed)
+void import_branch_note(struct project *project, const struct repository *repository, const struct update *update,
+			const char *landed)
 {
 	const struct checkout *checkout = repository_worked_in(repository, update);
 	if (checkout)
 		imports_add(&project->imports, &checkout->git, checkout->host.id, update->new, landed, update->ref);
 }
 
-int land_find_obstacles(const struct checkout *checkout, struct update *update, const char *tip, struct error *err)
+int import_branch_find_obstacles(const struct checkout *checkout, struct update *update, const char *tip,
+				 struct error *err)
 {
 	const struct git *git = &checkout->git;
 	AUTO_FREE char *fork = NULL;
@@ -71,22 +72,22 @@ int land_find_obstacles(const struct checkout *checkout, struct update *update, 
 /* A branch that is named just "agentwrap" leaves no room below it. */
 static char *import_branch(const struct repository *repository, const char *sandbox, unsigned number)
 {
-	AUTO_FREE char *stem = !names_host_has(repository, FAMILY) ? xasprintf(FAMILY "/%s", sandbox)
-			       : streq(sandbox, DEFAULT_NAME)      ? xstrdup(FAMILY "-" DEFAULT_NAME)
+	AUTO_FREE char *stem = !refname_host_has(repository, FAMILY) ? xasprintf(FAMILY "/%s", sandbox)
+			       : streq(sandbox, DEFAULT_NAME)        ? xstrdup(FAMILY "-" DEFAULT_NAME)
 							      : xasprintf(FAMILY "-" DEFAULT_NAME "-%s", sandbox);
 	return number == 1 ? take_ptr(&stem) : xasprintf("%s-%u", stem, number);
 }
 
-int land_update(struct project *project, struct repository *repository, struct update *update,
-		struct ledger *ledger, struct error *err)
+int import_branch_update(struct project *project, struct repository *repository, struct update *update,
+			 struct ref_transaction *ledger, struct error *err)
 {
 	AUTO_FREE char *tip = xstrdup(update->new);
 	const struct checkout *checkout = repository_worked_in(repository, update);
 	bool sign = project->policy->sign_imports;
 	if ((sign || update->true_parent) && !project->policy->dry_run &&
-	    recreate_commits(repository, update, sign, &tip, err) < 0)
+	    rewrite_commits(repository, update, sign, &tip, err) < 0)
 		return -1;
-	if (checkout && land_find_obstacles(checkout, update, tip, err) < 0)
+	if (checkout && import_branch_find_obstacles(checkout, update, tip, err) < 0)
 		return -1;
 
 	for (unsigned number = 1; !update->landing; number++) {
@@ -98,6 +99,6 @@ int land_update(struct project *project, struct repository *repository, struct u
 		if (fits)
 			update->landing = take_ptr(&name);
 	}
-	land_note(project, repository, update, tip);
+	import_branch_note(project, repository, update, tip);
 	return 0;
 }

@@ -82,7 +82,7 @@ static struct listed next_listed(const struct strv *lines, size_t *at)
 /* The host may move a ref between any two looks at it. */
 static bool is_own(const struct repository *repository, const char *name, const char *value)
 {
-	const struct own_refs *refs = &repository->refs;
+	const struct changed_refs *refs = &repository->refs;
 	return refs->in_table ? !value || !ref_bases_have(&refs->bases, name, value)
 			      : refs_find(&refs->own, name) != NULL;
 }
@@ -233,7 +233,7 @@ static int read_checkout(struct surveying *self, struct checkout *checkout, stru
 	     git_resolve(&checkout->git, "HEAD", &host->id, err) < 0))
 		return -1;
 
-	AUTO_FREE char *dir = replica_checkout_dir(self->repository, checkout);
+	AUTO_FREE char *dir = sanitized_copy_checkout_dir(self->repository, checkout);
 	replace_text(&ours->branch, ask_jail(self, dir, ARGV("symbolic-ref", "--quiet", "HEAD"), ref_is_name));
 	replace_text(&ours->id,
 		     ask_jail(self, dir, ARGV("rev-parse", "--quiet", "--verify", "HEAD^{commit}"), git_is_id));
@@ -282,7 +282,7 @@ static int look_in_jail(struct repository *repository, const struct user *user, 
 				   : openat(scratch, NEW_PACK, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 	if (replica < 0 || pack < 0)
 		return fail_errno(err, "cannot write in %s", repository->scratch);
-	if (replica_build(repository, replica, &readable, err) < 0 ||
+	if (sanitized_copy_build(repository, replica, &readable, err) < 0 ||
 	    jail_open(&self.jail, user, replica_path, &readable, err) < 0)
 		return -1;
 
@@ -372,9 +372,9 @@ static int explain_missing(const struct repository *repository, struct error *er
 	return -1;
 }
 
-int survey(struct repository *repository, const struct user *user, struct error *err)
+int git_inspect(struct repository *repository, const struct user *user, struct error *err)
 {
-	if (own_refs_read(repository, err) < 0)
+	if (changed_refs_read(repository, err) < 0)
 		return -1;
 	if (attempt_each_scope(repository, user, err) < 0)
 		return explain_missing(repository, err);
@@ -386,7 +386,7 @@ int survey(struct repository *repository, const struct user *user, struct error 
 	return 0;
 }
 
-void survey_sweep(const struct sandbox *sandbox)
+void inspect_remove_scratch(const struct sandbox *sandbox)
 {
 	AUTO(strv) names = { 0 };
 	AUTO_FD int dir = dir_open(sandbox->dir, SCRATCH);

@@ -7,7 +7,7 @@
 #include "sync/git/repository.h"
 
 /* Fills in the heads and tree of each checkout, and adds an update, as yet unjudged, for each ref that differs. */
-int survey(struct repository *repository, const struct user *user, struct error *err);
+int git_inspect(struct repository *repository, const struct user *user, struct error *err);
 
 /* Removes what the surveys of processes that have died left in the sandbox. */
-void survey_sweep(const struct sandbox *sandbox);
+void inspect_remove_scratch(const struct sandbox *sandbox);

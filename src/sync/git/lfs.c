@@ -14,7 +14,8 @@ static char *find_store(const struct project *project, const struct repository *
 {
 	AUTO(config) config = { 0 };
 	char *dir = repository->git.dir;
-	git_place_load_config(&(struct git_place){ .own = dir, .common = dir }, project->user->home, &config);
+	gitdir_location_load_config(&(struct gitdir_location){ .own = dir, .common = dir }, project->user->home,
+				    &config);
 	const char *moved = config_value(&config, "lfs.storage");
 	AUTO_FREE char *store = path_absolute(dir, moved && *moved ? moved : "lfs");
 	const char *below = path_below(store, repository->store->sandbox.project);

@@ -66,7 +66,7 @@ static bool yields_to_later(const struct projects *projects, const struct projec
 	return false;
 }
 
-void expose_repositories(struct projects *projects, struct facts *facts, struct report *report)
+void git_mounts_plan(struct projects *projects, struct facts *facts, struct report *report)
 {
 	vec_each(project, projects) {
 		const char *dir = project->git.sandbox.project;
@@ -94,7 +94,7 @@ static void turn_off(struct plan *plan, const char *key)
 	plan_set_variable(plan, "GIT_CONFIG_COUNT", new_count, for_git.label);
 }
 
-void expose_settings(const struct projects *projects, struct plan *plan)
+void git_settings_plan(const struct projects *projects, struct plan *plan)
 {
 	static const char *const keys[] = { "commit.gpgsign", "tag.gpgsign", "tag.forcesignannotated" };
 	const char *home = projects->items->user->home;
@@ -103,7 +103,7 @@ void expose_settings(const struct projects *projects, struct plan *plan)
 	vec_each(project, projects) {
 		if (!project->place.top)
 			continue;
-		git_place_load_config(&project->place, home, &config);
+		gitdir_location_load_config(&project->place, home, &config);
 		if (path_inside(project->files.sandbox.project, project->place.top))
 			plan_set_variable(plan, "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1", for_git.label);
 	}

@@ -65,7 +65,7 @@ static int put_in_layer(const struct repository *repository, const char *from_st
 {
 	static const char *const parts[] = { "pack", "idx" };
 	AUTO_FREE char *path = path_join(repository->dir, "objects/pack");
-	AUTO_FD int packs = plant_directory(&repository->store->workspace, path);
+	AUTO_FD int packs = layer_write_directory(&repository->store->workspace, path);
 	for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
 		AUTO_FREE char *from = xasprintf("%s/%s.%s", repository->scratch, from_stem, parts[i]);
 		AUTO_FREE char *name = xasprintf("%s.%s", stem, parts[i]);

@@ -12,14 +12,14 @@ enum { KIND, DIRECTORY, TOP, NAME, OLD, NEW, FIELDS };
 
 static const char *const kinds[] = { "ref", "idle-branch", "head", "stash", "index", NULL };
 
-void ledger_add(struct ledger *ledger, enum ledger_kind kind, const struct git *git, const char *name,
-		const char *old, const char *new)
+void ref_transaction_add(struct ref_transaction *ledger, enum ref_transaction_kind kind, const struct git *git,
+			 const char *name, const char *old, const char *new)
 {
 	strv_add_all(&ledger->fields,
 		     ARGV(kinds[kind], git->dir, git->top ? git->top : "", name, old ? old : "", new ? new : ""));
 }
 
-bool ledger_moves(const struct ledger *ledger, const struct git *git, const char *name)
+bool ref_transaction_moves(const struct ref_transaction *ledger, const struct git *git, const char *name)
 {
 	for (size_t at = 0; at < ledger->fields.len; at += FIELDS)
 		if (streq(ledger->fields.items[at + NAME], name) &&
@@ -28,12 +28,12 @@ bool ledger_moves(const struct ledger *ledger, const struct git *git, const char
 	return false;
 }
 
-int ledger_save(const struct ledger *ledger, int dir)
+int ref_transaction_save(const struct ref_transaction *ledger, int dir)
 {
 	return ledger->fields.len ? file_replace_list(dir, "ledger", &ledger->fields, true) : 0;
 }
 
-int ledger_load(struct ledger *ledger, int dir)
+int ref_transaction_load(struct ref_transaction *ledger, int dir)
 {
 	AUTO(buf) packed = { 0 };
 	if (file_read(dir, "ledger", (size_t)-1, &packed) < 0)
@@ -48,14 +48,14 @@ int ledger_load(struct ledger *ledger, int dir)
 	return 0;
 }
 
-void ledger_free(struct ledger *ledger)
+void ref_transaction_free(struct ref_transaction *ledger)
 {
 	strv_free(&ledger->fields);
 }
 
-static enum ledger_kind kind_of(char *const *entry)
+static enum ref_transaction_kind kind_of(char *const *entry)
 {
-	return (enum ledger_kind)text_index(kinds, entry[KIND]);
+	return (enum ref_transaction_kind)text_index(kinds, entry[KIND]);
 }
 
 static struct git git_of(char *const *entry)
@@ -67,10 +67,10 @@ static struct git git_of(char *const *entry)
 static char *present_value(const struct git *git, char *const *entry, struct error *err)
 {
 	char *value = NULL;
-	enum ledger_kind kind = kind_of(entry);
-	if (kind == LEDGER_HEAD && git_ask(git, ARGV("symbolic-ref", "--quiet", "HEAD"), &value, err) < 0)
+	enum ref_transaction_kind kind = kind_of(entry);
+	if (kind == TRANSACTION_HEAD && git_ask(git, ARGV("symbolic-ref", "--quiet", "HEAD"), &value, err) < 0)
 		return NULL;
-	if (!value && git_resolve(git, kind == LEDGER_STASH ? "refs/stash" : entry[NAME], &value, err) < 0)
+	if (!value && git_resolve(git, kind == TRANSACTION_STASH ? "refs/stash" : entry[NAME], &value, err) < 0)
 		return NULL;
 	return value ? value : xstrdup("");
 }
@@ -84,7 +84,7 @@ static int move_head(const struct git *git, const char *to, const char *why, str
 
 static bool is_plain_ref(char *const *entry)
 {
-	return kind_of(entry) == LEDGER_REF || kind_of(entry) == LEDGER_IDLE_BRANCH;
+	return kind_of(entry) == TRANSACTION_REF || kind_of(entry) == TRANSACTION_IDLE_BRANCH;
 }
 
 /* Moves the run of plain refs that starts at first, in one transaction. */
@@ -103,7 +103,7 @@ static int apply_refs(char *const *first, size_t *span, struct error *err)
 static int apply_head_or_stash(char *const *entry, struct error *err)
 {
 	AUTO(git) git = git_of(entry);
-	if (kind_of(entry) == LEDGER_STASH)
+	if (kind_of(entry) == TRANSACTION_STASH)
 		return git_run(&git,
 			       ARGV("update-ref", "--create-reflog", "-m", entry[NAME], "refs/stash", entry[NEW],
 				    entry[OLD]),
@@ -121,8 +121,9 @@ static int revert_head_or_stash(char *const *entry, struct error *err)
 	AUTO_FREE char *value = present_value(&git, entry, err);
 	if (!value || !streq(value, entry[NEW]))
 		return value ? 0 : -1;
-	return kind_of(entry) == LEDGER_HEAD ? move_head(&git, entry[OLD], LEDGER_REVERTED, err)
-					     : git_run(&git, ARGV("stash", "drop", "--quiet"), NULL, NULL, err);
+	return kind_of(entry) == TRANSACTION_HEAD
+		       ? move_head(&git, entry[OLD], TRANSACTION_REVERTED, err)
+		       : git_run(&git, ARGV("stash", "drop", "--quiet"), NULL, NULL, err);
 }
 
 /* Moves back the run of plain refs that ends at last, in one transaction. */
@@ -144,26 +145,26 @@ static int revert_refs(char *const *start, char *const *last, size_t *span, stru
 		AUTO_FREE char *moved = xasprintf("%s %s ", entry[NAME], entry[NEW]);
 		const char *found = strv_ceiling(&present, moved);
 		const char *user = found ? text_after(found, moved) : NULL;
-		if (user && !(*user && kind_of(entry) == LEDGER_IDLE_BRANCH))
+		if (user && !(*user && kind_of(entry) == TRANSACTION_IDLE_BRANCH))
 			buf_printf(&orders, "%s %s %s%s%s\n", *entry[OLD] ? "update" : "delete", entry[NAME],
 				   entry[OLD], *entry[OLD] ? " " : "", entry[NEW]);
 	}
-	return git_run(&git, ARGV("update-ref", "-m", LEDGER_REVERTED, "--no-deref", "--stdin"), &orders, NULL,
+	return git_run(&git, ARGV("update-ref", "-m", TRANSACTION_REVERTED, "--no-deref", "--stdin"), &orders, NULL,
 		       err);
 }
 
 /* Gathers the run of index entries that starts at one, and returns how many fields it spans. */
-static size_t gather_index(const struct ledger *ledger, size_t start, struct differences *out)
+static size_t gather_index(const struct ref_transaction *ledger, size_t start, struct differences *out)
 {
 	char *const *first = ledger->fields.items + start;
 	char *const *entry = first;
-	for (; *entry && kind_of(entry) == LEDGER_INDEX && streq(entry[DIRECTORY], first[DIRECTORY]);
+	for (; *entry && kind_of(entry) == TRANSACTION_INDEX && streq(entry[DIRECTORY], first[DIRECTORY]);
 	     entry += FIELDS)
 		differences_add(out, entry[NAME], entry[OLD], entry[NEW]);
 	return (size_t)(entry - first);
 }
 
-static int each_index(const struct ledger *ledger, typeof(&index_advance) act, struct error *err)
+static int each_index(const struct ref_transaction *ledger, typeof(&index_advance) act, struct error *err)
 {
 	for (size_t at = 0; at < ledger->fields.len;) {
 		AUTO(differences) differences = { 0 };
@@ -176,30 +177,30 @@ static int each_index(const struct ledger *ledger, typeof(&index_advance) act, s
 	return 0;
 }
 
-int ledger_apply(const struct ledger *ledger, struct error *err)
+int ref_transaction_apply(const struct ref_transaction *ledger, struct error *err)
 {
 	for (size_t at = 0, span; at < ledger->fields.len; at += span) {
 		char *const *entry = ledger->fields.items + at;
 		span = FIELDS;
-		if (kind_of(entry) != LEDGER_INDEX &&
+		if (kind_of(entry) != TRANSACTION_INDEX &&
 		    (is_plain_ref(entry) ? apply_refs(entry, &span, err) : apply_head_or_stash(entry, err)) < 0)
 			return -1;
 	}
 	return each_index(ledger, index_advance, err);
 }
 
-void ledger_refresh(const struct ledger *ledger)
+void ref_transaction_refresh(const struct ref_transaction *ledger)
 {
 	AUTO(error) ignored = { 0 };
 	each_index(ledger, index_refresh, &ignored);
 }
 
-int ledger_revert(const struct ledger *ledger, struct error *err)
+int ref_transaction_revert(const struct ref_transaction *ledger, struct error *err)
 {
 	for (size_t at = ledger->fields.len, span; at > 0; at -= span) {
 		char *const *entry = ledger->fields.items + at - FIELDS;
 		span = FIELDS;
-		if (kind_of(entry) == LEDGER_INDEX || !file_exists(AT_FDCWD, entry[DIRECTORY]))
+		if (kind_of(entry) == TRANSACTION_INDEX || !file_exists(AT_FDCWD, entry[DIRECTORY]))
 			continue;
 		if ((is_plain_ref(entry) ? revert_refs(ledger->fields.items, entry, &span, err)
 					 : revert_head_or_stash(entry, err)) < 0)
@@ -207,16 +208,16 @@ int ledger_revert(const struct ledger *ledger, struct error *err)
 	}
 	if (each_index(ledger, index_retreat, err) < 0)
 		return -1;
-	ledger_refresh(ledger);
+	ref_transaction_refresh(ledger);
 	return 0;
 }
 
-int ledger_check_revert(const struct ledger *ledger, struct error *err)
+int ref_transaction_check_revert(const struct ref_transaction *ledger, struct error *err)
 {
 	for (size_t at = 0; at < ledger->fields.len; at += FIELDS) {
 		char *const *entry = ledger->fields.items + at;
-		bool checked_out = kind_of(entry) == LEDGER_HEAD ||
-				   (kind_of(entry) == LEDGER_REF && text_after(entry[NAME], "refs/heads/"));
+		bool checked_out = kind_of(entry) == TRANSACTION_HEAD ||
+				   (kind_of(entry) == TRANSACTION_REF && text_after(entry[NAME], "refs/heads/"));
 		if (!checked_out || !file_exists(AT_FDCWD, entry[DIRECTORY]))
 			continue;
 		AUTO(git) git = git_of(entry);

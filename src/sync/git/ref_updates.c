@@ -54,7 +54,8 @@ static int check_held(const struct judging *self, struct update *update)
 		buf_printf(&ids, "%s\n", commit->id);
 	if (update->old && !update->objection)
 		buf_printf(&ids, "%s %s\n", update->new, update->old);
-	return history_check(self->project, self->repository, &ids, &update->objection, &update->hidden, self->err);
+	return held_commits_check(self->project, self->repository, &ids, &update->objection, &update->hidden,
+				  self->err);
 }
 
 /* Whether the host's branch has had one of these commits. A new clone has no log of that. */
@@ -64,7 +65,7 @@ static int check_taken_back(const struct judging *self, struct update *update)
 	if (git_list(self->git, ARGV("log", "-2", "--walk-reflogs", "--format=%H %gs", update->ref, "--"), NULL,
 		     '\n', &moves, self->err) < 0)
 		return -1;
-	if (moves.len && text_ends_with(moves.items[0], " " LEDGER_REVERTED))
+	if (moves.len && text_ends_with(moves.items[0], " " TRANSACTION_REVERTED))
 		return 0;
 	vec_each(commit, &update->commits)
 		if ((moves.len > 1 && text_after(moves.items[1], commit->id)) ||
@@ -104,7 +105,7 @@ static int judge_branch(const struct judging *self, struct update *update, bool 
 	if (deleted)
 		object(&update->objection, "the host has deleted it");
 	if (!update->old && !text_after(update->ref, "refs/heads/" IMPORT_BRANCH_FAMILY))
-		names_check(self->repository, update->ref, &update->objection);
+		refname_check(self->repository, update->ref, &update->objection);
 	else if (!update->old)
 		object(&update->objection, "its name is kept for import branches");
 	if ((!is_bare && list_commits(self, update, update->old) < 0) ||
@@ -125,7 +126,7 @@ static int judge_other(const struct judging *self, struct update *update, bool a
 	if (text_after(update->ref, "refs/replace/"))
 		object(&update->refusal, "it would alter the history that git shows");
 	if (!update->old)
-		names_check(self->repository, update->ref, &update->refusal);
+		refname_check(self->repository, update->ref, &update->refusal);
 	self->repository->unfetched += is_remote(update) && update->refusal;
 	if (!update->old && ref_bases_existed(&self->repository->refs.bases, update->ref))
 		object(&update->refusal, "the host has deleted it");
@@ -163,7 +164,7 @@ static int judge(const void *context, struct update *update)
 	if (streq(update->ref, STASH_REF))
 		return 1;
 
-	bool alone = own_refs_host_stood_still(self->repository, update->ref, update->old);
+	bool alone = changed_refs_host_stood_still(self->repository, update->ref, update->old);
 	if (update->new)
 		return update_is_branch(update) ? judge_branch(self, update, alone)
 						: judge_other(self, update, alone);
@@ -187,7 +188,7 @@ static int hold_others(const struct judging *self, struct update *first, size_t 
 	for (const struct update *update = first; update < first + count; update++)
 		if (hides_commits(update))
 			buf_printf(&tips, "%s\n", update->new);
-	if (history_check_new(self->project, self->repository, &tips, &reason, self->err) < 0)
+	if (held_commits_check_new(self->project, self->repository, &tips, &reason, self->err) < 0)
 		return -1;
 	if (count == 1)
 		first->held = take_ptr(&reason);

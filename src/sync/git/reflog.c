@@ -181,7 +181,7 @@ static void add_entry(struct strv *entries, const char *id, const char *why)
 }
 
 int reflog_carry(const struct project *project, const struct repository *repository,
-		 const struct checkout *checkout, const struct strv *strays, struct ledger *ledger,
+		 const struct checkout *checkout, const struct strv *strays, struct ref_transaction *ledger,
 		 struct error *err)
 {
 	const char *head = checkout->host.id ? checkout->host.id : checkout->ours.id;
@@ -190,7 +190,7 @@ int reflog_carry(const struct project *project, const struct repository *reposit
 		AUTO_FREE char *id = ref_name(*stray);
 		/* Git has no command that adds to a log alone, and only git writes a reftable. */
 		if (repository->refs.in_table || !head)
-			free(land_aside(project, repository, id, ledger));
+			free(import_branch_aside(project, repository, id, ledger));
 		else
 			add_entry(&entries, id, reason_of(*stray));
 	}

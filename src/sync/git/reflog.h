@@ -28,7 +28,7 @@ int reflog_find_strays(const struct repository *repository, const struct checkou
 
 /* Adds those to the host's log, which goes on ending where it did. The objects must be installed. */
 int reflog_carry(const struct project *project, const struct repository *repository,
-		 const struct checkout *checkout, const struct strv *strays, struct ledger *ledger,
+		 const struct checkout *checkout, const struct strv *strays, struct ref_transaction *ledger,
 		 struct error *err);
 
 /* Under the lock: adds the entries that the host has made meanwhile to the sandbox's log. */

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "sync/git/ref_updates.h"
 
-bool names_host_has(const struct repository *repository, const char *ref)
+bool refname_host_has(const struct repository *repository, const char *ref)
 {
 	const char *found = strv_ceiling(&repository->host_refs, ref);
 	return found && streq(found, ref);
@@ -19,7 +19,7 @@ static void check_nesting(const struct repository *repository, const char *ref, 
 		object(verdict, "its name clashes with the host's %s", ref_short_name(inner));
 	AUTO_FREE char *outer = path_parent(ref);
 	for (; *outer; replace_text(&outer, path_parent(outer)))
-		if (names_host_has(repository, outer))
+		if (refname_host_has(repository, outer))
 			object(verdict, "its name clashes with the host's %s", ref_short_name(outer));
 }
 
@@ -44,7 +44,7 @@ static void check_shadowing(const struct repository *repository, const char *ref
 		for (size_t later = i + 1; name && later < ARRAY_LEN(places); later++) {
 			AUTO_FREE char *other = xasprintf("%s%s", places[later], name);
 			const struct update *sibling = repository_find_update(repository, other);
-			if (names_host_has(repository, other) || (sibling && sibling->new) ||
+			if (refname_host_has(repository, other) || (sibling && sibling->new) ||
 			    text_after(other, "refs/heads/" IMPORT_BRANCH_FAMILY))
 				object(verdict, "git would take it for %s", other);
 		}
@@ -53,7 +53,7 @@ static void check_shadowing(const struct repository *repository, const char *ref
 	}
 }
 
-void names_check(const struct repository *repository, const char *ref, char **verdict)
+void refname_check(const struct repository *repository, const char *ref, char **verdict)
 {
 	const char *name = ref_short_name(ref);
 	if (*name == '-' || streq(name, "HEAD") || text_after(name, "refs/"))

@@ -4,5 +4,5 @@
 #include "sync/git/repository.h"
 
 /* Sets *verdict, unless it is set, if the ref cannot exist beside the host's or would be mistaken for another. */
-void names_check(const struct repository *repository, const char *ref, char **verdict);
-bool names_host_has(const struct repository *repository, const char *ref);
+void refname_check(const struct repository *repository, const char *ref, char **verdict);
+bool refname_host_has(const struct repository *repository, const char *ref);

@@ -236,7 +236,7 @@ void repositories_free(struct repositories *repositories)
 		if (repository->scratch)
 			tree_remove(AT_FDCWD, repository->scratch);
 		git_free(&repository->git);
-		own_refs_free(&repository->refs);
+		changed_refs_free(&repository->refs);
 		free(repository->updates.items);
 		free(repository->checkouts.items);
 		free(repository->dir);

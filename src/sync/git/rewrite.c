@@ -86,8 +86,8 @@ static int list_own(const struct repository *repository, const struct update *up
 			'\n', ids, err);
 }
 
-int recreate_commits(const struct repository *repository, const struct update *update, bool sign, char **tip,
-		     struct error *err)
+int rewrite_commits(const struct repository *repository, const struct update *update, bool sign, char **tip,
+		    struct error *err)
 {
 	struct report *report = repository->store->workspace.report;
 	AUTO(strv) ids = { 0 };

@@ -90,7 +90,7 @@ static int write_text(struct copying *self, const char *dir, const char *name, c
 	return parent < 0 ? -1 : file_replace(parent, path_name(path), text, strlen(text), false);
 }
 
-char *replica_checkout_dir(const struct repository *repository, const struct checkout *checkout)
+char *sanitized_copy_checkout_dir(const struct repository *repository, const struct checkout *checkout)
 {
 	return xstrdup(path_below(checkout->dir, repository->dir));
 }
@@ -98,7 +98,7 @@ char *replica_checkout_dir(const struct repository *repository, const struct che
 static int copy_checkout(struct copying *self, const struct checkout *checkout)
 {
 	const struct workspace *workspace = &self->repository->store->workspace;
-	AUTO_FREE char *dir = replica_checkout_dir(self->repository, checkout);
+	AUTO_FREE char *dir = sanitized_copy_checkout_dir(self->repository, checkout);
 	if (*dir && (write_text(self, dir, "commondir", "../..\n") < 0 ||
 		     copy_view(self, checkout->dir, "HEAD") < 0 || copy_view(self, checkout->dir, "reftable") < 0))
 		return -1;
@@ -195,13 +195,13 @@ static int write_settings(struct copying *self, const struct strv *readable)
 
 static int write_refs(struct copying *self)
 {
-	const struct own_refs *refs = &self->repository->refs;
+	const struct changed_refs *refs = &self->repository->refs;
 	AUTO(strv) merged = { 0 };
 	AUTO(buf) packed = { 0 };
 	AUTO(buf) stash = { 0 };
 	if (refs->in_table)
 		return copy_view(self, self->repository->dir, "reftable");
-	own_refs_merge(refs, &merged);
+	changed_refs_merge(refs, &merged);
 	vec_each(item, &merged) {
 		AUTO_FREE char *name = ref_name(*item);
 		AUTO_FREE char *text = ref_file_text(ref_value(*item));
@@ -231,7 +231,7 @@ static int copy_state(struct copying *self, int replica)
 	return copy_file(self, host, shallow) < 0 ? -1 : link_objects(repository, replica);
 }
 
-int replica_build(const struct repository *repository, int replica, struct strv *readable, struct error *err)
+int sanitized_copy_build(const struct repository *repository, int replica, struct strv *readable, struct error *err)
 {
 	AUTO(copying) self = { repository, CURSOR(replica), CURSOR(repository->store->workspace.upper) };
 	AUTO_FREE char *objects = path_join(repository->git.dir, "objects");

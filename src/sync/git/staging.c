@@ -114,7 +114,7 @@ int staging_keep_base(const struct project *project, const char *gitdir, int ind
 
 static bool starts_from_head(const struct project *project, const char *gitdir)
 {
-	return pristine_is_wanted(project) && same_text(gitdir, project->place.own);
+	return dirty_ignore_is_wanted(project) && same_text(gitdir, project->place.own);
 }
 
 bool staging_is_stale(const struct project *project, const char *gitdir)
@@ -209,7 +209,7 @@ int staging_rebuild(const struct project *project, const struct pending *store, 
 	AUTO_FD int start = file_open_regular(AT_FDCWD, draft);
 	if (index_advance(&drafting, staged, err) < 0 || mark_unseen(project, &drafting, err) < 0)
 		return -1;
-	AUTO_FD int dir = plant_directory(&store->workspace, path_below(git->dir, store->sandbox.project));
+	AUTO_FD int dir = layer_write_directory(&store->workspace, path_below(git->dir, store->sandbox.project));
 	AUTO_FREE char *base = base_path(project, git->dir);
 	bool is_first =
 		!file_exists(dir, "index"); /* Without its base, that would seem to unstage the host's work. */

@@ -158,8 +158,8 @@ static int find_true_parent(struct inquiry *self, struct update *update)
 	return 0;
 }
 
-int outdated_check(const struct project *project, const struct checkout *checkout, struct update *update,
-		   bool host_moved, struct error *err)
+int stale_commits_check(const struct project *project, const struct checkout *checkout, struct update *update,
+			bool host_moved, struct error *err)
 {
 	AUTO(inquiry) self = { .project = project, .checkout = checkout, .err = err };
 	bool in_question = host_moved;
@@ -198,7 +198,7 @@ static void trace_back(const struct repository *repository, const struct checkou
 	}
 }
 
-int outdated_check_log(const struct repository *repository, const struct checkout *checkout, struct error *err)
+int stale_commits_check_log(const struct repository *repository, const struct checkout *checkout, struct error *err)
 {
 	struct update *update = checkout->ours.branch ? repository_update(repository, &checkout->ours) : NULL;
 	AUTO_FREE char *fork = NULL;

@@ -8,8 +8,9 @@
 #include "sync/project.h"
 
 /* If so, sets the update's objection, and its false_parent and true_parent. host_moved: its HEAD or its index. */
-int outdated_check(const struct project *project, const struct checkout *checkout, struct update *update,
-		   bool host_moved, struct error *err);
+int stale_commits_check(const struct project *project, const struct checkout *checkout, struct update *update,
+			bool host_moved, struct error *err);
 /* The same for a work tree that only the sandbox has, whose files all stay behind when the host moves its branch.
  */
-int outdated_check_log(const struct repository *repository, const struct checkout *checkout, struct error *err);
+int stale_commits_check_log(const struct repository *repository, const struct checkout *checkout,
+			    struct error *err);

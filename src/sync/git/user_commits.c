@@ -20,7 +20,7 @@ static bool was_ever(const struct git *git, const char *path, const char *mode, 
 	return false;
 }
 
-bool own_history_has(const struct project *project, const char *common, const char *path, struct entry entry)
+bool user_commits_include(const struct project *project, const char *common, const char *path, struct entry entry)
 {
 	AUTO(git) git = git_at(same_text(common, project->place.common) ? project->place.own : common, NULL);
 	AUTO(error) unknown = { 0 };

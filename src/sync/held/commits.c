@@ -10,8 +10,8 @@ static bool is_hidden(const struct project *project, const struct repository *re
 	return false;
 }
 
-const char *history_held_reason(const struct project *project, const struct repository *repository,
-				const char *path)
+const char *held_commits_held_reason(const struct project *project, const struct repository *repository,
+				     const char *path)
 {
 	if (is_hidden(project, repository, path))
 		return "it is hidden";
@@ -28,8 +28,8 @@ const char *history_held_reason(const struct project *project, const struct repo
 	return NULL;
 }
 
-int history_check(const struct project *project, const struct repository *repository, const struct buf *commits,
-		  char **reason, char **hidden, struct error *err)
+int held_commits_check(const struct project *project, const struct repository *repository,
+		       const struct buf *commits, char **reason, char **hidden, struct error *err)
 {
 	AUTO(strv) paths = { 0 };
 	if ((project->policy->sync_risky && !project->files.sandbox.hidden.len) || !commits->len)
@@ -40,7 +40,7 @@ int history_check(const struct project *project, const struct repository *reposi
 		     commits, '\0', &paths, err) < 0)
 		return -1;
 	vec_each(path, &paths) {
-		const char *why = **path && !*reason ? history_held_reason(project, repository, *path) : NULL;
+		const char *why = **path && !*reason ? held_commits_held_reason(project, repository, *path) : NULL;
 		if (hidden && **path && is_hidden(project, repository, *path))
 			object(hidden, "%s", *path);
 		if (why)
@@ -49,13 +49,13 @@ int history_check(const struct project *project, const struct repository *reposi
 	return 0;
 }
 
-int history_check_new(const struct project *project, const struct repository *repository, const struct buf *tips,
-		      char **reason, struct error *err)
+int held_commits_check_new(const struct project *project, const struct repository *repository,
+			   const struct buf *tips, char **reason, struct error *err)
 {
 	AUTO(buf) commits = { 0 };
 	if (project->policy->sync_risky || !tips->len)
 		return 0;
 	if (git_run(&repository->git, ARGV("rev-list", "--stdin", "--not", ACCEPTED_REFS), tips, &commits, err) < 0)
 		return -1;
-	return history_check(project, repository, &commits, reason, NULL, err);
+	return held_commits_check(project, repository, &commits, reason, NULL, err);
 }

@@ -4,15 +4,15 @@
 #include "sync/project.h"
 
 /* Why a path of the repository is held, or NULL. Under --sync-risky only a hidden one is. */
-const char *history_held_reason(const struct project *project, const struct repository *repository,
-				const char *path);
+const char *held_commits_held_reason(const struct project *project, const struct repository *repository,
+				     const char *path);
 
 /*
  * Each line of commits is an id, or an id and the one to compare it with. Sets *reason, unless it is set, if one of
  * them touches a held path, and likewise *hidden to the first hidden one; hidden may be NULL.
  */
-int history_check(const struct project *project, const struct repository *repository, const struct buf *commits,
-		  char **reason, char **hidden, struct error *err);
+int held_commits_check(const struct project *project, const struct repository *repository,
+		       const struct buf *commits, char **reason, char **hidden, struct error *err);
 /* The same for the commits that tips lead to, one to a line, and that none of the ACCEPTED_REFS does. */
-int history_check_new(const struct project *project, const struct repository *repository, const struct buf *tips,
-		      char **reason, struct error *err);
+int held_commits_check_new(const struct project *project, const struct repository *repository,
+			   const struct buf *tips, char **reason, struct error *err);

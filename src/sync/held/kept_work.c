@@ -68,7 +68,7 @@ static void hold_below(struct changes *changes, const char *top, const struct ru
 
 /* What the host's git takes from the work tree that it has, it will take from the copy too. */
 static void hold_as_in_project(const struct project *project, struct changes *changes,
-			       const struct leaving_tree *tree)
+			       const struct exported_worktree *tree)
 {
 	AUTO_FREE char *main_top = same_text(tree->common, project->place.common) ? xstrdup(project->place.top)
 										  : git_work_tree_of(tree->common);
@@ -79,7 +79,7 @@ static void hold_as_in_project(const struct project *project, struct changes *ch
 }
 
 static void hold(const struct project *project, struct pending *copy, const char *path,
-		 const struct leaving_trees *trees)
+		 const struct exported_worktrees *trees)
 {
 	AUTO(strv) tops = { 0 };
 	AUTO(rules) listed = { 0 };
@@ -102,9 +102,9 @@ static void hold(const struct project *project, struct pending *copy, const char
 }
 
 /* The innermost of the trees that holds path, or NULL. */
-static const struct leaving_tree *tree_around(const struct leaving_trees *trees, const char *path)
+static const struct exported_worktree *tree_around(const struct exported_worktrees *trees, const char *path)
 {
-	const struct leaving_tree *found = NULL;
+	const struct exported_worktree *found = NULL;
 	vec_each(tree, trees)
 		if (path_inside(path, tree->top) && (!found || path_inside(tree->top, found->top)))
 			found = tree;
@@ -115,7 +115,7 @@ static const struct leaving_tree *tree_around(const struct leaving_trees *trees,
  * Programs obey what they find among the home's settings, under names that no list could hold. Only the neighbours
  * of a project are let through, and its work trees in the usual places for those.
  */
-static bool is_setting(const struct project *project, const char *path, const struct leaving_trees *trees)
+static bool is_setting(const struct project *project, const char *path, const struct exported_worktrees *trees)
 {
 	const char *home = project->user->real_home;
 	const char *rest = path_below(path, home);
@@ -131,7 +131,7 @@ static bool is_setting(const struct project *project, const char *path, const st
 	return is_searched || !path_inside(parent, home) || !path_inside(path, parent);
 }
 
-int held_in_copy(const struct project *project, const char *path, const struct leaving_trees *trees,
+int held_in_copy(const struct project *project, const char *path, const struct exported_worktrees *trees,
 		 struct strv *held)
 {
 	/* With this many the copy is refused in any case, and git is spared the questions. */
@@ -153,13 +153,13 @@ int held_in_copy(const struct project *project, const char *path, const struct l
 
 	vec_each(change, &copy.changes) {
 		AUTO_FREE char *whole = change->held ? path_join("/", change->path) : NULL;
-		const struct leaving_tree *tree = whole ? tree_around(trees, whole) : NULL;
+		const struct exported_worktree *tree = whole ? tree_around(trees, whole) : NULL;
 		const char *rest = tree ? path_below(whole, tree->top) : NULL;
 		if (!whole || (same_text(rest, ".git") && path_within(tree->top, path)))
 			continue;
 		struct entry entry = { cursor_parent(&kept, change->path, false), path_name(whole),
 				       change->ours.mode };
-		if (!tree || held->len >= ENOUGH || !own_history_has(project, tree->common, rest, entry))
+		if (!tree || held->len >= ENOUGH || !user_commits_include(project, tree->common, rest, entry))
 			strv_take(held, xasprintf("%s (%s)", whole, change->held));
 	}
 	return 0;

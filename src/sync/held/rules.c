@@ -91,7 +91,7 @@ static void add_scripts(struct rules *rules, const char *top, const struct confi
 {
 	AUTO_FREE char *reason = xasprintf("%s makes git run it", entry->key);
 	AUTO(strv) paths = { 0 };
-	scripts_named(entry, top, rules->home, &paths);
+	git_command_files(entry, top, rules->home, &paths);
 	vec_each(path, &paths)
 		add_target(rules, *path, reason);
 }
@@ -112,13 +112,13 @@ static void add_setting(struct rules *rules, const char *top, const struct confi
 
 void rules_learn(struct rules *rules, const char *top)
 {
-	AUTO(git_place) place = { 0 };
-	if (strv_has(&rules->learnt, top) || !git_place_at(&place, top))
+	AUTO(gitdir_location) place = { 0 };
+	if (strv_has(&rules->learnt, top) || !gitdir_location_at(&place, top))
 		return;
 	strv_add(&rules->learnt, top);
 
 	AUTO(config) config = { 0 };
-	git_place_load_config(&place, rules->home, &config);
+	gitdir_location_load_config(&place, rules->home, &config);
 	vec_each(entry, &config)
 		add_setting(rules, top, entry);
 	AUTO_FREE char *hooks = path_join(place.common, "hooks");

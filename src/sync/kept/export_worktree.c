@@ -41,7 +41,7 @@ static int write_record(const struct repository *repository, const struct checko
 /* Returns 1 if the host's branch is, or now is, where the work tree has it, and is free to be checked out. */
 static int bring_branch(const struct repository *repository, const struct head *ours, struct error *err)
 {
-	AUTO(ledger) ledger = { 0 };
+	AUTO(ref_transaction) ledger = { 0 };
 	AUTO_FREE char *user = NULL;
 	const struct update *update = ours->branch ? repository_update(repository, ours) : NULL;
 	if (!ours->branch || !text_after(ours->branch, "refs/heads/") ||
@@ -53,8 +53,9 @@ static int bring_branch(const struct repository *repository, const struct head *
 	if (user && *user)
 		return 0;
 	if (update)
-		ledger_add(&ledger, LEDGER_IDLE_BRANCH, &repository->git, update->ref, update->old, update->new);
-	return ledger_apply(&ledger, err) < 0 ? -1 : 1;
+		ref_transaction_add(&ledger, TRANSACTION_IDLE_BRANCH, &repository->git, update->ref, update->old,
+				    update->new);
+	return ref_transaction_apply(&ledger, err) < 0 ? -1 : 1;
 }
 
 /* The copy is at top for now. Sets *dir to its record. */
@@ -86,7 +87,8 @@ static int make_record(const struct repository *repository, const struct checkou
 }
 
 /* As after a run in the mode write. The record has to name the work tree in return. */
-static void add_hosts(struct leaving_trees *leaving, const struct project *project, const struct work_tree *tree)
+static void add_hosts(struct exported_worktrees *leaving, const struct project *project,
+		      const struct work_tree *tree)
 {
 	AUTO_FD int record = worktree_is_of(project, tree->record) ? dir_open(AT_FDCWD, tree->record) : -1;
 	AUTO_FREE char *top = work_tree_named_by(record, tree->record);
@@ -94,19 +96,19 @@ static void add_hosts(struct leaving_trees *leaving, const struct project *proje
 		if (streq(known->top, tree->top))
 			return;
 	if (same_text(top, tree->top))
-		vec_push(leaving, (struct leaving_tree){ take_ptr(&top), work_tree_common(tree->record),
-							 xstrdup(tree->record) });
+		vec_push(leaving, (struct exported_worktree){ take_ptr(&top), work_tree_common(tree->record),
+							      xstrdup(tree->record) });
 }
 
-void hand_over_list(const struct project *project, const char *path, struct leaving_trees *leaving)
+void export_worktree_list(const struct project *project, const char *path, struct exported_worktrees *leaving)
 {
 	vec_each(repository, &project->repositories)
 		vec_each(checkout, &repository->checkouts)
 			if (checkout->beside &&
 			    (path_within(checkout->beside, path) || path_within(path, checkout->beside)))
-				vec_push(leaving, (struct leaving_tree){ xstrdup(checkout->beside),
-									 xstrdup(repository->git.dir), NULL,
-									 repository, checkout });
+				vec_push(leaving, (struct exported_worktree){ xstrdup(checkout->beside),
+									      xstrdup(repository->git.dir), NULL,
+									      repository, checkout });
 
 	AUTO(work_trees) trees = { 0 };
 	kept_find_work_trees(project->files.sandbox.dir, &trees);
@@ -115,8 +117,8 @@ void hand_over_list(const struct project *project, const char *path, struct leav
 			add_hosts(leaving, project, tree);
 }
 
-int hand_over_objects(const struct project *project, const struct leaving_trees *leaving, const char *path,
-		      struct error *err)
+int export_worktree_objects(const struct project *project, const struct exported_worktrees *leaving,
+			    const char *path, struct error *err)
 {
 	vec_each(tree, leaving) {
 		struct repository *repository = tree->repository;
@@ -133,7 +135,7 @@ int hand_over_objects(const struct project *project, const struct leaving_trees 
 	return 0;
 }
 
-int hand_over_tree(struct leaving_tree *tree, int copy, const char *copy_path, struct error *err)
+int export_worktree_tree(struct exported_worktree *tree, int copy, const char *copy_path, struct error *err)
 {
 	if (tree->checkout && make_record(tree->repository, tree->checkout, copy_path, &tree->record, err) < 0)
 		return fail_context(err, "cannot make %s a work tree on the host", tree->top);
@@ -142,14 +144,14 @@ int hand_over_tree(struct leaving_tree *tree, int copy, const char *copy_path, s
 	return 0;
 }
 
-void hand_over_withdraw(const struct leaving_trees *leaving)
+void export_worktree_withdraw(const struct exported_worktrees *leaving)
 {
 	vec_each(tree, leaving)
 		if (tree->checkout && tree->record)
 			tree_remove(AT_FDCWD, tree->record);
 }
 
-void leaving_trees_free(struct leaving_trees *leaving)
+void exported_worktrees_free(struct exported_worktrees *leaving)
 {
 	vec_each(tree, leaving) {
 		free(tree->top);

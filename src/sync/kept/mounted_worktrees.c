@@ -111,7 +111,7 @@ static int take_from(const struct project *project, const char *dir, const char 
 		if (tops)
 			strv_add(tops, tree->top);
 		else if (from < 0 || file_open_up(from, ".", S_IWUSR) < 0 ||
-			 reclaim_entry(project, from, tree->top) < 0)
+			 assign_kept_entry(project, from, tree->top) < 0)
 			return -1;
 	}
 	return 0;

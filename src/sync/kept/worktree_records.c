@@ -98,14 +98,14 @@ static int lend(const struct project *project, int records, const char *path)
 	AUTO_FREE char *id = ref_name(*vec_last(&log));
 	AUTO_FREE char *head = ref_file_text(id);
 	AUTO_FREE char *reason = xasprintf(LENT_REASON "%s\n", project->files.sandbox.path);
-	struct mirror mirror = { workspace->owner, workspace->report };
+	struct tree_copy mirror = { workspace->owner, workspace->report };
 	AUTO_FD int common = dir_open(AT_FDCWD, project->place.common);
 	AUTO_FD int all = common < 0 ? -1 : git_make_directory(common, "worktrees");
 	if (all < 0 || file_replace(own, "HEAD", head, strlen(head), true) < 0 ||
 	    file_replace(own, "locked", reason, strlen(reason), true) < 0)
 		return -1;
 	report_note(workspace->report, "the host has %s too, so inside it is on a detached HEAD", top);
-	return mirror_entry(&mirror, records, all, name);
+	return copy_tree(&mirror, records, all, name);
 }
 
 static bool is_lent(const struct project *project, int records, const char *name)
@@ -121,11 +121,11 @@ static int take_back(const struct project *project, int records, const char *pat
 {
 	const struct workspace *workspace = &store_of(project)->workspace;
 	const char *name = path_name(path);
-	struct mirror mirror = { workspace->owner, workspace->report };
+	struct tree_copy mirror = { workspace->owner, workspace->report };
 	AUTO_FREE char *parent = path_parent(path);
 	AUTO_FD int all = dir_open(AT_FDCWD, parent);
 	if (is_lent(project, all, name) &&
-	    (tree_remove(records, name) < 0 || mirror_entry(&mirror, all, records, name) < 0 ||
+	    (tree_remove(records, name) < 0 || copy_tree(&mirror, all, records, name) < 0 ||
 	     tree_remove(all, name) < 0))
 		return -1;
 	AUTO_FD int own = is_lent(project, records, name) ? dir_open(records, name) : -1;
@@ -150,11 +150,11 @@ static int give_own_record(const struct project *project, const char *path)
 	const char *common = path_below(project->place.common, store->sandbox.project);
 	if (!common || store->workspace.upper < 0)
 		return 0;
-	struct mirror mirror = { store->workspace.owner, store->workspace.report };
+	struct tree_copy mirror = { store->workspace.owner, store->workspace.report };
 	AUTO_FD int from = dir_open(AT_FDCWD, all);
-	AUTO_FD int records = plant_directory(&store->workspace, path_below(all, store->sandbox.project));
+	AUTO_FD int records = layer_write_directory(&store->workspace, path_below(all, store->sandbox.project));
 	if (from < 0 || records < 0 || tree_remove(records, path_name(path)) < 0 ||
-	    mirror_entry(&mirror, from, records, path_name(path)) < 0 || separate(project, records, path) < 0)
+	    copy_tree(&mirror, from, records, path_name(path)) < 0 || separate(project, records, path) < 0)
 		return -1;
 
 	/* With a file of bases, the next run begins with a look at the branch. */
