@@ -2,28 +2,52 @@
 # The shape of the sources.
 load ../cli/common
 
-LAYERS='base config plan state sandbox grants sync run cmd serve docs'
+FOLDERS='base config plan state sandbox grants sync run cmd serve docs'
 
 setup() { cd "$SOURCE" || return; }
 
-# Prints each include that names a later layer, and each file or include whose layer is unknown.
+# Prints each include that names a later folder, and each file or include whose folder is unknown.
 misplaced() {
-	find src include -name '*.[ch]' -exec awk -v layers="$LAYERS" '
-		BEGIN { for (i = split(layers, names); i; i--) rank[names[i]] = i }
-		FNR == 1 { split(FILENAME, own, "/"); if (!(own[2] in rank)) print FILENAME ": unknown layer" }
+	find src include -name '*.[ch]' -exec awk -v folders="$FOLDERS" '
+		BEGIN { for (i = split(folders, names); i; i--) rank[names[i]] = i }
+		FNR == 1 { split(FILENAME, own, "/"); if (!(own[2] in rank)) print FILENAME ": unknown folder" }
 		/^#include ".*\// {
 			split($2, used, "[\"/]")
 			if (!(used[2] in rank) || rank[used[2]] > rank[own[2]]) print FILENAME ": " $2
 		}' {} +
 }
 
-@test "a layer includes only earlier layers" {
+@test "a folder includes only earlier folders" {
 	same "$(misplaced)" ''
 
 	cd "$BATS_TEST_TMPDIR"
 	mkdir -p src/plan include
 	printf '#include "base/path.h"\n#include "plan/plan.h"\n#include "cmd/actions.h"\n' >src/plan/plan.c
 	same "$(misplaced)" 'src/plan/plan.c: "cmd/actions.h"'
+}
+
+# Prints each header in include/ that no other folder needs, and each header in src/ that another folder does.
+misplaced_headers() {
+	find src include -name '*.[ch]' -exec awk '
+		FNR == 1 { split(FILENAME, own, "/"); if (own[1] == "include") shared[substr(FILENAME, 9)] }
+		/^#include ".*\// {
+			split($2, used, "[\"/]")
+			if (own[1] == "include" || used[2] != own[2]) needed[substr($2, 2, length($2) - 2)]
+		}
+		END {
+			for (name in shared) if (!(name in needed)) print "include/" name
+			for (name in needed) if (!(name in shared)) print "src/" name
+		}' {} + | sort
+}
+
+@test "a header is in include/ exactly if another folder needs it" {
+	same "$(misplaced_headers)" ''
+
+	cd "$BATS_TEST_TMPDIR"
+	mkdir -p {src,include}/{base,plan}
+	echo '#pragma once' | tee src/base/path.h include/base/text.h include/plan/masks.h
+	printf '#include "%s"\n' base/path.h base/text.h plan/masks.h >src/plan/plan.c
+	same "$(misplaced_headers)" $'include/plan/masks.h\nsrc/base/path.h'
 }
 
 @test "no program is started through a shell" {
