@@ -1,6 +1,7 @@
 /* A plan: the ordered steps that make a sandbox. --dry-run prints it and a run carries it out. */
 #pragma once
 
+#include "base/sys/capabilities.h"
 #include "plan/helper.h"
 #include "plan/host/facts.h"
 
@@ -61,8 +62,6 @@ struct remarks {
 	size_t len;
 	size_t capacity;
 };
-
-#define CAPABILITY(number) (UINT64_C(1) << (number))
 
 struct plan {
 	VEC(struct step) steps; /* each after the step that provides its parent directory */

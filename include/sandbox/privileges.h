@@ -1,7 +1,7 @@
 /* Gives up what set-up needed. Each function checks its result, and none can be undone. */
 #pragma once
 
-#include <stdint.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -14,9 +14,3 @@ int privileges_descend(int proc, int settings, uid_t uid, gid_t gid, bool may_ne
 
 /* Joins a new, empty session keyring. */
 int privileges_leave_keyring(struct error *err);
-
-/* Drops every capability but those whose bits are set, which pass on to the programs that the caller starts. */
-int privileges_drop(uint64_t kept, struct error *err);
-
-/* Keeps only the capabilities that serving an overlay takes. */
-int privileges_keep_file_powers(struct error *err);

@@ -2,7 +2,7 @@
 SEARCH_LIBRARIES = sqlite3 zlib
 SEARCH_TEXT = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/docs/text/*.c))
 SEARCH_OBJECTS = $(SEARCH_TEXT) $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/docs/program/*.c src/base/*.c src/serve/mcp/*.c) \
-	src/docs/html.c src/base/sys/clock.c src/base/sys/fd.c src/base/sys/file.c src/base/sys/tree.c)
+	src/docs/html.c src/base/sys/clock.c src/base/sys/fd.c src/base/sys/file.c src/base/sys/landlock.c src/base/sys/tree.c)
 
 # LIBS is already fixed, so this only makes the goal "libraries" look for them.
 LIBRARIES += $(SEARCH_LIBRARIES)

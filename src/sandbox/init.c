@@ -9,7 +9,7 @@
 #include "base/sys/tree.h"
 #include "sandbox/export_mounts.h"
 #include "sandbox/jobs.h"
-#include "sandbox/landlock.h"
+#include "sandbox/landlock_rules.h"
 #include "sandbox/limits.h"
 #include "sandbox/listeners.h"
 #include "sandbox/message.h"
@@ -119,9 +119,9 @@ static int build(const struct init *init, int *ruleset, struct error *err)
 		return -1;
 	if (!powerless && (begin_network(init, &network, err) < 0 || connect_up(init, &network, &places, err) < 0))
 		return -1;
-	if (landlock_prepare(plan, &places, ruleset, err) < 0 || (!powerless && take_ownership(err) < 0))
+	if (landlock_rules_make(plan, &places, ruleset, err) < 0 || (!powerless && take_ownership(err) < 0))
 		return -1;
-	return privileges_drop(plan->capabilities, err);
+	return capabilities_drop(plan->capabilities, CAPABILITIES_AMBIENT, err);
 }
 
 /* Must: bind init itself as well as its jobs. */
@@ -132,7 +132,8 @@ static int confine(const struct init *init, int ruleset, struct error *err)
 	bool nesting = plan->nested || (plan->capabilities & CAPABILITY(CAP_SYS_CHROOT));
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0)
 		return fail_errno(err, "cannot tie the sandbox to agentwrap");
-	if (landlock_confine(ruleset, err) < 0 || (plan->as_root && seccomp_install(FILTER_PRETENCE, err) < 0) ||
+	if (landlock_rules_enforce(ruleset, err) < 0 ||
+	    (plan->as_root && seccomp_install(FILTER_PRETENCE, err) < 0) ||
 	    seccomp_install(wide ? FILTER_WIDE_ARGUMENTS : FILTER_ARGUMENTS, err) < 0)
 		return -1;
 	return seccomp_install(nesting ? FILTER_NESTING_CALLS : FILTER_CALLS, err);

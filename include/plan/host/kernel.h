@@ -3,11 +3,6 @@
 
 #include "base/error.h"
 
-enum { LANDLOCK_ABI_SCOPES = 6, LANDLOCK_ABI_PATH_SOCKETS = 9 };
-
-/* 0 if there is no Landlock; -1, with errno set, if that cannot be told. */
-int kernel_landlock_abi(void);
-
 /* Fails, with the fix for this machine, unless the device of this kernel module opens. */
 int kernel_check_device(const char *path, const char *module, struct error *err);
 

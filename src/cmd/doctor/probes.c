@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 
 #include "base/sys/file.h"
+#include "base/sys/landlock.h"
 #include "base/sys/mount.h"
 #include "base/sys/process.h"
 #include "base/sys/userns.h"
@@ -127,7 +128,7 @@ int probe_rename_listener(struct buf *detail, struct error *err)
 
 static int probe_landlock(int wanted, const char *protection, struct buf *detail, struct error *err)
 {
-	int abi = kernel_landlock_abi();
+	int abi = landlock_abi();
 	if (abi >= wanted) {
 		buf_printf(detail, "ABI %d refuses %s", abi, protection);
 		return 0;

@@ -1,14 +1,12 @@
 #include "docs/program/index.h"
 
 #include <errno.h>
-#include <linux/landlock.h>
 #include <stdint.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <zlib.h>
 
 #include "base/path.h"
 #include "base/sys/file.h"
+#include "base/sys/landlock.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "base/utf8.h"
@@ -50,25 +48,16 @@ static void indexing_free(struct indexing *indexing)
 	buf_free(&indexing->contents);
 }
 
-static int allow(int ruleset, const char *path, uint64_t access)
-{
-	AUTO_FD int fd = open(path, O_PATH | O_CLOEXEC);
-	struct landlock_path_beneath_attr rule = { .allowed_access = access, .parent_fd = fd };
-	return fd < 0 ? -1 : (int)syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
-}
-
 /* This runs on the host, and parses what strangers wrote. A sanitizer reads the process's own part of /proc. */
 static int confine(const char *edition, struct error *err)
 {
 	uint64_t reading = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR;
 	uint64_t writing = LANDLOCK_ACCESS_FS_WRITE_FILE | LANDLOCK_ACCESS_FS_MAKE_REG;
-	struct landlock_ruleset_attr handled = { (LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1 };
-	if (syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION) < 1)
+	if (landlock_abi() < 1)
 		return 0;
-	AUTO_FD int ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);
-	if (ruleset < 0 || allow(ruleset, edition, reading | writing) < 0 ||
-	    allow(ruleset, "/proc/self", reading) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
-	    syscall(SYS_landlock_restrict_self, ruleset, 0) < 0)
+	AUTO_FD int ruleset = landlock_ruleset((LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1, 0);
+	if (ruleset < 0 || landlock_allow_path(ruleset, edition, reading | writing) < 0 ||
+	    landlock_allow_path(ruleset, "/proc/self", reading) < 0 || landlock_enforce(ruleset) < 0)
 		return fail_errno(err, "cannot apply Landlock");
 	return 0;
 }

@@ -1,20 +1,10 @@
 #include "plan/host/kernel.h"
 
 #include <errno.h>
-#include <linux/landlock.h>
-#include <sys/syscall.h>
 
 #include "base/sys/file.h"
 #include "base/sys/process.h"
 #include "base/text.h"
-
-int kernel_landlock_abi(void)
-{
-	long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
-	/* The last two are an outer filter's answers. */
-	return abi < 0 && (errno == ENOSYS || errno == EOPNOTSUPP || errno == EPERM || errno == EACCES) ? 0
-													: (int)abi;
-}
 
 static bool in_container(void)
 {

@@ -5,9 +5,9 @@
 
 #include "base/path.h"
 #include "base/sys/file.h"
+#include "base/sys/landlock.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
-#include "plan/host/kernel.h"
 
 /* Each takes a mount, and a descriptor while the sandbox is built. */
 enum { NEIGHBOUR_LIMIT = 200 };
@@ -197,7 +197,7 @@ int gather_secrets(struct facts *facts, struct report *report, struct error *err
 		if (rule->kind == MOUNT_MASK && gather_mask(facts, rule, report, err) < 0)
 			return -1;
 
-	bool guarded = kernel_landlock_abi() >= LANDLOCK_ABI_PATH_SOCKETS && !facts->policy->grants.nested.value &&
+	bool guarded = landlock_abi() >= LANDLOCK_ABI_PATH_SOCKETS && !facts->policy->grants.nested.value &&
 		       !has_read_only_in_writable(facts);
 	return guarded ? 0 : gather_sockets(facts, err);
 }

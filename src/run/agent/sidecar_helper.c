@@ -10,7 +10,6 @@
 #include "run/agent/sidecar_sandbox.h"
 #include "run/agent/sidecar_stdio.h"
 #include "sandbox/helper_ipc.h"
-#include "sandbox/privileges.h"
 
 enum { CLIENT_LIMIT = 64 };
 
@@ -48,7 +47,7 @@ static int build(struct server *server, struct overlays *overlays, struct error 
 		plan->network.value == NETWORK_HOST ? -1 : helper_ipc_take_listener(server->link, err);
 	if (err->text || instance_start_beside(&server->instance, plan, &trees, overlays, owner, network, err) < 0)
 		return -1;
-	return privileges_drop(0, err) < 0 ? -1 : helper_ipc_open(server->link, err);
+	return capabilities_drop(0, CAPABILITIES_BOUNDED, err) < 0 ? -1 : helper_ipc_open(server->link, err);
 }
 
 static void admit(struct server *server, int door)

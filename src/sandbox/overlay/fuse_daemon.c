@@ -1,5 +1,6 @@
 #include "sandbox/overlay/fuse_daemon.h"
 
+#include <linux/capability.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -14,7 +15,6 @@
 #include "plan/host/kernel.h"
 #include "plan/host/mounts.h"
 #include "sandbox/overlay/fuse_adapter.h"
-#include "sandbox/privileges.h"
 #include "sandbox/root_user.h"
 
 static void plan_host_path(struct plan *own, const char *path, struct origin origin)
@@ -58,7 +58,9 @@ static int confine(const struct overlay *overlay, const char *program, bool as_r
 	if (root_isolate(err) < 0 || root_build(&places, &own, &trees, err) < 0 ||
 	    root_user_proc(&places, &own, as_root, err) < 0 || root_enter(&places, err) < 0)
 		return -1;
-	if (privileges_keep_file_powers(err) < 0)
+	uint64_t file_powers = CAPABILITY(CAP_CHOWN) | CAPABILITY(CAP_DAC_OVERRIDE) | CAPABILITY(CAP_FOWNER) |
+			       CAPABILITY(CAP_FSETID);
+	if (capabilities_drop(file_powers, CAPABILITIES_BOUNDED, err) < 0)
 		return -1;
 	/* A daemon that is stuck would outlast agentwrap, and with it every process that waits for its answer. */
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0)
