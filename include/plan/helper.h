@@ -22,7 +22,7 @@ struct helper {
 	struct origin origin;
 
 	/* What it takes from init, in this order. */
-	bool builds_beside; /* the user namespace, for a sandbox that it ends by itself once the link is shut */
+	bool takes_userns;  /* the user namespace, for a sandbox that it ends by itself once the link is shut */
 	struct strv shared; /* a copy of the mount at each of these paths */
 	bool takes_network; /* the namespace, which must be the sandbox's own */
 	VEC(struct listener) listeners;

@@ -1,4 +1,4 @@
-/* The supervisor's side of a plan's helpers: starting them, hearing them and ending them. */
+/* The supervisor's side of a plan's helpers: it starts them, shows their warnings, and ends them. */
 #pragma once
 
 #include <poll.h>
@@ -7,43 +7,41 @@
 #include "plan/plan.h"
 #include "run/log.h"
 
-struct live_helper {
+struct helper_process {
 	const struct helper *helper;
 	pid_t pid;
-	int link;
+	int socket;
 };
 
 struct helpers {
 	struct report *report;
 	struct run_log *record;
-	bool patient; /* lines wait until they are asked for */
-	VEC(struct live_helper) all;
-	struct strv said;
-	size_t shown; /* of those */
+	bool defer_warnings; /* until helpers_flush_warnings() */
+	VEC(struct helper_process) all;
+	struct strv warnings;
+	size_t shown; /* how many of the warnings */
 };
 
 /* Prepares and starts each. The process must have one thread. */
 int helpers_start(struct helpers *helpers, const struct plan *plan, struct report *report, struct error *err);
 
-/* Passes on their listeners from init, and waits until all are ready. */
+/* Passes each the descriptors that init sends for it, and waits until all are ready. */
 int helpers_connect(struct helpers *helpers, int init, struct error *err);
 
-/* watched has room for one entry for each helper. */
+/* Before and after poll(). watched has room for one entry for each helper. */
 void helpers_watch(const struct helpers *helpers, struct pollfd *watched);
-void helpers_hear(struct helpers *helpers, const struct pollfd *watched);
+void helpers_receive(struct helpers *helpers, const struct pollfd *watched);
 
-/* Logs a line about the run, once, and shows it: now, or at its end. */
-PRINTF_LIKE(2, 3) void helpers_say(struct helpers *helpers, const char *format, ...);
-
-/* Shows the lines that wait. */
-void helpers_show(struct helpers *helpers);
+/* Logs a warning about the run, once, and shows it unless warnings are deferred. */
+PRINTF_LIKE(2, 3) void helpers_warn(struct helpers *helpers, const char *format, ...);
+void helpers_flush_warnings(struct helpers *helpers);
 
 /*
- * Waits for the sandboxes that they built to end, since those may hold the projects' mounts. Then kills them all,
- * so that they go while the run's own sandbox does.
+ * Waits for the sidecars' sandboxes to end, since those may hold the projects' mounts. Then kills all helpers
+ * without waiting, so that they exit while the run's own sandbox does.
  */
-void helpers_dismiss(struct helpers *helpers);
+void helpers_stop(struct helpers *helpers);
 
-/* Ends them, and shows the lines that waited. */
+/* Reaps them, and shows the deferred warnings. */
 void helpers_finish(struct helpers *helpers);
 void helpers_free(struct helpers *helpers);

@@ -15,13 +15,14 @@
  * Has the kernel kill the caller when the supervisor dies. Call it again after any change of ids or
  * user namespace.
  */
-int helper_ipc_open(int link, struct error *err);
+int helper_ipc_die_with_parent(int link, struct error *err);
 
-/* Waits for the next descriptor. A door does not block. One for AF_INET6 may be absent: that is LINK_ABSENT. */
-enum { LINK_ABSENT = -2 };
-int helper_ipc_take_listener(int link, struct error *err);
+/* Waits for the next descriptor. A door does not block. One for AF_INET6 may be absent: that is HELPER_FD_ABSENT.
+ */
+enum { HELPER_FD_ABSENT = -2 };
+int helper_ipc_receive_fd(int link, struct error *err);
 
 int helper_ipc_ready(int link, struct error *err);
 
 /* One line for the user and the log. While the command has the terminal it waits for the end of the run. */
-PRINTF_LIKE(2, 3) void link_say(int link, const char *format, ...);
+PRINTF_LIKE(2, 3) void helper_ipc_warn(int link, const char *format, ...);

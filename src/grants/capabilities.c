@@ -1,7 +1,7 @@
 #include <cap-ng.h>
 
 #include "base/text.h"
-#include "grants/access.h"
+#include "grants/grant.h"
 
 /* The kernel asks for the others in the host's user namespace. */
 static bool counts_inside(const char *name)
@@ -12,17 +12,17 @@ static bool counts_inside(const char *name)
 			  name) >= 0;
 }
 
-int grant_capabilities(struct granting *granting, struct error *err)
+int grant_capabilities(struct grant_context *context, struct error *err)
 {
-	bool host_network = granting->facts->policy->network.value == NETWORK_HOST;
-	vec_each(rule, &granting->grants->capabilities) {
-		granting->plan->capabilities |= CAPABILITY(capng_name_to_capability(rule->name));
-		plan_note_grant(granting->plan, "capability", rule->origin, "%s", rule->name);
+	bool host_network = context->facts->policy->network.value == NETWORK_HOST;
+	vec_each(rule, &context->grants->capabilities) {
+		context->plan->capabilities |= CAPABILITY(capng_name_to_capability(rule->name));
+		plan_note_grant(context->plan, "capability", rule->origin, "%s", rule->name);
 		if (!counts_inside(rule->name))
-			report_warning(granting->report, "%s: %s gives no power within a sandbox's namespaces",
+			report_warning(context->report, "%s: %s gives no power within a sandbox's namespaces",
 				       rule->origin.label, rule->name);
 		else if (host_network && text_after(rule->name, "net_"))
-			report_warning(granting->report,
+			report_warning(context->report,
 				       "%s: %s gives no power over the host's network; use --allow-net=isolated",
 				       rule->origin.label, rule->name);
 	}

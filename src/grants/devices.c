@@ -4,7 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "grants/access.h"
+#include "grants/grant.h"
 
 int grant_check_device(const char *path, struct error *err)
 {
@@ -26,28 +26,28 @@ static int check_rule(const struct device_rule *rule, const char *real, int type
 	return grant_check_device(rule->source, err);
 }
 
-static int add_device(struct granting *granting, const struct device_rule *rule, struct error *err)
+static int add_device(struct grant_context *context, const struct device_rule *rule, struct error *err)
 {
 	const char *label = rule->origin.label;
-	int type = grant_show(granting, STEP_DEVICE, rule->source, rule->dest, rule->origin, err);
+	int type = grant_show(context, STEP_DEVICE, rule->source, rule->dest, rule->origin, err);
 	if (type < 0)
 		return -1;
 	if (!type && rule->origin.rank == RANK_COMMAND_LINE)
 		return fail(err, "%s: there is no %s; plug it in, or load its driver", label, rule->source);
 	if (!type) {
-		report_detail(granting->report, "%s: skipping %s: %s", label, rule->source, strerror(ENOENT));
+		report_detail(context->report, "%s: skipping %s: %s", label, rule->source, strerror(ENOENT));
 		return 0;
 	}
-	if (check_rule(rule, vec_last(&granting->plan->steps)->source, type, err) < 0)
+	if (check_rule(rule, vec_last(&context->plan->steps)->source, type, err) < 0)
 		return fail_context(err, "%s", label);
-	plan_note_grant(granting->plan, "device", rule->origin, "%s", rule->source);
+	plan_note_grant(context->plan, "device", rule->origin, "%s", rule->source);
 	return 0;
 }
 
-int grant_devices(struct granting *granting, struct error *err)
+int grant_devices(struct grant_context *context, struct error *err)
 {
-	vec_each(rule, &granting->grants->devices)
-		if (add_device(granting, rule, err) < 0)
+	vec_each(rule, &context->grants->devices)
+		if (add_device(context, rule, err) < 0)
 			return -1;
 	return 0;
 }

@@ -2,26 +2,26 @@
 
 #include "base/path.h"
 #include "base/sys/file.h"
-#include "grants/access.h"
+#include "grants/grant.h"
 
 #define DRIVER "/run/agentwrap/gpu"
 
-int grant_sys(struct granting *granting, struct origin origin, struct error *err)
+int grant_sys(struct grant_context *context, struct origin origin, struct error *err)
 {
 	/* Nothing that asks about hardware needs these, and root could read secrets in them. */
 	static const char *const private[] = { "/sys/firmware",     "/sys/fs/bpf",          "/sys/fs/pstore",
 					       "/sys/kernel/debug", "/sys/kernel/security", "/sys/kernel/tracing" };
-	if (plan_has_place(granting->plan, "/sys"))
+	if (plan_has_place(context->plan, "/sys"))
 		return 0;
-	if (grant_show(granting, STEP_RO, "/sys", "/sys", origin, err) < 0)
+	if (grant_show(context, STEP_RO, "/sys", "/sys", origin, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_LEN(private); i++)
-		plan_add(granting->plan, STEP_MASK, private[i], NULL, origin);
+		plan_add(context->plan, STEP_MASK, private[i], NULL, origin);
 	return 0;
 }
 
 /* Adds what it shows to shown, unless that is NULL. */
-static int show_matches(struct granting *granting, enum step_kind kind, const char *pattern, struct buf *shown,
+static int show_matches(struct grant_context *context, enum step_kind kind, const char *pattern, struct buf *shown,
 			struct error *err)
 {
 	__attribute__((cleanup(globfree))) glob_t found = { 0 };
@@ -29,7 +29,7 @@ static int show_matches(struct granting *granting, enum step_kind kind, const ch
 		return 0;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		const char *path = found.gl_pathv[i];
-		int type = grant_show(granting, kind, path, path, granting->grants->gpu.origin, err);
+		int type = grant_show(context, kind, path, path, context->grants->gpu.origin, err);
 		if (type < 0)
 			return -1;
 		if (type && shown)
@@ -39,7 +39,7 @@ static int show_matches(struct granting *granting, enum step_kind kind, const ch
 }
 
 /* One that is closed fails inside with a driver's words, which name no cause. */
-static void warn_of_closed(struct granting *granting)
+static void warn_of_closed(struct grant_context *context)
 {
 	__attribute__((cleanup(globfree))) glob_t found = { 0 };
 	if (glob("/dev/{nvidiactl,kfd,dxg,dri/renderD*}", GLOB_BRACE, NULL, &found) != 0)
@@ -47,12 +47,12 @@ static void warn_of_closed(struct granting *granting)
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		AUTO(error) closed = { 0 };
 		if (grant_check_device(found.gl_pathv[i], &closed) < 0)
-			report_warning(granting->report, "%s: %s", granting->grants->gpu.origin.label, closed.text);
+			report_warning(context->report, "%s: %s", context->grants->gpu.origin.label, closed.text);
 	}
 }
 
 /* NVIDIA's have to match the kernel's driver, so no image can bring them. */
-static int lend_driver(struct granting *granting, struct origin origin, struct error *err)
+static int lend_driver(struct grant_context *context, struct origin origin, struct error *err)
 {
 	__attribute__((cleanup(globfree))) glob_t found = { 0 };
 	if (glob("{/usr/{lib/*64-linux-gnu,lib64,lib/wsl/lib}/lib{cuda,cudadebugger,nvcuvid,nvidia-*,nvoptix,dxcore}.so*,/usr/bin/nvidia-smi}",
@@ -60,35 +60,34 @@ static int lend_driver(struct granting *granting, struct origin origin, struct e
 		return 0;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		AUTO_FREE char *place = path_join(DRIVER, path_name(found.gl_pathv[i]));
-		if (grant_show(granting, STEP_RO, found.gl_pathv[i], place, origin, err) < 0)
+		if (grant_show(context, STEP_RO, found.gl_pathv[i], place, origin, err) < 0)
 			return -1;
 	}
-	vec_push(&granting->plan->prefixes, (struct variable){ xstrdup("LD_LIBRARY_PATH=" DRIVER), origin.label });
-	vec_push(&granting->plan->prefixes, (struct variable){ xstrdup("PATH=" DRIVER), origin.label });
+	vec_push(&context->plan->prefixes, (struct variable){ xstrdup("LD_LIBRARY_PATH=" DRIVER), origin.label });
+	vec_push(&context->plan->prefixes, (struct variable){ xstrdup("PATH=" DRIVER), origin.label });
 	return 0;
 }
 
 /* The drivers' libraries lie below /usr or /opt, WSL's and ROCm's too, except on NixOS. */
-int grant_gpu(struct granting *granting, struct error *err)
+int grant_gpu(struct grant_context *context, struct error *err)
 {
-	struct origin origin = granting->grants->gpu.origin;
+	struct origin origin = context->grants->gpu.origin;
 	AUTO(buf) devices = { 0 };
-	if (!granting->grants->gpu.value)
+	if (!context->grants->gpu.value)
 		return 0;
-	if (show_matches(granting, STEP_DEVICE, "/dev/{nvidia*,kfd,dxg,dri}", &devices, err) < 0 ||
-	    show_matches(granting, STEP_RO, "/run/opengl-driver*", NULL, err) < 0 ||
-	    (granting->facts->root && lend_driver(granting, origin, err) < 0) ||
-	    grant_sys(granting, origin, err) < 0)
+	if (show_matches(context, STEP_DEVICE, "/dev/{nvidia*,kfd,dxg,dri}", &devices, err) < 0 ||
+	    show_matches(context, STEP_RO, "/run/opengl-driver*", NULL, err) < 0 ||
+	    (context->facts->root && lend_driver(context, origin, err) < 0) || grant_sys(context, origin, err) < 0)
 		return -1;
-	plan_note_grant(granting->plan, "gpu", origin, "%s", devices.len ? devices.data : "none found");
+	plan_note_grant(context->plan, "gpu", origin, "%s", devices.len ? devices.data : "none found");
 
-	warn_of_closed(granting);
+	warn_of_closed(context);
 	if (!devices.len)
-		report_warning(granting->report, "%s: this machine has no GPU device; load the GPU's driver",
+		report_warning(context->report, "%s: this machine has no GPU device; load the GPU's driver",
 			       origin.label);
 	/* CUDA has a setuid program make it on first use, which cannot work inside. */
 	if (file_exists(AT_FDCWD, "/dev/nvidiactl") && !file_exists(AT_FDCWD, "/dev/nvidia-uvm"))
-		report_warning(granting->report,
+		report_warning(context->report,
 			       "%s: CUDA needs /dev/nvidia-uvm; run nvidia-modprobe -u -c 0 on the host",
 			       origin.label);
 	return 0;

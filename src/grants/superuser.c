@@ -1,6 +1,6 @@
 #include <linux/capability.h>
 
-#include "grants/access.h"
+#include "grants/grant.h"
 #include "plan/environment.h"
 
 #define APT_CONFIG "/run/agentwrap/apt.conf"
@@ -8,11 +8,11 @@
 const char superuser_apt_config[] = "APT::Sandbox::User \"root\";\n";
 
 /* With one mapped id there is nobody else to give a file to, or to become. apt alone checks that it has. */
-int grant_superuser(struct granting *granting, struct error *err)
+int grant_superuser(struct grant_context *context, struct error *err)
 {
 	const struct origin origin = { RANK_BUILT_IN, "--root" };
-	struct plan *plan = granting->plan;
-	if (!granting->facts->policy->as_root)
+	struct plan *plan = context->plan;
+	if (!context->facts->policy->as_root)
 		return 0;
 	plan->as_root = true;
 	plan->capabilities |= CAPABILITY(CAP_DAC_OVERRIDE) | CAPABILITY(CAP_FOWNER) | CAPABILITY(CAP_FSETID) |

@@ -81,8 +81,8 @@ static void hear_of_service(struct supervisor *self, struct message news)
 	if (news.type != MESSAGE_EXITED || news.job > self->plan->services.len)
 		return;
 	const struct service *service = &self->plan->services.items[news.job - 1];
-	helpers_say(self->helpers, "%s: %s has ended with status %d; start the run again to get it back",
-		    service->origin.label, service->argv.items[0], news.value);
+	helpers_warn(self->helpers, "%s: %s has ended with status %d; start the run again to get it back",
+		     service->origin.label, service->argv.items[0], news.value);
 }
 
 /* Returns 1 once *code holds the command's exit code. */
@@ -122,11 +122,11 @@ static void hear_watch(struct supervisor *self)
 static void show_news(struct supervisor *self)
 {
 	vec_each(line, &self->logins->trouble)
-		helpers_say(self->helpers, "%s", *line);
-	if (self->helpers->shown == self->helpers->said.len || !terminal_is_line_mode(&self->terminal))
+		helpers_warn(self->helpers, "%s", *line);
+	if (self->helpers->shown == self->helpers->warnings.len || !terminal_is_line_mode(&self->terminal))
 		return;
 	terminal_give_back(&self->terminal);
-	helpers_show(self->helpers);
+	helpers_flush_warnings(self->helpers);
 	job_control_claim_terminal(&self->control);
 }
 
@@ -210,7 +210,7 @@ static int attend(struct supervisor *self, struct error *err)
 			return 128 + SIGKILL;
 		logins_attend(self->logins, watched[LOGINS]);
 		project_move_attend(&self->whereabouts, watched[WHEREABOUTS], self->helpers);
-		helpers_hear(self->helpers, &watched[HELPERS]);
+		helpers_receive(self->helpers, &watched[HELPERS]);
 		show_news(self);
 		if (watched[TETHER].revents && hear_server(self))
 			return 0;
@@ -256,7 +256,7 @@ static int run(struct supervisor *self, struct error *err)
 				 0,
 				 { self->streams[0], self->streams[1], self->streams[2] },
 				 job_control_claim_terminal(&self->control) };
-	self->helpers->patient = isatty(STDERR_FILENO);
+	self->helpers->defer_warnings = isatty(STDERR_FILENO);
 	if (instance_spawn(&self->instance, plan, &launch, &self->start, err) < 0)
 		return -1;
 	close_streams(self);
@@ -274,7 +274,7 @@ static void finish(struct supervisor *self)
 {
 	close_streams(self);
 	disk_reserve_stop(&self->reserve);
-	helpers_dismiss(self->helpers);
+	helpers_stop(self->helpers);
 	watch_stop(&self->watch, &self->instance);
 	instance_free(&self->instance);
 	logins_finish(self->logins);
@@ -286,7 +286,7 @@ static void finish(struct supervisor *self)
 	output_finish(&self->outputs[0]);
 	output_finish(&self->outputs[1]);
 	vec_each(line, &self->logins->trouble)
-		helpers_say(self->helpers, "%s", *line);
+		helpers_warn(self->helpers, "%s", *line);
 	project_move_finish(&self->whereabouts, self->helpers);
 	helpers_finish(self->helpers);
 	run_log_flush(self->record);

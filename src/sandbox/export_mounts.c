@@ -12,7 +12,7 @@ static int pass_out(int socket, int made)
 int export_mounts(const struct plan *plan, const struct places *places, int socket, struct error *err)
 {
 	vec_each(helper, &plan->helpers) {
-		if (helper->builds_beside && pass_out(socket, open("/proc/self/ns/user", O_RDONLY | O_CLOEXEC)) < 0)
+		if (helper->takes_userns && pass_out(socket, open("/proc/self/ns/user", O_RDONLY | O_CLOEXEC)) < 0)
 			return fail_errno(err, "%s: cannot share the user namespace", helper->origin.label);
 		vec_each(path, &helper->shared) {
 			AUTO_FD int place = place_open(places, *path, 0);

@@ -6,7 +6,7 @@
 
 #include "sandbox/message.h"
 
-int helper_ipc_open(int link, struct error *err)
+int helper_ipc_die_with_parent(int link, struct error *err)
 {
 	struct pollfd supervisor = { .fd = link };
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0)
@@ -14,12 +14,12 @@ int helper_ipc_open(int link, struct error *err)
 	return poll(&supervisor, 1, 0) == 0 ? 0 : fail(err, "agentwrap is gone");
 }
 
-int helper_ipc_take_listener(int link, struct error *err)
+int helper_ipc_receive_fd(int link, struct error *err)
 {
 	AUTO(envelope) gift = ENVELOPE_INIT;
 	if (message_expect(link, MESSAGE_LISTENER, &gift, err) < 0)
 		return -1;
-	return gift.fds[0] < 0 ? LINK_ABSENT : take_fd(&gift.fds[0]);
+	return gift.fds[0] < 0 ? HELPER_FD_ABSENT : take_fd(&gift.fds[0]);
 }
 
 int helper_ipc_ready(int link, struct error *err)
@@ -29,7 +29,7 @@ int helper_ipc_ready(int link, struct error *err)
 	return 0;
 }
 
-void link_say(int link, const char *format, ...)
+void helper_ipc_warn(int link, const char *format, ...)
 {
 	va_list args;
 	va_start(args, format);

@@ -2,4 +2,4 @@
 #pragma once
 
 /* Starts a detached thread with a small stack. Returns -1 with errno set. */
-int thread_launch(void *(*run)(void *argument), void *argument);
+int thread_start(void *(*run)(void *argument), void *argument);

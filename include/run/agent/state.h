@@ -13,7 +13,7 @@ char *state_store_path(const char *session, const struct host_state *state);
 char *state_tie_name(const char *entry);
 
 /* Adds the mounts and variables. Changes nothing on the host. */
-int agent_state_plan(struct granting *granting, const char *session, struct error *err);
+int agent_state_plan(struct grant_context *granting, const char *session, struct error *err);
 
 /* Under the lock, with nothing running: makes the directories and mount points, and copies the settings in. */
 int agent_state_prepare(const struct facts *facts, const struct plan *plan, const char *session, struct error *err);

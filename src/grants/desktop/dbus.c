@@ -1,6 +1,6 @@
 #include "grants/desktop/dbus_address.h"
-#include "grants/desktop/desktop.h"
 #include "grants/desktop/session.h"
+#include "grants/grant.h"
 #include "grants/net/abstract_socket.h"
 
 /* The first socket that exists, as bus_list_sockets() spells it. */
@@ -31,19 +31,19 @@ static char *find_bus(struct error *err)
 	return NULL;
 }
 
-int grant_dbus(struct granting *granting, struct error *err)
+int grant_dbus(struct grant_context *context, struct error *err)
 {
-	struct origin origin = granting->grants->dbus.origin;
-	if (!granting->grants->dbus.value)
+	struct origin origin = context->grants->dbus.origin;
+	if (!context->grants->dbus.value)
 		return 0;
 	AUTO_FREE char *source = find_bus(err);
 	if (!source)
-		return session_lacks(granting, origin, err);
+		return session_lacks(context, origin, err);
 
-	AUTO_FREE char *place = bus_place(granting, origin);
-	plan_note_grant(granting->plan, "dbus", origin, "%s", source);
+	AUTO_FREE char *place = bus_place(context, origin);
+	plan_note_grant(context->plan, "dbus", origin, "%s", source);
 	if (*source != '@')
-		return session_show_socket(granting, source, place, origin, err);
-	vec_push(&granting->plan->helpers, abstract_helper(source, place, origin));
+		return session_show_socket(context, source, place, origin, err);
+	vec_push(&context->plan->helpers, abstract_helper(source, place, origin));
 	return 0;
 }

@@ -48,11 +48,11 @@ void bus_list_sockets(const char *addresses, struct strv *sockets)
 	}
 }
 
-char *bus_place(struct granting *granting, struct origin origin)
+char *bus_place(struct grant_context *context, struct origin origin)
 {
-	char *place = session_place(granting, "bus", origin);
+	char *place = session_place(context, "bus", origin);
 	AUTO_FREE char *address = xasprintf("unix:path=%s", place);
-	plan_set_variable(granting->plan, VARIABLE, address, origin.label);
+	plan_set_variable(context->plan, VARIABLE, address, origin.label);
 	return place;
 }
 

@@ -14,12 +14,12 @@ char *session_host_path(const char *name, struct error *err)
 	return NULL;
 }
 
-char *session_place(struct granting *granting, const char *name, struct origin origin)
+char *session_place(struct grant_context *context, const char *name, struct origin origin)
 {
-	AUTO_FREE char *dir = xasprintf("/run/user/%u", granting->facts->user->uid);
-	if (!plan_has_place(granting->plan, dir)) {
-		plan_add(granting->plan, STEP_TMPFS, dir, NULL, origin)->mode = 0700;
-		plan_set_variable(granting->plan, "XDG_RUNTIME_DIR", dir, origin.label);
+	AUTO_FREE char *dir = xasprintf("/run/user/%u", context->facts->user->uid);
+	if (!plan_has_place(context->plan, dir)) {
+		plan_add(context->plan, STEP_TMPFS, dir, NULL, origin)->mode = 0700;
+		plan_set_variable(context->plan, "XDG_RUNTIME_DIR", dir, origin.label);
 	}
 	return path_join(dir, name);
 }
@@ -30,21 +30,21 @@ bool session_has_socket(const char *path)
 	return stat(path, &status) == 0 && S_ISSOCK(status.st_mode);
 }
 
-int session_show_socket(struct granting *granting, const char *source, const char *dest, struct origin origin,
+int session_show_socket(struct grant_context *context, const char *source, const char *dest, struct origin origin,
 			struct error *err)
 {
-	int type = grant_show(granting, STEP_RO, source, dest, origin, err);
+	int type = grant_show(context, STEP_RO, source, dest, origin, err);
 	if (type >= 0 && type != S_IFSOCK)
 		return fail(err, "%s: %s is no longer a socket; try again", origin.label, source);
 	return type < 0 ? -1 : 0;
 }
 
-int session_lacks(struct granting *granting, struct origin origin, struct error *err)
+int session_lacks(struct grant_context *context, struct origin origin, struct error *err)
 {
 	error_prefix(err, "%s", origin.label);
 	if (origin.rank == RANK_COMMAND_LINE)
 		return -1;
-	report_warning(granting->report, "%s", err->text);
+	report_warning(context->report, "%s", err->text);
 	error_free(err);
 	return 0;
 }

@@ -7,17 +7,17 @@
 char *session_host_path(const char *name, struct error *err);
 
 /* The same name in the sandbox's own XDG_RUNTIME_DIR, for the caller to free. Plans that directory. */
-char *session_place(struct granting *granting, const char *name, struct origin origin);
+char *session_place(struct grant_context *context, const char *name, struct origin origin);
 
 /* Whether a path leads to a socket. */
 bool session_has_socket(const char *path);
 
 /* Shows one socket of the host's at dest. */
-int session_show_socket(struct granting *granting, const char *source, const char *dest, struct origin origin,
+int session_show_socket(struct grant_context *context, const char *source, const char *dest, struct origin origin,
 			struct error *err);
 
 /*
  * For an error which says that the session lacks what was asked for. On the command line it stays one. A config
  * serves logins without a desktop too, so there it becomes a warning, and the result is 0.
  */
-int session_lacks(struct granting *granting, struct origin origin, struct error *err);
+int session_lacks(struct grant_context *context, struct origin origin, struct error *err);

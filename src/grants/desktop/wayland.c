@@ -1,5 +1,5 @@
-#include "grants/desktop/desktop.h"
 #include "grants/desktop/session.h"
+#include "grants/grant.h"
 #include "plan/environment.h"
 
 #define DEFAULT_NAME "wayland-0"
@@ -16,17 +16,17 @@ static char *find_compositor(struct error *err)
 	return NULL;
 }
 
-int grant_wayland(struct granting *granting, struct error *err)
+int grant_wayland(struct grant_context *context, struct error *err)
 {
-	struct origin origin = granting->grants->wayland.origin;
-	if (!granting->grants->wayland.value)
+	struct origin origin = context->grants->wayland.origin;
+	if (!context->grants->wayland.value)
 		return 0;
 	AUTO_FREE char *source = find_compositor(err);
 	if (!source)
-		return session_lacks(granting, origin, err);
+		return session_lacks(context, origin, err);
 
-	AUTO_FREE char *place = session_place(granting, DEFAULT_NAME, origin);
-	plan_set_variable(granting->plan, "WAYLAND_DISPLAY", DEFAULT_NAME, origin.label);
-	plan_note_grant(granting->plan, "wayland", origin, "%s", source);
-	return session_show_socket(granting, source, place, origin, err);
+	AUTO_FREE char *place = session_place(context, DEFAULT_NAME, origin);
+	plan_set_variable(context->plan, "WAYLAND_DISPLAY", DEFAULT_NAME, origin.label);
+	plan_note_grant(context->plan, "wayland", origin, "%s", source);
+	return session_show_socket(context, source, place, origin, err);
 }

@@ -116,7 +116,7 @@ static int admit(struct target *target, int door)
 		return -1;
 	struct notified_call *call = xcalloc(1, sizeof(*call));
 	*call = (struct notified_call){ target, caller, -1 };
-	if (thread_launch(converse, call) < 0)
+	if (thread_start(converse, call) < 0)
 		hang_up(call);
 	return 0;
 }
@@ -124,7 +124,7 @@ static int admit(struct target *target, int door)
 static int serve(void *data, int link, struct error *err)
 {
 	struct target *target = data;
-	AUTO_FD int door = helper_ipc_take_listener(link, err);
+	AUTO_FD int door = helper_ipc_receive_fd(link, err);
 	if (door < 0)
 		return -1;
 	if (fcntl(door, F_SETFL, 0) < 0 || sem_init(&target->room, 0, CONNECTION_LIMIT) < 0)

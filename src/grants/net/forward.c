@@ -61,8 +61,8 @@ static void join(void *data, struct connection *connection)
 	AUTO(error) err = { 0 };
 	connection->server = follow(route, &err);
 	if (connection->server < 0 && !route->host_port && !atomic_exchange(&route->told, true))
-		link_say(forwarder->link, "%s: %s; check that it answers outside the sandbox", forwarder->label,
-			 err.text);
+		helper_ipc_warn(forwarder->link, "%s: %s; check that it answers outside the sandbox",
+				forwarder->label, err.text);
 }
 
 static int run(struct forwarder *forwarder, struct relay *relay, struct error *err)
@@ -82,7 +82,7 @@ static int serve_outward(void *data, int link, struct error *err)
 	struct forwarder *forwarder = data;
 	AUTO(relay) relay = { .link = link };
 	while (relay.listeners.len < forwarder->routes.len) {
-		vec_push(&relay.listeners, helper_ipc_take_listener(link, err));
+		vec_push(&relay.listeners, helper_ipc_receive_fd(link, err));
 		if (*vec_last(&relay.listeners) == -1)
 			return -1;
 	}
@@ -98,7 +98,7 @@ static int listen_on_host(const struct route *route, struct error *err)
 	    bind(fd, &place.any, sizeof(place)) == 0 && listen(fd, SOMAXCONN) == 0)
 		return take_fd(&fd);
 	if (route->family == AF_INET6 && (errno == EAFNOSUPPORT || errno == EADDRNOTAVAIL))
-		return LINK_ABSENT;
+		return HELPER_FD_ABSENT;
 	error_set_errno(err, "cannot listen on port %u of the host", route->host_port);
 	return fail_advice(err, "choose a free one%s, as in HOSTPORT:%u", err->code == EACCES ? " above 1023" : "",
 			   route->port);
@@ -107,13 +107,13 @@ static int listen_on_host(const struct route *route, struct error *err)
 /* The listeners stay in the host's network, and are then all that this process has of it. */
 static int enter_network(int link, struct error *err)
 {
-	AUTO_FD int network = helper_ipc_take_listener(link, err);
+	AUTO_FD int network = helper_ipc_receive_fd(link, err);
 	if (network == -1)
 		return -1;
 	AUTO_FD int owner = ioctl(network, NS_GET_USERNS);
 	if (owner < 0 || setns(owner, CLONE_NEWUSER) < 0 || setns(network, CLONE_NEWNET) < 0)
 		return fail_errno(err, "cannot enter the sandbox's network");
-	return helper_ipc_open(link, err);
+	return helper_ipc_die_with_parent(link, err);
 }
 
 static int serve_inward(void *data, int link, struct error *err)

@@ -1,5 +1,5 @@
 #include "config/variables.h"
-#include "grants/net/network.h"
+#include "grants/grant.h"
 #include "grants/net/resolver.h"
 #include "grants/net/slirp.h"
 #include "grants/proxy/upstream.h"
@@ -22,16 +22,16 @@ static uint16_t local_port(const char *url)
 }
 
 /* The variable stays as it is: dropping it would route around the proxy, and opening its port was not asked for. */
-static void warn_of_proxy(const struct granting *granting, struct origin origin)
+static void warn_of_proxy(const struct grant_context *context, struct origin origin)
 {
 	for (const char *const *name =
 		     ARGV("https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY");
 	     *name; name++) {
-		const char *url = policy_value(granting->facts->policy, *name);
+		const char *url = policy_value(context->facts->policy, *name);
 		uint16_t port = url && url == getenv(*name) ? local_port(url) : 0;
-		if (!port || is_open(granting->grants, port))
+		if (!port || is_open(context->grants, port))
 			continue;
-		report_warning(granting->report,
+		report_warning(context->report,
 			       "%s: %s names a proxy on the host's loopback, which is out of reach; add "
 			       "--allow-host-port %u, or --unsetenv %s",
 			       origin.label, *name, port, *name);
@@ -39,18 +39,18 @@ static void warn_of_proxy(const struct granting *granting, struct origin origin)
 	}
 }
 
-int grant_nat(struct granting *granting, struct error *err)
+int grant_nat(struct grant_context *context, struct error *err)
 {
-	struct choice network = granting->facts->policy->network;
+	struct choice network = context->facts->policy->network;
 	if (network.value != NETWORK_ISOLATED)
 		return 0;
-	AUTO_FREE char *program = grant_find_program(granting, "slirp4netns", "slirp4netns", err);
+	AUTO_FREE char *program = grant_find_program(context, "slirp4netns", "slirp4netns", err);
 	if (!program)
 		return fail_context(err, "%s", network.origin.label);
 
-	vec_push(&granting->plan->helpers, slirp_helper(resolve_loosely(program), network.origin));
-	resolver_plan(granting, SLIRP_DNS, network.origin);
-	warn_of_proxy(granting, network.origin);
-	plan_note_grant(granting->plan, "nat", network.origin, "through %s, without the host's loopback", program);
+	vec_push(&context->plan->helpers, slirp_helper(resolve_loosely(program), network.origin));
+	resolver_plan(context, SLIRP_DNS, network.origin);
+	warn_of_proxy(context, network.origin);
+	plan_note_grant(context->plan, "nat", network.origin, "through %s, without the host's loopback", program);
 	return 0;
 }

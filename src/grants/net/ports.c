@@ -1,6 +1,6 @@
 /* --allow-host-port and --publish: single loopback ports, outward and inward. */
+#include "grants/grant.h"
 #include "grants/net/forward.h"
-#include "grants/net/network.h"
 
 /* By the same rule again, or by a higher source's for that port of the host. */
 static bool is_replaced(const struct port_rule *rule, const struct port_rule *last)
@@ -39,34 +39,34 @@ static int refuse_chain(const struct grants *grants, const struct port_rule *rul
 	return 0;
 }
 
-static int publish(struct granting *granting, const struct port_rule *rule, bool own_network, struct error *err)
+static int publish(struct grant_context *context, const struct port_rule *rule, bool own_network, struct error *err)
 {
 	if (!own_network && rule->host == rule->inside) {
-		plan_note_grant(granting->plan, "publish", rule->origin, "%u, open already in the host's network",
+		plan_note_grant(context->plan, "publish", rule->origin, "%u, open already in the host's network",
 				rule->host);
 		return 0;
 	}
-	for (const struct port_rule *later = rule + 1; later <= vec_last(&granting->grants->published); later++)
+	for (const struct port_rule *later = rule + 1; later <= vec_last(&context->grants->published); later++)
 		if (later->host == rule->host)
 			return fail(err, "%s: port %u of the host is published twice; give each its own HOSTPORT",
 				    later->origin.label, rule->host);
-	if (refuse_chain(granting->grants, rule, own_network, err) < 0)
+	if (refuse_chain(context->grants, rule, own_network, err) < 0)
 		return -1;
-	plan_note_grant(granting->plan, "publish", rule->origin, "%u at localhost:%u", rule->inside, rule->host);
-	forward_plan_inward(granting->plan, rule->host, rule->inside, own_network, rule->origin);
+	plan_note_grant(context->plan, "publish", rule->origin, "%u at localhost:%u", rule->inside, rule->host);
+	forward_plan_inward(context->plan, rule->host, rule->inside, own_network, rule->origin);
 	return 0;
 }
 
-int grant_ports(struct granting *granting, struct error *err)
+int grant_ports(struct grant_context *context, struct error *err)
 {
-	const struct grants *grants = granting->grants;
-	bool own_network = granting->facts->policy->network.value != NETWORK_HOST;
+	const struct grants *grants = context->grants;
+	bool own_network = context->facts->policy->network.value != NETWORK_HOST;
 	vec_each(rule, &grants->host_ports)
 		if (!is_replaced(rule, vec_last(&grants->host_ports)))
-			allow_host_port(granting->plan, rule, own_network);
+			allow_host_port(context->plan, rule, own_network);
 	vec_each(rule, &grants->published)
 		if (!is_replaced(rule, vec_last(&grants->published)) &&
-		    publish(granting, rule, own_network, err) < 0)
+		    publish(context, rule, own_network, err) < 0)
 			return -1;
 	return 0;
 }

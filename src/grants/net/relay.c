@@ -163,13 +163,14 @@ static int admit(struct loop *loop, struct error *err)
 
 	struct entry *entry = xcalloc(1, sizeof(*entry));
 	*entry = (struct entry){ { event.data.u64, client, -1 }, relay, loop->joined[1] };
-	if (loop->count++ < relay->limit && thread_launch(join, entry) == 0)
+	if (loop->count++ < relay->limit && thread_start(join, entry) == 0)
 		return 0;
 	reset_on_close(client);
 	drop(loop, entry);
 	if (!loop->complained)
-		link_say(relay->link, "%s has no room beyond %zu connections; have the command open fewer at once",
-			 relay->name, loop->count);
+		helper_ipc_warn(relay->link,
+				"%s has no room beyond %zu connections; have the command open fewer at once",
+				relay->name, loop->count);
 	loop->complained = true;
 	return 0;
 }

@@ -36,16 +36,16 @@ static char *dangling_end(const struct link *last)
 	return path_absolute(parent, last->target);
 }
 
-void resolver_plan(struct granting *granting, const char *server, struct origin origin)
+void resolver_plan(struct grant_context *context, const char *server, struct origin origin)
 {
 	AUTO(resolved) found = { 0 };
 	bool exists = resolve(RESOLV_CONF, &found) == 0;
 	if (!exists && found.links.len)
 		replace_text(&found.real, dangling_end(vec_last(&found.links)));
-	if (granting->facts->root) {
+	if (context->facts->root) {
 		replace_text(&found.real, xstrdup(RESOLV_CONF));
 	} else if (!exists && path_within(found.real, "/etc")) {
-		report_warning(granting->report,
+		report_warning(context->report,
 			       "%s: names will not resolve, since the host has no " RESOLV_CONF "; create it",
 			       origin.label);
 		return;
@@ -54,10 +54,10 @@ void resolver_plan(struct granting *granting, const char *server, struct origin 
 	AUTO_FREE char *host_file = file_read_text(AT_FDCWD, RESOLV_CONF);
 	AUTO(buf) contents = { 0 };
 	if (!resolver_rewrite(host_file ? host_file : "", server, &contents))
-		report_warning(granting->report,
+		report_warning(context->report,
 			       "%s: names may not resolve, since " RESOLV_CONF " has no IPv4 name server; add one",
 			       origin.label);
 
 	/* At the end of the links: a later mount, such as the private /run, would cover one that followed them. */
-	plan_add_file(granting->plan, found.real, &contents, (struct origin){ RANK_BUILT_IN, origin.label });
+	plan_add_file(context->plan, found.real, &contents, (struct origin){ RANK_BUILT_IN, origin.label });
 }

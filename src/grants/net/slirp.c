@@ -106,9 +106,9 @@ static int await_end(struct slirp *slirp, const char *advice, struct error *err)
 static int serve(void *program, int link, struct error *err)
 {
 	AUTO(slirp) slirp = { .complaints = -1, .ready = -1, .lifeline = -1 };
-	AUTO_FD int network = helper_ipc_take_listener(link, err);
-	if (network < 0 || join_owner(network, err) < 0 || helper_ipc_open(link, err) < 0 || hide_run(err) < 0 ||
-	    start(&slirp, program, network, err) < 0)
+	AUTO_FD int network = helper_ipc_receive_fd(link, err);
+	if (network < 0 || join_owner(network, err) < 0 || helper_ipc_die_with_parent(link, err) < 0 ||
+	    hide_run(err) < 0 || start(&slirp, program, network, err) < 0)
 		return -1;
 
 	char ready;

@@ -5,7 +5,7 @@
 
 enum { STACK_SIZE = 512 << 10 };
 
-int thread_launch(void *(*run)(void *argument), void *argument)
+int thread_start(void *(*run)(void *argument), void *argument)
 {
 	pthread_t thread;
 	pthread_attr_t attributes;

@@ -4,4 +4,4 @@
 #include "grants/grant.h"
 
 /* Shows those of their files that the sandbox would lack, read-only and under the same names. */
-int grant_ca_certs(struct granting *granting, struct origin origin, struct error *err);
+int grant_ca_certs(struct grant_context *context, struct origin origin, struct error *err);

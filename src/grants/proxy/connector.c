@@ -46,9 +46,10 @@ static void tell(struct errand *errand)
 	pthread_mutex_lock(&gate->lock);
 	if (gate->told.len <= TOLD_LIMIT && !strv_has(&gate->told, line)) {
 		if (gate->told.len < TOLD_LIMIT)
-			link_say(gate->link, "%s", line);
+			helper_ipc_warn(gate->link, "%s", line);
 		else
-			link_say(gate->link, "refused more than %d hosts; the rest are not named", TOLD_LIMIT);
+			helper_ipc_warn(gate->link, "refused more than %d hosts; the rest are not named",
+					TOLD_LIMIT);
 		strv_add(&gate->told, line);
 	}
 	pthread_mutex_unlock(&gate->lock);
@@ -205,7 +206,7 @@ static int serve(struct gate *gate, int channel, struct error *err)
 			errand_free(errand);
 			return fail(err, "the proxy has died; start the run again to get it back");
 		}
-		if (thread_launch(attend, errand) < 0)
+		if (thread_start(attend, errand) < 0)
 			errand_free(errand);
 	}
 }

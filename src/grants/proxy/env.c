@@ -63,17 +63,17 @@ static char *replacement(const char *name, const char *value, const char *url, c
 	return without_upstream(value, upstreams);
 }
 
-static void replace_inherited(struct granting *granting, const char *url, const struct upstreams *upstreams,
+static void replace_inherited(struct grant_context *context, const char *url, const struct upstreams *upstreams,
 			      const char *label)
 {
-	for (char *const *text = granting->facts->environment; *text; text++) {
+	for (char *const *text = context->facts->environment; *text; text++) {
 		const char *equals = strchr(*text, '=');
 		AUTO_FREE char *name = xstrndup(*text, strcspn(*text, "="));
-		if (!equals || !policy_inherits(granting->facts->policy, name))
+		if (!equals || !policy_inherits(context->facts->policy, name))
 			continue;
 		AUTO_FREE char *value = replacement(name, equals + 1, url, upstreams);
 		if (value)
-			plan_set_variable(granting->plan, name, value, label);
+			plan_set_variable(context->plan, name, value, label);
 	}
 }
 
@@ -105,14 +105,14 @@ static void teach_git(struct plan *plan, const char *url, const char *label)
 }
 
 /* ALL_PROXY could name SOCKS, but some clients then refuse to start without a library for it. */
-void proxy_env_plan(struct granting *granting, uint16_t port, const struct upstreams *upstreams,
+void proxy_env_plan(struct grant_context *context, uint16_t port, const struct upstreams *upstreams,
 		    struct origin origin)
 {
 	static const char *const names[] = { "http_proxy",  "HTTP_PROXY", "https_proxy",
 					     "HTTPS_PROXY", "all_proxy",  "ALL_PROXY" };
-	struct plan *plan = granting->plan;
+	struct plan *plan = context->plan;
 	AUTO_FREE char *url = xasprintf("http://127.0.0.1:%u", port);
-	replace_inherited(granting, url, upstreams, origin.label);
+	replace_inherited(context, url, upstreams, origin.label);
 	for (size_t i = 0; i < ARRAY_LEN(names); i++)
 		plan_set_variable(plan, names[i], url, origin.label);
 	plan_set_variable(plan, "no_proxy", own_loopback, origin.label);

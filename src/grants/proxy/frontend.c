@@ -165,7 +165,7 @@ void proxy_frontend_serve(size_t limit, int channel, int link, struct error *err
 	AUTO(relay) relay = { "the proxy", link, .idle_seconds = PORTER_IDLE_SECONDS, limit, join, &channel };
 	if (net_confine(FILTER_RELAY, err) < 0 || !connector_await_ready(channel))
 		return;
-	vec_push(&relay.listeners, helper_ipc_take_listener(link, err));
+	vec_push(&relay.listeners, helper_ipc_receive_fd(link, err));
 	if (*relay.listeners.items >= 0 && helper_ipc_ready(link, err) == 0)
 		relay_run(&relay, err);
 }

@@ -1,6 +1,6 @@
 /* --allow-domain: the proxy, and the variables and certificates that go with it. */
+#include "grants/grant.h"
 #include "base/text.h"
-#include "grants/net/network.h"
 #include "grants/proxy/ca_certs.h"
 #include "grants/proxy/env.h"
 #include "grants/proxy/proxy.h"
@@ -19,12 +19,12 @@ static bool is_granted(const struct grants *grants, uint16_t port)
 	return false;
 }
 
-static void note_rule(struct granting *granting, const struct domain_rule *rule)
+static void note_rule(struct grant_context *context, const struct domain_rule *rule)
 {
 	AUTO_FREE char *spelled = host_with_port(rule->host, rule->port);
-	plan_note_grant(granting->plan, "domain", rule->origin, "%s", spelled);
+	plan_note_grant(context->plan, "domain", rule->origin, "%s", spelled);
 	if (streq(rule->host, "localhost"))
-		report_note(granting->report,
+		report_note(context->report,
 			    "%s: localhost is the sandbox's own; reach the host's with --allow-host-port",
 			    rule->origin.label);
 }
@@ -38,25 +38,25 @@ static void note_upstream(struct plan *plan, const struct upstream *upstream, co
 			place);
 }
 
-int grant_domains(struct granting *granting, struct error *err)
+int grant_domains(struct grant_context *context, struct error *err)
 {
-	const struct domain_rules *rules = &granting->grants->domains;
+	const struct domain_rules *rules = &context->grants->domains;
 	if (!rules->len)
 		return 0;
 	struct origin origin = vec_last(rules)->origin;
 	AUTO(upstreams) upstreams = { 0 };
-	if (upstreams_read(&upstreams, granting->facts->environment, err) < 0)
+	if (upstreams_read(&upstreams, context->facts->environment, err) < 0)
 		return fail_context(err, "%s", origin.label);
 
 	vec_each(rule, rules)
-		note_rule(granting, rule);
-	note_upstream(granting->plan, &upstreams.plain, "plain HTTP");
-	note_upstream(granting->plan, &upstreams.tunnel, "tunnels");
+		note_rule(context, rule);
+	note_upstream(context->plan, &upstreams.plain, "plain HTTP");
+	note_upstream(context->plan, &upstreams.tunnel, "tunnels");
 
 	uint16_t port = FIRST_PORT;
-	while (is_granted(granting->grants, port))
+	while (is_granted(context->grants, port))
 		port++;
-	proxy_env_plan(granting, port, &upstreams, origin);
-	proxy_plan(granting->plan, port, granting->grants, &upstreams, origin);
-	return grant_ca_certs(granting, origin, err);
+	proxy_env_plan(context, port, &upstreams, origin);
+	proxy_plan(context->plan, port, context->grants, &upstreams, origin);
+	return grant_ca_certs(context, origin, err);
 }

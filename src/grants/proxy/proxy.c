@@ -19,7 +19,7 @@ struct proxy {
 static _Noreturn void become_porter(size_t limit, int channel, int link)
 {
 	struct error err = { 0 };
-	if (helper_ipc_open(link, &err) == 0)
+	if (helper_ipc_die_with_parent(link, &err) == 0)
 		proxy_frontend_serve(limit, channel, link, &err);
 	if (err.text)
 		message_send_error(link, &err);

@@ -46,8 +46,8 @@ static void name_user(const struct conversation *self, struct wire user)
 	const char *at = strrchr(host->name, '@');
 	AUTO_FREE char *value = xasprintf("%s@%s", name, at ? at + 1 : host->name);
 	AUTO_FREE char *word = escape_shell(value);
-	link_say(self->link, "refused to log in to %s as %s; --allow-ssh %s would allow it", host->alias, name,
-		 word);
+	helper_ipc_warn(self->link, "refused to log in to %s as %s; --allow-ssh %s would allow it", host->alias,
+			name, word);
 }
 
 static bool answer_request(struct conversation *self, const struct buf *request, struct buf *answer)

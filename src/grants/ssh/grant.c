@@ -1,5 +1,4 @@
-#include "grants/ssh/grant.h"
-
+/* --allow-ssh: the settings, known keys and identities of the granted hosts. */
 #include <pwd.h>
 
 #include "base/path.h"
@@ -7,47 +6,48 @@
 #include "base/text.h"
 #include "grants/ssh/config.h"
 #include "grants/ssh/helper.h"
+#include "grants/ssh/includes.h"
 #include "grants/ssh/masks.h"
 #include "plan/environment.h"
 
-static int find_programs(const struct granting *granting, struct ssh_programs *programs, struct error *err)
+static int find_programs(const struct grant_context *context, struct ssh_programs *programs, struct error *err)
 {
 	static const char package[] = "openssh-client";
-	bool found = (programs->ssh = grant_find_program(granting, "ssh", package, err)) &&
-		     (programs->keygen = grant_find_program(granting, "ssh-keygen", package, err)) &&
-		     (programs->agent = grant_find_program(granting, "ssh-agent", package, err)) &&
-		     (programs->add = grant_find_program(granting, "ssh-add", package, err));
+	bool found = (programs->ssh = grant_find_program(context, "ssh", package, err)) &&
+		     (programs->keygen = grant_find_program(context, "ssh-keygen", package, err)) &&
+		     (programs->agent = grant_find_program(context, "ssh-agent", package, err)) &&
+		     (programs->add = grant_find_program(context, "ssh-add", package, err));
 	return found ? 0 : -1;
 }
 
-static int copy_certificate(struct granting *granting, const char *file, const char *place, struct origin origin,
-			    struct error *err)
+static int copy_certificate(struct grant_context *context, const char *file, const char *place,
+			    struct origin origin, struct error *err)
 {
 	AUTO_FREE char *text = file_read_text(AT_FDCWD, file);
 	if (!text)
 		return fail_errno(err, "cannot read %s", file);
 	if (strstr(text, "PRIVATE KEY"))
 		return fail(err, "%s is a private key, and no certificate; correct CertificateFile", file);
-	plan_add(granting->plan, STEP_FILE, place, text, origin);
+	plan_add(context->plan, STEP_FILE, place, text, origin);
 	return 0;
 }
 
-static int add_files(struct granting *granting, const struct ssh_host *host, size_t index, struct error *err)
+static int add_files(struct grant_context *context, const struct ssh_host *host, size_t index, struct error *err)
 {
 	AUTO_FREE char *known = ssh_place(index, SSH_KNOWN_HOSTS);
-	plan_add_file(granting->plan, known, &host->known_lines, host->origin);
+	plan_add_file(context->plan, known, &host->known_lines, host->origin);
 	for (size_t i = 0; i < host->certificate_files.len; i++) {
 		AUTO_FREE char *place = ssh_certificate_place(index, i);
-		if (copy_certificate(granting, host->certificate_files.items[i], place, host->origin, err) < 0)
+		if (copy_certificate(context, host->certificate_files.items[i], place, host->origin, err) < 0)
 			return -1;
 	}
-	if (ssh_mask_host(granting->facts, host, err) < 0)
+	if (ssh_mask_host(context->facts, host, err) < 0)
 		return -1;
 
 	AUTO_FREE char *revoked = ssh_place(index, SSH_REVOKED_KEYS);
 	AUTO_FREE char *source =
-		host->revoked_file ? path_absolute(granting->facts->user->cwd, host->revoked_file) : NULL;
-	return source ? grant_show(granting, STEP_RO, source, revoked, host->origin, err) : 0;
+		host->revoked_file ? path_absolute(context->facts->user->cwd, host->revoked_file) : NULL;
+	return source ? grant_show(context, STEP_RO, source, revoked, host->origin, err) : 0;
 }
 
 static void note(struct plan *plan, const struct ssh_host *host)
@@ -72,13 +72,13 @@ static bool is_in_mount(const struct facts *facts, const char *place)
 }
 
 /* No mount point is made on the host, so below a mount only a file that is there can be replaced. */
-static bool place_config(struct granting *granting, const char *place, const struct buf *config,
+static bool place_config(struct grant_context *context, const char *place, const struct buf *config,
 			 struct origin origin)
 {
 	AUTO_FREE char *real = realpath(place, NULL);
-	if (is_in_mount(granting->facts, place) && !(real && streq(real, place)))
+	if (is_in_mount(context->facts, place) && !(real && streq(real, place)))
 		return false;
-	plan_add_file(granting->plan, place, config, (struct origin){ RANK_BUILT_IN, origin.label });
+	plan_add_file(context->plan, place, config, (struct origin){ RANK_BUILT_IN, origin.label });
 	return true;
 }
 
@@ -86,71 +86,71 @@ static bool place_config(struct granting *granting, const char *place, const str
  * ssh reads the user's config and then the system's, and the host's own would name keys and jumps that are not
  * here. Where the user's cannot be replaced, the mask on ~/.ssh hides it.
  */
-static int add_config(struct granting *granting, const struct ssh_service *service, const char *home,
+static int add_config(struct grant_context *context, const struct ssh_service *service, const char *home,
 		      struct error *err)
 {
-	struct origin origin = granting->grants->ssh_hosts.items->origin;
+	struct origin origin = context->grants->ssh_hosts.items->origin;
 	AUTO(buf) config = { 0 };
 	ssh_config_write(service->hosts.items, service->hosts.len, &config);
 	AUTO_FREE char *real_home = resolve_loosely(home);
 	AUTO_FREE char *dir = path_join(real_home, ".ssh");
 	AUTO_FREE char *users = path_join(dir, "config");
 	AUTO_FREE char *systems = realpath(SSH_SYSTEM_CONFIG, NULL);
-	if (ssh_mask_directory(granting->facts, dir, origin, err) < 0)
+	if (ssh_mask_directory(context->facts, dir, origin, err) < 0)
 		return -1;
-	bool placed = place_config(granting, users, &config, origin);
-	if (systems && place_config(granting, systems, &config, origin))
+	bool placed = place_config(context, users, &config, origin);
+	if (systems && place_config(context, systems, &config, origin))
 		placed = true;
 	return placed ? 0 : fail(err, "the sandbox has no place for ssh's config; create %s", users);
 }
 
-static int add_hosts(struct granting *granting, struct helper *helper, const char *home, struct error *err)
+static int add_hosts(struct grant_context *context, struct helper *helper, const char *home, struct error *err)
 {
 	struct ssh_service *service = helper->data;
 	AUTO(strv) defaults = { 0 };
-	if (find_programs(granting, &service->programs, err) < 0 ||
+	if (find_programs(context, &service->programs, err) < 0 ||
 	    ssh_defaults(&service->programs, &defaults, err) < 0)
 		return fail_context(err, "%s", helper->origin.label);
 
-	vec_each(rule, &granting->grants->ssh_hosts) {
+	vec_each(rule, &context->grants->ssh_hosts) {
 		size_t index = service->hosts.len;
 		vec_push(&service->hosts, (struct ssh_host){ rule->name, rule->origin });
 		struct ssh_host *host = vec_last(&service->hosts);
 		if (ssh_host_resolve(host, &service->programs, &defaults, home, err) < 0 ||
-		    add_files(granting, host, index, err) < 0)
+		    add_files(context, host, index, err) < 0)
 			return fail_context(err, "%s", rule->origin.label);
-		host->routed = host->proxy.len || granting->facts->policy->network.value != NETWORK_HOST;
+		host->routed = host->proxy.len || context->facts->policy->network.value != NETWORK_HOST;
 		vec_push(&helper->listeners, (struct listener){ AF_UNIX, ssh_place(index, SSH_AGENT_DOOR) });
 		if (host->routed)
 			vec_push(&helper->listeners,
 				 (struct listener){ AF_UNIX, ssh_place(index, SSH_ROUTE_DOOR) });
-		note(granting->plan, host);
+		note(context->plan, host);
 	}
 	return 0;
 }
 
-int grant_ssh(struct granting *granting, struct error *err)
+int grant_ssh(struct grant_context *context, struct error *err)
 {
-	if (!granting->grants->ssh_hosts.len)
-		return grant_ssh_includes(granting, err);
+	if (!context->grants->ssh_hosts.len)
+		return grant_ssh_includes(context, err);
 
 	struct ssh_service *service = xcalloc(1, sizeof(*service));
-	*service = (struct ssh_service){ .keeper.socket = -1, .report = granting->report };
-	vec_push(&granting->plan->helpers, (struct helper){ .name = "the ssh helper",
-							    .origin = granting->grants->ssh_hosts.items->origin,
-							    .prepare = ssh_service_prepare,
-							    .kept = &service->keeper.socket,
-							    .serve = ssh_service_serve,
-							    .data = service,
-							    .release = ssh_service_release });
-	struct helper *helper = vec_last(&granting->plan->helpers);
+	*service = (struct ssh_service){ .keeper.socket = -1, .report = context->report };
+	vec_push(&context->plan->helpers, (struct helper){ .name = "the ssh helper",
+							   .origin = context->grants->ssh_hosts.items->origin,
+							   .prepare = ssh_service_prepare,
+							   .kept = &service->keeper.socket,
+							   .serve = ssh_service_serve,
+							   .data = service,
+							   .release = ssh_service_release });
+	struct helper *helper = vec_last(&context->plan->helpers);
 
 	/* ssh ignores HOME. */
-	const struct passwd *entry = getpwuid(granting->facts->user->uid);
-	AUTO_FREE char *home = path_absolute("/", entry ? entry->pw_dir : granting->facts->user->home);
-	if (add_hosts(granting, helper, home, err) < 0 || add_config(granting, service, home, err) < 0)
+	const struct passwd *entry = getpwuid(context->facts->user->uid);
+	AUTO_FREE char *home = path_absolute("/", entry ? entry->pw_dir : context->facts->user->home);
+	if (add_hosts(context, helper, home, err) < 0 || add_config(context, service, home, err) < 0)
 		return -1;
 	AUTO_FREE char *agent = ssh_place(0, SSH_AGENT_DOOR);
-	plan_set_variable(granting->plan, "SSH_AUTH_SOCK", agent, helper->origin.label);
+	plan_set_variable(context->plan, "SSH_AUTH_SOCK", agent, helper->origin.label);
 	return 0;
 }

@@ -64,7 +64,7 @@ static bool admit(const struct ssh_service *service, size_t door, int client, in
 		return pid > 0;
 	struct error err = { 0 };
 	if (converse(service, door, client, link, &err) < 0)
-		link_say(link, "%s", err.text);
+		helper_ipc_warn(link, "%s", err.text);
 	_exit(0);
 }
 
@@ -72,7 +72,7 @@ static int take_doors(const struct ssh_service *service, struct pollfd *listener
 {
 	for (size_t i = 0; i < service->hosts.len * DOORS_PER_HOST; i++) {
 		bool exists = i % DOORS_PER_HOST == AGENT_DOOR || service->hosts.items[i / DOORS_PER_HOST].routed;
-		listeners[i] = (struct pollfd){ exists ? helper_ipc_take_listener(link, err) : -1, POLLIN };
+		listeners[i] = (struct pollfd){ exists ? helper_ipc_receive_fd(link, err) : -1, POLLIN };
 		if (exists && listeners[i].fd < 0)
 			return -1;
 	}
@@ -96,7 +96,7 @@ int ssh_service_serve(void *data, int link, struct error *err)
 			if (client >= 0 && live < CONNECTION_LIMIT)
 				live += admit(service, i, client, link);
 			else if (client >= 0)
-				link_say(
+				helper_ipc_warn(
 					link,
 					"ssh has no room beyond %d connections; have the command open fewer at once",
 					CONNECTION_LIMIT);

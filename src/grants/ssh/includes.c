@@ -4,11 +4,11 @@
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/text.h"
-#include "grants/ssh/grant.h"
+#include "grants/ssh/includes.h"
 
 static const struct origin includes = { RANK_BUILT_IN, "ssh's config" };
 
-static void copy_includes(struct granting *granting, const char *text);
+static void copy_includes(struct grant_context *context, const char *text);
 
 static bool is_public(const char *path, mode_t type)
 {
@@ -20,32 +20,32 @@ static bool is_public(const char *path, mode_t type)
 }
 
 /* A copy shows nothing new: the sandbox could read the file anyway. */
-static void copy_file(struct granting *granting, const char *path)
+static void copy_file(struct grant_context *context, const char *path)
 {
 	AUTO_FREE char *real = realpath(path, NULL);
-	const struct host_mount *mount = real ? facts_mount_over(granting->facts, real, MOUNT_RO) : NULL;
-	if (!mount || !mount->system || facts_hides(granting->facts, real, "/") ||
-	    plan_has_place(granting->plan, real) || !is_public(real, S_IFREG))
+	const struct host_mount *mount = real ? facts_mount_over(context->facts, real, MOUNT_RO) : NULL;
+	if (!mount || !mount->system || facts_hides(context->facts, real, "/") ||
+	    plan_has_place(context->plan, real) || !is_public(real, S_IFREG))
 		return;
 	AUTO_FREE char *text = file_read_text(AT_FDCWD, real);
 	if (!text)
 		return;
-	plan_add(granting->plan, STEP_FILE, real, text, includes);
-	copy_includes(granting, text);
+	plan_add(context->plan, STEP_FILE, real, text, includes);
+	copy_includes(context, text);
 }
 
-static void copy_matches(struct granting *granting, const char *pattern)
+static void copy_matches(struct grant_context *context, const char *pattern)
 {
 	AUTO_FREE char *full = path_absolute("/etc/ssh", pattern);
 	glob_t found;
 	if (glob(full, 0, NULL, &found) != 0)
 		return;
 	for (size_t i = 0; i < found.gl_pathc; i++)
-		copy_file(granting, found.gl_pathv[i]);
+		copy_file(context, found.gl_pathv[i]);
 	globfree(&found);
 }
 
-static void copy_includes(struct granting *granting, const char *text)
+static void copy_includes(struct grant_context *context, const char *text)
 {
 	static const char separators[] = " \t\r=\"";
 	AUTO(strv) lines = { 0 };
@@ -56,17 +56,17 @@ static void copy_includes(struct granting *granting, const char *text)
 		if (!word || strcasecmp(word, "include") != 0)
 			continue;
 		while ((word = strtok_r(NULL, separators, &rest)) && *word != '#')
-			copy_matches(granting, word);
+			copy_matches(context, word);
 	}
 }
 
-int grant_ssh_includes(struct granting *granting, struct error *err)
+int grant_ssh_includes(struct grant_context *context, struct error *err)
 {
-	const struct grants *grants = granting->grants;
-	bool connected = granting->facts->policy->network.value != NETWORK_NONE || grants->domains.len ||
+	const struct grants *grants = context->grants;
+	bool connected = context->facts->policy->network.value != NETWORK_NONE || grants->domains.len ||
 			 grants->host_ports.len;
 	AUTO_FREE char *text = connected ? file_read_text(AT_FDCWD, SSH_SYSTEM_CONFIG) : NULL;
 	if (text)
-		copy_includes(granting, text);
+		copy_includes(context, text);
 	return 0;
 }

@@ -118,7 +118,7 @@ static void *send_all(void *argument)
 /* The socket itself stays outside: it could be connected anew, to anywhere. Returns only on failure. */
 static int relay(struct notified_call *call, struct error *err)
 {
-	if (thread_launch(send_all, call) < 0)
+	if (thread_start(send_all, call) < 0)
 		return fail_errno(err, "cannot relay a connection");
 	copy(call->server, call->streams[1]);
 	_exit(0);

@@ -21,7 +21,7 @@ static bool turns_inner_off(const struct policy *policy)
 	return policy->runs && policy->runs->inner_off.len && (policy->unattended || !policy->grants.nested.value);
 }
 
-void agent_launch_plan(struct granting *granting)
+void agent_launch_plan(struct grant_context *granting)
 {
 	const struct policy *policy = granting->facts->policy;
 	const struct agent *agent = policy->runs;

@@ -7,7 +7,7 @@
 #include "run/agent/sidecar_stdio.h"
 
 /* Names and paths hold nothing that needs quoting; config/sections.h sees to that. */
-static char *describe_servers(const struct granting *granting, const struct agent *agent)
+static char *describe_servers(const struct grant_context *granting, const struct agent *agent)
 {
 	AUTO(strv) servers = { 0 };
 	vec_each(sidecar, &granting->facts->policy->sections.sidecars) {
@@ -26,7 +26,7 @@ static char *describe_servers(const struct granting *granting, const struct agen
 }
 
 /* A directory that is shown read-only has no room for one more entry, so it is rebuilt with the same ones. */
-static int make_room(struct granting *granting, const char *path, struct origin origin, struct error *err)
+static int make_room(struct grant_context *granting, const char *path, struct origin origin, struct error *err)
 {
 	AUTO(strv) names = { 0 };
 	AUTO_FD int dir =
@@ -43,7 +43,7 @@ static int make_room(struct granting *granting, const char *path, struct origin 
 }
 
 /* Leaves *file NULL if its place is in state that the run does not provide. */
-static int place_file(struct granting *granting, const struct agent *agent, char **file, struct error *err)
+static int place_file(struct grant_context *granting, const struct agent *agent, char **file, struct error *err)
 {
 	if (!agent->mcp_place) {
 		*file = xasprintf(SIDECAR_STDIO_DIR "%s.json", agent->name);
@@ -64,7 +64,7 @@ static int place_file(struct granting *granting, const struct agent *agent, char
 	return 0;
 }
 
-int mcp_config_plan(struct granting *granting, const struct agent *agent, struct error *err)
+int mcp_config_plan(struct grant_context *granting, const struct agent *agent, struct error *err)
 {
 	struct plan *plan = granting->plan;
 	AUTO_FREE char *servers = describe_servers(granting, agent);

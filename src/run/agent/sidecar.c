@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/words.h"
-#include "grants/net/network.h"
+#include "grants/grant.h"
 #include "plan/host/secrets.h"
 #include "run/agent/mcp_config.h"
 #include "run/agent/sidecar_helper.h"
@@ -109,7 +109,7 @@ static int plan_inside(struct plan *plan, const struct facts *run, const struct 
 		run->sidecar_roots ? &run->sidecar_roots[sidecar - run->policy->sections.sidecars.items] : NULL;
 	facts.root = root && root->dir ? root : NULL;
 	struct report repeats = { VERBOSITY_SILENT };
-	struct granting granting = { plan, &facts, &own.policy.grants, &repeats };
+	struct grant_context granting = { plan, &facts, &own.policy.grants, &repeats };
 	if (facts_gather(&facts, &repeats, err) < 0 || grant_nat(&granting, err) < 0 ||
 	    grant_domains(&granting, err) < 0)
 		return -1;
@@ -131,7 +131,7 @@ static int plan_inside(struct plan *plan, const struct facts *run, const struct 
 	return 0;
 }
 
-static void warn_if_shared(const struct granting *granting, const struct mount_rule *rule)
+static void warn_if_shared(const struct grant_context *granting, const struct mount_rule *rule)
 {
 	const struct facts *facts = granting->facts;
 	AUTO_FREE char *real = resolve_loosely(rule->source);
@@ -153,7 +153,7 @@ static void warn_if_shared(const struct granting *granting, const struct mount_r
 			       rule->origin.label, rule->source, shown);
 }
 
-static void note(struct granting *granting, const struct sidecar *sidecar)
+static void note(struct grant_context *granting, const struct sidecar *sidecar)
 {
 	struct plan *plan = granting->plan;
 	AUTO_FREE char *command = words_quote(&sidecar->command);
@@ -176,7 +176,7 @@ static void note(struct granting *granting, const struct sidecar *sidecar)
 				(int)strcspn(rule->text, "="), rule->text);
 }
 
-static int plan_sidecar(struct granting *granting, const struct sidecar *sidecar, const char *session,
+static int plan_sidecar(struct grant_context *granting, const struct sidecar *sidecar, const char *session,
 			struct error *err)
 {
 	AUTO(plan) inside = { 0 };
@@ -189,7 +189,7 @@ static int plan_sidecar(struct granting *granting, const struct sidecar *sidecar
 		       : 0;
 }
 
-int sidecars_plan(struct granting *granting, const char *session, struct error *err)
+int sidecars_plan(struct grant_context *granting, const char *session, struct error *err)
 {
 	const struct policy *policy = granting->facts->policy;
 	if (policy->no_sidecars || !policy->sections.sidecars.len)

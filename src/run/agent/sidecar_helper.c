@@ -36,18 +36,18 @@ static int build(struct server *server, struct overlays *overlays, struct error 
 {
 	const struct plan *plan = server->plan;
 	AUTO(trees) trees = trees_for(plan);
-	AUTO_FD int owner = helper_ipc_take_listener(server->link, err);
+	AUTO_FD int owner = helper_ipc_receive_fd(server->link, err);
 	if (err->text)
 		return -1;
 	vec_each(step, &plan->steps)
 		if (step->kind == STEP_PROJECT &&
-		    (trees.fds[step->order] = helper_ipc_take_listener(server->link, err)) < 0)
+		    (trees.fds[step->order] = helper_ipc_receive_fd(server->link, err)) < 0)
 			return -1;
-	AUTO_FD int network =
-		plan->network.value == NETWORK_HOST ? -1 : helper_ipc_take_listener(server->link, err);
+	AUTO_FD int network = plan->network.value == NETWORK_HOST ? -1 : helper_ipc_receive_fd(server->link, err);
 	if (err->text || instance_start_beside(&server->instance, plan, &trees, overlays, owner, network, err) < 0)
 		return -1;
-	return capabilities_drop(0, CAPABILITIES_BOUNDED, err) < 0 ? -1 : helper_ipc_open(server->link, err);
+	return capabilities_drop(0, CAPABILITIES_BOUNDED, err) < 0 ? -1
+								   : helper_ipc_die_with_parent(server->link, err);
 }
 
 static void admit(struct server *server, int door)
@@ -61,7 +61,7 @@ static void admit(struct server *server, int door)
 		error_set(&err, "it has %d clients already", CLIENT_LIMIT);
 	else if (server_start(server, client, &err) == 0)
 		return;
-	link_say(server->link, "sidecar %s: %s", server->sidecar->name, err.text);
+	helper_ipc_warn(server->link, "sidecar %s: %s", server->sidecar->name, err.text);
 }
 
 /* Returns 0 when the run ends. */
@@ -76,7 +76,7 @@ static int attend(struct server *server, int door, struct error *err)
 		if (news == NEWS_EXIT && (door < 0 || server->status)) {
 			AUTO(error) ended = { 0 };
 			server_blame(server, &ended, "has ended with status %d", server->status);
-			link_say(server->link, "%s", ended.text);
+			helper_ipc_warn(server->link, "%s", ended.text);
 		}
 	}
 }
@@ -103,7 +103,7 @@ static int serve(void *data, int link, struct error *err)
 	if (build(&server, &overlays, err) < 0 ||
 	    sidecar_log_open(&server.log, keeper->session, keeper->sidecar->name, err) < 0)
 		return fail_context(err, "sidecar %s", keeper->sidecar->name);
-	AUTO_FD int door = has_door ? helper_ipc_take_listener(link, err) : -1;
+	AUTO_FD int door = has_door ? helper_ipc_receive_fd(link, err) : -1;
 	if (err->text || (has_door ? sidecar_await_stdio : sidecar_await_http)(&server, err) < 0 ||
 	    helper_ipc_ready(link, err) < 0 || attend(&server, door, err) < 0)
 		return -1;
@@ -125,9 +125,9 @@ void sidecar_helper_plan(struct plan *plan, const struct sidecar *sidecar, struc
 	*keeper = (struct sidecar_helper){ sidecar, *inside, session ? xstrdup(session) : NULL };
 	*inside = (struct plan){ 0 };
 
-	struct helper helper = { "a sidecar's keeper",  sidecar->origin,
-				 .builds_beside = true, .takes_network = keeper->plan.network.value != NETWORK_HOST,
-				 .serve = serve,        .data = keeper,
+	struct helper helper = { "a sidecar's keeper", sidecar->origin,
+				 .takes_userns = true, .takes_network = keeper->plan.network.value != NETWORK_HOST,
+				 .serve = serve,       .data = keeper,
 				 .release = release };
 	vec_each(step, &keeper->plan.steps)
 		if (step->kind == STEP_PROJECT)

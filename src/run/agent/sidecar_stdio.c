@@ -101,7 +101,7 @@ int sidecar_stdio_run(const char *sidecar, struct error *err)
 	}
 	int *shared = xcalloc(1, sizeof(*shared));
 	*shared = door;
-	if (thread_launch(send_requests, shared) < 0)
+	if (thread_start(send_requests, shared) < 0)
 		return fail_errno(err, "cannot talk to the sidecar %s", sidecar);
 	pour(door, STDOUT_FILENO);
 	return 0;

@@ -28,7 +28,7 @@ static struct origin lasting(struct origin origin)
 }
 
 /* Transcripts need their directory on the host from the start. */
-static int plan_overlay(struct granting *granting, const struct state_entry *entry, const char *dest,
+static int plan_overlay(struct grant_context *granting, const struct state_entry *entry, const char *dest,
 			struct error *err)
 {
 	struct plan *plan = granting->plan;
@@ -46,8 +46,8 @@ static int plan_overlay(struct granting *granting, const struct state_entry *ent
 	return 0;
 }
 
-static int plan_entry(struct granting *granting, const struct host_state *state, const struct state_entry *entry,
-		      struct error *err)
+static int plan_entry(struct grant_context *granting, const struct host_state *state,
+		      const struct state_entry *entry, struct error *err)
 {
 	AUTO_FREE char *dest = path_join(state->real, entry->name);
 	if (facts_withholds(granting->facts, entry->source))
@@ -73,7 +73,7 @@ static void plan_variables(struct plan *plan, const struct state_rule *rule)
 		plan_set_variable(plan, rule->variable, rule->path, rule->origin.label);
 }
 
-int agent_state_plan(struct granting *granting, const char *session, struct error *err)
+int agent_state_plan(struct grant_context *granting, const char *session, struct error *err)
 {
 	vec_each(state, &granting->facts->states) {
 		AUTO_FREE char *store = state_store_path(session, state);

@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
-#include "grants/access.h"
+#include "grants/grant.h"
 #include "plan/environment.h"
 #include "run/image/context.h"
 #include "run/image/source.h"

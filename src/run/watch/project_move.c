@@ -36,17 +36,17 @@ static void look(struct project_move *self, struct helpers *helpers)
 			continue;
 		AUTO_FREE char *now = present_path(*dir);
 		if (now && !streq(now, path)) {
-			helpers_say(
+			helpers_warn(
 				helpers,
 				"%s has been moved to %s; this run goes on with that directory, and its changes "
 				"belong there",
 				path, now);
 			continue;
 		}
-		helpers_say(helpers,
-			    "%s has been deleted or replaced, and this run no longer sees the host's files; its "
-			    "changes are kept, so start it again",
-			    path);
+		helpers_warn(helpers,
+			     "%s has been deleted or replaced, and this run no longer sees the host's files; its "
+			     "changes are kept, so start it again",
+			     path);
 		close_fd(dir);
 	}
 }

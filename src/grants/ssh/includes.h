@@ -1,0 +1,8 @@
+/* Keeps the host's own ssh config usable in a sandbox that has a network but no --allow-ssh. */
+#pragma once
+
+#include "grants/grant.h"
+
+#define SSH_SYSTEM_CONFIG "/etc/ssh/ssh_config"
+
+grant grant_ssh_includes;
