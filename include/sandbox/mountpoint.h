@@ -8,7 +8,7 @@
  * between a mount and what masks parts of it.
  *
  * Kept directories are hostile as well. There a mount point is made whatever is in its way
- * (sandbox/kept_mountpoints.h), and only a link that this run made is followed.
+ * (sandbox/kept_mounts.h), and only a link that this run made is followed.
  */
 #pragma once
 
@@ -18,7 +18,7 @@
 #include <sys/types.h>
 
 #include "base/vec.h"
-#include "sandbox/kept_mountpoints.h"
+#include "sandbox/kept_mounts.h"
 
 struct landmark {
 	const char *path; /* borrowed */

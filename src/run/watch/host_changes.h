@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 
 #include "run/watch/dir_watch.h"
-#include "sandbox/overlay/invalidate.h"
+#include "run/watch/invalidate.h"
 #include "sync/git/ref_bases.h"
 
 struct unvisited_dir {

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "run/watch/dir_watch.h"
-#include "sandbox/overlay/invalidate.h"
+#include "run/watch/invalidate.h"
 #include "sync/files/base_log.h"
 
 /* An entry that has come to the layer, or left it. */

@@ -4,7 +4,7 @@
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
-#include "sandbox/kept_mountpoints.h"
+#include "sandbox/kept_mounts.h"
 #include "state/kept.h"
 #include "sync/kept/worktrees.h"
 

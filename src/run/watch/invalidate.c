@@ -1,4 +1,4 @@
-#include "sandbox/overlay/invalidate.h"
+#include "run/watch/invalidate.h"
 
 #include <errno.h>
 #include <linux/openat2.h>

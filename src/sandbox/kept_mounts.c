@@ -1,4 +1,4 @@
-#include "sandbox/kept_mountpoints.h"
+#include "sandbox/kept_mounts.h"
 
 #include <errno.h>
 
