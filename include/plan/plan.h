@@ -34,11 +34,11 @@ struct step {
 	bool is_scratch;   /* a kept directory in which only work trees last */
 	bool covers_image; /* one that lies on a directory of an image's, whose entries are mounted in it */
 	bool create;       /* the run makes the source first */
-	bool roomy;       /* a tree of the sandbox's own that it did not start empty; mount points are made in it */
+	bool is_image;    /* a tree of the sandbox's own that it did not start empty; mount points are made in it */
 	bool needs_stubs; /* such an overlay, whose directories the kernel engine cannot copy up */
-	bool unflagged;   /* a tmpfs without nodev, which it has in effect, for a program that cannot remount it
-			     otherwise */
-	bool read_only;   /* an overlay that the sandbox cannot write to */
+	bool without_nodev; /* a tmpfs without nodev, which it has in effect, for a program that cannot remount it
+			   otherwise */
+	bool read_only;     /* an overlay that the sandbox cannot write to */
 	bool wants_warming; /* a project in a run that is idle at first, and will then use git */
 	bool tries_kernel;  /* an overlay that needs nothing of FUSE's, and starts sooner without it */
 	struct origin origin;

@@ -20,17 +20,17 @@
 #include "base/vec.h"
 #include "sandbox/kept_mounts.h"
 
-struct landmark {
+struct attached_mount {
 	const char *path; /* borrowed */
 	int tree;
 	bool is_kept;
 };
 
-struct places {
+struct mount_table {
 	int root;
-	VEC(dev_t) own;
-	VEC(uint64_t) roomy; /* mount ids */
-	VEC(struct landmark) landmarks;
+	VEC(dev_t) tmpfs_devices;
+	VEC(uint64_t) image_ids;
+	VEC(struct attached_mount) attached;
 	bool has_other_root;      /* than the empty one */
 	struct kept_mounts *kept; /* NULL while no step is kept */
 	VEC(uint64_t) kept_ids;
@@ -39,29 +39,30 @@ struct places {
 };
 
 /* Declares a tmpfs to be the sandbox's own. Like the rest, returns -1 with errno set on failure. */
-int places_own(struct places *places, int tmpfs);
-bool places_owns(const struct places *places, int fd);
+int mount_table_add_tmpfs(struct mount_table *mounts, int tmpfs);
+bool mount_table_in_tmpfs(const struct mount_table *mounts, int fd);
 /* The same for a mount of an image or a box. The second is true of both kinds. */
-int places_add_room(struct places *places, int tree);
-bool places_have_room(const struct places *places, int fd);
+int mount_table_add_image(struct mount_table *mounts, int tree);
+bool mount_table_can_create(const struct mount_table *mounts, int fd);
 /* A detached mount for a step that is kept in the directory kept. */
-int places_clone_kept(struct places *places, const char *kept, const char *path, mode_t mode, unsigned attributes);
-bool places_keep(const struct places *places, int fd);
+int mount_table_clone_kept(struct mount_table *mounts, const char *kept, const char *path, mode_t mode,
+			   unsigned attributes);
+bool mount_table_in_kept(const struct mount_table *mounts, int fd);
 /* Notes where a tree has been attached, so that a path below it is looked up from there. */
-int places_mark(struct places *places, const char *path, int tree);
+int mount_table_add_attached(struct mount_table *mounts, const char *path, int tree);
 
-/* A type for place_open(): a directory, in whose place an image or a box must not have a link. */
+/* A type for mountpoint_open(): a directory, in whose place an image or a box must not have a link. */
 #define MOUNT_POINT (S_IFDIR | S_ISVTX)
 
 /*
  * An O_PATH descriptor for path. If it is missing and type is not 0, makes a directory or an empty file. A link in
  * an image or a box serves for a file as it is.
  */
-int place_open(const struct places *places, const char *path, mode_t type);
+int mountpoint_open(const struct mount_table *mounts, const char *path, mode_t type);
 /* The directory that holds path, made if need be. real gets path without links, for the caller to free. */
-int place_open_parent(const struct places *places, const char *path, char **real);
+int mountpoint_open_parent(const struct mount_table *mounts, const char *path, char **real);
 
 /* The path of a mount that, by some link, another has come to cover; or NULL. */
-const char *places_find_covered(const struct places *places);
+const char *mount_table_find_covered(const struct mount_table *mounts);
 
-void places_free(struct places *places);
+void mount_table_free(struct mount_table *mounts);

@@ -14,13 +14,13 @@ struct trees trees_for(const struct plan *plan);
 void trees_free(struct trees *trees);
 
 /* Cuts the namespace off from the host's mount events. Comes before any mount is made. */
-int root_isolate(struct error *err);
+int rootfs_isolate(struct error *err);
 
 /* Builds the root, using up trees. Overlays must be among them. The host's files stay in reach for now. */
-int root_build(struct places *places, const struct plan *plan, struct trees *trees, struct error *err);
+int rootfs_build(struct mount_table *mounts, const struct plan *plan, struct trees *trees, struct error *err);
 
 /* Hides what target names: a directory becomes empty, anything else impossible to open. */
-int root_mask(int target);
+int rootfs_mask(int target);
 
 /* Leaves the host's mounts behind for good. */
-int root_enter(const struct places *places, struct error *err);
+int rootfs_enter(const struct mount_table *mounts, struct error *err);

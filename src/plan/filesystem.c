@@ -67,14 +67,14 @@ static void add_root(struct plan *plan, const struct host_root *root, const stru
 	struct step *top = plan_add(plan, root->home ? STEP_RW : STEP_OVERLAY, "/", root->dir, origin);
 	top->mode = S_IFDIR;
 	top->layer = root->layer;
-	top->roomy = true;
+	top->is_image = true;
 	top->needs_stubs = root->is_foreign;
 	top->tries_kernel = !root->is_foreign;
 	if (!root->home || streq(user->real_home, "/"))
 		return;
 	struct step *home = plan_add(plan, STEP_RW, user->real_home, root->home, origin);
 	home->mode = S_IFDIR;
-	home->roomy = true;
+	home->is_image = true;
 }
 
 /* The place that a path means once the links that are repeated inside have been followed above it. */
@@ -156,7 +156,7 @@ static bool is_redundant(const struct plan *plan, const struct facts *facts, con
 {
 	const struct step *parent = plan_parent(plan, step->dest);
 	/* What comes from the state directory is the sandbox's own, and shows nothing of the host's. */
-	if (!parent || !step_shows_host(parent) || parent->roomy ||
+	if (!parent || !step_shows_host(parent) || parent->is_image ||
 	    path_within(parent->source, facts->user->real_state))
 		return false;
 	if (step->kind != STEP_RO)

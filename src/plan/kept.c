@@ -7,7 +7,7 @@ static const struct origin above = { RANK_BUILT_IN, "above a project" };
 
 static bool is_image(const struct step *step)
 {
-	return step && step->roomy && step_is_overlay(step);
+	return step && step->is_image && step_is_overlay(step);
 }
 
 /* Whether a write in the directory that this step provides would fail or be dropped, with nothing of the host's. */

@@ -5,4 +5,4 @@
 #include "sandbox/mountpoint.h"
 
 /* Comes after the root is built, and before init leaves the user namespace that owns it. */
-int export_mounts(const struct plan *plan, const struct places *places, int socket, struct error *err);
+int export_mounts(const struct plan *plan, const struct mount_table *mounts, int socket, struct error *err);

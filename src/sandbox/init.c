@@ -61,23 +61,23 @@ static int begin_network(const struct init *init, struct netns *network, struct 
 	return init->has_network || init->plan->network.value == NETWORK_HOST ? 0 : netns_begin(network, err);
 }
 
-static int connect_up(const struct init *init, struct netns *network, const struct places *places,
-		      struct error *err)
+static int open_network(const struct init *init, struct netns *network, const struct mount_table *mounts,
+			struct error *err)
 {
 	if (network->maker && netns_enter(network, err) < 0)
 		return -1;
-	return listeners_open(init->plan, places, network->namespace, init->socket, err);
+	return listeners_open(init->plan, mounts, network->namespace, init->socket, err);
 }
 
-static int seal_root(const struct init *init, const struct places *places, const struct strv *owned,
+static int seal_root(const struct init *init, const struct mount_table *mounts, const struct strv *owned,
 		     struct error *err)
 {
-	AUTO_FD int proc = place_open(places, "/proc", 0);
+	AUTO_FD int proc = mountpoint_open(mounts, "/proc", 0);
 	AUTO_FD int settings = proc < 0 ? -1 : dir_open(proc, "sys");
 	if (settings < 0)
 		return fail_errno(err, "cannot open the sandbox's /proc");
-	if (root_user_mask_private(places, init->plan, owned, err) < 0 ||
-	    root_user_proc(places, init->plan, init->uid == 0, err) < 0 || root_enter(places, err) < 0)
+	if (root_user_mask_private(mounts, init->plan, owned, err) < 0 ||
+	    root_user_proc(mounts, init->plan, init->uid == 0, err) < 0 || rootfs_enter(mounts, err) < 0)
 		return -1;
 	bool as_root = init->plan->as_root;
 	if (privileges_descend(proc, settings, as_root ? 0 : init->uid, as_root ? 0 : init->gid, init->plan->nested,
@@ -90,7 +90,7 @@ static int seal_root(const struct init *init, const struct places *places, const
  * A capability counts only over namespaces that the inner user namespace owns, so these, and the network, are made
  * from within it. The kernel locks the mounts that it copies.
  */
-static int take_ownership(struct error *err)
+static int unshare_for_capabilities(struct error *err)
 {
 	if (unshare(CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS) < 0)
 		return fail_errno(err, "cannot create namespaces for the added capabilities");
@@ -101,25 +101,28 @@ static int take_ownership(struct error *err)
 static int build(const struct init *init, int *ruleset, struct error *err)
 {
 	const struct plan *plan = init->plan;
-	bool powerless = !plan->capabilities;
+	bool has_no_capabilities = !plan->capabilities;
 	AUTO(strv) owned = { 0 };
 	if (init->uid == 0)
 		root_user_list_owned(plan, init->trees, &owned);
 
 	AUTO(netns) network = { .namespace = -1 };
-	AUTO(places) places = { .root = -1 };
-	if (powerless && begin_network(init, &network, err) < 0)
+	AUTO(mount_table) mounts = { .root = -1 };
+	if (has_no_capabilities && begin_network(init, &network, err) < 0)
 		return -1;
-	if (root_isolate(err) < 0 || mount_overlays(init, err) < 0 ||
-	    root_build(&places, plan, init->trees, err) < 0 || export_mounts(plan, &places, init->socket, err) < 0)
+	if (rootfs_isolate(err) < 0 || mount_overlays(init, err) < 0 ||
+	    rootfs_build(&mounts, plan, init->trees, err) < 0 ||
+	    export_mounts(plan, &mounts, init->socket, err) < 0)
 		return -1;
-	if (powerless && connect_up(init, &network, &places, err) < 0)
+	if (has_no_capabilities && open_network(init, &network, &mounts, err) < 0)
 		return -1;
-	if (seal_root(init, &places, &owned, err) < 0)
+	if (seal_root(init, &mounts, &owned, err) < 0)
 		return -1;
-	if (!powerless && (begin_network(init, &network, err) < 0 || connect_up(init, &network, &places, err) < 0))
+	if (!has_no_capabilities &&
+	    (begin_network(init, &network, err) < 0 || open_network(init, &network, &mounts, err) < 0))
 		return -1;
-	if (landlock_rules_make(plan, &places, ruleset, err) < 0 || (!powerless && take_ownership(err) < 0))
+	if (landlock_rules_make(plan, &mounts, ruleset, err) < 0 ||
+	    (!has_no_capabilities && unshare_for_capabilities(err) < 0))
 		return -1;
 	return capabilities_drop(plan->capabilities, CAPABILITIES_AMBIENT, err);
 }
@@ -133,7 +136,7 @@ static int confine(const struct init *init, int ruleset, struct error *err)
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0)
 		return fail_errno(err, "cannot tie the sandbox to agentwrap");
 	if (landlock_rules_enforce(ruleset, err) < 0 ||
-	    (plan->as_root && seccomp_install(FILTER_PRETENCE, err) < 0) ||
+	    (plan->as_root && seccomp_install(FILTER_FAKE_ROOT, err) < 0) ||
 	    seccomp_install(wide ? FILTER_WIDE_ARGUMENTS : FILTER_ARGUMENTS, err) < 0)
 		return -1;
 	return seccomp_install(nesting ? FILTER_NESTING_CALLS : FILTER_CALLS, err);
@@ -143,7 +146,7 @@ static int live(const struct init *init, struct error *err)
 {
 	AUTO_FD int ruleset = -1;
 	if (limits_join_cgroup(init->plan, err) < 0 || detach(init, err) < 0 || build(init, &ruleset, err) < 0 ||
-	    limits_limit_processes(init->plan, err) < 0 || confine(init, ruleset, err) < 0)
+	    limits_cap_processes(init->plan, err) < 0 || confine(init, ruleset, err) < 0)
 		return -1;
 	close_fd(&ruleset);
 	if (message_send(init->socket, (struct message){ .type = MESSAGE_READY }, NULL, 0) < 0)

@@ -41,7 +41,7 @@ enum { NAMESPACES = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | C
 static bool needs_help_to_rename(const struct init *init)
 {
 	vec_each(overlay, init->overlays)
-		if (overlay->engine == ENGINE_KERNEL || (overlay->step->tries_kernel && overlay->step->roomy))
+		if (overlay->engine == ENGINE_KERNEL || (overlay->step->tries_kernel && overlay->step->is_image))
 			return true;
 	struct statfs shared;
 	for (size_t i = 0; init->has_network && i < init->trees->len; i++)
@@ -122,7 +122,7 @@ static int take_overlays(struct instance *instance, const struct plan *plan, con
 			overlay->engine = ENGINE_KERNEL;
 			continue;
 		}
-		struct daemon daemon = { .complaints = -1, .report = -1, .overlay = overlay };
+		struct daemon daemon = { .errors = -1, .report = -1, .overlay = overlay };
 		int started = daemon_start(&daemon, plan, overlays->fuse_program, mounted.fds[2], err);
 		vec_push(&instance->daemons, daemon);
 		if (started < 0)
@@ -132,7 +132,7 @@ static int take_overlays(struct instance *instance, const struct plan *plan, con
 }
 
 /* An overlay whose daemon died fails in ways that hide the cause, so the daemon's own words come first. */
-static int blame_daemon(struct instance *instance, struct error *err)
+static int prefer_daemon_error(struct instance *instance, struct error *err)
 {
 	enum { DYING_MICROSECONDS = 20000 };
 	if (instance->daemons.len)
@@ -148,7 +148,7 @@ static int serve_overlays(struct instance *instance, const struct plan *plan, st
 		return -1;
 	/* Removing a directory may wait for the disk, which costs nothing while init is busy. */
 	vec_each(overlay, overlays)
-		overlay_tidy(overlay);
+		overlay_clean_work(overlay);
 	vec_each(daemon, &instance->daemons) {
 		AUTO_FREE char *hooked = daemon_await(daemon, err);
 		if (!hooked)
@@ -217,7 +217,7 @@ static int ask(struct instance *instance, struct message request, const int *fds
 	AUTO(envelope) ready = ENVELOPE_INIT;
 	int failure = message_send(instance->socket, request, fds, count) < 0 ? errno : 0;
 	if (!instance->ready && message_expect(instance->socket, MESSAGE_READY, &ready, err) < 0)
-		return blame_daemon(instance, err);
+		return prefer_daemon_error(instance, err);
 	instance->ready = true;
 	errno = failure;
 	return failure ? fail_errno(err, "cannot reach the sandbox") : 0;
@@ -267,7 +267,7 @@ int instance_spawn(struct instance *instance, const struct plan *plan, const str
 	if (received > 0 && (answer->type == MESSAGE_STARTED || answer->type == MESSAGE_NOT_STARTED))
 		return 0;
 	fail_out_of_turn(received, err);
-	return blame_daemon(instance, err);
+	return prefer_daemon_error(instance, err);
 }
 
 int instance_check(struct instance *instance, struct error *err)

@@ -9,5 +9,5 @@
  * (ABI 6), and its path sockets unless they were mounted by name or lie in a read-write mount (ABI 9). On an older
  * kernel *ruleset stays -1.
  */
-int landlock_rules_make(const struct plan *plan, const struct places *places, int *ruleset, struct error *err);
+int landlock_rules_make(const struct plan *plan, const struct mount_table *mounts, int *ruleset, struct error *err);
 int landlock_rules_enforce(int ruleset, struct error *err);

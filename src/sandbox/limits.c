@@ -23,7 +23,7 @@ static bool can_fork_under(rlim_t count, rlim_t ceiling)
 }
 
 /* The machine's root is exempt, and before Linux 5.14 the count was that of all the user's processes. */
-int limits_limit_processes(const struct plan *plan, struct error *err)
+int limits_cap_processes(const struct plan *plan, struct error *err)
 {
 	struct rlimit inherited;
 	if (!plan->process_limit)

@@ -6,4 +6,4 @@
 /* While init has one thread and no child. */
 int limits_join_cgroup(const struct plan *plan, struct error *err);
 /* In the inner user namespace, where the kernel counts a user's processes afresh. */
-int limits_limit_processes(const struct plan *plan, struct error *err);
+int limits_cap_processes(const struct plan *plan, struct error *err);

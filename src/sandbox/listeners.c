@@ -9,31 +9,31 @@
 #include "base/path.h"
 #include "sandbox/message.h"
 
-static int bind_path(int listener, const char *path, const struct places *places)
+static int bind_path(int fd, const char *path, const struct mount_table *mounts)
 {
 	AUTO_FREE char *parent = path_parent(path);
-	AUTO_FD int dir = place_open(places, parent, S_IFDIR);
+	AUTO_FD int dir = mountpoint_open(mounts, parent, S_IFDIR);
 	if (dir < 0)
 		return -1;
-	if (!places_owns(places, dir)) {
+	if (!mount_table_in_tmpfs(mounts, dir)) {
 		errno = EROFS;
 		return -1;
 	}
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	snprintf(address.sun_path, sizeof(address.sun_path), "%s", path_name(path));
-	return fchdir(dir) < 0 ? -1 : bind(listener, (struct sockaddr *)&address, sizeof(address));
+	return fchdir(dir) < 0 ? -1 : bind(fd, (struct sockaddr *)&address, sizeof(address));
 }
 
-static int bind_door(int listener, const struct listener *door, const struct places *places)
+static int bind_listener(int fd, const struct listener *listener, const struct mount_table *mounts)
 {
-	struct sockaddr_in four = { AF_INET, htons(door->port), door->address };
-	struct sockaddr_in6 six = { AF_INET6, htons(door->port), .sin6_addr = IN6ADDR_LOOPBACK_INIT };
+	struct sockaddr_in four = { AF_INET, htons(listener->port), listener->address };
+	struct sockaddr_in6 six = { AF_INET6, htons(listener->port), .sin6_addr = IN6ADDR_LOOPBACK_INIT };
 	if (!four.sin_addr.s_addr)
 		four.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-	if (door->family == AF_UNIX)
-		return bind_path(listener, door->path, places);
-	return door->family == AF_INET ? bind(listener, (struct sockaddr *)&four, sizeof(four))
-				       : bind(listener, (struct sockaddr *)&six, sizeof(six));
+	if (listener->family == AF_UNIX)
+		return bind_path(fd, listener->path, mounts);
+	return listener->family == AF_INET ? bind(fd, (struct sockaddr *)&four, sizeof(four))
+					   : bind(fd, (struct sockaddr *)&six, sizeof(six));
 }
 
 static int pass_out(int socket, int fd, struct error *err)
@@ -43,28 +43,30 @@ static int pass_out(int socket, int fd, struct error *err)
 	return 0;
 }
 
-static int open_door(const struct listener *door, const struct places *places, int socket_out, struct error *err)
+static int open_listener(const struct listener *listener, const struct mount_table *mounts, int socket_out,
+			 struct error *err)
 {
-	AUTO_FD int listener = socket(door->family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	if (listener >= 0 && bind_door(listener, door, places) == 0 && listen(listener, SOMAXCONN) == 0)
-		return pass_out(socket_out, listener, err);
-	if (door->family == AF_INET6 && (errno == EAFNOSUPPORT || errno == EADDRNOTAVAIL))
+	AUTO_FD int fd = socket(listener->family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	if (fd >= 0 && bind_listener(fd, listener, mounts) == 0 && listen(fd, SOMAXCONN) == 0)
+		return pass_out(socket_out, fd, err);
+	if (listener->family == AF_INET6 && (errno == EAFNOSUPPORT || errno == EADDRNOTAVAIL))
 		return pass_out(socket_out, -1, err);
-	if (door->family == AF_UNIX) {
-		error_set_errno(err, "cannot listen at %s in the sandbox", door->path);
+	if (listener->family == AF_UNIX) {
+		error_set_errno(err, "cannot listen at %s in the sandbox", listener->path);
 		return fail_advice(err, "mount nothing at or above it");
 	}
-	error_set_errno(err, "cannot listen on port %u in the sandbox", door->port);
+	error_set_errno(err, "cannot listen on port %u in the sandbox", listener->port);
 	return fail_advice(err, "give that port to one grant only");
 }
 
-int listeners_open(const struct plan *plan, const struct places *places, int network, int socket, struct error *err)
+int listeners_open(const struct plan *plan, const struct mount_table *mounts, int network, int socket,
+		   struct error *err)
 {
 	vec_each(helper, &plan->helpers) {
 		if (helper->takes_network && pass_out(socket, network, err) < 0)
 			return -1;
-		vec_each(door, &helper->listeners)
-			if (open_door(door, places, socket, err) < 0)
+		vec_each(listener, &helper->listeners)
+			if (open_listener(listener, mounts, socket, err) < 0)
 				return fail_context(err, "%s", helper->origin.label);
 	}
 	return 0;

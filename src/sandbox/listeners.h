@@ -6,5 +6,5 @@
 
 /* Sends one MESSAGE_LISTENER for each thing that a helper takes, in the plan's order. Must keep none of them open.
  */
-int listeners_open(const struct plan *plan, const struct places *places, int network, int socket,
+int listeners_open(const struct plan *plan, const struct mount_table *mounts, int network, int socket,
 		   struct error *err);

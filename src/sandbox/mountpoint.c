@@ -21,103 +21,106 @@ static dev_t device_of(const struct statx *status)
 	return (dev_t)status->stx_dev_major << 32 | status->stx_dev_minor;
 }
 
-int places_own(struct places *places, int tmpfs)
+int mount_table_add_tmpfs(struct mount_table *mounts, int tmpfs)
 {
 	struct statx status;
 	if (peek(tmpfs, &status) < 0)
 		return -1;
-	vec_push(&places->own, device_of(&status));
+	vec_push(&mounts->tmpfs_devices, device_of(&status));
 	return 0;
 }
 
-bool places_owns(const struct places *places, int fd)
+bool mount_table_in_tmpfs(const struct mount_table *mounts, int fd)
 {
 	struct statx status;
 	if (peek(fd, &status) < 0)
 		return false;
-	vec_each(device, &places->own)
+	vec_each(device, &mounts->tmpfs_devices)
 		if (*device == device_of(&status))
 			return true;
 	return false;
 }
 
-int places_add_room(struct places *places, int tree)
+int mount_table_add_image(struct mount_table *mounts, int tree)
 {
 	struct statx status;
 	if (peek(tree, &status) < 0)
 		return -1;
-	vec_push(&places->roomy, status.stx_mnt_id);
+	vec_push(&mounts->image_ids, status.stx_mnt_id);
 	return 0;
 }
 
-static bool is_roomy(const struct places *places, int fd)
+static bool in_image(const struct mount_table *mounts, int fd)
 {
 	struct statx status;
-	if (!places->roomy.len || peek(fd, &status) < 0)
+	if (!mounts->image_ids.len || peek(fd, &status) < 0)
 		return false;
-	vec_each(mount, &places->roomy)
+	vec_each(mount, &mounts->image_ids)
 		if (*mount == status.stx_mnt_id)
 			return true;
 	return false;
 }
 
-bool places_have_room(const struct places *places, int fd)
+bool mount_table_can_create(const struct mount_table *mounts, int fd)
 {
-	return places_owns(places, fd) || is_roomy(places, fd);
+	return mount_table_in_tmpfs(mounts, fd) || in_image(mounts, fd);
 }
 
-int places_clone_kept(struct places *places, const char *kept, const char *path, mode_t mode, unsigned attributes)
+int mount_table_clone_kept(struct mount_table *mounts, const char *kept, const char *path, mode_t mode,
+			   unsigned attributes)
 {
-	if (!places->kept) {
-		places->kept = xcalloc(1, sizeof(*places->kept));
-		*places->kept = (struct kept_mounts)KEPT_MOUNTS_INIT;
-		if (kept_mounts_open(places->kept, kept) < 0)
+	if (!mounts->kept) {
+		mounts->kept = xcalloc(1, sizeof(*mounts->kept));
+		*mounts->kept = (struct kept_mounts)KEPT_MOUNTS_INIT;
+		if (kept_mounts_open(mounts->kept, kept) < 0)
 			return -1;
 	}
 	struct statx status;
-	AUTO_FD int dir = kept_mounts_open_directory(places->kept, path, mode);
+	AUTO_FD int dir = kept_mounts_open_directory(mounts->kept, path, mode);
 	AUTO_FD int tree = dir < 0 ? -1 : mount_clone(dir, "", attributes);
 	if (tree < 0 || peek(tree, &status) < 0)
 		return -1;
-	vec_push(&places->kept_ids, status.stx_mnt_id);
+	vec_push(&mounts->kept_ids, status.stx_mnt_id);
 	return take_fd(&tree);
 }
 
-static bool is_kept(const struct places *places, const struct statx *status)
+static bool is_kept(const struct mount_table *mounts, const struct statx *status)
 {
-	vec_each(mount, &places->kept_ids)
+	vec_each(mount, &mounts->kept_ids)
 		if (*mount == status->stx_mnt_id)
 			return true;
 	return false;
 }
 
-bool places_keep(const struct places *places, int fd)
+bool mount_table_in_kept(const struct mount_table *mounts, int fd)
 {
 	struct statx status;
-	return places->kept && peek(fd, &status) == 0 && is_kept(places, &status);
+	return mounts->kept && peek(fd, &status) == 0 && is_kept(mounts, &status);
 }
 
-int places_mark(struct places *places, const char *path, int tree)
+int mount_table_add_attached(struct mount_table *mounts, const char *path, int tree)
 {
-	vec_push(&places->landmarks, (struct landmark){ path, dup_fd(tree), places_keep(places, tree) });
-	return vec_last(&places->landmarks)->tree < 0 ? -1 : 0;
+	vec_push(&mounts->attached,
+		 (struct attached_mount){ path, dup_fd(tree), mount_table_in_kept(mounts, tree) });
+	return vec_last(&mounts->attached)->tree < 0 ? -1 : 0;
 }
 
 /* They come parents first. */
-static struct landmark nearest_landmark(const struct places *places, const char *path)
+static struct attached_mount nearest_attached(const struct mount_table *mounts, const char *path)
 {
-	vec_each_reverse(landmark, &places->landmarks)
-		if (path_within(path, landmark->path))
-			return *landmark;
-	return (struct landmark){ "/", places->root, places->has_other_root && places_keep(places, places->root) };
+	vec_each_reverse(attached, &mounts->attached)
+		if (path_within(path, attached->path))
+			return *attached;
+	return (struct attached_mount){ "/", mounts->root,
+					mounts->has_other_root && mount_table_in_kept(mounts, mounts->root) };
 }
 
-static int open_or_make(const struct places *places, int dir, const char *name, mode_t type)
+static int open_or_make(const struct mount_table *mounts, int dir, const char *name, mode_t type)
 {
 	int fd = openat(dir, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	if (fd >= 0 || errno != ENOENT || !type)
 		return fd;
-	if (!places_have_room(places, dir)) {
+	if (!mount_table_can_create(mounts, dir)) {
 		errno = ENOENT;
 		return -1;
 	}
@@ -127,24 +130,24 @@ static int open_or_make(const struct places *places, int dir, const char *name, 
 	return openat(dir, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static bool may_follow(const struct places *places, int dir)
+static bool may_follow(const struct mount_table *mounts, int dir)
 {
 	struct statvfs mount;
-	return places_have_room(places, dir) || (fstatvfs(dir, &mount) == 0 && (mount.f_flag & ST_RDONLY));
+	return mount_table_can_create(mounts, dir) || (fstatvfs(dir, &mount) == 0 && (mount.f_flag & ST_RDONLY));
 }
 
-static int open_kept(const struct places *places, int dir, const char *path, mode_t type, bool is_last)
+static int open_kept(const struct mount_table *mounts, int dir, const char *path, mode_t type, bool is_last)
 {
 	mode_t mode = type == S_IFREG ? S_IFREG | 0600 : S_IFDIR | 0755;
-	if (type && kept_mounts_provide(places->kept, dir, path, mode, is_last && type != S_IFDIR) < 0)
+	if (type && kept_mounts_provide(mounts->kept, dir, path, mode, is_last && type != S_IFDIR) < 0)
 		return -1;
-	return open_or_make(places, dir, path_name(path), 0);
+	return open_or_make(mounts, dir, path_name(path), 0);
 }
 
 /* Replaces path by the one that leads to the same place without links. */
-static int walk(const struct places *places, char **path, mode_t type, int links)
+static int walk(const struct mount_table *mounts, char **path, mode_t type, int links)
 {
-	struct landmark start = nearest_landmark(places, *path);
+	struct attached_mount start = nearest_attached(mounts, *path);
 	const char *below = path_below(*path, start.path);
 	AUTO_FREE char *copy = xstrdup(below);
 	AUTO_FD int dir = dup_fd(start.tree);
@@ -154,20 +157,20 @@ static int walk(const struct places *places, char **path, mode_t type, int links
 		AUTO_FREE char *here = xstrndup(*path, (size_t)(below - *path) + (size_t)(name - copy));
 		AUTO_FREE char *entry = xasprintf("%s%s", here, name);
 		mode_t wanted = rest && type ? S_IFDIR : type;
-		AUTO_FD int next = in_kept ? open_kept(places, dir, entry, wanted, !rest)
-					   : open_or_make(places, dir, name, wanted);
+		AUTO_FD int next = in_kept ? open_kept(mounts, dir, entry, wanted, !rest)
+					   : open_or_make(mounts, dir, name, wanted);
 		struct statx status;
 		if (next < 0 || peek(next, &status) < 0)
 			return -1;
-		if (!S_ISLNK(status.stx_mode) || (!rest && type == S_IFREG && is_roomy(places, dir))) {
-			in_kept = is_kept(places, &status);
+		if (!S_ISLNK(status.stx_mode) || (!rest && type == S_IFREG && in_image(mounts, dir))) {
+			in_kept = is_kept(mounts, &status);
 			replace_fd(&dir, take_fd(&next));
 			continue;
 		}
 
-		bool allowed = in_kept ? kept_mounts_made_link(places->kept, entry)
-				       : may_follow(places, dir) &&
-						 (rest || type != MOUNT_POINT || !is_roomy(places, dir));
+		bool allowed = in_kept ? kept_mounts_made_link(mounts->kept, entry)
+				       : may_follow(mounts, dir) &&
+						 (rest || type != MOUNT_POINT || !in_image(mounts, dir));
 		AUTO_FREE char *target = allowed && links < LINK_LIMIT ? link_read(next, "") : NULL;
 		if (!target) {
 			errno = ELOOP;
@@ -175,50 +178,50 @@ static int walk(const struct places *places, char **path, mode_t type, int links
 		}
 		AUTO_FREE char *there = path_absolute(here, target);
 		replace_text(path, path_join(there, rest ? rest : ""));
-		return walk(places, path, type, links + 1);
+		return walk(mounts, path, type, links + 1);
 	}
 	return take_fd(&dir);
 }
 
-int place_open(const struct places *places, const char *path, mode_t type)
+int mountpoint_open(const struct mount_table *mounts, const char *path, mode_t type)
 {
 	AUTO_FREE char *real = xstrdup(path);
-	return walk(places, &real, type, 0);
+	return walk(mounts, &real, type, 0);
 }
 
-int place_open_parent(const struct places *places, const char *path, char **real)
+int mountpoint_open_parent(const struct mount_table *mounts, const char *path, char **real)
 {
 	AUTO_FREE char *parent = path_parent(path);
-	int dir = walk(places, &parent, S_IFDIR, 0);
+	int dir = walk(mounts, &parent, S_IFDIR, 0);
 	*real = path_join(parent, path_name(path));
 	return dir;
 }
 
-const char *places_find_covered(const struct places *places)
+const char *mount_table_find_covered(const struct mount_table *mounts)
 {
-	vec_each(landmark, &places->landmarks) {
-		AUTO_FD int seen = open_in_root(places->root, landmark->path, 0);
+	vec_each(attached, &mounts->attached) {
+		AUTO_FD int seen = open_in_root(mounts->root, attached->path, 0);
 		struct statx there;
 		struct statx tree;
-		if (seen < 0 || peek(seen, &there) < 0 || peek(landmark->tree, &tree) < 0 ||
+		if (seen < 0 || peek(seen, &there) < 0 || peek(attached->tree, &tree) < 0 ||
 		    there.stx_mnt_id != tree.stx_mnt_id)
-			return landmark->path;
+			return attached->path;
 	}
 	return NULL;
 }
 
-void places_free(struct places *places)
+void mount_table_free(struct mount_table *mounts)
 {
-	close_fd(&places->root);
-	vec_each(landmark, &places->landmarks)
-		close_fd(&landmark->tree);
-	if (places->has_scratch)
-		close_fd(&places->scratch);
-	if (places->kept)
-		kept_mounts_free(places->kept);
-	free(places->kept);
-	free(places->kept_ids.items);
-	free(places->landmarks.items);
-	free(places->roomy.items);
-	free(places->own.items);
+	close_fd(&mounts->root);
+	vec_each(attached, &mounts->attached)
+		close_fd(&attached->tree);
+	if (mounts->has_scratch)
+		close_fd(&mounts->scratch);
+	if (mounts->kept)
+		kept_mounts_free(mounts->kept);
+	free(mounts->kept);
+	free(mounts->kept_ids.items);
+	free(mounts->attached.items);
+	free(mounts->image_ids.items);
+	free(mounts->tmpfs_devices.items);
 }

@@ -39,7 +39,7 @@ static bool is_public(mode_t mode)
 static int mask_entry(int dir, const char *name)
 {
 	AUTO_FD int target = openat(dir, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	return target < 0 ? (errno == ENOENT ? 0 : -1) : root_mask(target);
+	return target < 0 ? (errno == ENOENT ? 0 : -1) : rootfs_mask(target);
 }
 
 static const struct step *first_step_within(const struct plan *plan, const char *path)
@@ -81,10 +81,10 @@ static int mask_below(const struct plan *plan, int dir, const char *path, int de
 	return 0;
 }
 
-static int mask_tree(const struct places *places, const struct plan *plan, const char *path, int depth,
+static int mask_tree(const struct mount_table *mounts, const struct plan *plan, const char *path, int depth,
 		     struct error *err)
 {
-	AUTO_FD int place = place_open(places, path, 0);
+	AUTO_FD int place = mountpoint_open(mounts, path, 0);
 	if (place < 0 && errno == ENOENT)
 		return 0;
 	AUTO_FD int dir = place < 0 ? -1 : dir_open(place, ".");
@@ -93,7 +93,7 @@ static int mask_tree(const struct places *places, const struct plan *plan, const
 	return 0;
 }
 
-int root_user_mask_private(const struct places *places, const struct plan *plan, const struct strv *owned,
+int root_user_mask_private(const struct mount_table *mounts, const struct plan *plan, const struct strv *owned,
 			   struct error *err)
 {
 	/* Walking all of /usr and /opt would take seconds. */
@@ -107,7 +107,7 @@ int root_user_mask_private(const struct places *places, const struct plan *plan,
 	for (size_t i = 0; i < ARRAY_LEN(searched); i++)
 		vec_each(dir, owned)
 			if (path_within(searched[i].path, *dir) &&
-			    mask_tree(places, plan, searched[i].path, searched[i].depth, err) < 0)
+			    mask_tree(mounts, plan, searched[i].path, searched[i].depth, err) < 0)
 				return -1;
 	return 0;
 }
@@ -128,7 +128,8 @@ static int cover_entry(int proc, const char *name)
 }
 
 /* A network of the sandbox's own has many settings and no secrets. */
-static int mask_private_settings(const struct places *places, const struct plan *plan, int proc, struct error *err)
+static int mask_private_settings(const struct mount_table *mounts, const struct plan *plan, int proc,
+				 struct error *err)
 {
 	AUTO_FD int sys = dir_open(proc, "sys");
 	AUTO(strv) names = { 0 };
@@ -137,27 +138,27 @@ static int mask_private_settings(const struct places *places, const struct plan 
 	vec_each(name, &names) {
 		AUTO_FREE char *path = path_join("/proc/sys", *name);
 		bool own = streq(*name, "net") && plan->network.value != NETWORK_HOST;
-		if (!own && mask_tree(places, plan, path, WHOLE_TREE, err) < 0)
+		if (!own && mask_tree(mounts, plan, path, WHOLE_TREE, err) < 0)
 			return -1;
 	}
-	return mask_tree(places, plan, "/proc/tty", 1, err);
+	return mask_tree(mounts, plan, "/proc/tty", 1, err);
 }
 
-static int hide_spare_proc(const struct places *places, struct error *err)
+static int hide_spare_proc(const struct mount_table *mounts, struct error *err)
 {
-	AUTO_FD int cover = place_open(places, SPARE_PROC_COVER, 0);
-	return cover < 0 || root_mask(cover) < 0 ? fail_errno(err, "cannot mask %s", SPARE_PROC_COVER) : 0;
+	AUTO_FD int cover = mountpoint_open(mounts, SPARE_PROC_COVER, 0);
+	return cover < 0 || rootfs_mask(cover) < 0 ? fail_errno(err, "cannot mask %s", SPARE_PROC_COVER) : 0;
 }
 
-int root_user_proc(const struct places *places, const struct plan *plan, bool as_root, struct error *err)
+int root_user_proc(const struct mount_table *mounts, const struct plan *plan, bool as_root, struct error *err)
 {
 	/* An ordinary user can change only the settings of the sandbox's own namespaces. */
 	if (plan->nested && !as_root)
 		return 0;
-	if (plan->nested && hide_spare_proc(places, err) < 0)
+	if (plan->nested && hide_spare_proc(mounts, err) < 0)
 		return -1;
 
-	AUTO_FD int place = place_open(places, "/proc", 0);
+	AUTO_FD int place = mountpoint_open(mounts, "/proc", 0);
 	AUTO_FD int proc = place < 0 ? -1 : dir_open(place, ".");
 	AUTO(strv) names = { 0 };
 	if (proc < 0 || (as_root && dir_list_no_links(proc, &names) < 0))
@@ -170,5 +171,5 @@ int root_user_proc(const struct places *places, const struct plan *plan, bool as
 		if (!isdigit((unsigned char)**name) && cover_entry(proc, *name) < 0)
 			return fail_errno(err, "cannot cover /proc/%s", *name);
 
-	return as_root ? mask_private_settings(places, plan, proc, err) : 0;
+	return as_root ? mask_private_settings(mounts, plan, proc, err) : 0;
 }

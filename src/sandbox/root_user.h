@@ -16,8 +16,8 @@ void root_user_disown(const struct plan *plan, struct trees *trees);
 void root_user_list_owned(const struct plan *plan, const struct trees *trees, struct strv *owned);
 
 /* In the built root: masks what others may not read in the places of those directories that hold settings. */
-int root_user_mask_private(const struct places *places, const struct plan *plan, const struct strv *owned,
+int root_user_mask_private(const struct mount_table *mounts, const struct plan *plan, const struct strv *owned,
 			   struct error *err);
 
 /* In the built root: covers the parts of /proc that reach beyond the sandbox. */
-int root_user_proc(const struct places *places, const struct plan *plan, bool as_root, struct error *err);
+int root_user_proc(const struct mount_table *mounts, const struct plan *plan, bool as_root, struct error *err);

@@ -175,7 +175,7 @@ static bool host_step(struct race *race, size_t dir, size_t number)
 }
 
 /* A call of the sandbox's, and what follows if it works. */
-struct notified_call {
+struct call {
 	const char *command;
 	const char *line;
 	const char **name;
@@ -183,7 +183,7 @@ struct notified_call {
 	bool reads; /* and writes back what it has read */
 };
 
-static struct notified_call pick_call(struct race *race, size_t dir, size_t number)
+static struct call pick_call(struct race *race, size_t dir, size_t number)
 {
 	struct file *file = &race->files[dir][number];
 	const char *path = text("%s/%s", race->inside[dir], file->inside);
@@ -191,25 +191,25 @@ static struct notified_call pick_call(struct race *race, size_t dir, size_t numb
 	const char *name = text("n%u", race->names++);
 	switch (roll(race->sequence, 10)) {
 	case 0:
-		return (struct notified_call){ text("read %s", path) };
+		return (struct call){ text("read %s", path) };
 	case 1:
-		return (struct notified_call){ text("chmod %s", path) };
+		return (struct call){ text("chmod %s", path) };
 	case 2:
-		return (struct notified_call){ text("rename %s %s/%s", path, race->inside[dir], name), NULL,
-					       &file->inside, name };
+		return (struct call){ text("rename %s %s/%s", path, race->inside[dir], name), NULL, &file->inside,
+				      name };
 	case 3:
 		name = text("d%zu%s", dir, name);
-		return (struct notified_call){ text("rename %s %s", race->inside[dir], name), NULL,
-					       &race->inside[dir], name };
+		return (struct call){ text("rename %s %s", race->inside[dir], name), NULL, &race->inside[dir],
+				      name };
 	case 4:
 	case 5:
-		return (struct notified_call){ text("save %s %s", path, line), line, .reads = true };
+		return (struct call){ text("save %s %s", path, line), line, .reads = true };
 	default:
-		return (struct notified_call){ text("append %s %s", path, line), line };
+		return (struct call){ text("append %s %s", path, line), line };
 	}
 }
 
-static bool note_answer(struct race *race, struct notified_call call, const char *answer)
+static bool note_answer(struct race *race, struct call call, const char *answer)
 {
 	fprintf(stderr, "sandbox: %s: %s\n", call.command, answer ? answer : "no answer");
 	if (!answer || strcmp(answer, "done") != 0)
@@ -234,7 +234,7 @@ static void take_steps(struct race *race)
 	for (size_t left = 1 + roll(sequence, MOST_STEPS); left; left--) {
 		size_t dir = roll(sequence, DIRS);
 		size_t number = roll(sequence, FILES);
-		struct notified_call call = pick_call(race, dir, number);
+		struct call call = pick_call(race, dir, number);
 		dprintf(run.in, "%s\n", call.command);
 		for (size_t steps = roll(sequence, 4); steps; steps--) {
 			if (roll(sequence, 2))

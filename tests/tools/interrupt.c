@@ -25,7 +25,7 @@
 
 enum { NOT_REACHED = 99 };
 
-static const struct notified_call {
+static const struct call {
 	int number;
 	bool needs_space;
 } calls[] = {
@@ -60,12 +60,12 @@ static int listen_to_calls(void)
 			    &(struct sock_fprog){ COUNT(code), code });
 }
 
-static const struct notified_call *change_of(const struct seccomp_data *data)
+static const struct call *change_of(const struct seccomp_data *data)
 {
 	if ((data->nr == SYS_openat && !(data->args[2] & O_CREAT)) ||
 	    (data->nr == SYS_write && data->args[0] <= STDERR_FILENO))
 		return NULL;
-	const struct notified_call *call = calls;
+	const struct call *call = calls;
 	while (call->number != data->nr)
 		call++;
 	return call;
@@ -90,7 +90,7 @@ int main(int argc, char **argv)
 		struct seccomp_notif notice = { 0 };
 		if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notice) < 0)
 			continue;
-		const struct notified_call *call = change_of(&notice.data);
+		const struct call *call = change_of(&notice.data);
 		bool hit = call && (--left == 0 || (left < 0 && call->needs_space && strcmp(argv[1], "fill") == 0));
 		if (hit && strcmp(argv[1], "kill") == 0)
 			kill(child, SIGKILL);

@@ -9,7 +9,7 @@ enum filter {
 	FILTER_ARGUMENTS,      /* what the allowed calls must not be asked for */
 	FILTER_NESTING_CALLS,  /* FILTER_CALLS, and those that build a sandbox */
 	FILTER_WIDE_ARGUMENTS, /* FILTER_ARGUMENTS, less its refusal of user namespaces and packet sockets */
-	FILTER_PRETENCE,       /* changes of owner and of identity succeed, and do nothing */
+	FILTER_FAKE_ROOT,      /* changes of owner and of identity succeed, and do nothing */
 	FILTER_ALLOCATIONS,    /* hands large calls of fallocate() to a listener */
 	FILTER_KERNEL_ENGINE,  /* the same with the rename calls too, and has files copied by reading them */
 	FILTER_HELPER, /* for a helper outside the sandbox: no sockets, no namespaces, none of the refused calls */

@@ -10,8 +10,8 @@
 
 struct daemon {
 	pid_t pid;
-	int complaints; /* a file that takes its stderr */
-	int report;     /* from the adapter, until daemon_await() */
+	int errors; /* a file that takes its stderr */
+	int report; /* from the adapter, until daemon_await() */
 	const struct overlay *overlay;
 	const char *program;
 };

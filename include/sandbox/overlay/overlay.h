@@ -44,7 +44,7 @@ int overlay_prepare(struct overlay *overlay, const struct plan *plan, struct err
  * On the host, once it is mounted: removes the last run's work files and the mark of a volatile mount, and leaves
  * no mode that would stop the user's rm -r.
  */
-void overlay_tidy(const struct overlay *overlay);
+void overlay_clean_work(const struct overlay *overlay);
 
 /* In init: returns the mount. On FUSE, *device gets the descriptor that a daemon must then serve. Sets the
  * engine of a step that tries the kernel's. */

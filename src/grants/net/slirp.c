@@ -40,7 +40,7 @@ static int join_owner(int network, struct error *err)
 	AUTO_FD int owner = ioctl(network, NS_GET_USERNS);
 	if (owner < 0 || setns(owner, CLONE_NEWUSER) < 0 || unshare(CLONE_NEWNS) < 0)
 		return fail_errno(err, "cannot enter namespaces for slirp4netns");
-	return root_isolate(err);
+	return rootfs_isolate(err);
 }
 
 /* The sandbox of slirp4netns holds only /etc and /run, so the file itself takes the place of a link to it. */

@@ -69,7 +69,7 @@ static int plan_build_jail(struct jail *jail, const struct tool_dirs *shop, cons
 	vec_each(step, &plan->steps)
 		if (streq(step->dest, "/dev")) {
 			step->kind = STEP_TMPFS;
-			step->unflagged = true;
+			step->without_nodev = true;
 		}
 	plan_add(plan, STEP_TMPFS, "/sys", NULL, for_build)->mode = 0755;
 	plan_add(plan, STEP_TMPFS, "/var/lib", NULL, for_build)->mode = 0755;

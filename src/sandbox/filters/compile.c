@@ -94,7 +94,7 @@ static int add_wide_argument_rules(scmp_filter_ctx filter)
 	return result ? result : refuse_odd_families(filter, AF_PACKET);
 }
 
-static int add_pretence_rules(scmp_filter_ctx filter)
+static int add_fake_root_rules(scmp_filter_ctx filter)
 {
 	return add_calls(filter, SCMP_ACT_ERRNO(0),
 			 ARGV("chown", "chown32", "lchown", "lchown32", "fchown", "fchown32", "fchownat", "setuid",
@@ -154,16 +154,16 @@ static int add_dialer_rules(scmp_filter_ctx filter)
 	return result ? result : allow_if(filter, SCMP_SYS(ioctl), 1, UINT32_MAX, FIONREAD);
 }
 
-static const struct containerfile {
+static const struct filter_source {
 	int (*add_rules)(scmp_filter_ctx filter);
 	uint32_t otherwise;
 	bool with_32_bit;
-} recipes[FILTER_COUNT] = {
+} sources[FILTER_COUNT] = {
 	[FILTER_CALLS] = { add_allow_list, SCMP_ACT_ERRNO(ENOSYS), true },
 	[FILTER_ARGUMENTS] = { add_argument_rules, SCMP_ACT_ALLOW, true },
 	[FILTER_NESTING_CALLS] = { add_nesting_allow_list, SCMP_ACT_ERRNO(ENOSYS), true },
 	[FILTER_WIDE_ARGUMENTS] = { add_wide_argument_rules, SCMP_ACT_ALLOW, true },
-	[FILTER_PRETENCE] = { add_pretence_rules, SCMP_ACT_ALLOW, true },
+	[FILTER_FAKE_ROOT] = { add_fake_root_rules, SCMP_ACT_ALLOW, true },
 	[FILTER_ALLOCATIONS] = { add_allocation_rules, SCMP_ACT_ALLOW, true },
 	[FILTER_KERNEL_ENGINE] = { add_kernel_engine_rules, SCMP_ACT_ALLOW, true },
 	[FILTER_HELPER] = { add_helper_rules, SCMP_ACT_ALLOW, false },
@@ -193,9 +193,9 @@ static int set_target(scmp_filter_ctx filter, uint32_t target)
 	return result ? result : seccomp_arch_remove(filter, SCMP_ARCH_NATIVE);
 }
 
-static int compile(const struct containerfile *recipe, uint32_t target, int out)
+static int compile(const struct filter_source *source, uint32_t target, int out)
 {
-	scmp_filter_ctx filter = seccomp_init(recipe->otherwise);
+	scmp_filter_ctx filter = seccomp_init(source->otherwise);
 	if (!filter)
 		return -ENOMEM;
 	int result = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS));
@@ -204,10 +204,10 @@ static int compile(const struct containerfile *recipe, uint32_t target, int out)
 		result = seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2);
 	if (result == 0)
 		result = set_target(filter, target);
-	if (result == 0 && recipe->with_32_bit && sibling(target))
+	if (result == 0 && source->with_32_bit && sibling(target))
 		result = seccomp_arch_add(filter, sibling(target));
 	if (result == 0)
-		result = recipe->add_rules(filter);
+		result = source->add_rules(filter);
 	if (result == 0)
 		result = seccomp_export_bpf(filter, out);
 	seccomp_release(filter);
@@ -226,12 +226,12 @@ static int print_code(FILE *code)
 	return ferror(code) || !count ? -EIO : 0;
 }
 
-static int print_filter(const struct containerfile *recipe, uint32_t target)
+static int print_filter(const struct filter_source *source, uint32_t target)
 {
 	FILE *code = tmpfile();
 	if (!code)
 		return -errno;
-	int result = compile(recipe, target, fileno(code));
+	int result = compile(source, target, fileno(code));
 	if (result == 0)
 		result = print_code(code);
 	return fclose(code) == 0 ? result : -errno;
@@ -251,7 +251,7 @@ int main(int argc, char **argv)
 	int result = seccomp_api_set(API_WITH_LISTENERS);
 	puts("#include \"sandbox/filters/filters.h\"\n\nconst struct sock_fprog filters[FILTER_COUNT] = {");
 	for (size_t i = 0; i < FILTER_COUNT && result == 0; i++)
-		result = print_filter(&recipes[i], target);
+		result = print_filter(&sources[i], target);
 	puts("};\n\nconst struct rename_numbers rename_numbers[2] = {");
 	print_numbers(target);
 	print_numbers(sibling(target) ? sibling(target) : target);

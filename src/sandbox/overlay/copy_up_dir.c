@@ -53,7 +53,7 @@ static int move_directory(int from_parent, const char *from_name, int to_parent,
 }
 
 /* A rename onto a directory that is not empty moves nothing, but the engine refuses with EXDEV first. */
-static bool needs_lift(int parent, const char *name)
+static bool needs_copy_up(int parent, const char *name)
 {
 	AUTO_FD int dir = mkdirat(parent, COPY_UP_SCRATCH, 0700) < 0 ? -1 : dir_open(parent, COPY_UP_SCRATCH);
 	if (dir < 0)
@@ -68,7 +68,7 @@ static bool needs_lift(int parent, const char *name)
 void kernel_copy_up_directory(int parent, const char *name)
 {
 	struct stat status;
-	AUTO_FD int dir = needs_lift(parent, name) ? open_source(parent, name, &status) : -1;
+	AUTO_FD int dir = needs_copy_up(parent, name) ? open_source(parent, name, &status) : -1;
 	if (dir < 0)
 		return;
 	AUTO_FD int scratch = mkdirat(dir, COPY_UP_SCRATCH, 0700) < 0 ? -1 : dir_open(dir, COPY_UP_SCRATCH);

@@ -54,13 +54,13 @@ static int confine(const struct overlay *overlay, const char *program, bool as_r
 	AUTO(plan) own = { 0 };
 	plan_daemon(&own, overlay, program);
 	AUTO(trees) trees = trees_for(&own);
-	AUTO(places) places = { .root = -1 };
-	if (root_isolate(err) < 0 || root_build(&places, &own, &trees, err) < 0 ||
-	    root_user_proc(&places, &own, as_root, err) < 0 || root_enter(&places, err) < 0)
+	AUTO(mount_table) mounts = { .root = -1 };
+	if (rootfs_isolate(err) < 0 || rootfs_build(&mounts, &own, &trees, err) < 0 ||
+	    root_user_proc(&mounts, &own, as_root, err) < 0 || rootfs_enter(&mounts, err) < 0)
 		return -1;
-	uint64_t file_powers = CAPABILITY(CAP_CHOWN) | CAPABILITY(CAP_DAC_OVERRIDE) | CAPABILITY(CAP_FOWNER) |
-			       CAPABILITY(CAP_FSETID);
-	if (capabilities_drop(file_powers, CAPABILITIES_BOUNDED, err) < 0)
+	uint64_t file_capabilities = CAPABILITY(CAP_CHOWN) | CAPABILITY(CAP_DAC_OVERRIDE) | CAPABILITY(CAP_FOWNER) |
+				     CAPABILITY(CAP_FSETID);
+	if (capabilities_drop(file_capabilities, CAPABILITIES_BOUNDED, err) < 0)
 		return -1;
 	/* A daemon that is stuck would outlast agentwrap, and with it every process that waits for its answer. */
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0)
@@ -105,14 +105,14 @@ static int arrange_fds(int fds[ADAPTER_FDS_END])
 static int become_daemon(const struct daemon *daemon, const struct plan *plan, const char *program, int device,
 			 int report, bool as_root, struct error *err)
 {
-	int fds[] = { daemon->complaints,
-		      daemon->complaints,
-		      daemon->complaints,
+	int fds[] = { daemon->errors,
+		      daemon->errors,
+		      daemon->errors,
 		      [ADAPTER_REPORT] = report,
 		      [ADAPTER_DEVICE] = device,
 		      [ADAPTER_SETTINGS] = settings_file(daemon->overlay, plan),
 		      [ADAPTER_LIBRARY] = memory_file(adapter_library, adapter_library_size) };
-	if (dup2(daemon->complaints, STDERR_FILENO) < 0 || setsid() < 0 || arrange_fds(fds) < 0)
+	if (dup2(daemon->errors, STDERR_FILENO) < 0 || setsid() < 0 || arrange_fds(fds) < 0)
 		return fail_errno(err, "cannot detach it");
 	if (confine(daemon->overlay, program, as_root, err) < 0)
 		return -1;
@@ -127,8 +127,8 @@ int daemon_start(struct daemon *daemon, const struct plan *plan, const char *pro
 {
 	int pair[2];
 	daemon->program = program;
-	daemon->complaints = memory_file("", 0);
-	if (daemon->complaints < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+	daemon->errors = memory_file("", 0);
+	if (daemon->errors < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
 		return fail_errno(err, "cannot start fuse-overlayfs");
 	daemon->report = pair[0];
 	AUTO_FD int theirs = pair[1];
@@ -148,10 +148,10 @@ int daemon_start(struct daemon *daemon, const struct plan *plan, const char *pro
 	_exit(1);
 }
 
-static const char *last_words(const struct daemon *daemon, struct capture *words)
+static const char *read_errors(const struct daemon *daemon, struct capture *words)
 {
-	if (lseek(daemon->complaints, 0, SEEK_SET) == 0)
-		read_all(daemon->complaints, SMALL_FILE_LIMIT, &words->errors);
+	if (lseek(daemon->errors, 0, SEEK_SET) == 0)
+		read_all(daemon->errors, SMALL_FILE_LIMIT, &words->errors);
 	return capture_complaint(words);
 }
 
@@ -166,7 +166,7 @@ char *daemon_await(struct daemon *daemon, struct error *err)
 
 	AUTO(capture) words = { 0 };
 	process_end(&daemon->pid);
-	const char *complaint = last_words(daemon, &words);
+	const char *complaint = read_errors(daemon, &words);
 	if (!answered)
 		error_set(err, "%s has not started within %d seconds", daemon->program, START_SECONDS);
 	else if (strstr(complaint, DAEMON_NO_PLACE))
@@ -189,12 +189,12 @@ int daemon_check(struct daemon *daemon, struct error *err)
 	return fail(
 		err,
 		"fuse-overlayfs for %s ended with status %d: %s; what was written so far is kept: run again, or see --doctor",
-		daemon->overlay->step->source, process_exit_code(status), last_words(daemon, &words));
+		daemon->overlay->step->source, process_exit_code(status), read_errors(daemon, &words));
 }
 
 void daemon_free(struct daemon *daemon)
 {
 	process_end(&daemon->pid);
-	close_fd(&daemon->complaints);
+	close_fd(&daemon->errors);
 	close_fd(&daemon->report);
 }

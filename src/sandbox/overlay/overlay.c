@@ -29,12 +29,12 @@ static int add_stub(int layer, const char *path, bool is_dir)
 static int add_stubs(struct overlay *overlay, int layer, const struct plan *plan)
 {
 	const struct step *own = overlay->step;
-	if (own->roomy && !own->needs_stubs)
+	if (own->is_image && !own->needs_stubs)
 		return 0;
 	if (tree_remove(layer, "stubs") < 0)
 		return -1;
 	vec_each(step, &plan->steps) {
-		if (step->kind == STEP_MASK || (own->roomy && step->kind == STEP_SYMLINK) ||
+		if (step->kind == STEP_MASK || (own->is_image && step->kind == STEP_SYMLINK) ||
 		    !path_inside(step->dest, own->dest) || plan_parent(plan, step->dest) != own)
 			continue;
 		const char *rest = path_below(step->dest, own->dest);
@@ -50,7 +50,7 @@ static int add_stubs(struct overlay *overlay, int layer, const struct plan *plan
 }
 
 /* The overlay's top directory shows the mode of upper/, which the owner must be able to use. */
-static int mirror_mode(int layer, const char *source)
+static int copy_top_mode(int layer, const char *source)
 {
 	struct stat lower;
 	struct stat upper;
@@ -66,7 +66,7 @@ static int make_dir(int parent, const char *name)
 }
 
 /* work/work holds copies that were cut short, and perhaps the mark of a volatile mount, which refuses the next. */
-static int retire_work(int layer)
+static int set_work_aside(int layer)
 {
 	return renameat(layer, "work/work", layer, "work/spent") == 0 ? 0 : tree_remove(layer, "work/work");
 }
@@ -74,13 +74,13 @@ static int retire_work(int layer)
 int overlay_prepare(struct overlay *overlay, const struct plan *plan, struct error *err)
 {
 	AUTO_FD int layer = dir_make_path(overlay->dir) < 0 ? -1 : dir_open(AT_FDCWD, overlay->dir);
-	if (layer < 0 || make_dir(layer, "upper") < 0 || make_dir(layer, "work") < 0 || retire_work(layer) < 0 ||
-	    mirror_mode(layer, overlay->step->source) < 0 || add_stubs(overlay, layer, plan) < 0)
+	if (layer < 0 || make_dir(layer, "upper") < 0 || make_dir(layer, "work") < 0 || set_work_aside(layer) < 0 ||
+	    copy_top_mode(layer, overlay->step->source) < 0 || add_stubs(overlay, layer, plan) < 0)
 		return fail_errno(err, "cannot prepare %s", overlay->dir);
 	return 0;
 }
 
-void overlay_tidy(const struct overlay *overlay)
+void overlay_clean_work(const struct overlay *overlay)
 {
 	AUTO_FREE char *path = path_join(overlay->dir, "work");
 	AUTO_FD int work = dir_open(AT_FDCWD, path);

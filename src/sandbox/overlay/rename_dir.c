@@ -27,8 +27,8 @@ int rename_dir_needs_copy_up(int moves, const char *path)
 	if (packet_send(moves, path, strlen(path), &theirs, 1) < 0)
 		return -1;
 	close_fd(&theirs);
-	bool needs_lift;
-	return TEMP_FAILURE_RETRY(recv(answer, &needs_lift, sizeof(needs_lift), 0)) > 0 ? needs_lift : -1;
+	bool needs_copy_up;
+	return TEMP_FAILURE_RETRY(recv(answer, &needs_copy_up, sizeof(needs_copy_up), 0)) > 0 ? needs_copy_up : -1;
 }
 
 /* What the sandbox made of the overlay is hostile: no link is followed, and no other mount is entered. */
@@ -116,15 +116,15 @@ int rename_dir_serve(const struct instance *instance, const atomic_bool *stop)
 	if (packet_receive_one(instance->moves, asked, PATH_MAX, &answer) <= 0)
 		return -1;
 	AUTO_FREE char *path = path_absolute("/", asked);
-	bool needs_lift = true;
+	bool needs_copy_up = true;
 	vec_each(live, &instance->overlays) {
 		const struct step *step = live->overlay->step;
 		if (step->kind == STEP_PROJECT && live->overlay->engine == ENGINE_KERNEL &&
 		    path_inside(path, step->dest))
-			needs_lift = needs_lift && serve(live, path_below(path, step->dest), stop);
+			needs_copy_up = needs_copy_up && serve(live, path_below(path, step->dest), stop);
 	}
 	if (!*stop)
-		send(answer, &needs_lift, sizeof(needs_lift), MSG_DONTWAIT | MSG_NOSIGNAL);
+		send(answer, &needs_copy_up, sizeof(needs_copy_up), MSG_DONTWAIT | MSG_NOSIGNAL);
 	return 0;
 }
 

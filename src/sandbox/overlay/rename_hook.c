@@ -71,10 +71,10 @@ static int make_movable(int parent, const char *name, int moves)
 	AUTO_FREE char *link = fd_path(parent);
 	AUTO_FREE char *above = link_read(AT_FDCWD, link);
 	AUTO_FREE char *path = above ? path_join(above, name) : NULL;
-	int needs_lift = path ? rename_dir_needs_copy_up(moves, path) : 0;
-	if (needs_lift > 0)
+	int needs_copy_up = path ? rename_dir_needs_copy_up(moves, path) : 0;
+	if (needs_copy_up > 0)
 		kernel_copy_up_directory(parent, name);
-	return needs_lift < 0 ? EIO : 0;
+	return needs_copy_up < 0 ? EIO : 0;
 }
 
 /* A lift strands whoever is in the directory, so a rename that is bound to fail gets its errno instead. */
