@@ -9,6 +9,11 @@ setup() {
 	common_setup
 }
 
+teardown() {
+	common_teardown
+	unmount_all
+}
+
 # sweeps FIRST-SEED MANNER
 sweeps() {
 	run -0 sequences sweeps "$1" 4
@@ -18,6 +23,13 @@ sweeps() {
 
 @test "a sync or an undo can be killed at each of its system calls" {
 	sweeps 0 kill
+}
+
+@test "an undo that copies files back from another file system can be killed at each of them" {
+	needs_root
+	mount_small "$HOME/other" 200M
+	STATE_PARENT=$HOME/other run -0 sequences sweeps 25 1
+	contains "$output" 'calls of the undo of --sync-out'
 }
 
 @test "the disk can fill up at each of them" {

@@ -8,6 +8,7 @@
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
+#include "state/checksummed.h"
 
 #define TRASH "trash"
 
@@ -72,8 +73,10 @@ int journal_write_steps(const struct journal *journal)
 			return -1;
 		buf_truncate(&out, 0);
 	}
-	if (fsync(file) < 0 || renameat(journal->dir, "steps.new", journal->dir, "steps") < 0)
+	if (fsync(file) < 0 || checksummed_drop_sum(journal->dir, "steps") < 0 ||
+	    renameat(journal->dir, "steps.new", journal->dir, "steps") < 0)
 		return -1;
+	checksummed_add_sum(journal->dir, "steps");
 	return dir_flush(journal->dir);
 }
 

@@ -46,9 +46,8 @@ static int enter_phase(struct journal *journal, enum phase phase, struct error *
 
 static int write_steps(const struct journal *journal, struct error *err)
 {
-	if (checksummed_drop_sum(journal->dir, "steps") < 0 || journal_write_steps(journal) < 0)
+	if (journal_write_steps(journal) < 0)
 		return fail_journal(journal->workspace, err);
-	checksummed_add_sum(journal->dir, "steps");
 	checksummed_add_sum(journal->dir, "ledger");
 	return 0;
 }
