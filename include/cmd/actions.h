@@ -1,4 +1,5 @@
-/* The actions: all that a front end calls. Each returns the exit code, or -1 with err filled. */
+/* The functions of the actions in config/actions.h: all that a front end calls. Each returns the exit code, or -1
+ * with err filled. */
 #pragma once
 
 #include "cmd/ui/view.h"
@@ -32,43 +33,46 @@ struct context {
 
 void context_free(struct context *context);
 
-typedef int operation(struct context *context, struct error *err);
+typedef int action_function(struct context *context, struct error *err);
 
-operation op_run;
-operation op_check_diff;
-operation op_sync_out;
-operation op_sync_in;
-operation op_undo;
-operation op_import;
-operation op_unlock;
-operation op_abort;
-operation op_remove;
-operation op_prune;
-operation op_retire;           /* a sandbox that a server made: 1 if it had to be kept */
-operation op_retire_abandoned; /* all that dead servers left */
-operation op_snapshot;         /* also removes one */
-operation op_restore;
-operation op_on_box; /* any of ACTIONS_ON_BOXES */
-operation op_build;
-operation op_init;
-operation op_replay;
-operation op_list;
-operation op_setup;
-operation op_update_docs;
-operation op_doctor;
-operation op_demo;
+action_function cmd_run;
+action_function cmd_check_diff;
+action_function cmd_sync_out;
+action_function cmd_sync_in;
+action_function cmd_undo;
+action_function cmd_import;
+action_function cmd_unlock;
+action_function cmd_abort;
+action_function cmd_remove;
+action_function cmd_prune;
+action_function cmd_remove_served;    /* a sandbox that a server made: 1 if it had to be kept */
+action_function cmd_remove_abandoned; /* all that dead servers left */
+action_function cmd_snapshot;         /* also removes one */
+action_function cmd_restore;
+action_function cmd_on_box; /* any action that was given --box */
+action_function cmd_build;
+action_function cmd_init;
+action_function cmd_replay;
 
-/* What --list shows besides profiles. */
-operation list_sandboxes;
-operation list_snapshots;
-operation list_boxes;
-operation list_images;
-operation list_docs;
-operation list_backends;
+action_function cmd_setup;
+action_function cmd_update_docs;
+action_function cmd_doctor;
+action_function cmd_demo;
+action_function cmd_print_config;
+action_function cmd_version;
+action_function cmd_help;
+
+action_function cmd_list_sandboxes;
+action_function cmd_list_snapshots;
+action_function cmd_list_boxes;
+action_function cmd_list_images;
+action_function cmd_list_profiles;
+action_function cmd_list_docs;
+action_function cmd_list_backends;
 
 /* Shows reviewed projects as --check-diff --patch does. */
 int show_patch(const struct context *context, const struct projects *projects, struct error *err);
-/* What op_import(), op_sync_out() and op_sync_in() do with projects that are locked, open and settled. */
+/* What cmd_import(), cmd_sync_out() and cmd_sync_in() do with projects that are locked, open and settled. */
 int import_projects(struct context *context, struct projects *projects, enum import how, struct error *err);
 int sync_out_projects(struct context *context, struct projects *projects, struct error *err);
 /* Without may_reset it discards only what is pending. */

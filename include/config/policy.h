@@ -5,52 +5,9 @@
 
 #include "base/strv.h"
 #include "base/sys/report.h"
+#include "config/actions.h"
 #include "config/grants.h"
 #include "config/sections.h"
-
-enum action {
-	ACTION_RUN,
-	ACTION_CHECK_DIFF,
-	ACTION_SYNC_OUT,
-	ACTION_SYNC_IN,
-	ACTION_UNDO,
-	ACTION_IMPORT,
-	ACTION_UNLOCK,
-	ACTION_ABORT,
-	ACTION_REMOVE,
-	ACTION_SNAPSHOT,
-	ACTION_RESTORE,
-	ACTION_REMOVE_SNAPSHOT,
-	ACTION_REPLAY,
-	ACTION_BUILD,
-	ACTION_INIT,
-	ACTION_UPDATE_DOCS,
-	ACTION_MCP,
-	ACTION_SERVE,
-	ACTION_LIST,
-	ACTION_PRUNE,
-	ACTION_SETUP,
-	ACTION_DOCTOR,
-	ACTION_DEMO,
-	ACTION_PRINT_CONFIG,
-	ACTION_VERSION,
-	ACTION_HELP,
-};
-
-/* Sets of actions, as bits. */
-#define ONLY(action) (1U << ACTION_##action)
-#define ACTIONS_ON_SELF (ONLY(PRINT_CONFIG) | ONLY(VERSION) | ONLY(HELP))
-#define ACTIONS_WITHOUT_CONFIG (ACTIONS_ON_SELF | ONLY(DOCTOR) | ONLY(DEMO))
-#define ACTIONS_WITHOUT_PROJECT (ACTIONS_WITHOUT_CONFIG | ONLY(SETUP) | ONLY(BUILD))
-#define ACTIONS_THAT_SERVE (ONLY(MCP) | ONLY(SERVE))
-#define ACTIONS_THAT_RUN (ONLY(RUN) | ACTIONS_THAT_SERVE)
-#define ACTIONS_ON_SANDBOXES (~(ACTIONS_WITHOUT_PROJECT | ONLY(UPDATE_DOCS) | ONLY(INIT) | ONLY(SERVE)))
-#define ACTIONS_ON_BOXES (ONLY(SNAPSHOT) | ONLY(RESTORE) | ONLY(REMOVE_SNAPSHOT) | ONLY(UNDO) | ONLY(REMOVE))
-
-static inline bool action_is_in(enum action action, unsigned set)
-{
-	return set & 1U << action;
-}
 
 /* The words for each are in the same order, and end in NULL. */
 enum backend { BACKEND_AUTO, BACKEND_FUSE, BACKEND_KERNEL };
@@ -60,16 +17,7 @@ enum import { IMPORT_BRANCH, IMPORT_FF_ONLY };
 enum after { AFTER_KEEP, AFTER_ASK, AFTER_SYNC_OUT, AFTER_IMPORT, AFTER_IMPORT_FF };
 enum mode { MODE_REVIEW, MODE_WRITE, MODE_READ, MODE_DISCARD, MODE_NONE };
 enum dirty { DIRTY_INCLUDE, DIRTY_IGNORE };
-enum list_kind {
-	LISTED_SANDBOXES,
-	LISTED_SNAPSHOTS,
-	LISTED_BOXES,
-	LISTED_IMAGES,
-	LISTED_PROFILES,
-	LISTED_DOCS,
-	LISTED_BACKENDS
-};
-extern const char *const listing_words[];
+extern const char *const list_words[];
 extern const char *const import_words[];
 extern const char *const after_words[];
 extern const char *const mode_words[];
@@ -106,8 +54,8 @@ struct policy {
 	const char *cwd;
 
 	enum action action;
-	const char *action_flag;
-	struct strv projects; /* as typed; for --update-docs, the names */
+	const char *action_flag; /* NULL for a run */
+	struct strv projects;    /* as typed; for --update-docs, the names */
 	struct strv command;
 	struct name_rules profiles;
 	struct strv profile_files; /* those of the user's own that were read */
@@ -123,7 +71,6 @@ struct policy {
 	bool chat;
 	bool no_sidecars;
 	struct name_rules docs;
-	struct choice listing;
 
 	struct mount_rules mounts;
 	struct strv skipped_mounts;
@@ -185,6 +132,11 @@ struct policy {
 	struct strv warnings; /* for the start of a run */
 	struct strv labels;
 };
+
+static inline const struct action_info *action_of(const struct policy *policy)
+{
+	return &action_table[policy->action];
+}
 
 /* Whether the run sees the project through its sandbox's pending changes. */
 static inline bool policy_overlays(const struct policy *policy)

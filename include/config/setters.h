@@ -14,7 +14,8 @@ int64_t size_parse(const char *text, struct error *err);
 
 setter set_action;
 setter set_help;
-setter set_action_choice;
+setter set_import;
+setter set_list;
 setter set_setup;
 setter set_agent;
 setter add_docs;

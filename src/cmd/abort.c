@@ -48,7 +48,7 @@ static int stop(const struct sandbox *sandbox, bool dry_run, struct error *err)
 	return 1;
 }
 
-int op_abort(struct context *context, struct error *err)
+int cmd_abort(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
 	bool dry_run = context->policy->dry_run;

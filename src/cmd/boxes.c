@@ -168,7 +168,7 @@ static int remove_box(struct deed *deed, struct error *err)
 	return EXIT_NOT_ALL_DONE;
 }
 
-int op_on_box(struct context *context, struct error *err)
+int cmd_on_box(struct context *context, struct error *err)
 {
 	static const struct {
 		int (*act)(struct deed *deed, struct error *err);

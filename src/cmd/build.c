@@ -18,7 +18,7 @@
 
 #define DEFAULT_BASE "docker.io/library/node:22-bookworm-slim"
 
-int op_build(struct context *context, struct error *err)
+int cmd_build(struct context *context, struct error *err)
 {
 	const struct policy *policy = context->policy;
 	AUTO(source) source = { 0 };
@@ -111,7 +111,7 @@ static const char *default_agent(void)
 	return profile->name;
 }
 
-int op_init(struct context *context, struct error *err)
+int cmd_init(struct context *context, struct error *err)
 {
 	const struct policy *policy = context->policy;
 	const char *agent = policy->agent.name ? policy->agent.name : default_agent();

@@ -137,7 +137,7 @@ static int show(const struct context *context, const struct projects *projects, 
 	return 0;
 }
 
-int op_check_diff(struct context *context, struct error *err)
+int cmd_check_diff(struct context *context, struct error *err)
 {
 	const struct policy *policy = context->policy;
 	if (policy->json && (policy->patch || policy->stat))

@@ -73,7 +73,7 @@ int import_projects(struct context *context, struct projects *projects, enum imp
 	return held_back ? EXIT_NOT_ALL_DONE : 0;
 }
 
-int op_import(struct context *context, struct error *err)
+int cmd_import(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
 	if (project_access_normalized(context, &projects, err) < 0)

@@ -5,11 +5,7 @@
 #include "base/sys/fd.h"
 #include "base/text.h"
 #include "cmd/actions.h"
-#include "cmd/ui/help.h"
-#include "cmd/ui/json.h"
 #include "config/argv.h"
-#include "config/embedded.h"
-#include "config/libexec.h"
 #include "config/load.h"
 #include "run/agent/sidecar_stdio.h"
 
@@ -31,20 +27,6 @@ static bool wants_color(const struct policy *policy)
 	return isatty(STDOUT_FILENO) && !(refusal && *refusal) && !(terminal && streq(terminal, "dumb"));
 }
 
-static int describe_self(const struct policy *policy)
-{
-	struct view view = { stdout, wants_color(policy) };
-	if (policy->action == ACTION_HELP)
-		render_help(&view, policy->help_all);
-	else if (policy->action == ACTION_PRINT_CONFIG)
-		fputs(shipped_config, stdout);
-	else if (policy->json)
-		json_print(&view, json_pack("{ss}", "version", VERSION));
-	else
-		puts("agentwrap " VERSION);
-	return 0;
-}
-
 /* A shell gives up its loop or script only if the command dies of SIGINT, and not if it exits with 130. */
 static void pass_on_interrupt(enum interrupt interrupt)
 {
@@ -56,29 +38,8 @@ static void pass_on_interrupt(enum interrupt interrupt)
 
 static int act(const struct policy *policy, const struct user *user, struct report *report, struct error *err)
 {
-	static operation *const operations[] = {
-		[ACTION_RUN] = op_run,
-		[ACTION_CHECK_DIFF] = op_check_diff,
-		[ACTION_SYNC_OUT] = op_sync_out,
-		[ACTION_SYNC_IN] = op_sync_in,
-		[ACTION_UNDO] = op_undo,
-		[ACTION_UNLOCK] = op_unlock,
-		[ACTION_IMPORT] = op_import,
-		[ACTION_DOCTOR] = op_doctor,
-		[ACTION_DEMO] = op_demo,
-		[ACTION_LIST] = op_list,
-		[ACTION_ABORT] = op_abort,
-		[ACTION_REMOVE] = op_remove,
-		[ACTION_SNAPSHOT] = op_snapshot,
-		[ACTION_RESTORE] = op_restore,
-		[ACTION_REMOVE_SNAPSHOT] = op_snapshot,
-		[ACTION_BUILD] = op_build,
-		[ACTION_INIT] = op_init,
-		[ACTION_REPLAY] = op_replay,
-		[ACTION_PRUNE] = op_prune,
-		[ACTION_SETUP] = op_setup,
-		[ACTION_UPDATE_DOCS] = op_update_docs,
-	};
+#define ACTION_FUNCTION(id, function, ...) function,
+	static action_function *const functions[] = { ACTION_TABLE(ACTION_FUNCTION) };
 	report->verbosity = policy->verbosity;
 	struct context context = { .policy = policy,
 				   .user = user,
@@ -87,18 +48,19 @@ static int act(const struct policy *policy, const struct user *user, struct repo
 				   .state = STATE_INIT };
 	if (policy->name)
 		context.state.name = policy->name;
-	bool on_box = policy_names_box(policy) && action_is_in(policy->action, ACTIONS_ON_BOXES);
-	int code = (on_box ? op_on_box : operations[policy->action])(&context, err);
+	bool on_box = policy_names_box(policy) && !action_of(policy)->runs_command &&
+		      !action_of(policy)->describes_agentwrap;
+	int code = (on_box ? cmd_on_box : functions[policy->action])(&context, err);
 	context_free(&context);
 	if (code >= 0)
 		pass_on_interrupt(context.interrupt);
 	return code;
 }
 
-static int become_server(const char *const *words, struct error *err)
+static int execute_program(const char *name, const char *const *words, struct error *err)
 {
 	AUTO(strv) argv = { 0 };
-	AUTO_FREE char *program = libexec_find(SERVE_PROGRAM, err);
+	AUTO_FREE char *program = libexec_find(name, err);
 	if (!program)
 		return -1;
 	strv_add(&argv, program);
@@ -117,16 +79,17 @@ static int dispatch(const char *const *words, struct report *report, struct erro
 	AUTO(policy) typed = { .home = user.home, .cwd = user.cwd };
 	if (policy_read_argv(&typed, words, err) < 0)
 		return -1;
-	if (action_is_in(typed.action, ACTIONS_ON_SELF))
-		return describe_self(&typed);
+	const struct action_info *action = action_of(&typed);
+	if (action->describes_agentwrap)
+		return act(&typed, &user, report, err);
 	const char *active = getenv("AGENTWRAP_ACTIVE");
 	if (active && *active)
 		return fail(
 			err,
 			"this is already a sandbox, and agentwrap does not nest; leave it and run this on the host");
-	if (action_is_in(typed.action, ACTIONS_THAT_SERVE))
-		return become_server(words, err);
-	if (action_is_in(typed.action, ACTIONS_WITHOUT_CONFIG))
+	if (action->program)
+		return execute_program(action->program, words, err);
+	if (action->skips_config)
 		return act(&typed, &user, report, err);
 
 	AUTO(policy) policy = { .home = user.home, .cwd = user.cwd };

@@ -188,7 +188,7 @@ static void prune_roots(struct pruning *pruning)
 	}
 }
 
-int op_prune(struct context *context, struct error *err)
+int cmd_prune(struct context *context, struct error *err)
 {
 	AUTO(sandbox_list) inventory = { 0 };
 	AUTO(pruning) pruning = { context, json_array() };

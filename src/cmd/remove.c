@@ -103,7 +103,7 @@ int remove_unless_pending(struct context *context, struct project *project, bool
 	return 1;
 }
 
-int op_remove(struct context *context, struct error *err)
+int cmd_remove(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
 	if (project_access_find(context, &projects, NULL, err) < 0)

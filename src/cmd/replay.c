@@ -140,7 +140,7 @@ static char *find_log(struct context *context, struct error *err)
 	return log;
 }
 
-int op_replay(struct context *context, struct error *err)
+int cmd_replay(struct context *context, struct error *err)
 {
 	AUTO_FREE char *log = find_log(context, err);
 	if (!log)

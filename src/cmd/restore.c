@@ -47,7 +47,7 @@ int restore_check_source(const struct context *context, struct project *project,
 		return -1;
 	/* A run's plan is made before the restore, and has to know what will be hidden. */
 	AUTO_FREE char *path = xasprintf(SNAPSHOTS "/%s", context->policy->label);
-	AUTO_FD int snapshot = context->policy->action == ACTION_RUN ? dir_open(source.dir, path) : -1;
+	AUTO_FD int snapshot = action_of(context->policy)->runs_command ? dir_open(source.dir, path) : -1;
 	if (snapshot >= 0)
 		sandbox_read_hidden(snapshot, &project->files.sandbox.hidden);
 	return 0;
@@ -129,7 +129,7 @@ static int restore_one(struct context *context, struct project *project, json_t 
 	return json_array_append_new(results, result);
 }
 
-int op_restore(struct context *context, struct error *err)
+int cmd_restore(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
 	json_auto_t *results = json_array();

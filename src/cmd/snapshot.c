@@ -131,7 +131,7 @@ static int act_on(struct context *context, struct project *project, json_t *resu
 	return json_array_append_new(results, result);
 }
 
-int op_snapshot(struct context *context, struct error *err)
+int cmd_snapshot(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
 	json_auto_t *results = json_array();

@@ -127,7 +127,7 @@ int sync_in_projects(struct context *context, struct projects *projects, bool ma
 	return 0;
 }
 
-int op_sync_in(struct context *context, struct error *err)
+int cmd_sync_in(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
 	if (project_access_write(context, &projects, err) < 0)

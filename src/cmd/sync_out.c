@@ -124,7 +124,7 @@ int sync_out_projects(struct context *context, struct projects *projects, struct
 	return held_back ? EXIT_NOT_ALL_DONE : 0;
 }
 
-int op_sync_out(struct context *context, struct error *err)
+int cmd_sync_out(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
 	int code = 0;

@@ -69,7 +69,7 @@ static int undo_project(struct context *context, struct project *project, struct
 	return partial;
 }
 
-int op_undo(struct context *context, struct error *err)
+int cmd_undo(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
 	owner_override_modes(&context->owner);

@@ -22,7 +22,7 @@ static int unlock(const struct context *context, struct sandbox *sandbox, struct
 	return stale;
 }
 
-int op_unlock(struct context *context, struct error *err)
+int cmd_unlock(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
 	if (project_access_find(context, &projects, NULL, err) < 0)

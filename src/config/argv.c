@@ -94,7 +94,7 @@ static const char *sole_action(const struct option *option)
 	return NULL;
 }
 
-static int refuse_misfit(const struct policy *policy, const struct option *option, struct error *err)
+static int refuse_option(const struct policy *policy, const struct option *option, struct error *err)
 {
 	const char *action = sole_action(option);
 	error_set(err, "--%s does not go with %s%s", option->flag, policy->action_flag ? "--" : "a run",
@@ -103,30 +103,26 @@ static int refuse_misfit(const struct policy *policy, const struct option *optio
 		      : fail_advice(err, "see --help=all");
 }
 
-static int check_fit(const struct policy *policy, const struct parser *parser, struct error *err)
+static int check_combination(const struct policy *policy, const struct parser *parser, struct error *err)
 {
+	const struct action_info *action = action_of(policy);
 	if (policy->action == ACTION_HELP)
 		return 0;
+	size_t bit = policy->action_flag ? option_by_flag(policy->action_flag)->detail : ACTION_RUN;
 	vec_each(used, &parser->used)
-		if ((*used)->actions && !action_is_in(policy->action, (*used)->actions))
-			return refuse_misfit(policy, *used, err);
+		if ((*used)->actions && !((*used)->actions & 1U << bit))
+			return refuse_option(policy, *used, err);
 
-	if (policy->action != ACTION_RUN && policy->command.len)
+	if (!action->runs_command && policy->command.len)
 		return fail(err, "--%s runs no command; drop what follows --", policy->action_flag);
-	if (policy->chat && policy->projects.len)
-		return fail(err, "--chat takes no project; drop '%s'", policy->projects.items[0]);
-	if (policy->action == ACTION_LIST && policy->listing.value > LISTED_SNAPSHOTS && policy->projects.len)
-		return fail(err, "--list=%s takes no project; drop '%s'", listing_words[policy->listing.value],
+	if ((policy->chat || action->operands == TAKES_NOTHING) && policy->projects.len)
+		return fail(err, "--%s takes no project; drop '%s'", policy->chat ? "chat" : action->name,
 			    policy->projects.items[0]);
-	if (!action_is_in(policy->action, ACTIONS_THAT_RUN) && policy->box.name &&
-	    (policy->projects.len || policy->name))
+	if (!action->runs_command && !action->serves && policy->box.name && (policy->projects.len || policy->name))
 		return fail(err, "--%s takes a box or a project's sandbox; drop one of them", policy->action_flag);
 	if (policy->enter && policy->dry_run)
 		return fail(err, "--enter does not go with --dry-run; --list shows what is running");
-	if (action_is_in(policy->action, ACTIONS_WITHOUT_PROJECT) && policy->projects.len)
-		return fail(err, "--%s takes no project; drop '%s'", policy->action_flag,
-			    policy->projects.items[0]);
-	if (policy->action == ACTION_RUN && policy->json && !policy->dry_run)
+	if (action->runs_command && policy->json && !policy->dry_run)
 		return fail(err, "a run's output is the command's own; use --json with --dry-run or an action");
 	return 0;
 }
@@ -145,7 +141,9 @@ static int read_words(struct policy *policy, struct parser *parser, struct error
 		else if (read_option(policy, parser, word, err) < 0)
 			return -1;
 	}
-	return check_fit(policy, parser, err);
+	if (policy->enter && !policy->action_flag)
+		policy->action = ACTION_ENTER;
+	return check_combination(policy, parser, err);
 }
 
 int policy_read_argv(struct policy *policy, const char *const *words, struct error *err)

@@ -42,11 +42,11 @@ static int read_config(struct policy *policy, const struct policy *typed, const 
 	AUTO(strv) broken = { 0 };
 	if (policy_read_config(policy, path, err) < 0)
 		return -1;
-	if (action_is_in(typed->action, ACTIONS_THAT_SERVE)) {
+	if (action_of(typed)->serves) {
 		agents_learn(policy, dir, false, &broken);
 		serving_forget_grants(policy);
 	}
-	return typed->action == ACTION_RUN ? agents_choose(policy, typed, dir, profiles, err) : 0;
+	return action_of(typed)->runs_command ? agents_choose(policy, typed, dir, profiles, err) : 0;
 }
 
 int policy_read_all(struct policy *policy, const struct policy *typed, const char *const *words, const char *state,
@@ -61,7 +61,7 @@ int policy_read_all(struct policy *policy, const struct policy *typed, const cha
 	add_names(&profiles, &typed->profiles);
 	if (policy_read_profiles(policy, &profiles, dir, err) < 0 || policy_read_argv(policy, words, err) < 0 ||
 	    sections_check(&policy->sections, err) < 0 ||
-	    (action_is_in(typed->action, ACTIONS_THAT_SERVE) && serving_resolve(policy, err) < 0))
+	    (action_of(typed)->serves && serving_resolve(policy, err) < 0))
 		return -1;
-	return action_is_in(typed->action, ACTIONS_THAT_RUN) ? settle_run(policy, state, err) : 0;
+	return action_of(typed)->runs_command || action_of(typed)->serves ? settle_run(policy, state, err) : 0;
 }

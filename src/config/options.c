@@ -10,9 +10,17 @@
 #define AGENT(name) offsetof(struct agent, name)
 #define SIDECAR(name) offsetof(struct sidecar, name)
 #define DOCS(name) offsetof(struct docs_source, name)
+
+/* Sets of actions, for the column that says which of them take an option. */
+#define ONLY(action) (1U << ACTION_##action)
+#define SERVERS (ONLY(MCP) | ONLY(SERVE))
+#define ON_BOXES (ONLY(SNAPSHOT) | ONLY(RESTORE) | ONLY(REMOVE_SNAPSHOT) | ONLY(UNDO) | ONLY(REMOVE))
+#define ON_SANDBOXES                                                                                   \
+	(~(ONLY(PRINT_CONFIG) | ONLY(VERSION) | ONLY(HELP) | ONLY(DOCTOR) | ONLY(DEMO) | ONLY(SETUP) | \
+	   ONLY(BUILD) | ONLY(UPDATE_DOCS) | ONLY(INIT) | ONLY(SERVE)))
 #define SYNCS (ONLY(SYNC_OUT) | ONLY(SYNC_IN))
 #define DELETES (ONLY(REMOVE) | ONLY(PRUNE))
-#define RUNS ACTIONS_THAT_RUN
+#define RUNS (ONLY(RUN) | SERVERS)
 #define APPLIES (ONLY(RUN) | ONLY(SYNC_OUT) | ONLY(IMPORT))
 
 const char *const group_titles[GROUP_COUNT] = {
@@ -30,17 +38,17 @@ const struct option options[] = {
 	  "discard them", .detail = ACTION_SYNC_IN, .common = true },
 	{ "undo", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
 	  "reverse the latest sync or restore", .detail = ACTION_UNDO, .common = true },
-	{ "import", NULL, ARG_OPTIONAL, "branch|ff-only", GROUP_ACTIONS, set_action_choice,
+	{ "import", NULL, ARG_OPTIONAL, "branch|ff-only", GROUP_ACTIONS, set_import,
 	  "bring over the commits only", .detail = ACTION_IMPORT, .words = import_words, .implied = "branch" },
 	{ "unlock", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
 	  "clear the lock that a dead run left", .detail = ACTION_UNLOCK },
-	{ "list", NULL, ARG_OPTIONAL, "sandboxes|snapshots|boxes|images|profiles|docs|backends", GROUP_ACTIONS, set_action_choice,
-	  "show what there is", .detail = ACTION_LIST, .words = listing_words, .implied = "sandboxes" },
+	{ "list", NULL, ARG_OPTIONAL, "sandboxes|snapshots|boxes|images|profiles|docs|backends", GROUP_ACTIONS, set_list,
+	  "show what there is", .detail = ACTION_LIST, .words = list_words, .implied = "sandboxes" },
 	{ "abort", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
 	  "stop the run; its changes stay pending", .detail = ACTION_ABORT },
 	{ "snapshot", NULL, ARG_OPTIONAL, "LABEL", GROUP_ACTIONS, set_label,
 	  "save the pending changes, even during a run", .detail = ACTION_SNAPSHOT },
-	{ "restore", NULL, ARG_ONE, "LABEL", GROUP_ACTIONS, set_label,
+	{ "restore", NULL, ARG_ONE, "LABEL", GROUP_ACTIONS, set_source_label,
 	  "go back to that snapshot", .detail = ACTION_RESTORE },
 	{ "remove-snapshot", NULL, ARG_ONE, "LABEL", GROUP_ACTIONS, set_label,
 	  "delete it", .detail = ACTION_REMOVE_SNAPSHOT },
@@ -113,10 +121,10 @@ const struct option options[] = {
 	  "start no MCP sidecar", .detail = FIELD(no_sidecars), .negated = true },
 
 	{ "name", "run.name", ARG_ONE, "NAME", GROUP_SANDBOXES, set_name,
-	  "another sandbox of the same project", .actions = ACTIONS_ON_SANDBOXES },
+	  "another sandbox of the same project", .actions = ON_SANDBOXES },
 	{ "enter", NULL, ARG_NONE, NULL, GROUP_SANDBOXES, set_switch,
 	  "run in the sandbox that is running, if it is", .detail = FIELD(enter), .actions = ONLY(RUN) },
-	{ "from", NULL, ARG_ONE, "LABEL", GROUP_SANDBOXES, set_label,
+	{ "from", NULL, ARG_ONE, "LABEL", GROUP_SANDBOXES, set_source_label,
 	  "start a sandbox from that snapshot", .actions = ONLY(RUN) },
 	{ "mode", "run.mode", ARG_ONE, "review|write|read|discard|none", GROUP_SANDBOXES, set_choice,
 	  "what becomes of writes to the project", .detail = FIELD(mode), .words = mode_words, .actions = RUNS },
@@ -144,14 +152,14 @@ const struct option options[] = {
 	  "run on this root; changes to it are dropped", .detail = FIELD(image),
 	  .actions = RUNS | ONLY(BUILD) | ONLY(INIT) },
 	{ "box", "run.box", ARG_ONE, "NAME", GROUP_BOXES, set_box,
-	  "a root and a home that last", .actions = RUNS | ACTIONS_ON_BOXES },
+	  "a root and a home that last", .actions = RUNS | ON_BOXES },
 	{ "root", NULL, ARG_NONE, NULL, GROUP_BOXES, set_switch,
 	  "be uid 0 inside, to install packages", .detail = FIELD(as_root), .actions = RUNS },
 
 	{ "max-sandboxes", "serve.max-sandboxes", ARG_ONE, "N", GROUP_SERVING, set_most_sandboxes,
-	  "refuse to have more at once (default 256)", .actions = ACTIONS_THAT_SERVE },
+	  "refuse to have more at once (default 256)", .actions = SERVERS },
 	{ "expire", "serve.expire", ARG_ONE, "DURATION", GROUP_SERVING, set_duration,
-	  "end a sandbox that is unused for this long", .detail = FIELD(serving.expiry), .actions = ACTIONS_THAT_SERVE },
+	  "end a sandbox that is unused for this long", .detail = FIELD(serving.expiry), .actions = SERVERS },
 	{ "server-name", "serve.name", ARG_ONE, "NAME", GROUP_SERVING, add_server_name,
 	  "answer requests for this host name too", .actions = ONLY(SERVE) },
 
@@ -230,7 +238,7 @@ const struct option options[] = {
 	{ NULL, "run.disk-reserve", ARG_ONE, NULL, GROUP_RUN, set_size, .detail = FIELD(disk_reserve) },
 	{ "dry-run", NULL, ARG_NONE, NULL, GROUP_RUN, set_switch,
 	  "print what would be done; change nothing", .detail = FIELD(dry_run),
-	  .actions = ACTIONS_THAT_SERVE | APPLIES | DELETES | ONLY(SYNC_IN) | ONLY(UNDO) | ONLY(UNLOCK) | ONLY(ABORT) |
+	  .actions = SERVERS | APPLIES | DELETES | ONLY(SYNC_IN) | ONLY(UNDO) | ONLY(UNLOCK) | ONLY(ABORT) |
 		     ONLY(SNAPSHOT) | ONLY(RESTORE) | ONLY(REMOVE_SNAPSHOT) | ONLY(SETUP) | ONLY(UPDATE_DOCS) },
 
 	{ "json", NULL, ARG_NONE, NULL, GROUP_OUTPUT, set_switch,

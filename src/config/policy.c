@@ -1,13 +1,17 @@
 #include "config/policy.h"
 
+#define ACTION_INFO(id, function, ...) { __VA_ARGS__ },
+const struct action_info action_table[] = { ACTION_TABLE(ACTION_INFO) };
+
 const char *const backend_words[] = { "auto", "fuse", "kernel", NULL };
 const char *const network_words[] = { "none", "host", "isolated", NULL };
 const char *const import_words[] = { "branch", "ff-only", NULL };
 const char *const after_words[] = { "keep", "ask", "sync-out", "import", "import-ff", NULL };
 const char *const mode_words[] = { "review", "write", "read", "discard", "none", NULL };
 const char *const dirty_words[] = { "include", "ignore", NULL };
-const char *const listing_words[] = { "sandboxes", "snapshots", "boxes",    "images",
-				      "profiles",  "docs",      "backends", NULL };
+const char *const list_words[] = {
+	"sandboxes", "snapshots", "boxes", "images", "profiles", "docs", "backends", NULL
+};
 const char *const color_words[] = { "auto", "always", "never", NULL };
 
 struct origin policy_origin(struct policy *policy, enum rank rank, const char *format, ...)

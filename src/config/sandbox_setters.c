@@ -19,20 +19,29 @@ static int check_word(const char *word, const char *thing, struct error *err)
 	return 0;
 }
 
+static int store_label(struct policy *policy, const struct setting *setting, const char *label, struct error *err)
+{
+	replace_text(&policy->label, label ? xstrdup(label) : NULL);
+	if (label && check_word(label, "snapshot", err) < 0)
+		return -1;
+	return setting->option->group == GROUP_ACTIONS ? set_action(policy, setting, err) : 0;
+}
+
 int set_label(struct policy *policy, const struct setting *setting, struct error *err)
 {
-	const struct option *option = setting->option;
-	bool may_be_anothers = option->group != GROUP_ACTIONS || option->detail == ACTION_RESTORE;
-	const char *label = setting->value;
-	const char *colon = label && may_be_anothers ? strchr(label, ':') : NULL;
-	if (label && !may_be_anothers && strchr(label, ':'))
-		return fail(err, "'%s' cannot name a snapshot; give its sandbox with --name", label);
-	replace_text(&policy->label_owner, colon ? xstrndup(label, (size_t)(colon - label)) : NULL);
-	replace_text(&policy->label, label ? xstrdup(colon ? colon + 1 : label) : NULL);
-	if ((colon && check_word(policy->label_owner, "sandbox", err) < 0) ||
-	    (label && check_word(policy->label, "snapshot", err) < 0))
+	if (setting->value && strchr(setting->value, ':'))
+		return fail(err, "'%s' cannot name a snapshot; give its sandbox with --name", setting->value);
+	return store_label(policy, setting, setting->value, err);
+}
+
+int set_source_label(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	const char *colon = strchr(setting->value, ':');
+	replace_text(&policy->label_owner,
+		     colon ? xstrndup(setting->value, (size_t)(colon - setting->value)) : NULL);
+	if (colon && check_word(policy->label_owner, "sandbox", err) < 0)
 		return -1;
-	return option->group == GROUP_ACTIONS ? set_action(policy, setting, err) : 0;
+	return store_label(policy, setting, colon ? colon + 1 : setting->value, err);
 }
 
 int set_name(struct policy *policy, const struct setting *setting, struct error *err)

@@ -13,5 +13,6 @@ setter set_cpus;
 setter set_pids;
 setter add_hidden;
 setter set_label;
+setter set_source_label; /* which may be NAME:LABEL */
 setter set_box;
 setter set_image;

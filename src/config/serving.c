@@ -91,7 +91,7 @@ int serving_resolve(struct policy *policy, struct error *err)
 		policy->timeout = USUAL_SECONDS * 1000L;
 	if (!serving->most)
 		serving->most = USUAL_MOST;
-	if (!serving->expiry && policy->action == ACTION_SERVE)
+	if (!serving->expiry && serving->address)
 		serving->expiry = USUAL_IDLE_SECONDS * 1000L;
 	if (!policy->limits.memory.value)
 		policy->limits.memory = (struct limit){ USUAL_MEMORY, built_in };

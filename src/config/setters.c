@@ -12,7 +12,7 @@ void *setting_field(struct policy *policy, const struct setting *setting)
 int set_action(struct policy *policy, const struct setting *setting, struct error *err)
 {
 	const struct option *option = setting->option;
-	if (policy->action_flag && policy->action != (enum action)option->detail)
+	if (policy->action_flag && !streq(policy->action_flag, option->flag))
 		return fail(err, "it cannot be combined with --%s; give one action at a time", policy->action_flag);
 	policy->action = (enum action)option->detail;
 	policy->action_flag = option->flag;
@@ -33,12 +33,20 @@ int set_switch(struct policy *policy, const struct setting *setting, struct erro
 	return 0;
 }
 
-int set_choice(struct policy *policy, const struct setting *setting, struct error *err)
+/* The index of the setting's word among those of its option. */
+static int find_word(const struct setting *setting, struct error *err)
 {
 	const struct option *option = setting->option;
-	int value = text_index(option->words, setting->value ? setting->value : option->implied);
+	int index = text_index(option->words, setting->value ? setting->value : option->implied);
+	return index < 0 ? fail(err, "'%s' is not a choice; use one of %s", setting->value, option->operand)
+			 : index;
+}
+
+int set_choice(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	int value = find_word(setting, err);
 	if (value < 0)
-		return fail(err, "'%s' is not a choice; use one of %s", setting->value, option->operand);
+		return -1;
 	*(struct choice *)setting_field(policy, setting) = (struct choice){ value, setting->origin };
 	return 0;
 }
@@ -49,15 +57,18 @@ int clear_switch(struct policy *policy, const struct setting *setting, struct er
 	return 0;
 }
 
-int set_action_choice(struct policy *policy, const struct setting *setting, struct error *err)
+int set_import(struct policy *policy, const struct setting *setting, struct error *err)
 {
-	const struct option *option = setting->option;
-	const char *word = setting->value ? setting->value : option->implied;
-	struct choice *choice = option->detail == ACTION_LIST ? &policy->listing : &policy->import;
-	choice->value = text_index(option->words, word);
-	if (choice->value < 0)
-		return fail(err, "'%s' is not a choice; use one of %s", word, option->operand);
-	return set_action(policy, setting, err);
+	return (policy->import.value = find_word(setting, err)) < 0 ? -1 : set_action(policy, setting, err);
+}
+
+int set_list(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	int kind = find_word(setting, err);
+	if (kind < 0 || set_action(policy, setting, err) < 0)
+		return -1;
+	policy->action = (enum action)(ACTION_LIST + kind);
+	return 0;
 }
 
 int64_t size_parse(const char *text, struct error *err)

@@ -51,7 +51,7 @@ static void show(const struct view *view, const json_t *entry)
 	view_end_line(view);
 }
 
-int list_docs(struct context *context, struct error *err)
+int cmd_list_docs(struct context *context, struct error *err)
 {
 	const char *state = context->user->state;
 	AUTO(catalog) catalog = { 0 };

@@ -70,7 +70,7 @@ static bool update_one(const struct context *context, const struct docs_source *
 	return !problem.text;
 }
 
-int op_update_docs(struct context *context, struct error *err)
+int cmd_update_docs(struct context *context, struct error *err)
 {
 	const struct policy *policy = context->policy;
 	AUTO(catalog) catalog = { 0 };

@@ -53,13 +53,13 @@ static int show_plan(struct context *context, struct policy *policy, struct erro
 	policy->action = ACTION_RUN;
 	if (policy->mode.value == MODE_NONE)
 		serving_drop_project(policy, project);
-	return op_run(context, err);
+	return cmd_run(context, err);
 }
 
 static int serve(struct context *context, struct auth *guard, struct error *err)
 {
 	const struct policy *policy = context->policy;
-	bool over_http = policy->action == ACTION_SERVE;
+	bool over_http = policy->serving.address;
 	if (over_http && auth_read_address(guard, policy->serving.address, &policy->serving.hosts, err) < 0)
 		return -1;
 	AUTO(pool) pool = POOL_INIT(context);
@@ -89,7 +89,7 @@ static int dispatch(const char *const *words, struct report *report, struct erro
 	AUTO(policy) policy = { .home = user.home, .cwd = user.cwd };
 	if (policy_read_argv(&typed, words, err) < 0)
 		return -1;
-	if (!action_is_in(typed.action, ACTIONS_THAT_SERVE))
+	if (!action_of(&typed)->serves)
 		return fail_usage(err,
 				  "this program is a part of agentwrap; use agentwrap --mcp or agentwrap --serve");
 	if (policy_read_all(&policy, &typed, words, user.state, err) < 0)

@@ -34,20 +34,20 @@ static void narrow(struct policy *policy, const struct terms *terms)
 }
 
 /* Makes the server's policy that of the command line which would do the work. */
-static operation *translate(struct policy *policy, const struct order *order, char **project)
+static action_function *translate(struct policy *policy, const struct order *order, char **project)
 {
 	policy->name = streq(order->name, DEFAULT_NAME) ? NULL : (char *)order->name;
 	policy->json = order->work == WORK_CHANGES;
 	if (order->work == WORK_RUN) {
 		policy->action = ACTION_RUN;
 		narrow(policy, &order->terms);
-		return op_run;
+		return cmd_run;
 	}
 	policy->projects = (struct strv){ project, 1 };
 	policy->patch = order->work == WORK_PATCH;
 	policy->force = order->work == WORK_DISCARD;
 	policy->action = policy->json || policy->patch ? ACTION_CHECK_DIFF : ACTION_REMOVE;
-	return policy->action == ACTION_REMOVE ? op_retire : op_check_diff;
+	return policy->action == ACTION_REMOVE ? cmd_remove_served : cmd_check_diff;
 }
 
 /* A review is cut short by its time, or when nobody reads it. Any other work outlives a closed standard error. */
@@ -96,7 +96,7 @@ static void retire_abandoned(const struct context *server)
 {
 	struct context context = { server->policy, server->user, server->report, .state = STATE_INIT };
 	struct error err = { 0 };
-	if (op_retire_abandoned(&context, &err) < 0)
+	if (cmd_remove_abandoned(&context, &err) < 0)
 		report_error(context.report, &err);
 	context_free(&context);
 }

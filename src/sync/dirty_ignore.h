@@ -5,7 +5,7 @@
 
 static inline bool dirty_ignore_is_wanted(const struct project *project)
 {
-	return project->policy->action == ACTION_RUN && project->policy->dirty.value == DIRTY_IGNORE;
+	return action_of(project->policy)->runs_command && project->policy->dirty.value == DIRTY_IGNORE;
 }
 
 /* Fails if there is no HEAD to start from. */

@@ -63,8 +63,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 
 	check_command(&words, &policy.command);
 	check_nothing_unasked(&words, &policy);
-	assert(policy.action_flag ? option_by_flag(policy.action_flag)->detail == policy.action
-				  : policy.action == ACTION_RUN);
+	assert(policy.action_flag ? text_after(action_of(&policy)->name, policy.action_flag) != NULL
+				  : action_of(&policy)->runs_command);
 	vec_each(project, &policy.projects)
 		assert(**project && **project != '-' && strv_has(&words, *project));
 	vec_each(rule, &policy.mounts)

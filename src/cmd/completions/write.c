@@ -91,9 +91,10 @@ static const char *rest_of(const struct option *option)
 {
 	if (option->group != GROUP_ACTIONS)
 		return "";
-	if (option->detail == ACTION_UPDATE_DOCS)
-		return "docs";
-	return action_is_in((enum action)option->detail, ACTIONS_WITHOUT_PROJECT) ? "text" : "";
+	static const char *const sources[] = {
+		[TAKES_PROJECTS] = "", [TAKES_NOTHING] = "text", [TAKES_DOCS] = "docs"
+	};
+	return sources[action_table[option->detail].operands];
 }
 
 static void add_escaped(struct buf *out, const char *text, const char *special)

@@ -103,7 +103,7 @@ static int play(const struct context *context, const struct scratch *scratch, co
 	return fail_advice(err, "agentwrap --doctor checks this machine");
 }
 
-int op_demo(struct context *context, struct error *err)
+int cmd_demo(struct context *context, struct error *err)
 {
 	const char *parent = getenv("TMPDIR");
 	AUTO(scratch) scratch = { 0 };

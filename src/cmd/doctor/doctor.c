@@ -125,7 +125,7 @@ static void check_engines(struct findings *findings, struct context *context, in
 		skip(findings, "engine-kernel");
 }
 
-int op_doctor(struct context *context, struct error *err)
+int cmd_doctor(struct context *context, struct error *err)
 {
 	AUTO(findings) findings = { 0 };
 	int backend = context->policy->backend.value;

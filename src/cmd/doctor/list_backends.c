@@ -77,7 +77,7 @@ static int try_kubernetes(struct context *context, struct buf *detail, struct er
 		       : ask(ARGV("kubectl", "version", "--request-timeout=3s"), err);
 }
 
-int list_backends(struct context *context, struct error *err)
+int cmd_list_backends(struct context *context, struct error *err)
 {
 	static const struct {
 		const char *name;

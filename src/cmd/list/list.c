@@ -1,4 +1,4 @@
-/* --list: the profiles, or another kind of thing. */
+/* --list=profiles. */
 #include "base/path.h"
 #include "cmd/actions.h"
 #include "cmd/ui/json.h"
@@ -25,7 +25,7 @@ static void show_profile(const struct context *context, const char *name, const 
 	view_end_line(&context->view);
 }
 
-static int list_profiles(struct context *context, struct error *err)
+int cmd_list_profiles(struct context *context, struct error *err)
 {
 	AUTO_FREE char *dir = profiles_dir(context->user->state);
 	AUTO(strv) names = { 0 };
@@ -38,15 +38,4 @@ static int list_profiles(struct context *context, struct error *err)
 	if (list)
 		json_print(&context->view, json_pack("{so}", "profiles", list));
 	return 0;
-}
-
-int op_list(struct context *context, struct error *err)
-{
-	static operation *const lists[] = {
-		[LISTED_SANDBOXES] = list_sandboxes, [LISTED_SNAPSHOTS] = list_snapshots,
-		[LISTED_BOXES] = list_boxes,         [LISTED_IMAGES] = list_images,
-		[LISTED_PROFILES] = list_profiles,   [LISTED_DOCS] = list_docs,
-		[LISTED_BACKENDS] = list_backends,
-	};
-	return lists[context->policy->listing.value](context, err);
 }

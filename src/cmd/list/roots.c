@@ -59,7 +59,7 @@ static int show(const struct roster *roster, const char *kind)
 	return 0;
 }
 
-int list_images(struct context *context, struct error *err)
+int cmd_list_images(struct context *context, struct error *err)
 {
 	AUTO(roster) roster = { context, .list = json_array() };
 	AUTO(cache) cache = CACHE_INIT;
@@ -84,7 +84,7 @@ int list_images(struct context *context, struct error *err)
 	return show(&roster, "images");
 }
 
-int list_boxes(struct context *context, struct error *err)
+int cmd_list_boxes(struct context *context, struct error *err)
 {
 	AUTO(roster) roster = { context, .list = json_array() };
 	AUTO(strv) names = { 0 };

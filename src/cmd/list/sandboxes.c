@@ -87,7 +87,7 @@ static void add_kept_cells(struct strv *cells, const struct sandbox *sandbox, co
 	}
 }
 
-int list_sandboxes(struct context *context, struct error *err)
+int cmd_list_sandboxes(struct context *context, struct error *err)
 {
 	AUTO(sandbox_list) inventory = { 0 };
 	AUTO(strv) cells = { 0 };

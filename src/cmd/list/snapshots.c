@@ -43,7 +43,7 @@ static void add_all(const struct context *context, int owner, const char *projec
 	}
 }
 
-int list_snapshots(struct context *context, struct error *err)
+int cmd_list_snapshots(struct context *context, struct error *err)
 {
 	AUTO(sandbox_list) inventory = { 0 };
 	AUTO(strv) cells = { 0 };

@@ -79,9 +79,11 @@ static int fail_missing(const struct context *context, const char *typed, struct
 		return fail_advice(err,
 				   "its sandbox has pending changes, so if you moved it, name its new place or "
 				   "move it back");
-	bool may_be_value = policy->serving.address ? isdigit((unsigned char)typed[strlen(typed) - 1])
-						    : action_is_in(policy->action, ONLY(SNAPSHOT) | ONLY(REPLAY)) &&
-							      !policy->label && !policy->log;
+	const struct option *action = policy->action_flag ? option_by_flag(policy->action_flag) : NULL;
+	bool lacks_value =
+		action && action->arity == ARG_OPTIONAL && !action->words && !policy->label && !policy->log;
+	bool may_be_value =
+		policy->serving.address ? isdigit((unsigned char)typed[strlen(typed) - 1]) : lacks_value;
 	if (err->code == ENOENT && may_be_value)
 		return fail_advice(err, "if that is no project, write --%s=%s", policy->action_flag, typed);
 	if (err->code != ENOENT || strchr(typed, '/') || policy->action_flag || policy->command.len)
@@ -98,11 +100,10 @@ static int fail_missing(const struct context *context, const char *typed, struct
 
 static int add_project(const struct context *context, const char *typed, struct strv *paths, struct error *err)
 {
+	const struct action_info *action = action_of(context->policy);
 	struct stat status;
 	AUTO_FREE char *path = realpath(typed, NULL);
-	if (!path && errno == ENOENT &&
-	    action_is_in(context->policy->action,
-			 ONLY(REMOVE) | ONLY(REMOVE_SNAPSHOT) | ONLY(LIST) | ONLY(PRUNE) | ONLY(ABORT))) {
+	if (!path && errno == ENOENT && action->project_optional) {
 		AUTO_FREE char *gone = path_absolute(context->user->cwd, typed);
 		strv_take(paths, resolve_loosely(gone));
 		return 0;
@@ -114,8 +115,8 @@ static int add_project(const struct context *context, const char *typed, struct 
 			    typed);
 
 	AUTO_FREE char *scratch = mode_scratch_project(context->user);
-	bool only_named = streq(path, scratch) && (context->policy->action != ACTION_RUN || context->policy->enter);
-	if (only_named && action_is_in(context->policy->action, ONLY(SYNC_OUT) | ONLY(IMPORT)))
+	bool only_named = streq(path, scratch) && !action->creates_sandbox;
+	if (only_named && action->applies_changes)
 		return fail(
 			err,
 			"that sandbox has no project to apply its files to; take them with --check-diff --patch");
@@ -166,7 +167,7 @@ static char *find_implied(const struct context *context)
 
 	/* One stray run in a directory of checkouts would otherwise show them all to each later run, unnoticed. */
 	bool may_be_wide =
-		context->policy->action == ACTION_RUN && !streq(project, cwd) && !is_work_tree(context, project);
+		action_of(context->policy)->runs_command && !streq(project, cwd) && !is_work_tree(context, project);
 	AUTO_FREE char *tree = may_be_wide ? find_enclosing(context, cwd, is_work_tree) : NULL;
 	if (tree && path_inside(tree, project))
 		report_note(context->report,
@@ -200,11 +201,12 @@ static int check_patterns(const struct strv *patterns, const char *project, stru
 static int check_choice(const struct context *context, const char *path, struct error *err)
 {
 	const struct policy *policy = context->policy;
-	if (policy->action == ACTION_RUN && check_patterns(&policy->hide, path, err) < 0)
+	bool runs = action_of(policy)->runs_command;
+	if (runs && check_patterns(&policy->hide, path, err) < 0)
 		return -1;
-	if (policy->action == ACTION_RUN && policy->after.value == AFTER_KEEP)
+	if (runs && policy->after.value == AFTER_KEEP)
 		return 0;
-	if (policy->action != ACTION_RUN && check_not_part(context, path, err) < 0)
+	if (!runs && check_not_part(context, path, err) < 0)
 		return -1;
 	return check_patterns(&policy->sync_exclude, path, err) < 0 ? -1
 								    : check_patterns(&policy->sync_only, path, err);
@@ -219,19 +221,18 @@ static bool is_still_reviewed(const struct context *context, const char *path)
 
 static void recall(const struct context *context, struct strv *typed)
 {
-	enum action action = context->policy->action;
-	if (action == ACTION_CHECK_DIFF || action == ACTION_REPLAY || context->policy->enter)
-		state_recall(&context->state, RECORD_LAST_RUN, typed);
-	if (action == ACTION_SYNC_OUT)
-		state_recall(&context->state, RECORD_LAST_REVIEW, typed);
-	for (size_t i = 0; action == ACTION_SYNC_OUT && i < typed->len; i++)
+	enum fallback fallback = action_of(context->policy)->fallback;
+	bool reviewed = fallback == FALLBACK_LAST_REVIEW;
+	if (fallback != FALLBACK_NONE)
+		state_recall(&context->state, reviewed ? RECORD_LAST_REVIEW : RECORD_LAST_RUN, typed);
+	for (size_t i = 0; reviewed && i < typed->len; i++)
 		if (!is_still_reviewed(context, typed->items[i]))
 			strv_free(typed);
 
 	AUTO_FREE char *names = words_quote(typed);
 	if (typed->len)
 		report_warning(context->report, "taking the project%s %s: %s", plural(typed->len),
-			       action == ACTION_SYNC_OUT ? "last reviewed" : "of the latest run", names);
+			       reviewed ? "last reviewed" : "of the latest run", names);
 }
 
 static int fail_undecided(const struct context *context, struct error *err)
@@ -253,7 +254,7 @@ static int fail_undecided(const struct context *context, struct error *err)
 static char *find_served_scratch(const struct context *context)
 {
 	const struct policy *policy = context->policy;
-	if (!policy->name || policy->projects.len || (policy->action == ACTION_RUN && !policy->enter))
+	if (!policy->name || policy->projects.len || action_of(policy)->creates_sandbox)
 		return NULL;
 	AUTO(sandbox) sandbox = SANDBOX_INIT;
 	AUTO(error) unreadable = { 0 };
@@ -270,7 +271,7 @@ int find_projects(const struct context *context, struct strv *paths, struct erro
 			strv_take(paths, dir);
 		return dir ? 0 : -1;
 	}
-	if (context->policy->action == ACTION_RUN && context->policy->mode.value == MODE_NONE &&
+	if (action_of(context->policy)->runs_command && context->policy->mode.value == MODE_NONE &&
 	    !context->policy->projects.len) {
 		strv_take(paths, mode_scratch_project(context->user));
 		return 0;
@@ -283,7 +284,7 @@ int find_projects(const struct context *context, struct strv *paths, struct erro
 		implied = find_implied(context);
 	if (implied)
 		strv_take(&typed, implied);
-	if (!typed.len && context->policy->action == ACTION_RUN && !context->policy->enter)
+	if (!typed.len && action_of(context->policy)->creates_sandbox)
 		strv_add(&typed, ".");
 	if (!typed.len)
 		recall(context, &typed);

@@ -103,7 +103,7 @@ static int follow_run(const struct context *context, const struct sandbox_list_e
 		      struct error *err)
 {
 	error_free(err);
-	if (context->policy->action != ACTION_ABORT && !context->policy->enter)
+	if (!action_of(context->policy)->joins_run)
 		return fail(
 			err,
 			"%s was moved here from %s while its sandbox is in use; let that end, or stop it with --abort",
@@ -252,13 +252,13 @@ static void name_lost_part(struct context *context, const struct project *projec
 
 void moved_name_others(struct context *context, const struct project *project)
 {
-	enum action action = context->policy->action;
+	const struct action_info *action = action_of(context->policy);
 	const struct sandbox *own = &project->files.sandbox;
-	if (action == ACTION_RUN ? own->dir >= 0 : action_is_in(action, ONLY(ABORT) | ONLY(UNLOCK) | ONLY(REPLAY)))
+	if (action->runs_command ? own->dir >= 0 : action->ignores_changes)
 		return;
 	name_lost_part(context, project);
 	if (sandbox_has_layer(own) || path_within(own->project, context->user->real_state) ||
-	    (action == ACTION_REMOVE && own->dir >= 0) || context->policy->serving.on)
+	    (action->deletes_sandbox && own->dir >= 0) || context->policy->serving.on)
 		return;
 	AUTO(sandbox_list) all = { 0 };
 	AUTO_FREE char *inode = inode_of(own->project);

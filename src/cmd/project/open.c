@@ -34,14 +34,11 @@ static char *other_names(const struct context *context, const struct sandbox *sa
 /* Someone who mistypes a name, or forgets it, must not be left believing that nothing is pending. */
 static int check_name(const struct context *context, const struct sandbox *sandbox, struct error *err)
 {
-	enum action action = context->policy->action;
-	if ((action == ACTION_RUN && !context->policy->enter) || sandbox_has_layer(sandbox))
+	const struct action_info *action = action_of(context->policy);
+	if (action->creates_sandbox || sandbox_has_layer(sandbox))
 		return 0;
 	bool is_unknown = sandbox->dir < 0 && !streq(sandbox->name, DEFAULT_NAME);
-	if (!is_unknown &&
-	    (context->policy->name ||
-	     action_is_in(action, ONLY(REMOVE) | ONLY(RESTORE) | ONLY(REMOVE_SNAPSHOT) | ONLY(REPLAY)) ||
-	     sandbox_holder(sandbox)))
+	if (!is_unknown && (context->policy->name || action->no_name_hint || sandbox_holder(sandbox)))
 		return 0;
 	AUTO_FREE char *names = other_names(context, sandbox, !is_unknown);
 	if (is_unknown)
@@ -70,7 +67,7 @@ static int find_one(struct context *context, struct project *project, char **pat
 	const struct policy *policy = context->policy;
 	for (int followed = 1, round = 1; followed; round++) {
 		if (project_find(project, &context->state, policy, *path, err) < 0) {
-			if (policy->action != ACTION_REMOVE || !policy->force || !err->code ||
+			if (!action_of(policy)->deletes_sandbox || !policy->force || !err->code ||
 			    project->files.sandbox.dir < 0)
 				return -1;
 			error_free(err);
@@ -142,9 +139,8 @@ int project_access_write(struct context *context, struct projects *projects, str
 		if (project_lock(project, false, err) < 0)
 			return err->code ? -1
 					 : fail_context(err, "a %s needs the sandbox to itself",
-							context->policy->action == ACTION_RESTORE ? "restore"
-												  : "sync");
-	if (!action_is_in(context->policy->action, ONLY(SYNC_IN) | ONLY(RESTORE)))
+							context->policy->label ? "restore" : "sync");
+	if (action_of(context->policy)->locks_project)
 		projects_take_turn(projects, context->report);
 	vec_each(project, projects)
 		if (project_open(project, &context->owner, context->report, err) < 0)

@@ -34,7 +34,7 @@ int remove_served(struct context *context, struct project *project, struct error
 	return 0;
 }
 
-int op_retire(struct context *context, struct error *err)
+int cmd_remove_served(struct context *context, struct error *err)
 {
 	AUTO(projects) one = { 0 };
 	struct sandbox_list_entry entry = { context->policy->projects.items[0], context->policy->name };
@@ -46,7 +46,7 @@ int op_retire(struct context *context, struct error *err)
 }
 
 /* What cannot be done now is left to --prune, which says why. */
-int op_retire_abandoned(struct context *context, struct error *err)
+int cmd_remove_abandoned(struct context *context, struct error *err)
 {
 	AUTO(sandbox_list) inventory = { 0 };
 	if (state_open(&context->state, context->user, false, err) < 0)

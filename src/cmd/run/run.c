@@ -277,7 +277,7 @@ static int start_run(struct context *context, struct run *run, struct error *err
 	return code == 0 && policy->after.value != AFTER_KEEP ? EXIT_OWN_FAILURE : code;
 }
 
-int op_run(struct context *context, struct error *err)
+int cmd_run(struct context *context, struct error *err)
 {
 	AUTO(run) run = { .roots = ROOTS_INIT, .bounds = RUN_CGROUP_INIT, .logins = LOGINS_INIT };
 	if (project_access_find(context, &run.projects, &run.paths, err) < 0 ||

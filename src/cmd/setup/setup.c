@@ -102,7 +102,7 @@ static void summarize(const struct context *context, size_t written, size_t kept
 		report_note(context->report, "the add-ons of %s are up to date", name);
 }
 
-int op_setup(struct context *context, struct error *err)
+int cmd_setup(struct context *context, struct error *err)
 {
 	AUTO(policy) alone = { .home = context->user->home, .cwd = context->user->cwd };
 	AUTO(add_ons) add_ons = { 0 };

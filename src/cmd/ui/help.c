@@ -1,5 +1,5 @@
-#include "cmd/ui/help.h"
-
+/* --help, from the option table. */
+#include "cmd/actions.h"
 #include "config/options.h"
 
 enum { USAGE_WIDTH = 27 };
@@ -16,8 +16,10 @@ static void print_option(const struct view *view, const struct option *option)
 		fprintf(view->out, "  %-*s %s\n", USAGE_WIDTH, usage, option->help);
 }
 
-void render_help(const struct view *view, bool all)
+int cmd_help(struct context *context, struct error *err)
 {
+	const struct view *view = &context->view;
+	bool all = context->policy->help_all;
 	fputs("Usage: agentwrap [OPTIONS] [PROJECT...] [-- COMMAND [ARG...]]\n"
 	      "       agentwrap ACTION [OPTIONS] [PROJECT...]\n\n"
 	      "Runs COMMAND, or bash, on an overlay of each PROJECT, with an empty home and no\n"
@@ -37,4 +39,5 @@ void render_help(const struct view *view, bool all)
 	fputs(all ? "\nThe manual: man agentwrap\n"
 		  : "\nAll options: agentwrap --help=all. The manual: man agentwrap\n",
 	      view->out);
+	return 0;
 }
