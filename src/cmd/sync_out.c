@@ -2,9 +2,9 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "cmd/project/export_kept.h"
 #include "cmd/project/open.h"
 #include "cmd/project/undo_limit.h"
-#include "cmd/sync_out_kept.h"
 #include "cmd/ui/interactive.h"
 #include "cmd/ui/review.h"
 #include "cmd/ui/summary.h"

@@ -1,5 +1,4 @@
 /* --list=snapshots. */
-#include "state/snapshots.h"
 #include "base/escape.h"
 #include "base/path.h"
 #include "base/sys/fd.h"
@@ -10,6 +9,7 @@
 #include "cmd/ui/json.h"
 #include "cmd/ui/table.h"
 #include "run/image/box.h"
+#include "state/snapshots.h"
 
 #define COLUMNS "<<<><"
 

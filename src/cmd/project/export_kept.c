@@ -1,4 +1,4 @@
-#include "cmd/sync_out_kept.h"
+#include "cmd/project/export_kept.h"
 
 #include <errno.h>
 
