@@ -1,12 +1,13 @@
 #!/usr/bin/env bats
-# The manual's examples, taken from the pages. Each literal block is used by a test here, or is in the list below.
+# The manual's examples and its tables of precedence, taken from the pages. Each literal block is used by a test here, or
+# is in the list below.
 # shellcheck disable=SC2016
 load ../cli/common
 load ../cli/running
 load ../cli/image
 
 # Not run here:
-#   block agentwrap.1 '--allow-ssh github.com'     needs GitHub; tests/grants/ssh.bats pushes so to a host of its own
+#   block agentwrap-grants.7 'ssh github.com'      needs GitHub; tests/grants/ssh.bats pushes so to a host of its own
 #   block agentwrap-serving.7 'proxy_pass'         tests/contrib/python.bats runs it
 
 # Writes each literal block of these pages to a file PAGE:LINE in the directory, without roff's escapes.
@@ -28,7 +29,7 @@ setup_file() {
 
 setup() {
 	common_setup
-	unset "${!ANTHROPIC_@}" "${!OPENAI_@}" "${!CLAUDE_@}" "${!CODEX_@}" "${!AGENTWRAP_@}" {http,all}_proxy ALL_PROXY
+	unset "${!ANTHROPIC_@}" "${!OPENAI_@}" "${!CLAUDE_@}" "${!CODEX_@}" "${!AGENTWRAP_@}" {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
 	mkdir ~/src && mv ~/app ~/src
 	PROJECT=~/src/app
 	cd "$PROJECT" || return
@@ -48,13 +49,43 @@ block() { file=$(file_of "$@") && cat "$file"; }
 # Runs a block, up to its first failure.
 example() { file=$(file_of "$@") && bash -e -o pipefail "$file"; }
 
+# Turns a session into a script that prints each command and then runs it. A command starts with "$ " and goes on in
+# lines that start with "> ". Printing leaves $? as it was.
+replay_script() {
+	local line shown='' command=''
+	echo 'show() { local status=$?; echo "$1"; return $status; }'
+	while IFS= read -r line; do
+		if [[ $command && $line == '> '* ]]; then
+			shown+=$'\n'$line command+=$'\n'${line:2}
+			continue
+		fi
+		[ -z "$command" ] || printf 'show %q\n%s\n' "$shown" "$command"
+		command=
+		[[ $line != '$ '* ]] || shown=$line command=${line:2}
+	done <<<"$1"$'\n'
+}
+
+# Runs a session, and compares all that it prints with the page, where the home is /home/me and a line of three dots
+# stands for any lines.
+replays() {
+	local printed line pattern=
+	printed=$(bash -c "$(replay_script "$1")" 2>&1 </dev/null 3>&- | sed "s|$HOME|/home/me|g; s/ *$//")
+	while IFS= read -r line; do
+		if [ "$line" = ... ]; then pattern+='*'; else pattern+=$(printf '%q' "$line")$'\n'; fi
+	done <<<"$1"
+	# shellcheck disable=SC2053 # the page is the pattern
+	[[ $printed$'\n' == $pattern ]] || same "$printed" "$1"
+}
+
+session() { text=$(block "$@") && replays "$text"; }
+
 stand_in() { script ~/bin/"$1" '#!/bin/bash' "${@:2}"; }
 needs_own_network() { [ -n "${TEST_NAMESPACES-}" ] || skip 'needs root'; }
 members() { jq -c '[paths | map(strings) | join(".")] | unique'; }
 
 unused_blocks() {
 	local page text
-	grep -ohE "\b(block|example) agentwrap[^ ]* '[^']+'" "$BATS_TEST_FILENAME" |
+	grep -ohE "\b(block|example|session) agentwrap[^ ]* '[^']+'" "$BATS_TEST_FILENAME" |
 		while read -r _ page text; do file_of "$page" "${text//\'/}" || echo missing; done | sort -u |
 		comm -3 - <(printf '%s\n' "$BLOCKS"/* | sort) | xargs -r -n 1 basename
 }
@@ -67,6 +98,13 @@ unused_blocks() {
 	same "$(BLOCKS=$PWD/more unused_blocks)" $'new.7:1\nnew.7:3'
 }
 
+@test "a session fails unless its output is the page's" {
+	replays $'$ seq 4; echo ~ \'*\' &&\n> false\n1\n...\n4\n/home/me *\n$ echo $?\n1'
+	for wrong in $'$ echo a\nb' $'$ echo a\n*' '$ echo a >&2' $'$ true\na' $'$ seq 3\n...\n2'; do
+		run ! replays "$wrong"
+	done
+}
+
 @test "agentwrap(1): a run, a review and a sync" {
 	stand_in make 'echo "$1" >result'
 	run -0 example agentwrap.1 '-- make test'
@@ -74,14 +112,14 @@ unused_blocks() {
 	same "$(<result)" test
 }
 
-@test "agentwrap(1): the listing is the one that such changes get" {
+@test "agentwrap-sync(7): the listing is the one that such changes get" {
 	mkdir src && seq 9 | tee Makefile >src/main.c && echo old >src/old.c
 	git init -q && git add . && git commit -qm first
 	inside 'sed -i 1s/^/x/ Makefile src/main.c; git commit -q --allow-empty -m "Fix the parser"
 		mv src/old.c src/new.c; mkdir node_modules; touch .envrc node_modules/{1..1204}'
 	sed -i 9s/^/y/ Makefile && sed -i 1s/^/y/ src/main.c
 	without_ids() { sed -E 's/^  [0-9a-f]{7} /  ID /'; }
-	same "$(aw --check-diff | without_ids)" "$(block agentwrap.1 'branch main: 1 commit' | without_ids)"
+	same "$(aw --check-diff | without_ids)" "$(block agentwrap-sync.7 'renamed from' | without_ids)"
 }
 
 @test "agentwrap(1): the JSON has the members of a real review" {
@@ -91,31 +129,200 @@ unused_blocks() {
 	same "$(aw --check-diff --json | members)" "$(block agentwrap.1 '{"projects"' | members)"
 }
 
-# Runs the commands of a block that shows a session, and compares what they print with the rest of it.
-transcript() {
-	local text
-	text=$(cat)
-	same "$(bash -ec "$(sed -n 's/^\$ //p' <<<"$text")" 2>&1 | grep -e "${1:-.}")" "$(grep -v '^\$ ' <<<"$text")"
+# The examples of agentwrap-sync(7) and agentwrap-grants(7) work in ~/app. With these dates, commits get the page's ids.
+in_app() {
+	export GIT_{AUTHOR,COMMITTER}_DATE='1700000000 +0000'
+	mv ~/src/app ~ && cd ~/app || return
 }
 
-@test "agentwrap(1): a work tree beside the project is kept, and copied out" {
-	put file && git init -q && git add . && git commit -qm first
-	block agentwrap.1 'worktree add -q ../side' | transcript '^branch\|^K '
-	same "$(git -C ../side branch --show-current)" side
+in_repository() { in_app && session agentwrap-sync.7 'git init'; }
+with_data() { in_app && session agentwrap-grants.7 'mkdir ~/data'; }
+
+@test "agentwrap-sync(7): review, apply, undo, and apply a part" {
+	in_repository
+	session agentwrap-sync.7 'echo Test >TODO'
+	session agentwrap-sync.7 '$ agentwrap --undo'
+	session agentwrap-sync.7 '$ agentwrap --sync-out --sync-only'
 }
 
-@test "agentwrap(1): a commit that was reset away is in the host's reflog" {
-	put file && git init -q && git add . && git commit -qm first
-	inside 'git commit -q --allow-empty -m "Try a cache"; git reset -q HEAD~; git commit -q --allow-empty -m kept'
-	aw --sync-out
-	run -0 bash -c "$(block agentwrap.1 'git reflog | grep' | sed -n 's/^\$ //p')"
-	contains "$output" "$(block agentwrap.1 'git reflog | grep' | sed -n 's/.*}: //p')"
+@test "agentwrap-sync(7): edits to one file are merged" {
+	in_repository
+	session agentwrap-sync.7 '$ cat app.conf'
+}
+
+in_conflict() { in_repository && session agentwrap-sync.7 '1 conflict left pending'; }
+
+@test "agentwrap-sync(7): a conflict is settled with the sandbox's version" {
+	in_conflict
+	session agentwrap-sync.7 '$ agentwrap --sync-out --force'
+}
+
+@test "agentwrap-sync(7): a conflict is settled with the host's version" {
+	in_conflict
+	session agentwrap-sync.7 '$ agentwrap --sync-in --sync-only'
+}
+
+@test "agentwrap-sync(7): a conflict is settled by hand" {
+	in_conflict
+	session agentwrap-sync.7 'app.conf.sandbox'
+}
+
+@test "agentwrap-sync(7): a held change" {
+	in_repository
+	session agentwrap-sync.7 '1 held change'
+}
+
+@test "agentwrap-sync(7): commits come to the host" {
+	in_repository
+	session agentwrap-sync.7 'git log --oneline'
+}
+
+@test "agentwrap-sync(7): a diverged branch is merged" {
+	in_repository
+	session agentwrap-sync.7 '>>README'
+	session agentwrap-sync.7 'git log --graph'
+}
+
+in_merge() { in_repository && session agentwrap-sync.7 'CONFLICT'; }
+
+@test "agentwrap-sync(7): a conflict between commits is resolved" {
+	in_merge
+	session agentwrap-sync.7 'port = 8443'
+}
+
+@test "agentwrap-sync(7): conflicting commits are rejected" {
+	in_merge
+	session agentwrap-sync.7 'git merge --abort'
+}
+
+@test "agentwrap-sync(7): a work tree beside the project is kept, and copied out" {
+	in_repository
+	session agentwrap-sync.7 'worktree add -q ../side'
+}
+
+@test "agentwrap-sync(7): a commit that was amended is in the host's reflog" {
+	in_repository
+	session agentwrap-sync.7 'git reflog | grep'
+}
+
+# web_server ADDRESS COMMAND
+web_server() {
+	needs_own_network
+	needs python3
+	needs curl
+	bash -c "exec $2" >/dev/null 2>&1 3>&- &
+	SERVERS+=($!)
+	eventually curl -so /dev/null "http://$1:8000"
+}
+
+@test "agentwrap-grants(7): a domain is refused, and then allowed" {
+	with_data
+	web_server 127.0.0.2 "$(block agentwrap-grants.7 '-b 127.0.0.2')"
+	session agentwrap-grants.7 'refused a connection'
+}
+
+@test "agentwrap-grants(7): a port of the host" {
+	with_data
+	web_server 127.0.0.1 "$(block agentwrap-grants.7 '-b 127.0.0.1')"
+	session agentwrap-grants.7 '--allow-host-port 8000'
+}
+
+@test "agentwrap-grants(7): mounts" {
+	with_data
+	session agentwrap-grants.7 'Read-only file system'
+	session agentwrap-grants.7 '--mount-overlay'
+}
+
+@test "agentwrap-grants(7): variables" {
+	with_data
+	session agentwrap-grants.7 '--unsetenv'
+}
+
+@test "agentwrap-grants(7): what a dry run shows" {
+	with_data
+	quietly -- true # the first run writes the config
+	session agentwrap-grants.7 '--dry-run'
+}
+
+# Prints the rows of the table in agentwrap(5) that has this heading, with a tab between the cells.
+table() {
+	sed -n "/^\.It Sy .*$1/,/^\.El/p" "$SOURCE/man/agentwrap.5" |
+		sed '1d; $d; s/^\.It //; s/ Ta /\t/g; s/"//g'
+}
+
+# What a run with these options reaches, in the words of the table. ssh finds its settings through /etc/passwd.
+reached() {
+	odd_host 'mount --bind ~/passwd /etc/passwd; mount -t tmpfs ssh /etc/ssh' "aw --dry-run --json $1 -- true" | jq -r '
+		[{host: "the host'\''s network", isolated: "the NAT"}[.network.mode] // empty] +
+		[.grants[] | (.detail | sub("^me@"; "") | match("^\\w+").string | ascii_upcase) as $what |
+			{domain: $what, "host-port": "port \($what)", ssh: "ssh to \($what)"}[.name] // empty] |
+		if length == 0 then "nothing" else join(", ") end'
+}
+
+@test "agentwrap(5): the table of networks" {
+	for name in jq ssh ssh-keygen; do needs $name; done
+	needs slirp4netns
+	[ -w /dev/net/tun ] || skip 'needs root'
+	echo "me:*:$(id -u):$(id -g)::$HOME:/bin/sh" >~/passwd
+	mkdir ~/.ssh
+	odd_host 'mount --bind ~/passwd /etc/passwd' 'ssh-keygen -q -t ed25519 -N "" -f ~/.ssh/id_ed25519'
+	echo "s $(<~/.ssh/id_ed25519.pub)" >~/.ssh/known_hosts
+	profile web '[network]' 'domain = W'
+	profile offline '[network]' 'allow = none'
+
+	mapfile -t rows < <(table 'The sandbox reaches')
+	((${#rows[@]} >= 20))
+	for row in "${rows[@]}"; do
+		IFS=$'\t' read -r line options wanted <<<"$row"
+		section=network
+		[[ $line != ssh* ]] || section=grants
+		config "[$section]" "${line#(nothing)}"
+		got=$(reached "${options#(nothing)}")
+		same "$line, $options: ${got:-(an error)}" "$line, $options: $wanted"
+	done
+}
+
+@test "agentwrap(5): the order of the sources, and the table of how settings combine" {
+	# A new row needs a check below.
+	same "$(table 'How they combine' | wc -l)" 13
+	stand_in ada 'echo "$LAST"'
+	profile ada '[agent]' 'key = ADA_KEY' '[env]' 'set = LAST=agent'
+	for name in named one two; do profile $name '[env]' "set = LAST=$name"; done
+	profile outer '[env]' 'set = LAST=outer' '[run]' 'profile = one'
+	config '[env]' 'set = LAST=config'
+	same "$(quietly -- printenv LAST) $(quietly -- ada)" 'config agent'
+	config '[run]' 'profile = named'
+	same "$(quietly -- ada) $(quietly --profile two --profile one -- ada) $(quietly --profile outer -- ada)" 'named one outer'
+	same "$(quietly --setenv LAST typed --profile one -- ada)" typed
+
+	config '[run]' 'mode = read' 'hide = a'
+	touch a b c
+	run ! quietly -- touch c
+	same "$(quietly --mode=discard --hide b -- sh -c 'touch d; echo *')" 'c d'
+
+	for name in config typed other; do put ~/$name/$name; done
+	config '[mounts]' 'ro = ~/config:/same' 'ro = ~/other:/other'
+	same "$(quietly --mount-ro ~/typed:/same -- sh -c 'echo /same/* /other/*')" '/same/typed /other/other'
+	config '[mounts]' 'ro = ~/config' 'skip = ~/typed'
+	profile mounts '[mounts]' 'ro = ~/other'
+	same "$(quietly --profile mounts --mount-ro ~/typed --no-mount ~/config --no-mount ~/other -- ls ~)" $'src\ntyped'
+
+	config '[env]' 'set = A=config' 'set = B=config' 'unset = B' 'unset = C' 'keep = D'
+	same "$(C=c D=d quietly --unsetenv A --keep-env C --unsetenv D -- sh -c 'echo "$A,$B,$C,$D"')" ,config,c,
+
+	config '[grants]' 'capability = NET_RAW' 'device = /dev/null:/dev/one' '[network]' 'publish = 3001' \
+		'[sidecar notes]' 'command = true'
+	profile more '[sidecar notes]' 'ro = ~/other:/notes'
+	run -0 aw --dry-run --profile more --cap-add CHOWN --allow-device /dev/null:/dev/two --publish 3002 -- true
+	for text in net_raw chown /dev/one /dev/two 3001 3002 'notes has ro'; do
+		contains "${output,,}" "$text"
+	done
 }
 
 @test "agentwrap-sandboxes(7): a sandbox follows its project" {
 	mv ~/src/app ~ && cd ~/app && put README
 	PROJECT=~/app inside 'echo more >>README'
-	block agentwrap-sandboxes.7 'mv ~/app ~/shop' | transcript
+	session agentwrap-sandboxes.7 'mv ~/app ~/shop'
 }
 
 @test "agentwrap(1): an unattended agent sees its key and no other variable" {
@@ -125,12 +332,12 @@ transcript() {
 	contains "$output" --dangerously-skip-permissions
 }
 
-@test "agentwrap(1): a development server reaches the database, and is reached" {
+@test "agentwrap-grants(7): a development server reaches the database, and is reached" {
 	needs_own_network
 	serve 5432
 	cp "$TOOLS/endpoint" .
 	stand_in npm './endpoint call 5432; ./endpoint serve 3000 >/dev/null & read -r'
-	example agentwrap.1 'npm run dev' >../out < <(eventually eval './endpoint call 3000 | grep hello' >../page 2>&1; echo)
+	example agentwrap-grants.7 'npm run dev' >../out < <(eventually eval './endpoint call 3000 | grep hello' >../page 2>&1; echo)
 	same "$(cat ../out && tail -n 1 ../page)" $'hello\nhello'
 }
 
@@ -146,13 +353,6 @@ transcript() {
 	put .venv/mine
 	example agentwrap.1 'venvs' <<<'touch .venv/its'
 	same "$(ls .venv) $(ls ~/venvs/app)" 'mine its'
-}
-
-@test "agentwrap(1): a part is applied, and the rest discarded" {
-	inside 'mkdir -p src lib/src; touch src/kept lib/src/dropped'
-	example agentwrap.1 '--sync-only /src'
-	same "$(find . -type f)" ./src/kept
-	in_sync
 }
 
 @test "agentwrap(5): a profile extends the shipped one" {
