@@ -1,7 +1,7 @@
 /* A project with all that is pending in its sandbox: what a review shows and a sync acts on. */
 #pragma once
 
-#include "sync/git/gitdir_find.h"
+#include "sync/git/gitdir_location.h"
 #include "sync/git/import_records.h"
 #include "sync/git/repository.h"
 #include "sync/held/rules.h"

@@ -12,7 +12,7 @@
 #include "cmd/ui/json.h"
 #include "state/restore.h"
 #include "state/snapshots.h"
-#include "sync/files/copy_tree.h"
+#include "sync/files/copy.h"
 
 #define RESTORED "restored"
 

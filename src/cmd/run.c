@@ -24,7 +24,7 @@
 #include "state/running.h"
 #include "state/served.h"
 #include "state/session.h"
-#include "sync/git/mounts.h"
+#include "sync/git/plan.h"
 #include "sync/lifecycle.h"
 #include <errno.h>
 #include <signal.h>

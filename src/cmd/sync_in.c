@@ -6,7 +6,7 @@
 #include "cmd/ui/interactive.h"
 #include "cmd/ui/summary.h"
 #include "sync/files/select.h"
-#include "sync/git/apply.h"
+#include "sync/git/sync.h"
 #include "sync/lifecycle.h"
 
 static bool takes_everything(const struct policy *policy)

@@ -9,7 +9,7 @@
 #include "cmd/ui/review.h"
 #include "cmd/ui/summary.h"
 #include "sync/files/select.h"
-#include "sync/git/apply.h"
+#include "sync/git/sync.h"
 
 static int choose(struct context *context, struct project *project, struct error *err)
 {

@@ -8,7 +8,7 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "sync/files/seed.h"
-#include "sync/git/staging.h"
+#include "sync/git/index_merge.h"
 
 int dirty_ignore_check(const struct project *project, struct error *err)
 {

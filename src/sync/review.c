@@ -9,7 +9,7 @@
 #include "sync/git/discover.h"
 #include "sync/git/inspect.h"
 #include "sync/git/ref_updates.h"
-#include "sync/held/held.h"
+#include "sync/held/files.h"
 
 static bool is_left_out(const struct policy *policy, const char *path, bool is_dir)
 {

@@ -9,7 +9,7 @@
 #include "state/restore.h"
 #include "state/snapshots.h"
 #include "sync/files/base_log.h"
-#include "sync/files/copy_tree.h"
+#include "sync/files/copy.h"
 #include "sync/files/normalize.h"
 #include "sync/lifecycle.h"
 

@@ -1,6 +1,6 @@
 /* A config that a sandbox wrote, and the same bytes as what git prints about its index. No git is run. */
 #include "fuzz.h"
-#include "sync/git/config.h"
+#include "sync/git/gitconfig.h"
 #include "sync/git/intent_to_add.h"
 
 static struct buf printed; /* by diff-index and diff-tree; after a "|", by ls-files */

@@ -6,7 +6,7 @@
 
 struct repository;
 
-/* In the lists of sync/git/ref_read.h, the value of a ref that the sandbox deleted. */
+/* In the lists of sync/git/refs.h, the value of a ref that the sandbox deleted. */
 #define REF_DELETED "-"
 
 struct changed_refs {

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "sync/git/config.h"
+#include "sync/git/gitconfig.h"
 
 enum role {
 	ROLE_FILE, /* synced like any other file */

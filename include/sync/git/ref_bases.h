@@ -2,7 +2,7 @@
  * The values of the host's refs that a sandbox's may stem from. git gc, pack-refs and stash copy the host's refs
  * into files of the sandbox's own, and only this tells such a copy from a ref that the sandbox made.
  *
- * "ref-bases", beside a layer, has a file for each repository in it. That is a list as in sync/git/ref_read.h, with
+ * "ref-bases", beside a layer, has a file for each repository in it. That is a list as in sync/git/refs.h, with
  * any number of items for a name. Their values are:
  *
  *     ID        the host's ref had it when the sandbox's parted from it, or has had it since
@@ -18,7 +18,7 @@
 #include <time.h>
 
 #include "state/whiteout.h"
-#include "sync/git/ref_read.h"
+#include "sync/git/refs.h"
 
 #define BASE_NONE "-"
 #define BASE_LOST "?"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "config/policy.h"
-#include "sync/git/config.h"
+#include "sync/git/gitconfig.h"
 
 struct rule {
 	char *pattern;  /* in lower case, for the sake of file systems that ignore it */

@@ -12,7 +12,7 @@
 #include "plan/host/resolve.h"
 #include "state/kept.h"
 #include "state/list.h"
-#include "sync/files/copy_tree.h"
+#include "sync/files/copy.h"
 #include "sync/git/create_as_owner.h"
 #include "sync/held/kept_work.h"
 #include "sync/kept/worktree_records.h"

@@ -4,7 +4,7 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "sync/files/baseline.h"
-#include "sync/git/ref_read.h"
+#include "sync/git/refs.h"
 
 /* Returns 1 if it has a file like one that the sandbox changed, 0 if not, and -1 if the sandbox changed none. */
 static int has_a_base(int dir, const struct sandbox *sandbox)

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/sys/tree.h"
 #include "state/kept.h"
-#include "sync/files/copy_tree.h"
+#include "sync/files/copy.h"
 #include "sync/kept/assign_to_project.h"
 #include "sync/kept/mounted_worktrees.h"
 

@@ -5,7 +5,7 @@
 #include "cmd/ui/commits.h"
 #include "cmd/ui/diff.h"
 #include "cmd/ui/hunks.h"
-#include "sync/git/apply.h"
+#include "sync/git/sync.h"
 
 struct interview {
 	struct context *context;

@@ -14,7 +14,7 @@
 #include "base/sys/tree.h"
 #include "base/vec.h"
 #include "state/format.h"
-#include "sync/files/copy_tree.h"
+#include "sync/files/copy.h"
 
 #define BOXES "boxes"
 

@@ -7,7 +7,7 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "sync/git/command.h"
-#include "sync/git/gitdir_find.h"
+#include "sync/git/gitdir_location.h"
 
 /* Each takes memory in the kernel and in fuse-overlayfs. */
 enum { FILE_LIMIT = 100000 };

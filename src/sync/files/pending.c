@@ -3,7 +3,7 @@
 #include "base/sys/fd.h"
 #include "base/sys/tree.h"
 #include "state/running.h"
-#include "sync/files/copy_tree.h"
+#include "sync/files/copy.h"
 #include "sync/files/journal.h"
 #include "sync/files/normalize.h"
 #include "sync/files/sync.h"

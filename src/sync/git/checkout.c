@@ -3,9 +3,9 @@
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/text.h"
+#include "sync/git/index_merge.h"
 #include "sync/git/ref_transaction.h"
 #include "sync/git/ref_updates.h"
-#include "sync/git/staging.h"
 #include "sync/git/stale_commits.h"
 #include "sync/held/commits.h"
 

@@ -4,10 +4,10 @@
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
+#include "sync/git/index_merge.h"
 #include "sync/git/objects.h"
 #include "sync/git/ref_updates.h"
 #include "sync/git/reflog.h"
-#include "sync/git/staging.h"
 #include "sync/kept/worktrees.h"
 
 enum keep { KEEP_NOTHING, KEEP_STAGED, KEEP_ALL };

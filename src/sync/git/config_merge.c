@@ -4,7 +4,7 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "sync/files/baseline.h"
-#include "sync/git/config.h"
+#include "sync/git/gitconfig.h"
 
 static bool load(int root, const char *path, struct buf *text)
 {

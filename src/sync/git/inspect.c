@@ -8,7 +8,7 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "sync/git/intent_to_add.h"
-#include "sync/git/jail.h"
+#include "sync/git/jailed_git.h"
 #include "sync/git/objects.h"
 #include "sync/git/reflog.h"
 #include "sync/git/sanitized_copy.h"

@@ -5,8 +5,8 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "sync/files/baseline.h"
+#include "sync/git/index_merge.h"
 #include "sync/git/ref_updates.h"
-#include "sync/git/staging.h"
 
 enum { SUSPECT_LIMIT = 100 };
 

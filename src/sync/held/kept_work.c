@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "state/kept.h"
 #include "sync/git/user_commits.h"
-#include "sync/held/held.h"
+#include "sync/held/files.h"
 
 static int add_all(struct changes *changes, int dir, const char *path, int depth)
 {

@@ -9,7 +9,7 @@
 #include "config/embedded.h"
 #include "config/expand.h"
 #include "plan/host/resolve.h"
-#include "sync/git/gitdir_find.h"
+#include "sync/git/gitdir_location.h"
 #include "sync/held/git_commands.h"
 
 static char *lower_case(const char *text)

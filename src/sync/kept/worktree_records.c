@@ -7,7 +7,7 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "state/kept.h"
-#include "sync/files/copy_tree.h"
+#include "sync/files/copy.h"
 #include "sync/files/layer_write.h"
 #include "sync/git/create_as_owner.h"
 #include "sync/git/reflog.h"

@@ -1,4 +1,4 @@
-#include "sync/git/jail.h"
+#include "sync/git/jailed_git.h"
 
 #include "base/path.h"
 #include "base/sys/file.h"

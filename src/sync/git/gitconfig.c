@@ -1,4 +1,4 @@
-#include "sync/git/config.h"
+#include "sync/git/gitconfig.h"
 
 #include <ctype.h>
 

@@ -1,4 +1,4 @@
-#include "sync/git/staging.h"
+#include "sync/git/index_merge.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "sync/held/held.h"
+#include "sync/held/files.h"
 
 #include "base/path.h"
 #include "base/sys/file.h"

@@ -1,4 +1,4 @@
-#include "sync/git/apply.h"
+#include "sync/git/sync.h"
 
 #include "base/path.h"
 #include "base/text.h"

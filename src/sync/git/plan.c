@@ -1,4 +1,4 @@
-#include "sync/git/mounts.h"
+#include "sync/git/plan.h"
 
 #include "base/path.h"
 #include "base/text.h"

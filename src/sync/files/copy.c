@@ -1,4 +1,4 @@
-#include "sync/files/copy_tree.h"
+#include "sync/files/copy.h"
 
 #include <errno.h>
 #include <stdlib.h>

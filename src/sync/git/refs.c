@@ -1,4 +1,4 @@
-#include "sync/git/ref_read.h"
+#include "sync/git/refs.h"
 
 #include <errno.h>
 

@@ -1,4 +1,4 @@
-#include "sync/git/gitdir_find.h"
+#include "sync/git/gitdir_location.h"
 
 #include "base/path.h"
 #include "base/sys/file.h"

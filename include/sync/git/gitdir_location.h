@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plan/host/user.h"
-#include "sync/git/config.h"
+#include "sync/git/gitconfig.h"
 
 /* All three are real paths. */
 struct gitdir_location {
