@@ -4,13 +4,14 @@
 #include "plan/plan.h"
 #include "sync/project.h"
 
-/* Whether project_normalize() could alter what a review shows. It needs no lock, and the layers need not be open.
+/* Whether lifecycle_normalize() could alter what a review shows. It needs no lock, and the layers need not be open.
  */
-bool project_needs_normalizing(const struct project *project);
-int project_normalize(struct project *project, struct error *err);
-/* After project_normalize(): catches the sandbox's index up with whatever the host has done since the last run. */
-int project_catch_up(struct project *project, struct error *err);
+bool lifecycle_needs_normalizing(const struct project *project);
+int lifecycle_normalize(struct project *project, struct error *err);
+/* After lifecycle_normalize(): catches the sandbox's index up with whatever the host has done since the last run.
+ */
+int lifecycle_catch_up(struct project *project, struct error *err);
 /* Then: fails if the run's options do not suit what is pending. */
-int project_check_run(struct project *project, struct error *err);
+int lifecycle_check_run(struct project *project, struct error *err);
 /* Once the run's start is on record. */
-int project_begin_run(struct project *project, const struct plan *plan, struct error *err);
+int lifecycle_begin_run(struct project *project, const struct plan *plan, struct error *err);

@@ -16,19 +16,19 @@ struct project {
 	const struct strv *siblings; /* the projects that a run shows with it, or NULL */
 
 	struct pending files;
-	struct gitdir_location place; /* of the work tree that holds it; zeroed if none does */
+	struct gitdir_location location; /* of the work tree that holds it; zeroed if none does */
 	struct pending git; /* over that one's git directory if it lies outside; else sandbox.project is NULL */
 	bool shows_git;     /* the run at hand mounts that layer */
 	bool restored;      /* from a snapshot, and not settled since */
 	bool keeps_nothing; /* beside the project, as the latest settling has just found */
 	size_t hid_before;  /* how many patterns the sandbox had before the run at hand */
 	int start_index;    /* the host's index as the run at hand found it, or -1 */
-	int turn;           /* the project's directory while it is locked for writing; or -1 */
-	struct imports imports;
+	int host_lock;      /* the project's directory while it is locked for writing; or -1 */
+	struct import_records imports;
 
 	/* The review. */
 	bool reviewed; /* and the layers have not changed since */
-	struct rules rules;
+	struct held_rules rules;
 	struct repositories repositories;
 };
 
@@ -43,7 +43,7 @@ struct projects {
 #define project_each_layer(layer, owner) EACH_LAYER(layer, owner, (owner)->git.sandbox.project)
 #define project_each_shown_layer(layer, owner) EACH_LAYER(layer, owner, (owner)->shows_git)
 
-static inline const char *layer_prefix(const struct project *project, const struct pending *layer)
+static inline const char *project_layer_prefix(const struct project *project, const struct pending *layer)
 {
 	return layer == &project->git ? EXTERNAL_GIT_NAME : "";
 }
@@ -54,15 +54,15 @@ int project_find(struct project *project, const struct state *state, const struc
 /* Takes the lock of a sandbox that exists, or with create of a new one. */
 int project_lock(struct project *project, bool create, struct error *err);
 /* Under the lock: finishes a restore, and reads the records anew. */
-int project_adopt(struct project *project, struct error *err);
+int project_reload(struct project *project, struct error *err);
 /* Opens the layers. If they hold anything, the process takes the power to override their modes. */
 int project_open(struct project *project, struct owner *owner, struct report *report, struct error *err);
 /*
  * Waits until no other sandbox of these projects is writing to them, and keeps them out until the turn or the
  * process ends. Any review made before is stale.
  */
-void projects_take_turn(struct projects *projects, struct report *report);
-void project_end_turn(struct project *project);
+void projects_lock_host(struct projects *projects, struct report *report);
+void project_unlock_host(struct project *project);
 
 /* For a file of a work tree, as git names it. */
 bool project_hides(const struct project *project, const struct git *git, const char *name);

@@ -4,20 +4,20 @@
 #include "sync/project.h"
 
 /* Finds the changes and the commits, and marks what is held, excluded, waiting or moved. */
-int project_review(struct project *project, struct error *err);
+int review_project(struct project *project, struct error *err);
 
 /*
  * Reviews those that are not yet reviewed. One's commits may hold back the files of another in the
  * same repository.
  */
-int projects_review(struct projects *projects, struct error *err);
+int review_projects(struct projects *projects, struct error *err);
 
 /* What a listing shows. */
-struct tally {
+struct review_counts {
 	size_t changes;
 	size_t commits;
 	bool git; /* a repository has something pending, whether commits or not */
 };
 
-void tally_add(struct tally *tally, const struct project *project);
-bool project_is_pending(const struct project *project);
+void review_count(struct review_counts *tally, const struct project *project);
+bool review_has_pending(const struct project *project);

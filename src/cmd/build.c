@@ -65,7 +65,7 @@ static char *pin(const char *base, struct error *err)
 				     NULL, -1, &capture, err);
 	if (code > 0)
 		error_set(err, "its registry cannot be reached, or does not have it");
-	return code ? NULL : xasprintf("%s@" DIGEST_PREFIX "%s", base, digest_of(&capture.out).hex);
+	return code ? NULL : xasprintf("%s@" DIGEST_PREFIX "%s", base, content_digest(&capture.out).hex);
 }
 
 static char *choose_base(const struct context *context, struct error *err)

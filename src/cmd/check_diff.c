@@ -36,7 +36,7 @@ static int print_stat(const struct view *view, const struct review *review, cons
 {
 	AUTO(stat_rows) rows = { 0 };
 	project_each_layer(layer, project)
-		if (diff_count(&rows, layer, layer_prefix(project, layer), err) < 0)
+		if (diff_count(&rows, layer, project_layer_prefix(project, layer), err) < 0)
 			return -1;
 	stat_print(view, &rows, review->columns);
 	return 0;
@@ -47,7 +47,7 @@ static int print_patch(const struct view *view, const struct review *review, con
 {
 	struct patch_out out = { view, review->for_person ? PATCH_READABLE : PATCH_EXACT };
 	project_each_layer(layer, project)
-		if (diff_print_notes(view, layer, layer_prefix(project, layer), err) < 0)
+		if (diff_print_notes(view, layer, project_layer_prefix(project, layer), err) < 0)
 			return -1;
 	return diff_print(&out, &project->files, "", err);
 }
@@ -83,7 +83,7 @@ static int print_review(const struct view *view, const void *subject, struct err
 	if (review->patch)
 		print_kept(view, review);
 	vec_each(project, review->projects)
-		if ((review->patch || review->stat) && project_is_pending(project) &&
+		if ((review->patch || review->stat) && review_has_pending(project) &&
 		    print_lines(view, review, project, err) < 0)
 			return -1;
 	if (!review->patch)
@@ -146,12 +146,12 @@ int cmd_check_diff(struct context *context, struct error *err)
 
 	AUTO(projects) projects = { 0 };
 	AUTO(strv) paths = { 0 };
-	if (project_access_read(context, &projects, &paths, err) < 0 || projects_review(&projects, err) < 0)
+	if (project_access_read(context, &projects, &paths, err) < 0 || review_projects(&projects, err) < 0)
 		return -1;
 
 	bool pending = false;
 	vec_each(project, &projects) {
-		pending |= project_is_pending(project);
+		pending |= review_has_pending(project);
 		if (running_lost_power(&project->files.sandbox))
 			report_warning(context->report,
 				       "%s: the machine went down during a run, so its files may be incomplete",

@@ -7,26 +7,27 @@
 /* Returns whether anything was held back. */
 static bool summarise(const struct context *context, const struct project *project)
 {
-	struct tally all = { 0 };
+	struct review_counts all = { 0 };
 	bool held_back = false;
-	tally_add(&all, project);
+	review_count(&all, project);
 	vec_each(repository, &project->repositories) {
 		held_back |= summary_problem(context, project, repository);
 		vec_each(update, &repository->updates) {
 			summary_landing(context, repository, update);
-			if (!update_has_commits(update) || update->landing || update->carried ||
+			if (!ref_update_has_commits(update) || update->import_branch || update->applied ||
 			    repository->excluded)
 				continue;
 			report_warning(
 				context->report,
 				"cannot fast-forward %s: %s; --import puts its commits on a branch of their own",
-				ref_short_name(update->ref), update->objection);
+				refs_short_name(update->ref), update->blocked);
 			held_back = true;
 		}
 	}
 
 	const char *label = project->files.sandbox.label;
-	AUTO_FREE char *amount = summary_amount((struct tally){ .commits = summary_tally(project, true).commits });
+	AUTO_FREE char *amount =
+		summary_amount((struct review_counts){ .commits = summary_tally(project, true).commits });
 	if (amount)
 		report_note(context->report, "%s %s to %s", context->policy->dry_run ? "would bring" : "brought",
 			    amount, label);
@@ -42,7 +43,7 @@ static int bring_submodules(const struct context *context, struct project *proje
 	if (any <= 0 || context->policy->dry_run)
 		return any;
 	project_each_layer(layer, project) {
-		struct sync sync = { .changes = &layer->changes };
+		struct sync_request sync = { .changes = &layer->changes };
 		if (layer->sandbox.dir >= 0 &&
 		    (undo_limit_apply(context->policy, &layer->sandbox, &sync, true, err) < 0 ||
 		     sync_apply(&layer->workspace, &sync, err) < 0))
@@ -54,7 +55,7 @@ static int bring_submodules(const struct context *context, struct project *proje
 int import_projects(struct context *context, struct projects *projects, enum import how, struct error *err)
 {
 	vec_each(project, projects) {
-		if (project_access_check_complete(context, project, err) < 0 || project_review(project, err) < 0)
+		if (project_access_check_complete(context, project, err) < 0 || review_project(project, err) < 0)
 			return -1;
 		project_each_layer(layer, project)
 			vec_each(change, &layer->changes)
@@ -67,7 +68,7 @@ int import_projects(struct context *context, struct projects *projects, enum imp
 	bool held_back = false;
 	vec_each(project, projects) {
 		held_back |= summarise(context, project);
-		if (!context->policy->dry_run && project_normalize(project, err) < 0)
+		if (!context->policy->dry_run && lifecycle_normalize(project, err) < 0)
 			return -1;
 	}
 	return held_back ? EXIT_NOT_ALL_DONE : 0;

@@ -82,7 +82,7 @@ static int recover(struct context *context, struct project *project, struct erro
 	if (project_lock(project, false, err) < 0 ||
 	    project_open(project, &context->owner, context->report, err) < 0)
 		return -1;
-	return project_normalize(project, err);
+	return lifecycle_normalize(project, err);
 }
 
 static int prune_sandbox(struct pruning *pruning, const struct sandbox_list_entry *entry, struct error *err)

@@ -41,7 +41,7 @@ static bool holds_kept_work(const struct context *context, const struct project 
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO(strv) entries = { 0 };
-	mounted_trees_list(project, &entries);
+	mounted_worktrees_list(project, &entries);
 	if (kept_list(sandbox->dir, &entries) == 0 && !entries.len)
 		return false;
 	AUTO_FREE char *first = path_abbreviate(entries.len ? entries.items[0] : KEPT, context->user->real_home);
@@ -55,8 +55,8 @@ static bool holds_kept_work(const struct context *context, const struct project 
 static bool holds_overlay_work(const struct context *context, const struct project *project)
 {
 	AUTO(strv) tops = { 0 };
-	overlay_work_find_edits(project, &tops);
-	overlay_work_find_clones(project, &tops);
+	mounted_worktrees_find_edited(project, &tops);
+	mounted_worktrees_find_clones(project, &tops);
 	if (!tops.len)
 		return false;
 	AUTO_FREE char *first = path_abbreviate(tops.items[0], context->user->real_home);
@@ -99,7 +99,7 @@ int remove_unless_pending(struct context *context, struct project *project, bool
 		return 0;
 	if (!policy->dry_run && sandbox_remove(sandbox, &context->state, err) < 0)
 		return -1;
-	kept_records_unlock(project);
+	worktree_records_unlock(project);
 	return 1;
 }
 

@@ -91,12 +91,12 @@ static int make_plan(struct context *context, struct run *run, struct error *err
 	AUTO_FREE char *history = session_history_path(run->session);
 	vec_each(line, &context->policy->warnings)
 		report_warning(context->report, "%s", *line);
-	git_mounts_plan(&run->projects, &run->facts, context->report);
+	git_plan_mounts(&run->projects, &run->facts, context->report);
 	if (facts_gather(&run->facts, context->report, err) < 0 ||
 	    grants_apply(&run->plan, &run->facts, context->report, err) < 0 || plan_agents(context, run, err) < 0 ||
 	    plan_build(&run->plan, &run->facts, history, err) < 0)
 		return -1;
-	git_settings_plan(&run->projects, &run->plan);
+	git_plan_variables(&run->projects, &run->plan);
 	return 0;
 }
 
@@ -115,7 +115,7 @@ static int settle_all(struct context *context, struct run *run, bool before, str
 	vec_each(project, &run->projects) {
 		if (project_open(project, &context->owner, context->report, err) < 0)
 			return -1;
-		if (project_normalize(project, err) == 0 && (!before || project_catch_up(project, err) == 0))
+		if (lifecycle_normalize(project, err) == 0 && (!before || lifecycle_catch_up(project, err) == 0))
 			continue;
 		if (!before || project_was_cut_short(project))
 			return -1;
@@ -138,7 +138,7 @@ static int take_projects(struct context *context, struct run *run, struct error 
 		owner_override_modes(&context->owner);
 	vec_each(project, &run->projects)
 		if ((policy_starts_from_snapshot(policy) && restore_start_from(context, project, err) < 0) ||
-		    project_check_run(project, err) < 0 ||
+		    lifecycle_check_run(project, err) < 0 ||
 		    rootfs_record_remember(&project->files.sandbox, &run->roots.lodging, err) < 0)
 			return -1;
 	return 0;
@@ -185,7 +185,7 @@ static int begin_projects(struct context *context, struct run *run, struct error
 		project_each_shown_layer(layer, project)
 			if (running_begin(&layer->sandbox, err) < 0)
 				return -1;
-		if (project_begin_run(project, &run->plan, err) < 0 || mode_prepare(context, project, err) < 0)
+		if (lifecycle_begin_run(project, &run->plan, err) < 0 || mode_prepare(context, project, err) < 0)
 			return -1;
 	}
 	return run->kept ? kept_begin_run(context, &run->projects, &run->plan, &run->overlays, run->session, err)

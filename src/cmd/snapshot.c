@@ -30,7 +30,7 @@ static int get_hold(struct context *context, struct project *project, struct tim
 	if ((!running && project_lock(project, false, err) < 0) ||
 	    project_open(project, &context->owner, context->report, err) < 0)
 		return -1;
-	return running ? 1 : project_normalize(project, err);
+	return running ? 1 : lifecycle_normalize(project, err);
 }
 
 static int check(const struct policy *policy, const struct sandbox *sandbox, struct error *err)

@@ -17,7 +17,7 @@ static bool takes_everything(const struct policy *policy)
 static int choose(struct context *context, struct project *project, bool takes_kept, struct error *err)
 {
 	const struct policy *policy = context->policy;
-	if (project_review(project, err) < 0) {
+	if (review_project(project, err) < 0) {
 		/* A layer that cannot even be read can still be set aside whole. */
 		if (!takes_everything(policy))
 			return -1;
@@ -31,11 +31,11 @@ static int choose(struct context *context, struct project *project, bool takes_k
 	}
 	if (policy->interactive)
 		interact_on_git(context, project, false);
-	git_discard_changes(project, takes_kept);
+	git_sync_discard(project, takes_kept);
 	project_each_layer(layer, project) {
 		select_discardable(&layer->changes);
-		if (undo_limit_apply(policy, &layer->sandbox, &(struct sync){ .changes = &layer->changes }, false,
-				     err) < 0)
+		if (undo_limit_apply(policy, &layer->sandbox, &(struct sync_request){ .changes = &layer->changes },
+				     false, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -45,10 +45,10 @@ static int discard_layer(const struct project *project, struct pending *layer, c
 			 struct error *err)
 {
 	const struct policy *policy = project->policy;
-	struct sync sync = { .changes = &layer->changes,
-			     .whole = takes_everything(policy) &&
-				      (reset->is_forced || !git_discard_spares_anything(project, layer)),
-			     .reset = layer == &project->files ? &reset->paths : NULL };
+	struct sync_request sync = { .changes = &layer->changes,
+				     .whole = takes_everything(policy) &&
+					      (reset->is_forced || !git_sync_discard_is_partial(project, layer)),
+				     .reset = layer == &project->files ? &reset->paths : NULL };
 	if (undo_limit_apply(policy, &layer->sandbox, &sync, false, err) < 0)
 		return -1;
 	if (sync_discard(&layer->workspace, &sync, err) == 0)
@@ -69,7 +69,7 @@ static int discard(const struct policy *policy, struct project *project, const s
 	bool whole = takes_everything(policy);
 	bool wanted = whole ? reset->paths.len || sandbox_has_layer(&project->files.sandbox) ||
 				      sandbox_has_layer(&project->git.sandbox)
-			    : git_apply_takes_anything(project);
+			    : git_sync_has_chosen(project);
 	if (policy->dry_run || !wanted)
 		return 0;
 	project_each_layer(layer, project)
@@ -81,7 +81,7 @@ static int discard(const struct policy *policy, struct project *project, const s
 static void summarise(const struct context *context, const struct project *project, const struct reset *reset)
 {
 	const char *label = project->files.sandbox.label;
-	struct tally tally = summary_tally(project, false);
+	struct review_counts tally = summary_tally(project, false);
 	tally.changes += takes_everything(context->policy) ? project->files.changes.hidden.len : 0;
 	AUTO_FREE char *amount = summary_amount(tally);
 	if (amount && context->policy->dry_run)
@@ -133,7 +133,7 @@ int cmd_sync_in(struct context *context, struct error *err)
 	if (project_access_write(context, &projects, err) < 0)
 		return -1;
 	vec_each(project, &projects) {
-		if (context->policy->dry_run || project_normalize(project, err) == 0)
+		if (context->policy->dry_run || lifecycle_normalize(project, err) == 0)
 			continue;
 		if (!takes_everything(context->policy) || project_was_cut_short(project))
 			return -1;

@@ -22,8 +22,8 @@ static int choose(struct context *context, struct project *project, struct error
 		if (policy->interactive && interact(context, layer, true, err) < 0)
 			return -1;
 		select_consistent(&layer->changes);
-		if (undo_limit_apply(policy, &layer->sandbox, &(struct sync){ .changes = &layer->changes }, true,
-				     err) < 0)
+		if (undo_limit_apply(policy, &layer->sandbox, &(struct sync_request){ .changes = &layer->changes },
+				     true, err) < 0)
 			return -1;
 	}
 	if (policy->interactive)
@@ -34,14 +34,14 @@ static int choose(struct context *context, struct project *project, struct error
 static int apply(struct context *context, struct project *project, struct error *err)
 {
 	AUTO(ref_transaction) ledger = { 0 };
-	if (git_apply_changes(project, &ledger, err) < 0)
+	if (git_sync_apply(project, &ledger, err) < 0)
 		return -1;
 	/* A sync that does nothing must not take the place of the one that --undo would reverse. */
-	if (context->policy->dry_run || !(ledger.fields.len || git_apply_takes_anything(project)))
+	if (context->policy->dry_run || !(ledger.fields.len || git_sync_has_chosen(project)))
 		return 0;
 	project_each_layer(layer, project) {
-		struct sync sync = { .changes = &layer->changes,
-				     .ledger = layer == &project->files ? &ledger : NULL };
+		struct sync_request sync = { .changes = &layer->changes,
+					     .transaction = layer == &project->files ? &ledger : NULL };
 		if (layer->sandbox.dir >= 0 &&
 		    (undo_limit_apply(context->policy, &layer->sandbox, &sync, true, err) < 0 ||
 		     sync_apply(&layer->workspace, &sync, err) < 0))
@@ -62,7 +62,8 @@ static bool summarise(const struct context *context, const struct project *proje
 	project_each_layer(layer, project)
 		vec_each(change, &layer->changes) {
 			if (change_is_refused(change) && change->conflict && !change->waiting)
-				strv_take(&conflicts, path_join(layer_prefix(project, layer), change->path));
+				strv_take(&conflicts,
+					  path_join(project_layer_prefix(project, layer), change->path));
 			held += change_is_refused(change) && change->held && !change->waiting;
 			waiting += change_is_refused(change) && change->waiting;
 		}
@@ -96,14 +97,14 @@ static bool summarise(const struct context *context, const struct project *proje
 static bool any_chosen(const struct projects *projects)
 {
 	vec_each(project, projects)
-		if (git_apply_takes_anything(project))
+		if (git_sync_has_chosen(project))
 			return true;
 	return false;
 }
 
 int sync_out_projects(struct context *context, struct projects *projects, struct error *err)
 {
-	if (projects_review(projects, err) < 0)
+	if (review_projects(projects, err) < 0)
 		return -1;
 	vec_each(project, projects)
 		if (choose(context, project, err) < 0)

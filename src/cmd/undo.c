@@ -7,7 +7,7 @@
 #include "sync/files/sync.h"
 
 /* Leaves the steps as the layer's change set, with those chosen that were reversed. Returns 1 if some were not. */
-static int account_for(const struct context *context, struct pending *layer, struct undone *undone)
+static int account_for(const struct context *context, struct pending *layer, struct sync_undo_result *undone)
 {
 	size_t kept = 0;
 	vec_each(step, &undone->steps) {
@@ -47,7 +47,7 @@ static int undo_project(struct context *context, struct project *project, struct
 	if (!dry_run)
 		reset_drop_copies(context, &project->files.sandbox);
 	project_each_layer(layer, project) {
-		AUTO(undone) undone = { 0 };
+		AUTO(sync_undo_result) undone = { 0 };
 		bool first = layer == &project->files;
 		if (sync_undo(&layer->workspace, dry_run, &undone, err) < 0)
 			return -1;

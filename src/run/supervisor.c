@@ -163,7 +163,8 @@ static void record_refs(const struct instance *instance)
 {
 	vec_each(live, &instance->overlays)
 		if (live->overlay->step->kind == STEP_PROJECT)
-			ref_watch_early(live->overlay->step->source, live->overlay->dir, live->overlay->engine);
+			ref_bases_record_early(live->overlay->step->source, live->overlay->dir,
+					       live->overlay->engine);
 }
 
 static int attend(struct supervisor *self, struct error *err)
@@ -172,7 +173,7 @@ static int attend(struct supervisor *self, struct error *err)
 	size_t count = HELPERS + self->helpers->all.len;
 	AUTO_FREE struct pollfd *watched = xcalloc(count, sizeof(*watched));
 	int64_t watch_due = self->is_guest ? 0 : clock_milliseconds() + WATCH_DELAY;
-	int64_t refs_due = watch_due ? watch_due - WATCH_DELAY + REF_WATCH_DELAY : 0;
+	int64_t refs_due = watch_due ? watch_due - WATCH_DELAY + REF_BASES_EARLY_DELAY : 0;
 	int code = 0;
 	for (int done = 0; !done;) {
 		if (refs_due && !clock_timeout(refs_due)) {

@@ -14,19 +14,19 @@ int dirty_ignore_check(const struct project *project, struct error *err)
 {
 	const char *label = project->files.sandbox.label;
 	const char *origin = project->policy->dirty.origin.label;
-	if (!project->place.own)
+	if (!project->location.own)
 		return fail(err,
 			    "%s: %s is in no git work tree, so it has no HEAD to start from; use --dirty=include",
 			    origin, label);
 	for (const char *const *mark = gitdir_operation_marks; *mark; mark++) {
-		AUTO_FREE char *path = path_join(project->place.own, *mark);
+		AUTO_FREE char *path = path_join(project->location.own, *mark);
 		if (file_exists(AT_FDCWD, path))
 			return fail(
 				err,
 				"%s: git is in the middle of an operation in %s (%s); finish it, or use --dirty=include",
 				origin, label, *mark);
 	}
-	AUTO(git) git = git_at(project->place.own, project->place.top);
+	AUTO(git) git = git_at(project->location.own, project->location.top);
 	AUTO_FREE char *head = NULL;
 	if (git_resolve(&git, "HEAD", &head, err) < 0)
 		return -1;
@@ -87,14 +87,14 @@ static int add_lately_ignored(const struct git *head, const char *scratch, struc
 
 static int seed_from(const struct project *project, const char *scratch, struct error *err)
 {
-	AUTO(git) host = git_at(project->place.own, project->place.top);
+	AUTO(git) host = git_at(project->location.own, project->location.top);
 	AUTO(git) head = { 0 };
 	AUTO(buf) edited = { 0 };
 	AUTO(buf) untracked = { 0 };
 	const char *prefix = path_below(project->files.sandbox.project, host.top);
 	const char *part = *prefix ? prefix : ".";
 	AUTO_FREE char *destination = xasprintf("--prefix=%s/", scratch);
-	if (staging_draft(project, &host, &head, err) < 0 ||
+	if (index_merge_draft(project, &host, &head, err) < 0 ||
 	    git_run(&head, ARGV("ls-files", "-z", "--modified", "--", part), NULL, &edited, err) < 0 ||
 	    git_run(&head,
 		    ARGV("ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory",
@@ -119,7 +119,7 @@ static int seed_from(const struct project *project, const char *scratch, struct 
 	return seed_layer(&project->files.workspace, source, &files, &absent, err);
 }
 
-int dirty_ignore_seed(const struct project *project, struct error *err)
+int dirty_ignore_apply(const struct project *project, struct error *err)
 {
 	AUTO_FREE char *scratch = path_join(project->files.sandbox.path, THROWAWAY);
 	int result = seed_from(project, scratch, err);

@@ -11,4 +11,4 @@ static inline bool dirty_ignore_is_wanted(const struct project *project)
 /* Fails if there is no HEAD to start from. */
 int dirty_ignore_check(const struct project *project, struct error *err);
 /* Once the run's start is on record, and what is hidden is covered. */
-int dirty_ignore_seed(const struct project *project, struct error *err);
+int dirty_ignore_apply(const struct project *project, struct error *err);

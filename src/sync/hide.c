@@ -8,7 +8,7 @@
 #include "sync/files/layer_write.h"
 #include "sync/review.h"
 
-bool hide_takes_git(const struct project *project)
+bool hide_covers_git(const struct project *project)
 {
 	return hidden_covers(&project->policy->hide, ".git", true) ||
 	       hidden_covers(&project->files.sandbox.hidden, ".git", true);
@@ -31,9 +31,9 @@ static void list_patterns(const struct project *project, struct strv *all, struc
 static int find_tracked(const struct project *project, const struct strv *patterns, struct strv *found,
 			struct error *err)
 {
-	if (!patterns->len || !project->place.own || hide_takes_git(project))
+	if (!patterns->len || !project->location.own || hide_covers_git(project))
 		return 0;
-	AUTO(git) git = git_at(project->place.own, project->place.top);
+	AUTO(git) git = git_at(project->location.own, project->location.top);
 	AUTO(strv) tracked = { 0 };
 	if (git_list(&git, ARGV("ls-files", "-z"), NULL, '\0', &tracked, err) < 0)
 		return fail_context(err, "cannot tell whether git tracks a hidden file");
@@ -61,7 +61,7 @@ int hide_check(struct project *project, bool has_own_index, struct error *err)
 		return fail(err, "%s was last run without its repository; add --hide /.git", sandbox->label);
 	if (!fresh.len || !sandbox_holds_work(sandbox))
 		return 0;
-	if (project_review(project, err) < 0)
+	if (review_project(project, err) < 0)
 		return -1;
 	vec_each(change, &project->files.changes)
 		if (hidden_covers(&fresh, change->path, S_ISDIR(change_mode(change))))
@@ -130,13 +130,13 @@ static int cover_all(const struct project *project, const struct plan *plan, str
 		if (check_mounts(sandbox, plan, *path, err) < 0)
 			return -1;
 	vec_each(path, &found)
-		if (layer_write_cover(workspace, *path) < 0)
+		if (layer_write_whiteout(workspace, *path) < 0)
 			return fail_errno(err, "cannot hide %s in %s", *path, sandbox->path);
 	warn_of_idle_patterns(project, &found);
 	return 0;
 }
 
-void hide_note_lapse(const struct project *project, const struct strv *patterns)
+void hide_warn_of_dropped_patterns(const struct project *project, const struct strv *patterns)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO(strv) earlier = { 0 };
@@ -163,7 +163,7 @@ int hide_files(struct project *project, const struct plan *plan, struct error *e
 	AUTO(strv) fresh = { 0 };
 	list_patterns(project, &all, &fresh);
 	project->hid_before = sandbox->hidden.len;
-	hide_note_lapse(project, &all);
+	hide_warn_of_dropped_patterns(project, &all);
 	if (!all.len)
 		return 0;
 	AUTO_FREE char *words = words_quote(&all);

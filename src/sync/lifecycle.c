@@ -21,14 +21,14 @@
 #include "sync/kept/worktrees.h"
 #include "sync/review.h"
 
-bool project_needs_normalizing(const struct project *project)
+bool lifecycle_needs_normalizing(const struct project *project)
 {
-	AUTO(imports) imports = { 0 };
-	imports_load(&imports, &project->files.sandbox);
+	AUTO(import_records) imports = { 0 };
+	import_records_load(&imports, &project->files.sandbox);
 	project_each_layer(layer, project)
 		if (pending_needs_normalizing(layer))
 			return true;
-	return imports_any_waiting(&imports) || restore_swap_is_unfinished(&project->files.sandbox);
+	return import_records_any_waiting(&imports) || restore_swap_is_unfinished(&project->files.sandbox);
 }
 
 static int settle_layers(struct project *project, struct error *err)
@@ -43,12 +43,12 @@ static int settle_layers(struct project *project, struct error *err)
 /* Recovering from a sync that was cut short writes to the project. */
 static int recover_and_settle(struct project *project, struct error *err)
 {
-	bool needs_turn = project->turn < 0 && project_was_cut_short(project);
+	bool needs_turn = project->host_lock < 0 && project_was_cut_short(project);
 	if (needs_turn)
-		projects_take_turn(&(struct projects){ project, 1 }, project->files.workspace.report);
+		projects_lock_host(&(struct projects){ project, 1 }, project->files.workspace.report);
 	int result = settle_layers(project, err);
 	if (needs_turn)
-		project_end_turn(project);
+		project_unlock_host(project);
 	return result;
 }
 
@@ -56,7 +56,7 @@ static int recover_and_settle(struct project *project, struct error *err)
 static bool has_own(const struct project *project, const char *name)
 {
 	const struct pending *store = project->git.sandbox.project ? &project->git : &project->files;
-	const char *dir = project->place.own ? path_below(project->place.own, store->sandbox.project) : NULL;
+	const char *dir = project->location.own ? path_below(project->location.own, store->sandbox.project) : NULL;
 	AUTO_FREE char *path = dir ? path_join(dir, name) : NULL;
 	AUTO(cursor) upper = CURSOR(store->workspace.upper);
 	return path && upper.root >= 0 && cursor_parent(&upper, path, false) >= 0 &&
@@ -68,16 +68,16 @@ static int tidy(struct project *project, const struct timespec *start, struct er
 {
 	AUTO(error) unreadable = { 0 };
 	if (has_own(project, "index") &&
-	    staging_keep_base(project, project->place.own, project->start_index, err) < 0)
+	    index_merge_keep_base(project, project->location.own, project->start_index, err) < 0)
 		return -1;
 	/* That is for the review proper to report. */
-	if (project_review(project, &unreadable) < 0)
+	if (review_project(project, &unreadable) < 0)
 		return 0;
 	if (start)
-		worktrees_name_dropped(project, *start);
+		worktrees_warn_of_dropped(project, *start);
 	if (git_cleanup(project, err) < 0)
 		return -1;
-	staging_drop_bases(project);
+	index_merge_drop_bases(project);
 	return project->repositories.len ? settle_layers(project, err) : 0;
 }
 
@@ -94,7 +94,7 @@ static void name_dropped(const struct project *project, struct strv *dropped)
 			    all, has_more ? " and more" : "");
 }
 
-int project_normalize(struct project *project, struct error *err)
+int lifecycle_normalize(struct project *project, struct error *err)
 {
 	struct timespec start;
 	if (project->files.sandbox.dir < 0)
@@ -102,10 +102,10 @@ int project_normalize(struct project *project, struct error *err)
 	bool has_start = running_since(&project->files.sandbox, &start);
 	bool ran = has_start || project->restored;
 	project->restored = false;
-	if (ran && mounted_trees_move_out(project, err) < 0)
+	if (ran && mounted_worktrees_move_out(project, err) < 0)
 		return -1;
 	if (ran)
-		assign_kept_all(project);
+		assign_to_project_all(project);
 	/* Before the record of the run goes, so that no kill lets the home's settings reach the next one. */
 	AUTO(strv) dropped = { 0 };
 	int kept = ran ? kept_tidy(project->files.sandbox.dir, &dropped) : 1;
@@ -114,37 +114,38 @@ int project_normalize(struct project *project, struct error *err)
 	if (kept < 0)
 		return fail_errno(err, "cannot drop the home's settings from %s/" KEPT,
 				  project->files.sandbox.path);
-	if (ran && (kept || project->policy->mode.value == MODE_WRITE) && kept_records_take_back(project, err) < 0)
+	if (ran && (kept || project->policy->mode.value == MODE_WRITE) &&
+	    worktree_records_move_back(project, err) < 0)
 		return -1;
 	if (ran && project->policy->mode.value == MODE_WRITE)
-		kept_records_lock(project);
-	if (kept && kept_records_separate(project, err) < 0)
+		worktree_records_lock(project);
+	if (kept && worktree_records_rename_clashes(project, err) < 0)
 		return -1;
 	project_each_layer(layer, project)
-		inspect_remove_scratch(&layer->sandbox);
+		git_inspect_remove_scratch(&layer->sandbox);
 	if (recover_and_settle(project, err) < 0)
 		return -1;
-	int merged = bases_from_merged_commits(project, err);
+	int merged = import_records_update_bases(project, err);
 	if (merged < 0 || (merged && settle_layers(project, err) < 0))
 		return -1;
 	return ran || merged ? tidy(project, has_start ? &start : NULL, err) : 0;
 }
 
-int project_catch_up(struct project *project, struct error *err)
+int lifecycle_catch_up(struct project *project, struct error *err)
 {
-	if (!policy_overlays(project->policy) || (!staging_has_bases(project) && !git_cleanup_is_due(project) &&
+	if (!policy_overlays(project->policy) || (!index_merge_has_bases(project) && !git_cleanup_is_due(project) &&
 						  !project->imports.fields.len && !has_own(project, "logs/HEAD")))
 		return 0;
 	if (tidy(project, NULL, err) < 0)
 		return -1;
 	vec_each(repository, &project->repositories)
 		vec_each(update, &repository->updates)
-			if (update->diverged && repository_tied_to(repository, update))
+			if (update->diverged && repository_checked_out_in(repository, update))
 				report_note(
 					project->files.workspace.report,
 					"the host has moved %s too, and inside its commits look like uncommitted edits; "
 					"--sync-out and a merge bring the two together",
-					ref_short_name(update->ref));
+					refs_short_name(update->ref));
 	return 0;
 }
 
@@ -153,17 +154,17 @@ static const struct pending *shown_store(const struct project *project)
 {
 	if (project->git.sandbox.project)
 		return project->shows_git ? &project->git : NULL;
-	bool is_inside = path_within(project->place.own, project->files.sandbox.project);
-	return is_inside && !hide_takes_git(project) ? &project->files : NULL;
+	bool is_inside = path_within(project->location.own, project->files.sandbox.project);
+	return is_inside && !hide_covers_git(project) ? &project->files : NULL;
 }
 
-int project_begin_run(struct project *project, const struct plan *plan, struct error *err)
+int lifecycle_begin_run(struct project *project, const struct plan *plan, struct error *err)
 {
-	const struct gitdir_location *place = &project->place;
+	const struct gitdir_location *place = &project->location;
 	if (project->policy->mode.value == MODE_WRITE)
-		hide_note_lapse(project, &(struct strv){ 0 });
+		hide_warn_of_dropped_patterns(project, &(struct strv){ 0 });
 	if (!policy_overlays(project->policy))
-		return project->policy->mode.value == MODE_WRITE ? kept_records_lend(project, err) : 0;
+		return project->policy->mode.value == MODE_WRITE ? worktree_records_copy_to_host(project, err) : 0;
 	bool has_index = has_own(project, "index");
 	int hides_tracked = hide_files(project, plan, err);
 	if (hides_tracked < 0 || !place->own)
@@ -173,7 +174,7 @@ int project_begin_run(struct project *project, const struct plan *plan, struct e
 	AUTO_FREE char *index = path_join(place->own, "index");
 	replace_fd(&project->start_index, file_open_regular(AT_FDCWD, index));
 	bool pristine = dirty_ignore_is_wanted(project);
-	if (pristine && dirty_ignore_seed(project, err) < 0)
+	if (pristine && dirty_ignore_apply(project, err) < 0)
 		return -1;
 	const struct pending *store = shown_store(project);
 	if (!store || has_index ||
@@ -181,13 +182,13 @@ int project_begin_run(struct project *project, const struct plan *plan, struct e
 		return 0;
 
 	AUTO(git) git = git_at(place->own, place->top);
-	if (staging_rebuild(project, store, &git, &(struct differences){ 0 }, err) == 0)
+	if (index_merge_rebuild(project, store, &git, &(struct index_diff){ 0 }, err) == 0)
 		return 0;
 	error_prefix(err, "cannot show the repository that holds %s", project->files.sandbox.label);
 	return fail_advice(err, "add --hide /.git to run without it");
 }
 
-int project_check_run(struct project *project, struct error *err)
+int lifecycle_check_run(struct project *project, struct error *err)
 {
 	if (dirty_ignore_is_wanted(project) && dirty_ignore_check(project, err) < 0)
 		return -1;

@@ -19,12 +19,12 @@ int project_find(struct project *project, const struct state *state, const struc
 				     .files = PENDING_INIT,
 				     .git = PENDING_INIT,
 				     .start_index = -1,
-				     .turn = -1 };
+				     .host_lock = -1 };
 	if (sandbox_find(&project->files.sandbox, state, path, err) < 0)
 		return -1;
-	const struct gitdir_location *place = &project->place;
-	if (!gitdir_location_around(&project->place, path, state->user) || path_within(place->common, path) ||
-	    path_within(state->user->real_home, place->common) || !gitdir_location_is_mutual(place))
+	const struct gitdir_location *place = &project->location;
+	if (!gitdir_location_around(&project->location, path, state->user) || path_within(place->common, path) ||
+	    path_within(state->user->real_home, place->common) || !gitdir_location_links_back(place))
 		return 0;
 	return sandbox_find_part(&project->git.sandbox, &project->files.sandbox, state, place->common, err);
 }
@@ -36,10 +36,10 @@ int project_lock(struct project *project, bool create, struct error *err)
 		return -1;
 	if (sandbox->dir < 0)
 		return 0;
-	return sandbox_lock(sandbox, err) < 0 ? -1 : project_adopt(project, err);
+	return sandbox_lock(sandbox, err) < 0 ? -1 : project_reload(project, err);
 }
 
-int project_adopt(struct project *project, struct error *err)
+int project_reload(struct project *project, struct error *err)
 {
 	struct sandbox *sandbox = &project->files.sandbox;
 	struct sandbox *git = &project->git.sandbox;
@@ -56,7 +56,7 @@ int project_adopt(struct project *project, struct error *err)
 
 int project_open(struct project *project, struct owner *owner, struct report *report, struct error *err)
 {
-	imports_load(&project->imports, &project->files.sandbox);
+	import_records_load(&project->imports, &project->files.sandbox);
 	project_each_layer(layer, project) {
 		if (sandbox_has_layer(&layer->sandbox) || sync_was_cut_short(&layer->sandbox))
 			owner_override_modes(owner);
@@ -70,17 +70,17 @@ int project_open(struct project *project, struct owner *owner, struct report *re
 static void take_turn(struct project *project, struct report *report)
 {
 	project->reviewed = false;
-	if (project->turn >= 0)
+	if (project->host_lock >= 0)
 		return;
-	project->turn = open(project->files.sandbox.project, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (flock(project->turn, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+	project->host_lock = open(project->files.sandbox.project, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (flock(project->host_lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
 		return;
 	report_note(report, "waiting for another sync of %s", project->files.sandbox.project);
-	TEMP_FAILURE_RETRY(flock(project->turn, LOCK_EX));
+	TEMP_FAILURE_RETRY(flock(project->host_lock, LOCK_EX));
 }
 
 /* In the order of their paths, so that no two processes wait for each other. */
-void projects_take_turn(struct projects *projects, struct report *report)
+void projects_lock_host(struct projects *projects, struct report *report)
 {
 	AUTO(strv) paths = { 0 };
 	vec_each(project, projects)
@@ -92,10 +92,10 @@ void projects_take_turn(struct projects *projects, struct report *report)
 				take_turn(project, report);
 }
 
-void project_end_turn(struct project *project)
+void project_unlock_host(struct project *project)
 {
-	flock(project->turn, LOCK_UN);
-	close_fd(&project->turn);
+	flock(project->host_lock, LOCK_UN);
+	close_fd(&project->host_lock);
 }
 
 bool project_hides(const struct project *project, const struct git *git, const char *name)
@@ -116,11 +116,11 @@ void projects_free(struct projects *projects)
 {
 	vec_each(project, projects) {
 		repositories_free(&project->repositories);
-		rules_free(&project->rules);
-		imports_free(&project->imports);
+		held_rules_free(&project->rules);
+		import_records_free(&project->imports);
 		close_fd(&project->start_index);
-		project_end_turn(project);
-		gitdir_location_free(&project->place);
+		project_unlock_host(project);
+		gitdir_location_free(&project->location);
 		pending_free(&project->git);
 		pending_free(&project->files);
 	}

@@ -27,16 +27,16 @@ static void apply_patterns(struct project *project)
 	}
 	vec_each(repository, &project->repositories)
 		repository->excluded = is_left_out(
-			policy, repository->store == &project->git ? EXTERNAL_GIT_NAME : repository->dir, true);
+			policy, repository->layer == &project->git ? EXTERNAL_GIT_NAME : repository->dir, true);
 }
 
 static bool needs_survey(const struct repository *repository)
 {
 	bool fresh = false;
 	vec_each(checkout, &repository->checkouts) {
-		if (checkout->beside || checkout->vanished)
+		if (checkout->kept_at || checkout->vanished)
 			return true;
-		fresh |= checkout->fresh;
+		fresh |= checkout->sandbox_only;
 	}
 	return repository_has(repository, ROLE_REFS) || repository_has(repository, ROLE_INDEX) ||
 	       repository_has(repository, ROLE_OPERATION) || (fresh && repository_has(repository, ROLE_OBJECTS));
@@ -47,21 +47,21 @@ static void examine(struct project *project, struct repository *repository)
 {
 	AUTO(error) problem = { 0 };
 	if (!needs_survey(repository) || (git_inspect(repository, project->user, &problem) == 0 &&
-					  updates_judge(project, repository, &problem) == 0 &&
-					  checkout_judge(project, repository, &problem) == 0))
+					  ref_updates_check(project, repository, &problem) == 0 &&
+					  checkout_check(project, repository, &problem) == 0))
 		return;
-	repository_forget_findings(repository);
+	repository_clear_review(repository);
 	repository->problem = take_ptr(&problem.text);
 }
 
-int project_review(struct project *project, struct error *err)
+int review_project(struct project *project, struct error *err)
 {
 	project->reviewed = false;
 	repositories_free(&project->repositories);
-	rules_free(&project->rules);
+	held_rules_free(&project->rules);
 	project_each_layer(layer, project) {
 		changes_free(&layer->changes);
-		if (scan(&layer->workspace, &layer->changes, err) < 0)
+		if (scan_layer(&layer->workspace, &layer->changes, err) < 0)
 			return -1;
 		discover_repositories(project, layer);
 	}
@@ -69,33 +69,33 @@ int project_review(struct project *project, struct error *err)
 	if (!project->files.changes.len && !project->git.changes.len)
 		return 0;
 
-	rules_load(&project->rules, project->policy, project->files.sandbox.project);
-	if (project->place.top)
-		rules_learn(&project->rules, project->place.top);
-	hold_in_project(&project->files, &project->rules);
-	hold_in_gitdir(&project->git);
+	held_rules_load(&project->rules, project->policy, project->files.sandbox.project);
+	if (project->location.top)
+		held_rules_add_repository(&project->rules, project->location.top);
+	held_files_mark(&project->files, &project->rules);
+	held_files_mark_gitdir(&project->git);
 	apply_patterns(project);
 	vec_each(repository, &project->repositories)
 		examine(project, repository);
-	renames_detect(&project->files.workspace, &project->files.changes);
+	rename_detect(&project->files.workspace, &project->files.changes);
 	return 0;
 }
 
-int projects_review(struct projects *projects, struct error *err)
+int review_projects(struct projects *projects, struct error *err)
 {
 	vec_each(project, projects)
-		if (!project->reviewed && project_review(project, err) < 0)
+		if (!project->reviewed && review_project(project, err) < 0)
 			return -1;
 	vec_each(project, projects)
 		vec_each(repository, &project->repositories)
 			vec_each(checkout, &repository->checkouts)
 				vec_each(other, projects)
-					if (other != project && checkout->objection)
+					if (other != project && checkout->blocked)
 						checkout_hold_back(checkout, &other->files);
 	return 0;
 }
 
-void tally_add(struct tally *tally, const struct project *project)
+void review_count(struct review_counts *tally, const struct project *project)
 {
 	project_each_layer(layer, project)
 		vec_each(change, &layer->changes)
@@ -108,9 +108,9 @@ void tally_add(struct tally *tally, const struct project *project)
 	}
 }
 
-bool project_is_pending(const struct project *project)
+bool review_has_pending(const struct project *project)
 {
-	struct tally tally = { 0 };
-	tally_add(&tally, project);
+	struct review_counts tally = { 0 };
+	review_count(&tally, project);
 	return tally.changes || tally.git;
 }

@@ -14,7 +14,7 @@
 #include "sync/lifecycle.h"
 
 /* As a pass of copy_tree_until_stable(). A layer with the records of another moment could say anything. */
-static int copy_members(struct tree_copy mirror, int from, int to)
+static int copy_members(struct copy_options mirror, int from, int to)
 {
 	AUTO(sandbox) source = { .dir = dup_fd(from), .path = xstrdup("") };
 	AUTO(error) damaged = { 0 };
@@ -27,7 +27,7 @@ static int copy_members(struct tree_copy mirror, int from, int to)
 		if (result < 0)
 			return -1;
 		bool is_record = !text_is_one_of(*member, ARGV("upper", BASE_LOG, "base", KEPT));
-		changed |= !result ? 0 : is_record ? TREE_COPY_INSISTS : TREE_COPY_CHANGED;
+		changed |= !result ? 0 : is_record ? COPY_MUST_REPEAT : COPY_CHANGED;
 	}
 	AUTO(strv) parts = { 0 };
 	sandbox_dir_list_parts(from, &parts);
@@ -45,8 +45,8 @@ static int copy_members(struct tree_copy mirror, int from, int to)
 static int copy_once(const struct workspace *workspace, int64_t since, int from, int to, struct error *err)
 {
 	progress_begin(workspace->report, "copying the pending changes");
-	int changed =
-		copy_members((struct tree_copy){ workspace->owner, workspace->report, .since = since }, from, to);
+	int changed = copy_members((struct copy_options){ workspace->owner, workspace->report, .since = since },
+				   from, to);
 	if (changed < 0)
 		error_set_errno(err, "cannot copy the changes in %s", workspace->sandbox->path);
 	progress_end(workspace->report);
@@ -79,7 +79,7 @@ static int settle_copy(const struct pending *layer, int dir, const struct timesp
 	    workspace_open(&copy.workspace, &copy.sandbox, layer->workspace.owner, layer->workspace.report, err) <
 		    0)
 		return -1;
-	return layer_normalize(&copy.workspace, err);
+	return normalize_layer(&copy.workspace, err);
 }
 
 int snapshot_take(const struct project *project, const struct timespec *start, int draft, struct error *err)
@@ -121,8 +121,8 @@ int snapshot_restore(struct project *project, int snapshot, bool undoable, struc
 		return -1;
 	}
 	sandbox_set_reviewed(&project->files.sandbox, false);
-	if (project_adopt(project, err) < 0 ||
+	if (project_reload(project, err) < 0 ||
 	    project_open(project, owner, project->files.workspace.report, err) < 0)
 		return -1;
-	return project_normalize(project, err);
+	return lifecycle_normalize(project, err);
 }

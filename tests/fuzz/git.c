@@ -25,10 +25,10 @@ int git_run(const struct git *git, const char *const *args, const struct buf *in
 	return 0;
 }
 
-int intents_add(const struct git *git, const struct differences *differences, struct error *err)
+int intent_to_add_apply(const struct git *git, const struct index_diff *differences, struct error *err)
 {
 	vec_each(entry, differences)
-		assert(!side_is_intent(entry->new));
+		assert(!intent_to_add_is_marked(entry->new));
 	return 0;
 }
 
@@ -40,7 +40,7 @@ static void add_quoted(struct buf *out, const char *text, const char *end)
 	buf_puts(out, "\"");
 }
 
-static void add_entry(struct buf *out, const struct config_entry *entry)
+static void add_entry(struct buf *out, const struct gitconfig_entry *entry)
 {
 	const char *first = entry->key + strspn(entry->key, LOWER_CASE DIGITS "-");
 	const char *last = strrchr(entry->key, '.');
@@ -57,15 +57,16 @@ static void add_entry(struct buf *out, const struct config_entry *entry)
 }
 
 /* Merged into a host's config that was empty too, the entries read the same, or not at all. */
-static void try_merge(const struct buf *text, const struct config *ours)
+static void try_merge(const struct buf *text, const struct gitconfig *ours)
 {
 	AUTO(buf) merged = { 0 };
-	AUTO(config) result = { 0 };
-	if (!config_merge(&(struct buf){ 0 }, &(struct buf){ 0 }, text, &merged) || !config_parse(&result, &merged))
+	AUTO(gitconfig) result = { 0 };
+	if (!gitconfig_merge(&(struct buf){ 0 }, &(struct buf){ 0 }, text, &merged) ||
+	    !gitconfig_parse(&result, &merged))
 		return;
 	assert(result.len <= ours->len);
 	vec_each(entry, &result)
-		assert(config_value(ours, entry->key));
+		assert(gitconfig_value(ours, entry->key));
 }
 
 /* Written out in the plainest form, the entries read the same. */
@@ -73,21 +74,21 @@ static void try_config(const uint8_t *data, size_t len)
 {
 	AUTO(buf) text = { 0 };
 	AUTO(buf) plain = { 0 };
-	AUTO(config) first = { 0 };
-	AUTO(config) second = { 0 };
+	AUTO(gitconfig) first = { 0 };
+	AUTO(gitconfig) second = { 0 };
 	buf_add(&text, data, len);
-	if (!config_parse(&first, &text))
+	if (!gitconfig_parse(&first, &text))
 		return;
 	assert(!memchr(data, '\0', len));
 	try_merge(&text, &first);
 	vec_each(entry, &first)
 		add_entry(&plain, entry);
-	bool accepted = config_parse(&second, &plain);
+	bool accepted = gitconfig_parse(&second, &plain);
 	assert(accepted && first.len == second.len);
 	for (size_t i = 0; i < first.len; i++)
 		assert(streq(first.items[i].key, second.items[i].key) &&
 		       streq(first.items[i].value, second.items[i].value));
-	assert(!first.len || config_value(&first, vec_last(&first)->key) == vec_last(&first)->value);
+	assert(!first.len || gitconfig_value(&first, vec_last(&first)->key) == vec_last(&first)->value);
 }
 
 /* Its id becomes an argument of git's. */
@@ -98,32 +99,32 @@ static bool is_side(const char *side)
 }
 
 /* The host's index is touched only at the paths that were listed. */
-static void check_instructions(const struct differences *differences)
+static void check_instructions(const struct index_diff *differences)
 {
 	AUTO(strv) lines = { 0 };
 	strv_split(&lines, buf_text(&instructions), instructions.len, '\0');
 	buf_free(&instructions);
 	vec_each(line, &lines) {
 		const char *tab = strchr(*line, '\t');
-		assert(tab && differences_find(differences, tab + 1));
+		assert(tab && index_diff_find(differences, tab + 1));
 	}
 }
 
 static void try_index(void)
 {
 	struct git git = { 0 };
-	AUTO(differences) between = { 0 };
-	AUTO(differences) staged = { 0 };
+	AUTO(index_diff) between = { 0 };
+	AUTO(index_diff) staged = { 0 };
 	AUTO(error) err = { 0 };
-	if (!succeeded(differences_between(&git, "old", "new", &between, &err), &err))
+	if (!succeeded(index_diff_commits(&git, "old", "new", &between, &err), &err))
 		return;
 	vec_each(difference, &between)
-		assert(differences_find(&between, difference->path) && is_side(difference->old) &&
+		assert(index_diff_find(&between, difference->path) && is_side(difference->old) &&
 		       is_side(difference->new));
 
-	bool done = succeeded(differences_from_index(&git, "tree", &staged, &err), &err) &&
-		    succeeded(index_advance(&git, &staged, &err), &err) &&
-		    succeeded(index_retreat(&git, &between, &err), &err);
+	bool done = succeeded(index_diff_to_tree(&git, "tree", &staged, &err), &err) &&
+		    succeeded(index_apply(&git, &staged, &err), &err) &&
+		    succeeded(index_revert(&git, &between, &err), &err);
 	assert(done && staged.len == between.len);
 	check_instructions(&between);
 }

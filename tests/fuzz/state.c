@@ -52,7 +52,7 @@ static bool is_cut_short(const struct buf *contents)
 	return contents->len && contents->data[contents->len - 1];
 }
 
-static bool same_identity(const struct identity *a, const struct identity *b)
+static bool same_identity(const struct stat_data *a, const struct stat_data *b)
 {
 	return a->mode == b->mode && a->inode == b->inode && a->size == b->size && a->mtime == b->mtime &&
 	       a->ctime == b->ctime;
@@ -78,8 +78,8 @@ static void try_baseline(const struct buf *contents)
 	must(baseline_draft_commit(&draft));
 	must(baseline_open(&second, sandbox.dir));
 	for (; first.path; must(baseline_advance(&first)), must(baseline_advance(&second))) {
-		assert(same_text(first.path, second.path) && same_identity(&first.base.was, &second.base.was));
-		assert(first.base.known == second.base.known && first.base.seeded == second.base.seeded);
+		assert(same_text(first.path, second.path) && same_identity(&first.base.stat, &second.base.stat));
+		assert(first.base.known == second.base.known && first.base.from_head == second.base.from_head);
 		assert(streq(first.base.digest.hex, second.base.digest.hex));
 	}
 	assert(!second.path);
@@ -139,18 +139,18 @@ static void try_ledger(const struct buf *contents)
 
 static void try_imports(const struct buf *contents)
 {
-	AUTO(imports) first = { 0 };
-	AUTO(imports) second = { 0 };
+	AUTO(import_records) first = { 0 };
+	AUTO(import_records) second = { 0 };
 	AUTO(error) err = { 0 };
-	imports_load(&first, &sandbox);
-	imports_each(record, &first) {
+	import_records_load(&first, &sandbox);
+	import_records_each(record, &first) {
 		const char *tip = record[IMPORTED_TIP];
 		assert(*record[IMPORTED_MERGED]
-			       ? imports_merged(&first, tip)
-			       : imports_waiting_branch(&first, tip) && imports_any_waiting(&first));
+			       ? import_records_is_merged(&first, tip)
+			       : import_records_waiting_branch(&first, tip) && import_records_any_waiting(&first));
 	}
-	must(imports_save(&first, &sandbox, &err));
-	imports_load(&second, &sandbox);
+	must(import_records_save(&first, &sandbox, &err));
+	import_records_load(&second, &sandbox);
 	assert(same_lists(&first.fields, &second.fields));
 }
 
@@ -170,11 +170,11 @@ static void try_lodging(const struct buf *contents)
 /* The daemon writes this one. Whatever it holds is read, and each record can be asked for. */
 static void try_base_log(const struct buf *contents)
 {
-	AUTO(logged_bases) bases = { 0 };
-	must(logged_bases_read(&bases, sandbox.dir));
+	AUTO(base_log_reader) bases = { 0 };
+	must(base_log_reader_open(&bases, sandbox.dir));
 	vec_each(logged, &bases.records) {
 		struct base base = { 0 };
-		logged_bases_apply(&bases, logged->path, &base, true, &(struct base_doubts){ 0 });
+		base_log_reader_apply(&bases, logged->path, &base, true, &(struct base_checks){ 0 });
 		assert(strlen(base.digest.hex) % (sizeof(base.digest.hex) - 1) == 0);
 	}
 	assert(bases.next == bases.records.len);

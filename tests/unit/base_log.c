@@ -37,15 +37,15 @@ TEST_EACH(the_log_replaces_or_adds_to_a_base_by_the_kind_of_its_record, outcomes
 	AUTO_FREE char *log = xstrdup(outcomes[row].log);
 	for (char *bar; (bar = strrchr(log, '|'));)
 		*bar = '\0';
-	AUTO(logged_bases) bases = { 0 };
+	AUTO(base_log_reader) bases = { 0 };
 	ck_assert_int_eq(file_replace(dir, BASE_LOG, log, strlen(outcomes[row].log), false), 0);
-	ck_assert_int_eq(logged_bases_read(&bases, dir), 0);
+	ck_assert_int_eq(base_log_reader_open(&bases, dir), 0);
 	tree_remove(AT_FDCWD, path);
 
-	struct base base = { .known = true, .was = { outcomes[row].baseline, 3, 4, 5, S_IFREG | 0644 } };
+	struct base base = { .known = true, .stat = { outcomes[row].baseline, 3, 4, 5, S_IFREG | 0644 } };
 	bool found =
-		logged_bases_apply(&bases, "dir/a b", &base, outcomes[row].baseline, &(struct base_doubts){ 0 });
-	ck_assert_uint_eq(found ? base.was.inode : 0, outcomes[row].inode);
+		base_log_reader_apply(&bases, "dir/a b", &base, outcomes[row].baseline, &(struct base_checks){ 0 });
+	ck_assert_uint_eq(found ? base.stat.inode : 0, outcomes[row].inode);
 	ck_assert_int_eq(found && base.known, outcomes[row].known);
 	ck_assert_int_eq(*base.digest.hex != '\0', outcomes[row].has_digest);
 }

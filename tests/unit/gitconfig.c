@@ -1,11 +1,11 @@
 #include "sync/git/gitconfig.h"
 #include "unit.h"
 
-static bool parse(struct config *config, const char *text)
+static bool parse(struct gitconfig *config, const char *text)
 {
 	AUTO(buf) bytes = { 0 };
 	buf_puts(&bytes, text);
-	return config_parse(config, &bytes);
+	return gitconfig_parse(config, &bytes);
 }
 
 static const struct {
@@ -28,16 +28,16 @@ static const struct {
 
 TEST_EACH(a_config_reads_as_git_reads_it, readings)
 {
-	AUTO(config) config = { 0 };
+	AUTO(gitconfig) config = { 0 };
 	ck_assert(parse(&config, readings[row].text));
-	ck_assert_pstr_eq(config_value(&config, readings[row].key), readings[row].value);
+	ck_assert_pstr_eq(gitconfig_value(&config, readings[row].key), readings[row].value);
 }
 
 static const char *const broken[] = { "[core", "[]", "[a \"b]", "[a]\nb = \"x", "[a]\nb = \\q", "[a]\nb c", "= x" };
 
 TEST_EACH(what_git_refuses_is_refused, broken)
 {
-	AUTO(config) config = { 0 };
+	AUTO(gitconfig) config = { 0 };
 	ck_assert(!parse(&config, broken[row]));
 }
 
@@ -45,7 +45,7 @@ TEST(a_nul_hides_nothing)
 {
 	static const char text[] = "[user]\nname = x\0\n[core]\npager = y\n";
 	AUTO(buf) bytes = { 0 };
-	AUTO(config) config = { 0 };
+	AUTO(gitconfig) config = { 0 };
 	buf_add(&bytes, text, sizeof(text) - 1);
-	ck_assert(!config_parse(&config, &bytes));
+	ck_assert(!gitconfig_parse(&config, &bytes));
 }

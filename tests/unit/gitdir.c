@@ -3,19 +3,19 @@
 
 static const struct {
 	const char *path;
-	enum role role;
+	enum gitdir_role role;
 } roles[] = {
 	{ "HEAD", ROLE_REFS },
 	{ "refs/heads/config", ROLE_REFS },
-	{ "refs/heads/main.lock", ROLE_SCRAP },
+	{ "refs/heads/main.lock", ROLE_TEMPORARY },
 	{ "index", ROLE_INDEX },
 	{ "objects/pack/x.pack", ROLE_OBJECTS },
 	{ "objects/info/alternates", ROLE_FILE },
 	{ "hooks/x.lock", ROLE_FILE },
 	{ "rebase-merge/done", ROLE_OPERATION },
 	{ "MERGE_HEAD", ROLE_OPERATION },
-	{ "MERGE_MSG", ROLE_DRAFT },
-	{ "COMMIT_EDITMSG", ROLE_SCRAP },
+	{ "MERGE_MSG", ROLE_OPERATION_DATA },
+	{ "COMMIT_EDITMSG", ROLE_TEMPORARY },
 	{ "config", ROLE_FILE },
 };
 
@@ -53,17 +53,17 @@ static const struct {
 	{ "[core]bare=false", "[core]bare=true", "core.bare" },
 };
 
-static void parse(struct config *config, const char *text)
+static void parse(struct gitconfig *config, const char *text)
 {
 	AUTO(buf) bytes = { 0 };
 	buf_puts(&bytes, text);
-	ck_assert(config_parse(config, &bytes));
+	ck_assert(gitconfig_parse(config, &bytes));
 }
 
 TEST_EACH(only_keys_known_to_be_harmless_may_change, edits)
 {
-	AUTO(config) old = { 0 };
-	AUTO(config) new = { 0 };
+	AUTO(gitconfig) old = { 0 };
+	AUTO(gitconfig) new = { 0 };
 	parse(&old, edits[row].old);
 	parse(&new, edits[row].new);
 	ck_assert_pstr_eq(gitdir_risky_key(&old, &new, false), edits[row].risky);

@@ -4,7 +4,7 @@
 TEST(a_raw_difference_has_five_words)
 {
 	AUTO(strv) words = { 0 };
-	ck_assert(difference_split(":000000 100644 0000 12ef A", &words));
+	ck_assert(index_diff_split_line(":000000 100644 0000 12ef A", &words));
 	assert_made(joined(&words), "000000|100644|0000|12ef|A|");
 }
 
@@ -21,5 +21,5 @@ static const char *const malformed[] = {
 TEST_EACH(a_raw_difference_of_another_form_is_refused, malformed)
 {
 	AUTO(strv) words = { 0 };
-	ck_assert(!difference_split(malformed[row], &words));
+	ck_assert(!index_diff_split_line(malformed[row], &words));
 }

@@ -16,7 +16,7 @@ static struct hunks diff(const char *old, const char *new)
 	AUTO(buf) after = text_of(new);
 	AUTO(error) err = { 0 };
 	struct hunks hunks = { 0 };
-	ck_assert_msg(lines_diff(&before, &after, &hunks, &err) == 0, "%s", err.text);
+	ck_assert_msg(textdiff_compare(&before, &after, &hunks, &err) == 0, "%s", err.text);
 	return hunks;
 }
 
@@ -26,7 +26,7 @@ static char *apply(const char *old, const char *new, bool first, bool second)
 	AUTO(hunks) hunks = diff(old, new);
 	ck_assert_uint_le(hunks.len, 2);
 	struct buf out = { 0 };
-	lines_apply(&before, &hunks, (bool[]){ first, second }, &out);
+	textdiff_apply(&before, &hunks, (bool[]){ first, second }, &out);
 	return buf_take(&out);
 }
 
@@ -38,7 +38,7 @@ static char *merge(const char *base, const char *host, const char *ours)
 	AUTO(buf) inside = text_of(ours);
 	AUTO(buf) out = { 0 };
 	AUTO(error) err = { 0 };
-	int merged = lines_merge(&common, &outside, &inside, &out, &err);
+	int merged = textdiff_merge(&common, &outside, &inside, &out, &err);
 	ck_assert_msg(merged >= 0, "%s", err.text);
 	return merged ? buf_take(&out) : NULL;
 }
@@ -102,7 +102,7 @@ static bool keeps_removed(const char *old, const char *first, const char *second
 {
 	AUTO(hunks) ours = diff(old, first);
 	AUTO(hunks) theirs = diff(old, second);
-	return hunks_keep_removed(&ours, &theirs);
+	return textdiff_keeps_removed(&ours, &theirs);
 }
 
 TEST(a_run_of_removed_lines_is_kept_only_if_none_of_it_is_touched)

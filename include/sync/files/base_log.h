@@ -33,7 +33,7 @@ struct base_log {
 	int64_t spent; /* of what may be read for deletions */
 };
 
-struct base_log base_log_in(int dir);
+struct base_log base_log_init(int dir);
 
 /* With content, the base gets its digest, and the content is kept if a merge could use it. */
 int base_log_add(struct base_log *log, enum base_kind kind, const char *path, struct base base,
@@ -42,22 +42,22 @@ int base_log_add(struct base_log *log, enum base_kind kind, const char *path, st
 bool base_log_may_digest(struct base_log *log, int64_t size);
 void base_log_free(struct base_log *log);
 
-struct logged_base {
+struct base_log_record {
 	const char *record;
 	const char *path;
 };
 
 /* The log as it stood when it was read. */
-struct logged_bases {
+struct base_log_reader {
 	struct buf text;
-	VEC(struct logged_base) records; /* in path_compare() order, and for one path the oldest first */
+	VEC(struct base_log_record) records; /* in path_compare() order, and for one path the oldest first */
 	size_t next;
 };
 
-int logged_bases_read(struct logged_bases *bases, int dir);
+int base_log_reader_open(struct base_log_reader *bases, int dir);
 
 /* What a base has yet to be checked for. */
-struct base_doubts {
+struct base_checks {
 	bool is_prefix;
 	struct digest earlier;
 };
@@ -66,6 +66,6 @@ struct base_doubts {
  * Updates *base, which holds the baseline's record if found is true, and returns whether the path has a base then.
  * Paths must be asked for in order.
  */
-bool logged_bases_apply(struct logged_bases *bases, const char *path, struct base *base, bool found,
-			struct base_doubts *doubts);
-void logged_bases_free(struct logged_bases *bases);
+bool base_log_reader_apply(struct base_log_reader *bases, const char *path, struct base *base, bool found,
+			   struct base_checks *doubts);
+void base_log_reader_free(struct base_log_reader *bases);

@@ -14,9 +14,9 @@
 #include "sync/files/content.h"
 
 struct base {
-	bool known;  /* if not, any difference from the host is a conflict */
-	bool seeded; /* it is what the sandbox was given in place of the host's entry; KNOWN is 2 */
-	struct identity was;
+	bool known;     /* if not, any difference from the host is a conflict */
+	bool from_head; /* it is what the sandbox was given in place of the host's entry; KNOWN is 2 */
+	struct stat_data stat;
 	struct digest digest;
 
 	/* Not stored. */
@@ -25,10 +25,10 @@ struct base {
 };
 
 /* Appends one record, with its NUL. */
-void base_format(struct buf *out, const char *path, const struct base *base);
+void baseline_format_record(struct buf *out, const char *path, const struct base *base);
 
 /* Returns the path, which points into the record; NULL if that is damaged. */
-const char *base_parse(const char *record, struct base *base);
+const char *baseline_parse_record(const char *record, struct base *base);
 
 struct baseline {
 	FILE *file; /* NULL if there is none */
@@ -74,5 +74,5 @@ bool baseline_has_content(int dir, const struct digest *digest);
 int baseline_load_content(int dir, const struct digest *digest, struct buf *out);
 
 /* Gives another directory the baseline and its contents, by hard links; with only_contents, just those. */
-int baseline_share(int from, int to, bool only_contents);
+int baseline_link(int from, int to, bool only_contents);
 int baseline_remove(int dir);

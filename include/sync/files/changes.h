@@ -8,8 +8,8 @@ enum status { STATUS_ADDED, STATUS_MODIFIED, STATUS_DELETED, STATUS_TYPECHANGE }
 
 struct change {
 	char *path;
-	struct identity host;
-	struct identity ours;   /* the layer's entry; once staged, what was made of it for the host */
+	struct stat_data host;
+	struct stat_data ours;  /* the layer's entry; once staged, what was made of it for the host */
 	struct buf *content;    /* a merge or a choice of hunks, to write in place of the layer's; or NULL */
 	const char *held;       /* why it could run on the host unasked; or NULL */
 	const char *waiting;    /* what else has to happen first; or NULL */

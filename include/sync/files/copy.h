@@ -8,7 +8,7 @@
 #include "base/sys/report.h"
 #include "state/whiteout.h"
 
-struct tree_copy {
+struct copy_options {
 	const struct owner *owner;
 	struct report *report;
 	enum engine engine;
@@ -20,9 +20,9 @@ struct tree_copy {
 };
 
 /* Returns 1 if anything had to be done, 0 if not, and -1 with errno set. A name that from lacks goes from to. */
-int copy_tree(const struct tree_copy *mirror, int from, int to, const char *name);
+int copy_tree(const struct copy_options *mirror, int from, int to, const char *name);
 
-enum { TREE_COPY_CHANGED = 1, TREE_COPY_INSISTS = 2 };
+enum { COPY_CHANGED = 1, COPY_MUST_REPEAT = 2 };
 
 /*
  * For a source that a run is writing to: repeats pass, which returns those bits or -1, until it finds nothing new.

@@ -37,7 +37,7 @@ struct journal {
 	bool disposable;   /* too large to keep for undo */
 	int64_t applied;   /* when the host was done; a file with a later ctime has been touched since */
 	struct changes steps;
-	struct changes *lender; /* the change set that the steps are a part of, or NULL */
+	struct changes *borrowed_from; /* the change set that the steps are a part of, or NULL */
 };
 
 #define JOURNAL_INIT                 \
@@ -66,7 +66,7 @@ char *journal_temporary_name(const struct journal *journal, const struct change 
 int journal_drop_saved(struct journal *journal);
 
 /* Turns the active journal into the one that --undo reverses, in place of the last; or the other way round. */
-int journal_retire(const struct journal *journal);
+int journal_keep_for_undo(const struct journal *journal);
 int journal_reopen(const struct journal *journal);
 int journal_remove(const struct sandbox *sandbox, const char *name);
 

@@ -11,9 +11,9 @@
 int reset_entries_prepare(const struct journal *journal, const struct strv *paths);
 /* Fails with EBADMSG if the list is not the one that was written. */
 int reset_entries_check(const struct journal *journal);
-int reset_entries_put(const struct journal *journal);
+int reset_entries_save(const struct journal *journal);
 /* Where a later run has made a newer entry that stays, and *left counts it. */
-int reset_entries_take_back(const struct journal *journal, size_t *left);
+int reset_entries_restore(const struct journal *journal, size_t *left);
 
 /* Deletes them instead. */
 int reset_entries_erase(const struct sandbox *sandbox, const struct strv *paths);

@@ -8,10 +8,10 @@
 #include "sync/files/workspace.h"
 #include "sync/git/ref_transaction.h"
 
-struct sync {
-	struct changes *changes;              /* the chosen ones are taken */
-	const struct ref_transaction *ledger; /* what happens to repositories along with them, or NULL */
-	bool whole;                           /* discard the entire layer, whatever changes lists */
+struct sync_request {
+	struct changes *changes;                   /* the chosen ones are taken */
+	const struct ref_transaction *transaction; /* what happens to repositories along with them, or NULL */
+	bool whole;                                /* discard the entire layer, whatever changes lists */
 	const struct strv *reset; /* what else a discard takes, as sync/files/reset_entries.h has it; or NULL */
 	bool disposable;          /* keep nothing for undo */
 };
@@ -20,13 +20,13 @@ struct sync {
 int64_t sync_undo_size(const struct changes *changes, bool applying);
 
 /* On failure the host is as it was and everything is still pending, unless the error says otherwise. */
-int sync_apply(const struct workspace *workspace, const struct sync *sync, struct error *err);
-int sync_discard(const struct workspace *workspace, const struct sync *sync, struct error *err);
+int sync_apply(const struct workspace *workspace, const struct sync_request *sync, struct error *err);
+int sync_discard(const struct workspace *workspace, const struct sync_request *sync, struct error *err);
 
 /* Deletes the whole layer, those entries, and what was kept for undo. It needs no free space. */
 int sync_erase(const struct workspace *workspace, const struct strv *reset, struct error *err);
 
-struct undone {
+struct sync_undo_result {
 	bool found;
 	char *obstacle;       /* why nothing was done, or NULL */
 	bool was_applied;     /* it was a --sync-out */
@@ -34,8 +34,8 @@ struct undone {
 	size_t superseded;    /* entries for which the sandbox has a newer version */
 };
 
-int sync_undo(const struct workspace *workspace, bool dry_run, struct undone *undone, struct error *err);
-void undone_free(struct undone *undone);
+int sync_undo(const struct workspace *workspace, bool dry_run, struct sync_undo_result *undone, struct error *err);
+void sync_undo_result_free(struct sync_undo_result *undone);
 
 bool sync_can_undo(const struct sandbox *sandbox);
 bool sync_was_cut_short(const struct sandbox *sandbox);

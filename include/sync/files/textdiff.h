@@ -33,21 +33,21 @@ struct hunks {
 	size_t removed;
 };
 
-int lines_diff(const struct buf *old, const struct buf *new, struct hunks *hunks, struct error *err);
+int textdiff_compare(const struct buf *old, const struct buf *new, struct hunks *hunks, struct error *err);
 void hunks_free(struct hunks *hunks);
 
 /* Whether it has unchanged lines between changed ones. Needs text. */
-bool hunk_can_split(const struct hunk *hunk);
+bool textdiff_can_split(const struct hunk *hunk);
 
 /* Cuts a hunk in two at the first such lines. False if it has none. */
-bool hunks_split(struct hunks *hunks, size_t index);
+bool textdiff_split(struct hunks *hunks, size_t index);
 
 /* Of two diffs from one text: whether the first leaves alone all of some run of lines that the second removes. */
-bool hunks_keep_removed(const struct hunks *first, const struct hunks *second);
+bool textdiff_keeps_removed(const struct hunks *first, const struct hunks *second);
 
 /* Appends old with those of its hunks applied whose place in chosen is true. */
-void lines_apply(const struct buf *old, const struct hunks *hunks, const bool *chosen, struct buf *out);
+void textdiff_apply(const struct buf *old, const struct hunks *hunks, const bool *chosen, struct buf *out);
 
 /* 1 and the result if the two sets of edits are to separate lines, else 0. */
-int lines_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *out,
-		struct error *err);
+int textdiff_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *out,
+		   struct error *err);

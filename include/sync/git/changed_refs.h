@@ -10,7 +10,7 @@ struct repository;
 #define REF_DELETED "-"
 
 struct changed_refs {
-	bool in_table; /* only git can read the refs, so own and stash are not filled in */
+	bool uses_reftable; /* only git can read the refs, so own and stash are not filled in */
 	struct host_refs host;
 	struct strv bases; /* with all that the host has now */
 	struct strv own;
@@ -21,7 +21,7 @@ struct changed_refs {
 int changed_refs_read(struct repository *repository, struct error *err);
 
 /* Whether the host's ref, which has the value or with NULL is missing, is as it was when the sandbox's parted. */
-bool changed_refs_host_stood_still(const struct repository *repository, const char *name, const char *value);
+bool changed_refs_host_is_unchanged(const struct repository *repository, const char *name, const char *value);
 
 /* Adds the host's refs with the sandbox's changes made to them. */
 void changed_refs_merge(const struct changed_refs *refs, struct strv *merged);

@@ -5,6 +5,6 @@
 #pragma once
 
 /* Opens a directory below dir, making what is missing. */
-int git_make_directory(int dir, const char *path);
+int create_as_owner_directory(int dir, const char *path);
 /* Opens a file for writing, with O_CREAT and these flags. */
-int git_make_file(int dir, const char *name, int flags);
+int create_as_owner_file(int dir, const char *name, int flags);

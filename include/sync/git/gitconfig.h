@@ -3,38 +3,38 @@
 
 #include "base/strv.h"
 
-struct config_entry {
+struct gitconfig_entry {
 	char *key; /* section[.subsection].name, with the first and last part in lower case */
 	char *value;
-	size_t start, end; /* in the text that config_parse() read it from */
+	size_t start, end; /* in the text that gitconfig_parse() read it from */
 };
 
-struct config {
-	struct config_entry *items;
+struct gitconfig {
+	struct gitconfig_entry *items;
 	size_t len;
 	size_t capacity;
 };
 
 /* Adds the entries, following no include. False if git would not accept the text. */
-bool config_parse(struct config *config, const struct buf *text);
+bool gitconfig_parse(struct gitconfig *config, const struct buf *text);
 
 /*
  * The host's text with each key that ours changed from base. False if the host changed one of those in another way,
  * or a text cannot be read.
  */
-bool config_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *merged);
+bool gitconfig_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *merged);
 
 /* Adds a host file's entries and those of all that it includes, under whatever condition. What is unreadable is
  * empty. */
-void config_load(struct config *config, const char *path, const char *home);
+void gitconfig_load(struct gitconfig *config, const char *path, const char *home);
 
 /* Adds the system's and the user's files. */
-void config_load_global(struct config *config, const char *home);
+void gitconfig_load_global(struct gitconfig *config, const char *home);
 
-/* After config_load(), an include's value is the absolute path. */
-bool config_is_include(const struct config_entry *entry);
+/* After gitconfig_load(), an include's value is the absolute path. */
+bool gitconfig_is_include(const struct gitconfig_entry *entry);
 
 /* The last value of key, or NULL. */
-const char *config_value(const struct config *config, const char *key);
-bool config_is_on(const struct config *config, const char *key);
-void config_free(struct config *config);
+const char *gitconfig_value(const struct gitconfig *config, const char *key);
+bool gitconfig_is_on(const struct gitconfig *config, const char *key);
+void gitconfig_free(struct gitconfig *config);

@@ -5,18 +5,18 @@
 
 #include "sync/git/gitconfig.h"
 
-enum role {
+enum gitdir_role {
 	ROLE_FILE, /* synced like any other file */
 	ROLE_REFS,
 	ROLE_INDEX,
 	ROLE_OBJECTS,
-	ROLE_LFS,       /* the contents of Git LFS files */
-	ROLE_OPERATION, /* marks an unfinished merge, rebase or the like */
-	ROLE_DRAFT,     /* goes with such a mark */
-	ROLE_SCRAP,     /* means nothing once the command that wrote it has ended */
+	ROLE_LFS,            /* the contents of Git LFS files */
+	ROLE_OPERATION,      /* marks an unfinished merge, rebase or the like */
+	ROLE_OPERATION_DATA, /* goes with such a mark */
+	ROLE_TEMPORARY,      /* means nothing once the command that wrote it has ended */
 };
 
-enum role gitdir_role(const char *path);
+enum gitdir_role gitdir_role(const char *path);
 /* What follows worktrees/NAME/, or else all of path. */
 const char *gitdir_own_part(const char *path);
 
@@ -33,4 +33,4 @@ bool gitdir_is_config(const char *path);
 bool gitdir_is_usual(const char *path);
 
 /* A key that is not known to be harmless and differs between the two, or NULL. fresh: the repository is new. */
-const char *gitdir_risky_key(const struct config *old, const struct config *new, bool fresh);
+const char *gitdir_risky_key(const struct gitconfig *old, const struct gitconfig *new, bool fresh);

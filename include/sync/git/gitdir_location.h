@@ -18,10 +18,10 @@ bool gitdir_location_at(struct gitdir_location *place, const char *top);
 bool gitdir_location_around(struct gitdir_location *place, const char *path, const struct user *user);
 
 /* Whether the repository names this work tree in return, so that the .git file alone did not choose it. */
-bool gitdir_location_is_mutual(const struct gitdir_location *place);
+bool gitdir_location_links_back(const struct gitdir_location *place);
 
 /* The work tree that a git directory names, for the caller to free; or NULL. */
-char *git_work_tree_of(const char *dir);
+char *gitdir_location_work_tree(const char *dir);
 
-void gitdir_location_load_config(const struct gitdir_location *place, const char *home, struct config *config);
+void gitdir_location_load_config(const struct gitdir_location *place, const char *home, struct gitconfig *config);
 void gitdir_location_free(struct gitdir_location *place);

@@ -13,33 +13,33 @@ enum {
 	IMPORTED_TOP,
 	IMPORTED_FROM,
 	IMPORTED_TIP,
-	IMPORTED_LANDED,
+	IMPORTED_HOST_TIP,
 	IMPORTED_REF,
 	IMPORTED_MERGED,
 	IMPORTED_FIELDS
 };
 
-struct imports {
+struct import_records {
 	struct strv fields;
 };
 
-#define imports_each(record, imports)                                                               \
+#define import_records_each(record, imports)                                                        \
 	for (char **record = (imports)->fields.items;                                               \
 	     record && record + IMPORTED_FIELDS <= (imports)->fields.items + (imports)->fields.len; \
 	     record += IMPORTED_FIELDS)
 
-void imports_load(struct imports *imports, const struct sandbox *sandbox);
-int imports_save(const struct imports *imports, const struct sandbox *sandbox, struct error *err);
-void imports_free(struct imports *imports);
+void import_records_load(struct import_records *imports, const struct sandbox *sandbox);
+int import_records_save(const struct import_records *imports, const struct sandbox *sandbox, struct error *err);
+void import_records_free(struct import_records *imports);
 
 /* Does nothing if that tip has landed in that form before. from may be NULL. */
-void imports_add(struct imports *imports, const struct git *checkout, const char *from, const char *tip,
-		 const char *landed, const char *branch);
+void import_records_add(struct import_records *imports, const struct git *checkout, const char *from,
+			const char *tip, const char *landed, const char *branch);
 
 /* tip may be NULL. */
-bool imports_merged(const struct imports *imports, const char *tip);
-const char *imports_waiting_branch(const struct imports *imports, const char *tip);
-bool imports_any_waiting(const struct imports *imports);
+bool import_records_is_merged(const struct import_records *imports, const char *tip);
+const char *import_records_waiting_branch(const struct import_records *imports, const char *tip);
+bool import_records_any_waiting(const struct import_records *imports);
 
 /* Whether the host's checkout has by now taken the commits in: by a merge, a reset, a rebase or cherry-picks. */
-bool import_was_taken(char *const *record);
+bool host_has_merged(char *const *record);

@@ -8,9 +8,9 @@
  * Before the other facts are gathered: adds each git directory that lies outside its project, and sets shows_git.
  * Of several projects that share one, the one that has changes to it takes them, or else the first.
  */
-void git_mounts_plan(struct projects *projects, struct facts *facts, struct report *report);
+void git_plan_mounts(struct projects *projects, struct facts *facts, struct report *report);
 /*
  * Lets git look for the repository past a project's mount, and turns signing off, since no key is at
  * hand inside.
  */
-void git_settings_plan(const struct projects *projects, struct plan *plan);
+void git_plan_variables(const struct projects *projects, struct plan *plan);

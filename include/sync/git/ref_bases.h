@@ -32,7 +32,7 @@ struct host_refs {
 
 int host_refs_read(struct host_refs *host, int gitdir);
 /* Adds all that a sandbox could copy from them, as ~ID, and sorts the list. */
-void host_refs_offer(const struct host_refs *host, struct strv *bases);
+void ref_bases_add_host_refs(const struct host_refs *host, struct strv *bases);
 void host_refs_free(struct host_refs *host);
 
 /* A repository with no file has an empty list. */
@@ -45,17 +45,17 @@ void ref_bases_keep_only(int sandbox, const struct strv *dirs);
 /* Whether the host's ref has had the value. */
 bool ref_bases_have(const struct strv *bases, const char *name, const char *value);
 /* Whether it had the value so shortly before this time that the overlay may still have shown it. */
-bool ref_bases_had_lately(const struct strv *bases, const char *name, const char *value, time_t time);
+bool ref_bases_had_recently(const struct strv *bases, const char *name, const char *value, time_t time);
 /* Whether the host had the ref when the sandbox's parted from it. */
 bool ref_bases_existed(const struct strv *bases, const char *name);
 /* 1 if the host's ref, which has the value now or with NULL is missing, has stood still; 0 if not; -1 if unknown.
  */
-int ref_bases_stood_still(const struct strv *bases, const char *name, const char *value);
+int ref_bases_is_unchanged(const struct strv *bases, const char *name, const char *value);
 /* Adds the items that bases has for the name. */
 void ref_bases_copy(const struct strv *bases, const char *name, struct strv *to);
 
 /* Keeps the files up to date while the host works during a run. */
-struct ref_watch {
+struct ref_bases_watch {
 	/* Borrowed. */
 	int root;        /* the host's directory */
 	const char *dir; /* holds the layer */
@@ -65,13 +65,13 @@ struct ref_watch {
 };
 
 /* For each path below the root that has changed, and without changed for each that is merely found. */
-void ref_watch_hear(struct ref_watch *watch, const char *path, bool changed);
+void ref_bases_watch_notify(struct ref_bases_watch *watch, const char *path, bool changed);
 /* A failure costs no work: at worst a ref that the host deleted is taken for the sandbox's. */
-void ref_watch_work(struct ref_watch *watch);
-void ref_watch_free(struct ref_watch *watch);
+void ref_bases_watch_flush(struct ref_bases_watch *watch);
+void ref_bases_watch_free(struct ref_bases_watch *watch);
 
-/* How many milliseconds into a run ref_watch_early() is due: too few for both sides to have run git. */
-enum { REF_WATCH_DELAY = 3 };
+/* How many milliseconds into a run ref_bases_record_early() is due: too few for both sides to have run git. */
+enum { REF_BASES_EARLY_DELAY = 3 };
 
 /* Records the repository at the top of the host's directory once, for the time until the watch has begun. */
-void ref_watch_early(const char *root, const char *dir, enum engine engine);
+void ref_bases_record_early(const char *root, const char *dir, enum engine engine);

@@ -23,28 +23,28 @@ struct ref_transaction {
 };
 
 /* old and new may be NULL. */
-void ref_transaction_add(struct ref_transaction *ledger, enum ref_transaction_kind kind, const struct git *git,
+void ref_transaction_add(struct ref_transaction *transaction, enum ref_transaction_kind kind, const struct git *git,
 			 const char *name, const char *old, const char *new);
 
-bool ref_transaction_moves(const struct ref_transaction *ledger, const struct git *git, const char *name);
+bool ref_transaction_moves(const struct ref_transaction *transaction, const struct git *git, const char *name);
 
 /* A directory with no ledger has an empty one. Both return -1 with errno set on failure. */
-int ref_transaction_save(const struct ref_transaction *ledger, int dir);
-int ref_transaction_load(struct ref_transaction *ledger, int dir);
-void ref_transaction_free(struct ref_transaction *ledger);
+int ref_transaction_save(const struct ref_transaction *transaction, int dir);
+int ref_transaction_load(struct ref_transaction *transaction, int dir);
+void ref_transaction_free(struct ref_transaction *transaction);
 
-int ref_transaction_apply(const struct ref_transaction *ledger, struct error *err);
+int ref_transaction_apply(const struct ref_transaction *transaction, struct error *err);
 
 /* Once the files have followed. It is a courtesy, which the user's next git status would do as well. */
-void ref_transaction_refresh(const struct ref_transaction *ledger);
+void ref_transaction_refresh(const struct ref_transaction *transaction);
 /* Reverses what was applied and has not changed since. It can be repeated. */
-int ref_transaction_revert(const struct ref_transaction *ledger, struct error *err);
+int ref_transaction_revert(const struct ref_transaction *transaction, struct error *err);
 
 /*
  * Fails if the host has built on a checked-out branch that the ledger moved, so that reverting would
  * split the two.
  */
-int ref_transaction_check_revert(const struct ref_transaction *ledger, struct error *err);
+int ref_transaction_check_revert(const struct ref_transaction *transaction, struct error *err);
 
 /* The message of the reflog entries that ref_transaction_revert() leaves. */
 #define TRANSACTION_REVERTED "agentwrap: undo"

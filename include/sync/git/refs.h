@@ -12,32 +12,32 @@
 /* Arguments that make git list the stashes, the newest first, as "ID MESSAGE". */
 #define STASH_LISTING ARGV("log", "--ignore-missing", "--walk-reflogs", "--format=%H %gs", STASH_REF, "--")
 
-bool ref_is_name(const char *name);
+bool refs_is_valid_name(const char *name);
 
 /* Of an item of a list. The caller frees the name. */
-char *ref_name(const char *item);
-const char *ref_value(const char *item);
+char *refs_name_of(const char *item);
+const char *refs_value_of(const char *item);
 
 /* The first item for the name, or NULL. */
 char *const *refs_find(const struct strv *refs, const char *name);
 /* Its value, or NULL. */
-const char *refs_value(const struct strv *refs, const char *name);
+const char *refs_lookup(const struct strv *refs, const char *name);
 
 /* Whether the git directory has a reftable, which only git reads. */
-bool refs_are_in_table(int gitdir);
+bool refs_use_reftable(int gitdir);
 
 int refs_read_loose(int gitdir, struct strv *refs);
 /* Fails with EBADMSG if git would not accept the file. */
 int refs_read_packed(int gitdir, struct strv *refs);
 /* The text of a packed-refs file, less the symbolic refs. */
-void refs_pack(const struct strv *refs, struct buf *text);
+void refs_format_packed(const struct strv *refs, struct buf *text);
 /* The text of a loose ref's file, for the caller to free. */
-char *ref_file_text(const char *value);
+char *refs_format_loose(const char *value);
 
 /* Adds the items of over, and those of under whose names it lacks. */
 void refs_overlay(const struct strv *over, const struct strv *under, struct strv *refs);
 
 /* Adds each entry, the oldest first, as "ID WHO WHEN\tWHY". A missing log is empty. */
-int reflog_read(int gitdir, const char *path, struct strv *entries);
+int refs_read_log(int gitdir, const char *path, struct strv *entries);
 /* The text of such a log, in which the first entry moves on from the id from, or with NULL from nothing. */
-void reflog_format(const struct strv *entries, const char *from, struct buf *text);
+void refs_format_log(const struct strv *entries, const char *from, struct buf *text);

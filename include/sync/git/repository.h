@@ -6,7 +6,7 @@
 #include "sync/git/gitdir.h"
 #include "sync/git/index.h"
 
-#define IMPORT_BRANCH_FAMILY "agentwrap"
+#define IMPORT_BRANCH_PREFIX "agentwrap"
 /* Arguments for the refs whose commits the user has accepted, which those on an import branch are not yet. */
 #define ACCEPTED_REFS "--exclude=agentwrap/*", "--exclude=agentwrap-default*", "--branches", "--remotes"
 
@@ -16,28 +16,28 @@ struct commit {
 };
 
 /* A ref that differs. A detached HEAD counts as a branch named HEAD, and each new stash as one update. */
-struct update {
+struct ref_update {
 	char *ref;
 	char *old;                  /* the host's id, or NULL */
 	char *new;                  /* the sandbox's, or NULL */
 	VEC(struct commit) commits; /* the newest first */
 
-	char *objection;    /* why the host's branch cannot follow, so that the commits go to the import branch; or
-			       NULL */
-	char *refusal;      /* why it is not carried over at all; or NULL */
-	char *held;         /* why a tag or stash stays pending; or NULL */
-	char *hidden;       /* a hidden path that its commits touch; or NULL */
-	char *false_parent; /* a commit of the host's that its commits claim to build on and do not; or NULL */
-	char *true_parent;  /* the one that they do */
-	bool diverged;      /* both sides moved it */
-	bool rewritten;     /* the host did not move: the sandbox replaced its commits */
-	bool unrelated;     /* the two have no commit in common */
-	bool in_use;        /* a work tree of the host's has the branch checked out */
+	char *blocked; /* why the host's branch cannot follow, so that the commits go to the import branch; or
+			    NULL */
+	char *refused; /* why it is not carried over at all; or NULL */
+	char *held;    /* why a tag or stash stays pending; or NULL */
+	char *hidden;  /* a hidden path that its commits touch; or NULL */
+	char *recorded_parent; /* a commit of the host's that its commits claim to build on and do not; or NULL */
+	char *actual_parent;   /* the one that they do */
+	bool diverged;         /* both sides moved it */
+	bool rewritten;        /* the host did not move: the sandbox replaced its commits */
+	bool unrelated;        /* the two have no commit in common */
+	bool in_use;           /* a work tree of the host's has the branch checked out */
 
 	/* What a sync or an import made of it. */
-	bool carried;
-	char *landing;
-	struct strv in_the_way; /* uncommitted files of the host's, over which git would not merge it */
+	bool applied;
+	char *import_branch;
+	struct strv uncommitted; /* uncommitted files of the host's, over which git would not merge it */
 };
 
 struct head {
@@ -49,35 +49,35 @@ struct head {
 struct checkout {
 	char *dir; /* holds its HEAD and index; a path in the layer */
 	struct git git;
-	bool fresh;    /* only the sandbox has it. It is synced as files, unless it is one of the next two */
-	char *beside;  /* its top, if that is kept beside the project; or NULL */
-	bool vanished; /* it lay where nothing outlasts a run */
+	bool sandbox_only; /* only the sandbox has it. It is synced as files, unless it is one of the next two */
+	char *kept_at;     /* its top, if that is kept beside the project; or NULL */
+	bool vanished;     /* it lay where nothing outlasts a run */
 
 	struct head host;
 	struct head ours;
 	char *last_logged; /* the commit that the sandbox's HEAD last moved to, or NULL */
 	char *lost_branch; /* the one that the host took from under it, which leaves ours detached; or NULL */
 	char *tree;        /* the sandbox's index; NULL if it has none of its own, or one with unmerged paths */
-	struct differences intended; /* its entries from git add -N, which no tree holds */
+	struct index_diff intended; /* its entries from git add -N, which no tree holds */
 	bool unmerged;
 	struct strv logged;     /* the entries of HEAD's log that only the sandbox has, the oldest first */
-	bool has_strays;        /* nothing else leads to some of their commits; set by tidying */
+	bool has_unreachable;   /* nothing else leads to some of their commits; set by tidying */
 	bool has_host_log;      /* the sandbox's has the latest entry of the host's */
 	const char *unfinished; /* an operation that is under way in the sandbox, or NULL */
 
-	bool moves;                   /* to another commit or branch */
-	char *objection;              /* why the host's cannot follow, or NULL */
-	struct differences committed; /* the files that the move changes */
-	struct differences staged;    /* the index entries that the host has yet to get, those included */
-	struct strv staged_only;      /* of these, the paths that show in no other way */
+	bool moves;                  /* to another commit or branch */
+	char *blocked;               /* why the host's cannot follow, or NULL */
+	struct index_diff committed; /* the files that the move changes */
+	struct index_diff staged;    /* the index entries that the host has yet to get, those included */
+	struct strv staged_only;     /* of these, the paths that show in no other way */
 
 	/* What a sync made of it. */
-	bool followed;
+	bool applied;
 	size_t left_staged;
 };
 
 struct repository {
-	struct pending *store; /* the layer over its git directory */
+	struct pending *layer; /* the layer over its git directory */
 	char *dir;             /* that directory, as a path in the layer */
 	struct git git;
 	unsigned roles; /* a bit for each that has changed */
@@ -94,7 +94,7 @@ struct repository {
 	struct changed_refs refs;
 	struct strv host_refs; /* sorted */
 	VEC(struct checkout) checkouts;
-	VEC(struct update) updates; /* by name; then the stashes, then those of detached HEADs */
+	VEC(struct ref_update) updates; /* by name; then the stashes, then those of detached HEADs */
 };
 
 struct repositories {
@@ -103,32 +103,33 @@ struct repositories {
 	size_t capacity;
 };
 
-static inline bool repository_has(const struct repository *repository, enum role role)
+static inline bool repository_has(const struct repository *repository, enum gitdir_role role)
 {
 	return repository->roles & 1U << role;
 }
 
 static inline bool checkout_is_synced_as_files(const struct checkout *checkout)
 {
-	return checkout->fresh && !checkout->beside && !checkout->vanished;
+	return checkout->sandbox_only && !checkout->kept_at && !checkout->vanished;
 }
 
-bool update_is_branch(const struct update *update);
+bool ref_update_is_branch(const struct ref_update *update);
 /* Whether it is a branch with commits that the host lacks. */
-bool update_has_commits(const struct update *update);
+bool ref_update_has_commits(const struct ref_update *update);
 /* Adds the ids of those. */
-void update_list_commits(const struct update *update, struct strv *ids);
+void ref_update_list_commits(const struct ref_update *update, struct strv *ids);
 /* Whether the host's HEAD would come to name another branch, or no branch. */
 bool checkout_switches(const struct checkout *checkout);
 
 /* The update of the branch, or with NULL of a detached HEAD at id; or NULL. */
-struct update *repository_update(const struct repository *repository, const struct head *head);
+struct ref_update *repository_head_update(const struct repository *repository, const struct head *head);
 
-struct update *repository_find_update(const struct repository *repository, const char *ref);
+struct ref_update *repository_find_update(const struct repository *repository, const char *ref);
 /* The host's work tree in which the sandbox worked on the update, or NULL. */
-const struct checkout *repository_worked_in(const struct repository *repository, const struct update *update);
+const struct checkout *repository_worked_in(const struct repository *repository, const struct ref_update *update);
 /* The one that has to move along with the update, or NULL. */
-const struct checkout *repository_tied_to(const struct repository *repository, const struct update *update);
+const struct checkout *repository_checked_out_in(const struct repository *repository,
+						 const struct ref_update *update);
 /* The change to a name in one of the repository's directories, or NULL. */
 const struct change *repository_change(const struct repository *repository, const char *dir, const char *name);
 
@@ -152,15 +153,15 @@ bool repository_holds_another(const struct repositories *all, const struct repos
 /* With a work tree, if the project has one. */
 const struct git *repository_git(const struct repository *repository);
 /* Drops each update for which keep() gives 0. If it gives -1, so does this. */
-int repository_filter_updates(struct repository *repository, int (*keep)(const void *, struct update *),
+int repository_filter_updates(struct repository *repository, int (*keep)(const void *, struct ref_update *),
 			      const void *context);
 void repository_drop_update(struct repository *repository, size_t index);
 /* Drops the updates, and all that was concluded about the checkouts. */
-void repository_forget_findings(struct repository *repository);
+void repository_clear_review(struct repository *repository);
 
 /* A path of the checkout as one of the project, for the caller to free; NULL if it lies outside. */
 char *checkout_project_path(const struct checkout *checkout, const char *project, const char *path);
 
 /* "main" for refs/heads/main. */
-const char *ref_short_name(const char *ref);
+const char *refs_short_name(const char *ref);
 void repositories_free(struct repositories *repositories);

@@ -8,9 +8,9 @@
 #include "sync/project.h"
 
 /* Both under the lock. The first comes before the run. */
-int assign_kept_prepare(const struct projects *projects, struct error *err);
+int assign_to_project_prepare(const struct projects *projects, struct error *err);
 /* What cannot be moved stays where it is, and is named there. */
-void assign_kept_all(const struct project *project);
+void assign_to_project_all(const struct project *project);
 
 /* Moves an entry of the directory from into the project's sandbox, to be kept at path. -1 sets errno. */
-int assign_kept_entry(const struct project *project, int from, const char *path);
+int assign_to_project_entry(const struct project *project, int from, const char *path);

@@ -27,7 +27,7 @@ void export_worktree_list(const struct project *project, const char *path, struc
 int export_worktree_objects(const struct project *project, const struct exported_worktrees *leaving,
 			    const char *path, struct error *err);
 /* While the copy of one is still at copy_path: writes its record and its .git file. */
-int export_worktree_tree(struct exported_worktree *tree, int copy, const char *copy_path, struct error *err);
+int export_worktree_register(struct exported_worktree *tree, int copy, const char *copy_path, struct error *err);
 /* If the copy could not take its place: removes the records that were written. */
-void export_worktree_withdraw(const struct exported_worktrees *leaving);
+void export_worktree_roll_back(const struct exported_worktrees *leaving);
 void exported_worktrees_free(struct exported_worktrees *leaving);

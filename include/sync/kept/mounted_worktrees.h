@@ -14,9 +14,9 @@
 #include "sync/project.h"
 
 /* Both under the lock. The first comes once the run is on record; a tree that it cannot move stays, unseen. */
-int mounted_trees_move_in(const struct project *project, const struct plan *plan, const struct overlays *overlays,
-			  const char *session, struct error *err);
-int mounted_trees_move_out(const struct project *project, struct error *err);
+int mounted_worktrees_move_in(const struct project *project, const struct plan *plan,
+			      const struct overlays *overlays, const char *session, struct error *err);
+int mounted_worktrees_move_out(const struct project *project, struct error *err);
 
 /* Adds the tops of those that a killed run has left in its mounts. */
-void mounted_trees_list(const struct project *project, struct strv *tops);
+void mounted_worktrees_list(const struct project *project, struct strv *tops);

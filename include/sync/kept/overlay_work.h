@@ -4,6 +4,6 @@
 #include "sync/project.h"
 
 /* Adds the tops of the host's work trees of the project that have been written to there. */
-void overlay_work_find_edits(const struct project *project, struct strv *tops);
+void mounted_worktrees_find_edited(const struct project *project, struct strv *tops);
 /* Adds the tops of the repositories there in which a run has made a commit, which takes a walk of the layers. */
-void overlay_work_find_clones(const struct project *project, struct strv *tops);
+void mounted_worktrees_find_clones(const struct project *project, struct strv *tops);

@@ -7,22 +7,22 @@
  * Under the lock, before the layers are settled: renames each record of the sandbox's whose name the host has used
  * too. The overlay would mix the two, and settling would drop the files that they have in common.
  */
-int kept_records_separate(const struct project *project, struct error *err);
+int worktree_records_rename_clashes(const struct project *project, struct error *err);
 
 /*
  * After a run in the mode write the host has the record, and not the work tree. This locks each such record against
  * git worktree prune.
  */
-void kept_records_lock(const struct project *project);
+void worktree_records_lock(const struct project *project);
 /*
  * Unlocks those whose work tree the sandbox no longer keeps, or the host now has too. For the latter the sandbox
  * gets a record of its own.
  */
-void kept_records_unlock(const struct project *project);
+void worktree_records_unlock(const struct project *project);
 
 /*
  * A run in the mode write does not see the layer. For that long the host gets the sandbox's own record of each work
  * tree that both have. It is taken back before the records are separated.
  */
-int kept_records_lend(const struct project *project, struct error *err);
-int kept_records_take_back(const struct project *project, struct error *err);
+int worktree_records_copy_to_host(const struct project *project, struct error *err);
+int worktree_records_move_back(const struct project *project, struct error *err);

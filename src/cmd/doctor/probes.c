@@ -195,7 +195,7 @@ int probe_libgit2(struct buf *detail, struct error *err)
 	AUTO(hunks) hunks = { 0 };
 	buf_puts(&old, "old\n");
 	buf_puts(&new, "new\n");
-	if (lines_diff(&old, &new, &hunks, err) < 0)
+	if (textdiff_compare(&old, &new, &hunks, err) < 0)
 		return -1;
 	if (hunks.added != 1 || hunks.removed != 1) {
 		error_set(err, "%s compares lines wrongly", LIBGIT2);

@@ -128,8 +128,8 @@ static int copy_files(struct copying *self, int from, int draft)
 			return -1;
 		vec_push(&self->tops, status.st_ino);
 	}
-	struct tree_copy mirror = { &context->owner, context->report, .leaves_sandbox = true, .omits = is_pointer,
-				    .data = self };
+	struct copy_options mirror = { &context->owner, context->report, .leaves_sandbox = true,
+				       .omits = is_pointer, .data = self };
 	progress_begin(context->report, "copying");
 	int result = copy_tree(&mirror, from, draft, path_name(self->path));
 	int failure = errno;
@@ -158,7 +158,7 @@ static int fill_draft(struct copying *self, int from, int draft, const char *dra
 			continue;
 		AUTO_FREE char *top_path = path_join(draft_path, path_below(tree->top, parent));
 		AUTO_FD int top = dir_walk(draft, path_below(tree->top, parent), false);
-		if (top < 0 ? fail_copy(self->path, err) : export_worktree_tree(tree, top, top_path, err))
+		if (top < 0 ? fail_copy(self->path, err) : export_worktree_register(tree, top, top_path, err))
 			return -1;
 	}
 	return 0;
@@ -171,7 +171,7 @@ static int copy(struct copying *self, int from, struct error *err)
 	AUTO_FREE char *parent_path = path_parent(self->path);
 	AUTO_FREE char *draft_path = path_join(parent_path, ".agentwrap-copy-XXXXXX");
 	AUTO_FD int root = dir_open(AT_FDCWD, "/");
-	AUTO_FD int parent = git_make_directory(root, parent_path + 1);
+	AUTO_FD int parent = create_as_owner_directory(root, parent_path + 1);
 	AUTO_FD int draft = open_draft(self->project, parent, draft_path);
 	if (draft < 0)
 		return fail_copy(self->path, err);
@@ -179,7 +179,7 @@ static int copy(struct copying *self, int from, struct error *err)
 	if (result == 0 && (syncfs(draft) < 0 || rename_to_vacant(draft, name, parent, name) < 0))
 		result = fail_copy(self->path, err);
 	if (result < 0)
-		export_worktree_withdraw(&self->trees);
+		export_worktree_roll_back(&self->trees);
 	tree_remove(parent, path_name(draft_path));
 	return result;
 }
@@ -199,7 +199,7 @@ static int check_held(const struct copying *self, struct error *err)
 	const struct context *context = self->context;
 	const char *path = self->path;
 	AUTO(strv) held = { 0 };
-	if (held_in_copy(self->project, path, &self->trees, &held) < 0)
+	if (held_kept_work_list(self->project, path, &self->trees, &held) < 0)
 		return fail_copy(path, err);
 	vec_each(line, &held)
 		report_warning(context->report, "held: %s", *line);
@@ -221,7 +221,7 @@ static int copy_from(struct context *context, struct project *project, const cha
 	AUTO_FD int from = keeps(sandbox->dir, path) ? kept_open(sandbox->dir, parent) : -1;
 	if (from < 0)
 		return fail(err, "%s no longer keeps %s; --check-diff shows what it does", sandbox->label, path);
-	if (project_review(project, err) < 0)
+	if (review_project(project, err) < 0)
 		return -1;
 
 	if (file_exists(AT_FDCWD, path)) {
@@ -236,7 +236,7 @@ static int copy_from(struct context *context, struct project *project, const cha
 	if (export_worktree_objects(project, &self.trees, path, err) < 0 ||
 	    (!dry_run && copy(&self, from, err) < 0))
 		return -1;
-	kept_records_unlock(project);
+	worktree_records_unlock(project);
 	report_note(context->report, "%s %s out of the sandbox of %s, which keeps its own",
 		    dry_run ? "would copy" : "copied", path, sandbox->label);
 	return 1;

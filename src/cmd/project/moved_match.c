@@ -16,10 +16,10 @@ static int has_a_base(int dir, const struct sandbox *sandbox)
 	     result >= 0 && baseline.path && baseline.records < RECORD_LIMIT;
 	     result = baseline_advance(&baseline)) {
 		struct stat status;
-		if (!S_ISREG(baseline.base.was.mode) || text_after(baseline.path, ".git/"))
+		if (!S_ISREG(baseline.base.stat.mode) || text_after(baseline.path, ".git/"))
 			continue;
 		if (file_status(dir, baseline.path, &status) == 0 && S_ISREG(status.st_mode) &&
-		    status.st_size == baseline.base.was.size)
+		    status.st_size == baseline.base.stat.size)
 			return 1;
 		found = 0;
 	}
@@ -44,7 +44,7 @@ static bool has_old_times(int dir, const struct sandbox *sandbox, time_t last_ru
 static bool history_began_since(int dir, time_t last_run)
 {
 	AUTO(strv) entries = { 0 };
-	reflog_read(dir, ".git/logs/HEAD", &entries);
+	refs_read_log(dir, ".git/logs/HEAD", &entries);
 	const char *date = entries.len && strstr(entries.items[0], "\tcommit (initial)")
 				   ? strstr(entries.items[0], "> ")
 				   : NULL;

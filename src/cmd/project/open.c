@@ -105,11 +105,11 @@ static int open_for_review(struct context *context, struct project *project, str
 {
 	AUTO(error) busy = { 0 };
 	struct sandbox *sandbox = &project->files.sandbox;
-	bool repair = project_needs_normalizing(project) && !sandbox_holder(sandbox) &&
+	bool repair = lifecycle_needs_normalizing(project) && !sandbox_holder(sandbox) &&
 		      project_lock(project, false, &busy) == 0;
 	if (project_open(project, &context->owner, context->report, err) < 0)
 		return -1;
-	if (repair && project_normalize(project, err) < 0) {
+	if (repair && lifecycle_normalize(project, err) < 0) {
 		/* A review can do without the baseline that a full disk has no room for. */
 		if ((err->code != ENOSPC && err->code != EDQUOT) || sync_was_cut_short(sandbox))
 			return -1;
@@ -141,7 +141,7 @@ int project_access_write(struct context *context, struct projects *projects, str
 					 : fail_context(err, "a %s needs the sandbox to itself",
 							context->policy->label ? "restore" : "sync");
 	if (action_of(context->policy)->locks_project)
-		projects_take_turn(projects, context->report);
+		projects_lock_host(projects, context->report);
 	vec_each(project, projects)
 		if (project_open(project, &context->owner, context->report, err) < 0)
 			return -1;
@@ -153,7 +153,7 @@ int project_access_normalized(struct context *context, struct projects *projects
 	if (project_access_write(context, projects, err) < 0)
 		return -1;
 	vec_each(project, projects)
-		if (!context->policy->dry_run && project_normalize(project, err) < 0)
+		if (!context->policy->dry_run && lifecycle_normalize(project, err) < 0)
 			return -1;
 	return 0;
 }

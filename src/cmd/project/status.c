@@ -34,7 +34,7 @@ enum condition condition_find(struct context *context, const struct sandbox_list
 long condition_pending(struct context *context, struct project *project)
 {
 	AUTO(error) unreadable = { 0 };
-	struct tally tally = { 0 };
+	struct review_counts tally = { 0 };
 	if (!sandbox_holds_work(&project->files.sandbox))
 		return 0;
 
@@ -43,11 +43,11 @@ long condition_pending(struct context *context, struct project *project)
 	unfiltered.sync_exclude = unfiltered.sync_only = (struct strv){ 0 };
 	project->policy = &unfiltered;
 	bool reviewed = project_open(project, &context->owner, context->report, &unreadable) == 0 &&
-			project_review(project, &unreadable) == 0;
+			review_project(project, &unreadable) == 0;
 	project->policy = policy;
 	if (!reviewed || project_was_cut_short(project))
 		return -1;
-	tally_add(&tally, project);
+	review_count(&tally, project);
 	size_t count = tally.changes + tally.commits + project->files.changes.hidden.len;
 	if (count)
 		return (long)count;

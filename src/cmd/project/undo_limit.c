@@ -6,7 +6,7 @@
 
 /* --force also settles conflicts, and in a reset takes the work beside the project. */
 static bool would_force_take_more(const struct policy *policy, const struct sandbox *sandbox,
-				  const struct sync *sync, bool applying)
+				  const struct sync_request *sync, bool applying)
 {
 	if (!applying)
 		return !policy->sync_only.len && !policy->sync_exclude.len && !policy->interactive &&
@@ -17,8 +17,8 @@ static bool would_force_take_more(const struct policy *policy, const struct sand
 	return false;
 }
 
-int undo_limit_apply(const struct policy *policy, const struct sandbox *sandbox, struct sync *sync, bool applying,
-		     struct error *err)
+int undo_limit_apply(const struct policy *policy, const struct sandbox *sandbox, struct sync_request *sync,
+		     bool applying, struct error *err)
 {
 	int64_t limit = policy->undo_limit ? policy->undo_limit : DEFAULT_UNDO_LIMIT;
 	int64_t size = sync_undo_size(sync->changes, applying);

@@ -10,16 +10,16 @@
 #include "cmd/ui/summary.h"
 #include "sync/hide.h"
 
-static int count_pending(struct projects *projects, struct tally *tally, struct error *err)
+static int count_pending(struct projects *projects, struct review_counts *tally, struct error *err)
 {
-	if (projects_review(projects, err) < 0)
+	if (review_projects(projects, err) < 0)
 		return -1;
 	vec_each(project, projects)
-		tally_add(tally, project);
+		review_count(tally, project);
 	return 0;
 }
 
-static void summarise(const struct context *context, const struct projects *projects, struct tally tally,
+static void summarise(const struct context *context, const struct projects *projects, struct review_counts tally,
 		      bool keeps)
 {
 	AUTO(buf) labels = { 0 };
@@ -69,7 +69,7 @@ static int ask(struct context *context, struct projects *projects, struct error 
 int after_run(struct context *context, struct projects *projects, struct error *err)
 {
 	enum after after = context->aborted ? AFTER_KEEP : (enum after)context->policy->after.value;
-	struct tally tally = { 0 };
+	struct review_counts tally = { 0 };
 	vec_each(project, projects) {
 		mode_report(context, project);
 		if (context->policy->mode.value != MODE_REVIEW && hide_forget_run(project, err) < 0)
@@ -92,8 +92,8 @@ int after_run(struct context *context, struct projects *projects, struct error *
 	else if (after == AFTER_ASK)
 		decision = ask(context, projects, err);
 	else if (after == AFTER_IMPORT || after == AFTER_IMPORT_FF) {
-		projects_take_turn(projects, context->report);
-		tally = (struct tally){ 0 };
+		projects_lock_host(projects, context->report);
+		tally = (struct review_counts){ 0 };
 		if (import_projects(context, projects, after == AFTER_IMPORT ? IMPORT_BRANCH : IMPORT_FF_ONLY,
 				    err) < 0 ||
 		    count_pending(projects, &tally, err) < 0)
@@ -103,7 +103,7 @@ int after_run(struct context *context, struct projects *projects, struct error *
 	}
 
 	if (decision == DECISION_APPLY) {
-		projects_take_turn(projects, context->report);
+		projects_lock_host(projects, context->report);
 		return sync_out_projects(context, projects, err) < 0 ? -1 : 0;
 	}
 	if (decision == DECISION_DISCARD)

@@ -82,7 +82,7 @@ static bool is_too_deep(void *data, int dir, const char *name, int depth)
 static int copy_to_throwaway(struct context *context, const struct sandbox *sandbox, struct error *err)
 {
 	bool is_cut = false;
-	struct tree_copy mirror = { &context->owner, context->report, .omits = is_too_deep, .data = &is_cut };
+	struct copy_options mirror = { &context->owner, context->report, .omits = is_too_deep, .data = &is_cut };
 	owner_override_modes(&context->owner);
 	AUTO_FD int copy = dir_ensure(sandbox->dir, THROWAWAY);
 	progress_begin(context->report, "copying the work beside the project");
@@ -102,7 +102,7 @@ int kept_begin_run(struct context *context, const struct projects *projects, con
 	if (context->policy->mode.value == MODE_DISCARD)
 		return copy_to_throwaway(context, &projects->items->files.sandbox, err);
 	vec_each(project, projects)
-		if (mounted_trees_move_in(project, plan, overlays, session, err) < 0)
+		if (mounted_worktrees_move_in(project, plan, overlays, session, err) < 0)
 			return -1;
-	return assign_kept_prepare(projects, err);
+	return assign_to_project_prepare(projects, err);
 }

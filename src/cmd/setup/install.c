@@ -14,7 +14,7 @@ const char *const install_words[] = { "unchanged", "added", "updated", "replaced
 
 static struct digest digest_text(const char *text)
 {
-	return digest_of(&(struct buf){ (char *)text, strlen(text) });
+	return content_digest(&(struct buf){ (char *)text, strlen(text) });
 }
 
 static bool has_receipt(const struct state *state, const char *path, struct digest digest)
@@ -42,7 +42,7 @@ static struct digest digest_found(const char *path)
 	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
 	    file_read(AT_FDCWD, path, SMALL_FILE_LIMIT, &content) < 0)
 		return (struct digest){ 0 };
-	return digest_of(&content);
+	return content_digest(&content);
 }
 
 static int fail_install(const struct state *state, const char *path, struct error *err)

@@ -15,10 +15,11 @@ struct lines {
 static char *place_of(const struct project *project, const struct repository *repository)
 {
 	const char *top = repository_git(repository)->top;
-	if (top && same_text(top, project->place.top))
+	if (top && same_text(top, project->location.top))
 		return NULL;
 	const char *below = top ? path_below(top, project->files.sandbox.project) : NULL;
-	return below ? xstrdup(below) : path_join(layer_prefix(project, repository->store), repository->dir);
+	return below ? xstrdup(below)
+		     : path_join(project_layer_prefix(project, repository->layer), repository->dir);
 }
 
 static void begin(const struct lines *lines)
@@ -34,7 +35,7 @@ static void begin_heading(const struct lines *lines)
 		view_say(lines->view, TINT_PLAIN, "in %s, ", lines->place);
 }
 
-static const char *kind_of(const struct update *update)
+static const char *kind_of(const struct ref_update *update)
 {
 	return text_after(update->ref, "refs/heads/")     ? "branch "
 	       : text_after(update->ref, "refs/tags/")    ? "tag "
@@ -43,26 +44,26 @@ static const char *kind_of(const struct update *update)
 							  : "";
 }
 
-static void list_update(const struct lines *lines, const struct update *update)
+static void list_update(const struct lines *lines, const struct ref_update *update)
 {
 	const struct view *view = lines->view;
-	size_t count = update_is_branch(update) ? update->commits.len : 0;
+	size_t count = ref_update_is_branch(update) ? update->commits.len : 0;
 	bool fresh = !update->old || streq(update->ref, "refs/stash");
 	begin_heading(lines);
-	view_say(view, TINT_CYAN, "%s%s:", kind_of(update), ref_short_name(update->ref));
+	view_say(view, TINT_CYAN, "%s%s:", kind_of(update), refs_short_name(update->ref));
 	if (count)
 		view_say(view, TINT_PLAIN, " %s%zu commit%s", fresh && !streq(update->ref, "HEAD") ? "new, " : "",
 			 count, plural(count));
 	else
 		view_say(view, TINT_PLAIN, " %s", fresh ? "new" : update->new ? "moved" : "deleted");
-	if (update->refusal)
-		view_say(view, TINT_YELLOW, " (not carried over: %s)", update->refusal);
+	if (update->refused)
+		view_say(view, TINT_YELLOW, " (not carried over: %s)", update->refused);
 	else if (update->held)
 		view_say(view, TINT_RED, " (held: %s)", update->held);
-	else if (update->landing)
-		view_say(view, TINT_YELLOW, " (on %s)", ref_short_name(update->landing));
-	else if (update->objection)
-		view_say(view, TINT_YELLOW, " (for an import branch: %s)", update->objection);
+	else if (update->import_branch)
+		view_say(view, TINT_YELLOW, " (on %s)", refs_short_name(update->import_branch));
+	else if (update->blocked)
+		view_say(view, TINT_YELLOW, " (for an import branch: %s)", update->blocked);
 	view_end_line(view);
 
 	vec_each_reverse(commit, &update->commits) {
@@ -75,7 +76,7 @@ static void list_update(const struct lines *lines, const struct update *update)
 
 static char *head_name(const struct head *head)
 {
-	return head->branch ? xstrdup(ref_short_name(head->branch)) : xasprintf("%.7s", head->id ? head->id : "");
+	return head->branch ? xstrdup(refs_short_name(head->branch)) : xasprintf("%.7s", head->id ? head->id : "");
 }
 
 static void list_checkout(const struct lines *lines, const struct checkout *checkout)
@@ -92,8 +93,8 @@ static void list_checkout(const struct lines *lines, const struct checkout *chec
 		begin_heading(lines);
 		view_say(view, TINT_CYAN, "checkout:");
 		view_say(view, TINT_PLAIN, " %s -> %s", from, to);
-		if (checkout->objection)
-			view_say(view, TINT_YELLOW, " (waiting: %s)", checkout->objection);
+		if (checkout->blocked)
+			view_say(view, TINT_YELLOW, " (waiting: %s)", checkout->blocked);
 		view_end_line(view);
 	}
 	vec_each(path, &checkout->staged_only) {
@@ -119,10 +120,10 @@ void list_repository(const struct view *view, const struct project *project, con
 		view_end_line(view);
 	}
 	vec_each(update, &repository->updates)
-		if (all || update->carried || update->landing)
+		if (all || update->applied || update->import_branch)
 			list_update(&lines, update);
 	vec_each(checkout, &repository->checkouts)
-		if (all || checkout->followed)
+		if (all || checkout->applied)
 			list_checkout(&lines, checkout);
 }
 
@@ -133,16 +134,17 @@ static json_t *placed(json_t *object, const char *place)
 	return object;
 }
 
-static json_t *ref_as_json(const struct repository *repository, const struct update *update, const char *outcome)
+static json_t *ref_as_json(const struct repository *repository, const struct ref_update *update,
+			   const char *outcome)
 {
 	json_t *object = json_pack("{so so so so so}", "ref", json_text(update->ref), "old", json_text(update->old),
-				   "new", json_text(update->new), "diverted", json_text(update->objection),
-				   "refused", json_text(update->refusal));
+				   "new", json_text(update->new), "diverted", json_text(update->blocked), "refused",
+				   json_text(update->refused));
 	json_object_set_new(object, "held", json_text(update->held));
-	if (update->landing)
-		json_object_set_new(object, "import_branch", json_text(update->landing));
+	if (update->import_branch)
+		json_object_set_new(object, "import_branch", json_text(update->import_branch));
 	if (outcome)
-		json_object_set_new(object, outcome, json_boolean(update->carried || repository->discarded));
+		json_object_set_new(object, outcome, json_boolean(update->applied || repository->discarded));
 	return object;
 }
 

@@ -159,7 +159,7 @@ static int compare(struct differ *differ, const struct change *change, const str
 	bool named = payload || (!same && !patch.binary && !differ->rows);
 	if (named && (version_name(old, &patch.old) < 0 || version_name(new, &patch.new) < 0))
 		return fail_reading(change, err);
-	if (!same && !patch.binary && lines_diff(&old->bytes, &new->bytes, &patch.hunks, err) < 0)
+	if (!same && !patch.binary && textdiff_compare(&old->bytes, &new->bytes, &patch.hunks, err) < 0)
 		return -1;
 
 	emit(differ, change, refusal_of(change), &patch);

@@ -13,7 +13,7 @@ struct versions versions_of(const struct pending *pending)
 	return (struct versions){ pending, CURSOR(pending->workspace.project), CURSOR(pending->workspace.upper) };
 }
 
-static int read_entry(struct entry entry, struct version *version)
+static int read_entry(struct dir_entry entry, struct version *version)
 {
 	if (S_ISLNK(entry.mode))
 		return content_load(entry, &version->bytes);
@@ -28,7 +28,7 @@ static int read_entry(struct entry entry, struct version *version)
 	return 0;
 }
 
-static bool has_gone(struct entry entry)
+static bool has_gone(struct dir_entry entry)
 {
 	struct stat status;
 	if (entry.dir < 0)
@@ -44,7 +44,7 @@ static int load(struct cursor *cursor, const char *path, mode_t mode, struct ver
 {
 	if (!S_ISREG(mode) && !S_ISLNK(mode))
 		return 1;
-	struct entry entry = { cursor_parent(cursor, path, false), path_name(path), mode };
+	struct dir_entry entry = { cursor_parent(cursor, path, false), path_name(path), mode };
 	if (entry.dir < 0 || read_entry(entry, version) < 0)
 		return has_gone(entry) ? 0 : -1;
 	version->mode = mode;

@@ -29,7 +29,7 @@ static bool load_base(const struct pending *pending, const struct change *change
 {
 	if (change->host_is_base) {
 		buf_add(&parts->base, buf_text(&parts->old.bytes), parts->old.bytes.len);
-		struct digest digest = digest_of(&parts->base);
+		struct digest digest = content_digest(&parts->base);
 		AUTO(buf) kept = { 0 };
 		return baseline_load_content(pending->sandbox.dir, &digest, &kept) == 0;
 	}
@@ -53,7 +53,9 @@ static int load(const struct pending *pending, const struct change *change, stru
 		return found;
 	if (!version_is_text(&parts->old) || !version_is_text(&parts->new) || !load_base(pending, change, parts))
 		return 0;
-	return lines_diff(&parts->old.bytes, &parts->new.bytes, &parts->hunks, err) < 0 ? -1 : parts->hunks.len > 0;
+	return textdiff_compare(&parts->old.bytes, &parts->new.bytes, &parts->hunks, err) < 0
+		       ? -1
+		       : parts->hunks.len > 0;
 }
 
 static bool changes_mode(const struct change *change)
@@ -80,7 +82,7 @@ static void ask_mode(struct parts *parts, const struct change *change)
 static void split(struct parts *parts, size_t index)
 {
 	size_t count = 1;
-	while (hunks_split(&parts->hunks, index + count - 1))
+	while (textdiff_split(&parts->hunks, index + count - 1))
 		count++;
 	view_say(parts->view, TINT_BOLD, "Split into %zu hunks.", count);
 	view_end_line(parts->view);
@@ -91,7 +93,7 @@ static void ask_hunk(struct parts *parts, size_t index)
 	do {
 		patch_print_hunk(&(struct patch_out){ parts->view, PATCH_READABLE }, &parts->hunks.items[index]);
 		AUTO_FREE char *object = xasprintf("this hunk (%zu/%zu)", index + 1, parts->hunks.len);
-		parts->last = ask(parts, object, hunk_can_split(&parts->hunks.items[index]));
+		parts->last = ask(parts, object, textdiff_can_split(&parts->hunks.items[index]));
 		if (parts->last == ANSWER_SPLIT)
 			split(parts, index);
 	} while (parts->last == ANSWER_SPLIT || parts->last == ANSWER_SHOW);
@@ -125,7 +127,7 @@ static int leaves_the_rest(const struct pending *pending, const struct change *c
 	AUTO(buf) merged = { 0 };
 	int result = versions_load_new(&versions, &unmerged, &layer, err);
 	if (result > 0)
-		result = lines_merge(&parts->base, content, &layer.bytes, &merged, err);
+		result = textdiff_merge(&parts->base, content, &layer.bytes, &merged, err);
 	const struct buf *whole = &parts->new.bytes;
 	return result <= 0 ? result
 			   : merged.len == whole->len && !memcmp(buf_text(&merged), buf_text(whole), whole->len);
@@ -148,7 +150,7 @@ int hunks_choose(const struct view *view, const struct pending *pending, struct 
 		return PARTS_TAKEN;
 
 	AUTO(buf) content = { 0 };
-	lines_apply(&parts.old.bytes, &parts.hunks, parts.chosen.items, &content);
+	textdiff_apply(&parts.old.bytes, &parts.hunks, parts.chosen.items, &content);
 	int sound = leaves_the_rest(pending, change, &parts, &content, err);
 	if (sound == 0)
 		report_warning(

@@ -201,7 +201,7 @@ void interact_on_git(struct context *context, struct project *project, bool appl
 	const char *text = applying ? "Apply this to the repository [y,n]?" : "Discard this [y,n]?";
 	vec_each(repository, &project->repositories) {
 		repository->excluded |=
-			context->has_quit || (applying && git_apply_is_excluded(project, repository));
+			context->has_quit || (applying && git_sync_is_excluded(project, repository));
 		if (!repository_is_shown(repository))
 			continue;
 		list_repository(&view, project, repository, LIST_ALL, false);

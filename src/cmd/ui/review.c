@@ -8,7 +8,7 @@
 static bool lists_anything(const struct project *project, enum listing listing)
 {
 	if (listing != LIST_REFUSED)
-		return project_is_pending(project);
+		return review_has_pending(project);
 	project_each_layer(layer, project)
 		vec_each(change, &layer->changes)
 			if (change_is_refused(change))
@@ -26,7 +26,7 @@ void render_review(const struct view *view, const struct projects *projects, enu
 		vec_each(repository, &project->repositories)
 			list_repository(view, project, repository, listing, false);
 		project_each_layer(layer, project)
-			list_changes(view, &layer->changes, layer_prefix(project, layer), listing);
+			list_changes(view, &layer->changes, project_layer_prefix(project, layer), listing);
 	}
 }
 
@@ -78,7 +78,7 @@ static void print_project(const struct view *view, const struct project *project
 	size_t printed = 0;
 	fputs(", \"changes\": [", view->out);
 	project_each_layer(layer, project)
-		print_changes(view, &layer->changes, layer_prefix(project, layer), outcome, &printed);
+		print_changes(view, &layer->changes, project_layer_prefix(project, layer), outcome, &printed);
 	fputs("]}", view->out);
 }
 

@@ -22,7 +22,7 @@ void summary_list(const struct context *context, const struct projects *projects
 	fflush(context->view.out);
 }
 
-char *summary_amount(struct tally tally)
+char *summary_amount(struct review_counts tally)
 {
 	size_t changes = tally.changes;
 	size_t commits = tally.commits;
@@ -35,9 +35,9 @@ char *summary_amount(struct tally tally)
 	return tally.git ? xstrdup("changes to git's refs or index") : NULL;
 }
 
-struct tally summary_tally(const struct project *project, bool with_landed)
+struct review_counts summary_tally(const struct project *project, bool with_landed)
 {
-	struct tally tally = { 0 };
+	struct review_counts tally = { 0 };
 	project_each_layer(layer, project)
 		vec_each(change, &layer->changes)
 			tally.changes += change->chosen && change_is_shown(change);
@@ -45,13 +45,13 @@ struct tally summary_tally(const struct project *project, bool with_landed)
 		tally.git |= repository->discarded && repository_is_pending(repository);
 		AUTO(strv) ids = { 0 };
 		vec_each(update, &repository->updates) {
-			tally.git |= update->carried;
-			if (update->carried || repository->discarded || (with_landed && update->landing))
-				update_list_commits(update, &ids);
+			tally.git |= update->applied;
+			if (update->applied || repository->discarded || (with_landed && update->import_branch))
+				ref_update_list_commits(update, &ids);
 		}
 		tally.commits += strv_count_distinct(&ids);
 		vec_each(checkout, &repository->checkouts)
-			tally.git |= checkout->followed &&
+			tally.git |= checkout->applied &&
 				     (checkout->moves || checkout->staged.len > checkout->left_staged);
 	}
 	return tally;
@@ -158,7 +158,7 @@ bool summary_overlay_edits(const struct context *context, const struct projects 
 {
 	AUTO(strv) tops = { 0 };
 	vec_each(project, projects)
-		overlay_work_find_edits(project, &tops);
+		mounted_worktrees_find_edited(project, &tops);
 	vec_each(top, &tops)
 		report_note(
 			context->report,
@@ -212,32 +212,32 @@ static char *git_command(const struct context *context, const struct git *git)
  * The work tree for the merge: the one that has the branch checked out, or else the one that the sandbox worked in.
  * Returns whether it is on that branch.
  */
-static bool find_work_tree(const struct repository *repository, const struct update *update, struct git *git)
+static bool find_work_tree(const struct repository *repository, const struct ref_update *update, struct git *git)
 {
 	AUTO(error) unknown = { 0 };
 	AUTO_FREE char *top = NULL;
-	const struct checkout *tied = update->landing ? repository_tied_to(repository, update) : NULL;
+	const struct checkout *tied = update->import_branch ? repository_checked_out_in(repository, update) : NULL;
 	const struct checkout *checkout = tied ? tied : repository_worked_in(repository, update);
 	const struct git *shown = checkout ? &checkout->git : repository_git(repository);
-	if (update->landing && update->in_use && !tied)
+	if (update->import_branch && update->in_use && !tied)
 		git_ask(shown, ARGV("for-each-ref", "--format=%(worktreepath)", update->ref), &top, &unknown);
 	*git = git_at(shown->dir, top && *top ? top : shown->top);
 	return tied || (top && *top);
 }
 
 /* What has to come before the merge, each followed by "&&". */
-static char *first_steps(const char *command, const struct update *update, bool elsewhere, bool stashes)
+static char *first_steps(const char *command, const struct ref_update *update, bool elsewhere, bool stashes)
 {
 	enum { NAMED_LIMIT = 20 };
 	struct buf steps = { 0 };
-	AUTO_FREE char *branch = escape_shell(ref_short_name(update->ref));
+	AUTO_FREE char *branch = escape_shell(refs_short_name(update->ref));
 	if (elsewhere)
 		buf_printf(&steps, "%s switch %s && ", command, branch);
 	if (!stashes)
 		return buf_take(&steps);
 	buf_printf(&steps, "%s stash push --include-untracked --", command);
-	for (size_t i = 0; update->in_the_way.len <= NAMED_LIMIT && i < update->in_the_way.len; i++) {
-		AUTO_FREE char *from_top = xasprintf(":/:%s", update->in_the_way.items[i]);
+	for (size_t i = 0; update->uncommitted.len <= NAMED_LIMIT && i < update->uncommitted.len; i++) {
+		AUTO_FREE char *from_top = xasprintf(":/:%s", update->uncommitted.items[i]);
 		AUTO_FREE char *word = escape_shell(from_top);
 		buf_printf(&steps, " %s", word);
 	}
@@ -246,15 +246,16 @@ static char *first_steps(const char *command, const struct update *update, bool 
 }
 
 static void advise_merge(const struct context *context, const struct repository *repository,
-			 const struct update *update, const char *ref)
+			 const struct ref_update *update, const char *ref)
 {
 	AUTO(git) git = { 0 };
 	bool on_branch = find_work_tree(repository, update, &git);
 	const struct checkout *worked_in = repository_worked_in(repository, update);
-	bool stashes = update->in_the_way.len && worked_in && same_text(worked_in->git.top, git.top);
+	bool stashes = update->uncommitted.len && worked_in && same_text(worked_in->git.top, git.top);
 	AUTO_FREE char *command = git_command(context, &git);
-	AUTO_FREE char *first = first_steps(command, update, update->landing && update->old && !on_branch, stashes);
-	AUTO_FREE char *branch = escape_shell(ref_short_name(ref));
+	AUTO_FREE char *first =
+		first_steps(command, update, update->import_branch && update->old && !on_branch, stashes);
+	AUTO_FREE char *branch = escape_shell(refs_short_name(ref));
 	if (update->rewritten && on_branch)
 		report_warning(context->report,
 			       "to replace the host's history by the sandbox's: %s reset --keep %s", command,
@@ -273,16 +274,16 @@ static void advise_merge(const struct context *context, const struct repository 
 }
 
 void summary_landing(const struct context *context, const struct repository *repository,
-		     const struct update *update)
+		     const struct ref_update *update)
 {
-	if (!update->landing)
+	if (!update->import_branch)
 		return;
-	const char *why = update->objection;
-	report_warning(context->report, "the commits of %s %s on %s%s%s", ref_short_name(update->ref),
-		       context->policy->dry_run ? "would land" : "are", ref_short_name(update->landing),
+	const char *why = update->blocked;
+	report_warning(context->report, "the commits of %s %s on %s%s%s", refs_short_name(update->ref),
+		       context->policy->dry_run ? "would land" : "are", refs_short_name(update->import_branch),
 		       why ? ": " : "", why ? why : "");
 	if (!context->policy->dry_run)
-		advise_merge(context, repository, update, update->landing);
+		advise_merge(context, repository, update, update->import_branch);
 }
 
 bool summary_problem(const struct context *context, const struct project *project,
@@ -291,7 +292,7 @@ bool summary_problem(const struct context *context, const struct project *projec
 	if (!repository->problem || repository->excluded)
 		return false;
 	AUTO(strv) paths = { 0 };
-	strv_add(&paths, repository->store == &project->git ? EXTERNAL_GIT_NAME : repository->dir);
+	strv_add(&paths, repository->layer == &project->git ? EXTERNAL_GIT_NAME : repository->dir);
 	AUTO_FREE char *discard = command_for(project, ARGV("--sync-in"), &paths);
 	report_warning(context->report, "the sandbox's side of %s stays pending, since it cannot be read: %s",
 		       repository->git.dir, repository->problem);
@@ -303,7 +304,7 @@ static bool outcome_of_checkout(const struct context *context, const struct repo
 				const struct checkout *checkout)
 {
 	struct report *report = context->report;
-	const struct update *work = repository_update(repository, &checkout->ours);
+	const struct ref_update *work = repository_head_update(repository, &checkout->ours);
 	if (checkout->unfinished)
 		report_warning(
 			report,
@@ -313,16 +314,16 @@ static bool outcome_of_checkout(const struct context *context, const struct repo
 			context->policy->force
 				? ""
 				: ", or add --force to take the files alone, and the sandbox's side of any conflict");
-	if (checkout->objection && !(work && work->landing))
+	if (checkout->blocked && !(work && work->import_branch))
 		report_warning(report, "the checkout in %s stays as it is: %s", checkout->git.top,
-			       checkout->objection);
-	if (checkout->objection && work && work->carried && !context->policy->dry_run)
+			       checkout->blocked);
+	if (checkout->blocked && work && work->applied && !context->policy->dry_run)
 		advise_merge(context, repository, work, work->ref);
 	if (checkout->left_staged)
 		report_note(report, "%zu staged change%s in %s stay%s pending", checkout->left_staged,
 			    plural(checkout->left_staged), checkout->git.top,
 			    checkout->left_staged == 1 ? "s" : "");
-	return checkout->unfinished || checkout->objection;
+	return checkout->unfinished || checkout->blocked;
 }
 
 bool summary_of_sync(const struct context *context, const struct project *project,
@@ -339,13 +340,13 @@ bool summary_of_sync(const struct context *context, const struct project *projec
 		held_back |= outcome_of_checkout(context, repository, checkout);
 	vec_each(update, &repository->updates) {
 		summary_landing(context, repository, update);
-		held_back |= update->landing || update->refusal || update->held;
+		held_back |= update->import_branch || update->refused || update->held;
 		if (update->held)
 			report_warning(context->report, "%s stays pending until --sync-risky: %s",
-				       ref_short_name(update->ref), update->held);
-		if (update->refusal)
+				       refs_short_name(update->ref), update->held);
+		if (update->refused)
 			report_warning(context->report, "%s is left as the host has it: %s",
-				       ref_short_name(update->ref), update->refusal);
+				       refs_short_name(update->ref), update->refused);
 	}
 	return held_back;
 }

@@ -55,7 +55,7 @@ int adapter_open(void)
 	    (adapter.held = dir_open(adapter.dir, HELD_PATH)) < 0)
 		return -1;
 	adapter.layers[STUBS] = adapter.mounts.len ? dir_open(adapter.dir, layer_paths[STUBS]) : -1;
-	adapter.bases = base_log_in(adapter.dir);
+	adapter.bases = base_log_init(adapter.dir);
 	struct stat project;
 	if (fstat(adapter.layers[LOWER], &project) < 0)
 		return -1;

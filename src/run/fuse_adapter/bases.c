@@ -9,12 +9,12 @@ enum { RACE_MILLISECONDS = 1000 };
 
 static int record(enum base_kind kind, const char *path, struct version version)
 {
-	return base_log_add(&adapter.bases, kind, path, (struct base){ .known = true, .was = version.was },
+	return base_log_add(&adapter.bases, kind, path, (struct base){ .known = true, .stat = version.was },
 			    version.content);
 }
 
 /* Whoever writes into the copy may go by the version that was read. */
-static int record_if_newer(const char *path, const struct stat *version, struct entry copy)
+static int record_if_newer(const char *path, const struct stat *version, struct dir_entry copy)
 {
 	struct read_file *read = reads_find(path);
 	struct stat status;
@@ -26,16 +26,16 @@ static int record_if_newer(const char *path, const struct stat *version, struct 
 	return read->last.content ? record(BASE_EARLIER, path, read->last) : 0;
 }
 
-int bases_record_copy(const char *path, const struct stat *version, struct entry copy, bool keep_content)
+int bases_record_copy(const char *path, const struct stat *version, struct dir_entry copy, bool keep_content)
 {
 	AUTO(buf) content = { 0 };
-	struct base base = { .known = true, .was = identity_of(version) };
+	struct base base = { .known = true, .stat = stat_data_of(version) };
 	bool has_content = adapter.bases.start && (S_ISREG(copy.mode) || S_ISLNK(copy.mode)) &&
 			   version->st_size <= TEXT_SIZE_LIMIT;
 	if (has_content && content_load(copy, &content) < 0)
 		return -1;
 	if (has_content && !keep_content)
-		base.digest = digest_of(&content);
+		base.digest = content_digest(&content);
 	if (base_log_add(&adapter.bases, BASE_FIRST, path, base, has_content && keep_content ? &content : NULL) < 0)
 		return -1;
 	return record_if_newer(path, version, copy);
@@ -43,7 +43,7 @@ int bases_record_copy(const char *path, const struct stat *version, struct entry
 
 int bases_record_unknown(const char *path, const struct stat *version)
 {
-	return base_log_add(&adapter.bases, BASE_FIRST, path, (struct base){ .was = identity_of(version) }, NULL);
+	return base_log_add(&adapter.bases, BASE_FIRST, path, (struct base){ .stat = stat_data_of(version) }, NULL);
 }
 
 int bases_record_void(const char *path)
@@ -99,7 +99,7 @@ static int record_with_content(enum base_kind kind, const char *path, const stru
 	AUTO(buf) content = { 0 };
 	return record(
 		kind, path,
-		(struct version){ identity_of(status), load_lower(path, status, &content) ? &content : NULL });
+		(struct version){ stat_data_of(status), load_lower(path, status, &content) ? &content : NULL });
 }
 
 int bases_record_deletion(const struct found *found)
@@ -110,9 +110,9 @@ int bases_record_deletion(const struct found *found)
 	if (!is_current(found->path, status))
 		return record_last_read(found->path);
 	AUTO(buf) content = { 0 };
-	struct base base = { .known = true, .was = identity_of(status) };
+	struct base base = { .known = true, .stat = stat_data_of(status) };
 	if (base_log_may_digest(&adapter.bases, status->st_size) && load_lower(found->path, status, &content))
-		base.digest = digest_of(&content);
+		base.digest = content_digest(&content);
 	return base_log_add(&adapter.bases, BASE_FIRST, found->path, base, NULL);
 }
 

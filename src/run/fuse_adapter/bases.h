@@ -9,7 +9,7 @@
 #include "run/fuse_adapter/lookup.h"
 
 /* copy is the finished copy of version. Without keep_content it has a digest, and cannot be merged. */
-int bases_record_copy(const char *path, const struct stat *version, struct entry copy, bool keep_content);
+int bases_record_copy(const char *path, const struct stat *version, struct dir_entry copy, bool keep_content);
 
 /* For an entry that stems from no version that can be named. Any difference from the host is a conflict then. */
 int bases_record_unknown(const char *path, const struct stat *version);

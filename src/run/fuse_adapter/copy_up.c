@@ -75,9 +75,9 @@ static bool may_be_half_saved(const struct stat *status, bool is_patient)
 /* One that the host has replaced meanwhile has a new ctime for that, and nobody writes to it any more. */
 static bool held_still(const struct stat *before, const struct stat *after)
 {
-	struct identity was = identity_of(before);
-	struct identity is = identity_of(after);
-	return identity_matches(&was, &is) && (was.ctime == is.ctime || after->st_nlink < before->st_nlink);
+	struct stat_data was = stat_data_of(before);
+	struct stat_data is = stat_data_of(after);
+	return stat_data_matches(&was, &is) && (was.ctime == is.ctime || after->st_nlink < before->st_nlink);
 }
 
 static int try_copy(const struct found *found, bool with_data, bool is_patient, struct draft *draft)
@@ -128,7 +128,7 @@ static int record_base(const struct found *found, enum copy purpose, const struc
 		return 0;
 	if (purpose == COPY_TO_EMPTY)
 		return bases_record_replacement(found);
-	struct entry copy = { adapter.held, draft->name, draft->version.st_mode };
+	struct dir_entry copy = { adapter.held, draft->name, draft->version.st_mode };
 	return draft->is_whole ? bases_record_copy(found->path, &draft->version, copy, purpose == COPY_TO_EDIT)
 			       : bases_record_unknown(found->path, &draft->version);
 }

@@ -17,7 +17,7 @@ enum { MOVED_LIMIT = 64 };
 struct original {
 	char *name;
 	/* The copy that was made of a file, or the directory that was merged with it; else a mode of 0. */
-	struct identity copy;
+	struct stat_data copy;
 	VEC(struct original) below;
 };
 
@@ -38,13 +38,13 @@ static int open_upper(const struct node *dir)
 	return path ? open_beneath(adapter.layers[UPPER], path, O_RDONLY | O_DIRECTORY, 0) : -1;
 }
 
-static int upper_identity(const struct node *node, struct identity *identity)
+static int upper_identity(const struct node *node, struct stat_data *identity)
 {
 	struct stat status;
 	AUTO_FREE char *path = node_path(node, NULL);
 	if (!path || layer_status(UPPER, path, &status) < 0)
 		return -1;
-	*identity = identity_of(&status);
+	*identity = stat_data_of(&status);
 	return 0;
 }
 
@@ -136,8 +136,8 @@ static int cover_changes(int upper, struct node *dir, const struct original *ori
 static void drop_copy(int upper, const char *path, struct node *node, const struct original *original,
 		      const struct stat *status)
 {
-	struct identity is = identity_of(status);
-	if (!is.mode || !identity_is_unchanged(&is, &original->copy) || (node && node->opens) ||
+	struct stat_data is = stat_data_of(status);
+	if (!is.mode || !stat_data_is_unchanged(&is, &original->copy) || (node && node->opens) ||
 	    unlinkat(upper, original->name, 0) < 0)
 		return;
 	bases_record_void(path);
@@ -203,7 +203,7 @@ int copy_up_directory(struct node *dir)
 
 void directory_follow_project(struct node *node)
 {
-	struct identity is;
+	struct stat_data is;
 	AUTO_FREE char *path = moved.len && node->opaque ? node_path(node, NULL) : NULL;
 	if (!path || upper_identity(node, &is) < 0)
 		return;

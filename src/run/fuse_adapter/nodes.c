@@ -137,9 +137,9 @@ void node_update(struct node *node, enum layer layer, const struct stat *status)
 {
 	bool moved = layer != node->layer || status->st_ino != node->status.st_ino;
 	if (layer != UPPER) {
-		struct identity was = identity_of(&node->status);
-		struct identity is = identity_of(status);
-		node->outdated |= node->status.st_mode && !identity_is_unchanged(&was, &is);
+		struct stat_data was = stat_data_of(&node->status);
+		struct stat_data is = stat_data_of(status);
+		node->outdated |= node->status.st_mode && !stat_data_is_unchanged(&was, &is);
 		forget_number(node);
 	}
 	if (moved)

@@ -57,8 +57,8 @@ struct read_file *reads_find_outdated(ino_t copy)
 
 bool version_is(const struct version *version, const struct stat *status)
 {
-	struct identity is = identity_of(status);
-	return identity_is_unchanged(&version->was, &is);
+	struct stat_data is = stat_data_of(status);
+	return stat_data_is_unchanged(&version->was, &is);
 }
 
 int version_load(int file, const struct stat *status, struct buf *content)
@@ -67,7 +67,7 @@ int version_load(int file, const struct stat *status, struct buf *content)
 	if (content_read(file, content) < 0 || fstat(file, &after) < 0)
 		return -1;
 	errno = ESTALE;
-	return version_is(&(struct version){ identity_of(status) }, &after) ? 0 : -1;
+	return version_is(&(struct version){ stat_data_of(status) }, &after) ? 0 : -1;
 }
 
 static void drop_oldest(void)
@@ -128,9 +128,9 @@ void reads_note_open(const char *path, int file, const struct stat *status)
 		set_add(&reads.files, read, by_path);
 	}
 	if (version_is(&read->last, status) || has_same_content(&read->last, file, status))
-		read->last.was = identity_of(status);
+		read->last.was = stat_data_of(status);
 	else
-		*read = (struct read_file){ read->path, { identity_of(status) }, read->last };
+		*read = (struct read_file){ read->path, { stat_data_of(status) }, read->last };
 	read->reader = adapter.caller;
 	if (!read->last.content && is_worth_keeping(path, status))
 		keep(read, file, status);
@@ -140,8 +140,8 @@ void reads_note_open(const char *path, int file, const struct stat *status)
 void reads_note_close(const char *path, const struct stat *status)
 {
 	struct read_file *read = reads_find(path);
-	struct identity is = identity_of(status);
-	if (read && read->last.was.inode == is.inode && !identity_matches(&read->last.was, &is))
+	struct stat_data is = stat_data_of(status);
+	if (read && read->last.was.inode == is.inode && !stat_data_matches(&read->last.was, &is))
 		read->last = (struct version){ 0 };
 }
 

@@ -7,8 +7,8 @@
 #include "run/fuse_adapter/adapter.h"
 
 struct version {
-	struct identity was; /* a mode of 0: it is not known */
-	struct buf *content; /* optional */
+	struct stat_data was; /* a mode of 0: it is not known */
+	struct buf *content;  /* optional */
 };
 
 struct read_file {

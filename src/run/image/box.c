@@ -70,7 +70,7 @@ void box_free(struct box *box)
 
 int box_copy(const struct owner *owner, struct report *report, int64_t since, int from, int to)
 {
-	struct tree_copy mirror = { owner, report, ENGINE_KERNEL, since };
+	struct copy_options mirror = { owner, report, ENGINE_KERNEL, since };
 	int changed = 0;
 	progress_begin(report, "copying files");
 	for (const char *const *member = ARGV(IMAGE_ROOT, BOX_HOME, IMAGE_RECORD); *member && changed >= 0;
@@ -99,7 +99,7 @@ static int fill(const struct origins *from, int files)
 	AUTO_FD int source = dir_open(AT_FDCWD, parent);
 	progress_begin(from->report, "copying files");
 	if (source < 0 ||
-	    copy_tree(&(struct tree_copy){ &owner, from->report, ENGINE_KERNEL }, source, files, name) < 0)
+	    copy_tree(&(struct copy_options){ &owner, from->report, ENGINE_KERNEL }, source, files, name) < 0)
 		return -1;
 	progress_end(from->report);
 	if (renameat(files, name, files, IMAGE_ROOT) < 0 || mkdirat(files, BOX_HOME, 0700) < 0)

@@ -31,7 +31,7 @@ static char *key_of(const struct source *source, struct error *err)
 	AUTO(buf) facts = { 0 };
 	buf_printf(&facts, "%ju %jd %jd %s", (uintmax_t)status.st_ino, (intmax_t)status.st_size,
 		   (intmax_t)nanoseconds(status.st_ctim), source->text);
-	return xstrdup(digest_of(&facts).hex);
+	return xstrdup(content_digest(&facts).hex);
 }
 
 static int copy_local(const struct tool_dirs *shop, const struct source *source, const char *transport,
@@ -99,10 +99,10 @@ static json_t *load_json(int work, const char *dir, const char *name, struct dig
 	AUTO_FD int parent = dir_walk(work, dir, false);
 	AUTO(buf) text = { 0 };
 	if (parent < 0 || !name || strchr(name, '/') ||
-	    content_load((struct entry){ parent, name, S_IFREG }, &text) < 0)
+	    content_load((struct dir_entry){ parent, name, S_IFREG }, &text) < 0)
 		return NULL;
 	if (digest)
-		*digest = digest_of(&text);
+		*digest = content_digest(&text);
 	return json_loadb(buf_text(&text), text.len, 0, NULL);
 }
 

@@ -26,16 +26,16 @@ void host_changes_start(struct host_changes *notify)
 	plan_visit(notify, "", false);
 }
 
-static void visit_entry(struct host_changes *notify, int dir, const struct identity *parent, const char *path,
+static void visit_entry(struct host_changes *notify, int dir, const struct stat_data *parent, const char *path,
 			bool arrived)
 {
 	struct stat status;
 	if (file_status(dir, path_name(path), &status) < 0 || !status.st_mode)
 		return;
-	struct identity is = identity_of(&status);
-	bool may_be_new = S_ISDIR(is.mode) && may_have_arrived(&is, parent, notify->start);
+	struct stat_data is = stat_data_of(&status);
+	bool may_be_new = S_ISDIR(is.mode) && stat_data_may_have_moved(&is, parent, notify->start);
 	bool changed = arrived || changed_since(is.ctime, notify->start);
-	ref_watch_hear(notify->refs, path, changed);
+	ref_bases_watch_notify(notify->refs, path, changed);
 	if (changed)
 		invalidate_suspect(notify->refresh, path,
 				   SUSPECT_NAME | (may_be_new && !arrived ? SUSPECT_MOVED : 0));
@@ -57,7 +57,7 @@ static void visit(struct host_changes *notify, struct unvisited_dir place)
 	    dir_list(dir, &names) < 0 || fstat(dir, &status) < 0)
 		return;
 
-	struct identity is = identity_of(&status);
+	struct stat_data is = stat_data_of(&status);
 	if (!place.arrived && changed_since(is.ctime, notify->start)) {
 		AUTO_FREE char *unknown = path_join(place.path, ".");
 		invalidate_suspect(notify->refresh, unknown, SUSPECT_NAME | SUSPECT_BELOW);
@@ -97,7 +97,7 @@ bool host_changes_visit(struct host_changes *notify)
 
 void host_changes_hear(struct host_changes *notify, const char *path, uint32_t mask)
 {
-	ref_watch_hear(notify->refs, path, true);
+	ref_bases_watch_notify(notify->refs, path, true);
 
 	/* All that a directory holds moves with it, unannounced. */
 	bool is_dir = mask & IN_ISDIR;

@@ -20,7 +20,7 @@ struct host_changes {
 	int root;
 	struct dir_watches *watches;
 	struct invalidate *refresh;
-	struct ref_watch *refs;
+	struct ref_bases_watch *refs;
 	const atomic_bool *stop;
 
 	int64_t start; /* a ctime from before the overlay could see anything */

@@ -14,7 +14,7 @@ struct kernel_bases kernel_bases_open(struct dir_watches *watches, struct invali
 	struct kernel_bases bases = { watches, refresh, -1, -1, .log.file = -1 };
 	if (overlay->engine != ENGINE_KERNEL || (bases.dir = dir_open(AT_FDCWD, overlay->dir)) < 0)
 		return bases;
-	bases.log = base_log_in(bases.dir);
+	bases.log = base_log_init(bases.dir);
 	bases.upper = bases.log.start ? dir_open(bases.dir, "upper") : -1;
 	return bases;
 }
@@ -148,7 +148,7 @@ static int read_host(struct kernel_bases *bases, const char *path, struct sides 
 	AUTO_FD int host = open_beneath(bases->refresh->project, path, O_PATH, 0);
 	if (host < 0 || fstat(host, &status) < 0)
 		return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : -1;
-	sides->base.was = identity_of(&status);
+	sides->base.stat = stat_data_of(&status);
 	if (!S_ISREG(status.st_mode) || status.st_size > TEXT_SIZE_LIMIT ||
 	    (!S_ISREG(sides->status.stx_mode) && !base_log_may_digest(&bases->log, status.st_size)))
 		return 0;
@@ -157,7 +157,7 @@ static int read_host(struct kernel_bases *bases, const char *path, struct sides 
 	AUTO_FD int file = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	if (file < 0 || read_all(file, TEXT_SIZE_LIMIT, &sides->content) < 0)
 		return 0;
-	sides->has_content = settled_ctime(file) == sides->base.was.ctime;
+	sides->has_content = settled_ctime(file) == sides->base.stat.ctime;
 	return 0;
 }
 
@@ -166,7 +166,7 @@ static bool was_born_after_host(const struct sides *sides)
 {
 	return S_ISCHR(sides->status.stx_mode) ||
 	       ((sides->status.stx_mask & STATX_BTIME) &&
-		!changed_since(sides->base.was.ctime, statx_nanoseconds(sides->status.stx_btime)));
+		!changed_since(sides->base.stat.ctime, statx_nanoseconds(sides->status.stx_btime)));
 }
 
 /* Before the host was watched. A copy that was moved here bears the same mark. */
@@ -194,7 +194,7 @@ enum evidence { NOT_THE_BASE, THE_BASE, THE_BASE_IF_KEPT };
 static enum evidence weigh(const struct kernel_bases *bases, const struct arrival *arrival,
 			   const struct sides *sides)
 {
-	const struct identity *host = &sides->base.was;
+	const struct stat_data *host = &sides->base.stat;
 	const char *path = arrival->path;
 	if (invalidate_is_due(bases->refresh, path))
 		return NOT_THE_BASE;
@@ -316,11 +316,11 @@ static void record(struct kernel_bases *bases, const struct arrival *arrival, vo
 	enum base_kind kind = evidence == THE_BASE_IF_KEPT ? BASE_PREFIX : BASE_LATER;
 	sides.base.known = evidence != NOT_THE_BASE;
 	/* A directory's base is only its mode, and settling can tell that. */
-	if (!sides.base.known && is_dir && S_ISDIR(sides.base.was.mode))
+	if (!sides.base.known && is_dir && S_ISDIR(sides.base.stat.mode))
 		return;
 	const struct buf *content = sides.base.known && sides.has_content ? &sides.content : NULL;
 	if (content && !S_ISREG(sides.status.stx_mode))
-		sides.base.digest = digest_of(take_ptr(&content));
+		sides.base.digest = content_digest(take_ptr(&content));
 	/* A file may yet come in the place of a whiteout, and then needs the contents. */
 	if (base_log_add(&bases->log, kind, path, sides.base, content) == 0 && !S_ISCHR(sides.status.stx_mode))
 		add_path(&bases->recorded, path, 0);

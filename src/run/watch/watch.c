@@ -65,7 +65,7 @@ static void stop_using(struct watch *watch)
 struct follower {
 	struct dir_watches watches;
 	struct invalidate refresh;
-	struct ref_watch refs;
+	struct ref_bases_watch refs;
 	struct host_changes notify;
 	struct kernel_bases bases;
 	bool must_search;
@@ -90,7 +90,7 @@ static void catch_up(void *context)
 /* What has arrived in the layer is judged by what is suspect, so nothing is cleared of that before. */
 static int64_t work(struct follower *self, bool visiting)
 {
-	ref_watch_work(&self->refs);
+	ref_bases_watch_flush(&self->refs);
 	if (self->must_search && !visiting)
 		kernel_bases_search(&self->bases);
 	self->must_search &= visiting;
@@ -150,7 +150,7 @@ static void *follow(void *argument)
 
 	/* The kernel takes milliseconds over the watches, which the sandbox's end can overlap. */
 	kernel_bases_free(&self.bases);
-	ref_watch_free(&self.refs);
+	ref_bases_watch_free(&self.refs);
 	host_changes_free(&self.notify);
 	invalidate_free(&self.refresh);
 	dir_watches_free(&self.watches);

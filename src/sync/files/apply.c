@@ -37,7 +37,7 @@ static int fail_step(const struct journal *journal, const struct change *step, s
 
 static int expect_unchanged(const struct change *step, int dir)
 {
-	int holds = identity_holds(&step->host, dir, path_name(step->path));
+	int holds = stat_data_matches_entry(&step->host, dir, path_name(step->path));
 	if (holds == 0)
 		errno = ESTALE;
 	return holds > 0 ? 0 : -1;
@@ -49,10 +49,10 @@ static int expect_untouched(const struct change *step, int dir)
 	struct stat status;
 	if (file_status(dir, path_name(step->path), &status) < 0)
 		return -1;
-	struct identity now = identity_of(&status);
+	struct stat_data now = stat_data_of(&status);
 	bool touched = S_ISREG(now.mode) && status.st_nlink == 1 && now.ctime != step->host.ctime;
 	errno = ESTALE;
-	return identity_matches(&step->host, &now) && !touched ? 0 : -1;
+	return stat_data_matches(&step->host, &now) && !touched ? 0 : -1;
 }
 
 /* A hard link costs no space, and also catches what an editor still writes to the old file. */
@@ -63,26 +63,25 @@ static int save(const struct staging *staging, const struct change *step, int di
 	if (!step->host.mode || (S_ISDIR(step->host.mode) && S_ISDIR(step->ours.mode)))
 		return 0;
 	AUTO_FREE char *name = journal_saved_name(journal, step);
-	struct entry old = { dir, path_name(step->path), step->host.mode };
-	struct entry saved = { journal->old, name, old.mode };
+	struct dir_entry old = { dir, path_name(step->path), step->host.mode };
+	struct dir_entry saved = { journal->old, name, old.mode };
 	if (S_ISDIR(old.mode))
 		return mkdirat(saved.dir, name, 0700) < 0 ? -1 : copy_entry_ownership(owner, old, saved);
 	if (linkat(dir, old.name, saved.dir, name, 0) == 0)
 		return 0;
-	struct identity copy;
-	return copy_entry(&(struct copy_attributes){ old, NULL, old, owner, staging->durable }, saved.dir, name,
-			  &copy);
+	struct stat_data copy;
+	return copy_entry(&(struct copy_source){ old, NULL, old, owner, staging->durable }, saved.dir, name, &copy);
 }
 
 static int make(struct staging *staging, struct change *step, int dir, const char *name)
 {
 	if (S_ISDIR(step->ours.mode))
 		return mkdirat(dir, name, 0700) < 0 ? -1 : owner_pass_down(dir, name);
-	struct copy_attributes likeness = {
+	struct copy_source likeness = {
 		.source = { cursor_parent(&staging->upper, step->path, false), path_name(step->path),
 			    step->ours.mode },
 		.content = step->content,
-		.heir_of = { dir, path_name(step->path), step->host.mode },
+		.owner_from = { dir, path_name(step->path), step->host.mode },
 		.owner = staging->journal->workspace->owner,
 		.durable = staging->durable,
 	};

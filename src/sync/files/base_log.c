@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "state/running.h"
 
-struct base_log base_log_in(int dir)
+struct base_log base_log_init(int dir)
 {
 	struct timespec start = { 0 };
 	running_since(&(struct sandbox){ .dir = dir }, &start);
@@ -36,14 +36,14 @@ int base_log_add(struct base_log *log, enum base_kind kind, const char *path, st
 	if (log->file < 0)
 		return -1;
 	if (content)
-		base.digest = digest_of(content);
-	if (content && S_ISREG(base.was.mode) && content_is_text(content) &&
+		base.digest = content_digest(content);
+	if (content && S_ISREG(base.stat.mode) && content_is_text(content) &&
 	    baseline_keep_content(log->dir, content, &base.digest) < 0)
 		return -1;
 
 	AUTO(buf) record = { 0 };
 	buf_printf(&record, "%c", kind);
-	base_format(&record, path, &base);
+	baseline_format_record(&record, path, &base);
 	return append(log->file, &record);
 }
 
@@ -63,14 +63,14 @@ void base_log_free(struct base_log *log)
 
 static int by_path_and_age(const void *left, const void *right)
 {
-	const struct logged_base *a = left;
-	const struct logged_base *b = right;
+	const struct base_log_record *a = left;
+	const struct base_log_record *b = right;
 	int order = path_compare(a->path, b->path);
 	return order ? order : (a->record > b->record) - (a->record < b->record);
 }
 
 /* What a crash has left of a record is passed over: a path without one is judged more strictly. */
-int logged_bases_read(struct logged_bases *bases, int dir)
+int base_log_reader_open(struct base_log_reader *bases, int dir)
 {
 	AUTO_FD int file = file_open_regular(dir, BASE_LOG);
 	if (file < 0 || read_all(file, (size_t)-1, &bases->text) < 0)
@@ -79,9 +79,9 @@ int logged_bases_read(struct logged_bases *bases, int dir)
 	const char *end = buf_text(&bases->text) + bases->text.len;
 	for (const char *at = buf_text(&bases->text); at + strlen(at) < end; at += strlen(at) + 1) {
 		struct base base;
-		const char *path = *at ? base_parse(at + 1, &base) : NULL;
+		const char *path = *at ? baseline_parse_record(at + 1, &base) : NULL;
 		if (path)
-			vec_push(&bases->records, (struct logged_base){ at, path });
+			vec_push(&bases->records, (struct base_log_record){ at, path });
 	}
 	vec_sort(&bases->records, by_path_and_age);
 	return 0;
@@ -89,16 +89,17 @@ int logged_bases_read(struct logged_bases *bases, int dir)
 
 static bool adds_digest(const struct base *later, const struct base *base)
 {
-	return later->known && base->known && !*base->digest.hex && identity_is_unchanged(&later->was, &base->was);
+	return later->known && base->known && !*base->digest.hex &&
+	       stat_data_is_unchanged(&later->stat, &base->stat);
 }
 
 /* Returns whether the path has a base afterwards. */
-static bool apply(char kind, const struct base *later, struct base *base, bool found, struct base_doubts *doubts)
+static bool apply(char kind, const struct base *later, struct base *base, bool found, struct base_checks *doubts)
 {
 	bool is_weak = kind == BASE_LATER || kind == BASE_PREFIX;
 	if (kind == BASE_FIRST || kind == BASE_VOID || (is_weak && !found)) {
 		*base = *later;
-		*doubts = (struct base_doubts){ kind == BASE_PREFIX };
+		*doubts = (struct base_checks){ kind == BASE_PREFIX };
 		return kind != BASE_VOID;
 	}
 	if (found && kind == BASE_EARLIER)
@@ -108,22 +109,22 @@ static bool apply(char kind, const struct base *later, struct base *base, bool f
 	return found;
 }
 
-bool logged_bases_apply(struct logged_bases *bases, const char *path, struct base *base, bool found,
-			struct base_doubts *doubts)
+bool base_log_reader_apply(struct base_log_reader *bases, const char *path, struct base *base, bool found,
+			   struct base_checks *doubts)
 {
 	for (; bases->next < bases->records.len; bases->next++) {
-		const struct logged_base *logged = &bases->records.items[bases->next];
+		const struct base_log_record *logged = &bases->records.items[bases->next];
 		int order = path_compare(logged->path, path);
 		if (order > 0)
 			break;
 		struct base later;
-		if (order == 0 && base_parse(logged->record + 1, &later))
+		if (order == 0 && baseline_parse_record(logged->record + 1, &later))
 			found = apply(*logged->record, &later, base, found, doubts);
 	}
 	return found;
 }
 
-void logged_bases_free(struct logged_bases *bases)
+void base_log_reader_free(struct base_log_reader *bases)
 {
 	buf_free(&bases->text);
 	free(bases->records.items);

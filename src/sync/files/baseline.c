@@ -30,16 +30,16 @@ int baseline_open(struct baseline *baseline, int dir)
 	return baseline_advance(baseline);
 }
 
-const char *base_parse(const char *record, struct base *base)
+const char *baseline_parse_record(const char *record, struct base *base)
 {
 	char *at;
 	long known = strtol(record, &at, 10);
-	*base = (struct base){ .known = known == 1 || known == 2, .seeded = known == 2 };
-	base->was.mode = (mode_t)strtoul(at, &at, 8);
-	base->was.inode = strtoull(at, &at, 10);
-	base->was.size = strtoll(at, &at, 10);
-	base->was.mtime = strtoll(at, &at, 10);
-	base->was.ctime = strtoll(at, &at, 10);
+	*base = (struct base){ .known = known == 1 || known == 2, .from_head = known == 2 };
+	base->stat.mode = (mode_t)strtoul(at, &at, 8);
+	base->stat.inode = strtoull(at, &at, 10);
+	base->stat.size = strtoll(at, &at, 10);
+	base->stat.mtime = strtoll(at, &at, 10);
+	base->stat.ctime = strtoll(at, &at, 10);
 	const char *digest = text_after(at, " ");
 	const char *end = digest ? strchr(digest, ' ') : NULL;
 	if (end && end - digest == sizeof(base->digest.hex) - 1)
@@ -47,11 +47,11 @@ const char *base_parse(const char *record, struct base *base)
 	return end ? end + 1 : NULL;
 }
 
-void base_format(struct buf *out, const char *path, const struct base *base)
+void baseline_format_record(struct buf *out, const char *path, const struct base *base)
 {
-	const struct identity *was = &base->was;
-	buf_printf(out, "%d %o %" PRIu64 " %" PRId64 " %" PRId64 " %" PRId64 " %s ", base->known + base->seeded,
-		   was->mode, was->inode, was->size, was->mtime, was->ctime,
+	const struct stat_data *data = &base->stat;
+	buf_printf(out, "%d %o %" PRIu64 " %" PRId64 " %" PRId64 " %" PRId64 " %s ", base->known + base->from_head,
+		   data->mode, data->inode, data->size, data->mtime, data->ctime,
 		   *base->digest.hex ? base->digest.hex : "-");
 	buf_add(out, path, strlen(path) + 1);
 }
@@ -62,7 +62,7 @@ int baseline_advance(struct baseline *baseline)
 	if (getdelim(&baseline->record, &baseline->size, '\0', baseline->file) < 0)
 		return ferror(baseline->file) ? -1 : 0;
 
-	const char *path = base_parse(baseline->record, &baseline->base);
+	const char *path = baseline_parse_record(baseline->record, &baseline->base);
 	if (!path || feof(baseline->file)) { /* The file ended before the NUL. */
 		errno = EBADMSG;
 		return -1;
@@ -111,7 +111,7 @@ int baseline_draft_open(struct baseline_draft *draft, int dir)
 int baseline_draft_add(struct baseline_draft *draft, const char *path, const struct base *base)
 {
 	AUTO(buf) record = { 0 };
-	base_format(&record, path, base);
+	baseline_format_record(&record, path, base);
 	draft->len += record.len;
 	return fwrite(record.data, record.len, 1, draft->file) == 1 ? 0 : -1;
 }
@@ -194,7 +194,7 @@ int baseline_load_content(int dir, const struct digest *digest, struct buf *out)
 {
 	AUTO_FREE char *path = path_join(CONTENTS, digest->hex);
 	if (*digest->hex && file_read(dir, path, TEXT_SIZE_LIMIT, out) == 0 &&
-	    streq(digest_of(out).hex, digest->hex))
+	    streq(content_digest(out).hex, digest->hex))
 		return 0;
 	errno = ENOENT;
 	return -1;
@@ -205,7 +205,7 @@ static int share(int from, int to, const char *name)
 	return linkat(from, name, to, name, 0) < 0 && errno != EEXIST && errno != ENOENT ? -1 : 0;
 }
 
-int baseline_share(int from, int to, bool only_contents)
+int baseline_link(int from, int to, bool only_contents)
 {
 	if (!only_contents && share(from, to, RECORDS) < 0)
 		return -1;

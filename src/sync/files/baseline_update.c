@@ -9,8 +9,8 @@
 /* Each is about the steps that were made on top of their base, and leaves other records as they are. */
 struct amendment {
 	bool (*concerns)(const struct change *step, const struct base *base);
-	void (*apply)(const struct journal *journal, const struct change *step, struct entry host,
-		      const struct identity *now, struct base *base);
+	void (*apply)(const struct journal *journal, const struct change *step, struct dir_entry host,
+		      const struct stat_data *now, struct base *base);
 };
 
 static const struct change *step_concerned(const struct journal *journal, const struct amendment *amendment,
@@ -50,8 +50,8 @@ static int amend(const struct journal *journal, const struct amendment *amendmen
 		const char *name = path_name(baseline.path);
 		struct stat status;
 		if (step && file_status(cursor_parent(&host, step->path, false), name, &status) == 0) {
-			struct identity now = identity_of(&status);
-			amendment->apply(journal, step, (struct entry){ host.dir, name, now.mode }, &now,
+			struct stat_data now = stat_data_of(&status);
+			amendment->apply(journal, step, (struct dir_entry){ host.dir, name, now.mode }, &now,
 					 &baseline.base);
 		}
 		if (baseline_draft_add(&draft, baseline.path, &baseline.base) < 0 ||
@@ -66,16 +66,16 @@ static bool is_partial(const struct change *step, const struct base *base)
 	return step->partial;
 }
 
-static void take_applied_version(const struct journal *journal, const struct change *step, struct entry host,
-				 const struct identity *now, struct base *base)
+static void take_applied_version(const struct journal *journal, const struct change *step, struct dir_entry host,
+				 const struct stat_data *now, struct base *base)
 {
 	AUTO(buf) content = { 0 };
-	if (!identity_matches(&step->ours, now) || now->ctime > journal->applied ||
+	if (!stat_data_matches(&step->ours, now) || now->ctime > journal->applied ||
 	    content_load(host, &content) < 0)
 		return;
-	struct digest digest = digest_of(&content);
+	struct digest digest = content_digest(&content);
 	if (baseline_keep_content(journal->workspace->sandbox->dir, &content, &digest) == 0)
-		*base = (struct base){ .known = true, .was = *now, .digest = digest };
+		*base = (struct base){ .known = true, .stat = *now, .digest = digest };
 }
 
 int baseline_update_partial_steps(const struct journal *journal)
@@ -91,11 +91,11 @@ static bool lacks_digest(const struct change *step, const struct base *base)
 	return base->known && !*base->digest.hex && !step->internal;
 }
 
-static void take_new_ctime(const struct journal *journal, const struct change *step, struct entry host,
-			   const struct identity *now, struct base *base)
+static void take_new_ctime(const struct journal *journal, const struct change *step, struct dir_entry host,
+			   const struct stat_data *now, struct base *base)
 {
-	if (identity_matches(&step->host, now))
-		base->was = *now;
+	if (stat_data_matches(&step->host, now))
+		base->stat = *now;
 }
 
 int baseline_update_restored_files(const struct journal *journal)
@@ -119,7 +119,7 @@ static struct base base_after_undo(const struct journal *journal, const struct c
 				   const struct base *current)
 {
 	/* Discarding left the host alone, so a file that a later run has touched already has its true base. */
-	if (current && (!step || (!journal->applied && !S_ISDIR(current->was.mode))))
+	if (current && (!step || (!journal->applied && !S_ISDIR(current->stat.mode))))
 		return *current;
 	/* A step had no record if its directory was new. Where it lands now, that may no longer follow. */
 	return old ? *old : (struct base){ .known = !step->host.mode };
@@ -132,7 +132,7 @@ int baseline_update_for_undo(const struct journal *journal)
 	AUTO(baseline) old = { 0 };
 	AUTO(baseline_draft) draft = { 0 };
 	if (baseline_open(&current, sandbox) < 0 || baseline_open(&old, journal->dir) < 0 ||
-	    baseline_share(journal->dir, sandbox, true) < 0 || baseline_draft_open(&draft, sandbox) < 0)
+	    baseline_link(journal->dir, sandbox, true) < 0 || baseline_draft_open(&draft, sandbox) < 0)
 		return -1;
 
 	for (size_t next = 0;;) {

@@ -25,22 +25,22 @@ struct timespec timespec_of(int64_t time)
 	return (struct timespec){ (time_t)(time / SECOND - (time % SECOND < 0)), (long)fraction };
 }
 
-struct identity identity_of(const struct stat *status)
+struct stat_data stat_data_of(const struct stat *status)
 {
-	return (struct identity){ status->st_ino, status->st_size, nanoseconds(status->st_mtim),
-				  nanoseconds(status->st_ctim), status->st_mode };
+	return (struct stat_data){ status->st_ino, status->st_size, nanoseconds(status->st_mtim),
+				   nanoseconds(status->st_ctim), status->st_mode };
 }
 
-bool identity_matches(const struct identity *a, const struct identity *b)
+bool stat_data_matches(const struct stat_data *a, const struct stat_data *b)
 {
 	if (!a->mode || S_ISDIR(a->mode))
 		return same_type(a->mode, b->mode);
 	return a->mode == b->mode && a->inode == b->inode && a->size == b->size && a->mtime == b->mtime;
 }
 
-bool identity_is_unchanged(const struct identity *a, const struct identity *b)
+bool stat_data_is_unchanged(const struct stat_data *a, const struct stat_data *b)
 {
-	return identity_matches(a, b) && a->ctime == b->ctime;
+	return stat_data_matches(a, b) && a->ctime == b->ctime;
 }
 
 bool changed_since(int64_t ctime, int64_t start)
@@ -50,7 +50,7 @@ bool changed_since(int64_t ctime, int64_t start)
 	return ctime % SECOND ? ctime > start : ctime + 2 * (int64_t)SECOND > start;
 }
 
-bool may_have_arrived(const struct identity *directory, const struct identity *parent, int64_t start)
+bool stat_data_may_have_moved(const struct stat_data *directory, const struct stat_data *parent, int64_t start)
 {
 	return changed_since(directory->ctime, start) && changed_since(parent->ctime, start);
 }
@@ -62,16 +62,16 @@ int64_t stamp_age(int64_t time)
 	return nanoseconds(now) / 1000000 - time / 1000000;
 }
 
-int identity_holds(const struct identity *expected, int dir, const char *name)
+int stat_data_matches_entry(const struct stat_data *expected, int dir, const char *name)
 {
 	struct stat status;
 	if (file_status(dir, name, &status) < 0)
 		return -1;
-	struct identity found = identity_of(&status);
-	return identity_matches(expected, &found);
+	struct stat_data found = stat_data_of(&status);
+	return stat_data_matches(expected, &found);
 }
 
-int content_same(struct entry a, struct entry b)
+int content_same(struct dir_entry a, struct dir_entry b)
 {
 	if (S_ISLNK(a.mode)) {
 		AUTO_FREE char *first = link_read(a.dir, a.name);
@@ -93,7 +93,7 @@ int content_read(int file, struct buf *out)
 	return 0;
 }
 
-int content_load(struct entry entry, struct buf *out)
+int content_load(struct dir_entry entry, struct buf *out)
 {
 	if (S_ISLNK(entry.mode)) {
 		AUTO_FREE char *target = link_read(entry.dir, entry.name);
@@ -112,18 +112,18 @@ bool content_is_text(const struct buf *content)
 	return strlen(buf_text(content)) == content->len;
 }
 
-struct digest digest_of(const struct buf *content)
+struct digest content_digest(const struct buf *content)
 {
 	struct digest digest;
 	SHA256Data((const uint8_t *)buf_text(content), content->len, digest.hex);
 	return digest;
 }
 
-int content_digest(struct entry entry, struct digest *digest)
+int content_digest_entry(struct dir_entry entry, struct digest *digest)
 {
 	AUTO(buf) content = { 0 };
 	if (content_load(entry, &content) < 0)
 		return -1;
-	*digest = digest_of(&content);
+	*digest = content_digest(&content);
 	return 0;
 }

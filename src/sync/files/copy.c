@@ -15,7 +15,7 @@
 #define TWINS ".agentwrap-twins"
 
 struct pass {
-	const struct tree_copy *mirror;
+	const struct copy_options *mirror;
 	int top;
 	bool changed;
 };
@@ -30,11 +30,11 @@ static int copy_other(const struct pass *pass, int from, int to, const char *nam
 		xasprintf("%ju-%jd", (uintmax_t)source->st_ino, (intmax_t)nanoseconds(source->st_ctim));
 	if (twins >= 0 && linkat(twins, key, to, name, 0) == 0)
 		return 0;
-	struct entry entry = { from, name, leaves ? synced_mode(source->st_mode) : source->st_mode };
-	struct copy_attributes likeness = { .source = entry,
-					    .heir_of = leaves ? (struct entry){ 0 } : entry,
-					    .owner = pass->mirror->owner };
-	if (copy_entry(&likeness, to, name, &(struct identity){ 0 }) < 0 ||
+	struct dir_entry entry = { from, name, leaves ? synced_mode(source->st_mode) : source->st_mode };
+	struct copy_source likeness = { .source = entry,
+					.owner_from = leaves ? (struct dir_entry){ 0 } : entry,
+					.owner = pass->mirror->owner };
+	if (copy_entry(&likeness, to, name, &(struct stat_data){ 0 }) < 0 ||
 	    (leaves && owner_pass_down(to, name) < 0))
 		return -1;
 	return twins < 0 ? 0 : linkat(to, name, twins, key, 0);
@@ -135,7 +135,7 @@ static int visit(struct pass *pass, int from, int to, const char *name, int dept
 	return tree_remove(to, name);
 }
 
-int copy_tree(const struct tree_copy *mirror, int from, int to, const char *name)
+int copy_tree(const struct copy_options *mirror, int from, int to, const char *name)
 {
 	struct pass pass = { .mirror = mirror, .top = to };
 	return visit(&pass, from, to, name, 0) < 0 || tree_remove(to, TWINS) < 0 ? -1 : pass.changed;
@@ -145,13 +145,13 @@ int copy_tree_until_stable(int (*pass)(void *data, int64_t since), void *data)
 {
 	enum { PASSES = 6, MOST_PASSES = 50, TICK_MICROSECONDS = 10000 };
 	struct timespec previous = { 0 };
-	int changed = TREE_COPY_CHANGED;
-	for (int count = 0; changed > 0 && count < (changed & TREE_COPY_INSISTS ? MOST_PASSES : PASSES); count++) {
+	int changed = COPY_CHANGED;
+	for (int count = 0; changed > 0 && count < (changed & COPY_MUST_REPEAT ? MOST_PASSES : PASSES); count++) {
 		struct timespec now;
 		usleep(TICK_MICROSECONDS);
 		clock_gettime(CLOCK_REALTIME_COARSE, &now);
 		changed = pass(data, nanoseconds(previous));
 		previous = now;
 	}
-	return changed < 0 || (changed & TREE_COPY_INSISTS) ? -1 : !changed;
+	return changed < 0 || (changed & COPY_MUST_REPEAT) ? -1 : !changed;
 }

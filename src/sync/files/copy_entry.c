@@ -5,15 +5,15 @@
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 
-static int inherit(const struct copy_attributes *likeness, int file)
+static int inherit(const struct copy_source *likeness, int file)
 {
-	if (!S_ISREG(likeness->heir_of.mode))
+	if (!S_ISREG(likeness->owner_from.mode))
 		return 0;
-	AUTO_FD int old = file_open_regular(likeness->heir_of.dir, likeness->heir_of.name);
+	AUTO_FD int old = file_open_regular(likeness->owner_from.dir, likeness->owner_from.name);
 	return old < 0 ? -1 : owner_hand_on(likeness->owner, old, file);
 }
 
-static int fill(const struct copy_attributes *likeness, int file)
+static int fill(const struct copy_source *likeness, int file)
 {
 	if (likeness->content)
 		return write_all(file, likeness->content->data, likeness->content->len);
@@ -24,7 +24,7 @@ static int fill(const struct copy_attributes *likeness, int file)
 	return futimens(file, (struct timespec[]){ status.st_atim, status.st_mtim });
 }
 
-static int make_file(const struct copy_attributes *likeness, int dir, const char *name, struct stat *made)
+static int make_file(const struct copy_source *likeness, int dir, const char *name, struct stat *made)
 {
 	AUTO_FD int file = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (file < 0 || fill(likeness, file) < 0 || inherit(likeness, file) < 0 ||
@@ -35,7 +35,7 @@ static int make_file(const struct copy_attributes *likeness, int dir, const char
 	return close(take_fd(&file));
 }
 
-static int make_special(struct entry source, int dir, const char *name)
+static int make_special(struct dir_entry source, int dir, const char *name)
 {
 	if (S_ISLNK(source.mode)) {
 		AUTO_FREE char *target = link_read(source.dir, source.name);
@@ -49,16 +49,16 @@ static int make_special(struct entry source, int dir, const char *name)
 							       : fchmodat(dir, name, source.mode & ALLPERMS, 0);
 }
 
-int copy_entry_ownership(const struct owner *owner, struct entry from, struct entry to)
+int copy_entry_ownership(const struct owner *owner, struct dir_entry from, struct dir_entry to)
 {
 	AUTO_FD int source = dir_open(from.dir, from.name);
 	AUTO_FD int target = source < 0 ? -1 : dir_open(to.dir, to.name);
 	return target < 0 ? -1 : owner_hand_on(owner, source, target);
 }
 
-int copy_entry(const struct copy_attributes *likeness, int dir, const char *name, struct identity *made)
+int copy_entry(const struct copy_source *likeness, int dir, const char *name, struct stat_data *made)
 {
-	struct entry source = likeness->source;
+	struct dir_entry source = likeness->source;
 	struct stat status;
 	if (S_ISREG(source.mode)) {
 		if (make_file(likeness, dir, name, &status) < 0)
@@ -70,6 +70,6 @@ int copy_entry(const struct copy_attributes *likeness, int dir, const char *name
 		   fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0) {
 		return -1;
 	}
-	*made = identity_of(&status);
+	*made = stat_data_of(&status);
 	return 0;
 }

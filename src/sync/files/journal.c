@@ -32,7 +32,7 @@ int journal_begin(struct journal *journal, const struct workspace *workspace, st
 		*change = other;
 	}
 	journal->steps = (struct changes){ .items = changes->items, .len = kept };
-	journal->lender = changes;
+	journal->borrowed_from = changes;
 
 	if (getrandom(&journal->tag, sizeof(journal->tag), 0) < 0 ||
 	    (journal->dir = dir_ensure(workspace->sandbox->dir, JOURNAL_ACTIVE)) < 0)
@@ -40,12 +40,12 @@ int journal_begin(struct journal *journal, const struct workspace *workspace, st
 	return (journal->old = dir_ensure(journal->dir, "old")) < 0 ? -1 : dir_flush(workspace->sandbox->dir);
 }
 
-static void print_identity(struct buf *out, const struct identity *is)
+static void print_identity(struct buf *out, const struct stat_data *is)
 {
 	buf_printf(out, "%o %" PRIu64 " %" PRId64 " %" PRId64 " ", is->mode, is->inode, is->size, is->mtime);
 }
 
-static void parse_identity(char **at, struct identity *is)
+static void parse_identity(char **at, struct stat_data *is)
 {
 	is->mode = (mode_t)strtoul(*at, at, 8);
 	is->inode = strtoull(*at, at, 10);
@@ -193,7 +193,7 @@ int journal_remove(const struct sandbox *sandbox, const char *name)
 	return journal_empty_trash(sandbox);
 }
 
-int journal_retire(const struct journal *journal)
+int journal_keep_for_undo(const struct journal *journal)
 {
 	const struct sandbox *sandbox = journal->workspace->sandbox;
 	if (journal_remove(sandbox, JOURNAL_DONE) < 0)
@@ -213,8 +213,8 @@ void journal_free(struct journal *journal)
 {
 	close_fd(&journal->dir);
 	close_fd(&journal->old);
-	if (!journal->lender)
+	if (!journal->borrowed_from)
 		changes_free(&journal->steps);
-	else if (journal->steps.len < journal->lender->len)
-		changes_sort(journal->lender);
+	else if (journal->steps.len < journal->borrowed_from->len)
+		changes_sort(journal->borrowed_from);
 }

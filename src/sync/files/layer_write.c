@@ -22,7 +22,7 @@ int layer_write_directory(const struct workspace *workspace, const char *path)
 	return dir_open(parent, path_name(path));
 }
 
-int layer_write_cover(const struct workspace *workspace, const char *path)
+int layer_write_whiteout(const struct workspace *workspace, const char *path)
 {
 	enum engine engine = workspace->sandbox->engine;
 	int covered = layer_covers(engine, workspace->upper, path);

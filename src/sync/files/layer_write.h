@@ -6,4 +6,4 @@
 /* Opens a directory in the layer. What has to be made gets the host's mode, so that it is no change. */
 int layer_write_directory(const struct workspace *workspace, const char *path);
 /* Makes the host's entry at path invisible, and leaves whatever the sandbox has of its own there. */
-int layer_write_cover(const struct workspace *workspace, const char *path);
+int layer_write_whiteout(const struct workspace *workspace, const char *path);

@@ -16,22 +16,22 @@ int merge_base_open(struct merge_base *ancestry, const struct workspace *workspa
 	int dir = workspace->sandbox->dir;
 	if (dir < 0)
 		return 0;
-	return baseline_open(&ancestry->baseline, dir) < 0 ? -1 : logged_bases_read(&ancestry->logged, dir);
+	return baseline_open(&ancestry->baseline, dir) < 0 ? -1 : base_log_reader_open(&ancestry->logged, dir);
 }
 
 static struct base host_as_base(const struct node *node, bool known)
 {
-	return (struct base){ .known = known, .was = node->host.is };
+	return (struct base){ .known = known, .stat = node->host.stat };
 }
 
 /* A directory's times move with its entries, so only its mode is in question, and a host's chmod wins. */
 static struct base directory_base(const struct node *node, int64_t start)
 {
 	struct base base = host_as_base(node, true);
-	const struct identity *host = &node->host.is;
+	const struct stat_data *host = &node->host.stat;
 	/* A change of its entries sets both times; a chmod sets only ctime. */
-	if (S_ISDIR(node->ours.is.mode) && changed_since(host->ctime, start) && host->ctime != host->mtime)
-		base.was.mode = node->ours.is.mode;
+	if (S_ISDIR(node->ours.stat.mode) && changed_since(host->ctime, start) && host->ctime != host->mtime)
+		base.stat.mode = node->ours.stat.mode;
 	return base;
 }
 
@@ -50,7 +50,7 @@ static bool host_deleted(const struct merge_base *ancestry, const struct node *n
 	const struct node *above = host_ancestor(node);
 	/* A directory that has moved here is opaque, and bears the mark of a copy too. */
 	return node->entry == LAYER_PRESENT && !node->opaque &&
-	       (changed_since(above->host.is.ctime, start) || above->displaced) &&
+	       (changed_since(above->host.stat.ctime, start) || above->displaced) &&
 	       layer_was_copied_up(ancestry->workspace->sandbox->engine, node->ours.parent, node->name, node->path);
 }
 
@@ -58,19 +58,20 @@ static struct base missing_base(const struct merge_base *ancestry, const struct 
 {
 	if (!host_deleted(ancestry, node, start))
 		return host_as_base(node, true);
-	return (struct base){ .known = S_ISDIR(node->ours.is.mode), .was = { .mode = node->ours.is.mode } };
+	return (struct base){ .known = S_ISDIR(node->ours.stat.mode), .stat = { .mode = node->ours.stat.mode } };
 }
 
 /* For what a run has written without a record: the host's entry is the base only if it has stood there all along.
  */
 static struct base base_from_run(const struct merge_base *ancestry, const struct node *node)
 {
-	if (!node->host.is.mode)
+	if (!node->host.stat.mode)
 		return missing_base(ancestry, node, ancestry->start);
-	if (!S_ISDIR(node->host.is.mode))
-		return host_as_base(node, !node->displaced && !changed_since(node->host.is.ctime, ancestry->start));
+	if (!S_ISDIR(node->host.stat.mode))
+		return host_as_base(node,
+				    !node->displaced && !changed_since(node->host.stat.ctime, ancestry->start));
 	struct base base = directory_base(node, ancestry->start);
-	base.known = !node->displaced || S_ISDIR(node->ours.is.mode);
+	base.known = !node->displaced || S_ISDIR(node->ours.stat.mode);
 	return base;
 }
 
@@ -80,24 +81,25 @@ static struct base base_from_run(const struct merge_base *ancestry, const struct
  */
 static struct base base_from_times(const struct merge_base *ancestry, const struct node *node)
 {
-	if (!node->host.is.mode)
+	if (!node->host.stat.mode)
 		return missing_base(ancestry, node, node->written);
-	if (S_ISDIR(node->host.is.mode))
+	if (S_ISDIR(node->host.stat.mode))
 		return directory_base(node, node->written);
-	return host_as_base(node, node->host.is.ctime <= node->written &&
+	return host_as_base(node, node->host.stat.ctime <= node->written &&
 					  sandbox_is_scripts(ancestry->workspace->sandbox));
 }
 
 static void inherit(const struct merge_base *ancestry, struct node *node, bool has_base)
 {
 	const struct node *parent = node->parent;
-	bool by_parent = node->entry == LAYER_ABSENT || (parent->flattened && !S_ISREG(node->ours.is.mode));
-	node->written = by_parent ? parent->written : node->ours.is.ctime;
+	bool by_parent = node->entry == LAYER_ABSENT || (parent->flattened && !S_ISREG(node->ours.stat.mode));
+	node->written = by_parent ? parent->written : node->ours.stat.ctime;
 
-	const struct identity *host = &node->host.is;
-	bool is_base = has_base && node->base.known && node->base.was.inode == host->inode;
-	node->displaced = parent->displaced || (ancestry->in_run && S_ISDIR(host->mode) && !is_base &&
-						may_have_arrived(host, &parent->host.is, ancestry->start));
+	const struct stat_data *host = &node->host.stat;
+	bool is_base = has_base && node->base.known && node->base.stat.inode == host->inode;
+	node->displaced =
+		parent->displaced || (ancestry->in_run && S_ISDIR(host->mode) && !is_base &&
+				      stat_data_may_have_moved(host, &parent->host.stat, ancestry->start));
 }
 
 /* Whether ours keeps most lines of a file that the host has deleted. */
@@ -108,7 +110,7 @@ static bool undoes_host_deletion(const struct buf *earlier, const struct buf *ou
 	size_t lines = 1;
 	for (const char *at = buf_text(earlier); (at = strchr(at, '\n')) && at[1]; at++)
 		lines++;
-	return lines_diff(earlier, ours, &hunks, &ignored) == 0 && 2 * hunks.removed < lines;
+	return textdiff_compare(earlier, ours, &hunks, &ignored) == 0 && 2 * hunks.removed < lines;
 }
 
 /* Whether ours lacks some change that the host made between the earlier version and the base. */
@@ -116,37 +118,37 @@ static bool undoes_host_edit(const struct buf *earlier, const struct buf *base, 
 {
 	AUTO(buf) merged = { 0 };
 	AUTO(error) ignored = { 0 };
-	if (lines_merge(earlier, base, ours, &merged, &ignored) > 0)
+	if (textdiff_merge(earlier, base, ours, &merged, &ignored) > 0)
 		return !streq(buf_text(&merged), buf_text(ours));
 	/* Ours may well have edited the host's lines. It then has no reason to hold those that they replaced. */
 	AUTO(hunks) host = { 0 };
 	AUTO(hunks) own = { 0 };
-	return lines_diff(earlier, base, &host, &ignored) == 0 && lines_diff(earlier, ours, &own, &ignored) == 0 &&
-	       hunks_keep_removed(&own, &host);
+	return textdiff_compare(earlier, base, &host, &ignored) == 0 &&
+	       textdiff_compare(earlier, ours, &own, &ignored) == 0 && textdiff_keeps_removed(&own, &host);
 }
 
 static bool is_disproved(const struct workspace *workspace, const struct node *node,
-			 const struct base_doubts *doubts)
+			 const struct base_checks *doubts)
 {
 	AUTO(buf) ours = { 0 };
 	AUTO(buf) base = { 0 };
 	if (!doubts->is_prefix && !*doubts->earlier.hex)
 		return false;
-	if (!S_ISREG(node->ours.is.mode) || content_load(side_entry(node, &node->ours), &ours) < 0)
+	if (!S_ISREG(node->ours.stat.mode) || content_load(walk_entry(node, &node->ours), &ours) < 0)
 		return doubts->is_prefix;
 	if (doubts->is_prefix) {
 		/* The kernel fills a copy with zeros where the host cuts the original short. */
-		size_t size = (size_t)node->base.was.size;
+		size_t size = (size_t)node->base.stat.size;
 		if (ours.len > size && !ours.data[size])
 			return true;
 		buf_truncate(&ours, MIN(ours.len, size));
-		return !streq(digest_of(&ours).hex, node->base.digest.hex);
+		return !streq(content_digest(&ours).hex, node->base.digest.hex);
 	}
 	int sandbox = workspace->sandbox->dir;
 	AUTO(buf) earlier = { 0 };
 	if (!content_is_text(&ours) || baseline_load_content(sandbox, &doubts->earlier, &earlier) < 0)
 		return false;
-	if (!node->base.was.mode)
+	if (!node->base.stat.mode)
 		return undoes_host_deletion(&earlier, &ours);
 	return baseline_load_content(sandbox, &node->base.digest, &base) == 0 &&
 	       undoes_host_edit(&earlier, &base, &ours);
@@ -169,14 +171,14 @@ int merge_base_find(struct merge_base *ancestry, struct node *node)
 	int recorded = baseline_find(&ancestry->baseline, node->path, &node->base);
 	if (recorded < 0)
 		return -1;
-	struct base_doubts doubts = { 0 };
-	bool found = logged_bases_apply(&ancestry->logged, node->path, &node->base, recorded, &doubts);
+	struct base_checks doubts = { 0 };
+	bool found = base_log_reader_apply(&ancestry->logged, node->path, &node->base, recorded, &doubts);
 	if (found && is_disproved(ancestry->workspace, node, &doubts))
-		node->base = (struct base){ .was = node->base.was };
+		node->base = (struct base){ .stat = node->base.stat };
 	node->unseen = !found && is_unseen(ancestry, node);
 	inherit(ancestry, node, found);
 	/* A directory that took a file's place hid that file, not what the host has put there since. */
-	bool replaced_file = found ? !S_ISDIR(node->base.was.mode) : node->parent->outgrown;
+	bool replaced_file = found ? !S_ISDIR(node->base.stat.mode) : node->parent->outgrown;
 	if (replaced_file && node->opaque && node->host.dir >= 0) {
 		node->opaque = false;
 		node->outgrown = true;
@@ -185,11 +187,11 @@ int merge_base_find(struct merge_base *ancestry, struct node *node)
 		return 0;
 
 	const struct base *above = &node->parent->base;
-	if (above->known && !S_ISDIR(above->was.mode))
-		node->base = (struct base){ .known = true, .seeded = above->seeded, .implied = true };
+	if (above->known && !S_ISDIR(above->stat.mode))
+		node->base = (struct base){ .known = true, .from_head = above->from_head, .implied = true };
 	else if (ancestry->in_run)
 		node->base = base_from_run(ancestry, node);
-	else if (ancestry->baseline.file && !node->host.is.mode) /* Its directory was new, until an undo. */
+	else if (ancestry->baseline.file && !node->host.stat.mode) /* Its directory was new, until an undo. */
 		node->base = host_as_base(node, true);
 	else if (ancestry->baseline.file && node->entry != LAYER_PRESENT) /* It came after its directory went. */
 		node->base = host_as_base(node, false);
@@ -201,5 +203,5 @@ int merge_base_find(struct merge_base *ancestry, struct node *node)
 void merge_base_free(struct merge_base *ancestry)
 {
 	baseline_free(&ancestry->baseline);
-	logged_bases_free(&ancestry->logged);
+	base_log_reader_free(&ancestry->logged);
 }

@@ -7,7 +7,7 @@
 struct merge_base {
 	const struct workspace *workspace;
 	struct baseline baseline;
-	struct logged_bases logged;
+	struct base_log_reader logged;
 	bool in_run; /* a run has written since the baseline was */
 	int64_t start;
 };

@@ -64,23 +64,23 @@ static int flatten(enum engine engine, struct node *node)
 static void remember_content(struct settling *settling, struct node *node)
 {
 	struct base *base = &node->base;
-	struct entry entry = side_entry(node, &node->host);
+	struct dir_entry entry = walk_entry(node, &node->host);
 	bool has_content = S_ISREG(entry.mode) || S_ISLNK(entry.mode);
 	bool is_needed =
-		!*base->digest.hex || (S_ISREG(node->ours.is.mode) &&
+		!*base->digest.hex || (S_ISREG(node->ours.stat.mode) &&
 				       !baseline_has_content(settling->workspace->sandbox->dir, &base->digest));
-	if (!has_content || !base->known || !is_needed || !identity_matches(&base->was, &node->host.is) ||
-	    base->was.size > TEXT_SIZE_LIMIT || settling->budget < base->was.size)
+	if (!has_content || !base->known || !is_needed || !stat_data_matches(&base->stat, &node->host.stat) ||
+	    base->stat.size > TEXT_SIZE_LIMIT || settling->budget < base->stat.size)
 		return;
-	settling->budget -= base->was.size + READ_COST;
+	settling->budget -= base->stat.size + READ_COST;
 
 	AUTO(buf) content = { 0 };
 	struct stat after;
 	if (content_load(entry, &content) < 0 || file_status(entry.dir, entry.name, &after) < 0 ||
-	    nanoseconds(after.st_ctim) != base->was.ctime)
+	    nanoseconds(after.st_ctim) != base->stat.ctime)
 		return;
-	base->digest = digest_of(&content);
-	if (S_ISREG(entry.mode) && S_ISREG(node->ours.is.mode) && content_is_text(&content))
+	base->digest = content_digest(&content);
+	if (S_ISREG(entry.mode) && S_ISREG(node->ours.stat.mode) && content_is_text(&content))
 		baseline_keep_content(settling->workspace->sandbox->dir, &content, &base->digest);
 }
 
@@ -89,8 +89,8 @@ static int record(struct settling *settling, struct node *node)
 	struct base base = node->base;
 	if (base.implied && node->host.parent < 0)
 		return 0;
-	if (node->verdict == VERDICT_NONE && synced_mode(base.was.mode) != synced_mode(node->host.is.mode))
-		base = (struct base){ .known = true, .was = node->host.is };
+	if (node->verdict == VERDICT_NONE && synced_mode(base.stat.mode) != synced_mode(node->host.stat.mode))
+		base = (struct base){ .known = true, .stat = node->host.stat };
 	settling->kept += base.recorded;
 	settling->changed |= !base.recorded;
 	return baseline_draft_add(&settling->draft, node->path, &base);
@@ -104,9 +104,9 @@ static int drop(struct settling *settling, const struct node *node)
 
 static bool lies_below_link(const struct node *node)
 {
-	while (!node->host.is.mode)
+	while (!node->host.stat.mode)
 		node = node->parent;
-	return S_ISLNK(node->host.is.mode);
+	return S_ISLNK(node->host.stat.mode);
 }
 
 /*
@@ -117,11 +117,11 @@ static int settle_opacity(enum engine engine, struct node *node)
 {
 	if (node->outgrown)
 		return layer_clear_opaque(engine, node->ours.parent, node->name, node->ours.dir);
-	if (!node->host.is.mode && node->opaque && lies_below_link(node))
+	if (!node->host.stat.mode && node->opaque && lies_below_link(node))
 		return layer_set_opaque(engine, node->ours.dir);
-	if (node->host.dir >= 0 || !node->host.is.mode)
+	if (node->host.dir >= 0 || !node->host.stat.mode)
 		return node->opaque ? flatten(engine, node) : 0;
-	return node->opaque || S_ISDIR(node->base.was.mode) ? 0 : layer_set_opaque(engine, node->ours.dir);
+	return node->opaque || S_ISDIR(node->base.stat.mode) ? 0 : layer_set_opaque(engine, node->ours.dir);
 }
 
 /*
@@ -163,12 +163,12 @@ static int spare_unseen(struct settling *settling, struct node *node)
 	struct stat status;
 	node->ours.dir = dir_ensure(sandbox->dir, scratch);
 	if (node->ours.dir < 0 || layer_set_opaque(settling->engine, node->ours.dir) < 0 ||
-	    fchmod(node->ours.dir, synced_mode(node->host.is.mode) & ALLPERMS) < 0 ||
+	    fchmod(node->ours.dir, synced_mode(node->host.stat.mode) & ALLPERMS) < 0 ||
 	    fstat(node->ours.dir, &status) < 0 ||
 	    layer_replace(settling->engine, sandbox->dir, scratch, node->ours.parent, node->name) < 0)
 		return -1;
 	node->entry = LAYER_PRESENT;
-	node->ours.is = identity_of(&status);
+	node->ours.stat = stat_data_of(&status);
 	node->opaque = true;
 	return 0;
 }
@@ -177,7 +177,7 @@ static int enter(void *context, struct node *node)
 {
 	struct settling *settling = context;
 	/* The next run covers it anew. What the sandbox made there is its own, and has no base. */
-	if (node_is_hidden(settling->workspace, node))
+	if (walk_is_hidden(settling->workspace, node))
 		return node->entry == LAYER_WHITEOUT && drop(settling, node) < 0 ? -1 : WALK_SKIP;
 	if (spare_unseen(settling, node) < 0 || merge_base_find(&settling->ancestry, node) < 0 ||
 	    (node->verdict = three_way_compare(node)) < 0)
@@ -200,7 +200,7 @@ static int enter(void *context, struct node *node)
 static bool is_mere_holder(const struct node *node)
 {
 	if (node->verdict == VERDICT_CONFLICT) /* The host put something else in its place. */
-		return node->host.dir < 0 && node->base.known && S_ISDIR(node->base.was.mode);
+		return node->host.dir < 0 && node->base.known && S_ISDIR(node->base.stat.mode);
 	return node->verdict == VERDICT_NONE || node->verdict == VERDICT_CONTAINER;
 }
 
@@ -214,8 +214,8 @@ static int leave(void *context, struct node *node)
 		return -1;
 	if (!left.len)
 		return drop(settling, node) < 0 ? -1 : baseline_draft_rewind(&settling->draft, node->mark);
-	if (node->verdict == VERDICT_NONE && synced_mode(node->ours.is.mode) != synced_mode(node->host.is.mode))
-		return fchmod(node->ours.dir, synced_mode(node->host.is.mode) & ALLPERMS);
+	if (node->verdict == VERDICT_NONE && synced_mode(node->ours.stat.mode) != synced_mode(node->host.stat.mode))
+		return fchmod(node->ours.dir, synced_mode(node->host.stat.mode) & ALLPERMS);
 	return 0;
 }
 
@@ -237,7 +237,7 @@ static int settle_layer(const struct workspace *workspace, struct error *err)
 	return 0;
 }
 
-int layer_normalize(const struct workspace *workspace, struct error *err)
+int normalize_layer(const struct workspace *workspace, struct error *err)
 {
 	struct sandbox *sandbox = workspace->sandbox;
 	if (rename_dir_recover(sandbox->dir) < 0)

@@ -7,4 +7,4 @@
 
 #include "sync/files/workspace.h"
 
-int layer_normalize(const struct workspace *workspace, struct error *err);
+int normalize_layer(const struct workspace *workspace, struct error *err);

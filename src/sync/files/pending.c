@@ -21,13 +21,13 @@ int pending_normalize(struct pending *pending, struct error *err)
 		return 0;
 	tree_remove(pending->sandbox.dir, THROWAWAY);
 	tree_remove(pending->sandbox.dir, THROWAWAY_ROOTS);
-	return sync_recover(&pending->workspace, err) < 0 ? -1 : layer_normalize(&pending->workspace, err);
+	return sync_recover(&pending->workspace, err) < 0 ? -1 : normalize_layer(&pending->workspace, err);
 }
 
 int pending_copy_to_throwaway(const struct pending *pending, struct error *err)
 {
 	const struct workspace *workspace = &pending->workspace;
-	struct tree_copy mirror = { workspace->owner, workspace->report, pending->sandbox.engine };
+	struct copy_options mirror = { workspace->owner, workspace->report, pending->sandbox.engine };
 	AUTO_FD int copy = dir_ensure(pending->sandbox.dir, THROWAWAY);
 	progress_begin(workspace->report, "copying the pending changes");
 	int result = copy < 0 ? -1 : copy_tree(&mirror, pending->sandbox.dir, copy, "upper");

@@ -51,10 +51,10 @@ static bool is_source(struct cursor cursors[2], const struct change *added, cons
 		return false;
 	if (!size_of(added) && !streq(path_name(added->path), path_name(deleted->path)))
 		return false;
-	struct entry ours = { cursor_parent(&cursors[0], added->path, false), path_name(added->path),
-			      added->ours.mode };
-	struct entry host = { cursor_parent(&cursors[1], deleted->path, false), path_name(deleted->path),
-			      ours.mode };
+	struct dir_entry ours = { cursor_parent(&cursors[0], added->path, false), path_name(added->path),
+				  added->ours.mode };
+	struct dir_entry host = { cursor_parent(&cursors[1], deleted->path, false), path_name(deleted->path),
+				  ours.mode };
 	return content_same(ours, host) == 1;
 }
 
@@ -106,7 +106,7 @@ static void find_source_directory(const struct changes *changes, struct change *
 	deleted->moved_away = true;
 }
 
-void renames_detect(const struct workspace *workspace, struct changes *changes)
+void rename_detect(const struct workspace *workspace, struct changes *changes)
 {
 	struct deletions deletions = { 0 };
 	vec_each(change, changes)

@@ -5,4 +5,4 @@
 #include "sync/files/workspace.h"
 
 /* Sets moved_from and moved_away. They only describe; a file that cannot be read is just not a move. */
-void renames_detect(const struct workspace *workspace, struct changes *changes);
+void rename_detect(const struct workspace *workspace, struct changes *changes);

@@ -53,7 +53,7 @@ int reset_entries_check(const struct journal *journal)
 	return numbers.len > paths.len ? -1 : 0;
 }
 
-int reset_entries_put(const struct journal *journal)
+int reset_entries_save(const struct journal *journal)
 {
 	AUTO(strv) paths = { 0 };
 	AUTO_FD int entries = -1;
@@ -99,7 +99,7 @@ static int merge(int from, const char *old_name, int to, const char *name, int d
 	return 0;
 }
 
-int reset_entries_take_back(const struct journal *journal, size_t *left)
+int reset_entries_restore(const struct journal *journal, size_t *left)
 {
 	AUTO(strv) paths = { 0 };
 	AUTO(strv) numbers = { 0 };

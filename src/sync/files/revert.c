@@ -12,17 +12,17 @@
 enum standing { STANDING_OLD, STANDING_NEW, STANDING_VACANT, STANDING_FOREIGN };
 
 /* A copy that came back from another file system has a new inode, and git rewrites files without changing them. */
-static bool holds_the_same(const struct identity *now, struct entry host, const struct identity *expected, int dir,
-			   const char *name)
+static bool holds_the_same(const struct stat_data *now, struct dir_entry host, const struct stat_data *expected,
+			   int dir, const char *name)
 {
 	return now->mode == expected->mode && now->size == expected->size &&
-	       content_same(host, (struct entry){ dir, name, now->mode }) == 1;
+	       content_same(host, (struct dir_entry){ dir, name, now->mode }) == 1;
 }
 
 /* Whether the entry is the step's own with no need to read it. An edit can put the size and mtime back. */
-static bool is_untouched(const struct journal *journal, const struct change *step, const struct identity *now)
+static bool is_untouched(const struct journal *journal, const struct change *step, const struct stat_data *now)
 {
-	if (!identity_matches(&step->ours, now))
+	if (!stat_data_matches(&step->ours, now))
 		return false;
 	if (!S_ISREG(now->mode))
 		return true;
@@ -33,16 +33,16 @@ static bool is_untouched(const struct journal *journal, const struct change *ste
 }
 
 static enum standing standing_of(const struct journal *journal, const struct change *step, int dir, int layer,
-				 struct identity *now)
+				 struct stat_data *now)
 {
 	struct stat status;
 	if (file_status(dir, path_name(step->path), &status) < 0)
 		return STANDING_FOREIGN;
-	*now = identity_of(&status);
+	*now = stat_data_of(&status);
 
 	AUTO_FREE char *saved = journal_saved_name(journal, step);
-	struct entry host = { dir, path_name(step->path), now->mode };
-	if (identity_matches(&step->host, now) || holds_the_same(now, host, &step->host, journal->old, saved))
+	struct dir_entry host = { dir, path_name(step->path), now->mode };
+	if (stat_data_matches(&step->host, now) || holds_the_same(now, host, &step->host, journal->old, saved))
 		return STANDING_OLD;
 	if (!now->mode) /* Deleted by the step, or cleared on the way; or deleted by the user since. */
 		return same_type(step->host.mode, step->ours.mode) ? STANDING_FOREIGN : STANDING_VACANT;
@@ -72,7 +72,7 @@ static struct reverting reverting_for(struct journal *journal)
 				   flush_goes_by_file(journal), false };
 }
 
-static enum standing examine(struct reverting *reverting, const struct change *step, struct identity *now)
+static enum standing examine(struct reverting *reverting, const struct change *step, struct stat_data *now)
 {
 	int dir = cursor_parent(&reverting->host, step->path, false);
 	return standing_of(reverting->journal, step, dir, cursor_parent(&reverting->layer, step->path, false), now);
@@ -81,7 +81,7 @@ static enum standing examine(struct reverting *reverting, const struct change *s
 /* Removes what the step made, unless the old entry can simply be renamed over it. */
 static int take_away(struct reverting *reverting, struct change *step)
 {
-	struct identity now;
+	struct stat_data now;
 	enum standing standing = examine(reverting, step, &now);
 	step->conflict = standing == STANDING_FOREIGN;
 	if (standing != STANDING_NEW || (step->host.mode && !S_ISDIR(step->host.mode) && !S_ISDIR(now.mode)))
@@ -97,12 +97,12 @@ static int restore_entry(const struct reverting *reverting, const struct change 
 	const struct journal *journal = reverting->journal;
 	AUTO_FREE char *saved = journal_saved_name(journal, step);
 	AUTO_FREE char *temporary = journal_temporary_name(journal, step);
-	struct entry old = { journal->old, saved, step->host.mode };
-	struct copy_attributes likeness = { old, NULL, old, journal->workspace->owner, reverting->durable };
-	struct identity copy;
+	struct dir_entry old = { journal->old, saved, step->host.mode };
+	struct copy_source likeness = { old, NULL, old, journal->workspace->owner, reverting->durable };
+	struct stat_data copy;
 	if (S_ISDIR(old.mode)) {
 		if (mkdirat(dir, temporary, 0700) < 0 ||
-		    copy_entry_ownership(likeness.owner, old, (struct entry){ dir, temporary, old.mode }) < 0)
+		    copy_entry_ownership(likeness.owner, old, (struct dir_entry){ dir, temporary, old.mode }) < 0)
 			return -1;
 	} else if (linkat(old.dir, saved, dir, temporary, 0) < 0 &&
 		   copy_entry(&likeness, dir, temporary, &copy) < 0) {
@@ -113,7 +113,7 @@ static int restore_entry(const struct reverting *reverting, const struct change 
 
 static int put_back(struct reverting *reverting, struct change *step)
 {
-	struct identity now;
+	struct stat_data now;
 	if (step->conflict || !step->host.mode)
 		return 0;
 	enum standing standing = examine(reverting, step, &now);
@@ -128,7 +128,7 @@ static int put_back(struct reverting *reverting, struct change *step)
 	    file_status(dir, path_name(step->path), &status) < 0)
 		return -1;
 	if (S_ISREG(step->host.mode) && status.st_ino != step->host.inode) {
-		step->host = identity_of(&status);
+		step->host = stat_data_of(&status);
 		reverting->renumbered = true;
 	}
 	return 0;
@@ -178,7 +178,7 @@ int revert_host(struct journal *journal, struct error *err)
 void revert_predict(struct journal *journal)
 {
 	AUTO(reverting) reverting = reverting_for(journal);
-	struct identity now;
+	struct stat_data now;
 	vec_each(step, &journal->steps)
 		step->conflict = !step->internal && examine(&reverting, step, &now) == STANDING_FOREIGN;
 }

@@ -37,7 +37,7 @@ static int pass_over_hidden(struct changes *changes, const struct node *node)
 static int enter(void *context, struct node *node)
 {
 	struct scanning *scanning = context;
-	if (node_is_hidden(scanning->workspace, node))
+	if (walk_is_hidden(scanning->workspace, node))
 		return pass_over_hidden(scanning->changes, node);
 	AUTO(merged) merged = { 0 };
 	if (merge_base_find(&scanning->ancestry, node) < 0 || (node->verdict = three_way_compare(node)) < 0)
@@ -49,8 +49,8 @@ static int enter(void *context, struct node *node)
 	node->mark = scanning->changes->len;
 	if (node->verdict != VERDICT_NONE) {
 		struct change change = { .path = xstrdup(node->path),
-					 .host = node->host.is,
-					 .ours = node->ours.is };
+					 .host = node->host.stat,
+					 .ours = node->ours.stat };
 		change.ours.mode = merged.mode ? merged.mode : synced_mode(change.ours.mode);
 		change.conflict = node->verdict == VERDICT_CONFLICT || is_cut_off(node);
 		change.container = node->verdict == VERDICT_CONTAINER;
@@ -71,7 +71,7 @@ static int leave(void *context, struct node *node)
 		return 0;
 	struct change *own = &changes->items[node->mark];
 	bool holder = own->container || (own->conflict && change_makes_directory(own) && node->base.known &&
-					 S_ISDIR(node->base.was.mode));
+					 S_ISDIR(node->base.stat.mode));
 	if (holder && changes->len == node->mark + 1) {
 		changes_truncate(changes, node->mark);
 		return 0;
@@ -82,7 +82,7 @@ static int leave(void *context, struct node *node)
 	return 0;
 }
 
-int scan(const struct workspace *workspace, struct changes *changes, struct error *err)
+int scan_layer(const struct workspace *workspace, struct changes *changes, struct error *err)
 {
 	AUTO(scanning) scanning = { .workspace = workspace, .changes = changes };
 	if (merge_base_open(&scanning.ancestry, workspace) < 0)

@@ -4,4 +4,4 @@
 #include "sync/files/changes.h"
 #include "sync/files/workspace.h"
 
-int scan(const struct workspace *workspace, struct changes *changes, struct error *err);
+int scan_layer(const struct workspace *workspace, struct changes *changes, struct error *err);

@@ -40,9 +40,10 @@ static bool is_taken(const struct workspace *workspace, const char *path, bool i
 	       layer_covers(workspace->sandbox->engine, workspace->upper, path);
 }
 
-static void add(struct sowing *sowing, const char *path, struct identity was)
+static void add(struct sowing *sowing, const char *path, struct stat_data data)
 {
-	vec_push(&sowing->seeds, (struct seed){ xstrdup(path), { .known = true, .seeded = true, .was = was } });
+	vec_push(&sowing->seeds,
+		 (struct seed){ xstrdup(path), { .known = true, .from_head = true, .stat = data } });
 }
 
 /* Those above path that neither the host nor the layer has. */
@@ -55,7 +56,7 @@ static void add_directories(struct sowing *sowing, const char *path)
 	struct stat status;
 	if (host >= 0 || is_taken(workspace, above, true) || file_status(sowing->source.root, above, &status) < 0)
 		return;
-	add(sowing, above, (struct identity){ .mode = status.st_mode });
+	add(sowing, above, (struct stat_data){ .mode = status.st_mode });
 	vec_last(&sowing->seeds)->opaque = opaque;
 	add_directories(sowing, above);
 }
@@ -63,7 +64,7 @@ static void add_directories(struct sowing *sowing, const char *path)
 static int add_file(struct sowing *sowing, const char *path)
 {
 	struct stat status;
-	struct entry entry = { cursor_parent(&sowing->source, path, false), path_name(path) };
+	struct dir_entry entry = { cursor_parent(&sowing->source, path, false), path_name(path) };
 	if (file_status(entry.dir, entry.name, &status) < 0)
 		return -1;
 	entry.mode = status.st_mode;
@@ -73,13 +74,13 @@ static int add_file(struct sowing *sowing, const char *path)
 	if (S_ISREG(entry.mode) && file_flush(entry.dir, entry.name) < 0)
 		return -1;
 	add_directories(sowing, path);
-	add(sowing, path, identity_of(&status));
+	add(sowing, path, stat_data_of(&status));
 
 	AUTO(buf) content = { 0 };
 	struct digest *digest = &vec_last(&sowing->seeds)->base.digest;
 	if (content_load(entry, &content) < 0)
 		return errno == EFBIG ? 0 : -1;
-	*digest = digest_of(&content);
+	*digest = content_digest(&content);
 	return content_is_text(&content) ? baseline_keep_content(sowing->workspace->sandbox->dir, &content, digest)
 					 : 0;
 }
@@ -90,7 +91,7 @@ static void add_absent(struct sowing *sowing, const char *path)
 	const struct workspace *workspace = sowing->workspace;
 	AUTO_FD int host = dir_walk(workspace->project, path, false);
 	if (!is_taken(workspace, path, host >= 0)) {
-		add(sowing, path, (struct identity){ 0 });
+		add(sowing, path, (struct stat_data){ 0 });
 		return;
 	}
 	AUTO(strv) names = { 0 };
@@ -108,7 +109,7 @@ static int compare_seeds(const void *left, const void *right)
 	const struct seed *a = left;
 	const struct seed *b = right;
 	int by_path = path_compare(a->path, b->path);
-	return by_path ? by_path : !a->base.was.mode - !b->base.was.mode;
+	return by_path ? by_path : !a->base.stat.mode - !b->base.stat.mode;
 }
 
 /* Leaves one for each path, and none below one that is no directory. */
@@ -118,8 +119,8 @@ static void order(struct sowing *sowing)
 	vec_sort(&sowing->seeds, compare_seeds);
 	vec_each(seed, &sowing->seeds) {
 		const struct seed *last = kept ? &sowing->seeds.items[kept - 1] : NULL;
-		if (last && (S_ISDIR(last->base.was.mode) ? streq(seed->path, last->path)
-							  : path_within(seed->path, last->path)))
+		if (last && (S_ISDIR(last->base.stat.mode) ? streq(seed->path, last->path)
+							   : path_within(seed->path, last->path)))
 			free(seed->path);
 		else
 			sowing->seeds.items[kept++] = *seed;
@@ -144,9 +145,9 @@ static int record(const struct sowing *sowing)
 static int plant(struct sowing *sowing, const struct seed *seed)
 {
 	const struct workspace *workspace = sowing->workspace;
-	mode_t mode = seed->base.was.mode;
+	mode_t mode = seed->base.stat.mode;
 	if (!mode)
-		return layer_write_cover(workspace, seed->path);
+		return layer_write_whiteout(workspace, seed->path);
 	const char *name = path_name(seed->path);
 	AUTO_FREE char *above = path_parent(seed->path);
 	AUTO_FD int parent = layer_write_directory(workspace, above);
@@ -181,7 +182,7 @@ void seed_list_absent(const struct sandbox *sandbox, struct strv *paths)
 	AUTO(baseline) baseline = { 0 };
 	for (int result = baseline_open(&baseline, sandbox->dir); result == 0 && baseline.path;
 	     result = baseline_advance(&baseline))
-		if (baseline.base.seeded && !baseline.base.was.mode)
+		if (baseline.base.from_head && !baseline.base.stat.mode)
 			strv_add(paths, baseline.path);
 	strv_sort(paths);
 }

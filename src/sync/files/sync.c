@@ -86,11 +86,11 @@ static int abandon(struct journal *journal, struct error *err)
 /* Git runs only while the host's files are its own: after they are put back, and before they are replaced. */
 static int restore_host(struct journal *journal, enum phase next, struct error *err)
 {
-	AUTO(ref_transaction) ledger = { 0 };
-	if (ref_transaction_load(&ledger, journal->dir) < 0)
+	AUTO(ref_transaction) transaction = { 0 };
+	if (ref_transaction_load(&transaction, journal->dir) < 0)
 		return fail_journal(journal->workspace, err);
 	if (apply_clean_up(journal, err) < 0 || revert_host(journal, err) < 0 ||
-	    ref_transaction_revert(&ledger, err) < 0 || flush_host(journal, err) < 0)
+	    ref_transaction_revert(&transaction, err) < 0 || flush_host(journal, err) < 0)
 		return -1;
 	return enter_phase(journal, next, err);
 }
@@ -104,13 +104,13 @@ static int roll_back(struct journal *journal, struct error *err)
 
 static int finish(const struct journal *journal, struct error *err)
 {
-	if (undo_store_put(journal, err) < 0)
+	if (undo_store_save(journal, err) < 0)
 		return -1;
-	if (reset_entries_put(journal) < 0 || baseline_update_partial_steps(journal) < 0)
+	if (reset_entries_save(journal) < 0 || baseline_update_partial_steps(journal) < 0)
 		return fail_journal(journal->workspace, err);
-	if (layer_normalize(journal->workspace, err) < 0)
+	if (normalize_layer(journal->workspace, err) < 0)
 		return -1;
-	return restore_swap_forget(journal->workspace->sandbox) < 0 || journal_retire(journal) < 0
+	return restore_swap_forget(journal->workspace->sandbox) < 0 || journal_keep_for_undo(journal) < 0
 		       ? fail_journal(journal->workspace, err)
 		       : 0;
 }
@@ -124,11 +124,11 @@ static int finish_undo(struct journal *journal, size_t *superseded, struct error
 		return -1;
 	if (baseline_update_for_undo(journal) < 0)
 		return fail_journal(journal->workspace, err);
-	if (undo_store_take_back(journal, superseded, err) < 0)
+	if (undo_store_restore(journal, superseded, err) < 0)
 		return -1;
-	if (reset_entries_take_back(journal, superseded) < 0)
+	if (reset_entries_restore(journal, superseded) < 0)
 		return fail_journal(journal->workspace, err);
-	return abandon(journal, err) < 0 ? -1 : layer_normalize(journal->workspace, err);
+	return abandon(journal, err) < 0 ? -1 : normalize_layer(journal->workspace, err);
 }
 
 int64_t sync_undo_size(const struct changes *changes, bool applying)
@@ -143,25 +143,26 @@ int64_t sync_undo_size(const struct changes *changes, bool applying)
 	return size > INT64_MAX / 2 ? INT64_MAX : (int64_t)size * 2;
 }
 
-static int begin(struct journal *journal, const struct workspace *workspace, const struct sync *sync,
+static int begin(struct journal *journal, const struct workspace *workspace, const struct sync_request *sync,
 		 enum phase phase, struct error *err)
 {
 	journal->whole = sync->whole;
 	journal->disposable = sync->disposable;
 	if (journal_begin(journal, workspace, sync->changes) < 0 || undo_store_prepare(journal) < 0 ||
 	    reset_entries_prepare(journal, sync->reset) < 0 ||
-	    (sync->ledger && ref_transaction_save(sync->ledger, journal->dir) < 0))
+	    (sync->transaction && ref_transaction_save(sync->transaction, journal->dir) < 0))
 		return fail_journal(workspace, err);
 	return write_steps(journal, err) < 0 ? -1 : enter_phase(journal, phase, err);
 }
 
-static int change_host(struct journal *journal, const struct ref_transaction *ledger, struct error *err)
+static int change_host(struct journal *journal, const struct ref_transaction *transaction, struct error *err)
 {
 	/* The steps are written again with the identities of what was staged, by which a rollback knows its own. */
 	if (apply_stage(journal, err) < 0 || write_steps(journal, err) < 0 || flush_staged(journal, err) < 0)
 		return -1;
-	if (enter_phase(journal, PHASE_COMMITTING, err) < 0 || (ledger && ref_transaction_apply(ledger, err) < 0) ||
-	    apply_commit(journal, err) < 0 || flush_host(journal, err) < 0)
+	if (enter_phase(journal, PHASE_COMMITTING, err) < 0 ||
+	    (transaction && ref_transaction_apply(transaction, err) < 0) || apply_commit(journal, err) < 0 ||
+	    flush_host(journal, err) < 0)
 		return -1;
 	struct timespec now;
 	clock_gettime(CLOCK_REALTIME, &now);
@@ -184,11 +185,11 @@ static void outlast(int64_t time)
 	}
 }
 
-int sync_apply(const struct workspace *workspace, const struct sync *sync, struct error *err)
+int sync_apply(const struct workspace *workspace, const struct sync_request *sync, struct error *err)
 {
 	AUTO(journal) journal = JOURNAL_INIT;
 	if (begin(&journal, workspace, sync, PHASE_STAGING, err) == 0 &&
-	    change_host(&journal, sync->ledger, err) == 0 && finish(&journal, err) == 0) {
+	    change_host(&journal, sync->transaction, err) == 0 && finish(&journal, err) == 0) {
 		outlast(journal.applied);
 		return 0;
 	}
@@ -201,7 +202,7 @@ int sync_apply(const struct workspace *workspace, const struct sync *sync, struc
 	return -1;
 }
 
-int sync_discard(const struct workspace *workspace, const struct sync *sync, struct error *err)
+int sync_discard(const struct workspace *workspace, const struct sync_request *sync, struct error *err)
 {
 	AUTO(journal) journal = JOURNAL_INIT;
 	if (begin(&journal, workspace, sync, PHASE_DISCARDING, err) == 0)
@@ -217,7 +218,7 @@ int sync_erase(const struct workspace *workspace, const struct strv *reset, stru
 	    journal_remove(sandbox, JOURNAL_ACTIVE) < 0 || journal_remove(sandbox, JOURNAL_DONE) < 0 ||
 	    restore_swap_forget(sandbox) < 0)
 		return fail_errno(err, "cannot empty %s", sandbox->path);
-	return layer_normalize(workspace, err);
+	return normalize_layer(workspace, err);
 }
 
 /* A change at a hidden path could never be applied, and the patterns of both times would hold. */
@@ -225,7 +226,7 @@ static int check_hidden(const struct journal *journal, const struct strv *patter
 {
 	const struct sandbox *sandbox = journal->workspace->sandbox;
 	AUTO(changes) pending = { 0 };
-	if (patterns->len && scan(journal->workspace, &pending, err) < 0)
+	if (patterns->len && scan_layer(journal->workspace, &pending, err) < 0)
 		return -1;
 	vec_each(change, &pending)
 		if (hidden_covers(patterns, change->path, S_ISDIR(change_mode(change))))
@@ -236,7 +237,7 @@ static int check_hidden(const struct journal *journal, const struct strv *patter
 	return 0;
 }
 
-int sync_undo(const struct workspace *workspace, bool dry_run, struct undone *undone, struct error *err)
+int sync_undo(const struct workspace *workspace, bool dry_run, struct sync_undo_result *undone, struct error *err)
 {
 	AUTO(journal) journal = JOURNAL_INIT;
 	int found = load_whole(&journal, workspace, JOURNAL_DONE);
@@ -245,12 +246,12 @@ int sync_undo(const struct workspace *workspace, bool dry_run, struct undone *un
 	undone->found = true;
 	undone->was_applied = journal.phase == PHASE_APPLIED || journal.phase == PHASE_UNDOING;
 
-	AUTO(ref_transaction) ledger = { 0 };
+	AUTO(ref_transaction) transaction = { 0 };
 	AUTO(error) obstacle = { 0 };
 	AUTO(strv) hidden = { 0 };
-	if (ref_transaction_load(&ledger, journal.dir) < 0 || sandbox_read_hidden(journal.dir, &hidden) < 0)
+	if (ref_transaction_load(&transaction, journal.dir) < 0 || sandbox_read_hidden(journal.dir, &hidden) < 0)
 		return fail_unreadable(workspace, JOURNAL_DONE, err);
-	if (ref_transaction_check_revert(&ledger, &obstacle) < 0 ||
+	if (ref_transaction_check_revert(&transaction, &obstacle) < 0 ||
 	    check_hidden(&journal, &hidden, &obstacle) < 0) {
 		undone->obstacle = take_ptr(&obstacle.text);
 		return 0;
@@ -266,14 +267,14 @@ int sync_undo(const struct workspace *workspace, bool dry_run, struct undone *un
 		if (finish_undo(&journal, &undone->superseded, err) < 0)
 			return -1;
 		ref_transaction_refresh(
-			&ledger); /* Dropping the journal's links has moved the files' ctimes once more. */
+			&transaction); /* Dropping the journal's links has moved the files' ctimes once more. */
 	}
 	undone->steps = journal.steps;
 	journal.steps = (struct changes){ 0 };
 	return 0;
 }
 
-void undone_free(struct undone *undone)
+void sync_undo_result_free(struct sync_undo_result *undone)
 {
 	free(undone->obstacle);
 	changes_free(&undone->steps);

@@ -139,7 +139,7 @@ static void diff_coarsely(const struct buf *old, const struct buf *new, struct h
 	vec_push(hunks, hunk);
 }
 
-int lines_diff(const struct buf *old, const struct buf *new, struct hunks *hunks, struct error *err)
+int textdiff_compare(const struct buf *old, const struct buf *new, struct hunks *hunks, struct error *err)
 {
 	if (!old->len || !new->len || has_too_many_lines(old) || has_too_many_lines(new)) {
 		diff_coarsely(old, new, hunks);
@@ -187,12 +187,12 @@ static const char *find_cut(const char *line)
 	return *line == '+' || *line == '-' ? cut : NULL;
 }
 
-bool hunk_can_split(const struct hunk *hunk)
+bool textdiff_can_split(const struct hunk *hunk)
 {
 	return find_cut(buf_text(&hunk->body)) != NULL;
 }
 
-bool hunks_split(struct hunks *hunks, size_t index)
+bool textdiff_split(struct hunks *hunks, size_t index)
 {
 	struct hunk *first = &hunks->items[index];
 	const char *cut = find_cut(buf_text(&first->body));
@@ -236,7 +236,7 @@ static void list_removed(const struct hunks *hunks, struct numbers *numbers)
 	}
 }
 
-bool hunks_keep_removed(const struct hunks *first, const struct hunks *second)
+bool textdiff_keeps_removed(const struct hunks *first, const struct hunks *second)
 {
 	struct numbers ours = { 0 };
 	struct numbers theirs = { 0 };
@@ -265,7 +265,7 @@ static void add_new_side(const struct hunk *hunk, struct buf *out)
 	}
 }
 
-void lines_apply(const struct buf *old, const struct hunks *hunks, const bool *chosen, struct buf *out)
+void textdiff_apply(const struct buf *old, const struct hunks *hunks, const bool *chosen, struct buf *out)
 {
 	const char *at = buf_text(old);
 	int line = 1;
@@ -290,8 +290,8 @@ static git_merge_file_input input_of(const struct buf *text)
 				       .size = text->len };
 }
 
-int lines_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *out,
-		struct error *err)
+int textdiff_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *out,
+		   struct error *err)
 {
 	if (has_too_many_lines(base) || has_too_many_lines(host) || has_too_many_lines(ours))
 		return 0;

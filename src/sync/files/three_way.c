@@ -12,52 +12,52 @@ static bool same_mode(mode_t a, mode_t b)
 
 static int sides_agree(const struct node *node)
 {
-	const struct identity *ours = &node->ours.is;
-	if (!same_mode(ours->mode, node->host.is.mode))
+	const struct stat_data *ours = &node->ours.stat;
+	if (!same_mode(ours->mode, node->host.stat.mode))
 		return 0;
 	if (!ours->mode || S_ISDIR(ours->mode))
 		return 1;
-	if (ours->size != node->host.is.size)
+	if (ours->size != node->host.stat.size)
 		return 0;
-	return content_same(side_entry(node, &node->ours), side_entry(node, &node->host));
+	return content_same(walk_entry(node, &node->ours), walk_entry(node, &node->host));
 }
 
 static int equals_base(const struct node *node, const struct side *side)
 {
 	const struct base *base = &node->base;
-	mode_t mode = side->is.mode;
-	if (!same_mode(mode, base->was.mode))
+	mode_t mode = side->stat.mode;
+	if (!same_mode(mode, base->stat.mode))
 		return 0;
 	if (!S_ISREG(mode) && !S_ISLNK(mode))
 		return 1;
-	if (side == &node->host && identity_is_unchanged(&side->is, &base->was))
+	if (side == &node->host && stat_data_is_unchanged(&side->stat, &base->stat))
 		return 1;
 
-	if (side == &node->ours && base->seeded && !*base->digest.hex) /* It is too large for a digest. */
-		return side->is.size == base->was.size && side->is.mtime == base->was.mtime;
+	if (side == &node->ours && base->from_head && !*base->digest.hex) /* It is too large for a digest. */
+		return side->stat.size == base->stat.size && side->stat.mtime == base->stat.mtime;
 	struct digest digest;
-	if (side->is.size != base->was.size || !*base->digest.hex)
+	if (side->stat.size != base->stat.size || !*base->digest.hex)
 		return 0;
-	return content_digest(side_entry(node, side), &digest) < 0 ? -1 : streq(digest.hex, base->digest.hex);
+	return content_digest_entry(walk_entry(node, side), &digest) < 0 ? -1 : streq(digest.hex, base->digest.hex);
 }
 
 static int directory_verdict(const struct node *node)
 {
 	const struct base *base = &node->base;
-	bool was_directory = base->known && S_ISDIR(base->was.mode);
-	if (!node->host.is.mode)
-		return was_directory                    ? VERDICT_CONTAINER
-		       : base->known && !base->was.mode ? VERDICT_CLEAN
-							: VERDICT_CONFLICT;
-	if (!was_directory || same_mode(node->ours.is.mode, base->was.mode))
+	bool was_directory = base->known && S_ISDIR(base->stat.mode);
+	if (!node->host.stat.mode)
+		return was_directory                     ? VERDICT_CONTAINER
+		       : base->known && !base->stat.mode ? VERDICT_CLEAN
+							 : VERDICT_CONFLICT;
+	if (!was_directory || same_mode(node->ours.stat.mode, base->stat.mode))
 		return VERDICT_NONE;
-	return same_mode(node->host.is.mode, base->was.mode) ? VERDICT_CLEAN : VERDICT_CONFLICT;
+	return same_mode(node->host.stat.mode, base->stat.mode) ? VERDICT_CLEAN : VERDICT_CONFLICT;
 }
 
 int three_way_compare(const struct node *node)
 {
-	mode_t ours = node->ours.is.mode;
-	mode_t host = node->host.is.mode;
+	mode_t ours = node->ours.stat.mode;
+	mode_t host = node->host.stat.mode;
 	int same = node->unseen ? 1 : sides_agree(node);
 	if (same)
 		return same < 0 ? -1 : VERDICT_NONE;
@@ -70,11 +70,11 @@ int three_way_compare(const struct node *node)
 	if (same)
 		return same < 0 ? -1 : VERDICT_CLEAN;
 	/* A deletion never lapses: the host's file would come back without a word. Nor does a directory. */
-	bool is_seed = node->entry == LAYER_WHITEOUT && node->base.seeded;
+	bool is_seed = node->entry == LAYER_WHITEOUT && node->base.from_head;
 	same = (ours && !S_ISDIR(ours)) || is_seed ? equals_base(node, &node->ours) : 0;
 	if (same)
 		return same < 0 ? -1 : VERDICT_NONE;
-	return S_ISREG(ours) && S_ISREG(host) && S_ISREG(node->base.was.mode) ? VERDICT_BOTH : VERDICT_CONFLICT;
+	return S_ISREG(ours) && S_ISREG(host) && S_ISREG(node->base.stat.mode) ? VERDICT_BOTH : VERDICT_CONFLICT;
 }
 
 static bool same_bytes(const struct buf *a, const struct buf *b)
@@ -84,7 +84,7 @@ static bool same_bytes(const struct buf *a, const struct buf *b)
 
 static bool is_base(const struct node *node, const struct buf *content)
 {
-	return streq(digest_of(content).hex, node->base.digest.hex);
+	return streq(content_digest(content).hex, node->base.digest.hex);
 }
 
 static int merge_contents(const struct workspace *workspace, const struct node *node, const struct buf *host,
@@ -102,26 +102,26 @@ static int merge_contents(const struct workspace *workspace, const struct node *
 	    baseline_load_content(workspace->sandbox->dir, &node->base.digest, &base) < 0 ||
 	    !content_is_text(&base))
 		return 0;
-	return lines_merge(&base, host, ours, out, err);
+	return textdiff_merge(&base, host, ours, out, err);
 }
 
 int three_way_merge(const struct workspace *workspace, const struct node *node, struct merged *merged,
 		    struct error *err)
 {
 	/* Each permission bit goes with the side that changed it. */
-	mode_t was = node->base.was.mode;
-	merged->mode = synced_mode(was ^ ((was ^ node->host.is.mode) | (was ^ node->ours.is.mode)));
+	mode_t was = node->base.stat.mode;
+	merged->mode = synced_mode(was ^ ((was ^ node->host.stat.mode) | (was ^ node->ours.stat.mode)));
 
 	AUTO(buf) host = { 0 };
 	AUTO(buf) ours = { 0 };
-	if (content_load(side_entry(node, &node->host), &host) < 0 ||
-	    content_load(side_entry(node, &node->ours), &ours) < 0)
+	if (content_load(walk_entry(node, &node->host), &host) < 0 ||
+	    content_load(walk_entry(node, &node->ours), &ours) < 0)
 		return VERDICT_CONFLICT;
 	int result = merge_contents(workspace, node, &host, &ours, &merged->content, err);
 	if (result <= 0)
 		return result < 0 ? -1 : VERDICT_CONFLICT;
-	return same_bytes(&merged->content, &host) && same_mode(merged->mode, node->host.is.mode) ? VERDICT_NONE
-												  : VERDICT_CLEAN;
+	return same_bytes(&merged->content, &host) && same_mode(merged->mode, node->host.stat.mode) ? VERDICT_NONE
+												    : VERDICT_CLEAN;
 }
 
 void merged_free(struct merged *merged)

@@ -209,13 +209,13 @@ int undo_store_prepare(const struct journal *journal)
 {
 	int sandbox = journal->workspace->sandbox->dir;
 	AUTO_FD int shelf = dir_ensure(journal->dir, "upper");
-	if (shelf < 0 || baseline_share(sandbox, journal->dir, false) < 0 ||
+	if (shelf < 0 || baseline_link(sandbox, journal->dir, false) < 0 ||
 	    sandbox_share_hidden(journal->workspace->sandbox, journal->dir) < 0)
 		return -1;
 	return running_share_power_loss(sandbox, journal->dir);
 }
 
-int undo_store_put(const struct journal *journal, struct error *err)
+int undo_store_save(const struct journal *journal, struct error *err)
 {
 	const struct workspace *workspace = journal->workspace;
 	const struct changes *steps = &journal->steps;
@@ -330,7 +330,7 @@ static int merge_directory(struct merging *merging, int shelf, int upper, int de
 	return 0;
 }
 
-int undo_store_take_back(const struct journal *journal, size_t *left, struct error *err)
+int undo_store_restore(const struct journal *journal, size_t *left, struct error *err)
 {
 	const struct workspace *workspace = journal->workspace;
 	if (sandbox_add_hidden_from(workspace->sandbox, journal->dir, err) < 0)

@@ -10,7 +10,7 @@
 int undo_store_prepare(const struct journal *journal);
 
 /* Takes the steps' entries out of the layer, which must be settled. */
-int undo_store_put(const struct journal *journal, struct error *err);
+int undo_store_save(const struct journal *journal, struct error *err);
 
 /* Brings them back. Where the sandbox has a newer entry that stays, and *left counts it. */
-int undo_store_take_back(const struct journal *journal, size_t *left, struct error *err);
+int undo_store_restore(const struct journal *journal, size_t *left, struct error *err);

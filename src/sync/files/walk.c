@@ -26,7 +26,7 @@ static void node_free(struct node *node)
 
 static int open_side(struct side *side, const char *name, const struct stat *status)
 {
-	side->is = identity_of(status);
+	side->stat = stat_data_of(status);
 	return S_ISDIR(status->st_mode) && (side->dir = dir_open(side->parent, name)) < 0 ? -1 : 0;
 }
 
@@ -130,8 +130,8 @@ int walk_layer(const struct workspace *workspace, const struct visitor *visitor,
 	struct walk walk = { workspace, visitor, workspace->sandbox->engine, { 0 }, err };
 	struct node root = { .path = "",
 			     .ours = { .dir = workspace->upper },
-			     .host = { .dir = workspace->project, .is = identity_of(&project) },
-			     .base = { .known = true, .was = identity_of(&project) } };
+			     .host = { .dir = workspace->project, .stat = stat_data_of(&project) },
+			     .base = { .known = true, .stat = stat_data_of(&project) } };
 	progress_begin(workspace->report, visitor->task);
 	int result = visit_children(&walk, &root, 0);
 	progress_end(workspace->report);
@@ -139,7 +139,7 @@ int walk_layer(const struct workspace *workspace, const struct visitor *visitor,
 	return result;
 }
 
-bool node_is_hidden(const struct workspace *workspace, const struct node *node)
+bool walk_is_hidden(const struct workspace *workspace, const struct node *node)
 {
 	return hidden_covers(&workspace->sandbox->hidden, node->path, node->host.dir >= 0 || node->ours.dir >= 0);
 }

@@ -11,7 +11,7 @@
 struct side {
 	int parent; /* -1 if this tree lacks the directory */
 	int dir;    /* the entry itself while it is a directory; else -1 */
-	struct identity is;
+	struct stat_data stat;
 };
 
 struct node {
@@ -48,9 +48,9 @@ struct visitor {
 /* Paths that vanish meanwhile, as they do under a running sandbox, are passed over. */
 int walk_layer(const struct workspace *workspace, const struct visitor *visitor, struct error *err);
 
-bool node_is_hidden(const struct workspace *workspace, const struct node *node);
+bool walk_is_hidden(const struct workspace *workspace, const struct node *node);
 
-static inline struct entry side_entry(const struct node *node, const struct side *side)
+static inline struct dir_entry walk_entry(const struct node *node, const struct side *side)
 {
-	return (struct entry){ side->parent, node->name, side->is.mode };
+	return (struct dir_entry){ side->parent, node->name, side->stat.mode };
 }

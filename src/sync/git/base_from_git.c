@@ -65,7 +65,7 @@ static mode_t full_mode(mode_t recorded, const struct workspace *workspace, cons
 
 /* For a file that is too large to merge: returns 1 and the base if the host's is still the committed one. */
 static int base_from_host(const struct workspace *workspace, const struct git *git, const char *path,
-			  const struct difference *committed, struct base *base, struct error *err)
+			  const struct index_diff_entry *committed, struct base *base, struct error *err)
 {
 	struct stat status;
 	struct stat after;
@@ -76,14 +76,14 @@ static int base_from_host(const struct workspace *workspace, const struct git *g
 		return 0;
 	if (git_ask(git, ARGV("hash-object", "--", committed->path), &id, err) < 0)
 		return -1;
-	base->was = identity_of(&status);
-	return same_text(id, ref_value(committed->new)) && file_status(dir, path_name(path), &after) == 0 &&
-	       nanoseconds(after.st_ctim) == base->was.ctime;
+	base->stat = stat_data_of(&status);
+	return same_text(id, refs_value_of(committed->new)) && file_status(dir, path_name(path), &after) == 0 &&
+	       nanoseconds(after.st_ctim) == base->stat.ctime;
 }
 
 /* Returns 1 and the base if the committed version is known as a checkout would write it. */
 static int base_from_commit(const struct workspace *workspace, const struct git *git, const char *path,
-			    const struct difference *committed, struct base *base, struct error *err)
+			    const struct index_diff_entry *committed, struct base *base, struct error *err)
 {
 	const char *entry = committed->new;
 	mode_t mode = (mode_t)strtoul(entry, NULL, 8);
@@ -94,8 +94,8 @@ static int base_from_commit(const struct workspace *workspace, const struct git 
 		return base_from_host(workspace, git, path, committed, base, err);
 	if (loaded <= 0)
 		return loaded < 0 ? -1 : !mode;
-	base->was = (struct identity){ .mode = full_mode(mode, workspace, path), .size = (int64_t)content.len };
-	base->digest = digest_of(&content);
+	base->stat = (struct stat_data){ .mode = full_mode(mode, workspace, path), .size = (int64_t)content.len };
+	base->digest = content_digest(&content);
 	if (content_is_text(&content) &&
 	    baseline_keep_content(workspace->sandbox->dir, &content, &base->digest) < 0)
 		return fail_errno(err, "cannot write the baseline in %s", workspace->sandbox->path);
@@ -113,12 +113,12 @@ static bool layer_has_file(const struct workspace *workspace, struct cursor *upp
 static int rebase_on_import(const struct workspace *workspace, char *const *record, struct error *err)
 {
 	struct checkout checkout = { .git = { .dir = record[IMPORTED_DIR], .top = record[IMPORTED_TOP] } };
-	AUTO(differences) committed = { 0 };
+	AUTO(index_diff) committed = { 0 };
 	AUTO_FREE char *fork = NULL;
 	if ((*record[IMPORTED_FROM] &&
-	     git_ask(&checkout.git, ARGV("merge-base", record[IMPORTED_FROM], record[IMPORTED_LANDED]), &fork,
+	     git_ask(&checkout.git, ARGV("merge-base", record[IMPORTED_FROM], record[IMPORTED_HOST_TIP]), &fork,
 		     err) < 0) ||
-	    differences_between(&checkout.git, fork, record[IMPORTED_LANDED], &committed, err) < 0)
+	    index_diff_commits(&checkout.git, fork, record[IMPORTED_HOST_TIP], &committed, err) < 0)
 		return -1;
 
 	AUTO(amendments) amendments = { 0 };
@@ -138,16 +138,16 @@ static int rebase_on_import(const struct workspace *workspace, char *const *reco
 	return amend(workspace->sandbox, &amendments, err);
 }
 
-int bases_from_merged_commits(struct project *project, struct error *err)
+int import_records_update_bases(struct project *project, struct error *err)
 {
 	bool any = false;
-	imports_each(record, &project->imports) {
-		if (*record[IMPORTED_MERGED] || !import_was_taken(record))
+	import_records_each(record, &project->imports) {
+		if (*record[IMPORTED_MERGED] || !host_has_merged(record))
 			continue;
 		if (rebase_on_import(&project->files.workspace, record, err) < 0)
 			return -1;
 		replace_text(&record[IMPORTED_MERGED], xstrdup("merged"));
 		any = true;
 	}
-	return any && imports_save(&project->imports, &project->files.sandbox, err) < 0 ? -1 : any;
+	return any && import_records_save(&project->imports, &project->files.sandbox, err) < 0 ? -1 : any;
 }

@@ -7,4 +7,4 @@
  * Once the host has merged imported commits, the versions in those are what both sides have in common. Returns 1 if
  * any were merged, else 0.
  */
-int bases_from_merged_commits(struct project *project, struct error *err);
+int import_records_update_bases(struct project *project, struct error *err);

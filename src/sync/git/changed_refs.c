@@ -39,9 +39,9 @@ static bool only_sandbox_wrote(const struct repository *repository, const char *
 	return change && change->host_is_base;
 }
 
-bool changed_refs_host_stood_still(const struct repository *repository, const char *name, const char *value)
+bool changed_refs_host_is_unchanged(const struct repository *repository, const char *name, const char *value)
 {
-	int still = ref_bases_stood_still(&repository->refs.bases, name, value);
+	int still = ref_bases_is_unchanged(&repository->refs.bases, name, value);
 	return still < 0 ? only_sandbox_wrote(repository, name) : still;
 }
 
@@ -50,8 +50,9 @@ static bool was_stale(const struct changed_refs *refs, const struct layer_refs *
 		      const char *name, const char *value)
 {
 	struct stat status;
-	return ref_bases_had_lately(&refs->bases, name, value, 0) && file_status(layer->dir, file, &status) == 0 &&
-	       ref_bases_had_lately(&refs->bases, name, value, status.st_mtime);
+	return ref_bases_had_recently(&refs->bases, name, value, 0) &&
+	       file_status(layer->dir, file, &status) == 0 &&
+	       ref_bases_had_recently(&refs->bases, name, value, status.st_mtime);
 }
 
 /*
@@ -64,16 +65,17 @@ static void find_moved(struct repository *repository, const struct layer_refs *l
 	AUTO(strv) ours = { 0 };
 	refs_overlay(&layer->loose, &layer->packed, &ours);
 	vec_each(item, &ours) {
-		AUTO_FREE char *name = ref_name(*item);
-		const char *host = refs_value(&refs->host.all, name);
-		if (streq(name, STASH_REF) || same_text(host, ref_value(*item)))
+		AUTO_FREE char *name = refs_name_of(*item);
+		const char *host = refs_lookup(&refs->host.all, name);
+		if (streq(name, STASH_REF) || same_text(host, refs_value_of(*item)))
 			continue;
 		AUTO_FREE char *log = path_join("logs", name);
 		if (!refs_find(&layer->loose, name) &&
-		    was_stale(refs, layer, "packed-refs", name, ref_value(*item)) && !file_exists(layer->dir, log))
+		    was_stale(refs, layer, "packed-refs", name, refs_value_of(*item)) &&
+		    !file_exists(layer->dir, log))
 			continue;
-		if (!ref_bases_have(&refs->bases, name, ref_value(*item)) ||
-		    (refs_find(&layer->loose, name) && changed_refs_host_stood_still(repository, name, host)))
+		if (!ref_bases_have(&refs->bases, name, refs_value_of(*item)) ||
+		    (refs_find(&layer->loose, name) && changed_refs_host_is_unchanged(repository, name, host)))
 			strv_add(&refs->own, *item);
 	}
 }
@@ -83,12 +85,12 @@ static void find_deleted(struct repository *repository, const struct layer_refs 
 	struct changed_refs *refs = &repository->refs;
 	bool has_packed = layer_covers(layer->engine, layer->dir, "packed-refs");
 	vec_each(item, &refs->host.all) {
-		AUTO_FREE char *name = ref_name(*item);
+		AUTO_FREE char *name = refs_name_of(*item);
 		if (streq(name, STASH_REF) || refs_find(&layer->loose, name) ||
 		    refs_find(has_packed ? &layer->packed : &refs->host.packed, name) ||
 		    (refs_find(&refs->host.loose, name) && !layer_covers(layer->engine, layer->dir, name)))
 			continue;
-		if (changed_refs_host_stood_still(repository, name, ref_value(*item)))
+		if (changed_refs_host_is_unchanged(repository, name, refs_value_of(*item)))
 			strv_take(&refs->own, xasprintf("%s " REF_DELETED, name));
 	}
 }
@@ -98,7 +100,7 @@ static void find_stashes(struct changed_refs *refs, const struct layer_refs *lay
 	AUTO_FREE char *top = NULL;
 	strv_extend(&refs->stash, &refs->host.stash);
 	vec_each(entry, &layer->stash) {
-		AUTO_FREE char *id = ref_name(*entry);
+		AUTO_FREE char *id = refs_name_of(*entry);
 		if (ref_bases_have(&refs->bases, STASH_REF, id) || was_stale(refs, layer, STASH_LOG, STASH_REF, id))
 			continue;
 		strv_add(&refs->stash, *entry);
@@ -110,7 +112,7 @@ static void find_stashes(struct changed_refs *refs, const struct layer_refs *lay
 
 int changed_refs_read(struct repository *repository, struct error *err)
 {
-	const struct pending *store = repository->store;
+	const struct pending *store = repository->layer;
 	struct changed_refs *refs = &repository->refs;
 	AUTO(layer_refs)
 	layer = { store->sandbox.engine, dir_walk(store->workspace.upper, repository->dir, false) };
@@ -119,13 +121,13 @@ int changed_refs_read(struct repository *repository, struct error *err)
 		return fail_errno(err, "cannot read the refs in %s", repository->git.dir);
 	if (ref_bases_load(&refs->bases, store->sandbox.dir, repository->dir) < 0)
 		return fail_errno(err, "cannot read the bases of refs in %s", store->sandbox.path);
-	host_refs_offer(&refs->host, &refs->bases);
-	refs->in_table = refs_are_in_table(host);
-	if (refs->in_table)
+	ref_bases_add_host_refs(&refs->host, &refs->bases);
+	refs->uses_reftable = refs_use_reftable(host);
+	if (refs->uses_reftable)
 		return 0;
 
 	if (refs_read_loose(layer.dir, &layer.loose) < 0 || refs_read_packed(layer.dir, &layer.packed) < 0 ||
-	    reflog_read(layer.dir, STASH_LOG, &layer.stash) < 0)
+	    refs_read_log(layer.dir, STASH_LOG, &layer.stash) < 0)
 		return errno == EBADMSG ? fail(err, "its refs are garbled")
 					: fail_errno(err, "cannot read its refs");
 	find_moved(repository, &layer);
@@ -137,7 +139,7 @@ int changed_refs_read(struct repository *repository, struct error *err)
 
 static bool is_deletion(const char *item)
 {
-	return streq(ref_value(item), REF_DELETED);
+	return streq(refs_value_of(item), REF_DELETED);
 }
 
 void changed_refs_merge(const struct changed_refs *refs, struct strv *merged)
@@ -167,7 +169,7 @@ static int open_directory(const struct pending *store, const char *path)
 /* Returns 1 if the file did not have that text already. */
 static int put_file(const struct repository *repository, const char *name, const char *text)
 {
-	const struct pending *store = repository->store;
+	const struct pending *store = repository->layer;
 	struct stat status;
 	AUTO(buf) present = { 0 };
 	AUTO_FREE char *path = path_join(repository->dir, name);
@@ -188,18 +190,18 @@ static int put_own(const struct repository *repository, const struct strv *lasti
 {
 	AUTO(buf) log = { 0 };
 	int any = 0;
-	reflog_format(&repository->refs.stash, NULL, &log);
+	refs_format_log(&repository->refs.stash, NULL, &log);
 	if (refs_find(lasting, STASH_REF) && put_file(repository, STASH_LOG, buf_text(&log)) < 0)
 		return -1;
 	vec_each(item, lasting) {
-		AUTO_FREE char *name = ref_name(*item);
-		AUTO_FREE char *text = ref_file_text(ref_value(*item));
+		AUTO_FREE char *name = refs_name_of(*item);
+		AUTO_FREE char *text = refs_format_loose(refs_value_of(*item));
 		int put = is_deletion(*item) ? 0 : put_file(repository, name, text);
 		if (put < 0)
 			return -1;
-		any |= put && !same_text(refs_value(&repository->refs.host.all, name), ref_value(*item));
+		any |= put && !same_text(refs_lookup(&repository->refs.host.all, name), refs_value_of(*item));
 	}
-	return any ? syncfs(repository->store->workspace.upper) : 0;
+	return any ? syncfs(repository->layer->workspace.upper) : 0;
 }
 
 /* Whether the entry keeps one of these refs, or its log. */
@@ -212,7 +214,7 @@ static bool is_needed(const struct strv *lasting, const char *name)
 
 static int drop_copies(const struct repository *repository, const struct strv *lasting)
 {
-	const struct pending *store = repository->store;
+	const struct pending *store = repository->layer;
 	AUTO(cursor) upper = CURSOR(store->workspace.upper);
 	vec_each(change, &store->changes) {
 		const char *rest = path_below(change->path, repository->dir);
@@ -222,7 +224,7 @@ static int drop_copies(const struct repository *repository, const struct strv *l
 		if (layer_stat(store->sandbox.engine, dir, path_name(change->path), &status) < 0)
 			return -1;
 		if (dir >= 0 && !(status.st_mode && is_needed(lasting, name)) &&
-		    !same_text(refs_value(lasting, name), REF_DELETED) &&
+		    !same_text(refs_lookup(lasting, name), REF_DELETED) &&
 		    layer_remove(store->sandbox.engine, dir, path_name(change->path)) < 0)
 			return -1;
 	}
@@ -232,19 +234,19 @@ static int drop_copies(const struct repository *repository, const struct strv *l
 /* Only a deletion needs packed refs of the sandbox's own. */
 static int hide_deleted(const struct repository *repository, const struct strv *lasting)
 {
-	const struct pending *store = repository->store;
+	const struct pending *store = repository->layer;
 	const struct host_refs *host = &repository->refs.host;
 	AUTO(strv) packed = { 0 };
 	vec_each(item, lasting) {
-		AUTO_FREE char *name = ref_name(*item);
+		AUTO_FREE char *name = refs_name_of(*item);
 		AUTO_FREE char *path = path_join(repository->dir, name);
 		if (is_deletion(*item) && refs_find(&host->loose, name) &&
-		    layer_write_cover(&store->workspace, path) < 0)
+		    layer_write_whiteout(&store->workspace, path) < 0)
 			return -1;
 	}
 	vec_each(item, &host->packed) {
-		AUTO_FREE char *name = ref_name(*item);
-		if (!same_text(refs_value(lasting, name), REF_DELETED))
+		AUTO_FREE char *name = refs_name_of(*item);
+		if (!same_text(refs_lookup(lasting, name), REF_DELETED))
 			strv_add(&packed, *item);
 	}
 
@@ -252,7 +254,7 @@ static int hide_deleted(const struct repository *repository, const struct strv *
 	AUTO_FD int dir = dir_walk(store->workspace.upper, repository->dir, false);
 	if (packed.len == host->packed.len)
 		return dir < 0 ? 0 : layer_remove(store->sandbox.engine, dir, "packed-refs");
-	refs_pack(&packed, &text);
+	refs_format_packed(&packed, &text);
 	return put_file(repository, "packed-refs", text.data);
 }
 
@@ -261,18 +263,18 @@ static int save_bases(const struct repository *repository, const struct strv *la
 	const struct changed_refs *refs = &repository->refs;
 	AUTO(strv) bases = { 0 };
 	vec_each(item, lasting) {
-		AUTO_FREE char *name = ref_name(*item);
-		const char *host = refs_value(&refs->host.all, name);
+		AUTO_FREE char *name = refs_name_of(*item);
+		const char *host = refs_lookup(&refs->host.all, name);
 		if (streq(name, STASH_REF))
 			continue;
-		bool still = host ? changed_refs_host_stood_still(repository, name, host)
+		bool still = host ? changed_refs_host_is_unchanged(repository, name, host)
 				  : !ref_bases_existed(&refs->bases, name);
 		if (!still)
 			ref_bases_copy(&refs->bases, name, &bases);
 		strv_take(&bases, xasprintf("%s %s", name, !still ? BASE_LOST : host ? host : BASE_NONE));
 	}
-	host_refs_offer(&refs->host, &bases);
-	return ref_bases_save(&bases, repository->store->sandbox.dir, repository->dir);
+	ref_bases_add_host_refs(&refs->host, &bases);
+	return ref_bases_save(&bases, repository->layer->sandbox.dir, repository->dir);
 }
 
 static bool host_works_on(const struct repository *repository, const char *branch)
@@ -291,8 +293,8 @@ static void list_pinned(const struct repository *repository, struct strv *pinned
 {
 	vec_each(checkout, &repository->checkouts) {
 		const struct head *ours = &checkout->ours;
-		if (checkout->beside && ours->branch && ours->id && !host_works_on(repository, ours->branch) &&
-		    same_text(refs_value(&repository->refs.host.all, ours->branch), ours->id))
+		if (checkout->kept_at && ours->branch && ours->id && !host_works_on(repository, ours->branch) &&
+		    same_text(refs_lookup(&repository->refs.host.all, ours->branch), ours->id))
 			strv_take(pinned, xasprintf("%s %s", ours->branch, ours->id));
 	}
 	strv_sort(pinned);
@@ -301,9 +303,9 @@ static void list_pinned(const struct repository *repository, struct strv *pinned
 /* Git does not mind a read-only ref, and settling does not drop one as identical to the host's. */
 static int pin(const struct repository *repository, const struct strv *pinned)
 {
-	AUTO(cursor) upper = CURSOR(repository->store->workspace.upper);
+	AUTO(cursor) upper = CURSOR(repository->layer->workspace.upper);
 	vec_each(item, pinned) {
-		AUTO_FREE char *name = ref_name(*item);
+		AUTO_FREE char *name = refs_name_of(*item);
 		AUTO_FREE char *path = path_join(repository->dir, name);
 		AUTO_FD int file =
 			cursor_parent(&upper, path, false) < 0 ? -1 : file_open_regular(upper.dir, path_name(path));
@@ -328,10 +330,11 @@ static int isolate_files(const struct repository *repository, const struct strv 
 /* Each step leaves a layer from which changed_refs_read() finds the same. */
 int changed_refs_isolate(const struct repository *repository, const struct strv *lasting, struct error *err)
 {
-	const struct sandbox *sandbox = &repository->store->sandbox;
+	const struct sandbox *sandbox = &repository->layer->sandbox;
 	/* A table goes on holding its copies, so all their bases stay. */
-	if (repository->refs.in_table ? ref_bases_save(&repository->refs.bases, sandbox->dir, repository->dir) < 0
-				      : isolate_files(repository, lasting) < 0)
+	if (repository->refs.uses_reftable
+		    ? ref_bases_save(&repository->refs.bases, sandbox->dir, repository->dir) < 0
+		    : isolate_files(repository, lasting) < 0)
 		return fail_errno(err, "cannot write git's refs in %s", sandbox->path);
 	return 0;
 }

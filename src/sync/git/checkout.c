@@ -42,8 +42,8 @@ static const char *operation_under_way(const struct following *self, bool in_san
 {
 	for (const char *const *mark = gitdir_operation_marks; *mark; mark++) {
 		AUTO_FREE char *path = path_join(self->checkout->dir, *mark);
-		bool on_host = file_exists(self->repository->store->workspace.project, path);
-		vec_each(change, &self->repository->store->changes) {
+		bool on_host = file_exists(self->repository->layer->workspace.project, path);
+		vec_each(change, &self->repository->layer->changes) {
 			if (!path_within(change->path, path))
 				continue;
 			if (in_sandbox && change->ours.mode)
@@ -63,9 +63,10 @@ static const char *operation_under_way(const struct following *self, bool in_san
 static void recall_branch(const struct following *self)
 {
 	struct checkout *checkout = self->checkout;
-	const char *branch = imports_waiting_branch(&self->project->imports, checkout->last_logged);
+	const char *branch = import_records_waiting_branch(&self->project->imports, checkout->last_logged);
 	vec_each(update, &self->repository->updates)
-		if (update_is_branch(update) && !update->refusal && same_text(update->new, checkout->last_logged))
+		if (ref_update_is_branch(update) && !update->refused &&
+		    same_text(update->new, checkout->last_logged))
 			branch = update->ref;
 	if (!branch || same_text(checkout->ours.id, checkout->last_logged))
 		return;
@@ -76,12 +77,12 @@ static void recall_branch(const struct following *self)
 static int has_moved(const struct following *self, bool still)
 {
 	const struct checkout *checkout = self->checkout;
-	const struct update *work = repository_update(self->repository, &checkout->ours);
+	const struct ref_update *work = repository_head_update(self->repository, &checkout->ours);
 	if (work)
-		return !work->refusal;
+		return !work->refused;
 	bool same = same_text(checkout->ours.branch, checkout->host.branch) &&
 		    (checkout->ours.branch || same_text(checkout->ours.id, checkout->host.id));
-	if (same || imports_merged(&self->project->imports, checkout->ours.id))
+	if (same || import_records_is_merged(&self->project->imports, checkout->ours.id))
 		return 0;
 	int taken_in = still ? 0 : git_contains(&checkout->git, checkout->host.id, checkout->ours.id, self->err);
 	return taken_in < 0 ? -1 : !taken_in;
@@ -99,14 +100,14 @@ static int check_abandoned(const struct following *self)
 		    &lost, self->err) < 0)
 		return -1;
 	if (lost)
-		object(&checkout->objection, "it would leave the host's detached commit %.7s behind", lost);
+		set_reason_once(&checkout->blocked, "it would leave the host's detached commit %.7s behind", lost);
 	return 0;
 }
 
 static int find_objection(const struct following *self, bool still)
 {
 	struct checkout *checkout = self->checkout;
-	struct update *work = repository_update(self->repository, &checkout->ours);
+	struct ref_update *work = repository_head_update(self->repository, &checkout->ours);
 	const struct change *index = repository_change(self->repository, checkout->dir, "index");
 	if (work && stale_commits_check(self->project, checkout, work, !still || (index && !index->host_is_base),
 					self->err) < 0)
@@ -114,26 +115,28 @@ static int find_objection(const struct following *self, bool still)
 	const char *operation = operation_under_way(self, false);
 	bool same_branch = same_text(checkout->ours.branch, checkout->host.branch);
 	if (work && work->in_use && !same_branch)
-		object(&checkout->objection, "another work tree has %s checked out", ref_short_name(work->ref));
-	if (work && work->objection)
-		object(&checkout->objection, "%s", work->objection);
+		set_reason_once(&checkout->blocked, "another work tree has %s checked out",
+				refs_short_name(work->ref));
+	if (work && work->blocked)
+		set_reason_once(&checkout->blocked, "%s", work->blocked);
 	if (operation)
-		object(&checkout->objection, "the host is in the middle of %s", operation);
+		set_reason_once(&checkout->blocked, "the host is in the middle of %s", operation);
 	vec_each(difference, &checkout->committed) {
 		AUTO_FREE char *path = project_path(self, difference->path);
 		if (!path)
-			object(&checkout->objection, "%s, which lies outside the project, would change",
-			       difference->path);
-		const char *held = held_commits_held_reason(self->project, self->repository, difference->path);
+			set_reason_once(&checkout->blocked, "%s, which lies outside the project, would change",
+					difference->path);
+		const char *held = held_commits_path_reason(self->project, self->repository, difference->path);
 		if (held)
-			object(&checkout->objection, "%s would change, which is held: %s", difference->path, held);
+			set_reason_once(&checkout->blocked, "%s would change, which is held: %s", difference->path,
+					held);
 	}
-	if (still || checkout->objection)
-		return checkout->objection ? 0 : check_abandoned(self);
+	if (still || checkout->blocked)
+		return checkout->blocked ? 0 : check_abandoned(self);
 
 	int ahead = same_branch ? git_contains(&checkout->git, checkout->ours.id, checkout->host.id, self->err) : 0;
 	if (ahead == 0)
-		object(&checkout->objection, "the host's checkout has moved too");
+		set_reason_once(&checkout->blocked, "the host's checkout has moved too");
 	return ahead < 0 ? -1 : 0;
 }
 
@@ -152,10 +155,10 @@ void checkout_hold_back(const struct checkout *checkout, struct pending *files)
 static void hold_back_commits(const struct following *self)
 {
 	checkout_hold_back(self->checkout, &self->project->files);
-	vec_each(change, &self->repository->store->changes) {
+	vec_each(change, &self->repository->layer->changes) {
 		const char *rest = path_below(change->path, self->checkout->dir);
 		if (rest && !change->internal &&
-		    (gitdir_role(rest) == ROLE_OPERATION || gitdir_role(rest) == ROLE_DRAFT))
+		    (gitdir_role(rest) == ROLE_OPERATION || gitdir_role(rest) == ROLE_OPERATION_DATA))
 			change->waiting = until_merged;
 	}
 }
@@ -196,19 +199,19 @@ static int judge_checkout(const struct following *self)
 		return 0;
 
 	int still = host_stood_still(self);
-	if (still < 0 || updates_add_detached(self->project, self->repository, checkout, self->err) < 0)
+	if (still < 0 || ref_updates_add_detached(self->project, self->repository, checkout, self->err) < 0)
 		return -1;
-	if (!still && checkout->last_logged && !repository_update(self->repository, &checkout->ours))
+	if (!still && checkout->last_logged && !repository_head_update(self->repository, &checkout->ours))
 		recall_branch(self);
 	int moves = has_moved(self, still);
 	checkout->moves = moves > 0;
-	if (moves < 0 || (moves && (differences_between(&checkout->git, checkout->host.id, checkout->ours.id,
-							&checkout->committed, self->err) < 0 ||
+	if (moves < 0 || (moves && (index_diff_commits(&checkout->git, checkout->host.id, checkout->ours.id,
+						       &checkout->committed, self->err) < 0 ||
 				    find_objection(self, still) < 0)))
 		return -1;
-	if (!checkout->objection && staging_find(self->project, self->repository, checkout, self->err) < 0)
+	if (!checkout->blocked && index_merge_find_staged(self->project, self->repository, checkout, self->err) < 0)
 		return -1;
-	if (checkout->objection)
+	if (checkout->blocked)
 		hold_back_commits(self);
 	return 0;
 }
@@ -227,44 +230,44 @@ static bool is_being_rebased(const struct checkout *checkout, const char *ref)
 }
 
 /* A branch that is checked out can only move together with its work tree. */
-static void tie_to_checkout(const struct repository *repository, struct update *update)
+static void tie_to_checkout(const struct repository *repository, struct ref_update *update)
 {
 	vec_each(checkout, &repository->checkouts)
-		if (!checkout->fresh && is_being_rebased(checkout, update->ref))
-			replace_text(&update->objection,
+		if (!checkout->sandbox_only && is_being_rebased(checkout, update->ref))
+			replace_text(&update->blocked,
 				     xstrdup("the host is in the middle of a rebase, to finish or abort first"));
 
-	const struct checkout *tied = repository_tied_to(repository, update);
+	const struct checkout *tied = repository_checked_out_in(repository, update);
 	if (!tied && update->in_use)
-		object(&update->objection, "another work tree has it checked out");
-	else if (tied && tied->objection)
-		object(&update->objection, "%s", tied->objection);
+		set_reason_once(&update->blocked, "another work tree has it checked out");
+	else if (tied && tied->blocked)
+		set_reason_once(&update->blocked, "%s", tied->blocked);
 	else if (tied && !tied->moves && !tied->unfinished)
-		object(&update->objection, "the host has checked it out since");
+		set_reason_once(&update->blocked, "the host has checked it out since");
 	update->in_use |= tied != NULL;
 }
 
-int checkout_judge(struct project *project, struct repository *repository, struct error *err)
+int checkout_check(struct project *project, struct repository *repository, struct error *err)
 {
 	vec_each(checkout, &repository->checkouts)
-		if (!checkout->fresh &&
+		if (!checkout->sandbox_only &&
 		    judge_checkout(&(struct following){ project, repository, checkout, err }) < 0)
 			return -1;
 	vec_each(checkout, &repository->checkouts)
-		if ((!checkout->fresh || checkout->vanished) && !checkout->unfinished &&
-		    updates_add_abandoned(project, repository, checkout, err) < 0)
+		if ((!checkout->sandbox_only || checkout->vanished) && !checkout->unfinished &&
+		    ref_updates_add_abandoned(project, repository, checkout, err) < 0)
 			return -1;
 	/* Where the host has that path, no copy of the work tree can bring its commits. */
 	vec_each(checkout, &repository->checkouts)
-		if (checkout->beside && file_exists(AT_FDCWD, checkout->beside) &&
+		if (checkout->kept_at && file_exists(AT_FDCWD, checkout->kept_at) &&
 		    !operation_under_way(&(struct following){ project, repository, checkout, err }, true) &&
-		    updates_add_beside(project, repository, checkout, err) < 0)
+		    ref_updates_add_kept(project, repository, checkout, err) < 0)
 			return -1;
 	vec_each(checkout, &repository->checkouts)
-		if (checkout->fresh && stale_commits_check_log(repository, checkout, err) < 0)
+		if (checkout->sandbox_only && stale_commits_check_log(repository, checkout, err) < 0)
 			return -1;
 	vec_each(update, &repository->updates)
-		if (update_is_branch(update) && !update->refusal)
+		if (ref_update_is_branch(update) && !update->refused)
 			tie_to_checkout(repository, update);
 	return 0;
 }

@@ -26,10 +26,10 @@ static enum keep worth_keeping(const struct repository *repository)
 }
 
 /* After a bad reset, HEAD's log is the way back to its commits. */
-static bool is_safety_net(const struct repository *repository, const struct change *change, enum role role)
+static bool is_safety_net(const struct repository *repository, const struct change *change, enum gitdir_role role)
 {
 	vec_each(checkout, &repository->checkouts) {
-		AUTO_FREE char *log = checkout->has_strays ? path_join(checkout->dir, "logs/HEAD") : NULL;
+		AUTO_FREE char *log = checkout->has_unreachable ? path_join(checkout->dir, "logs/HEAD") : NULL;
 		if (log && change->ours.mode && (role == ROLE_OBJECTS || path_within(log, change->path)))
 			return true;
 	}
@@ -47,12 +47,12 @@ static bool holds_lfs_content(const struct changes *changes, const struct change
 
 static bool is_dropped(const struct repository *repository, const struct change *change, enum keep keep)
 {
-	enum role role = gitdir_role(path_below(change->path, repository->dir));
+	enum gitdir_role role = gitdir_role(path_below(change->path, repository->dir));
 	/* A lock that a killed git left would stop every later one. */
 	if (S_ISREG(change->ours.mode) && text_ends_with(change->path, ".lock"))
 		return true;
 	if (is_safety_net(repository, change, role) || worktrees_need(repository, change) ||
-	    (role == ROLE_LFS && holds_lfs_content(&repository->store->changes, change)))
+	    (role == ROLE_LFS && holds_lfs_content(&repository->layer->changes, change)))
 		return false;
 	/* Hiding an object gains nothing, and a deleted directory would hide the host's next ones too. */
 	if (role == ROLE_OBJECTS || role == ROLE_LFS)
@@ -63,7 +63,7 @@ static bool is_dropped(const struct repository *repository, const struct change 
 static int drop_state(const struct project *project, const struct repository *repository, enum keep keep,
 		      struct error *err)
 {
-	const struct pending *store = repository->store;
+	const struct pending *store = repository->layer;
 	AUTO(cursor) upper = CURSOR(store->workspace.upper);
 	vec_each(change, &store->changes) {
 		if (!repository_owns(&project->repositories, repository, change) ||
@@ -82,30 +82,31 @@ static int tidy_index(const struct project *project, const struct repository *re
 		      const struct checkout *checkout, enum keep keep, struct error *err)
 {
 	const struct change *index = repository_change(repository, checkout->dir, "index");
-	if (!index || checkout->fresh || keep == KEEP_NOTHING)
+	if (!index || checkout->sandbox_only || keep == KEEP_NOTHING)
 		return 0;
 	AUTO_FREE char *path = path_join(checkout->git.dir, "index");
 	AUTO_FD int host = index->host_is_base ? file_open_regular(AT_FDCWD, path) : -1;
-	if (staging_keep_base(project, checkout->git.dir, host, err) < 0)
+	if (index_merge_keep_base(project, checkout->git.dir, host, err) < 0)
 		return -1;
 	/* Where the sandbox goes on seeing the host's HEAD, its index has to keep up with that. */
 	if (checkout->moves || checkout->unfinished || repository->problem ||
-	    repository_update(repository, &checkout->ours) || !staging_is_stale(project, checkout->git.dir))
+	    repository_head_update(repository, &checkout->ours) ||
+	    !index_merge_is_stale(project, checkout->git.dir))
 		return 0;
-	return staging_rebuild(project, repository->store, &checkout->git, &checkout->staged, err);
+	return index_merge_rebuild(project, repository->layer, &checkout->git, &checkout->staged, err);
 }
 
 static int detach(const struct repository *repository, const struct checkout *checkout, struct error *err)
 {
-	const struct workspace *workspace = &repository->store->workspace;
-	AUTO_FREE char *text = ref_file_text(checkout->ours.id);
+	const struct workspace *workspace = &repository->layer->workspace;
+	AUTO_FREE char *text = refs_format_loose(checkout->ours.id);
 	AUTO_FD int dir = dir_walk(workspace->upper, checkout->dir, false);
 	if (dir < 0 || file_replace(dir, "HEAD", text, strlen(text), true) < 0)
 		return fail_errno(err, "cannot write git's HEAD in %s", workspace->sandbox->path);
 	report_note(workspace->report,
 		    "the host has moved or deleted %s, so inside %s stays at %.7s, on a detached HEAD",
-		    ref_short_name(checkout->lost_branch), checkout->beside ? checkout->beside : checkout->git.top,
-		    checkout->ours.id);
+		    refs_short_name(checkout->lost_branch),
+		    checkout->kept_at ? checkout->kept_at : checkout->git.top, checkout->ours.id);
 	return 0;
 }
 
@@ -114,17 +115,17 @@ static int tidy_head(const struct repository *repository, struct checkout *check
 		     struct error *err)
 {
 	AUTO(strv) strays = { 0 };
-	if (repository->problem || (checkout->fresh && !checkout->beside))
+	if (repository->problem || (checkout->sandbox_only && !checkout->kept_at))
 		return 0;
-	if (checkout->lost_branch && (keep == KEEP_ALL || checkout->beside) && !repository->refs.in_table &&
+	if (checkout->lost_branch && (keep == KEEP_ALL || checkout->kept_at) && !repository->refs.uses_reftable &&
 	    detach(repository, checkout, err) < 0)
 		return -1;
-	if (keep == KEEP_ALL || checkout->beside || repository->refs.in_table)
+	if (keep == KEEP_ALL || checkout->kept_at || repository->refs.uses_reftable)
 		return 0;
-	if (reflog_find_strays(repository, checkout, &strays, err) < 0)
+	if (reflog_find_unreachable(repository, checkout, &strays, err) < 0)
 		return -1;
-	checkout->has_strays = strays.len;
-	return strays.len && !checkout->has_host_log ? reflog_catch_up(repository, checkout, err) : 0;
+	checkout->has_unreachable = strays.len;
+	return strays.len && !checkout->has_host_log ? reflog_append_from_host(repository, checkout, err) : 0;
 }
 
 /* A ref of the sandbox's that has nothing to tell the host gives way to the host's. */
@@ -132,10 +133,10 @@ static int tidy_refs(const struct repository *repository, enum keep keep, struct
 {
 	AUTO(strv) lasting = { 0 };
 	vec_each(item, &repository->refs.own) {
-		AUTO_FREE char *name = ref_name(*item);
+		AUTO_FREE char *name = refs_name_of(*item);
 		if (keep == KEEP_ALL &&
 		    (repository_find_update(repository, name) || repository_is_unfinished(repository) ||
-		     ref_is_transient(name) || *ref_value(*item) == '@' ||
+		     refs_is_transient(name) || *refs_value_of(*item) == '@' ||
 		     (repository->unfetched && text_after(name, "refs/remotes/"))))
 			strv_add(&lasting, *item);
 	}
@@ -148,14 +149,14 @@ static int tidy_repository(const struct project *project, const struct repositor
 {
 	vec_each(checkout, &repository->checkouts)
 		if (tidy_head(repository, checkout, keep, err) < 0 ||
-		    (checkout->beside && worktree_repair_record(repository, checkout, err) < 0))
+		    (checkout->kept_at && worktrees_repair_record(repository, checkout, err) < 0))
 			return -1;
 	if (drop_state(project, repository, keep, err) < 0)
 		return -1;
 	vec_each(checkout, &repository->checkouts)
 		if (tidy_index(project, repository, checkout, keep, err) < 0)
 			return -1;
-	if (keep != KEEP_ALL && !worktrees_are_beside(repository))
+	if (keep != KEEP_ALL && !worktrees_any_kept(repository))
 		return 0;
 	objects_keep_unpushed(repository);
 	return repository->scratch && !repository->problem && tidy_refs(repository, keep, err) < 0 ? -1 : 1;
@@ -177,7 +178,7 @@ int git_cleanup(struct project *project, struct error *err)
 		vec_each(repository, &project->repositories) {
 			enum keep keep = worth_keeping(repository);
 			kept |= keep == KEEP_ALL;
-			int due = repository->store == layer ? tidy_repository(project, repository, keep, err) : 0;
+			int due = repository->layer == layer ? tidy_repository(project, repository, keep, err) : 0;
 			if (due < 0)
 				return -1;
 			if (due)
@@ -187,6 +188,6 @@ int git_cleanup(struct project *project, struct error *err)
 	}
 	if (kept || !project->imports.fields.len)
 		return 0;
-	imports_free(&project->imports);
-	return imports_save(&project->imports, &project->files.sandbox, err);
+	import_records_free(&project->imports);
+	return import_records_save(&project->imports, &project->files.sandbox, err);
 }

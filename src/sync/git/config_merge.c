@@ -9,7 +9,7 @@
 static bool load(int root, const char *path, struct buf *text)
 {
 	AUTO(cursor) cursor = CURSOR(root);
-	return content_load((struct entry){ cursor_parent(&cursor, path, false), path_name(path), S_IFREG },
+	return content_load((struct dir_entry){ cursor_parent(&cursor, path, false), path_name(path), S_IFREG },
 			    text) == 0;
 }
 
@@ -29,7 +29,7 @@ void git_config_merge(const struct pending *layer, struct change *change)
 	AUTO(buf) merged = { 0 };
 	if (!change->conflict || !S_ISREG(change->ours.mode) || !S_ISREG(change->host.mode) ||
 	    !load_base(layer, change->path, &base) || !load(layer->workspace.project, change->path, &host) ||
-	    !load(layer->workspace.upper, change->path, &ours) || !config_merge(&base, &host, &ours, &merged))
+	    !load(layer->workspace.upper, change->path, &ours) || !gitconfig_merge(&base, &host, &ours, &merged))
 		return;
 	change->conflict = false;
 	change->merged = true;

@@ -7,21 +7,21 @@
 #include "base/sys/override_modes.h"
 #include "base/sys/tree.h"
 
-int git_make_directory(int dir, const char *path)
+int create_as_owner_directory(int dir, const char *path)
 {
 	/* The links that it follows are the user's own. */
 	int found = openat(dir, *path ? path : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (found >= 0 || errno != ENOENT || !*path)
 		return found;
 	AUTO_FREE char *above = path_parent(path);
-	AUTO_FD int parent = git_make_directory(dir, above);
+	AUTO_FD int parent = create_as_owner_directory(dir, above);
 	if (parent < 0 || (mkdirat(parent, path_name(path), ACCESSPERMS) < 0 && errno != EEXIST))
 		return -1;
 	AUTO_FD int made = dir_open(parent, path_name(path));
 	return made < 0 || owner_pass_down(parent, path_name(path)) < 0 ? -1 : take_fd(&made);
 }
 
-int git_make_file(int dir, const char *name, int flags)
+int create_as_owner_file(int dir, const char *name, int flags)
 {
 	flags |= O_WRONLY | O_NOFOLLOW | O_CLOEXEC;
 	AUTO_FD int made = openat(dir, name, flags | O_CREAT | O_EXCL, DEFFILEMODE);

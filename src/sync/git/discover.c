@@ -49,9 +49,9 @@ static char *shown_work_tree(const struct discovery *self, const char *dir)
 {
 	const struct project *project = self->project;
 	AUTO_FREE char *real = path_join(self->layer->sandbox.project, dir);
-	AUTO_FREE char *top = git_work_tree_of(real);
+	AUTO_FREE char *top = gitdir_location_work_tree(real);
 	bool shown =
-		top && (path_within(top, project->files.sandbox.project) || same_text(top, project->place.top));
+		top && (path_within(top, project->files.sandbox.project) || same_text(top, project->location.top));
 	return shown ? take_ptr(&top) : NULL;
 }
 
@@ -94,13 +94,13 @@ static void add_checkout(const struct discovery *self, struct repository *reposi
 	AUTO_FREE char *real = path_join(self->layer->sandbox.project, dir);
 	AUTO_FREE char *top = fresh ? NULL : shown_work_tree(self, dir);
 	AUTO_FREE char *outside = fresh ? outside_work_tree(self, dir) : NULL;
-	char *beside = outside ? worktree_locate(self->project, real, outside) : NULL;
+	char *kept_at = outside ? worktrees_locate(self->project, real, outside) : NULL;
 	if (fresh || (top && !sandbox_removed(self, dir, "HEAD")))
 		vec_push(&repository->checkouts, (struct checkout){ .dir = xstrdup(dir),
 								    .git = git_at(real, top),
-								    .fresh = fresh,
-								    .beside = beside,
-								    .vanished = outside && !beside });
+								    .sandbox_only = fresh,
+								    .kept_at = kept_at,
+								    .vanished = outside && !kept_at });
 }
 
 static void add_linked_checkouts(const struct discovery *self, struct repository *repository, int root, bool fresh)
@@ -122,11 +122,11 @@ static struct repository *repository_at(const struct discovery *self, const char
 {
 	struct repositories *all = &self->project->repositories;
 	vec_each_reverse(known, all)
-		if (known->store == self->layer && streq(known->dir, dir))
+		if (known->layer == self->layer && streq(known->dir, dir))
 			return known;
 
 	AUTO_FREE char *real = path_join(self->layer->sandbox.project, dir);
-	vec_push(all, (struct repository){ .store = self->layer, .dir = xstrdup(dir), .git = git_at(real, NULL) });
+	vec_push(all, (struct repository){ .layer = self->layer, .dir = xstrdup(dir), .git = git_at(real, NULL) });
 	struct repository *repository = vec_last(all);
 	add_checkout(self, repository, dir, false);
 	add_linked_checkouts(self, repository, self->layer->workspace.project, false);
@@ -148,13 +148,13 @@ static void classify(const struct discovery *self, struct change *change, const 
 	bool linked = !streq(own, common);
 	AUTO_FREE char *top = linked ? shown_work_tree(self, own) : NULL;
 	/* To git inside, a work tree that the sandbox does not show is gone, and it may tidy up after it. */
-	enum role role = linked && !top ? ROLE_SCRAP : gitdir_role(path_below(change->path, own));
-	if (role != ROLE_SCRAP && linked && sandbox_removed(self, own, "HEAD"))
+	enum gitdir_role role = linked && !top ? ROLE_TEMPORARY : gitdir_role(path_below(change->path, own));
+	if (role != ROLE_TEMPORARY && linked && sandbox_removed(self, own, "HEAD"))
 		return;
 
 	/* An operation of the host's that the sandbox brought to its end has to end on the host too. */
-	bool ends =
-		(role == ROLE_OPERATION || role == ROLE_DRAFT) && !change->ours.mode && ends_operation(self, own);
+	bool ends = (role == ROLE_OPERATION || role == ROLE_OPERATION_DATA) && !change->ours.mode &&
+		    ends_operation(self, own);
 	change->internal = role != ROLE_FILE && !ends;
 	if (role == ROLE_FILE && gitdir_is_config(path_below(change->path, own)))
 		git_config_merge(self->layer, change);
@@ -202,7 +202,7 @@ void discover_repositories(struct project *project, struct pending *layer)
 	vec_each(change, &layer->changes)
 		examine(&self, change);
 	vec_each(repository, &project->repositories)
-		for (size_t i = repository->store == layer ? layer->changes.len : 0; i > 0; i--) {
+		for (size_t i = repository->layer == layer ? layer->changes.len : 0; i > 0; i--) {
 			struct change *change = &layer->changes.items[i - 1];
 			if ((S_ISDIR(change->ours.mode) || S_ISDIR(change->host.mode)) &&
 			    path_inside(change->path, repository->dir))

@@ -93,7 +93,7 @@ static bool read_value(const char **at, struct buf *value)
 	return !quoted;
 }
 
-static bool read_entry(const char *text, const char **at, const struct buf *section, struct config *config)
+static bool read_entry(const char *text, const char **at, const struct buf *section, struct gitconfig *config)
 {
 	size_t start = (size_t)(*at - text);
 	AUTO(buf) key = { 0 };
@@ -106,11 +106,11 @@ static bool read_entry(const char *text, const char **at, const struct buf *sect
 		buf_puts(&value, "true");
 	else if (byte != '=' || !read_value(at, &value))
 		return false;
-	vec_push(config, (struct config_entry){ buf_take(&key), buf_take(&value), start, (size_t)(*at - text) });
+	vec_push(config, (struct gitconfig_entry){ buf_take(&key), buf_take(&value), start, (size_t)(*at - text) });
 	return true;
 }
 
-bool config_parse(struct config *config, const struct buf *text)
+bool gitconfig_parse(struct gitconfig *config, const struct buf *text)
 {
 	enum { SECTION_LIMIT = 4096 };
 	AUTO(buf) section = { 0 };
@@ -132,7 +132,7 @@ bool config_parse(struct config *config, const struct buf *text)
 	return false;
 }
 
-static const struct config_entry *next_with(const struct config *config, const char *key, size_t *at)
+static const struct gitconfig_entry *next_with(const struct gitconfig *config, const char *key, size_t *at)
 {
 	while (*at < config->len)
 		if (streq(config->items[(*at)++].key, key))
@@ -140,11 +140,11 @@ static const struct config_entry *next_with(const struct config *config, const c
 	return NULL;
 }
 
-static bool have_same_values(const struct config *a, const struct config *b, const char *key)
+static bool have_same_values(const struct gitconfig *a, const struct gitconfig *b, const char *key)
 {
 	for (size_t i = 0, j = 0;;) {
-		const struct config_entry *first = next_with(a, key, &i);
-		const struct config_entry *second = next_with(b, key, &j);
+		const struct gitconfig_entry *first = next_with(a, key, &i);
+		const struct gitconfig_entry *second = next_with(b, key, &j);
 		if (!first || !second || !streq(first->value, second->value))
 			return !first && !second;
 	}
@@ -167,13 +167,13 @@ static void add_lines(struct buf *out, const char *start, const char *end)
 		add_byte(out, '\n');
 }
 
-bool config_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *merged)
+bool gitconfig_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *merged)
 {
 	enum { KEY_LIMIT = 10000 }; /* Each key is compared with all the others. */
-	AUTO(config) was = { 0 };
-	AUTO(config) theirs = { 0 };
-	AUTO(config) mine = { 0 };
-	if (!config_parse(&was, base) || !config_parse(&theirs, host) || !config_parse(&mine, ours) ||
+	AUTO(gitconfig) was = { 0 };
+	AUTO(gitconfig) theirs = { 0 };
+	AUTO(gitconfig) mine = { 0 };
+	if (!gitconfig_parse(&was, base) || !gitconfig_parse(&theirs, host) || !gitconfig_parse(&mine, ours) ||
 	    theirs.len + mine.len > KEY_LIMIT)
 		return false;
 
@@ -207,33 +207,33 @@ bool config_merge(const struct buf *base, const struct buf *host, const struct b
 	return true;
 }
 
-bool config_is_include(const struct config_entry *entry)
+bool gitconfig_is_include(const struct gitconfig_entry *entry)
 {
 	return streq(entry->key, "include.path") ||
 	       (text_after(entry->key, "includeif.") && text_ends_with(entry->key, ".path"));
 }
 
-static void load(struct config *config, const char *path, const char *home, int depth)
+static void load(struct gitconfig *config, const char *path, const char *home, int depth)
 {
 	AUTO(buf) text = { 0 };
-	AUTO(config) own = { 0 };
+	AUTO(gitconfig) own = { 0 };
 	if (depth > INCLUDE_DEPTH_LIMIT || file_read(AT_FDCWD, path, SMALL_FILE_LIMIT, &text) < 0)
 		return;
-	config_parse(&own, &text);
+	gitconfig_parse(&own, &text);
 
 	AUTO_FREE char *dir = path_parent(path);
 	for (size_t i = 0; i < own.len && config->len < ENTRY_LIMIT; i++) {
-		struct config_entry *entry = &own.items[i];
-		bool include = config_is_include(entry);
+		struct gitconfig_entry *entry = &own.items[i];
+		bool include = gitconfig_is_include(entry);
 		AUTO_FREE char *named = include ? expand_home(entry->value, home) : NULL;
 		char *value = include ? path_absolute(dir, named) : take_ptr(&entry->value);
-		vec_push(config, (struct config_entry){ take_ptr(&entry->key), value });
+		vec_push(config, (struct gitconfig_entry){ take_ptr(&entry->key), value });
 		if (include)
 			load(config, value, home, depth + 1);
 	}
 }
 
-void config_load(struct config *config, const char *path, const char *home)
+void gitconfig_load(struct gitconfig *config, const char *path, const char *home)
 {
 	load(config, path, home, 0);
 }
@@ -244,17 +244,17 @@ static const char *path_from(const char *variable, const char *usual)
 	return moved && *moved == '/' ? moved : usual;
 }
 
-void config_load_global(struct config *config, const char *home)
+void gitconfig_load_global(struct gitconfig *config, const char *home)
 {
 	const char *xdg = getenv("XDG_CONFIG_HOME");
 	AUTO_FREE char *newer = xdg && *xdg ? path_join(xdg, "git/config") : path_join(home, ".config/git/config");
 	AUTO_FREE char *older = path_join(home, ".gitconfig");
-	config_load(config, path_from("GIT_CONFIG_SYSTEM", "/etc/gitconfig"), home);
-	config_load(config, newer, home);
-	config_load(config, path_from("GIT_CONFIG_GLOBAL", older), home);
+	gitconfig_load(config, path_from("GIT_CONFIG_SYSTEM", "/etc/gitconfig"), home);
+	gitconfig_load(config, newer, home);
+	gitconfig_load(config, path_from("GIT_CONFIG_GLOBAL", older), home);
 }
 
-const char *config_value(const struct config *config, const char *key)
+const char *gitconfig_value(const struct gitconfig *config, const char *key)
 {
 	vec_each_reverse(entry, config)
 		if (streq(entry->key, key))
@@ -262,18 +262,18 @@ const char *config_value(const struct config *config, const char *key)
 	return NULL;
 }
 
-bool config_is_on(const struct config *config, const char *key)
+bool gitconfig_is_on(const struct gitconfig *config, const char *key)
 {
-	const char *value = config_value(config, key);
+	const char *value = gitconfig_value(config, key);
 	return value && text_index(ARGV("true", "yes", "on", "1"), value) >= 0;
 }
 
-void config_free(struct config *config)
+void gitconfig_free(struct gitconfig *config)
 {
 	vec_each(entry, config) {
 		free(entry->key);
 		free(entry->value);
 	}
 	free(config->items);
-	*config = (struct config){ 0 };
+	*config = (struct gitconfig){ 0 };
 }

@@ -23,12 +23,12 @@ const char *gitdir_operation(const char *path)
 	return NULL;
 }
 
-enum role gitdir_role(const char *path)
+enum gitdir_role gitdir_role(const char *path)
 {
 	if (text_after(path, "objects/"))
 		return text_ends_with(path, "alternates") ? ROLE_FILE : ROLE_OBJECTS;
 	if (path_within(path, "lfs"))
-		return streq(path, "lfs") || path_within(path, "lfs/objects") ? ROLE_LFS : ROLE_SCRAP;
+		return streq(path, "lfs") || path_within(path, "lfs/objects") ? ROLE_LFS : ROLE_TEMPORARY;
 	if (text_after(path, "modules/") || text_after(path, "worktrees/") || text_after(path, "hooks/"))
 		return ROLE_FILE;
 	if (text_matches_any(path,
@@ -36,7 +36,7 @@ enum role gitdir_role(const char *path)
 				  "gc.pid", "info/refs", "shallow", "rr-cache*", "fsmonitor--daemon*",
 				  "index.stash.*", "next-index-*", "packed-refs.new", "lost-found*"),
 			     0))
-		return ROLE_SCRAP;
+		return ROLE_TEMPORARY;
 	if (text_matches_any(
 		    path, ARGV("HEAD", "packed-refs", "refs", "refs/*", "reftable", "reftable/*", "logs", "logs/*"),
 		    0))
@@ -46,7 +46,7 @@ enum role gitdir_role(const char *path)
 	if (gitdir_operation(path))
 		return ROLE_OPERATION;
 	if (text_matches_any(path, ARGV("MERGE_*", "AUTO_MERGE", "REBASE_HEAD", "SQUASH_MSG", "BISECT_*"), 0))
-		return ROLE_DRAFT;
+		return ROLE_OPERATION_DATA;
 	return streq(path, "objects") ? ROLE_OBJECTS : ROLE_FILE;
 }
 
@@ -105,7 +105,7 @@ static bool is_plain_address(const char *value)
 	return !strstr(value, "::") && *value != '-';
 }
 
-static bool is_harmless(const struct config_entry *entry, bool fresh)
+static bool is_harmless(const struct gitconfig_entry *entry, bool fresh)
 {
 	if (text_matches_any(entry->key, ARGV("remote.*.url", "branch.*.remote"), 0))
 		return is_plain_address(entry->value);
@@ -125,7 +125,7 @@ static bool is_harmless(const struct config_entry *entry, bool fresh)
 				0);
 }
 
-static const struct config_entry *next_risky(const struct config *config, size_t *at, bool fresh)
+static const struct gitconfig_entry *next_risky(const struct gitconfig *config, size_t *at, bool fresh)
 {
 	while (*at < config->len)
 		if (!is_harmless(&config->items[(*at)++], fresh))
@@ -133,16 +133,16 @@ static const struct config_entry *next_risky(const struct config *config, size_t
 	return NULL;
 }
 
-const char *gitdir_risky_key(const struct config *old, const struct config *new, bool fresh)
+const char *gitdir_risky_key(const struct gitconfig *old, const struct gitconfig *new, bool fresh)
 {
 	/* In order, since the last of two values wins. */
 	for (size_t i = 0, j = 0;;) {
-		const struct config_entry *was = next_risky(old, &i, fresh);
-		const struct config_entry *is = next_risky(new, &j, fresh);
+		const struct gitconfig_entry *was = next_risky(old, &i, fresh);
+		const struct gitconfig_entry *is = next_risky(new, &j, fresh);
 		if (!was || !is)
 			return is ? is->key : was ? was->key : NULL;
 		if (!streq(was->key, is->key))
-			return config_value(new, was->key) ? is->key : was->key;
+			return gitconfig_value(new, was->key) ? is->key : was->key;
 		if (!streq(was->value, is->value))
 			return is->key;
 	}

@@ -50,40 +50,40 @@ bool gitdir_location_around(struct gitdir_location *place, const char *path, con
 	return false;
 }
 
-char *git_work_tree_of(const char *dir)
+char *gitdir_location_work_tree(const char *dir)
 {
 	AUTO_FREE char *parent = path_parent(dir);
 	AUTO_FREE char *entry = streq(path_name(parent), "worktrees") ? follow_file(dir, "gitdir", "") : NULL;
 	if (entry)
 		return path_parent(entry);
 
-	AUTO(config) config = { 0 };
+	AUTO(gitconfig) config = { 0 };
 	AUTO_FREE char *path = path_join(dir, "config");
 	AUTO_FREE char *own = path_join(dir, "config.worktree");
-	config_load(&config, path, "/");
+	gitconfig_load(&config, path, "/");
 	/* git sparse-checkout turns this on, and moves both keys there. */
-	if (config_is_on(&config, "extensions.worktreeconfig"))
-		config_load(&config, own, "/");
-	const char *named = config_value(&config, "core.worktree");
+	if (gitconfig_is_on(&config, "extensions.worktreeconfig"))
+		gitconfig_load(&config, own, "/");
+	const char *named = gitconfig_value(&config, "core.worktree");
 	AUTO_FREE char *top = named ? path_absolute(dir, named) : NULL;
 	if (top)
 		return realpath(top, NULL);
-	return streq(path_name(dir), ".git") && !config_is_on(&config, "core.bare") ? take_ptr(&parent) : NULL;
+	return streq(path_name(dir), ".git") && !gitconfig_is_on(&config, "core.bare") ? take_ptr(&parent) : NULL;
 }
 
-bool gitdir_location_is_mutual(const struct gitdir_location *place)
+bool gitdir_location_links_back(const struct gitdir_location *place)
 {
-	AUTO_FREE char *top = git_work_tree_of(place->own);
+	AUTO_FREE char *top = gitdir_location_work_tree(place->own);
 	return top && streq(top, place->top) && path_within(place->own, place->common);
 }
 
-void gitdir_location_load_config(const struct gitdir_location *place, const char *home, struct config *config)
+void gitdir_location_load_config(const struct gitdir_location *place, const char *home, struct gitconfig *config)
 {
 	AUTO_FREE char *shared = path_join(place->common, "config");
 	AUTO_FREE char *own = path_join(place->own, "config.worktree");
-	config_load_global(config, home);
-	config_load(config, shared, home);
-	config_load(config, own, home);
+	gitconfig_load_global(config, home);
+	gitconfig_load(config, shared, home);
+	gitconfig_load(config, own, home);
 }
 
 void gitdir_location_free(struct gitdir_location *place)

@@ -8,56 +8,57 @@
 #include "sync/git/ref_updates.h"
 
 /* Git itself refuses to touch a file that the host has edited, ignored or not. */
-static void fast_forward(struct project *project, const struct repository *repository, struct update *update,
-			 struct ref_transaction *ledger)
+static void fast_forward(struct project *project, const struct repository *repository, struct ref_update *update,
+			 struct ref_transaction *transaction)
 {
-	const struct checkout *checkout = repository_tied_to(repository, update);
+	const struct checkout *checkout = repository_checked_out_in(repository, update);
 	AUTO(error) refusal = { 0 };
-	if (checkout && import_branch_find_obstacles(checkout, update, update->new, &refusal) < 0)
-		object(&update->objection, "%s", refusal.text);
-	if (update->in_the_way.len)
-		object(&update->objection, "the host has uncommitted changes in %s", update->in_the_way.items[0]);
+	if (checkout && import_find_uncommitted(checkout, update, update->new, &refusal) < 0)
+		set_reason_once(&update->blocked, "%s", refusal.text);
+	if (update->uncommitted.len)
+		set_reason_once(&update->blocked, "the host has uncommitted changes in %s",
+				update->uncommitted.items[0]);
 	if (checkout && checkout->unfinished)
-		object(&update->objection, "%s is unfinished in the sandbox", checkout->unfinished);
+		set_reason_once(&update->blocked, "%s is unfinished in the sandbox", checkout->unfinished);
 	if (checkout && checkout->host.branch && streq(update->ref, "HEAD"))
-		object(&update->objection, "its commits are on no branch");
-	if (update->objection)
+		set_reason_once(&update->blocked, "its commits are on no branch");
+	if (update->blocked)
 		return;
 	if (!checkout)
-		ref_transaction_add(ledger, TRANSACTION_IDLE_BRANCH, &repository->git, update->ref, update->old,
-				    update->new);
+		ref_transaction_add(transaction, TRANSACTION_IDLE_BRANCH, &repository->git, update->ref,
+				    update->old, update->new);
 	else if (!project->policy->dry_run && git_run(&checkout->git,
 						      ARGV("merge", "--quiet", "--ff-only", "--no-autostash",
 							   "--no-overwrite-ignore", update->new),
 						      NULL, NULL, &refusal) < 0)
-		object(&update->objection, "%s", refusal.text);
-	update->carried = !update->objection;
-	if (update->carried)
-		import_branch_note(project, repository, update, update->new);
+		set_reason_once(&update->blocked, "%s", refusal.text);
+	update->applied = !update->blocked;
+	if (update->applied)
+		import_add_record(project, repository, update, update->new);
 }
 
 static int bring_repository(struct project *project, struct repository *repository, enum import how,
 			    struct error *err)
 {
 	const struct policy *policy = project->policy;
-	AUTO(ref_transaction) ledger = { 0 };
+	AUTO(ref_transaction) transaction = { 0 };
 	if (repository->excluded || !repository_count_commits(repository))
 		return 0;
 	if (objects_install(project, repository, err) < 0)
 		return -1;
 	vec_each(update, &repository->updates) {
-		if (!update_has_commits(update))
+		if (!ref_update_has_commits(update))
 			continue;
 		if (how == IMPORT_FF_ONLY && !policy->sign_imports)
-			fast_forward(project, repository, update, &ledger);
-		else if (import_branch_update(project, repository, update, &ledger, err) < 0)
+			fast_forward(project, repository, update, &transaction);
+		else if (import_to_branch(project, repository, update, &transaction, err) < 0)
 			return -1;
 	}
 	if (policy->dry_run)
 		return 0;
-	return imports_save(&project->imports, &project->files.sandbox, err) < 0
+	return import_records_save(&project->imports, &project->files.sandbox, err) < 0
 		       ? -1
-		       : ref_transaction_apply(&ledger, err);
+		       : ref_transaction_apply(&transaction, err);
 }
 
 int import_commits(struct project *project, enum import how, struct error *err)
@@ -73,7 +74,7 @@ static int records_submodule(const struct repository *repository, struct error *
 	AUTO(buf) commits = { 0 };
 	AUTO(buf) changed = { 0 };
 	vec_each(update, &repository->updates)
-		for (size_t i = 0; (update->carried || update->landing) && i < update->commits.len; i++)
+		for (size_t i = 0; (update->applied || update->import_branch) && i < update->commits.len; i++)
 			buf_printf(&commits, "%s\n", update->commits.items[i].id);
 	if (commits.len &&
 	    git_run(&repository->git,
@@ -85,7 +86,7 @@ static int records_submodule(const struct repository *repository, struct error *
 
 static int choose_submodules(const struct repository *repository, struct error *err)
 {
-	struct changes *changes = &repository->store->changes;
+	struct changes *changes = &repository->layer->changes;
 	AUTO_FREE char *modules = path_join(repository->dir, "modules");
 	const char *made = NULL; /* the new directory that the change lies in */
 	int any = 0;

@@ -5,29 +5,29 @@
 #include "base/text.h"
 #include "sync/git/intent_to_add.h"
 
-void differences_add(struct differences *differences, const char *path, const char *old, const char *new)
+void index_diff_add(struct index_diff *differences, const char *path, const char *old, const char *new)
 {
-	vec_push(differences, (struct difference){ xstrdup(path), xstrdup(old), xstrdup(new) });
+	vec_push(differences, (struct index_diff_entry){ xstrdup(path), xstrdup(old), xstrdup(new) });
 }
 
 static int by_path(const void *a, const void *b)
 {
-	return strcmp(((const struct difference *)a)->path, ((const struct difference *)b)->path);
+	return strcmp(((const struct index_diff_entry *)a)->path, ((const struct index_diff_entry *)b)->path);
 }
 
-void differences_sort(struct differences *differences)
+void index_diff_sort(struct index_diff *differences)
 {
 	vec_sort(differences, by_path);
 }
 
-const struct difference *differences_find(const struct differences *differences, const char *path)
+const struct index_diff_entry *index_diff_find(const struct index_diff *differences, const char *path)
 {
-	struct difference wanted = { .path = (char *)path };
+	struct index_diff_entry wanted = { .path = (char *)path };
 	return differences->len ? bsearch(&wanted, differences->items, differences->len, sizeof(wanted), by_path)
 				: NULL;
 }
 
-void differences_free(struct differences *differences)
+void index_diff_free(struct index_diff *differences)
 {
 	vec_each(difference, differences) {
 		free(difference->path);
@@ -35,7 +35,7 @@ void differences_free(struct differences *differences)
 		free(difference->new);
 	}
 	free(differences->items);
-	*differences = (struct differences){ 0 };
+	*differences = (struct index_diff){ 0 };
 }
 
 static char *side(const char *mode, const char *id)
@@ -49,7 +49,7 @@ static bool is_number(const char *word, const char *digits)
 }
 
 /* Its parts go back to git, as arguments and as lines of input. */
-bool difference_split(const char *line, struct strv *words)
+bool index_diff_split_line(const char *line, struct strv *words)
 {
 	if (*line == ':')
 		strv_split(words, line + 1, strlen(line + 1), ' ');
@@ -60,7 +60,7 @@ bool difference_split(const char *line, struct strv *words)
 }
 
 /* Reads pairs of ":MODE MODE ID ID STATUS" and a path. Returns 1 if a path is unmerged. */
-static int read_raw(const struct git *git, const char *const *args, bool swapped, struct differences *out,
+static int read_raw(const struct git *git, const char *const *args, bool swapped, struct index_diff *out,
 		    struct error *err)
 {
 	AUTO(strv) fields = { 0 };
@@ -69,20 +69,20 @@ static int read_raw(const struct git *git, const char *const *args, bool swapped
 	bool unmerged = false;
 	for (size_t i = 0; i + 1 < fields.len; i += 2) {
 		AUTO(strv) words = { 0 };
-		if (!difference_split(fields.items[i], &words))
+		if (!index_diff_split_line(fields.items[i], &words))
 			return fail(err, "git %s gave output of an unknown form; try another version of git",
 				    args[0]);
 		char *sides[] = { side(words.items[0], words.items[2]), side(words.items[1], words.items[3]) };
-		vec_push(out,
-			 (struct difference){ take_ptr(&fields.items[i + 1]), sides[swapped], sides[!swapped] });
+		vec_push(out, (struct index_diff_entry){ take_ptr(&fields.items[i + 1]), sides[swapped],
+							 sides[!swapped] });
 		unmerged |= *words.items[4] == 'U';
 	}
-	differences_sort(out);
+	index_diff_sort(out);
 	return unmerged;
 }
 
 /* Lists entries as differences that have only an old side. */
-static int read_entries(const struct git *git, const char *which, struct differences *out, struct error *err)
+static int read_entries(const struct git *git, const char *which, struct index_diff *out, struct error *err)
 {
 	AUTO(strv) lines = { 0 };
 	if (git_list(git, ARGV("ls-files", which, "-z"), NULL, '\0', &lines, err) < 0)
@@ -93,14 +93,14 @@ static int read_entries(const struct git *git, const char *which, struct differe
 		if (path && out->len && streq(vec_last(out)->path, path))
 			replace_text(&vec_last(out)->old, xasprintf("%s\n%s", vec_last(out)->old, entry));
 		else if (path)
-			differences_add(out, path, entry, "");
+			index_diff_add(out, path, entry, "");
 	}
 	return 0;
 }
 
-int differences_from_index(const struct git *git, const char *tree, struct differences *out, struct error *err)
+int index_diff_to_tree(const struct git *git, const char *tree, struct index_diff *out, struct error *err)
 {
-	AUTO(differences) stages = { 0 };
+	AUTO(index_diff) stages = { 0 };
 	int unmerged = read_raw(git,
 				ARGV("diff-index", "--cached", "--raw", "-z", "--no-renames",
 				     "--ignore-submodules=none", "--ita-invisible-in-index", tree, "--"),
@@ -108,15 +108,15 @@ int differences_from_index(const struct git *git, const char *tree, struct diffe
 	if (unmerged < 0 || (unmerged && read_entries(git, "--unmerged", &stages, err) < 0))
 		return -1;
 	vec_each(difference, out) {
-		const struct difference *staged = differences_find(&stages, difference->path);
+		const struct index_diff_entry *staged = index_diff_find(&stages, difference->path);
 		if (staged)
 			replace_text(&difference->old, xstrdup(staged->old));
 	}
 	return 0;
 }
 
-int differences_between(const struct git *git, const char *old, const char *new, struct differences *out,
-			struct error *err)
+int index_diff_commits(const struct git *git, const char *old, const char *new, struct index_diff *out,
+		       struct error *err)
 {
 	AUTO_FREE char *empty = NULL;
 	if (same_text(old, new))
@@ -172,7 +172,7 @@ static void add_instructions(struct buf *input, const char *path, const char *fr
 	buf_add(input, "", 1);
 
 	AUTO(strv) entries = { 0 };
-	strv_split(&entries, to, side_is_intent(to) ? 0 : strlen(to), '\n');
+	strv_split(&entries, to, intent_to_add_is_marked(to) ? 0 : strlen(to), '\n');
 	vec_each(entry, &entries) {
 		buf_printf(input, "%s\t%s", *entry, path);
 		buf_add(input, "", 1);
@@ -184,23 +184,23 @@ static int update(const struct git *git, const struct buf *input, struct error *
 	return input->len ? git_run(git, ARGV("update-index", "-z", "--index-info"), input, NULL, err) : 0;
 }
 
-int index_advance(const struct git *git, const struct differences *differences, struct error *err)
+int index_apply(const struct git *git, const struct index_diff *differences, struct error *err)
 {
 	AUTO(buf) input = { 0 };
 	vec_each(difference, differences)
 		add_instructions(&input, difference->path, difference->old, difference->new);
-	return update(git, &input, err) < 0 ? -1 : intents_add(git, differences, err);
+	return update(git, &input, err) < 0 ? -1 : intent_to_add_apply(git, differences, err);
 }
 
-int index_retreat(const struct git *git, const struct differences *differences, struct error *err)
+int index_revert(const struct git *git, const struct index_diff *differences, struct error *err)
 {
-	AUTO(differences) present = { 0 };
+	AUTO(index_diff) present = { 0 };
 	AUTO(buf) input = { 0 };
 	if (read_entries(git, "--stage", &present, err) < 0)
 		return -1;
 	vec_each(difference, differences) {
-		const struct difference *entry = differences_find(&present, difference->path);
-		size_t marked = side_is_intent(difference->new) ? strlen(INTENT_MARK) : 0;
+		const struct index_diff_entry *entry = index_diff_find(&present, difference->path);
+		size_t marked = intent_to_add_is_marked(difference->new) ? strlen(INTENT_MARK) : 0;
 		AUTO_FREE char *new = xstrndup(difference->new, strlen(difference->new) - marked);
 		const char *stage = entry && *new ? text_after(entry->old, new) : NULL;
 		if (entry ? stage && streq(stage, " 0") : !*difference->new)
@@ -209,7 +209,7 @@ int index_retreat(const struct git *git, const struct differences *differences, 
 	return update(git, &input, err);
 }
 
-int index_refresh(const struct git *git, const struct differences *differences, struct error *err)
+int index_refresh(const struct git *git, const struct index_diff *differences, struct error *err)
 {
 	AUTO_FREE char *sparse = NULL;
 	AUTO(strv) missing = { 0 };
@@ -219,7 +219,7 @@ int index_refresh(const struct git *git, const struct differences *differences, 
 	     git_list(git, ARGV("ls-files", "-z", "--deleted"), NULL, '\0', &missing, err) < 0))
 		return -1;
 	vec_each(path, &missing)
-		if (differences_find(differences, *path))
+		if (index_diff_find(differences, *path))
 			buf_add(&unseen, *path, strlen(*path) + 1);
 	if (unseen.len &&
 	    git_run(git, ARGV("update-index", "-z", "--skip-worktree", "--stdin"), &unseen, NULL, err) < 0)

@@ -20,31 +20,32 @@ static char *base_path(const struct project *project, const char *gitdir)
 	return xasprintf("%s/" BASES "/%s", project->files.sandbox.path, hash);
 }
 
-static bool starts_from(const struct differences *differences, const struct difference *wanted)
+static bool starts_from(const struct index_diff *differences, const struct index_diff_entry *wanted)
 {
-	const struct difference *found = differences_find(differences, wanted->path);
+	const struct index_diff_entry *found = index_diff_find(differences, wanted->path);
 	return found && streq(found->old, wanted->old);
 }
 
-static void add_staged(const struct project *project, struct checkout *checkout, const struct difference *entry)
+static void add_staged(const struct project *project, struct checkout *checkout,
+		       const struct index_diff_entry *entry)
 {
 	AUTO_FREE char *path = checkout_project_path(checkout, project->files.sandbox.project, entry->path);
 	if (!path)
 		return;
-	differences_add(&checkout->staged, entry->path, entry->old, entry->new);
-	const struct difference *committed = differences_find(&checkout->committed, entry->path);
+	index_diff_add(&checkout->staged, entry->path, entry->old, entry->new);
+	const struct index_diff_entry *committed = index_diff_find(&checkout->committed, entry->path);
 	if (!changes_find(&project->files.changes, path) && !(committed && streq(committed->new, entry->new)))
 		strv_add(&checkout->staged_only, path);
 }
 
-int staging_from_base(const struct project *project, const struct checkout *checkout, const char *tree,
-		      struct differences *out, struct error *err)
+int index_merge_diff_base(const struct project *project, const struct checkout *checkout, const char *tree,
+			  struct index_diff *out, struct error *err)
 {
 	AUTO_FREE char *base = base_path(project, checkout->git.dir);
 	AUTO(git) earlier = git_with(&checkout->git, "GIT_INDEX_FILE", base);
 	if (!file_exists(AT_FDCWD, base))
 		return 0;
-	return differences_from_index(&earlier, tree, out, err) < 0 ? -1 : 1;
+	return index_diff_to_tree(&earlier, tree, out, err) < 0 ? -1 : 1;
 }
 
 /* Those that neither the host's index has, nor the one that the sandbox started from. */
@@ -61,21 +62,22 @@ static int find_intended(const struct project *project, struct checkout *checkou
 	vec_each(entry, &checkout->intended)
 		if (!same_text(strv_ceiling(&known, entry->path), entry->path))
 			add_staged(project, checkout, entry);
-	differences_sort(&checkout->staged);
+	index_diff_sort(&checkout->staged);
 	return 0;
 }
 
-int staging_find(const struct project *project, const struct repository *repository, struct checkout *checkout,
-		 struct error *err)
+int index_merge_find_staged(const struct project *project, const struct repository *repository,
+			    struct checkout *checkout, struct error *err)
 {
-	AUTO(differences) from_host = { 0 };
-	AUTO(differences) from_base = { 0 };
+	AUTO(index_diff) from_host = { 0 };
+	AUTO(index_diff) from_base = { 0 };
 	const char *tree = checkout->tree ? checkout->tree : checkout->moves ? checkout->ours.id : NULL;
-	if (!tree || differences_from_index(&checkout->git, tree, &from_host, err) < 0)
+	if (!tree || index_diff_to_tree(&checkout->git, tree, &from_host, err) < 0)
 		return tree ? -1 : 0;
 
-	int has_base =
-		checkout->tree && from_host.len ? staging_from_base(project, checkout, tree, &from_base, err) : 0;
+	int has_base = checkout->tree && from_host.len
+			       ? index_merge_diff_base(project, checkout, tree, &from_base, err)
+			       : 0;
 	if (has_base < 0)
 		return -1;
 	bool all_ours =
@@ -83,11 +85,12 @@ int staging_find(const struct project *project, const struct repository *reposit
 	vec_each(entry, &from_host)
 		if (all_ours || starts_from(&from_base, entry) || starts_from(&checkout->committed, entry))
 			add_staged(project, checkout, entry);
-		else if (differences_find(&checkout->committed, entry->path))
-			object(&checkout->objection, "the host has staged a change of its own to %s", entry->path);
-	if (!checkout->objection)
+		else if (index_diff_find(&checkout->committed, entry->path))
+			set_reason_once(&checkout->blocked, "the host has staged a change of its own to %s",
+					entry->path);
+	if (!checkout->blocked)
 		return find_intended(project, checkout, err);
-	differences_free(&checkout->staged);
+	index_diff_free(&checkout->staged);
 	strv_free(&checkout->staged_only);
 	return 0;
 }
@@ -104,7 +107,7 @@ static int copy_index(const struct project *project, int index, const char *path
 	return renameat(dir, "copy", AT_FDCWD, path);
 }
 
-int staging_keep_base(const struct project *project, const char *gitdir, int index, struct error *err)
+int index_merge_keep_base(const struct project *project, const char *gitdir, int index, struct error *err)
 {
 	AUTO_FREE char *base = base_path(project, gitdir);
 	if (index >= 0 && !file_exists(AT_FDCWD, base) && copy_index(project, index, base) < 0)
@@ -114,10 +117,10 @@ int staging_keep_base(const struct project *project, const char *gitdir, int ind
 
 static bool starts_from_head(const struct project *project, const char *gitdir)
 {
-	return dirty_ignore_is_wanted(project) && same_text(gitdir, project->place.own);
+	return dirty_ignore_is_wanted(project) && same_text(gitdir, project->location.own);
 }
 
-bool staging_is_stale(const struct project *project, const char *gitdir)
+bool index_merge_is_stale(const struct project *project, const char *gitdir)
 {
 	AUTO_FREE char *base_name = base_path(project, gitdir);
 	AUTO_FREE char *host_name = path_join(gitdir, "index");
@@ -126,7 +129,7 @@ bool staging_is_stale(const struct project *project, const char *gitdir)
 	return host >= 0 && (base < 0 || starts_from_head(project, gitdir) || file_same_data(base, host) != 1);
 }
 
-bool staging_has_bases(const struct project *project)
+bool index_merge_has_bases(const struct project *project)
 {
 	AUTO_FD int dir = dir_open(project->files.sandbox.dir, BASES);
 	return dir >= 0 && dir_is_empty(dir) == 0;
@@ -138,13 +141,13 @@ static bool is_needed(const struct project *project, const char *name)
 		vec_each(checkout, &repository->checkouts) {
 			AUTO_FREE char *base = base_path(project, checkout->git.dir);
 			AUTO_FREE char *index = path_join(checkout->dir, "index");
-			if (streq(path_name(base), name) && file_exists(repository->store->workspace.upper, index))
+			if (streq(path_name(base), name) && file_exists(repository->layer->workspace.upper, index))
 				return true;
 		}
 	return false;
 }
 
-void staging_drop_bases(const struct project *project)
+void index_merge_drop_bases(const struct project *project)
 {
 	AUTO(strv) names = { 0 };
 	AUTO_FD int dir = dir_open(project->files.sandbox.dir, BASES);
@@ -175,7 +178,7 @@ static int mark_unseen(const struct project *project, const struct git *git, str
 	return git_run(git, ARGV("update-index", "-z", "--skip-worktree", "--stdin"), &unseen, NULL, err);
 }
 
-int staging_draft(const struct project *project, const struct git *git, struct git *drafting, struct error *err)
+int index_merge_draft(const struct project *project, const struct git *git, struct git *drafting, struct error *err)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO_FREE char *host = path_join(git->dir, "index");
@@ -194,20 +197,20 @@ int staging_draft(const struct project *project, const struct git *git, struct g
 		       : 0;
 }
 
-int staging_rebuild(const struct project *project, const struct pending *store, const struct git *git,
-		    const struct differences *staged, struct error *err)
+int index_merge_rebuild(const struct project *project, const struct pending *store, const struct git *git,
+			const struct index_diff *staged, struct error *err)
 {
 	AUTO_FREE char *host = path_join(git->dir, "index");
 	AUTO_FREE char *draft = path_join(project->files.sandbox.path, DRAFT);
 	AUTO(git) drafting = { 0 };
 	if (!file_exists(AT_FDCWD, host))
 		return 0;
-	if (staging_draft(project, git, &drafting, err) < 0)
+	if (index_merge_draft(project, git, &drafting, err) < 0)
 		return -1;
 
 	/* Git replaces the file, so this descriptor goes on reading as it does now. */
 	AUTO_FD int start = file_open_regular(AT_FDCWD, draft);
-	if (index_advance(&drafting, staged, err) < 0 || mark_unseen(project, &drafting, err) < 0)
+	if (index_apply(&drafting, staged, err) < 0 || mark_unseen(project, &drafting, err) < 0)
 		return -1;
 	AUTO_FD int dir = layer_write_directory(&store->workspace, path_below(git->dir, store->sandbox.project));
 	AUTO_FREE char *base = base_path(project, git->dir);

@@ -7,34 +7,35 @@
 #include "sync/project.h"
 
 /* From the base to tree. Returns 0 if there is no base, else 1. */
-int staging_from_base(const struct project *project, const struct checkout *checkout, const char *tree,
-		      struct differences *out, struct error *err);
+int index_merge_diff_base(const struct project *project, const struct checkout *checkout, const char *tree,
+			  struct index_diff *out, struct error *err);
 /*
  * Fills in what the checkout has staged. An entry that the host has changed as well stays the host's, and is an
  * objection if the sandbox's commits change it.
  */
-int staging_find(const struct project *project, const struct repository *repository, struct checkout *checkout,
-		 struct error *err);
+int index_merge_find_staged(const struct project *project, const struct repository *repository,
+			    struct checkout *checkout, struct error *err);
 
 /* Keeps index, an open file, as the base for the git directory, unless there is one. */
-int staging_keep_base(const struct project *project, const char *gitdir, int index, struct error *err);
+int index_merge_keep_base(const struct project *project, const char *gitdir, int index, struct error *err);
 
 /* Whether the host's index is no longer the base. */
-bool staging_is_stale(const struct project *project, const char *gitdir);
-bool staging_has_bases(const struct project *project);
+bool index_merge_is_stale(const struct project *project, const char *gitdir);
+bool index_merge_has_bases(const struct project *project);
 
 /* Drops the bases of indexes that the sandbox no longer has. Needs a review. */
-void staging_drop_bases(const struct project *project);
+void index_merge_drop_bases(const struct project *project);
 
 /*
  * Makes drafting a git that works on a copy of the host's index; for --dirty=ignore, on one that is
  * reset to HEAD.
  */
-int staging_draft(const struct project *project, const struct git *git, struct git *drafting, struct error *err);
+int index_merge_draft(const struct project *project, const struct git *git, struct git *drafting,
+		      struct error *err);
 
 /*
  * Gives the sandbox the host's present index with the staged entries added. Tracked files that are hidden, or
  * outside the visible directories, are marked so that git does not miss them.
  */
-int staging_rebuild(const struct project *project, const struct pending *store, const struct git *git,
-		    const struct differences *staged, struct error *err);
+int index_merge_rebuild(const struct project *project, const struct pending *store, const struct git *git,
+			const struct index_diff *staged, struct error *err);

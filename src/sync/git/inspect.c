@@ -49,11 +49,11 @@ static void want(struct surveying *self, const char *text)
 
 static int add_update(struct surveying *self, const char *ref, const char *old, const char *new, struct error *err)
 {
-	if (!ref_is_name(ref) || (new && !git_is_id(new)))
+	if (!refs_is_valid_name(ref) || (new && !git_is_id(new)))
 		return fail_garbled(err);
-	vec_push(&self->repository->updates, (struct update){ .ref = xstrdup(ref),
-							      .old = old ? xstrdup(old) : NULL,
-							      .new = new ? xstrdup(new) : NULL });
+	vec_push(&self->repository->updates, (struct ref_update){ .ref = xstrdup(ref),
+								  .old = old ? xstrdup(old) : NULL,
+								  .new = new ? xstrdup(new) : NULL });
 	if (new)
 		want(self, new);
 	return 0;
@@ -83,8 +83,8 @@ static struct listed next_listed(const struct strv *lines, size_t *at)
 static bool is_own(const struct repository *repository, const char *name, const char *value)
 {
 	const struct changed_refs *refs = &repository->refs;
-	return refs->in_table ? !value || !ref_bases_have(&refs->bases, name, value)
-			      : refs_find(&refs->own, name) != NULL;
+	return refs->uses_reftable ? !value || !ref_bases_have(&refs->bases, name, value)
+				   : refs_find(&refs->own, name) != NULL;
 }
 
 static int compare_refs(struct surveying *self, const struct strv *theirs, const struct strv *mine,
@@ -122,7 +122,7 @@ static int read_refs(struct surveying *self, struct error *err)
 	if (git_list(&self->repository->git,
 		     ARGV("for-each-ref", REF_FORMAT "%(if)%(worktreepath)%(then)used%(end)%(end)"), NULL, '\n',
 		     &host, err) < 0 ||
-	    jail_git_list(&self->jail, "", ARGV("for-each-ref", REF_FORMAT "%(end)"), '\n', &ours, err) < 0)
+	    jailed_git_list(&self->jail, "", ARGV("for-each-ref", REF_FORMAT "%(end)"), '\n', &ours, err) < 0)
 		return -1;
 	strv_sort(&host);
 	strv_sort(&ours);
@@ -134,7 +134,7 @@ static int read_stashes(struct surveying *self, struct error *err)
 	const char *const *list = STASH_LISTING;
 	AUTO(strv) host = { 0 };
 	AUTO(strv) ours = { 0 };
-	if (jail_git_list(&self->jail, "", list, '\n', &ours, err) < 0 ||
+	if (jailed_git_list(&self->jail, "", list, '\n', &ours, err) < 0 ||
 	    (ours.len && git_list(&self->repository->git, list, NULL, '\n', &host, err) < 0))
 		return -1;
 	vec_each(line, &host)
@@ -162,7 +162,7 @@ static char *ask_jail(struct surveying *self, const char *dir, const char *const
 {
 	AUTO(strv) lines = { 0 };
 	AUTO(error) refusal = { 0 };
-	bool answered = jail_git_list(&self->jail, dir, args, '\n', &lines, &refusal) == 0 && lines.len;
+	bool answered = jailed_git_list(&self->jail, dir, args, '\n', &lines, &refusal) == 0 && lines.len;
 	return answered && valid(lines.items[0]) ? xstrdup(lines.items[0]) : NULL;
 }
 
@@ -179,7 +179,7 @@ static int read_log(struct surveying *self, const char *dir, struct checkout *ch
 	AUTO_FREE char *last = checkout->ours.id ? NULL : reflog_last(self->repository, checkout);
 	if (last)
 		free(ask_jail(self, dir, ARGV("update-ref", "--no-deref", "HEAD", last), is_any_line));
-	jail_git_list(&self->jail, dir, REFLOG_LISTING("-10000"), '\n', &entries, &unreadable);
+	jailed_git_list(&self->jail, dir, REFLOG_LISTING("-10000"), '\n', &entries, &unreadable);
 	if (reflog_compare(checkout, &entries, err) < 0)
 		return -1;
 	if (!(self->scope & WITH_LOGS))
@@ -198,11 +198,11 @@ static int read_index(struct surveying *self, const char *dir, struct checkout *
 
 	AUTO(strv) fields = { 0 };
 	if (checkout->tree &&
-	    jail_git_list(&self->jail, dir, INTENT_LISTING(checkout->tree), '\0', &fields, err) < 0)
+	    jailed_git_list(&self->jail, dir, INTENT_LISTING(checkout->tree), '\0', &fields, err) < 0)
 		return -1;
-	intents_parse(&fields, &checkout->intended);
+	intent_to_add_parse(&fields, &checkout->intended);
 	if (checkout->intended.len && (self->scope & WITH_LOGS)) /* They all name the empty blob. */
-		want(self, ref_value(checkout->intended.items->new));
+		want(self, refs_value_of(checkout->intended.items->new));
 	return 0;
 }
 
@@ -217,7 +217,7 @@ static void notice_lost_branch(const struct repository *repository, struct check
 	    refs_find(&repository->refs.own, ours->branch) || repository_find_update(repository, ours->branch))
 		return;
 	if (refs_find(&repository->refs.host.all, ours->branch)
-		    ? !checkout->beside || same_text(ours->id, checkout->last_logged)
+		    ? !checkout->kept_at || same_text(ours->id, checkout->last_logged)
 		    : !refs_find(&repository->refs.bases, ours->branch))
 		return;
 	checkout->lost_branch = take_ptr(&ours->branch);
@@ -228,16 +228,17 @@ static int read_checkout(struct surveying *self, struct checkout *checkout, stru
 {
 	struct head *host = &checkout->host;
 	struct head *ours = &checkout->ours;
-	if (!checkout->fresh &&
+	if (!checkout->sandbox_only &&
 	    (git_ask(&checkout->git, ARGV("symbolic-ref", "--quiet", "HEAD"), &host->branch, err) < 0 ||
 	     git_resolve(&checkout->git, "HEAD", &host->id, err) < 0))
 		return -1;
 
 	AUTO_FREE char *dir = sanitized_copy_checkout_dir(self->repository, checkout);
-	replace_text(&ours->branch, ask_jail(self, dir, ARGV("symbolic-ref", "--quiet", "HEAD"), ref_is_name));
+	replace_text(&ours->branch,
+		     ask_jail(self, dir, ARGV("symbolic-ref", "--quiet", "HEAD"), refs_is_valid_name));
 	replace_text(&ours->id,
 		     ask_jail(self, dir, ARGV("rev-parse", "--quiet", "--verify", "HEAD^{commit}"), git_is_id));
-	if (!checkout->fresh && (ours->branch ? !text_after(ours->branch, "refs/heads/") : !ours->id))
+	if (!checkout->sandbox_only && (ours->branch ? !text_after(ours->branch, "refs/heads/") : !ours->id))
 		return fail(err, "its HEAD is garbled");
 	if ((repository_change(self->repository, checkout->dir, "logs/HEAD") ||
 	     repository_change(self->repository, checkout->dir, "reftable/tables.list")) &&
@@ -259,7 +260,7 @@ static int read_checkout(struct surveying *self, struct checkout *checkout, stru
 
 static int make_scratch(struct repository *repository, struct error *err)
 {
-	const struct sandbox *sandbox = &repository->store->sandbox;
+	const struct sandbox *sandbox = &repository->layer->sandbox;
 	AUTO_FREE char *path = xasprintf("%s/" SCRATCH "/%d-XXXXXX", sandbox->path, getpid());
 	AUTO_FD int parent = dir_ensure(sandbox->dir, SCRATCH);
 	if (parent < 0 || !mkdtemp(path))
@@ -282,8 +283,8 @@ static int look_in_jail(struct repository *repository, const struct user *user, 
 				   : openat(scratch, NEW_PACK, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 	if (replica < 0 || pack < 0)
 		return fail_errno(err, "cannot write in %s", repository->scratch);
-	if (sanitized_copy_build(repository, replica, &readable, err) < 0 ||
-	    jail_open(&self.jail, user, replica_path, &readable, err) < 0)
+	if (jailed_git_copy_repository(repository, replica, &readable, err) < 0 ||
+	    jailed_git_open(&self.jail, user, replica_path, &readable, err) < 0)
 		return -1;
 
 	if ((repository_has(repository, ROLE_REFS) || repository->checkouts.len > 1) &&
@@ -292,15 +293,15 @@ static int look_in_jail(struct repository *repository, const struct user *user, 
 	vec_each(checkout, &repository->checkouts)
 		if (read_checkout(&self, checkout, err) < 0)
 			return -1;
-	return jail_git(&self.jail, "",
-			ARGV("pack-objects", "--quiet", "--revs", "--stdout", "--delta-base-offset",
-			     scope & WITH_GAPS ? "--missing=allow-any" : NULL),
-			&self.wanted, pack, err);
+	return jailed_git_run(&self.jail, "",
+			      ARGV("pack-objects", "--quiet", "--revs", "--stdout", "--delta-base-offset",
+				   scope & WITH_GAPS ? "--missing=allow-any" : NULL),
+			      &self.wanted, pack, err);
 }
 
 static int attempt(struct repository *repository, const struct user *user, unsigned scope, struct error *err)
 {
-	repository_forget_findings(repository);
+	repository_clear_review(repository);
 	if (repository->scratch)
 		tree_remove(AT_FDCWD, repository->scratch);
 	replace_text(&repository->scratch, NULL);
@@ -319,13 +320,13 @@ static int attempt(struct repository *repository, const struct user *user, unsig
 
 static bool is_partial_clone(const struct repository *repository)
 {
-	AUTO(config) config = { 0 };
+	AUTO(gitconfig) config = { 0 };
 	AUTO_FREE char *path = path_join(repository->git.dir, "config");
-	config_load(&config, path, "/");
+	gitconfig_load(&config, path, "/");
 	vec_each(entry, &config)
 		if (streq(entry->key, "extensions.partialclone") ||
 		    (text_after(entry->key, "remote.") && text_ends_with(entry->key, ".promisor") &&
-		     config_is_on(&config, entry->key)))
+		     gitconfig_is_on(&config, entry->key)))
 			return true;
 	return false;
 }
@@ -355,10 +356,10 @@ static int explain_missing(const struct repository *repository, struct error *er
 	AUTO(strv) logged = { 0 };
 	vec_each(checkout, &repository->checkouts) {
 		AUTO_FREE char *path = path_join(checkout->dir, "logs/HEAD");
-		reflog_read(repository->store->workspace.upper, path, &logged);
+		refs_read_log(repository->layer->workspace.upper, path, &logged);
 	}
 	vec_each(entry, &logged) {
-		AUTO_FREE char *id = ref_name(*entry);
+		AUTO_FREE char *id = refs_name_of(*entry);
 		if (!strstr(err->text, id) ||
 		    git_ask(&repository->git, ARGV("cat-file", "-e", id), NULL, &ignored) != 0)
 			continue;
@@ -386,7 +387,7 @@ int git_inspect(struct repository *repository, const struct user *user, struct e
 	return 0;
 }
 
-void inspect_remove_scratch(const struct sandbox *sandbox)
+void git_inspect_remove_scratch(const struct sandbox *sandbox)
 {
 	AUTO(strv) names = { 0 };
 	AUTO_FD int dir = dir_open(sandbox->dir, SCRATCH);

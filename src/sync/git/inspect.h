@@ -10,4 +10,4 @@
 int git_inspect(struct repository *repository, const struct user *user, struct error *err);
 
 /* Removes what the surveys of processes that have died left in the sandbox. */
-void inspect_remove_scratch(const struct sandbox *sandbox);
+void git_inspect_remove_scratch(const struct sandbox *sandbox);

@@ -11,25 +11,25 @@ static bool is_plain_path(const char *path)
 	       !strcasestr(padded, "/.git/");
 }
 
-void intents_parse(const struct strv *fields, struct differences *intended)
+void intent_to_add_parse(const struct strv *fields, struct index_diff *intended)
 {
 	for (size_t i = 0; i + 1 < fields->len; i += 2) {
 		AUTO(strv) words = { 0 };
-		if (!difference_split(fields->items[i], &words) || !streq(words.items[4], "A") ||
+		if (!index_diff_split_line(fields->items[i], &words) || !streq(words.items[4], "A") ||
 		    !git_is_id(words.items[3]) || !is_plain_path(fields->items[i + 1]))
 			continue;
 		AUTO_FREE char *side = xasprintf(
 			"%s %s" INTENT_MARK, streq(words.items[1], "100755") ? "100755" : "100644", words.items[3]);
-		differences_add(intended, fields->items[i + 1], "", side);
+		index_diff_add(intended, fields->items[i + 1], "", side);
 	}
 }
 
-static int make_stand_ins(const char *top, const struct differences *differences, struct buf *paths)
+static int make_stand_ins(const char *top, const struct index_diff *differences, struct buf *paths)
 {
 	AUTO_FD int root = dir_open(AT_FDCWD, top);
 	AUTO(cursor) cursor = CURSOR(root);
 	vec_each(entry, differences) {
-		if (!side_is_intent(entry->new))
+		if (!intent_to_add_is_marked(entry->new))
 			continue;
 		mode_t mode = (mode_t)strtoul(entry->new, NULL, 8);
 		if (cursor_parent(&cursor, entry->path, true) < 0 ||
@@ -41,11 +41,11 @@ static int make_stand_ins(const char *top, const struct differences *differences
 }
 
 /* Only git add makes such an entry, and only for a file, so it is shown a work tree of empty ones. */
-int intents_add(const struct git *git, const struct differences *differences, struct error *err)
+int intent_to_add_apply(const struct git *git, const struct index_diff *differences, struct error *err)
 {
 	bool any = false;
 	vec_each(entry, differences)
-		any |= side_is_intent(entry->new);
+		any |= intent_to_add_is_marked(entry->new);
 	if (!any)
 		return 0;
 	AUTO_FREE char *top = xstrdup("/tmp/agentwrap-XXXXXX");

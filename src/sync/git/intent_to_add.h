@@ -10,13 +10,13 @@
 #define INTENT_LISTING(tree) \
 	ARGV("diff-index", "--cached", "--raw", "-z", "--no-renames", "--ita-visible-in-index", tree, "--")
 
-static inline bool side_is_intent(const char *side)
+static inline bool intent_to_add_is_marked(const char *side)
 {
 	return text_ends_with(side, INTENT_MARK);
 }
 
 /* Adds the entries of that listing, which may be hostile. */
-void intents_parse(const struct strv *fields, struct differences *intended);
+void intent_to_add_parse(const struct strv *fields, struct index_diff *intended);
 
 /* Gives the index those among the new sides. Their files need not exist yet. */
-int intents_add(const struct git *git, const struct differences *differences, struct error *err);
+int intent_to_add_apply(const struct git *git, const struct index_diff *differences, struct error *err);

@@ -7,8 +7,8 @@
 
 enum { LISTING_LIMIT = 256 << 20 };
 
-int jail_open(struct jail *jail, const struct user *user, const char *scratch, const struct strv *readable,
-	      struct error *err)
+int jailed_git_open(struct jail *jail, const struct user *user, const char *scratch, const struct strv *readable,
+		    struct error *err)
 {
 	if (jail_plan(jail, user, "git", NETWORK_NONE, err) < 0)
 		return -1;
@@ -24,8 +24,8 @@ int jail_open(struct jail *jail, const struct user *user, const char *scratch, c
 	return jail_start(jail, err);
 }
 
-int jail_git(struct jail *jail, const char *git_dir, const char *const *args, const struct buf *input, int output,
-	     struct error *err)
+int jailed_git_run(struct jail *jail, const char *git_dir, const char *const *args, const struct buf *input,
+		   int output, struct error *err)
 {
 	AUTO_FREE char *inside = path_join(JAIL_SCRATCH, git_dir);
 	AUTO(strv) words = { 0 };
@@ -50,12 +50,12 @@ int jail_git(struct jail *jail, const char *git_dir, const char *const *args, co
 	return fail(err, "git %s failed: %.*s", args[0], COMPLAINT_LIMIT, capture_complaint(&capture));
 }
 
-int jail_git_list(struct jail *jail, const char *git_dir, const char *const *args, char separator,
-		  struct strv *fields, struct error *err)
+int jailed_git_list(struct jail *jail, const char *git_dir, const char *const *args, char separator,
+		    struct strv *fields, struct error *err)
 {
 	AUTO(buf) text = { 0 };
 	AUTO_FD int output = memory_file("", 0);
-	if (output >= 0 && jail_git(jail, git_dir, args, NULL, output, err) < 0)
+	if (output >= 0 && jailed_git_run(jail, git_dir, args, NULL, output, err) < 0)
 		return -1;
 	if (output < 0 || lseek(output, 0, SEEK_SET) < 0 || read_all(output, LISTING_LIMIT, &text) < 0)
 		return fail_errno(err, "cannot read the output of git %s", args[0]);

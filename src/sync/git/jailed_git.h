@@ -9,13 +9,13 @@
 #define JAIL_SCRATCH "/scratch"
 
 /* Shows each of readable at its own path, and scratch at JAIL_SCRATCH. */
-int jail_open(struct jail *jail, const struct user *user, const char *scratch, const struct strv *readable,
-	      struct error *err);
+int jailed_git_open(struct jail *jail, const struct user *user, const char *scratch, const struct strv *readable,
+		    struct error *err);
 
 /* git_dir is below the scratch directory. input may be NULL. Any exit code but 0 is a failure. */
-int jail_git(struct jail *jail, const char *git_dir, const char *const *args, const struct buf *input, int output,
-	     struct error *err);
+int jailed_git_run(struct jail *jail, const char *git_dir, const char *const *args, const struct buf *input,
+		   int output, struct error *err);
 
 /* Adds each field of the output. */
-int jail_git_list(struct jail *jail, const char *git_dir, const char *const *args, char separator,
-		  struct strv *fields, struct error *err);
+int jailed_git_list(struct jail *jail, const char *git_dir, const char *const *args, char separator,
+		    struct strv *fields, struct error *err);

@@ -12,13 +12,13 @@
 /* The store as a path in the layer, for the caller to free; NULL if the sandbox cannot have written to it. */
 static char *find_store(const struct project *project, const struct repository *repository)
 {
-	AUTO(config) config = { 0 };
+	AUTO(gitconfig) config = { 0 };
 	char *dir = repository->git.dir;
 	gitdir_location_load_config(&(struct gitdir_location){ .own = dir, .common = dir }, project->user->home,
 				    &config);
-	const char *moved = config_value(&config, "lfs.storage");
+	const char *moved = gitconfig_value(&config, "lfs.storage");
 	AUTO_FREE char *store = path_absolute(dir, moved && *moved ? moved : "lfs");
-	const char *below = path_below(store, repository->store->sandbox.project);
+	const char *below = path_below(store, repository->layer->sandbox.project);
 	return below ? xstrdup(below) : NULL;
 }
 
@@ -60,14 +60,14 @@ static int install(const struct workspace *workspace, const char *store, const c
 	AUTO_FREE char *draft = xasprintf("%s-%d", path_name(path), getpid());
 	AUTO_FD int source = dir_walk(workspace->upper, above, false);
 	AUTO_FD int from = source < 0 ? -1 : file_open_regular(source, path_name(path));
-	AUTO_FD int tmp = from < 0 ? -1 : git_make_directory(workspace->project, drafts);
-	AUTO_FD int to = tmp < 0 ? -1 : git_make_file(tmp, draft, O_TRUNC);
+	AUTO_FD int tmp = from < 0 ? -1 : create_as_owner_directory(workspace->project, drafts);
+	AUTO_FD int to = tmp < 0 ? -1 : create_as_owner_file(tmp, draft, O_TRUNC);
 	if (to < 0)
 		return -1;
 
 	bool is_ready = copy_checked(from, to, path_name(path)) == 0 && fstat(to, &status) == 0 &&
 			fchmod(to, status.st_mode & (S_IRUSR | S_IRGRP | S_IROTH)) == 0 && fsync(to) == 0;
-	AUTO_FD int dir = is_ready ? git_make_directory(workspace->project, above) : -1;
+	AUTO_FD int dir = is_ready ? create_as_owner_directory(workspace->project, above) : -1;
 	if (dir >= 0 && rename_to_vacant(tmp, draft, dir, path_name(path)) == 0)
 		return dir_flush(dir);
 	int failure = errno;
@@ -78,9 +78,9 @@ static int install(const struct workspace *workspace, const char *store, const c
 
 int lfs_install(const struct project *project, const struct repository *repository, struct error *err)
 {
-	const struct workspace *workspace = &repository->store->workspace;
+	const struct workspace *workspace = &repository->layer->workspace;
 	AUTO_FREE char *store = find_store(project, repository);
-	vec_each(change, &repository->store->changes) {
+	vec_each(change, &repository->layer->changes) {
 		if (!store || !change->ours.mode || !is_object(change->path, store) ||
 		    file_exists(workspace->project, change->path))
 			continue;

@@ -54,7 +54,7 @@ int objects_install(const struct project *project, struct repository *repository
 		return 1;
 	if (err->code != EBADMSG)
 		return -1;
-	repository_forget_findings(repository);
+	repository_clear_review(repository);
 	repository->problem = take_ptr(&err->text);
 	error_free(err);
 	return 0;
@@ -65,7 +65,7 @@ static int put_in_layer(const struct repository *repository, const char *from_st
 {
 	static const char *const parts[] = { "pack", "idx" };
 	AUTO_FREE char *path = path_join(repository->dir, "objects/pack");
-	AUTO_FD int packs = layer_write_directory(&repository->store->workspace, path);
+	AUTO_FD int packs = layer_write_directory(&repository->layer->workspace, path);
 	for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
 		AUTO_FREE char *from = xasprintf("%s/%s.%s", repository->scratch, from_stem, parts[i]);
 		AUTO_FREE char *name = xasprintf("%s.%s", stem, parts[i]);
@@ -96,7 +96,7 @@ static int list_parents(const struct repository *repository, struct strv *parent
 		if (update->new && update->commits.len)
 			buf_printf(&tips, "%s\n", update->new);
 	vec_each(checkout, &repository->checkouts)
-		if (checkout->beside && checkout->ours.id)
+		if (checkout->kept_at && checkout->ours.id)
 			buf_printf(&tips, "%s\n", checkout->ours.id);
 	if (tips.len && git_list(&repository->git, ARGV("rev-list", "--boundary", "--stdin", "--not", "--all"),
 				 &tips, '\n', &lines, err) < 0)
@@ -105,7 +105,7 @@ static int list_parents(const struct repository *repository, struct strv *parent
 		if (**line == '-')
 			strv_add(parents, *line + 1);
 	vec_each(checkout, &repository->checkouts)
-		if (checkout->beside && checkout->ours.id && !strv_has(&lines, checkout->ours.id))
+		if (checkout->kept_at && checkout->ours.id && !strv_has(&lines, checkout->ours.id))
 			strv_add(parents, checkout->ours.id);
 	strv_sort(parents);
 	return 0;

@@ -36,7 +36,7 @@ static void add_file(struct facts *facts, const char *dir, const char *name)
 static void add_files_above(struct facts *facts, const struct project *project)
 {
 	AUTO_FREE char *dir = path_parent(project->files.sandbox.project);
-	for (; path_within(dir, project->place.top); replace_text(&dir, path_parent(dir))) {
+	for (; path_within(dir, project->location.top); replace_text(&dir, path_parent(dir))) {
 		add_file(facts, dir, ".git");
 		add_file(facts, dir, ".gitignore");
 		add_file(facts, dir, ".gitattributes");
@@ -48,11 +48,11 @@ static bool suits_mode(const struct project *project, struct report *report)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
 	enum mode mode = (enum mode)project->policy->mode.value;
-	if (mode != MODE_WRITE || streq(project->place.top, sandbox->project))
+	if (mode != MODE_WRITE || streq(project->location.top, sandbox->project))
 		return mode != MODE_NONE;
 	if (!project->policy->chat)
 		report_note(report, "git will not work inside, since the mode is write and %s is only a part of %s",
-			    sandbox->label, project->place.top);
+			    sandbox->label, project->location.top);
 	return false;
 }
 
@@ -66,12 +66,12 @@ static bool yields_to_later(const struct projects *projects, const struct projec
 	return false;
 }
 
-void git_mounts_plan(struct projects *projects, struct facts *facts, struct report *report)
+void git_plan_mounts(struct projects *projects, struct facts *facts, struct report *report)
 {
 	vec_each(project, projects) {
 		const char *dir = project->git.sandbox.project;
 		project->siblings = facts->projects;
-		if (!dir || hide_takes_git(project) || !suits_mode(project, report) || is_spoken_for(facts, dir) ||
+		if (!dir || hide_covers_git(project) || !suits_mode(project, report) || is_spoken_for(facts, dir) ||
 		    facts_try_skip(facts, dir))
 			continue;
 		bool is_first = !strv_has(&facts->git_dirs, dir) && !yields_to_later(projects, project);
@@ -94,20 +94,20 @@ static void turn_off(struct plan *plan, const char *key)
 	plan_set_variable(plan, "GIT_CONFIG_COUNT", new_count, for_git.label);
 }
 
-void git_settings_plan(const struct projects *projects, struct plan *plan)
+void git_plan_variables(const struct projects *projects, struct plan *plan)
 {
 	static const char *const keys[] = { "commit.gpgsign", "tag.gpgsign", "tag.forcesignannotated" };
 	const char *home = projects->items->user->home;
-	AUTO(config) config = { 0 };
-	config_load_global(&config, home);
+	AUTO(gitconfig) config = { 0 };
+	gitconfig_load_global(&config, home);
 	vec_each(project, projects) {
-		if (!project->place.top)
+		if (!project->location.top)
 			continue;
-		gitdir_location_load_config(&project->place, home, &config);
-		if (path_inside(project->files.sandbox.project, project->place.top))
+		gitdir_location_load_config(&project->location, home, &config);
+		if (path_inside(project->files.sandbox.project, project->location.top))
 			plan_set_variable(plan, "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1", for_git.label);
 	}
 	for (size_t i = 0; i < ARRAY_LEN(keys); i++)
-		if (config_value(&config, keys[i]))
+		if (gitconfig_value(&config, keys[i]))
 			turn_off(plan, keys[i]);
 }

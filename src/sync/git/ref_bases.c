@@ -32,22 +32,22 @@ static int read_table(struct host_refs *host, int gitdir)
 
 int host_refs_read(struct host_refs *host, int gitdir)
 {
-	if (refs_are_in_table(gitdir))
+	if (refs_use_reftable(gitdir))
 		return read_table(host, gitdir);
 	/* In this order a ref that is being packed is found in one place or the other. */
 	if (refs_read_loose(gitdir, &host->loose) < 0 || refs_read_packed(gitdir, &host->packed) < 0)
 		return -1;
 	refs_overlay(&host->loose, &host->packed, &host->all);
-	return reflog_read(gitdir, STASH_LOG, &host->stash);
+	return refs_read_log(gitdir, STASH_LOG, &host->stash);
 }
 
 static void offer(const struct strv *refs, struct strv *bases)
 {
 	vec_each(item, refs)
-		strv_take(bases, xasprintf("%.*s ~%s", (int)strcspn(*item, " "), *item, ref_value(*item)));
+		strv_take(bases, xasprintf("%.*s ~%s", (int)strcspn(*item, " "), *item, refs_value_of(*item)));
 }
 
-void host_refs_offer(const struct host_refs *host, struct strv *bases)
+void ref_bases_add_host_refs(const struct host_refs *host, struct strv *bases)
 {
 	AUTO(strv) all = *bases;
 	*bases = (struct strv){ 0 };
@@ -122,11 +122,11 @@ static const char *given_up_lately(const char *item, time_t time)
 {
 	enum { STALE_SECONDS = 2 };
 	char *id;
-	const char *value = ref_value(item);
+	const char *value = refs_value_of(item);
 	return *value == '^' && time - STALE_SECONDS <= strtoll(value + 1, &id, 10) && *id ? id + 1 : NULL;
 }
 
-bool ref_bases_had_lately(const struct strv *bases, const char *name, const char *value, time_t time)
+bool ref_bases_had_recently(const struct strv *bases, const char *name, const char *value, time_t time)
 {
 	each_base(item, bases, name) if (same_text(given_up_lately(*item, time), value)) return true;
 	return false;
@@ -134,15 +134,16 @@ bool ref_bases_had_lately(const struct strv *bases, const char *name, const char
 
 bool ref_bases_existed(const struct strv *bases, const char *name)
 {
-	each_base(item, bases, name) if (*ref_value(*item) != '^') return !ref_bases_have(bases, name, BASE_NONE);
+	each_base(item, bases, name) if (*refs_value_of(*item) != '^') return !ref_bases_have(bases, name,
+											      BASE_NONE);
 	return false;
 }
 
-int ref_bases_stood_still(const struct strv *bases, const char *name, const char *value)
+int ref_bases_is_unchanged(const struct strv *bases, const char *name, const char *value)
 {
 	int still = -1;
-	each_base(item, bases, name) if (!strchr("~^", *ref_value(*item))) still =
-		still && streq(ref_value(*item), value ? value : BASE_NONE);
+	each_base(item, bases, name) if (!strchr("~^", *refs_value_of(*item))) still =
+		still && streq(refs_value_of(*item), value ? value : BASE_NONE);
 	return still;
 }
 
@@ -151,7 +152,7 @@ void ref_bases_copy(const struct strv *bases, const char *name, struct strv *to)
 	each_base(item, bases, name) strv_add(to, *item);
 }
 
-void ref_watch_hear(struct ref_watch *watch, const char *path, bool changed)
+void ref_bases_watch_notify(struct ref_bases_watch *watch, const char *path, bool changed)
 {
 	if (changed ? text_ends_with(path, ".lock") : !streq(path_name(path), "refs"))
 		return;
@@ -185,24 +186,24 @@ static void advance(const struct strv *old, const struct host_refs *host, const 
 {
 	AUTO(strv) present = { 0 };
 	time_t now = time(NULL);
-	host_refs_offer(host, &present);
+	ref_bases_add_host_refs(host, &present);
 	vec_each(item, old) {
-		AUTO_FREE char *name = ref_name(*item);
-		const char *id = ref_value(*item) + (*ref_value(*item) == '~');
+		AUTO_FREE char *name = refs_name_of(*item);
+		const char *id = refs_value_of(*item) + (*refs_value_of(*item) == '~');
 		if (covers(cover, name) || given_up_lately(*item, now))
 			strv_add(bases, *item);
 		else if (git_is_id(id) && !ref_bases_have(&present, name, id))
 			strv_take(bases, xasprintf("%s ^%lld:%s", name, (long long)now, id));
 	}
 	vec_each(item, &host->all) {
-		AUTO_FREE char *name = ref_name(*item);
-		if (ref_bases_stood_still(old, name, NULL) >= 0 || !covers(cover, name))
+		AUTO_FREE char *name = refs_name_of(*item);
+		if (ref_bases_is_unchanged(old, name, NULL) >= 0 || !covers(cover, name))
 			strv_add(bases, *item);
 	}
-	host_refs_offer(host, bases);
+	ref_bases_add_host_refs(host, bases);
 }
 
-static void record(const struct ref_watch *watch, const char *dir)
+static void record(const struct ref_bases_watch *watch, const char *dir)
 {
 	AUTO(host_refs) host = { 0 };
 	AUTO(strv) old = { 0 };
@@ -218,19 +219,19 @@ static void record(const struct ref_watch *watch, const char *dir)
 	AUTO_FD int ours = dir_walk(sandbox, path, false);
 	struct cover cover = { watch->engine, ours,
 			       ours >= 0 && (file_exists(ours, "packed-refs.lock") ||
-					     file_exists(ours, "packed-refs") || refs_are_in_table(ours)) };
+					     file_exists(ours, "packed-refs") || refs_use_reftable(ours)) };
 	advance(&old, &host, &cover, &bases);
 	ref_bases_save(&bases, sandbox, dir);
 }
 
-void ref_watch_work(struct ref_watch *watch)
+void ref_bases_watch_flush(struct ref_bases_watch *watch)
 {
 	vec_each(dir, &watch->due)
 		record(watch, *dir);
 	strv_free(&watch->due);
 }
 
-void ref_watch_early(const char *root, const char *dir, enum engine engine)
+void ref_bases_record_early(const char *root, const char *dir, enum engine engine)
 {
 	/* Git takes longer over that many refs than the watch does to begin, and the caller must not wait. */
 	enum { PACKED_LIMIT = 256 << 10 };
@@ -240,10 +241,10 @@ void ref_watch_early(const char *root, const char *dir, enum engine engine)
 	AUTO_FREE char *path = path_join(gitdir, "packed-refs");
 	AUTO_FREE char *table = path_join(gitdir, "reftable");
 	if (!file_exists(top, table) && file_status(top, path, &packed) == 0 && packed.st_size < PACKED_LIMIT)
-		record(&(struct ref_watch){ top, dir, engine }, gitdir);
+		record(&(struct ref_bases_watch){ top, dir, engine }, gitdir);
 }
 
-void ref_watch_free(struct ref_watch *watch)
+void ref_bases_watch_free(struct ref_bases_watch *watch)
 {
 	strv_free(&watch->due);
 }

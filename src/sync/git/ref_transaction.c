@@ -12,45 +12,45 @@ enum { KIND, DIRECTORY, TOP, NAME, OLD, NEW, FIELDS };
 
 static const char *const kinds[] = { "ref", "idle-branch", "head", "stash", "index", NULL };
 
-void ref_transaction_add(struct ref_transaction *ledger, enum ref_transaction_kind kind, const struct git *git,
+void ref_transaction_add(struct ref_transaction *transaction, enum ref_transaction_kind kind, const struct git *git,
 			 const char *name, const char *old, const char *new)
 {
-	strv_add_all(&ledger->fields,
+	strv_add_all(&transaction->fields,
 		     ARGV(kinds[kind], git->dir, git->top ? git->top : "", name, old ? old : "", new ? new : ""));
 }
 
-bool ref_transaction_moves(const struct ref_transaction *ledger, const struct git *git, const char *name)
+bool ref_transaction_moves(const struct ref_transaction *transaction, const struct git *git, const char *name)
 {
-	for (size_t at = 0; at < ledger->fields.len; at += FIELDS)
-		if (streq(ledger->fields.items[at + NAME], name) &&
-		    streq(ledger->fields.items[at + DIRECTORY], git->dir))
+	for (size_t at = 0; at < transaction->fields.len; at += FIELDS)
+		if (streq(transaction->fields.items[at + NAME], name) &&
+		    streq(transaction->fields.items[at + DIRECTORY], git->dir))
 			return true;
 	return false;
 }
 
-int ref_transaction_save(const struct ref_transaction *ledger, int dir)
+int ref_transaction_save(const struct ref_transaction *transaction, int dir)
 {
-	return ledger->fields.len ? file_replace_list(dir, "ledger", &ledger->fields, true) : 0;
+	return transaction->fields.len ? file_replace_list(dir, "ledger", &transaction->fields, true) : 0;
 }
 
-int ref_transaction_load(struct ref_transaction *ledger, int dir)
+int ref_transaction_load(struct ref_transaction *transaction, int dir)
 {
 	AUTO(buf) packed = { 0 };
 	if (file_read(dir, "ledger", (size_t)-1, &packed) < 0)
 		return errno == ENOENT ? 0 : -1;
-	strv_split(&ledger->fields, packed.data, packed.len, '\0');
+	strv_split(&transaction->fields, packed.data, packed.len, '\0');
 	errno = EBADMSG;
 	if (packed.len && packed.data[packed.len - 1])
 		return -1;
-	for (size_t at = 0; at < ledger->fields.len; at += FIELDS)
-		if (at + FIELDS > ledger->fields.len || text_index(kinds, ledger->fields.items[at]) < 0)
+	for (size_t at = 0; at < transaction->fields.len; at += FIELDS)
+		if (at + FIELDS > transaction->fields.len || text_index(kinds, transaction->fields.items[at]) < 0)
 			return -1;
 	return 0;
 }
 
-void ref_transaction_free(struct ref_transaction *ledger)
+void ref_transaction_free(struct ref_transaction *transaction)
 {
-	strv_free(&ledger->fields);
+	strv_free(&transaction->fields);
 }
 
 static enum ref_transaction_kind kind_of(char *const *entry)
@@ -154,22 +154,22 @@ static int revert_refs(char *const *start, char *const *last, size_t *span, stru
 }
 
 /* Gathers the run of index entries that starts at one, and returns how many fields it spans. */
-static size_t gather_index(const struct ref_transaction *ledger, size_t start, struct differences *out)
+static size_t gather_index(const struct ref_transaction *transaction, size_t start, struct index_diff *out)
 {
-	char *const *first = ledger->fields.items + start;
+	char *const *first = transaction->fields.items + start;
 	char *const *entry = first;
 	for (; *entry && kind_of(entry) == TRANSACTION_INDEX && streq(entry[DIRECTORY], first[DIRECTORY]);
 	     entry += FIELDS)
-		differences_add(out, entry[NAME], entry[OLD], entry[NEW]);
+		index_diff_add(out, entry[NAME], entry[OLD], entry[NEW]);
 	return (size_t)(entry - first);
 }
 
-static int each_index(const struct ref_transaction *ledger, typeof(&index_advance) act, struct error *err)
+static int each_index(const struct ref_transaction *transaction, typeof(&index_apply) act, struct error *err)
 {
-	for (size_t at = 0; at < ledger->fields.len;) {
-		AUTO(differences) differences = { 0 };
-		AUTO(git) git = git_of(ledger->fields.items + at);
-		size_t span = gather_index(ledger, at, &differences);
+	for (size_t at = 0; at < transaction->fields.len;) {
+		AUTO(index_diff) differences = { 0 };
+		AUTO(git) git = git_of(transaction->fields.items + at);
+		size_t span = gather_index(transaction, at, &differences);
 		if (span && file_exists(AT_FDCWD, git.dir) && act(&git, &differences, err) < 0)
 			return -1;
 		at += span ? span : FIELDS;
@@ -177,45 +177,45 @@ static int each_index(const struct ref_transaction *ledger, typeof(&index_advanc
 	return 0;
 }
 
-int ref_transaction_apply(const struct ref_transaction *ledger, struct error *err)
+int ref_transaction_apply(const struct ref_transaction *transaction, struct error *err)
 {
-	for (size_t at = 0, span; at < ledger->fields.len; at += span) {
-		char *const *entry = ledger->fields.items + at;
+	for (size_t at = 0, span; at < transaction->fields.len; at += span) {
+		char *const *entry = transaction->fields.items + at;
 		span = FIELDS;
 		if (kind_of(entry) != TRANSACTION_INDEX &&
 		    (is_plain_ref(entry) ? apply_refs(entry, &span, err) : apply_head_or_stash(entry, err)) < 0)
 			return -1;
 	}
-	return each_index(ledger, index_advance, err);
+	return each_index(transaction, index_apply, err);
 }
 
-void ref_transaction_refresh(const struct ref_transaction *ledger)
+void ref_transaction_refresh(const struct ref_transaction *transaction)
 {
 	AUTO(error) ignored = { 0 };
-	each_index(ledger, index_refresh, &ignored);
+	each_index(transaction, index_refresh, &ignored);
 }
 
-int ref_transaction_revert(const struct ref_transaction *ledger, struct error *err)
+int ref_transaction_revert(const struct ref_transaction *transaction, struct error *err)
 {
-	for (size_t at = ledger->fields.len, span; at > 0; at -= span) {
-		char *const *entry = ledger->fields.items + at - FIELDS;
+	for (size_t at = transaction->fields.len, span; at > 0; at -= span) {
+		char *const *entry = transaction->fields.items + at - FIELDS;
 		span = FIELDS;
 		if (kind_of(entry) == TRANSACTION_INDEX || !file_exists(AT_FDCWD, entry[DIRECTORY]))
 			continue;
-		if ((is_plain_ref(entry) ? revert_refs(ledger->fields.items, entry, &span, err)
+		if ((is_plain_ref(entry) ? revert_refs(transaction->fields.items, entry, &span, err)
 					 : revert_head_or_stash(entry, err)) < 0)
 			return -1;
 	}
-	if (each_index(ledger, index_retreat, err) < 0)
+	if (each_index(transaction, index_revert, err) < 0)
 		return -1;
-	ref_transaction_refresh(ledger);
+	ref_transaction_refresh(transaction);
 	return 0;
 }
 
-int ref_transaction_check_revert(const struct ref_transaction *ledger, struct error *err)
+int ref_transaction_check_revert(const struct ref_transaction *transaction, struct error *err)
 {
-	for (size_t at = 0; at < ledger->fields.len; at += FIELDS) {
-		char *const *entry = ledger->fields.items + at;
+	for (size_t at = 0; at < transaction->fields.len; at += FIELDS) {
+		char *const *entry = transaction->fields.items + at;
 		bool checked_out = kind_of(entry) == TRANSACTION_HEAD ||
 				   (kind_of(entry) == TRANSACTION_REF && text_after(entry[NAME], "refs/heads/"));
 		if (!checked_out || !file_exists(AT_FDCWD, entry[DIRECTORY]))

@@ -15,16 +15,16 @@ struct judging {
 	struct strv unaccepted; /* the commits of new branches that none of the ACCEPTED_REFS has, sorted */
 };
 
-void object(char **objection, const char *format, ...)
+void set_reason_once(char **blocked, const char *format, ...)
 {
 	va_list args;
 	va_start(args, format);
-	if (!*objection)
-		*objection = xvasprintf(format, args);
+	if (!*blocked)
+		*blocked = xvasprintf(format, args);
 	va_end(args);
 }
 
-static int list_commits(const struct judging *self, struct update *update, const char *known)
+static int list_commits(const struct judging *self, struct ref_update *update, const char *known)
 {
 	AUTO(strv) args = { 0 };
 	AUTO(strv) lines = { 0 };
@@ -47,19 +47,19 @@ static int list_commits(const struct judging *self, struct update *update, const
 }
 
 /* Each commit counts, since any can be checked out; and so does the sum, which a merge can hide from them. */
-static int check_held(const struct judging *self, struct update *update)
+static int check_held(const struct judging *self, struct ref_update *update)
 {
 	AUTO(buf) ids = { 0 };
 	vec_each(commit, &update->commits)
 		buf_printf(&ids, "%s\n", commit->id);
-	if (update->old && !update->objection)
+	if (update->old && !update->blocked)
 		buf_printf(&ids, "%s %s\n", update->new, update->old);
-	return held_commits_check(self->project, self->repository, &ids, &update->objection, &update->hidden,
+	return held_commits_check(self->project, self->repository, &ids, &update->blocked, &update->hidden,
 				  self->err);
 }
 
 /* Whether the host's branch has had one of these commits. A new clone has no log of that. */
-static int check_taken_back(const struct judging *self, struct update *update)
+static int check_taken_back(const struct judging *self, struct ref_update *update)
 {
 	AUTO(strv) moves = { 0 };
 	if (git_list(self->git, ARGV("log", "-2", "--walk-reflogs", "--format=%H %gs", update->ref, "--"), NULL,
@@ -70,11 +70,11 @@ static int check_taken_back(const struct judging *self, struct update *update)
 	vec_each(commit, &update->commits)
 		if ((moves.len > 1 && text_after(moves.items[1], commit->id)) ||
 		    ref_bases_have(&self->repository->refs.bases, update->ref, commit->id))
-			object(&update->objection, "the host has moved it back");
+			set_reason_once(&update->blocked, "the host has moved it back");
 	return 0;
 }
 
-static int check_diverged(const struct judging *self, struct update *update, bool alone)
+static int check_diverged(const struct judging *self, struct ref_update *update, bool alone)
 {
 	int forward = git_contains(self->git, update->new, update->old, self->err);
 	if (forward)
@@ -83,18 +83,18 @@ static int check_diverged(const struct judging *self, struct update *update, boo
 	update->unrelated = related == 0;
 	update->diverged = !alone;
 	update->rewritten = alone;
-	object(&update->objection, alone ? "the sandbox rewrote its history" : "the host has moved it too");
+	set_reason_once(&update->blocked, alone ? "the sandbox rewrote its history" : "the host has moved it too");
 	return related < 0 ? -1 : 0;
 }
 
 /* These return 1 to keep the update. */
-static int judge_branch(const struct judging *self, struct update *update, bool alone)
+static int judge_branch(const struct judging *self, struct ref_update *update, bool alone)
 {
-	if (imports_merged(&self->project->imports, update->new))
+	if (import_records_is_merged(&self->project->imports, update->new))
 		return 0;
 	int behind = update->old ? git_contains(self->git, update->old, update->new, self->err) : 0;
 	if (behind > 0 && alone)
-		object(&update->refusal, "it was moved back to %.7s in the sandbox", update->new);
+		set_reason_once(&update->refused, "it was moved back to %.7s in the sandbox", update->new);
 	if (behind)
 		return behind < 0 ? -1 : alone;
 
@@ -103,50 +103,50 @@ static int judge_branch(const struct judging *self, struct update *update, bool 
 	if (deleted && is_bare)
 		return 0;
 	if (deleted)
-		object(&update->objection, "the host has deleted it");
-	if (!update->old && !text_after(update->ref, "refs/heads/" IMPORT_BRANCH_FAMILY))
-		refname_check(self->repository, update->ref, &update->objection);
+		set_reason_once(&update->blocked, "the host has deleted it");
+	if (!update->old && !text_after(update->ref, "refs/heads/" IMPORT_BRANCH_PREFIX))
+		refname_check(self->repository, update->ref, &update->blocked);
 	else if (!update->old)
-		object(&update->objection, "its name is kept for import branches");
+		set_reason_once(&update->blocked, "its name is kept for import branches");
 	if ((!is_bare && list_commits(self, update, update->old) < 0) ||
 	    (update->old && check_diverged(self, update, alone) < 0) || check_held(self, update) < 0)
 		return -1;
 	if (self->project->policy->sign_imports && update->commits.len)
-		object(&update->objection, "its commits are to be signed");
+		set_reason_once(&update->blocked, "its commits are to be signed");
 	return 1;
 }
 
-static bool is_remote(const struct update *update)
+static bool is_remote(const struct ref_update *update)
 {
 	return text_after(update->ref, "refs/remotes/");
 }
 
-static int judge_other(const struct judging *self, struct update *update, bool alone)
+static int judge_other(const struct judging *self, struct ref_update *update, bool alone)
 {
 	if (text_after(update->ref, "refs/replace/"))
-		object(&update->refusal, "it would alter the history that git shows");
+		set_reason_once(&update->refused, "it would alter the history that git shows");
 	if (!update->old)
-		refname_check(self->repository, update->ref, &update->refusal);
-	self->repository->unfetched += is_remote(update) && update->refusal;
+		refname_check(self->repository, update->ref, &update->refused);
+	self->repository->unfetched += is_remote(update) && update->refused;
 	if (!update->old && ref_bases_existed(&self->repository->refs.bases, update->ref))
-		object(&update->refusal, "the host has deleted it");
+		set_reason_once(&update->refused, "the host has deleted it");
 	/*
 	 * It only remembers what a remote had, so the next fetch makes up for one that is dropped.
 	 */
 	if (is_remote(update) && (alone || !update->old))
-		return !update->refusal;
-	if (!update->old || update->refusal)
+		return !update->refused;
+	if (!update->old || update->refused)
 		return 1;
 
 	bool tag = text_after(update->ref, "refs/tags/");
 	int forward = tag ? 0 : git_contains(self->git, update->new, update->old, self->err);
 	if (forward || is_remote(update))
 		return forward;
-	object(&update->refusal, "it was moved to %.7s in the sandbox", update->new);
+	set_reason_once(&update->refused, "it was moved to %.7s in the sandbox", update->new);
 	return 1;
 }
 
-bool ref_is_transient(const char *ref)
+bool refs_is_transient(const char *ref)
 {
 	static const char *const transient[] = { "refs/bisect", "refs/rewritten", "refs/worktree",
 						 "refs/prefetch" };
@@ -156,36 +156,36 @@ bool ref_is_transient(const char *ref)
 	return false;
 }
 
-static int judge(const void *context, struct update *update)
+static int judge(const void *context, struct ref_update *update)
 {
 	const struct judging *self = context;
-	if (ref_is_transient(update->ref))
+	if (refs_is_transient(update->ref))
 		return 0;
 	if (streq(update->ref, STASH_REF))
 		return 1;
 
-	bool alone = changed_refs_host_stood_still(self->repository, update->ref, update->old);
+	bool alone = changed_refs_host_is_unchanged(self->repository, update->ref, update->old);
 	if (update->new)
-		return update_is_branch(update) ? judge_branch(self, update, alone)
-						: judge_other(self, update, alone);
-	object(&update->refusal, "it was deleted in the sandbox");
-	return alone && (update_is_branch(update) || text_after(update->ref, "refs/tags/"));
+		return ref_update_is_branch(update) ? judge_branch(self, update, alone)
+						    : judge_other(self, update, alone);
+	set_reason_once(&update->refused, "it was deleted in the sandbox");
+	return alone && (ref_update_is_branch(update) || text_after(update->ref, "refs/tags/"));
 }
 
-static bool hides_commits(const struct update *update)
+static bool hides_commits(const struct ref_update *update)
 {
-	return !update_is_branch(update) && !update->refusal;
+	return !ref_update_is_branch(update) && !update->refused;
 }
 
 /*
  * Nobody reviews the commits behind these, so they must hold nothing that a branch's could not. Halving finds the
  * few that do among thousands.
  */
-static int hold_others(const struct judging *self, struct update *first, size_t count)
+static int hold_others(const struct judging *self, struct ref_update *first, size_t count)
 {
 	AUTO(buf) tips = { 0 };
 	AUTO_FREE char *reason = NULL;
-	for (const struct update *update = first; update < first + count; update++)
+	for (const struct ref_update *update = first; update < first + count; update++)
 		if (hides_commits(update))
 			buf_printf(&tips, "%s\n", update->new);
 	if (held_commits_check_new(self->project, self->repository, &tips, &reason, self->err) < 0)
@@ -206,14 +206,14 @@ static void hold_stashes_together(const struct repository *repository)
 		any |= streq(update->ref, STASH_REF) && update->held;
 	vec_each(update, &repository->updates)
 		if (any && streq(update->ref, STASH_REF))
-			object(&update->held, "another stash is held");
+			set_reason_once(&update->held, "another stash is held");
 }
 
 static int list_unaccepted(struct judging *self)
 {
 	AUTO(buf) tips = { 0 };
 	vec_each(update, &self->repository->updates)
-		if (update_is_branch(update) && !update->old)
+		if (ref_update_is_branch(update) && !update->old)
 			buf_printf(&tips, "%s\n", update->new);
 	if (tips.len && git_list(self->git, ARGV("rev-list", "--stdin", "--not", ACCEPTED_REFS), &tips, '\n',
 				 &self->unaccepted, self->err) < 0)
@@ -231,13 +231,13 @@ static void judging_free(struct judging *self)
 static void notice_overtaken(const struct repository *repository, struct checkout *checkout)
 {
 	struct head *ours = &checkout->ours;
-	if (checkout->beside && ours->branch && ours->id && !repository_find_update(repository, ours->branch) &&
-	    same_text(refs_value(&repository->refs.own, ours->branch), ours->id) &&
-	    !same_text(refs_value(&repository->refs.host.all, ours->branch), ours->id))
+	if (checkout->kept_at && ours->branch && ours->id && !repository_find_update(repository, ours->branch) &&
+	    same_text(refs_lookup(&repository->refs.own, ours->branch), ours->id) &&
+	    !same_text(refs_lookup(&repository->refs.host.all, ours->branch), ours->id))
 		checkout->lost_branch = take_ptr(&ours->branch);
 }
 
-int updates_judge(struct project *project, struct repository *repository, struct error *err)
+int ref_updates_check(struct project *project, struct repository *repository, struct error *err)
 {
 	AUTO(judging) self = { project, repository, &repository->git, err };
 	if (list_unaccepted(&self) < 0 || repository_filter_updates(repository, judge, &self) < 0 ||
@@ -250,24 +250,24 @@ int updates_judge(struct project *project, struct repository *repository, struct
 }
 
 /* objection may be NULL. */
-static int add_detached(const struct judging *self, const char *tip, const char *known, const char *objection)
+static int add_detached(const struct judging *self, const char *tip, const char *known, const char *blocked)
 {
 	struct repository *repository = self->repository;
-	if (imports_merged(&self->project->imports, tip))
+	if (import_records_is_merged(&self->project->imports, tip))
 		return 0;
-	vec_push(&repository->updates, (struct update){ .ref = xstrdup("HEAD"), .new = xstrdup(tip) });
-	struct update *update = vec_last(&repository->updates);
+	vec_push(&repository->updates, (struct ref_update){ .ref = xstrdup("HEAD"), .new = xstrdup(tip) });
+	struct ref_update *update = vec_last(&repository->updates);
 	if (list_commits(self, update, known) < 0 || check_held(self, update) < 0)
 		return -1;
-	if (objection)
-		object(&update->objection, "%s", objection);
+	if (blocked)
+		set_reason_once(&update->blocked, "%s", blocked);
 	if (!update->commits.len)
 		repository_drop_update(repository, repository->updates.len - 1);
 	return 0;
 }
 
-int updates_add_detached(struct project *project, struct repository *repository, const struct checkout *checkout,
-			 struct error *err)
+int ref_updates_add_detached(struct project *project, struct repository *repository,
+			     const struct checkout *checkout, struct error *err)
 {
 	const struct head *ours = &checkout->ours;
 	if (ours->branch || same_text(ours->id, checkout->host.id))
@@ -277,8 +277,8 @@ int updates_add_detached(struct project *project, struct repository *repository,
 			    project->policy->sign_imports ? "its commits are to be signed" : NULL);
 }
 
-int updates_add_beside(struct project *project, struct repository *repository, const struct checkout *checkout,
-		       struct error *err)
+int ref_updates_add_kept(struct project *project, struct repository *repository, const struct checkout *checkout,
+			 struct error *err)
 {
 	const struct head *ours = &checkout->ours;
 	AUTO_FREE char *lacking = NULL;
@@ -294,8 +294,8 @@ int updates_add_beside(struct project *project, struct repository *repository, c
 		       : 0;
 }
 
-int updates_add_abandoned(struct project *project, struct repository *repository, const struct checkout *checkout,
-			  struct error *err)
+int ref_updates_add_abandoned(struct project *project, struct repository *repository,
+			      const struct checkout *checkout, struct error *err)
 {
 	AUTO(strv) tips = { 0 };
 	if (reflog_find_abandoned(repository, checkout, &tips, err) < 0)

@@ -4,21 +4,21 @@
 #include "sync/project.h"
 
 /* Drops the updates that say nothing new, lists the commits of the rest, and sets objections and refusals. */
-int updates_judge(struct project *project, struct repository *repository, struct error *err);
+int ref_updates_check(struct project *project, struct repository *repository, struct error *err);
 
 /* Adds an update for the commits that only a detached HEAD has, if there are any. */
-int updates_add_detached(struct project *project, struct repository *repository, const struct checkout *checkout,
-			 struct error *err);
+int ref_updates_add_detached(struct project *project, struct repository *repository,
+			     const struct checkout *checkout, struct error *err);
 
 /* The same for those that were left behind on one. */
-int updates_add_abandoned(struct project *project, struct repository *repository, const struct checkout *checkout,
-			  struct error *err);
+int ref_updates_add_abandoned(struct project *project, struct repository *repository,
+			      const struct checkout *checkout, struct error *err);
 
 /* Whether the ref serves only an operation that is under way, and so is never carried over. */
-bool ref_is_transient(const char *ref);
+bool refs_is_transient(const char *ref);
 
 /* Sets the objection unless there is one. */
-PRINTF_LIKE(2, 3) void object(char **objection, const char *format, ...);
+PRINTF_LIKE(2, 3) void set_reason_once(char **blocked, const char *format, ...);
 /* Adds the detached commits of a work tree beside the project, unless the host has them under any name. */
-int updates_add_beside(struct project *project, struct repository *repository, const struct checkout *checkout,
-		       struct error *err);
+int ref_updates_add_kept(struct project *project, struct repository *repository, const struct checkout *checkout,
+			 struct error *err);

@@ -14,15 +14,15 @@
 
 static const char *reason_of(const char *entry)
 {
-	return ref_value(ref_value(entry));
+	return refs_value_of(refs_value_of(entry));
 }
 
 char *reflog_last(const struct repository *repository, const struct checkout *checkout)
 {
 	AUTO(strv) entries = { 0 };
 	AUTO_FREE char *path = path_join(checkout->dir, "logs/HEAD");
-	reflog_read(repository->store->workspace.upper, path, &entries);
-	return entries.len ? ref_name(*vec_last(&entries)) : NULL;
+	refs_read_log(repository->layer->workspace.upper, path, &entries);
+	return entries.len ? refs_name_of(*vec_last(&entries)) : NULL;
 }
 
 /* Adds the entries whose commits the host lacks to the checkout's. */
@@ -33,7 +33,7 @@ static int add_unknown(struct checkout *checkout, const struct strv *entries, st
 	vec_each(entry, entries)
 		buf_printf(&ids, "%.*s\n", (int)strcspn(*entry, " "), *entry);
 	AUTO(git) host = git_at(checkout->git.dir, NULL);
-	if (ids.len && !checkout->fresh &&
+	if (ids.len && !checkout->sandbox_only &&
 	    git_list(&host, ARGV("cat-file", "--batch-check"), &ids, '\n', &answers, err) < 0)
 		return -1;
 	for (size_t i = 0; i < entries->len; i++)
@@ -57,7 +57,7 @@ int reflog_compare(struct checkout *checkout, const struct strv *ours, struct er
 	AUTO(strv) newer = { 0 };
 	strv_sort(&host);
 	vec_each_reverse(entry, ours) {
-		AUTO_FREE char *id = ref_name(*entry);
+		AUTO_FREE char *id = refs_name_of(*entry);
 		if (!git_is_id(id))
 			continue;
 		replace_text(&checkout->last_logged, take_ptr(&id));
@@ -98,7 +98,7 @@ static int list_unreached(const struct repository *repository, struct buf *tips,
 static char *left_at(const char *entry)
 {
 	const char *from = text_after(reason_of(entry), "checkout: moving from ");
-	AUTO_FREE char *id = from ? ref_name(from) : NULL;
+	AUTO_FREE char *id = from ? refs_name_of(from) : NULL;
 	return id && git_is_id(id) && !text_after(entry, id) ? take_ptr(&id) : NULL;
 }
 
@@ -156,8 +156,8 @@ int reflog_find_abandoned(const struct repository *repository, const struct chec
 	return 0;
 }
 
-int reflog_find_strays(const struct repository *repository, const struct checkout *checkout, struct strv *strays,
-		       struct error *err)
+int reflog_find_unreachable(const struct repository *repository, const struct checkout *checkout,
+			    struct strv *strays, struct error *err)
 {
 	AUTO(buf) wanted = { 0 };
 	AUTO(strv) unreached = { 0 };
@@ -166,7 +166,7 @@ int reflog_find_strays(const struct repository *repository, const struct checkou
 	if (list_unreached(repository, &wanted, true, &unreached, err) < 0)
 		return -1;
 	vec_each(entry, &checkout->logged) {
-		AUTO_FREE char *id = ref_name(*entry);
+		AUTO_FREE char *id = refs_name_of(*entry);
 		if (same_text(strv_ceiling(&unreached, id), id))
 			strv_add(strays, *entry);
 	}
@@ -180,17 +180,17 @@ static void add_entry(struct strv *entries, const char *id, const char *why)
 				     (long long)time(NULL), *why ? ", " : "", safe));
 }
 
-int reflog_carry(const struct project *project, const struct repository *repository,
-		 const struct checkout *checkout, const struct strv *strays, struct ref_transaction *ledger,
-		 struct error *err)
+int reflog_append_to_host(const struct project *project, const struct repository *repository,
+			  const struct checkout *checkout, const struct strv *strays,
+			  struct ref_transaction *transaction, struct error *err)
 {
 	const char *head = checkout->host.id ? checkout->host.id : checkout->ours.id;
 	AUTO(strv) entries = { 0 };
 	vec_each(stray, strays) {
-		AUTO_FREE char *id = ref_name(*stray);
+		AUTO_FREE char *id = refs_name_of(*stray);
 		/* Git has no command that adds to a log alone, and only git writes a reftable. */
-		if (repository->refs.in_table || !head)
-			free(import_branch_aside(project, repository, id, ledger));
+		if (repository->refs.uses_reftable || !head)
+			free(import_keep_object(project, repository, id, transaction));
 		else
 			add_entry(&entries, id, reason_of(*stray));
 	}
@@ -199,32 +199,32 @@ int reflog_carry(const struct project *project, const struct repository *reposit
 
 	AUTO(buf) text = { 0 };
 	add_entry(&entries, head, "");
-	reflog_format(&entries, head, &text);
+	refs_format_log(&entries, head, &text);
 	AUTO_FD int gitdir = dir_open(AT_FDCWD, checkout->git.dir);
-	AUTO_FD int logs = gitdir < 0 ? -1 : git_make_directory(gitdir, "logs");
-	AUTO_FD int log = logs < 0 ? -1 : git_make_file(logs, "HEAD", O_APPEND);
+	AUTO_FD int logs = gitdir < 0 ? -1 : create_as_owner_directory(gitdir, "logs");
+	AUTO_FD int log = logs < 0 ? -1 : create_as_owner_file(logs, "HEAD", O_APPEND);
 	if (log < 0 || write_all(log, text.data, text.len) < 0 || fdatasync(log) < 0)
 		return fail_errno(err, "cannot write %s/logs/HEAD", checkout->git.dir);
 	return 0;
 }
 
-int reflog_catch_up(const struct repository *repository, const struct checkout *checkout, struct error *err)
+int reflog_append_from_host(const struct repository *repository, const struct checkout *checkout, struct error *err)
 {
-	const struct workspace *workspace = &repository->store->workspace;
+	const struct workspace *workspace = &repository->layer->workspace;
 	AUTO(strv) host = { 0 };
 	AUTO(strv) ours = { 0 };
 	AUTO(strv) sorted = { 0 };
 	AUTO(buf) text = { 0 };
 	AUTO(cursor) upper = CURSOR(workspace->upper);
 	AUTO_FREE char *path = path_join(checkout->dir, "logs/HEAD");
-	if (reflog_read(workspace->project, path, &host) < 0 || reflog_read(workspace->upper, path, &ours) < 0)
+	if (refs_read_log(workspace->project, path, &host) < 0 || refs_read_log(workspace->upper, path, &ours) < 0)
 		return fail_errno(err, "cannot read git's log in %s", workspace->sandbox->path);
 	strv_extend(&sorted, &ours);
 	strv_sort(&sorted);
 	vec_each(entry, &host)
 		if (!same_text(strv_ceiling(&sorted, *entry), *entry))
 			strv_add(&ours, *entry);
-	reflog_format(&ours, NULL, &text);
+	refs_format_log(&ours, NULL, &text);
 	if (cursor_parent(&upper, path, false) < 0 ||
 	    file_replace(upper.dir, "HEAD", text.data, text.len, true) < 0)
 		return fail_errno(err, "cannot write git's log in %s", workspace->sandbox->path);

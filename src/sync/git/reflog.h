@@ -23,13 +23,14 @@ int reflog_find_abandoned(const struct repository *repository, const struct chec
 			  struct error *err);
 
 /* Adds the entries of logged whose commits nothing else leads to, on either side; the oldest first. */
-int reflog_find_strays(const struct repository *repository, const struct checkout *checkout, struct strv *strays,
-		       struct error *err);
+int reflog_find_unreachable(const struct repository *repository, const struct checkout *checkout,
+			    struct strv *strays, struct error *err);
 
 /* Adds those to the host's log, which goes on ending where it did. The objects must be installed. */
-int reflog_carry(const struct project *project, const struct repository *repository,
-		 const struct checkout *checkout, const struct strv *strays, struct ref_transaction *ledger,
-		 struct error *err);
+int reflog_append_to_host(const struct project *project, const struct repository *repository,
+			  const struct checkout *checkout, const struct strv *strays,
+			  struct ref_transaction *transaction, struct error *err);
 
 /* Under the lock: adds the entries that the host has made meanwhile to the sandbox's log. */
-int reflog_catch_up(const struct repository *repository, const struct checkout *checkout, struct error *err);
+int reflog_append_from_host(const struct repository *repository, const struct checkout *checkout,
+			    struct error *err);

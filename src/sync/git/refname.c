@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "sync/git/ref_updates.h"
 
-bool refname_host_has(const struct repository *repository, const char *ref)
+bool repository_host_has_ref(const struct repository *repository, const char *ref)
 {
 	const char *found = strv_ceiling(&repository->host_refs, ref);
 	return found && streq(found, ref);
@@ -16,11 +16,11 @@ static void check_nesting(const struct repository *repository, const char *ref, 
 	AUTO_FREE char *below = xasprintf("%s/", ref);
 	const char *inner = strv_ceiling(&repository->host_refs, below);
 	if (inner && text_after(inner, below))
-		object(verdict, "its name clashes with the host's %s", ref_short_name(inner));
+		set_reason_once(verdict, "its name clashes with the host's %s", refs_short_name(inner));
 	AUTO_FREE char *outer = path_parent(ref);
 	for (; *outer; replace_text(&outer, path_parent(outer)))
-		if (refname_host_has(repository, outer))
-			object(verdict, "its name clashes with the host's %s", ref_short_name(outer));
+		if (repository_host_has_ref(repository, outer))
+			set_reason_once(verdict, "its name clashes with the host's %s", refs_short_name(outer));
 }
 
 /* The last place that git looks in. Such a ref is symbolic, and so not among the host's that are listed. */
@@ -32,7 +32,7 @@ static void check_remote_head(const struct repository *repository, const char *n
 	AUTO(error) unreadable = { 0 };
 	const char *first = strv_ceiling(&repository->host_refs, remote);
 	if (first && text_after(first, remote) && (git_resolve(&repository->git, head, &id, &unreadable) < 0 || id))
-		object(verdict, "git would take it for %s", head);
+		set_reason_once(verdict, "git would take it for %s", head);
 }
 
 /* Git looks a short name up in this order, so a new ref must not come before one that the user means by it. */
@@ -43,10 +43,10 @@ static void check_shadowing(const struct repository *repository, const char *ref
 		const char *name = text_after(ref, places[i]);
 		for (size_t later = i + 1; name && later < ARRAY_LEN(places); later++) {
 			AUTO_FREE char *other = xasprintf("%s%s", places[later], name);
-			const struct update *sibling = repository_find_update(repository, other);
-			if (refname_host_has(repository, other) || (sibling && sibling->new) ||
-			    text_after(other, "refs/heads/" IMPORT_BRANCH_FAMILY))
-				object(verdict, "git would take it for %s", other);
+			const struct ref_update *sibling = repository_find_update(repository, other);
+			if (repository_host_has_ref(repository, other) || (sibling && sibling->new) ||
+			    text_after(other, "refs/heads/" IMPORT_BRANCH_PREFIX))
+				set_reason_once(verdict, "git would take it for %s", other);
 		}
 		if (name)
 			check_remote_head(repository, name, verdict);
@@ -55,9 +55,9 @@ static void check_shadowing(const struct repository *repository, const char *ref
 
 void refname_check(const struct repository *repository, const char *ref, char **verdict)
 {
-	const char *name = ref_short_name(ref);
+	const char *name = refs_short_name(ref);
 	if (*name == '-' || streq(name, "HEAD") || text_after(name, "refs/"))
-		object(verdict, "git would not read its name as one");
+		set_reason_once(verdict, "git would not read its name as one");
 	check_nesting(repository, ref, verdict);
 	check_shadowing(repository, ref, verdict);
 }

@@ -5,4 +5,4 @@
 
 /* Sets *verdict, unless it is set, if the ref cannot exist beside the host's or would be mistaken for another. */
 void refname_check(const struct repository *repository, const char *ref, char **verdict);
-bool refname_host_has(const struct repository *repository, const char *ref);
+bool repository_host_has_ref(const struct repository *repository, const char *ref);

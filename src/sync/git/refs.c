@@ -10,7 +10,7 @@
 
 enum { LOOSE_LIMIT = 8192, LIST_LIMIT = 256 << 20 };
 
-bool ref_is_name(const char *name)
+bool refs_is_valid_name(const char *name)
 {
 	for (const char *at = name; *at; at++)
 		if ((unsigned char)*at <= ' ' || strchr("~^:?*[\\\177", *at))
@@ -19,12 +19,12 @@ bool ref_is_name(const char *name)
 	       !strstr(name, "//") && !text_ends_with(name, "/") && !text_ends_with(name, ".lock");
 }
 
-char *ref_name(const char *item)
+char *refs_name_of(const char *item)
 {
 	return xstrndup(item, strcspn(item, " "));
 }
 
-const char *ref_value(const char *item)
+const char *refs_value_of(const char *item)
 {
 	return strchrnul(item, ' ') + (strchr(item, ' ') != NULL);
 }
@@ -36,13 +36,13 @@ char *const *refs_find(const struct strv *refs, const char *name)
 	return rank < refs->len && text_after(refs->items[rank], start) ? &refs->items[rank] : NULL;
 }
 
-const char *refs_value(const struct strv *refs, const char *name)
+const char *refs_lookup(const struct strv *refs, const char *name)
 {
 	char *const *item = refs_find(refs, name);
-	return item ? ref_value(*item) : NULL;
+	return item ? refs_value_of(*item) : NULL;
 }
 
-bool refs_are_in_table(int gitdir)
+bool refs_use_reftable(int gitdir)
 {
 	return gitdir >= 0 && file_exists(gitdir, "reftable");
 }
@@ -64,12 +64,12 @@ static int read_plain(int gitdir, const char *path, size_t limit, struct buf *te
 static void add_loose(int dir, const char *name, struct strv *refs)
 {
 	AUTO(buf) text = { 0 };
-	AUTO_FD int file = ref_is_name(name) ? file_open_regular(dir, path_name(name)) : -1;
+	AUTO_FD int file = refs_is_valid_name(name) ? file_open_regular(dir, path_name(name)) : -1;
 	if (file < 0 || read_all(file, LOOSE_LIMIT, &text) < 0 || !text.len)
 		return;
 	const char *value = text_trim(text.data);
 	const char *target = text_after(value, "ref: ");
-	if (target ? ref_is_name(target) : git_is_id(value))
+	if (target ? refs_is_valid_name(target) : git_is_id(value))
 		strv_take(refs, xasprintf("%s %s%s", name, target ? "@" : "", target ? target : value));
 }
 
@@ -112,22 +112,22 @@ int refs_read_packed(int gitdir, struct strv *refs)
 		errno = EBADMSG;
 		if (!name || !git_is_id(id))
 			return -1;
-		if (ref_is_name(name))
+		if (refs_is_valid_name(name))
 			strv_take(refs, xasprintf("%s %s", name, id));
 	}
 	strv_sort(refs);
 	return 0;
 }
 
-void refs_pack(const struct strv *refs, struct buf *text)
+void refs_format_packed(const struct strv *refs, struct buf *text)
 {
 	buf_puts(text, "# pack-refs with: sorted \n");
 	vec_each(item, refs)
-		if (git_is_id(ref_value(*item)))
-			buf_printf(text, "%s %.*s\n", ref_value(*item), (int)strcspn(*item, " "), *item);
+		if (git_is_id(refs_value_of(*item)))
+			buf_printf(text, "%s %.*s\n", refs_value_of(*item), (int)strcspn(*item, " "), *item);
 }
 
-char *ref_file_text(const char *value)
+char *refs_format_loose(const char *value)
 {
 	return *value == '@' ? xasprintf("ref: %s\n", value + 1) : xasprintf("%s\n", value);
 }
@@ -136,29 +136,29 @@ void refs_overlay(const struct strv *over, const struct strv *under, struct strv
 {
 	strv_extend(refs, over);
 	vec_each(item, under) {
-		AUTO_FREE char *name = ref_name(*item);
+		AUTO_FREE char *name = refs_name_of(*item);
 		if (!refs_find(over, name))
 			strv_add(refs, *item);
 	}
 	strv_sort(refs);
 }
 
-int reflog_read(int gitdir, const char *path, struct strv *entries)
+int refs_read_log(int gitdir, const char *path, struct strv *entries)
 {
 	AUTO(buf) text = { 0 };
 	if (read_plain(gitdir, path, LIST_LIMIT, &text) < 0)
 		return -1;
 	char *rest = text.data;
 	for (const char *line; (line = strsep(&rest, "\n"));) {
-		AUTO_FREE char *id = ref_name(ref_value(line));
+		AUTO_FREE char *id = refs_name_of(refs_value_of(line));
 		if (git_is_id(id))
-			strv_add(entries, ref_value(line));
+			strv_add(entries, refs_value_of(line));
 	}
 	return 0;
 }
 
 /* Git finds NAME@{N} by the old id of the entry after it, so the entries have to join up. */
-void reflog_format(const struct strv *entries, const char *from, struct buf *text)
+void refs_format_log(const struct strv *entries, const char *from, struct buf *text)
 {
 	vec_each(entry, entries) {
 		int width = (int)strcspn(*entry, " ");

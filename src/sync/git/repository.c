@@ -4,19 +4,19 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 
-bool update_is_branch(const struct update *update)
+bool ref_update_is_branch(const struct ref_update *update)
 {
 	return streq(update->ref, "HEAD") || text_after(update->ref, "refs/heads/");
 }
 
-bool update_has_commits(const struct update *update)
+bool ref_update_has_commits(const struct ref_update *update)
 {
-	return update_is_branch(update) && update->commits.len && !update->refusal;
+	return ref_update_is_branch(update) && update->commits.len && !update->refused;
 }
 
-void update_list_commits(const struct update *update, struct strv *ids)
+void ref_update_list_commits(const struct ref_update *update, struct strv *ids)
 {
-	for (size_t i = 0; update_has_commits(update) && i < update->commits.len; i++)
+	for (size_t i = 0; ref_update_has_commits(update) && i < update->commits.len; i++)
 		strv_add(ids, update->commits.items[i].id);
 }
 
@@ -26,37 +26,38 @@ bool checkout_switches(const struct checkout *checkout)
 	       !(checkout->host.branch && same_text(checkout->host.branch, checkout->ours.branch));
 }
 
-static int rank_of(const struct update *update)
+static int rank_of(const struct ref_update *update)
 {
 	return streq(update->ref, "HEAD") ? 2 : streq(update->ref, STASH_REF);
 }
 
 static int by_ref(const void *a, const void *b)
 {
-	const struct update *first = a;
-	const struct update *second = b;
+	const struct ref_update *first = a;
+	const struct ref_update *second = b;
 	return rank_of(first) != rank_of(second) ? rank_of(first) - rank_of(second)
 						 : strcmp(first->ref, second->ref);
 }
 
-struct update *repository_find_update(const struct repository *repository, const char *ref)
+struct ref_update *repository_find_update(const struct repository *repository, const char *ref)
 {
-	struct update wanted = { .ref = (char *)ref };
+	struct ref_update wanted = { .ref = (char *)ref };
 	return repository->updates.len ? bsearch(&wanted, repository->updates.items, repository->updates.len,
 						 sizeof(wanted), by_ref)
 				       : NULL;
 }
 
-const struct checkout *repository_worked_in(const struct repository *repository, const struct update *update)
+const struct checkout *repository_worked_in(const struct repository *repository, const struct ref_update *update)
 {
 	vec_each(checkout, &repository->checkouts)
-		if (!checkout->fresh && update_is_branch(update) &&
-		    repository_update(repository, &checkout->ours) == update)
+		if (!checkout->sandbox_only && ref_update_is_branch(update) &&
+		    repository_head_update(repository, &checkout->ours) == update)
 			return checkout;
 	return NULL;
 }
 
-const struct checkout *repository_tied_to(const struct repository *repository, const struct update *update)
+const struct checkout *repository_checked_out_in(const struct repository *repository,
+						 const struct ref_update *update)
 {
 	vec_each(checkout, &repository->checkouts)
 		if (same_text(checkout->host.branch, update->ref))
@@ -64,7 +65,7 @@ const struct checkout *repository_tied_to(const struct repository *repository, c
 	return streq(update->ref, "HEAD") ? repository_worked_in(repository, update) : NULL;
 }
 
-struct update *repository_update(const struct repository *repository, const struct head *head)
+struct ref_update *repository_head_update(const struct repository *repository, const struct head *head)
 {
 	if (head->branch)
 		return repository_find_update(repository, head->branch);
@@ -77,7 +78,7 @@ struct update *repository_update(const struct repository *repository, const stru
 const struct change *repository_change(const struct repository *repository, const char *dir, const char *name)
 {
 	AUTO_FREE char *path = path_join(dir, name);
-	return changes_find(&repository->store->changes, path);
+	return changes_find(&repository->layer->changes, path);
 }
 
 bool repository_owns(const struct repositories *all, const struct repository *repository,
@@ -86,7 +87,7 @@ bool repository_owns(const struct repositories *all, const struct repository *re
 	if (!change->internal || !path_within(change->path, repository->dir))
 		return false;
 	vec_each(other, all)
-		if (other->store == repository->store && path_inside(other->dir, repository->dir) &&
+		if (other->layer == repository->layer && path_inside(other->dir, repository->dir) &&
 		    path_within(change->path, other->dir))
 			return false;
 	return true;
@@ -104,7 +105,7 @@ size_t repository_count_commits(const struct repository *repository)
 {
 	AUTO(strv) ids = { 0 };
 	vec_each(update, &repository->updates)
-		update_list_commits(update, &ids);
+		ref_update_list_commits(update, &ids);
 	return strv_count_distinct(&ids);
 }
 
@@ -120,7 +121,7 @@ bool repository_holds_another(const struct repositories *all, const struct repos
 			      const struct change *change)
 {
 	vec_each(other, all)
-		if (other != repository && other->store == repository->store &&
+		if (other != repository && other->layer == repository->layer &&
 		    path_within(other->dir, change->path))
 			return true;
 	return false;
@@ -129,7 +130,7 @@ bool repository_holds_another(const struct repositories *all, const struct repos
 const struct git *repository_git(const struct repository *repository)
 {
 	vec_each(checkout, &repository->checkouts)
-		if (!checkout->fresh)
+		if (!checkout->sandbox_only)
 			return &checkout->git;
 	return &repository->git;
 }
@@ -140,7 +141,7 @@ char *checkout_project_path(const struct checkout *checkout, const char *project
 	return path_inside(whole, project) ? xstrdup(path_below(whole, project)) : NULL;
 }
 
-const char *ref_short_name(const char *ref)
+const char *refs_short_name(const char *ref)
 {
 	static const char *const prefixes[] = { "refs/heads/", "refs/tags/", "refs/remotes/", "refs/" };
 	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++)
@@ -149,7 +150,7 @@ const char *ref_short_name(const char *ref)
 	return ref;
 }
 
-static void update_free(struct update *update)
+static void update_free(struct ref_update *update)
 {
 	vec_each(commit, &update->commits) {
 		free(commit->id);
@@ -159,17 +160,17 @@ static void update_free(struct update *update)
 	free(update->ref);
 	free(update->old);
 	free(update->new);
-	free(update->objection);
-	free(update->refusal);
+	free(update->blocked);
+	free(update->refused);
 	free(update->held);
 	free(update->hidden);
-	free(update->false_parent);
-	free(update->true_parent);
-	free(update->landing);
-	strv_free(&update->in_the_way);
+	free(update->recorded_parent);
+	free(update->actual_parent);
+	free(update->import_branch);
+	strv_free(&update->uncommitted);
 }
 
-int repository_filter_updates(struct repository *repository, int (*keep)(const void *, struct update *),
+int repository_filter_updates(struct repository *repository, int (*keep)(const void *, struct ref_update *),
 			      const void *context)
 {
 	/* Nothing moves until all are judged, since keep() may look others up. */
@@ -192,23 +193,23 @@ int repository_filter_updates(struct repository *repository, int (*keep)(const v
 
 void repository_drop_update(struct repository *repository, size_t index)
 {
-	struct update *update = &repository->updates.items[index];
+	struct ref_update *update = &repository->updates.items[index];
 	update_free(update);
 	memmove(update, update + 1, (--repository->updates.len - index) * sizeof(*update));
 }
 
-void repository_forget_findings(struct repository *repository)
+void repository_clear_review(struct repository *repository)
 {
 	while (repository->updates.len)
 		repository_drop_update(repository, repository->updates.len - 1);
 	strv_free(&repository->host_refs);
 	vec_each(checkout, &repository->checkouts) {
 		checkout->moves = false;
-		replace_text(&checkout->objection, NULL);
-		differences_free(&checkout->committed);
-		differences_free(&checkout->staged);
+		replace_text(&checkout->blocked, NULL);
+		index_diff_free(&checkout->committed);
+		index_diff_free(&checkout->staged);
 		strv_free(&checkout->staged_only);
-		differences_free(&checkout->intended);
+		index_diff_free(&checkout->intended);
 		strv_free(&checkout->logged);
 		replace_text(&checkout->lost_branch, NULL);
 	}
@@ -218,7 +219,7 @@ static void checkout_free(struct checkout *checkout)
 {
 	git_free(&checkout->git);
 	free(checkout->dir);
-	free(checkout->beside);
+	free(checkout->kept_at);
 	free(checkout->host.branch);
 	free(checkout->host.id);
 	free(checkout->ours.branch);
@@ -230,7 +231,7 @@ static void checkout_free(struct checkout *checkout)
 void repositories_free(struct repositories *repositories)
 {
 	vec_each(repository, repositories) {
-		repository_forget_findings(repository);
+		repository_clear_review(repository);
 		vec_each(checkout, &repository->checkouts)
 			checkout_free(checkout);
 		if (repository->scratch)

@@ -71,7 +71,7 @@ static int recreate(const struct git *git, const char *id, bool sign, struct cop
 }
 
 /* Parents first. What the sandbox fetched is published too. */
-static int list_own(const struct repository *repository, const struct update *update, struct strv *ids,
+static int list_own(const struct repository *repository, const struct ref_update *update, struct strv *ids,
 		    struct error *err)
 {
 	AUTO(buf) range = { 0 };
@@ -79,23 +79,23 @@ static int list_own(const struct repository *repository, const struct update *up
 	vec_each(other, &repository->updates)
 		if (text_after(other->ref, "refs/remotes/") && other->new)
 			buf_printf(&range, "^%s\n", other->new);
-	if (update->false_parent)
-		buf_printf(&range, "^%s\n", update->false_parent);
+	if (update->recorded_parent)
+		buf_printf(&range, "^%s\n", update->recorded_parent);
 	return git_list(&repository->git,
 			ARGV("rev-list", "--topo-order", "--reverse", "--stdin", "--not", ACCEPTED_REFS), &range,
 			'\n', ids, err);
 }
 
-int rewrite_commits(const struct repository *repository, const struct update *update, bool sign, char **tip,
+int rewrite_commits(const struct repository *repository, const struct ref_update *update, bool sign, char **tip,
 		    struct error *err)
 {
-	struct report *report = repository->store->workspace.report;
+	struct report *report = repository->layer->workspace.report;
 	AUTO(strv) ids = { 0 };
 	AUTO(copies) copies = { 0 };
 	if (list_own(repository, update, &ids, err) < 0)
 		return -1;
-	if (update->true_parent)
-		vec_push(&copies, (struct copy){ update->false_parent, xstrdup(update->true_parent) });
+	if (update->actual_parent)
+		vec_push(&copies, (struct copy){ update->recorded_parent, xstrdup(update->actual_parent) });
 
 	progress_begin(report, "re-creating commits");
 	vec_each(id, &ids) {
@@ -103,7 +103,7 @@ int rewrite_commits(const struct repository *repository, const struct update *up
 		if (recreate(&repository->git, *id, sign, &copies, err) == 0)
 			continue;
 		error_prefix(err, "cannot %s the commits of %s", sign ? "sign" : "re-create",
-			     ref_short_name(update->ref));
+			     refs_short_name(update->ref));
 		return sign ? fail_advice(err, "check that git commit -S works, or add --no-sign-imports") : -1;
 	}
 	progress_end(report);

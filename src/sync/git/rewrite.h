@@ -7,5 +7,5 @@
  * The objects must be installed. *tip gets the new id of the update's tip. Commits that are on a branch already are
  * left as they are. Dates are kept, so a repeat is no news.
  */
-int rewrite_commits(const struct repository *repository, const struct update *update, bool sign, char **tip,
+int rewrite_commits(const struct repository *repository, const struct ref_update *update, bool sign, char **tip,
 		    struct error *err);

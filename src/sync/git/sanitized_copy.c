@@ -38,7 +38,7 @@ static int copy_file(struct copying *self, int dir, const char *path)
 
 static int copy_unchanged(struct copying *self, int parent, const char *path, int depth)
 {
-	const struct change *change = changes_find(&self->repository->store->changes, path);
+	const struct change *change = changes_find(&self->repository->layer->changes, path);
 	AUTO_FD int dir = dir_open(parent, path_name(path));
 	if (dir < 0)
 		return change ? 0 : copy_file(self, parent, path);
@@ -57,7 +57,7 @@ static int copy_unchanged(struct copying *self, int parent, const char *path, in
 /* Copies a file or a tree as the sandbox has it. */
 static int copy_view(struct copying *self, const char *dir, const char *name)
 {
-	const struct pending *store = self->repository->store;
+	const struct pending *store = self->repository->layer;
 	AUTO_FREE char *path = path_join(dir, name);
 	AUTO(cursor) host = CURSOR(store->workspace.project);
 	if (cursor_parent(&host, path, false) >= 0 && copy_unchanged(self, host.dir, path, 0) < 0)
@@ -97,7 +97,7 @@ char *sanitized_copy_checkout_dir(const struct repository *repository, const str
 
 static int copy_checkout(struct copying *self, const struct checkout *checkout)
 {
-	const struct workspace *workspace = &self->repository->store->workspace;
+	const struct workspace *workspace = &self->repository->layer->workspace;
 	AUTO_FREE char *dir = sanitized_copy_checkout_dir(self->repository, checkout);
 	if (*dir && (write_text(self, dir, "commondir", "../..\n") < 0 ||
 		     copy_view(self, checkout->dir, "HEAD") < 0 || copy_view(self, checkout->dir, "reftable") < 0))
@@ -137,7 +137,7 @@ static int link_objects(const struct repository *repository, int replica)
 {
 	AUTO(strv) names = { 0 };
 	AUTO_FREE char *path = path_join(repository->dir, "objects");
-	AUTO_FD int objects = dir_walk(repository->store->workspace.upper, path, false);
+	AUTO_FD int objects = dir_walk(repository->layer->workspace.upper, path, false);
 	if (objects < 0)
 		return unless_vanished();
 	AUTO_FD int target = dir_ensure(replica, "objects");
@@ -170,17 +170,17 @@ static void list_object_directories(const char *objects, struct strv *readable)
 static int write_settings(struct copying *self, const struct strv *readable)
 {
 	static const char *const formats[] = { "objectformat", "refstorage" };
-	AUTO(config) host = { 0 };
+	AUTO(gitconfig) host = { 0 };
 	AUTO(buf) text = { 0 };
 	AUTO_FREE char *path = path_join(self->repository->git.dir, "config");
-	config_load(&host, path, "/");
+	gitconfig_load(&host, path, "/");
 	buf_puts(
 		&text,
 		"[core]\nrepositoryformatversion = 1\ncommitGraph = false\n[pack]\nuseBitmaps = false\n[extensions]\n");
 	for (size_t i = 0; i < ARRAY_LEN(formats); i++) {
 		AUTO_FREE char *key = xasprintf("extensions.%s", formats[i]);
-		if (config_value(&host, key))
-			buf_printf(&text, "%s = %s\n", formats[i], config_value(&host, key));
+		if (gitconfig_value(&host, key))
+			buf_printf(&text, "%s = %s\n", formats[i], gitconfig_value(&host, key));
 	}
 
 	AUTO(buf) alternates = { 0 };
@@ -199,17 +199,17 @@ static int write_refs(struct copying *self)
 	AUTO(strv) merged = { 0 };
 	AUTO(buf) packed = { 0 };
 	AUTO(buf) stash = { 0 };
-	if (refs->in_table)
+	if (refs->uses_reftable)
 		return copy_view(self, self->repository->dir, "reftable");
 	changed_refs_merge(refs, &merged);
 	vec_each(item, &merged) {
-		AUTO_FREE char *name = ref_name(*item);
-		AUTO_FREE char *text = ref_file_text(ref_value(*item));
-		if (!git_is_id(ref_value(*item)) && write_text(self, "", name, text) < 0)
+		AUTO_FREE char *name = refs_name_of(*item);
+		AUTO_FREE char *text = refs_format_loose(refs_value_of(*item));
+		if (!git_is_id(refs_value_of(*item)) && write_text(self, "", name, text) < 0)
 			return -1;
 	}
-	refs_pack(&merged, &packed);
-	reflog_format(&refs->stash, NULL, &stash);
+	refs_format_packed(&merged, &packed);
+	refs_format_log(&refs->stash, NULL, &stash);
 	return write_text(self, "", "packed-refs", packed.data) < 0
 		       ? -1
 		       : write_text(self, "", STASH_LOG, buf_text(&stash));
@@ -227,16 +227,17 @@ static int copy_state(struct copying *self, int replica)
 
 	/* The host's own: commits that the sandbox fetched to deepen the history are not its work. */
 	AUTO_FREE char *shallow = path_join(repository->dir, "shallow");
-	AUTO_FD int host = dir_walk(repository->store->workspace.project, repository->dir, false);
+	AUTO_FD int host = dir_walk(repository->layer->workspace.project, repository->dir, false);
 	return copy_file(self, host, shallow) < 0 ? -1 : link_objects(repository, replica);
 }
 
-int sanitized_copy_build(const struct repository *repository, int replica, struct strv *readable, struct error *err)
+int jailed_git_copy_repository(const struct repository *repository, int replica, struct strv *readable,
+			       struct error *err)
 {
-	AUTO(copying) self = { repository, CURSOR(replica), CURSOR(repository->store->workspace.upper) };
+	AUTO(copying) self = { repository, CURSOR(replica), CURSOR(repository->layer->workspace.upper) };
 	AUTO_FREE char *objects = path_join(repository->git.dir, "objects");
 	list_object_directories(objects, readable);
 	if (write_settings(&self, readable) < 0 || copy_state(&self, replica) < 0)
-		return fail_errno(err, "cannot copy git's state in %s", repository->store->sandbox.path);
+		return fail_errno(err, "cannot copy git's state in %s", repository->layer->sandbox.path);
 	return 0;
 }

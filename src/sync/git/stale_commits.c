@@ -22,7 +22,7 @@ struct inquiry {
 	const struct project *project;
 	const struct checkout *checkout;
 	char *fork;
-	struct differences committed; /* since the fork */
+	struct index_diff committed; /* since the fork */
 	VEC(struct suspect) suspects;
 	struct error *err;
 };
@@ -30,35 +30,36 @@ struct inquiry {
 static void inquiry_free(struct inquiry *self)
 {
 	free(self->fork);
-	differences_free(&self->committed);
+	index_diff_free(&self->committed);
 	free(self->suspects.items);
 }
 
-static int was_before(const struct inquiry *self, const struct difference *difference, const struct base *base)
+static int was_before(const struct inquiry *self, const struct index_diff_entry *difference,
+		      const struct base *base)
 {
 	const char *entry = difference->old;
 	AUTO(buf) content = { 0 };
-	if (!*entry || !base->was.mode)
-		return !*entry && !base->was.mode;
+	if (!*entry || !base->stat.mode)
+		return !*entry && !base->stat.mode;
 	int loaded = index_load_file(&self->checkout->git, entry, difference->path, TEXT_SIZE_LIMIT, &content,
 				     self->err);
-	return loaded <= 0 ? loaded : streq(digest_of(&content).hex, base->digest.hex);
+	return loaded <= 0 ? loaded : streq(content_digest(&content).hex, base->digest.hex);
 }
 
 static struct base present_version(const struct inquiry *self, const struct change *change)
 {
 	AUTO(cursor) host = CURSOR(self->project->files.workspace.project);
-	struct base now = { .was = change->host };
-	if (S_ISREG(now.was.mode) && now.was.size <= TEXT_SIZE_LIMIT)
-		content_digest((struct entry){ cursor_parent(&host, change->path, false), path_name(change->path),
-					       now.was.mode },
-			       &now.digest);
+	struct base now = { .stat = change->host };
+	if (S_ISREG(now.stat.mode) && now.stat.size <= TEXT_SIZE_LIMIT)
+		content_digest_entry((struct dir_entry){ cursor_parent(&host, change->path, false),
+							 path_name(change->path), now.stat.mode },
+				     &now.digest);
 	return now;
 }
 
 /* Both sides changed the file. That is harmless if the fork has the version that the sandbox started from. */
 static int suspect_file(struct inquiry *self, struct baseline *baseline, const struct change *change,
-			const struct difference *difference)
+			const struct index_diff_entry *difference)
 {
 	struct base base = { 0 };
 	if (baseline_find(baseline, change->path, &base) < 0)
@@ -82,7 +83,7 @@ static int suspect_files(struct inquiry *self)
 			continue;
 		AUTO_FREE char *whole = path_join(files->sandbox.project, change->path);
 		const char *path = path_below(whole, self->checkout->git.top);
-		const struct difference *difference = path ? differences_find(&self->committed, path) : NULL;
+		const struct index_diff_entry *difference = path ? index_diff_find(&self->committed, path) : NULL;
 		if (difference && suspect_file(self, &baseline, change, difference) < 0)
 			return -1;
 	}
@@ -93,16 +94,16 @@ static int suspect_files(struct inquiry *self)
 static int suspect_index(struct inquiry *self, const char *tip)
 {
 	const struct pending *files = &self->project->files;
-	AUTO(differences) staged = { 0 };
-	AUTO(differences) from_host = { 0 };
-	if (staging_from_base(self->project, self->checkout, tip, &staged, self->err) < 0 ||
-	    differences_from_index(&self->checkout->git, tip, &from_host, self->err) < 0)
+	AUTO(index_diff) staged = { 0 };
+	AUTO(index_diff) from_host = { 0 };
+	if (index_merge_diff_base(self->project, self->checkout, tip, &staged, self->err) < 0 ||
+	    index_diff_to_tree(&self->checkout->git, tip, &from_host, self->err) < 0)
 		return -1;
 	vec_each(difference, &self->committed) {
 		AUTO_FREE char *path =
 			checkout_project_path(self->checkout, files->sandbox.project, difference->path);
-		if (!(path && changes_find(&files->changes, path)) &&
-		    !differences_find(&staged, difference->path) && differences_find(&from_host, difference->path))
+		if (!(path && changes_find(&files->changes, path)) && !index_diff_find(&staged, difference->path) &&
+		    index_diff_find(&from_host, difference->path))
 			vec_push(&self->suspects,
 				 (struct suspect){ .path = difference->path, .entry = difference->new });
 	}
@@ -110,14 +111,15 @@ static int suspect_index(struct inquiry *self, const char *tip)
 }
 
 /* Returns 1 if commit has the starting version of a suspect for which no later one did. */
-static int try_parent(struct inquiry *self, const char *commit, struct update *update)
+static int try_parent(struct inquiry *self, const char *commit, struct ref_update *update)
 {
-	AUTO(differences) since = { 0 };
-	if (differences_between(&self->checkout->git, commit, self->fork, &since, self->err) < 0)
+	AUTO(index_diff) since = { 0 };
+	if (index_diff_commits(&self->checkout->git, commit, self->fork, &since, self->err) < 0)
 		return -1;
 	bool any = false;
 	vec_each(suspect, &self->suspects) {
-		const struct difference *earlier = suspect->found ? NULL : differences_find(&since, suspect->path);
+		const struct index_diff_entry *earlier =
+			suspect->found ? NULL : index_diff_find(&since, suspect->path);
 		if (!earlier)
 			continue;
 		int fits = suspect->entry        ? streq(earlier->old, suspect->entry)
@@ -126,14 +128,15 @@ static int try_parent(struct inquiry *self, const char *commit, struct update *u
 		if (fits < 0)
 			return -1;
 		if (fits)
-			object(&update->objection, "its commits were made without the host's latest change to %s",
-			       suspect->path);
+			set_reason_once(&update->blocked,
+					"its commits were made without the host's latest change to %s",
+					suspect->path);
 		any |= suspect->found = fits;
 	}
 	return any;
 }
 
-static int find_true_parent(struct inquiry *self, struct update *update)
+static int find_true_parent(struct inquiry *self, struct ref_update *update)
 {
 	const struct git *git = &self->checkout->git;
 	AUTO(strv) args = { 0 };
@@ -150,30 +153,30 @@ static int find_true_parent(struct inquiry *self, struct update *update)
 
 	vec_each(parent, &parents) {
 		int fits = try_parent(self, *parent, update);
-		const char *so_far = update->true_parent ? update->true_parent : *parent;
-		if (fits < 0 || (fits && git_ask(git, ARGV("merge-base", so_far, *parent), &update->true_parent,
+		const char *so_far = update->actual_parent ? update->actual_parent : *parent;
+		if (fits < 0 || (fits && git_ask(git, ARGV("merge-base", so_far, *parent), &update->actual_parent,
 						 self->err) < 0))
 			return -1;
 	}
 	return 0;
 }
 
-int stale_commits_check(const struct project *project, const struct checkout *checkout, struct update *update,
+int stale_commits_check(const struct project *project, const struct checkout *checkout, struct ref_update *update,
 			bool host_moved, struct error *err)
 {
 	AUTO(inquiry) self = { .project = project, .checkout = checkout, .err = err };
 	bool in_question = host_moved;
 	vec_each(change, &project->files.changes)
 		in_question |= !change->internal && (change->merged || change->conflict);
-	if (!in_question || !checkout->host.id || !update_has_commits(update))
+	if (!in_question || !checkout->host.id || !ref_update_has_commits(update))
 		return 0;
 	if (git_ask(&checkout->git, ARGV("merge-base", checkout->host.id, update->new), &self.fork, err) <= 0)
 		return err->text ? -1 : 0;
-	if (differences_between(&checkout->git, self.fork, update->new, &self.committed, err) < 0 ||
+	if (index_diff_commits(&checkout->git, self.fork, update->new, &self.committed, err) < 0 ||
 	    suspect_files(&self) < 0 || (host_moved && suspect_index(&self, update->new) < 0) ||
 	    (self.suspects.len && find_true_parent(&self, update) < 0))
 		return -1;
-	update->false_parent = update->true_parent ? take_ptr(&self.fork) : NULL;
+	update->recorded_parent = update->actual_parent ? take_ptr(&self.fork) : NULL;
 	return 0;
 }
 
@@ -186,13 +189,13 @@ static void trace_back(const struct repository *repository, const struct checkou
 	AUTO(buf) log = { 0 };
 	AUTO(strv) lines = { 0 };
 	AUTO_FREE char *path = path_join(checkout->dir, "logs");
-	AUTO_FD int logs = dir_walk(repository->store->workspace.upper, path, false);
-	if (logs < 0 || content_load((struct entry){ logs, "HEAD", S_IFREG }, &log) < 0)
+	AUTO_FD int logs = dir_walk(repository->layer->workspace.upper, path, false);
+	if (logs < 0 || content_load((struct dir_entry){ logs, "HEAD", S_IFREG }, &log) < 0)
 		return;
 	strv_split(&lines, log.data, log.len, '\n');
 	for (size_t i = lines.len; i > 1; i--) {
-		AUTO_FREE char *from = ref_name(lines.items[i - 1]);
-		AUTO_FREE char *reached = ref_name(ref_value(lines.items[i - 2]));
+		AUTO_FREE char *from = refs_name_of(lines.items[i - 1]);
+		AUTO_FREE char *reached = refs_name_of(refs_value_of(lines.items[i - 2]));
 		if (streq(from, *id) && git_is_id(reached) && reached[strspn(reached, "0")])
 			replace_text(id, take_ptr(&reached));
 	}
@@ -200,9 +203,10 @@ static void trace_back(const struct repository *repository, const struct checkou
 
 int stale_commits_check_log(const struct repository *repository, const struct checkout *checkout, struct error *err)
 {
-	struct update *update = checkout->ours.branch ? repository_update(repository, &checkout->ours) : NULL;
+	struct ref_update *update =
+		checkout->ours.branch ? repository_head_update(repository, &checkout->ours) : NULL;
 	AUTO_FREE char *fork = NULL;
-	if (!update || !update->old || update->true_parent || !update_has_commits(update))
+	if (!update || !update->old || update->actual_parent || !ref_update_has_commits(update))
 		return 0;
 	if (git_ask(&repository->git, ARGV("merge-base", update->old, update->new), &fork, err) <= 0)
 		return err->text ? -1 : 0;
@@ -210,10 +214,10 @@ int stale_commits_check_log(const struct repository *repository, const struct ch
 	trace_back(repository, checkout, &start);
 	if (streq(start, fork))
 		return 0;
-	object(&update->objection, "its commits were made in a work tree that lacked the host's latest");
+	set_reason_once(&update->blocked, "its commits were made in a work tree that lacked the host's latest");
 	AUTO_FREE char *commit = xasprintf("%s^{commit}", start);
-	if (git_resolve(&repository->git, commit, &update->true_parent, err) < 0)
+	if (git_resolve(&repository->git, commit, &update->actual_parent, err) < 0)
 		return -1;
-	update->false_parent = update->true_parent ? take_ptr(&fork) : NULL;
+	update->recorded_parent = update->actual_parent ? take_ptr(&fork) : NULL;
 	return 0;
 }

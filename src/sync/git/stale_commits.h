@@ -7,8 +7,9 @@
 
 #include "sync/project.h"
 
-/* If so, sets the update's objection, and its false_parent and true_parent. host_moved: its HEAD or its index. */
-int stale_commits_check(const struct project *project, const struct checkout *checkout, struct update *update,
+/* If so, sets the update's objection, and its recorded_parent and actual_parent. host_moved: its HEAD or its index.
+ */
+int stale_commits_check(const struct project *project, const struct checkout *checkout, struct ref_update *update,
 			bool host_moved, struct error *err);
 /* The same for a work tree that only the sandbox has, whose files all stay behind when the host moves its branch.
  */

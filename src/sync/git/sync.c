@@ -14,7 +14,7 @@ static const struct change *change_at(const struct project *project, const struc
 	return own ? changes_find(&project->files.changes, own) : NULL;
 }
 
-bool git_apply_is_excluded(const struct project *project, const struct repository *repository)
+bool git_sync_is_excluded(const struct project *project, const struct repository *repository)
 {
 	vec_each(checkout, &repository->checkouts)
 		for (size_t i = 0; i < checkout->committed.len; i++) {
@@ -28,7 +28,7 @@ bool git_apply_is_excluded(const struct project *project, const struct repositor
 
 static void choose_state(struct project *project, const struct repository *repository, bool chosen)
 {
-	vec_each(change, &repository->store->changes)
+	vec_each(change, &repository->layer->changes)
 		if (repository_owns(&project->repositories, repository, change))
 			change->chosen = chosen;
 }
@@ -40,7 +40,7 @@ static void choose_ref(const struct repository *repository, const char *dir, con
 		AUTO_FREE char *name = path_join(is_log ? "logs" : "", ref);
 		for (; *name; replace_text(&name, chosen ? xstrdup("") : path_parent(name))) {
 			AUTO_FREE char *path = path_join(dir, name);
-			struct change *change = changes_find(&repository->store->changes, path);
+			struct change *change = changes_find(&repository->layer->changes, path);
 			if (change && change->internal)
 				change->chosen = chosen;
 		}
@@ -54,11 +54,12 @@ static void choose_ref(const struct repository *repository, const char *dir, con
 static void choose_carried(const struct repository *repository)
 {
 	vec_each(update, &repository->updates)
-		if (!streq(update->ref, "HEAD") && (update->carried || (update->refusal && update->new) ||
-						    (update->landing && !repository_worked_in(repository, update))))
+		if (!streq(update->ref, "HEAD") &&
+		    (update->applied || (update->refused && update->new) ||
+		     (update->import_branch && !repository_worked_in(repository, update))))
 			choose_ref(repository, repository->dir, update->ref, true);
 	vec_each(checkout, &repository->checkouts)
-		if (checkout->followed && checkout->moves)
+		if (checkout->applied && checkout->moves)
 			choose_ref(repository, checkout->dir, "HEAD", true);
 }
 
@@ -69,8 +70,8 @@ static void choose_carried(const struct repository *repository)
 static void spare_work_trees(const struct repository *repository, bool is_packed)
 {
 	vec_each(checkout, &repository->checkouts)
-		is_packed &= !(checkout->beside && checkout->unmerged);
-	vec_each(change, &repository->store->changes) {
+		is_packed &= !(checkout->kept_at && checkout->unmerged);
+	vec_each(change, &repository->layer->changes) {
 		const char *rest = path_below(change->path, repository->dir);
 		bool is_replaced = rest && is_packed && gitdir_role(rest) == ROLE_OBJECTS &&
 				   (repository->discarded || text_after(path_name(rest), KEPT_PACK));
@@ -78,53 +79,53 @@ static void spare_work_trees(const struct repository *repository, bool is_packed
 			change->chosen = false;
 	}
 	vec_each(update, &repository->updates)
-		if (!update->carried && worktrees_use(repository, update->ref))
+		if (!update->applied && worktrees_use(repository, update->ref))
 			choose_ref(repository, repository->dir, update->ref, false);
 }
 
 /* These return 1 if all of it is carried. */
-static int carry_update(struct project *project, struct repository *repository, struct update *update,
-			struct ref_transaction *ledger, struct error *err)
+static int carry_update(struct project *project, struct repository *repository, struct ref_update *update,
+			struct ref_transaction *transaction, struct error *err)
 {
-	if (update->refusal && update->new && !update_is_branch(update)) {
-		AUTO_FREE char *name = import_branch_aside(project, repository, update->new, ledger);
-		replace_text(&update->refusal, xasprintf("%s; the sandbox's is kept as %s", update->refusal, name));
+	if (update->refused && update->new && !ref_update_is_branch(update)) {
+		AUTO_FREE char *name = import_keep_object(project, repository, update->new, transaction);
+		replace_text(&update->refused, xasprintf("%s; the sandbox's is kept as %s", update->refused, name));
 	}
-	if (update->refusal)
+	if (update->refused)
 		return 1;
 	if (update->held)
 		return 0;
-	if (update->objection)
-		return import_branch_update(project, repository, update, ledger, err);
+	if (update->blocked)
+		return import_to_branch(project, repository, update, transaction, err);
 
-	update->carried = true;
+	update->applied = true;
 	if (streq(update->ref, STASH_REF)) {
-		ref_transaction_add(ledger, TRANSACTION_STASH, repository_git(repository),
+		ref_transaction_add(transaction, TRANSACTION_STASH, repository_git(repository),
 				    update->commits.items->subject, update->old, update->new);
 		return 1;
 	}
 	const struct checkout *worked_in = repository_worked_in(repository, update);
-	if (worked_in && worked_in->objection) {
-		import_branch_note(project, repository, update, update->new);
-		if (import_branch_find_obstacles(worked_in, update, update->new, err) < 0)
+	if (worked_in && worked_in->blocked) {
+		import_add_record(project, repository, update, update->new);
+		if (import_find_uncommitted(worked_in, update, update->new, err) < 0)
 			return -1;
 	}
 	/* By way of its work tree, so that git logs the move for HEAD too. */
-	const struct checkout *tied = repository_tied_to(repository, update);
+	const struct checkout *tied = repository_checked_out_in(repository, update);
 	const struct git *git = tied ? &tied->git : &repository->git;
 	if (!streq(update->ref, "HEAD"))
-		ref_transaction_add(ledger,
-				    update_is_branch(update) && !update->in_use ? TRANSACTION_IDLE_BRANCH
-										: TRANSACTION_REF,
+		ref_transaction_add(transaction,
+				    ref_update_is_branch(update) && !update->in_use ? TRANSACTION_IDLE_BRANCH
+										    : TRANSACTION_REF,
 				    git, update->ref, update->old, update->new);
 	return 1;
 }
 
 /* An entry goes with its file, or with its commit. One that nothing shows is held as its file would be. */
 static bool is_carried(const struct project *project, const struct checkout *checkout,
-		       const struct difference *entry)
+		       const struct index_diff_entry *entry)
 {
-	const struct difference *committed = differences_find(&checkout->committed, entry->path);
+	const struct index_diff_entry *committed = index_diff_find(&checkout->committed, entry->path);
 	const struct change *change = change_at(project, checkout, entry->path);
 	if (committed && streq(committed->new, entry->new))
 		return true;
@@ -133,39 +134,40 @@ static bool is_carried(const struct project *project, const struct checkout *che
 	if (project_hides(project, &checkout->git, entry->path))
 		return false;
 	AUTO_FREE char *path = checkout_project_path(checkout, project->files.sandbox.project, entry->path);
-	return project->policy->sync_risky || !rules_reason(&project->rules, path, true);
+	return project->policy->sync_risky || !held_rules_reason(&project->rules, path, true);
 }
 
-static bool carry_checkout(const struct project *project, struct checkout *checkout, struct ref_transaction *ledger)
+static bool carry_checkout(const struct project *project, struct checkout *checkout,
+			   struct ref_transaction *transaction)
 {
-	if (checkout->objection)
+	if (checkout->blocked)
 		return false;
 	const char *old = checkout->host.branch ? checkout->host.branch : checkout->host.id;
 	const char *new = checkout->ours.branch ? checkout->ours.branch : checkout->ours.id;
 	if (checkout->moves && !streq(old, new))
-		ref_transaction_add(ledger, TRANSACTION_HEAD, &checkout->git, "HEAD", old, new);
-	checkout->followed = true;
+		ref_transaction_add(transaction, TRANSACTION_HEAD, &checkout->git, "HEAD", old, new);
+	checkout->applied = true;
 
 	vec_each(entry, &checkout->staged) {
-		const struct difference *committed = differences_find(&checkout->committed, entry->path);
+		const struct index_diff_entry *committed = index_diff_find(&checkout->committed, entry->path);
 		if (is_carried(project, checkout, entry)) {
-			ref_transaction_add(ledger, TRANSACTION_INDEX, &checkout->git, entry->path, entry->old,
+			ref_transaction_add(transaction, TRANSACTION_INDEX, &checkout->git, entry->path, entry->old,
 					    entry->new);
 			continue;
 		}
 		if (committed)
-			ref_transaction_add(ledger, TRANSACTION_INDEX, &checkout->git, entry->path, entry->old,
+			ref_transaction_add(transaction, TRANSACTION_INDEX, &checkout->git, entry->path, entry->old,
 					    committed->new);
 		checkout->left_staged++;
 	}
 	return !checkout->left_staged;
 }
 
-static int carry_repository(struct project *project, struct repository *repository, struct ref_transaction *ledger,
-			    struct error *err)
+static int carry_repository(struct project *project, struct repository *repository,
+			    struct ref_transaction *transaction, struct error *err)
 {
 	choose_state(project, repository, false);
-	repository->excluded = git_apply_is_excluded(project, repository);
+	repository->excluded = git_sync_is_excluded(project, repository);
 	if (repository->excluded || repository->problem || repository_is_unfinished(repository))
 		return 0;
 	bool wanted = repository_is_pending(repository);
@@ -177,17 +179,18 @@ static int carry_repository(struct project *project, struct repository *reposito
 
 	bool whole = true;
 	vec_each(update, &repository->updates) {
-		int carried = carry_update(project, repository, update, ledger, err);
+		int carried = carry_update(project, repository, update, transaction, err);
 		if (carried < 0)
 			return -1;
 		whole &= carried;
 	}
 	vec_each(checkout, &repository->checkouts)
-		whole &= checkout->fresh ? !checkout_is_synced_as_files(checkout) || project->policy->sync_risky
-					 : carry_checkout(project, checkout, ledger);
+		whole &= checkout->sandbox_only
+				 ? !checkout_is_synced_as_files(checkout) || project->policy->sync_risky
+				 : carry_checkout(project, checkout, transaction);
 	if (repository->unfetched)
 		report_note(
-			repository->store->workspace.report,
+			repository->layer->workspace.report,
 			"%zu remote-tracking branch%s in %s cannot be carried over; git fetch on the host gets the same",
 			repository->unfetched, repository->unfetched == 1 ? "" : "es", repository->git.dir);
 	choose_state(project, repository, whole);
@@ -198,11 +201,11 @@ static int carry_repository(struct project *project, struct repository *reposito
 }
 
 /* Saves what is not pending, and yet would leave the layer with the rest. */
-static int rescue(struct project *project, struct repository *repository, struct ref_transaction *ledger,
+static int rescue(struct project *project, struct repository *repository, struct ref_transaction *transaction,
 		  struct error *err)
 {
 	int sound = objects_install(project, repository, err);
-	if (sound > 0 && worktrees_are_beside(repository) && objects_keep(repository) == 0) {
+	if (sound > 0 && worktrees_any_kept(repository) && objects_keep(repository) == 0) {
 		choose_state(project, repository, true);
 		spare_work_trees(repository, true);
 	}
@@ -210,45 +213,46 @@ static int rescue(struct project *project, struct repository *repository, struct
 		choose_state(project, repository, false);
 	vec_each(checkout, &repository->checkouts) {
 		AUTO(strv) strays = { 0 };
-		if (sound > 0 && !checkout->fresh &&
-		    (reflog_find_strays(repository, checkout, &strays, err) < 0 ||
-		     reflog_carry(project, repository, checkout, &strays, ledger, err) < 0))
+		if (sound > 0 && !checkout->sandbox_only &&
+		    (reflog_find_unreachable(repository, checkout, &strays, err) < 0 ||
+		     reflog_append_to_host(project, repository, checkout, &strays, transaction, err) < 0))
 			return -1;
 	}
 	return sound;
 }
 
-int git_apply_changes(struct project *project, struct ref_transaction *ledger, struct error *err)
+int git_sync_apply(struct project *project, struct ref_transaction *transaction, struct error *err)
 {
 	size_t known = project->imports.fields.len;
 	vec_each(repository, &project->repositories)
-		if (carry_repository(project, repository, ledger, err) < 0)
+		if (carry_repository(project, repository, transaction, err) < 0)
 			return fail_context(err, "%s", repository->git.dir);
 	if (project->policy->dry_run ||
-	    !(ledger->fields.len || git_apply_takes_anything(project) || project->imports.fields.len > known))
+	    !(transaction->fields.len || git_sync_has_chosen(project) || project->imports.fields.len > known))
 		return 0;
 	vec_each(repository, &project->repositories)
-		if (repository->emptied && rescue(project, repository, ledger, err) < 0)
+		if (repository->emptied && rescue(project, repository, transaction, err) < 0)
 			return fail_context(err, "%s", repository->git.dir);
-	return project->imports.fields.len == known ? 0
-						    : imports_save(&project->imports, &project->files.sandbox, err);
+	return project->imports.fields.len == known
+		       ? 0
+		       : import_records_save(&project->imports, &project->files.sandbox, err);
 }
 
-static int is_discarded(const void *data, struct update *update)
+static int is_discarded(const void *data, struct ref_update *update)
 {
 	const struct repository *repository = data;
 	vec_each(checkout, &repository->checkouts)
-		if (checkout->beside && repository_update(repository, &checkout->ours) == update)
+		if (checkout->kept_at && repository_head_update(repository, &checkout->ours) == update)
 			return false;
 	return !worktrees_use(repository, update->ref);
 }
 
-void git_discard_changes(struct project *project, bool takes_work_trees)
+void git_sync_discard(struct project *project, bool takes_work_trees)
 {
 	vec_each(repository, &project->repositories) {
 		repository->discarded = !repository->excluded;
 		choose_state(project, repository, repository->discarded);
-		if (!repository->discarded || takes_work_trees || !worktrees_are_beside(repository))
+		if (!repository->discarded || takes_work_trees || !worktrees_any_kept(repository))
 			continue;
 		spare_work_trees(repository, !project->policy->dry_run && !repository->problem &&
 						     objects_keep(repository) == 0);
@@ -256,22 +260,22 @@ void git_discard_changes(struct project *project, bool takes_work_trees)
 	}
 }
 
-bool git_discard_spares_anything(const struct project *project, const struct pending *layer)
+bool git_sync_discard_is_partial(const struct project *project, const struct pending *layer)
 {
 	vec_each(repository, &project->repositories)
-		if (repository->store == layer && worktrees_are_beside(repository))
+		if (repository->layer == layer && worktrees_any_kept(repository))
 			return true;
 	return false;
 }
 
-bool git_apply_takes_anything(const struct project *project)
+bool git_sync_has_chosen(const struct project *project)
 {
 	project_each_layer(layer, project)
 		vec_each(change, &layer->changes)
 			if (change->chosen && !change->internal)
 				return true;
 	vec_each(repository, &project->repositories)
-		vec_each(change, &repository->store->changes)
+		vec_each(change, &repository->layer->changes)
 			if (change->chosen && repository_owns(&project->repositories, repository, change) &&
 			    repository_is_pending(repository))
 				return true;

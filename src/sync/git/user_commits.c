@@ -20,9 +20,10 @@ static bool was_ever(const struct git *git, const char *path, const char *mode, 
 	return false;
 }
 
-bool user_commits_include(const struct project *project, const char *common, const char *path, struct entry entry)
+bool user_commits_include(const struct project *project, const char *common, const char *path,
+			  struct dir_entry entry)
 {
-	AUTO(git) git = git_at(same_text(common, project->place.common) ? project->place.own : common, NULL);
+	AUTO(git) git = git_at(same_text(common, project->location.common) ? project->location.own : common, NULL);
 	AUTO(error) unknown = { 0 };
 	AUTO(buf) content = { 0 };
 	AUTO(buf) id = { 0 };

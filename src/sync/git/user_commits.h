@@ -8,4 +8,5 @@
  * Whether this version of a path is in the history of the host's HEAD, or of the ACCEPTED_REFS. common
  * is the repository's git directory. False if that cannot be told.
  */
-bool user_commits_include(const struct project *project, const char *common, const char *path, struct entry entry);
+bool user_commits_include(const struct project *project, const char *common, const char *path,
+			  struct dir_entry entry);

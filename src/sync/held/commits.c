@@ -5,23 +5,24 @@
 static bool is_hidden(const struct project *project, const struct repository *repository, const char *path)
 {
 	vec_each(checkout, &repository->checkouts)
-		if (!checkout->fresh && project_hides(project, &checkout->git, path))
+		if (!checkout->sandbox_only && project_hides(project, &checkout->git, path))
 			return true;
 	return false;
 }
 
-const char *held_commits_held_reason(const struct project *project, const struct repository *repository,
+const char *held_commits_path_reason(const struct project *project, const struct repository *repository,
 				     const char *path)
 {
 	if (is_hidden(project, repository, path))
 		return "it is hidden";
 	vec_each(checkout, &repository->checkouts) {
-		if (checkout->fresh || project->policy->sync_risky)
+		if (checkout->sandbox_only || project->policy->sync_risky)
 			continue;
 		AUTO_FREE char *own = checkout_project_path(checkout, project->files.sandbox.project, path);
 		const struct change *change = own ? changes_find(&project->files.changes, own) : NULL;
-		const char *reason = change && change->held ? change->held
-							    : rules_reason(&project->rules, own ? own : path, true);
+		const char *reason = change && change->held
+					     ? change->held
+					     : held_rules_reason(&project->rules, own ? own : path, true);
 		if (reason)
 			return reason;
 	}
@@ -40,11 +41,11 @@ int held_commits_check(const struct project *project, const struct repository *r
 		     commits, '\0', &paths, err) < 0)
 		return -1;
 	vec_each(path, &paths) {
-		const char *why = **path && !*reason ? held_commits_held_reason(project, repository, *path) : NULL;
+		const char *why = **path && !*reason ? held_commits_path_reason(project, repository, *path) : NULL;
 		if (hidden && **path && is_hidden(project, repository, *path))
-			object(hidden, "%s", *path);
+			set_reason_once(hidden, "%s", *path);
 		if (why)
-			object(reason, "a commit touches %s, which is held: %s", *path, why);
+			set_reason_once(reason, "a commit touches %s, which is held: %s", *path, why);
 	}
 	return 0;
 }

@@ -4,7 +4,7 @@
 #include "sync/project.h"
 
 /* Why a path of the repository is held, or NULL. Under --sync-risky only a hidden one is. */
-const char *held_commits_held_reason(const struct project *project, const struct repository *repository,
+const char *held_commits_path_reason(const struct project *project, const struct repository *repository,
 				     const char *path);
 
 /*

@@ -27,7 +27,8 @@ static struct holding holding_for(struct pending *pending, bool is_gitdir)
 
 static int load(struct cursor *cursor, const char *path, mode_t mode, struct buf *out)
 {
-	return mode ? content_load((struct entry){ cursor_parent(cursor, path, false), path_name(path), mode }, out)
+	return mode ? content_load((struct dir_entry){ cursor_parent(cursor, path, false), path_name(path), mode },
+				   out)
 		    : 0;
 }
 
@@ -56,13 +57,14 @@ static const char *config_reason(struct holding *holding, const struct change *c
 {
 	AUTO(buf) old_text = { 0 };
 	AUTO(buf) new_text = { 0 };
-	AUTO(config) old = { 0 };
-	AUTO(config) new = { 0 };
+	AUTO(gitconfig) old = { 0 };
+	AUTO(gitconfig) new = { 0 };
 	if (!S_ISREG(change->ours.mode) || (change->host.mode && !S_ISREG(change->host.mode)))
 		return "it replaces git's config";
 	if (load(&holding->host, change->path, change->host.mode, &old_text) < 0 ||
 	    load(&holding->upper, change->path, change->ours.mode, &new_text) < 0 ||
-	    !config_parse(&old, &old_text) || !config_parse(&new, change->content ? change->content : &new_text))
+	    !gitconfig_parse(&old, &old_text) ||
+	    !gitconfig_parse(&new, change->content ? change->content : &new_text))
 		return "it is a git config that cannot be read";
 	const char *key = gitdir_risky_key(&old, &new, !change->host.mode);
 	return key ? changes_note(&holding->pending->changes, "git config key %.200s", key) : NULL;
@@ -71,8 +73,8 @@ static const char *config_reason(struct holding *holding, const struct change *c
 /* A merge or rebase that the sandbox ended has to lose its marks, in a linked work tree too. */
 static bool ends_operation(const struct change *change, const char *rest)
 {
-	enum role role = change->ours.mode ? ROLE_FILE : gitdir_role(gitdir_own_part(rest));
-	return role == ROLE_OPERATION || role == ROLE_DRAFT;
+	enum gitdir_role role = change->ours.mode ? ROLE_FILE : gitdir_role(gitdir_own_part(rest));
+	return role == ROLE_OPERATION || role == ROLE_OPERATION_DATA;
 }
 
 /* What the change means if git takes dir for a repository. */
@@ -146,7 +148,7 @@ static bool leads_out(struct holding *holding, const struct change *change)
 }
 
 /* Offers the rules each host directory above path that was not above the last one. */
-static void learn_above(const struct pending *files, struct rules *rules, const char *path, const char *last)
+static void learn_above(const struct pending *files, struct held_rules *rules, const char *path, const char *last)
 {
 	for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
 		size_t len = (size_t)(slash - path);
@@ -155,11 +157,11 @@ static void learn_above(const struct pending *files, struct rules *rules, const 
 		AUTO_FREE char *top = xasprintf("%s/%.*s", files->sandbox.project, (int)len, path);
 		if (!file_exists(AT_FDCWD, top))
 			return;
-		rules_learn(rules, top);
+		held_rules_add_repository(rules, top);
 	}
 }
 
-void hold_in_project(struct pending *files, struct rules *rules)
+void held_files_mark(struct pending *files, struct held_rules *rules)
 {
 	AUTO(holding) holding = holding_for(files, false);
 	const char *last = "";
@@ -175,11 +177,11 @@ void hold_in_project(struct pending *files, struct rules *rules)
 		change->leads_out = link && leads_out(&holding, change);
 		change->held = git_reason(&holding, change);
 		if (!change->held && !S_ISDIR(change_mode(change)))
-			change->held = rules_reason(rules, change->path, link);
+			change->held = held_rules_reason(rules, change->path, link);
 	}
 }
 
-void hold_in_gitdir(struct pending *store)
+void held_files_mark_gitdir(struct pending *store)
 {
 	AUTO(holding) holding = holding_for(store, true);
 	vec_each(change, &store->changes) {

@@ -5,7 +5,7 @@
 #include "sync/held/rules.h"
 
 /* The reasons may belong to rules, which learn of each of the host's repositories that holds a change. */
-void hold_in_project(struct pending *files, struct rules *rules);
+void held_files_mark(struct pending *files, struct held_rules *rules);
 
 /* For a layer over a git directory. */
-void hold_in_gitdir(struct pending *store);
+void held_files_mark_gitdir(struct pending *store);

@@ -84,7 +84,7 @@ static void add_word(const struct reading *reading, const char *dir, const char 
 		strv_add(reading->paths, path);
 }
 
-void git_command_files(const struct config_entry *entry, const char *top, const char *home, struct strv *paths)
+void git_command_files(const struct gitconfig_entry *entry, const char *top, const char *home, struct strv *paths)
 {
 	struct reading reading = { home, text_after(entry->key, "alias.") != NULL, true, paths };
 	if (reading.is_alias ? *entry->value != '!' : !text_matches_any(entry->key, command_keys, 0))

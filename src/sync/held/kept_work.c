@@ -15,7 +15,7 @@ static int add_all(struct changes *changes, int dir, const char *path, int depth
 	struct stat status;
 	if (file_status(dir, path_name(path), &status) < 0)
 		return -1;
-	vec_push(changes, (struct change){ .path = xstrdup(path), .ours = identity_of(&status) });
+	vec_push(changes, (struct change){ .path = xstrdup(path), .ours = stat_data_of(&status) });
 	if (!S_ISDIR(status.st_mode))
 		return 0;
 	AUTO(strv) names = { 0 };
@@ -53,7 +53,7 @@ static void list_tops(const struct changes *changes, const char *path, struct st
 }
 
 /* Applies the rules to the changes below top. */
-static void hold_below(struct changes *changes, const char *top, const struct rules *rules)
+static void hold_below(struct changes *changes, const char *top, const struct held_rules *rules)
 {
 	struct change *first = changes_find(changes, top + 1);
 	struct change *end = first ? changes_skip_below(changes, first) : changes->items + changes->len;
@@ -61,7 +61,7 @@ static void hold_below(struct changes *changes, const char *top, const struct ru
 		if (change->held || S_ISDIR(change->ours.mode) || !path_inside(change->path, top + 1))
 			continue;
 		const char *reason =
-			rules_reason(rules, path_below(change->path, top + 1), S_ISLNK(change->ours.mode));
+			held_rules_reason(rules, path_below(change->path, top + 1), S_ISLNK(change->ours.mode));
 		change->held = reason ? changes_note(changes, "%s", reason) : NULL;
 	}
 }
@@ -70,11 +70,12 @@ static void hold_below(struct changes *changes, const char *top, const struct ru
 static void hold_as_in_project(const struct project *project, struct changes *changes,
 			       const struct exported_worktree *tree)
 {
-	AUTO_FREE char *main_top = same_text(tree->common, project->place.common) ? xstrdup(project->place.top)
-										  : git_work_tree_of(tree->common);
-	AUTO(rules) rules = { main_top, project->policy->home };
+	AUTO_FREE char *main_top = same_text(tree->common, project->location.common)
+					   ? xstrdup(project->location.top)
+					   : gitdir_location_work_tree(tree->common);
+	AUTO(held_rules) rules = { main_top, project->policy->home };
 	if (main_top)
-		rules_learn(&rules, main_top);
+		held_rules_add_repository(&rules, main_top);
 	hold_below(changes, tree->top, &rules);
 }
 
@@ -82,19 +83,19 @@ static void hold(const struct project *project, struct pending *copy, const char
 		 const struct exported_worktrees *trees)
 {
 	AUTO(strv) tops = { 0 };
-	AUTO(rules) listed = { 0 };
-	AUTO(rules) settings = { "/", project->policy->home };
+	AUTO(held_rules) listed = { 0 };
+	AUTO(held_rules) settings = { "/", project->policy->home };
 	list_tops(&copy->changes, path, &tops);
-	rules_load(&listed, project->policy, "/");
-	rules_learn_global(&settings);
-	if (project->place.top)
-		rules_learn(&settings, project->place.top);
-	hold_in_project(copy, &settings);
+	held_rules_load(&listed, project->policy, "/");
+	held_rules_add_global(&settings);
+	if (project->location.top)
+		held_rules_add_repository(&settings, project->location.top);
+	held_files_mark(copy, &settings);
 	vec_each(change, &copy->changes)
 		change->held = change->held ? changes_note(&copy->changes, "%s", change->held) : NULL;
 
 	/* A relative path in the settings counts from each work tree. */
-	rules_learn_global(&listed);
+	held_rules_add_global(&listed);
 	vec_each(top, &tops)
 		hold_below(&copy->changes, *top, &listed);
 	vec_each(tree, trees)
@@ -131,8 +132,8 @@ static bool is_setting(const struct project *project, const char *path, const st
 	return is_searched || !path_inside(parent, home) || !path_inside(path, parent);
 }
 
-int held_in_copy(const struct project *project, const char *path, const struct exported_worktrees *trees,
-		 struct strv *held)
+int held_kept_work_list(const struct project *project, const char *path, const struct exported_worktrees *trees,
+			struct strv *held)
 {
 	/* With this many the copy is refused in any case, and git is spared the questions. */
 	enum { ENOUGH = 16 };
@@ -157,8 +158,8 @@ int held_in_copy(const struct project *project, const char *path, const struct e
 		const char *rest = tree ? path_below(whole, tree->top) : NULL;
 		if (!whole || (same_text(rest, ".git") && path_within(tree->top, path)))
 			continue;
-		struct entry entry = { cursor_parent(&kept, change->path, false), path_name(whole),
-				       change->ours.mode };
+		struct dir_entry entry = { cursor_parent(&kept, change->path, false), path_name(whole),
+					   change->ours.mode };
 		if (!tree || held->len >= ENOUGH || !user_commits_include(project, tree->common, rest, entry))
 			strv_take(held, xasprintf("%s (%s)", whole, change->held));
 	}

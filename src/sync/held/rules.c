@@ -20,15 +20,15 @@ static char *lower_case(const char *text)
 	return copy;
 }
 
-static void add_rule(struct rules *rules, const char *pattern, const char *reason)
+static void add_rule(struct held_rules *rules, const char *pattern, const char *reason)
 {
 	char *lower = lower_case(pattern + (text_after(pattern, "./") != NULL));
 	size_t literal = strcspn(lower, "*?[\\");
 	literal -= literal > 1 && lower[literal - 1] == '/';
-	vec_push(&rules->all, (struct rule){ lower, literal, xstrdup(reason) });
+	vec_push(&rules->all, (struct held_rule){ lower, literal, xstrdup(reason) });
 }
 
-void rules_load(struct rules *rules, const struct policy *policy, const char *project)
+void held_rules_load(struct held_rules *rules, const struct policy *policy, const char *project)
 {
 	rules->project = project;
 	rules->home = policy->home;
@@ -43,7 +43,7 @@ void rules_load(struct rules *rules, const struct policy *policy, const char *pr
 		add_rule(rules, *pattern, "the config holds it");
 }
 
-static void add_path(struct rules *rules, const char *path, const char *reason)
+static void add_path(struct held_rules *rules, const char *path, const char *reason)
 {
 	const char *rest = path_below(path, rules->project);
 	AUTO(buf) pattern = { 0 };
@@ -56,7 +56,7 @@ static void add_path(struct rules *rules, const char *path, const char *reason)
 }
 
 /* Holds the path as it is written, each link on the way, and where they lead. */
-static void add_target(struct rules *rules, const char *path, const char *reason)
+static void add_target(struct held_rules *rules, const char *path, const char *reason)
 {
 	AUTO(resolved) found = { 0 };
 	AUTO_FREE char *real = resolve(path, &found) == 0 ? take_ptr(&found.real) : resolve_loosely(path);
@@ -73,7 +73,7 @@ static void add_target(struct rules *rules, const char *path, const char *reason
 		add_path(rules, path, reason);
 }
 
-static void add_hooks(struct rules *rules, const char *path, const char *reason)
+static void add_hooks(struct held_rules *rules, const char *path, const char *reason)
 {
 	AUTO(strv) names = { 0 };
 	AUTO_FD int dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -87,7 +87,7 @@ static void add_hooks(struct rules *rules, const char *path, const char *reason)
 	}
 }
 
-static void add_scripts(struct rules *rules, const char *top, const struct config_entry *entry)
+static void add_scripts(struct held_rules *rules, const char *top, const struct gitconfig_entry *entry)
 {
 	AUTO_FREE char *reason = xasprintf("%s makes git run it", entry->key);
 	AUTO(strv) paths = { 0 };
@@ -96,7 +96,7 @@ static void add_scripts(struct rules *rules, const char *top, const struct confi
 		add_target(rules, *path, reason);
 }
 
-static void add_setting(struct rules *rules, const char *top, const struct config_entry *entry)
+static void add_setting(struct held_rules *rules, const char *top, const struct gitconfig_entry *entry)
 {
 	AUTO_FREE char *named = expand_home(entry->value, rules->home);
 	AUTO_FREE char *path = path_absolute(top, named);
@@ -104,20 +104,20 @@ static void add_setting(struct rules *rules, const char *top, const struct confi
 		return;
 	if (streq(entry->key, "core.hookspath"))
 		add_hooks(rules, path, "core.hooksPath makes git run it as a hook");
-	else if (config_is_include(entry))
+	else if (gitconfig_is_include(entry))
 		add_target(rules, path, "git's config includes it");
 	else
 		add_scripts(rules, top, entry);
 }
 
-void rules_learn(struct rules *rules, const char *top)
+void held_rules_add_repository(struct held_rules *rules, const char *top)
 {
 	AUTO(gitdir_location) place = { 0 };
 	if (strv_has(&rules->learnt, top) || !gitdir_location_at(&place, top))
 		return;
 	strv_add(&rules->learnt, top);
 
-	AUTO(config) config = { 0 };
+	AUTO(gitconfig) config = { 0 };
 	gitdir_location_load_config(&place, rules->home, &config);
 	vec_each(entry, &config)
 		add_setting(rules, top, entry);
@@ -125,23 +125,23 @@ void rules_learn(struct rules *rules, const char *top)
 	add_hooks(rules, hooks, "git runs it as a hook");
 }
 
-void rules_learn_global(struct rules *rules)
+void held_rules_add_global(struct held_rules *rules)
 {
-	AUTO(config) config = { 0 };
-	config_load_global(&config, rules->home);
+	AUTO(gitconfig) config = { 0 };
+	gitconfig_load_global(&config, rules->home);
 	vec_each(entry, &config)
 		add_setting(rules, rules->project, entry);
 }
 
 /* A cheap test that spares most paths the match proper. */
-static bool may_match(const struct rule *rule, const char *path, size_t len)
+static bool may_match(const struct held_rule *rule, const char *path, size_t len)
 {
 	if (*rule->pattern == '/')
 		return strncmp(path, rule->pattern + 1, rule->literal - 1) == 0;
 	return memmem(path, len, rule->pattern, rule->literal) != NULL;
 }
 
-const char *rules_reason(const struct rules *rules, const char *path, bool may_be_link)
+const char *held_rules_reason(const struct held_rules *rules, const char *path, bool may_be_link)
 {
 	AUTO_FREE char *lower = lower_case(path);
 	size_t len = strlen(lower);
@@ -154,7 +154,7 @@ const char *rules_reason(const struct rules *rules, const char *path, bool may_b
 	return NULL;
 }
 
-void rules_free(struct rules *rules)
+void held_rules_free(struct held_rules *rules)
 {
 	vec_each(rule, &rules->all) {
 		free(rule->pattern);
@@ -162,5 +162,5 @@ void rules_free(struct rules *rules)
 	}
 	free(rules->all.items);
 	strv_free(&rules->learnt);
-	*rules = (struct rules){ 0 };
+	*rules = (struct held_rules){ 0 };
 }

@@ -10,7 +10,7 @@
 
 #define ELSEWHERE "kept-elsewhere"
 
-int assign_kept_prepare(const struct projects *projects, struct error *err)
+int assign_to_project_prepare(const struct projects *projects, struct error *err)
 {
 	AUTO(strv) fields = { 0 };
 	strv_add(&fields, projects->items->files.sandbox.path);
@@ -24,7 +24,7 @@ int assign_kept_prepare(const struct projects *projects, struct error *err)
 	return 0;
 }
 
-int assign_kept_entry(const struct project *project, int from, const char *path)
+int assign_to_project_entry(const struct project *project, int from, const char *path)
 {
 	AUTO(kept_mounts) kept = KEPT_MOUNTS_INIT;
 	AUTO_FREE char *store = path_join(project->files.sandbox.path, KEPT);
@@ -43,7 +43,7 @@ static int open_parent(int holder, const char *path)
 static void take(const struct project *project, int holder, const char *path)
 {
 	AUTO_FD int from = open_parent(holder, path);
-	assign_kept_entry(project, from, path);
+	assign_to_project_entry(project, from, path);
 }
 
 /* A work tree has to be in the sandbox that has its record. Returns whether path holds one, of any project. */
@@ -54,7 +54,7 @@ static bool take_trees(const struct project *project, int holder, const char *pa
 	bool found = false;
 	work_trees_find(&trees, dir, path, 0);
 	vec_each(tree, &trees) {
-		if (worktree_is_of(project, tree->record))
+		if (worktrees_is_project_record(project, tree->record))
 			take(project, holder, tree->top);
 		found |= tree->record != NULL;
 	}
@@ -75,7 +75,7 @@ static bool is_nearest(const struct project *project, char *const *all, const ch
 	return false;
 }
 
-void assign_kept_all(const struct project *project)
+void assign_to_project_all(const struct project *project)
 {
 	AUTO(strv) fields = { 0 };
 	AUTO(strv) entries = { 0 };

@@ -13,7 +13,7 @@
 static int write_line(int dir, const char *name, const char *prefix, const char *value)
 {
 	AUTO_FREE char *line = xasprintf("%s%s\n", prefix, value);
-	AUTO_FD int file = file_remove(dir, name) < 0 ? -1 : git_make_file(dir, name, O_EXCL);
+	AUTO_FD int file = file_remove(dir, name) < 0 ? -1 : create_as_owner_file(dir, name, O_EXCL);
 	return file < 0 ? -1 : write_all(file, line, strlen(line));
 }
 
@@ -22,18 +22,18 @@ static int write_record(const struct repository *repository, const struct checko
 {
 	for (unsigned number = 1; !*dir; number++) {
 		AUTO_FREE char *name = xasprintf("%s%u", checkout->dir, number);
-		const struct workspace *workspace = &repository->store->workspace;
+		const struct workspace *workspace = &repository->layer->workspace;
 		if (!file_exists(workspace->project, name) && !file_exists(workspace->upper, name))
-			*dir = path_join(repository->store->sandbox.project, name);
+			*dir = path_join(repository->layer->sandbox.project, name);
 	}
-	AUTO_FREE char *entry = path_join(checkout->beside, ".git");
+	AUTO_FREE char *entry = path_join(checkout->kept_at, ".git");
 	AUTO_FD int root = dir_open(AT_FDCWD, repository->git.dir);
-	AUTO_FD int record = root < 0 ? -1 : git_make_directory(root, path_below(*dir, repository->git.dir));
+	AUTO_FD int record = root < 0 ? -1 : create_as_owner_directory(root, path_below(*dir, repository->git.dir));
 	if (record < 0 || write_line(record, "commondir", "", "../..") < 0 ||
 	    write_line(record, "gitdir", "", entry) < 0)
 		return -1;
-	AUTO_FD int table = repository->refs.in_table ? git_make_directory(record, "reftable") : -1;
-	if (repository->refs.in_table && table < 0)
+	AUTO_FD int table = repository->refs.uses_reftable ? create_as_owner_directory(record, "reftable") : -1;
+	if (repository->refs.uses_reftable && table < 0)
 		return -1;
 	return write_line(record, "HEAD", "ref: ", "refs/heads/unborn"); /* until git sets it */
 }
@@ -41,11 +41,11 @@ static int write_record(const struct repository *repository, const struct checko
 /* Returns 1 if the host's branch is, or now is, where the work tree has it, and is free to be checked out. */
 static int bring_branch(const struct repository *repository, const struct head *ours, struct error *err)
 {
-	AUTO(ref_transaction) ledger = { 0 };
+	AUTO(ref_transaction) transaction = { 0 };
 	AUTO_FREE char *user = NULL;
-	const struct update *update = ours->branch ? repository_update(repository, ours) : NULL;
+	const struct ref_update *update = ours->branch ? repository_head_update(repository, ours) : NULL;
 	if (!ours->branch || !text_after(ours->branch, "refs/heads/") ||
-	    (update && (update->objection || update->refusal)))
+	    (update && (update->blocked || update->refused)))
 		return 0;
 	if (git_ask(&repository->git, ARGV("for-each-ref", "--format=%(worktreepath)", ours->branch), &user, err) <
 	    0)
@@ -53,9 +53,9 @@ static int bring_branch(const struct repository *repository, const struct head *
 	if (user && *user)
 		return 0;
 	if (update)
-		ref_transaction_add(&ledger, TRANSACTION_IDLE_BRANCH, &repository->git, update->ref, update->old,
-				    update->new);
-	return ref_transaction_apply(&ledger, err) < 0 ? -1 : 1;
+		ref_transaction_add(&transaction, TRANSACTION_IDLE_BRANCH, &repository->git, update->ref,
+				    update->old, update->new);
+	return ref_transaction_apply(&transaction, err) < 0 ? -1 : 1;
 }
 
 /* The copy is at top for now. Sets *dir to its record. */
@@ -71,9 +71,9 @@ static int make_record(const struct repository *repository, const struct checkou
 	if (write_record(repository, checkout, dir) < 0)
 		return fail_errno(err, "cannot write %s", *dir);
 	if (ours->branch && !on_branch)
-		report_note(repository->store->workspace.report,
-			    "%s is on a detached HEAD, since the host's %s cannot follow", checkout->beside,
-			    ref_short_name(ours->branch));
+		report_note(repository->layer->workspace.report,
+			    "%s is on a detached HEAD, since the host's %s cannot follow", checkout->kept_at,
+			    refs_short_name(ours->branch));
 
 	AUTO(git) git = git_at(*dir, top);
 	const char *tree = checkout->tree ? checkout->tree : ours->id;
@@ -83,14 +83,15 @@ static int make_record(const struct repository *repository, const struct checkou
 		    NULL, NULL, err) < 0 ||
 	    (tree && git_run(&git, ARGV("read-tree", tree), NULL, NULL, err) < 0))
 		return -1;
-	return index_advance(&git, &checkout->intended, err);
+	return index_apply(&git, &checkout->intended, err);
 }
 
 /* As after a run in the mode write. The record has to name the work tree in return. */
 static void add_hosts(struct exported_worktrees *leaving, const struct project *project,
 		      const struct work_tree *tree)
 {
-	AUTO_FD int record = worktree_is_of(project, tree->record) ? dir_open(AT_FDCWD, tree->record) : -1;
+	AUTO_FD int record =
+		worktrees_is_project_record(project, tree->record) ? dir_open(AT_FDCWD, tree->record) : -1;
 	AUTO_FREE char *top = work_tree_named_by(record, tree->record);
 	vec_each(known, leaving)
 		if (streq(known->top, tree->top))
@@ -104,9 +105,9 @@ void export_worktree_list(const struct project *project, const char *path, struc
 {
 	vec_each(repository, &project->repositories)
 		vec_each(checkout, &repository->checkouts)
-			if (checkout->beside &&
-			    (path_within(checkout->beside, path) || path_within(path, checkout->beside)))
-				vec_push(leaving, (struct exported_worktree){ xstrdup(checkout->beside),
+			if (checkout->kept_at &&
+			    (path_within(checkout->kept_at, path) || path_within(path, checkout->kept_at)))
+				vec_push(leaving, (struct exported_worktree){ xstrdup(checkout->kept_at),
 									      xstrdup(repository->git.dir), NULL,
 									      repository, checkout });
 
@@ -135,7 +136,7 @@ int export_worktree_objects(const struct project *project, const struct exported
 	return 0;
 }
 
-int export_worktree_tree(struct exported_worktree *tree, int copy, const char *copy_path, struct error *err)
+int export_worktree_register(struct exported_worktree *tree, int copy, const char *copy_path, struct error *err)
 {
 	if (tree->checkout && make_record(tree->repository, tree->checkout, copy_path, &tree->record, err) < 0)
 		return fail_context(err, "cannot make %s a work tree on the host", tree->top);
@@ -144,7 +145,7 @@ int export_worktree_tree(struct exported_worktree *tree, int copy, const char *c
 	return 0;
 }
 
-void export_worktree_withdraw(const struct exported_worktrees *leaving)
+void export_worktree_roll_back(const struct exported_worktrees *leaving)
 {
 	vec_each(tree, leaving)
 		if (tree->checkout && tree->record)

@@ -48,7 +48,7 @@ static void move_in(const struct project *project, const char *top, const char *
 	AUTO_FREE char *whole = path_absolute(sandbox->path, dir);
 	AUTO_FD int from = kept_open(sandbox->dir, parent);
 	AUTO_FD int tree = dir_open(from, path_name(top));
-	if (tree < 0 || !work_tree_at(tree, top, &record) || !worktree_is_of(project, record))
+	if (tree < 0 || !work_tree_at(tree, top, &record) || !worktrees_is_project_record(project, record))
 		return;
 	AUTO_FD int root = dir_make_path(whole) < 0 ? -1 : dir_open(AT_FDCWD, whole);
 	AUTO_FD int to = root < 0 ? -1 : dir_walk(root, path_below(parent, dest), true);
@@ -56,8 +56,8 @@ static void move_in(const struct project *project, const char *top, const char *
 		rename_to_vacant(from, path_name(top), to, path_name(top));
 }
 
-int mounted_trees_move_in(const struct project *project, const struct plan *plan, const struct overlays *overlays,
-			  const char *session, struct error *err)
+int mounted_worktrees_move_in(const struct project *project, const struct plan *plan,
+			      const struct overlays *overlays, const char *session, struct error *err)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO(strv) fields = { 0 };
@@ -84,11 +84,11 @@ int mounted_trees_move_in(const struct project *project, const struct plan *plan
 /* Whether the run can have made or used one. That spares most runs a walk of all that their caches hold. */
 static bool may_have_trees(const struct project *project, bool writes_through)
 {
-	if (!project->place.common ||
-	    (!writes_through && !worktrees_have_entry(project, project->place.common, false)))
+	if (!project->location.common ||
+	    (!writes_through && !worktrees_have_entry(project, project->location.common, false)))
 		return false;
-	AUTO_FREE char *records = path_join(project->place.common, "worktrees");
-	AUTO_FREE char *modules = path_join(project->place.common, "modules");
+	AUTO_FREE char *records = path_join(project->location.common, "worktrees");
+	AUTO_FREE char *modules = path_join(project->location.common, "modules");
 	return worktrees_have_entry(project, records, writes_through) ||
 	       worktrees_have_entry(project, modules, writes_through);
 }
@@ -104,14 +104,15 @@ static int take_from(const struct project *project, const char *dir, const char 
 	vec_each(tree, &trees) {
 		if (taken && path_inside(tree->top, taken))
 			continue;
-		if (!worktree_is_of(project, tree->record) || !worktrees_have_entry(project, tree->record, true))
+		if (!worktrees_is_project_record(project, tree->record) ||
+		    !worktrees_have_entry(project, tree->record, true))
 			continue;
 		taken = tree->top;
 		int from = cursor_parent(&cursor, path_below(tree->top, dest), false);
 		if (tops)
 			strv_add(tops, tree->top);
 		else if (from < 0 || file_open_up(from, ".", S_IWUSR) < 0 ||
-			 assign_kept_entry(project, from, tree->top) < 0)
+			 assign_to_project_entry(project, from, tree->top) < 0)
 			return -1;
 	}
 	return 0;
@@ -131,12 +132,12 @@ static int take_from_all(const struct project *project, struct strv *tops)
 	return 1;
 }
 
-void mounted_trees_list(const struct project *project, struct strv *tops)
+void mounted_worktrees_list(const struct project *project, struct strv *tops)
 {
 	take_from_all(project, tops);
 }
 
-int mounted_trees_move_out(const struct project *project, struct error *err)
+int mounted_worktrees_move_out(const struct project *project, struct error *err)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
 	int found = take_from_all(project, NULL);

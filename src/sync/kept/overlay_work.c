@@ -34,11 +34,11 @@ static void search_edits(int upper, const char *dest, const struct strv *known, 
 	}
 }
 
-void overlay_work_find_edits(const struct project *project, struct strv *tops)
+void mounted_worktrees_find_edited(const struct project *project, struct strv *tops)
 {
 	AUTO(strv) names = { 0 };
 	AUTO(strv) known = { 0 };
-	AUTO_FREE char *all = project->place.common ? path_join(project->place.common, "worktrees") : NULL;
+	AUTO_FREE char *all = project->location.common ? path_join(project->location.common, "worktrees") : NULL;
 	AUTO_FD int records = all ? dir_open(AT_FDCWD, all) : -1;
 	if (records < 0 || dir_list(records, &names) < 0)
 		return;
@@ -74,7 +74,7 @@ static void search_clones(int upper, const char *dest, const struct strv *known,
 			strv_add(tops, tree->top);
 }
 
-void overlay_work_find_clones(const struct project *project, struct strv *tops)
+void mounted_worktrees_find_clones(const struct project *project, struct strv *tops)
 {
 	search_layers(project, search_clones, NULL, tops);
 }

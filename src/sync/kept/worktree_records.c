@@ -40,7 +40,7 @@ static int separate(const struct project *project, int records, const char *path
 	/* Git writes commondir only when it makes a record. */
 	AUTO_FD int made = record < 0 ? -1 : file_open_regular(record, "commondir");
 	AUTO_FREE char *named = made < 0 ? NULL : work_tree_named_by(record, path);
-	AUTO_FREE char *top = named ? worktree_locate(project, path, named) : NULL;
+	AUTO_FREE char *top = named ? worktrees_locate(project, path, named) : NULL;
 	return top ? rename_record(project, records, path, top) : 0;
 }
 
@@ -54,7 +54,7 @@ static int each_record(const struct project *project, int (*act)(const struct pr
 		       const char *doing, struct error *err)
 {
 	const struct pending *store = store_of(project);
-	AUTO_FREE char *all = project->place.common ? path_join(project->place.common, "worktrees") : NULL;
+	AUTO_FREE char *all = project->location.common ? path_join(project->location.common, "worktrees") : NULL;
 	const char *below = all ? path_below(all, store->sandbox.project) : NULL;
 	AUTO(strv) names = { 0 };
 	AUTO_FD int records =
@@ -69,7 +69,7 @@ static int each_record(const struct project *project, int (*act)(const struct pr
 	return 0;
 }
 
-int kept_records_separate(const struct project *project, struct error *err)
+int worktree_records_rename_clashes(const struct project *project, struct error *err)
 {
 	return each_record(project, separate, "rename", err);
 }
@@ -91,16 +91,16 @@ static int lend(const struct project *project, int records, const char *path)
 	AUTO_FREE char *top = work_tree_named_by(own, path);
 	if (!top || !file_exists(AT_FDCWD, top) || file_exists(AT_FDCWD, path) || !is_kept(project, path, top))
 		return 0;
-	reflog_read(own, "logs/HEAD", &log);
+	refs_read_log(own, "logs/HEAD", &log);
 	if (!log.len)
 		return 0;
 
-	AUTO_FREE char *id = ref_name(*vec_last(&log));
-	AUTO_FREE char *head = ref_file_text(id);
+	AUTO_FREE char *id = refs_name_of(*vec_last(&log));
+	AUTO_FREE char *head = refs_format_loose(id);
 	AUTO_FREE char *reason = xasprintf(LENT_REASON "%s\n", project->files.sandbox.path);
-	struct tree_copy mirror = { workspace->owner, workspace->report };
-	AUTO_FD int common = dir_open(AT_FDCWD, project->place.common);
-	AUTO_FD int all = common < 0 ? -1 : git_make_directory(common, "worktrees");
+	struct copy_options mirror = { workspace->owner, workspace->report };
+	AUTO_FD int common = dir_open(AT_FDCWD, project->location.common);
+	AUTO_FD int all = common < 0 ? -1 : create_as_owner_directory(common, "worktrees");
 	if (all < 0 || file_replace(own, "HEAD", head, strlen(head), true) < 0 ||
 	    file_replace(own, "locked", reason, strlen(reason), true) < 0)
 		return -1;
@@ -113,7 +113,7 @@ static bool is_lent(const struct project *project, int records, const char *name
 	AUTO(buf) reason = { 0 };
 	AUTO_FREE char *ours = xasprintf(LENT_REASON "%s\n", project->files.sandbox.path);
 	AUTO_FD int record = dir_open(records, name);
-	return record >= 0 && content_load((struct entry){ record, "locked", S_IFREG }, &reason) == 0 &&
+	return record >= 0 && content_load((struct dir_entry){ record, "locked", S_IFREG }, &reason) == 0 &&
 	       streq(buf_text(&reason), ours);
 }
 
@@ -121,7 +121,7 @@ static int take_back(const struct project *project, int records, const char *pat
 {
 	const struct workspace *workspace = &store_of(project)->workspace;
 	const char *name = path_name(path);
-	struct tree_copy mirror = { workspace->owner, workspace->report };
+	struct copy_options mirror = { workspace->owner, workspace->report };
 	AUTO_FREE char *parent = path_parent(path);
 	AUTO_FD int all = dir_open(AT_FDCWD, parent);
 	if (is_lent(project, all, name) &&
@@ -132,12 +132,12 @@ static int take_back(const struct project *project, int records, const char *pat
 	return own < 0 ? 0 : file_remove(own, "locked");
 }
 
-int kept_records_lend(const struct project *project, struct error *err)
+int worktree_records_copy_to_host(const struct project *project, struct error *err)
 {
 	return each_record(project, lend, "give the host", err);
 }
 
-int kept_records_take_back(const struct project *project, struct error *err)
+int worktree_records_move_back(const struct project *project, struct error *err)
 {
 	return each_record(project, take_back, "take back", err);
 }
@@ -147,10 +147,10 @@ static int give_own_record(const struct project *project, const char *path)
 {
 	const struct pending *store = store_of(project);
 	AUTO_FREE char *all = path_parent(path);
-	const char *common = path_below(project->place.common, store->sandbox.project);
+	const char *common = path_below(project->location.common, store->sandbox.project);
 	if (!common || store->workspace.upper < 0)
 		return 0;
-	struct tree_copy mirror = { store->workspace.owner, store->workspace.report };
+	struct copy_options mirror = { store->workspace.owner, store->workspace.report };
 	AUTO_FD int from = dir_open(AT_FDCWD, all);
 	AUTO_FD int records = layer_write_directory(&store->workspace, path_below(all, store->sandbox.project));
 	if (from < 0 || records < 0 || tree_remove(records, path_name(path)) < 0 ||
@@ -173,11 +173,11 @@ static void update_lock(const struct project *project, int record, const char *p
 		return;
 	bool on_host = file_exists(AT_FDCWD, top);
 	bool is_needed = !on_host && is_kept(project, path, top);
-	AUTO_FD int lock = is_needed && may_lock ? git_make_file(record, "locked", O_EXCL) : -1;
+	AUTO_FD int lock = is_needed && may_lock ? create_as_owner_file(record, "locked", O_EXCL) : -1;
 	if (lock >= 0)
 		write_all(lock, ours, strlen(ours));
 	/* The reason may name the place that the sandbox had before its project was moved. */
-	if (!is_needed && content_load((struct entry){ record, "locked", S_IFREG }, &reason) == 0 &&
+	if (!is_needed && content_load((struct dir_entry){ record, "locked", S_IFREG }, &reason) == 0 &&
 	    text_after(buf_text(&reason), on_host ? LOCK_REASON : ours))
 		file_remove(record, "locked");
 	if (on_host && !may_lock && is_kept(project, path, top) && give_own_record(project, path) < 0)
@@ -189,7 +189,7 @@ static void update_lock(const struct project *project, int record, const char *p
 static void update_locks(const struct project *project, bool may_lock)
 {
 	AUTO(strv) names = { 0 };
-	AUTO_FREE char *all = project->place.common ? path_join(project->place.common, "worktrees") : NULL;
+	AUTO_FREE char *all = project->location.common ? path_join(project->location.common, "worktrees") : NULL;
 	AUTO_FD int records = all && !project->policy->dry_run ? dir_open(AT_FDCWD, all) : -1;
 	if (records < 0 || dir_list(records, &names) < 0)
 		return;
@@ -200,12 +200,12 @@ static void update_locks(const struct project *project, bool may_lock)
 	}
 }
 
-void kept_records_lock(const struct project *project)
+void worktree_records_lock(const struct project *project)
 {
 	update_locks(project, true);
 }
 
-void kept_records_unlock(const struct project *project)
+void worktree_records_unlock(const struct project *project)
 {
 	update_locks(project, false);
 }

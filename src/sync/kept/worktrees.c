@@ -8,11 +8,11 @@
 #include "base/text.h"
 #include "state/kept.h"
 
-bool worktree_is_of(const struct project *project, const char *record)
+bool worktrees_is_project_record(const struct project *project, const char *record)
 {
 	AUTO_FREE char *common = work_tree_common(record);
 	return common && (path_within(common, project->files.sandbox.project) ||
-			  (project->place.common && path_within(common, project->place.common)));
+			  (project->location.common && path_within(common, project->location.common)));
 }
 
 bool worktrees_have_entry(const struct project *project, const char *path, bool or_host)
@@ -44,7 +44,7 @@ static char *find_in_project(const struct project *project, const char *record)
 	return NULL;
 }
 
-char *worktree_locate(const struct project *project, const char *record, const char *top)
+char *worktrees_locate(const struct project *project, const char *record, const char *top)
 {
 	AUTO_FREE char *named = NULL;
 	AUTO_FD int dir = kept_open(project->files.sandbox.dir, top);
@@ -62,24 +62,25 @@ char *worktree_locate(const struct project *project, const char *record, const c
 	char *moved = find_in_project(project, record);
 	/* A .git file that is closed or has lost its way can still be repaired. */
 	AUTO_FD int own = is_one ? dir_open(dir, ".git") : -1;
-	bool is_astray = is_one && own < 0 &&
-			 !(worktree_is_of(project, named) && worktrees_have_entry(project, named, true));
+	bool is_astray =
+		is_one && own < 0 &&
+		!(worktrees_is_project_record(project, named) && worktrees_have_entry(project, named, true));
 	return moved || !is_astray ? moved : xstrdup(top);
 }
 
-bool worktrees_are_beside(const struct repository *repository)
+bool worktrees_any_kept(const struct repository *repository)
 {
 	vec_each(checkout, &repository->checkouts)
-		if (checkout->beside)
+		if (checkout->kept_at)
 			return true;
 	return false;
 }
 
 bool worktrees_need(const struct repository *repository, const struct change *change)
 {
-	enum role role = gitdir_role(path_below(change->path, repository->dir));
+	enum gitdir_role role = gitdir_role(path_below(change->path, repository->dir));
 	vec_each(checkout, &repository->checkouts)
-		if (checkout->beside && change->ours.mode &&
+		if (checkout->kept_at && change->ours.mode &&
 		    (role == ROLE_OBJECTS || role == ROLE_LFS || path_within(change->path, checkout->dir) ||
 		     path_within(checkout->dir, change->path)))
 			return true;
@@ -89,20 +90,20 @@ bool worktrees_need(const struct repository *repository, const struct change *ch
 bool worktrees_use(const struct repository *repository, const char *ref)
 {
 	vec_each(checkout, &repository->checkouts)
-		if (checkout->beside && same_text(checkout->ours.branch, ref))
+		if (checkout->kept_at && same_text(checkout->ours.branch, ref))
 			return true;
 	return false;
 }
 
-int worktree_repair_record(const struct repository *repository, const struct checkout *checkout, struct error *err)
+int worktrees_repair_record(const struct repository *repository, const struct checkout *checkout, struct error *err)
 {
-	const struct workspace *workspace = &repository->store->workspace;
+	const struct workspace *workspace = &repository->layer->workspace;
 	AUTO_FD int dir = dir_walk(workspace->upper, checkout->dir, false);
 	AUTO_FREE char *top = work_tree_named_by(dir, checkout->git.dir);
-	AUTO_FREE char *line = xasprintf("%s/.git\n", checkout->beside);
+	AUTO_FREE char *line = xasprintf("%s/.git\n", checkout->kept_at);
 	/* While the host has a work tree of the same name, commondir is dropped as identical to that one's. */
 	if (dir < 0 || file_create(dir, "commondir", "../..\n") < 0 ||
-	    (!same_text(top, checkout->beside) && file_replace(dir, "gitdir", line, strlen(line), true) < 0))
+	    (!same_text(top, checkout->kept_at) && file_replace(dir, "gitdir", line, strlen(line), true) < 0))
 		return fail_errno(err, "cannot write the record of a work tree in %s", workspace->sandbox->path);
 	return 0;
 }
@@ -111,7 +112,7 @@ static void name_if_dropped(const struct project *project, const struct reposito
 			    const struct checkout *checkout, struct timespec start)
 {
 	const struct change *made = repository_change(repository, checkout->dir, "gitdir");
-	AUTO_FD int dir = dir_walk(repository->store->workspace.upper, checkout->dir, false);
+	AUTO_FD int dir = dir_walk(repository->layer->workspace.upper, checkout->dir, false);
 	AUTO_FREE char *top = work_tree_named_by(dir, checkout->git.dir);
 	if (!top || !made || !changed_since(made->ours.mtime, nanoseconds(start)))
 		return;
@@ -122,13 +123,13 @@ static void name_if_dropped(const struct project *project, const struct reposito
 		AUTO_FREE char *parent = path_parent(project->files.sandbox.project);
 		if (entry && !streq(parent, *scratch) && !kept_type(project->files.sandbox.dir, entry))
 			report_warning(
-				repository->store->workspace.report,
+				repository->layer->workspace.report,
 				"the work tree %s went with %s at the end of the run; its commits are kept, and one beside the project would last",
 				top, *scratch);
 	}
 }
 
-void worktrees_name_dropped(const struct project *project, struct timespec start)
+void worktrees_warn_of_dropped(const struct project *project, struct timespec start)
 {
 	vec_each(repository, &project->repositories)
 		vec_each(checkout, &repository->checkouts)

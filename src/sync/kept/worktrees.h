@@ -7,13 +7,13 @@
 #include "sync/project.h"
 
 /* Whether this path, which may be NULL, is that of a linked work tree's record in a repository of the project's. */
-bool worktree_is_of(const struct project *project, const char *record);
+bool worktrees_is_project_record(const struct project *project, const char *record);
 /* Whether a layer has a directory at this path of the host's. */
 bool worktrees_have_entry(const struct project *project, const char *path, bool or_host);
 /* Where the work tree of a record that names top is now, for the caller to free; NULL if it is gone. */
-char *worktree_locate(const struct project *project, const char *record, const char *top);
+char *worktrees_locate(const struct project *project, const char *record, const char *top);
 
-bool worktrees_are_beside(const struct repository *repository);
+bool worktrees_any_kept(const struct repository *repository);
 
 /* Whether a change of the repository's has to stay for them, whatever else is dropped. */
 bool worktrees_need(const struct repository *repository, const struct change *change);
@@ -21,6 +21,7 @@ bool worktrees_need(const struct repository *repository, const struct change *ch
 bool worktrees_use(const struct repository *repository, const char *ref);
 
 /* Under the lock: completes the record of one, and has it name the place to which the work tree was moved. */
-int worktree_repair_record(const struct repository *repository, const struct checkout *checkout, struct error *err);
+int worktrees_repair_record(const struct repository *repository, const struct checkout *checkout,
+			    struct error *err);
 /* After a review: tells of those that the run which began at start made in scratch space. */
-void worktrees_name_dropped(const struct project *project, struct timespec start);
+void worktrees_warn_of_dropped(const struct project *project, struct timespec start);
