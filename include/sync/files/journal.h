@@ -12,7 +12,7 @@
 #pragma once
 
 #include "sync/files/changes.h"
-#include "sync/files/workspace.h"
+#include "sync/files/pending.h"
 
 enum phase {
 	PHASE_STAGING,    /* the host is as it was, but for temporary names: remove them */

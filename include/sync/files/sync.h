@@ -5,7 +5,7 @@
 #pragma once
 
 #include "sync/files/changes.h"
-#include "sync/files/workspace.h"
+#include "sync/files/pending.h"
 #include "sync/git/ref_transaction.h"
 
 struct sync_request {

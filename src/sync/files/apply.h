@@ -6,6 +6,15 @@
 
 #include "sync/files/journal.h"
 
+/* Whether each file has to be made durable as it is written. */
+bool apply_flushes_each_file(const struct journal *journal);
+
+/* Before the host changes: the new contents, and the entries that were saved. */
+int apply_flush_staged(const struct journal *journal, struct error *err);
+
+/* After it has changed, in either direction. */
+int apply_flush_host(const struct journal *journal, struct error *err);
+
 /* Makes the new entries beside their places, and saves the ones that they replace. */
 int apply_stage(struct journal *journal, struct error *err);
 

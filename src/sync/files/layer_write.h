@@ -1,7 +1,7 @@
 /* Puts entries into a layer before a run. Failure is -1 with errno set. */
 #pragma once
 
-#include "sync/files/workspace.h"
+#include "sync/files/pending.h"
 
 /* Opens a directory in the layer. What has to be made gets the host's mode, so that it is no change. */
 int layer_write_directory(const struct workspace *workspace, const char *path);

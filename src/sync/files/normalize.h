@@ -5,6 +5,6 @@
  */
 #pragma once
 
-#include "sync/files/workspace.h"
+#include "sync/files/pending.h"
 
 int normalize_layer(const struct workspace *workspace, struct error *err);

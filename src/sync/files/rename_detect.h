@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sync/files/changes.h"
-#include "sync/files/workspace.h"
+#include "sync/files/pending.h"
 
 /* Sets moved_from and moved_away. They only describe; a file that cannot be read is just not a move. */
 void rename_detect(const struct workspace *workspace, struct changes *changes);

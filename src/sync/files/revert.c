@@ -6,8 +6,8 @@
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
-#include "sync/files/copy_entry.h"
-#include "sync/files/flush.h"
+#include "sync/files/apply.h"
+#include "sync/files/copy.h"
 
 enum standing { STANDING_OLD, STANDING_NEW, STANDING_VACANT, STANDING_FOREIGN };
 
@@ -69,7 +69,7 @@ static struct reverting reverting_for(struct journal *journal)
 {
 	int holder = journal->phase == PHASE_COMMITTING ? journal->workspace->sandbox->dir : journal->dir;
 	return (struct reverting){ journal, CURSOR(journal->workspace->project), CURSOR(dir_open(holder, "upper")),
-				   flush_goes_by_file(journal), false };
+				   apply_flushes_each_file(journal), false };
 }
 
 static enum standing examine(struct reverting *reverting, const struct change *step, struct stat_data *now)

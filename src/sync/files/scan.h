@@ -2,6 +2,6 @@
 #pragma once
 
 #include "sync/files/changes.h"
-#include "sync/files/workspace.h"
+#include "sync/files/pending.h"
 
 int scan_layer(const struct workspace *workspace, struct changes *changes, struct error *err);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "sync/files/workspace.h"
+#include "sync/files/pending.h"
 
 /*
  * Once the run's start is on record. files are moved in from the same paths below the directory source, and absent

@@ -13,7 +13,6 @@
 #include "state/restore.h"
 #include "sync/files/apply.h"
 #include "sync/files/baseline_update.h"
-#include "sync/files/flush.h"
 #include "sync/files/normalize.h"
 #include "sync/files/reset_entries.h"
 #include "sync/files/revert.h"
@@ -90,7 +89,7 @@ static int restore_host(struct journal *journal, enum phase next, struct error *
 	if (ref_transaction_load(&transaction, journal->dir) < 0)
 		return fail_journal(journal->workspace, err);
 	if (apply_clean_up(journal, err) < 0 || revert_host(journal, err) < 0 ||
-	    ref_transaction_revert(&transaction, err) < 0 || flush_host(journal, err) < 0)
+	    ref_transaction_revert(&transaction, err) < 0 || apply_flush_host(journal, err) < 0)
 		return -1;
 	return enter_phase(journal, next, err);
 }
@@ -158,11 +157,11 @@ static int begin(struct journal *journal, const struct workspace *workspace, con
 static int change_host(struct journal *journal, const struct ref_transaction *transaction, struct error *err)
 {
 	/* The steps are written again with the identities of what was staged, by which a rollback knows its own. */
-	if (apply_stage(journal, err) < 0 || write_steps(journal, err) < 0 || flush_staged(journal, err) < 0)
+	if (apply_stage(journal, err) < 0 || write_steps(journal, err) < 0 || apply_flush_staged(journal, err) < 0)
 		return -1;
 	if (enter_phase(journal, PHASE_COMMITTING, err) < 0 ||
 	    (transaction && ref_transaction_apply(transaction, err) < 0) || apply_commit(journal, err) < 0 ||
-	    flush_host(journal, err) < 0)
+	    apply_flush_host(journal, err) < 0)
 		return -1;
 	struct timespec now;
 	clock_gettime(CLOCK_REALTIME, &now);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "sync/files/baseline.h"
-#include "sync/files/workspace.h"
+#include "sync/files/pending.h"
 
 /* One of the two trees at a path. */
 struct side {
