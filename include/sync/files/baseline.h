@@ -11,6 +11,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/strv.h"
 #include "sync/files/content.h"
 
 struct base {
@@ -76,3 +77,6 @@ int baseline_load_content(int dir, const struct digest *digest, struct buf *out)
 /* Gives another directory the baseline and its contents, by hard links; with only_contents, just those. */
 int baseline_link(int from, int to, bool only_contents);
 int baseline_remove(int dir);
+
+/* Adds the paths that were seeded as absent, sorted. */
+void baseline_list_untracked(int dir, struct strv *paths);

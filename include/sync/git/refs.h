@@ -14,6 +14,12 @@
 
 bool refs_is_valid_name(const char *name);
 
+/* Whether the ref serves only an operation that is under way, and so is never carried over. */
+bool refs_is_transient(const char *ref);
+
+/* "main" for refs/heads/main. */
+const char *refs_short_name(const char *ref);
+
 /* Of an item of a list. The caller frees the name. */
 char *refs_name_of(const char *item);
 const char *refs_value_of(const char *item);

@@ -113,6 +113,9 @@ static inline bool checkout_is_synced_as_files(const struct checkout *checkout)
 	return checkout->sandbox_only && !checkout->kept_at && !checkout->vanished;
 }
 
+/* Sets one of the reasons above, unless an earlier check has set it. */
+PRINTF_LIKE(2, 3) void set_reason_once(char **reason, const char *format, ...);
+
 bool ref_update_is_branch(const struct ref_update *update);
 /* Whether it is a branch with commits that the host lacks. */
 bool ref_update_has_commits(const struct ref_update *update);
@@ -125,6 +128,7 @@ bool checkout_switches(const struct checkout *checkout);
 struct ref_update *repository_head_update(const struct repository *repository, const struct head *head);
 
 struct ref_update *repository_find_update(const struct repository *repository, const char *ref);
+bool repository_host_has_ref(const struct repository *repository, const char *ref);
 /* The host's work tree in which the sandbox worked on the update, or NULL. */
 const struct checkout *repository_worked_in(const struct repository *repository, const struct ref_update *update);
 /* The one that has to move along with the update, or NULL. */
@@ -162,6 +166,4 @@ void repository_clear_review(struct repository *repository);
 /* A path of the checkout as one of the project, for the caller to free; NULL if it lies outside. */
 char *checkout_project_path(const struct checkout *checkout, const char *project, const char *path);
 
-/* "main" for refs/heads/main. */
-const char *refs_short_name(const char *ref);
 void repositories_free(struct repositories *repositories);

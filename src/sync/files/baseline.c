@@ -227,3 +227,13 @@ int baseline_remove(int dir)
 {
 	return file_remove(dir, RECORDS) < 0 ? -1 : tree_remove(dir, CONTENTS);
 }
+
+void baseline_list_untracked(int dir, struct strv *paths)
+{
+	AUTO(baseline) baseline = { 0 };
+	for (int result = baseline_open(&baseline, dir); result == 0 && baseline.path;
+	     result = baseline_advance(&baseline))
+		if (baseline.base.from_head && !baseline.base.stat.mode)
+			strv_add(paths, baseline.path);
+	strv_sort(paths);
+}

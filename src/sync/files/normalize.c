@@ -9,7 +9,6 @@
 #include "state/hide_patterns.h"
 #include "state/running.h"
 #include "sync/files/merge_base.h"
-#include "sync/files/seed.h"
 #include "sync/files/three_way.h"
 
 /* Past this much reading in one go, a base is known by its identity alone. */
@@ -141,7 +140,7 @@ static bool holds_unseen(struct settling *settling, const struct node *node)
 {
 	const struct sandbox *sandbox = settling->workspace->sandbox;
 	if (!settling->has_unseen)
-		seed_list_absent(sandbox, &settling->unseen);
+		baseline_list_untracked(sandbox->dir, &settling->unseen);
 	settling->has_unseen = true;
 	AUTO_FREE char *start = xasprintf("%s/", node->path);
 	const char *next = strv_ceiling(&settling->unseen, start);

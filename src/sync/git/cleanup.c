@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "sync/git/index_merge.h"
 #include "sync/git/objects.h"
-#include "sync/git/ref_updates.h"
 #include "sync/git/reflog.h"
 #include "sync/kept/worktrees.h"
 

@@ -5,7 +5,6 @@
 #include "sync/files/select.h"
 #include "sync/git/import_branch.h"
 #include "sync/git/objects.h"
-#include "sync/git/ref_updates.h"
 
 /* Git itself refuses to touch a file that the host has edited, ignored or not. */
 static void fast_forward(struct project *project, const struct repository *repository, struct ref_update *update,

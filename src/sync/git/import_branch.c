@@ -1,7 +1,6 @@
 #include "sync/git/import_branch.h"
 
 #include "base/text.h"
-#include "sync/git/refname.h"
 #include "sync/git/rewrite.h"
 
 #define FAMILY "refs/heads/" IMPORT_BRANCH_PREFIX

@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "sync/dirty_ignore.h"
 #include "sync/files/layer_write.h"
-#include "sync/git/ref_updates.h"
 
 #define BASES "index-bases"
 #define DRAFT BASES "/draft"

@@ -14,11 +14,6 @@ int ref_updates_add_detached(struct project *project, struct repository *reposit
 int ref_updates_add_abandoned(struct project *project, struct repository *repository,
 			      const struct checkout *checkout, struct error *err);
 
-/* Whether the ref serves only an operation that is under way, and so is never carried over. */
-bool refs_is_transient(const char *ref);
-
-/* Sets the objection unless there is one. */
-PRINTF_LIKE(2, 3) void set_reason_once(char **blocked, const char *format, ...);
 /* Adds the detached commits of a work tree beside the project, unless the host has them under any name. */
 int ref_updates_add_kept(struct project *project, struct repository *repository, const struct checkout *checkout,
 			 struct error *err);

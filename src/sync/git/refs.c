@@ -19,6 +19,25 @@ bool refs_is_valid_name(const char *name)
 	       !strstr(name, "//") && !text_ends_with(name, "/") && !text_ends_with(name, ".lock");
 }
 
+bool refs_is_transient(const char *ref)
+{
+	static const char *const transient[] = { "refs/bisect", "refs/rewritten", "refs/worktree",
+						 "refs/prefetch" };
+	for (size_t i = 0; i < ARRAY_LEN(transient); i++)
+		if (path_within(ref, transient[i]))
+			return true;
+	return false;
+}
+
+const char *refs_short_name(const char *ref)
+{
+	static const char *const prefixes[] = { "refs/heads/", "refs/tags/", "refs/remotes/", "refs/" };
+	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++)
+		if (text_after(ref, prefixes[i]))
+			return text_after(ref, prefixes[i]);
+	return ref;
+}
+
 char *refs_name_of(const char *item)
 {
 	return xstrndup(item, strcspn(item, " "));

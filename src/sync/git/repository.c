@@ -4,6 +4,15 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 
+void set_reason_once(char **reason, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	if (!*reason)
+		*reason = xvasprintf(format, args);
+	va_end(args);
+}
+
 bool ref_update_is_branch(const struct ref_update *update)
 {
 	return streq(update->ref, "HEAD") || text_after(update->ref, "refs/heads/");
@@ -45,6 +54,12 @@ struct ref_update *repository_find_update(const struct repository *repository, c
 	return repository->updates.len ? bsearch(&wanted, repository->updates.items, repository->updates.len,
 						 sizeof(wanted), by_ref)
 				       : NULL;
+}
+
+bool repository_host_has_ref(const struct repository *repository, const char *ref)
+{
+	const char *found = strv_ceiling(&repository->host_refs, ref);
+	return found && streq(found, ref);
 }
 
 const struct checkout *repository_worked_in(const struct repository *repository, const struct ref_update *update)
@@ -139,15 +154,6 @@ char *checkout_project_path(const struct checkout *checkout, const char *project
 {
 	AUTO_FREE char *whole = path_join(checkout->git.top, path);
 	return path_inside(whole, project) ? xstrdup(path_below(whole, project)) : NULL;
-}
-
-const char *refs_short_name(const char *ref)
-{
-	static const char *const prefixes[] = { "refs/heads/", "refs/tags/", "refs/remotes/", "refs/" };
-	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++)
-		if (text_after(ref, prefixes[i]))
-			return text_after(ref, prefixes[i]);
-	return ref;
 }
 
 static void update_free(struct ref_update *update)

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "sync/files/baseline.h"
 #include "sync/git/index_merge.h"
-#include "sync/git/ref_updates.h"
 
 enum { SUSPECT_LIMIT = 100 };
 

@@ -1,7 +1,5 @@
 #include "sync/held/commits.h"
 
-#include "sync/git/ref_updates.h"
-
 static bool is_hidden(const struct project *project, const struct repository *repository, const char *path)
 {
 	vec_each(checkout, &repository->checkouts)
