@@ -12,7 +12,6 @@
 #include "state/lock.h"
 #include "state/snapshots.h"
 #include "sync/kept/mounted_worktrees.h"
-#include "sync/kept/overlay_work.h"
 #include "sync/kept/worktree_records.h"
 
 /* Only the first reason to keep a sandbox is given, and there may be others. */

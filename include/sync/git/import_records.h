@@ -41,5 +41,10 @@ bool import_records_is_merged(const struct import_records *imports, const char *
 const char *import_records_waiting_branch(const struct import_records *imports, const char *tip);
 bool import_records_any_waiting(const struct import_records *imports);
 
-/* Whether the host's checkout has by now taken the commits in: by a merge, a reset, a rebase or cherry-picks. */
-bool host_has_merged(char *const *record);
+struct project;
+
+/*
+ * Once the host has merged imported commits, the versions in those are what both sides have in common. Returns 1 if
+ * any were merged, else 0.
+ */
+int import_records_update_bases(struct project *project, struct error *err);

@@ -20,3 +20,8 @@ int mounted_worktrees_move_out(const struct project *project, struct error *err)
 
 /* Adds the tops of those that a killed run has left in its mounts. */
 void mounted_worktrees_list(const struct project *project, struct strv *tops);
+
+/* Adds the tops of the host's work trees of the project that have been written to there. */
+void mounted_worktrees_find_edited(const struct project *project, struct strv *tops);
+/* Adds the tops of the repositories there in which a run has made a commit, which takes a walk of the layers. */
+void mounted_worktrees_find_clones(const struct project *project, struct strv *tops);

@@ -11,7 +11,7 @@
 #include "cmd/ui/review.h"
 #include "state/kept.h"
 #include "sync/files/sync.h"
-#include "sync/kept/overlay_work.h"
+#include "sync/kept/mounted_worktrees.h"
 
 void summary_list(const struct context *context, const struct projects *projects, const char *key)
 {

@@ -1,8 +1,14 @@
 #include "sync/git/import_records.h"
 
+#include <inttypes.h>
+
+#include "base/path.h"
 #include "base/sys/file.h"
+#include "base/sys/tree.h"
 #include "base/text.h"
+#include "sync/files/baseline.h"
 #include "sync/git/index.h"
+#include "sync/project.h"
 
 #define IMPORTS "imports"
 
@@ -76,7 +82,8 @@ static bool has_same_files(const struct git *git, const char *head, const char *
 	return brought.len;
 }
 
-bool host_has_merged(char *const *record)
+/* Whether the host's checkout has by now taken the commits in: by a merge, a reset, a rebase or cherry-picks. */
+static bool host_has_merged(char *const *record)
 {
 	AUTO(git) git = git_at(record[IMPORTED_DIR], record[IMPORTED_TOP]);
 	AUTO(error) gone = { 0 };
@@ -95,4 +102,148 @@ bool host_has_merged(char *const *record)
 		       &gone) > 0 &&
 	       (!missing || (git_contains(&git, record[IMPORTED_FROM], head, &gone) == 0 &&
 			     has_same_files(&git, head, record[IMPORTED_HOST_TIP], &gone)));
+}
+
+struct amendment {
+	char *path;
+	struct base base;
+};
+
+struct amendments {
+	struct amendment *items;
+	size_t len;
+	size_t capacity;
+};
+
+static void amendments_free(struct amendments *amendments)
+{
+	vec_each(amendment, amendments)
+		free(amendment->path);
+	free(amendments->items);
+}
+
+static int by_path(const void *a, const void *b)
+{
+	return path_compare(((const struct amendment *)a)->path, ((const struct amendment *)b)->path);
+}
+
+static int merge_into_baseline(int dir, const struct amendments *amendments)
+{
+	AUTO(baseline) old = { 0 };
+	AUTO(baseline_draft) draft = { 0 };
+	if (baseline_open(&old, dir) < 0 || baseline_draft_open(&draft, dir) < 0)
+		return -1;
+	vec_each(next, amendments)
+		if (baseline_draft_copy(&draft, &old, next->path) < 0 ||
+		    baseline_draft_add(&draft, next->path, &next->base) < 0)
+			return -1;
+	return baseline_draft_copy(&draft, &old, NULL) < 0 ? -1 : baseline_draft_commit(&draft);
+}
+
+static int amend(const struct sandbox *sandbox, struct amendments *amendments, struct error *err)
+{
+	vec_sort(amendments, by_path);
+	if (amendments->len && merge_into_baseline(sandbox->dir, amendments) < 0)
+		return fail_errno(err, "cannot write the baseline in %s", sandbox->path);
+	return 0;
+}
+
+/* Git keeps one bit of a file's mode; the rest is taken to be as the host has it. */
+static mode_t full_mode(mode_t recorded, const struct workspace *workspace, const char *path)
+{
+	struct stat host;
+	if (S_ISLNK(recorded))
+		return S_IFLNK | ACCESSPERMS;
+	bool alike = file_status(workspace->project, path, &host) == 0 && S_ISREG(host.st_mode) &&
+		     (host.st_mode & S_IXUSR) == (recorded & S_IXUSR);
+	return alike ? host.st_mode : recorded;
+}
+
+/* For a file that is too large to merge: returns 1 and the base if the host's is still the committed one. */
+static int base_from_host(const struct workspace *workspace, const struct git *git, const char *path,
+			  const struct index_diff_entry *committed, struct base *base, struct error *err)
+{
+	struct stat status;
+	struct stat after;
+	AUTO(cursor) host = CURSOR(workspace->project);
+	AUTO_FREE char *id = NULL;
+	int dir = cursor_parent(&host, path, false);
+	if (dir < 0 || file_status(dir, path_name(path), &status) < 0 || !S_ISREG(status.st_mode))
+		return 0;
+	if (git_ask(git, ARGV("hash-object", "--", committed->path), &id, err) < 0)
+		return -1;
+	base->stat = stat_data_of(&status);
+	return same_text(id, refs_value_of(committed->new)) && file_status(dir, path_name(path), &after) == 0 &&
+	       nanoseconds(after.st_ctim) == base->stat.ctime;
+}
+
+/* Returns 1 and the base if the committed version is known as a checkout would write it. */
+static int base_from_commit(const struct workspace *workspace, const struct git *git, const char *path,
+			    const struct index_diff_entry *committed, struct base *base, struct error *err)
+{
+	const char *entry = committed->new;
+	mode_t mode = (mode_t)strtoul(entry, NULL, 8);
+	*base = (struct base){ .known = true };
+	AUTO(buf) content = { 0 };
+	int loaded = index_load_file(git, entry, committed->path, TEXT_SIZE_LIMIT, &content, err);
+	if (!loaded && S_ISREG(mode))
+		return base_from_host(workspace, git, path, committed, base, err);
+	if (loaded <= 0)
+		return loaded < 0 ? -1 : !mode;
+	base->stat = (struct stat_data){ .mode = full_mode(mode, workspace, path), .size = (int64_t)content.len };
+	base->digest = content_digest(&content);
+	if (content_is_text(&content) &&
+	    baseline_keep_content(workspace->sandbox->dir, &content, &base->digest) < 0)
+		return fail_errno(err, "cannot write the baseline in %s", workspace->sandbox->path);
+	return 1;
+}
+
+static bool layer_has_file(const struct workspace *workspace, struct cursor *upper, const char *path)
+{
+	struct stat status;
+	int entry =
+		layer_stat(workspace->sandbox->engine, cursor_parent(upper, path, false), path_name(path), &status);
+	return entry > LAYER_ABSENT && !S_ISDIR(status.st_mode);
+}
+
+static int rebase_on_import(const struct workspace *workspace, char *const *record, struct error *err)
+{
+	struct checkout checkout = { .git = { .dir = record[IMPORTED_DIR], .top = record[IMPORTED_TOP] } };
+	AUTO(index_diff) committed = { 0 };
+	AUTO_FREE char *fork = NULL;
+	if ((*record[IMPORTED_FROM] &&
+	     git_ask(&checkout.git, ARGV("merge-base", record[IMPORTED_FROM], record[IMPORTED_HOST_TIP]), &fork,
+		     err) < 0) ||
+	    index_diff_commits(&checkout.git, fork, record[IMPORTED_HOST_TIP], &committed, err) < 0)
+		return -1;
+
+	AUTO(amendments) amendments = { 0 };
+	AUTO(cursor) upper = CURSOR(workspace->upper);
+	vec_each(difference, &committed) {
+		struct base base;
+		AUTO_FREE char *path =
+			checkout_project_path(&checkout, workspace->sandbox->project, difference->path);
+		int found = path && layer_has_file(workspace, &upper, path)
+				    ? base_from_commit(workspace, &checkout.git, path, difference, &base, err)
+				    : 0;
+		if (found < 0)
+			return -1;
+		if (found)
+			vec_push(&amendments, (struct amendment){ take_ptr(&path), base });
+	}
+	return amend(workspace->sandbox, &amendments, err);
+}
+
+int import_records_update_bases(struct project *project, struct error *err)
+{
+	bool any = false;
+	import_records_each(record, &project->imports) {
+		if (*record[IMPORTED_MERGED] || !host_has_merged(record))
+			continue;
+		if (rebase_on_import(&project->files.workspace, record, err) < 0)
+			return -1;
+		replace_text(&record[IMPORTED_MERGED], xstrdup("merged"));
+		any = true;
+	}
+	return any && import_records_save(&project->imports, &project->files.sandbox, err) < 0 ? -1 : any;
 }

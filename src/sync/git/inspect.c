@@ -11,7 +11,6 @@
 #include "sync/git/jailed_git.h"
 #include "sync/git/objects.h"
 #include "sync/git/reflog.h"
-#include "sync/git/sanitized_copy.h"
 
 #define SCRATCH "scratch"
 #define REF_FORMAT "--format=%(if)%(symref)%(then)%(else)%(refname) %(objectname) "

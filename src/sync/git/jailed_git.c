@@ -1,9 +1,248 @@
 #include "sync/git/jailed_git.h"
 
+#include <errno.h>
+
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/sys/process.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
 #include "plan/environment.h"
+
+struct copying {
+	const struct repository *repository;
+	struct cursor replica;
+	struct cursor upper;
+};
+
+static void copying_free(struct copying *self)
+{
+	cursor_free(&self->replica);
+	cursor_free(&self->upper);
+}
+
+/* Under a running sandbox or a busy host, names come and go. */
+static int unless_vanished(void)
+{
+	return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ESTALE ? 0 : -1;
+}
+
+static int copy_file(struct copying *self, int dir, const char *path)
+{
+	AUTO_FD int from = dir < 0 ? -1 : file_open_regular(dir, path_name(path));
+	if (from < 0)
+		return unless_vanished();
+	int parent = cursor_parent(&self->replica, path_below(path, self->repository->dir), true);
+	AUTO_FD int to =
+		parent < 0 ? -1 : openat(parent, path_name(path), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	return to < 0 ? -1 : file_copy_data(from, to);
+}
+
+static int copy_unchanged(struct copying *self, int parent, const char *path, int depth)
+{
+	const struct change *change = changes_find(&self->repository->layer->changes, path);
+	AUTO_FD int dir = dir_open(parent, path_name(path));
+	if (dir < 0)
+		return change ? 0 : copy_file(self, parent, path);
+
+	AUTO(strv) names = { 0 };
+	if (depth < TREE_DEPTH_LIMIT && dir_list(dir, &names) < 0)
+		return -1;
+	vec_each(name, &names) {
+		AUTO_FREE char *below = path_join(path, *name);
+		if (copy_unchanged(self, dir, below, depth + 1) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Copies a file or a tree as the sandbox has it. */
+static int copy_view(struct copying *self, const char *dir, const char *name)
+{
+	const struct pending *store = self->repository->layer;
+	AUTO_FREE char *path = path_join(dir, name);
+	AUTO(cursor) host = CURSOR(store->workspace.project);
+	if (cursor_parent(&host, path, false) >= 0 && copy_unchanged(self, host.dir, path, 0) < 0)
+		return -1;
+	vec_each(change, &store->changes)
+		if (S_ISREG(change->ours.mode) && path_within(change->path, path) &&
+		    copy_file(self, cursor_parent(&self->upper, change->path, false), change->path) < 0)
+			return -1;
+	return 0;
+}
+
+static int copy_shared_indexes(struct copying *self, int root, const char *dir)
+{
+	AUTO(strv) names = { 0 };
+	AUTO_FD int from = dir_walk(root, dir, false);
+	if (from < 0 || dir_list(from, &names) < 0)
+		return unless_vanished();
+	vec_each(name, &names) {
+		AUTO_FREE char *path = path_join(dir, *name);
+		if (text_after(*name, "sharedindex.") && copy_file(self, from, path) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int write_text(struct copying *self, const char *dir, const char *name, const char *text)
+{
+	AUTO_FREE char *path = path_join(dir, name);
+	int parent = cursor_parent(&self->replica, path, true);
+	return parent < 0 ? -1 : file_replace(parent, path_name(path), text, strlen(text), false);
+}
+
+char *sanitized_copy_checkout_dir(const struct repository *repository, const struct checkout *checkout)
+{
+	return xstrdup(path_below(checkout->dir, repository->dir));
+}
+
+static int copy_checkout(struct copying *self, const struct checkout *checkout)
+{
+	const struct workspace *workspace = &self->repository->layer->workspace;
+	AUTO_FREE char *dir = sanitized_copy_checkout_dir(self->repository, checkout);
+	if (*dir && (write_text(self, dir, "commondir", "../..\n") < 0 ||
+		     copy_view(self, checkout->dir, "HEAD") < 0 || copy_view(self, checkout->dir, "reftable") < 0))
+		return -1;
+	if (repository_change(self->repository, checkout->dir, "logs/HEAD") &&
+	    copy_view(self, checkout->dir, "logs/HEAD") < 0)
+		return -1;
+	if (!repository_change(self->repository, checkout->dir, "index"))
+		return 0;
+	if (copy_view(self, checkout->dir, "index") < 0 ||
+	    copy_shared_indexes(self, workspace->project, checkout->dir) < 0)
+		return -1;
+	return copy_shared_indexes(self, workspace->upper, checkout->dir);
+}
+
+static int link_object_directory(int objects, int target, const char *name)
+{
+	bool packs = streq(name, "pack");
+	AUTO(strv) names = { 0 };
+	AUTO_FD int from = packs || strlen(name) == 2 ? dir_open(objects, name) : -1;
+	if (from < 0 || dir_list(from, &names) < 0)
+		return 0;
+	AUTO_FD int to = dir_ensure(target, name);
+	vec_each(file, &names) {
+		struct stat status;
+		bool wanted = !packs || text_ends_with(*file, ".pack") || text_ends_with(*file, ".idx");
+		if (!wanted || file_status(from, *file, &status) < 0 || !S_ISREG(status.st_mode))
+			continue;
+		if (to < 0 || (linkat(from, *file, to, *file, 0) < 0 && errno != ENOENT))
+			return -1;
+	}
+	return 0;
+}
+
+/* After the refs, so that even during a run each of those finds its objects. */
+static int link_objects(const struct repository *repository, int replica)
+{
+	AUTO(strv) names = { 0 };
+	AUTO_FREE char *path = path_join(repository->dir, "objects");
+	AUTO_FD int objects = dir_walk(repository->layer->workspace.upper, path, false);
+	if (objects < 0)
+		return unless_vanished();
+	AUTO_FD int target = dir_ensure(replica, "objects");
+	if (target < 0 || dir_list(objects, &names) < 0)
+		return -1;
+	vec_each(name, &names)
+		if (link_object_directory(objects, target, *name) < 0)
+			return -1;
+	return 0;
+}
+
+static void list_object_directories(const char *objects, struct strv *readable)
+{
+	enum { DIRECTORY_LIMIT = 64 };
+	AUTO_FREE char *real = realpath(objects, NULL);
+	if (!real || strv_has(readable, real) || readable->len >= DIRECTORY_LIMIT)
+		return;
+	strv_add(readable, real);
+
+	AUTO_FREE char *path = path_join(real, "info/alternates");
+	AUTO_FREE char *text = file_read_text(AT_FDCWD, path);
+	char *rest = text;
+	for (const char *line; (line = strsep(&rest, "\n"));) {
+		AUTO_FREE char *other = path_absolute(real, line);
+		if (*line && *line != '#')
+			list_object_directories(other, readable);
+	}
+}
+
+static int write_settings(struct copying *self, const struct strv *readable)
+{
+	static const char *const formats[] = { "objectformat", "refstorage" };
+	AUTO(gitconfig) host = { 0 };
+	AUTO(buf) text = { 0 };
+	AUTO_FREE char *path = path_join(self->repository->git.dir, "config");
+	gitconfig_load(&host, path, "/");
+	buf_puts(
+		&text,
+		"[core]\nrepositoryformatversion = 1\ncommitGraph = false\n[pack]\nuseBitmaps = false\n[extensions]\n");
+	for (size_t i = 0; i < ARRAY_LEN(formats); i++) {
+		AUTO_FREE char *key = xasprintf("extensions.%s", formats[i]);
+		if (gitconfig_value(&host, key))
+			buf_printf(&text, "%s = %s\n", formats[i], gitconfig_value(&host, key));
+	}
+
+	AUTO(buf) alternates = { 0 };
+	vec_each(dir, readable) {
+		AUTO_FREE char *quoted = git_quote(*dir);
+		buf_printf(&alternates, "%s\n", quoted);
+	}
+	return write_text(self, "", "config", text.data) < 0
+		       ? -1
+		       : write_text(self, "objects/info", "alternates", buf_text(&alternates));
+}
+
+static int write_refs(struct copying *self)
+{
+	const struct changed_refs *refs = &self->repository->refs;
+	AUTO(strv) merged = { 0 };
+	AUTO(buf) packed = { 0 };
+	AUTO(buf) stash = { 0 };
+	if (refs->uses_reftable)
+		return copy_view(self, self->repository->dir, "reftable");
+	changed_refs_merge(refs, &merged);
+	vec_each(item, &merged) {
+		AUTO_FREE char *name = refs_name_of(*item);
+		AUTO_FREE char *text = refs_format_loose(refs_value_of(*item));
+		if (!git_is_id(refs_value_of(*item)) && write_text(self, "", name, text) < 0)
+			return -1;
+	}
+	refs_format_packed(&merged, &packed);
+	refs_format_log(&refs->stash, NULL, &stash);
+	return write_text(self, "", "packed-refs", packed.data) < 0
+		       ? -1
+		       : write_text(self, "", STASH_LOG, buf_text(&stash));
+}
+
+static int copy_state(struct copying *self, int replica)
+{
+	const struct repository *repository = self->repository;
+	if (mkdirat(replica, "refs", 0700) < 0 || copy_view(self, repository->dir, "HEAD") < 0 ||
+	    write_refs(self) < 0)
+		return -1;
+	vec_each(checkout, &repository->checkouts)
+		if (copy_checkout(self, checkout) < 0)
+			return -1;
+
+	/* The host's own: commits that the sandbox fetched to deepen the history are not its work. */
+	AUTO_FREE char *shallow = path_join(repository->dir, "shallow");
+	AUTO_FD int host = dir_walk(repository->layer->workspace.project, repository->dir, false);
+	return copy_file(self, host, shallow) < 0 ? -1 : link_objects(repository, replica);
+}
+
+int jailed_git_copy_repository(const struct repository *repository, int replica, struct strv *readable,
+			       struct error *err)
+{
+	AUTO(copying) self = { repository, CURSOR(replica), CURSOR(repository->layer->workspace.upper) };
+	AUTO_FREE char *objects = path_join(repository->git.dir, "objects");
+	list_object_directories(objects, readable);
+	if (write_settings(&self, readable) < 0 || copy_state(&self, replica) < 0)
+		return fail_errno(err, "cannot copy git's state in %s", repository->layer->sandbox.path);
+	return 0;
+}
 
 enum { LISTING_LIMIT = 256 << 20 };
 

@@ -5,6 +5,14 @@
 #pragma once
 
 #include "sandbox/jail.h"
+#include "sync/git/repository.h"
+
+/* Fills an empty directory. readable gets the host's object directories, which the replica borrows from. */
+int jailed_git_copy_repository(const struct repository *repository, int replica, struct strv *readable,
+			       struct error *err);
+
+/* Where a checkout's HEAD and index are in the replica. The caller frees it. */
+char *sanitized_copy_checkout_dir(const struct repository *repository, const struct checkout *checkout);
 
 #define JAIL_SCRATCH "/scratch"
 
