@@ -2,74 +2,9 @@
 
 #include <errno.h>
 #include <sha2.h>
-#include <time.h>
 
 #include "base/sys/file.h"
 #include "base/text.h"
-
-int64_t nanoseconds(struct timespec time)
-{
-	/* A sandbox can set any time at all; one that wraps is only compared for equality. */
-	return (int64_t)((uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec);
-}
-
-int64_t statx_nanoseconds(struct statx_timestamp time)
-{
-	return nanoseconds((struct timespec){ time.tv_sec, time.tv_nsec });
-}
-
-struct timespec timespec_of(int64_t time)
-{
-	enum { SECOND = 1000000000 };
-	int64_t fraction = (time % SECOND + SECOND) % SECOND;
-	return (struct timespec){ (time_t)(time / SECOND - (time % SECOND < 0)), (long)fraction };
-}
-
-struct stat_data stat_data_of(const struct stat *status)
-{
-	return (struct stat_data){ status->st_ino, status->st_size, nanoseconds(status->st_mtim),
-				   nanoseconds(status->st_ctim), status->st_mode };
-}
-
-bool stat_data_matches(const struct stat_data *a, const struct stat_data *b)
-{
-	if (!a->mode || S_ISDIR(a->mode))
-		return same_type(a->mode, b->mode);
-	return a->mode == b->mode && a->inode == b->inode && a->size == b->size && a->mtime == b->mtime;
-}
-
-bool stat_data_is_unchanged(const struct stat_data *a, const struct stat_data *b)
-{
-	return stat_data_matches(a, b) && a->ctime == b->ctime;
-}
-
-bool changed_since(int64_t ctime, int64_t start)
-{
-	/* A file system that keeps whole seconds, or pairs of them, rounds down. */
-	enum { SECOND = 1000000000 };
-	return ctime % SECOND ? ctime > start : ctime + 2 * (int64_t)SECOND > start;
-}
-
-bool stat_data_may_have_moved(const struct stat_data *directory, const struct stat_data *parent, int64_t start)
-{
-	return changed_since(directory->ctime, start) && changed_since(parent->ctime, start);
-}
-
-int64_t stamp_age(int64_t time)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_REALTIME, &now);
-	return nanoseconds(now) / 1000000 - time / 1000000;
-}
-
-int stat_data_matches_entry(const struct stat_data *expected, int dir, const char *name)
-{
-	struct stat status;
-	if (file_status(dir, name, &status) < 0)
-		return -1;
-	struct stat_data found = stat_data_of(&status);
-	return stat_data_matches(expected, &found);
-}
 
 int content_same(struct dir_entry a, struct dir_entry b)
 {
