@@ -108,7 +108,7 @@ FUZZED = $(wildcard src/base/*.c src/config/*setters.c src/docs/text/*.c) $(pats
 	$(addprefix grants/ssh/,filter identities key known_hosts settings wire) \
 	$(addprefix sync/files/,base_log baseline changes content journal stat_data) \
 	$(addprefix sync/git/,gitconfig import_records index ref_transaction) \
-	run/agent/login_merge run/image/containerfile cmd/ui/replay_filter \
+	run/attach run/control run/agent/login_merge run/image/containerfile cmd/ui/replay_filter \
 	$(addprefix serve/,auth max_policy routes mcp/arguments mcp/protocol) docs/html docs/url)
 
 # libFuzzer comes with clang alone.

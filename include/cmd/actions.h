@@ -26,9 +26,8 @@ struct context {
 	struct state state;
 	struct owner owner;
 	bool has_quit; /* the user wants no more questions */
-	bool aborted;  /* the run, by --abort */
 	bool in_doubt; /* a sandbox that cannot be tied to the project may hold its changes, and has been named */
-	enum interrupt interrupt;
+	struct run_outcome outcome;
 };
 
 void context_free(struct context *context);

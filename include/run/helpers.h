@@ -1,11 +1,10 @@
 /* The supervisor's side of a plan's helpers: it starts them, shows their warnings, and ends them. */
 #pragma once
 
-#include <poll.h>
-
 #include "base/sys/report.h"
 #include "plan/plan.h"
 #include "run/log.h"
+#include "run/loop.h"
 
 struct helper_process {
 	const struct helper *helper;
@@ -28,9 +27,7 @@ int helpers_start(struct helpers *helpers, const struct plan *plan, struct repor
 /* Passes each the descriptors that init sends for it, and waits until all are ready. */
 int helpers_connect(struct helpers *helpers, int init, struct error *err);
 
-/* Before and after poll(). watched has room for one entry for each helper. */
-void helpers_watch(const struct helpers *helpers, struct pollfd *watched);
-void helpers_receive(struct helpers *helpers, const struct pollfd *watched);
+void helpers_register(struct helpers *helpers, struct loop *loop);
 
 /* Logs a warning about the run, once, and shows it unless warnings are deferred. */
 PRINTF_LIKE(2, 3) void helpers_warn(struct helpers *helpers, const char *format, ...);

@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/error.h"
+#include "base/sys/report.h"
 
 #define RECORD_HEADING "Script started on "
 
@@ -33,12 +33,12 @@ struct run_log {
 	}
 
 /* Starts a log of this kind among the session's. A limit of 0 is the default. */
-int run_log_open(struct run_log *record, const char *session, const char *kind, int64_t limit, struct error *err);
-void run_log_add(struct run_log *record, const void *data, size_t len);
+int run_log_open(struct run_log *log, const char *session, const char *kind, int64_t limit, struct error *err);
+void run_log_add(struct run_log *log, const void *data, size_t len);
 
-/* Call it after the last addition: it completes the timing file, which can still set failure. */
-void run_log_flush(struct run_log *record);
-void run_log_free(struct run_log *record);
+/* After the last addition: completes the timing file, and says if the log lacks anything. */
+void run_log_finish(struct run_log *log, struct report *report);
+void run_log_free(struct run_log *log);
 
 /* The timing file that goes with a log. The caller frees it. */
 char *run_log_timing_path(const char *log);

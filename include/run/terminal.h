@@ -5,29 +5,32 @@
  */
 #pragma once
 
-#include <poll.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <termios.h>
 
 #include "base/buf.h"
 #include "run/log.h"
+#include "run/loop.h"
 
 struct terminal {
-	struct run_log *record;
+	struct run_log *log;
 	int keyboard; /* borrowed, like screen; -1 if no stream is a terminal */
 	int screen;
+	int screen_writer; /* the screen, opened again so as not to block where that is possible; or -1 */
 	int master;
+	bool has_hung_up; /* and the command is yet to be told */
 	bool taken;
 	bool shared;       /* lines may be passed on while it is not taken */
 	bool interrupted;  /* Ctrl-C was typed while it was taken, so the host sent no signal for it */
 	int64_t claim_due; /* when a line that still waits counts as nobody else's; or 0 */
 	struct termios saved;
-	struct buf typed; /* read, and waiting for room inside */
+	struct buf typed;   /* read, and waiting for room inside */
+	struct buf unshown; /* the same for the screen */
 };
 
 /* Finds the terminal among the standard streams. */
-struct terminal terminal_find(struct run_log *record);
+struct terminal terminal_find(struct run_log *log);
 
 /* Takes the master, and makes the sandbox's terminal like the user's. Returns -1 with errno set. */
 int terminal_connect(struct terminal *terminal, int master);
@@ -40,12 +43,7 @@ bool terminal_in_foreground(const struct terminal *terminal);
 void terminal_take(struct terminal *terminal);
 void terminal_give_back(struct terminal *terminal);
 
-/*
- * What to wait for, and what to do when it comes or claim_due has passed. terminal_relay() returns false when the
- * terminal hangs up.
- */
-void terminal_watch(const struct terminal *terminal, struct pollfd watched[2]);
-bool terminal_relay(struct terminal *terminal, const struct pollfd watched[2]);
+void terminal_register(struct terminal *terminal, struct loop *loop);
 
 /* Shows what the sandbox has written so far. */
 void terminal_flush(struct terminal *terminal);

@@ -33,8 +33,8 @@ int instance_start(struct instance *instance, const struct plan *plan, struct ov
 int instance_start_beside(struct instance *instance, const struct plan *plan, struct trees *trees,
 			  struct overlays *overlays, int owner, int network, struct error *err);
 
-/* Has init take guests from this socket. */
-int instance_admit(struct instance *instance, int entrance, struct error *err);
+/* Waits until the sandbox is complete and confined. */
+int instance_await_ready(struct instance *instance, struct error *err);
 
 /* Gives the sandbox a controlling terminal; ends gets the master and the slave. */
 int instance_open_terminal(struct instance *instance, int ends[2], struct error *err);

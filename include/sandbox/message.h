@@ -15,14 +15,14 @@ enum message_type {
 	MESSAGE_SPAWN,         /* value: argc; fds: the strings, stdout, stderr and perhaps stdin */
 	MESSAGE_SIGNAL,        /* value: the signal */
 	MESSAGE_RESUME,
-	MESSAGE_ADMIT, /* fds: the socket on which guests arrive */
+	MESSAGE_KILL_ALL, /* all its descendants; an attach process then sends the job's EXITED, if that is due */
+	MESSAGE_ATTACH,   /* fds: a client's connection, for a new attach process */
 
 	/* From init. */
 	MESSAGE_OVERLAY,  /* one for each, in order; value: how many fds: its root, its context, perhaps its
 			     /dev/fuse */
 	MESSAGE_LISTENER, /* one for each that a helper takes, and passed on to it; fds: it, unless it is absent */
 	MESSAGE_READY,
-	MESSAGE_WELCOME,  /* to a guest; fds: the lists that sandbox/attach.c packs */
 	MESSAGE_TERMINAL, /* fds: master and slave */
 	MESSAGE_STARTED,
 	MESSAGE_NOT_STARTED, /* value: the errno of exec */
@@ -33,11 +33,13 @@ enum message_type {
 	/* From a helper, like READY and FAILED. */
 	MESSAGE_NOTICE, /* text: a line for the user */
 
-	/* To init as well. New ones go last, since --enter may meet the init of an older release. */
-	MESSAGE_KILL_ALL, /* kills all its descendants; a guest then answers with the job's EXITED, if that is due
-			   */
-	MESSAGE_DEADLINE, /* value: seconds, after which a guest sweeps of its own accord if its job still runs */
+	/* To an attach process, which also takes those to init. */
+	MESSAGE_DEADLINE, /* value: seconds, after which it acts as for KILL_ALL if its job still runs */
 	MESSAGE_DRAIN,    /* fds: two pipes, whose contents it is to throw away from now on */
+
+	/* On the control socket: see run/control.h. */
+	MESSAGE_REQUEST = 19, /* job: the protocol's version; value: the request's type */
+	MESSAGE_REPLY,
 	MESSAGE_TYPES,
 };
 
@@ -48,8 +50,8 @@ enum message_flag {
 	FLAG_KILLED = 8,       /* EXITED: by a signal */
 	FLAG_LAST = 16,        /* EXITED: no descendant is left */
 	FLAG_FILE_RPC = 32,    /* SPAWN: argv is for sandbox/file_rpc.h, and nothing is executed */
-	FLAG_INSIST = 64,      /* SPAWN: opens the working directory again if a job has closed it */
-	FLAG_KILLED_ALL = 128, /* EXITED: by a sweep */
+	FLAG_REPAIR_CWD = 64,  /* SPAWN: makes the working directory searchable again after a chmod */
+	FLAG_KILLED_ALL = 128, /* EXITED: by KILL_ALL or DEADLINE */
 };
 
 enum { MESSAGE_TEXT_LIMIT = 8192 };

@@ -7,6 +7,7 @@
 #include "cmd/project/status.h"
 #include "cmd/ui/json.h"
 #include "run/job_control.h"
+#include "state/control_socket.h"
 #include "state/lock.h"
 
 /* Beyond the command's own time to end. */
@@ -15,13 +16,30 @@ enum { SETTLING_MILLISECONDS = 30000 };
 /* A process that has been killed shows no descriptors while its last thread ends. */
 enum { DYING_MILLISECONDS = 1000 };
 
+enum { REPLY_MILLISECONDS = 250 };
+
 static int send_signal(int process, int signal)
 {
 	return (int)syscall(SYS_pidfd_send_signal, process, signal, NULL, 0);
 }
 
+/*
+ * The request fails if the run is stopped, is starting or ending, is of an older release, or has no socket. The
+ * signal reaches it in all those cases.
+ */
+static int request_abort(const struct sandbox *sandbox, int process, struct report *report)
+{
+	AUTO(envelope) reply = ENVELOPE_INIT;
+	AUTO(error) refusal = { 0 };
+	AUTO_FD int connection = control_socket_connect(sandbox, REPLY_MILLISECONDS);
+	if (connection >= 0 && control_request(connection, REQUEST_ABORT, &reply, &refusal) == 0)
+		return 0;
+	report_detail(report, "the run has not taken the request to end, and gets a signal instead");
+	return send_signal(process, SIGNAL_ABORT);
+}
+
 /* Returns 1 if there was a run. The check comes after the opening, so that no later process can have the number. */
-static int stop(const struct sandbox *sandbox, bool dry_run, struct error *err)
+static int stop(const struct sandbox *sandbox, bool dry_run, struct report *report, struct error *err)
 {
 	pid_t pid = sandbox->dir >= 0 && condition_of(sandbox) == CONDITION_RUNNING ? sandbox_holder(sandbox) : 0;
 	AUTO_FD int process = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
@@ -37,7 +55,7 @@ static int stop(const struct sandbox *sandbox, bool dry_run, struct error *err)
 	}
 	if (dry_run)
 		return 1;
-	if (send_signal(process, SIGNAL_ABORT) < 0 && errno != ESRCH)
+	if (request_abort(sandbox, process, report) < 0 && errno != ESRCH)
 		return fail_errno(err, "cannot signal pid %d", pid);
 	send_signal(process, SIGCONT);
 	if (fd_is_ready(process, END_GRACE_MILLISECONDS + SETTLING_MILLISECONDS))
@@ -58,7 +76,7 @@ int cmd_abort(struct context *context, struct error *err)
 	json_auto_t *results = json_array();
 	vec_each(project, &projects) {
 		const struct sandbox *sandbox = &project->files.sandbox;
-		int stopped = stop(sandbox, dry_run, err);
+		int stopped = stop(sandbox, dry_run, context->report, err);
 		if (stopped < 0)
 			return -1;
 		if (stopped)

@@ -7,20 +7,19 @@
 #include "base/sys/clock.h"
 #include "base/sys/fd.h"
 #include "plan/environment.h"
-#include "run/supervisor.h"
-#include "sandbox/attach.h"
+#include "run/attach.h"
 #include "state/control_socket.h"
 #include "state/lock.h"
 #include "state/session.h"
 
 /* For a run that is starting or ending, or a sync. */
-enum { PATIENCE_MILLISECONDS = 10000, PAUSE_MICROSECONDS = 10000 };
+enum { WAIT_MILLISECONDS = 10000, PAUSE_MICROSECONDS = 10000 };
 
 int enter_connect(const struct sandbox *sandbox, struct report *report, struct error *err)
 {
-	int64_t deadline = clock_milliseconds() + PATIENCE_MILLISECONDS;
+	int64_t deadline = clock_milliseconds() + WAIT_MILLISECONDS;
 	for (pid_t holder; sandbox->dir >= 0 && (holder = sandbox_holder(sandbox)); usleep(PAUSE_MICROSECONDS)) {
-		int connection = control_socket_connect(sandbox);
+		int connection = control_socket_connect(sandbox, 0);
 		if (connection >= 0)
 			return connection;
 		if (!clock_timeout(deadline))
@@ -66,22 +65,12 @@ int enter_run(struct context *context, const struct sandbox *sandbox, int connec
 			"%s is running, and keeps the options that it started with; drop --%s, or use --name for another sandbox",
 			sandbox->label, policy->shaping_flag);
 	AUTO(plan) plan = { 0 };
-	AUTO(run_log) record = RUN_LOG_INIT;
-	if (attach_connect(connection, &plan, err) < 0)
+	AUTO(run_log) log = RUN_LOG_INIT;
+	if (attach_request(connection, &plan, err) < 0)
 		return -1;
 	if (!policy->no_log && (session_prepare(sandbox->path, err) < 0 ||
-				run_log_open(&record, sandbox->path, "enter", policy->log_limit, err) < 0))
+				run_log_open(&log, sandbox->path, "enter", policy->log_limit, err) < 0))
 		return -1;
 	adapt(&plan, context, sandbox);
-
-	AUTO(helpers) helpers = { .report = context->report };
-	AUTO(logins) logins = LOGINS_INIT;
-	struct supervision parts = { .plan = &plan,
-				     .helpers = &helpers,
-				     .logins = &logins,
-				     .record = &record,
-				     .entrance = connection,
-				     .timeout = policy->timeout,
-				     .aborted = &context->aborted };
-	return supervise(parts, &context->interrupt, context->report, err);
+	return attach_run(connection, &plan, &log, policy->timeout, &context->outcome, context->report, err);
 }

@@ -53,7 +53,7 @@ static int act(const struct policy *policy, const struct user *user, struct repo
 	int code = (on_box ? cmd_on_box : functions[policy->action])(&context, err);
 	context_free(&context);
 	if (code >= 0)
-		pass_on_interrupt(context.interrupt);
+		pass_on_interrupt(context.outcome.interrupt);
 	return code;
 }
 

@@ -221,15 +221,14 @@ static int execute(struct context *context, struct run *run, struct error *err)
 				     .helpers = &run->helpers,
 				     .overlays = &run->overlays,
 				     .logins = &run->logins,
-				     .record = &record,
+				     .log = &record,
 				     .projects = &run->paths,
 				     .session = run->session,
 				     .disk_reserve = policy->disk_reserve,
-				     .entrance = entrance,
+				     .control_socket = entrance,
 				     .timeout = policy->timeout,
-				     .tether = context->tenure ? &context->tenure->tether : NULL,
-				     .aborted = &context->aborted };
-	int code = supervise(parts, &context->interrupt, context->report, err);
+				     .server = context->tenure ? context->tenure->tether : -1 };
+	int code = supervise(&parts, &context->outcome, context->report, err);
 	/* Where files fill the memory, the kernel may well pick init. */
 	if (run_cgroup_report(&run->bounds, &policy->limits, context->report) && code < 0) {
 		report_detail(context->report, "%s", err->text);

@@ -134,7 +134,7 @@ void disk_reserve_start(struct disk_reserve *reserve, int64_t bytes)
 	enum { LATEST_START = 250 };
 	struct disk_amount left;
 	struct disk_amount size;
-	if (!reserve->session || look(reserve, &left, &size) < 0)
+	if (look(reserve, &left, &size) < 0)
 		return;
 	for (int kind = 0; kind < DISK_KINDS; kind++)
 		reserve->size.of[kind] = MIN(default_reserve.of[kind], size.of[kind] / 100 * DEFAULT_PERCENT);
@@ -144,18 +144,21 @@ void disk_reserve_start(struct disk_reserve *reserve, int64_t bytes)
 	reserve->due = clock_milliseconds() + MIN(pause_for(reserve, left, true), LATEST_START);
 }
 
-int disk_reserve_attend(struct disk_reserve *reserve, struct error *err)
+static void start_thread(void *data, struct event event)
 {
-	if (!reserve->due || clock_timeout(reserve->due))
-		return 0;
-	reserve->due = 0;
+	struct disk_reserve *reserve = data;
 	reserve->stopping = eventfd(0, EFD_CLOEXEC);
 	if (reserve->stopping >= 0 && (errno = pthread_create(&reserve->thread, NULL, guard, reserve)) == 0) {
 		pthread_setname_np(reserve->thread, "disk-reserve");
-		return 0;
+		return;
 	}
 	close_fd(&reserve->stopping);
-	return fail_errno(err, "cannot watch the free space in %s", reserve->session);
+	loop_end(event.loop, fail_errno(event.loop->err, "cannot watch the free space in %s", reserve->session));
+}
+
+void disk_reserve_register(struct disk_reserve *reserve, struct loop *loop)
+{
+	loop_add(loop, (struct handler){ start_thread, reserve, .due = &reserve->due });
 }
 
 void disk_reserve_stop(struct disk_reserve *reserve)
@@ -178,8 +181,7 @@ void disk_reserve_finish(const struct disk_reserve *reserve, struct report *repo
 {
 	struct disk_amount left;
 	struct disk_amount size;
-	if (!reserve->session || look(reserve, &left, &size) < 0 ||
-	    !(reserve->is_exhausted || has_just_used_up(reserve, left)))
+	if (look(reserve, &left, &size) < 0 || !(reserve->is_exhausted || has_just_used_up(reserve, left)))
 		return;
 	disk_usage_release_unwritten(reserve);
 	AUTO_FREE char *state = path_parent(reserve->session);

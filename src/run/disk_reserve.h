@@ -8,6 +8,7 @@
 #include <pthread.h>
 
 #include "base/sys/report.h"
+#include "run/loop.h"
 #include "sandbox/overlay/overlay.h"
 
 /* Bytes and inodes. */
@@ -37,8 +38,7 @@ struct disk_reserve {
 
 /* Before anything runs, with the borrowed members set and stopping -1. 0 bytes stand for the default. */
 void disk_reserve_start(struct disk_reserve *reserve, int64_t bytes);
-/* Starts the thread if due has passed. */
-int disk_reserve_attend(struct disk_reserve *reserve, struct error *err);
+void disk_reserve_register(struct disk_reserve *reserve, struct loop *loop);
 /* Before init is reaped. */
 void disk_reserve_stop(struct disk_reserve *reserve);
 /* After the run: if it has left too little, frees what can be freed and says so. */

@@ -121,22 +121,23 @@ int helpers_connect(struct helpers *helpers, int init, struct error *err)
 	return 0;
 }
 
-void helpers_watch(const struct helpers *helpers, struct pollfd *watched)
-{
-	vec_each(process, &helpers->all)
-		*watched++ = (struct pollfd){ .fd = process->socket, .events = POLLIN };
-}
-
 /* Its listeners close with it, so the command loses a grant and gains nothing. Ending the run would lose more. */
-void helpers_receive(struct helpers *helpers, const struct pollfd *watched)
+static void on_message(void *data, struct event event)
 {
+	struct helpers *helpers = data;
 	vec_each(process, &helpers->all) {
 		AUTO(error) err = { 0 };
-		if (!(watched++)->revents || receive_one(helpers, process, &err) >= 0)
+		if (process->socket != event.fd || receive_one(helpers, process, &err) >= 0)
 			continue;
 		helpers_warn(helpers, "%s", err.text);
 		close_fd(&process->socket);
 	}
+}
+
+void helpers_register(struct helpers *helpers, struct loop *loop)
+{
+	vec_each(process, &helpers->all)
+		loop_add(loop, (struct handler){ on_message, helpers, &process->socket });
 }
 
 static void kill_helper(struct helper_process *process)

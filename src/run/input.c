@@ -26,8 +26,9 @@ int input_start(struct input *input, int *inside, struct error *err)
 	return 0;
 }
 
-void input_feed(struct input *input)
+static void feed(void *data, struct event event)
 {
+	struct input *input = data;
 	/* A pipe with room takes this much whole. */
 	char chunk[PIPE_BUF];
 	ssize_t got = TEMP_FAILURE_RETRY(read(STDIN_FILENO, chunk, sizeof(chunk)));
@@ -35,6 +36,11 @@ void input_feed(struct input *input)
 		close_fd(&input->feed);
 	else if (write(input->feed, chunk, (size_t)got) < 0)
 		lseek(STDIN_FILENO, -got, SEEK_CUR);
+}
+
+void input_register(struct input *input, struct loop *loop)
+{
+	loop_add(loop, (struct handler){ feed, input, &input->feed, .events = POLLOUT });
 }
 
 void input_free(struct input *input)

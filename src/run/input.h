@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "run/loop.h"
 
 struct input {
-	int feed;   /* to be polled for room while it is not -1 */
+	int feed;   /* the end that we write to; -1 at the end of the file */
 	int unread; /* the pipe's other end */
 };
 
@@ -18,5 +18,5 @@ struct input {
 
 /* *inside gets the command's stdin, or -1 for /dev/null. */
 int input_start(struct input *input, int *inside, struct error *err);
-void input_feed(struct input *input);
+void input_register(struct input *input, struct loop *loop);
 void input_free(struct input *input);

@@ -3,7 +3,7 @@
 #include <sys/signalfd.h>
 
 #include "base/sys/clock.h"
-#include "sandbox/message.h"
+#include "base/sys/process.h"
 
 void job_control_defer_abort(void)
 {
@@ -13,108 +13,130 @@ void job_control_defer_abort(void)
 	sigprocmask(SIG_BLOCK, &only, NULL);
 }
 
-int job_control_start(struct job_control *control, struct terminal *terminal, int socket)
+int job_control_start(struct job_control *self, struct terminal *terminal, int socket, struct error *err)
 {
 	static const int handled[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,  SIGUSR1, SIGUSR2,
 				       SIGALRM, SIGTSTP, SIGCONT, SIGWINCH, SIGCHLD };
-	control->terminal = terminal;
-	control->socket = socket;
-	control->wants_keyboard = terminal->keyboard == STDIN_FILENO && terminal->screen == STDOUT_FILENO;
-	sigemptyset(&control->handled);
+	self->terminal = terminal;
+	self->socket = socket;
+	self->wants_keyboard = terminal->keyboard == STDIN_FILENO && terminal->screen == STDOUT_FILENO;
+	sigemptyset(&self->handled);
 	for (size_t i = 0; i < ARRAY_LEN(handled); i++)
-		sigaddset(&control->handled, handled[i]);
+		sigaddset(&self->handled, handled[i]);
 
 	/*
 	 * These stay blocked: a closed pipe or a file size limit is an error, and a late abort has
 	 * nothing to do.
 	 */
-	sigset_t heard = control->handled;
-	sigaddset(&heard, SIGNAL_ABORT);
-	sigset_t blocked = heard;
+	sigset_t caught = self->handled;
+	sigaddset(&caught, SIGNAL_ABORT);
+	sigset_t blocked = caught;
 	sigaddset(&blocked, SIGPIPE);
 	sigaddset(&blocked, SIGXFSZ);
-	control->signals = signalfd(-1, &heard, SFD_CLOEXEC | SFD_NONBLOCK);
-	return control->signals < 0 ? -1 : sigprocmask(SIG_BLOCK, &blocked, NULL);
+	self->signals = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (self->signals < 0 || sigprocmask(SIG_BLOCK, &blocked, NULL) < 0)
+		return fail_errno(err, "cannot catch signals");
+	return 0;
 }
 
-bool job_control_claim_terminal(struct job_control *control)
+bool job_control_claim_terminal(struct job_control *self)
 {
-	if (control->wants_keyboard && terminal_in_foreground(control->terminal))
-		terminal_take(control->terminal);
+	if (self->wants_keyboard && terminal_in_foreground(self->terminal))
+		terminal_take(self->terminal);
 	else
-		terminal_give_back(control->terminal);
-	return control->terminal->taken;
+		terminal_give_back(self->terminal);
+	return self->terminal->taken;
 }
 
-static void pass_on(const struct job_control *control, int signal, bool to_group)
+static void pass_on(const struct job_control *self, int signal, bool to_group)
 {
-	message_send(control->socket, (struct message){ MESSAGE_SIGNAL, 0, signal, to_group ? FLAG_GROUP : 0 },
-		     NULL, 0);
+	message_send(self->socket, (struct message){ MESSAGE_SIGNAL, 0, signal, to_group ? FLAG_GROUP : 0 }, NULL,
+		     0);
 }
 
 /* The sandbox's terminal tells only its foreground. */
-static void resize(const struct job_control *control)
+static void resize(const struct job_control *self)
 {
-	terminal_copy_size(control->terminal);
-	if (!control->terminal->taken)
-		pass_on(control, SIGWINCH, true);
+	terminal_copy_size(self->terminal);
+	if (!self->terminal->taken)
+		pass_on(self, SIGWINCH, true);
 }
 
-static void resume(struct job_control *control)
+static void resume(struct job_control *self)
 {
-	control->stopped_unseen = false;
-	terminal_copy_size(control->terminal);
-	uint32_t flags = job_control_claim_terminal(control) ? FLAG_FOREGROUND : 0;
-	message_send(control->socket, (struct message){ .type = MESSAGE_RESUME, .flags = flags }, NULL, 0);
+	self->stopped_unseen = false;
+	terminal_copy_size(self->terminal);
+	uint32_t flags = job_control_claim_terminal(self) ? FLAG_FOREGROUND : 0;
+	message_send(self->socket, (struct message){ .type = MESSAGE_RESUME, .flags = flags }, NULL, 0);
 }
 
-void job_control_hang_up(const struct job_control *control)
+static void hang_up(const struct job_control *self)
 {
-	pass_on(control, SIGHUP, true);
-	pass_on(control, SIGCONT, true);
+	pass_on(self, SIGHUP, true);
+	pass_on(self, SIGCONT, true);
 }
 
 /* An interactive shell ignores SIGTERM, and gets the hang-up when half its time is over. */
-static void end_command(struct job_control *control)
+static const int end_signals[] = { SIGTERM, SIGHUP, SIGKILL };
+
+static void send_next_end_signal(struct job_control *self)
 {
-	static const int steps[] = { SIGTERM, SIGHUP, SIGKILL };
-	control->ignored = control->end_steps == ARRAY_LEN(steps);
-	control->due = control->ignored ? 0 : clock_milliseconds() + END_GRACE_MILLISECONDS / 2;
-	if (control->ignored)
-		return;
-	pass_on(control, steps[control->end_steps++], true);
-	pass_on(control, SIGCONT, true);
+	self->due = clock_milliseconds() + END_GRACE_MILLISECONDS / 2;
+	pass_on(self, end_signals[self->signals_sent++], true);
+	pass_on(self, SIGCONT, true);
 }
 
-void job_control_on_time(struct job_control *control)
+void job_control_abort(struct job_control *self)
 {
-	if (!control->due || clock_timeout(control->due))
-		return;
-	control->timed_out |= !control->end_steps;
-	end_command(control);
+	if (!self->signals_sent)
+		send_next_end_signal(self);
 }
 
-int job_control_on_signal(struct job_control *control)
+static void on_deadline(void *data, struct event event)
+{
+	struct job_control *self = data;
+	self->timed_out |= !self->signals_sent;
+	if (self->signals_sent < ARRAY_LEN(end_signals))
+		send_next_end_signal(self);
+	else /* Init is stopped, or the command waits for an overlay's daemon. The sandbox's end sees to both. */
+		loop_end(event.loop, 128 + SIGKILL);
+}
+
+static void pass_on_hang_up(void *data, struct event event)
+{
+	struct job_control *self = data;
+	if (self->terminal->has_hung_up)
+		hang_up(self);
+	self->terminal->has_hung_up = false;
+}
+
+void job_control_register(struct job_control *self, struct loop *loop)
+{
+	loop_add(loop, (struct handler){ pass_on_hang_up, self });
+	loop_add(loop, (struct handler){ on_deadline, self, .due = &self->due });
+}
+
+int job_control_on_signal(struct job_control *self)
 {
 	struct signalfd_siginfo info;
-	if (read(control->signals, &info, sizeof(info)) != sizeof(info))
+	if (read(self->signals, &info, sizeof(info)) != sizeof(info))
 		return 0;
 
 	int signal = (int)info.ssi_signo;
-	control->stop_requested |= signal == SIGTSTP;
-	if (signal == SIGNAL_ABORT && !control->end_steps)
-		end_command(control);
+	self->stop_requested |= signal == SIGTSTP;
+	if (signal == SIGNAL_ABORT)
+		job_control_abort(self);
 	else if (signal == SIGWINCH)
-		resize(control);
+		resize(self);
 	else if (signal == SIGCONT)
-		resume(control);
-	else if (signal != SIGCHLD && signal != SIGNAL_ABORT) /* What a terminal sends goes to a whole group. */
-		pass_on(control, signal,
+		resume(self);
+	else if (signal != SIGCHLD) /* What a terminal sends goes to a whole group. */
+		pass_on(self, signal,
 			signal == SIGINT || signal == SIGQUIT || signal == SIGTSTP || signal == SIGHUP);
 
 	/* The sender sees agentwrap running, and cannot know that its signal would wait for a SIGCONT. */
-	if (control->stopped_unseen && (signal == SIGTERM || signal == SIGHUP || signal == SIGINT))
-		resume(control);
+	if (self->stopped_unseen && (signal == SIGTERM || signal == SIGHUP || signal == SIGINT))
+		resume(self);
 	return signal;
 }
 
@@ -134,38 +156,41 @@ static bool stop_self(int signal)
 	return sigpending(&pending) == 0 && sigismember(&pending, SIGCONT);
 }
 
-void job_control_on_stop(struct job_control *control, int signal)
+void job_control_on_stop(struct job_control *self, int signal)
 {
-	struct terminal *terminal = control->terminal;
+	struct terminal *terminal = self->terminal;
 	/* With no terminal nobody would continue us, while something inside may well continue the command. */
-	control->stopped_unseen = control->end_steps || (terminal->keyboard < 0 && !control->stop_requested);
-	if (control->stopped_unseen)
+	self->stopped_unseen = self->signals_sent || (terminal->keyboard < 0 && !self->stop_requested);
+	if (self->stopped_unseen)
 		return;
-	control->stop_requested = false;
+	self->stop_requested = false;
 
 	bool needs_keyboard = signal == SIGTTIN || signal == SIGTTOU;
-	control->wants_keyboard |= needs_keyboard;
+	self->wants_keyboard |= needs_keyboard;
 	terminal_flush(terminal);
 	if (needs_keyboard && terminal_in_foreground(terminal)) {
-		resume(control);
+		resume(self);
 		return;
 	}
 
 	terminal_give_back(terminal);
-	if (stop_self(needs_keyboard ? signal : SIGTSTP))
+	pid_t answering = self->control ? control_fork_while_suspended(self->control) : -1;
+	bool was_continued = stop_self(needs_keyboard ? signal : SIGTSTP);
+	process_end(&answering);
+	if (was_continued)
 		return;
 	if (needs_keyboard)
-		job_control_hang_up(control);
+		hang_up(self);
 	else
-		resume(control);
+		resume(self);
 }
 
-void job_control_free(struct job_control *control)
+void job_control_free(struct job_control *self)
 {
-	if (control->signals < 0)
+	if (self->signals < 0)
 		return;
-	for (struct signalfd_siginfo late; read(control->signals, &late, sizeof(late)) > 0;)
+	for (struct signalfd_siginfo late; read(self->signals, &late, sizeof(late)) > 0;)
 		continue;
-	close_fd(&control->signals);
-	pthread_sigmask(SIG_UNBLOCK, &control->handled, NULL);
+	close_fd(&self->signals);
+	pthread_sigmask(SIG_UNBLOCK, &self->handled, NULL);
 }

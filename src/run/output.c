@@ -26,7 +26,7 @@ static void *carry(void *argument)
 	char chunk[65536];
 	int left = -1;
 	for (ssize_t got; (got = take(output, chunk, sizeof(chunk), &left)) > 0;) {
-		run_log_add(output->record, chunk, (size_t)got);
+		run_log_add(output->log, chunk, (size_t)got);
 		if (write_all(output->to, chunk, (size_t)got) < 0) {
 			output->failure = errno == EPIPE ? 0 : errno;
 			break;
@@ -37,14 +37,14 @@ static void *carry(void *argument)
 	return NULL;
 }
 
-int output_start(struct output *output, int to, bool outlived, struct run_log *record, struct error *err)
+int output_start(struct output *output, int to, bool outlived, struct run_log *log, struct error *err)
 {
 	int ends[2];
 	AUTO_FD int stop = outlived ? eventfd(0, EFD_CLOEXEC) : -1;
 	if ((outlived && stop < 0) || pipe2(ends, O_CLOEXEC) < 0)
 		return fail_errno(err, "cannot create a pipe for the command's output");
 	AUTO_FD int inside = ends[1];
-	*output = (struct output){ .record = record, .from = ends[0], .to = to, .stop = stop };
+	*output = (struct output){ .log = log, .from = ends[0], .to = to, .stop = stop };
 
 	errno = pthread_create(&output->thread, NULL, carry, output);
 	if (errno) {

@@ -11,7 +11,7 @@
 #include "run/log.h"
 
 struct output {
-	struct run_log *record;
+	struct run_log *log;
 	int from;
 	int to;
 	int stop;    /* an eventfd, if writers may outlive the command; else -1 */
@@ -21,7 +21,7 @@ struct output {
 };
 
 /* Returns the end for the command to write to. */
-int output_start(struct output *output, int to, bool outlived, struct run_log *record, struct error *err);
+int output_start(struct output *output, int to, bool outlived, struct run_log *log, struct error *err);
 
 /*
  * Waits until all has been passed on: what was written so far if it is outlived, else until every

@@ -58,3 +58,12 @@ int services_start(struct instance *instance, const struct plan *plan, struct er
 			return fail_context(err, "%s", service->origin.label);
 	return 0;
 }
+
+void services_on_message(const struct plan *plan, struct message message, struct helpers *helpers)
+{
+	if (message.type != MESSAGE_EXITED || message.job > plan->services.len)
+		return;
+	const struct service *service = &plan->services.items[message.job - 1];
+	helpers_warn(helpers, "%s: %s has ended with status %d; start the run again to get it back",
+		     service->origin.label, service->argv.items[0], message.value);
+}

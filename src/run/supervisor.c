@@ -2,373 +2,226 @@
 
 #include <errno.h>
 #include <sched.h>
-#include <sys/stat.h>
 
-#include "base/sys/clock.h"
+#include "run/attach.h"
+#include "run/command.h"
+#include "run/control.h"
 #include "run/disk_reserve.h"
-#include "run/helpers.h"
-#include "run/input.h"
-#include "run/job_control.h"
-#include "run/output.h"
 #include "run/services.h"
 #include "run/watch/project_move.h"
 #include "run/watch/watch.h"
-#include "sync/git/ref_bases.h"
 
 struct supervisor {
-	const struct plan *plan;
+	const struct supervision *run;
 	struct report *report;
+	struct loop loop;
 	struct instance instance;
-	struct helpers *helpers;
-	struct logins *logins;
+	struct run_command command;
+	struct control control;
 	struct watch watch;
 	struct disk_reserve reserve;
-	struct project_move whereabouts;
-	struct run_log *record;
-	struct terminal terminal;
-	struct job_control control;
-	struct input input;
-	struct output outputs[2];
-	int streams[3]; /* the command's ends, until it has them */
-	struct message start;
-	int64_t timeout;
-	int entrance;
-	int tether;
-	bool is_guest;
-	bool evicted; /* the guest, by the end of the run */
-	bool killed;  /* the command, by a signal */
+	struct project_move project_move;
 };
 
-static int connect_stream(struct supervisor *self, int stream, int slave, struct error *err)
+static int on_attach(void *data, int client, const struct envelope *request, struct error *err)
 {
-	int *inside = &self->streams[stream];
-	if (isatty(stream))
-		*inside = dup_fd(slave);
-	else if (stream == STDIN_FILENO)
-		return input_start(&self->input, inside, err);
-	else if (stream == STDERR_FILENO &&
-		 fd_same_file(STDOUT_FILENO, STDERR_FILENO)) /* One pipe keeps their order. */
-		*inside = dup_fd(self->streams[STDOUT_FILENO]);
-	else
-		return *inside =
-			       output_start(&self->outputs[stream - 1], stream, self->is_guest, self->record, err);
-	return *inside < 0 ? fail_errno(err, "cannot pass on the command's streams") : 0;
-}
-
-static int connect_streams(struct supervisor *self, struct error *err)
-{
-	int ends[2] = { -1, -1 };
-	if (self->terminal.keyboard >= 0 && instance_open_terminal(&self->instance, ends, err) < 0)
-		return -1;
-	AUTO_FD int slave = ends[1];
-	if (ends[0] >= 0 && terminal_connect(&self->terminal, ends[0]) < 0)
-		return fail_errno(err, "cannot set up the sandbox's terminal");
-
-	for (int stream = 0; stream < 3; stream++)
-		if (connect_stream(self, stream, slave, err) < 0)
-			return -1;
+	struct supervisor *self = data;
+	if (attach_send_reply(client, self->run->plan) < 0 ||
+	    message_send(self->instance.socket, (struct message){ .type = MESSAGE_ATTACH }, &client, 1) < 0)
+		return fail_errno(err, "cannot reach the sandbox");
 	return 0;
 }
 
-static void close_streams(struct supervisor *self)
+static int on_abort(void *data, int client, const struct envelope *request, struct error *err)
 {
-	for (int stream = 0; stream < 3; stream++)
-		close_fd(&self->streams[stream]);
+	struct supervisor *self = data;
+	job_control_abort(&self->command.job_control);
+	if (self->run->server >= 0)
+		loop_end(&self->loop, 0);
+	control_reply(client, NULL, 0);
+	return 0;
 }
 
-static void hear_of_service(struct supervisor *self, struct message news)
+static int on_kill_all(void *data, int client, const struct envelope *request, struct error *err)
 {
-	if (news.type != MESSAGE_EXITED || news.job > self->plan->services.len)
-		return;
-	const struct service *service = &self->plan->services.items[news.job - 1];
-	helpers_warn(self->helpers, "%s: %s has ended with status %d; start the run again to get it back",
-		     service->origin.label, service->argv.items[0], news.value);
+	struct supervisor *self = data;
+	if (self->run->server < 0)
+		return fail(err, "this run is not a server's; use --abort to end it");
+	message_send(self->instance.socket, (struct message){ .type = MESSAGE_KILL_ALL }, NULL, 0);
+	control_reply(client, NULL, 0);
+	return 0;
 }
 
-/* Returns 1 once *code holds the command's exit code. */
-static int hear_init(struct supervisor *self, int *code, struct error *err)
+static const struct request_handler request_handlers[REQUEST_TYPES] = {
+	[REQUEST_ATTACH] = { on_attach, .works_suspended = true },
+	[REQUEST_ABORT] = { on_abort },
+	[REQUEST_KILL_ALL] = { on_kill_all },
+};
+
+static void on_init_message(void *data, struct event event)
 {
-	AUTO(envelope) news = ENVELOPE_INIT;
-	int received = message_receive(self->instance.socket, &news, err);
-	self->evicted = self->is_guest && !received;
-	if (self->evicted) {
-		*code = 128 + SIGKILL;
-		return 1;
-	}
-	if (received > 0 && news.message.job) {
-		hear_of_service(self, news.message);
-		return 0;
-	}
-	if (received > 0 && news.message.type == MESSAGE_STOPPED) {
-		job_control_on_stop(&self->control, news.message.value);
-		return 0;
-	}
-	if (received <= 0 || news.message.type != MESSAGE_EXITED)
-		return fail_out_of_turn(received, err);
-	*code = news.message.value & 0xff;
-	self->killed = news.message.flags & FLAG_KILLED;
-	return instance_check(&self->instance, err) < 0 ? -1 : 1;
+	struct supervisor *self = data;
+	AUTO(envelope) envelope = ENVELOPE_INIT;
+	int received = message_receive(event.fd, &envelope, event.loop->err);
+	struct message message = envelope.message;
+	if (received > 0 && message.job)
+		services_on_message(self->run->plan, message, self->run->helpers);
+	else if (received > 0 && message.type == MESSAGE_EXITED &&
+		 instance_check(&self->instance, event.loop->err) < 0)
+		loop_end(event.loop, -1);
+	else
+		run_command_on_message(&self->command, received, message, event.loop);
+}
+
+static void on_signal(void *data, struct event event)
+{
+	struct supervisor *self = data;
+	int signal = job_control_on_signal(&self->command.job_control);
+	bool asks_to_end = signal == SIGNAL_ABORT || signal == SIGTERM || signal == SIGINT || signal == SIGHUP;
+	if (signal == SIGCHLD && instance_check(&self->instance, event.loop->err) < 0)
+		loop_end(event.loop, -1);
+	else if (asks_to_end && self->run->server >= 0) /* There is no command whose exit would end the run. */
+		loop_end(event.loop, 0);
+}
+
+static void on_server_gone(void *data, struct event event)
+{
+	loop_end(event.loop, 0);
 }
 
 /* A line needs the terminal's own modes to end properly. */
-static void hear_watch(struct supervisor *self)
+static void on_watch_failure(void *data, struct event event)
 {
-	terminal_give_back(&self->terminal);
+	struct supervisor *self = data;
+	terminal_give_back(&self->command.terminal);
 	watch_report(&self->watch, self->report);
-	job_control_claim_terminal(&self->control);
+	job_control_claim_terminal(&self->command.job_control);
+	loop_remove(event.loop, on_watch_failure, self);
+}
+
+static void collect_login_warnings(const struct supervision *run)
+{
+	vec_each(line, &run->logins->warnings)
+		helpers_warn(run->helpers, "%s", *line);
 }
 
 /* A line would wreck the screen of a program that draws its own, so there it waits. */
-static void show_news(struct supervisor *self)
+static void show_warnings(void *data, struct event event)
 {
-	vec_each(line, &self->logins->trouble)
-		helpers_warn(self->helpers, "%s", *line);
-	if (self->helpers->shown == self->helpers->warnings.len || !terminal_is_line_mode(&self->terminal))
+	struct supervisor *self = data;
+	struct helpers *helpers = self->run->helpers;
+	struct terminal *terminal = &self->command.terminal;
+	collect_login_warnings(self->run);
+	if (helpers->shown == helpers->warnings.len || terminal->unshown.len || !terminal_is_line_mode(terminal))
 		return;
-	terminal_give_back(&self->terminal);
-	helpers_flush_warnings(self->helpers);
-	job_control_claim_terminal(&self->control);
+	terminal_give_back(terminal);
+	helpers_flush_warnings(helpers);
+	job_control_claim_terminal(&self->command.job_control);
 }
 
-/* Whether the server has let go. What else it can ask for is the end of every process. */
-static bool hear_server(struct supervisor *self)
+static int build_sandbox(struct supervisor *self, struct error *err)
 {
-	AUTO(envelope) request = ENVELOPE_INIT;
-	AUTO(error) gone = { 0 };
-	if (message_expect(self->tether, MESSAGE_KILL_ALL, &request, &gone) < 0)
-		return true;
-	message_send(self->instance.socket, request.message, NULL, 0);
-	message_send(self->tether, (struct message){ .type = MESSAGE_READY }, NULL, 0);
-	return false;
-}
-
-/* Returns 1 if the run is over, since there is no command to pass the signal to. */
-static int hear_signal(struct supervisor *self, struct error *err)
-{
-	int signal = job_control_on_signal(&self->control);
-	if (signal == SIGCHLD)
-		return instance_check(&self->instance, err);
-	return self->tether >= 0 &&
-	       (signal == SIGNAL_ABORT || signal == SIGTERM || signal == SIGINT || signal == SIGHUP);
-}
-
-static int64_t next_due(const struct supervisor *self)
-{
-	int64_t due = clock_earlier(self->terminal.claim_due, self->logins->due);
-	due = clock_earlier(due, self->control.due);
-	return clock_earlier(due, self->whereabouts.due);
-}
-
-static void record_refs(const struct instance *instance)
-{
-	vec_each(live, &instance->overlays)
-		if (live->overlay->step->kind == STEP_PROJECT)
-			ref_bases_record_early(live->overlay->step->source, live->overlay->dir,
-					       live->overlay->engine);
-}
-
-static int attend(struct supervisor *self, struct error *err)
-{
-	enum { KEYBOARD, MASTER, INPUT, SIGNALS, INIT, TETHER, WATCH, LOGINS, WHEREABOUTS, HELPERS };
-	size_t count = HELPERS + self->helpers->all.len;
-	AUTO_FREE struct pollfd *watched = xcalloc(count, sizeof(*watched));
-	int64_t watch_due = self->is_guest ? 0 : clock_milliseconds() + WATCH_DELAY;
-	int64_t refs_due = watch_due ? watch_due - WATCH_DELAY + REF_BASES_EARLY_DELAY : 0;
-	int code = 0;
-	for (int done = 0; !done;) {
-		if (refs_due && !clock_timeout(refs_due)) {
-			record_refs(&self->instance);
-			refs_due = 0;
-		}
-		if (watch_due && !clock_timeout(watch_due)) {
-			watch_start(&self->watch, &self->instance);
-			watch_due = 0;
-		}
-		watched[INPUT] = (struct pollfd){ self->input.feed, POLLOUT };
-		watched[SIGNALS] = (struct pollfd){ self->control.signals, POLLIN };
-		watched[INIT] = (struct pollfd){ self->instance.socket, POLLIN };
-		watched[TETHER] = (struct pollfd){ self->tether, POLLIN };
-		watched[WATCH] = (struct pollfd){ self->watch.reported ? -1 : self->watch.trouble, POLLIN };
-		watched[LOGINS] = logins_watch(self->logins);
-		watched[WHEREABOUTS] = project_move_watch(&self->whereabouts);
-		helpers_watch(self->helpers, &watched[HELPERS]);
-		terminal_watch(&self->terminal, &watched[KEYBOARD]);
-		int64_t due = clock_earlier(refs_due, watch_due ? watch_due : next_due(self));
-		int timeout = clock_timeout(clock_earlier(due, self->reserve.due));
-		if (TEMP_FAILURE_RETRY(poll(watched, count, timeout)) < 0)
-			return fail_errno(err, "cannot wait for the command");
-
-		if (disk_reserve_attend(&self->reserve, err) < 0)
-			return -1;
-		if (!terminal_relay(&self->terminal, &watched[KEYBOARD]))
-			job_control_hang_up(&self->control);
-		if (watched[INPUT].revents)
-			input_feed(&self->input);
-		if (watched[WATCH].revents)
-			hear_watch(self);
-		job_control_on_time(&self->control);
-		if (self->control.ignored) /* It may wait for an overlay's daemon, which finish() sees to. */
-			return 128 + SIGKILL;
-		logins_attend(self->logins, watched[LOGINS]);
-		project_move_attend(&self->whereabouts, watched[WHEREABOUTS], self->helpers);
-		helpers_receive(self->helpers, &watched[HELPERS]);
-		show_news(self);
-		if (watched[TETHER].revents && hear_server(self))
-			return 0;
-		if (watched[SIGNALS].revents && (done = hear_signal(self, err)) < 0)
-			return -1;
-		if (!done && watched[INIT].revents && (done = hear_init(self, &code, err)) < 0)
-			return -1;
-	}
-	return code;
-}
-
-static int build(struct supervisor *self, struct overlays *overlays, struct error *err)
-{
-	if (instance_start(&self->instance, self->plan, overlays, err) < 0)
+	const struct supervision *run = self->run;
+	if (instance_start(&self->instance, run->plan, run->overlays, err) < 0)
 		return -1;
-	if (overlays->account)
-		report_detail(self->report, "%s", overlays->account);
-	if (helpers_connect(self->helpers, self->instance.socket, err) < 0)
-		return -1;
-	return services_start(&self->instance, self->plan, err);
-}
-
-static int stand_by(struct supervisor *self, struct error *err)
-{
-	if (instance_admit(&self->instance, self->entrance, err) < 0)
-		return -1;
-	message_send(self->tether, (struct message){ .type = MESSAGE_READY, .value = getpid() }, NULL, 0);
-	return attend(self, err);
-}
-
-static int run(struct supervisor *self, struct error *err)
-{
-	const struct plan *plan = self->plan;
-	if (job_control_start(&self->control, &self->terminal, self->instance.socket) < 0)
-		return fail_errno(err, "cannot catch signals");
 	self->reserve.init = self->instance.init;
-	if (self->tether >= 0)
-		return stand_by(self, err);
-	if (connect_streams(self, err) < 0)
+	if (run->overlays->account)
+		report_detail(self->report, "%s", run->overlays->account);
+	if (helpers_connect(run->helpers, self->instance.socket, err) < 0)
 		return -1;
-
-	struct launch launch = { &plan->argv,
-				 0,
-				 { self->streams[0], self->streams[1], self->streams[2] },
-				 job_control_claim_terminal(&self->control) };
-	self->helpers->defer_warnings = isatty(STDERR_FILENO);
-	if (instance_spawn(&self->instance, plan, &launch, &self->start, err) < 0)
-		return -1;
-	close_streams(self);
-	if (self->start.type == MESSAGE_NOT_STARTED)
-		return self->start.value == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-	if (!self->is_guest && instance_admit(&self->instance, self->entrance, err) < 0)
-		return -1;
-	self->control.due = self->timeout ? clock_milliseconds() + self->timeout : 0;
-	int code = attend(self, err);
-	return code >= 0 && self->control.timed_out ? EXIT_TIMED_OUT : code;
+	return services_start(&self->instance, run->plan, err);
 }
 
-/* In this order: the sandbox's end closes the streams, and a reader that has stalled must not make us deaf. */
-static void finish(struct supervisor *self)
+static int start_command(struct supervisor *self, struct error *err)
 {
-	close_streams(self);
+	self->run->helpers->defer_warnings = isatty(STDERR_FILENO);
+	self->command.job_control.control = &self->control;
+	return run_command_start(&self->command, self->run->timeout, &self->loop, err);
+}
+
+static int start_serving(struct supervisor *self, struct error *err)
+{
+	struct run_command *none = &self->command;
+	none->terminal.keyboard = none->terminal.screen = -1;
+	if (job_control_start(&none->job_control, &none->terminal, self->instance.socket, err) < 0 ||
+	    instance_await_ready(&self->instance, err) < 0)
+		return -1;
+	message_send(self->run->server, (struct message){ .type = MESSAGE_READY, .value = getpid() }, NULL, 0);
+	loop_add(&self->loop, (struct handler){ on_server_gone, self, &self->run->server });
+	return 0;
+}
+
+static int run_loop(struct supervisor *self)
+{
+	struct loop *loop = &self->loop;
+	disk_reserve_register(&self->reserve, loop);
+	watch_register(&self->watch, &self->instance, loop);
+	loop_add(loop, (struct handler){ on_watch_failure, self, &self->watch.failed });
+	logins_register(self->run->logins, loop);
+	project_move_register(&self->project_move, loop);
+	helpers_register(self->run->helpers, loop);
+	loop_add(loop, (struct handler){ show_warnings, self });
+	control_register(&self->control, loop);
+	loop_add(loop, (struct handler){ on_signal, self, &self->command.job_control.signals });
+	loop_add(loop, (struct handler){ on_init_message, self, &self->instance.socket });
+	return loop_run(loop);
+}
+
+/* The sandbox ends before the command's output is waited for, since its end is what closes the streams. */
+static void tear_down(struct supervisor *self)
+{
+	const struct supervision *run = self->run;
+	control_free(&self->control);
 	disk_reserve_stop(&self->reserve);
-	helpers_stop(self->helpers);
+	helpers_stop(run->helpers);
 	watch_stop(&self->watch, &self->instance);
 	instance_free(&self->instance);
-	logins_finish(self->logins);
-	if (self->control.end_steps || self->evicted || self->reserve.is_exhausted)
-		terminal_reset_screen(&self->terminal);
-	terminal_free(&self->terminal);
-	input_free(&self->input);
-	job_control_free(&self->control);
-	output_finish(&self->outputs[0]);
-	output_finish(&self->outputs[1]);
-	vec_each(line, &self->logins->trouble)
-		helpers_warn(self->helpers, "%s", *line);
-	project_move_finish(&self->whereabouts, self->helpers);
-	helpers_finish(self->helpers);
-	run_log_flush(self->record);
+	logins_finish(run->logins);
+	run_command_finish(&self->command, self->reserve.is_exhausted);
+	collect_login_warnings(run);
+	project_move_check(&self->project_move);
+	helpers_finish(run->helpers);
+	loop_free(&self->loop);
 }
 
 /* A thread counts for a moment after it has been joined, and a process with two cannot enter a user namespace. */
-static void outlast_threads(void)
+static void wait_until_single_threaded(void)
 {
 	enum { TRIES = 1000, MICROSECONDS = 100 };
 	for (int i = 0; i < TRIES && unshare(CLONE_THREAD) < 0 && errno == EINVAL; i++)
 		usleep(MICROSECONDS);
 }
 
-static void report_trouble(const struct supervisor *self, const char *program, struct report *report)
+int supervise(const struct supervision *run, struct run_outcome *outcome, struct report *report, struct error *err)
 {
-	if (self->start.type == MESSAGE_NOT_STARTED && self->start.value == ENOENT)
-		report_warning(report,
-			       "%s: command not found in the sandbox; check its name, or show it with --mount-ro",
-			       program);
-	else if (self->start.type == MESSAGE_NOT_STARTED)
-		report_warning(report, "cannot run %s: %s; check that it is an executable file", program,
-			       strerror(self->start.value));
-	if (self->start.flags & FLAG_PLAIN_RENAME)
-		report_note(
-			report,
-			"another seccomp listener is in place, so renames of the project's directories fail with EXDEV");
-	if (self->evicted)
-		report_warning(report, "the run has ended, and all that was entered with it");
-	if (self->control.timed_out)
-		report_warning(report, "the time of --timeout is up, so the command was ended");
-	disk_reserve_finish(&self->reserve, report);
-	if (self->record->failure)
-		report_warning(report, "the log is incomplete: %s; free some space, or use --no-log",
-			       strerror(self->record->failure));
-	else if (self->record->full)
-		report_note(report, "the log holds only the start of the output; --log-limit allows more");
-}
+	struct supervisor self = {
+		.run = run,
+		.report = report,
+		.loop = { err },
+		.instance = INSTANCE_INIT,
+		.command = run_command_prepare(&self.instance, run->plan, run->log),
+		.control = { request_handlers, &self, run->control_socket, &self.instance.socket },
+		.watch = watch_prepare(),
+		.reserve = { run->session, run->plan, run->overlays, .stopping = -1 },
+		.project_move = project_move_open(run->projects, run->helpers),
+	};
+	run->helpers->record = run->log;
+	disk_reserve_start(&self.reserve, run->disk_reserve);
 
-int supervise(struct supervision parts, enum interrupt *interrupt, struct report *report, struct error *err)
-{
-	const struct plan *plan = parts.plan;
-	struct supervisor self = { .plan = plan,
-				   .report = report,
-				   .helpers = parts.helpers,
-				   .logins = parts.logins,
-				   .timeout = parts.timeout,
-				   .entrance = parts.entrance,
-				   .tether = parts.tether ? *parts.tether : -1,
-				   .is_guest = !parts.overlays,
-				   .instance = INSTANCE_INIT,
-				   .watch = watch_prepare(),
-				   .reserve = { parts.session, plan, parts.overlays, .stopping = -1 },
-				   .whereabouts = project_move_note(parts.projects),
-				   .record = parts.record,
-				   .control = { .signals = -1 },
-				   .input = INPUT_INIT,
-				   .streams = { -1, -1, -1 } };
-	parts.helpers->record = self.record;
-	self.terminal = terminal_find(self.record);
-	if (parts.tether)
-		self.terminal.keyboard = self.terminal.screen = -1;
-
-	disk_reserve_start(&self.reserve, parts.disk_reserve);
-	if (self.is_guest)
-		self.instance = (struct instance){ .socket = dup_fd(parts.entrance), .moves = -1, .ready = true };
-	int code = parts.overlays && build(&self, parts.overlays, err) < 0 ? -1 : run(&self, err);
-	finish(&self);
+	bool has_started = build_sandbox(&self, err) == 0 &&
+			   (run->server >= 0 ? start_serving : start_command)(&self, err) == 0;
+	int code = has_started ? run_loop(&self) : -1;
+	tear_down(&self);
 	if (self.reserve.is_exhausted) { /* That is why init has gone. */
 		error_free(err);
 		code = 128 + SIGKILL;
+		outcome->aborted = true;
 	}
-	report_trouble(&self, plan->argv.items[0], report);
+	code = run_command_report(&self.command, code, outcome, report, err);
+	disk_reserve_finish(&self.reserve, report);
 	watch_report(&self.watch, report);
 	watch_free(&self.watch);
-	project_move_free(&self.whereabouts);
-	outlast_threads();
-	*parts.aborted = (self.control.end_steps && !self.control.timed_out) || self.reserve.is_exhausted;
-	if (self.killed && code == 128 + SIGINT)
-		*interrupt = self.terminal.interrupted ? INTERRUPT_GROUP : INTERRUPT_SELF;
-
-	/* The command was told that these writes had worked. */
-	errno = self.outputs[0].failure ? self.outputs[0].failure : self.outputs[1].failure;
-	return code >= 0 && errno ? fail_errno(err, "cannot pass on the command's output") : code;
+	project_move_free(&self.project_move);
+	wait_until_single_threaded();
+	return code;
 }

@@ -15,18 +15,34 @@ static int first_terminal(int a, int b, int c)
 	return isatty(a) ? a : isatty(b) ? b : isatty(c) ? c : -1;
 }
 
-struct terminal terminal_find(struct run_log *record)
+struct terminal terminal_find(struct run_log *log)
 {
-	return (struct terminal){ .record = record,
+	return (struct terminal){ .log = log,
 				  .keyboard = first_terminal(STDIN_FILENO, STDERR_FILENO, STDOUT_FILENO),
 				  .screen = first_terminal(STDOUT_FILENO, STDERR_FILENO, STDIN_FILENO),
+				  .screen_writer = -1,
 				  .master = -1 };
+}
+
+/*
+ * A screen that has stalled, as over a lost ssh connection, must not keep the run from answering --enter or
+ * --abort. O_NONBLOCK on the descriptor that we were given would also affect the user's shell.
+ */
+static int reopen_nonblocking(int screen)
+{
+	unsigned given;
+	unsigned opened;
+	AUTO_FREE char *path = fd_path(screen);
+	AUTO_FD int fd = open(path, (fcntl(screen, F_GETFL) & O_ACCMODE) | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	bool is_same = ioctl(screen, TIOCGDEV, &given) == 0 && ioctl(fd, TIOCGDEV, &opened) == 0 && given == opened;
+	return is_same ? take_fd(&fd) : dup_fd(screen);
 }
 
 int terminal_connect(struct terminal *terminal, int master)
 {
 	struct termios modes;
 	terminal->master = master;
+	terminal->screen_writer = reopen_nonblocking(terminal->screen);
 	terminal->shared = terminal->keyboard == STDIN_FILENO;
 	terminal_copy_size(terminal);
 	/* In the background the modes are those of the shell's line editor, and the defaults serve better. */
@@ -79,8 +95,19 @@ static size_t strip_returns(const struct terminal *terminal, char *data, size_t 
 	return kept;
 }
 
+/* Writes what fd takes now, and keeps the rest. */
+static ssize_t write_some(int fd, struct buf *pending)
+{
+	ssize_t written = write(fd, pending->data, pending->len);
+	if (written > 0) {
+		memmove(pending->data, pending->data + written, pending->len - (size_t)written);
+		buf_truncate(pending, pending->len - (size_t)written);
+	}
+	return written;
+}
+
 /* Returns whether there may be more. */
-static bool show(struct terminal *terminal)
+static bool read_output(struct terminal *terminal)
 {
 	char chunk[16384];
 	ssize_t got = read(terminal->master, chunk, sizeof(chunk));
@@ -89,19 +116,9 @@ static bool show(struct terminal *terminal)
 			close_fd(&terminal->master);
 		return false;
 	}
-	run_log_add(terminal->record, chunk, (size_t)got);
-	write_all(terminal->screen, chunk, strip_returns(terminal, chunk, (size_t)got));
+	run_log_add(terminal->log, chunk, (size_t)got);
+	buf_add(&terminal->unshown, chunk, strip_returns(terminal, chunk, (size_t)got));
 	return true;
-}
-
-static void pass_typed(struct terminal *terminal)
-{
-	struct buf *typed = &terminal->typed;
-	ssize_t written = write(terminal->master, typed->data, typed->len);
-	if (written <= 0)
-		return;
-	memmove(typed->data, typed->data + written, typed->len - (size_t)written);
-	buf_truncate(typed, typed->len - (size_t)written);
 }
 
 static bool read_keys(struct terminal *terminal)
@@ -131,7 +148,7 @@ static void pass_unechoed(struct terminal *terminal)
 	struct termios silent = modes;
 	silent.c_lflag &= ~(tcflag_t)ECHO;
 	tcsetattr(terminal->master, TCSANOW, &silent);
-	pass_typed(terminal);
+	write_some(terminal->master, &terminal->typed);
 	fd_is_ready(slave, 0); /* Makes the kernel take the input in now. */
 	tcsetattr(terminal->master, TCSANOW, &modes);
 }
@@ -176,52 +193,82 @@ void terminal_take(struct terminal *terminal)
 	terminal->claim_due = 0;
 }
 
-static void share_keys(struct terminal *terminal, int events)
+static bool wants_keys(const void *data)
 {
-	if (events & ~POLLIN) {
-		terminal->shared = false;
-	} else if (events) {
-		terminal->claim_due = clock_milliseconds() + CLAIM_DELAY;
-	} else if (terminal->claim_due && !clock_timeout(terminal->claim_due)) {
-		terminal->claim_due = 0;
+	const struct terminal *terminal = data;
+	bool ours = terminal->taken || (terminal->shared && !terminal->claim_due);
+	return ours && terminal->master >= 0 && !terminal->typed.len;
+}
+
+static void on_keys(void *data, struct event event)
+{
+	struct terminal *terminal = data;
+	if (!event.revents) {
 		if (terminal->master >= 0)
 			claim_line(terminal);
-	}
-}
-
-void terminal_watch(const struct terminal *terminal, struct pollfd watched[2])
-{
-	bool ours = terminal->taken || (terminal->shared && !terminal->claim_due);
-	bool listening = ours && terminal->master >= 0 && !terminal->typed.len;
-	watched[0] = (struct pollfd){ .fd = listening ? terminal->keyboard : -1, .events = POLLIN };
-	watched[1] = (struct pollfd){ .fd = terminal->master,
-				      .events = terminal->typed.len ? POLLIN | POLLOUT : POLLIN };
-}
-
-bool terminal_relay(struct terminal *terminal, const struct pollfd watched[2])
-{
-	if (!terminal->taken) {
-		share_keys(terminal, watched[0].revents);
-	} else if (watched[0].revents && ((watched[0].revents & POLLHUP) || !read_keys(terminal))) {
+	} else if (!terminal->taken) {
+		terminal->shared = event.revents == POLLIN;
+		terminal->claim_due = terminal->shared ? clock_milliseconds() + CLAIM_DELAY : 0;
+	} else if ((event.revents & POLLHUP) || !read_keys(terminal)) {
 		close_fd(&terminal->master);
-		return false;
+		terminal->has_hung_up = true;
+	} else if (terminal->typed.len) {
+		write_some(terminal->master, &terminal->typed);
 	}
-	if (terminal->typed.len)
-		pass_typed(terminal);
-	if (watched[1].revents & ~POLLOUT)
-		show(terminal);
-	return true;
+}
+
+static bool has_typed(const void *data)
+{
+	return ((const struct terminal *)data)->typed.len;
+}
+
+static void on_room_inside(void *data, struct event event)
+{
+	write_some(event.fd, &((struct terminal *)data)->typed);
+}
+
+static bool has_unshown(const void *data)
+{
+	return ((const struct terminal *)data)->unshown.len;
+}
+
+static void on_room_on_screen(void *data, struct event event)
+{
+	struct terminal *terminal = data;
+	if (write_some(terminal->screen_writer, &terminal->unshown) < 0 && errno != EAGAIN && errno != EINTR)
+		buf_truncate(&terminal->unshown, 0);
+}
+
+static bool wants_output(const void *data)
+{
+	return !has_unshown(data);
+}
+
+static void on_output(void *data, struct event event)
+{
+	if (read_output(data))
+		on_room_on_screen(data, event);
+}
+
+void terminal_register(struct terminal *self, struct loop *loop)
+{
+	loop_add(loop, (struct handler){ on_keys, self, &self->keyboard, &self->claim_due, POLLIN, wants_keys });
+	loop_add(loop, (struct handler){ on_room_inside, self, &self->master, NULL, POLLOUT, has_typed });
+	loop_add(loop, (struct handler){ on_output, self, &self->master, NULL, POLLIN, wants_output });
+	loop_add(loop,
+		 (struct handler){ on_room_on_screen, self, &self->screen_writer, NULL, POLLOUT, has_unshown });
 }
 
 void terminal_flush(struct terminal *terminal)
 {
-	/*
-	 * Bounded, since a process that was not stopped may write for ever; a terminal buffers far
-	 * less than this.
+	/* Bounded, since a process that was not stopped may write for ever; a terminal buffers far less than this.
 	 */
 	enum { CHUNK_LIMIT = 256 };
-	for (int i = 0; i < CHUNK_LIMIT && terminal->master >= 0 && show(terminal); i++)
-		continue;
+	int chunks = 0;
+	do {
+		write_all(terminal->screen, terminal->unshown.data, terminal->unshown.len);
+		buf_truncate(&terminal->unshown, 0);
+	} while (chunks++ < CHUNK_LIMIT && terminal->master >= 0 && read_output(terminal));
 }
 
 void terminal_reset_screen(struct terminal *terminal)
@@ -238,5 +285,7 @@ void terminal_free(struct terminal *terminal)
 	terminal_flush(terminal);
 	terminal_give_back(terminal);
 	close_fd(&terminal->master);
+	close_fd(&terminal->screen_writer);
 	buf_free(&terminal->typed);
+	buf_free(&terminal->unshown);
 }

@@ -10,7 +10,6 @@
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
-#include "config/expand.h"
 
 static int refuse(int reason)
 {
@@ -19,8 +18,8 @@ static int refuse(int reason)
 }
 
 /*
- * Must: keep out of /proc. This process is a copy of init, and so /proc/self has the host's environment in it, and
- * a link to a file of the host's.
+ * Prevents a client from reading init's memory or the host's files through /proc/self, since this process is a fork
+ * of init; and a fifo or a device from keeping the call waiting.
  */
 static int open_plain(const char *path, int flags, struct stat *status)
 {
@@ -99,12 +98,10 @@ static int list_files(const char *path)
 	return write_all(STDOUT_FILENO, out.data, out.len);
 }
 
-int file_rpc_serve(const char *verb, const char *path)
+int file_rpc_serve(const char *verb, char *path)
 {
-	const char *home = getenv("HOME");
-	AUTO_FREE char *full = expand_home(path, home ? home : "/");
-	int result = streq(verb, FILE_RPC_READ)    ? read_file(full)
-		     : streq(verb, FILE_RPC_WRITE) ? write_file(full)
-						   : list_files(full);
+	int result = streq(verb, FILE_RPC_READ)    ? read_file(path)
+		     : streq(verb, FILE_RPC_WRITE) ? write_file(path)
+						   : list_files(path);
 	return result < 0 ? errno : 0;
 }

@@ -151,7 +151,7 @@ static int live(const struct init *init, struct error *err)
 	close_fd(&ruleset);
 	if (message_send(init->socket, (struct message){ .type = MESSAGE_READY }, NULL, 0) < 0)
 		return fail_errno(err, "cannot reach agentwrap");
-	return jobs_serve(init->socket, init->moves, init->plan, err);
+	return jobs_serve(init->socket, init->moves, err);
 }
 
 void init_main(const struct init *init)

@@ -211,21 +211,23 @@ int instance_start_beside(struct instance *instance, const struct plan *plan, st
 	return after_clone(instance, &init, err) < 0 ? -1 : serve_overlays(instance, plan, overlays, err);
 }
 
-/* If init has failed, its own words say more than the failure to reach it. */
-static int ask(struct instance *instance, struct message request, const int *fds, size_t count, struct error *err)
+int instance_await_ready(struct instance *instance, struct error *err)
 {
 	AUTO(envelope) ready = ENVELOPE_INIT;
-	int failure = message_send(instance->socket, request, fds, count) < 0 ? errno : 0;
 	if (!instance->ready && message_expect(instance->socket, MESSAGE_READY, &ready, err) < 0)
 		return prefer_daemon_error(instance, err);
 	instance->ready = true;
-	errno = failure;
-	return failure ? fail_errno(err, "cannot reach the sandbox") : 0;
+	return 0;
 }
 
-int instance_admit(struct instance *instance, int entrance, struct error *err)
+/* If init has failed, its own words say more than the failure to reach it. */
+static int ask(struct instance *instance, struct message request, const int *fds, size_t count, struct error *err)
 {
-	return ask(instance, (struct message){ .type = MESSAGE_ADMIT }, &entrance, entrance >= 0, err);
+	int failure = message_send(instance->socket, request, fds, count) < 0 ? errno : 0;
+	if (instance_await_ready(instance, err) < 0)
+		return -1;
+	errno = failure;
+	return failure ? fail_errno(err, "cannot reach the sandbox") : 0;
 }
 
 int instance_open_terminal(struct instance *instance, int ends[2], struct error *err)

@@ -15,40 +15,33 @@
 #include "sandbox/spawn.h"
 
 struct jobs {
-	int socket;
+	int socket;   /* to the supervisor, or to an attached client */
 	int children; /* a signalfd */
 	int moves;    /* borrowed */
 	int terminal;
-	int entrance;
-	int drains[2];
-	pid_t parked; /* the group that had the terminal when its job stopped */
-	int64_t due;  /* for a sweep; or 0 */
+	int drains[2];       /* pipes whose contents are thrown away */
+	pid_t stopped_group; /* the group that had the terminal when its job stopped */
+	int64_t kill_due;    /* or 0 */
 	VEC(struct job) all;
-	VEC(pid_t) guests;
+	VEC(pid_t) attach_processes;
 };
-
-#define JOBS_INIT(peer, mover)                                                                                  \
-	{                                                                                                       \
-		.socket = (peer), .children = -1, .moves = (mover), .terminal = -1, .entrance = -1, .drains = { \
-			-1,                                                                                     \
-			-1                                                                                      \
-		}                                                                                               \
-	}
 
 static void jobs_free(struct jobs *jobs)
 {
 	vec_each(job, &jobs->all)
 		close_fd(&job->listener);
 	free(jobs->all.items);
-	free(jobs->guests.items);
+	free(jobs->attach_processes.items);
 	close_fd(&jobs->children);
 	close_fd(&jobs->terminal);
-	close_fd(&jobs->entrance);
 	close_fd(&jobs->drains[0]);
 	close_fd(&jobs->drains[1]);
 }
 
-/* Init leads the session, so that a job's group is no orphan and can be stopped. */
+/*
+ * Prevents a job from typing into the user's terminal, or reading it after the run: it gets one of the sandbox's
+ * own. Init leads the session, so that a job's group is no orphan and can be stopped.
+ */
 static int open_terminal(struct jobs *jobs, struct error *err)
 {
 	AUTO_FD int master = open("/dev/pts/ptmx", O_RDWR | O_NOCTTY | O_CLOEXEC);
@@ -78,13 +71,13 @@ static int spawn(struct jobs *jobs, const struct envelope *request, struct error
 static void resume(struct jobs *jobs, const struct job *job, bool foreground)
 {
 	bool ours = foreground && tcgetpgrp(jobs->terminal) == getpgrp();
-	if (ours && (jobs->parked <= 1 || tcsetpgrp(jobs->terminal, jobs->parked) < 0))
+	if (ours && (jobs->stopped_group <= 1 || tcsetpgrp(jobs->terminal, jobs->stopped_group) < 0))
 		tcsetpgrp(jobs->terminal, job->pid);
 	if (kill(-job->pid, SIGCONT) < 0)
 		kill(job->pid, SIGCONT);
 }
 
-static void direct(struct jobs *jobs, struct message message)
+static void signal_job(struct jobs *jobs, struct message message)
 {
 	vec_each(job, &jobs->all) {
 		if (job->number != message.job || !job->pid)
@@ -97,42 +90,42 @@ static void direct(struct jobs *jobs, struct message message)
 }
 
 /* As a shell does, init takes the terminal back from a stopped job. */
-static void park(struct jobs *jobs)
+static void reclaim_terminal(struct jobs *jobs)
 {
 	pid_t foreground = tcgetpgrp(jobs->terminal);
 	if (foreground > 0 && foreground != getpgrp()) {
-		jobs->parked = foreground;
+		jobs->stopped_group = foreground;
 		tcsetpgrp(jobs->terminal, getpgrp());
 	}
 }
 
-static void announce(struct jobs *jobs, struct job *job, int status, uint32_t flags)
+static void report_status(struct jobs *jobs, struct job *job, int status, uint32_t flags)
 {
-	struct message news = { .type = MESSAGE_EXITED, .job = job->number };
+	struct message message = { .type = MESSAGE_EXITED, .job = job->number };
 	if (WIFSTOPPED(status)) {
-		news.type = MESSAGE_STOPPED;
-		news.value = WSTOPSIG(status);
-		park(jobs);
+		message.type = MESSAGE_STOPPED;
+		message.value = WSTOPSIG(status);
+		reclaim_terminal(jobs);
 	} else {
-		news.value = process_exit_code(status);
+		message.value = process_exit_code(status);
 		bool is_last = waitid(P_ALL, 0, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0;
-		jobs->due = 0;
-		news.flags = flags | (WIFSIGNALED(status) ? FLAG_KILLED : 0) | (is_last ? FLAG_LAST : 0);
+		jobs->kill_due = 0;
+		message.flags = flags | (WIFSIGNALED(status) ? FLAG_KILLED : 0) | (is_last ? FLAG_LAST : 0);
 		job->pid = 0;
 	}
-	message_send(jobs->socket, news, NULL, 0);
+	message_send(jobs->socket, message, NULL, 0);
 }
 
-/* A guest cannot block SIGSTOP, and while it is stopped it serves nobody. */
-static void tend_guest(struct jobs *jobs, pid_t pid, int status)
+/* Prevents a job from suspending its time limit by stopping its attach process, which cannot block SIGSTOP. */
+static void update_attach_process(struct jobs *jobs, pid_t pid, int status)
 {
-	vec_each(guest, &jobs->guests) {
-		if (*guest != pid)
+	vec_each(known, &jobs->attach_processes) {
+		if (*known != pid)
 			continue;
 		if (WIFSTOPPED(status))
 			kill(pid, SIGCONT);
 		else
-			*guest = jobs->guests.items[--jobs->guests.len];
+			*known = jobs->attach_processes.items[--jobs->attach_processes.len];
 		return;
 	}
 }
@@ -144,29 +137,28 @@ static void reap(struct jobs *jobs)
 		return;
 	int status;
 	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
-		tend_guest(jobs, pid, status);
+		update_attach_process(jobs, pid, status);
 		vec_each(job, &jobs->all)
 			if (job->pid == pid)
-				announce(jobs, job, status, 0);
+				report_status(jobs, job, status, 0);
 	}
 }
 
-/* Init can name all its descendants at once. A guest has one job at a time. */
-static void sweep(struct jobs *jobs)
+/* Init can name all its descendants at once. An attach process has one job at a time. */
+static void kill_all(struct jobs *jobs)
 {
-	jobs->due = 0;
+	jobs->kill_due = 0;
 	if (getpid() == 1) {
 		kill(-1, SIGKILL);
 		return;
 	}
 	struct job *job = jobs->all.len ? vec_last(&jobs->all) : NULL;
 	if (job && job->pid)
-		announce(jobs, job, attach_kill_all(job->pid), FLAG_KILLED_ALL);
+		report_status(jobs, job, attach_kill_all(job->pid), FLAG_KILLED_ALL);
 }
 
-enum turn { TURN_LAST, TURN_TAKEN, TURN_GUEST_WAITS };
-
-static int obey(struct jobs *jobs, struct error *err)
+/* Returns 1, or 0 once the peer is gone. A client to attach is left in *client. */
+static int handle_request(struct jobs *jobs, int *client, struct error *err)
 {
 	AUTO(envelope) request = ENVELOPE_INIT;
 	int received = message_receive(jobs->socket, &request, err);
@@ -175,27 +167,29 @@ static int obey(struct jobs *jobs, struct error *err)
 
 	switch (request.message.type) {
 	case MESSAGE_OPEN_TERMINAL:
-		return open_terminal(jobs, err) < 0 ? -1 : TURN_TAKEN;
+		return open_terminal(jobs, err) < 0 ? -1 : 1;
 	case MESSAGE_SPAWN:
-		return spawn(jobs, &request, err) < 0 ? -1 : TURN_TAKEN;
+		return spawn(jobs, &request, err) < 0 ? -1 : 1;
 	case MESSAGE_SIGNAL:
 	case MESSAGE_RESUME:
-		direct(jobs, request.message);
-		return TURN_TAKEN;
-	case MESSAGE_ADMIT:
-		replace_fd(&jobs->entrance, take_fd(&request.fds[0]));
-		return TURN_TAKEN;
+		signal_job(jobs, request.message);
+		return 1;
+	case MESSAGE_ATTACH:
+		if (!client)
+			return fail_out_of_turn(received, err);
+		*client = take_fd(&request.fds[0]);
+		return 1;
 	case MESSAGE_KILL_ALL:
-		sweep(jobs);
-		return TURN_TAKEN;
+		kill_all(jobs);
+		return 1;
 	case MESSAGE_DEADLINE:
 		if (jobs->all.len && vec_last(&jobs->all)->pid)
-			jobs->due = clock_milliseconds() + request.message.value * 1000L;
-		return TURN_TAKEN;
+			jobs->kill_due = clock_milliseconds() + request.message.value * 1000L;
+		return 1;
 	case MESSAGE_DRAIN:
 		replace_fd(&jobs->drains[0], take_fd(&request.fds[0]));
 		replace_fd(&jobs->drains[1], take_fd(&request.fds[1]));
-		return TURN_TAKEN;
+		return 1;
 	default:
 		return fail_out_of_turn(received, err);
 	}
@@ -217,19 +211,19 @@ static void forget_finished(struct jobs *jobs)
 	jobs->all.len = kept;
 }
 
-static int take_turn(struct jobs *jobs, struct error *err)
+/* Waits once, and returns as handle_request() does. */
+static int handle_events(struct jobs *jobs, int *client, struct error *err)
 {
-	enum { CHILDREN, SUPERVISOR, ENTRANCE, DRAINS, LISTENERS = DRAINS + ARRAY_LEN(jobs->drains) };
+	enum { CHILDREN, PEER, DRAINS, LISTENERS = DRAINS + ARRAY_LEN(jobs->drains) };
 	size_t count = jobs->all.len;
 	AUTO_FREE struct pollfd *watched = xcalloc(LISTENERS + count, sizeof(*watched));
 	watched[CHILDREN] = (struct pollfd){ .fd = jobs->children, .events = POLLIN };
-	watched[SUPERVISOR] = (struct pollfd){ .fd = jobs->socket, .events = POLLIN };
-	watched[ENTRANCE] = (struct pollfd){ .fd = jobs->entrance, .events = POLLIN };
+	watched[PEER] = (struct pollfd){ .fd = jobs->socket, .events = POLLIN };
 	for (size_t i = 0; i < ARRAY_LEN(jobs->drains); i++)
 		watched[DRAINS + i] = (struct pollfd){ .fd = jobs->drains[i], .events = POLLIN };
 	for (size_t i = 0; i < count; i++)
 		watched[LISTENERS + i] = (struct pollfd){ .fd = jobs->all.items[i].listener, .events = POLLIN };
-	if (TEMP_FAILURE_RETRY(poll(watched, LISTENERS + count, clock_timeout(jobs->due))) < 0)
+	if (TEMP_FAILURE_RETRY(poll(watched, LISTENERS + count, clock_timeout(jobs->kill_due))) < 0)
 		return fail_errno(err, "init cannot wait");
 
 	for (size_t i = 0; i < count; i++) {
@@ -243,58 +237,57 @@ static int take_turn(struct jobs *jobs, struct error *err)
 			drain(&jobs->drains[i]);
 	if (watched[CHILDREN].revents)
 		reap(jobs);
-	if (!clock_timeout(jobs->due))
-		sweep(jobs);
+	if (!clock_timeout(jobs->kill_due))
+		kill_all(jobs);
 	forget_finished(jobs);
-	if (watched[SUPERVISOR].revents)
-		return obey(jobs, err);
-	return watched[ENTRANCE].revents ? TURN_GUEST_WAITS : TURN_TAKEN;
+	return watched[PEER].revents ? handle_request(jobs, client, err) : 1;
 }
 
-static int watch_children(struct jobs *jobs, struct error *err)
+static int jobs_open(struct jobs *jobs, int socket, int moves, struct error *err)
 {
 	sigset_t signals;
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
-	jobs->children = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	*jobs = (struct jobs){ socket, signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), moves, .terminal = -1,
+			       .drains = { -1, -1 } };
 	sigaddset(&signals, SIGTTOU);
 	if (jobs->children < 0 || sigprocmask(SIG_BLOCK, &signals, NULL) < 0)
 		return fail_errno(err, "init cannot watch its children");
 	return 0;
 }
 
-/* When the guest has left, its jobs get a hang-up. What outlives that still needs its renames served. */
-static _Noreturn void serve_guest(int socket, int moves)
+/* When the client has gone, its jobs get a hang-up. What outlives that still needs its renames served. */
+static _Noreturn void serve_attached(int client, int moves)
 {
 	struct error err = { 0 };
-	struct jobs jobs = JOBS_INIT(socket, moves);
-	int turn = watch_children(&jobs, &err) < 0 ? -1 : TURN_TAKEN;
-	while (turn > 0)
-		turn = take_turn(&jobs, &err);
-	if (turn < 0)
-		message_send_error(socket, &err);
+	struct jobs jobs;
+	int result = jobs_open(&jobs, client, moves, &err) < 0 ? -1 : 1;
+	while (result > 0)
+		result = handle_events(&jobs, NULL, &err);
+	if (result < 0)
+		message_send_error(client, &err);
 
 	close_fd(&jobs.socket);
 	close_fd(&jobs.terminal);
-	direct(&jobs, (struct message){ MESSAGE_SIGNAL, 0, SIGHUP, FLAG_GROUP });
-	direct(&jobs, (struct message){ MESSAGE_SIGNAL, 0, SIGCONT, FLAG_GROUP });
-	while ((jobs.all.len || jobs.drains[0] >= 0 || jobs.drains[1] >= 0) && take_turn(&jobs, &err) > 0)
+	signal_job(&jobs, (struct message){ MESSAGE_SIGNAL, 0, SIGHUP, FLAG_GROUP });
+	signal_job(&jobs, (struct message){ MESSAGE_SIGNAL, 0, SIGCONT, FLAG_GROUP });
+	while ((jobs.all.len || jobs.drains[0] >= 0 || jobs.drains[1] >= 0) && handle_events(&jobs, NULL, &err) > 0)
 		continue;
 	_exit(0);
 }
 
-int jobs_serve(int socket, int moves, const struct plan *plan, struct error *err)
+int jobs_serve(int socket, int moves, struct error *err)
 {
-	AUTO(jobs) jobs = JOBS_INIT(socket, moves);
-	int turn = watch_children(&jobs, err) < 0 ? -1 : TURN_TAKEN;
-	while (turn > 0) {
-		turn = take_turn(&jobs, err);
-		int theirs;
-		pid_t guest = turn == TURN_GUEST_WAITS ? attach_accept(jobs.entrance, moves, plan, &theirs) : -1;
-		if (guest == 0)
-			serve_guest(theirs, moves);
-		if (guest > 0)
-			vec_push(&jobs.guests, guest);
+	AUTO(jobs) jobs = { 0 };
+	int result = jobs_open(&jobs, socket, moves, err) < 0 ? -1 : 1;
+	while (result > 0) {
+		AUTO_FD int client = -1;
+		result = handle_events(&jobs, &client, err);
+		pid_t pid = client >= 0 ? attach_fork(client, moves) : -1;
+		if (pid == 0)
+			serve_attached(client, moves);
+		if (pid > 0)
+			vec_push(&jobs.attach_processes, pid);
 	}
-	return turn;
+	return result;
 }

@@ -1,10 +1,10 @@
 /*
- * Init's life once the sandbox stands: it starts jobs, reaps orphans, passes on signals and serves renames. A child
- * of init does the same for each guest.
+ * What init does once the sandbox is confined: it starts jobs, reaps orphans, passes on signals and serves renames.
+ * An attach process (sandbox/attach.h) runs the same loop for its client.
  */
 #pragma once
 
-#include "plan/plan.h"
+#include "base/error.h"
 
 /* Returns 0 when the supervisor has closed the socket. moves is for sandbox/overlay/rename_dir.h. */
-int jobs_serve(int socket, int moves, const struct plan *plan, struct error *err);
+int jobs_serve(int socket, int moves, struct error *err);

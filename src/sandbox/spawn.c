@@ -35,12 +35,12 @@ static int enter_directory(const struct child *child)
 	struct stat status;
 	if (chdir(path) == 0)
 		return 0;
-	if (errno != EACCES || !(child->request->message.flags & FLAG_INSIST) || stat(path, &status) < 0)
+	if (errno != EACCES || !(child->request->message.flags & FLAG_REPAIR_CWD) || stat(path, &status) < 0)
 		return -1;
 	return chmod(path, (status.st_mode & ALLPERMS) | S_IXUSR) < 0 ? -1 : chdir(path);
 }
 
-static int prepare(const struct child *child, struct error *err)
+static int set_up_job(const struct child *child, struct error *err)
 {
 	bool foreground = child->request->message.flags & FLAG_FOREGROUND;
 	if (setpgid(0, 0) < 0 || (foreground && tcsetpgrp(child->terminal, getpid()) < 0) ||
@@ -51,6 +51,7 @@ static int prepare(const struct child *child, struct error *err)
 		return fail_advice(err, "if an earlier run removed it, start from the top of the project");
 	}
 
+	/* Prevents one fallocate() from taking the disk at a stroke, and has init see renames where it must. */
 	AUTO_FD int listener = seccomp_listen(child->helps_renames ? FILTER_KERNEL_ENGINE : FILTER_ALLOCATIONS);
 	if (listener < 0 && errno != EBUSY)
 		return fail_errno(err, "cannot watch the command's system calls");
@@ -61,6 +62,8 @@ static int prepare(const struct child *child, struct error *err)
 	signal(SIGTTIN, SIG_DFL);
 	signal(SIGTTOU, SIG_DFL);
 
+	/* Prevents the program from inheriting init's sockets, or the listener that answers its own system calls.
+	 */
 	sigset_t none;
 	sigemptyset(&none);
 	if (close_range(3, ~0U, CLOSE_RANGE_CLOEXEC) < 0 || sigprocmask(SIG_SETMASK, &none, NULL) < 0)
@@ -71,7 +74,7 @@ static int prepare(const struct child *child, struct error *err)
 static _Noreturn void become_job(const struct child *child)
 {
 	struct error err = { 0 };
-	if (prepare(child, &err) < 0) {
+	if (set_up_job(child, &err) < 0) {
 		message_send_error(child->report, &err);
 		_exit(1);
 	}
@@ -81,6 +84,7 @@ static _Noreturn void become_job(const struct child *child)
 	for (size_t i = 0; i < argc; i++)
 		argv[i] = child->strings.items[1 + i];
 	environ = child->strings.items + 1 + argc;
+	/* A file call executes nothing, so it has to close those descriptors itself. */
 	if (child->request->message.flags & FLAG_FILE_RPC)
 		_exit(argc != 2 || close_all_except(NULL, 0) < 0 ? EINVAL : file_rpc_serve(argv[0], argv[1]));
 	execvp(argv[0], argv);

@@ -8,6 +8,8 @@
 
 #include "base/text.h"
 #include "cmd/ui/json.h"
+#include "config/expand.h"
+#include "plan/environment.h"
 #include "sandbox/file_rpc.h"
 #include "sandbox/message.h"
 
@@ -38,8 +40,9 @@ static int do_chore(struct task *task, const char *verb, const char *path, int i
 	if (!*path || strlen(path) >= PATH_MAX)
 		return fail_as(err, EINVAL, "path must have from 1 to %d bytes", PATH_MAX - 1);
 	task->timeout = MAX(task->timeout, task->lease->order.terms.timeout);
-	if (task_start(task, &(struct strv){ (char *[]){ (char *)verb, (char *)path, NULL }, 2 }, true, input,
-		       err) < 0)
+	const struct variable *home = plan_variable(&task->lease->plan, "HOME");
+	AUTO_FREE char *full = expand_home(path, home ? home->text + strlen("HOME=") : "/");
+	if (task_start(task, &(struct strv){ (char *[]){ (char *)verb, full, NULL }, 2 }, true, input, err) < 0)
 		return -1;
 	char chunk[65536];
 	int stream;

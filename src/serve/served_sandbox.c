@@ -4,13 +4,13 @@
 #include <sys/socket.h>
 
 #include "plan/environment.h"
-#include "sandbox/attach.h"
-#include "sandbox/message.h"
+#include "run/attach.h"
+#include "run/control.h"
 #include "state/control_socket.h"
 #include "state/served.h"
 
 /* For a guest to answer, which a process in the sandbox can have stopped. */
-enum { PATIENCE_SECONDS = 30 };
+enum { REPLY_MILLISECONDS = 30000 };
 
 struct served_sandbox *served_sandbox_new(const struct zygote *nursery, const struct order *order)
 {
@@ -58,20 +58,21 @@ static int start(struct served_sandbox *lease, struct error *err)
 	return sandbox_create(&lease->sandbox, err);
 }
 
-/* The first welcome comes before anything has run inside. The later ones are of no interest. */
+/* The plan is read once: every run of the sandbox has the same, and jobs read it without the lock. */
 static int arrive(struct served_sandbox *lease, int guest, struct error *err)
 {
-	AUTO(envelope) welcome = ENVELOPE_INIT;
-	struct timeval patience = { PATIENCE_SECONDS };
-	if (setsockopt(guest, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) < 0)
-		return fail_errno(err, "cannot enter the sandbox");
 	if (lease->plan.cwd)
-		return message_expect(guest, MESSAGE_WELCOME, &welcome, err);
-	if (attach_connect(guest, &lease->plan, err) < 0)
+		return attach_request(guest, NULL, err);
+	if (attach_request(guest, &lease->plan, err) < 0)
 		return -1;
 	vec_each(text, &lease->variables)
 		plan_obey_rule(&lease->plan, &(struct env_rule){ ENV_SET, *text, { .label = "the client" } });
 	return 0;
+}
+
+static bool is_running(const struct served_sandbox *lease)
+{
+	return lease->tether >= 0 && !fd_is_ready(lease->tether, 0);
 }
 
 static int enter(struct served_sandbox *lease, struct error *err)
@@ -80,13 +81,13 @@ static int enter(struct served_sandbox *lease, struct error *err)
 		return take_fd(&lease->spare);
 	close_fd(&lease->spare);
 
-	bool is_running = lease->tether >= 0 && !fd_is_ready(lease->tether, 0);
-	AUTO_FD int guest = is_running ? control_socket_connect(&lease->sandbox) : -1;
-	if (guest < 0 && is_running && errno != ENOENT && errno != ECONNREFUSED)
+	bool was_running = is_running(lease);
+	AUTO_FD int guest = was_running ? control_socket_connect(&lease->sandbox, REPLY_MILLISECONDS) : -1;
+	if (guest < 0 && was_running && errno != ENOENT && errno != ECONNREFUSED)
 		return fail_errno(err, "cannot enter the sandbox");
 	if (guest < 0 && start(lease, err) < 0)
 		return -1;
-	if (guest < 0 && (guest = control_socket_connect(&lease->sandbox)) < 0)
+	if (guest < 0 && (guest = control_socket_connect(&lease->sandbox, REPLY_MILLISECONDS)) < 0)
 		return fail_errno(err, "cannot enter the sandbox");
 	return arrive(lease, guest, err) < 0 ? -1 : take_fd(&guest);
 }
@@ -122,13 +123,15 @@ bool served_sandbox_was_restarted(struct served_sandbox *lease)
 /* Init takes the order before any guest that comes later, so the next job is not among the dead. */
 void served_sandbox_sweep(struct served_sandbox *lease, unsigned era)
 {
-	AUTO(envelope) passed_on = ENVELOPE_INIT;
+	AUTO(envelope) reply = ENVELOPE_INIT;
 	AUTO(error) ended = { 0 };
 	pthread_mutex_lock(&lease->lock);
 	if (era == lease->era) {
 		close_fd(&lease->spare);
-		if (message_send(lease->tether, (struct message){ .type = MESSAGE_KILL_ALL }, NULL, 0) == 0)
-			message_receive(lease->tether, &passed_on, &ended);
+		AUTO_FD int connection =
+			is_running(lease) ? control_socket_connect(&lease->sandbox, REPLY_MILLISECONDS) : -1;
+		if (connection >= 0)
+			control_request(connection, REQUEST_KILL_ALL, &reply, &ended);
 		lease->era++;
 	}
 	pthread_mutex_unlock(&lease->lock);

@@ -54,9 +54,10 @@ int task_start(struct task *task, const struct strv *argv, bool is_chore, int in
 
 	AUTO_FD int guest = served_sandbox_enter(task->lease, err);
 	struct instance instance = { .socket = guest, .ready = true };
-	struct launch launch = {
-		argv, 0, { input, their_out, their_errors }, .flags = FLAG_INSIST | (is_chore ? FLAG_FILE_RPC : 0)
-	};
+	struct launch launch = { argv,
+				 0,
+				 { input, their_out, their_errors },
+				 .flags = FLAG_REPAIR_CWD | (is_chore ? FLAG_FILE_RPC : 0) };
 	struct message answer = { MESSAGE_FAILED };
 	if (guest < 0)
 		return -1;

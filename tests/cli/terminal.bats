@@ -88,6 +88,31 @@ teardown() {
 	status_is 5
 }
 
+@test "a run that Ctrl-Z has stopped can be entered, and aborted" {
+	type_line 'aw -- sh -c "echo ready; exec sleep 1000"'
+	shows ready
+	term send-keys C-z
+	shows '.*Stopped.*'
+	timeout 20 "$AGENTWRAP" --enter -- true
+	timeout 20 "$AGENTWRAP" --abort
+	no_mounts_or_locks
+}
+
+@test "a run whose terminal has stalled can be entered, and loses no output" {
+	script job '#!/bin/sh' 'echo ready; until [ -e /tmp/go ]; do sleep 0.05; done; seq 200000; echo done'
+	type_line 'aw -- ./job'
+	shows ready
+	server=$(term display-message -p '#{pid}')
+	kill -STOP "$server"
+	timeout 20 "$AGENTWRAP" --enter -- touch /tmp/go || stalled=$?
+	sleep 0.5
+	timeout 20 "$AGENTWRAP" --enter -- true || stalled=$?
+	kill -CONT "$server"
+	same "${stalled-0}" 0
+	shows 'done'
+	same "$(screen | grep -B1000 -x 200000)" "$(seq 199000 200000)"
+}
+
 @test "a program that stops itself stops the run" {
 	script job '#!/bin/sh' 'kill -STOP $$; echo first; kill -TSTP 0; echo second'
 	type_line 'aw -- ./job'

@@ -1,11 +1,13 @@
 /*
- * What a supervisor or a guest asks of init. Each line is "TYPE JOB VALUE FLAGS DESCRIPTORS STRINGS", with the
- * strings of the first descriptor parted by "|". No process starts: a job is a pid above any that the kernel gives.
+ * What a supervisor or an attached client asks of init. Each line is "TYPE JOB VALUE FLAGS DESCRIPTORS STRINGS",
+ * with the strings of the first descriptor parted by "|". No process starts: a job is a pid above any that the
+ * kernel gives.
  */
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "base/strv.h"
 #include "fuzz.h"
 #include "sandbox/attach.h"
 #include "sandbox/jobs.h"
@@ -37,14 +39,14 @@ int kill(pid_t pid, int signal)
 	return signal % 2 ? 0 : -1;
 }
 
-/* These two take the place of sandbox/attach.c, whose sweep would find the fuzzer's own children. */
+/* These two take the place of sandbox/attach.c, which would find the fuzzer's own children. */
 int attach_kill_all(pid_t job)
 {
 	kill(-job, SIGKILL);
 	return SIGKILL;
 }
 
-pid_t attach_accept(int entrance, int moves, const struct plan *plan, int *theirs)
+pid_t attach_fork(int client, int moves)
 {
 	return -1;
 }
@@ -101,7 +103,7 @@ static void try_requests(const struct strv *lines)
 
 	AUTO(error) err = { 0 };
 	started = 0;
-	bool obeyed = succeeded(jobs_serve(theirs, -1, &(struct plan){ 0 }, &err), &err);
+	bool obeyed = succeeded(jobs_serve(theirs, -1, &err), &err);
 	assert(obeyed ? started == sound : started <= sound);
 	shutdown(theirs, SHUT_WR);
 	check_answers(ours);

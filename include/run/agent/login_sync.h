@@ -1,9 +1,8 @@
 /* Keeps each login in a sandbox in step with the host's: before a run, while it lasts and after it. */
 #pragma once
 
-#include <poll.h>
-
 #include "plan/host/facts.h"
+#include "run/loop.h"
 
 struct login {
 	const struct agent *agent;
@@ -17,9 +16,9 @@ struct login {
 
 struct logins {
 	VEC(struct login) all;
-	int changes;         /* inotify; -1 until it is watched, or if it cannot be */
-	int64_t due;         /* when to merge next; or 0 */
-	struct strv trouble; /* lines for the user, which the caller shows */
+	int changes;          /* inotify; -1 until it is watched, or if it cannot be */
+	int64_t due;          /* when to merge next; or 0 */
+	struct strv warnings; /* lines for the user, which the caller shows */
 };
 
 #define LOGINS_INIT           \
@@ -29,10 +28,7 @@ struct logins {
 
 /* Once the state is prepared. Finishes what a killed run left undone, and gives the sandbox the host's logins. */
 int logins_open(struct logins *logins, const struct facts *facts, const char *session, struct error *err);
-
-/* What to wait for, and what to do when it comes or due has passed. */
-struct pollfd logins_watch(const struct logins *logins);
-void logins_attend(struct logins *logins, struct pollfd watched);
+void logins_register(struct logins *logins, struct loop *loop);
 
 /* With nothing running any more. */
 void logins_finish(struct logins *logins);

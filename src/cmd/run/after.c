@@ -68,7 +68,7 @@ static int ask(struct context *context, struct projects *projects, struct error 
 
 int after_run(struct context *context, struct projects *projects, struct error *err)
 {
-	enum after after = context->aborted ? AFTER_KEEP : (enum after)context->policy->after.value;
+	enum after after = context->outcome.aborted ? AFTER_KEEP : (enum after)context->policy->after.value;
 	struct review_counts tally = { 0 };
 	vec_each(project, projects) {
 		mode_report(context, project);

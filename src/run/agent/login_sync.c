@@ -15,7 +15,7 @@
 
 /* In milliseconds. Closing an inotify descriptor takes longer than a short run, which therefore gets none. */
 enum { FIRST_LOOK = 100, GATHERING = 10, UNWATCHED_INTERVAL = 500, LOCK_PATIENCE = 200 };
-enum { TROUBLE_LIMIT = 20 };
+enum { WARNING_LIMIT = 20 };
 
 struct copy {
 	char *text; /* NULL if it is missing */
@@ -85,8 +85,8 @@ static int write_inside(const struct login *login, const char *text, const char 
 
 static void complain(struct logins *logins, char *line)
 {
-	if (logins->trouble.len < TROUBLE_LIMIT && !strv_has(&logins->trouble, line))
-		strv_add(&logins->trouble, line);
+	if (logins->warnings.len < WARNING_LIMIT && !strv_has(&logins->warnings, line))
+		strv_add(&logins->warnings, line);
 	free(line);
 }
 
@@ -225,21 +225,31 @@ static bool read_changes(const struct logins *logins)
 	return false;
 }
 
-struct pollfd logins_watch(const struct logins *logins)
+static bool has_no_merge_due(const void *data)
 {
-	return (struct pollfd){ .fd = logins->due ? -1 : logins->changes, .events = POLLIN };
+	return !((const struct logins *)data)->due;
 }
 
-void logins_attend(struct logins *logins, struct pollfd watched)
+static void on_change(void *data, struct event event)
 {
-	if (watched.revents && read_changes(logins))
+	struct logins *logins = data;
+	if (read_changes(logins))
 		logins->due = clock_milliseconds() + GATHERING;
-	if (!logins->due || clock_timeout(logins->due))
-		return;
+}
+
+static void on_merge_due(void *data, struct event event)
+{
+	struct logins *logins = data;
 	if (logins->changes < 0)
 		start_watching(logins);
 	merge_all(logins);
 	logins->due = logins->changes < 0 ? clock_milliseconds() + UNWATCHED_INTERVAL : 0;
+}
+
+void logins_register(struct logins *logins, struct loop *loop)
+{
+	loop_add(loop, (struct handler){ on_change, logins, &logins->changes, .is_enabled = has_no_merge_due });
+	loop_add(loop, (struct handler){ on_merge_due, logins, .due = &logins->due });
 }
 
 void logins_finish(struct logins *logins)
@@ -258,5 +268,5 @@ void logins_free(struct logins *logins)
 	}
 	free(logins->all.items);
 	close_fd(&logins->changes);
-	strv_free(&logins->trouble);
+	strv_free(&logins->warnings);
 }

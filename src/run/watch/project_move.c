@@ -10,12 +10,11 @@
 /* In milliseconds. Closing an inotify descriptor takes longer than a short run, which therefore gets none. */
 enum { FIRST_LOOK = 300, UNWATCHED_INTERVAL = 2000 };
 
-struct project_move project_move_note(const struct strv *paths)
+struct project_move project_move_open(const struct strv *paths, struct helpers *helpers)
 {
-	struct project_move self = { paths, .changes = -1 };
-	for (size_t i = 0; paths && i < paths->len; i++)
-		vec_push(&self.dirs, open(paths->items[i], O_PATH | O_DIRECTORY | O_CLOEXEC));
-	self.due = paths ? clock_milliseconds() + FIRST_LOOK : 0;
+	struct project_move self = { paths, helpers, .changes = -1, .due = clock_milliseconds() + FIRST_LOOK };
+	vec_each(path, paths)
+		vec_push(&self.dirs, open(*path, O_PATH | O_DIRECTORY | O_CLOEXEC));
 	return self;
 }
 
@@ -27,7 +26,7 @@ static char *present_path(int dir)
 	return fstat(dir, &status) == 0 && status.st_nlink ? link_read(AT_FDCWD, name) : NULL;
 }
 
-static void look(struct project_move *self, struct helpers *helpers)
+void project_move_check(struct project_move *self)
 {
 	vec_each(dir, &self->dirs) {
 		const char *path = self->paths->items[dir - self->dirs.items];
@@ -37,13 +36,13 @@ static void look(struct project_move *self, struct helpers *helpers)
 		AUTO_FREE char *now = present_path(*dir);
 		if (now && !streq(now, path)) {
 			helpers_warn(
-				helpers,
+				self->helpers,
 				"%s has been moved to %s; this run goes on with that directory, and its changes "
 				"belong there",
 				path, now);
 			continue;
 		}
-		helpers_warn(helpers,
+		helpers_warn(self->helpers,
 			     "%s has been deleted or replaced, and this run no longer sees the host's files; its "
 			     "changes are kept, so start it again",
 			     path);
@@ -60,28 +59,23 @@ static void watch_above(struct project_move *self, int dir)
 				  IN_MASK_ADD | IN_MOVE_SELF | (level == 1 ? IN_DELETE | IN_MOVED_TO : 0));
 }
 
-struct pollfd project_move_watch(const struct project_move *self)
+static void on_event(void *data, struct event event)
 {
-	return (struct pollfd){ .fd = self->changes, .events = POLLIN };
-}
-
-void project_move_attend(struct project_move *self, struct pollfd watched, struct helpers *helpers)
-{
+	struct project_move *self = data;
 	char events[4096];
-	if (watched.revents ? read(self->changes, events, sizeof(events)) < 0
-			    : !self->due || clock_timeout(self->due))
+	if (event.revents && read(self->changes, events, sizeof(events)) < 0)
 		return;
 	if (self->changes < 0)
 		self->changes = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
 	self->due = self->changes < 0 ? clock_milliseconds() + UNWATCHED_INTERVAL : 0;
 	vec_each(dir, &self->dirs)
 		watch_above(self, *dir);
-	look(self, helpers);
+	project_move_check(self);
 }
 
-void project_move_finish(struct project_move *self, struct helpers *helpers)
+void project_move_register(struct project_move *self, struct loop *loop)
 {
-	look(self, helpers);
+	loop_add(loop, (struct handler){ on_event, self, &self->changes, &self->due });
 }
 
 void project_move_free(struct project_move *self)

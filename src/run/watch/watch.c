@@ -14,6 +14,9 @@
 #include "run/watch/prefetch.h"
 #include "sandbox/overlay/rename_dir.h"
 
+/* How many milliseconds a command runs before it is watched. Most that are short then pay nothing. */
+enum { WATCH_DELAY = 20 };
+
 struct watcher {
 	struct watch *watch;
 	const struct live_overlay *live; /* only until watch_stop() */
@@ -31,7 +34,7 @@ struct watch watch_prepare(void)
 	clock_gettime(CLOCK_REALTIME_COARSE, &now);
 	return (struct watch){ .start = nanoseconds(now) - 1,
 			       .stopping = -1,
-			       .trouble = -1,
+			       .failed = -1,
 			       .lock = PTHREAD_MUTEX_INITIALIZER,
 			       .let_go = PTHREAD_COND_INITIALIZER };
 }
@@ -41,7 +44,7 @@ static void complain(struct watcher *watcher, int failure)
 	if (!failure || watcher->failure)
 		return;
 	watcher->failure = failure;
-	eventfd_write(watcher->watch->trouble, 1);
+	eventfd_write(watcher->watch->failed, 1);
 }
 
 /* Returns whether the overlays may still be used. If so, stop_using() must follow. */
@@ -207,10 +210,11 @@ static void start_watcher(struct watcher *watcher)
 		complain(watcher, employ(&watcher->warmer, warm, watcher, "warm"));
 }
 
-void watch_start(struct watch *watch, struct instance *instance)
+static void start_threads(void *data, struct event event)
 {
-	watch->instance = instance;
-	watch->trouble = eventfd(0, EFD_CLOEXEC);
+	struct watch *watch = data;
+	struct instance *instance = watch->instance;
+	watch->failed = eventfd(0, EFD_CLOEXEC);
 	watch->stopping = eventfd(0, EFD_CLOEXEC);
 	watch->watchers = xcalloc(instance->overlays.len + 1, sizeof(*watch->watchers));
 	vec_each(live, &instance->overlays) {
@@ -222,6 +226,24 @@ void watch_start(struct watch *watch, struct instance *instance)
 	}
 	if (instance->moves >= 0 && (watch->stopping < 0 || employ(&watch->mover, serve_moves, watch, "move") != 0))
 		close_fd(&instance->moves);
+}
+
+static void record_refs(void *data, struct event event)
+{
+	const struct watch *watch = data;
+	vec_each(live, &watch->instance->overlays)
+		if (live->overlay->step->kind == STEP_PROJECT)
+			ref_bases_record_early(live->overlay->step->source, live->overlay->dir,
+					       live->overlay->engine);
+}
+
+void watch_register(struct watch *watch, struct instance *instance, struct loop *loop)
+{
+	watch->instance = instance;
+	watch->refs_due = clock_milliseconds() + REF_BASES_EARLY_DELAY;
+	watch->threads_due = clock_milliseconds() + WATCH_DELAY;
+	loop_add(loop, (struct handler){ record_refs, watch, .due = &watch->refs_due });
+	loop_add(loop, (struct handler){ start_threads, watch, .due = &watch->threads_due });
 }
 
 static void explain(const struct watcher *watcher, struct report *report)
@@ -290,5 +312,5 @@ void watch_free(struct watch *watch)
 	dismiss(&watch->mover);
 	free(watch->watchers);
 	close_fd(&watch->stopping);
-	close_fd(&watch->trouble);
+	close_fd(&watch->failed);
 }

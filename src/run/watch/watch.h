@@ -9,10 +9,8 @@
 #include <stdatomic.h>
 
 #include "base/sys/report.h"
+#include "run/loop.h"
 #include "sandbox/instance.h"
-
-/* How many milliseconds a command runs before it is watched. Most that are short then pay nothing. */
-enum { WATCH_DELAY = 20 };
 
 struct watcher;
 
@@ -23,9 +21,11 @@ struct worker {
 
 struct watch {
 	int64_t start;
+	int64_t threads_due; /* when to start the threads; or 0 */
+	int64_t refs_due;    /* the same for ref_bases_record_early() */
 	atomic_bool stop;
 	int stopping; /* an eventfd */
-	int trouble;  /* an eventfd, or -1; readable once there is something to report */
+	int failed;   /* an eventfd, or -1; readable once there is something to report */
 	bool reported;
 	struct watcher *watchers;
 	size_t count;
@@ -41,7 +41,7 @@ struct watch {
 struct watch watch_prepare(void);
 
 /* Borrows the instance until watch_stop(). */
-void watch_start(struct watch *watch, struct instance *instance);
+void watch_register(struct watch *watch, struct instance *instance, struct loop *loop);
 
 /* Says what went wrong, once in a run. */
 void watch_report(struct watch *watch, struct report *report);
