@@ -122,6 +122,13 @@ gits_own_diff() {
 	applies_like_a_sync
 }
 
+@test "a binary patch is compressed as well as git's own, and applies whatever the length of its last line" {
+	inside 'head -c 2M /dev/zero >zeros'
+	[ "$(aw --check-diff --patch | wc -c)" -lt 12500 ]
+	inside 'for size in $(seq 30 100) 9M; do { printf "\0"; head -c $size /dev/urandom; } >random-$size; done'
+	applies_like_a_sync
+}
+
 @test "a text file too large to compare goes as a binary patch" {
 	inside 'yes | head -c 8388609 >large'
 	contains "$(aw --check-diff --patch | head -5)" $'GIT binary patch\nliteral 8388609'
@@ -151,7 +158,7 @@ gits_own_diff() {
 
 @test "a large file is streamed, not held in memory" {
 	not_sanitized
-	inside 'truncate -s 64M large'
+	inside 'head -c 64M /dev/urandom >large'
 	size=$(ulimit -v 60000 && set -o pipefail && aw --check-diff --patch | wc -c)
 	[ "$size" -gt $((64 * 1024 * 1024)) ]
 }

@@ -55,6 +55,7 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 	run -0 readelf -d "$AGENTWRAP"
 	contains "$output" libc.so
 	lacks "$output" libgit2
+	lacks "$output" libz.so
 	lacks "$output" sqlite
 	lacks "$output" microhttpd
 	lacks "$output" PATH

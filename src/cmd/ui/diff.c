@@ -141,6 +141,14 @@ static bool reads_as_text(const struct differ *differ, const struct change *chan
 	return version_is_text(version) || (for_person && change->held && version->size <= HELD_AS_TEXT_LIMIT);
 }
 
+static int print_binary(const struct change *change, const struct version *version, FILE *out, struct error *err)
+{
+	AUTO(binary_patch) literal = { 0 };
+	if (binary_patch_begin(&literal, out, version->size, err) < 0)
+		return -1;
+	return version_print_literal(version, &literal) < 0 ? fail_reading(change, err) : 0;
+}
+
 static int compare(struct differ *differ, const struct change *change, const struct version *old,
 		   const struct version *new, struct error *err)
 {
@@ -165,8 +173,8 @@ static int compare(struct differ *differ, const struct change *change, const str
 	emit(differ, change, refusal_of(change), &patch);
 	/* The second payload is for git apply --reverse. */
 	FILE *out = payload ? differ->out.view->out : NULL;
-	if (payload && (version_print_literal(new, out) < 0 || version_print_literal(old, out) < 0))
-		return fail_reading(change, err);
+	if (payload && (print_binary(change, new, out, err) < 0 || print_binary(change, old, out, err) < 0))
+		return -1;
 	return 0;
 }
 

@@ -6,7 +6,6 @@
 
 #include "base/path.h"
 #include "base/sys/file.h"
-#include "cmd/ui/binary_patch.h"
 
 struct versions versions_of(const struct pending *pending)
 {
@@ -142,17 +141,15 @@ int version_name(const struct version *version, struct patch_side *side)
 static bool add_to_literal(void *sink, const void *data, size_t len)
 {
 	struct binary_patch *literal = sink;
-	binary_patch_add(literal, data, len);
+	binary_patch_add(literal, data, (unsigned)len);
 	return !ferror(literal->out);
 }
 
-int version_print_literal(const struct version *version, FILE *out)
+int version_print_literal(const struct version *version, struct binary_patch *literal)
 {
-	struct binary_patch literal;
-	binary_patch_begin(&literal, out, version->size);
-	if (pour(version, add_to_literal, &literal) < 0)
+	if (pour(version, add_to_literal, literal) < 0)
 		return -1;
-	binary_patch_end(&literal);
+	binary_patch_end(literal);
 	return 0;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/sys/tree.h"
+#include "cmd/ui/binary_patch.h"
 #include "cmd/ui/patch.h"
 #include "sync/files/pending.h"
 
@@ -38,5 +39,5 @@ bool version_is_text(const struct version *version);
 /* These three return -1 with errno set, which is ESTALE if a large file shrinks while it is read. */
 int version_same(const struct version *a, const struct version *b);
 int version_name(const struct version *version, struct patch_side *side);
-int version_print_literal(const struct version *version, FILE *out);
+int version_print_literal(const struct version *version, struct binary_patch *literal);
 void version_free(struct version *version);

@@ -1,27 +1,19 @@
 #include "sync/files/textdiff.h"
 
-#include <dlfcn.h>
 #include <git2.h>
 #include <string.h>
 
-#include "plan/host/kernel.h"
+#include "plan/host/shared_library.h"
 
 enum { CONTEXT_LINES = 3 };
 
-/* Finds a function of the library, with the type that its header declares. */
-#define LOOK_UP(library, name) ((typeof(&(name)))dlsym(library, #name))
-
-/* The loader's own count tells the first use from the rest. The library stays for the life of the process. */
+/* libgit2 counts how often it was initialised, and does the work only once. */
 static void *load(struct error *err)
 {
-	void *library = dlopen(LIBGIT2, RTLD_NOW | RTLD_NOLOAD);
-	if (library)
+	void *library = shared_library_load(LIBGIT2, "libgit2", err);
+	if (!library || LOOK_UP(library, git_libgit2_init)() > 0)
 		return library;
-	library = dlopen(LIBGIT2, RTLD_NOW);
-	if (library && LOOK_UP(library, git_libgit2_init)() > 0)
-		return library;
-	error_set(err, "cannot load %s, which compares lines", LIBGIT2);
-	advise_package(err, "libgit2");
+	error_set(err, "cannot initialise %s, which compares lines", LIBGIT2);
 	return NULL;
 }
 
