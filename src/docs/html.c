@@ -1,146 +1,122 @@
 #include "docs/html.h"
 
-#include <ctype.h>
-#include <strings.h>
+#include <libxml/HTMLparser.h>
+#include <sys/param.h>
 
 #include "base/text.h"
+#include "base/utf8.h"
 
-#define BLANKS " \t\r\n\f"
+struct parse {
+	const struct html_handler *handler;
+	void *context;
+	htmlParserCtxtPtr parser;
+	const char *unread;
+	size_t depth;
+	bool gave_up;
 
-struct attribute {
-	const char *name;
-	size_t name_len;
-	const char *value;
-	size_t value_len;
+	/* libxml2 hands text over in pieces, which may end within a word. */
+	struct buf text;
+	size_t newlines;
+	size_t last_line;
 };
 
-/* Returns what follows it. At the end of a tag the name is empty. */
-static const char *read_attribute(const char *at, struct attribute *attribute)
+static size_t current_line(const struct parse *parse)
 {
-	at += strspn(at, BLANKS "/=");
-	*attribute = (struct attribute){ at, strcspn(at, BLANKS "/=>"), "", 0 };
-	at += attribute->name_len;
-	at += strspn(at, BLANKS);
-	if (*at != '=')
-		return at;
-	at += 1 + strspn(at + 1, BLANKS);
-	bool quoted = *at == '"' || *at == '\'';
-	const char *end = quoted ? strchrnul(at + 1, *at) : at + strcspn(at, BLANKS ">");
-	attribute->value = at + quoted;
-	attribute->value_len = (size_t)(end - attribute->value);
-	return quoted && *end ? end + 1 : end;
+	return (size_t)MAX(xmlSAX2GetLineNumber(parse->parser), 1);
 }
 
-/* strstr() would do, but under a sanitizer each call measures all that is left. */
-static const char *find(const char *at, const char *mark)
+static void flush_text(struct parse *parse)
 {
-	while (*(at = strchrnul(at, *mark)) && strncasecmp(at, mark, strlen(mark)) != 0)
-		at++;
-	return at;
-}
-
-static const char *skip_past(const char *at, const char *mark)
-{
-	at = find(at, mark);
-	return *at ? at + strlen(mark) : at;
-}
-
-static const char *read_tag(const char *at, struct html_token *token)
-{
-	*token = (struct html_token){ .kind = at[1] == '/' ? HTML_CLOSE : HTML_OPEN };
-	at += token->kind == HTML_CLOSE ? 2 : 1;
-	size_t len = strcspn(at, BLANKS "/>");
-	for (size_t i = 0; i < len && i < sizeof(token->name) - 1; i++)
-		token->name[i] = (char)tolower((unsigned char)at[i]);
-
-	token->text = at += len;
-	struct attribute attribute;
-	do
-		at = read_attribute(at, &attribute);
-	while (attribute.name_len);
-	token->len = (size_t)(at - token->text);
-	if (!*at || token->kind == HTML_CLOSE || at[-1] == '/')
-		return *at ? at + 1 : at;
-	if (streq(token->name, "script"))
-		return find(at, "</script");
-	return streq(token->name, "style") ? find(at, "</style") : at + 1;
-}
-
-bool html_next(const char **at, struct html_token *token)
-{
-	const char *next = *at;
-	while (next[0] == '<' && (next[1] == '!' || next[1] == '?'))
-		next = text_after(next, "<!--") ? skip_past(next + 2, "-->") : skip_past(next, ">");
-	if (!*next)
-		return false;
-	if (*next == '<' && isalpha((unsigned char)next[next[1] == '/' ? 2 : 1])) {
-		*at = read_tag(next, token);
-		return true;
+	for (const char *at = buf_text(&parse->text); *at;) {
+		const char *end = strchrnul(at, '\n');
+		size_t line = parse->last_line > parse->newlines ? parse->last_line - parse->newlines : 1;
+		parse->newlines -= *end == '\n';
+		end += *end == '\n';
+		parse->handler->text(parse->context, at, (size_t)(end - at), line);
+		at = end;
 	}
-	*at = strchrnul(next + 1, '<');
-	*token = (struct html_token){ .kind = HTML_TEXT, .text = next, .len = (size_t)(*at - next) };
-	return true;
+	buf_truncate(&parse->text, 0);
+	parse->newlines = 0;
 }
 
-static void add_character(struct buf *out, unsigned long code)
+static struct parse *parse_of(void *parser)
 {
-	size_t tail = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-	static const unsigned char leads[] = { 0x00, 0xc0, 0xe0, 0xf0 };
-	buf_add(out, &(unsigned char){ (unsigned char)(leads[tail] | code >> (6 * tail)) }, 1);
-	while (tail--)
-		buf_add(out, &(unsigned char){ 0x80 | (code >> (6 * tail) & 0x3f) }, 1);
+	return ((htmlParserCtxtPtr)parser)->_private;
 }
 
-/* The character that stands between "&" and ";", or 0. */
-static unsigned long read_reference(const char *name, size_t len)
+static void on_text(void *parser, const xmlChar *text, int len)
 {
-	static const struct {
-		const char *name;
-		unsigned code;
-	} known[] = {
-		{ "amp", '&' },      { "lt", '<' },        { "gt", '>' },       { "quot", '"' },
-		{ "apos", '\'' },    { "nbsp", ' ' },      { "copy", 0xa9 },    { "laquo", 0xab },
-		{ "reg", 0xae },     { "para", 0xb6 },     { "middot", 0xb7 },  { "raquo", 0xbb },
-		{ "times", 0xd7 },   { "ndash", 0x2013 },  { "mdash", 0x2014 }, { "lsquo", 0x2018 },
-		{ "rsquo", 0x2019 }, { "ldquo", 0x201c },  { "rdquo", 0x201d }, { "bull", 0x2022 },
-		{ "rarr", 0x2192 },  { "hellip", 0x2026 },
-	};
-	for (size_t i = 0; i < ARRAY_LEN(known); i++)
-		if (strlen(known[i].name) == len && memcmp(known[i].name, name, len) == 0)
-			return known[i].code;
-	if (len < 2 || *name != '#')
-		return 0;
-	bool hex = tolower((unsigned char)name[1]) == 'x';
-	char *end;
-	unsigned long code = strtoul(name + 1 + hex, &end, hex ? 16 : 10);
-	return end != name + len || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff) ? 0 : code;
+	struct parse *parse = parse_of(parser);
+	if (parse->gave_up || !parse->handler->text)
+		return;
+	buf_add(&parse->text, text, (size_t)len);
+	for (int i = 0; i < len; i++)
+		parse->newlines += text[i] == '\n';
+	parse->last_line = current_line(parse);
 }
 
-void html_decode(const char *text, size_t len, struct buf *out)
+/* Without a handler of its own, a script or a style would pass for text. */
+static void on_script(void *parser, const xmlChar *text, int len)
 {
-	enum { REFERENCE_LIMIT = 12 };
-	const char *end = text + len;
-	for (const char *mark; (mark = memchr(text, '&', (size_t)(end - text)));) {
-		size_t left = (size_t)(end - mark);
-		const char *close = memchr(mark, ';', left < REFERENCE_LIMIT ? left : REFERENCE_LIMIT);
-		unsigned long code = close ? read_reference(mark + 1, (size_t)(close - mark) - 1) : 0;
-		buf_add(out, text, (size_t)(mark - text));
-		add_character(out, code ? code : '&');
-		text = (code ? close : mark) + 1;
-	}
-	buf_add(out, text, (size_t)(end - text));
 }
 
-char *html_attribute(const struct html_token *tag, const char *name)
+static void on_start(void *parser, const xmlChar *name, const xmlChar **attributes)
 {
-	struct attribute attribute;
-	for (const char *at = tag->text; at = read_attribute(at, &attribute), attribute.name_len;) {
-		if (attribute.name_len != strlen(name) ||
-		    strncasecmp(attribute.name, name, attribute.name_len) != 0)
-			continue;
-		struct buf value = { 0 };
-		html_decode(attribute.value, attribute.value_len, &value);
-		return buf_take(&value);
-	}
+	struct parse *parse = parse_of(parser);
+	flush_text(parse);
+	parse->gave_up |= ++parse->depth > HTML_DEPTH_LIMIT;
+	struct html_element element = { (const char *)name, (const char *const *)attributes, parse->depth,
+					current_line(parse) };
+	if (!parse->gave_up)
+		parse->handler->start(parse->context, &element);
+}
+
+static void on_end(void *parser, const xmlChar *name)
+{
+	struct parse *parse = parse_of(parser);
+	flush_text(parse);
+	struct html_element element = { (const char *)name, NULL, parse->depth--, current_line(parse) };
+	if (!parse->gave_up && parse->handler->end)
+		parse->handler->end(parse->context, &element);
+}
+
+/* The parser asks for a few kilobytes at a time, even within a tag, so ending its input is what stops it. */
+static int on_read(void *context, char *buffer, int room)
+{
+	struct parse *parse = context;
+	parse->gave_up |= xmlDictSize(parse->parser->dict) > HTML_NAME_LIMIT;
+	size_t len = parse->gave_up ? 0 : strnlen(parse->unread, (size_t)room);
+	memcpy(buffer, parse->unread, len);
+	parse->unread += len;
+	return (int)len;
+}
+
+int html_parse(const char *html, const struct html_handler *handler, void *context)
+{
+	/* At a byte that is not UTF-8, libxml2 would stop or change the encoding. */
+	AUTO_FREE char *valid = utf8_repair(html);
+	struct parse parse = { handler, context, htmlNewParserCtxt(), valid };
+	if (!parse.parser)
+		return -1;
+	parse.parser->_private = &parse;
+	*parse.parser->sax = (htmlSAXHandler){ .startElement = on_start,
+					       .endElement = on_end,
+					       .characters = on_text,
+					       .ignorableWhitespace = on_text,
+					       .cdataBlock = on_script };
+	htmlCtxtReadIO(parse.parser, on_read, NULL, &parse, NULL, "UTF-8",
+		       HTML_PARSE_RECOVER | HTML_PARSE_NOERROR | HTML_PARSE_NOWARNING | HTML_PARSE_NONET |
+			       HTML_PARSE_IGNORE_ENC | XML_PARSE_HUGE);
+	flush_text(&parse);
+	buf_free(&parse.text);
+	htmlFreeParserCtxt(parse.parser);
+	return parse.gave_up ? -1 : 0;
+}
+
+const char *html_attribute(const struct html_element *element, const char *name)
+{
+	for (const char *const *at = element->attributes; at && *at; at += 2)
+		if (streq(at[0], name))
+			return at[1] ? at[1] : "";
 	return NULL;
 }

@@ -1,46 +1,46 @@
 /*
- * Docs from a web site. wget's own recursion follows a redirect to any host, and so could be led to put a page of
- * the user's private network among the docs. Links and redirects therefore all pass through offer().
+ * Docs from a web site. A link or a redirect could lead to a page of the user's private network and put it among
+ * the docs, so each passes through queue_link(), which keeps the crawl below the URL that the user gave.
  */
 #include <search.h>
+#include <strings.h>
 
 #include "base/path.h"
 #include "base/text.h"
 #include "docs/fetch.h"
 #include "docs/html.h"
+#include "docs/http_client.h"
 #include "docs/url.h"
-#include "docs/wget.h"
-#include "plan/host/kernel.h"
 
 enum { REQUESTS_AT_ONCE = 4, URL_LIMIT = 2048 };
 
 struct crawl {
 	struct fetch *fetch;
-	char *wget;
+	CURLM *client;
 	char *scope;
 	struct strv robots;
-	struct strv urls;   /* the start, and then all others as they were found */
-	struct strv barred; /* by robots.txt */
-	void *known;        /* a search tree of both */
-	struct worker workers[REQUESTS_AT_ONCE];
-	char *refusal; /* why the start, or what it redirects to, gave no page */
+	struct strv urls;       /* the start, and then all others as they were found */
+	struct strv disallowed; /* by robots.txt */
+	void *known;            /* a search tree of both */
+	struct http_request requests[REQUESTS_AT_ONCE];
+	char *last_failure; /* why the start, or what it redirects to, gave no page */
 };
 
-static void keep_url(void *url)
+static void free_nothing(void *url)
 {
 }
 
 static void crawl_free(struct crawl *crawl)
 {
 	for (size_t i = 0; i < REQUESTS_AT_ONCE; i++)
-		worker_free(&crawl->workers[i]);
-	tdestroy(crawl->known, keep_url);
+		http_request_free(&crawl->requests[i]);
+	http_client_close(crawl->client);
+	tdestroy(crawl->known, free_nothing);
 	strv_free(&crawl->urls);
-	strv_free(&crawl->barred);
+	strv_free(&crawl->disallowed);
 	strv_free(&crawl->robots);
-	free(crawl->wget);
 	free(crawl->scope);
-	free(crawl->refusal);
+	free(crawl->last_failure);
 }
 
 static int compare_urls(const void *a, const void *b)
@@ -57,7 +57,7 @@ static int remember(struct crawl *crawl, struct strv *list, const char *url, str
 }
 
 /* Only text is kept, and these are not worth a request to find that out. */
-static bool is_surely_no_text(const char *url)
+static bool has_binary_extension(const char *url)
 {
 	const char *dot = strrchr(path_name(url), '.');
 	return dot && text_index(ARGV("7z", "bz2", "deb", "dmg", "epub", "exe", "gif", "gz", "ico", "iso", "jar",
@@ -66,13 +66,13 @@ static bool is_surely_no_text(const char *url)
 				 dot + 1) >= 0;
 }
 
-static int offer(struct crawl *crawl, const char *base, const char *link, struct error *err)
+static int queue_link(struct crawl *crawl, const char *base, const char *link, struct error *err)
 {
 	AUTO_FREE char *url = url_resolve(base, link);
-	if (!url || !text_after(url, crawl->scope) || strlen(url) > URL_LIMIT || is_surely_no_text(url) ||
+	if (!url || !text_after(url, crawl->scope) || strlen(url) > URL_LIMIT || has_binary_extension(url) ||
 	    tfind(url, &crawl->known, compare_urls))
 		return 0;
-	return remember(crawl, robots_allow(&crawl->robots, url_path(url)) ? &crawl->urls : &crawl->barred, url,
+	return remember(crawl, robots_allow(&crawl->robots, url_path(url)) ? &crawl->urls : &crawl->disallowed, url,
 			err);
 }
 
@@ -88,114 +88,129 @@ static char *refresh_target(const char *content)
 	return xstrndup(link + 1, (size_t)(strchrnul(link + 1, *link) - (link + 1)));
 }
 
-static char *link_of(const struct html_token *tag)
+static char *link_of(const struct html_element *element)
 {
-	if (text_index(ARGV("a", "area", "base"), tag->name) >= 0)
-		return html_attribute(tag, "href");
-	if (text_index(ARGV("frame", "iframe"), tag->name) >= 0)
-		return html_attribute(tag, "src");
-	AUTO_FREE char *content = streq(tag->name, "meta") ? html_attribute(tag, "content") : NULL;
-	return content ? refresh_target(content) : NULL;
+	const char *name = element->name;
+	const char *content = streq(name, "meta") ? html_attribute(element, "content") : NULL;
+	if (content)
+		return refresh_target(content);
+	const char *link = text_is_one_of(name, ARGV("a", "area", "base")) ? html_attribute(element, "href")
+			   : text_is_one_of(name, ARGV("frame", "iframe")) ? html_attribute(element, "src")
+									   : NULL;
+	return link ? xstrdup(link) : NULL;
 }
 
-static int offer_links(struct crawl *crawl, const char *url, const char *html, struct error *err)
+struct link_search {
+	struct crawl *crawl;
+	const char *url;
+	char *base; /* NULL after a <base> that is no http or https URL */
+	struct error *err;
+};
+
+static void on_element(void *context, const struct html_element *element)
 {
-	AUTO_FREE char *base = xstrdup(url);
-	struct html_token token;
-	while (base && html_next(&html, &token)) {
-		AUTO_FREE char *link = token.kind == HTML_OPEN ? link_of(&token) : NULL;
-		if (!link || strlen(link) > URL_LIMIT)
-			continue;
-		if (streq(token.name, "base"))
-			replace_text(&base, url_resolve(url, link));
-		else if (offer(crawl, base, link, err) < 0)
-			return -1;
+	struct link_search *search = context;
+	AUTO_FREE char *link = search->base && !search->err->text ? link_of(element) : NULL;
+	if (!link || strlen(link) > URL_LIMIT)
+		return;
+	if (streq(element->name, "base"))
+		replace_text(&search->base, url_resolve(search->url, link));
+	else
+		queue_link(search->crawl, search->base, link, search->err);
+}
+
+static int queue_links(struct crawl *crawl, const char *url, const char *html, struct error *err)
+{
+	struct link_search search = { crawl, url, xstrdup(url), err };
+	if (html_parse(html, &(struct html_handler){ on_element }, &search) < 0) {
+		AUTO_FREE char *rest = xasprintf("the rest of %s", url);
+		fetch_leave_out(crawl->fetch, rest, "nested too deeply, or too many names of tags and attributes");
 	}
-	return 0;
+	free(search.base);
+	return err->text ? -1 : 0;
 }
 
-/* The index goes by a file's ending. */
+/* The index goes by a file's extension. */
 static char *file_name(const struct crawl *crawl, const char *url, bool is_html)
 {
 	const char *rest = text_after(url, crawl->scope);
 	AUTO_FREE char *path = url_decode(rest ? rest : "");
-	bool has_ending = text_ends_with(path, ".html") || text_ends_with(path, ".htm");
-	return xasprintf("%s%s%s", path, *path_name(path) ? "" : "index", is_html && !has_ending ? ".html" : "");
+	bool has_extension = text_ends_with(path, ".html") || text_ends_with(path, ".htm");
+	return xasprintf("%s%s%s", path, *path_name(path) ? "" : "index", is_html && !has_extension ? ".html" : "");
 }
 
-static int keep_page(struct crawl *crawl, const char *url, const struct answer *answer, struct error *err)
+static int keep_page(struct crawl *crawl, const char *url, const struct http_request *request, struct error *err)
 {
-	const char *type = answer->type ? answer->type : "text/plain";
-	bool is_html = streq(type, "text/html") || streq(type, "application/xhtml+xml");
+	AUTO_FREE char *type =
+		request->type ? xstrndup(request->type, strcspn(request->type, "; \t")) : xstrdup("text/plain");
+	bool is_html = text_index(ARGV("text/html", "application/xhtml+xml"), type) >= 0;
 	AUTO_FREE char *path = file_name(crawl, url, is_html);
-	bool is_text = is_html || text_after(type, "text/") || strlen(buf_text(&answer->body)) == answer->body.len;
-	if (!is_text || !fetch_accepts(crawl->fetch, path, answer->body.len))
+	bool is_text = is_html || strncasecmp(type, "text/", strlen("text/")) == 0 ||
+		       strlen(buf_text(&request->body)) == request->body.len;
+	if (!is_text || !fetch_accepts(crawl->fetch, path, request->body.len))
 		return 0;
-	if (fetch_store(crawl->fetch, path, &answer->body, err) < 0)
+	if (fetch_store(crawl->fetch, path, &request->body, err) < 0)
 		return -1;
-	return is_html ? offer_links(crawl, url, buf_text(&answer->body), err) : 0;
+	return is_html ? queue_links(crawl, url, buf_text(&request->body), err) : 0;
 }
 
-static int fail_for_now(const char *url, int status, struct error *err)
+static int fail_temporarily(const char *url, int status, struct error *err)
 {
 	return fail(err, "%s answered with status %d; try again later", url, status);
 }
 
-static int take_answer(struct crawl *crawl, const char *url, const struct answer *answer, struct error *err)
+static int handle_response(struct crawl *crawl, const char *url, const struct http_request *request,
+			   struct error *err)
 {
-	int status = answer->status;
-	if (fetch_count(crawl->fetch, 0, answer->body.len, err) < 0)
+	int status = (int)request->status;
+	if (fetch_count(crawl->fetch, 0, request->body.len, err) < 0)
 		return -1;
 	if (status / 100 == 2)
-		return keep_page(crawl, url, answer, err);
-	/* These pass, and docs with holes should not replace whole ones. */
+		return keep_page(crawl, url, request, err);
+	/* These errors are temporary, and docs that lack pages should not replace complete ones. */
 	if (status == 429 || (status >= 502 && status <= 504))
-		return fail_for_now(url, status, err);
-	if (status / 100 == 3 && answer->location) {
-		replace_text(&crawl->refusal,
+		return fail_temporarily(url, status, err);
+	if (status / 100 == 3 && request->location) {
+		replace_text(&crawl->last_failure,
 			     xasprintf("%s redirects to %.300s; if that is the site, make it the url", url,
-				       answer->location));
-		return offer(crawl, url, answer->location, err);
+				       request->location));
+		return queue_link(crawl, url, request->location, err);
 	}
 	AUTO_FREE char *reason = xasprintf("status %d", status);
-	replace_text(&crawl->refusal, xasprintf("%s answered with %s; check the URL", url, reason));
+	replace_text(&crawl->last_failure, xasprintf("%s answered with %s; check the URL", url, reason));
 	fetch_leave_out(crawl->fetch, url, reason);
 	return 0;
 }
 
-static int await(const struct crawl *crawl, struct worker *worker, const char *url, struct answer *answer,
-		 struct error *err)
+static int await(const struct crawl *crawl, struct http_request *request, const char *url, struct error *err)
 {
 	struct report *report = crawl->fetch->report;
-	/* A step that is taken back shows the line while a server is slow. */
-	while (worker_is_busy(worker)) {
+	/* A step that is taken back shows the progress line while a server is slow. */
+	while (http_request_is_busy(request)) {
 		report->done--;
 		progress_step(report);
 	}
-	int result = wget_finish(worker, answer, err);
-	worker_free(worker);
-	return result < 0 ? fail_context(err, "cannot fetch %s", url) : 0;
+	return http_request_finish(request, err) < 0 ? fail_context(err, "cannot fetch %s", url) : 0;
 }
 
 static int read_robots(struct crawl *crawl, struct error *err)
 {
 	AUTO_FREE char *url = url_resolve(crawl->scope, "/robots.txt");
-	AUTO(answer) answer = { 0 };
-	if (wget_start(crawl->workers, crawl->wget, url, err) < 0 ||
-	    await(crawl, crawl->workers, url, &answer, err) < 0)
+	AUTO(http_request) request = { 0 };
+	if (http_request_start(&request, crawl->client, url, err) < 0 || await(crawl, &request, url, err) < 0)
 		return -1;
 	/* The rules are then unknown, which is not the same as none. */
-	if (answer.status == 429 || answer.status >= 500)
-		return fail_for_now(url, answer.status, err);
-	if (answer.status == 200)
-		robots_read(buf_text(&answer.body), &crawl->robots);
+	if (request.status == 429 || request.status >= 500)
+		return fail_temporarily(url, (int)request.status, err);
+	if (request.status == 200)
+		robots_read(buf_text(&request.body), &crawl->robots);
 	if (!robots_allow(&crawl->robots, url_path(crawl->scope)))
 		return fail(err, "%s asks programs to keep out of %s; take the docs from git or a download instead",
 			    url, url_path(crawl->scope));
 	return 0;
 }
 
-static int plan_start(struct crawl *crawl, struct error *err)
+static int queue_start(struct crawl *crawl, struct error *err)
 {
 	const struct fetch *fetch = crawl->fetch;
 	AUTO_FREE char *start = url_resolve(NULL, fetch->source->url);
@@ -212,22 +227,22 @@ static int plan_start(struct crawl *crawl, struct error *err)
 
 int fetch_site(struct fetch *fetch, struct error *err)
 {
-	AUTO(crawl) crawl = { .fetch = fetch, .wget = kernel_find_program("wget", err) };
+	AUTO(crawl) crawl = { .fetch = fetch, .client = http_client_open(err) };
 	fetch_phase(fetch, "fetching", "pages");
-	if (!crawl.wget || plan_start(&crawl, err) < 0 || read_robots(&crawl, err) < 0)
+	if (!crawl.client || queue_start(&crawl, err) < 0 || read_robots(&crawl, err) < 0)
 		return -1;
 
 	for (size_t done = 0, started = 0; done < crawl.urls.len; done++) {
 		for (; started < crawl.urls.len && started < done + REQUESTS_AT_ONCE; started++)
-			if (wget_start(&crawl.workers[started % REQUESTS_AT_ONCE], crawl.wget,
-				       crawl.urls.items[started], err) < 0)
+			if (http_request_start(&crawl.requests[started % REQUESTS_AT_ONCE], crawl.client,
+					       crawl.urls.items[started], err) < 0)
 				return -1;
 		const char *url = crawl.urls.items[done];
-		AUTO(answer) answer = { 0 };
-		if (await(&crawl, &crawl.workers[done % REQUESTS_AT_ONCE], url, &answer, err) < 0 ||
-		    take_answer(&crawl, url, &answer, err) < 0)
+		struct http_request *request = &crawl.requests[done % REQUESTS_AT_ONCE];
+		if (await(&crawl, request, url, err) < 0 || handle_response(&crawl, url, request, err) < 0)
 			return -1;
+		http_request_free(request);
 		progress_step(fetch->report);
 	}
-	return !fetch->files && crawl.refusal ? fail(err, "%s", crawl.refusal) : 0;
+	return !fetch->files && crawl.last_failure ? fail(err, "%s", crawl.last_failure) : 0;
 }

@@ -1,6 +1,7 @@
 #include "docs/url.h"
 
 #include <ctype.h>
+#include <curl/curl.h>
 #include <fnmatch.h>
 #include <strings.h>
 
@@ -16,24 +17,37 @@ const char *url_path(const char *url)
 	return strchrnul(strchrnul(url, ':') + strlen("://"), '/');
 }
 
-static bool add_origin(struct buf *out, const char *url)
+/* Adds one part of a parsed URL, and returns whether it has that part. */
+static bool add_part(struct buf *out, CURLU *parsed, CURLUPart part)
 {
-	bool secure = strncasecmp(url, "https://", strlen("https://")) == 0;
-	if (!secure && strncasecmp(url, "http://", strlen("http://")) != 0)
+	char *text;
+	if (curl_url_get(parsed, part, &text, CURLU_NO_DEFAULT_PORT) != CURLUE_OK)
 		return false;
-	const char *host = url + strlen(secure ? "https://" : "http://");
-	size_t len = strspn(host, ALPHANUMERIC "-._:[]");
-	if (!len || (host[len] && host[len] != '/'))
-		return false;
-	for (; url < host + len; url++)
-		buf_add(out, &(char){ (char)tolower((unsigned char)*url) }, 1);
-	const char *usual_port = secure ? ":443" : ":80";
-	if (len > strlen(usual_port) && text_ends_with(out->data, usual_port))
-		buf_truncate(out, out->len - strlen(usual_port));
+	buf_puts(out, text);
+	curl_free(text);
 	return true;
 }
 
-static bool respell(const char *path, struct buf *out)
+static bool add_origin(struct buf *out, CURLU *parsed)
+{
+	if (!add_part(out, parsed, CURLUPART_SCHEME) || !text_is_one_of(out->data, ARGV("http", "https")) ||
+	    add_part(out, parsed, CURLUPART_USER) || add_part(out, parsed, CURLUPART_PASSWORD))
+		return false;
+	buf_puts(out, "://");
+	size_t host = out->len;
+	if (!add_part(out, parsed, CURLUPART_HOST) ||
+	    out->data[host + strspn(out->data + host, ALPHANUMERIC "-._:[]")])
+		return false;
+	for (char *at = out->data + host; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	buf_puts(out, ":");
+	if (!add_part(out, parsed, CURLUPART_PORT))
+		buf_truncate(out, out->len - 1);
+	return true;
+}
+
+/* libcurl leaves a path's escapes as they were written, so two spellings of one path would compare as unequal. */
+static bool normalize_escapes(const char *path, struct buf *out)
 {
 	for (; *path; path++) {
 		int escaped = percent_decode(path);
@@ -49,26 +63,22 @@ static bool respell(const char *path, struct buf *out)
 	return true;
 }
 
-static char *join(const char *base, const char *link)
-{
-	if (!base || link[strcspn(link, ":/")] == ':')
-		return xstrdup(link);
-	if (!*link)
-		return xstrdup(base);
-	const char *cut = text_after(link, "//") ? strchrnul(base, '/')
-			  : *link == '/'         ? url_path(base)
-						 : path_name(base);
-	return xasprintf("%.*s%s", (int)(cut - base), base, link);
-}
-
 char *url_resolve(const char *base, const char *link)
 {
-	AUTO_FREE char *bare = xstrndup(link, strcspn(link, "?#"));
-	AUTO_FREE char *whole = join(base, text_trim(bare));
+	enum { FLAGS = CURLU_ALLOW_SPACE | CURLU_PATH_AS_IS };
+	AUTO_FREE char *without_query = xstrndup(link, strcspn(link, "?#"));
+	const char *target = text_trim(without_query);
 	AUTO(buf) url = { 0 };
+	AUTO(buf) written = { 0 };
 	AUTO(buf) path = { 0 };
-	if (!add_origin(&url, whole) || !respell(url_path(whole), &path))
+	CURLU *parsed = curl_url();
+	bool valid = parsed && (!base || curl_url_set(parsed, CURLUPART_URL, base, FLAGS) == CURLUE_OK) &&
+		     (!*target || curl_url_set(parsed, CURLUPART_URL, target, FLAGS) == CURLUE_OK) &&
+		     add_origin(&url, parsed) && add_part(&written, parsed, CURLUPART_PATH);
+	curl_url_cleanup(parsed);
+	if (!valid || !normalize_escapes(buf_text(&written), &path))
 		return NULL;
+	/* Dots are resolved only now, since they may have been escaped. */
 	AUTO_FREE char *plain = path_absolute("/", buf_text(&path));
 	buf_puts(&url, plain);
 	if (plain[1] && text_index(ARGV("", ".", ".."), path_name(buf_text(&path))) >= 0)
@@ -87,13 +97,10 @@ char *url_scope(const char *url)
 
 char *url_decode(const char *text)
 {
-	struct buf out = { 0 };
-	for (; *text; text++) {
-		int escaped = percent_decode(text);
-		buf_add(&out, escaped > 0 ? &(char){ (char)escaped } : text, 1);
-		text += escaped > 0 ? 2 : 0;
-	}
-	return buf_take(&out);
+	char *decoded = curl_easy_unescape(NULL, text, 0, NULL);
+	char *copy = xstrdup(decoded ? decoded : text);
+	curl_free(decoded);
+	return copy;
 }
 
 static void add_rule(struct strv *rules, bool allows, const char *path)
@@ -102,7 +109,7 @@ static void add_rule(struct strv *rules, bool allows, const char *path)
 	/* It is spelled as URLs are. What has no such spelling is never asked for, nor is a query. */
 	AUTO(buf) pattern = { 0 };
 	if (!*path || strchr(path, '?') || rules->len == RULE_LIMIT || strlen(path) > LENGTH_LIMIT ||
-	    !respell(path, &pattern))
+	    !normalize_escapes(path, &pattern))
 		return;
 	bool whole = text_ends_with(path, "$");
 	strv_take(rules, xasprintf("%c%.*s%s", allows ? '+' : '-', (int)pattern.len - whole, pattern.data,
@@ -136,7 +143,8 @@ static bool read_groups(const char *text, const char *agent, struct strv *rules)
 
 void robots_read(const char *text, struct strv *rules)
 {
-	if (!read_groups(text, "wget", rules))
+	/* Sites state their rules for programs that mirror them under the name of wget. */
+	if (!read_groups(text, "agentwrap", rules) && !read_groups(text, "wget", rules))
 		read_groups(text, "*", rules);
 }
 

@@ -4,18 +4,20 @@
 load common
 
 setup_file() {
-	export WEB=$BATS_FILE_TMPDIR SERVER SITE OTHER
+	export WEB=$BATS_FILE_TMPDIR SERVER SITE OTHER SECURE
+	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=docs \
+		-addext subjectAltName=IP:127.0.0.1 -keyout "$WEB/key.pem" -out "$WEB/cert.pem" 2>/dev/null
 	node "$BATS_TEST_DIRNAME/docs-site.mjs" "$WEB" 3>&- &
 	SERVER=$!
 	eventually test -s "$WEB/sites"
-	read -r SITE OTHER <"$WEB/sites"
+	read -r SITE OTHER SECURE <"$WEB/sites"
 }
 
 teardown_file() { kill "$SERVER"; }
 
 setup() {
 	common_setup
-	unset http_proxy https_proxy
+	unset {http,https,all,no}_proxy {HTTPS,ALL,NO}_PROXY SSL_CERT_{FILE,DIR}
 	rm -rf "${WEB:?}"/{www,log}
 	mkdir -p "$STATE/profiles"
 	DOCS=$STATE/docs
@@ -130,7 +132,6 @@ serve() {
 }
 
 @test "a site is mirrored below its path; no link or redirect leads elsewhere, and robots.txt is obeyed" {
-	needs wget
 	local links=(guide 'a%20b.html#top' 'a%20b.html?x=1' plain notes.txt gone.html private/x.html big.html logo.png
 		away up ../blog.html %2e%2e/blog.html ..%2fblog.html /docs2/ "$OTHER/docs/plain" "//${OTHER#*//}/docs/")
 	put "$WEB/www/docs/index.html" "$(printf '<a href="%s">link</a>\n' "${links[@]}")"
@@ -151,7 +152,6 @@ serve() {
 }
 
 @test "a page that only refreshes to another is followed, whether or not the URL is quoted" {
-	needs wget
 	put "$WEB/www/index.html" '<meta http-equiv=refresh content="0; url=a.html">'
 	put "$WEB/www/a.html" "<meta http-equiv=refresh content=\"0; URL='b.html'\">" && put "$WEB/www/b.html" '<p>b'
 	section web "url = $SITE"
@@ -160,7 +160,6 @@ serve() {
 }
 
 @test "a site that has moved, or is failing, is reported and leaves the old docs" {
-	needs wget
 	put "$WEB/www/index.html" '<a href=a.html>old</a>' && put "$WEB/www/a.html" '<p>a'
 	section web "url = $SITE"
 	update
@@ -176,9 +175,59 @@ serve() {
 	same "$(files_of web), $(editions web)" 'a.html index.html, 1'
 }
 
+@test "a broken connection is tried once more; a response that is cut short, or whose headers never end, fails" {
+	put "$WEB/www/index.html" '!cut'
+	section web "url = $SITE"
+	run -125 update
+	contains "$output" "cannot fetch $SITE/: "
+	contains "$output" 'check the URL and the network'
+	same "$(grep -cx 'site /' "$WEB/log")" 2
+	put "$WEB/www/index.html" '!headers'
+	run -125 update
+	contains "$output" "cannot fetch $SITE/: "
+}
+
+@test "a site's certificate must be trusted, as by SSL_CERT_FILE" {
+	put "$WEB/www/index.html" '<p>text'
+	section web "url = $SECURE"
+	run -125 update
+	contains "$output" certificate
+	[ ! -e "$WEB/log" ]
+	SSL_CERT_FILE=$WEB/cert.pem update
+	same "$(files_of web)" index.html
+}
+
+@test "a site is fetched through http_proxy, unless no_proxy names it" {
+	put "$WEB/www/index.html" '<p>text'
+	section web "url = $SITE"
+	http_proxy=$OTHER update
+	same "$(cat "$WEB/log")" "$(printf 'other %s\n' "$SITE"/{robots.txt,})"
+	rm "$WEB/log"
+	http_proxy=$OTHER no_proxy=127.0.0.1 update
+	same "$(cat "$WEB/log")" "$(printf 'site %s\n' /{robots.txt,})"
+}
+
+@test "a login in .netrc goes to a site that asks for one, and to no other" {
+	put "$WEB/www/index.html" '<a href=private>link</a>' && put "$WEB/www/private" '!login'
+	put ~/.netrc 'machine 127.0.0.1 login me password hunter2'
+	section web "url = $SITE"
+	update
+	same "$(cat "$DOCS/web/current/pages/private")" "Basic $(printf me:hunter2 | base64)"
+	same "$(grep 'with login' "$WEB/log")" 'site /private with login'
+}
+
+@test "a page that passes the HTML parser's limits is read up to there, with a warning" {
+	put "$WEB/www/index.html" "<p>early<a href=a.html></a>$(printf '<div>%.0s' {1..600})late<a href=b.html></a>"
+	put "$WEB/www/a.html" '<p>a' && put "$WEB/www/b.html" '<p>b'
+	section web "url = $SITE"
+	run -0 update
+	contains "$output" "left out the rest of $SITE/ (nested too deeply"
+	same "$(files_of web)" 'a.html index.html'
+	same "$(call read '{"path":"/docs/web/index.html"}' | serve web | texts)" early
+}
+
 @test "a slow update shows progress and keeps a second one out; killed, it leaves the old docs and no process" {
 	not_sanitized
-	needs wget
 	put "$WEB/www/index.html" '<p>old'
 	section web "url = $SITE"
 	update
@@ -190,9 +239,9 @@ serve() {
 	contains "$output" 'another agentwrap is updating them'
 	eventually grep -q 'fetching web, pages: 1' ~/screen
 
-	wget=$(pgrep -P "$(cat ~/pid)")
+	run -1 pgrep -P "$(cat ~/pid)"
 	kill -KILL "$(cat ~/pid)"
-	has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$wget/status"; }
+	has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$(cat ~/pid)/status"; }
 	eventually has_ended
 	same "$(cat "$DOCS/web/current/pages/index.html"), $(editions web)" '<p>old, 2'
 	put "$WEB/www/slow" '<p>quick'
@@ -200,12 +249,13 @@ serve() {
 	same "$(files_of web), $(editions web)" 'index.html slow.html, 1'
 }
 
-@test "a missing git or wget is named with its package" {
+@test "a missing git is named with its package, and a site needs no other program" {
 	section repo 'git = ~/repo'
 	section web "url = $SITE"
-	run -125 env PATH=/nonexistent "$AGENTWRAP" --update-docs
+	put "$WEB/www/index.html" '<p>text'
+	run -1 env PATH=/nonexistent "$AGENTWRAP" --update-docs
 	contains "$output" 'docs repo: git is not on PATH; install the git package'
-	contains "$output" 'docs web: wget is not on PATH; install the wget package'
+	contains "$output" 'Updated web: 1 page.'
 }
 
 @test "sections of every profile are found, --dry-run fetches nothing, and a wrong name is refused" {

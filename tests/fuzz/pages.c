@@ -56,16 +56,25 @@ static void try_link(const char *link)
 	assert(is_plain_path(path));
 }
 
+static void check_start(void *context, const struct html_element *element)
+{
+	size_t *depth = context;
+	assert(element->depth == ++*depth && *depth <= HTML_DEPTH_LIMIT);
+	const char *link = html_attribute(element, "href");
+	if (link)
+		try_link(link);
+}
+
+static void check_end(void *context, const struct html_element *element)
+{
+	size_t *depth = context;
+	assert(*depth && element->depth == (*depth)--);
+}
+
 static void try_tags(const char *text)
 {
-	struct html_token token;
-	const char *end = strchr(text, '\0');
-	for (const char *at = text, *before = at; html_next(&at, &token); before = at) {
-		assert(at > before && at <= end && token.text >= before && token.text + token.len <= at);
-		AUTO_FREE char *link = token.kind == HTML_OPEN ? html_attribute(&token, "href") : NULL;
-		if (link)
-			try_link(link);
-	}
+	size_t depth = 0;
+	html_parse(text, &(struct html_handler){ check_start, check_end }, &depth);
 }
 
 static void try_robots(const char *text)

@@ -1,3 +1,4 @@
+#include "docs/html.h"
 #include "docs/text/formats.h"
 #include "docs/url.h"
 #include "unit.h"
@@ -21,6 +22,12 @@ static const char *const links[][2] = {
 	{ "c\nd", NULL },
 	{ "file:///etc/passwd", NULL },
 	{ "mailto:me@x.org", NULL },
+	{ "ftp://x.org/a/", NULL },
+	{ "https://@x.org/a/", NULL },
+	{ "https://x.org:99999/", NULL },
+	{ "https://x.org:0443/", "https://x.org/" },
+	{ "//[::1]:8080", "https://[::1]:8080/" },
+	{ "./c:d", "https://x.org/a/c:d" },
 };
 
 TEST_EACH(a_link_has_one_spelling_or_none, links)
@@ -67,10 +74,11 @@ static const struct {
 	{ "User-agent: wget\nDisallow: /\n\nUser-agent: *\nAllow: /docs/\n", false },
 	{ "User-agent: wget\nUser-agent: *\nDisallow: /docs\n", false },
 	{ "\xef\xbb\xbfUser-agent: *\nDisallow: /\n", false },
+	{ "User-agent: wget\nAllow: /\n\nUser-agent: agentwrap\nDisallow: /\n", false },
 	{ "User-agent: *\rDisallow: /\r", false },
 };
 
-TEST_EACH(the_group_for_wget_is_found_or_else_the_one_for_all, robots_files)
+TEST_EACH(the_group_for_agentwrap_or_wget_is_found_or_else_the_one_for_all, robots_files)
 {
 	AUTO(strv) rules = { 0 };
 	robots_read(robots_files[row].text, &rules);
@@ -108,8 +116,11 @@ static const char *const pages[][3] = {
 	{ "a.html",
 	  "<!DOCTYPE html><!-- <p>no --><nav><nav></nav>no</nav>\n<H1 title='>'>A <a>&para;</a></H1>a\n b",
 	  "[2 A]a b" },
-	{ "a.html", "<script>'<p>no'</SCRIPT ><p>1 < 2&#x21;&#0;&nope;<pre>a\n  b</pre><td>c<td>d",
-	  "[1 ]1 < 2!&#0;&nope;\n\na\n  b\n\nc d" },
+	{ "a.html", "<script>'<p>no'</SCRIPT ><p>1 < 2&#x21;&nope;<pre>a\n  b</pre><td>c<td>d",
+	  "[1 ]1 < 2!&nope;\n\na\n  b\n\nc d" },
+	{ "a.html", "<meta charset=latin1><h1>C&#35; &eacute;\xc3\xa9</h1>\xff\xc3\xa9</body></html>\n<h2>B",
+	  "[1 C# \xc3\xa9\xc3\xa9]\xef\xbf\xbd\xc3\xa9[2 C# \xc3\xa9\xc3\xa9 > B]" },
+	{ "a.html", "<p\n><!--\n-->\n\na\nb", "[5 ]a b" },
 };
 
 TEST_EACH(a_page_is_cut_at_its_headings, pages)
@@ -125,6 +136,34 @@ TEST_EACH(a_page_may_end_anywhere, pages)
 		AUTO_FREE char *parts = cut(pages[row][0], start);
 		ck_assert(!*parts || *parts == '[');
 	}
+}
+
+static void count_element(void *count, const struct html_element *element)
+{
+	++*(size_t *)count;
+}
+
+/* Each piece is repeated, with a number after it, to make a large page. */
+static const struct {
+	const char *start;
+	const char *piece;
+} costly_pages[] = { { "", "<div>" }, { "", "<b><i></x>" }, { "<p", " a" }, { "", "<br a" }, { "", "></a" } };
+
+TEST_EACH(the_parser_gives_up_early_on_a_page_that_would_take_quadratic_time, costly_pages)
+{
+	AUTO(buf) page = { 0 };
+	size_t count = 0;
+	buf_puts(&page, costly_pages[row].start);
+	for (int i = 0; page.len < 1 << 20; i++)
+		buf_printf(&page, "%s%d", costly_pages[row].piece, i);
+	ck_assert_int_eq(html_parse(page.data, &(struct html_handler){ count_element }, &count), -1);
+	ck_assert_uint_le(count, HTML_DEPTH_LIMIT);
+}
+
+TEST(a_character_that_html_forbids_does_not_end_the_page)
+{
+	AUTO_FREE char *parts = cut("a.html", "<p>a&#0;&#xd800;\x01\f\xef\xbf\xbf<p title='\x01'>last");
+	assert_has(parts, "last");
 }
 
 TEST(a_long_line_is_cut_between_characters_and_loses_nothing)

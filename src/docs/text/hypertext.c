@@ -1,30 +1,27 @@
 /* HTML as the text that a reader would see, less the menus that every page of a site repeats. */
 #include <ctype.h>
 
+#include "base/strv.h"
 #include "base/text.h"
 #include "docs/html.h"
 #include "docs/text/formats.h"
 
 struct page {
 	struct chunker *cutter;
-	size_t line;
-	const char *counted; /* up to here */
 
-	char hidden_by[HTML_NAME_SIZE];
-	size_t hidden_depth;
+	size_t menu_depth; /* of the menu that is being skipped, or 0 */
+	bool menu_is_button;
 	bool preformatted;
-	const char *gap; /* owed before the next word */
+	const char *gap; /* the white space to put before the next word */
 
 	int level; /* of the heading that is open, or 0 */
 	size_t heading_line;
 	struct buf heading;
-	struct buf decoded;
 };
 
 static void page_free(struct page *page)
 {
 	buf_free(&page->heading);
-	buf_free(&page->decoded);
 }
 
 static bool is_in(const char *name, const char *names)
@@ -36,33 +33,29 @@ static bool is_in(const char *name, const char *names)
 	return false;
 }
 
-static void owe_gap(struct page *page, const char *gap)
+static void widen_gap(struct page *page, const char *gap)
 {
 	if (*gap == '\n' ? *page->gap != '\n' || !page->gap[1] : !*page->gap)
 		page->gap = gap;
 }
 
-static void add_word(struct page *page, const char *word, size_t len)
+/* Generators put a link in each heading that points to the heading itself, with one of these as its text. */
+static bool is_permalink(const char *word, size_t len)
 {
-	buf_truncate(&page->decoded, 0);
-	html_decode(word, len, &page->decoded);
-	if (page->level) {
-		/* Generators hang a link to itself on each heading. */
-		if (!is_in(page->decoded.data, "# \xc2\xb6 \xc2\xa7 \xe2\x80\x8b \xef\x83\x81")) {
-			buf_puts(&page->heading, *page->gap ? " " : "");
-			buf_puts(&page->heading, page->decoded.data);
-		}
-	} else {
-		chunker_add(page->cutter, page->gap, page->cutter->text.len ? strlen(page->gap) : 0, page->line);
-		chunker_add(page->cutter, page->decoded.data, page->decoded.len, page->line);
-	}
-	page->gap = "";
+	AUTO_FREE char *copy = xstrndup(word, len);
+	return text_is_one_of(copy, ARGV("#", "\xc2\xb6", "\xc2\xa7", "\xe2\x80\x8b", "\xef\x83\x81"));
 }
 
-static void count_lines(struct page *page, const char *up_to)
+static void add_word(struct page *page, const char *word, size_t len, size_t line)
 {
-	for (; page->counted < up_to; page->counted++)
-		page->line += *page->counted == '\n';
+	if (!page->level) {
+		chunker_add(page->cutter, page->gap, page->cutter->text.len ? strlen(page->gap) : 0, line);
+		chunker_add(page->cutter, word, len, line);
+	} else if (!is_permalink(word, len)) {
+		buf_puts(&page->heading, *page->gap ? " " : "");
+		buf_add(&page->heading, word, len);
+	}
+	page->gap = "";
 }
 
 static void close_heading(struct page *page)
@@ -73,83 +66,75 @@ static void close_heading(struct page *page)
 	page->level = 0;
 }
 
-static void add_text(struct page *page, const char *at, const char *end)
+static void on_text(void *context, const char *at, size_t len, size_t line)
 {
-	while (at < end) {
+	struct page *page = context;
+	for (const char *end = at + len; !page->menu_depth && at < end;) {
 		const char *word = at;
 		while (at < end && !isspace((unsigned char)*at))
 			at++;
-		count_lines(page, word);
 		/* A heading that is never closed must not swallow the page. */
 		if (page->heading.len > HEADING_LIMIT)
 			close_heading(page);
 		bool is_blank = at == word;
 		at += is_blank;
 		if (is_blank && !page->preformatted)
-			owe_gap(page, " ");
+			widen_gap(page, " ");
 		else
-			add_word(page, word, (size_t)(at - word));
+			add_word(page, word, (size_t)(at - word), line);
 	}
 }
 
-static bool is_empty(const struct html_token *tag)
+static void lay_out(struct page *page, const struct html_element *element, bool starts)
 {
-	return tag->len && tag->text[tag->len - 1] == '/';
-}
-
-static bool is_menu(const struct html_token *tag)
-{
-	AUTO_FREE char *role = html_attribute(tag, "role");
-	return !is_empty(tag) && (is_in(tag->name, "nav svg template button") ||
-				  (role && streq(role, "navigation") && is_in(tag->name, "div aside ul")));
-}
-
-static void take_tag(struct page *page, const struct html_token *tag)
-{
-	const char *name = tag->name;
-	bool opens = tag->kind == HTML_OPEN;
-	if (opens && is_menu(tag)) {
-		memcpy(page->hidden_by, name, sizeof(page->hidden_by));
-		page->hidden_depth = 1;
-	} else if (is_in(name, "title h1 h2 h3 h4 h5 h6")) {
+	const char *name = element->name;
+	if (is_in(name, "title h1 h2 h3 h4 h5 h6")) {
 		close_heading(page);
-		count_lines(page, tag->text);
-		page->heading_line = page->line;
-		page->level = !opens ? 0 : *name == 'h' ? name[1] - '0' : 1;
+		page->heading_line = element->line;
+		page->level = !starts ? 0 : *name == 'h' ? name[1] - '0' : 1;
 	} else if (is_in(name, "p pre table ul ol dl blockquote section")) {
-		page->preformatted = streq(name, "pre") ? opens : page->preformatted;
-		owe_gap(page, "\n\n");
+		page->preformatted = streq(name, "pre") ? starts : page->preformatted;
+		widen_gap(page, "\n\n");
 	} else if (is_in(name, "br hr div li dt dd tr header footer main article aside summary caption option")) {
-		owe_gap(page, "\n");
+		widen_gap(page, "\n");
 	} else if (is_in(name, "td th")) {
-		owe_gap(page, " ");
+		widen_gap(page, " ");
 	}
 }
 
-/* A menu that is never closed must not swallow the page, so it ends where no menu would go on. */
-static void pass_over(struct page *page, const struct html_token *tag)
+static bool is_menu(const struct html_element *element)
 {
-	if (streq(tag->name, page->hidden_by) && !is_empty(tag))
-		page->hidden_depth += tag->kind == HTML_OPEN ? 1 : -1;
-	else if (tag->kind == HTML_OPEN &&
-		 is_in(tag->name,
-		       streq(page->hidden_by, "button") ? "main article h1 h2 h3 p pre" : "main article h1")) {
-		page->hidden_depth = 0;
-		take_tag(page, tag);
-	}
+	return is_in(element->name, "nav svg template button") ||
+	       (same_text(html_attribute(element, "role"), "navigation") && is_in(element->name, "div aside ul"));
 }
 
+static void on_start(void *context, const struct html_element *element)
+{
+	struct page *page = context;
+	/* A menu that is never closed must not swallow the page, so it ends at an element that no menu would hold.
+	 */
+	if (page->menu_depth &&
+	    !is_in(element->name, page->menu_is_button ? "main article h1 h2 h3 p pre" : "main article h1"))
+		return;
+	page->menu_depth = is_menu(element) ? element->depth : 0;
+	page->menu_is_button = streq(element->name, "button");
+	if (!page->menu_depth)
+		lay_out(page, element, true);
+}
+
+static void on_end(void *context, const struct html_element *element)
+{
+	struct page *page = context;
+	if (!page->menu_depth)
+		lay_out(page, element, false);
+	else if (element->depth <= page->menu_depth)
+		page->menu_depth = 0;
+}
+
+/* A page that passes the parser's limits is indexed up to that point. */
 void read_html(struct chunker *cutter, char *text)
 {
-	AUTO(page) page = { .cutter = cutter, .line = 1, .counted = text, .gap = "" };
-	struct html_token token;
-	for (const char *at = text; html_next(&at, &token);) {
-		if (page.hidden_depth)
-			pass_over(&page, &token);
-		else if (token.kind == HTML_TEXT)
-			add_text(&page, token.text, token.text + token.len);
-		else
-			take_tag(&page, &token);
-	}
+	AUTO(page) page = { .cutter = cutter, .gap = "" };
+	html_parse(text, &(struct html_handler){ on_start, on_end, on_text }, &page);
 	close_heading(&page);
 }
