@@ -32,12 +32,11 @@ LINK = $(CC) -pthread $(CFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-nee
 
 ALL_SOURCES := $(sort $(shell find src -name '*.c'))
 # These folders are linked into other programs.
-APART = sandbox/filters run/fuse_adapter cmd/completions serve docs/program docs/text
+APART = sandbox/filters run/fuse_adapter cmd/completions cmd/setup serve docs
 SOURCES = $(filter-out $(APART:%=src/%/%),$(ALL_SOURCES))
 FILTER_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/sandbox/filters/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/filters.o $(BUILD)/adapter.o $(BUILD)/profiles.o
 PROFILES = $(sort $(filter-out %/config.ini,$(wildcard profiles/*.ini)))
-ADD_ONS := $(sort $(shell find profiles -path 'profiles/add-ons/*' -type f))
 UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 TOOLS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 FUZZERS = $(patsubst %.c,$(BUILD)/%,$(filter-out %/fuzz.c,$(wildcard tests/fuzz/*.c)))
@@ -81,8 +80,7 @@ table = printf 'const struct shipped_file $1[] = {\n' && \
 
 $(BUILD)/profiles.c: $(shell find profiles) Makefile
 	@mkdir -p $(@D)
-	{ echo '#include "config/embedded.h"' && $(call table,shipped_profiles,$(PROFILES),profiles/,.ini) && \
-		$(call table,shipped_add_ons,$(ADD_ONS),profiles/add-ons/,); } >$@
+	{ echo '#include "config/embedded.h"' && $(call table,shipped_profiles,$(PROFILES),profiles/,.ini); } >$@
 
 $(BUILD)/filters.o $(BUILD)/adapter.o $(BUILD)/profiles.o: %.o: %.c
 	$(COMPILE) -MMD -MP -c -o $@ $<

@@ -30,7 +30,12 @@ struct context {
 	struct run_outcome outcome;
 };
 
+/* For an action that prints to standard output. It also sets the report's verbosity. */
+struct context context_for(const struct policy *policy, const struct user *user, struct report *report);
 void context_free(struct context *context);
+
+/* Flushes standard output, reports the error if result is -1, and returns the exit code. */
+int action_exit_code(int result, struct report *report, struct error *err);
 
 typedef int action_function(struct context *context, struct error *err);
 

@@ -55,8 +55,8 @@ struct action_info {
 	    .no_name_hint = true) \
 	ROW(BUILD, cmd_build, "build", .operands = TAKES_NOTHING) \
 	ROW(INIT, cmd_init, "init") \
-	ROW(UPDATE_DOCS, cmd_update_docs, "update-docs", .operands = TAKES_DOCS) \
-	ROW(SETUP, cmd_setup, "setup", .operands = TAKES_NOTHING) \
+	ROW(UPDATE_DOCS, NULL, "update-docs", .program = SETUP_PROGRAM, .operands = TAKES_DOCS) \
+	ROW(SETUP, NULL, "setup", .program = SETUP_PROGRAM, .operands = TAKES_NOTHING) \
 	ROW(MCP, NULL, "mcp", .program = SERVE_PROGRAM, .serves = true) \
 	ROW(SERVE, NULL, "serve", .program = SERVE_PROGRAM, .serves = true) \
 	ROW(DOCTOR, cmd_doctor, "doctor", .operands = TAKES_NOTHING, .skips_config = true) \
@@ -70,7 +70,7 @@ struct action_info {
 	ROW(LIST_BOXES, cmd_list_boxes, "list=boxes", .operands = TAKES_NOTHING) \
 	ROW(LIST_IMAGES, cmd_list_images, "list=images", .operands = TAKES_NOTHING) \
 	ROW(LIST_PROFILES, cmd_list_profiles, "list=profiles", .operands = TAKES_NOTHING) \
-	ROW(LIST_DOCS, cmd_list_docs, "list=docs", .operands = TAKES_NOTHING) \
+	ROW(LIST_DOCS, NULL, "list=docs", .program = SETUP_PROGRAM, .operands = TAKES_NOTHING) \
 	ROW(LIST_BACKENDS, cmd_list_backends, "list=backends", .operands = TAKES_NOTHING)
 /* clang-format on */
 

@@ -13,9 +13,8 @@ struct shipped_file {
 	const unsigned char *text;
 };
 
-/* The Makefile writes these tables, each ended by a NULL name. */
+/* The Makefile writes this table, ended by a NULL name. */
 extern const struct shipped_file shipped_profiles[]; /* each NAME.ini but the config, by NAME */
-extern const struct shipped_file shipped_add_ons[];  /* each file below add-ons/, by its path from there */
 
 /* Adds the lines of a shipped list, without blank lines and comments. */
 void shipped_lines(const char *text, struct strv *lines);

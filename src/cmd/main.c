@@ -3,7 +3,6 @@
 #include <signal.h>
 
 #include "base/sys/fd.h"
-#include "base/text.h"
 #include "cmd/actions.h"
 #include "config/argv.h"
 #include "config/load.h"
@@ -16,15 +15,6 @@ static int fill_standard_streams(void)
 		if (fcntl(stream, F_GETFD) < 0 && errno == EBADF && open("/dev/null", O_RDWR) != stream)
 			return -1;
 	return 0;
-}
-
-static bool wants_color(const struct policy *policy)
-{
-	const char *refusal = getenv("NO_COLOR");
-	const char *terminal = getenv("TERM");
-	if (policy->color.value != COLOR_AUTO)
-		return policy->color.value == COLOR_ALWAYS;
-	return isatty(STDOUT_FILENO) && !(refusal && *refusal) && !(terminal && streq(terminal, "dumb"));
 }
 
 /* A shell gives up its loop or script only if the command dies of SIGINT, and not if it exits with 130. */
@@ -40,14 +30,7 @@ static int act(const struct policy *policy, const struct user *user, struct repo
 {
 #define ACTION_FUNCTION(id, function, ...) function,
 	static action_function *const functions[] = { ACTION_TABLE(ACTION_FUNCTION) };
-	report->verbosity = policy->verbosity;
-	struct context context = { .policy = policy,
-				   .user = user,
-				   .report = report,
-				   .view = { stdout, wants_color(policy) },
-				   .state = STATE_INIT };
-	if (policy->name)
-		context.state.name = policy->name;
+	struct context context = context_for(policy, user, report);
 	bool on_box = policy_names_box(policy) && !action_of(policy)->runs_command &&
 		      !action_of(policy)->describes_agentwrap;
 	int code = (on_box ? cmd_on_box : functions[policy->action])(&context, err);
@@ -109,10 +92,5 @@ int main(int argc, char **argv)
 	const char *sidecar = sidecar_stdio_called_for(argv);
 	int code =
 		sidecar ? sidecar_stdio_run(sidecar, &err) : dispatch((const char *const *)argv + 1, &report, &err);
-	if (code >= 0 && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
-		code = fail_errno(&err, "cannot write to standard output");
-	if (code >= 0)
-		return code;
-	report_error(&report, &err);
-	return err.usage ? EXIT_USAGE : EXIT_OWN_FAILURE;
+	return action_exit_code(code, &report, &err);
 }

@@ -1,14 +1,16 @@
-# agentwrap-docs, which indexes and searches offline docs. It is a program apart so that no run has to load SQLite.
-SEARCH_LIBRARIES = sqlite3 zlib libxml-2.0
-SEARCH_TEXT = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/docs/text/*.c))
-SEARCH_OBJECTS = $(SEARCH_TEXT) $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/docs/program/*.c src/base/*.c src/serve/mcp/*.c) \
-	src/docs/html.c src/base/sys/clock.c src/base/sys/fd.c src/base/sys/file.c src/base/sys/landlock.c src/base/sys/tree.c)
+# Two programs, so that no run has to load their libraries. agentwrap-setup fetches and indexes docs, and installs
+# add-ons. agentwrap-docs searches an index; a run with --docs starts it as a sidecar, so it needs only SQLite.
+DOCS_PROGRAMS = $(BUILD)/agentwrap-setup $(BUILD)/agentwrap-docs
+DOCS_LIBRARIES = libcurl libxml-2.0 sqlite3 zlib
+DOCS_LIBS := $(shell $(PKG_CONFIG) --libs $(DOCS_LIBRARIES) 2>/dev/null)
+DOCS_INCLUDES := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(DOCS_LIBRARIES) 2>/dev/null))
+PAGE_PARSERS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/docs/text/*.c) src/docs/html.c)
+SETUP_OBJECTS = $(PAGE_PARSERS) $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/docs/*.c) src/docs/program/index.c src/docs/program/database.c)
+SEARCH_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/index.c,$(wildcard src/docs/program/*.c src/serve/mcp/*.c)))
 
 # LIBS is already fixed, so this only makes the goal "libraries" look for them.
-LIBRARIES += $(SEARCH_LIBRARIES) libcurl
-DOCS_INCLUDES := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(SEARCH_LIBRARIES) libcurl 2>/dev/null))
+LIBRARIES += $(DOCS_LIBRARIES)
 $(foreach dir,$(BUILD) $(BUILD)/fuzz $(BUILD)/lint,$(dir)/src/docs/%.o): INCLUDES += $(DOCS_INCLUDES)
-LIBS += $(shell $(PKG_CONFIG) --libs libcurl libxml-2.0 2>/dev/null)
 
 # An installed tree can be moved, since agentwrap knows only the way from itself to the program.
 LIBEXEC_FROM_BIN := $(shell realpath -m --relative-to='$(BINDIR)' '$(LIBEXECDIR)')
@@ -20,19 +22,26 @@ $(BUILD)/src/config/libexec.o: $(LIBEXEC_STAMP)
 $(LIBEXEC_STAMP):
 	@mkdir -p $(@D) && rm -f $(@D)/libexec.* && touch $@
 
-$(BUILD)/agentwrap-docs: $(SEARCH_OBJECTS) $(EXTRA_OBJECTS)
-	$(LINK) -o $@ $^ $(shell $(PKG_CONFIG) --libs jansson $(SEARCH_LIBRARIES)) $(LDLIBS)
+# From an archive, the linker takes only the objects that a program uses.
+$(BUILD)/agentwrap.a: $(filter-out %/cmd/main.o,$(OBJECTS))
+	rm -f $@ && $(AR) qcsT $@ $^
 
-$(BUILD)/tests/units: $(SEARCH_TEXT)
+$(BUILD)/agentwrap-setup: $(SETUP_OBJECTS)
+$(BUILD)/agentwrap-docs: $(SEARCH_OBJECTS)
+$(DOCS_PROGRAMS): $(BUILD)/agentwrap.a $(EXTRA_OBJECTS)
+	$(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBS) $(DOCS_LIBS) $(LDLIBS)
+
+$(BUILD)/tests/units: $(PAGE_PARSERS) $(BUILD)/src/docs/url.o
+$(BUILD)/tests/units $(BUILD)/tests/fuzz/pages: private LIBS += $(DOCS_LIBS)
 
 .PHONY: install-search uninstall-search
-all: $(BUILD)/agentwrap-docs
+all: $(DOCS_PROGRAMS)
 install: install-search
 uninstall: uninstall-search
 
-install-search: $(BUILD)/agentwrap-docs
-	install -D -m 755 $< '$(DESTDIR)$(LIBEXECDIR)/agentwrap-docs'
+install-search: $(DOCS_PROGRAMS)
+	install -D -m 755 -t '$(DESTDIR)$(LIBEXECDIR)' $^
 
 uninstall-search:
-	rm -f '$(DESTDIR)$(LIBEXECDIR)/agentwrap-docs'
+	rm -f '$(DESTDIR)$(LIBEXECDIR)/agentwrap-setup' '$(DESTDIR)$(LIBEXECDIR)/agentwrap-docs'
 	rmdir '$(DESTDIR)$(LIBEXECDIR)' 2>/dev/null || true

@@ -7,13 +7,14 @@
 #include "config/libexec.h"
 #include "docs/catalog.h"
 #include "docs/fetch.h"
+#include "docs/program/index.h"
 #include "docs/worker.h"
 
 /* The program writes a byte for each page that it has indexed. Returns their number. */
 static int index_pages(struct fetch *fetch, const char *program, struct error *err)
 {
 	enum { INDEX_SECONDS = 60 * 60, INDEX_GROWTH = 3 };
-	struct job job = { .argv = ARGV(program, "index", fetch->draft->path),
+	struct job job = { .argv = ARGV(program, INDEX_OPTION, fetch->draft->path),
 			   .size_limit = (size_t)DOCS_TOTAL_LIMIT * INDEX_GROWTH,
 			   .seconds = INDEX_SECONDS };
 	AUTO(worker) worker = { 0 };
@@ -51,7 +52,7 @@ json_t *docs_update(const struct docs_source *source, const struct user *user, s
 		    struct error *err)
 {
 	AUTO_FREE char *home = docs_home(user->real_state, source->name);
-	AUTO_FREE char *program = libexec_find(DOCS_PROGRAM, err);
+	AUTO_FREE char *program = libexec_find(SETUP_PROGRAM, err);
 	AUTO(draft) draft = DRAFT_INIT;
 	AUTO(fetch) fetch = { source, &draft, report, user->home, user->real_state, .pages = CURSOR(-1) };
 	if (!program || draft_begin(&draft, home, err) < 0 || fetch_source(&fetch, err) < 0)

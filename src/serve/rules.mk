@@ -11,7 +11,7 @@ $(BUILD)/tools.c: src/serve/tools.json Makefile
 $(BUILD)/tools.o: $(BUILD)/tools.c
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/agentwrap-serve: $(SERVE_OBJECTS) $(filter-out %/cmd/main.o,$(OBJECTS)) $(BUILD)/pages.o $(EXTRA_OBJECTS)
+$(BUILD)/agentwrap-serve: $(SERVE_OBJECTS) $(filter-out %/cmd/main.o,$(OBJECTS)) $(EXTRA_OBJECTS)
 	$(LINK) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs libmicrohttpd) $(LDLIBS)
 
 $(BUILD)/tests/units: $(patsubst %,$(BUILD)/src/%.o,serve/auth serve/max_policy serve/mcp/arguments)

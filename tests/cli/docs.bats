@@ -404,15 +404,19 @@ error: there is no page /docs/mine/../../etc/passwd
 error: the page ends with part 1"
 }
 
-@test "agentwrap finds its program where it is installed, says when it cannot, and does not load SQLite" {
+@test "agentwrap finds its programs where they are installed, says when it cannot, and leaves their libraries to them" {
 	not_sanitized
 	fetched mine text
 	install -D "$AGENTWRAP" ~/prefix/bin/agentwrap
 	run -125 ~/prefix/bin/agentwrap --update-docs
-	contains "$output" "$HOME/prefix/libexec/agentwrap/agentwrap-docs is missing"
-	install -D "$AGENTWRAP-docs" ~/prefix/libexec/agentwrap/agentwrap-docs
+	contains "$output" "$HOME/prefix/libexec/agentwrap/agentwrap-setup is missing"
+	install -D "$AGENTWRAP-setup" ~/prefix/libexec/agentwrap/agentwrap-setup
 	~/prefix/bin/agentwrap --update-docs
+	run -125 ~/prefix/bin/agentwrap --docs mine -- true
+	contains "$output" "$HOME/prefix/libexec/agentwrap/agentwrap-docs is missing"
 	needs readelf
 	contains "$(readelf -d "$AGENTWRAP-docs")" libsqlite3
 	lacks "$(readelf -d "$AGENTWRAP")" libsqlite3
+	contains "$(readelf -d "$AGENTWRAP-setup")" libcurl
+	run -1 grep -E 'libcurl|libxml2' <(readelf -d "$AGENTWRAP" "$AGENTWRAP-docs")
 }

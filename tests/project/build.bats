@@ -57,6 +57,8 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 	lacks "$output" libgit2
 	lacks "$output" libz.so
 	lacks "$output" sqlite
+	lacks "$output" curl
+	lacks "$output" xml
 	lacks "$output" microhttpd
 	lacks "$output" PATH
 }
@@ -91,6 +93,7 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 	cmp "${BINARY%/*}/completions/agentwrap.zsh" 'a root/opt/aw/share/zsh/site-functions/_agentwrap'
 	cmp "${BINARY%/*}/completions/agentwrap.fish" 'a root/opt/aw/share/fish/vendor_completions.d/agentwrap.fish'
 	[ -x 'a root/opt/aw/libexec/agentwrap/agentwrap-docs' ]
+	HOME=$PWD 'a root/opt/aw/bin/agentwrap' --list=docs
 	contains "$('a root/opt/aw/bin/agentwrap' --serve=nonsense 2>&1)" 'is not [HOST:]PORT'
 	same "$(find 'a root/opt' ! -perm -444)" ''
 }
@@ -173,7 +176,7 @@ install_apparmor() {
 	make_system
 	in_root --install "$OUT"/agentwrap_*.deb
 	ls root/usr/share/{bash-completion/completions/agentwrap,zsh/vendor-completions/_agentwrap} \
-		root/usr/share/fish/vendor_completions.d/agentwrap.fish root/usr/libexec/agentwrap/agentwrap-docs
+		root/usr/share/fish/vendor_completions.d/agentwrap.fish root/usr/libexec/agentwrap/agentwrap-{docs,setup}
 	for page in "$SOURCE"/man/*.[1-8]; do zcat "root/usr/share/man/man${page##*.}/${page##*/}.gz" | cmp - "$page"; done
 	contains "$(root/usr/bin/agentwrap --serve=nonsense 2>&1)" 'is not [HOST:]PORT'
 	mkdir home

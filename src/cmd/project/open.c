@@ -13,12 +13,6 @@
 #include "sync/files/sync.h"
 #include "sync/lifecycle.h"
 
-void context_free(struct context *context)
-{
-	state_free(&context->state);
-	owner_free(&context->owner);
-}
-
 /* The names of the project's other sandboxes, or of those that hold something. The caller frees them. */
 static char *other_names(const struct context *context, const struct sandbox *sandbox, bool with_layer)
 {

@@ -19,8 +19,9 @@ struct add_ons {
 	size_t capacity;
 };
 
-/* Each file of man/, by its name. rules.mk writes this table. */
-extern const struct shipped_file shipped_pages[];
+/* rules.mk writes these tables, each ended by a NULL name. */
+extern const struct shipped_file shipped_add_ons[]; /* each file below profiles/add-ons/, by its path from there */
+extern const struct shipped_file shipped_pages[];   /* each file of man/, by its name */
 
 /* Fails on an unknown kind. Of two lines that give one path, the later counts. */
 int add_ons_make(const struct agent *agent, struct add_ons *add_ons, struct error *err);

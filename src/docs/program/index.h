@@ -3,6 +3,9 @@
 
 #include "base/error.h"
 
+/* "agentwrap-setup INDEX_OPTION DIR" calls index_build(). agentwrap itself refuses this option. */
+#define INDEX_OPTION "--index-pages"
+
 /*
  * Writes one byte to standard output for each page. Afterwards the process can reach no file outside
  * the edition.

@@ -1,9 +1,8 @@
-/* agentwrap-docs: the part of offline docs that needs SQLite. Only agentwrap starts it. */
+/* agentwrap-docs: the sidecar that searches offline docs. Only agentwrap starts it. */
 #include <stdio.h>
 
 #include "base/escape.h"
 #include "base/text.h"
-#include "docs/program/index.h"
 #include "docs/program/tools.h"
 
 static int serve(char *const *indexes, struct error *err)
@@ -17,11 +16,9 @@ static int serve(char *const *indexes, struct error *err)
 
 static int dispatch(int argc, char **argv, struct error *err)
 {
-	if (argc == 3 && streq(argv[1], "index"))
-		return index_build(argv[2], err);
 	if (argc >= 3 && streq(argv[1], "serve"))
 		return serve(argv + 2, err);
-	return fail_usage(err, "usage: agentwrap-docs index EDITION | serve INDEX...");
+	return fail_usage(err, "usage: agentwrap-docs serve INDEX...");
 }
 
 int main(int argc, char **argv)
