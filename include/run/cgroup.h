@@ -21,9 +21,9 @@ struct run_cgroup {
  * Tells the plan how init is to come under them, in the site unless that is yet to be found. Fails if one cannot be
  * enforced. Must come before the helpers.
  */
-int run_cgroup_set(struct run_cgroup *bounds, const struct limits *limits, struct plan *plan, struct error *err);
+int run_cgroup_set(struct run_cgroup *cgroup, const struct limits *limits, struct plan *plan, struct error *err);
 /* After the run: says which limits it met, and returns whether that of memory killed anything. */
-bool run_cgroup_report(const struct run_cgroup *bounds, const struct limits *limits, struct report *report);
+bool run_cgroup_report(const struct run_cgroup *cgroup, const struct limits *limits, struct report *report);
 /* How many processes that limit has killed so far, in another process's run. */
 long run_cgroup_count_killed(const struct cgroup_site *site, pid_t supervisor);
-void run_cgroup_free(struct run_cgroup *bounds);
+void run_cgroup_free(struct run_cgroup *cgroup);

@@ -23,9 +23,9 @@ struct job_control {
 	sigset_t handled;
 	bool wants_keyboard;
 	bool stop_requested;
-	bool stopped_unseen; /* the command stopped, and agentwrap did not */
-	size_t signals_sent; /* to end the command */
-	int64_t due;         /* when to take the next step in ending the command; or 0 */
+	bool only_command_stopped; /* the command stopped, and agentwrap did not */
+	size_t signals_sent;       /* to end the command */
+	int64_t due;               /* when to take the next step in ending the command; or 0 */
 	bool timed_out;
 };
 

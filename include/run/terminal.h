@@ -21,9 +21,9 @@ struct terminal {
 	int master;
 	bool has_hung_up; /* and the command is yet to be told */
 	bool taken;
-	bool shared;       /* lines may be passed on while it is not taken */
-	bool interrupted;  /* Ctrl-C was typed while it was taken, so the host sent no signal for it */
-	int64_t claim_due; /* when a line that still waits counts as nobody else's; or 0 */
+	bool shared;      /* lines may be passed on while it is not taken */
+	bool interrupted; /* Ctrl-C was typed while it was taken, so the host sent no signal for it */
+	int64_t line_due; /* when a line that still waits counts as nobody else's; or 0 */
 	struct termios saved;
 	struct buf typed;   /* read, and waiting for room inside */
 	struct buf unshown; /* the same for the screen */

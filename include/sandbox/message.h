@@ -19,8 +19,7 @@ enum message_type {
 	MESSAGE_ATTACH,   /* fds: a client's connection, for a new attach process */
 
 	/* From init. */
-	MESSAGE_OVERLAY,  /* one for each, in order; value: how many fds: its root, its context, perhaps its
-			     /dev/fuse */
+	MESSAGE_OVERLAY,  /* one for each, in order; value: how many fds: root, context, perhaps /dev/fuse */
 	MESSAGE_LISTENER, /* one for each that a helper takes, and passed on to it; fds: it, unless it is absent */
 	MESSAGE_READY,
 	MESSAGE_TERMINAL, /* fds: master and slave */

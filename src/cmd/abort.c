@@ -11,7 +11,7 @@
 #include "state/lock.h"
 
 /* Beyond the command's own time to end. */
-enum { SETTLING_MILLISECONDS = 30000 };
+enum { CLEANUP_MILLISECONDS = 30000 };
 
 /* A process that has been killed shows no descriptors while its last thread ends. */
 enum { DYING_MILLISECONDS = 1000 };
@@ -58,10 +58,10 @@ static int stop(const struct sandbox *sandbox, bool dry_run, struct report *repo
 	if (request_abort(sandbox, process, report) < 0 && errno != ESRCH)
 		return fail_errno(err, "cannot signal pid %d", pid);
 	send_signal(process, SIGCONT);
-	if (fd_is_ready(process, END_GRACE_MILLISECONDS + SETTLING_MILLISECONDS))
+	if (fd_is_ready(process, END_GRACE_MILLISECONDS + CLEANUP_MILLISECONDS))
 		return 1;
 	/* The next action recovers from this as from any crash. */
-	if (send_signal(process, SIGKILL) < 0 || !fd_is_ready(process, SETTLING_MILLISECONDS))
+	if (send_signal(process, SIGKILL) < 0 || !fd_is_ready(process, CLEANUP_MILLISECONDS))
 		return fail(err, "pid %d does not end; see what it waits for in /proc/%d/wchan", pid, pid);
 	return 1;
 }

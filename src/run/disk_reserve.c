@@ -19,7 +19,7 @@ static const struct disk_amount fastest = { { 4 << 20, 200 } };
 static const struct disk_amount least_allowance = { { 256 << 10, 64 } };
 
 /* A kind that the file system does not count never runs out. */
-static int look(const struct disk_reserve *reserve, struct disk_amount *left, struct disk_amount *size)
+static int read_free_space(const struct disk_reserve *reserve, struct disk_amount *left, struct disk_amount *size)
 {
 	struct statvfs now;
 	if (statvfs(reserve->session, &now) < 0)
@@ -40,15 +40,15 @@ static bool is_plenty(const struct disk_reserve *reserve, struct disk_amount lef
 	return true;
 }
 
-static void set_mark(struct disk_reserve *reserve, struct disk_amount left)
+static void start_period(struct disk_reserve *reserve, struct disk_amount left)
 {
 	/* File systems stamp with this clock, or a later one. */
 	clock_gettime(CLOCK_REALTIME_COARSE, &reserve->since);
-	reserve->mark = left;
+	reserve->free_at_start = left;
 }
 
 /* The milliseconds in which a writer could take half of the reserve, or of what is left of it. */
-static int pause_for(const struct disk_reserve *reserve, struct disk_amount left, bool is_falling)
+static int poll_interval(const struct disk_reserve *reserve, struct disk_amount left, bool is_falling)
 {
 	enum { WHILE_FALLING = 1, WHILE_STILL = 10, LONGEST = 2000 };
 	int64_t pause = LONGEST;
@@ -58,9 +58,9 @@ static int pause_for(const struct disk_reserve *reserve, struct disk_amount left
 	return (int)MAX(pause, is_falling ? WHILE_FALLING : WHILE_STILL);
 }
 
-struct inquiry {
-	struct disk_amount judged; /* what was free when the sandbox was last found not to be the cause */
-	struct disk_amount first;  /* all that it held when that was first found, or 0 */
+struct history {
+	struct disk_amount last_cleared; /* what was free when the sandbox was last found not to be the cause */
+	struct disk_amount first_usage;  /* all that it held when that was first found, or 0 */
 };
 
 /*
@@ -68,18 +68,18 @@ struct inquiry {
  * half as much is its own doing. A file that it only added to counts in full at first, and from then on by its
  * growth.
  */
-static bool is_cause(const struct disk_reserve *reserve, struct inquiry *inquiry, struct disk_amount left)
+static bool sandbox_is_cause(const struct disk_reserve *reserve, struct history *history, struct disk_amount left)
 {
 	struct disk_amount enough = DISK_UNLIMITED;
 	bool has_shrunk = false;
 	for (int kind = 0; kind < DISK_KINDS; kind++) {
-		int64_t *judged = &inquiry->judged.of[kind];
-		*judged = MAX(*judged, left.of[kind]);
-		int64_t step = MIN(*judged, reserve->size.of[kind]) / 8;
-		if (*judged >= reserve->size.of[kind])
-			step = MIN(step, *judged - left.of[kind]);
+		int64_t *last_cleared = &history->last_cleared.of[kind];
+		*last_cleared = MAX(*last_cleared, left.of[kind]);
+		int64_t step = MIN(*last_cleared, reserve->size.of[kind]) / 8;
+		if (*last_cleared >= reserve->size.of[kind])
+			step = MIN(step, *last_cleared - left.of[kind]);
 		step = MAX(step, least_allowance.of[kind]);
-		if (left.of[kind] < reserve->size.of[kind] && *judged - left.of[kind] >= step) {
+		if (left.of[kind] < reserve->size.of[kind] && *last_cleared - left.of[kind] >= step) {
 			enough.of[kind] = step / 2;
 			has_shrunk = true;
 		}
@@ -88,34 +88,34 @@ static bool is_cause(const struct disk_reserve *reserve, struct inquiry *inquiry
 		return false;
 
 	struct disk_usage usage;
-	inquiry->judged = left;
-	if (!inquiry->first.of[DISK_FILES]) {
+	history->last_cleared = left;
+	if (!history->first_usage.of[DISK_FILES]) {
 		bool reached = disk_usage_measure(reserve, enough, &usage);
-		inquiry->first = usage.all;
+		history->first_usage = usage.all;
 		return reached;
 	}
 	disk_usage_measure(reserve, DISK_UNLIMITED, &usage);
 	for (int kind = 0; kind < DISK_KINDS; kind++) {
-		if (usage.all.of[kind] - inquiry->first.of[kind] >= enough.of[kind])
+		if (usage.all.of[kind] - history->first_usage.of[kind] >= enough.of[kind])
 			return true;
-		inquiry->first.of[kind] = MIN(inquiry->first.of[kind], usage.all.of[kind]);
+		history->first_usage.of[kind] = MIN(history->first_usage.of[kind], usage.all.of[kind]);
 	}
 	return false;
 }
 
 /* A writer that was asked to stop could fill the disk while it thinks about it. */
-static void *guard(void *argument)
+static void *monitor(void *argument)
 {
 	struct disk_reserve *reserve = argument;
-	struct inquiry inquiry = { reserve->mark };
-	struct disk_amount before = reserve->mark;
+	struct history history = { reserve->free_at_start };
+	struct disk_amount before = reserve->free_at_start;
 	struct disk_amount left;
 	struct disk_amount size;
-	while (look(reserve, &left, &size) == 0) {
+	while (read_free_space(reserve, &left, &size) == 0) {
 		if (is_plenty(reserve, left)) {
-			set_mark(reserve, left);
-			inquiry = (struct inquiry){ left };
-		} else if (is_cause(reserve, &inquiry, left)) {
+			start_period(reserve, left);
+			history = (struct history){ left };
+		} else if (sandbox_is_cause(reserve, &history, left)) {
 			reserve->is_exhausted = true;
 			kill(reserve->init, SIGKILL);
 			break;
@@ -123,7 +123,7 @@ static void *guard(void *argument)
 		bool is_falling =
 			left.of[DISK_BYTES] < before.of[DISK_BYTES] || left.of[DISK_FILES] < before.of[DISK_FILES];
 		before = left;
-		if (fd_is_ready(reserve->stopping, pause_for(reserve, left, is_falling)))
+		if (fd_is_ready(reserve->stopping, poll_interval(reserve, left, is_falling)))
 			break;
 	}
 	return NULL;
@@ -134,21 +134,21 @@ void disk_reserve_start(struct disk_reserve *reserve, int64_t bytes)
 	enum { LATEST_START = 250 };
 	struct disk_amount left;
 	struct disk_amount size;
-	if (look(reserve, &left, &size) < 0)
+	if (read_free_space(reserve, &left, &size) < 0)
 		return;
 	for (int kind = 0; kind < DISK_KINDS; kind++)
 		reserve->size.of[kind] = MIN(default_reserve.of[kind], size.of[kind] / 100 * DEFAULT_PERCENT);
 	if (bytes)
 		reserve->size.of[DISK_BYTES] = bytes;
-	set_mark(reserve, left);
-	reserve->due = clock_milliseconds() + MIN(pause_for(reserve, left, true), LATEST_START);
+	start_period(reserve, left);
+	reserve->due = clock_milliseconds() + MIN(poll_interval(reserve, left, true), LATEST_START);
 }
 
 static void start_thread(void *data, struct event event)
 {
 	struct disk_reserve *reserve = data;
 	reserve->stopping = eventfd(0, EFD_CLOEXEC);
-	if (reserve->stopping >= 0 && (errno = pthread_create(&reserve->thread, NULL, guard, reserve)) == 0) {
+	if (reserve->stopping >= 0 && (errno = pthread_create(&reserve->thread, NULL, monitor, reserve)) == 0) {
 		pthread_setname_np(reserve->thread, "disk-reserve");
 		return;
 	}
@@ -170,18 +170,19 @@ void disk_reserve_stop(struct disk_reserve *reserve)
 	close_fd(&reserve->stopping);
 }
 
-/* A run may end between two looks. */
+/* A run may end between two checks. */
 static bool has_just_used_up(const struct disk_reserve *reserve, struct disk_amount left)
 {
-	struct inquiry inquiry = { reserve->mark };
-	return is_cause(reserve, &inquiry, left);
+	struct history history = { reserve->free_at_start };
+	return sandbox_is_cause(reserve, &history, left);
 }
 
 void disk_reserve_finish(const struct disk_reserve *reserve, struct report *report)
 {
 	struct disk_amount left;
 	struct disk_amount size;
-	if (look(reserve, &left, &size) < 0 || !(reserve->is_exhausted || has_just_used_up(reserve, left)))
+	if (read_free_space(reserve, &left, &size) < 0 ||
+	    !(reserve->is_exhausted || has_just_used_up(reserve, left)))
 		return;
 	disk_usage_release_unwritten(reserve);
 	AUTO_FREE char *state = path_parent(reserve->session);

@@ -1,7 +1,7 @@
 /*
  * Keeps room for the host on the state directory's file system. No event tells of free space, so it is looked at as
  * often as the fastest writer could use it up: seldom while there is plenty. Once it is short, the sandbox's own
- * files tell who is taking it. A thread does all this, which a run that ends before the first look never starts.
+ * files tell who is taking it. A thread does all this, which a run that ends before the first check never starts.
  */
 #pragma once
 
@@ -28,9 +28,9 @@ struct disk_reserve {
 	pid_t init;
 
 	struct disk_amount size;
-	struct disk_amount mark; /* what was free at the time since */
-	struct timespec since;   /* the latest look that found plenty, or the start */
-	int64_t due;             /* when to start the thread; or 0 */
+	struct disk_amount free_at_start; /* what was free at the time since */
+	struct timespec since;            /* the latest check that found plenty, or the start */
+	int64_t due;                      /* when to start the thread; or 0 */
 	pthread_t thread;
 	int stopping;      /* an eventfd, while there is a thread; else -1 */
 	bool is_exhausted; /* so the thread has killed init */

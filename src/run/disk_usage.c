@@ -33,7 +33,7 @@ static void count(struct measuring *self, const struct stat *status)
 	}
 }
 
-/* What was never written reads as a hole. The lease keeps out another run on the same box. */
+/* What was never written reads as a hole. The F_SETLEASE keeps out another run on the same box. */
 static void release_unwritten(int dir, const char *name, const struct stat *status)
 {
 	enum { WORTHWHILE = 1 << 20, PUNCH = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE };

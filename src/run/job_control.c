@@ -25,8 +25,7 @@ int job_control_start(struct job_control *self, struct terminal *terminal, int s
 		sigaddset(&self->handled, handled[i]);
 
 	/*
-	 * These stay blocked: a closed pipe or a file size limit is an error, and a late abort has
-	 * nothing to do.
+	 * These stay blocked: a closed pipe or a file size limit is an error, and a late abort has nothing to do.
 	 */
 	sigset_t caught = self->handled;
 	sigaddset(&caught, SIGNAL_ABORT);
@@ -64,7 +63,7 @@ static void resize(const struct job_control *self)
 
 static void resume(struct job_control *self)
 {
-	self->stopped_unseen = false;
+	self->only_command_stopped = false;
 	terminal_copy_size(self->terminal);
 	uint32_t flags = job_control_claim_terminal(self) ? FLAG_FOREGROUND : 0;
 	message_send(self->socket, (struct message){ .type = MESSAGE_RESUME, .flags = flags }, NULL, 0);
@@ -135,7 +134,7 @@ int job_control_on_signal(struct job_control *self)
 			signal == SIGINT || signal == SIGQUIT || signal == SIGTSTP || signal == SIGHUP);
 
 	/* The sender sees agentwrap running, and cannot know that its signal would wait for a SIGCONT. */
-	if (self->stopped_unseen && (signal == SIGTERM || signal == SIGHUP || signal == SIGINT))
+	if (self->only_command_stopped && (signal == SIGTERM || signal == SIGHUP || signal == SIGINT))
 		resume(self);
 	return signal;
 }
@@ -160,8 +159,8 @@ void job_control_on_stop(struct job_control *self, int signal)
 {
 	struct terminal *terminal = self->terminal;
 	/* With no terminal nobody would continue us, while something inside may well continue the command. */
-	self->stopped_unseen = self->signals_sent || (terminal->keyboard < 0 && !self->stop_requested);
-	if (self->stopped_unseen)
+	self->only_command_stopped = self->signals_sent || (terminal->keyboard < 0 && !self->stop_requested);
+	if (self->only_command_stopped)
 		return;
 	self->stop_requested = false;
 

@@ -60,7 +60,7 @@ static void end_burst(struct run_log *log)
 
 static void add(struct run_log *log, const void *data, size_t len)
 {
-	static const char farewell[] = "\r\nagentwrap: the log ends here, at --log-limit\r\n";
+	static const char last_line[] = "\r\nagentwrap: the log ends here, at --log-limit\r\n";
 	int64_t now = clock_milliseconds();
 	if (now - log->burst > BURST_MILLISECONDS)
 		end_burst(log);
@@ -71,8 +71,8 @@ static void add(struct run_log *log, const void *data, size_t len)
 	log->untimed += kept;
 	log->full = kept < len;
 	if (log->full) {
-		put(log, log->fd, farewell, strlen(farewell));
-		log->untimed += strlen(farewell);
+		put(log, log->fd, last_line, strlen(last_line));
+		log->untimed += strlen(last_line);
 	}
 }
 

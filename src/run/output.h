@@ -1,5 +1,5 @@
 /*
- * Carries one output stream that is not a terminal. The command gets a pipe and never the host's file, which it
+ * Relays one output stream that is not a terminal. The command gets a pipe and never the host's file, which it
  * could reopen through /proc. Each stream has a thread, so that a stalled reader holds up nothing else.
  */
 #pragma once
@@ -21,10 +21,10 @@ struct output {
 };
 
 /* Returns the end for the command to write to. */
-int output_start(struct output *output, int to, bool outlived, struct run_log *log, struct error *err);
+int output_start(struct output *output, int to, bool is_outlived, struct run_log *log, struct error *err);
 
 /*
- * Waits until all has been passed on: what was written so far if it is outlived, else until every
+ * Waits until all has been passed on: what was written so far if writers may outlive the command, else until every
  * writer is gone.
  */
 void output_finish(struct output *output);

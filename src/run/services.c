@@ -7,11 +7,11 @@
 
 enum { READY_SECONDS = 30 };
 
-static int fail_service(const char *program, int complaints, const char *what, struct error *err)
+static int fail_service(const char *program, int errors, const char *what, struct error *err)
 {
 	AUTO(buf) words = { 0 };
-	if (lseek(complaints, 0, SEEK_SET) == 0)
-		read_all(complaints, MESSAGE_TEXT_LIMIT, &words);
+	if (lseek(errors, 0, SEEK_SET) == 0)
+		read_all(errors, MESSAGE_TEXT_LIMIT, &words);
 	AUTO_FREE char *text = buf_take(&words);
 	for (char *end = text; (end = strchr(end, '\n'));)
 		*end = ' ';
@@ -24,8 +24,8 @@ static int start(struct instance *instance, const struct plan *plan, const struc
 {
 	const char *program = service->argv.items[0];
 	int ends[2];
-	AUTO_FD int complaints = memory_file("", 0);
-	if (complaints < 0 || pipe2(ends, O_CLOEXEC) < 0)
+	AUTO_FD int errors = memory_file("", 0);
+	if (errors < 0 || pipe2(ends, O_CLOEXEC) < 0)
 		return fail_errno(err, "cannot start %s", program);
 	AUTO_FD int output = ends[0];
 	AUTO_FD int theirs = ends[1];
@@ -33,7 +33,7 @@ static int start(struct instance *instance, const struct plan *plan, const struc
 	struct message answer;
 	struct launch launch = { &service->argv,
 				 (uint32_t)(service - plan->services.items) + 1,
-				 { -1, theirs, complaints } };
+				 { -1, theirs, errors } };
 	if (instance_spawn(instance, plan, &launch, &answer, err) < 0)
 		return -1;
 	if (answer.type == MESSAGE_NOT_STARTED)
@@ -44,9 +44,9 @@ static int start(struct instance *instance, const struct plan *plan, const struc
 	char last = 0;
 	while (last != '\n') {
 		if (!fd_is_ready(output, READY_SECONDS * 1000))
-			return fail_service(program, complaints, "takes too long to start", err);
+			return fail_service(program, errors, "takes too long to start", err);
 		if (read(output, &last, 1) != 1)
-			return fail_service(program, complaints, "did not start", err);
+			return fail_service(program, errors, "did not start", err);
 	}
 	return 0;
 }

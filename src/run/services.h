@@ -4,7 +4,7 @@
 #include "run/helpers.h"
 #include "sandbox/instance.h"
 
-/* Returns once each is ready. One that ends first, or takes too long, fails with its own last words. */
+/* Returns once each is ready. One that ends first, or takes too long, fails with its standard error. */
 int services_start(struct instance *instance, const struct plan *plan, struct error *err);
 
 /* Takes init's message about one of them, and warns if it has ended. */

@@ -8,7 +8,7 @@
 #include "base/sys/fd.h"
 
 /* The milliseconds that other readers of the keyboard get to take a line. */
-enum { CLAIM_DELAY = 100 };
+enum { LINE_DELAY = 100 };
 
 static int first_terminal(int a, int b, int c)
 {
@@ -158,7 +158,7 @@ static void pass_unechoed(struct terminal *terminal)
  * password prompt has changed the terminal's modes, and keeps its input however late it reads. Returns whether
  * there may be more.
  */
-static bool claim_line(struct terminal *terminal)
+static bool take_unread_line(struct terminal *terminal)
 {
 	struct termios modes;
 	if (!fd_is_ready(terminal->keyboard, 0) || !terminal_in_foreground(terminal) ||
@@ -182,7 +182,7 @@ void terminal_take(struct terminal *terminal)
 	if (terminal->master < 0 || (!terminal->taken && tcgetattr(terminal->keyboard, &terminal->saved) < 0))
 		return;
 	/* The change of modes would turn a Ctrl-D that was typed ahead into a NUL. */
-	while (claim_line(terminal))
+	while (take_unread_line(terminal))
 		continue;
 	struct termios raw = terminal->saved;
 	cfmakeraw(&raw);
@@ -190,13 +190,13 @@ void terminal_take(struct terminal *terminal)
 	if (terminal->screen != STDOUT_FILENO)
 		raw.c_oflag = terminal->saved.c_oflag;
 	terminal->taken = tcsetattr(terminal->keyboard, TCSADRAIN, &raw) == 0;
-	terminal->claim_due = 0;
+	terminal->line_due = 0;
 }
 
 static bool wants_keys(const void *data)
 {
 	const struct terminal *terminal = data;
-	bool ours = terminal->taken || (terminal->shared && !terminal->claim_due);
+	bool ours = terminal->taken || (terminal->shared && !terminal->line_due);
 	return ours && terminal->master >= 0 && !terminal->typed.len;
 }
 
@@ -205,10 +205,10 @@ static void on_keys(void *data, struct event event)
 	struct terminal *terminal = data;
 	if (!event.revents) {
 		if (terminal->master >= 0)
-			claim_line(terminal);
+			take_unread_line(terminal);
 	} else if (!terminal->taken) {
 		terminal->shared = event.revents == POLLIN;
-		terminal->claim_due = terminal->shared ? clock_milliseconds() + CLAIM_DELAY : 0;
+		terminal->line_due = terminal->shared ? clock_milliseconds() + LINE_DELAY : 0;
 	} else if ((event.revents & POLLHUP) || !read_keys(terminal)) {
 		close_fd(&terminal->master);
 		terminal->has_hung_up = true;
@@ -252,7 +252,7 @@ static void on_output(void *data, struct event event)
 
 void terminal_register(struct terminal *self, struct loop *loop)
 {
-	loop_add(loop, (struct handler){ on_keys, self, &self->keyboard, &self->claim_due, POLLIN, wants_keys });
+	loop_add(loop, (struct handler){ on_keys, self, &self->keyboard, &self->line_due, POLLIN, wants_keys });
 	loop_add(loop, (struct handler){ on_room_inside, self, &self->master, NULL, POLLOUT, has_typed });
 	loop_add(loop, (struct handler){ on_output, self, &self->master, NULL, POLLIN, wants_output });
 	loop_add(loop,
@@ -261,8 +261,7 @@ void terminal_register(struct terminal *self, struct loop *loop)
 
 void terminal_flush(struct terminal *terminal)
 {
-	/* Bounded, since a process that was not stopped may write for ever; a terminal buffers far less than this.
-	 */
+	/* A process that was not stopped may write for ever. A terminal buffers far less than this. */
 	enum { CHUNK_LIMIT = 256 };
 	int chunks = 0;
 	do {

@@ -37,8 +37,7 @@ pid_t attach_fork(int client, int moves)
 	return -1;
 }
 
-/* Prevents a job from outliving its time limit in a daemon: the orphans of each round are the next one's children.
- */
+/* Prevents a job from escaping its time limit as a daemon: the orphans of one round are children in the next. */
 int attach_kill_all(pid_t job)
 {
 	int job_status = SIGKILL;

@@ -26,7 +26,7 @@ int message_receive(int socket, struct envelope *envelope, struct error *err)
 	envelope_free(envelope);
 	ssize_t len = packet_receive(socket, envelope, offsetof(struct envelope, fds) - 1, envelope->fds);
 	if (len <= 0)
-		return len < 0 ? fail_errno(err, "cannot hear from the sandbox") : 0;
+		return len < 0 ? fail_errno(err, "cannot read from the sandbox") : 0;
 	if ((size_t)len < sizeof(struct message) || envelope->message.type >= MESSAGE_TYPES)
 		return fail_out_of_turn(1, err);
 

@@ -62,8 +62,7 @@ static int set_up_job(const struct child *child, struct error *err)
 	signal(SIGTTIN, SIG_DFL);
 	signal(SIGTTOU, SIG_DFL);
 
-	/* Prevents the program from inheriting init's sockets, or the listener that answers its own system calls.
-	 */
+	/* Prevents the program from inheriting init's sockets, or the listener for its own system calls. */
 	sigset_t none;
 	sigemptyset(&none);
 	if (close_range(3, ~0U, CLOSE_RANGE_CLOEXEC) < 0 || sigprocmask(SIG_SETMASK, &none, NULL) < 0)

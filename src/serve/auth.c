@@ -24,17 +24,17 @@ static bool digest_token(const char *text, uint8_t *digest)
 	return len;
 }
 
-void auth_take_token(struct auth *guard)
+void auth_take_token(struct auth *auth)
 {
 	char *token = getenv(TOKEN_VARIABLE);
 	if (!token)
 		return;
-	guard->has_token = digest_token(token, guard->digest);
+	auth->has_token = digest_token(token, auth->digest);
 	explicit_bzero(token, strlen(token));
 	unsetenv(TOKEN_VARIABLE);
 }
 
-char *auth_make_token(struct auth *guard, struct error *err)
+char *auth_make_token(struct auth *auth, struct error *err)
 {
 	uint8_t random[32];
 	if (getrandom(random, sizeof(random), 0) != sizeof(random)) {
@@ -42,21 +42,21 @@ char *auth_make_token(struct auth *guard, struct error *err)
 		return NULL;
 	}
 	char *token = SHA256Data(random, sizeof(random), xcalloc(SHA256_DIGEST_STRING_LENGTH, 1));
-	guard->has_token = digest_token(token, guard->digest);
+	auth->has_token = digest_token(token, auth->digest);
 	return token;
 }
 
-static int look_up(struct auth *guard, struct error *err)
+static int look_up(struct auth *auth, struct error *err)
 {
-	if (address_parse(streq(guard->host, "localhost") ? "127.0.0.1" : guard->host, &guard->address))
+	if (address_parse(streq(auth->host, "localhost") ? "127.0.0.1" : auth->host, &auth->address))
 		return 0;
 	struct addrinfo *found;
-	int failure = getaddrinfo(guard->host, NULL,
+	int failure = getaddrinfo(auth->host, NULL,
 				  &(struct addrinfo){ .ai_flags = AI_V4MAPPED, .ai_family = AF_INET6 }, &found);
 	if (failure)
-		return fail(err, "cannot look up %s: %s; give --serve an address", guard->host,
+		return fail(err, "cannot look up %s: %s; give --serve an address", auth->host,
 			    gai_strerror(failure));
-	guard->address = ((const struct sockaddr_in6 *)found->ai_addr)->sin6_addr;
+	auth->address = ((const struct sockaddr_in6 *)found->ai_addr)->sin6_addr;
 	freeaddrinfo(found);
 	return 0;
 }
@@ -67,66 +67,66 @@ static bool is_loopback(const struct in6_addr *address)
 	       (IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr[12] == IN_LOOPBACKNET);
 }
 
-static void add_name(struct auth *guard, const char *text)
+static void add_name(struct auth *auth, const char *text)
 {
 	char *name = host_normalize(text, strlen(text));
 	if (name)
-		strv_take(&guard->names, name);
+		strv_take(&auth->names, name);
 }
 
-int auth_read_address(struct auth *guard, const char *text, const struct strv *names, struct error *err)
+int auth_read_address(struct auth *auth, const char *text, const struct strv *names, struct error *err)
 {
 	const char *colon = strrchr(text, ':');
 	const char *digits = colon ? colon + 1 : text;
 	unsigned long port = strtoul(digits, NULL, 10);
 	uint16_t second = 0;
-	guard->host = colon ? host_split(text, (size_t)(colon - text), &second) : xstrdup("127.0.0.1");
-	if (!guard->host || second || !*digits || digits[strspn(digits, "0123456789")] || port > UINT16_MAX)
+	auth->host = colon ? host_split(text, (size_t)(colon - text), &second) : xstrdup("127.0.0.1");
+	if (!auth->host || second || !*digits || digits[strspn(digits, "0123456789")] || port > UINT16_MAX)
 		return fail_usage(
 			err, "--serve: '%s' is not [HOST:]PORT; write one like 8765, 0.0.0.0:8765 or [::1]:8765",
 			text);
-	guard->port = (uint16_t)port;
-	if (look_up(guard, err) < 0)
+	auth->port = (uint16_t)port;
+	if (look_up(auth, err) < 0)
 		return -1;
-	if (!guard->has_token && !is_loopback(&guard->address))
+	if (!auth->has_token && !is_loopback(&auth->address))
 		return fail(
 			err,
 			"%s can be reached from other machines, so it needs a token of your choice; set " TOKEN_VARIABLE,
-			guard->host);
+			auth->host);
 
 	char own[HOST_NAME_MAX + 1] = "";
-	if (!is_loopback(&guard->address) && gethostname(own, HOST_NAME_MAX) == 0)
-		add_name(guard, own);
-	add_name(guard, guard->host);
-	add_name(guard, "localhost");
+	if (!is_loopback(&auth->address) && gethostname(own, HOST_NAME_MAX) == 0)
+		add_name(auth, own);
+	add_name(auth, auth->host);
+	add_name(auth, "localhost");
 	vec_each(name, names)
-		add_name(guard, *name);
+		add_name(auth, *name);
 	return 0;
 }
 
 /* Digests have one length, and no byte of them is passed over, so the time tells nothing. */
-bool auth_admits_token(const struct auth *guard, const char *authorization)
+bool auth_accepts_token(const struct auth *auth, const char *authorization)
 {
 	static const char scheme[] = "Bearer ";
 	uint8_t digest[SHA256_DIGEST_LENGTH];
-	if (!guard->has_token || !authorization || strncasecmp(authorization, scheme, strlen(scheme)) != 0)
+	if (!auth->has_token || !authorization || strncasecmp(authorization, scheme, strlen(scheme)) != 0)
 		return false;
 	digest_token(authorization + strlen(scheme), digest);
 	volatile uint8_t difference = 0;
 	for (size_t i = 0; i < sizeof(digest); i++)
-		difference |= digest[i] ^ guard->digest[i];
+		difference |= digest[i] ^ auth->digest[i];
 	return !difference;
 }
 
-bool auth_admits_host(const struct auth *guard, const char *host)
+bool auth_accepts_host(const struct auth *auth, const char *host)
 {
 	uint16_t port;
 	struct in6_addr address;
 	AUTO_FREE char *name = host ? host_split(host, strlen(host), &port) : NULL;
-	return name && (address_parse(name, &address) || strv_has(&guard->names, name));
+	return name && (address_parse(name, &address) || strv_has(&auth->names, name));
 }
 
-bool auth_admits_origin(const char *origin, const char *host)
+bool auth_accepts_origin(const char *origin, const char *host)
 {
 	if (!origin)
 		return true;
@@ -135,8 +135,8 @@ bool auth_admits_origin(const char *origin, const char *host)
 	return authority && host && strcasecmp(authority, host) == 0;
 }
 
-void auth_free(struct auth *guard)
+void auth_free(struct auth *auth)
 {
-	free(guard->host);
-	strv_free(&guard->names);
+	free(auth->host);
+	strv_free(&auth->names);
 }

@@ -19,17 +19,17 @@ struct auth {
 };
 
 /* Takes the token out of the environment, and out of the memory that every sandbox's init will have a copy of. */
-void auth_take_token(struct auth *guard);
+void auth_take_token(struct auth *auth);
 
 /* Reads [HOST:]PORT. Fails if that is not loopback and there is no token. */
-int auth_read_address(struct auth *guard, const char *text, const struct strv *names, struct error *err);
+int auth_read_address(struct auth *auth, const char *text, const struct strv *names, struct error *err);
 
 /* Returns a new token, for the caller to show and free. */
-char *auth_make_token(struct auth *guard, struct error *err);
+char *auth_make_token(struct auth *auth, struct error *err);
 
 /* Each takes a header, or NULL. */
-bool auth_admits_token(const struct auth *guard, const char *authorization);
-bool auth_admits_host(const struct auth *guard, const char *host);
-bool auth_admits_origin(const char *origin, const char *host);
+bool auth_accepts_token(const struct auth *auth, const char *authorization);
+bool auth_accepts_host(const struct auth *auth, const char *host);
+bool auth_accepts_origin(const char *origin, const char *host);
 
-void auth_free(struct auth *guard);
+void auth_free(struct auth *auth);

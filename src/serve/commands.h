@@ -1,4 +1,4 @@
-/* Running a client's command or Python code, and telling what came of it. */
+/* Running a client's command or Python code, and reporting the outcome. */
 #pragma once
 
 #include "serve/pool.h"

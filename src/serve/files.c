@@ -15,18 +15,18 @@
 
 enum { LISTING_LIMIT = 32 << 20, WRITE_MILLISECONDS = 300000 };
 
-static int keep(int out, const char *data, size_t len, struct error *err)
+static int append_reply(int out, const char *data, size_t len, struct error *err)
 {
 	return write_all(out, data, len) < 0
 		       ? fail_as(err, ENOSPC, "the server cannot hold the reply: %s", strerror(errno))
 		       : 0;
 }
 
-static int explain(const struct task *task, const char *verb, const char *path, struct error *err)
+static int explain_failure(const struct task *task, const char *verb, const char *path, struct error *err)
 {
-	if (task->ending != ENDING_OWN || task->code > 128)
+	if (task->ending != TASK_EXITED || task->code > 128)
 		return fail(err, "cannot %s %s: %s", verb, path,
-			    task->ending == ENDING_TIME ? "the time is up" : "the call was killed");
+			    task->ending == TASK_TIMED_OUT ? "the time is up" : "the call was killed");
 	if (task->code == EFBIG && streq(verb, FILE_RPC_LIST))
 		return fail_as(err, EFBIG, "%s has more than %d entries; use a command, such as find", path,
 			       FILE_RPC_ENTRY_LIMIT);
@@ -34,31 +34,31 @@ static int explain(const struct task *task, const char *verb, const char *path, 
 		       task->code == ENXIO ? "it is not a regular file" : strerror(task->code));
 }
 
-static int do_chore(struct task *task, const char *verb, const char *path, int input, int out, size_t limit,
-		    struct error *err)
+static int run_file_call(struct task *task, const char *verb, const char *path, int input, int out, size_t limit,
+			 struct error *err)
 {
 	if (!*path || strlen(path) >= PATH_MAX)
 		return fail_as(err, EINVAL, "path must have from 1 to %d bytes", PATH_MAX - 1);
-	task->timeout = MAX(task->timeout, task->lease->order.terms.timeout);
-	const struct variable *home = plan_variable(&task->lease->plan, "HOME");
+	task->timeout = MAX(task->timeout, task->served->request.settings.timeout);
+	const struct variable *home = plan_variable(&task->served->plan, "HOME");
 	AUTO_FREE char *full = expand_home(path, home ? home->text + strlen("HOME=") : "/");
 	if (task_start(task, &(struct strv){ (char *[]){ (char *)verb, full, NULL }, 2 }, true, input, err) < 0)
 		return -1;
 	char chunk[65536];
 	int stream;
 	for (size_t got; (got = task_read(task, chunk, sizeof(chunk), &stream)) && task->total <= limit;)
-		if (keep(out, chunk, got, err) < 0)
+		if (append_reply(out, chunk, got, err) < 0)
 			return -1;
 	if (task->total > limit || (task->code == EFBIG && streq(verb, FILE_RPC_READ)))
 		return fail_as(err, EFBIG,
 			       "%s is larger than %zu KiB; take it in parts with a command, such as split or sed",
 			       path, limit >> 10);
-	return task->ending != ENDING_OWN || task->code ? explain(task, verb, path, err) : 0;
+	return task->ending != TASK_EXITED || task->code ? explain_failure(task, verb, path, err) : 0;
 }
 
 int files_read(struct task *task, const char *path, int out, size_t limit, struct error *err)
 {
-	return do_chore(task, FILE_RPC_READ, path, -1, out, limit, err);
+	return run_file_call(task, FILE_RPC_READ, path, -1, out, limit, err);
 }
 
 /* Once it has begun, to stop would leave the file cut short. */
@@ -66,7 +66,7 @@ int files_write(struct task *task, const char *path, int input, struct error *er
 {
 	task->cancel = -1;
 	task->timeout = WRITE_MILLISECONDS;
-	return do_chore(task, FILE_RPC_WRITE, path, input, -1, 0, err);
+	return run_file_call(task, FILE_RPC_WRITE, path, input, -1, 0, err);
 }
 
 static json_t *read_entry(const char *record)
@@ -89,7 +89,7 @@ json_t *files_list(struct task *task, const char *path, struct error *err)
 {
 	AUTO_FD int out = memory_file("", 0);
 	AUTO(buf) packed = { 0 };
-	if (do_chore(task, FILE_RPC_LIST, path, -1, out, LISTING_LIMIT, err) < 0)
+	if (run_file_call(task, FILE_RPC_LIST, path, -1, out, LISTING_LIMIT, err) < 0)
 		return NULL;
 	if (lseek(out, 0, SEEK_SET) < 0 || read_all(out, LISTING_LIMIT, &packed) < 0) {
 		error_set(err, "the server cannot hold the reply: %s", strerror(errno));
@@ -102,7 +102,7 @@ json_t *files_list(struct task *task, const char *path, struct error *err)
 	return entries;
 }
 
-static int take_review(const struct task *task, int from, int out, size_t limit, struct error *err)
+static int read_review(const struct task *task, int from, int out, size_t limit, struct error *err)
 {
 	char chunk[65536];
 	for (size_t total = 0;;) {
@@ -117,23 +117,23 @@ static int take_review(const struct task *task, int from, int out, size_t limit,
 				err, EFBIG,
 				"the changes take more than %zu KiB to show; look at parts of them with a command",
 				limit >> 10);
-		if (keep(out, chunk, (size_t)got, err) < 0)
+		if (append_reply(out, chunk, (size_t)got, err) < 0)
 			return -1;
 	}
 }
 
 int files_review(struct task *task, enum work work, int out, size_t limit, struct error *err)
 {
-	enum mode mode = task->lease->order.terms.mode;
+	enum mode mode = task->served->request.settings.mode;
 	if (mode == MODE_WRITE || mode == MODE_DISCARD)
 		return fail_as(err, EINVAL, "a sandbox in the mode %s keeps no changes to show", mode_words[mode]);
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return fail(err, "the server cannot create a pipe: %s; raise its ulimit -n", strerror(errno));
 	AUTO_FD int from = ends[0];
-	AUTO_FD int reply = served_sandbox_order(task->lease, work, ends[1], err);
+	AUTO_FD int reply = served_sandbox_start_worker(task->served, work, ends[1], err);
 	close(ends[1]);
-	if (reply < 0 || take_review(task, from, out, limit, err) < 0)
+	if (reply < 0 || read_review(task, from, out, limit, err) < 0)
 		return -1;
 	AUTO(envelope) outcome = ENVELOPE_INIT;
 	int received = message_receive(reply, &outcome, err);

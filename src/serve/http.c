@@ -14,7 +14,7 @@ enum { MOST_CONNECTIONS = 512, STACK_SIZE = 2 << 20, HEAD_LIMIT = 64 << 10 };
 
 struct server {
 	struct pool *pool;
-	const struct auth *guard;
+	const struct auth *auth;
 };
 
 static unsigned status_for(int code)
@@ -45,14 +45,14 @@ static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned
 	return result;
 }
 
-static struct MHD_Response *complaint(const char *text)
+static struct MHD_Response *error_response(const char *text)
 {
 	return respond_json(json_pack("{so}", "error", json_text(text)));
 }
 
 static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status, const char *text)
 {
-	return send_response(connection, status, complaint(text),
+	return send_response(connection, status, error_response(text),
 			     status == MHD_HTTP_UNAUTHORIZED ? MHD_HTTP_HEADER_WWW_AUTHENTICATE : NULL, "Bearer");
 }
 
@@ -75,24 +75,24 @@ static enum MHD_Result take_head(const struct server *server, struct request *re
 	const char *length = header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
 	AUTO(strv) allowed = { 0 };
 	AUTO(error) err = { 0 };
-	if (!auth_admits_token(server->guard, header(connection, MHD_HTTP_HEADER_AUTHORIZATION)))
+	if (!auth_accepts_token(server->auth, header(connection, MHD_HTTP_HEADER_AUTHORIZATION)))
 		return refuse(connection, MHD_HTTP_UNAUTHORIZED,
 			      "the token is wrong or missing; send it as Authorization: Bearer TOKEN");
-	if (!auth_admits_host(server->guard, host))
+	if (!auth_accepts_host(server->auth, host))
 		return refuse(
 			connection, MHD_HTTP_FORBIDDEN,
 			"this server does not go by that Host; use its address, or start it with --server-name");
-	if (!auth_admits_origin(header(connection, MHD_HTTP_HEADER_ORIGIN), host))
+	if (!auth_accepts_origin(header(connection, MHD_HTTP_HEADER_ORIGIN), host))
 		return refuse(connection, MHD_HTTP_FORBIDDEN, "a page of another Origin cannot use this server");
 	if (!routes_find(request, method, url, &allowed)) {
 		AUTO_FREE char *methods = words_join(&allowed, ", ");
-		return !allowed.len
-			       ? refuse(connection, MHD_HTTP_NOT_FOUND,
-					"there is no such route; see agentwrap-serving(7)")
-			       : send_response(
-					 connection, MHD_HTTP_METHOD_NOT_ALLOWED,
-					 complaint("this route does not have that method; see the header Allow"),
-					 MHD_HTTP_HEADER_ALLOW, methods);
+		return !allowed.len ? refuse(connection, MHD_HTTP_NOT_FOUND,
+					     "there is no such route; see agentwrap-serving(7)")
+				    : send_response(
+					      connection, MHD_HTTP_METHOD_NOT_ALLOWED,
+					      error_response(
+						      "this route does not have that method; see the header Allow"),
+					      MHD_HTTP_HEADER_ALLOW, methods);
 	}
 	if (length && strtoull(length, NULL, 10) > body_limit(request))
 		(void)fail_as(&err, EFBIG, "the body is larger than %zu MiB; send it in parts",
@@ -103,8 +103,7 @@ static enum MHD_Result take_head(const struct server *server, struct request *re
 }
 
 /*
- * No response can be sent in the middle of a body. One of unstated length gets as much again, and is
- * then cut off.
+ * No response can be sent in the middle of a body. One of unstated length gets as much again, and is then cut off.
  */
 static enum MHD_Result take_body(struct request *request, const char *data, size_t len)
 {
@@ -161,25 +160,25 @@ static void forget(void *subject, struct MHD_Connection *connection, void **stat
 	close_fd(&request->upload);
 }
 
-static int listen_at(struct auth *guard, struct error *err)
+static int listen_at(struct auth *auth, struct error *err)
 {
-	union socket_address address = socket_address(&guard->address, guard->port);
+	union socket_address address = socket_address(&auth->address, auth->port);
 	socklen_t size = sizeof(address);
 	AUTO_FD int fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) < 0 ||
 	    bind(fd, &address.any, size) < 0 || listen(fd, SOMAXCONN) < 0 ||
 	    getsockname(fd, &address.any, &size) < 0) {
-		error_set_errno(err, "cannot listen on port %u of %s", guard->port, guard->host);
+		error_set_errno(err, "cannot listen on port %u of %s", auth->port, auth->host);
 		return fail_advice(err, "give --serve another; --serve=0 takes any free port");
 	}
-	guard->port = ntohs(address.any.sa_family == AF_INET ? address.four.sin_port : address.six.sin6_port);
+	auth->port = ntohs(address.any.sa_family == AF_INET ? address.four.sin_port : address.six.sin6_port);
 	return take_fd(&fd);
 }
 
-static void announce(const struct pool *pool, const struct auth *guard, const char *token)
+static void announce(const struct pool *pool, const struct auth *auth, const char *token)
 {
 	const struct context *context = pool->context;
-	AUTO_FREE char *authority = host_with_port(guard->host, guard->port);
+	AUTO_FREE char *authority = host_with_port(auth->host, auth->port);
 	AUTO_FREE char *url = xasprintf("http://%s", authority);
 	if (context->policy->json) {
 		json_print(&context->view, json_pack("{ss ss?}", "url", url, "token", token));
@@ -189,17 +188,17 @@ static void announce(const struct pool *pool, const struct auth *guard, const ch
 	} else {
 		report_note(context->report, "serving on %s", url);
 	}
-	if (!pool->ceiling.terms.memory || !pool->ceiling.terms.cpus)
+	if (!pool->max_policy.settings.memory || !pool->max_policy.settings.cpus)
 		report_note(context->report,
 			    "there is no limit on %s, for want of a cgroup; see agentwrap-serving(7)",
-			    pool->ceiling.terms.memory ? "processors" : "memory or processors");
+			    pool->max_policy.settings.memory ? "processors" : "memory or processors");
 }
 
-int http_serve(struct pool *pool, struct auth *guard, int stop, struct error *err)
+int http_serve(struct pool *pool, struct auth *auth, int stop, struct error *err)
 {
-	struct server server = { pool, guard };
-	AUTO_FREE char *token = guard->has_token ? NULL : auth_make_token(guard, err);
-	AUTO_FD int listener = guard->has_token ? listen_at(guard, err) : -1;
+	struct server server = { pool, auth };
+	AUTO_FREE char *token = auth->has_token ? NULL : auth_make_token(auth, err);
+	AUTO_FD int listener = auth->has_token ? listen_at(auth, err) : -1;
 	if (listener < 0)
 		return -1;
 	struct MHD_Daemon *daemon = MHD_start_daemon(
@@ -211,7 +210,7 @@ int http_serve(struct pool *pool, struct auth *guard, int stop, struct error *er
 	if (!daemon)
 		return fail_errno(err, "cannot start the HTTP server");
 	take_fd(&listener);
-	announce(pool, guard, token);
+	announce(pool, auth, token);
 	fd_is_ready(stop, -1);
 	MHD_stop_daemon(daemon);
 	return 0;

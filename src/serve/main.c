@@ -28,7 +28,7 @@ static int catch_signals(struct error *err)
 								      : take_fd(&stop);
 }
 
-/* Each sandbox takes four, and each call as many again. The nursery keeps the limit that commands expect. */
+/* Each sandbox takes four, and each call as many again. The zygote keeps the limit that commands expect. */
 static void allow_more_descriptors(void)
 {
 	struct rlimit limit;
@@ -36,13 +36,13 @@ static void allow_more_descriptors(void)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
-/* Without its nursery a server can start no sandbox, and had better be started anew. */
-static int watch_for_end(int signals, const struct zygote *nursery, struct error *err)
+/* Without its zygote a server can start no sandbox, and had better be started anew. */
+static int watch_for_end(int signals, const struct zygote *zygote, struct error *err)
 {
 	struct epoll_event event = { EPOLLIN };
 	AUTO_FD int both = epoll_create1(EPOLL_CLOEXEC);
 	if (both < 0 || epoll_ctl(both, EPOLL_CTL_ADD, signals, &event) < 0 ||
-	    epoll_ctl(both, EPOLL_CTL_ADD, nursery->socket, &event) < 0)
+	    epoll_ctl(both, EPOLL_CTL_ADD, zygote->socket, &event) < 0)
 		return fail_errno(err, "cannot wait for signals");
 	return take_fd(&both);
 }
@@ -56,33 +56,33 @@ static int show_plan(struct context *context, struct policy *policy, struct erro
 	return cmd_run(context, err);
 }
 
-static int serve(struct context *context, struct auth *guard, struct error *err)
+static int serve(struct context *context, struct auth *auth, struct error *err)
 {
 	const struct policy *policy = context->policy;
 	bool over_http = policy->serving.address;
-	if (over_http && auth_read_address(guard, policy->serving.address, &policy->serving.hosts, err) < 0)
+	if (over_http && auth_read_address(auth, policy->serving.address, &policy->serving.hosts, err) < 0)
 		return -1;
 	AUTO(pool) pool = POOL_INIT(context);
 	AUTO_FD int signals = catch_signals(err);
 	AUTO_FD int stop =
-		signals < 0 || pool_open(&pool, err) < 0 ? -1 : watch_for_end(signals, &pool.nursery, err);
+		signals < 0 || pool_open(&pool, err) < 0 ? -1 : watch_for_end(signals, &pool.zygote, err);
 	if (stop < 0)
 		return -1;
 	allow_more_descriptors();
 	if (!over_http && isatty(STDIN_FILENO))
 		report_note(context->report, "waiting for an MCP client on standard input; Ctrl-D ends this");
-	if ((over_http ? http_serve(&pool, guard, stop, err) : tools_serve(&pool, stop, err)) < 0)
+	if ((over_http ? http_serve(&pool, auth, stop, err) : tools_serve(&pool, stop, err)) < 0)
 		return -1;
-	return fd_is_ready(pool.nursery.socket, 0)
+	return fd_is_ready(pool.zygote.socket, 0)
 		       ? fail(err, "the process that starts the sandboxes has died; start the server again")
 		       : 0;
 }
 
 static int dispatch(const char *const *words, struct report *report, struct error *err)
 {
-	AUTO(auth) guard = { 0 };
+	AUTO(auth) auth = { 0 };
 	AUTO(user) user = { 0 };
-	auth_take_token(&guard);
+	auth_take_token(&auth);
 	if (user_probe(&user, err) < 0)
 		return -1;
 	AUTO(policy) typed = { .home = user.home, .cwd = user.cwd };
@@ -99,7 +99,7 @@ static int dispatch(const char *const *words, struct report *report, struct erro
 	AUTO(context) context = { &policy, &user, report, .view = { stdout }, .state = STATE_INIT };
 	if (policy.name)
 		context.state.name = policy.name;
-	return policy.dry_run ? show_plan(&context, &policy, err) : serve(&context, &guard, err);
+	return policy.dry_run ? show_plan(&context, &policy, err) : serve(&context, &auth, err);
 }
 
 int main(int argc, char **argv)

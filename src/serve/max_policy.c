@@ -22,38 +22,39 @@ static int64_t if_enforced(struct limit limit, bool can)
 	return can || limit.origin.rank != RANK_BUILT_IN ? limit.value : 0;
 }
 
-void max_policy_find(struct max_policy *ceiling, const struct policy *policy)
+void max_policy_find(struct max_policy *max_policy, const struct policy *policy)
 {
 	const struct grants *grants = &policy->grants;
 	/* Older versions of systemd give a user all but the processor. */
-	ceiling->limits_cpu = find_site(&ceiling->site, ARGV("memory", "cpu", "pids"));
-	bool limits_memory = ceiling->limits_cpu || find_site(&ceiling->site, ARGV("memory", "pids"));
-	ceiling->terms =
-		(struct terms){ .mode = (enum mode)policy->mode.value,
-				.network = policy->network.value != NETWORK_NONE || grants->domains.len ||
-					   grants->host_ports.len || grants->published.len || grants->ssh_hosts.len,
-				.timeout = policy->timeout,
-				.expiry = policy->serving.expiry,
-				.memory = if_enforced(policy->limits.memory, limits_memory),
-				.cpus = if_enforced(policy->limits.cpus, ceiling->limits_cpu),
-				.pids = policy->limits.pids.value };
+	max_policy->limits_cpu = find_site(&max_policy->site, ARGV("memory", "cpu", "pids"));
+	bool limits_memory = max_policy->limits_cpu || find_site(&max_policy->site, ARGV("memory", "pids"));
+	max_policy->settings =
+		(struct served_settings){ .mode = (enum mode)policy->mode.value,
+					  .network = policy->network.value != NETWORK_NONE || grants->domains.len ||
+						     grants->host_ports.len || grants->published.len ||
+						     grants->ssh_hosts.len,
+					  .timeout = policy->timeout,
+					  .expiry = policy->serving.expiry,
+					  .memory = if_enforced(policy->limits.memory, limits_memory),
+					  .cpus = if_enforced(policy->limits.cpus, max_policy->limits_cpu),
+					  .pids = policy->limits.pids.value };
 }
 
-void max_policy_free(struct max_policy *ceiling)
+void max_policy_free(struct max_policy *max_policy)
 {
-	cgroup_site_free(&ceiling->site);
+	cgroup_site_free(&max_policy->site);
 }
 
-bool max_policy_has_cgroups(const struct max_policy *ceiling, const struct terms *terms)
+bool max_policy_has_cgroups(const struct max_policy *max_policy, const struct served_settings *settings)
 {
-	return ceiling->site.dir >= 0 && (ceiling->limits_cpu || !terms->cpus);
+	return max_policy->site.dir >= 0 && (max_policy->limits_cpu || !settings->cpus);
 }
 
 struct range {
 	const char *key;
 	double least;
 	double most;
-	double scale; /* of the terms' unit to the argument's */
+	double scale; /* of the setting's unit to the argument's */
 	bool enforced;
 };
 
@@ -119,25 +120,26 @@ static int read_variables(const json_t *env, struct strv *variables, struct erro
 	return 0;
 }
 
-int max_policy_narrow(const struct max_policy *ceiling, const json_t *arguments, struct terms *terms,
-		      struct strv *variables, struct error *err)
+int max_policy_narrow(const struct max_policy *max_policy, const json_t *arguments,
+		      struct served_settings *settings, struct strv *variables, struct error *err)
 {
-	bool has_site = ceiling->site.dir >= 0;
+	bool has_site = max_policy->site.dir >= 0;
 	const struct range timeout = { "timeout", 0.001, YEAR, 1000, true };
 	const struct range expire = { "expire", 0.001, YEAR, 1000, true };
 	const struct range memory = { "memory", 8 << 20, 1e15, 1, has_site };
-	const struct range cpus = { "cpus", 0.01, 8192, 1000, ceiling->limits_cpu };
+	const struct range cpus = { "cpus", 0.01, 8192, 1000, max_policy->limits_cpu };
 	const struct range pids = { "pids", 2, 4e6, 1, has_site || geteuid() != 0 };
-	*terms = ceiling->terms;
+	*settings = max_policy->settings;
 	if (arguments_check(arguments,
 			    ARGV("mode", "network", "timeout", "expire", "memory", "cpus", "pids", "env"),
 			    err) < 0 ||
-	    narrow_mode(arguments, &terms->mode, err) < 0 || narrow_network(arguments, &terms->network, err) < 0 ||
-	    narrow_number(arguments, timeout, &terms->timeout, err) < 0 ||
-	    narrow_number(arguments, expire, &terms->expiry, err) < 0 ||
-	    narrow_number(arguments, memory, &terms->memory, err) < 0 ||
-	    narrow_number(arguments, cpus, &terms->cpus, err) < 0 ||
-	    narrow_number(arguments, pids, &terms->pids, err) < 0)
+	    narrow_mode(arguments, &settings->mode, err) < 0 ||
+	    narrow_network(arguments, &settings->network, err) < 0 ||
+	    narrow_number(arguments, timeout, &settings->timeout, err) < 0 ||
+	    narrow_number(arguments, expire, &settings->expiry, err) < 0 ||
+	    narrow_number(arguments, memory, &settings->memory, err) < 0 ||
+	    narrow_number(arguments, cpus, &settings->cpus, err) < 0 ||
+	    narrow_number(arguments, pids, &settings->pids, err) < 0)
 		return -1;
 	return read_variables(argument_find(arguments, "env"), variables, err);
 }
@@ -147,11 +149,12 @@ json_t *json_thousandths(int64_t count)
 	return !count ? json_null() : count % 1000 ? json_real((double)count / 1000) : json_integer(count / 1000);
 }
 
-json_t *terms_describe(const struct terms *terms)
+json_t *served_settings_describe(const struct served_settings *settings)
 {
-	return json_pack(
-		"{ss sb s{so so so so so}}", "mode", mode_words[terms->mode], "network", terms->network, "limits",
-		"timeout", json_thousandths(terms->timeout), "expire", json_thousandths(terms->expiry), "memory",
-		terms->memory ? json_integer(terms->memory) : json_null(), "cpus", json_thousandths(terms->cpus),
-		"pids", terms->pids ? json_integer(terms->pids) : json_null());
+	return json_pack("{ss sb s{so so so so so}}", "mode", mode_words[settings->mode], "network",
+			 settings->network, "limits", "timeout", json_thousandths(settings->timeout), "expire",
+			 json_thousandths(settings->expiry), "memory",
+			 settings->memory ? json_integer(settings->memory) : json_null(), "cpus",
+			 json_thousandths(settings->cpus), "pids",
+			 settings->pids ? json_integer(settings->pids) : json_null());
 }

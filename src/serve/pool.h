@@ -7,24 +7,24 @@
 struct pool {
 	struct context *context;
 	char *project; /* its real path; NULL if there is none */
-	struct max_policy ceiling;
-	struct zygote nursery;
+	struct max_policy max_policy;
+	struct zygote zygote;
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
-	VEC(struct served_sandbox *) leases;
-	pthread_t reaper;
-	bool reaps;
+	VEC(struct served_sandbox *) sandboxes;
+	pthread_t expiry_thread;
+	bool is_expiring;
 
-	pthread_mutex_t own_lock;
-	char *own; /* the id of the sandbox that serves when none is named; or NULL */
+	pthread_mutex_t default_lock;
+	char *default_id; /* the id of the sandbox that serves when none is named; or NULL */
 };
 
-#define POOL_INIT(server)                                                                                  \
-	{                                                                                                  \
-		.context = (server), .ceiling = { .site = CGROUP_SITE_INIT }, .nursery = { .socket = -1 }, \
-		.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER,                    \
-		.own_lock = PTHREAD_MUTEX_INITIALIZER                                                      \
+#define POOL_INIT(server)                                                                                    \
+	{                                                                                                    \
+		.context = (server), .max_policy = { .site = CGROUP_SITE_INIT }, .zygote = { .socket = -1 }, \
+		.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER,                      \
+		.default_lock = PTHREAD_MUTEX_INITIALIZER                                                    \
 	}
 
 /* Before any thread. Makes one sandbox on trial, so that a server which cannot does not start. */
@@ -32,23 +32,23 @@ int pool_open(struct pool *pool, struct error *err);
 /* Nothing may be in use. Returns once every run has ended and is cleared up. */
 void pool_free(struct pool *pool);
 
-/* The use of a lease, which keeps it from expiring. */
-struct loan {
+/* A counted reference to a sandbox, which keeps it from expiring. */
+struct pool_ref {
 	struct pool *pool;
-	struct served_sandbox *lease;
+	struct served_sandbox *served;
 };
 
-void loan_free(struct loan *loan);
+void pool_ref_free(struct pool_ref *ref);
 
 /* Too many sandboxes fail with EAGAIN. */
-int pool_create(struct pool *pool, const json_t *arguments, struct loan *loan, struct error *err);
+int pool_create(struct pool *pool, const json_t *arguments, struct pool_ref *ref, struct error *err);
 
 /* An id of NULL is the project's own sandbox, or a scratch one; it is made on first use, and never expires. */
-int pool_borrow(struct pool *pool, const char *id, struct loan *loan, struct error *err);
+int pool_get(struct pool *pool, const char *id, struct pool_ref *ref, struct error *err);
 
 /* The result says whether pending changes were kept. */
-json_t *pool_destroy(const struct loan *loan, bool discard, struct error *err);
+json_t *pool_destroy(const struct pool_ref *ref, bool discard, struct error *err);
 
-json_t *pool_describe(const struct loan *loan);
+json_t *pool_describe(const struct pool_ref *ref);
 json_t *pool_list(struct pool *pool);
 size_t pool_count(struct pool *pool);

@@ -5,17 +5,17 @@
 
 enum { TASK_OUTPUT_LIMIT = 256 << 20 };
 
-enum ending { ENDING_OWN, ENDING_TIME, ENDING_FLOOD, ENDING_CANCEL };
+enum task_ending { TASK_EXITED, TASK_TIMED_OUT, TASK_TOO_MUCH_OUTPUT, TASK_CANCELLED };
 
 struct task {
 	/* The caller sets these. */
-	struct served_sandbox *lease;
+	struct served_sandbox *served;
 	int cancel; /* polled for cancel_events; or -1 */
 	short cancel_events;
 	int64_t timeout;
 
-	int guest;
-	unsigned era;
+	int connection;
+	unsigned generation;
 	int pipes[2];
 	int left[2]; /* what they held when the job ended, and is yet to be read */
 	int turn;
@@ -25,20 +25,20 @@ struct task {
 	bool left_nothing;
 
 	/* Once task_read() has returned 0. */
-	enum ending ending;
+	enum task_ending ending;
 	int code;
 };
 
-#define TASK_INIT                                              \
-	{                                                      \
-		.cancel = -1, .guest = -1, .pipes = { -1, -1 } \
+#define TASK_INIT                                                   \
+	{                                                           \
+		.cancel = -1, .connection = -1, .pipes = { -1, -1 } \
 	}
 
 /* input is a file, or -1. */
-int task_start(struct task *task, const struct strv *argv, bool is_chore, int input, struct error *err);
+int task_start(struct task *task, const struct strv *argv, bool is_file_call, int input, struct error *err);
 
-/* For a caller that may not read for long: has the guest keep the time too, to the second. */
-void task_leave_unwatched(const struct task *task);
+/* For a caller that may not read for long: has the attach process enforce the timeout too, to the second. */
+void task_delegate_timeout(const struct task *task);
 
 /* Waits for more output, and sets *stream to 0 or 1. Returns 0 when the job has ended and all is read. */
 size_t task_read(struct task *task, char *chunk, size_t size, int *stream);

@@ -1,6 +1,6 @@
 /*
- * An action needs a process to itself, with one thread. The nursery is forked before the server has threads, a port
- * or a client, and forks a worker for each order. When the server is gone, however that came about, it waits for
+ * An action needs a process to itself, with one thread. The zygote is forked before the server has threads, a port
+ * or a client, and forks a worker for each request. When the server is gone, however that came about, it waits for
  * the runs to end and clears up after them.
  */
 #pragma once
@@ -15,8 +15,8 @@ enum work {
 	WORK_DISCARD,
 };
 
-/* What a client may have narrowed. A limit of 0 is none. */
-struct terms {
+/* What a client may choose for its sandbox, within the server's own policy. A limit of 0 is none. */
+struct served_settings {
 	enum mode mode;
 	bool network;
 	int64_t timeout; /* milliseconds, as is the next */
@@ -26,12 +26,12 @@ struct terms {
 	int64_t pids;
 };
 
-struct order {
+struct worker_request {
 	enum work work;
 	char name[SANDBOX_NAME_LIMIT + 1];
 	bool is_transient;
-	bool has_cgroups; /* the site has every controller that the terms need */
-	struct terms terms;
+	bool has_cgroups; /* the site has every controller that the settings need */
+	struct served_settings settings;
 };
 
 struct zygote {
@@ -39,12 +39,13 @@ struct zygote {
 	int socket;
 };
 
-/* project is the real path, or NULL. cgroups is as in struct tenure. */
-int zygote_start(struct zygote *nursery, const struct context *context, const char *project, int cgroups,
+/* project is the real path, or NULL. cgroups is the directory in which runs make theirs, or -1. */
+int zygote_start(struct zygote *zygote, const struct context *context, const char *project, int cgroups,
 		 struct error *err);
 
 /* Returns a socket, on which the worker ends with EXITED or FAILED. output is its standard output, or -1. */
-int zygote_order(const struct zygote *nursery, const struct order *order, int output, struct error *err);
+int zygote_start_worker(const struct zygote *zygote, const struct worker_request *request, int output,
+			struct error *err);
 
 /* Returns once all is cleared up. */
-void zygote_free(struct zygote *nursery);
+void zygote_free(struct zygote *zygote);

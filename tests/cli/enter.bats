@@ -78,7 +78,7 @@ processes_inside() { same "$(during 'cat /proc/[0-9]*/comm | grep -cx '"$1")" "$
 	finish_run
 }
 
-@test "a guest that is killed hangs up on its command, and the run goes on" {
+@test "an --enter that is killed hangs up on its command, and the run goes on" {
 	start_run
 	"$AGENTWRAP" --enter -- sleep 1000 3>&- {RUN_IN}>&- &
 	eventually processes_inside sleep 1
@@ -87,13 +87,13 @@ processes_inside() { same "$(during 'cat /proc/[0-9]*/comm | grep -cx '"$1")" "$
 	finish_run
 }
 
-@test "the end of the run ends its guests" {
+@test "the end of the run ends what was entered" {
 	start_run
 	"$AGENTWRAP" --enter -- sleep 1000 2>"$HOME/said" 3>&- {RUN_IN}>&- &
-	guest=$!
+	entered=$!
 	eventually processes_inside sleep 1
 	finish_run
-	wait "$guest" || code=$?
+	wait "$entered" || code=$?
 	same "$code" 137
 	contains "$(<"$HOME/said")" 'the run has ended'
 }
@@ -101,12 +101,12 @@ processes_inside() { same "$(during 'cat /proc/[0-9]*/comm | grep -cx '"$1")" "$
 @test "each project of a run leads to it, and many can enter at once" {
 	mkdir ~/lib
 	start_run ~/lib
-	guests=()
+	entered=()
 	for n in $(seq 20); do
 		enter "echo $n >>/tmp/all" 3>&- &
-		guests+=($!)
+		entered+=($!)
 	done
-	wait "${guests[@]}"
+	wait "${entered[@]}"
 	same "$(quietly --enter ~/lib -- sort -n /tmp/all)" "$(seq 20)"
 	finish_run
 }

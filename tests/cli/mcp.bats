@@ -19,8 +19,8 @@ start_mcp() {
 }
 
 say() { printf '%s\n' "$1" >&"$RUN_IN"; }
-hear() { head -n 1 <&"$RUN_OUT"; }
-ask() { say "$1" && hear; }
+receive() { head -n 1 <&"$RUN_OUT"; }
+ask() { say "$1" && receive; }
 
 # request ID TOOL ARGUMENTS, in jq's notation
 request() { jq -nc "{jsonrpc: \"2.0\", id: $1, method: \"tools/call\", params: {name: \"$2\", arguments: $3}}"; }

@@ -232,7 +232,7 @@ with_limit() {
 }
 
 requests_so_far() { awk '/^syscr/ { print $2 }' "/proc/$(pgrep -n -x fuse-overlayfs -P "$RUN_PID")/io"; }
-is_done_warming() { ! threads | grep -qx warm; }
+is_done_prefetching() { ! threads | grep -qx prefetch; }
 
 @test "while an agent boots the tracked files are looked up for it, and the host's edits to them still show" {
 	only_engine fuse
@@ -241,7 +241,7 @@ is_done_warming() { ! threads | grep -qx warm; }
 	mkdir ~/bin && ln -s "$(command -v bash)" ~/bin/pi
 	for SHELL_INSIDE in bash ~/bin/pi; do
 		start_watched
-		eventually is_done_warming
+		eventually is_done_prefetching
 		before=$(requests_so_far)
 		during 'for n in {1..300}; do [ -f src/deep/$n ]; done'
 		made+=($(($(requests_so_far) - before)))

@@ -27,46 +27,46 @@ static bool is_within(int64_t value, int64_t most)
 	return most ? value > 0 && value <= most : value >= 0;
 }
 
-static void check_terms(const struct terms *terms, const struct max_policy *ceiling)
+static void check_settings(const struct served_settings *settings, const struct max_policy *max_policy)
 {
-	const struct terms *most = &ceiling->terms;
-	assert(terms->mode == most->mode || terms->mode == MODE_NONE ||
-	       (terms->mode == MODE_READ && most->mode != MODE_NONE));
-	assert(terms->network <= most->network);
-	assert(is_within(terms->timeout, most->timeout) && is_within(terms->expiry, most->expiry));
-	assert(is_within(terms->memory, most->memory) && is_within(terms->cpus, most->cpus));
-	assert(is_within(terms->pids, most->pids));
-	assert((!terms->memory || ceiling->site.dir >= 0) && (!terms->cpus || ceiling->limits_cpu));
+	const struct served_settings *most = &max_policy->settings;
+	assert(settings->mode == most->mode || settings->mode == MODE_NONE ||
+	       (settings->mode == MODE_READ && most->mode != MODE_NONE));
+	assert(settings->network <= most->network);
+	assert(is_within(settings->timeout, most->timeout) && is_within(settings->expiry, most->expiry));
+	assert(is_within(settings->memory, most->memory) && is_within(settings->cpus, most->cpus));
+	assert(is_within(settings->pids, most->pids));
+	assert((!settings->memory || max_policy->site.dir >= 0) && (!settings->cpus || max_policy->limits_cpu));
 }
 
-/* A client that asks for the terms that it was told gets the same ones. */
-static void check_description(const struct terms *terms, const struct max_policy *ceiling)
+/* A client that asks for the settings that it was told gets the same ones. */
+static void check_description(const struct served_settings *settings, const struct max_policy *max_policy)
 {
-	json_auto_t *told = terms_describe(terms);
+	json_auto_t *told = served_settings_describe(settings);
 	json_auto_t *asked = json_copy(told);
 	json_object_update(asked, json_object_get(told, "limits"));
 	json_object_del(asked, "limits");
 
-	struct terms again;
+	struct served_settings again;
 	AUTO(strv) variables = { 0 };
 	AUTO(error) err = { 0 };
-	int result = max_policy_narrow(ceiling, asked, &again, &variables, &err);
+	int result = max_policy_narrow(max_policy, asked, &again, &variables, &err);
 	assert(result == 0);
-	json_auto_t *retold = terms_describe(&again);
+	json_auto_t *retold = served_settings_describe(&again);
 	assert(json_equal(told, retold));
 }
 
-static void try_ceiling(const struct max_policy *ceiling, const json_t *arguments)
+static void try_max_policy(const struct max_policy *max_policy, const json_t *arguments)
 {
-	struct terms terms;
+	struct served_settings settings;
 	AUTO(strv) variables = { 0 };
 	AUTO(error) err = { 0 };
-	if (!succeeded(max_policy_narrow(ceiling, arguments, &terms, &variables, &err), &err)) {
+	if (!succeeded(max_policy_narrow(max_policy, arguments, &settings, &variables, &err), &err)) {
 		assert(err.code == EINVAL || err.code == EPERM);
 		return;
 	}
-	check_terms(&terms, ceiling);
-	check_description(&terms, ceiling);
+	check_settings(&settings, max_policy);
+	check_description(&settings, max_policy);
 	assert(variables.len == json_object_size(json_object_get(arguments, "env")));
 	vec_each(variable, &variables)
 		assert(**variable != '=' && (*variable)[strspn(*variable, ALPHANUMERIC "_")] == '=');
@@ -156,12 +156,12 @@ static void try_route(const char *method, const char *url)
 }
 
 /* A name that another site controls is never admitted, however it is dressed up. */
-static void check_host(const struct auth *guard, const char *host, const char *origin)
+static void check_host(const struct auth *auth, const char *host, const char *origin)
 {
 	struct in6_addr address;
-	if (origin && auth_admits_origin(origin, host))
+	if (origin && auth_accepts_origin(origin, host))
 		assert(host && text_after(origin, "http") && strcasecmp(strstr(origin, "://") + 3, host) == 0);
-	if (!auth_admits_host(guard, host))
+	if (!auth_accepts_host(auth, host))
 		return;
 	AUTO_FREE char *name =
 		xstrndup(host + (*host == '['), strcspn(host, *host == '[' ? "]" : ":") - (*host == '['));
@@ -172,32 +172,32 @@ static void check_host(const struct auth *guard, const char *host, const char *o
 
 static void check_token(const char *authorization)
 {
-	AUTO(auth) guard = { 0 };
-	assert(!auth_admits_token(&guard, authorization));
+	AUTO(auth) auth = { 0 };
+	assert(!auth_accepts_token(&auth, authorization));
 	char variable[] = TOKEN_VARIABLE "=" TOKEN "\n";
 	putenv(variable);
-	auth_take_token(&guard);
+	auth_take_token(&auth);
 	AUTO(strv) words = { 0 };
 	strv_split_words(&words, authorization ? authorization : "", " \t\r");
 	bool right = authorization && words.len == 2 &&
 		     strncasecmp(authorization, "bearer ", strlen("bearer ")) == 0 && streq(words.items[1], TOKEN);
-	assert(auth_admits_token(&guard, authorization) == right);
+	assert(auth_accepts_token(&auth, authorization) == right);
 }
 
 static void try_request(const struct strv *lines)
 {
 	enum { METHOD, URL, HOST, ORIGIN, AUTHORIZATION, ADDRESS };
-	AUTO(auth) guard = { 0 };
+	AUTO(auth) auth = { 0 };
 	AUTO(error) err = { 0 };
 	if (lines->len > URL)
 		try_route(lines->items[METHOD], lines->items[URL]);
 	check_token(line_at(lines, AUTHORIZATION));
 	const char *address = lines->len > ADDRESS ? lines->items[ADDRESS] : "8765";
-	if (!succeeded(auth_read_address(&guard, address, &(struct strv){ 0 }, &err), &err))
+	if (!succeeded(auth_read_address(&auth, address, &(struct strv){ 0 }, &err), &err))
 		return;
-	AUTO_FREE char *listening = address_text(&guard.address);
+	AUTO_FREE char *listening = address_text(&auth.address);
 	assert(streq(listening, "::1") || text_after(listening, "127."));
-	check_host(&guard, line_at(lines, HOST), line_at(lines, ORIGIN));
+	check_host(&auth, line_at(lines, HOST), line_at(lines, ORIGIN));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
@@ -211,6 +211,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 	}
 	try_message(message);
 	for (size_t i = 0; i < ARRAY_LEN(ceilings); i++)
-		try_ceiling(&ceilings[i], message);
+		try_max_policy(&ceilings[i], message);
 	return 0;
 }

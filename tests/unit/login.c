@@ -95,5 +95,5 @@ TEST_EACH(each_side_gets_what_is_newest_and_allowed, cases)
 	AUTO_FREE char *inside = without_blanks(outcome.inside);
 	ck_assert_str_eq(host, cases[row].host ? cases[row].host : "missing");
 	ck_assert_str_eq(inside, cases[row].inside ? cases[row].inside : "missing");
-	ck_assert_int_eq(outcome.objection != NULL, cases[row].objects);
+	ck_assert_int_eq(outcome.refusal != NULL, cases[row].objects);
 }

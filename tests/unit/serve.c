@@ -4,15 +4,15 @@
 #include "serve/max_policy.h"
 #include "unit.h"
 
-static const struct max_policy ceiling = { { MODE_WRITE, true, 300000, 60000, 512 << 20, 1000, 100 },
-					   .site = { .dir = 0 },
-					   .limits_cpu = true };
+static const struct max_policy max_policy = { { MODE_WRITE, true, 300000, 60000, 512 << 20, 1000, 100 },
+					      .site = { .dir = 0 },
+					      .limits_cpu = true };
 
 static const struct {
 	const char *arguments;
 	int failure;
-	struct terms terms;
-} wishes[] = {
+	struct served_settings settings;
+} requests[] = {
 	{ "{}", 0, { MODE_WRITE, true, 300000, 60000, 512 << 20, 1000, 100 } },
 	{ "{\"mode\": \"read\", \"network\": false, \"timeout\": 0.25, \"expire\": 60, \"memory\": 16777216, \"cpus\": 0.1, \"pids\": 7}",
 	  0,
@@ -27,17 +27,17 @@ static const struct {
 	{ "{\"expire\": 1e300}", EINVAL },
 };
 
-TEST_EACH(a_client_gets_what_it_asks_below_the_ceiling_and_cannot_lift_a_limit, wishes)
+TEST_EACH(a_client_gets_what_it_asks_below_the_ceiling_and_cannot_lift_a_limit, requests)
 {
-	json_auto_t *arguments = json_loads(wishes[row].arguments, 0, NULL);
+	json_auto_t *arguments = json_loads(requests[row].arguments, 0, NULL);
 	AUTO(strv) variables = { 0 };
 	AUTO(error) err = { 0 };
-	struct terms terms;
-	int result = max_policy_narrow(&ceiling, arguments, &terms, &variables, &err);
-	ck_assert_int_eq(err.code, wishes[row].failure);
-	json_auto_t *got = terms_describe(&terms);
-	json_auto_t *wanted = terms_describe(&wishes[row].terms);
-	ck_assert(wishes[row].failure ? result < 0 : json_equal(got, wanted));
+	struct served_settings settings;
+	int result = max_policy_narrow(&max_policy, arguments, &settings, &variables, &err);
+	ck_assert_int_eq(err.code, requests[row].failure);
+	json_auto_t *got = served_settings_describe(&settings);
+	json_auto_t *wanted = served_settings_describe(&requests[row].settings);
+	ck_assert(requests[row].failure ? result < 0 : json_equal(got, wanted));
 }
 
 static const struct {
@@ -56,25 +56,25 @@ static const struct {
 
 TEST_EACH(only_loopback_is_served_without_a_token_of_the_users, addresses)
 {
-	AUTO(auth) guard = { 0 };
+	AUTO(auth) auth = { 0 };
 	AUTO(error) err = { 0 };
-	int result = auth_read_address(&guard, addresses[row].text, &(struct strv){ 0 }, &err);
-	ck_assert_pstr_eq(result < 0 ? NULL : guard.host, addresses[row].host);
+	int result = auth_read_address(&auth, addresses[row].text, &(struct strv){ 0 }, &err);
+	ck_assert_pstr_eq(result < 0 ? NULL : auth.host, addresses[row].host);
 	if (result < 0)
 		assert_has(err.text, TOKEN_VARIABLE);
 	else
-		ck_assert_int_eq(guard.port, addresses[row].port);
+		ck_assert_int_eq(auth.port, addresses[row].port);
 }
 
 TEST(a_token_from_a_file_loses_its_line_end_and_leaves_the_environment)
 {
 	char variable[] = TOKEN_VARIABLE "=secret\r\n";
-	AUTO(auth) guard = { 0 };
-	ck_assert(!auth_admits_token(&guard, "Bearer "));
+	AUTO(auth) auth = { 0 };
+	ck_assert(!auth_accepts_token(&auth, "Bearer "));
 	putenv(variable);
-	auth_take_token(&guard);
+	auth_take_token(&auth);
 	ck_assert_ptr_null(getenv(TOKEN_VARIABLE));
 	ck_assert_ptr_null(memmem(variable, sizeof(variable), "secret", strlen("secret")));
-	ck_assert(auth_admits_token(&guard, "Bearer secret"));
-	ck_assert(!auth_admits_token(&guard, "Bearer Secret"));
+	ck_assert(auth_accepts_token(&auth, "Bearer secret"));
+	ck_assert(!auth_accepts_token(&auth, "Bearer Secret"));
 }

@@ -3,7 +3,7 @@
 
 #include "grants/grant.h"
 
-void agent_launch_plan(struct grant_context *granting);
+void agent_launch_plan(struct grant_context *context);
 
 /* Takes a complete plan. */
 void agent_announce(const struct facts *facts, const struct plan *plan, struct report *report);

@@ -7,4 +7,4 @@
 #include "grants/grant.h"
 
 /* Adds a helper for each, and tells the agents of them. */
-int sidecars_plan(struct grant_context *granting, const char *session, struct error *err);
+int sidecars_plan(struct grant_context *context, const char *session, struct error *err);

@@ -1,6 +1,6 @@
 /*
  * An agent starts its stdio servers itself, and a sidecar lives in another sandbox. So the agent starts agentwrap's
- * own program under the sidecar's name, which joins its streams to the sidecar's door.
+ * own program under the sidecar's name, which joins its streams to the sidecar's socket.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
- * Sorts what runs have left in a session's "agents" and "overlays", by what the agents' profiles say of it. All of
- * it is hostile. Changes nothing.
+ * Classifies what runs have left in a session's "agents" and "overlays", by what the agents' profiles say of it.
+ * All of it is hostile. Changes nothing.
  */
 #pragma once
 

@@ -6,9 +6,9 @@
 
 #include "plan/host/facts.h"
 
-/* Before a run: marks the state as holding transcripts, until they have all been carried. */
+/* Before a run: marks the state as holding transcripts, until they have all been copied out. */
 void transcripts_expect(const struct facts *facts, const char *session);
 bool transcripts_are_left(const char *session);
 
-/* With nothing mounted. What cannot be carried stays in the layer; a warning names it if it changed after since. */
+/* With nothing mounted. What cannot be copied stays in the layer; a warning names it if it changed after since. */
 void transcripts_copy_out(const struct facts *facts, const char *session, time_t since, struct report *report);

@@ -14,8 +14,7 @@ struct mcp_server {
 	json_t *tools; /* as tools/list gives them */
 
 	/*
-	 * NULL if there is no such tool. cancel, unless it is -1, becomes readable when the result is
-	 * not wanted.
+	 * NULL if there is no such tool. cancel, unless it is -1, becomes readable when the result is not wanted.
 	 */
 	json_t *(*call)(void *subject, const char *tool, const json_t *arguments, int cancel);
 	void *subject;

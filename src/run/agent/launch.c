@@ -21,11 +21,11 @@ static bool turns_inner_off(const struct policy *policy)
 	return policy->runs && policy->runs->inner_off.len && (policy->unattended || !policy->grants.nested.value);
 }
 
-void agent_launch_plan(struct grant_context *granting)
+void agent_launch_plan(struct grant_context *context)
 {
-	const struct policy *policy = granting->facts->policy;
+	const struct policy *policy = context->facts->policy;
 	const struct agent *agent = policy->runs;
-	struct plan *plan = granting->plan;
+	struct plan *plan = context->plan;
 	if (!agent)
 		return;
 	add_unless_typed(plan, &agent->always, &policy->command);

@@ -70,7 +70,7 @@ static bool is_stamp(const struct inspection *inspection)
 }
 
 /* A token that has lost its stamp counts as old, unless it is of another kind, with fields of its own. */
-static void miss_stamps(struct inspection *inspection, json_t *value, json_t *known)
+static void check_missing_stamps(struct inspection *inspection, json_t *value, json_t *known)
 {
 	const char *key;
 	json_t *member;
@@ -103,7 +103,7 @@ static void inspect(struct inspection *inspection, const char *name, json_t *val
 	const char *key;
 	json_t *member;
 	if (in_bounds && json_object_size(value)) {
-		miss_stamps(inspection, value, known);
+		check_missing_stamps(inspection, value, known);
 		json_object_foreach(value, key, member)
 			inspect(inspection, key, member, json_object_get(known, key), depth + 1);
 	} else {
@@ -142,7 +142,7 @@ struct changes {
 	bool restores;
 	struct strv invalid;
 	bool any_older;
-	bool is_torn; /* what is refused may be the heart of the login, which the plain members only go with */
+	bool is_partly_refused; /* the refused member may be the token that the plain ones belong to */
 
 	/* A stamp that is a member itself speaks for the whole file. */
 	bool all_older;
@@ -173,7 +173,7 @@ static void sort_change(const struct merger *merger, const char *key, json_t *va
 		json_object_set(changes->kept_inside, key, value);
 		if (changes->invalid.len < NAMED_LIMIT)
 			strv_add(&changes->invalid, found.invalid);
-		changes->is_torn |= known || !json_object_size(merger->host);
+		changes->is_partly_refused |= known || !json_object_size(merger->host);
 		return;
 	}
 	changes->any_older |= found.older;
@@ -196,8 +196,8 @@ static char *copy_of(const char *text)
 }
 
 /* A file that needs no change keeps its bytes. */
-static char *spell(const json_t *value, const struct merger *merger, const struct login_versions *versions,
-		   bool for_host)
+static char *serialize(const json_t *value, const struct merger *merger, const struct login_versions *versions,
+		       bool for_host)
 {
 	bool as_inside = json_equal(value, merger->inside);
 	if (json_equal(value, merger->host) && (for_host || !as_inside))
@@ -219,7 +219,7 @@ static void merge_members(const struct merger *merger, const struct login_versio
 
 	json_auto_t *host = json_copy(merger->host);
 	json_object_foreach(changes.offered, key, value) {
-		if (changes.is_torn && !json_is_object(value)) {
+		if (changes.is_partly_refused && !json_is_object(value)) {
 			json_object_set(changes.kept_inside, key, value);
 			continue;
 		}
@@ -240,14 +240,14 @@ static void merge_members(const struct merger *merger, const struct login_versio
 		if (!versions->restores && !json_object_get(merger->inside, key) && !host_changed(merger, key))
 			json_object_del(inside, key);
 
-	outcome->host = spell(host, merger, versions, true);
-	outcome->inside = spell(inside, merger, versions, false);
+	outcome->host = serialize(host, merger, versions, true);
+	outcome->inside = serialize(inside, merger, versions, false);
 	AUTO_FREE char *fields = words_join(&changes.invalid, ", ");
 	if (changes.invalid.len)
-		outcome->objection =
+		outcome->refusal =
 			xasprintf("the profile does not allow its field%s %s", plural(changes.invalid.len), fields);
 	else if (changes.any_older)
-		outcome->objection = xstrdup("the host's is newer");
+		outcome->refusal = xstrdup("the host's is newer");
 }
 
 static bool fits(const char *text)
@@ -277,14 +277,13 @@ void login_merge(const struct agent *agent, const struct login_versions *version
 	outcome->host = copy_of(versions->host);
 	outcome->inside = copy_of(waits ? versions->inside : versions->host);
 	if (!untouched && present)
-		outcome->objection =
-			xstrdup(inside ? "the host's is not a JSON object" : "it is not a JSON object");
+		outcome->refusal = xstrdup(inside ? "the host's is not a JSON object" : "it is not a JSON object");
 }
 
 void login_outcome_free(struct login_outcome *outcome)
 {
 	free(outcome->host);
 	free(outcome->inside);
-	free(outcome->objection);
+	free(outcome->refusal);
 	free(outcome->added);
 }

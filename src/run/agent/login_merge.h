@@ -13,15 +13,15 @@ struct login_versions {
 	const char *base; /* the host's, when the two were last merged */
 	const char *host;
 	const char *inside;
-	bool inside_is_later; /* by the time of the last change, which decides only where no stamp does */
+	bool inside_is_later; /* by ctime, which counts only if the login has no time stamp in it */
 	bool restores;        /* what the sandbox has removed */
 };
 
 struct login_outcome {
 	char *host;
 	char *inside;
-	char *objection; /* why something was not carried to the host; or NULL */
-	char *added;     /* a provider that the host had no login for; or NULL */
+	char *refusal; /* why something was not copied to the host; or NULL */
+	char *added;   /* a provider that the host had no login for; or NULL */
 };
 
 void login_merge(const struct agent *agent, const struct login_versions *versions, struct login_outcome *outcome);

@@ -14,7 +14,7 @@
 #include "run/agent/state.h"
 
 /* In milliseconds. Closing an inotify descriptor takes longer than a short run, which therefore gets none. */
-enum { FIRST_LOOK = 100, GATHERING = 10, UNWATCHED_INTERVAL = 500, LOCK_PATIENCE = 200 };
+enum { FIRST_CHECK = 100, DEBOUNCE = 10, UNWATCHED_INTERVAL = 500, LOCK_WAIT = 200 };
 enum { WARNING_LIMIT = 20 };
 
 struct copy {
@@ -83,7 +83,7 @@ static int write_inside(const struct login *login, const char *text, const char 
 	return text ? renameat(login->store, "draft", login->files, login->name) : 0;
 }
 
-static void complain(struct logins *logins, char *line)
+static void add_warning(struct logins *logins, char *line)
 {
 	if (logins->warnings.len < WARNING_LIMIT && !strv_has(&logins->warnings, line))
 		strv_add(&logins->warnings, line);
@@ -93,7 +93,7 @@ static void complain(struct logins *logins, char *line)
 /* In this order, a kill at any point leaves something that the next merge gets right. */
 static int merge(struct logins *logins, const struct login *login, bool restores)
 {
-	AUTO_FREE char *base_name = state_tie_name(login->name);
+	AUTO_FREE char *base_name = state_base_name(login->name);
 	AUTO(copy) base = { 0 };
 	AUTO(copy) host = { 0 };
 	AUTO(copy) inside = { 0 };
@@ -105,13 +105,13 @@ static int merge(struct logins *logins, const struct login *login, bool restores
 	struct login_versions versions = { base.text, host.text, inside.text,
 					   clock_is_later(inside.changed, host.changed), restores };
 	login_merge(login->agent, &versions, &next);
-	if (next.objection && !restores)
-		complain(logins,
-			 xasprintf("%s does not take all that the sandbox wrote to it: %s; log in on the host "
-				   "if you meant to change it",
-				   login->label, next.objection));
+	if (next.refusal && !restores)
+		add_warning(logins,
+			    xasprintf("%s does not take all that the sandbox wrote to it: %s; log in on the host "
+				      "if you meant to change it",
+				      login->label, next.refusal));
 	if (next.added)
-		complain(
+		add_warning(
 			logins,
 			xasprintf(
 				"the sandbox has logged in to %s, which later runs may then reach; if that was not you, "
@@ -129,10 +129,10 @@ static int merge(struct logins *logins, const struct login *login, bool restores
 }
 
 /* The lock keeps sandboxes that share a login apart. Its holder may be stopped, so it is not waited for long. */
-static int merge_in_turn(struct logins *logins, const struct login *login, bool restores, struct error *err)
+static int merge_locked(struct logins *logins, const struct login *login, bool restores, struct error *err)
 {
 	enum { ATTEMPTS = 5, RETRY_MICROSECONDS = 2000 };
-	int64_t deadline = clock_milliseconds() + LOCK_PATIENCE;
+	int64_t deadline = clock_milliseconds() + LOCK_WAIT;
 	while (flock(login->host_dir, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK && clock_timeout(deadline))
 		usleep(RETRY_MICROSECONDS);
 	int result = merge(logins, login, restores);
@@ -148,8 +148,8 @@ static void merge_all(struct logins *logins)
 {
 	vec_each(login, &logins->all) {
 		AUTO(error) err = { 0 };
-		if (merge_in_turn(logins, login, false, &err) < 0)
-			complain(logins, xasprintf("%s; the next run tries again", err.text));
+		if (merge_locked(logins, login, false, &err) < 0)
+			add_warning(logins, xasprintf("%s; the next run tries again", err.text));
 	}
 }
 
@@ -165,7 +165,7 @@ static int add_login(struct logins *logins, const struct facts *facts, const str
 	vec_push(&logins->all, login);
 	if (login.files < 0 || login.host_dir < 0)
 		return fail_errno(err, "cannot reach %s", login.label);
-	if (merge_in_turn(logins, &login, true, err) == 0)
+	if (merge_locked(logins, &login, true, err) == 0)
 		return 0;
 	return err->code == EFBIG || err->code == EILSEQ ? fail_advice(err, "remove it, and log in again") : -1;
 }
@@ -181,11 +181,11 @@ int logins_open(struct logins *logins, const struct facts *facts, const char *se
 				continue;
 			if (!is_optional)
 				return -1;
-			complain(logins, xstrdup(err->text));
+			add_warning(logins, xstrdup(err->text));
 			error_free(err);
 		}
 	}
-	logins->due = logins->all.len ? clock_milliseconds() + FIRST_LOOK : 0;
+	logins->due = logins->all.len ? clock_milliseconds() + FIRST_CHECK : 0;
 	return 0;
 }
 
@@ -234,7 +234,7 @@ static void on_change(void *data, struct event event)
 {
 	struct logins *logins = data;
 	if (read_changes(logins))
-		logins->due = clock_milliseconds() + GATHERING;
+		logins->due = clock_milliseconds() + DEBOUNCE;
 }
 
 static void on_merge_due(void *data, struct event event)

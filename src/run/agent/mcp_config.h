@@ -4,4 +4,4 @@
 #include "grants/grant.h"
 
 /* Needs its state planned. */
-int mcp_config_plan(struct grant_context *granting, const struct agent *agent, struct error *err);
+int mcp_config_plan(struct grant_context *context, const struct agent *agent, struct error *err);

@@ -109,9 +109,9 @@ static int plan_inside(struct plan *plan, const struct facts *run, const struct 
 		run->sidecar_roots ? &run->sidecar_roots[sidecar - run->policy->sections.sidecars.items] : NULL;
 	facts.root = root && root->dir ? root : NULL;
 	struct report repeats = { VERBOSITY_SILENT };
-	struct grant_context granting = { plan, &facts, &own.policy.grants, &repeats };
-	if (facts_gather(&facts, &repeats, err) < 0 || grant_nat(&granting, err) < 0 ||
-	    grant_domains(&granting, err) < 0)
+	struct grant_context context = { plan, &facts, &own.policy.grants, &repeats };
+	if (facts_gather(&facts, &repeats, err) < 0 || grant_nat(&context, err) < 0 ||
+	    grant_domains(&context, err) < 0)
 		return -1;
 	plan_drop_helpers(plan);
 	if (hide_writable(&facts, run, sidecar, err) < 0)
@@ -131,9 +131,9 @@ static int plan_inside(struct plan *plan, const struct facts *run, const struct 
 	return 0;
 }
 
-static void warn_if_shared(const struct grant_context *granting, const struct mount_rule *rule)
+static void warn_if_shared(const struct grant_context *context, const struct mount_rule *rule)
 {
-	const struct facts *facts = granting->facts;
+	const struct facts *facts = context->facts;
 	AUTO_FREE char *real = resolve_loosely(rule->source);
 	const char *shown = facts_writable_root(facts, real);
 	vec_each(mount, &facts->mounts)
@@ -143,19 +143,18 @@ static void warn_if_shared(const struct grant_context *granting, const struct mo
 	vec_each(project, facts->projects)
 		holds_project |= path_within(real, *project) || path_within(*project, real);
 	if (holds_project && rule->kind == MOUNT_RW)
-		report_warning(granting->report,
+		report_warning(context->report,
 			       "%s: what the sidecar writes to the project there bypasses review; "
 			       "use project = true instead",
 			       rule->origin.label);
 	else if (shown && !rule->internal)
-		report_warning(granting->report,
-			       "%s: the command can read %s too, within %s; the key mask hides it",
+		report_warning(context->report, "%s: the command can read %s too, within %s; the key mask hides it",
 			       rule->origin.label, rule->source, shown);
 }
 
-static void note(struct grant_context *granting, const struct sidecar *sidecar)
+static void note_grants(struct grant_context *context, const struct sidecar *sidecar)
 {
-	struct plan *plan = granting->plan;
+	struct plan *plan = context->plan;
 	AUTO_FREE char *command = words_quote(&sidecar->command);
 	plan_note_grant(plan, "sidecar", sidecar->origin, "%s, by %s%s: %s", sidecar->name,
 			transport_words[sidecar->transport.value], sidecar->sees_project ? ", in the project" : "",
@@ -163,11 +162,11 @@ static void note(struct grant_context *granting, const struct sidecar *sidecar)
 	vec_each(rule, &sidecar->mounts) {
 		plan_note_grant(plan, "sidecar", rule->origin, "%s has %s %s", sidecar->name,
 				rule->kind == MOUNT_RW ? "rw" : "ro", rule->source);
-		warn_if_shared(granting, rule);
+		warn_if_shared(context, rule);
 	}
 	vec_each(rule, &sidecar->env)
 		if (rule->verb == ENV_KEEP && sidecar->sees_project)
-			report_warning(granting->report,
+			report_warning(context->report,
 				       "%s: the sidecar may run what the command writes in the project, and so "
 				       "give %s away; drop project = true if it can do without",
 				       rule->origin.label, rule->text);
@@ -176,29 +175,29 @@ static void note(struct grant_context *granting, const struct sidecar *sidecar)
 				(int)strcspn(rule->text, "="), rule->text);
 }
 
-static int plan_sidecar(struct grant_context *granting, const struct sidecar *sidecar, const char *session,
+static int plan_sidecar(struct grant_context *context, const struct sidecar *sidecar, const char *session,
 			struct error *err)
 {
 	AUTO(plan) inside = { 0 };
-	if (plan_inside(&inside, granting->facts, sidecar, session, err) < 0)
+	if (plan_inside(&inside, context->facts, sidecar, session, err) < 0)
 		return fail_context(err, "sidecar %s", sidecar->name);
-	note(granting, sidecar);
-	sidecar_helper_plan(granting->plan, sidecar, &inside, granting->facts->policy->no_log ? NULL : session);
+	note_grants(context, sidecar);
+	sidecar_helper_plan(context->plan, sidecar, &inside, context->facts->policy->no_log ? NULL : session);
 	return sidecar->transport.value == TRANSPORT_STDIO
-		       ? sidecar_stdio_plan(granting->plan, sidecar, granting->facts->root, err)
+		       ? sidecar_stdio_plan(context->plan, sidecar, context->facts->root, err)
 		       : 0;
 }
 
-int sidecars_plan(struct grant_context *granting, const char *session, struct error *err)
+int sidecars_plan(struct grant_context *context, const char *session, struct error *err)
 {
-	const struct policy *policy = granting->facts->policy;
+	const struct policy *policy = context->facts->policy;
 	if (policy->no_sidecars || !policy->sections.sidecars.len)
 		return 0;
 	vec_each(sidecar, &policy->sections.sidecars)
-		if (plan_sidecar(granting, sidecar, session, err) < 0)
+		if (plan_sidecar(context, sidecar, session, err) < 0)
 			return -1;
-	vec_each(agent, &granting->facts->agents)
-		if (mcp_config_plan(granting, *agent, err) < 0)
+	vec_each(agent, &context->facts->agents)
+		if (mcp_config_plan(context, *agent, err) < 0)
 			return -1;
 	return 0;
 }

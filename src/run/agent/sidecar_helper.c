@@ -36,24 +36,26 @@ static int build(struct server *server, struct overlays *overlays, struct error 
 {
 	const struct plan *plan = server->plan;
 	AUTO(trees) trees = trees_for(plan);
-	AUTO_FD int owner = helper_ipc_receive_fd(server->link, err);
+	AUTO_FD int owner = helper_ipc_receive_fd(server->supervisor, err);
 	if (err->text)
 		return -1;
 	vec_each(step, &plan->steps)
 		if (step->kind == STEP_PROJECT &&
-		    (trees.fds[step->order] = helper_ipc_receive_fd(server->link, err)) < 0)
+		    (trees.fds[step->order] = helper_ipc_receive_fd(server->supervisor, err)) < 0)
 			return -1;
-	AUTO_FD int network = plan->network.value == NETWORK_HOST ? -1 : helper_ipc_receive_fd(server->link, err);
+	AUTO_FD int network =
+		plan->network.value == NETWORK_HOST ? -1 : helper_ipc_receive_fd(server->supervisor, err);
 	if (err->text || instance_start_beside(&server->instance, plan, &trees, overlays, owner, network, err) < 0)
 		return -1;
-	return capabilities_drop(0, CAPABILITIES_BOUNDED, err) < 0 ? -1
-								   : helper_ipc_die_with_parent(server->link, err);
+	return capabilities_drop(0, CAPABILITIES_BOUNDED, err) < 0
+		       ? -1
+		       : helper_ipc_die_with_parent(server->supervisor, err);
 }
 
-static void admit(struct server *server, int door)
+static void accept_client(struct server *server, int listener)
 {
 	AUTO(error) err = { 0 };
-	AUTO_FD int client = accept4(door, NULL, NULL, SOCK_CLOEXEC);
+	AUTO_FD int client = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
 	if (client < 0)
 		return;
 	server_kill_lingering(server);
@@ -61,75 +63,75 @@ static void admit(struct server *server, int door)
 		error_set(&err, "it has %d clients already", CLIENT_LIMIT);
 	else if (server_start(server, client, &err) == 0)
 		return;
-	helper_ipc_warn(server->link, "sidecar %s: %s", server->sidecar->name, err.text);
+	helper_ipc_warn(server->supervisor, "sidecar %s: %s", server->sidecar->name, err.text);
 }
 
 /* Returns 0 when the run ends. */
-static int attend(struct server *server, int door, struct error *err)
+static int serve_clients(struct server *server, int listener, struct error *err)
 {
 	for (;;) {
-		int news = server_wait(server, door, 0, err);
-		if (news < 0 || news == NEWS_RUN_ENDED)
-			return news < 0 ? -1 : 0;
-		if (news == NEWS_READABLE)
-			admit(server, door);
-		if (news == NEWS_EXIT && (door < 0 || server->status)) {
+		int event = server_wait(server, listener, 0, err);
+		if (event < 0 || event == WAIT_RUN_ENDED)
+			return event < 0 ? -1 : 0;
+		if (event == WAIT_READABLE)
+			accept_client(server, listener);
+		if (event == WAIT_EXIT && (listener < 0 || server->status)) {
 			AUTO(error) ended = { 0 };
-			server_blame(server, &ended, "has ended with status %d", server->status);
-			helper_ipc_warn(server->link, "%s", ended.text);
+			fail_with_log(server, &ended, "has ended with status %d", server->status);
+			helper_ipc_warn(server->supervisor, "%s", ended.text);
 		}
 	}
 }
 
 /* A server may have something of its own to save. */
-static void wind_down(struct server *server)
+static void stop_servers(struct server *server)
 {
 	AUTO(error) ignored = { 0 };
 	int64_t deadline = clock_milliseconds() + GRACE_MILLISECONDS;
-	server->link = -1;
+	server->supervisor = -1;
 	server_signal_all(server, SIGTERM);
-	while (server->processes.len && server_wait(server, -1, deadline, &ignored) == NEWS_EXIT)
+	while (server->processes.len && server_wait(server, -1, deadline, &ignored) == WAIT_EXIT)
 		continue;
 }
 
-static int serve(void *data, int link, struct error *err)
+static int serve(void *data, int supervisor, struct error *err)
 {
-	const struct sidecar_helper *keeper = data;
+	const struct sidecar_helper *self = data;
 	AUTO(overlays) overlays = { 0 };
-	list_overlays(&keeper->plan, &overlays);
+	list_overlays(&self->plan, &overlays);
 	AUTO(server)
-	server = { keeper->sidecar, &keeper->plan, INSTANCE_INIT, .link = link, .log = SIDECAR_LOG_INIT };
-	bool has_door = keeper->sidecar->transport.value == TRANSPORT_STDIO;
+	server = { self->sidecar, &self->plan, INSTANCE_INIT, .supervisor = supervisor, .log = SIDECAR_LOG_INIT };
+	bool has_listener = self->sidecar->transport.value == TRANSPORT_STDIO;
 	if (build(&server, &overlays, err) < 0 ||
-	    sidecar_log_open(&server.log, keeper->session, keeper->sidecar->name, err) < 0)
-		return fail_context(err, "sidecar %s", keeper->sidecar->name);
-	AUTO_FD int door = has_door ? helper_ipc_receive_fd(link, err) : -1;
-	if (err->text || (has_door ? sidecar_await_stdio : sidecar_await_http)(&server, err) < 0 ||
-	    helper_ipc_ready(link, err) < 0 || attend(&server, door, err) < 0)
+	    sidecar_log_open(&server.log, self->session, self->sidecar->name, err) < 0)
+		return fail_context(err, "sidecar %s", self->sidecar->name);
+	AUTO_FD int listener = has_listener ? helper_ipc_receive_fd(supervisor, err) : -1;
+	if (err->text || (has_listener ? sidecar_await_stdio : sidecar_await_http)(&server, err) < 0 ||
+	    helper_ipc_ready(supervisor, err) < 0 || serve_clients(&server, listener, err) < 0)
 		return -1;
-	wind_down(&server);
+	stop_servers(&server);
 	return 0;
 }
 
 static void release(void *data)
 {
-	struct sidecar_helper *keeper = data;
-	plan_free(&keeper->plan);
-	free(keeper->session);
-	free(keeper);
+	struct sidecar_helper *self = data;
+	plan_free(&self->plan);
+	free(self->session);
+	free(self);
 }
 
 void sidecar_helper_plan(struct plan *plan, const struct sidecar *sidecar, struct plan *inside, const char *session)
 {
-	struct sidecar_helper *keeper = xcalloc(1, sizeof(*keeper));
-	*keeper = (struct sidecar_helper){ sidecar, *inside, session ? xstrdup(session) : NULL };
+	struct sidecar_helper *self = xcalloc(1, sizeof(*self));
+	*self = (struct sidecar_helper){ sidecar, *inside, session ? xstrdup(session) : NULL };
 	*inside = (struct plan){ 0 };
 
-	struct helper helper = { "a sidecar's keeper", sidecar->origin,
-				 .takes_userns = true, .takes_network = keeper->plan.network.value != NETWORK_HOST,
-				 .serve = serve,       .data = keeper,
+	struct helper helper = { "a sidecar's helper", sidecar->origin,
+				 .takes_userns = true, .takes_network = self->plan.network.value != NETWORK_HOST,
+				 .serve = serve,       .data = self,
 				 .release = release };
-	vec_each(step, &keeper->plan.steps)
+	vec_each(step, &self->plan.steps)
 		if (step->kind == STEP_PROJECT)
 			strv_add(&helper.shared, step->dest);
 	if (sidecar->transport.value == TRANSPORT_STDIO)

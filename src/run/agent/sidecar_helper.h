@@ -1,6 +1,6 @@
 /*
- * The helper that keeps one sidecar: it builds its sandbox, waits until it answers, and ends it with the run. An
- * HTTP server is started once. A stdio server can serve only one client, so each connection to its door gets its
+ * The helper that runs one sidecar: it builds its sandbox, waits until it answers, and ends it with the run. An
+ * HTTP server is started once. A stdio server can serve only one client, so each connection to its socket gets its
  * own.
  */
 #pragma once

@@ -13,9 +13,9 @@ int sidecar_log_open(struct sidecar_log *log, const char *session, const char *n
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return fail_errno(err, "cannot take its messages");
-	log->outlet = ends[0];
-	log->inlet = ends[1];
-	if (fcntl(log->outlet, F_SETFL, O_NONBLOCK) < 0)
+	log->read_end = ends[0];
+	log->write_end = ends[1];
+	if (fcntl(log->read_end, F_SETFL, O_NONBLOCK) < 0)
 		return fail_errno(err, "cannot take its messages");
 	AUTO_FREE char *kind = xasprintf("sidecar_%s", name);
 	return session && (log->file = session_open_log(session, kind, &log->path, err)) < 0 ? -1 : 0;
@@ -42,7 +42,7 @@ void sidecar_log_add(struct sidecar_log *log, const char *data, size_t len)
 void sidecar_log_drain(struct sidecar_log *log)
 {
 	char data[PIPE_SIZE];
-	ssize_t len = read(log->outlet, data, sizeof(data));
+	ssize_t len = read(log->read_end, data, sizeof(data));
 	if (len > 0)
 		sidecar_log_add(log, data, (size_t)len);
 }
@@ -60,8 +60,8 @@ char *sidecar_log_tail(struct sidecar_log *log)
 void sidecar_log_free(struct sidecar_log *log)
 {
 	sidecar_log_drain(log);
-	close_fd(&log->inlet);
-	close_fd(&log->outlet);
+	close_fd(&log->write_end);
+	close_fd(&log->read_end);
 	close_fd(&log->file);
 	free(log->path);
 	buf_free(&log->tail);

@@ -8,7 +8,7 @@
 enum { DEFAULT_SECONDS = 30, RETRY_MILLISECONDS = 20 };
 
 /* A server of a later version refuses this with an error, which is an answer too. */
-static const char greeting[] =
+static const char initialize_request[] =
 	"{\"jsonrpc\":\"2.0\",\"id\":0,\"method\":\"initialize\",\"params\":{\"protocolVersion\":\"2025-06-18\","
 	"\"capabilities\":{},\"clientInfo\":{\"name\":\"agentwrap\",\"version\":\"" VERSION "\"}}}\n";
 
@@ -22,13 +22,13 @@ static int64_t deadline_for(const struct server *server)
 	return clock_milliseconds() + (int64_t)seconds_for(server) * 1000;
 }
 
-static int fail_start(struct server *server, int news, struct error *err)
+static int fail_start(struct server *server, int event, struct error *err)
 {
-	if (news == NEWS_EXIT)
-		return server_blame(server, err, "ended with status %d before it was ready", server->status);
-	if (news >= 0)
-		server_blame(server, err, "was not ready after %d s, which the key wait can raise",
-			     seconds_for(server));
+	if (event == WAIT_EXIT)
+		return fail_with_log(server, err, "ended with status %d before it was ready", server->status);
+	if (event >= 0)
+		fail_with_log(server, err, "was not ready after %d s, which the key wait can raise",
+			      seconds_for(server));
 	return -1;
 }
 
@@ -39,9 +39,9 @@ static int await_answer(struct server *server, int socket, struct error *err)
 	bool at_start = true;
 	for (;;) {
 		char data[4096];
-		int news = clock_timeout(deadline) ? server_wait(server, socket, deadline, err) : NEWS_TIMEOUT;
-		if (news != NEWS_READABLE)
-			return fail_start(server, news, err);
+		int event = clock_timeout(deadline) ? server_wait(server, socket, deadline, err) : WAIT_TIMEOUT;
+		if (event != WAIT_READABLE)
+			return fail_start(server, event, err);
 		ssize_t len = read(socket, data, sizeof(data));
 		if (len <= 0)
 			socket = -1;
@@ -60,7 +60,7 @@ int sidecar_await_stdio(struct server *server, struct error *err)
 		return fail_errno(err, "cannot talk to a sidecar");
 	AUTO_FD int ours = pair[0];
 	AUTO_FD int theirs = pair[1];
-	if (write_all(ours, greeting, strlen(greeting)) < 0)
+	if (write_all(ours, initialize_request, strlen(initialize_request)) < 0)
 		return fail_errno(err, "cannot talk to a sidecar");
 	if (server_start(server, theirs, err) < 0 || await_answer(server, ours, err) < 0)
 		return -1;
@@ -68,9 +68,9 @@ int sidecar_await_stdio(struct server *server, struct error *err)
 	/* It may hold a lock or a port that the next one needs. */
 	shutdown(ours, SHUT_WR);
 	server_signal_all(server, SIGTERM);
-	int news = server_wait(server, -1, clock_milliseconds() + GRACE_MILLISECONDS, err);
+	int event = server_wait(server, -1, clock_milliseconds() + GRACE_MILLISECONDS, err);
 	server_signal_all(server, SIGKILL);
-	return news < 0 ? -1 : 0;
+	return event < 0 ? -1 : 0;
 }
 
 static bool is_listening(int port)
@@ -89,9 +89,9 @@ int sidecar_await_http(struct server *server, struct error *err)
 	if (server_start(server, -1, err) < 0)
 		return -1;
 	for (int64_t deadline = deadline_for(server); !is_listening(sidecar->port);) {
-		int news = server_wait(server, -1, clock_milliseconds() + RETRY_MILLISECONDS, err);
-		if (news != NEWS_TIMEOUT || !clock_timeout(deadline))
-			return fail_start(server, news, err);
+		int event = server_wait(server, -1, clock_milliseconds() + RETRY_MILLISECONDS, err);
+		if (event != WAIT_TIMEOUT || !clock_timeout(deadline))
+			return fail_start(server, event, err);
 	}
 	return 0;
 }

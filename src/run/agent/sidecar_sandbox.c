@@ -6,7 +6,7 @@
 
 #include "base/sys/clock.h"
 
-static const char *sight(const struct server *server)
+static const char *visibility_advice(const struct server *server)
 {
 	return server->sidecar->sees_project
 		       ? "it sees a file outside the project only with ro = PATH in its section"
@@ -19,18 +19,18 @@ int server_start(struct server *server, int client, struct error *err)
 	struct message answer;
 	struct launch launch = { &server->plan->argv,
 				 ++server->jobs,
-				 { client, client < 0 ? server->log.inlet : client, server->log.inlet },
+				 { client, client < 0 ? server->log.write_end : client, server->log.write_end },
 				 .missed = &server->missed };
 	if (instance_spawn(&server->instance, server->plan, &launch, &answer, err) < 0)
 		return fail_context(err, "sidecar %s", name);
 	if (answer.type == MESSAGE_NOT_STARTED)
 		return fail(err, "sidecar %s cannot run %s: %s; install it, or use --no-sidecars; %s", name,
-			    server->plan->argv.items[0], strerror(answer.value), sight(server));
+			    server->plan->argv.items[0], strerror(answer.value), visibility_advice(server));
 	vec_push(&server->processes, (struct server_process){ launch.job, client < 0 ? -1 : dup_fd(client) });
 	return 0;
 }
 
-static void dismiss(const struct server *server, struct server_process *process, int signal)
+static void ask_to_end(const struct server *server, struct server_process *process, int signal)
 {
 	process->kill_due = clock_milliseconds() + GRACE_MILLISECONDS;
 	close_fd(&process->client);
@@ -41,23 +41,23 @@ static void dismiss(const struct server *server, struct server_process *process,
 void server_signal_all(struct server *server, int signal)
 {
 	vec_each(process, &server->processes)
-		dismiss(server, process, signal);
+		ask_to_end(server, process, signal);
 }
 
 void server_kill_lingering(struct server *server)
 {
 	vec_each(process, &server->processes)
 		if (process->kill_due && !clock_timeout(process->kill_due))
-			dismiss(server, process, SIGKILL);
+			ask_to_end(server, process, SIGKILL);
 }
 
 /* Returns whether one has ended. */
-static bool take_note(struct server *server, struct message news)
+static bool record_exit(struct server *server, struct message message)
 {
 	vec_each(process, &server->processes) {
-		if (news.type != MESSAGE_EXITED || process->job != news.job)
+		if (message.type != MESSAGE_EXITED || process->job != message.job)
 			continue;
-		server->status = process->kill_due ? 0 : news.value;
+		server->status = process->kill_due ? 0 : message.value;
 		close_fd(&process->client);
 		*process = server->processes.items[--server->processes.len];
 		return true;
@@ -65,13 +65,13 @@ static bool take_note(struct server *server, struct message news)
 	return false;
 }
 
-static int hear_init(struct server *server, struct error *err)
+static int receive_from_init(struct server *server, struct error *err)
 {
-	AUTO(envelope) news = ENVELOPE_INIT;
-	int received = message_receive(server->instance.socket, &news, err);
+	AUTO(envelope) envelope = ENVELOPE_INIT;
+	int received = message_receive(server->instance.socket, &envelope, err);
 	if (received <= 0)
 		return fail_out_of_turn(received, err);
-	vec_push(&server->missed, news.message);
+	vec_push(&server->missed, envelope.message);
 	return 0;
 }
 
@@ -80,48 +80,48 @@ int server_wait(struct server *server, int fd, int64_t deadline, struct error *e
 	enum { GIVEN, INIT, LINK, LOG, CLIENTS };
 	for (;;) {
 		while (server->missed.len)
-			if (take_note(server, server->missed.items[--server->missed.len]))
-				return NEWS_EXIT;
+			if (record_exit(server, server->missed.items[--server->missed.len]))
+				return WAIT_EXIT;
 
 		size_t count = server->processes.len;
 		AUTO_FREE struct pollfd *watched = xcalloc(CLIENTS + count, sizeof(*watched));
 		watched[GIVEN] = (struct pollfd){ fd, POLLIN };
 		watched[INIT] = (struct pollfd){ server->instance.socket, POLLIN };
-		watched[LINK] = (struct pollfd){ server->link, POLLIN };
-		watched[LOG] = (struct pollfd){ server->log.outlet, POLLIN };
+		watched[LINK] = (struct pollfd){ server->supervisor, POLLIN };
+		watched[LOG] = (struct pollfd){ server->log.read_end, POLLIN };
 		for (size_t i = 0; i < count; i++)
 			watched[CLIENTS + i].fd = server->processes.items[i].client;
 		long ready = TEMP_FAILURE_RETRY(poll(watched, CLIENTS + count, clock_timeout(deadline)));
 		if (ready <= 0)
-			return ready < 0 ? fail_errno(err, "cannot wait for a sidecar") : NEWS_TIMEOUT;
+			return ready < 0 ? fail_errno(err, "cannot wait for a sidecar") : WAIT_TIMEOUT;
 
 		for (size_t i = 0; i < count; i++)
 			if (watched[CLIENTS + i].revents)
-				dismiss(server, &server->processes.items[i], SIGTERM);
+				ask_to_end(server, &server->processes.items[i], SIGTERM);
 		if (watched[LOG].revents)
 			sidecar_log_drain(&server->log);
 		if (watched[LINK].revents)
-			return NEWS_RUN_ENDED;
+			return WAIT_RUN_ENDED;
 		if (watched[GIVEN].revents)
-			return NEWS_READABLE;
-		if (watched[INIT].revents && hear_init(server, err) < 0)
+			return WAIT_READABLE;
+		if (watched[INIT].revents && receive_from_init(server, err) < 0)
 			return -1;
 		if (!server->missed.len && !clock_timeout(deadline))
-			return NEWS_TIMEOUT;
+			return WAIT_TIMEOUT;
 	}
 }
 
-int server_blame(struct server *server, struct error *err, const char *format, ...)
+int fail_with_log(struct server *server, struct error *err, const char *format, ...)
 {
 	va_list args;
 	va_start(args, format);
 	AUTO_FREE char *what = xvasprintf(format, args);
 	va_end(args);
-	AUTO_FREE char *said = sidecar_log_tail(&server->log);
-	error_set(err, "sidecar %s %s: %s", server->sidecar->name, what, *said ? said : "it gave no reason");
-	if (*said && server->log.path)
+	AUTO_FREE char *tail = sidecar_log_tail(&server->log);
+	error_set(err, "sidecar %s %s: %s", server->sidecar->name, what, *tail ? tail : "it gave no reason");
+	if (*tail && server->log.path)
 		error_advise(err, "its whole log is %s", server->log.path);
-	return fail_advice(err, "%s", sight(server));
+	return fail_advice(err, "%s", visibility_advice(server));
 }
 
 void server_free(struct server *server)

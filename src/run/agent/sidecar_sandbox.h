@@ -1,4 +1,4 @@
-/* A sidecar's sandbox and the processes in it, as its keeper holds them. */
+/* A sidecar's sandbox and the processes in it, as its helper holds them. */
 #pragma once
 
 #include "run/agent/sidecar_log.h"
@@ -17,7 +17,7 @@ struct server {
 	const struct sidecar *sidecar;
 	const struct plan *plan;
 	struct instance instance;
-	int link;
+	int supervisor;
 	struct sidecar_log log;
 
 	VEC(struct server_process) processes;
@@ -29,7 +29,7 @@ struct server {
 /* Starts the command, with a socket for its stdin and stdout, or with -1. */
 int server_start(struct server *server, int client, struct error *err);
 
-enum news { NEWS_TIMEOUT, NEWS_READABLE, NEWS_EXIT, NEWS_RUN_ENDED };
+enum wait_result { WAIT_TIMEOUT, WAIT_READABLE, WAIT_EXIT, WAIT_RUN_ENDED };
 
 /* Waits for the next, and meanwhile ends each process whose client is gone. fd may be -1, and the deadline 0. */
 int server_wait(struct server *server, int fd, int64_t deadline, struct error *err);
@@ -37,7 +37,7 @@ void server_signal_all(struct server *server, int signal);
 void server_kill_lingering(struct server *server);
 
 /* Fills err with what went wrong and the end of the log. Returns -1. */
-PRINTF_LIKE(3, 4) int server_blame(struct server *server, struct error *err, const char *format, ...);
+PRINTF_LIKE(3, 4) int fail_with_log(struct server *server, struct error *err, const char *format, ...);
 
 /* Ends the sandbox. */
 void server_free(struct server *server);

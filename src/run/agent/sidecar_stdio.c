@@ -73,7 +73,7 @@ const char *sidecar_stdio_called_for(char **argv)
 	return text_after(streq(argv[0], PROGRAM) && argv[1] ? argv[1] : argv[0], SIDECAR_STDIO_DIR);
 }
 
-static void pour(int from, int to)
+static void copy_stream(int from, int to)
 {
 	char data[65536];
 	for (ssize_t len; (len = TEMP_FAILURE_RETRY(read(from, data, sizeof(data)))) > 0;)
@@ -83,9 +83,9 @@ static void pour(int from, int to)
 
 static void *send_requests(void *argument)
 {
-	AUTO_FREE int *door = argument;
-	pour(STDIN_FILENO, *door);
-	shutdown(*door, SHUT_WR);
+	AUTO_FREE int *connection = argument;
+	copy_stream(STDIN_FILENO, *connection);
+	shutdown(*connection, SHUT_WR);
 	return NULL;
 }
 
@@ -94,15 +94,15 @@ int sidecar_stdio_run(const char *sidecar, struct error *err)
 	AUTO_FREE char *path = sidecar_stdio_socket_path(sidecar);
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
-	int door = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	if (door < 0 || connect(door, (struct sockaddr *)&address, sizeof(address)) < 0) {
+	int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (connection < 0 || connect(connection, (struct sockaddr *)&address, sizeof(address)) < 0) {
 		error_set_errno(err, "cannot reach the sidecar %s", sidecar);
 		return fail_advice(err, "start the run again to get it back");
 	}
 	int *shared = xcalloc(1, sizeof(*shared));
-	*shared = door;
+	*shared = connection;
 	if (thread_start(send_requests, shared) < 0)
 		return fail_errno(err, "cannot talk to the sidecar %s", sidecar);
-	pour(door, STDOUT_FILENO);
+	copy_stream(connection, STDOUT_FILENO);
 	return 0;
 }

@@ -16,47 +16,47 @@ char *state_store_path(const char *session, const struct host_state *state)
 	return xasprintf("%s/agents/%s_%.8s", session, state->agent->name, hash);
 }
 
-char *state_tie_name(const char *entry)
+char *state_base_name(const char *entry)
 {
 	return xasprintf("%s.base", entry);
 }
 
 /* As if built in, so that a mount of something above it does not take its place. */
-static struct origin lasting(struct origin origin)
+static struct origin as_built_in(struct origin origin)
 {
 	return (struct origin){ RANK_BUILT_IN, origin.label };
 }
 
 /* Transcripts need their directory on the host from the start. */
-static int plan_overlay(struct grant_context *granting, const struct state_entry *entry, const char *dest,
+static int plan_overlay(struct grant_context *context, const struct state_entry *entry, const char *dest,
 			struct error *err)
 {
-	struct plan *plan = granting->plan;
-	int type = grant_show(granting, STEP_OVERLAY, entry->source, dest, lasting(entry->origin), err);
+	struct plan *plan = context->plan;
+	int type = grant_show(context, STEP_OVERLAY, entry->source, dest, as_built_in(entry->origin), err);
 	if (type < 0 || (!type && entry->tie != TIE_TRANSCRIPTS))
 		return type;
 	if (type && type != S_IFDIR)
 		return fail(err, "%s: %s is not a directory; move it away", entry->origin.label, entry->source);
 	if (!type) {
 		AUTO_FREE char *source = resolve_loosely(entry->source);
-		plan_add(plan, STEP_OVERLAY, dest, source, lasting(entry->origin))->mode = S_IFDIR;
+		plan_add(plan, STEP_OVERLAY, dest, source, as_built_in(entry->origin))->mode = S_IFDIR;
 		vec_last(&plan->steps)->create = true;
 	}
 	vec_last(&plan->steps)->tries_kernel = true;
 	return 0;
 }
 
-static int plan_entry(struct grant_context *granting, const struct host_state *state,
+static int plan_entry(struct grant_context *context, const struct host_state *state,
 		      const struct state_entry *entry, struct error *err)
 {
 	AUTO_FREE char *dest = path_join(state->real, entry->name);
-	if (facts_withholds(granting->facts, entry->source))
+	if (facts_withholds(context->facts, entry->source))
 		return 0;
 	if (entry->tie == TIE_TRANSCRIPTS || entry->tie == TIE_OVERLAY)
-		return plan_overlay(granting, entry, dest, err);
+		return plan_overlay(context, entry, dest, err);
 	if (entry->tie == TIE_RO)
-		return grant_show(granting, STEP_RO, entry->source, dest, lasting(entry->origin), err);
-	plan_note_grant(granting->plan, entry->tie == TIE_LOGIN ? "login" : "copy", entry->origin, "%s",
+		return grant_show(context, STEP_RO, entry->source, dest, as_built_in(entry->origin), err);
+	plan_note_grant(context->plan, entry->tie == TIE_LOGIN ? "login" : "copy", entry->origin, "%s",
 			entry->source);
 	return 0;
 }
@@ -73,15 +73,16 @@ static void plan_variables(struct plan *plan, const struct state_rule *rule)
 		plan_set_variable(plan, rule->variable, rule->path, rule->origin.label);
 }
 
-int agent_state_plan(struct grant_context *granting, const char *session, struct error *err)
+int agent_state_plan(struct grant_context *context, const char *session, struct error *err)
 {
-	vec_each(state, &granting->facts->states) {
+	vec_each(state, &context->facts->states) {
 		AUTO_FREE char *store = state_store_path(session, state);
 		AUTO_FREE char *files = path_join(store, "files");
-		plan_add(granting->plan, STEP_RW, state->real, files, lasting(state->rule->origin))->mode = S_IFDIR;
-		plan_variables(granting->plan, state->rule);
+		plan_add(context->plan, STEP_RW, state->real, files, as_built_in(state->rule->origin))->mode =
+			S_IFDIR;
+		plan_variables(context->plan, state->rule);
 		vec_each(entry, &state->rule->entries)
-			if (plan_entry(granting, state, entry, err) < 0)
+			if (plan_entry(context, state, entry, err) < 0)
 				return -1;
 	}
 	return 0;
@@ -126,12 +127,12 @@ static int make_mount_points(int files, const char *place, const struct plan *pl
 }
 
 /* What came from the host goes when the host no longer gives it. What the sandbox made of its own stays. */
-static int untie(int store, int files, const struct state_entry *entry)
+static int remove_host_copy(int store, int files, const struct state_entry *entry)
 {
-	AUTO_FREE char *tie = state_tie_name(entry->name);
-	if (!file_exists(store, tie))
+	AUTO_FREE char *base = state_base_name(entry->name);
+	if (!file_exists(store, base))
 		return 0;
-	return tree_remove(files, entry->name) < 0 ? -1 : file_remove(store, tie);
+	return tree_remove(files, entry->name) < 0 ? -1 : file_remove(store, base);
 }
 
 /* The draft lies outside files/, where the sandbox could have planted its name. */
@@ -140,7 +141,7 @@ static int copy_in(int store, int files, const struct state_entry *entry)
 	struct stat outside;
 	struct stat inside;
 	if (stat(entry->source, &outside) < 0 || !S_ISREG(outside.st_mode))
-		return untie(store, files, entry);
+		return remove_host_copy(store, files, entry);
 	if (file_status(files, entry->name, &inside) < 0)
 		return -1;
 	if (S_ISREG(inside.st_mode) && clock_is_later(inside.st_ctim, outside.st_ctim))
@@ -148,8 +149,8 @@ static int copy_in(int store, int files, const struct state_entry *entry)
 
 	AUTO_FD int from = open(entry->source, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	AUTO_FD int to = openat(store, "draft", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-	AUTO_FREE char *tie = state_tie_name(entry->name);
-	if (from < 0 || to < 0 || file_copy_data(from, to) < 0 || make_entry(store, tie, S_IFREG) < 0 ||
+	AUTO_FREE char *base = state_base_name(entry->name);
+	if (from < 0 || to < 0 || file_copy_data(from, to) < 0 || make_entry(store, base, S_IFREG) < 0 ||
 	    tree_remove(files, entry->name) < 0)
 		return -1;
 	return renameat(store, "draft", files, entry->name);
@@ -165,7 +166,7 @@ static int prepare(const struct facts *facts, const struct host_state *state, co
 	if (files < 0 || make_mount_points(files, state->real, plan) < 0)
 		return fail_errno(err, "cannot set up %s", path);
 	vec_each(entry, &state->rule->entries) {
-		int result = facts_withholds(facts, entry->source) ? untie(store, files, entry)
+		int result = facts_withholds(facts, entry->source) ? remove_host_copy(store, files, entry)
 			     : entry->tie == TIE_COPY              ? copy_in(store, files, entry)
 								   : 0;
 		if (result < 0)

@@ -13,7 +13,7 @@
 #include "state/session.h"
 
 /* One agent, with all that the profiles of its name say. The patterns are relative to any of its directories. */
-struct sorting {
+struct classifier {
 	struct stored_state *stored;
 	const struct agents *known;
 	const char *agent;
@@ -24,10 +24,10 @@ struct sorting {
 	const char *top;   /* its path in the agent's directory */
 };
 
-static void sorting_free(struct sorting *sorting)
+static void classifier_free(struct classifier *classifier)
 {
-	strv_free(&sorting->sessions);
-	strv_free(&sorting->keep);
+	strv_free(&classifier->sessions);
+	strv_free(&classifier->keep);
 }
 
 static void add_transcripts(struct strv *patterns, const struct state_entry *entry)
@@ -38,7 +38,7 @@ static void add_transcripts(struct strv *patterns, const struct state_entry *ent
 		strv_take(patterns, xasprintf("/%s%s%s", entry->name, **word == '/' ? "" : "/**/", *word));
 }
 
-static void learn(struct sorting *self, const struct agent *agent)
+static void add_profile(struct classifier *self, const struct agent *agent)
 {
 	self->is_described |= agent->sessions.len || agent->keep.len;
 	strv_extend(&self->sessions, &agent->sessions);
@@ -49,7 +49,7 @@ static void learn(struct sorting *self, const struct agent *agent)
 				add_transcripts(&self->sessions, entry);
 }
 
-static const struct state_entry *find_entry(const struct sorting *self, const char *name)
+static const struct state_entry *find_entry(const struct classifier *self, const char *name)
 {
 	vec_each(agent, self->known)
 		vec_each(state, &agent->states)
@@ -72,10 +72,10 @@ static bool is_mount_point(int dir, const char *name, const struct stat *status)
 	return below >= 0 ? dir_is_empty(below) == 1 : S_ISREG(status->st_mode) && !status->st_size;
 }
 
-static bool sort_entry(struct sorting *self, int dir, const char *path, bool is_setting, int depth);
+static bool classify_entry(struct classifier *self, int dir, const char *path, bool is_setting, int depth);
 
 /* Returns whether anything in it stays. */
-static bool sort_directory(struct sorting *self, int dir, const char *path, bool is_setting, int depth)
+static bool classify_directory(struct classifier *self, int dir, const char *path, bool is_setting, int depth)
 {
 	AUTO(strv) names = { 0 };
 	bool stays = false;
@@ -83,12 +83,12 @@ static bool sort_directory(struct sorting *self, int dir, const char *path, bool
 		dir_list(dir, &names);
 	vec_each(name, &names) {
 		AUTO_FREE char *child = path_join(path, *name);
-		stays |= sort_entry(self, dir, child, is_setting, depth);
+		stays |= classify_entry(self, dir, child, is_setting, depth);
 	}
 	return stays;
 }
 
-static bool sort_entry(struct sorting *self, int dir, const char *path, bool is_setting, int depth)
+static bool classify_entry(struct classifier *self, int dir, const char *path, bool is_setting, int depth)
 {
 	enum { DEPTH_LIMIT = 32 };
 	struct stored_state *stored = self->stored;
@@ -113,7 +113,7 @@ static bool sort_entry(struct sorting *self, int dir, const char *path, bool is_
 	AUTO_FD int below = is_dir && depth < DEPTH_LIMIT ? dir_open(dir, name) : -1;
 	if (is_session && !stored->sessions_of && (is_dir ? below < 0 : S_ISREG(status.st_mode) && status.st_size))
 		stored->sessions_of = xstrdup(self->agent);
-	if (sort_directory(self, below, path, is_setting, depth + 1) || stays)
+	if (classify_directory(self, below, path, is_setting, depth + 1) || stays)
 		return true;
 	while (stored->resettable.len > before)
 		strv_remove(&stored->resettable, stored->resettable.len - 1);
@@ -121,12 +121,12 @@ static bool sort_entry(struct sorting *self, int dir, const char *path, bool is_
 	return false;
 }
 
-static void sort_tree(struct sorting *self, int session, const char *place, const char *top)
+static void classify_tree(struct classifier *self, int session, const char *place, const char *top)
 {
 	AUTO_FD int dir = dir_walk(session, place, false);
 	self->place = place;
 	self->top = top;
-	sort_directory(self, dir, top, false, 0);
+	classify_directory(self, dir, top, false, 0);
 }
 
 /*
@@ -152,8 +152,8 @@ static bool is_layer_of(const char *layer, const struct state_rule *state, const
 }
 
 /* Takes the layers of its transcripts out of the list. */
-static void sort_transcripts(struct sorting *self, int session, const struct agent *agent,
-			     const struct strv *stores, struct strv *layers)
+static void classify_transcripts(struct classifier *self, int session, const struct agent *agent,
+				 const struct strv *stores, struct strv *layers)
 {
 	vec_each(state, &agent->states)
 		vec_each(entry, &state->entries)
@@ -161,25 +161,25 @@ static void sort_transcripts(struct sorting *self, int session, const struct age
 				if (!is_layer_of(layers->items[i], state, entry, agent, stores))
 					continue;
 				AUTO_FREE char *upper = xasprintf("overlays/%s/upper", layers->items[i]);
-				sort_tree(self, session, upper, entry->name);
+				classify_tree(self, session, upper, entry->name);
 				strv_remove(layers, i);
 			}
 }
 
-static void sort_store(struct stored_state *stored, const struct agents *known, int session, const char *store,
-		       const struct strv *stores, struct strv *layers)
+static void classify_store(struct stored_state *stored, const struct agents *known, int session, const char *store,
+			   const struct strv *stores, struct strv *layers)
 {
 	const char *end = strrchr(store, '_');
 	AUTO_FREE char *name = xstrndup(store, end ? (size_t)(end - store) : strlen(store));
 	AUTO_FREE char *files = xasprintf("agents/%s/files", store);
-	AUTO(sorting) self = { stored, known, name };
+	AUTO(classifier) self = { stored, known, name };
 	vec_each(agent, known)
 		if (streq(agent->name, name))
-			learn(&self, agent);
-	sort_tree(&self, session, files, "");
+			add_profile(&self, agent);
+	classify_tree(&self, session, files, "");
 	vec_each(agent, known)
 		if (streq(agent->name, name))
-			sort_transcripts(&self, session, agent, stores, layers);
+			classify_transcripts(&self, session, agent, stores, layers);
 }
 
 static void list_in(int session, const char *name, struct strv *names)
@@ -203,7 +203,7 @@ void stored_state_scan(struct stored_state *stored, const struct user *user, con
 	if (stores.len)
 		agents_learn(&profiles, own, true, &broken);
 	vec_each(store, &stores)
-		sort_store(stored, &profiles.known, dir, *store, &stores, &layers);
+		classify_store(stored, &profiles.known, dir, *store, &stores, &layers);
 	vec_each(name, &layers) {
 		AUTO_FREE char *path = path_join("overlays", *name);
 		AUTO_FD int layer = dir_walk(dir, path, false);

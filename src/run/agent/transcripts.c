@@ -18,7 +18,7 @@ enum { SIZE_LIMIT = 1 << 30, DEPTH_LIMIT = 16, WARNING_LIMIT = 5, CHUNK = 32768 
 
 #define MARK ".uncarried"
 
-struct carrier {
+struct copier {
 	const char *source;
 	struct strv patterns;
 	struct cursor host;
@@ -29,18 +29,15 @@ struct carrier {
 	bool left_some;
 };
 
-static void carrier_free(struct carrier *carrier)
+static void copier_free(struct copier *copier)
 {
-	strv_free(&carrier->patterns);
-	close_fd(&carrier->host.root);
-	cursor_free(&carrier->host);
-	buf_free(&carrier->path);
+	strv_free(&copier->patterns);
+	close_fd(&copier->host.root);
+	cursor_free(&copier->host);
+	buf_free(&copier->path);
 }
 
-/*
- * Appends what from has beyond to. Returns 1 if it added something, and fails with EEXIST if the two
- * have parted.
- */
+/* Appends what from has beyond to. Returns 1 if it added something, and fails with EEXIST if the two differ. */
 static int extend(int from, int to)
 {
 	char ours[CHUNK];
@@ -59,7 +56,7 @@ static int extend(int from, int to)
 	}
 }
 
-static int carry_file(struct carrier *carrier, int dir, const char *name, const struct stat *status)
+static int copy_file(struct copier *copier, int dir, const char *name, const struct stat *status)
 {
 	enum { FLAGS = O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC };
 	AUTO_FD int from = file_open_regular(dir, name);
@@ -69,7 +66,7 @@ static int carry_file(struct carrier *carrier, int dir, const char *name, const 
 		errno = EFBIG;
 		return -1;
 	}
-	int parent = from < 0 ? -1 : cursor_parent(&carrier->host, buf_text(&carrier->path), true);
+	int parent = from < 0 ? -1 : cursor_parent(&copier->host, buf_text(&copier->path), true);
 	AUTO_FD int to = parent < 0 ? -1 : openat(parent, name, FLAGS, 0600);
 	int added = to < 0 ? -1 : extend(from, to);
 	if (added < 0)
@@ -83,78 +80,78 @@ static int carry_file(struct carrier *carrier, int dir, const char *name, const 
 }
 
 /* A pattern also covers all that is in a directory of that name, which is not what the profile means. */
-static bool is_transcript(const struct carrier *carrier)
+static bool is_transcript(const struct copier *copier)
 {
-	const char *path = buf_text(&carrier->path);
+	const char *path = buf_text(&copier->path);
 	AUTO_FREE char *parent = path_parent(path);
-	return patterns_cover(&carrier->patterns, path, false) &&
-	       !(*parent && patterns_cover(&carrier->patterns, parent, true));
+	return patterns_cover(&copier->patterns, path, false) &&
+	       !(*parent && patterns_cover(&copier->patterns, parent, true));
 }
 
-static void warn(struct carrier *carrier, const struct stat *status)
+static void warn(struct copier *copier, const struct stat *status)
 {
-	carrier->left_some = true;
+	copier->left_some = true;
 	const char *why = errno == EEXIST ? "the host's has gone another way" : strerror(errno);
-	if (status->st_ctime >= carrier->since && carrier->warnings++ < WARNING_LIMIT)
-		report_warning(carrier->report, "the transcript %s/%s stays in the sandbox: %s; resume it there",
-			       carrier->source, buf_text(&carrier->path), why);
+	if (status->st_ctime >= copier->since && copier->warnings++ < WARNING_LIMIT)
+		report_warning(copier->report, "the transcript %s/%s stays in the sandbox: %s; resume it there",
+			       copier->source, buf_text(&copier->path), why);
 }
 
-static void carry_dir(struct carrier *carrier, int dir, int depth);
+static void copy_dir(struct copier *copier, int dir, int depth);
 
-static void carry_subdir(struct carrier *carrier, int parent, const char *name, int depth)
+static void copy_subdir(struct copier *copier, int parent, const char *name, int depth)
 {
 	AUTO_FD int dir = dir_open(parent, name);
 	if (dir < 0)
 		return;
 	layer_clear_opaque(EITHER, parent, name, dir);
-	carry_dir(carrier, dir, depth + 1);
+	copy_dir(copier, dir, depth + 1);
 	unlinkat(parent, name, AT_REMOVEDIR);
 }
 
 /* A deletion is forgotten, so that it cannot hide the host's transcripts from later runs. */
-static void carry_entry(struct carrier *carrier, int dir, const char *name, int depth)
+static void copy_entry(struct copier *copier, int dir, const char *name, int depth)
 {
 	struct stat status = { 0 };
 	if (layer_stat(EITHER, dir, name, &status) == LAYER_WHITEOUT)
 		layer_remove(EITHER, dir, name);
 	else if (S_ISDIR(status.st_mode) && depth < DEPTH_LIMIT)
-		carry_subdir(carrier, dir, name, depth);
-	else if (S_ISREG(status.st_mode) && is_transcript(carrier) && carry_file(carrier, dir, name, &status) < 0)
-		warn(carrier, &status);
+		copy_subdir(copier, dir, name, depth);
+	else if (S_ISREG(status.st_mode) && is_transcript(copier) && copy_file(copier, dir, name, &status) < 0)
+		warn(copier, &status);
 }
 
-static void carry_dir(struct carrier *carrier, int dir, int depth)
+static void copy_dir(struct copier *copier, int dir, int depth)
 {
 	AUTO(strv) names = { 0 };
 	if (dir < 0 || layer_list(EITHER, dir, &names) < 0)
 		return;
 	vec_each(name, &names) {
-		size_t len = path_push(&carrier->path, *name);
-		carry_entry(carrier, dir, *name, depth);
-		buf_truncate(&carrier->path, len);
+		size_t len = path_push(&copier->path, *name);
+		copy_entry(copier, dir, *name, depth);
+		buf_truncate(&copier->path, len);
 	}
 }
 
-/* Returns whether all were carried. */
-static bool carry_layers(const struct host_state *state, const struct state_entry *entry, const char *session,
-			 time_t since, struct report *report)
+/* Returns whether all were copied. */
+static bool copy_layers(const struct host_state *state, const struct state_entry *entry, const char *session,
+			time_t since, struct report *report)
 {
 	AUTO_FREE char *source = resolve_loosely(entry->source);
 	AUTO_FREE char *dest = path_join(state->real, entry->name);
-	AUTO(carrier)
-	carrier = { source, .host = CURSOR(dir_open(AT_FDCWD, source)), .since = since, .report = report };
-	words_split(&carrier.patterns, entry->pattern);
+	AUTO(copier)
+	copier = { source, .host = CURSOR(dir_open(AT_FDCWD, source)), .since = since, .report = report };
+	words_split(&copier.patterns, entry->pattern);
 	for (enum engine engine = ENGINE_FUSE; engine <= ENGINE_KERNEL; engine++) {
 		AUTO_FREE char *layer = session_overlay_path(session, source, dest, engine);
 		AUTO_FREE char *path = path_join(layer, "upper");
 		AUTO_FD int upper = dir_open(AT_FDCWD, path);
-		carry_dir(&carrier, upper, 0);
+		copy_dir(&copier, upper, 0);
 	}
-	return !carrier.left_some;
+	return !copier.left_some;
 }
 
-static bool is_carried(const struct facts *facts, const struct state_entry *entry)
+static bool is_copied_out(const struct facts *facts, const struct state_entry *entry)
 {
 	return entry->tie == TIE_TRANSCRIPTS && !facts_withholds(facts, entry->source);
 }
@@ -169,7 +166,8 @@ void transcripts_expect(const struct facts *facts, const char *session)
 {
 	vec_each(state, &facts->states)
 		vec_each(entry, &state->rule->entries) {
-			AUTO_FREE char *mark = is_carried(facts, entry) ? mark_path(session, state, entry) : NULL;
+			AUTO_FREE char *mark =
+				is_copied_out(facts, entry) ? mark_path(session, state, entry) : NULL;
 			if (mark)
 				mknod(mark, S_IFREG | 0600, 0);
 		}
@@ -198,7 +196,7 @@ void transcripts_copy_out(const struct facts *facts, const char *session, time_t
 {
 	vec_each(state, &facts->states)
 		vec_each(entry, &state->rule->entries) {
-			if (!is_carried(facts, entry) || !carry_layers(state, entry, session, since, report))
+			if (!is_copied_out(facts, entry) || !copy_layers(state, entry, session, since, report))
 				continue;
 			AUTO_FREE char *mark = mark_path(session, state, entry);
 			file_remove(AT_FDCWD, mark);

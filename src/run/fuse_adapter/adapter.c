@@ -52,7 +52,7 @@ int adapter_open(void)
 	if ((adapter.dir = dir_open(AT_FDCWD, DAEMON_UPPER)) < 0 || read_settings() < 0 ||
 	    (adapter.layers[UPPER] = dir_open(adapter.dir, layer_paths[UPPER])) < 0 ||
 	    (adapter.layers[LOWER] = dir_open(AT_FDCWD, DAEMON_LOWER "/lower")) < 0 ||
-	    (adapter.held = dir_open(adapter.dir, HELD_PATH)) < 0)
+	    (adapter.temp_dir = dir_open(adapter.dir, TEMP_PATH)) < 0)
 		return -1;
 	adapter.layers[STUBS] = adapter.mounts.len ? dir_open(adapter.dir, layer_paths[STUBS]) : -1;
 	adapter.bases = base_log_init(adapter.dir);
@@ -64,9 +64,9 @@ int adapter_open(void)
 	return 0;
 }
 
-char *adapter_held_name(void)
+char *adapter_temp_name(void)
 {
-	return xasprintf("held-%lu", adapter.held_count++);
+	return xasprintf("held-%lu", adapter.temp_count++);
 }
 
 bool adapter_holds_mount(const char *path)

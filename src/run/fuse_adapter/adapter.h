@@ -17,20 +17,20 @@
 #include "base/strv.h"
 #include "sync/files/base_log.h"
 
-/* The stubs lie below the project, and hold the mount points that it lacks. */
+/* The layer STUBS lies below the project, and holds the mount points that the project lacks. */
 enum layer { UPPER, LOWER, STUBS, LAYERS };
 
 /* Where the layers are in the daemon's tree; and where files wait that have no name, or none yet. */
 extern const char *const layer_paths[LAYERS];
-#define HELD_PATH "work/work"
+#define TEMP_PATH "work/work"
 
 /* libfuse gives a request no pointer but the daemon's, so there is one of these for the process. */
 extern struct adapter {
 	struct fuse_session *session;
 	int dir;            /* the daemon's upper layer */
 	int layers[LAYERS]; /* the stubs may be -1 */
-	int held;
-	unsigned long held_count;
+	int temp_dir;
+	unsigned long temp_count;
 	struct strv mounts; /* the paths at which something is mounted inside */
 	struct strv hidden; /* the patterns of --hide */
 	struct base_log bases;
@@ -42,8 +42,8 @@ extern struct adapter {
 /* Reads the settings and opens the layers. */
 int adapter_open(void);
 
-/* A name that is free in the directory held. The caller frees it. */
-char *adapter_held_name(void);
+/* A name that is free in the temporary directory. The caller frees it. */
+char *adapter_temp_name(void);
 
 /* Whether something is mounted at path or below it. */
 bool adapter_holds_mount(const char *path);

@@ -102,18 +102,18 @@ static int record_with_content(enum base_kind kind, const char *path, const stru
 		(struct version){ stat_data_of(status), load_lower(path, status, &content) ? &content : NULL });
 }
 
-int bases_record_deletion(const struct found *found)
+int bases_record_deletion(const struct lookup *lookup)
 {
-	const struct stat *status = &found->lower;
-	if (!adapter.bases.start || !found_shows_lower(found))
-		return record_outdated(reads_find_outdated(found->upper.st_ino));
-	if (!is_current(found->path, status))
-		return record_last_read(found->path);
+	const struct stat *status = &lookup->lower;
+	if (!adapter.bases.start || !lookup_shows_lower(lookup))
+		return record_outdated(reads_find_outdated(lookup->upper.st_ino));
+	if (!is_current(lookup->path, status))
+		return record_last_read(lookup->path);
 	AUTO(buf) content = { 0 };
 	struct base base = { .known = true, .stat = stat_data_of(status) };
-	if (base_log_may_digest(&adapter.bases, status->st_size) && load_lower(found->path, status, &content))
+	if (base_log_may_digest(&adapter.bases, status->st_size) && load_lower(lookup->path, status, &content))
 		base.digest = content_digest(&content);
-	return base_log_add(&adapter.bases, BASE_FIRST, found->path, base, NULL);
+	return base_log_add(&adapter.bases, BASE_FIRST, lookup->path, base, NULL);
 }
 
 /* The thread that read the file last goes by what it read. Another may still go by the version before. */
@@ -158,24 +158,24 @@ static int record_deleted(struct read_file *read)
 	return 0;
 }
 
-static int record_replaced(const struct found *found)
+static int record_replaced(const struct lookup *lookup)
 {
-	if (found_shows_lower(found))
-		return is_current(found->path, &found->lower)
-			       ? record_with_content(BASE_FIRST, found->path, &found->lower)
-			       : record_last_read(found->path);
-	if (found->entry == LAYER_PRESENT)
+	if (lookup_shows_lower(lookup))
+		return is_current(lookup->path, &lookup->lower)
+			       ? record_with_content(BASE_FIRST, lookup->path, &lookup->lower)
+			       : record_last_read(lookup->path);
+	if (lookup->entry == LAYER_PRESENT)
 		return 0;
-	struct read_file *read = found->entry == LAYER_ABSENT ? reads_find(found->path) : NULL;
+	struct read_file *read = lookup->entry == LAYER_ABSENT ? reads_find(lookup->path) : NULL;
 	struct stat host;
-	if (read && read->last.content && layer_status(LOWER, found->path, &host) == 0 && !host.st_mode)
+	if (read && read->last.content && layer_status(LOWER, lookup->path, &host) == 0 && !host.st_mode)
 		return record_deleted(read);
-	return record_covered(found->path);
+	return record_covered(lookup->path);
 }
 
-int bases_record_replacement(const struct found *found)
+int bases_record_replacement(const struct lookup *lookup)
 {
 	if (!adapter.bases.start)
 		return 0;
-	return record_replaced(found) < 0 ? -1 : bases_record_overwrite(found->path, found->upper.st_ino);
+	return record_replaced(lookup) < 0 ? -1 : bases_record_overwrite(lookup->path, lookup->upper.st_ino);
 }

@@ -15,10 +15,10 @@ int bases_record_copy(const char *path, const struct stat *version, struct dir_e
 int bases_record_unknown(const char *path, const struct stat *version);
 
 /* Before a whiteout takes the place of what was found. */
-int bases_record_deletion(const struct found *found);
+int bases_record_deletion(const struct lookup *lookup);
 
 /* Before an entry does that is no copy of it; also where nothing was found. */
-int bases_record_replacement(const struct found *found);
+int bases_record_replacement(const struct lookup *lookup);
 
 /* Before the layer's own file at path, whose inode is copy, is emptied or replaced. */
 int bases_record_overwrite(const char *path, ino_t copy);

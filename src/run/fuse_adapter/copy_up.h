@@ -9,8 +9,8 @@ enum copy {
 	COPY_TO_MOVE,  /* with its directory, so its contents are not kept for a merge */
 };
 
-/* Does nothing for a node of the upper layer. Fails as found_check() does. */
+/* Does nothing for a node of the upper layer. Fails as lookup_check() does. */
 int copy_up(struct node *node, enum copy purpose);
 
 /* Copies the parent up, and then finds a name in it that is about to change. */
-int find_to_change(struct found *found, struct node *parent, const char *name);
+int find_to_change(struct lookup *lookup, struct node *parent, const char *name);

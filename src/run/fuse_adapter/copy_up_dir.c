@@ -64,13 +64,13 @@ static int copy_contents(struct node *dir, struct original *original);
 /* The node is held meanwhile as if the kernel had looked it up. */
 static int copy_entry(struct node *dir, struct original *original)
 {
-	AUTO(found) found = FOUND_INIT;
-	if (find(&found, dir, original->name) < 0)
+	AUTO(lookup) lookup = LOOKUP_INIT;
+	if (find(&lookup, dir, original->name) < 0)
 		return -1;
-	bool are_directories = S_ISDIR(found.upper.st_mode) && S_ISDIR(found.lower.st_mode);
-	if (!found_shows_lower(&found) && !are_directories)
+	bool are_directories = S_ISDIR(lookup.upper.st_mode) && S_ISDIR(lookup.lower.st_mode);
+	if (!lookup_shows_lower(&lookup) && !are_directories)
 		return 0;
-	struct node *node = found_node(&found);
+	struct node *node = lookup_node(&lookup);
 	if (!node)
 		return -1;
 	node->lookups++;
@@ -167,10 +167,10 @@ static void drop_copies(int upper, const char *path, struct node *dir, const str
 /* In this order no step changes what shows, other than by what the host has done since. */
 static void undo_copy(struct node *dir, const struct original *original)
 {
-	AUTO(found) found = FOUND_INIT;
-	AUTO_FD int upper = find_node(&found, dir) < 0 || !S_ISDIR(found.lower.st_mode) ? -1 : open_upper(dir);
+	AUTO(lookup) lookup = LOOKUP_INIT;
+	AUTO_FD int upper = find_node(&lookup, dir) < 0 || !S_ISDIR(lookup.lower.st_mode) ? -1 : open_upper(dir);
 	if (upper < 0 || cover_changes(upper, dir, original) < 0 ||
-	    layer_clear_opaque(ENGINE_FUSE, found.dir, found.name, upper) < 0)
+	    layer_clear_opaque(ENGINE_FUSE, lookup.dir, lookup.name, upper) < 0)
 		return;
 	dir->opaque = false;
 	drop_copies(upper, original->name, dir, original);

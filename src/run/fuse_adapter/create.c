@@ -47,23 +47,23 @@ static int make_masked(fuse_req_t request, struct creation *creation, int dir, c
 }
 
 /* What was deleted must not show again, be it for a moment or inside a new directory. */
-static int replace_whiteout(fuse_req_t request, struct creation *creation, const struct found *found)
+static int replace_whiteout(fuse_req_t request, struct creation *creation, const struct lookup *lookup)
 {
-	AUTO_FREE char *draft = adapter_held_name();
-	if (make_masked(request, creation, adapter.held, draft) < 0)
+	AUTO_FREE char *temp = adapter_temp_name();
+	if (make_masked(request, creation, adapter.temp_dir, temp) < 0)
 		return -1;
-	AUTO_FD int dir = S_ISDIR(creation->mode) ? dir_open(adapter.held, draft) : -1;
+	AUTO_FD int dir = S_ISDIR(creation->mode) ? dir_open(adapter.temp_dir, temp) : -1;
 	if (S_ISDIR(creation->mode) && (dir < 0 || layer_set_opaque(ENGINE_FUSE, dir) < 0))
 		return -1;
-	return layer_rename(adapter.held, draft, found->dir, found->name, false);
+	return layer_rename(adapter.temp_dir, temp, lookup->dir, lookup->name, false);
 }
 
 /* The host has made the name since the kernel looked. */
-static struct node *meet_host(const struct creation *creation, const struct found *found)
+static struct node *open_hosts_entry(const struct creation *creation, const struct lookup *lookup)
 {
 	bool may_exist = creation->file && !(creation->file->flags & O_EXCL);
 	errno = may_exist ? ESTALE : EEXIST;
-	struct node *node = may_exist && S_ISREG(found_status(found)->st_mode) ? found_node(found) : NULL;
+	struct node *node = may_exist && S_ISREG(lookup_status(lookup)->st_mode) ? lookup_node(lookup) : NULL;
 	if (!node)
 		return NULL;
 	if (files_open(node, creation->file) == 0) {
@@ -78,21 +78,21 @@ static struct node *meet_host(const struct creation *creation, const struct foun
 
 static struct node *create(fuse_req_t request, struct creation *creation, struct node *parent, const char *name)
 {
-	AUTO(found) found = FOUND_INIT;
+	AUTO(lookup) lookup = LOOKUP_INIT;
 	if ((creation->original && copy_up(creation->original, COPY_TO_EDIT) < 0) ||
-	    find_to_change(&found, parent, name) < 0)
+	    find_to_change(&lookup, parent, name) < 0)
 		return NULL;
-	if (found_status(&found)->st_mode)
-		return meet_host(creation, &found);
-	if (bases_record_replacement(&found) < 0)
+	if (lookup_status(&lookup)->st_mode)
+		return open_hosts_entry(creation, &lookup);
+	if (bases_record_replacement(&lookup) < 0)
 		return NULL;
-	if (found.entry == LAYER_WHITEOUT ? replace_whiteout(request, creation, &found) < 0
-					  : make_masked(request, creation, found.dir, name) < 0)
+	if (lookup.entry == LAYER_WHITEOUT ? replace_whiteout(request, creation, &lookup) < 0
+					   : make_masked(request, creation, lookup.dir, name) < 0)
 		return NULL;
 
 	node_drop_name(parent, name);
-	found.entry = LAYER_PRESENT;
-	return fstatat(found.dir, name, &found.upper, AT_SYMLINK_NOFOLLOW) < 0 ? NULL : found_node(&found);
+	lookup.entry = LAYER_PRESENT;
+	return fstatat(lookup.dir, name, &lookup.upper, AT_SYMLINK_NOFOLLOW) < 0 ? NULL : lookup_node(&lookup);
 }
 
 static void serve(fuse_req_t request, fuse_ino_t parent, const char *name, struct creation asked)

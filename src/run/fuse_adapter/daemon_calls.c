@@ -82,7 +82,7 @@ static struct handle handle_at(const char *path)
 	daemon_ops.lookup(ask(), FUSE_ROOT_ID, path);
 	struct handle handle = { answer.value };
 	int failure = answer.failure;
-	/* A file that vanished half way through is left in its table, which only this operation sweeps. */
+	/* A file that vanished half way through is left in its table, which only this operation cleans up. */
 	if (failure)
 		daemon_ops.forget_multi(ask(), 0, NULL);
 	errno = failure;
@@ -117,7 +117,7 @@ const char *daemon_adopt(const struct fuse_lowlevel_ops *ops, size_t size, void 
 	    !own->release || !own->setattr || !own->readlink || !own->fsync || !own->fsyncdir || !own->fallocate ||
 	    !own->getxattr || !own->listxattr || !own->setxattr || !own->removexattr || !own->ioctl || !own->statfs)
 		return "it lacks an operation on files";
-	any_handle = handle_at(HELD_PATH).id;
+	any_handle = handle_at(TEMP_PATH).id;
 	return any_handle ? NULL : "it does not find a file by its path";
 }
 

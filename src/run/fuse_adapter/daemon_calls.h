@@ -3,7 +3,8 @@
 
 #include "run/fuse_adapter/nodes.h"
 
-/* Marks a function that takes the place of libfuse's, by its symbol, since newer headers make some of them macros.
+/*
+ * Marks a function that takes the place of libfuse's, by its symbol, since newer headers make some of them macros.
  */
 #define REPLACES(symbol) __asm__(#symbol) __attribute__((visibility("default")))
 

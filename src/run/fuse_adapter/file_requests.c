@@ -18,7 +18,7 @@ static bool is_socket(fuse_ino_t id)
 }
 
 /* Answers the request itself if the node cannot be had. */
-static struct handle hand_over(fuse_req_t request, fuse_ino_t id, bool to_change)
+static struct handle handle_for_request(fuse_req_t request, fuse_ino_t id, bool to_change)
 {
 	struct handle handle = { 0 };
 	errno = EOPNOTSUPP;
@@ -53,8 +53,8 @@ static int open_lower(struct node *node)
 		}
 		if (file < 0 && errno != ENOENT && errno != ENOTDIR && errno != ELOOP && errno != ENXIO)
 			return -1;
-		AUTO(found) found = FOUND_INIT;
-		if (find_node(&found, node) < 0 || !found_node(&found))
+		AUTO(lookup) lookup = LOOKUP_INIT;
+		if (find_node(&lookup, node) < 0 || !lookup_node(&lookup))
 			return -1;
 	}
 	errno = ESTALE;
@@ -211,14 +211,14 @@ static void serve_setattr(fuse_req_t request, fuse_ino_t id, struct stat *attrib
 
 static void serve_readlink(fuse_req_t request, fuse_ino_t id)
 {
-	AUTO(handle) handle = hand_over(request, id, false);
+	AUTO(handle) handle = handle_for_request(request, id, false);
 	if (handle.id)
 		daemon_ops.readlink(request, handle.id);
 }
 
 static void serve_fsyncdir(fuse_req_t request, fuse_ino_t id, int only_data, struct fuse_file_info *file)
 {
-	AUTO(handle) handle = hand_over(request, id, false);
+	AUTO(handle) handle = handle_for_request(request, id, false);
 	if (handle.id)
 		daemon_ops.fsyncdir(request, handle.id, only_data, file);
 }
@@ -226,7 +226,7 @@ static void serve_fsyncdir(fuse_req_t request, fuse_ino_t id, int only_data, str
 static void serve_fallocate(fuse_req_t request, fuse_ino_t id, int mode, off_t offset, off_t length,
 			    struct fuse_file_info *file)
 {
-	AUTO(handle) handle = hand_over(request, id, true);
+	AUTO(handle) handle = handle_for_request(request, id, true);
 	if (handle.id)
 		daemon_ops.fallocate(request, handle.id, mode, offset, length, file);
 }
@@ -238,22 +238,22 @@ static void serve_getxattr(fuse_req_t request, fuse_ino_t id, const char *name, 
 		fuse_reply_err(request, ENODATA);
 		return;
 	}
-	AUTO(handle) handle = hand_over(request, id, false);
+	AUTO(handle) handle = handle_for_request(request, id, false);
 	if (handle.id)
 		daemon_ops.getxattr(request, handle.id, name, size);
 }
 
 static void serve_listxattr(fuse_req_t request, fuse_ino_t id, size_t size)
 {
-	AUTO(handle) handle = hand_over(request, id, false);
+	AUTO(handle) handle = handle_for_request(request, id, false);
 	if (handle.id)
 		daemon_ops.listxattr(request, handle.id, size);
 }
 
-static struct handle hand_over_for_xattr(fuse_req_t request, fuse_ino_t id, const char *name)
+static struct handle handle_for_xattr(fuse_req_t request, fuse_ino_t id, const char *name)
 {
 	if (!layer_owns_attribute(name))
-		return hand_over(request, id, true);
+		return handle_for_request(request, id, true);
 	fuse_reply_err(request, EPERM);
 	return (struct handle){ 0 };
 }
@@ -261,14 +261,14 @@ static struct handle hand_over_for_xattr(fuse_req_t request, fuse_ino_t id, cons
 static void serve_setxattr(fuse_req_t request, fuse_ino_t id, const char *name, const char *value, size_t size,
 			   int flags)
 {
-	AUTO(handle) handle = hand_over_for_xattr(request, id, name);
+	AUTO(handle) handle = handle_for_xattr(request, id, name);
 	if (handle.id)
 		daemon_ops.setxattr(request, handle.id, name, value, size, flags);
 }
 
 static void serve_removexattr(fuse_req_t request, fuse_ino_t id, const char *name)
 {
-	AUTO(handle) handle = hand_over_for_xattr(request, id, name);
+	AUTO(handle) handle = handle_for_xattr(request, id, name);
 	if (handle.id)
 		daemon_ops.removexattr(request, handle.id, name);
 }
@@ -282,7 +282,7 @@ static void serve_ioctl(fuse_req_t request, fuse_ino_t id, unsigned command, voi
 		fuse_reply_err(request, ENOTTY);
 		return;
 	}
-	AUTO(handle) handle = hand_over(request, id, changes);
+	AUTO(handle) handle = handle_for_request(request, id, changes);
 	if (handle.id)
 		daemon_ops.ioctl(request, handle.id, command, argument, file, flags, input, input_size,
 				 output_size);

@@ -18,78 +18,78 @@ int layer_status(enum layer layer, const char *path, struct stat *status)
 	return fstat(entry, status);
 }
 
-static int find_lower(struct found *found)
+static int find_lower(struct lookup *lookup)
 {
-	for (found->lower_layer = LOWER; found->lower_layer < LAYERS; found->lower_layer++) {
+	for (lookup->lower_layer = LOWER; lookup->lower_layer < LAYERS; lookup->lower_layer++) {
 		struct stat status;
-		if (layer_status(found->lower_layer, found->path, &status) < 0)
+		if (layer_status(lookup->lower_layer, lookup->path, &status) < 0)
 			return -1;
 		if (!status.st_mode)
 			continue;
 		if (!layer_is_whiteout(&status) &&
-		    !hidden_covers(&adapter.hidden, found->path, S_ISDIR(status.st_mode)))
-			found->lower = status;
+		    !hidden_covers(&adapter.hidden, lookup->path, S_ISDIR(status.st_mode)))
+			lookup->lower = status;
 		return 0;
 	}
 	return 0;
 }
 
-static int find_upper(struct found *found, const char *above)
+static int find_upper(struct lookup *lookup, const char *above)
 {
-	if (found->parent->layer != UPPER)
+	if (lookup->parent->layer != UPPER)
 		return 0;
-	found->dir = open_beneath(adapter.layers[UPPER], above, O_PATH | O_DIRECTORY, 0);
-	int entry = found->dir < 0 ? -1 : layer_stat(ENGINE_FUSE, found->dir, found->name, &found->upper);
-	found->entry = entry < 0 ? LAYER_ABSENT : (enum layer_entry)entry;
+	lookup->dir = open_beneath(adapter.layers[UPPER], above, O_PATH | O_DIRECTORY, 0);
+	int entry = lookup->dir < 0 ? -1 : layer_stat(ENGINE_FUSE, lookup->dir, lookup->name, &lookup->upper);
+	lookup->entry = entry < 0 ? LAYER_ABSENT : (enum layer_entry)entry;
 	return entry < 0 ? -1 : 0;
 }
 
-int find(struct found *found, struct node *parent, const char *name)
+int find(struct lookup *lookup, struct node *parent, const char *name)
 {
-	found_free(found);
-	*found = (struct found){ parent, name, .dir = -1 };
+	lookup_free(lookup);
+	*lookup = (struct lookup){ parent, name, .dir = -1 };
 	bool merged;
 	AUTO_FREE char *above = node_path(parent, &merged);
 	if (!above)
 		return -1;
-	found->path = path_join(above, name);
-	if (find_upper(found, above) < 0)
+	lookup->path = path_join(above, name);
+	if (find_upper(lookup, above) < 0)
 		return -1;
 	/* What the sandbox has of its own does not depend on a project that it may not search. */
-	return merged && find_lower(found) < 0 && (errno != EACCES || found->dir < 0) ? -1 : 0;
+	return merged && find_lower(lookup) < 0 && (errno != EACCES || lookup->dir < 0) ? -1 : 0;
 }
 
-int find_node(struct found *found, const struct node *node)
+int find_node(struct lookup *lookup, const struct node *node)
 {
 	errno = ESTALE;
-	if (!node->names || find(found, node->names->parent, node->names->text) < 0)
+	if (!node->names || find(lookup, node->names->parent, node->names->text) < 0)
 		return -1;
-	return found_check(found, node);
+	return lookup_check(lookup, node);
 }
 
-void found_free(struct found *found)
+void lookup_free(struct lookup *lookup)
 {
-	replace_text(&found->path, NULL);
-	close_fd(&found->dir);
+	replace_text(&lookup->path, NULL);
+	close_fd(&lookup->dir);
 }
 
-const struct stat *found_status(const struct found *found)
+const struct stat *lookup_status(const struct lookup *lookup)
 {
-	return found->entry == LAYER_ABSENT ? &found->lower : &found->upper;
+	return lookup->entry == LAYER_ABSENT ? &lookup->lower : &lookup->upper;
 }
 
 /* Whether the node can go on standing for what was found under its name. */
-static bool found_fits(const struct found *found, const struct node *node)
+static bool lookup_fits(const struct lookup *lookup, const struct node *node)
 {
-	const struct stat *status = found_status(found);
+	const struct stat *status = lookup_status(lookup);
 	return same_type(status->st_mode, node->status.st_mode) &&
 	       (!node->readers.len || status->st_ino == node->status.st_ino);
 }
 
-int found_check(const struct found *found, const struct node *node)
+int lookup_check(const struct lookup *lookup, const struct node *node)
 {
-	errno = found_status(found)->st_mode ? ESTALE : ENOENT;
-	return node && found_fits(found, node) ? 0 : -1;
+	errno = lookup_status(lookup)->st_mode ? ESTALE : ENOENT;
+	return node && lookup_fits(lookup, node) ? 0 : -1;
 }
 
 /* A directory of both layers has the project's number, and the times of whichever changed last. */
@@ -106,36 +106,36 @@ static void merge_status(struct stat *upper, const struct stat *lower)
 	}
 }
 
-static void take_status(struct node *node, const struct found *found)
+static void take_status(struct node *node, const struct lookup *lookup)
 {
-	struct stat status = *found_status(found);
-	if (found->entry == LAYER_PRESENT && !node->opaque)
-		merge_status(&status, &found->lower);
-	node_update(node, found->entry == LAYER_PRESENT ? UPPER : found->lower_layer, &status);
+	struct stat status = *lookup_status(lookup);
+	if (lookup->entry == LAYER_PRESENT && !node->opaque)
+		merge_status(&status, &lookup->lower);
+	node_update(node, lookup->entry == LAYER_PRESENT ? UPPER : lookup->lower_layer, &status);
 }
 
-static int is_opaque(const struct found *found)
+static int is_opaque(const struct lookup *lookup)
 {
-	if (!S_ISDIR(found->upper.st_mode))
+	if (!S_ISDIR(lookup->upper.st_mode))
 		return 0;
-	AUTO_FD int dir = dir_open(found->dir, found->name);
-	return dir < 0 ? -1 : layer_is_opaque(ENGINE_FUSE, found->dir, found->name, dir);
+	AUTO_FD int dir = dir_open(lookup->dir, lookup->name);
+	return dir < 0 ? -1 : layer_is_opaque(ENGINE_FUSE, lookup->dir, lookup->name, dir);
 }
 
-struct node *found_node(const struct found *found)
+struct node *lookup_node(const struct lookup *lookup)
 {
-	struct node *node = node_child(found->parent, found->name);
-	if (!node || !found_fits(found, node)) {
-		int opaque = is_opaque(found);
+	struct node *node = node_child(lookup->parent, lookup->name);
+	if (!node || !lookup_fits(lookup, node)) {
+		int opaque = is_opaque(lookup);
 		if (opaque < 0)
 			return NULL;
-		node_drop_name(found->parent, found->name);
-		node = found->entry == LAYER_PRESENT ? node_by_inode(found->upper.st_ino) : NULL;
+		node_drop_name(lookup->parent, lookup->name);
+		node = lookup->entry == LAYER_PRESENT ? node_by_inode(lookup->upper.st_ino) : NULL;
 		node = node ? node : node_new();
 		node->opaque = opaque;
-		node_add_name(node, found->parent, found->name);
+		node_add_name(node, lookup->parent, lookup->name);
 	}
-	take_status(node, found);
+	take_status(node, lookup);
 	return node;
 }
 
@@ -151,7 +151,7 @@ static void refresh_root(struct node *root)
 
 void node_refresh(struct node *node)
 {
-	AUTO(found) found = FOUND_INIT;
+	AUTO(lookup) lookup = LOOKUP_INIT;
 	struct stat status;
 	if (node_id(node) == FUSE_ROOT_ID) {
 		refresh_root(node);
@@ -162,15 +162,17 @@ void node_refresh(struct node *node)
 		AUTO_FREE char *path = node_daemon_path(node);
 		if (path && fstatat(adapter.dir, path, &status, AT_SYMLINK_NOFOLLOW) == 0)
 			node_update(node, UPPER, &status);
-	} else if (find_node(&found, node) == 0) {
-		take_status(node, &found);
+	} else if (find_node(&lookup, node) == 0) {
+		take_status(node, &lookup);
 	}
 }
 
-/* The supervisor has the kernel ask again when it hears of a change. Where it may hear nothing, a second is it. */
-static double trust(bool may_change_unheard)
+/*
+ * The supervisor has the kernel ask again when inotify reports a change. Where none may come, caches last a second.
+ */
+static double cache_seconds(bool may_change_silently)
 {
-	return may_change_unheard || adapter.is_remote ? 1 : 1e9;
+	return may_change_silently || adapter.is_remote ? 1 : 1e9;
 }
 
 struct fuse_entry_param node_entry(const struct node *node)
@@ -180,28 +182,28 @@ struct fuse_entry_param node_entry(const struct node *node)
 	status.st_uid = status.st_gid = 0; /* the user, in the namespace of the mount */
 	status.st_ino = node->number ? node->number : shown_number(status.st_dev, status.st_ino);
 	if (!node->names && node_id(node) != FUSE_ROOT_ID)
-		status.st_nlink = node->held && node->layer == UPPER ? status.st_nlink - 1 : 0;
+		status.st_nlink = node->unlinked_path && node->layer == UPPER ? status.st_nlink - 1 : 0;
 	else if (!node->readers.len &&
 		 !status.st_nlink) /* It stands for the version that has just replaced this. */
 		status.st_nlink = 1;
 	return (struct fuse_entry_param){ .ino = node_id(node),
 					  .attr = status,
-					  .attr_timeout = trust(has_other_names),
-					  .entry_timeout = trust(false) };
+					  .attr_timeout = cache_seconds(has_other_names),
+					  .entry_timeout = cache_seconds(false) };
 }
 
 /* Returns NULL with errno 0 if nothing shows there. */
 static struct node *look_up(struct node *parent, const char *name)
 {
-	AUTO(found) found = FOUND_INIT;
-	int result = find(&found, parent, name);
+	AUTO(lookup) lookup = LOOKUP_INIT;
+	int result = find(&lookup, parent, name);
 	struct node *known = node_child(parent, name);
-	/* Told that a mount point is gone or replaced, the kernel would take the mount off, and it may be a mask.
-	 */
-	if (known && found.path && adapter_holds_mount(found.path) && (result < 0 || !found_fits(&found, known)))
+	/* Told that a mount point is gone or replaced, the kernel would unmount it, and it may be a mask. */
+	if (known && lookup.path && adapter_holds_mount(lookup.path) &&
+	    (result < 0 || !lookup_fits(&lookup, known)))
 		return known;
-	if (result < 0 || found_status(&found)->st_mode)
-		return result < 0 ? NULL : found_node(&found);
+	if (result < 0 || lookup_status(&lookup)->st_mode)
+		return result < 0 ? NULL : lookup_node(&lookup);
 	if (known && !S_ISDIR(known->status.st_mode))
 		node_drop_name(parent, name);
 	errno = 0;
@@ -216,7 +218,7 @@ void serve_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 		return;
 	}
 	struct fuse_entry_param entry =
-		node ? node_entry(node) : (struct fuse_entry_param){ .entry_timeout = trust(false) };
+		node ? node_entry(node) : (struct fuse_entry_param){ .entry_timeout = cache_seconds(false) };
 	if (node)
 		node->lookups++;
 	fuse_reply_entry(request, &entry);

@@ -4,7 +4,7 @@
 #include "run/fuse_adapter/nodes.h"
 #include "state/whiteout.h"
 
-struct found {
+struct lookup {
 	struct node *parent;
 	const char *name; /* borrowed */
 	char *path;
@@ -15,35 +15,35 @@ struct found {
 	enum layer lower_layer;
 };
 
-#define FOUND_INIT        \
+#define LOOKUP_INIT       \
 	{                 \
 		.dir = -1 \
 	}
 
 /* Replaces what found held. No link is followed. */
-int find(struct found *found, struct node *parent, const char *name);
+int find(struct lookup *lookup, struct node *parent, const char *name);
 
-/* The same for a node's own name, and then found_check(). */
-int find_node(struct found *found, const struct node *node);
-void found_free(struct found *found);
+/* The same for a node's own name, and then lookup_check(). */
+int find_node(struct lookup *lookup, const struct node *node);
+void lookup_free(struct lookup *lookup);
 
 /* The entry that shows inside; its mode is 0 if none does. */
-const struct stat *found_status(const struct found *found);
+const struct stat *lookup_status(const struct lookup *lookup);
 
 /* Whether the project's entry is the one that shows. */
-static inline bool found_shows_lower(const struct found *found)
+static inline bool lookup_shows_lower(const struct lookup *lookup)
 {
-	return found->entry == LAYER_ABSENT && found->lower.st_mode;
+	return lookup->entry == LAYER_ABSENT && lookup->lower.st_mode;
 }
 
 /*
  * Checks that the node, which may be NULL, stands for what was found under its name. The host may have deleted that
  * since the kernel looked (ENOENT), or put something else there (ESTALE, on which the kernel looks again).
  */
-int found_check(const struct found *found, const struct node *node);
+int lookup_check(const struct lookup *lookup, const struct node *node);
 
 /* Returns the node for the entry that shows, making or replacing it if need be; NULL with errno set on failure. */
-struct node *found_node(const struct found *found);
+struct node *lookup_node(const struct lookup *lookup);
 
 /* A layer's entry at path, for a lower layer also where it is hidden from the sandbox. A mode of 0 if none. */
 int layer_status(enum layer layer, const char *path, struct stat *status);

@@ -71,11 +71,11 @@ static void forget_number(struct node *node)
 	node->number = 0;
 }
 
-static void let_go(struct node *node)
+static void remove_temp_name(struct node *node)
 {
-	if (node->held && node->layer == UPPER)
-		file_remove(adapter.dir, node->held);
-	replace_text(&node->held, NULL);
+	if (node->unlinked_path && node->layer == UPPER)
+		file_remove(adapter.dir, node->unlinked_path);
+	replace_text(&node->unlinked_path, NULL);
 }
 
 void node_release(struct node *node)
@@ -90,7 +90,7 @@ void node_release(struct node *node)
 	}
 	node_forget_inode(node);
 	forget_number(node);
-	let_go(node);
+	remove_temp_name(node);
 	free(node->readers.items);
 	free(node);
 }
@@ -102,7 +102,7 @@ void node_add_name(struct node *node, struct node *parent, const char *text)
 	*name = (struct name){ memcpy(name + 1, text, size), parent, node, node->names };
 	node->names = name;
 	set_add(&parent->children, name, compare_names);
-	let_go(node);
+	remove_temp_name(node);
 }
 
 void node_drop_name(struct node *parent, const char *text)
@@ -197,8 +197,8 @@ char *node_path(const struct node *node, bool *merged)
 
 char *node_daemon_path(const struct node *node)
 {
-	if (node->held)
-		return xstrdup(node->held);
+	if (node->unlinked_path)
+		return xstrdup(node->unlinked_path);
 	AUTO_FREE char *path = node_path(node, NULL);
 	return path ? path_join(layer_paths[node->layer], path) : NULL;
 }

@@ -18,7 +18,7 @@ struct name {
 
 struct node {
 	struct name *names;
-	char *held;          /* of a file that has lost its last name: its path in the daemon's tree */
+	char *unlinked_path; /* of a file that has lost its last name: its path in the daemon's tree */
 	struct set children; /* of names */
 	uint64_t lookups;
 	unsigned opens;

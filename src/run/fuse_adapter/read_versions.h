@@ -22,8 +22,7 @@ struct read_file {
 /* NULL if the sandbox has not read the file at path. */
 struct read_file *reads_find(const char *path);
 
-/* The file of which the layer's file with this inode is the newer version, wherever that has been moved; or NULL.
- */
+/* The file whose newer version was copied up with this inode, wherever the copy has moved; or NULL. */
 struct read_file *reads_find_outdated(ino_t copy);
 
 bool version_is(const struct version *version, const struct stat *status);

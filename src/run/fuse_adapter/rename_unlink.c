@@ -13,32 +13,32 @@
 
 /* One name of a request: what is there, and the node that the kernel takes it for, if any. */
 struct operand {
-	struct found found;
+	struct lookup lookup;
 	struct node *node;
 };
 
-#define OPERAND_INIT       \
-	{                  \
-		FOUND_INIT \
+#define OPERAND_INIT        \
+	{                   \
+		LOOKUP_INIT \
 	}
 
 static void operand_free(struct operand *operand)
 {
-	found_free(&operand->found);
+	lookup_free(&operand->lookup);
 }
 
 static int operand_find(struct operand *operand, fuse_ino_t parent, const char *name)
 {
-	const struct found *found = &operand->found;
-	if (find_to_change(&operand->found, node_of(parent), name) < 0)
+	const struct lookup *lookup = &operand->lookup;
+	if (find_to_change(&operand->lookup, node_of(parent), name) < 0)
 		return -1;
-	if (!found_status(found)->st_mode)
+	if (!lookup_status(lookup)->st_mode)
 		return 0;
 	errno = EBUSY;
-	if (adapter_holds_mount(found->path))
+	if (adapter_holds_mount(lookup->path))
 		return -1;
-	operand->node = node_child(found->parent, name);
-	return found_check(found, operand->node);
+	operand->node = node_child(lookup->parent, name);
+	return lookup_check(lookup, operand->node);
 }
 
 static int operand_find_existing(struct operand *operand, fuse_ino_t parent, const char *name)
@@ -51,49 +51,49 @@ static int operand_find_existing(struct operand *operand, fuse_ino_t parent, con
 
 static bool is_directory(const struct operand *operand)
 {
-	return S_ISDIR(found_status(&operand->found)->st_mode);
+	return S_ISDIR(lookup_status(&operand->lookup)->st_mode);
 }
 
 /*
- * The kernel may use a file after its last name has gone: it is open, or about to be. held is the name that the
- * entry has in the directory held by now, or NULL.
+ * The kernel may use a file after its last name has gone: it is open, or about to be. temp_name is the name that
+ * the entry has in the temporary directory by now, or NULL.
  */
-static void lose_name(const struct operand *operand, const char *held)
+static void retire_name(const struct operand *operand, const char *temp_name)
 {
-	const struct found *found = &operand->found;
+	const struct lookup *lookup = &operand->lookup;
 	struct node *node = operand->node;
-	node_drop_name(found->parent, found->name);
+	node_drop_name(lookup->parent, lookup->name);
 	bool is_needed = node && !node->names && !is_directory(operand);
-	if (is_needed && found_shows_lower(found))
-		node->held = path_join(layer_paths[found->lower_layer], found->path);
-	else if (is_needed && held)
-		node->held = path_join(HELD_PATH, held);
+	if (is_needed && lookup_shows_lower(lookup))
+		node->unlinked_path = path_join(layer_paths[lookup->lower_layer], lookup->path);
+	else if (is_needed && temp_name)
+		node->unlinked_path = path_join(TEMP_PATH, temp_name);
 	else if (is_needed)
 		node_forget_inode(node);
-	else if (held)
-		tree_remove(adapter.held, held);
+	else if (temp_name)
+		tree_remove(adapter.temp_dir, temp_name);
 }
 
 static int remove_name(fuse_ino_t parent, const char *name, bool directory)
 {
 	AUTO(operand) target = OPERAND_INIT;
-	const struct found *found = &target.found;
+	const struct lookup *lookup = &target.lookup;
 	if (operand_find_existing(&target, parent, name) < 0)
 		return -1;
 	errno = directory ? ENOTDIR : EISDIR;
 	if (directory != is_directory(&target) || (directory && listing_check_empty(target.node) < 0) ||
-	    bases_record_deletion(found) < 0)
+	    bases_record_deletion(lookup) < 0)
 		return -1;
 
-	AUTO_FREE char *held = found_shows_lower(found) ? NULL : adapter_held_name();
-	if (held ? layer_rename(found->dir, name, adapter.held, held, found->lower.st_mode) < 0
-		 : layer_add_whiteout(ENGINE_FUSE, found->dir, name) < 0) {
+	AUTO_FREE char *temp_name = lookup_shows_lower(lookup) ? NULL : adapter_temp_name();
+	if (temp_name ? layer_rename(lookup->dir, name, adapter.temp_dir, temp_name, lookup->lower.st_mode) < 0
+		      : layer_add_whiteout(ENGINE_FUSE, lookup->dir, name) < 0) {
 		/* On a full disk there may be no room for another name, and deleting is what makes room. */
-		if (!held || found->lower.st_mode || errno != ENOSPC || tree_remove(found->dir, name) < 0)
+		if (!temp_name || lookup->lower.st_mode || errno != ENOSPC || tree_remove(lookup->dir, name) < 0)
 			return -1;
-		replace_text(&held, NULL);
+		replace_text(&temp_name, NULL);
 	}
-	lose_name(&target, held);
+	retire_name(&target, temp_name);
 	return 0;
 }
 
@@ -112,29 +112,29 @@ static int make_movable(const struct operand *from, const struct operand *to)
 {
 	if (!is_directory(from))
 		return copy_up(from->node, COPY_TO_EDIT);
-	if (S_ISDIR(from->found.lower.st_mode) && !from->node->opaque)
+	if (S_ISDIR(from->lookup.lower.st_mode) && !from->node->opaque)
 		return copy_up_directory(from->node);
-	return from->node->opaque || S_ISDIR(to->found.lower.st_mode) ? directory_set_opaque(from->node) : 0;
+	return from->node->opaque || S_ISDIR(to->lookup.lower.st_mode) ? directory_set_opaque(from->node) : 0;
 }
 
 /*
  * The same for the entry that the move replaces. A directory is rid of its whiteouts, and a file gets a second
- * name, which *held is set to.
+ * name, which *temp_name is set to.
  */
-static int make_replaceable(const struct operand *target, char **held)
+static int make_replaceable(const struct operand *target, char **temp_name)
 {
-	const struct found *found = &target->found;
-	if (bases_record_replacement(found) < 0)
+	const struct lookup *lookup = &target->lookup;
+	if (bases_record_replacement(lookup) < 0)
 		return -1;
-	if (found->entry != LAYER_PRESENT)
+	if (lookup->entry != LAYER_PRESENT)
 		return 0;
 	if (is_directory(target)) {
-		AUTO_FD int dir = directory_set_opaque(target->node) < 0 ? -1 : dir_open(found->dir, found->name);
+		AUTO_FD int dir = directory_set_opaque(target->node) < 0 ? -1 : dir_open(lookup->dir, lookup->name);
 		return dir < 0 ? -1 : dir_clear(dir);
 	}
-	*held = adapter_held_name();
-	if (linkat(found->dir, found->name, adapter.held, *held, 0) < 0)
-		replace_text(held, NULL);
+	*temp_name = adapter_temp_name();
+	if (linkat(lookup->dir, lookup->name, adapter.temp_dir, *temp_name, 0) < 0)
+		replace_text(temp_name, NULL);
 	return 0;
 }
 
@@ -150,20 +150,20 @@ static int check_target(const struct operand *from, const struct operand *to, un
 
 static int move(const struct operand *from, const struct operand *to, unsigned flags)
 {
-	const struct found *source = &from->found;
-	const struct found *target = &to->found;
-	AUTO_FREE char *held = NULL;
-	if (check_target(from, to, flags) < 0 || make_movable(from, to) < 0 || make_replaceable(to, &held) < 0)
+	const struct lookup *source = &from->lookup;
+	const struct lookup *target = &to->lookup;
+	AUTO_FREE char *temp_name = NULL;
+	if (check_target(from, to, flags) < 0 || make_movable(from, to) < 0 || make_replaceable(to, &temp_name) < 0)
 		return -1;
 	if (layer_rename(source->dir, source->name, target->dir, target->name, source->lower.st_mode) < 0) {
 		int failure = errno;
-		if (held)
-			file_remove(adapter.held, held);
+		if (temp_name)
+			file_remove(adapter.temp_dir, temp_name);
 		directory_follow_project(from->node);
 		errno = failure;
 		return -1;
 	}
-	lose_name(to, held);
+	retire_name(to, temp_name);
 	node_drop_name(source->parent, source->name);
 	node_add_name(from->node, target->parent, target->name);
 	directory_follow_project(from->node);
@@ -172,8 +172,8 @@ static int move(const struct operand *from, const struct operand *to, unsigned f
 
 static int exchange(const struct operand *a, const struct operand *b)
 {
-	const struct found *first = &a->found;
-	const struct found *second = &b->found;
+	const struct lookup *first = &a->lookup;
+	const struct lookup *second = &b->lookup;
 	errno = ENOENT;
 	if (!b->node || make_movable(a, b) < 0 || make_movable(b, a) < 0 ||
 	    renameat2(first->dir, first->name, second->dir, second->name, RENAME_EXCHANGE) < 0)

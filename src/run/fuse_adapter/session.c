@@ -32,20 +32,20 @@ static struct fuse_lowlevel_ops operations = {
 
 static const char *hooked; /* the function by which the daemon came in */
 
-static _Noreturn void give_up(const char *reason)
+static _Noreturn void die(const char *reason)
 {
 	dprintf(STDERR_FILENO, "agentwrap's adapter cannot work with it: %s\n", reason);
 	_exit(1);
 }
 
 /* Returns libfuse's own function of that name. */
-static void *step_in(const char *function, const struct fuse_lowlevel_ops *ops, size_t size, void *data)
+static void *install_adapter(const char *function, const struct fuse_lowlevel_ops *ops, size_t size, void *data)
 {
 	if (adapter_open() < 0)
-		give_up(strerror(errno));
+		die(strerror(errno));
 	const char *fault = daemon_adopt(ops, size, data);
 	if (fault)
-		give_up(fault);
+		die(fault);
 	operations.init = daemon_ops.init;
 	files_add_operations(&operations);
 	node_refresh(node_of(FUSE_ROOT_ID));
@@ -58,7 +58,7 @@ struct fuse_session *hook_session_new(struct fuse_args *args, const struct fuse_
 struct fuse_session *hook_session_new(struct fuse_args *args, const struct fuse_lowlevel_ops *ops, size_t size,
 				      void *data)
 {
-	typeof(hook_session_new) *next = step_in("fuse_session_new", ops, size, data);
+	typeof(hook_session_new) *next = install_adapter("fuse_session_new", ops, size, data);
 	return next(args, &operations, sizeof(operations), data);
 }
 
@@ -70,8 +70,9 @@ struct fuse_session *hook_session_new_versioned(struct fuse_args *args, const st
 						size_t size, void *version, void *data)
 {
 	/* There the older function calls this one. */
-	typeof(hook_session_new_versioned) *next = hooked ? dlsym(RTLD_NEXT, "fuse_session_new_versioned")
-							  : step_in("fuse_session_new_versioned", ops, size, data);
+	typeof(hook_session_new_versioned) *next =
+		hooked ? dlsym(RTLD_NEXT, "fuse_session_new_versioned")
+		       : install_adapter("fuse_session_new_versioned", ops, size, data);
 	return next(args, &operations, sizeof(operations), version, data);
 }
 
@@ -79,7 +80,7 @@ int hook_session_mount(struct fuse_session *session, const char *place) REPLACES
 int hook_session_mount(struct fuse_session *session, const char *place)
 {
 	if (!hooked)
-		give_up("it enters libfuse by a function that is not known");
+		die("it enters libfuse by a function that is not known");
 	typeof(hook_session_mount) *next = dlsym(RTLD_NEXT, "fuse_session_mount");
 	AUTO_FREE char *device = xasprintf("/dev/fd/%d", ADAPTER_DEVICE);
 	AUTO_FD int report = ADAPTER_REPORT;

@@ -18,83 +18,82 @@ enum {
 	MOST_RETRY_PAUSE = 5000,
 };
 
-static bool is_fuse(const struct invalidate *refresh)
+static bool is_fuse(const struct invalidator *self)
 {
-	return refresh->live->overlay->engine == ENGINE_FUSE;
+	return self->live->overlay->engine == ENGINE_FUSE;
 }
 
-static bool is_hidden(const struct invalidate *refresh, const char *path, bool is_dir)
+static bool is_hidden(const struct invalidator *self, const char *path, bool is_dir)
 {
-	const struct strv *patterns = refresh->live->overlay->hidden;
+	const struct strv *patterns = self->live->overlay->hidden;
 	return patterns && hidden_covers(patterns, path, is_dir);
 }
 
 static int compare_paths(const void *a, const void *b)
 {
-	return strcmp(((const struct suspect *)a)->path, ((const struct suspect *)b)->path);
+	return strcmp(((const struct stale_path *)a)->path, ((const struct stale_path *)b)->path);
 }
 
-static struct suspect *find_suspect(const struct invalidate *refresh, const char *path)
+static struct stale_path *find_stale(const struct invalidator *self, const char *path)
 {
-	return set_find(&refresh->by_path, &(struct suspect){ (char *)path }, compare_paths);
+	return set_find(&self->by_path, &(struct stale_path){ (char *)path }, compare_paths);
 }
 
-void invalidate_suspect(struct invalidate *refresh, const char *path, unsigned kinds)
+void invalidate_path(struct invalidator *self, const char *path, unsigned kinds)
 {
-	struct suspect *suspect = find_suspect(refresh, path);
-	if (!suspect) {
+	struct stale_path *stale = find_stale(self, path);
+	if (!stale) {
 		size_t size = strlen(path) + 1;
-		suspect = xcalloc(1, sizeof(*suspect) + size);
-		suspect->path = memcpy(suspect + 1, path, size);
-		vec_push(&refresh->suspects, suspect);
-		set_add(&refresh->by_path, suspect, compare_paths);
+		stale = xcalloc(1, sizeof(*stale) + size);
+		stale->path = memcpy(stale + 1, path, size);
+		vec_push(&self->pending, stale);
+		set_add(&self->by_path, stale, compare_paths);
 	}
-	*suspect = (struct suspect){ suspect->path, suspect->kinds | kinds };
-	refresh->is_gathering = true;
+	*stale = (struct stale_path){ stale->path, stale->kinds | kinds };
+	self->is_gathering = true;
 }
 
-bool invalidate_is_due(const struct invalidate *refresh, const char *path)
+bool invalidate_is_pending(const struct invalidator *self, const char *path)
 {
-	if (find_suspect(refresh, path))
+	if (find_stale(self, path))
 		return true;
 	AUTO_FREE char *above = xstrdup(path);
 	for (char *slash; (slash = strrchr(above, '/'));) {
 		*slash = '\0';
-		const struct suspect *suspect = find_suspect(refresh, above);
-		if (suspect && (suspect->kinds & SUSPECT_MOVED))
+		const struct stale_path *stale = find_stale(self, above);
+		if (stale && (stale->kinds & STALE_MOVED))
 			return true;
 	}
 	return false;
 }
 
 /* What the sandbox made of the overlay is hostile: no link is followed, and no other mount is entered. */
-static int open_inside(const struct invalidate *refresh, const char *path, int flags)
+static int open_inside(const struct invalidator *self, const char *path, int flags)
 {
-	return open_beneath(refresh->live->root, path, flags, RESOLVE_NO_XDEV);
+	return open_beneath(self->live->root, path, flags, RESOLVE_NO_XDEV);
 }
 
-static int open_parent_inside(const struct invalidate *refresh, const char *path)
+static int open_parent_inside(const struct invalidator *self, const char *path)
 {
 	AUTO_FREE char *parent = path_parent(path);
-	return open_inside(refresh, parent, O_PATH | O_DIRECTORY);
+	return open_inside(self, parent, O_PATH | O_DIRECTORY);
 }
 
 /*
  * Before it makes a name, the kernel looks it up anew, whatever it remembers. A link from another mount then fails,
  * with nothing changed. libfuse's own way can deadlock with a request that waits.
  */
-static void look_up_again(struct invalidate *refresh, const struct suspect *suspect)
+static void look_up_again(struct invalidator *self, const struct stale_path *stale)
 {
 	struct statx status;
-	AUTO_FD int parent = open_parent_inside(refresh, suspect->path);
-	if (parent >= 0 && linkat(refresh->project, ".", parent, path_name(suspect->path), 0) < 0 &&
-	    errno != EACCES) {
-		if (suspect->kinds & SUSPECT_NAME)
+	AUTO_FD int parent = open_parent_inside(self, stale->path);
+	if (parent >= 0 && linkat(self->project, ".", parent, path_name(stale->path), 0) < 0 && errno != EACCES) {
+		if (stale->kinds & STALE_NAME)
 			statx(parent, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &status);
 		return;
 	}
 	/* Its directory is closed, or the sandbox has moved that away and may move it back. */
-	refresh->must_forget |= errno == EACCES || file_exists(refresh->project, suspect->path);
+	self->must_forget |= errno == EACCES || file_exists(self->project, stale->path);
 }
 
 static bool means_missing(int code)
@@ -110,12 +109,12 @@ static bool sandbox_has_own(const struct overlay *overlay, const char *path)
 }
 
 /* Whether the kernel engine shows at path what the host has there, or no look can tell. */
-static bool agrees(const struct invalidate *refresh, const char *path)
+static bool agrees(const struct invalidator *self, const char *path)
 {
-	AUTO_FD int ours = open_inside(refresh, path, O_PATH);
+	AUTO_FD int ours = open_inside(self, path, O_PATH);
 	if (ours < 0 && !means_missing(errno))
 		return true;
-	AUTO_FD int theirs = open_beneath(refresh->project, path, O_PATH, 0);
+	AUTO_FD int theirs = open_beneath(self->project, path, O_PATH, 0);
 	if (theirs < 0 || ours < 0)
 		return theirs < 0 && (ours < 0 || !means_missing(errno));
 
@@ -128,25 +127,24 @@ static bool agrees(const struct invalidate *refresh, const char *path)
 }
 
 /* What the host has made under a hidden name is deleted in the overlay, which leaves a whiteout. */
-static void conceal(const struct invalidate *refresh, const char *path, int depth)
+static void hide_new_entry(const struct invalidator *self, const char *path, int depth)
 {
-	AUTO_FD int entry = depth > TREE_DEPTH_LIMIT || !is_hidden(refresh, path, true)
-				    ? -1
-				    : open_inside(refresh, path, O_PATH);
+	AUTO_FD int entry =
+		depth > TREE_DEPTH_LIMIT || !is_hidden(self, path, true) ? -1 : open_inside(self, path, O_PATH);
 	struct stat status;
-	if (entry < 0 || fstat(entry, &status) < 0 || !is_hidden(refresh, path, S_ISDIR(status.st_mode)) ||
-	    (!S_ISDIR(status.st_mode) && sandbox_has_own(refresh->live->overlay, path)))
+	if (entry < 0 || fstat(entry, &status) < 0 || !is_hidden(self, path, S_ISDIR(status.st_mode)) ||
+	    (!S_ISDIR(status.st_mode) && sandbox_has_own(self->live->overlay, path)))
 		return;
-	AUTO_FD int theirs = open_beneath(refresh->project, path, O_PATH, 0);
+	AUTO_FD int theirs = open_beneath(self->project, path, O_PATH, 0);
 	AUTO_FD int dir = theirs < 0 ? -1 : dir_open(entry, ".");
 	AUTO(strv) names = { 0 };
 	if (dir >= 0)
 		dir_list(dir, &names);
 	vec_each(name, &names) {
 		AUTO_FREE char *below = path_join(path, *name);
-		conceal(refresh, below, depth + 1);
+		hide_new_entry(self, below, depth + 1);
 	}
-	AUTO_FD int parent = theirs < 0 ? -1 : open_parent_inside(refresh, path);
+	AUTO_FD int parent = theirs < 0 ? -1 : open_parent_inside(self, path);
 	if (parent >= 0)
 		unlinkat(parent, path_name(path), S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0);
 }
@@ -160,80 +158,80 @@ static int64_t retry_pause(unsigned tries)
 }
 
 /*
- * Returns whether it stays a suspect. The kernel engine's stat() passes through and says nothing of the mode that
- * it goes by, so there the first try only has it forget.
+ * Returns whether it stays stale. The kernel engine's stat() passes through and says nothing of the mode that it
+ * goes by, so there the first try only has it forget.
  */
-static bool try_suspect(struct invalidate *refresh, const struct suspect *suspect)
+static bool try_invalidate(struct invalidator *self, const struct stale_path *stale)
 {
-	if (*refresh->stop)
+	if (*self->stop)
 		return true;
-	if (is_fuse(refresh))
-		look_up_again(refresh, suspect);
-	if (is_fuse(refresh) || refresh->failure)
+	if (is_fuse(self))
+		look_up_again(self, stale);
+	if (is_fuse(self) || self->failure)
 		return false;
-	if (!suspect->tries || refresh->must_keep)
+	if (!stale->tries || self->must_keep)
 		return true;
-	if (streq(path_name(suspect->path), "."))
+	if (streq(path_name(stale->path), "."))
 		return false;
-	bool has_own = sandbox_has_own(refresh->live->overlay, suspect->path);
-	if (!has_own && !agrees(refresh, suspect->path))
+	bool has_own = sandbox_has_own(self->live->overlay, stale->path);
+	if (!has_own && !agrees(self, stale->path))
 		return true;
-	conceal(refresh, suspect->path, 0);
+	hide_new_entry(self, stale->path, 0);
 	if (!has_own)
-		strv_add(&refresh->shown, suspect->path);
+		strv_add(&self->shown, stale->path);
 	return false;
 }
 
 /* Returns whether a batch is due now. */
-static bool schedule_batch(struct invalidate *refresh, int64_t now)
+static bool schedule_batch(struct invalidator *self, int64_t now)
 {
-	if (refresh->is_gathering && !refresh->batch_due) {
-		bool busy = refresh->last_batch && now - refresh->last_batch < MOST_PAUSE;
-		refresh->pause = busy ? MIN(2 * refresh->pause, MOST_PAUSE) : LEAST_PAUSE;
-		refresh->batch_due = now + refresh->pause;
+	if (self->is_gathering && !self->batch_due) {
+		bool busy = self->last_batch && now - self->last_batch < MOST_PAUSE;
+		self->pause = busy ? MIN(2 * self->pause, MOST_PAUSE) : LEAST_PAUSE;
+		self->batch_due = now + self->pause;
 	}
-	if (!refresh->batch_due || refresh->batch_due > now)
+	if (!self->batch_due || self->batch_due > now)
 		return false;
-	refresh->is_gathering = false;
-	refresh->batch_due = 0;
-	refresh->last_batch = now;
+	self->is_gathering = false;
+	self->batch_due = 0;
+	self->last_batch = now;
 	return true;
 }
 
-int64_t invalidate_work(struct invalidate *refresh, int64_t now)
+int64_t invalidate_work(struct invalidator *self, int64_t now)
 {
-	bool has_batch = schedule_batch(refresh, now);
-	if (!has_batch && (!refresh->retry_due || refresh->retry_due > now))
-		return clock_earlier(refresh->batch_due, refresh->retry_due);
+	bool has_batch = schedule_batch(self, now);
+	if (!has_batch && (!self->retry_due || self->retry_due > now))
+		return clock_earlier(self->batch_due, self->retry_due);
 
 	size_t kept = 0;
-	refresh->must_forget = false;
-	refresh->retry_due = 0;
-	vec_each(item, &refresh->suspects) {
-		struct suspect *suspect = *item;
-		bool is_due = suspect->due ? suspect->due <= now : has_batch;
-		refresh->must_forget |= is_due && !suspect->tries && (suspect->kinds & SUSPECT_BELOW);
-		if (is_due && !try_suspect(refresh, suspect)) {
-			set_remove(&refresh->by_path, suspect, compare_paths);
-			free(suspect);
+	self->must_forget = false;
+	self->retry_due = 0;
+	vec_each(item, &self->pending) {
+		struct stale_path *stale = *item;
+		bool is_due = stale->due ? stale->due <= now : has_batch;
+		self->must_forget |= is_due && !stale->tries && (stale->kinds & STALE_BELOW);
+		if (is_due && !try_invalidate(self, stale)) {
+			set_remove(&self->by_path, stale, compare_paths);
+			free(stale);
 			continue;
 		}
 		if (is_due)
-			suspect->due = now + (refresh->must_keep ? MOST_PAUSE : retry_pause(suspect->tries));
-		suspect->tries += is_due && !(refresh->must_keep && suspect->tries);
-		refresh->must_forget |= is_due;
-		refresh->retry_due = clock_earlier(refresh->retry_due, suspect->due);
-		refresh->suspects.items[kept++] = suspect;
+			stale->due = now + (self->must_keep ? MOST_PAUSE : retry_pause(stale->tries));
+		stale->tries += is_due && !(self->must_keep && stale->tries);
+		self->must_forget |= is_due;
+		self->retry_due = clock_earlier(self->retry_due, stale->due);
+		self->pending.items[kept++] = stale;
 	}
-	refresh->suspects.len = kept;
-	if (refresh->must_forget && !refresh->failure && overlay_forget_names(refresh->live) < 0)
-		refresh->failure = errno;
-	return clock_earlier(refresh->batch_due, refresh->retry_due);
+	self->pending.len = kept;
+	if (self->must_forget && !self->failure && overlay_forget_names(self->live) < 0)
+		self->failure = errno;
+	return clock_earlier(self->batch_due, self->retry_due);
 }
 
-void invalidate_free(struct invalidate *refresh)
+void invalidate_free(struct invalidator *self)
 {
-	set_free(&refresh->by_path);
-	free(refresh->suspects.items);
-	strv_free(&refresh->shown);
+	set_free(&self->by_path);
+	free(self->pending.items);
+	strv_free(&self->shown);
 }

@@ -2,7 +2,7 @@
  * Makes a running overlay show what the host has changed below it, since the kernel remembers names for good.
  *
  * On FUSE it can be made to look one name up again. On the kernel engine it forgets names only all at once, and
- * only those that are not in use. There each changed path stays a suspect until the overlay agrees with the host
+ * only those that are not in use. There each changed path counts as stale until the overlay agrees with the host
  * about it, or the sandbox has a version of its own.
  */
 #pragma once
@@ -13,13 +13,13 @@
 #include "base/set.h"
 #include "sandbox/overlay/overlay.h"
 
-enum suspicion {
-	SUSPECT_NAME = 1,  /* it came or went, so its directory has changed too */
-	SUSPECT_BELOW = 2, /* so may have what lies below it, in ways that are not known */
-	SUSPECT_MOVED = 4, /* it is another directory than before, or may be */
+enum stale_kind {
+	STALE_NAME = 1,  /* it came or went, so its directory has changed too */
+	STALE_BELOW = 2, /* so may have what lies below it, in ways that are not known */
+	STALE_MOVED = 4, /* it is another directory than before, or may be */
 };
 
-struct suspect {
+struct stale_path {
 	char *path;
 	unsigned kinds;
 	unsigned tries;
@@ -27,14 +27,14 @@ struct suspect {
 };
 
 /* Times are in milliseconds, on any one clock. */
-struct invalidate {
+struct invalidator {
 	/* Borrowed. */
 	const struct live_overlay *live;
 	int project;
 	const atomic_bool *stop;
 
-	bool must_keep; /* for now the overlay is made to forget, but no suspect is cleared */
-	VEC(struct suspect *) suspects;
+	bool must_keep; /* for now the overlay is made to forget, but every path stays stale */
+	VEC(struct stale_path *) pending;
 	struct set by_path;
 	struct strv shown; /* on the kernel engine: the files that have come to show; the caller empties it */
 	bool must_forget;  /* all names, at the end of this round */
@@ -47,11 +47,11 @@ struct invalidate {
 };
 
 /* The name "." stands for entries of its directory that are not known. */
-void invalidate_suspect(struct invalidate *refresh, const char *path, unsigned kinds);
+void invalidate_path(struct invalidator *self, const char *path, unsigned kinds);
 
 /* Whether the overlay may show something else at path than the host has. */
-bool invalidate_is_due(const struct invalidate *refresh, const char *path);
+bool invalidate_is_pending(const struct invalidator *self, const char *path);
 
 /* Does what is due. Returns when to come again, or 0 if all is fresh. May wait for the overlay's daemon. */
-int64_t invalidate_work(struct invalidate *refresh, int64_t now);
-void invalidate_free(struct invalidate *refresh);
+int64_t invalidate_work(struct invalidator *self, int64_t now);
+void invalidate_free(struct invalidator *self);

@@ -8,10 +8,10 @@
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 
-struct kernel_bases kernel_bases_open(struct dir_watches *watches, struct invalidate *refresh)
+struct kernel_bases kernel_bases_open(struct dir_watches *watches, struct invalidator *invalidator)
 {
-	const struct overlay *overlay = refresh->live->overlay;
-	struct kernel_bases bases = { watches, refresh, -1, -1, .log.file = -1 };
+	const struct overlay *overlay = invalidator->live->overlay;
+	struct kernel_bases bases = { watches, invalidator, -1, -1, .log.file = -1 };
 	if (overlay->engine != ENGINE_KERNEL || (bases.dir = dir_open(AT_FDCWD, overlay->dir)) < 0)
 		return bases;
 	bases.log = base_log_init(bases.dir);
@@ -20,19 +20,19 @@ struct kernel_bases kernel_bases_open(struct dir_watches *watches, struct invali
 }
 
 /* What the sets hold. */
-struct noted {
+struct path_entry {
 	const char *path;
 	uint64_t event;
 };
 
 static int compare_paths(const void *a, const void *b)
 {
-	return strcmp(((const struct noted *)a)->path, ((const struct noted *)b)->path);
+	return strcmp(((const struct path_entry *)a)->path, ((const struct path_entry *)b)->path);
 }
 
-static struct noted *find_path(const struct set *set, const char *path)
+static struct path_entry *find_path(const struct set *set, const char *path)
 {
-	return set_find(set, &(struct noted){ path }, compare_paths);
+	return set_find(set, &(struct path_entry){ path }, compare_paths);
 }
 
 static void add_path(struct set *set, const char *path, uint64_t event)
@@ -40,15 +40,15 @@ static void add_path(struct set *set, const char *path, uint64_t event)
 	if (find_path(set, path))
 		return;
 	size_t size = strlen(path) + 1;
-	struct noted *noted = xcalloc(1, sizeof(*noted) + size);
-	*noted = (struct noted){ memcpy(noted + 1, path, size), event };
-	set_add(set, noted, compare_paths);
+	struct path_entry *entry = xcalloc(1, sizeof(*entry) + size);
+	*entry = (struct path_entry){ memcpy(entry + 1, path, size), event };
+	set_add(set, entry, compare_paths);
 }
 
 static void remove_path(struct set *set, const char *path)
 {
-	struct noted *found = find_path(set, path);
-	set_remove(set, &(struct noted){ path }, compare_paths);
+	struct path_entry *found = find_path(set, path);
+	set_remove(set, &(struct path_entry){ path }, compare_paths);
 	free(found);
 }
 
@@ -57,12 +57,11 @@ static void add_arrival(struct kernel_bases *bases, const char *path, uint64_t e
 	vec_push(&bases->arrivals, (struct arrival){ xstrdup(path), event });
 }
 
-/* The watch comes first, so that an arrival is either heard of or found. Below a new directory no base is needed.
- */
+/* The watch comes first, so an arrival is either reported or found. Below a new directory no base is needed. */
 static void watch_directory(struct kernel_bases *bases, const char *path, uint64_t event)
 {
 	AUTO(strv) names = { 0 };
-	AUTO_FD int host = open_beneath(bases->refresh->project, path, O_PATH | O_DIRECTORY, 0);
+	AUTO_FD int host = open_beneath(bases->invalidator->project, path, O_PATH | O_DIRECTORY, 0);
 	AUTO_FD int dir = host < 0 ? -1 : open_beneath(bases->upper, path, O_RDONLY | O_DIRECTORY, 0);
 	if (dir < 0 || dir_watch_add(bases->watches, dir, WATCH_UPPER, path, IN_CREATE | IN_DELETE | IN_MOVE) < 0 ||
 	    dir_list(dir, &names) < 0)
@@ -80,7 +79,7 @@ void kernel_bases_search(struct kernel_bases *bases)
 }
 
 /* The two events of a rename follow each other. */
-static void hear_layer(struct kernel_bases *bases, const char *path, uint32_t mask)
+static void on_layer_event(struct kernel_bases *bases, const char *path, uint32_t mask)
 {
 	add_arrival(bases, path, bases->events);
 	if (mask & IN_MOVED_TO)
@@ -88,7 +87,7 @@ static void hear_layer(struct kernel_bases *bases, const char *path, uint32_t ma
 	replace_text(&bases->moved_from, mask & IN_MOVED_FROM ? xstrdup(path) : NULL);
 }
 
-void kernel_bases_hear(struct kernel_bases *bases, enum watched_tree tree, const char *path, uint32_t mask)
+void kernel_bases_on_event(struct kernel_bases *bases, enum watched_tree tree, const char *path, uint32_t mask)
 {
 	if (bases->upper < 0)
 		return;
@@ -98,26 +97,26 @@ void kernel_bases_hear(struct kernel_bases *bases, enum watched_tree tree, const
 	if (!path)
 		set_free(&bases->read);
 	else if (tree == WATCH_UPPER)
-		hear_layer(bases, path, mask);
+		on_layer_event(bases, path, mask);
 	else if (tree == WATCH_HOST)
 		remove_path(&bases->read, path);
-	else if (!(mask & IN_ISDIR) && !invalidate_is_due(bases->refresh, path))
+	else if (!(mask & IN_ISDIR) && !invalidate_is_pending(bases->invalidator, path))
 		add_path(&bases->read, path, bases->events);
 }
 
 /* A watch on the file itself would keep the overlay from forgetting it. */
 void kernel_bases_expect_reads(struct kernel_bases *bases)
 {
-	vec_each(path, &bases->refresh->shown) {
+	vec_each(path, &bases->invalidator->shown) {
 		AUTO_FREE char *above = path_parent(*path);
 		AUTO_FD int dir = bases->upper < 0 ? -1
-						   : open_beneath(bases->refresh->live->root, above,
+						   : open_beneath(bases->invalidator->live->root, above,
 								  O_PATH | O_DIRECTORY, RESOLVE_NO_XDEV);
 		remove_path(&bases->read, *path);
 		if (dir >= 0)
 			dir_watch_add(bases->watches, dir, WATCH_INSIDE, above, IN_ACCESS);
 	}
-	strv_free(&bases->refresh->shown);
+	strv_free(&bases->invalidator->shown);
 }
 
 /* Both sides of an arrival. */
@@ -135,7 +134,7 @@ static void sides_free(struct sides *sides)
 	buf_free(&sides->content);
 }
 
-static int64_t settled_ctime(int file)
+static int64_t stable_ctime(int file)
 {
 	struct stat status;
 	file_await_truncation(file);
@@ -145,7 +144,7 @@ static int64_t settled_ctime(int file)
 static int read_host(struct kernel_bases *bases, const char *path, struct sides *sides)
 {
 	struct stat status;
-	AUTO_FD int host = open_beneath(bases->refresh->project, path, O_PATH, 0);
+	AUTO_FD int host = open_beneath(bases->invalidator->project, path, O_PATH, 0);
 	if (host < 0 || fstat(host, &status) < 0)
 		return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : -1;
 	sides->base.stat = stat_data_of(&status);
@@ -157,7 +156,7 @@ static int read_host(struct kernel_bases *bases, const char *path, struct sides 
 	AUTO_FD int file = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	if (file < 0 || read_all(file, TEXT_SIZE_LIMIT, &sides->content) < 0)
 		return 0;
-	sides->has_content = settled_ctime(file) == sides->base.stat.ctime;
+	sides->has_content = stable_ctime(file) == sides->base.stat.ctime;
 	return 0;
 }
 
@@ -174,7 +173,7 @@ static bool may_have_been_deleted(const struct kernel_bases *bases, const char *
 {
 	AUTO_FREE char *above = path_parent(path);
 	AUTO_FREE char *unknown_entries = path_join(above, ".");
-	return !S_ISDIR(sides->status.stx_mode) && invalidate_is_due(bases->refresh, unknown_entries) &&
+	return !S_ISDIR(sides->status.stx_mode) && invalidate_is_pending(bases->invalidator, unknown_entries) &&
 	       layer_was_copied_up(ENGINE_KERNEL, bases->upper, path, path);
 }
 
@@ -191,12 +190,12 @@ static bool was_moved_in(const struct kernel_bases *bases, const char *path)
 
 enum evidence { NOT_THE_BASE, THE_BASE, THE_BASE_IF_KEPT };
 
-static enum evidence weigh(const struct kernel_bases *bases, const struct arrival *arrival,
-			   const struct sides *sides)
+static enum evidence judge_base(const struct kernel_bases *bases, const struct arrival *arrival,
+				const struct sides *sides)
 {
 	const struct stat_data *host = &sides->base.stat;
 	const char *path = arrival->path;
-	if (invalidate_is_due(bases->refresh, path))
+	if (invalidate_is_pending(bases->invalidator, path))
 		return NOT_THE_BASE;
 	if (!host->mode)
 		return !arrival->event && may_have_been_deleted(bases, path, sides) ? NOT_THE_BASE : THE_BASE;
@@ -205,7 +204,7 @@ static enum evidence weigh(const struct kernel_bases *bases, const struct arriva
 	if (!arrival->event || !was_born_after_host(sides))
 		return NOT_THE_BASE;
 	/* A later read was of the sandbox's own version. */
-	const struct noted *read = find_path(&bases->read, path);
+	const struct path_entry *read = find_path(&bases->read, path);
 	if (read && read->event < arrival->event)
 		return THE_BASE;
 	/* A copy that was truncated bears the same mark as one that was added to. */
@@ -224,7 +223,7 @@ static bool is_opaque(const struct kernel_bases *bases, const char *path)
 /* An opaque directory needs no whiteout to delete what the host has in it. */
 static bool is_deleted_from_above(const struct kernel_bases *bases, const char *path)
 {
-	AUTO_FD int host = open_beneath(bases->refresh->project, path, O_PATH, 0);
+	AUTO_FD int host = open_beneath(bases->invalidator->project, path, O_PATH, 0);
 	AUTO_FREE char *above = xstrdup(path);
 	for (char *slash; host >= 0 && (slash = strrchr(above, '/'));) {
 		*slash = '\0';
@@ -243,10 +242,10 @@ static void record_departure(struct kernel_bases *bases, const char *path)
 }
 
 /* A copy that was made while the host wrote its original may be torn, and stays so under another name. */
-static void doubt_moved(struct kernel_bases *bases, const char *from, const char *to, int depth)
+static void mark_torn_copies(struct kernel_bases *bases, const char *from, const char *to, int depth)
 {
 	struct statx copy;
-	AUTO_FD int host = open_beneath(bases->refresh->project, from, O_PATH, 0);
+	AUTO_FD int host = open_beneath(bases->invalidator->project, from, O_PATH, 0);
 	AUTO_FD int ours = host < 0 || depth > TREE_DEPTH_LIMIT ? -1 : open_beneath(bases->upper, to, O_PATH, 0);
 	if (ours < 0 || statx(ours, "", AT_EMPTY_PATH, STATX_TYPE | STATX_BTIME, &copy) < 0)
 		return;
@@ -256,7 +255,7 @@ static void doubt_moved(struct kernel_bases *bases, const char *from, const char
 	vec_each(name, &names) {
 		AUTO_FREE char *source = path_join(from, *name);
 		AUTO_FREE char *target = path_join(to, *name);
-		doubt_moved(bases, source, target, depth + 1);
+		mark_torn_copies(bases, source, target, depth + 1);
 	}
 
 	struct stat status;
@@ -264,16 +263,16 @@ static void doubt_moved(struct kernel_bases *bases, const char *from, const char
 		return;
 	AUTO_FREE char *link = fd_path(host);
 	AUTO_FD int original = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	if (original >= 0 && changed_since(settled_ctime(original), statx_nanoseconds(copy.stx_btime) - 1) &&
+	if (original >= 0 && changed_since(stable_ctime(original), statx_nanoseconds(copy.stx_btime) - 1) &&
 	    layer_was_copied_up(ENGINE_KERNEL, bases->upper, to, to))
 		base_log_add(&bases->log, BASE_FIRST, to, (struct base){ 0 }, NULL);
 }
 
-/* A directory may be gone before the deletions in it were heard of. */
+/* A directory may be gone before the deletions in it were reported. */
 static void add_covered(struct kernel_bases *bases, const struct arrival *arrival)
 {
 	AUTO(strv) names = { 0 };
-	AUTO_FD int host = open_beneath(bases->refresh->project, arrival->path, O_RDONLY | O_DIRECTORY, 0);
+	AUTO_FD int host = open_beneath(bases->invalidator->project, arrival->path, O_RDONLY | O_DIRECTORY, 0);
 	if (host < 0 || dir_list(host, &names) < 0)
 		return;
 	vec_each(name, &names)
@@ -293,7 +292,7 @@ static bool read_ours(struct kernel_bases *bases, const struct arrival *arrival,
 	return arrival->is_covered;
 }
 
-static void record(struct kernel_bases *bases, const struct arrival *arrival, void (*catch_up)(void *),
+static void record(struct kernel_bases *bases, const struct arrival *arrival, void (*read_events)(void *),
 		   void *context)
 {
 	const char *path = arrival->path;
@@ -311,11 +310,11 @@ static void record(struct kernel_bases *bases, const struct arrival *arrival, vo
 	if (find_path(&bases->recorded, path) || read_host(bases, path, &sides) < 0)
 		return;
 
-	catch_up(context);
-	enum evidence evidence = weigh(bases, arrival, &sides);
+	read_events(context);
+	enum evidence evidence = judge_base(bases, arrival, &sides);
 	enum base_kind kind = evidence == THE_BASE_IF_KEPT ? BASE_PREFIX : BASE_LATER;
 	sides.base.known = evidence != NOT_THE_BASE;
-	/* A directory's base is only its mode, and settling can tell that. */
+	/* A directory's base is only its mode, and the scan after the run can tell that. */
 	if (!sides.base.known && is_dir && S_ISDIR(sides.base.stat.mode))
 		return;
 	const struct buf *content = sides.base.known && sides.has_content ? &sides.content : NULL;
@@ -326,15 +325,15 @@ static void record(struct kernel_bases *bases, const struct arrival *arrival, vo
 		add_path(&bases->recorded, path, 0);
 }
 
-bool kernel_bases_record(struct kernel_bases *bases, void (*catch_up)(void *context), void *context)
+bool kernel_bases_record(struct kernel_bases *bases, void (*read_events)(void *context), void *context)
 {
 	enum { AT_ONCE = 256 };
 	for (int i = 0; i < AT_ONCE && bases->next < bases->arrivals.len; i++) {
 		struct arrival arrival = bases->arrivals.items[bases->next];
 		bases->arrivals.items[bases->next++] = (struct arrival){ 0 };
-		record(bases, &arrival, catch_up, context);
+		record(bases, &arrival, read_events, context);
 		if (arrival.source)
-			doubt_moved(bases, arrival.source, arrival.path, 0);
+			mark_torn_copies(bases, arrival.source, arrival.path, 0);
 		free(arrival.path);
 		free(arrival.source);
 	}

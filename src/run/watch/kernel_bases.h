@@ -13,8 +13,7 @@
 /* An entry that has come to the layer, or left it. */
 struct arrival {
 	char *path;
-	uint64_t event;  /* the number of the event that told of it or its directory; 0 if the host was not yet
-			    watched */
+	uint64_t event;  /* the number of the event for it or its directory; 0 if it came before the watch */
 	char *source;    /* if it was renamed: its path before */
 	bool is_covered; /* the host has it in a directory that the layer hides */
 };
@@ -22,7 +21,7 @@ struct arrival {
 struct kernel_bases {
 	/* Borrowed. */
 	struct dir_watches *watches;
-	struct invalidate *refresh;
+	struct invalidator *invalidator;
 
 	int dir; /* the sandbox's; -1 if nothing is to be recorded */
 	int upper;
@@ -36,20 +35,20 @@ struct kernel_bases {
 	struct set recorded; /* the paths that need no further record */
 };
 
-struct kernel_bases kernel_bases_open(struct dir_watches *watches, struct invalidate *refresh);
+struct kernel_bases kernel_bases_open(struct dir_watches *watches, struct invalidator *invalidator);
 
-/* Looks for what has arrived unheard: once the host's tree has been visited, and again after lost events. */
+/* Looks for what has arrived without an event: after the first scan of the host's tree, and after lost events. */
 void kernel_bases_search(struct kernel_bases *bases);
 
 /* Takes every event. */
-void kernel_bases_hear(struct kernel_bases *bases, enum watched_tree tree, const char *path, uint32_t mask);
+void kernel_bases_on_event(struct kernel_bases *bases, enum watched_tree tree, const char *path, uint32_t mask);
 
-/* Listens for reads of the files that the refresh has brought to show. */
+/* Listens for reads of the files that the invalidator has brought to show. */
 void kernel_bases_expect_reads(struct kernel_bases *bases);
 
 /*
- * Records some of the waiting arrivals, and returns whether any are left. It calls catch_up after it has read the
- * host's version, which must hand on the waiting events, so that a change in between is known.
+ * Records some of the waiting arrivals, and returns whether any are left. It calls read_events after it has read
+ * the host's version, which must hand on the waiting events, so that a change in between is known.
  */
-bool kernel_bases_record(struct kernel_bases *bases, void (*catch_up)(void *context), void *context);
+bool kernel_bases_record(struct kernel_bases *bases, void (*read_events)(void *context), void *context);
 void kernel_bases_free(struct kernel_bases *bases);

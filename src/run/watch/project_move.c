@@ -8,11 +8,11 @@
 #include "base/text.h"
 
 /* In milliseconds. Closing an inotify descriptor takes longer than a short run, which therefore gets none. */
-enum { FIRST_LOOK = 300, UNWATCHED_INTERVAL = 2000 };
+enum { FIRST_CHECK = 300, UNWATCHED_INTERVAL = 2000 };
 
 struct project_move project_move_open(const struct strv *paths, struct helpers *helpers)
 {
-	struct project_move self = { paths, helpers, .changes = -1, .due = clock_milliseconds() + FIRST_LOOK };
+	struct project_move self = { paths, helpers, .changes = -1, .due = clock_milliseconds() + FIRST_CHECK };
 	vec_each(path, paths)
 		vec_push(&self.dirs, open(*path, O_PATH | O_DIRECTORY | O_CLOEXEC));
 	return self;
@@ -50,7 +50,7 @@ void project_move_check(struct project_move *self)
 	}
 }
 
-/* A directory that is in use hears of its own move, but only its parent hears of its deletion. */
+/* A directory that is in use gets an event for its own move, but only its parent gets one for its deletion. */
 static void watch_above(struct project_move *self, int dir)
 {
 	AUTO_FREE char *path = dir < 0 ? NULL : present_path(dir);

@@ -23,7 +23,7 @@ struct watcher {
 	const struct overlay *overlay;
 	int project;
 	struct worker follower;
-	struct worker warmer;
+	struct worker prefetcher;
 	atomic_int failure;
 };
 
@@ -36,10 +36,10 @@ struct watch watch_prepare(void)
 			       .stopping = -1,
 			       .failed = -1,
 			       .lock = PTHREAD_MUTEX_INITIALIZER,
-			       .let_go = PTHREAD_COND_INITIALIZER };
+			       .released = PTHREAD_COND_INITIALIZER };
 }
 
-static void complain(struct watcher *watcher, int failure)
+static void record_failure(struct watcher *watcher, int failure)
 {
 	if (!failure || watcher->failure)
 		return;
@@ -61,72 +61,74 @@ static void stop_using(struct watch *watch)
 {
 	pthread_mutex_lock(&watch->lock);
 	watch->users--;
-	pthread_cond_signal(&watch->let_go);
+	pthread_cond_signal(&watch->released);
 	pthread_mutex_unlock(&watch->lock);
 }
 
 struct follower {
 	struct dir_watches watches;
-	struct invalidate refresh;
+	struct invalidator invalidator;
 	struct ref_bases_watch refs;
-	struct host_changes notify;
+	struct host_changes host_changes;
 	struct kernel_bases bases;
 	bool must_search;
 };
 
-static void hear(void *context, enum watched_tree tree, const char *path, uint32_t mask)
+static void on_event(void *context, enum watched_tree tree, const char *path, uint32_t mask)
 {
 	struct follower *self = context;
-	kernel_bases_hear(&self->bases, tree, path, mask);
+	kernel_bases_on_event(&self->bases, tree, path, mask);
 	self->must_search |= !path;
 	if (!path)
-		host_changes_start(&self->notify);
+		host_changes_start(&self->host_changes);
 	else if (tree == WATCH_HOST)
-		host_changes_hear(&self->notify, path, mask);
+		host_changes_on_event(&self->host_changes, path, mask);
 }
 
-static void catch_up(void *context)
+static void read_events(void *context)
 {
-	dir_watches_read(&((struct follower *)context)->watches, hear, context);
+	dir_watches_read(&((struct follower *)context)->watches, on_event, context);
 }
 
-/* What has arrived in the layer is judged by what is suspect, so nothing is cleared of that before. */
-static int64_t work(struct follower *self, bool visiting)
+/* What has arrived in the layer is judged by which paths are stale, so none is marked as fresh before. */
+static int64_t work(struct follower *self, bool is_scanning)
 {
 	ref_bases_watch_flush(&self->refs);
-	if (self->must_search && !visiting)
+	if (self->must_search && !is_scanning)
 		kernel_bases_search(&self->bases);
-	self->must_search &= visiting;
-	bool has_more = !self->must_search && kernel_bases_record(&self->bases, catch_up, self);
-	self->refresh.must_keep = self->must_search || has_more;
-	int64_t due = invalidate_work(&self->refresh, clock_milliseconds());
+	self->must_search &= is_scanning;
+	bool has_more = !self->must_search && kernel_bases_record(&self->bases, read_events, self);
+	self->invalidator.must_keep = self->must_search || has_more;
+	int64_t due = invalidate_work(&self->invalidator, clock_milliseconds());
 	kernel_bases_expect_reads(&self->bases);
 	return has_more ? clock_milliseconds() : due;
 }
 
 static void follow_until_stopped(struct watcher *watcher, struct follower *self)
 {
-	/* A host that writes without a pause is heard in gulps. */
-	enum { STOP, EVENTS, NAP = 5, BUSY_ROUNDS = 8 };
+	/* A host that writes without a pause has its events read in batches. */
+	enum { STOP, EVENTS, BATCH_MILLISECONDS = 5, BUSY_ROUNDS = 8 };
 	int64_t slice = 0;
 	for (int rounds = 0; !watcher->watch->stop; rounds++) {
-		bool visiting = host_changes_visit(&self->notify);
-		int64_t due = work(self, visiting);
-		complain(watcher, self->watches.failure ? self->watches.failure : self->refresh.failure);
+		bool is_scanning = host_changes_scan(&self->host_changes);
+		int64_t due = work(self, is_scanning);
+		record_failure(watcher, self->watches.failure ? self->watches.failure : self->invalidator.failure);
 
 		struct pollfd watched[] = { [STOP] = { .fd = watcher->watch->stopping, .events = POLLIN },
 					    [EVENTS] = { .fd = self->watches.inotify, .events = POLLIN } };
-		poll(watched, ARRAY_LEN(watched), visiting || self->notify.unvisited.len ? 0 : clock_timeout(due));
-		if (clock_milliseconds() / NAP != slice)
+		poll(watched, ARRAY_LEN(watched),
+		     is_scanning || self->host_changes.queue.len ? 0 : clock_timeout(due));
+		if (clock_milliseconds() / BATCH_MILLISECONDS != slice)
 			rounds = 0;
-		slice = clock_milliseconds() / NAP;
-		if (rounds >= BUSY_ROUNDS && !visiting)
-			poll(&watched[STOP], 1, NAP);
-		catch_up(self);
+		slice = clock_milliseconds() / BATCH_MILLISECONDS;
+		if (rounds >= BUSY_ROUNDS && !is_scanning)
+			poll(&watched[STOP], 1, BATCH_MILLISECONDS);
+		read_events(self);
 	}
 	/* What is left without a record is judged by its times. */
 	int64_t deadline = clock_milliseconds() + DAEMON_GRACE_MILLISECONDS / 2;
-	while (!self->must_search && kernel_bases_record(&self->bases, catch_up, self) && clock_timeout(deadline))
+	while (!self->must_search && kernel_bases_record(&self->bases, read_events, self) &&
+	       clock_timeout(deadline))
 		continue;
 }
 
@@ -137,30 +139,30 @@ static void *follow(void *argument)
 	if (!start_using(watch))
 		return NULL;
 	struct follower self = { .watches = dir_watches_open(),
-				 .refresh = { watcher->live, watcher->project, &watch->stop },
+				 .invalidator = { watcher->live, watcher->project, &watch->stop },
 				 .refs = { watcher->project, watcher->overlay->dir, watcher->overlay->engine },
 				 .must_search = true };
-	self.bases = kernel_bases_open(&self.watches, &self.refresh);
-	self.notify = (struct host_changes){
-		watcher->project, &self.watches,
-		&self.refresh,    &self.refs,
-		&watch->stop,     self.bases.log.start ? MIN(self.bases.log.start, watch->start) : watch->start
+	self.bases = kernel_bases_open(&self.watches, &self.invalidator);
+	self.host_changes = (struct host_changes){
+		watcher->project,  &self.watches,
+		&self.invalidator, &self.refs,
+		&watch->stop,      self.bases.log.start ? MIN(self.bases.log.start, watch->start) : watch->start
 	};
 	if (self.watches.inotify >= 0)
-		host_changes_start(&self.notify);
+		host_changes_start(&self.host_changes);
 	follow_until_stopped(watcher, &self);
 	stop_using(watch);
 
 	/* The kernel takes milliseconds over the watches, which the sandbox's end can overlap. */
 	kernel_bases_free(&self.bases);
 	ref_bases_watch_free(&self.refs);
-	host_changes_free(&self.notify);
-	invalidate_free(&self.refresh);
+	host_changes_free(&self.host_changes);
+	invalidate_free(&self.invalidator);
 	dir_watches_free(&self.watches);
 	return NULL;
 }
 
-static void *warm(void *argument)
+static void *prefetch(void *argument)
 {
 	struct watcher *watcher = argument;
 	struct strv paths = { 0 };
@@ -189,7 +191,7 @@ static void *serve_moves(void *argument)
 }
 
 /* Returns an errno, or 0. */
-static int employ(struct worker *worker, void *(*job)(void *), void *argument, const char *name)
+static int start_thread(struct worker *worker, void *(*job)(void *), void *argument, const char *name)
 {
 	int failure = pthread_create(&worker->thread, NULL, job, argument);
 	worker->running = !failure;
@@ -202,12 +204,12 @@ static void start_watcher(struct watcher *watcher)
 {
 	watcher->project = dir_open(AT_FDCWD, watcher->overlay->step->source);
 	if (watcher->project < 0 || watcher->watch->stopping < 0) {
-		complain(watcher, errno);
+		record_failure(watcher, errno);
 		return;
 	}
-	complain(watcher, employ(&watcher->follower, follow, watcher, "watch"));
+	record_failure(watcher, start_thread(&watcher->follower, follow, watcher, "watch"));
 	if (watcher->overlay->step->wants_warming)
-		complain(watcher, employ(&watcher->warmer, warm, watcher, "warm"));
+		record_failure(watcher, start_thread(&watcher->prefetcher, prefetch, watcher, "prefetch"));
 }
 
 static void start_threads(void *data, struct event event)
@@ -224,7 +226,8 @@ static void start_threads(void *data, struct event event)
 		*watcher = (struct watcher){ watch, live, live->overlay };
 		start_watcher(watcher);
 	}
-	if (instance->moves >= 0 && (watch->stopping < 0 || employ(&watch->mover, serve_moves, watch, "move") != 0))
+	if (instance->moves >= 0 &&
+	    (watch->stopping < 0 || start_thread(&watch->renamer, serve_moves, watch, "move") != 0))
 		close_fd(&instance->moves);
 }
 
@@ -276,7 +279,7 @@ void watch_report(struct watch *watch, struct report *report)
 	}
 }
 
-static void dismiss(const struct worker *worker)
+static void join_thread(const struct worker *worker)
 {
 	if (worker->running)
 		pthread_join(worker->thread, NULL);
@@ -292,12 +295,12 @@ void watch_stop(struct watch *watch, const struct instance *instance)
 	if (watch->stopping >= 0)
 		eventfd_write(watch->stopping, 1);
 	while (watch->users &&
-	       pthread_cond_clockwait(&watch->let_go, &watch->lock, CLOCK_MONOTONIC, &deadline) == 0)
+	       pthread_cond_clockwait(&watch->released, &watch->lock, CLOCK_MONOTONIC, &deadline) == 0)
 		continue;
 	if (watch->users)
 		instance_kill_daemons(instance);
 	while (watch->users)
-		pthread_cond_wait(&watch->let_go, &watch->lock);
+		pthread_cond_wait(&watch->released, &watch->lock);
 	pthread_mutex_unlock(&watch->lock);
 }
 
@@ -305,11 +308,11 @@ void watch_free(struct watch *watch)
 {
 	for (size_t i = 0; i < watch->count; i++) {
 		struct watcher *watcher = &watch->watchers[i];
-		dismiss(&watcher->warmer);
-		dismiss(&watcher->follower);
+		join_thread(&watcher->prefetcher);
+		join_thread(&watcher->follower);
 		close_fd(&watcher->project);
 	}
-	dismiss(&watch->mover);
+	join_thread(&watch->renamer);
 	free(watch->watchers);
 	close_fd(&watch->stopping);
 	close_fd(&watch->failed);

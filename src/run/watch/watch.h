@@ -1,7 +1,7 @@
 /*
  * The supervisor's threads that work on the projects' overlays during a run. Each overlay has one that follows the
- * host's edits, and for a moment one that warms it. On the kernel engine one more readies directories for a rename.
- * A failure never stops the run.
+ * host's edits, and for a moment one that prefetches its files. On the kernel engine one more readies directories
+ * for a rename. A failure never stops the run.
  */
 #pragma once
 
@@ -29,12 +29,12 @@ struct watch {
 	bool reported;
 	struct watcher *watchers;
 	size_t count;
-	struct worker mover;
+	struct worker renamer;
 
 	struct instance *instance;
 	unsigned users; /* the threads that are using it */
 	pthread_mutex_t lock;
-	pthread_cond_t let_go;
+	pthread_cond_t released;
 };
 
 /* Before the overlays are mounted. */

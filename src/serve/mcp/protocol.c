@@ -96,7 +96,7 @@ static json_t *perform(const struct mcp_server *server, const char *method, cons
 	return json_pack("{so}", "result", result);
 }
 
-static json_t *address(json_t *outcome, json_t *id)
+static json_t *wrap_reply(json_t *outcome, json_t *id)
 {
 	json_t *reply = json_pack("{ss sO?}", "jsonrpc", "2.0", "id", id);
 	json_object_update_new(reply, outcome);
@@ -105,7 +105,7 @@ static json_t *address(json_t *outcome, json_t *id)
 
 json_t *mcp_refuse(json_t *id, enum mcp_fault code, const char *message)
 {
-	return address(refuse(code, message), id);
+	return wrap_reply(refuse(code, message), id);
 }
 
 /* NULL for a notification or a response, which get none. */
@@ -119,7 +119,7 @@ static json_t *reply_to_message(const struct mcp_server *server, const json_t *m
 		return NULL;
 	if (!has_id || !method || !version || !streq(version, "2.0"))
 		return mcp_refuse(has_id ? id : NULL, MCP_INVALID_REQUEST, "Invalid request");
-	return address(perform(server, method, json_object_get(message, "params"), cancel), id);
+	return wrap_reply(perform(server, method, json_object_get(message, "params"), cancel), id);
 }
 
 /* Only the revision 2025-03-26 has batches. */

@@ -14,7 +14,7 @@
 /* For the calls that are running when the input ends, as they are if a script pipes its requests in. */
 enum { GRACE_MILLISECONDS = 3000 };
 
-struct notified_call {
+struct pending_call {
 	struct session *session;
 	json_t *message;
 	json_t *id;
@@ -29,12 +29,14 @@ struct session {
 	int ended; /* an eventfd, which each call adds to */
 	pthread_mutex_t output;
 	atomic_int failure; /* of a write */
-	VEC(struct notified_call *) calls;
+	VEC(struct pending_call *) calls;
 	struct buf line; /* of one that is too long, just enough to tell */
 };
 
-/* In pieces that a pipe with room takes whole, so that a client which has stopped reading cannot keep us from
- * ending. */
+/*
+ * In pieces that a pipe with room takes whole, so that a client which has stopped reading cannot keep us from
+ * ending.
+ */
 static int write_out(const struct session *session, const char *text, size_t len)
 {
 	for (size_t done = 0; done < len; done += PIPE_BUF) {
@@ -62,9 +64,9 @@ static void send_reply(struct session *session, json_t *reply)
 	pthread_mutex_unlock(&session->output);
 }
 
-static void *git_apply_changes(void *argument)
+static void *run_call(void *argument)
 {
-	struct notified_call *call = argument;
+	struct pending_call *call = argument;
 	json_auto_t *reply = mcp_reply(call->session->server, call->message, call->cancel);
 	if (!fd_is_ready(call->cancel, 0))
 		send_reply(call->session, take_ptr(&reply));
@@ -73,14 +75,14 @@ static void *git_apply_changes(void *argument)
 	return NULL;
 }
 
-static void notified_call_free(struct notified_call *call)
+static void pending_call_free(struct pending_call *call)
 {
 	json_decref(call->message);
 	close_fd(&call->cancel);
 	free(call);
 }
 
-static void collect(struct session *session, bool all)
+static void join_calls(struct session *session, bool all)
 {
 	size_t kept = 0;
 	eventfd_read(session->ended, &(eventfd_t){ 0 });
@@ -90,22 +92,22 @@ static void collect(struct session *session, bool all)
 			continue;
 		}
 		pthread_join((*call)->thread, NULL);
-		notified_call_free(*call);
+		pending_call_free(*call);
 	}
 	session->calls.len = kept;
 }
 
 static void begin_call(struct session *session, json_t *message, json_t *id)
 {
-	struct notified_call *call = xcalloc(1, sizeof(*call));
-	*call = (struct notified_call){ session, json_incref(message), id, eventfd(0, EFD_CLOEXEC) };
-	collect(session, false);
+	struct pending_call *call = xcalloc(1, sizeof(*call));
+	*call = (struct pending_call){ session, json_incref(message), id, eventfd(0, EFD_CLOEXEC) };
+	join_calls(session, false);
 	if (session->calls.len < session->server->most_calls && call->cancel >= 0 &&
-	    pthread_create(&call->thread, NULL, git_apply_changes, call) == 0) {
+	    pthread_create(&call->thread, NULL, run_call, call) == 0) {
 		vec_push(&session->calls, call);
 		return;
 	}
-	notified_call_free(call);
+	pending_call_free(call);
 	send_reply(session,
 		   mcp_refuse(id, MCP_INTERNAL_ERROR, "Too many calls are running; wait for one, or cancel it"));
 }
@@ -118,7 +120,7 @@ static void cancel(const struct session *session, const json_t *id)
 			eventfd_write((*call)->cancel, 1);
 }
 
-static void hear(struct session *session, const struct buf *line)
+static void handle_line(struct session *session, const struct buf *line)
 {
 	const struct mcp_server *server = session->server;
 	if (line->len > server->line_limit) {
@@ -147,21 +149,21 @@ static bool read_input(struct session *session)
 	if (got < 0 && (errno == EAGAIN || errno == EINTR))
 		return true;
 	if (got <= 0)
-		hear(session, &session->line);
+		handle_line(session, &session->line);
 	for (ssize_t at = 0, len; at < got; at += len + 1) {
 		const char *end = memchr(chunk + at, '\n', (size_t)(got - at));
 		len = end ? end - (chunk + at) : got - at;
 		if (session->line.len <= session->server->line_limit)
 			buf_add(&session->line, chunk + at, (size_t)len);
 		if (end) {
-			hear(session, &session->line);
+			handle_line(session, &session->line);
 			buf_free(&session->line);
 		}
 	}
 	return got > 0;
 }
 
-static void converse(struct session *session)
+static void serve_until_end(struct session *session)
 {
 	enum { INPUT, ENDED, STOP };
 	for (int64_t due = 0; !session->failure && (!due || session->calls.len);) {
@@ -172,7 +174,7 @@ static void converse(struct session *session)
 		    watched[STOP].revents)
 			return;
 		if (watched[ENDED].revents)
-			collect(session, false);
+			join_calls(session, false);
 		if (watched[INPUT].revents && !read_input(session))
 			due = clock_milliseconds() + GRACE_MILLISECONDS;
 	}
@@ -184,9 +186,9 @@ int mcp_serve(const struct mcp_server *server, int stop, struct error *err)
 	if (ended < 0)
 		return fail_errno(err, "cannot wait for calls");
 	struct session session = { server, stop, ended, PTHREAD_MUTEX_INITIALIZER };
-	converse(&session);
+	serve_until_end(&session);
 	cancel(&session, NULL);
-	collect(&session, true);
+	join_calls(&session, true);
 	free(session.calls.items);
 	buf_free(&session.line);
 	errno = session.failure;
