@@ -2,9 +2,8 @@
 #pragma once
 
 #include "base/sys/report.h"
-#include "run/input.h"
 #include "run/job_control.h"
-#include "run/output.h"
+#include "run/streams.h"
 #include "run/supervisor.h"
 #include "sandbox/instance.h"
 
