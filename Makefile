@@ -102,8 +102,9 @@ FUZZED = $(wildcard src/base/*.c src/config/*setters.c src/docs/text/*.c) $(pats
 	$(addprefix config/,argv config expand grants ini mode mounts_and_env options policy sections serving) \
 	plan/plan state/rootfs_record state/whiteout \
 	$(addprefix sandbox/,attach jobs message spawn) \
-	grants/net/address grants/desktop/xauthority $(addprefix grants/proxy/,allowlist http http_body socks upstream) \
-	$(addprefix grants/ssh/,filter identities key known_hosts settings wire) \
+	grants/net/address grants/desktop/xauthority grants/proxy/upstream \
+	$(addprefix grants/proxy/helper/,allowlist http http_body socks) \
+	$(addprefix grants/ssh/,helper/filter identities key known_hosts settings wire) \
 	$(addprefix sync/files/,base_log baseline changes content journal stat_data) \
 	$(addprefix sync/git/,gitconfig import_records index ref_transaction) \
 	run/attach run/control run/agent/login_merge run/image/containerfile cmd/ui/replay_filter \

@@ -4,8 +4,8 @@
 
 #include "base/strv.h"
 #include "base/text.h"
-#include "grants/proxy/allowlist.h"
-#include "grants/proxy/socks.h"
+#include "grants/proxy/helper/allowlist.h"
+#include "grants/proxy/helper/socks.h"
 #include "grants/proxy/upstream.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len);

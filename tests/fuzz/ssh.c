@@ -6,7 +6,7 @@
 #include "base/words.h"
 #include "fuzz.h"
 #include "grants/desktop/xauthority.h"
-#include "grants/ssh/filter.h"
+#include "grants/ssh/helper/filter.h"
 #include "grants/ssh/key.h"
 #include "grants/ssh/known_hosts.h"
 #include "grants/ssh/settings.h"

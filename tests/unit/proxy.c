@@ -1,5 +1,5 @@
-#include "grants/proxy/allowlist.h"
-#include "grants/proxy/socks.h"
+#include "grants/proxy/helper/allowlist.h"
+#include "grants/proxy/helper/socks.h"
 #include "grants/proxy/upstream.h"
 #include "unit.h"
 

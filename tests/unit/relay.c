@@ -4,9 +4,9 @@
 
 #include "base/sys/fd.h"
 #include "base/sys/process.h"
+#include "grants/helper/relay.h"
 #include "grants/net/connect.h"
-#include "grants/net/relay.h"
-#include "grants/net/sockio.h"
+#include "grants/proxy/helper/sockio.h"
 #include "unit.h"
 
 static void join(void *server, struct connection *connection)

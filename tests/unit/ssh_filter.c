@@ -1,7 +1,7 @@
 #include <sys/socket.h>
 
 #include "base/sys/fd.h"
-#include "grants/ssh/filter.h"
+#include "grants/ssh/helper/filter.h"
 #include "grants/ssh/key.h"
 #include "grants/ssh/known_hosts.h"
 #include "unit.h"

@@ -1,7 +1,7 @@
 #include "config/variables.h"
 #include "grants/grant.h"
+#include "grants/net/helper/slirp.h"
 #include "grants/net/resolver.h"
-#include "grants/net/slirp.h"
 #include "grants/proxy/upstream.h"
 
 static bool is_open(const struct grants *grants, uint16_t port)

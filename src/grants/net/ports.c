@@ -1,6 +1,6 @@
 /* --allow-host-port and --publish: single loopback ports, outward and inward. */
 #include "grants/grant.h"
-#include "grants/net/forward.h"
+#include "grants/net/helper/forward.h"
 
 /* By the same rule again, or by a higher source's for that port of the host. */
 static bool is_replaced(const struct port_rule *rule, const struct port_rule *last)

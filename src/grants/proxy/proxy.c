@@ -4,9 +4,9 @@
 #include <sys/socket.h>
 
 #include "base/sys/fd.h"
-#include "grants/net/relay.h"
-#include "grants/proxy/connector.h"
-#include "grants/proxy/frontend.h"
+#include "grants/helper/relay.h"
+#include "grants/proxy/helper/connector.h"
+#include "grants/proxy/helper/frontend.h"
 #include "sandbox/helper_ipc.h"
 #include "sandbox/message.h"
 

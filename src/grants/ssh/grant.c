@@ -5,7 +5,7 @@
 #include "base/sys/file.h"
 #include "base/text.h"
 #include "grants/ssh/config.h"
-#include "grants/ssh/helper.h"
+#include "grants/ssh/helper/server.h"
 #include "grants/ssh/includes.h"
 #include "grants/ssh/masks.h"
 #include "plan/environment.h"

@@ -4,7 +4,7 @@
 #include "base/sys/fd.h"
 #include "base/sys/process.h"
 #include "base/text.h"
-#include "grants/ssh/filter.h"
+#include "grants/ssh/helper/filter.h"
 #include "grants/ssh/key.h"
 
 const struct identity *identities_find(const struct ssh_host *host, struct wire blob)

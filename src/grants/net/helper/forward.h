@@ -1,6 +1,6 @@
 /*
  * Port forwards: helpers that pass each connection to one fixed place, and read none of it. They run confined, as
- * grants/net/confine.h says. A connection may stay silent for ever, and either side may finish sending first.
+ * grants/helper/confine.h says. A connection may stay silent for ever, and either side may finish sending first.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-#include "grants/net/pump.h"
+#include "grants/helper/pump.h"
 
 #include <errno.h>
 #include <sys/socket.h>

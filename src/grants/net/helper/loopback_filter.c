@@ -1,4 +1,4 @@
-#include "grants/net/loopback_filter.h"
+#include "grants/net/helper/loopback_filter.h"
 
 #include <errno.h>
 #include <linux/filter.h>

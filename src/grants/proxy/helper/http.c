@@ -1,4 +1,4 @@
-#include "grants/proxy/http.h"
+#include "grants/proxy/helper/http.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,11 +1,11 @@
-#include "grants/ssh/agent.h"
+#include "grants/ssh/helper/agent.h"
 
 #include <time.h>
 
 #include "base/escape.h"
 #include "base/sys/fd.h"
-#include "grants/net/confine.h"
-#include "grants/ssh/filter.h"
+#include "grants/helper/confine.h"
+#include "grants/ssh/helper/filter.h"
 #include "sandbox/helper_ipc.h"
 
 enum { NAME_SHOWN = 64 };

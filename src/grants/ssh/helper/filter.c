@@ -1,4 +1,4 @@
-#include "grants/ssh/filter.h"
+#include "grants/ssh/helper/filter.h"
 
 #include "grants/ssh/identities.h"
 #include "grants/ssh/known_hosts.h"

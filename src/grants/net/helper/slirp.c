@@ -1,4 +1,4 @@
-#include "grants/net/slirp.h"
+#include "grants/net/helper/slirp.h"
 
 #include <errno.h>
 #include <linux/nsfs.h>
@@ -8,7 +8,7 @@
 #include "base/sys/file.h"
 #include "base/sys/mount.h"
 #include "base/sys/process.h"
-#include "grants/net/loopback_filter.h"
+#include "grants/net/helper/loopback_filter.h"
 #include "plan/host/kernel.h"
 #include "plan/host/resolve.h"
 #include "sandbox/helper_ipc.h"

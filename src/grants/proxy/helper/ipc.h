@@ -1,7 +1,7 @@
 /* How the proxy's porter asks its gate for a connection: one packet each way, with a socket for each errand. */
 #pragma once
 
-#include "grants/proxy/http.h"
+#include "grants/proxy/helper/http.h"
 
 struct verdict {
 	enum http_status status;

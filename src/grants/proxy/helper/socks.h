@@ -1,7 +1,7 @@
 /* The server's side of SOCKS5 (RFC 1928), without authentication and only for CONNECT. Pure. */
 #pragma once
 
-#include "grants/proxy/http.h"
+#include "grants/proxy/helper/http.h"
 
 enum { SOCKS_VERSION = 5, SOCKS_NO_LOGIN = 0, SOCKS_NO_METHOD = 0xff, SOCKS_REPLY_SIZE = 10 };
 

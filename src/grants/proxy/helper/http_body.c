@@ -1,4 +1,4 @@
-#include "grants/proxy/http_body.h"
+#include "grants/proxy/helper/http_body.h"
 
 #include <ctype.h>
 #include <stdbool.h>

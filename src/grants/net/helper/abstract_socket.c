@@ -1,4 +1,4 @@
-#include "grants/net/abstract_socket.h"
+#include "grants/net/helper/abstract_socket.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -7,7 +7,7 @@
 #include <sys/un.h>
 
 #include "base/sys/file.h"
-#include "grants/net/confine.h"
+#include "grants/helper/confine.h"
 #include "grants/net/thread.h"
 #include "sandbox/helper_ipc.h"
 

@@ -1,4 +1,4 @@
-#include "grants/proxy/ipc.h"
+#include "grants/proxy/helper/ipc.h"
 
 #include <errno.h>
 #include <stdio.h>

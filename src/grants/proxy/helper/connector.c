@@ -1,4 +1,4 @@
-#include "grants/proxy/connector.h"
+#include "grants/proxy/helper/connector.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -7,12 +7,12 @@
 #include "base/strv.h"
 #include "base/sys/clock.h"
 #include "base/sys/fd.h"
-#include "grants/net/confine.h"
+#include "grants/helper/confine.h"
 #include "grants/net/connect.h"
-#include "grants/net/sockio.h"
 #include "grants/net/thread.h"
-#include "grants/proxy/allowlist.h"
-#include "grants/proxy/ipc.h"
+#include "grants/proxy/helper/allowlist.h"
+#include "grants/proxy/helper/ipc.h"
+#include "grants/proxy/helper/sockio.h"
 #include "sandbox/helper_ipc.h"
 
 enum { TOLD_LIMIT = 100, UPSTREAM_SECONDS = 120, FIRST_REDIRECT = 300 };

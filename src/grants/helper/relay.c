@@ -1,4 +1,4 @@
-#include "grants/net/relay.h"
+#include "grants/helper/relay.h"
 
 #include <errno.h>
 #include <netinet/in.h>

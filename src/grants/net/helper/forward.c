@@ -1,4 +1,4 @@
-#include "grants/net/forward.h"
+#include "grants/net/helper/forward.h"
 
 #include <errno.h>
 #include <linux/nsfs.h>
@@ -8,9 +8,9 @@
 
 #include "base/sys/fd.h"
 #include "base/text.h"
-#include "grants/net/confine.h"
+#include "grants/helper/confine.h"
+#include "grants/helper/relay.h"
 #include "grants/net/connect.h"
-#include "grants/net/relay.h"
 #include "sandbox/helper_ipc.h"
 
 /* One for each listener. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "grants/proxy/http_body.h"
+#include "grants/proxy/helper/http_body.h"
 
 enum { HTTP_HEAD_LIMIT = 64 << 10 };
 

@@ -1,4 +1,4 @@
-#include "grants/ssh/route.h"
+#include "grants/ssh/helper/route.h"
 
 #include <errno.h>
 #include <netinet/tcp.h>
@@ -8,7 +8,7 @@
 #include "base/sys/fd.h"
 #include "base/sys/process.h"
 #include "base/text.h"
-#include "grants/net/confine.h"
+#include "grants/helper/confine.h"
 #include "grants/net/connect.h"
 #include "grants/net/thread.h"
 #include "grants/ssh/wire.h"

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "grants/proxy/http_body.h"
+#include "grants/proxy/helper/http_body.h"
 
 enum pump_state {
 	FLOW_MOVED,   /* and may have more */

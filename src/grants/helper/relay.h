@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/vec.h"
-#include "grants/net/pump.h"
+#include "grants/helper/pump.h"
 
 enum { RELAY_CONNECTION_LIMIT = 4096 };
 

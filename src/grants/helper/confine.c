@@ -1,4 +1,4 @@
-#include "grants/net/confine.h"
+#include "grants/helper/confine.h"
 
 #include <sys/prctl.h>
 

@@ -1,4 +1,4 @@
-#include "grants/net/sockio.h"
+#include "grants/proxy/helper/sockio.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/sys/clock.h"
-#include "grants/proxy/http.h"
+#include "grants/proxy/helper/http.h"
 
 enum { PIECE_SIZE = 2048, PARTING_SECONDS = 2 };
 

@@ -1,4 +1,4 @@
-#include "grants/proxy/socks.h"
+#include "grants/proxy/helper/socks.h"
 
 #include "grants/net/address.h"
 

@@ -1,4 +1,4 @@
-#include "grants/ssh/helper.h"
+#include "grants/ssh/helper/server.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -8,9 +8,9 @@
 #include <sys/wait.h>
 
 #include "base/sys/fd.h"
-#include "grants/ssh/agent.h"
+#include "grants/ssh/helper/agent.h"
+#include "grants/ssh/helper/route.h"
 #include "grants/ssh/identities.h"
-#include "grants/ssh/route.h"
 #include "sandbox/helper_ipc.h"
 
 /* Each connection takes a process. */

@@ -1,15 +1,15 @@
-#include "grants/proxy/frontend.h"
+#include "grants/proxy/helper/frontend.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <poll.h>
 
 #include "base/sys/fd.h"
-#include "grants/net/confine.h"
-#include "grants/net/relay.h"
-#include "grants/net/sockio.h"
-#include "grants/proxy/ipc.h"
-#include "grants/proxy/socks.h"
+#include "grants/helper/confine.h"
+#include "grants/helper/relay.h"
+#include "grants/proxy/helper/ipc.h"
+#include "grants/proxy/helper/sockio.h"
+#include "grants/proxy/helper/socks.h"
 #include "sandbox/helper_ipc.h"
 
 enum { SCRATCH_SIZE = 64 << 10 };
