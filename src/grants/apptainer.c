@@ -1,6 +1,6 @@
 #include "grants/grant.h"
 
-/* The policy has added nesting, and the facts the program's installation. */
+/* The policy has already added --allow-nested, and the facts hold the mounts of Apptainer's installation. */
 int grant_apptainer(struct grant_context *context, struct error *err)
 {
 	static const char session[] = "/var/lib/apptainer";

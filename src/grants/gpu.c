@@ -38,8 +38,8 @@ static int show_matches(struct grant_context *context, enum step_kind kind, cons
 	return 0;
 }
 
-/* One that is closed fails inside with a driver's words, which name no cause. */
-static void warn_of_closed(struct grant_context *context)
+/* A device that the user cannot open fails inside with a driver's message, which names no cause. */
+static void warn_of_unusable(struct grant_context *context)
 {
 	__attribute__((cleanup(globfree))) glob_t found = { 0 };
 	if (glob("/dev/{nvidiactl,kfd,dxg,dri/renderD*}", GLOB_BRACE, NULL, &found) != 0)
@@ -51,8 +51,8 @@ static void warn_of_closed(struct grant_context *context)
 	}
 }
 
-/* NVIDIA's have to match the kernel's driver, so no image can bring them. */
-static int lend_driver(struct grant_context *context, struct origin origin, struct error *err)
+/* NVIDIA's libraries have to match the kernel's driver, so no image can bring them. */
+static int show_driver(struct grant_context *context, struct origin origin, struct error *err)
 {
 	__attribute__((cleanup(globfree))) glob_t found = { 0 };
 	if (glob("{/usr/{lib/*64-linux-gnu,lib64,lib/wsl/lib}/lib{cuda,cudadebugger,nvcuvid,nvidia-*,nvoptix,dxcore}.so*,/usr/bin/nvidia-smi}",
@@ -77,11 +77,11 @@ int grant_gpu(struct grant_context *context, struct error *err)
 		return 0;
 	if (show_matches(context, STEP_DEVICE, "/dev/{nvidia*,kfd,dxg,dri}", &devices, err) < 0 ||
 	    show_matches(context, STEP_RO, "/run/opengl-driver*", NULL, err) < 0 ||
-	    (context->facts->root && lend_driver(context, origin, err) < 0) || grant_sys(context, origin, err) < 0)
+	    (context->facts->root && show_driver(context, origin, err) < 0) || grant_sys(context, origin, err) < 0)
 		return -1;
 	plan_note_grant(context->plan, "gpu", origin, "%s", devices.len ? devices.data : "none found");
 
-	warn_of_closed(context);
+	warn_of_unusable(context);
 	if (!devices.len)
 		report_warning(context->report, "%s: this machine has no GPU device; load the GPU's driver",
 			       origin.label);

@@ -7,7 +7,8 @@
 
 const char superuser_apt_config[] = "APT::Sandbox::User \"root\";\n";
 
-/* With one mapped id there is nobody else to give a file to, or to become. apt alone checks that it has. */
+/* With one mapped id there is nobody else to give a file to, or to become. Only apt checks that it has changed its
+ * user. */
 int grant_superuser(struct grant_context *context, struct error *err)
 {
 	const struct origin origin = { RANK_BUILT_IN, "--root" };

@@ -1,4 +1,5 @@
-/* Feeds one stream to each parser of the proxy, and holds what comes out to what the gate and the servers rely on.
+/* Feeds one stream to each parser of the proxy, and holds what comes out to what the connector and the servers rely
+ * on.
  */
 #include <assert.h>
 
@@ -29,7 +30,7 @@ static void check_rewriting(const struct request *request)
 {
 	AUTO_FREE char *authority = host_with_port(request->host, request->port);
 	AUTO_FREE char *head = xasprintf("%s http://%s%s HTTP/1.%d\r\n%s", request->method, authority,
-					 request->path, !request->old, request->fields.data);
+					 request->path, !request->is_http_1_0, request->fields.data);
 	assert(http_head_length(head, strlen(head), 0) == strlen(head));
 	if (strlen(head) > HTTP_HEAD_LIMIT)
 		return;

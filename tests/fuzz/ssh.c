@@ -72,15 +72,15 @@ static void try_requests(const uint8_t *data, size_t len)
 	AUTO(buf) framed = { 0 };
 	while (wire_receive(connection, &request) == 0) {
 		wire_put_string(&framed, request.data, request.len);
-		struct ruling ruling = ssh_filter_judge(&filter, wire_of(&request), NOW);
-		if (ruling.kind == RULING_BIND) {
+		struct decision decision = ssh_filter_check(&filter, wire_of(&request), NOW);
+		if (decision.kind == DECISION_BIND) {
 			assert(!filter.bound);
 			check_bind(wire_of(&request));
 			filter.bound = true;
-		} else if (ruling.kind == RULING_SIGN) {
-			assert(filter.bound && ruling.identity == &identity);
+		} else if (decision.kind == DECISION_SIGN) {
+			assert(filter.bound && decision.identity == &identity);
 			check_signing(wire_of(&request), &filter.session);
-		} else if (ruling.kind == RULING_LIST) {
+		} else if (decision.kind == DECISION_LIST) {
 			assert(same_bytes(&request, &(char){ AGENT_LIST }, 1));
 		}
 	}
@@ -90,9 +90,9 @@ static void try_requests(const uint8_t *data, size_t len)
 /* No setting that names a file, a program or a forwarding goes inside. */
 static void try_carrying(const struct strv *lines)
 {
-	AUTO(strv) carried = { 0 };
-	settings_carry(lines, &(struct strv){ 0 }, &carried);
-	vec_each(line, &carried) {
+	AUTO(strv) copied = { 0 };
+	settings_copy_harmless(lines, &(struct strv){ 0 }, &copied);
+	vec_each(line, &copied) {
 		AUTO_FREE char *key = xstrndup(*line, strcspn(*line, " "));
 		assert(strv_has(lines, *line) && consists_of(key, LOWER_CASE));
 		assert(!strstr(key, "file") && !strstr(key, "command") && !strstr(key, "forward"));
@@ -127,10 +127,10 @@ static void try_known(const struct strv *lines)
 	struct ssh_host hosts[2] = { 0 };
 	AUTO(strv) written = { 0 };
 	vec_each(line, lines)
-		known_add(&hosts[0], *line);
+		known_hosts_add(&hosts[0], *line);
 	strv_split(&written, buf_text(&hosts[0].known_lines), hosts[0].known_lines.len, '\n');
 	vec_each(line, &written)
-		known_add(&hosts[1], *line);
+		known_hosts_add(&hosts[1], *line);
 
 	assert(hosts[0].known.len == hosts[1].known.len);
 	for (size_t i = 0; i < hosts[0].known.len; i++) {

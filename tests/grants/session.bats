@@ -111,7 +111,7 @@ runtime_entries() { quietly "$@" -- sh -c 'ls -A "$XDG_RUNTIME_DIR"' | xargs; }
 	eventually ended $processes
 }
 
-@test "the relay passes descriptors and bulk data both ways, for more callers than it holds at once" {
+@test "the relay passes descriptors and bulk data both ways, for more clients than it holds at once" {
 	PATH=/usr/bin:$PATH # A version manager's shim does not work inside.
 	needs python3
 	background "${HOST[@]}" python3 -c 'if 1:

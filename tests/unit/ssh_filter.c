@@ -68,16 +68,16 @@ static struct buf good_request(void)
 	return sign_request("mine", login("id", "git", "ssh-connection", "publickey"));
 }
 
-static int judge(struct ssh_filter *filter, struct buf taken)
+static int check(struct ssh_filter *filter, struct buf taken)
 {
 	AUTO(buf) request = taken;
-	return ssh_filter_judge(filter, wire_of(&request), NOW).kind;
+	return ssh_filter_check(filter, wire_of(&request), NOW).kind;
 }
 
 static struct ssh_filter bound_to(const struct ssh_host *host)
 {
 	struct ssh_filter filter = { host };
-	ck_assert_int_eq(judge(&filter, bind_request("host", 0)), RULING_BIND);
+	ck_assert_int_eq(check(&filter, bind_request("host", 0)), DECISION_BIND);
 	filter.bound = true;
 	return filter;
 }
@@ -86,12 +86,12 @@ TEST(a_key_signs_only_once_the_binding_has_been_checked)
 {
 	AUTO(ssh_host) host = sample_host();
 	AUTO(ssh_filter) filter = { &host };
-	ck_assert_int_eq(judge(&filter, sign_request("mine", login("", "git", "ssh-connection", "publickey"))),
-			 RULING_REFUSE);
-	ck_assert_int_eq(judge(&filter, bind_request("host", 0)), RULING_BIND);
-	ck_assert_int_eq(judge(&filter, good_request()), RULING_REFUSE);
+	ck_assert_int_eq(check(&filter, sign_request("mine", login("", "git", "ssh-connection", "publickey"))),
+			 DECISION_REFUSE);
+	ck_assert_int_eq(check(&filter, bind_request("host", 0)), DECISION_BIND);
+	ck_assert_int_eq(check(&filter, good_request()), DECISION_REFUSE);
 	filter.bound = true;
-	ck_assert_int_eq(judge(&filter, good_request()), RULING_SIGN);
+	ck_assert_int_eq(check(&filter, good_request()), DECISION_SIGN);
 }
 
 static const struct {
@@ -102,13 +102,13 @@ static const struct {
 	const char *method;
 	int kind;
 } logins[] = {
-	{ "mine", "id", "git", "ssh-connection", "publickey", RULING_SIGN },
-	{ "other", "id", "git", "ssh-connection", "publickey", RULING_REFUSE },
-	{ "mine", "id2", "git", "ssh-connection", "publickey", RULING_REFUSE },
-	{ "mine", "id", "gi", "ssh-connection", "publickey", RULING_WRONG_USER },
-	{ "mine", "id", "git2", "ssh-connection", "publickey", RULING_WRONG_USER },
-	{ "mine", "id", "git", "other", "publickey", RULING_REFUSE },
-	{ "mine", "id", "git", "ssh-connection", "hostbased", RULING_REFUSE },
+	{ "mine", "id", "git", "ssh-connection", "publickey", DECISION_SIGN },
+	{ "other", "id", "git", "ssh-connection", "publickey", DECISION_REFUSE },
+	{ "mine", "id2", "git", "ssh-connection", "publickey", DECISION_REFUSE },
+	{ "mine", "id", "gi", "ssh-connection", "publickey", DECISION_WRONG_USER },
+	{ "mine", "id", "git2", "ssh-connection", "publickey", DECISION_WRONG_USER },
+	{ "mine", "id", "git", "other", "publickey", DECISION_REFUSE },
+	{ "mine", "id", "git", "ssh-connection", "hostbased", DECISION_REFUSE },
 };
 
 TEST_EACH(a_key_signs_only_a_login_of_this_session_and_user, logins)
@@ -116,7 +116,7 @@ TEST_EACH(a_key_signs_only_a_login_of_this_session_and_user, logins)
 	AUTO(ssh_host) host = sample_host();
 	AUTO(ssh_filter) filter = bound_to(&host);
 	struct buf data = login(logins[row].session, logins[row].user, logins[row].service, logins[row].method);
-	ck_assert_int_eq(judge(&filter, sign_request(logins[row].key, data)), logins[row].kind);
+	ck_assert_int_eq(check(&filter, sign_request(logins[row].key, data)), logins[row].kind);
 }
 
 TEST(a_connection_binds_once_to_a_known_host_and_never_for_forwarding)
@@ -126,11 +126,11 @@ TEST(a_connection_binds_once_to_a_known_host_and_never_for_forwarding)
 	AUTO(ssh_filter) forwarded = { &host };
 	AUTO(ssh_filter) foreign = { &host };
 	AUTO(ssh_filter) authority = { &host };
-	ck_assert_int_eq(judge(&again, bind_request("host", 0)), RULING_REFUSE);
-	ck_assert_int_eq(judge(&forwarded, bind_request("host", 1)), RULING_REFUSE);
-	ck_assert_int_eq(judge(&forwarded, bind_request("host", 0)), RULING_REFUSE);
-	ck_assert_int_eq(judge(&foreign, bind_request("foreign", 0)), RULING_REFUSE);
-	ck_assert_int_eq(judge(&authority, bind_request("ca", 0)), RULING_REFUSE);
+	ck_assert_int_eq(check(&again, bind_request("host", 0)), DECISION_REFUSE);
+	ck_assert_int_eq(check(&forwarded, bind_request("host", 1)), DECISION_REFUSE);
+	ck_assert_int_eq(check(&forwarded, bind_request("host", 0)), DECISION_REFUSE);
+	ck_assert_int_eq(check(&foreign, bind_request("foreign", 0)), DECISION_REFUSE);
+	ck_assert_int_eq(check(&authority, bind_request("ca", 0)), DECISION_REFUSE);
 
 	AUTO(buf) offered = { 0 };
 	AUTO(buf) none = encode("14", AGENT_IDENTITIES, 0);
@@ -143,18 +143,18 @@ TEST(no_other_request_passes)
 	AUTO(ssh_host) host = sample_host();
 	AUTO(ssh_filter) filter = bound_to(&host);
 	for (int type = 0; type <= UINT8_MAX; type++) {
-		ck_assert_int_eq(judge(&filter, encode("1", type)),
-				 type == AGENT_LIST ? RULING_LIST : RULING_REFUSE);
-		ck_assert_int_eq(judge(&filter, encode("1b", type, key_of("mine"))), RULING_REFUSE);
+		ck_assert_int_eq(check(&filter, encode("1", type)),
+				 type == AGENT_LIST ? DECISION_LIST : DECISION_REFUSE);
+		ck_assert_int_eq(check(&filter, encode("1b", type, key_of("mine"))), DECISION_REFUSE);
 	}
 }
 
 /* The copy has no spare byte, so that the sanitizers see a read past its end. */
-static int judge_part(struct ssh_filter *filter, const struct buf *request, size_t len)
+static int check_part(struct ssh_filter *filter, const struct buf *request, size_t len)
 {
 	AUTO_FREE unsigned char *copy = xcalloc(len, 1);
 	memcpy(copy, request->data, len);
-	return ssh_filter_judge(filter, (struct wire){ copy, len }, NOW).kind;
+	return ssh_filter_check(filter, (struct wire){ copy, len }, NOW).kind;
 }
 
 TEST(a_request_that_is_cut_short_or_too_long_is_refused)
@@ -164,14 +164,15 @@ TEST(a_request_that_is_cut_short_or_too_long_is_refused)
 	AUTO(buf) sign = good_request();
 	AUTO(buf) bind = bind_request("host", 0);
 	for (size_t len = 1; len <= sign.len + 1; len++)
-		ck_assert_int_eq(judge_part(&filter, &sign, len), len == sign.len ? RULING_SIGN : RULING_REFUSE);
+		ck_assert_int_eq(check_part(&filter, &sign, len),
+				 len == sign.len ? DECISION_SIGN : DECISION_REFUSE);
 	for (size_t len = 1; len <= bind.len + 1; len++) {
 		AUTO(ssh_filter) fresh = { &host };
-		ck_assert_int_eq(judge_part(&fresh, &bind, len), len == bind.len ? RULING_BIND : RULING_REFUSE);
+		ck_assert_int_eq(check_part(&fresh, &bind, len), len == bind.len ? DECISION_BIND : DECISION_REFUSE);
 	}
 	struct buf longer = login("id", "git", "ssh-connection", "publickey");
 	buf_puts(&longer, "more");
-	ck_assert_int_eq(judge(&filter, sign_request("mine", longer)), RULING_REFUSE);
+	ck_assert_int_eq(check(&filter, sign_request("mine", longer)), DECISION_REFUSE);
 }
 
 static const struct {
@@ -206,9 +207,9 @@ TEST_EACH(a_certificate_counts_for_its_name_and_time_or_for_a_known_key, certifi
 	blob = encode("sss84sb88sssbs", "ssh-ed25519-cert-v01@openssh.com", "nonce", it->key, 0, it->type, "id",
 		      encode("ss", "first", it->principal), it->from, it->until, it->options, "", "",
 		      key_of(it->authority), "signature");
-	ck_assert_int_eq(known_accepts(&host, wire_of(&blob), NOW), it->accepted);
+	ck_assert_int_eq(key_is_known(&host, wire_of(&blob), NOW), it->accepted);
 	while (--blob.len)
-		ck_assert(!known_accepts(&host, wire_of(&blob), NOW));
+		ck_assert(!key_is_known(&host, wire_of(&blob), NOW));
 }
 
 TEST(a_message_past_the_limit_is_refused_unread)

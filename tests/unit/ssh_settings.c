@@ -56,11 +56,11 @@ TEST(only_harmless_settings_that_are_not_the_default_are_carried)
 {
 	AUTO(strv) lines = { 0 };
 	AUTO(strv) defaults = { 0 };
-	AUTO(strv) carried = { 0 };
+	AUTO(strv) copied = { 0 };
 	strv_add_all(&lines, ARGV("compression yes", "ciphers a,b", "localcommand x", "macsx y", "sendenv LANG"));
 	strv_add(&defaults, "ciphers a,b");
-	settings_carry(&lines, &defaults, &carried);
-	assert_made(joined(&carried), "compression yes|sendenv LANG|");
+	settings_copy_harmless(&lines, &defaults, &copied);
+	assert_made(joined(&copied), "compression yes|sendenv LANG|");
 }
 
 TEST(a_known_key_keeps_its_marker_and_loses_its_names)
@@ -70,7 +70,7 @@ TEST(a_known_key_keeps_its_marker_and_loses_its_names)
 		     "# Host a found", "", "a,b \t kind YWJj comment",
 		     "@revoked * kind YQ==", "@unknown * kind YQ==", "@cert-authority *.test kind YWI=", "a kind");
 	     *line; line++)
-		known_add(&host, *line);
+		known_hosts_add(&host, *line);
 	ck_assert_str_eq(host.known_lines.data, "* kind YWJj\n@revoked * kind YQ==\n@cert-authority * kind YWI=\n");
 	ck_assert_uint_eq(host.known.len, 3);
 	ck_assert_str_eq(host.known.items[0].blob.data, "abc");

@@ -20,10 +20,10 @@ union socket_address socket_address(const struct in6_addr *address, uint16_t por
 int dial_lookup(const char *host, struct addresses *found, struct error *err);
 
 /*
- * The first to answer, as a socket that does not block; -1 with errno set. A silent address delays the
- * next little.
+ * Connects to the first address that answers, giving each a short head start over the next. Returns a non-blocking
+ * socket, or -1 with errno set.
  */
 int dial(const struct addresses *addresses, uint16_t port);
 
-/* Whether a connection may end on this machine. */
-bool dial_stayed_here(int fd);
+/* Whether the connection's peer may be this machine. */
+bool dial_peer_is_local(int fd);

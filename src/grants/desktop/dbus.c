@@ -38,9 +38,9 @@ int grant_dbus(struct grant_context *context, struct error *err)
 		return 0;
 	AUTO_FREE char *source = find_bus(err);
 	if (!source)
-		return session_lacks(context, origin, err);
+		return session_unavailable(context, origin, err);
 
-	AUTO_FREE char *place = bus_place(context, origin);
+	AUTO_FREE char *place = bus_sandbox_path(context, origin);
 	plan_note_grant(context->plan, "dbus", origin, "%s", source);
 	if (*source != '@')
 		return session_show_socket(context, source, place, origin, err);

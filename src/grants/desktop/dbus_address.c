@@ -48,9 +48,9 @@ void bus_list_sockets(const char *addresses, struct strv *sockets)
 	}
 }
 
-char *bus_place(struct grant_context *context, struct origin origin)
+char *bus_sandbox_path(struct grant_context *context, struct origin origin)
 {
-	char *place = session_place(context, "bus", origin);
+	char *place = session_sandbox_path(context, "bus", origin);
 	AUTO_FREE char *address = xasprintf("unix:path=%s", place);
 	plan_set_variable(context->plan, VARIABLE, address, origin.label);
 	return place;

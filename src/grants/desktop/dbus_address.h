@@ -7,5 +7,5 @@
 void bus_list_sockets(const char *addresses, struct strv *sockets);
 
 /* Where the sandbox gets a bus, for the caller to free. Plans the variables that lead there. */
-char *bus_place(struct grant_context *context, struct origin origin);
+char *bus_sandbox_path(struct grant_context *context, struct origin origin);
 bool bus_is_planned(const struct plan *plan);

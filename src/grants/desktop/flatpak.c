@@ -21,7 +21,7 @@ static int show_directories(struct grant_context *context, const char *runtime, 
 		AUTO_FREE char *source = path_join(runtime, names[i]);
 		if (!is_directory(source))
 			continue;
-		AUTO_FREE char *place = session_place(context, names[i], origin);
+		AUTO_FREE char *place = session_sandbox_path(context, names[i], origin);
 		if (grant_show(context, STEP_RW, source, place, origin, err) < 0)
 			return -1;
 		buf_printf(shown, " %s", names[i]);
@@ -36,21 +36,21 @@ int grant_flatpak(struct grant_context *context, struct error *err)
 		return 0;
 	AUTO_FREE char *bus = session_host_path("bus", err);
 	if (!bus)
-		return session_lacks(context, origin, err);
+		return session_unavailable(context, origin, err);
 
 	AUTO_FREE char *runtime = path_parent(bus);
 	AUTO(buf) shown = { 0 };
 	if (show_directories(context, runtime, &shown, err) < 0)
 		return -1;
 	if (session_has_socket(bus) && !bus_is_planned(context->plan)) {
-		AUTO_FREE char *place = bus_place(context, origin);
+		AUTO_FREE char *place = bus_sandbox_path(context, origin);
 		if (session_show_socket(context, bus, place, origin, err) < 0)
 			return -1;
 		buf_puts(&shown, " bus");
 	}
 	if (!shown.len && !bus_is_planned(context->plan)) {
 		error_set(err, "%s has nothing of flatpak's; start a flatpak application first", runtime);
-		return session_lacks(context, origin, err);
+		return session_unavailable(context, origin, err);
 	}
 	plan_note_grant(context->plan, "flatpak", origin, "of %s:%s", runtime, shown.len ? shown.data : " nothing");
 	return 0;

@@ -14,7 +14,7 @@ char *session_host_path(const char *name, struct error *err)
 	return NULL;
 }
 
-char *session_place(struct grant_context *context, const char *name, struct origin origin)
+char *session_sandbox_path(struct grant_context *context, const char *name, struct origin origin)
 {
 	AUTO_FREE char *dir = xasprintf("/run/user/%u", context->facts->user->uid);
 	if (!plan_has_place(context->plan, dir)) {
@@ -39,7 +39,7 @@ int session_show_socket(struct grant_context *context, const char *source, const
 	return type < 0 ? -1 : 0;
 }
 
-int session_lacks(struct grant_context *context, struct origin origin, struct error *err)
+int session_unavailable(struct grant_context *context, struct origin origin, struct error *err)
 {
 	error_prefix(err, "%s", origin.label);
 	if (origin.rank == RANK_COMMAND_LINE)

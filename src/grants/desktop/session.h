@@ -7,7 +7,7 @@
 char *session_host_path(const char *name, struct error *err);
 
 /* The same name in the sandbox's own XDG_RUNTIME_DIR, for the caller to free. Plans that directory. */
-char *session_place(struct grant_context *context, const char *name, struct origin origin);
+char *session_sandbox_path(struct grant_context *context, const char *name, struct origin origin);
 
 /* Whether a path leads to a socket. */
 bool session_has_socket(const char *path);
@@ -20,4 +20,4 @@ int session_show_socket(struct grant_context *context, const char *source, const
  * For an error which says that the session lacks what was asked for. On the command line it stays one. A config
  * serves logins without a desktop too, so there it becomes a warning, and the result is 0.
  */
-int session_lacks(struct grant_context *context, struct origin origin, struct error *err);
+int session_unavailable(struct grant_context *context, struct origin origin, struct error *err);

@@ -23,9 +23,9 @@ int grant_wayland(struct grant_context *context, struct error *err)
 		return 0;
 	AUTO_FREE char *source = find_compositor(err);
 	if (!source)
-		return session_lacks(context, origin, err);
+		return session_unavailable(context, origin, err);
 
-	AUTO_FREE char *place = session_place(context, DEFAULT_NAME, origin);
+	AUTO_FREE char *place = session_sandbox_path(context, DEFAULT_NAME, origin);
 	plan_set_variable(context->plan, "WAYLAND_DISPLAY", DEFAULT_NAME, origin.label);
 	plan_note_grant(context->plan, "wayland", origin, "%s", source);
 	return session_show_socket(context, source, place, origin, err);

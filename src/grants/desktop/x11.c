@@ -28,27 +28,27 @@ static void plan_clients(struct grant_context *context, struct display_name name
 		buf_printf(&spelled, ".%u", name.screen);
 	plan_set_variable(plan, "DISPLAY", spelled.data, origin.label);
 
-	/* By this Qt and Chromium would look for a compositor that is not there. */
+	/* With the host's value, Qt and Chromium would look for a Wayland compositor that is not there. */
 	if (!context->grants->wayland.value)
 		plan_set_variable(plan, "XDG_SESSION_TYPE", "x11", origin.label);
 }
 
-/* What is built in stays even if the user mounts the host's /tmp, where no socket of ours may land. */
-static struct origin lasting_origin(const struct grant_context *context)
+/* A built-in step stays even if the user mounts the host's /tmp, in which no socket of ours may be made. */
+static struct origin built_in_origin(const struct grant_context *context)
 {
 	return (struct origin){ RANK_BUILT_IN, context->grants->x11.origin.label };
 }
 
-static char *socket_place(struct grant_context *context, unsigned number)
+static char *plan_socket_directory(struct grant_context *context, unsigned number)
 {
-	plan_add(context->plan, STEP_TMPFS, DISPLAY_SOCKETS, NULL, lasting_origin(context))->mode = 01777;
+	plan_add(context->plan, STEP_TMPFS, DISPLAY_SOCKETS, NULL, built_in_origin(context))->mode = 01777;
 	return display_socket(number);
 }
 
 static int plan_socket(struct grant_context *context, const char *socket, unsigned number, struct error *err)
 {
-	struct origin origin = lasting_origin(context);
-	AUTO_FREE char *place = socket_place(context, number);
+	struct origin origin = built_in_origin(context);
+	AUTO_FREE char *place = plan_socket_directory(context, number);
 	if (*socket != '@')
 		return session_show_socket(context, socket, place, origin, err);
 	vec_push(&context->plan->helpers, abstract_helper(socket, place, origin));
@@ -60,7 +60,7 @@ static int grant_real(struct grant_context *context, struct error *err)
 	struct origin origin = context->grants->x11.origin;
 	AUTO(display) display = { 0 };
 	if (display_find(&display, err) < 0)
-		return session_lacks(context, origin, err);
+		return session_unavailable(context, origin, err);
 
 	struct display_name inside = display.name;
 	bool own_network = context->facts->policy->network.value != NETWORK_HOST;
@@ -95,7 +95,7 @@ static int grant_virtual(struct grant_context *context, struct error *err)
 		return fail_errno(err, "%s: cannot make a cookie", server.origin.label);
 
 	struct display_name name = { .number = display_unused_number() };
-	free(socket_place(context, name.number));
+	free(plan_socket_directory(context, name.number));
 	plan_clients(context, name, (struct bytes){ cookie, sizeof(cookie) });
 
 	/* "local" is the abstract socket, which would lie in the host's network if that is shared. */

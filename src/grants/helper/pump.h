@@ -1,4 +1,5 @@
-/* One direction of a connection. What the receiver has no room for stays in the kernel, so a flow has no buffer. */
+/* Copies one direction of a connection. What the receiver has no room for stays in the kernel, so there is no
+ * buffer. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,37 +7,37 @@
 #include "grants/proxy/helper/http_body.h"
 
 enum pump_state {
-	FLOW_MOVED,   /* and may have more */
-	FLOW_STARVED, /* until the sender is readable */
-	FLOW_BLOCKED, /* until the receiver is writable */
-	FLOW_ENDED,   /* the end has been passed on, or the receiver is gone */
-	FLOW_BROKEN,  /* the sender has failed, which must not look like an end */
+	PUMP_MOVED,       /* and may have more */
+	PUMP_WANTS_READ,  /* until the sender is readable */
+	PUMP_WANTS_WRITE, /* until the receiver is writable */
+	PUMP_ENDED,       /* the end has been passed on, or the receiver is gone */
+	PUMP_BROKEN,      /* the sender has failed, which must not look like an end */
 };
 
-/* A pipe, through which bytes pass without being copied. A flow keeps it for as long as some are left in it. */
-struct conduit {
+/* A pipe, through which bytes pass without being copied. A pump keeps it for as long as some are left in it. */
+struct splice_pipe {
 	bool open;
 	int ends[2];
 	size_t left;
 };
 
-enum { FLOW_CONDUITS = 8 };
+enum { PUMP_PIPES = 8 };
 
-/* What the flows of one thread share. With no conduit free, or a body to follow, bytes go through scratch. */
-struct pump_tools {
+/* What the pumps of one thread share. With no pipe free, or an HTTP body to scan, bytes go through scratch. */
+struct pump_buffers {
 	char *scratch;
 	size_t size;
-	struct conduit conduits[FLOW_CONDUITS];
+	struct splice_pipe pipes[PUMP_PIPES];
 };
 
 struct pump {
 	enum pump_state state;
 	struct body body; /* what follows its end is read and dropped */
-	struct conduit *conduit;
+	struct splice_pipe *pipe;
 };
 
 /* Moves some bytes between two sockets that do not block, and returns the new state. SIGPIPE must be ignored. */
-enum pump_state pump_step(struct pump *flow, int from, int to, struct pump_tools *tools);
+enum pump_state pump_step(struct pump *pump, int from, int to, struct pump_buffers *buffers);
 
-/* Gives up the conduit, with what is left in it. */
-void pump_free(struct pump *flow);
+/* Closes its pipe, and drops what is left in that. */
+void pump_free(struct pump *pump);

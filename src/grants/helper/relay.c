@@ -15,32 +15,32 @@
 #include "grants/net/thread.h"
 #include "sandbox/helper_ipc.h"
 
-enum { SCRATCH_SIZE = 256 << 10, STEPS_IN_A_TURN = 8, PAUSE_MILLISECONDS = 10 };
+enum { SCRATCH_SIZE = 256 << 10, STEPS_AT_ONCE = 8, PAUSE_MILLISECONDS = 10 };
 
 /* It belongs to its thread until that writes its address to the loop's pipe. */
 struct entry {
 	struct connection connection;
 	const struct relay *relay;
-	int joined;
+	int connected;
 	int64_t deadline;
 	TAILQ_ENTRY(entry) queue;
 };
 
 struct loop {
 	const struct relay *relay;
-	int arrivals; /* an epoll set of the listeners, within the main one */
+	int listeners; /* an epoll set of the listeners, within the main one */
 	int epoll;
-	int joined[2];
+	int connected[2];
 	TAILQ_HEAD(, entry) queue; /* longest silent first */
 	size_t count;
-	bool complained;
-	struct pump_tools tools;
+	bool warned;
+	struct pump_buffers buffers;
 };
 
 size_t relay_make_room(void)
 {
-	/* A connection has a third descriptor while it is being joined. */
-	enum { EACH = 3, SPARE = 16 + 2 * FLOW_CONDUITS };
+	/* A connection has a third descriptor while it is being connected. */
+	enum { EACH = 3, SPARE = 16 + 2 * PUMP_PIPES };
 	struct rlimit files = { 0 };
 	getrlimit(RLIMIT_NOFILE, &files);
 	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max }) == 0)
@@ -54,12 +54,12 @@ static void reset_on_close(int fd)
 }
 
 /* The ends have decided when to send; holding their bytes back again would only add delay. */
-static void send_at_once(int fd)
+static void set_no_delay(int fd)
 {
 	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 }
 
-static void drop(struct loop *loop, struct entry *entry)
+static void discard(struct loop *loop, struct entry *entry)
 {
 	pump_free(&entry->connection.up);
 	pump_free(&entry->connection.down);
@@ -78,7 +78,7 @@ static void finish(struct loop *loop, struct entry *entry, bool broken)
 	}
 	epoll_ctl(loop->epoll, EPOLL_CTL_DEL, entry->connection.server, NULL);
 	TAILQ_REMOVE(&loop->queue, entry, queue);
-	drop(loop, entry);
+	discard(loop, entry);
 }
 
 static void enqueue(struct loop *loop, struct entry *entry)
@@ -95,21 +95,21 @@ static int watch(struct loop *loop, int operation, int fd, struct entry *entry)
 }
 
 /* Returns whether there is more to move. */
-static bool take_turn(struct loop *loop, struct pump *flow, int from, int to)
+static bool pump_some(struct loop *loop, struct pump *pump, int from, int to)
 {
-	for (int i = 0; i < STEPS_IN_A_TURN; i++)
-		if (pump_step(flow, from, to, &loop->tools) != FLOW_MOVED)
+	for (int i = 0; i < STEPS_AT_ONCE; i++)
+		if (pump_step(pump, from, to, &loop->buffers) != PUMP_MOVED)
 			return false;
 	return true;
 }
 
-static void pump(struct loop *loop, struct entry *entry)
+static void pump_both(struct loop *loop, struct entry *entry)
 {
 	struct connection *connection = &entry->connection;
-	bool more_up = take_turn(loop, &connection->up, connection->client, connection->server);
-	bool more_down = take_turn(loop, &connection->down, connection->server, connection->client);
-	bool broken = connection->up.state == FLOW_BROKEN || connection->down.state == FLOW_BROKEN;
-	if (broken || (connection->up.state == FLOW_ENDED && connection->down.state == FLOW_ENDED)) {
+	bool more_up = pump_some(loop, &connection->up, connection->client, connection->server);
+	bool more_down = pump_some(loop, &connection->down, connection->server, connection->client);
+	bool broken = connection->up.state == PUMP_BROKEN || connection->down.state == PUMP_BROKEN;
+	if (broken || (connection->up.state == PUMP_ENDED && connection->down.state == PUMP_ENDED)) {
 		finish(loop, entry, broken);
 		return;
 	}
@@ -120,40 +120,40 @@ static void pump(struct loop *loop, struct entry *entry)
 		watch(loop, EPOLL_CTL_MOD, more_up ? connection->client : connection->server, entry);
 }
 
-static void *join(void *argument)
+static void *connect_entry(void *argument)
 {
 	struct entry *entry = argument;
-	send_at_once(entry->connection.client);
-	entry->relay->join(entry->relay->data, &entry->connection);
-	write_all(entry->joined, &entry, sizeof(entry));
+	set_no_delay(entry->connection.client);
+	entry->relay->connect(entry->relay->data, &entry->connection);
+	write_all(entry->connected, &entry, sizeof(entry));
 	return NULL;
 }
 
-static void adopt(struct loop *loop)
+static void add_connected(struct loop *loop)
 {
 	struct entry *entry;
-	if (read(loop->joined[0], &entry, sizeof(entry)) != sizeof(entry))
+	if (read(loop->connected[0], &entry, sizeof(entry)) != sizeof(entry))
 		return;
 	if (entry->connection.server < 0) {
-		drop(loop, entry);
+		discard(loop, entry);
 		return;
 	}
-	send_at_once(entry->connection.server);
+	set_no_delay(entry->connection.server);
 	enqueue(loop, entry);
 	if (watch(loop, EPOLL_CTL_ADD, entry->connection.client, entry) < 0 ||
 	    watch(loop, EPOLL_CTL_ADD, entry->connection.server, entry) < 0)
 		finish(loop, entry, true);
 }
 
-static int admit(struct loop *loop, struct error *err)
+static int accept_client(struct loop *loop, struct error *err)
 {
 	const struct relay *relay = loop->relay;
 	struct epoll_event event;
-	if (epoll_wait(loop->arrivals, &event, 1, 0) != 1)
+	if (epoll_wait(loop->listeners, &event, 1, 0) != 1)
 		return 0;
 	int client = accept4(relay->listeners.items[event.data.u64], NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 	/*
-	 * Descriptors come back when the threads that hold them give up. Until then the caller stays
+	 * Descriptors come back when the threads that hold them give up. Until then the client stays
 	 * in the queue.
 	 */
 	if (client < 0 && (errno == EMFILE || errno == ENFILE))
@@ -162,16 +162,16 @@ static int admit(struct loop *loop, struct error *err)
 		return errno == EINVAL ? fail_errno(err, "%s cannot accept connections", relay->name) : 0;
 
 	struct entry *entry = xcalloc(1, sizeof(*entry));
-	*entry = (struct entry){ { event.data.u64, client, -1 }, relay, loop->joined[1] };
-	if (loop->count++ < relay->limit && thread_start(join, entry) == 0)
+	*entry = (struct entry){ { event.data.u64, client, -1 }, relay, loop->connected[1] };
+	if (loop->count++ < relay->limit && thread_start(connect_entry, entry) == 0)
 		return 0;
 	reset_on_close(client);
-	drop(loop, entry);
-	if (!loop->complained)
+	discard(loop, entry);
+	if (!loop->warned)
 		helper_ipc_warn(relay->link,
 				"%s has no room beyond %zu connections; have the command open fewer at once",
 				relay->name, loop->count);
-	loop->complained = true;
+	loop->warned = true;
 	return 0;
 }
 
@@ -182,22 +182,22 @@ static int watch_input(int epoll, int fd, epoll_data_t data)
 
 static int start(struct loop *loop)
 {
-	loop->arrivals = epoll_create1(EPOLL_CLOEXEC);
+	loop->listeners = epoll_create1(EPOLL_CLOEXEC);
 	loop->epoll = epoll_create1(EPOLL_CLOEXEC);
-	if (loop->arrivals < 0 || loop->epoll < 0 || pipe2(loop->joined, O_CLOEXEC) < 0)
+	if (loop->listeners < 0 || loop->epoll < 0 || pipe2(loop->connected, O_CLOEXEC) < 0)
 		return -1;
 	for (size_t i = 0; i < loop->relay->listeners.len; i++) {
 		int listener = loop->relay->listeners.items[i];
-		if (listener >= 0 && watch_input(loop->arrivals, listener, (epoll_data_t){ .u64 = i }) < 0)
+		if (listener >= 0 && watch_input(loop->listeners, listener, (epoll_data_t){ .u64 = i }) < 0)
 			return -1;
 	}
-	if (watch_input(loop->epoll, loop->arrivals, (epoll_data_t){ &loop->arrivals }) < 0)
+	if (watch_input(loop->epoll, loop->listeners, (epoll_data_t){ &loop->listeners }) < 0)
 		return -1;
-	return watch_input(loop->epoll, loop->joined[0], (epoll_data_t){ loop->joined });
+	return watch_input(loop->epoll, loop->connected[0], (epoll_data_t){ loop->connected });
 }
 
 /* One event at a time: in a batch, a later one could name a connection that an earlier one has ended. */
-static int attend(struct loop *loop, struct error *err)
+static int handle_event(struct loop *loop, struct error *err)
 {
 	struct entry *oldest = TAILQ_FIRST(&loop->queue);
 	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misses that TAILQ_REMOVE() changes the head */
@@ -210,12 +210,12 @@ static int attend(struct loop *loop, struct error *err)
 	int ready = epoll_wait(loop->epoll, &event, 1, timeout);
 	if (ready <= 0)
 		return ready < 0 && errno != EINTR ? fail_errno(err, "%s cannot wait", loop->relay->name) : 0;
-	if (event.data.ptr == &loop->arrivals)
-		return admit(loop, err);
-	if (event.data.ptr == loop->joined)
-		adopt(loop);
+	if (event.data.ptr == &loop->listeners)
+		return accept_client(loop, err);
+	if (event.data.ptr == loop->connected)
+		add_connected(loop);
 	else
-		pump(loop, event.data.ptr);
+		pump_both(loop, event.data.ptr);
 	return 0;
 }
 
@@ -224,10 +224,10 @@ int relay_run(const struct relay *relay, struct error *err)
 	AUTO_FREE char *scratch = xreallocarray(NULL, 1, SCRATCH_SIZE);
 	struct loop loop = { .relay = relay,
 			     .queue = TAILQ_HEAD_INITIALIZER(loop.queue),
-			     .tools = { scratch, SCRATCH_SIZE } };
+			     .buffers = { scratch, SCRATCH_SIZE } };
 	if (start(&loop) < 0)
 		return fail_errno(err, "cannot start %s", relay->name);
-	while (attend(&loop, err) == 0)
+	while (handle_event(&loop, err) == 0)
 		continue;
 	return -1;
 }

@@ -1,6 +1,6 @@
 /*
- * Accepts connections, has each joined to a server, and moves their bytes. Joining may wait, so it gets a thread.
- * After that one epoll loop serves them all, and an idle connection costs two descriptors and no wake-up.
+ * Accepts connections, connects each to a server, and copies their bytes. Connecting may block, so it gets a
+ * thread. After that one epoll loop serves them all, and an idle connection costs two descriptors and no wake-up.
  */
 #pragma once
 
@@ -13,7 +13,7 @@ enum { RELAY_CONNECTION_LIMIT = 4096 };
 struct connection {
 	size_t listener; /* the place in the relay's list of the one that accepted it */
 	int client;
-	int server; /* -1 until joined */
+	int server; /* -1 until connected */
 	struct pump up;
 	struct pump down;
 };
@@ -26,7 +26,7 @@ struct relay {
 	size_t limit;       /* on connections */
 
 	/* Sets the server, or leaves it to have the client closed. Many threads run it at once. */
-	void (*join)(void *data, struct connection *connection);
+	void (*connect)(void *data, struct connection *connection);
 	void *data;
 };
 

@@ -55,7 +55,7 @@ int dial_lookup(const char *host, struct addresses *found, struct error *err)
 	return 0;
 }
 
-static int begin(const struct in6_addr *address, uint16_t port)
+static int start_connect(const struct in6_addr *address, uint16_t port)
 {
 	union socket_address peer = socket_address(address, port);
 	AUTO_FD int fd = socket(peer.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -64,64 +64,64 @@ static int begin(const struct in6_addr *address, uint16_t port)
 	return take_fd(&fd);
 }
 
-struct race {
+struct dialer {
 	struct pollfd attempts[ATTEMPT_LIMIT];
 	size_t running;
 	int failure;
 };
 
-/* That a family is missing here says the least. */
-static void note_failure(struct race *race, int failure)
+/* Keeps the most useful errno: that this machine lacks an address family says the least. */
+static void note_failure(struct dialer *dialer, int failure)
 {
-	if (!race->failure || (failure != EAFNOSUPPORT && failure != EADDRNOTAVAIL && failure != ENETUNREACH))
-		race->failure = failure;
+	if (!dialer->failure || (failure != EAFNOSUPPORT && failure != EADDRNOTAVAIL && failure != ENETUNREACH))
+		dialer->failure = failure;
 }
 
 /* Waits for one attempt to end, and returns its socket if it has succeeded. */
-static int await_one(struct race *race, int timeout)
+static int await_one(struct dialer *dialer, int timeout)
 {
-	if (TEMP_FAILURE_RETRY(poll(race->attempts, race->running, timeout)) <= 0)
+	if (TEMP_FAILURE_RETRY(poll(dialer->attempts, dialer->running, timeout)) <= 0)
 		return -1;
-	struct pollfd *ended = race->attempts;
+	struct pollfd *ended = dialer->attempts;
 	while (!ended->revents)
 		ended++;
 	AUTO_FD int fd = ended->fd;
-	*ended = race->attempts[--race->running];
+	*ended = dialer->attempts[--dialer->running];
 
 	int failure;
 	if (getsockopt(fd, SOL_SOCKET, SO_ERROR, &failure, &(socklen_t){ sizeof(failure) }) < 0)
 		failure = errno;
 	if (!failure)
 		return take_fd(&fd);
-	note_failure(race, failure);
+	note_failure(dialer, failure);
 	return -1;
 }
 
 int dial(const struct addresses *addresses, uint16_t port)
 {
-	struct race race = { 0 };
+	struct dialer dialer = { 0 };
 	int64_t deadline = clock_milliseconds() + DIAL_SECONDS * INT64_C(1000);
-	int winner = -1;
-	for (size_t i = 0; winner < 0 && i < MIN(addresses->len, ATTEMPT_LIMIT); i++) {
-		int fd = begin(&addresses->items[i], port);
+	int connected = -1;
+	for (size_t i = 0; connected < 0 && i < MIN(addresses->len, ATTEMPT_LIMIT); i++) {
+		int fd = start_connect(&addresses->items[i], port);
 		if (fd < 0) {
-			note_failure(&race, errno);
+			note_failure(&dialer, errno);
 			continue;
 		}
-		race.attempts[race.running++] = (struct pollfd){ fd, POLLOUT };
-		winner = await_one(&race, HEAD_START_MILLISECONDS);
+		dialer.attempts[dialer.running++] = (struct pollfd){ fd, POLLOUT };
+		connected = await_one(&dialer, HEAD_START_MILLISECONDS);
 	}
-	while (winner < 0 && race.running && clock_timeout(deadline))
-		winner = await_one(&race, clock_timeout(deadline));
+	while (connected < 0 && dialer.running && clock_timeout(deadline))
+		connected = await_one(&dialer, clock_timeout(deadline));
 
-	errno = race.running ? ETIMEDOUT : race.failure;
-	while (race.running)
-		close_fd(&race.attempts[--race.running].fd);
-	return winner;
+	errno = dialer.running ? ETIMEDOUT : dialer.failure;
+	while (dialer.running)
+		close_fd(&dialer.attempts[--dialer.running].fd);
+	return connected;
 }
 
 /* The kernel connects to one of the machine's own addresses from that same address. */
-bool dial_stayed_here(int fd)
+bool dial_peer_is_local(int fd)
 {
 	union socket_address ours = { 0 };
 	union socket_address theirs = { 0 };

@@ -29,7 +29,7 @@ bool resolver_rewrite(const char *host_file, const char *server, struct buf *out
 	return four || !six;
 }
 
-/* Where a way that ends in a missing file would lead. */
+/* The path that a dangling symlink points to. */
 static char *dangling_end(const struct link *last)
 {
 	AUTO_FREE char *parent = path_parent(last->path);

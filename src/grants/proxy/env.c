@@ -18,8 +18,9 @@ static bool ends_in(const char *name, const char *const *endings)
 	return false;
 }
 
-/* A user's name alone may be an e-mail address's too. */
-static bool quotes_login(const char *value, const struct upstream *upstream)
+/* Whether a value holds the proxy's login. A user name without a password counts only in a URL, not in an e-mail
+ * address. */
+static bool contains_login(const char *value, const struct upstream *upstream)
 {
 	if (!upstream->login_len)
 		return false;
@@ -33,7 +34,7 @@ static bool sets_java_proxy(const char *word)
 	       text_after(word, "-Dhttp.nonProxyHosts");
 }
 
-/* The value less the words that bear on the host's proxy, or NULL if it has none. */
+/* The value without the words that name the host's proxy, or NULL if it has none. */
 static char *without_upstream(const char *value, const struct upstreams *upstreams)
 {
 	AUTO(buf) kept = { 0 };
@@ -41,8 +42,8 @@ static char *without_upstream(const char *value, const struct upstreams *upstrea
 	bool dropped = false;
 	for (char *rest = words; rest;) {
 		const char *word = strsep(&rest, " ");
-		if (sets_java_proxy(word) || quotes_login(word, &upstreams->plain) ||
-		    quotes_login(word, &upstreams->tunnel))
+		if (sets_java_proxy(word) || contains_login(word, &upstreams->plain) ||
+		    contains_login(word, &upstreams->tunnel))
 			dropped = true;
 		else
 			buf_printf(&kept, "%s%s", kept.len ? " " : "", word);
@@ -78,7 +79,7 @@ static void replace_inherited(struct grant_context *context, const char *url, co
 }
 
 /* JAVA_TOOL_OPTIONS would reach every Java program, but each then prints a line about it. */
-static void teach_java(struct plan *plan, uint16_t port, const char *label)
+static void configure_java(struct plan *plan, uint16_t port, const char *label)
 {
 	for (const char *const *name = ARGV("MAVEN_OPTS", "GRADLE_OPTS"); *name; name++)
 		vec_push(&plan->prefixes,
@@ -89,7 +90,7 @@ static void teach_java(struct plan *plan, uint16_t port, const char *label)
 					    label });
 }
 
-static void teach_node(struct plan *plan, struct origin origin)
+static void configure_node(struct plan *plan, struct origin origin)
 {
 	plan_add(plan, STEP_FILE, NODE_PRELOAD, shipped_node_proxy, origin);
 	vec_push(&plan->prefixes,
@@ -98,7 +99,7 @@ static void teach_node(struct plan *plan, struct origin origin)
 }
 
 /* A proxy in the user's git config would win over the variables. */
-static void teach_git(struct plan *plan, const char *url, const char *label)
+static void configure_git(struct plan *plan, const char *url, const char *label)
 {
 	vec_push(&plan->prefixes,
 		 (struct variable){ xasprintf("GIT_CONFIG_PARAMETERS='http.proxy=%s'", url), label });
@@ -117,7 +118,7 @@ void proxy_env_plan(struct grant_context *context, uint16_t port, const struct u
 		plan_set_variable(plan, names[i], url, origin.label);
 	plan_set_variable(plan, "no_proxy", own_loopback, origin.label);
 	plan_set_variable(plan, "NO_PROXY", own_loopback, origin.label);
-	teach_git(plan, url, origin.label);
-	teach_java(plan, port, origin.label);
-	teach_node(plan, origin);
+	configure_git(plan, url, origin.label);
+	configure_java(plan, port, origin.label);
+	configure_node(plan, origin);
 }

@@ -59,8 +59,8 @@ static int read_one(struct upstream *upstream, char *const *environment, const c
 int upstreams_read(struct upstreams *upstreams, char *const *environment, struct error *err)
 {
 	const char *name;
-	const char *exceptions = first_set(environment, ARGV("no_proxy", "NO_PROXY"), &name);
-	upstreams->exceptions = xstrdup(exceptions ? exceptions : "");
+	const char *no_proxy = first_set(environment, ARGV("no_proxy", "NO_PROXY"), &name);
+	upstreams->no_proxy = xstrdup(no_proxy ? no_proxy : "");
 	if (read_one(&upstreams->plain, environment, "http_proxy", "HTTP_PROXY", err) < 0)
 		return -1;
 	return read_one(&upstreams->tunnel, environment, "https_proxy", "HTTPS_PROXY", err);
@@ -70,7 +70,7 @@ void upstreams_free(struct upstreams *upstreams)
 {
 	free(upstreams->plain.host);
 	free(upstreams->tunnel.host);
-	free(upstreams->exceptions);
+	free(upstreams->no_proxy);
 }
 
 static bool in_range(const char *host, const char *first, const char *length)
@@ -88,7 +88,7 @@ static bool in_range(const char *host, const char *first, const char *length)
 }
 
 /* No standard says what an item means; this is the most that the common clients take it for. */
-static bool excepts(char *item, const char *host, uint16_t port)
+static bool matches_no_proxy(char *item, const char *host, uint16_t port)
 {
 	const char *name = strsep(&item, "/");
 	if (item)
@@ -111,9 +111,9 @@ const struct upstream *upstreams_choose(const struct upstreams *upstreams, const
 	/* To a proxy, a local host would be its own machine. */
 	if (!upstream->host || host_is_local(host))
 		return NULL;
-	AUTO_FREE char *items = xstrdup(upstreams->exceptions);
+	AUTO_FREE char *items = xstrdup(upstreams->no_proxy);
 	for (char *rest = items; rest;)
-		if (excepts(strsep(&rest, ", \t"), host, port))
+		if (matches_no_proxy(strsep(&rest, ", \t"), host, port))
 			return NULL;
 	return upstream;
 }

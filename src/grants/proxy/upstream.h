@@ -17,7 +17,7 @@ struct upstream {
 struct upstreams {
 	struct upstream plain;
 	struct upstream tunnel;
-	char *exceptions; /* no_proxy */
+	char *no_proxy;
 };
 
 /* Reads [SCHEME://][LOGIN@]HOST[:PORT]. The host, NULL if malformed, is the caller's; the port stays if there is

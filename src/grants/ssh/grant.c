@@ -34,17 +34,17 @@ static int copy_certificate(struct grant_context *context, const char *file, con
 
 static int add_files(struct grant_context *context, const struct ssh_host *host, size_t index, struct error *err)
 {
-	AUTO_FREE char *known = ssh_place(index, SSH_KNOWN_HOSTS);
+	AUTO_FREE char *known = ssh_sandbox_path(index, SSH_KNOWN_HOSTS);
 	plan_add_file(context->plan, known, &host->known_lines, host->origin);
 	for (size_t i = 0; i < host->certificate_files.len; i++) {
-		AUTO_FREE char *place = ssh_certificate_place(index, i);
+		AUTO_FREE char *place = ssh_certificate_path(index, i);
 		if (copy_certificate(context, host->certificate_files.items[i], place, host->origin, err) < 0)
 			return -1;
 	}
 	if (ssh_mask_host(context->facts, host, err) < 0)
 		return -1;
 
-	AUTO_FREE char *revoked = ssh_place(index, SSH_REVOKED_KEYS);
+	AUTO_FREE char *revoked = ssh_sandbox_path(index, SSH_REVOKED_KEYS);
 	AUTO_FREE char *source =
 		host->revoked_file ? path_absolute(context->facts->user->cwd, host->revoked_file) : NULL;
 	return source ? grant_show(context, STEP_RO, source, revoked, host->origin, err) : 0;
@@ -120,10 +120,11 @@ static int add_hosts(struct grant_context *context, struct helper *helper, const
 		    add_files(context, host, index, err) < 0)
 			return fail_context(err, "%s", rule->origin.label);
 		host->routed = host->proxy.len || context->facts->policy->network.value != NETWORK_HOST;
-		vec_push(&helper->listeners, (struct listener){ AF_UNIX, ssh_place(index, SSH_AGENT_DOOR) });
+		vec_push(&helper->listeners,
+			 (struct listener){ AF_UNIX, ssh_sandbox_path(index, SSH_AGENT_SOCKET) });
 		if (host->routed)
 			vec_push(&helper->listeners,
-				 (struct listener){ AF_UNIX, ssh_place(index, SSH_ROUTE_DOOR) });
+				 (struct listener){ AF_UNIX, ssh_sandbox_path(index, SSH_ROUTE_SOCKET) });
 		note(context->plan, host);
 	}
 	return 0;
@@ -135,11 +136,11 @@ int grant_ssh(struct grant_context *context, struct error *err)
 		return grant_ssh_includes(context, err);
 
 	struct ssh_service *service = xcalloc(1, sizeof(*service));
-	*service = (struct ssh_service){ .keeper.socket = -1, .report = context->report };
+	*service = (struct ssh_service){ .key_agent.socket = -1, .report = context->report };
 	vec_push(&context->plan->helpers, (struct helper){ .name = "the ssh helper",
 							   .origin = context->grants->ssh_hosts.items->origin,
 							   .prepare = ssh_service_prepare,
-							   .kept = &service->keeper.socket,
+							   .kept = &service->key_agent.socket,
 							   .serve = ssh_service_serve,
 							   .data = service,
 							   .release = ssh_service_release });
@@ -150,7 +151,7 @@ int grant_ssh(struct grant_context *context, struct error *err)
 	AUTO_FREE char *home = path_absolute("/", entry ? entry->pw_dir : context->facts->user->home);
 	if (add_hosts(context, helper, home, err) < 0 || add_config(context, service, home, err) < 0)
 		return -1;
-	AUTO_FREE char *agent = ssh_place(0, SSH_AGENT_DOOR);
+	AUTO_FREE char *agent = ssh_sandbox_path(0, SSH_AGENT_SOCKET);
 	plan_set_variable(context->plan, "SSH_AUTH_SOCK", agent, helper->origin.label);
 	return 0;
 }

@@ -144,7 +144,7 @@ static int find_known(struct lookup *lookup, struct error *err)
 	const char *revoked = settings_find(&lookup->lines, "revokedhostkeys");
 	if (revoked && !(lookup->host->revoked_file = expand_file(lookup, revoked, err)))
 		return -1;
-	return known_gather(lookup->host, lookup->programs->keygen, &files, err);
+	return known_hosts_search(lookup->host, lookup->programs->keygen, &files, err);
 }
 
 static int find_proxy(struct lookup *lookup, struct error *err)
@@ -201,7 +201,7 @@ int ssh_host_resolve(struct ssh_host *host, const struct ssh_programs *programs,
 	    find_known(&lookup, err) < 0 || find_keys(&lookup, err) < 0 || find_certificates(&lookup, err) < 0)
 		return -1;
 	host->user_agent = find_user_agent(&lookup.lines);
-	settings_carry(&lookup.lines, defaults, &host->carried);
+	settings_copy_harmless(&lookup.lines, defaults, &host->copied);
 	return find_proxy(&lookup, err);
 }
 
@@ -217,7 +217,7 @@ void ssh_host_free(struct ssh_host *host)
 	free(host->key_name);
 	strv_free(&host->users);
 	strv_free(&host->proxy);
-	strv_free(&host->carried);
+	strv_free(&host->copied);
 	free(host->revoked_file);
 	free(host->known.items);
 	buf_free(&host->known_lines);

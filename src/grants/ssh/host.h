@@ -21,7 +21,7 @@ struct known_key {
 
 struct identity {
 	struct buf blob;
-	bool in_keeper; /* else in the user's agent */
+	bool in_key_agent; /* else in the user's agent */
 };
 
 struct ssh_host {
@@ -32,11 +32,11 @@ struct ssh_host {
 	char *port;
 	char *key_name; /* HostKeyAlias, or else the host name */
 	bool has_key_alias;
-	struct strv users;   /* whom a key may log in as; the first is the default */
-	struct strv proxy;   /* the argv that ProxyJump or ProxyCommand stands for, if any */
-	struct strv carried; /* lines of its settings that hold inside too */
+	struct strv users;  /* whom a key may log in as; the first is the default */
+	struct strv proxy;  /* the argv that ProxyJump or ProxyCommand stands for, if any */
+	struct strv copied; /* lines of its settings that the sandbox's config repeats */
 	char *revoked_file;
-	bool routed; /* the sandbox reaches it through a door */
+	bool routed; /* the sandbox reaches it through agentwrap-ssh-route */
 
 	VEC(struct known_key) known;
 	struct buf known_lines; /* the same, as a known_hosts file */

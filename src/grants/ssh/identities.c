@@ -15,20 +15,22 @@ const struct identity *identities_find(const struct ssh_host *host, struct wire 
 	return NULL;
 }
 
-static void add_identity(struct ssh_host *host, struct wire blob, bool in_keeper)
+static void add_identity(struct ssh_host *host, struct wire blob, bool in_key_agent)
 {
 	if (identities_find(host, blob))
 		return;
-	struct identity identity = { .in_keeper = in_keeper };
+	struct identity identity = { .in_key_agent = in_key_agent };
 	buf_add(&identity.blob, blob.data, blob.len);
 	vec_push(&host->identities, identity);
 }
 
-/* Takes the key with this digest and its certificates, or with NULL all keys, from the keeper or else the user's
- * agent. Returns whether there was one. */
-static bool adopt(struct ssh_host *host, const struct key_agent *keeper, const struct buf *digest)
+/*
+ * Adds the key with this digest and its certificates, or all keys if digest is NULL. Asks the key agent, or the
+ * user's agent if key_agent is NULL. Returns whether it found one.
+ */
+static bool add_from_agent(struct ssh_host *host, const struct key_agent *key_agent, const struct buf *digest)
 {
-	AUTO_FD int agent = keeper ? key_agent_connect(keeper) : agent_connect(host->user_agent);
+	AUTO_FD int agent = key_agent ? key_agent_connect(key_agent) : agent_connect(host->user_agent);
 	AUTO(buf) message = { 0 };
 	wire_put_number(&message, AGENT_LIST, 1);
 	if (agent < 0 || wire_send(agent, &message) < 0 || wire_receive(agent, &message) < 0)
@@ -43,7 +45,7 @@ static bool adopt(struct ssh_host *host, const struct key_agent *keeper, const s
 		wire_string(&answer); /* the comment */
 		if (answer.broken || (digest && !key_has_digest(blob, digest)))
 			continue;
-		add_identity(host, blob, keeper != NULL);
+		add_identity(host, blob, key_agent != NULL);
 		found = true;
 	}
 	return found;
@@ -66,30 +68,30 @@ static int read_digest(const char *keygen, const char *file, struct buf *digest,
 }
 
 /* The user's agent comes first: there the key needs no passphrase, and keeps the limits that the user gave it. */
-static int take_file(struct ssh_host *host, const struct ssh_programs *programs, const struct key_agent *keeper,
-		     const char *file, struct error *err)
+static int add_key_file(struct ssh_host *host, const struct ssh_programs *programs,
+			const struct key_agent *key_agent, const char *file, struct error *err)
 {
 	AUTO(buf) digest = { 0 };
 	if (read_digest(programs->keygen, file, &digest, err) < 0)
 		return -1;
-	if (adopt(host, NULL, &digest) || adopt(host, keeper, &digest))
+	if (add_from_agent(host, NULL, &digest) || add_from_agent(host, key_agent, &digest))
 		return 0;
 	if (text_ends_with(file, ".pub"))
 		return fail(err, "your ssh-agent does not hold the key of %s; add it with ssh-add", file);
-	if (key_agent_add(keeper, programs->add, file, err) < 0)
+	if (key_agent_add(key_agent, programs->add, file, err) < 0)
 		return -1;
-	if (!adopt(host, keeper, &digest))
+	if (!add_from_agent(host, key_agent, &digest))
 		return fail(err, "%s.pub belongs to another key; write it anew with ssh-keygen -y", file);
 	return 0;
 }
 
-int identities_gather(struct ssh_host *host, const struct ssh_programs *programs, const struct key_agent *keeper,
-		      struct report *report, struct error *err)
+int identities_load(struct ssh_host *host, const struct ssh_programs *programs, const struct key_agent *key_agent,
+		    struct report *report, struct error *err)
 {
 	if (host->takes_any_key)
-		adopt(host, NULL, NULL);
+		add_from_agent(host, NULL, NULL);
 	vec_each(file, &host->key_files) {
-		if (take_file(host, programs, keeper, *file, err) == 0)
+		if (add_key_file(host, programs, key_agent, *file, err) == 0)
 			continue;
 		if (file == vec_last(&host->key_files) && !host->identities.len)
 			return -1;

@@ -15,7 +15,7 @@
 #define SOCKET_NAME "agent"
 
 /* ssh-agent is often set-gid, which would cancel the death signal. It keeps debuggers away by itself. */
-static _Noreturn void become_keeper(const char *program, const char *dir, int out, pid_t parent)
+static _Noreturn void exec_agent(const char *program, const char *dir, int out, pid_t parent)
 {
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) == 0 &&
 	    getppid() == parent && setsid() >= 0 && chdir(dir) == 0 && null_streams() == 0 &&
@@ -25,32 +25,32 @@ static _Noreturn void become_keeper(const char *program, const char *dir, int ou
 }
 
 /* It prints its first line once it listens, or else to say why not. */
-static int start_in(struct key_agent *keeper, const char *program, const char *dir, struct error *err)
+static int start_in(struct key_agent *key_agent, const char *program, const char *dir, struct error *err)
 {
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return fail_errno(err, "cannot start ssh-agent");
-	AUTO_FD int news = ends[0];
+	AUTO_FD int output = ends[0];
 	pid_t self = getpid();
-	keeper->pid = fork();
-	if (keeper->pid == 0)
-		become_keeper(program, dir, ends[1], self);
+	key_agent->pid = fork();
+	if (key_agent->pid == 0)
+		exec_agent(program, dir, ends[1], self);
 	close_fd(&ends[1]);
-	if (keeper->pid < 0)
+	if (key_agent->pid < 0)
 		return fail_errno(err, "cannot start ssh-agent");
 
-	AUTO(capture) words = { 0 };
-	for (char byte; TEMP_FAILURE_RETRY(read(news, &byte, 1)) == 1 && byte != '\n';)
-		buf_add(&words.errors, &byte, 1);
+	AUTO(capture) capture = { 0 };
+	for (char byte; TEMP_FAILURE_RETRY(read(output, &byte, 1)) == 1 && byte != '\n';)
+		buf_add(&capture.errors, &byte, 1);
 	AUTO_FREE char *path = path_join(dir, SOCKET_NAME);
-	keeper->socket = open(path, O_PATH | O_CLOEXEC);
-	if (keeper->socket < 0)
+	key_agent->socket = open(path, O_PATH | O_CLOEXEC);
+	if (key_agent->socket < 0)
 		return fail(err, "ssh-agent did not start: %s; check that TMPDIR can hold a socket",
-			    capture_complaint(&words));
+			    capture_complaint(&capture));
 	return 0;
 }
 
-int key_agent_start(struct key_agent *keeper, const char *program, struct error *err)
+int key_agent_start(struct key_agent *key_agent, const char *program, struct error *err)
 {
 	const char *temporary = getenv("TMPDIR");
 	AUTO_FREE char *dir = path_join(temporary && *temporary == '/' ? temporary : "/tmp", "agentwrap-XXXXXX");
@@ -58,16 +58,16 @@ int key_agent_start(struct key_agent *keeper, const char *program, struct error 
 		error_set_errno(err, "cannot make %s", dir);
 		return fail_advice(err, "point TMPDIR at a directory that you can write");
 	}
-	int result = start_in(keeper, program, dir, err);
+	int result = start_in(key_agent, program, dir, err);
 	if (tree_remove(AT_FDCWD, dir) < 0 && result == 0)
 		return fail_errno(err, "cannot remove %s", dir);
 	return result;
 }
 
-int key_agent_add(const struct key_agent *keeper, const char *program, const char *file, struct error *err)
+int key_agent_add(const struct key_agent *key_agent, const char *program, const char *file, struct error *err)
 {
 	AUTO(strv) env = { 0 };
-	strv_take(&env, xasprintf("SSH_AUTH_SOCK=/proc/%d/fd/%d", getpid(), keeper->socket));
+	strv_take(&env, xasprintf("SSH_AUTH_SOCK=/proc/%d/fd/%d", getpid(), key_agent->socket));
 	for (char **variable = environ; *variable; variable++)
 		if (!text_after(*variable, "SSH_AUTH_SOCK="))
 			strv_add(&env, *variable);
@@ -84,16 +84,16 @@ int key_agent_add(const struct key_agent *keeper, const char *program, const cha
 	return fail(err, "cannot load the key %s: %s; add it to your ssh-agent with ssh-add", file, why);
 }
 
-int key_agent_connect(const struct key_agent *keeper)
+int key_agent_connect(const struct key_agent *key_agent)
 {
-	AUTO_FREE char *path = fd_path(keeper->socket);
+	AUTO_FREE char *path = fd_path(key_agent->socket);
 	return agent_connect(path);
 }
 
-void key_agent_free(struct key_agent *keeper)
+void key_agent_free(struct key_agent *key_agent)
 {
-	process_end(&keeper->pid);
-	close_fd(&keeper->socket);
+	process_end(&key_agent->pid);
+	close_fd(&key_agent->socket);
 }
 
 int agent_connect(const char *path)

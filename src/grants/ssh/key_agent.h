@@ -1,5 +1,5 @@
 /*
- * The keeper: an ssh-agent of the run's own, outside the sandbox. It holds the keys that come from files, and
+ * The key agent: an ssh-agent of the run's own, outside the sandbox. It holds the keys that come from files, and
  * checks hosts' signatures, which the user's agent may not do. Its socket has no name, and it dies with agentwrap.
  */
 #pragma once
@@ -13,14 +13,14 @@ struct key_agent {
 	int socket; /* an O_PATH descriptor */
 };
 
-int key_agent_start(struct key_agent *keeper, const char *program, struct error *err);
+int key_agent_start(struct key_agent *key_agent, const char *program, struct error *err);
 
 /* Has ssh-add load a file, and ask for its passphrase. */
-int key_agent_add(const struct key_agent *keeper, const char *program, const char *file, struct error *err);
+int key_agent_add(const struct key_agent *key_agent, const char *program, const char *file, struct error *err);
 
 /* A connection, or -1. */
-int key_agent_connect(const struct key_agent *keeper);
-void key_agent_free(struct key_agent *keeper);
+int key_agent_connect(const struct key_agent *key_agent);
+void key_agent_free(struct key_agent *key_agent);
 
 /* A connection to the agent at path, which may be NULL; or -1. */
 int agent_connect(const char *path);

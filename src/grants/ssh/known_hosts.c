@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "grants/ssh/key.h"
 
-void known_add(struct ssh_host *host, const char *line)
+void known_hosts_add(struct ssh_host *host, const char *line)
 {
 	static const char blanks[] = " \t";
 	static const char *const markers[] = {
@@ -52,12 +52,12 @@ static int search(struct ssh_host *host, const char *keygen, const struct strv *
 			return -1;
 		strv_split(&lines, buf_text(&found.out), found.out.len, '\n');
 		vec_each(line, &lines)
-			known_add(host, text_trim(*line));
+			known_hosts_add(host, text_trim(*line));
 	}
 	return 0;
 }
 
-int known_gather(struct ssh_host *host, const char *keygen, const struct strv *files, struct error *err)
+int known_hosts_search(struct ssh_host *host, const char *keygen, const struct strv *files, struct error *err)
 {
 	AUTO_FREE char *with_port = xasprintf("[%s]:%s", host->key_name, host->port);
 	if (!host->has_key_alias && !streq(host->port, "22") && search(host, keygen, files, with_port, err) < 0)
@@ -80,7 +80,7 @@ static bool has(const struct ssh_host *host, enum trust trust, struct wire blob)
 	return false;
 }
 
-bool known_accepts(const struct ssh_host *host, struct wire blob, uint64_t now)
+bool key_is_known(const struct ssh_host *host, struct wire blob, uint64_t now)
 {
 	AUTO(key) key = { 0 };
 	if (!key_parse(&key, blob) || has(host, TRUST_REVOKED, blob) ||

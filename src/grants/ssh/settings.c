@@ -72,7 +72,7 @@ void settings_files(const struct strv *lines, const char *key, const char *home,
  * None of these names a file, a program, a forwarding or a secret. A default is left out because naming it is not
  * the same: only while HostKeyAlgorithms is unset does ssh prefer the kind of key that it knows.
  */
-void settings_carry(const struct strv *lines, const struct strv *defaults, struct strv *carried)
+void settings_copy_harmless(const struct strv *lines, const struct strv *defaults, struct strv *copied)
 {
 	static const char *const harmless[] = {
 		"addressfamily",
@@ -101,7 +101,7 @@ void settings_carry(const struct strv *lines, const struct strv *defaults, struc
 	vec_each(line, lines)
 		for (size_t i = 0; i < ARRAY_LEN(harmless); i++)
 			if (value_in(*line, harmless[i]) && !strv_has(defaults, *line))
-				strv_add(carried, *line);
+				strv_add(copied, *line);
 }
 
 /* A master that persisted would outlive the run. One that is there already still serves. */

@@ -26,7 +26,7 @@ void settings_list(const struct strv *lines, const char *key, struct strv *value
 void settings_files(const struct strv *lines, const char *key, const char *home, struct strv *files);
 
 /* Adds the lines that are harmless inside, and differ from the defaults. */
-void settings_carry(const struct strv *lines, const struct strv *defaults, struct strv *carried);
+void settings_copy_harmless(const struct strv *lines, const struct strv *defaults, struct strv *copied);
 
 /* The argv that reaches the host through the hops of a ProxyJump. */
 void settings_jump(const struct ssh_host *host, const char *ssh, const char *hops, struct strv *argv);

@@ -13,7 +13,7 @@
 
 enum {
 	TABLE_LIMIT = 64 << 20,
-	CONNECTION_LIMIT = 256, /* further callers wait */
+	CONNECTION_LIMIT = 256, /* further clients wait */
 	CHUNK_SIZE = 32 << 10,
 	RIGHTS_LIMIT = 253, /* the kernel's, for one message */
 };
@@ -21,10 +21,10 @@ enum {
 struct target {
 	struct sockaddr_un address;
 	socklen_t address_len;
-	sem_t room;
+	sem_t free_slots;
 };
 
-struct notified_call {
+struct connection {
 	struct target *target;
 	int inside;
 	int outside;
@@ -78,60 +78,60 @@ static void pass_all(int from, int to)
 
 static void *pass_inwards(void *argument)
 {
-	const struct notified_call *call = argument;
-	pass_all(call->outside, call->inside);
+	const struct connection *connection = argument;
+	pass_all(connection->outside, connection->inside);
 	return NULL;
 }
 
-static void hang_up(struct notified_call *call)
+static void connection_end(struct connection *connection)
 {
-	close_fd(&call->inside);
-	close_fd(&call->outside);
-	sem_post(&call->target->room);
-	free(call);
+	close_fd(&connection->inside);
+	close_fd(&connection->outside);
+	sem_post(&connection->target->free_slots);
+	free(connection);
 }
 
-static void *converse(void *argument)
+static void *relay_connection(void *argument)
 {
-	struct notified_call *call = argument;
-	const struct target *target = call->target;
+	struct connection *connection = argument;
+	const struct target *target = connection->target;
 	pthread_t inwards;
-	call->outside = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	if (call->outside >= 0 &&
-	    connect(call->outside, (const struct sockaddr *)&target->address, target->address_len) == 0 &&
-	    pthread_create(&inwards, NULL, pass_inwards, call) == 0) {
-		pass_all(call->inside, call->outside);
+	connection->outside = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (connection->outside >= 0 &&
+	    connect(connection->outside, (const struct sockaddr *)&target->address, target->address_len) == 0 &&
+	    pthread_create(&inwards, NULL, pass_inwards, connection) == 0) {
+		pass_all(connection->inside, connection->outside);
 		pthread_join(inwards, NULL);
 	}
-	hang_up(call);
+	connection_end(connection);
 	return NULL;
 }
 
-static int admit(struct target *target, int door)
+static int accept_client(struct target *target, int listener)
 {
-	if (TEMP_FAILURE_RETRY(sem_wait(&target->room)) < 0)
+	if (TEMP_FAILURE_RETRY(sem_wait(&target->free_slots)) < 0)
 		return -1;
-	int caller = (int)TEMP_FAILURE_RETRY(accept4(door, NULL, NULL, SOCK_CLOEXEC));
-	if (caller < 0)
+	int client = (int)TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
+	if (client < 0)
 		return -1;
-	struct notified_call *call = xcalloc(1, sizeof(*call));
-	*call = (struct notified_call){ target, caller, -1 };
-	if (thread_start(converse, call) < 0)
-		hang_up(call);
+	struct connection *connection = xcalloc(1, sizeof(*connection));
+	*connection = (struct connection){ target, client, -1 };
+	if (thread_start(relay_connection, connection) < 0)
+		connection_end(connection);
 	return 0;
 }
 
 static int serve(void *data, int link, struct error *err)
 {
 	struct target *target = data;
-	AUTO_FD int door = helper_ipc_receive_fd(link, err);
-	if (door < 0)
+	AUTO_FD int listener = helper_ipc_receive_fd(link, err);
+	if (listener < 0)
 		return -1;
-	if (fcntl(door, F_SETFL, 0) < 0 || sem_init(&target->room, 0, CONNECTION_LIMIT) < 0)
+	if (fcntl(listener, F_SETFL, 0) < 0 || sem_init(&target->free_slots, 0, CONNECTION_LIMIT) < 0)
 		return fail_errno(err, "cannot start a relay");
 	if (net_confine(FILTER_DIALER, err) < 0 || helper_ipc_ready(link, err) < 0)
 		return -1;
-	while (admit(target, door) == 0)
+	while (accept_client(target, listener) == 0)
 		continue;
 	return fail_errno(err, "the relay cannot accept a connection");
 }

@@ -69,7 +69,7 @@ static int run(struct forwarder *forwarder, struct relay *relay, struct error *e
 {
 	forwarder->link = relay->link;
 	relay->name = name;
-	relay->join = join;
+	relay->connect = join;
 	relay->data = forwarder;
 	relay->limit = relay_make_room();
 	if (net_confine(FILTER_DIALER, err) < 0 || helper_ipc_ready(relay->link, err) < 0)

@@ -16,17 +16,17 @@
 
 struct slirp {
 	pid_t pid;
-	int complaints;
+	int errors;
 	int ready;
-	int lifeline; /* it exits when this closes */
+	int exit_pipe; /* it exits when this closes */
 };
 
 static void slirp_free(struct slirp *slirp)
 {
 	process_end(&slirp->pid);
-	close_fd(&slirp->complaints);
+	close_fd(&slirp->errors);
 	close_fd(&slirp->ready);
-	close_fd(&slirp->lifeline);
+	close_fd(&slirp->exit_pipe);
 }
 
 static int check_tun(void *program, struct error *err)
@@ -75,22 +75,22 @@ static int inheritable_pipe(int *ours, int *theirs, int their_end)
 static int start(struct slirp *slirp, const char *program, int network, struct error *err)
 {
 	AUTO_FD int ready = -1;
-	AUTO_FD int lifeline = -1;
-	AUTO_FD int complaints = -1;
-	/* Nobody reads its complaints while it lives, so what does not fit the pipe is dropped. */
+	AUTO_FD int exit_pipe = -1;
+	AUTO_FD int errors = -1;
+	/* Nobody reads its errors while it lives, so what does not fit the pipe is dropped. */
 	if (inheritable_pipe(&slirp->ready, &ready, 1) < 0 ||
-	    inheritable_pipe(&slirp->lifeline, &lifeline, 0) < 0 ||
-	    inheritable_pipe(&slirp->complaints, &complaints, 1) < 0 ||
-	    fcntl(complaints, F_SETFL, O_NONBLOCK) < 0 || fcntl(network, F_SETFD, 0) < 0)
+	    inheritable_pipe(&slirp->exit_pipe, &exit_pipe, 0) < 0 ||
+	    inheritable_pipe(&slirp->errors, &errors, 1) < 0 || fcntl(errors, F_SETFL, O_NONBLOCK) < 0 ||
+	    fcntl(network, F_SETFD, 0) < 0)
 		return fail_errno(err, "cannot prepare to run slirp4netns");
 
 	AUTO_FREE char *ready_option = xasprintf("--ready-fd=%d", ready);
-	AUTO_FREE char *exit_option = xasprintf("--exit-fd=%d", lifeline);
+	AUTO_FREE char *exit_option = xasprintf("--exit-fd=%d", exit_pipe);
 	AUTO_FREE char *namespace = fd_path(network);
 	slirp->pid = process_start(ARGV(program, "--configure", "--mtu=65520", "--disable-host-loopback",
 					"--enable-sandbox", "--enable-seccomp", ready_option, exit_option,
 					"--netns-type=path", namespace, "tap0"),
-				   (char *[]){ NULL }, (int[]){ -1, -1, complaints }, err);
+				   (char *[]){ NULL }, (int[]){ -1, -1, errors }, err);
 	return slirp->pid < 0 ? -1 : 0;
 }
 
@@ -98,14 +98,14 @@ static int await_end(struct slirp *slirp, const char *advice, struct error *err)
 {
 	int code = process_wait(slirp->pid);
 	slirp->pid = 0;
-	AUTO(capture) words = { 0 };
-	read_all(slirp->complaints, SMALL_FILE_LIMIT, &words.errors);
-	return fail(err, "slirp4netns has ended with status %d: %s; %s", code, capture_complaint(&words), advice);
+	AUTO(capture) capture = { 0 };
+	read_all(slirp->errors, SMALL_FILE_LIMIT, &capture.errors);
+	return fail(err, "slirp4netns has ended with status %d: %s; %s", code, capture_complaint(&capture), advice);
 }
 
 static int serve(void *program, int link, struct error *err)
 {
-	AUTO(slirp) slirp = { .complaints = -1, .ready = -1, .lifeline = -1 };
+	AUTO(slirp) slirp = { .errors = -1, .ready = -1, .exit_pipe = -1 };
 	AUTO_FD int network = helper_ipc_receive_fd(link, err);
 	if (network < 0 || join_owner(network, err) < 0 || helper_ipc_die_with_parent(link, err) < 0 ||
 	    hide_run(err) < 0 || start(&slirp, program, network, err) < 0)

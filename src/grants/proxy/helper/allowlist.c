@@ -24,7 +24,7 @@ bool allowlist_allows(const struct domain_rules *rules, const char *host, uint16
 	return false;
 }
 
-void allowlist_screen(const struct domain_rules *rules, struct addresses *addresses, uint16_t port)
+void allowlist_filter(const struct domain_rules *rules, struct addresses *addresses, uint16_t port)
 {
 	size_t kept = 0;
 	vec_each(address, addresses) {

@@ -8,7 +8,7 @@
 bool allowlist_allows(const struct domain_rules *rules, const char *host, uint16_t port);
 
 /* Removes what a name must not lead to: the local addresses that have no rule of their own. Keeps the order. */
-void allowlist_screen(const struct domain_rules *rules, struct addresses *addresses, uint16_t port);
+void allowlist_filter(const struct domain_rules *rules, struct addresses *addresses, uint16_t port);
 
 /* The narrowest value for --allow-domain that allows it. The caller frees it. */
 char *allowlist_suggest(const char *host, uint16_t port);

@@ -15,11 +15,11 @@
 #include "grants/proxy/helper/sockio.h"
 #include "sandbox/helper_ipc.h"
 
-enum { TOLD_LIMIT = 100, UPSTREAM_SECONDS = 120, FIRST_REDIRECT = 300 };
+enum { WARNING_LIMIT = 100, UPSTREAM_SECONDS = 120, FIRST_REDIRECT = 300 };
 
 enum { START_MILLISECONDS = 20000 };
 
-struct gate {
+struct connector {
 	const struct grants *grants;
 	int64_t start_ends;
 	const struct upstreams *upstreams;
@@ -27,89 +27,89 @@ struct gate {
 	char *tunnel_login;
 	int link;
 
-	pthread_mutex_t lock; /* over told */
-	struct strv told;
+	pthread_mutex_t lock; /* over warned */
+	struct strv warned;
 };
 
-struct errand {
-	struct gate *gate;
+struct transaction {
+	struct connector *connector;
 	struct request request;
-	struct verdict verdict;
+	struct connector_reply reply;
 	int socket;
 };
 
 /* Passes the reason for a refusal on to the user, once. */
-static void tell(struct errand *errand)
+static void warn_once(struct transaction *transaction)
 {
-	struct gate *gate = errand->gate;
-	const char *line = errand->verdict.reason;
-	pthread_mutex_lock(&gate->lock);
-	if (gate->told.len <= TOLD_LIMIT && !strv_has(&gate->told, line)) {
-		if (gate->told.len < TOLD_LIMIT)
-			helper_ipc_warn(gate->link, "%s", line);
+	struct connector *connector = transaction->connector;
+	const char *line = transaction->reply.reason;
+	pthread_mutex_lock(&connector->lock);
+	if (connector->warned.len <= WARNING_LIMIT && !strv_has(&connector->warned, line)) {
+		if (connector->warned.len < WARNING_LIMIT)
+			helper_ipc_warn(connector->link, "%s", line);
 		else
-			helper_ipc_warn(gate->link, "refused more than %d hosts; the rest are not named",
-					TOLD_LIMIT);
-		strv_add(&gate->told, line);
+			helper_ipc_warn(connector->link, "refused more than %d hosts; the rest are not named",
+					WARNING_LIMIT);
+		strv_add(&connector->warned, line);
 	}
-	pthread_mutex_unlock(&gate->lock);
+	pthread_mutex_unlock(&connector->lock);
 }
 
 /* needed is the host that lacks a rule: the one asked for, or the address that it leads to. */
-static void forbid(struct errand *errand, const char *why, const char *needed)
+static void forbid(struct transaction *transaction, const char *why, const char *needed)
 {
-	const struct request *request = &errand->request;
+	const struct request *request = &transaction->request;
 	AUTO_FREE char *asked = allowlist_suggest(request->host, request->port);
 	AUTO_FREE char *value = allowlist_suggest(needed, request->port);
 	AUTO_FREE char *word = escape_shell(value);
-	verdict_refuse(&errand->verdict, HTTP_FORBIDDEN,
-		       "refused a connection to %s%s; allow it with --allow-domain %s", asked, why, word);
+	connector_reply_refuse(&transaction->reply, HTTP_FORBIDDEN,
+			       "refused a connection to %s%s; allow it with --allow-domain %s", asked, why, word);
 }
 
 /* The addresses that are left are the very ones to connect to, so a second answer from the DNS changes nothing. */
-static bool screen(struct errand *errand, struct addresses *addresses)
+static bool filter_addresses(struct transaction *transaction, struct addresses *addresses)
 {
 	AUTO_FREE char *first = address_text(addresses->items);
-	allowlist_screen(&errand->gate->grants->domains, addresses, errand->request.port);
+	allowlist_filter(&transaction->connector->grants->domains, addresses, transaction->request.port);
 	if (!addresses->len)
-		forbid(errand, ", which leads to a local address", first);
+		forbid(transaction, ", which leads to a local address", first);
 	return addresses->len;
 }
 
-static int send_line(struct errand *errand, const char *origin, const char *login)
+static int send_request_line(struct transaction *transaction, const char *origin, const char *login)
 {
-	const struct request *request = &errand->request;
-	AUTO_FREE char *line =
-		xasprintf("%s %s%s HTTP/1.%d\r\n%s", request->method, origin, request->path, !request->old, login);
-	return sockio_send(errand->verdict.server, line, strlen(line), sockio_deadline(DIAL_SECONDS));
+	const struct request *request = &transaction->request;
+	AUTO_FREE char *line = xasprintf("%s %s%s HTTP/1.%d\r\n%s", request->method, origin, request->path,
+					 !request->is_http_1_0, login);
+	return sockio_send(transaction->reply.server, line, strlen(line), sockio_deadline(DIAL_SECONDS));
 }
 
-static void go_directly(struct errand *errand)
+static void connect_directly(struct transaction *transaction)
 {
-	const struct request *request = &errand->request;
+	const struct request *request = &transaction->request;
 	AUTO(addresses) addresses = { 0 };
 	AUTO(error) err = { 0 };
 	if (dial_lookup(request->host, &addresses, &err) < 0) {
-		verdict_refuse(&errand->verdict, HTTP_BAD_GATEWAY, "%s", err.text);
+		connector_reply_refuse(&transaction->reply, HTTP_BAD_GATEWAY, "%s", err.text);
 		return;
 	}
-	if (!screen(errand, &addresses))
+	if (!filter_addresses(transaction, &addresses))
 		return;
-	errand->verdict.server = dial(&addresses, request->port);
-	if (errand->verdict.server < 0 || (request->method && send_line(errand, "", "") < 0))
-		verdict_refuse(&errand->verdict, HTTP_BAD_GATEWAY, "cannot reach port %u of %s: %s", request->port,
-			       request->host, strerror(errno));
+	transaction->reply.server = dial(&addresses, request->port);
+	if (transaction->reply.server < 0 || (request->method && send_request_line(transaction, "", "") < 0))
+		connector_reply_refuse(&transaction->reply, HTTP_BAD_GATEWAY, "cannot reach port %u of %s: %s",
+				       request->port, request->host, strerror(errno));
 }
 
 /* Only the status is passed on, since a proxy's error page may quote the credentials. */
-static int open_tunnel(struct errand *errand, const char *authority, struct error *err)
+static int open_tunnel(struct transaction *transaction, const char *authority, struct error *err)
 {
-	int server = errand->verdict.server;
+	int server = transaction->reply.server;
 	int64_t deadline = sockio_deadline(UPSTREAM_SECONDS);
-	AUTO_FREE char *words = xasprintf("CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", authority, authority,
-					  errand->gate->tunnel_login);
+	AUTO_FREE char *message = xasprintf("CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", authority, authority,
+					    transaction->connector->tunnel_login);
 	AUTO(buf) head = { 0 };
-	if (sockio_send(server, words, strlen(words), deadline) < 0 ||
+	if (sockio_send(server, message, strlen(message), deadline) < 0 ||
 	    sockio_read_head(server, &head, deadline) < 0)
 		return fail_errno(err, "no answer for %s", authority);
 
@@ -122,92 +122,95 @@ static int open_tunnel(struct errand *errand, const char *authority, struct erro
 							    : fail(err, "it answers %d for %s", status, authority);
 }
 
-static int reach_upstream(struct errand *errand, const struct upstream *upstream, struct error *err)
+static int connect_upstream(struct transaction *transaction, const struct upstream *upstream, struct error *err)
 {
-	const struct request *request = &errand->request;
+	const struct request *request = &transaction->request;
 	AUTO(addresses) addresses = { 0 };
 	if (dial_lookup(upstream->host, &addresses, err) < 0)
 		return -1;
 
-	if ((errand->verdict.server = dial(&addresses, upstream->port)) < 0)
+	if ((transaction->reply.server = dial(&addresses, upstream->port)) < 0)
 		return fail_errno(err, "cannot reach port %u of %s", upstream->port, upstream->host);
 
 	/* A proxy on this machine would reach its loopback. Behind any other, lookups may only time out. */
 	AUTO(addresses) targets = { 0 };
 	AUTO(error) unknown = { 0 };
-	if (dial_stayed_here(errand->verdict.server) && dial_lookup(request->host, &targets, &unknown) == 0)
+	if (dial_peer_is_local(transaction->reply.server) && dial_lookup(request->host, &targets, &unknown) == 0)
 		vec_each(target, &targets)
-			if (!screen(errand, &(struct addresses){ target, 1 }))
+			if (!filter_addresses(transaction, &(struct addresses){ target, 1 }))
 				return 0;
 
 	AUTO_FREE char *authority =
 		host_with_port(request->host, request->method && request->port == 80 ? 0 : request->port);
 	if (!request->method)
-		return open_tunnel(errand, authority, err);
-	errand->verdict.with_login = upstream->login_len;
+		return open_tunnel(transaction, authority, err);
+	transaction->reply.with_login = upstream->login_len;
 	AUTO_FREE char *origin = xasprintf("http://%s", authority);
-	return send_line(errand, origin, errand->gate->plain_login) < 0 ? fail_errno(err, "cannot send to it") : 0;
+	return send_request_line(transaction, origin, transaction->connector->plain_login) < 0
+		       ? fail_errno(err, "cannot send to it")
+		       : 0;
 }
 
-static void judge(struct errand *errand)
+static void check_and_connect(struct transaction *transaction)
 {
-	const struct request *request = &errand->request;
-	if (!allowlist_allows(&errand->gate->grants->domains, request->host, request->port)) {
-		forbid(errand, "", request->host);
+	const struct request *request = &transaction->request;
+	if (!allowlist_allows(&transaction->connector->grants->domains, request->host, request->port)) {
+		forbid(transaction, "", request->host);
 		return;
 	}
 	AUTO(error) err = { 0 };
 	const struct upstream *upstream =
-		upstreams_choose(errand->gate->upstreams, request->host, request->port, request->method);
+		upstreams_choose(transaction->connector->upstreams, request->host, request->port, request->method);
 	if (!upstream) {
-		go_directly(errand);
-	} else if (reach_upstream(errand, upstream, &err) < 0) {
-		verdict_refuse(&errand->verdict, HTTP_BAD_GATEWAY,
-			       "the host's proxy failed: %s; check %s on the host", err.text, upstream->variable);
+		connect_directly(transaction);
+	} else if (connect_upstream(transaction, upstream, &err) < 0) {
+		connector_reply_refuse(&transaction->reply, HTTP_BAD_GATEWAY,
+				       "the host's proxy failed: %s; check %s on the host", err.text,
+				       upstream->variable);
 	}
 }
 
-static void errand_free(struct errand *errand)
+static void transaction_free(struct transaction *transaction)
 {
-	request_free(&errand->request);
-	verdict_free(&errand->verdict);
-	close_fd(&errand->socket);
-	free(errand);
+	request_free(&transaction->request);
+	connector_reply_free(&transaction->reply);
+	close_fd(&transaction->socket);
+	free(transaction);
 }
 
-static bool is_expected(const struct errand *errand)
+static bool is_ignored(const struct transaction *transaction)
 {
-	const struct gate *gate = errand->gate;
-	const struct request *request = &errand->request;
-	return errand->verdict.status == HTTP_FORBIDDEN &&
-	       (allowlist_allows(&gate->grants->ignored, request->host, request->port) ||
-		(clock_timeout(gate->start_ends) &&
-		 allowlist_allows(&gate->grants->ignored_at_start, request->host, request->port)));
+	const struct connector *connector = transaction->connector;
+	const struct request *request = &transaction->request;
+	return transaction->reply.status == HTTP_FORBIDDEN &&
+	       (allowlist_allows(&connector->grants->ignored, request->host, request->port) ||
+		(clock_timeout(connector->start_ends) &&
+		 allowlist_allows(&connector->grants->ignored_at_start, request->host, request->port)));
 }
 
-static void *attend(void *argument)
+static void *run_transaction(void *argument)
 {
-	struct errand *errand = argument;
-	judge(errand);
-	if (errand->verdict.reason && !is_expected(errand))
-		tell(errand);
-	connector_request_answer(errand->socket, &errand->verdict);
-	errand_free(errand);
+	struct transaction *transaction = argument;
+	check_and_connect(transaction);
+	if (transaction->reply.reason && !is_ignored(transaction))
+		warn_once(transaction);
+	connector_reply_send(transaction->socket, &transaction->reply);
+	transaction_free(transaction);
 	return NULL;
 }
 
-static int serve(struct gate *gate, int channel, struct error *err)
+static int serve(struct connector *connector, int channel, struct error *err)
 {
 	for (;;) {
-		struct errand *errand = xcalloc(1, sizeof(*errand));
-		*errand = (struct errand){ gate, .verdict = { HTTP_OK, .server = -1 } };
-		errand->socket = connector_request_receive(channel, &errand->request);
-		if (errand->socket < 0) {
-			errand_free(errand);
+		struct transaction *transaction = xcalloc(1, sizeof(*transaction));
+		*transaction = (struct transaction){ connector, .reply = { HTTP_OK, .server = -1 } };
+		transaction->socket = connector_request_receive(channel, &transaction->request);
+		if (transaction->socket < 0) {
+			transaction_free(transaction);
 			return fail(err, "the proxy has died; start the run again to get it back");
 		}
-		if (thread_start(attend, errand) < 0)
-			errand_free(errand);
+		if (thread_start(run_transaction, transaction) < 0)
+			transaction_free(transaction);
 	}
 }
 
@@ -215,16 +218,16 @@ int proxy_connector_serve(const struct grants *grants, const struct upstreams *u
 			  struct error *err)
 {
 	/* Never freed: threads may use it until the process exits. */
-	struct gate *gate = xcalloc(1, sizeof(*gate));
-	*gate = (struct gate){ grants,
-			       clock_milliseconds() + START_MILLISECONDS,
-			       upstreams,
-			       upstream_authorization(&upstreams->plain),
-			       upstream_authorization(&upstreams->tunnel),
-			       link,
-			       PTHREAD_MUTEX_INITIALIZER };
+	struct connector *connector = xcalloc(1, sizeof(*connector));
+	*connector = (struct connector){ grants,
+					 clock_milliseconds() + START_MILLISECONDS,
+					 upstreams,
+					 upstream_authorization(&upstreams->plain),
+					 upstream_authorization(&upstreams->tunnel),
+					 link,
+					 PTHREAD_MUTEX_INITIALIZER };
 	if (net_confine(FILTER_DIALER, err) < 0)
 		return -1;
 	connector_signal_ready(channel);
-	return serve(gate, channel, err);
+	return serve(connector, channel, err);
 }

@@ -1,6 +1,6 @@
 /*
  * The half of the proxy that decides. It checks each host, looks it up, connects, and alone knows the credentials
- * for the host's own proxy. All that it reads from the sandbox are the porter's errands.
+ * for the host's own proxy. All that it reads from the sandbox are the frontend's errands.
  */
 #pragma once
 

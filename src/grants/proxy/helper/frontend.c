@@ -16,47 +16,47 @@ enum { SCRATCH_SIZE = 64 << 10 };
 
 static int send_bytes(int fd, const void *data, size_t len)
 {
-	return sockio_send(fd, data, len, sockio_deadline(PORTER_REQUEST_SECONDS));
+	return sockio_send(fd, data, len, sockio_deadline(REQUEST_SECONDS));
 }
 
 /* Of a tunnel that failed, clients show the status line at most. */
-static void refuse(int client, const struct verdict *verdict)
+static void refuse(int client, const struct connector_reply *reply)
 {
-	AUTO_FREE char *body = xasprintf("agentwrap: %s\n", verdict->reason);
+	AUTO_FREE char *body = xasprintf("agentwrap: %s\n", reply->reason);
 	AUTO_FREE char *response = xasprintf("HTTP/1.1 %u agentwrap: %s\r\nContent-Type: text/plain\r\n"
 					     "Content-Length: %zu\r\nConnection: close\r\n\r\n%s",
-					     verdict->status, verdict->reason, strlen(body), body);
+					     reply->status, reply->reason, strlen(body), body);
 	send_bytes(client, response, strlen(response));
-	sockio_part(client);
+	sockio_linger(client);
 }
 
 /* Passes the request's body on while it waits, since a server may answer before, during or after that. */
 static int await_head(struct connection *connection, int server, struct buf *head)
 {
 	char scratch[SCRATCH_SIZE];
-	struct pump_tools tools = { scratch, sizeof(scratch) };
+	struct pump_buffers buffers = { scratch, sizeof(scratch) };
 	int whole;
 	while ((whole = sockio_collect_head(server, head)) == 0) {
-		enum pump_state state = pump_step(&connection->up, connection->client, server, &tools);
-		if (state == FLOW_MOVED)
+		enum pump_state state = pump_step(&connection->up, connection->client, server, &buffers);
+		if (state == PUMP_MOVED)
 			continue;
 		errno = EBADMSG;
-		if (state == FLOW_BROKEN)
+		if (state == PUMP_BROKEN)
 			return -1;
-		struct pollfd ends[] = { { state == FLOW_STARVED ? connection->client : -1, POLLIN },
-					 { server, state == FLOW_BLOCKED ? POLLIN | POLLOUT : POLLIN } };
+		struct pollfd ends[] = { { state == PUMP_WANTS_READ ? connection->client : -1, POLLIN },
+					 { server, state == PUMP_WANTS_WRITE ? POLLIN | POLLOUT : POLLIN } };
 		errno = ETIMEDOUT;
-		if (TEMP_FAILURE_RETRY(poll(ends, ARRAY_LEN(ends), PORTER_IDLE_SECONDS * 1000)) <= 0)
+		if (TEMP_FAILURE_RETRY(poll(ends, ARRAY_LEN(ends), IDLE_SECONDS * 1000)) <= 0)
 			return -1;
 	}
 	return whole;
 }
 
 /* Leaves the rest of both bodies to the relay, or else closes the server. Returns NULL, or what has failed. */
-static const char *exchange_heads(struct connection *connection, struct verdict *verdict,
+static const char *exchange_heads(struct connection *connection, struct connector_reply *reply,
 				  const struct request *request)
 {
-	int server = verdict->server;
+	int server = reply->server;
 	connection->up.body = request->body;
 	if (send_bytes(server, request->fields.data, request->fields.len) < 0)
 		return strerror(errno);
@@ -70,9 +70,9 @@ static const char *exchange_heads(struct connection *connection, struct verdict 
 			return "the host's proxy wants another user and password";
 
 		/* A proxy's error page may quote the request, credentials included. */
-		bool withheld = verdict->with_login && status >= HTTP_BAD_REQUEST;
+		bool withheld = reply->with_login && status >= HTTP_BAD_REQUEST;
 		if (withheld)
-			close_fd(&verdict->server);
+			close_fd(&reply->server);
 		AUTO(buf) last = { 0 };
 		if (status >= HTTP_OK)
 			http_close_response(head.data, head.len, !withheld, &last);
@@ -83,44 +83,44 @@ static const char *exchange_heads(struct connection *connection, struct verdict 
 	return NULL;
 }
 
-static bool read_request(int client, int64_t deadline, struct request *request, struct verdict *verdict)
+static bool read_request(int client, int64_t deadline, struct request *request, struct connector_reply *reply)
 {
 	AUTO(buf) head = { 0 };
-	const char *fault;
+	const char *problem;
 	if (!isalpha(sockio_peek(client, deadline)))
-		verdict_refuse(verdict, HTTP_BAD_REQUEST, "this proxy speaks HTTP and SOCKS5");
+		connector_reply_refuse(reply, HTTP_BAD_REQUEST, "this proxy speaks HTTP and SOCKS5");
 	else if (sockio_read_head(client, &head, deadline) < 0 && errno == EMSGSIZE)
-		verdict_refuse(verdict, HTTP_TOO_LARGE, "the request's head is longer than %d bytes",
-			       HTTP_HEAD_LIMIT);
+		connector_reply_refuse(reply, HTTP_TOO_LARGE, "the request's head is longer than %d bytes",
+				       HTTP_HEAD_LIMIT);
 	else if (!http_head_length(head.data, head.len, 0))
-		verdict_refuse(verdict, HTTP_TIMEOUT, "no whole request came within %d seconds",
-			       PORTER_REQUEST_SECONDS);
-	else if ((fault = http_parse_request(head.data, head.len, request)))
-		verdict_refuse(verdict, HTTP_BAD_REQUEST, "%s", fault);
-	return !verdict->reason;
+		connector_reply_refuse(reply, HTTP_TIMEOUT, "no whole request came within %d seconds",
+				       REQUEST_SECONDS);
+	else if ((problem = http_parse_request(head.data, head.len, request)))
+		connector_reply_refuse(reply, HTTP_BAD_REQUEST, "%s", problem);
+	return !reply->reason;
 }
 
-static void join_http(int channel, struct connection *connection, int64_t deadline)
+static void serve_http(int channel, struct connection *connection, int64_t deadline)
 {
 	static const char established[] = "HTTP/1.1 200 Connection established\r\n\r\n";
 	AUTO(request) request = { 0 };
-	AUTO(verdict) verdict = VERDICT_INIT;
-	if (read_request(connection->client, deadline, &request, &verdict))
-		connector_request_run(channel, &request, &verdict);
+	AUTO(connector_reply) reply = CONNECTOR_REPLY_INIT;
+	if (read_request(connection->client, deadline, &request, &reply))
+		connector_request(channel, &request, &reply);
 
-	const char *fault =
-		!verdict.reason && request.method ? exchange_heads(connection, &verdict, &request) : NULL;
-	if (fault)
-		verdict_refuse(&verdict, HTTP_BAD_GATEWAY, "the request to %s failed: %s", request.host, fault);
-	if (verdict.reason)
-		refuse(connection->client, &verdict);
-	else if (verdict.server < 0)
-		sockio_part(connection->client);
+	const char *problem = !reply.reason && request.method ? exchange_heads(connection, &reply, &request) : NULL;
+	if (problem)
+		connector_reply_refuse(&reply, HTTP_BAD_GATEWAY, "the request to %s failed: %s", request.host,
+				       problem);
+	if (reply.reason)
+		refuse(connection->client, &reply);
+	else if (reply.server < 0)
+		sockio_linger(connection->client);
 	else if (request.method || send_bytes(connection->client, established, strlen(established)) == 0)
-		connection->server = take_fd(&verdict.server);
+		connection->server = take_fd(&reply.server);
 }
 
-static bool greet(int client, int64_t deadline)
+static bool socks_handshake(int client, int64_t deadline)
 {
 	AUTO(buf) greeting = { 0 };
 	if (sockio_read(client, &greeting, socks_greeting_length, deadline) < 0)
@@ -129,40 +129,40 @@ static bool greet(int client, int64_t deadline)
 	return send_bytes(client, choice, sizeof(choice)) == 0 && choice[1] == SOCKS_NO_LOGIN;
 }
 
-static void join_socks(int channel, struct connection *connection, int64_t deadline)
+static void serve_socks(int channel, struct connection *connection, int64_t deadline)
 {
 	AUTO(buf) message = { 0 };
-	if (!greet(connection->client, deadline) ||
+	if (!socks_handshake(connection->client, deadline) ||
 	    sockio_read(connection->client, &message, socks_request_length, deadline) < 0)
 		return;
 
 	AUTO(request) request = { 0 };
-	AUTO(verdict) verdict = VERDICT_INIT;
+	AUTO(connector_reply) reply = CONNECTOR_REPLY_INIT;
 	enum socks_reply code = socks_parse_request(message.data, message.len, &request);
 	if (code == SOCKS_SUCCEEDED)
-		connector_request_run(channel, &request, &verdict);
-	if (verdict.reason)
-		code = verdict.status == HTTP_FORBIDDEN ? SOCKS_NOT_ALLOWED : SOCKS_UNREACHABLE;
+		connector_request(channel, &request, &reply);
+	if (reply.reason)
+		code = reply.status == HTTP_FORBIDDEN ? SOCKS_NOT_ALLOWED : SOCKS_UNREACHABLE;
 
 	/* The address that it was sent from is the host's business, and reads 0.0.0.0:0. */
-	uint8_t reply[SOCKS_REPLY_SIZE] = { SOCKS_VERSION, (uint8_t)code, 0, 1 };
-	if (send_bytes(connection->client, reply, sizeof(reply)) == 0 && code == SOCKS_SUCCEEDED)
-		connection->server = take_fd(&verdict.server);
+	uint8_t response[SOCKS_REPLY_SIZE] = { SOCKS_VERSION, (uint8_t)code, 0, 1 };
+	if (send_bytes(connection->client, response, sizeof(response)) == 0 && code == SOCKS_SUCCEEDED)
+		connection->server = take_fd(&reply.server);
 	else
-		sockio_part(connection->client);
+		sockio_linger(connection->client);
 }
 
-static void join(void *channel, struct connection *connection)
+static void serve_client(void *channel, struct connection *connection)
 {
-	int64_t deadline = sockio_deadline(PORTER_REQUEST_SECONDS);
+	int64_t deadline = sockio_deadline(REQUEST_SECONDS);
 	int first = sockio_peek(connection->client, deadline);
 	if (first >= 0)
-		(first == SOCKS_VERSION ? join_socks : join_http)(*(int *)channel, connection, deadline);
+		(first == SOCKS_VERSION ? serve_socks : serve_http)(*(int *)channel, connection, deadline);
 }
 
 void proxy_frontend_serve(size_t limit, int channel, int link, struct error *err)
 {
-	AUTO(relay) relay = { "the proxy", link, .idle_seconds = PORTER_IDLE_SECONDS, limit, join, &channel };
+	AUTO(relay) relay = { "the proxy", link, .idle_seconds = IDLE_SECONDS, limit, serve_client, &channel };
 	if (net_confine(FILTER_RELAY, err) < 0 || !connector_await_ready(channel))
 		return;
 	vec_push(&relay.listeners, helper_ipc_receive_fd(link, err));

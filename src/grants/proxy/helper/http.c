@@ -78,7 +78,7 @@ static const char *read_request_line(char *line, struct request *request)
 		return request->host && request->port ? NULL : "CONNECT takes HOST:PORT";
 	}
 	request->method = xstrdup(method);
-	request->old = streq(line, "HTTP/1.0");
+	request->is_http_1_0 = streq(line, "HTTP/1.0");
 	return read_url(target, request);
 }
 
@@ -89,7 +89,7 @@ static const char *read_framing(bool chunked, const char *value, struct request 
 	if (chunked) {
 		request->body.state = BODY_CHUNKS;
 		buf_puts(&request->fields, "Transfer-Encoding: chunked\r\n");
-		return strcasecmp(value, "chunked") == 0 && !request->old
+		return strcasecmp(value, "chunked") == 0 && !request->is_http_1_0
 			       ? NULL
 			       : "that Transfer-Encoding is not passed on";
 	}
@@ -122,18 +122,18 @@ const char *http_parse_request(const char *head, size_t len, struct request *req
 	AUTO_FREE char *text = xstrndup(head, len);
 	char *rest = text;
 	char *line = next_line(&rest);
-	const char *fault = line ? read_request_line(line, request) : "the request is empty";
-	if (fault || !request->method)
-		return fault;
+	const char *problem = line ? read_request_line(line, request) : "the request is empty";
+	if (problem || !request->method)
+		return problem;
 
 	AUTO_FREE char *authority = host_with_port(request->host, request->port == HTTP_PORT ? 0 : request->port);
 	buf_printf(&request->fields, "Host: %s\r\n", authority);
-	while (!fault && (line = next_line(&rest)))
-		fault = read_field(line, request);
+	while (!problem && (line = next_line(&rest)))
+		problem = read_field(line, request);
 	buf_puts(&request->fields, "Connection: close\r\n\r\n");
 	if (request->body.state == BODY_ENDLESS)
 		request->body.state = BODY_OVER;
-	return fault;
+	return problem;
 }
 
 void request_free(struct request *request)

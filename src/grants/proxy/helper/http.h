@@ -23,7 +23,7 @@ struct request {
 	/* For plain HTTP; a tunnel has no method. */
 	char *method;
 	char *path;
-	bool old;          /* HTTP/1.0 */
+	bool is_http_1_0;
 	struct buf fields; /* all that the server gets after the request line, up to the body */
 	struct body body;
 };

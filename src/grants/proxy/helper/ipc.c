@@ -8,30 +8,30 @@
 #include "base/sys/fd.h"
 #include "grants/net/address.h"
 
-/* A question is these, each followed by a NUL. A tunnel has only the first. */
+/* A request is these, each followed by a NUL. A tunnel has only the first. */
 enum { AUTHORITY, METHOD, PATH, MINOR_VERSION, PARTS };
-enum { QUESTION_LIMIT = 2 * HTTP_HEAD_LIMIT, ANSWER_LIMIT = 2048 };
+enum { REQUEST_LIMIT = 2 * HTTP_HEAD_LIMIT, REASON_LIMIT = 2048 };
 
-struct answer {
+struct reply_packet {
 	enum http_status status;
 	bool with_login;
-	char reason[ANSWER_LIMIT];
+	char reason[REASON_LIMIT];
 };
 
-void verdict_refuse(struct verdict *verdict, enum http_status status, const char *format, ...)
+void connector_reply_refuse(struct connector_reply *reply, enum http_status status, const char *format, ...)
 {
 	va_list args;
 	va_start(args, format);
-	replace_text(&verdict->reason, xvasprintf(format, args));
+	replace_text(&reply->reason, xvasprintf(format, args));
 	va_end(args);
-	verdict->status = status;
-	close_fd(&verdict->server);
+	reply->status = status;
+	close_fd(&reply->server);
 }
 
-void verdict_free(struct verdict *verdict)
+void connector_reply_free(struct connector_reply *reply)
 {
-	free(verdict->reason);
-	close_fd(&verdict->server);
+	free(reply->reason);
+	close_fd(&reply->server);
 }
 
 void connector_signal_ready(int channel)
@@ -45,50 +45,50 @@ bool connector_await_ready(int channel)
 	return TEMP_FAILURE_RETRY(read(channel, &byte, 1)) == 1;
 }
 
-/* Returns the socket on which the answer comes. */
-static int ask(int channel, const struct request *request)
+/* Returns the socket on which the reply comes. */
+static int send_request(int channel, const struct request *request)
 {
 	AUTO(strv) parts = { 0 };
 	strv_take(&parts, host_with_port(request->host, request->port));
 	if (request->method)
-		strv_add_all(&parts, ARGV(request->method, request->path, request->old ? "0" : "1"));
-	AUTO(buf) question = { 0 };
-	strv_pack(&parts, '\0', &question);
+		strv_add_all(&parts, ARGV(request->method, request->path, request->is_http_1_0 ? "0" : "1"));
+	AUTO(buf) packet = { 0 };
+	strv_pack(&parts, '\0', &packet);
 
 	int pair[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
 		return -1;
 	AUTO_FD int ours = pair[0];
 	AUTO_FD int theirs = pair[1];
-	return packet_send(channel, question.data, question.len, &theirs, 1) < 0 ? -1 : take_fd(&ours);
+	return packet_send(channel, packet.data, packet.len, &theirs, 1) < 0 ? -1 : take_fd(&ours);
 }
 
-void connector_request_run(int channel, const struct request *request, struct verdict *verdict)
+void connector_request(int channel, const struct request *request, struct connector_reply *reply)
 {
-	struct answer answer = { 0 };
+	struct reply_packet packet = { 0 };
 	int fds[PACKET_MAX_FDS];
-	AUTO_FD int socket = ask(channel, request);
-	if (socket < 0 || packet_receive(socket, &answer, sizeof(answer), fds) <= 0 ||
-	    (answer.status == HTTP_OK && fds[0] < 0))
-		verdict_refuse(verdict, HTTP_BAD_GATEWAY,
-			       "the proxy is out of room; open fewer connections at once");
-	else if (answer.status != HTTP_OK)
-		verdict_refuse(verdict, answer.status, "%s", answer.reason);
+	AUTO_FD int socket = send_request(channel, request);
+	if (socket < 0 || packet_receive(socket, &packet, sizeof(packet), fds) <= 0 ||
+	    (packet.status == HTTP_OK && fds[0] < 0))
+		connector_reply_refuse(reply, HTTP_BAD_GATEWAY,
+				       "the proxy is out of room; open fewer connections at once");
+	else if (packet.status != HTTP_OK)
+		connector_reply_refuse(reply, packet.status, "%s", packet.reason);
 	else
-		*verdict = (struct verdict){ HTTP_OK, .server = fds[0], answer.with_login };
+		*reply = (struct connector_reply){ HTTP_OK, .server = fds[0], packet.with_login };
 }
 
-static bool read_question(const char *question, size_t len, struct request *request)
+static bool parse_request(const char *packet, size_t len, struct request *request)
 {
 	AUTO(strv) parts = { 0 };
-	strv_split(&parts, question, len, '\0');
+	strv_split(&parts, packet, len, '\0');
 	if (parts.len != 1 && parts.len != PARTS)
 		return false;
 	request->host = host_split(parts.items[AUTHORITY], strlen(parts.items[AUTHORITY]), &request->port);
 	if (parts.len == PARTS) {
 		request->method = xstrdup(parts.items[METHOD]);
 		request->path = xstrdup(parts.items[PATH]);
-		request->old = *parts.items[MINOR_VERSION] == '0';
+		request->is_http_1_0 = *parts.items[MINOR_VERSION] == '0';
 	}
 	return request->host && request->port &&
 	       (!request->method || http_can_forward(request->method, request->path));
@@ -96,21 +96,21 @@ static bool read_question(const char *question, size_t len, struct request *requ
 
 int connector_request_receive(int channel, struct request *request)
 {
-	char question[QUESTION_LIMIT];
+	char packet[REQUEST_LIMIT];
 	AUTO_FD int socket = -1;
 	ssize_t len = 1;
-	/* Where no descriptor is free the socket is lost, which tells the porter. */
+	/* Where no descriptor is free the socket is lost, which tells the frontend. */
 	while (len > 0 && socket < 0)
-		len = packet_receive_one(channel, question, sizeof(question), &socket);
-	return len > 0 && read_question(question, (size_t)len, request) ? take_fd(&socket) : -1;
+		len = packet_receive_one(channel, packet, sizeof(packet), &socket);
+	return len > 0 && parse_request(packet, (size_t)len, request) ? take_fd(&socket) : -1;
 }
 
-void connector_request_answer(int socket, const struct verdict *verdict)
+void connector_reply_send(int socket, const struct connector_reply *reply)
 {
-	struct answer answer;
-	memset(&answer, 0, sizeof(answer)); /* the padding too, which goes to the porter */
-	answer.status = verdict->status;
-	answer.with_login = verdict->with_login;
-	snprintf(answer.reason, sizeof(answer.reason), "%s", verdict->reason ? verdict->reason : "");
-	packet_send(socket, &answer, sizeof(answer), &verdict->server, verdict->server >= 0);
+	struct reply_packet packet;
+	memset(&packet, 0, sizeof(packet)); /* the padding too, which goes to the frontend */
+	packet.status = reply->status;
+	packet.with_login = reply->with_login;
+	snprintf(packet.reason, sizeof(packet.reason), "%s", reply->reason ? reply->reason : "");
+	packet_send(socket, &packet, sizeof(packet), &reply->server, reply->server >= 0);
 }

@@ -1,33 +1,35 @@
-/* How the proxy's porter asks its gate for a connection: one packet each way, with a socket for each errand. */
+/* How the proxy's frontend asks the connector for a connection: one packet each way, with a reply socket for each
+ * request. */
 #pragma once
 
 #include "grants/proxy/helper/http.h"
 
-struct verdict {
+struct connector_reply {
 	enum http_status status;
 	char *reason;    /* unless that is HTTP_OK */
 	int server;      /* if it is. For plain HTTP the request line has been sent */
 	bool with_login; /* and after it the credentials for the host's proxy */
 };
 
-#define VERDICT_INIT         \
+#define CONNECTOR_REPLY_INIT \
 	{                    \
 		.server = -1 \
 	}
 
-PRINTF_LIKE(3, 4) void verdict_refuse(struct verdict *verdict, enum http_status status, const char *format, ...);
-void verdict_free(struct verdict *verdict);
+PRINTF_LIKE(3, 4)
+void connector_reply_refuse(struct connector_reply *reply, enum http_status status, const char *format, ...);
+void connector_reply_free(struct connector_reply *reply);
 
-/* The gate says once that it is confined, and the porter waits for that. */
+/* The connector says once that it is confined, and the frontend waits for that. */
 void connector_signal_ready(int channel);
 bool connector_await_ready(int channel);
 
-/* The porter's side. Waits for the verdict. */
-void connector_request_run(int channel, const struct request *request, struct verdict *verdict);
+/* The frontend's side. Waits for the reply. */
+void connector_request(int channel, const struct request *request, struct connector_reply *reply);
 
 /*
- * The gate's side, which trusts nothing in the packet. Fills in all of the request but its fields and body, and
- * returns the socket for the answer; -1 once the porter is gone or has broken the protocol.
+ * The connector's side, which trusts nothing in the packet. Fills in all of the request but its fields and body,
+ * and returns the socket for the reply; -1 once the frontend is gone or has broken the protocol.
  */
 int connector_request_receive(int channel, struct request *request);
-void connector_request_answer(int socket, const struct verdict *verdict);
+void connector_reply_send(int socket, const struct connector_reply *reply);

@@ -9,7 +9,7 @@
 #include "base/sys/clock.h"
 #include "grants/proxy/helper/http.h"
 
-enum { PIECE_SIZE = 2048, PARTING_SECONDS = 2 };
+enum { PIECE_SIZE = 2048, LINGER_SECONDS = 2 };
 
 int64_t sockio_deadline(int seconds)
 {
@@ -101,10 +101,10 @@ int sockio_read_head(int fd, struct buf *head, int64_t deadline)
 	return whole < 0 ? -1 : 0;
 }
 
-void sockio_part(int fd)
+void sockio_linger(int fd)
 {
 	char piece[PIECE_SIZE];
-	int64_t deadline = sockio_deadline(PARTING_SECONDS);
+	int64_t deadline = sockio_deadline(LINGER_SECONDS);
 	shutdown(fd, SHUT_WR);
 	while (await(fd, POLLIN, deadline) > 0 && receive(fd, piece, sizeof(piece), 0) >= 0)
 		continue;

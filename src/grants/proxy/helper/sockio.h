@@ -1,6 +1,6 @@
 /*
- * Talk on a socket that does not block, up to a deadline of base/sys/clock.h. Nothing reads beyond its own message.
- * Failure is -1 with errno set: ETIMEDOUT, ECONNRESET for an early end, EMSGSIZE for too long a head.
+ * Reads and writes on a socket that does not block, up to a deadline of base/sys/clock.h. Nothing reads beyond its
+ * own message. Failure is -1 with errno set: ETIMEDOUT, ECONNRESET for an early end, EMSGSIZE for too long a head.
  */
 #pragma once
 
@@ -23,5 +23,6 @@ int sockio_read_head(int fd, struct buf *head, int64_t deadline);
 /* Adds what has arrived of an HTTP head without waiting, and returns 1 once that is whole. */
 int sockio_collect_head(int fd, struct buf *head);
 
-/* Ends our side and waits a little for the peer's: closing on unread bytes would reset our last words away. */
-void sockio_part(int fd);
+/* Shuts our side and waits a little for the peer's: closing with unread bytes sends a reset, which can lose our
+ * reply. */
+void sockio_linger(int fd);

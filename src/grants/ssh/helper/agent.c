@@ -10,17 +10,17 @@
 
 enum { NAME_SHOWN = 64 };
 
-struct conversation {
+struct agent_client {
 	struct ssh_filter filter;
-	int keeper;
+	int key_agent;
 	int user_agent; /* or -1 */
 	int link;
 };
 
-static void conversation_free(struct conversation *self)
+static void agent_client_free(struct agent_client *self)
 {
 	ssh_filter_free(&self->filter);
-	close_fd(&self->keeper);
+	close_fd(&self->key_agent);
 	close_fd(&self->user_agent);
 }
 
@@ -30,16 +30,16 @@ static bool ask(int agent, const struct buf *request, struct buf *answer)
 }
 
 /* The user's agent hears of it too, for the keys that ssh-add -h has tied to hosts. */
-static bool bind_session(struct conversation *self, const struct buf *request, struct buf *answer)
+static bool bind_session(struct agent_client *self, const struct buf *request, struct buf *answer)
 {
 	AUTO(buf) ignored = { 0 };
-	self->filter.bound = ask(self->keeper, request, answer) && answer->data[0] == AGENT_SUCCESS;
+	self->filter.bound = ask(self->key_agent, request, answer) && answer->data[0] == AGENT_SUCCESS;
 	if (self->filter.bound)
 		ask(self->user_agent, request, &ignored);
 	return self->filter.bound;
 }
 
-static void name_user(const struct conversation *self, struct wire user)
+static void warn_of_user(const struct agent_client *self, struct wire user)
 {
 	const struct ssh_host *host = self->filter.host;
 	AUTO_FREE char *name = xstrndup((const char *)user.data, user.len < NAME_SHOWN ? user.len : NAME_SHOWN);
@@ -50,33 +50,33 @@ static void name_user(const struct conversation *self, struct wire user)
 			name, word);
 }
 
-static bool answer_request(struct conversation *self, const struct buf *request, struct buf *answer)
+static bool answer_request(struct agent_client *self, const struct buf *request, struct buf *answer)
 {
-	struct ruling ruling = ssh_filter_judge(&self->filter, wire_of(request), (uint64_t)time(NULL));
-	switch (ruling.kind) {
-	case RULING_LIST:
+	struct decision decision = ssh_filter_check(&self->filter, wire_of(request), (uint64_t)time(NULL));
+	switch (decision.kind) {
+	case DECISION_LIST:
 		ssh_filter_list(&self->filter, answer);
 		return true;
-	case RULING_BIND:
+	case DECISION_BIND:
 		return bind_session(self, request, answer);
-	case RULING_SIGN:
-		return ask(ruling.identity->in_keeper ? self->keeper : self->user_agent, request, answer);
-	case RULING_WRONG_USER:
-		name_user(self, ruling.user);
+	case DECISION_SIGN:
+		return ask(decision.identity->in_key_agent ? self->key_agent : self->user_agent, request, answer);
+	case DECISION_WRONG_USER:
+		warn_of_user(self, decision.user);
 		return false;
 	default:
 		return false;
 	}
 }
 
-int ssh_agent_serve(const struct ssh_host *host, const struct key_agent *keeper, int client, int link,
+int ssh_agent_serve(const struct ssh_host *host, const struct key_agent *key_agent, int client, int link,
 		    struct error *err)
 {
-	AUTO(conversation) self = { { host }, key_agent_connect(keeper), -1, link };
-	if (self.keeper < 0)
+	AUTO(agent_client) self = { { host }, key_agent_connect(key_agent), -1, link };
+	if (self.key_agent < 0)
 		return fail(err, "the run's ssh-agent has died; start the run again");
 	vec_each(identity, &host->identities)
-		if (!identity->in_keeper && self.user_agent < 0)
+		if (!identity->in_key_agent && self.user_agent < 0)
 			self.user_agent = agent_connect(host->user_agent);
 	if (net_confine(FILTER_RELAY, err) < 0)
 		return -1;

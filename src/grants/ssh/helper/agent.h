@@ -4,5 +4,5 @@
 #include "grants/ssh/key_agent.h"
 
 /* Serves one connection, in a process of its own, which it confines before it reads a byte. */
-int ssh_agent_serve(const struct ssh_host *host, const struct key_agent *keeper, int client, int link,
+int ssh_agent_serve(const struct ssh_host *host, const struct key_agent *key_agent, int client, int link,
 		    struct error *err);

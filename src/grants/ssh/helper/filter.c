@@ -5,9 +5,9 @@
 
 enum { USERAUTH_REQUEST = 50 };
 
-static const struct ruling refusal = { RULING_REFUSE };
+static const struct decision refusal = { DECISION_REFUSE };
 
-static struct ruling judge_bind(struct ssh_filter *filter, struct wire *request, uint64_t now)
+static struct decision check_bind(struct ssh_filter *filter, struct wire *request, uint64_t now)
 {
 	if (!wire_is(wire_string(request), "session-bind@openssh.com") || filter->tried)
 		return refusal;
@@ -17,10 +17,10 @@ static struct ruling judge_bind(struct ssh_filter *filter, struct wire *request,
 	struct wire session = wire_string(request);
 	wire_string(request); /* the signature */
 	bool forwarded = wire_number(request, 1) != 0;
-	if (!wire_ended(request) || forwarded || !known_accepts(filter->host, host_key, now))
+	if (!wire_ended(request) || forwarded || !key_is_known(filter->host, host_key, now))
 		return refusal;
 	buf_add(&filter->session, session.data, session.len);
-	return (struct ruling){ RULING_BIND };
+	return (struct decision){ DECISION_BIND };
 }
 
 /* RFC 4252, section 7; OpenSSH's own method adds the host's key at the end. */
@@ -42,7 +42,7 @@ static bool is_login(const struct ssh_filter *filter, struct wire data, struct w
 	return is_signed && wire_ended(&data);
 }
 
-static struct ruling judge_sign(const struct ssh_filter *filter, struct wire *request)
+static struct decision check_sign(const struct ssh_filter *filter, struct wire *request)
 {
 	const struct identity *identity = identities_find(filter->host, wire_string(request));
 	struct wire data = wire_string(request);
@@ -52,19 +52,19 @@ static struct ruling judge_sign(const struct ssh_filter *filter, struct wire *re
 		return refusal;
 	vec_each(name, &filter->host->users)
 		if (wire_is(user, *name))
-			return (struct ruling){ RULING_SIGN, identity };
-	return (struct ruling){ RULING_WRONG_USER, .user = user };
+			return (struct decision){ DECISION_SIGN, identity };
+	return (struct decision){ DECISION_WRONG_USER, .user = user };
 }
 
-struct ruling ssh_filter_judge(struct ssh_filter *filter, struct wire request, uint64_t now)
+struct decision ssh_filter_check(struct ssh_filter *filter, struct wire request, uint64_t now)
 {
 	switch (wire_number(&request, 1)) {
 	case AGENT_LIST:
-		return wire_ended(&request) ? (struct ruling){ RULING_LIST } : refusal;
+		return wire_ended(&request) ? (struct decision){ DECISION_LIST } : refusal;
 	case AGENT_EXTENSION:
-		return judge_bind(filter, &request, now);
+		return check_bind(filter, &request, now);
 	case AGENT_SIGN:
-		return judge_sign(filter, &request);
+		return check_sign(filter, &request);
 	default:
 		return refusal;
 	}

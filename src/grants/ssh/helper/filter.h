@@ -1,5 +1,5 @@
 /*
- * Judges what a sandbox asks of an ssh-agent (draft-ietf-sshm-ssh-agent, and OpenSSH's PROTOCOL.agent).
+ * Checks what a sandbox asks of an ssh-agent (draft-ietf-sshm-ssh-agent, and OpenSSH's PROTOCOL.agent).
  *
  * ssh first binds its connection to the agent: it sends the session's id, as the host's key has signed it. That id
  * is a hash over the host's key, so no other host accepts a login that names it. A key signs nothing but such a
@@ -27,19 +27,19 @@ struct ssh_filter {
 	struct buf session;
 };
 
-struct ruling {
+struct decision {
 	enum {
-		RULING_REFUSE,
-		RULING_WRONG_USER, /* a refusal too */
-		RULING_LIST,
-		RULING_BIND, /* if an agent that checks signatures accepts the request */
-		RULING_SIGN,
+		DECISION_REFUSE,
+		DECISION_WRONG_USER, /* a refusal too */
+		DECISION_LIST,
+		DECISION_BIND, /* if an agent that checks signatures accepts the request */
+		DECISION_SIGN,
 	} kind;
 	const struct identity *identity; /* to sign with */
 	struct wire user;                /* the wrong one */
 };
 
-struct ruling ssh_filter_judge(struct ssh_filter *filter, struct wire request, uint64_t now);
+struct decision ssh_filter_check(struct ssh_filter *filter, struct wire request, uint64_t now);
 
 /* The answer to a request for the identities. A session with another host is offered none. */
 void ssh_filter_list(const struct ssh_filter *filter, struct buf *answer);

@@ -20,9 +20,9 @@
 #define MUX_ALIVE 0x80000005U
 #define MUX_SESSION_OPENED 0x80000006U
 
-enum { MUX_VERSION = 4, COMPLAINT_LIMIT = 1000 };
+enum { MUX_VERSION = 4, ERROR_LIMIT = 1000 };
 
-struct notified_call {
+struct mux_session {
 	int client;
 	uint64_t id; /* of the last request */
 	uint64_t port;
@@ -30,44 +30,44 @@ struct notified_call {
 	int server;
 };
 
-static void notified_call_free(struct notified_call *call)
+static void mux_session_free(struct mux_session *session)
 {
-	close_fd(&call->streams[0]);
-	close_fd(&call->streams[1]);
-	close_fd(&call->server);
+	close_fd(&session->streams[0]);
+	close_fd(&session->streams[1]);
+	close_fd(&session->server);
 }
 
 /* A failure has a reason. The others have a pid or a session's id: ssh sends no signal to pid 1. */
-static bool reply(const struct notified_call *call, uint32_t type, const char *reason)
+static bool reply(const struct mux_session *session, uint32_t type, const char *reason)
 {
 	AUTO(buf) message = { 0 };
 	wire_put_number(&message, type, 4);
-	wire_put_number(&message, call->id, 4);
+	wire_put_number(&message, session->id, 4);
 	if (reason)
 		wire_put_string(&message, reason, strlen(reason));
 	else
 		wire_put_number(&message, 1, 4);
-	return wire_send(call->client, &message) == 0;
+	return wire_send(session->client, &message) == 0;
 }
 
-static bool expect(struct notified_call *call, uint32_t type)
+static bool expect(struct mux_session *session, uint32_t type)
 {
 	AUTO(buf) message = { 0 };
-	if (wire_receive(call->client, &message) < 0)
+	if (wire_receive(session->client, &message) < 0)
 		return false;
 	struct wire request = wire_of(&message);
 	if (wire_number(&request, 4) != type)
 		return false;
-	call->id = wire_number(&request, 4);
+	session->id = wire_number(&request, 4);
 	if (type == MUX_NEW_STDIO_FORWARD) {
 		wire_string(&request); /* reserved */
 		wire_string(&request); /* the host, in which the sandbox has no say */
-		call->port = wire_number(&request, 4);
+		session->port = wire_number(&request, 4);
 	}
 	return !request.broken;
 }
 
-static int take_stream(int client)
+static int receive_stream(int client)
 {
 	char byte;
 	int stream;
@@ -75,18 +75,19 @@ static int take_stream(int client)
 	return stream;
 }
 
-static bool hear_call(struct notified_call *call)
+static bool read_request(struct mux_session *session)
 {
 	AUTO(buf) hello = { 0 };
 	wire_put_number(&hello, MUX_HELLO, 4);
 	wire_put_number(&hello, MUX_VERSION, 4);
-	return wire_send(call->client, &hello) == 0 && expect(call, MUX_HELLO) && expect(call, MUX_ALIVE_CHECK) &&
-	       reply(call, MUX_ALIVE, NULL) && expect(call, MUX_NEW_STDIO_FORWARD) &&
-	       (call->streams[0] = take_stream(call->client)) >= 0 &&
-	       (call->streams[1] = take_stream(call->client)) >= 0;
+	return wire_send(session->client, &hello) == 0 && expect(session, MUX_HELLO) &&
+	       expect(session, MUX_ALIVE_CHECK) && reply(session, MUX_ALIVE, NULL) &&
+	       expect(session, MUX_NEW_STDIO_FORWARD) &&
+	       (session->streams[0] = receive_stream(session->client)) >= 0 &&
+	       (session->streams[1] = receive_stream(session->client)) >= 0;
 }
 
-static int reach(const struct ssh_host *host, uint16_t port, struct error *err)
+static int connect_host(const struct ssh_host *host, uint16_t port, struct error *err)
 {
 	AUTO(addresses) addresses = { 0 };
 	if (dial_lookup(host->hostname, &addresses, err) < 0)
@@ -109,75 +110,75 @@ static void copy(int from, int to)
 
 static void *send_all(void *argument)
 {
-	const struct notified_call *call = argument;
-	copy(call->streams[0], call->server);
-	shutdown(call->server, SHUT_RDWR);
+	const struct mux_session *session = argument;
+	copy(session->streams[0], session->server);
+	shutdown(session->server, SHUT_RDWR);
 	return NULL;
 }
 
 /* The socket itself stays outside: it could be connected anew, to anywhere. Returns only on failure. */
-static int relay(struct notified_call *call, struct error *err)
+static int relay(struct mux_session *session, struct error *err)
 {
-	if (thread_start(send_all, call) < 0)
+	if (thread_start(send_all, session) < 0)
 		return fail_errno(err, "cannot relay a connection");
-	copy(call->server, call->streams[1]);
+	copy(session->server, session->streams[1]);
 	_exit(0);
 }
 
 /* Gathers what a proxy says until it ends. Returns false if the client hangs up first. */
-static bool outlast(int client, int complaints, struct buf *said)
+static bool read_errors(int client, int errors, struct buf *text)
 {
-	struct pollfd watched[] = { { client, POLLIN }, { complaints, POLLIN } };
+	struct pollfd watched[] = { { client, POLLIN }, { errors, POLLIN } };
 	while (TEMP_FAILURE_RETRY(poll(watched, ARRAY_LEN(watched), -1)) > 0 && !watched[0].revents) {
-		char chunk[COMPLAINT_LIMIT];
-		ssize_t got = read(complaints, chunk, sizeof(chunk));
+		char chunk[ERROR_LIMIT];
+		ssize_t got = read(errors, chunk, sizeof(chunk));
 		if (got <= 0)
 			return true;
-		if (said->len < COMPLAINT_LIMIT)
-			buf_add(said, chunk, (size_t)got);
+		if (text->len < ERROR_LIMIT)
+			buf_add(text, chunk, (size_t)got);
 	}
 	return false;
 }
 
 /* What it says is for the user, and not for the sandbox. */
-static int run_proxy(const struct ssh_host *host, const struct notified_call *call, struct error *err)
+static int run_proxy(const struct ssh_host *host, const struct mux_session *session, struct error *err)
 {
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return fail_errno(err, "cannot start the proxy for %s", host->alias);
-	AUTO_FD int complaints = ends[0];
+	AUTO_FD int errors = ends[0];
 	pid_t pid = process_start((const char *const *)host->proxy.items, NULL,
-				  (int[]){ call->streams[0], call->streams[1], ends[1] }, err);
+				  (int[]){ session->streams[0], session->streams[1], ends[1] }, err);
 	close_fd(&ends[1]);
 	if (pid < 0)
 		return -1;
 
-	AUTO(capture) words = { 0 };
-	bool ended = outlast(call->client, complaints, &words.errors);
+	AUTO(capture) capture = { 0 };
+	bool ended = read_errors(session->client, errors, &capture.errors);
 	if (!ended)
 		kill(pid, SIGHUP);
 	if (process_wait(pid) == 0 || !ended)
 		return 0;
 	return fail(err, "the proxy for %s has failed: %s; outside the sandbox it must work without a question",
-		    host->alias, capture_complaint(&words));
+		    host->alias, capture_complaint(&capture));
 }
 
 int ssh_route_serve(const struct ssh_host *host, int client, struct error *err)
 {
-	AUTO(notified_call) call = { client, .streams = { -1, -1 }, -1 };
+	AUTO(mux_session) session = { client, .streams = { -1, -1 }, -1 };
 	/* The user's proxy is a program that may need anything. */
 	if (!host->proxy.len && net_confine(FILTER_DIALER, err) < 0)
 		return -1;
-	if (!hear_call(&call))
+	if (!read_request(&session))
 		return 0;
 
 	AUTO(error) refusal = { 0 };
-	AUTO_FREE char *port = xasprintf("%u", (unsigned)call.port);
+	AUTO_FREE char *port = xasprintf("%u", (unsigned)session.port);
 	if (!streq(port, host->port))
 		error_set(&refusal, "--allow-ssh %s opens only port %s", host->name, host->port);
 	else if (!host->proxy.len)
-		call.server = reach(host, (uint16_t)call.port, &refusal);
-	if (!reply(&call, refusal.text ? MUX_FAILURE : MUX_SESSION_OPENED, refusal.text) || refusal.text)
+		session.server = connect_host(host, (uint16_t)session.port, &refusal);
+	if (!reply(&session, refusal.text ? MUX_FAILURE : MUX_SESSION_OPENED, refusal.text) || refusal.text)
 		return 0;
-	return host->proxy.len ? run_proxy(host, &call, err) : relay(&call, err);
+	return host->proxy.len ? run_proxy(host, &session, err) : relay(&session, err);
 }

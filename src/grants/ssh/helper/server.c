@@ -21,10 +21,10 @@ enum { AGENT_DOOR, ROUTE_DOOR, DOORS_PER_HOST };
 int ssh_service_prepare(void *data, struct error *err)
 {
 	struct ssh_service *service = data;
-	if (key_agent_start(&service->keeper, service->programs.agent, err) < 0)
+	if (key_agent_start(&service->key_agent, service->programs.agent, err) < 0)
 		return -1;
 	vec_each(host, &service->hosts)
-		if (identities_gather(host, &service->programs, &service->keeper, service->report, err) < 0)
+		if (identities_load(host, &service->programs, &service->key_agent, service->report, err) < 0)
 			return -1;
 	return 0;
 }
@@ -49,11 +49,11 @@ static int converse(const struct ssh_service *service, size_t door, int client, 
 {
 	const struct ssh_host *host = &service->hosts.items[door / DOORS_PER_HOST];
 	signal(SIGTERM, SIG_DFL);
-	if (close_all_except((int[]){ client, link, service->keeper.socket }, 3) < 0)
+	if (close_all_except((int[]){ client, link, service->key_agent.socket }, 3) < 0)
 		return fail_errno(err, "cannot close a helper's doors");
 	if (door % DOORS_PER_HOST == ROUTE_DOOR)
 		return ssh_route_serve(host, client, err);
-	return ssh_agent_serve(host, &service->keeper, client, link, err);
+	return ssh_agent_serve(host, &service->key_agent, client, link, err);
 }
 
 /* Returns whether it has started a process. */
@@ -108,7 +108,7 @@ int ssh_service_serve(void *data, int link, struct error *err)
 void ssh_service_release(void *data)
 {
 	struct ssh_service *service = data;
-	key_agent_free(&service->keeper);
+	key_agent_free(&service->key_agent);
 	vec_each(host, &service->hosts)
 		ssh_host_free(host);
 	free(service->hosts.items);

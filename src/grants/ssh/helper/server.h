@@ -10,7 +10,7 @@
 struct ssh_service {
 	struct ssh_programs programs;
 	VEC(struct ssh_host) hosts;
-	struct key_agent keeper;
+	struct key_agent key_agent;
 	struct report *report;
 };
 
