@@ -32,7 +32,8 @@ LINK = $(CC) -pthread $(CFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-nee
 
 ALL_SOURCES := $(sort $(shell find src -name '*.c'))
 # These folders are linked into other programs.
-APART = sandbox/filters run/fuse_adapter cmd/completions cmd/setup serve docs
+APART = sandbox/filters run/fuse_adapter cmd/completions cmd/setup serve docs \
+	$(addprefix grants/,helper net/helper proxy/helper ssh/helper)
 SOURCES = $(filter-out $(APART:%=src/%/%),$(ALL_SOURCES))
 FILTER_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/sandbox/filters/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/filters.o $(BUILD)/adapter.o $(BUILD)/profiles.o

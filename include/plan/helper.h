@@ -15,25 +15,29 @@ struct listener {
 	struct in_addr address; /* for AF_INET: 0 for 127.0.0.1 */
 };
 
-/* A process beside the supervisor, in the host's namespaces until it leaves them. sandbox/helper_ipc.h says how it
- * starts. */
+/* A process beside the supervisor, in the host's namespaces until it leaves them. See sandbox/helper_ipc.h. */
 struct helper {
 	const char *name; /* as in "the proxy has died" */
 	struct origin origin;
 
-	/* What it takes from init, in this order. */
-	bool takes_userns;  /* the user namespace, for a sandbox that it ends by itself once the link is shut */
+	/* The descriptors that it receives from init, in this order. */
+	bool takes_userns;  /* to build a second sandbox in, which it ends by itself once its socket is shut */
 	struct strv shared; /* a copy of the mount at each of these paths */
 	bool takes_network; /* the namespace, which must be the sandbox's own */
 	VEC(struct listener) listeners;
 
-	/* Optional. Runs in the supervisor before the sandbox exists, so it may use the terminal. Never in a dry
-	 * run. */
-	int (*prepare)(void *data, struct error *err);
-	const int *kept; /* optional: a descriptor that prepare() opens, and that stays open for serve() */
+	/* A program in libexec. It knows nothing of the run but its settings, whose order its source describes. */
+	const char *program;
+	struct strv settings;
+	const int
+		*settings_fd; /* optional: a descriptor that prepare() opens, and that is sent with the settings */
 
-	/* Runs in the helper's process, which exits when it returns. */
-	int (*serve)(void *data, int link, struct error *err);
+	/* Optional. Runs in the supervisor before the sandbox exists, so it may use the terminal. Not in a dry run.
+	 */
+	int (*prepare)(struct helper *helper, struct error *err);
+
+	/* Without a program, this runs in a fork of the supervisor, which exits when it returns. */
+	int (*serve)(void *data, int socket, struct error *err);
 
 	void *data;
 	void (*release)(void *data); /* optional */

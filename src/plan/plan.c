@@ -133,6 +133,7 @@ static void helper_free(struct helper *helper)
 		free(door->path);
 	free(helper->listeners.items);
 	strv_free(&helper->shared);
+	strv_free(&helper->settings);
 	if (helper->release)
 		helper->release(helper->data);
 }

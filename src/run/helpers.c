@@ -1,33 +1,82 @@
 #include "run/helpers.h"
 
+#include <errno.h>
 #include <signal.h>
+#include <spawn.h>
 #include <sys/socket.h>
 
 #include "base/escape.h"
 #include "base/sys/clock.h"
 #include "base/sys/process.h"
+#include "config/libexec.h"
 #include "sandbox/helper_ipc.h"
 #include "sandbox/message.h"
 
 /* A helper that handles hostile bytes may itself turn hostile. */
 enum { WARNING_LIMIT = 1000 };
 
-static int detach(const struct helper *helper, int socket, struct error *err)
+static int detach(int socket, struct error *err)
 {
-	int keep[] = { socket, helper->kept ? *helper->kept : -1 };
-	if (close_all_except(keep, ARRAY_LEN(keep)) < 0 || setsid() < 0 || null_streams() < 0)
+	if (close_all_except(&socket, 1) < 0 || setsid() < 0 || null_streams() < 0)
 		return fail_errno(err, "cannot detach a helper");
 	signal(SIGPIPE, SIG_IGN);
 	return helper_ipc_die_with_parent(socket, err);
 }
 
-static _Noreturn void become_helper(const struct helper *helper, int socket)
+static pid_t start_fork(const struct helper *helper, int socket, struct error *err)
 {
-	struct error err = { 0 };
-	if (detach(helper, socket, &err) == 0 && helper->serve(helper->data, socket, &err) == 0)
+	pid_t pid = fork();
+	if (pid != 0)
+		return pid < 0 ? fail_errno(err, "cannot start %s", helper->name) : pid;
+	if (detach(socket, err) == 0 && helper->serve(helper->data, socket, err) == 0)
 		_exit(0);
-	message_send_error(socket, &err);
+	message_send_error(socket, err);
 	_exit(1);
+}
+
+static pid_t start_program(const struct helper *helper, int socket, struct error *err)
+{
+	AUTO_FREE char *path = libexec_find(helper->program, err);
+	if (!path)
+		return fail_context(err, "%s", helper->origin.label);
+
+	/* Of the user's variables it gets only those that getaddrinfo() and the loading of its modules depend on.
+	 */
+	AUTO(strv) env = { 0 };
+	for (const char *const *name = ARGV("RES_OPTIONS", "LOCALDOMAIN", "LD_LIBRARY_PATH"); *name; name++)
+		if (getenv(*name))
+			strv_take(&env, xasprintf("%s=%s", *name, getenv(*name)));
+
+	pid_t pid = -1;
+	posix_spawnattr_t attributes;
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+	posix_spawn_file_actions_init(&actions);
+	int failure = posix_spawn_file_actions_adddup2(&actions, socket, HELPER_SOCKET);
+	for (int stream = 0; stream < 3 && !failure; stream++)
+		failure = posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+	if (!failure)
+		failure = posix_spawn(&pid, path, &actions, &attributes, (char *const *)ARGV(helper->program),
+				      env.len ? env.items : (char *[]){ NULL });
+	posix_spawn_file_actions_destroy(&actions);
+	posix_spawnattr_destroy(&attributes);
+	errno = failure;
+	return failure ? fail_errno(err, "%s: cannot run %s", helper->origin.label, path) : pid;
+}
+
+/* They travel in a memfd, after the version: any user can read an argv, and a packet's size is limited. */
+static int send_settings(const struct helper *helper, int socket, struct error *err)
+{
+	AUTO(buf) packed = { 0 };
+	buf_add(&packed, VERSION, sizeof(VERSION));
+	strv_pack(&helper->settings, '\0', &packed);
+	AUTO_FD int file = memory_file(packed.data, packed.len);
+	int fds[] = { file, helper->settings_fd ? *helper->settings_fd : -1 };
+	if (file < 0 ||
+	    message_send(socket, (struct message){ .type = MESSAGE_LISTENER }, fds, fds[1] < 0 ? 1 : 2) < 0)
+		return fail_errno(err, "cannot start %s", helper->name);
+	return 0;
 }
 
 static int start_one(struct helpers *helpers, const struct helper *helper, struct error *err)
@@ -35,12 +84,15 @@ static int start_one(struct helpers *helpers, const struct helper *helper, struc
 	int pair[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
 		return fail_errno(err, "cannot start %s", helper->name);
+	AUTO_FD int ours = pair[0];
 	AUTO_FD int theirs = pair[1];
-	pid_t pid = fork();
-	if (pid == 0)
-		become_helper(helper, theirs);
-	vec_push(&helpers->all, (struct helper_process){ helper, pid, pair[0] });
-	return pid < 0 ? fail_errno(err, "cannot start %s", helper->name) : 0;
+	if (helper->program && send_settings(helper, ours, err) < 0)
+		return -1;
+	pid_t pid = (helper->program ? start_program : start_fork)(helper, theirs, err);
+	if (pid < 0)
+		return -1;
+	vec_push(&helpers->all, (struct helper_process){ helper, pid, take_fd(&ours) });
+	return 0;
 }
 
 /* A helper that cannot take a descriptor has failed, and will say why. */
@@ -96,7 +148,7 @@ int helpers_start(struct helpers *helpers, const struct plan *plan, struct repor
 {
 	helpers->report = report;
 	vec_each(helper, &plan->helpers)
-		if (helper->prepare && helper->prepare(helper->data, err) < 0)
+		if (helper->prepare && helper->prepare(helper, err) < 0)
 			return fail_context(err, "%s", helper->origin.label);
 	vec_each(helper, &plan->helpers)
 		if (start_one(helpers, helper, err) < 0)

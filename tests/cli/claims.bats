@@ -90,13 +90,24 @@ setup_file() {
 	build_witness
 }
 
+# witness_script SCRIPT PROGRAM
+witness_script() {
+	script "$1" '#!/bin/bash' 'export ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0' \
+		"NOTES=${NOTES@Q} LD_PRELOAD=${WITNESS@Q} exec ${2@Q} \"\$@\""
+}
+
 # Has the witness in every later run of this test.
 bring_witness() {
 	needs cc
 	NOTES=$BATS_TEST_TMPDIR/notes
 	truncate -s 4096 "$NOTES"
-	script ../witnessed '#!/bin/bash' 'export ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0' \
-		"NOTES=${NOTES@Q} LD_PRELOAD=${WITNESS@Q} exec ${AGENTWRAP@Q} \"\$@\""
+	# A helper gets none of the environment, so the copy of agentwrap finds a script in the place of each.
+	mkdir ~/programs
+	cp "$AGENTWRAP"* ~/programs
+	for name in proxy connector ssh-agent ssh-route; do
+		witness_script ~/programs/agentwrap-$name "$AGENTWRAP-$name"
+	done
+	witness_script ~/witnessed ~/programs/agentwrap
 	AGENTWRAP=$HOME/witnessed
 }
 

@@ -94,6 +94,9 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 	cmp "${BINARY%/*}/completions/agentwrap.fish" 'a root/opt/aw/share/fish/vendor_completions.d/agentwrap.fish'
 	[ -x 'a root/opt/aw/libexec/agentwrap/agentwrap-docs' ]
 	HOME=$PWD 'a root/opt/aw/bin/agentwrap' --list=docs
+	for name in proxy connector ports relay nat ssh-agent ssh-route; do
+		cmp "$BINARY-$name" "a root/opt/aw/libexec/agentwrap/agentwrap-$name"
+	done
 	contains "$('a root/opt/aw/bin/agentwrap' --serve=nonsense 2>&1)" 'is not [HOST:]PORT'
 	same "$(find 'a root/opt' ! -perm -444)" ''
 }
@@ -180,6 +183,8 @@ install_apparmor() {
 	for page in "$SOURCE"/man/*.[1-8]; do zcat "root/usr/share/man/man${page##*.}/${page##*/}.gz" | cmp - "$page"; done
 	contains "$(root/usr/bin/agentwrap --serve=nonsense 2>&1)" 'is not [HOST:]PORT'
 	mkdir home
+	mkdir home/app
+	HOME=$PWD/home root/usr/bin/agentwrap --allow-domain site.test --allow-host-port 8000 home/app -- true
 	HOME=$PWD/home run -0 root/usr/bin/agentwrap --demo
 	contains "$output" 'agentwrap: applied'
 

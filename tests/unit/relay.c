@@ -25,7 +25,7 @@ static int call_relay(int server, pid_t *pid)
 	ck_assert_int_eq(getsockname(listener, &place.any, &(socklen_t){ sizeof(place) }), 0);
 	*pid = fork();
 	if (*pid == 0) {
-		struct relay relay = { "the relay", -1, { &listener, 1 }, .idle_seconds = 1, 1, join, &server };
+		struct relay relay = { "the relay", { &listener, 1 }, .idle_seconds = 1, 1, join, &server };
 		_exit(relay_run(&relay, &(struct error){ 0 }));
 	}
 	return dial(&(struct addresses){ &loopback, 1 }, ntohs(place.four.sin_port));

@@ -1,7 +1,7 @@
 #include "grants/desktop/dbus_address.h"
 #include "grants/desktop/session.h"
 #include "grants/grant.h"
-#include "grants/net/helper/abstract_socket.h"
+#include "grants/net/abstract_socket.h"
 
 /* The first socket that exists, as bus_list_sockets() spells it. */
 static char *find_bus(struct error *err)

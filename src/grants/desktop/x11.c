@@ -3,8 +3,8 @@
 #include "grants/desktop/session.h"
 #include "grants/desktop/x11_displays.h"
 #include "grants/grant.h"
-#include "grants/net/helper/abstract_socket.h"
-#include "grants/net/helper/forward.h"
+#include "grants/net/abstract_socket.h"
+#include "grants/net/ports.h"
 #include "plan/environment.h"
 
 #define AUTHORITY "/run/agentwrap/Xauthority"

@@ -6,8 +6,8 @@
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "grants/desktop/session.h"
+#include "grants/net/abstract_socket.h"
 #include "grants/net/connect.h"
-#include "grants/net/helper/abstract_socket.h"
 
 /* Far above those that display managers, sshd and xvfb-run hand out, so that a later server does not take it. */
 enum { FIRST_PRIVATE_NUMBER = 700 };

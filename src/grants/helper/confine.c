@@ -6,15 +6,15 @@
 #include "base/sys/capabilities.h"
 #include "base/sys/fd.h"
 #include "base/sys/landlock.h"
-#include "base/text.h"
 #include "plan/host/mounts.h"
 #include "sandbox/seccomp.h"
 
-static void wipe_environment(void)
+rlim_t helper_raise_fd_limit(void)
 {
-	for (char **text = environ; text && *text; text++)
-		if (!text_after(*text, "RES_OPTIONS=") && !text_after(*text, "LOCALDOMAIN="))
-			explicit_bzero(*text, strlen(*text));
+	struct rlimit files = { 0 };
+	getrlimit(RLIMIT_NOFILE, &files);
+	bool raised = setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max }) == 0;
+	return raised ? files.rlim_max : files.rlim_cur;
 }
 
 static int allow_reading(int ruleset, const char *const *paths)
@@ -42,9 +42,8 @@ static int hide_files(void)
 	return landlock_enforce(ruleset);
 }
 
-int net_confine(enum filter filter, struct error *err)
+int helper_confine(enum filter filter, struct error *err)
 {
-	wipe_environment();
 	if (capabilities_drop(0, CAPABILITIES_HELD, err) < 0)
 		return -1;
 	if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0)

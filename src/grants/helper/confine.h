@@ -1,11 +1,16 @@
 /* What a network helper gives up before it reads a byte from the sandbox. */
 #pragma once
 
+#include <sys/resource.h>
+
 #include "base/error.h"
 #include "sandbox/filters/filters.h"
 
+/* Returns the new limit. Call it before helper_confine(). */
+rlim_t helper_raise_fd_limit(void);
+
 /*
- * Wipes the host's environment from memory, drops every capability, and loads FILTER_RELAY or FILTER_DIALER. Where
- * the kernel has Landlock, a dialer can read only the system's directories. The process must have one thread.
+ * Drops every capability, shuts out debuggers, and loads FILTER_RELAY or FILTER_DIALER. Where the kernel has
+ * Landlock, a dialer can read only the system's directories. The process must have one thread.
  */
-int net_confine(enum filter filter, struct error *err);
+int helper_confine(enum filter filter, struct error *err);

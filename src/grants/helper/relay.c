@@ -7,11 +7,11 @@
 #include <sys/epoll.h>
 #include <sys/param.h>
 #include <sys/queue.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "base/sys/clock.h"
 #include "base/sys/fd.h"
+#include "grants/helper/confine.h"
 #include "grants/net/thread.h"
 #include "sandbox/helper_ipc.h"
 
@@ -41,11 +41,8 @@ size_t relay_make_room(void)
 {
 	/* A connection has a third descriptor while it is being connected. */
 	enum { EACH = 3, SPARE = 16 + 2 * PUMP_PIPES };
-	struct rlimit files = { 0 };
-	getrlimit(RLIMIT_NOFILE, &files);
-	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max }) == 0)
-		files.rlim_cur = files.rlim_max;
-	return MIN((MAX(files.rlim_cur, SPARE) - SPARE) / EACH, RELAY_CONNECTION_LIMIT);
+	rlim_t files = helper_raise_fd_limit();
+	return MIN((MAX(files, SPARE) - SPARE) / EACH, RELAY_CONNECTION_LIMIT);
 }
 
 static void reset_on_close(int fd)
@@ -168,7 +165,7 @@ static int accept_client(struct loop *loop, struct error *err)
 	reset_on_close(client);
 	discard(loop, entry);
 	if (!loop->warned)
-		helper_ipc_warn(relay->link,
+		helper_ipc_warn(HELPER_SOCKET,
 				"%s has no room beyond %zu connections; have the command open fewer at once",
 				relay->name, loop->count);
 	loop->warned = true;
@@ -230,11 +227,4 @@ int relay_run(const struct relay *relay, struct error *err)
 	while (handle_event(&loop, err) == 0)
 		continue;
 	return -1;
-}
-
-void relay_free(struct relay *relay)
-{
-	vec_each(listener, &relay->listeners)
-		close_fd(listener);
-	free(relay->listeners.items);
 }

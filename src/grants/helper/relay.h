@@ -19,8 +19,7 @@ struct connection {
 };
 
 struct relay {
-	const char *name; /* as in "the proxy has too many connections" */
-	int link;
+	const char *name;   /* as in "the proxy has too many connections" */
 	VEC(int) listeners; /* which do not block; negative ones are skipped */
 	int idle_seconds;   /* after which a silent connection is reset; 0 for never */
 	size_t limit;       /* on connections */
@@ -30,9 +29,8 @@ struct relay {
 	void *data;
 };
 
-/* Raises the limit on descriptors, and returns how many connections fit. Call it before net_confine(). */
+/* Raises the limit on descriptors, and returns how many connections fit. Call it before helper_confine(). */
 size_t relay_make_room(void);
 
 /* Returns only on failure, and then the process must exit: threads may still use the relay. */
 int relay_run(const struct relay *relay, struct error *err);
-void relay_free(struct relay *relay);

@@ -1,8 +1,11 @@
+/* --allow-net=isolated: a network of the sandbox's own, with a way out through slirp4netns. */
 #include "config/variables.h"
 #include "grants/grant.h"
-#include "grants/net/helper/slirp.h"
 #include "grants/net/resolver.h"
 #include "grants/proxy/upstream.h"
+#include "plan/host/kernel.h"
+
+#define SLIRP_DNS "10.0.2.3"
 
 static bool is_open(const struct grants *grants, uint16_t port)
 {
@@ -39,6 +42,11 @@ static void warn_of_proxy(const struct grant_context *context, struct origin ori
 	}
 }
 
+static int check_tun(struct helper *helper, struct error *err)
+{
+	return kernel_check_device("/dev/net/tun", "tun", err);
+}
+
 int grant_nat(struct grant_context *context, struct error *err)
 {
 	struct choice network = context->facts->policy->network;
@@ -48,7 +56,10 @@ int grant_nat(struct grant_context *context, struct error *err)
 	if (!program)
 		return fail_context(err, "%s", network.origin.label);
 
-	vec_push(&context->plan->helpers, slirp_helper(resolve_loosely(program), network.origin));
+	struct helper helper = { "the NAT", network.origin, .takes_network = true, .program = "agentwrap-nat",
+				 .prepare = check_tun };
+	strv_take(&helper.settings, resolve_loosely(program));
+	vec_push(&context->plan->helpers, helper);
 	resolver_plan(context, SLIRP_DNS, network.origin);
 	warn_of_proxy(context, network.origin);
 	plan_note_grant(context->plan, "nat", network.origin, "through %s, without the host's loopback", program);

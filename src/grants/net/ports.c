@@ -1,8 +1,43 @@
 /* --allow-host-port and --publish: single loopback ports, outward and inward. */
-#include "grants/grant.h"
-#include "grants/net/helper/forward.h"
+#include "grants/net/ports.h"
 
-/* By the same rule again, or by a higher source's for that port of the host. */
+#include "base/text.h"
+#include "grants/grant.h"
+
+#define PORTS_PROGRAM "agentwrap-ports"
+
+/* A forwarder that listens on the host has no listeners inside. */
+static struct helper *find_or_add(struct plan *plan, bool on_host, bool takes_network, struct origin origin)
+{
+	vec_each(helper, &plan->helpers)
+		if (same_text(helper->program, PORTS_PROGRAM) && on_host == !helper->listeners.len &&
+		    streq(helper->origin.label, origin.label))
+			return helper;
+	struct helper helper = { "the port forwarder", origin, .takes_network = takes_network,
+				 .program = PORTS_PROGRAM };
+	strv_add(&helper.settings, origin.label);
+	grant_add_number(&helper, takes_network);
+	vec_push(&plan->helpers, helper);
+	return vec_last(&plan->helpers);
+}
+
+static void add_route(struct helper *helper, int family, uint16_t host_port, const char *host, uint16_t port)
+{
+	grant_add_number(helper, family);
+	grant_add_number(helper, host_port);
+	strv_add(&helper->settings, host ? host : "");
+	grant_add_number(helper, port);
+}
+
+void forward_plan(struct plan *plan, struct listener listener, const char *host, uint16_t port,
+		  struct origin origin)
+{
+	struct helper *helper = find_or_add(plan, false, false, origin);
+	vec_push(&helper->listeners, listener);
+	add_route(helper, listener.family, 0, host, port);
+}
+
+/* Whether a later rule repeats it, or one from a higher source names the same port of the host. */
 static bool is_replaced(const struct port_rule *rule, const struct port_rule *last)
 {
 	for (const struct port_rule *later = rule + 1; later <= last; later++)
@@ -53,7 +88,9 @@ static int publish(struct grant_context *context, const struct port_rule *rule, 
 	if (refuse_chain(context->grants, rule, own_network, err) < 0)
 		return -1;
 	plan_note_grant(context->plan, "publish", rule->origin, "%u at localhost:%u", rule->inside, rule->host);
-	forward_plan_inward(context->plan, rule->host, rule->inside, own_network, rule->origin);
+	struct helper *helper = find_or_add(context->plan, true, own_network, rule->origin);
+	add_route(helper, AF_INET, rule->host, NULL, rule->inside);
+	add_route(helper, AF_INET6, rule->host, NULL, rule->inside);
 	return 0;
 }
 

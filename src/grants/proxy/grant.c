@@ -1,9 +1,15 @@
-/* --allow-domain: the proxy, and the variables and certificates that go with it. */
+/*
+ * --allow-domain: the proxy, and the variables and certificates that go with it.
+ *
+ * The proxy is two programs. The frontend parses what the sandbox sends, and is given only the connections that the
+ * connector has allowed and made. Taking the frontend over gains a sandbox no file, no other host and no
+ * credentials.
+ */
 #include "grants/grant.h"
 #include "base/text.h"
+#include "config/libexec.h"
 #include "grants/proxy/ca_certs.h"
 #include "grants/proxy/env.h"
-#include "grants/proxy/proxy.h"
 
 /* No server's default, and below the ports that the kernel hands out. */
 enum { FIRST_PORT = 31280 };
@@ -38,6 +44,40 @@ static void note_upstream(struct plan *plan, const struct upstream *upstream, co
 			place);
 }
 
+static int add_frontend(struct helper *helper, struct error *err)
+{
+	char *path = libexec_find("agentwrap-proxy", err);
+	if (!path)
+		return -1;
+	replace_text(helper->settings.items, path);
+	return 0;
+}
+
+static void add_rules(struct helper *helper, const struct domain_rules *rules)
+{
+	grant_add_number(helper, rules->len);
+	vec_each(rule, rules) {
+		strv_add(&helper->settings, rule->host);
+		grant_add_number(helper, rule->port);
+	}
+}
+
+static void plan_proxy(struct grant_context *context, uint16_t port, struct origin origin)
+{
+	struct helper helper = { "the proxy", origin, .program = "agentwrap-connector", .prepare = add_frontend };
+	vec_push(&helper.listeners, (struct listener){ AF_INET, .port = port });
+	strv_add(&helper.settings, ""); /* for add_frontend(), which a dry run does not call */
+	add_rules(&helper, &context->grants->domains);
+	add_rules(&helper, &context->grants->ignored);
+	add_rules(&helper, &context->grants->ignored_at_start);
+	for (char *const *text = context->facts->environment; *text; text++) {
+		AUTO_FREE char *name = xstrndup(*text, strcspn(*text, "="));
+		if (text_index(ARGV("http_proxy", "https_proxy", "all_proxy", "no_proxy"), name) >= 0)
+			strv_add(&helper.settings, *text);
+	}
+	vec_push(&context->plan->helpers, helper);
+}
+
 int grant_domains(struct grant_context *context, struct error *err)
 {
 	const struct domain_rules *rules = &context->grants->domains;
@@ -57,6 +97,6 @@ int grant_domains(struct grant_context *context, struct error *err)
 	while (is_granted(context->grants, port))
 		port++;
 	proxy_env_plan(context, port, &upstreams, origin);
-	proxy_plan(context->plan, port, context->grants, &upstreams, origin);
+	plan_proxy(context, port, origin);
 	return grant_ca_certs(context, origin, err);
 }

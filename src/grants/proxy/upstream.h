@@ -9,7 +9,7 @@ struct upstream {
 	char *host; /* NULL if there is no proxy */
 	uint16_t port;
 
-	/* USER:PASSWORD, within the environment: no copy may outlive the wiping of that. */
+	/* USER:PASSWORD, within the environment. */
 	const char *login;
 	size_t login_len;
 };

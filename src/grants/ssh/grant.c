@@ -1,14 +1,105 @@
 /* --allow-ssh: the settings, known keys and identities of the granted hosts. */
 #include <pwd.h>
 
+#include "base/encoding.h"
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/text.h"
 #include "grants/ssh/config.h"
-#include "grants/ssh/helper/server.h"
+#include "grants/ssh/identities.h"
 #include "grants/ssh/includes.h"
 #include "grants/ssh/masks.h"
 #include "plan/environment.h"
+
+#define HELPER_NAME "the ssh helper"
+
+/* What the two helpers are prepared from. The agent's helper owns it. */
+struct ssh_grant {
+	struct ssh_programs programs;
+	VEC(struct ssh_host) hosts;
+	struct key_agent key_agent;
+	int environment; /* a memfd, or -1 */
+	struct report *report;
+};
+
+static void release(void *data)
+{
+	struct ssh_grant *ssh = data;
+	key_agent_free(&ssh->key_agent);
+	close_fd(&ssh->environment);
+	vec_each(host, &ssh->hosts)
+		ssh_host_free(host);
+	free(ssh->hosts.items);
+	free(ssh->programs.ssh);
+	free(ssh->programs.keygen);
+	free(ssh->programs.agent);
+	free(ssh->programs.add);
+	free(ssh);
+}
+
+static void add_list(struct helper *helper, const struct strv *list)
+{
+	grant_add_number(helper, list->len);
+	strv_extend(&helper->settings, list);
+}
+
+static void add_key(struct helper *helper, size_t kind, const struct buf *blob)
+{
+	grant_add_number(helper, kind);
+	strv_take(&helper->settings, base64_encode(blob->data, blob->len));
+}
+
+/* Loads the keys, and gives the helper their public halves. */
+static int prepare_agent(struct helper *helper, struct error *err)
+{
+	struct ssh_grant *ssh = helper->data;
+	if (key_agent_start(&ssh->key_agent, ssh->programs.agent, err) < 0)
+		return -1;
+	vec_each(host, &ssh->hosts) {
+		if (identities_load(host, &ssh->programs, &ssh->key_agent, ssh->report, err) < 0)
+			return -1;
+		strv_add_all(&helper->settings, ARGV(host->name, host->alias, host->key_name,
+						     host->user_agent ? host->user_agent : ""));
+		add_list(helper, &host->users);
+		grant_add_number(helper, host->known.len);
+		vec_each(key, &host->known)
+			add_key(helper, key->trust, &key->blob);
+		grant_add_number(helper, host->identities.len);
+		vec_each(identity, &host->identities)
+			add_key(helper, identity->in_key_agent, &identity->blob);
+	}
+	return 0;
+}
+
+/* A ProxyCommand may depend on any variable, as it does outside. */
+static int pack_environment(struct helper *helper, struct error *err)
+{
+	struct ssh_grant *ssh = helper->data;
+	AUTO(buf) packed = { 0 };
+	for (char **variable = environ; *variable; variable++)
+		buf_add(&packed, *variable, strlen(*variable) + 1);
+	ssh->environment = memory_file(packed.data, packed.len);
+	return ssh->environment < 0 ? fail_errno(err, "cannot start %s", helper->name) : 0;
+}
+
+static void plan_routes(struct plan *plan, struct ssh_grant *ssh, struct origin origin)
+{
+	struct helper helper = { HELPER_NAME, origin, .program = "agentwrap-ssh-route",
+				 .settings_fd = &ssh->environment, .data = ssh };
+	vec_each(host, &ssh->hosts) {
+		if (!host->routed)
+			continue;
+		vec_push(&helper.listeners,
+			 (struct listener){
+				 AF_UNIX, ssh_sandbox_path((size_t)(host - ssh->hosts.items), SSH_ROUTE_SOCKET) });
+		strv_add_all(&helper.settings, ARGV(host->name, host->alias, host->hostname, host->port));
+		add_list(&helper, &host->proxy);
+		if (host->proxy.len)
+			helper.prepare = pack_environment;
+	}
+	if (helper.listeners.len)
+		vec_push(&plan->helpers, helper);
+}
 
 static int find_programs(const struct grant_context *context, struct ssh_programs *programs, struct error *err)
 {
@@ -86,12 +177,12 @@ static bool place_config(struct grant_context *context, const char *place, const
  * ssh reads the user's config and then the system's, and the host's own would name keys and jumps that are not
  * here. Where the user's cannot be replaced, the mask on ~/.ssh hides it.
  */
-static int add_config(struct grant_context *context, const struct ssh_service *service, const char *home,
+static int add_config(struct grant_context *context, const struct ssh_grant *ssh, const char *home,
 		      struct error *err)
 {
 	struct origin origin = context->grants->ssh_hosts.items->origin;
 	AUTO(buf) config = { 0 };
-	ssh_config_write(service->hosts.items, service->hosts.len, &config);
+	ssh_config_write(ssh->hosts.items, ssh->hosts.len, &config);
 	AUTO_FREE char *real_home = resolve_loosely(home);
 	AUTO_FREE char *dir = path_join(real_home, ".ssh");
 	AUTO_FREE char *users = path_join(dir, "config");
@@ -106,25 +197,21 @@ static int add_config(struct grant_context *context, const struct ssh_service *s
 
 static int add_hosts(struct grant_context *context, struct helper *helper, const char *home, struct error *err)
 {
-	struct ssh_service *service = helper->data;
+	struct ssh_grant *ssh = helper->data;
 	AUTO(strv) defaults = { 0 };
-	if (find_programs(context, &service->programs, err) < 0 ||
-	    ssh_defaults(&service->programs, &defaults, err) < 0)
+	if (find_programs(context, &ssh->programs, err) < 0 || ssh_defaults(&ssh->programs, &defaults, err) < 0)
 		return fail_context(err, "%s", helper->origin.label);
 
 	vec_each(rule, &context->grants->ssh_hosts) {
-		size_t index = service->hosts.len;
-		vec_push(&service->hosts, (struct ssh_host){ rule->name, rule->origin });
-		struct ssh_host *host = vec_last(&service->hosts);
-		if (ssh_host_resolve(host, &service->programs, &defaults, home, err) < 0 ||
+		size_t index = ssh->hosts.len;
+		vec_push(&ssh->hosts, (struct ssh_host){ rule->name, rule->origin });
+		struct ssh_host *host = vec_last(&ssh->hosts);
+		if (ssh_host_resolve(host, &ssh->programs, &defaults, home, err) < 0 ||
 		    add_files(context, host, index, err) < 0)
 			return fail_context(err, "%s", rule->origin.label);
 		host->routed = host->proxy.len || context->facts->policy->network.value != NETWORK_HOST;
 		vec_push(&helper->listeners,
 			 (struct listener){ AF_UNIX, ssh_sandbox_path(index, SSH_AGENT_SOCKET) });
-		if (host->routed)
-			vec_push(&helper->listeners,
-				 (struct listener){ AF_UNIX, ssh_sandbox_path(index, SSH_ROUTE_SOCKET) });
 		note(context->plan, host);
 	}
 	return 0;
@@ -135,23 +222,21 @@ int grant_ssh(struct grant_context *context, struct error *err)
 	if (!context->grants->ssh_hosts.len)
 		return grant_ssh_includes(context, err);
 
-	struct ssh_service *service = xcalloc(1, sizeof(*service));
-	*service = (struct ssh_service){ .key_agent.socket = -1, .report = context->report };
-	vec_push(&context->plan->helpers, (struct helper){ .name = "the ssh helper",
-							   .origin = context->grants->ssh_hosts.items->origin,
-							   .prepare = ssh_service_prepare,
-							   .kept = &service->key_agent.socket,
-							   .serve = ssh_service_serve,
-							   .data = service,
-							   .release = ssh_service_release });
+	struct ssh_grant *ssh = xcalloc(1, sizeof(*ssh));
+	*ssh = (struct ssh_grant){ .key_agent.socket = -1, .environment = -1, .report = context->report };
+	vec_push(&context->plan->helpers,
+		 (struct helper){ HELPER_NAME, context->grants->ssh_hosts.items->origin,
+				  .program = "agentwrap-ssh-agent", .settings_fd = &ssh->key_agent.socket,
+				  .prepare = prepare_agent, .data = ssh, .release = release });
 	struct helper *helper = vec_last(&context->plan->helpers);
 
 	/* ssh ignores HOME. */
 	const struct passwd *entry = getpwuid(context->facts->user->uid);
 	AUTO_FREE char *home = path_absolute("/", entry ? entry->pw_dir : context->facts->user->home);
-	if (add_hosts(context, helper, home, err) < 0 || add_config(context, service, home, err) < 0)
+	if (add_hosts(context, helper, home, err) < 0 || add_config(context, ssh, home, err) < 0)
 		return -1;
 	AUTO_FREE char *agent = ssh_sandbox_path(0, SSH_AGENT_SOCKET);
 	plan_set_variable(context->plan, "SSH_AUTH_SOCK", agent, helper->origin.label);
+	plan_routes(context->plan, ssh, helper->origin);
 	return 0;
 }

@@ -1,18 +1,25 @@
 #include "grants/ssh/identities.h"
 
+#include <sha2.h>
+
 #include "base/encoding.h"
 #include "base/sys/fd.h"
 #include "base/sys/process.h"
 #include "base/text.h"
-#include "grants/ssh/helper/filter.h"
 #include "grants/ssh/key.h"
 
-const struct identity *identities_find(const struct ssh_host *host, struct wire blob)
+/* Whether the plain key in blob has this SHA-256. */
+static bool key_has_digest(struct wire blob, const struct buf *digest)
 {
-	vec_each(identity, &host->identities)
-		if (wire_equal(wire_of(&identity->blob), blob))
-			return identity;
-	return NULL;
+	AUTO(key) key = { 0 };
+	if (!key_parse(&key, blob))
+		return false;
+	SHA2_CTX context;
+	unsigned char sum[SHA256_DIGEST_LENGTH];
+	SHA256Init(&context);
+	SHA256Update(&context, (const uint8_t *)key.plain.data, key.plain.len);
+	SHA256Final(sum, &context);
+	return wire_equal(wire_of(digest), (struct wire){ sum, sizeof(sum), false });
 }
 
 static void add_identity(struct ssh_host *host, struct wire blob, bool in_key_agent)
@@ -30,7 +37,7 @@ static void add_identity(struct ssh_host *host, struct wire blob, bool in_key_ag
  */
 static bool add_from_agent(struct ssh_host *host, const struct key_agent *key_agent, const struct buf *digest)
 {
-	AUTO_FD int agent = key_agent ? key_agent_connect(key_agent) : agent_connect(host->user_agent);
+	AUTO_FD int agent = key_agent ? agent_connect_fd(key_agent->socket) : agent_connect(host->user_agent);
 	AUTO(buf) message = { 0 };
 	wire_put_number(&message, AGENT_LIST, 1);
 	if (agent < 0 || wire_send(agent, &message) < 0 || wire_receive(agent, &message) < 0)

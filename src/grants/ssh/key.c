@@ -1,7 +1,6 @@
 #include "grants/ssh/key.h"
 
 #include <fnmatch.h>
-#include <sha2.h>
 
 enum { HOST_CERTIFICATE = 2 };
 
@@ -70,15 +69,30 @@ bool key_is_certified_as(const struct key *key, const char *name, uint64_t now)
 	return !key->principals.len;
 }
 
-bool key_has_digest(struct wire blob, const struct buf *digest)
+static bool has(const struct ssh_host *host, enum trust trust, struct wire blob)
+{
+	vec_each(key, &host->known)
+		if (key->trust == trust && wire_equal(wire_of(&key->blob), blob))
+			return true;
+	return false;
+}
+
+bool key_is_known(const struct ssh_host *host, struct wire blob, uint64_t now)
 {
 	AUTO(key) key = { 0 };
-	if (!key_parse(&key, blob))
+	if (!key_parse(&key, blob) || has(host, TRUST_REVOKED, blob) ||
+	    has(host, TRUST_REVOKED, wire_of(&key.plain)))
 		return false;
-	SHA2_CTX context;
-	unsigned char sum[SHA256_DIGEST_LENGTH];
-	SHA256Init(&context);
-	SHA256Update(&context, (const uint8_t *)key.plain.data, key.plain.len);
-	SHA256Final(sum, &context);
-	return wire_equal(wire_of(digest), (struct wire){ sum, sizeof(sum), false });
+	if (has(host, TRUST_KEY, wire_of(&key.plain)))
+		return true;
+	return key.certifies_host && has(host, TRUST_AUTHORITY, key.authority) &&
+	       !has(host, TRUST_REVOKED, key.authority) && key_is_certified_as(&key, host->key_name, now);
+}
+
+const struct identity *identities_find(const struct ssh_host *host, struct wire blob)
+{
+	vec_each(identity, &host->identities)
+		if (wire_equal(wire_of(&identity->blob), blob))
+			return identity;
+	return NULL;
 }

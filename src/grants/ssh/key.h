@@ -1,6 +1,7 @@
 /* Public keys and certificates (OpenSSH's PROTOCOL.certkeys), taken apart. No signature is checked here. */
 #pragma once
 
+#include "grants/ssh/host.h"
 #include "grants/ssh/wire.h"
 
 struct key {
@@ -21,5 +22,8 @@ void key_free(struct key *key);
 /* Whether it is a host's certificate for this name at this time. */
 bool key_is_certified_as(const struct key *key, const char *name, uint64_t now);
 
-/* Whether the plain key in blob has this SHA-256. */
-bool key_has_digest(struct wire blob, const struct buf *digest);
+/* Whether a key or a certificate is the host's, provided that the certificate's signature holds. */
+bool key_is_known(const struct ssh_host *host, struct wire blob, uint64_t now);
+
+/* The host's identity with this public key, or NULL. */
+const struct identity *identities_find(const struct ssh_host *host, struct wire blob);

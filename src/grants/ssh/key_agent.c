@@ -2,10 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 
 #include "base/path.h"
 #include "base/sys/process.h"
@@ -84,24 +81,8 @@ int key_agent_add(const struct key_agent *key_agent, const char *program, const 
 	return fail(err, "cannot load the key %s: %s; add it to your ssh-agent with ssh-add", file, why);
 }
 
-int key_agent_connect(const struct key_agent *key_agent)
-{
-	AUTO_FREE char *path = fd_path(key_agent->socket);
-	return agent_connect(path);
-}
-
 void key_agent_free(struct key_agent *key_agent)
 {
 	process_end(&key_agent->pid);
 	close_fd(&key_agent->socket);
-}
-
-int agent_connect(const char *path)
-{
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	if (!path || strlen(path) >= sizeof(address.sun_path))
-		return -1;
-	snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
-	AUTO_FD int agent = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	return agent < 0 || connect(agent, (struct sockaddr *)&address, sizeof(address)) < 0 ? -1 : take_fd(&agent);
 }

@@ -18,9 +18,4 @@ int key_agent_start(struct key_agent *key_agent, const char *program, struct err
 /* Has ssh-add load a file, and ask for its passphrase. */
 int key_agent_add(const struct key_agent *key_agent, const char *program, const char *file, struct error *err);
 
-/* A connection, or -1. */
-int key_agent_connect(const struct key_agent *key_agent);
 void key_agent_free(struct key_agent *key_agent);
-
-/* A connection to the agent at path, which may be NULL; or -1. */
-int agent_connect(const char *path);

@@ -4,7 +4,6 @@
 #include "base/sys/fd.h"
 #include "base/sys/process.h"
 #include "base/text.h"
-#include "grants/ssh/key.h"
 
 void known_hosts_add(struct ssh_host *host, const char *line)
 {
@@ -70,24 +69,4 @@ int known_hosts_search(struct ssh_host *host, const char *keygen, const struct s
 		    "known_hosts has no key for %s port %s; connect to it once with ssh, outside the sandbox "
 		    "and with a UserKnownHostsFile that keeps the key",
 		    host->hostname, host->port);
-}
-
-static bool has(const struct ssh_host *host, enum trust trust, struct wire blob)
-{
-	vec_each(key, &host->known)
-		if (key->trust == trust && wire_equal(wire_of(&key->blob), blob))
-			return true;
-	return false;
-}
-
-bool key_is_known(const struct ssh_host *host, struct wire blob, uint64_t now)
-{
-	AUTO(key) key = { 0 };
-	if (!key_parse(&key, blob) || has(host, TRUST_REVOKED, blob) ||
-	    has(host, TRUST_REVOKED, wire_of(&key.plain)))
-		return false;
-	if (has(host, TRUST_KEY, wire_of(&key.plain)))
-		return true;
-	return key.certifies_host && has(host, TRUST_AUTHORITY, key.authority) &&
-	       !has(host, TRUST_REVOKED, key.authority) && key_is_certified_as(&key, host->key_name, now);
 }

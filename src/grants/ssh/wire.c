@@ -1,6 +1,9 @@
 #include "grants/ssh/wire.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include "base/sys/fd.h"
 
@@ -90,4 +93,20 @@ int wire_send(int socket, const struct buf *message)
 	AUTO(buf) framed = { 0 };
 	wire_put_string(&framed, buf_text(message), message->len);
 	return packet_send(socket, framed.data, framed.len, NULL, 0);
+}
+
+int agent_connect(const char *path)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	if (!path || strlen(path) >= sizeof(address.sun_path))
+		return -1;
+	snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
+	AUTO_FD int agent = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	return agent < 0 || connect(agent, (struct sockaddr *)&address, sizeof(address)) < 0 ? -1 : take_fd(&agent);
+}
+
+int agent_connect_fd(int socket_file)
+{
+	AUTO_FREE char *path = fd_path(socket_file);
+	return agent_connect(path);
 }

@@ -30,3 +30,17 @@ void wire_put_string(struct buf *out, const void *data, size_t len);
 enum { WIRE_LIMIT = 256 << 10 };
 int wire_receive(int socket, struct buf *message);
 int wire_send(int socket, const struct buf *message);
+
+/* A connection to the agent at path, which may be NULL; or -1. */
+int agent_connect(const char *path);
+/* The same, by an O_PATH descriptor of its socket. */
+int agent_connect_fd(int socket_file);
+
+enum agent_message {
+	AGENT_FAILURE = 5,
+	AGENT_SUCCESS = 6,
+	AGENT_LIST = 11,
+	AGENT_IDENTITIES = 12,
+	AGENT_SIGN = 13,
+	AGENT_EXTENSION = 27,
+};

@@ -6,22 +6,6 @@
 #include "base/path.h"
 #include "base/text.h"
 
-const char *const system_directories[] = {
-	"/usr",
-	"/etc",
-	"/opt",
-	"/nix",
-	"/bin",
-	"/sbin",
-	"/lib",
-	"/lib32",
-	"/lib64",
-	"/libx32",
-	"/home/linuxbrew/.linuxbrew",
-	"/run/current-system",
-	NULL,
-};
-
 static const struct origin built_in = { RANK_BUILT_IN, "built-in" };
 
 /* One that is merely missing is no news. */

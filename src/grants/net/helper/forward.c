@@ -1,5 +1,9 @@
-#include "grants/net/helper/forward.h"
-
+/*
+ * agentwrap-ports passes each connection to one fixed place, and reads none of it. A connection may stay silent for
+ * ever, and either side may finish sending first.
+ *
+ * Settings: the grant's label; whether to enter the sandbox's network; then the first four fields of each route.
+ */
 #include <errno.h>
 #include <linux/nsfs.h>
 #include <sched.h>
@@ -7,29 +11,24 @@
 #include <sys/ioctl.h>
 
 #include "base/sys/fd.h"
-#include "base/text.h"
 #include "grants/helper/confine.h"
+#include "grants/helper/main.h"
 #include "grants/helper/relay.h"
 #include "grants/net/connect.h"
-#include "sandbox/helper_ipc.h"
 
 /* One for each listener. */
 struct route {
 	int family;         /* of the listener */
-	uint16_t host_port; /* where an inward one listens */
-	char *host;         /* NULL for the loopback */
+	uint16_t host_port; /* where it listens on the host; 0 if it listens in the sandbox */
+	char *host;         /* empty for the loopback */
 	uint16_t port;
-	atomic_bool told;
+	atomic_bool warned;
 };
 
 struct forwarder {
 	VEC(struct route) routes;
-	bool own_network;
 	const char *label;
-	int link;
 };
-
-static const char name[] = "the port forwarder";
 
 static struct in6_addr loopback(bool six)
 {
@@ -37,10 +36,10 @@ static struct in6_addr loopback(bool six)
 }
 
 /* A client of "localhost" cannot fall back to the other family once we have accepted it, so we do. */
-static int follow(const struct route *route, struct error *err)
+static int connect_route(const struct route *route, struct error *err)
 {
 	AUTO(addresses) addresses = { 0 };
-	if (!route->host) {
+	if (!*route->host) {
 		vec_push(&addresses, loopback(route->family == AF_INET6));
 		vec_push(&addresses, loopback(route->family != AF_INET6));
 	} else if (dial_lookup(route->host, &addresses, err) < 0) {
@@ -49,44 +48,20 @@ static int follow(const struct route *route, struct error *err)
 	int server = dial(&addresses, route->port);
 	if (server < 0)
 		return fail_errno(err, "cannot reach port %u of %s", route->port,
-				  route->host ? route->host : "the host");
+				  *route->host ? route->host : "the host");
 	return server;
 }
 
-/* It is no news that a server inside has yet to start. */
-static void join(void *data, struct connection *connection)
+/* A published port whose server inside has yet to start gets no warning. */
+static void connect_client(void *data, struct connection *connection)
 {
 	struct forwarder *forwarder = data;
 	struct route *route = &forwarder->routes.items[connection->listener];
 	AUTO(error) err = { 0 };
-	connection->server = follow(route, &err);
-	if (connection->server < 0 && !route->host_port && !atomic_exchange(&route->told, true))
-		helper_ipc_warn(forwarder->link, "%s: %s; check that it answers outside the sandbox",
+	connection->server = connect_route(route, &err);
+	if (connection->server < 0 && !route->host_port && !atomic_exchange(&route->warned, true))
+		helper_ipc_warn(HELPER_SOCKET, "%s: %s; check that it answers outside the sandbox",
 				forwarder->label, err.text);
-}
-
-static int run(struct forwarder *forwarder, struct relay *relay, struct error *err)
-{
-	forwarder->link = relay->link;
-	relay->name = name;
-	relay->connect = join;
-	relay->data = forwarder;
-	relay->limit = relay_make_room();
-	if (net_confine(FILTER_DIALER, err) < 0 || helper_ipc_ready(relay->link, err) < 0)
-		return -1;
-	return relay_run(relay, err);
-}
-
-static int serve_outward(void *data, int link, struct error *err)
-{
-	struct forwarder *forwarder = data;
-	AUTO(relay) relay = { .link = link };
-	while (relay.listeners.len < forwarder->routes.len) {
-		vec_push(&relay.listeners, helper_ipc_receive_fd(link, err));
-		if (*vec_last(&relay.listeners) == -1)
-			return -1;
-	}
-	return run(forwarder, &relay, err);
 }
 
 static int listen_on_host(const struct route *route, struct error *err)
@@ -105,67 +80,39 @@ static int listen_on_host(const struct route *route, struct error *err)
 }
 
 /* The listeners stay in the host's network, and are then all that this process has of it. */
-static int enter_network(int link, struct error *err)
+static int enter_network(struct error *err)
 {
-	AUTO_FD int network = helper_ipc_receive_fd(link, err);
+	AUTO_FD int network = helper_ipc_receive_fd(HELPER_SOCKET, err);
 	if (network == -1)
 		return -1;
 	AUTO_FD int owner = ioctl(network, NS_GET_USERNS);
 	if (owner < 0 || setns(owner, CLONE_NEWUSER) < 0 || setns(network, CLONE_NEWNET) < 0)
 		return fail_errno(err, "cannot enter the sandbox's network");
-	return helper_ipc_die_with_parent(link, err);
+	return helper_ipc_die_with_parent(HELPER_SOCKET, err);
 }
 
-static int serve_inward(void *data, int link, struct error *err)
+void helper_run(struct error *err)
 {
-	struct forwarder *forwarder = data;
-	AUTO(relay) relay = { .link = link };
-	vec_each(route, &forwarder->routes) {
-		vec_push(&relay.listeners, listen_on_host(route, err));
-		if (*vec_last(&relay.listeners) == -1)
-			return -1;
+	struct helper_settings settings;
+	if (helper_settings_receive(&settings, err) < 0)
+		return;
+	struct forwarder forwarder = { .label = helper_settings_text(&settings) };
+	bool enters_network = helper_settings_number(&settings);
+	struct relay relay = { "the port forwarder", .limit = relay_make_room(), connect_client, &forwarder };
+	while (helper_settings_left(&settings)) {
+		vec_push(&forwarder.routes, (struct route){ 0 });
+		struct route *route = vec_last(&forwarder.routes);
+		route->family = (int)helper_settings_number(&settings);
+		route->host_port = (uint16_t)helper_settings_number(&settings);
+		route->host = helper_settings_text(&settings);
+		route->port = (uint16_t)helper_settings_number(&settings);
+		int listener =
+			route->host_port ? listen_on_host(route, err) : helper_ipc_receive_fd(HELPER_SOCKET, err);
+		if (listener == -1)
+			return;
+		vec_push(&relay.listeners, listener);
 	}
-	if (forwarder->own_network && enter_network(link, err) < 0)
-		return -1;
-	return run(forwarder, &relay, err);
-}
-
-static void release(void *data)
-{
-	struct forwarder *forwarder = data;
-	vec_each(route, &forwarder->routes)
-		free(route->host);
-	free(forwarder->routes.items);
-	free(forwarder);
-}
-
-static struct helper *find_or_add(struct plan *plan, typeof(serve_inward) *serve, struct origin origin)
-{
-	vec_each(helper, &plan->helpers)
-		if (helper->serve == serve && streq(helper->origin.label, origin.label))
-			return helper;
-	struct forwarder *forwarder = xcalloc(1, sizeof(*forwarder));
-	forwarder->label = origin.label;
-	vec_push(&plan->helpers,
-		 (struct helper){ name, origin, .serve = serve, .data = forwarder, .release = release });
-	return vec_last(&plan->helpers);
-}
-
-void forward_plan(struct plan *plan, struct listener door, const char *host, uint16_t port, struct origin origin)
-{
-	struct helper *helper = find_or_add(plan, serve_outward, origin);
-	struct forwarder *forwarder = helper->data;
-	vec_push(&helper->listeners, door);
-	vec_push(&forwarder->routes,
-		 (struct route){ door.family, .host = host ? xstrdup(host) : NULL, .port = port });
-}
-
-void forward_plan_inward(struct plan *plan, uint16_t host_port, uint16_t port, bool own_network,
-			 struct origin origin)
-{
-	struct helper *helper = find_or_add(plan, serve_inward, origin);
-	struct forwarder *forwarder = helper->data;
-	helper->takes_network = forwarder->own_network = own_network;
-	vec_push(&forwarder->routes, (struct route){ AF_INET, host_port, .port = port });
-	vec_push(&forwarder->routes, (struct route){ AF_INET6, host_port, .port = port });
+	if ((!enters_network || enter_network(err) == 0) && helper_confine(FILTER_DIALER, err) == 0 &&
+	    helper_ipc_ready(HELPER_SOCKET, err) == 0)
+		relay_run(&relay, err);
 }

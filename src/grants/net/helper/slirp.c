@@ -1,5 +1,8 @@
-#include "grants/net/helper/slirp.h"
-
+/*
+ * agentwrap-nat starts slirp4netns on the sandbox's network, confines it, and reports its end. It reads no packet.
+ *
+ * Settings: the path of slirp4netns.
+ */
 #include <errno.h>
 #include <linux/nsfs.h>
 #include <sched.h>
@@ -8,11 +11,9 @@
 #include "base/sys/file.h"
 #include "base/sys/mount.h"
 #include "base/sys/process.h"
+#include "base/text.h"
+#include "grants/helper/main.h"
 #include "grants/net/helper/loopback_filter.h"
-#include "plan/host/kernel.h"
-#include "plan/host/resolve.h"
-#include "sandbox/helper_ipc.h"
-#include "sandbox/rootfs.h"
 
 struct slirp {
 	pid_t pid;
@@ -29,27 +30,23 @@ static void slirp_free(struct slirp *slirp)
 	close_fd(&slirp->exit_pipe);
 }
 
-static int check_tun(void *program, struct error *err)
-{
-	return kernel_check_device("/dev/net/tun", "tun", err);
-}
-
 /* As root of the namespace that owns the network, slirp4netns can both make its device and confine itself. */
 static int join_owner(int network, struct error *err)
 {
 	AUTO_FD int owner = ioctl(network, NS_GET_USERNS);
-	if (owner < 0 || setns(owner, CLONE_NEWUSER) < 0 || unshare(CLONE_NEWNS) < 0)
+	if (owner < 0 || setns(owner, CLONE_NEWUSER) < 0 || unshare(CLONE_NEWNS) < 0 ||
+	    mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
 		return fail_errno(err, "cannot enter namespaces for slirp4netns");
-	return rootfs_isolate(err);
+	return 0;
 }
 
 /* The sandbox of slirp4netns holds only /etc and /run, so the file itself takes the place of a link to it. */
 static int flatten_resolver(void)
 {
-	AUTO(resolved) found = { 0 };
-	if (resolve("/etc/resolv.conf", &found) < 0 || !found.links.len)
+	AUTO_FREE char *real = realpath("/etc/resolv.conf", NULL);
+	if (!real || streq(real, "/etc/resolv.conf"))
 		return 0;
-	AUTO_FD int file = mount_clone(AT_FDCWD, found.real, MOUNT_ATTR_RDONLY);
+	AUTO_FD int file = mount_clone(AT_FDCWD, real, MOUNT_ATTR_RDONLY);
 	AUTO_FD int link = open("/etc/resolv.conf", O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	return file < 0 || link < 0 ? -1 : mount_attach(file, link);
 }
@@ -103,29 +100,19 @@ static int await_end(struct slirp *slirp, const char *advice, struct error *err)
 	return fail(err, "slirp4netns has ended with status %d: %s; %s", code, capture_complaint(&capture), advice);
 }
 
-static int serve(void *program, int link, struct error *err)
+void helper_run(struct error *err)
 {
+	struct helper_settings settings;
 	AUTO(slirp) slirp = { .errors = -1, .ready = -1, .exit_pipe = -1 };
-	AUTO_FD int network = helper_ipc_receive_fd(link, err);
-	if (network < 0 || join_owner(network, err) < 0 || helper_ipc_die_with_parent(link, err) < 0 ||
-	    hide_run(err) < 0 || start(&slirp, program, network, err) < 0)
-		return -1;
+	AUTO_FD int network =
+		helper_settings_receive(&settings, err) < 0 ? -1 : helper_ipc_receive_fd(HELPER_SOCKET, err);
+	if (network < 0 || join_owner(network, err) < 0 || helper_ipc_die_with_parent(HELPER_SOCKET, err) < 0 ||
+	    hide_run(err) < 0 || start(&slirp, helper_settings_text(&settings), network, err) < 0)
+		return;
 
 	char ready;
 	if (TEMP_FAILURE_RETRY(read(slirp.ready, &ready, 1)) != 1)
-		return await_end(&slirp, "install version 1.0 or newer, or use --allow-domain", err);
-	if (loopback_filter_attach(slirp.pid, err) < 0 || helper_ipc_ready(link, err) < 0)
-		return -1;
-	return await_end(&slirp, "start the run again to get the network back", err);
-}
-
-struct helper slirp_helper(char *program, struct origin origin)
-{
-	return (struct helper){ .name = "the NAT",
-				.origin = origin,
-				.takes_network = true,
-				.prepare = check_tun,
-				.serve = serve,
-				.data = program,
-				.release = free };
+		await_end(&slirp, "install version 1.0 or newer, or use --allow-domain", err);
+	else if (loopback_filter_attach(slirp.pid, err) == 0 && helper_ipc_ready(HELPER_SOCKET, err) == 0)
+		await_end(&slirp, "start the run again to get the network back", err);
 }

@@ -1,36 +1,41 @@
-#include "grants/proxy/helper/connector.h"
-
+/*
+ * agentwrap-connector is the half of the proxy that decides. It checks each host, looks it up, connects, and alone
+ * knows the credentials for the host's own proxy. It starts the frontend, and reads only that one's requests.
+ *
+ * Settings: the frontend's path; three lists of rules, each a count and pairs of host and port; the proxy
+ * variables.
+ */
 #include <errno.h>
 #include <pthread.h>
+#include <spawn.h>
 
 #include "base/escape.h"
 #include "base/strv.h"
 #include "base/sys/clock.h"
 #include "base/sys/fd.h"
 #include "grants/helper/confine.h"
+#include "grants/helper/main.h"
 #include "grants/net/connect.h"
 #include "grants/net/thread.h"
 #include "grants/proxy/helper/allowlist.h"
 #include "grants/proxy/helper/ipc.h"
 #include "grants/proxy/helper/sockio.h"
-#include "sandbox/helper_ipc.h"
+#include "grants/proxy/upstream.h"
 
-enum { WARNING_LIMIT = 100, UPSTREAM_SECONDS = 120, FIRST_REDIRECT = 300 };
-
-enum { START_MILLISECONDS = 20000 };
+enum { WARNING_LIMIT = 100, UPSTREAM_SECONDS = 120, FIRST_REDIRECT = 300, START_MILLISECONDS = 20000 };
 
 struct connector {
-	const struct grants *grants;
+	struct domain_rules allowed;
+	struct domain_rules ignored;          /* refused without a warning */
+	struct domain_rules ignored_at_start; /* the same, until start_ends */
 	int64_t start_ends;
-	const struct upstreams *upstreams;
-	char *plain_login;
-	char *tunnel_login;
-	int link;
+	struct upstreams upstreams;
 
 	pthread_mutex_t lock; /* over warned */
 	struct strv warned;
 };
 
+/* One request of the frontend's, handled by a thread of its own. */
 struct transaction {
 	struct connector *connector;
 	struct request request;
@@ -46,9 +51,9 @@ static void warn_once(struct transaction *transaction)
 	pthread_mutex_lock(&connector->lock);
 	if (connector->warned.len <= WARNING_LIMIT && !strv_has(&connector->warned, line)) {
 		if (connector->warned.len < WARNING_LIMIT)
-			helper_ipc_warn(connector->link, "%s", line);
+			helper_ipc_warn(HELPER_SOCKET, "%s", line);
 		else
-			helper_ipc_warn(connector->link, "refused more than %d hosts; the rest are not named",
+			helper_ipc_warn(HELPER_SOCKET, "refused more than %d hosts; the rest are not named",
 					WARNING_LIMIT);
 		strv_add(&connector->warned, line);
 	}
@@ -70,7 +75,7 @@ static void forbid(struct transaction *transaction, const char *why, const char 
 static bool filter_addresses(struct transaction *transaction, struct addresses *addresses)
 {
 	AUTO_FREE char *first = address_text(addresses->items);
-	allowlist_filter(&transaction->connector->grants->domains, addresses, transaction->request.port);
+	allowlist_filter(&transaction->connector->allowed, addresses, transaction->request.port);
 	if (!addresses->len)
 		forbid(transaction, ", which leads to a local address", first);
 	return addresses->len;
@@ -102,12 +107,12 @@ static void connect_directly(struct transaction *transaction)
 }
 
 /* Only the status is passed on, since a proxy's error page may quote the credentials. */
-static int open_tunnel(struct transaction *transaction, const char *authority, struct error *err)
+static int open_tunnel(struct transaction *transaction, const char *authority, const char *login, struct error *err)
 {
 	int server = transaction->reply.server;
 	int64_t deadline = sockio_deadline(UPSTREAM_SECONDS);
-	AUTO_FREE char *message = xasprintf("CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", authority, authority,
-					    transaction->connector->tunnel_login);
+	AUTO_FREE char *message =
+		xasprintf("CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", authority, authority, login);
 	AUTO(buf) head = { 0 };
 	if (sockio_send(server, message, strlen(message), deadline) < 0 ||
 	    sockio_read_head(server, &head, deadline) < 0)
@@ -142,25 +147,24 @@ static int connect_upstream(struct transaction *transaction, const struct upstre
 
 	AUTO_FREE char *authority =
 		host_with_port(request->host, request->method && request->port == 80 ? 0 : request->port);
+	AUTO_FREE char *login = upstream_authorization(upstream);
 	if (!request->method)
-		return open_tunnel(transaction, authority, err);
+		return open_tunnel(transaction, authority, login, err);
 	transaction->reply.with_login = upstream->login_len;
 	AUTO_FREE char *origin = xasprintf("http://%s", authority);
-	return send_request_line(transaction, origin, transaction->connector->plain_login) < 0
-		       ? fail_errno(err, "cannot send to it")
-		       : 0;
+	return send_request_line(transaction, origin, login) < 0 ? fail_errno(err, "cannot send to it") : 0;
 }
 
 static void check_and_connect(struct transaction *transaction)
 {
 	const struct request *request = &transaction->request;
-	if (!allowlist_allows(&transaction->connector->grants->domains, request->host, request->port)) {
+	if (!allowlist_allows(&transaction->connector->allowed, request->host, request->port)) {
 		forbid(transaction, "", request->host);
 		return;
 	}
 	AUTO(error) err = { 0 };
 	const struct upstream *upstream =
-		upstreams_choose(transaction->connector->upstreams, request->host, request->port, request->method);
+		upstreams_choose(&transaction->connector->upstreams, request->host, request->port, request->method);
 	if (!upstream) {
 		connect_directly(transaction);
 	} else if (connect_upstream(transaction, upstream, &err) < 0) {
@@ -183,9 +187,9 @@ static bool is_ignored(const struct transaction *transaction)
 	const struct connector *connector = transaction->connector;
 	const struct request *request = &transaction->request;
 	return transaction->reply.status == HTTP_FORBIDDEN &&
-	       (allowlist_allows(&connector->grants->ignored, request->host, request->port) ||
+	       (allowlist_allows(&connector->ignored, request->host, request->port) ||
 		(clock_timeout(connector->start_ends) &&
-		 allowlist_allows(&connector->grants->ignored_at_start, request->host, request->port)));
+		 allowlist_allows(&connector->ignored_at_start, request->host, request->port)));
 }
 
 static void *run_transaction(void *argument)
@@ -199,7 +203,41 @@ static void *run_transaction(void *argument)
 	return NULL;
 }
 
-static int serve(struct connector *connector, int channel, struct error *err)
+static void read_rules(struct helper_settings *settings, struct domain_rules *rules)
+{
+	for (size_t left = helper_settings_number(settings); left; left--) {
+		char *host = helper_settings_text(settings);
+		vec_push(rules, (struct domain_rule){ host, (uint16_t)helper_settings_number(settings) });
+	}
+}
+
+static int read_settings(struct connector *connector, struct helper_settings *settings, struct error *err)
+{
+	read_rules(settings, &connector->allowed);
+	read_rules(settings, &connector->ignored);
+	read_rules(settings, &connector->ignored_at_start);
+	return upstreams_read(&connector->upstreams, settings->strings.items + settings->next, err);
+}
+
+/* Returns the channel to it. It shares the socket to the supervisor, and dies with this process. */
+static int start_frontend(const char *path, struct error *err)
+{
+	int pair[2];
+	if (fcntl(HELPER_SOCKET, F_SETFD, 0) < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+		return fail_errno(err, "cannot start the proxy");
+	AUTO_FD int ours = pair[0];
+	AUTO_FD int theirs = pair[1];
+	posix_spawn_file_actions_t actions;
+	posix_spawn_file_actions_init(&actions);
+	int failure = posix_spawn_file_actions_adddup2(&actions, theirs, STDIN_FILENO);
+	if (!failure)
+		failure = posix_spawn(NULL, path, &actions, NULL, (char *const *)ARGV(basename(path)), environ);
+	posix_spawn_file_actions_destroy(&actions);
+	errno = failure;
+	return failure ? fail_errno(err, "cannot run %s", path) : take_fd(&ours);
+}
+
+static void serve(struct connector *connector, int channel)
 {
 	for (;;) {
 		struct transaction *transaction = xcalloc(1, sizeof(*transaction));
@@ -207,27 +245,25 @@ static int serve(struct connector *connector, int channel, struct error *err)
 		transaction->socket = connector_request_receive(channel, &transaction->request);
 		if (transaction->socket < 0) {
 			transaction_free(transaction);
-			return fail(err, "the proxy has died; start the run again to get it back");
+			return;
 		}
 		if (thread_start(run_transaction, transaction) < 0)
 			transaction_free(transaction);
 	}
 }
 
-int proxy_connector_serve(const struct grants *grants, const struct upstreams *upstreams, int channel, int link,
-			  struct error *err)
+void helper_run(struct error *err)
 {
-	/* Never freed: threads may use it until the process exits. */
-	struct connector *connector = xcalloc(1, sizeof(*connector));
-	*connector = (struct connector){ grants,
-					 clock_milliseconds() + START_MILLISECONDS,
-					 upstreams,
-					 upstream_authorization(&upstreams->plain),
-					 upstream_authorization(&upstreams->tunnel),
-					 link,
-					 PTHREAD_MUTEX_INITIALIZER };
-	if (net_confine(FILTER_DIALER, err) < 0)
-		return -1;
+	struct connector connector = { .start_ends = clock_milliseconds() + START_MILLISECONDS,
+				       .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct helper_settings settings;
+	if (helper_settings_receive(&settings, err) < 0)
+		return;
+	helper_raise_fd_limit();
+	int channel = start_frontend(helper_settings_text(&settings), err);
+	if (channel < 0 || read_settings(&connector, &settings, err) < 0 || helper_confine(FILTER_DIALER, err) < 0)
+		return;
 	connector_signal_ready(channel);
-	return serve(connector, channel, err);
+	serve(&connector, channel);
+	error_set(err, "the proxy has died; start the run again to get it back");
 }

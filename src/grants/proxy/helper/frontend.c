@@ -1,18 +1,23 @@
-#include "grants/proxy/helper/frontend.h"
-
+/*
+ * agentwrap-proxy is the half of the proxy that talks to the sandbox: CONNECT, plain HTTP and SOCKS5. It can open
+ * no file and make no connection, and gets each server from the connector. A plain HTTP connection carries one
+ * request.
+ *
+ * It has no settings. Its standard input is the channel to the connector.
+ */
 #include <ctype.h>
 #include <errno.h>
 #include <poll.h>
 
 #include "base/sys/fd.h"
 #include "grants/helper/confine.h"
+#include "grants/helper/main.h"
 #include "grants/helper/relay.h"
 #include "grants/proxy/helper/ipc.h"
 #include "grants/proxy/helper/sockio.h"
 #include "grants/proxy/helper/socks.h"
-#include "sandbox/helper_ipc.h"
 
-enum { SCRATCH_SIZE = 64 << 10 };
+enum { CHANNEL = STDIN_FILENO, SCRATCH_SIZE = 64 << 10, REQUEST_SECONDS = 30, IDLE_SECONDS = 2 * 60 * 60 };
 
 static int send_bytes(int fd, const void *data, size_t len)
 {
@@ -100,13 +105,13 @@ static bool read_request(int client, int64_t deadline, struct request *request, 
 	return !reply->reason;
 }
 
-static void serve_http(int channel, struct connection *connection, int64_t deadline)
+static void serve_http(struct connection *connection, int64_t deadline)
 {
 	static const char established[] = "HTTP/1.1 200 Connection established\r\n\r\n";
 	AUTO(request) request = { 0 };
 	AUTO(connector_reply) reply = CONNECTOR_REPLY_INIT;
 	if (read_request(connection->client, deadline, &request, &reply))
-		connector_request(channel, &request, &reply);
+		connector_request(CHANNEL, &request, &reply);
 
 	const char *problem = !reply.reason && request.method ? exchange_heads(connection, &reply, &request) : NULL;
 	if (problem)
@@ -129,7 +134,7 @@ static bool socks_handshake(int client, int64_t deadline)
 	return send_bytes(client, choice, sizeof(choice)) == 0 && choice[1] == SOCKS_NO_LOGIN;
 }
 
-static void serve_socks(int channel, struct connection *connection, int64_t deadline)
+static void serve_socks(struct connection *connection, int64_t deadline)
 {
 	AUTO(buf) message = { 0 };
 	if (!socks_handshake(connection->client, deadline) ||
@@ -140,7 +145,7 @@ static void serve_socks(int channel, struct connection *connection, int64_t dead
 	AUTO(connector_reply) reply = CONNECTOR_REPLY_INIT;
 	enum socks_reply code = socks_parse_request(message.data, message.len, &request);
 	if (code == SOCKS_SUCCEEDED)
-		connector_request(channel, &request, &reply);
+		connector_request(CHANNEL, &request, &reply);
 	if (reply.reason)
 		code = reply.status == HTTP_FORBIDDEN ? SOCKS_NOT_ALLOWED : SOCKS_UNREACHABLE;
 
@@ -152,20 +157,22 @@ static void serve_socks(int channel, struct connection *connection, int64_t dead
 		sockio_linger(connection->client);
 }
 
-static void serve_client(void *channel, struct connection *connection)
+static void serve_client(void *unused, struct connection *connection)
 {
 	int64_t deadline = sockio_deadline(REQUEST_SECONDS);
 	int first = sockio_peek(connection->client, deadline);
 	if (first >= 0)
-		(first == SOCKS_VERSION ? serve_socks : serve_http)(*(int *)channel, connection, deadline);
+		(first == SOCKS_VERSION ? serve_socks : serve_http)(connection, deadline);
 }
 
-void proxy_frontend_serve(size_t limit, int channel, int link, struct error *err)
+/* If the connector has failed, it says why itself. */
+void helper_run(struct error *err)
 {
-	AUTO(relay) relay = { "the proxy", link, .idle_seconds = IDLE_SECONDS, limit, serve_client, &channel };
-	if (net_confine(FILTER_RELAY, err) < 0 || !connector_await_ready(channel))
+	struct relay relay = { "the proxy", .idle_seconds = IDLE_SECONDS, relay_make_room(), serve_client };
+	if (helper_confine(FILTER_RELAY, err) < 0 || !connector_await_ready(CHANNEL))
 		return;
-	vec_push(&relay.listeners, helper_ipc_receive_fd(link, err));
-	if (*relay.listeners.items >= 0 && helper_ipc_ready(link, err) == 0)
+	int listener = helper_ipc_receive_fd(HELPER_SOCKET, err);
+	relay.listeners = (typeof(relay.listeners)){ &listener, 1 };
+	if (listener >= 0 && helper_ipc_ready(HELPER_SOCKET, err) == 0)
 		relay_run(&relay, err);
 }

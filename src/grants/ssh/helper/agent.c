@@ -1,12 +1,16 @@
-#include "grants/ssh/helper/agent.h"
-
+/*
+ * agentwrap-ssh-agent is the ssh-agent that a sandbox sees: the filter, in front of the agents that hold the keys.
+ * The process of each connection confines itself before it reads a byte. The settings come with the key agent's
+ * socket.
+ */
 #include <time.h>
 
+#include "base/encoding.h"
 #include "base/escape.h"
 #include "base/sys/fd.h"
 #include "grants/helper/confine.h"
 #include "grants/ssh/helper/filter.h"
-#include "sandbox/helper_ipc.h"
+#include "grants/ssh/helper/server.h"
 
 enum { NAME_SHOWN = 64 };
 
@@ -14,7 +18,6 @@ struct agent_client {
 	struct ssh_filter filter;
 	int key_agent;
 	int user_agent; /* or -1 */
-	int link;
 };
 
 static void agent_client_free(struct agent_client *self)
@@ -46,7 +49,7 @@ static void warn_of_user(const struct agent_client *self, struct wire user)
 	const char *at = strrchr(host->name, '@');
 	AUTO_FREE char *value = xasprintf("%s@%s", name, at ? at + 1 : host->name);
 	AUTO_FREE char *word = escape_shell(value);
-	helper_ipc_warn(self->link, "refused to log in to %s as %s; --allow-ssh %s would allow it", host->alias,
+	helper_ipc_warn(HELPER_SOCKET, "refused to log in to %s as %s; --allow-ssh %s would allow it", host->alias,
 			name, word);
 }
 
@@ -69,16 +72,15 @@ static bool answer_request(struct agent_client *self, const struct buf *request,
 	}
 }
 
-int ssh_agent_serve(const struct ssh_host *host, const struct key_agent *key_agent, int client, int link,
-		    struct error *err)
+static int serve(const struct ssh_host *host, int client, int key_agent, struct error *err)
 {
-	AUTO(agent_client) self = { { host }, key_agent_connect(key_agent), -1, link };
+	AUTO(agent_client) self = { { host }, agent_connect_fd(key_agent), -1 };
 	if (self.key_agent < 0)
 		return fail(err, "the run's ssh-agent has died; start the run again");
 	vec_each(identity, &host->identities)
 		if (!identity->in_key_agent && self.user_agent < 0)
 			self.user_agent = agent_connect(host->user_agent);
-	if (net_confine(FILTER_RELAY, err) < 0)
+	if (helper_confine(FILTER_RELAY, err) < 0)
 		return -1;
 
 	AUTO(buf) request = { 0 };
@@ -92,4 +94,26 @@ int ssh_agent_serve(const struct ssh_host *host, const struct key_agent *key_age
 			break;
 	}
 	return 0;
+}
+
+static void read_host(struct helper_settings *settings, struct ssh_host *host)
+{
+	host->key_name = helper_settings_text(settings);
+	char *user_agent = helper_settings_text(settings);
+	host->user_agent = *user_agent ? user_agent : NULL;
+	for (size_t left = helper_settings_number(settings); left; left--)
+		strv_add(&host->users, helper_settings_text(settings));
+	for (size_t left = helper_settings_number(settings); left; left--) {
+		vec_push(&host->known, (struct known_key){ (enum trust)helper_settings_number(settings) });
+		base64_decode(helper_settings_text(settings), &vec_last(&host->known)->blob);
+	}
+	for (size_t left = helper_settings_number(settings); left; left--) {
+		vec_push(&host->identities, (struct identity){ .in_key_agent = helper_settings_number(settings) });
+		base64_decode(helper_settings_text(settings), &vec_last(&host->identities)->blob);
+	}
+}
+
+void helper_run(struct error *err)
+{
+	ssh_server_run(&(struct ssh_server){ read_host, serve }, err);
 }

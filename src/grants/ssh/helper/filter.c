@@ -1,7 +1,6 @@
 #include "grants/ssh/helper/filter.h"
 
-#include "grants/ssh/identities.h"
-#include "grants/ssh/known_hosts.h"
+#include "grants/ssh/key.h"
 
 enum { USERAUTH_REQUEST = 50 };
 

@@ -10,15 +10,6 @@
 #include "grants/ssh/host.h"
 #include "grants/ssh/wire.h"
 
-enum agent_message {
-	AGENT_FAILURE = 5,
-	AGENT_SUCCESS = 6,
-	AGENT_LIST = 11,
-	AGENT_IDENTITIES = 12,
-	AGENT_SIGN = 13,
-	AGENT_EXTENSION = 27,
-};
-
 /* One for each connection. */
 struct ssh_filter {
 	const struct ssh_host *host;

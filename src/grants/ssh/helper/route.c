@@ -1,5 +1,13 @@
-#include "grants/ssh/helper/route.h"
-
+/*
+ * agentwrap-ssh-route leads from a sandbox to one host and port: by a connection made outside, or by the user's
+ * ProxyJump or ProxyCommand run outside.
+ *
+ * Its socket poses as a control master (OpenSSH's PROTOCOL.mux), so that "ssh -S SOCKET -W" is the ProxyCommand
+ * inside. That takes no other program there, and no port, which on the host's network every local user could reach.
+ *
+ * If a host has a proxy, the settings come with the user's environment in a memfd. Only the process that is about
+ * to start that proxy reads it.
+ */
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -11,6 +19,7 @@
 #include "grants/helper/confine.h"
 #include "grants/net/connect.h"
 #include "grants/net/thread.h"
+#include "grants/ssh/helper/server.h"
 #include "grants/ssh/wire.h"
 
 #define MUX_HELLO 0x00000001U
@@ -140,11 +149,22 @@ static bool read_errors(int client, int errors, struct buf *text)
 	return false;
 }
 
+static int restore_environment(int memfd)
+{
+	struct strv variables = { 0 };
+	if (helper_read_strings(memfd, &variables) < 0)
+		return -1;
+	if (variables.len)
+		environ = variables.items;
+	return 0;
+}
+
 /* What it says is for the user, and not for the sandbox. */
-static int run_proxy(const struct ssh_host *host, const struct mux_session *session, struct error *err)
+static int run_proxy(const struct ssh_host *host, const struct mux_session *session, int environment,
+		     struct error *err)
 {
 	int ends[2];
-	if (pipe2(ends, O_CLOEXEC) < 0)
+	if (restore_environment(environment) < 0 || pipe2(ends, O_CLOEXEC) < 0)
 		return fail_errno(err, "cannot start the proxy for %s", host->alias);
 	AUTO_FD int errors = ends[0];
 	pid_t pid = process_start((const char *const *)host->proxy.items, NULL,
@@ -163,11 +183,14 @@ static int run_proxy(const struct ssh_host *host, const struct mux_session *sess
 		    host->alias, capture_complaint(&capture));
 }
 
-int ssh_route_serve(const struct ssh_host *host, int client, struct error *err)
+static int serve(const struct ssh_host *host, int client, int environment, struct error *err)
 {
 	AUTO(mux_session) session = { client, .streams = { -1, -1 }, -1 };
-	/* The user's proxy is a program that may need anything. */
-	if (!host->proxy.len && net_confine(FILTER_DIALER, err) < 0)
+	/* Only the user's proxy, a program that may need anything, runs unconfined and with the user's variables.
+	 */
+	if (!host->proxy.len)
+		close_fd(&environment);
+	if (!host->proxy.len && helper_confine(FILTER_DIALER, err) < 0)
 		return -1;
 	if (!read_request(&session))
 		return 0;
@@ -180,5 +203,18 @@ int ssh_route_serve(const struct ssh_host *host, int client, struct error *err)
 		session.server = connect_host(host, (uint16_t)session.port, &refusal);
 	if (!reply(&session, refusal.text ? MUX_FAILURE : MUX_SESSION_OPENED, refusal.text) || refusal.text)
 		return 0;
-	return host->proxy.len ? run_proxy(host, &session, err) : relay(&session, err);
+	return host->proxy.len ? run_proxy(host, &session, environment, err) : relay(&session, err);
+}
+
+static void read_host(struct helper_settings *settings, struct ssh_host *host)
+{
+	host->hostname = helper_settings_text(settings);
+	host->port = helper_settings_text(settings);
+	for (size_t left = helper_settings_number(settings); left; left--)
+		strv_add(&host->proxy, helper_settings_text(settings));
+}
+
+void helper_run(struct error *err)
+{
+	ssh_server_run(&(struct ssh_server){ read_host, serve }, err);
 }

@@ -1,20 +1,21 @@
 /*
- * The helper of --allow-ssh. For each host it has a door to its agent, and then one to its route if it
- * needs one.
+ * The loop of both ssh helpers: one listener for each host, and one process for each connection.
+ *
+ * Settings: for each host its name, its alias, and what read_host() takes.
  */
 #pragma once
 
-#include "base/sys/report.h"
-#include "grants/ssh/key_agent.h"
+#include "grants/helper/main.h"
+#include "grants/ssh/host.h"
 
-struct ssh_service {
-	struct ssh_programs programs;
+struct ssh_server {
+	void (*read_host)(struct helper_settings *settings, struct ssh_host *host);
+	/* Runs in the connection's process. An error becomes a warning. */
+	int (*serve)(const struct ssh_host *host, int client, int settings_fd, struct error *err);
+
+	struct helper_settings settings;
 	VEC(struct ssh_host) hosts;
-	struct key_agent key_agent;
-	struct report *report;
 };
 
-/* The calls of a struct helper, whose data is an allocated struct ssh_service. */
-int ssh_service_prepare(void *data, struct error *err);
-int ssh_service_serve(void *data, int link, struct error *err);
-void ssh_service_release(void *data);
+/* Returns only on failure. */
+void ssh_server_run(struct ssh_server *server, struct error *err);

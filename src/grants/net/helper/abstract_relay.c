@@ -1,18 +1,21 @@
-#include "grants/net/helper/abstract_socket.h"
-
+/*
+ * agentwrap-relay connects each client of a socket inside to one abstract socket of the host's. X11 and D-Bus pass
+ * descriptors, and so does the relay.
+ *
+ * Settings: the abstract socket's name.
+ */
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "base/sys/file.h"
+#include "base/sys/fd.h"
 #include "grants/helper/confine.h"
+#include "grants/helper/main.h"
 #include "grants/net/thread.h"
-#include "sandbox/helper_ipc.h"
 
 enum {
-	TABLE_LIMIT = 64 << 20,
 	CONNECTION_LIMIT = 256, /* further clients wait */
 	CHUNK_SIZE = 32 << 10,
 	RIGHTS_LIMIT = 253, /* the kernel's, for one message */
@@ -29,15 +32,6 @@ struct connection {
 	int inside;
 	int outside;
 };
-
-bool abstract_is_bound(const char *name)
-{
-	AUTO(buf) table = { 0 };
-	AUTO_FREE char *line_end = xasprintf(" %s\n", name);
-	return strlen(name) <= sizeof((struct sockaddr_un){ 0 }.sun_path) &&
-	       file_read(AT_FDCWD, "/proc/net/unix", TABLE_LIMIT, &table) == 0 &&
-	       strstr(buf_text(&table), line_end);
-}
 
 static void close_rights(const struct msghdr *message)
 {
@@ -121,32 +115,23 @@ static int accept_client(struct target *target, int listener)
 	return 0;
 }
 
-static int serve(void *data, int link, struct error *err)
+void helper_run(struct error *err)
 {
-	struct target *target = data;
-	AUTO_FD int listener = helper_ipc_receive_fd(link, err);
+	struct helper_settings settings;
+	int listener = helper_settings_receive(&settings, err) < 0 ? -1 : helper_ipc_receive_fd(HELPER_SOCKET, err);
 	if (listener < 0)
-		return -1;
-	if (fcntl(listener, F_SETFL, 0) < 0 || sem_init(&target->free_slots, 0, CONNECTION_LIMIT) < 0)
-		return fail_errno(err, "cannot start a relay");
-	if (net_confine(FILTER_DIALER, err) < 0 || helper_ipc_ready(link, err) < 0)
-		return -1;
-	while (accept_client(target, listener) == 0)
-		continue;
-	return fail_errno(err, "the relay cannot accept a connection");
-}
-
-struct helper abstract_helper(const char *name, const char *place, struct origin origin)
-{
+		return;
 	struct target *target = xcalloc(1, sizeof(*target));
-	size_t len = strnlen(name, sizeof(target->address.sun_path));
+	const char *name = helper_settings_text(&settings);
+	size_t len = strnlen(name, sizeof(target->address.sun_path) - 1);
 	target->address.sun_family = AF_UNIX;
-	memcpy(target->address.sun_path + 1, name + 1, len - 1);
-	target->address_len = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + len);
-
-	struct helper helper = {
-		.name = "the relay", .origin = origin, .serve = serve, .data = target, .release = free
-	};
-	vec_push(&helper.listeners, (struct listener){ .family = AF_UNIX, .path = xstrdup(place) });
-	return helper;
+	memcpy(target->address.sun_path + 1, name, len);
+	target->address_len = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + len);
+	if (fcntl(listener, F_SETFL, 0) < 0 || sem_init(&target->free_slots, 0, CONNECTION_LIMIT) < 0) {
+		error_set_errno(err, "cannot start a relay");
+	} else if (helper_confine(FILTER_DIALER, err) == 0 && helper_ipc_ready(HELPER_SOCKET, err) == 0) {
+		while (accept_client(target, listener) == 0)
+			continue;
+		error_set_errno(err, "the relay cannot accept a connection");
+	}
 }
