@@ -98,7 +98,7 @@ $(TOOLS): %: %.o
 	$(LINK) -o $@ $^ $(LDLIBS)
 
 # The parsers, and no more. What else their files call stays unresolved, so an input that reaches it is a crash.
-FUZZED = $(wildcard src/base/*.c src/config/*setters.c src/docs/text/*.c) $(patsubst %,src/%.c, \
+FUZZED = $(wildcard src/base/*.c src/config/*setters.c) $(patsubst %,src/%.c, \
 	$(addprefix base/sys/,clock fd file process tree) \
 	$(addprefix config/,argv config expand grants ini mode mounts_and_env options policy sections serving) \
 	plan/plan state/rootfs_record state/whiteout \
@@ -109,7 +109,8 @@ FUZZED = $(wildcard src/base/*.c src/config/*setters.c src/docs/text/*.c) $(pats
 	$(addprefix sync/files/,base_log baseline changes content journal stat_data) \
 	$(addprefix sync/git/,gitconfig import_records index ref_transaction) \
 	run/attach run/control run/agent/login_merge run/image/containerfile cmd/ui/replay_filter \
-	$(addprefix serve/,auth max_policy routes mcp/arguments mcp/protocol) docs/html docs/url)
+	$(addprefix serve/,auth max_policy routes mcp/arguments mcp/protocol) \
+	$(addprefix docs/,html fetch/url $(addprefix index/,chunker formats html_text markdown_rst roff)))
 
 # libFuzzer comes with clang alone.
 $(BUILD)/fuzz/%.o: %.c Makefile | libraries

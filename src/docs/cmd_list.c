@@ -4,8 +4,8 @@
 #include "cmd/ui/amounts.h"
 #include "cmd/ui/json.h"
 #include "config/docs_store.h"
-#include "docs/catalog.h"
-#include "docs/draft.h"
+#include "docs/sources.h"
+#include "docs/staging.h"
 
 static const char *text_of(const json_t *entry, const char *key)
 {

@@ -3,7 +3,7 @@
 #include "cmd/actions.h"
 #include "cmd/ui/json.h"
 #include "config/docs_store.h"
-#include "docs/catalog.h"
+#include "docs/sources.h"
 #include "docs/update.h"
 
 static int fail_unknown(const struct catalog *catalog, const char *name, struct error *err)

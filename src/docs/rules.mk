@@ -4,9 +4,8 @@ DOCS_PROGRAMS = $(BUILD)/agentwrap-setup $(BUILD)/agentwrap-docs
 DOCS_LIBRARIES = libcurl libxml-2.0 sqlite3 zlib
 DOCS_LIBS := $(shell $(PKG_CONFIG) --libs $(DOCS_LIBRARIES) 2>/dev/null)
 DOCS_INCLUDES := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(DOCS_LIBRARIES) 2>/dev/null))
-PAGE_PARSERS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/docs/text/*.c) src/docs/html.c)
-SETUP_OBJECTS = $(PAGE_PARSERS) $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/docs/*.c) src/docs/program/index.c src/docs/program/database.c)
-SEARCH_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/index.c,$(wildcard src/docs/program/*.c src/serve/mcp/*.c)))
+SETUP_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/docs/*.c src/docs/fetch/*.c src/docs/index/*.c))
+SEARCH_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/docs/search/*.c src/serve/mcp/*.c) src/docs/database.c)
 
 # LIBS is already fixed, so this only makes the goal "libraries" look for them.
 LIBRARIES += $(DOCS_LIBRARIES)
@@ -31,7 +30,8 @@ $(BUILD)/agentwrap-docs: $(SEARCH_OBJECTS)
 $(DOCS_PROGRAMS): $(BUILD)/agentwrap.a $(EXTRA_OBJECTS)
 	$(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBS) $(DOCS_LIBS) $(LDLIBS)
 
-$(BUILD)/tests/units: $(PAGE_PARSERS) $(BUILD)/src/docs/url.o
+$(BUILD)/tests/units: $(patsubst %,$(BUILD)/src/docs/%.o,html fetch/url \
+	$(addprefix index/,chunker formats html_text markdown_rst roff))
 $(BUILD)/tests/units $(BUILD)/tests/fuzz/pages: private LIBS += $(DOCS_LIBS)
 
 .PHONY: install-search uninstall-search

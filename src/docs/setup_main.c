@@ -7,7 +7,7 @@
 #include "cmd/actions.h"
 #include "config/argv.h"
 #include "config/load.h"
-#include "docs/program/index.h"
+#include "docs/index/index.h"
 
 static action_function *function_of(enum action action)
 {

@@ -5,10 +5,10 @@
 #include "base/utf8.h"
 #include "config/docs_store.h"
 #include "config/libexec.h"
-#include "docs/catalog.h"
-#include "docs/fetch.h"
-#include "docs/program/index.h"
-#include "docs/worker.h"
+#include "docs/fetch/fetch.h"
+#include "docs/index/index.h"
+#include "docs/sources.h"
+#include "docs/subprocess.h"
 
 /* The program writes a byte for each page that it has indexed. Returns their number. */
 static int index_pages(struct fetch *fetch, const char *program, struct error *err)

@@ -1,7 +1,7 @@
 /* What --update-docs fetches: a page of each kind, the links in it, and a robots.txt. */
+#include "docs/fetch/url.h"
 #include "docs/html.h"
-#include "docs/text/formats.h"
-#include "docs/url.h"
+#include "docs/index/formats.h"
 #include "fuzz.h"
 
 #define BASE "https://example.org/docs/page.html"

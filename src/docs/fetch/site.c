@@ -7,10 +7,10 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "docs/fetch.h"
+#include "docs/fetch/fetch.h"
+#include "docs/fetch/http_client.h"
+#include "docs/fetch/url.h"
 #include "docs/html.h"
-#include "docs/http_client.h"
-#include "docs/url.h"
 
 enum { REQUESTS_AT_ONCE = 4, URL_LIMIT = 2048 };
 

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "docs/text/formats.h"
+#include "docs/index/formats.h"
 
 /* How often the line starts with its first character, if that is one of marks. */
 static size_t run_of(const char *line, const char *marks)

@@ -3,8 +3,8 @@
 
 #include "base/sys/tree.h"
 #include "config/policy.h"
-#include "docs/draft.h"
 #include "docs/limits.h"
+#include "docs/staging.h"
 
 struct fetch {
 	/* Borrowed. */

@@ -1,4 +1,4 @@
-#include "docs/http_client.h"
+#include "docs/fetch/http_client.h"
 
 #include "docs/limits.h"
 

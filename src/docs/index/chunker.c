@@ -1,4 +1,4 @@
-#include "docs/text/chunker.h"
+#include "docs/index/chunker.h"
 
 #include <ctype.h>
 #include <sys/param.h>

@@ -1,4 +1,4 @@
-#include "docs/program/database.h"
+#include "docs/database.h"
 
 #include "base/buf.h"
 

@@ -1,4 +1,4 @@
-#include "docs/program/index.h"
+#include "docs/index/index.h"
 
 #include <errno.h>
 #include <stdint.h>
@@ -11,9 +11,9 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "config/docs_store.h"
+#include "docs/database.h"
+#include "docs/index/formats.h"
 #include "docs/limits.h"
-#include "docs/program/database.h"
-#include "docs/text/formats.h"
 
 /* A draft that fails is thrown away, so it needs no journal. */
 static const char schema[] =

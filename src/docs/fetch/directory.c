@@ -6,7 +6,7 @@
 
 #include "base/path.h"
 #include "base/sys/file.h"
-#include "docs/fetch.h"
+#include "docs/fetch/fetch.h"
 
 static int git_inspect(struct fetch *fetch, int dir, struct buf *path, struct strv *files, struct error *err);
 

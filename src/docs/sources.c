@@ -1,4 +1,4 @@
-#include "docs/catalog.h"
+#include "docs/sources.h"
 
 #include "base/path.h"
 #include "base/text.h"

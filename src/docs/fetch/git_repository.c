@@ -8,8 +8,8 @@
 #include "base/sys/file.h"
 #include "base/text.h"
 #include "config/expand.h"
-#include "docs/fetch.h"
-#include "docs/worker.h"
+#include "docs/fetch/fetch.h"
+#include "docs/subprocess.h"
 #include "plan/host/kernel.h"
 
 #define CLONE "clone"

@@ -1,7 +1,7 @@
 /* The kinds of page. Each reader feeds a cutter in one pass, accepts any bytes, and may overwrite the text. */
 #pragma once
 
-#include "docs/text/chunker.h"
+#include "docs/index/chunker.h"
 
 typedef void reader(struct chunker *cutter, char *text);
 

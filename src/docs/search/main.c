@@ -3,7 +3,7 @@
 
 #include "base/escape.h"
 #include "base/text.h"
-#include "docs/program/tools.h"
+#include "docs/search/tools.h"
 
 static int serve(char *const *indexes, struct error *err)
 {

@@ -1,4 +1,4 @@
-#include "docs/worker.h"
+#include "docs/subprocess.h"
 
 #include <errno.h>
 #include <signal.h>

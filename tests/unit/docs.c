@@ -1,6 +1,6 @@
+#include "docs/fetch/url.h"
 #include "docs/html.h"
-#include "docs/text/formats.h"
-#include "docs/url.h"
+#include "docs/index/formats.h"
 #include "unit.h"
 
 static const char *const links[][2] = {

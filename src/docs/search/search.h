@@ -3,7 +3,7 @@
 
 #include "base/buf.h"
 #include "base/vec.h"
-#include "docs/program/database.h"
+#include "docs/database.h"
 
 enum { QUERY_LIMIT = 1000, QUERY_WORD_LIMIT = 32, HIT_LIMIT = 50 };
 

@@ -1,4 +1,4 @@
-#include "docs/program/library.h"
+#include "docs/search/search.h"
 
 #include <ctype.h>
 #include <time.h>

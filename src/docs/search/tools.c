@@ -1,4 +1,4 @@
-#include "docs/program/tools.h"
+#include "docs/search/tools.h"
 
 #include "base/text.h"
 #include "serve/mcp/arguments.h"

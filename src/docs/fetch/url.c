@@ -1,4 +1,4 @@
-#include "docs/url.h"
+#include "docs/fetch/url.h"
 
 #include <ctype.h>
 #include <curl/curl.h>

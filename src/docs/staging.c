@@ -1,4 +1,4 @@
-#include "docs/draft.h"
+#include "docs/staging.h"
 
 #include <errno.h>
 #include <sys/file.h>

@@ -1,4 +1,4 @@
-#include "docs/fetch.h"
+#include "docs/fetch/fetch.h"
 
 #include <errno.h>
 

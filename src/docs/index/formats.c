@@ -1,4 +1,4 @@
-#include "docs/text/formats.h"
+#include "docs/index/formats.h"
 
 #include <ctype.h>
 

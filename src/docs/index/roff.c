@@ -3,7 +3,7 @@
 
 #include "base/strv.h"
 #include "base/text.h"
-#include "docs/text/formats.h"
+#include "docs/index/formats.h"
 
 enum { SUBJECT_LIMIT = 40 };
 

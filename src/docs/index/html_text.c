@@ -4,7 +4,7 @@
 #include "base/strv.h"
 #include "base/text.h"
 #include "docs/html.h"
-#include "docs/text/formats.h"
+#include "docs/index/formats.h"
 
 struct page {
 	struct chunker *cutter;
