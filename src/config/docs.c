@@ -7,15 +7,15 @@
 
 #define SIDECAR "docs"
 
-static void add_mount(struct mount_rules *mounts, const char *edition, const char *part, const char *dest,
+static void add_mount(struct mount_rules *mounts, const char *version, const char *part, const char *dest,
 		      struct origin origin)
 {
-	vec_push(mounts, (struct mount_rule){ MOUNT_RO, MISSING_FAIL, path_join(edition, part), xstrdup(dest),
+	vec_push(mounts, (struct mount_rule){ MOUNT_RO, MISSING_FAIL, path_join(version, part), xstrdup(dest),
 					      origin, true });
 }
 
 /* The index holds the text too, so it is all that the sidecar sees. */
-static int add_search(struct policy *policy, const char *edition, const char *dest, struct origin origin,
+static int add_search(struct policy *policy, const char *version, const char *dest, struct origin origin,
 		      struct error *err)
 {
 	struct sidecar *sidecar = sections_sidecar(&policy->sections, SIDECAR, origin);
@@ -27,26 +27,26 @@ static int add_search(struct policy *policy, const char *edition, const char *de
 		strv_add(&sidecar->command, "serve");
 	}
 	strv_add(&sidecar->command, dest);
-	add_mount(&sidecar->mounts, edition, EDITION_INDEX, dest, origin);
+	add_mount(&sidecar->mounts, version, DOCS_INDEX, dest, origin);
 	return 0;
 }
 
 static int show_docs(struct policy *policy, const char *state, const char *name, struct origin origin,
 		     struct error *err)
 {
-	AUTO_FREE char *home = docs_home(state, name);
-	if (docs_check_format(home, err) < 0)
+	AUTO_FREE char *docs = docs_path(state, name);
+	if (docs_check_format(docs, err) < 0)
 		return -1;
-	if (!docs_are_fetched(home))
+	if (!docs_are_fetched(docs))
 		return fail(err,
 			    "docs %s were never fetched; if --list=docs has them, run: agentwrap --update-docs %s",
 			    name, name);
-	AUTO_FREE char *edition = edition_hold(home, err);
-	if (!edition)
+	AUTO_FREE char *version = docs_hold_current(docs, err);
+	if (!version)
 		return -1;
 	AUTO_FREE char *dest = path_join("/docs", name);
-	add_mount(&policy->mounts, edition, EDITION_PAGES, dest, origin);
-	return policy->no_sidecars ? 0 : add_search(policy, edition, dest, origin, err);
+	add_mount(&policy->mounts, version, DOCS_PAGES, dest, origin);
+	return policy->no_sidecars ? 0 : add_search(policy, version, dest, origin, err);
 }
 
 static int check_name_is_free(const struct policy *policy, struct error *err)

@@ -15,15 +15,15 @@ static const char *text_of(const json_t *entry, const char *key)
 
 static json_t *describe(const char *state, const char *name, const struct docs_source *source)
 {
-	AUTO_FREE char *home = docs_home(state, name);
-	AUTO_FREE char *described = source ? source_describe(source) : NULL;
+	AUTO_FREE char *docs = docs_path(state, name);
+	AUTO_FREE char *described = source ? docs_source_describe(source) : NULL;
 	AUTO(error) problem = { 0 };
 	json_auto_t *wanted = json_text(described);
-	json_auto_t *record = docs_check_format(home, &problem) == 0 ? record_read(home) : NULL;
+	json_auto_t *record = docs_check_format(docs, &problem) == 0 ? docs_read_record(docs) : NULL;
 
 	const char *word = "fetched";
 	if (!record)
-		word = problem.text || docs_are_fetched(home) ? "unreadable" : "missing";
+		word = problem.text || docs_are_fetched(docs) ? "unreadable" : "missing";
 	else if (!source)
 		word = "orphaned";
 	else if (!json_equal(wanted, json_object_get(record, "source")))
@@ -54,18 +54,18 @@ static void show(const struct view *view, const json_t *entry)
 int cmd_list_docs(struct context *context, struct error *err)
 {
 	const char *state = context->user->state;
-	AUTO(catalog) catalog = { 0 };
+	AUTO(docs_sources) all = { 0 };
 	AUTO(strv) names = { 0 };
-	catalog_read(&catalog, context->policy, state, context->report);
+	docs_sources_read(&all, context->policy, state, context->report);
 	docs_list_fetched(state, &names);
-	vec_each(source, &catalog.sources)
+	vec_each(source, &all.sources)
 		if (!strv_has(&names, (*source)->name))
 			strv_add(&names, (*source)->name);
 	strv_sort(&names);
 
 	json_auto_t *list = json_array();
 	vec_each(name, &names) {
-		json_t *entry = describe(state, *name, catalog_find(&catalog, *name));
+		json_t *entry = describe(state, *name, docs_sources_find(&all, *name));
 		if (!context->policy->json)
 			show(&context->view, entry);
 		json_array_append_new(list, entry);

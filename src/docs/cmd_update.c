@@ -15,19 +15,19 @@
 static int index_pages(struct fetch *fetch, const char *program, struct error *err)
 {
 	enum { INDEX_SECONDS = 60 * 60, INDEX_GROWTH = 3 };
-	struct job job = { .argv = ARGV(program, INDEX_OPTION, fetch->draft->path),
-			   .size_limit = (size_t)DOCS_TOTAL_LIMIT * INDEX_GROWTH,
-			   .seconds = INDEX_SECONDS };
-	AUTO(worker) worker = { 0 };
+	struct subprocess_options options = { .argv = ARGV(program, INDEX_OPTION, fetch->staging->path),
+					      .size_limit = (size_t)DOCS_TOTAL_LIMIT * INDEX_GROWTH,
+					      .seconds = INDEX_SECONDS };
+	AUTO(subprocess) subprocess = { 0 };
 	AUTO(capture) capture = { 0 };
-	fetch_phase(fetch, "indexing", "pages");
-	if (worker_start(&worker, &job, err) < 0)
+	fetch_begin_phase(fetch, "indexing", "pages");
+	if (subprocess_start(&subprocess, &options, err) < 0)
 		return -1;
-	for (struct stat status; worker_is_busy(&worker) && fstat(worker.out, &status) == 0;)
+	for (struct stat status; subprocess_is_busy(&subprocess) && fstat(subprocess.out, &status) == 0;)
 		while (fetch->report->done < (size_t)status.st_size)
 			progress_step(fetch->report);
 
-	int code = worker_finish(&worker, &capture, err);
+	int code = subprocess_finish(&subprocess, &capture, err);
 	if (code > 0 && capture.errors.len)
 		error_set(err, "%s", capture_complaint(&capture));
 	else if (code > 0)
@@ -42,23 +42,24 @@ static int index_pages(struct fetch *fetch, const char *program, struct error *e
 
 static json_t *make_record(const struct fetch *fetch, int pages)
 {
-	AUTO_FREE char *described = source_describe(fetch->source);
+	AUTO_FREE char *described = docs_source_describe(fetch->source);
 	AUTO_FREE char *source = utf8_repair(described);
 	return json_pack("{ss ss? sI si sI sI sI}", "source", source, "revision", fetch->revision, "fetched",
 			 (json_int_t)time(NULL), "pages", pages, "files", (json_int_t)fetch->files, "bytes",
 			 (json_int_t)fetch->bytes, "left_out", (json_int_t)fetch->left_out);
 }
 
-/* Returns the record of the new version, for the caller to release. After a failure the old one is still current.
+/*
+ * Returns the record of the new version, for the caller to release. After a failure the old one is still current.
  */
 static json_t *fetch_and_index(const struct docs_source *source, const struct user *user, struct report *report,
 			       struct error *err)
 {
-	AUTO_FREE char *home = docs_home(user->real_state, source->name);
+	AUTO_FREE char *docs = docs_path(user->real_state, source->name);
 	AUTO_FREE char *program = libexec_find(SETUP_PROGRAM, err);
-	AUTO(draft) draft = DRAFT_INIT;
-	AUTO(fetch) fetch = { source, &draft, report, user->home, user->real_state, .pages = CURSOR(-1) };
-	if (!program || draft_begin(&draft, home, err) < 0 || fetch_source(&fetch, err) < 0)
+	AUTO(staging) staging = STAGING_INIT;
+	AUTO(fetch) fetch = { source, &staging, report, user->home, user->real_state, .pages = CURSOR(-1) };
+	if (!program || staging_begin(&staging, docs, err) < 0 || fetch_source(&fetch, err) < 0)
 		return NULL;
 	if (fetch.left_out)
 		report_warning(report, "docs %s: left out %s%s", source->name, fetch.first_left_out,
@@ -66,16 +67,16 @@ static json_t *fetch_and_index(const struct docs_source *source, const struct us
 
 	int pages = index_pages(&fetch, program, err);
 	json_auto_t *record = pages < 0 ? NULL : make_record(&fetch, pages);
-	return pages < 0 || draft_publish(&draft, record, err) < 0 ? NULL : json_incref(record);
+	return pages < 0 || staging_publish(&staging, record, err) < 0 ? NULL : json_incref(record);
 }
 
-static int fail_unknown(const struct catalog *catalog, const char *name, struct error *err)
+static int fail_unknown(const struct docs_sources *all, const char *name, struct error *err)
 {
 	struct suggestion suggestion = { name };
 	if (!is_section_name(name))
 		return fail_usage(err, "'%s' is not a name of docs; give one from --list=docs, or none for all",
 				  name);
-	vec_each(source, &catalog->sources)
+	vec_each(source, &all->sources)
 		suggestion_offer(&suggestion, (*source)->name);
 	if (suggestion.best)
 		return fail(err, "there is no section [docs %s]; did you mean %s?", name, suggestion.best);
@@ -83,16 +84,16 @@ static int fail_unknown(const struct catalog *catalog, const char *name, struct 
 		    name);
 }
 
-static int choose(const struct catalog *catalog, const struct strv *typed, struct strv *names, struct error *err)
+static int choose(const struct docs_sources *all, const struct strv *typed, struct strv *names, struct error *err)
 {
 	vec_each(name, typed) {
-		if (!catalog_find(catalog, *name))
-			return fail_unknown(catalog, *name, err);
+		if (!docs_sources_find(all, *name))
+			return fail_unknown(all, *name, err);
 		if (!strv_has(names, *name))
 			strv_add(names, *name);
 	}
 	if (!typed->len)
-		vec_each(source, &catalog->sources)
+		vec_each(source, &all->sources)
 			strv_add(names, (*source)->name);
 	return 0;
 }
@@ -111,11 +112,11 @@ static void show_outcome(const struct context *context, const char *name, const 
 static bool update_one(const struct context *context, const struct docs_source *source, json_t *list)
 {
 	const struct policy *policy = context->policy;
-	AUTO_FREE char *from = source_describe(source);
-	AUTO_FREE char *home = docs_home(context->user->state, source->name);
+	AUTO_FREE char *from = docs_source_describe(source);
+	AUTO_FREE char *docs = docs_path(context->user->state, source->name);
 	AUTO(error) problem = { 0 };
 	json_auto_t *record = NULL;
-	if (docs_check_format(home, &problem) == 0 && !policy->dry_run) {
+	if (docs_check_format(docs, &problem) == 0 && !policy->dry_run) {
 		report_note(context->report, "fetching %s from %s", source->name, from);
 		record = fetch_and_index(source, context->user, context->report, &problem);
 	}
@@ -136,10 +137,10 @@ static bool update_one(const struct context *context, const struct docs_source *
 int cmd_update_docs(struct context *context, struct error *err)
 {
 	const struct policy *policy = context->policy;
-	AUTO(catalog) catalog = { 0 };
+	AUTO(docs_sources) all = { 0 };
 	AUTO(strv) names = { 0 };
-	catalog_read(&catalog, policy, context->user->state, context->report);
-	if (choose(&catalog, &policy->projects, &names, err) < 0 ||
+	docs_sources_read(&all, policy, context->user->state, context->report);
+	if (choose(&all, &policy->projects, &names, err) < 0 ||
 	    state_open(&context->state, context->user, !policy->dry_run, err) < 0)
 		return -1;
 	if (!names.len)
@@ -150,7 +151,7 @@ int cmd_update_docs(struct context *context, struct error *err)
 	json_auto_t *list = json_array();
 	size_t done = 0;
 	vec_each(name, &names)
-		done += update_one(context, catalog_find(&catalog, *name), list);
+		done += update_one(context, docs_sources_find(&all, *name), list);
 	if (policy->json)
 		json_print(&context->view, json_pack("{sO}", "docs", list));
 	return done == names.len ? 0 : done ? EXIT_NOT_ALL_DONE : EXIT_OWN_FAILURE;

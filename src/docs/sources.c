@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "config/profile.h"
 
-char *source_describe(const struct docs_source *source)
+char *docs_source_describe(const struct docs_source *source)
 {
 	const char *place = source->git ? source->git : source->dir ? source->dir : source->url;
 	const char *slashes = strstr(place, "://");
@@ -22,9 +22,9 @@ char *source_describe(const struct docs_source *source)
 	return buf_take(&text);
 }
 
-const struct docs_source *catalog_find(const struct catalog *catalog, const char *name)
+const struct docs_source *docs_sources_find(const struct docs_sources *all, const char *name)
 {
-	vec_each(source, &catalog->sources)
+	vec_each(source, &all->sources)
 		if (streq((*source)->name, name))
 			return *source;
 	return NULL;
@@ -38,49 +38,50 @@ static bool is_in_policy(const struct policy *policy, const char *name)
 	return false;
 }
 
-static int add_source(struct catalog *catalog, struct docs_source *source, struct error *err)
+static int add_source(struct docs_sources *all, struct docs_source *source, struct error *err)
 {
 	if (sections_check(&(struct sections){ .docs = { source, 1 } }, err) < 0)
 		return -1;
-	const struct docs_source *first = catalog_find(catalog, source->name);
+	const struct docs_source *first = docs_sources_find(all, source->name);
 	if (!first) {
-		vec_push(&catalog->sources, source);
+		vec_push(&all->sources, source);
 		return 0;
 	}
-	AUTO_FREE char *ours = source_describe(source);
-	AUTO_FREE char *theirs = source_describe(first);
+	AUTO_FREE char *ours = docs_source_describe(source);
+	AUTO_FREE char *theirs = docs_source_describe(first);
 	if (streq(ours, theirs))
 		return 0;
 	return fail(err, "%s: docs %s are taken from %s instead; rename one, or choose with --profile",
 		    source->origin.label, source->name, first->origin.label);
 }
 
-void catalog_read(struct catalog *catalog, const struct policy *policy, const char *state, struct report *report)
+void docs_sources_read(struct docs_sources *all, const struct policy *policy, const char *state,
+		       struct report *report)
 {
 	vec_each(source, &policy->sections.docs)
-		vec_push(&catalog->sources, source);
+		vec_push(&all->sources, source);
 
 	AUTO_FREE char *dir = profiles_dir(state);
 	AUTO(strv) names = { 0 };
 	profiles_list_own(dir, &names);
 	vec_each(name, &names) {
-		vec_push(&catalog->profiles, (struct policy){ .home = policy->home, .cwd = policy->cwd });
-		struct policy *profile = vec_last(&catalog->profiles);
+		vec_push(&all->profiles, (struct policy){ .home = policy->home, .cwd = policy->cwd });
+		struct policy *profile = vec_last(&all->profiles);
 		AUTO(error) mistake = { 0 };
 		if (policy_read_profile(profile, *name, dir, &mistake) < 0) {
 			report_error(report, &mistake);
 			continue;
 		}
 		vec_each(source, &profile->sections.docs)
-			if (!is_in_policy(policy, source->name) && add_source(catalog, source, &mistake) < 0)
+			if (!is_in_policy(policy, source->name) && add_source(all, source, &mistake) < 0)
 				report_error(report, &mistake);
 	}
 }
 
-void catalog_free(struct catalog *catalog)
+void docs_sources_free(struct docs_sources *all)
 {
-	vec_each(profile, &catalog->profiles)
+	vec_each(profile, &all->profiles)
 		policy_free(profile);
-	free(catalog->profiles.items);
-	free(catalog->sources.items);
+	free(all->profiles.items);
+	free(all->sources.items);
 }

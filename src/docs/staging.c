@@ -12,75 +12,75 @@
 #define PREFIX "edition-"
 #define NEXT "next"
 
-static void remove_unless_held(int home, const char *edition)
+static void remove_unless_held(int docs, const char *version)
 {
-	AUTO_FREE char *path = path_join(edition, EDITION_RECORD);
-	AUTO_FD int record = openat(home, path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
-	if (record >= 0 && (flock(record, LOCK_EX | LOCK_NB) < 0 || file_remove(home, path) < 0))
+	AUTO_FREE char *path = path_join(version, DOCS_RECORD);
+	AUTO_FD int record = openat(docs, path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+	if (record >= 0 && (flock(record, LOCK_EX | LOCK_NB) < 0 || file_remove(docs, path) < 0))
 		return;
 	close_fd(&record);
-	tree_remove(home, edition);
+	tree_remove(docs, version);
 }
 
-/* Unchecked: what stays costs only space, and the next update tries again. */
-static void sweep(int home)
+/* Failures are ignored: what stays costs only space, and the next update tries again. */
+static void remove_unused_versions(int docs)
 {
 	AUTO(strv) names = { 0 };
-	AUTO_FREE char *current = link_read(home, DOCS_CURRENT);
-	if ((!current && errno != ENOENT) || dir_list(home, &names) < 0)
+	AUTO_FREE char *current = link_read(docs, DOCS_CURRENT);
+	if ((!current && errno != ENOENT) || dir_list(docs, &names) < 0)
 		return;
 	vec_each(name, &names)
 		if (text_after(*name, PREFIX) && !(current && streq(*name, current)))
-			remove_unless_held(home, *name);
+			remove_unless_held(docs, *name);
 }
 
-static int lock_home(const char *home, struct error *err)
+static int lock_docs(const char *docs, struct error *err)
 {
-	AUTO_FD int dir = dir_make_path(home) < 0 ? -1 : open(home, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	AUTO_FD int dir = dir_make_path(docs) < 0 ? -1 : open(docs, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (dir < 0)
-		return fail_errno(err, "cannot create %s", home);
+		return fail_errno(err, "cannot create %s", docs);
 	if (flock(dir, LOCK_EX | LOCK_NB) < 0)
 		return errno == EWOULDBLOCK ? fail(err, "another agentwrap is updating them; wait for it to end")
-					    : fail_errno(err, "cannot lock %s", home);
-	return docs_check_format(home, err) < 0 ? -1 : take_fd(&dir);
+					    : fail_errno(err, "cannot lock %s", docs);
+	return docs_check_format(docs, err) < 0 ? -1 : take_fd(&dir);
 }
 
-int draft_begin(struct draft *draft, const char *home, struct error *err)
+int staging_begin(struct staging *staging, const char *docs, struct error *err)
 {
-	if (replace_fd(&draft->home, lock_home(home, err)) < 0)
+	if (replace_fd(&staging->docs, lock_docs(docs, err)) < 0)
 		return -1;
-	sweep(draft->home);
+	remove_unused_versions(staging->docs);
 
 	AUTO_FREE char *format = xasprintf("%d\n", DOCS_FORMAT);
-	draft->path = path_join(home, PREFIX "XXXXXX");
-	if (file_create(draft->home, "format", format) < 0 || !mkdtemp(draft->path) ||
-	    replace_fd(&draft->dir, dir_open(AT_FDCWD, draft->path)) < 0)
-		return fail_errno(err, "cannot write in %s", home);
+	staging->path = path_join(docs, PREFIX "XXXXXX");
+	if (file_create(staging->docs, "format", format) < 0 || !mkdtemp(staging->path) ||
+	    replace_fd(&staging->dir, dir_open(AT_FDCWD, staging->path)) < 0)
+		return fail_errno(err, "cannot write in %s", docs);
 	return 0;
 }
 
-int draft_publish(struct draft *draft, const json_t *record, struct error *err)
+int staging_publish(struct staging *staging, const json_t *record, struct error *err)
 {
 	AUTO_FREE char *text = json_dumps(record, 0);
-	if (!text || file_replace(draft->dir, EDITION_RECORD, text, strlen(text), true) < 0 ||
-	    file_remove(draft->home, NEXT) < 0 || symlinkat(path_name(draft->path), draft->home, NEXT) < 0 ||
-	    renameat(draft->home, NEXT, draft->home, DOCS_CURRENT) < 0)
-		return fail_errno(err, "cannot finish %s", draft->path);
+	if (!text || file_replace(staging->dir, DOCS_RECORD, text, strlen(text), true) < 0 ||
+	    file_remove(staging->docs, NEXT) < 0 || symlinkat(path_name(staging->path), staging->docs, NEXT) < 0 ||
+	    renameat(staging->docs, NEXT, staging->docs, DOCS_CURRENT) < 0)
+		return fail_errno(err, "cannot finish %s", staging->path);
 	return 0;
 }
 
-void draft_free(struct draft *draft)
+void staging_free(struct staging *staging)
 {
-	close_fd(&draft->dir);
-	if (draft->home >= 0)
-		sweep(draft->home);
-	close_fd(&draft->home);
-	free(draft->path);
+	close_fd(&staging->dir);
+	if (staging->docs >= 0)
+		remove_unused_versions(staging->docs);
+	close_fd(&staging->docs);
+	free(staging->path);
 }
 
-json_t *record_read(const char *home)
+json_t *docs_read_record(const char *docs)
 {
-	AUTO_FREE char *path = path_join(home, DOCS_CURRENT "/" EDITION_RECORD);
+	AUTO_FREE char *path = path_join(docs, DOCS_CURRENT "/" DOCS_RECORD);
 	AUTO_FREE char *text = file_read_text(AT_FDCWD, path);
 	return text ? json_loads(text, 0, NULL) : NULL;
 }

@@ -1,28 +1,31 @@
-/* A new edition of some docs. Until it is published nothing refers to it, so it can be abandoned at any point. */
+/*
+ * The directory in which an update builds a new version of some docs. Until it is published nothing refers to it,
+ * so it can be abandoned at any point.
+ */
 #pragma once
 
 #include <jansson.h>
 
 #include "base/error.h"
 
-struct draft {
-	int home;   /* locked against other updates */
-	int dir;    /* the edition */
+struct staging {
+	int docs;   /* locked against other updates */
+	int dir;    /* the version */
 	char *path; /* of dir */
 };
 
-#define DRAFT_INIT                    \
+#define STAGING_INIT                  \
 	{                             \
-		.home = -1, .dir = -1 \
+		.docs = -1, .dir = -1 \
 	}
 
-int draft_begin(struct draft *draft, const char *home, struct error *err);
+int staging_begin(struct staging *staging, const char *docs, struct error *err);
 
-/* Makes it the current edition, with one rename. */
-int draft_publish(struct draft *draft, const json_t *record, struct error *err);
+/* Makes it the current version, with one rename. */
+int staging_publish(struct staging *staging, const json_t *record, struct error *err);
 
-/* Removes each edition that is neither current nor held by a run, this one included. */
-void draft_free(struct draft *draft);
+/* Removes each version that is neither current nor held by a run, this one included. */
+void staging_free(struct staging *staging);
 
-/* What was published with the current edition, for the caller to release; NULL if that cannot be read. */
-json_t *record_read(const char *home);
+/* What was published with the current version, for the caller to release; NULL if that cannot be read. */
+json_t *docs_read_record(const char *docs);

@@ -1,21 +1,24 @@
-/* A program that works on hostile input for an update: bounded in time and in what it writes, and dying with us. */
+/*
+ * Runs git or the indexer on hostile input: limited in time and in what it writes, and killed if this process
+ * dies.
+ */
 #pragma once
 
 #include "base/sys/process.h"
 
-struct job {
+struct subprocess_options {
 	const char *const *argv; /* the first word is a full path */
 	char *const *env;
 	const struct buf *input; /* or NULL */
 	size_t size_limit;       /* of any one file, its output included */
 	int seconds;
-	bool streams; /* its output is a pipe, and not a file */
+	bool pipe_output; /* and not a file in memory */
 };
 
 /* A zeroed one is idle. */
-struct worker {
+struct subprocess {
 	pid_t pid;
-	int handle;
+	int pidfd;
 	int out;
 	int errors;
 	int seconds;
@@ -23,13 +26,13 @@ struct worker {
 	bool started;
 };
 
-int worker_start(struct worker *worker, const struct job *job, struct error *err);
+int subprocess_start(struct subprocess *subprocess, const struct subprocess_options *options, struct error *err);
 
 /* Waits for a moment. False once it has ended, or is out of time. */
-bool worker_is_busy(const struct worker *worker);
+bool subprocess_is_busy(const struct subprocess *subprocess);
 
-/* Returns its exit code, and what it wrote, but for a pipe. Running out of time is a failure. */
-int worker_finish(struct worker *worker, struct capture *capture, struct error *err);
+/* Returns its exit code, and what it wrote, unless that went to a pipe. Running out of time is a failure. */
+int subprocess_finish(struct subprocess *subprocess, struct capture *capture, struct error *err);
 
 /* Kills it if need be, and leaves it idle. */
-void worker_free(struct worker *worker);
+void subprocess_free(struct subprocess *subprocess);

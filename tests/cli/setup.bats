@@ -110,7 +110,7 @@ toml_text() { sed -s "1,/^$1 = \"\"\"\$/d; /^\"\"\"\$/,\$d; s/.*/\"&\"/" "${@:2}
 	same "$(cat .robot/commands)" mine
 }
 
-@test "a write that fails leaves the old file whole, and no draft" {
+@test "a write that fails leaves the old file whole, and no temporary file" {
 	set_up
 	echo mine >.robot/skills/agentwrap-manual/agentwrap.1
 	run -125 bash -c 'trap "" XFSZ; ulimit -f 4; exec "$0" --setup robot --force' "$AGENTWRAP"

@@ -15,18 +15,18 @@ static void check_part(const struct part *part, void *context)
 	assert(!*part->above || text_ends_with(part->above, " > "));
 }
 
-static void try_reader(reader *read_page, const char *text)
+static void try_reader(page_reader *read_page, const char *text)
 {
 	size_t lines = 1;
 	for (const char *at = text; *at; at++)
 		lines += *at == '\n';
 	AUTO_FREE char *copy = xstrdup(text);
-	AUTO(chunker) cutter = { check_part, &lines };
-	read_page(&cutter, copy);
-	chunker_flush(&cutter);
+	AUTO(chunker) chunker = { check_part, &lines };
+	read_page(&chunker, copy);
+	chunker_flush(&chunker);
 }
 
-/* Few inputs are long enough to need cutting, so some are repeated until they are. */
+/* Few inputs are long enough to need splitting, so some are repeated until they are. */
 static void try_readers(const char *text)
 {
 	enum { ONE_IN = 32 };
@@ -40,7 +40,7 @@ static void try_readers(const char *text)
 	try_reader(read_html, page.data);
 }
 
-/* A URL has one spelling, so that a comparison of prefixes keeps the crawl within its scope. */
+/* A URL is normalized, so that a comparison of prefixes keeps the crawl within its scope. */
 static void try_link(const char *link)
 {
 	AUTO_FREE char *url = url_resolve(BASE, link);

@@ -111,19 +111,19 @@ static void try_pattern(const char *pattern, const char *path)
 /* The walk of a build's context gets to a file only by way of its directory. To a builder, two stars are one. */
 static void try_recipe(const char *text, const char *path)
 {
-	AUTO(containerfile) recipe = { 0 };
+	AUTO(containerfile) file = { 0 };
 	AUTO(strv) ignored = { 0 };
 	AUTO_FREE char *parent = path_parent(path);
-	containerfile_read(&recipe, text);
+	containerfile_read(&file, text);
 	containerfile_read_ignored(text, &ignored);
-	vec_each(base, &recipe.bases)
+	vec_each(base, &file.bases)
 		assert(**base && strstr(text, *base));
-	vec_each(input, &recipe.inputs)
+	vec_each(input, &file.inputs)
 		assert(is_plain_path(*input));
 	vec_each(pattern, &ignored)
 		assert(is_plain_path(*pattern));
-	if (*parent && !strstr(text, "**") && containerfile_reads(&recipe, path, false))
-		assert(containerfile_reads(&recipe, parent, true));
+	if (*parent && !strstr(text, "**") && containerfile_reads(&file, path, false))
+		assert(containerfile_reads(&file, parent, true));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)

@@ -4,9 +4,9 @@
 
 static bool reads(const char *text, const char *path, bool is_dir)
 {
-	AUTO(containerfile) recipe = { 0 };
-	containerfile_read(&recipe, text);
-	return containerfile_reads(&recipe, path, is_dir);
+	AUTO(containerfile) file = { 0 };
+	containerfile_read(&file, text);
+	return containerfile_reads(&file, path, is_dir);
 }
 
 TEST(a_build_reads_what_it_copies_and_the_way_there)
@@ -35,14 +35,14 @@ TEST(where_it_cannot_be_told_a_build_reads_everything)
 
 TEST(earlier_stages_are_no_bases)
 {
-	AUTO(containerfile) recipe = { 0 };
+	AUTO(containerfile) file = { 0 };
 	containerfile_read(
-		&recipe,
+		&file,
 		"FROM --platform=x one AS first\nFROM first\nFROM scratch\nfrom two\nCOPY --from=first a b\nCOPY --from=0 a b\nCOPY --from=three a b\nFROM");
-	assert_made(joined(&recipe.bases), "one|two|three|");
+	assert_made(joined(&file.bases), "one|two|three|");
 }
 
-TEST(an_ignore_file_with_exceptions_spares_nothing)
+TEST(an_ignore_file_with_exceptions_ignores_nothing)
 {
 	AUTO(strv) patterns = { 0 };
 	containerfile_read_ignored("*\n!src\n", &patterns);

@@ -30,7 +30,7 @@ static const char *const links[][2] = {
 	{ "./c:d", "https://x.org/a/c:d" },
 };
 
-TEST_EACH(a_link_has_one_spelling_or_none, links)
+TEST_EACH(a_link_is_normalized_or_refused, links)
 {
 	assert_made(url_resolve("https://x.org/a/b.html", links[row][0]), links[row][1]);
 }
@@ -91,13 +91,13 @@ static void print_part(const struct part *part, void *out)
 	buf_printf(out, "[%zu %s%s]%s", part->line, part->above, part->heading, part->text);
 }
 
-static char *cut(const char *name, const char *text)
+static char *split_page(const char *name, const char *text)
 {
 	struct buf out = { 0 };
-	AUTO(chunker) cutter = { print_part, &out };
+	AUTO(chunker) chunker = { print_part, &out };
 	AUTO_FREE char *copy = xstrdup(text);
-	reader_for(name)(&cutter, copy);
-	chunker_flush(&cutter);
+	page_reader_for(name)(&chunker, copy);
+	chunker_flush(&chunker);
 	return buf_take(&out);
 }
 
@@ -123,9 +123,9 @@ static const char *const pages[][3] = {
 	{ "a.html", "<p\n><!--\n-->\n\na\nb", "[5 ]a b" },
 };
 
-TEST_EACH(a_page_is_cut_at_its_headings, pages)
+TEST_EACH(a_page_is_split_at_its_headings, pages)
 {
-	assert_made(cut(pages[row][0], pages[row][1]), pages[row][2]);
+	assert_made(split_page(pages[row][0], pages[row][1]), pages[row][2]);
 }
 
 /* Under the sanitizers this finds any read past the end. */
@@ -133,7 +133,7 @@ TEST_EACH(a_page_may_end_anywhere, pages)
 {
 	for (size_t len = 0; pages[row][1][len]; len++) {
 		AUTO_FREE char *start = xstrndup(pages[row][1], len);
-		AUTO_FREE char *parts = cut(pages[row][0], start);
+		AUTO_FREE char *parts = split_page(pages[row][0], start);
 		ck_assert(!*parts || *parts == '[');
 	}
 }
@@ -162,22 +162,22 @@ TEST_EACH(the_parser_gives_up_early_on_a_page_that_would_take_quadratic_time, co
 
 TEST(a_character_that_html_forbids_does_not_end_the_page)
 {
-	AUTO_FREE char *parts = cut("a.html", "<p>a&#0;&#xd800;\x01\f\xef\xbf\xbf<p title='\x01'>last");
+	AUTO_FREE char *parts = split_page("a.html", "<p>a&#0;&#xd800;\x01\f\xef\xbf\xbf<p title='\x01'>last");
 	assert_has(parts, "last");
 }
 
-TEST(a_long_line_is_cut_between_characters_and_loses_nothing)
+TEST(a_long_line_is_split_between_characters_and_loses_nothing)
 {
 	AUTO(buf) text = { 0 };
 	for (int i = 0; i < 2000; i++)
 		buf_puts(&text, "\xe2\x82\xac");
-	AUTO_FREE char *parts = cut("a.txt", text.data);
+	AUTO_FREE char *parts = split_page("a.txt", text.data);
 	assert_has(parts, "\xe2\x82\xac[1 ]\xe2\x82\xac");
 	ck_assert_uint_eq(strlen(parts), text.len + strlen("[1 ][1 ]\n"));
 }
 
-TEST(code_and_libraries_are_no_pages)
+TEST(source_code_and_shared_libraries_are_not_pages)
 {
-	ck_assert(reader_for("README") && reader_for("CA.pl.1ssl"));
-	ck_assert(!reader_for("a.c") && !reader_for("libc.so.6") && !reader_for("v1.2.3"));
+	ck_assert(page_reader_for("README") && page_reader_for("CA.pl.1ssl"));
+	ck_assert(!page_reader_for("a.c") && !page_reader_for("libc.so.6") && !page_reader_for("v1.2.3"));
 }

@@ -138,7 +138,7 @@ static void warn_of_copied_secrets(const struct context *context, const struct s
 	AUTO_FREE char *top = path_parent(source);
 	AUTO_FD int project =
 		context->policy->hide.len && *source == '/' ? dir_open(AT_FDCWD, sandbox->project) : -1;
-	if (project < 0 || context_read_recipe(source, &recipe, &text, &no_containerfile) < 0)
+	if (project < 0 || containerfile_load(source, &recipe, &text, &no_containerfile) < 0)
 		return;
 	hidden_find(&context->policy->hide, project, "", &found);
 	vec_each(hidden, &found) {

@@ -4,35 +4,36 @@
 #include "base/text.h"
 #include "base/words.h"
 
-#define FENCE "---\n"
+#define HEADER_DELIMITER "---\n"
 #define ARGUMENTS "$ARGUMENTS"
 #define MANUAL_SKILL "agentwrap-manual"
 
 /* A shipped command or sub-agent, taken apart. */
-struct source {
+struct prompt {
 	char *name;
 	char *description;
 	const char *body;
 };
 
-static void source_free(struct source *source)
+static void prompt_free(struct prompt *prompt)
 {
-	free(source->name);
-	free(source->description);
+	free(prompt->name);
+	free(prompt->description);
 }
 
 /* What follows the first mark in text; "" if there is none. */
-static const char *past(const char *text, const char *mark)
+static const char *text_past(const char *text, const char *mark)
 {
 	const char *found = strstr(text, mark);
 	return found ? found + strlen(mark) : "";
 }
 
-static struct source source_read(const char *file, const char *text)
+static struct prompt prompt_parse(const char *file, const char *text)
 {
-	const char *description = past(text, "\ndescription: ");
-	return (struct source){ xstrndup(file, strcspn(file, ".")),
-				xstrndup(description, strcspn(description, "\n")), past(text, "\n" FENCE) };
+	const char *description = text_past(text, "\ndescription: ");
+	return (struct prompt){ xstrndup(file, strcspn(file, ".")),
+				xstrndup(description, strcspn(description, "\n")),
+				text_past(text, "\n" HEADER_DELIMITER) };
 }
 
 static void put_toml(struct buf *out, const char *key, const char *value)
@@ -44,38 +45,41 @@ static void put_toml(struct buf *out, const char *key, const char *value)
 	buf_puts(out, is_long ? "\"\"\"\n" : "\"\n");
 }
 
-static void write_toml_command(const struct source *source, struct buf *out)
+static void write_toml_command(const struct prompt *prompt, struct buf *out)
 {
-	AUTO_FREE char *body = words_fill(source->body, ARGV(ARGUMENTS, "{{args}}"));
-	put_toml(out, "description", source->description);
+	AUTO_FREE char *body = words_fill(prompt->body, ARGV(ARGUMENTS, "{{args}}"));
+	put_toml(out, "description", prompt->description);
 	put_toml(out, "prompt", body);
 }
 
-static void write_skill_command(const struct source *source, struct buf *out)
+static void write_skill_command(const struct prompt *prompt, struct buf *out)
 {
 	AUTO_FREE char *body =
-		words_fill(source->body, ARGV(ARGUMENTS, "(see the message in which the user named this skill)"));
-	buf_printf(out, FENCE "name: %s\ndescription: %s. Use it only when the user names it.\n" FENCE "%s",
-		   source->name, source->description, body);
+		words_fill(prompt->body, ARGV(ARGUMENTS, "(see the message in which the user named this skill)"));
+	buf_printf(out,
+		   HEADER_DELIMITER
+		   "name: %s\ndescription: %s. Use it only when the user names it.\n" HEADER_DELIMITER "%s",
+		   prompt->name, prompt->description, body);
 }
 
-static void write_mode_sub_agent(const struct source *source, struct buf *out)
+static void write_mode_sub_agent(const struct prompt *prompt, struct buf *out)
 {
-	buf_printf(out, FENCE "description: %s\nmode: subagent\n" FENCE "%s", source->description, source->body);
+	buf_printf(out, HEADER_DELIMITER "description: %s\nmode: subagent\n" HEADER_DELIMITER "%s",
+		   prompt->description, prompt->body);
 }
 
-static void write_toml_sub_agent(const struct source *source, struct buf *out)
+static void write_toml_sub_agent(const struct prompt *prompt, struct buf *out)
 {
-	put_toml(out, "name", source->name);
-	put_toml(out, "description", source->description);
-	put_toml(out, "developer_instructions", source->body);
+	put_toml(out, "name", prompt->name);
+	put_toml(out, "description", prompt->description);
+	put_toml(out, "developer_instructions", prompt->body);
 }
 
 static const struct kind {
 	const char *name;
 	const char *from;                                              /* below profiles/add-ons/ */
 	const char *suffix;                                            /* takes the place of ".md" */
-	void (*convert)(const struct source *source, struct buf *out); /* NULL for a plain copy */
+	void (*convert)(const struct prompt *prompt, struct buf *out); /* NULL for a plain copy */
 } kinds[] = {
 	{ "commands", "commands" },
 	{ "toml-commands", "commands", ".toml", write_toml_command },
@@ -114,14 +118,14 @@ static void add_file(struct add_ons *add_ons, const struct pair *line, const cha
 static void add_converted(struct add_ons *add_ons, const struct pair *line, const struct kind *kind,
 			  const char *file, const char *text)
 {
-	AUTO(source) source = source_read(file, text);
-	AUTO_FREE char *name = xasprintf("%s%s", source.name, kind->suffix);
+	AUTO(prompt) prompt = prompt_parse(file, text);
+	AUTO_FREE char *name = xasprintf("%s%s", prompt.name, kind->suffix);
 	AUTO(buf) converted = { 0 };
-	kind->convert(&source, &converted);
+	kind->convert(&prompt, &converted);
 	add_file(add_ons, line, name, buf_text(&converted));
 }
 
-static void add_pages(struct add_ons *add_ons, const struct pair *line)
+static void add_manual_pages(struct add_ons *add_ons, const struct pair *line)
 {
 	for (const struct shipped_file *page = shipped_pages; page->name; page++) {
 		AUTO_FREE char *name = path_join(MANUAL_SKILL, page->name);
@@ -138,7 +142,7 @@ static void add_kind(struct add_ons *add_ons, const struct pair *line, const str
 		else if (name)
 			add_file(add_ons, line, name, (const char *)file->text);
 		if (name && streq(name, MANUAL_SKILL "/SKILL.md"))
-			add_pages(add_ons, line);
+			add_manual_pages(add_ons, line);
 	}
 }
 

@@ -1,5 +1,5 @@
 /*
- * Docs from a directory. It is surveyed first, so that one that is too large is refused before
+ * Docs from a directory. It is scanned first, so that one that is too large is refused before
  * anything is copied.
  */
 #include <errno.h>
@@ -8,14 +8,14 @@
 #include "base/sys/file.h"
 #include "docs/fetch/fetch.h"
 
-static int git_inspect(struct fetch *fetch, int dir, struct buf *path, struct strv *files, struct error *err);
+static int scan_directory(struct fetch *fetch, int dir, struct buf *path, struct strv *files, struct error *err);
 
-static int survey_entry(struct fetch *fetch, int dir, const char *name, struct buf *path, struct strv *files,
-			struct error *err)
+static int scan_entry(struct fetch *fetch, int dir, const char *name, struct buf *path, struct strv *files,
+		      struct error *err)
 {
 	struct stat status;
 	if (file_status(dir, name, &status) < 0) {
-		fetch_leave_out(fetch, path->data, strerror(errno));
+		fetch_skip(fetch, path->data, strerror(errno));
 		return 0;
 	}
 	size_t size = S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
@@ -27,12 +27,12 @@ static int survey_entry(struct fetch *fetch, int dir, const char *name, struct b
 	}
 	AUTO_FD int below = dir_open(dir, name);
 	if (below >= 0)
-		return git_inspect(fetch, below, path, files, err);
-	fetch_leave_out(fetch, path->data, strerror(errno));
+		return scan_directory(fetch, below, path, files, err);
+	fetch_skip(fetch, path->data, strerror(errno));
 	return 0;
 }
 
-static int git_inspect(struct fetch *fetch, int dir, struct buf *path, struct strv *files, struct error *err)
+static int scan_directory(struct fetch *fetch, int dir, struct buf *path, struct strv *files, struct error *err)
 {
 	AUTO(strv) names = { 0 };
 	if (dir_list(dir, &names) < 0)
@@ -41,7 +41,7 @@ static int git_inspect(struct fetch *fetch, int dir, struct buf *path, struct st
 		return -1;
 	vec_each(name, &names) {
 		size_t before = path_push(path, *name);
-		if (survey_entry(fetch, dir, *name, path, files, err) < 0)
+		if (scan_entry(fetch, dir, *name, path, files, err) < 0)
 			return -1;
 		buf_truncate(path, before);
 		progress_step(fetch->report);
@@ -54,13 +54,13 @@ static int copy_files(struct fetch *fetch, int root, const struct strv *files, s
 	AUTO(cursor) from = CURSOR(root);
 	AUTO(buf) data = { 0 };
 	/* Counted anew, since files can grow. */
-	fetch->planned = 0;
+	fetch->counted_bytes = 0;
 	vec_each(path, files) {
 		int dir = cursor_parent(&from, *path, false);
 		AUTO_FD int file = dir < 0 ? -1 : file_open_regular(dir, path_name(*path));
 		buf_truncate(&data, 0);
 		if (file < 0 || read_all(file, DOCS_FILE_LIMIT, &data) < 0)
-			fetch_leave_out(fetch, *path, strerror(errno));
+			fetch_skip(fetch, *path, strerror(errno));
 		else if (fetch_count(fetch, 0, data.len, err) < 0 || fetch_store(fetch, *path, &data, err) < 0)
 			return -1;
 		progress_step(fetch->report);
@@ -91,9 +91,9 @@ int fetch_directory(struct fetch *fetch, struct error *err)
 	AUTO(buf) path = { 0 };
 	AUTO(strv) files = { 0 };
 	AUTO_FD int root = open_root(fetch, err);
-	fetch_phase(fetch, "surveying", "entries");
-	if (root < 0 || git_inspect(fetch, root, &path, &files, err) < 0)
+	fetch_begin_phase(fetch, "surveying", "entries");
+	if (root < 0 || scan_directory(fetch, root, &path, &files, err) < 0)
 		return -1;
-	fetch_phase(fetch, "copying", "files");
+	fetch_begin_phase(fetch, "copying", "files");
 	return copy_files(fetch, root, &files, err);
 }

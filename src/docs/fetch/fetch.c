@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "config/docs_store.h"
 
-void fetch_phase(struct fetch *fetch, const char *verb, const char *unit)
+void fetch_begin_phase(struct fetch *fetch, const char *verb, const char *unit)
 {
 	progress_end(fetch->report);
 	replace_text(&fetch->task, xasprintf("%s %s, %s", verb, fetch->source->name, unit));
@@ -16,15 +16,15 @@ void fetch_phase(struct fetch *fetch, const char *verb, const char *unit)
 int fetch_count(struct fetch *fetch, size_t entries, size_t bytes, struct error *err)
 {
 	fetch->entries += entries;
-	fetch->planned += bytes;
+	fetch->counted_bytes += bytes;
 	if (fetch->entries > DOCS_ENTRY_LIMIT)
 		return fail(err, "there are more than %d entries; name a part with subdir", DOCS_ENTRY_LIMIT);
-	if (fetch->planned > DOCS_TOTAL_LIMIT)
+	if (fetch->counted_bytes > DOCS_TOTAL_LIMIT)
 		return fail(err, "there are more than %d MiB; name a part with subdir", DOCS_TOTAL_MIB);
 	return 0;
 }
 
-void fetch_leave_out(struct fetch *fetch, const char *path, const char *reason)
+void fetch_skip(struct fetch *fetch, const char *path, const char *reason)
 {
 	AUTO_FREE char *text = xasprintf("%.*s (%s)", DOCS_PATH_LIMIT, path, reason);
 	report_detail(fetch->report, "docs %s: leaving out %s", fetch->source->name, text);
@@ -42,12 +42,12 @@ bool fetch_accepts(struct fetch *fetch, const char *path, size_t size)
 	for (const char *at = path; *at; at++)
 		depth += *at == '/';
 	if (depth >= DOCS_DEPTH_LIMIT || strlen(path) > DOCS_PATH_LIMIT) {
-		fetch_leave_out(fetch, path, "too long a path");
+		fetch_skip(fetch, path, "too long a path");
 		return false;
 	}
 	if (size > DOCS_FILE_LIMIT) {
 		AUTO_FREE char *reason = xasprintf("larger than %d MiB", DOCS_FILE_MIB);
-		fetch_leave_out(fetch, path, reason);
+		fetch_skip(fetch, path, reason);
 		return false;
 	}
 	return true;
@@ -62,17 +62,17 @@ int fetch_store(struct fetch *fetch, const char *path, const struct buf *data, s
 	if (file < 0 && errno == EEXIST)
 		return 0;
 	if (file < 0 && (errno == ENOTDIR || errno == ENAMETOOLONG)) {
-		fetch_leave_out(fetch, path, strerror(errno));
+		fetch_skip(fetch, path, strerror(errno));
 		return 0;
 	}
 	if (file < 0 || write_all(file, data->data, data->len) < 0)
-		return fail_errno(err, "cannot store %s in %s", path, fetch->draft->path);
+		return fail_errno(err, "cannot store %s in %s", path, fetch->staging->path);
 	fetch->files++;
 	fetch->bytes += data->len;
 	return 0;
 }
 
-static int settle_subdir(struct fetch *fetch, struct error *err)
+static int normalize_subdir(struct fetch *fetch, struct error *err)
 {
 	const char *written = fetch->source->subdir ? fetch->source->subdir : "";
 	AUTO_FREE char *framed = xasprintf("/%s/", written);
@@ -85,10 +85,10 @@ static int settle_subdir(struct fetch *fetch, struct error *err)
 
 int fetch_source(struct fetch *fetch, struct error *err)
 {
-	if (settle_subdir(fetch, err) < 0)
+	if (normalize_subdir(fetch, err) < 0)
 		return -1;
-	if (replace_fd(&fetch->pages.root, dir_ensure(fetch->draft->dir, EDITION_PAGES)) < 0)
-		return fail_errno(err, "cannot write in %s", fetch->draft->path);
+	if (replace_fd(&fetch->pages.root, dir_ensure(fetch->staging->dir, DOCS_PAGES)) < 0)
+		return fail_errno(err, "cannot write in %s", fetch->staging->path);
 	if (fetch->source->git)
 		return fetch_repository(fetch, err);
 	return fetch->source->dir ? fetch_directory(fetch, err) : fetch_site(fetch, err);

@@ -1,4 +1,7 @@
-/* Brings the files of a source into a draft. All of it is hostile: only plain files with plain names are kept. */
+/*
+ * Brings the files of a source into the staging directory. All of it is hostile: only plain files with plain names
+ * are kept.
+ */
 #pragma once
 
 #include "base/sys/tree.h"
@@ -9,7 +12,7 @@
 struct fetch {
 	/* Borrowed. */
 	const struct docs_source *source;
-	const struct draft *draft;
+	const struct staging *staging;
 	struct report *report;
 	const char *home;  /* the user's */
 	const char *state; /* without links */
@@ -17,8 +20,8 @@ struct fetch {
 	char *subdir; /* relative, and without ".."; "" for all */
 	char *task;   /* for the progress line */
 	struct cursor pages;
-	size_t entries; /* seen, whether kept or not */
-	size_t planned; /* bytes */
+	size_t entries;       /* seen, whether kept or not */
+	size_t counted_bytes; /* bytes */
 
 	/* The outcome. */
 	size_t files;
@@ -37,14 +40,14 @@ int fetch_repository(struct fetch *fetch, struct error *err);
 int fetch_site(struct fetch *fetch, struct error *err);
 
 /* Starts a new count on the progress line. */
-void fetch_phase(struct fetch *fetch, const char *verb, const char *unit);
+void fetch_begin_phase(struct fetch *fetch, const char *verb, const char *unit);
 
 /* Counts an entry of the source, and the bytes that it will take. Fails once a limit is passed. */
 int fetch_count(struct fetch *fetch, size_t entries, size_t bytes, struct error *err);
 
-/* Whether a path may be kept. Hidden names are dropped in silence, and the rest by fetch_leave_out(). */
+/* Whether a path may be kept. Hidden names are dropped in silence, and the rest by fetch_skip(). */
 bool fetch_accepts(struct fetch *fetch, const char *path, size_t size);
-void fetch_leave_out(struct fetch *fetch, const char *path, const char *reason);
+void fetch_skip(struct fetch *fetch, const char *path, const char *reason);
 
 /* Stores a file that was accepted. */
 int fetch_store(struct fetch *fetch, const char *path, const struct buf *data, struct error *err);

@@ -16,7 +16,7 @@
 
 static const char in_clone[] = "--git-dir=" CLONE;
 
-enum { CLONE_SECONDS = 60 * 60, LISTING_LIMIT = 24 << 20, COMPLAINT_LIMIT = 500 };
+enum { CLONE_SECONDS = 60 * 60, LISTING_LIMIT = 24 << 20, MESSAGE_LIMIT = 500 };
 
 struct blob {
 	const char *path; /* in the listing */
@@ -25,7 +25,7 @@ struct blob {
 
 struct clone {
 	struct fetch *fetch;
-	struct strv git; /* the words before a subcommand */
+	struct strv git; /* the arguments before a subcommand */
 	struct strv env;
 	struct capture listing;
 	VEC(struct blob) blobs;
@@ -41,7 +41,10 @@ static void clone_free(struct clone *clone)
 	buf_free(&clone->ids);
 }
 
-/* Those that say how to reach a server. The caller may be a hook, whose others point at its own repository. */
+/*
+ * Of git's variables, only those that say how to reach a server. The caller may be a hook, in which the others
+ * point at its own repository.
+ */
 static bool is_inherited(const char *variable)
 {
 	static const char *const kept[] = { "CONFIG_", "EXEC_PATH=", "SSH",      "SSL_",
@@ -58,7 +61,7 @@ static int prepare(struct clone *clone, struct error *err)
 	AUTO_FREE char *program = kernel_find_program("git", err);
 	if (!program)
 		return -1;
-	strv_add_all(&clone->git, ARGV(program, "-C", clone->fetch->draft->path, "-c", "core.hooksPath=/dev/null",
+	strv_add_all(&clone->git, ARGV(program, "-C", clone->fetch->staging->path, "-c", "core.hooksPath=/dev/null",
 				       "-c", "gc.auto=0", "-c", "maintenance.auto=false"));
 	for (char **variable = environ; *variable; variable++)
 		if (is_inherited(*variable))
@@ -68,21 +71,21 @@ static int prepare(struct clone *clone, struct error *err)
 	return 0;
 }
 
-static int start_git(const struct clone *clone, struct worker *worker, const char *const *args, struct job job,
-		     struct error *err)
+static int start_git(const struct clone *clone, struct subprocess *subprocess, const char *const *args,
+		     struct subprocess_options options, struct error *err)
 {
 	AUTO(strv) argv = { 0 };
 	strv_extend(&argv, &clone->git);
 	strv_add_all(&argv, args);
-	job.argv = (const char *const *)argv.items;
-	job.env = clone->env.items;
-	job.seconds = CLONE_SECONDS;
-	return worker_start(worker, &job, err);
+	options.argv = (const char *const *)argv.items;
+	options.env = clone->env.items;
+	options.seconds = CLONE_SECONDS;
+	return subprocess_start(subprocess, &options, err);
 }
 
-static size_t received_kib(const struct draft *draft)
+static size_t received_kib(const struct staging *staging)
 {
-	AUTO_FD int packs = dir_walk(draft->dir, CLONE "/objects/pack", false);
+	AUTO_FD int packs = dir_walk(staging->dir, CLONE "/objects/pack", false);
 	AUTO(strv) names = { 0 };
 	if (packs < 0 || dir_list(packs, &names) < 0)
 		return 0;
@@ -106,36 +109,37 @@ static int download(const struct clone *clone, struct error *err)
 	strv_take(&args, expand_home(fetch->source->git, fetch->home));
 	strv_add(&args, CLONE);
 
-	AUTO(worker) worker = { 0 };
+	AUTO(subprocess) subprocess = { 0 };
 	AUTO(capture) capture = { 0 };
-	if (start_git(clone, &worker, (const char *const *)args.items,
-		      (struct job){ .size_limit = DOCS_TOTAL_LIMIT }, err) < 0)
+	if (start_git(clone, &subprocess, (const char *const *)args.items,
+		      (struct subprocess_options){ .size_limit = DOCS_TOTAL_LIMIT }, err) < 0)
 		return -1;
 	/* Nothing shows before the first byte, so a prompt for a password is not overwritten. */
 	size_t kib = 0;
-	while (worker_is_busy(&worker))
-		for (size_t now = received_kib(fetch->draft); kib < now; kib++)
+	while (subprocess_is_busy(&subprocess))
+		for (size_t now = received_kib(fetch->staging); kib < now; kib++)
 			progress_step(fetch->report);
-	int code = worker_finish(&worker, &capture, err);
+	int code = subprocess_finish(&subprocess, &capture, err);
 	if (code <= 0)
 		return code < 0 ? fail_context(err, "git clone failed") : 0;
 	return fail(err, "git clone failed: %.*s; check git and branch, and that the commit is below %d MiB",
-		    COMPLAINT_LIMIT, capture_complaint(&capture), DOCS_TOTAL_MIB);
+		    MESSAGE_LIMIT, capture_complaint(&capture), DOCS_TOTAL_MIB);
 }
 
-static int ask_git(const struct clone *clone, const char *const *args, struct capture *capture, struct error *err)
+static int run_git(const struct clone *clone, const char *const *args, struct capture *capture, struct error *err)
 {
-	AUTO(worker) worker = { 0 };
-	if (start_git(clone, &worker, args, (struct job){ .size_limit = LISTING_LIMIT }, err) < 0)
+	AUTO(subprocess) subprocess = { 0 };
+	if (start_git(clone, &subprocess, args, (struct subprocess_options){ .size_limit = LISTING_LIMIT }, err) <
+	    0)
 		return -1;
-	int code = worker_finish(&worker, capture, err);
+	int code = subprocess_finish(&subprocess, capture, err);
 	return code < 0 ? fail_context(err, "git %s failed", args[1]) : code;
 }
 
 static int find_revision(const struct clone *clone, struct error *err)
 {
 	AUTO(capture) capture = { 0 };
-	int code = ask_git(clone, ARGV(in_clone, "rev-parse", "--verify", "HEAD^{commit}"), &capture, err);
+	int code = run_git(clone, ARGV(in_clone, "rev-parse", "--verify", "HEAD^{commit}"), &capture, err);
 	if (code != 0)
 		return code < 0 ? -1 : fail(err, "its default branch has no commit; name one with branch");
 	clone->fetch->revision = xstrndup(buf_text(&capture.out), strcspn(buf_text(&capture.out), "\n"));
@@ -167,7 +171,7 @@ static int list_blobs(struct clone *clone, struct error *err)
 {
 	const struct fetch *fetch = clone->fetch;
 	AUTO_FREE char *tree = xasprintf("%s:%s", fetch->revision, fetch->subdir);
-	int code = ask_git(clone, ARGV(in_clone, "ls-tree", "-r", "-t", "-l", "-z", tree), &clone->listing, err);
+	int code = run_git(clone, ARGV(in_clone, "ls-tree", "-r", "-t", "-l", "-z", tree), &clone->listing, err);
 	if (code < 0)
 		return -1;
 	const struct buf *listing = &clone->listing.out;
@@ -177,7 +181,7 @@ static int list_blobs(struct clone *clone, struct error *err)
 	if (listing->len >= LISTING_LIMIT)
 		return fail(err, "the names alone take %d MiB; name a part with subdir", LISTING_LIMIT >> 20);
 	if (code != 0)
-		return fail(err, "cannot list /%s: %.*s; check subdir", fetch->subdir, COMPLAINT_LIMIT,
+		return fail(err, "cannot list /%s: %.*s; check subdir", fetch->subdir, MESSAGE_LIMIT,
 			    capture_complaint(&clone->listing));
 	return 0;
 }
@@ -209,14 +213,16 @@ static int store_blobs(const struct clone *clone, FILE *stream, struct error *er
 
 static int extract(const struct clone *clone, struct error *err)
 {
-	AUTO(worker) worker = { 0 };
-	struct job job = { .input = &clone->ids, .size_limit = LISTING_LIMIT, .streams = true };
-	if (start_git(clone, &worker, ARGV(in_clone, "cat-file", "--batch", "--buffer"), job, err) < 0)
+	AUTO(subprocess) subprocess = { 0 };
+	struct subprocess_options options = { .input = &clone->ids,
+					      .size_limit = LISTING_LIMIT,
+					      .pipe_output = true };
+	if (start_git(clone, &subprocess, ARGV(in_clone, "cat-file", "--batch", "--buffer"), options, err) < 0)
 		return -1;
-	FILE *stream = fdopen(worker.out, "r");
+	FILE *stream = fdopen(subprocess.out, "r");
 	if (!stream)
 		return fail_errno(err, "cannot read from git");
-	take_fd(&worker.out);
+	take_fd(&subprocess.out);
 	int result = store_blobs(clone, stream, err);
 	fclose(stream);
 	return result;
@@ -225,12 +231,12 @@ static int extract(const struct clone *clone, struct error *err)
 int fetch_repository(struct fetch *fetch, struct error *err)
 {
 	AUTO(clone) clone = { fetch };
-	fetch_phase(fetch, "cloning", "KiB");
+	fetch_begin_phase(fetch, "cloning", "KiB");
 	if (prepare(&clone, err) < 0 || download(&clone, err) < 0 || find_revision(&clone, err) < 0 ||
 	    list_blobs(&clone, err) < 0)
 		return -1;
-	fetch_phase(fetch, "unpacking", "files");
+	fetch_begin_phase(fetch, "unpacking", "files");
 	if (extract(&clone, err) < 0)
 		return -1;
-	return tree_remove(fetch->draft->dir, CLONE) < 0 ? fail_errno(err, "cannot remove the clone") : 0;
+	return tree_remove(fetch->staging->dir, CLONE) < 0 ? fail_errno(err, "cannot remove the clone") : 0;
 }

@@ -1,5 +1,7 @@
-/* GET requests, made by libcurl. No redirect is followed, so a request reaches nothing but the URL that it is
- * given. */
+/*
+ * GET requests, made by libcurl. No redirect is followed, so a request reaches nothing but the URL that it is
+ * given.
+ */
 #pragma once
 
 #include <curl/curl.h>

@@ -124,7 +124,7 @@ static int queue_links(struct crawl *crawl, const char *url, const char *html, s
 	struct link_search search = { crawl, url, xstrdup(url), err };
 	if (html_parse(html, &(struct html_handler){ on_element }, &search) < 0) {
 		AUTO_FREE char *rest = xasprintf("the rest of %s", url);
-		fetch_leave_out(crawl->fetch, rest, "nested too deeply, or too many names of tags and attributes");
+		fetch_skip(crawl->fetch, rest, "nested too deeply, or too many names of tags and attributes");
 	}
 	free(search.base);
 	return err->text ? -1 : 0;
@@ -178,7 +178,7 @@ static int handle_response(struct crawl *crawl, const char *url, const struct ht
 	}
 	AUTO_FREE char *reason = xasprintf("status %d", status);
 	replace_text(&crawl->last_failure, xasprintf("%s answered with %s; check the URL", url, reason));
-	fetch_leave_out(crawl->fetch, url, reason);
+	fetch_skip(crawl->fetch, url, reason);
 	return 0;
 }
 
@@ -228,7 +228,7 @@ static int queue_start(struct crawl *crawl, struct error *err)
 int fetch_site(struct fetch *fetch, struct error *err)
 {
 	AUTO(crawl) crawl = { .fetch = fetch, .client = http_client_open(err) };
-	fetch_phase(fetch, "fetching", "pages");
+	fetch_begin_phase(fetch, "fetching", "pages");
 	if (!crawl.client || queue_start(&crawl, err) < 0 || read_robots(&crawl, err) < 0)
 		return -1;
 

@@ -106,7 +106,7 @@ char *url_decode(const char *text)
 static void add_rule(struct strv *rules, bool allows, const char *path)
 {
 	enum { RULE_LIMIT = 1000, LENGTH_LIMIT = 256 };
-	/* It is spelled as URLs are. What has no such spelling is never asked for, nor is a query. */
+	/* It is normalized as URLs are. A path that cannot be is never requested, nor is a query. */
 	AUTO(buf) pattern = { 0 };
 	if (!*path || strchr(path, '?') || rules->len == RULE_LIMIT || strlen(path) > LENGTH_LIMIT ||
 	    !normalize_escapes(path, &pattern))

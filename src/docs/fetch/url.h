@@ -4,9 +4,9 @@
 #include "base/strv.h"
 
 /*
- * What link means on the page at base, which is such a result itself, or NULL for none. The result has one
- * spelling: scheme and host in lower case, no default port, query or fragment, no "." or ".." however written, and
- * an escape for just the bytes that need one. NULL unless it is http or https, without a login, and without an
+ * What link means on the page at base, which is such a result itself, or NULL for none. The result is
+ * normalized: scheme and host in lower case, no default port, query or fragment, no "." or ".." however written,
+ * and an escape for just the bytes that need one. NULL unless it is http or https, without a login, and without an
  * escaped slash, a backslash or a control character, which servers read in different ways.
  */
 char *url_resolve(const char *base, const char *link);

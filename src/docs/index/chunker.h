@@ -26,10 +26,10 @@ struct chunker {
 };
 
 /* line is where it stands in the file, from 1. */
-void chunker_heading(struct chunker *cutter, int level, const char *heading, size_t line);
-void chunker_add(struct chunker *cutter, const char *text, size_t len, size_t line);
-void chunker_add_line(struct chunker *cutter, const char *text, size_t line);
+void chunker_heading(struct chunker *chunker, int level, const char *heading, size_t line);
+void chunker_add(struct chunker *chunker, const char *text, size_t len, size_t line);
+void chunker_add_line(struct chunker *chunker, const char *text, size_t line);
 
 /* Emits what is left. */
-void chunker_flush(struct chunker *cutter);
-void chunker_free(struct chunker *cutter);
+void chunker_flush(struct chunker *chunker);
+void chunker_free(struct chunker *chunker);

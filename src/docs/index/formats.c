@@ -16,7 +16,7 @@ static bool has_section(const char *name, const char *dot)
 	return strspn(name, "v0123456789.") <= (size_t)(dot - name);
 }
 
-reader *reader_for(const char *name)
+page_reader *page_reader_for(const char *name)
 {
 	const char *dot = strrchr(name, '.');
 	if (!dot || text_after(name, "README.Debian") ||
@@ -29,7 +29,7 @@ reader *reader_for(const char *name)
 	return text_index(ARGV("man", "mdoc"), dot + 1) >= 0 || has_section(name, dot) ? read_roff : NULL;
 }
 
-static char *cut_line(char **rest)
+static char *take_line(char **rest)
 {
 	if (!*rest || !**rest)
 		return NULL;
@@ -44,7 +44,7 @@ static char *cut_line(char **rest)
 
 bool lines_step(struct lines *lines)
 {
-	lines->line = lines->number++ ? lines->next : cut_line(&lines->rest);
-	lines->next = cut_line(&lines->rest);
+	lines->line = lines->number++ ? lines->next : take_line(&lines->rest);
+	lines->next = take_line(&lines->rest);
 	return lines->line != NULL;
 }

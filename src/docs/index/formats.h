@@ -1,17 +1,17 @@
-/* The kinds of page. Each reader feeds a cutter in one pass, accepts any bytes, and may overwrite the text. */
+/* The kinds of page. Each reader feeds a chunker in one pass, accepts any bytes, and may overwrite the text. */
 #pragma once
 
 #include "docs/index/chunker.h"
 
-typedef void reader(struct chunker *cutter, char *text);
+typedef void page_reader(struct chunker *chunker, char *text);
 
-reader read_markdown;
-reader read_underlined; /* reST, and plain text, which underlines its headings too */
-reader read_roff;
-reader read_html;
+page_reader read_markdown;
+page_reader read_underlined; /* reST, and plain text, which underlines its headings too */
+page_reader read_roff;
+page_reader read_html;
 
 /* By a file's name, less any ".gz". NULL if it is no page. */
-reader *reader_for(const char *name);
+page_reader *page_reader_for(const char *name);
 
 /* The lines of a text, with a look at the next one. Set rest, and zero the others. */
 struct lines {

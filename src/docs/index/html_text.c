@@ -7,7 +7,7 @@
 #include "docs/index/formats.h"
 
 struct page {
-	struct chunker *cutter;
+	struct chunker *chunker;
 
 	size_t menu_depth; /* of the menu that is being skipped, or 0 */
 	bool menu_is_button;
@@ -49,8 +49,8 @@ static bool is_permalink(const char *word, size_t len)
 static void add_word(struct page *page, const char *word, size_t len, size_t line)
 {
 	if (!page->level) {
-		chunker_add(page->cutter, page->gap, page->cutter->text.len ? strlen(page->gap) : 0, line);
-		chunker_add(page->cutter, word, len, line);
+		chunker_add(page->chunker, page->gap, page->chunker->text.len ? strlen(page->gap) : 0, line);
+		chunker_add(page->chunker, word, len, line);
 	} else if (!is_permalink(word, len)) {
 		buf_puts(&page->heading, *page->gap ? " " : "");
 		buf_add(&page->heading, word, len);
@@ -61,7 +61,7 @@ static void add_word(struct page *page, const char *word, size_t len, size_t lin
 static void close_heading(struct page *page)
 {
 	if (page->level)
-		chunker_heading(page->cutter, page->level, buf_text(&page->heading), page->heading_line);
+		chunker_heading(page->chunker, page->level, buf_text(&page->heading), page->heading_line);
 	buf_truncate(&page->heading, 0);
 	page->level = 0;
 }
@@ -111,7 +111,8 @@ static bool is_menu(const struct html_element *element)
 static void on_start(void *context, const struct html_element *element)
 {
 	struct page *page = context;
-	/* A menu that is never closed must not swallow the page, so it ends at an element that no menu would hold.
+	/*
+	 * A menu that is never closed must not swallow the page, so it ends at an element that no menu would hold.
 	 */
 	if (page->menu_depth &&
 	    !is_in(element->name, page->menu_is_button ? "main article h1 h2 h3 p pre" : "main article h1"))
@@ -132,9 +133,9 @@ static void on_end(void *context, const struct html_element *element)
 }
 
 /* A page that passes the parser's limits is indexed up to that point. */
-void read_html(struct chunker *cutter, char *text)
+void read_html(struct chunker *chunker, char *text)
 {
-	AUTO(page) page = { .cutter = cutter, .gap = "" };
+	AUTO(page) page = { .chunker = chunker, .gap = "" };
 	html_parse(text, &(struct html_handler){ on_start, on_end, on_text }, &page);
 	close_heading(&page);
 }

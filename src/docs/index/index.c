@@ -15,7 +15,7 @@
 #include "docs/index/formats.h"
 #include "docs/limits.h"
 
-/* A draft that fails is thrown away, so it needs no journal. */
+/* An index that fails is thrown away, so it needs no journal. */
 static const char schema[] =
 	"PRAGMA journal_mode = OFF;"
 	"BEGIN;"
@@ -48,15 +48,15 @@ static void indexing_free(struct indexing *indexing)
 	buf_free(&indexing->contents);
 }
 
-/* This runs on the host, and parses what strangers wrote. A sanitizer reads the process's own part of /proc. */
-static int confine(const char *edition, struct error *err)
+/* This runs on the host, and parses hostile pages. A sanitizer reads the process's own part of /proc. */
+static int confine(const char *version, struct error *err)
 {
 	uint64_t reading = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR;
 	uint64_t writing = LANDLOCK_ACCESS_FS_WRITE_FILE | LANDLOCK_ACCESS_FS_MAKE_REG;
 	if (landlock_abi() < 1)
 		return 0;
 	AUTO_FD int ruleset = landlock_ruleset((LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1, 0);
-	if (ruleset < 0 || landlock_allow_path(ruleset, edition, reading | writing) < 0 ||
+	if (ruleset < 0 || landlock_allow_path(ruleset, version, reading | writing) < 0 ||
 	    landlock_allow_path(ruleset, "/proc/self", reading) < 0 || landlock_enforce(ruleset) < 0)
 		return fail_errno(err, "cannot apply Landlock");
 	return 0;
@@ -122,16 +122,16 @@ static int load(struct indexing *indexing, int dir, const char *name)
 static int add_file(struct indexing *indexing, int dir, const char *name)
 {
 	AUTO_FREE char *plain = xstrndup(name, strlen(name) - (text_ends_with(name, ".gz") ? strlen(".gz") : 0));
-	reader *read_page = reader_for(plain);
+	page_reader *read_page = page_reader_for(plain);
 	int loaded = read_page ? load(indexing, dir, name) : 0;
 	if (loaded <= 0)
 		return loaded;
 
 	char *text = indexing->contents.data;
-	AUTO(chunker) cutter = { add_part, indexing };
+	AUTO(chunker) chunker = { add_part, indexing };
 	indexing->first = indexing->rows + 1;
-	read_page(&cutter, text + utf8_mark_length(text));
-	chunker_flush(&cutter);
+	read_page(&chunker, text + utf8_mark_length(text));
+	chunker_flush(&chunker);
 	int64_t numbers[] = { indexing->first, indexing->rows + 1 - indexing->first };
 	if (indexing->err->text || !numbers[1])
 		return indexing->err->text ? -1 : 0;
@@ -157,12 +157,12 @@ static int add_entry(struct indexing *indexing, int parent, const char *name)
 	return 0;
 }
 
-int index_build(const char *edition, struct error *err)
+int index_build(const char *version, struct error *err)
 {
-	AUTO_FREE char *pages = path_join(edition, EDITION_PAGES);
-	AUTO_FREE char *index = path_join(edition, EDITION_INDEX);
+	AUTO_FREE char *pages = path_join(version, DOCS_PAGES);
+	AUTO_FREE char *index = path_join(version, DOCS_INDEX);
 	AUTO(indexing) indexing = { .err = err };
-	if (confine(edition, err) < 0)
+	if (confine(version, err) < 0)
 		return -1;
 	indexing.database = database_open(index, true, err);
 	if (!indexing.database || database_run(indexing.database, schema, err) < 0)

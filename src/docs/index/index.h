@@ -1,4 +1,4 @@
-/* Makes the index of an edition from its pages. */
+/* Makes the index of a version of some docs from its pages. */
 #pragma once
 
 #include "base/error.h"
@@ -8,6 +8,6 @@
 
 /*
  * Writes one byte to standard output for each page. Afterwards the process can reach no file outside
- * the edition.
+ * that directory.
  */
-int index_build(const char *edition, struct error *err);
+int index_build(const char *version, struct error *err);

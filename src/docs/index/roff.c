@@ -118,7 +118,7 @@ static void skip_block(struct lines *lines, const char *arguments, bool has_name
 }
 
 /* subject is the name that mdoc's .Nm stands for. */
-static void read_request(struct chunker *cutter, struct lines *lines, struct buf *subject)
+static void read_request(struct chunker *chunker, struct lines *lines, struct buf *subject)
 {
 	AUTO(buf) name = { 0 };
 	AUTO(buf) text = { 0 };
@@ -131,36 +131,36 @@ static void read_request(struct chunker *cutter, struct lines *lines, struct buf
 		skip_block(lines, arguments, !streq(macro, "ig"));
 	} else if (text_is_one_of(macro, ARGV("TH", "Dt"))) {
 		read_argument(arguments, &text);
-		chunker_heading(cutter, 1, buf_text(&text), lines->number);
+		chunker_heading(chunker, 1, buf_text(&text), lines->number);
 	} else if (text_is_one_of(macro, ARGV("SH", "Sh", "SS", "Ss"))) {
 		add_arguments(&text, "", arguments);
-		chunker_heading(cutter, tolower((unsigned char)macro[1]) == 'h' ? 2 : 3, buf_text(&text),
+		chunker_heading(chunker, tolower((unsigned char)macro[1]) == 'h' ? 2 : 3, buf_text(&text),
 				lines->number);
 	} else if (streq(macro, "Nm") && !isalnum((unsigned char)*arguments)) {
 		buf_puts(&text, buf_text(subject));
 		add_arguments(&text, macro, arguments);
-		chunker_add_line(cutter, text.data, lines->number);
+		chunker_add_line(chunker, text.data, lines->number);
 	} else if (text_is_one_of(macro, ARGV("P", "PP", "LP", "TP", "HP", "Pp", "sp"))) {
-		chunker_add_line(cutter, "", lines->number);
+		chunker_add_line(chunker, "", lines->number);
 	} else if (isupper((unsigned char)*macro) &&
 		   !text_is_one_of(macro, ARGV("Bd", "Bl", "Dd", "Os", "Sm", "IX", "PD", "RS", "RE", "Vb"))) {
 		if (text_is_one_of(macro, ARGV("IP", "It")))
-			chunker_add_line(cutter, "", lines->number);
+			chunker_add_line(chunker, "", lines->number);
 		add_arguments(&text, macro, arguments);
 		if (streq(macro, "Nm") && !subject->len && text.len < SUBJECT_LIMIT)
 			buf_puts(subject, buf_text(&text));
 		if (text.len)
-			chunker_add_line(cutter, text.data, lines->number);
+			chunker_add_line(chunker, text.data, lines->number);
 	}
 }
 
-void read_roff(struct chunker *cutter, char *text)
+void read_roff(struct chunker *chunker, char *text)
 {
 	AUTO(buf) plain = { 0 };
 	AUTO(buf) subject = { 0 };
 	for (struct lines lines = { text }; lines_step(&lines);) {
 		if (*lines.line == '.' || *lines.line == '\'') {
-			read_request(cutter, &lines, &subject);
+			read_request(chunker, &lines, &subject);
 			continue;
 		}
 		buf_truncate(&plain, 0);
@@ -169,6 +169,6 @@ void read_roff(struct chunker *cutter, char *text)
 				at = add_escape(&plain, at + 1);
 			else
 				buf_add(&plain, at++, 1);
-		chunker_add_line(cutter, buf_text(&plain), lines.number);
+		chunker_add_line(chunker, buf_text(&plain), lines.number);
 	}
 }

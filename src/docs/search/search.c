@@ -9,8 +9,8 @@
 #include "base/words.h"
 
 struct hit {
-	size_t turn;
-	double rank; /* lower is better */
+	size_t position; /* among the hits of its own index */
+	double rank;     /* lower is better */
 	size_t order;
 	char *text;
 };
@@ -28,42 +28,42 @@ static void hits_free(struct hits *hits)
 	free(hits->items);
 }
 
-int library_add(struct library *library, const char *path, struct error *err)
+int indexes_add(struct indexes *indexes, const char *path, struct error *err)
 {
 	sqlite3 *database = database_open(path, false, err);
 	if (!database)
 		return -1;
-	vec_push(&library->volumes, (struct volume){ path_name(path), database });
+	vec_push(&indexes->open, (struct docs_index){ path_name(path), database });
 	return 0;
 }
 
-void library_free(struct library *library)
+void indexes_free(struct indexes *indexes)
 {
-	vec_each(volume, &library->volumes)
-		database_close(&volume->database);
-	free(library->volumes.items);
+	vec_each(index, &indexes->open)
+		database_close(&index->database);
+	free(indexes->open.items);
 }
 
-char *library_names(const struct library *library)
+char *indexes_names(const struct indexes *indexes)
 {
 	AUTO(strv) names = { 0 };
-	vec_each(volume, &library->volumes)
-		strv_add(&names, volume->name);
+	vec_each(index, &indexes->open)
+		strv_add(&names, index->name);
 	return words_join(&names, ", ");
 }
 
-static const struct volume *find_volume(const struct library *library, const char *name, struct error *err)
+static const struct docs_index *find_index(const struct indexes *indexes, const char *name, struct error *err)
 {
-	vec_each(volume, &library->volumes)
-		if (streq(volume->name, name))
-			return volume;
-	AUTO_FREE char *names = library_names(library);
+	vec_each(index, &indexes->open)
+		if (streq(index->name, name))
+			return index;
+	AUTO_FREE char *names = indexes_names(indexes);
 	error_set(err, "there are no docs '%.40s'; use one of %s", name, names);
 	return NULL;
 }
 
-/* The index ignores them, and one word in many spellings would multiply the work. */
-static char *without_marks(char *word)
+/* The index ignores punctuation, and one word in many spellings would multiply the work. */
+static char *trim_punctuation(char *word)
 {
 	size_t len = strlen(word);
 	while (len > 1 && ispunct((unsigned char)word[len - 1]))
@@ -79,7 +79,7 @@ static int split_query(const char *query, struct strv *words, struct error *err)
 		return fail(err, "the query is longer than %d bytes; give a few words", QUERY_LIMIT);
 	AUTO_FREE char *copy = xstrdup(query);
 	for (char *rest = copy, *word; (word = strsep(&rest, " \t\r\n\""));) {
-		const char *bare = without_marks(word);
+		const char *bare = trim_punctuation(word);
 		if (*bare && (!words->len || text_index((const char *const *)words->items, bare) < 0))
 			strv_add(words, bare);
 	}
@@ -98,7 +98,7 @@ static void drop_common_words(struct strv *words)
 			strv_remove(words, i - 1);
 }
 
-static char *describe_hit(const struct volume *volume, sqlite3_stmt *row)
+static char *describe_hit(const struct docs_index *index, sqlite3_stmt *row)
 {
 	enum { SNIPPET_LIMIT = 600 };
 	AUTO(buf) snippet = { 0 };
@@ -114,20 +114,20 @@ static char *describe_hit(const struct volume *volume, sqlite3_stmt *row)
 	AUTO_FREE char *above = escape_text(column_text(row, 4));
 	AUTO_FREE char *heading = escape_text(column_text(row, 5));
 	AUTO_FREE char *text = escape_text(buf_text(&snippet));
-	return xasprintf("/docs/%s/%s:%s (part %s)%s%s%s%s%s\n", volume->name, path, column_text(row, 2),
+	return xasprintf("/docs/%s/%s:%s (part %s)%s%s%s%s%s\n", index->name, path, column_text(row, 2),
 			 column_text(row, 3), *heading ? " " : "", above, heading, *text ? "\n  " : "", text);
 }
 
-static int has_passed(void *deadline)
+static int is_past_deadline(void *deadline)
 {
 	return time(NULL) > *(time_t *)deadline;
 }
 
 /* bm25 favours what is short, but a heading with no text below it helps little. */
-static int search_volume(const struct volume *volume, const char *match, size_t limit, struct hits *hits,
-			 struct error *err)
+static int search_index(const struct docs_index *index, const char *match, size_t limit, struct hits *hits,
+			struct error *err)
 {
-	AUTO_STATEMENT row = statement_open(volume->database,
+	AUTO_STATEMENT row = statement_open(index->database,
 					    "SELECT rank / (1 + (text = '')), path, line, number, above, heading,"
 					    " snippet(parts, 3, '', '', '...', 40)"
 					    " FROM parts WHERE parts MATCH ? ORDER BY rank LIMIT ?",
@@ -138,66 +138,66 @@ static int search_volume(const struct volume *volume, const char *match, size_t 
 	sqlite3_bind_int64(row, 2, (int64_t)limit);
 	enum { SECONDS = 10, OPERATIONS = 10 };
 	time_t deadline = time(NULL) + SECONDS;
-	sqlite3_progress_handler(volume->database, OPERATIONS, has_passed, &deadline);
+	sqlite3_progress_handler(index->database, OPERATIONS, is_past_deadline, &deadline);
 	int step;
 	while ((step = sqlite3_step(row)) == SQLITE_ROW)
 		vec_push(hits,
-			 (struct hit){ 0, sqlite3_column_double(row, 0), hits->len, describe_hit(volume, row) });
-	sqlite3_progress_handler(volume->database, 0, NULL, NULL);
+			 (struct hit){ 0, sqlite3_column_double(row, 0), hits->len, describe_hit(index, row) });
+	sqlite3_progress_handler(index->database, 0, NULL, NULL);
 	if (step == SQLITE_INTERRUPT)
 		return fail(err, "the search takes over %d seconds; give fewer or rarer words", SECONDS);
-	return step == SQLITE_DONE ? 0 : fail_database(volume->database, err);
+	return step == SQLITE_DONE ? 0 : fail_database(index->database, err);
 }
 
 static int compare_hits(const void *left, const void *right)
 {
 	const struct hit *a = left;
 	const struct hit *b = right;
-	if (a->turn != b->turn)
-		return a->turn < b->turn ? -1 : 1;
+	if (a->position != b->position)
+		return a->position < b->position ? -1 : 1;
 	if (a->rank != b->rank)
 		return a->rank < b->rank ? -1 : 1;
 	return (a->order > b->order) - (a->order < b->order);
 }
 
 /*
- * Scores of two indexes do not compare: a word counts for least in the docs that are about it. So they
- * take turns.
+ * Scores of two indexes do not compare: a word counts for least in the docs that are about it. So the
+ * results list the best hit of each index, then the second best of each, and so on.
  */
-static void number_turns(struct hits *hits, size_t first)
+static void number_hits(struct hits *hits, size_t first)
 {
 	if (hits->len > first)
 		qsort(hits->items + first, hits->len - first, sizeof(*hits->items), compare_hits);
 	for (size_t i = first; i < hits->len; i++)
-		hits->items[i].turn = i - first;
+		hits->items[i].position = i - first;
 }
 
 /* Between double quotes FTS5 sees only words, and takes foo_bar or a.b for a phrase. No word holds a quote. */
-static int search_all(const struct library *library, const char *docs, const struct strv *words, const char *joint,
-		      size_t limit, struct hits *hits, struct error *err)
+static int search_all(const struct indexes *indexes, const char *docs, const struct strv *words,
+		      const char *separator, size_t limit, struct hits *hits, struct error *err)
 {
-	AUTO_FREE char *joined = words_join(words, joint);
+	AUTO_FREE char *joined = words_join(words, separator);
 	AUTO_FREE char *match = xasprintf("\"%s\"", joined);
-	vec_each(volume, &library->volumes) {
+	vec_each(index, &indexes->open) {
 		size_t first = hits->len;
-		if ((!docs || streq(docs, volume->name)) && search_volume(volume, match, limit, hits, err) < 0)
-			return fail_context(err, "docs %s", volume->name);
-		number_turns(hits, first);
+		if ((!docs || streq(docs, index->name)) && search_index(index, match, limit, hits, err) < 0)
+			return fail_context(err, "docs %s", index->name);
+		number_hits(hits, first);
 	}
 	return 0;
 }
 
-int library_search(const struct library *library, const char *docs, const char *query, size_t limit,
+int indexes_search(const struct indexes *indexes, const char *docs, const char *query, size_t limit,
 		   struct buf *out, struct error *err)
 {
 	AUTO(strv) words = { 0 };
 	AUTO(hits) hits = { 0 };
-	if ((docs && !find_volume(library, docs, err)) || split_query(query, &words, err) < 0 ||
-	    search_all(library, docs, &words, "\" \"", limit, &hits, err) < 0)
+	if ((docs && !find_index(indexes, docs, err)) || split_query(query, &words, err) < 0 ||
+	    search_all(indexes, docs, &words, "\" \"", limit, &hits, err) < 0)
 		return -1;
 	if (!hits.len) {
 		drop_common_words(&words);
-		if (words.len && search_all(library, docs, &words, "\" OR \"", limit, &hits, err) < 0)
+		if (words.len && search_all(indexes, docs, &words, "\" OR \"", limit, &hits, err) < 0)
 			return -1;
 		buf_puts(out, hits.len ? "No part has all of the words. These have some:\n" : "No hits.\n");
 	}
@@ -207,12 +207,12 @@ int library_search(const struct library *library, const char *docs, const char *
 	return 0;
 }
 
-static int read_parts(const struct volume *volume, int64_t first, int64_t last, struct buf *out, struct error *err)
+static int read_parts(const struct docs_index *index, int64_t first, int64_t last, struct buf *out,
+		      struct error *err)
 {
 	enum { ANSWER_SIZE = 12000 };
-	AUTO_STATEMENT row =
-		statement_open(volume->database,
-			       "SELECT number, level, heading, text FROM parts WHERE rowid BETWEEN ? AND ?", err);
+	AUTO_STATEMENT row = statement_open(
+		index->database, "SELECT number, level, heading, text FROM parts WHERE rowid BETWEEN ? AND ?", err);
 	if (!row)
 		return -1;
 	sqlite3_bind_int64(row, 1, first);
@@ -230,21 +230,20 @@ static int read_parts(const struct volume *volume, int64_t first, int64_t last, 
 				   level, "######", heading);
 		escape_lines(column_text(row, 3), strlen(column_text(row, 3)), out);
 	}
-	return step == SQLITE_DONE ? 0 : fail_database(volume->database, err);
+	return step == SQLITE_DONE ? 0 : fail_database(index->database, err);
 }
 
-int library_read(const struct library *library, const char *path, int64_t part, struct buf *out, struct error *err)
+int indexes_read(const struct indexes *indexes, const char *path, int64_t part, struct buf *out, struct error *err)
 {
 	const char *rest = text_after(path, "/docs/");
 	const char *slash = rest ? strchr(rest, '/') : NULL;
 	if (!slash)
 		return fail(err, "that is no page's path; give one as search shows it, like /docs/NAME/index.md");
 	AUTO_FREE char *name = xstrndup(rest, (size_t)(slash - rest));
-	const struct volume *volume = find_volume(library, name, err);
-	if (!volume)
+	const struct docs_index *index = find_index(indexes, name, err);
+	if (!index)
 		return -1;
-	AUTO_STATEMENT page =
-		statement_open(volume->database, "SELECT first, count FROM pages WHERE path = ?", err);
+	AUTO_STATEMENT page = statement_open(index->database, "SELECT first, count FROM pages WHERE path = ?", err);
 	if (!page)
 		return -1;
 	sqlite3_bind_text(page, 1, slash + 1, -1, SQLITE_STATIC);
@@ -255,5 +254,5 @@ int library_read(const struct library *library, const char *path, int64_t part, 
 	int64_t count = sqlite3_column_int64(page, 1);
 	if (part > count)
 		return fail(err, "the page ends with part %lld; give a lower one", (long long)count);
-	return read_parts(volume, first + part - 1, first + count - 1, out, err);
+	return read_parts(index, first + part - 1, first + count - 1, out, err);
 }

@@ -7,7 +7,7 @@
 #include "run/image/tool.h"
 
 /* destination is an image as buildah names one, in the jail. */
-int build_image(const struct tool_dirs *shop, const char *containerfile, const char *destination,
+int build_image(const struct tool_context *tools, const char *containerfile, const char *destination,
 		struct error *err);
 /* Removes the mount points that a build has left among the unpacked files. */
-void build_tidy(int root);
+void build_remove_mount_points(int root);

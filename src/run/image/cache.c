@@ -82,10 +82,10 @@ bool cache_find_by_key(const struct cache *cache, const char *key, struct image 
 void cache_name(const struct cache *cache, const char *key, const struct image *image)
 {
 	AUTO_FD int names = dir_ensure(cache->dir, NAMES);
-	AUTO_FREE char *draft = xasprintf(".%d", getpid());
-	if (symlinkat(image->record.items[IMAGE_DIGEST] + strlen(DIGEST_PREFIX), names, draft) < 0 ||
-	    renameat(names, draft, names, key) < 0)
-		file_remove(names, draft);
+	AUTO_FREE char *temporary = xasprintf(".%d", getpid());
+	if (symlinkat(image->record.items[IMAGE_DIGEST] + strlen(DIGEST_PREFIX), names, temporary) < 0 ||
+	    renameat(names, temporary, names, key) < 0)
+		file_remove(names, temporary);
 }
 
 int cache_begin_work(const struct cache *cache, const char *key, struct report *report, struct error *err)
@@ -106,7 +106,7 @@ int cache_begin_work(const struct cache *cache, const char *key, struct report *
 	}
 }
 
-/* One that is there already gives way, unless it is in use, so that fetching anew mends it. */
+/* One that is there already is replaced, unless it is in use, so that fetching anew repairs it. */
 int cache_publish(const struct cache *cache, int work, const char *hex, struct image *image, struct error *err)
 {
 	if (syncfs(work) < 0 || (cache_remove(cache, hex, false) < 0 && errno != ENOENT) ||
@@ -134,10 +134,10 @@ int cache_remove(const struct cache *cache, const char *name, bool dry_run)
 	AUTO_FD int dir = dir_open_locked(cache->dir, name, LOCK_EX | LOCK_NB);
 	if (dir < 0)
 		return errno == EWOULDBLOCK ? 0 : -1;
-	AUTO_FREE char *remains = xasprintf(".removed-%d", getpid());
+	AUTO_FREE char *removed = xasprintf(".removed-%d", getpid());
 	if (!dry_run &&
-	    (tree_remove(cache->dir, remains) < 0 || renameat(cache->dir, name, cache->dir, remains) < 0 ||
-	     tree_remove(cache->dir, remains) < 0))
+	    (tree_remove(cache->dir, removed) < 0 || renameat(cache->dir, name, cache->dir, removed) < 0 ||
+	     tree_remove(cache->dir, removed) < 0))
 		return -1;
 	return 1;
 }

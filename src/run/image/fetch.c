@@ -13,7 +13,7 @@
 #include "run/image/context.h"
 #include "sync/files/content.h"
 
-/* In the directory of the work. */
+/* In the work directory. */
 #define LAYOUT "layout"
 #define TAG "fetched"
 #define JAILED_LAYOUT TOOL_WORK "/" LAYOUT ":" TAG
@@ -34,7 +34,7 @@ static char *key_of(const struct source *source, struct error *err)
 	return xstrdup(content_digest(&facts).hex);
 }
 
-static int copy_local(const struct tool_dirs *shop, const struct source *source, const char *transport,
+static int copy_local(const struct tool_context *tools, const struct source *source, const char *transport,
 		      struct error *err)
 {
 	AUTO(jail) jail = JAIL_INIT;
@@ -43,26 +43,26 @@ static int copy_local(const struct tool_dirs *shop, const struct source *source,
 	/* Left as they are, an OCI image keeps its digest, and a docker archive's layers would pass for gzip. */
 	const char *layers =
 		text_after(transport, "oci") ? "--dest-oci-accept-uncompressed-layers" : "--format=oci";
-	if (tool_plan(&jail, shop, "skopeo", NETWORK_NONE, source->path, err) < 0)
+	if (tool_plan(&jail, tools, "skopeo", NETWORK_NONE, source->path, err) < 0)
 		return -1;
 	/* It gives the files of an archive to their owners. */
 	jail.plan.as_root = true;
 	plan_add(&jail.plan, STEP_TMPFS, "/var/lib", NULL, (struct origin){ RANK_BUILT_IN, "skopeo" })->mode = 0755;
-	return tool_run_jailed(&jail, shop->report,
+	return tool_run_jailed(&jail, tools->report,
 			       ARGV("--insecure-policy", "--tmpdir=" TOOL_TEMPORARY, "copy", "--remove-signatures",
 				    layers, from, "oci:" JAILED_LAYOUT),
 			       err);
 }
 
 /* A newer docker archive is an OCI archive as well. */
-static int copy_archive(const struct tool_dirs *shop, const struct source *source, struct error *err)
+static int copy_archive(const struct tool_context *tools, const struct source *source, struct error *err)
 {
-	AUTO(error) not_dockers = { 0 };
-	if (copy_local(shop, source, "docker-archive", &not_dockers) == 0)
+	AUTO(error) docker_error = { 0 };
+	if (copy_local(tools, source, "docker-archive", &docker_error) == 0)
 		return 0;
-	if (!strstr(not_dockers.text, "manifest.json"))
-		return fail(err, "%s", not_dockers.text);
-	if (copy_local(shop, source, "oci-archive", err) == 0)
+	if (!strstr(docker_error.text, "manifest.json"))
+		return fail(err, "%s", docker_error.text);
+	if (copy_local(tools, source, "oci-archive", err) == 0)
 		return 0;
 	if (!strstr(err->text, "index.json"))
 		return -1;
@@ -71,26 +71,26 @@ static int copy_archive(const struct tool_dirs *shop, const struct source *sourc
 }
 
 /* On the host, where the user's credential helpers are. It writes only blobs, named by their digests. */
-static int pull(const struct tool_dirs *shop, int work, const char *reference, struct error *err)
+static int pull(const struct tool_context *tools, int work, const char *reference, struct error *err)
 {
 	AUTO_FREE char *from = xasprintf("docker://%s", reference);
 	/* Not by its path, in which a colon would start the tag. */
 	AUTO_FREE char *to = xasprintf("oci:/proc/%d/fd/%d/" LAYOUT ":" TAG, getpid(), work);
 	return tool_run_on_host(
-		"skopeo", shop->report,
+		"skopeo", tools->report,
 		ARGV("copy", "--remove-signatures",
 		     source_is_on_loopback(reference) ? "--src-tls-verify=false" : "--retry-times=2", from, to),
 		err);
 }
 
-static int fill_layout(const struct tool_dirs *shop, int work, const struct source *source, struct error *err)
+static int fill_layout(const struct tool_context *tools, int work, const struct source *source, struct error *err)
 {
 	if (source->kind == SOURCE_CONTAINERFILE)
-		return build_image(shop, source->path, "oci:" JAILED_LAYOUT, err);
+		return build_image(tools, source->path, "oci:" JAILED_LAYOUT, err);
 	if (source->kind == SOURCE_REGISTRY)
-		return pull(shop, work, source->text, err);
-	return source->transport ? copy_local(shop, source, source->transport, err)
-				 : copy_archive(shop, source, err);
+		return pull(tools, work, source->text, err);
+	return source->transport ? copy_local(tools, source, source->transport, err)
+				 : copy_archive(tools, source, err);
 }
 
 /* Sets *digest, unless that is NULL, to what the file's bytes really have. */
@@ -123,7 +123,7 @@ static int write_record(int work, const struct source *source, struct digest *di
 		return fail(err, "it has no manifest, config or files; check it with skopeo inspect");
 
 	if (source->kind == SOURCE_CONTAINERFILE)
-		build_tidy(root);
+		build_remove_mount_points(root);
 	AUTO(strv) record = { 0 };
 	strv_take(&record, xasprintf(DIGEST_PREFIX "%s", digest->hex));
 	strv_add(&record, source->text);
@@ -137,54 +137,54 @@ static int write_record(int work, const struct source *source, struct digest *di
 		       : 0;
 }
 
-static int unpack(const struct tool_dirs *shop, int work, struct error *err)
+static int unpack(const struct tool_context *tools, int work, struct error *err)
 {
 	AUTO(jail) jail = JAIL_INIT;
 	if (tree_remove(work, "storage") < 0 || tree_remove(work, "tmp") < 0 || tree_remove(work, "image") < 0 ||
 	    mkdirat(work, "image", 0700) < 0)
-		return fail_errno(err, "cannot unpack it in %s", shop->path);
-	if (tool_plan(&jail, shop, "umoci", NETWORK_NONE, NULL, err) < 0)
+		return fail_errno(err, "cannot unpack it in %s", tools->work_dir);
+	if (tool_plan(&jail, tools, "umoci", NETWORK_NONE, NULL, err) < 0)
 		return -1;
-	return tool_run_jailed(&jail, shop->report,
+	return tool_run_jailed(&jail, tools->report,
 			       ARGV("--log=error", "raw", "unpack", "--rootless", "--image=" JAILED_LAYOUT,
 				    TOOL_WORK "/image/" IMAGE_ROOT),
 			       err);
 }
 
-static int make(const struct cache *cache, const struct tool_dirs *shop, int work, const struct source *source,
-		struct image *image, struct error *err)
+static int fetch_and_unpack(const struct cache *cache, const struct tool_context *tools, int work,
+			    const struct source *source, struct image *image, struct error *err)
 {
 	struct digest digest;
 	AUTO_FREE char *unpacker = kernel_find_program("umoci", err);
 	if (!unpacker)
 		return -1;
-	report_note(shop->report, "%s %s",
+	report_note(tools->report, "%s %s",
 		    source->kind == SOURCE_CONTAINERFILE ? "building"
 		    : source->kind == SOURCE_REGISTRY    ? "pulling"
 							 : "reading",
 		    source->text);
-	if (fill_layout(shop, work, source, err) < 0)
+	if (fill_layout(tools, work, source, err) < 0)
 		return err->advised ? -1
 				    : fail_advice(err, source->kind == SOURCE_REGISTRY
 							       ? "check the name, the network and your login"
 							       : "mend that, and try again");
-	report_note(shop->report, "unpacking it");
-	if (unpack(shop, work, err) < 0)
+	report_note(tools->report, "unpacking it");
+	if (unpack(tools, work, err) < 0)
 		return fail_advice(err, "the image is damaged or hostile, or the disk is full");
 	return write_record(work, source, &digest, err) < 0 ? -1
 							    : cache_publish(cache, work, digest.hex, image, err);
 }
 
-static int fetch(const struct cache *cache, struct tool_dirs shop, const struct source *source, const char *key,
-		 enum fetch when, struct image *image, struct error *err)
+static int fetch_under_lock(const struct cache *cache, struct tool_context tools, const struct source *source,
+			    const char *key, enum fetch when, struct image *image, struct error *err)
 {
-	AUTO_FD int work = cache_begin_work(cache, key, shop.report, err);
+	AUTO_FD int work = cache_begin_work(cache, key, tools.report, err);
 	if (work < 0)
 		return -1;
 	AUTO_FREE char *path = xasprintf("%s/.%s", cache->path, key);
-	shop.path = path;
+	tools.work_dir = path;
 	int made = when == FETCH_IF_MISSING && cache_find_by_key(cache, key, image) ? 0
-		   : make(cache, &shop, work, source, image, err) < 0               ? -1
+		   : fetch_and_unpack(cache, &tools, work, source, image, err) < 0  ? -1
 										    : 1;
 	if (made > 0)
 		cache_name(cache, key, image);
@@ -220,21 +220,22 @@ int image_get(const struct state *state, const struct source *source, enum fetch
 		return -1;
 	if (source->kind == SOURCE_DIGEST)
 		return find_by_digest(&cache, source->text, image, err);
-	AUTO_FREE char *quick = key_of(source, err);
-	if (!quick || (when != FETCH_ANEW && cache_find_by_key(&cache, quick, image)))
-		return quick ? 0 : -1;
+	AUTO_FREE char *status_key = key_of(source, err);
+	if (!status_key || (when != FETCH_ANEW && cache_find_by_key(&cache, status_key, image)))
+		return status_key ? 0 : -1;
 
 	AUTO_FREE char *key = source->kind == SOURCE_CONTAINERFILE
 				      ? context_hash(source->path, CONTEXT_BY_CONTENTS, err)
-				      : xstrdup(quick);
+				      : xstrdup(status_key);
 	if (!key)
 		return -1;
 	if (when == FETCH_NEVER) {
 		cache_find_by_key(&cache, key, image);
 		return 0;
 	}
-	int made = fetch(&cache, (struct tool_dirs){ state->user, report }, source, key, when, image, err);
+	int made = fetch_under_lock(&cache, (struct tool_context){ state->user, report }, source, key, when, image,
+				    err);
 	if (made >= 0)
-		cache_name(&cache, quick, image);
+		cache_name(&cache, status_key, image);
 	return made;
 }

@@ -19,7 +19,7 @@ bool source_is_on_loopback(const char *reference)
 			(text_after(host, "127.") && host_is_local(host)));
 }
 
-static bool holds(const char *dir, const char *name)
+static bool dir_has(const char *dir, const char *name)
 {
 	AUTO_FREE char *path = path_join(dir, name);
 	return file_exists(AT_FDCWD, path);
@@ -34,7 +34,7 @@ static bool starts_as_text(const char *path)
 	return got >= 0 && !memchr(head, '\0', (size_t)got);
 }
 
-static int take_path(struct source *source, const char *path, struct stat *status, struct error *err)
+static int set_path(struct source *source, const char *path, struct stat *status, struct error *err)
 {
 	if ((source->path = realpath(path, NULL)) && stat(source->path, status) == 0)
 		return 0;
@@ -43,15 +43,15 @@ static int take_path(struct source *source, const char *path, struct stat *statu
 }
 
 /* What follows the first colon is a tag. */
-static int take_tagged(struct source *source, const char *transport, const char *rest, struct error *err)
+static int parse_tagged(struct source *source, const char *transport, const char *rest, struct error *err)
 {
 	struct stat status;
 	AUTO_FREE char *path = xstrndup(rest, file_exists(AT_FDCWD, rest) ? strlen(rest) : strcspn(rest, ":"));
 	const char *tag = rest + strlen(path);
-	if (take_path(source, path, &status, err) < 0)
+	if (set_path(source, path, &status, err) < 0)
 		return -1;
 	source->kind = streq(transport, "oci") ? SOURCE_LAYOUT : SOURCE_ARCHIVE;
-	if (source->kind == SOURCE_LAYOUT ? !holds(source->path, "index.json") : !S_ISREG(status.st_mode))
+	if (source->kind == SOURCE_LAYOUT ? !dir_has(source->path, "index.json") : !S_ISREG(status.st_mode))
 		return fail(err, "%s is not an %s; check the path", path,
 			    source->kind == SOURCE_LAYOUT ? "OCI layout" : "archive");
 	source->transport = transport;
@@ -60,17 +60,17 @@ static int take_tagged(struct source *source, const char *transport, const char 
 	return 0;
 }
 
-static int take_file(struct source *source, const char *path, struct error *err)
+static int parse_path(struct source *source, const char *path, struct error *err)
 {
 	struct stat status;
-	if (holds(path, "oci-layout"))
-		return take_tagged(source, "oci", path, err);
-	if (take_path(source, path, &status, err) < 0)
+	if (dir_has(path, "oci-layout"))
+		return parse_tagged(source, "oci", path, err);
+	if (set_path(source, path, &status, err) < 0)
 		return -1;
 	source->text = xstrdup(source->path);
 	if (S_ISREG(status.st_mode))
 		source->kind = starts_as_text(source->path) ? SOURCE_CONTAINERFILE : SOURCE_ARCHIVE;
-	else if (holds(source->path, "bin") || holds(source->path, "usr"))
+	else if (dir_has(source->path, "bin") || dir_has(source->path, "usr"))
 		source->kind = SOURCE_DIRECTORY;
 	else
 		return fail(
@@ -80,7 +80,7 @@ static int take_file(struct source *source, const char *path, struct error *err)
 	return 0;
 }
 
-static int take_reference(struct source *source, const char *reference, struct error *err)
+static int parse_reference(struct source *source, const char *reference, struct error *err)
 {
 	static const char allowed[] = "abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ._-/:@[]";
 	const char *name = path_name(reference);
@@ -104,7 +104,7 @@ static bool is_path(const char *typed)
 	if (stat(typed, &status) < 0)
 		return false;
 	if (S_ISDIR(status.st_mode))
-		return holds(typed, "usr") || holds(typed, "bin/sh") || holds(typed, "oci-layout");
+		return dir_has(typed, "usr") || dir_has(typed, "bin/sh") || dir_has(typed, "oci-layout");
 	return !starts_as_text(typed) || strcasestr(typed, "containerfile") || strcasestr(typed, "dockerfile");
 }
 
@@ -115,7 +115,7 @@ int source_parse(struct source *source, const char *typed, struct error *err)
 	for (size_t i = 0; i < ARRAY_LEN(transports); i++) {
 		const char *rest = text_after(typed, transports[i]);
 		if (rest && *rest == ':')
-			return take_tagged(source, transports[i], rest + 1, err);
+			return parse_tagged(source, transports[i], rest + 1, err);
 	}
 	const char *hex = text_after(typed, "sha256:");
 	if (hex && (strlen(hex) < LEAST_DIGITS || hex[strspn(hex, "0123456789abcdef")]))
@@ -126,8 +126,8 @@ int source_parse(struct source *source, const char *typed, struct error *err)
 		return 0;
 	}
 	const char *reference = text_after(typed, "docker://");
-	return !reference && is_path(typed) ? take_file(source, typed, err)
-					    : take_reference(source, reference ? reference : typed, err);
+	return !reference && is_path(typed) ? parse_path(source, typed, err)
+					    : parse_reference(source, reference ? reference : typed, err);
 }
 
 void source_free(struct source *source)

@@ -15,19 +15,19 @@
 
 enum { LINE_LIMIT = 1000 };
 
-int tool_plan(struct jail *jail, const struct tool_dirs *shop, const char *name, enum network network,
+int tool_plan(struct jail *jail, const struct tool_context *tools, const char *name, enum network network,
 	      const char *input, struct error *err)
 {
 	struct origin origin = { RANK_BUILT_IN, name };
 	struct stat status;
-	if (jail_plan(jail, shop->user, name, network, err) < 0)
+	if (jail_plan(jail, tools->user, name, network, err) < 0)
 		return -1;
 	if (input && stat(input, &status) < 0)
 		return fail_errno(err, "cannot read %s", input);
 	if (input)
 		plan_add(&jail->plan, STEP_RO, TOOL_INPUT, input, origin)->mode = status.st_mode & S_IFMT;
-	plan_add(&jail->plan, STEP_RW, TOOL_WORK, shop->path, origin)->mode = S_IFDIR;
-	AUTO_FREE char *temporary = path_join(shop->path, path_name(TOOL_TEMPORARY));
+	plan_add(&jail->plan, STEP_RW, TOOL_WORK, tools->work_dir, origin)->mode = S_IFDIR;
+	AUTO_FREE char *temporary = path_join(tools->work_dir, path_name(TOOL_TEMPORARY));
 	if (dir_make_path(temporary) < 0)
 		return fail_errno(err, "cannot create %s", temporary);
 	plan_set_variable(&jail->plan, "TMPDIR", TOOL_TEMPORARY, name);
@@ -37,31 +37,31 @@ int tool_plan(struct jail *jail, const struct tool_dirs *shop, const char *name,
 	return 0;
 }
 
-struct transcript {
+struct tool_output {
 	struct report *report;
 	struct buf line;
 	char *last;
 };
 
-static void transcript_free(struct transcript *transcript)
+static void tool_output_free(struct tool_output *tool_output)
 {
-	buf_free(&transcript->line);
-	free(transcript->last);
+	buf_free(&tool_output->line);
+	free(tool_output->last);
 }
 
-/* A program's own verdict is left for the error. */
-static void end_line(struct transcript *transcript)
+/* A program's fatal message is not shown here, since the error will quote it. */
+static void end_line(struct tool_output *tool_output)
 {
-	if (!transcript->line.len)
+	if (!tool_output->line.len)
 		return;
-	if (!strstr(transcript->line.data, "level=fatal") && !text_after(transcript->line.data, "Error: "))
-		report_note(transcript->report, "  %s", transcript->line.data);
-	replace_text(&transcript->last, xstrdup(text_trim(transcript->line.data)));
-	buf_truncate(&transcript->line, 0);
+	if (!strstr(tool_output->line.data, "level=fatal") && !text_after(tool_output->line.data, "Error: "))
+		report_note(tool_output->report, "  %s", tool_output->line.data);
+	replace_text(&tool_output->last, xstrdup(text_trim(tool_output->line.data)));
+	buf_truncate(&tool_output->line, 0);
 }
 
 /* Until the output ends, or has nothing more once done is readable. */
-static void follow(struct transcript *transcript, int output, int done)
+static void relay_output(struct tool_output *tool_output, int output, int done)
 {
 	char chunk[4096];
 	struct pollfd watched[] = { { output, POLLIN }, { done, POLLIN } };
@@ -69,18 +69,18 @@ static void follow(struct transcript *transcript, int output, int done)
 			  (got = read(output, chunk, sizeof(chunk))) > 0;)
 		for (ssize_t i = 0; i < got; i++) {
 			if (chunk[i] == '\n' || chunk[i] == '\r')
-				end_line(transcript);
-			else if (transcript->line.len < LINE_LIMIT)
-				buf_add(&transcript->line, chunk[i] == '\t' ? " " : &chunk[i], 1);
+				end_line(tool_output);
+			else if (tool_output->line.len < LINE_LIMIT)
+				buf_add(&tool_output->line, chunk[i] == '\t' ? " " : &chunk[i], 1);
 		}
-	end_line(transcript);
+	end_line(tool_output);
 }
 
-static int judge(const char *program, int code, const struct transcript *transcript, struct error *err)
+static int check_exit_code(const char *program, int code, const struct tool_output *tool_output, struct error *err)
 {
 	if (code <= 0)
 		return code;
-	const char *last = transcript->last ? transcript->last : "it gave no reason";
+	const char *last = tool_output->last ? tool_output->last : "it gave no reason";
 	return fail(err, "%s failed: %s", path_name(program),
 		    strstr(last, " msg=") ? strstr(last, " msg=") + strlen(" msg=") : last);
 }
@@ -97,11 +97,11 @@ int tool_run_jailed(struct jail *jail, struct report *report, const char *const 
 	if (jail_spawn(jail, args, (int[]){ -1, theirs, theirs }, err) < 0)
 		return -1;
 	close_fd(&theirs);
-	AUTO(transcript) transcript = { report };
-	follow(&transcript, output, jail->instance.socket);
+	AUTO(tool_output) tool_output = { report };
+	relay_output(&tool_output, output, jail->instance.socket);
 	int code = jail_wait(jail, err);
 	instance_free(&jail->instance);
-	return judge(jail->program, code, &transcript, err);
+	return check_exit_code(jail->program, code, &tool_output, err);
 }
 
 int tool_run_on_host(const char *name, struct report *report, const char *const *args, struct error *err)
@@ -120,7 +120,7 @@ int tool_run_on_host(const char *name, struct report *report, const char *const 
 	if (pid < 0)
 		return -1;
 	close_fd(&theirs);
-	AUTO(transcript) transcript = { report };
-	follow(&transcript, output, -1);
-	return judge(name, process_wait(pid) != 0, &transcript, err);
+	AUTO(tool_output) tool_output = { report };
+	relay_output(&tool_output, output, -1);
+	return check_exit_code(name, process_wait(pid) != 0, &tool_output, err);
 }
