@@ -19,5 +19,5 @@ struct review_counts {
 	bool git; /* a repository has something pending, whether commits or not */
 };
 
-void review_count(struct review_counts *tally, const struct project *project);
+void review_count(struct review_counts *counts, const struct project *project);
 bool review_has_pending(const struct project *project);

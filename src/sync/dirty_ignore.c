@@ -17,84 +17,85 @@
 #include "sync/files/pending.h"
 #include "sync/git/index_merge.h"
 
-struct seed {
+struct record {
 	char *path;
 	struct base base;
 	bool opaque; /* a directory, where the host has something else */
 };
 
-struct sowing {
+struct writer {
 	const struct workspace *workspace;
 	struct cursor source;
-	VEC(struct seed) seeds;
+	VEC(struct record) records;
 };
 
-static void sowing_free(struct sowing *sowing)
+static void writer_free(struct writer *writer)
 {
-	vec_each(seed, &sowing->seeds)
-		free(seed->path);
-	free(sowing->seeds.items);
-	cursor_free(&sowing->source);
+	vec_each(record, &writer->records)
+		free(record->path);
+	free(writer->records.items);
+	cursor_free(&writer->source);
 }
 
-static bool is_taken(const struct workspace *workspace, const char *path, bool is_dir)
+static bool is_hidden_or_changed(const struct workspace *workspace, const char *path, bool is_dir)
 {
 	return hidden_covers(&workspace->sandbox->hidden, path, is_dir) ||
 	       layer_covers(workspace->sandbox->engine, workspace->upper, path);
 }
 
-static void add(struct sowing *sowing, const char *path, struct stat_data data)
+static void add_record(struct writer *writer, const char *path, struct stat_data data)
 {
-	vec_push(&sowing->seeds,
-		 (struct seed){ xstrdup(path), { .known = true, .from_head = true, .stat = data } });
+	vec_push(&writer->records,
+		 (struct record){ xstrdup(path), { .known = true, .from_head = true, .stat = data } });
 }
 
 /* Those above path that neither the host nor the layer has. */
-static void add_directories(struct sowing *sowing, const char *path)
+static void add_directories(struct writer *writer, const char *path)
 {
-	const struct workspace *workspace = sowing->workspace;
+	const struct workspace *workspace = writer->workspace;
 	AUTO_FREE char *above = path_parent(path);
 	AUTO_FD int host = dir_walk(workspace->project, above, false);
 	bool opaque = errno != ENOENT;
 	struct stat status;
-	if (host >= 0 || is_taken(workspace, above, true) || file_status(sowing->source.root, above, &status) < 0)
+	if (host >= 0 || is_hidden_or_changed(workspace, above, true) ||
+	    file_status(writer->source.root, above, &status) < 0)
 		return;
-	add(sowing, above, (struct stat_data){ .mode = status.st_mode });
-	vec_last(&sowing->seeds)->opaque = opaque;
-	add_directories(sowing, above);
+	add_record(writer, above, (struct stat_data){ .mode = status.st_mode });
+	vec_last(&writer->records)->opaque = opaque;
+	add_directories(writer, above);
 }
 
-static int add_file(struct sowing *sowing, const char *path)
+static int add_file(struct writer *writer, const char *path)
 {
 	struct stat status;
-	struct dir_entry entry = { cursor_parent(&sowing->source, path, false), path_name(path) };
+	struct dir_entry entry = { cursor_parent(&writer->source, path, false), path_name(path) };
 	if (file_status(entry.dir, entry.name, &status) < 0)
 		return -1;
 	entry.mode = status.st_mode;
-	if ((!S_ISREG(entry.mode) && !S_ISLNK(entry.mode)) || is_taken(sowing->workspace, path, false))
+	if ((!S_ISREG(entry.mode) && !S_ISLNK(entry.mode)) || is_hidden_or_changed(writer->workspace, path, false))
 		return 0;
 	/* After a power loss, one that was cut short would pass for the sandbox's edit. */
 	if (S_ISREG(entry.mode) && file_flush(entry.dir, entry.name) < 0)
 		return -1;
-	add_directories(sowing, path);
-	add(sowing, path, stat_data_of(&status));
+	add_directories(writer, path);
+	add_record(writer, path, stat_data_of(&status));
 
 	AUTO(buf) content = { 0 };
-	struct digest *digest = &vec_last(&sowing->seeds)->base.digest;
+	struct digest *digest = &vec_last(&writer->records)->base.digest;
 	if (content_load(entry, &content) < 0)
 		return errno == EFBIG ? 0 : -1;
 	*digest = content_digest(&content);
-	return content_is_text(&content) ? baseline_keep_content(sowing->workspace->sandbox->dir, &content, digest)
+	return content_is_text(&content) ? baseline_keep_content(writer->workspace->sandbox->dir, &content, digest)
 					 : 0;
 }
 
 /* Where the sandbox has a directory of the same name, the host's entries are covered one by one. */
-static void add_absent(struct sowing *sowing, const char *path)
+static void add_absent(struct writer *writer, const char *path)
 {
-	const struct workspace *workspace = sowing->workspace;
+	const struct workspace *workspace = writer->workspace;
 	AUTO_FD int host = dir_walk(workspace->project, path, false);
-	if (!is_taken(workspace, path, host >= 0)) {
-		add(sowing, path, (struct stat_data){ 0 });
+	if (!is_hidden_or_changed(workspace, path, host >= 0)) {
+		add_record(writer, path, (struct stat_data){ 0 });
 		return;
 	}
 	AUTO(strv) names = { 0 };
@@ -103,62 +104,63 @@ static void add_absent(struct sowing *sowing, const char *path)
 		dir_list(host, &names);
 	vec_each(name, &names) {
 		AUTO_FREE char *below = path_join(path, *name);
-		add_absent(sowing, below);
+		add_absent(writer, below);
 	}
 }
 
-static int compare_seeds(const void *left, const void *right)
+static int compare_records(const void *left, const void *right)
 {
-	const struct seed *a = left;
-	const struct seed *b = right;
+	const struct record *a = left;
+	const struct record *b = right;
 	int by_path = path_compare(a->path, b->path);
 	return by_path ? by_path : !a->base.stat.mode - !b->base.stat.mode;
 }
 
 /* Leaves one for each path, and none below one that is no directory. */
-static void order(struct sowing *sowing)
+static void sort_and_prune(struct writer *writer)
 {
 	size_t kept = 0;
-	vec_sort(&sowing->seeds, compare_seeds);
-	vec_each(seed, &sowing->seeds) {
-		const struct seed *last = kept ? &sowing->seeds.items[kept - 1] : NULL;
-		if (last && (S_ISDIR(last->base.stat.mode) ? streq(seed->path, last->path)
-							   : path_within(seed->path, last->path)))
-			free(seed->path);
+	vec_sort(&writer->records, compare_records);
+	vec_each(record, &writer->records) {
+		const struct record *last = kept ? &writer->records.items[kept - 1] : NULL;
+		if (last && (S_ISDIR(last->base.stat.mode) ? streq(record->path, last->path)
+							   : path_within(record->path, last->path)))
+			free(record->path);
 		else
-			sowing->seeds.items[kept++] = *seed;
+			writer->records.items[kept++] = *record;
 	}
-	sowing->seeds.len = kept;
+	writer->records.len = kept;
 }
 
-static int record(const struct sowing *sowing)
+static int write_baseline(const struct writer *writer)
 {
-	int dir = sowing->workspace->sandbox->dir;
+	int dir = writer->workspace->sandbox->dir;
 	AUTO(baseline) old = { 0 };
 	AUTO(baseline_draft) draft = { 0 };
 	if (baseline_open(&old, dir) < 0 || baseline_draft_open(&draft, dir) < 0)
 		return -1;
-	vec_each(seed, &sowing->seeds)
-		if (baseline_draft_copy(&draft, &old, seed->path) < 0 ||
-		    baseline_draft_add(&draft, seed->path, &seed->base) < 0)
+	vec_each(record, &writer->records)
+		if (baseline_draft_copy(&draft, &old, record->path) < 0 ||
+		    baseline_draft_add(&draft, record->path, &record->base) < 0)
 			return -1;
 	return baseline_draft_copy(&draft, &old, NULL) < 0 ? -1 : baseline_draft_commit(&draft);
 }
 
-static int plant(struct sowing *sowing, const struct seed *seed)
+static int write_entry(struct writer *writer, const struct record *record)
 {
-	const struct workspace *workspace = sowing->workspace;
-	mode_t mode = seed->base.stat.mode;
+	const struct workspace *workspace = writer->workspace;
+	mode_t mode = record->base.stat.mode;
 	if (!mode)
-		return layer_write_whiteout(workspace, seed->path);
-	const char *name = path_name(seed->path);
-	AUTO_FREE char *above = path_parent(seed->path);
+		return layer_write_whiteout(workspace, record->path);
+	const char *name = path_name(record->path);
+	AUTO_FREE char *above = path_parent(record->path);
 	AUTO_FD int parent = layer_write_directory(workspace, above);
 	if (parent < 0 || !S_ISDIR(mode))
-		return parent < 0 ? -1
-				  : renameat(cursor_parent(&sowing->source, seed->path, false), name, parent, name);
+		return parent < 0
+			       ? -1
+			       : renameat(cursor_parent(&writer->source, record->path, false), name, parent, name);
 	AUTO_FD int dir = mkdirat(parent, name, mode & ALLPERMS) < 0 ? -1 : dir_open(parent, name);
-	return dir < 0 || (seed->opaque && layer_set_opaque(workspace->sandbox->engine, dir) < 0) ? -1 : 0;
+	return dir < 0 || (record->opaque && layer_set_opaque(workspace->sandbox->engine, dir) < 0) ? -1 : 0;
 }
 
 /*
@@ -166,21 +168,21 @@ static int plant(struct sowing *sowing, const struct seed *seed)
  * are covered. Paths that are hidden, or that the sandbox has changed, are passed over.
  */
 /* The records come first, since a seed without one would pass for the sandbox's change. */
-static int seed_layer(const struct workspace *workspace, int source, const struct strv *files,
+static int fill_layer(const struct workspace *workspace, int source, const struct strv *files,
 		      const struct strv *absent, struct error *err)
 {
-	AUTO(sowing) sowing = { workspace, CURSOR(source) };
+	AUTO(writer) writer = { workspace, CURSOR(source) };
 	vec_each(path, files)
-		if (add_file(&sowing, *path) < 0)
+		if (add_file(&writer, *path) < 0)
 			return fail_errno(err, "cannot prepare %s in %s", *path, workspace->sandbox->path);
 	vec_each(path, absent)
-		add_absent(&sowing, *path);
-	order(&sowing);
-	if (sowing.seeds.len && record(&sowing) < 0)
+		add_absent(&writer, *path);
+	sort_and_prune(&writer);
+	if (writer.records.len && write_baseline(&writer) < 0)
 		return fail_errno(err, "cannot write the baseline in %s", workspace->sandbox->path);
-	vec_each(seed, &sowing.seeds)
-		if (plant(&sowing, seed) < 0)
-			return fail_errno(err, "cannot put %s into %s", seed->path, workspace->sandbox->path);
+	vec_each(record, &writer.records)
+		if (write_entry(&writer, record) < 0)
+			return fail_errno(err, "cannot put %s into %s", record->path, workspace->sandbox->path);
 	return 0;
 }
 
@@ -228,7 +230,7 @@ static bool names_ignore_file(const struct buf *listing)
 }
 
 /* What only an uncommitted .gitignore covers would be untracked inside, and go into the next commit. */
-static int add_lately_ignored(const struct git *head, const char *scratch, struct buf *untracked, struct error *err)
+static int add_newly_ignored(const struct git *head, const char *scratch, struct buf *untracked, struct error *err)
 {
 	AUTO_FREE char *rules = xasprintf("%s/.git", scratch); /* a name that no seed has */
 	AUTO_FREE char *destination = xasprintf("--prefix=%s/", rules);
@@ -259,7 +261,7 @@ static int add_lately_ignored(const struct git *head, const char *scratch, struc
 	return 0;
 }
 
-static int seed_from(const struct project *project, const char *scratch, struct error *err)
+static int start_from_head(const struct project *project, const char *scratch, struct error *err)
 {
 	AUTO(git) host = git_at(project->location.own, project->location.top);
 	AUTO(git) head = { 0 };
@@ -279,7 +281,7 @@ static int seed_from(const struct project *project, const char *scratch, struct 
 		return -1;
 
 	if ((names_ignore_file(&edited) || names_ignore_file(&untracked)) &&
-	    add_lately_ignored(&head, scratch, &untracked, err) < 0)
+	    add_newly_ignored(&head, scratch, &untracked, err) < 0)
 		return -1;
 
 	AUTO(strv) files = { 0 };
@@ -290,13 +292,13 @@ static int seed_from(const struct project *project, const char *scratch, struct 
 	AUTO_FD int source = dir_make_path(top) < 0 ? -1 : dir_open(AT_FDCWD, top);
 	if (source < 0)
 		return fail_errno(err, "cannot create %s", top);
-	return seed_layer(&project->files.workspace, source, &files, &absent, err);
+	return fill_layer(&project->files.workspace, source, &files, &absent, err);
 }
 
 int dirty_ignore_apply(const struct project *project, struct error *err)
 {
 	AUTO_FREE char *scratch = path_join(project->files.sandbox.path, THROWAWAY);
-	int result = seed_from(project, scratch, err);
+	int result = start_from_head(project, scratch, err);
 	tree_remove(AT_FDCWD, scratch);
 	return result < 0 ? fail_context(err, "cannot start %s from HEAD", project->files.sandbox.label) : 0;
 }

@@ -14,7 +14,7 @@ bool hide_covers_git(const struct project *project)
 	       hidden_covers(&project->files.sandbox.hidden, ".git", true);
 }
 
-static void list_patterns(const struct project *project, struct strv *all, struct strv *fresh)
+static void list_patterns(const struct project *project, struct strv *all, struct strv *added)
 {
 	const struct strv *stored = &project->files.sandbox.hidden;
 	strv_extend(all, stored);
@@ -24,7 +24,7 @@ static void list_patterns(const struct project *project, struct strv *all, struc
 		running_recall_hidden(&project->files.sandbox, &earlier);
 	strv_merge(all, &earlier);
 	if (all->len)
-		strv_add_all(fresh, (const char *const *)all->items + stored->len);
+		strv_add_all(added, (const char *const *)all->items + stored->len);
 }
 
 /* Adds the tracked files that the patterns cover. */
@@ -50,8 +50,8 @@ int hide_check(struct project *project, bool has_own_index, struct error *err)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO(strv) all = { 0 };
-	AUTO(strv) fresh = { 0 };
-	list_patterns(project, &all, &fresh);
+	AUTO(strv) added = { 0 };
+	list_patterns(project, &all, &added);
 	if (project->policy->mode.value == MODE_WRITE && sandbox->hidden.len)
 		return fail(
 			err,
@@ -59,18 +59,18 @@ int hide_check(struct project *project, bool has_own_index, struct error *err)
 			sandbox->label, sandbox->hidden.items[0]);
 	if (project->shows_git && hidden_covers(&all, ".git", true))
 		return fail(err, "%s was last run without its repository; add --hide /.git", sandbox->label);
-	if (!fresh.len || !sandbox_holds_work(sandbox))
+	if (!added.len || !sandbox_holds_work(sandbox))
 		return 0;
 	if (review_project(project, err) < 0)
 		return -1;
 	vec_each(change, &project->files.changes)
-		if (hidden_covers(&fresh, change->path, S_ISDIR(change_mode(change))))
+		if (hidden_covers(&added, change->path, S_ISDIR(change_mode(change))))
 			return fail(
 				err,
 				"--hide takes in %s, which has a pending change in %s; sync first, or use --name for another sandbox",
 				change->path, sandbox->label);
 	AUTO(strv) tracked = { 0 };
-	if (has_own_index && find_tracked(project, &fresh, &tracked, err) < 0)
+	if (has_own_index && find_tracked(project, &added, &tracked, err) < 0)
 		return -1;
 	if (tracked.len)
 		return fail(
@@ -81,7 +81,7 @@ int hide_check(struct project *project, bool has_own_index, struct error *err)
 }
 
 /* A mistyped pattern leaves in view what its user takes for hidden. */
-static void warn_of_idle_patterns(const struct project *project, const struct strv *found)
+static void warn_of_unused_patterns(const struct project *project, const struct strv *found)
 {
 	const struct policy *policy = project->policy;
 	struct report *report = project->files.workspace.report;
@@ -117,7 +117,7 @@ static int check_mounts(const struct sandbox *sandbox, const struct plan *plan, 
 	return 0;
 }
 
-static int cover_all(const struct project *project, const struct plan *plan, struct error *err)
+static int write_whiteouts(const struct project *project, const struct plan *plan, struct error *err)
 {
 	const struct workspace *workspace = &project->files.workspace;
 	const struct sandbox *sandbox = workspace->sandbox;
@@ -132,7 +132,7 @@ static int cover_all(const struct project *project, const struct plan *plan, str
 	vec_each(path, &found)
 		if (layer_write_whiteout(workspace, *path) < 0)
 			return fail_errno(err, "cannot hide %s in %s", *path, sandbox->path);
-	warn_of_idle_patterns(project, &found);
+	warn_of_unused_patterns(project, &found);
 	return 0;
 }
 
@@ -140,13 +140,13 @@ void hide_warn_of_dropped_patterns(const struct project *project, const struct s
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO(strv) earlier = { 0 };
-	AUTO(strv) lapsed = { 0 };
+	AUTO(strv) dropped = { 0 };
 	running_recall_hidden(sandbox, &earlier);
 	vec_each(pattern, &earlier)
 		if (!strv_has(patterns, *pattern))
-			strv_add(&lapsed, *pattern);
-	AUTO_FREE char *words = words_quote(&lapsed);
-	if (lapsed.len)
+			strv_add(&dropped, *pattern);
+	AUTO_FREE char *words = words_quote(&dropped);
+	if (dropped.len)
 		report_warning(
 			project->files.workspace.report,
 			"unlike the last, this run does not hide %s; the config key hide holds for every run",
@@ -160,8 +160,8 @@ int hide_files(struct project *project, const struct plan *plan, struct error *e
 	struct sandbox *sandbox = &project->files.sandbox;
 	struct report *report = project->files.workspace.report;
 	AUTO(strv) all = { 0 };
-	AUTO(strv) fresh = { 0 };
-	list_patterns(project, &all, &fresh);
+	AUTO(strv) added = { 0 };
+	list_patterns(project, &all, &added);
 	project->hid_before = sandbox->hidden.len;
 	hide_warn_of_dropped_patterns(project, &all);
 	if (!all.len)
@@ -171,7 +171,7 @@ int hide_files(struct project *project, const struct plan *plan, struct error *e
 		report_note(report, "%s goes on hiding %s, for now", sandbox->label, words);
 
 	AUTO(strv) tracked = { 0 };
-	if ((fresh.len && sandbox_set_hidden(sandbox, &all, err) < 0) || cover_all(project, plan, err) < 0 ||
+	if ((added.len && sandbox_set_hidden(sandbox, &all, err) < 0) || write_whiteouts(project, plan, err) < 0 ||
 	    find_tracked(project, &all, &tracked, err) < 0)
 		return -1;
 	AUTO_FREE char *more = tracked.len > 1 ? xasprintf(", and %zu more", tracked.len - 1) : xstrdup("");

@@ -31,7 +31,7 @@ bool lifecycle_needs_normalizing(const struct project *project)
 	return import_records_any_waiting(&imports) || restore_swap_is_unfinished(&project->files.sandbox);
 }
 
-static int settle_layers(struct project *project, struct error *err)
+static int normalize_layers(struct project *project, struct error *err)
 {
 	project->reviewed = false;
 	project_each_layer(layer, project)
@@ -41,33 +41,33 @@ static int settle_layers(struct project *project, struct error *err)
 }
 
 /* Recovering from a sync that was cut short writes to the project. */
-static int recover_and_settle(struct project *project, struct error *err)
+static int recover_and_normalize(struct project *project, struct error *err)
 {
-	bool needs_turn = project->host_lock < 0 && project_was_cut_short(project);
-	if (needs_turn)
+	bool needs_lock = project->host_lock < 0 && project_was_cut_short(project);
+	if (needs_lock)
 		projects_lock_host(&(struct projects){ project, 1 }, project->files.workspace.report);
-	int result = settle_layers(project, err);
-	if (needs_turn)
+	int result = normalize_layers(project, err);
+	if (needs_lock)
 		project_unlock_host(project);
 	return result;
 }
 
 /* Whether the sandbox has its own version of a file of git's, for the work tree that holds the project. */
-static bool has_own(const struct project *project, const char *name)
+static bool has_own_git_file(const struct project *project, const char *name)
 {
-	const struct pending *store = project->git.sandbox.project ? &project->git : &project->files;
-	const char *dir = project->location.own ? path_below(project->location.own, store->sandbox.project) : NULL;
+	const struct pending *layer = project->git.sandbox.project ? &project->git : &project->files;
+	const char *dir = project->location.own ? path_below(project->location.own, layer->sandbox.project) : NULL;
 	AUTO_FREE char *path = dir ? path_join(dir, name) : NULL;
-	AUTO(cursor) upper = CURSOR(store->workspace.upper);
+	AUTO(cursor) upper = CURSOR(layer->workspace.upper);
 	return path && upper.root >= 0 && cursor_parent(&upper, path, false) >= 0 &&
 	       file_exists(upper.dir, path_name(path));
 }
 
 /* start is that of the run that has just ended, or NULL. */
-static int tidy(struct project *project, const struct timespec *start, struct error *err)
+static int clean_up_git(struct project *project, const struct timespec *start, struct error *err)
 {
 	AUTO(error) unreadable = { 0 };
-	if (has_own(project, "index") &&
+	if (has_own_git_file(project, "index") &&
 	    index_merge_keep_base(project, project->location.own, project->start_index, err) < 0)
 		return -1;
 	/* That is for the review proper to report. */
@@ -78,10 +78,10 @@ static int tidy(struct project *project, const struct timespec *start, struct er
 	if (git_cleanup(project, err) < 0)
 		return -1;
 	index_merge_drop_bases(project);
-	return project->repositories.len ? settle_layers(project, err) : 0;
+	return project->repositories.len ? normalize_layers(project, err) : 0;
 }
 
-static void name_dropped(const struct project *project, struct strv *dropped)
+static void report_dropped(const struct project *project, struct strv *dropped)
 {
 	enum { NAMED = 8 };
 	bool has_more = dropped->len > NAMED;
@@ -109,7 +109,7 @@ int lifecycle_normalize(struct project *project, struct error *err)
 	/* Before the record of the run goes, so that no kill lets the home's settings reach the next one. */
 	AUTO(strv) dropped = { 0 };
 	int kept = ran ? kept_tidy(project->files.sandbox.dir, &dropped) : 1;
-	name_dropped(project, &dropped);
+	report_dropped(project, &dropped);
 	project->keeps_nothing = !kept;
 	if (kept < 0)
 		return fail_errno(err, "cannot drop the home's settings from %s/" KEPT,
@@ -123,20 +123,21 @@ int lifecycle_normalize(struct project *project, struct error *err)
 		return -1;
 	project_each_layer(layer, project)
 		git_inspect_remove_scratch(&layer->sandbox);
-	if (recover_and_settle(project, err) < 0)
+	if (recover_and_normalize(project, err) < 0)
 		return -1;
 	int merged = import_records_update_bases(project, err);
-	if (merged < 0 || (merged && settle_layers(project, err) < 0))
+	if (merged < 0 || (merged && normalize_layers(project, err) < 0))
 		return -1;
-	return ran || merged ? tidy(project, has_start ? &start : NULL, err) : 0;
+	return ran || merged ? clean_up_git(project, has_start ? &start : NULL, err) : 0;
 }
 
 int lifecycle_catch_up(struct project *project, struct error *err)
 {
-	if (!policy_overlays(project->policy) || (!index_merge_has_bases(project) && !git_cleanup_is_due(project) &&
-						  !project->imports.fields.len && !has_own(project, "logs/HEAD")))
+	if (!policy_overlays(project->policy) ||
+	    (!index_merge_has_bases(project) && !git_cleanup_is_due(project) && !project->imports.fields.len &&
+	     !has_own_git_file(project, "logs/HEAD")))
 		return 0;
-	if (tidy(project, NULL, err) < 0)
+	if (clean_up_git(project, NULL, err) < 0)
 		return -1;
 	vec_each(repository, &project->repositories)
 		vec_each(update, &repository->updates)
@@ -150,7 +151,7 @@ int lifecycle_catch_up(struct project *project, struct error *err)
 }
 
 /* The layer over the git directory of the work tree that holds the project, if the run shows that. */
-static const struct pending *shown_store(const struct project *project)
+static const struct pending *shown_git_layer(const struct project *project)
 {
 	if (project->git.sandbox.project)
 		return project->shows_git ? &project->git : NULL;
@@ -160,29 +161,29 @@ static const struct pending *shown_store(const struct project *project)
 
 int lifecycle_begin_run(struct project *project, const struct plan *plan, struct error *err)
 {
-	const struct gitdir_location *place = &project->location;
+	const struct gitdir_location *location = &project->location;
 	if (project->policy->mode.value == MODE_WRITE)
 		hide_warn_of_dropped_patterns(project, &(struct strv){ 0 });
 	if (!policy_overlays(project->policy))
 		return project->policy->mode.value == MODE_WRITE ? worktree_records_copy_to_host(project, err) : 0;
-	bool has_index = has_own(project, "index");
+	bool has_index = has_own_git_file(project, "index");
 	int hides_tracked = hide_files(project, plan, err);
-	if (hides_tracked < 0 || !place->own)
+	if (hides_tracked < 0 || !location->own)
 		return MIN(hides_tracked, 0);
 
 	/* Git replaces the file, so this descriptor goes on reading as it does now. */
-	AUTO_FREE char *index = path_join(place->own, "index");
+	AUTO_FREE char *index = path_join(location->own, "index");
 	replace_fd(&project->start_index, file_open_regular(AT_FDCWD, index));
-	bool pristine = dirty_ignore_is_wanted(project);
-	if (pristine && dirty_ignore_apply(project, err) < 0)
+	bool from_head = dirty_ignore_is_wanted(project);
+	if (from_head && dirty_ignore_apply(project, err) < 0)
 		return -1;
-	const struct pending *store = shown_store(project);
-	if (!store || has_index ||
-	    !(pristine || hides_tracked || path_inside(project->files.sandbox.project, place->top)))
+	const struct pending *layer = shown_git_layer(project);
+	if (!layer || has_index ||
+	    !(from_head || hides_tracked || path_inside(project->files.sandbox.project, location->top)))
 		return 0;
 
-	AUTO(git) git = git_at(place->own, place->top);
-	if (index_merge_rebuild(project, store, &git, &(struct index_diff){ 0 }, err) == 0)
+	AUTO(git) git = git_at(location->own, location->top);
+	if (index_merge_rebuild(project, layer, &git, &(struct index_diff){ 0 }, err) == 0)
 		return 0;
 	error_prefix(err, "cannot show the repository that holds %s", project->files.sandbox.label);
 	return fail_advice(err, "add --hide /.git to run without it");
@@ -192,5 +193,5 @@ int lifecycle_check_run(struct project *project, struct error *err)
 {
 	if (dirty_ignore_is_wanted(project) && dirty_ignore_check(project, err) < 0)
 		return -1;
-	return hide_check(project, has_own(project, "index"), err);
+	return hide_check(project, has_own_git_file(project, "index"), err);
 }

@@ -22,11 +22,11 @@ int project_find(struct project *project, const struct state *state, const struc
 				     .host_lock = -1 };
 	if (sandbox_find(&project->files.sandbox, state, path, err) < 0)
 		return -1;
-	const struct gitdir_location *place = &project->location;
-	if (!gitdir_location_around(&project->location, path, state->user) || path_within(place->common, path) ||
-	    path_within(state->user->real_home, place->common) || !gitdir_location_links_back(place))
+	const struct gitdir_location *location = &project->location;
+	if (!gitdir_location_around(&project->location, path, state->user) || path_within(location->common, path) ||
+	    path_within(state->user->real_home, location->common) || !gitdir_location_links_back(location))
 		return 0;
-	return sandbox_find_part(&project->git.sandbox, &project->files.sandbox, state, place->common, err);
+	return sandbox_find_part(&project->git.sandbox, &project->files.sandbox, state, location->common, err);
 }
 
 int project_lock(struct project *project, bool create, struct error *err)
@@ -67,7 +67,7 @@ int project_open(struct project *project, struct owner *owner, struct report *re
 	return 0;
 }
 
-static void take_turn(struct project *project, struct report *report)
+static void lock_host(struct project *project, struct report *report)
 {
 	project->reviewed = false;
 	if (project->host_lock >= 0)
@@ -89,7 +89,7 @@ void projects_lock_host(struct projects *projects, struct report *report)
 	vec_each(path, &paths)
 		vec_each(project, projects)
 			if (streq(project->files.sandbox.project, *path))
-				take_turn(project, report);
+				lock_host(project, report);
 }
 
 void project_unlock_host(struct project *project)

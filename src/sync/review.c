@@ -30,25 +30,26 @@ static void apply_patterns(struct project *project)
 			policy, repository->layer == &project->git ? EXTERNAL_GIT_NAME : repository->dir, true);
 }
 
-static bool needs_survey(const struct repository *repository)
+static bool needs_inspection(const struct repository *repository)
 {
-	bool fresh = false;
+	bool has_new_work_tree = false;
 	vec_each(checkout, &repository->checkouts) {
 		if (checkout->kept_at || checkout->vanished)
 			return true;
-		fresh |= checkout->sandbox_only;
+		has_new_work_tree |= checkout->sandbox_only;
 	}
 	return repository_has(repository, ROLE_REFS) || repository_has(repository, ROLE_INDEX) ||
-	       repository_has(repository, ROLE_OPERATION) || (fresh && repository_has(repository, ROLE_OBJECTS));
+	       repository_has(repository, ROLE_OPERATION) ||
+	       (has_new_work_tree && repository_has(repository, ROLE_OBJECTS));
 }
 
 /* A repository that the sandbox has wrecked must not stand between the user and the files. */
-static void examine(struct project *project, struct repository *repository)
+static void review_repository(struct project *project, struct repository *repository)
 {
 	AUTO(error) problem = { 0 };
-	if (!needs_survey(repository) || (git_inspect(repository, project->user, &problem) == 0 &&
-					  ref_updates_check(project, repository, &problem) == 0 &&
-					  checkout_check(project, repository, &problem) == 0))
+	if (!needs_inspection(repository) || (git_inspect(repository, project->user, &problem) == 0 &&
+					      ref_updates_check(project, repository, &problem) == 0 &&
+					      checkout_check(project, repository, &problem) == 0))
 		return;
 	repository_clear_review(repository);
 	repository->problem = take_ptr(&problem.text);
@@ -76,7 +77,7 @@ int review_project(struct project *project, struct error *err)
 	held_files_mark_gitdir(&project->git);
 	apply_patterns(project);
 	vec_each(repository, &project->repositories)
-		examine(project, repository);
+		review_repository(project, repository);
 	rename_detect(&project->files.workspace, &project->files.changes);
 	return 0;
 }
@@ -95,22 +96,22 @@ int review_projects(struct projects *projects, struct error *err)
 	return 0;
 }
 
-void review_count(struct review_counts *tally, const struct project *project)
+void review_count(struct review_counts *counts, const struct project *project)
 {
 	project_each_layer(layer, project)
 		vec_each(change, &layer->changes)
-			tally->changes += change_is_shown(change);
+			counts->changes += change_is_shown(change);
 	vec_each(repository, &project->repositories) {
 		if (!repository_is_shown(repository))
 			continue;
-		tally->git = true;
-		tally->commits += repository_count_commits(repository);
+		counts->git = true;
+		counts->commits += repository_count_commits(repository);
 	}
 }
 
 bool review_has_pending(const struct project *project)
 {
-	struct review_counts tally = { 0 };
-	review_count(&tally, project);
-	return tally.changes || tally.git;
+	struct review_counts counts = { 0 };
+	review_count(&counts, project);
+	return counts.changes || counts.git;
 }

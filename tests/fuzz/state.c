@@ -52,7 +52,7 @@ static bool is_cut_short(const struct buf *contents)
 	return contents->len && contents->data[contents->len - 1];
 }
 
-static bool same_identity(const struct stat_data *a, const struct stat_data *b)
+static bool same_stat_data(const struct stat_data *a, const struct stat_data *b)
 {
 	return a->mode == b->mode && a->inode == b->inode && a->size == b->size && a->mtime == b->mtime &&
 	       a->ctime == b->ctime;
@@ -78,7 +78,7 @@ static void try_baseline(const struct buf *contents)
 	must(baseline_draft_commit(&draft));
 	must(baseline_open(&second, sandbox.dir));
 	for (; first.path; must(baseline_advance(&first)), must(baseline_advance(&second))) {
-		assert(same_text(first.path, second.path) && same_identity(&first.base.stat, &second.base.stat));
+		assert(same_text(first.path, second.path) && same_stat_data(&first.base.stat, &second.base.stat));
 		assert(first.base.known == second.base.known && first.base.from_head == second.base.from_head);
 		assert(streq(first.base.digest.hex, second.base.digest.hex));
 	}
@@ -87,9 +87,9 @@ static void try_baseline(const struct buf *contents)
 
 static bool same_step(const struct change *a, const struct change *b)
 {
-	return streq(a->path, b->path) && same_identity(&a->host, &b->host) && same_identity(&a->ours, &b->ours) &&
-	       a->host_is_base == b->host_is_base && a->partial == b->partial && a->internal == b->internal &&
-	       a->merged == b->merged;
+	return streq(a->path, b->path) && same_stat_data(&a->host, &b->host) &&
+	       same_stat_data(&a->ours, &b->ours) && a->host_is_base == b->host_is_base &&
+	       a->partial == b->partial && a->internal == b->internal && a->merged == b->merged;
 }
 
 static bool try_journal(void)
@@ -123,18 +123,18 @@ static void try_steps(const struct buf *contents)
 	assert(!accepted || !is_cut_short(contents));
 }
 
-static void try_ledger(const struct buf *contents)
+static void try_transaction(const struct buf *contents)
 {
 	enum { FIELDS = 6 };
-	AUTO(ref_transaction) ledger = { 0 };
+	AUTO(ref_transaction) transaction = { 0 };
 	AUTO(buf) saved = { 0 };
-	if (ref_transaction_load(&ledger, sandbox.dir) < 0) {
+	if (ref_transaction_load(&transaction, sandbox.dir) < 0) {
 		assert(errno == EBADMSG);
 		return;
 	}
-	must(ref_transaction_save(&ledger, sandbox.dir));
+	must(ref_transaction_save(&transaction, sandbox.dir));
 	must(file_read(sandbox.dir, "ledger", SIZE_MAX, &saved));
-	assert(ledger.fields.len % FIELDS == 0 && same_bytes(&saved, contents->data, contents->len));
+	assert(transaction.fields.len % FIELDS == 0 && same_bytes(&saved, contents->data, contents->len));
 }
 
 static void try_imports(const struct buf *contents)
@@ -154,7 +154,7 @@ static void try_imports(const struct buf *contents)
 	assert(same_lists(&first.fields, &second.fields));
 }
 
-static void try_lodging(const struct buf *contents)
+static void try_rootfs_record(const struct buf *contents)
 {
 	AUTO(strv) first = { 0 };
 	AUTO(strv) second = { 0 };
@@ -183,8 +183,8 @@ static void try_base_log(const struct buf *contents)
 static const struct {
 	const char *name;
 	void (*try)(const struct buf *contents);
-} files[] = { { "baseline", try_baseline }, { "phase", try_phase },     { "steps", try_steps },
-	      { "ledger", try_ledger },     { "imports", try_imports }, { "root", try_lodging },
+} files[] = { { "baseline", try_baseline },  { "phase", try_phase },     { "steps", try_steps },
+	      { "ledger", try_transaction }, { "imports", try_imports }, { "root", try_rootfs_record },
 	      { BASE_LOG, try_base_log } };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)

@@ -41,7 +41,7 @@ TEST_EACH(what_git_refuses_is_refused, broken)
 	ck_assert(!parse(&config, broken[row]));
 }
 
-TEST(a_nul_hides_nothing)
+TEST(a_config_with_a_nul_byte_is_refused)
 {
 	static const char text[] = "[user]\nname = x\0\n[core]\npager = y\n";
 	AUTO(buf) bytes = { 0 };

@@ -20,10 +20,10 @@ static int load_steps(int dir)
 	return journal_load(&journal, &workspace, ".");
 }
 
-static int load_ledger(int dir)
+static int load_transaction(int dir)
 {
-	AUTO(ref_transaction) ledger = { 0 };
-	return ref_transaction_load(&ledger, dir);
+	AUTO(ref_transaction) transaction = { 0 };
+	return ref_transaction_load(&transaction, dir);
 }
 
 #define BYTES(text) text, sizeof(text)
@@ -36,7 +36,7 @@ static const struct {
 } files[] = {
 	{ "baseline", load_baseline, BYTES("1 100644 2 3 4 5 - src/main.c") },
 	{ "steps", load_steps, BYTES("0 100644 1 2 3 0 0 0 0 src/main.c") },
-	{ "ledger", load_ledger, BYTES("head\0/p/.git\0/p\0HEAD\0refs/heads/a\0refs/heads/main") },
+	{ "ledger", load_transaction, BYTES("head\0/p/.git\0/p\0HEAD\0refs/heads/a\0refs/heads/main") },
 };
 
 /* What is left of its path would name another file. */

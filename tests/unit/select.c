@@ -41,7 +41,7 @@ TEST(an_excluded_directory_takes_its_contents_with_it)
 	assert_made(applied(&changes, "build/", NULL), "build.c|");
 }
 
-TEST(a_wanted_file_brings_the_new_directories_above_it)
+TEST(a_selected_file_selects_the_new_directories_above_it)
 {
 	AUTO(changes) changes = SAMPLE("-d a", "-d a/b", "-f a/b/x.c", "-f a/b/x.o", "-d a/empty", "ff y.h");
 	assert_made(applied(&changes, NULL, "*.c"), "a|a/b|a/b/x.c|");
@@ -92,7 +92,7 @@ TEST(a_new_directory_is_not_discarded_while_something_in_it_stays)
 	assert_made(discarded(&changes, "kept"), "a/gone|");
 }
 
-TEST(nothing_comes_back_below_a_file_that_stays)
+TEST(no_deletion_is_discarded_below_a_file_that_stays)
 {
 	AUTO(changes) changes = SAMPLE("df a", "f- a/x", "ff b");
 	changes.items[0].excluded = true;

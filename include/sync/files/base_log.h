@@ -67,5 +67,5 @@ struct base_checks {
  * Paths must be asked for in order.
  */
 bool base_log_reader_apply(struct base_log_reader *bases, const char *path, struct base *base, bool found,
-			   struct base_checks *doubts);
+			   struct base_checks *checks);
 void base_log_reader_free(struct base_log_reader *bases);

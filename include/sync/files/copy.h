@@ -22,7 +22,7 @@ struct copy_source {
 int copy_entry_ownership(const struct owner *owner, struct dir_entry from, struct dir_entry to);
 
 /* Fills in made with the new entry's identity. */
-int copy_entry(const struct copy_source *likeness, int dir, const char *name, struct stat_data *made);
+int copy_entry(const struct copy_source *original, int dir, const char *name, struct stat_data *made);
 
 struct copy_options {
 	const struct owner *owner;
@@ -36,7 +36,7 @@ struct copy_options {
 };
 
 /* Returns 1 if anything had to be done, 0 if not, and -1 with errno set. A name that from lacks goes from to. */
-int copy_tree(const struct copy_options *mirror, int from, int to, const char *name);
+int copy_tree(const struct copy_options *options, int from, int to, const char *name);
 
 enum { COPY_CHANGED = 1, COPY_MUST_REPEAT = 2 };
 

@@ -34,8 +34,8 @@ struct sync_undo_result {
 	size_t superseded;    /* entries for which the sandbox has a newer version */
 };
 
-int sync_undo(const struct workspace *workspace, bool dry_run, struct sync_undo_result *undone, struct error *err);
-void sync_undo_result_free(struct sync_undo_result *undone);
+int sync_undo(const struct workspace *workspace, bool dry_run, struct sync_undo_result *result, struct error *err);
+void sync_undo_result_free(struct sync_undo_result *result);
 
 bool sync_can_undo(const struct sandbox *sandbox);
 bool sync_was_cut_short(const struct sandbox *sandbox);

@@ -30,5 +30,5 @@ void changed_refs_merge(const struct changed_refs *refs, struct strv *merged);
  * Under the lock: leaves just these own refs in the layer, each in a file to itself, so that all others follow the
  * host's again; and records their bases. The layer wants settling afterwards.
  */
-int changed_refs_isolate(const struct repository *repository, const struct strv *lasting, struct error *err);
+int changed_refs_isolate(const struct repository *repository, const struct strv *kept, struct error *err);
 void changed_refs_free(struct changed_refs *refs);

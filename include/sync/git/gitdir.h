@@ -33,4 +33,4 @@ bool gitdir_is_config(const char *path);
 bool gitdir_is_usual(const char *path);
 
 /* A key that is not known to be harmless and differs between the two, or NULL. fresh: the repository is new. */
-const char *gitdir_risky_key(const struct gitconfig *old, const struct gitconfig *new, bool fresh);
+const char *gitdir_risky_key(const struct gitconfig *old, const struct gitconfig *new, bool is_new);

@@ -23,7 +23,7 @@ int import_find_uncommitted(const struct checkout *checkout, struct ref_update *
 			    struct error *err);
 /* Notes that the checkout which worked on the update waits for landed to be merged. */
 void import_add_record(struct project *project, const struct repository *repository,
-		       const struct ref_update *update, const char *landed);
+		       const struct ref_update *update, const char *host_tip);
 
 /*
  * After a review. Each branch's update is then carried, has a landing, or has an objection that says why neither.

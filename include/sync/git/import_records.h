@@ -34,7 +34,7 @@ void import_records_free(struct import_records *imports);
 
 /* Does nothing if that tip has landed in that form before. from may be NULL. */
 void import_records_add(struct import_records *imports, const struct git *checkout, const char *from,
-			const char *tip, const char *landed, const char *branch);
+			const char *tip, const char *host_tip, const char *branch);
 
 /* tip may be NULL. */
 bool import_records_is_merged(const struct import_records *imports, const char *tip);

@@ -61,7 +61,7 @@ struct ref_bases_watch {
 	const char *dir; /* holds the layer */
 	enum engine engine;
 
-	struct strv due;
+	struct strv changed_dirs;
 };
 
 /* For each path below the root that has changed, and without changed for each that is merely found. */

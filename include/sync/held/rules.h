@@ -15,7 +15,7 @@ struct held_rules {
 	const char *project; /* borrowed, like home */
 	const char *home;
 	VEC(struct held_rule) all;
-	struct strv learnt; /* work trees */
+	struct strv work_trees; /* work trees */
 };
 
 void held_rules_load(struct held_rules *rules, const struct policy *policy, const char *project);

@@ -22,12 +22,12 @@ struct exported_worktrees {
 };
 
 /* After a review: adds the project's work trees that lie in what is kept at path, or hold it. */
-void export_worktree_list(const struct project *project, const char *path, struct exported_worktrees *leaving);
+void export_worktree_list(const struct project *project, const char *path, struct exported_worktrees *exported);
 /* Before the copy is made: gives the host the objects of those that lie in it. */
-int export_worktree_objects(const struct project *project, const struct exported_worktrees *leaving,
+int export_worktree_objects(const struct project *project, const struct exported_worktrees *exported,
 			    const char *path, struct error *err);
 /* While the copy of one is still at copy_path: writes its record and its .git file. */
 int export_worktree_register(struct exported_worktree *tree, int copy, const char *copy_path, struct error *err);
 /* If the copy could not take its place: removes the records that were written. */
-void export_worktree_roll_back(const struct exported_worktrees *leaving);
-void exported_worktrees_free(struct exported_worktrees *leaving);
+void export_worktree_roll_back(const struct exported_worktrees *exported);
+void exported_worktrees_free(struct exported_worktrees *exported);

@@ -11,14 +11,14 @@
 enum { FEW_STEPS = 100 };
 
 /* A file system, or one directory of it. */
-struct place {
+struct flushed {
 	dev_t device;
 	ino_t inode;
 };
 
 struct flushing {
 	bool by_file;
-	VEC(struct place) done;
+	VEC(struct flushed) done;
 };
 
 static void flushing_free(struct flushing *flushing)
@@ -40,11 +40,11 @@ static int flush_once(struct flushing *flushing, int dir)
 	struct stat status;
 	if (dir < 0 || fstat(dir, &status) < 0)
 		return dir < 0 ? 0 : -1;
-	struct place place = { status.st_dev, flushing->by_file ? status.st_ino : 0 };
+	struct flushed target = { status.st_dev, flushing->by_file ? status.st_ino : 0 };
 	vec_each(done, &flushing->done)
-		if (done->device == place.device && done->inode == place.inode)
+		if (done->device == target.device && done->inode == target.inode)
 			return 0;
-	vec_push(&flushing->done, place);
+	vec_push(&flushing->done, target);
 	return flushing->by_file ? dir_flush(dir) : syncfs(dir);
 }
 
@@ -119,7 +119,7 @@ static int expect_unchanged(const struct change *step, int dir)
 }
 
 /* Only ctime shows an edit that put the size and mtime back. Saving one of a file's several names moves it too. */
-static int expect_untouched(const struct change *step, int dir)
+static int expect_same_ctime(const struct change *step, int dir)
 {
 	struct stat status;
 	if (file_status(dir, path_name(step->path), &status) < 0)
@@ -131,7 +131,7 @@ static int expect_untouched(const struct change *step, int dir)
 }
 
 /* A hard link costs no space, and also catches what an editor still writes to the old file. */
-static int save(const struct staging *staging, const struct change *step, int dir)
+static int save_old_entry(const struct staging *staging, const struct change *step, int dir)
 {
 	const struct journal *journal = staging->journal;
 	const struct owner *owner = journal->workspace->owner;
@@ -148,11 +148,11 @@ static int save(const struct staging *staging, const struct change *step, int di
 	return copy_entry(&(struct copy_source){ old, NULL, old, owner, staging->durable }, saved.dir, name, &copy);
 }
 
-static int make(struct staging *staging, struct change *step, int dir, const char *name)
+static int make_entry(struct staging *staging, struct change *step, int dir, const char *name)
 {
 	if (S_ISDIR(step->ours.mode))
 		return mkdirat(dir, name, 0700) < 0 ? -1 : owner_pass_down(dir, name);
-	struct copy_source likeness = {
+	struct copy_source original = {
 		.source = { cursor_parent(&staging->upper, step->path, false), path_name(step->path),
 			    step->ours.mode },
 		.content = step->content,
@@ -160,7 +160,7 @@ static int make(struct staging *staging, struct change *step, int dir, const cha
 		.owner = staging->journal->workspace->owner,
 		.durable = staging->durable,
 	};
-	if (copy_entry(&likeness, dir, name, &step->ours) < 0)
+	if (copy_entry(&original, dir, name, &step->ours) < 0)
 		return -1;
 	return S_ISREG(step->host.mode) && S_ISREG(step->ours.mode) ? 0 : owner_pass_down(dir, name);
 }
@@ -171,17 +171,17 @@ static int stage_step(struct staging *staging, struct change *step)
 	const char *rest = staging->top ? path_below(step->path, staging->top->path) : NULL;
 	if (rest) {
 		int dir = cursor_parent(&staging->inside, rest, false);
-		return dir < 0 ? -1 : make(staging, step, dir, path_name(rest));
+		return dir < 0 ? -1 : make_entry(staging, step, dir, path_name(rest));
 	}
 
 	int dir = cursor_parent(&staging->host, step->path, false);
-	if (dir < 0 || expect_untouched(step, dir) < 0 || save(staging, step, dir) < 0)
+	if (dir < 0 || expect_same_ctime(step, dir) < 0 || save_old_entry(staging, step, dir) < 0)
 		return -1;
 	if (!step->ours.mode || (S_ISDIR(step->ours.mode) && S_ISDIR(step->host.mode)))
 		return 0;
 
 	AUTO_FREE char *temporary = journal_temporary_name(staging->journal, step);
-	if (make(staging, step, dir, temporary) < 0)
+	if (make_entry(staging, step, dir, temporary) < 0)
 		return -1;
 	if (!S_ISDIR(step->ours.mode))
 		return 0;
@@ -211,12 +211,12 @@ int apply_stage(struct journal *journal, struct error *err)
 }
 
 /* A rename cannot put a file over a directory, or a directory over a file. */
-static bool needs_clearing(const struct change *step)
+static bool needs_removal_first(const struct change *step)
 {
 	return step->host.mode && (!step->ours.mode || S_ISDIR(step->host.mode) != S_ISDIR(step->ours.mode));
 }
 
-static int clear(const struct change *step, int dir)
+static int remove_old_entry(const struct change *step, int dir)
 {
 	if (expect_unchanged(step, dir) < 0)
 		return -1;
@@ -227,7 +227,7 @@ static int put_in_place(const struct journal *journal, const struct change *step
 {
 	AUTO_FREE char *temporary = journal_temporary_name(journal, step);
 	const char *name = path_name(step->path);
-	if (step->host.mode && !needs_clearing(step))
+	if (step->host.mode && !needs_removal_first(step))
 		return expect_unchanged(step, dir) < 0 ? -1 : renameat(dir, temporary, dir, name);
 	return rename_to_vacant(dir, temporary, dir, name);
 }
@@ -249,8 +249,8 @@ int apply_commit(struct journal *journal, struct error *err)
 	struct changes *steps = &journal->steps;
 	AUTO(cursor) host = CURSOR(journal->workspace->project);
 	vec_each_reverse(step, steps)
-		if (!step->internal && needs_clearing(step) &&
-		    (cursor_parent(&host, step->path, false) < 0 || clear(step, host.dir) < 0))
+		if (!step->internal && needs_removal_first(step) &&
+		    (cursor_parent(&host, step->path, false) < 0 || remove_old_entry(step, host.dir) < 0))
 			return fail_step(journal, step, err);
 
 	for (struct change *step = steps->items; step && step < steps->items + steps->len;) {

@@ -94,23 +94,23 @@ static bool adds_digest(const struct base *later, const struct base *base)
 }
 
 /* Returns whether the path has a base afterwards. */
-static bool apply(char kind, const struct base *later, struct base *base, bool found, struct base_checks *doubts)
+static bool apply(char kind, const struct base *later, struct base *base, bool found, struct base_checks *checks)
 {
 	bool is_weak = kind == BASE_LATER || kind == BASE_PREFIX;
 	if (kind == BASE_FIRST || kind == BASE_VOID || (is_weak && !found)) {
 		*base = *later;
-		*doubts = (struct base_checks){ kind == BASE_PREFIX };
+		*checks = (struct base_checks){ kind == BASE_PREFIX };
 		return kind != BASE_VOID;
 	}
 	if (found && kind == BASE_EARLIER)
-		doubts->earlier = later->digest;
+		checks->earlier = later->digest;
 	else if (found && (is_weak || kind == BASE_CONTENT) && adds_digest(later, base))
 		*base = *later;
 	return found;
 }
 
 bool base_log_reader_apply(struct base_log_reader *bases, const char *path, struct base *base, bool found,
-			   struct base_checks *doubts)
+			   struct base_checks *checks)
 {
 	for (; bases->next < bases->records.len; bases->next++) {
 		const struct base_log_record *logged = &bases->records.items[bases->next];
@@ -119,7 +119,7 @@ bool base_log_reader_apply(struct base_log_reader *bases, const char *path, stru
 			break;
 		struct base later;
 		if (order == 0 && baseline_parse_record(logged->record + 1, &later))
-			found = apply(*logged->record, &later, base, found, doubts);
+			found = apply(*logged->record, &later, base, found, checks);
 	}
 	return found;
 }

@@ -200,14 +200,14 @@ int baseline_load_content(int dir, const struct digest *digest, struct buf *out)
 	return -1;
 }
 
-static int share(int from, int to, const char *name)
+static int link_file(int from, int to, const char *name)
 {
 	return linkat(from, name, to, name, 0) < 0 && errno != EEXIST && errno != ENOENT ? -1 : 0;
 }
 
 int baseline_link(int from, int to, bool only_contents)
 {
-	if (!only_contents && share(from, to, RECORDS) < 0)
+	if (!only_contents && link_file(from, to, RECORDS) < 0)
 		return -1;
 	AUTO_FD int source = dir_open(from, CONTENTS);
 	if (source < 0)
@@ -218,7 +218,7 @@ int baseline_link(int from, int to, bool only_contents)
 	if (target < 0 || dir_list(source, &names) < 0)
 		return -1;
 	vec_each(name, &names)
-		if (share(source, target, *name) < 0)
+		if (link_file(source, target, *name) < 0)
 			return -1;
 	return 0;
 }

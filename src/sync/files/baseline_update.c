@@ -7,35 +7,35 @@
 #include "sync/files/baseline.h"
 
 /* Each is about the steps that were made on top of their base, and leaves other records as they are. */
-struct amendment {
-	bool (*concerns)(const struct change *step, const struct base *base);
+struct baseline_edit {
+	bool (*applies_to)(const struct change *step, const struct base *base);
 	void (*apply)(const struct journal *journal, const struct change *step, struct dir_entry host,
 		      const struct stat_data *now, struct base *base);
 };
 
-static const struct change *step_concerned(const struct journal *journal, const struct amendment *amendment,
-					   const struct baseline *baseline)
+static const struct change *find_step(const struct journal *journal, const struct baseline_edit *edit,
+				      const struct baseline *baseline)
 {
 	const struct change *step = changes_find(&journal->steps, baseline->path);
-	return step && step->host_is_base && S_ISREG(step->host.mode) && amendment->concerns(step, &baseline->base)
+	return step && step->host_is_base && S_ISREG(step->host.mode) && edit->applies_to(step, &baseline->base)
 		       ? step
 		       : NULL;
 }
 
 /* Looking first keeps the usual case from needing free space. */
-static int is_needed(const struct journal *journal, const struct amendment *amendment)
+static int is_needed(const struct journal *journal, const struct baseline_edit *edit)
 {
 	AUTO(baseline) baseline = { 0 };
 	int result = baseline_open(&baseline, journal->workspace->sandbox->dir);
 	for (; result == 0 && baseline.path; result = baseline_advance(&baseline))
-		if (step_concerned(journal, amendment, &baseline))
+		if (find_step(journal, edit, &baseline))
 			return 1;
 	return result;
 }
 
-static int amend(const struct journal *journal, const struct amendment *amendment)
+static int edit_baseline(const struct journal *journal, const struct baseline_edit *edit)
 {
-	int needed = is_needed(journal, amendment);
+	int needed = is_needed(journal, edit);
 	if (needed <= 0)
 		return needed;
 
@@ -46,13 +46,13 @@ static int amend(const struct journal *journal, const struct amendment *amendmen
 	if (baseline_open(&baseline, sandbox) < 0 || baseline_draft_open(&draft, sandbox) < 0)
 		return -1;
 	while (baseline.path) {
-		const struct change *step = step_concerned(journal, amendment, &baseline);
+		const struct change *step = find_step(journal, edit, &baseline);
 		const char *name = path_name(baseline.path);
 		struct stat status;
 		if (step && file_status(cursor_parent(&host, step->path, false), name, &status) == 0) {
 			struct stat_data now = stat_data_of(&status);
-			amendment->apply(journal, step, (struct dir_entry){ host.dir, name, now.mode }, &now,
-					 &baseline.base);
+			edit->apply(journal, step, (struct dir_entry){ host.dir, name, now.mode }, &now,
+				    &baseline.base);
 		}
 		if (baseline_draft_add(&draft, baseline.path, &baseline.base) < 0 ||
 		    baseline_advance(&baseline) < 0)
@@ -82,7 +82,7 @@ int baseline_update_partial_steps(const struct journal *journal)
 {
 	vec_each(step, &journal->steps)
 		if (step->partial && journal->applied)
-			return amend(journal, &(struct amendment){ is_partial, take_applied_version });
+			return edit_baseline(journal, &(struct baseline_edit){ is_partial, take_applied_version });
 	return 0;
 }
 
@@ -101,7 +101,7 @@ static void take_new_ctime(const struct journal *journal, const struct change *s
 int baseline_update_restored_files(const struct journal *journal)
 {
 	bool discarded = journal->phase == PHASE_RESTORING && !journal->applied;
-	return discarded ? 0 : amend(journal, &(struct amendment){ lacks_digest, take_new_ctime });
+	return discarded ? 0 : edit_baseline(journal, &(struct baseline_edit){ lacks_digest, take_new_ctime });
 }
 
 static const char *earlier(const char *a, const char *b)

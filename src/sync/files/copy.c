@@ -10,31 +10,31 @@
 #include "base/text.h"
 #include "base/vec.h"
 
-static int inherit(const struct copy_source *likeness, int file)
+static int copy_owner(const struct copy_source *original, int file)
 {
-	if (!S_ISREG(likeness->owner_from.mode))
+	if (!S_ISREG(original->owner_from.mode))
 		return 0;
-	AUTO_FD int old = file_open_regular(likeness->owner_from.dir, likeness->owner_from.name);
-	return old < 0 ? -1 : owner_hand_on(likeness->owner, old, file);
+	AUTO_FD int old = file_open_regular(original->owner_from.dir, original->owner_from.name);
+	return old < 0 ? -1 : owner_hand_on(original->owner, old, file);
 }
 
-static int fill(const struct copy_source *likeness, int file)
+static int write_content(const struct copy_source *original, int file)
 {
-	if (likeness->content)
-		return write_all(file, likeness->content->data, likeness->content->len);
+	if (original->content)
+		return write_all(file, original->content->data, original->content->len);
 	struct stat status;
-	AUTO_FD int source = file_open_regular(likeness->source.dir, likeness->source.name);
+	AUTO_FD int source = file_open_regular(original->source.dir, original->source.name);
 	if (source < 0 || fstat(source, &status) < 0 || file_copy_data(source, file) < 0)
 		return -1;
 	return futimens(file, (struct timespec[]){ status.st_atim, status.st_mtim });
 }
 
-static int make_file(const struct copy_source *likeness, int dir, const char *name, struct stat *made)
+static int make_file(const struct copy_source *original, int dir, const char *name, struct stat *made)
 {
 	AUTO_FD int file = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (file < 0 || fill(likeness, file) < 0 || inherit(likeness, file) < 0 ||
-	    fchmod(file, likeness->source.mode & ALLPERMS) < 0 || fstat(file, made) < 0 ||
-	    (likeness->durable && fsync(file) < 0))
+	if (file < 0 || write_content(original, file) < 0 || copy_owner(original, file) < 0 ||
+	    fchmod(file, original->source.mode & ALLPERMS) < 0 || fstat(file, made) < 0 ||
+	    (original->durable && fsync(file) < 0))
 		return -1;
 	/* A network file system reports a full disk only now. */
 	return close(take_fd(&file));
@@ -61,12 +61,12 @@ int copy_entry_ownership(const struct owner *owner, struct dir_entry from, struc
 	return target < 0 ? -1 : owner_hand_on(owner, source, target);
 }
 
-int copy_entry(const struct copy_source *likeness, int dir, const char *name, struct stat_data *made)
+int copy_entry(const struct copy_source *original, int dir, const char *name, struct stat_data *made)
 {
-	struct dir_entry source = likeness->source;
+	struct dir_entry source = original->source;
 	struct stat status;
 	if (S_ISREG(source.mode)) {
-		if (make_file(likeness, dir, name, &status) < 0)
+		if (make_file(original, dir, name, &status) < 0)
 			return -1;
 	} else if (fstatat(source.dir, source.name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
 		   make_special(source, dir, name) < 0 ||
@@ -80,32 +80,32 @@ int copy_entry(const struct copy_source *likeness, int dir, const char *name, st
 }
 
 /* While a pass lasts: a link to the copy of each file that has several names, named for its source. */
-#define TWINS ".agentwrap-twins"
+#define HARD_LINKS ".agentwrap-twins"
 
 struct pass {
-	const struct copy_options *mirror;
+	const struct copy_options *options;
 	int top;
 	bool changed;
 };
 
 static int copy_other(const struct pass *pass, int from, int to, const char *name, const struct stat *source)
 {
-	bool leaves = pass->mirror->leaves_sandbox;
+	bool leaves = pass->options->leaves_sandbox;
 	if (S_ISCHR(source->st_mode) && source->st_rdev == 0)
 		return leaves ? 0 : mknodat(to, name, S_IFCHR, 0);
-	AUTO_FD int twins = source->st_nlink > 1 ? dir_ensure(pass->top, TWINS) : -1;
+	AUTO_FD int links = source->st_nlink > 1 ? dir_ensure(pass->top, HARD_LINKS) : -1;
 	AUTO_FREE char *key =
 		xasprintf("%ju-%jd", (uintmax_t)source->st_ino, (intmax_t)nanoseconds(source->st_ctim));
-	if (twins >= 0 && linkat(twins, key, to, name, 0) == 0)
+	if (links >= 0 && linkat(links, key, to, name, 0) == 0)
 		return 0;
 	struct dir_entry entry = { from, name, leaves ? synced_mode(source->st_mode) : source->st_mode };
-	struct copy_source likeness = { .source = entry,
+	struct copy_source original = { .source = entry,
 					.owner_from = leaves ? (struct dir_entry){ 0 } : entry,
-					.owner = pass->mirror->owner };
-	if (copy_entry(&likeness, to, name, &(struct stat_data){ 0 }) < 0 ||
+					.owner = pass->options->owner };
+	if (copy_entry(&original, to, name, &(struct stat_data){ 0 }) < 0 ||
 	    (leaves && owner_pass_down(to, name) < 0))
 		return -1;
-	return twins < 0 ? 0 : linkat(to, name, twins, key, 0);
+	return links < 0 ? 0 : linkat(to, name, links, key, 0);
 }
 
 static bool is_current(const struct pass *pass, const struct stat *source, const struct stat *copy)
@@ -114,7 +114,7 @@ static bool is_current(const struct pass *pass, const struct stat *source, const
 		return S_ISCHR(copy->st_mode);
 	return source->st_mode == copy->st_mode && source->st_size == copy->st_size &&
 	       nanoseconds(source->st_mtim) == nanoseconds(copy->st_mtim) &&
-	       nanoseconds(source->st_ctim) < pass->mirror->since;
+	       nanoseconds(source->st_ctim) < pass->options->since;
 }
 
 /* Attributes are copied as far as they can be, but without this one the layer would say something else. */
@@ -137,7 +137,7 @@ static int copy_directory(struct pass *pass, int from, int to, const char *name,
 	struct stat status;
 	if (copy < 0 || fstat(source, &status) < 0 || dir_list(source, &names) < 0 || dir_list(copy, &names) < 0)
 		return -1;
-	bool leaves = pass->mirror->leaves_sandbox;
+	bool leaves = pass->options->leaves_sandbox;
 	if (leaves && owner_pass_down(to, name) < 0)
 		return -1;
 	if (depth > TREE_DEPTH_LIMIT) {
@@ -148,8 +148,8 @@ static int copy_directory(struct pass *pass, int from, int to, const char *name,
 		if ((child == names.items || !streq(child[-1], *child)) &&
 		    visit(pass, source, copy, *child, depth + 1) < 0)
 			return -1;
-	if (!leaves && (owner_hand_on(pass->mirror->owner, source, copy) < 0 ||
-			copy_opacity(pass->mirror->engine, name, source, copy) < 0))
+	if (!leaves && (owner_hand_on(pass->options->owner, source, copy) < 0 ||
+			copy_opacity(pass->options->engine, name, source, copy) < 0))
 		return -1;
 	if (fchmod(copy, (leaves ? synced_mode(status.st_mode) : status.st_mode) & ALLPERMS) < 0)
 		return -1;
@@ -189,13 +189,13 @@ static bool was_swapped(int from, const char *name, const struct stat *seen)
 static int visit(struct pass *pass, int from, int to, const char *name, int depth)
 {
 	struct stat source;
-	if (pass->mirror->omits && pass->mirror->omits(pass->mirror->data, from, name, depth))
+	if (pass->options->omits && pass->options->omits(pass->options->data, from, name, depth))
 		return 0;
 	if (file_status(from, name, &source) < 0)
 		return -1;
 	if (S_ISBLK(source.st_mode) || (S_ISCHR(source.st_mode) && source.st_rdev)) /* No sandbox could open it. */
 		return 0;
-	progress_step(pass->mirror->report);
+	progress_step(pass->options->report);
 	int result = update(pass, from, to, name, &source, depth);
 	if (result == 0 || !was_swapped(from, name, &source))
 		return result;
@@ -203,10 +203,10 @@ static int visit(struct pass *pass, int from, int to, const char *name, int dept
 	return tree_remove(to, name);
 }
 
-int copy_tree(const struct copy_options *mirror, int from, int to, const char *name)
+int copy_tree(const struct copy_options *options, int from, int to, const char *name)
 {
-	struct pass pass = { .mirror = mirror, .top = to };
-	return visit(&pass, from, to, name, 0) < 0 || tree_remove(to, TWINS) < 0 ? -1 : pass.changed;
+	struct pass pass = { .options = options, .top = to };
+	return visit(&pass, from, to, name, 0) < 0 || tree_remove(to, HARD_LINKS) < 0 ? -1 : pass.changed;
 }
 
 int copy_tree_until_stable(int (*pass)(void *data, int64_t since), void *data)

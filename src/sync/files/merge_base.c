@@ -7,16 +7,16 @@
 #include "state/running.h"
 #include "sync/files/textdiff.h"
 
-int merge_base_open(struct merge_base *ancestry, const struct workspace *workspace)
+int merge_base_open(struct merge_base *bases, const struct workspace *workspace)
 {
 	struct timespec start = { 0 };
-	ancestry->workspace = workspace;
-	ancestry->in_run = running_since(workspace->sandbox, &start);
-	ancestry->start = nanoseconds(start);
+	bases->workspace = workspace;
+	bases->in_run = running_since(workspace->sandbox, &start);
+	bases->start = nanoseconds(start);
 	int dir = workspace->sandbox->dir;
 	if (dir < 0)
 		return 0;
-	return baseline_open(&ancestry->baseline, dir) < 0 ? -1 : base_log_reader_open(&ancestry->logged, dir);
+	return baseline_open(&bases->baseline, dir) < 0 ? -1 : base_log_reader_open(&bases->logged, dir);
 }
 
 static struct base host_as_base(const struct node *node, bool known)
@@ -45,33 +45,33 @@ static const struct node *host_ancestor(const struct node *node)
 }
 
 /* The host lacks the path. Did it have one that the sandbox's entry stems from? */
-static bool host_deleted(const struct merge_base *ancestry, const struct node *node, int64_t start)
+static bool host_deleted(const struct merge_base *bases, const struct node *node, int64_t start)
 {
 	const struct node *above = host_ancestor(node);
 	/* A directory that has moved here is opaque, and bears the mark of a copy too. */
 	return node->entry == LAYER_PRESENT && !node->opaque &&
-	       (changed_since(above->host.stat.ctime, start) || above->displaced) &&
-	       layer_was_copied_up(ancestry->workspace->sandbox->engine, node->ours.parent, node->name, node->path);
+	       (changed_since(above->host.stat.ctime, start) || above->maybe_replaced) &&
+	       layer_was_copied_up(bases->workspace->sandbox->engine, node->ours.parent, node->name, node->path);
 }
 
-static struct base missing_base(const struct merge_base *ancestry, const struct node *node, int64_t start)
+static struct base missing_base(const struct merge_base *bases, const struct node *node, int64_t start)
 {
-	if (!host_deleted(ancestry, node, start))
+	if (!host_deleted(bases, node, start))
 		return host_as_base(node, true);
 	return (struct base){ .known = S_ISDIR(node->ours.stat.mode), .stat = { .mode = node->ours.stat.mode } };
 }
 
 /* For what a run has written without a record: the host's entry is the base only if it has stood there all along.
  */
-static struct base base_from_run(const struct merge_base *ancestry, const struct node *node)
+static struct base base_from_run(const struct merge_base *bases, const struct node *node)
 {
 	if (!node->host.stat.mode)
-		return missing_base(ancestry, node, ancestry->start);
+		return missing_base(bases, node, bases->start);
 	if (!S_ISDIR(node->host.stat.mode))
 		return host_as_base(node,
-				    !node->displaced && !changed_since(node->host.stat.ctime, ancestry->start));
-	struct base base = directory_base(node, ancestry->start);
-	base.known = !node->displaced || S_ISDIR(node->ours.stat.mode);
+				    !node->maybe_replaced && !changed_since(node->host.stat.ctime, bases->start));
+	struct base base = directory_base(node, bases->start);
+	base.known = !node->maybe_replaced || S_ISDIR(node->ours.stat.mode);
 	return base;
 }
 
@@ -79,27 +79,27 @@ static struct base base_from_run(const struct merge_base *ancestry, const struct
  * The script's sandboxes have no baseline, and hold files synced long ago: only the order of the two
  * writes tells.
  */
-static struct base base_from_times(const struct merge_base *ancestry, const struct node *node)
+static struct base base_from_times(const struct merge_base *bases, const struct node *node)
 {
 	if (!node->host.stat.mode)
-		return missing_base(ancestry, node, node->written);
+		return missing_base(bases, node, node->written);
 	if (S_ISDIR(node->host.stat.mode))
 		return directory_base(node, node->written);
 	return host_as_base(node, node->host.stat.ctime <= node->written &&
-					  sandbox_is_scripts(ancestry->workspace->sandbox));
+					  sandbox_is_scripts(bases->workspace->sandbox));
 }
 
-static void inherit(const struct merge_base *ancestry, struct node *node, bool has_base)
+static void inherit_from_parent(const struct merge_base *bases, struct node *node, bool has_base)
 {
 	const struct node *parent = node->parent;
-	bool by_parent = node->entry == LAYER_ABSENT || (parent->flattened && !S_ISREG(node->ours.stat.mode));
+	bool by_parent = node->entry == LAYER_ABSENT || (parent->was_opaque && !S_ISREG(node->ours.stat.mode));
 	node->written = by_parent ? parent->written : node->ours.stat.ctime;
 
 	const struct stat_data *host = &node->host.stat;
 	bool is_base = has_base && node->base.known && node->base.stat.inode == host->inode;
-	node->displaced =
-		parent->displaced || (ancestry->in_run && S_ISDIR(host->mode) && !is_base &&
-				      stat_data_may_have_moved(host, &parent->host.stat, ancestry->start));
+	node->maybe_replaced =
+		parent->maybe_replaced || (bases->in_run && S_ISDIR(host->mode) && !is_base &&
+					   stat_data_may_have_moved(host, &parent->host.stat, bases->start));
 }
 
 /* Whether ours keeps most lines of a file that the host has deleted. */
@@ -127,16 +127,16 @@ static bool undoes_host_edit(const struct buf *earlier, const struct buf *base, 
 	       textdiff_compare(earlier, ours, &own, &ignored) == 0 && textdiff_keeps_removed(&own, &host);
 }
 
-static bool is_disproved(const struct workspace *workspace, const struct node *node,
-			 const struct base_checks *doubts)
+static bool fails_checks(const struct workspace *workspace, const struct node *node,
+			 const struct base_checks *checks)
 {
 	AUTO(buf) ours = { 0 };
 	AUTO(buf) base = { 0 };
-	if (!doubts->is_prefix && !*doubts->earlier.hex)
+	if (!checks->is_prefix && !*checks->earlier.hex)
 		return false;
 	if (!S_ISREG(node->ours.stat.mode) || content_load(walk_entry(node, &node->ours), &ours) < 0)
-		return doubts->is_prefix;
-	if (doubts->is_prefix) {
+		return checks->is_prefix;
+	if (checks->is_prefix) {
 		/* The kernel fills a copy with zeros where the host cuts the original short. */
 		size_t size = (size_t)node->base.stat.size;
 		if (ours.len > size && !ours.data[size])
@@ -146,7 +146,7 @@ static bool is_disproved(const struct workspace *workspace, const struct node *n
 	}
 	int sandbox = workspace->sandbox->dir;
 	AUTO(buf) earlier = { 0 };
-	if (!content_is_text(&ours) || baseline_load_content(sandbox, &doubts->earlier, &earlier) < 0)
+	if (!content_is_text(&ours) || baseline_load_content(sandbox, &checks->earlier, &earlier) < 0)
 		return false;
 	if (!node->base.stat.mode)
 		return undoes_host_deletion(&earlier, &ours);
@@ -155,33 +155,33 @@ static bool is_disproved(const struct workspace *workspace, const struct node *n
 }
 
 /* What the host has made during the run below an opaque directory was hidden by that, and not deleted. */
-static bool is_unseen(const struct merge_base *ancestry, const struct node *node)
+static bool is_unseen(const struct merge_base *bases, const struct node *node)
 {
 	const struct node *parent = node->parent;
-	bool is_covered = parent->flattened ? node->entry == LAYER_WHITEOUT
-					    : parent->ours.dir >= 0 && node->entry == LAYER_ABSENT;
+	bool is_covered = parent->was_opaque ? node->entry == LAYER_WHITEOUT
+					     : parent->ours.dir >= 0 && node->entry == LAYER_ABSENT;
 	struct statx host;
-	return is_covered && ancestry->in_run &&
+	return is_covered && bases->in_run &&
 	       statx(node->host.parent, node->name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &host) == 0 &&
-	       (host.stx_mask & STATX_BTIME) && statx_nanoseconds(host.stx_btime) > ancestry->start;
+	       (host.stx_mask & STATX_BTIME) && statx_nanoseconds(host.stx_btime) > bases->start;
 }
 
-int merge_base_find(struct merge_base *ancestry, struct node *node)
+int merge_base_find(struct merge_base *bases, struct node *node)
 {
-	int recorded = baseline_find(&ancestry->baseline, node->path, &node->base);
+	int recorded = baseline_find(&bases->baseline, node->path, &node->base);
 	if (recorded < 0)
 		return -1;
-	struct base_checks doubts = { 0 };
-	bool found = base_log_reader_apply(&ancestry->logged, node->path, &node->base, recorded, &doubts);
-	if (found && is_disproved(ancestry->workspace, node, &doubts))
+	struct base_checks checks = { 0 };
+	bool found = base_log_reader_apply(&bases->logged, node->path, &node->base, recorded, &checks);
+	if (found && fails_checks(bases->workspace, node, &checks))
 		node->base = (struct base){ .stat = node->base.stat };
-	node->unseen = !found && is_unseen(ancestry, node);
-	inherit(ancestry, node, found);
+	node->unseen = !found && is_unseen(bases, node);
+	inherit_from_parent(bases, node, found);
 	/* A directory that took a file's place hid that file, not what the host has put there since. */
-	bool replaced_file = found ? !S_ISDIR(node->base.stat.mode) : node->parent->outgrown;
+	bool replaced_file = found ? !S_ISDIR(node->base.stat.mode) : node->parent->stale_opaque;
 	if (replaced_file && node->opaque && node->host.dir >= 0) {
 		node->opaque = false;
-		node->outgrown = true;
+		node->stale_opaque = true;
 	}
 	if (found)
 		return 0;
@@ -189,19 +189,19 @@ int merge_base_find(struct merge_base *ancestry, struct node *node)
 	const struct base *above = &node->parent->base;
 	if (above->known && !S_ISDIR(above->stat.mode))
 		node->base = (struct base){ .known = true, .from_head = above->from_head, .implied = true };
-	else if (ancestry->in_run)
-		node->base = base_from_run(ancestry, node);
-	else if (ancestry->baseline.file && !node->host.stat.mode) /* Its directory was new, until an undo. */
+	else if (bases->in_run)
+		node->base = base_from_run(bases, node);
+	else if (bases->baseline.file && !node->host.stat.mode) /* Its directory was new, until an undo. */
 		node->base = host_as_base(node, true);
-	else if (ancestry->baseline.file && node->entry != LAYER_PRESENT) /* It came after its directory went. */
+	else if (bases->baseline.file && node->entry != LAYER_PRESENT) /* It came after its directory went. */
 		node->base = host_as_base(node, false);
 	else
-		node->base = base_from_times(ancestry, node);
+		node->base = base_from_times(bases, node);
 	return 0;
 }
 
-void merge_base_free(struct merge_base *ancestry)
+void merge_base_free(struct merge_base *bases)
 {
-	baseline_free(&ancestry->baseline);
-	base_log_reader_free(&ancestry->logged);
+	baseline_free(&bases->baseline);
+	base_log_reader_free(&bases->logged);
 }

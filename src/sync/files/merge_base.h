@@ -13,8 +13,8 @@ struct merge_base {
 };
 
 /* Both return -1 with errno set on failure. */
-int merge_base_open(struct merge_base *ancestry, const struct workspace *workspace);
+int merge_base_open(struct merge_base *bases, const struct workspace *workspace);
 
 /* Sets node->base. Nodes must come in the order of a walk. */
-int merge_base_find(struct merge_base *ancestry, struct node *node);
-void merge_base_free(struct merge_base *ancestry);
+int merge_base_find(struct merge_base *bases, struct node *node);
+void merge_base_free(struct merge_base *bases);

@@ -62,10 +62,10 @@ int pending_normalize(struct pending *pending, struct error *err)
 int pending_copy_to_throwaway(const struct pending *pending, struct error *err)
 {
 	const struct workspace *workspace = &pending->workspace;
-	struct copy_options mirror = { workspace->owner, workspace->report, pending->sandbox.engine };
+	struct copy_options options = { workspace->owner, workspace->report, pending->sandbox.engine };
 	AUTO_FD int copy = dir_ensure(pending->sandbox.dir, THROWAWAY);
 	progress_begin(workspace->report, "copying the pending changes");
-	int result = copy < 0 ? -1 : copy_tree(&mirror, pending->sandbox.dir, copy, "upper");
+	int result = copy < 0 ? -1 : copy_tree(&options, pending->sandbox.dir, copy, "upper");
 	if (result < 0)
 		error_set_errno(err, "cannot copy the pending changes in %s", pending->sandbox.path);
 	progress_end(workspace->report);

@@ -19,7 +19,7 @@ static int64_t size_of(const struct change *change)
 }
 
 /* Paths are compared from their ends, so that neighbours share a name and as many directories as possible. */
-static int compare_likeness(const struct change *a, const struct change *b)
+static int compare_size_and_suffix(const struct change *a, const struct change *b)
 {
 	if (size_of(a) != size_of(b))
 		return size_of(a) < size_of(b) ? -1 : 1;
@@ -31,12 +31,12 @@ static int compare_likeness(const struct change *a, const struct change *b)
 	return (i > 0) - (j > 0);
 }
 
-static int by_likeness(const void *a, const void *b)
+static int by_size_and_suffix(const void *a, const void *b)
 {
-	return compare_likeness(*(struct change *const *)a, *(struct change *const *)b);
+	return compare_size_and_suffix(*(struct change *const *)a, *(struct change *const *)b);
 }
 
-static size_t shared_ending(const char *a, const char *b)
+static size_t common_suffix_length(const char *a, const char *b)
 {
 	size_t len = 0;
 	for (size_t i = strlen(a), j = strlen(b); i && j && a[i - 1] == b[j - 1]; i--, j--)
@@ -63,7 +63,7 @@ static void find_source(struct cursor cursors[2], const struct deletions *deleti
 	size_t up = 0;
 	for (size_t high = deletions->len; up < high;) {
 		size_t middle = up + (high - up) / 2;
-		if (compare_likeness(deletions->items[middle], added) < 0)
+		if (compare_size_and_suffix(deletions->items[middle], added) < 0)
 			up = middle + 1;
 		else
 			high = middle;
@@ -71,9 +71,10 @@ static void find_source(struct cursor cursors[2], const struct deletions *deleti
 
 	size_t down = up;
 	for (int tried = 0; tried < CANDIDATE_LIMIT && (down || up < deletions->len); tried++) {
-		bool go_down = up == deletions->len ||
-			       (down && shared_ending(deletions->items[down - 1]->path, added->path) + tried % 2 >
-						shared_ending(deletions->items[up]->path, added->path));
+		bool go_down =
+			up == deletions->len ||
+			(down && common_suffix_length(deletions->items[down - 1]->path, added->path) + tried % 2 >
+					 common_suffix_length(deletions->items[up]->path, added->path));
 		struct change *deleted = deletions->items[go_down ? --down : up++];
 		if (is_source(cursors, added, deleted)) {
 			added->moved_from = deleted->path;
@@ -115,7 +116,7 @@ void rename_detect(const struct workspace *workspace, struct changes *changes)
 			vec_push(&deletions, change);
 	if (!deletions.len)
 		return;
-	vec_sort(&deletions, by_likeness);
+	vec_sort(&deletions, by_size_and_suffix);
 
 	struct cursor cursors[] = { CURSOR(workspace->upper), CURSOR(workspace->project) };
 	vec_each(change, changes)

@@ -9,7 +9,7 @@
 #include "sync/files/apply.h"
 #include "sync/files/copy.h"
 
-enum standing { STANDING_OLD, STANDING_NEW, STANDING_VACANT, STANDING_FOREIGN };
+enum host_state { HOST_HAS_OLD, HOST_HAS_NEW, HOST_HAS_NOTHING, HOST_HAS_CHANGED };
 
 /* A copy that came back from another file system has a new inode, and git rewrites files without changing them. */
 static bool holds_the_same(const struct stat_data *now, struct dir_entry host, const struct stat_data *expected,
@@ -32,22 +32,22 @@ static bool is_untouched(const struct journal *journal, const struct change *ste
 	return journal->applied && !changed_since(now->ctime, journal->applied);
 }
 
-static enum standing standing_of(const struct journal *journal, const struct change *step, int dir, int layer,
-				 struct stat_data *now)
+static enum host_state state_of(const struct journal *journal, const struct change *step, int dir, int layer,
+				struct stat_data *now)
 {
 	struct stat status;
 	if (file_status(dir, path_name(step->path), &status) < 0)
-		return STANDING_FOREIGN;
+		return HOST_HAS_CHANGED;
 	*now = stat_data_of(&status);
 
 	AUTO_FREE char *saved = journal_saved_name(journal, step);
 	struct dir_entry host = { dir, path_name(step->path), now->mode };
 	if (stat_data_matches(&step->host, now) || holds_the_same(now, host, &step->host, journal->old, saved))
-		return STANDING_OLD;
+		return HOST_HAS_OLD;
 	if (!now->mode) /* Deleted by the step, or cleared on the way; or deleted by the user since. */
-		return same_type(step->host.mode, step->ours.mode) ? STANDING_FOREIGN : STANDING_VACANT;
+		return same_type(step->host.mode, step->ours.mode) ? HOST_HAS_CHANGED : HOST_HAS_NOTHING;
 	bool own = is_untouched(journal, step, now) || holds_the_same(now, host, &step->ours, layer, host.name);
-	return own ? STANDING_NEW : STANDING_FOREIGN;
+	return own ? HOST_HAS_NEW : HOST_HAS_CHANGED;
 }
 
 struct reverting {
@@ -55,7 +55,7 @@ struct reverting {
 	struct cursor host;
 	struct cursor layer; /* where the sandbox's entries are: on the shelf, once the sync was done */
 	bool durable;
-	bool renumbered; /* an entry came back with another inode */
+	bool inode_changed; /* an entry came back with another inode */
 };
 
 static void reverting_free(struct reverting *reverting)
@@ -67,24 +67,24 @@ static void reverting_free(struct reverting *reverting)
 
 static struct reverting reverting_for(struct journal *journal)
 {
-	int holder = journal->phase == PHASE_COMMITTING ? journal->workspace->sandbox->dir : journal->dir;
-	return (struct reverting){ journal, CURSOR(journal->workspace->project), CURSOR(dir_open(holder, "upper")),
+	int parent = journal->phase == PHASE_COMMITTING ? journal->workspace->sandbox->dir : journal->dir;
+	return (struct reverting){ journal, CURSOR(journal->workspace->project), CURSOR(dir_open(parent, "upper")),
 				   apply_flushes_each_file(journal), false };
 }
 
-static enum standing examine(struct reverting *reverting, const struct change *step, struct stat_data *now)
+static enum host_state examine(struct reverting *reverting, const struct change *step, struct stat_data *now)
 {
 	int dir = cursor_parent(&reverting->host, step->path, false);
-	return standing_of(reverting->journal, step, dir, cursor_parent(&reverting->layer, step->path, false), now);
+	return state_of(reverting->journal, step, dir, cursor_parent(&reverting->layer, step->path, false), now);
 }
 
 /* Removes what the step made, unless the old entry can simply be renamed over it. */
-static int take_away(struct reverting *reverting, struct change *step)
+static int remove_new_entry(struct reverting *reverting, struct change *step)
 {
 	struct stat_data now;
-	enum standing standing = examine(reverting, step, &now);
-	step->conflict = standing == STANDING_FOREIGN;
-	if (standing != STANDING_NEW || (step->host.mode && !S_ISDIR(step->host.mode) && !S_ISDIR(now.mode)))
+	enum host_state state = examine(reverting, step, &now);
+	step->conflict = state == HOST_HAS_CHANGED;
+	if (state != HOST_HAS_NEW || (step->host.mode && !S_ISDIR(step->host.mode) && !S_ISDIR(now.mode)))
 		return 0;
 	if (unlinkat(reverting->host.dir, path_name(step->path), S_ISDIR(now.mode) ? AT_REMOVEDIR : 0) == 0)
 		return 0;
@@ -92,44 +92,44 @@ static int take_away(struct reverting *reverting, struct change *step)
 	return errno == ENOTEMPTY || errno == EEXIST ? 0 : -1;
 }
 
-static int restore_entry(const struct reverting *reverting, const struct change *step, int dir)
+static int move_saved_entry(const struct reverting *reverting, const struct change *step, int dir)
 {
 	const struct journal *journal = reverting->journal;
 	AUTO_FREE char *saved = journal_saved_name(journal, step);
 	AUTO_FREE char *temporary = journal_temporary_name(journal, step);
 	struct dir_entry old = { journal->old, saved, step->host.mode };
-	struct copy_source likeness = { old, NULL, old, journal->workspace->owner, reverting->durable };
+	struct copy_source original = { old, NULL, old, journal->workspace->owner, reverting->durable };
 	struct stat_data copy;
 	if (S_ISDIR(old.mode)) {
 		if (mkdirat(dir, temporary, 0700) < 0 ||
-		    copy_entry_ownership(likeness.owner, old, (struct dir_entry){ dir, temporary, old.mode }) < 0)
+		    copy_entry_ownership(original.owner, old, (struct dir_entry){ dir, temporary, old.mode }) < 0)
 			return -1;
 	} else if (linkat(old.dir, saved, dir, temporary, 0) < 0 &&
-		   copy_entry(&likeness, dir, temporary, &copy) < 0) {
+		   copy_entry(&original, dir, temporary, &copy) < 0) {
 		return -1;
 	}
 	return renameat(dir, temporary, dir, path_name(step->path));
 }
 
-static int put_back(struct reverting *reverting, struct change *step)
+static int restore_old_entry(struct reverting *reverting, struct change *step)
 {
 	struct stat_data now;
 	if (step->conflict || !step->host.mode)
 		return 0;
-	enum standing standing = examine(reverting, step, &now);
+	enum host_state state = examine(reverting, step, &now);
 	int dir = reverting->host.dir;
 	bool mode_only = S_ISDIR(step->host.mode) && S_ISDIR(step->ours.mode);
-	step->conflict = standing == STANDING_FOREIGN || dir < 0;
+	step->conflict = state == HOST_HAS_CHANGED || dir < 0;
 	if (step->conflict || mode_only)
 		return 0;
 
 	struct stat status;
-	if ((standing != STANDING_OLD && restore_entry(reverting, step, dir) < 0) ||
+	if ((state != HOST_HAS_OLD && move_saved_entry(reverting, step, dir) < 0) ||
 	    file_status(dir, path_name(step->path), &status) < 0)
 		return -1;
 	if (S_ISREG(step->host.mode) && status.st_ino != step->host.inode) {
 		step->host = stat_data_of(&status);
-		reverting->renumbered = true;
+		reverting->inode_changed = true;
 	}
 	return 0;
 }
@@ -160,17 +160,17 @@ int revert_host(struct journal *journal, struct error *err)
 {
 	AUTO(reverting) reverting = reverting_for(journal);
 	vec_each_reverse(step, &journal->steps)
-		if (!step->internal && take_away(&reverting, step) < 0)
+		if (!step->internal && remove_new_entry(&reverting, step) < 0)
 			return fail_step(journal, step, err);
 	cursor_free(&reverting.host);
 	vec_each(step, &journal->steps)
-		if (!step->internal && put_back(&reverting, step) < 0)
+		if (!step->internal && restore_old_entry(&reverting, step) < 0)
 			return fail_step(journal, step, err);
 	vec_each_reverse(step, &journal->steps)
 		if (!step->internal && finish_directory(&reverting, step) < 0)
 			return fail_step(journal, step, err);
 	/* Unchecked: without it, a crash makes no worse than a needless conflict. */
-	if (reverting.renumbered)
+	if (reverting.inode_changed)
 		journal_write_steps(journal);
 	return 0;
 }
@@ -180,5 +180,5 @@ void revert_predict(struct journal *journal)
 	AUTO(reverting) reverting = reverting_for(journal);
 	struct stat_data now;
 	vec_each(step, &journal->steps)
-		step->conflict = !step->internal && examine(&reverting, step, &now) == STANDING_FOREIGN;
+		step->conflict = !step->internal && examine(&reverting, step, &now) == HOST_HAS_CHANGED;
 }

@@ -5,27 +5,27 @@
 
 struct scanning {
 	const struct workspace *workspace;
-	struct merge_base ancestry;
+	struct merge_base bases;
 	struct changes *changes;
 	struct error merge_failure;
 };
 
 static void scanning_free(struct scanning *scanning)
 {
-	merge_base_free(&scanning->ancestry);
+	merge_base_free(&scanning->bases);
 	error_free(&scanning->merge_failure);
 }
 
 /* Whether the host has put something other than a directory above the path. */
-static bool is_cut_off(const struct node *node)
+static bool has_conflict_above(const struct node *node)
 {
 	for (const struct node *above = node->parent; above && above->host.dir < 0; above = above->parent)
-		if (above->verdict == VERDICT_CONFLICT)
+		if (above->outcome == OUTCOME_CONFLICT)
 			return true;
 	return false;
 }
 
-static int pass_over_hidden(struct changes *changes, const struct node *node)
+static int skip_hidden(struct changes *changes, const struct node *node)
 {
 	if (node->entry == LAYER_PRESENT)
 		strv_add(&changes->hidden, node->path);
@@ -38,41 +38,41 @@ static int enter(void *context, struct node *node)
 {
 	struct scanning *scanning = context;
 	if (walk_is_hidden(scanning->workspace, node))
-		return pass_over_hidden(scanning->changes, node);
-	AUTO(merged) merged = { 0 };
-	if (merge_base_find(&scanning->ancestry, node) < 0 || (node->verdict = three_way_compare(node)) < 0)
+		return skip_hidden(scanning->changes, node);
+	AUTO(merged_file) merged = { 0 };
+	if (merge_base_find(&scanning->bases, node) < 0 || (node->outcome = three_way_compare(node)) < 0)
 		return -1;
-	if (node->verdict == VERDICT_BOTH &&
-	    (node->verdict = three_way_merge(scanning->workspace, node, &merged, &scanning->merge_failure)) < 0)
+	if (node->outcome == OUTCOME_BOTH &&
+	    (node->outcome = three_way_merge(scanning->workspace, node, &merged, &scanning->merge_failure)) < 0)
 		return -1;
 
 	node->mark = scanning->changes->len;
-	if (node->verdict != VERDICT_NONE) {
+	if (node->outcome != OUTCOME_NONE) {
 		struct change change = { .path = xstrdup(node->path),
 					 .host = node->host.stat,
 					 .ours = node->ours.stat };
 		change.ours.mode = merged.mode ? merged.mode : synced_mode(change.ours.mode);
-		change.conflict = node->verdict == VERDICT_CONFLICT || is_cut_off(node);
-		change.container = node->verdict == VERDICT_CONTAINER;
-		change.merged = merged.mode && node->verdict == VERDICT_CLEAN;
-		change.host_is_base = node->verdict == VERDICT_CLEAN && !change.merged;
+		change.conflict = node->outcome == OUTCOME_CONFLICT || has_conflict_above(node);
+		change.container = node->outcome == OUTCOME_CONTAINER;
+		change.merged = merged.mode && node->outcome == OUTCOME_CLEAN;
+		change.host_is_base = node->outcome == OUTCOME_CLEAN && !change.merged;
 		if (change.merged)
 			change_set_content(&change, &merged.content);
 		vec_push(scanning->changes, change);
 	}
-	bool hides_directory = node->host.dir >= 0 && node->verdict != VERDICT_NONE;
+	bool hides_directory = node->host.dir >= 0 && node->outcome != OUTCOME_NONE;
 	return node->ours.dir >= 0 || hides_directory ? WALK_DESCEND : WALK_SKIP;
 }
 
 static int leave(void *context, struct node *node)
 {
 	struct changes *changes = ((struct scanning *)context)->changes;
-	if (node->verdict == VERDICT_NONE)
+	if (node->outcome == OUTCOME_NONE)
 		return 0;
 	struct change *own = &changes->items[node->mark];
-	bool holder = own->container || (own->conflict && change_makes_directory(own) && node->base.known &&
-					 S_ISDIR(node->base.stat.mode));
-	if (holder && changes->len == node->mark + 1) {
+	bool only_container = own->container || (own->conflict && change_makes_directory(own) && node->base.known &&
+						 S_ISDIR(node->base.stat.mode));
+	if (only_container && changes->len == node->mark + 1) {
 		changes_truncate(changes, node->mark);
 		return 0;
 	}
@@ -85,7 +85,7 @@ static int leave(void *context, struct node *node)
 int scan_layer(const struct workspace *workspace, struct changes *changes, struct error *err)
 {
 	AUTO(scanning) scanning = { .workspace = workspace, .changes = changes };
-	if (merge_base_open(&scanning.ancestry, workspace) < 0)
+	if (merge_base_open(&scanning.bases, workspace) < 0)
 		return baseline_fail(workspace->sandbox->path, err);
 	int result =
 		walk_layer(workspace, &(struct visitor){ enter, leave, &scanning, "comparing files", false }, err);

@@ -37,7 +37,7 @@ void select_permitted(struct changes *changes, struct permissions permissions)
 		change->chosen = !change->excluded && change_is_permitted(change, permissions);
 }
 
-static void give_up_below(const struct changes *changes, struct change *change)
+static void deselect_below(const struct changes *changes, struct change *change)
 {
 	const struct change *end = changes_skip_below(changes, change);
 	for (struct change *below = change + 1; below < end; below++)
@@ -65,17 +65,17 @@ void select_consistent(struct changes *changes)
 		if (change_makes_directory(change) && !change->host.mode && holds_only_refusals(changes, change))
 			change->chosen = false;
 		if (change_makes_directory(change) && !change->chosen)
-			give_up_below(changes, change);
+			deselect_below(changes, change);
 	}
 }
 
 void select_discardable(struct changes *changes)
 {
 	vec_each_reverse(change, changes) {
-		bool ties = change_makes_directory(change) || change_removes_directory(change);
-		if (ties && any_below(changes, change, false))
+		bool depends_on_contents = change_makes_directory(change) || change_removes_directory(change);
+		if (depends_on_contents && any_below(changes, change, false))
 			change->chosen = false;
 		if (change_removes_directory(change) && change->ours.mode && !change->chosen)
-			give_up_below(changes, change);
+			deselect_below(changes, change);
 	}
 }

@@ -58,7 +58,7 @@ static bool holds_entries(const struct journal *journal, const char *name)
 }
 
 /* As journal_load(). One that has lost its steps or its phase would be dropped, along with the files in it. */
-static int load_whole(struct journal *journal, const struct workspace *workspace, const char *name)
+static int load_and_verify(struct journal *journal, const struct workspace *workspace, const char *name)
 {
 	int found = journal_load(journal, workspace, name);
 	if (found <= 0)
@@ -73,7 +73,7 @@ static int load_whole(struct journal *journal, const struct workspace *workspace
 }
 
 /* Unlinking a saved entry moves its ctime, so only then can the baseline be told of it. */
-static int abandon(struct journal *journal, struct error *err)
+static int discard_journal(struct journal *journal, struct error *err)
 {
 	const struct workspace *workspace = journal->workspace;
 	if (journal_drop_saved(journal) < 0 || baseline_update_restored_files(journal) < 0 ||
@@ -98,7 +98,7 @@ static int roll_back(struct journal *journal, struct error *err)
 {
 	int result = journal->phase == PHASE_COMMITTING ? restore_host(journal, PHASE_STAGING, err)
 							: apply_clean_up(journal, err);
-	return result < 0 ? -1 : abandon(journal, err);
+	return result < 0 ? -1 : discard_journal(journal, err);
 }
 
 static int finish(const struct journal *journal, struct error *err)
@@ -127,7 +127,7 @@ static int finish_undo(struct journal *journal, size_t *superseded, struct error
 		return -1;
 	if (reset_entries_restore(journal, superseded) < 0)
 		return fail_journal(journal->workspace, err);
-	return abandon(journal, err) < 0 ? -1 : normalize_layer(journal->workspace, err);
+	return discard_journal(journal, err) < 0 ? -1 : normalize_layer(journal->workspace, err);
 }
 
 int64_t sync_undo_size(const struct changes *changes, bool applying)
@@ -173,7 +173,7 @@ static int change_host(struct journal *journal, const struct ref_transaction *tr
  * Files are stamped by a clock that lags by up to a tick, and the user's next edit must not seem part
  * of the sync.
  */
-static void outlast(int64_t time)
+static void wait_for_clock_tick(int64_t time)
 {
 	enum { PAUSE_MICROSECONDS = 500, MOST_PAUSES = 40 };
 	struct timespec now;
@@ -189,7 +189,7 @@ int sync_apply(const struct workspace *workspace, const struct sync_request *syn
 	AUTO(journal) journal = JOURNAL_INIT;
 	if (begin(&journal, workspace, sync, PHASE_STAGING, err) == 0 &&
 	    change_host(&journal, sync->transaction, err) == 0 && finish(&journal, err) == 0) {
-		outlast(journal.applied);
+		wait_for_clock_tick(journal.applied);
 		return 0;
 	}
 	if (journal.phase == PHASE_APPLIED)
@@ -236,14 +236,14 @@ static int check_hidden(const struct journal *journal, const struct strv *patter
 	return 0;
 }
 
-int sync_undo(const struct workspace *workspace, bool dry_run, struct sync_undo_result *undone, struct error *err)
+int sync_undo(const struct workspace *workspace, bool dry_run, struct sync_undo_result *result, struct error *err)
 {
 	AUTO(journal) journal = JOURNAL_INIT;
-	int found = load_whole(&journal, workspace, JOURNAL_DONE);
+	int found = load_and_verify(&journal, workspace, JOURNAL_DONE);
 	if (found <= 0)
 		return found < 0 ? fail_unreadable(workspace, JOURNAL_DONE, err) : 0;
-	undone->found = true;
-	undone->was_applied = journal.phase == PHASE_APPLIED || journal.phase == PHASE_UNDOING;
+	result->found = true;
+	result->was_applied = journal.phase == PHASE_APPLIED || journal.phase == PHASE_UNDOING;
 
 	AUTO(ref_transaction) transaction = { 0 };
 	AUTO(error) obstacle = { 0 };
@@ -252,31 +252,31 @@ int sync_undo(const struct workspace *workspace, bool dry_run, struct sync_undo_
 		return fail_unreadable(workspace, JOURNAL_DONE, err);
 	if (ref_transaction_check_revert(&transaction, &obstacle) < 0 ||
 	    check_hidden(&journal, &hidden, &obstacle) < 0) {
-		undone->obstacle = take_ptr(&obstacle.text);
+		result->obstacle = take_ptr(&obstacle.text);
 		return 0;
 	}
 
-	if (dry_run && undone->was_applied)
+	if (dry_run && result->was_applied)
 		revert_predict(&journal);
 	if (!dry_run) {
-		if (enter_phase(&journal, undone->was_applied ? PHASE_UNDOING : PHASE_RESTORING, err) < 0)
+		if (enter_phase(&journal, result->was_applied ? PHASE_UNDOING : PHASE_RESTORING, err) < 0)
 			return -1;
 		if (journal_reopen(&journal) < 0)
 			return fail_journal(workspace, err);
-		if (finish_undo(&journal, &undone->superseded, err) < 0)
+		if (finish_undo(&journal, &result->superseded, err) < 0)
 			return -1;
 		ref_transaction_refresh(
 			&transaction); /* Dropping the journal's links has moved the files' ctimes once more. */
 	}
-	undone->steps = journal.steps;
+	result->steps = journal.steps;
 	journal.steps = (struct changes){ 0 };
 	return 0;
 }
 
-void sync_undo_result_free(struct sync_undo_result *undone)
+void sync_undo_result_free(struct sync_undo_result *result)
 {
-	free(undone->obstacle);
-	changes_free(&undone->steps);
+	free(result->obstacle);
+	changes_free(&result->steps);
 }
 
 bool sync_can_undo(const struct sandbox *sandbox)
@@ -294,7 +294,7 @@ int sync_recover(const struct workspace *workspace, struct error *err)
 	AUTO(journal) journal = JOURNAL_INIT;
 	if (journal_empty_trash(workspace->sandbox) < 0)
 		return fail_journal(workspace, err);
-	int found = load_whole(&journal, workspace, JOURNAL_ACTIVE);
+	int found = load_and_verify(&journal, workspace, JOURNAL_ACTIVE);
 	if (found <= 0)
 		return found < 0 ? fail_unreadable(workspace, JOURNAL_ACTIVE, err) : 0;
 

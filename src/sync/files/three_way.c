@@ -41,17 +41,17 @@ static int equals_base(const struct node *node, const struct side *side)
 	return content_digest_entry(walk_entry(node, side), &digest) < 0 ? -1 : streq(digest.hex, base->digest.hex);
 }
 
-static int directory_verdict(const struct node *node)
+static int compare_directory(const struct node *node)
 {
 	const struct base *base = &node->base;
 	bool was_directory = base->known && S_ISDIR(base->stat.mode);
 	if (!node->host.stat.mode)
-		return was_directory                     ? VERDICT_CONTAINER
-		       : base->known && !base->stat.mode ? VERDICT_CLEAN
-							 : VERDICT_CONFLICT;
+		return was_directory                     ? OUTCOME_CONTAINER
+		       : base->known && !base->stat.mode ? OUTCOME_CLEAN
+							 : OUTCOME_CONFLICT;
 	if (!was_directory || same_mode(node->ours.stat.mode, base->stat.mode))
-		return VERDICT_NONE;
-	return same_mode(node->host.stat.mode, base->stat.mode) ? VERDICT_CLEAN : VERDICT_CONFLICT;
+		return OUTCOME_NONE;
+	return same_mode(node->host.stat.mode, base->stat.mode) ? OUTCOME_CLEAN : OUTCOME_CONFLICT;
 }
 
 int three_way_compare(const struct node *node)
@@ -60,21 +60,21 @@ int three_way_compare(const struct node *node)
 	mode_t host = node->host.stat.mode;
 	int same = node->unseen ? 1 : sides_agree(node);
 	if (same)
-		return same < 0 ? -1 : VERDICT_NONE;
+		return same < 0 ? -1 : OUTCOME_NONE;
 	if (S_ISDIR(ours) && (!host || S_ISDIR(host)))
-		return directory_verdict(node);
+		return compare_directory(node);
 	if (!node->base.known)
-		return VERDICT_CONFLICT;
+		return OUTCOME_CONFLICT;
 
 	same = equals_base(node, &node->host);
 	if (same)
-		return same < 0 ? -1 : VERDICT_CLEAN;
+		return same < 0 ? -1 : OUTCOME_CLEAN;
 	/* A deletion never lapses: the host's file would come back without a word. Nor does a directory. */
-	bool is_seed = node->entry == LAYER_WHITEOUT && node->base.from_head;
-	same = (ours && !S_ISDIR(ours)) || is_seed ? equals_base(node, &node->ours) : 0;
+	bool is_untracked = node->entry == LAYER_WHITEOUT && node->base.from_head;
+	same = (ours && !S_ISDIR(ours)) || is_untracked ? equals_base(node, &node->ours) : 0;
 	if (same)
-		return same < 0 ? -1 : VERDICT_NONE;
-	return S_ISREG(ours) && S_ISREG(host) && S_ISREG(node->base.stat.mode) ? VERDICT_BOTH : VERDICT_CONFLICT;
+		return same < 0 ? -1 : OUTCOME_NONE;
+	return S_ISREG(ours) && S_ISREG(host) && S_ISREG(node->base.stat.mode) ? OUTCOME_BOTH : OUTCOME_CONFLICT;
 }
 
 static bool same_bytes(const struct buf *a, const struct buf *b)
@@ -105,7 +105,7 @@ static int merge_contents(const struct workspace *workspace, const struct node *
 	return textdiff_merge(&base, host, ours, out, err);
 }
 
-int three_way_merge(const struct workspace *workspace, const struct node *node, struct merged *merged,
+int three_way_merge(const struct workspace *workspace, const struct node *node, struct merged_file *merged,
 		    struct error *err)
 {
 	/* Each permission bit goes with the side that changed it. */
@@ -116,15 +116,15 @@ int three_way_merge(const struct workspace *workspace, const struct node *node, 
 	AUTO(buf) ours = { 0 };
 	if (content_load(walk_entry(node, &node->host), &host) < 0 ||
 	    content_load(walk_entry(node, &node->ours), &ours) < 0)
-		return VERDICT_CONFLICT;
+		return OUTCOME_CONFLICT;
 	int result = merge_contents(workspace, node, &host, &ours, &merged->content, err);
 	if (result <= 0)
-		return result < 0 ? -1 : VERDICT_CONFLICT;
-	return same_bytes(&merged->content, &host) && same_mode(merged->mode, node->host.stat.mode) ? VERDICT_NONE
-												    : VERDICT_CLEAN;
+		return result < 0 ? -1 : OUTCOME_CONFLICT;
+	return same_bytes(&merged->content, &host) && same_mode(merged->mode, node->host.stat.mode) ? OUTCOME_NONE
+												    : OUTCOME_CLEAN;
 }
 
-void merged_free(struct merged *merged)
+void merged_file_free(struct merged_file *merged)
 {
 	buf_free(&merged->content);
 }

@@ -3,23 +3,23 @@
 
 #include "sync/files/walk.h"
 
-enum verdict {
-	VERDICT_NONE,      /* the sandbox's version is the host's, or the base, and says nothing new */
-	VERDICT_CONTAINER, /* a directory that the host deleted; a change only if it holds one */
-	VERDICT_CLEAN,     /* only the sandbox changed it */
-	VERDICT_BOTH,      /* both changed a file, in ways that may merge */
-	VERDICT_CONFLICT,
+enum outcome {
+	OUTCOME_NONE,      /* the sandbox's version is the host's, or the base, and says nothing new */
+	OUTCOME_CONTAINER, /* a directory that the host deleted; a change only if it holds one */
+	OUTCOME_CLEAN,     /* only the sandbox changed it */
+	OUTCOME_BOTH,      /* both changed a file, in ways that may merge */
+	OUTCOME_CONFLICT,
 };
 
 /* Needs node->base. Returns an enum verdict, or -1 with errno set. */
 int three_way_compare(const struct node *node);
 
-struct merged {
+struct merged_file {
 	struct buf content;
 	mode_t mode;
 };
 
-/* Settles a VERDICT_BOTH as NONE, CONFLICT, or CLEAN with the version to write. */
-int three_way_merge(const struct workspace *workspace, const struct node *node, struct merged *merged,
+/* Settles a OUTCOME_BOTH as NONE, CONFLICT, or CLEAN with the version to write. */
+int three_way_merge(const struct workspace *workspace, const struct node *node, struct merged_file *merged,
 		    struct error *err);
-void merged_free(struct merged *merged);
+void merged_file_free(struct merged_file *merged);

@@ -12,19 +12,19 @@
 /* In the journal: where a directory is made ready, so that it arrives with its mode and its whiteouts. */
 #define SCRATCH "scratch"
 
-struct shelving {
+struct mover {
 	const struct journal *journal;
 	struct cursor upper;
-	struct cursor shelf;
+	struct cursor store;
 	struct cursor host;
 };
 
-static void shelving_free(struct shelving *shelving)
+static void mover_free(struct mover *mover)
 {
-	cursor_free(&shelving->upper);
-	cursor_free(&shelving->shelf);
-	cursor_free(&shelving->host);
-	close_fd(&shelving->shelf.root);
+	cursor_free(&mover->upper);
+	cursor_free(&mover->store);
+	cursor_free(&mover->host);
+	close_fd(&mover->store.root);
 }
 
 static int open_scratch(const struct journal *journal, mode_t mode)
@@ -56,28 +56,28 @@ static bool is_covered(const struct journal *journal, int parent, const char *pa
 }
 
 /* The shelf's directories get the layer's modes, since they may go back in their place. */
-static int shelf_parent(struct shelving *shelving, const char *path)
+static int open_store_parent(struct mover *mover, const char *path)
 {
-	int dir = cursor_parent(&shelving->shelf, path, false);
+	int dir = cursor_parent(&mover->store, path, false);
 	if (dir >= 0 || errno != ENOENT)
 		return dir;
 	AUTO_FREE char *parent = path_parent(path);
 	const char *name = path_name(parent);
 	struct stat status;
-	int above = shelf_parent(shelving, parent);
-	if (above < 0 || fstatat(cursor_parent(&shelving->upper, parent, false), name, &status, 0) < 0 ||
-	    make_directory(shelving->journal, above, name, status.st_mode) < 0)
+	int above = open_store_parent(mover, parent);
+	if (above < 0 || fstatat(cursor_parent(&mover->upper, parent, false), name, &status, 0) < 0 ||
+	    make_directory(mover->journal, above, name, status.st_mode) < 0)
 		return -1;
-	return cursor_parent(&shelving->shelf, path, false);
+	return cursor_parent(&mover->store, path, false);
 }
 
 /* Turns the whiteout at path into a directory of whiteouts. The shelf keeps one like it, or has one above. */
-static int split_whiteout(struct shelving *shelving, const char *path)
+static int split_whiteout(struct mover *mover, const char *path)
 {
-	const struct journal *journal = shelving->journal;
+	const struct journal *journal = mover->journal;
 	const char *name = path_name(path);
-	int shelf = shelf_parent(shelving, path);
-	if (shelf < 0 ? errno != ENOTDIR : layer_add_whiteout(journal->engine, shelf, name) < 0)
+	int store = open_store_parent(mover, path);
+	if (store < 0 ? errno != ENOTDIR : layer_add_whiteout(journal->engine, store, name) < 0)
 		return -1;
 
 	struct stat status;
@@ -91,116 +91,116 @@ static int split_whiteout(struct shelving *shelving, const char *path)
 	vec_each(child, &names)
 		if (layer_can_hold(journal->engine, *child) && layer_add_whiteout(journal->engine, dir, *child) < 0)
 			return -1;
-	return layer_replace(journal->engine, journal->dir, SCRATCH, cursor_parent(&shelving->upper, path, false),
+	return layer_replace(journal->engine, journal->dir, SCRATCH, cursor_parent(&mover->upper, path, false),
 			     name);
 }
 
 /* Splits each whiteout above path, so that a single deletion can be taken out. */
-static int open_up(struct shelving *shelving, const char *path)
+static int split_whiteouts_above(struct mover *mover, const char *path)
 {
 	AUTO_FREE char *parent = path_parent(path);
-	if (cursor_parent(&shelving->upper, path, false) >= 0 || !*parent)
+	if (cursor_parent(&mover->upper, path, false) >= 0 || !*parent)
 		return 0;
-	if (open_up(shelving, parent) < 0)
+	if (split_whiteouts_above(mover, parent) < 0)
 		return -1;
 	struct stat status;
-	int above = cursor_parent(&shelving->upper, parent, false);
-	if (layer_stat(shelving->journal->engine, above, path_name(parent), &status) != LAYER_WHITEOUT)
+	int above = cursor_parent(&mover->upper, parent, false);
+	if (layer_stat(mover->journal->engine, above, path_name(parent), &status) != LAYER_WHITEOUT)
 		return 0;
 	/* Where the host has dropped the directory meanwhile, there is no deletion left to take out. */
-	return split_whiteout(shelving, parent) < 0 && errno != ENOENT && errno != ENOTDIR ? -1 : 0;
+	return split_whiteout(mover, parent) < 0 && errno != ENOENT && errno != ENOTDIR ? -1 : 0;
 }
 
 /*
  * A directory that stays for the sake of its contents leaves its mode on the shelf; discarded, it
  * takes the host's.
  */
-static int shelve_mode(struct shelving *shelving, const struct change *step)
+static int save_mode(struct mover *mover, const struct change *step)
 {
 	AUTO_FREE char *inside = path_join(step->path, "-");
-	if (shelf_parent(shelving, inside) < 0)
+	if (open_store_parent(mover, inside) < 0)
 		return -1;
-	if (shelving->journal->phase != PHASE_DISCARDING || !S_ISDIR(step->host.mode))
+	if (mover->journal->phase != PHASE_DISCARDING || !S_ISDIR(step->host.mode))
 		return 0;
-	return fchmod(cursor_parent(&shelving->upper, inside, false), synced_mode(step->host.mode) & ALLPERMS);
+	return fchmod(cursor_parent(&mover->upper, inside, false), synced_mode(step->host.mode) & ALLPERMS);
 }
 
 /* Returns 1 if all below the step went with it. */
-static int shelve(struct shelving *shelving, const struct change *step)
+static int save_step(struct mover *mover, const struct change *step)
 {
-	const struct journal *journal = shelving->journal;
+	const struct journal *journal = mover->journal;
 	const char *name = path_name(step->path);
 	struct stat status;
 	if (step->partial)
 		return 0;
-	if (journal->phase == PHASE_DISCARDING && open_up(shelving, step->path) < 0)
+	if (journal->phase == PHASE_DISCARDING && split_whiteouts_above(mover, step->path) < 0)
 		return -1;
-	int dir = cursor_parent(&shelving->upper, step->path, false);
+	int dir = cursor_parent(&mover->upper, step->path, false);
 	int entry = layer_stat(journal->engine, dir, name, &status);
 	if (entry <= LAYER_ABSENT)
 		return entry;
 	if (S_ISDIR(status.st_mode) && (S_ISDIR(step->host.mode) || !is_covered(journal, dir, step->path)))
-		return shelve_mode(shelving, step);
+		return save_mode(mover, step);
 
-	int shelf = shelf_parent(shelving, step->path);
-	bool split = shelf < 0 && errno == ENOTDIR && entry == LAYER_WHITEOUT;
-	if ((shelf < 0 && !split) || (dir = cursor_parent(&shelving->upper, step->path, false)) < 0)
+	int store = open_store_parent(mover, step->path);
+	bool split = store < 0 && errno == ENOTDIR && entry == LAYER_WHITEOUT;
+	if ((store < 0 && !split) || (dir = cursor_parent(&mover->upper, step->path, false)) < 0)
 		return -1;
 	int result =
-		split ? layer_remove(journal->engine, dir, name) : layer_move(journal->engine, dir, shelf, name);
+		split ? layer_remove(journal->engine, dir, name) : layer_move(journal->engine, dir, store, name);
 	return result < 0 ? -1 : 1;
 }
 
 /* Whether a directory of the layer is there only for the steps in it, and so would be dropped after them. */
-static bool holds_only_steps(struct shelving *shelving, const char *path)
+static bool holds_only_steps(struct mover *mover, const char *path)
 {
 	const char *name = path_name(path);
-	int upper = cursor_parent(&shelving->upper, path, false);
+	int upper = cursor_parent(&mover->upper, path, false);
 	struct stat ours;
 	struct stat host;
 	return file_status(upper, name, &ours) == 0 && S_ISDIR(ours.st_mode) &&
-	       file_status(cursor_parent(&shelving->host, path, false), name, &host) == 0 &&
-	       ours.st_mode == host.st_mode && is_covered(shelving->journal, upper, path);
+	       file_status(cursor_parent(&mover->host, path, false), name, &host) == 0 &&
+	       ours.st_mode == host.st_mode && is_covered(mover->journal, upper, path);
 }
 
 /* Takes the step's directory along in one rename, if it can. Returns 1 if it did. */
-static int shelve_holder(struct shelving *shelving, const struct change *step, const char *holder)
+static int save_parent(struct mover *mover, const struct change *step, const char *parent_path)
 {
-	const struct journal *journal = shelving->journal;
-	bool first = step == journal->steps.items || !path_within(step[-1].path, holder);
-	if (!*holder || !first || !holds_only_steps(shelving, holder))
+	const struct journal *journal = mover->journal;
+	bool first = step == journal->steps.items || !path_within(step[-1].path, parent_path);
+	if (!*parent_path || !first || !holds_only_steps(mover, parent_path))
 		return 0;
-	int shelf = shelf_parent(shelving, holder);
-	if (shelf < 0 || file_exists(shelf, path_name(holder)))
+	int store = open_store_parent(mover, parent_path);
+	if (store < 0 || file_exists(store, path_name(parent_path)))
 		return 0;
-	int upper = cursor_parent(&shelving->upper, holder, false);
-	return layer_move(journal->engine, upper, shelf, path_name(holder)) < 0 ? -1 : 1;
+	int upper = cursor_parent(&mover->upper, parent_path, false);
+	return layer_move(journal->engine, upper, store, path_name(parent_path)) < 0 ? -1 : 1;
 }
 
 /* Returns the next step that is still in the layer, or NULL with errno set. */
-static const struct change *shelve_from(struct shelving *shelving, const struct change *step)
+static const struct change *save_next(struct mover *mover, const struct change *step)
 {
-	const struct changes *steps = &shelving->journal->steps;
-	AUTO_FREE char *holder = path_parent(step->path);
-	int moved = shelve_holder(shelving, step, holder);
+	const struct changes *steps = &mover->journal->steps;
+	AUTO_FREE char *parent_path = path_parent(step->path);
+	int moved = save_parent(mover, step, parent_path);
 	if (moved > 0) {
-		while (step < steps->items + steps->len && path_within(step->path, holder))
+		while (step < steps->items + steps->len && path_within(step->path, parent_path))
 			step++;
 		return step;
 	}
-	if (moved < 0 || (moved = shelve(shelving, step)) < 0)
+	if (moved < 0 || (moved = save_step(mover, step)) < 0)
 		return NULL;
 	return moved ? changes_skip_below(steps, step) : step + 1;
 }
 
-static int shelve_all(const struct journal *journal, int shelf)
+static int save_all(const struct journal *journal, int store)
 {
 	int upper = journal->workspace->upper;
 	AUTO(strv) names = { 0 };
 	if (layer_list(journal->engine, upper, &names) < 0)
 		return -1;
 	vec_each(name, &names)
-		if (layer_move(journal->engine, upper, shelf, *name) < 0)
+		if (layer_move(journal->engine, upper, store, *name) < 0)
 			return -1;
 	return 0;
 }
@@ -208,8 +208,8 @@ static int shelve_all(const struct journal *journal, int shelf)
 int undo_store_prepare(const struct journal *journal)
 {
 	int sandbox = journal->workspace->sandbox->dir;
-	AUTO_FD int shelf = dir_ensure(journal->dir, "upper");
-	if (shelf < 0 || baseline_link(sandbox, journal->dir, false) < 0 ||
+	AUTO_FD int store = dir_ensure(journal->dir, "upper");
+	if (store < 0 || baseline_link(sandbox, journal->dir, false) < 0 ||
 	    sandbox_share_hidden(journal->workspace->sandbox, journal->dir) < 0)
 		return -1;
 	return running_share_power_loss(sandbox, journal->dir);
@@ -219,15 +219,15 @@ int undo_store_save(const struct journal *journal, struct error *err)
 {
 	const struct workspace *workspace = journal->workspace;
 	const struct changes *steps = &journal->steps;
-	AUTO(shelving)
-	shelving = { journal, CURSOR(workspace->upper), CURSOR(dir_open(journal->dir, "upper")),
-		     CURSOR(workspace->project) };
-	if (shelving.shelf.root < 0 || (journal->whole && shelve_all(journal, shelving.shelf.root) < 0))
+	AUTO(mover)
+	mover = { journal, CURSOR(workspace->upper), CURSOR(dir_open(journal->dir, "upper")),
+		  CURSOR(workspace->project) };
+	if (mover.store.root < 0 || (journal->whole && save_all(journal, mover.store.root) < 0))
 		return fail_errno(err, "cannot set aside the changes in %s", workspace->sandbox->path);
 
 	for (const struct change *step = steps->items;
 	     !journal->whole && step && step < steps->items + steps->len;) {
-		const struct change *next = shelve_from(&shelving, step);
+		const struct change *next = save_next(&mover, step);
 		if (!next)
 			return fail_errno(err, "cannot set aside %s in %s", step->path, workspace->sandbox->path);
 		step = next;
@@ -235,16 +235,16 @@ int undo_store_save(const struct journal *journal, struct error *err)
 	return 0;
 }
 
-struct merging {
+struct restorer {
 	const struct journal *journal;
 	struct buf path;
 	size_t left;
 };
 
-static int merge_directory(struct merging *merging, int shelf, int upper, int depth);
+static int restore_directory(struct restorer *restorer, int store, int upper, int depth);
 
 /* Whether a directory holds deletions and nothing else, as a split whiteout does. */
-static bool is_hollow(enum engine engine, int parent, const char *name, int depth)
+static bool holds_only_whiteouts(enum engine engine, int parent, const char *name, int depth)
 {
 	AUTO(strv) names = { 0 };
 	AUTO_FD int dir = depth < TREE_DEPTH_LIMIT ? dir_open(parent, name) : -1;
@@ -253,7 +253,7 @@ static bool is_hollow(enum engine engine, int parent, const char *name, int dept
 	vec_each(child, &names) {
 		struct stat status;
 		if (layer_stat(engine, dir, *child, &status) != LAYER_WHITEOUT &&
-		    !is_hollow(engine, dir, *child, depth + 1))
+		    !holds_only_whiteouts(engine, dir, *child, depth + 1))
 			return false;
 	}
 	return names.len > 0;
@@ -263,7 +263,7 @@ static bool is_hollow(enum engine engine, int parent, const char *name, int dept
 static int delete_again(const struct journal *journal, int upper, const char *name, int depth)
 {
 	enum engine engine = journal->workspace->sandbox->engine;
-	if (!journal->applied && is_hollow(engine, upper, name, depth))
+	if (!journal->applied && holds_only_whiteouts(engine, upper, name, depth))
 		return layer_remove(engine, upper, name) < 0 ? -1 : layer_add_whiteout(engine, upper, name);
 	AUTO_FD int dir = dir_open(upper, name);
 	return dir < 0 ? -1 : layer_set_opaque(engine, dir);
@@ -273,59 +273,59 @@ static int delete_again(const struct journal *journal, int upper, const char *na
  * A directory that stayed behind with the host's mode gets its own back, unless a later run has given
  * it another.
  */
-static int restore_mode(const struct merging *merging, int dir, mode_t mode)
+static int restore_mode(const struct restorer *restorer, int dir, mode_t mode)
 {
-	const struct change *step = changes_find(&merging->journal->steps, merging->path.data);
-	if (!step || merging->journal->applied || !S_ISDIR(step->ours.mode) ||
+	const struct change *step = changes_find(&restorer->journal->steps, restorer->path.data);
+	if (!step || restorer->journal->applied || !S_ISDIR(step->ours.mode) ||
 	    synced_mode(mode) != synced_mode(step->host.mode))
 		return 0;
 	return fchmod(dir, step->ours.mode & ALLPERMS);
 }
 
-static int merge_entry(struct merging *merging, int shelf, int upper, const char *name, int depth)
+static int restore_entry(struct restorer *restorer, int store, int upper, const char *name, int depth)
 {
-	const struct journal *journal = merging->journal;
+	const struct journal *journal = restorer->journal;
 	enum engine engine = journal->workspace->sandbox->engine;
-	struct stat shelved;
+	struct stat saved;
 	struct stat present;
-	int old = layer_stat(journal->engine, shelf, name, &shelved);
+	int old = layer_stat(journal->engine, store, name, &saved);
 	int new = layer_stat(engine, upper, name, &present);
 	if (old < 0 || new < 0)
 		return -1;
-	bool descends = S_ISDIR(shelved.st_mode) && depth < TREE_DEPTH_LIMIT;
+	bool descends = S_ISDIR(saved.st_mode) && depth < TREE_DEPTH_LIMIT;
 	if (new == LAYER_ABSENT) {
 		/* One engine's marks would be files to the other, so between the two a directory goes entry by
 		 * entry. */
 		if (!descends || engine == journal->engine)
-			return layer_move(journal->engine, shelf, upper, name);
-		if (make_directory(journal, upper, name, shelved.st_mode) < 0)
+			return layer_move(journal->engine, store, upper, name);
+		if (make_directory(journal, upper, name, saved.st_mode) < 0)
 			return -1;
-		present = shelved;
+		present = saved;
 	}
 	if (old == LAYER_WHITEOUT && S_ISDIR(present.st_mode))
 		return delete_again(journal, upper, name, depth);
 	if (!descends || !S_ISDIR(present.st_mode)) {
-		merging->left += old == LAYER_PRESENT;
+		restorer->left += old == LAYER_PRESENT;
 		return 0;
 	}
 
-	AUTO_FD int from = dir_open(shelf, name);
+	AUTO_FD int from = dir_open(store, name);
 	AUTO_FD int to = from < 0 ? -1 : dir_open(upper, name);
-	if (to < 0 || restore_mode(merging, to, present.st_mode) < 0)
+	if (to < 0 || restore_mode(restorer, to, present.st_mode) < 0)
 		return -1;
-	return merge_directory(merging, from, to, depth + 1);
+	return restore_directory(restorer, from, to, depth + 1);
 }
 
-static int merge_directory(struct merging *merging, int shelf, int upper, int depth)
+static int restore_directory(struct restorer *restorer, int store, int upper, int depth)
 {
 	AUTO(strv) names = { 0 };
-	if (layer_list(merging->journal->engine, shelf, &names) < 0)
+	if (layer_list(restorer->journal->engine, store, &names) < 0)
 		return -1;
 	vec_each(name, &names) {
-		size_t before = path_push(&merging->path, *name);
-		if (merge_entry(merging, shelf, upper, *name, depth) < 0)
+		size_t before = path_push(&restorer->path, *name);
+		if (restore_entry(restorer, store, upper, *name, depth) < 0)
 			return -1;
-		buf_truncate(&merging->path, before);
+		buf_truncate(&restorer->path, before);
 	}
 	return 0;
 }
@@ -335,13 +335,13 @@ int undo_store_restore(const struct journal *journal, size_t *left, struct error
 	const struct workspace *workspace = journal->workspace;
 	if (sandbox_add_hidden_from(workspace->sandbox, journal->dir, err) < 0)
 		return -1;
-	struct merging merging = { .journal = journal };
-	AUTO_FD int shelf = dir_open(journal->dir, "upper");
-	bool done = shelf >= 0 && running_share_power_loss(journal->dir, workspace->sandbox->dir) == 0 &&
-		    merge_directory(&merging, shelf, workspace->upper, 0) == 0;
+	struct restorer restorer = { .journal = journal };
+	AUTO_FD int store = dir_open(journal->dir, "upper");
+	bool done = store >= 0 && running_share_power_loss(journal->dir, workspace->sandbox->dir) == 0 &&
+		    restore_directory(&restorer, store, workspace->upper, 0) == 0;
 	if (!done)
 		error_set_errno(err, "cannot make the changes in %s pending again", workspace->sandbox->path);
-	buf_free(&merging.path);
-	*left = merging.left;
+	buf_free(&restorer.path);
+	*left = restorer.left;
 	return done ? 0 : -1;
 }

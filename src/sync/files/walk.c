@@ -97,7 +97,7 @@ static int list_children(const struct walk *walk, const struct node *parent, str
 static int visit_children(struct walk *walk, struct node *parent, int depth)
 {
 	AUTO(strv) names = { 0 };
-	if (depth >= TREE_DEPTH_LIMIT && walk->visitor->stops_short)
+	if (depth >= TREE_DEPTH_LIMIT && walk->visitor->skips_too_deep)
 		return 0;
 	if (list_children(walk, parent, &names) < 0)
 		return fail_at(walk);

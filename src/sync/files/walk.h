@@ -26,11 +26,11 @@ struct node {
 	/* For the visitor. */
 	struct base base;
 	int64_t written; /* when the layer took the path over, as far as it shows */
-	bool flattened;
-	bool outgrown;  /* it is marked opaque, but no longer counts as such */
-	bool displaced; /* the host may have put another directory here during the run */
-	bool unseen;    /* the layer covers the host's entry by accident */
-	int verdict;
+	bool was_opaque;
+	bool stale_opaque;   /* it is marked opaque, but no longer counts as such */
+	bool maybe_replaced; /* the host may have put another directory here during the run */
+	bool unseen;         /* the layer covers the host's entry by accident */
+	int outcome;
 	size_t mark;
 };
 
@@ -42,7 +42,7 @@ struct visitor {
 	int (*leave)(void *context, struct node *node);
 	void *context;
 	const char *task;
-	bool stops_short; /* what lies too deep is passed over, and is no failure */
+	bool skips_too_deep; /* what lies too deep is passed over, and is no failure */
 };
 
 /* Paths that vanish meanwhile, as they do under a running sandbox, are passed over. */

@@ -41,8 +41,8 @@ static bool only_sandbox_wrote(const struct repository *repository, const char *
 
 bool changed_refs_host_is_unchanged(const struct repository *repository, const char *name, const char *value)
 {
-	int still = ref_bases_is_unchanged(&repository->refs.bases, name, value);
-	return still < 0 ? only_sandbox_wrote(repository, name) : still;
+	int unchanged = ref_bases_is_unchanged(&repository->refs.bases, name, value);
+	return unchanged < 0 ? only_sandbox_wrote(repository, name) : unchanged;
 }
 
 /* Whether the overlay was late, so that git inside copied into the file what the host had just given up. */
@@ -112,15 +112,15 @@ static void find_stashes(struct changed_refs *refs, const struct layer_refs *lay
 
 int changed_refs_read(struct repository *repository, struct error *err)
 {
-	const struct pending *store = repository->layer;
+	const struct pending *pending = repository->layer;
 	struct changed_refs *refs = &repository->refs;
 	AUTO(layer_refs)
-	layer = { store->sandbox.engine, dir_walk(store->workspace.upper, repository->dir, false) };
-	AUTO_FD int host = dir_walk(store->workspace.project, repository->dir, false);
+	layer = { pending->sandbox.engine, dir_walk(pending->workspace.upper, repository->dir, false) };
+	AUTO_FD int host = dir_walk(pending->workspace.project, repository->dir, false);
 	if (host < 0 || host_refs_read(&refs->host, host) < 0)
 		return fail_errno(err, "cannot read the refs in %s", repository->git.dir);
-	if (ref_bases_load(&refs->bases, store->sandbox.dir, repository->dir) < 0)
-		return fail_errno(err, "cannot read the bases of refs in %s", store->sandbox.path);
+	if (ref_bases_load(&refs->bases, pending->sandbox.dir, repository->dir) < 0)
+		return fail_errno(err, "cannot read the bases of refs in %s", pending->sandbox.path);
 	ref_bases_add_host_refs(&refs->host, &refs->bases);
 	refs->uses_reftable = refs_use_reftable(host);
 	if (refs->uses_reftable)
@@ -152,126 +152,126 @@ void changed_refs_merge(const struct changed_refs *refs, struct strv *merged)
 }
 
 /* Opens a directory of the layer, making what is missing, also in the place of one that git removed as empty. */
-static int open_directory(const struct pending *store, const char *path)
+static int open_directory(const struct pending *layer, const char *path)
 {
-	int dir = dir_walk(store->workspace.upper, path, false);
+	int dir = dir_walk(layer->workspace.upper, path, false);
 	if (dir >= 0 || !*path || (errno != ENOENT && errno != ENOTDIR))
 		return dir;
 	AUTO_FREE char *above = path_parent(path);
-	AUTO_FD int parent = open_directory(store, above);
-	if (parent < 0 || layer_remove(store->sandbox.engine, parent, path_name(path)) < 0)
+	AUTO_FD int parent = open_directory(layer, above);
+	if (parent < 0 || layer_remove(layer->sandbox.engine, parent, path_name(path)) < 0)
 		return -1;
-	dir = layer_write_directory(&store->workspace, path);
+	dir = layer_write_directory(&layer->workspace, path);
 	return dir >= 0 || mkdirat(parent, path_name(path), ACCESSPERMS) < 0 ? dir
 									     : dir_open(parent, path_name(path));
 }
 
 /* Returns 1 if the file did not have that text already. */
-static int put_file(const struct repository *repository, const char *name, const char *text)
+static int write_file(const struct repository *repository, const char *name, const char *text)
 {
-	const struct pending *store = repository->layer;
+	const struct pending *layer = repository->layer;
 	struct stat status;
 	AUTO(buf) present = { 0 };
 	AUTO_FREE char *path = path_join(repository->dir, name);
 	AUTO_FREE char *above = path_parent(path);
-	AUTO_FD int dir = open_directory(store, above);
-	if (dir < 0 || layer_stat(store->sandbox.engine, dir, path_name(path), &status) < 0)
+	AUTO_FD int dir = open_directory(layer, above);
+	if (dir < 0 || layer_stat(layer->sandbox.engine, dir, path_name(path), &status) < 0)
 		return -1;
 	if (S_ISREG(status.st_mode) && file_read(dir, path_name(path), strlen(text) + 1, &present) == 0 &&
 	    streq(buf_text(&present), text))
 		return 0;
-	if (!S_ISREG(status.st_mode) && layer_remove(store->sandbox.engine, dir, path_name(path)) < 0)
+	if (!S_ISREG(status.st_mode) && layer_remove(layer->sandbox.engine, dir, path_name(path)) < 0)
 		return -1;
 	/* Where the packed refs have the same value, a crash cannot lose it. */
 	return file_replace(dir, path_name(path), text, strlen(text), S_ISREG(status.st_mode)) < 0 ? -1 : 1;
 }
 
-static int put_own(const struct repository *repository, const struct strv *lasting)
+static int write_own_refs(const struct repository *repository, const struct strv *kept)
 {
 	AUTO(buf) log = { 0 };
 	int any = 0;
 	refs_format_log(&repository->refs.stash, NULL, &log);
-	if (refs_find(lasting, STASH_REF) && put_file(repository, STASH_LOG, buf_text(&log)) < 0)
+	if (refs_find(kept, STASH_REF) && write_file(repository, STASH_LOG, buf_text(&log)) < 0)
 		return -1;
-	vec_each(item, lasting) {
+	vec_each(item, kept) {
 		AUTO_FREE char *name = refs_name_of(*item);
 		AUTO_FREE char *text = refs_format_loose(refs_value_of(*item));
-		int put = is_deletion(*item) ? 0 : put_file(repository, name, text);
-		if (put < 0)
+		int written = is_deletion(*item) ? 0 : write_file(repository, name, text);
+		if (written < 0)
 			return -1;
-		any |= put && !same_text(refs_lookup(&repository->refs.host.all, name), refs_value_of(*item));
+		any |= written && !same_text(refs_lookup(&repository->refs.host.all, name), refs_value_of(*item));
 	}
 	return any ? syncfs(repository->layer->workspace.upper) : 0;
 }
 
 /* Whether the entry keeps one of these refs, or its log. */
-static bool is_needed(const struct strv *lasting, const char *name)
+static bool is_needed(const struct strv *kept, const char *name)
 {
 	AUTO_FREE char *below = xasprintf("%s/", name);
-	const char *next = strv_ceiling(lasting, below);
-	return refs_find(lasting, name) || (next && text_after(next, below));
+	const char *next = strv_ceiling(kept, below);
+	return refs_find(kept, name) || (next && text_after(next, below));
 }
 
-static int drop_copies(const struct repository *repository, const struct strv *lasting)
+static int drop_copies(const struct repository *repository, const struct strv *kept)
 {
-	const struct pending *store = repository->layer;
-	AUTO(cursor) upper = CURSOR(store->workspace.upper);
-	vec_each(change, &store->changes) {
+	const struct pending *layer = repository->layer;
+	AUTO(cursor) upper = CURSOR(layer->workspace.upper);
+	vec_each(change, &layer->changes) {
 		const char *rest = path_below(change->path, repository->dir);
 		const char *name = rest && text_after(rest, "logs/") ? text_after(rest, "logs/") : rest;
 		struct stat status;
 		int dir = name && path_within(name, "refs") ? cursor_parent(&upper, change->path, false) : -1;
-		if (layer_stat(store->sandbox.engine, dir, path_name(change->path), &status) < 0)
+		if (layer_stat(layer->sandbox.engine, dir, path_name(change->path), &status) < 0)
 			return -1;
-		if (dir >= 0 && !(status.st_mode && is_needed(lasting, name)) &&
-		    !same_text(refs_lookup(lasting, name), REF_DELETED) &&
-		    layer_remove(store->sandbox.engine, dir, path_name(change->path)) < 0)
+		if (dir >= 0 && !(status.st_mode && is_needed(kept, name)) &&
+		    !same_text(refs_lookup(kept, name), REF_DELETED) &&
+		    layer_remove(layer->sandbox.engine, dir, path_name(change->path)) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 /* Only a deletion needs packed refs of the sandbox's own. */
-static int hide_deleted(const struct repository *repository, const struct strv *lasting)
+static int hide_deleted(const struct repository *repository, const struct strv *kept)
 {
-	const struct pending *store = repository->layer;
+	const struct pending *layer = repository->layer;
 	const struct host_refs *host = &repository->refs.host;
 	AUTO(strv) packed = { 0 };
-	vec_each(item, lasting) {
+	vec_each(item, kept) {
 		AUTO_FREE char *name = refs_name_of(*item);
 		AUTO_FREE char *path = path_join(repository->dir, name);
 		if (is_deletion(*item) && refs_find(&host->loose, name) &&
-		    layer_write_whiteout(&store->workspace, path) < 0)
+		    layer_write_whiteout(&layer->workspace, path) < 0)
 			return -1;
 	}
 	vec_each(item, &host->packed) {
 		AUTO_FREE char *name = refs_name_of(*item);
-		if (!same_text(refs_lookup(lasting, name), REF_DELETED))
+		if (!same_text(refs_lookup(kept, name), REF_DELETED))
 			strv_add(&packed, *item);
 	}
 
 	AUTO(buf) text = { 0 };
-	AUTO_FD int dir = dir_walk(store->workspace.upper, repository->dir, false);
+	AUTO_FD int dir = dir_walk(layer->workspace.upper, repository->dir, false);
 	if (packed.len == host->packed.len)
-		return dir < 0 ? 0 : layer_remove(store->sandbox.engine, dir, "packed-refs");
+		return dir < 0 ? 0 : layer_remove(layer->sandbox.engine, dir, "packed-refs");
 	refs_format_packed(&packed, &text);
-	return put_file(repository, "packed-refs", text.data);
+	return write_file(repository, "packed-refs", text.data);
 }
 
-static int save_bases(const struct repository *repository, const struct strv *lasting)
+static int save_bases(const struct repository *repository, const struct strv *kept)
 {
 	const struct changed_refs *refs = &repository->refs;
 	AUTO(strv) bases = { 0 };
-	vec_each(item, lasting) {
+	vec_each(item, kept) {
 		AUTO_FREE char *name = refs_name_of(*item);
 		const char *host = refs_lookup(&refs->host.all, name);
 		if (streq(name, STASH_REF))
 			continue;
-		bool still = host ? changed_refs_host_is_unchanged(repository, name, host)
-				  : !ref_bases_existed(&refs->bases, name);
-		if (!still)
+		bool unchanged = host ? changed_refs_host_is_unchanged(repository, name, host)
+				      : !ref_bases_existed(&refs->bases, name);
+		if (!unchanged)
 			ref_bases_copy(&refs->bases, name, &bases);
-		strv_take(&bases, xasprintf("%s %s", name, !still ? BASE_LOST : host ? host : BASE_NONE));
+		strv_take(&bases, xasprintf("%s %s", name, !unchanged ? BASE_LOST : host ? host : BASE_NONE));
 	}
 	ref_bases_add_host_refs(&refs->host, &bases);
 	return ref_bases_save(&bases, repository->layer->sandbox.dir, repository->dir);
@@ -318,23 +318,23 @@ static int pin(const struct repository *repository, const struct strv *pinned)
 static int isolate_files(const struct repository *repository, const struct strv *own)
 {
 	AUTO(strv) pinned = { 0 };
-	AUTO(strv) lasting = { 0 };
+	AUTO(strv) kept = { 0 };
 	list_pinned(repository, &pinned);
-	refs_overlay(own, &pinned, &lasting);
-	if (put_own(repository, &lasting) < 0 || pin(repository, &pinned) < 0 ||
-	    drop_copies(repository, &lasting) < 0 || hide_deleted(repository, &lasting) < 0)
+	refs_overlay(own, &pinned, &kept);
+	if (write_own_refs(repository, &kept) < 0 || pin(repository, &pinned) < 0 ||
+	    drop_copies(repository, &kept) < 0 || hide_deleted(repository, &kept) < 0)
 		return -1;
-	return save_bases(repository, &lasting);
+	return save_bases(repository, &kept);
 }
 
 /* Each step leaves a layer from which changed_refs_read() finds the same. */
-int changed_refs_isolate(const struct repository *repository, const struct strv *lasting, struct error *err)
+int changed_refs_isolate(const struct repository *repository, const struct strv *kept, struct error *err)
 {
 	const struct sandbox *sandbox = &repository->layer->sandbox;
 	/* A table goes on holding its copies, so all their bases stay. */
 	if (repository->refs.uses_reftable
 		    ? ref_bases_save(&repository->refs.bases, sandbox->dir, repository->dir) < 0
-		    : isolate_files(repository, lasting) < 0)
+		    : isolate_files(repository, kept) < 0)
 		return fail_errno(err, "cannot write git's refs in %s", sandbox->path);
 	return 0;
 }

@@ -9,20 +9,20 @@
 #include "sync/git/stale_commits.h"
 #include "sync/held/commits.h"
 
-struct following {
+struct checker {
 	struct project *project;
 	struct repository *repository;
 	struct checkout *checkout;
 	struct error *err;
 };
 
-static char *project_path(const struct following *self, const char *path)
+static char *project_path(const struct checker *self, const char *path)
 {
 	return checkout_project_path(self->checkout, self->project->files.sandbox.project, path);
 }
 
 /* Every commit, checkout and reset adds to HEAD's log, so that shows whether the host has done any since. */
-static int host_stood_still(const struct following *self)
+static int host_is_unchanged(const struct checker *self)
 {
 	const struct change *log = repository_change(self->repository, self->checkout->dir, "logs/HEAD");
 	if (!log)
@@ -38,7 +38,7 @@ static int host_stood_still(const struct following *self)
 	return latest && streq(latest, TRANSACTION_REVERTED);
 }
 
-static const char *operation_under_way(const struct following *self, bool in_sandbox)
+static const char *operation_under_way(const struct checker *self, bool in_sandbox)
 {
 	for (const char *const *mark = gitdir_operation_marks; *mark; mark++) {
 		AUTO_FREE char *path = path_join(self->checkout->dir, *mark);
@@ -60,7 +60,7 @@ static const char *operation_under_way(const struct following *self, bool in_san
  * A sandbox that never wrote HEAD sees the host's. If the host has switched since, the log tells where
  * it worked.
  */
-static void recall_branch(const struct following *self)
+static void find_branch_in_log(const struct checker *self)
 {
 	struct checkout *checkout = self->checkout;
 	const char *branch = import_records_waiting_branch(&self->project->imports, checkout->last_logged);
@@ -74,7 +74,7 @@ static void recall_branch(const struct following *self)
 	replace_text(&checkout->ours.id, xstrdup(checkout->last_logged));
 }
 
-static int has_moved(const struct following *self, bool still)
+static int has_moved(const struct checker *self, bool host_unchanged)
 {
 	const struct checkout *checkout = self->checkout;
 	const struct ref_update *work = repository_head_update(self->repository, &checkout->ours);
@@ -84,11 +84,12 @@ static int has_moved(const struct following *self, bool still)
 		    (checkout->ours.branch || same_text(checkout->ours.id, checkout->host.id));
 	if (same || import_records_is_merged(&self->project->imports, checkout->ours.id))
 		return 0;
-	int taken_in = still ? 0 : git_contains(&checkout->git, checkout->host.id, checkout->ours.id, self->err);
-	return taken_in < 0 ? -1 : !taken_in;
+	int merged =
+		host_unchanged ? 0 : git_contains(&checkout->git, checkout->host.id, checkout->ours.id, self->err);
+	return merged < 0 ? -1 : !merged;
 }
 
-static int check_abandoned(const struct following *self)
+static int check_abandoned(const struct checker *self)
 {
 	struct checkout *checkout = self->checkout;
 	AUTO_FREE char *lost = NULL;
@@ -104,13 +105,13 @@ static int check_abandoned(const struct following *self)
 	return 0;
 }
 
-static int find_objection(const struct following *self, bool still)
+static int check_move(const struct checker *self, bool host_unchanged)
 {
 	struct checkout *checkout = self->checkout;
 	struct ref_update *work = repository_head_update(self->repository, &checkout->ours);
 	const struct change *index = repository_change(self->repository, checkout->dir, "index");
-	if (work && stale_commits_check(self->project, checkout, work, !still || (index && !index->host_is_base),
-					self->err) < 0)
+	if (work && stale_commits_check(self->project, checkout, work,
+					!host_unchanged || (index && !index->host_is_base), self->err) < 0)
 		return -1;
 	const char *operation = operation_under_way(self, false);
 	bool same_branch = same_text(checkout->ours.branch, checkout->host.branch);
@@ -131,7 +132,7 @@ static int find_objection(const struct following *self, bool still)
 			set_reason_once(&checkout->blocked, "%s would change, which is held: %s", difference->path,
 					held);
 	}
-	if (still || checkout->blocked)
+	if (host_unchanged || checkout->blocked)
 		return checkout->blocked ? 0 : check_abandoned(self);
 
 	int ahead = same_branch ? git_contains(&checkout->git, checkout->ours.id, checkout->host.id, self->err) : 0;
@@ -152,7 +153,7 @@ void checkout_hold_back(const struct checkout *checkout, struct pending *files)
 	}
 }
 
-static void hold_back_commits(const struct following *self)
+static void hold_back_commits(const struct checker *self)
 {
 	checkout_hold_back(self->checkout, &self->project->files);
 	vec_each(change, &self->repository->layer->changes) {
@@ -164,7 +165,7 @@ static void hold_back_commits(const struct following *self)
 }
 
 /* Half-way through, the files hold conflict markers and belong to no commit that the host has. */
-static void hold_back_work_tree(const struct following *self)
+static void hold_back_work_tree(const struct checker *self)
 {
 	struct changes *changes = &self->project->files.changes;
 	const char *top = path_below(self->checkout->git.top, self->project->files.sandbox.project);
@@ -175,7 +176,7 @@ static void hold_back_work_tree(const struct following *self)
 }
 
 /* git stash pop and git merge --squash leave no mark of a conflict but in the index. */
-static int find_unfinished(const struct following *self)
+static int find_unfinished(const struct checker *self)
 {
 	struct checkout *checkout = self->checkout;
 	AUTO_FREE char *on_host = NULL;
@@ -188,7 +189,7 @@ static int find_unfinished(const struct following *self)
 	return 0;
 }
 
-static int judge_checkout(const struct following *self)
+static int check_checkout(const struct checker *self)
 {
 	struct checkout *checkout = self->checkout;
 	if (find_unfinished(self) < 0)
@@ -198,16 +199,17 @@ static int judge_checkout(const struct following *self)
 	if (checkout->unfinished)
 		return 0;
 
-	int still = host_stood_still(self);
-	if (still < 0 || ref_updates_add_detached(self->project, self->repository, checkout, self->err) < 0)
+	int host_unchanged = host_is_unchanged(self);
+	if (host_unchanged < 0 ||
+	    ref_updates_add_detached(self->project, self->repository, checkout, self->err) < 0)
 		return -1;
-	if (!still && checkout->last_logged && !repository_head_update(self->repository, &checkout->ours))
-		recall_branch(self);
-	int moves = has_moved(self, still);
+	if (!host_unchanged && checkout->last_logged && !repository_head_update(self->repository, &checkout->ours))
+		find_branch_in_log(self);
+	int moves = has_moved(self, host_unchanged);
 	checkout->moves = moves > 0;
 	if (moves < 0 || (moves && (index_diff_commits(&checkout->git, checkout->host.id, checkout->ours.id,
 						       &checkout->committed, self->err) < 0 ||
-				    find_objection(self, still) < 0)))
+				    check_move(self, host_unchanged) < 0)))
 		return -1;
 	if (!checkout->blocked && index_merge_find_staged(self->project, self->repository, checkout, self->err) < 0)
 		return -1;
@@ -230,28 +232,28 @@ static bool is_being_rebased(const struct checkout *checkout, const char *ref)
 }
 
 /* A branch that is checked out can only move together with its work tree. */
-static void tie_to_checkout(const struct repository *repository, struct ref_update *update)
+static void check_branch_in_use(const struct repository *repository, struct ref_update *update)
 {
 	vec_each(checkout, &repository->checkouts)
 		if (!checkout->sandbox_only && is_being_rebased(checkout, update->ref))
 			replace_text(&update->blocked,
 				     xstrdup("the host is in the middle of a rebase, to finish or abort first"));
 
-	const struct checkout *tied = repository_checked_out_in(repository, update);
-	if (!tied && update->in_use)
+	const struct checkout *checked_out = repository_checked_out_in(repository, update);
+	if (!checked_out && update->in_use)
 		set_reason_once(&update->blocked, "another work tree has it checked out");
-	else if (tied && tied->blocked)
-		set_reason_once(&update->blocked, "%s", tied->blocked);
-	else if (tied && !tied->moves && !tied->unfinished)
+	else if (checked_out && checked_out->blocked)
+		set_reason_once(&update->blocked, "%s", checked_out->blocked);
+	else if (checked_out && !checked_out->moves && !checked_out->unfinished)
 		set_reason_once(&update->blocked, "the host has checked it out since");
-	update->in_use |= tied != NULL;
+	update->in_use |= checked_out != NULL;
 }
 
 int checkout_check(struct project *project, struct repository *repository, struct error *err)
 {
 	vec_each(checkout, &repository->checkouts)
 		if (!checkout->sandbox_only &&
-		    judge_checkout(&(struct following){ project, repository, checkout, err }) < 0)
+		    check_checkout(&(struct checker){ project, repository, checkout, err }) < 0)
 			return -1;
 	vec_each(checkout, &repository->checkouts)
 		if ((!checkout->sandbox_only || checkout->vanished) && !checkout->unfinished &&
@@ -260,7 +262,7 @@ int checkout_check(struct project *project, struct repository *repository, struc
 	/* Where the host has that path, no copy of the work tree can bring its commits. */
 	vec_each(checkout, &repository->checkouts)
 		if (checkout->kept_at && file_exists(AT_FDCWD, checkout->kept_at) &&
-		    !operation_under_way(&(struct following){ project, repository, checkout, err }, true) &&
+		    !operation_under_way(&(struct checker){ project, repository, checkout, err }, true) &&
 		    ref_updates_add_kept(project, repository, checkout, err) < 0)
 			return -1;
 	vec_each(checkout, &repository->checkouts)
@@ -268,6 +270,6 @@ int checkout_check(struct project *project, struct repository *repository, struc
 			return -1;
 	vec_each(update, &repository->updates)
 		if (ref_update_is_branch(update) && !update->refused)
-			tie_to_checkout(repository, update);
+			check_branch_in_use(repository, update);
 	return 0;
 }

@@ -25,7 +25,8 @@ static enum keep worth_keeping(const struct repository *repository)
 }
 
 /* After a bad reset, HEAD's log is the way back to its commits. */
-static bool is_safety_net(const struct repository *repository, const struct change *change, enum gitdir_role role)
+static bool keeps_reflog_commits(const struct repository *repository, const struct change *change,
+				 enum gitdir_role role)
 {
 	vec_each(checkout, &repository->checkouts) {
 		AUTO_FREE char *log = checkout->has_unreachable ? path_join(checkout->dir, "logs/HEAD") : NULL;
@@ -50,7 +51,7 @@ static bool is_dropped(const struct repository *repository, const struct change 
 	/* A lock that a killed git left would stop every later one. */
 	if (S_ISREG(change->ours.mode) && text_ends_with(change->path, ".lock"))
 		return true;
-	if (is_safety_net(repository, change, role) || worktrees_need(repository, change) ||
+	if (keeps_reflog_commits(repository, change, role) || worktrees_need(repository, change) ||
 	    (role == ROLE_LFS && holds_lfs_content(&repository->layer->changes, change)))
 		return false;
 	/* Hiding an object gains nothing, and a deleted directory would hide the host's next ones too. */
@@ -59,26 +60,26 @@ static bool is_dropped(const struct repository *repository, const struct change 
 	return keep == KEEP_NOTHING || (keep == KEEP_STAGED && role == ROLE_REFS);
 }
 
-static int drop_state(const struct project *project, const struct repository *repository, enum keep keep,
-		      struct error *err)
+static int drop_git_files(const struct project *project, const struct repository *repository, enum keep keep,
+			  struct error *err)
 {
-	const struct pending *store = repository->layer;
-	AUTO(cursor) upper = CURSOR(store->workspace.upper);
-	vec_each(change, &store->changes) {
+	const struct pending *layer = repository->layer;
+	AUTO(cursor) upper = CURSOR(layer->workspace.upper);
+	vec_each(change, &layer->changes) {
 		if (!repository_owns(&project->repositories, repository, change) ||
 		    !is_dropped(repository, change, keep) ||
 		    (S_ISDIR(change->ours.mode) &&
 		     repository_holds_another(&project->repositories, repository, change)))
 			continue;
 		int dir = cursor_parent(&upper, change->path, false);
-		if (dir >= 0 && layer_remove(store->sandbox.engine, dir, path_name(change->path)) < 0)
-			return fail_errno(err, "cannot drop %s from %s", change->path, store->sandbox.path);
+		if (dir >= 0 && layer_remove(layer->sandbox.engine, dir, path_name(change->path)) < 0)
+			return fail_errno(err, "cannot drop %s from %s", change->path, layer->sandbox.path);
 	}
 	return 0;
 }
 
-static int tidy_index(const struct project *project, const struct repository *repository,
-		      const struct checkout *checkout, enum keep keep, struct error *err)
+static int clean_up_index(const struct project *project, const struct repository *repository,
+			  const struct checkout *checkout, enum keep keep, struct error *err)
 {
 	const struct change *index = repository_change(repository, checkout->dir, "index");
 	if (!index || checkout->sandbox_only || keep == KEEP_NOTHING)
@@ -110,10 +111,10 @@ static int detach(const struct repository *repository, const struct checkout *ch
 }
 
 /* Before anything is dropped. */
-static int tidy_head(const struct repository *repository, struct checkout *checkout, enum keep keep,
-		     struct error *err)
+static int clean_up_head(const struct repository *repository, struct checkout *checkout, enum keep keep,
+			 struct error *err)
 {
-	AUTO(strv) strays = { 0 };
+	AUTO(strv) unreachable = { 0 };
 	if (repository->problem || (checkout->sandbox_only && !checkout->kept_at))
 		return 0;
 	if (checkout->lost_branch && (keep == KEEP_ALL || checkout->kept_at) && !repository->refs.uses_reftable &&
@@ -121,44 +122,44 @@ static int tidy_head(const struct repository *repository, struct checkout *check
 		return -1;
 	if (keep == KEEP_ALL || checkout->kept_at || repository->refs.uses_reftable)
 		return 0;
-	if (reflog_find_unreachable(repository, checkout, &strays, err) < 0)
+	if (reflog_find_unreachable(repository, checkout, &unreachable, err) < 0)
 		return -1;
-	checkout->has_unreachable = strays.len;
-	return strays.len && !checkout->has_host_log ? reflog_append_from_host(repository, checkout, err) : 0;
+	checkout->has_unreachable = unreachable.len;
+	return unreachable.len && !checkout->has_host_log ? reflog_append_from_host(repository, checkout, err) : 0;
 }
 
 /* A ref of the sandbox's that has nothing to tell the host gives way to the host's. */
-static int tidy_refs(const struct repository *repository, enum keep keep, struct error *err)
+static int clean_up_refs(const struct repository *repository, enum keep keep, struct error *err)
 {
-	AUTO(strv) lasting = { 0 };
+	AUTO(strv) kept = { 0 };
 	vec_each(item, &repository->refs.own) {
 		AUTO_FREE char *name = refs_name_of(*item);
 		if (keep == KEEP_ALL &&
 		    (repository_find_update(repository, name) || repository_is_unfinished(repository) ||
 		     refs_is_transient(name) || *refs_value_of(*item) == '@' ||
 		     (repository->unfetched && text_after(name, "refs/remotes/"))))
-			strv_add(&lasting, *item);
+			strv_add(&kept, *item);
 	}
-	return changed_refs_isolate(repository, &lasting, err);
+	return changed_refs_isolate(repository, &kept, err);
 }
 
 /* Returns 1 if the next run has to begin with another look at its refs. */
-static int tidy_repository(const struct project *project, const struct repository *repository, enum keep keep,
-			   struct error *err)
+static int clean_up_repository(const struct project *project, const struct repository *repository, enum keep keep,
+			       struct error *err)
 {
 	vec_each(checkout, &repository->checkouts)
-		if (tidy_head(repository, checkout, keep, err) < 0 ||
+		if (clean_up_head(repository, checkout, keep, err) < 0 ||
 		    (checkout->kept_at && worktrees_repair_record(repository, checkout, err) < 0))
 			return -1;
-	if (drop_state(project, repository, keep, err) < 0)
+	if (drop_git_files(project, repository, keep, err) < 0)
 		return -1;
 	vec_each(checkout, &repository->checkouts)
-		if (tidy_index(project, repository, checkout, keep, err) < 0)
+		if (clean_up_index(project, repository, checkout, keep, err) < 0)
 			return -1;
 	if (keep != KEEP_ALL && !worktrees_any_kept(repository))
 		return 0;
 	objects_keep_unpushed(repository);
-	return repository->scratch && !repository->problem && tidy_refs(repository, keep, err) < 0 ? -1 : 1;
+	return repository->scratch && !repository->problem && clean_up_refs(repository, keep, err) < 0 ? -1 : 1;
 }
 
 bool git_cleanup_is_due(const struct project *project)
@@ -177,7 +178,8 @@ int git_cleanup(struct project *project, struct error *err)
 		vec_each(repository, &project->repositories) {
 			enum keep keep = worth_keeping(repository);
 			kept |= keep == KEEP_ALL;
-			int due = repository->layer == layer ? tidy_repository(project, repository, keep, err) : 0;
+			int due = repository->layer == layer ? clean_up_repository(project, repository, keep, err)
+							     : 0;
 			if (due < 0)
 				return -1;
 			if (due)

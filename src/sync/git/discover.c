@@ -26,7 +26,7 @@ static bool load_base(const struct pending *layer, const char *path, struct buf 
 }
 
 /* Makes a conflict in that file a merge, unless both sides changed one key in different ways. */
-static void git_config_merge(const struct pending *layer, struct change *change)
+static void merge_config(const struct pending *layer, struct change *change)
 {
 	AUTO(buf) base = { 0 };
 	AUTO(buf) host = { 0 };
@@ -123,21 +123,21 @@ static char *inner_gitdir(const struct discovery *self, const char *dir, const c
 	return NULL;
 }
 
-static void add_checkout(const struct discovery *self, struct repository *repository, const char *dir, bool fresh)
+static void add_checkout(const struct discovery *self, struct repository *repository, const char *dir, bool is_new)
 {
 	AUTO_FREE char *real = path_join(self->layer->sandbox.project, dir);
-	AUTO_FREE char *top = fresh ? NULL : shown_work_tree(self, dir);
-	AUTO_FREE char *outside = fresh ? outside_work_tree(self, dir) : NULL;
+	AUTO_FREE char *top = is_new ? NULL : shown_work_tree(self, dir);
+	AUTO_FREE char *outside = is_new ? outside_work_tree(self, dir) : NULL;
 	char *kept_at = outside ? worktrees_locate(self->project, real, outside) : NULL;
-	if (fresh || (top && !sandbox_removed(self, dir, "HEAD")))
+	if (is_new || (top && !sandbox_removed(self, dir, "HEAD")))
 		vec_push(&repository->checkouts, (struct checkout){ .dir = xstrdup(dir),
 								    .git = git_at(real, top),
-								    .sandbox_only = fresh,
+								    .sandbox_only = is_new,
 								    .kept_at = kept_at,
 								    .vanished = outside && !kept_at });
 }
 
-static void add_linked_checkouts(const struct discovery *self, struct repository *repository, int root, bool fresh)
+static void add_linked_checkouts(const struct discovery *self, struct repository *repository, int root, bool is_new)
 {
 	AUTO(strv) names = { 0 };
 	AUTO_FREE char *parent = path_join(repository->dir, "worktrees");
@@ -147,8 +147,8 @@ static void add_linked_checkouts(const struct discovery *self, struct repository
 	vec_each(name, &names) {
 		AUTO_FREE char *dir = path_join(parent, *name);
 		const struct change *head = repository_change(repository, dir, "HEAD");
-		if (fresh ? (head && !head->host.mode) || is_outside(self, dir) : host_has(self, dir, "HEAD"))
-			add_checkout(self, repository, dir, fresh);
+		if (is_new ? (head && !head->host.mode) || is_outside(self, dir) : host_has(self, dir, "HEAD"))
+			add_checkout(self, repository, dir, is_new);
 	}
 }
 
@@ -191,7 +191,7 @@ static void classify(const struct discovery *self, struct change *change, const 
 		    ends_operation(self, own);
 	change->internal = role != ROLE_FILE && !ends;
 	if (role == ROLE_FILE && gitdir_is_config(path_below(change->path, own)))
-		git_config_merge(self->layer, change);
+		merge_config(self->layer, change);
 	repository_at(self, common)->roles |= 1U << role;
 }
 

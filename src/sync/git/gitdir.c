@@ -105,7 +105,7 @@ static bool is_plain_address(const char *value)
 	return !strstr(value, "::") && *value != '-';
 }
 
-static bool is_harmless(const struct gitconfig_entry *entry, bool fresh)
+static bool is_harmless(const struct gitconfig_entry *entry, bool is_new)
 {
 	if (text_matches_any(entry->key, ARGV("remote.*.url", "branch.*.remote"), 0))
 		return is_plain_address(entry->value);
@@ -117,7 +117,7 @@ static bool is_harmless(const struct gitconfig_entry *entry, bool fresh)
 			     0))
 		return true;
 	/* In a repository that exists, these would change what its files mean. */
-	return fresh &&
+	return is_new &&
 	       text_matches_any(entry->key,
 				ARGV("core.repositoryformatversion", "core.bare", "extensions.objectformat",
 				     "extensions.refstorage", "remote.*.tagopt", "remote.*.mirror",
@@ -125,20 +125,20 @@ static bool is_harmless(const struct gitconfig_entry *entry, bool fresh)
 				0);
 }
 
-static const struct gitconfig_entry *next_risky(const struct gitconfig *config, size_t *at, bool fresh)
+static const struct gitconfig_entry *next_risky(const struct gitconfig *config, size_t *at, bool is_new)
 {
 	while (*at < config->len)
-		if (!is_harmless(&config->items[(*at)++], fresh))
+		if (!is_harmless(&config->items[(*at)++], is_new))
 			return &config->items[*at - 1];
 	return NULL;
 }
 
-const char *gitdir_risky_key(const struct gitconfig *old, const struct gitconfig *new, bool fresh)
+const char *gitdir_risky_key(const struct gitconfig *old, const struct gitconfig *new, bool is_new)
 {
 	/* In order, since the last of two values wins. */
 	for (size_t i = 0, j = 0;;) {
-		const struct gitconfig_entry *was = next_risky(old, &i, fresh);
-		const struct gitconfig_entry *is = next_risky(new, &j, fresh);
+		const struct gitconfig_entry *was = next_risky(old, &i, is_new);
+		const struct gitconfig_entry *is = next_risky(new, &j, is_new);
 		if (!was || !is)
 			return is ? is->key : was ? was->key : NULL;
 		if (!streq(was->key, is->key))

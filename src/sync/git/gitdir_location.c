@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 /* The real path that a one-line file names after prefix, or NULL. */
-static char *follow_file(const char *dir, const char *name, const char *prefix)
+static char *read_path_file(const char *dir, const char *name, const char *prefix)
 {
 	AUTO_FREE char *path = path_join(dir, name);
 	AUTO_FREE char *text = file_read_text(AT_FDCWD, path);
@@ -14,37 +14,37 @@ static char *follow_file(const char *dir, const char *name, const char *prefix)
 	return target ? realpath(target, NULL) : NULL;
 }
 
-bool gitdir_location_at(struct gitdir_location *place, const char *top)
+bool gitdir_location_at(struct gitdir_location *location, const char *top)
 {
 	struct stat status;
 	AUTO_FREE char *entry = path_join(top, ".git");
 	if (stat(entry, &status) < 0)
 		return false;
 	AUTO_FREE char *own =
-		S_ISDIR(status.st_mode) ? realpath(entry, NULL) : follow_file(top, ".git", "gitdir: ");
+		S_ISDIR(status.st_mode) ? realpath(entry, NULL) : read_path_file(top, ".git", "gitdir: ");
 	AUTO_FREE char *head = own ? path_join(own, "HEAD") : NULL;
 	if (!head || !file_exists(AT_FDCWD, head))
 		return false;
 
-	char *common = follow_file(own, "commondir", "");
-	place->common = common ? common : xstrdup(own);
-	place->own = take_ptr(&own);
-	place->top = xstrdup(top);
+	char *common = read_path_file(own, "commondir", "");
+	location->common = common ? common : xstrdup(own);
+	location->own = take_ptr(&own);
+	location->top = xstrdup(top);
 	return true;
 }
 
-bool gitdir_location_around(struct gitdir_location *place, const char *path, const struct user *user)
+bool gitdir_location_around(struct gitdir_location *location, const char *path, const struct user *user)
 {
 	AUTO_FREE char *top = xstrdup(path);
 	for (; !path_within(user->real_home, top); replace_text(&top, path_parent(top))) {
 		struct stat repository;
 		struct stat project;
-		if (!gitdir_location_at(place, top))
+		if (!gitdir_location_at(location, top))
 			continue;
-		if (stat(place->common, &repository) == 0 && stat(path, &project) == 0 &&
+		if (stat(location->common, &repository) == 0 && stat(path, &project) == 0 &&
 		    (repository.st_uid == user->uid || repository.st_uid == project.st_uid))
 			return true;
-		gitdir_location_free(place);
+		gitdir_location_free(location);
 		break;
 	}
 	return false;
@@ -53,7 +53,7 @@ bool gitdir_location_around(struct gitdir_location *place, const char *path, con
 char *gitdir_location_work_tree(const char *dir)
 {
 	AUTO_FREE char *parent = path_parent(dir);
-	AUTO_FREE char *entry = streq(path_name(parent), "worktrees") ? follow_file(dir, "gitdir", "") : NULL;
+	AUTO_FREE char *entry = streq(path_name(parent), "worktrees") ? read_path_file(dir, "gitdir", "") : NULL;
 	if (entry)
 		return path_parent(entry);
 
@@ -71,25 +71,25 @@ char *gitdir_location_work_tree(const char *dir)
 	return streq(path_name(dir), ".git") && !gitconfig_is_on(&config, "core.bare") ? take_ptr(&parent) : NULL;
 }
 
-bool gitdir_location_links_back(const struct gitdir_location *place)
+bool gitdir_location_links_back(const struct gitdir_location *location)
 {
-	AUTO_FREE char *top = gitdir_location_work_tree(place->own);
-	return top && streq(top, place->top) && path_within(place->own, place->common);
+	AUTO_FREE char *top = gitdir_location_work_tree(location->own);
+	return top && streq(top, location->top) && path_within(location->own, location->common);
 }
 
-void gitdir_location_load_config(const struct gitdir_location *place, const char *home, struct gitconfig *config)
+void gitdir_location_load_config(const struct gitdir_location *location, const char *home, struct gitconfig *config)
 {
-	AUTO_FREE char *shared = path_join(place->common, "config");
-	AUTO_FREE char *own = path_join(place->own, "config.worktree");
+	AUTO_FREE char *shared = path_join(location->common, "config");
+	AUTO_FREE char *own = path_join(location->own, "config.worktree");
 	gitconfig_load_global(config, home);
 	gitconfig_load(config, shared, home);
 	gitconfig_load(config, own, home);
 }
 
-void gitdir_location_free(struct gitdir_location *place)
+void gitdir_location_free(struct gitdir_location *location)
 {
-	free(place->top);
-	free(place->own);
-	free(place->common);
-	*place = (struct gitdir_location){ 0 };
+	free(location->top);
+	free(location->own);
+	free(location->common);
+	*location = (struct gitdir_location){ 0 };
 }

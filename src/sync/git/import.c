@@ -6,9 +6,9 @@
 #include "sync/git/objects.h"
 #include "sync/git/rewrite.h"
 
-#define FAMILY "refs/heads/" IMPORT_BRANCH_PREFIX
+#define PREFIX "refs/heads/" IMPORT_BRANCH_PREFIX
 
-static bool is_spoken_for(const struct repository *repository, const char *name)
+static bool is_name_taken(const struct repository *repository, const char *name)
 {
 	vec_each(update, &repository->updates)
 		if (same_text(update->import_branch, name) ||
@@ -45,11 +45,11 @@ char *import_keep_object(const struct project *project, const struct repository 
 }
 
 void import_add_record(struct project *project, const struct repository *repository,
-		       const struct ref_update *update, const char *landed)
+		       const struct ref_update *update, const char *host_tip)
 {
 	const struct checkout *checkout = repository_worked_in(repository, update);
 	if (checkout)
-		import_records_add(&project->imports, &checkout->git, checkout->host.id, update->new, landed,
+		import_records_add(&project->imports, &checkout->git, checkout->host.id, update->new, host_tip,
 				   update->ref);
 }
 
@@ -74,11 +74,11 @@ int import_find_uncommitted(const struct checkout *checkout, struct ref_update *
 }
 
 /* A branch that is named just "agentwrap" leaves no room below it. */
-static char *import_branch(const struct repository *repository, const char *sandbox, unsigned number)
+static char *branch_name(const struct repository *repository, const char *sandbox, unsigned number)
 {
-	AUTO_FREE char *stem = !repository_host_has_ref(repository, FAMILY) ? xasprintf(FAMILY "/%s", sandbox)
-			       : streq(sandbox, DEFAULT_NAME)               ? xstrdup(FAMILY "-" DEFAULT_NAME)
-							      : xasprintf(FAMILY "-" DEFAULT_NAME "-%s", sandbox);
+	AUTO_FREE char *stem = !repository_host_has_ref(repository, PREFIX) ? xasprintf(PREFIX "/%s", sandbox)
+			       : streq(sandbox, DEFAULT_NAME)               ? xstrdup(PREFIX "-" DEFAULT_NAME)
+							      : xasprintf(PREFIX "-" DEFAULT_NAME "-%s", sandbox);
 	return number == 1 ? take_ptr(&stem) : xasprintf("%s-%u", stem, number);
 }
 
@@ -95,8 +95,8 @@ int import_to_branch(struct project *project, struct repository *repository, str
 		return -1;
 
 	for (unsigned number = 1; !update->import_branch; number++) {
-		AUTO_FREE char *name = import_branch(repository, project->files.sandbox.name, number);
-		int fits = is_spoken_for(repository, name)
+		AUTO_FREE char *name = branch_name(repository, project->files.sandbox.name, number);
+		int fits = is_name_taken(repository, name)
 				   ? 0
 				   : try_branch(&repository->git, name, tip, transaction, err);
 		if (fits < 0)
@@ -138,8 +138,8 @@ static void fast_forward(struct project *project, const struct repository *repos
 		import_add_record(project, repository, update, update->new);
 }
 
-static int bring_repository(struct project *project, struct repository *repository, enum import how,
-			    struct error *err)
+static int import_repository(struct project *project, struct repository *repository, enum import how,
+			     struct error *err)
 {
 	const struct policy *policy = project->policy;
 	AUTO(ref_transaction) transaction = { 0 };
@@ -165,7 +165,7 @@ static int bring_repository(struct project *project, struct repository *reposito
 int import_commits(struct project *project, enum import how, struct error *err)
 {
 	vec_each(repository, &project->repositories)
-		if (bring_repository(project, repository, how, err) < 0)
+		if (import_repository(project, repository, how, err) < 0)
 			return fail_context(err, "%s", repository->git.dir);
 	return 0;
 }

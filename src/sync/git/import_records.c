@@ -32,14 +32,14 @@ void import_records_free(struct import_records *imports)
 }
 
 void import_records_add(struct import_records *imports, const struct git *checkout, const char *from,
-			const char *tip, const char *landed, const char *branch)
+			const char *tip, const char *host_tip, const char *branch)
 {
 	import_records_each(record, imports)
 		if (streq(record[IMPORTED_DIR], checkout->dir) && streq(record[IMPORTED_TIP], tip) &&
-		    streq(record[IMPORTED_HOST_TIP], landed))
+		    streq(record[IMPORTED_HOST_TIP], host_tip))
 			return;
 	strv_add_all(&imports->fields,
-		     ARGV(checkout->dir, checkout->top, from ? from : "", tip, landed, branch, ""));
+		     ARGV(checkout->dir, checkout->top, from ? from : "", tip, host_tip, branch, ""));
 }
 
 bool import_records_is_merged(const struct import_records *imports, const char *tip)
@@ -67,19 +67,19 @@ bool import_records_any_waiting(const struct import_records *imports)
 }
 
 /* As after a squash: head has each file that the commits changed just as they left it. */
-static bool has_same_files(const struct git *git, const char *head, const char *landed, struct error *err)
+static bool has_same_files(const struct git *git, const char *head, const char *host_tip, struct error *err)
 {
 	AUTO_FREE char *fork = NULL;
-	AUTO(index_diff) brought = { 0 };
+	AUTO(index_diff) imported = { 0 };
 	AUTO(index_diff) lacking = { 0 };
-	if (git_ask(git, ARGV("merge-base", head, landed), &fork, err) < 0 ||
-	    index_diff_commits(git, fork, landed, &brought, err) < 0 ||
-	    index_diff_commits(git, head, landed, &lacking, err) < 0)
+	if (git_ask(git, ARGV("merge-base", head, host_tip), &fork, err) < 0 ||
+	    index_diff_commits(git, fork, host_tip, &imported, err) < 0 ||
+	    index_diff_commits(git, head, host_tip, &lacking, err) < 0)
 		return false;
-	vec_each(difference, &brought)
+	vec_each(difference, &imported)
 		if (index_diff_find(&lacking, difference->path))
 			return false;
-	return brought.len;
+	return imported.len;
 }
 
 /* Whether the host's checkout has by now taken the commits in: by a merge, a reset, a rebase or cherry-picks. */
@@ -104,46 +104,46 @@ static bool host_has_merged(char *const *record)
 			     has_same_files(&git, head, record[IMPORTED_HOST_TIP], &gone)));
 }
 
-struct amendment {
+struct record {
 	char *path;
 	struct base base;
 };
 
-struct amendments {
-	struct amendment *items;
+struct records {
+	struct record *items;
 	size_t len;
 	size_t capacity;
 };
 
-static void amendments_free(struct amendments *amendments)
+static void records_free(struct records *records)
 {
-	vec_each(amendment, amendments)
-		free(amendment->path);
-	free(amendments->items);
+	vec_each(record, records)
+		free(record->path);
+	free(records->items);
 }
 
 static int by_path(const void *a, const void *b)
 {
-	return path_compare(((const struct amendment *)a)->path, ((const struct amendment *)b)->path);
+	return path_compare(((const struct record *)a)->path, ((const struct record *)b)->path);
 }
 
-static int merge_into_baseline(int dir, const struct amendments *amendments)
+static int merge_into_baseline(int dir, const struct records *records)
 {
 	AUTO(baseline) old = { 0 };
 	AUTO(baseline_draft) draft = { 0 };
 	if (baseline_open(&old, dir) < 0 || baseline_draft_open(&draft, dir) < 0)
 		return -1;
-	vec_each(next, amendments)
+	vec_each(next, records)
 		if (baseline_draft_copy(&draft, &old, next->path) < 0 ||
 		    baseline_draft_add(&draft, next->path, &next->base) < 0)
 			return -1;
 	return baseline_draft_copy(&draft, &old, NULL) < 0 ? -1 : baseline_draft_commit(&draft);
 }
 
-static int amend(const struct sandbox *sandbox, struct amendments *amendments, struct error *err)
+static int write_bases(const struct sandbox *sandbox, struct records *records, struct error *err)
 {
-	vec_sort(amendments, by_path);
-	if (amendments->len && merge_into_baseline(sandbox->dir, amendments) < 0)
+	vec_sort(records, by_path);
+	if (records->len && merge_into_baseline(sandbox->dir, records) < 0)
 		return fail_errno(err, "cannot write the baseline in %s", sandbox->path);
 	return 0;
 }
@@ -206,7 +206,7 @@ static bool layer_has_file(const struct workspace *workspace, struct cursor *upp
 	return entry > LAYER_ABSENT && !S_ISDIR(status.st_mode);
 }
 
-static int rebase_on_import(const struct workspace *workspace, char *const *record, struct error *err)
+static int update_bases(const struct workspace *workspace, char *const *record, struct error *err)
 {
 	struct checkout checkout = { .git = { .dir = record[IMPORTED_DIR], .top = record[IMPORTED_TOP] } };
 	AUTO(index_diff) committed = { 0 };
@@ -217,7 +217,7 @@ static int rebase_on_import(const struct workspace *workspace, char *const *reco
 	    index_diff_commits(&checkout.git, fork, record[IMPORTED_HOST_TIP], &committed, err) < 0)
 		return -1;
 
-	AUTO(amendments) amendments = { 0 };
+	AUTO(records) records = { 0 };
 	AUTO(cursor) upper = CURSOR(workspace->upper);
 	vec_each(difference, &committed) {
 		struct base base;
@@ -229,9 +229,9 @@ static int rebase_on_import(const struct workspace *workspace, char *const *reco
 		if (found < 0)
 			return -1;
 		if (found)
-			vec_push(&amendments, (struct amendment){ take_ptr(&path), base });
+			vec_push(&records, (struct record){ take_ptr(&path), base });
 	}
-	return amend(workspace->sandbox, &amendments, err);
+	return write_bases(workspace->sandbox, &records, err);
 }
 
 int import_records_update_bases(struct project *project, struct error *err)
@@ -240,7 +240,7 @@ int import_records_update_bases(struct project *project, struct error *err)
 	import_records_each(record, &project->imports) {
 		if (*record[IMPORTED_MERGED] || !host_has_merged(record))
 			continue;
-		if (rebase_on_import(&project->files.workspace, record, err) < 0)
+		if (update_bases(&project->files.workspace, record, err) < 0)
 			return -1;
 		replace_text(&record[IMPORTED_MERGED], xstrdup("merged"));
 		any = true;

@@ -157,7 +157,7 @@ void index_merge_drop_bases(const struct project *project)
 			file_remove(dir, *name);
 }
 
-static int mark_unseen(const struct project *project, const struct git *git, struct error *err)
+static int mark_skip_worktree(const struct project *project, const struct git *git, struct error *err)
 {
 	AUTO(strv) tracked = { 0 };
 	AUTO(buf) unseen = { 0 };
@@ -196,7 +196,7 @@ int index_merge_draft(const struct project *project, const struct git *git, stru
 		       : 0;
 }
 
-int index_merge_rebuild(const struct project *project, const struct pending *store, const struct git *git,
+int index_merge_rebuild(const struct project *project, const struct pending *layer, const struct git *git,
 			const struct index_diff *staged, struct error *err)
 {
 	AUTO_FREE char *host = path_join(git->dir, "index");
@@ -209,14 +209,14 @@ int index_merge_rebuild(const struct project *project, const struct pending *sto
 
 	/* Git replaces the file, so this descriptor goes on reading as it does now. */
 	AUTO_FD int start = file_open_regular(AT_FDCWD, draft);
-	if (index_apply(&drafting, staged, err) < 0 || mark_unseen(project, &drafting, err) < 0)
+	if (index_apply(&drafting, staged, err) < 0 || mark_skip_worktree(project, &drafting, err) < 0)
 		return -1;
-	AUTO_FD int dir = layer_write_directory(&store->workspace, path_below(git->dir, store->sandbox.project));
+	AUTO_FD int dir = layer_write_directory(&layer->workspace, path_below(git->dir, layer->sandbox.project));
 	AUTO_FREE char *base = base_path(project, git->dir);
 	bool is_first =
 		!file_exists(dir, "index"); /* Without its base, that would seem to unstage the host's work. */
 	if (dir < 0 || (is_first && copy_index(project, start, base) < 0) ||
 	    renameat(AT_FDCWD, draft, dir, "index") < 0 || (!is_first && copy_index(project, start, base) < 0))
-		return fail_errno(err, "cannot write git's index in %s", store->sandbox.path);
+		return fail_errno(err, "cannot write git's index in %s", layer->sandbox.path);
 	return 0;
 }

@@ -37,5 +37,5 @@ int index_merge_draft(const struct project *project, const struct git *git, stru
  * Gives the sandbox the host's present index with the staged entries added. Tracked files that are hidden, or
  * outside the visible directories, are marked so that git does not miss them.
  */
-int index_merge_rebuild(const struct project *project, const struct pending *store, const struct git *git,
+int index_merge_rebuild(const struct project *project, const struct pending *layer, const struct git *git,
 			const struct index_diff *staged, struct error *err);

@@ -22,14 +22,14 @@ enum scope {
 	WITH_GAPS = 4, /* in a partial clone: objects may be missing */
 };
 
-struct surveying {
+struct inspection {
 	struct repository *repository;
 	unsigned scope;
 	struct jail jail;
 	struct buf wanted; /* revisions to pack */
 };
 
-static void surveying_free(struct surveying *self)
+static void inspection_free(struct inspection *self)
 {
 	jail_free(&self->jail);
 	buf_free(&self->wanted);
@@ -41,12 +41,12 @@ static int fail_garbled(struct error *err)
 }
 
 /* Has the object packed whose id the text begins with. */
-static void want(struct surveying *self, const char *text)
+static void want(struct inspection *self, const char *text)
 {
 	buf_printf(&self->wanted, "%.*s\n", (int)strcspn(text, " "), text);
 }
 
-static int add_update(struct surveying *self, const char *ref, const char *old, const char *new, struct error *err)
+static int add_update(struct inspection *self, const char *ref, const char *old, const char *new, struct error *err)
 {
 	if (!refs_is_valid_name(ref) || (new && !git_is_id(new)))
 		return fail_garbled(err);
@@ -86,12 +86,13 @@ static bool is_own(const struct repository *repository, const char *name, const 
 				   : refs_find(&refs->own, name) != NULL;
 }
 
-static int compare_refs(struct surveying *self, const struct strv *theirs, const struct strv *mine,
+static int compare_refs(struct inspection *self, const struct strv *host_lines, const struct strv *our_lines,
 			struct error *err)
 {
 	size_t i = 0;
 	size_t j = 0;
-	for (struct listed host = next_listed(theirs, &i), ours = next_listed(mine, &j); host.name || ours.name;) {
+	for (struct listed host = next_listed(host_lines, &i), ours = next_listed(our_lines, &j);
+	     host.name || ours.name;) {
 		int order = !ours.name ? -1 : !host.name ? 1 : strcmp(host.name, ours.name);
 		const char *old = order <= 0 ? host.id : NULL;
 		const char *new = order >= 0 ? ours.id : NULL;
@@ -106,15 +107,15 @@ static int compare_refs(struct surveying *self, const struct strv *theirs, const
 		if (old) {
 			buf_printf(&self->wanted, "^%s\n", old);
 			strv_add(&self->repository->host_refs, host.name);
-			host = next_listed(theirs, &i);
+			host = next_listed(host_lines, &i);
 		}
 		if (new)
-			ours = next_listed(mine, &j);
+			ours = next_listed(our_lines, &j);
 	}
 	return 0;
 }
 
-static int read_refs(struct surveying *self, struct error *err)
+static int read_refs(struct inspection *self, struct error *err)
 {
 	AUTO(strv) host = { 0 };
 	AUTO(strv) ours = { 0 };
@@ -128,7 +129,7 @@ static int read_refs(struct surveying *self, struct error *err)
 	return compare_refs(self, &host, &ours, err);
 }
 
-static int read_stashes(struct surveying *self, struct error *err)
+static int read_stashes(struct inspection *self, struct error *err)
 {
 	const char *const *list = STASH_LISTING;
 	AUTO(strv) host = { 0 };
@@ -157,11 +158,12 @@ static int read_stashes(struct surveying *self, struct error *err)
 }
 
 /* The first line that git prints, or NULL if it fails or that is not valid. */
-static char *ask_jail(struct surveying *self, const char *dir, const char *const *args, bool (*valid)(const char *))
+static char *ask_jail(struct inspection *self, const char *dir, const char *const *args,
+		      bool (*valid)(const char *))
 {
 	AUTO(strv) lines = { 0 };
-	AUTO(error) refusal = { 0 };
-	bool answered = jailed_git_list(&self->jail, dir, args, '\n', &lines, &refusal) == 0 && lines.len;
+	AUTO(error) failure = { 0 };
+	bool answered = jailed_git_list(&self->jail, dir, args, '\n', &lines, &failure) == 0 && lines.len;
 	return answered && valid(lines.items[0]) ? xstrdup(lines.items[0]) : NULL;
 }
 
@@ -170,7 +172,7 @@ static bool is_any_line(const char *line)
 	return true;
 }
 
-static int read_log(struct surveying *self, const char *dir, struct checkout *checkout, struct error *err)
+static int read_log(struct inspection *self, const char *dir, struct checkout *checkout, struct error *err)
 {
 	AUTO(strv) entries = { 0 };
 	AUTO(error) unreadable = { 0 };
@@ -188,7 +190,7 @@ static int read_log(struct surveying *self, const char *dir, struct checkout *ch
 	return 0;
 }
 
-static int read_index(struct surveying *self, const char *dir, struct checkout *checkout, struct error *err)
+static int read_index(struct inspection *self, const char *dir, struct checkout *checkout, struct error *err)
 {
 	replace_text(&checkout->tree, ask_jail(self, dir, ARGV("write-tree", "--missing-ok"), git_is_id));
 	AUTO_FREE char *unmerged =
@@ -209,7 +211,7 @@ static int read_index(struct surveying *self, const char *dir, struct checkout *
  * The host cannot know that the sandbox has a branch checked out. If it deletes the branch, or moves one whose work
  * tree does not follow its own, the sandbox stays at the commit that its files are from.
  */
-static void notice_lost_branch(const struct repository *repository, struct checkout *checkout)
+static void detect_lost_branch(const struct repository *repository, struct checkout *checkout)
 {
 	struct head *ours = &checkout->ours;
 	if (!ours->branch || !checkout->last_logged || same_text(ours->branch, checkout->host.branch) ||
@@ -223,7 +225,7 @@ static void notice_lost_branch(const struct repository *repository, struct check
 	replace_text(&ours->id, xstrdup(checkout->last_logged));
 }
 
-static int read_checkout(struct surveying *self, struct checkout *checkout, struct error *err)
+static int read_checkout(struct inspection *self, struct checkout *checkout, struct error *err)
 {
 	struct head *host = &checkout->host;
 	struct head *ours = &checkout->ours;
@@ -246,7 +248,7 @@ static int read_checkout(struct surveying *self, struct checkout *checkout, stru
 	if (!checkout->vanished && repository_change(self->repository, checkout->dir, "index") &&
 	    read_index(self, dir, checkout, err) < 0)
 		return -1;
-	notice_lost_branch(self->repository, checkout);
+	detect_lost_branch(self->repository, checkout);
 
 	if (host->id)
 		buf_printf(&self->wanted, "^%s\n^%s^{tree}\n", host->id, host->id);
@@ -269,21 +271,21 @@ static int make_scratch(struct repository *repository, struct error *err)
 	return scratch < 0 ? fail_errno(err, "cannot open %s", repository->scratch) : scratch;
 }
 
-static int look_in_jail(struct repository *repository, const struct user *user, unsigned scope, int scratch,
-			struct error *err)
+static int run_jailed_git(struct repository *repository, const struct user *user, unsigned scope, int scratch,
+			  struct error *err)
 {
-	AUTO(surveying) self = { repository, scope, JAIL_INIT, { 0 } };
+	AUTO(inspection) self = { repository, scope, JAIL_INIT, { 0 } };
 	AUTO(strv) readable = { 0 };
 	AUTO(cursor) cursor = CURSOR(scratch);
-	AUTO_FREE char *replica_path = path_join(repository->scratch, "replica");
-	AUTO_FD int replica = dir_ensure(scratch, "replica");
+	AUTO_FREE char *copy_path = path_join(repository->scratch, "replica");
+	AUTO_FD int copy = dir_ensure(scratch, "replica");
 	AUTO_FD int pack = cursor_parent(&cursor, NEW_PACK, true) < 0
 				   ? -1
 				   : openat(scratch, NEW_PACK, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-	if (replica < 0 || pack < 0)
+	if (copy < 0 || pack < 0)
 		return fail_errno(err, "cannot write in %s", repository->scratch);
-	if (jailed_git_copy_repository(repository, replica, &readable, err) < 0 ||
-	    jailed_git_open(&self.jail, user, replica_path, &readable, err) < 0)
+	if (jailed_git_copy_repository(repository, copy, &readable, err) < 0 ||
+	    jailed_git_open(&self.jail, user, copy_path, &readable, err) < 0)
 		return -1;
 
 	if ((repository_has(repository, ROLE_REFS) || repository->checkouts.len > 1) &&
@@ -307,7 +309,7 @@ static int attempt(struct repository *repository, const struct user *user, unsig
 	repository->is_partial = scope & WITH_GAPS;
 	repository->unfetched = 0;
 	AUTO_FD int scratch = make_scratch(repository, err);
-	if (scratch < 0 || look_in_jail(repository, user, scope, scratch, err) < 0)
+	if (scratch < 0 || run_jailed_git(repository, user, scope, scratch, err) < 0)
 		return -1;
 
 	/*

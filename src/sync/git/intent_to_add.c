@@ -24,7 +24,7 @@ void intent_to_add_parse(const struct strv *fields, struct index_diff *intended)
 	}
 }
 
-static int make_stand_ins(const char *top, const struct index_diff *differences, struct buf *paths)
+static int make_empty_files(const char *top, const struct index_diff *differences, struct buf *paths)
 {
 	AUTO_FD int root = dir_open(AT_FDCWD, top);
 	AUTO(cursor) cursor = CURSOR(root);
@@ -56,7 +56,7 @@ int intent_to_add_apply(const struct git *git, const struct index_diff *differen
 	AUTO(git)
 	adding = git_with(git, "GIT_CONFIG_PARAMETERS", "'core.sparsecheckout'='false' 'core.splitindex'='false'");
 	replace_text(&adding.top, xstrdup(top));
-	int result = make_stand_ins(top, differences, &paths) < 0
+	int result = make_empty_files(top, differences, &paths) < 0
 			     ? fail_errno(err, "cannot write in %s", top)
 			     : git_run(&adding,
 				       ARGV("add", "--intent-to-add", "--force", "--pathspec-from-file=-",

@@ -11,13 +11,13 @@
 
 struct copying {
 	const struct repository *repository;
-	struct cursor replica;
+	struct cursor copy;
 	struct cursor upper;
 };
 
 static void copying_free(struct copying *self)
 {
-	cursor_free(&self->replica);
+	cursor_free(&self->copy);
 	cursor_free(&self->upper);
 }
 
@@ -32,7 +32,7 @@ static int copy_file(struct copying *self, int dir, const char *path)
 	AUTO_FD int from = dir < 0 ? -1 : file_open_regular(dir, path_name(path));
 	if (from < 0)
 		return unless_vanished();
-	int parent = cursor_parent(&self->replica, path_below(path, self->repository->dir), true);
+	int parent = cursor_parent(&self->copy, path_below(path, self->repository->dir), true);
 	AUTO_FD int to =
 		parent < 0 ? -1 : openat(parent, path_name(path), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	return to < 0 ? -1 : file_copy_data(from, to);
@@ -57,14 +57,14 @@ static int copy_unchanged(struct copying *self, int parent, const char *path, in
 }
 
 /* Copies a file or a tree as the sandbox has it. */
-static int copy_view(struct copying *self, const char *dir, const char *name)
+static int copy_as_in_sandbox(struct copying *self, const char *dir, const char *name)
 {
-	const struct pending *store = self->repository->layer;
+	const struct pending *layer = self->repository->layer;
 	AUTO_FREE char *path = path_join(dir, name);
-	AUTO(cursor) host = CURSOR(store->workspace.project);
+	AUTO(cursor) host = CURSOR(layer->workspace.project);
 	if (cursor_parent(&host, path, false) >= 0 && copy_unchanged(self, host.dir, path, 0) < 0)
 		return -1;
-	vec_each(change, &store->changes)
+	vec_each(change, &layer->changes)
 		if (S_ISREG(change->ours.mode) && path_within(change->path, path) &&
 		    copy_file(self, cursor_parent(&self->upper, change->path, false), change->path) < 0)
 			return -1;
@@ -88,7 +88,7 @@ static int copy_shared_indexes(struct copying *self, int root, const char *dir)
 static int write_text(struct copying *self, const char *dir, const char *name, const char *text)
 {
 	AUTO_FREE char *path = path_join(dir, name);
-	int parent = cursor_parent(&self->replica, path, true);
+	int parent = cursor_parent(&self->copy, path, true);
 	return parent < 0 ? -1 : file_replace(parent, path_name(path), text, strlen(text), false);
 }
 
@@ -102,14 +102,15 @@ static int copy_checkout(struct copying *self, const struct checkout *checkout)
 	const struct workspace *workspace = &self->repository->layer->workspace;
 	AUTO_FREE char *dir = sanitized_copy_checkout_dir(self->repository, checkout);
 	if (*dir && (write_text(self, dir, "commondir", "../..\n") < 0 ||
-		     copy_view(self, checkout->dir, "HEAD") < 0 || copy_view(self, checkout->dir, "reftable") < 0))
+		     copy_as_in_sandbox(self, checkout->dir, "HEAD") < 0 ||
+		     copy_as_in_sandbox(self, checkout->dir, "reftable") < 0))
 		return -1;
 	if (repository_change(self->repository, checkout->dir, "logs/HEAD") &&
-	    copy_view(self, checkout->dir, "logs/HEAD") < 0)
+	    copy_as_in_sandbox(self, checkout->dir, "logs/HEAD") < 0)
 		return -1;
 	if (!repository_change(self->repository, checkout->dir, "index"))
 		return 0;
-	if (copy_view(self, checkout->dir, "index") < 0 ||
+	if (copy_as_in_sandbox(self, checkout->dir, "index") < 0 ||
 	    copy_shared_indexes(self, workspace->project, checkout->dir) < 0)
 		return -1;
 	return copy_shared_indexes(self, workspace->upper, checkout->dir);
@@ -135,14 +136,14 @@ static int link_object_directory(int objects, int target, const char *name)
 }
 
 /* After the refs, so that even during a run each of those finds its objects. */
-static int link_objects(const struct repository *repository, int replica)
+static int link_objects(const struct repository *repository, int copy)
 {
 	AUTO(strv) names = { 0 };
 	AUTO_FREE char *path = path_join(repository->dir, "objects");
 	AUTO_FD int objects = dir_walk(repository->layer->workspace.upper, path, false);
 	if (objects < 0)
 		return unless_vanished();
-	AUTO_FD int target = dir_ensure(replica, "objects");
+	AUTO_FD int target = dir_ensure(copy, "objects");
 	if (target < 0 || dir_list(objects, &names) < 0)
 		return -1;
 	vec_each(name, &names)
@@ -202,7 +203,7 @@ static int write_refs(struct copying *self)
 	AUTO(buf) packed = { 0 };
 	AUTO(buf) stash = { 0 };
 	if (refs->uses_reftable)
-		return copy_view(self, self->repository->dir, "reftable");
+		return copy_as_in_sandbox(self, self->repository->dir, "reftable");
 	changed_refs_merge(refs, &merged);
 	vec_each(item, &merged) {
 		AUTO_FREE char *name = refs_name_of(*item);
@@ -217,10 +218,10 @@ static int write_refs(struct copying *self)
 		       : write_text(self, "", STASH_LOG, buf_text(&stash));
 }
 
-static int copy_state(struct copying *self, int replica)
+static int copy_state(struct copying *self, int copy)
 {
 	const struct repository *repository = self->repository;
-	if (mkdirat(replica, "refs", 0700) < 0 || copy_view(self, repository->dir, "HEAD") < 0 ||
+	if (mkdirat(copy, "refs", 0700) < 0 || copy_as_in_sandbox(self, repository->dir, "HEAD") < 0 ||
 	    write_refs(self) < 0)
 		return -1;
 	vec_each(checkout, &repository->checkouts)
@@ -230,16 +231,16 @@ static int copy_state(struct copying *self, int replica)
 	/* The host's own: commits that the sandbox fetched to deepen the history are not its work. */
 	AUTO_FREE char *shallow = path_join(repository->dir, "shallow");
 	AUTO_FD int host = dir_walk(repository->layer->workspace.project, repository->dir, false);
-	return copy_file(self, host, shallow) < 0 ? -1 : link_objects(repository, replica);
+	return copy_file(self, host, shallow) < 0 ? -1 : link_objects(repository, copy);
 }
 
-int jailed_git_copy_repository(const struct repository *repository, int replica, struct strv *readable,
+int jailed_git_copy_repository(const struct repository *repository, int copy, struct strv *readable,
 			       struct error *err)
 {
-	AUTO(copying) self = { repository, CURSOR(replica), CURSOR(repository->layer->workspace.upper) };
+	AUTO(copying) self = { repository, CURSOR(copy), CURSOR(repository->layer->workspace.upper) };
 	AUTO_FREE char *objects = path_join(repository->git.dir, "objects");
 	list_object_directories(objects, readable);
-	if (write_settings(&self, readable) < 0 || copy_state(&self, replica) < 0)
+	if (write_settings(&self, readable) < 0 || copy_state(&self, copy) < 0)
 		return fail_errno(err, "cannot copy git's state in %s", repository->layer->sandbox.path);
 	return 0;
 }
@@ -272,21 +273,20 @@ int jailed_git_run(struct jail *jail, const char *git_dir, const char *const *ar
 	strv_add_all(&words, args);
 
 	AUTO_FD int source = input ? memory_file(input->data, input->len) : -1;
-	AUTO_FD int complaints = memory_file("", 0);
-	if ((input && source < 0) || complaints < 0)
+	AUTO_FD int errors = memory_file("", 0);
+	if ((input && source < 0) || errors < 0)
 		return fail_errno(err, "cannot prepare to run git");
-	int code =
-		jail_spawn(jail, (const char *const *)words.items, (int[]){ source, output, complaints }, err) < 0
-			? -1
-			: jail_wait(jail, err);
+	int code = jail_spawn(jail, (const char *const *)words.items, (int[]){ source, output, errors }, err) < 0
+			   ? -1
+			   : jail_wait(jail, err);
 	if (code <= 0)
 		return code;
 
-	enum { COMPLAINT_LIMIT = 400 };
+	enum { MESSAGE_LIMIT = 400 };
 	AUTO(capture) capture = { 0 };
-	if (lseek(complaints, 0, SEEK_SET) == 0)
-		read_all(complaints, SMALL_FILE_LIMIT, &capture.errors);
-	return fail(err, "git %s failed: %.*s", args[0], COMPLAINT_LIMIT, capture_complaint(&capture));
+	if (lseek(errors, 0, SEEK_SET) == 0)
+		read_all(errors, SMALL_FILE_LIMIT, &capture.errors);
+	return fail(err, "git %s failed: %.*s", args[0], MESSAGE_LIMIT, capture_complaint(&capture));
 }
 
 int jailed_git_list(struct jail *jail, const char *git_dir, const char *const *args, char separator,

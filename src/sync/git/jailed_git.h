@@ -8,7 +8,7 @@
 #include "sync/git/repository.h"
 
 /* Fills an empty directory. readable gets the host's object directories, which the replica borrows from. */
-int jailed_git_copy_repository(const struct repository *repository, int replica, struct strv *readable,
+int jailed_git_copy_repository(const struct repository *repository, int copy, struct strv *readable,
 			       struct error *err);
 
 /* Where a checkout's HEAD and index are in the replica. The caller frees it. */

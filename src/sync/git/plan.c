@@ -7,7 +7,7 @@
 
 static const struct origin for_git = { RANK_BUILT_IN, "git" };
 
-static bool is_spoken_for(const struct facts *facts, const char *dir)
+static bool is_already_mounted(const struct facts *facts, const char *dir)
 {
 	vec_each(project, facts->projects)
 		if (path_within(dir, *project))
@@ -24,7 +24,7 @@ static void add_file(struct facts *facts, const char *dir, const char *name)
 {
 	struct stat status;
 	AUTO_FREE char *path = path_join(dir, name);
-	if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) && !is_spoken_for(facts, path))
+	if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) && !is_already_mounted(facts, path))
 		facts_add_mount(facts, (struct host_mount){ .kind = MOUNT_RO,
 							    .source = path,
 							    .dest = path,
@@ -71,8 +71,8 @@ void git_plan_mounts(struct projects *projects, struct facts *facts, struct repo
 	vec_each(project, projects) {
 		const char *dir = project->git.sandbox.project;
 		project->siblings = facts->projects;
-		if (!dir || hide_covers_git(project) || !suits_mode(project, report) || is_spoken_for(facts, dir) ||
-		    facts_try_skip(facts, dir))
+		if (!dir || hide_covers_git(project) || !suits_mode(project, report) ||
+		    is_already_mounted(facts, dir) || facts_try_skip(facts, dir))
 			continue;
 		bool is_first = !strv_has(&facts->git_dirs, dir) && !yields_to_later(projects, project);
 		project->shows_git = is_first && policy_overlays(facts->policy);

@@ -41,7 +41,7 @@ int host_refs_read(struct host_refs *host, int gitdir)
 	return refs_read_log(gitdir, STASH_LOG, &host->stash);
 }
 
-static void offer(const struct strv *refs, struct strv *bases)
+static void add_as_copied(const struct strv *refs, struct strv *bases)
 {
 	vec_each(item, refs)
 		strv_take(bases, xasprintf("%.*s ~%s", (int)strcspn(*item, " "), *item, refs_value_of(*item)));
@@ -51,8 +51,8 @@ void ref_bases_add_host_refs(const struct host_refs *host, struct strv *bases)
 {
 	AUTO(strv) all = *bases;
 	*bases = (struct strv){ 0 };
-	offer(&host->loose, &all);
-	offer(&host->packed, &all);
+	add_as_copied(&host->loose, &all);
+	add_as_copied(&host->packed, &all);
 	vec_each(entry, &host->stash)
 		strv_take(&all, xasprintf(STASH_REF " ~%.*s", (int)strcspn(*entry, " "), *entry));
 	strv_sort(&all);
@@ -118,7 +118,7 @@ bool ref_bases_have(const struct strv *bases, const char *name, const char *valu
 }
 
 /* The id of an item for a value that the host gave up so shortly before this time; else NULL. */
-static const char *given_up_lately(const char *item, time_t time)
+static const char *recent_old_value(const char *item, time_t time)
 {
 	enum { STALE_SECONDS = 2 };
 	char *id;
@@ -128,7 +128,7 @@ static const char *given_up_lately(const char *item, time_t time)
 
 bool ref_bases_had_recently(const struct strv *bases, const char *name, const char *value, time_t time)
 {
-	each_base(item, bases, name) if (same_text(given_up_lately(*item, time), value)) return true;
+	each_base(item, bases, name) if (same_text(recent_old_value(*item, time), value)) return true;
 	return false;
 }
 
@@ -141,10 +141,10 @@ bool ref_bases_existed(const struct strv *bases, const char *name)
 
 int ref_bases_is_unchanged(const struct strv *bases, const char *name, const char *value)
 {
-	int still = -1;
-	each_base(item, bases, name) if (!strchr("~^", *refs_value_of(*item))) still =
-		still && streq(refs_value_of(*item), value ? value : BASE_NONE);
-	return still;
+	int unchanged = -1;
+	each_base(item, bases, name) if (!strchr("~^", *refs_value_of(*item))) unchanged =
+		unchanged && streq(refs_value_of(*item), value ? value : BASE_NONE);
+	return unchanged;
 }
 
 void ref_bases_copy(const struct strv *bases, const char *name, struct strv *to)
@@ -161,28 +161,28 @@ void ref_bases_watch_notify(struct ref_bases_watch *watch, const char *path, boo
 		    !text_is_one_of(rest, ARGV("packed-refs", STASH_LOG, "reftable/tables.list")))
 			continue;
 		AUTO_FREE char *dir = xstrndup(path, (size_t)(rest - path) - (rest > path));
-		if (!strv_has(&watch->due, dir))
-			strv_add(&watch->due, dir);
+		if (!strv_has(&watch->changed_dirs, dir))
+			strv_add(&watch->changed_dirs, dir);
 	}
 }
 
 /* The layer's part of one git directory. */
-struct cover {
+struct layer_gitdir {
 	enum engine engine;
 	int dir;
 	bool is_whole; /* packed refs of the sandbox's own, which it has or is about to have, hold every name */
 };
 
-static bool covers(const struct cover *cover, const char *name)
+static bool layer_has_ref(const struct layer_gitdir *layer, const char *name)
 {
-	return cover->dir >= 0 && (cover->is_whole || layer_covers(cover->engine, cover->dir, name) ||
-				   (streq(name, STASH_REF) && layer_covers(cover->engine, cover->dir, STASH_LOG)));
+	return layer->dir >= 0 && (layer->is_whole || layer_covers(layer->engine, layer->dir, name) ||
+				   (streq(name, STASH_REF) && layer_covers(layer->engine, layer->dir, STASH_LOG)));
 }
 
 /* Where the sandbox still sees the host's ref, the base moves with it. Elsewhere each value is added to the rest.
  */
-static void advance(const struct strv *old, const struct host_refs *host, const struct cover *cover,
-		    struct strv *bases)
+static void update_bases(const struct strv *old, const struct host_refs *host, const struct layer_gitdir *layer,
+			 struct strv *bases)
 {
 	AUTO(strv) present = { 0 };
 	time_t now = time(NULL);
@@ -190,14 +190,14 @@ static void advance(const struct strv *old, const struct host_refs *host, const 
 	vec_each(item, old) {
 		AUTO_FREE char *name = refs_name_of(*item);
 		const char *id = refs_value_of(*item) + (*refs_value_of(*item) == '~');
-		if (covers(cover, name) || given_up_lately(*item, now))
+		if (layer_has_ref(layer, name) || recent_old_value(*item, now))
 			strv_add(bases, *item);
 		else if (git_is_id(id) && !ref_bases_have(&present, name, id))
 			strv_take(bases, xasprintf("%s ^%lld:%s", name, (long long)now, id));
 	}
 	vec_each(item, &host->all) {
 		AUTO_FREE char *name = refs_name_of(*item);
-		if (ref_bases_is_unchanged(old, name, NULL) >= 0 || !covers(cover, name))
+		if (ref_bases_is_unchanged(old, name, NULL) >= 0 || !layer_has_ref(layer, name))
 			strv_add(bases, *item);
 	}
 	ref_bases_add_host_refs(host, bases);
@@ -217,18 +217,18 @@ static void record(const struct ref_bases_watch *watch, const char *dir)
 
 	AUTO_FREE char *path = path_join("upper", dir);
 	AUTO_FD int ours = dir_walk(sandbox, path, false);
-	struct cover cover = { watch->engine, ours,
-			       ours >= 0 && (file_exists(ours, "packed-refs.lock") ||
-					     file_exists(ours, "packed-refs") || refs_use_reftable(ours)) };
-	advance(&old, &host, &cover, &bases);
+	struct layer_gitdir layer = { watch->engine, ours,
+				      ours >= 0 && (file_exists(ours, "packed-refs.lock") ||
+						    file_exists(ours, "packed-refs") || refs_use_reftable(ours)) };
+	update_bases(&old, &host, &layer, &bases);
 	ref_bases_save(&bases, sandbox, dir);
 }
 
 void ref_bases_watch_flush(struct ref_bases_watch *watch)
 {
-	vec_each(dir, &watch->due)
+	vec_each(dir, &watch->changed_dirs)
 		record(watch, *dir);
-	strv_free(&watch->due);
+	strv_free(&watch->changed_dirs);
 }
 
 void ref_bases_record_early(const char *root, const char *dir, enum engine engine)
@@ -246,5 +246,5 @@ void ref_bases_record_early(const char *root, const char *dir, enum engine engin
 
 void ref_bases_watch_free(struct ref_bases_watch *watch)
 {
-	strv_free(&watch->due);
+	strv_free(&watch->changed_dirs);
 }

@@ -91,13 +91,13 @@ static bool is_plain_ref(char *const *entry)
 static int apply_refs(char *const *first, size_t *span, struct error *err)
 {
 	AUTO(git) git = git_of(first);
-	AUTO(buf) orders = { 0 };
+	AUTO(buf) commands = { 0 };
 	char *const *entry = first;
 	for (; *entry && is_plain_ref(entry) && streq(entry[DIRECTORY], first[DIRECTORY]); entry += FIELDS)
-		buf_printf(&orders, "%s %s %s%s%s\n", *entry[OLD] ? "update" : "create", entry[NAME], entry[NEW],
+		buf_printf(&commands, "%s %s %s%s%s\n", *entry[OLD] ? "update" : "create", entry[NAME], entry[NEW],
 			   *entry[OLD] ? " " : "", entry[OLD]);
 	*span = (size_t)(entry - first);
-	return git_run(&git, ARGV("update-ref", "-m", APPLIED, "--no-deref", "--stdin"), &orders, NULL, err);
+	return git_run(&git, ARGV("update-ref", "-m", APPLIED, "--no-deref", "--stdin"), &commands, NULL, err);
 }
 
 static int apply_head_or_stash(char *const *entry, struct error *err)
@@ -131,7 +131,7 @@ static int revert_refs(char *const *start, char *const *last, size_t *span, stru
 {
 	AUTO(git) git = git_of(last);
 	AUTO(strv) present = { 0 };
-	AUTO(buf) orders = { 0 };
+	AUTO(buf) commands = { 0 };
 	if (git_list(
 		    &git,
 		    ARGV("for-each-ref", "--format=%(refname) %(objectname) %(if)%(worktreepath)%(then)used%(end)"),
@@ -144,13 +144,13 @@ static int revert_refs(char *const *start, char *const *last, size_t *span, stru
 			break;
 		AUTO_FREE char *moved = xasprintf("%s %s ", entry[NAME], entry[NEW]);
 		const char *found = strv_ceiling(&present, moved);
-		const char *user = found ? text_after(found, moved) : NULL;
-		if (user && !(*user && kind_of(entry) == TRANSACTION_IDLE_BRANCH))
-			buf_printf(&orders, "%s %s %s%s%s\n", *entry[OLD] ? "update" : "delete", entry[NAME],
+		const char *in_use = found ? text_after(found, moved) : NULL;
+		if (in_use && !(*in_use && kind_of(entry) == TRANSACTION_IDLE_BRANCH))
+			buf_printf(&commands, "%s %s %s%s%s\n", *entry[OLD] ? "update" : "delete", entry[NAME],
 				   entry[OLD], *entry[OLD] ? " " : "", entry[NEW]);
 	}
-	return git_run(&git, ARGV("update-ref", "-m", TRANSACTION_REVERTED, "--no-deref", "--stdin"), &orders, NULL,
-		       err);
+	return git_run(&git, ARGV("update-ref", "-m", TRANSACTION_REVERTED, "--no-deref", "--stdin"), &commands,
+		       NULL, err);
 }
 
 /* Gathers the run of index entries that starts at one, and returns how many fields it spans. */

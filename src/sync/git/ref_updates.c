@@ -8,20 +8,20 @@
 #include "sync/held/commits.h"
 
 /* Refs are files, so a and a/b cannot both exist. */
-static void check_nesting(const struct repository *repository, const char *ref, char **verdict)
+static void check_nesting(const struct repository *repository, const char *ref, char **reason)
 {
 	AUTO_FREE char *below = xasprintf("%s/", ref);
 	const char *inner = strv_ceiling(&repository->host_refs, below);
 	if (inner && text_after(inner, below))
-		set_reason_once(verdict, "its name clashes with the host's %s", refs_short_name(inner));
+		set_reason_once(reason, "its name clashes with the host's %s", refs_short_name(inner));
 	AUTO_FREE char *outer = path_parent(ref);
 	for (; *outer; replace_text(&outer, path_parent(outer)))
 		if (repository_host_has_ref(repository, outer))
-			set_reason_once(verdict, "its name clashes with the host's %s", refs_short_name(outer));
+			set_reason_once(reason, "its name clashes with the host's %s", refs_short_name(outer));
 }
 
 /* The last place that git looks in. Such a ref is symbolic, and so not among the host's that are listed. */
-static void check_remote_head(const struct repository *repository, const char *name, char **verdict)
+static void check_remote_head(const struct repository *repository, const char *name, char **reason)
 {
 	AUTO_FREE char *remote = xasprintf("refs/remotes/%s/", name);
 	AUTO_FREE char *head = xasprintf("%sHEAD", remote);
@@ -29,11 +29,11 @@ static void check_remote_head(const struct repository *repository, const char *n
 	AUTO(error) unreadable = { 0 };
 	const char *first = strv_ceiling(&repository->host_refs, remote);
 	if (first && text_after(first, remote) && (git_resolve(&repository->git, head, &id, &unreadable) < 0 || id))
-		set_reason_once(verdict, "git would take it for %s", head);
+		set_reason_once(reason, "git would take it for %s", head);
 }
 
 /* Git looks a short name up in this order, so a new ref must not come before one that the user means by it. */
-static void check_shadowing(const struct repository *repository, const char *ref, char **verdict)
+static void check_shadowing(const struct repository *repository, const char *ref, char **reason)
 {
 	static const char *const places[] = { "refs/", "refs/tags/", "refs/heads/", "refs/remotes/" };
 	for (size_t i = 0; i < ARRAY_LEN(places) - 1; i++) {
@@ -43,24 +43,24 @@ static void check_shadowing(const struct repository *repository, const char *ref
 			const struct ref_update *sibling = repository_find_update(repository, other);
 			if (repository_host_has_ref(repository, other) || (sibling && sibling->new) ||
 			    text_after(other, "refs/heads/" IMPORT_BRANCH_PREFIX))
-				set_reason_once(verdict, "git would take it for %s", other);
+				set_reason_once(reason, "git would take it for %s", other);
 		}
 		if (name)
-			check_remote_head(repository, name, verdict);
+			check_remote_head(repository, name, reason);
 	}
 }
 
 /* Sets *verdict, unless it is set, if the ref cannot exist beside the host's or would be mistaken for another. */
-static void refname_check(const struct repository *repository, const char *ref, char **verdict)
+static void check_name(const struct repository *repository, const char *ref, char **reason)
 {
 	const char *name = refs_short_name(ref);
 	if (*name == '-' || streq(name, "HEAD") || text_after(name, "refs/"))
-		set_reason_once(verdict, "git would not read its name as one");
-	check_nesting(repository, ref, verdict);
-	check_shadowing(repository, ref, verdict);
+		set_reason_once(reason, "git would not read its name as one");
+	check_nesting(repository, ref, reason);
+	check_shadowing(repository, ref, reason);
 }
 
-struct judging {
+struct checker {
 	struct project *project;
 	struct repository *repository;
 	const struct git *git;
@@ -68,7 +68,7 @@ struct judging {
 	struct strv unaccepted; /* the commits of new branches that none of the ACCEPTED_REFS has, sorted */
 };
 
-static int list_commits(const struct judging *self, struct ref_update *update, const char *known)
+static int list_commits(const struct checker *self, struct ref_update *update, const char *known)
 {
 	AUTO(strv) args = { 0 };
 	AUTO(strv) lines = { 0 };
@@ -91,7 +91,7 @@ static int list_commits(const struct judging *self, struct ref_update *update, c
 }
 
 /* Each commit counts, since any can be checked out; and so does the sum, which a merge can hide from them. */
-static int check_held(const struct judging *self, struct ref_update *update)
+static int check_held(const struct checker *self, struct ref_update *update)
 {
 	AUTO(buf) ids = { 0 };
 	vec_each(commit, &update->commits)
@@ -103,7 +103,7 @@ static int check_held(const struct judging *self, struct ref_update *update)
 }
 
 /* Whether the host's branch has had one of these commits. A new clone has no log of that. */
-static int check_taken_back(const struct judging *self, struct ref_update *update)
+static int check_moved_back(const struct checker *self, struct ref_update *update)
 {
 	AUTO(strv) moves = { 0 };
 	if (git_list(self->git, ARGV("log", "-2", "--walk-reflogs", "--format=%H %gs", update->ref, "--"), NULL,
@@ -118,42 +118,44 @@ static int check_taken_back(const struct judging *self, struct ref_update *updat
 	return 0;
 }
 
-static int check_diverged(const struct judging *self, struct ref_update *update, bool alone)
+static int check_diverged(const struct checker *self, struct ref_update *update, bool host_unchanged)
 {
 	int forward = git_contains(self->git, update->new, update->old, self->err);
 	if (forward)
-		return forward < 0 ? -1 : alone ? 0 : check_taken_back(self, update);
+		return forward < 0 ? -1 : host_unchanged ? 0 : check_moved_back(self, update);
 	int related = git_ask(self->git, ARGV("merge-base", update->old, update->new), NULL, self->err);
 	update->unrelated = related == 0;
-	update->diverged = !alone;
-	update->rewritten = alone;
-	set_reason_once(&update->blocked, alone ? "the sandbox rewrote its history" : "the host has moved it too");
+	update->diverged = !host_unchanged;
+	update->rewritten = host_unchanged;
+	set_reason_once(&update->blocked,
+			host_unchanged ? "the sandbox rewrote its history" : "the host has moved it too");
 	return related < 0 ? -1 : 0;
 }
 
 /* These return 1 to keep the update. */
-static int judge_branch(const struct judging *self, struct ref_update *update, bool alone)
+static int check_branch(const struct checker *self, struct ref_update *update, bool host_unchanged)
 {
 	if (import_records_is_merged(&self->project->imports, update->new))
 		return 0;
 	int behind = update->old ? git_contains(self->git, update->old, update->new, self->err) : 0;
-	if (behind > 0 && alone)
+	if (behind > 0 && host_unchanged)
 		set_reason_once(&update->refused, "it was moved back to %.7s in the sandbox", update->new);
 	if (behind)
-		return behind < 0 ? -1 : alone;
+		return behind < 0 ? -1 : host_unchanged;
 
 	bool deleted = !update->old && ref_bases_existed(&self->repository->refs.bases, update->ref);
-	bool is_bare = !update->old && !same_text(strv_ceiling(&self->unaccepted, update->new), update->new);
-	if (deleted && is_bare)
+	bool has_no_new_commits =
+		!update->old && !same_text(strv_ceiling(&self->unaccepted, update->new), update->new);
+	if (deleted && has_no_new_commits)
 		return 0;
 	if (deleted)
 		set_reason_once(&update->blocked, "the host has deleted it");
 	if (!update->old && !text_after(update->ref, "refs/heads/" IMPORT_BRANCH_PREFIX))
-		refname_check(self->repository, update->ref, &update->blocked);
+		check_name(self->repository, update->ref, &update->blocked);
 	else if (!update->old)
 		set_reason_once(&update->blocked, "its name is kept for import branches");
-	if ((!is_bare && list_commits(self, update, update->old) < 0) ||
-	    (update->old && check_diverged(self, update, alone) < 0) || check_held(self, update) < 0)
+	if ((!has_no_new_commits && list_commits(self, update, update->old) < 0) ||
+	    (update->old && check_diverged(self, update, host_unchanged) < 0) || check_held(self, update) < 0)
 		return -1;
 	if (self->project->policy->sign_imports && update->commits.len)
 		set_reason_once(&update->blocked, "its commits are to be signed");
@@ -165,19 +167,19 @@ static bool is_remote(const struct ref_update *update)
 	return text_after(update->ref, "refs/remotes/");
 }
 
-static int judge_other(const struct judging *self, struct ref_update *update, bool alone)
+static int check_other_ref(const struct checker *self, struct ref_update *update, bool host_unchanged)
 {
 	if (text_after(update->ref, "refs/replace/"))
 		set_reason_once(&update->refused, "it would alter the history that git shows");
 	if (!update->old)
-		refname_check(self->repository, update->ref, &update->refused);
+		check_name(self->repository, update->ref, &update->refused);
 	self->repository->unfetched += is_remote(update) && update->refused;
 	if (!update->old && ref_bases_existed(&self->repository->refs.bases, update->ref))
 		set_reason_once(&update->refused, "the host has deleted it");
 	/*
 	 * It only remembers what a remote had, so the next fetch makes up for one that is dropped.
 	 */
-	if (is_remote(update) && (alone || !update->old))
+	if (is_remote(update) && (host_unchanged || !update->old))
 		return !update->refused;
 	if (!update->old || update->refused)
 		return 1;
@@ -190,23 +192,23 @@ static int judge_other(const struct judging *self, struct ref_update *update, bo
 	return 1;
 }
 
-static int judge(const void *context, struct ref_update *update)
+static int check_update(const void *context, struct ref_update *update)
 {
-	const struct judging *self = context;
+	const struct checker *self = context;
 	if (refs_is_transient(update->ref))
 		return 0;
 	if (streq(update->ref, STASH_REF))
 		return 1;
 
-	bool alone = changed_refs_host_is_unchanged(self->repository, update->ref, update->old);
+	bool host_unchanged = changed_refs_host_is_unchanged(self->repository, update->ref, update->old);
 	if (update->new)
-		return ref_update_is_branch(update) ? judge_branch(self, update, alone)
-						    : judge_other(self, update, alone);
+		return ref_update_is_branch(update) ? check_branch(self, update, host_unchanged)
+						    : check_other_ref(self, update, host_unchanged);
 	set_reason_once(&update->refused, "it was deleted in the sandbox");
-	return alone && (ref_update_is_branch(update) || text_after(update->ref, "refs/tags/"));
+	return host_unchanged && (ref_update_is_branch(update) || text_after(update->ref, "refs/tags/"));
 }
 
-static bool hides_commits(const struct ref_update *update)
+static bool has_unlisted_commits(const struct ref_update *update)
 {
 	return !ref_update_is_branch(update) && !update->refused;
 }
@@ -215,12 +217,12 @@ static bool hides_commits(const struct ref_update *update)
  * Nobody reviews the commits behind these, so they must hold nothing that a branch's could not. Halving finds the
  * few that do among thousands.
  */
-static int hold_others(const struct judging *self, struct ref_update *first, size_t count)
+static int hold_others(const struct checker *self, struct ref_update *first, size_t count)
 {
 	AUTO(buf) tips = { 0 };
 	AUTO_FREE char *reason = NULL;
 	for (const struct ref_update *update = first; update < first + count; update++)
-		if (hides_commits(update))
+		if (has_unlisted_commits(update))
 			buf_printf(&tips, "%s\n", update->new);
 	if (held_commits_check_new(self->project, self->repository, &tips, &reason, self->err) < 0)
 		return -1;
@@ -243,7 +245,7 @@ static void hold_stashes_together(const struct repository *repository)
 			set_reason_once(&update->held, "another stash is held");
 }
 
-static int list_unaccepted(struct judging *self)
+static int list_unaccepted(struct checker *self)
 {
 	AUTO(buf) tips = { 0 };
 	vec_each(update, &self->repository->updates)
@@ -256,13 +258,13 @@ static int list_unaccepted(struct judging *self)
 	return 0;
 }
 
-static void judging_free(struct judging *self)
+static void checker_free(struct checker *self)
 {
 	strv_free(&self->unaccepted);
 }
 
 /* The sandbox's own value of the branch gives way to the host's, and the files of such a work tree do not. */
-static void notice_overtaken(const struct repository *repository, struct checkout *checkout)
+static void detect_overtaken_branch(const struct repository *repository, struct checkout *checkout)
 {
 	struct head *ours = &checkout->ours;
 	if (checkout->kept_at && ours->branch && ours->id && !repository_find_update(repository, ours->branch) &&
@@ -273,18 +275,18 @@ static void notice_overtaken(const struct repository *repository, struct checkou
 
 int ref_updates_check(struct project *project, struct repository *repository, struct error *err)
 {
-	AUTO(judging) self = { project, repository, &repository->git, err };
-	if (list_unaccepted(&self) < 0 || repository_filter_updates(repository, judge, &self) < 0 ||
+	AUTO(checker) self = { project, repository, &repository->git, err };
+	if (list_unaccepted(&self) < 0 || repository_filter_updates(repository, check_update, &self) < 0 ||
 	    (repository->updates.len && hold_others(&self, repository->updates.items, repository->updates.len) < 0))
 		return -1;
 	hold_stashes_together(repository);
 	vec_each(checkout, &repository->checkouts)
-		notice_overtaken(repository, checkout);
+		detect_overtaken_branch(repository, checkout);
 	return 0;
 }
 
 /* objection may be NULL. */
-static int add_detached(const struct judging *self, const char *tip, const char *known, const char *blocked)
+static int add_detached(const struct checker *self, const char *tip, const char *known, const char *blocked)
 {
 	struct repository *repository = self->repository;
 	if (import_records_is_merged(&self->project->imports, tip))
@@ -306,7 +308,7 @@ int ref_updates_add_detached(struct project *project, struct repository *reposit
 	const struct head *ours = &checkout->ours;
 	if (ours->branch || same_text(ours->id, checkout->host.id))
 		return 0;
-	return add_detached(&(struct judging){ project, repository, &checkout->git, err }, ours->id,
+	return add_detached(&(struct checker){ project, repository, &checkout->git, err }, ours->id,
 			    checkout->host.id,
 			    project->policy->sign_imports ? "its commits are to be signed" : NULL);
 }
@@ -323,7 +325,7 @@ int ref_updates_add_kept(struct project *project, struct repository *repository,
 			return 0;
 	if (git_ask(&repository->git, ARGV("rev-list", "-1", ours->id, "--not", "--all"), &lacking, err) < 0)
 		return -1;
-	return lacking ? add_detached(&(struct judging){ project, repository, &repository->git, err }, ours->id,
+	return lacking ? add_detached(&(struct checker){ project, repository, &repository->git, err }, ours->id,
 				      NULL, "they are on no branch, in a work tree that the host has too")
 		       : 0;
 }
@@ -335,7 +337,7 @@ int ref_updates_add_abandoned(struct project *project, struct repository *reposi
 	if (reflog_find_abandoned(repository, checkout, &tips, err) < 0)
 		return -1;
 	vec_each(tip, &tips)
-		if (add_detached(&(struct judging){ project, repository, &repository->git, err }, *tip, NULL,
+		if (add_detached(&(struct checker){ project, repository, &repository->git, err }, *tip, NULL,
 				 "they were left behind on no branch") < 0)
 			return -1;
 	return 0;

@@ -10,7 +10,7 @@
 #include "sync/git/create_as_owner.h"
 #include "sync/git/import.h"
 
-#define CARRIED "agentwrap: in the sandbox"
+#define FROM_SANDBOX "agentwrap: in the sandbox"
 
 static const char *reason_of(const char *entry)
 {
@@ -48,12 +48,12 @@ int reflog_compare(struct checkout *checkout, const struct strv *ours, struct er
 	if (checkout->host.id && git_list(&checkout->git, REFLOG_LISTING("-20000"), NULL, '\n', &host, err) < 0)
 		return -1;
 	size_t latest = 0;
-	while (latest < host.len && text_after(reason_of(host.items[latest]), CARRIED))
+	while (latest < host.len && text_after(reason_of(host.items[latest]), FROM_SANDBOX))
 		latest++;
 	checkout->has_host_log = latest < host.len && strv_has(ours, host.items[latest]);
 
 	/* Up to the last entry that both have, one that the host lacks may have expired there. */
-	AUTO(strv) doubtful = { 0 };
+	AUTO(strv) maybe_expired = { 0 };
 	AUTO(strv) newer = { 0 };
 	strv_sort(&host);
 	vec_each_reverse(entry, ours) {
@@ -65,12 +65,12 @@ int reflog_compare(struct checkout *checkout, const struct strv *ours, struct er
 			strv_add(&newer, *entry);
 			continue;
 		}
-		strv_extend(&doubtful, &newer);
+		strv_extend(&maybe_expired, &newer);
 		strv_free(&newer);
 	}
-	if (doubtful.len + newer.len == ours->len)
+	if (maybe_expired.len + newer.len == ours->len)
 		return add_unknown(checkout, &newer, err);
-	if (add_unknown(checkout, &doubtful, err) < 0)
+	if (add_unknown(checkout, &maybe_expired, err) < 0)
 		return -1;
 	strv_extend(&checkout->logged, &newer);
 	return 0;
@@ -103,7 +103,7 @@ static char *left_at(const char *entry)
 }
 
 /* 1 if all that tip adds has been cherry-picked to where the sandbox is now. */
-static int was_picked(const struct repository *repository, const char *tip, struct error *err)
+static int was_cherry_picked(const struct repository *repository, const char *tip, struct error *err)
 {
 	vec_each(checkout, &repository->checkouts) {
 		AUTO_FREE char *missing = NULL;
@@ -148,7 +148,7 @@ int reflog_find_abandoned(const struct repository *repository, const struct chec
 		int known = !same_text(strv_ceiling(&unreached, *id), *id);
 		for (size_t i = 0; !known && i < tips->len; i++)
 			known = git_contains(&repository->git, tips->items[i], *id, err);
-		if (known < 0 || (!known && (known = was_picked(repository, *id, err)) < 0))
+		if (known < 0 || (!known && (known = was_cherry_picked(repository, *id, err)) < 0))
 			return -1;
 		if (!known)
 			strv_add(tips, *id);
@@ -157,7 +157,7 @@ int reflog_find_abandoned(const struct repository *repository, const struct chec
 }
 
 int reflog_find_unreachable(const struct repository *repository, const struct checkout *checkout,
-			    struct strv *strays, struct error *err)
+			    struct strv *unreachable, struct error *err)
 {
 	AUTO(buf) wanted = { 0 };
 	AUTO(strv) unreached = { 0 };
@@ -168,7 +168,7 @@ int reflog_find_unreachable(const struct repository *repository, const struct ch
 	vec_each(entry, &checkout->logged) {
 		AUTO_FREE char *id = refs_name_of(*entry);
 		if (same_text(strv_ceiling(&unreached, id), id))
-			strv_add(strays, *entry);
+			strv_add(unreachable, *entry);
 	}
 	return 0;
 }
@@ -176,23 +176,23 @@ int reflog_find_unreachable(const struct repository *repository, const struct ch
 static void add_entry(struct strv *entries, const char *id, const char *why)
 {
 	AUTO_FREE char *safe = escape_text(why);
-	strv_take(entries, xasprintf("%.*s agentwrap <> %lld +0000\t" CARRIED "%s%.200s", (int)strcspn(id, " "), id,
-				     (long long)time(NULL), *why ? ", " : "", safe));
+	strv_take(entries, xasprintf("%.*s agentwrap <> %lld +0000\t" FROM_SANDBOX "%s%.200s",
+				     (int)strcspn(id, " "), id, (long long)time(NULL), *why ? ", " : "", safe));
 }
 
 int reflog_append_to_host(const struct project *project, const struct repository *repository,
-			  const struct checkout *checkout, const struct strv *strays,
+			  const struct checkout *checkout, const struct strv *unreachable,
 			  struct ref_transaction *transaction, struct error *err)
 {
 	const char *head = checkout->host.id ? checkout->host.id : checkout->ours.id;
 	AUTO(strv) entries = { 0 };
-	vec_each(stray, strays) {
-		AUTO_FREE char *id = refs_name_of(*stray);
+	vec_each(entry, unreachable) {
+		AUTO_FREE char *id = refs_name_of(*entry);
 		/* Git has no command that adds to a log alone, and only git writes a reftable. */
 		if (repository->refs.uses_reftable || !head)
 			free(import_keep_object(project, repository, id, transaction));
 		else
-			add_entry(&entries, id, reason_of(*stray));
+			add_entry(&entries, id, reason_of(*entry));
 	}
 	if (!entries.len)
 		return 0;

@@ -24,11 +24,11 @@ int reflog_find_abandoned(const struct repository *repository, const struct chec
 
 /* Adds the entries of logged whose commits nothing else leads to, on either side; the oldest first. */
 int reflog_find_unreachable(const struct repository *repository, const struct checkout *checkout,
-			    struct strv *strays, struct error *err);
+			    struct strv *unreachable, struct error *err);
 
 /* Adds those to the host's log, which goes on ending where it did. The objects must be installed. */
 int reflog_append_to_host(const struct project *project, const struct repository *repository,
-			  const struct checkout *checkout, const struct strv *strays,
+			  const struct checkout *checkout, const struct strv *unreachable,
 			  struct ref_transaction *transaction, struct error *err);
 
 /* Under the lock: adds the entries that the host has made meanwhile to the sandbox's log. */

@@ -182,10 +182,10 @@ int repository_filter_updates(struct repository *repository, int (*keep)(const v
 	/* Nothing moves until all are judged, since keep() may look others up. */
 	AUTO_FREE bool *kept = xcalloc(repository->updates.len + 1, sizeof(*kept));
 	for (size_t i = 0; i < repository->updates.len; i++) {
-		int verdict = keep(context, &repository->updates.items[i]);
-		if (verdict < 0)
+		int result = keep(context, &repository->updates.items[i]);
+		if (result < 0)
 			return -1;
-		kept[i] = verdict;
+		kept[i] = result;
 	}
 	size_t len = 0;
 	for (size_t i = 0; i < repository->updates.len; i++)

@@ -7,34 +7,34 @@
 #include "sync/files/baseline.h"
 #include "sync/git/index_merge.h"
 
-enum { SUSPECT_LIMIT = 100 };
+enum { CANDIDATE_LIMIT = 100 };
 
 /* A committed path, and how to know the version that the sandbox started from. */
-struct suspect {
+struct candidate {
 	const char *path;
 	const char *entry; /* that version, where it was the index that kept it; else NULL */
 	struct base base;
 	bool found;
 };
 
-struct inquiry {
+struct search {
 	const struct project *project;
 	const struct checkout *checkout;
 	char *fork;
 	struct index_diff committed; /* since the fork */
-	VEC(struct suspect) suspects;
+	VEC(struct candidate) candidates;
 	struct error *err;
 };
 
-static void inquiry_free(struct inquiry *self)
+static void search_free(struct search *self)
 {
 	free(self->fork);
 	index_diff_free(&self->committed);
-	free(self->suspects.items);
+	free(self->candidates.items);
 }
 
-static int was_before(const struct inquiry *self, const struct index_diff_entry *difference,
-		      const struct base *base)
+static int old_side_is_base(const struct search *self, const struct index_diff_entry *difference,
+			    const struct base *base)
 {
 	const char *entry = difference->old;
 	AUTO(buf) content = { 0 };
@@ -45,7 +45,7 @@ static int was_before(const struct inquiry *self, const struct index_diff_entry 
 	return loaded <= 0 ? loaded : streq(content_digest(&content).hex, base->digest.hex);
 }
 
-static struct base present_version(const struct inquiry *self, const struct change *change)
+static struct base present_version(const struct search *self, const struct change *change)
 {
 	AUTO(cursor) host = CURSOR(self->project->files.workspace.project);
 	struct base now = { .stat = change->host };
@@ -57,20 +57,20 @@ static struct base present_version(const struct inquiry *self, const struct chan
 }
 
 /* Both sides changed the file. That is harmless if the fork has the version that the sandbox started from. */
-static int suspect_file(struct inquiry *self, struct baseline *baseline, const struct change *change,
-			const struct index_diff_entry *difference)
+static int add_file_candidate(struct search *self, struct baseline *baseline, const struct change *change,
+			      const struct index_diff_entry *difference)
 {
 	struct base base = { 0 };
 	if (baseline_find(baseline, change->path, &base) < 0)
 		return fail_errno(self->err, "cannot read the baseline in %s", self->project->files.sandbox.path);
 	struct base now = base.known ? base : present_version(self, change);
-	int same = was_before(self, difference, &now);
+	int same = old_side_is_base(self, difference, &now);
 	if (same >= 0 && (same > 0) != base.known)
-		vec_push(&self->suspects, (struct suspect){ .path = difference->path, .base = base });
+		vec_push(&self->candidates, (struct candidate){ .path = difference->path, .base = base });
 	return same < 0 ? -1 : 0;
 }
 
-static int suspect_files(struct inquiry *self)
+static int add_file_candidates(struct search *self)
 {
 	const struct pending *files = &self->project->files;
 	AUTO(baseline) baseline = { 0 };
@@ -78,19 +78,19 @@ static int suspect_files(struct inquiry *self)
 		return fail_errno(self->err, "cannot read the baseline in %s", files->sandbox.path);
 	vec_each(change, &files->changes) {
 		if (change->internal || !(change->merged || change->conflict) ||
-		    self->suspects.len >= SUSPECT_LIMIT)
+		    self->candidates.len >= CANDIDATE_LIMIT)
 			continue;
 		AUTO_FREE char *whole = path_join(files->sandbox.project, change->path);
 		const char *path = path_below(whole, self->checkout->git.top);
 		const struct index_diff_entry *difference = path ? index_diff_find(&self->committed, path) : NULL;
-		if (difference && suspect_file(self, &baseline, change, difference) < 0)
+		if (difference && add_file_candidate(self, &baseline, change, difference) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 /* An entry that neither the sandbox staged nor the host has, for a file that the sandbox never wrote. */
-static int suspect_index(struct inquiry *self, const char *tip)
+static int add_index_candidates(struct search *self, const char *tip)
 {
 	const struct pending *files = &self->project->files;
 	AUTO(index_diff) staged = { 0 };
@@ -103,47 +103,47 @@ static int suspect_index(struct inquiry *self, const char *tip)
 			checkout_project_path(self->checkout, files->sandbox.project, difference->path);
 		if (!(path && changes_find(&files->changes, path)) && !index_diff_find(&staged, difference->path) &&
 		    index_diff_find(&from_host, difference->path))
-			vec_push(&self->suspects,
-				 (struct suspect){ .path = difference->path, .entry = difference->new });
+			vec_push(&self->candidates,
+				 (struct candidate){ .path = difference->path, .entry = difference->new });
 	}
 	return 0;
 }
 
 /* Returns 1 if commit has the starting version of a suspect for which no later one did. */
-static int try_parent(struct inquiry *self, const char *commit, struct ref_update *update)
+static int try_parent(struct search *self, const char *commit, struct ref_update *update)
 {
 	AUTO(index_diff) since = { 0 };
 	if (index_diff_commits(&self->checkout->git, commit, self->fork, &since, self->err) < 0)
 		return -1;
 	bool any = false;
-	vec_each(suspect, &self->suspects) {
+	vec_each(candidate, &self->candidates) {
 		const struct index_diff_entry *earlier =
-			suspect->found ? NULL : index_diff_find(&since, suspect->path);
+			candidate->found ? NULL : index_diff_find(&since, candidate->path);
 		if (!earlier)
 			continue;
-		int fits = suspect->entry        ? streq(earlier->old, suspect->entry)
-			   : suspect->base.known ? was_before(self, earlier, &suspect->base)
-						 : 1;
+		int fits = candidate->entry        ? streq(earlier->old, candidate->entry)
+			   : candidate->base.known ? old_side_is_base(self, earlier, &candidate->base)
+						   : 1;
 		if (fits < 0)
 			return -1;
 		if (fits)
 			set_reason_once(&update->blocked,
 					"its commits were made without the host's latest change to %s",
-					suspect->path);
-		any |= suspect->found = fits;
+					candidate->path);
+		any |= candidate->found = fits;
 	}
 	return any;
 }
 
-static int find_true_parent(struct inquiry *self, struct ref_update *update)
+static int find_actual_parent(struct search *self, struct ref_update *update)
 {
 	const struct git *git = &self->checkout->git;
 	AUTO(strv) args = { 0 };
 	AUTO(strv) lines = { 0 };
 	AUTO(strv) parents = { 0 };
 	strv_add_all(&args, ARGV("log", "-20", "--topo-order", "--no-follow", "--format=%P", self->fork, "--"));
-	for (size_t i = 0; self->suspects.len <= SUSPECT_LIMIT && i < self->suspects.len; i++)
-		strv_add(&args, self->suspects.items[i].path);
+	for (size_t i = 0; self->candidates.len <= CANDIDATE_LIMIT && i < self->candidates.len; i++)
+		strv_add(&args, self->candidates.items[i].path);
 	if (git_list(git, (const char *const *)args.items, NULL, '\n', &lines, self->err) < 0)
 		return -1;
 
@@ -163,17 +163,17 @@ static int find_true_parent(struct inquiry *self, struct ref_update *update)
 int stale_commits_check(const struct project *project, const struct checkout *checkout, struct ref_update *update,
 			bool host_moved, struct error *err)
 {
-	AUTO(inquiry) self = { .project = project, .checkout = checkout, .err = err };
-	bool in_question = host_moved;
+	AUTO(search) self = { .project = project, .checkout = checkout, .err = err };
+	bool is_possible = host_moved;
 	vec_each(change, &project->files.changes)
-		in_question |= !change->internal && (change->merged || change->conflict);
-	if (!in_question || !checkout->host.id || !ref_update_has_commits(update))
+		is_possible |= !change->internal && (change->merged || change->conflict);
+	if (!is_possible || !checkout->host.id || !ref_update_has_commits(update))
 		return 0;
 	if (git_ask(&checkout->git, ARGV("merge-base", checkout->host.id, update->new), &self.fork, err) <= 0)
 		return err->text ? -1 : 0;
 	if (index_diff_commits(&checkout->git, self.fork, update->new, &self.committed, err) < 0 ||
-	    suspect_files(&self) < 0 || (host_moved && suspect_index(&self, update->new) < 0) ||
-	    (self.suspects.len && find_true_parent(&self, update) < 0))
+	    add_file_candidates(&self) < 0 || (host_moved && add_index_candidates(&self, update->new) < 0) ||
+	    (self.candidates.len && find_actual_parent(&self, update) < 0))
 		return -1;
 	update->recorded_parent = update->actual_parent ? take_ptr(&self.fork) : NULL;
 	return 0;

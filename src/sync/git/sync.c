@@ -26,7 +26,7 @@ bool git_sync_is_excluded(const struct project *project, const struct repository
 	return repository->excluded;
 }
 
-static void choose_state(struct project *project, const struct repository *repository, bool chosen)
+static void choose_git_files(struct project *project, const struct repository *repository, bool chosen)
 {
 	vec_each(change, &repository->layer->changes)
 		if (repository_owns(&project->repositories, repository, change))
@@ -51,7 +51,7 @@ static void choose_ref(const struct repository *repository, const char *dir, con
  * What reached the host leaves the layer even if the rest stays. Otherwise it would be dropped as identical, where
  * --undo cannot find it, or come back once the host deletes it.
  */
-static void choose_carried(const struct repository *repository)
+static void choose_applied_refs(const struct repository *repository)
 {
 	vec_each(update, &repository->updates)
 		if (!streq(update->ref, "HEAD") &&
@@ -67,7 +67,7 @@ static void choose_carried(const struct repository *repository)
  * Leaves the work trees beside the project all that they need. is_packed: objects_keep() has given them their
  * objects, in place of its earlier packs, and in a discard of all others.
  */
-static void spare_work_trees(const struct repository *repository, bool is_packed)
+static void keep_for_work_trees(const struct repository *repository, bool is_packed)
 {
 	vec_each(checkout, &repository->checkouts)
 		is_packed &= !(checkout->kept_at && checkout->unmerged);
@@ -84,7 +84,7 @@ static void spare_work_trees(const struct repository *repository, bool is_packed
 }
 
 /* These return 1 if all of it is carried. */
-static int carry_update(struct project *project, struct repository *repository, struct ref_update *update,
+static int apply_update(struct project *project, struct repository *repository, struct ref_update *update,
 			struct ref_transaction *transaction, struct error *err)
 {
 	if (update->refused && update->new && !ref_update_is_branch(update)) {
@@ -111,8 +111,8 @@ static int carry_update(struct project *project, struct repository *repository, 
 			return -1;
 	}
 	/* By way of its work tree, so that git logs the move for HEAD too. */
-	const struct checkout *tied = repository_checked_out_in(repository, update);
-	const struct git *git = tied ? &tied->git : &repository->git;
+	const struct checkout *checked_out = repository_checked_out_in(repository, update);
+	const struct git *git = checked_out ? &checked_out->git : &repository->git;
 	if (!streq(update->ref, "HEAD"))
 		ref_transaction_add(transaction,
 				    ref_update_is_branch(update) && !update->in_use ? TRANSACTION_IDLE_BRANCH
@@ -122,8 +122,8 @@ static int carry_update(struct project *project, struct repository *repository, 
 }
 
 /* An entry goes with its file, or with its commit. One that nothing shows is held as its file would be. */
-static bool is_carried(const struct project *project, const struct checkout *checkout,
-		       const struct index_diff_entry *entry)
+static bool is_entry_applied(const struct project *project, const struct checkout *checkout,
+			     const struct index_diff_entry *entry)
 {
 	const struct index_diff_entry *committed = index_diff_find(&checkout->committed, entry->path);
 	const struct change *change = change_at(project, checkout, entry->path);
@@ -137,7 +137,7 @@ static bool is_carried(const struct project *project, const struct checkout *che
 	return project->policy->sync_risky || !held_rules_reason(&project->rules, path, true);
 }
 
-static bool carry_checkout(const struct project *project, struct checkout *checkout,
+static bool apply_checkout(const struct project *project, struct checkout *checkout,
 			   struct ref_transaction *transaction)
 {
 	if (checkout->blocked)
@@ -150,7 +150,7 @@ static bool carry_checkout(const struct project *project, struct checkout *check
 
 	vec_each(entry, &checkout->staged) {
 		const struct index_diff_entry *committed = index_diff_find(&checkout->committed, entry->path);
-		if (is_carried(project, checkout, entry)) {
+		if (is_entry_applied(project, checkout, entry)) {
 			ref_transaction_add(transaction, TRANSACTION_INDEX, &checkout->git, entry->path, entry->old,
 					    entry->new);
 			continue;
@@ -163,75 +163,75 @@ static bool carry_checkout(const struct project *project, struct checkout *check
 	return !checkout->left_staged;
 }
 
-static int carry_repository(struct project *project, struct repository *repository,
+static int apply_repository(struct project *project, struct repository *repository,
 			    struct ref_transaction *transaction, struct error *err)
 {
-	choose_state(project, repository, false);
+	choose_git_files(project, repository, false);
 	repository->excluded = git_sync_is_excluded(project, repository);
 	if (repository->excluded || repository->problem || repository_is_unfinished(repository))
 		return 0;
 	bool wanted = repository_is_pending(repository);
 	vec_each(checkout, &repository->checkouts)
 		wanted |= checkout_is_synced_as_files(checkout) && project->policy->sync_risky;
-	int sound = wanted ? objects_install(project, repository, err) : 1;
-	if (sound <= 0)
-		return sound;
+	int intact = wanted ? objects_install(project, repository, err) : 1;
+	if (intact <= 0)
+		return intact;
 
 	bool whole = true;
 	vec_each(update, &repository->updates) {
-		int carried = carry_update(project, repository, update, transaction, err);
-		if (carried < 0)
+		int applied = apply_update(project, repository, update, transaction, err);
+		if (applied < 0)
 			return -1;
-		whole &= carried;
+		whole &= applied;
 	}
 	vec_each(checkout, &repository->checkouts)
 		whole &= checkout->sandbox_only
 				 ? !checkout_is_synced_as_files(checkout) || project->policy->sync_risky
-				 : carry_checkout(project, checkout, transaction);
+				 : apply_checkout(project, checkout, transaction);
 	if (repository->unfetched)
 		report_note(
 			repository->layer->workspace.report,
 			"%zu remote-tracking branch%s in %s cannot be carried over; git fetch on the host gets the same",
 			repository->unfetched, repository->unfetched == 1 ? "" : "es", repository->git.dir);
-	choose_state(project, repository, whole);
-	choose_carried(repository);
-	spare_work_trees(repository, false);
+	choose_git_files(project, repository, whole);
+	choose_applied_refs(repository);
+	keep_for_work_trees(repository, false);
 	repository->emptied = whole;
 	return 0;
 }
 
 /* Saves what is not pending, and yet would leave the layer with the rest. */
-static int rescue(struct project *project, struct repository *repository, struct ref_transaction *transaction,
-		  struct error *err)
+static int save_unreachable(struct project *project, struct repository *repository,
+			    struct ref_transaction *transaction, struct error *err)
 {
-	int sound = objects_install(project, repository, err);
-	if (sound > 0 && worktrees_any_kept(repository) && objects_keep(repository) == 0) {
-		choose_state(project, repository, true);
-		spare_work_trees(repository, true);
+	int intact = objects_install(project, repository, err);
+	if (intact > 0 && worktrees_any_kept(repository) && objects_keep(repository) == 0) {
+		choose_git_files(project, repository, true);
+		keep_for_work_trees(repository, true);
 	}
-	if (sound == 0)
-		choose_state(project, repository, false);
+	if (intact == 0)
+		choose_git_files(project, repository, false);
 	vec_each(checkout, &repository->checkouts) {
-		AUTO(strv) strays = { 0 };
-		if (sound > 0 && !checkout->sandbox_only &&
-		    (reflog_find_unreachable(repository, checkout, &strays, err) < 0 ||
-		     reflog_append_to_host(project, repository, checkout, &strays, transaction, err) < 0))
+		AUTO(strv) unreachable = { 0 };
+		if (intact > 0 && !checkout->sandbox_only &&
+		    (reflog_find_unreachable(repository, checkout, &unreachable, err) < 0 ||
+		     reflog_append_to_host(project, repository, checkout, &unreachable, transaction, err) < 0))
 			return -1;
 	}
-	return sound;
+	return intact;
 }
 
 int git_sync_apply(struct project *project, struct ref_transaction *transaction, struct error *err)
 {
 	size_t known = project->imports.fields.len;
 	vec_each(repository, &project->repositories)
-		if (carry_repository(project, repository, transaction, err) < 0)
+		if (apply_repository(project, repository, transaction, err) < 0)
 			return fail_context(err, "%s", repository->git.dir);
 	if (project->policy->dry_run ||
 	    !(transaction->fields.len || git_sync_has_chosen(project) || project->imports.fields.len > known))
 		return 0;
 	vec_each(repository, &project->repositories)
-		if (repository->emptied && rescue(project, repository, transaction, err) < 0)
+		if (repository->emptied && save_unreachable(project, repository, transaction, err) < 0)
 			return fail_context(err, "%s", repository->git.dir);
 	return project->imports.fields.len == known
 		       ? 0
@@ -251,11 +251,11 @@ void git_sync_discard(struct project *project, bool takes_work_trees)
 {
 	vec_each(repository, &project->repositories) {
 		repository->discarded = !repository->excluded;
-		choose_state(project, repository, repository->discarded);
+		choose_git_files(project, repository, repository->discarded);
 		if (!repository->discarded || takes_work_trees || !worktrees_any_kept(repository))
 			continue;
-		spare_work_trees(repository, !project->policy->dry_run && !repository->problem &&
-						     objects_keep(repository) == 0);
+		keep_for_work_trees(repository, !project->policy->dry_run && !repository->problem &&
+							objects_keep(repository) == 0);
 		repository_filter_updates(repository, is_discarded, repository);
 	}
 }

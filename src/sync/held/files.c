@@ -6,23 +6,23 @@
 #include "base/text.h"
 #include "sync/git/gitdir.h"
 
-struct holding {
+struct marker {
 	struct pending *pending;
 	bool is_gitdir; /* the layer's top */
 	struct cursor upper;
 	struct cursor host;
 };
 
-static void holding_free(struct holding *holding)
+static void marker_free(struct marker *marker)
 {
-	cursor_free(&holding->upper);
-	cursor_free(&holding->host);
+	cursor_free(&marker->upper);
+	cursor_free(&marker->host);
 }
 
-static struct holding holding_for(struct pending *pending, bool is_gitdir)
+static struct marker marker_for(struct pending *pending, bool is_gitdir)
 {
-	return (struct holding){ pending, is_gitdir, CURSOR(pending->workspace.upper),
-				 CURSOR(pending->workspace.project) };
+	return (struct marker){ pending, is_gitdir, CURSOR(pending->workspace.upper),
+				CURSOR(pending->workspace.project) };
 }
 
 static int load(struct cursor *cursor, const char *path, mode_t mode, struct buf *out)
@@ -36,24 +36,24 @@ static int load(struct cursor *cursor, const char *path, mode_t mode, struct buf
  * Whether the host has the entry; with afterwards, whether a sync of any part of the changes could
  * leave it there.
  */
-static bool has(const struct holding *holding, const char *dir, const char *name, bool afterwards)
+static bool has(const struct marker *marker, const char *dir, const char *name, bool afterwards)
 {
 	AUTO_FREE char *path = path_join(dir, name);
-	return (afterwards && changes_find(&holding->pending->changes, path)) ||
-	       file_exists(holding->pending->workspace.project, path);
+	return (afterwards && changes_find(&marker->pending->changes, path)) ||
+	       file_exists(marker->pending->workspace.project, path);
 }
 
 /* Git takes any directory of this shape for a repository when it is started there, whatever its name. */
-static bool is_repository(const struct holding *holding, const char *dir, bool afterwards)
+static bool is_repository(const struct marker *marker, const char *dir, bool afterwards)
 {
-	if (strcasecmp(path_name(dir), ".git") == 0 || (!*dir && holding->is_gitdir))
+	if (strcasecmp(path_name(dir), ".git") == 0 || (!*dir && marker->is_gitdir))
 		return true;
-	return has(holding, dir, "HEAD", afterwards) &&
-	       (has(holding, dir, "commondir", afterwards) ||
-		(has(holding, dir, "objects", afterwards) && has(holding, dir, "refs", afterwards)));
+	return has(marker, dir, "HEAD", afterwards) &&
+	       (has(marker, dir, "commondir", afterwards) ||
+		(has(marker, dir, "objects", afterwards) && has(marker, dir, "refs", afterwards)));
 }
 
-static const char *config_reason(struct holding *holding, const struct change *change)
+static const char *config_reason(struct marker *marker, const struct change *change)
 {
 	AUTO(buf) old_text = { 0 };
 	AUTO(buf) new_text = { 0 };
@@ -61,13 +61,13 @@ static const char *config_reason(struct holding *holding, const struct change *c
 	AUTO(gitconfig) new = { 0 };
 	if (!S_ISREG(change->ours.mode) || (change->host.mode && !S_ISREG(change->host.mode)))
 		return "it replaces git's config";
-	if (load(&holding->host, change->path, change->host.mode, &old_text) < 0 ||
-	    load(&holding->upper, change->path, change->ours.mode, &new_text) < 0 ||
+	if (load(&marker->host, change->path, change->host.mode, &old_text) < 0 ||
+	    load(&marker->upper, change->path, change->ours.mode, &new_text) < 0 ||
 	    !gitconfig_parse(&old, &old_text) ||
 	    !gitconfig_parse(&new, change->content ? change->content : &new_text))
 		return "it is a git config that cannot be read";
 	const char *key = gitdir_risky_key(&old, &new, !change->host.mode);
-	return key ? changes_note(&holding->pending->changes, "git config key %.200s", key) : NULL;
+	return key ? changes_note(&marker->pending->changes, "git config key %.200s", key) : NULL;
 }
 
 /* A merge or rebase that the sandbox ended has to lose its marks, in a linked work tree too. */
@@ -78,7 +78,7 @@ static bool ends_operation(const struct change *change, const char *rest)
 }
 
 /* What the change means if git takes dir for a repository. */
-static const char *reason_below(struct holding *holding, const struct change *change, const char *dir,
+static const char *reason_below(struct marker *marker, const struct change *change, const char *dir,
 				const char *rest)
 {
 	bool is_dir = S_ISDIR(change_mode(change));
@@ -88,12 +88,12 @@ static const char *reason_below(struct holding *holding, const struct change *ch
 	if (text_after(rest, "worktrees/"))
 		danger = "it makes, alters or removes a linked work tree";
 	bool config = !is_dir && gitdir_is_config(rest);
-	if ((danger || config) && is_repository(holding, dir, true))
-		return danger ? danger : config_reason(holding, change);
+	if ((danger || config) && is_repository(marker, dir, true))
+		return danger ? danger : config_reason(marker, change);
 
 	bool completes = !change->host.mode && text_index(ARGV("HEAD", "objects", "refs"), rest) >= 0;
-	if (completes && (has(holding, dir, "config", false) || has(holding, dir, "hooks", false)) &&
-	    is_repository(holding, dir, true) && !is_repository(holding, dir, false))
+	if (completes && (has(marker, dir, "config", false) || has(marker, dir, "hooks", false)) &&
+	    is_repository(marker, dir, true) && !is_repository(marker, dir, false))
 		return "it makes git obey the config and hooks beside it";
 	return NULL;
 }
@@ -110,12 +110,12 @@ static bool may_matter(const char *rest)
 	return false;
 }
 
-static const char *git_reason(struct holding *holding, const struct change *change)
+static const char *git_reason(struct marker *marker, const struct change *change)
 {
 	mode_t mode = change->ours.mode;
 	if (strcasecmp(path_name(change->path), ".git") == 0 && mode && !S_ISDIR(mode))
 		return "it points git at another repository";
-	bool inside = holding->is_gitdir || strncasecmp(change->path, ".git/", strlen(".git/")) == 0 ||
+	bool inside = marker->is_gitdir || strncasecmp(change->path, ".git/", strlen(".git/")) == 0 ||
 		      strcasestr(change->path, "/.git/");
 	if (inside && mode && !S_ISDIR(mode) && !S_ISREG(mode))
 		return "it is a link or special file in a git directory";
@@ -125,7 +125,7 @@ static const char *git_reason(struct holding *holding, const struct change *chan
 		if (may_matter(rest)) {
 			AUTO_FREE char *dir =
 				xstrndup(change->path, (size_t)(rest - change->path) - (rest > change->path));
-			reason = reason_below(holding, change, dir, rest);
+			reason = reason_below(marker, change, dir, rest);
 		}
 		rest = strchr(rest, '/');
 		rest += rest != NULL;
@@ -134,12 +134,12 @@ static const char *git_reason(struct holding *holding, const struct change *chan
 }
 
 /* After a name, which may be a link, ".." can lead anywhere. */
-static bool leads_out(struct holding *holding, const struct change *change)
+static bool leads_out(struct marker *marker, const struct change *change)
 {
 	AUTO(buf) target = { 0 };
-	if (load(&holding->upper, change->path, change->ours.mode, &target) < 0)
+	if (load(&marker->upper, change->path, change->ours.mode, &target) < 0)
 		return true;
-	const char *project = holding->pending->sandbox.project;
+	const char *project = marker->pending->sandbox.project;
 	AUTO_FREE char *link = path_join(project, change->path);
 	AUTO_FREE char *parent = path_parent(link);
 	AUTO_FREE char *end = path_absolute(parent, buf_text(&target));
@@ -148,7 +148,8 @@ static bool leads_out(struct holding *holding, const struct change *change)
 }
 
 /* Offers the rules each host directory above path that was not above the last one. */
-static void learn_above(const struct pending *files, struct held_rules *rules, const char *path, const char *last)
+static void add_repositories_above(const struct pending *files, struct held_rules *rules, const char *path,
+				   const char *last)
 {
 	for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
 		size_t len = (size_t)(slash - path);
@@ -163,10 +164,10 @@ static void learn_above(const struct pending *files, struct held_rules *rules, c
 
 void held_files_mark(struct pending *files, struct held_rules *rules)
 {
-	AUTO(holding) holding = holding_for(files, false);
+	AUTO(marker) marker = marker_for(files, false);
 	const char *last = "";
 	vec_each(change, &files->changes) {
-		learn_above(files, rules, change->path, last);
+		add_repositories_above(files, rules, change->path, last);
 		last = change->path;
 	}
 
@@ -174,20 +175,20 @@ void held_files_mark(struct pending *files, struct held_rules *rules)
 		if (change->internal || change->held)
 			continue;
 		bool link = S_ISLNK(change->ours.mode);
-		change->leads_out = link && leads_out(&holding, change);
-		change->held = git_reason(&holding, change);
+		change->leads_out = link && leads_out(&marker, change);
+		change->held = git_reason(&marker, change);
 		if (!change->held && !S_ISDIR(change_mode(change)))
 			change->held = held_rules_reason(rules, change->path, link);
 	}
 }
 
-void held_files_mark_gitdir(struct pending *store)
+void held_files_mark_gitdir(struct pending *layer)
 {
-	AUTO(holding) holding = holding_for(store, true);
-	vec_each(change, &store->changes) {
+	AUTO(marker) marker = marker_for(layer, true);
+	vec_each(change, &layer->changes) {
 		if (change->internal || change->held)
 			continue;
-		change->held = git_reason(&holding, change);
+		change->held = git_reason(&marker, change);
 		if (!change->held && !S_ISDIR(change_mode(change)) && !gitdir_is_usual(change->path))
 			change->held = "it lies outside the project";
 	}

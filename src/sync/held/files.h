@@ -8,4 +8,4 @@
 void held_files_mark(struct pending *files, struct held_rules *rules);
 
 /* For a layer over a git directory. */
-void held_files_mark_gitdir(struct pending *store);
+void held_files_mark_gitdir(struct pending *layer);

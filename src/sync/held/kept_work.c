@@ -11,7 +11,8 @@
 #include "sync/held/files.h"
 #include "sync/project.h"
 
-static bool was_ever(const struct git *git, const char *path, const char *mode, const char *id, struct error *err)
+static bool log_has_version(const struct git *git, const char *path, const char *mode, const char *id,
+			    struct error *err)
 {
 	AUTO(strv) lines = { 0 };
 	if (git_list(git,
@@ -33,8 +34,8 @@ static bool was_ever(const struct git *git, const char *path, const char *mode, 
  * Whether this version of a path is in the history of the host's HEAD, or of the ACCEPTED_REFS. common
  * is the repository's git directory. False if that cannot be told.
  */
-static bool user_commits_include(const struct project *project, const char *common, const char *path,
-				 struct dir_entry entry)
+static bool is_in_host_history(const struct project *project, const char *common, const char *path,
+			       struct dir_entry entry)
 {
 	AUTO(git) git = git_at(same_text(common, project->location.common) ? project->location.own : common, NULL);
 	AUTO(error) unknown = { 0 };
@@ -49,7 +50,7 @@ static bool user_commits_include(const struct project *project, const char *comm
 	/* Most are as HEAD has them, which takes no walk of the history. */
 	if (git_ask(&git, ARGV("ls-tree", "--full-tree", "HEAD", "--", path), &present, &unknown) < 0)
 		return false;
-	return (present && text_after(present, wanted)) || was_ever(&git, path, mode, id.data, &unknown);
+	return (present && text_after(present, wanted)) || log_has_version(&git, path, mode, id.data, &unknown);
 }
 
 static int add_all(struct changes *changes, int dir, const char *path, int depth)
@@ -202,7 +203,7 @@ int held_kept_work_list(const struct project *project, const char *path, const s
 			continue;
 		struct dir_entry entry = { cursor_parent(&kept, change->path, false), path_name(whole),
 					   change->ours.mode };
-		if (!tree || held->len >= ENOUGH || !user_commits_include(project, tree->common, rest, entry))
+		if (!tree || held->len >= ENOUGH || !is_in_host_history(project, tree->common, rest, entry))
 			strv_take(held, xasprintf("%s (%s)", whole, change->held));
 	}
 	return 0;

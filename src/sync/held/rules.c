@@ -90,8 +90,8 @@ static void add_word(const struct reading *reading, const char *dir, const char 
 }
 
 /* Adds their absolute paths, for a repository whose work tree is top. They need not exist. */
-static void git_command_files(const struct gitconfig_entry *entry, const char *top, const char *home,
-			      struct strv *paths)
+static void list_command_files(const struct gitconfig_entry *entry, const char *top, const char *home,
+			       struct strv *paths)
 {
 	struct reading reading = { home, text_after(entry->key, "alias.") != NULL, true, paths };
 	if (reading.is_alias ? *entry->value != '!' : !text_matches_any(entry->key, command_keys, 0))
@@ -191,7 +191,7 @@ static void add_scripts(struct held_rules *rules, const char *top, const struct 
 {
 	AUTO_FREE char *reason = xasprintf("%s makes git run it", entry->key);
 	AUTO(strv) paths = { 0 };
-	git_command_files(entry, top, rules->home, &paths);
+	list_command_files(entry, top, rules->home, &paths);
 	vec_each(path, &paths)
 		add_target(rules, *path, reason);
 }
@@ -212,16 +212,16 @@ static void add_setting(struct held_rules *rules, const char *top, const struct 
 
 void held_rules_add_repository(struct held_rules *rules, const char *top)
 {
-	AUTO(gitdir_location) place = { 0 };
-	if (strv_has(&rules->learnt, top) || !gitdir_location_at(&place, top))
+	AUTO(gitdir_location) location = { 0 };
+	if (strv_has(&rules->work_trees, top) || !gitdir_location_at(&location, top))
 		return;
-	strv_add(&rules->learnt, top);
+	strv_add(&rules->work_trees, top);
 
 	AUTO(gitconfig) config = { 0 };
-	gitdir_location_load_config(&place, rules->home, &config);
+	gitdir_location_load_config(&location, rules->home, &config);
 	vec_each(entry, &config)
 		add_setting(rules, top, entry);
-	AUTO_FREE char *hooks = path_join(place.common, "hooks");
+	AUTO_FREE char *hooks = path_join(location.common, "hooks");
 	add_hooks(rules, hooks, "git runs it as a hook");
 }
 
@@ -261,6 +261,6 @@ void held_rules_free(struct held_rules *rules)
 		free(rule->reason);
 	}
 	free(rules->all.items);
-	strv_free(&rules->learnt);
+	strv_free(&rules->work_trees);
 	*rules = (struct held_rules){ 0 };
 }

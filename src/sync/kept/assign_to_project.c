@@ -34,28 +34,28 @@ int assign_to_project_entry(const struct project *project, int from, const char 
 	return kept_mounts_move_in(&kept, from, path);
 }
 
-static int open_parent(int holder, const char *path)
+static int open_parent(int first_sandbox, const char *path)
 {
 	AUTO_FREE char *parent = path_parent(path);
-	return kept_open(holder, parent);
+	return kept_open(first_sandbox, parent);
 }
 
-static void take(const struct project *project, int holder, const char *path)
+static void move_here(const struct project *project, int first_sandbox, const char *path)
 {
-	AUTO_FD int from = open_parent(holder, path);
+	AUTO_FD int from = open_parent(first_sandbox, path);
 	assign_to_project_entry(project, from, path);
 }
 
 /* A work tree has to be in the sandbox that has its record. Returns whether path holds one, of any project. */
-static bool take_trees(const struct project *project, int holder, const char *path)
+static bool move_work_trees(const struct project *project, int first_sandbox, const char *path)
 {
 	AUTO(work_trees) trees = { 0 };
-	AUTO_FD int dir = open_parent(holder, path);
+	AUTO_FD int dir = open_parent(first_sandbox, path);
 	bool found = false;
 	work_trees_find(&trees, dir, path, 0);
 	vec_each(tree, &trees) {
 		if (worktrees_is_project_record(project, tree->record))
-			take(project, holder, tree->top);
+			move_here(project, first_sandbox, tree->top);
 		found |= tree->record != NULL;
 	}
 	return found;
@@ -81,10 +81,11 @@ void assign_to_project_all(const struct project *project)
 	AUTO(strv) entries = { 0 };
 	if (file_read_list(project->files.sandbox.dir, ELSEWHERE, &fields) < 0)
 		return;
-	AUTO_FD int holder = fields.len ? dir_open(AT_FDCWD, fields.items[0]) : -1;
-	kept_list(holder, &entries);
+	AUTO_FD int first_sandbox = fields.len ? dir_open(AT_FDCWD, fields.items[0]) : -1;
+	kept_list(first_sandbox, &entries);
 	vec_each(entry, &entries)
-		if (!take_trees(project, holder, *entry) && is_nearest(project, fields.items + 1, *entry))
-			take(project, holder, *entry);
+		if (!move_work_trees(project, first_sandbox, *entry) &&
+		    is_nearest(project, fields.items + 1, *entry))
+			move_here(project, first_sandbox, *entry);
 	file_remove(project->files.sandbox.dir, ELSEWHERE);
 }

@@ -39,7 +39,7 @@ static int write_record(const struct repository *repository, const struct checko
 }
 
 /* Returns 1 if the host's branch is, or now is, where the work tree has it, and is free to be checked out. */
-static int bring_branch(const struct repository *repository, const struct head *ours, struct error *err)
+static int update_branch(const struct repository *repository, const struct head *ours, struct error *err)
 {
 	AUTO(ref_transaction) transaction = { 0 };
 	AUTO_FREE char *user = NULL;
@@ -63,7 +63,7 @@ static int make_record(const struct repository *repository, const struct checkou
 		       char **dir, struct error *err)
 {
 	const struct head *ours = &checkout->ours;
-	int on_branch = bring_branch(repository, ours, err);
+	int on_branch = update_branch(repository, ours, err);
 	if (on_branch < 0)
 		return -1;
 	if (!on_branch && !ours->id)
@@ -87,41 +87,41 @@ static int make_record(const struct repository *repository, const struct checkou
 }
 
 /* As after a run in the mode write. The record has to name the work tree in return. */
-static void add_hosts(struct exported_worktrees *leaving, const struct project *project,
-		      const struct work_tree *tree)
+static void add_with_host_record(struct exported_worktrees *exported, const struct project *project,
+				 const struct work_tree *tree)
 {
 	AUTO_FD int record =
 		worktrees_is_project_record(project, tree->record) ? dir_open(AT_FDCWD, tree->record) : -1;
 	AUTO_FREE char *top = work_tree_named_by(record, tree->record);
-	vec_each(known, leaving)
+	vec_each(known, exported)
 		if (streq(known->top, tree->top))
 			return;
 	if (same_text(top, tree->top))
-		vec_push(leaving, (struct exported_worktree){ take_ptr(&top), work_tree_common(tree->record),
-							      xstrdup(tree->record) });
+		vec_push(exported, (struct exported_worktree){ take_ptr(&top), work_tree_common(tree->record),
+							       xstrdup(tree->record) });
 }
 
-void export_worktree_list(const struct project *project, const char *path, struct exported_worktrees *leaving)
+void export_worktree_list(const struct project *project, const char *path, struct exported_worktrees *exported)
 {
 	vec_each(repository, &project->repositories)
 		vec_each(checkout, &repository->checkouts)
 			if (checkout->kept_at &&
 			    (path_within(checkout->kept_at, path) || path_within(path, checkout->kept_at)))
-				vec_push(leaving, (struct exported_worktree){ xstrdup(checkout->kept_at),
-									      xstrdup(repository->git.dir), NULL,
-									      repository, checkout });
+				vec_push(exported, (struct exported_worktree){ xstrdup(checkout->kept_at),
+									       xstrdup(repository->git.dir), NULL,
+									       repository, checkout });
 
 	AUTO(work_trees) trees = { 0 };
 	kept_find_work_trees(project->files.sandbox.dir, &trees);
 	vec_each(tree, &trees)
 		if (path_within(tree->top, path) || path_within(path, tree->top))
-			add_hosts(leaving, project, tree);
+			add_with_host_record(exported, project, tree);
 }
 
-int export_worktree_objects(const struct project *project, const struct exported_worktrees *leaving,
+int export_worktree_objects(const struct project *project, const struct exported_worktrees *exported,
 			    const char *path, struct error *err)
 {
-	vec_each(tree, leaving) {
+	vec_each(tree, exported) {
 		struct repository *repository = tree->repository;
 		if (!repository || !path_within(tree->top, path))
 			continue;
@@ -145,19 +145,19 @@ int export_worktree_register(struct exported_worktree *tree, int copy, const cha
 	return 0;
 }
 
-void export_worktree_roll_back(const struct exported_worktrees *leaving)
+void export_worktree_roll_back(const struct exported_worktrees *exported)
 {
-	vec_each(tree, leaving)
+	vec_each(tree, exported)
 		if (tree->checkout && tree->record)
 			tree_remove(AT_FDCWD, tree->record);
 }
 
-void exported_worktrees_free(struct exported_worktrees *leaving)
+void exported_worktrees_free(struct exported_worktrees *exported)
 {
-	vec_each(tree, leaving) {
+	vec_each(tree, exported) {
 		free(tree->top);
 		free(tree->common);
 		free(tree->record);
 	}
-	free(leaving->items);
+	free(exported->items);
 }

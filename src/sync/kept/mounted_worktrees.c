@@ -96,7 +96,7 @@ static bool may_have_trees(const struct project *project, bool writes_through)
 }
 
 /* Adds the project's work trees in one mount to tops; or, if that is NULL, moves them out. */
-static int take_from(const struct project *project, const char *dir, const char *dest, struct strv *tops)
+static int visit_mount(const struct project *project, const char *dir, const char *dest, struct strv *tops)
 {
 	AUTO(work_trees) trees = { 0 };
 	AUTO_FD int root = dir_open(project->files.sandbox.dir, dir);
@@ -121,7 +121,7 @@ static int take_from(const struct project *project, const char *dir, const char 
 }
 
 /* Returns 1 if the run had such mounts. */
-static int take_from_all(const struct project *project, struct strv *tops)
+static int visit_mounts(const struct project *project, struct strv *tops)
 {
 	AUTO(strv) fields = { 0 };
 	if (file_read_list(project->files.sandbox.dir, MOUNTS, &fields) < 0)
@@ -129,20 +129,20 @@ static int take_from_all(const struct project *project, struct strv *tops)
 	bool in_layers = fields.len && may_have_trees(project, streq(fields.items[0], WRITES_THROUGH));
 	for (size_t i = 2; i < fields.len; i += 2)
 		if ((in_layers || !text_ends_with(fields.items[i - 1], "/upper")) &&
-		    take_from(project, fields.items[i - 1], fields.items[i], tops) < 0)
+		    visit_mount(project, fields.items[i - 1], fields.items[i], tops) < 0)
 			return -1;
 	return 1;
 }
 
 void mounted_worktrees_list(const struct project *project, struct strv *tops)
 {
-	take_from_all(project, tops);
+	visit_mounts(project, tops);
 }
 
 int mounted_worktrees_move_out(const struct project *project, struct error *err)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
-	int found = take_from_all(project, NULL);
+	int found = visit_mounts(project, NULL);
 	if (found < 0 || (found && file_remove(sandbox->dir, MOUNTS) < 0))
 		return fail_errno(err, "cannot move the work trees in its mounts to %s/" KEPT, sandbox->path);
 	return 0;

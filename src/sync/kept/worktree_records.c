@@ -14,7 +14,7 @@
 #include "sync/kept/worktrees.h"
 
 #define LOCK_REASON "agentwrap keeps it in "
-#define LENT_REASON "agentwrap needs it during a run of "
+#define COPY_REASON "agentwrap needs it during a run of "
 
 /* The work tree is told first. If the rename is cut short, it is still found, and gets the same name next time. */
 static int rename_record(const struct project *project, int records, const char *path, const char *top)
@@ -34,7 +34,7 @@ static int rename_record(const struct project *project, int records, const char 
 	return rename_to_vacant(records, path_name(path), records, path_name(renamed));
 }
 
-static int separate(const struct project *project, int records, const char *path)
+static int rename_if_clashing(const struct project *project, int records, const char *path)
 {
 	AUTO_FD int record = file_exists(AT_FDCWD, path) ? dir_open(records, path_name(path)) : -1;
 	/* Git writes commondir only when it makes a record. */
@@ -44,7 +44,7 @@ static int separate(const struct project *project, int records, const char *path
 	return top ? rename_record(project, records, path, top) : 0;
 }
 
-static const struct pending *store_of(const struct project *project)
+static const struct pending *project_git_layer(const struct project *project)
 {
 	return project->git.sandbox.project ? &project->git : &project->files;
 }
@@ -53,12 +53,12 @@ static const struct pending *store_of(const struct project *project)
 static int each_record(const struct project *project, int (*act)(const struct project *, int, const char *),
 		       const char *doing, struct error *err)
 {
-	const struct pending *store = store_of(project);
+	const struct pending *layer = project_git_layer(project);
 	AUTO_FREE char *all = project->location.common ? path_join(project->location.common, "worktrees") : NULL;
-	const char *below = all ? path_below(all, store->sandbox.project) : NULL;
+	const char *below = all ? path_below(all, layer->sandbox.project) : NULL;
 	AUTO(strv) names = { 0 };
 	AUTO_FD int records =
-		below && store->workspace.upper >= 0 ? dir_walk(store->workspace.upper, below, false) : -1;
+		below && layer->workspace.upper >= 0 ? dir_walk(layer->workspace.upper, below, false) : -1;
 	if (records < 0 || dir_list(records, &names) < 0)
 		return 0;
 	vec_each(name, &names) {
@@ -71,7 +71,7 @@ static int each_record(const struct project *project, int (*act)(const struct pr
 
 int worktree_records_rename_clashes(const struct project *project, struct error *err)
 {
-	return each_record(project, separate, "rename", err);
+	return each_record(project, rename_if_clashing, "rename", err);
 }
 
 static bool is_kept(const struct project *project, const char *path, const char *top)
@@ -82,9 +82,9 @@ static bool is_kept(const struct project *project, const char *path, const char 
 }
 
 /* HEAD is detached, since a commit on the branch would move that under the host's work tree. */
-static int lend(const struct project *project, int records, const char *path)
+static int copy_to_host(const struct project *project, int records, const char *path)
 {
-	const struct workspace *workspace = &store_of(project)->workspace;
+	const struct workspace *workspace = &project_git_layer(project)->workspace;
 	const char *name = path_name(path);
 	AUTO(strv) log = { 0 };
 	AUTO_FD int own = dir_open(records, name);
@@ -97,71 +97,72 @@ static int lend(const struct project *project, int records, const char *path)
 
 	AUTO_FREE char *id = refs_name_of(*vec_last(&log));
 	AUTO_FREE char *head = refs_format_loose(id);
-	AUTO_FREE char *reason = xasprintf(LENT_REASON "%s\n", project->files.sandbox.path);
-	struct copy_options mirror = { workspace->owner, workspace->report };
+	AUTO_FREE char *reason = xasprintf(COPY_REASON "%s\n", project->files.sandbox.path);
+	struct copy_options options = { workspace->owner, workspace->report };
 	AUTO_FD int common = dir_open(AT_FDCWD, project->location.common);
 	AUTO_FD int all = common < 0 ? -1 : create_as_owner_directory(common, "worktrees");
 	if (all < 0 || file_replace(own, "HEAD", head, strlen(head), true) < 0 ||
 	    file_replace(own, "locked", reason, strlen(reason), true) < 0)
 		return -1;
 	report_note(workspace->report, "the host has %s too, so inside it is on a detached HEAD", top);
-	return copy_tree(&mirror, records, all, name);
+	return copy_tree(&options, records, all, name);
 }
 
-static bool is_lent(const struct project *project, int records, const char *name)
+static bool is_temporary_copy(const struct project *project, int records, const char *name)
 {
 	AUTO(buf) reason = { 0 };
-	AUTO_FREE char *ours = xasprintf(LENT_REASON "%s\n", project->files.sandbox.path);
+	AUTO_FREE char *ours = xasprintf(COPY_REASON "%s\n", project->files.sandbox.path);
 	AUTO_FD int record = dir_open(records, name);
 	return record >= 0 && content_load((struct dir_entry){ record, "locked", S_IFREG }, &reason) == 0 &&
 	       streq(buf_text(&reason), ours);
 }
 
-static int take_back(const struct project *project, int records, const char *path)
+static int move_back(const struct project *project, int records, const char *path)
 {
-	const struct workspace *workspace = &store_of(project)->workspace;
+	const struct workspace *workspace = &project_git_layer(project)->workspace;
 	const char *name = path_name(path);
-	struct copy_options mirror = { workspace->owner, workspace->report };
+	struct copy_options options = { workspace->owner, workspace->report };
 	AUTO_FREE char *parent = path_parent(path);
 	AUTO_FD int all = dir_open(AT_FDCWD, parent);
-	if (is_lent(project, all, name) &&
-	    (tree_remove(records, name) < 0 || copy_tree(&mirror, all, records, name) < 0 ||
+	if (is_temporary_copy(project, all, name) &&
+	    (tree_remove(records, name) < 0 || copy_tree(&options, all, records, name) < 0 ||
 	     tree_remove(all, name) < 0))
 		return -1;
-	AUTO_FD int own = is_lent(project, records, name) ? dir_open(records, name) : -1;
+	AUTO_FD int own = is_temporary_copy(project, records, name) ? dir_open(records, name) : -1;
 	return own < 0 ? 0 : file_remove(own, "locked");
 }
 
 int worktree_records_copy_to_host(const struct project *project, struct error *err)
 {
-	return each_record(project, lend, "give the host", err);
+	return each_record(project, copy_to_host, "give the host", err);
 }
 
 int worktree_records_move_back(const struct project *project, struct error *err)
 {
-	return each_record(project, take_back, "take back", err);
+	return each_record(project, move_back, "take back", err);
 }
 
 /* Two work trees cannot share an index: after a commit in one, the other's files would take it back. */
 static int give_own_record(const struct project *project, const char *path)
 {
-	const struct pending *store = store_of(project);
+	const struct pending *layer = project_git_layer(project);
 	AUTO_FREE char *all = path_parent(path);
-	const char *common = path_below(project->location.common, store->sandbox.project);
-	if (!common || store->workspace.upper < 0)
+	const char *common = path_below(project->location.common, layer->sandbox.project);
+	if (!common || layer->workspace.upper < 0)
 		return 0;
-	struct copy_options mirror = { store->workspace.owner, store->workspace.report };
+	struct copy_options options = { layer->workspace.owner, layer->workspace.report };
 	AUTO_FD int from = dir_open(AT_FDCWD, all);
-	AUTO_FD int records = layer_write_directory(&store->workspace, path_below(all, store->sandbox.project));
+	AUTO_FD int records = layer_write_directory(&layer->workspace, path_below(all, layer->sandbox.project));
 	if (from < 0 || records < 0 || tree_remove(records, path_name(path)) < 0 ||
-	    copy_tree(&mirror, from, records, path_name(path)) < 0 || separate(project, records, path) < 0)
+	    copy_tree(&options, from, records, path_name(path)) < 0 ||
+	    rename_if_clashing(project, records, path) < 0)
 		return -1;
 
 	/* With a file of bases, the next run begins with a look at the branch. */
 	AUTO(strv) bases = { 0 };
-	return ref_bases_load(&bases, store->sandbox.dir, common) < 0
+	return ref_bases_load(&bases, layer->sandbox.dir, common) < 0
 		       ? -1
-		       : ref_bases_save(&bases, store->sandbox.dir, common);
+		       : ref_bases_save(&bases, layer->sandbox.dir, common);
 }
 
 static void update_lock(const struct project *project, int record, const char *path, bool may_lock)

@@ -62,10 +62,10 @@ char *worktrees_locate(const struct project *project, const char *record, const 
 	char *moved = find_in_project(project, record);
 	/* A .git file that is closed or has lost its way can still be repaired. */
 	AUTO_FD int own = is_one ? dir_open(dir, ".git") : -1;
-	bool is_astray =
+	bool is_broken =
 		is_one && own < 0 &&
 		!(worktrees_is_project_record(project, named) && worktrees_have_entry(project, named, true));
-	return moved || !is_astray ? moved : xstrdup(top);
+	return moved || !is_broken ? moved : xstrdup(top);
 }
 
 bool worktrees_any_kept(const struct repository *repository)
@@ -108,7 +108,7 @@ int worktrees_repair_record(const struct repository *repository, const struct ch
 	return 0;
 }
 
-static void name_if_dropped(const struct project *project, const struct repository *repository,
+static void warn_if_dropped(const struct project *project, const struct repository *repository,
 			    const struct checkout *checkout, struct timespec start)
 {
 	const struct change *made = repository_change(repository, checkout->dir, "gitdir");
@@ -134,5 +134,5 @@ void worktrees_warn_of_dropped(const struct project *project, struct timespec st
 	vec_each(repository, &project->repositories)
 		vec_each(checkout, &repository->checkouts)
 			if (checkout->vanished)
-				name_if_dropped(project, repository, checkout, start);
+				warn_if_dropped(project, repository, checkout, start);
 }
