@@ -1,4 +1,4 @@
-/* A project with all that is pending in its sandbox: what a review shows and a sync acts on. */
+/* A project and its sandbox: finding, locking and opening what a review shows and a sync acts on. */
 #pragma once
 
 #include "sync/git/gitdir_location.h"
@@ -6,27 +6,27 @@
 #include "sync/git/repository.h"
 #include "sync/held/rules.h"
 
-/* What the changes to a git directory outside the project are shown below. */
+/* The name under which changes to a git directory outside the project are shown. */
 #define EXTERNAL_GIT_NAME ".git"
 
 struct project {
 	/* Borrowed. */
 	const struct user *user;
 	const struct policy *policy;
-	const struct strv *siblings; /* the projects that a run shows with it, or NULL */
+	const struct strv *siblings; /* all the projects of the same run, or NULL */
 
 	struct pending files;
 	struct gitdir_location location; /* of the work tree that holds it; zeroed if none does */
-	struct pending git; /* over that one's git directory if it lies outside; else sandbox.project is NULL */
-	bool shows_git;     /* the run at hand mounts that layer */
-	bool restored;      /* from a snapshot, and not settled since */
-	bool keeps_nothing; /* beside the project, as the latest settling has just found */
-	size_t hid_before;  /* how many patterns the sandbox had before the run at hand */
-	int start_index;    /* the host's index as the run at hand found it, or -1 */
+	struct pending git; /* the layer over a git directory outside; sandbox.project is NULL if none */
+	bool shows_git;     /* this run mounts that layer */
+	bool restored;      /* restored from a snapshot, and not normalized since */
+	bool keeps_nothing; /* the latest normalizing found no kept work outside the project */
+	size_t hid_before;  /* how many --hide patterns the sandbox had before this run */
+	int start_index;    /* the host's index at the start of this run, or -1 */
 	int host_lock;      /* the project's directory while it is locked for writing; or -1 */
 	struct import_records imports;
 
-	/* The review. */
+	/* Filled in by review_project(). */
 	bool reviewed; /* and the layers have not changed since */
 	struct held_rules rules;
 	struct repositories repositories;
@@ -53,18 +53,18 @@ int project_find(struct project *project, const struct state *state, const struc
 		 struct error *err);
 /* Takes the lock of a sandbox that exists, or with create of a new one. */
 int project_lock(struct project *project, bool create, struct error *err);
-/* Under the lock: finishes a restore, and reads the records anew. */
+/* Under the lock: finishes an interrupted restore, and reads the sandbox's records again. */
 int project_reload(struct project *project, struct error *err);
-/* Opens the layers. If they hold anything, the process takes the power to override their modes. */
+/* Opens the layers. If they hold anything, the process gains the right to read files whatever their modes. */
 int project_open(struct project *project, struct owner *owner, struct report *report, struct error *err);
 /*
- * Waits until no other sandbox of these projects is writing to them, and keeps them out until the turn or the
- * process ends. Any review made before is stale.
+ * Waits until no other sandbox of these projects is writing to them, and keeps the others out until
+ * project_unlock_host() or the end of the process. Any earlier review is then out of date.
  */
 void projects_lock_host(struct projects *projects, struct report *report);
 void project_unlock_host(struct project *project);
 
-/* For a file of a work tree, as git names it. */
+/* Whether a file is hidden. name is relative to the top of git's work tree. */
 bool project_hides(const struct project *project, const struct git *git, const char *name);
 
 bool project_was_cut_short(const struct project *project);

@@ -7,12 +7,12 @@
 int review_project(struct project *project, struct error *err);
 
 /*
- * Reviews those that are not yet reviewed. One's commits may hold back the files of another in the
- * same repository.
+ * Reviews the projects that are not yet reviewed. The commits of one can make the files of another in the same
+ * repository wait.
  */
 int review_projects(struct projects *projects, struct error *err);
 
-/* What a listing shows. */
+/* How much is pending, as a listing shows it. */
 struct review_counts {
 	size_t changes;
 	size_t commits;

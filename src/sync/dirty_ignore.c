@@ -49,7 +49,7 @@ static void add_record(struct writer *writer, const char *path, struct stat_data
 		 (struct record){ xstrdup(path), { .known = true, .from_head = true, .stat = data } });
 }
 
-/* Those above path that neither the host nor the layer has. */
+/* Adds the directories above path that neither the host nor the layer has. */
 static void add_directories(struct writer *writer, const char *path)
 {
 	const struct workspace *workspace = writer->workspace;
@@ -74,7 +74,7 @@ static int add_file(struct writer *writer, const char *path)
 	entry.mode = status.st_mode;
 	if ((!S_ISREG(entry.mode) && !S_ISLNK(entry.mode)) || is_hidden_or_changed(writer->workspace, path, false))
 		return 0;
-	/* After a power loss, one that was cut short would pass for the sandbox's edit. */
+	/* After a power loss, a truncated file would be taken for the sandbox's edit. */
 	if (S_ISREG(entry.mode) && file_flush(entry.dir, entry.name) < 0)
 		return -1;
 	add_directories(writer, path);
@@ -89,7 +89,7 @@ static int add_file(struct writer *writer, const char *path)
 					 : 0;
 }
 
-/* Where the sandbox has a directory of the same name, the host's entries are covered one by one. */
+/* If the sandbox has a directory of the same name, each of the host's entries in it gets a whiteout. */
 static void add_absent(struct writer *writer, const char *path)
 {
 	const struct workspace *workspace = writer->workspace;
@@ -116,7 +116,7 @@ static int compare_records(const void *left, const void *right)
 	return by_path ? by_path : !a->base.stat.mode - !b->base.stat.mode;
 }
 
-/* Leaves one for each path, and none below one that is no directory. */
+/* Leaves one record for each path, and none below a path that is not a directory. */
 static void sort_and_prune(struct writer *writer)
 {
 	size_t kept = 0;
@@ -164,10 +164,10 @@ static int write_entry(struct writer *writer, const struct record *record)
 }
 
 /*
- * Once the run's start is on record. files are moved in from the same paths below the directory source, and absent
- * are covered. Paths that are hidden, or that the sandbox has changed, are passed over.
+ * Moves files in from the same paths below the directory source, and gives the absent paths whiteouts. Paths that
+ * are hidden, or that the sandbox has changed, are skipped.
  */
-/* The records come first, since a seed without one would pass for the sandbox's change. */
+/* The bases are written first, since an entry without one would be taken for the sandbox's change. */
 static int fill_layer(const struct workspace *workspace, int source, const struct strv *files,
 		      const struct strv *absent, struct error *err)
 {
@@ -211,7 +211,7 @@ int dirty_ignore_check(const struct project *project, struct error *err)
 			   label);
 }
 
-/* git names a path from the top of the work tree, and a directory with a slash. */
+/* Git lists paths from the top of the work tree, and ends a directory's with a slash. */
 static void add_paths(struct strv *paths, const struct buf *listing, const char *prefix)
 {
 	AUTO(strv) names = { 0 };
@@ -229,10 +229,10 @@ static bool names_ignore_file(const struct buf *listing)
 	return listing->len && memmem(listing->data, listing->len, ".gitignore", sizeof(".gitignore"));
 }
 
-/* What only an uncommitted .gitignore covers would be untracked inside, and go into the next commit. */
+/* Files that only an uncommitted .gitignore ignores would be untracked inside, and go into the next commit. */
 static int add_newly_ignored(const struct git *head, const char *scratch, struct buf *untracked, struct error *err)
 {
-	AUTO_FREE char *rules = xasprintf("%s/.git", scratch); /* a name that no seed has */
+	AUTO_FREE char *rules = xasprintf("%s/.git", scratch); /* no tracked file can have this name */
 	AUTO_FREE char *destination = xasprintf("--prefix=%s/", rules);
 	AUTO(git) by_glob = git_with(head, "GIT_GLOB_PATHSPECS", "1");
 	git_set(&by_glob, "GIT_LITERAL_PATHSPECS", "0");
@@ -250,7 +250,7 @@ static int add_newly_ignored(const struct git *head, const char *scratch, struct
 	    git_filter(&by_rules, ARGV("check-ignore", "--no-index", "-z", "--stdin"), &ignored, &still, err) < 0)
 		return -1;
 
-	/* The answers come in the order of the questions. */
+	/* check-ignore prints the paths in the order in which it was given them. */
 	size_t next = 0;
 	for (size_t at = 0; at < ignored.len; at += strlen(ignored.data + at) + 1) {
 		if (next < still.len && streq(ignored.data + at, still.data + next))

@@ -1,4 +1,8 @@
-/* --dirty=ignore: shows a run the project as it is in HEAD, and with the files that git ignores. */
+/*
+ * --dirty=ignore: shows a run the project as it is in HEAD, plus the files that git ignores. HEAD's version of each
+ * edited file is put into the layer and recorded as its own base. So it is dropped again if the sandbox leaves it
+ * alone, and an edit of it merges with the host's uncommitted edit.
+ */
 #pragma once
 
 #include "sync/project.h"
@@ -10,5 +14,5 @@ static inline bool dirty_ignore_is_wanted(const struct project *project)
 
 /* Fails if there is no HEAD to start from. */
 int dirty_ignore_check(const struct project *project, struct error *err);
-/* Once the run's start is on record, and what is hidden is covered. */
+/* Call it after the run's start is recorded and hide_files() has run. */
 int dirty_ignore_apply(const struct project *project, struct error *err);

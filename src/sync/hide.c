@@ -20,7 +20,7 @@ static void list_patterns(const struct project *project, struct strv *all, struc
 	strv_extend(all, stored);
 	strv_merge(all, &project->policy->hide);
 	AUTO(strv) earlier = { 0 };
-	if (project->policy->enter) /* It was meant for the run that has just ended. */
+	if (project->policy->enter) /* --enter was meant for the run that has just ended. */
 		running_recall_hidden(&project->files.sandbox, &earlier);
 	strv_merge(all, &earlier);
 	if (all->len)
@@ -80,7 +80,7 @@ int hide_check(struct project *project, bool has_own_index, struct error *err)
 	return 0;
 }
 
-/* A mistyped pattern leaves in view what its user takes for hidden. */
+/* A mistyped pattern leaves files visible that the user believes to be hidden. */
 static void warn_of_unused_patterns(const struct project *project, const struct strv *found)
 {
 	const struct policy *policy = project->policy;

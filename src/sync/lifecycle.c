@@ -40,7 +40,7 @@ static int normalize_layers(struct project *project, struct error *err)
 	return 0;
 }
 
-/* Recovering from a sync that was cut short writes to the project. */
+/* Recovering from an interrupted sync writes to the project, so it needs the lock on that. */
 static int recover_and_normalize(struct project *project, struct error *err)
 {
 	bool needs_lock = project->host_lock < 0 && project_was_cut_short(project);
@@ -63,14 +63,14 @@ static bool has_own_git_file(const struct project *project, const char *name)
 	       file_exists(upper.dir, path_name(path));
 }
 
-/* start is that of the run that has just ended, or NULL. */
+/* start is the time at which the run that has just ended began, or NULL. */
 static int clean_up_git(struct project *project, const struct timespec *start, struct error *err)
 {
 	AUTO(error) unreadable = { 0 };
 	if (has_own_git_file(project, "index") &&
 	    index_merge_keep_base(project, project->location.own, project->start_index, err) < 0)
 		return -1;
-	/* That is for the review proper to report. */
+	/* The review that the user sees will report this failure. */
 	if (review_project(project, &unreadable) < 0)
 		return 0;
 	if (start)
@@ -106,7 +106,7 @@ int lifecycle_normalize(struct project *project, struct error *err)
 		return -1;
 	if (ran)
 		assign_to_project_all(project);
-	/* Before the record of the run goes, so that no kill lets the home's settings reach the next one. */
+	/* This precedes removing the run's record, so that no kill lets the home's settings reach the next run. */
 	AUTO(strv) dropped = { 0 };
 	int kept = ran ? kept_tidy(project->files.sandbox.dir, &dropped) : 1;
 	report_dropped(project, &dropped);
@@ -171,7 +171,7 @@ int lifecycle_begin_run(struct project *project, const struct plan *plan, struct
 	if (hides_tracked < 0 || !location->own)
 		return MIN(hides_tracked, 0);
 
-	/* Git replaces the file, so this descriptor goes on reading as it does now. */
+	/* Git replaces the index by a rename, so this descriptor keeps the present version. */
 	AUTO_FREE char *index = path_join(location->own, "index");
 	replace_fd(&project->start_index, file_open_regular(AT_FDCWD, index));
 	bool from_head = dirty_ignore_is_wanted(project);

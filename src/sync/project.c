@@ -79,7 +79,7 @@ static void lock_host(struct project *project, struct report *report)
 	TEMP_FAILURE_RETRY(flock(project->host_lock, LOCK_EX));
 }
 
-/* In the order of their paths, so that no two processes wait for each other. */
+/* The locks are taken in the order of the paths, so that two processes cannot deadlock. */
 void projects_lock_host(struct projects *projects, struct report *report)
 {
 	AUTO(strv) paths = { 0 };

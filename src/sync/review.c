@@ -43,7 +43,7 @@ static bool needs_inspection(const struct repository *repository)
 	       (has_new_work_tree && repository_has(repository, ROLE_OBJECTS));
 }
 
-/* A repository that the sandbox has wrecked must not stand between the user and the files. */
+/* A repository that the sandbox has damaged must not stop the user from reviewing and syncing the files. */
 static void review_repository(struct project *project, struct repository *repository)
 {
 	AUTO(error) problem = { 0 };

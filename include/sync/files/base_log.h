@@ -1,7 +1,7 @@
 /*
- * The bases that a run records as it goes, in the file "base-log" of its sandbox. Each record is the letter of its
- * kind and then a record as the baseline has them. Settling moves them into the baseline. Failure is -1 with errno
- * set.
+ * The log to which a run appends the base of each path that it touches (see sync/files/baseline.h). Each record in
+ * the file "base-log" is the letter of its kind and then a record in the baseline's format. Normalizing moves them
+ * into the baseline. Failure is -1 with errno set.
  */
 #pragma once
 
@@ -11,16 +11,15 @@
 #define BASE_LOG "base-log"
 
 enum base_kind {
-	/* The layer had nothing at the path, so whatever was known of it before is void. */
+	/* The layer had no entry at the path, so this replaces any earlier base. */
 	BASE_FIRST = 'F',
-	/* It only adds a digest to a base that is the same version. */
+	/* Adds a digest to an existing base of the same version, and does nothing otherwise. */
 	BASE_CONTENT = 'C',
-	/* The same, but it is the base if nothing is known of the path. */
+	/* Like BASE_CONTENT, but it also becomes the base if the path has none. */
 	BASE_LATER = 'L',
-	/* Like that, but it holds only while the sandbox's file starts with it. */
+	/* Like BASE_LATER, but it is valid only if the sandbox's file starts with the base's contents. */
 	BASE_PREFIX = 'P',
-	/* An earlier version, which the sandbox read too. If its file has gone back to that anywhere, it has no
-	   base. */
+	/* An older version that the sandbox also read. If its file reverts to any of that, the base is unknown. */
 	BASE_EARLIER = 'E',
 	/* The layer no longer has an entry for the path. */
 	BASE_VOID = 'V',
@@ -29,8 +28,8 @@ enum base_kind {
 struct base_log {
 	int dir;       /* the sandbox's; borrowed */
 	int file;      /* opened on first use */
-	int64_t start; /* of the run; 0 if the layer is one that is never synced, for which nothing is recorded */
-	int64_t spent; /* of what may be read for deletions */
+	int64_t start; /* when the run began; 0 for a layer that is never synced, for which nothing is recorded */
+	int64_t spent; /* bytes read so far for the digests of deleted files */
 };
 
 struct base_log base_log_init(int dir);
@@ -38,7 +37,7 @@ struct base_log base_log_init(int dir);
 /* With content, the base gets its digest, and the content is kept if a merge could use it. */
 int base_log_add(struct base_log *log, enum base_kind kind, const char *path, struct base base,
 		 const struct buf *content);
-/* Whether a deleted file of this size is still read for a digest, without which touching it is a conflict. */
+/* Whether there is budget left to digest a deleted file. Without a digest, a touch on the host is a conflict. */
 bool base_log_may_digest(struct base_log *log, int64_t size);
 void base_log_free(struct base_log *log);
 
@@ -47,7 +46,7 @@ struct base_log_record {
 	const char *path;
 };
 
-/* The log as it stood when it was read. */
+/* The whole log, as it was when it was opened. */
 struct base_log_reader {
 	struct buf text;
 	VEC(struct base_log_record) records; /* in path_compare() order, and for one path the oldest first */
@@ -56,15 +55,15 @@ struct base_log_reader {
 
 int base_log_reader_open(struct base_log_reader *bases, int dir);
 
-/* What a base has yet to be checked for. */
+/* What the caller must still check before it trusts a base: see BASE_PREFIX and BASE_EARLIER. */
 struct base_checks {
 	bool is_prefix;
 	struct digest earlier;
 };
 
 /*
- * Updates *base, which holds the baseline's record if found is true, and returns whether the path has a base then.
- * Paths must be asked for in order.
+ * Applies the path's records to *base, which holds the baseline's record if found is true. Returns whether the path
+ * then has a base. Paths must be asked for in path_compare() order.
  */
 bool base_log_reader_apply(struct base_log_reader *bases, const char *path, struct base *base, bool found,
 			   struct base_checks *checks);

@@ -1,6 +1,7 @@
 /*
- * What the host had at each path when the sandbox first touched it. The file "baseline" holds one record a path, in
- * path_compare() order, so that it is read and written beside a walk and never held whole:
+ * Stores the base of each path: the version that the host had when the sandbox first touched it. The file
+ * "baseline" holds one record for each path, in path_compare() order, so that it is read and written in step with a
+ * walk of the layer and never held in memory:
  *
  *     KNOWN MODE INODE SIZE MTIME CTIME DIGEST PATH \0
  *
@@ -16,13 +17,13 @@
 
 struct base {
 	bool known;     /* if not, any difference from the host is a conflict */
-	bool from_head; /* it is what the sandbox was given in place of the host's entry; KNOWN is 2 */
+	bool from_head; /* it is HEAD's version, given to the sandbox by --dirty=ignore; KNOWN is 2 */
 	struct stat_data stat;
 	struct digest digest;
 
 	/* Not stored. */
 	bool recorded; /* it was read from the file */
-	bool implied;  /* it follows from the parent's having been no directory */
+	bool implied;  /* the path cannot have existed, since its parent's base is not a directory */
 };
 
 /* Appends one record, with its NUL. */
@@ -35,7 +36,7 @@ struct baseline {
 	FILE *file; /* NULL if there is none */
 	char *record;
 	size_t size;
-	const char *path; /* of the record at hand; NULL at the end */
+	const char *path; /* of the current record; NULL at the end */
 	struct base base;
 	size_t records; /* read so far */
 };
@@ -43,12 +44,13 @@ struct baseline {
 int baseline_open(struct baseline *baseline, int dir);
 int baseline_advance(struct baseline *baseline);
 
-/* 1 and the record, or 0. Paths must be asked for in order. */
+/* Returns 1 and fills in base if the path has a record, else 0. Paths must be asked for in order. */
 int baseline_find(struct baseline *baseline, const char *path, struct base *base);
 void baseline_free(struct baseline *baseline);
 /* Fills err from errno, for the baseline in this directory. */
 int baseline_fail(const char *dir, struct error *err);
 
+/* A new baseline that is being written. It replaces the old one only when it is committed. */
 struct baseline_draft {
 	FILE *file;
 	int dir;
@@ -58,10 +60,9 @@ struct baseline_draft {
 int baseline_draft_open(struct baseline_draft *draft, int dir);
 int baseline_draft_add(struct baseline_draft *draft, const char *path, const struct base *base);
 
-/* Copies the old records that come before path, and passes over the one for it. With NULL, copies all that are
- * left. */
+/* Copies the old records that come before path, and skips the one for it. With NULL, copies all that are left. */
 int baseline_draft_copy(struct baseline_draft *draft, struct baseline *old, const char *path);
-/* Takes back what was added since len had this value. */
+/* Removes the records that were added since draft->len had this value. */
 int baseline_draft_rewind(struct baseline_draft *draft, size_t len);
 
 /* Replaces the baseline, durably, and drops the contents that no record names. */
@@ -74,9 +75,9 @@ bool baseline_has_content(int dir, const struct digest *digest);
 /* Fails with ENOENT if the contents were not kept, or are damaged. */
 int baseline_load_content(int dir, const struct digest *digest, struct buf *out);
 
-/* Gives another directory the baseline and its contents, by hard links; with only_contents, just those. */
+/* Hard-links the baseline and its contents into another directory; with only_contents, just the contents. */
 int baseline_link(int from, int to, bool only_contents);
 int baseline_remove(int dir);
 
-/* Adds the paths that were seeded as absent, sorted. */
+/* Adds the untracked paths that --dirty=ignore has put whiteouts over, sorted. */
 void baseline_list_untracked(int dir, struct strv *paths);

@@ -17,14 +17,14 @@ struct change {
 
 	bool conflict : 1;
 	bool merged : 1;
-	bool container : 1;    /* a directory that is wanted only for what it holds */
+	bool container : 1;    /* a directory that is needed only as the parent of other changes */
 	bool moved_away : 1;   /* the other end of a moved_from */
 	bool leads_out : 1;    /* a symlink that leaves the project */
 	bool host_is_base : 1; /* the host's entry is the one that the baseline describes */
 	bool internal : 1;     /* git's own state: never listed, and never written to the host as a file */
 	bool excluded : 1;     /* by the user's patterns */
-	bool chosen : 1;       /* for the sync at hand */
-	bool partial : 1;      /* only some hunks are, so the rest stays pending */
+	bool chosen : 1;       /* selected for this sync */
+	bool partial : 1;      /* only some hunks are chosen, so the rest stays pending */
 };
 
 struct changes {
@@ -55,7 +55,7 @@ static inline bool change_is_shown(const struct change *change)
 	return !change->internal && !change->excluded;
 }
 
-/* Whether a sync passes it over for a reason other than the user's own choice. */
+/* Whether a sync skips it for a reason other than the user's own choice. */
 static inline bool change_is_refused(const struct change *change)
 {
 	return change_is_shown(change) && !change->chosen && (change->conflict || change->held || change->waiting);
@@ -67,6 +67,7 @@ struct change *changes_find(const struct changes *changes, const char *path);
 /* The first change after this one that does not lie below it. */
 struct change *changes_skip_below(const struct changes *changes, const struct change *change);
 
+/* Formats a reason for held or waiting. The text lives as long as the change set. */
 PRINTF_LIKE(2, 3) const char *changes_note(struct changes *changes, const char *format, ...);
 void change_set_content(struct change *change, struct buf *content);
 

@@ -13,13 +13,13 @@ struct dir_entry {
 	mode_t mode;
 };
 
-/* 1 if two entries of one type hold the same bytes or the same link target, else 0. */
+/* Returns 1 if two entries of one type hold the same bytes or the same link target, else 0. */
 int content_same(struct dir_entry a, struct dir_entry b);
 
-/* An open file's bytes. A status that is taken afterwards shows whether it has changed meanwhile. */
+/* Reads an open file. An fstat() after this call shows whether the file changed during it. */
 int content_read(int file, struct buf *out);
 
-/* A file's bytes or a link's target; nothing for other types. Fails with EFBIG past TEXT_SIZE_LIMIT. */
+/* Reads a file's bytes or a link's target, and nothing for other types. Fails with EFBIG past TEXT_SIZE_LIMIT. */
 int content_load(struct dir_entry entry, struct buf *out);
 bool content_is_text(const struct buf *content);
 

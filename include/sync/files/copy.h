@@ -1,6 +1,6 @@
 /*
- * Makes one tree equal to another, with its whiteouts, marks, owners, times and hard links. Files share their
- * blocks where the file system can. The source is hostile, and may be changing.
+ * Copies an entry or a whole tree, with its whiteouts, opaque marks, owners, times and hard links. Files share
+ * their blocks where the file system can. The source is hostile, and may be changing. Failure is -1 with errno set.
  */
 #pragma once
 
@@ -21,28 +21,28 @@ struct copy_source {
 /* Gives a directory the owner, group and extended attributes of another. */
 int copy_entry_ownership(const struct owner *owner, struct dir_entry from, struct dir_entry to);
 
-/* Fills in made with the new entry's identity. */
+/* Copies an entry of any type but a directory, and fills in made with the stat data of the copy. */
 int copy_entry(const struct copy_source *original, int dir, const char *name, struct stat_data *made);
 
 struct copy_options {
 	const struct owner *owner;
 	struct report *report;
 	enum engine engine;
-	int64_t since;       /* a copy that looks right is trusted if its source has not changed since this time */
+	int64_t since;       /* an existing copy with the same stat data is kept if its source is older than this */
 	bool leaves_sandbox; /* the copy is the user's own: it gets no set-id bit, attribute, owner or mark */
-	/* Unless it is NULL, picks the entries of the source's directories that are not copied. */
+	/* If it is not NULL, this returns true for each entry that is not to be copied. */
 	bool (*omits)(void *data, int dir, const char *name, int depth);
 	void *data;
 };
 
-/* Returns 1 if anything had to be done, 0 if not, and -1 with errno set. A name that from lacks goes from to. */
+/* Makes name in to equal to name in from, which may mean removing it. Returns 1 if anything changed, else 0. */
 int copy_tree(const struct copy_options *options, int from, int to, const char *name);
 
 enum { COPY_CHANGED = 1, COPY_MUST_REPEAT = 2 };
 
 /*
  * For a source that a run is writing to: repeats pass, which returns those bits or -1, until it finds nothing new.
- * The copy is then the source as it stood before that pass. Returns 1 if so, and 0 on giving up. While the pass
- * insists it tries for much longer, and giving up is then -1.
+ * The copy is then the source as it was before that pass. Returns 1 if so, and 0 on giving up. While pass returns
+ * COPY_MUST_REPEAT it is tried for much longer, and giving up is then -1.
  */
 int copy_tree_until_stable(int (*pass)(void *data, int64_t since), void *data);

@@ -3,7 +3,7 @@
  * action can finish or roll back; when the sync is done the directory becomes "undo".
  *
  *     phase     one line of fixed length:  PHASE  ENGINE  TAG  WHOLE  DISPOSABLE  TIME APPLIED
- *     steps     the chosen changes:  FLAGS  HOST'S IDENTITY  NEW IDENTITY  PATH \0
+ *     steps     the chosen changes:  FLAGS  HOST'S STAT DATA  NEW STAT DATA  PATH \0
  *     old/N     what step N replaced on the host
  *     upper/    the entries that left the layer, and beside it the baseline that they had
  *
@@ -33,7 +33,7 @@ struct journal {
 	enum phase phase;
 	enum engine engine;
 	unsigned long tag; /* makes its temporary names unique */
-	bool whole;        /* it takes the entire layer */
+	bool whole;        /* it discards the entire layer */
 	bool disposable;   /* too large to keep for undo */
 	int64_t applied;   /* when the host was done; a file with a later ctime has been touched since */
 	struct changes steps;
@@ -45,15 +45,15 @@ struct journal {
 		.dir = -1, .old = -1 \
 	}
 
-/* Starts a journal, whose steps are the chosen changes. The set is out of order until the journal is freed. */
+/* Starts a journal whose steps are the chosen changes. It reorders the change set until the journal is freed. */
 int journal_begin(struct journal *journal, const struct workspace *workspace, struct changes *changes);
 
-/* 1 if there is a journal of this name, else 0. */
+/* Returns 1 if there is a journal of this name, else 0. */
 int journal_load(struct journal *journal, const struct workspace *workspace, const char *name);
 
 /*
- * Both are durable. After the first, a phase needs no free space; journal->phase follows the file even
- * in failure.
+ * Both flush to disk. Only the first phase that is set needs free space. Even after a failure, journal->phase is
+ * what the file says.
  */
 int journal_write_steps(const struct journal *journal);
 int journal_set_phase(struct journal *journal, enum phase phase);
@@ -65,12 +65,15 @@ char *journal_temporary_name(const struct journal *journal, const struct change 
 /* Removes old/, once the host has no more need of it. */
 int journal_drop_saved(struct journal *journal);
 
-/* Turns the active journal into the one that --undo reverses, in place of the last; or the other way round. */
+/*
+ * The first makes the active journal the one that --undo reverses, in place of the last. The second does the
+ * reverse.
+ */
 int journal_keep_for_undo(const struct journal *journal);
 int journal_reopen(const struct journal *journal);
 int journal_remove(const struct sandbox *sandbox, const char *name);
 
-/* What a removal that was cut short has left. */
+/* The trash is what an interrupted journal_remove() has left. */
 bool journal_has_trash(const struct sandbox *sandbox);
 int journal_empty_trash(const struct sandbox *sandbox);
 void journal_free(struct journal *journal);

@@ -1,4 +1,4 @@
-/* One layer over one host directory, with the changes found in it. It must not move once it is open. */
+/* Opens one layer and the host directory below it, and holds the changes that are pending in it. */
 #pragma once
 
 #include "base/sys/override_modes.h"
@@ -6,6 +6,7 @@
 #include "state/sandbox.h"
 #include "sync/files/changes.h"
 
+/* The two directories that are compared, with what is needed to read them and to report progress. */
 struct workspace {
 	/* Borrowed. */
 	struct sandbox *sandbox;
@@ -25,6 +26,7 @@ int workspace_open(struct workspace *workspace, struct sandbox *sandbox, const s
 		   struct report *report, struct error *err);
 void workspace_free(struct workspace *workspace);
 
+/* It points into itself, so it must not be moved once it is open. */
 struct pending {
 	struct sandbox sandbox;
 	struct workspace workspace;
@@ -39,9 +41,9 @@ struct pending {
 /* Whether a crash or a run has left anything for pending_normalize() to do. */
 bool pending_needs_normalizing(const struct pending *pending);
 
-/* Under the lock: recovers from a sync that was cut short, then brings the layer to rest. */
+/* Under the lock: recovers from an interrupted sync, and then normalizes the layer. */
 int pending_normalize(struct pending *pending, struct error *err);
-/* For a run that is to see the layer, and leave it as it is. */
+/* Copies the layer for a run that is to see the pending changes and leave them as they are. */
 int pending_copy_to_throwaway(const struct pending *pending, struct error *err);
 
 void pending_free(struct pending *pending);

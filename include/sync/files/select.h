@@ -16,10 +16,10 @@ struct permissions {
 void select_permitted(struct changes *changes, struct permissions permissions);
 
 /*
- * Gives up what cannot happen alone: a new directory's contents without it, a directory's removal
- * without theirs.
+ * Deselects what cannot be applied alone: the contents of a new directory that is not chosen, and the removal of a
+ * directory in which something stays.
  */
 void select_consistent(struct changes *changes);
 
-/* For discarding, where the ties run the other way: a new directory stays with any of its contents. */
+/* The same for a discard, where a new directory has to stay if any of its contents stays. */
 void select_discardable(struct changes *changes);

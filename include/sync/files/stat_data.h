@@ -19,23 +19,23 @@ int64_t nanoseconds(struct timespec time);
 int64_t statx_nanoseconds(struct statx_timestamp time);
 struct timespec timespec_of(int64_t time);
 
-/* Both leave ctime aside, which a rename or a new link moves. */
+/* Both ignore ctime, which a rename or a new hard link changes. */
 bool stat_data_matches(const struct stat_data *a, const struct stat_data *b);
 int stat_data_matches_entry(const struct stat_data *expected, int dir, const char *name);
 
-/* The same with ctime, which tells of a change that kept the size and put the mtime back. */
+/* Also compares ctime, which reveals an edit that kept the size and restored the mtime. */
 bool stat_data_is_unchanged(const struct stat_data *a, const struct stat_data *b);
 
 /* Whether a ctime may lie after start. */
 bool changed_since(int64_t ctime, int64_t start);
 
-/* Whether a directory may have been moved to its place after start. That stamps both it and its new parent. */
+/* Whether a directory may have been moved here after start. A move sets its ctime and its new parent's. */
 bool stat_data_may_have_moved(const struct stat_data *directory, const struct stat_data *parent, int64_t start);
 
 /* How many milliseconds ago a file was stamped with this time. */
 int64_t stamp_age(int64_t time);
 
-/* The type and the permissions that a sync carries over: never a set-id bit. */
+/* The type and the permissions that a sync applies, which never include a set-id bit. */
 static inline mode_t synced_mode(mode_t mode)
 {
 	return mode & ~(mode_t)(S_ISUID | S_ISGID);

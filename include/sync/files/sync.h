@@ -1,6 +1,6 @@
 /*
- * The three things that can be done with pending changes, each under a journal and under the sandbox's lock.
- * Wherever one is cut short, sync_recover() finishes it or rolls it back.
+ * Applies, discards and undoes pending changes, each under a journal and under the sandbox's lock. If one is
+ * interrupted at any point, sync_recover() finishes it or rolls it back.
  */
 #pragma once
 
@@ -9,10 +9,10 @@
 #include "sync/git/ref_transaction.h"
 
 struct sync_request {
-	struct changes *changes;                   /* the chosen ones are taken */
+	struct changes *changes;                   /* only the chosen ones are applied or discarded */
 	const struct ref_transaction *transaction; /* what happens to repositories along with them, or NULL */
 	bool whole;                                /* discard the entire layer, whatever changes lists */
-	const struct strv *reset; /* what else a discard takes, as sync/files/reset_entries.h has it; or NULL */
+	const struct strv *reset; /* what else a discard removes (sync/files/reset_entries.h), or NULL */
 	bool disposable;          /* keep nothing for undo */
 };
 
@@ -23,7 +23,7 @@ int64_t sync_undo_size(const struct changes *changes, bool applying);
 int sync_apply(const struct workspace *workspace, const struct sync_request *sync, struct error *err);
 int sync_discard(const struct workspace *workspace, const struct sync_request *sync, struct error *err);
 
-/* Deletes the whole layer, those entries, and what was kept for undo. It needs no free space. */
+/* Deletes the whole layer, the paths in reset, and what was kept for undo. It needs no free space. */
 int sync_erase(const struct workspace *workspace, const struct strv *reset, struct error *err);
 
 struct sync_undo_result {

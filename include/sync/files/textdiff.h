@@ -1,7 +1,4 @@
-/*
- * Line diffs and merges of text in memory, by libgit2, which is loaded on first use to keep it off a
- * run's start.
- */
+/* Line diffs and merges of text in memory. libgit2 does them, and is loaded on first use to keep start-up fast. */
 #pragma once
 
 #include <stdbool.h>
@@ -36,18 +33,18 @@ struct hunks {
 int textdiff_compare(const struct buf *old, const struct buf *new, struct hunks *hunks, struct error *err);
 void hunks_free(struct hunks *hunks);
 
-/* Whether it has unchanged lines between changed ones. Needs text. */
+/* Whether it has unchanged lines between changed ones. The hunk must hold no NUL. */
 bool textdiff_can_split(const struct hunk *hunk);
 
 /* Cuts a hunk in two at the first such lines. False if it has none. */
 bool textdiff_split(struct hunks *hunks, size_t index);
 
-/* Of two diffs from one text: whether the first leaves alone all of some run of lines that the second removes. */
+/* For two diffs from the same text: whether the first keeps a whole run of lines that the second removes. */
 bool textdiff_keeps_removed(const struct hunks *first, const struct hunks *second);
 
 /* Appends old with those of its hunks applied whose place in chosen is true. */
 void textdiff_apply(const struct buf *old, const struct hunks *hunks, const bool *chosen, struct buf *out);
 
-/* 1 and the result if the two sets of edits are to separate lines, else 0. */
+/* Returns 1 and the merged text if the two sides edited separate lines, else 0. */
 int textdiff_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *out,
 		   struct error *err);

@@ -1,4 +1,4 @@
-/* Tells the refs and stashes that a sandbox made, moved or deleted from those that it merely copied. */
+/* Finds the refs and stashes that a sandbox made, moved or deleted, as opposed to those that it merely copied. */
 #pragma once
 
 #include "base/error.h"
@@ -12,7 +12,7 @@ struct repository;
 struct changed_refs {
 	bool uses_reftable; /* only git can read the refs, so own and stash are not filled in */
 	struct host_refs host;
-	struct strv bases; /* with all that the host has now */
+	struct strv bases; /* as in sync/git/ref_bases.h, plus the host's present values */
 	struct strv own;
 	struct strv stash; /* the log: the host's entries, then the sandbox's */
 };
@@ -20,15 +20,15 @@ struct changed_refs {
 /* Fills in repository->refs. */
 int changed_refs_read(struct repository *repository, struct error *err);
 
-/* Whether the host's ref, which has the value or with NULL is missing, is as it was when the sandbox's parted. */
+/* Whether the host's ref, now at value or with NULL missing, is as it was when the sandbox changed its own. */
 bool changed_refs_host_is_unchanged(const struct repository *repository, const char *name, const char *value);
 
 /* Adds the host's refs with the sandbox's changes made to them. */
 void changed_refs_merge(const struct changed_refs *refs, struct strv *merged);
 
 /*
- * Under the lock: leaves just these own refs in the layer, each in a file to itself, so that all others follow the
- * host's again; and records their bases. The layer wants settling afterwards.
+ * Under the lock: leaves only these refs in the layer, as loose refs, so that the sandbox sees the host's value of
+ * every other; and records their bases. Normalize the layer afterwards.
  */
 int changed_refs_isolate(const struct repository *repository, const struct strv *kept, struct error *err);
 void changed_refs_free(struct changed_refs *refs);

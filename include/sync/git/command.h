@@ -22,7 +22,7 @@ void git_free(struct git *git);
 /* input and out may be NULL. Any exit code but 0 is a failure. */
 int git_run(const struct git *git, const char *const *args, const struct buf *input, struct buf *out,
 	    struct error *err);
-/* The same for a command that exits with 1 if it has nothing to print. */
+/* Like git_run(), for a command that exits with 1 if it has nothing to print. */
 int git_filter(const struct git *git, const char *const *args, const struct buf *input, struct buf *out,
 	       struct error *err);
 int git_run_from(const struct git *git, const char *const *args, int input, struct error *err);
@@ -31,18 +31,15 @@ int git_run_from(const struct git *git, const char *const *args, int input, stru
 int git_list(const struct git *git, const char *const *args, const struct buf *input, char separator,
 	     struct strv *fields, struct error *err);
 
-/*
- * For commands that say no with exit code 1. Returns 1 or 0; line, unless it is NULL, gets the first
- * line or NULL.
- */
+/* For a command that answers with exit code 0 or 1; returns 1 or 0. line, if given, gets the first line or NULL. */
 int git_ask(const struct git *git, const char *const *args, char **line, struct error *err);
 
-/* 1 if tip has commit in its history, else 0. */
+/* Returns 1 if tip has commit in its history, else 0. */
 int git_contains(const struct git *git, const char *tip, const char *commit, struct error *err);
 
 /* Sets *id to what name resolves to, or to NULL. */
 int git_resolve(const struct git *git, const char *name, char **id, struct error *err);
 
-/* A path as git reads one in a list of alternates, for the caller to free. */
+/* Quotes a path for a list of alternates. The caller frees it. */
 char *git_quote(const char *path);
 bool git_is_id(const char *text);

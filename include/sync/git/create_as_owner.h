@@ -1,6 +1,6 @@
 /*
- * Makes entries in a git directory of the host's as its owner's git would: with the umask's modes, and, if root
- * does it, for the owner of the directory above. Failure is -1 with errno set.
+ * Creates files and directories in the host's git directory as its owner's git would: with the umask's modes and,
+ * when root does it, owned like the parent directory. Failure is -1 with errno set.
  */
 #pragma once
 

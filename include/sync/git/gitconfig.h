@@ -1,4 +1,4 @@
-/* Reads git's config syntax in process, so that git itself need never see one that a sandbox wrote. */
+/* Parses and merges git's config files in process, so that git itself never reads one that a sandbox wrote. */
 #pragma once
 
 #include "base/strv.h"
@@ -19,13 +19,14 @@ struct gitconfig {
 bool gitconfig_parse(struct gitconfig *config, const struct buf *text);
 
 /*
- * The host's text with each key that ours changed from base. False if the host changed one of those in another way,
- * or a text cannot be read.
+ * Makes the host's text with each key that ours changed from base. Returns false if the host changed one of those
+ * keys in another way, or if a text cannot be parsed.
  */
 bool gitconfig_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *merged);
 
-/* Adds a host file's entries and those of all that it includes, under whatever condition. What is unreadable is
- * empty. */
+/*
+ * Adds the entries of a host's file and of all its includes, even conditional ones. An unreadable file adds none.
+ */
 void gitconfig_load(struct gitconfig *config, const char *path, const char *home);
 
 /* Adds the system's and the user's files. */

@@ -1,4 +1,7 @@
-/* What the names inside a git directory mean. Each path is relative to that directory. Pure. */
+/*
+ * Classifies the files in a git directory: which hold refs or objects, and which could make git run a program. Each
+ * path is relative to that directory. Pure.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -12,7 +15,7 @@ enum gitdir_role {
 	ROLE_OBJECTS,
 	ROLE_LFS,            /* the contents of Git LFS files */
 	ROLE_OPERATION,      /* marks an unfinished merge, rebase or the like */
-	ROLE_OPERATION_DATA, /* goes with such a mark */
+	ROLE_OPERATION_DATA, /* belongs to such an operation, as MERGE_MSG does */
 	ROLE_TEMPORARY,      /* means nothing once the command that wrote it has ended */
 };
 
@@ -23,7 +26,7 @@ const char *gitdir_own_part(const char *path);
 /* "a merge", "a rebase" and so on for a path of ROLE_OPERATION; else NULL. */
 const char *gitdir_operation(const char *path);
 
-/* The marks of such operations, ended by NULL. */
+/* The files whose presence shows that such an operation is unfinished, ended by NULL. */
 extern const char *const gitdir_operation_marks[];
 
 /* Why a change to the path could make git run something, or NULL. Config files are for gitdir_risky_key(). */
@@ -32,5 +35,5 @@ bool gitdir_is_config(const char *path);
 /* Whether ordinary work with git changes a file of this path. */
 bool gitdir_is_usual(const char *path);
 
-/* A key that is not known to be harmless and differs between the two, or NULL. fresh: the repository is new. */
+/* A key that differs between the two and is not known to be harmless, or NULL. is_new: so is the repository. */
 const char *gitdir_risky_key(const struct gitconfig *old, const struct gitconfig *new, bool is_new);

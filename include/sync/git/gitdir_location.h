@@ -1,4 +1,4 @@
-/* Where a work tree on the host keeps its repository. Found in process, since every run asks. */
+/* Finds the git directory of a work tree on the host. It runs no git, since every start needs the answer. */
 #pragma once
 
 #include "plan/host/user.h"
@@ -11,13 +11,13 @@ struct gitdir_location {
 	char *common; /* holds refs, objects and config */
 };
 
-/* Whether top is the top of a work tree. */
+/* If top is the top of a work tree, fills in location and returns true. */
 bool gitdir_location_at(struct gitdir_location *location, const char *top);
 
-/* The work tree that holds path. One that holds the home, or that belongs to someone else, does not count. */
+/* The same for the work tree that holds path, unless that holds the home too or belongs to someone else. */
 bool gitdir_location_around(struct gitdir_location *location, const char *path, const struct user *user);
 
-/* Whether the repository names this work tree in return, so that the .git file alone did not choose it. */
+/* Whether the repository points back at this work tree. A .git file alone could name any repository. */
 bool gitdir_location_links_back(const struct gitdir_location *location);
 
 /* The work tree that a git directory names, for the caller to free; or NULL. */

@@ -1,7 +1,8 @@
 /*
- * The commits that were put on a branch for the user to merge, kept in "imports" as seven fields that end in NUL:
+ * Tracks the commits on import branches until the user has merged them. The file "imports" has a record for each
+ * import, of seven fields that end in NUL:
  *
- *     GIT DIRECTORY  WORK TREE  THE HOST'S HEAD THEN  THE SANDBOX'S TIP  THE TIP THAT LANDED  BRANCH  MERGED
+ *     GIT DIRECTORY  WORK TREE  THE HOST'S HEAD THEN  THE SANDBOX'S TIP  ITS ID ON THE HOST  BRANCH  MERGED
  */
 #pragma once
 
@@ -32,7 +33,7 @@ void import_records_load(struct import_records *imports, const struct sandbox *s
 int import_records_save(const struct import_records *imports, const struct sandbox *sandbox, struct error *err);
 void import_records_free(struct import_records *imports);
 
-/* Does nothing if that tip has landed in that form before. from may be NULL. */
+/* Does nothing if that tip has been imported as that host_tip before. from may be NULL. */
 void import_records_add(struct import_records *imports, const struct git *checkout, const char *from,
 			const char *tip, const char *host_tip, const char *branch);
 
@@ -44,7 +45,7 @@ bool import_records_any_waiting(const struct import_records *imports);
 struct project;
 
 /*
- * Once the host has merged imported commits, the versions in those are what both sides have in common. Returns 1 if
- * any were merged, else 0.
+ * Under the lock: where the host has merged imported commits, makes their versions the bases of their files.
+ * Returns 1 if any were merged, and the layer must then be normalized; else 0.
  */
 int import_records_update_bases(struct project *project, struct error *err);

@@ -1,9 +1,9 @@
-/* Entries of git's index: how they differ from a tree's, and setting them. */
+/* Compares git's index and trees entry by entry, and sets entries in the index. */
 #pragma once
 
 #include "sync/git/command.h"
 
-/* A side is "MODE ID", or "" where there is no entry. A new one may also be as in sync/git/intent_to_add.h. */
+/* old and new are "MODE ID", or "" where there is no entry. new may also be as in sync/git/intent_to_add.h. */
 struct index_diff_entry {
 	char *path;
 	char *old; /* of an unmerged path: a "MODE ID STAGE" line for each stage */
@@ -19,10 +19,10 @@ struct index_diff {
 /* Adds the five words of git's ":MODE MODE ID ID STATUS". False if line has another form. */
 bool index_diff_split_line(const char *line, struct strv *words);
 
-/* From the index to tree. */
+/* Lists the differences from the index to tree. */
 int index_diff_to_tree(const struct git *git, const char *tree, struct index_diff *out, struct error *err);
 
-/* From one commit to another, either of which may be NULL for none. */
+/* Lists the differences from one commit to another, either of which may be NULL for the empty tree. */
 int index_diff_commits(const struct git *git, const char *old, const char *new, struct index_diff *out,
 		       struct error *err);
 const struct index_diff_entry *index_diff_find(const struct index_diff *differences, const char *path);
@@ -31,8 +31,8 @@ void index_diff_sort(struct index_diff *differences);
 void index_diff_free(struct index_diff *differences);
 
 /*
- * 1 and what a checkout would write at path, after filters and line endings, if a side is a file or a link of at
- * most limit bytes; else 0.
+ * If side is a file or a link of at most limit bytes, returns 1 and what a checkout would write at path, after
+ * filters and line endings; else 0.
  */
 int index_load_file(const struct git *git, const char *side, const char *path, size_t limit, struct buf *out,
 		    struct error *err);

@@ -1,4 +1,4 @@
-/* What a run needs for git to work inside. */
+/* Adds to a run's plan the mounts and variables that git needs to work inside. */
 #pragma once
 
 #include "plan/plan.h"
@@ -9,8 +9,5 @@
  * Of several projects that share one, the one that has changes to it takes them, or else the first.
  */
 void git_plan_mounts(struct projects *projects, struct facts *facts, struct report *report);
-/*
- * Lets git look for the repository past a project's mount, and turns signing off, since no key is at
- * hand inside.
- */
+/* Lets git look for the repository above a project's mount, and turns signing off, since there is no key inside. */
 void git_plan_variables(const struct projects *projects, struct plan *plan);

@@ -1,11 +1,11 @@
 /*
- * The values of the host's refs that a sandbox's may stem from. git gc, pack-refs and stash copy the host's refs
- * into files of the sandbox's own, and only this tells such a copy from a ref that the sandbox made.
+ * Records the values that the host's refs have had while a sandbox could see them. git gc, pack-refs and stash copy
+ * the host's refs into the layer, and only this record tells such a copy from a ref that the sandbox changed.
  *
- * "ref-bases", beside a layer, has a file for each repository in it. That is a list as in sync/git/refs.h, with
- * any number of items for a name. Their values are:
+ * "ref-bases", beside a layer, has a file for each repository in it. That is a list as in sync/git/refs.h, with any
+ * number of items for a name. Their values are:
  *
- *     ID        the host's ref had it when the sandbox's parted from it, or has had it since
+ *     ID        the host's ref had it when the sandbox changed its own, or has had it since
  *     BASE_NONE the host had no such ref then
  *     BASE_LOST the host has moved it since, from a value that is not known
  *     ~ID       the sandbox may have copied it, and no more is known
@@ -31,7 +31,7 @@ struct host_refs {
 };
 
 int host_refs_read(struct host_refs *host, int gitdir);
-/* Adds all that a sandbox could copy from them, as ~ID, and sorts the list. */
+/* Adds each value that a sandbox could copy from the host's refs, as ~ID, and sorts the list. */
 void ref_bases_add_host_refs(const struct host_refs *host, struct strv *bases);
 void host_refs_free(struct host_refs *host);
 
@@ -46,10 +46,9 @@ void ref_bases_keep_only(int sandbox, const struct strv *dirs);
 bool ref_bases_have(const struct strv *bases, const char *name, const char *value);
 /* Whether it had the value so shortly before this time that the overlay may still have shown it. */
 bool ref_bases_had_recently(const struct strv *bases, const char *name, const char *value, time_t time);
-/* Whether the host had the ref when the sandbox's parted from it. */
+/* Whether the host had the ref when the sandbox changed its own. */
 bool ref_bases_existed(const struct strv *bases, const char *name);
-/* 1 if the host's ref, which has the value now or with NULL is missing, has stood still; 0 if not; -1 if unknown.
- */
+/* Returns 1 if the host's ref, now at value or with NULL missing, has not changed; 0 if it has; -1 if unknown. */
 int ref_bases_is_unchanged(const struct strv *bases, const char *name, const char *value);
 /* Adds the items that bases has for the name. */
 void ref_bases_copy(const struct strv *bases, const char *name, struct strv *to);
@@ -64,13 +63,15 @@ struct ref_bases_watch {
 	struct strv changed_dirs;
 };
 
-/* For each path below the root that has changed, and without changed for each that is merely found. */
+/* Call it for each path below the root that has changed, and with changed false for each that is first found. */
 void ref_bases_watch_notify(struct ref_bases_watch *watch, const char *path, bool changed);
-/* A failure costs no work: at worst a ref that the host deleted is taken for the sandbox's. */
+/*
+ * Records the refs of those repositories. After a failure, a ref that the host deleted may pass for the sandbox's.
+ */
 void ref_bases_watch_flush(struct ref_bases_watch *watch);
 void ref_bases_watch_free(struct ref_bases_watch *watch);
 
-/* How many milliseconds into a run ref_bases_record_early() is due: too few for both sides to have run git. */
+/* When to call ref_bases_record_early(), in milliseconds into a run: too early for both sides to have run git. */
 enum { REF_BASES_EARLY_DELAY = 3 };
 
 /* Records the repository at the top of the host's directory once, for the time until the watch has begun. */

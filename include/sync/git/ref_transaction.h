@@ -1,6 +1,6 @@
 /*
- * What one sync does to the host's repositories, kept as "ledger" in its journal so that it can be reversed. Each
- * entry is six fields that end in NUL:
+ * Applies and reverts the changes of one sync to the host's refs, HEADs, stashes and indexes. They are saved as the
+ * file "ledger" in its journal, where each entry is six fields that end in NUL:
  *
  *     KIND  GIT DIRECTORY  WORK TREE  NAME  OLD  NEW
  *
@@ -28,22 +28,19 @@ void ref_transaction_add(struct ref_transaction *transaction, enum ref_transacti
 
 bool ref_transaction_moves(const struct ref_transaction *transaction, const struct git *git, const char *name);
 
-/* A directory with no ledger has an empty one. Both return -1 with errno set on failure. */
+/* A directory with no saved transaction has an empty one. Both return -1 with errno set on failure. */
 int ref_transaction_save(const struct ref_transaction *transaction, int dir);
 int ref_transaction_load(struct ref_transaction *transaction, int dir);
 void ref_transaction_free(struct ref_transaction *transaction);
 
 int ref_transaction_apply(const struct ref_transaction *transaction, struct error *err);
 
-/* Once the files have followed. It is a courtesy, which the user's next git status would do as well. */
+/* Refreshes the index once the files are in place. A failure is harmless, since git status does the same. */
 void ref_transaction_refresh(const struct ref_transaction *transaction);
 /* Reverses what was applied and has not changed since. It can be repeated. */
 int ref_transaction_revert(const struct ref_transaction *transaction, struct error *err);
 
-/*
- * Fails if the host has built on a checked-out branch that the ledger moved, so that reverting would
- * split the two.
- */
+/* Fails if the host has since moved a checked-out branch that the transaction moved: its files would not match. */
 int ref_transaction_check_revert(const struct ref_transaction *transaction, struct error *err);
 
 /* The message of the reflog entries that ref_transaction_revert() leaves. */

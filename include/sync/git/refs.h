@@ -1,7 +1,7 @@
 /*
- * Reads refs and their logs in process, where a repository keeps them as files. A list of refs is sorted, with a
- * "NAME VALUE" for each; the value is an id, or "@" and the name of another ref. A git directory of -1 holds
- * nothing. Failure is -1 with errno set.
+ * Reads and formats refs and reflogs without running git, for repositories that keep them as files. A list of refs
+ * is sorted, with an item "NAME VALUE" for each; the value is an id, or "@" and the name of another ref. A git
+ * directory of -1 holds nothing. Failure is -1 with errno set.
  */
 #pragma once
 
@@ -14,19 +14,19 @@
 
 bool refs_is_valid_name(const char *name);
 
-/* Whether the ref serves only an operation that is under way, and so is never carried over. */
+/* Whether the ref serves only an operation that is under way, and so is never synced. */
 bool refs_is_transient(const char *ref);
 
 /* "main" for refs/heads/main. */
 const char *refs_short_name(const char *ref);
 
-/* Of an item of a list. The caller frees the name. */
+/* The two parts of an item. The caller frees the name. */
 char *refs_name_of(const char *item);
 const char *refs_value_of(const char *item);
 
 /* The first item for the name, or NULL. */
 char *const *refs_find(const struct strv *refs, const char *name);
-/* Its value, or NULL. */
+/* The value of that item, or NULL. */
 const char *refs_lookup(const struct strv *refs, const char *name);
 
 /* Whether the git directory has a reftable, which only git reads. */

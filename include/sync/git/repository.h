@@ -1,4 +1,4 @@
-/* A repository of the host's in which a sandbox has written, and what that amounts to in git's own terms. */
+/* What a review finds in one of the host's repositories: its ref updates and checkouts, and queries on them. */
 #pragma once
 
 #include "sync/files/pending.h"
@@ -22,19 +22,18 @@ struct ref_update {
 	char *new;                  /* the sandbox's, or NULL */
 	VEC(struct commit) commits; /* the newest first */
 
-	char *blocked; /* why the host's branch cannot follow, so that the commits go to the import branch; or
-			    NULL */
-	char *refused; /* why it is not carried over at all; or NULL */
-	char *held;    /* why a tag or stash stays pending; or NULL */
-	char *hidden;  /* a hidden path that its commits touch; or NULL */
-	char *recorded_parent; /* a commit of the host's that its commits claim to build on and do not; or NULL */
-	char *actual_parent;   /* the one that they do */
+	char *blocked;         /* why the commits must go to an import branch; or NULL */
+	char *refused;         /* why it is not synced at all; or NULL */
+	char *held;            /* why a tag or stash stays pending; or NULL */
+	char *hidden;          /* a hidden path that its commits touch; or NULL */
+	char *recorded_parent; /* a parent of its commits whose changes they lack; or NULL */
+	char *actual_parent;   /* the commit that they were really made from */
 	bool diverged;         /* both sides moved it */
 	bool rewritten;        /* the host did not move: the sandbox replaced its commits */
 	bool unrelated;        /* the two have no commit in common */
 	bool in_use;           /* a work tree of the host's has the branch checked out */
 
-	/* What a sync or an import made of it. */
+	/* Set by a sync or an import. */
 	bool applied;
 	char *import_branch;
 	struct strv uncommitted; /* uncommitted files of the host's, over which git would not merge it */
@@ -49,29 +48,29 @@ struct head {
 struct checkout {
 	char *dir; /* holds its HEAD and index; a path in the layer */
 	struct git git;
-	bool sandbox_only; /* only the sandbox has it. It is synced as files, unless it is one of the next two */
-	char *kept_at;     /* its top, if that is kept beside the project; or NULL */
-	bool vanished;     /* it lay where nothing outlasts a run */
+	bool sandbox_only; /* it is synced as plain files, unless one of the next two is set */
+	char *kept_at;     /* its top, if it lies outside the project and is kept between runs; or NULL */
+	bool vanished;     /* it lay in a place that is dropped when a run ends, such as /tmp */
 
 	struct head host;
 	struct head ours;
 	char *last_logged; /* the commit that the sandbox's HEAD last moved to, or NULL */
-	char *lost_branch; /* the one that the host took from under it, which leaves ours detached; or NULL */
+	char *lost_branch; /* a branch that the host moved or deleted, which leaves ours detached; or NULL */
 	char *tree;        /* the sandbox's index; NULL if it has none of its own, or one with unmerged paths */
 	struct index_diff intended; /* its entries from git add -N, which no tree holds */
 	bool unmerged;
 	struct strv logged;     /* the entries of HEAD's log that only the sandbox has, the oldest first */
-	bool has_unreachable;   /* nothing else leads to some of their commits; set by tidying */
-	bool has_host_log;      /* the sandbox's has the latest entry of the host's */
+	bool has_unreachable;   /* only the log reaches some of their commits; set by git_cleanup() */
+	bool has_host_log;      /* the sandbox's log has the latest entry of the host's */
 	const char *unfinished; /* an operation that is under way in the sandbox, or NULL */
 
-	bool moves;                  /* to another commit or branch */
-	char *blocked;               /* why the host's cannot follow, or NULL */
+	bool moves;                  /* a sync would move the host's HEAD to another commit or branch */
+	char *blocked;               /* why the host's HEAD cannot be moved, or NULL */
 	struct index_diff committed; /* the files that the move changes */
 	struct index_diff staged;    /* the index entries that the host has yet to get, those included */
 	struct strv staged_only;     /* of these, the paths that show in no other way */
 
-	/* What a sync made of it. */
+	/* Set by a sync. */
 	bool applied;
 	size_t left_staged;
 };
@@ -80,15 +79,15 @@ struct repository {
 	struct pending *layer; /* the layer over its git directory */
 	char *dir;             /* that directory, as a path in the layer */
 	struct git git;
-	unsigned roles; /* a bit for each that has changed */
+	unsigned roles; /* a bit for each enum gitdir_role with a changed file */
 	bool excluded;  /* by the user's patterns or answers */
 	bool discarded;
 	bool installed; /* the host has its objects */
-	bool emptied;   /* a sync carried all of it over */
+	bool emptied;   /* a sync has applied all of it */
 	char *problem;  /* why the sandbox's state could not be read, or NULL */
 	char *scratch;  /* holds the sandbox's new objects, checked; or NULL */
 
-	bool is_partial;  /* those lack what a partial clone can fetch */
+	bool is_partial;  /* those objects lack what a partial clone can fetch */
 	size_t unfetched; /* remote-tracking branches that the host has to fetch for itself */
 
 	struct changed_refs refs;
@@ -119,19 +118,19 @@ PRINTF_LIKE(2, 3) void set_reason_once(char **reason, const char *format, ...);
 bool ref_update_is_branch(const struct ref_update *update);
 /* Whether it is a branch with commits that the host lacks. */
 bool ref_update_has_commits(const struct ref_update *update);
-/* Adds the ids of those. */
+/* Adds the ids of those commits. */
 void ref_update_list_commits(const struct ref_update *update, struct strv *ids);
 /* Whether the host's HEAD would come to name another branch, or no branch. */
 bool checkout_switches(const struct checkout *checkout);
 
-/* The update of the branch, or with NULL of a detached HEAD at id; or NULL. */
+/* The update of head's branch, or of the detached HEAD at its id; or NULL. */
 struct ref_update *repository_head_update(const struct repository *repository, const struct head *head);
 
 struct ref_update *repository_find_update(const struct repository *repository, const char *ref);
 bool repository_host_has_ref(const struct repository *repository, const char *ref);
 /* The host's work tree in which the sandbox worked on the update, or NULL. */
 const struct checkout *repository_worked_in(const struct repository *repository, const struct ref_update *update);
-/* The one that has to move along with the update, or NULL. */
+/* The host's work tree that has to move along with the update, or NULL. */
 const struct checkout *repository_checked_out_in(const struct repository *repository,
 						 const struct ref_update *update);
 /* The change to a name in one of the repository's directories, or NULL. */
@@ -154,7 +153,7 @@ bool repository_is_unfinished(const struct repository *repository);
 /* Whether a change of the repository's is a directory with a submodule's repository in it. */
 bool repository_holds_another(const struct repositories *all, const struct repository *repository,
 			      const struct change *change);
-/* With a work tree, if the project has one. */
+/* A git for the repository, with a work tree if the project has one. */
 const struct git *repository_git(const struct repository *repository);
 /* Drops each update for which keep() gives 0. If it gives -1, so does this. */
 int repository_filter_updates(struct repository *repository, int (*keep)(const void *, struct ref_update *),

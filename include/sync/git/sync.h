@@ -1,4 +1,6 @@
-/* Git's share in a sync. */
+/*
+ * The git part of --sync-out and --sync-in: which refs and index entries move, and which git files leave the layer.
+ */
 #pragma once
 
 #include "sync/git/ref_transaction.h"
@@ -8,14 +10,16 @@
 bool git_sync_is_excluded(const struct project *project, const struct repository *repository);
 
 /*
- * After the files are chosen: writes what is to happen to each repository into the ledger, and chooses the state
- * that will then have nothing more to say. Unless this is a dry run, the host gets the objects.
+ * Call it after the files are chosen. Adds each repository's ref and index changes to the transaction, and chooses
+ * the git files that the layer then no longer needs. Unless this is a dry run, the host gets the objects.
  */
 int git_sync_apply(struct project *project, struct ref_transaction *transaction, struct error *err);
 
-/* Chooses the state of each repository that is not excluded, less what its work trees need unless they go too. */
+/*
+ * Chooses the git files of each repository that is not excluded, except what kept work trees that stay still need.
+ */
 void git_sync_discard(struct project *project, bool takes_work_trees);
-/* Whether sparing them leaves anything in the layer, which then must not be discarded whole. */
+/* Whether kept work trees need some of the layer, so that it must not be discarded whole. */
 bool git_sync_discard_is_partial(const struct project *project, const struct pending *layer);
-/* Whether more is chosen than git's bookkeeping. */
+/* Whether anything is chosen besides git's bookkeeping. */
 bool git_sync_has_chosen(const struct project *project);

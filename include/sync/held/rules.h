@@ -1,5 +1,7 @@
-/* The paths of a project that the host would run unasked: the shipped list, the config's, and what git is set to
- * use. */
+/*
+ * The rules for which paths are held: the shipped list, the config's, and the files that git's settings make it
+ * run.
+ */
 #pragma once
 
 #include "config/policy.h"
@@ -15,7 +17,7 @@ struct held_rules {
 	const char *project; /* borrowed, like home */
 	const char *home;
 	VEC(struct held_rule) all;
-	struct strv work_trees; /* work trees */
+	struct strv work_trees; /* those whose settings have been added */
 };
 
 void held_rules_load(struct held_rules *rules, const struct policy *policy, const char *project);

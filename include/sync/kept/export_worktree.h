@@ -1,6 +1,6 @@
 /*
- * Makes the copy of a kept work tree one of the host's repository, with its commits and its index. The sandbox's
- * own .git file is never copied: the host's git would obey whatever it leads to.
+ * Registers the copy of a kept work tree with the host's repository, with its commits and its index. The sandbox's
+ * own .git file is never copied, since the host's git would obey whatever it points to.
  */
 #pragma once
 

@@ -1,8 +1,7 @@
 /*
- * Work trees of a project that lie in an agent's directory or an overlay mount. Those places are settings and
- * caches, which a reset takes, so between runs such a tree is with the rest of the work beside the project. It is
- * moved into its mount for a run, and out again when that is settled. Until then "kept-in-mounts" holds fields that
- * end in NUL:
+ * Protects the work trees that lie in an agent's directory or an overlay mount. A reset deletes those places, so
+ * between runs such a tree is stored with the kept work. It is moved into its mount for a run, and out again when
+ * the run is normalized. Until then the file "kept-in-mounts" holds fields that end in NUL:
  *
  *     MODE, then for each mount  DIRECTORY  DEST
  *
@@ -13,7 +12,7 @@
 #include "sandbox/overlay/overlay.h"
 #include "sync/project.h"
 
-/* Both under the lock. The first comes once the run is on record; a tree that it cannot move stays, unseen. */
+/* Both need the lock. Call the first after the run's start is recorded; a tree that it cannot move stays unseen. */
 int mounted_worktrees_move_in(const struct project *project, const struct plan *plan,
 			      const struct overlays *overlays, const char *session, struct error *err);
 int mounted_worktrees_move_out(const struct project *project, struct error *err);
@@ -21,7 +20,9 @@ int mounted_worktrees_move_out(const struct project *project, struct error *err)
 /* Adds the tops of those that a killed run has left in its mounts. */
 void mounted_worktrees_list(const struct project *project, struct strv *tops);
 
-/* Adds the tops of the host's work trees of the project that have been written to there. */
+/*
+ * For work in overlay mounts that cannot be moved out: adds the tops of the host's work trees that were written to.
+ */
 void mounted_worktrees_find_edited(const struct project *project, struct strv *tops);
-/* Adds the tops of the repositories there in which a run has made a commit, which takes a walk of the layers. */
+/* Adds the tops of the repositories in overlay mounts in which a run has made a commit. This walks the layers. */
 void mounted_worktrees_find_clones(const struct project *project, struct strv *tops);

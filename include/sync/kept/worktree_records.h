@@ -1,11 +1,11 @@
-/* Protects git's records of the work trees that a sandbox keeps from what the host's git does with its own. */
+/* Protects the record of each kept work tree, git's directory worktrees/NAME, from what the host's git does. */
 #pragma once
 
 #include "sync/project.h"
 
 /*
- * Under the lock, before the layers are settled: renames each record of the sandbox's whose name the host has used
- * too. The overlay would mix the two, and settling would drop the files that they have in common.
+ * Under the lock, before the layers are normalized: renames each record of the sandbox's whose name the host has
+ * used too. The overlay would mix the two, and normalizing would drop the files that they have in common.
  */
 int worktree_records_rename_clashes(const struct project *project, struct error *err);
 
@@ -21,8 +21,8 @@ void worktree_records_lock(const struct project *project);
 void worktree_records_unlock(const struct project *project);
 
 /*
- * A run in the mode write does not see the layer. For that long the host gets the sandbox's own record of each work
- * tree that both have. It is taken back before the records are separated.
+ * A run in the mode write does not see the layer. For the length of such a run, the host gets the sandbox's record
+ * of each work tree that both have. Move it back before worktree_records_rename_clashes().
  */
 int worktree_records_copy_to_host(const struct project *project, struct error *err);
 int worktree_records_move_back(const struct project *project, struct error *err);

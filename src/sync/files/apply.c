@@ -34,7 +34,7 @@ bool apply_flushes_each_file(const struct journal *journal)
 	return count <= FEW_STEPS;
 }
 
-/* A directory that is missing, -1, was removed from one that is flushed too. */
+/* A missing directory, -1, needs no flush: its removal is flushed with its parent. */
 static int flush_once(struct flushing *flushing, int dir)
 {
 	struct stat status;
@@ -89,7 +89,7 @@ struct staging {
 	bool durable;
 	struct cursor upper;
 	struct cursor host;
-	/* A new directory is filled under its temporary name, and arrives whole. */
+	/* The new directory that is being filled under its temporary name, so that it appears all at once. */
 	const struct change *top;
 	struct cursor inside;
 };
@@ -118,7 +118,10 @@ static int expect_unchanged(const struct change *step, int dir)
 	return holds > 0 ? 0 : -1;
 }
 
-/* Only ctime shows an edit that put the size and mtime back. Saving one of a file's several names moves it too. */
+/*
+ * Only ctime shows an edit that restored the size and mtime. It is ignored for a file with several hard links,
+ * since saving one of them changes the ctime of all.
+ */
 static int expect_same_ctime(const struct change *step, int dir)
 {
 	struct stat status;
@@ -165,7 +168,7 @@ static int make_entry(struct staging *staging, struct change *step, int dir, con
 	return S_ISREG(step->host.mode) && S_ISREG(step->ours.mode) ? 0 : owner_pass_down(dir, name);
 }
 
-/* A directory that the host is to lose has to go before anything can take its place, so it needs no staging. */
+/* Prepares one step. A deletion, or a change of a directory's mode, needs no new entry. */
 static int stage_step(struct staging *staging, struct change *step)
 {
 	const char *rest = staging->top ? path_below(step->path, staging->top->path) : NULL;
@@ -232,7 +235,7 @@ static int put_in_place(const struct journal *journal, const struct change *step
 	return rename_to_vacant(dir, temporary, dir, name);
 }
 
-/* Last, since until now the directory had to be writable and its time kept moving. */
+/* Sets a directory's mode and time. This comes last, since it had to be writable, and each write set its time. */
 static int finish_directory(const struct change *step, int parent)
 {
 	struct stat status;

@@ -14,7 +14,7 @@ struct base_log base_log_init(int dir)
 	return (struct base_log){ dir, -1, nanoseconds(start) };
 }
 
-/* A record that a full disk has cut short would run into the next. */
+/* A partial write is taken back, since the next record would otherwise be joined to it. */
 static int append(int file, const struct buf *record)
 {
 	ssize_t written = write(file, record->data, record->len);
@@ -69,7 +69,7 @@ static int by_path_and_age(const void *left, const void *right)
 	return order ? order : (a->record > b->record) - (a->record < b->record);
 }
 
-/* What a crash has left of a record is passed over: a path without one is judged more strictly. */
+/* A record that a crash has damaged is skipped. That is safe, since a path without one conflicts more readily. */
 int base_log_reader_open(struct base_log_reader *bases, int dir)
 {
 	AUTO_FD int file = file_open_regular(dir, BASE_LOG);

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "sync/files/baseline.h"
 
-/* Each is about the steps that were made on top of their base, and leaves other records as they are. */
+/* A change to some of the records. Only steps that replaced a regular file which was their base are considered. */
 struct baseline_edit {
 	bool (*applies_to)(const struct change *step, const struct base *base);
 	void (*apply)(const struct journal *journal, const struct change *step, struct dir_entry host,
@@ -22,7 +22,7 @@ static const struct change *find_step(const struct journal *journal, const struc
 		       : NULL;
 }
 
-/* Looking first keeps the usual case from needing free space. */
+/* Checking first means that the usual case, with nothing to change, needs no free space. */
 static int is_needed(const struct journal *journal, const struct baseline_edit *edit)
 {
 	AUTO(baseline) baseline = { 0 };
@@ -114,14 +114,17 @@ static bool is_at(const char *position, const char *path)
 	return position && streq(position, path);
 }
 
-/* Any of the three may be NULL, but not all. */
+/* Any of step, old and current may be NULL, but not all three. */
 static struct base base_after_undo(const struct journal *journal, const struct change *step, const struct base *old,
 				   const struct base *current)
 {
 	/* Discarding left the host alone, so a file that a later run has touched already has its true base. */
 	if (current && (!step || (!journal->applied && !S_ISDIR(current->stat.mode))))
 		return *current;
-	/* A step had no record if its directory was new. Where it lands now, that may no longer follow. */
+	/*
+	 * A step had no record if its directory was new. That directory may exist now, so the base is made
+	 * explicit.
+	 */
 	return old ? *old : (struct base){ .known = !step->host.mode };
 }
 

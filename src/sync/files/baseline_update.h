@@ -1,6 +1,6 @@
 /*
- * Keeps the baseline true to what a journal's steps did to the host. Each call can be repeated. Failure is -1 with
- * errno set.
+ * Updates the baseline after a sync, an undo or a rollback has changed the host. Each call can be repeated after a
+ * crash. Failure is -1 with errno set.
  */
 #pragma once
 
@@ -12,5 +12,5 @@ int baseline_update_partial_steps(const struct journal *journal);
 /* Gives the steps the bases that they had before the sync. */
 int baseline_update_for_undo(const struct journal *journal);
 
-/* Saving a file and putting it back moves its ctime, which is all that vouches for a base without a digest. */
+/* Records the new ctime of each file that was saved and put back. A base with no digest is known by that alone. */
 int baseline_update_restored_files(const struct journal *journal);

@@ -79,7 +79,9 @@ int copy_entry(const struct copy_source *original, int dir, const char *name, st
 	return 0;
 }
 
-/* While a pass lasts: a link to the copy of each file that has several names, named for its source. */
+/*
+ * During a pass, this directory has a link to the copy of each file with several hard links, by its source's inode.
+ */
 #define HARD_LINKS ".agentwrap-twins"
 
 struct pass {
@@ -117,7 +119,7 @@ static bool is_current(const struct pass *pass, const struct stat *source, const
 	       nanoseconds(source->st_ctim) < pass->options->since;
 }
 
-/* Attributes are copied as far as they can be, but without this one the layer would say something else. */
+/* Other attributes may fail to be copied, but the opaque mark must not: it changes what the layer means. */
 static int copy_opacity(enum engine engine, const char *name, int from, int to)
 {
 	int wanted = layer_is_opaque(engine, -1, name, from);
@@ -174,7 +176,7 @@ static int update(struct pass *pass, int from, int to, const char *name, const s
 	return source->st_mode ? copy_other(pass, from, to, name, source) : 0;
 }
 
-/* Whether a failure came of the entry's being removed or replaced meanwhile. Keeps errno. */
+/* Whether a failure happened because the entry was removed or replaced meanwhile. Preserves errno. */
 static bool was_swapped(int from, const char *name, const struct stat *seen)
 {
 	int failure = errno;

@@ -22,7 +22,7 @@ int journal_begin(struct journal *journal, const struct workspace *workspace, st
 	journal->workspace = workspace;
 	journal->engine = workspace->sandbox->engine;
 
-	/* In place, since a copy of a million changes would double the memory. */
+	/* The chosen changes are moved to the front in place, since a copy of a million would double the memory. */
 	size_t kept = 0;
 	vec_each(change, changes) {
 		struct change other = changes->items[kept];
@@ -110,7 +110,7 @@ static int read_steps(struct journal *journal)
 	return damaged ? -1 : 0;
 }
 
-/* Written in place: within one sector that is atomic, and on a full disk it still works. */
+/* The file is overwritten in place, which is atomic within one sector and works on a full disk. */
 int journal_set_phase(struct journal *journal, enum phase phase)
 {
 	AUTO_FREE char *fields =
@@ -183,7 +183,7 @@ int journal_empty_trash(const struct sandbox *sandbox)
 	return journal_has_trash(sandbox) ? tree_remove(sandbox->dir, TRASH) : 0;
 }
 
-/* By way of a rename, so that half a journal is never taken for a whole one. */
+/* The journal is renamed first, so that a half-deleted one is never taken for a whole one. */
 int journal_remove(const struct sandbox *sandbox, const char *name)
 {
 	if (journal_empty_trash(sandbox) < 0)

@@ -1,9 +1,9 @@
-/* Puts entries into a layer before a run. Failure is -1 with errno set. */
+/* Adds directories and whiteouts to a layer that is not mounted. Failure is -1 with errno set. */
 #pragma once
 
 #include "sync/files/pending.h"
 
-/* Opens a directory in the layer. What has to be made gets the host's mode, so that it is no change. */
+/* Opens a directory in the layer. Missing ones are created with the host's mode, so that they are not changes. */
 int layer_write_directory(const struct workspace *workspace, const char *path);
 /* Makes the host's entry at path invisible, and leaves whatever the sandbox has of its own there. */
 int layer_write_whiteout(const struct workspace *workspace, const char *path);

@@ -24,7 +24,7 @@ static struct base host_as_base(const struct node *node, bool known)
 	return (struct base){ .known = known, .stat = node->host.stat };
 }
 
-/* A directory's times move with its entries, so only its mode is in question, and a host's chmod wins. */
+/* A directory's times change with its entries, so only its mode is compared, and a chmod on the host wins. */
 static struct base directory_base(const struct node *node, int64_t start)
 {
 	struct base base = host_as_base(node, true);
@@ -44,11 +44,11 @@ static const struct node *host_ancestor(const struct node *node)
 	return node;
 }
 
-/* The host lacks the path. Did it have one that the sandbox's entry stems from? */
+/* For a path that the host lacks: whether the sandbox's entry was copied from one that the host has deleted. */
 static bool host_deleted(const struct merge_base *bases, const struct node *node, int64_t start)
 {
 	const struct node *above = host_ancestor(node);
-	/* A directory that has moved here is opaque, and bears the mark of a copy too. */
+	/* An opaque directory is excluded, since one that the sandbox moved here also carries the copy-up mark. */
 	return node->entry == LAYER_PRESENT && !node->opaque &&
 	       (changed_since(above->host.stat.ctime, start) || above->maybe_replaced) &&
 	       layer_was_copied_up(bases->workspace->sandbox->engine, node->ours.parent, node->name, node->path);
@@ -61,8 +61,7 @@ static struct base missing_base(const struct merge_base *bases, const struct nod
 	return (struct base){ .known = S_ISDIR(node->ours.stat.mode), .stat = { .mode = node->ours.stat.mode } };
 }
 
-/* For what a run has written without a record: the host's entry is the base only if it has stood there all along.
- */
+/* For a path with no record: the host's entry is the base only if it has not changed since the run began. */
 static struct base base_from_run(const struct merge_base *bases, const struct node *node)
 {
 	if (!node->host.stat.mode)
@@ -76,8 +75,8 @@ static struct base base_from_run(const struct merge_base *bases, const struct no
 }
 
 /*
- * The script's sandboxes have no baseline, and hold files synced long ago: only the order of the two
- * writes tells.
+ * Sandboxes of the original agentwrap script have no baseline, and still hold files that were synced long ago. For
+ * those, the host's entry is the base if it was written before the sandbox's.
  */
 static struct base base_from_times(const struct merge_base *bases, const struct node *node)
 {
@@ -120,7 +119,10 @@ static bool undoes_host_edit(const struct buf *earlier, const struct buf *base, 
 	AUTO(error) ignored = { 0 };
 	if (textdiff_merge(earlier, base, ours, &merged, &ignored) > 0)
 		return !streq(buf_text(&merged), buf_text(ours));
-	/* Ours may well have edited the host's lines. It then has no reason to hold those that they replaced. */
+	/*
+	 * If the merge conflicts, ours may have edited the host's new lines. It is stale only if it still has the
+	 * old ones.
+	 */
 	AUTO(hunks) host = { 0 };
 	AUTO(hunks) own = { 0 };
 	return textdiff_compare(earlier, base, &host, &ignored) == 0 &&
@@ -154,7 +156,10 @@ static bool fails_checks(const struct workspace *workspace, const struct node *n
 	       undoes_host_edit(&earlier, &base, &ours);
 }
 
-/* What the host has made during the run below an opaque directory was hidden by that, and not deleted. */
+/*
+ * An entry that the host created during the run, below an opaque directory, was never visible, so it is not
+ * deleted.
+ */
 static bool is_unseen(const struct merge_base *bases, const struct node *node)
 {
 	const struct node *parent = node->parent;
@@ -177,7 +182,10 @@ int merge_base_find(struct merge_base *bases, struct node *node)
 		node->base = (struct base){ .stat = node->base.stat };
 	node->unseen = !found && is_unseen(bases, node);
 	inherit_from_parent(bases, node, found);
-	/* A directory that took a file's place hid that file, not what the host has put there since. */
+	/*
+	 * A directory that replaced a file is opaque to hide that file, and not a directory that the host has made
+	 * since.
+	 */
 	bool replaced_file = found ? !S_ISDIR(node->base.stat.mode) : node->parent->stale_opaque;
 	if (replaced_file && node->opaque && node->host.dir >= 0) {
 		node->opaque = false;
@@ -191,9 +199,9 @@ int merge_base_find(struct merge_base *bases, struct node *node)
 		node->base = (struct base){ .known = true, .from_head = above->from_head, .implied = true };
 	else if (bases->in_run)
 		node->base = base_from_run(bases, node);
-	else if (bases->baseline.file && !node->host.stat.mode) /* Its directory was new, until an undo. */
+	else if (bases->baseline.file && !node->host.stat.mode) /* Its directory was new before an undo. */
 		node->base = host_as_base(node, true);
-	else if (bases->baseline.file && node->entry != LAYER_PRESENT) /* It came after its directory went. */
+	else if (bases->baseline.file && node->entry != LAYER_PRESENT) /* Created after the deletion above. */
 		node->base = host_as_base(node, false);
 	else
 		node->base = base_from_times(bases, node);

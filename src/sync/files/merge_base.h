@@ -1,4 +1,4 @@
-/* Finds each path's common base: in the baseline, in the log of a run, or else by the times of the host's entry. */
+/* Finds the base for each path's three-way comparison: in the baseline, in the base log, or else by timestamps. */
 #pragma once
 
 #include "sync/files/base_log.h"
@@ -8,7 +8,7 @@ struct merge_base {
 	const struct workspace *workspace;
 	struct baseline baseline;
 	struct base_log_reader logged;
-	bool in_run; /* a run has written since the baseline was */
+	bool in_run; /* a run has begun since the baseline was written */
 	int64_t start;
 };
 

@@ -11,7 +11,7 @@
 #include "sync/files/merge_base.h"
 #include "sync/files/three_way.h"
 
-/* Past this much reading in one go, a base is known by its identity alone. */
+/* Once this many bytes have been read, further bases get only their stat data and no digest. */
 enum { READ_BUDGET = 256 << 20, READ_COST = 4096 };
 
 struct normalizer {
@@ -19,10 +19,10 @@ struct normalizer {
 	enum engine engine;
 	struct merge_base bases;
 	struct baseline_draft draft;
-	size_t kept; /* records carried over as they were */
+	size_t kept; /* how many records were copied unchanged */
 	bool changed;
 	int64_t budget;
-	struct strv untracked; /* the paths that were seeded as absent, sorted; read on first use */
+	struct strv untracked; /* from baseline_list_untracked(); read on first use */
 	bool has_read_untracked;
 };
 
@@ -45,7 +45,9 @@ static int hide_entry(enum engine engine, const struct node *node, const char *n
 	return below < 0 ? -1 : layer_set_opaque(engine, below);
 }
 
-/* Says entry by entry what an opaque directory hides, so that each can be dropped, and later ones show. */
+/*
+ * Replaces a directory's opaque mark with whiteouts, so that each can be dropped and the host's new entries show.
+ */
 static int expand_opaque(enum engine engine, struct node *node)
 {
 	AUTO(strv) names = { 0 };
@@ -59,7 +61,7 @@ static int expand_opaque(enum engine engine, struct node *node)
 	return layer_clear_opaque(engine, node->ours.parent, node->name, node->ours.dir);
 }
 
-/* Notes the host's contents, and keeps them if a merge could come to need them. Without, a later edit conflicts. */
+/* Records the digest of the host's file, and keeps its contents if a merge may need them. */
 static void remember_content(struct normalizer *normalizer, struct node *node)
 {
 	struct base *base = &node->base;
@@ -109,8 +111,8 @@ static bool lies_below_link(const struct node *node)
 }
 
 /*
- * A directory stays opaque only over the file that it replaced. fuse-overlayfs would follow a symlink there, and
- * can overlook the mark of a directory further up.
+ * A directory stays opaque only where it replaced a file or a link. fuse-overlayfs would follow a symlink there,
+ * and can overlook the opaque mark of a directory further up.
  */
 static int normalize_opacity(enum engine engine, struct node *node)
 {
@@ -124,8 +126,7 @@ static int normalize_opacity(enum engine engine, struct node *node)
 }
 
 /*
- * The host's version may hold all of the sandbox's edits. A merge that cannot be tried is the review's
- * to report.
+ * Whether the host's version already holds all of the sandbox's edits. A failure is left for the review to report.
  */
 static bool host_has_all_edits(const struct normalizer *normalizer, const struct node *node)
 {
@@ -152,7 +153,7 @@ static bool holds_invisible(struct normalizer *normalizer, const struct node *no
 	return found.len;
 }
 
-/* Such a directory comes back from its deletion to hold that, and all else in it stays deleted. */
+/* If the sandbox deleted such a directory, it is put back to hold those entries. All else in it stays deleted. */
 static int keep_invisible(struct normalizer *normalizer, struct node *node)
 {
 	static const char scratch[] = "sparing";
@@ -175,7 +176,7 @@ static int keep_invisible(struct normalizer *normalizer, struct node *node)
 static int enter(void *context, struct node *node)
 {
 	struct normalizer *normalizer = context;
-	/* The next run covers it anew. What the sandbox made there is its own, and has no base. */
+	/* The next run makes its own whiteout. What the sandbox created at a hidden path stays, with no base. */
 	if (walk_is_hidden(normalizer->workspace, node))
 		return node->entry == LAYER_WHITEOUT && drop(normalizer, node) < 0 ? -1 : WALK_SKIP;
 	if (keep_invisible(normalizer, node) < 0 || merge_base_find(&normalizer->bases, node) < 0 ||
@@ -195,7 +196,7 @@ static int enter(void *context, struct node *node)
 	return is_directory || node->host.dir >= 0 ? WALK_DESCEND : WALK_SKIP;
 }
 
-/* Whether a directory is there only to hold others. */
+/* Whether a directory is in the layer only as the parent of other entries. */
 static bool is_only_container(const struct node *node)
 {
 	if (node->outcome == OUTCOME_CONFLICT) /* The host put something else in its place. */

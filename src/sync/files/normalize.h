@@ -1,7 +1,7 @@
 /*
- * Brings a layer to rest, under the lock: records the base of each newly touched path, and drops every entry that
- * says nothing new, so that nothing stale shadows the project. What the sandbox wrote reads the same afterwards,
- * wherever this is cut short.
+ * Normalizes a layer after a run or a sync: records the base of each newly touched path, and drops every entry that
+ * is not a change, so that no stale copy hides the project's file. The caller holds the lock. If this is
+ * interrupted at any point, what the sandbox wrote still reads the same.
  */
 #pragma once
 

@@ -23,7 +23,7 @@ int workspace_open(struct workspace *workspace, struct sandbox *sandbox, const s
 		   struct report *report, struct error *err)
 {
 	*workspace = (struct workspace){ sandbox, owner, report, dir_open(AT_FDCWD, sandbox->project), -1 };
-	/* Settling against another directory would drop the changes that say nothing about that one. */
+	/* Normalizing against another directory would drop the changes that happen to match that one. */
 	if (sandbox->adopted.st_mode && is_replaced(workspace))
 		return fail(
 			err,

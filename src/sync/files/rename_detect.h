@@ -4,5 +4,5 @@
 #include "sync/files/changes.h"
 #include "sync/files/pending.h"
 
-/* Sets moved_from and moved_away. They only describe; a file that cannot be read is just not a move. */
+/* Sets moved_from and moved_away, which affect only the display. An unreadable file is not taken for a rename. */
 void rename_detect(const struct workspace *workspace, struct changes *changes);

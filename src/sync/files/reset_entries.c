@@ -76,7 +76,7 @@ static int merge(int from, const char *old_name, int to, const char *name, int d
 		return -1;
 	if (!old.st_mode)
 		return 0;
-	/* A rename takes the place of an empty directory, and here of an empty file: a mount point is no work. */
+	/* A rename replaces an empty directory. An empty file is replaced too, since it is only a mount point. */
 	bool is_vacant = !new.st_mode || (S_ISREG(old.st_mode) && S_ISREG(new.st_mode) && !new.st_size);
 	bool are_directories = S_ISDIR(old.st_mode) && S_ISDIR(new.st_mode);
 	if ((is_vacant || are_directories) && renameat(from, old_name, to, name) == 0)

@@ -11,7 +11,7 @@
 
 enum host_state { HOST_HAS_OLD, HOST_HAS_NEW, HOST_HAS_NOTHING, HOST_HAS_CHANGED };
 
-/* A copy that came back from another file system has a new inode, and git rewrites files without changing them. */
+/* Compares contents, since a copy from another file system has a new inode, and git rewrites unchanged files. */
 static bool holds_the_same(const struct stat_data *now, struct dir_entry host, const struct stat_data *expected,
 			   int dir, const char *name)
 {
@@ -19,14 +19,14 @@ static bool holds_the_same(const struct stat_data *now, struct dir_entry host, c
 	       content_same(host, (struct dir_entry){ dir, name, now->mode }) == 1;
 }
 
-/* Whether the entry is the step's own with no need to read it. An edit can put the size and mtime back. */
+/* Whether stat data alone shows that the entry is what the step wrote. An edit can restore the size and mtime. */
 static bool is_untouched(const struct journal *journal, const struct change *step, const struct stat_data *now)
 {
 	if (!stat_data_matches(&step->ours, now))
 		return false;
 	if (!S_ISREG(now->mode))
 		return true;
-	/* A merge has no twin in the layer to be compared with, so it gets the benefit of any doubt. */
+	/* A merged file has no copy in the layer to be compared with, so its ctime is trusted without a margin. */
 	if (step->merged || step->partial)
 		return !journal->applied || now->ctime <= journal->applied;
 	return journal->applied && !changed_since(now->ctime, journal->applied);
@@ -53,7 +53,7 @@ static enum host_state state_of(const struct journal *journal, const struct chan
 struct reverting {
 	struct journal *journal;
 	struct cursor host;
-	struct cursor layer; /* where the sandbox's entries are: on the shelf, once the sync was done */
+	struct cursor layer; /* the sandbox's entries: in the layer, or in the undo store once the sync is done */
 	bool durable;
 	bool inode_changed; /* an entry came back with another inode */
 };
@@ -134,7 +134,7 @@ static int restore_old_entry(struct reverting *reverting, struct change *step)
 	return 0;
 }
 
-/* Last, since until now the directory had to be writable and its time kept moving. */
+/* Sets a directory's mode and time. This comes last, since it had to be writable, and each write set its time. */
 static int finish_directory(struct reverting *reverting, const struct change *step)
 {
 	if (step->conflict || !S_ISDIR(step->host.mode))
@@ -143,7 +143,7 @@ static int finish_directory(struct reverting *reverting, const struct change *st
 	AUTO_FD int dir = dir_open(cursor_parent(&reverting->host, step->path, false), path_name(step->path));
 	if (dir < 0 || fstat(dir, &status) < 0)
 		return -1;
-	/* Any other mode is the user's doing. */
+	/* Any other mode was set by the user, and stays. */
 	bool remade = !S_ISDIR(step->ours.mode);
 	if (synced_mode(status.st_mode) != (remade ? S_IFDIR | 0700 : step->ours.mode))
 		return 0;
@@ -169,7 +169,7 @@ int revert_host(struct journal *journal, struct error *err)
 	vec_each_reverse(step, &journal->steps)
 		if (!step->internal && finish_directory(&reverting, step) < 0)
 			return fail_step(journal, step, err);
-	/* Unchecked: without it, a crash makes no worse than a needless conflict. */
+	/* A failure is ignored: at worst, a crash then causes a needless conflict. */
 	if (reverting.inode_changed)
 		journal_write_steps(journal);
 	return 0;

@@ -6,7 +6,7 @@
 
 #include "sync/files/journal.h"
 
-/* No temporary name may be in use. Afterwards a step's conflict flag says that it was left. */
+/* Call apply_clean_up() first. Afterwards a step's conflict flag means that its path was left alone. */
 int revert_host(struct journal *journal, struct error *err);
 
 /* Sets the conflict flags only, as revert_host() would. */

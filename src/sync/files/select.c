@@ -15,7 +15,7 @@ void select_by_patterns(struct changes *changes, const struct strv *exclude, con
 {
 	if (!exclude->len && !only->len)
 		return;
-	/* Backwards, so that a new directory knows whether anything wanted needs it. */
+	/* In reverse, so that a new directory is visited after its contents. */
 	vec_each_reverse(change, changes) {
 		bool is_dir = S_ISDIR(change_mode(change));
 		change->chosen = !only->len || patterns_cover(only, change->path, is_dir) ||
@@ -44,7 +44,7 @@ static void deselect_below(const struct changes *changes, struct change *change)
 		below->chosen = false;
 }
 
-/* Whether all that a new directory holds is kept back for a reason, which leaves no point in making it. */
+/* Whether everything in a new directory is held, waiting or in conflict, so that there is no point in making it. */
 static bool holds_only_refusals(const struct changes *changes, const struct change *change)
 {
 	const struct change *end = changes_skip_below(changes, change);

@@ -57,7 +57,7 @@ static bool holds_entries(const struct journal *journal, const char *name)
 	return dir >= 0 && dir_is_empty(dir) == 0;
 }
 
-/* As journal_load(). One that has lost its steps or its phase would be dropped, along with the files in it. */
+/* Like journal_load(), but fails if the steps or the phase are lost: recovery would then drop the saved files. */
 static int load_and_verify(struct journal *journal, const struct workspace *workspace, const char *name)
 {
 	int found = journal_load(journal, workspace, name);
@@ -72,7 +72,7 @@ static int load_and_verify(struct journal *journal, const struct workspace *work
 	return has_lost_phase ? -1 : 1;
 }
 
-/* Unlinking a saved entry moves its ctime, so only then can the baseline be told of it. */
+/* Unlinking a saved entry changes the file's ctime, so the baseline is updated only afterwards. */
 static int discard_journal(struct journal *journal, struct error *err)
 {
 	const struct workspace *workspace = journal->workspace;
@@ -82,7 +82,10 @@ static int discard_journal(struct journal *journal, struct error *err)
 	return 0;
 }
 
-/* Git runs only while the host's files are its own: after they are put back, and before they are replaced. */
+/*
+ * Git runs only while the work tree holds the host's own files: after they are put back, or before they are
+ * replaced.
+ */
 static int restore_host(struct journal *journal, enum phase next, struct error *err)
 {
 	AUTO(ref_transaction) transaction = { 0 };
@@ -156,7 +159,7 @@ static int begin(struct journal *journal, const struct workspace *workspace, con
 
 static int change_host(struct journal *journal, const struct ref_transaction *transaction, struct error *err)
 {
-	/* The steps are written again with the identities of what was staged, by which a rollback knows its own. */
+	/* The steps are written again with the stat data of the staged entries, by which a rollback knows them. */
 	if (apply_stage(journal, err) < 0 || write_steps(journal, err) < 0 || apply_flush_staged(journal, err) < 0)
 		return -1;
 	if (enter_phase(journal, PHASE_COMMITTING, err) < 0 ||
@@ -169,10 +172,7 @@ static int change_host(struct journal *journal, const struct ref_transaction *tr
 	return enter_phase(journal, PHASE_APPLIED, err);
 }
 
-/*
- * Files are stamped by a clock that lags by up to a tick, and the user's next edit must not seem part
- * of the sync.
- */
+/* Waits for the coarse clock, which stamps files, to pass time. The user's next edit then has a later ctime. */
 static void wait_for_clock_tick(int64_t time)
 {
 	enum { PAUSE_MICROSECONDS = 500, MOST_PAUSES = 40 };
@@ -220,7 +220,7 @@ int sync_erase(const struct workspace *workspace, const struct strv *reset, stru
 	return normalize_layer(workspace, err);
 }
 
-/* A change at a hidden path could never be applied, and the patterns of both times would hold. */
+/* After an undo, both the patterns of then and those of now apply, and a hidden change could never be synced. */
 static int check_hidden(const struct journal *journal, const struct strv *patterns, struct error *err)
 {
 	const struct sandbox *sandbox = journal->workspace->sandbox;
@@ -266,7 +266,7 @@ int sync_undo(const struct workspace *workspace, bool dry_run, struct sync_undo_
 		if (finish_undo(&journal, &result->superseded, err) < 0)
 			return -1;
 		ref_transaction_refresh(
-			&transaction); /* Dropping the journal's links has moved the files' ctimes once more. */
+			&transaction); /* Removing the journal's links has changed the ctimes again. */
 	}
 	result->steps = journal.steps;
 	journal.steps = (struct changes){ 0 };

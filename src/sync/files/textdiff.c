@@ -38,7 +38,7 @@ static int on_line(const git_diff_delta *delta, const git_diff_hunk *hunk, const
 	struct buf *body = &vec_last(hunks)->body;
 	hunks->added += line->origin == '+';
 	hunks->removed += line->origin == '-';
-	/* The other origins bring the note on a missing last newline, ready to print. */
+	/* A line of any other origin is the note about a missing last newline, which is ready to print. */
 	if (strchr(" +-", line->origin))
 		buf_add(body, &line->origin, 1);
 	buf_add(body, line->content, line->content_len);

@@ -1,17 +1,17 @@
-/* Weighs one path three ways: the base, the host's version and the sandbox's. */
+/* Compares the base, the host's version and the sandbox's version of one path, and merges them if both changed. */
 #pragma once
 
 #include "sync/files/walk.h"
 
 enum outcome {
-	OUTCOME_NONE,      /* the sandbox's version is the host's, or the base, and says nothing new */
+	OUTCOME_NONE,      /* the sandbox's version equals the host's or the base, so it is no change */
 	OUTCOME_CONTAINER, /* a directory that the host deleted; a change only if it holds one */
 	OUTCOME_CLEAN,     /* only the sandbox changed it */
 	OUTCOME_BOTH,      /* both changed a file, in ways that may merge */
 	OUTCOME_CONFLICT,
 };
 
-/* Needs node->base. Returns an enum verdict, or -1 with errno set. */
+/* Needs node->base. Returns an enum outcome, or -1 with errno set. */
 int three_way_compare(const struct node *node);
 
 struct merged_file {
@@ -19,7 +19,7 @@ struct merged_file {
 	mode_t mode;
 };
 
-/* Settles a OUTCOME_BOTH as NONE, CONFLICT, or CLEAN with the version to write. */
+/* Turns an OUTCOME_BOTH into OUTCOME_NONE, OUTCOME_CONFLICT, or OUTCOME_CLEAN with the version to write. */
 int three_way_merge(const struct workspace *workspace, const struct node *node, struct merged_file *merged,
 		    struct error *err);
 void merged_file_free(struct merged_file *merged);

@@ -9,7 +9,7 @@
 #include "state/running.h"
 #include "sync/files/baseline.h"
 
-/* In the journal: where a directory is made ready, so that it arrives with its mode and its whiteouts. */
+/* A directory is prepared here, in the journal, so that it appears with its mode and its whiteouts at once. */
 #define SCRATCH "scratch"
 
 struct mover {
@@ -55,7 +55,7 @@ static bool is_covered(const struct journal *journal, int parent, const char *pa
 	return true;
 }
 
-/* The shelf's directories get the layer's modes, since they may go back in their place. */
+/* Opens or creates path's parent in the store. It gets the layer's mode, since an undo may move it back whole. */
 static int open_store_parent(struct mover *mover, const char *path)
 {
 	int dir = cursor_parent(&mover->store, path, false);
@@ -71,7 +71,9 @@ static int open_store_parent(struct mover *mover, const char *path)
 	return cursor_parent(&mover->store, path, false);
 }
 
-/* Turns the whiteout at path into a directory of whiteouts. The shelf keeps one like it, or has one above. */
+/*
+ * Turns the whiteout at path into a directory of whiteouts. The store gets the original, unless it has one above.
+ */
 static int split_whiteout(struct mover *mover, const char *path)
 {
 	const struct journal *journal = mover->journal;
@@ -111,10 +113,7 @@ static int split_whiteouts_above(struct mover *mover, const char *path)
 	return split_whiteout(mover, parent) < 0 && errno != ENOENT && errno != ENOTDIR ? -1 : 0;
 }
 
-/*
- * A directory that stays for the sake of its contents leaves its mode on the shelf; discarded, it
- * takes the host's.
- */
+/* A directory that stays for its contents has only its mode saved. If it is discarded, it takes the host's mode. */
 static int save_mode(struct mover *mover, const struct change *step)
 {
 	AUTO_FREE char *inside = path_join(step->path, "-");
@@ -125,7 +124,7 @@ static int save_mode(struct mover *mover, const struct change *step)
 	return fchmod(cursor_parent(&mover->upper, inside, false), synced_mode(step->host.mode) & ALLPERMS);
 }
 
-/* Returns 1 if all below the step went with it. */
+/* Moves one step's entry to the store. Returns 1 if everything below it was moved with it. */
 static int save_step(struct mover *mover, const struct change *step)
 {
 	const struct journal *journal = mover->journal;
@@ -163,7 +162,7 @@ static bool holds_only_steps(struct mover *mover, const char *path)
 	       ours.st_mode == host.st_mode && is_covered(mover->journal, upper, path);
 }
 
-/* Takes the step's directory along in one rename, if it can. Returns 1 if it did. */
+/* Moves the step's whole parent directory in one rename, if that holds only steps. Returns 1 if it did. */
 static int save_parent(struct mover *mover, const struct change *step, const char *parent_path)
 {
 	const struct journal *journal = mover->journal;
@@ -259,7 +258,7 @@ static bool holds_only_whiteouts(enum engine engine, int parent, const char *nam
 	return names.len > 0;
 }
 
-/* The layer has a directory where a deletion comes back: it keeps what it holds, and hides the rest again. */
+/* Restores a deletion where the layer now has a directory: that keeps its contents, and hides the host's. */
 static int delete_again(const struct journal *journal, int upper, const char *name, int depth)
 {
 	enum engine engine = journal->workspace->sandbox->engine;
@@ -269,10 +268,7 @@ static int delete_again(const struct journal *journal, int upper, const char *na
 	return dir < 0 ? -1 : layer_set_opaque(engine, dir);
 }
 
-/*
- * A directory that stayed behind with the host's mode gets its own back, unless a later run has given
- * it another.
- */
+/* Gives a discarded directory its own mode back, unless a later run has changed the mode since. */
 static int restore_mode(const struct restorer *restorer, int dir, mode_t mode)
 {
 	const struct change *step = changes_find(&restorer->journal->steps, restorer->path.data);
@@ -294,8 +290,7 @@ static int restore_entry(struct restorer *restorer, int store, int upper, const 
 		return -1;
 	bool descends = S_ISDIR(saved.st_mode) && depth < TREE_DEPTH_LIMIT;
 	if (new == LAYER_ABSENT) {
-		/* One engine's marks would be files to the other, so between the two a directory goes entry by
-		 * entry. */
+		/* The engines store whiteouts differently, so between them a directory is moved entry by entry. */
 		if (!descends || engine == journal->engine)
 			return layer_move(journal->engine, store, upper, name);
 		if (make_directory(journal, upper, name, saved.st_mode) < 0)

@@ -1,16 +1,16 @@
 /*
- * Moves entries between a layer and a journal's upper/, its shelf. No file is copied or deleted on the way, and
- * both directions can be repeated from any point.
+ * Moves synced or discarded entries from the layer into the undo store, the journal's upper/, and back for --undo.
+ * No file is copied or deleted on the way, and both directions can be repeated after a crash.
  */
 #pragma once
 
 #include "sync/files/journal.h"
 
-/* Makes the shelf, with the baseline beside it, while a lack of space can still stop the sync. -1 sets errno. */
+/* Creates the store and links the baseline beside it, while a full disk can still stop the sync. -1 sets errno. */
 int undo_store_prepare(const struct journal *journal);
 
-/* Takes the steps' entries out of the layer, which must be settled. */
+/* Moves the steps' entries out of the layer, which must be normalized. */
 int undo_store_save(const struct journal *journal, struct error *err);
 
-/* Brings them back. Where the sandbox has a newer entry that stays, and *left counts it. */
+/* Moves them back. Where the sandbox has a newer entry, that one stays and *left counts it. */
 int undo_store_restore(const struct journal *journal, size_t *left, struct error *err);

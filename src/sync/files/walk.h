@@ -1,6 +1,6 @@
 /*
- * Visits every path that a layer has something to say about, beside the project's entry for it, in path_compare()
- * order. The project is listed only where the layer hides a directory, so the cost follows the changes.
+ * Visits every path that a layer holds or hides, together with the project's entry for it, in path_compare() order.
+ * A directory of the project is listed only where the layer hides it, so the cost follows the changes.
  */
 #pragma once
 
@@ -25,13 +25,13 @@ struct node {
 
 	/* For the visitor. */
 	struct base base;
-	int64_t written; /* when the layer took the path over, as far as it shows */
-	bool was_opaque;
+	int64_t written;     /* when the sandbox wrote the path, as far as its ctime shows */
+	bool was_opaque;     /* normalizing has replaced its opaque mark with whiteouts */
 	bool stale_opaque;   /* it is marked opaque, but no longer counts as such */
 	bool maybe_replaced; /* the host may have put another directory here during the run */
-	bool unseen;         /* the layer covers the host's entry by accident */
-	int outcome;
-	size_t mark;
+	bool unseen;         /* the host made its entry below an opaque directory, so the sandbox never saw it */
+	int outcome;         /* an enum outcome */
+	size_t mark;         /* the length of the visitor's output before this node */
 };
 
 enum { WALK_SKIP, WALK_DESCEND };
@@ -42,10 +42,10 @@ struct visitor {
 	int (*leave)(void *context, struct node *node);
 	void *context;
 	const char *task;
-	bool skips_too_deep; /* what lies too deep is passed over, and is no failure */
+	bool skips_too_deep; /* what is nested too deep is skipped, and is not a failure */
 };
 
-/* Paths that vanish meanwhile, as they do under a running sandbox, are passed over. */
+/* Paths that vanish meanwhile, as they do under a running sandbox, are skipped. */
 int walk_layer(const struct workspace *workspace, const struct visitor *visitor, struct error *err);
 
 bool walk_is_hidden(const struct workspace *workspace, const struct node *node);

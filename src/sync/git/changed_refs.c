@@ -45,7 +45,7 @@ bool changed_refs_host_is_unchanged(const struct repository *repository, const c
 	return unchanged < 0 ? only_sandbox_wrote(repository, name) : unchanged;
 }
 
-/* Whether the overlay was late, so that git inside copied into the file what the host had just given up. */
+/* Whether git inside copied a value that the host had only just replaced, and that the overlay still showed. */
 static bool was_stale(const struct changed_refs *refs, const struct layer_refs *layer, const char *file,
 		      const char *name, const char *value)
 {
@@ -56,8 +56,8 @@ static bool was_stale(const struct changed_refs *refs, const struct layer_refs *
 }
 
 /*
- * A packed value counts even behind a loose one that the host has written since. A value that the host has had is
- * a copy, unless the sandbox went back to it while the host stood still.
+ * Finds the refs that the sandbox made or moved. A packed value counts even behind a loose one that the host has
+ * written since. A value that the host has had is a copy, unless the sandbox reset an unchanged ref to it.
  */
 static void find_moved(struct repository *repository, const struct layer_refs *layer)
 {
@@ -182,7 +182,7 @@ static int write_file(const struct repository *repository, const char *name, con
 		return 0;
 	if (!S_ISREG(status.st_mode) && layer_remove(layer->sandbox.engine, dir, path_name(path)) < 0)
 		return -1;
-	/* Where the packed refs have the same value, a crash cannot lose it. */
+	/* A new loose ref need not be flushed here, since the packed refs hold the same value. */
 	return file_replace(dir, path_name(path), text, strlen(text), S_ISREG(status.st_mode)) < 0 ? -1 : 1;
 }
 
@@ -231,7 +231,7 @@ static int drop_copies(const struct repository *repository, const struct strv *k
 	return 0;
 }
 
-/* Only a deletion needs packed refs of the sandbox's own. */
+/* Hides the refs that the sandbox deleted. Only for those does the layer need a packed-refs of its own. */
 static int hide_deleted(const struct repository *repository, const struct strv *kept)
 {
 	const struct pending *layer = repository->layer;
@@ -286,8 +286,8 @@ static bool host_works_on(const struct repository *repository, const char *branc
 }
 
 /*
- * The files of a work tree beside the project do not follow the host's commits, so during a run its branch must
- * not either. Adds each such branch that is where the host has it.
+ * The files of a kept work tree do not follow the host's commits, so during a run its branch must not either. Adds
+ * each such branch that is still where the host has it.
  */
 static void list_pinned(const struct repository *repository, struct strv *pinned)
 {
@@ -300,7 +300,7 @@ static void list_pinned(const struct repository *repository, struct strv *pinned
 	strv_sort(pinned);
 }
 
-/* Git does not mind a read-only ref, and settling does not drop one as identical to the host's. */
+/* Makes the refs read-only. Git does not mind that, and normalizing then does not drop them as identical. */
 static int pin(const struct repository *repository, const struct strv *pinned)
 {
 	AUTO(cursor) upper = CURSOR(repository->layer->workspace.upper);
@@ -327,11 +327,11 @@ static int isolate_files(const struct repository *repository, const struct strv 
 	return save_bases(repository, &kept);
 }
 
-/* Each step leaves a layer from which changed_refs_read() finds the same. */
+/* A crash after any step leaves a layer in which changed_refs_read() finds the same refs. */
 int changed_refs_isolate(const struct repository *repository, const struct strv *kept, struct error *err)
 {
 	const struct sandbox *sandbox = &repository->layer->sandbox;
-	/* A table goes on holding its copies, so all their bases stay. */
+	/* A reftable keeps its copies of the host's refs, so all their bases have to stay. */
 	if (repository->refs.uses_reftable
 		    ? ref_bases_save(&repository->refs.bases, sandbox->dir, repository->dir) < 0
 		    : isolate_files(repository, kept) < 0)

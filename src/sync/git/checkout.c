@@ -57,8 +57,7 @@ static const char *operation_under_way(const struct checker *self, bool in_sandb
 }
 
 /*
- * A sandbox that never wrote HEAD sees the host's. If the host has switched since, the log tells where
- * it worked.
+ * A sandbox that never wrote HEAD sees the host's. If the host has switched since, the log tells where it worked.
  */
 static void find_branch_in_log(const struct checker *self)
 {
@@ -164,7 +163,7 @@ static void hold_back_commits(const struct checker *self)
 	}
 }
 
-/* Half-way through, the files hold conflict markers and belong to no commit that the host has. */
+/* During a merge or rebase the files may hold conflict markers, and belong to no commit that the host has. */
 static void hold_back_work_tree(const struct checker *self)
 {
 	struct changes *changes = &self->project->files.changes;
@@ -259,7 +258,9 @@ int checkout_check(struct project *project, struct repository *repository, struc
 		if ((!checkout->sandbox_only || checkout->vanished) && !checkout->unfinished &&
 		    ref_updates_add_abandoned(project, repository, checkout, err) < 0)
 			return -1;
-	/* Where the host has that path, no copy of the work tree can bring its commits. */
+	/*
+	 * If the host has that path too, the work tree cannot be copied out, so its commits need an import branch.
+	 */
 	vec_each(checkout, &repository->checkouts)
 		if (checkout->kept_at && file_exists(AT_FDCWD, checkout->kept_at) &&
 		    !operation_under_way(&(struct checker){ project, repository, checkout, err }, true) &&

@@ -1,9 +1,9 @@
-/* Decides whether each of the host's checkouts can follow the sandbox's, and what has to wait if it cannot. */
+/* Decides whether the host's HEAD and index can be moved to the sandbox's, and which files wait if they cannot. */
 #pragma once
 
 #include "sync/project.h"
 
-/* Needs the updates judged. May add objections to them, and marks the changes that wait. */
+/* Call ref_updates_check() first. This may block more updates, and marks the changes that have to wait. */
 int checkout_check(struct project *project, struct repository *repository, struct error *err);
-/* Makes the files of a checkout's commits wait, since git would not merge over them. */
+/* Makes the files in a checkout's commits wait, since git would refuse to merge over them. */
 void checkout_hold_back(const struct checkout *checkout, struct pending *files);

@@ -24,7 +24,7 @@ static enum keep worth_keeping(const struct repository *repository)
 	return keep;
 }
 
-/* After a bad reset, HEAD's log is the way back to its commits. */
+/* After a mistaken reset, HEAD's log and the objects are the only way back to the commits. */
 static bool keeps_reflog_commits(const struct repository *repository, const struct change *change,
 				 enum gitdir_role role)
 {
@@ -36,7 +36,7 @@ static bool keeps_reflog_commits(const struct repository *repository, const stru
 	return false;
 }
 
-/* Content that only the sandbox has, or a directory with some in it. */
+/* Whether it is Git LFS content that only the sandbox has, or a directory that holds some. */
 static bool holds_lfs_content(const struct changes *changes, const struct change *change)
 {
 	const struct change *end = changes_skip_below(changes, change);
@@ -110,7 +110,7 @@ static int detach(const struct repository *repository, const struct checkout *ch
 	return 0;
 }
 
-/* Before anything is dropped. */
+/* This has to run before any file is dropped. */
 static int clean_up_head(const struct repository *repository, struct checkout *checkout, enum keep keep,
 			 struct error *err)
 {
@@ -128,7 +128,7 @@ static int clean_up_head(const struct repository *repository, struct checkout *c
 	return unreachable.len && !checkout->has_host_log ? reflog_append_from_host(repository, checkout, err) : 0;
 }
 
-/* A ref of the sandbox's that has nothing to tell the host gives way to the host's. */
+/* A ref with nothing pending is dropped, so that the sandbox sees the host's again. */
 static int clean_up_refs(const struct repository *repository, enum keep keep, struct error *err)
 {
 	AUTO(strv) kept = { 0 };
@@ -143,7 +143,7 @@ static int clean_up_refs(const struct repository *repository, enum keep keep, st
 	return changed_refs_isolate(repository, &kept, err);
 }
 
-/* Returns 1 if the next run has to begin with another look at its refs. */
+/* Returns 1 if its refs have to be checked again before the next run. */
 static int clean_up_repository(const struct project *project, const struct repository *repository, enum keep keep,
 			       struct error *err)
 {

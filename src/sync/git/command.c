@@ -10,7 +10,7 @@ struct git git_at(const char *dir, const char *top)
 	return (struct git){ .dir = xstrdup(dir), .top = top ? xstrdup(top) : NULL };
 }
 
-/* In place of any of the same name, since getenv() takes the first of two. */
+/* Replaces any variable of the same name, since getenv() would take the first of two. */
 static void put_variable(struct strv *variables, const char *variable)
 {
 	size_t start = strcspn(variable, "=") + 1;
@@ -85,7 +85,7 @@ static int execute(const struct git *git, const char *const *args, int input, st
 	strv_add_all(&argv, args);
 	build_environment(git, &env);
 
-	/* Files of root's in a user's repository would stop that user's next commit. */
+	/* Root runs git as the repository's owner, since files of root's would stop that user's next commit. */
 	struct stat owner;
 	bool is_foreign = geteuid() == 0 && stat(git->dir, &owner) == 0 && owner.st_uid != 0;
 	return process_capture_as(is_foreign ? &owner : NULL, (const char *const *)argv.items, env.items, input,

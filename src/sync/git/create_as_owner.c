@@ -9,7 +9,7 @@
 
 int create_as_owner_directory(int dir, const char *path)
 {
-	/* The links that it follows are the user's own. */
+	/* Following links is safe here, since they are the user's own. */
 	int found = openat(dir, *path ? path : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (found >= 0 || errno != ENOENT || !*path)
 		return found;

@@ -25,7 +25,9 @@ static bool load_base(const struct pending *layer, const char *path, struct buf 
 	       base.known && baseline_load_content(layer->sandbox.dir, &base.digest, text) == 0;
 }
 
-/* Makes a conflict in that file a merge, unless both sides changed one key in different ways. */
+/*
+ * Merges a conflicting git config key by key. Git appends to the file, so a merge by lines would always conflict.
+ */
 static void merge_config(const struct pending *layer, struct change *change)
 {
 	AUTO(buf) base = { 0 };
@@ -89,7 +91,8 @@ static char *shown_work_tree(const struct discovery *self, const char *dir)
 	return shown ? take_ptr(&top) : NULL;
 }
 
-/* If dir is the record of a work tree that the sandbox made outside the project, its top, to be freed; else NULL.
+/*
+ * If dir is the record of a work tree that the sandbox made outside the project, its top, to be freed; else NULL.
  */
 static char *outside_work_tree(const struct discovery *self, const char *dir)
 {
@@ -106,7 +109,7 @@ static bool is_outside(const struct discovery *self, const char *dir)
 	return top;
 }
 
-/* The next one down: a submodule's repository, or a linked work tree's part of this one. */
+/* The next git directory inside dir on the way to path: a submodule's, or a linked work tree's. Or NULL. */
 static char *inner_gitdir(const struct discovery *self, const char *dir, const char *path)
 {
 	const char *rest = path_below(path, dir);
@@ -181,7 +184,9 @@ static void classify(const struct discovery *self, struct change *change, const 
 {
 	bool linked = !streq(own, common);
 	AUTO_FREE char *top = linked ? shown_work_tree(self, own) : NULL;
-	/* To git inside, a work tree that the sandbox does not show is gone, and it may tidy up after it. */
+	/*
+	 * Git inside takes a work tree that it cannot see for deleted, and may prune its record. That is ignored.
+	 */
 	enum gitdir_role role = linked && !top ? ROLE_TEMPORARY : gitdir_role(path_below(change->path, own));
 	if (role != ROLE_TEMPORARY && linked && sandbox_removed(self, own, "HEAD"))
 		return;
@@ -214,7 +219,7 @@ static void examine(struct discovery *self, struct change *change)
 		classify(self, change, common, own);
 }
 
-/* A new directory is needed if anything in it is; a deleted one has to stay if anything in it does. */
+/* A new directory is internal if everything in it is. A deleted one is internal if anything in it is. */
 static void classify_directory(const struct changes *changes, struct change *change)
 {
 	struct change *end = changes_skip_below(changes, change);

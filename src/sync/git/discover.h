@@ -1,7 +1,7 @@
-/* Finds the host's repositories among a project's changes, and marks their own state as internal. */
+/* Finds which of the host's repositories a project's changes touch, and marks git's own files as internal. */
 #pragma once
 
 #include "sync/project.h"
 
-/* A repository that only the sandbox has is just files, and so is one that it removed. */
+/* A repository that the sandbox created or removed is synced as plain files. */
 void discover_repositories(struct project *project, struct pending *layer);

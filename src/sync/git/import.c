@@ -17,7 +17,7 @@ static bool is_name_taken(const struct repository *repository, const char *name)
 	return false;
 }
 
-/* Returns 1 if the branch holds tip, or will once the ledger is applied. */
+/* Returns 1 if the branch holds tip, or will once the transaction is applied. */
 static int try_branch(const struct git *git, const char *name, const char *tip, struct ref_transaction *transaction,
 		      struct error *err)
 {
@@ -73,7 +73,7 @@ int import_find_uncommitted(const struct checkout *checkout, struct ref_update *
 	return 0;
 }
 
-/* A branch that is named just "agentwrap" leaves no room below it. */
+/* If the host has a branch named just "agentwrap", git allows no "agentwrap/NAME", so a dash is used. */
 static char *branch_name(const struct repository *repository, const char *sandbox, unsigned number)
 {
 	AUTO_FREE char *stem = !repository_host_has_ref(repository, PREFIX) ? xasprintf(PREFIX "/%s", sandbox)

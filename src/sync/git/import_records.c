@@ -66,7 +66,7 @@ bool import_records_any_waiting(const struct import_records *imports)
 	return false;
 }
 
-/* As after a squash: head has each file that the commits changed just as they left it. */
+/* Whether head has each file that the commits changed just as they left it, as it does after a squash. */
 static bool has_same_files(const struct git *git, const char *head, const char *host_tip, struct error *err)
 {
 	AUTO_FREE char *fork = NULL;
@@ -94,7 +94,7 @@ static bool host_has_merged(char *const *record)
 	if (contained)
 		return contained > 0;
 
-	/* The commits that the sandbox rewrote are equivalent to its own too, and were there all along. */
+	/* The host's earlier commits are left out, since those that the sandbox rewrote would match its own. */
 	AUTO_FREE char *both = xasprintf("%s...%s", head, record[IMPORTED_HOST_TIP]);
 	AUTO_FREE char *before = xasprintf("^%s", *record[IMPORTED_FROM] ? record[IMPORTED_FROM] : head);
 	AUTO_FREE char *missing = NULL;

@@ -48,7 +48,7 @@ static bool is_number(const char *word, const char *digits)
 	return *word && !word[strspn(word, digits)];
 }
 
-/* Its parts go back to git, as arguments and as lines of input. */
+/* The words are checked strictly, since they go back to git as arguments and as lines of input. */
 bool index_diff_split_line(const char *line, struct strv *words)
 {
 	if (*line == ':')

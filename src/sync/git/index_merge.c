@@ -47,7 +47,7 @@ int index_merge_diff_base(const struct project *project, const struct checkout *
 	return index_diff_to_tree(&earlier, tree, out, err) < 0 ? -1 : 1;
 }
 
-/* Those that neither the host's index has, nor the one that the sandbox started from. */
+/* Adds the git add -N entries that are neither in the host's index nor in the base. */
 static int find_intended(const struct project *project, struct checkout *checkout, struct error *err)
 {
 	AUTO(strv) known = { 0 };
@@ -94,7 +94,7 @@ int index_merge_find_staged(const struct project *project, const struct reposito
 	return 0;
 }
 
-/* With its time, by which git knows which entries it cannot trust. */
+/* The copy keeps the mtime, by which git knows which entries' stat data it cannot trust. */
 static int copy_index(const struct project *project, int index, const char *path)
 {
 	struct stat status;
@@ -207,14 +207,14 @@ int index_merge_rebuild(const struct project *project, const struct pending *lay
 	if (index_merge_draft(project, git, &drafting, err) < 0)
 		return -1;
 
-	/* Git replaces the file, so this descriptor goes on reading as it does now. */
+	/* Git replaces the index by a rename, so this descriptor keeps the present version. */
 	AUTO_FD int start = file_open_regular(AT_FDCWD, draft);
 	if (index_apply(&drafting, staged, err) < 0 || mark_skip_worktree(project, &drafting, err) < 0)
 		return -1;
 	AUTO_FD int dir = layer_write_directory(&layer->workspace, path_below(git->dir, layer->sandbox.project));
 	AUTO_FREE char *base = base_path(project, git->dir);
-	bool is_first =
-		!file_exists(dir, "index"); /* Without its base, that would seem to unstage the host's work. */
+	bool is_first = !file_exists(
+		dir, "index"); /* A first index without its base would seem to unstage the host's work. */
 	if (dir < 0 || (is_first && copy_index(project, start, base) < 0) ||
 	    renameat(AT_FDCWD, draft, dir, "index") < 0 || (!is_first && copy_index(project, start, base) < 0))
 		return fail_errno(err, "cannot write git's index in %s", layer->sandbox.path);

@@ -1,17 +1,17 @@
 /*
- * The index, merged entry by entry. Git rewrites the file on every status, so what the sandbox staged is found
- * against a copy of the index that it started from, kept in "index-bases".
+ * Merges the sandbox's index with the host's, entry by entry. Git rewrites the file on every status, so what the
+ * sandbox staged is found by comparing with its base: a copy of the index that it started from, in "index-bases".
  */
 #pragma once
 
 #include "sync/project.h"
 
-/* From the base to tree. Returns 0 if there is no base, else 1. */
+/* Lists the differences from the base to tree. Returns 0 if there is no base, else 1. */
 int index_merge_diff_base(const struct project *project, const struct checkout *checkout, const char *tree,
 			  struct index_diff *out, struct error *err);
 /*
- * Fills in what the checkout has staged. An entry that the host has changed as well stays the host's, and is an
- * objection if the sandbox's commits change it.
+ * Fills in checkout->staged. An entry that the host has changed too stays the host's, and blocks the checkout if
+ * the sandbox's commits change it.
  */
 int index_merge_find_staged(const struct project *project, const struct repository *repository,
 			    struct checkout *checkout, struct error *err);
@@ -26,16 +26,13 @@ bool index_merge_has_bases(const struct project *project);
 /* Drops the bases of indexes that the sandbox no longer has. Needs a review. */
 void index_merge_drop_bases(const struct project *project);
 
-/*
- * Makes drafting a git that works on a copy of the host's index; for --dirty=ignore, on one that is
- * reset to HEAD.
- */
+/* Sets drafting to a git that works on a copy of the host's index. For --dirty=ignore the copy is reset to HEAD. */
 int index_merge_draft(const struct project *project, const struct git *git, struct git *drafting,
 		      struct error *err);
 
 /*
- * Gives the sandbox the host's present index with the staged entries added. Tracked files that are hidden, or
- * outside the visible directories, are marked so that git does not miss them.
+ * Gives the sandbox the host's present index with the staged entries added. Tracked files that the sandbox cannot
+ * see are marked skip-worktree, so that git does not take them for deleted.
  */
 int index_merge_rebuild(const struct project *project, const struct pending *layer, const struct git *git,
 			const struct index_diff *staged, struct error *err);

@@ -40,7 +40,7 @@ static int fail_garbled(struct error *err)
 	return fail(err, "its refs are garbled");
 }
 
-/* Has the object packed whose id the text begins with. */
+/* Adds the object whose id the text begins with to those that are packed. */
 static void want(struct inspection *self, const char *text)
 {
 	buf_printf(&self->wanted, "%.*s\n", (int)strcspn(text, " "), text);
@@ -78,7 +78,7 @@ static struct listed next_listed(const struct strv *lines, size_t *at)
 	return (struct listed){ 0 };
 }
 
-/* The host may move a ref between any two looks at it. */
+/* A difference alone does not show that the sandbox changed a ref, since the host may have moved it just now. */
 static bool is_own(const struct repository *repository, const char *name, const char *value)
 {
 	const struct changed_refs *refs = &repository->refs;
@@ -312,10 +312,7 @@ static int attempt(struct repository *repository, const struct user *user, unsig
 	if (scratch < 0 || run_jailed_git(repository, user, scope, scratch, err) < 0)
 		return -1;
 
-	/*
-	 * The jail is gone, so the pack can no longer change. This check is what makes its objects fit
-	 * to be read.
-	 */
+	/* The jail has ended, so the pack can no longer change. Only this check makes its objects safe to read. */
 	return objects_check(repository, err);
 }
 
@@ -332,7 +329,7 @@ static bool is_partial_clone(const struct repository *repository)
 	return false;
 }
 
-/* What was fetched or thrown away may be shallow, or fail the check. That must not keep the sandbox's work back. */
+/* Fetched or abandoned commits may be shallow or fail the check, so this retries without them. */
 static int attempt_each_scope(struct repository *repository, const struct user *user, struct error *err)
 {
 	static const unsigned scopes[] = { WITH_REMOTES | WITH_LOGS, WITH_LOGS, WITH_REMOTES, 0 };
@@ -349,8 +346,7 @@ static int attempt_each_scope(struct repository *repository, const struct user *
 	return -1;
 }
 
-/* Git's complaint names the object that it could not find. Says so in plain words if that was a commit of the
- * host's. */
+/* Git's error names the object that it could not find. If that was a commit of the host's, this explains it. */
 static int explain_missing(const struct repository *repository, struct error *err)
 {
 	AUTO(error) ignored = { 0 };

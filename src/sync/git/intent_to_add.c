@@ -40,7 +40,7 @@ static int make_empty_files(const char *top, const struct index_diff *difference
 	return 0;
 }
 
-/* Only git add makes such an entry, and only for a file, so it is shown a work tree of empty ones. */
+/* Only git add makes such an entry, and only for a file that exists, so it is run in a work tree of empty files. */
 int intent_to_add_apply(const struct git *git, const struct index_diff *differences, struct error *err)
 {
 	bool any = false;

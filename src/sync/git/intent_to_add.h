@@ -1,4 +1,4 @@
-/* Index entries from git add -N. As the side of a difference, one is "MODE ID" and then the mark. */
+/* Transfers the index entries that git add -N makes. In an index_diff, one is "MODE ID" and then INTENT_MARK. */
 #pragma once
 
 #include "base/text.h"
@@ -18,5 +18,5 @@ static inline bool intent_to_add_is_marked(const char *side)
 /* Adds the entries of that listing, which may be hostile. */
 void intent_to_add_parse(const struct strv *fields, struct index_diff *intended);
 
-/* Gives the index those among the new sides. Their files need not exist yet. */
+/* Adds to the index each new side that has the mark. The files need not exist yet. */
 int intent_to_add_apply(const struct git *git, const struct index_diff *differences, struct error *err);

@@ -21,7 +21,7 @@ static void copying_free(struct copying *self)
 	cursor_free(&self->upper);
 }
 
-/* Under a running sandbox or a busy host, names come and go. */
+/* An entry that has vanished is no failure, since a running sandbox or the host may remove it at any time. */
 static int unless_vanished(void)
 {
 	return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ESTALE ? 0 : -1;
@@ -135,7 +135,7 @@ static int link_object_directory(int objects, int target, const char *name)
 	return 0;
 }
 
-/* After the refs, so that even during a run each of those finds its objects. */
+/* This runs after the refs are copied, so that each of them finds its objects even during a run. */
 static int link_objects(const struct repository *repository, int copy)
 {
 	AUTO(strv) names = { 0 };
@@ -228,7 +228,9 @@ static int copy_state(struct copying *self, int copy)
 		if (copy_checkout(self, checkout) < 0)
 			return -1;
 
-	/* The host's own: commits that the sandbox fetched to deepen the history are not its work. */
+	/*
+	 * The host's list is used, since commits that the sandbox fetched to deepen the history are not its work.
+	 */
 	AUTO_FREE char *shallow = path_join(repository->dir, "shallow");
 	AUTO_FD int host = dir_walk(repository->layer->workspace.project, repository->dir, false);
 	return copy_file(self, host, shallow) < 0 ? -1 : link_objects(repository, copy);

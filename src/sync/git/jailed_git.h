@@ -1,17 +1,20 @@
 /*
- * Runs git on data that a sandbox wrote, in a sandbox of its own: no network, no home, and nothing writable but one
- * scratch directory. What comes out is as untrusted as what went in.
+ * Runs git on a sanitized copy of what a sandbox wrote, in a jail: no network, no home, and nothing writable but
+ * one scratch directory. What comes out is as untrusted as what went in.
  */
 #pragma once
 
 #include "sandbox/jail.h"
 #include "sync/git/repository.h"
 
-/* Fills an empty directory. readable gets the host's object directories, which the replica borrows from. */
+/*
+ * Fills the empty directory copy with the sandbox's refs, index and new objects, as plain files only, and with none
+ * of its settings, hooks or alternates. readable gets the host's object directories, which the copy needs.
+ */
 int jailed_git_copy_repository(const struct repository *repository, int copy, struct strv *readable,
 			       struct error *err);
 
-/* Where a checkout's HEAD and index are in the replica. The caller frees it. */
+/* Where a checkout's HEAD and index are in the copy. The caller frees it. */
 char *sanitized_copy_checkout_dir(const struct repository *repository, const struct checkout *checkout);
 
 #define JAIL_SCRATCH "/scratch"

@@ -1,4 +1,4 @@
-/* The contents of Git LFS files, which commits only point to. */
+/* Copies the contents of Git LFS files, which commits only point to, from the sandbox to the host. */
 #pragma once
 
 #include "sync/project.h"

@@ -60,7 +60,7 @@ int objects_install(const struct project *project, struct repository *repository
 	return 0;
 }
 
-/* Both stems lack the ending. The first is in the scratch directory. */
+/* The stems are file names without .pack or .idx. from_stem is in the scratch directory. */
 static int put_in_layer(const struct repository *repository, const char *from_stem, const char *stem)
 {
 	static const char *const parts[] = { "pack", "idx" };

@@ -1,4 +1,6 @@
-/* The pack of a sandbox's new objects, which a survey makes: checking it, and where it goes from there. */
+/*
+ * Checks the pack of a sandbox's new objects, which git_inspect() makes, and stores it on the host or in the layer.
+ */
 #pragma once
 
 #include "sync/project.h"
@@ -14,16 +16,15 @@ int objects_check(const struct repository *repository, struct error *err);
 
 /*
  * Unless this is a dry run, gives the host's repository the checked objects and the Git LFS content. Returns 1, or
- * 0 if some of that is damaged, which then is the repository's problem.
+ * 0 with repository->problem set if some of that is damaged.
  */
 int objects_install(const struct project *project, struct repository *repository, struct error *err);
 /*
- * Puts the checked objects into the layer, in a pack that the host has no file like, and so cannot stand in for.
- * Returns -1 if it cannot.
+ * Puts the checked objects into the layer, under a name that normalizing cannot match on the host. -1 on failure.
  */
 int objects_keep(const struct repository *repository);
 /*
- * Under the lock: copies into the layer the host's unpushed commits that the sandbox's are made on, which a new
- * clone or a prune would take from under them. If that fails, nothing is lost yet.
+ * Under the lock: copies into the layer the host's unpushed commits on which the sandbox's are based, which a new
+ * clone or a prune on the host would remove. A failure is ignored, since nothing is lost yet.
  */
 void objects_keep_unpushed(const struct repository *repository);

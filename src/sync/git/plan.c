@@ -56,7 +56,7 @@ static bool suits_mode(const struct project *project, struct report *report)
 	return false;
 }
 
-/* Commits that one of them has from an earlier run must show, in whichever order they are named. */
+/* Of projects that share a git directory, one with pending commits mounts it, in whichever order they are named. */
 static bool yields_to_later(const struct projects *projects, const struct project *project)
 {
 	const struct sandbox *git = &project->git.sandbox;

@@ -117,7 +117,7 @@ bool ref_bases_have(const struct strv *bases, const char *name, const char *valu
 	return same_text(strv_ceiling(bases, plain), plain) || same_text(strv_ceiling(bases, copied), copied);
 }
 
-/* The id of an item for a value that the host gave up so shortly before this time; else NULL. */
+/* If the item is for a value that the host replaced just before this time, returns its id; else NULL. */
 static const char *recent_old_value(const char *item, time_t time)
 {
 	enum { STALE_SECONDS = 2 };
@@ -170,7 +170,7 @@ void ref_bases_watch_notify(struct ref_bases_watch *watch, const char *path, boo
 struct layer_gitdir {
 	enum engine engine;
 	int dir;
-	bool is_whole; /* packed refs of the sandbox's own, which it has or is about to have, hold every name */
+	bool is_whole; /* the sandbox has or is writing its own packed refs, which cover every name */
 };
 
 static bool layer_has_ref(const struct layer_gitdir *layer, const char *name)
@@ -179,7 +179,9 @@ static bool layer_has_ref(const struct layer_gitdir *layer, const char *name)
 				   (streq(name, STASH_REF) && layer_covers(layer->engine, layer->dir, STASH_LOG)));
 }
 
-/* Where the sandbox still sees the host's ref, the base moves with it. Elsewhere each value is added to the rest.
+/*
+ * Where the sandbox still sees the host's ref, the new value replaces the base. Elsewhere it is added to the old
+ * ones.
  */
 static void update_bases(const struct strv *old, const struct host_refs *host, const struct layer_gitdir *layer,
 			 struct strv *bases)
@@ -233,7 +235,9 @@ void ref_bases_watch_flush(struct ref_bases_watch *watch)
 
 void ref_bases_record_early(const char *root, const char *dir, enum engine engine)
 {
-	/* Git takes longer over that many refs than the watch does to begin, and the caller must not wait. */
+	/*
+	 * With more refs than this, git inside is slower than the watch is to start, and the caller must not wait.
+	 */
 	enum { PACKED_LIMIT = 256 << 10 };
 	struct stat packed;
 	AUTO_FD int top = dir_open(AT_FDCWD, root);

@@ -63,7 +63,7 @@ static struct git git_of(char *const *entry)
 	return git_at(entry[DIRECTORY], *entry[TOP] && file_exists(AT_FDCWD, entry[TOP]) ? entry[TOP] : NULL);
 }
 
-/* The value that an entry's ref has now, in the ledger's own terms. */
+/* The value that an entry's ref has now, in the transaction's own terms. */
 static char *present_value(const struct git *git, char *const *entry, struct error *err)
 {
 	char *value = NULL;

@@ -20,7 +20,7 @@ static void check_nesting(const struct repository *repository, const char *ref, 
 			set_reason_once(reason, "its name clashes with the host's %s", refs_short_name(outer));
 }
 
-/* The last place that git looks in. Such a ref is symbolic, and so not among the host's that are listed. */
+/* Git looks for refs/remotes/NAME/HEAD last. That ref is symbolic, and so is not in the list of the host's. */
 static void check_remote_head(const struct repository *repository, const char *name, char **reason)
 {
 	AUTO_FREE char *remote = xasprintf("refs/remotes/%s/", name);
@@ -50,7 +50,7 @@ static void check_shadowing(const struct repository *repository, const char *ref
 	}
 }
 
-/* Sets *verdict, unless it is set, if the ref cannot exist beside the host's or would be mistaken for another. */
+/* Sets *reason, unless it is set, if the ref cannot exist beside the host's or would be mistaken for another. */
 static void check_name(const struct repository *repository, const char *ref, char **reason)
 {
 	const char *name = refs_short_name(ref);
@@ -90,7 +90,7 @@ static int list_commits(const struct checker *self, struct ref_update *update, c
 	return 0;
 }
 
-/* Each commit counts, since any can be checked out; and so does the sum, which a merge can hide from them. */
+/* Checks each commit, since any can be checked out, and their total, since a merge can hide a change from each. */
 static int check_held(const struct checker *self, struct ref_update *update)
 {
 	AUTO(buf) ids = { 0 };
@@ -102,7 +102,7 @@ static int check_held(const struct checker *self, struct ref_update *update)
 				  self->err);
 }
 
-/* Whether the host's branch has had one of these commits. A new clone has no log of that. */
+/* Blocks the update if the host's branch has had one of these commits, and was moved back from it. */
 static int check_moved_back(const struct checker *self, struct ref_update *update)
 {
 	AUTO(strv) moves = { 0 };
@@ -132,7 +132,7 @@ static int check_diverged(const struct checker *self, struct ref_update *update,
 	return related < 0 ? -1 : 0;
 }
 
-/* These return 1 to keep the update. */
+/* This and check_other_ref() return 1 to keep the update, and 0 to drop it. */
 static int check_branch(const struct checker *self, struct ref_update *update, bool host_unchanged)
 {
 	if (import_records_is_merged(&self->project->imports, update->new))
@@ -177,7 +177,7 @@ static int check_other_ref(const struct checker *self, struct ref_update *update
 	if (!update->old && ref_bases_existed(&self->repository->refs.bases, update->ref))
 		set_reason_once(&update->refused, "the host has deleted it");
 	/*
-	 * It only remembers what a remote had, so the next fetch makes up for one that is dropped.
+	 * A remote-tracking ref only remembers what a remote had, so the next fetch replaces one that is dropped.
 	 */
 	if (is_remote(update) && (host_unchanged || !update->old))
 		return !update->refused;
@@ -214,8 +214,8 @@ static bool has_unlisted_commits(const struct ref_update *update)
 }
 
 /*
- * Nobody reviews the commits behind these, so they must hold nothing that a branch's could not. Halving finds the
- * few that do among thousands.
+ * Nobody reviews the commits behind tags and stashes, so one that touches a held path holds its ref. Bisection
+ * finds the few such refs among thousands.
  */
 static int hold_others(const struct checker *self, struct ref_update *first, size_t count)
 {
@@ -234,7 +234,7 @@ static int hold_others(const struct checker *self, struct ref_update *first, siz
 						       : hold_others(self, first + count / 2, count - count / 2);
 }
 
-/* They share one log, which is carried over whole. */
+/* The stashes share one log, which is synced whole or not at all. */
 static void hold_stashes_together(const struct repository *repository)
 {
 	bool any = false;
@@ -263,7 +263,9 @@ static void checker_free(struct checker *self)
 	strv_free(&self->unaccepted);
 }
 
-/* The sandbox's own value of the branch gives way to the host's, and the files of such a work tree do not. */
+/*
+ * If the host has moved past a kept work tree's branch, its files would not match, so its HEAD is to be detached.
+ */
 static void detect_overtaken_branch(const struct repository *repository, struct checkout *checkout)
 {
 	struct head *ours = &checkout->ours;
@@ -285,7 +287,7 @@ int ref_updates_check(struct project *project, struct repository *repository, st
 	return 0;
 }
 
-/* objection may be NULL. */
+/* blocked may be NULL. */
 static int add_detached(const struct checker *self, const char *tip, const char *known, const char *blocked)
 {
 	struct repository *repository = self->repository;

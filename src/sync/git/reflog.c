@@ -25,7 +25,7 @@ char *reflog_last(const struct repository *repository, const struct checkout *ch
 	return entries.len ? refs_name_of(*vec_last(&entries)) : NULL;
 }
 
-/* Adds the entries whose commits the host lacks to the checkout's. */
+/* Adds to checkout->logged the entries whose commits the host lacks. */
 static int add_unknown(struct checkout *checkout, const struct strv *entries, struct error *err)
 {
 	AUTO(buf) ids = { 0 };
@@ -102,7 +102,7 @@ static char *left_at(const char *entry)
 	return id && git_is_id(id) && !text_after(entry, id) ? take_ptr(&id) : NULL;
 }
 
-/* 1 if all that tip adds has been cherry-picked to where the sandbox is now. */
+/* Returns 1 if all that tip adds has been cherry-picked to where the sandbox is now. */
 static int was_cherry_picked(const struct repository *repository, const char *tip, struct error *err)
 {
 	vec_each(checkout, &repository->checkouts) {
@@ -124,7 +124,7 @@ int reflog_find_abandoned(const struct repository *repository, const struct chec
 			  struct error *err)
 {
 	AUTO(strv) left = { 0 };
-	AUTO(strv) made = { 0 }; /* and not merely visited */
+	AUTO(strv) made = { 0 }; /* commits that were made here, and not merely checked out */
 	vec_each(entry, &checkout->logged)
 		if (*reason_of(*entry) && !text_after(reason_of(*entry), "checkout: ") &&
 		    !text_after(reason_of(*entry), "reset: "))

@@ -1,7 +1,6 @@
 /*
- * Commits that only the log of the sandbox's HEAD leads to: those that were amended or reset away, or left behind
- * on a detached HEAD. They last in the sandbox until a sync, and from then on in the host's log, until git expires
- * them.
+ * Preserves the commits that only the sandbox's reflog of HEAD reaches: those that were amended or reset away, or
+ * left behind on a detached HEAD. They stay in the sandbox until a sync, and then in the host's reflog.
  */
 #pragma once
 
@@ -26,7 +25,7 @@ int reflog_find_abandoned(const struct repository *repository, const struct chec
 int reflog_find_unreachable(const struct repository *repository, const struct checkout *checkout,
 			    struct strv *unreachable, struct error *err);
 
-/* Adds those to the host's log, which goes on ending where it did. The objects must be installed. */
+/* Appends those to the host's log, and then an entry for its present HEAD. The objects must be installed. */
 int reflog_append_to_host(const struct project *project, const struct repository *repository,
 			  const struct checkout *checkout, const struct strv *unreachable,
 			  struct ref_transaction *transaction, struct error *err);

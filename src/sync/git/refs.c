@@ -66,7 +66,9 @@ bool refs_use_reftable(int gitdir)
 	return gitdir >= 0 && file_exists(gitdir, "reftable");
 }
 
-/* What is not there, or is no plain file, is empty: git is at work on both sides, and one of them is hostile. */
+/*
+ * A missing or special file reads as empty, since git may be at work on either side, and the sandbox's is hostile.
+ */
 static int read_plain(int gitdir, const char *path, size_t limit, struct buf *text)
 {
 	AUTO(cursor) cursor = CURSOR(gitdir);

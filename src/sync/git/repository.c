@@ -179,7 +179,7 @@ static void update_free(struct ref_update *update)
 int repository_filter_updates(struct repository *repository, int (*keep)(const void *, struct ref_update *),
 			      const void *context)
 {
-	/* Nothing moves until all are judged, since keep() may look others up. */
+	/* No update is removed until keep() has seen them all, since it may look others up. */
 	AUTO_FREE bool *kept = xcalloc(repository->updates.len + 1, sizeof(*kept));
 	for (size_t i = 0; i < repository->updates.len; i++) {
 		int result = keep(context, &repository->updates.items[i]);

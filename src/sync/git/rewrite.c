@@ -22,7 +22,7 @@ static void copies_free(struct copies *copies)
 	free(copies->items);
 }
 
-/* From the end, where a parent nearly always is. */
+/* Searches from the end, where a parent nearly always is. */
 static const char *copy_of(const struct copies *copies, const char *id)
 {
 	vec_each_reverse(copy, copies)
@@ -70,7 +70,7 @@ static int recreate(const struct git *git, const char *id, bool sign, struct cop
 	return 0;
 }
 
-/* Parents first. What the sandbox fetched is published too. */
+/* Lists the commits to re-create, parents first. Those that the sandbox fetched are published, and are left out. */
 static int list_own(const struct repository *repository, const struct ref_update *update, struct strv *ids,
 		    struct error *err)
 {

@@ -4,8 +4,8 @@
 #include "sync/git/repository.h"
 
 /*
- * The objects must be installed. *tip gets the new id of the update's tip. Commits that are on a branch already are
- * left as they are. Dates are kept, so a repeat is no news.
+ * The objects must be installed. *tip gets the new id of the update's tip. Commits that are already on a branch are
+ * left as they are. Dates are kept, so that repeating this makes no new commits.
  */
 int rewrite_commits(const struct repository *repository, const struct ref_update *update, bool sign, char **tip,
 		    struct error *err);

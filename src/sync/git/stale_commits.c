@@ -89,7 +89,10 @@ static int add_file_candidates(struct search *self)
 	return 0;
 }
 
-/* An entry that neither the sandbox staged nor the host has, for a file that the sandbox never wrote. */
+/*
+ * Adds committed entries that the sandbox never staged or wrote, and that the host lacks: they came from an old
+ * index.
+ */
 static int add_index_candidates(struct search *self, const char *tip)
 {
 	const struct pending *files = &self->project->files;
@@ -109,7 +112,9 @@ static int add_index_candidates(struct search *self, const char *tip)
 	return 0;
 }
 
-/* Returns 1 if commit has the starting version of a suspect for which no later one did. */
+/*
+ * Returns 1 if commit has the version that the sandbox started from, for a candidate that no later commit matched.
+ */
 static int try_parent(struct search *self, const char *commit, struct ref_update *update)
 {
 	AUTO(index_diff) since = { 0 };

@@ -33,7 +33,7 @@ static void choose_git_files(struct project *project, const struct repository *r
 			change->chosen = chosen;
 }
 
-/* A ref's file and its log. One that stays keeps the directories above it. */
+/* Chooses or deselects a ref's file and its log. If they stay in the layer, so do the directories above them. */
 static void choose_ref(const struct repository *repository, const char *dir, const char *ref, bool chosen)
 {
 	for (int is_log = 0; is_log <= 1; is_log++) {
@@ -48,8 +48,8 @@ static void choose_ref(const struct repository *repository, const char *dir, con
 }
 
 /*
- * What reached the host leaves the layer even if the rest stays. Otherwise it would be dropped as identical, where
- * --undo cannot find it, or come back once the host deletes it.
+ * A ref that reached the host leaves the layer even if the rest stays. Otherwise normalizing would drop it as
+ * identical, so that --undo could not restore it, or it would reappear once the host deleted its own.
  */
 static void choose_applied_refs(const struct repository *repository)
 {
@@ -64,8 +64,8 @@ static void choose_applied_refs(const struct repository *repository)
 }
 
 /*
- * Leaves the work trees beside the project all that they need. is_packed: objects_keep() has given them their
- * objects, in place of its earlier packs, and in a discard of all others.
+ * Deselects all that the kept work trees need. With is_packed, objects_keep() has put their objects into a new
+ * pack, which replaces its earlier packs, and in a discard all other objects.
  */
 static void keep_for_work_trees(const struct repository *repository, bool is_packed)
 {
@@ -83,7 +83,7 @@ static void keep_for_work_trees(const struct repository *repository, bool is_pac
 			choose_ref(repository, repository->dir, update->ref, false);
 }
 
-/* These return 1 if all of it is carried. */
+/* This and apply_checkout() return 1 if nothing of it stays pending. */
 static int apply_update(struct project *project, struct repository *repository, struct ref_update *update,
 			struct ref_transaction *transaction, struct error *err)
 {
@@ -110,7 +110,7 @@ static int apply_update(struct project *project, struct repository *repository, 
 		if (import_find_uncommitted(worked_in, update, update->new, err) < 0)
 			return -1;
 	}
-	/* By way of its work tree, so that git logs the move for HEAD too. */
+	/* The ref is moved from its work tree, so that git logs the move for HEAD too. */
 	const struct checkout *checked_out = repository_checked_out_in(repository, update);
 	const struct git *git = checked_out ? &checked_out->git : &repository->git;
 	if (!streq(update->ref, "HEAD"))
@@ -121,7 +121,7 @@ static int apply_update(struct project *project, struct repository *repository, 
 	return 1;
 }
 
-/* An entry goes with its file, or with its commit. One that nothing shows is held as its file would be. */
+/* An index entry is applied with its file or with its commit. One with neither is held as its file would be. */
 static bool is_entry_applied(const struct project *project, const struct checkout *checkout,
 			     const struct index_diff_entry *entry)
 {
@@ -200,7 +200,10 @@ static int apply_repository(struct project *project, struct repository *reposito
 	return 0;
 }
 
-/* Saves what is not pending, and yet would leave the layer with the rest. */
+/*
+ * Gives the host the commits that only the sandbox's reflog reaches, which would be lost with the layer's git
+ * files.
+ */
 static int save_unreachable(struct project *project, struct repository *repository,
 			    struct ref_transaction *transaction, struct error *err)
 {

@@ -13,6 +13,6 @@ const char *held_commits_path_reason(const struct project *project, const struct
  */
 int held_commits_check(const struct project *project, const struct repository *repository,
 		       const struct buf *commits, char **reason, char **hidden, struct error *err);
-/* The same for the commits that tips lead to, one to a line, and that none of the ACCEPTED_REFS does. */
+/* The same for the commits that tips, one to a line, reach and that none of the ACCEPTED_REFS does. */
 int held_commits_check_new(const struct project *project, const struct repository *repository,
 			   const struct buf *tips, char **reason, struct error *err);

@@ -8,7 +8,7 @@
 
 struct marker {
 	struct pending *pending;
-	bool is_gitdir; /* the layer's top */
+	bool is_gitdir; /* the layer's top is a git directory */
 	struct cursor upper;
 	struct cursor host;
 };
@@ -33,8 +33,7 @@ static int load(struct cursor *cursor, const char *path, mode_t mode, struct buf
 }
 
 /*
- * Whether the host has the entry; with afterwards, whether a sync of any part of the changes could
- * leave it there.
+ * Whether the host has the entry; with afterwards, whether a sync of any part of the changes could leave it there.
  */
 static bool has(const struct marker *marker, const char *dir, const char *name, bool afterwards)
 {
@@ -98,7 +97,7 @@ static const char *reason_below(struct marker *marker, const struct change *chan
 	return NULL;
 }
 
-/* The names by which an entry of a git directory can matter, to spare other paths the questions. */
+/* A cheap test of whether the name could matter in a git directory, which spares most paths the full check. */
 static bool may_matter(const char *rest)
 {
 	static const char *const starts[] = { "config",       "hooks",   "info",     "objects", "commondir",
@@ -147,7 +146,7 @@ static bool leads_out(struct marker *marker, const struct change *change)
 	return !path_within(end, project) || strstr(names, "/../") || text_ends_with(names, "/..");
 }
 
-/* Offers the rules each host directory above path that was not above the last one. */
+/* Adds to the rules the repository, if any, of each host directory above path that is not above last too. */
 static void add_repositories_above(const struct pending *files, struct held_rules *rules, const char *path,
 				   const char *last)
 {

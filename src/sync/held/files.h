@@ -1,11 +1,11 @@
-/* Marks the changes that could run on the host unasked, and the new symlinks that leave the project. */
+/* Holds back the file changes that could make the host run code, and marks new symlinks that leave the project. */
 #pragma once
 
 #include "sync/files/pending.h"
 #include "sync/held/rules.h"
 
-/* The reasons may belong to rules, which learn of each of the host's repositories that holds a change. */
+/* Adds to rules the settings of each host repository that holds a change. The reasons may point into rules. */
 void held_files_mark(struct pending *files, struct held_rules *rules);
 
-/* For a layer over a git directory. */
+/* The same for a layer over a git directory. */
 void held_files_mark_gitdir(struct pending *layer);

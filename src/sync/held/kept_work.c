@@ -31,8 +31,8 @@ static bool log_has_version(const struct git *git, const char *path, const char 
 }
 
 /*
- * Whether this version of a path is in the history of the host's HEAD, or of the ACCEPTED_REFS. common
- * is the repository's git directory. False if that cannot be told.
+ * Whether this version of a path is in the history of the host's HEAD, or of the ACCEPTED_REFS. common is the
+ * repository's git directory. False if that cannot be told.
  */
 static bool is_in_host_history(const struct project *project, const char *common, const char *path,
 			       struct dir_entry entry)
@@ -74,7 +74,7 @@ static int add_all(struct changes *changes, int dir, const char *path, int depth
 	return 0;
 }
 
-/* The directories that the copy would make on its way can complete a repository. */
+/* Adds the parent directories that the copy would create, since they can complete a repository. */
 static void add_parents(struct changes *changes, const char *path)
 {
 	AUTO_FREE char *parent = path_parent(path);
@@ -109,7 +109,7 @@ static void hold_below(struct changes *changes, const char *top, const struct he
 	}
 }
 
-/* What the host's git takes from the work tree that it has, it will take from the copy too. */
+/* The hooks and scripts that git runs from the host's work tree would be run from the copied one too. */
 static void hold_as_in_project(const struct project *project, struct changes *changes,
 			       const struct exported_worktree *tree)
 {
@@ -178,9 +178,9 @@ static bool is_setting(const struct project *project, const char *path, const st
 int held_kept_work_list(const struct project *project, const char *path, const struct exported_worktrees *trees,
 			struct strv *held)
 {
-	/* With this many the copy is refused in any case, and git is spared the questions. */
+	/* With this many the copy is refused in any case, so git need not be asked about the rest. */
 	enum { ENOUGH = 16 };
-	/* As if it were new in a project at the root, so that all that the host has around it counts. */
+	/* The work is treated as new files in a project at /, so that all that the host has around it counts. */
 	AUTO(pending) copy = PENDING_INIT;
 	copy.sandbox.project = xstrdup("/");
 	copy.workspace.upper = kept_open(project->files.sandbox.dir, "/");

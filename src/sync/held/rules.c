@@ -89,7 +89,9 @@ static void add_word(const struct reading *reading, const char *dir, const char 
 		strv_add(reading->paths, path);
 }
 
-/* Adds their absolute paths, for a repository whose work tree is top. They need not exist. */
+/*
+ * Adds the absolute paths of the files that a setting may make git run in the work tree top. They need not exist.
+ */
 static void list_command_files(const struct gitconfig_entry *entry, const char *top, const char *home,
 			       struct strv *paths)
 {
@@ -233,7 +235,7 @@ void held_rules_add_global(struct held_rules *rules)
 		add_setting(rules, rules->project, entry);
 }
 
-/* A cheap test that spares most paths the match proper. */
+/* A cheap test that spares most paths the full match. */
 static bool may_match(const struct held_rule *rule, const char *path, size_t len)
 {
 	if (*rule->pattern == '/')

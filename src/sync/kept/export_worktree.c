@@ -86,7 +86,9 @@ static int make_record(const struct repository *repository, const struct checkou
 	return index_apply(&git, &checkout->intended, err);
 }
 
-/* As after a run in the mode write. The record has to name the work tree in return. */
+/*
+ * Adds a work tree whose record the host already has, as after a run in the mode write, if that points back at it.
+ */
 static void add_with_host_record(struct exported_worktrees *exported, const struct project *project,
 				 const struct work_tree *tree)
 {

@@ -193,7 +193,9 @@ void mounted_worktrees_find_edited(const struct project *project, struct strv *t
 	search_layers(project, search_edits, &known, tops);
 }
 
-/* A package manager clones and checks out. Some begin a repository with one commit, which is logged as initial. */
+/*
+ * A commit tells work from a package manager's clone. An initial commit does not count, since some tools make one.
+ */
 static bool has_logged_commit(int upper, const char *top)
 {
 	AUTO(buf) log = { 0 };

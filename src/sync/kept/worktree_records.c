@@ -16,7 +16,7 @@
 #define LOCK_REASON "agentwrap keeps it in "
 #define COPY_REASON "agentwrap needs it during a run of "
 
-/* The work tree is told first. If the rename is cut short, it is still found, and gets the same name next time. */
+/* The .git file is updated first. After a crash the record is still found, and gets the same new name. */
 static int rename_record(const struct project *project, int records, const char *path, const char *top)
 {
 	AUTO_FREE char *renamed = NULL;

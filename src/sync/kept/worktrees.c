@@ -60,7 +60,7 @@ char *worktrees_locate(const struct project *project, const char *record, const 
 		if (same_text(tree->record, record))
 			return xstrdup(tree->top);
 	char *moved = find_in_project(project, record);
-	/* A .git file that is closed or has lost its way can still be repaired. */
+	/* A .git file that is unreadable, or that names no known record, can still be repaired. */
 	AUTO_FD int own = is_one ? dir_open(dir, ".git") : -1;
 	bool is_broken =
 		is_one && own < 0 &&

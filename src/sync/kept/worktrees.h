@@ -1,6 +1,6 @@
 /*
- * Linked work trees that a sandbox keeps beside its project. Their records in the git directory stay in the layer,
- * with the objects that they need, so the host's git knows nothing of them and can prune nothing from them.
+ * Finds the linked work trees that a sandbox keeps outside its project, and what they need. Their records and
+ * objects stay in the layer, so the host's git knows nothing of them and can prune nothing from them.
  */
 #pragma once
 
@@ -23,5 +23,5 @@ bool worktrees_use(const struct repository *repository, const char *ref);
 /* Under the lock: completes the record of one, and has it name the place to which the work tree was moved. */
 int worktrees_repair_record(const struct repository *repository, const struct checkout *checkout,
 			    struct error *err);
-/* After a review: tells of those that the run which began at start made in scratch space. */
+/* After a review: warns of the work trees that the run which began at start made in /tmp or a place like it. */
 void worktrees_warn_of_dropped(const struct project *project, struct timespec start);
