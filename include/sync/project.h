@@ -43,6 +43,12 @@ struct projects {
 #define project_each_layer(layer, owner) EACH_LAYER(layer, owner, (owner)->git.sandbox.project)
 #define project_each_shown_layer(layer, owner) EACH_LAYER(layer, owner, (owner)->shows_git)
 
+/* The layer that holds the git directory of the project's own work tree. */
+static inline const struct pending *project_git_layer(const struct project *project)
+{
+	return project->git.sandbox.project ? &project->git : &project->files;
+}
+
 static inline const char *project_layer_prefix(const struct project *project, const struct pending *layer)
 {
 	return layer == &project->git ? EXTERNAL_GIT_NAME : "";

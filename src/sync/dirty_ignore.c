@@ -17,23 +17,17 @@
 #include "sync/files/pending.h"
 #include "sync/git/index_merge.h"
 
-struct record {
-	char *path;
-	struct base base;
-	bool opaque; /* a directory, where the host has something else */
-};
-
 struct writer {
 	const struct workspace *workspace;
 	struct cursor source;
-	VEC(struct record) records;
+	struct baseline_records records;
+	struct strv opaque; /* the directories for which the host has an entry of another type */
 };
 
 static void writer_free(struct writer *writer)
 {
-	vec_each(record, &writer->records)
-		free(record->path);
-	free(writer->records.items);
+	baseline_records_free(&writer->records);
+	strv_free(&writer->opaque);
 	cursor_free(&writer->source);
 }
 
@@ -46,7 +40,7 @@ static bool is_hidden_or_changed(const struct workspace *workspace, const char *
 static void add_record(struct writer *writer, const char *path, struct stat_data data)
 {
 	vec_push(&writer->records,
-		 (struct record){ xstrdup(path), { .known = true, .from_head = true, .stat = data } });
+		 (struct baseline_record){ xstrdup(path), { .known = true, .from_head = true, .stat = data } });
 }
 
 /* Adds the directories above path that neither the host nor the layer has. */
@@ -61,7 +55,8 @@ static void add_directories(struct writer *writer, const char *path)
 	    file_status(writer->source.root, above, &status) < 0)
 		return;
 	add_record(writer, above, (struct stat_data){ .mode = status.st_mode });
-	vec_last(&writer->records)->opaque = opaque;
+	if (opaque)
+		strv_add(&writer->opaque, above);
 	add_directories(writer, above);
 }
 
@@ -108,21 +103,13 @@ static void add_absent(struct writer *writer, const char *path)
 	}
 }
 
-static int compare_records(const void *left, const void *right)
-{
-	const struct record *a = left;
-	const struct record *b = right;
-	int by_path = path_compare(a->path, b->path);
-	return by_path ? by_path : !a->base.stat.mode - !b->base.stat.mode;
-}
-
 /* Leaves one record for each path, and none below a path that is not a directory. */
 static void sort_and_prune(struct writer *writer)
 {
 	size_t kept = 0;
-	vec_sort(&writer->records, compare_records);
+	baseline_records_sort(&writer->records);
 	vec_each(record, &writer->records) {
-		const struct record *last = kept ? &writer->records.items[kept - 1] : NULL;
+		const struct baseline_record *last = kept ? &writer->records.items[kept - 1] : NULL;
 		if (last && (S_ISDIR(last->base.stat.mode) ? streq(record->path, last->path)
 							   : path_within(record->path, last->path)))
 			free(record->path);
@@ -132,21 +119,7 @@ static void sort_and_prune(struct writer *writer)
 	writer->records.len = kept;
 }
 
-static int write_baseline(const struct writer *writer)
-{
-	int dir = writer->workspace->sandbox->dir;
-	AUTO(baseline) old = { 0 };
-	AUTO(baseline_draft) draft = { 0 };
-	if (baseline_open(&old, dir) < 0 || baseline_draft_open(&draft, dir) < 0)
-		return -1;
-	vec_each(record, &writer->records)
-		if (baseline_draft_copy(&draft, &old, record->path) < 0 ||
-		    baseline_draft_add(&draft, record->path, &record->base) < 0)
-			return -1;
-	return baseline_draft_copy(&draft, &old, NULL) < 0 ? -1 : baseline_draft_commit(&draft);
-}
-
-static int write_entry(struct writer *writer, const struct record *record)
+static int write_entry(struct writer *writer, const struct baseline_record *record)
 {
 	const struct workspace *workspace = writer->workspace;
 	mode_t mode = record->base.stat.mode;
@@ -159,15 +132,16 @@ static int write_entry(struct writer *writer, const struct record *record)
 		return parent < 0
 			       ? -1
 			       : renameat(cursor_parent(&writer->source, record->path, false), name, parent, name);
+	bool opaque = strv_has(&writer->opaque, record->path);
 	AUTO_FD int dir = mkdirat(parent, name, mode & ALLPERMS) < 0 ? -1 : dir_open(parent, name);
-	return dir < 0 || (record->opaque && layer_set_opaque(workspace->sandbox->engine, dir) < 0) ? -1 : 0;
+	return dir < 0 || (opaque && layer_set_opaque(workspace->sandbox->engine, dir) < 0) ? -1 : 0;
 }
 
 /*
  * Moves files in from the same paths below the directory source, and gives the absent paths whiteouts. Paths that
- * are hidden, or that the sandbox has changed, are skipped.
+ * are hidden, or that the sandbox has changed, are skipped. The bases are written first, since an entry without one
+ * would be taken for the sandbox's change.
  */
-/* The bases are written first, since an entry without one would be taken for the sandbox's change. */
 static int fill_layer(const struct workspace *workspace, int source, const struct strv *files,
 		      const struct strv *absent, struct error *err)
 {
@@ -178,7 +152,7 @@ static int fill_layer(const struct workspace *workspace, int source, const struc
 	vec_each(path, absent)
 		add_absent(&writer, *path);
 	sort_and_prune(&writer);
-	if (writer.records.len && write_baseline(&writer) < 0)
+	if (writer.records.len && baseline_records_write(&writer.records, workspace->sandbox->dir) < 0)
 		return fail_errno(err, "cannot write the baseline in %s", workspace->sandbox->path);
 	vec_each(record, &writer.records)
 		if (write_entry(&writer, record) < 0)

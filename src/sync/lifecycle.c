@@ -55,7 +55,7 @@ static int recover_and_normalize(struct project *project, struct error *err)
 /* Whether the sandbox has its own version of a file of git's, for the work tree that holds the project. */
 static bool has_own_git_file(const struct project *project, const char *name)
 {
-	const struct pending *layer = project->git.sandbox.project ? &project->git : &project->files;
+	const struct pending *layer = project_git_layer(project);
 	const char *dir = project->location.own ? path_below(project->location.own, layer->sandbox.project) : NULL;
 	AUTO_FREE char *path = dir ? path_join(dir, name) : NULL;
 	AUTO(cursor) upper = CURSOR(layer->workspace.upper);

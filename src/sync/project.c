@@ -60,8 +60,7 @@ int project_open(struct project *project, struct owner *owner, struct report *re
 	project_each_layer(layer, project) {
 		if (sandbox_has_layer(&layer->sandbox) || sync_was_cut_short(&layer->sandbox))
 			owner_override_modes(owner);
-		workspace_free(&layer->workspace);
-		if (workspace_open(&layer->workspace, &layer->sandbox, owner, report, err) < 0)
+		if (pending_open(layer, owner, report, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -76,8 +76,7 @@ static int settle_copy(const struct pending *layer, int dir, const struct timesp
 					 .dir = dup_fd(dir),
 					 .run_start = start };
 	if (sandbox_read_records(&copy.sandbox, err) < 0 ||
-	    workspace_open(&copy.workspace, &copy.sandbox, layer->workspace.owner, layer->workspace.report, err) <
-		    0)
+	    pending_open(&copy, layer->workspace.owner, layer->workspace.report, err) < 0)
 		return -1;
 	return normalize_layer(&copy.workspace, err);
 }

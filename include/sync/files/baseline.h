@@ -60,14 +60,29 @@ struct baseline_draft {
 int baseline_draft_open(struct baseline_draft *draft, int dir);
 int baseline_draft_add(struct baseline_draft *draft, const char *path, const struct base *base);
 
-/* Copies the old records that come before path, and skips the one for it. With NULL, copies all that are left. */
-int baseline_draft_copy(struct baseline_draft *draft, struct baseline *old, const char *path);
 /* Removes the records that were added since draft->len had this value. */
 int baseline_draft_rewind(struct baseline_draft *draft, size_t len);
 
 /* Replaces the baseline, durably, and drops the contents that no record names. */
 int baseline_draft_commit(struct baseline_draft *draft);
 void baseline_draft_free(struct baseline_draft *draft);
+
+struct baseline_record {
+	char *path;
+	struct base base;
+};
+
+struct baseline_records {
+	struct baseline_record *items;
+	size_t len;
+	size_t capacity;
+};
+
+/* Into path_compare() order. Of two records for one path, one that says that there was no entry comes last. */
+void baseline_records_sort(struct baseline_records *records);
+/* Adds sorted records to the baseline, in place of any that it has for the same paths. */
+int baseline_records_write(const struct baseline_records *records, int dir);
+void baseline_records_free(struct baseline_records *records);
 
 int baseline_keep_content(int dir, const struct buf *content, const struct digest *digest);
 bool baseline_has_content(int dir, const struct digest *digest);

@@ -50,6 +50,12 @@ static inline bool change_removes_directory(const struct change *change)
 	return S_ISDIR(change->host.mode) && !S_ISDIR(change->ours.mode);
 }
 
+/* Whether it is a directory on both sides, so that only its mode changes. */
+static inline bool change_keeps_directory(const struct change *change)
+{
+	return S_ISDIR(change->host.mode) && S_ISDIR(change->ours.mode);
+}
+
 static inline bool change_is_shown(const struct change *change)
 {
 	return !change->internal && !change->excluded;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/path.h"
+#include "base/sys/tree.h"
 #include "sync/files/stat_data.h"
 
 /* The largest file that is held in memory, to be merged or shown line by line. */
@@ -12,6 +14,12 @@ struct dir_entry {
 	const char *name;
 	mode_t mode;
 };
+
+/* The entry at a path below the cursor's root. It is valid until the cursor moves. */
+static inline struct dir_entry content_entry(struct cursor *cursor, const char *path, mode_t mode)
+{
+	return (struct dir_entry){ cursor_parent(cursor, path, false), path_name(path), mode };
+}
 
 /* Returns 1 if two entries of one type hold the same bytes or the same link target, else 0. */
 int content_same(struct dir_entry a, struct dir_entry b);

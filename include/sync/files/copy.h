@@ -18,11 +18,11 @@ struct copy_source {
 	bool durable; /* a file's contents are on disk on return */
 };
 
-/* Gives a directory the owner, group and extended attributes of another. */
-int copy_entry_ownership(const struct owner *owner, struct dir_entry from, struct dir_entry to);
-
 /* Copies an entry of any type but a directory, and fills in made with the stat data of the copy. */
 int copy_entry(const struct copy_source *original, int dir, const char *name, struct stat_data *made);
+
+/* Hard-links an entry, or copies it if that fails. For a directory, makes an empty one with the same owner. */
+int copy_entry_or_link(const struct owner *owner, struct dir_entry old, int dir, const char *name, bool durable);
 
 struct copy_options {
 	const struct owner *owner;

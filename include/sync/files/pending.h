@@ -17,15 +17,6 @@ struct workspace {
 	int upper; /* -1 if there is no sandbox */
 };
 
-#define WORKSPACE_INIT                     \
-	{                                  \
-		.project = -1, .upper = -1 \
-	}
-
-int workspace_open(struct workspace *workspace, struct sandbox *sandbox, const struct owner *owner,
-		   struct report *report, struct error *err);
-void workspace_free(struct workspace *workspace);
-
 /* It points into itself, so it must not be moved once it is open. */
 struct pending {
 	struct sandbox sandbox;
@@ -33,10 +24,13 @@ struct pending {
 	struct changes changes;
 };
 
-#define PENDING_INIT                                                 \
-	{                                                            \
-		.sandbox = SANDBOX_INIT, .workspace = WORKSPACE_INIT \
+#define PENDING_INIT                                                                    \
+	{                                                                               \
+		.sandbox = SANDBOX_INIT, .workspace.project = -1, .workspace.upper = -1 \
 	}
+
+/* Opens the workspace, in place of any that is open. */
+int pending_open(struct pending *pending, const struct owner *owner, struct report *report, struct error *err);
 
 /* Whether a crash or a run has left anything for pending_normalize() to do. */
 bool pending_needs_normalizing(const struct pending *pending);

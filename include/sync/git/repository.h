@@ -158,7 +158,7 @@ const struct git *repository_git(const struct repository *repository);
 /* Drops each update for which keep() gives 0. If it gives -1, so does this. */
 int repository_filter_updates(struct repository *repository, int (*keep)(const void *, struct ref_update *),
 			      const void *context);
-void repository_drop_update(struct repository *repository, size_t index);
+void repository_drop_last_update(struct repository *repository);
 /* Drops the updates, and all that was concluded about the checkouts. */
 void repository_clear_review(struct repository *repository);
 

@@ -137,18 +137,11 @@ static int expect_same_ctime(const struct change *step, int dir)
 static int save_old_entry(const struct staging *staging, const struct change *step, int dir)
 {
 	const struct journal *journal = staging->journal;
-	const struct owner *owner = journal->workspace->owner;
-	if (!step->host.mode || (S_ISDIR(step->host.mode) && S_ISDIR(step->ours.mode)))
+	if (!step->host.mode || change_keeps_directory(step))
 		return 0;
 	AUTO_FREE char *name = journal_saved_name(journal, step);
 	struct dir_entry old = { dir, path_name(step->path), step->host.mode };
-	struct dir_entry saved = { journal->old, name, old.mode };
-	if (S_ISDIR(old.mode))
-		return mkdirat(saved.dir, name, 0700) < 0 ? -1 : copy_entry_ownership(owner, old, saved);
-	if (linkat(dir, old.name, saved.dir, name, 0) == 0)
-		return 0;
-	struct stat_data copy;
-	return copy_entry(&(struct copy_source){ old, NULL, old, owner, staging->durable }, saved.dir, name, &copy);
+	return copy_entry_or_link(journal->workspace->owner, old, journal->old, name, staging->durable);
 }
 
 static int make_entry(struct staging *staging, struct change *step, int dir, const char *name)
@@ -156,8 +149,7 @@ static int make_entry(struct staging *staging, struct change *step, int dir, con
 	if (S_ISDIR(step->ours.mode))
 		return mkdirat(dir, name, 0700) < 0 ? -1 : owner_pass_down(dir, name);
 	struct copy_source original = {
-		.source = { cursor_parent(&staging->upper, step->path, false), path_name(step->path),
-			    step->ours.mode },
+		.source = content_entry(&staging->upper, step->path, step->ours.mode),
 		.content = step->content,
 		.owner_from = { dir, path_name(step->path), step->host.mode },
 		.owner = staging->journal->workspace->owner,
@@ -180,7 +172,7 @@ static int stage_step(struct staging *staging, struct change *step)
 	int dir = cursor_parent(&staging->host, step->path, false);
 	if (dir < 0 || expect_same_ctime(step, dir) < 0 || save_old_entry(staging, step, dir) < 0)
 		return -1;
-	if (!step->ours.mode || (S_ISDIR(step->ours.mode) && S_ISDIR(step->host.mode)))
+	if (!step->ours.mode || change_keeps_directory(step))
 		return 0;
 
 	AUTO_FREE char *temporary = journal_temporary_name(staging->journal, step);
@@ -257,8 +249,7 @@ int apply_commit(struct journal *journal, struct error *err)
 			return fail_step(journal, step, err);
 
 	for (struct change *step = steps->items; step && step < steps->items + steps->len;) {
-		bool staged = !step->internal && step->ours.mode &&
-			      !(S_ISDIR(step->ours.mode) && S_ISDIR(step->host.mode));
+		bool staged = !step->internal && step->ours.mode && !change_keeps_directory(step);
 		if (staged &&
 		    (cursor_parent(&host, step->path, false) < 0 || put_in_place(journal, step, host.dir) < 0))
 			return fail_step(journal, step, err);

@@ -116,14 +116,6 @@ int baseline_draft_add(struct baseline_draft *draft, const char *path, const str
 	return fwrite(record.data, record.len, 1, draft->file) == 1 ? 0 : -1;
 }
 
-int baseline_draft_copy(struct baseline_draft *draft, struct baseline *old, const char *path)
-{
-	for (int order; old->path && (order = path ? path_compare(old->path, path) : -1) <= 0;)
-		if ((order && baseline_draft_add(draft, old->path, &old->base) < 0) || baseline_advance(old) < 0)
-			return -1;
-	return 0;
-}
-
 int baseline_draft_rewind(struct baseline_draft *draft, size_t len)
 {
 	draft->len = len;
@@ -172,6 +164,48 @@ void baseline_draft_free(struct baseline_draft *draft)
 		return;
 	fclose(take_ptr(&draft->file));
 	file_remove(draft->dir, DRAFT);
+}
+
+static int compare_records(const void *left, const void *right)
+{
+	const struct baseline_record *a = left;
+	const struct baseline_record *b = right;
+	int by_path = path_compare(a->path, b->path);
+	return by_path ? by_path : !a->base.stat.mode - !b->base.stat.mode;
+}
+
+void baseline_records_sort(struct baseline_records *records)
+{
+	vec_sort(records, compare_records);
+}
+
+/* Copies the old records that come before path, and skips the one for it. With NULL, copies all that are left. */
+static int copy_records_before(struct baseline_draft *draft, struct baseline *old, const char *path)
+{
+	for (int order; old->path && (order = path ? path_compare(old->path, path) : -1) <= 0;)
+		if ((order && baseline_draft_add(draft, old->path, &old->base) < 0) || baseline_advance(old) < 0)
+			return -1;
+	return 0;
+}
+
+int baseline_records_write(const struct baseline_records *records, int dir)
+{
+	AUTO(baseline) old = { 0 };
+	AUTO(baseline_draft) draft = { 0 };
+	if (baseline_open(&old, dir) < 0 || baseline_draft_open(&draft, dir) < 0)
+		return -1;
+	vec_each(next, records)
+		if (copy_records_before(&draft, &old, next->path) < 0 ||
+		    baseline_draft_add(&draft, next->path, &next->base) < 0)
+			return -1;
+	return copy_records_before(&draft, &old, NULL) < 0 ? -1 : baseline_draft_commit(&draft);
+}
+
+void baseline_records_free(struct baseline_records *records)
+{
+	vec_each(record, records)
+		free(record->path);
+	free(records->items);
 }
 
 int baseline_keep_content(int dir, const struct buf *content, const struct digest *digest)

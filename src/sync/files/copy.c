@@ -54,13 +54,6 @@ static int make_special(struct dir_entry source, int dir, const char *name)
 							       : fchmodat(dir, name, source.mode & ALLPERMS, 0);
 }
 
-int copy_entry_ownership(const struct owner *owner, struct dir_entry from, struct dir_entry to)
-{
-	AUTO_FD int source = dir_open(from.dir, from.name);
-	AUTO_FD int target = source < 0 ? -1 : dir_open(to.dir, to.name);
-	return target < 0 ? -1 : owner_hand_on(owner, source, target);
-}
-
 int copy_entry(const struct copy_source *original, int dir, const char *name, struct stat_data *made)
 {
 	struct dir_entry source = original->source;
@@ -77,6 +70,19 @@ int copy_entry(const struct copy_source *original, int dir, const char *name, st
 	}
 	*made = stat_data_of(&status);
 	return 0;
+}
+
+int copy_entry_or_link(const struct owner *owner, struct dir_entry old, int dir, const char *name, bool durable)
+{
+	if (S_ISDIR(old.mode)) {
+		AUTO_FD int source = mkdirat(dir, name, 0700) < 0 ? -1 : dir_open(old.dir, old.name);
+		AUTO_FD int target = source < 0 ? -1 : dir_open(dir, name);
+		return target < 0 ? -1 : owner_hand_on(owner, source, target);
+	}
+	if (linkat(old.dir, old.name, dir, name, 0) == 0)
+		return 0;
+	return copy_entry(&(struct copy_source){ old, NULL, old, owner, durable }, dir, name,
+			  &(struct stat_data){ 0 });
 }
 
 /*

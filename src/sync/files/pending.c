@@ -19,9 +19,12 @@ static bool is_replaced(const struct workspace *workspace)
 	return fstat(workspace->project, &now) == 0 && (now.st_ino != was->st_ino || now.st_dev != was->st_dev);
 }
 
-int workspace_open(struct workspace *workspace, struct sandbox *sandbox, const struct owner *owner,
-		   struct report *report, struct error *err)
+int pending_open(struct pending *pending, const struct owner *owner, struct report *report, struct error *err)
 {
+	struct workspace *workspace = &pending->workspace;
+	struct sandbox *sandbox = &pending->sandbox;
+	close_fd(&workspace->project);
+	close_fd(&workspace->upper);
 	*workspace = (struct workspace){ sandbox, owner, report, dir_open(AT_FDCWD, sandbox->project), -1 };
 	/* Normalizing against another directory would drop the changes that happen to match that one. */
 	if (sandbox->adopted.st_mode && is_replaced(workspace))
@@ -35,12 +38,6 @@ int workspace_open(struct workspace *workspace, struct sandbox *sandbox, const s
 	if (sandbox->dir >= 0 && (workspace->upper = dir_open(sandbox->dir, "upper")) < 0 && errno != ENOENT)
 		return fail_errno(err, "cannot open %s/upper", sandbox->path);
 	return 0;
-}
-
-void workspace_free(struct workspace *workspace)
-{
-	close_fd(&workspace->project);
-	close_fd(&workspace->upper);
 }
 
 bool pending_needs_normalizing(const struct pending *pending)
@@ -75,6 +72,7 @@ int pending_copy_to_throwaway(const struct pending *pending, struct error *err)
 void pending_free(struct pending *pending)
 {
 	changes_free(&pending->changes);
-	workspace_free(&pending->workspace);
+	close_fd(&pending->workspace.project);
+	close_fd(&pending->workspace.upper);
 	sandbox_free(&pending->sandbox);
 }

@@ -51,10 +51,8 @@ static bool is_source(struct cursor cursors[2], const struct change *added, cons
 		return false;
 	if (!size_of(added) && !streq(path_name(added->path), path_name(deleted->path)))
 		return false;
-	struct dir_entry ours = { cursor_parent(&cursors[0], added->path, false), path_name(added->path),
-				  added->ours.mode };
-	struct dir_entry host = { cursor_parent(&cursors[1], deleted->path, false), path_name(deleted->path),
-				  ours.mode };
+	struct dir_entry ours = content_entry(&cursors[0], added->path, added->ours.mode);
+	struct dir_entry host = content_entry(&cursors[1], deleted->path, ours.mode);
 	return content_same(ours, host) == 1;
 }
 

@@ -98,16 +98,8 @@ static int move_saved_entry(const struct reverting *reverting, const struct chan
 	AUTO_FREE char *saved = journal_saved_name(journal, step);
 	AUTO_FREE char *temporary = journal_temporary_name(journal, step);
 	struct dir_entry old = { journal->old, saved, step->host.mode };
-	struct copy_source original = { old, NULL, old, journal->workspace->owner, reverting->durable };
-	struct stat_data copy;
-	if (S_ISDIR(old.mode)) {
-		if (mkdirat(dir, temporary, 0700) < 0 ||
-		    copy_entry_ownership(original.owner, old, (struct dir_entry){ dir, temporary, old.mode }) < 0)
-			return -1;
-	} else if (linkat(old.dir, saved, dir, temporary, 0) < 0 &&
-		   copy_entry(&original, dir, temporary, &copy) < 0) {
+	if (copy_entry_or_link(journal->workspace->owner, old, dir, temporary, reverting->durable) < 0)
 		return -1;
-	}
 	return renameat(dir, temporary, dir, path_name(step->path));
 }
 
@@ -118,7 +110,7 @@ static int restore_old_entry(struct reverting *reverting, struct change *step)
 		return 0;
 	enum host_state state = examine(reverting, step, &now);
 	int dir = reverting->host.dir;
-	bool mode_only = S_ISDIR(step->host.mode) && S_ISDIR(step->ours.mode);
+	bool mode_only = change_keeps_directory(step);
 	step->conflict = state == HOST_HAS_CHANGED || dir < 0;
 	if (step->conflict || mode_only)
 		return 0;

@@ -147,7 +147,7 @@ void checkout_hold_back(const struct checkout *checkout, struct pending *files)
 	vec_each(difference, &checkout->committed) {
 		AUTO_FREE char *path = checkout_project_path(checkout, files->sandbox.project, difference->path);
 		struct change *change = path ? changes_find(&files->changes, path) : NULL;
-		if (change && !(S_ISDIR(change->ours.mode) && S_ISDIR(change->host.mode)))
+		if (change && !change_keeps_directory(change))
 			change->waiting = until_merged;
 	}
 }

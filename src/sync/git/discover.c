@@ -13,8 +13,7 @@
 static bool load(int root, const char *path, struct buf *text)
 {
 	AUTO(cursor) cursor = CURSOR(root);
-	return content_load((struct dir_entry){ cursor_parent(&cursor, path, false), path_name(path), S_IFREG },
-			    text) == 0;
+	return content_load(content_entry(&cursor, path, S_IFREG), text) == 0;
 }
 
 static bool load_base(const struct pending *layer, const char *path, struct buf *text)

@@ -104,50 +104,6 @@ static bool host_has_merged(char *const *record)
 			     has_same_files(&git, head, record[IMPORTED_HOST_TIP], &gone)));
 }
 
-struct record {
-	char *path;
-	struct base base;
-};
-
-struct records {
-	struct record *items;
-	size_t len;
-	size_t capacity;
-};
-
-static void records_free(struct records *records)
-{
-	vec_each(record, records)
-		free(record->path);
-	free(records->items);
-}
-
-static int by_path(const void *a, const void *b)
-{
-	return path_compare(((const struct record *)a)->path, ((const struct record *)b)->path);
-}
-
-static int merge_into_baseline(int dir, const struct records *records)
-{
-	AUTO(baseline) old = { 0 };
-	AUTO(baseline_draft) draft = { 0 };
-	if (baseline_open(&old, dir) < 0 || baseline_draft_open(&draft, dir) < 0)
-		return -1;
-	vec_each(next, records)
-		if (baseline_draft_copy(&draft, &old, next->path) < 0 ||
-		    baseline_draft_add(&draft, next->path, &next->base) < 0)
-			return -1;
-	return baseline_draft_copy(&draft, &old, NULL) < 0 ? -1 : baseline_draft_commit(&draft);
-}
-
-static int write_bases(const struct sandbox *sandbox, struct records *records, struct error *err)
-{
-	vec_sort(records, by_path);
-	if (records->len && merge_into_baseline(sandbox->dir, records) < 0)
-		return fail_errno(err, "cannot write the baseline in %s", sandbox->path);
-	return 0;
-}
-
 /* Git keeps one bit of a file's mode; the rest is taken to be as the host has it. */
 static mode_t full_mode(mode_t recorded, const struct workspace *workspace, const char *path)
 {
@@ -217,7 +173,7 @@ static int update_bases(const struct workspace *workspace, char *const *record, 
 	    index_diff_commits(&checkout.git, fork, record[IMPORTED_HOST_TIP], &committed, err) < 0)
 		return -1;
 
-	AUTO(records) records = { 0 };
+	AUTO(baseline_records) records = { 0 };
 	AUTO(cursor) upper = CURSOR(workspace->upper);
 	vec_each(difference, &committed) {
 		struct base base;
@@ -229,9 +185,12 @@ static int update_bases(const struct workspace *workspace, char *const *record, 
 		if (found < 0)
 			return -1;
 		if (found)
-			vec_push(&records, (struct record){ take_ptr(&path), base });
+			vec_push(&records, (struct baseline_record){ take_ptr(&path), base });
 	}
-	return write_bases(workspace->sandbox, &records, err);
+	baseline_records_sort(&records);
+	if (records.len && baseline_records_write(&records, workspace->sandbox->dir) < 0)
+		return fail_errno(err, "cannot write the baseline in %s", workspace->sandbox->path);
+	return 0;
 }
 
 int import_records_update_bases(struct project *project, struct error *err)

@@ -234,7 +234,7 @@ static int read_checkout(struct inspection *self, struct checkout *checkout, str
 	     git_resolve(&checkout->git, "HEAD", &host->id, err) < 0))
 		return -1;
 
-	AUTO_FREE char *dir = sanitized_copy_checkout_dir(self->repository, checkout);
+	const char *dir = path_below(checkout->dir, self->repository->dir);
 	replace_text(&ours->branch,
 		     ask_jail(self, dir, ARGV("symbolic-ref", "--quiet", "HEAD"), refs_is_valid_name));
 	replace_text(&ours->id,

@@ -92,15 +92,10 @@ static int write_text(struct copying *self, const char *dir, const char *name, c
 	return parent < 0 ? -1 : file_replace(parent, path_name(path), text, strlen(text), false);
 }
 
-char *sanitized_copy_checkout_dir(const struct repository *repository, const struct checkout *checkout)
-{
-	return xstrdup(path_below(checkout->dir, repository->dir));
-}
-
 static int copy_checkout(struct copying *self, const struct checkout *checkout)
 {
 	const struct workspace *workspace = &self->repository->layer->workspace;
-	AUTO_FREE char *dir = sanitized_copy_checkout_dir(self->repository, checkout);
+	const char *dir = path_below(checkout->dir, self->repository->dir);
 	if (*dir && (write_text(self, dir, "commondir", "../..\n") < 0 ||
 		     copy_as_in_sandbox(self, checkout->dir, "HEAD") < 0 ||
 		     copy_as_in_sandbox(self, checkout->dir, "reftable") < 0))

@@ -14,9 +14,6 @@
 int jailed_git_copy_repository(const struct repository *repository, int copy, struct strv *readable,
 			       struct error *err);
 
-/* Where a checkout's HEAD and index are in the copy. The caller frees it. */
-char *sanitized_copy_checkout_dir(const struct repository *repository, const struct checkout *checkout);
-
 #define JAIL_SCRATCH "/scratch"
 
 /* Shows each of readable at its own path, and scratch at JAIL_SCRATCH. */

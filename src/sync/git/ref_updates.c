@@ -300,7 +300,7 @@ static int add_detached(const struct checker *self, const char *tip, const char 
 	if (blocked)
 		set_reason_once(&update->blocked, "%s", blocked);
 	if (!update->commits.len)
-		repository_drop_update(repository, repository->updates.len - 1);
+		repository_drop_last_update(repository);
 	return 0;
 }
 

@@ -197,17 +197,15 @@ int repository_filter_updates(struct repository *repository, int (*keep)(const v
 	return 0;
 }
 
-void repository_drop_update(struct repository *repository, size_t index)
+void repository_drop_last_update(struct repository *repository)
 {
-	struct ref_update *update = &repository->updates.items[index];
-	update_free(update);
-	memmove(update, update + 1, (--repository->updates.len - index) * sizeof(*update));
+	update_free(&repository->updates.items[--repository->updates.len]);
 }
 
 void repository_clear_review(struct repository *repository)
 {
 	while (repository->updates.len)
-		repository_drop_update(repository, repository->updates.len - 1);
+		repository_drop_last_update(repository);
 	strv_free(&repository->host_refs);
 	vec_each(checkout, &repository->checkouts) {
 		checkout->moves = false;

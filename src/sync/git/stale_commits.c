@@ -50,9 +50,7 @@ static struct base present_version(const struct search *self, const struct chang
 	AUTO(cursor) host = CURSOR(self->project->files.workspace.project);
 	struct base now = { .stat = change->host };
 	if (S_ISREG(now.stat.mode) && now.stat.size <= TEXT_SIZE_LIMIT)
-		content_digest_entry((struct dir_entry){ cursor_parent(&host, change->path, false),
-							 path_name(change->path), now.stat.mode },
-				     &now.digest);
+		content_digest_entry(content_entry(&host, change->path, now.stat.mode), &now.digest);
 	return now;
 }
 

@@ -27,9 +27,7 @@ static struct marker marker_for(struct pending *pending, bool is_gitdir)
 
 static int load(struct cursor *cursor, const char *path, mode_t mode, struct buf *out)
 {
-	return mode ? content_load((struct dir_entry){ cursor_parent(cursor, path, false), path_name(path), mode },
-				   out)
-		    : 0;
+	return mode ? content_load(content_entry(cursor, path, mode), out) : 0;
 }
 
 /*

@@ -44,11 +44,6 @@ static int rename_if_clashing(const struct project *project, int records, const 
 	return top ? rename_record(project, records, path, top) : 0;
 }
 
-static const struct pending *project_git_layer(const struct project *project)
-{
-	return project->git.sandbox.project ? &project->git : &project->files;
-}
-
 /* Calls act for each record in the layer. doing is for the error. */
 static int each_record(const struct project *project, int (*act)(const struct project *, int, const char *),
 		       const char *doing, struct error *err)
