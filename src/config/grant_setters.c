@@ -6,6 +6,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "base/url.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyz"
 #define DIGITS "0123456789"
@@ -28,8 +29,8 @@ static char *lower_case(const char *text)
 
 static int read_port(const char *text, uint16_t *port, struct error *err)
 {
-	unsigned long number = strtoul(text, NULL, 10);
-	if (text[strspn(text, DIGITS)] || number < 1 || number > UINT16_MAX)
+	int number = url_port_number(text);
+	if (number < 1)
 		return fail(err, "'%s' is not a port; give one number from 1 to 65535", text);
 	*port = (uint16_t)number;
 	return 0;
@@ -54,20 +55,6 @@ static bool is_ipv6(const char *text)
 	return inet_pton(AF_INET6, text, &address) == 1;
 }
 
-/* Cuts "HOST:PORT" or "[ADDRESS]:PORT" in place, and returns the host. */
-static char *cut_port(char *text, const char **port)
-{
-	char *end = *text == '[' ? strchr(text, ']') : NULL;
-	bool bracketed = end && (!end[1] || end[1] == ':');
-	char *colon = is_ipv6(text) ? NULL : strchr(bracketed ? end : text, ':');
-	*port = colon ? colon + 1 : NULL;
-	if (colon)
-		*colon = '\0';
-	if (bracketed)
-		*end = '\0';
-	return text + bracketed;
-}
-
 static int read_domain(struct domain_rules *rules, const struct setting *setting, struct error *err)
 {
 	if (strchr(setting->value, '/'))
@@ -77,17 +64,18 @@ static int read_domain(struct domain_rules *rules, const struct setting *setting
 		return fail(err, "'%s' looks like a list; give each host on its own", setting->value);
 
 	AUTO_FREE char *text = lower_case(setting->value);
-	const char *port;
-	char *host = cut_port(text, &port);
+	AUTO(url) url = url_parse(text, URL_AUTHORITY);
+	char *host = url.host;
 	if (text_ends_with(host, "."))
 		host[strlen(host) - 1] = '\0';
 	const char *below = text_after(host, "*.");
-	if (!is_ipv6(host) && (*text == '[' || !(is_ipv4(host) || is_host_name(below ? below : host))))
+	if (url.login ||
+	    (!is_ipv6(host) && (url.bracketed || !(is_ipv4(host) || is_host_name(below ? below : host)))))
 		return fail(err, "'%s' is not a host; write example.org, *.example.org or an address, in ASCII",
 			    setting->value);
 
 	struct domain_rule rule = { .origin = setting->origin };
-	if (port && read_port(port, &rule.port, err) < 0)
+	if (url.port && read_port(url.port, &rule.port, err) < 0)
 		return -1;
 	rule.host = xstrdup(host);
 	vec_push(rules, rule);

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "base/words.h"
 #include "config/grant_setters.h"
 #include "config/variables.h"
@@ -63,39 +64,23 @@ static void grant_providers(struct policy *policy, const struct agent *agent)
 	}
 }
 
-/* HOST:PORT, for the caller to free; NULL if it is no web URL. */
-static char *authority_of(const char *url)
-{
-	bool secure = strncasecmp(url, "https://", strlen("https://")) == 0;
-	if (!secure && strncasecmp(url, "http://", strlen("http://")) != 0)
-		return NULL;
-	const char *start = strchr(url, '/') + strlen("//");
-	AUTO_FREE char *authority = xstrndup(start, strcspn(start, "/?#"));
-	const char *host = strrchr(authority, '@') ? strrchr(authority, '@') + 1 : authority;
-	const char *colon = strrchr(host, ':');
-	return colon && !strchr(colon, ']') ? xstrdup(host) : xasprintf("%s:%d", host, secure ? 443 : 80);
-}
-
-/* Inside, these names mean the sandbox's own loopback, so the port has to appear there. */
-static const char *loopback_port(const char *authority)
-{
-	AUTO_FREE char *host = xstrndup(authority, (size_t)(strrchr(authority, ':') - authority));
-	bool local = text_index(ARGV("localhost", "127.0.0.1", "[::1]", "0.0.0.0"), host) >= 0;
-	return local ? strrchr(authority, ':') + 1 : NULL;
-}
-
 static void grant_base_url(struct policy *policy, const char *variable)
 {
-	const char *url = policy_value(policy, variable);
-	if (!url)
+	const char *text = policy_value(policy, variable);
+	if (!text)
 		return;
-	AUTO_FREE char *authority = authority_of(url);
-	const char *port = authority ? loopback_port(authority) : NULL;
-	struct setting setting = { .value = port ? port : authority,
+	AUTO(url) url = url_parse(text, URL_FULL);
+	int scheme = url.scheme ? text_index(ARGV("http", "https"), url.scheme) : -1;
+	const char *port = url.port ? url.port : scheme ? "443" : "80";
+	AUTO_FREE char *host = url.bracketed ? xasprintf("[%s]", url.host) : xstrdup(url.host);
+	AUTO_FREE char *authority = xasprintf("%s:%s", host, port);
+	/* Inside, these names mean the sandbox's own loopback, so the port has to appear there. */
+	bool local = text_index(ARGV("localhost", "127.0.0.1", "[::1]", "0.0.0.0"), host) >= 0;
+	struct setting setting = { .value = local ? port : authority,
 				   .origin = policy_origin(policy, RANK_PROFILE, "$%s", variable) };
 	AUTO(error) refusal = { 0 };
-	if (!authority || strchr(authority, '*') ||
-	    (port ? add_host_port : add_domain)(policy, &setting, &refusal) < 0)
+	if (scheme < 0 || strchr(host, '*') || url_port_number(port) < 0 ||
+	    (local ? add_host_port : add_domain)(policy, &setting, &refusal) < 0)
 		strv_take(&policy->warnings,
 			  xasprintf("%s is not an http or https URL, so its host is not granted; "
 				    "correct it, or add --allow-domain HOST",

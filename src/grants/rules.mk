@@ -2,10 +2,10 @@
 # is linked from the list below and no more. The first lines of its main file say what it does and is told.
 HELPER_BASE = $(addprefix base/,alloc buf error strv text vec sys/fd) sandbox/message sandbox/helper_ipc grants/helper/main
 HELPER_CONFINED = base/sys/capabilities base/sys/landlock plan/host/system_directories sandbox/seccomp grants/helper/confine
-HELPER_DIALING = base/sys/clock $(addprefix grants/net/,address connect thread)
+HELPER_DIALING = base/url base/sys/clock $(addprefix grants/net/,address connect thread)
 HELPER_RELAYING = base/sys/clock grants/net/thread grants/helper/relay grants/helper/pump grants/proxy/helper/http_body
 HELPER_SPAWNING = base/path base/sys/file base/sys/process
-HELPER_HTTP = grants/net/address $(addprefix grants/proxy/helper/,http ipc sockio)
+HELPER_HTTP = base/url grants/net/address $(addprefix grants/proxy/helper/,http ipc sockio)
 
 helper_objects = $(patsubst %,$(BUILD)/src/%.o,$(HELPER_BASE) $1) $(EXTRA_OBJECTS)
 confined_objects = $(call helper_objects,$(HELPER_CONFINED) $1) $(BUILD)/filters.o

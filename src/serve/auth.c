@@ -76,12 +76,11 @@ static void add_name(struct auth *auth, const char *text)
 
 int auth_read_address(struct auth *auth, const char *text, const struct strv *names, struct error *err)
 {
-	const char *colon = strrchr(text, ':');
-	const char *digits = colon ? colon + 1 : text;
-	unsigned long port = strtoul(digits, NULL, 10);
-	uint16_t second = 0;
-	auth->host = colon ? host_split(text, (size_t)(colon - text), &second) : xstrdup("127.0.0.1");
-	if (!auth->host || second || !*digits || digits[strspn(digits, "0123456789")] || port > UINT16_MAX)
+	AUTO(url) url = url_parse(text, URL_AUTHORITY);
+	AUTO_FREE char *digits = take_ptr(&url.port); /* which may be 0, for any free port */
+	int port = url_port_number(digits ? digits : text);
+	auth->host = digits ? host_of_url(&url, &auth->port) : xstrdup("127.0.0.1");
+	if (!auth->host || port < 0)
 		return fail_usage(
 			err, "--serve: '%s' is not [HOST:]PORT; write one like 8765, 0.0.0.0:8765 or [::1]:8765",
 			text);

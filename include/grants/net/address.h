@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/url.h"
 #include "base/vec.h"
 
 struct addresses {
@@ -35,7 +36,11 @@ char *host_normalize(const char *text, size_t len);
 /* HOST:PORT or [ADDRESS]:PORT, without the port if it is 0. The caller frees it. */
 char *host_with_port(const char *host, uint16_t port);
 
-/* The reverse, with the host normalized; NULL if malformed. *port changes only if there is one. */
+/* The normalized host; NULL if it or the port is malformed, or a login comes first. *port changes only if there is
+ * one. */
+char *host_of_url(const struct url *url, uint16_t *port);
+
+/* The same for HOST[:PORT]. */
 char *host_split(const char *text, size_t len, uint16_t *port);
 
 /* Whether host is a name that ends in a dot and domain. */

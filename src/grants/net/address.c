@@ -72,23 +72,21 @@ char *host_with_port(const char *host, uint16_t port)
 	return port ? xasprintf("%s:%u", alone, port) : take_ptr(&alone);
 }
 
+char *host_of_url(const struct url *url, uint16_t *port)
+{
+	int number = url->port ? url_port_number(url->port) : 0;
+	if (url->login || url->bracketed != (strchr(url->host, ':') != NULL) || (url->port && number < 1))
+		return NULL;
+	if (url->port)
+		*port = (uint16_t)number;
+	return host_normalize(url->host, strlen(url->host));
+}
+
 char *host_split(const char *text, size_t len, uint16_t *port)
 {
 	AUTO_FREE char *copy = xstrndup(text, len);
-	bool bracketed = *copy == '[';
-	const char *host = copy + bracketed;
-	size_t host_len = strcspn(host, bracketed ? "]" : ":");
-	if (bracketed && (!host[host_len] || !memchr(host, ':', host_len)))
-		return NULL;
-
-	const char *rest = host + host_len + bracketed;
-	if (*rest) {
-		unsigned long number = strtoul(rest + 1, NULL, 10);
-		if (*rest != ':' || rest[1 + strspn(rest + 1, "0123456789")] || number < 1 || number > UINT16_MAX)
-			return NULL;
-		*port = (uint16_t)number;
-	}
-	return host_normalize(host, host_len);
+	AUTO(url) url = url_parse(copy, URL_AUTHORITY);
+	return host_of_url(&url, port);
 }
 
 bool host_is_below(const char *host, const char *domain)

@@ -1,8 +1,8 @@
 /* --allow-net=isolated: a network of the sandbox's own, with a way out through slirp4netns. */
 #include "config/variables.h"
 #include "grants/grant.h"
+#include "grants/net/address.h"
 #include "grants/net/resolver.h"
-#include "grants/proxy/upstream.h"
 #include "plan/host/kernel.h"
 
 #define SLIRP_DNS "10.0.2.3"
@@ -16,12 +16,13 @@ static bool is_open(const struct grants *grants, uint16_t port)
 }
 
 /* The port that a proxy's URL names, if that is on the loopback; else 0. */
-static uint16_t local_port(const char *url)
+static uint16_t local_port(const char *text)
 {
-	struct upstream proxy = { 0 };
-	upstream_parse(&proxy, url);
-	AUTO_FREE char *host = proxy.host;
-	return host && host_is_local(host) ? proxy.port : 0;
+	uint16_t port = 0;
+	AUTO(url) url = url_parse(text, URL_PROXY);
+	replace_text(&url.login, NULL);
+	AUTO_FREE char *host = host_of_url(&url, &port);
+	return host && host_is_local(host) ? port : 0;
 }
 
 /* The variable stays as it is: dropping it would route around the proxy, and opening its port was not asked for. */

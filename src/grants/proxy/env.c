@@ -22,10 +22,11 @@ static bool ends_in(const char *name, const char *const *endings)
  * address. */
 static bool contains_login(const char *value, const struct upstream *upstream)
 {
-	if (!upstream->login_len)
+	if (!upstream->login)
 		return false;
-	const char *found = memmem(value, strlen(value), upstream->login, upstream->login_len + strlen("@"));
-	return found && (memchr(upstream->login, ':', upstream->login_len) || (found > value && found[-1] == '/'));
+	AUTO_FREE char *spelled = xasprintf("%s@", upstream->login);
+	const char *found = strstr(value, spelled);
+	return found && (strchr(upstream->login, ':') || (found > value && found[-1] == '/'));
 }
 
 static bool sets_java_proxy(const char *word)

@@ -23,33 +23,25 @@ static const char *first_set(char *const *environment, const char *const *names,
 	return NULL;
 }
 
-void upstream_parse(struct upstream *upstream, const char *url)
-{
-	const char *joint = strstr(url, "://");
-	const char *authority = joint ? joint + strlen("://") : url;
-	const char *at = strrchr(authority, '@');
-	if (at) {
-		upstream->login = authority;
-		upstream->login_len = (size_t)(at - authority);
-		authority = at + 1;
-	}
-	upstream->host = host_split(authority, strcspn(authority, "/"), &upstream->port);
-}
-
 static int read_one(struct upstream *upstream, char *const *environment, const char *lower, const char *upper,
 		    struct error *err)
 {
-	const char *url = first_set(environment, ARGV(lower, upper, "all_proxy", "ALL_PROXY"), &upstream->variable);
-	if (!url)
+	const char *text =
+		first_set(environment, ARGV(lower, upper, "all_proxy", "ALL_PROXY"), &upstream->variable);
+	if (!text)
 		return 0;
-	if (strstr(url, "://") && strncasecmp(url, "http://", strlen("http://")) != 0)
+	AUTO(url) url = url_parse(text, URL_PROXY);
+	if (url.scheme && strcasecmp(url.scheme, "http") != 0)
 		return fail(
 			err,
 			"cannot go through the proxy in %s: only an http:// one will do; name one in %s, or unset it",
 			upstream->variable, lower);
 
 	upstream->port = DEFAULT_PORT;
-	upstream_parse(upstream, url);
+	upstream->login = take_ptr(&url.login);
+	if (upstream->login && !*upstream->login)
+		replace_text(&upstream->login, NULL);
+	upstream->host = host_of_url(&url, &upstream->port);
 	if (!upstream->host)
 		return fail(err, "%s does not name a proxy; write http://[USER:PASSWORD@]HOST:PORT, or unset it",
 			    upstream->variable);
@@ -69,7 +61,9 @@ int upstreams_read(struct upstreams *upstreams, char *const *environment, struct
 void upstreams_free(struct upstreams *upstreams)
 {
 	free(upstreams->plain.host);
+	free(upstreams->plain.login);
 	free(upstreams->tunnel.host);
+	free(upstreams->tunnel.login);
 	free(upstreams->no_proxy);
 }
 
@@ -120,16 +114,15 @@ const struct upstream *upstreams_choose(const struct upstreams *upstreams, const
 
 char *upstream_authorization(const struct upstream *upstream)
 {
-	if (!upstream->login_len)
+	if (!upstream->login)
 		return xstrdup("");
 	AUTO(buf) login = { 0 };
-	/* The "@" after the login stops a look ahead. */
-	for (const char *at = upstream->login; at < upstream->login + upstream->login_len; at++) {
+	for (const char *at = upstream->login; *at; at++) {
 		int decoded = percent_decode(at);
 		buf_add(&login, decoded < 0 ? at : &(char){ (char)decoded }, 1);
 		at += decoded < 0 ? 0 : 2;
 	}
-	if (!memchr(upstream->login, ':', upstream->login_len))
+	if (!strchr(upstream->login, ':'))
 		buf_puts(&login, ":");
 	AUTO_FREE char *encoded = base64_encode(login.data, login.len);
 	return xasprintf("Proxy-Authorization: Basic %s\r\n", encoded);

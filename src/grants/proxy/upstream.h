@@ -8,10 +8,7 @@ struct upstream {
 	const char *variable;
 	char *host; /* NULL if there is no proxy */
 	uint16_t port;
-
-	/* USER:PASSWORD, within the environment. */
-	const char *login;
-	size_t login_len;
+	char *login; /* USER[:PASSWORD], still percent-encoded; or NULL */
 };
 
 struct upstreams {
@@ -19,10 +16,6 @@ struct upstreams {
 	struct upstream tunnel;
 	char *no_proxy;
 };
-
-/* Reads [SCHEME://][LOGIN@]HOST[:PORT]. The host, NULL if malformed, is the caller's; the port stays if there is
- * none. */
-void upstream_parse(struct upstream *upstream, const char *url);
 
 /* Fails on a proxy that cannot be used, without quoting it. Needs freeing either way. */
 int upstreams_read(struct upstreams *upstreams, char *const *environment, struct error *err);

@@ -12,13 +12,13 @@ struct lookup {
 	const struct ssh_programs *programs;
 	const struct strv *defaults;
 	const char *home;
-	struct destination destination;
+	struct url destination;
 	struct strv lines;
 };
 
 static void lookup_free(struct lookup *lookup)
 {
-	destination_free(&lookup->destination);
+	url_free(&lookup->destination);
 	strv_free(&lookup->lines);
 }
 
@@ -186,7 +186,7 @@ static int find_names(struct lookup *lookup, struct error *err)
 	host->key_name = xstrdup(key_alias ? key_alias : hostname);
 	host->has_key_alias = key_alias != NULL;
 	strv_add(&host->users, user);
-	if (!lookup->destination.user && streq(user, local) && !streq(user, "git"))
+	if (!lookup->destination.login && streq(user, local) && !streq(user, "git"))
 		strv_add(&host->users, "git");
 	return 0;
 }
@@ -194,7 +194,7 @@ static int find_names(struct lookup *lookup, struct error *err)
 int ssh_host_resolve(struct ssh_host *host, const struct ssh_programs *programs, const struct strv *defaults,
 		     const char *home, struct error *err)
 {
-	AUTO(lookup) lookup = { host, programs, defaults, home, destination_parse(host->name) };
+	AUTO(lookup) lookup = { host, programs, defaults, home, url_parse(host->name, URL_AUTHORITY) };
 	if (!*lookup.destination.host)
 		return fail(err, "'%s' names no host; write [USER@]HOST[:PORT]", host->name);
 	if (ask_ssh(&lookup, NULL, &lookup.lines, err) < 0 || find_names(&lookup, err) < 0 ||

@@ -3,30 +3,10 @@
 #include "base/text.h"
 #include "config/expand.h"
 
-struct destination destination_parse(const char *text)
+void destination_add(const struct url *destination, struct strv *argv)
 {
-	const char *at = strrchr(text, '@');
-	const char *host = at ? at + 1 : text;
-	const char *colon = strrchr(host, ':');
-	bool has_port = colon && (colon == strchr(host, ':') || colon[-1] == ']');
-	size_t len = has_port ? (size_t)(colon - host) : strlen(host);
-	size_t bracket = len > 2 && *host == '[' && host[len - 1] == ']';
-	return (struct destination){ at ? xstrndup(text, (size_t)(at - text)) : NULL,
-				     xstrndup(host + bracket, len - 2 * bracket),
-				     has_port ? xstrdup(colon + 1) : NULL };
-}
-
-void destination_free(struct destination *destination)
-{
-	free(destination->user);
-	free(destination->host);
-	free(destination->port);
-}
-
-void destination_add(const struct destination *destination, struct strv *argv)
-{
-	if (destination->user)
-		strv_add_all(argv, ARGV("-l", destination->user));
+	if (destination->login)
+		strv_add_all(argv, ARGV("-l", destination->login));
 	if (destination->port)
 		strv_add_all(argv, ARGV("-p", destination->port));
 	strv_add_all(argv, ARGV("--", destination->host));
@@ -114,7 +94,7 @@ void settings_jump(const struct ssh_host *host, const char *ssh, const char *hop
 		strv_add(argv, "-J");
 		strv_take(argv, xstrndup(hops, (size_t)(comma - hops)));
 	}
-	AUTO(destination) last = destination_parse(comma ? comma + 1 : hops);
+	AUTO(url) last = url_parse(comma ? comma + 1 : hops, URL_AUTHORITY);
 	destination_add(&last, argv);
 }
 

@@ -1,20 +1,11 @@
 /* The text that ssh takes and prints: destinations, the lines of ssh -G, and config files. */
 #pragma once
 
+#include "base/url.h"
 #include "grants/ssh/host.h"
 
-/* [USER@]HOST[:PORT], where an address with colons needs brackets before a port. The others may be NULL. */
-struct destination {
-	char *user;
-	char *host;
-	char *port;
-};
-
-struct destination destination_parse(const char *text);
-void destination_free(struct destination *destination);
-
-/* Ends an argv of ssh's with it. */
-void destination_add(const struct destination *destination, struct strv *argv);
+/* Ends an argv of ssh's with a [USER@]HOST[:PORT]. */
+void destination_add(const struct url *destination, struct strv *argv);
 
 /* The first value of a key in the lines of ssh -G, or NULL. */
 const char *settings_find(const struct strv *lines, const char *key);

@@ -150,7 +150,7 @@ static int connect_upstream(struct transaction *transaction, const struct upstre
 	AUTO_FREE char *login = upstream_authorization(upstream);
 	if (!request->method)
 		return open_tunnel(transaction, authority, login, err);
-	transaction->reply.with_login = upstream->login_len;
+	transaction->reply.with_login = upstream->login != NULL;
 	AUTO_FREE char *origin = xasprintf("http://%s", authority);
 	return send_request_line(transaction, origin, login) < 0 ? fail_errno(err, "cannot send to it") : 0;
 }

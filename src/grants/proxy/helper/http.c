@@ -52,16 +52,14 @@ bool http_can_forward(const char *method, const char *path)
 	       !has_controls(path, true);
 }
 
-static const char *read_url(const char *url, struct request *request)
+static const char *read_url(const char *text, struct request *request)
 {
-	static const char scheme[] = "http://";
-	if (strncasecmp(url, scheme, strlen(scheme)) != 0)
+	AUTO(url) url = url_parse(text, URL_FULL);
+	if (!url.scheme || strcasecmp(url.scheme, "http") != 0)
 		return "this is a proxy, which takes http:// URLs and CONNECT";
-	const char *authority = url + strlen(scheme);
-	size_t len = strcspn(authority, "/?");
 	request->port = HTTP_PORT;
-	request->host = host_split(authority, len, &request->port);
-	request->path = xasprintf("%s%s", authority[len] == '/' ? "" : "/", authority + len);
+	request->host = *url.rest == '#' ? NULL : host_of_url(&url, &request->port);
+	request->path = xasprintf("%s%s", *url.rest == '/' ? "" : "/", url.rest);
 	if (!request->host)
 		return "the URL has no valid host and port";
 	return http_can_forward(request->method, request->path) ? NULL : "that method or path is not passed on";
