@@ -38,8 +38,9 @@ static int read_words(const struct task *task, enum language language, const jso
 	if (strlen(text) >= WORD_LIMIT)
 		return fail_as(err, EFBIG, "%s is longer than %d KiB; write it to a file, and run that", key,
 			       WORD_LIMIT >> 10);
-	strv_add_all(argv, language == LANGUAGE_PYTHON ? ARGV("python3", "-u", "-c", text)
-						       : ARGV(task->served->plan.shell.items[0], "-c", "--", text));
+	strv_add_all(argv, language == LANGUAGE_PYTHON
+				   ? ARGV("python3", "-u", "-c", text)
+				   : ARGV(task->ref.served->plan.shell.items[0], "-c", "--", text));
 	return 0;
 }
 
@@ -55,7 +56,7 @@ int command_start(struct task *task, enum language language, const json_t *argum
 	    argument_string(arguments, "stdin", false, &text, err) < 0 ||
 	    argument_number(arguments, "timeout", 0.001, 1e9, &seconds, err) < 0)
 		return -1;
-	int64_t most = task->served->request.settings.timeout;
+	int64_t most = task->ref.served->request.settings.timeout;
 	task->timeout = seconds > 0 ? MIN((int64_t)(seconds * 1000 + 0.5), most) : most;
 
 	AUTO_FD int input = text ? memory_file(json_string_value(text), json_string_length(text)) : -1;
@@ -64,19 +65,21 @@ int command_start(struct task *task, enum language language, const json_t *argum
 	return task_start(task, &argv, false, input, err);
 }
 
-static bool ran_out_of_memory(const struct task *task, const struct pool *pool)
+static bool ran_out_of_memory(const struct task *task)
 {
-	long killed = task->code ? run_cgroup_count_killed(&pool->max_policy.site, task->served->supervisor) : 0;
-	return killed && atomic_exchange(&task->served->killed, killed) < killed;
+	long killed =
+		task->code ? run_cgroup_count_killed(&task->ref.pool->max_policy.site, task->ref.served->supervisor)
+			   : 0;
+	return killed && atomic_exchange(&task->ref.served->killed, killed) < killed;
 }
 
-json_t *command_outcome(struct task *task, const struct pool *pool)
+json_t *command_outcome(struct task *task)
 {
 	int code = task->ending == TASK_TIMED_OUT ? EXIT_TIMED_OUT : task->code;
 	return json_pack("{si so sb sb sb sb}", "exit_code", code, "timeout", json_thousandths(task->timeout),
 			 "timed_out", task->ending == TASK_TIMED_OUT, "truncated",
-			 task->ending == TASK_TOO_MUCH_OUTPUT, "out_of_memory", ran_out_of_memory(task, pool),
-			 "restarted", served_sandbox_was_restarted(task->served));
+			 task->ending == TASK_TOO_MUCH_OUTPUT, "out_of_memory", ran_out_of_memory(task),
+			 "restarted", served_sandbox_was_restarted(task->ref.served));
 }
 
 /* The start of a stream, and its end, which is where a failure shows. */
@@ -128,7 +131,7 @@ static void excerpt_to_json(struct excerpt *excerpt, size_t half, json_t *outcom
 	json_set_bytes(outcome, key, head->data, head->len);
 }
 
-json_t *command_collect(struct task *task, const struct pool *pool, size_t limit)
+json_t *command_collect(struct task *task, size_t limit)
 {
 	AUTO(excerpt) out = { 0 };
 	AUTO(excerpt) errors = { 0 };
@@ -136,7 +139,7 @@ json_t *command_collect(struct task *task, const struct pool *pool, size_t limit
 	int stream;
 	for (size_t got; (got = task_read(task, chunk, sizeof(chunk), &stream));)
 		excerpt_add(stream ? &errors : &out, chunk, got, limit / 2);
-	json_t *outcome = command_outcome(task, pool);
+	json_t *outcome = command_outcome(task);
 	excerpt_to_json(&out, limit / 2, outcome, stream_keys[0]);
 	excerpt_to_json(&errors, limit / 2, outcome, stream_keys[1]);
 	return outcome;

@@ -1,7 +1,6 @@
 /* Running a client's command or Python code, and reporting the outcome. */
 #pragma once
 
-#include "serve/pool.h"
 #include "serve/task.h"
 
 enum language { LANGUAGE_SHELL, LANGUAGE_PYTHON };
@@ -14,7 +13,7 @@ int command_start(struct task *task, enum language language, const json_t *argum
 		  struct error *err);
 
 /* Once all output is read: the exit code, and why it ended. */
-json_t *command_outcome(struct task *task, const struct pool *pool);
+json_t *command_outcome(struct task *task);
 
 /* Reads all output, and returns the outcome with the first and the last of each stream, in all limit bytes. */
-json_t *command_collect(struct task *task, const struct pool *pool, size_t limit);
+json_t *command_collect(struct task *task, size_t limit);

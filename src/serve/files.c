@@ -39,8 +39,8 @@ static int run_file_call(struct task *task, const char *verb, const char *path, 
 {
 	if (!*path || strlen(path) >= PATH_MAX)
 		return fail_as(err, EINVAL, "path must have from 1 to %d bytes", PATH_MAX - 1);
-	task->timeout = MAX(task->timeout, task->served->request.settings.timeout);
-	const struct variable *home = plan_variable(&task->served->plan, "HOME");
+	task->timeout = MAX(task->timeout, task->ref.served->request.settings.timeout);
+	const struct variable *home = plan_variable(&task->ref.served->plan, "HOME");
 	AUTO_FREE char *full = expand_home(path, home ? home->text + strlen("HOME=") : "/");
 	if (task_start(task, &(struct strv){ (char *[]){ (char *)verb, full, NULL }, 2 }, true, input, err) < 0)
 		return -1;
@@ -124,14 +124,14 @@ static int read_review(const struct task *task, int from, int out, size_t limit,
 
 int files_review(struct task *task, enum work work, int out, size_t limit, struct error *err)
 {
-	enum mode mode = task->served->request.settings.mode;
+	enum mode mode = task->ref.served->request.settings.mode;
 	if (mode == MODE_WRITE || mode == MODE_DISCARD)
 		return fail_as(err, EINVAL, "a sandbox in the mode %s keeps no changes to show", mode_words[mode]);
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return fail(err, "the server cannot create a pipe: %s; raise its ulimit -n", strerror(errno));
 	AUTO_FD int from = ends[0];
-	AUTO_FD int reply = served_sandbox_start_worker(task->served, work, ends[1], err);
+	AUTO_FD int reply = served_sandbox_start_worker(task->ref.served, work, ends[1], err);
 	close(ends[1]);
 	if (reply < 0 || read_review(task, from, out, limit, err) < 0)
 		return -1;

@@ -70,15 +70,11 @@ static json_t *read_arguments(const struct request *request, struct error *err)
 }
 
 /* A client that hangs up cancels its call. */
-static int begin(const struct request *request, struct http_call *call, struct error *err)
+static int begin(const struct request *request, struct task *task, struct error *err)
 {
-	call->task.cancel =
-		MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-	call->task.cancel_events = POLLRDHUP;
-	if (pool_get(request->pool, request->id, &call->ref, err) < 0)
-		return -1;
-	call->task.served = call->ref.served;
-	return 0;
+	task->cancel = MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+	task->cancel_events = POLLRDHUP;
+	return pool_get(request->pool, request->id, &task->ref, err);
 }
 
 static struct MHD_Response *health(struct request *request, struct error *err)
@@ -105,32 +101,32 @@ static struct MHD_Response *create(struct request *request, struct error *err)
 
 static struct MHD_Response *describe(struct request *request, struct error *err)
 {
-	AUTO(http_call) call = HTTP_CALL_INIT;
-	return begin(request, &call, err) < 0 ? NULL : respond_json(pool_describe(&call.ref));
+	AUTO(task) task = TASK_INIT;
+	return begin(request, &task, err) < 0 ? NULL : respond_json(pool_describe(&task.ref));
 }
 
 static struct MHD_Response *destroy(struct request *request, struct error *err)
 {
-	AUTO(http_call) call = HTTP_CALL_INIT;
+	AUTO(task) task = TASK_INIT;
 	const char *word = MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, "discard");
 	int discard = word ? text_index(ARGV("false", "true"), word) : 0;
 	if (discard < 0)
 		(void)fail_as(err, EINVAL, "discard must be true or false");
-	return discard < 0 || begin(request, &call, err) < 0 ? NULL
-							     : respond_json(pool_destroy(&call.ref, discard, err));
+	return discard < 0 || begin(request, &task, err) < 0 ? NULL
+							     : respond_json(pool_destroy(&task.ref, discard, err));
 }
 
 static struct MHD_Response *run_in(enum language language, struct request *request, struct error *err)
 {
-	AUTO(http_call) call = HTTP_CALL_INIT;
+	AUTO(task) task = TASK_INIT;
 	bool streams = false;
 	json_auto_t *arguments = read_arguments(request, err);
-	if (!arguments || argument_flag(arguments, "stream", &streams, err) < 0 || begin(request, &call, err) < 0 ||
-	    command_start(&call.task, language, arguments, "stream", err) < 0)
+	if (!arguments || argument_flag(arguments, "stream", &streams, err) < 0 || begin(request, &task, err) < 0 ||
+	    command_start(&task, language, arguments, "stream", err) < 0)
 		return NULL;
 	if (streams)
-		return with_type(stream_respond(&call, request->connection), "application/x-ndjson");
-	return respond_json(command_collect(&call.task, request->pool, STREAM_LIMIT));
+		return with_type(stream_respond(&task, request->connection), "application/x-ndjson");
+	return respond_json(command_collect(&task, STREAM_LIMIT));
 }
 
 static struct MHD_Response *run(struct request *request, struct error *err)
@@ -158,39 +154,38 @@ static const char *read_path(const struct request *request, const char *usual, s
 
 static struct MHD_Response *download(struct request *request, struct error *err)
 {
-	AUTO(http_call) call = HTTP_CALL_INIT;
+	AUTO(task) task = TASK_INIT;
 	const char *path = read_path(request, NULL, err);
-	AUTO_FD int file = !path || begin(request, &call, err) < 0 ? -1 : spool_open(request->pool, err);
-	if (file < 0 || files_read(&call.task, path, file, FILE_RPC_FILE_LIMIT, err) < 0)
+	AUTO_FD int file = !path || begin(request, &task, err) < 0 ? -1 : spool_open(request->pool, err);
+	if (file < 0 || files_read(&task, path, file, FILE_RPC_FILE_LIMIT, err) < 0)
 		return NULL;
 	return respond_file(&file, "application/octet-stream");
 }
 
 static struct MHD_Response *upload(struct request *request, struct error *err)
 {
-	AUTO(http_call) call = HTTP_CALL_INIT;
+	AUTO(task) task = TASK_INIT;
 	const char *path = read_path(request, NULL, err);
-	if (!path || begin(request, &call, err) < 0 || lseek(request->upload, 0, SEEK_SET) < 0 ||
-	    files_write(&call.task, path, request->upload, err) < 0)
+	if (!path || begin(request, &task, err) < 0 || lseek(request->upload, 0, SEEK_SET) < 0 ||
+	    files_write(&task, path, request->upload, err) < 0)
 		return NULL;
 	return respond_json(json_pack("{so sI}", "path", json_text(path), "size", (json_int_t)request->received));
 }
 
 static struct MHD_Response *list_files(struct request *request, struct error *err)
 {
-	AUTO(http_call) call = HTTP_CALL_INIT;
+	AUTO(task) task = TASK_INIT;
 	const char *path = read_path(request, ".", err);
-	json_t *entries = !path || begin(request, &call, err) < 0 ? NULL : files_list(&call.task, path, err);
+	json_t *entries = !path || begin(request, &task, err) < 0 ? NULL : files_list(&task, path, err);
 	return entries ? respond_json(json_pack("{so}", "entries", entries)) : NULL;
 }
 
 static struct MHD_Response *review(struct request *request, enum work work, const char *type, struct error *err)
 {
-	AUTO(http_call) call = HTTP_CALL_INIT;
-	AUTO_FD int file = begin(request, &call, err) < 0 ? -1 : spool_open(request->pool, err);
-	return file < 0 || files_review(&call.task, work, file, TASK_OUTPUT_LIMIT, err) < 0
-		       ? NULL
-		       : respond_file(&file, type);
+	AUTO(task) task = TASK_INIT;
+	AUTO_FD int file = begin(request, &task, err) < 0 ? -1 : spool_open(request->pool, err);
+	return file < 0 || files_review(&task, work, file, TASK_OUTPUT_LIMIT, err) < 0 ? NULL
+										       : respond_file(&file, type);
 }
 
 static struct MHD_Response *patch(struct request *request, struct error *err)

@@ -8,19 +8,13 @@
 enum { CHUNK_SIZE = 32768 };
 
 struct stream {
-	struct http_call call;
+	struct task task;
 	struct MHD_Connection *connection;
 	struct buf begun[2]; /* a character that a read has cut in two */
 	struct buf lines;
 	size_t sent;
 	bool is_over;
 };
-
-void http_call_free(struct http_call *call)
-{
-	task_free(&call->task);
-	pool_ref_free(&call->ref);
-}
 
 static void add_line(struct stream *stream, json_t *value)
 {
@@ -45,7 +39,7 @@ static void refill(struct stream *stream)
 {
 	char chunk[CHUNK_SIZE];
 	int which;
-	size_t got = task_read(&stream->call.task, chunk, sizeof(chunk), &which);
+	size_t got = task_read(&stream->task, chunk, sizeof(chunk), &which);
 	if (got) {
 		buf_add(&stream->begun[which], chunk, got);
 		add_output(stream, which, utf8_whole_length(stream->begun[which].data, stream->begun[which].len));
@@ -53,8 +47,8 @@ static void refill(struct stream *stream)
 	}
 	for (which = 0; which < (int)ARRAY_LEN(stream->begun); which++)
 		add_output(stream, which, stream->begun[which].len);
-	add_line(stream, command_outcome(&stream->call.task, stream->call.ref.pool));
-	http_call_free(&stream->call);
+	add_line(stream, command_outcome(&stream->task));
+	task_free(&stream->task);
 	stream->is_over = true;
 }
 
@@ -80,19 +74,19 @@ static ssize_t read_stream(void *subject, uint64_t position, char *data, size_t 
 static void free_stream(void *subject)
 {
 	struct stream *stream = subject;
-	http_call_free(&stream->call);
+	task_free(&stream->task);
 	buf_free(&stream->begun[0]);
 	buf_free(&stream->begun[1]);
 	buf_free(&stream->lines);
 	free(stream);
 }
 
-struct MHD_Response *stream_respond(struct http_call *call, struct MHD_Connection *connection)
+struct MHD_Response *stream_respond(struct task *task, struct MHD_Connection *connection)
 {
 	struct stream *stream = xcalloc(1, sizeof(*stream));
-	task_delegate_timeout(&call->task);
-	*stream = (struct stream){ *call, connection };
-	*call = (struct http_call)HTTP_CALL_INIT;
+	task_delegate_timeout(task);
+	*stream = (struct stream){ *task, connection };
+	*task = (struct task)TASK_INIT;
 	struct MHD_Response *response =
 		MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, CHUNK_SIZE, read_stream, stream, free_stream);
 	if (!response)

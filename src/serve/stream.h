@@ -11,18 +11,5 @@
 /* For which a client may neither send nor read. The time that a call takes does not count. */
 enum { IDLE_SECONDS = 60 };
 
-/* The sandbox that a request names, and the job that it runs there. */
-struct http_call {
-	struct pool_ref ref;
-	struct task task;
-};
-
-#define HTTP_CALL_INIT            \
-	{                         \
-		.task = TASK_INIT \
-	}
-
-void http_call_free(struct http_call *call);
-
-/* Takes the call, whose command has been started. */
-struct MHD_Response *stream_respond(struct http_call *call, struct MHD_Connection *connection);
+/* Takes the task, whose command has been started. */
+struct MHD_Response *stream_respond(struct task *task, struct MHD_Connection *connection);

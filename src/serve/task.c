@@ -26,7 +26,7 @@ static void record_exit(struct task *task, struct message message)
 static void kill_whole_sandbox(struct task *task)
 {
 	close_fd(&task->connection);
-	served_sandbox_kill_all(task->served, task->generation);
+	served_sandbox_kill_all(task->ref.served, task->generation);
 	record_exit(task, (struct message){ .value = 128 + SIGKILL });
 }
 
@@ -52,7 +52,7 @@ int task_start(struct task *task, const struct strv *argv, bool is_file_call, in
 	if (!piped || fcntl(out[0], F_SETFL, O_NONBLOCK) < 0 || fcntl(errors[0], F_SETFL, O_NONBLOCK) < 0)
 		return fail(err, "the server cannot create a pipe: %s; raise its ulimit -n", strerror(errno));
 
-	AUTO_FD int connection = served_sandbox_attach(task->served, err);
+	AUTO_FD int connection = served_sandbox_attach(task->ref.served, err);
 	struct instance instance = { .socket = connection, .ready = true };
 	struct launch launch = { argv,
 				 0,
@@ -61,8 +61,8 @@ int task_start(struct task *task, const struct strv *argv, bool is_file_call, in
 	struct message answer = { MESSAGE_FAILED };
 	if (connection < 0)
 		return -1;
-	task->generation = task->served->generation;
-	if (instance_spawn(&instance, &task->served->plan, &launch, &answer, err) < 0) {
+	task->generation = task->ref.served->generation;
+	if (instance_spawn(&instance, &task->ref.served->plan, &launch, &answer, err) < 0) {
 		err->code = 0;
 		if (answer.type == MESSAGE_FAILED)
 			return -1;
@@ -167,10 +167,11 @@ void task_free(struct task *task)
 	if (task->connection >= 0 && !task->has_ended)
 		kill_job(task, TASK_CANCELLED);
 	if (task->connection >= 0 && task->left_nothing)
-		served_sandbox_keep_connection(task->served, take_fd(&task->connection));
+		served_sandbox_keep_connection(task->ref.served, take_fd(&task->connection));
 	if (task->connection >= 0)
 		hand_over_pipes(task);
 	close_fd(&task->connection);
 	close_fd(&task->pipes[0]);
 	close_fd(&task->pipes[1]);
+	pool_ref_free(&task->ref);
 }

@@ -1,7 +1,7 @@
 /* One job in a served sandbox, whose output the server pulls as it needs it. All that comes back is hostile. */
 #pragma once
 
-#include "serve/served_sandbox.h"
+#include "serve/pool.h"
 
 enum { TASK_OUTPUT_LIMIT = 256 << 20 };
 
@@ -9,8 +9,8 @@ enum task_ending { TASK_EXITED, TASK_TIMED_OUT, TASK_TOO_MUCH_OUTPUT, TASK_CANCE
 
 struct task {
 	/* The caller sets these. */
-	struct served_sandbox *served;
-	int cancel; /* polled for cancel_events; or -1 */
+	struct pool_ref ref; /* the task takes it */
+	int cancel;          /* polled for cancel_events; or -1 */
 	short cancel_events;
 	int64_t timeout;
 
@@ -43,5 +43,5 @@ void task_delegate_timeout(const struct task *task);
 /* Waits for more output, and sets *stream to 0 or 1. Returns 0 when the job has ended and all is read. */
 size_t task_read(struct task *task, char *chunk, size_t size, int *stream);
 
-/* Kills the job and all that it started, unless it has ended by itself. */
+/* Kills the job and all that it started, unless it has ended by itself, and drops the reference. */
 void task_free(struct task *task);

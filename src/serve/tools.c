@@ -16,7 +16,6 @@
 enum { STREAM_LIMIT = 64 << 10, FILE_LIMIT = 1 << 20, LINE_LIMIT = 16 << 20, MOST_CALLS = 64 };
 
 struct tool_call {
-	struct pool_ref ref;
 	struct task task;
 	const json_t *arguments;
 
@@ -29,7 +28,6 @@ struct tool_call {
 static void tool_call_free(struct tool_call *call)
 {
 	task_free(&call->task);
-	pool_ref_free(&call->ref);
 	buf_free(&call->text);
 	json_decref(call->structure);
 }
@@ -66,7 +64,7 @@ static int run_in(enum language language, struct tool_call *call, struct error *
 {
 	if (command_start(&call->task, language, call->arguments, "sandbox", err) < 0)
 		return -1;
-	call->structure = command_collect(&call->task, call->ref.pool, STREAM_LIMIT);
+	call->structure = command_collect(&call->task, STREAM_LIMIT);
 	call->is_error = json_integer_value(json_object_get(call->structure, "exit_code"));
 	format_outcome(call->structure, &call->text);
 	return 0;
@@ -183,13 +181,13 @@ static int destroy_sandbox(struct tool_call *call, struct error *err)
 	if (arguments_check(call->arguments, ARGV("sandbox", "discard"), err) < 0 ||
 	    argument_flag(call->arguments, "discard", &discard, err) < 0)
 		return -1;
-	call->structure = pool_destroy(&call->ref, discard, err);
+	call->structure = pool_destroy(&call->task.ref, discard, err);
 	return call->structure ? 0 : -1;
 }
 
 static int describe(struct tool_call *call, struct error *err)
 {
-	call->structure = pool_describe(&call->ref);
+	call->structure = pool_describe(&call->task.ref);
 	return 0;
 }
 
@@ -211,13 +209,12 @@ static int find_sandbox(struct pool *pool, const struct tool *tool, struct tool_
 {
 	const char *id = NULL;
 	if (tool->perform == describe)
-		return pool_create(pool, call->arguments, &call->ref, err);
+		return pool_create(pool, call->arguments, &call->task.ref, err);
 	/* An empty id stands for none, except where none would not do. */
 	bool required = tool->perform == destroy_sandbox;
 	if (argument_text(call->arguments, "sandbox", required, &id, err) < 0 ||
-	    pool_get(pool, id && (*id || required) ? id : NULL, &call->ref, err) < 0)
+	    pool_get(pool, id && (*id || required) ? id : NULL, &call->task.ref, err) < 0)
 		return -1;
-	call->task.served = call->ref.served;
 	return 0;
 }
 
@@ -235,7 +232,7 @@ static json_t *call_tool(void *pool, const char *name, const json_t *arguments, 
 		return mcp_result(err.text, strlen(err.text), true);
 	/* Nobody would learn its id. */
 	if (tool->perform == describe && fd_is_ready(cancel, 0))
-		json_decref(pool_destroy(&call.ref, true, &err));
+		json_decref(pool_destroy(&call.task.ref, true, &err));
 
 	AUTO_FREE char *dump = call.structure && !call.text.len ? json_dumps(call.structure, JSON_COMPACT) : NULL;
 	json_t *result = dump ? mcp_result(dump, strlen(dump), false)
