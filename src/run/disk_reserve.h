@@ -18,8 +18,6 @@ struct disk_amount {
 	int64_t of[DISK_KINDS];
 };
 
-#define DISK_UNLIMITED ((struct disk_amount){ { INT64_MAX, INT64_MAX } })
-
 struct disk_reserve {
 	/* Borrowed. */
 	const char *session;
