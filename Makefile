@@ -98,9 +98,9 @@ $(TOOLS): %: %.o
 	$(LINK) -o $@ $^ $(LDLIBS)
 
 # The parsers, and no more. What else their files call stays unresolved, so an input that reaches it is a crash.
-FUZZED = $(wildcard src/base/*.c src/config/*setters.c) $(patsubst %,src/%.c, \
+FUZZED = $(wildcard src/base/*.c) $(patsubst %,src/%.c, \
 	$(addprefix base/sys/,clock fd file process tree) \
-	$(addprefix config/,argv config expand grants ini mode mounts_and_env options policy sections serving) \
+	$(addprefix config/,argv config expand grants ini limits mode mounts options policy sections serving setters variables) \
 	plan/plan state/rootfs_record state/whiteout \
 	$(addprefix sandbox/,attach jobs message spawn) \
 	grants/net/address grants/desktop/xauthority grants/proxy/upstream \

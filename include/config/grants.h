@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "config/mounts_and_env.h"
+#include "config/origin.h"
 
 /* A name in lower case without a final dot, "*." before one, or an address without brackets. */
 struct domain_rule {

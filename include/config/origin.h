@@ -1,4 +1,4 @@
-/* Where a setting comes from. */
+/* Where a setting comes from, and the simple values that carry that with them. */
 #pragma once
 
 #include <stdint.h>
@@ -18,3 +18,16 @@ struct choice {
 	int value;
 	struct origin origin;
 };
+
+struct name_rule {
+	char *name;
+	struct origin origin;
+};
+
+struct name_rules {
+	struct name_rule *items;
+	size_t len;
+	size_t capacity;
+};
+
+void name_rules_free(struct name_rules *rules);

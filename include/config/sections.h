@@ -3,7 +3,8 @@
 
 #include "base/error.h"
 #include "base/strv.h"
-#include "config/mounts_and_env.h"
+#include "config/mounts.h"
+#include "config/variables.h"
 
 /* How an entry of an agent's state in the sandbox is tied to the host's. */
 enum tie { TIE_LOGIN, TIE_TRANSCRIPTS, TIE_COPY, TIE_RO, TIE_OVERLAY };

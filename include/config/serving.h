@@ -1,11 +1,7 @@
 /* What is different in the policy of --mcp and --serve, whose sandboxes run the code of whoever asks. */
 #pragma once
 
-#include "config/setters.h"
-
-setter set_serve;
-setter set_most_sandboxes;
-setter add_server_name;
+#include "config/policy.h"
 
 /* Once the config is read: drops what it grants, which was meant for the user's own runs. */
 void serving_forget_grants(struct policy *policy);

@@ -1,7 +1,25 @@
-/* What a policy makes of one environment variable. */
+/* The rules for environment variables, and what a policy makes of each variable. */
 #pragma once
 
-#include "config/policy.h"
+#include "config/origin.h"
+
+enum env_verb { ENV_SET, ENV_UNSET, ENV_KEEP };
+
+struct env_rule {
+	enum env_verb verb;
+	char *text; /* NAME=VALUE, or a glob of names */
+	struct origin origin;
+};
+
+struct env_rules {
+	struct env_rule *items;
+	size_t len;
+	size_t capacity;
+};
+
+void env_rules_free(struct env_rules *rules);
+
+struct policy;
 
 /* Whether the host's variable of that name goes inside. */
 bool policy_inherits(const struct policy *policy, const char *name);

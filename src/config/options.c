@@ -1,10 +1,7 @@
 #include "config/options.h"
 
 #include "base/text.h"
-#include "config/grant_setters.h"
-#include "config/sandbox_setters.h"
-#include "config/section_setters.h"
-#include "config/serving.h"
+#include "config/setters.h"
 
 #define FIELD(name) offsetof(struct policy, name)
 #define AGENT(name) offsetof(struct agent, name)

@@ -55,3 +55,10 @@ void policy_free(struct policy *policy)
 	free(policy->hide_origins.items);
 	strv_free(&policy->labels);
 }
+
+void name_rules_free(struct name_rules *rules)
+{
+	vec_each(rule, rules)
+		free(rule->name);
+	free(rules->items);
+}

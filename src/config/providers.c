@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "base/words.h"
-#include "config/grant_setters.h"
+#include "config/setters.h"
 #include "config/variables.h"
 
 /* Adds the names of the members of its logins, and returns the first file that has any; or NULL. */

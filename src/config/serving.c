@@ -1,6 +1,7 @@
 #include "config/serving.h"
 
 #include "base/path.h"
+#include "config/setters.h"
 
 enum { USUAL_MOST = 256, USUAL_SECONDS = 300, USUAL_IDLE_SECONDS = 1800, USUAL_MEMORY = 512 << 20, ONE_CPU = 1000 };
 

@@ -1,6 +1,7 @@
 #include "config/setters.h"
 
-#include "base/path.h"
+#include <ctype.h>
+
 #include "base/text.h"
 #include "config/expand.h"
 
@@ -69,28 +70,6 @@ int set_list(struct policy *policy, const struct setting *setting, struct error 
 		return -1;
 	policy->action = (enum action)(ACTION_LIST + kind);
 	return 0;
-}
-
-int64_t size_parse(const char *text, struct error *err)
-{
-	static const char *const units[] = { "",   "K",  "M", "G",   "T",   "B",   "KB",  "MB",
-					     "GB", "TB", "B", "KiB", "MiB", "GiB", "TiB", NULL };
-	enum { POWERS = 5 };
-	AUTO_FREE char *digits = xstrndup(text, strspn(text, "0123456789."));
-	const char *unit = text + strlen(digits);
-	int power = text_index(units, unit + strspn(unit, " ")) % POWERS;
-	char *end;
-	double size = strtod(digits, &end);
-	for (int i = 0; i < power; i++)
-		size *= 1024;
-	if (*end || power < 0 || size < 1 || size >= (double)INT64_MAX)
-		return fail(err, "'%s' is not a size; write one like 500M or 8G", text);
-	return (int64_t)size;
-}
-
-int set_size(struct policy *policy, const struct setting *setting, struct error *err)
-{
-	return (*(int64_t *)setting_field(policy, setting) = size_parse(setting->value, err)) < 0 ? -1 : 0;
 }
 
 static int switch_verbosity(struct policy *policy, enum verbosity level, bool on)
@@ -165,135 +144,83 @@ int add_docs(struct policy *policy, const struct setting *setting, struct error 
 	return 0;
 }
 
-/* The shell has seen a command line already, but does not expand the "~" in "SRC:~/dest". */
-static char *expand(const struct policy *policy, const char *text, struct origin origin)
+/* It becomes part of a directory's name, of a branch's, and of the commands that messages suggest. */
+static int check_word(const char *word, const char *thing, struct error *err)
 {
-	return origin.rank == RANK_COMMAND_LINE ? expand_home(text, policy->home) : expand_path(text, policy->home);
-}
-
-static char *mount_path(const struct policy *policy, const char *text, struct origin origin, struct error *err)
-{
-	AUTO_FREE char *path = expand(policy, text, origin);
-	if (!path)
-		return xasprintf("%s (a variable in it is not set)", text + strspn(text, "/"));
-	if (*path == '/' || (*path && origin.rank == RANK_COMMAND_LINE))
-		return path_absolute(policy->cwd, path);
-	error_set(err, "'%s' is not a full path; start it with / or ~/", text);
-	return NULL;
-}
-
-/* A file skips what is missing, so a list that was read as one path would go unnoticed. */
-static int refuse_list(const struct setting *setting, struct error *err)
-{
-	static const char *const joints[] = { " ~/", ",~/", " /", ",/", ", .", " $HOME/" };
-	if (setting->origin.rank != RANK_COMMAND_LINE && strstr(setting->value, " -> "))
-		return fail(err, "only to-ro and to-rw take '->'; write SRC:DEST");
-	for (size_t i = 0; i < ARRAY_LEN(joints) && setting->origin.rank != RANK_COMMAND_LINE; i++)
-		if (strstr(setting->value, joints[i]))
-			return fail(err, "'%s' looks like a list; give each its own line, with the same key",
-				    setting->value);
+	size_t len = 0;
+	while (isalnum((unsigned char)word[len]) || (len && word[len] && strchr("-_.", word[len])))
+		len++;
+	if (!len || word[len] || len > SANDBOX_NAME_LIMIT || strstr(word, "..") || text_ends_with(word, ".") ||
+	    text_ends_with(word, ".lock"))
+		return fail(err,
+			    "'%s' cannot name a %s; use up to %d letters and digits, with - _ or . between them",
+			    word, thing, SANDBOX_NAME_LIMIT);
 	return 0;
 }
 
-/* Not the one in ${VAR:-DEFAULT}. */
-static char *find_colon(char *text)
+static int store_label(struct policy *policy, const struct setting *setting, const char *label, struct error *err)
 {
-	for (; *text && *text != ':'; text++)
-		if (text_after(text, "${") && strchr(text, '}'))
-			text = strchr(text, '}');
-	return *text ? text : NULL;
+	replace_text(&policy->label, label ? xstrdup(label) : NULL);
+	if (label && check_word(label, "snapshot", err) < 0)
+		return -1;
+	return setting->option->group == GROUP_ACTIONS ? set_action(policy, setting, err) : 0;
 }
 
-int add_mount(struct policy *policy, const struct setting *setting, struct error *err)
+int set_label(struct policy *policy, const struct setting *setting, struct error *err)
 {
-	const struct option *option = setting->option;
-	if (refuse_list(setting, err) < 0)
-		return -1;
-	AUTO_FREE char *first = xstrdup(setting->value);
-	const char *second = setting->second;
-	char *colon = second || option->detail == MOUNT_MASK ? NULL : find_colon(first);
-	if (colon) {
-		*colon = '\0';
-		second = colon + 1;
-	}
-	if (colon && (!*first || !*second))
-		return fail(err, "'%s' lacks a path on one side of the colon; write SRC or SRC:DEST",
-			    setting->value);
-	if (colon && text_index(ARGV("ro", "rw"), second) >= 0)
-		return fail(err, "'%s' would be the DEST, since the option sets the mode; drop it, or write ./%s",
-			    second, second);
-	if (colon && find_colon(colon + 1))
-		return fail(err, "'%s' has more than one colon; use --mount-to-ro or --mount-to-rw for such paths",
-			    setting->value);
+	if (setting->value && strchr(setting->value, ':'))
+		return fail(err, "'%s' cannot name a snapshot; give its sandbox with --name", setting->value);
+	return store_label(policy, setting, setting->value, err);
+}
 
-	AUTO_FREE char *source = mount_path(policy, first, setting->origin, err);
-	AUTO_FREE char *dest = source ? mount_path(policy, second ? second : first, setting->origin, err) : NULL;
-	if (!dest)
+int set_source_label(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	const char *colon = strchr(setting->value, ':');
+	replace_text(&policy->label_owner,
+		     colon ? xstrndup(setting->value, (size_t)(colon - setting->value)) : NULL);
+	if (colon && check_word(policy->label_owner, "sandbox", err) < 0)
 		return -1;
-	if (*source == '/' && *dest != '/')
-		return fail(err, "'%s' names a variable that is not set; set it, or write the path out", second);
-	if (streq(dest, "/"))
-		return fail(err, "nothing can be mounted over /; give another DEST, such as /:/host");
+	return store_label(policy, setting, colon ? colon + 1 : setting->value, err);
+}
 
-	bool typed = setting->origin.rank == RANK_COMMAND_LINE;
-	struct sidecar *sidecar = setting->section;
-	struct mount_rules *mounts = sidecar ? &sidecar->mounts : &policy->mounts;
-	vec_push(mounts, (struct mount_rule){ .kind = (enum mount_kind)option->detail,
-					      .if_missing = typed ? MISSING_FAIL : option->if_missing,
-					      .source = take_ptr(&source),
-					      .dest = take_ptr(&dest),
-					      .origin = setting->origin });
+int set_name(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	const char *name = setting->value;
+	if (check_word(name, "sandbox", err) < 0)
+		return -1;
+	replace_text(&policy->name, xstrdup(name));
+	policy->name_origin = setting->origin;
 	return 0;
 }
 
-int add_skipped_mount(struct policy *policy, const struct setting *setting, struct error *err)
+int set_replay(struct policy *policy, const struct setting *setting, struct error *err)
 {
-	if (refuse_list(setting, err) < 0)
-		return -1;
-	AUTO_FREE char *item = expand(policy, setting->value, setting->origin);
-	if (!item)
+	replace_text(&policy->log, setting->value ? xstrdup(setting->value) : NULL);
+	return set_action(policy, setting, err);
+}
+
+int add_hidden(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	if (strv_has(&policy->hide, setting->value))
 		return 0;
-	/* A path stays absolute; a name loses only its stray slashes. */
-	AUTO_FREE char *clean = path_absolute("/", item);
-	strv_add(&policy->skipped_mounts, *item == '/' ? clean : clean + 1);
-	if (setting->origin.rank == RANK_COMMAND_LINE)
-		strv_add(&policy->typed_skips, *vec_last(&policy->skipped_mounts));
+	vec_push(&policy->hide_origins, setting->origin);
+	return add_pattern(policy, setting, err);
+}
+
+int set_box(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	if (check_word(setting->value, "box", err) < 0)
+		return -1;
+	replace_text(&policy->box.name, xstrdup(setting->value));
+	policy->box.origin = setting->origin;
 	return 0;
 }
 
-/* As in PATH=$PATH:/more. */
-static bool extends_itself(const char *name, const char *value)
+int set_image(struct policy *policy, const struct setting *setting, struct error *err)
 {
-	AUTO_FREE char *bare = xasprintf("$%s:", name);
-	AUTO_FREE char *braced = xasprintf("${%s}", name);
-	AUTO_FREE char *list = xasprintf("%s:", value);
-	return strstr(list, bare) || strstr(list, braced);
-}
-
-static void push_variable(struct policy *policy, const struct setting *setting, enum env_verb verb, char *text)
-{
-	struct sidecar *sidecar = setting->section;
-	struct env_rules *rules = sidecar ? &sidecar->env : &policy->env;
-	vec_push(rules, (struct env_rule){ verb, text, setting->origin });
-}
-
-int add_variable(struct policy *policy, const struct setting *setting, struct error *err)
-{
-	if (!*setting->value || strpbrk(setting->value, "= \t"))
-		return fail(err, "'%s' is not a variable's name; give the name and the value apart",
-			    setting->value);
-	if (setting->origin.rank != RANK_COMMAND_LINE && extends_itself(setting->value, setting->second))
-		return fail(err, "$%s is not expanded here; write the value out, or extend it in sandbox_profile",
-			    setting->value);
-	push_variable(policy, setting, ENV_SET, xasprintf("%s=%s", setting->value, setting->second));
-	return 0;
-}
-
-int add_variable_glob(struct policy *policy, const struct setting *setting, struct error *err)
-{
-	if (strpbrk(setting->value, "=, "))
-		return fail(err, "'%s' is not one name or glob; give each on its own, without a value",
-			    setting->value);
-	push_variable(policy, setting, (enum env_verb)setting->option->detail, xstrdup(setting->value));
+	struct name_rule *image = setting_field(policy, setting);
+	replace_text(&image->name,
+		     streq(setting->value, "host") ? NULL : expand_home(setting->value, policy->home));
+	image->origin = setting->origin;
 	return 0;
 }

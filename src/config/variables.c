@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
+#include "config/setters.h"
 
 bool policy_inherits(const struct policy *policy, const char *name)
 {
@@ -35,4 +36,70 @@ const char *policy_value(const struct policy *policy, const char *name)
 			value = rest + 1;
 	}
 	return value && *value ? value : NULL;
+}
+
+/* As in PATH=$PATH:/more. */
+static bool extends_itself(const char *name, const char *value)
+{
+	AUTO_FREE char *bare = xasprintf("$%s:", name);
+	AUTO_FREE char *braced = xasprintf("${%s}", name);
+	AUTO_FREE char *list = xasprintf("%s:", value);
+	return strstr(list, bare) || strstr(list, braced);
+}
+
+static void push_variable(struct policy *policy, const struct setting *setting, enum env_verb verb, char *text)
+{
+	struct sidecar *sidecar = setting->section;
+	struct env_rules *rules = sidecar ? &sidecar->env : &policy->env;
+	vec_push(rules, (struct env_rule){ verb, text, setting->origin });
+}
+
+int add_variable(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	if (!*setting->value || strpbrk(setting->value, "= \t"))
+		return fail(err, "'%s' is not a variable's name; give the name and the value apart",
+			    setting->value);
+	if (setting->origin.rank != RANK_COMMAND_LINE && extends_itself(setting->value, setting->second))
+		return fail(err, "$%s is not expanded here; write the value out, or extend it in sandbox_profile",
+			    setting->value);
+	push_variable(policy, setting, ENV_SET, xasprintf("%s=%s", setting->value, setting->second));
+	return 0;
+}
+
+int add_variable_glob(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	if (strpbrk(setting->value, "=, "))
+		return fail(err, "'%s' is not one name or glob; give each on its own, without a value",
+			    setting->value);
+	push_variable(policy, setting, (enum env_verb)setting->option->detail, xstrdup(setting->value));
+	return 0;
+}
+
+/* By variables, which win over any config of the repository's and change none. */
+static int set_identity(struct policy *policy, const struct setting *setting, const char *part, struct error *err)
+{
+	if (strpbrk(setting->value, "<>\n"))
+		return fail(err, "git drops < > and line ends; give the name and the address apart, without them");
+	for (const char *const *role = ARGV("AUTHOR", "COMMITTER"); *role; role++)
+		vec_push(&policy->env,
+			 (struct env_rule){ ENV_SET, xasprintf("GIT_%s_%s=%s", *role, part, setting->value),
+					    setting->origin });
+	return 0;
+}
+
+int set_git_name(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	return set_identity(policy, setting, "NAME", err);
+}
+
+int set_git_email(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	return set_identity(policy, setting, "EMAIL", err);
+}
+
+void env_rules_free(struct env_rules *rules)
+{
+	vec_each(rule, rules)
+		free(rule->text);
+	free(rules->items);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/strv.h"
-#include "config/mounts_and_env.h"
+#include "config/mounts.h"
 
 #define USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 

@@ -1,4 +1,4 @@
-/* Mounts and variables as they were asked for, for the command or for a sidecar. */
+/* Mounts as they were asked for, for the command or for a sidecar. */
 #pragma once
 
 #include "config/origin.h"
@@ -21,31 +21,4 @@ struct mount_rules {
 	size_t capacity;
 };
 
-enum env_verb { ENV_SET, ENV_UNSET, ENV_KEEP };
-
-struct env_rule {
-	enum env_verb verb;
-	char *text; /* NAME=VALUE, or a glob of names */
-	struct origin origin;
-};
-
-struct env_rules {
-	struct env_rule *items;
-	size_t len;
-	size_t capacity;
-};
-
-struct name_rule {
-	char *name;
-	struct origin origin;
-};
-
-struct name_rules {
-	struct name_rule *items;
-	size_t len;
-	size_t capacity;
-};
-
 void mount_rules_free(struct mount_rules *rules);
-void env_rules_free(struct env_rules *rules);
-void name_rules_free(struct name_rules *rules);
