@@ -51,9 +51,9 @@ action_function cmd_remove;
 action_function cmd_prune;
 action_function cmd_remove_served;    /* a sandbox that a server made: 1 if it had to be kept */
 action_function cmd_remove_abandoned; /* all that dead servers left */
-action_function cmd_snapshot;         /* also removes one */
+action_function cmd_snapshot;
 action_function cmd_restore;
-action_function cmd_on_box; /* any action that was given --box */
+action_function cmd_remove_snapshot;
 action_function cmd_build;
 action_function cmd_init;
 action_function cmd_replay;

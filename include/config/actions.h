@@ -50,7 +50,8 @@ struct action_info {
 	ROW(PRUNE, cmd_prune, "prune", .project_optional = true) \
 	ROW(SNAPSHOT, cmd_snapshot, "snapshot") \
 	ROW(RESTORE, cmd_restore, "restore", .no_name_hint = true) \
-	ROW(REMOVE_SNAPSHOT, cmd_snapshot, "remove-snapshot", .project_optional = true, .no_name_hint = true) \
+	ROW(REMOVE_SNAPSHOT, cmd_remove_snapshot, "remove-snapshot", .project_optional = true, \
+	    .no_name_hint = true) \
 	ROW(REPLAY, cmd_replay, "replay", .fallback = FALLBACK_LAST_RUN, .ignores_changes = true, \
 	    .no_name_hint = true) \
 	ROW(BUILD, cmd_build, "build", .operands = TAKES_NOTHING) \

@@ -9,6 +9,8 @@
 #define SNAPSHOTS "snapshots"
 /* Where the next one is made. No label starts with a dot. */
 #define SNAPSHOT_DRAFT ".draft"
+/* Starts the label of a snapshot that holds what a restore replaced. */
+#define DISPLACED_PREFIX "displaced-"
 
 /* The layer comes first. Each directory that is a part of the sandbox has these too. */
 extern const char *const snapshot_members[];
@@ -24,3 +26,10 @@ char *snapshots_next_label(int owner, const char *prefix);
 /* Gives the draft its label, durably, in place of any that has it. */
 int snapshot_publish(int snapshots, const char *label);
 int snapshot_remove(int snapshots, const char *label);
+
+/*
+ * The snapshot that --undo goes back to after a restore, for the caller to free: "" if the restore replaced
+ * nothing, and NULL if the latest action was no restore.
+ */
+char *snapshots_undo_label(int owner);
+int snapshots_set_undo_label(int owner, const char *label);

@@ -1,16 +1,31 @@
-/* Copies a project's pending changes to a snapshot, and back. */
+/* Copies the files of a sandbox or a box to a snapshot, and back. */
 #pragma once
 
 #include "sync/project.h"
 
+struct snapshot_copy {
+	const struct owner *owner;
+	struct report *report;
+	const char *const *members; /* the names to copy from a box; NULL for a sandbox, whose members are known */
+	int from;
+	int to;
+};
+
 /*
- * Fills the directory draft. The project is open, and either locked and settled, or running since start. Returns 0
- * if files were still changing when the copy was given up on, and 1 if it shows one moment.
+ * With live, a run may be writing to the source, and the copy is repeated until a pass finds nothing new. Returns 1
+ * if it shows one moment, 0 if files kept changing, and -1 with errno set, which is EAGAIN if a sandbox's records
+ * did.
+ */
+int snapshot_copy(struct snapshot_copy copy, bool live);
+
+/*
+ * Fills the directory draft. The project is open, and either locked and normalized, or running since start.
+ * Returns as snapshot_copy() does.
  */
 int snapshot_take(const struct project *project, const struct timespec *start, int draft, struct error *err);
 
 /*
- * The project is locked, open and settled, and so it is afterwards. What was pending becomes a snapshot. A snapshot
- * of -1 stands for no changes.
+ * The project is locked, open and normalized, and so it is afterwards. What was pending becomes a snapshot. A
+ * snapshot of -1 stands for no changes.
  */
 int snapshot_restore(struct project *project, int snapshot, bool undoable, struct owner *owner, struct error *err);

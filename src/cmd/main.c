@@ -31,9 +31,8 @@ static int act(const struct policy *policy, const struct user *user, struct repo
 #define ACTION_FUNCTION(id, function, ...) function,
 	static action_function *const functions[] = { ACTION_TABLE(ACTION_FUNCTION) };
 	struct context context = context_for(policy, user, report);
-	bool on_box = policy_names_box(policy) && !action_of(policy)->runs_command &&
-		      !action_of(policy)->describes_agentwrap;
-	int code = (on_box ? cmd_on_box : functions[policy->action])(&context, err);
+
+	int code = functions[policy->action](&context, err);
 	context_free(&context);
 	if (code >= 0)
 		pass_on_interrupt(context.outcome.interrupt);

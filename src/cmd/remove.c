@@ -3,9 +3,8 @@
 #include "base/path.h"
 #include "base/sys/fd.h"
 #include "base/text.h"
-#include "cmd/project/open.h"
 #include "cmd/project/status.h"
-#include "cmd/ui/json.h"
+#include "cmd/project/targets.h"
 #include "run/agent/state_kinds.h"
 #include "run/agent/transcripts.h"
 #include "state/kept.h"
@@ -102,31 +101,37 @@ int remove_unless_pending(struct context *context, struct project *project, bool
 	return 1;
 }
 
+static int remove_box(const struct context *context, const struct box *box, struct error *err)
+{
+	AUTO(strv) labels = { 0 };
+	snapshots_list(box->dir, &labels);
+	if (!labels.len || context->policy->force)
+		return !context->policy->dry_run && box_remove(box, err) < 0 ? -1 : 1;
+	report_warning(context->report, "kept %s, which has %zu snapshot%s; use --remove-snapshot, or add --force",
+		       box->label, labels.len, plural(labels.len));
+	return 0;
+}
+
 int cmd_remove(struct context *context, struct error *err)
 {
-	AUTO(projects) projects = { 0 };
-	if (project_access_find(context, &projects, NULL, err) < 0)
+	AUTO(targets) targets = TARGETS_INIT;
+	if (targets_find(&targets, context, true, err) < 0)
 		return -1;
-	vec_each(project, &projects)
-		if (project->files.sandbox.dir < 0)
-			return fail(err, "%s has no sandbox; --list shows those that there are",
-				    project->files.sandbox.label);
 
-	json_auto_t *results = json_array();
 	int code = 0;
-	vec_each(project, &projects) {
-		const struct sandbox *sandbox = &project->files.sandbox;
-		int removed = remove_unless_pending(context, project, false, err);
+	vec_each(target, &targets) {
+		int removed = target->box ? remove_box(context, target->box, err)
+					  : remove_unless_pending(context, target->project, false, err);
 		if (removed < 0)
 			return -1;
 		if (removed)
-			report_note(context->report, "%s the sandbox of %s",
-				    context->policy->dry_run ? "would remove" : "removed", sandbox->label);
+			report_note(context->report, "%s %s%s",
+				    context->policy->dry_run ? "would remove" : "removed",
+				    target->box ? "" : "the sandbox of ", target_label(*target));
 		else
 			code = EXIT_NOT_ALL_DONE;
-		json_array_append_new(results, json_sandbox_result(sandbox, "removed", removed));
+		targets_add_result(&targets, *target, "removed", removed, NULL);
 	}
-	if (context->policy->json)
-		json_print(&context->view, json_pack("{sO}", "projects", results));
+	targets_print_results(&targets, context);
 	return code;
 }

@@ -4,46 +4,139 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "base/words.h"
-#include "cmd/project/open.h"
-#include "cmd/ui/json.h"
 #include "state/list.h"
 #include "state/restore.h"
 #include "state/snapshots.h"
 #include "sync/snapshot.h"
 
-/* The sandbox that has the snapshot: the one named, the project's own, or the only other that does. */
-static int find_source(const struct context *context, const struct sandbox *own, struct sandbox *source,
+/* The sandbox or box that a snapshot is taken from. */
+struct snapshot_source {
+	struct sandbox sandbox;
+	struct box box;
+	int dir;       /* of one of those; borrowed */
+	int snapshots; /* locked, which keeps the snapshot from being removed while it is read */
+	int snapshot;
+};
+
+#define SNAPSHOT_SOURCE_INIT                       \
+	{                                          \
+		SANDBOX_INIT, BOX_INIT, -1, -1, -1 \
+	}
+
+static void snapshot_source_free(struct snapshot_source *source)
+{
+	sandbox_free(&source->sandbox);
+	box_free(&source->box);
+	close_fd(&source->snapshots);
+	close_fd(&source->snapshot);
+}
+
+/* Opens the box of that name if the target is a box, and else that sandbox of the target's project. */
+static int open_source(struct snapshot_source *source, const struct context *context, struct target target,
+		       const char *name, struct error *err)
+{
+	int result = target.box ? box_open(&source->box, &context->state, name, 0, err)
+				: sandbox_find_named(&source->sandbox, &context->state,
+						     target.project->files.sandbox.project, name, err);
+	source->dir = target.project ? source->sandbox.dir : result < 0 ? -1 : source->box.dir;
+	return result;
+}
+
+static void list_possible_sources(const struct context *context, struct target target, struct strv *names)
+{
+	AUTO(sandbox_list) sandboxes = { 0 };
+	if (target.box)
+		boxes_list(&context->state, names, NULL);
+	else
+		sandbox_list_take(&sandboxes, &context->state, target.project->files.sandbox.project);
+	vec_each(entry, &sandboxes)
+		strv_add(names, entry->name);
+}
+
+static int fail_no_snapshot(const struct policy *policy, struct target target, struct error *err)
+{
+	const char *wanted = policy->label_owner;
+	if (target.project)
+		error_set(err, "%s has no snapshot %s%s%s", target.project->files.sandbox.project, policy->label,
+			  wanted ? " in the sandbox " : "", wanted ? wanted : "");
+	else if (wanted)
+		error_set(err, "the box %s has no snapshot %s", wanted, policy->label);
+	else
+		error_set(err, "no box has a snapshot %s", policy->label);
+	return fail_advice(err, "--list=snapshots shows them");
+}
+
+/* The one that has the policy's snapshot: the one named with it, the target itself, or the only other that does. */
+static int find_source(struct snapshot_source *source, const struct context *context, struct target target,
 		       struct error *err)
 {
 	const char *label = context->policy->label;
 	const char *wanted = context->policy->label_owner;
-	if (!wanted && snapshot_exists(own->dir, label))
-		return sandbox_find_named(source, &context->state, own->project, own->name, err);
+	if (!wanted && snapshot_exists(target_dir(target), label))
+		return open_source(source, context, target,
+				   target.box ? target.box->name : target.project->files.sandbox.name, err);
 
-	AUTO(sandbox_list) inventory = { 0 };
+	AUTO(strv) possible = { 0 };
 	AUTO(strv) names = { 0 };
-	sandbox_list_take(&inventory, &context->state, own->project);
-	vec_each(entry, &inventory) {
-		AUTO(sandbox) other = SANDBOX_INIT;
+	list_possible_sources(context, target, &possible);
+	vec_each(name, &possible) {
+		AUTO(snapshot_source) other = SNAPSHOT_SOURCE_INIT;
 		AUTO(error) unreadable = { 0 };
-		sandbox_find_named(&other, &context->state, own->project, entry->name, &unreadable);
-		if ((!wanted || streq(wanted, entry->name)) && snapshot_exists(other.dir, label))
-			strv_add(&names, entry->name);
+		open_source(&other, context, target, *name, &unreadable);
+		if ((!wanted || streq(wanted, *name)) && snapshot_exists(other.dir, label))
+			strv_add(&names, *name);
 	}
 	if (!names.len)
-		return fail(err, "%s has no snapshot %s%s%s; --list=snapshots shows them", own->project, label,
-			    wanted ? " in the sandbox " : "", wanted ? wanted : "");
+		return fail_no_snapshot(context->policy, target, err);
 	AUTO_FREE char *all = words_join(&names, ", ");
 	if (names.len > 1)
-		return fail_usage(err, "the sandboxes %s each have a snapshot %s; name one, as in %s:%s", all,
-				  label, names.items[0], label);
-	return sandbox_find_named(source, &context->state, own->project, names.items[0], err);
+		return fail_usage(err, "the %s %s each have a snapshot %s; name one, as in %s:%s",
+				  target.box ? "boxes" : "sandboxes", all, label, names.items[0], label);
+	return open_source(source, context, target, names.items[0], err);
+}
+
+/* A label of "" stands for a sandbox without changes, and leaves the snapshot at -1. */
+static int open_snapshot(struct snapshot_source *source, const char *label, struct error *err)
+{
+	source->snapshots = snapshots_open(source->dir);
+	if (source->snapshots < 0 || (*label && (source->snapshot = dir_open(source->snapshots, label)) < 0))
+		return fail_errno(err, "cannot open the snapshot %s of %s", label,
+				  source->box.label ? source->box.label : source->sandbox.label);
+	if (source->box.label || !*label)
+		return 0;
+	AUTO(sandbox) records = SANDBOX_INIT;
+	records.dir = dup_fd(source->snapshot);
+	records.path = xasprintf("%s/" SNAPSHOTS "/%s", source->sandbox.path, label);
+	return sandbox_read_records(&records, err);
+}
+
+/* Finds the policy's snapshot, and unless this is a dry run puts a copy of it in the place of the target's files.
+ */
+static int restore(struct context *context, struct target target, bool undoable, struct error *err)
+{
+	AUTO(snapshot_source) source = SNAPSHOT_SOURCE_INIT;
+	if (find_source(&source, context, target, err) < 0)
+		return -1;
+	if (context->policy->dry_run)
+		return 0;
+	if (open_snapshot(&source, context->policy->label, err) < 0)
+		return -1;
+	return target.box ? box_restore(target.box, source.snapshot, &context->owner, context->report, err)
+			  : snapshot_restore(target.project, source.snapshot, undoable, &context->owner, err);
+}
+
+/* The label that a restore would give to the target's present files, for the caller to free; NULL if it has none.
+ */
+static char *displaced_label(struct target target)
+{
+	bool has_files = target.box || restore_swap_would_displace(&target.project->files.sandbox);
+	return has_files ? snapshots_next_label(target_dir(target), DISPLACED_PREFIX) : NULL;
 }
 
 int restore_check_source(const struct context *context, struct project *project, struct error *err)
 {
-	AUTO(sandbox) source = SANDBOX_INIT;
-	if (find_source(context, &project->files.sandbox, &source, err) < 0)
+	AUTO(snapshot_source) source = SNAPSHOT_SOURCE_INIT;
+	if (find_source(&source, context, (struct target){ project }, err) < 0)
 		return -1;
 	/* A run's plan is made before the restore, and has to know what will be hidden. */
 	AUTO_FREE char *path = xasprintf(SNAPSHOTS "/%s", context->policy->label);
@@ -53,45 +146,31 @@ int restore_check_source(const struct context *context, struct project *project,
 	return 0;
 }
 
-/* The lock on the snapshots keeps this one from being removed while it is read. */
-static int restore(struct context *context, struct project *project, const struct sandbox *source,
-		   const char *label, struct error *err)
-{
-	enum action action = context->policy->action;
-	AUTO_FD int snapshots = snapshots_open(source->dir);
-	AUTO_FD int snapshot = snapshots < 0 || !*label ? -1 : dir_open(snapshots, label);
-	if (snapshots < 0 || (*label && snapshot < 0))
-		return fail_errno(err, "cannot open the snapshot %s of %s", label, source->label);
-	AUTO(sandbox)
-	records = { .dir = dup_fd(snapshot), .path = xasprintf("%s/" SNAPSHOTS "/%s", source->path, label) };
-	if (snapshot >= 0 && sandbox_read_records(&records, err) < 0)
-		return -1;
-	if (snapshot_restore(project, snapshot, action == ACTION_RESTORE, &context->owner, err) < 0)
-		return -1;
-	if (action == ACTION_UNDO && *label)
-		snapshot_remove(snapshots, label);
-	return 0;
-}
-
 int restore_start_from(struct context *context, struct project *project, struct error *err)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
-	AUTO(sandbox) source = SANDBOX_INIT;
 	if (restore_swap_would_displace(sandbox))
 		return fail(
 			err,
 			"%s has %s, so --from cannot start it; drop --from to go on with them, or give a new --name",
 			sandbox->label,
 			sandbox_holds_work(sandbox) ? "pending changes" : "files beside the project");
-	return find_source(context, sandbox, &source, err) < 0
-		       ? -1
-		       : restore(context, project, &source, context->policy->label, err);
+	return restore(context, (struct target){ project }, false, err);
+}
+
+int restore_create_box(const struct context *context, const struct box *box, struct error *err)
+{
+	AUTO(snapshot_source) source = SNAPSHOT_SOURCE_INIT;
+	if (find_source(&source, context, (struct target){ .box = box }, err) < 0 ||
+	    open_snapshot(&source, context->policy->label, err) < 0)
+		return -1;
+	return context->policy->dry_run ? 0 : box_create_from(box, source.snapshot, context->report, err);
 }
 
 int restore_undo(struct context *context, struct project *project, struct error *err)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
-	AUTO_FREE char *label = restore_swap_recall(sandbox);
+	AUTO_FREE char *label = snapshots_undo_label(sandbox->dir);
 	if (!label)
 		return 0;
 	if (*label && !snapshot_exists(sandbox->dir, label))
@@ -100,52 +179,75 @@ int restore_undo(struct context *context, struct project *project, struct error 
 			"the restore of %s cannot be undone, since the snapshot %s was removed; --restore takes any other",
 			sandbox->label, label);
 	bool dry_run = context->policy->dry_run;
-	AUTO_FREE char *kept =
-		restore_swap_would_displace(sandbox) ? snapshots_next_label(sandbox->dir, DISPLACED_PREFIX) : NULL;
-	if (!dry_run && restore(context, project, sandbox, label, err) < 0)
+	struct target target = { project };
+	AUTO_FREE char *kept = displaced_label(target);
+	AUTO(snapshot_source) own = SNAPSHOT_SOURCE_INIT;
+	if (!dry_run &&
+	    (open_source(&own, context, target, sandbox->name, err) < 0 || open_snapshot(&own, label, err) < 0 ||
+	     snapshot_restore(project, own.snapshot, false, &context->owner, err) < 0))
 		return -1;
+	if (own.snapshot >= 0)
+		snapshot_remove(own.snapshots, label);
 	report_note(context->report, "%s the latest --restore of %s%s%s", dry_run ? "would undo" : "undid",
 		    sandbox->label, kept ? ", keeping what was pending as the snapshot " : "", kept ? kept : "");
 	return 1;
 }
 
-static int restore_one(struct context *context, struct project *project, json_t *results, struct error *err)
+int restore_undo_box(struct context *context, struct targets *targets, struct error *err)
+{
+	const struct box *box = &targets->box;
+	AUTO_FREE char *label = snapshots_undo_label(box->dir);
+	bool can_undo = label && snapshot_exists(box->dir, label);
+	if (!can_undo)
+		report_warning(context->report, "nothing to undo in %s; only its latest restore can be, and once",
+			       box->label);
+	else if (context->policy->dry_run)
+		report_note(context->report, "would undo the restore of %s", box->label);
+	else if (box_undo_restore(box, label, err) < 0)
+		return -1;
+	else
+		report_note(context->report, "undid the restore of %s; what it held is now the snapshot %s",
+			    box->label, label);
+	targets_add_result(targets, *targets->items, "undone", can_undo, label);
+	targets_print_results(targets, context);
+	return can_undo ? 0 : EXIT_NOT_ALL_DONE;
+}
+
+static void report_restore(const struct context *context, struct target target, const char *displaced)
 {
 	const struct policy *policy = context->policy;
-	const struct sandbox *sandbox = &project->files.sandbox;
-	AUTO(sandbox) source = SANDBOX_INIT;
-	AUTO_FREE char *kept =
-		restore_swap_would_displace(sandbox) ? snapshots_next_label(sandbox->dir, DISPLACED_PREFIX) : NULL;
-	if (find_source(context, sandbox, &source, err) < 0 ||
-	    (!policy->dry_run && restore(context, project, &source, policy->label, err) < 0))
-		return -1;
+	const char *kept = target.project ? displaced : NULL;
+	if (target.box && !policy->dry_run)
+		report_note(context->report, "what the box held is now the snapshot %s; --undo goes back to that",
+			    displaced);
 	report_note(context->report, "%s %s to the snapshot %s%s%s%s",
-		    policy->dry_run ? "would restore" : "restored", sandbox->label, policy->label,
+		    policy->dry_run ? "would restore" : "restored", target_label(target), policy->label,
 		    kept ? ", keeping what was pending as " : "", kept ? kept : "",
-		    policy->dry_run ? "" : "; --undo reverses that");
-	json_t *result = json_sandbox_result(sandbox, "restored", true);
-	json_object_set_new(result, "label", json_string(policy->label));
-	json_object_set_new(result, "displaced", json_text(kept));
-	return json_array_append_new(results, result);
+		    policy->dry_run || target.box ? "" : "; --undo reverses that");
 }
 
 int cmd_restore(struct context *context, struct error *err)
 {
-	AUTO(projects) projects = { 0 };
-	json_auto_t *results = json_array();
-	if (project_access_normalized(context, &projects, err) < 0)
+	const char *label = context->policy->label;
+	AUTO(targets) targets = TARGETS_INIT;
+	if (targets_lock(&targets, context, err) < 0)
 		return -1;
-	vec_each(project, &projects) {
+	vec_each(project, &targets.projects) {
 		if (restore_check_source(context, project, err) < 0)
 			return -1;
 		if (project->files.sandbox.dir < 0)
 			return fail(err, "%s has no sandbox; start one with --from %s",
-				    project->files.sandbox.label, context->policy->label);
+				    project->files.sandbox.label, label);
 	}
-	vec_each(project, &projects)
-		if (restore_one(context, project, results, err) < 0)
+	vec_each(target, &targets) {
+		AUTO_FREE char *displaced = displaced_label(*target);
+		if (restore(context, *target, true, err) < 0)
 			return -1;
-	if (context->policy->json)
-		json_print(&context->view, json_pack("{sO}", "projects", results));
+		report_restore(context, *target, displaced);
+		json_t *result = targets_add_result(&targets, *target, "restored", true, label);
+		if (target->project)
+			json_object_set_new(result, "displaced", json_text(displaced));
+	}
+	targets_print_results(&targets, context);
 	return 0;
 }

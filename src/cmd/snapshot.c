@@ -1,12 +1,11 @@
-/* --snapshot and --remove-snapshot. */
+/* --snapshot, of a sandbox or a box. */
 #include <sys/param.h>
 
 #include "base/sys/clock.h"
 #include "base/sys/fd.h"
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
-#include "cmd/project/open.h"
-#include "cmd/ui/json.h"
+#include "cmd/project/targets.h"
 #include "state/lock.h"
 #include "state/running.h"
 #include "state/snapshots.h"
@@ -19,11 +18,12 @@ static bool is_running(const struct sandbox *sandbox, struct timespec *start)
 }
 
 /* Another action, or a run that is starting or ending, gets a while to be done. Returns 1 if it is running. */
-static int get_hold(struct context *context, struct project *project, struct timespec *start, struct error *err)
+static int lock_unless_running(struct context *context, struct project *project, struct timespec *start,
+			       struct error *err)
 {
-	enum { PATIENCE_MILLISECONDS = 10000, PAUSE_MICROSECONDS = 10000 };
+	enum { WAIT_MILLISECONDS = 10000, PAUSE_MICROSECONDS = 10000 };
 	struct sandbox *sandbox = &project->files.sandbox;
-	int64_t deadline = clock_milliseconds() + PATIENCE_MILLISECONDS;
+	int64_t deadline = clock_milliseconds() + WAIT_MILLISECONDS;
 	bool running;
 	while (!(running = is_running(sandbox, start)) && !sandbox_reserve(sandbox) && clock_timeout(deadline))
 		usleep(PAUSE_MICROSECONDS);
@@ -33,118 +33,90 @@ static int get_hold(struct context *context, struct project *project, struct tim
 	return running ? 1 : lifecycle_normalize(project, err);
 }
 
-static int check(const struct policy *policy, const struct sandbox *sandbox, struct error *err)
+static int check_label(const struct policy *policy, struct target target, struct error *err)
 {
-	if (sandbox->dir < 0)
-		return fail(err, "%s has no sandbox; --list shows those that there are", sandbox->label);
-	bool exists = policy->label && snapshot_exists(sandbox->dir, policy->label);
-	if (policy->action == ACTION_REMOVE_SNAPSHOT && !exists)
-		return fail(err, "%s has no snapshot %s; --list=snapshots shows them", sandbox->label,
-			    policy->label);
-	if (policy->action == ACTION_SNAPSHOT && exists && !policy->force)
+	if (policy->label && snapshot_exists(target_dir(target), policy->label) && !policy->force)
 		return fail(err, "%s has a snapshot %s already; give another label, or add --force to replace it",
-			    sandbox->label, policy->label);
+			    target_label(target), policy->label);
 	return 0;
 }
 
-static char *choose_label(const struct policy *policy, const struct sandbox *sandbox)
+static char *choose_label(const struct policy *policy, struct target target)
 {
-	return policy->label ? xstrdup(policy->label) : snapshots_next_label(sandbox->dir, "");
+	return policy->label ? xstrdup(policy->label) : snapshots_next_label(target_dir(target), "");
 }
 
-/* Returns 1 if the run has ended meanwhile, which may have left the draft between two states. */
-static int fill_draft(struct context *context, struct project *project, const struct timespec *start, int snapshots,
+/*
+ * start is when the sandbox's run began, or NULL. Returns 1 if that run has ended meanwhile, which may have left
+ * the draft between two states.
+ */
+static int fill_draft(struct context *context, struct target target, const struct timespec *start, int snapshots,
 		      struct error *err)
 {
-	const struct sandbox *sandbox = &project->files.sandbox;
 	struct timespec after;
 	AUTO_FD int draft = dir_ensure(snapshots, SNAPSHOT_DRAFT);
-	if (draft < 0)
-		return fail_errno(err, "cannot make a snapshot in %s", sandbox->path);
-	int still = snapshot_take(project, start, draft, err);
-	if (start && !(running_since(sandbox, &after) && nanoseconds(after) == nanoseconds(*start))) {
+	int stable = draft < 0    ? -1
+		     : target.box ? box_snapshot(target.box, draft, &context->owner, context->report)
+				  : snapshot_take(target.project, start, draft, err);
+	if (stable < 0 && !err->text)
+		return fail_errno(err, "cannot make a snapshot of %s", target_label(target));
+	if (start &&
+	    !(running_since(&target.project->files.sandbox, &after) && nanoseconds(after) == nanoseconds(*start))) {
 		error_free(err);
 		return 1;
 	}
-	if (still == 0)
+	if (stable == 0)
 		report_warning(
 			context->report,
-			"the run kept writing, so the snapshot may hold files from different moments, or half written");
-	if (still >= 0 && file_exists(sandbox->dir, THROWAWAY))
+			"%s run kept writing, so the snapshot may hold files from different moments, or half written",
+			target.box ? "a" : "the");
+	if (stable >= 0 && file_exists(target_dir(target), THROWAWAY))
 		report_warning(context->report,
 			       "the snapshot has none of what this run writes, since its mode drops that");
-	return MIN(still, 0);
+	return MIN(stable, 0);
 }
 
-/* As everywhere, the sandbox's lock comes before that of its snapshots. Returns 1 to be called again. */
-static int try_taking(struct context *context, struct project *project, char **label, struct error *err)
+/* As everywhere, the target's lock comes before that of its snapshots. Returns 1 to be called again. */
+static int try_snapshot(struct context *context, struct target target, char **label, struct error *err)
 {
-	const struct sandbox *sandbox = &project->files.sandbox;
 	struct timespec start;
-	int running = get_hold(context, project, &start, err);
+	int running = target.project ? lock_unless_running(context, target.project, &start, err) : 0;
 	if (running < 0)
 		return -1;
-	AUTO_FD int snapshots = snapshots_open(sandbox->dir);
+	AUTO_FD int snapshots = snapshots_open(target_dir(target));
 	if (snapshots < 0)
-		return fail_errno(err, "cannot open %s/" SNAPSHOTS, sandbox->path);
-	replace_text(label, choose_label(context->policy, sandbox));
-	int result = check(context->policy, sandbox, err) < 0
+		return fail_errno(err, "cannot open the snapshots of %s", target_label(target));
+	replace_text(label, choose_label(context->policy, target));
+	int result = check_label(context->policy, target, err) < 0
 			     ? -1
-			     : fill_draft(context, project, running ? &start : NULL, snapshots, err);
+			     : fill_draft(context, target, running ? &start : NULL, snapshots, err);
 	if (result == 0 && snapshot_publish(snapshots, *label) < 0)
-		result = fail_errno(err, "cannot keep the snapshot in %s", sandbox->path);
+		result = fail_errno(err, "cannot make a snapshot of %s", target_label(target));
 	tree_remove(snapshots, SNAPSHOT_DRAFT);
 	return result;
 }
 
-static int git_apply_changes(struct context *context, struct project *project, char **label, struct error *err)
-{
-	struct sandbox *sandbox = &project->files.sandbox;
-	if (context->policy->action == ACTION_REMOVE_SNAPSHOT) {
-		AUTO_FD int snapshots = snapshots_open(sandbox->dir);
-		if (snapshots < 0 || snapshot_remove(snapshots, *label) < 0)
-			return fail_errno(err, "cannot remove the snapshot %s of %s", *label, sandbox->label);
-		return 0;
-	}
-	int result;
-	do
-		result = try_taking(context, project, label, err);
-	while (result > 0);
-	sandbox_unlock(sandbox);
-	return result;
-}
-
-static int act_on(struct context *context, struct project *project, json_t *results, struct error *err)
-{
-	const struct policy *policy = context->policy;
-	const struct sandbox *sandbox = &project->files.sandbox;
-	bool removes = policy->action == ACTION_REMOVE_SNAPSHOT;
-	AUTO_FREE char *label = choose_label(policy, sandbox);
-	if (!policy->dry_run && git_apply_changes(context, project, &label, err) < 0)
-		return -1;
-
-	static const char *const verbs[2][2] = { { "saved", "would save" }, { "removed", "would remove" } };
-	report_note(context->report, "%s the snapshot %s of %s", verbs[removes][policy->dry_run], label,
-		    sandbox->label);
-	json_t *result = json_sandbox_result(sandbox, verbs[removes][0], true);
-	json_object_set_new(result, "label", json_string(label));
-	return json_array_append_new(results, result);
-}
-
 int cmd_snapshot(struct context *context, struct error *err)
 {
-	AUTO(projects) projects = { 0 };
-	json_auto_t *results = json_array();
+	const struct policy *policy = context->policy;
+	AUTO(targets) targets = TARGETS_INIT;
 	owner_override_modes(&context->owner);
-	if (project_access_find(context, &projects, NULL, err) < 0)
+	if (targets_find(&targets, context, false, err) < 0)
 		return -1;
-	vec_each(project, &projects)
-		if (check(context->policy, &project->files.sandbox, err) < 0)
+	vec_each(target, &targets)
+		if (check_label(policy, *target, err) < 0)
 			return -1;
-	vec_each(project, &projects)
-		if (act_on(context, project, results, err) < 0)
-			return -1;
-	if (context->policy->json)
-		json_print(&context->view, json_pack("{sO}", "projects", results));
+	vec_each(target, &targets) {
+		AUTO_FREE char *label = choose_label(policy, *target);
+		for (int again = !policy->dry_run; again;)
+			if ((again = try_snapshot(context, *target, &label, err)) < 0)
+				return -1;
+		if (target->project)
+			sandbox_unlock(&target->project->files.sandbox);
+		report_note(context->report, "%s the snapshot %s of %s", policy->dry_run ? "would save" : "saved",
+			    label, target_label(*target));
+		targets_add_result(&targets, *target, "saved", true, label);
+	}
+	targets_print_results(&targets, context);
 	return 0;
 }

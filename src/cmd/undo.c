@@ -1,5 +1,5 @@
+/* --undo. */
 #include "base/text.h"
-#include "cmd/project/open.h"
 #include "cmd/project/reset.h"
 #include "cmd/restore.h"
 #include "cmd/ui/review.h"
@@ -71,19 +71,21 @@ static int undo_project(struct context *context, struct project *project, struct
 
 int cmd_undo(struct context *context, struct error *err)
 {
-	AUTO(projects) projects = { 0 };
+	AUTO(targets) targets = TARGETS_INIT;
 	owner_override_modes(&context->owner);
-	if (project_access_normalized(context, &projects, err) < 0)
+	if (targets_lock(&targets, context, err) < 0)
 		return -1;
+	if (targets.items->box)
+		return restore_undo_box(context, &targets, err);
 
 	int code = 0;
-	vec_each(project, &projects) {
+	vec_each(project, &targets.projects) {
 		int partial = undo_project(context, project, err);
 		if (partial < 0)
 			return -1;
 		code |= partial ? EXIT_NOT_ALL_DONE : 0;
 	}
-	summary_list(context, &projects, "undone");
-	render_review(&(struct view){ stderr, false }, &projects, LIST_REFUSED);
+	summary_list(context, &targets.projects, "undone");
+	render_review(&(struct view){ stderr, false }, &targets.projects, LIST_REFUSED);
 	return code;
 }

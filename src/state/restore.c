@@ -13,7 +13,6 @@
 
 #define DRAFT "restoring.draft"
 #define ACTIVE "restoring"
-#define DISPLACED "restored"
 
 /* In those two directories. */
 #define OLD "old"
@@ -66,8 +65,7 @@ static int displace(const struct sandbox *sandbox, int active)
 		return old < 0 && errno == ENOENT ? 0 : -1;
 	bool holds_work = restore_swap_would_displace(&(struct sandbox){ .dir = old });
 	AUTO_FREE char *label = holds_work ? snapshots_next_label(sandbox->dir, DISPLACED_PREFIX) : xstrdup("");
-	if ((file_exists(active, UNDOABLE) ? file_replace(sandbox->dir, DISPLACED, label, strlen(label), true)
-					   : restore_swap_forget(sandbox)) < 0)
+	if (snapshots_set_undo_label(sandbox->dir, file_exists(active, UNDOABLE) ? label : NULL) < 0)
 		return -1;
 	if (!holds_work)
 		return tree_remove(active, OLD);
@@ -90,14 +88,4 @@ int restore_swap_finish(const struct sandbox *sandbox)
 bool restore_swap_is_unfinished(const struct sandbox *sandbox)
 {
 	return file_exists(sandbox->dir, ACTIVE);
-}
-
-char *restore_swap_recall(const struct sandbox *sandbox)
-{
-	return file_read_text(sandbox->dir, DISPLACED);
-}
-
-int restore_swap_forget(const struct sandbox *sandbox)
-{
-	return file_remove(sandbox->dir, DISPLACED);
 }

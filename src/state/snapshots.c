@@ -16,6 +16,7 @@
 #include "state/kept.h"
 
 #define REMAINS ".removed"
+#define UNDO_LABEL "restored"
 
 const char *const snapshot_members[] = { "upper",      "base-log",   "base",      "index-bases", "baseline",
 					 "engine",     "hidden",     "imports",   "power-loss",  KEPT,
@@ -85,4 +86,14 @@ int snapshot_publish(int snapshots, const char *label)
 int snapshot_remove(int snapshots, const char *label)
 {
 	return renameat(snapshots, label, snapshots, REMAINS) < 0 ? -1 : tree_remove(snapshots, REMAINS);
+}
+
+char *snapshots_undo_label(int owner)
+{
+	return file_read_text(owner, UNDO_LABEL);
+}
+
+int snapshots_set_undo_label(int owner, const char *label)
+{
+	return label ? file_replace(owner, UNDO_LABEL, label, strlen(label), true) : file_remove(owner, UNDO_LABEL);
 }

@@ -1,5 +1,7 @@
 #include "sync/snapshot.h"
 
+#include <errno.h>
+
 #include "base/path.h"
 #include "base/sys/fd.h"
 #include "base/sys/file.h"
@@ -13,17 +15,17 @@
 #include "sync/files/normalize.h"
 #include "sync/lifecycle.h"
 
-/* As a pass of copy_tree_until_stable(). A layer with the records of another moment could say anything. */
-static int copy_members(struct copy_options mirror, int from, int to)
+/* A layer with the records of another moment could say anything. */
+static int copy_sandbox(struct copy_options options, int from, int to)
 {
 	AUTO(sandbox) source = { .dir = dup_fd(from), .path = xstrdup("") };
 	AUTO(error) damaged = { 0 };
 	sandbox_read_records(&source, &damaged);
-	mirror.engine = source.engine;
+	options.engine = source.engine;
 
 	int changed = 0;
 	for (const char *const *member = snapshot_members; *member; member++) {
-		int result = copy_tree(&mirror, from, to, *member);
+		int result = copy_tree(&options, from, to, *member);
 		if (result < 0)
 			return -1;
 		bool is_record = !text_is_one_of(*member, ARGV("upper", BASE_LOG, "base", KEPT));
@@ -34,7 +36,7 @@ static int copy_members(struct copy_options mirror, int from, int to)
 	vec_each(name, &parts) {
 		AUTO_FD int part = dir_open(from, *name);
 		AUTO_FD int copy = part < 0 ? -1 : dir_ensure(to, *name);
-		int result = copy < 0 ? -1 : copy_members(mirror, part, copy);
+		int result = copy < 0 ? -1 : copy_sandbox(options, part, copy);
 		if (result < 0)
 			return -1;
 		changed |= result;
@@ -42,31 +44,39 @@ static int copy_members(struct copy_options mirror, int from, int to)
 	return changed;
 }
 
-static int copy_once(const struct workspace *workspace, int64_t since, int from, int to, struct error *err)
+/* One pass of copy_tree_until_stable(). */
+static int copy_once(void *data, int64_t since)
 {
-	progress_begin(workspace->report, "copying the pending changes");
-	int changed = copy_members((struct copy_options){ workspace->owner, workspace->report, .since = since },
-				   from, to);
-	if (changed < 0)
-		error_set_errno(err, "cannot copy the changes in %s", workspace->sandbox->path);
-	progress_end(workspace->report);
+	const struct snapshot_copy *copy = data;
+	struct copy_options options = { copy->owner, copy->report, ENGINE_KERNEL, since };
+	progress_begin(copy->report, copy->members ? "copying files" : "copying the pending changes");
+	int changed = copy->members ? 0 : copy_sandbox(options, copy->from, copy->to);
+	for (const char *const *member = copy->members; member && *member && changed >= 0; member++)
+		changed |= copy_tree(&options, copy->from, copy->to, *member);
+	int failure = changed < 0 ? errno : EAGAIN;
+	progress_end(copy->report);
+	errno = failure;
 	return changed;
 }
 
-struct copying {
-	const struct workspace *workspace;
-	int draft;
-	struct error *err;
-};
-
-static int copy_again(void *data, int64_t since)
+int snapshot_copy(struct snapshot_copy copy, bool live)
 {
-	const struct copying *copying = data;
-	return copy_once(copying->workspace, since, copying->workspace->sandbox->dir, copying->draft, copying->err);
+	return live ? copy_tree_until_stable(copy_once, &copy) : copy_once(&copy, 0) < 0 ? -1 : 1;
+}
+
+static int copy_pending(const struct workspace *workspace, int from, int to, bool live, struct error *err)
+{
+	const char *path = workspace->sandbox->path;
+	int stable =
+		snapshot_copy((struct snapshot_copy){ workspace->owner, workspace->report, NULL, from, to }, live);
+	if (stable < 0 && errno == EAGAIN)
+		return fail(err, "the records in %s keep changing; check the clock, or try again after the run",
+			    path);
+	return stable < 0 ? fail_errno(err, "cannot copy the changes in %s", path) : stable;
 }
 
 /* The copy is at rest, so its bases belong in a baseline. */
-static int settle_copy(const struct pending *layer, int dir, const struct timespec *start, struct error *err)
+static int normalize_copy(const struct pending *layer, int dir, const struct timespec *start, struct error *err)
 {
 	const struct sandbox *original = &layer->sandbox;
 	AUTO(pending) copy = PENDING_INIT;
@@ -84,28 +94,25 @@ static int settle_copy(const struct pending *layer, int dir, const struct timesp
 int snapshot_take(const struct project *project, const struct timespec *start, int draft, struct error *err)
 {
 	const struct workspace *workspace = &project->files.workspace;
-	if (!start)
-		return copy_once(workspace, 0, workspace->sandbox->dir, draft, err) < 0 ? -1 : 1;
-
-	int still = copy_tree_until_stable(copy_again, &(struct copying){ workspace, draft, err });
-	if (still < 0 && !err->text)
-		return fail(err, "the records in %s keep changing; check the clock, or try again after the run",
-			    workspace->sandbox->path);
+	int stable = copy_pending(workspace, workspace->sandbox->dir, draft, start, err);
+	if (stable < 0 || !start)
+		return stable;
 	AUTO_FD int part =
 		project->git.sandbox.project ? dir_open(draft, path_name(project->git.sandbox.path)) : -1;
-	if (still < 0 || settle_copy(&project->files, draft, start, err) < 0 ||
-	    (part >= 0 && settle_copy(&project->git, part, start, err) < 0))
+	if (normalize_copy(&project->files, draft, start, err) < 0 ||
+	    (part >= 0 && normalize_copy(&project->git, part, start, err) < 0))
 		return -1;
 	return kept_tidy(draft, NULL) < 0
 		       ? fail_errno(err, "cannot make a snapshot in %s", workspace->sandbox->path)
-		       : still;
+		       : stable;
 }
 
 static int stage(const struct project *project, int snapshot, bool undoable, struct error *err)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO_FD int members = restore_swap_prepare(sandbox);
-	if (members >= 0 && snapshot >= 0 && copy_once(&project->files.workspace, 0, snapshot, members, err) < 0)
+	if (members >= 0 && snapshot >= 0 &&
+	    copy_pending(&project->files.workspace, snapshot, members, false, err) < 0)
 		return -1;
 	return members < 0 || restore_swap_commit(sandbox, undoable) < 0
 		       ? fail_errno(err, "cannot restore into %s", sandbox->path)

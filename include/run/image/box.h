@@ -18,6 +18,7 @@
 
 struct box {
 	char *name;
+	char *label; /* as messages show it */
 	char *path;
 	int dir; /* -1 if there is no such box */
 	struct strv record;
@@ -28,8 +29,8 @@ struct box {
 		.dir = -1 \
 	}
 
-/* Adds the names of the boxes, and unless remains is NULL the paths of what crashes have left. */
-void boxes_list(const struct state *state, struct strv *names, struct strv *remains);
+/* Adds the names of the boxes, and unless leftovers is NULL the paths of what crashes have left. */
+void boxes_list(const struct state *state, struct strv *names, struct strv *leftovers);
 
 /* lock is an operation of flock(), or 0. The box need not exist. */
 int box_open(struct box *box, const struct state *state, const char *name, int lock, struct error *err);
@@ -42,5 +43,9 @@ int box_create_from(const struct box *box, int snapshot, struct report *report, 
 /* Under the exclusive lock. */
 int box_remove(const struct box *box, struct error *err);
 
-/* Copies files/, or a snapshot, into the directory to. As a pass of copy_tree_until_stable(); -1 sets errno. */
-int box_copy(const struct owner *owner, struct report *report, int64_t since, int from, int to);
+/* Copies files/ into the directory draft, even during runs. Returns as snapshot_copy() does. */
+int box_snapshot(const struct box *box, int draft, const struct owner *owner, struct report *report);
+/* Both under the exclusive lock. What the box held becomes a snapshot: a new one, or the one of that label. */
+int box_restore(const struct box *box, int snapshot, const struct owner *owner, struct report *report,
+		struct error *err);
+int box_undo_restore(const struct box *box, const char *label, struct error *err);

@@ -6,7 +6,7 @@
 #include "base/sys/fd.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
-#include "cmd/boxes.h"
+#include "cmd/restore.h"
 #include "run/image/context.h"
 #include "run/image/fetch.h"
 #include "state/hide_patterns.h"
@@ -70,13 +70,8 @@ static int make_box(struct roots *roots, const struct context *context, struct n
 {
 	const struct policy *policy = context->policy;
 	const struct box *box = &roots->box;
-	if (policy->label && policy_names_box(policy)) {
-		AUTO_FD int lock = -1;
-		AUTO_FD int snapshot = boxes_open_snapshot(context, box, &lock, err);
-		return snapshot < 0      ? -1
-		       : policy->dry_run ? 0
-					 : box_create_from(box, snapshot, context->report, err);
-	}
+	if (policy->label && policy_names_box(policy))
+		return restore_create_box(context, box, err);
 	if (!wanted.name)
 		return fail(err, "there is no box %s; add --image or --from to make it", box->name);
 	const struct image *image = get_image(roots, context, wanted, err);

@@ -14,23 +14,26 @@
 #include "base/sys/tree.h"
 #include "base/vec.h"
 #include "state/format.h"
+#include "state/snapshots.h"
 #include "sync/files/copy.h"
+#include "sync/snapshot.h"
 
 #define BOXES "boxes"
 
 enum { BOX_FORMAT = 1 };
 
 /* A box that is being made or removed has a name that starts with a dot, and is locked. */
-void boxes_list(const struct state *state, struct strv *names, struct strv *remains)
+void boxes_list(const struct state *state, struct strv *names, struct strv *leftovers)
 {
 	AUTO_FD int boxes = dir_open(state->dir, BOXES);
 	AUTO(strv) all = { 0 };
 	if (boxes >= 0)
 		dir_list(boxes, &all);
 	vec_each(name, &all) {
-		AUTO_FD int idle = remains && **name == '.' ? dir_open_locked(boxes, *name, LOCK_EX | LOCK_NB) : -1;
+		AUTO_FD int idle =
+			leftovers && **name == '.' ? dir_open_locked(boxes, *name, LOCK_EX | LOCK_NB) : -1;
 		if (idle >= 0)
-			strv_take(remains, xasprintf("%s/" BOXES "/%s", state->user->real_state, *name));
+			strv_take(leftovers, xasprintf("%s/" BOXES "/%s", state->user->real_state, *name));
 		if (**name != '.')
 			strv_add(names, *name);
 	}
@@ -40,6 +43,7 @@ int box_open(struct box *box, const struct state *state, const char *name, int l
 {
 	replace_text(&box->path, xasprintf("%s/" BOXES "/%s", state->user->real_state, name));
 	replace_text(&box->name, xstrdup(name));
+	replace_text(&box->label, xasprintf("the box %s", name));
 	if (replace_fd(&box->dir,
 		       lock ? dir_open_locked(AT_FDCWD, box->path, lock) : dir_open(AT_FDCWD, box->path)) < 0) {
 		if (errno == EWOULDBLOCK)
@@ -63,37 +67,67 @@ bool box_is_in_use(const struct box *box)
 void box_free(struct box *box)
 {
 	free(box->name);
+	free(box->label);
 	free(box->path);
 	close_fd(&box->dir);
 	strv_free(&box->record);
 }
 
-int box_copy(const struct owner *owner, struct report *report, int64_t since, int from, int to)
+static int copy_files(const struct owner *owner, struct report *report, int from, int to, bool live)
 {
-	struct copy_options mirror = { owner, report, ENGINE_KERNEL, since };
-	int changed = 0;
-	progress_begin(report, "copying files");
-	for (const char *const *member = ARGV(IMAGE_ROOT, BOX_HOME, IMAGE_RECORD); *member && changed >= 0;
-	     member++)
-		changed |= copy_tree(&mirror, from, to, *member);
-	int failure = errno;
-	progress_end(report);
-	errno = failure;
-	return changed;
+	return snapshot_copy(
+		(struct snapshot_copy){ owner, report, ARGV(IMAGE_ROOT, BOX_HOME, IMAGE_RECORD), from, to }, live);
 }
 
-struct origins {
+int box_snapshot(const struct box *box, int draft, const struct owner *owner, struct report *report)
+{
+	AUTO_FD int files = dir_open(box->dir, BOX_FILES);
+	return files < 0 ? -1 : copy_files(owner, report, files, draft, true);
+}
+
+/* In one step, after which the snapshot of that label is what the box held. */
+static int exchange_files(const struct box *box, int snapshots, const char *label)
+{
+	if (renameat2(snapshots, label, box->dir, BOX_FILES, RENAME_EXCHANGE) < 0 ||
+	    utimensat(snapshots, label, NULL, 0) < 0)
+		return -1;
+	return dir_flush(box->dir);
+}
+
+int box_restore(const struct box *box, int snapshot, const struct owner *owner, struct report *report,
+		struct error *err)
+{
+	AUTO_FREE char *displaced = snapshots_next_label(box->dir, DISPLACED_PREFIX);
+	AUTO_FD int snapshots = dir_ensure(box->dir, SNAPSHOTS);
+	AUTO_FD int draft = tree_remove(snapshots, SNAPSHOT_DRAFT) < 0 ? -1 : dir_ensure(snapshots, SNAPSHOT_DRAFT);
+	if (draft < 0 || copy_files(owner, report, snapshot, draft, false) < 0 ||
+	    snapshots_set_undo_label(box->dir, NULL) < 0 || snapshot_publish(snapshots, displaced) < 0 ||
+	    exchange_files(box, snapshots, displaced) < 0 || snapshots_set_undo_label(box->dir, displaced) < 0)
+		error_set_errno(err, "cannot restore %s", box->label);
+	tree_remove(snapshots, SNAPSHOT_DRAFT);
+	return err->text ? -1 : 0;
+}
+
+int box_undo_restore(const struct box *box, const char *label, struct error *err)
+{
+	AUTO_FD int snapshots = snapshots_open(box->dir);
+	if (snapshots_set_undo_label(box->dir, NULL) < 0 || exchange_files(box, snapshots, label) < 0)
+		return fail_errno(err, "cannot undo the restore of %s", box->label);
+	return 0;
+}
+
+struct box_source {
 	const struct image *image; /* or NULL */
 	int snapshot;
 	struct report *report;
 };
 
-static int fill(const struct origins *from, int files)
+static int fill(const struct box_source *from, int files)
 {
 	AUTO(owner) owner = { 0 };
 	owner_override_modes(&owner);
 	if (!from->image)
-		return box_copy(&owner, from->report, 0, from->snapshot, files);
+		return copy_files(&owner, from->report, from->snapshot, files, false);
 	const char *name = path_name(from->image->root);
 	AUTO_FREE char *parent = path_parent(from->image->root);
 	AUTO_FD int source = dir_open(AT_FDCWD, parent);
@@ -108,7 +142,7 @@ static int fill(const struct origins *from, int files)
 }
 
 /* In a child, since reading whatever the modes takes a user namespace that the run must not start from. */
-static int fill_apart(const struct origins *from, int files)
+static int fill_in_child(const struct box_source *from, int files)
 {
 	pid_t pid = fork();
 	if (pid == 0)
@@ -118,20 +152,20 @@ static int fill_apart(const struct origins *from, int files)
 	return failure ? -1 : 0;
 }
 
-static char *aside_path(const struct box *box)
+static char *temporary_path(const struct box *box)
 {
 	AUTO_FREE char *boxes = path_parent(box->path);
 	return xasprintf("%s/.%d", boxes, getpid());
 }
 
-static int create(const struct box *box, const struct origins *from, struct error *err)
+static int create(const struct box *box, const struct box_source *from, struct error *err)
 {
-	AUTO_FREE char *draft = aside_path(box);
+	AUTO_FREE char *draft = temporary_path(box);
 	AUTO_FD int dir = tree_remove(AT_FDCWD, draft) < 0 || dir_make_path(draft) < 0
 				  ? -1
 				  : dir_open_locked(AT_FDCWD, draft, LOCK_EX);
 	AUTO_FD int files = dir < 0 ? -1 : dir_ensure(dir, BOX_FILES);
-	if (files < 0 || fill_apart(from, files) < 0 || format_write(dir, BOX_FORMAT) < 0 || syncfs(dir) < 0 ||
+	if (files < 0 || fill_in_child(from, files) < 0 || format_write(dir, BOX_FORMAT) < 0 || syncfs(dir) < 0 ||
 	    (rename(draft, box->path) < 0 && errno != ENOTEMPTY && errno != EEXIST))
 		error_set_errno(err, "cannot make the box %s", box->name);
 	if (err->code == EACCES)
@@ -142,19 +176,19 @@ static int create(const struct box *box, const struct origins *from, struct erro
 
 int box_create(const struct box *box, const struct image *image, struct report *report, struct error *err)
 {
-	return create(box, &(struct origins){ image, -1, report }, err);
+	return create(box, &(struct box_source){ image, -1, report }, err);
 }
 
 int box_create_from(const struct box *box, int snapshot, struct report *report, struct error *err)
 {
-	return create(box, &(struct origins){ NULL, snapshot, report }, err);
+	return create(box, &(struct box_source){ NULL, snapshot, report }, err);
 }
 
 int box_remove(const struct box *box, struct error *err)
 {
-	AUTO_FREE char *remains = aside_path(box);
-	if (tree_remove(AT_FDCWD, remains) < 0 || rename(box->path, remains) < 0 ||
-	    tree_remove(AT_FDCWD, remains) < 0)
+	AUTO_FREE char *leftovers = temporary_path(box);
+	if (tree_remove(AT_FDCWD, leftovers) < 0 || rename(box->path, leftovers) < 0 ||
+	    tree_remove(AT_FDCWD, leftovers) < 0)
 		return fail_errno(err, "cannot remove the box %s", box->name);
 	return 0;
 }

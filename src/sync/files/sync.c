@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "state/checksummed.h"
 #include "state/hide_patterns.h"
-#include "state/restore.h"
+#include "state/snapshots.h"
 #include "sync/files/apply.h"
 #include "sync/files/baseline_update.h"
 #include "sync/files/normalize.h"
@@ -112,7 +112,8 @@ static int finish(const struct journal *journal, struct error *err)
 		return fail_journal(journal->workspace, err);
 	if (normalize_layer(journal->workspace, err) < 0)
 		return -1;
-	return restore_swap_forget(journal->workspace->sandbox) < 0 || journal_keep_for_undo(journal) < 0
+	return snapshots_set_undo_label(journal->workspace->sandbox->dir, NULL) < 0 ||
+			       journal_keep_for_undo(journal) < 0
 		       ? fail_journal(journal->workspace, err)
 		       : 0;
 }
@@ -215,7 +216,7 @@ int sync_erase(const struct workspace *workspace, const struct strv *reset, stru
 	const struct sandbox *sandbox = workspace->sandbox;
 	if (dir_clear(workspace->upper) < 0 || reset_entries_erase(sandbox, reset) < 0 ||
 	    journal_remove(sandbox, JOURNAL_ACTIVE) < 0 || journal_remove(sandbox, JOURNAL_DONE) < 0 ||
-	    restore_swap_forget(sandbox) < 0)
+	    snapshots_set_undo_label(sandbox->dir, NULL) < 0)
 		return fail_errno(err, "cannot empty %s", sandbox->path);
 	return normalize_layer(workspace, err);
 }
