@@ -4,7 +4,6 @@
 #include "cmd/project/open.h"
 #include "cmd/ui/commits.h"
 #include "cmd/ui/diff.h"
-#include "cmd/ui/kept.h"
 #include "cmd/ui/pager.h"
 #include "cmd/ui/review.h"
 #include "cmd/ui/summary.h"

@@ -1,8 +1,8 @@
 /* --list=backends: the ways in which sandboxes can be run from this machine, each tried as far as that is quick. */
 #include "base/escape.h"
-#include "cmd/doctor/engines.h"
+#include "cmd/doctor/probes.h"
 #include "cmd/ui/json.h"
-#include "cmd/ui/table.h"
+#include "cmd/ui/view.h"
 #include "config/libexec.h"
 #include "plan/host/cgroup.h"
 #include "plan/host/kernel.h"

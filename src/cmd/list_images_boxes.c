@@ -6,7 +6,7 @@
 #include "cmd/project/image_users.h"
 #include "cmd/ui/amounts.h"
 #include "cmd/ui/json.h"
-#include "cmd/ui/table.h"
+#include "cmd/ui/view.h"
 #include "run/image/box.h"
 
 enum { SHORT_DIGEST = sizeof(DIGEST_PREFIX) - 1 + 12 };

@@ -7,7 +7,7 @@
 #include "cmd/project/status.h"
 #include "cmd/ui/amounts.h"
 #include "cmd/ui/json.h"
-#include "cmd/ui/table.h"
+#include "cmd/ui/view.h"
 #include "run/image/box.h"
 #include "state/snapshots.h"
 

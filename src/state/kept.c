@@ -1,13 +1,56 @@
 #include "state/kept.h"
 
+#include <dirent.h>
 #include <errno.h>
 
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
+#include "plan/host/resolve.h"
 #include "state/kept_mountpoints.h"
-#include "state/project_links.h"
+
+/* A link in the host's home may be missing inside, so the target counts as it is written too. */
+static void add_link_target(const char *project, const char *dir, const char *text, struct strv *targets)
+{
+	AUTO_FREE char *target = path_absolute(dir, text);
+	if (path_within(target, project))
+		return;
+	AUTO_FREE char *parent = path_parent(target);
+	AUTO_FREE char *real = resolve_loosely(parent);
+	strv_add(targets, target);
+	if (!streq(real, parent))
+		strv_take(targets, path_join(real, path_name(target)));
+}
+
+/*
+ * Adds the targets of the project's symlinks that lie outside it, since what is written through one is no mere
+ * setting. The shallowest entries come first, and the limit bounds the cost in a large project.
+ */
+static void find_link_targets(const char *project, struct strv *targets)
+{
+	enum { ENTRY_LIMIT = 20000 };
+	AUTO(strv) queue = { 0 };
+	size_t seen = 0;
+	strv_add(&queue, project);
+	for (size_t i = 0; i < queue.len && seen < ENTRY_LIMIT; i++) {
+		const char *path = queue.items[i];
+		DIR *dir = opendir(path);
+		for (const struct dirent *entry; dir && seen < ENTRY_LIMIT && (entry = readdir(dir)); seen++) {
+			const char *name = entry->d_name;
+			bool is_unknown = entry->d_type == DT_UNKNOWN;
+			AUTO_FREE char *text =
+				entry->d_type == DT_LNK || is_unknown ? link_read(dirfd(dir), name) : NULL;
+			if (text)
+				add_link_target(project, path, text, targets);
+			else if ((entry->d_type == DT_DIR || is_unknown) &&
+				 !text_is_one_of(name, ARGV(".", "..", ".git", "node_modules")))
+				strv_take(&queue, path_join(path, name));
+		}
+		if (dir)
+			closedir(dir);
+	}
+}
 
 struct kept {
 	int files;
@@ -271,7 +314,7 @@ static bool note_link_targets(struct kept *kept, struct strv *targets)
 	size_t before = kept->record.len;
 	vec_each(item, &kept->record)
 		if (**item == MADE_PROJECT)
-			project_links_find(*item + 1, targets);
+			find_link_targets(*item + 1, targets);
 	vec_each(target, targets) {
 		AUTO_FREE char *dot_entry = kept_mountpoints_dot_entry(&kept->record, *target);
 		if (dot_entry && has_entry(kept, *target) &&

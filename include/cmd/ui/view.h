@@ -1,9 +1,9 @@
-/* Where a report goes, and whether it is coloured. */
+/* Prints text and tables for a person: escaped, and coloured where that is wanted. */
 #pragma once
 
 #include <stdio.h>
 
-#include "base/alloc.h"
+#include "base/strv.h"
 
 struct view {
 	FILE *out;
@@ -21,3 +21,7 @@ void view_end_line(const struct view *view);
 
 /* The columns that escaped text takes. */
 int view_width(const char *text);
+
+/* Prints rows under a row of headings. columns has a < or a > for each, by the side that it keeps to. The cells
+ * must be escaped. */
+void render_table(const struct view *view, const char *columns, const struct strv *cells);

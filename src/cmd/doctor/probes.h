@@ -1,8 +1,8 @@
 /* Tries the facilities that agentwrap builds on, one at a time and for real. None leaves a trace. */
 #pragma once
 
-#include "base/buf.h"
-#include "base/error.h"
+#include "cmd/actions.h"
+#include "cmd/doctor/temp_home.h"
 
 /* Either says in detail what it found, or fails with the fix for this machine. */
 typedef int probe(struct buf *detail, struct error *err);
@@ -19,3 +19,12 @@ probe probe_bash;
 probe probe_git;
 probe probe_libgit2;
 probe probe_inotify;
+
+/* Makes a temporary home in the state directory or where a first run would make that. */
+int trial_open(struct context *context, struct scratch *scratch, struct error *err);
+
+/*
+ * An edit, a deletion and a directory made anew: all that a layer has to be able to store. account is optional, and
+ * gets what the adapter has hooked if fuse-overlayfs started with it; the caller frees that.
+ */
+int trial_of_engine(struct context *context, enum engine engine, char **account, struct error *err);

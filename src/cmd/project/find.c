@@ -2,19 +2,41 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <time.h>
 
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/sys/process.h"
+#include "base/sys/tree.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "cmd/project/moved.h"
-#include "cmd/run/chat.h"
 #include "cmd/run/mode.h"
 #include "config/options.h"
 #include "plan/host/mounts.h"
+#include "plan/host/resolve.h"
 #include "state/list.h"
 #include "state/served.h"
+
+/* --chat has a directory for each day in place of a project. Makes it, unless this is a dry run. */
+static char *chat_directory(const struct context *context, struct error *err)
+{
+	const struct policy *policy = context->policy;
+	const struct agent *agent = policy->runs ? policy->runs : policy->sections.agents.items;
+	if (!agent) {
+		(void)fail_usage(err, "--chat needs an agent; add --agent NAME, or name one after --");
+		return NULL;
+	}
+	time_t now = time(NULL);
+	struct tm today = { 0 };
+	localtime_r(&now, &today);
+	AUTO_FREE char *path = xasprintf("%s/Documents/agentwrap/%s/%04d-%02d-%02d", context->user->home,
+					 agent->name, today.tm_year + 1900, today.tm_mon + 1, today.tm_mday);
+	if (policy->dry_run || dir_make_path(path) == 0)
+		return resolve_loosely(path);
+	error_set_errno(err, "cannot create %s", path);
+	return NULL;
+}
 
 /* Why a directory cannot be a project, or NULL. */
 static const char *objection_to(const struct user *user, const char *path)

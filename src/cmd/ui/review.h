@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/ui/change_list.h"
+#include "cmd/ui/json.h"
 #include "sync/project.h"
 
 void render_review(const struct view *view, const struct projects *projects, enum listing listing);
@@ -9,3 +10,12 @@ void render_review(const struct view *view, const struct projects *projects, enu
 /* Streamed, so that its size costs no memory. Unless outcome is NULL, each change says under that key if it was
  * chosen. */
 void render_review_json(const struct view *view, const struct projects *projects, const char *outcome);
+
+/* "~/side/" for an entry that kept_list() gave, escaped. The caller frees it. */
+char *kept_label(const struct sandbox *sandbox, const char *entry, const char *home);
+
+/* One line for each top entry that the sandbox keeps beside its project; in a patch, a comment. */
+void render_kept(const struct view *view, const struct sandbox *sandbox, const char *home, bool commented);
+
+/* An array with the path and the type of each. */
+json_t *kept_as_json(const struct sandbox *sandbox);

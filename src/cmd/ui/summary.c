@@ -7,7 +7,6 @@
 #include "base/sys/file.h"
 #include "base/text.h"
 #include "base/words.h"
-#include "cmd/ui/kept.h"
 #include "cmd/ui/review.h"
 #include "state/kept.h"
 #include "sync/files/sync.h"
