@@ -105,7 +105,7 @@ FUZZED = $(wildcard src/base/*.c) $(patsubst %,src/%.c, \
 	$(addprefix sandbox/,attach jobs message spawn) \
 	grants/net/address grants/desktop/xauthority grants/proxy/upstream \
 	$(addprefix grants/proxy/helper/,allowlist http http_body socks) \
-	$(addprefix grants/ssh/,helper/filter identities key known_hosts settings wire) \
+	$(addprefix grants/ssh/,helper/filter host key settings wire) \
 	$(addprefix sync/files/,base_log baseline changes content journal stat_data) \
 	$(addprefix sync/git/,gitconfig import_records index ref_transaction) \
 	run/attach run/control run/agent/login_merge run/image/containerfile cmd/ui/replay_filter \

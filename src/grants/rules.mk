@@ -16,8 +16,7 @@ $(BUILD)/agentwrap-connector: $(call confined_objects,$(HELPER_DIALING) $(HELPER
 	grants/proxy/upstream grants/proxy/helper/allowlist grants/proxy/helper/connector)
 $(BUILD)/agentwrap-ports: $(call confined_objects,$(HELPER_DIALING) $(HELPER_RELAYING) grants/net/helper/forward)
 $(BUILD)/agentwrap-relay: $(call confined_objects,grants/net/thread grants/net/helper/abstract_relay)
-$(BUILD)/agentwrap-nat: $(call helper_objects,$(HELPER_SPAWNING) base/sys/mount \
-	grants/net/helper/loopback_filter grants/net/helper/slirp)
+$(BUILD)/agentwrap-nat: $(call helper_objects,$(HELPER_SPAWNING) base/sys/mount grants/net/helper/slirp)
 $(BUILD)/agentwrap-ssh-agent: $(call confined_objects,base/encoding base/escape base/utf8 \
 	$(addprefix grants/ssh/,key wire helper/server helper/filter helper/agent))
 $(BUILD)/agentwrap-ssh-route: $(call confined_objects,$(HELPER_DIALING) $(HELPER_SPAWNING) \

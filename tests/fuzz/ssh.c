@@ -7,8 +7,8 @@
 #include "fuzz.h"
 #include "grants/desktop/xauthority.h"
 #include "grants/ssh/helper/filter.h"
+#include "grants/ssh/host.h"
 #include "grants/ssh/key.h"
-#include "grants/ssh/known_hosts.h"
 #include "grants/ssh/settings.h"
 
 #define BLOB(name)                                                     \

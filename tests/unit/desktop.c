@@ -1,6 +1,6 @@
-#include "grants/desktop/dbus_address.h"
+#include "grants/desktop/dbus.h"
 #include "grants/desktop/xauthority.h"
-#include "grants/net/resolver.h"
+#include "grants/net/nat.h"
 #include "unit.h"
 
 static const struct {

@@ -2,8 +2,8 @@
 
 #include "base/sys/fd.h"
 #include "grants/ssh/helper/filter.h"
+#include "grants/ssh/host.h"
 #include "grants/ssh/key.h"
-#include "grants/ssh/known_hosts.h"
 #include "unit.h"
 
 enum { NOW = 1000 };

@@ -1,4 +1,4 @@
-#include "grants/ssh/known_hosts.h"
+#include "grants/ssh/host.h"
 #include "grants/ssh/settings.h"
 #include "unit.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/sys/file.h"
-#include "grants/desktop/dbus_address.h"
+#include "grants/desktop/dbus.h"
 #include "grants/desktop/session.h"
 #include "grants/grant.h"
 

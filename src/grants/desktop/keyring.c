@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "grants/desktop/dbus_address.h"
+#include "grants/desktop/dbus.h"
 #include "grants/grant.h"
 #include "plan/environment.h"
 

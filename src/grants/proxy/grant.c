@@ -8,7 +8,6 @@
 #include "grants/grant.h"
 #include "base/text.h"
 #include "config/libexec.h"
-#include "grants/proxy/ca_certs.h"
 #include "grants/proxy/env.h"
 
 /* No server's default, and below the ports that the kernel hands out. */
@@ -96,7 +95,6 @@ int grant_domains(struct grant_context *context, struct error *err)
 	uint16_t port = FIRST_PORT;
 	while (is_granted(context->grants, port))
 		port++;
-	proxy_env_plan(context, port, &upstreams, origin);
 	plan_proxy(context, port, origin);
-	return grant_ca_certs(context, origin, err);
+	return proxy_env_plan(context, port, &upstreams, origin, err);
 }

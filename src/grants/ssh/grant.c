@@ -6,8 +6,8 @@
 #include "base/sys/file.h"
 #include "base/text.h"
 #include "grants/ssh/config.h"
-#include "grants/ssh/identities.h"
 #include "grants/ssh/includes.h"
+#include "grants/ssh/key_agent.h"
 #include "grants/ssh/masks.h"
 #include "plan/environment.h"
 

@@ -56,3 +56,6 @@ int ssh_defaults(const struct ssh_programs *programs, struct strv *defaults, str
 int ssh_host_resolve(struct ssh_host *host, const struct ssh_programs *programs, const struct strv *defaults,
 		     const char *home, struct error *err);
 void ssh_host_free(struct ssh_host *host);
+
+/* Takes a line of known_hosts that names the host. */
+void known_hosts_add(struct ssh_host *host, const char *line);

@@ -6,6 +6,7 @@
 
 #include <sys/types.h>
 
+#include "base/sys/report.h"
 #include "grants/ssh/host.h"
 
 struct key_agent {
@@ -15,7 +16,10 @@ struct key_agent {
 
 int key_agent_start(struct key_agent *key_agent, const char *program, struct error *err);
 
-/* Has ssh-add load a file, and ask for its passphrase. */
-int key_agent_add(const struct key_agent *key_agent, const char *program, const char *file, struct error *err);
-
+/*
+ * Picks a host's keys from the user's agent, and has ssh-add load the rest into this one; no private key is read
+ * here. A key that cannot be loaded is a warning, unless the host is left with none.
+ */
+int identities_load(struct ssh_host *host, const struct ssh_programs *programs, const struct key_agent *key_agent,
+		    struct report *report, struct error *err);
 void key_agent_free(struct key_agent *key_agent);

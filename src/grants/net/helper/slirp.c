@@ -4,16 +4,22 @@
  * Settings: the path of slirp4netns.
  */
 #include <errno.h>
+#include <linux/filter.h>
+#include <linux/if_tun.h>
 #include <linux/nsfs.h>
+#include <net/if.h>
+#include <netinet/ip.h>
 #include <sched.h>
+#include <stdint.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 
+#include "base/sys/fd.h"
 #include "base/sys/file.h"
 #include "base/sys/mount.h"
 #include "base/sys/process.h"
 #include "base/text.h"
 #include "grants/helper/main.h"
-#include "grants/net/helper/loopback_filter.h"
 
 struct slirp {
 	pid_t pid;
@@ -89,6 +95,53 @@ static int start(struct slirp *slirp, const char *program, int network, struct e
 					"--netns-type=path", namespace, "tap0"),
 				   (char *[]){ NULL }, (int[]){ -1, -1, errors }, err);
 	return slirp->pid < 0 ? -1 : 0;
+}
+
+/* The child starts with a handful, and makes the device before it serves anyone. */
+enum { DESCRIPTOR_LIMIT = 64 };
+
+static int borrow_tap(pid_t child)
+{
+	AUTO_FD int process = (int)syscall(SYS_pidfd_open, child, 0);
+	if (process < 0)
+		return -1;
+	for (int number = 0; number < DESCRIPTOR_LIMIT; number++) {
+		AUTO_FD int copy = (int)syscall(SYS_pidfd_getfd, process, number, 0);
+		if (copy < 0 && errno != EBADF)
+			return -1;
+		if (copy >= 0 && ioctl(copy, TUNGETIFF, &(struct ifreq){ 0 }) == 0)
+			return take_fd(&copy);
+	}
+	errno = ENODEV;
+	return -1;
+}
+
+/*
+ * Keeps packets for the loopback away from slirp4netns. Its --disable-host-loopback closes only the gateway's
+ * address: a packet for 127.0.0.1 itself, as a socket that is bound to the device sends it, goes to the host's.
+ * The filter belongs to the child's descriptor of the tap device, out of the sandbox's reach.
+ */
+static int loopback_filter_attach(pid_t child, struct error *err)
+{
+	/* Passes ARP, and IPv4 that is for neither 127.0.0.0/8 nor 0.0.0.0/8. */
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_H | BPF_ABS, offsetof(struct ethhdr, h_proto)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ETH_P_ARP, 4, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ETH_P_IP, 0, 4),
+		BPF_STMT(BPF_LD | BPF_B | BPF_ABS, ETH_HLEN + offsetof(struct iphdr, daddr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, IN_LOOPBACKNET, 2, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 1, 0),
+		BPF_STMT(BPF_RET | BPF_K, UINT32_MAX),
+		BPF_STMT(BPF_RET | BPF_K, 0),
+	};
+	AUTO_FD int tap = borrow_tap(child);
+	if (tap >= 0 && ioctl(tap, TUNATTACHFILTER, &(struct sock_fprog){ ARRAY_LEN(code), code }) == 0)
+		return 0;
+	error_set_errno(err, "cannot keep slirp4netns from the host's loopback");
+	if (err->code == EPERM)
+		return fail_advice(err, "that takes ptrace access to it: set the kernel.yama.ptrace_scope sysctl "
+					"below 3 and reboot, or use --allow-domain");
+	return -1;
 }
 
 static int await_end(struct slirp *slirp, const char *advice, struct error *err)
