@@ -32,8 +32,7 @@ struct helper {
 	const int
 		*settings_fd; /* optional: a descriptor that prepare() opens, and that is sent with the settings */
 
-	/* Optional. Runs in the supervisor before the sandbox exists, so it may use the terminal. Not in a dry run.
-	 */
+	/* Optional, and not for a dry run. Runs in the supervisor before the sandbox, and may use the terminal. */
 	int (*prepare)(struct helper *helper, struct error *err);
 
 	/* Without a program, this runs in a fork of the supervisor, which exits when it returns. */

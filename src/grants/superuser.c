@@ -7,8 +7,7 @@
 
 const char superuser_apt_config[] = "APT::Sandbox::User \"root\";\n";
 
-/* With one mapped id there is nobody else to give a file to, or to become. Only apt checks that it has changed its
- * user. */
+/* With one mapped id there is no other user to give a file to, or to become. Only apt checks that it became one. */
 int grant_superuser(struct grant_context *context, struct error *err)
 {
 	const struct origin origin = { RANK_BUILT_IN, "--root" };

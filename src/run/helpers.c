@@ -40,8 +40,7 @@ static pid_t start_program(const struct helper *helper, int socket, struct error
 	if (!path)
 		return fail_context(err, "%s", helper->origin.label);
 
-	/* Of the user's variables it gets only those that getaddrinfo() and the loading of its modules depend on.
-	 */
+	/* It gets only the variables that getaddrinfo() and the loading of libraries depend on. */
 	AUTO(strv) env = { 0 };
 	for (const char *const *name = ARGV("RES_OPTIONS", "LOCALDOMAIN", "LD_LIBRARY_PATH"); *name; name++)
 		if (getenv(*name))
@@ -65,7 +64,7 @@ static pid_t start_program(const struct helper *helper, int socket, struct error
 	return failure ? fail_errno(err, "%s: cannot run %s", helper->origin.label, path) : pid;
 }
 
-/* They travel in a memfd, after the version: any user can read an argv, and a packet's size is limited. */
+/* The settings travel in a memfd, after the version: any user can read an argv, and a packet is too small. */
 static int send_settings(const struct helper *helper, int socket, struct error *err)
 {
 	AUTO(buf) packed = { 0 };
@@ -173,7 +172,7 @@ int helpers_connect(struct helpers *helpers, int init, struct error *err)
 	return 0;
 }
 
-/* Its listeners close with it, so the command loses a grant and gains nothing. Ending the run would lose more. */
+/* When a helper dies its listeners close, so the command loses a grant and gains nothing. The run goes on. */
 static void on_message(void *data, struct event event)
 {
 	struct helpers *helpers = data;

@@ -52,7 +52,7 @@ TEST_EACH(a_list_of_files_is_split_where_a_path_starts, file_lists)
 	assert_made(joined(&files), file_lists[row].files);
 }
 
-TEST(only_harmless_settings_that_are_not_the_default_are_carried)
+TEST(only_harmless_settings_that_are_not_the_default_are_copied)
 {
 	AUTO(strv) lines = { 0 };
 	AUTO(strv) defaults = { 0 };

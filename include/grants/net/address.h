@@ -36,8 +36,7 @@ char *host_normalize(const char *text, size_t len);
 /* HOST:PORT or [ADDRESS]:PORT, without the port if it is 0. The caller frees it. */
 char *host_with_port(const char *host, uint16_t port);
 
-/* The normalized host; NULL if it or the port is malformed, or a login comes first. *port changes only if there is
- * one. */
+/* The normalized host, or NULL for a login or a malformed host or port. *port changes only if there is one. */
 char *host_of_url(const struct url *url, uint16_t *port);
 
 /* The same for HOST[:PORT]. */

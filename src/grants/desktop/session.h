@@ -12,8 +12,7 @@ char *session_sandbox_path(struct grant_context *context, const char *name, stru
 /* Whether a path leads to a socket. */
 bool session_has_socket(const char *path);
 
-/* Whether the host has an abstract socket, written "@NAME". Connecting to find out could make a server reset or
- * exit. */
+/* Whether the host has the abstract socket "@NAME". Connecting to find out could make a server reset or exit. */
 bool abstract_is_bound(const char *name);
 
 /* No mount can show an abstract socket, so this helper relays to one from a path inside. */

@@ -4,8 +4,7 @@
 #include "base/strv.h"
 #include "sandbox/helper_ipc.h"
 
-/* Each program defines it. It returns only on failure, and the process then exits at once, whatever threads remain.
- */
+/* Each program defines it. It returns only on failure, and the process then exits at once. */
 void helper_run(struct error *err);
 
 /* A list of strings, read in order. It is never freed, so what is taken from it lasts as long as the process. */

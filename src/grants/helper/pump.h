@@ -1,5 +1,4 @@
-/* Copies one direction of a connection. What the receiver has no room for stays in the kernel, so there is no
- * buffer. */
+/* Copies one direction of a connection, without a buffer: what the receiver cannot take stays in the kernel. */
 #pragma once
 
 #include <stdbool.h>

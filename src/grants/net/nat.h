@@ -3,6 +3,5 @@
 
 #include "base/buf.h"
 
-/* Appends it to out, with the host's search list and options. Returns false if the host has only IPv6 name servers.
- */
+/* Appends it, with the host's search list and options. Returns false if the host has only IPv6 name servers. */
 bool resolver_rewrite(const char *host_file, const char *server, struct buf *out);

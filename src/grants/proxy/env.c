@@ -23,8 +23,7 @@ static bool ends_in(const char *name, const char *const *endings)
 	return false;
 }
 
-/* Whether a value holds the proxy's login. A user name without a password counts only in a URL, not in an e-mail
- * address. */
+/* A user name without a password counts only in a URL, since an e-mail address may start with it too. */
 static bool contains_login(const char *value, const struct upstream *upstream)
 {
 	if (!upstream->login)
@@ -169,8 +168,7 @@ static int show_path(struct grant_context *context, const char *path, struct ori
 	return 0;
 }
 
-/* Shows the certificate authorities that the host's variables name, such as a company's, if the sandbox would lack
- * them. */
+/* Shows the certificate authorities that the host's variables name, such as a company's. */
 static int show_ca_certs(struct grant_context *context, struct origin origin, struct error *err)
 {
 	AUTO(strv) paths = { 0 };

@@ -1,5 +1,4 @@
-/* The variables that send programs to the sandbox's proxy and hide the host's, and the certificates that they name.
- */
+/* The variables that send programs to the sandbox's proxy and hide the host's, and the files of trusted CAs. */
 #pragma once
 
 #include "grants/grant.h"

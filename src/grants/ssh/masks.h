@@ -7,5 +7,6 @@
 /* The host's key files, wherever they are, and the socket of the user's agent. */
 int ssh_mask_host(struct facts *facts, const struct ssh_host *host, struct error *err);
 
-/* ~/.ssh; and each private key in it, which a link may keep elsewhere, or a mount of ~/.ssh itself would show. */
+/* ~/.ssh; and each private key in it, which a symlink may keep elsewhere, or a mount of ~/.ssh itself would show.
+ */
 int ssh_mask_directory(struct facts *facts, const char *dir, struct origin origin, struct error *err);

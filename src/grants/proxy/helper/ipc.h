@@ -1,5 +1,4 @@
-/* How the proxy's frontend asks the connector for a connection: one packet each way, with a reply socket for each
- * request. */
+/* How the frontend asks the connector for a connection: one packet each way, and a socket for each reply. */
 #pragma once
 
 #include "grants/proxy/helper/http.h"

@@ -23,6 +23,5 @@ int sockio_read_head(int fd, struct buf *head, int64_t deadline);
 /* Adds what has arrived of an HTTP head without waiting, and returns 1 once that is whole. */
 int sockio_collect_head(int fd, struct buf *head);
 
-/* Shuts our side and waits a little for the peer's: closing with unread bytes sends a reset, which can lose our
- * reply. */
+/* Shuts our side and waits a little for the peer's: a close with unread bytes could lose our reply to a reset. */
 void sockio_linger(int fd);

@@ -32,7 +32,7 @@ static bool ask(int agent, const struct buf *request, struct buf *answer)
 	return agent >= 0 && wire_send(agent, request) == 0 && wire_receive(agent, answer) == 0;
 }
 
-/* The user's agent hears of it too, for the keys that ssh-add -h has tied to hosts. */
+/* The user's agent gets the request too, for the keys that ssh-add -h has tied to hosts. */
 static bool bind_session(struct agent_client *self, const struct buf *request, struct buf *answer)
 {
 	AUTO(buf) ignored = { 0 };

@@ -186,8 +186,7 @@ static int run_proxy(const struct ssh_host *host, const struct mux_session *sess
 static int serve(const struct ssh_host *host, int client, int environment, struct error *err)
 {
 	AUTO(mux_session) session = { client, .streams = { -1, -1 }, -1 };
-	/* Only the user's proxy, a program that may need anything, runs unconfined and with the user's variables.
-	 */
+	/* The user's proxy may need anything, so it alone runs unconfined and with the user's variables. */
 	if (!host->proxy.len)
 		close_fd(&environment);
 	if (!host->proxy.len && helper_confine(FILTER_DIALER, err) < 0)
