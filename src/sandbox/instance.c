@@ -12,7 +12,7 @@
 #include "base/sys/tree.h"
 #include "base/sys/userns.h"
 #include "plan/host/kernel.h"
-#include "sandbox/init.h"
+#include "sandbox/confine.h"
 #include "sandbox/overlay/rename_dir.h"
 #include "sandbox/root_user.h"
 

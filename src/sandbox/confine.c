@@ -1,4 +1,4 @@
-#include "sandbox/init.h"
+#include "sandbox/confine.h"
 
 #include <linux/capability.h>
 #include <sched.h>
@@ -11,7 +11,7 @@
 #include "sandbox/jobs.h"
 #include "sandbox/landlock_rules.h"
 #include "sandbox/limits.h"
-#include "sandbox/listeners.h"
+#include "sandbox/helper_fds.h"
 #include "sandbox/message.h"
 #include "sandbox/netns.h"
 #include "sandbox/privileges.h"

@@ -1,4 +1,4 @@
-#include "sandbox/listeners.h"
+#include "sandbox/helper_fds.h"
 
 #include <errno.h>
 #include <stdio.h>
