@@ -31,10 +31,11 @@ COMPILE = $(CC) -std=gnu11 -pthread $(DEFINES) $(INCLUDES) $(FORTIFY) $(CPPFLAGS
 LINK = $(CC) -pthread $(CFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
 
 ALL_SOURCES := $(sort $(shell find src -name '*.c'))
-# These folders are linked into other programs.
-APART = sandbox/filters run/fuse_adapter cmd/completions cmd/setup serve docs \
+# These are linked only into other programs.
+INIT_ONLY = confine helper_fds landlock_rules netns overlay/mount
+APART = sandbox/filters run/init run/fuse_adapter cmd/completions cmd/setup serve docs \
 	$(addprefix grants/,helper net/helper proxy/helper ssh/helper)
-SOURCES = $(filter-out $(APART:%=src/%/%),$(ALL_SOURCES))
+SOURCES = $(filter-out $(APART:%=src/%/%) $(INIT_ONLY:%=src/sandbox/%.c),$(ALL_SOURCES))
 FILTER_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/sandbox/filters/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/filters.o $(BUILD)/adapter.o $(BUILD)/profiles.o
 PROFILES = $(sort $(filter-out %/config.ini,$(wildcard profiles/*.ini)))
@@ -102,7 +103,7 @@ FUZZED = $(wildcard src/base/*.c) $(patsubst %,src/%.c, \
 	$(addprefix base/sys/,clock fd file process tree) \
 	$(addprefix config/,argv config expand grants ini limits mode mounts options policy sections serving setters variables) \
 	plan/plan state/rootfs_record state/whiteout \
-	$(addprefix sandbox/,attach jobs message spawn) \
+	sandbox/message $(addprefix run/init/,attach jobs spawn) \
 	grants/net/address grants/desktop/xauthority grants/proxy/upstream \
 	$(addprefix grants/proxy/helper/,allowlist http http_body socks) \
 	$(addprefix grants/ssh/,helper/filter host key settings wire) \
@@ -164,6 +165,7 @@ bench: all $(TOOLS)
 	@BUILD='$(BUILD)' tests/bench/run $(CASES)
 
 install: all
+	install -D -m 755 -t '$(DESTDIR)$(LIBEXECDIR)' $(LIBEXEC_PROGRAMS:%=$(BUILD)/%)
 	install -D -m 755 $(BUILD)/agentwrap '$(DESTDIR)$(BINDIR)/agentwrap'
 	install -D -m 644 contrib/apparmor/agentwrap '$(DESTDIR)$(DATADIR)/apparmor/agentwrap'
 	for page in $(notdir $(PAGES)); do \
@@ -171,7 +173,8 @@ install: all
 	done
 
 uninstall:
-	rm -f '$(DESTDIR)$(BINDIR)/agentwrap'
+	rm -f '$(DESTDIR)$(BINDIR)/agentwrap' $(LIBEXEC_PROGRAMS:%='$(DESTDIR)$(LIBEXECDIR)/%')
+	rmdir '$(DESTDIR)$(LIBEXECDIR)' 2>/dev/null || true
 	rm -f '$(DESTDIR)$(DATADIR)/apparmor/agentwrap'
 	rmdir '$(DESTDIR)$(DATADIR)/apparmor' '$(DESTDIR)$(DATADIR)' 2>/dev/null || true
 	for page in $(notdir $(PAGES)); do rm -f '$(DESTDIR)$(MANDIR)'/man$${page##*.}/$$page; done
@@ -179,8 +182,9 @@ uninstall:
 clean:
 	rm -rf $(BUILD)
 
-# Parts with rules of their own, which add to the goals above.
+# Parts with rules of their own, which add to the goals above and to LIBEXEC_PROGRAMS.
 include $(sort $(wildcard src/*/rules.mk src/*/*/rules.mk contrib/*/rules.mk))
+all: $(LIBEXEC_PROGRAMS:%=$(BUILD)/%)
 
 -include $(wildcard $(BUILD)/*.d $(foreach dir,$(BUILD) $(addprefix $(BUILD)/,adapter fuzz lint), \
 	$(ALL_SOURCES:%.c=$(dir)/%.d) $(dir)/tests/*/*.d))

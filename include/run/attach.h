@@ -1,7 +1,7 @@
 /*
  * How --enter and a server start jobs in a running sandbox. The supervisor replies to REQUEST_ATTACH with what a
  * job needs of the plan, and passes the connection to init. From then on the client talks to an attach process
- * (sandbox/attach.h) as the supervisor talks to init.
+ * (run/init/attach.h) as the supervisor talks to init.
  */
 #pragma once
 

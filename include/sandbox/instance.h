@@ -8,7 +8,7 @@
 struct instance {
 	pid_t init;
 	int socket;
-	int moves; /* the other end of init's, or -1 */
+	int renames; /* on which init asks for help with the rename of a directory; or -1 */
 	bool ready;
 	VEC(struct live_overlay) overlays;
 	VEC(struct daemon) daemons;
@@ -16,7 +16,7 @@ struct instance {
 
 #define INSTANCE_INIT                     \
 	{                                 \
-		.socket = -1, .moves = -1 \
+		.socket = -1, .renames = -1 \
 	}
 
 /*

@@ -48,7 +48,7 @@ enum message_flag {
 	FLAG_PLAIN_RENAME = 4, /* STARTED: renames of the project's directories will fail with EXDEV */
 	FLAG_KILLED = 8,       /* EXITED: by a signal */
 	FLAG_LAST = 16,        /* EXITED: no descendant is left */
-	FLAG_FILE_RPC = 32,    /* SPAWN: argv is for sandbox/file_rpc.h, and nothing is executed */
+	FLAG_FILE_RPC = 32,    /* SPAWN: argv is for run/init/file_rpc.h, and nothing is executed */
 	FLAG_REPAIR_CWD = 64,  /* SPAWN: makes the working directory searchable again after a chmod */
 	FLAG_KILLED_ALL = 128, /* EXITED: by KILL_ALL or DEADLINE */
 };

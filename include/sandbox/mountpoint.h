@@ -20,12 +20,14 @@
 #include "base/vec.h"
 #include "sandbox/kept_mounts.h"
 
+/* A mount from which the paths below it are looked up. */
 struct attached_mount {
 	const char *path; /* borrowed */
 	int tree;
 	bool is_kept;
 };
 
+/* What kind each mount of the new root is, which decides where a name may be made or a link followed. */
 struct mount_table {
 	int root;
 	VEC(dev_t) tmpfs_devices;
@@ -41,7 +43,7 @@ struct mount_table {
 /* Declares a tmpfs to be the sandbox's own. Like the rest, returns -1 with errno set on failure. */
 int mount_table_add_tmpfs(struct mount_table *mounts, int tmpfs);
 bool mount_table_in_tmpfs(const struct mount_table *mounts, int fd);
-/* The same for a mount of an image or a box. The second is true of both kinds. */
+/* The same for a mount of an image or a box. Mount points can be created in both kinds. */
 int mount_table_add_image(struct mount_table *mounts, int tree);
 bool mount_table_can_create(const struct mount_table *mounts, int fd);
 /* A detached mount for a step that is kept in the directory kept. */

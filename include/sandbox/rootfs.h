@@ -4,16 +4,16 @@
 #include "plan/plan.h"
 #include "sandbox/mountpoint.h"
 
-/* For each step, the mount to attach if it has been made elsewhere; else -1. */
+/* For each step, the detached mount to attach if it has been made elsewhere; else -1. */
 struct trees {
-	int *fds;
+	int *items;
 	size_t len;
 };
 
 struct trees trees_for(const struct plan *plan);
 void trees_free(struct trees *trees);
 
-/* Cuts the namespace off from the host's mount events. Comes before any mount is made. */
+/* Prevents mounts from passing between the host and this namespace, either way. Comes before any is made. */
 int rootfs_isolate(struct error *err);
 
 /* Builds the root, using up trees. Overlays must be among them. The host's files stay in reach for now. */

@@ -16,7 +16,7 @@ static const char source_then_run[] = "readonly -a AGENTWRAP_WORDS=(\"$@\"); set
 
 static const char source_own_bashrc[] = "[ ! -f ~/.bashrc ] || . ~/.bashrc\n";
 
-/* In the home if that is the sandbox's own; a mounted home has no room for it. */
+/* In the home if that is the sandbox's own; no file is made in a home that is the host's. */
 static char *place_for(const struct plan *plan, const struct user *user, const char *name)
 {
 	AUTO_FREE char *in_home = path_join(user->real_home, name);

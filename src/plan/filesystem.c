@@ -109,7 +109,7 @@ static int check_place(const struct facts *facts, const struct host_mount *mount
 }
 
 /* A mount replaces what a lesser source asked for at or below its place. What is built in stays. */
-static void drop_overruled(struct plan *plan, const char *place, enum rank rank)
+static void drop_overridden(struct plan *plan, const char *place, enum rank rank)
 {
 	for (size_t i = plan->steps.len; i > 0; i--) {
 		const struct step *step = &plan->steps.items[i - 1];
@@ -142,7 +142,7 @@ static int add_mounts(struct plan *plan, const struct facts *facts, struct error
 			return -1;
 		if (is_shown_link_into_project(plan, facts, mount, place))
 			continue;
-		drop_overruled(plan, place, mount->origin.rank);
+		drop_overridden(plan, place, mount->origin.rank);
 		struct step *step = plan_add(plan, kinds[mount->kind], place, mount->source, mount->origin);
 		step->mode = mount->type ? mount->type : S_IFDIR;
 		step->create = !mount->type;
@@ -163,7 +163,7 @@ static bool is_redundant(const struct plan *plan, const struct facts *facts, con
 		return step->kind == STEP_SYMLINK;
 	AUTO_FREE char *shown = path_join(parent->source, path_below(step->dest, parent->dest));
 	bool found_for_command = step->origin.rank == RANK_BUILT_IN;
-	/* A mask, or root's shield over the system directories, hides some of what the parent would show. */
+	/* A mask, or the mapping of root's files to nobody, hides some of what the parent would show. */
 	bool shown_alike = parent->kind == STEP_RO && !parent->system && !facts_hides(facts, step->source, "/");
 	return (shown_alike || found_for_command) && streq(shown, step->source);
 }

@@ -86,10 +86,10 @@ static void cover(struct plan *plan, const struct host_secret *secret)
 		AUTO_FREE char *place = place_in(step, secret->path);
 		if (!place || !is_exposed(plan, step, place))
 			continue;
-		bool needs_room = false; /* for mount points, which a mask has not */
+		bool needs_mountpoints = false; /* for mount points, which a mask has not */
 		vec_each(other, &plan->steps)
-			needs_room |= other->kind != STEP_MASK && path_inside(other->dest, place);
-		plan_add(plan, needs_room ? STEP_RO_TMPFS : STEP_MASK, place, NULL, secret->origin)->mode = 0700;
+			needs_mountpoints |= other->kind != STEP_MASK && path_inside(other->dest, place);
+		plan_add(plan, needs_mountpoints ? STEP_RO_TMPFS : STEP_MASK, place, NULL, secret->origin)->mode = 0700;
 	}
 }
 

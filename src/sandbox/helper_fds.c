@@ -7,8 +7,10 @@
 #include <sys/un.h>
 
 #include "base/path.h"
+#include "base/sys/mount.h"
 #include "sandbox/message.h"
 
+/* Prevents a socket from being made among the host's files, or where a later run would find it. */
 static int bind_path(int fd, const char *path, const struct mount_table *mounts)
 {
 	AUTO_FREE char *parent = path_parent(path);
@@ -59,7 +61,7 @@ static int open_listener(const struct listener *listener, const struct mount_tab
 	return fail_advice(err, "give that port to one grant only");
 }
 
-int listeners_open(const struct plan *plan, const struct mount_table *mounts, int network, int socket,
+int helper_fds_send_network(const struct plan *plan, const struct mount_table *mounts, int network, int socket,
 		   struct error *err)
 {
 	vec_each(helper, &plan->helpers) {
@@ -68,6 +70,26 @@ int listeners_open(const struct plan *plan, const struct mount_table *mounts, in
 		vec_each(listener, &helper->listeners)
 			if (open_listener(listener, mounts, socket, err) < 0)
 				return fail_context(err, "%s", helper->origin.label);
+	}
+	return 0;
+}
+
+int helper_fds_send_mounts(const struct plan *plan, const struct mount_table *mounts, int socket, struct error *err)
+{
+	vec_each(helper, &plan->helpers) {
+		AUTO_FD int userns = helper->takes_userns ? open("/proc/self/ns/user", O_RDONLY | O_CLOEXEC) : -1;
+		if (helper->takes_userns && userns < 0)
+			return fail_errno(err, "%s: cannot share the user namespace", helper->origin.label);
+		if (helper->takes_userns && pass_out(socket, userns, err) < 0)
+			return -1;
+		vec_each(path, &helper->shared) {
+			AUTO_FD int place = mountpoint_open(mounts, *path, 0);
+			AUTO_FD int tree = place < 0 ? -1 : mount_clone(place, "", MOUNT_ATTR_NOSUID);
+			if (tree < 0)
+				return fail_errno(err, "%s: cannot share %s", helper->origin.label, *path);
+			if (pass_out(socket, tree, err) < 0)
+				return -1;
+		}
 	}
 	return 0;
 }

@@ -10,10 +10,7 @@
 
 #include "base/sys/process.h"
 #include "base/sys/tree.h"
-#include "base/sys/userns.h"
-#include "plan/host/kernel.h"
-#include "sandbox/confine.h"
-#include "sandbox/overlay/rename_dir.h"
+#include "sandbox/init_start.h"
 #include "sandbox/root_user.h"
 
 static int prepare_overlays(const struct plan *plan, struct overlays *overlays, struct error *err)
@@ -32,20 +29,18 @@ static int prepare_host(const struct plan *plan, struct overlays *overlays, stru
 	return prepare_overlays(plan, overlays, err);
 }
 
-enum { NAMESPACES = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP };
-
 /*
  * Whether directories can come to be renamed on the kernel engine. An agent's transcripts do not count: nothing
  * renames theirs, and a rename that passes through init can be interrupted by a signal.
  */
-static bool needs_help_to_rename(const struct init *init)
+static bool needs_help_to_rename(const struct init_config *config)
 {
-	vec_each(overlay, init->overlays)
+	vec_each(overlay, config->overlays)
 		if (overlay->engine == ENGINE_KERNEL || (overlay->step->tries_kernel && overlay->step->is_image))
 			return true;
 	struct statfs shared;
-	for (size_t i = 0; init->has_network && i < init->trees->len; i++)
-		if (fstatfs(init->trees->fds[i], &shared) == 0 && shared.f_type == OVERLAYFS_SUPER_MAGIC)
+	for (size_t i = 0; config->has_network && i < config->trees->len; i++)
+		if (fstatfs(config->trees->items[i], &shared) == 0 && shared.f_type == OVERLAYFS_SUPER_MAGIC)
 			return true;
 	return false;
 }
@@ -61,48 +56,37 @@ static int connect_ends(int *ours, int *theirs)
 }
 
 /* Needs the caller's ids as the host has them. */
-static int ready_init(struct instance *instance, struct init *init, struct error *err)
+static int complete_config(struct instance *instance, struct init_config *config, struct error *err)
 {
-	init->uid = geteuid();
-	init->gid = getegid();
-	if (init->uid == 0)
-		root_user_disown(init->plan, init->trees);
-	init->moves = needs_help_to_rename(init) ? MOVES_UNAIDED : MOVES_NONE;
+	config->uid = geteuid();
+	config->gid = getegid();
+	if (config->uid == 0)
+		root_user_disown(config->plan, config->trees);
+	config->renames = needs_help_to_rename(config) ? RENAMES_UNAIDED : RENAMES_NONE;
 	/* A sandbox beside another has that one's layers, which its own supervisor does not know. */
-	bool has_moves = init->moves == MOVES_UNAIDED && !init->has_network;
-	if (connect_ends(&instance->socket, &init->socket) < 0 ||
-	    (has_moves && connect_ends(&instance->moves, &init->moves) < 0))
+	bool is_aided = config->renames == RENAMES_UNAIDED && !config->has_network;
+	if (connect_ends(&instance->socket, &config->socket) < 0 ||
+	    (is_aided && connect_ends(&instance->renames, &config->renames) < 0))
 		return fail_errno(err, "cannot create a socket for the sandbox");
 	return 0;
 }
 
-/* Closes the supervisor's copies of init's sockets. */
-static void init_free(struct init *init)
+/* Closes the supervisor's copies of init's sockets, so that it hears when init has gone. */
+static void init_config_free(struct init_config *config)
 {
-	close_fd(&init->socket);
-	close_fd(&init->moves);
-}
-
-static int after_clone(const struct instance *instance, const struct init *init, struct error *err)
-{
-	if (instance->init == 0)
-		init_main(init);
-	if (instance->init > 0)
-		return 0;
-	error_set_errno(err, "cannot create the sandbox's namespaces");
-	return advise_namespaces(err);
+	close_fd(&config->socket);
+	close_fd(&config->renames);
 }
 
 static int start_init(struct instance *instance, const struct plan *plan, const struct overlays *overlays,
 		      struct error *err)
 {
 	AUTO(trees) trees = trees_for(plan);
-	AUTO(init) init = { plan, overlays, &trees, .socket = -1, .moves = -1 };
-	if (ready_init(instance, &init, err) < 0)
+	AUTO(init_config) config = { plan, overlays, &trees, .socket = -1, .renames = -1 };
+	if (complete_config(instance, &config, err) < 0)
 		return -1;
-	AUTO(id_maps) maps = id_maps_as_root();
-	instance->init = userns_fork(NAMESPACES, &maps);
-	return after_clone(instance, &init, err);
+	instance->init = init_start(&config, false, err);
+	return instance->init < 0 ? -1 : 0;
 }
 
 static int take_overlays(struct instance *instance, const struct plan *plan, const struct overlays *overlays,
@@ -200,15 +184,14 @@ int instance_start(struct instance *instance, const struct plan *plan, struct ov
 int instance_start_beside(struct instance *instance, const struct plan *plan, struct trees *trees,
 			  struct overlays *overlays, int owner, int network, struct error *err)
 {
-	AUTO(init) init = { plan, overlays, trees, .socket = -1, .moves = -1, .has_network = true };
-	if (prepare_overlays(plan, overlays, err) < 0 || ready_init(instance, &init, err) < 0)
+	AUTO(init_config) config = { plan, overlays, trees, .socket = -1, .renames = -1, .has_network = true };
+	if (prepare_overlays(plan, overlays, err) < 0 || complete_config(instance, &config, err) < 0)
 		return -1;
 	if (setns(owner, CLONE_NEWUSER) < 0 || (network >= 0 && setns(network, CLONE_NEWNET) < 0))
 		return fail_errno(err, "cannot enter the sandbox's namespaces");
-	instance->init = (pid_t)syscall(SYS_clone, NAMESPACES | SIGCHLD, NULL, NULL, NULL, NULL);
-	if (instance->init)
-		init_free(&init);
-	return after_clone(instance, &init, err) < 0 ? -1 : serve_overlays(instance, plan, overlays, err);
+	instance->init = init_start(&config, true, err);
+	init_config_free(&config);
+	return instance->init < 0 ? -1 : serve_overlays(instance, plan, overlays, err);
 }
 
 int instance_await_ready(struct instance *instance, struct error *err)
@@ -305,7 +288,7 @@ void instance_free(struct instance *instance)
 {
 	/* Closing a context waits for a grace period, as init's end does. */
 	close_fd(&instance->socket);
-	close_fd(&instance->moves);
+	close_fd(&instance->renames);
 	vec_each(live, &instance->overlays) {
 		close_fd(&live->root);
 		close_fd(&live->context);

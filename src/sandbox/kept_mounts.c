@@ -50,6 +50,7 @@ static int rename_as_kept(int dir, const char *name)
 	return 0;
 }
 
+/* Prevents the loss of work that lies where a mount has to go: only what agentwrap made is deleted. */
 static int clear_way(const struct kept_mounts *kept, int dir, const char *path, const struct stat *status)
 {
 	const char *name = path_name(path);
@@ -90,7 +91,7 @@ int kept_mounts_provide(struct kept_mounts *kept, int dir, const char *path, mod
 		strv_add(&kept->covered, path);
 		return 0;
 	}
-	/* Init passes whatever the mode, but the command would not. */
+	/* Init can pass through a directory of any mode, but the command could not. */
 	if (S_ISDIR(mode) && (~status.st_mode & S_IRWXU) && file_open_up(dir, name, S_IRWXU) < 0)
 		return -1;
 	return kept_mounts_note(kept, kind, path);

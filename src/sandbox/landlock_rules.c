@@ -11,6 +11,7 @@ static int allow(int ruleset, const struct mount_table *mounts, const char *path
 	return fd < 0 ? -1 : landlock_allow(ruleset, fd, access);
 }
 
+/* Prevents a command from connecting to a socket that a read-only mount or a project merely happens to show. */
 static int allow_granted(int ruleset, const struct plan *plan, const struct mount_table *mounts)
 {
 	/* Handling any file access forbids renames between directories, unless they are allowed again. */

@@ -7,6 +7,7 @@
 #include "base/sys/fd.h"
 #include "base/sys/process.h"
 
+/* Prevents a command from exceeding --memory, --cpus and --pids, or from seeing the cgroups above its own. */
 int limits_join_cgroup(const struct plan *plan, struct error *err)
 {
 	if (plan->cgroup && (write_all(*plan->cgroup, "0", 1) < 0 || unshare(CLONE_NEWCGROUP) < 0))
@@ -22,7 +23,10 @@ static bool can_fork_under(rlim_t count, rlim_t ceiling)
 	return pid > 0 && process_wait(pid) == 0;
 }
 
-/* The machine's root is exempt, and before Linux 5.14 the count was that of all the user's processes. */
+/*
+ * Prevents a fork bomb where there is no cgroup. The limit is tried first, since the machine's root is exempt, and
+ * before Linux 5.14 the count was that of all the user's processes.
+ */
 int limits_cap_processes(const struct plan *plan, struct error *err)
 {
 	struct rlimit inherited;

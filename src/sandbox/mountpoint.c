@@ -105,7 +105,7 @@ int mount_table_add_attached(struct mount_table *mounts, const char *path, int t
 	return vec_last(&mounts->attached)->tree < 0 ? -1 : 0;
 }
 
-/* They come parents first. */
+/* The deepest attached mount that holds path. They are listed parents first. */
 static struct attached_mount nearest_attached(const struct mount_table *mounts, const char *path)
 {
 	vec_each_reverse(attached, &mounts->attached)
@@ -115,6 +115,7 @@ static struct attached_mount nearest_attached(const struct mount_table *mounts, 
 					mounts->has_other_root && mount_table_in_kept(mounts, mounts->root) };
 }
 
+/* Prevents a mount point from being made among the host's files. */
 static int open_or_make(const struct mount_table *mounts, int dir, const char *name, mode_t type)
 {
 	int fd = openat(dir, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
@@ -130,6 +131,10 @@ static int open_or_make(const struct mount_table *mounts, int dir, const char *n
 	return openat(dir, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 }
 
+/*
+ * Prevents a link that an earlier sandbox left in a writable directory of the host's from leading a mount
+ * elsewhere.
+ */
 static bool may_follow(const struct mount_table *mounts, int dir)
 {
 	struct statvfs mount;
@@ -144,7 +149,10 @@ static int open_kept(const struct mount_table *mounts, int dir, const char *path
 	return open_or_make(mounts, dir, path_name(path), 0);
 }
 
-/* Replaces path by the one that leads to the same place without links. */
+/*
+ * Looks path up one name at a time, so that the kernel follows no link by itself, and replaces it by the path that
+ * leads to the same place without links.
+ */
 static int walk(const struct mount_table *mounts, char **path, mode_t type, int links)
 {
 	struct attached_mount start = nearest_attached(mounts, *path);

@@ -14,7 +14,7 @@
 
 enum { STACK_SIZE = 64 << 10 };
 
-/* Must only make system calls. Even errno is init's, so it is good for no more than the message. */
+/* It shares init's memory, so it may only make system calls. Even errno is shared, and serves only the message. */
 static int make(void *argument)
 {
 	struct netns *network = argument;

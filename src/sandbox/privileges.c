@@ -10,6 +10,10 @@
 #include "base/sys/userns.h"
 #include "plan/host/kernel.h"
 
+/*
+ * Prevents a command from changing the mounts, which belong to the outer namespace; and, unless nesting is granted,
+ * from making a user namespace in which it would have every capability again.
+ */
 static int enter_inner_namespace(int proc, int settings, uid_t uid, gid_t gid, bool may_nest, struct error *err)
 {
 	AUTO(id_maps) maps = id_maps_single(uid, gid);
@@ -27,12 +31,13 @@ int privileges_descend(int proc, int settings, uid_t uid, gid_t gid, bool may_ne
 {
 	if (enter_inner_namespace(proc, settings, uid, gid, may_nest, err) < 0)
 		return -1;
-	/* Only now: the maps of a process that is not dumpable cannot be written. */
+	/* Prevents a command from tracing init. Only now, since it also stops the maps from being written. */
 	if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0)
 		return fail_errno(err, "cannot protect init from debuggers");
 	return 0;
 }
 
+/* Prevents a command from using the keys in the user's session keyring, such as Kerberos tickets. */
 int privileges_leave_keyring(struct error *err)
 {
 	/* Where keyrings are absent or closed to us, there is none to leave. */

@@ -12,6 +12,7 @@
 
 enum { READ_ONLY = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV, WHOLE_TREE = 32 };
 
+/* Prevents uid 0 from reading a private file of the system's, wherever it lies, as its owner. */
 void root_user_disown(const struct plan *plan, struct trees *trees)
 {
 	AUTO(id_maps) to_nobody = { xstrdup("0 65534 1\n"), xstrdup("0 65534 1\n") };
@@ -20,14 +21,14 @@ void root_user_disown(const struct plan *plan, struct trees *trees)
 		AUTO_FD int source = step->system && namespace >= 0 ? open_without_links(step->source) : -1;
 		AUTO_FD int tree = source < 0 ? -1 : mount_clone(source, "", READ_ONLY);
 		if (tree >= 0 && mount_map_ids(tree, namespace) == 0)
-			trees->fds[step->order] = take_fd(&tree);
+			trees->items[step->order] = take_fd(&tree);
 	}
 }
 
 void root_user_list_owned(const struct plan *plan, const struct trees *trees, struct strv *owned)
 {
 	vec_each(step, &plan->steps)
-		if (step->system && trees->fds[step->order] < 0)
+		if (step->system && trees->items[step->order] < 0)
 			strv_add(owned, step->dest);
 }
 
@@ -93,6 +94,7 @@ static int mask_tree(const struct mount_table *mounts, const struct plan *plan, 
 	return 0;
 }
 
+/* The same where ids cannot be mapped, for the places in which such files usually lie. */
 int root_user_mask_private(const struct mount_table *mounts, const struct plan *plan, const struct strv *owned,
 			   struct error *err)
 {
@@ -112,6 +114,7 @@ int root_user_mask_private(const struct mount_table *mounts, const struct plan *
 	return 0;
 }
 
+/* Hides an entry of /proc that others may not read, and makes any other read-only. */
 static int cover_entry(int proc, const char *name)
 {
 	struct stat status;
@@ -150,7 +153,8 @@ static int hide_spare_proc(const struct mount_table *mounts, struct error *err)
 	return cover < 0 || rootfs_mask(cover) < 0 ? fail_errno(err, "cannot mask %s", SPARE_PROC_COVER) : 0;
 }
 
-int root_user_proc(const struct mount_table *mounts, const struct plan *plan, bool as_root, struct error *err)
+/* Prevents writes to the kernel's settings and to /proc/sysrq-trigger, which act on the whole machine. */
+int root_user_cover_proc(const struct mount_table *mounts, const struct plan *plan, bool as_root, struct error *err)
 {
 	/* An ordinary user can change only the settings of the sandbox's own namespaces. */
 	if (plan->nested && !as_root)

@@ -11,21 +11,22 @@
 #include "base/text.h"
 #include "plan/host/kernel.h"
 
+/* Prevents a setuid program or a device node in a mount from having any effect. */
 enum { INERT = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV };
 
 struct trees trees_for(const struct plan *plan)
 {
 	struct trees trees = { xcalloc(plan->steps.len, sizeof(int)), plan->steps.len };
 	for (size_t i = 0; i < trees.len; i++)
-		trees.fds[i] = -1;
+		trees.items[i] = -1;
 	return trees;
 }
 
 void trees_free(struct trees *trees)
 {
 	for (size_t i = 0; i < trees->len; i++)
-		close_fd(&trees->fds[i]);
-	free(trees->fds);
+		close_fd(&trees->items[i]);
+	free(trees->items);
 	*trees = (struct trees){ 0 };
 }
 
@@ -43,6 +44,7 @@ static int new_tmpfs(mode_t mode, unsigned attributes)
 	return mount_new("tmpfs", ARGV(option), attributes);
 }
 
+/* Prevents a link that has appeared since the plan was made from changing what is mounted. */
 static int clone_source(const struct step *step, unsigned attributes)
 {
 	AUTO_FD int source = open_without_links(step->source);
@@ -60,6 +62,7 @@ static int clone_kept(struct mount_table *mounts, const struct plan *plan, const
 	return take_fd(&tree);
 }
 
+/* Each mount gets its restrictions while it is detached, so no process ever sees it without them. */
 static int make_tree(struct mount_table *mounts, const struct plan *plan, const struct step *step)
 {
 	switch (step->kind) {
@@ -97,7 +100,7 @@ static bool has_tree(const struct step *step)
 static int make_trees(struct mount_table *mounts, const struct plan *plan, struct trees *trees, struct error *err)
 {
 	vec_each(step, &plan->steps) {
-		int *tree = &trees->fds[step->order];
+		int *tree = &trees->items[step->order];
 		if (*tree >= 0 || !has_tree(step) || (*tree = make_tree(mounts, plan, step)) >= 0)
 			continue;
 		if (step->kind == STEP_KEPT)
@@ -110,6 +113,7 @@ static int make_trees(struct mount_table *mounts, const struct plan *plan, struc
 	return 0;
 }
 
+/* A file is covered by a device on a mount that allows none, which prevents even root from opening it. */
 int rootfs_mask(int target)
 {
 	struct stat status;
@@ -128,6 +132,7 @@ static int add_mask(const struct mount_table *mounts, const struct step *step)
 	return rootfs_mask(target);
 }
 
+/* Prevents a link from being made among the host's files: it is left out there. */
 static int add_symlink(const struct mount_table *mounts, const struct step *step)
 {
 	AUTO_FREE char *real = NULL;
@@ -148,7 +153,7 @@ static int write_new(int dir, const char *name, const struct step *step)
 	return file < 0 ? -1 : write_all(file, step->source, step->size ? step->size : strlen(step->source));
 }
 
-/* The file is made in a tmpfs, since the root may be a box, which would keep it. */
+/* Prevents a generated file from staying behind in a box or on the host: there it is mounted from a tmpfs. */
 static int add_file(const struct mount_table *mounts, const struct step *step, int tmpfs)
 {
 	static const char scratch[] = ".file";
@@ -187,6 +192,7 @@ static int clone_scratch(struct mount_table *mounts, const struct step *step, in
 	return mount_clone(mounts->scratch, name, 0);
 }
 
+/* Attaches a mount by descriptors, which prevents its place from being swapped after it was looked up. */
 static int add_tree(struct mount_table *mounts, const struct step *step, int *made)
 {
 	bool is_file = step_shows_host(step) && step->mode != S_IFDIR;
@@ -284,6 +290,7 @@ static int add_step(struct mount_table *mounts, const struct step *step, int *tr
 	}
 }
 
+/* Prevents a command from adding to a directory that is to hold only what the plan put there. */
 static int make_read_only(const struct mount_table *mounts, const struct step *step)
 {
 	AUTO_FD int tmpfs = mountpoint_open(mounts, step->dest, 0);
@@ -331,7 +338,7 @@ int rootfs_build(struct mount_table *mounts, const struct plan *plan, struct tre
 		return fail_errno(err, "cannot mount the sandbox's root");
 
 	vec_each(step, &plan->steps) {
-		AUTO_FD int tree = take_fd(&trees->fds[step->order]);
+		AUTO_FD int tree = take_fd(&trees->items[step->order]);
 		if ((step->covers_image ? add_over_image(mounts, plan, step, &tree)
 					: add_step(mounts, step, &tree, tmpfs)) < 0)
 			return plan->steps.items->is_image
@@ -340,6 +347,7 @@ int rootfs_build(struct mount_table *mounts, const struct plan *plan, struct tre
 						      err)
 				       : fail_step(step, err);
 	}
+	/* Prevents a link in an image from moving one mount over another, and so over its masks. */
 	const char *covered = mount_table_find_covered(mounts);
 	if (covered && !plan->steps.items->is_image)
 		return fail(err, "a link leads a mount over %s; give that mount another DEST", covered);
@@ -354,8 +362,8 @@ int rootfs_build(struct mount_table *mounts, const struct plan *plan, struct tre
 }
 
 /*
- * After the pivot the old root lies on the new one. On top of that is the empty root, unless that is
- * the new one.
+ * Prevents the way back that chroot(2) would leave: the host's mounts are taken out of the namespace. After the
+ * pivot the old root lies on the new one. On top of that is the empty root, unless that is the new one.
  */
 int rootfs_enter(const struct mount_table *mounts, struct error *err)
 {

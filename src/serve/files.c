@@ -10,7 +10,7 @@
 #include "cmd/ui/json.h"
 #include "config/expand.h"
 #include "plan/environment.h"
-#include "sandbox/file_rpc.h"
+#include "run/init/file_rpc.h"
 #include "sandbox/message.h"
 
 enum { LISTING_LIMIT = 32 << 20, WRITE_MILLISECONDS = 300000 };

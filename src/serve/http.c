@@ -6,7 +6,7 @@
 #include "base/words.h"
 #include "cmd/ui/json.h"
 #include "grants/net/connect.h"
-#include "sandbox/file_rpc.h"
+#include "run/init/file_rpc.h"
 #include "serve/routes.h"
 #include "serve/stream.h"
 

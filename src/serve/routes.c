@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "cmd/ui/json.h"
-#include "sandbox/file_rpc.h"
+#include "run/init/file_rpc.h"
 #include "serve/files.h"
 #include "serve/mcp/arguments.h"
 #include "serve/stream.h"

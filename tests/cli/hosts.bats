@@ -122,7 +122,7 @@ load running
 		script "$root/$prefix/bin/from-${prefix%%/*}" '#!/bin/sh' "echo ${prefix%%/*}"
 		PATH=$PATH:/$prefix/bin
 	done
-	cp "$AGENTWRAP" ~/agentwrap
+	cp "$AGENTWRAP"{,-init} ~
 	# A root of the test's own, since this machine may have no /nix to mount on.
 	AGENTWRAP=~/agentwrap odd_host "cd '$root'"'
 		mount --rbind . . && cd "$PWD" && mkdir old

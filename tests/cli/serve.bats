@@ -336,7 +336,7 @@ only_on_disk() { same "$(sandboxes_on_disk)" "$1"; }
 	same "$(jq -r '.backends[].name' <<<"$output" | xargs)" 'fuse kernel cgroup images server slurm kubernetes'
 	same "$(jq -c --arg e "$ENGINE" '[.backends[] | select(.name == ($e, "server", "slurm")).usable]' <<<"$output")" '[true,true,false]'
 
-	mkdir ~/alone && cp "$AGENTWRAP" ~/alone
+	mkdir ~/alone && cp "$AGENTWRAP"{,-init} ~/alone
 	run -0 ~/alone/agentwrap --list=backends
 	grep -E '^server +no .*agentwrap-serve is missing' <<<"$output"
 	grep -E '^slurm +no .*DOWN' <<<"$output"

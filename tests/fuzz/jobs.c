@@ -9,8 +9,8 @@
 
 #include "base/strv.h"
 #include "fuzz.h"
-#include "sandbox/attach.h"
-#include "sandbox/jobs.h"
+#include "run/init/attach.h"
+#include "run/init/jobs.h"
 #include "sandbox/message.h"
 
 enum { FIRST_PID = 1 << 23, MOST_REQUESTS = 16 };
@@ -39,7 +39,7 @@ int kill(pid_t pid, int signal)
 	return signal % 2 ? 0 : -1;
 }
 
-/* These two take the place of sandbox/attach.c, which would find the fuzzer's own children. */
+/* These two take the place of run/init/attach.c, which would find the fuzzer's own children. */
 int attach_kill_all(pid_t job)
 {
 	kill(-job, SIGKILL);

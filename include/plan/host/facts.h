@@ -44,7 +44,7 @@ struct host_secret {
 struct host_skip {
 	const char *item;
 	char *path;
-	bool lifts_mask;
+	bool drops_mask;
 };
 
 /* A directory of an agent's that the run is given. */

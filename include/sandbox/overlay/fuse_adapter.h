@@ -1,4 +1,4 @@
-/* What the supervisor and the adapter, the library of src/adapter/ that runs in fuse-overlayfs, agree on. */
+/* What the supervisor and the adapter, the library of run/fuse_adapter/ that runs in fuse-overlayfs, agree on. */
 #pragma once
 
 #include <stddef.h>

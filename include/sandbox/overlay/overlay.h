@@ -1,4 +1,4 @@
-/* Mounts one overlay, on either engine. */
+/* An overlay as the supervisor has it: its directories on the host, its engine, and the mount once it is made. */
 #pragma once
 
 #include "plan/plan.h"
@@ -15,7 +15,7 @@ struct overlay {
 	bool has_stubs;
 };
 
-/* How the account of that engine starts. */
+/* How the explanation starts on that engine. */
 #define USING_FUSE "using the fuse engine: "
 
 struct overlays {
@@ -45,10 +45,6 @@ int overlay_prepare(struct overlay *overlay, const struct plan *plan, struct err
  * no mode that would stop the user's rm -r.
  */
 void overlay_clean_work(const struct overlay *overlay);
-
-/* In init: returns the mount. On FUSE, *device gets the descriptor that a daemon must then serve. Sets the
- * engine of a step that tries the kernel's. */
-int overlay_mount(struct overlay *overlay, int *device, struct error *err);
 
 /* Has the kernel forget each name of a project's overlay that is not in use. -1 sets errno. */
 int overlay_forget_names(const struct live_overlay *live);

@@ -8,7 +8,7 @@
 #include "base/sys/process.h"
 #include "base/sys/userns.h"
 
-static int hand_on(int from, int to)
+static int copy_owner(int from, int to)
 {
 	struct stat status;
 	if (fstat(from, &status) < 0)
@@ -24,11 +24,11 @@ static _Noreturn void serve(int socket)
 {
 	char request;
 	int fds[PACKET_MAX_FDS];
-	/* What the terminal sends is for the command; the steward ends when the socket does. */
+	/* What the terminal sends is for the command; this process ends when the socket does. */
 	if (setsid() < 0 || close_all_except(&socket, 1) < 0 || close_range(0, 2, 0) < 0)
 		_exit(1);
 	while (packet_receive(socket, &request, 1, fds) > 0) {
-		int failure = hand_on(fds[0], fds[1]) < 0 ? errno : 0;
+		int failure = copy_owner(fds[0], fds[1]) < 0 ? errno : 0;
 		close_fd(&fds[0]);
 		close_fd(&fds[1]);
 		packet_send(socket, &failure, sizeof(failure), NULL, 0);
@@ -62,19 +62,19 @@ void owner_override_modes(struct owner *owner)
 	AUTO_FD int ours = pair[0];
 	AUTO_FD int theirs = pair[1];
 
-	owner->steward = fork();
-	if (owner->steward == 0)
+	owner->outside_pid = fork();
+	if (owner->outside_pid == 0)
 		serve(theirs);
-	if (owner->steward > 0 && enter(namespace) == 0)
+	if (owner->outside_pid > 0 && enter(namespace) == 0)
 		owner->socket = take_fd(&ours);
 	else
-		process_end(&owner->steward);
+		process_end(&owner->outside_pid);
 }
 
-int owner_hand_on(const struct owner *owner, int from, int to)
+int owner_copy(const struct owner *owner, int from, int to)
 {
-	if (!owner->steward)
-		return hand_on(from, to);
+	if (!owner->outside_pid)
+		return copy_owner(from, to);
 
 	int failure = EPIPE;
 	if (packet_send(owner->socket, "", 1, (int[]){ from, to }, 2) < 0 ||
@@ -84,7 +84,7 @@ int owner_hand_on(const struct owner *owner, int from, int to)
 	return failure ? -1 : 0;
 }
 
-int owner_pass_down(int dir, const char *name)
+int owner_inherit(int dir, const char *name)
 {
 	struct stat above;
 	if (geteuid() != 0)
@@ -99,7 +99,7 @@ int owner_pass_down(int dir, const char *name)
 
 void owner_free(struct owner *owner)
 {
-	if (owner->steward)
+	if (owner->outside_pid)
 		close_fd(&owner->socket);
-	process_end(&owner->steward);
+	process_end(&owner->outside_pid);
 }

@@ -133,7 +133,7 @@ struct removal {
 };
 
 /* A subtree too deep to descend into moves up to the top, where a later pass finds it. */
-static int hoist(struct removal *removal, int dir, const char *name)
+static int move_to_top(struct removal *removal, int dir, const char *name)
 {
 	for (;;) {
 		AUTO_FREE char *fresh = xasprintf("deep-%lu", removal->hoisted++);
@@ -156,7 +156,7 @@ static int remove_entry(struct removal *removal, int parent, const char *name, i
 	    fchmodat(parent, name, S_IRWXU, AT_SYMLINK_NOFOLLOW) < 0)
 		return -1;
 	if (depth == TREE_DEPTH_LIMIT / 4)
-		return hoist(removal, parent, name);
+		return move_to_top(removal, parent, name);
 
 	AUTO_FD int dir = dir_open(parent, name);
 	if (dir < 0)

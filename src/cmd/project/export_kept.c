@@ -145,7 +145,7 @@ static int open_draft(const struct project *project, int parent, char *draft_pat
 	AUTO_FD int draft = parent < 0 || !mkdtemp(draft_path) ? -1 : dir_open(parent, path_name(draft_path));
 	if (draft >= 0 && geteuid() == 0 && stat(project->files.sandbox.project, &owner) == 0 && owner.st_uid)
 		(void)!fchown(draft, owner.st_uid, owner.st_gid);
-	return draft < 0 || owner_pass_down(parent, path_name(draft_path)) < 0 ? -1 : take_fd(&draft);
+	return draft < 0 || owner_inherit(parent, path_name(draft_path)) < 0 ? -1 : take_fd(&draft);
 }
 
 static int fill_draft(struct copying *self, int from, int draft, const char *draft_path, struct error *err)

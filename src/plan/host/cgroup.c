@@ -62,7 +62,7 @@ static int switch_controller(int dir, char sign, const char *controller)
 }
 
 /* A cgroup with members cannot pass controllers on. */
-static bool step_aside(struct cgroup_site *site)
+static bool move_to_child(struct cgroup_site *site)
 {
 	AUTO(strv) members = { 0 };
 	read_words(site->dir, MEMBERS, &members);
@@ -79,7 +79,7 @@ static bool try_own(struct cgroup_site *site, const struct strv *controllers)
 	site->dir = dir_open(AT_FDCWD, path);
 	bool is_root = !file_exists(site->dir, "cgroup.type");
 	bool usable = is_ours(site->dir) && !first_missing(site->dir, OFFERED, controllers) &&
-		      (is_root || step_aside(site));
+		      (is_root || move_to_child(site));
 	vec_each(controller, controllers) {
 		usable = usable && switch_controller(site->dir, '+', *controller) == 0;
 		if (usable && !is_root)
@@ -136,7 +136,7 @@ void cgroup_remove(int dir, const char *name)
 	unlinkat(dir, name, AT_REMOVEDIR);
 }
 
-static void sweep(int dir)
+static void remove_stale(int dir)
 {
 	AUTO(strv) names = { 0 };
 	dir_list(dir, &names);
@@ -173,7 +173,7 @@ int cgroup_site_find(struct cgroup_site *site, const struct strv *controllers, s
 	if (!try_own(site, controllers) && (enter_scope(&refusal) < 0 || !try_own(site, controllers)) &&
 	    (!refusal.text || !try_parent(site, controllers)))
 		return fail_no_site(controllers, &refusal, err);
-	sweep(site->dir);
+	remove_stale(site->dir);
 	return 0;
 }
 

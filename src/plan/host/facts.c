@@ -203,7 +203,7 @@ static void warn_of_skip(const struct facts *facts, const char *item, struct rep
 		const struct host_mount *mount = mount_around(facts, skip->path);
 		if (!mount)
 			continue;
-		if (skip->lifts_mask)
+		if (skip->drops_mask)
 			report_warning(report, "--no-mount %s lifts the mask on %s, which can now be read", item,
 				       skip->path);
 		else

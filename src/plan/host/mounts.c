@@ -8,7 +8,7 @@
 
 static const struct origin built_in = { RANK_BUILT_IN, "built-in" };
 
-/* One that is merely missing is no news. */
+/* One that is merely missing is not reported. */
 static void note_skip(struct report *report, const char *path, struct origin origin)
 {
 	(means_nothing_there(errno) ? report_detail : report_warning)(report, "%s: skipping %s: %s", origin.label,

@@ -136,14 +136,14 @@ static int expand_mask(const struct facts *facts, const char *path, struct strv 
 }
 
 /* Skipping a directory must not uncover what is masked inside it, so a mask yields only to its own name. */
-static bool try_lift(struct facts *facts, const char *path)
+static bool try_drop_mask(struct facts *facts, const char *path)
 {
 	const struct strv *skipped = &facts->policy->skipped_mounts;
 	size_t first = facts->skips.len;
 	bool lifted =
 		(strv_has(skipped, path) || strv_has(skipped, path_name(path))) && facts_try_skip(facts, path);
 	for (size_t i = first; i < facts->skips.len; i++)
-		facts->skips.items[i].lifts_mask = true;
+		facts->skips.items[i].drops_mask = true;
 	return lifted;
 }
 
@@ -155,7 +155,7 @@ static int gather_mask(struct facts *facts, const struct mount_rule *rule, struc
 	bool matched = false;
 	size_t first = facts->secrets.len;
 	vec_each(path, &paths) {
-		int found = try_lift(facts, *path) ? 1 : secrets_add(facts, *path, rule->origin, err);
+		int found = try_drop_mask(facts, *path) ? 1 : secrets_add(facts, *path, rule->origin, err);
 		if (found < 0)
 			return fail_context(err, "%s", rule->origin.label);
 		matched |= found;
@@ -167,7 +167,7 @@ static int gather_mask(struct facts *facts, const struct mount_rule *rule, struc
 	return 0;
 }
 
-/* Landlock's leave to use the sockets of a read-write mount holds for all that is mounted below it. */
+/* Landlock's permission to use the sockets of a read-write mount holds for all that is mounted below it. */
 static bool has_read_only_in_writable(const struct facts *facts)
 {
 	vec_each(outer, &facts->mounts)

@@ -134,7 +134,7 @@ static void show_command(struct facts *facts, const char *name)
 }
 
 /* The directories that a path enters only to leave by ".." do not exist inside. */
-static char *without_detours(const struct facts *facts, const char *name)
+static char *without_dot_dot(const struct facts *facts, const char *name)
 {
 	AUTO_FREE char *parent = path_parent(name);
 	AUTO(resolved) found = { 0 };
@@ -172,7 +172,7 @@ void gather_tools(struct facts *facts)
 	if (facts->profile_has_code || !facts->policy->command.len)
 		show_command(facts, "bash");
 	if (facts->policy->command.len) {
-		facts->program = without_detours(facts, facts->policy->command.items[0]);
+		facts->program = without_dot_dot(facts, facts->policy->command.items[0]);
 		show_command(facts, facts->program);
 	}
 }

@@ -292,7 +292,7 @@ static int build(struct server *server, struct overlays *overlays, struct error 
 		return -1;
 	vec_each(step, &plan->steps)
 		if (step->kind == STEP_PROJECT &&
-		    (trees.fds[step->order] = helper_ipc_receive_fd(server->supervisor, err)) < 0)
+		    (trees.items[step->order] = helper_ipc_receive_fd(server->supervisor, err)) < 0)
 			return -1;
 	AUTO_FD int network =
 		plan->network.value == NETWORK_HOST ? -1 : helper_ipc_receive_fd(server->supervisor, err);

@@ -12,7 +12,7 @@
 #include "run/watch/host_changes.h"
 #include "run/watch/kernel_bases.h"
 #include "run/watch/prefetch.h"
-#include "sandbox/overlay/rename_dir.h"
+#include "sync/files/kernel_rename.h"
 
 /* How many milliseconds a command runs before it is watched. Most that are short then pay nothing. */
 enum { WATCH_DELAY = 20 };
@@ -176,16 +176,16 @@ static void *prefetch(void *argument)
 	return NULL;
 }
 
-static void *serve_moves(void *argument)
+static void *serve_renames(void *argument)
 {
 	struct watch *watch = argument;
 	if (!start_using(watch))
 		return NULL;
-	struct pollfd watched[] = { { watch->stopping, POLLIN }, { watch->instance->moves, POLLIN } };
+	struct pollfd watched[] = { { watch->stopping, POLLIN }, { watch->instance->renames, POLLIN } };
 	while (TEMP_FAILURE_RETRY(poll(watched, ARRAY_LEN(watched), -1)) > 0 && !watch->stop &&
-	       rename_dir_serve(watch->instance, &watch->stop) == 0)
+	       kernel_rename_serve(watch->instance, &watch->stop) == 0)
 		continue;
-	shutdown(watch->instance->moves, SHUT_RDWR);
+	shutdown(watch->instance->renames, SHUT_RDWR);
 	stop_using(watch);
 	return NULL;
 }
@@ -226,9 +226,9 @@ static void start_threads(void *data, struct event event)
 		*watcher = (struct watcher){ watch, live, live->overlay };
 		start_watcher(watcher);
 	}
-	if (instance->moves >= 0 &&
-	    (watch->stopping < 0 || start_thread(&watch->renamer, serve_moves, watch, "move") != 0))
-		close_fd(&instance->moves);
+	if (instance->renames >= 0 &&
+	    (watch->stopping < 0 || start_thread(&watch->renamer, serve_renames, watch, "move") != 0))
+		close_fd(&instance->renames);
 }
 
 static void record_refs(void *data, struct event event)

@@ -50,7 +50,10 @@ static int add_nesting_allow_list(scmp_filter_ctx filter)
 	return add_lists(filter, SCMP_ACT_ALLOW);
 }
 
-/* On i386 libseccomp turns these into a refusal of socketcall(SYS_SOCKET) too, whose family no filter can see. */
+/*
+ * Prevents the use of rare socket families, whose modules the kernel would load on demand. On i386 libseccomp turns
+ * these into a refusal of socketcall(SYS_SOCKET) too, whose family no filter can see.
+ */
 static int refuse_odd_families(scmp_filter_ctx filter, unsigned last)
 {
 	const uint32_t refuse = SCMP_ACT_ERRNO(EAFNOSUPPORT);
@@ -64,6 +67,7 @@ static int refuse_odd_families(scmp_filter_ctx filter, unsigned last)
 		      : seccomp_rule_add(filter, refuse, SCMP_SYS(socketpair), 1, SCMP_A0(SCMP_CMP_GT, AF_INET));
 }
 
+/* Prevents a command from gaining capabilities in a namespace of its own, and with them much more of the kernel. */
 static int refuse_user_namespaces(scmp_filter_ctx filter)
 {
 	struct scmp_arg_cmp asked = SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER);
@@ -71,6 +75,7 @@ static int refuse_user_namespaces(scmp_filter_ctx filter)
 	return result ? result : seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(clone), 1, asked);
 }
 
+/* Prevents a command from typing into a terminal, should it ever get hold of the user's. */
 static int refuse_typing(scmp_filter_ctx filter)
 {
 	int result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), 1, LOW_HALF_IS(1, TIOCSTI));
@@ -94,6 +99,7 @@ static int add_wide_argument_rules(scmp_filter_ctx filter)
 	return result ? result : refuse_odd_families(filter, AF_PACKET);
 }
 
+/* Only one id is mapped, so these would fail, and package managers with them. */
 static int add_fake_root_rules(scmp_filter_ctx filter)
 {
 	return add_calls(filter, SCMP_ACT_ERRNO(0),
@@ -154,6 +160,7 @@ static int add_dialer_rules(scmp_filter_ctx filter)
 	return result ? result : allow_if(filter, SCMP_SYS(ioctl), 1, UINT32_MAX, FIONREAD);
 }
 
+/* Each filter's rules, and its answer to any other call. A call in another ABI than those listed gets ENOSYS. */
 static const struct filter_source {
 	int (*add_rules)(scmp_filter_ctx filter);
 	uint32_t otherwise;

@@ -147,7 +147,7 @@ static int save_old_entry(const struct staging *staging, const struct change *st
 static int make_entry(struct staging *staging, struct change *step, int dir, const char *name)
 {
 	if (S_ISDIR(step->ours.mode))
-		return mkdirat(dir, name, 0700) < 0 ? -1 : owner_pass_down(dir, name);
+		return mkdirat(dir, name, 0700) < 0 ? -1 : owner_inherit(dir, name);
 	struct copy_source original = {
 		.source = content_entry(&staging->upper, step->path, step->ours.mode),
 		.content = step->content,
@@ -157,7 +157,7 @@ static int make_entry(struct staging *staging, struct change *step, int dir, con
 	};
 	if (copy_entry(&original, dir, name, &step->ours) < 0)
 		return -1;
-	return S_ISREG(step->host.mode) && S_ISREG(step->ours.mode) ? 0 : owner_pass_down(dir, name);
+	return S_ISREG(step->host.mode) && S_ISREG(step->ours.mode) ? 0 : owner_inherit(dir, name);
 }
 
 /* Prepares one step. A deletion, or a change of a directory's mode, needs no new entry. */

@@ -15,7 +15,7 @@ static int copy_owner(const struct copy_source *original, int file)
 	if (!S_ISREG(original->owner_from.mode))
 		return 0;
 	AUTO_FD int old = file_open_regular(original->owner_from.dir, original->owner_from.name);
-	return old < 0 ? -1 : owner_hand_on(original->owner, old, file);
+	return old < 0 ? -1 : owner_copy(original->owner, old, file);
 }
 
 static int write_content(const struct copy_source *original, int file)
@@ -77,7 +77,7 @@ int copy_entry_or_link(const struct owner *owner, struct dir_entry old, int dir,
 	if (S_ISDIR(old.mode)) {
 		AUTO_FD int source = mkdirat(dir, name, 0700) < 0 ? -1 : dir_open(old.dir, old.name);
 		AUTO_FD int target = source < 0 ? -1 : dir_open(dir, name);
-		return target < 0 ? -1 : owner_hand_on(owner, source, target);
+		return target < 0 ? -1 : owner_copy(owner, source, target);
 	}
 	if (linkat(old.dir, old.name, dir, name, 0) == 0)
 		return 0;
@@ -111,7 +111,7 @@ static int copy_other(const struct pass *pass, int from, int to, const char *nam
 					.owner_from = leaves ? (struct dir_entry){ 0 } : entry,
 					.owner = pass->options->owner };
 	if (copy_entry(&original, to, name, &(struct stat_data){ 0 }) < 0 ||
-	    (leaves && owner_pass_down(to, name) < 0))
+	    (leaves && owner_inherit(to, name) < 0))
 		return -1;
 	return links < 0 ? 0 : linkat(to, name, links, key, 0);
 }
@@ -146,7 +146,7 @@ static int copy_directory(struct pass *pass, int from, int to, const char *name,
 	if (copy < 0 || fstat(source, &status) < 0 || dir_list(source, &names) < 0 || dir_list(copy, &names) < 0)
 		return -1;
 	bool leaves = pass->options->leaves_sandbox;
-	if (leaves && owner_pass_down(to, name) < 0)
+	if (leaves && owner_inherit(to, name) < 0)
 		return -1;
 	if (depth > TREE_DEPTH_LIMIT) {
 		errno = ENAMETOOLONG;
@@ -156,7 +156,7 @@ static int copy_directory(struct pass *pass, int from, int to, const char *name,
 		if ((child == names.items || !streq(child[-1], *child)) &&
 		    visit(pass, source, copy, *child, depth + 1) < 0)
 			return -1;
-	if (!leaves && (owner_hand_on(pass->options->owner, source, copy) < 0 ||
+	if (!leaves && (owner_copy(pass->options->owner, source, copy) < 0 ||
 			copy_opacity(pass->options->engine, name, source, copy) < 0))
 		return -1;
 	if (fchmod(copy, (leaves ? synced_mode(status.st_mode) : status.st_mode) & ALLPERMS) < 0)

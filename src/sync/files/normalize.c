@@ -5,9 +5,9 @@
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
-#include "sandbox/overlay/rename_dir.h"
 #include "state/hide_patterns.h"
 #include "state/running.h"
+#include "sync/files/kernel_rename.h"
 #include "sync/files/merge_base.h"
 #include "sync/files/three_way.h"
 
@@ -241,7 +241,7 @@ static int walk_and_record(const struct workspace *workspace, struct error *err)
 int normalize_layer(const struct workspace *workspace, struct error *err)
 {
 	struct sandbox *sandbox = workspace->sandbox;
-	if (rename_dir_recover(sandbox->dir) < 0)
+	if (kernel_rename_recover(sandbox->dir) < 0)
 		return fail_errno(err, "cannot put back a directory that was being moved in %s", sandbox->path);
 	if (sandbox_has_layer(sandbox) && walk_and_record(workspace, err) < 0)
 		return -1;

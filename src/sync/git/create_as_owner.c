@@ -18,7 +18,7 @@ int create_as_owner_directory(int dir, const char *path)
 	if (parent < 0 || (mkdirat(parent, path_name(path), ACCESSPERMS) < 0 && errno != EEXIST))
 		return -1;
 	AUTO_FD int made = dir_open(parent, path_name(path));
-	return made < 0 || owner_pass_down(parent, path_name(path)) < 0 ? -1 : take_fd(&made);
+	return made < 0 || owner_inherit(parent, path_name(path)) < 0 ? -1 : take_fd(&made);
 }
 
 int create_as_owner_file(int dir, const char *name, int flags)
@@ -27,5 +27,5 @@ int create_as_owner_file(int dir, const char *name, int flags)
 	AUTO_FD int made = openat(dir, name, flags | O_CREAT | O_EXCL, DEFFILEMODE);
 	if (made < 0)
 		return errno == EEXIST && !(flags & O_EXCL) ? openat(dir, name, flags) : -1;
-	return owner_pass_down(dir, name) < 0 ? -1 : take_fd(&made);
+	return owner_inherit(dir, name) < 0 ? -1 : take_fd(&made);
 }

@@ -1,4 +1,4 @@
-#include "sandbox/jobs.h"
+#include "run/init/jobs.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -9,15 +9,15 @@
 
 #include "base/sys/clock.h"
 #include "base/sys/process.h"
-#include "sandbox/attach.h"
-#include "sandbox/overlay/rename_dir.h"
-#include "sandbox/overlay/rename_hook.h"
-#include "sandbox/spawn.h"
+#include "run/init/attach.h"
+#include "run/init/seccomp_notify.h"
+#include "run/init/spawn.h"
+#include "sandbox/init_config.h"
 
 struct jobs {
 	int socket;   /* to the supervisor, or to an attached client */
 	int children; /* a signalfd */
-	int moves;    /* borrowed */
+	int renames;  /* borrowed */
 	int terminal;
 	int drains[2];       /* pipes whose contents are thrown away */
 	pid_t stopped_group; /* the group that had the terminal when its job stopped */
@@ -58,7 +58,7 @@ static int spawn(struct jobs *jobs, const struct envelope *request, struct error
 {
 	struct job job;
 	struct message answer;
-	if (job_spawn(&job, request, jobs->terminal, jobs->moves != MOVES_NONE, &answer, err) < 0)
+	if (job_spawn(&job, request, jobs->terminal, jobs->renames != RENAMES_NONE, &answer, err) < 0)
 		return -1;
 	if (answer.type == MESSAGE_STARTED)
 		vec_push(&jobs->all, job);
@@ -228,7 +228,7 @@ static int handle_events(struct jobs *jobs, int *client, struct error *err)
 
 	for (size_t i = 0; i < count; i++) {
 		if (watched[LISTENERS + i].revents & POLLIN)
-			rename_hook_serve(watched[LISTENERS + i].fd, jobs->moves);
+			seccomp_notify_serve(watched[LISTENERS + i].fd, jobs->renames);
 		else if (watched[LISTENERS + i].revents)
 			close_fd(&jobs->all.items[i].listener);
 	}
@@ -243,12 +243,12 @@ static int handle_events(struct jobs *jobs, int *client, struct error *err)
 	return watched[PEER].revents ? handle_request(jobs, client, err) : 1;
 }
 
-static int jobs_open(struct jobs *jobs, int socket, int moves, struct error *err)
+static int jobs_open(struct jobs *jobs, int socket, int renames, struct error *err)
 {
 	sigset_t signals;
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
-	*jobs = (struct jobs){ socket, signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), moves, .terminal = -1,
+	*jobs = (struct jobs){ socket, signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), renames, .terminal = -1,
 			       .drains = { -1, -1 } };
 	sigaddset(&signals, SIGTTOU);
 	if (jobs->children < 0 || sigprocmask(SIG_BLOCK, &signals, NULL) < 0)
@@ -257,11 +257,11 @@ static int jobs_open(struct jobs *jobs, int socket, int moves, struct error *err
 }
 
 /* When the client has gone, its jobs get a hang-up. What outlives that still needs its renames served. */
-static _Noreturn void serve_attached(int client, int moves)
+static _Noreturn void serve_attached(int client, int renames)
 {
 	struct error err = { 0 };
 	struct jobs jobs;
-	int result = jobs_open(&jobs, client, moves, &err) < 0 ? -1 : 1;
+	int result = jobs_open(&jobs, client, renames, &err) < 0 ? -1 : 1;
 	while (result > 0)
 		result = handle_events(&jobs, NULL, &err);
 	if (result < 0)
@@ -276,16 +276,16 @@ static _Noreturn void serve_attached(int client, int moves)
 	_exit(0);
 }
 
-int jobs_serve(int socket, int moves, struct error *err)
+int jobs_serve(int socket, int renames, struct error *err)
 {
 	AUTO(jobs) jobs = { 0 };
-	int result = jobs_open(&jobs, socket, moves, err) < 0 ? -1 : 1;
+	int result = jobs_open(&jobs, socket, renames, err) < 0 ? -1 : 1;
 	while (result > 0) {
 		AUTO_FD int client = -1;
 		result = handle_events(&jobs, &client, err);
-		pid_t pid = client >= 0 ? attach_fork(client, moves) : -1;
+		pid_t pid = client >= 0 ? attach_fork(client, renames) : -1;
 		if (pid == 0)
-			serve_attached(client, moves);
+			serve_attached(client, renames);
 		if (pid > 0)
 			vec_push(&jobs.attach_processes, pid);
 	}

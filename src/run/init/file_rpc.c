@@ -1,4 +1,4 @@
-#include "sandbox/file_rpc.h"
+#include "run/init/file_rpc.h"
 
 #include <errno.h>
 #include <linux/magic.h>

@@ -1,4 +1,4 @@
-#include "sandbox/overlay/rename_dir.h"
+#include "sync/files/kernel_rename.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -9,27 +9,10 @@
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
-#include "sandbox/overlay/copy_up_dir.h"
+#include "sandbox/init_config.h"
 
 /* The directories that init has been left to rebuild in this run, each ended by a NUL. */
 #define REBUILDING "rebuilding"
-
-/* Guests share init's socket, so each request brings another for its answer. */
-int rename_dir_needs_copy_up(int moves, const char *path)
-{
-	int pair[2];
-	if (moves == MOVES_UNAIDED)
-		return 1;
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
-		return -1;
-	AUTO_FD int answer = pair[0];
-	AUTO_FD int theirs = pair[1];
-	if (packet_send(moves, path, strlen(path), &theirs, 1) < 0)
-		return -1;
-	close_fd(&theirs);
-	bool needs_copy_up;
-	return TEMP_FAILURE_RETRY(recv(answer, &needs_copy_up, sizeof(needs_copy_up), 0)) > 0 ? needs_copy_up : -1;
-}
 
 /* What the sandbox made of the overlay is hostile: no link is followed, and no other mount is entered. */
 static int copy_up_tree(int parent, const char *name, int depth, const atomic_bool *stop)
@@ -109,11 +92,11 @@ static bool serve(const struct live_overlay *live, const char *path, const atomi
 	       note_rebuilding(sandbox, path) == 0;
 }
 
-int rename_dir_serve(const struct instance *instance, const atomic_bool *stop)
+int kernel_rename_serve(const struct instance *instance, const atomic_bool *stop)
 {
 	AUTO_FD int answer = -1;
 	AUTO_FREE char *asked = xcalloc(PATH_MAX + 1, 1);
-	if (packet_receive_one(instance->moves, asked, PATH_MAX, &answer) <= 0)
+	if (packet_receive_one(instance->renames, asked, PATH_MAX, &answer) <= 0)
 		return -1;
 	AUTO_FREE char *path = path_absolute("/", asked);
 	bool needs_copy_up = true;
@@ -146,7 +129,7 @@ static int move_back(int parent, const char *name, int to, int depth)
 	return unlinkat(parent, name, AT_REMOVEDIR) < 0 && errno != ENOTEMPTY ? -1 : 0;
 }
 
-int rename_dir_recover(int sandbox)
+int kernel_rename_recover(int sandbox)
 {
 	AUTO(strv) paths = { 0 };
 	if (file_read_list(sandbox, REBUILDING, &paths) < 0)

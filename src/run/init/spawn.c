@@ -1,4 +1,4 @@
-#include "sandbox/spawn.h"
+#include "run/init/spawn.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/strv.h"
-#include "sandbox/file_rpc.h"
+#include "run/init/file_rpc.h"
 #include "sandbox/seccomp.h"
 
 enum { STRINGS_LIMIT = 64 << 20 };

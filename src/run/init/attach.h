@@ -7,8 +7,8 @@
 
 #include <sys/types.h>
 
-/* In init. Returns as fork() does, and tells the client READY or why not. moves is as for jobs_serve(). */
-pid_t attach_fork(int client, int moves);
+/* In init. Returns as fork() does, and tells the client READY or why not. renames is as for jobs_serve(). */
+pid_t attach_fork(int client, int renames);
 
 /* In the attach process: kills and reaps all its descendants. Returns the wait status of job. */
 int attach_kill_all(pid_t job);

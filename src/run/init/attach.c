@@ -1,4 +1,4 @@
-#include "sandbox/attach.h"
+#include "run/init/attach.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -7,7 +7,7 @@
 #include "base/sys/file.h"
 #include "sandbox/message.h"
 
-static int detach_from_init(int client, int moves)
+static int detach_from_init(int client, int renames)
 {
 	/* Prevents a job from ending it with a signal that can be blocked. Only init itself is immune to all. */
 	sigset_t all;
@@ -15,16 +15,16 @@ static int detach_from_init(int client, int moves)
 	if (sigprocmask(SIG_SETMASK, &all, NULL) < 0)
 		return -1;
 	/* Prevents it from speaking to the supervisor as init, and its jobs from reaching the run's terminal. */
-	if (close_all_except((int[]){ client, moves }, 2) < 0 || setsid() < 0)
+	if (close_all_except((int[]){ client, renames }, 2) < 0 || setsid() < 0)
 		return -1;
 	/* Prevents orphans from passing to init, out of reach of attach_kill_all() and of the rename hook. */
 	return prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
 }
 
-pid_t attach_fork(int client, int moves)
+pid_t attach_fork(int client, int renames)
 {
 	pid_t pid = fork();
-	if (pid > 0 || (pid == 0 && detach_from_init(client, moves) == 0 &&
+	if (pid > 0 || (pid == 0 && detach_from_init(client, renames) == 0 &&
 			message_send(client, (struct message){ .type = MESSAGE_READY }, NULL, 0) == 0))
 		return pid;
 
