@@ -44,3 +44,6 @@ int kept_open(int sandbox, const char *path);
  * it.
  */
 int kept_tidy(int sandbox, struct strv *reachable);
+
+/* Whether a path, relative to the home, lies in one of the places of profiles/worktrees.list. */
+bool kept_is_in_worktree_place(const char *path);

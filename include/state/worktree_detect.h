@@ -29,10 +29,6 @@ char *work_tree_common(const char *record);
 /* The top that a record, which is at path, names in return, for the caller to free; or NULL. */
 char *work_tree_named_by(int record, const char *path);
 
-/* Whether a path, relative to the home, is in one of the dot-entries' places where no program looks for settings.
- */
-bool work_tree_is_in_usual_place(const char *path);
-
 enum {
 	WORK_TREES_NESTED = 1, /* also look inside each */
 	WORK_TREES_MEND = 2,   /* open up directories that shut the owner out */

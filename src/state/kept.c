@@ -7,6 +7,7 @@
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
+#include "config/embedded.h"
 #include "plan/host/resolve.h"
 #include "state/kept_mountpoints.h"
 
@@ -267,7 +268,7 @@ void kept_list_settings(int sandbox, const char *home, struct strv *entries)
 	vec_each(entry, &work) {
 		AUTO_FREE char *dot_entry = kept_mountpoints_dot_entry(&kept.record, *entry);
 		if (dot_entry && path_inside(*entry, home) && !holds_project(&kept, dot_entry) &&
-		    !work_tree_is_in_usual_place(path_below(*entry, home)))
+		    !kept_is_in_worktree_place(path_below(*entry, home)))
 			strv_add(entries, *entry);
 	}
 }
@@ -363,4 +364,14 @@ int kept_tidy(int sandbox, struct strv *reachable)
 		list_reachable(&dropped, &targets, reachable);
 	strv_extend(&dropped, &kept.generated);
 	return remove_all(kept.files, &dropped) < 0 ? -1 : work.len > 0;
+}
+
+bool kept_is_in_worktree_place(const char *path)
+{
+	AUTO(strv) places = { 0 };
+	shipped_lines(shipped_worktrees, &places);
+	vec_each(place, &places)
+		if (path_inside(path, *place))
+			return true;
+	return false;
 }

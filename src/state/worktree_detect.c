@@ -48,20 +48,6 @@ char *work_tree_named_by(int record, const char *path)
 	return entry ? path_parent(entry) : NULL;
 }
 
-bool work_tree_is_in_usual_place(const char *path)
-{
-	static const char *const places[] = { ".cache",
-					      ".claude/worktrees",
-					      ".codex/worktrees",
-					      ".cursor/worktrees",
-					      ".local/share/kilo/worktree",
-					      ".local/share/opencode/worktree" };
-	for (size_t i = 0; i < ARRAY_LEN(places); i++)
-		if (path_inside(path, places[i]))
-			return true;
-	return false;
-}
-
 static void visit(struct work_trees *found, int dir, const char *path, int flags, int depth);
 
 static void visit_all(struct work_trees *found, int dir, const char *path, int flags, int depth)

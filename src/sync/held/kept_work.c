@@ -169,7 +169,7 @@ static bool is_setting(const struct project *project, const char *path, const st
 	for (const char *const *place = ARGV(".config", ".local/bin", ".local/share", ".ssh"); *place; place++)
 		is_searched |= path_within(rest, *place) || path_within(*place, rest);
 	vec_each(tree, trees)
-		if (path_within(path, tree->top) && work_tree_is_in_usual_place(rest))
+		if (path_within(path, tree->top) && kept_is_in_worktree_place(rest))
 			return false;
 	AUTO_FREE char *parent = path_parent(project->files.sandbox.project);
 	return is_searched || !path_inside(parent, home) || !path_inside(path, parent);
