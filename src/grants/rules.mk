@@ -23,6 +23,7 @@ $(BUILD)/agentwrap-ssh-route: $(call confined_objects,$(HELPER_DIALING) $(HELPER
 	$(addprefix grants/ssh/,wire helper/server helper/route))
 
 HELPER_PROGRAMS = $(addprefix agentwrap-,proxy connector ports relay nat ssh-agent ssh-route)
+LIBEXEC_PROGRAMS += $(HELPER_PROGRAMS)
 
 # Their only library besides libc; agentwrap-nat does not use even that.
 $(HELPER_PROGRAMS:%=$(BUILD)/%):
@@ -30,15 +31,3 @@ $(HELPER_PROGRAMS:%=$(BUILD)/%):
 
 $(BUILD)/tests/units: $(patsubst %,$(BUILD)/src/grants/%.o,$(addprefix helper/,confine pump relay) ssh/helper/filter \
 	$(addprefix proxy/helper/,allowlist http http_body sockio socks))
-
-.PHONY: install-grants uninstall-grants
-all: $(HELPER_PROGRAMS:%=$(BUILD)/%)
-install: install-grants
-uninstall: uninstall-grants
-
-install-grants: $(HELPER_PROGRAMS:%=$(BUILD)/%)
-	install -D -m 755 -t '$(DESTDIR)$(LIBEXECDIR)' $^
-
-uninstall-grants:
-	rm -f $(HELPER_PROGRAMS:%='$(DESTDIR)$(LIBEXECDIR)/%')
-	rmdir '$(DESTDIR)$(LIBEXECDIR)' 2>/dev/null || true

@@ -58,6 +58,11 @@ hold_no_key() {
 
 count_is() { [ "$(processes_named "$1" | wc -l)" = "$2" ]; }
 
+@test "init holds no key of the supervisor's" {
+	start_with_keys
+	hold_no_key agentwrap-init
+}
+
 @test "the proxy holds no key of the supervisor's, and only its connector has the host proxy's password" {
 	https_proxy=http://me:dummy-password@127.0.0.1:9 start_with_keys --allow-domain site.test
 	hold_no_key agentwrap-proxy agentwrap-connector
@@ -111,7 +116,7 @@ count_is() { [ "$(processes_named "$1" | wc -l)" = "$2" ]; }
 	cp "$AGENTWRAP"* ~/partial
 	AGENTWRAP=~/partial/agentwrap
 	quietly --allow-domain site.test --allow-host-port 8000 -- true
-	for name in proxy connector ports; do
+	for name in init proxy connector ports; do
 		mv ~/partial/agentwrap-$name ~/aside
 		refused 125 "/agentwrap-$name is missing; install agentwrap with make install" \
 			quietly --allow-domain site.test --allow-host-port 8000 -- touch ran

@@ -94,7 +94,7 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 	cmp "${BINARY%/*}/completions/agentwrap.fish" 'a root/opt/aw/share/fish/vendor_completions.d/agentwrap.fish'
 	[ -x 'a root/opt/aw/libexec/agentwrap/agentwrap-docs' ]
 	HOME=$PWD 'a root/opt/aw/bin/agentwrap' --list=docs
-	for name in proxy connector ports relay nat ssh-agent ssh-route; do
+	for name in init proxy connector ports relay nat ssh-agent ssh-route; do
 		cmp "$BINARY-$name" "a root/opt/aw/libexec/agentwrap/agentwrap-$name"
 	done
 	contains "$('a root/opt/aw/bin/agentwrap' --serve=nonsense 2>&1)" 'is not [HOST:]PORT'

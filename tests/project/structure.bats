@@ -50,6 +50,11 @@ misplaced_headers() {
 	same "$(misplaced_headers)" $'include/plan/masks.h\nsrc/base/path.h'
 }
 
+@test "the trusted core has under 4,000 lines" {
+	lines=$(find src/sandbox include/sandbox -name '*.[ch]' -exec cat {} + | wc -l)
+	[ "$lines" -gt 1000 ] && [ "$lines" -lt 4000 ]
+}
+
 @test "no program is started through a shell" {
 	run -1 grep -rnE --include='*.[ch]' '\b(system|popen)\(' src include
 }
