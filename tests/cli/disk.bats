@@ -65,9 +65,10 @@ is_stopped() {
 	many='mkdir -p many; perl -e "for (1..1e6) { open F, q(>), qq(many/\$_) or die; print F q(x) x $0 }"'
 	is_stopped quietly -- sh -c "$many" 30000
 	aw --quiet --remove --force
-	mount -o remount,nr_inodes=30000 "$STATE"
+	mount -o remount,nr_inodes=300000 "$STATE"
+	mkdir "$STATE/filler" && perl -e 'open F, ">", "$ARGV[0]/$_" or die for 1 .. 270000' "$STATE/filler"
 	is_stopped quietly -- sh -c "$many" 0
-	contains "$output" 'reserve of 1500 more files'
+	contains "$output" 'reserve of 15000 more files'
 	[ "$(df --output=iavail "$STATE" | tail -n 1)" -ge 50 ]
 }
 
