@@ -101,7 +101,7 @@ $(TOOLS): %: %.o
 # The parsers, and no more. What else their files call stays unresolved, so an input that reaches it is a crash.
 FUZZED = $(wildcard src/base/*.c) $(patsubst %,src/%.c, \
 	$(addprefix base/sys/,clock fd file process tree) \
-	$(addprefix config/,argv config expand grants ini limits mode mounts options policy sections serving setters variables) \
+	$(addprefix config/,argv config_file expand grants ini limits mode mounts options policy sections serving setters variables) \
 	plan/plan state/rootfs_record state/whiteout \
 	sandbox/message $(addprefix run/init/,attach jobs spawn) \
 	grants/net/address grants/desktop/xauthority grants/proxy/upstream \

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "state/list.h"
+#include "state/sandbox_list.h"
 
 /* No sandbox of that name may be at path. Takes the lock meanwhile, and fails with EBUSY if another has it. */
 int relocate_sandbox(const struct state *state, const struct sandbox_list_entry *entry, const char *path,

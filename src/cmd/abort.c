@@ -4,7 +4,7 @@
 
 #include "base/sys/fd.h"
 #include "cmd/project/open.h"
-#include "cmd/project/status.h"
+#include "cmd/project/sandbox_status.h"
 #include "cmd/ui/json.h"
 #include "run/job_control.h"
 #include "state/control_socket.h"

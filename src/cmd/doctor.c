@@ -1,11 +1,11 @@
 /* --doctor: runs the checks in order, and weighs each fault by whether agentwrap works in spite of it. */
-#include "cmd/ui/doctor.h"
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/sys/process.h"
+#include "cmd/doctor/findings.h"
 #include "cmd/doctor/probes.h"
 #include "config/agents.h"
-#include "config/config.h"
+#include "config/config_file.h"
 #include "config/profile.h"
 #include "config/providers.h"
 #include "plan/host/kernel.h"

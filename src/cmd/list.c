@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "cmd/project/find.h"
-#include "cmd/project/status.h"
+#include "cmd/project/sandbox_status.h"
 #include "cmd/ui/amounts.h"
 #include "cmd/ui/json.h"
 #include "cmd/ui/review.h"

@@ -3,11 +3,12 @@
 #include "base/path.h"
 #include "base/sys/tree.h"
 #include "base/words.h"
-#include "cmd/project/image_users.h"
+#include "cmd/actions.h"
 #include "cmd/ui/amounts.h"
 #include "cmd/ui/json.h"
 #include "cmd/ui/view.h"
 #include "run/image/box.h"
+#include "run/image/users.h"
 
 enum { SHORT_DIGEST = sizeof(DIGEST_PREFIX) - 1 + 12 };
 
@@ -67,7 +68,7 @@ int cmd_list_images(struct context *context, struct error *err)
 	if (state_open(&context->state, context->user, false, err) < 0 ||
 	    cache_open(&cache, &context->state, false, err) < 0)
 		return -1;
-	image_users_find(&roster.tenants, context);
+	image_users_find(&roster.tenants, &context->state);
 	cache_list(&cache, &all, NULL);
 	strv_add_all(&roster.cells, ARGV("DIGEST", "FETCHED", "SIZE", "SOURCE", "USED BY"));
 	vec_each(hex, &all) {
@@ -90,7 +91,7 @@ int cmd_list_boxes(struct context *context, struct error *err)
 	AUTO(strv) names = { 0 };
 	if (state_open(&context->state, context->user, false, err) < 0)
 		return -1;
-	image_users_find(&roster.tenants, context);
+	image_users_find(&roster.tenants, &context->state);
 	boxes_list(&context->state, &names, NULL);
 	strv_add_all(&roster.cells, ARGV("BOX", "STATE", "SIZE", "MADE FROM", "USED BY"));
 	vec_each(name, &names) {

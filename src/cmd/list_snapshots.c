@@ -4,7 +4,7 @@
 #include "base/sys/fd.h"
 #include "base/sys/tree.h"
 #include "cmd/project/find.h"
-#include "cmd/project/status.h"
+#include "cmd/project/sandbox_status.h"
 #include "cmd/ui/amounts.h"
 #include "cmd/ui/json.h"
 #include "cmd/ui/view.h"

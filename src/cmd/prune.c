@@ -6,14 +6,14 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "cmd/project/find.h"
-#include "cmd/project/image_users.h"
 #include "cmd/project/moved.h"
 #include "cmd/project/remove_served.h"
-#include "cmd/project/status.h"
+#include "cmd/project/sandbox_status.h"
 #include "cmd/remove.h"
 #include "cmd/ui/json.h"
 #include "run/image/box.h"
-#include "state/served.h"
+#include "run/image/users.h"
+#include "state/served_mark.h"
 #include "state/session.h"
 #include "sync/lifecycle.h"
 
@@ -178,7 +178,7 @@ static void prune_roots(struct pruning *pruning)
 	vec_each(name, &work)
 		prune_from_cache(pruning, &cache, "remains", *name);
 	if (images.len)
-		image_users_find(&tenants, pruning->context);
+		image_users_find(&tenants, state);
 	vec_each(hex, &images) {
 		AUTO_FREE char *digest = xasprintf(DIGEST_PREFIX "%s", *hex);
 		AUTO(strv) users = { 0 };

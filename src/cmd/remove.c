@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/sys/fd.h"
 #include "base/text.h"
-#include "cmd/project/status.h"
+#include "cmd/project/sandbox_status.h"
 #include "cmd/project/targets.h"
 #include "run/agent/state_kinds.h"
 #include "run/agent/transcripts.h"

@@ -4,8 +4,8 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "base/words.h"
-#include "state/list.h"
-#include "state/restore.h"
+#include "state/restore_swap.h"
+#include "state/sandbox_list.h"
 #include "state/snapshots.h"
 #include "sync/snapshot.h"
 

@@ -1,4 +1,6 @@
-#include "run/agent/launch.h"
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
 
 #include "base/path.h"
 #include "base/sys/fd.h"
@@ -12,6 +14,7 @@
 #include "cmd/run/rootfs.h"
 #include "cmd/ui/dry_run.h"
 #include "grants/grant.h"
+#include "run/agent/launch.h"
 #include "run/agent/sidecar.h"
 #include "run/agent/state.h"
 #include "run/agent/transcripts.h"
@@ -22,13 +25,10 @@
 #include "state/overlay_source.h"
 #include "state/rootfs_record.h"
 #include "state/running.h"
-#include "state/served.h"
+#include "state/served_mark.h"
 #include "state/session.h"
 #include "sync/git/plan.h"
 #include "sync/lifecycle.h"
-#include <errno.h>
-#include <signal.h>
-#include <string.h>
 
 struct run {
 	struct projects projects;

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "config/agents.h"
 #include "config/argv.h"
-#include "config/config.h"
+#include "config/config_file.h"
 #include "config/docs.h"
 #include "config/mode.h"
 #include "config/profile.h"

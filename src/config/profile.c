@@ -5,7 +5,7 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "base/words.h"
-#include "config/config.h"
+#include "config/config_file.h"
 #include "config/embedded.h"
 #include "config/ini.h"
 #include "config/setters.h"

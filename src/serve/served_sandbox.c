@@ -7,7 +7,7 @@
 #include "run/attach.h"
 #include "run/control.h"
 #include "state/control_socket.h"
-#include "state/served.h"
+#include "state/served_mark.h"
 
 /* For an attach process to answer, which a process in the sandbox can have stopped. */
 enum { REPLY_MILLISECONDS = 30000 };

@@ -10,7 +10,7 @@
 #include "state/checksummed.h"
 #include "state/kept.h"
 #include "state/lock.h"
-#include "state/served.h"
+#include "state/served_mark.h"
 #include "state/session.h"
 #include "state/snapshots.h"
 

@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "state/dir_identity.h"
 #include "state/lock.h"
-#include "state/records.h"
-#include "state/restore.h"
+#include "state/restore_swap.h"
+#include "state/sandbox_records.h"
 
 static int try_name(struct sandbox *sandbox, const struct state *state, const char *hash, int digits)
 {

@@ -8,7 +8,7 @@
 #include "base/sys/tree.h"
 #include "base/words.h"
 #include "state/kept.h"
-#include "state/restore.h"
+#include "state/restore_swap.h"
 #include "state/running.h"
 #include "sync/dirty_ignore.h"
 #include "sync/git/cleanup.h"

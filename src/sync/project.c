@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "state/hide_patterns.h"
 #include "state/lock.h"
-#include "state/restore.h"
+#include "state/restore_swap.h"
 #include "sync/files/sync.h"
 
 int project_find(struct project *project, const struct state *state, const struct policy *policy, const char *path,

@@ -8,7 +8,7 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "state/kept.h"
-#include "state/restore.h"
+#include "state/restore_swap.h"
 #include "state/snapshots.h"
 #include "sync/files/base_log.h"
 #include "sync/files/copy.h"

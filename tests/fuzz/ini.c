@@ -5,7 +5,7 @@
 #include "config/ini.h"
 
 #include "base/sys/fd.h"
-#include "config/config.h"
+#include "config/config_file.h"
 #include "config/expand.h"
 #include "policy.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/actions.h"
-#include "state/list.h"
+#include "state/sandbox_list.h"
 
 /* For the actions on all sandboxes: those of the projects and the name that were typed, if any were. */
 int find_sandboxes(struct context *context, struct sandbox_list *inventory, struct error *err);

@@ -11,7 +11,7 @@
 #include "cmd/ui/json.h"
 #include "plan/host/resolve.h"
 #include "state/kept.h"
-#include "state/list.h"
+#include "state/sandbox_list.h"
 #include "sync/files/copy.h"
 #include "sync/git/create_as_owner.h"
 #include "sync/held/kept_work.h"

@@ -15,8 +15,8 @@
 #include "config/options.h"
 #include "plan/host/mounts.h"
 #include "plan/host/resolve.h"
-#include "state/list.h"
-#include "state/served.h"
+#include "state/sandbox_list.h"
+#include "state/served_mark.h"
 
 /* --chat has a directory for each day in place of a project. Makes it, unless this is a dry run. */
 static char *chat_directory(const struct context *context, struct error *err)

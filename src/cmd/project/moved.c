@@ -6,7 +6,7 @@
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
-#include "cmd/project/status.h"
+#include "cmd/project/sandbox_status.h"
 #include "state/dir_identity.h"
 #include "state/kept.h"
 #include "state/lock.h"

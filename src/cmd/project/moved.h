@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/actions.h"
-#include "state/list.h"
+#include "state/sandbox_list.h"
 
 /* Whether a sandbox was made for this very directory, at whatever path. */
 bool moved_has_sandbox(const struct context *context, const char *path);

@@ -6,10 +6,10 @@
 #include "base/words.h"
 #include "cmd/project/find.h"
 #include "cmd/project/moved.h"
-#include "state/list.h"
 #include "state/lock.h"
 #include "state/rootfs_record.h"
 #include "state/running.h"
+#include "state/sandbox_list.h"
 #include "sync/files/sync.h"
 #include "sync/lifecycle.h"
 

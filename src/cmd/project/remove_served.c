@@ -2,10 +2,10 @@
 
 #include "base/escape.h"
 #include "base/text.h"
-#include "cmd/project/status.h"
+#include "cmd/project/sandbox_status.h"
 #include "cmd/remove.h"
 #include "cmd/run/mode.h"
-#include "state/served.h"
+#include "state/served_mark.h"
 
 int remove_served(struct context *context, struct project *project, struct error *err)
 {

@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/text.h"
-#include "config/config.h"
+#include "config/config_file.h"
 #include "config/embedded.h"
 #include "config/profile.h"
 #include "plan/host/agents.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/actions.h"
-#include "state/list.h"
+#include "state/sandbox_list.h"
 
 enum condition { CONDITION_IDLE, CONDITION_RUNNING, CONDITION_CRASHED, CONDITION_ORPHANED, CONDITION_UNREADABLE };
 extern const char *const condition_words[];

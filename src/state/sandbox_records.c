@@ -1,4 +1,4 @@
-#include "state/records.h"
+#include "state/sandbox_records.h"
 
 #include <errno.h>
 
@@ -10,7 +10,7 @@
 #include "state/checksummed.h"
 #include "state/dir_identity.h"
 #include "state/format.h"
-#include "state/restore.h"
+#include "state/restore_swap.h"
 #include "state/running.h"
 
 #define PROJECT "project"

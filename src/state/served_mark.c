@@ -1,4 +1,4 @@
-#include "state/served.h"
+#include "state/served_mark.h"
 
 #include <sys/file.h>
 

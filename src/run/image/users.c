@@ -1,9 +1,9 @@
-#include "cmd/project/image_users.h"
+#include "run/image/users.h"
 
 #include "base/text.h"
 #include "run/image/box.h"
-#include "state/list.h"
 #include "state/rootfs_record.h"
+#include "state/sandbox_list.h"
 
 static void add(struct image_users *tenants, const char *root, const char *label)
 {
@@ -25,19 +25,19 @@ static void add_sandbox(struct image_users *tenants, const struct state *state,
 		add(tenants, fields.items[i], sandbox.label);
 }
 
-void image_users_find(struct image_users *tenants, const struct context *context)
+void image_users_find(struct image_users *tenants, const struct state *state)
 {
 	AUTO(sandbox_list) inventory = { 0 };
 	AUTO(strv) boxes = { 0 };
-	sandbox_list_take(&inventory, &context->state, NULL);
+	sandbox_list_take(&inventory, state, NULL);
 	vec_each(entry, &inventory)
-		add_sandbox(tenants, &context->state, entry);
-	boxes_list(&context->state, &boxes, NULL);
+		add_sandbox(tenants, state, entry);
+	boxes_list(state, &boxes, NULL);
 	vec_each(name, &boxes) {
 		AUTO(box) box = BOX_INIT;
 		AUTO(error) unreadable = { 0 };
 		AUTO_FREE char *label = xasprintf("box %s", *name);
-		if (box_open(&box, &context->state, *name, 0, &unreadable) < 0)
+		if (box_open(&box, state, *name, 0, &unreadable) < 0)
 			tenants->incomplete = true;
 		else if (box.dir >= 0)
 			add(tenants, box.record.items[IMAGE_DIGEST], label);

@@ -1,4 +1,4 @@
-#include "cmd/ui/doctor.h"
+#include "cmd/doctor/findings.h"
 
 #include "base/text.h"
 #include "cmd/ui/json.h"

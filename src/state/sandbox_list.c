@@ -1,4 +1,4 @@
-#include "state/list.h"
+#include "state/sandbox_list.h"
 
 #include <stdio.h>
 

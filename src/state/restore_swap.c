@@ -1,4 +1,4 @@
-#include "state/restore.h"
+#include "state/restore_swap.h"
 
 #include <errno.h>
 #include <stdio.h>

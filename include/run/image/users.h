@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "cmd/actions.h"
+#include "base/vec.h"
+#include "state/state.h"
 
 struct image_user {
 	char *root;  /* a digest, or the name of a box */
@@ -17,6 +18,6 @@ struct image_users {
 };
 
 /* The state must have been opened. */
-void image_users_find(struct image_users *tenants, const struct context *context);
+void image_users_find(struct image_users *tenants, const struct state *state);
 void image_users_of(const struct image_users *tenants, const char *root, struct strv *labels);
 void image_users_free(struct image_users *tenants);

@@ -1,4 +1,4 @@
-#include "cmd/project/status.h"
+#include "cmd/project/sandbox_status.h"
 
 #include <errno.h>
 
