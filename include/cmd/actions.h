@@ -1,5 +1,4 @@
-/* The functions of the actions in config/actions.h: all that a front end calls. Each returns the exit code, or -1
- * with err filled. */
+/* The functions of the actions in config/actions.h. Each returns the exit code, or -1 with err filled. */
 #pragma once
 
 #include "cmd/ui/view.h"
@@ -8,9 +7,9 @@
 
 enum { EXIT_NOT_ALL_DONE = 1, EXIT_USAGE = 2, EXIT_OWN_FAILURE = 125 };
 
-/* What a server adds to a run, which then has no command and is reached by guests alone. */
-struct tenure {
-	int tether;        /* gets READY; the run ends when its peer is closed */
+/* What a server adds to a run, which then has no command of its own, and runs those that requests bring. */
+struct served_run {
+	int server;        /* gets READY; the run ends when its peer is closed */
 	int cgroups;       /* the directory in which to make a cgroup; or -1 */
 	bool is_transient; /* the server made the sandbox, and will remove it */
 };
@@ -20,13 +19,13 @@ struct context {
 	const struct policy *policy;
 	const struct user *user;
 	struct report *report;
-	const struct tenure *tenure; /* or NULL */
+	const struct served_run *served; /* or NULL */
 
 	struct view view; /* standard output */
 	struct state state;
 	struct owner owner;
-	bool has_quit; /* the user wants no more questions */
-	bool in_doubt; /* a sandbox that cannot be tied to the project may hold its changes, and has been named */
+	bool has_quit;                 /* the user wants no more questions */
+	bool changes_may_be_elsewhere; /* the user was warned of a sandbox that may be the project's */
 	struct run_outcome outcome;
 };
 
@@ -57,7 +56,6 @@ action_function cmd_remove_snapshot;
 action_function cmd_build;
 action_function cmd_init;
 action_function cmd_replay;
-
 action_function cmd_setup;
 action_function cmd_update_docs;
 action_function cmd_doctor;
@@ -76,7 +74,7 @@ action_function cmd_list_backends;
 
 /* Shows reviewed projects as --check-diff --patch does. */
 int show_patch(const struct context *context, const struct projects *projects, struct error *err);
-/* What cmd_import(), cmd_sync_out() and cmd_sync_in() do with projects that are locked, open and settled. */
+/* What cmd_import(), cmd_sync_out() and cmd_sync_in() do with projects that are locked, open and normalized. */
 int import_projects(struct context *context, struct projects *projects, enum import how, struct error *err);
 int sync_out_projects(struct context *context, struct projects *projects, struct error *err);
 /* Without may_reset it discards only what is pending. */

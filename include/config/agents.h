@@ -8,7 +8,7 @@
  * not. Of a file with a mistake, the places that it names still count, and broken gets its name. Unless whole is
  * set, a shipped one is read only as far as masking needs, since every run pays for that.
  */
-void agents_learn(struct policy *policy, const char *dir, bool whole, struct strv *broken);
+void agents_load(struct policy *policy, const char *dir, bool whole, struct strv *broken);
 
 /* After the config: learns the agents, and adds the profile that --agent or the command stands for. */
 int agents_choose(struct policy *policy, const struct policy *typed, const char *dir, struct name_rules *profiles,

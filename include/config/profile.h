@@ -19,7 +19,7 @@ int policy_read_profile(struct policy *policy, const char *name, const char *dir
  * Applies what can be read of one file, without what it includes: the user's in dir, or if that is NULL the shipped
  * one. If only is not NULL, just those keys count.
  */
-void policy_skim_profile(struct policy *policy, const char *name, const char *dir, const char *const *only);
+void policy_read_profile_keys(struct policy *policy, const char *name, const char *dir, const char *const *only);
 
 /* Adds the name of every profile, sorted. */
 void profiles_list(const char *dir, struct strv *names);

@@ -6,11 +6,11 @@
 #include "config/mounts.h"
 #include "config/variables.h"
 
-/* How an entry of an agent's state in the sandbox is tied to the host's. */
-enum tie { TIE_LOGIN, TIE_TRANSCRIPTS, TIE_COPY, TIE_RO, TIE_OVERLAY };
+/* How the sandbox gets an entry of an agent's state from the host, and whether changes come back. */
+enum state_entry_kind { ENTRY_LOGIN, ENTRY_TRANSCRIPTS, ENTRY_COPY, ENTRY_RO, ENTRY_OVERLAY };
 
 struct state_entry {
-	enum tie tie;
+	enum state_entry_kind kind;
 	char *source;  /* on the host */
 	char *name;    /* in the state's directory */
 	char *pattern; /* for transcripts: the files below it that come back */

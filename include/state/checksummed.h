@@ -13,7 +13,7 @@ int checksummed_read(int dir, const char *name, struct buf *out);
 int checksummed_write(int dir, const char *name, const void *data, size_t len);
 
 /* Whether these are the contents that were written. */
-bool checksummed_held(int dir, const char *name, const void *data, size_t len);
+bool checksummed_matches(int dir, const char *name, const void *data, size_t len);
 
 /* For a record of any size that is written and read by other means. It gets its sum only if there is room. */
 int checksummed_drop_sum(int dir, const char *name);

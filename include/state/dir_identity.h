@@ -18,7 +18,7 @@ char *inode_of(const char *path);
 bool inodes_differ(const char *a, const char *b);
 
 /* Under the lock: makes it that of the sandbox's project. A failure only forgets it. */
-void inode_remember(const struct sandbox *sandbox);
+void inode_record(const struct sandbox *sandbox);
 
 /* Looks for the directory among the neighbours of where it was, and of each directory above. Returns its path. */
 char *inode_search(const char *inode, const char *was_at);

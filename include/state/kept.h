@@ -39,9 +39,9 @@ int kept_open(int sandbox, const char *path);
 
 /*
  * Under the lock, after a run: drops what was generated, all in the home's dot-entries but git work trees and what
- * a link of the host's in a project leads to, and each entry of scratch space that holds none. Returns 1 if work is
- * left, else 0. reachable, unless it is NULL, gets what was dropped although such a link leads to a directory above
- * it.
+ * a link of the host's in a project leads to, and each entry of a temporary directory that holds none. Returns 1 if
+ * work is left, else 0. reachable, unless it is NULL, gets what was dropped although such a link leads to a
+ * directory above it.
  */
 int kept_tidy(int sandbox, struct strv *reachable);
 

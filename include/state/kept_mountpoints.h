@@ -35,5 +35,5 @@ bool kept_mountpoints_match(const struct strv *record, const char *path, const s
 
 /* The dot-entry at the top of the home that path is or lies in, for the caller to free; or NULL. */
 char *kept_mountpoints_dot_entry(const struct strv *record, const char *path);
-/* The same for an entry at the top of scratch space. */
+/* The same for an entry at the top of a temporary directory, such as /tmp. */
 char *kept_mountpoints_scratch_entry(const struct strv *record, const char *path);

@@ -11,5 +11,5 @@
 enum { ROOTFS_RECORD_BOX, ROOTFS_RECORD_DIGEST, ROOTFS_RECORD_SOURCE, ROOTFS_RECORD_SIDECARS };
 
 /* Leaves at least those three. Returns -1 if the record is damaged, and the next run then replaces it. */
-int rootfs_record_recall(const struct sandbox *sandbox, struct strv *fields);
-int rootfs_record_remember(const struct sandbox *sandbox, const struct strv *fields, struct error *err);
+int rootfs_record_read(const struct sandbox *sandbox, struct strv *fields);
+int rootfs_record_write(const struct sandbox *sandbox, const struct strv *fields, struct error *err);

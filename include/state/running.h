@@ -12,12 +12,12 @@
 int running_begin(const struct sandbox *sandbox, struct error *err);
 
 /* The latest run's command, for listings alone, so a failure only forgets it. The second returns when it began. */
-void running_remember(const struct sandbox *sandbox, const struct strv *command);
-time_t running_recall(const struct sandbox *sandbox, struct strv *command);
+void running_write_command(const struct sandbox *sandbox, const struct strv *command);
+time_t running_read_command(const struct sandbox *sandbox, struct strv *command);
 
 /* The same for the patterns that it hid. */
-void running_remember_hidden(const struct sandbox *sandbox, const struct strv *patterns);
-void running_recall_hidden(const struct sandbox *sandbox, struct strv *patterns);
+void running_write_hidden(const struct sandbox *sandbox, const struct strv *patterns);
+void running_read_hidden(const struct sandbox *sandbox, struct strv *patterns);
 /* Whether a run is going on or was cut short, and if so when it began. */
 bool running_since(const struct sandbox *sandbox, struct timespec *start);
 

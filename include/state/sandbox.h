@@ -19,7 +19,7 @@ struct sandbox {
 	enum engine engine;
 	struct strv hidden; /* the patterns of --hide, for as long as the layer holds anything */
 	bool locked;
-	struct stat adopted;              /* the project as sandbox_adopt() found it; zeroed before */
+	struct stat project_status;       /* the project as sandbox_reload() found it; zeroed before */
 	const struct timespec *run_start; /* in a copy that was made during a run; else NULL. Borrowed. */
 };
 
@@ -54,7 +54,7 @@ int sandbox_read_records(struct sandbox *sandbox, struct error *err);
 int sandbox_create(struct sandbox *sandbox, struct error *err);
 
 /* Under the lock: rereads what it records, and completes a new sandbox or one of the script's. */
-int sandbox_adopt(struct sandbox *sandbox, struct error *err);
+int sandbox_reload(struct sandbox *sandbox, struct error *err);
 int sandbox_set_hidden(struct sandbox *sandbox, const struct strv *patterns, struct error *err);
 /*
  * Lets the patterns follow a layer's entries to another directory, and back. The first returns -1 with
@@ -66,10 +66,10 @@ int sandbox_set_engine(struct sandbox *sandbox, enum engine engine, struct error
 
 /*
  * Whether the layer is as the shell script left it, with no baseline. Any other layer that lacks a base has lost
- * it. Settling ends that.
+ * it. Normalizing it ends that.
  */
-bool sandbox_is_scripts(const struct sandbox *sandbox);
-#define SCRIPTS_LAYER "scripts-layer"
+bool sandbox_is_legacy(const struct sandbox *sandbox);
+#define LEGACY_LAYER "scripts-layer"
 
 /* Whether the upper layer holds anything. */
 bool sandbox_has_layer(const struct sandbox *sandbox);
@@ -80,7 +80,7 @@ bool sandbox_has_part_with_layer(const struct sandbox *sandbox, const struct san
 /* Whether either does, or a sync has left its journal. */
 bool sandbox_holds_work(const struct sandbox *sandbox);
 
-/* The directory for what a run writes and does not keep. Settling removes it. */
+/* The directory for what a run writes and does not keep. Normalizing the layer removes it. */
 #define THROWAWAY "throwaway"
 /* The same for the layers over images. */
 #define THROWAWAY_ROOTS "throwaway-roots"

@@ -18,12 +18,12 @@ struct sandbox_list {
 };
 
 /* Sorted by project and name. With a project, only its own are opened. */
-void sandbox_list_take(struct sandbox_list *inventory, const struct state *state, const char *project);
-void sandbox_list_keep_named(struct sandbox_list *inventory, const char *name);
-void sandbox_list_free(struct sandbox_list *inventory);
+void sandbox_list_load(struct sandbox_list *sandboxes, const struct state *state, const char *project);
+void sandbox_list_keep_named(struct sandbox_list *sandboxes, const char *name);
+void sandbox_list_free(struct sandbox_list *sandboxes);
 
 /* Under its lock. It leaves its place in one step, so a kill leaves it whole or gone. */
 int sandbox_remove(struct sandbox *sandbox, const struct state *state, struct error *err);
 
 /* Adds the names of what such a kill left. */
-void sandbox_list_list_remains(const struct state *state, struct strv *names);
+void sandbox_list_leftovers(const struct state *state, struct strv *names);

@@ -6,11 +6,11 @@
 
 #include "state/sandbox.h"
 
-/* Makes the sandbox, which must be new. Returns the descriptor that is the claim. */
-int served_mark_take(struct sandbox *sandbox, struct error *err);
+/* Makes the sandbox, which must be new. Returns the descriptor that holds the lock. */
+int served_mark_create(struct sandbox *sandbox, struct error *err);
 
 enum served_mark { SERVED_MARK_NONE, SERVED_MARK_HELD, SERVED_MARK_ABANDONED };
 enum served_mark served_mark_on(const struct sandbox *sandbox);
 
 /* Makes it a sandbox like any other. */
-void served_mark_withdraw(const struct sandbox *sandbox);
+void served_mark_remove(const struct sandbox *sandbox);

@@ -14,7 +14,7 @@ char *session_overlay_path(const char *session, const char *source, const char *
 int session_prepare(const char *session, struct error *err);
 
 /* For several projects: notes the directories of their sandboxes. The second is true once all of those are gone. */
-void session_remember(const char *session, const struct strv *sandboxes);
+void session_write_members(const char *session, const struct strv *sandboxes);
 bool session_is_abandoned(const char *session);
 /* Adds the names of the directories that the sandbox in this one shares with others. */
 void sessions_with_member(const struct state *state, const char *member, struct strv *names);

@@ -27,10 +27,10 @@ char *state_with_name(const struct state *state, const char *stem);
 /* Lists of projects that later actions fall back on. They are conveniences, so a failure only forgets them. */
 #define RECORD_LAST_RUN "last-run"
 #define RECORD_LAST_REVIEW "last-review"
-void state_remember(const struct state *state, const char *kind, const struct strv *projects);
-void state_recall(const struct state *state, const char *kind, struct strv *projects);
+void state_write_projects(const struct state *state, const char *kind, const struct strv *projects);
+void state_read_projects(const struct state *state, const char *kind, struct strv *projects);
 /* Drops the lists that hold this project alone. */
-void state_forget(const struct state *state, const char *project);
+void state_drop_project(const struct state *state, const char *project);
 
 /* The MD5, in hex, of the sorted paths, each followed by a newline. The caller frees it. */
 char *state_hash(const char *const *paths);

@@ -30,8 +30,8 @@ char *work_tree_common(const char *record);
 char *work_tree_named_by(int record, const char *path);
 
 enum {
-	WORK_TREES_NESTED = 1, /* also look inside each */
-	WORK_TREES_MEND = 2,   /* open up directories that shut the owner out */
+	WORK_TREES_NESTED = 1,    /* also look inside each */
+	WORK_TREES_FIX_MODES = 2, /* open up directories that shut the owner out */
 };
 
 /*

@@ -41,7 +41,8 @@ static int request_abort(const struct sandbox *sandbox, int process, struct repo
 /* Returns 1 if there was a run. The check comes after the opening, so that no later process can have the number. */
 static int stop(const struct sandbox *sandbox, bool dry_run, struct report *report, struct error *err)
 {
-	pid_t pid = sandbox->dir >= 0 && condition_of(sandbox) == CONDITION_RUNNING ? sandbox_holder(sandbox) : 0;
+	pid_t pid =
+		sandbox->dir >= 0 && sandbox_status_of(sandbox) == SANDBOX_RUNNING ? sandbox_holder(sandbox) : 0;
 	AUTO_FD int process = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
 	if (process < 0)
 		return !pid || errno == ESRCH ? 0 : fail_errno(err, "cannot reach pid %d", pid);
@@ -70,7 +71,7 @@ int cmd_abort(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
 	bool dry_run = context->policy->dry_run;
-	if (project_access_find(context, &projects, NULL, err) < 0)
+	if (projects_look_up(context, &projects, NULL, err) < 0)
 		return -1;
 
 	json_auto_t *results = json_array();

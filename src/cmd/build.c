@@ -30,7 +30,7 @@ int cmd_build(struct context *context, struct error *err)
 		json_print(&context->view, json_pack("{ss so sb}", "digest", digest, "source",
 						     json_text(source.text), "fetched", made));
 	} else {
-		view_say(&context->view, TINT_PLAIN, "%s", digest);
+		view_printf(&context->view, STYLE_PLAIN, "%s", digest);
 		view_end_line(&context->view);
 	}
 	return 0;

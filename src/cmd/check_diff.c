@@ -1,3 +1,4 @@
+/* --check-diff: shows the pending changes. */
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -19,7 +20,7 @@ struct review {
 	int columns;
 };
 
-static void remember(const struct context *context, const struct projects *projects, const struct strv *paths)
+static void mark_reviewed(const struct context *context, const struct projects *projects, const struct strv *paths)
 {
 	vec_each(project, projects) {
 		/* What a run that is still going writes next has not been seen. */
@@ -27,7 +28,7 @@ static void remember(const struct context *context, const struct projects *proje
 		const struct sandbox *sandbox = &project->files.sandbox;
 		sandbox_set_reviewed(sandbox, !running_since(sandbox, &start));
 	}
-	state_remember(&context->state, RECORD_LAST_REVIEW, paths);
+	state_write_projects(&context->state, RECORD_LAST_REVIEW, paths);
 }
 
 static int print_stat(const struct view *view, const struct review *review, const struct project *project,
@@ -55,7 +56,7 @@ static int print_lines(const struct view *view, const struct review *review, con
 		       struct error *err)
 {
 	if (review->projects->len > 1) {
-		view_say(view, TINT_BOLD, "%s%s:", review->patch ? "# " : "", project->files.sandbox.project);
+		view_printf(view, STYLE_BOLD, "%s%s:", review->patch ? "# " : "", project->files.sandbox.project);
 		view_end_line(view);
 	}
 	vec_each(repository, &project->repositories)
@@ -129,10 +130,12 @@ static int show(const struct context *context, const struct projects *projects, 
 		return page_review(view, projects, context->policy->patch, context->policy->stat, err);
 	else if (context->policy->patch && !is_for_person(view))
 		report_note(context->report, "%s, so the patch is empty",
-			    summary_kept(context, projects) || context->in_doubt ? "nothing else is pending"
-										 : "in sync");
+			    summary_kept(context, projects) || context->changes_may_be_elsewhere
+				    ? "nothing else is pending"
+				    : "in sync");
 	else
-		fputs(context->in_doubt ? "No changes in this sandbox.\n" : "In sync.\n", view->out);
+		fputs(context->changes_may_be_elsewhere ? "No changes in this sandbox.\n" : "In sync.\n",
+		      view->out);
 	return 0;
 }
 
@@ -145,7 +148,7 @@ int cmd_check_diff(struct context *context, struct error *err)
 
 	AUTO(projects) projects = { 0 };
 	AUTO(strv) paths = { 0 };
-	if (project_access_read(context, &projects, &paths, err) < 0 || review_projects(&projects, err) < 0)
+	if (projects_open_to_read(context, &projects, &paths, err) < 0 || review_projects(&projects, err) < 0)
 		return -1;
 
 	bool pending = false;
@@ -157,7 +160,7 @@ int cmd_check_diff(struct context *context, struct error *err)
 				       project->files.sandbox.label);
 	}
 	if (!policy->serving.on) /* A client's look is no review by the user. */
-		remember(context, &projects, &paths);
+		mark_reviewed(context, &projects, &paths);
 	summary_hidden(context, &projects);
 	summary_overlay_edits(context, &projects);
 	if (!pending)
@@ -165,5 +168,5 @@ int cmd_check_diff(struct context *context, struct error *err)
 
 	if (show(context, &projects, pending, err) < 0)
 		return -1;
-	return policy->exit_code && (pending || context->in_doubt) ? EXIT_NOT_ALL_DONE : 0;
+	return policy->exit_code && (pending || context->changes_may_be_elsewhere) ? EXIT_NOT_ALL_DONE : 0;
 }

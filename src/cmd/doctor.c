@@ -46,7 +46,7 @@ static void check_agents(struct findings *findings, const struct context *contex
 	profiles_list_own(dir, &own);
 	vec_each(name, &own)
 		check_profile(findings, &policy, *name, dir);
-	agents_learn(&policy, dir, true, &broken);
+	agents_load(&policy, dir, true, &broken);
 	vec_each(agent, &policy.known)
 		if (agent == agents_find(&policy.known, agent->name))
 			check_agent(findings, &policy, agent);
@@ -120,20 +120,20 @@ static void check_config(struct findings *findings, const struct context *contex
 
 static bool check_state(struct findings *findings, struct context *context)
 {
-	AUTO(scratch) scratch = { 0 };
+	AUTO(temp_home) temp = { 0 };
 	AUTO(buf) detail = { 0 };
 	AUTO(error) err = { 0 };
 	AUTO_FREE char *label = path_abbreviate(context->user->state, context->user->home);
-	trial_open(context, &scratch, &err);
+	probe_state(context, &temp, &err);
 	buf_printf(&detail, context->state.dir >= 0 ? "wrote in %s" : "the first run can make %s", label);
 	return record(findings, "state", FATAL, &detail, &err);
 }
 
 static void record_engine(struct findings *findings, const char *name, const char *effect, bool is_used,
-			  const char *account, const char *other, struct error *err)
+			  const char *hooks, const char *other, struct error *err)
 {
 	AUTO(buf) detail = { 0 };
-	buf_printf(&detail, "wrote through it in a sandbox%s%s%s", account ? "; " : "", account ? account : "",
+	buf_printf(&detail, "wrote through it in a sandbox%s%s%s", hooks ? "; " : "", hooks ? hooks : "",
 		   is_used ? "; runs use this one" : "");
 	if (err->text && !err->advised && is_used && other)
 		error_advise(err, "use --backend=%s, or set backend = %s under [run] in the config", other, other);
@@ -151,8 +151,8 @@ static void check_engines(struct findings *findings, struct context *context, in
 	AUTO(error) fuse = { 0 };
 	AUTO(error) kernel = { 0 };
 	AUTO_FREE char *hooked = NULL;
-	bool fuse_works = able && has_fuse && trial_of_engine(context, ENGINE_FUSE, &hooked, &fuse) == 0;
-	bool kernel_works = able && trial_of_engine(context, ENGINE_KERNEL, NULL, &kernel) == 0;
+	bool fuse_works = able && has_fuse && probe_engine(context, ENGINE_FUSE, &hooked, &fuse) == 0;
+	bool kernel_works = able && probe_engine(context, ENGINE_KERNEL, NULL, &kernel) == 0;
 	bool uses_fuse = backend == BACKEND_FUSE || (backend == BACKEND_AUTO && hooked);
 	if (fuse.text && !hooked && !uses_fuse)
 		advise_package(&fuse, "fuse-overlayfs");

@@ -28,8 +28,8 @@ int cmd_help(struct context *context, struct error *err)
 	for (enum group group = 0; group < GROUP_COUNT; group++) {
 		if (all || group <= GROUP_REVIEW) {
 			view_end_line(view);
-			view_say(view, TINT_BOLD,
-				 "%s:", all || group == GROUP_ACTIONS ? group_titles[group] : "Options");
+			view_printf(view, STYLE_BOLD,
+				    "%s:", all || group == GROUP_ACTIONS ? group_titles[group] : "Options");
 			view_end_line(view);
 		}
 		for (size_t i = 0; i < option_count; i++)

@@ -1,3 +1,4 @@
+/* --import: brings over the commits alone. */
 #include "sync/git/import.h"
 #include "cmd/project/open.h"
 #include "cmd/project/undo_limit.h"
@@ -13,7 +14,7 @@ static bool summarise(const struct context *context, const struct project *proje
 	vec_each(repository, &project->repositories) {
 		held_back |= summary_problem(context, project, repository);
 		vec_each(update, &repository->updates) {
-			summary_landing(context, repository, update);
+			summary_import_branch(context, repository, update);
 			if (!ref_update_has_commits(update) || update->import_branch || update->applied ||
 			    repository->excluded)
 				continue;
@@ -27,7 +28,7 @@ static bool summarise(const struct context *context, const struct project *proje
 
 	const char *label = project->files.sandbox.label;
 	AUTO_FREE char *amount =
-		summary_amount((struct review_counts){ .commits = summary_tally(project, true).commits });
+		summary_amount((struct review_counts){ .commits = summary_counts(project, true).commits });
 	if (amount)
 		report_note(context->report, "%s %s to %s", context->policy->dry_run ? "would bring" : "brought",
 			    amount, label);
@@ -55,7 +56,7 @@ static int bring_submodules(const struct context *context, struct project *proje
 int import_projects(struct context *context, struct projects *projects, enum import how, struct error *err)
 {
 	vec_each(project, projects) {
-		if (project_access_check_complete(context, project, err) < 0 || review_project(project, err) < 0)
+		if (project_check_power_loss(context, project, err) < 0 || review_project(project, err) < 0)
 			return -1;
 		project_each_layer(layer, project)
 			vec_each(change, &layer->changes)
@@ -77,7 +78,7 @@ int import_projects(struct context *context, struct projects *projects, enum imp
 int cmd_import(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
-	if (project_access_normalized(context, &projects, err) < 0)
+	if (projects_open_normalized(context, &projects, err) < 0)
 		return -1;
 	return import_projects(context, &projects, (enum import)context->policy->import.value, err);
 }

@@ -22,7 +22,7 @@ enum { COMMAND_WIDTH = 60 };
 
 struct row {
 	const struct sandbox *sandbox;
-	enum condition condition;
+	enum sandbox_status status;
 	long pending;
 	uint64_t bytes;
 	time_t started;
@@ -41,19 +41,19 @@ static json_t *row_as_json(const struct row *row)
 	json_t *command = json_array();
 	vec_each(word, &row->command)
 		json_array_append_new(command, json_text(*word));
-	pid_t pid = row->condition == CONDITION_RUNNING ? sandbox_holder(row->sandbox) : 0;
+	pid_t pid = row->status == SANDBOX_RUNNING ? sandbox_holder(row->sandbox) : 0;
 	json_t *object = json_pack("{so ss so so sI so sI so}", "sandbox", json_text(row->sandbox->name), "state",
-				   condition_words[row->condition], "pid", pid ? json_integer(pid) : json_null(),
+				   sandbox_status_words[row->status], "pid", pid ? json_integer(pid) : json_null(),
 				   "command", command, "started", (json_int_t)row->started, "pending",
 				   row->pending < 0 ? json_null() : json_integer(row->pending), "bytes",
 				   (json_int_t)row->bytes, "error", json_text(row->problem.text));
-	AUTO(strv) lodging = { 0 };
-	rootfs_record_recall(row->sandbox, &lodging);
+	AUTO(strv) record = { 0 };
+	rootfs_record_read(row->sandbox, &record);
 	static const char *const keys[] = {
 		[ROOTFS_RECORD_BOX] = "box", [ROOTFS_RECORD_DIGEST] = "digest", [ROOTFS_RECORD_SOURCE] = "image"
 	};
 	for (size_t i = 0; i < ARRAY_LEN(keys); i++)
-		json_object_set_new(object, keys[i], json_text(*lodging.items[i] ? lodging.items[i] : NULL));
+		json_object_set_new(object, keys[i], json_text(*record.items[i] ? record.items[i] : NULL));
 	json_object_set_new(object, "kept", kept_as_json(row->sandbox));
 	json_set_path(object, "path", row->sandbox->project);
 	return object;
@@ -65,7 +65,7 @@ static void add_cells(struct strv *cells, const struct row *row, const struct us
 	AUTO_FREE char *command = words_join(&row->command, " ");
 	strv_take(cells, escape_text(project));
 	strv_take(cells, escape_text(row->sandbox->name));
-	strv_add(cells, condition_words[row->condition]);
+	strv_add(cells, sandbox_status_words[row->status]);
 	strv_take(cells, row->pending < 0 ? xstrdup("?") : xasprintf("%ld", row->pending));
 	strv_take(cells, describe_size(row->bytes));
 	strv_take(cells, describe_age(row->started));
@@ -89,23 +89,23 @@ static void add_kept_cells(struct strv *cells, const struct sandbox *sandbox, co
 
 int cmd_list_sandboxes(struct context *context, struct error *err)
 {
-	AUTO(sandbox_list) inventory = { 0 };
+	AUTO(sandbox_list) sandboxes = { 0 };
 	AUTO(strv) cells = { 0 };
 	json_auto_t *list = json_array();
-	if (find_sandboxes(context, &inventory, err) < 0)
+	if (find_sandboxes(context, &sandboxes, err) < 0)
 		return -1;
 	strv_add_all(&cells, ARGV("PROJECT", "NAME", "STATE", "PENDING", "SIZE", "STARTED", "COMMAND"));
 
-	vec_each(entry, &inventory) {
+	vec_each(entry, &sandboxes) {
 		AUTO(projects) one = { 0 };
 		AUTO(row) row = { 0 };
-		row.condition = condition_find(context, entry, &one, &row.problem);
+		row.status = sandbox_status_find(context, entry, &one, &row.problem);
 		row.sandbox = &one.items->files.sandbox;
 		if (row.sandbox->dir < 0)
 			continue;
-		row.pending = row.problem.text ? -1 : condition_pending(context, one.items);
+		row.pending = row.problem.text ? -1 : sandbox_status_pending(context, one.items);
 		row.bytes = tree_size(row.sandbox->dir);
-		row.started = running_recall(row.sandbox, &row.command);
+		row.started = running_read_command(row.sandbox, &row.command);
 		if (context->policy->json) {
 			json_array_append_new(list, row_as_json(&row));
 			continue;

@@ -13,13 +13,13 @@ static int try_fuse(struct context *context, struct buf *detail, struct error *e
 {
 	AUTO_FREE char *program = kernel_find_fuse(err);
 	buf_puts(detail, "--backend=fuse");
-	return program ? trial_of_engine(context, ENGINE_FUSE, NULL, err) : -1;
+	return program ? probe_engine(context, ENGINE_FUSE, NULL, err) : -1;
 }
 
 static int try_kernel(struct context *context, struct buf *detail, struct error *err)
 {
 	buf_puts(detail, "--backend=kernel");
-	return trial_of_engine(context, ENGINE_KERNEL, NULL, err);
+	return probe_engine(context, ENGINE_KERNEL, NULL, err);
 }
 
 static int try_cgroup(struct context *context, struct buf *detail, struct error *err)

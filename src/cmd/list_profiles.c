@@ -19,9 +19,11 @@ static void show_profile(const struct context *context, const char *name, const 
 						      json_text(summary), "error", json_text(mistake.text)));
 		return;
 	}
-	view_say(&context->view, TINT_BOLD, "%-12s", name);
-	view_say(&context->view, TINT_PLAIN, " %-5s %-7s ", is_agent ? "agent" : "-", own ? "yours" : "shipped");
-	view_say(&context->view, mistake.text ? TINT_RED : TINT_PLAIN, "%s", mistake.text ? mistake.text : summary);
+	view_printf(&context->view, STYLE_BOLD, "%-12s", name);
+	view_printf(&context->view, STYLE_PLAIN, " %-5s %-7s ", is_agent ? "agent" : "-",
+		    own ? "yours" : "shipped");
+	view_printf(&context->view, mistake.text ? STYLE_RED : STYLE_PLAIN, "%s",
+		    mistake.text ? mistake.text : summary);
 	view_end_line(&context->view);
 }
 

@@ -45,16 +45,16 @@ static void add_all(const struct context *context, int owner, const char *projec
 
 int cmd_list_snapshots(struct context *context, struct error *err)
 {
-	AUTO(sandbox_list) inventory = { 0 };
+	AUTO(sandbox_list) sandboxes = { 0 };
 	AUTO(strv) cells = { 0 };
 	json_auto_t *list = json_array();
-	if (find_sandboxes(context, &inventory, err) < 0)
+	if (find_sandboxes(context, &sandboxes, err) < 0)
 		return -1;
 	strv_add_all(&cells, ARGV("PROJECT", "NAME", "LABEL", "SIZE", "TAKEN"));
-	vec_each(entry, &inventory) {
+	vec_each(entry, &sandboxes) {
 		AUTO(projects) one = { 0 };
 		AUTO(error) unreadable = { 0 };
-		if (condition_find(context, entry, &one, &unreadable) == CONDITION_UNREADABLE)
+		if (sandbox_status_find(context, entry, &one, &unreadable) == SANDBOX_UNREADABLE)
 			report_error(context->report, &unreadable);
 		else
 			add_all(context, one.items->files.sandbox.dir, entry->project, entry->name, &cells, list);

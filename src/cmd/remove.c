@@ -72,7 +72,7 @@ int remove_unless_pending(struct context *context, struct project *project, bool
 	struct sandbox *sandbox = &project->files.sandbox;
 	if (sandbox_lock(sandbox, err) < 0)
 		return -1;
-	long pending = policy->force ? 0 : condition_pending(context, project);
+	long pending = policy->force ? 0 : sandbox_status_pending(context, project);
 	if (pending > 0)
 		report_warning(context->report, "kept %s, which has %ld pending change%s; sync them, or " ADD_FORCE,
 			       sandbox->label, pending, plural((size_t)pending));

@@ -23,7 +23,7 @@ struct player {
 	FILE *log;
 	FILE *timing;
 	bool on_terminal;
-	struct replay_filter playback;
+	struct replay_filter filter;
 	int keyboard; /* -1 unless it is in the modes below */
 	struct termios saved;
 	bool quit;
@@ -33,7 +33,7 @@ static void player_free(struct player *player)
 {
 	AUTO(buf) reset = { 0 };
 	if (player->on_terminal)
-		replay_filter_finish(&player->playback, &reset);
+		replay_filter_finish(&player->filter, &reset);
 	write_all(STDOUT_FILENO, reset.data, reset.len);
 	if (player->keyboard >= 0)
 		tcsetattr(player->keyboard, TCSAFLUSH, &player->saved);
@@ -76,7 +76,7 @@ static int show(struct player *player, size_t count)
 	for (size_t got; (got = fread(chunk, 1, MIN(count, sizeof(chunk)), player->log)); count -= got) {
 		AUTO(buf) shown = { 0 };
 		if (player->on_terminal)
-			replay_filter_filter(&player->playback, chunk, got, &shown);
+			replay_filter_feed(&player->filter, chunk, got, &shown);
 		else
 			buf_add(&shown, chunk, got);
 		if (write_all(STDOUT_FILENO, shown.data, shown.len) < 0)
@@ -128,7 +128,7 @@ static char *find_log(struct context *context, struct error *err)
 		return xstrdup(named);
 	AUTO(projects) projects = { 0 };
 	AUTO(strv) paths = { 0 };
-	if (project_access_find(context, &projects, &paths, err) < 0)
+	if (projects_look_up(context, &projects, &paths, err) < 0)
 		return NULL;
 	AUTO_FREE char *session = session_path(&context->state, &paths, &projects.items->files.sandbox);
 	AUTO_FREE char *logs = path_join(session, "logs");

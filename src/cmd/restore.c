@@ -48,7 +48,7 @@ static void list_possible_sources(const struct context *context, struct target t
 	if (target.box)
 		boxes_list(&context->state, names, NULL);
 	else
-		sandbox_list_take(&sandboxes, &context->state, target.project->files.sandbox.project);
+		sandbox_list_load(&sandboxes, &context->state, target.project->files.sandbox.project);
 	vec_each(entry, &sandboxes)
 		strv_add(names, entry->name);
 }

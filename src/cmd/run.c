@@ -1,3 +1,4 @@
+/* A run, from the plan to the summary; --enter joins one if it can. */
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
@@ -36,13 +37,13 @@ struct run {
 	struct roots roots;
 	struct facts facts;
 	struct plan plan;
-	struct run_cgroup bounds;
+	struct run_cgroup cgroup;
 	struct helpers helpers;
 	struct overlays overlays;
 	struct logins logins;
 	char *session;
 	struct strv places; /* of the projects, inside */
-	char *stand_in;
+	char *empty_project;
 	char *kept;
 };
 
@@ -51,14 +52,14 @@ static void run_free(struct run *run)
 	logins_free(&run->logins);
 	overlays_free(&run->overlays);
 	helpers_free(&run->helpers);
-	run_cgroup_free(&run->bounds);
+	run_cgroup_free(&run->cgroup);
 	plan_free(&run->plan);
 	facts_free(&run->facts);
 	projects_free(&run->projects);
 	roots_free(&run->roots);
 	strv_free(&run->paths);
 	strv_free(&run->places);
-	free(run->stand_in);
+	free(run->empty_project);
 	free(run->kept);
 	free(run->session);
 }
@@ -76,15 +77,15 @@ static int make_plan(struct context *context, struct run *run, struct error *err
 	run->session = session_path(&context->state, &run->paths, &run->projects.items->files.sandbox);
 	/* What a served sandbox writes there is a layer over nothing, so that it has a patch and outlasts a run. */
 	if (context->policy->mode.value == MODE_NONE)
-		run->stand_in = path_join(run->projects.items->files.sandbox.path,
-					  context->policy->serving.on ? "upper" : THROWAWAY);
+		run->empty_project = path_join(run->projects.items->files.sandbox.path,
+					       context->policy->serving.on ? "upper" : THROWAWAY);
 	vec_each(path, &run->paths)
-		strv_add(&run->places, path_within(*path, context->user->real_state) ? SCRATCH_PLACE : *path);
+		strv_add(&run->places, path_within(*path, context->user->real_state) ? MODE_NONE_MOUNT : *path);
 	run->facts = (struct facts){ context->user,
 				     context->policy,
 				     &run->places,
 				     environ,
-				     run->stand_in,
+				     run->empty_project,
 				     run->roots.own.dir ? &run->roots.own : NULL,
 				     run->roots.of_sidecars.items };
 	run->facts.kept = run->kept = kept_gather(&run->projects, &run->facts);
@@ -109,8 +110,8 @@ static int show_plan(struct context *context, struct run *run, struct error *err
 	return 0;
 }
 
-/* A layer that cannot be settled is no reason to refuse a run, which is how the user gets at it. */
-static int settle_all(struct context *context, struct run *run, bool before, struct error *err)
+/* A layer that cannot be normalized is no reason to refuse a run, which is how the user gets at it. */
+static int normalize_all(struct context *context, struct run *run, bool before, struct error *err)
 {
 	vec_each(project, &run->projects) {
 		if (project_open(project, &context->owner, context->report, err) < 0)
@@ -132,14 +133,14 @@ static int take_projects(struct context *context, struct run *run, struct error 
 	vec_each(project, &run->projects)
 		if (project_lock(project, true, err) < 0)
 			return -1;
-	if (settle_all(context, run, true, err) < 0)
+	if (normalize_all(context, run, true, err) < 0)
 		return -1;
 	if (policy->hide.len || policy->dirty.value == DIRTY_IGNORE)
 		owner_override_modes(&context->owner);
 	vec_each(project, &run->projects)
 		if ((policy_starts_from_snapshot(policy) && restore_start_from(context, project, err) < 0) ||
 		    lifecycle_check_run(project, err) < 0 ||
-		    rootfs_record_remember(&project->files.sandbox, &run->roots.lodging, err) < 0)
+		    rootfs_record_write(&project->files.sandbox, &run->roots.record, err) < 0)
 			return -1;
 	return 0;
 }
@@ -151,7 +152,7 @@ static int prepare_session(struct context *context, struct run *run, struct erro
 		strv_add(&sandboxes, project->files.sandbox.path);
 	if (session_prepare(run->session, err) < 0)
 		return -1;
-	session_remember(run->session, &sandboxes);
+	session_write_members(run->session, &sandboxes);
 	vec_each(overlay, &run->overlays)
 		if (overlay->kernel_dir && !overlay->step->tries_kernel)
 			overlay_source_follow(overlay->dir, overlay->step->source, overlay->step->dest);
@@ -170,18 +171,18 @@ static int prepare(struct context *context, struct run *run, struct error *err)
 	return prepare_session(context, run, err);
 }
 
-/* From here on, the layers want settling however the run ends. */
+/* From here on, the layers have to be normalized however the run ends. */
 static int begin_projects(struct context *context, struct run *run, struct error *err)
 {
 	const struct strv *command = &context->policy->command;
-	const struct strv shell = { (char *[]){ context->tenure ? "(served)" : "bash" }, 1 };
-	if (!context->policy->chat && !(context->tenure && context->tenure->is_transient))
-		state_remember(&context->state, RECORD_LAST_RUN, &run->paths);
+	const struct strv shell = { (char *[]){ context->served ? "(served)" : "bash" }, 1 };
+	if (!context->policy->chat && !(context->served && context->served->is_transient))
+		state_write_projects(&context->state, RECORD_LAST_RUN, &run->paths);
 	vec_each(project, &run->projects) {
-		if (!context->tenure)
-			served_mark_withdraw(&project->files.sandbox);
+		if (!context->served)
+			served_mark_remove(&project->files.sandbox);
 		sandbox_set_reviewed(&project->files.sandbox, false);
-		running_remember(&project->files.sandbox, command->len ? command : &shell);
+		running_write_command(&project->files.sandbox, command->len ? command : &shell);
 		project_each_shown_layer(layer, project)
 			if (running_begin(&layer->sandbox, err) < 0)
 				return -1;
@@ -193,15 +194,15 @@ static int begin_projects(struct context *context, struct run *run, struct error
 }
 
 /* A file system without sockets costs --enter, and nothing else. */
-static int open_entrance(const struct projects *projects, struct report *report)
+static int open_control_socket(const struct projects *projects, struct report *report)
 {
 	const struct sandbox *first = &projects->items->files.sandbox;
-	int entrance = control_socket_open(first);
-	if (entrance < 0)
+	int control = control_socket_open(first);
+	if (control < 0)
 		report_detail(report, "this run cannot be entered: %s", strerror(errno));
 	for (size_t i = 1; i < projects->len; i++)
 		control_socket_share(first, &projects->items[i].files.sandbox);
-	return entrance;
+	return control;
 }
 
 static int execute(struct context *context, struct run *run, struct error *err)
@@ -210,8 +211,8 @@ static int execute(struct context *context, struct run *run, struct error *err)
 	AUTO(run_log) record = RUN_LOG_INIT;
 	if (!policy->no_log && run_log_open(&record, run->session, "session", policy->log_limit, err) < 0)
 		return -1;
-	AUTO_FD int entrance = open_entrance(&run->projects, context->report);
-	if (entrance < 0 && context->tenure)
+	AUTO_FD int control = open_control_socket(&run->projects, context->report);
+	if (control < 0 && context->served)
 		return fail(err,
 			    "the state directory cannot hold a socket; set AGENTWRAP_HOME to a local directory");
 	agent_announce(&run->facts, &run->plan, context->report);
@@ -225,12 +226,12 @@ static int execute(struct context *context, struct run *run, struct error *err)
 				     .projects = &run->paths,
 				     .session = run->session,
 				     .disk_reserve = policy->disk_reserve,
-				     .control_socket = entrance,
+				     .control_socket = control,
 				     .timeout = policy->timeout,
-				     .server = context->tenure ? context->tenure->tether : -1 };
+				     .server = context->served ? context->served->server : -1 };
 	int code = supervise(&parts, &context->outcome, context->report, err);
 	/* Where files fill the memory, the kernel may well pick init. */
-	if (run_cgroup_report(&run->bounds, &policy->limits, context->report) && code < 0) {
+	if (run_cgroup_report(&run->cgroup, &policy->limits, context->report) && code < 0) {
 		report_detail(context->report, "%s", err->text);
 		error_free(err);
 		code = 128 + SIGKILL;
@@ -238,7 +239,7 @@ static int execute(struct context *context, struct run *run, struct error *err)
 	vec_each(project, &run->projects)
 		control_socket_remove(&project->files.sandbox);
 	vec_each(place, &run->places)
-		roots_report_strays(&run->roots, context, *place);
+		roots_warn_of_files_under_mount(&run->roots, context, *place);
 	transcripts_copy_out(&run->facts, run->session, start, context->report);
 	return code;
 }
@@ -258,18 +259,18 @@ static int start_run(struct context *context, struct run *run, struct error *err
 		return show_plan(context, run, err);
 
 	job_control_defer_abort();
-	if (context->tenure) {
-		run->bounds.site.dir = dup_fd(context->tenure->cgroups);
+	if (context->served) {
+		run->cgroup.site.dir = dup_fd(context->served->cgroups);
 		run->plan.has_left_keyring = true;
 	}
-	/* These two come first, since settling may take this process into a user namespace for good. */
-	if (run_cgroup_set(&run->bounds, &policy->limits, &run->plan, err) < 0 ||
+	/* These two come first, since normalizing may take this process into a user namespace for good. */
+	if (run_cgroup_set(&run->cgroup, &policy->limits, &run->plan, err) < 0 ||
 	    helpers_start(&run->helpers, &run->plan, context->report, err) < 0 || prepare(context, run, err) < 0)
 		return -1;
 	int code = begin_projects(context, run, err) < 0 ? -1 : execute(context, run, err);
 
 	AUTO(error) late = { 0 };
-	if (settle_all(context, run, false, &late) == 0 &&
+	if (normalize_all(context, run, false, &late) == 0 &&
 	    (code < 0 || after_run(context, &run->projects, &late) == 0))
 		return code;
 	report_error(context->report, &late);
@@ -278,13 +279,13 @@ static int start_run(struct context *context, struct run *run, struct error *err
 
 int cmd_run(struct context *context, struct error *err)
 {
-	AUTO(run) run = { .roots = ROOTS_INIT, .bounds = RUN_CGROUP_INIT, .logins = LOGINS_INIT };
-	if (project_access_find(context, &run.projects, &run.paths, err) < 0 ||
-	    mode_claim_scratch(context, run.projects.items, err) < 0)
+	AUTO(run) run = { .roots = ROOTS_INIT, .cgroup = RUN_CGROUP_INIT, .logins = LOGINS_INIT };
+	if (projects_look_up(context, &run.projects, &run.paths, err) < 0 ||
+	    mode_none_reserve_sandbox(context, run.projects.items, err) < 0)
 		return -1;
 	const struct sandbox *first = &run.projects.items->files.sandbox;
-	AUTO_FD int guest = context->policy->enter ? enter_connect(first, context->report, err) : -1;
-	if (guest >= 0)
-		return enter_run(context, first, guest, err);
+	AUTO_FD int connection = context->policy->enter ? enter_connect(first, context->report, err) : -1;
+	if (connection >= 0)
+		return enter_run(context, first, connection, err);
 	return err->text ? -1 : start_run(context, &run, err);
 }

@@ -1,3 +1,4 @@
+/* --sync-in: discards pending changes. */
 #include <errno.h>
 
 #include "cmd/project/open.h"
@@ -81,9 +82,9 @@ static int discard(const struct policy *policy, struct project *project, const s
 static void summarise(const struct context *context, const struct project *project, const struct reset *reset)
 {
 	const char *label = project->files.sandbox.label;
-	struct review_counts tally = summary_tally(project, false);
-	tally.changes += takes_everything(context->policy) ? project->files.changes.hidden.len : 0;
-	AUTO_FREE char *amount = summary_amount(tally);
+	struct review_counts counts = summary_counts(project, false);
+	counts.changes += takes_everything(context->policy) ? project->files.changes.hidden.len : 0;
+	AUTO_FREE char *amount = summary_amount(counts);
 	if (amount && context->policy->dry_run)
 		report_note(context->report, "would discard %s in %s", amount, label);
 	else if (amount)
@@ -115,7 +116,7 @@ int sync_in_projects(struct context *context, struct projects *projects, bool ma
 	AUTO(resets) resets = { xcalloc(projects->len, sizeof(struct reset)), projects->len };
 	for (size_t i = 0; i < projects->len; i++) {
 		if (is_reset)
-			reset_survey(&resets.items[i], context, &projects->items[i].files.sandbox);
+			reset_scan(&resets.items[i], context, &projects->items[i].files.sandbox);
 		if (discard(context->policy, &projects->items[i], &resets.items[i], err) < 0 ||
 		    reset_move_settings(&resets.items[i], context, &projects->items[i].files.sandbox, err) < 0)
 			return -1;
@@ -130,7 +131,7 @@ int sync_in_projects(struct context *context, struct projects *projects, bool ma
 int cmd_sync_in(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
-	if (project_access_write(context, &projects, err) < 0)
+	if (projects_open_locked(context, &projects, err) < 0)
 		return -1;
 	vec_each(project, &projects) {
 		if (context->policy->dry_run || lifecycle_normalize(project, err) == 0)

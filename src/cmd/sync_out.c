@@ -1,3 +1,4 @@
+/* --sync-out: applies pending changes to the project. */
 #include <unistd.h>
 
 #include "base/path.h"
@@ -14,7 +15,7 @@
 static int choose(struct context *context, struct project *project, struct error *err)
 {
 	const struct policy *policy = context->policy;
-	if (project_access_check_complete(context, project, err) < 0)
+	if (project_check_power_loss(context, project, err) < 0)
 		return -1;
 	project_each_layer(layer, project) {
 		select_permitted(&layer->changes,
@@ -33,15 +34,15 @@ static int choose(struct context *context, struct project *project, struct error
 
 static int apply(struct context *context, struct project *project, struct error *err)
 {
-	AUTO(ref_transaction) ledger = { 0 };
-	if (git_sync_apply(project, &ledger, err) < 0)
+	AUTO(ref_transaction) transaction = { 0 };
+	if (git_sync_apply(project, &transaction, err) < 0)
 		return -1;
 	/* A sync that does nothing must not take the place of the one that --undo would reverse. */
-	if (context->policy->dry_run || !(ledger.fields.len || git_sync_has_chosen(project)))
+	if (context->policy->dry_run || !(transaction.fields.len || git_sync_has_chosen(project)))
 		return 0;
 	project_each_layer(layer, project) {
 		struct sync_request sync = { .changes = &layer->changes,
-					     .transaction = layer == &project->files ? &ledger : NULL };
+					     .transaction = layer == &project->files ? &transaction : NULL };
 		if (layer->sandbox.dir >= 0 &&
 		    (undo_limit_apply(context->policy, &layer->sandbox, &sync, true, err) < 0 ||
 		     sync_apply(&layer->workspace, &sync, err) < 0))
@@ -49,7 +50,7 @@ static int apply(struct context *context, struct project *project, struct error 
 	}
 	/* By now git's config may be the sandbox's. */
 	if (!context->policy->sync_risky)
-		ref_transaction_refresh(&ledger);
+		ref_transaction_refresh(&transaction);
 	return 0;
 }
 
@@ -70,7 +71,7 @@ static bool summarise(const struct context *context, const struct project *proje
 
 	struct report *report = context->report;
 	const char *label = project->files.sandbox.label;
-	AUTO_FREE char *amount = summary_amount(summary_tally(project, false));
+	AUTO_FREE char *amount = summary_amount(summary_counts(project, false));
 	if (amount && context->policy->dry_run)
 		report_note(report, "would apply %s to %s", amount, label);
 	else if (amount)
@@ -129,10 +130,10 @@ int cmd_sync_out(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
 	int code = 0;
-	int copied = copy_out(context, &code, err);
+	int copied = export_kept(context, &code, err);
 	if (copied)
 		return copied < 0 ? -1 : code;
-	if (project_access_normalized(context, &projects, err) < 0 ||
+	if (projects_open_normalized(context, &projects, err) < 0 ||
 	    (code = sync_out_projects(context, &projects, err)) < 0)
 		return -1;
 	summary_kept(context, &projects);

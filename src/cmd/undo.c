@@ -7,7 +7,7 @@
 #include "sync/files/sync.h"
 
 /* Leaves the steps as the layer's change set, with those chosen that were reversed. Returns 1 if some were not. */
-static int account_for(const struct context *context, struct pending *layer, struct sync_undo_result *undone)
+static int report_undone(const struct context *context, struct pending *layer, struct sync_undo_result *undone)
 {
 	size_t kept = 0;
 	vec_each(step, &undone->steps) {
@@ -64,7 +64,7 @@ static int undo_project(struct context *context, struct project *project, struct
 				    dry_run ? "would be" : "are");
 		if (!undone.found || undone.obstacle)
 			return first || partial;
-		partial |= account_for(context, layer, &undone);
+		partial |= report_undone(context, layer, &undone);
 	}
 	return partial;
 }

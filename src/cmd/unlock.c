@@ -1,3 +1,4 @@
+/* --unlock: clears the lock that a dead run left. */
 #include "cmd/project/open.h"
 #include "cmd/ui/json.h"
 #include "state/lock.h"
@@ -25,7 +26,7 @@ static int unlock(const struct context *context, struct sandbox *sandbox, struct
 int cmd_unlock(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
-	if (project_access_find(context, &projects, NULL, err) < 0)
+	if (projects_look_up(context, &projects, NULL, err) < 0)
 		return -1;
 
 	json_auto_t *results = json_array();

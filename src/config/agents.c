@@ -23,7 +23,7 @@ static void keep_agent(struct policy *policy, struct policy *alone, const char *
 		strv_take(&policy->labels, take_ptr(label));
 }
 
-void agents_learn(struct policy *policy, const char *dir, bool whole, struct strv *broken)
+void agents_load(struct policy *policy, const char *dir, bool whole, struct strv *broken)
 {
 	const char *const *for_masks = ARGV("owns", "state", "login", "transcripts", "copy");
 	AUTO(strv) own = { 0 };
@@ -33,14 +33,14 @@ void agents_learn(struct policy *policy, const char *dir, bool whole, struct str
 		AUTO(error) mistake = { 0 };
 		if (policy_read_profile(&alone, *name, dir, &mistake) < 0) {
 			strv_add(broken, *name);
-			policy_skim_profile(&alone, *name, dir, for_masks);
+			policy_read_profile_keys(&alone, *name, dir, for_masks);
 		}
 		keep_agent(policy, &alone, *name, false);
 	}
 	for (const struct shipped_file *profile = shipped_profiles; profile->name; profile++) {
 		AUTO(policy) alone = { .home = policy->home, .cwd = policy->cwd };
 		if (strstr((const char *)profile->text, "\n[agent]"))
-			policy_skim_profile(&alone, profile->name, NULL, whole ? NULL : for_masks);
+			policy_read_profile_keys(&alone, profile->name, NULL, whole ? NULL : for_masks);
 		keep_agent(policy, &alone, profile->name, true);
 	}
 }
@@ -76,7 +76,7 @@ int agents_choose(struct policy *policy, const struct policy *typed, const char 
 		  struct error *err)
 {
 	AUTO(strv) broken = { 0 };
-	agents_learn(policy, dir, is_bare_shell(&typed->command), &broken);
+	agents_load(policy, dir, is_bare_shell(&typed->command), &broken);
 	const struct name_rule *wanted = wanted_agent(policy, typed);
 	bool automatic = typed->command.len && !policy->no_profile && !typed->no_profile;
 	const char *name = wanted ? wanted->name : automatic ? path_name(typed->command.items[0]) : NULL;

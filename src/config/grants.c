@@ -164,7 +164,7 @@ const char *const x11_words[] = { "none", "real", "virtual", NULL };
 	} while (0)
 
 /* With CAP_SYS_ADMIN a command can do all that nesting allows, and needs the same calls. */
-static void settle_nesting(struct grants *grants)
+static void resolve_nesting(struct grants *grants)
 {
 	if (!grants->nested.value && grants->apptainer.value)
 		grants->nested = grants->apptainer;
@@ -197,7 +197,7 @@ static int refuse_contradiction(const struct grants *grants, const struct choice
 
 int grants_resolve(struct grants *grants, struct choice *network, struct error *err)
 {
-	settle_nesting(grants);
+	resolve_nesting(grants);
 	if (refuse_contradiction(grants, network, err) < 0)
 		return -1;
 

@@ -78,7 +78,7 @@ static char *unquote(char *text)
 
 static int read_value(struct setting *setting, char *value, struct error *err)
 {
-	static const char *const truths[] = { "false", "true", "no", "yes", "off", "on", "0", "1", NULL };
+	static const char *const booleans[] = { "false", "true", "no", "yes", "off", "on", "0", "1", NULL };
 	const struct option *option = setting->option;
 	value = unquote(value);
 	if (!*value)
@@ -88,9 +88,9 @@ static int read_value(struct setting *setting, char *value, struct error *err)
 			    "a no-break space touches the value, as in text from a web page; type a plain one");
 
 	if (option->arity == ARG_NONE) {
-		int truth = text_index(truths, value);
-		setting->on = (truth % 2 == 1) != option->negated;
-		return truth < 0 ? fail(err, "'%s' is not a choice; use true or false", value) : 0;
+		int index = text_index(booleans, value);
+		setting->on = (index % 2 == 1) != option->negated;
+		return index < 0 ? fail(err, "'%s' is not a choice; use true or false", value) : 0;
 	}
 	if (option->arity == ARG_TWO) {
 		char *joint = strstr(value, option->joiner);

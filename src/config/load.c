@@ -17,7 +17,7 @@ static void add_names(struct name_rules *names, const struct name_rules *more)
 }
 
 /* A variable that is a sidecar's secret is no longer the command's, whoever asked to keep it. */
-static void settle_sidecars(struct policy *policy)
+static void unset_sidecar_secrets(struct policy *policy)
 {
 	vec_each(sidecar, &policy->sections.sidecars)
 		vec_each(rule, &sidecar->env)
@@ -26,12 +26,12 @@ static void settle_sidecars(struct policy *policy)
 					 (struct env_rule){ ENV_UNSET, xstrdup(rule->text), rule->origin });
 }
 
-static int settle_run(struct policy *policy, const char *state, struct error *err)
+static int resolve_run(struct policy *policy, const char *state, struct error *err)
 {
 	if (mode_resolve(policy, err) < 0 || docs_resolve(policy, state, err) < 0 ||
 	    agents_resolve(policy, err) < 0)
 		return -1;
-	settle_sidecars(policy);
+	unset_sidecar_secrets(policy);
 	providers_resolve(policy);
 	return grants_resolve(&policy->grants, &policy->network, err);
 }
@@ -43,7 +43,7 @@ static int read_config(struct policy *policy, const struct policy *typed, const 
 	if (policy_read_config(policy, path, err) < 0)
 		return -1;
 	if (action_of(typed)->serves) {
-		agents_learn(policy, dir, false, &broken);
+		agents_load(policy, dir, false, &broken);
 		serving_forget_grants(policy);
 	}
 	return action_of(typed)->runs_command ? agents_choose(policy, typed, dir, profiles, err) : 0;
@@ -63,5 +63,5 @@ int policy_read_all(struct policy *policy, const struct policy *typed, const cha
 	    sections_check(&policy->sections, err) < 0 ||
 	    (action_of(typed)->serves && serving_resolve(policy, err) < 0))
 		return -1;
-	return action_of(typed)->runs_command || action_of(typed)->serves ? settle_run(policy, state, err) : 0;
+	return action_of(typed)->runs_command || action_of(typed)->serves ? resolve_run(policy, state, err) : 0;
 }

@@ -153,7 +153,7 @@ int policy_read_profile(struct policy *policy, const char *name, const char *dir
 	return policy_read_profiles(policy, &(struct name_rules){ &wanted, 1 }, dir, err);
 }
 
-void policy_skim_profile(struct policy *policy, const char *name, const char *dir, const char *const *only)
+void policy_read_profile_keys(struct policy *policy, const char *name, const char *dir, const char *const *only)
 {
 	AUTO(error) ignored = { 0 };
 	AUTO_FREE char *label = dir ? xasprintf("%s/%s.ini", dir, name) : xasprintf("profile %s", name);

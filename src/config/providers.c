@@ -17,7 +17,7 @@ static const char *read_logins(const struct agent *agent, struct strv *members)
 	vec_each(state, &agent->states)
 		vec_each(entry, &state->entries) {
 			AUTO_FREE char *text =
-				entry->tie == TIE_LOGIN ? file_read_text(AT_FDCWD, entry->source) : NULL;
+				entry->kind == ENTRY_LOGIN ? file_read_text(AT_FDCWD, entry->source) : NULL;
 			json_auto_t *login = text ? json_loads(text, 0, NULL) : NULL;
 			const char *name;
 			json_t *value;

@@ -86,13 +86,13 @@ int add_provider(struct policy *policy, const struct setting *setting, struct er
 {
 	struct agent *agent = setting->section;
 	AUTO(strv) words = { 0 };
-	AUTO(policy) trial = { 0 };
+	AUTO(policy) unused = { 0 };
 	if (!words_split(&words, setting->value) || words.len < 3)
 		return fail(err,
 			    "'%s' is not a provider; write its name in the login, its key's variable and its hosts",
 			    setting->value);
 	for (size_t i = 2; i < words.len; i++)
-		if (add_domain(&trial, &(struct setting){ .value = words.items[i] }, err) < 0)
+		if (add_domain(&unused, &(struct setting){ .value = words.items[i] }, err) < 0)
 			return -1;
 	vec_push(&agent->providers, (struct name_rule){ xstrdup(setting->value), setting->origin });
 	return 0;
@@ -146,7 +146,7 @@ int set_state_variable(struct policy *policy, const struct setting *setting, str
 
 int add_state_entry(struct policy *policy, const struct setting *setting, struct error *err)
 {
-	enum tie tie = (enum tie)setting->option->detail;
+	enum state_entry_kind kind = (enum state_entry_kind)setting->option->detail;
 	const char *value = setting->value;
 	bool elsewhere = !setting->second && strchr("/~$", *value);
 	AUTO_FREE char *source = elsewhere ? full_path(policy, value, err) : NULL;
@@ -161,7 +161,7 @@ int add_state_entry(struct policy *policy, const struct setting *setting, struct
 	if (strpbrk(name, "/*") || text_index(ARGV("", ".", ".."), name) >= 0)
 		return fail(err, "'%s' is not one name in the state's directory; give one, without / or *", value);
 	vec_push(&state->entries,
-		 (struct state_entry){ tie, take_ptr(&source), xstrdup(name),
+		 (struct state_entry){ kind, take_ptr(&source), xstrdup(name),
 				       setting->second ? xstrdup(setting->second) : NULL, setting->origin });
 	return 0;
 }
@@ -269,7 +269,7 @@ static int check_agent(const struct agent *agent, struct error *err)
 {
 	vec_each(state, &agent->states)
 		vec_each(entry, &state->entries)
-			if (entry->tie == TIE_LOGIN && !agent->valid.len)
+			if (entry->kind == ENTRY_LOGIN && !agent->valid.len)
 				return fail(
 					err,
 					"%s: no new token could come back to the host; add a line 'login-field = FIELD = *' for each field",

@@ -45,9 +45,9 @@ static void show(const struct view *view, const json_t *entry)
 	AUTO_FREE char *pages = count ? xasprintf("%zu page%s", count, plural(count)) : xstrdup("-");
 	const char *state = text_of(entry, "state");
 	const char *error = text_of(entry, "error");
-	view_say(view, TINT_BOLD, "%-12s", text_of(entry, "name"));
-	view_say(view, streq(state, "fetched") ? TINT_PLAIN : TINT_YELLOW, " %-10s", state);
-	view_say(view, TINT_PLAIN, " %-14s %11s  %s", age, pages, *error ? error : text_of(entry, "source"));
+	view_printf(view, STYLE_BOLD, "%-12s", text_of(entry, "name"));
+	view_printf(view, streq(state, "fetched") ? STYLE_PLAIN : STYLE_YELLOW, " %-10s", state);
+	view_printf(view, STYLE_PLAIN, " %-14s %11s  %s", age, pages, *error ? error : text_of(entry, "source"));
 	view_end_line(view);
 }
 

@@ -102,9 +102,9 @@ static void show_outcome(const struct context *context, const char *name, const 
 {
 	size_t pages = (size_t)json_integer_value(json_object_get(record, "pages"));
 	if (record)
-		view_say(&context->view, TINT_PLAIN, "Updated %s: %zu page%s.", name, pages, plural(pages));
+		view_printf(&context->view, STYLE_PLAIN, "Updated %s: %zu page%s.", name, pages, plural(pages));
 	else
-		view_say(&context->view, TINT_PLAIN, "Would update %s from %s.", name, from);
+		view_printf(&context->view, STYLE_PLAIN, "Would update %s from %s.", name, from);
 	view_end_line(&context->view);
 	fflush(context->view.out);
 }

@@ -86,7 +86,7 @@ static int add(struct pool *pool, const char *name, const struct served_settings
 	if (reserve(pool, served, err) < 0)
 		return -1;
 
-	AUTO_FREE char *scratch = mode_scratch_project(pool->context->user);
+	AUTO_FREE char *scratch = mode_none_project(pool->context->user);
 	strv_extend(&served->variables, variables);
 	int connection = served_sandbox_locate(served, &pool->context->state,
 					       settings->mode == MODE_NONE ? scratch : pool->project, err) < 0

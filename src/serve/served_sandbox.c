@@ -31,7 +31,7 @@ int served_sandbox_locate(struct served_sandbox *self, const struct state *state
 {
 	if (sandbox_find_named(&self->sandbox, state, project, self->request.name, err) < 0)
 		return -1;
-	return self->request.is_transient && (self->mark = served_mark_take(&self->sandbox, err)) < 0 ? -1 : 0;
+	return self->request.is_transient && (self->mark = served_mark_create(&self->sandbox, err)) < 0 ? -1 : 0;
 }
 
 /* The worker closes its end when it has let go of the sandbox. */

@@ -21,7 +21,7 @@ struct served_sandbox {
 	bool is_listed;
 
 	pthread_mutex_t lock; /* for the rest */
-	int mark;             /* from served_mark_take(), or -1 */
+	int mark;             /* from served_mark_create(), or -1 */
 	int worker;          /* the socket to the process that supervises the run, which ends when this is closed */
 	int idle_connection; /* to an attach process with nothing running below it, or -1 */
 	bool is_closed;

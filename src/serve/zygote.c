@@ -69,10 +69,10 @@ static _Noreturn void worker_main(const struct zygote_setup *setup, const struct
 	struct policy policy = *setup->context->policy;
 	struct report report = { request->is_transient || request->work != WORK_RUN ? VERBOSITY_QUIET
 										    : policy.verbosity };
-	struct tenure tenure = { reply, request->has_cgroups ? setup->cgroups : -1, request->is_transient };
-	struct context context = { &policy, setup->context->user, &report, &tenure, { stdout }, STATE_INIT };
+	struct served_run served_run = { reply, request->has_cgroups ? setup->cgroups : -1, request->is_transient };
+	struct context context = { &policy, setup->context->user, &report, &served_run, { stdout }, STATE_INIT };
 	char *project =
-		request->settings.mode == MODE_NONE ? mode_scratch_project(context.user) : xstrdup(setup->project);
+		request->settings.mode == MODE_NONE ? mode_none_project(context.user) : xstrdup(setup->project);
 	struct error err = { 0 };
 	context.state.name = request->name;
 	set_signals(request);

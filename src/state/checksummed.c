@@ -55,7 +55,7 @@ int checksummed_write(int dir, const char *name, const void *data, size_t len)
 	return file_replace(dir, name, data, len, true) < 0 ? -1 : link_sum(dir, name, sum);
 }
 
-bool checksummed_held(int dir, const char *name, const void *data, size_t len)
+bool checksummed_matches(int dir, const char *name, const void *data, size_t len)
 {
 	AUTO_FREE char *recorded = recorded_sum(dir, name);
 	AUTO_FREE char *sum = sum_of(data, len);

@@ -26,7 +26,7 @@ bool inodes_differ(const char *a, const char *b)
 	return a && b && !streq(strchrnul(a, ':'), strchrnul(b, ':'));
 }
 
-void inode_remember(const struct sandbox *sandbox)
+void inode_record(const struct sandbox *sandbox)
 {
 	int dir = sandbox->dir;
 	AUTO_FREE char *now = inode_of(sandbox->project);

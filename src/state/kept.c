@@ -55,7 +55,7 @@ static void find_link_targets(const char *project, struct strv *targets)
 
 struct kept {
 	int files;
-	bool mends; /* the lock is held, so a mode that shuts the owner out may be mended */
+	bool fixes_modes; /* the lock is held, so a mode that shuts the owner out may be changed */
 	struct strv record;
 	struct strv entries;   /* the topmost that agentwrap did not make */
 	struct strv generated; /* files and links that it made for one run */
@@ -71,7 +71,7 @@ static void kept_free(struct kept *kept)
 
 static int open_below(const struct kept *kept, int dir, const char *name, mode_t needed)
 {
-	return kept->mends && file_open_up(dir, name, needed) < 0 ? -1 : dir_open(dir, name);
+	return kept->fixes_modes && file_open_up(dir, name, needed) < 0 ? -1 : dir_open(dir, name);
 }
 
 /* What cannot be read may be work, or hold some. */
@@ -142,14 +142,14 @@ static void find_tops(const struct kept *kept, const char *entry, int flags, str
 	AUTO(work_trees) trees = { 0 };
 	AUTO(cursor) files = CURSOR(kept->files);
 	work_trees_find(&trees, cursor_parent(&files, entry + 1, false), entry,
-			flags | (kept->mends ? WORK_TREES_MEND : 0));
-	bool has_stray = false;
+			flags | (kept->fixes_modes ? WORK_TREES_FIX_MODES : 0));
+	bool has_dangling = false;
 	vec_each(tree, &trees)
 		if (dangles(kept, tree->record))
-			has_stray = true;
+			has_dangling = true;
 		else
 			strv_add(tops, tree->top);
-	if (!has_stray || flags)
+	if (!has_dangling || flags)
 		return;
 	strv_free(tops);
 	find_tops(kept, entry, WORK_TREES_NESTED, tops);
@@ -344,7 +344,7 @@ int kept_tidy(int sandbox, struct strv *reachable)
 	if (load(&as_is, sandbox) == 0 && !as_is.entries.len && remove_all(as_is.files, &as_is.generated) == 0)
 		return 0;
 
-	AUTO(kept) kept = { .files = -1, .mends = true };
+	AUTO(kept) kept = { .files = -1, .fixes_modes = true };
 	AUTO(strv) work = { 0 };
 	if (load(&kept, sandbox) < 0)
 		return -1;

@@ -145,12 +145,12 @@ static void rewrite_fallbacks(const struct state *state, const char *from, const
 {
 	for (const char *const *kind = ARGV(RECORD_LAST_RUN, RECORD_LAST_REVIEW); *kind; kind++) {
 		AUTO(strv) projects = { 0 };
-		state_recall(state, *kind, &projects);
+		state_read_projects(state, *kind, &projects);
 		vec_each(project, &projects) {
 			if (!streq(*project, from))
 				continue;
 			replace_text(project, xstrdup(to));
-			state_remember(state, *kind, &projects);
+			state_write_projects(state, *kind, &projects);
 		}
 	}
 }

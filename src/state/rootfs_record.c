@@ -7,7 +7,7 @@
 
 #define RECORD "root"
 
-int rootfs_record_recall(const struct sandbox *sandbox, struct strv *fields)
+int rootfs_record_read(const struct sandbox *sandbox, struct strv *fields)
 {
 	AUTO(buf) packed = { 0 };
 	bool is_whole = file_read(sandbox->dir, RECORD, SMALL_FILE_LIMIT, &packed) < 0 &&
@@ -22,10 +22,10 @@ int rootfs_record_recall(const struct sandbox *sandbox, struct strv *fields)
 	return is_whole ? 0 : -1;
 }
 
-int rootfs_record_remember(const struct sandbox *sandbox, const struct strv *fields, struct error *err)
+int rootfs_record_write(const struct sandbox *sandbox, const struct strv *fields, struct error *err)
 {
 	AUTO(strv) old = { 0 };
-	bool same = rootfs_record_recall(sandbox, &old) == 0 && old.len == fields->len;
+	bool same = rootfs_record_read(sandbox, &old) == 0 && old.len == fields->len;
 	for (size_t i = 0; same && i < old.len; i++)
 		same = streq(old.items[i], fields->items[i]);
 	if (!same && file_replace_list(sandbox->dir, RECORD, fields, true) < 0)

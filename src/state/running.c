@@ -15,7 +15,8 @@ int running_begin(const struct sandbox *sandbox, struct error *err)
 {
 	AUTO_FREE char *boot = file_read_text(AT_FDCWD, BOOT_ID);
 	AUTO_FD int file = boot ? openat(sandbox->dir, RUNNING, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
-	/* A run that could not be settled has left its file, and the earlier start is the one that counts. */
+	/* A run whose layer could not be normalized has left its file, and the earlier start is the one that
+	 * counts. */
 	if (boot && file < 0 && errno == EEXIST)
 		return 0;
 
@@ -38,12 +39,12 @@ static void write_list(const struct sandbox *sandbox, const char *name, const st
 		file_remove(sandbox->dir, name);
 }
 
-void running_remember(const struct sandbox *sandbox, const struct strv *command)
+void running_write_command(const struct sandbox *sandbox, const struct strv *command)
 {
 	write_list(sandbox, COMMAND, command);
 }
 
-time_t running_recall(const struct sandbox *sandbox, struct strv *command)
+time_t running_read_command(const struct sandbox *sandbox, struct strv *command)
 {
 	struct stat status = { 0 };
 	file_read_list(sandbox->dir, COMMAND, command);
@@ -52,12 +53,12 @@ time_t running_recall(const struct sandbox *sandbox, struct strv *command)
 	return status.st_mtime;
 }
 
-void running_remember_hidden(const struct sandbox *sandbox, const struct strv *patterns)
+void running_write_hidden(const struct sandbox *sandbox, const struct strv *patterns)
 {
 	write_list(sandbox, HID, patterns);
 }
 
-void running_recall_hidden(const struct sandbox *sandbox, struct strv *patterns)
+void running_read_hidden(const struct sandbox *sandbox, struct strv *patterns)
 {
 	file_read_list(sandbox->dir, HID, patterns);
 }
@@ -81,7 +82,7 @@ static bool began_in_another_boot(const struct sandbox *sandbox)
 int running_end(const struct sandbox *sandbox, struct error *err)
 {
 	int result = 0;
-	file_remove(sandbox->dir, SCRIPTS_LAYER);
+	file_remove(sandbox->dir, LEGACY_LAYER);
 	if (!sandbox_has_layer(sandbox))
 		file_remove(sandbox->dir, POWER_LOSS);
 	else if (began_in_another_boot(sandbox))

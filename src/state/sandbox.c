@@ -86,7 +86,7 @@ int sandbox_create(struct sandbox *sandbox, struct error *err)
 	return 0;
 }
 
-int sandbox_adopt(struct sandbox *sandbox, struct error *err)
+int sandbox_reload(struct sandbox *sandbox, struct error *err)
 {
 	if (sandbox_read_records(sandbox, err) < 0)
 		return -1;
@@ -98,8 +98,8 @@ int sandbox_adopt(struct sandbox *sandbox, struct error *err)
 		return fail_errno(err, "cannot create %s/upper", sandbox->path);
 	if (records_raise_format(sandbox) < 0)
 		return fail_errno(err, "cannot set up %s", sandbox->path);
-	file_status(AT_FDCWD, sandbox->project, &sandbox->adopted);
-	inode_remember(sandbox);
+	file_status(AT_FDCWD, sandbox->project, &sandbox->project_status);
+	inode_record(sandbox);
 	return 0;
 }
 

@@ -28,7 +28,7 @@ static const char *name_in(const char *directory, const char *project)
 	return at && !is_projects ? at + 1 : DEFAULT_NAME;
 }
 
-void sandbox_list_take(struct sandbox_list *inventory, const struct state *state, const char *project)
+void sandbox_list_load(struct sandbox_list *sandboxes, const struct state *state, const char *project)
 {
 	enum { SURE_PREFIX = 100 }; /* of a project's name, which may be cut short */
 	AUTO(strv) names = { 0 };
@@ -42,19 +42,19 @@ void sandbox_list_take(struct sandbox_list *inventory, const struct state *state
 		if (!owner || (project && !streq(owner, project)))
 			continue;
 		char *own_name = xstrdup(name_in(*name, owner));
-		vec_push(inventory,
+		vec_push(sandboxes,
 			 (struct sandbox_list_entry){ take_ptr(&owner), own_name, xstrdup(*name),
 						      link_read(dir, INODE), sandbox_dir_has_layer(dir) });
 	}
-	vec_sort(inventory, compare_entries);
+	vec_sort(sandboxes, compare_entries);
 }
 
-void sandbox_list_keep_named(struct sandbox_list *inventory, const char *name)
+void sandbox_list_keep_named(struct sandbox_list *sandboxes, const char *name)
 {
 	size_t kept = 0;
-	vec_each(entry, inventory) {
+	vec_each(entry, sandboxes) {
 		if (same_text(entry->name, name)) {
-			inventory->items[kept++] = *entry;
+			sandboxes->items[kept++] = *entry;
 		} else {
 			free(entry->project);
 			free(entry->name);
@@ -62,29 +62,29 @@ void sandbox_list_keep_named(struct sandbox_list *inventory, const char *name)
 			free(entry->inode);
 		}
 	}
-	inventory->len = kept;
+	sandboxes->len = kept;
 }
 
-void sandbox_list_free(struct sandbox_list *inventory)
+void sandbox_list_free(struct sandbox_list *sandboxes)
 {
-	sandbox_list_keep_named(inventory, NULL);
-	free(inventory->items);
+	sandbox_list_keep_named(sandboxes, NULL);
+	free(sandboxes->items);
 }
 
 int sandbox_remove(struct sandbox *sandbox, const struct state *state, struct error *err)
 {
 	AUTO_FREE char *hash = state_hash(ARGV(sandbox->path));
-	AUTO_FREE char *remains = xasprintf("%s.%d" REMOVED, hash, getpid());
-	if (renameat(state->dir, path_name(sandbox->path), state->dir, remains) < 0)
+	AUTO_FREE char *leftovers = xasprintf("%s.%d" REMOVED, hash, getpid());
+	if (renameat(state->dir, path_name(sandbox->path), state->dir, leftovers) < 0)
 		return fail_errno(err, "cannot remove %s", sandbox->path);
-	state_forget(&(struct state){ state->user, state->dir, sandbox->name }, sandbox->project);
-	if (tree_remove(state->dir, remains) == 0)
+	state_drop_project(&(struct state){ state->user, state->dir, sandbox->name }, sandbox->project);
+	if (tree_remove(state->dir, leftovers) == 0)
 		return 0;
 	error_set_errno(err, "cannot delete all the files of %s", sandbox->label);
 	return fail_advice(err, "--prune tries again");
 }
 
-void sandbox_list_list_remains(const struct state *state, struct strv *names)
+void sandbox_list_leftovers(const struct state *state, struct strv *names)
 {
 	AUTO(strv) all = { 0 };
 	if (state->dir >= 0)

@@ -69,13 +69,13 @@ static int fail_hidden(const struct sandbox *sandbox, struct error *err)
 	int code = errno;
 	AUTO(strv) latest = { 0 };
 	AUTO(buf) packed = { 0 };
-	running_recall_hidden(sandbox, &latest);
+	running_read_hidden(sandbox, &latest);
 	strv_pack(&latest, '\0', &packed);
 	AUTO_FREE char *words = words_quote(&latest);
 	AUTO_FREE char *fix = xasprintf("printf '%%s\\0' %s >", words);
 	AUTO_FREE char *path = path_join(sandbox->path, HIDDEN);
 	AUTO_FREE char *word = escape_shell(path);
-	bool is_known = checksummed_held(sandbox->dir, HIDDEN, packed.data, packed.len);
+	bool is_known = checksummed_matches(sandbox->dir, HIDDEN, packed.data, packed.len);
 	errno = code;
 	if (is_known || code != EBADMSG)
 		return fail_damaged(sandbox, HIDDEN, fix, err);
@@ -103,7 +103,7 @@ static int read_engine(struct sandbox *sandbox, struct error *err)
 	for (enum engine known = ENGINE_FUSE; known <= ENGINE_KERNEL; known++) {
 		AUTO_FREE char *line = engine_line(known);
 		AUTO_FREE char *fix = xasprintf("echo %s >", engine_names[known]);
-		bool is_known = checksummed_held(sandbox->dir, ENGINE, line, strlen(line));
+		bool is_known = checksummed_matches(sandbox->dir, ENGINE, line, strlen(line));
 		errno = code;
 		if (is_known)
 			return fail_damaged(sandbox, ENGINE, fix, err);
@@ -167,7 +167,7 @@ int records_raise_format(struct sandbox *sandbox)
 {
 	if (sandbox->format == SANDBOX_FORMAT)
 		return 0;
-	if (!sandbox->format && sandbox_has_layer(sandbox) && file_create(sandbox->dir, SCRIPTS_LAYER, "") < 0)
+	if (!sandbox->format && sandbox_has_layer(sandbox) && file_create(sandbox->dir, LEGACY_LAYER, "") < 0)
 		return -1;
 	if ((!sandbox->format && sandbox_dir_set_project(sandbox->dir, sandbox->project) < 0) ||
 	    format_write(sandbox->dir, SANDBOX_FORMAT) < 0)
@@ -213,7 +213,7 @@ int sandbox_set_engine(struct sandbox *sandbox, enum engine engine, struct error
 	return 0;
 }
 
-bool sandbox_is_scripts(const struct sandbox *sandbox)
+bool sandbox_is_legacy(const struct sandbox *sandbox)
 {
-	return !sandbox->format || file_exists(sandbox->dir, SCRIPTS_LAYER);
+	return !sandbox->format || file_exists(sandbox->dir, LEGACY_LAYER);
 }

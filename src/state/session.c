@@ -45,7 +45,7 @@ int session_prepare(const char *session, struct error *err)
 	return 0;
 }
 
-void session_remember(const char *session, const struct strv *sandboxes)
+void session_write_members(const char *session, const struct strv *sandboxes)
 {
 	AUTO(strv) names = { 0 };
 	vec_each(path, sandboxes)

@@ -15,7 +15,7 @@
 #include "base/vec.h"
 #include "state/kept.h"
 
-#define REMAINS ".removed"
+#define REMOVED ".removed"
 #define UNDO_LABEL "restored"
 
 const char *const snapshot_members[] = { "upper",      "base-log",   "base",      "index-bases", "baseline",
@@ -26,7 +26,7 @@ int snapshots_open(int owner)
 {
 	AUTO_FD int dir = dir_ensure(owner, SNAPSHOTS);
 	if (dir < 0 || TEMP_FAILURE_RETRY(flock(dir, LOCK_EX)) < 0 || tree_remove(dir, SNAPSHOT_DRAFT) < 0 ||
-	    tree_remove(dir, REMAINS) < 0)
+	    tree_remove(dir, REMOVED) < 0)
 		return -1;
 	return take_fd(&dir);
 }
@@ -85,7 +85,7 @@ int snapshot_publish(int snapshots, const char *label)
 
 int snapshot_remove(int snapshots, const char *label)
 {
-	return renameat(snapshots, label, snapshots, REMAINS) < 0 ? -1 : tree_remove(snapshots, REMAINS);
+	return renameat(snapshots, label, snapshots, REMOVED) < 0 ? -1 : tree_remove(snapshots, REMOVED);
 }
 
 char *snapshots_undo_label(int owner)

@@ -63,7 +63,7 @@ char *state_with_name(const struct state *state, const char *stem)
 	return streq(state->name, DEFAULT_NAME) ? xstrdup(stem) : xasprintf("%s@%s", stem, state->name);
 }
 
-void state_remember(const struct state *state, const char *kind, const struct strv *projects)
+void state_write_projects(const struct state *state, const char *kind, const struct strv *projects)
 {
 	AUTO_FREE char *record = state_with_name(state, kind);
 	AUTO(buf) fresh = { 0 };
@@ -76,18 +76,18 @@ void state_remember(const struct state *state, const char *kind, const struct st
 		file_remove(state->dir, record);
 }
 
-void state_recall(const struct state *state, const char *kind, struct strv *projects)
+void state_read_projects(const struct state *state, const char *kind, struct strv *projects)
 {
 	AUTO_FREE char *record = state_with_name(state, kind);
 	file_read_list(state->dir, record, projects);
 }
 
-void state_forget(const struct state *state, const char *project)
+void state_drop_project(const struct state *state, const char *project)
 {
 	for (const char *const *kind = ARGV(RECORD_LAST_RUN, RECORD_LAST_REVIEW); *kind; kind++) {
 		AUTO_FREE char *record = state_with_name(state, *kind);
 		AUTO(strv) projects = { 0 };
-		state_recall(state, *kind, &projects);
+		state_read_projects(state, *kind, &projects);
 		if (projects.len == 1 && streq(projects.items[0], project))
 			file_remove(state->dir, record);
 	}

@@ -15,7 +15,7 @@
 
 const char *const engine_names[] = { "fuse", "kernel", NULL };
 
-/* The first is the one that is written, so that what is planted for one engine holds on the other. */
+/* The first is the one that is written, so that a mark that was set for one engine holds on the other. */
 static const char *const opaque_attributes[][4] = {
 	[ENGINE_FUSE] = { "user.overlay.opaque", "user.fuseoverlayfs.opaque", "trusted.overlay.opaque" },
 	[ENGINE_KERNEL] = { "user.overlay.opaque" },

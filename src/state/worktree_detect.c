@@ -67,7 +67,7 @@ static void visit_all(struct work_trees *found, int dir, const char *path, int f
 static void visit(struct work_trees *found, int dir, const char *path, int flags, int depth)
 {
 	const char *name = path_name(path);
-	if (flags & WORK_TREES_MEND)
+	if (flags & WORK_TREES_FIX_MODES)
 		file_open_up(dir, name, S_IRUSR | S_IXUSR);
 	AUTO_FD int below = dir_open(dir, name);
 	if (below < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP))

@@ -21,7 +21,7 @@ static void list_patterns(const struct project *project, struct strv *all, struc
 	strv_merge(all, &project->policy->hide);
 	AUTO(strv) earlier = { 0 };
 	if (project->policy->enter) /* --enter was meant for the run that has just ended. */
-		running_recall_hidden(&project->files.sandbox, &earlier);
+		running_read_hidden(&project->files.sandbox, &earlier);
 	strv_merge(all, &earlier);
 	if (all->len)
 		strv_add_all(added, (const char *const *)all->items + stored->len);
@@ -141,7 +141,7 @@ void hide_warn_of_dropped_patterns(const struct project *project, const struct s
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO(strv) earlier = { 0 };
 	AUTO(strv) dropped = { 0 };
-	running_recall_hidden(sandbox, &earlier);
+	running_read_hidden(sandbox, &earlier);
 	vec_each(pattern, &earlier)
 		if (!strv_has(patterns, *pattern))
 			strv_add(&dropped, *pattern);
@@ -152,7 +152,7 @@ void hide_warn_of_dropped_patterns(const struct project *project, const struct s
 			"unlike the last, this run does not hide %s; the config key hide holds for every run",
 			words);
 	if (earlier.len || patterns->len)
-		running_remember_hidden(sandbox, patterns);
+		running_write_hidden(sandbox, patterns);
 }
 
 int hide_files(struct project *project, const struct plan *plan, struct error *err)

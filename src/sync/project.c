@@ -47,11 +47,11 @@ int project_reload(struct project *project, struct error *err)
 	if (swapped < 0)
 		return fail_errno(err, "cannot finish restoring a snapshot in %s", sandbox->path);
 	project->restored |= swapped;
-	if (sandbox_adopt(sandbox, err) < 0)
+	if (sandbox_reload(sandbox, err) < 0)
 		return -1;
 	if (!git->project || !(project->shows_git || file_exists(AT_FDCWD, git->path)))
 		return 0;
-	return sandbox_create(git, err) < 0 ? -1 : sandbox_adopt(git, err);
+	return sandbox_create(git, err) < 0 ? -1 : sandbox_reload(git, err);
 }
 
 int project_open(struct project *project, struct owner *owner, struct report *report, struct error *err)

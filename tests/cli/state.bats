@@ -199,7 +199,7 @@ damage() {
 # The command at the end of the last run's message.
 advice() { echo "${output##*this mends it: }"; }
 
-@test "a damaged record stops every action with a command that mends it, and nothing is lost or shown" {
+@test "a damaged record stops every action with a command that repairs it, and nothing is lost or shown" {
 	put .env secret && put .key secret && put dir/old
 	quietly --hide .env --hide .key -- sh -c 'rm -r dir; mkdir dir; touch new'
 	before=$(aw --check-diff)

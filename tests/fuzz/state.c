@@ -159,11 +159,11 @@ static void try_rootfs_record(const struct buf *contents)
 	AUTO(strv) first = { 0 };
 	AUTO(strv) second = { 0 };
 	AUTO(error) err = { 0 };
-	rootfs_record_recall(&sandbox, &first);
+	rootfs_record_read(&sandbox, &first);
 	assert(first.len >= ROOTFS_RECORD_SIDECARS);
 	strv_add(&first, "another sidecar");
-	must(rootfs_record_remember(&sandbox, &first, &err));
-	rootfs_record_recall(&sandbox, &second);
+	must(rootfs_record_write(&sandbox, &first, &err));
+	rootfs_record_read(&sandbox, &second);
 	assert(same_lists(&first, &second));
 }
 

@@ -110,9 +110,9 @@ static void try_playback(const char *data, size_t len)
 	AUTO(buf) whole = { 0 };
 	AUTO(buf) bytewise = { 0 };
 	struct replay_filter playback = { 0 };
-	replay_filter_filter(&(struct replay_filter){ 0 }, data, len, &whole);
+	replay_filter_feed(&(struct replay_filter){ 0 }, data, len, &whole);
 	for (size_t i = 0; i < len; i++)
-		replay_filter_filter(&playback, data + i, 1, &bytewise);
+		replay_filter_feed(&playback, data + i, 1, &bytewise);
 	assert(same_bytes(&bytewise, whole.data, whole.len) && !has_control(whole.data, whole.len, "\b\t\n\r\033"));
 	for (const char *at = buf_text(&whole); (at = strchr(at, '\033')); at++) {
 		const char *last = at[1] == '[' ? at + 2 + strspn(at + 2, DIGITS ";:?") : at + 1;

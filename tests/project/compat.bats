@@ -75,7 +75,7 @@ view() { old --quiet --backend="$1" "${@:3}" "$1" -- sh -c "$2"; }
 	done
 }
 
-@test "a run that was killed is settled, with its opaque directory" {
+@test "a run that was killed is recovered, with its opaque directory" {
 	# The ctime of this file is the start of the run, which has to follow the project's unpacking.
 	sleep 0.1
 	touch .agent_sandboxes/*@crashed/running

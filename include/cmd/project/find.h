@@ -5,7 +5,7 @@
 #include "state/sandbox_list.h"
 
 /* For the actions on all sandboxes: those of the projects and the name that were typed, if any were. */
-int find_sandboxes(struct context *context, struct sandbox_list *inventory, struct error *err);
+int find_sandboxes(struct context *context, struct sandbox_list *sandboxes, struct error *err);
 
 static inline bool choice_is_narrowed(const struct policy *policy)
 {

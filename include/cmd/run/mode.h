@@ -4,12 +4,12 @@
 #include "cmd/actions.h"
 
 /* Where the empty directory of --mode=none is inside, when no project is named. */
-#define SCRATCH_PLACE "/scratch"
+#define MODE_NONE_MOUNT "/scratch"
 
 /* The directory in the state that counts as the project of such a run. The caller frees it. */
-char *mode_scratch_project(const struct user *user);
+char *mode_none_project(const struct user *user);
 /* If that is the project: makes it, and unless a name was given, takes the first of its sandboxes that is free. */
-int mode_claim_scratch(struct context *context, struct project *project, struct error *err);
+int mode_none_reserve_sandbox(struct context *context, struct project *project, struct error *err);
 
 /* The last step before the run. */
 int mode_prepare(const struct context *context, const struct project *project, struct error *err);

@@ -10,13 +10,22 @@ struct view {
 	bool color;
 };
 
-enum tint { TINT_PLAIN, TINT_BOLD, TINT_FAINT, TINT_RED, TINT_GREEN, TINT_YELLOW, TINT_MAGENTA, TINT_CYAN };
+enum style {
+	STYLE_PLAIN,
+	STYLE_BOLD,
+	STYLE_FAINT,
+	STYLE_RED,
+	STYLE_GREEN,
+	STYLE_YELLOW,
+	STYLE_MAGENTA,
+	STYLE_CYAN
+};
 
 /* Prints text that is already safe to show. */
-void view_put(const struct view *view, enum tint tint, const char *text);
+void view_puts(const struct view *view, enum style style, const char *text);
 
 /* Escapes what it prints, newlines too. */
-PRINTF_LIKE(3, 4) void view_say(const struct view *view, enum tint tint, const char *format, ...);
+PRINTF_LIKE(3, 4) void view_printf(const struct view *view, enum style style, const char *format, ...);
 void view_end_line(const struct view *view);
 
 /* The columns that escaped text takes. */

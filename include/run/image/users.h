@@ -18,6 +18,6 @@ struct image_users {
 };
 
 /* The state must have been opened. */
-void image_users_find(struct image_users *tenants, const struct state *state);
-void image_users_of(const struct image_users *tenants, const char *root, struct strv *labels);
-void image_users_free(struct image_users *tenants);
+void image_users_find(struct image_users *users, const struct state *state);
+void image_users_of(const struct image_users *users, const char *root, struct strv *labels);
+void image_users_free(struct image_users *users);

@@ -36,18 +36,18 @@ static void print_aside(const struct view *view, const char *label, const char *
 {
 	if (!text)
 		return;
-	view_say(view, TINT_PLAIN, "%8s%s: %s", "", label, text);
+	view_printf(view, STYLE_PLAIN, "%8s%s: %s", "", label, text);
 	view_end_line(view);
 }
 
 void render_findings(const struct view *view, const struct findings *findings, bool quiet)
 {
-	static const enum tint tints[] = { TINT_GREEN, TINT_FAINT, TINT_YELLOW, TINT_RED };
+	static const enum style styles[] = { STYLE_GREEN, STYLE_FAINT, STYLE_YELLOW, STYLE_RED };
 	vec_each(finding, findings) {
 		if (quiet && finding->grade < GRADE_WARNING)
 			continue;
-		view_say(view, tints[finding->grade], "%-7s", grade_words[finding->grade]);
-		view_say(view, TINT_PLAIN, " %-17s %s", finding->name, finding->detail);
+		view_printf(view, styles[finding->grade], "%-7s", grade_words[finding->grade]);
+		view_printf(view, STYLE_PLAIN, " %-17s %s", finding->name, finding->detail);
 		view_end_line(view);
 		print_aside(view, "so", finding->effect);
 		print_aside(view, "fix", finding->fix);

@@ -21,10 +21,10 @@ probe probe_libgit2;
 probe probe_inotify;
 
 /* Makes a temporary home in the state directory or where a first run would make that. */
-int trial_open(struct context *context, struct scratch *scratch, struct error *err);
+int probe_state(struct context *context, struct temp_home *temp, struct error *err);
 
 /*
- * An edit, a deletion and a directory made anew: all that a layer has to be able to store. account is optional, and
+ * An edit, a deletion and a directory made anew: all that a layer has to be able to store. hooks is optional, and
  * gets what the adapter has hooked if fuse-overlayfs started with it; the caller frees that.
  */
-int trial_of_engine(struct context *context, enum engine engine, char **account, struct error *err);
+int probe_engine(struct context *context, enum engine engine, char **hooks, struct error *err);

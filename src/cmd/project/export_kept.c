@@ -40,16 +40,16 @@ static bool keeps(int sandbox, const char *path)
 }
 
 /* Adds the projects whose sandbox of the chosen name keeps path, and the names of any other that does. */
-static void find_keepers(const struct context *context, const char *path, struct strv *projects, struct strv *names)
+static void find_owners(const struct context *context, const char *path, struct strv *projects, struct strv *names)
 {
-	AUTO(sandbox_list) inventory = { 0 };
+	AUTO(sandbox_list) sandboxes = { 0 };
 	AUTO_FREE char *real = realpath(path, NULL);
 	if (real)
-		sandbox_list_take(&inventory, &context->state, real);
-	if (inventory.len)
+		sandbox_list_load(&sandboxes, &context->state, real);
+	if (sandboxes.len)
 		return; /* It is a project itself. */
-	sandbox_list_take(&inventory, &context->state, NULL);
-	vec_each(entry, &inventory) {
+	sandbox_list_load(&sandboxes, &context->state, NULL);
+	vec_each(entry, &sandboxes) {
 		AUTO(sandbox) sandbox = SANDBOX_INIT;
 		AUTO(error) unreadable = { 0 };
 		sandbox_find_named(&sandbox, &context->state, entry->project, entry->name, &unreadable);
@@ -62,26 +62,28 @@ static void find_keepers(const struct context *context, const char *path, struct
 	}
 }
 
-/* Leaves one of keepers: that which is named, or else that in which the user stands, or else the only one. */
-static int choose_keeper(const struct context *context, const char *path, const struct strv *named,
-			 struct strv *keepers, struct error *err)
+/* Leaves one of owners: that which is named, or else that which holds the working directory, or else the only one.
+ */
+static int choose_owner(const struct context *context, const char *path, const struct strv *named,
+			struct strv *owners, struct error *err)
 {
-	bool stands_in_one = false;
-	vec_each(project, keepers)
-		stands_in_one |= path_within(context->user->cwd, *project);
-	AUTO_FREE char *all = words_quote(keepers);
-	for (size_t i = keepers->len; i > 0; i--)
-		if (named->len ? !strv_has(named, keepers->items[i - 1])
-			       : stands_in_one && !path_within(context->user->cwd, keepers->items[i - 1]))
-			strv_remove(keepers, i - 1);
-	return keepers->len == 1
+	bool cwd_is_in_one = false;
+	vec_each(project, owners)
+		cwd_is_in_one |= path_within(context->user->cwd, *project);
+	AUTO_FREE char *all = words_quote(owners);
+	for (size_t i = owners->len; i > 0; i--)
+		if (named->len ? !strv_has(named, owners->items[i - 1])
+			       : cwd_is_in_one && !path_within(context->user->cwd, owners->items[i - 1]))
+			strv_remove(owners, i - 1);
+	return owners->len == 1
 		       ? 0
 		       : fail_usage(err,
 				    "it is not clear whose %s is meant; name one of the projects that keep one: %s",
 				    path, all);
 }
 
-struct copying {
+struct export
+{
 	struct context *context;
 	const struct project *project;
 	const char *path;
@@ -89,15 +91,15 @@ struct copying {
 	VEC(ino_t) tops; /* of those trees, in the sandbox */
 };
 
-static void copying_free(struct copying *self)
+static void export_free(struct export *self)
 {
 	exported_worktrees_free(&self->trees);
 	free(self->tops.items);
 }
 
-static bool is_pointer(void *data, int dir, const char *name, int depth)
+static bool is_git_file(void *data, int dir, const char *name, int depth)
 {
-	const struct copying *self = data;
+	const struct export *self = data;
 	struct stat status;
 	if (!depth || !streq(name, ".git"))
 		return false;
@@ -118,7 +120,7 @@ static int fail_copy(const char *path, struct error *err)
 	return -1;
 }
 
-static int copy_files(struct copying *self, int from, int draft)
+static int copy_files(struct export *self, int from, int draft)
 {
 	struct context *context = self->context;
 	struct stat status;
@@ -128,10 +130,10 @@ static int copy_files(struct copying *self, int from, int draft)
 			return -1;
 		vec_push(&self->tops, status.st_ino);
 	}
-	struct copy_options mirror = { &context->owner, context->report, .leaves_sandbox = true,
-				       .omits = is_pointer, .data = self };
+	struct copy_options options = { &context->owner, context->report, .leaves_sandbox = true,
+					.omits = is_git_file, .data = self };
 	progress_begin(context->report, "copying");
-	int result = copy_tree(&mirror, from, draft, path_name(self->path));
+	int result = copy_tree(&options, from, draft, path_name(self->path));
 	int failure = errno;
 	progress_end(context->report);
 	errno = failure;
@@ -148,7 +150,7 @@ static int open_draft(const struct project *project, int parent, char *draft_pat
 	return draft < 0 || owner_inherit(parent, path_name(draft_path)) < 0 ? -1 : take_fd(&draft);
 }
 
-static int fill_draft(struct copying *self, int from, int draft, const char *draft_path, struct error *err)
+static int fill_draft(struct export *self, int from, int draft, const char *draft_path, struct error *err)
 {
 	AUTO_FREE char *parent = path_parent(self->path);
 	if (copy_files(self, from, draft) < 0)
@@ -165,7 +167,7 @@ static int fill_draft(struct copying *self, int from, int draft, const char *dra
 }
 
 /* The copy gets its name in one step, once it is whole and on disk, and only if that name is still free. */
-static int copy(struct copying *self, int from, struct error *err)
+static int copy(struct export *self, int from, struct error *err)
 {
 	const char *name = path_name(self->path);
 	AUTO_FREE char *parent_path = path_parent(self->path);
@@ -194,7 +196,7 @@ static void explain_refusal(const struct context *context, const struct sandbox 
 }
 
 /* Returns 1 if anything in the entry is held, having said so. */
-static int check_held(const struct copying *self, struct error *err)
+static int check_held(const struct export *self, struct error *err)
 {
 	const struct context *context = self->context;
 	const char *path = self->path;
@@ -228,7 +230,7 @@ static int copy_from(struct context *context, struct project *project, const cha
 		explain_refusal(context, sandbox, path);
 		return 0;
 	}
-	AUTO(copying) self = { context, project, path };
+	AUTO(export) self = { context, project, path };
 	export_worktree_list(project, path, &self.trees);
 	int held = context->policy->sync_risky ? 0 : check_held(&self, err);
 	if (held)
@@ -242,15 +244,15 @@ static int copy_from(struct context *context, struct project *project, const cha
 	return 1;
 }
 
-static int copy_one(struct context *context, const char *path, struct strv keeper, json_t *results,
+static int copy_one(struct context *context, const char *path, struct strv owner, json_t *results,
 		    struct error *err)
 {
 	const struct policy *asked = context->policy;
 	struct policy policy = *asked;
 	AUTO(projects) projects = { 0 };
-	policy.projects = keeper;
+	policy.projects = owner;
 	context->policy = &policy;
-	int copied = project_access_normalized(context, &projects, err) < 0
+	int copied = projects_open_normalized(context, &projects, err) < 0
 			     ? -1
 			     : copy_from(context, projects.items, path, err);
 	context->policy = asked;
@@ -266,14 +268,14 @@ static int copy_one(struct context *context, const char *path, struct strv keepe
 static int sort_words(const struct context *context, struct strv *entries, struct strv *projects, struct error *err)
 {
 	vec_each(typed, &context->policy->projects) {
-		AUTO(strv) keepers = { 0 };
+		AUTO(strv) owners = { 0 };
 		AUTO(strv) names = { 0 };
 		AUTO_FREE char *path = path_of(context, *typed);
-		find_keepers(context, path, &keepers, &names);
-		if (!keepers.len && names.len)
+		find_owners(context, path, &owners, &names);
+		if (!owners.len && names.len)
 			return fail_usage(err, "%s is kept in a sandbox of another name; add --name %s", path,
 					  names.items[0]);
-		if (keepers.len)
+		if (owners.len)
 			strv_add(entries, path);
 		else
 			strv_take(projects, resolve_loosely(path));
@@ -285,7 +287,7 @@ static int sort_words(const struct context *context, struct strv *entries, struc
 	return 0;
 }
 
-int copy_out(struct context *context, int *code, struct error *err)
+int export_kept(struct context *context, int *code, struct error *err)
 {
 	AUTO(strv) entries = { 0 };
 	AUTO(strv) named = { 0 };
@@ -294,12 +296,12 @@ int copy_out(struct context *context, int *code, struct error *err)
 	    sort_words(context, &entries, &named, err) < 0)
 		return -1;
 	vec_each(path, &entries) {
-		AUTO(strv) keepers = { 0 };
+		AUTO(strv) owners = { 0 };
 		AUTO(strv) names = { 0 };
-		find_keepers(context, *path, &keepers, &names);
-		int copied = choose_keeper(context, *path, &named, &keepers, err) < 0
+		find_owners(context, *path, &owners, &names);
+		int copied = choose_owner(context, *path, &named, &owners, err) < 0
 				     ? -1
-				     : copy_one(context, *path, keepers, results, err);
+				     : copy_one(context, *path, owners, results, err);
 		if (copied < 0)
 			return -1;
 		if (!copied)

@@ -7,4 +7,4 @@
  * Returns 0, having done nothing, if the command line names no such path. Otherwise any project that it names only
  * says whose sandbox is meant; then 1 is returned, and code is the exit code.
  */
-int copy_out(struct context *context, int *code, struct error *err);
+int export_kept(struct context *context, int *code, struct error *err);

@@ -39,7 +39,7 @@ static char *chat_directory(const struct context *context, struct error *err)
 }
 
 /* Why a directory cannot be a project, or NULL. */
-static const char *objection_to(const struct user *user, const char *path)
+static const char *why_no_project(const struct user *user, const char *path)
 {
 	if (path_within(user->real_home, path))
 		return streq(path, user->real_home) ? "is your home" : "holds your home";
@@ -80,7 +80,7 @@ static bool has_sandbox(const struct context *context, const char *path)
 	AUTO(sandbox_list) others = { 0 };
 	if (sandbox_find(&sandbox, &context->state, path, &unreadable) < 0 || sandbox.dir >= 0)
 		return true;
-	sandbox_list_take(&others, &context->state, path);
+	sandbox_list_load(&others, &context->state, path);
 	return others.len;
 }
 
@@ -136,16 +136,16 @@ static int add_project(const struct context *context, const char *typed, struct 
 		return fail(err, "%s is not a directory; name the project's directory, and put a command after --",
 			    typed);
 
-	AUTO_FREE char *scratch = mode_scratch_project(context->user);
-	bool only_named = streq(path, scratch) && !action->creates_sandbox;
+	AUTO_FREE char *no_project = mode_none_project(context->user);
+	bool only_named = streq(path, no_project) && !action->creates_sandbox;
 	if (only_named && action->applies_changes)
 		return fail(
 			err,
 			"that sandbox has no project to apply its files to; take them with --check-diff --patch");
-	const char *objection = only_named ? NULL : objection_to(context->user, path);
-	if (objection)
+	const char *reason = only_named ? NULL : why_no_project(context->user, path);
+	if (reason)
 		return fail(err, "%s %s, so it cannot be a project; name the directory that you work in", path,
-			    objection);
+			    reason);
 	if (strv_has(paths, path))
 		return 0;
 	vec_each(other, paths)
@@ -172,7 +172,7 @@ static char *find_enclosing(const struct context *context, const char *start,
 			    bool (*test)(const struct context *, const char *))
 {
 	AUTO_FREE char *path = xstrdup(start);
-	for (; !objection_to(context->user, path); replace_text(&path, path_parent(path)))
+	for (; !why_no_project(context->user, path); replace_text(&path, path_parent(path)))
 		if (test(context, path))
 			return take_ptr(&path);
 	return NULL;
@@ -212,9 +212,9 @@ static int check_not_part(const struct context *context, const char *path, struc
 /* A full path would match nothing, and so protect nothing from a sync. */
 static int check_patterns(const struct strv *patterns, const char *project, struct error *err)
 {
-	AUTO_FREE char *namesake = path_join(project, project + 1);
+	AUTO_FREE char *nested = path_join(project, project + 1);
 	vec_each(pattern, patterns)
-		if (path_inside(*pattern, project) && !file_exists(AT_FDCWD, namesake))
+		if (path_inside(*pattern, project) && !file_exists(AT_FDCWD, nested))
 			return fail_usage(err, "a pattern's leading / is the top of the project; write /%s for %s",
 					  path_below(*pattern, project), *pattern);
 	return 0;
@@ -241,12 +241,12 @@ static bool is_still_reviewed(const struct context *context, const char *path)
 	return sandbox_find(&sandbox, &context->state, path, &unreadable) == 0 && sandbox_is_reviewed(&sandbox);
 }
 
-static void recall(const struct context *context, struct strv *typed)
+static void add_fallback(const struct context *context, struct strv *typed)
 {
 	enum fallback fallback = action_of(context->policy)->fallback;
 	bool reviewed = fallback == FALLBACK_LAST_REVIEW;
 	if (fallback != FALLBACK_NONE)
-		state_recall(&context->state, reviewed ? RECORD_LAST_REVIEW : RECORD_LAST_RUN, typed);
+		state_read_projects(&context->state, reviewed ? RECORD_LAST_REVIEW : RECORD_LAST_RUN, typed);
 	for (size_t i = 0; reviewed && i < typed->len; i++)
 		if (!is_still_reviewed(context, typed->items[i]))
 			strv_free(typed);
@@ -260,9 +260,9 @@ static void recall(const struct context *context, struct strv *typed)
 static int fail_undecided(const struct context *context, struct error *err)
 {
 	AUTO(strv) candidates = { 0 };
-	AUTO(sandbox_list) inventory = { 0 };
-	sandbox_list_take(&inventory, &context->state, NULL);
-	vec_each(entry, &inventory)
+	AUTO(sandbox_list) sandboxes = { 0 };
+	sandbox_list_load(&sandboxes, &context->state, NULL);
+	vec_each(entry, &sandboxes)
 		if (entry->has_layer && !strv_has(&candidates, entry->project))
 			strv_add(&candidates, entry->project);
 	AUTO_FREE char *names = words_quote(&candidates);
@@ -273,16 +273,16 @@ static int fail_undecided(const struct context *context, struct error *err)
 }
 
 /* Such a sandbox has no project that the user would know to name. */
-static char *find_served_scratch(const struct context *context)
+static char *find_served_without_project(const struct context *context)
 {
 	const struct policy *policy = context->policy;
 	if (!policy->name || policy->projects.len || action_of(policy)->creates_sandbox)
 		return NULL;
 	AUTO(sandbox) sandbox = SANDBOX_INIT;
 	AUTO(error) unreadable = { 0 };
-	AUTO_FREE char *scratch = mode_scratch_project(context->user);
-	sandbox_find(&sandbox, &context->state, scratch, &unreadable);
-	return served_mark_on(&sandbox) == SERVED_MARK_NONE ? NULL : take_ptr(&scratch);
+	AUTO_FREE char *no_project = mode_none_project(context->user);
+	sandbox_find(&sandbox, &context->state, no_project, &unreadable);
+	return served_mark_on(&sandbox) == SERVED_MARK_NONE ? NULL : take_ptr(&no_project);
 }
 
 int find_projects(const struct context *context, struct strv *paths, struct error *err)
@@ -295,13 +295,13 @@ int find_projects(const struct context *context, struct strv *paths, struct erro
 	}
 	if (action_of(context->policy)->runs_command && context->policy->mode.value == MODE_NONE &&
 	    !context->policy->projects.len) {
-		strv_take(paths, mode_scratch_project(context->user));
+		strv_take(paths, mode_none_project(context->user));
 		return 0;
 	}
 
 	AUTO(strv) typed = { 0 };
 	strv_extend(&typed, &context->policy->projects);
-	char *implied = find_served_scratch(context);
+	char *implied = find_served_without_project(context);
 	if (!implied && !typed.len)
 		implied = find_implied(context);
 	if (implied)
@@ -309,7 +309,7 @@ int find_projects(const struct context *context, struct strv *paths, struct erro
 	if (!typed.len && action_of(context->policy)->creates_sandbox)
 		strv_add(&typed, ".");
 	if (!typed.len)
-		recall(context, &typed);
+		add_fallback(context, &typed);
 	if (!typed.len)
 		return fail_undecided(context, err);
 
@@ -319,7 +319,7 @@ int find_projects(const struct context *context, struct strv *paths, struct erro
 	return 0;
 }
 
-int find_sandboxes(struct context *context, struct sandbox_list *inventory, struct error *err)
+int find_sandboxes(struct context *context, struct sandbox_list *sandboxes, struct error *err)
 {
 	const struct policy *policy = context->policy;
 	AUTO(strv) paths = { 0 };
@@ -329,10 +329,10 @@ int find_sandboxes(struct context *context, struct sandbox_list *inventory, stru
 		if (add_project(context, *typed, &paths, err) < 0)
 			return -1;
 	if (!paths.len)
-		sandbox_list_take(inventory, &context->state, NULL);
+		sandbox_list_load(sandboxes, &context->state, NULL);
 	vec_each(path, &paths)
-		sandbox_list_take(inventory, &context->state, *path);
+		sandbox_list_load(sandboxes, &context->state, *path);
 	if (policy->name_origin.rank == RANK_COMMAND_LINE)
-		sandbox_list_keep_named(inventory, policy->name);
+		sandbox_list_keep_named(sandboxes, policy->name);
 	return 0;
 }

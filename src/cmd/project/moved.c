@@ -88,7 +88,7 @@ bool moved_has_sandbox(const struct context *context, const char *path)
 	AUTO(sandbox_list) all = { 0 };
 	AUTO_FREE char *inode = inode_of(path);
 	if (inode)
-		sandbox_list_take(&all, &context->state, NULL);
+		sandbox_list_load(&all, &context->state, NULL);
 	vec_each(entry, &all)
 		if (same_text(entry->inode, inode) && has_left(entry))
 			return true;
@@ -102,7 +102,7 @@ static int give_spare_path(const struct context *context, const struct sandbox *
 	for (int number = 1; !path; number++) {
 		AUTO(sandbox_list) taken = { 0 };
 		path = xasprintf("%s.~%d~", sandbox->project, number);
-		sandbox_list_take(&taken, &context->state, path);
+		sandbox_list_load(&taken, &context->state, path);
 		sandbox_list_keep_named(&taken, sandbox->name);
 		if (taken.len || file_exists(AT_FDCWD, path))
 			replace_text(&path, NULL);
@@ -140,7 +140,7 @@ char *moved_search(const struct sandbox_list_entry *entry)
 }
 
 /* Returns whether its directory was found. What cannot be done now is done by the first action there. */
-static bool send_away(const struct context *context, const struct sandbox_list_entry *entry)
+static bool follow_to_new_path(const struct context *context, const struct sandbox_list_entry *entry)
 {
 	AUTO(error) later = { 0 };
 	AUTO_FREE char *path = moved_search(entry);
@@ -152,9 +152,9 @@ static bool send_away(const struct context *context, const struct sandbox_list_e
 void moved_follow_all(const struct context *context)
 {
 	AUTO(sandbox_list) all = { 0 };
-	sandbox_list_take(&all, &context->state, NULL);
+	sandbox_list_load(&all, &context->state, NULL);
 	vec_each(entry, &all)
-		send_away(context, entry);
+		follow_to_new_path(context, entry);
 }
 
 static int follow_run(const struct context *context, const struct sandbox_list_entry *entry, char **path,
@@ -170,11 +170,11 @@ static int follow_run(const struct context *context, const struct sandbox_list_e
 	return 1;
 }
 
-static int bring(const struct context *context, const struct sandbox *own, const char *inode, char **path,
-		 struct error *err)
+static int move_here(const struct context *context, const struct sandbox *own, const char *inode, char **path,
+		     struct error *err)
 {
 	AUTO(sandbox_list) all = { 0 };
-	sandbox_list_take(&all, &context->state, NULL);
+	sandbox_list_load(&all, &context->state, NULL);
 	int brought = 0;
 	vec_each(entry, &all) {
 		bool is_wanted = streq(entry->name, own->name);
@@ -199,11 +199,11 @@ static int follow_project(const struct context *context, const struct sandbox *o
 
 	AUTO(sandbox_list) earlier = { 0 };
 	bool was_found = false;
-	sandbox_list_take(&earlier, &context->state, own->project);
+	sandbox_list_load(&earlier, &context->state, own->project);
 	vec_each(entry, &earlier)
-		if (send_away(context, entry) && streq(entry->name, own->name))
+		if (follow_to_new_path(context, entry) && streq(entry->name, own->name))
 			was_found = true;
-	int brought = bring(context, own, inode, path, err);
+	int brought = move_here(context, own, inode, path, err);
 	if (brought || (was_found && !file_exists(AT_FDCWD, own->path)))
 		return brought < 0 ? -1 : 1;
 	if (recorded && holds_anything(own) && !sandbox_holder(own))
@@ -258,7 +258,7 @@ static time_t birth_of(int dir, const char *name, bool or_rename)
 static bool may_have_become(const struct sandbox *other, bool has_inode, const struct sandbox *own)
 {
 	AUTO(strv) command = { 0 };
-	time_t last_run = running_recall(other, &command);
+	time_t last_run = running_read_command(other, &command);
 	if (own->dir >= 0 && birth_of(own->dir, "", false) < last_run)
 		return false;
 	if (streq(path_name(other->project), path_name(own->project)))
@@ -269,8 +269,8 @@ static bool may_have_become(const struct sandbox *other, bool has_inode, const s
 	       (own->dir < 0 || streq(parent, other_parent)) && contents_match(own->project, other, last_run);
 }
 
-static void name_other(struct context *context, const struct sandbox *own, const char *inode,
-		       const struct sandbox_list_entry *entry)
+static void warn_of_other(struct context *context, const struct sandbox *own, const char *inode,
+			  const struct sandbox_list_entry *entry)
 {
 	AUTO(sandbox) other = SANDBOX_INIT;
 	AUTO(error) unreadable = { 0 };
@@ -279,10 +279,10 @@ static void name_other(struct context *context, const struct sandbox *own, const
 		return;
 	AUTO_FREE char *former = link_read(other.dir, FORMER_INODE);
 	bool was_here = inode && (same_text(former, inode) || (same_text(entry->inode, inode) && has_left(entry)));
-	bool is_gone = condition_of(&other) == CONDITION_ORPHANED;
+	bool is_gone = sandbox_status_of(&other) == SANDBOX_ORPHANED;
 	if (!(was_here || (is_gone && may_have_become(&other, entry->inode, own))) || !holds_anything(&other))
 		return;
-	context->in_doubt = true;
+	context->changes_may_be_elsewhere = true;
 	if (is_gone)
 		report_warning(context->report,
 			       "%s is gone, and its sandbox %s has pending changes; if %s is that project, move it "
@@ -296,32 +296,32 @@ static void name_other(struct context *context, const struct sandbox *own, const
 }
 
 /* As after a move of its repository, until git worktree repair has run. */
-static void name_lost_part(struct context *context, const struct project *project)
+static void warn_of_lost_git_directory(struct context *context, const struct project *project)
 {
 	const struct sandbox *own = &project->files.sandbox;
 	if (!sandbox_has_part_with_layer(own, &project->git.sandbox) || !file_exists(AT_FDCWD, own->project))
 		return;
-	context->in_doubt = true;
+	context->changes_may_be_elsewhere = true;
 	report_warning(context->report,
 		       "%s has changes to a git directory that %s no longer leads to; move the repository back, or "
 		       "run git worktree repair in it",
 		       own->path, own->label);
 }
 
-void moved_name_others(struct context *context, const struct project *project)
+void moved_warn_of_others(struct context *context, const struct project *project)
 {
 	const struct action_info *action = action_of(context->policy);
 	const struct sandbox *own = &project->files.sandbox;
 	if (action->runs_command ? own->dir >= 0 : action->ignores_changes)
 		return;
-	name_lost_part(context, project);
+	warn_of_lost_git_directory(context, project);
 	if (sandbox_has_layer(own) || path_within(own->project, context->user->real_state) ||
 	    (action->deletes_sandbox && own->dir >= 0) || context->policy->serving.on)
 		return;
 	AUTO(sandbox_list) all = { 0 };
 	AUTO_FREE char *inode = inode_of(own->project);
-	sandbox_list_take(&all, &context->state, NULL);
+	sandbox_list_load(&all, &context->state, NULL);
 	vec_each(entry, &all)
 		if (!streq(entry->project, own->project))
-			name_other(context, own, inode, entry);
+			warn_of_other(context, own, inode, entry);
 }

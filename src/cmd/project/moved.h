@@ -19,5 +19,6 @@ char *moved_search(const struct sandbox_list_entry *entry);
 /* Moves each sandbox for which there is one. */
 void moved_follow_all(const struct context *context);
 
-/* Names the sandboxes that may hold the project's changes though nothing proves it, and sets in_doubt. */
-void moved_name_others(struct context *context, const struct project *project);
+/* Names the sandboxes that may hold the project's changes though nothing proves it, and sets
+ * changes_may_be_elsewhere. */
+void moved_warn_of_others(struct context *context, const struct project *project);

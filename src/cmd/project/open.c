@@ -16,10 +16,10 @@
 /* The names of the project's other sandboxes, or of those that hold something. The caller frees them. */
 static char *other_names(const struct context *context, const struct sandbox *sandbox, bool with_layer)
 {
-	AUTO(sandbox_list) inventory = { 0 };
+	AUTO(sandbox_list) sandboxes = { 0 };
 	AUTO(strv) names = { 0 };
-	sandbox_list_take(&inventory, &context->state, sandbox->project);
-	vec_each(entry, &inventory)
+	sandbox_list_load(&sandboxes, &context->state, sandbox->project);
+	vec_each(entry, &sandboxes)
 		if (!streq(entry->name, sandbox->name) && (entry->has_layer || !with_layer))
 			strv_add(&names, entry->name);
 	return words_join(&names, ", ");
@@ -49,7 +49,7 @@ static int check_name(const struct context *context, const struct sandbox *sandb
 static int check_root(const struct context *context, const struct sandbox *sandbox, struct error *err)
 {
 	AUTO(strv) fields = { 0 };
-	if (!context->policy->enter || rootfs_record_recall(sandbox, &fields) == 0 || sandbox_holder(sandbox))
+	if (!context->policy->enter || rootfs_record_read(sandbox, &fields) == 0 || sandbox_holder(sandbox))
 		return 0;
 	return fail(err, "%s/root is damaged; start a run without --enter, with its --image or --box if it had one",
 		    sandbox->path);
@@ -74,13 +74,13 @@ static int find_one(struct context *context, struct project *project, char **pat
 			*stale.items = *project;
 		}
 	}
-	moved_name_others(context, project);
+	moved_warn_of_others(context, project);
 	return check_root(context, &project->files.sandbox, err) < 0
 		       ? -1
 		       : check_name(context, &project->files.sandbox, err);
 }
 
-int project_access_find(struct context *context, struct projects *projects, struct strv *paths, struct error *err)
+int projects_look_up(struct context *context, struct projects *projects, struct strv *paths, struct error *err)
 {
 	AUTO(strv) chosen = { 0 };
 	if (state_open(&context->state, context->user, false, err) < 0 || find_projects(context, &chosen, err) < 0)
@@ -113,9 +113,9 @@ static int open_for_review(struct context *context, struct project *project, str
 	return 0;
 }
 
-int project_access_read(struct context *context, struct projects *projects, struct strv *paths, struct error *err)
+int projects_open_to_read(struct context *context, struct projects *projects, struct strv *paths, struct error *err)
 {
-	if (project_access_find(context, projects, paths, err) < 0)
+	if (projects_look_up(context, projects, paths, err) < 0)
 		return -1;
 	vec_each(project, projects)
 		if (open_for_review(context, project, err) < 0)
@@ -123,11 +123,11 @@ int project_access_read(struct context *context, struct projects *projects, stru
 	return 0;
 }
 
-int project_access_write(struct context *context, struct projects *projects, struct error *err)
+int projects_open_locked(struct context *context, struct projects *projects, struct error *err)
 {
 	if (context->policy->dry_run)
-		return project_access_read(context, projects, NULL, err);
-	if (project_access_find(context, projects, NULL, err) < 0)
+		return projects_open_to_read(context, projects, NULL, err);
+	if (projects_look_up(context, projects, NULL, err) < 0)
 		return -1;
 	vec_each(project, projects)
 		if (project_lock(project, false, err) < 0)
@@ -142,9 +142,9 @@ int project_access_write(struct context *context, struct projects *projects, str
 	return 0;
 }
 
-int project_access_normalized(struct context *context, struct projects *projects, struct error *err)
+int projects_open_normalized(struct context *context, struct projects *projects, struct error *err)
 {
-	if (project_access_write(context, projects, err) < 0)
+	if (projects_open_locked(context, projects, err) < 0)
 		return -1;
 	vec_each(project, projects)
 		if (!context->policy->dry_run && lifecycle_normalize(project, err) < 0)
@@ -152,7 +152,7 @@ int project_access_normalized(struct context *context, struct projects *projects
 	return 0;
 }
 
-int project_access_check_complete(const struct context *context, const struct project *project, struct error *err)
+int project_check_power_loss(const struct context *context, const struct project *project, struct error *err)
 {
 	project_each_layer(layer, project)
 		if (running_lost_power(&layer->sandbox) && !context->policy->force)

@@ -25,7 +25,7 @@ static void list_sessions(const struct context *context, const struct sandbox *s
 		strv_take(sessions, path_join("..", *name));
 }
 
-void reset_survey(struct reset *reset, struct context *context, const struct sandbox *sandbox)
+void reset_scan(struct reset *reset, struct context *context, const struct sandbox *sandbox)
 {
 	AUTO(strv) sessions = { 0 };
 	AUTO(strv) kept = { 0 };

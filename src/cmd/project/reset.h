@@ -13,7 +13,7 @@ struct reset {
 };
 
 /* Includes what the sandbox shares with others in runs on several projects. */
-void reset_survey(struct reset *reset, struct context *context, const struct sandbox *sandbox);
+void reset_scan(struct reset *reset, struct context *context, const struct sandbox *sandbox);
 /* Moves the work that stays to where no program takes it for its settings, and says so. */
 int reset_move_settings(const struct reset *reset, const struct context *context, const struct sandbox *sandbox,
 			struct error *err);

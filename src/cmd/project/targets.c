@@ -22,7 +22,7 @@ int targets_find(struct targets *targets, struct context *context, bool exclusiv
 {
 	if (policy_names_box(context->policy))
 		return open_box(targets, context, exclusive ? LOCK_EX | LOCK_NB : LOCK_SH, err);
-	if (project_access_find(context, &targets->projects, NULL, err) < 0)
+	if (projects_look_up(context, &targets->projects, NULL, err) < 0)
 		return -1;
 	vec_each(project, &targets->projects) {
 		if (project->files.sandbox.dir < 0)
@@ -37,7 +37,7 @@ int targets_lock(struct targets *targets, struct context *context, struct error 
 {
 	if (policy_names_box(context->policy))
 		return targets_find(targets, context, true, err);
-	if (project_access_normalized(context, &targets->projects, err) < 0)
+	if (projects_open_normalized(context, &targets->projects, err) < 0)
 		return -1;
 	vec_each(project, &targets->projects)
 		vec_push(targets, (struct target){ project });

@@ -4,7 +4,7 @@
 
 #define DEFAULT_UNDO_LIMIT (INT64_C(8) << 30)
 
-/* --force also settles conflicts, and in a reset takes the work beside the project. */
+/* --force also resolves conflicts, and in a reset takes the work beside the project. */
 static bool would_force_take_more(const struct policy *policy, const struct sandbox *sandbox,
 				  const struct sync_request *sync, bool applying)
 {

@@ -10,16 +10,16 @@
 #include "cmd/ui/summary.h"
 #include "sync/hide.h"
 
-static int count_pending(struct projects *projects, struct review_counts *tally, struct error *err)
+static int count_pending(struct projects *projects, struct review_counts *counts, struct error *err)
 {
 	if (review_projects(projects, err) < 0)
 		return -1;
 	vec_each(project, projects)
-		review_count(tally, project);
+		review_count(counts, project);
 	return 0;
 }
 
-static void summarise(const struct context *context, const struct projects *projects, struct review_counts tally,
+static void summarise(const struct context *context, const struct projects *projects, struct review_counts counts,
 		      bool keeps)
 {
 	AUTO(buf) labels = { 0 };
@@ -32,7 +32,7 @@ static void summarise(const struct context *context, const struct projects *proj
 		buf_printf(&words, " %s", word);
 	}
 	summary_hidden(context, projects);
-	AUTO_FREE char *amount = summary_amount(tally);
+	AUTO_FREE char *amount = summary_amount(counts);
 	if (amount)
 		report_note(context->report, "%s pending; review with: agentwrap --check-diff%s", amount,
 			    words.data);
@@ -69,7 +69,7 @@ static int ask(struct context *context, struct projects *projects, struct error 
 int after_run(struct context *context, struct projects *projects, struct error *err)
 {
 	enum after after = context->outcome.aborted ? AFTER_KEEP : (enum after)context->policy->after.value;
-	struct review_counts tally = { 0 };
+	struct review_counts counts = { 0 };
 	vec_each(project, projects) {
 		mode_report(context, project);
 		if (context->policy->mode.value != MODE_REVIEW && hide_forget_run(project, err) < 0)
@@ -81,24 +81,24 @@ int after_run(struct context *context, struct projects *projects, struct error *
 	keeps |= mode == MODE_REVIEW && !is_quiet && summary_overlay_edits(context, projects);
 	if (mode != MODE_REVIEW || (after == AFTER_KEEP && context->report->verbosity == VERBOSITY_QUIET))
 		return 0;
-	if (count_pending(projects, &tally, err) < 0)
+	if (count_pending(projects, &counts, err) < 0)
 		return -1;
 
 	/* Standard output is the command's alone. */
 	context->view = (struct view){ stderr, context->view.color && isatty(STDERR_FILENO) };
 	int decision = after == AFTER_SYNC_OUT ? DECISION_APPLY : DECISION_KEEP;
-	if (!tally.changes && !tally.git)
+	if (!counts.changes && !counts.git)
 		decision = DECISION_KEEP;
 	else if (after == AFTER_ASK)
 		decision = ask(context, projects, err);
 	else if (after == AFTER_IMPORT || after == AFTER_IMPORT_FF) {
 		projects_lock_host(projects, context->report);
-		tally = (struct review_counts){ 0 };
+		counts = (struct review_counts){ 0 };
 		if (import_projects(context, projects, after == AFTER_IMPORT ? IMPORT_BRANCH : IMPORT_FF_ONLY,
 				    err) < 0 ||
-		    count_pending(projects, &tally, err) < 0)
+		    count_pending(projects, &counts, err) < 0)
 			return -1;
-		if (!tally.changes && !tally.git)
+		if (!counts.changes && !counts.git)
 			return 0;
 	}
 
@@ -109,6 +109,6 @@ int after_run(struct context *context, struct projects *projects, struct error *
 	if (decision == DECISION_DISCARD)
 		return sync_in_projects(context, projects, false, err) < 0 ? -1 : 0;
 	if (decision == DECISION_KEEP)
-		summarise(context, projects, tally, keeps);
+		summarise(context, projects, counts, keeps);
 	return decision < 0 ? -1 : 0;
 }

@@ -31,7 +31,7 @@ static int engine_for(const struct context *context, const struct sandbox *sandb
 	return (int)engine;
 }
 
-static bool is_bound_to_fuse(const struct projects *projects)
+static bool has_fuse_layer(const struct projects *projects)
 {
 	vec_each(project, projects)
 		project_each_shown_layer(layer, project)
@@ -53,7 +53,7 @@ int choose_engines(const struct context *context, struct projects *projects, con
 		   const char *session, struct overlays *overlays, struct error *err)
 {
 	AUTO(error) no_fuse = { 0 };
-	bool is_bound = is_bound_to_fuse(projects);
+	bool is_bound = has_fuse_layer(projects);
 	overlays->may_fall_back = !is_bound && context->policy->backend.value == BACKEND_AUTO;
 	if (is_bound || context->policy->backend.value != BACKEND_KERNEL)
 		overlays->fuse_program = kernel_find_fuse(&no_fuse);

@@ -7,7 +7,7 @@
 #include "sync/kept/assign_to_project.h"
 #include "sync/kept/mounted_worktrees.h"
 
-struct showing {
+struct kept_mounter {
 	struct facts *facts;
 	const struct sandbox *sandbox;
 	enum mount_kind kind;
@@ -15,12 +15,12 @@ struct showing {
 	struct strv work; /* its top entries */
 };
 
-static void showing_free(struct showing *self)
+static void kept_mounter_free(struct kept_mounter *self)
 {
 	strv_free(&self->work);
 }
 
-static void add_entry(const struct showing *self, const char *path)
+static void add_entry(const struct kept_mounter *self, const char *path)
 {
 	mode_t type = kept_type(self->sandbox->dir, path);
 	bool is_shared = false;
@@ -49,7 +49,7 @@ static void add_entry(const struct showing *self, const char *path)
 
 static void add_entries(struct facts *facts, const struct sandbox *sandbox, enum mount_kind kind, int first)
 {
-	AUTO(showing) self = { facts, sandbox, kind, first };
+	AUTO(kept_mounter) self = { facts, sandbox, kind, first };
 	AUTO(strv) entries = { 0 };
 	if (kept_list(sandbox->dir, &entries) == 0 && entries.len && kept_list(first, &self.work) == 0)
 		vec_each(entry, &entries)
@@ -82,11 +82,11 @@ static bool is_too_deep(void *data, int dir, const char *name, int depth)
 static int copy_to_throwaway(struct context *context, const struct sandbox *sandbox, struct error *err)
 {
 	bool is_cut = false;
-	struct copy_options mirror = { &context->owner, context->report, .omits = is_too_deep, .data = &is_cut };
+	struct copy_options options = { &context->owner, context->report, .omits = is_too_deep, .data = &is_cut };
 	owner_override_modes(&context->owner);
 	AUTO_FD int copy = dir_ensure(sandbox->dir, THROWAWAY);
 	progress_begin(context->report, "copying the work beside the project");
-	int result = copy < 0 ? -1 : copy_tree(&mirror, sandbox->dir, copy, KEPT);
+	int result = copy < 0 ? -1 : copy_tree(&options, sandbox->dir, copy, KEPT);
 	if (result < 0)
 		error_set_errno(err, "cannot copy %s/" KEPT, sandbox->path);
 	progress_end(context->report);

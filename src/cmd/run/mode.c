@@ -5,17 +5,17 @@
 #include "base/text.h"
 #include "state/lock.h"
 
-char *mode_scratch_project(const struct user *user)
+char *mode_none_project(const struct user *user)
 {
 	return path_join(user->real_state, "scratch");
 }
 
-int mode_claim_scratch(struct context *context, struct project *project, struct error *err)
+int mode_none_reserve_sandbox(struct context *context, struct project *project, struct error *err)
 {
 	enum { MOST_AT_ONCE = 1000 };
 	const struct policy *policy = context->policy;
 	struct sandbox *sandbox = &project->files.sandbox;
-	AUTO_FREE char *path = mode_scratch_project(context->user);
+	AUTO_FREE char *path = mode_none_project(context->user);
 	if (!streq(sandbox->project, path) || policy->dry_run || (policy->enter && sandbox_holder(sandbox)))
 		return 0;
 	if (policy->mode.value != MODE_NONE)

@@ -119,26 +119,26 @@ static int open_box(struct roots *roots, const struct context *context, struct n
 				    .origin = wanted.origin };
 	take_variables(&roots->own, &box->record);
 	if (box->dir >= 0)
-		strv_add_all(&roots->lodging,
+		strv_add_all(&roots->record,
 			     ARGV(box->name, box->record.items[IMAGE_DIGEST], box->record.items[IMAGE_SOURCE]));
 	return 0;
 }
 
 static void warn_of_copied_secrets(const struct context *context, const struct sandbox *sandbox, const char *source)
 {
-	AUTO(containerfile) recipe = { 0 };
+	AUTO(containerfile) containerfile = { 0 };
 	AUTO(buf) text = { 0 };
 	AUTO(error) no_containerfile = { 0 };
 	AUTO(strv) found = { 0 };
 	AUTO_FREE char *top = path_parent(source);
 	AUTO_FD int project =
 		context->policy->hide.len && *source == '/' ? dir_open(AT_FDCWD, sandbox->project) : -1;
-	if (project < 0 || containerfile_load(source, &recipe, &text, &no_containerfile) < 0)
+	if (project < 0 || containerfile_load(source, &containerfile, &text, &no_containerfile) < 0)
 		return;
 	hidden_find(&context->policy->hide, project, "", &found);
 	vec_each(hidden, &found) {
 		AUTO_FREE char *path = path_join(sandbox->project, *hidden);
-		if (!path_inside(path, top) || !containerfile_reads(&recipe, path_below(path, top), true))
+		if (!path_inside(path, top) || !containerfile_reads(&containerfile, path_below(path, top), true))
 			continue;
 		report_warning(
 			context->report,
@@ -158,7 +158,7 @@ static int open_own(struct roots *roots, const struct context *context, const st
 	if (wanted.origin.rank > box.origin.rank)
 		box.name = NULL;
 	if (policy->enter && box.origin.rank != RANK_COMMAND_LINE && wanted.origin.rank != RANK_COMMAND_LINE) {
-		rootfs_record_recall(sandbox, &earlier);
+		rootfs_record_read(sandbox, &earlier);
 		char *image = earlier.items[*earlier.items[ROOTFS_RECORD_DIGEST] ? ROOTFS_RECORD_DIGEST
 										 : ROOTFS_RECORD_SOURCE];
 		box = (struct name_rule){ *earlier.items[ROOTFS_RECORD_BOX] ? earlier.items[ROOTFS_RECORD_BOX]
@@ -175,7 +175,7 @@ static int open_own(struct roots *roots, const struct context *context, const st
 		return -1;
 	warn_of_copied_secrets(context, sandbox, image->record.items[IMAGE_SOURCE]);
 	roots->own = root_of_image(context, image, sandbox, "own", wanted.origin);
-	strv_add_all(&roots->lodging,
+	strv_add_all(&roots->record,
 		     ARGV("", image->record.items[IMAGE_DIGEST],
 			  earlier.len ? earlier.items[ROOTFS_RECORD_SOURCE] : image->record.items[IMAGE_SOURCE]));
 	return 0;
@@ -185,8 +185,8 @@ int roots_open(struct roots *roots, const struct context *context, const struct 
 {
 	if (open_own(roots, context, sandbox, err) < 0)
 		return -1;
-	while (roots->lodging.len < ROOTFS_RECORD_SIDECARS)
-		strv_add(&roots->lodging, "");
+	while (roots->record.len < ROOTFS_RECORD_SIDECARS)
+		strv_add(&roots->record, "");
 	vec_each(sidecar, &context->policy->sections.sidecars) {
 		bool has_image = sidecar->image.name && !context->policy->no_sidecars;
 		const struct image *image = has_image ? get_image(roots, context, sidecar->image, err) : NULL;
@@ -197,12 +197,12 @@ int roots_open(struct roots *roots, const struct context *context, const struct 
 			 image ? root_of_image(context, image, sandbox, user, sidecar->image.origin)
 			       : (struct host_root){ 0 });
 		if (image)
-			strv_add(&roots->lodging, image->record.items[IMAGE_DIGEST]);
+			strv_add(&roots->record, image->record.items[IMAGE_DIGEST]);
 	}
 	return 0;
 }
 
-void roots_report_strays(const struct roots *roots, const struct context *context, const char *place)
+void roots_warn_of_files_under_mount(const struct roots *roots, const struct context *context, const char *place)
 {
 	const char *in_home = path_below(place, context->user->real_home);
 	const char *tree = in_home ? roots->own.home : roots->own.dir;
@@ -225,5 +225,5 @@ void roots_free(struct roots *roots)
 	free(roots->of_sidecars.items);
 	free(roots->images.items);
 	box_free(&roots->box);
-	strv_free(&roots->lodging);
+	strv_free(&roots->record);
 }

@@ -9,7 +9,7 @@ struct roots {
 	VEC(struct host_root) of_sidecars;
 	VEC(struct image) images;
 	struct box box;
-	struct strv lodging; /* for the sandboxes to record */
+	struct strv record; /* for the sandboxes to record */
 };
 
 #define ROOTS_INIT              \
@@ -21,5 +21,5 @@ struct roots {
 int roots_open(struct roots *roots, const struct context *context, const struct sandbox *sandbox,
 	       struct error *err);
 /* After a run in a box: warns if that holds files where a project was mounted. */
-void roots_report_strays(const struct roots *roots, const struct context *context, const char *place);
+void roots_warn_of_files_under_mount(const struct roots *roots, const struct context *context, const char *place);
 void roots_free(struct roots *roots);

@@ -131,7 +131,8 @@ static bool is_mounted_inside(const struct agent *agent, const char *dir)
 {
 	vec_each(state, &agent->states)
 		vec_each(entry, &state->entries)
-			if ((entry->tie == TIE_RO || entry->tie == TIE_OVERLAY) && path_within(dir, entry->source))
+			if ((entry->kind == ENTRY_RO || entry->kind == ENTRY_OVERLAY) &&
+			    path_within(dir, entry->source))
 				return true;
 	return false;
 }
@@ -177,9 +178,9 @@ static void show_file(const struct context *context, const struct add_on *add_on
 		report_warning(context->report, "%s %s: you wrote or changed it; --force replaces it",
 			       policy->dry_run ? "would keep" : "kept", shown);
 	} else if (!policy->json && policy->verbosity >= least) {
-		view_say(&context->view, outcome == INSTALL_REPLACED ? TINT_YELLOW : TINT_GREEN, "%-9s",
-			 install_words[outcome]);
-		view_say(&context->view, TINT_PLAIN, " %s", shown);
+		view_printf(&context->view, outcome == INSTALL_REPLACED ? STYLE_YELLOW : STYLE_GREEN, "%-9s",
+			    install_words[outcome]);
+		view_printf(&context->view, STYLE_PLAIN, " %s", shown);
 		view_end_line(&context->view);
 	}
 }

@@ -34,7 +34,7 @@ static void add_count(const struct view *view, const struct changes *changes, co
 	const struct change *end = changes_skip_below(changes, change);
 	for (const struct change *below = change + 1; below < end; below++)
 		files += change_is_shown(below) && !S_ISDIR(change_mode(below));
-	view_say(view, TINT_FAINT, " (%zu file%s)", files, plural(files));
+	view_printf(view, STYLE_FAINT, " (%zu file%s)", files, plural(files));
 }
 
 static void add_remarks(const struct view *view, const struct change *change)
@@ -42,33 +42,33 @@ static void add_remarks(const struct view *view, const struct change *change)
 	mode_t was = synced_mode(change->host.mode) & ALLPERMS;
 	mode_t now = change->ours.mode & ALLPERMS;
 	if (change_status(change) == STATUS_MODIFIED && was != now)
-		view_say(view, TINT_FAINT, " (mode %o -> %o)", was, now);
+		view_printf(view, STYLE_FAINT, " (mode %o -> %o)", was, now);
 	if (change->moved_from) {
 		AUTO_FREE char *source = escape_path(change->moved_from);
-		view_say(view, TINT_CYAN, " (renamed from %s)", source);
+		view_printf(view, STYLE_CYAN, " (renamed from %s)", source);
 	}
 	if (change->merged)
-		view_say(view, TINT_CYAN, " (merged with the host's edit)");
+		view_printf(view, STYLE_CYAN, " (merged with the host's edit)");
 	if (change->partial)
-		view_say(view, TINT_CYAN, " (in part)");
+		view_printf(view, STYLE_CYAN, " (in part)");
 	if (change->leads_out)
-		view_say(view, TINT_YELLOW, " (symlink that leads outside the project)");
+		view_printf(view, STYLE_YELLOW, " (symlink that leads outside the project)");
 	if (change->conflict)
-		view_say(view, TINT_RED, " (conflict: the host changed it too)");
+		view_printf(view, STYLE_RED, " (conflict: the host changed it too)");
 	if (change->held)
-		view_say(view, TINT_RED, " (held: %s)", change->held);
+		view_printf(view, STYLE_RED, " (held: %s)", change->held);
 	if (change->waiting)
-		view_say(view, TINT_YELLOW, " (waiting: %s)", change->waiting);
+		view_printf(view, STYLE_YELLOW, " (waiting: %s)", change->waiting);
 }
 
 void list_change(const struct view *view, const struct changes *changes, const struct change *change,
 		 const char *prefix, bool whole)
 {
-	static const enum tint tints[] = { TINT_GREEN, TINT_YELLOW, TINT_RED, TINT_MAGENTA };
+	static const enum style styles[] = { STYLE_GREEN, STYLE_YELLOW, STYLE_RED, STYLE_MAGENTA };
 	enum status status = change_status(change);
 	AUTO_FREE char *path = path_join(prefix, change->path);
 	AUTO_FREE char *safe = escape_path(path);
-	view_say(view, tints[status], "%c %s%s", "AMDT"[status], safe, S_ISDIR(change_mode(change)) ? "/" : "");
+	view_printf(view, styles[status], "%c %s%s", "AMDT"[status], safe, S_ISDIR(change_mode(change)) ? "/" : "");
 	if (whole)
 		add_count(view, changes, change);
 	add_remarks(view, change);

@@ -32,7 +32,7 @@ static void begin_heading(const struct lines *lines)
 {
 	begin(lines);
 	if (lines->place)
-		view_say(lines->view, TINT_PLAIN, "in %s, ", lines->place);
+		view_printf(lines->view, STYLE_PLAIN, "in %s, ", lines->place);
 }
 
 static const char *kind_of(const struct ref_update *update)
@@ -50,26 +50,26 @@ static void list_update(const struct lines *lines, const struct ref_update *upda
 	size_t count = ref_update_is_branch(update) ? update->commits.len : 0;
 	bool fresh = !update->old || streq(update->ref, "refs/stash");
 	begin_heading(lines);
-	view_say(view, TINT_CYAN, "%s%s:", kind_of(update), refs_short_name(update->ref));
+	view_printf(view, STYLE_CYAN, "%s%s:", kind_of(update), refs_short_name(update->ref));
 	if (count)
-		view_say(view, TINT_PLAIN, " %s%zu commit%s", fresh && !streq(update->ref, "HEAD") ? "new, " : "",
-			 count, plural(count));
+		view_printf(view, STYLE_PLAIN, " %s%zu commit%s",
+			    fresh && !streq(update->ref, "HEAD") ? "new, " : "", count, plural(count));
 	else
-		view_say(view, TINT_PLAIN, " %s", fresh ? "new" : update->new ? "moved" : "deleted");
+		view_printf(view, STYLE_PLAIN, " %s", fresh ? "new" : update->new ? "moved" : "deleted");
 	if (update->refused)
-		view_say(view, TINT_YELLOW, " (not carried over: %s)", update->refused);
+		view_printf(view, STYLE_YELLOW, " (not carried over: %s)", update->refused);
 	else if (update->held)
-		view_say(view, TINT_RED, " (held: %s)", update->held);
+		view_printf(view, STYLE_RED, " (held: %s)", update->held);
 	else if (update->import_branch)
-		view_say(view, TINT_YELLOW, " (on %s)", refs_short_name(update->import_branch));
+		view_printf(view, STYLE_YELLOW, " (on %s)", refs_short_name(update->import_branch));
 	else if (update->blocked)
-		view_say(view, TINT_YELLOW, " (for an import branch: %s)", update->blocked);
+		view_printf(view, STYLE_YELLOW, " (for an import branch: %s)", update->blocked);
 	view_end_line(view);
 
 	vec_each_reverse(commit, &update->commits) {
 		begin(lines);
-		view_say(view, TINT_YELLOW, "  %.7s", commit->id);
-		view_say(view, TINT_PLAIN, " %s", commit->subject);
+		view_printf(view, STYLE_YELLOW, "  %.7s", commit->id);
+		view_printf(view, STYLE_PLAIN, " %s", commit->subject);
 		view_end_line(view);
 	}
 }
@@ -84,24 +84,24 @@ static void list_checkout(const struct lines *lines, const struct checkout *chec
 	const struct view *view = lines->view;
 	if (checkout->unfinished) {
 		begin_heading(lines);
-		view_say(view, TINT_YELLOW, "%s is unfinished in the sandbox", checkout->unfinished);
+		view_printf(view, STYLE_YELLOW, "%s is unfinished in the sandbox", checkout->unfinished);
 		view_end_line(view);
 	}
 	if (checkout_switches(checkout)) {
 		AUTO_FREE char *from = head_name(&checkout->host);
 		AUTO_FREE char *to = head_name(&checkout->ours);
 		begin_heading(lines);
-		view_say(view, TINT_CYAN, "checkout:");
-		view_say(view, TINT_PLAIN, " %s -> %s", from, to);
+		view_printf(view, STYLE_CYAN, "checkout:");
+		view_printf(view, STYLE_PLAIN, " %s -> %s", from, to);
 		if (checkout->blocked)
-			view_say(view, TINT_YELLOW, " (waiting: %s)", checkout->blocked);
+			view_printf(view, STYLE_YELLOW, " (waiting: %s)", checkout->blocked);
 		view_end_line(view);
 	}
 	vec_each(path, &checkout->staged_only) {
 		AUTO_FREE char *safe = escape_path(*path);
 		begin(lines);
-		view_say(view, TINT_CYAN, "index:");
-		view_say(view, TINT_PLAIN, " %s", safe);
+		view_printf(view, STYLE_CYAN, "index:");
+		view_printf(view, STYLE_PLAIN, " %s", safe);
 		view_end_line(view);
 	}
 }
@@ -116,7 +116,7 @@ void list_repository(const struct view *view, const struct project *project, con
 	bool all = listing == LIST_ALL || repository->discarded;
 	if (all && repository->problem) {
 		begin_heading(&lines);
-		view_say(view, TINT_RED, "git's state in the sandbox cannot be read: %s", repository->problem);
+		view_printf(view, STYLE_RED, "git's state in the sandbox cannot be read: %s", repository->problem);
 		view_end_line(view);
 	}
 	vec_each(update, &repository->updates)
@@ -135,7 +135,7 @@ static json_t *placed(json_t *object, const char *place)
 }
 
 static json_t *ref_as_json(const struct repository *repository, const struct ref_update *update,
-			   const char *outcome)
+			   const char *result_key)
 {
 	json_t *object = json_pack("{so so so so so}", "ref", json_text(update->ref), "old", json_text(update->old),
 				   "new", json_text(update->new), "diverted", json_text(update->blocked), "refused",
@@ -143,8 +143,8 @@ static json_t *ref_as_json(const struct repository *repository, const struct ref
 	json_object_set_new(object, "held", json_text(update->held));
 	if (update->import_branch)
 		json_object_set_new(object, "import_branch", json_text(update->import_branch));
-	if (outcome)
-		json_object_set_new(object, outcome, json_boolean(update->applied || repository->discarded));
+	if (result_key)
+		json_object_set_new(object, result_key, json_boolean(update->applied || repository->discarded));
 	return object;
 }
 
@@ -162,7 +162,7 @@ static void add_checkout(json_t *checkouts, const struct checkout *checkout, con
 						place));
 }
 
-void json_set_repositories(json_t *object, const struct project *project, const char *outcome)
+void json_set_repositories(json_t *object, const struct project *project, const char *result_key)
 {
 	json_auto_t *commits = json_array();
 	json_auto_t *refs = json_array();
@@ -179,7 +179,7 @@ void json_set_repositories(json_t *object, const struct project *project, const 
 		vec_each(checkout, &repository->checkouts)
 			add_checkout(checkouts, checkout, place);
 		vec_each(update, &repository->updates) {
-			json_array_append_new(refs, placed(ref_as_json(repository, update, outcome), place));
+			json_array_append_new(refs, placed(ref_as_json(repository, update, result_key), place));
 			vec_each_reverse(commit, &update->commits)
 				json_array_append_new(
 					commits,

@@ -10,11 +10,11 @@
 enum { HELD_AS_TEXT_LIMIT = 256 << 10 };
 
 /* What becomes of a change in a patch. */
-enum fate {
-	FATE_CARRIED,
-	FATE_RENAMED,  /* a deletion that a rename stands for */
-	FATE_BAD_PATH, /* this and the next would make git apply fail, so they go into comments */
-	FATE_BLOCKED,
+enum placement {
+	IN_PATCH,
+	IN_RENAME,        /* a deletion that a rename stands for */
+	COMMENT_BAD_PATH, /* this and the next would make git apply fail, so they go into comments */
+	COMMENT_BLOCKED,
 };
 
 struct differ {
@@ -22,24 +22,24 @@ struct differ {
 	const struct changes *changes;
 	const char *prefix;
 	struct patch_out out;
-	struct stat_rows *rows; /* if set, files are counted here and not printed */
-	unsigned char *fates;   /* one for each change; NULL if every file is to be spelled out */
+	struct stat_rows *rows;    /* if set, files are counted here and not printed */
+	unsigned char *placements; /* one for each change; NULL if every file is to be spelled out */
 };
 
 static void differ_free(struct differ *differ)
 {
 	versions_free(&differ->versions);
-	free(differ->fates);
+	free(differ->placements);
 }
 
-static enum fate fate_of(const struct differ *differ, const struct change *change)
+static enum placement placement_of(const struct differ *differ, const struct change *change)
 {
-	return differ->fates ? differ->fates[change - differ->changes->items] : FATE_CARRIED;
+	return differ->placements ? differ->placements[change - differ->changes->items] : IN_PATCH;
 }
 
-static bool is_carried(const struct differ *differ, const struct change *change)
+static bool is_in_patch(const struct differ *differ, const struct change *change)
 {
-	return change_is_shown(change) && fate_of(differ, change) < FATE_BAD_PATH;
+	return change_is_shown(change) && placement_of(differ, change) < COMMENT_BAD_PATH;
 }
 
 static bool has_contents(mode_t mode)
@@ -82,30 +82,30 @@ static bool stays_occupied(const struct differ *differ, const struct change *cha
 /* A held file is spelled out wherever it came from. */
 static const struct change *rename_source(const struct differ *differ, const struct change *change)
 {
-	if (!differ->fates || !change->moved_from || change->held || !has_contents(change->ours.mode))
+	if (!differ->placements || !change->moved_from || change->held || !has_contents(change->ours.mode))
 		return NULL;
 	const struct change *source = changes_find(differ->changes, change->moved_from);
-	return source && is_carried(differ, source) && is_carried(differ, change) ? source : NULL;
+	return source && is_in_patch(differ, source) && is_in_patch(differ, change) ? source : NULL;
 }
 
-static void decide_fates(struct differ *differ)
+static void decide_placements(struct differ *differ)
 {
 	const struct changes *changes = differ->changes;
 	const struct change *blocked_until = changes->items;
-	differ->fates = xcalloc(changes->len + 1, 1);
+	differ->placements = xcalloc(changes->len + 1, 1);
 	vec_each(change, changes) {
 		if (change >= blocked_until && change_status(change) == STATUS_TYPECHANGE &&
 		    stays_occupied(differ, change))
 			blocked_until = changes_skip_below(changes, change);
 		if (has_bad_path(differ, change))
-			differ->fates[change - changes->items] = FATE_BAD_PATH;
+			differ->placements[change - changes->items] = COMMENT_BAD_PATH;
 		else if (change < blocked_until && has_contents(change->ours.mode))
-			differ->fates[change - changes->items] = FATE_BLOCKED;
+			differ->placements[change - changes->items] = COMMENT_BLOCKED;
 	}
 	vec_each(change, changes) {
 		const struct change *source = rename_source(differ, change);
 		if (source)
-			differ->fates[source - changes->items] = FATE_RENAMED;
+			differ->placements[source - changes->items] = IN_RENAME;
 	}
 }
 
@@ -189,7 +189,7 @@ static void emit_rename(struct differ *differ, const struct change *source, cons
 
 static int diff_change(struct differ *differ, const struct change *change, struct error *err)
 {
-	if (fate_of(differ, change) == FATE_RENAMED)
+	if (placement_of(differ, change) == IN_RENAME)
 		return 0;
 	const struct change *source = rename_source(differ, change);
 	if (source) {
@@ -224,9 +224,9 @@ static bool mode_is_lost(const struct change *change)
 /* What the patch cannot say of a change; or NULL. */
 static const char *omission(const struct differ *differ, const struct change *change)
 {
-	if (fate_of(differ, change) == FATE_BAD_PATH)
+	if (placement_of(differ, change) == COMMENT_BAD_PATH)
 		return "git does not take this path";
-	if (fate_of(differ, change) == FATE_BLOCKED)
+	if (placement_of(differ, change) == COMMENT_BLOCKED)
 		return "git cannot remove what stands in its way";
 	if (is_special(change->host.mode) || is_special(change->ours.mode))
 		return "git has no fifos, sockets or devices";
@@ -238,7 +238,7 @@ static const char *omission(const struct differ *differ, const struct change *ch
 int diff_print_notes(const struct view *view, const struct pending *pending, const char *prefix, struct error *err)
 {
 	AUTO(differ) differ = differ_for(pending, prefix);
-	decide_fates(&differ);
+	decide_placements(&differ);
 	differ.out = (struct patch_out){ view, PATCH_COMMENTED };
 	vec_each(change, &pending->changes) {
 		if (!change_is_shown(change) || ferror(view->out))
@@ -250,11 +250,11 @@ int diff_print_notes(const struct view *view, const struct pending *pending, con
 		list_change(view, &pending->changes, change, prefix, false);
 		if (missing || refusal_of(change)) {
 			patch_begin_comment(view);
-			view_say(view, TINT_FAINT, "  %s%s", missing ? "not applied by this patch: " : "",
-				 missing ? missing : "--sync-out leaves it pending, but this patch applies it");
+			view_printf(view, STYLE_FAINT, "  %s%s", missing ? "not applied by this patch: " : "",
+				    missing ? missing : "--sync-out leaves it pending, but this patch applies it");
 			view_end_line(view);
 		}
-		if (!is_carried(&differ, change) && diff_change(&differ, change, err) < 0)
+		if (!is_in_patch(&differ, change) && diff_change(&differ, change, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -263,10 +263,11 @@ int diff_print_notes(const struct view *view, const struct pending *pending, con
 int diff_print(const struct patch_out *out, const struct pending *pending, const char *prefix, struct error *err)
 {
 	AUTO(differ) differ = differ_for(pending, prefix);
-	decide_fates(&differ);
+	decide_placements(&differ);
 	differ.out = *out;
 	vec_each(change, &pending->changes)
-		if (is_carried(&differ, change) && !ferror(out->view->out) && diff_change(&differ, change, err) < 0)
+		if (is_in_patch(&differ, change) && !ferror(out->view->out) &&
+		    diff_change(&differ, change, err) < 0)
 			return -1;
 	return 0;
 }
@@ -294,7 +295,7 @@ static void count_without_contents(struct differ *differ, const struct change *c
 int diff_count(struct stat_rows *rows, const struct pending *pending, const char *prefix, struct error *err)
 {
 	AUTO(differ) differ = differ_for(pending, prefix);
-	decide_fates(&differ);
+	decide_placements(&differ);
 	differ.rows = rows;
 	vec_each(change, &pending->changes) {
 		if (!change_is_shown(change))

@@ -94,7 +94,8 @@ int version_same(const struct version *a, const struct version *b)
 }
 
 /* Hands the contents to take, piece by piece, for as long as it returns true. */
-static int pour(const struct version *version, bool (*take)(void *sink, const void *data, size_t len), void *sink)
+static int stream_version(const struct version *version, bool (*take)(void *sink, const void *data, size_t len),
+			  void *sink)
 {
 	enum { PIECE = 128 << 10 };
 	if (version->large < 0) {
@@ -132,7 +133,7 @@ int version_name(const struct version *version, struct patch_side *side)
 	AUTO_FREE char *head = xasprintf("blob %" PRId64, version->size);
 	SHA1Init(&hash);
 	add_to_hash(&hash, head, strlen(head) + 1);
-	if (pour(version, add_to_hash, &hash) < 0)
+	if (stream_version(version, add_to_hash, &hash) < 0)
 		return -1;
 	SHA1End(&hash, side->id);
 	return 0;
@@ -147,7 +148,7 @@ static bool add_to_literal(void *sink, const void *data, size_t len)
 
 int version_print_literal(const struct version *version, struct binary_patch *literal)
 {
-	if (pour(version, add_to_literal, literal) < 0)
+	if (stream_version(version, add_to_literal, literal) < 0)
 		return -1;
 	binary_patch_end(literal);
 	return 0;

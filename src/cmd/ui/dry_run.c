@@ -21,12 +21,12 @@ static int name_length(const struct variable *variable)
 
 static void heading(const struct view *view, const char *title)
 {
-	view_say(view, TINT_BOLD, "%s:", title);
+	view_printf(view, STYLE_BOLD, "%s:", title);
 }
 
 static void end_with_origin(const struct view *view, const char *origin)
 {
-	view_say(view, TINT_FAINT, "  (%s)", origin);
+	view_printf(view, STYLE_FAINT, "  (%s)", origin);
 	view_end_line(view);
 }
 
@@ -37,7 +37,7 @@ static void list_remarks(const struct view *view, const char *title, const struc
 		view_end_line(view);
 	}
 	vec_each(remark, remarks) {
-		view_say(view, TINT_PLAIN, "  %-10s %s", remark->name, remark->detail);
+		view_printf(view, STYLE_PLAIN, "  %-10s %s", remark->name, remark->detail);
 		end_with_origin(view, remark->origin.label);
 	}
 }
@@ -48,34 +48,35 @@ void render_plan(const struct view *view, const struct plan *plan, const char *e
 	view_end_line(view);
 	vec_each(step, &plan->steps) {
 		const char *source = shown_source(step);
-		view_say(view, TINT_PLAIN, "  %-8s %s", step_names[step->kind], step->dest);
+		view_printf(view, STYLE_PLAIN, "  %-8s %s", step_names[step->kind], step->dest);
 		if (source && !streq(source, step->dest))
-			view_say(view, TINT_PLAIN, " %s %s", step->kind == STEP_SYMLINK ? "->" : "from", source);
+			view_printf(view, STYLE_PLAIN, " %s %s", step->kind == STEP_SYMLINK ? "->" : "from",
+				    source);
 		end_with_origin(view, step->origin.label);
 	}
 
 	heading(view, "environment");
 	view_end_line(view);
 	vec_each(variable, &plan->environment) {
-		view_say(view, TINT_PLAIN, "  %.*s", name_length(variable), variable->text);
+		view_printf(view, STYLE_PLAIN, "  %.*s", name_length(variable), variable->text);
 		end_with_origin(view, variable->origin);
 	}
 
 	heading(view, "network");
-	view_say(view, TINT_PLAIN, " %s", network_words[plan->network.value]);
+	view_printf(view, STYLE_PLAIN, " %s", network_words[plan->network.value]);
 	end_with_origin(view, network_origin(plan));
 	list_remarks(view, "grants", &plan->grants);
 	list_remarks(view, "terms", &plan->terms);
 	heading(view, "engine");
-	view_say(view, TINT_PLAIN, " %s", engine);
+	view_printf(view, STYLE_PLAIN, " %s", engine);
 	view_end_line(view);
 	heading(view, "directory");
-	view_say(view, TINT_PLAIN, " %s", plan->cwd);
+	view_printf(view, STYLE_PLAIN, " %s", plan->cwd);
 	view_end_line(view);
 	heading(view, "command");
 	vec_each(word, &plan->argv) {
 		AUTO_FREE char *quoted = escape_shell(*word);
-		view_say(view, TINT_PLAIN, " %s", quoted);
+		view_printf(view, STYLE_PLAIN, " %s", quoted);
 	}
 	view_end_line(view);
 }

@@ -84,7 +84,7 @@ static void split(struct parts *parts, size_t index)
 	size_t count = 1;
 	while (textdiff_split(&parts->hunks, index + count - 1))
 		count++;
-	view_say(parts->view, TINT_BOLD, "Split into %zu hunks.", count);
+	view_printf(parts->view, STYLE_BOLD, "Split into %zu hunks.", count);
 	view_end_line(parts->view);
 }
 
@@ -151,14 +151,14 @@ int hunks_choose(const struct view *view, const struct pending *pending, struct 
 
 	AUTO(buf) content = { 0 };
 	textdiff_apply(&parts.old.bytes, &parts.hunks, parts.chosen.items, &content);
-	int sound = leaves_the_rest(pending, change, &parts, &content, err);
-	if (sound == 0)
+	int merges = leaves_the_rest(pending, change, &parts, &content, err);
+	if (merges == 0)
 		report_warning(
 			pending->workspace.report,
 			"%s: the other hunks would conflict with these, so all of it stays pending; apply it whole",
 			change->path);
-	if (sound <= 0)
-		return sound < 0 ? -1 : PARTS_NONE;
+	if (merges <= 0)
+		return merges < 0 ? -1 : PARTS_NONE;
 	change_set_content(change, &content);
 	change->partial = true;
 	if (!parts.mode_chosen)

@@ -42,24 +42,24 @@ bool patch_can_carry(const char *path, mode_t mode)
 
 void patch_begin_comment(const struct view *view)
 {
-	view_put(view, TINT_FAINT, "# ");
+	view_puts(view, STYLE_FAINT, "# ");
 }
 
-static void print_line(const struct patch_out *out, enum tint tint, const char *text)
+static void print_line(const struct patch_out *out, enum style style, const char *text)
 {
 	if (out->form == PATCH_COMMENTED)
 		patch_begin_comment(out->view);
-	view_put(out->view, tint, text);
+	view_puts(out->view, style, text);
 	view_end_line(out->view);
 }
 
-PRINTF_LIKE(3, 4) static void say(const struct patch_out *out, enum tint tint, const char *format, ...)
+PRINTF_LIKE(3, 4) static void say(const struct patch_out *out, enum style style, const char *format, ...)
 {
 	va_list args;
 	va_start(args, format);
 	AUTO_FREE char *text = xvasprintf(format, args);
 	va_end(args);
-	print_line(out, tint, text);
+	print_line(out, style, text);
 }
 
 /* A person gets letters beyond ASCII as they are; git's own default writes them in octal. */
@@ -81,10 +81,10 @@ static void print_modes(const struct patch_out *out, const struct file_patch *pa
 	unsigned old = patch_mode(patch->old.mode);
 	unsigned new = patch_mode(patch->new.mode);
 	if (!old || !new) {
-		say(out, TINT_BOLD, "%s file mode %06o", old ? "deleted" : "new", old | new);
+		say(out, STYLE_BOLD, "%s file mode %06o", old ? "deleted" : "new", old | new);
 	} else if (old != new) {
-		say(out, TINT_BOLD, "old mode %06o", old);
-		say(out, TINT_BOLD, "new mode %06o", new);
+		say(out, STYLE_BOLD, "old mode %06o", old);
+		say(out, STYLE_BOLD, "new mode %06o", new);
 	}
 }
 
@@ -92,9 +92,9 @@ static void print_rename(const struct patch_out *out, const struct file_patch *p
 {
 	AUTO_FREE char *from = quote(out, "", patch->old.path);
 	AUTO_FREE char *to = quote(out, "", patch->new.path);
-	say(out, TINT_BOLD, "similarity index 100%%");
-	say(out, TINT_BOLD, "rename from %s", from);
-	say(out, TINT_BOLD, "rename to %s", to);
+	say(out, STYLE_BOLD, "similarity index 100%%");
+	say(out, STYLE_BOLD, "rename from %s", from);
+	say(out, STYLE_BOLD, "rename to %s", to);
 }
 
 static void print_index(const struct patch_out *out, const struct file_patch *patch)
@@ -102,22 +102,22 @@ static void print_index(const struct patch_out *out, const struct file_patch *pa
 	int width = patch->binary ? (int)sizeof(patch->old.id) : SHORT_ID;
 	unsigned mode = patch_mode(patch->old.mode);
 	if (mode == patch_mode(patch->new.mode))
-		say(out, TINT_BOLD, "index %.*s..%.*s %06o", width, patch->old.id, width, patch->new.id, mode);
+		say(out, STYLE_BOLD, "index %.*s..%.*s %06o", width, patch->old.id, width, patch->new.id, mode);
 	else
-		say(out, TINT_BOLD, "index %.*s..%.*s", width, patch->old.id, width, patch->new.id);
+		say(out, STYLE_BOLD, "index %.*s..%.*s", width, patch->old.id, width, patch->new.id);
 }
 
 /* The tab tells where a name with a space ends. */
 static void print_label(const struct patch_out *out, const char *mark, const char *label)
 {
-	say(out, TINT_BOLD, "%s %s%s", mark, label, strchr(label, ' ') ? "\t" : "");
+	say(out, STYLE_BOLD, "%s %s%s", mark, label, strchr(label, ' ') ? "\t" : "");
 }
 
 void patch_print_file(const struct patch_out *out, const struct file_patch *patch)
 {
 	AUTO_FREE char *old = quote(out, "a/", patch->old.path);
 	AUTO_FREE char *new = quote(out, "b/", patch->new.path);
-	say(out, TINT_BOLD, "diff --git %s %s", old, new);
+	say(out, STYLE_BOLD, "diff --git %s %s", old, new);
 	print_modes(out, patch);
 	if (!streq(patch->old.path, patch->new.path))
 		print_rename(out, patch);
@@ -129,9 +129,9 @@ void patch_print_file(const struct patch_out *out, const struct file_patch *patc
 	const char *old_label = patch->old.mode ? old : "/dev/null";
 	const char *new_label = patch->new.mode ? new : "/dev/null";
 	if (patch->binary && out->form == PATCH_EXACT) {
-		say(out, TINT_PLAIN, "GIT binary patch");
+		say(out, STYLE_PLAIN, "GIT binary patch");
 	} else if (patch->binary) {
-		say(out, TINT_PLAIN, "Binary files %s and %s differ (%" PRId64 " -> %" PRId64 " bytes)", old_label,
+		say(out, STYLE_PLAIN, "Binary files %s and %s differ (%" PRId64 " -> %" PRId64 " bytes)", old_label,
 		    new_label, patch->old.size, patch->new.size);
 	} else if (patch->hunks.len) {
 		print_label(out, "---", old_label);
@@ -152,7 +152,7 @@ void patch_print_hunk(const struct patch_out *out, const struct hunk *hunk)
 	AUTO_FREE char *new = range(hunk->new_start, hunk->new_lines);
 	const char *heading = hunk->heading ? hunk->heading : "";
 	AUTO_FREE char *shown = out->form == PATCH_EXACT ? xstrdup(heading) : escape_text(heading);
-	say(out, TINT_CYAN, "@@ -%s +%s @@%s%s", old, new, *shown ? " " : "", shown);
+	say(out, STYLE_CYAN, "@@ -%s +%s @@%s%s", old, new, *shown ? " " : "", shown);
 	if (out->form == PATCH_EXACT) {
 		fwrite(hunk->body.data, 1, hunk->body.len, out->view->out);
 		return;
@@ -162,7 +162,7 @@ void patch_print_hunk(const struct patch_out *out, const struct hunk *hunk)
 	escape_lines(hunk->body.data, hunk->body.len, &safe);
 	char *rest = safe.data;
 	for (const char *line; (line = strsep(&rest, "\n")) && *line;)
-		print_line(out, *line == '+' ? TINT_GREEN : *line == '-' ? TINT_RED : TINT_PLAIN, line);
+		print_line(out, *line == '+' ? STYLE_GREEN : *line == '-' ? STYLE_RED : STYLE_PLAIN, line);
 }
 
 void file_patch_free(struct file_patch *patch)

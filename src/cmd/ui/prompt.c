@@ -53,7 +53,7 @@ static void prompt(const struct question *question)
 	for (size_t i = 0; i < ARRAY_LEN(replies); i++)
 		if (is_offered(question, replies[i].answer))
 			buf_printf(&letters, "%c,", replies[i].answer);
-	view_say(question->view, TINT_BOLD, "%s %s [%s?]? ", question->verb, question->object, letters.data);
+	view_printf(question->view, STYLE_BOLD, "%s %s [%s?]? ", question->verb, question->object, letters.data);
 	fflush(question->view->out);
 }
 
@@ -62,19 +62,19 @@ static void explain(const struct question *question)
 	for (const struct reply *reply = replies; reply < replies + ARRAY_LEN(replies); reply++) {
 		if (!is_offered(question, reply->answer))
 			continue;
-		view_say(question->view, TINT_YELLOW, "%c - %s: ", reply->answer, reply->word);
+		view_printf(question->view, STYLE_YELLOW, "%c - %s: ", reply->answer, reply->word);
 		if (reply->meaning)
-			view_put(question->view, TINT_YELLOW, reply->meaning);
+			view_puts(question->view, STYLE_YELLOW, reply->meaning);
 		else
-			view_say(question->view, TINT_YELLOW, "%c%s it", tolower(*question->verb),
-				 question->verb + 1);
+			view_printf(question->view, STYLE_YELLOW, "%c%s it", tolower(*question->verb),
+				    question->verb + 1);
 		if (reply->answer == ANSWER_ALL || reply->answer == ANSWER_NONE)
-			view_say(question->view, TINT_YELLOW, ", and the rest %s too", question->rest);
+			view_printf(question->view, STYLE_YELLOW, ", and the rest %s too", question->rest);
 		view_end_line(question->view);
 	}
 }
 
-static const struct reply *understand(const struct question *question, const char *typed)
+static const struct reply *parse_reply(const struct question *question, const char *typed)
 {
 	for (const struct reply *reply = replies; reply < replies + ARRAY_LEN(replies); reply++) {
 		const char letter[] = { (char)reply->answer, '\0' };
@@ -100,7 +100,7 @@ enum answer question_ask(const struct question *question)
 				       "standard input has no more answers, so the rest stays pending");
 			return ANSWER_QUIT;
 		}
-		const struct reply *reply = understand(question, line.len ? text_trim(line.data) : "");
+		const struct reply *reply = parse_reply(question, line.len ? text_trim(line.data) : "");
 		if (reply)
 			return reply->answer;
 		explain(question);
@@ -111,7 +111,7 @@ int question_pick(const struct view *view, const char *text, const char *const *
 {
 	for (;;) {
 		AUTO(buf) line = { 0 };
-		view_say(view, TINT_BOLD, "%s ", text);
+		view_printf(view, STYLE_BOLD, "%s ", text);
 		fflush(view->out);
 		bool answered = read_line(&line);
 		if (!answered || !isatty(STDIN_FILENO))

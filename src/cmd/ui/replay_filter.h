@@ -8,12 +8,12 @@
 
 /* A zeroed one is at the start. A sequence may be split between calls. */
 struct replay_filter {
-	enum { PLAYBACK_TEXT, PLAYBACK_CHARACTER, PLAYBACK_SEQUENCE, PLAYBACK_STRING } within;
+	enum { IN_TEXT, IN_CHARACTER, IN_SEQUENCE, IN_STRING } within;
 	char held[128];
 	size_t len;
 	bool alternate; /* the screen that full-screen programs draw on is showing */
 };
 
-void replay_filter_filter(struct replay_filter *playback, const char *data, size_t len, struct buf *out);
+void replay_filter_feed(struct replay_filter *filter, const char *data, size_t len, struct buf *out);
 /* Adds what puts the terminal back as a shell expects it. */
-void replay_filter_finish(const struct replay_filter *playback, struct buf *out);
+void replay_filter_finish(const struct replay_filter *filter, struct buf *out);

@@ -23,8 +23,8 @@ void render_kept(const struct view *view, const struct sandbox *sandbox, const c
 		AUTO_FREE char *label = kept_label(sandbox, *entry, home);
 		if (commented)
 			patch_begin_comment(view);
-		view_say(view, TINT_CYAN, "K %s", label);
-		view_say(view, TINT_FAINT, " (kept beside the project)");
+		view_printf(view, STYLE_CYAN, "K %s", label);
+		view_printf(view, STYLE_FAINT, " (kept beside the project)");
 		view_end_line(view);
 	}
 }
@@ -59,7 +59,7 @@ void render_review(const struct view *view, const struct projects *projects, enu
 {
 	vec_each(project, projects) {
 		if (projects->len > 1 && lists_anything(project, listing)) {
-			view_say(view, TINT_BOLD, "%s:", project->files.sandbox.project);
+			view_printf(view, STYLE_BOLD, "%s:", project->files.sandbox.project);
 			view_end_line(view);
 		}
 		vec_each(repository, &project->repositories)
@@ -69,7 +69,7 @@ void render_review(const struct view *view, const struct projects *projects, enu
 	}
 }
 
-static json_t *change_as_json(const struct change *change, const char *prefix, const char *outcome)
+static json_t *change_as_json(const struct change *change, const char *prefix, const char *result_key)
 {
 	static const char *const statuses[] = { "added", "modified", "deleted", "typechange" };
 	AUTO_FREE char *path = path_join(prefix, change->path);
@@ -87,28 +87,28 @@ static json_t *change_as_json(const struct change *change, const char *prefix, c
 		json_object_set_new(object, "leaves_project", json_true());
 	if (change->waiting)
 		json_object_set_new(object, "waiting", json_text(change->waiting));
-	if (outcome)
-		json_object_set_new(object, outcome, json_boolean(change->chosen));
+	if (result_key)
+		json_object_set_new(object, result_key, json_boolean(change->chosen));
 	return object;
 }
 
 static void print_changes(const struct view *view, const struct changes *changes, const char *prefix,
-			  const char *outcome, size_t *printed)
+			  const char *result_key, size_t *printed)
 {
 	vec_each(change, changes) {
 		if (!change_is_shown(change))
 			continue;
 		fputs((*printed)++ ? ",\n  " : "\n  ", view->out);
-		json_print_part(view, change_as_json(change, prefix, outcome));
+		json_print_part(view, change_as_json(change, prefix, result_key));
 	}
 }
 
-static void print_project(const struct view *view, const struct project *project, const char *outcome)
+static void print_project(const struct view *view, const struct project *project, const char *result_key)
 {
 	json_t *head = json_object();
 	json_set_path(head, "path", project->files.sandbox.project);
 	json_object_set_new(head, "sandbox", json_string(project->files.sandbox.name));
-	json_set_repositories(head, project, outcome);
+	json_set_repositories(head, project, result_key);
 	json_object_set_new(head, "kept", kept_as_json(&project->files.sandbox));
 	fputc('{', view->out);
 	json_dumpf(head, view->out, JSON_ENSURE_ASCII | JSON_EMBED);
@@ -117,16 +117,16 @@ static void print_project(const struct view *view, const struct project *project
 	size_t printed = 0;
 	fputs(", \"changes\": [", view->out);
 	project_each_layer(layer, project)
-		print_changes(view, &layer->changes, project_layer_prefix(project, layer), outcome, &printed);
+		print_changes(view, &layer->changes, project_layer_prefix(project, layer), result_key, &printed);
 	fputs("]}", view->out);
 }
 
-void render_review_json(const struct view *view, const struct projects *projects, const char *outcome)
+void render_review_json(const struct view *view, const struct projects *projects, const char *result_key)
 {
 	fputs("{\"projects\": [", view->out);
 	vec_each(project, projects) {
 		fputs(project == projects->items ? "" : ",\n", view->out);
-		print_project(view, project, outcome);
+		print_project(view, project, result_key);
 	}
 	fputs("]}\n", view->out);
 }

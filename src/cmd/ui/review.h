@@ -7,9 +7,9 @@
 
 void render_review(const struct view *view, const struct projects *projects, enum listing listing);
 
-/* Streamed, so that its size costs no memory. Unless outcome is NULL, each change says under that key if it was
+/* Streamed, so that its size costs no memory. Unless result_key is NULL, each change says under that key if it was
  * chosen. */
-void render_review_json(const struct view *view, const struct projects *projects, const char *outcome);
+void render_review_json(const struct view *view, const struct projects *projects, const char *result_key);
 
 /* "~/side/" for an entry that kept_list() gave, escaped. The caller frees it. */
 char *kept_label(const struct sandbox *sandbox, const char *entry, const char *home);

@@ -74,7 +74,7 @@ static void print_bar(const struct view *view, const struct layout *layout, int6
 		return;
 	size_t len = (size_t)(layout->most <= layout->bar ? lines : 1 + lines * (layout->bar - 2) / layout->most);
 	AUTO_FREE char *bar = xcalloc(len + 1, 1);
-	view_put(view, sign == '+' ? TINT_GREEN : TINT_RED, memset(bar, sign, len));
+	view_puts(view, sign == '+' ? STYLE_GREEN : STYLE_RED, memset(bar, sign, len));
 }
 
 static void print_row(const struct view *view, const struct layout *layout, const struct stat_row *row)
@@ -91,7 +91,7 @@ static void print_row(const struct view *view, const struct layout *layout, cons
 		print_bar(view, layout, row->removed, '-');
 	}
 	if (row->remark)
-		view_say(view, TINT_YELLOW, " (%s)", row->remark);
+		view_printf(view, STYLE_YELLOW, " (%s)", row->remark);
 	view_end_line(view);
 }
 

@@ -21,39 +21,39 @@ void summary_list(const struct context *context, const struct projects *projects
 	fflush(context->view.out);
 }
 
-char *summary_amount(struct review_counts tally)
+char *summary_amount(struct review_counts counts)
 {
-	size_t changes = tally.changes;
-	size_t commits = tally.commits;
+	size_t changes = counts.changes;
+	size_t commits = counts.commits;
 	if (changes && commits)
 		return xasprintf("%zu change%s and %zu commit%s", changes, plural(changes), commits,
 				 plural(commits));
 	if (changes || commits)
 		return xasprintf("%zu %s%s", changes + commits, changes ? "change" : "commit",
 				 plural(changes + commits));
-	return tally.git ? xstrdup("changes to git's refs or index") : NULL;
+	return counts.git ? xstrdup("changes to git's refs or index") : NULL;
 }
 
-struct review_counts summary_tally(const struct project *project, bool with_landed)
+struct review_counts summary_counts(const struct project *project, bool with_imported)
 {
-	struct review_counts tally = { 0 };
+	struct review_counts counts = { 0 };
 	project_each_layer(layer, project)
 		vec_each(change, &layer->changes)
-			tally.changes += change->chosen && change_is_shown(change);
+			counts.changes += change->chosen && change_is_shown(change);
 	vec_each(repository, &project->repositories) {
-		tally.git |= repository->discarded && repository_is_pending(repository);
+		counts.git |= repository->discarded && repository_is_pending(repository);
 		AUTO(strv) ids = { 0 };
 		vec_each(update, &repository->updates) {
-			tally.git |= update->applied;
-			if (update->applied || repository->discarded || (with_landed && update->import_branch))
+			counts.git |= update->applied;
+			if (update->applied || repository->discarded || (with_imported && update->import_branch))
 				ref_update_list_commits(update, &ids);
 		}
-		tally.commits += strv_count_distinct(&ids);
+		counts.commits += strv_count_distinct(&ids);
 		vec_each(checkout, &repository->checkouts)
-			tally.git |= checkout->applied &&
-				     (checkout->moves || checkout->staged.len > checkout->left_staged);
+			counts.git |= checkout->applied &&
+				      (checkout->moves || checkout->staged.len > checkout->left_staged);
 	}
-	return tally;
+	return counts;
 }
 
 char *summary_command(const struct sandbox *sandbox, const char *const *options)
@@ -109,12 +109,13 @@ void summary_conflicts(const struct context *context, const struct project *proj
 
 void summary_undo_space(const struct context *context, const struct project *project)
 {
-	enum { MIB = 1 << 20, FELT_PART = 16 };
+	enum { MIB = 1 << 20, FREE_SPACE_FRACTION = 16 };
 	const struct sandbox *sandbox = &project->files.sandbox;
 	struct statvfs disk;
 	int64_t size = sync_undo_size(&project->files.changes, false);
 	if (context->policy->dry_run || size < MIB || !sync_can_undo(sandbox) ||
-	    fstatvfs(sandbox->dir, &disk) < 0 || (uint64_t)size < disk.f_bavail * disk.f_frsize / FELT_PART)
+	    fstatvfs(sandbox->dir, &disk) < 0 ||
+	    (uint64_t)size < disk.f_bavail * disk.f_frsize / FREE_SPACE_FRACTION)
 		return;
 	AUTO_FREE char *undo = summary_command(sandbox, ARGV("--undo"));
 	report_warning(
@@ -215,13 +216,14 @@ static bool find_work_tree(const struct repository *repository, const struct ref
 {
 	AUTO(error) unknown = { 0 };
 	AUTO_FREE char *top = NULL;
-	const struct checkout *tied = update->import_branch ? repository_checked_out_in(repository, update) : NULL;
-	const struct checkout *checkout = tied ? tied : repository_worked_in(repository, update);
+	const struct checkout *on_branch =
+		update->import_branch ? repository_checked_out_in(repository, update) : NULL;
+	const struct checkout *checkout = on_branch ? on_branch : repository_worked_in(repository, update);
 	const struct git *shown = checkout ? &checkout->git : repository_git(repository);
-	if (update->import_branch && update->in_use && !tied)
+	if (update->import_branch && update->in_use && !on_branch)
 		git_ask(shown, ARGV("for-each-ref", "--format=%(worktreepath)", update->ref), &top, &unknown);
 	*git = git_at(shown->dir, top && *top ? top : shown->top);
-	return tied || (top && *top);
+	return on_branch || (top && *top);
 }
 
 /* What has to come before the merge, each followed by "&&". */
@@ -272,8 +274,8 @@ static void advise_merge(const struct context *context, const struct repository 
 		       update->unrelated ? "--allow-unrelated-histories " : "", branch);
 }
 
-void summary_landing(const struct context *context, const struct repository *repository,
-		     const struct ref_update *update)
+void summary_import_branch(const struct context *context, const struct repository *repository,
+			   const struct ref_update *update)
 {
 	if (!update->import_branch)
 		return;
@@ -299,8 +301,8 @@ bool summary_problem(const struct context *context, const struct project *projec
 	return true;
 }
 
-static bool outcome_of_checkout(const struct context *context, const struct repository *repository,
-				const struct checkout *checkout)
+static bool report_checkout(const struct context *context, const struct repository *repository,
+			    const struct checkout *checkout)
 {
 	struct report *report = context->report;
 	const struct ref_update *work = repository_head_update(repository, &checkout->ours);
@@ -336,9 +338,9 @@ bool summary_of_sync(const struct context *context, const struct project *projec
 	if (repository->excluded)
 		return false;
 	vec_each(checkout, &repository->checkouts)
-		held_back |= outcome_of_checkout(context, repository, checkout);
+		held_back |= report_checkout(context, repository, checkout);
 	vec_each(update, &repository->updates) {
-		summary_landing(context, repository, update);
+		summary_import_branch(context, repository, update);
 		held_back |= update->import_branch || update->refused || update->held;
 		if (update->held)
 			report_warning(context->report, "%s stays pending until --sync-risky: %s",

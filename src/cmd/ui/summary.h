@@ -7,12 +7,12 @@
 /* Lists what was chosen on standard output. key names the action's result in JSON. */
 void summary_list(const struct context *context, const struct projects *projects, const char *key);
 /* "2 changes and 1 commit", for the caller to free; NULL if the tally is empty. */
-char *summary_amount(struct review_counts tally);
-/* What the action took; with_landed counts the commits on an import branch too. */
-struct review_counts summary_tally(const struct project *project, bool with_landed);
+char *summary_amount(struct review_counts counts);
+/* What the action took; with_imported counts the commits on an import branch too. */
+struct review_counts summary_counts(const struct project *project, bool with_imported);
 /* A command line with these options that acts on this sandbox wherever it is run, for the caller to free. */
 char *summary_command(const struct sandbox *sandbox, const char *const *options);
-/* Gives the commands that settle the conflicts at these paths, and touch nothing else. */
+/* Gives the commands that resolve the conflicts at these paths, and touch nothing else. */
 void summary_conflicts(const struct context *context, const struct project *project, const struct strv *paths);
 /* After a discard: says how to get the space back, if undo holds enough of it to matter. */
 void summary_undo_space(const struct context *context, const struct project *project);
@@ -23,8 +23,8 @@ bool summary_kept(const struct context *context, const struct projects *projects
 /* For when a review shows nothing: says and returns whether that is only because of the patterns. */
 bool summary_left_out(const struct context *context, const struct projects *projects);
 /* Says where the update's commits are, if they did not reach its branch, and the command that takes them in. */
-void summary_landing(const struct context *context, const struct repository *repository,
-		     const struct ref_update *update);
+void summary_import_branch(const struct context *context, const struct repository *repository,
+			   const struct ref_update *update);
 /* Both return whether the repository was held back. The second includes the first. */
 bool summary_problem(const struct context *context, const struct project *project,
 		     const struct repository *repository);

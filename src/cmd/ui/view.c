@@ -7,23 +7,23 @@
 
 #include "base/escape.h"
 
-void view_put(const struct view *view, enum tint tint, const char *text)
+void view_puts(const struct view *view, enum style style, const char *text)
 {
 	static const char *const codes[] = { NULL, "1", "2", "31", "32", "33", "35", "36" };
-	if (view->color && tint != TINT_PLAIN)
-		fprintf(view->out, "\033[%sm%s\033[m", codes[tint], text);
+	if (view->color && style != STYLE_PLAIN)
+		fprintf(view->out, "\033[%sm%s\033[m", codes[style], text);
 	else
 		fputs(text, view->out);
 }
 
-void view_say(const struct view *view, enum tint tint, const char *format, ...)
+void view_printf(const struct view *view, enum style style, const char *format, ...)
 {
 	va_list args;
 	va_start(args, format);
 	AUTO_FREE char *text = xvasprintf(format, args);
 	va_end(args);
 	AUTO_FREE char *safe = escape_text(text);
-	view_put(view, tint, safe);
+	view_puts(view, style, safe);
 }
 
 void view_end_line(const struct view *view)
@@ -66,7 +66,7 @@ void render_table(const struct view *view, const char *columns, const struct str
 		int before = columns[column] == '>' ? slack : 0;
 		int after = is_last ? 0 : slack - before + GAP;
 		AUTO_FREE char *cell = xasprintf("%*s%s%*s", before, "", text, after, "");
-		view_put(view, i < count ? TINT_BOLD : TINT_PLAIN, cell);
+		view_puts(view, i < count ? STYLE_BOLD : STYLE_PLAIN, cell);
 		if (is_last)
 			view_end_line(view);
 	}

@@ -21,7 +21,7 @@ static int mask_entries(struct facts *facts, const struct agent *agent, struct e
 {
 	vec_each(state, &agent->states)
 		vec_each(entry, &state->entries) {
-			bool is_private = entry->tie == TIE_LOGIN || entry->tie == TIE_TRANSCRIPTS;
+			bool is_private = entry->kind == ENTRY_LOGIN || entry->kind == ENTRY_TRANSCRIPTS;
 			AUTO_FREE char *real = is_private && file_exists(AT_FDCWD, entry->source)
 						       ? realpath(entry->source, NULL)
 						       : NULL;
@@ -92,7 +92,7 @@ static bool is_redirected(const struct policy *policy, const struct state_rule *
 static bool is_only_read(const struct state_rule *state)
 {
 	vec_each(entry, &state->entries)
-		if (entry->tie != TIE_RO)
+		if (entry->kind != ENTRY_RO)
 			return false;
 	return state->entries.len;
 }

@@ -176,7 +176,7 @@ int logins_open(struct logins *logins, const struct facts *facts, const char *se
 		AUTO_FREE char *store = state_store_path(session, state);
 		bool is_optional = facts->policy->offered.len; /* A shell must start in spite of an agent. */
 		vec_each(entry, &state->rule->entries) {
-			if (entry->tie != TIE_LOGIN || facts_withholds(facts, entry->source) ||
+			if (entry->kind != ENTRY_LOGIN || facts_withholds(facts, entry->source) ||
 			    add_login(logins, facts, state, entry, store, err) == 0)
 				continue;
 			if (!is_optional)

@@ -33,7 +33,7 @@ static int plan_overlay(struct grant_context *context, const struct state_entry 
 {
 	struct plan *plan = context->plan;
 	int type = grant_show(context, STEP_OVERLAY, entry->source, dest, as_built_in(entry->origin), err);
-	if (type < 0 || (!type && entry->tie != TIE_TRANSCRIPTS))
+	if (type < 0 || (!type && entry->kind != ENTRY_TRANSCRIPTS))
 		return type;
 	if (type && type != S_IFDIR)
 		return fail(err, "%s: %s is not a directory; move it away", entry->origin.label, entry->source);
@@ -52,11 +52,11 @@ static int plan_entry(struct grant_context *context, const struct host_state *st
 	AUTO_FREE char *dest = path_join(state->real, entry->name);
 	if (facts_withholds(context->facts, entry->source))
 		return 0;
-	if (entry->tie == TIE_TRANSCRIPTS || entry->tie == TIE_OVERLAY)
+	if (entry->kind == ENTRY_TRANSCRIPTS || entry->kind == ENTRY_OVERLAY)
 		return plan_overlay(context, entry, dest, err);
-	if (entry->tie == TIE_RO)
+	if (entry->kind == ENTRY_RO)
 		return grant_show(context, STEP_RO, entry->source, dest, as_built_in(entry->origin), err);
-	plan_note_grant(context->plan, entry->tie == TIE_LOGIN ? "login" : "copy", entry->origin, "%s",
+	plan_note_grant(context->plan, entry->kind == ENTRY_LOGIN ? "login" : "copy", entry->origin, "%s",
 			entry->source);
 	return 0;
 }
@@ -167,7 +167,7 @@ static int prepare(const struct facts *facts, const struct host_state *state, co
 		return fail_errno(err, "cannot set up %s", path);
 	vec_each(entry, &state->rule->entries) {
 		int result = facts_withholds(facts, entry->source) ? remove_host_copy(store, files, entry)
-			     : entry->tie == TIE_COPY              ? copy_in(store, files, entry)
+			     : entry->kind == ENTRY_COPY           ? copy_in(store, files, entry)
 								   : 0;
 		if (result < 0)
 			return fail_errno(err, "%s: cannot copy %s into the sandbox", entry->origin.label,

@@ -45,7 +45,7 @@ static void add_profile(struct classifier *self, const struct agent *agent)
 	strv_extend(&self->keep, &agent->keep);
 	vec_each(state, &agent->states)
 		vec_each(entry, &state->entries)
-			if (entry->tie == TIE_TRANSCRIPTS)
+			if (entry->kind == ENTRY_TRANSCRIPTS)
 				add_transcripts(&self->sessions, entry);
 }
 
@@ -61,7 +61,7 @@ static const struct state_entry *find_entry(const struct classifier *self, const
 
 static bool is_hosts_copy(int dir, const char *name, const struct state_entry *entry)
 {
-	AUTO_FD int inside = entry->tie == TIE_COPY ? file_open_regular(dir, name) : -1;
+	AUTO_FD int inside = entry->kind == ENTRY_COPY ? file_open_regular(dir, name) : -1;
 	AUTO_FD int outside = inside < 0 ? -1 : open(entry->source, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	return outside >= 0 && file_same_data(inside, outside) == 1;
 }
@@ -102,9 +102,10 @@ static bool classify_entry(struct classifier *self, int dir, const char *path, b
 		strv_add(&stored->copies, place);
 		return true;
 	}
-	if (entry && (entry->tie == TIE_LOGIN || (entry->tie != TIE_COPY && is_mount_point(dir, name, &status))))
+	if (entry &&
+	    (entry->kind == ENTRY_LOGIN || (entry->kind != ENTRY_COPY && is_mount_point(dir, name, &status))))
 		return true;
-	is_setting |= entry && entry->tie != TIE_TRANSCRIPTS;
+	is_setting |= entry && entry->kind != ENTRY_TRANSCRIPTS;
 
 	bool is_dir = S_ISDIR(status.st_mode);
 	bool is_session = patterns_cover(&self->sessions, path, is_dir) || (!self->is_described && !is_setting);
@@ -157,7 +158,7 @@ static void classify_transcripts(struct classifier *self, int session, const str
 {
 	vec_each(state, &agent->states)
 		vec_each(entry, &state->entries)
-			for (size_t i = layers->len; entry->tie == TIE_TRANSCRIPTS && i-- > 0;) {
+			for (size_t i = layers->len; entry->kind == ENTRY_TRANSCRIPTS && i-- > 0;) {
 				if (!is_layer_of(layers->items[i], state, entry, agent, stores))
 					continue;
 				AUTO_FREE char *upper = xasprintf("overlays/%s/upper", layers->items[i]);
@@ -201,7 +202,7 @@ void stored_state_scan(struct stored_state *stored, const struct user *user, con
 	AUTO(strv) broken = { 0 };
 	AUTO_FREE char *own = profiles_dir(user->state);
 	if (stores.len)
-		agents_learn(&profiles, own, true, &broken);
+		agents_load(&profiles, own, true, &broken);
 	vec_each(store, &stores)
 		classify_store(stored, &profiles.known, dir, *store, &stores, &layers);
 	vec_each(name, &layers) {

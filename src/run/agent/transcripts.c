@@ -153,7 +153,7 @@ static bool copy_layers(const struct host_state *state, const struct state_entry
 
 static bool is_copied_out(const struct facts *facts, const struct state_entry *entry)
 {
-	return entry->tie == TIE_TRANSCRIPTS && !facts_withholds(facts, entry->source);
+	return entry->kind == ENTRY_TRANSCRIPTS && !facts_withholds(facts, entry->source);
 }
 
 static char *mark_path(const char *session, const struct host_state *state, const struct state_entry *entry)

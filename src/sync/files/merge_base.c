@@ -84,8 +84,8 @@ static struct base base_from_times(const struct merge_base *bases, const struct 
 		return missing_base(bases, node, node->written);
 	if (S_ISDIR(node->host.stat.mode))
 		return directory_base(node, node->written);
-	return host_as_base(node, node->host.stat.ctime <= node->written &&
-					  sandbox_is_scripts(bases->workspace->sandbox));
+	return host_as_base(node,
+			    node->host.stat.ctime <= node->written && sandbox_is_legacy(bases->workspace->sandbox));
 }
 
 static void inherit_from_parent(const struct merge_base *bases, struct node *node, bool has_base)

@@ -12,7 +12,7 @@
 
 static bool is_replaced(const struct workspace *workspace)
 {
-	const struct stat *was = &workspace->sandbox->adopted;
+	const struct stat *was = &workspace->sandbox->project_status;
 	struct stat now;
 	if (workspace->project < 0)
 		return errno == ENOENT || errno == ENOTDIR;
@@ -27,7 +27,7 @@ int pending_open(struct pending *pending, const struct owner *owner, struct repo
 	close_fd(&workspace->upper);
 	*workspace = (struct workspace){ sandbox, owner, report, dir_open(AT_FDCWD, sandbox->project), -1 };
 	/* Normalizing against another directory would drop the changes that happen to match that one. */
-	if (sandbox->adopted.st_mode && is_replaced(workspace))
+	if (sandbox->project_status.st_mode && is_replaced(workspace))
 		return fail(
 			err,
 			"%s has been moved, deleted or replaced meanwhile; its changes are kept, so review them with "

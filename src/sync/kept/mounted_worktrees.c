@@ -101,7 +101,7 @@ static int visit_mount(const struct project *project, const char *dir, const cha
 	AUTO(work_trees) trees = { 0 };
 	AUTO_FD int root = dir_open(project->files.sandbox.dir, dir);
 	AUTO(cursor) cursor = CURSOR(root);
-	work_trees_find_in(&trees, root, dest, WORK_TREES_MEND | WORK_TREES_NESTED);
+	work_trees_find_in(&trees, root, dest, WORK_TREES_FIX_MODES | WORK_TREES_NESTED);
 	const char *taken = NULL;
 	vec_each(tree, &trees) {
 		if (taken && path_inside(tree->top, taken))

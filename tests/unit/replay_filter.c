@@ -3,10 +3,10 @@
 
 static char *filtered_in_pieces(const char *text, size_t piece)
 {
-	struct replay_filter playback = { 0 };
+	struct replay_filter filter = { 0 };
 	struct buf out = { 0 };
 	for (size_t at = 0; at < strlen(text); at += piece)
-		replay_filter_filter(&playback, text + at, strnlen(text + at, piece), &out);
+		replay_filter_feed(&filter, text + at, strnlen(text + at, piece), &out);
 	return buf_take(&out);
 }
 
@@ -46,11 +46,11 @@ TEST(a_sequence_that_is_broken_off_hides_no_more_than_its_line)
 
 TEST(the_alternate_screen_is_left_only_if_it_shows)
 {
-	struct replay_filter playback = { 0 };
+	struct replay_filter filter = { 0 };
 	AUTO(buf) out = { 0 };
-	replay_filter_finish(&playback, &out);
+	replay_filter_finish(&filter, &out);
 	ck_assert_ptr_null(strstr(out.data, "1049"));
-	replay_filter_filter(&playback, "\033[?1049h", strlen("\033[?1049h"), &out);
-	replay_filter_finish(&playback, &out);
+	replay_filter_feed(&filter, "\033[?1049h", strlen("\033[?1049h"), &out);
+	replay_filter_finish(&filter, &out);
 	ck_assert_ptr_nonnull(strstr(out.data, "\033[?1049l"));
 }
