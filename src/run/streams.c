@@ -31,14 +31,18 @@ int input_start(struct input *input, int *inside, struct error *err)
 
 static void feed(void *data, struct event event)
 {
+	enum { CHUNK_LIMIT = 16 };
 	struct input *input = data;
-	/* A pipe with room takes this much whole. */
-	char chunk[PIPE_BUF];
-	ssize_t got = TEMP_FAILURE_RETRY(read(STDIN_FILENO, chunk, sizeof(chunk)));
-	if (got <= 0)
-		close_fd(&input->feed);
-	else if (write(input->feed, chunk, (size_t)got) < 0)
-		lseek(STDIN_FILENO, -got, SEEK_CUR);
+	char chunk[PIPE_BUF]; /* A pipe with room takes this much whole. */
+	for (int i = 0; i < CHUNK_LIMIT; i++) {
+		ssize_t got = TEMP_FAILURE_RETRY(read(STDIN_FILENO, chunk, sizeof(chunk)));
+		if (got <= 0)
+			close_fd(&input->feed);
+		else if (write(input->feed, chunk, (size_t)got) < 0)
+			lseek(STDIN_FILENO, -got, SEEK_CUR);
+		if (got < PIPE_BUF || poll(&(struct pollfd){ input->feed, POLLOUT }, 1, 0) <= 0)
+			break;
+	}
 }
 
 void input_register(struct input *input, struct loop *loop)

@@ -246,7 +246,8 @@ static bool wants_output(const void *data)
 
 static void on_output(void *data, struct event event)
 {
-	if (read_output(data))
+	enum { CHUNK_LIMIT = 8 };
+	for (int i = 0; i < CHUNK_LIMIT && wants_output(data) && read_output(data); i++)
 		on_room_on_screen(data, event);
 }
 
