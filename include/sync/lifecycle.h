@@ -4,9 +4,7 @@
 #include "plan/plan.h"
 #include "sync/project.h"
 
-/*
- * Whether lifecycle_normalize() could alter what a review shows. It needs no lock, and the layers need not be open.
- */
+/* Whether lifecycle_normalize() could alter what a review shows. It needs neither the lock nor open layers. */
 bool lifecycle_needs_normalizing(const struct project *project);
 /* Recovers from a crash, normalizes each layer (sync/files/normalize.h) and cleans up git's files in it. */
 int lifecycle_normalize(struct project *project, struct error *err);

@@ -1,6 +1,6 @@
 /*
- * The record of one sync. It is written to "journal" in the sandbox before the first change, so that the next
- * action can finish or roll back; when the sync is done the directory becomes "undo".
+ * Writes and reads the journal of one sync. It is the directory "journal" in the sandbox, written before the first
+ * change so that the next action can finish or roll back. When the sync is done it is renamed to "undo".
  *
  *     phase     one line of fixed length:  PHASE  ENGINE  TAG  WHOLE  DISPOSABLE  TIME APPLIED
  *     steps     the chosen changes:  FLAGS  HOST'S STAT DATA  NEW STAT DATA  PATH \0
@@ -65,10 +65,7 @@ char *journal_temporary_name(const struct journal *journal, const struct change 
 /* Removes old/, once the host has no more need of it. */
 int journal_drop_saved(struct journal *journal);
 
-/*
- * The first makes the active journal the one that --undo reverses, in place of the last. The second does the
- * reverse.
- */
+/* The first makes the active journal the one that --undo reverses, replacing the last. The second undoes that. */
 int journal_keep_for_undo(const struct journal *journal);
 int journal_reopen(const struct journal *journal);
 int journal_remove(const struct sandbox *sandbox, const char *name);

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-/* Enough of a stat to tell that an entry has not changed. A mode of 0 means that there is none. */
+/* The fields of a struct stat that show whether an entry has changed. A mode of 0 means that there is no entry. */
 struct stat_data {
 	uint64_t inode;
 	int64_t size;

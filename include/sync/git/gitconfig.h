@@ -24,9 +24,7 @@ bool gitconfig_parse(struct gitconfig *config, const struct buf *text);
  */
 bool gitconfig_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *merged);
 
-/*
- * Adds the entries of a host's file and of all its includes, even conditional ones. An unreadable file adds none.
- */
+/* Adds the entries of a host's file, if it is readable, and of all its includes, even conditional ones. */
 void gitconfig_load(struct gitconfig *config, const char *path, const char *home);
 
 /* Adds the system's and the user's files. */

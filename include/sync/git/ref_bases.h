@@ -44,7 +44,7 @@ void ref_bases_keep_only(int sandbox, const struct strv *dirs);
 
 /* Whether the host's ref has had the value. */
 bool ref_bases_have(const struct strv *bases, const char *name, const char *value);
-/* Whether it had the value so shortly before this time that the overlay may still have shown it. */
+/* Whether the host's ref had the value so shortly before this time that the overlay may still have shown it. */
 bool ref_bases_had_recently(const struct strv *bases, const char *name, const char *value, time_t time);
 /* Whether the host had the ref when the sandbox changed its own. */
 bool ref_bases_existed(const struct strv *bases, const char *name);
@@ -65,9 +65,7 @@ struct ref_bases_watch {
 
 /* Call it for each path below the root that has changed, and with changed false for each that is first found. */
 void ref_bases_watch_notify(struct ref_bases_watch *watch, const char *path, bool changed);
-/*
- * Records the refs of those repositories. After a failure, a ref that the host deleted may pass for the sandbox's.
- */
+/* Records the refs that changed. After a failure, a ref that the host deleted may pass for the sandbox's. */
 void ref_bases_watch_flush(struct ref_bases_watch *watch);
 void ref_bases_watch_free(struct ref_bases_watch *watch);
 

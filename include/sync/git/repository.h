@@ -67,7 +67,7 @@ struct checkout {
 	bool moves;                  /* a sync would move the host's HEAD to another commit or branch */
 	char *blocked;               /* why the host's HEAD cannot be moved, or NULL */
 	struct index_diff committed; /* the files that the move changes */
-	struct index_diff staged;    /* the index entries that the host has yet to get, those included */
+	struct index_diff staged;    /* the index entries that the host lacks, committed or not */
 	struct strv staged_only;     /* of these, the paths that show in no other way */
 
 	/* Set by a sync. */

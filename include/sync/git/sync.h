@@ -1,6 +1,4 @@
-/*
- * The git part of --sync-out and --sync-in: which refs and index entries move, and which git files leave the layer.
- */
+/* The git part of --sync-out and --sync-in: which refs and index entries move, and what leaves the layer. */
 #pragma once
 
 #include "sync/git/ref_transaction.h"
@@ -15,9 +13,7 @@ bool git_sync_is_excluded(const struct project *project, const struct repository
  */
 int git_sync_apply(struct project *project, struct ref_transaction *transaction, struct error *err);
 
-/*
- * Chooses the git files of each repository that is not excluded, except what kept work trees that stay still need.
- */
+/* Chooses the git files of each repository that is not excluded, less those that a remaining work tree needs. */
 void git_sync_discard(struct project *project, bool takes_work_trees);
 /* Whether kept work trees need some of the layer, so that it must not be discarded whole. */
 bool git_sync_discard_is_partial(const struct project *project, const struct pending *layer);

@@ -1,7 +1,4 @@
-/*
- * The rules for which paths are held: the shipped list, the config's, and the files that git's settings make it
- * run.
- */
+/* Lists the paths that are held: the shipped ones, the config's, and the files that git's settings make it run. */
 #pragma once
 
 #include "config/policy.h"

@@ -17,12 +17,10 @@ int mounted_worktrees_move_in(const struct project *project, const struct plan *
 			      const struct overlays *overlays, const char *session, struct error *err);
 int mounted_worktrees_move_out(const struct project *project, struct error *err);
 
-/* Adds the tops of those that a killed run has left in its mounts. */
+/* Adds the tops of the work trees that a killed run has left in its mounts. */
 void mounted_worktrees_list(const struct project *project, struct strv *tops);
 
-/*
- * For work in overlay mounts that cannot be moved out: adds the tops of the host's work trees that were written to.
- */
+/* Adds the tops of the host's work trees that a run wrote to through an overlay mount. They cannot be moved. */
 void mounted_worktrees_find_edited(const struct project *project, struct strv *tops);
 /* Adds the tops of the repositories in overlay mounts in which a run has made a commit. This walks the layers. */
 void mounted_worktrees_find_clones(const struct project *project, struct strv *tops);

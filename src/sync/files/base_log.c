@@ -4,7 +4,6 @@
 
 #include "base/path.h"
 #include "base/sys/file.h"
-#include "base/text.h"
 #include "state/running.h"
 
 struct base_log base_log_init(int dir)

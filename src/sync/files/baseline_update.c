@@ -121,10 +121,7 @@ static struct base base_after_undo(const struct journal *journal, const struct c
 	/* Discarding left the host alone, so a file that a later run has touched already has its true base. */
 	if (current && (!step || (!journal->applied && !S_ISDIR(current->stat.mode))))
 		return *current;
-	/*
-	 * A step had no record if its directory was new. That directory may exist now, so the base is made
-	 * explicit.
-	 */
+	/* A step had no record if its directory was new. That may exist now, so the step gets one. */
 	return old ? *old : (struct base){ .known = !step->host.mode };
 }
 

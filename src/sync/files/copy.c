@@ -85,9 +85,7 @@ int copy_entry_or_link(const struct owner *owner, struct dir_entry old, int dir,
 			  &(struct stat_data){ 0 });
 }
 
-/*
- * During a pass, this directory has a link to the copy of each file with several hard links, by its source's inode.
- */
+/* During a pass, this directory links to the copy of each file with several hard links, by the source's inode. */
 #define HARD_LINKS ".agentwrap-twins"
 
 struct pass {

@@ -119,10 +119,7 @@ static bool undoes_host_edit(const struct buf *earlier, const struct buf *base, 
 	AUTO(error) ignored = { 0 };
 	if (textdiff_merge(earlier, base, ours, &merged, &ignored) > 0)
 		return !streq(buf_text(&merged), buf_text(ours));
-	/*
-	 * If the merge conflicts, ours may have edited the host's new lines. It is stale only if it still has the
-	 * old ones.
-	 */
+	/* Ours may have edited the host's new lines. It is stale only if it still has the old ones. */
 	AUTO(hunks) host = { 0 };
 	AUTO(hunks) own = { 0 };
 	return textdiff_compare(earlier, base, &host, &ignored) == 0 &&
@@ -156,10 +153,7 @@ static bool fails_checks(const struct workspace *workspace, const struct node *n
 	       undoes_host_edit(&earlier, &base, &ours);
 }
 
-/*
- * An entry that the host created during the run, below an opaque directory, was never visible, so it is not
- * deleted.
- */
+/* What the host created during the run below an opaque directory was never visible, so it was not deleted. */
 static bool is_unseen(const struct merge_base *bases, const struct node *node)
 {
 	const struct node *parent = node->parent;
@@ -182,10 +176,7 @@ int merge_base_find(struct merge_base *bases, struct node *node)
 		node->base = (struct base){ .stat = node->base.stat };
 	node->unseen = !found && is_unseen(bases, node);
 	inherit_from_parent(bases, node, found);
-	/*
-	 * A directory that replaced a file is opaque to hide that file, and not a directory that the host has made
-	 * since.
-	 */
+	/* The opaque mark hid the file that this replaced, and not a directory that the host has made since. */
 	bool replaced_file = found ? !S_ISDIR(node->base.stat.mode) : node->parent->stale_opaque;
 	if (replaced_file && node->opaque && node->host.dir >= 0) {
 		node->opaque = false;

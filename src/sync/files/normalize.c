@@ -45,9 +45,7 @@ static int hide_entry(enum engine engine, const struct node *node, const char *n
 	return below < 0 ? -1 : layer_set_opaque(engine, below);
 }
 
-/*
- * Replaces a directory's opaque mark with whiteouts, so that each can be dropped and the host's new entries show.
- */
+/* Replaces a directory's opaque mark with whiteouts, so that each can be dropped and new host entries show. */
 static int expand_opaque(enum engine engine, struct node *node)
 {
 	AUTO(strv) names = { 0 };
@@ -125,9 +123,7 @@ static int normalize_opacity(enum engine engine, struct node *node)
 	return node->opaque || S_ISDIR(node->base.stat.mode) ? 0 : layer_set_opaque(engine, node->ours.dir);
 }
 
-/*
- * Whether the host's version already holds all of the sandbox's edits. A failure is left for the review to report.
- */
+/* Whether the host's version already holds all of the sandbox's edits. The review reports any failure. */
 static bool host_has_all_edits(const struct normalizer *normalizer, const struct node *node)
 {
 	AUTO(merged_file) merged = { 0 };

@@ -1,6 +1,6 @@
 /*
- * Puts back what a journal's steps replaced on the host. It serves both rollback and undo, and can be repeated from
- * any point. A path that the host has changed since is left alone.
+ * Puts back what a journal's steps replaced on the host, for a rollback or an undo. It can be repeated after a
+ * crash. A path that the host has changed since is left alone.
  */
 #pragma once
 

@@ -82,10 +82,7 @@ static int discard_journal(struct journal *journal, struct error *err)
 	return 0;
 }
 
-/*
- * Git runs only while the work tree holds the host's own files: after they are put back, or before they are
- * replaced.
- */
+/* Git runs only while the work tree holds the host's own files, so here the files are put back first. */
 static int restore_host(struct journal *journal, enum phase next, struct error *err)
 {
 	AUTO(ref_transaction) transaction = { 0 };

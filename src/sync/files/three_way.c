@@ -69,9 +69,7 @@ int three_way_compare(const struct node *node)
 	same = equals_base(node, &node->host);
 	if (same)
 		return same < 0 ? -1 : OUTCOME_CLEAN;
-	/*
-	 * A deletion or a directory is never dropped for equalling its base: the host's file would silently return.
-	 */
+	/* A deletion or a directory is kept even if it equals its base, or the host's file would return. */
 	bool is_untracked = node->entry == LAYER_WHITEOUT && node->base.from_head;
 	same = (ours && !S_ISDIR(ours)) || is_untracked ? equals_base(node, &node->ours) : 0;
 	if (same)

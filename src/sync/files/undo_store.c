@@ -71,9 +71,7 @@ static int open_store_parent(struct mover *mover, const char *path)
 	return cursor_parent(&mover->store, path, false);
 }
 
-/*
- * Turns the whiteout at path into a directory of whiteouts. The store gets the original, unless it has one above.
- */
+/* Turns the whiteout at path into a directory of whiteouts, and saves it unless the store has one above it. */
 static int split_whiteout(struct mover *mover, const char *path)
 {
 	const struct journal *journal = mover->journal;

@@ -56,9 +56,7 @@ static const char *operation_under_way(const struct checker *self, bool in_sandb
 	return NULL;
 }
 
-/*
- * A sandbox that never wrote HEAD sees the host's. If the host has switched since, the log tells where it worked.
- */
+/* A sandbox that never wrote HEAD sees the host's. If the host has switched since, the log shows the branch. */
 static void find_branch_in_log(const struct checker *self)
 {
 	struct checkout *checkout = self->checkout;
@@ -174,7 +172,7 @@ static void hold_back_work_tree(const struct checker *self)
 			change->waiting = reason;
 }
 
-/* git stash pop and git merge --squash leave no mark of a conflict but in the index. */
+/* A conflict from git stash pop or git merge --squash shows only in the index. */
 static int find_unfinished(const struct checker *self)
 {
 	struct checkout *checkout = self->checkout;
@@ -258,9 +256,7 @@ int checkout_check(struct project *project, struct repository *repository, struc
 		if ((!checkout->sandbox_only || checkout->vanished) && !checkout->unfinished &&
 		    ref_updates_add_abandoned(project, repository, checkout, err) < 0)
 			return -1;
-	/*
-	 * If the host has that path too, the work tree cannot be copied out, so its commits need an import branch.
-	 */
+	/* A work tree whose path the host has cannot be copied out, so its commits need an import branch. */
 	vec_each(checkout, &repository->checkouts)
 		if (checkout->kept_at && file_exists(AT_FDCWD, checkout->kept_at) &&
 		    !operation_under_way(&(struct checker){ project, repository, checkout, err }, true) &&

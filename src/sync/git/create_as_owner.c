@@ -1,9 +1,9 @@
 #include "sync/git/create_as_owner.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
 #include "base/path.h"
-#include "base/sys/file.h"
 #include "base/sys/override_modes.h"
 #include "base/sys/tree.h"
 

@@ -24,9 +24,7 @@ static bool load_base(const struct pending *layer, const char *path, struct buf 
 	       base.known && baseline_load_content(layer->sandbox.dir, &base.digest, text) == 0;
 }
 
-/*
- * Merges a conflicting git config key by key. Git appends to the file, so a merge by lines would always conflict.
- */
+/* Merges a conflicting git config key by key. Git appends to the file, so a merge by lines would conflict. */
 static void merge_config(const struct pending *layer, struct change *change)
 {
 	AUTO(buf) base = { 0 };
@@ -90,9 +88,7 @@ static char *shown_work_tree(const struct discovery *self, const char *dir)
 	return shown ? take_ptr(&top) : NULL;
 }
 
-/*
- * If dir is the record of a work tree that the sandbox made outside the project, its top, to be freed; else NULL.
- */
+/* If dir is the record of a work tree that the sandbox made outside the project, its top, to be freed; or NULL. */
 static char *outside_work_tree(const struct discovery *self, const char *dir)
 {
 	AUTO_FREE char *real = path_join(self->layer->sandbox.project, dir);
@@ -183,14 +179,12 @@ static void classify(const struct discovery *self, struct change *change, const 
 {
 	bool linked = !streq(own, common);
 	AUTO_FREE char *top = linked ? shown_work_tree(self, own) : NULL;
-	/*
-	 * Git inside takes a work tree that it cannot see for deleted, and may prune its record. That is ignored.
-	 */
+	/* Git inside may prune the record of a work tree that it cannot see. That is ignored. */
 	enum gitdir_role role = linked && !top ? ROLE_TEMPORARY : gitdir_role(path_below(change->path, own));
 	if (role != ROLE_TEMPORARY && linked && sandbox_removed(self, own, "HEAD"))
 		return;
 
-	/* An operation of the host's that the sandbox brought to its end has to end on the host too. */
+	/* If the sandbox finished a merge or rebase that the host began, the host must lose its files too. */
 	bool ends = (role == ROLE_OPERATION || role == ROLE_OPERATION_DATA) && !change->ours.mode &&
 		    ends_operation(self, own);
 	change->internal = role != ROLE_FILE && !ends;

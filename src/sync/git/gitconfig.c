@@ -15,7 +15,7 @@ static bool is_space(char byte)
 	return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
 }
 
-/* The end of the text reads as the end of a line, for ever. */
+/* Returns the next byte. At the end of the text, every call returns a newline. */
 static char next(const char **at)
 {
 	if ((*at)[0] == '\r' && (*at)[1] == '\n')

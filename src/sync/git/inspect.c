@@ -4,7 +4,6 @@
 #include <signal.h>
 
 #include "base/path.h"
-#include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "sync/git/intent_to_add.h"

@@ -1,7 +1,8 @@
 #include "sync/git/intent_to_add.h"
 
+#include <sys/stat.h>
+
 #include "base/path.h"
-#include "base/sys/file.h"
 #include "base/sys/tree.h"
 
 static bool is_plain_path(const char *path)

@@ -223,9 +223,7 @@ static int copy_state(struct copying *self, int copy)
 		if (copy_checkout(self, checkout) < 0)
 			return -1;
 
-	/*
-	 * The host's list is used, since commits that the sandbox fetched to deepen the history are not its work.
-	 */
+	/* The host's file is used: commits that the sandbox fetched to deepen the history are not its work. */
 	AUTO_FREE char *shallow = path_join(repository->dir, "shallow");
 	AUTO_FD int host = dir_walk(repository->layer->workspace.project, repository->dir, false);
 	return copy_file(self, host, shallow) < 0 ? -1 : link_objects(repository, copy);

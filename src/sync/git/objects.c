@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
-#include "base/text.h"
 #include "sync/files/layer_write.h"
 #include "sync/git/lfs.h"
 
@@ -112,8 +111,8 @@ static int list_parents(const struct repository *repository, struct strv *parent
 }
 
 /*
- * Sets range to the latest unpushed commits from those on, as many as are quick to pack. A first commit is left
- * out, since it stands for the whole project.
+ * Sets range to the latest unpushed commits that parents reach, as many as are quick to pack. A root commit is left
+ * out, since it would bring in the whole project.
  */
 static int choose_unpushed(const struct git *git, const struct strv *parents, struct buf *range, struct error *err)
 {

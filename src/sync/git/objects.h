@@ -1,6 +1,4 @@
-/*
- * Checks the pack of a sandbox's new objects, which git_inspect() makes, and stores it on the host or in the layer.
- */
+/* Checks the pack of new objects that git_inspect() makes, and stores it on the host or in the layer. */
 #pragma once
 
 #include "sync/project.h"
@@ -19,9 +17,7 @@ int objects_check(const struct repository *repository, struct error *err);
  * 0 with repository->problem set if some of that is damaged.
  */
 int objects_install(const struct project *project, struct repository *repository, struct error *err);
-/*
- * Puts the checked objects into the layer, under a name that normalizing cannot match on the host. -1 on failure.
- */
+/* Puts the checked objects into the layer, under a name that the host lacks, so that they stay. -1 on failure. */
 int objects_keep(const struct repository *repository);
 /*
  * Under the lock: copies into the layer the host's unpushed commits on which the sandbox's are based, which a new

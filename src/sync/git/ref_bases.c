@@ -180,8 +180,7 @@ static bool layer_has_ref(const struct layer_gitdir *layer, const char *name)
 }
 
 /*
- * Where the sandbox still sees the host's ref, the new value replaces the base. Elsewhere it is added to the old
- * ones.
+ * The host's new value replaces the base of a ref that the sandbox still sees, and is added to that of any other.
  */
 static void update_bases(const struct strv *old, const struct host_refs *host, const struct layer_gitdir *layer,
 			 struct strv *bases)
@@ -235,9 +234,7 @@ void ref_bases_watch_flush(struct ref_bases_watch *watch)
 
 void ref_bases_record_early(const char *root, const char *dir, enum engine engine)
 {
-	/*
-	 * With more refs than this, git inside is slower than the watch is to start, and the caller must not wait.
-	 */
+	/* With more refs than this, git inside is slower than the watch, and the caller must not wait. */
 	enum { PACKED_LIMIT = 256 << 10 };
 	struct stat packed;
 	AUTO_FD int top = dir_open(AT_FDCWD, root);

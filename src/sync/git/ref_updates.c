@@ -176,9 +176,7 @@ static int check_other_ref(const struct checker *self, struct ref_update *update
 	self->repository->unfetched += is_remote(update) && update->refused;
 	if (!update->old && ref_bases_existed(&self->repository->refs.bases, update->ref))
 		set_reason_once(&update->refused, "the host has deleted it");
-	/*
-	 * A remote-tracking ref only remembers what a remote had, so the next fetch replaces one that is dropped.
-	 */
+	/* A remote-tracking ref may be dropped, since the next fetch on the host replaces it. */
 	if (is_remote(update) && (host_unchanged || !update->old))
 		return !update->refused;
 	if (!update->old || update->refused)
@@ -263,9 +261,7 @@ static void checker_free(struct checker *self)
 	strv_free(&self->unaccepted);
 }
 
-/*
- * If the host has moved past a kept work tree's branch, its files would not match, so its HEAD is to be detached.
- */
+/* A kept work tree whose branch the host has moved on is to be detached, since its files would not match. */
 static void detect_overtaken_branch(const struct repository *repository, struct checkout *checkout)
 {
 	struct head *ours = &checkout->ours;

@@ -1,13 +1,9 @@
-/*
- * Checks each ref that differs: whether the sandbox changed it, and whether the host's can safely be moved to it.
- */
+/* Decides for each ref that differs whether the sandbox changed it, and whether the host's can be moved to it. */
 #pragma once
 
 #include "sync/project.h"
 
-/*
- * Drops the updates that hold nothing new, lists the commits of the rest, and marks those blocked, refused or held.
- */
+/* Drops the updates with nothing new, lists the commits of the rest, and marks some blocked, refused or held. */
 int ref_updates_check(struct project *project, struct repository *repository, struct error *err);
 
 /* Adds an update for the commits that only a detached HEAD has, if there are any. */

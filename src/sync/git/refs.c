@@ -66,9 +66,7 @@ bool refs_use_reftable(int gitdir)
 	return gitdir >= 0 && file_exists(gitdir, "reftable");
 }
 
-/*
- * A missing or special file reads as empty, since git may be at work on either side, and the sandbox's is hostile.
- */
+/* A missing or special file reads as empty: git may be at work on either side, and the sandbox's is hostile. */
 static int read_plain(int gitdir, const char *path, size_t limit, struct buf *text)
 {
 	AUTO(cursor) cursor = CURSOR(gitdir);

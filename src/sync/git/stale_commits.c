@@ -1,7 +1,6 @@
 #include "sync/git/stale_commits.h"
 
 #include "base/path.h"
-#include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "sync/files/baseline.h"
@@ -87,10 +86,7 @@ static int add_file_candidates(struct search *self)
 	return 0;
 }
 
-/*
- * Adds committed entries that the sandbox never staged or wrote, and that the host lacks: they came from an old
- * index.
- */
+/* Adds the committed entries that came from an old index: the sandbox never wrote them, and the host lacks them. */
 static int add_index_candidates(struct search *self, const char *tip)
 {
 	const struct pending *files = &self->project->files;
@@ -110,9 +106,7 @@ static int add_index_candidates(struct search *self, const char *tip)
 	return 0;
 }
 
-/*
- * Returns 1 if commit has the version that the sandbox started from, for a candidate that no later commit matched.
- */
+/* Returns 1 if commit has the sandbox's starting version of a candidate that no later commit matched. */
 static int try_parent(struct search *self, const char *commit, struct ref_update *update)
 {
 	AUTO(index_diff) since = { 0 };

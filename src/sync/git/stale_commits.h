@@ -7,9 +7,7 @@
 
 #include "sync/project.h"
 
-/*
- * Blocks such an update, and sets its recorded_parent and actual_parent. host_moved: its HEAD or index has changed.
- */
+/* Blocks such an update, and sets its two parents. host_moved says that the host's HEAD or index has changed. */
 int stale_commits_check(const struct project *project, const struct checkout *checkout, struct ref_update *update,
 			bool host_moved, struct error *err);
 /* The same for a work tree that only the sandbox has, whose files do not follow when the host moves its branch. */

@@ -200,10 +200,7 @@ static int apply_repository(struct project *project, struct repository *reposito
 	return 0;
 }
 
-/*
- * Gives the host the commits that only the sandbox's reflog reaches, which would be lost with the layer's git
- * files.
- */
+/* Gives the host the commits that only the sandbox's reflog reaches, before that log leaves the layer. */
 static int save_unreachable(struct project *project, struct repository *repository,
 			    struct ref_transaction *transaction, struct error *err)
 {

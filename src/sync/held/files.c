@@ -30,9 +30,7 @@ static int load(struct cursor *cursor, const char *path, mode_t mode, struct buf
 	return mode ? content_load(content_entry(cursor, path, mode), out) : 0;
 }
 
-/*
- * Whether the host has the entry; with afterwards, whether a sync of any part of the changes could leave it there.
- */
+/* Whether the host has the entry; with afterwards, whether it could have it after any partial sync. */
 static bool has(const struct marker *marker, const char *dir, const char *name, bool afterwards)
 {
 	AUTO_FREE char *path = path_join(dir, name);
@@ -130,7 +128,7 @@ static const char *git_reason(struct marker *marker, const struct change *change
 	return reason;
 }
 
-/* After a name, which may be a link, ".." can lead anywhere. */
+/* Whether a symlink may leave the project. A ".." after a name counts, since that name may be a link too. */
 static bool leads_out(struct marker *marker, const struct change *change)
 {
 	AUTO(buf) target = { 0 };

@@ -89,9 +89,7 @@ static void add_word(const struct reading *reading, const char *dir, const char 
 		strv_add(reading->paths, path);
 }
 
-/*
- * Adds the absolute paths of the files that a setting may make git run in the work tree top. They need not exist.
- */
+/* Adds the absolute paths, existing or not, of the files that a setting may make git run in the work tree top. */
 static void list_command_files(const struct gitconfig_entry *entry, const char *top, const char *home,
 			       struct strv *paths)
 {

@@ -17,7 +17,7 @@ static int write_line(int dir, const char *name, const char *prefix, const char 
 	return file < 0 ? -1 : write_all(file, line, strlen(line));
 }
 
-/* Sets *dir to a new record. The sandbox keeps its own, which one of the same name would be mixed up with. */
+/* Sets *dir to a new record. Its name differs from the sandbox's own, since the overlay would mix the two. */
 static int write_record(const struct repository *repository, const struct checkout *checkout, char **dir)
 {
 	for (unsigned number = 1; !*dir; number++) {
@@ -86,9 +86,7 @@ static int make_record(const struct repository *repository, const struct checkou
 	return index_apply(&git, &checkout->intended, err);
 }
 
-/*
- * Adds a work tree whose record the host already has, as after a run in the mode write, if that points back at it.
- */
+/* Adds a work tree that a record of the host's points back at, as after a run in the mode write. */
 static void add_with_host_record(struct exported_worktrees *exported, const struct project *project,
 				 const struct work_tree *tree)
 {

@@ -83,7 +83,7 @@ int mounted_worktrees_move_in(const struct project *project, const struct plan *
 	return 0;
 }
 
-/* Whether the run can have made or used one. That spares most runs a walk of all that their caches hold. */
+/* Whether the run can have made or used a work tree. If not, its caches need not be searched. */
 static bool may_have_trees(const struct project *project, bool writes_through)
 {
 	if (!project->location.common ||
@@ -193,9 +193,7 @@ void mounted_worktrees_find_edited(const struct project *project, struct strv *t
 	search_layers(project, search_edits, &known, tops);
 }
 
-/*
- * A commit tells work from a package manager's clone. An initial commit does not count, since some tools make one.
- */
+/* A commit tells work from a package manager's clone. An initial one does not, since some tools make that. */
 static bool has_logged_commit(int upper, const char *top)
 {
 	AUTO(buf) log = { 0 };

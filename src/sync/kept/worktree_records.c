@@ -10,7 +10,6 @@
 #include "sync/files/copy.h"
 #include "sync/files/layer_write.h"
 #include "sync/git/create_as_owner.h"
-#include "sync/git/reflog.h"
 #include "sync/kept/worktrees.h"
 
 #define LOCK_REASON "agentwrap keeps it in "
@@ -153,7 +152,7 @@ static int give_own_record(const struct project *project, const char *path)
 	    rename_if_clashing(project, records, path) < 0)
 		return -1;
 
-	/* With a file of bases, the next run begins with a look at the branch. */
+	/* Saving a file of ref bases makes the next run check the branch first (git_cleanup_is_due()). */
 	AUTO(strv) bases = { 0 };
 	return ref_bases_load(&bases, layer->sandbox.dir, common) < 0
 		       ? -1

@@ -119,7 +119,7 @@ static void warn_if_dropped(const struct project *project, const struct reposito
 	for (const char *const *scratch = ARGV("/tmp", "/var/tmp", "/dev/shm", "/run"); *scratch; scratch++) {
 		const char *rest = path_below(top, *scratch);
 		AUTO_FREE char *entry = rest ? xstrndup(top, (size_t)(strchrnul(rest, '/') - top)) : NULL;
-		/* Where that is on disk, the command itself has deleted the work tree. */
+		/* If that place is kept between runs, the command itself has deleted the work tree. */
 		AUTO_FREE char *parent = path_parent(project->files.sandbox.project);
 		if (entry && !streq(parent, *scratch) && !kept_type(project->files.sandbox.dir, entry))
 			report_warning(

@@ -15,12 +15,12 @@ char *worktrees_locate(const struct project *project, const char *record, const 
 
 bool worktrees_any_kept(const struct repository *repository);
 
-/* Whether a change of the repository's has to stay for them, whatever else is dropped. */
+/* Whether a change to the repository has to stay in the layer for its kept work trees. */
 bool worktrees_need(const struct repository *repository, const struct change *change);
-/* Whether one of them has the branch checked out. */
+/* Whether a kept work tree has the branch checked out. */
 bool worktrees_use(const struct repository *repository, const char *ref);
 
-/* Under the lock: completes the record of one, and has it name the place to which the work tree was moved. */
+/* Under the lock: completes a kept work tree's record, and points it at where the work tree is now. */
 int worktrees_repair_record(const struct repository *repository, const struct checkout *checkout,
 			    struct error *err);
 /* After a review: warns of the work trees that the run which began at start made in /tmp or a place like it. */
