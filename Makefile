@@ -102,7 +102,7 @@ $(TOOLS): %: %.o
 FUZZED = $(wildcard src/base/*.c) $(patsubst %,src/%.c, \
 	$(addprefix base/sys/,clock fd file process tree) \
 	$(addprefix config/,argv config_file expand grants ini limits mode mounts options policy sections serving setters variables) \
-	plan/plan state/rootfs_record state/whiteout \
+	plan/plan state/checksummed state/rootfs_record state/whiteout \
 	sandbox/message $(addprefix run/init/,attach jobs spawn) \
 	grants/net/address grants/desktop/xauthority grants/proxy/upstream \
 	$(addprefix grants/proxy/helper/,allowlist http http_body socks) \
