@@ -18,7 +18,7 @@ enum made {
 	MADE_LINK = 'l',
 	/* These say what a directory was, and stay in the record for good. */
 	MADE_HOME = 'h',
-	MADE_SCRATCH = 's',
+	MADE_TEMP_DIR = 's',
 	MADE_PROJECT = 'p',
 	/* Among the home's settings, what a link in a project leads to. It stays for as long as that does. */
 	MADE_LINK_TARGET = 't',
@@ -36,4 +36,4 @@ bool kept_mountpoints_match(const struct strv *record, const char *path, const s
 /* The dot-entry at the top of the home that path is or lies in, for the caller to free; or NULL. */
 char *kept_mountpoints_dot_entry(const struct strv *record, const char *path);
 /* The same for an entry at the top of a temporary directory, such as /tmp. */
-char *kept_mountpoints_scratch_entry(const struct strv *record, const char *path);
+char *kept_mountpoints_temp_entry(const struct strv *record, const char *path);

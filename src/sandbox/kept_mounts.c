@@ -164,7 +164,7 @@ int kept_mounts_finish(struct kept_mounts *kept)
 		const char *path = *item + 1;
 		if (is_used(kept, kind, path))
 			continue;
-		if (kind == MADE_HOME || kind == MADE_SCRATCH || kind == MADE_PROJECT ||
+		if (kind == MADE_HOME || kind == MADE_TEMP_DIR || kind == MADE_PROJECT ||
 		    (kind == MADE_LINK_TARGET && file_exists(kept->files, path + 1)) ||
 		    (kind != MADE_LINK_TARGET && remove_unused(kept, &files, path) && kind == MADE_DIRECTORY))
 			kept_mountpoints_add(&kept->used, kind, path);

@@ -56,7 +56,7 @@ static int clone_kept(struct mount_table *mounts, const struct plan *plan, const
 	AUTO_FD int tree = mount_table_clone_kept(mounts, plan->kept, step->dest, step->mode, INERT);
 	if (tree < 0 || (step->is_home && kept_mounts_note(mounts->kept, MADE_HOME, step->dest) < 0))
 		return -1;
-	if (step->is_scratch && (kept_mounts_note(mounts->kept, MADE_SCRATCH, step->dest) < 0 ||
+	if (step->is_scratch && (kept_mounts_note(mounts->kept, MADE_TEMP_DIR, step->dest) < 0 ||
 				 fchmodat(tree, ".", step->mode, 0) < 0))
 		return -1;
 	return take_fd(&tree);

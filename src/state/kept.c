@@ -164,7 +164,7 @@ static bool holds_project(const struct kept *kept, const char *path)
 	return false;
 }
 
-static bool scratch_entry_lasts(const struct kept *kept, const char *entry)
+static bool temp_entry_lasts(const struct kept *kept, const char *entry)
 {
 	AUTO(strv) tops = { 0 };
 	if (holds_project(kept, entry))
@@ -236,15 +236,15 @@ static void sort_out(const struct kept *kept, struct strv *work, struct strv *dr
 	bool lasts = false;
 	vec_each(entry, &kept->entries) {
 		AUTO_FREE char *dot_entry = kept_mountpoints_dot_entry(&kept->record, *entry);
-		AUTO_FREE char *scratch = kept_mountpoints_scratch_entry(&kept->record, *entry);
-		if (scratch && !same_text(scratch, judged)) {
-			lasts = scratch_entry_lasts(kept, scratch);
-			replace_text(&judged, xstrdup(scratch));
+		AUTO_FREE char *temp_entry = kept_mountpoints_temp_entry(&kept->record, *entry);
+		if (temp_entry && !same_text(temp_entry, judged)) {
+			lasts = temp_entry_lasts(kept, temp_entry);
+			replace_text(&judged, xstrdup(temp_entry));
 		}
 		if (dot_entry && !holds_project(kept, dot_entry) && !lies_in_work(kept, *entry, dot_entry))
 			sort_settings(kept, *entry, work, dropped);
 		else
-			strv_add(!scratch || lasts ? work : dropped, *entry);
+			strv_add(!temp_entry || lasts ? work : dropped, *entry);
 	}
 }
 

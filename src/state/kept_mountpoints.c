@@ -44,14 +44,15 @@ bool kept_mountpoints_match(const struct strv *record, const char *path, const s
 		(!status->st_size && kept_mountpoints_have(record, MADE_EMPTY_FILE, path)));
 }
 
-/* The entry that path is or lies in, of the deepest home or scratch directory above it, if that is of this kind. */
+/* The entry that path is or lies in, of the deepest home or temporary directory above it, if that is of this kind.
+ */
 static char *top_entry(const struct strv *record, enum made kind, const char *path)
 {
 	AUTO_FREE char *entry = xstrdup(path);
 	while (!streq(entry, "/")) {
 		AUTO_FREE char *parent = path_parent(entry);
 		if (kept_mountpoints_have(record, MADE_HOME, parent) ||
-		    kept_mountpoints_have(record, MADE_SCRATCH, parent))
+		    kept_mountpoints_have(record, MADE_TEMP_DIR, parent))
 			return kept_mountpoints_have(record, kind, parent) ? take_ptr(&entry) : NULL;
 		replace_text(&entry, take_ptr(&parent));
 	}
@@ -64,7 +65,7 @@ char *kept_mountpoints_dot_entry(const struct strv *record, const char *path)
 	return entry && *path_name(entry) == '.' ? take_ptr(&entry) : NULL;
 }
 
-char *kept_mountpoints_scratch_entry(const struct strv *record, const char *path)
+char *kept_mountpoints_temp_entry(const struct strv *record, const char *path)
 {
-	return top_entry(record, MADE_SCRATCH, path);
+	return top_entry(record, MADE_TEMP_DIR, path);
 }

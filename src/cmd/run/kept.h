@@ -1,6 +1,6 @@
 /*
  * A run's use of the work that is kept beside its projects. There is one home inside, so the first project's
- * sandbox takes all that the run writes there. What the others keep is mounted in, and they reclaim theirs
+ * sandbox takes all that the run writes there. What the others keep is mounted in, and they take theirs back
  * afterwards.
  */
 #pragma once
