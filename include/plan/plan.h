@@ -36,11 +36,11 @@ struct step {
 	bool create;       /* the run makes the source first */
 	bool is_image;    /* a tree of the sandbox's own that it did not start empty; mount points are made in it */
 	bool needs_stubs; /* such an overlay, whose directories the kernel engine cannot copy up */
-	bool without_nodev; /* a tmpfs without nodev, which it has in effect, for a program that cannot remount it
-			   otherwise */
-	bool read_only;     /* an overlay that the sandbox cannot write to */
-	bool wants_warming; /* a project in a run that is idle at first, and will then use git */
-	bool tries_kernel;  /* an overlay that needs nothing of FUSE's, and starts sooner without it */
+	bool without_nodev;  /* a tmpfs without nodev, which it has in effect, for a program that cannot remount it
+			    otherwise */
+	bool read_only;      /* an overlay that the sandbox cannot write to */
+	bool wants_prefetch; /* a project in a run that is idle at first, and will then use git */
+	bool tries_kernel;   /* an overlay that needs nothing of FUSE's, and starts sooner without it */
 	struct origin origin;
 	size_t order;
 };

@@ -10,7 +10,7 @@
 struct event {
 	struct loop *loop;
 	int fd;
-	short revents; /* as poll() gives them; 0 if the call is for a deadline */
+	int revents; /* as poll() gives them; 0 if the call is for a deadline */
 };
 
 typedef void event_callback(void *data, struct event event);

@@ -176,7 +176,7 @@ static void add_project(struct plan *plan, const struct facts *facts, const char
 	step->is_project = true;
 	step->create = facts->stand_in;
 	const struct policy *policy = facts->policy;
-	step->wants_warming =
+	step->wants_prefetch =
 		(policy->runs || !policy->command.len) && !policy->serving.on && strv_has(facts->projects, path);
 	step->read_only = facts->policy->mode.value == MODE_READ;
 }

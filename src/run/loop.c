@@ -7,7 +7,8 @@
 
 void loop_add(struct loop *loop, struct handler handler)
 {
-	handler.events = handler.events ? handler.events : POLLIN;
+	if (!handler.events)
+		handler.events = POLLIN;
 	vec_push(&loop->handlers, handler);
 }
 

@@ -90,6 +90,19 @@ print()'
 	ended "$RUN_PID"
 }
 
+@test "--abort ends a run that is still starting" {
+	finish_run
+	script ~/bin/slow '#!/bin/sh' 'sleep 2; echo {}; exec cat'
+	config '[sidecar slow]' "command = $HOME/bin/slow" "ro = $HOME/bin"
+	"$AGENTWRAP" --backend="$ENGINE" --quiet -- sleep 1000 3>&- &
+	RUN_PID=$!
+	eventually test -S "$(sandbox_dir)/entrance"
+	timeout $((20 * ${PATIENCE:-1})) "$AGENTWRAP" --quiet --abort
+	wait "$RUN_PID" || code=$?
+	same "$code" 143
+	no_mounts_or_locks
+}
+
 @test "--enter says that a run is of an older release, and --abort ends it" {
 	# The init of 0.1.0 speaks first, with a message of type 8.
 	keep_talking '

@@ -208,7 +208,7 @@ static void start_watcher(struct watcher *watcher)
 		return;
 	}
 	record_failure(watcher, start_thread(&watcher->follower, follow, watcher, "watch"));
-	if (watcher->overlay->step->wants_warming)
+	if (watcher->overlay->step->wants_prefetch)
 		record_failure(watcher, start_thread(&watcher->prefetcher, prefetch, watcher, "prefetch"));
 }
 
