@@ -112,7 +112,7 @@ static void sort_and_prune(struct writer *writer)
 		const struct baseline_record *last = kept ? &writer->records.items[kept - 1] : NULL;
 		if (last && (S_ISDIR(last->base.stat.mode) ? streq(record->path, last->path)
 							   : path_within(record->path, last->path)))
-			free(record->path);
+			replace_text(&record->path, NULL);
 		else
 			writer->records.items[kept++] = *record;
 	}
