@@ -74,7 +74,7 @@ processes_inside() { same "$(during 'cat /proc/[0-9]*/comm | grep -cx '"$1")" "$
 	same "$(enter 'mkfifo /tmp/go; (read -r _ </tmp/go; perl -e "rename q(dir), q(moved) or die") & echo left')" left
 	during 'echo >/tmp/go'
 	eventually during 'test -e moved/file'
-	eventually processes_inside agentwrap 1
+	eventually processes_inside agentwrap-init 1
 	finish_run
 }
 
