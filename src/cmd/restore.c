@@ -38,7 +38,7 @@ static int open_source(struct snapshot_source *source, const struct context *con
 	int result = target.box ? box_open(&source->box, &context->state, name, 0, err)
 				: sandbox_find_named(&source->sandbox, &context->state,
 						     target.project->files.sandbox.project, name, err);
-	source->dir = target.project ? source->sandbox.dir : result < 0 ? -1 : source->box.dir;
+	source->dir = !target.box ? source->sandbox.dir : result < 0 ? -1 : source->box.dir;
 	return result;
 }
 
@@ -56,7 +56,7 @@ static void list_possible_sources(const struct context *context, struct target t
 static int fail_no_snapshot(const struct policy *policy, struct target target, struct error *err)
 {
 	const char *wanted = policy->label_owner;
-	if (target.project)
+	if (!target.box)
 		error_set(err, "%s has no snapshot %s%s%s", target.project->files.sandbox.project, policy->label,
 			  wanted ? " in the sandbox " : "", wanted ? wanted : "");
 	else if (wanted)
@@ -216,7 +216,7 @@ int restore_undo_box(struct context *context, struct targets *targets, struct er
 static void report_restore(const struct context *context, struct target target, const char *displaced)
 {
 	const struct policy *policy = context->policy;
-	const char *kept = target.project ? displaced : NULL;
+	const char *kept = target.box ? NULL : displaced;
 	if (target.box && !policy->dry_run)
 		report_note(context->report, "what the box held is now the snapshot %s; --undo goes back to that",
 			    displaced);
@@ -245,7 +245,7 @@ int cmd_restore(struct context *context, struct error *err)
 			return -1;
 		report_restore(context, *target, displaced);
 		json_t *result = targets_add_result(&targets, *target, "restored", true, label);
-		if (target->project)
+		if (!target->box)
 			json_object_set_new(result, "displaced", json_text(displaced));
 	}
 	targets_print_results(&targets, context);

@@ -79,8 +79,8 @@ static int fill_draft(struct context *context, struct target target, const struc
 /* As everywhere, the target's lock comes before that of its snapshots. Returns 1 to be called again. */
 static int try_snapshot(struct context *context, struct target target, char **label, struct error *err)
 {
-	struct timespec start;
-	int running = target.project ? lock_unless_running(context, target.project, &start, err) : 0;
+	struct timespec start = { 0 };
+	int running = target.box ? 0 : lock_unless_running(context, target.project, &start, err);
 	if (running < 0)
 		return -1;
 	AUTO_FD int snapshots = snapshots_open(target_dir(target));
@@ -111,7 +111,7 @@ int cmd_snapshot(struct context *context, struct error *err)
 		for (int again = !policy->dry_run; again;)
 			if ((again = try_snapshot(context, *target, &label, err)) < 0)
 				return -1;
-		if (target->project)
+		if (!target->box)
 			sandbox_unlock(&target->project->files.sandbox);
 		report_note(context->report, "%s the snapshot %s of %s", policy->dry_run ? "would save" : "saved",
 			    label, target_label(*target));
