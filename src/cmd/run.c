@@ -66,10 +66,9 @@ static void run_free(struct run *run)
 
 static int plan_agents(struct context *context, struct run *run, struct error *err)
 {
-	struct grant_context granting = { &run->plan, &run->facts, &context->policy->grants, context->report };
-	agent_launch_plan(&granting);
-	return agent_state_plan(&granting, run->session, err) < 0 ? -1
-								  : sidecars_plan(&granting, run->session, err);
+	struct grant_context grants = { &run->plan, &run->facts, &context->policy->grants, context->report };
+	agent_launch_plan(&grants);
+	return agent_state_plan(&grants, run->session, err) < 0 ? -1 : sidecars_plan(&grants, run->session, err);
 }
 
 static int make_plan(struct context *context, struct run *run, struct error *err)

@@ -118,7 +118,9 @@ static int accept_client(struct target *target, int listener)
 void helper_run(struct error *err)
 {
 	struct helper_settings settings;
-	int listener = helper_settings_receive(&settings, err) < 0 ? -1 : helper_ipc_receive_fd(HELPER_SOCKET, err);
+	if (helper_settings_receive(&settings, err) < 0 || helper_confine(FILTER_DIALER, err) < 0)
+		return;
+	int listener = helper_ipc_receive_fd(HELPER_SOCKET, err);
 	if (listener < 0)
 		return;
 	struct target *target = xcalloc(1, sizeof(*target));
@@ -129,7 +131,7 @@ void helper_run(struct error *err)
 	target->address_len = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + len);
 	if (fcntl(listener, F_SETFL, 0) < 0 || sem_init(&target->free_slots, 0, CONNECTION_LIMIT) < 0) {
 		error_set_errno(err, "cannot start a relay");
-	} else if (helper_confine(FILTER_DIALER, err) == 0 && helper_ipc_ready(HELPER_SOCKET, err) == 0) {
+	} else if (helper_ipc_ready(HELPER_SOCKET, err) == 0) {
 		while (accept_client(target, listener) == 0)
 			continue;
 		error_set_errno(err, "the relay cannot accept a connection");

@@ -106,13 +106,17 @@ void helper_run(struct error *err)
 		route->host_port = (uint16_t)helper_settings_number(&settings);
 		route->host = helper_settings_text(&settings);
 		route->port = (uint16_t)helper_settings_number(&settings);
-		int listener =
-			route->host_port ? listen_on_host(route, err) : helper_ipc_receive_fd(HELPER_SOCKET, err);
-		if (listener == -1)
+		vec_push(&relay.listeners, route->host_port ? listen_on_host(route, err) : HELPER_FD_ABSENT);
+		if (*vec_last(&relay.listeners) == -1)
 			return;
-		vec_push(&relay.listeners, listener);
 	}
-	if ((!enters_network || enter_network(err) == 0) && helper_confine(FILTER_DIALER, err) == 0 &&
-	    helper_ipc_ready(HELPER_SOCKET, err) == 0)
+	/* It confines itself while init still builds the sandbox, so that the command does not wait for that. */
+	if ((enters_network && enter_network(err) < 0) || helper_confine(FILTER_DIALER, err) < 0)
+		return;
+	for (size_t i = 0; i < relay.listeners.len; i++)
+		if (!forwarder.routes.items[i].host_port &&
+		    (relay.listeners.items[i] = helper_ipc_receive_fd(HELPER_SOCKET, err)) == -1)
+			return;
+	if (helper_ipc_ready(HELPER_SOCKET, err) == 0)
 		relay_run(&relay, err);
 }
