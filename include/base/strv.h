@@ -25,6 +25,7 @@ void strv_sort(struct strv *list);
 size_t strv_rank(const struct strv *list, const char *text);
 /* In a sorted list, the first string that is not less than text; or NULL. */
 const char *strv_ceiling(const struct strv *list, const char *text);
+bool strv_has_sorted(const struct strv *list, const char *text);
 /* Sorts the list, and counts each of its strings once. */
 size_t strv_count_distinct(struct strv *list);
 

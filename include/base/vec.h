@@ -3,8 +3,11 @@
 
 #include "base/alloc.h"
 
-#define VEC(type)                \
-	struct {                 \
+#define VEC(type) NAMED_VEC(, type)
+
+/* One that can be passed to a function, as a struct name. */
+#define NAMED_VEC(name, type)    \
+	struct name {            \
 		type *items;     \
 		size_t len;      \
 		size_t capacity; \
@@ -31,6 +34,14 @@
 	do {                                                                             \
 		if ((vec)->len)                                                          \
 			qsort((vec)->items, (vec)->len, sizeof(*(vec)->items), compare); \
+	} while (0)
+
+/* Frees the array, after calling release with a pointer to each element. */
+#define vec_free(vec, release)             \
+	do {                               \
+		vec_each(element_, vec)    \
+			release(element_); \
+		free((vec)->items);        \
 	} while (0)
 
 NEVER_NULL void *vec_reserve(void *items, size_t *capacity, size_t wanted, size_t size);

@@ -23,11 +23,7 @@ struct device_rule {
 	struct origin origin;
 };
 
-struct domain_rules {
-	struct domain_rule *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(domain_rules, struct domain_rule);
 
 enum x11 { X11_NONE, X11_REAL, X11_VIRTUAL };
 extern const char *const x11_words[];

@@ -15,10 +15,6 @@ struct mount_rule {
 	bool internal; /* agentwrap's own, and so allowed to lie in the state directory */
 };
 
-struct mount_rules {
-	struct mount_rule *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(mount_rules, struct mount_rule);
 
 void mount_rules_free(struct mount_rules *rules);

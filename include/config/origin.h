@@ -24,10 +24,6 @@ struct name_rule {
 	struct origin origin;
 };
 
-struct name_rules {
-	struct name_rule *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(name_rules, struct name_rule);
 
 void name_rules_free(struct name_rules *rules);

@@ -32,11 +32,7 @@ struct pair {
 	struct origin origin;
 };
 
-struct pairs {
-	struct pair *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(pairs, struct pair);
 
 struct agent {
 	char *name; /* the profile's */
@@ -73,11 +69,7 @@ struct agent {
 	struct pairs add_ons; /* a kind, and the host directory for it */
 };
 
-struct agents {
-	struct agent *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(agents, struct agent);
 
 enum transport { TRANSPORT_STDIO, TRANSPORT_HTTP };
 extern const char *const transport_words[];

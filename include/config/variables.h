@@ -11,11 +11,7 @@ struct env_rule {
 	struct origin origin;
 };
 
-struct env_rules {
-	struct env_rule *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(env_rules, struct env_rule);
 
 void env_rules_free(struct env_rules *rules);
 

@@ -57,11 +57,7 @@ struct remark {
 	struct origin origin;
 };
 
-struct remarks {
-	struct remark *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(remarks, struct remark);
 
 struct plan {
 	VEC(struct step) steps; /* each after the step that provides its parent directory */

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/sys/fd.h"
+#include "base/vec.h"
 
 enum message_type {
 	/* To init. */
@@ -62,11 +63,7 @@ struct message {
 	uint32_t flags;
 };
 
-struct messages {
-	struct message *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(messages, struct message);
 
 /* A received message. It owns the descriptors that are not taken out of it. */
 struct envelope {

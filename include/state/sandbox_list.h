@@ -11,11 +11,7 @@ struct sandbox_list_entry {
 	bool has_layer;
 };
 
-struct sandbox_list {
-	struct sandbox_list_entry *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(sandbox_list, struct sandbox_list_entry);
 
 /* Sorted by project and name. With a project, only its own are opened. */
 void sandbox_list_load(struct sandbox_list *sandboxes, const struct state *state, const char *project);

@@ -11,11 +11,7 @@ struct work_tree {
 	char *record; /* the git directory that its .git file names; NULL if it has one of its own, or is closed */
 };
 
-struct work_trees {
-	struct work_tree *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(work_trees, struct work_tree);
 
 /*
  * Whether dir, which is at top, has a repository as its .git, or a file that names one. record, unless it is NULL,

@@ -1,7 +1,6 @@
 #include "base/alloc.h"
 
 #include <stdio.h>
-#include <string.h>
 
 static void *checked(void *memory)
 {

@@ -77,6 +77,12 @@ const char *strv_ceiling(const struct strv *list, const char *text)
 	return rank < list->len ? list->items[rank] : NULL;
 }
 
+bool strv_has_sorted(const struct strv *list, const char *text)
+{
+	const char *found = strv_ceiling(list, text);
+	return found && strcmp(found, text) == 0;
+}
+
 size_t strv_count_distinct(struct strv *list)
 {
 	size_t count = 0;

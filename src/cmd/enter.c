@@ -5,7 +5,6 @@
 
 #include "base/path.h"
 #include "base/sys/clock.h"
-#include "base/sys/fd.h"
 #include "plan/environment.h"
 #include "run/attach.h"
 #include "state/control_socket.h"

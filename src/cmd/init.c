@@ -7,7 +7,6 @@
 #include "base/sys/fd.h"
 #include "base/sys/file.h"
 #include "base/sys/process.h"
-#include "base/text.h"
 #include "cmd/actions.h"
 #include "cmd/ui/json.h"
 #include "config/embedded.h"

@@ -4,7 +4,6 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "base/sys/tree.h"
-#include "base/text.h"
 #include "base/words.h"
 #include "cmd/project/find.h"
 #include "cmd/project/sandbox_status.h"

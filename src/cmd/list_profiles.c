@@ -1,5 +1,4 @@
 /* --list=profiles. */
-#include "base/path.h"
 #include "cmd/actions.h"
 #include "cmd/ui/json.h"
 #include "config/profile.h"

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "base/sys/fd.h"
 #include "cmd/actions.h"
 #include "config/argv.h"
 #include "config/load.h"

@@ -102,9 +102,7 @@ struct resets {
 
 static void resets_free(struct resets *resets)
 {
-	vec_each(reset, resets)
-		reset_free(reset);
-	free(resets->items);
+	vec_free(resets, reset_free);
 }
 
 int sync_in_projects(struct context *context, struct projects *projects, bool may_reset, struct error *err)

@@ -4,7 +4,6 @@
 
 #include "base/path.h"
 #include "base/sys/file.h"
-#include "base/text.h"
 #include "base/utf8.h"
 #include "config/embedded.h"
 #include "config/ini.h"

@@ -320,9 +320,7 @@ static void agent_free(struct agent *agent)
 				 &agent->mcp_words, &agent->sessions, &agent->keep };
 	for (size_t i = 0; i < ARRAY_LEN(lists); i++)
 		strv_free(lists[i]);
-	vec_each(state, &agent->states)
-		state_rule_free(state);
-	free(agent->states.items);
+	vec_free(&agent->states, state_rule_free);
 	name_rules_free(&agent->providers);
 	pairs_free(&agent->unattended_env);
 	pairs_free(&agent->valid);
@@ -340,9 +338,7 @@ static void agent_free(struct agent *agent)
 
 void agents_free(struct agents *agents)
 {
-	vec_each(agent, agents)
-		agent_free(agent);
-	free(agents->items);
+	vec_free(agents, agent_free);
 }
 
 void sections_free(struct sections *sections)

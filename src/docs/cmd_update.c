@@ -1,5 +1,4 @@
 /* --update-docs: fetches and indexes the named docs, or all. One that fails does not stop the others. */
-#include "base/sys/file.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "cmd/actions.h"

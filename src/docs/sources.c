@@ -1,6 +1,5 @@
 #include "docs/sources.h"
 
-#include "base/path.h"
 #include "base/text.h"
 #include "config/profile.h"
 
@@ -80,8 +79,6 @@ void docs_sources_read(struct docs_sources *all, const struct policy *policy, co
 
 void docs_sources_free(struct docs_sources *all)
 {
-	vec_each(profile, &all->profiles)
-		policy_free(profile);
-	free(all->profiles.items);
+	vec_free(&all->profiles, policy_free);
 	free(all->sources.items);
 }

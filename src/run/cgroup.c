@@ -7,7 +7,6 @@
 #include "base/sys/fd.h"
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
-#include "base/text.h"
 
 /* The kernel's default period for cpu.max is 100 ms. */
 enum { MICROSECONDS_PER_THOUSANDTH = 100 };

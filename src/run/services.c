@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "base/sys/file.h"
 #include "base/text.h"
 
 enum { READY_SECONDS = 30 };

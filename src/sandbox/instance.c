@@ -296,8 +296,6 @@ void instance_free(struct instance *instance)
 	free(instance->overlays.items);
 
 	end_init(instance);
-	vec_each(daemon, &instance->daemons)
-		daemon_free(daemon);
-	free(instance->daemons.items);
+	vec_free(&instance->daemons, daemon_free);
 	*instance = (struct instance)INSTANCE_INIT;
 }

@@ -6,7 +6,6 @@
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/sys/mount.h"
-#include "base/text.h"
 
 enum { LINK_LIMIT = 40 };
 

@@ -196,7 +196,7 @@ static void add_all_but(const struct kept *kept, const char *path, const struct 
 {
 	AUTO_FREE char *start = xasprintf("%s/", path);
 	const char *next = strv_ceiling(tops, start);
-	if (same_text(strv_ceiling(tops, path), path))
+	if (strv_has_sorted(tops, path))
 		return;
 	if (!next || !text_after(next, start)) {
 		strv_add(dropped, path);
@@ -330,7 +330,7 @@ static void list_reachable(const struct strv *dropped, const struct strv *target
 {
 	vec_each(path, dropped) {
 		AUTO_FREE char *dir = path_parent(*path);
-		while (!streq(dir, "/") && !same_text(strv_ceiling(targets, dir), dir))
+		while (!streq(dir, "/") && !strv_has_sorted(targets, dir))
 			replace_text(&dir, path_parent(dir));
 		if (!streq(dir, "/"))
 			strv_add(reachable, *path);

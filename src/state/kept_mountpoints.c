@@ -30,7 +30,7 @@ const char *kept_mountpoints_add(struct strv *record, enum made kind, const char
 bool kept_mountpoints_have(const struct strv *record, enum made kind, const char *path)
 {
 	AUTO_FREE char *item = xasprintf("%c%s", kind, path);
-	return same_text(strv_ceiling(record, item), item);
+	return strv_has_sorted(record, item);
 }
 
 bool kept_mountpoints_match(const struct strv *record, const char *path, const struct stat *status)

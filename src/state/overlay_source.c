@@ -5,7 +5,6 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "state/dir_identity.h"
-#include "state/session.h"
 
 enum { SOURCE_INODE, SOURCE_PATH, SOURCE_DEST, SOURCE_LINES };
 

@@ -6,7 +6,6 @@
 #include "base/sys/fd.h"
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
-#include "base/text.h"
 #include "base/vec.h"
 #include "state/kept.h"
 #include "state/snapshots.h"

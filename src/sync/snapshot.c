@@ -4,7 +4,6 @@
 
 #include "base/path.h"
 #include "base/sys/fd.h"
-#include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "state/kept.h"

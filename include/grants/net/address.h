@@ -8,11 +8,7 @@
 #include "base/url.h"
 #include "base/vec.h"
 
-struct addresses {
-	struct in6_addr *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(addresses, struct in6_addr);
 
 void addresses_free(struct addresses *addresses);
 

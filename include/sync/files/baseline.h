@@ -72,11 +72,7 @@ struct baseline_record {
 	struct base base;
 };
 
-struct baseline_records {
-	struct baseline_record *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(baseline_records, struct baseline_record);
 
 /* Into path_compare() order. Of two records for one path, one that says that there was no entry comes last. */
 void baseline_records_sort(struct baseline_records *records);

@@ -9,11 +9,7 @@ struct gitconfig_entry {
 	size_t start, end; /* in the text that gitconfig_parse() read it from */
 };
 
-struct gitconfig {
-	struct gitconfig_entry *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(gitconfig, struct gitconfig_entry);
 
 /* Adds the entries, following no include. False if git would not accept the text. */
 bool gitconfig_parse(struct gitconfig *config, const struct buf *text);

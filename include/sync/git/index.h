@@ -10,11 +10,7 @@ struct index_diff_entry {
 	char *new;
 };
 
-struct index_diff {
-	struct index_diff_entry *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(index_diff, struct index_diff_entry);
 
 /* Adds the five words of git's ":MODE MODE ID ID STATUS". False if line has another form. */
 bool index_diff_split_line(const char *line, struct strv *words);

@@ -96,11 +96,7 @@ struct repository {
 	VEC(struct ref_update) updates; /* by name; then the stashes, then those of detached HEADs */
 };
 
-struct repositories {
-	struct repository *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(repositories, struct repository);
 
 static inline bool repository_has(const struct repository *repository, enum gitdir_role role)
 {

@@ -15,11 +15,7 @@ struct exported_worktree {
 	const struct checkout *checkout;
 };
 
-struct exported_worktrees {
-	struct exported_worktree *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(exported_worktrees, struct exported_worktree);
 
 /* After a review: adds the project's work trees that lie in what is kept at path, or hold it. */
 void export_worktree_list(const struct project *project, const char *path, struct exported_worktrees *exported);

@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <sys/param.h>
-#include <time.h>
 
 int64_t clock_milliseconds(void)
 {

@@ -20,11 +20,7 @@ struct finding {
 	char *fix;          /* or NULL */
 };
 
-struct findings {
-	struct finding *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(findings, struct finding);
 
 /* The advice in err is the fix. Without an effect, the fault is fatal. */
 void findings_add_fault(struct findings *findings, const char *name, const char *effect, const struct error *err);

@@ -4,7 +4,6 @@
 
 #include "base/path.h"
 #include "base/pattern.h"
-#include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
 

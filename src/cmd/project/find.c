@@ -13,9 +13,7 @@
 #include "cmd/project/moved.h"
 #include "cmd/run/mode.h"
 #include "config/options.h"
-#include "plan/host/mounts.h"
 #include "plan/host/resolve.h"
-#include "state/sandbox_list.h"
 #include "state/served_mark.h"
 
 /* --chat has a directory for each day in place of a project. Makes it, unless this is a dry run. */

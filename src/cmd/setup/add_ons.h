@@ -13,11 +13,7 @@ struct add_on {
 	const struct pair *line; /* the profile's */
 };
 
-struct add_ons {
-	struct add_on *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(add_ons, struct add_on);
 
 /* rules.mk writes these tables, each ended by a NULL name. */
 extern const struct shipped_file shipped_add_ons[]; /* each file below profiles/add-ons/, by its path from there */

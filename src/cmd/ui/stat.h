@@ -16,11 +16,7 @@ struct stat_row {
 	const char *remark; /* or NULL */
 };
 
-struct stat_rows {
-	struct stat_row *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(stat_rows, struct stat_row);
 
 /* The patch gives the counts; the change, the prefix and the remark must outlive the rows. */
 void stat_add(struct stat_rows *rows, const struct change *change, const char *prefix,

@@ -3,7 +3,6 @@
 #include <sys/statvfs.h>
 
 #include "base/escape.h"
-#include "base/path.h"
 #include "base/sys/file.h"
 #include "base/text.h"
 #include "base/words.h"

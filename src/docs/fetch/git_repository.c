@@ -4,7 +4,6 @@
  */
 #include <stdio.h>
 
-#include "base/path.h"
 #include "base/sys/file.h"
 #include "base/text.h"
 #include "config/expand.h"

@@ -15,11 +15,7 @@ struct hit {
 	char *text;
 };
 
-struct hits {
-	struct hit *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(hits, struct hit);
 
 static void hits_free(struct hits *hits)
 {

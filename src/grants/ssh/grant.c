@@ -27,9 +27,7 @@ static void release(void *data)
 	struct ssh_grant *ssh = data;
 	key_agent_free(&ssh->key_agent);
 	close_fd(&ssh->environment);
-	vec_each(host, &ssh->hosts)
-		ssh_host_free(host);
-	free(ssh->hosts.items);
+	vec_free(&ssh->hosts, ssh_host_free);
 	free(ssh->programs.ssh);
 	free(ssh->programs.keygen);
 	free(ssh->programs.agent);

@@ -1,6 +1,5 @@
 #include "run/agent/launch.h"
 
-#include "base/text.h"
 #include "base/words.h"
 #include "config/providers.h"
 #include "grants/net/address.h"

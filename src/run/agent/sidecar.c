@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/words.h"
-#include "grants/grant.h"
 #include "plan/host/secrets.h"
 #include "run/agent/mcp_config.h"
 #include "run/agent/sidecar_helper.h"

@@ -5,7 +5,6 @@
 #include <sys/vfs.h>
 
 #include "base/path.h"
-#include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "sandbox/overlay/fuse_adapter.h"
 

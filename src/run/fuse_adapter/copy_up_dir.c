@@ -26,9 +26,7 @@ static VEC(struct original) moved;
 
 static void original_free(struct original *original)
 {
-	vec_each(child, &original->below)
-		original_free(child);
-	free(original->below.items);
+	vec_free(&original->below, original_free);
 	free(original->name);
 }
 

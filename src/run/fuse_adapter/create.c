@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "run/fuse_adapter/bases.h"
 #include "run/fuse_adapter/copy_up.h"

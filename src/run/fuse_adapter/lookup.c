@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "base/path.h"
-#include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "state/hide_patterns.h"
 

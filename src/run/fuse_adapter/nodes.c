@@ -5,7 +5,6 @@
 
 #include "base/path.h"
 #include "base/sys/file.h"
-#include "base/text.h"
 
 static struct node root;
 static struct set by_inode;  /* the upper layer's files */

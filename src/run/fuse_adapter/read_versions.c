@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "base/set.h"
 #include "base/sys/clock.h"
-#include "base/sys/fd.h"
 #include "base/text.h"
 
 /* What an agent reads is kept, and what a search reads is mostly not. */

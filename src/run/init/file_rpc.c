@@ -6,7 +6,6 @@
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
-#include "base/path.h"
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"

@@ -80,8 +80,6 @@ void project_move_register(struct project_move *self, struct loop *loop)
 
 void project_move_free(struct project_move *self)
 {
-	vec_each(dir, &self->dirs)
-		close_fd(dir);
-	free(self->dirs.items);
+	vec_free(&self->dirs, close_fd);
 	close_fd(&self->changes);
 }

@@ -210,11 +210,7 @@ bool textdiff_split(struct hunks *hunks, size_t index)
 	return true;
 }
 
-struct numbers {
-	int *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(numbers, int);
 
 static void list_removed(const struct hunks *hunks, struct numbers *numbers)
 {

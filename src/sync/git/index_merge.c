@@ -59,7 +59,7 @@ static int find_intended(const struct project *project, struct checkout *checkou
 		return -1;
 	strv_sort(&known);
 	vec_each(entry, &checkout->intended)
-		if (!same_text(strv_ceiling(&known, entry->path), entry->path))
+		if (!strv_has_sorted(&known, entry->path))
 			add_staged(project, checkout, entry);
 	index_diff_sort(&checkout->staged);
 	return 0;

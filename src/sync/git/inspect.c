@@ -144,8 +144,7 @@ static int read_stashes(struct inspection *self, struct error *err)
 	vec_each_reverse(line, &ours) {
 		char *message = *line;
 		const char *id = strsep(&message, " ");
-		if (same_text(strv_ceiling(&host, id), id) ||
-		    ref_bases_have(&self->repository->refs.bases, STASH_REF, id))
+		if (strv_has_sorted(&host, id) || ref_bases_have(&self->repository->refs.bases, STASH_REF, id))
 			continue;
 		if (add_update(self, "refs/stash", below, id, err) < 0)
 			return -1;

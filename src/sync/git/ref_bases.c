@@ -114,7 +114,7 @@ bool ref_bases_have(const struct strv *bases, const char *name, const char *valu
 {
 	AUTO_FREE char *plain = xasprintf("%s %s", name, value);
 	AUTO_FREE char *copied = xasprintf("%s ~%s", name, value);
-	return same_text(strv_ceiling(bases, plain), plain) || same_text(strv_ceiling(bases, copied), copied);
+	return strv_has_sorted(bases, plain) || strv_has_sorted(bases, copied);
 }
 
 /* If the item is for a value that the host replaced just before this time, returns its id; else NULL. */

@@ -144,8 +144,7 @@ static int check_branch(const struct checker *self, struct ref_update *update, b
 		return behind < 0 ? -1 : host_unchanged;
 
 	bool deleted = !update->old && ref_bases_existed(&self->repository->refs.bases, update->ref);
-	bool has_no_new_commits =
-		!update->old && !same_text(strv_ceiling(&self->unaccepted, update->new), update->new);
+	bool has_no_new_commits = !update->old && !strv_has_sorted(&self->unaccepted, update->new);
 	if (deleted && has_no_new_commits)
 		return 0;
 	if (deleted)

@@ -61,7 +61,7 @@ int reflog_compare(struct checkout *checkout, const struct strv *ours, struct er
 		if (!git_is_id(id))
 			continue;
 		replace_text(&checkout->last_logged, take_ptr(&id));
-		if (!same_text(strv_ceiling(&host, *entry), *entry)) {
+		if (!strv_has_sorted(&host, *entry)) {
 			strv_add(&newer, *entry);
 			continue;
 		}
@@ -145,7 +145,7 @@ int reflog_find_abandoned(const struct repository *repository, const struct chec
 		return -1;
 	vec_each(id, &left) {
 		/* The newest comes first, and may be built on an earlier one. */
-		int known = !same_text(strv_ceiling(&unreached, *id), *id);
+		int known = !strv_has_sorted(&unreached, *id);
 		for (size_t i = 0; !known && i < tips->len; i++)
 			known = git_contains(&repository->git, tips->items[i], *id, err);
 		if (known < 0 || (!known && (known = was_cherry_picked(repository, *id, err)) < 0))
@@ -167,7 +167,7 @@ int reflog_find_unreachable(const struct repository *repository, const struct ch
 		return -1;
 	vec_each(entry, &checkout->logged) {
 		AUTO_FREE char *id = refs_name_of(*entry);
-		if (same_text(strv_ceiling(&unreached, id), id))
+		if (strv_has_sorted(&unreached, id))
 			strv_add(unreachable, *entry);
 	}
 	return 0;
@@ -222,7 +222,7 @@ int reflog_append_from_host(const struct repository *repository, const struct ch
 	strv_extend(&sorted, &ours);
 	strv_sort(&sorted);
 	vec_each(entry, &host)
-		if (!same_text(strv_ceiling(&sorted, *entry), *entry))
+		if (!strv_has_sorted(&sorted, *entry))
 			strv_add(&ours, *entry);
 	refs_format_log(&ours, NULL, &text);
 	if (cursor_parent(&upper, path, false) < 0 ||

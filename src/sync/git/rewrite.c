@@ -9,11 +9,7 @@ struct copy {
 	char *id;
 };
 
-struct copies {
-	struct copy *items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(copies, struct copy);
 
 static void copies_free(struct copies *copies)
 {
