@@ -133,8 +133,12 @@ int job_control_on_signal(struct job_control *self)
 		pass_on(self, signal,
 			signal == SIGINT || signal == SIGQUIT || signal == SIGTSTP || signal == SIGHUP);
 
-	/* The sender sees agentwrap running, and cannot know that its signal would wait for a SIGCONT. */
-	if (self->only_command_stopped && (signal == SIGTERM || signal == SIGHUP || signal == SIGINT))
+	/*
+	 * The sender sees agentwrap running, and cannot know that its signal would wait for a SIGCONT. With no terminal
+	 * the command may have stopped alone, and the news may still be on its way.
+	 */
+	bool may_be_stopped = self->only_command_stopped || (self->terminal->keyboard < 0 && !self->stop_requested);
+	if (may_be_stopped && (signal == SIGTERM || signal == SIGHUP || signal == SIGINT))
 		resume(self);
 	return signal;
 }
