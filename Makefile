@@ -62,6 +62,16 @@ $(BUILD)/%.o: %.c Makefile | libraries
 
 $(BUILD)/src/config/embedded.o: $(wildcard profiles/*)
 
+# An installed tree can be moved, since agentwrap knows only the way from itself to the program.
+LIBEXEC_FROM_BIN := $(shell realpath -m --relative-to='$(BINDIR)' '$(LIBEXECDIR)')
+LIBEXEC_STAMP := $(BUILD)/libexec.$(firstword $(shell echo '$(LIBEXEC_FROM_BIN)' | cksum))
+DEFINES += -DLIBEXEC_FROM_BIN='"$(LIBEXEC_FROM_BIN)"'
+
+$(BUILD)/src/config/libexec.o: $(LIBEXEC_STAMP)
+
+$(LIBEXEC_STAMP):
+	@mkdir -p $(@D) && rm -f $(@D)/libexec.* && touch $@
+
 # libseccomp takes longer to compile the system call filters than a sandbox takes to start, so it runs here.
 $(BUILD)/compile-filters: $(FILTER_OBJECTS)
 	$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
@@ -168,6 +178,7 @@ install: all
 	install -D -m 755 -t '$(DESTDIR)$(LIBEXECDIR)' $(LIBEXEC_PROGRAMS:%=$(BUILD)/%)
 	install -D -m 755 $(BUILD)/agentwrap '$(DESTDIR)$(BINDIR)/agentwrap'
 	install -D -m 644 contrib/apparmor/agentwrap '$(DESTDIR)$(DATADIR)/apparmor/agentwrap'
+	install -D -m 644 contrib/openapi.yaml '$(DESTDIR)$(DATADIR)/openapi.yaml'
 	for page in $(notdir $(PAGES)); do \
 		install -D -m 644 man/$$page '$(DESTDIR)$(MANDIR)'/man$${page##*.}/$$page || exit; \
 	done
@@ -175,7 +186,7 @@ install: all
 uninstall:
 	rm -f '$(DESTDIR)$(BINDIR)/agentwrap' $(LIBEXEC_PROGRAMS:%='$(DESTDIR)$(LIBEXECDIR)/%')
 	rmdir '$(DESTDIR)$(LIBEXECDIR)' 2>/dev/null || true
-	rm -f '$(DESTDIR)$(DATADIR)/apparmor/agentwrap'
+	rm -f '$(DESTDIR)$(DATADIR)/apparmor/agentwrap' '$(DESTDIR)$(DATADIR)/openapi.yaml'
 	rmdir '$(DESTDIR)$(DATADIR)/apparmor' '$(DESTDIR)$(DATADIR)' 2>/dev/null || true
 	for page in $(notdir $(PAGES)); do rm -f '$(DESTDIR)$(MANDIR)'/man$${page##*.}/$$page; done
 

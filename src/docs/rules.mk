@@ -1,6 +1,7 @@
 # Two programs, so that no run has to load their libraries. agentwrap-setup fetches and indexes docs, and installs
 # add-ons. agentwrap-docs searches an index; a run with --docs starts it as a sidecar, so it needs only SQLite.
 DOCS_PROGRAMS = $(BUILD)/agentwrap-setup $(BUILD)/agentwrap-docs
+LIBEXEC_PROGRAMS += $(notdir $(DOCS_PROGRAMS))
 DOCS_LIBRARIES = libcurl libxml-2.0 sqlite3 zlib
 DOCS_LIBS := $(shell $(PKG_CONFIG) --libs $(DOCS_LIBRARIES) 2>/dev/null)
 DOCS_INCLUDES := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(DOCS_LIBRARIES) 2>/dev/null))
@@ -10,16 +11,6 @@ SEARCH_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/docs/search/*.c src/
 # LIBS is already fixed, so this only makes the goal "libraries" look for them.
 LIBRARIES += $(DOCS_LIBRARIES)
 $(foreach dir,$(BUILD) $(BUILD)/fuzz $(BUILD)/lint,$(dir)/src/docs/%.o): INCLUDES += $(DOCS_INCLUDES)
-
-# An installed tree can be moved, since agentwrap knows only the way from itself to the program.
-LIBEXEC_FROM_BIN := $(shell realpath -m --relative-to='$(BINDIR)' '$(LIBEXECDIR)')
-LIBEXEC_STAMP := $(BUILD)/libexec.$(firstword $(shell echo '$(LIBEXEC_FROM_BIN)' | cksum))
-DEFINES += -DLIBEXEC_FROM_BIN='"$(LIBEXEC_FROM_BIN)"'
-
-$(BUILD)/src/config/libexec.o: $(LIBEXEC_STAMP)
-
-$(LIBEXEC_STAMP):
-	@mkdir -p $(@D) && rm -f $(@D)/libexec.* && touch $@
 
 # From an archive, the linker takes only the objects that a program uses.
 $(BUILD)/agentwrap.a: $(filter-out %/cmd/main.o,$(OBJECTS))
@@ -33,15 +24,3 @@ $(DOCS_PROGRAMS): $(BUILD)/agentwrap.a $(EXTRA_OBJECTS)
 $(BUILD)/tests/units: $(patsubst %,$(BUILD)/src/docs/%.o,html fetch/url \
 	$(addprefix index/,chunker formats html_text markdown_rst roff))
 $(BUILD)/tests/units $(BUILD)/tests/fuzz/pages: private LIBS += $(DOCS_LIBS)
-
-.PHONY: install-search uninstall-search
-all: $(DOCS_PROGRAMS)
-install: install-search
-uninstall: uninstall-search
-
-install-search: $(DOCS_PROGRAMS)
-	install -D -m 755 -t '$(DESTDIR)$(LIBEXECDIR)' $^
-
-uninstall-search:
-	rm -f '$(DESTDIR)$(LIBEXECDIR)/agentwrap-setup' '$(DESTDIR)$(LIBEXECDIR)/agentwrap-docs'
-	rmdir '$(DESTDIR)$(LIBEXECDIR)' 2>/dev/null || true

@@ -1,4 +1,5 @@
 # agentwrap-serve, which is --mcp and --serve. It is a program apart so that no run has to load an HTTP library.
+LIBEXEC_PROGRAMS += agentwrap-serve
 SERVE_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/serve/*.c src/serve/mcp/*.c)) $(BUILD)/tools.o
 
 LIBRARIES += libmicrohttpd
@@ -15,15 +16,3 @@ $(BUILD)/agentwrap-serve: $(SERVE_OBJECTS) $(filter-out %/cmd/main.o,$(OBJECTS))
 	$(LINK) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs libmicrohttpd) $(LDLIBS)
 
 $(BUILD)/tests/units: $(patsubst %,$(BUILD)/src/%.o,serve/auth serve/max_policy serve/mcp/arguments)
-
-.PHONY: install-serve uninstall-serve
-all: $(BUILD)/agentwrap-serve
-install: install-serve
-uninstall-search: uninstall-serve
-
-install-serve: $(BUILD)/agentwrap-serve
-	install -D -m 755 $< '$(DESTDIR)$(LIBEXECDIR)/agentwrap-serve'
-	install -D -m 644 contrib/openapi.yaml '$(DESTDIR)$(DATADIR)/openapi.yaml'
-
-uninstall-serve:
-	rm -f '$(DESTDIR)$(LIBEXECDIR)/agentwrap-serve' '$(DESTDIR)$(DATADIR)/openapi.yaml'
