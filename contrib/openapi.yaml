@@ -381,7 +381,7 @@ components:
         timed_out: {type: boolean}
         truncated: {type: boolean, description: Some output is left out}
         out_of_memory: {type: boolean, description: It failed and the limit of memory has killed a process}
-        restarted: {type: boolean, description: "The sandbox had been stopped, and has only its directory from before"}
+        restarted: {type: boolean, description: "The sandbox had been stopped, which ended its processes and emptied /tmp"}
     Result:
       allOf: [{$ref: "#/components/schemas/Outcome"}, {$ref: "#/components/schemas/Output"}]
       required: [stdout, stderr]

@@ -45,7 +45,7 @@ static void format_outcome(const json_t *outcome, struct buf *text)
 		{ "truncated", "[not all output is shown]" },
 		{ "out_of_memory", "[a process was killed for want of memory]" },
 		{ "restarted",
-		  "[since the last command the sandbox was restarted, which ended its processes and emptied /tmp and the home]" },
+		  "[since the last command the sandbox was restarted, which ended its processes and emptied /tmp]" },
 	};
 	for (size_t i = 0; i < ARRAY_LEN(stream_keys); i++) {
 		const json_t *stream = json_object_get(outcome, stream_keys[i]);
