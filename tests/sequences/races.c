@@ -105,9 +105,17 @@ static void host_edits_first(struct sequence *sequence, struct tree before)
 	struct tree after = host(sequence);
 	const struct tree sides[] = { seen, after };
 	for (size_t i = 0; i < COUNT(sides); i++)
-		each_entry(entry, sides[i]) if (!alike(find(seen, entry->path), find(after, entry->path)) &&
-						(all_done || !is_near_unread(entry->path, before, edited, shown)))
-			fail_at("an edit of what the sandbox has read is applied", entry->path, after, seen);
+		each_entry(entry, sides[i])
+		{
+			const struct entry *wanted = find(seen, entry->path);
+			const struct entry *got = find(after, entry->path);
+			/* A host's chmod that made a file unreadable is merged with the sandbox's new contents. */
+			bool may_differ = !all_done || strcmp(wanted->content, got->content) == 0;
+			if (!alike(wanted, got) &&
+			    !(may_differ && is_near_unread(entry->path, before, edited, shown)))
+				fail_at("an edit of what the sandbox has read is applied", entry->path, after,
+					seen);
+		}
 	expect_kept('s', seen, before, after, all_done ? after : view(sequence));
 }
 
