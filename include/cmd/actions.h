@@ -1,7 +1,7 @@
 /* The functions of the actions in config/actions.h. Each returns the exit code, or -1 with err filled. */
 #pragma once
 
-#include "cmd/ui/view.h"
+#include "cmd/ui/json.h"
 #include "run/supervisor.h"
 #include "sync/project.h"
 
@@ -72,6 +72,9 @@ action_function cmd_list_profiles;
 action_function cmd_list_docs;
 action_function cmd_list_backends;
 
+/* Ends a --list: prints list under key for --json, and else the cells as render_table() does. Returns 0. */
+int print_list(const struct context *context, const char *key, json_t *list, const char *columns,
+	       const struct strv *cells, const char *if_empty);
 /* Shows reviewed projects as --check-diff --patch does. */
 int show_patch(const struct context *context, const struct projects *projects, struct error *err);
 /* What cmd_import(), cmd_sync_out() and cmd_sync_in() do with projects that are locked, open and normalized. */

@@ -25,8 +25,5 @@ void policy_read_profile_keys(struct policy *policy, const char *name, const cha
 void profiles_list(const char *dir, struct strv *names);
 void profiles_list_own(const char *dir, struct strv *names);
 
-/* NULL if none of that name is shipped. */
-const char *profile_shipped_text(const char *name);
-
 /* The first sentence of its opening comment, for the caller to free. */
 char *profile_summary(const char *name, const char *dir);

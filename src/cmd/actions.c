@@ -39,3 +39,15 @@ int action_exit_code(int result, struct report *report, struct error *err)
 	report_error(report, err);
 	return err->usage ? EXIT_USAGE : EXIT_OWN_FAILURE;
 }
+
+int print_list(const struct context *context, const char *key, json_t *list, const char *columns,
+	       const struct strv *cells, const char *if_empty)
+{
+	if (context->policy->json)
+		json_print(&context->view, json_pack("{sO}", key, list));
+	else if (cells->len > strlen(columns))
+		render_table(&context->view, columns, cells);
+	else
+		report_note(context->report, "%s", if_empty);
+	return 0;
+}

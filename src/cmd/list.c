@@ -7,16 +7,12 @@
 #include "base/words.h"
 #include "cmd/project/find.h"
 #include "cmd/project/sandbox_status.h"
-#include "cmd/ui/amounts.h"
-#include "cmd/ui/json.h"
 #include "cmd/ui/review.h"
-#include "cmd/ui/view.h"
 #include "state/kept.h"
 #include "state/lock.h"
 #include "state/rootfs_record.h"
 #include "state/running.h"
 
-#define COLUMNS "<<<>><<"
 enum { COMMAND_WIDTH = 60 };
 
 struct row {
@@ -112,13 +108,7 @@ int cmd_list_sandboxes(struct context *context, struct error *err)
 		add_cells(&cells, &row, context->user);
 		add_kept_cells(&cells, row.sandbox, context->user);
 	}
-	if (context->policy->json)
-		json_print(&context->view, json_pack("{sO}", "sandboxes", list));
-	else if (cells.len > strlen(COLUMNS))
-		render_table(&context->view, COLUMNS, &cells);
-	else
-		report_note(context->report, context->policy->projects.len || context->policy->name
-						     ? "there is no such sandbox"
-						     : "there is no sandbox yet");
-	return 0;
+	bool is_narrowed = context->policy->projects.len || context->policy->name;
+	return print_list(context, "sandboxes", list, "<<<>><<", &cells,
+			  is_narrowed ? "there is no such sandbox" : "there is no sandbox yet");
 }

@@ -1,8 +1,6 @@
 /* --list=backends: the ways in which sandboxes can be run from this machine, each tried as far as that is quick. */
 #include "base/escape.h"
 #include "cmd/doctor/probes.h"
-#include "cmd/ui/json.h"
-#include "cmd/ui/view.h"
 #include "config/libexec.h"
 #include "plan/host/cgroup.h"
 #include "plan/host/kernel.h"
@@ -102,9 +100,5 @@ int cmd_list_backends(struct context *context, struct error *err)
 		strv_add_all(&cells, ARGV(backends[i].name, usable ? "yes" : "no"));
 		strv_take(&cells, escape_text(detail));
 	}
-	if (context->policy->json)
-		json_print(&context->view, json_pack("{sO}", "backends", list));
-	else
-		render_table(&context->view, "<<<", &cells);
-	return 0;
+	return print_list(context, "backends", list, "<<<", &cells, "");
 }

@@ -4,9 +4,6 @@
 #include "base/sys/tree.h"
 #include "base/words.h"
 #include "cmd/actions.h"
-#include "cmd/ui/amounts.h"
-#include "cmd/ui/json.h"
-#include "cmd/ui/view.h"
 #include "run/image/box.h"
 #include "run/image/users.h"
 
@@ -48,18 +45,6 @@ static void finish_row(struct root_table *table, json_t *entry, const char *root
 	strv_take(&table->cells, escape_text(labels.len ? all : "-"));
 }
 
-static int show(const struct root_table *table, const char *kind)
-{
-	const struct context *context = table->context;
-	if (context->policy->json)
-		json_print(&context->view, json_pack("{sO}", kind, table->list));
-	else if (json_array_size(table->list))
-		render_table(&context->view, "<<><<", &table->cells);
-	else
-		report_note(context->report, "there are no %s yet", kind);
-	return 0;
-}
-
 int cmd_list_images(struct context *context, struct error *err)
 {
 	AUTO(root_table) table = { context, .list = json_array() };
@@ -82,7 +67,7 @@ int cmd_list_images(struct context *context, struct error *err)
 			   image.record.items[IMAGE_DIGEST], &image.record,
 			   strtoull(image.record.items[IMAGE_BYTES], NULL, 10));
 	}
-	return show(&table, "images");
+	return print_list(context, "images", table.list, "<<><<", &table.cells, "there are no images yet");
 }
 
 int cmd_list_boxes(struct context *context, struct error *err)
@@ -107,5 +92,5 @@ int cmd_list_boxes(struct context *context, struct error *err)
 		finish_row(&table, json_pack("{so ss}", "box", json_text(*name), "state", state), *name,
 			   &box.record, tree_size(box.dir));
 	}
-	return show(&table, "boxes");
+	return print_list(context, "boxes", table.list, "<<><<", &table.cells, "there are no boxes yet");
 }

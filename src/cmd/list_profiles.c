@@ -1,6 +1,5 @@
 /* --list=profiles. */
 #include "cmd/actions.h"
-#include "cmd/ui/json.h"
 #include "config/profile.h"
 
 static void show_profile(const struct context *context, const char *name, const char *dir, bool own, json_t *list)

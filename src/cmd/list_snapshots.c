@@ -5,13 +5,8 @@
 #include "base/sys/tree.h"
 #include "cmd/project/find.h"
 #include "cmd/project/sandbox_status.h"
-#include "cmd/ui/amounts.h"
-#include "cmd/ui/json.h"
-#include "cmd/ui/view.h"
 #include "run/image/box.h"
 #include "state/snapshots.h"
-
-#define COLUMNS "<<<><"
 
 /* Of a sandbox, or with a project of NULL of a box. */
 static void add_all(const struct context *context, int owner, const char *project, const char *name,
@@ -71,11 +66,6 @@ int cmd_list_snapshots(struct context *context, struct error *err)
 			add_all(context, box.dir, NULL, *name, &cells, list);
 	}
 
-	if (context->policy->json)
-		json_print(&context->view, json_pack("{sO}", "snapshots", list));
-	else if (json_array_size(list))
-		render_table(&context->view, COLUMNS, &cells);
-	else
-		report_note(context->report, "there is no snapshot; --snapshot takes one");
-	return 0;
+	return print_list(context, "snapshots", list, "<<<><", &cells,
+			  "there is no snapshot; --snapshot takes one");
 }

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "cmd/project/find.h"
 #include "cmd/project/moved.h"
-#include "cmd/project/remove_served.h"
 #include "cmd/project/sandbox_status.h"
 #include "cmd/remove.h"
 #include "cmd/ui/json.h"

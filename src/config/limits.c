@@ -4,7 +4,8 @@
 #include "base/text.h"
 #include "config/setters.h"
 
-int64_t size_parse(const char *text, struct error *err)
+/* The bytes that a text such as 1.5G stands for. */
+static int64_t size_parse(const char *text, struct error *err)
 {
 	static const char *const units[] = { "",   "K",  "M", "G",   "T",   "B",   "KB",  "MB",
 					     "GB", "TB", "B", "KiB", "MiB", "GiB", "TiB", NULL };

@@ -30,7 +30,7 @@ char *profiles_dir(const char *state)
 	return path_join(state, "profiles");
 }
 
-const char *profile_shipped_text(const char *name)
+static const char *profile_shipped_text(const char *name)
 {
 	for (const struct shipped_file *profile = shipped_profiles; profile->name; profile++)
 		if (streq(profile->name, name))

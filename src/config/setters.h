@@ -9,8 +9,6 @@ typedef int setter(struct policy *policy, const struct setting *setting, struct 
 void *setting_field(struct policy *policy, const struct setting *setting);
 
 bool is_profile_name(const char *name);
-/* The bytes that a text such as 1.5G stands for. */
-int64_t size_parse(const char *text, struct error *err);
 
 setter set_action;
 setter set_help;

@@ -1,8 +1,8 @@
 /* --list=docs: those that a section names, and those that were fetched. */
 #include "base/text.h"
 #include "cmd/actions.h"
-#include "cmd/ui/amounts.h"
 #include "cmd/ui/json.h"
+#include "cmd/ui/view.h"
 #include "config/docs_store.h"
 #include "docs/sources.h"
 #include "docs/staging.h"

@@ -1,7 +1,9 @@
 /* Prints text and tables for a person: escaped, and coloured where that is wanted. */
 #pragma once
 
+#include <stdint.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "base/strv.h"
 
@@ -34,3 +36,7 @@ int view_width(const char *text);
 /* Prints rows under a row of headings. columns has a < or a > for each, by the side that it keeps to. The cells
  * must be escaped. */
 void render_table(const struct view *view, const char *columns, const struct strv *cells);
+
+/* Ages and sizes as people read them. The caller frees the results. */
+char *describe_age(time_t then);
+char *describe_size(uint64_t bytes);
