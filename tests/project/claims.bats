@@ -16,12 +16,12 @@ dangling() {
 	done
 }
 
-# Prints each item and subsection that names none. Only what is left open may do without.
+# Prints each item and subsection that names none. Only what is left open, and the reading order, may do without.
 unheld() {
 	awk '
 		function finish() { if (part) print part; part = "" }
 		/^\.(Sh|Ss|It|El)( |$)/ { finish() }
-		/^\.Sh / { protects = $0 != ".Sh WHAT IS LEFT OPEN" }
+		/^\.Sh / { protects = $0 !~ /^\.Sh (WHAT IS LEFT OPEN|READING ORDER)/ }
 		/^\.(Ss|It)( |$)/ && protects { part = FNR ": " $0 }
 		/^\.\\" test: / { part = "" }
 		END { finish() }' "$1"

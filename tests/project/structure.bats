@@ -51,8 +51,24 @@ misplaced_headers() {
 }
 
 @test "the trusted core has under 4,000 lines" {
-	lines=$(find src/sandbox include/sandbox -name '*.[ch]' -exec cat {} + | wc -l)
-	[ "$lines" -gt 1000 ] && [ "$lines" -lt 4000 ]
+	count=$(find src/sandbox include/sandbox -name '*.[ch]' -exec cat {} + | wc -l)
+	[ "$count" -gt 1000 ]
+	[ "$count" -lt 4000 ]
+}
+
+# Prints each source file that a document names, by its path below src/ or src/sync/, and that does not exist.
+missing_sources() {
+	local name
+	grep -oE '[a-z_/]+/[a-z_0-9]+\.(c|h|mk)\b' "$1" | sort -u | while read -r name; do
+		[ -n "$(ls -d {.,src,include,{src,include}/sync,tests}/"$name" 2>/dev/null)" ] || echo "$name"
+	done
+}
+
+@test "the files that the map of the sources and the reading order name exist" {
+	same "$(missing_sources src/README.md)$(missing_sources man/agentwrap.7)" ''
+
+	echo 'sandbox/confine.c, files/walk.h and sandbox/gone.c' >"$BATS_TEST_TMPDIR/map"
+	same "$(missing_sources "$BATS_TEST_TMPDIR/map")" sandbox/gone.c
 }
 
 @test "no program is started through a shell" {
