@@ -20,14 +20,18 @@ void strv_extend(struct strv *list, const struct strv *more);
 void strv_merge(struct strv *list, const struct strv *more);
 void strv_remove(struct strv *list, size_t index);
 bool strv_has(const struct strv *list, const char *text);
+/* For qsort(), bsearch() and sets. It takes pointers to strings, or to structs whose first member is one. */
+int compare_strings(const void *a, const void *b);
 void strv_sort(struct strv *list);
+/* The same, and leaves each string once. */
+void strv_sort_unique(struct strv *list);
 /* In a sorted list, how many strings are less than text. */
 size_t strv_rank(const struct strv *list, const char *text);
 /* In a sorted list, the first string that is not less than text; or NULL. */
 const char *strv_ceiling(const struct strv *list, const char *text);
 bool strv_has_sorted(const struct strv *list, const char *text);
-/* Sorts the list, and counts each of its strings once. */
-size_t strv_count_distinct(struct strv *list);
+/* In a sorted list, the first string that starts with dir and a slash; or NULL. */
+const char *strv_first_below(const struct strv *list, const char *dir);
 
 /* Adds each field of data. A separator at the very end closes the last field and starts none. */
 void strv_split(struct strv *list, const char *data, size_t len, char separator);

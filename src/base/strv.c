@@ -48,7 +48,7 @@ bool strv_has(const struct strv *list, const char *text)
 	return false;
 }
 
-static int compare_strings(const void *a, const void *b)
+int compare_strings(const void *a, const void *b)
 {
 	return strcmp(*(char *const *)a, *(char *const *)b);
 }
@@ -56,6 +56,20 @@ static int compare_strings(const void *a, const void *b)
 void strv_sort(struct strv *list)
 {
 	vec_sort(list, compare_strings);
+}
+
+void strv_sort_unique(struct strv *list)
+{
+	size_t kept = 0;
+	strv_sort(list);
+	vec_each(item, list) {
+		char *text = take_ptr(item);
+		if (kept && strcmp(list->items[kept - 1], text) == 0)
+			free(text);
+		else
+			list->items[kept++] = text;
+	}
+	list->len = kept;
 }
 
 size_t strv_rank(const struct strv *list, const char *text)
@@ -83,13 +97,11 @@ bool strv_has_sorted(const struct strv *list, const char *text)
 	return found && strcmp(found, text) == 0;
 }
 
-size_t strv_count_distinct(struct strv *list)
+const char *strv_first_below(const struct strv *list, const char *dir)
 {
-	size_t count = 0;
-	strv_sort(list);
-	for (size_t i = 0; i < list->len; i++)
-		count += i == 0 || strcmp(list->items[i - 1], list->items[i]) != 0;
-	return count;
+	AUTO_FREE char *start = xasprintf("%s/", dir);
+	const char *found = strv_ceiling(list, start);
+	return found && strncmp(found, start, strlen(start)) == 0 ? found : NULL;
 }
 
 void strv_split(struct strv *list, const char *data, size_t len, char separator)

@@ -194,11 +194,9 @@ static bool lies_in_work(const struct kept *kept, const char *entry, const char 
 /* Adds all at or below path that is neither one of the sorted tops nor on the way to one. */
 static void add_all_but(const struct kept *kept, const char *path, const struct strv *tops, struct strv *dropped)
 {
-	AUTO_FREE char *start = xasprintf("%s/", path);
-	const char *next = strv_ceiling(tops, start);
 	if (strv_has_sorted(tops, path))
 		return;
-	if (!next || !text_after(next, start)) {
+	if (!strv_first_below(tops, path)) {
 		strv_add(dropped, path);
 		return;
 	}

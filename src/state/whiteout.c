@@ -37,22 +37,20 @@ const char *layer_whiteout_target(const char *stored)
 
 int layer_list(enum engine engine, int dir, struct strv *names)
 {
-	AUTO(strv) stored = { 0 };
-	AUTO(strv) meant = { 0 };
-	if (dir_list(dir, engine == ENGINE_KERNEL ? names : &stored) < 0)
-		return -1;
+	if (engine == ENGINE_KERNEL)
+		return dir_list(dir, names);
 
+	AUTO(strv) stored = { 0 };
+	if (dir_list(dir, &stored) < 0)
+		return -1;
 	vec_each(item, &stored) {
 		const char *covered = layer_whiteout_target(*item);
 		if (covered)
-			strv_add(&meant, covered);
+			strv_add(names, covered);
 		else if (layer_can_hold(engine, *item))
-			strv_take(&meant, take_ptr(item));
-	}
-	strv_sort(&meant);
-	vec_each(item, &meant)
-		if (!names->len || !streq(*vec_last(names), *item))
 			strv_take(names, take_ptr(item));
+	}
+	strv_sort_unique(names);
 	return 0;
 }
 

@@ -5,8 +5,8 @@
 
 /* old and new are "MODE ID", or "" where there is no entry. new may also be as in sync/git/intent_to_add.h. */
 struct index_diff_entry {
-	char *path;
-	char *old; /* of an unmerged path: a "MODE ID STAGE" line for each stage */
+	char *path; /* first, for compare_strings() */
+	char *old;  /* of an unmerged path: a "MODE ID STAGE" line for each stage */
 	char *new;
 };
 

@@ -47,7 +47,8 @@ struct review_counts summary_counts(const struct project *project, bool with_imp
 			if (update->applied || repository->discarded || (with_imported && update->import_branch))
 				ref_update_list_commits(update, &ids);
 		}
-		counts.commits += strv_count_distinct(&ids);
+		strv_sort_unique(&ids);
+		counts.commits += ids.len;
 		vec_each(checkout, &repository->checkouts)
 			counts.git |= checkout->applied &&
 				      (checkout->moves || checkout->staged.len > checkout->left_staged);

@@ -20,11 +20,6 @@ fuse_ino_t node_id(const struct node *node)
 	return node == &root ? FUSE_ROOT_ID : (uintptr_t)node;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(((const struct name *)a)->text, ((const struct name *)b)->text);
-}
-
 static int compare_inodes(const void *a, const void *b)
 {
 	ino_t first = ((const struct node *)a)->status.st_ino;
@@ -41,7 +36,7 @@ static int compare_numbers(const void *a, const void *b)
 
 struct node *node_child(const struct node *parent, const char *text)
 {
-	const struct name *name = set_find(&parent->children, &(struct name){ text }, compare_names);
+	const struct name *name = set_find(&parent->children, &text, compare_strings);
 	return name ? name->node : NULL;
 }
 
@@ -100,20 +95,20 @@ void node_add_name(struct node *node, struct node *parent, const char *text)
 	struct name *name = xcalloc(1, sizeof(*name) + size);
 	*name = (struct name){ memcpy(name + 1, text, size), parent, node, node->names };
 	node->names = name;
-	set_add(&parent->children, name, compare_names);
+	set_add(&parent->children, name, compare_strings);
 	remove_temp_name(node);
 }
 
 void node_drop_name(struct node *parent, const char *text)
 {
-	struct name *name = set_find(&parent->children, &(struct name){ text }, compare_names);
+	struct name *name = set_find(&parent->children, &text, compare_strings);
 	if (!name)
 		return;
 	struct name **link = &name->node->names;
 	while (*link != name)
 		link = &(*link)->next;
 	*link = name->next;
-	set_remove(&parent->children, name, compare_names);
+	set_remove(&parent->children, name, compare_strings);
 	free(name);
 }
 

@@ -10,7 +10,7 @@
 #include "run/fuse_adapter/adapter.h"
 
 struct name {
-	const char *text;
+	const char *text; /* first, for compare_strings() */
 	struct node *parent;
 	struct node *node;
 	struct name *next; /* of the same node, which then is a file of the upper layer with hard links */

@@ -31,14 +31,9 @@ static struct {
 	unsigned kept_this_second;
 } reads;
 
-static int by_path(const void *a, const void *b)
-{
-	return strcmp(((const struct read_file *)a)->path, ((const struct read_file *)b)->path);
-}
-
 struct read_file *reads_find(const char *path)
 {
-	return set_find(&reads.files, &(struct read_file){ path }, by_path);
+	return set_find(&reads.files, &path, compare_strings);
 }
 
 static int by_inode(const void *left, const void *right)
@@ -124,7 +119,7 @@ void reads_note_open(const char *path, int file, const struct stat *status)
 		size_t size = strlen(path) + 1;
 		read = xcalloc(1, sizeof(*read) + size);
 		read->path = memcpy(read + 1, path, size);
-		set_add(&reads.files, read, by_path);
+		set_add(&reads.files, read, compare_strings);
 	}
 	if (version_is(&read->last, status) || has_same_content(&read->last, file, status))
 		read->last.was = stat_data_of(status);

@@ -12,7 +12,7 @@ struct version {
 };
 
 struct read_file {
-	const char *path;
+	const char *path; /* first, for compare_strings() */
 	struct version last;
 	struct version earlier; /* the one before, which some process may still go by */
 	pid_t reader;           /* the thread that read the file last */

@@ -29,14 +29,9 @@ static bool is_hidden(const struct invalidator *self, const char *path, bool is_
 	return patterns && hidden_covers(patterns, path, is_dir);
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-	return strcmp(((const struct stale_path *)a)->path, ((const struct stale_path *)b)->path);
-}
-
 static struct stale_path *find_stale(const struct invalidator *self, const char *path)
 {
-	return set_find(&self->by_path, &(struct stale_path){ (char *)path }, compare_paths);
+	return set_find(&self->by_path, &path, compare_strings);
 }
 
 void invalidate_path(struct invalidator *self, const char *path, unsigned kinds)
@@ -47,7 +42,7 @@ void invalidate_path(struct invalidator *self, const char *path, unsigned kinds)
 		stale = xcalloc(1, sizeof(*stale) + size);
 		stale->path = memcpy(stale + 1, path, size);
 		vec_push(&self->pending, stale);
-		set_add(&self->by_path, stale, compare_paths);
+		set_add(&self->by_path, stale, compare_strings);
 	}
 	*stale = (struct stale_path){ stale->path, stale->kinds | kinds };
 	self->is_gathering = true;
@@ -212,7 +207,7 @@ int64_t invalidate_work(struct invalidator *self, int64_t now)
 		bool is_due = stale->due ? stale->due <= now : has_batch;
 		self->must_forget |= is_due && !stale->tries && (stale->kinds & STALE_BELOW);
 		if (is_due && !try_invalidate(self, stale)) {
-			set_remove(&self->by_path, stale, compare_paths);
+			set_remove(&self->by_path, stale, compare_strings);
 			free(stale);
 			continue;
 		}

@@ -20,7 +20,7 @@ enum stale_kind {
 };
 
 struct stale_path {
-	char *path;
+	char *path; /* first, for compare_strings() */
 	unsigned kinds;
 	unsigned tries;
 	int64_t due; /* 0: with the next batch */

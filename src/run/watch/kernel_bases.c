@@ -21,18 +21,13 @@ struct kernel_bases kernel_bases_open(struct dir_watches *watches, struct invali
 
 /* What the sets hold. */
 struct path_entry {
-	const char *path;
+	const char *path; /* first, for compare_strings() */
 	uint64_t event;
 };
 
-static int compare_paths(const void *a, const void *b)
-{
-	return strcmp(((const struct path_entry *)a)->path, ((const struct path_entry *)b)->path);
-}
-
 static struct path_entry *find_path(const struct set *set, const char *path)
 {
-	return set_find(set, &(struct path_entry){ path }, compare_paths);
+	return set_find(set, &path, compare_strings);
 }
 
 static void add_path(struct set *set, const char *path, uint64_t event)
@@ -42,13 +37,13 @@ static void add_path(struct set *set, const char *path, uint64_t event)
 	size_t size = strlen(path) + 1;
 	struct path_entry *entry = xcalloc(1, sizeof(*entry) + size);
 	*entry = (struct path_entry){ memcpy(entry + 1, path, size), event };
-	set_add(set, entry, compare_paths);
+	set_add(set, entry, compare_strings);
 }
 
 static void remove_path(struct set *set, const char *path)
 {
 	struct path_entry *found = find_path(set, path);
-	set_remove(set, &(struct path_entry){ path }, compare_paths);
+	set_remove(set, &path, compare_strings);
 	free(found);
 }
 

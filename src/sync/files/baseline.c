@@ -122,11 +122,6 @@ int baseline_draft_rewind(struct baseline_draft *draft, size_t len)
 	return fseeko(draft->file, (off_t)len, SEEK_SET);
 }
 
-static int compare_names(const void *name, const void *item)
-{
-	return strcmp(name, *(char *const *)item);
-}
-
 static int drop_unnamed_contents(int dir)
 {
 	AUTO_FD int contents = dir_open(dir, CONTENTS);
@@ -138,8 +133,8 @@ static int drop_unnamed_contents(int dir)
 	AUTO(baseline) baseline = { 0 };
 	int result = baseline_open(&baseline, dir);
 	for (; result == 0 && baseline.path; result = baseline_advance(&baseline)) {
-		char **found =
-			bsearch(baseline.base.digest.hex, names.items, names.len, sizeof(char *), compare_names);
+		const char *hex = baseline.base.digest.hex;
+		char **found = bsearch(&hex, names.items, names.len, sizeof(char *), compare_strings);
 		if (found)
 			named[found - names.items] = true;
 	}

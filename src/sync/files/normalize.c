@@ -139,9 +139,7 @@ static bool holds_invisible(struct normalizer *normalizer, const struct node *no
 	if (!normalizer->has_read_untracked)
 		baseline_list_untracked(sandbox->dir, &normalizer->untracked);
 	normalizer->has_read_untracked = true;
-	AUTO_FREE char *start = xasprintf("%s/", node->path);
-	const char *next = strv_ceiling(&normalizer->untracked, start);
-	if (next && text_after(next, start))
+	if (strv_first_below(&normalizer->untracked, node->path))
 		return true;
 	AUTO(strv) found = { 0 };
 	if (sandbox->hidden.len)

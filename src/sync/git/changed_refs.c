@@ -207,9 +207,7 @@ static int write_own_refs(const struct repository *repository, const struct strv
 /* Whether the entry keeps one of these refs, or its log. */
 static bool is_needed(const struct strv *kept, const char *name)
 {
-	AUTO_FREE char *below = xasprintf("%s/", name);
-	const char *next = strv_ceiling(kept, below);
-	return refs_find(kept, name) || (next && text_after(next, below));
+	return refs_find(kept, name) || strv_first_below(kept, name);
 }
 
 static int drop_copies(const struct repository *repository, const struct strv *kept)

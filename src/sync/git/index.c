@@ -10,20 +10,15 @@ void index_diff_add(struct index_diff *differences, const char *path, const char
 	vec_push(differences, (struct index_diff_entry){ xstrdup(path), xstrdup(old), xstrdup(new) });
 }
 
-static int by_path(const void *a, const void *b)
-{
-	return strcmp(((const struct index_diff_entry *)a)->path, ((const struct index_diff_entry *)b)->path);
-}
-
 void index_diff_sort(struct index_diff *differences)
 {
-	vec_sort(differences, by_path);
+	vec_sort(differences, compare_strings);
 }
 
 const struct index_diff_entry *index_diff_find(const struct index_diff *differences, const char *path)
 {
-	struct index_diff_entry wanted = { .path = (char *)path };
-	return differences->len ? bsearch(&wanted, differences->items, differences->len, sizeof(wanted), by_path)
+	return differences->len ? bsearch(&path, differences->items, differences->len, sizeof(*differences->items),
+					  compare_strings)
 				: NULL;
 }
 

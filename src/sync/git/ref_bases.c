@@ -49,16 +49,11 @@ static void add_as_copied(const struct strv *refs, struct strv *bases)
 
 void ref_bases_add_host_refs(const struct host_refs *host, struct strv *bases)
 {
-	AUTO(strv) all = *bases;
-	*bases = (struct strv){ 0 };
-	add_as_copied(&host->loose, &all);
-	add_as_copied(&host->packed, &all);
+	add_as_copied(&host->loose, bases);
+	add_as_copied(&host->packed, bases);
 	vec_each(entry, &host->stash)
-		strv_take(&all, xasprintf(STASH_REF " ~%.*s", (int)strcspn(*entry, " "), *entry));
-	strv_sort(&all);
-	vec_each(item, &all)
-		if (!bases->len || !streq(*vec_last(bases), *item))
-			strv_take(bases, take_ptr(item));
+		strv_take(bases, xasprintf(STASH_REF " ~%.*s", (int)strcspn(*entry, " "), *entry));
+	strv_sort_unique(bases);
 }
 
 void host_refs_free(struct host_refs *host)

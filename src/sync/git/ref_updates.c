@@ -10,9 +10,8 @@
 /* Refs are files, so a and a/b cannot both exist. */
 static void check_nesting(const struct repository *repository, const char *ref, char **reason)
 {
-	AUTO_FREE char *below = xasprintf("%s/", ref);
-	const char *inner = strv_ceiling(&repository->host_refs, below);
-	if (inner && text_after(inner, below))
+	const char *inner = strv_first_below(&repository->host_refs, ref);
+	if (inner)
 		set_reason_once(reason, "its name clashes with the host's %s", refs_short_name(inner));
 	AUTO_FREE char *outer = path_parent(ref);
 	for (; *outer; replace_text(&outer, path_parent(outer)))
@@ -23,12 +22,12 @@ static void check_nesting(const struct repository *repository, const char *ref, 
 /* Git looks for refs/remotes/NAME/HEAD last. That ref is symbolic, and so is not in the list of the host's. */
 static void check_remote_head(const struct repository *repository, const char *name, char **reason)
 {
-	AUTO_FREE char *remote = xasprintf("refs/remotes/%s/", name);
-	AUTO_FREE char *head = xasprintf("%sHEAD", remote);
+	AUTO_FREE char *remote = xasprintf("refs/remotes/%s", name);
+	AUTO_FREE char *head = xasprintf("%s/HEAD", remote);
 	AUTO_FREE char *id = NULL;
 	AUTO(error) unreadable = { 0 };
-	const char *first = strv_ceiling(&repository->host_refs, remote);
-	if (first && text_after(first, remote) && (git_resolve(&repository->git, head, &id, &unreadable) < 0 || id))
+	if (strv_first_below(&repository->host_refs, remote) &&
+	    (git_resolve(&repository->git, head, &id, &unreadable) < 0 || id))
 		set_reason_once(reason, "git would take it for %s", head);
 }
 

@@ -58,8 +58,7 @@ struct ref_update *repository_find_update(const struct repository *repository, c
 
 bool repository_host_has_ref(const struct repository *repository, const char *ref)
 {
-	const char *found = strv_ceiling(&repository->host_refs, ref);
-	return found && streq(found, ref);
+	return strv_has_sorted(&repository->host_refs, ref);
 }
 
 const struct checkout *repository_worked_in(const struct repository *repository, const struct ref_update *update)
@@ -121,7 +120,8 @@ size_t repository_count_commits(const struct repository *repository)
 	AUTO(strv) ids = { 0 };
 	vec_each(update, &repository->updates)
 		ref_update_list_commits(update, &ids);
-	return strv_count_distinct(&ids);
+	strv_sort_unique(&ids);
+	return ids.len;
 }
 
 bool repository_is_unfinished(const struct repository *repository)
