@@ -61,23 +61,22 @@ void session_write_members(const char *session, const struct strv *sandboxes)
 		file_replace_list(dir, MEMBERS, &names, false);
 }
 
-bool session_is_abandoned(const char *session)
+static void read_members(int dir, const char *session, struct strv *members)
 {
 	AUTO_FREE char *record = path_join(session, MEMBERS);
+	file_read_list(dir, record, members);
+}
+
+bool session_is_abandoned(const char *session)
+{
 	AUTO(strv) names = { 0 };
-	file_read_list(AT_FDCWD, record, &names);
+	read_members(AT_FDCWD, session, &names);
 	vec_each(name, &names) {
 		AUTO_FREE char *sandbox = xasprintf("%s/../%s", session, *name);
 		if (file_exists(AT_FDCWD, sandbox))
 			return false;
 	}
 	return names.len;
-}
-
-static void read_members(const struct state *state, const char *session, struct strv *members)
-{
-	AUTO_FREE char *record = path_join(session, MEMBERS);
-	file_read_list(state->dir, record, members);
 }
 
 void sessions_with_member(const struct state *state, const char *member, struct strv *names)
@@ -87,7 +86,7 @@ void sessions_with_member(const struct state *state, const char *member, struct 
 	vec_each(name, &all) {
 		AUTO(strv) members = { 0 };
 		if (text_after(*name, "session_"))
-			read_members(state, *name, &members);
+			read_members(state->dir, *name, &members);
 		if (strv_has(&members, member))
 			strv_add(names, *name);
 	}
@@ -99,7 +98,7 @@ static int rename_member(const struct state *state, const char *session, const c
 	AUTO_FD int dir = dir_open(state->dir, session);
 	AUTO(strv) members = { 0 };
 	AUTO(strv) projects = { 0 };
-	read_members(state, session, &members);
+	read_members(state->dir, session, &members);
 	vec_each(member, &members) {
 		AUTO_FD int sandbox = dir_open(state->dir, *member);
 		char *project = sandbox < 0 ? NULL : sandbox_recorded_project(sandbox);

@@ -19,9 +19,8 @@ int64_t nanoseconds(struct timespec time);
 int64_t statx_nanoseconds(struct statx_timestamp time);
 struct timespec timespec_of(int64_t time);
 
-/* Both ignore ctime, which a rename or a new hard link changes. */
+/* Ignores ctime, which a rename or a new hard link changes. */
 bool stat_data_matches(const struct stat_data *a, const struct stat_data *b);
-int stat_data_matches_entry(const struct stat_data *expected, int dir, const char *name);
 
 /* Also compares ctime, which reveals an edit that kept the size and restored the mtime. */
 bool stat_data_is_unchanged(const struct stat_data *a, const struct stat_data *b);

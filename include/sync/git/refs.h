@@ -45,5 +45,7 @@ void refs_overlay(const struct strv *over, const struct strv *under, struct strv
 
 /* Adds each entry, the oldest first, as "ID WHO WHEN\tWHY". A missing log is empty. */
 int refs_read_log(int gitdir, const char *path, struct strv *entries);
+/* The id of its last entry, for the caller to free; or NULL. */
+char *refs_last_logged(int gitdir, const char *path);
 /* The text of such a log, in which the first entry moves on from the id from, or with NULL from nothing. */
 void refs_format_log(const struct strv *entries, const char *from, struct buf *text);

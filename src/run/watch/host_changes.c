@@ -69,7 +69,7 @@ static void scan_dir(struct host_changes *self, struct queued_dir place)
 	}
 }
 
-static void clear_queue(struct host_changes *self)
+void host_changes_free(struct host_changes *self)
 {
 	while (self->scanned < self->queue.len)
 		free(self->queue.items[self->scanned++].path);
@@ -89,7 +89,7 @@ bool host_changes_scan(struct host_changes *self)
 	}
 	if (self->scanned < self->queue.len || *self->stop)
 		return true;
-	clear_queue(self);
+	host_changes_free(self);
 	malloc_trim(0);
 	return false;
 }
@@ -106,9 +106,4 @@ void host_changes_on_event(struct host_changes *self, const char *path, uint32_t
 	/* A change of mode may have opened a directory that could not be watched. */
 	if (is_dir && (mask & (ARRIVALS | IN_ATTRIB)))
 		queue_scan(self, path, mask & ARRIVALS);
-}
-
-void host_changes_free(struct host_changes *self)
-{
-	clear_queue(self);
 }

@@ -110,25 +110,17 @@ static int fail_step(const struct journal *journal, const struct change *step, s
 	return fail_errno(err, "cannot write %s/%s", project, step->path);
 }
 
-static int expect_unchanged(const struct change *step, int dir)
-{
-	int holds = stat_data_matches_entry(&step->host, dir, path_name(step->path));
-	if (holds == 0)
-		errno = ESTALE;
-	return holds > 0 ? 0 : -1;
-}
-
 /*
  * Only ctime shows an edit that restored the size and mtime. It is ignored for a file with several hard links,
- * since saving one of them changes the ctime of all.
+ * since saving one of them changes the ctime of all. For the same reason, with_ctime is false after saving.
  */
-static int expect_same_ctime(const struct change *step, int dir)
+static int expect_unchanged(const struct change *step, int dir, bool with_ctime)
 {
 	struct stat status;
 	if (file_status(dir, path_name(step->path), &status) < 0)
 		return -1;
 	struct stat_data now = stat_data_of(&status);
-	bool touched = S_ISREG(now.mode) && status.st_nlink == 1 && now.ctime != step->host.ctime;
+	bool touched = with_ctime && S_ISREG(now.mode) && status.st_nlink == 1 && now.ctime != step->host.ctime;
 	errno = ESTALE;
 	return stat_data_matches(&step->host, &now) && !touched ? 0 : -1;
 }
@@ -170,7 +162,7 @@ static int stage_step(struct staging *staging, struct change *step)
 	}
 
 	int dir = cursor_parent(&staging->host, step->path, false);
-	if (dir < 0 || expect_same_ctime(step, dir) < 0 || save_old_entry(staging, step, dir) < 0)
+	if (dir < 0 || expect_unchanged(step, dir, true) < 0 || save_old_entry(staging, step, dir) < 0)
 		return -1;
 	if (!step->ours.mode || change_keeps_directory(step))
 		return 0;
@@ -213,7 +205,7 @@ static bool needs_removal_first(const struct change *step)
 
 static int remove_old_entry(const struct change *step, int dir)
 {
-	if (expect_unchanged(step, dir) < 0)
+	if (expect_unchanged(step, dir, false) < 0)
 		return -1;
 	return unlinkat(dir, path_name(step->path), S_ISDIR(step->host.mode) ? AT_REMOVEDIR : 0);
 }
@@ -223,7 +215,7 @@ static int put_in_place(const struct journal *journal, const struct change *step
 	AUTO_FREE char *temporary = journal_temporary_name(journal, step);
 	const char *name = path_name(step->path);
 	if (step->host.mode && !needs_removal_first(step))
-		return expect_unchanged(step, dir) < 0 ? -1 : renameat(dir, temporary, dir, name);
+		return expect_unchanged(step, dir, false) < 0 ? -1 : renameat(dir, temporary, dir, name);
 	return rename_to_vacant(dir, temporary, dir, name);
 }
 

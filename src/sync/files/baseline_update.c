@@ -109,11 +109,6 @@ static const char *earlier(const char *a, const char *b)
 	return !a || (b && path_compare(b, a) < 0) ? b : a;
 }
 
-static bool is_at(const char *position, const char *path)
-{
-	return position && streq(position, path);
-}
-
 /* Any of step, old and current may be NULL, but not all three. */
 static struct base base_after_undo(const struct journal *journal, const struct change *step, const struct base *old,
 				   const struct base *current)
@@ -141,8 +136,8 @@ int baseline_update_for_undo(const struct journal *journal)
 		if (!path)
 			return baseline_draft_commit(&draft);
 		bool in_steps = step && streq(step->path, path);
-		bool in_old = is_at(old.path, path);
-		bool in_current = is_at(current.path, path);
+		bool in_old = same_text(old.path, path);
+		bool in_current = same_text(current.path, path);
 		struct base base = base_after_undo(journal, in_steps ? step : NULL, in_old ? &old.base : NULL,
 						   in_current ? &current.base : NULL);
 		if (baseline_draft_add(&draft, path, &base) < 0 || (in_old && baseline_advance(&old) < 0) ||

@@ -97,7 +97,7 @@ struct pass {
 static int copy_other(const struct pass *pass, int from, int to, const char *name, const struct stat *source)
 {
 	bool leaves = pass->options->leaves_sandbox;
-	if (S_ISCHR(source->st_mode) && source->st_rdev == 0)
+	if (layer_is_whiteout(source))
 		return leaves ? 0 : mknodat(to, name, S_IFCHR, 0);
 	AUTO_FD int links = source->st_nlink > 1 ? dir_ensure(pass->top, HARD_LINKS) : -1;
 	AUTO_FREE char *key =

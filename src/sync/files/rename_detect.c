@@ -7,11 +7,7 @@
 /* How many deletions of the same size are tried for one addition, the likeliest first. */
 enum { CANDIDATE_LIMIT = 8 };
 
-struct deletions {
-	struct change **items;
-	size_t len;
-	size_t capacity;
-};
+NAMED_VEC(deletions, struct change *);
 
 static int64_t size_of(const struct change *change)
 {

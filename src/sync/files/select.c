@@ -25,16 +25,11 @@ void select_by_patterns(struct changes *changes, const struct strv *exclude, con
 	}
 }
 
-static bool change_is_permitted(const struct change *change, struct permissions permissions)
-{
-	return (!change->conflict || permissions.conflicts) && (!change->held || permissions.held) &&
-	       (!change->waiting || permissions.waiting);
-}
-
 void select_permitted(struct changes *changes, struct permissions permissions)
 {
 	vec_each(change, changes)
-		change->chosen = !change->excluded && change_is_permitted(change, permissions);
+		change->chosen = !change->excluded && (!change->conflict || permissions.conflicts) &&
+				 (!change->held || permissions.held) && (!change->waiting || permissions.waiting);
 }
 
 static void deselect_below(const struct changes *changes, struct change *change)

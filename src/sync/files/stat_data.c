@@ -2,8 +2,6 @@
 
 #include <time.h>
 
-#include "base/sys/file.h"
-
 int64_t nanoseconds(struct timespec time)
 {
 	/* A sandbox can set any time at all; one that wraps is only compared for equality. */
@@ -57,13 +55,4 @@ int64_t stamp_age(int64_t time)
 	struct timespec now;
 	clock_gettime(CLOCK_REALTIME, &now);
 	return nanoseconds(now) / 1000000 - time / 1000000;
-}
-
-int stat_data_matches_entry(const struct stat_data *expected, int dir, const char *name)
-{
-	struct stat status;
-	if (file_status(dir, name, &status) < 0)
-		return -1;
-	struct stat_data found = stat_data_of(&status);
-	return stat_data_matches(expected, &found);
 }

@@ -84,7 +84,7 @@ static int visit(struct walk *walk, struct node *parent, const char *name, int d
 	if (visit_children(walk, &node, depth + 1) < 0)
 		return -1;
 	node.path = walk->path.data;
-	return visitor->leave && visitor->leave(visitor->context, &node) < 0 ? fail_at(walk) : 0;
+	return visitor->leave(visitor->context, &node) < 0 ? fail_at(walk) : 0;
 }
 
 static int list_children(const struct walk *walk, const struct node *parent, struct strv *names)

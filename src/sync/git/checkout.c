@@ -16,11 +16,6 @@ struct checker {
 	struct error *err;
 };
 
-static char *project_path(const struct checker *self, const char *path)
-{
-	return checkout_project_path(self->checkout, self->project->files.sandbox.project, path);
-}
-
 /* Every commit, checkout and reset adds to HEAD's log, so that shows whether the host has done any since. */
 static int host_is_unchanged(const struct checker *self)
 {
@@ -120,7 +115,8 @@ static int check_move(const struct checker *self, bool host_unchanged)
 	if (operation)
 		set_reason_once(&checkout->blocked, "the host is in the middle of %s", operation);
 	vec_each(difference, &checkout->committed) {
-		AUTO_FREE char *path = project_path(self, difference->path);
+		AUTO_FREE char *path =
+			checkout_project_path(checkout, self->project->files.sandbox.project, difference->path);
 		if (!path)
 			set_reason_once(&checkout->blocked, "%s, which lies outside the project, would change",
 					difference->path);

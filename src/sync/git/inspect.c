@@ -34,11 +34,6 @@ static void inspection_free(struct inspection *self)
 	buf_free(&self->wanted);
 }
 
-static int fail_garbled(struct error *err)
-{
-	return fail(err, "its refs are garbled");
-}
-
 /* Adds the object whose id the text begins with to those that are packed. */
 static void want(struct inspection *self, const char *text)
 {
@@ -48,7 +43,7 @@ static void want(struct inspection *self, const char *text)
 static int add_update(struct inspection *self, const char *ref, const char *old, const char *new, struct error *err)
 {
 	if (!refs_is_valid_name(ref) || (new && !git_is_id(new)))
-		return fail_garbled(err);
+		return fail(err, "its refs are garbled");
 	vec_push(&self->repository->updates, (struct ref_update){ .ref = xstrdup(ref),
 								  .old = old ? xstrdup(old) : NULL,
 								  .new = new ? xstrdup(new) : NULL });
@@ -155,19 +150,14 @@ static int read_stashes(struct inspection *self, struct error *err)
 	return 0;
 }
 
-/* The first line that git prints, or NULL if it fails or that is not valid. */
+/* The first line that git prints, or NULL if it fails or that is not valid. valid may be NULL. */
 static char *ask_jail(struct inspection *self, const char *dir, const char *const *args,
 		      bool (*valid)(const char *))
 {
 	AUTO(strv) lines = { 0 };
 	AUTO(error) failure = { 0 };
 	bool answered = jailed_git_list(&self->jail, dir, args, '\n', &lines, &failure) == 0 && lines.len;
-	return answered && valid(lines.items[0]) ? xstrdup(lines.items[0]) : NULL;
-}
-
-static bool is_any_line(const char *line)
-{
-	return true;
+	return answered && (!valid || valid(lines.items[0])) ? xstrdup(lines.items[0]) : NULL;
 }
 
 static int read_log(struct inspection *self, const char *dir, struct checkout *checkout, struct error *err)
@@ -175,9 +165,11 @@ static int read_log(struct inspection *self, const char *dir, struct checkout *c
 	AUTO(strv) entries = { 0 };
 	AUTO(error) unreadable = { 0 };
 	/* Git shows no log of a HEAD whose branch is gone. */
-	AUTO_FREE char *last = checkout->ours.id ? NULL : reflog_last(self->repository, checkout);
+	AUTO_FREE char *log = path_join(checkout->dir, "logs/HEAD");
+	AUTO_FREE char *last =
+		checkout->ours.id ? NULL : refs_last_logged(self->repository->layer->workspace.upper, log);
 	if (last)
-		free(ask_jail(self, dir, ARGV("update-ref", "--no-deref", "HEAD", last), is_any_line));
+		free(ask_jail(self, dir, ARGV("update-ref", "--no-deref", "HEAD", last), NULL));
 	jailed_git_list(&self->jail, dir, REFLOG_LISTING("-10000"), '\n', &entries, &unreadable);
 	if (reflog_compare(checkout, &entries, err) < 0)
 		return -1;
@@ -192,7 +184,7 @@ static int read_index(struct inspection *self, const char *dir, struct checkout 
 {
 	replace_text(&checkout->tree, ask_jail(self, dir, ARGV("write-tree", "--missing-ok"), git_is_id));
 	AUTO_FREE char *unmerged =
-		checkout->tree ? NULL : ask_jail(self, dir, ARGV("ls-files", "--unmerged"), is_any_line);
+		checkout->tree ? NULL : ask_jail(self, dir, ARGV("ls-files", "--unmerged"), NULL);
 	checkout->unmerged = unmerged;
 
 	AUTO(strv) fields = { 0 };

@@ -17,14 +17,6 @@ static const char *reason_of(const char *entry)
 	return refs_value_of(refs_value_of(entry));
 }
 
-char *reflog_last(const struct repository *repository, const struct checkout *checkout)
-{
-	AUTO(strv) entries = { 0 };
-	AUTO_FREE char *path = path_join(checkout->dir, "logs/HEAD");
-	refs_read_log(repository->layer->workspace.upper, path, &entries);
-	return entries.len ? refs_name_of(*vec_last(&entries)) : NULL;
-}
-
 /* Adds to checkout->logged the entries whose commits the host lacks. */
 static int add_unknown(struct checkout *checkout, const struct strv *entries, struct error *err)
 {

@@ -11,9 +11,6 @@
 #define REFLOG_LISTING(count) \
 	ARGV("log", count, "--ignore-missing", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs", "HEAD", "--")
 
-/* The commit of the last entry in the sandbox's log, for the caller to free; or NULL. */
-char *reflog_last(const struct repository *repository, const struct checkout *checkout);
-
 /* Sets the checkout's last_logged, logged and has_host_log from the sandbox's log. */
 int reflog_compare(struct checkout *checkout, const struct strv *ours, struct error *err);
 

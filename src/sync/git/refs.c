@@ -176,6 +176,13 @@ int refs_read_log(int gitdir, const char *path, struct strv *entries)
 	return 0;
 }
 
+char *refs_last_logged(int gitdir, const char *path)
+{
+	AUTO(strv) entries = { 0 };
+	refs_read_log(gitdir, path, &entries);
+	return entries.len ? refs_name_of(*vec_last(&entries)) : NULL;
+}
+
 /* Git finds NAME@{N} by the old id of the entry after it, so the entries have to join up. */
 void refs_format_log(const struct strv *entries, const char *from, struct buf *text)
 {

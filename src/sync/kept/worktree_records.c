@@ -80,16 +80,14 @@ static int copy_to_host(const struct project *project, int records, const char *
 {
 	const struct workspace *workspace = &project_git_layer(project)->workspace;
 	const char *name = path_name(path);
-	AUTO(strv) log = { 0 };
 	AUTO_FD int own = dir_open(records, name);
 	AUTO_FREE char *top = work_tree_named_by(own, path);
 	if (!top || !file_exists(AT_FDCWD, top) || file_exists(AT_FDCWD, path) || !is_kept(project, path, top))
 		return 0;
-	refs_read_log(own, "logs/HEAD", &log);
-	if (!log.len)
+	AUTO_FREE char *id = refs_last_logged(own, "logs/HEAD");
+	if (!id)
 		return 0;
 
-	AUTO_FREE char *id = refs_name_of(*vec_last(&log));
 	AUTO_FREE char *head = refs_format_loose(id);
 	AUTO_FREE char *reason = xasprintf(COPY_REASON "%s\n", project->files.sandbox.path);
 	struct copy_options options = { workspace->owner, workspace->report };
