@@ -1,5 +1,4 @@
-/* The socket "entrance" in a sandbox's directory, on which its run takes requests (run/control.h). -1 sets errno.
- */
+/* The socket "entrance" in a sandbox's directory, where its run takes requests (run/control.h). -1 sets errno. */
 #pragma once
 
 #include "state/sandbox.h"

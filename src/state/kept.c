@@ -122,8 +122,7 @@ static bool has_entry(const struct kept *kept, const char *path)
 	return file_status(cursor_parent(&files, path + 1, false), path_name(path), &status) == 0 && status.st_mode;
 }
 
-/* Whether a .git file leads nowhere. A linked work tree that has lost its record is still work, and can be
- * repaired. */
+/* Whether a .git file leads nowhere. A linked work tree without its record is still work: it can be repaired. */
 static bool dangles(const struct kept *kept, const char *record)
 {
 	AUTO_FREE char *common = work_tree_common(record);
@@ -173,8 +172,7 @@ static bool temp_entry_lasts(const struct kept *kept, const char *entry)
 	return tops.len;
 }
 
-/* Whether it is, or lies in, a link's target; or in a directory that was made for a mount and became a work tree.
- */
+/* Whether it is, or lies in, a link's target; or lies in a mount point that has become a work tree. */
 static bool lies_in_work(const struct kept *kept, const char *entry, const char *dot_entry)
 {
 	AUTO_FREE char *path = xstrdup(entry);
@@ -211,8 +209,7 @@ static void add_all_but(const struct kept *kept, const char *path, const struct 
 	}
 }
 
-/* Among the home's settings only work trees and links' targets last, and they shelter nothing that is beside them.
- */
+/* Among the home's settings only work trees and links' targets last, and nothing that is beside them. */
 static void sort_settings(const struct kept *kept, const char *entry, struct strv *work, struct strv *dropped)
 {
 	AUTO(strv) tops = { 0 };

@@ -44,8 +44,7 @@ bool kept_mountpoints_match(const struct strv *record, const char *path, const s
 		(!status->st_size && kept_mountpoints_have(record, MADE_EMPTY_FILE, path)));
 }
 
-/* The entry that path is or lies in, of the deepest home or temporary directory above it, if that is of this kind.
- */
+/* The entry that path is or lies in, of the deepest home or temporary directory above, if that has this kind. */
 static char *top_entry(const struct strv *record, enum made kind, const char *path)
 {
 	AUTO_FREE char *entry = xstrdup(path);

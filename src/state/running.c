@@ -15,8 +15,7 @@ int running_begin(const struct sandbox *sandbox, struct error *err)
 {
 	AUTO_FREE char *boot = file_read_text(AT_FDCWD, BOOT_ID);
 	AUTO_FD int file = boot ? openat(sandbox->dir, RUNNING, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
-	/* A run whose layer could not be normalized has left its file, and the earlier start is the one that
-	 * counts. */
+	/* A run whose layer could not be normalized has left its file, and the earlier start counts. */
 	if (boot && file < 0 && errno == EEXIST)
 		return 0;
 

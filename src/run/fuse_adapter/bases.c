@@ -82,7 +82,7 @@ static int record_outdated(struct read_file *read)
 	return 0;
 }
 
-/* A file that is too large, or that the host is writing, is known by its identity alone. */
+/* A file that is too large, or that the host is writing, is known by its stat data alone. */
 static bool load_lower(const char *path, const struct stat *status, struct buf *content)
 {
 	AUTO_FD int file = S_ISREG(status->st_mode) && status->st_size <= TEXT_SIZE_LIMIT

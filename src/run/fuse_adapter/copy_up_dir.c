@@ -36,13 +36,13 @@ static int open_upper(const struct node *dir)
 	return path ? open_beneath(adapter.layers[UPPER], path, O_RDONLY | O_DIRECTORY, 0) : -1;
 }
 
-static int upper_identity(const struct node *node, struct stat_data *identity)
+static int upper_stat_data(const struct node *node, struct stat_data *data)
 {
 	struct stat status;
 	AUTO_FREE char *path = node_path(node, NULL);
 	if (!path || layer_status(UPPER, path, &status) < 0)
 		return -1;
-	*identity = stat_data_of(&status);
+	*data = stat_data_of(&status);
 	return 0;
 }
 
@@ -76,7 +76,7 @@ static int copy_entry(struct node *dir, struct original *original)
 	if (S_ISDIR(node->status.st_mode))
 		result = node->opaque ? 0 : copy_contents(node, original);
 	else
-		result = copy_up(node, COPY_TO_MOVE) < 0 ? -1 : upper_identity(node, &original->copy);
+		result = copy_up(node, COPY_TO_MOVE) < 0 ? -1 : upper_stat_data(node, &original->copy);
 	int failure = errno;
 	node->lookups--;
 	node_release(node);
@@ -87,7 +87,7 @@ static int copy_entry(struct node *dir, struct original *original)
 static int copy_contents(struct node *dir, struct original *original)
 {
 	AUTO(listing) listing = { 0 };
-	if (copy_up(dir, COPY_TO_MOVE) < 0 || upper_identity(dir, &original->copy) < 0 ||
+	if (copy_up(dir, COPY_TO_MOVE) < 0 || upper_stat_data(dir, &original->copy) < 0 ||
 	    listing_read(&listing, dir) < 0)
 		return -1;
 	vec_each(entry, &listing.entries) {
@@ -203,7 +203,7 @@ void directory_follow_project(struct node *node)
 {
 	struct stat_data is;
 	AUTO_FREE char *path = moved.len && node->opaque ? node_path(node, NULL) : NULL;
-	if (!path || upper_identity(node, &is) < 0)
+	if (!path || upper_stat_data(node, &is) < 0)
 		return;
 	vec_each_reverse(original, &moved) {
 		if (!streq(original->name, path) || original->copy.inode != is.inode)

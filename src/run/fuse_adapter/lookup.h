@@ -20,7 +20,7 @@ struct lookup {
 		.dir = -1 \
 	}
 
-/* Replaces what found held. No link is followed. */
+/* Replaces what lookup held. No link is followed. */
 int find(struct lookup *lookup, struct node *parent, const char *name);
 
 /* The same for a node's own name, and then lookup_check(). */

@@ -40,12 +40,12 @@ int journal_begin(struct journal *journal, const struct workspace *workspace, st
 	return (journal->old = dir_ensure(journal->dir, "old")) < 0 ? -1 : dir_flush(workspace->sandbox->dir);
 }
 
-static void print_identity(struct buf *out, const struct stat_data *is)
+static void print_stat_data(struct buf *out, const struct stat_data *is)
 {
 	buf_printf(out, "%o %" PRIu64 " %" PRId64 " %" PRId64 " ", is->mode, is->inode, is->size, is->mtime);
 }
 
-static void parse_identity(char **at, struct stat_data *is)
+static void parse_stat_data(char **at, struct stat_data *is)
 {
 	is->mode = (mode_t)strtoul(*at, at, 8);
 	is->inode = strtoull(*at, at, 10);
@@ -64,8 +64,8 @@ int journal_write_steps(const struct journal *journal)
 		buf_printf(&out, "%d ",
 			   (step->host_is_base ? FLAG_HOST_IS_BASE : 0) | (step->partial ? FLAG_PARTIAL : 0) |
 				   (step->internal ? FLAG_INTERNAL : 0) | (step->merged ? FLAG_MERGED : 0));
-		print_identity(&out, &step->host);
-		print_identity(&out, &step->ours);
+		print_stat_data(&out, &step->host);
+		print_stat_data(&out, &step->ours);
 		buf_add(&out, step->path, strlen(step->path) + 1);
 		if (out.len < BATCH && step != vec_last(&journal->steps))
 			continue;
@@ -98,8 +98,8 @@ static int read_steps(struct journal *journal)
 				       .partial = flags & FLAG_PARTIAL,
 				       .internal = flags & FLAG_INTERNAL,
 				       .merged = flags & FLAG_MERGED };
-		parse_identity(&at, &step.host);
-		parse_identity(&at, &step.ours);
+		parse_stat_data(&at, &step.host);
+		parse_stat_data(&at, &step.ours);
 		damaged = at[0] != ' ' || !at[1] || feof(file); /* The file ended before the NUL. */
 		step.path = xstrdup(damaged ? "" : at + 1);
 		vec_push(&journal->steps, step);

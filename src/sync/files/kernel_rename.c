@@ -43,8 +43,7 @@ static ino_t number_inside(const struct live_overlay *live, const char *path)
 	return dir >= 0 && fstat(dir, &status) == 0 ? status.st_ino : 0;
 }
 
-/* The directory gets another inode number when it is no longer the project's. A passing look at it is waited out.
- */
+/* The directory gets another inode number when it is no longer the project's. Retries while it is in use. */
 static bool await_new_lookup(const struct live_overlay *live, const char *path, ino_t before)
 {
 	enum { TRIES = 20, PAUSE_MICROSECONDS = 1000 };
@@ -99,15 +98,15 @@ int kernel_rename_serve(const struct instance *instance, const atomic_bool *stop
 	if (packet_receive_one(instance->renames, asked, PATH_MAX, &answer) <= 0)
 		return -1;
 	AUTO_FREE char *path = path_absolute("/", asked);
-	bool needs_copy_up = true;
+	bool must_rebuild = true;
 	vec_each(live, &instance->overlays) {
 		const struct step *step = live->overlay->step;
 		if (step->kind == STEP_PROJECT && live->overlay->engine == ENGINE_KERNEL &&
 		    path_inside(path, step->dest))
-			needs_copy_up = needs_copy_up && serve(live, path_below(path, step->dest), stop);
+			must_rebuild = must_rebuild && serve(live, path_below(path, step->dest), stop);
 	}
 	if (!*stop)
-		send(answer, &needs_copy_up, sizeof(needs_copy_up), MSG_DONTWAIT | MSG_NOSIGNAL);
+		send(answer, &must_rebuild, sizeof(must_rebuild), MSG_DONTWAIT | MSG_NOSIGNAL);
 	return 0;
 }
 

@@ -263,8 +263,8 @@ int sync_undo(const struct workspace *workspace, bool dry_run, struct sync_undo_
 			return fail_journal(workspace, err);
 		if (finish_undo(&journal, &result->superseded, err) < 0)
 			return -1;
-		ref_transaction_refresh(
-			&transaction); /* Removing the journal's links has changed the ctimes again. */
+		/* Removing the journal's links has changed the ctimes again. */
+		ref_transaction_refresh(&transaction);
 	}
 	result->steps = journal.steps;
 	journal.steps = (struct changes){ 0 };

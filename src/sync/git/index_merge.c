@@ -213,8 +213,8 @@ int index_merge_rebuild(const struct project *project, const struct pending *lay
 		return -1;
 	AUTO_FD int dir = layer_write_directory(&layer->workspace, path_below(git->dir, layer->sandbox.project));
 	AUTO_FREE char *base = base_path(project, git->dir);
-	bool is_first = !file_exists(
-		dir, "index"); /* A first index without its base would seem to unstage the host's work. */
+	/* A first index without its base would seem to unstage the host's work. */
+	bool is_first = !file_exists(dir, "index");
 	if (dir < 0 || (is_first && copy_index(project, start, base) < 0) ||
 	    renameat(AT_FDCWD, draft, dir, "index") < 0 || (!is_first && copy_index(project, start, base) < 0))
 		return fail_errno(err, "cannot write git's index in %s", layer->sandbox.path);

@@ -267,8 +267,8 @@ static int run_jailed_git(struct repository *repository, const struct user *user
 	AUTO(inspection) self = { repository, scope, JAIL_INIT, { 0 } };
 	AUTO(strv) readable = { 0 };
 	AUTO(cursor) cursor = CURSOR(scratch);
-	AUTO_FREE char *copy_path = path_join(repository->scratch, "replica");
-	AUTO_FD int copy = dir_ensure(scratch, "replica");
+	AUTO_FREE char *copy_path = path_join(repository->scratch, "copy");
+	AUTO_FD int copy = dir_ensure(scratch, "copy");
 	AUTO_FD int pack = cursor_parent(&cursor, NEW_PACK, true) < 0
 				   ? -1
 				   : openat(scratch, NEW_PACK, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
