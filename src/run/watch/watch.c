@@ -32,11 +32,9 @@ struct watch watch_prepare(void)
 	/* File systems stamp with this clock, or a later one. */
 	struct timespec now;
 	clock_gettime(CLOCK_REALTIME_COARSE, &now);
-	return (struct watch){ .start = nanoseconds(now) - 1,
-			       .stopping = -1,
-			       .failed = -1,
-			       .lock = PTHREAD_MUTEX_INITIALIZER,
-			       .released = PTHREAD_COND_INITIALIZER };
+	return (struct watch){
+		.start = nanoseconds(now) - 1, .stopping = -1, .failed = -1, .in_use = PTHREAD_RWLOCK_INITIALIZER
+	};
 }
 
 static void record_failure(struct watcher *watcher, int failure)
@@ -47,22 +45,19 @@ static void record_failure(struct watcher *watcher, int failure)
 	eventfd_write(watcher->watch->failed, 1);
 }
 
+static void stop_using(struct watch *watch)
+{
+	pthread_rwlock_unlock(&watch->in_use);
+}
+
 /* Returns whether the overlays may still be used. If so, stop_using() must follow. */
 static bool start_using(struct watch *watch)
 {
-	pthread_mutex_lock(&watch->lock);
-	bool may = !watch->stop;
-	watch->users += may;
-	pthread_mutex_unlock(&watch->lock);
-	return may;
-}
-
-static void stop_using(struct watch *watch)
-{
-	pthread_mutex_lock(&watch->lock);
-	watch->users--;
-	pthread_cond_signal(&watch->released);
-	pthread_mutex_unlock(&watch->lock);
+	pthread_rwlock_rdlock(&watch->in_use);
+	if (!watch->stop)
+		return true;
+	stop_using(watch);
+	return false;
 }
 
 struct follower {
@@ -290,18 +285,15 @@ void watch_stop(struct watch *watch, const struct instance *instance)
 	struct timespec deadline;
 	clock_gettime(CLOCK_MONOTONIC, &deadline);
 	deadline.tv_sec += DAEMON_GRACE_MILLISECONDS / 1000;
-	pthread_mutex_lock(&watch->lock);
+
 	watch->stop = true;
 	if (watch->stopping >= 0)
 		eventfd_write(watch->stopping, 1);
-	while (watch->users &&
-	       pthread_cond_clockwait(&watch->released, &watch->lock, CLOCK_MONOTONIC, &deadline) == 0)
-		continue;
-	if (watch->users)
+	if (pthread_rwlock_clockwrlock(&watch->in_use, CLOCK_MONOTONIC, &deadline) != 0) {
 		instance_kill_daemons(instance);
-	while (watch->users)
-		pthread_cond_wait(&watch->released, &watch->lock);
-	pthread_mutex_unlock(&watch->lock);
+		pthread_rwlock_wrlock(&watch->in_use);
+	}
+	pthread_rwlock_unlock(&watch->in_use);
 }
 
 void watch_free(struct watch *watch)

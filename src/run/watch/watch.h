@@ -32,9 +32,7 @@ struct watch {
 	struct worker renamer;
 
 	struct instance *instance;
-	unsigned users; /* the threads that are using it */
-	pthread_mutex_t lock;
-	pthread_cond_t released;
+	pthread_rwlock_t in_use; /* each thread that is using the instance holds it for reading */
 };
 
 /* Before the overlays are mounted. */
