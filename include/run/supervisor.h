@@ -19,6 +19,7 @@ struct run_outcome {
 
 /* What a run is made of. All is borrowed. */
 struct supervision {
+	struct instance *early; /* which the supervisor takes over; see instance_start_early() */
 	const struct plan *plan;
 	struct helpers *helpers;
 	struct overlays *overlays;

@@ -10,14 +10,21 @@ struct instance {
 	int socket;
 	int renames; /* on which init asks for help with the rename of a directory; or -1 */
 	bool ready;
+	ino_t started_from; /* the user namespace, if init was started early */
 	VEC(struct live_overlay) overlays;
 	VEC(struct daemon) daemons;
 };
 
-#define INSTANCE_INIT                     \
-	{                                 \
+#define INSTANCE_INIT                       \
+	{                                   \
 		.socket = -1, .renames = -1 \
 	}
+
+/*
+ * Optional: executes init now, so that it is loaded by the time that the plan is made. It is then a child, which
+ * would keep this process from making a cgroup. A failure is left for instance_start() to meet again.
+ */
+void instance_start_early(struct instance *instance);
 
 /*
  * Returns while init still builds the sandbox. The next call waits until it is complete and confined, and fails if

@@ -37,6 +37,10 @@ enum message_type {
 	MESSAGE_DEADLINE, /* value: seconds, after which it acts as for KILL_ALL if its job still runs */
 	MESSAGE_DRAIN,    /* fds: two pipes, whose contents it is to throw away from now on */
 
+	/* To init, before all else. fds: its packed config and perhaps its socket for renames; then each of its
+	   trees */
+	MESSAGE_CONFIG,
+
 	/* On the control socket: see run/control.h. */
 	MESSAGE_REQUEST = 19, /* job: the protocol's version; value: the request's type */
 	MESSAGE_REPLY,

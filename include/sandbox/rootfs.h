@@ -13,7 +13,7 @@ struct trees {
 struct trees trees_for(const struct plan *plan);
 void trees_free(struct trees *trees);
 
-/* Prevents mounts from passing between the host and this namespace, either way. Comes before any is made. */
+/* Enters a new mount namespace, and prevents mounts from passing between it and the host. Comes first. */
 int rootfs_isolate(struct error *err);
 
 /* Builds the root, using up trees. Overlays must be among them. The host's files stay in reach for now. */

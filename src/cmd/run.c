@@ -22,6 +22,7 @@
 #include "run/cgroup.h"
 #include "run/job_control.h"
 #include "run/supervisor.h"
+#include "sandbox/instance.h"
 #include "state/control_socket.h"
 #include "state/overlay_source.h"
 #include "state/rootfs_record.h"
@@ -38,6 +39,7 @@ struct run {
 	struct facts facts;
 	struct plan plan;
 	struct run_cgroup cgroup;
+	struct instance early;
 	struct helpers helpers;
 	struct overlays overlays;
 	struct logins logins;
@@ -49,6 +51,7 @@ struct run {
 
 static void run_free(struct run *run)
 {
+	instance_free(&run->early);
 	logins_free(&run->logins);
 	overlays_free(&run->overlays);
 	helpers_free(&run->helpers);
@@ -217,7 +220,8 @@ static int execute(struct context *context, struct run *run, struct error *err)
 	agent_announce(&run->facts, &run->plan, context->report);
 	transcripts_expect(&run->facts, run->session);
 	time_t start = time(NULL);
-	struct supervision parts = { .plan = &run->plan,
+	struct supervision parts = { .early = &run->early,
+				     .plan = &run->plan,
 				     .helpers = &run->helpers,
 				     .overlays = &run->overlays,
 				     .logins = &run->logins,
@@ -246,6 +250,9 @@ static int execute(struct context *context, struct run *run, struct error *err)
 static int start_run(struct context *context, struct run *run, struct error *err)
 {
 	const struct policy *policy = context->policy;
+	const struct limits *limits = &policy->limits;
+	if (!policy->dry_run && !limits->memory.value && !limits->cpus.value && !limits->pids.value)
+		instance_start_early(&run->early);
 	vec_each(project, &run->projects)
 		if (policy_starts_from_snapshot(policy) && restore_check_source(context, project, err) < 0)
 			return -1;
@@ -263,7 +270,7 @@ static int start_run(struct context *context, struct run *run, struct error *err
 		run->plan.has_left_keyring = true;
 	}
 	/* These two come first, since normalizing may take this process into a user namespace for good. */
-	if (run_cgroup_set(&run->cgroup, &policy->limits, &run->plan, err) < 0 ||
+	if (run_cgroup_set(&run->cgroup, limits, &run->plan, err) < 0 ||
 	    helpers_start(&run->helpers, &run->plan, context->report, err) < 0 || prepare(context, run, err) < 0)
 		return -1;
 	int code = begin_projects(context, run, err) < 0 ? -1 : execute(context, run, err);
@@ -278,7 +285,8 @@ static int start_run(struct context *context, struct run *run, struct error *err
 
 int cmd_run(struct context *context, struct error *err)
 {
-	AUTO(run) run = { .roots = ROOTS_INIT, .cgroup = RUN_CGROUP_INIT, .logins = LOGINS_INIT };
+	AUTO(run)
+	run = { .roots = ROOTS_INIT, .cgroup = RUN_CGROUP_INIT, .early = INSTANCE_INIT, .logins = LOGINS_INIT };
 	if (projects_look_up(context, &run.projects, &run.paths, err) < 0 ||
 	    mode_none_reserve_sandbox(context, run.projects.items, err) < 0)
 		return -1;

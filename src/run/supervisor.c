@@ -198,13 +198,14 @@ int supervise(const struct supervision *run, struct run_outcome *outcome, struct
 		.run = run,
 		.report = report,
 		.loop = { err },
-		.instance = INSTANCE_INIT,
+		.instance = *run->early,
 		.command = run_command_prepare(&self.instance, run->plan, run->log),
 		.control = { request_handlers, &self, run->control_socket, &self.instance.socket },
 		.watch = watch_prepare(),
 		.reserve = { run->session, run->plan, run->overlays, .stopping = -1 },
 		.project_move = project_move_open(run->projects, run->helpers),
 	};
+	*run->early = (struct instance)INSTANCE_INIT;
 	run->helpers->record = run->log;
 	disk_reserve_start(&self.reserve, run->disk_reserve);
 

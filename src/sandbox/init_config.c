@@ -14,8 +14,8 @@ static void carry_step(struct codec *codec, struct step *step)
 	codec_string(codec, &step->dest, 0);
 	codec_string(codec, &step->source, step->size);
 	carry_label(codec, &step->origin);
-	bool *flags[] = { &step->system,       &step->is_home,  &step->is_project,
-			  &step->is_scratch,   &step->is_image, &step->covers_image,
+	bool *flags[] = { &step->system,        &step->is_home,   &step->is_project,
+			  &step->is_scratch,    &step->is_image,  &step->covers_image,
 			  &step->without_nodev, &step->read_only, &step->tries_kernel };
 	for (size_t i = 0; i < ARRAY_LEN(flags); i++)
 		codec_value(codec, flags[i]);
@@ -76,7 +76,7 @@ void init_config_carry(struct codec *codec, struct init_config *config)
 	codec_length(codec, overlays);
 	vec_each(overlay, overlays)
 		carry_overlay(codec, overlay, config->plan);
-	/* Descriptors keep their numbers across the exec. */
+	/* The numbers say only which descriptors follow. */
 	codec_length(codec, config->trees);
 	vec_each(tree, config->trees)
 		codec_value(codec, tree);

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include "base/sys/userns.h"
@@ -12,42 +13,33 @@
 #include "sandbox/message.h"
 
 /*
- * Prevents the sandbox from seeing the host's mounts, processes, IPC objects and cgroups, and from changing its
- * name. The network follows in sandbox/netns.c.
+ * Prevents the sandbox from seeing the host's processes, IPC objects and cgroups, and from changing its name. The
+ * mounts follow in sandbox/rootfs.c, and the network in sandbox/netns.c.
  */
-enum { NAMESPACES = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP };
+enum { NAMESPACES = CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP };
 
 /*
  * Prevents init from holding anything of the supervisor's: above all its locks, and the user's terminal, into which
  * a command could type. no_new_privs makes every setuid program powerless from here on.
  */
-static int detach(const struct init_config *config, int packed)
+static int detach(int socket)
 {
-	size_t count = config->trees->len;
-	AUTO_FREE int *keep = xcalloc(count + 3, sizeof(int));
-	for (size_t i = 0; i < count; i++)
-		keep[i] = config->trees->items[i];
-	keep[count++] = config->socket;
-	keep[count++] = config->renames;
-	keep[count++] = packed;
-	for (size_t i = 0; i < count; i++)
-		if (keep[i] >= 0 && fcntl(keep[i], F_SETFD, 0) < 0)
-			return -1;
-	if (close_all_except(keep, count) < 0 || setsid() < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+	if (fcntl(socket, F_SETFD, 0) < 0 || close_all_except(&socket, 1) < 0 || setsid() < 0)
 		return -1;
-	return null_streams();
+	return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ? -1 : null_streams();
 }
 
 /* Prevents init from holding the supervisor's memory and environment, with the keys in them. */
-static int execute(const struct init_config *config, const char *program, int packed, struct error *err)
+static int execute(const char *program, int socket, const int *cgroup, struct error *err)
 {
-	if (limits_join_cgroup(config->plan, err) < 0)
+	if (cgroup && limits_join_cgroup(*cgroup, err) < 0)
 		return -1;
-	if (detach(config, packed) < 0)
+	if (detach(socket) < 0)
 		return fail_errno(err, "cannot detach the sandbox");
-	AUTO_FREE char *socket = xasprintf("%d", config->socket);
-	AUTO_FREE char *file = xasprintf("%d", packed);
-	execve(program, (char *const *)ARGV(INIT_PROGRAM, socket, file, VERSION), (char *[]){ NULL });
+	AUTO_FREE char *number = xasprintf("%d", socket);
+	const char *search = getenv("LD_LIBRARY_PATH");
+	AUTO_FREE char *libraries = search ? xasprintf("LD_LIBRARY_PATH=%s", search) : NULL;
+	execve(program, (char *const *)ARGV(INIT_PROGRAM, number, VERSION), (char *[]){ libraries, NULL });
 	return fail_errno(err, "cannot run %s", program);
 }
 
@@ -59,25 +51,37 @@ static pid_t clone_namespaces(bool is_beside)
 	return userns_fork(NAMESPACES, &maps);
 }
 
-pid_t init_start(struct init_config *config, bool is_beside, struct error *err)
+pid_t init_start(int *socket, const int *cgroup, bool is_beside, struct error *err)
 {
+	AUTO_FD int theirs = -1;
 	AUTO_FREE char *program = libexec_find(INIT_PROGRAM, err);
 	if (!program)
 		return -1;
-	AUTO(codec) codec = { 0 };
-	init_config_carry(&codec, config);
-	AUTO_FD int packed = memory_file(codec.bytes.data, codec.bytes.len);
-	if (packed < 0)
-		return fail_errno(err, "cannot send the plan to the sandbox");
+	if (packet_pair(socket, &theirs) < 0)
+		return fail_errno(err, "cannot create a socket for the sandbox");
 
 	pid_t pid = clone_namespaces(is_beside);
 	if (pid == 0) {
-		execute(config, program, packed, err);
-		message_send_error(config->socket, err);
+		execute(program, theirs, cgroup, err);
+		message_send_error(theirs, err);
 		_exit(1);
 	}
 	if (pid > 0)
 		return pid;
 	error_set_errno(err, "cannot create the sandbox's namespaces");
 	return advise_namespaces(err);
+}
+
+void init_send_config(int socket, struct init_config *config)
+{
+	const struct message message = { .type = MESSAGE_CONFIG };
+	AUTO(codec) codec = { 0 };
+	init_config_carry(&codec, config);
+	AUTO_FD int packed = memory_file(codec.bytes.data, codec.bytes.len);
+	bool sent = packed >= 0 && message_send(socket, message, (int[]){ packed, config->renames },
+						1 + (config->renames >= 0)) == 0;
+	vec_each(tree, config->trees)
+		sent = sent && (*tree < 0 || message_send(socket, message, tree, 1) == 0);
+	if (!sent)
+		shutdown(socket, SHUT_WR);
 }

@@ -45,16 +45,6 @@ static bool needs_help_to_rename(const struct init_config *config)
 	return false;
 }
 
-static int connect_ends(int *ours, int *theirs)
-{
-	int pair[2];
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
-		return -1;
-	*ours = pair[0];
-	*theirs = pair[1];
-	return 0;
-}
-
 /* Needs the caller's ids as the host has them. */
 static int complete_config(struct instance *instance, struct init_config *config, struct error *err)
 {
@@ -65,28 +55,44 @@ static int complete_config(struct instance *instance, struct init_config *config
 	config->renames = needs_help_to_rename(config) ? RENAMES_UNAIDED : RENAMES_NONE;
 	/* A sandbox beside another has that one's layers, which its own supervisor does not know. */
 	bool is_aided = config->renames == RENAMES_UNAIDED && !config->has_network;
-	if (connect_ends(&instance->socket, &config->socket) < 0 ||
-	    (is_aided && connect_ends(&instance->renames, &config->renames) < 0))
+	if (is_aided && packet_pair(&instance->renames, &config->renames) < 0)
 		return fail_errno(err, "cannot create a socket for the sandbox");
 	return 0;
 }
 
-/* Closes the supervisor's copies of init's sockets, so that it hears when init has gone. */
 static void init_config_free(struct init_config *config)
 {
-	close_fd(&config->socket);
 	close_fd(&config->renames);
 }
 
-static int start_init(struct instance *instance, const struct plan *plan, const struct overlays *overlays,
+static ino_t own_user_namespace(void)
+{
+	struct stat status;
+	return stat("/proc/self/ns/user", &status) < 0 ? 0 : status.st_ino;
+}
+
+void instance_start_early(struct instance *instance)
+{
+	AUTO(error) ignored = { 0 };
+	instance->started_from = own_user_namespace();
+	instance->init = init_start(&instance->socket, NULL, false, &ignored);
+}
+
+static int start_init(struct instance *instance, const struct plan *plan, struct overlays *overlays,
 		      struct error *err)
 {
+	/* A supervisor that has entered a user namespace since would have no power over an early init's mounts. */
+	if (instance->init <= 0 || plan->cgroup || instance->started_from != own_user_namespace()) {
+		instance_free(instance);
+		if ((instance->init = init_start(&instance->socket, plan->cgroup, false, err)) < 0)
+			return -1;
+	}
 	AUTO(trees) trees = trees_for(plan);
-	AUTO(init_config) config = { plan, overlays, &trees, .socket = -1, .renames = -1 };
-	if (complete_config(instance, &config, err) < 0)
+	AUTO(init_config) config = { plan, overlays, &trees, .renames = -1 };
+	if (prepare_host(plan, overlays, err) < 0 || complete_config(instance, &config, err) < 0)
 		return -1;
-	instance->init = init_start(&config, false, err);
-	return instance->init < 0 ? -1 : 0;
+	init_send_config(instance->socket, &config);
+	return 0;
 }
 
 static int take_overlays(struct instance *instance, const struct plan *plan, const struct overlays *overlays,
@@ -145,7 +151,7 @@ static int serve_overlays(struct instance *instance, const struct plan *plan, st
 static int start(struct instance *instance, const struct plan *plan, struct overlays *overlays, bool *has_init,
 		 struct error *err)
 {
-	*has_init = prepare_host(plan, overlays, err) == 0 && start_init(instance, plan, overlays, err) == 0;
+	*has_init = start_init(instance, plan, overlays, err) == 0;
 	return *has_init ? serve_overlays(instance, plan, overlays, err) : -1;
 }
 
@@ -184,14 +190,15 @@ int instance_start(struct instance *instance, const struct plan *plan, struct ov
 int instance_start_beside(struct instance *instance, const struct plan *plan, struct trees *trees,
 			  struct overlays *overlays, int owner, int network, struct error *err)
 {
-	AUTO(init_config) config = { plan, overlays, trees, .socket = -1, .renames = -1, .has_network = true };
+	AUTO(init_config) config = { plan, overlays, trees, .renames = -1, .has_network = true };
 	if (prepare_overlays(plan, overlays, err) < 0 || complete_config(instance, &config, err) < 0)
 		return -1;
 	if (setns(owner, CLONE_NEWUSER) < 0 || (network >= 0 && setns(network, CLONE_NEWNET) < 0))
 		return fail_errno(err, "cannot enter the sandbox's namespaces");
-	instance->init = init_start(&config, true, err);
-	init_config_free(&config);
-	return instance->init < 0 ? -1 : serve_overlays(instance, plan, overlays, err);
+	if ((instance->init = init_start(&instance->socket, plan->cgroup, true, err)) < 0)
+		return -1;
+	init_send_config(instance->socket, &config);
+	return serve_overlays(instance, plan, overlays, err);
 }
 
 int instance_await_ready(struct instance *instance, struct error *err)

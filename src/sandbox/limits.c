@@ -8,9 +8,9 @@
 #include "base/sys/process.h"
 
 /* Prevents a command from exceeding --memory, --cpus and --pids, or from seeing the cgroups above its own. */
-int limits_join_cgroup(const struct plan *plan, struct error *err)
+int limits_join_cgroup(int members, struct error *err)
 {
-	if (plan->cgroup && (write_all(*plan->cgroup, "0", 1) < 0 || unshare(CLONE_NEWCGROUP) < 0))
+	if (write_all(members, "0", 1) < 0 || unshare(CLONE_NEWCGROUP) < 0)
 		return fail_errno(err, "cannot move the sandbox into its cgroup");
 	return 0;
 }

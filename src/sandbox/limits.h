@@ -1,9 +1,9 @@
-/* Init's part in the limits of a run. Both do nothing for a plan without any. */
+/* Init's part in the limits of a run. */
 #pragma once
 
 #include "plan/plan.h"
 
-/* While init has one thread and no child. */
-int limits_join_cgroup(const struct plan *plan, struct error *err);
-/* In the inner user namespace, where the kernel counts a user's processes afresh. */
+/* Takes an open cgroup.procs. Init must have one thread and no child. */
+int limits_join_cgroup(int members, struct error *err);
+/* In the inner user namespace, where the kernel counts a user's processes afresh. Does nothing without a limit. */
 int limits_cap_processes(const struct plan *plan, struct error *err);

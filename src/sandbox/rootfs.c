@@ -1,6 +1,7 @@
 #include "sandbox/rootfs.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/syscall.h>
 
@@ -32,7 +33,7 @@ void trees_free(struct trees *trees)
 
 int rootfs_isolate(struct error *err)
 {
-	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0)
+	if (unshare(CLONE_NEWNS) == 0 && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0)
 		return 0;
 	error_set_errno(err, "cannot mount in a user namespace");
 	return advise_namespaces(err);

@@ -48,6 +48,9 @@ int close_all_except(const int *keep, size_t count);
 /* Makes /dev/null the three standard streams. */
 int null_streams(void);
 
+/* Two connected sockets for such datagrams as follow. */
+int packet_pair(int *one, int *other);
+
 /* One datagram, with up to PACKET_MAX_FDS descriptors. */
 enum { PACKET_MAX_FDS = 4 };
 int packet_send(int socket, const void *data, size_t len, const int *fds, size_t count);

@@ -100,6 +100,16 @@ int close_all_except(const int *keep, size_t count)
 	}
 }
 
+int packet_pair(int *one, int *other)
+{
+	int pair[2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+		return -1;
+	*one = pair[0];
+	*other = pair[1];
+	return 0;
+}
+
 union rights {
 	struct cmsghdr header;
 	char space[CMSG_SPACE(PACKET_MAX_FDS * sizeof(int))];

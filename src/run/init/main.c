@@ -1,5 +1,5 @@
 /*
- * agentwrap-init SOCKET CONFIG VERSION
+ * agentwrap-init SOCKET VERSION
  * Process 1 of a sandbox; only agentwrap starts it. It confines itself, and only then runs jobs, so the files in
  * this folder have no more power than a command. When it exits, the kernel ends all that is left in the sandbox.
  */
@@ -10,17 +10,33 @@
 #include "sandbox/confine.h"
 #include "sandbox/message.h"
 
-static int read_config(struct init_config *config, int fd, const char *version, struct error *err)
+/* Replaces the descriptor's number in the supervisor by its number here. */
+static int receive_fd(int *fd, int *received, struct error *err)
 {
-	AUTO_FD int file = fd;
+	if (*fd >= 0 && (*fd = take_fd(received)) < 0)
+		return fail(err, "no descriptor is free in the sandbox; raise ulimit -n");
+	return 0;
+}
+
+static int read_config(struct init_config *config, const char *version, struct error *err)
+{
+	AUTO(envelope) received = ENVELOPE_INIT;
 	AUTO(codec) codec = { .unpacking = true };
-	if (read_all(file, SIZE_MAX, &codec.bytes) < 0)
+	if (message_expect(config->socket, MESSAGE_CONFIG, &received, err) < 0)
+		return -1;
+	if (read_all(received.fds[0], SIZE_MAX, &codec.bytes) < 0)
 		return fail_errno(err, "cannot read the sandbox's plan");
 	if (streq(version, VERSION))
 		init_config_carry(&codec, config);
 	if (codec.failed || codec.offset != codec.bytes.len)
 		return fail(err, INIT_PROGRAM
 			    " is of another build than agentwrap; after an upgrade, start agentwrap again");
+	if (receive_fd(&config->renames, &received.fds[1], err) < 0)
+		return -1;
+	vec_each(tree, config->trees)
+		if (*tree >= 0 && (message_expect(config->socket, MESSAGE_CONFIG, &received, err) < 0 ||
+				   receive_fd(tree, &received.fds[0], err) < 0))
+			return -1;
 	return 0;
 }
 
@@ -35,14 +51,14 @@ static int serve(struct init_config *config, struct error *err)
 
 int main(int argc, char **argv)
 {
-	if (argc != 4 || getpid() != 1) {
+	if (argc != 3 || getpid() != 1) {
 		fputs(INIT_PROGRAM " is part of agentwrap, which starts it\n", stderr);
 		return 2;
 	}
 	struct error err = { 0 };
 	struct init_config config = { &(struct plan){ 0 }, &(struct overlays){ 0 }, &(struct trees){ 0 },
 				      .socket = (int)strtol(argv[1], NULL, 10) };
-	if (read_config(&config, (int)strtol(argv[2], NULL, 10), argv[3], &err) == 0 && serve(&config, &err) == 0)
+	if (read_config(&config, argv[2], &err) == 0 && serve(&config, &err) == 0)
 		_exit(0);
 	message_send_error(config.socket, &err);
 	_exit(1);

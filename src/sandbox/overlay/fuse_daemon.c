@@ -139,7 +139,7 @@ int daemon_start(struct daemon *daemon, const struct plan *plan, const char *pro
 
 	AUTO(id_maps) maps = id_maps_as_root();
 	bool as_root = geteuid() == 0;
-	daemon->pid = userns_fork(CLONE_NEWNS | CLONE_NEWPID, &maps);
+	daemon->pid = userns_fork(CLONE_NEWPID, &maps);
 	if (daemon->pid < 0) {
 		error_set_errno(err, "cannot create namespaces for fuse-overlayfs");
 		return advise_namespaces(err);
