@@ -216,6 +216,18 @@ serve() {
 	same "$(grep 'with login' "$WEB/log")" 'site /private with login'
 }
 
+@test "with a login in .netrc, a relative redirect is followed, and no message shows the password" {
+	put "$WEB/www/docs/index.html" '<a href=guide>link</a>' && put "$WEB/www/docs/guide/index.html" '<p>text'
+	put ~/.netrc 'machine 127.0.0.1 login me password hunter2'
+	section web "url = $SITE/docs/"
+	run -0 update
+	same "$(files_of web)" 'guide/index.html index.html'
+	put "$WEB/www/docs/index.html" '!301 /moved/'
+	run -125 update
+	contains "$output" 'redirects to /moved/;'
+	lacks "$output" hunter2
+}
+
 @test "a page that passes the HTML parser's limits is read up to there, with a warning" {
 	put "$WEB/www/index.html" "<p>early<a href=a.html></a>$(printf '<div>%.0s' {1..600})late<a href=b.html></a>"
 	put "$WEB/www/a.html" '<p>a' && put "$WEB/www/b.html" '<p>b'

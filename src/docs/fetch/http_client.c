@@ -1,5 +1,6 @@
 #include "docs/fetch/http_client.h"
 
+#include "base/text.h"
 #include "docs/limits.h"
 
 enum { ATTEMPTS = 2, SILENT_SECONDS = 30, REQUEST_SECONDS = 300, HEADER_LIMIT = 1 << 20 };
@@ -28,9 +29,15 @@ static size_t on_body(char *data, size_t size, size_t len, void *context)
 	return request->body.len > DOCS_FILE_LIMIT ? 0 : len;
 }
 
+/* CURLINFO_REDIRECT_URL will not do for the location: libcurl writes the login from ~/.netrc into that URL. */
 static size_t on_header(char *data, size_t size, size_t len, void *context)
 {
 	struct http_request *request = context;
+	AUTO_FREE char *line = xstrndup(data, len);
+	if (text_after(line, "HTTP/"))
+		replace_text(&request->location, NULL);
+	else if (strncasecmp(line, "location:", strlen("location:")) == 0)
+		replace_text(&request->location, xstrdup(text_trim(line + strlen("location:"))));
 	request->header_bytes += len;
 	return request->header_bytes > HEADER_LIMIT ? 0 : len;
 }
@@ -119,7 +126,6 @@ int http_request_finish(struct http_request *request, struct error *err)
 {
 	curl_easy_getinfo(request->transfer, CURLINFO_RESPONSE_CODE, &request->status);
 	curl_easy_getinfo(request->transfer, CURLINFO_CONTENT_TYPE, &request->type);
-	curl_easy_getinfo(request->transfer, CURLINFO_REDIRECT_URL, &request->location);
 	/* The body of a redirect or an error is of no use, and one that is too large was cut short on purpose. */
 	if (request->result == CURLE_OK || request->status >= 300 || request->body.len > DOCS_FILE_LIMIT)
 		return 0;
@@ -135,5 +141,6 @@ void http_request_free(struct http_request *request)
 		curl_multi_remove_handle(request->client, request->transfer);
 	curl_easy_cleanup(request->transfer);
 	buf_free(&request->body);
+	free(request->location);
 	*request = (struct http_request){ 0 };
 }

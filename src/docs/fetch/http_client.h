@@ -19,11 +19,11 @@ struct http_request {
 	size_t header_bytes;
 	char failure[CURL_ERROR_SIZE];
 	struct buf body; /* cut short just past DOCS_FILE_LIMIT */
+	char *location;  /* the header, as the server wrote it; or NULL */
 
 	/* Set by http_request_finish(). */
 	long status;
-	const char *type;     /* the Content-Type, or NULL */
-	const char *location; /* where it redirects to, or NULL */
+	const char *type; /* the Content-Type, or NULL */
 };
 
 /* The requests of one client run side by side and share connections. Free them before it. */
