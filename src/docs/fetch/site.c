@@ -2,10 +2,10 @@
  * Docs from a web site. A link or a redirect could lead to a page of the user's private network and put it among
  * the docs, so each passes through queue_link(), which keeps the crawl below the URL that the user gave.
  */
-#include <search.h>
 #include <strings.h>
 
 #include "base/path.h"
+#include "base/set.h"
 #include "base/text.h"
 #include "docs/fetch/fetch.h"
 #include "docs/fetch/http_client.h"
@@ -19,25 +19,19 @@ struct crawl {
 	CURLM *client;
 	char *scope;
 	struct strv robots;
-	struct strv urls;       /* the start, and then all others as they were found */
-	struct strv disallowed; /* by robots.txt */
-	void *known;            /* a search tree of both */
+	VEC(const char *) urls; /* the start, and then all others as they were found */
+	struct set known;       /* owns those, and the ones that robots.txt disallows */
 	struct http_request requests[REQUESTS_AT_ONCE];
 	char *last_failure; /* why the start, or what it redirects to, gave no page */
 };
-
-static void free_nothing(void *url)
-{
-}
 
 static void crawl_free(struct crawl *crawl)
 {
 	for (size_t i = 0; i < REQUESTS_AT_ONCE; i++)
 		http_request_free(&crawl->requests[i]);
 	http_client_close(crawl->client);
-	tdestroy(crawl->known, free_nothing);
-	strv_free(&crawl->urls);
-	strv_free(&crawl->disallowed);
+	set_free(&crawl->known);
+	free(crawl->urls.items);
 	strv_free(&crawl->robots);
 	free(crawl->scope);
 	free(crawl->last_failure);
@@ -48,11 +42,12 @@ static int compare_urls(const void *a, const void *b)
 	return strcmp(a, b);
 }
 
-static int remember(struct crawl *crawl, struct strv *list, const char *url, struct error *err)
+static int remember(struct crawl *crawl, const char *url, bool is_allowed, struct error *err)
 {
-	strv_add(list, url);
-	if (!tsearch(*vec_last(list), &crawl->known, compare_urls))
-		return fail_errno(err, "cannot remember %s", url);
+	char *copy = xstrdup(url);
+	set_add(&crawl->known, copy, compare_urls);
+	if (is_allowed)
+		vec_push(&crawl->urls, copy);
 	return fetch_count(crawl->fetch, 1, 0, err);
 }
 
@@ -70,10 +65,9 @@ static int queue_link(struct crawl *crawl, const char *base, const char *link, s
 {
 	AUTO_FREE char *url = url_resolve(base, link);
 	if (!url || !text_after(url, crawl->scope) || strlen(url) > URL_LIMIT || has_binary_extension(url) ||
-	    tfind(url, &crawl->known, compare_urls))
+	    set_find(&crawl->known, url, compare_urls))
 		return 0;
-	return remember(crawl, robots_allow(&crawl->robots, url_path(url)) ? &crawl->urls : &crawl->disallowed, url,
-			err);
+	return remember(crawl, url, robots_allow(&crawl->robots, url_path(url)), err);
 }
 
 /* SECONDS; url=LINK, where the link may stand in quotes. */
@@ -222,7 +216,7 @@ static int queue_start(struct crawl *crawl, struct error *err)
 	if (!start)
 		return fail(err, "url is not a site's address; write https://HOST/PATH, and any login in ~/.netrc");
 	crawl->scope = url_scope(start);
-	return remember(crawl, &crawl->urls, start, err);
+	return remember(crawl, start, true, err);
 }
 
 int fetch_site(struct fetch *fetch, struct error *err)

@@ -19,20 +19,6 @@ struct page {
 	struct buf heading;
 };
 
-static void page_free(struct page *page)
-{
-	buf_free(&page->heading);
-}
-
-static bool is_in(const char *name, const char *names)
-{
-	size_t len = strlen(name);
-	for (const char *at = names; (at = strstr(at, name)); at += len)
-		if ((at == names || at[-1] == ' ') && (!at[len] || at[len] == ' '))
-			return true;
-	return false;
-}
-
 static void widen_gap(struct page *page, const char *gap)
 {
 	if (*gap == '\n' ? *page->gap != '\n' || !page->gap[1] : !*page->gap)
@@ -88,34 +74,34 @@ static void on_text(void *context, const char *at, size_t len, size_t line)
 static void lay_out(struct page *page, const struct html_element *element, bool starts)
 {
 	const char *name = element->name;
-	if (is_in(name, "title h1 h2 h3 h4 h5 h6")) {
+	if (text_is_one_of(name, ARGV("title", "h1", "h2", "h3", "h4", "h5", "h6"))) {
 		close_heading(page);
 		page->heading_line = element->line;
 		page->level = !starts ? 0 : *name == 'h' ? name[1] - '0' : 1;
-	} else if (is_in(name, "p pre table ul ol dl blockquote section")) {
+	} else if (text_is_one_of(name, ARGV("p", "pre", "table", "ul", "ol", "dl", "blockquote", "section"))) {
 		page->preformatted = streq(name, "pre") ? starts : page->preformatted;
 		widen_gap(page, "\n\n");
-	} else if (is_in(name, "br hr div li dt dd tr header footer main article aside summary caption option")) {
+	} else if (text_is_one_of(name, ARGV("br", "hr", "div", "li", "dt", "dd", "tr", "header", "footer", "main",
+					     "article", "aside", "summary", "caption", "option"))) {
 		widen_gap(page, "\n");
-	} else if (is_in(name, "td th")) {
+	} else if (text_is_one_of(name, ARGV("td", "th"))) {
 		widen_gap(page, " ");
 	}
 }
 
 static bool is_menu(const struct html_element *element)
 {
-	return is_in(element->name, "nav svg template button") ||
-	       (same_text(html_attribute(element, "role"), "navigation") && is_in(element->name, "div aside ul"));
+	return text_is_one_of(element->name, ARGV("nav", "svg", "template", "button")) ||
+	       (same_text(html_attribute(element, "role"), "navigation") &&
+		text_is_one_of(element->name, ARGV("div", "aside", "ul")));
 }
 
 static void on_start(void *context, const struct html_element *element)
 {
 	struct page *page = context;
-	/*
-	 * A menu that is never closed must not swallow the page, so it ends at an element that no menu would hold.
-	 */
-	if (page->menu_depth &&
-	    !is_in(element->name, page->menu_is_button ? "main article h1 h2 h3 p pre" : "main article h1"))
+	/* A menu that is never closed must not swallow the page, so an element that no menu holds ends it. */
+	if (page->menu_depth && !text_is_one_of(element->name, ARGV("main", "article", "h1")) &&
+	    !(page->menu_is_button && text_is_one_of(element->name, ARGV("h2", "h3", "p", "pre"))))
 		return;
 	page->menu_depth = is_menu(element) ? element->depth : 0;
 	page->menu_is_button = streq(element->name, "button");
@@ -135,7 +121,8 @@ static void on_end(void *context, const struct html_element *element)
 /* A page that passes the parser's limits is indexed up to that point. */
 void read_html(struct chunker *chunker, char *text)
 {
-	AUTO(page) page = { .chunker = chunker, .gap = "" };
+	struct page page = { .chunker = chunker, .gap = "" };
 	html_parse(text, &(struct html_handler){ on_start, on_end, on_text }, &page);
 	close_heading(&page);
+	buf_free(&page.heading);
 }
