@@ -36,6 +36,9 @@ int write_all(int fd, const void *data, size_t len);
 /* Appends all that is left in fd to out. Fails with EFBIG past limit bytes. */
 int read_all(int fd, size_t limit, struct buf *out);
 
+/* Copies until from ends. */
+int copy_all(int from, int to);
+
 /* An anonymous file that holds data, positioned at its start. */
 int memory_file(const void *data, size_t len);
 

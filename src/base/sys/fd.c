@@ -72,6 +72,16 @@ int read_all(int fd, size_t limit, struct buf *out)
 	}
 }
 
+int copy_all(int from, int to)
+{
+	char chunk[65536];
+	ssize_t got;
+	while ((got = TEMP_FAILURE_RETRY(read(from, chunk, sizeof(chunk)))) > 0)
+		if (write_all(to, chunk, (size_t)got) < 0)
+			return -1;
+	return (int)got;
+}
+
 int memory_file(const void *data, size_t len)
 {
 	AUTO_FD int fd = memfd_create("agentwrap", MFD_CLOEXEC);

@@ -73,18 +73,10 @@ const char *sidecar_stdio_called_for(char **argv)
 	return text_after(streq(argv[0], PROGRAM) && argv[1] ? argv[1] : argv[0], SIDECAR_STDIO_DIR);
 }
 
-static void copy_stream(int from, int to)
-{
-	char data[65536];
-	for (ssize_t len; (len = TEMP_FAILURE_RETRY(read(from, data, sizeof(data)))) > 0;)
-		if (write_all(to, data, (size_t)len) < 0)
-			return;
-}
-
 static void *send_requests(void *argument)
 {
 	AUTO_FREE int *connection = argument;
-	copy_stream(STDIN_FILENO, *connection);
+	copy_all(STDIN_FILENO, *connection);
 	shutdown(*connection, SHUT_WR);
 	return NULL;
 }
@@ -103,6 +95,6 @@ int sidecar_stdio_run(const char *sidecar, struct error *err)
 	*shared = connection;
 	if (thread_start(send_requests, shared) < 0)
 		return fail_errno(err, "cannot talk to the sidecar %s", sidecar);
-	copy_stream(connection, STDOUT_FILENO);
+	copy_all(connection, STDOUT_FILENO);
 	return 0;
 }

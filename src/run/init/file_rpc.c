@@ -36,23 +36,13 @@ static int open_plain(const char *path, int flags, struct stat *status)
 	return take_fd(&fd);
 }
 
-static int copy(int from, int to)
-{
-	char chunk[65536];
-	ssize_t got;
-	while ((got = read(from, chunk, sizeof(chunk))) > 0)
-		if (write_all(to, chunk, (size_t)got) < 0)
-			return -1;
-	return (int)got;
-}
-
 static int read_file(const char *path)
 {
 	struct stat status;
 	AUTO_FD int file = open_plain(path, O_RDONLY, &status);
 	if (file < 0)
 		return -1;
-	return status.st_size > FILE_RPC_FILE_LIMIT ? refuse(EFBIG) : copy(file, STDOUT_FILENO);
+	return status.st_size > FILE_RPC_FILE_LIMIT ? refuse(EFBIG) : copy_all(file, STDOUT_FILENO);
 }
 
 static int make_parents(char *path)
@@ -71,7 +61,7 @@ static int write_file(char *path)
 	if (text_ends_with(path, "/"))
 		return refuse(EISDIR);
 	AUTO_FD int file = make_parents(path) < 0 ? -1 : open_plain(path, O_WRONLY | O_CREAT, &status);
-	if (file < 0 || ftruncate(file, 0) < 0 || copy(STDIN_FILENO, file) < 0)
+	if (file < 0 || ftruncate(file, 0) < 0 || copy_all(STDIN_FILENO, file) < 0)
 		return -1;
 	return close(take_fd(&file));
 }

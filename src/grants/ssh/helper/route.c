@@ -109,18 +109,10 @@ static int connect_host(const struct ssh_host *host, uint16_t port, struct error
 	return take_fd(&server);
 }
 
-static void copy(int from, int to)
-{
-	char chunk[64 << 10];
-	for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(from, chunk, sizeof(chunk)))) > 0;)
-		if (write_all(to, chunk, (size_t)got) < 0)
-			return;
-}
-
 static void *send_all(void *argument)
 {
 	const struct mux_session *session = argument;
-	copy(session->streams[0], session->server);
+	copy_all(session->streams[0], session->server);
 	shutdown(session->server, SHUT_RDWR);
 	return NULL;
 }
@@ -130,7 +122,7 @@ static int relay(struct mux_session *session, struct error *err)
 {
 	if (thread_start(send_all, session) < 0)
 		return fail_errno(err, "cannot relay a connection");
-	copy(session->server, session->streams[1]);
+	copy_all(session->server, session->streams[1]);
 	_exit(0);
 }
 
