@@ -79,7 +79,7 @@ json_t *command_outcome(struct task *task)
 	return json_pack("{si so sb sb sb sb}", "exit_code", code, "timeout", json_thousandths(task->timeout),
 			 "timed_out", task->ending == TASK_TIMED_OUT, "truncated",
 			 task->ending == TASK_TOO_MUCH_OUTPUT, "out_of_memory", ran_out_of_memory(task),
-			 "restarted", served_sandbox_was_restarted(task->ref.served));
+			 "restarted", atomic_exchange(&task->ref.served->was_restarted, false));
 }
 
 /* The start of a stream, and its end, which is where a failure shows. */

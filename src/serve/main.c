@@ -95,10 +95,8 @@ static int dispatch(const char *const *words, struct report *report, struct erro
 	if (policy_read_all(&policy, &typed, words, user.state, err) < 0)
 		return -1;
 
-	report->verbosity = policy.verbosity;
-	AUTO(context) context = { &policy, &user, report, .view = { stdout }, .state = STATE_INIT };
-	if (policy.name)
-		context.state.name = policy.name;
+	AUTO(context) context = context_for(&policy, &user, report);
+	context.view.color = false;
 	return policy.dry_run ? show_plan(&context, &policy, err) : serve(&context, &auth, err);
 }
 
@@ -106,9 +104,7 @@ int main(int argc, char **argv)
 {
 	struct report report = { 0 };
 	AUTO(error) err = { 0 };
-	if (argc > 0 && dispatch((const char *const *)argv + 1, &report, &err) >= 0)
-		return 0;
-	if (err.text)
-		report_error(&report, &err);
-	return err.usage ? EXIT_USAGE : EXIT_OWN_FAILURE;
+	if (argc < 1)
+		return EXIT_OWN_FAILURE;
+	return action_exit_code(dispatch((const char *const *)argv + 1, &report, &err), &report, &err);
 }

@@ -155,19 +155,15 @@ int pool_get(struct pool *pool, const char *id, struct pool_ref *ref, struct err
 	return result;
 }
 
-static json_t *describe(const struct pool *pool, const struct served_sandbox *served)
-{
-	json_t *object =
-		json_pack("{ss so so sI}", "id", served->request.name, "project",
-			  json_text(served->request.settings.mode == MODE_NONE ? NULL : pool->project), "directory",
-			  json_text(served->plan.cwd), "created", (json_int_t)served->created);
-	json_object_update_new(object, served_settings_describe(&served->request.settings));
-	return object;
-}
-
 json_t *pool_describe(const struct pool_ref *ref)
 {
-	return describe(ref->pool, ref->served);
+	const struct served_sandbox *served = ref->served;
+	json_t *object =
+		json_pack("{ss so so sI}", "id", served->request.name, "project",
+			  json_text(served->request.settings.mode == MODE_NONE ? NULL : ref->pool->project),
+			  "directory", json_text(served->plan.cwd), "created", (json_int_t)served->created);
+	json_object_update_new(object, served_settings_describe(&served->request.settings));
+	return object;
 }
 
 json_t *pool_list(struct pool *pool)
@@ -176,7 +172,7 @@ json_t *pool_list(struct pool *pool)
 	pthread_mutex_lock(&pool->lock);
 	vec_each(served, &pool->sandboxes)
 		if ((*served)->is_listed)
-			json_array_append_new(list, describe(pool, *served));
+			json_array_append_new(list, pool_describe(&(struct pool_ref){ pool, *served }));
 	pthread_mutex_unlock(&pool->lock);
 	return list;
 }

@@ -116,27 +116,17 @@ static struct MHD_Response *destroy(struct request *request, struct error *err)
 							     : respond_json(pool_destroy(&task.ref, discard, err));
 }
 
-static struct MHD_Response *run_in(enum language language, struct request *request, struct error *err)
+static struct MHD_Response *run(struct request *request, struct error *err)
 {
 	AUTO(task) task = TASK_INIT;
 	bool streams = false;
 	json_auto_t *arguments = read_arguments(request, err);
 	if (!arguments || argument_flag(arguments, "stream", &streams, err) < 0 || begin(request, &task, err) < 0 ||
-	    command_start(&task, language, arguments, "stream", err) < 0)
+	    command_start(&task, request->route->language, arguments, "stream", err) < 0)
 		return NULL;
 	if (streams)
 		return with_type(stream_respond(&task, request->connection), "application/x-ndjson");
 	return respond_json(command_collect(&task, STREAM_LIMIT));
-}
-
-static struct MHD_Response *run(struct request *request, struct error *err)
-{
-	return run_in(LANGUAGE_SHELL, request, err);
-}
-
-static struct MHD_Response *run_python(struct request *request, struct error *err)
-{
-	return run_in(LANGUAGE_PYTHON, request, err);
 }
 
 /* usual is the default, or NULL. */
@@ -180,22 +170,14 @@ static struct MHD_Response *list_files(struct request *request, struct error *er
 	return entries ? respond_json(json_pack("{so}", "entries", entries)) : NULL;
 }
 
-static struct MHD_Response *review(struct request *request, enum work work, const char *type, struct error *err)
+static struct MHD_Response *review(struct request *request, struct error *err)
 {
+	enum work work = request->route->work;
+	const char *type = work == WORK_PATCH ? "text/x-diff" : "application/json";
 	AUTO(task) task = TASK_INIT;
 	AUTO_FD int file = begin(request, &task, err) < 0 ? -1 : spool_open(request->pool, err);
 	return file < 0 || files_review(&task, work, file, TASK_OUTPUT_LIMIT, err) < 0 ? NULL
 										       : respond_file(&file, type);
-}
-
-static struct MHD_Response *patch(struct request *request, struct error *err)
-{
-	return review(request, WORK_PATCH, "text/x-diff", err);
-}
-
-static struct MHD_Response *changes(struct request *request, struct error *err)
-{
-	return review(request, WORK_CHANGES, "application/json", err);
 }
 
 static const struct route routes[] = {
@@ -204,13 +186,13 @@ static const struct route routes[] = {
 	{ "POST", "/v1/sandboxes", create },
 	{ "GET", "/v1/sandboxes/{id}", describe },
 	{ "DELETE", "/v1/sandboxes/{id}", destroy },
-	{ "POST", "/v1/sandboxes/{id}/run", run },
-	{ "POST", "/v1/sandboxes/{id}/python", run_python },
+	{ "POST", "/v1/sandboxes/{id}/run", run, .language = LANGUAGE_SHELL },
+	{ "POST", "/v1/sandboxes/{id}/python", run, .language = LANGUAGE_PYTHON },
 	{ "GET", "/v1/sandboxes/{id}/file", download },
 	{ "PUT", "/v1/sandboxes/{id}/file", upload, .takes_file = true },
 	{ "GET", "/v1/sandboxes/{id}/files", list_files },
-	{ "GET", "/v1/sandboxes/{id}/patch", patch },
-	{ "GET", "/v1/sandboxes/{id}/changes", changes },
+	{ "GET", "/v1/sandboxes/{id}/patch", review, .work = WORK_PATCH },
+	{ "GET", "/v1/sandboxes/{id}/changes", review, .work = WORK_CHANGES },
 };
 
 static bool matches(const char *pattern, const char *url, char **id)

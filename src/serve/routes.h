@@ -3,7 +3,7 @@
 
 #include <microhttpd.h>
 
-#include "serve/pool.h"
+#include "serve/commands.h"
 
 enum { JSON_BODY_LIMIT = 16 << 20 };
 
@@ -25,6 +25,8 @@ struct route {
 	const char *pattern; /* in which {id} stands for one component */
 	struct MHD_Response *(*respond)(struct request *request, struct error *err);
 	bool takes_file;
+	enum language language; /* of a route that runs a command */
+	enum work work;         /* of one that shows the changes */
 };
 
 /* Sets the route and the id. If there is none, allowed gets the methods that the URL has. */

@@ -115,15 +115,6 @@ void served_sandbox_keep_connection(struct served_sandbox *self, int connection)
 	pthread_mutex_unlock(&self->lock);
 }
 
-bool served_sandbox_was_restarted(struct served_sandbox *self)
-{
-	pthread_mutex_lock(&self->lock);
-	bool was = self->was_restarted;
-	self->was_restarted = false;
-	pthread_mutex_unlock(&self->lock);
-	return was;
-}
-
 /* Init gets the message before any later client, so the next job is not among the dead. */
 void served_sandbox_kill_all(struct served_sandbox *self, unsigned generation)
 {

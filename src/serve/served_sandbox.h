@@ -25,8 +25,8 @@ struct served_sandbox {
 	int worker;          /* the socket to the process that supervises the run, which ends when this is closed */
 	int idle_connection; /* to an attach process with nothing running below it, or -1 */
 	bool is_closed;
-	bool was_restarted;
-	atomic_uint generation; /* counts the times that all its processes have ended */
+	atomic_bool was_restarted; /* and no client has been told yet */
+	atomic_uint generation;    /* counts the times that all its processes have ended */
 	atomic_int supervisor;
 	atomic_long killed; /* for want of memory, and reported */
 };
@@ -41,9 +41,6 @@ int served_sandbox_locate(struct served_sandbox *self, const struct state *state
 int served_sandbox_attach(struct served_sandbox *self, struct error *err);
 /* Takes back such a connection, for the next job. */
 void served_sandbox_keep_connection(struct served_sandbox *self, int connection);
-
-/* Whether the run has had to be started again since this was last asked. */
-bool served_sandbox_was_restarted(struct served_sandbox *self);
 
 /* For when an attach process does not obey: kills every process, unless that generation is dead already. */
 void served_sandbox_kill_all(struct served_sandbox *self, unsigned generation);

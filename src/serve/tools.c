@@ -212,10 +212,9 @@ static int find_sandbox(struct pool *pool, const struct tool *tool, struct tool_
 		return pool_create(pool, call->arguments, &call->task.ref, err);
 	/* An empty id stands for none, except where none would not do. */
 	bool required = tool->perform == destroy_sandbox;
-	if (argument_text(call->arguments, "sandbox", required, &id, err) < 0 ||
-	    pool_get(pool, id && (*id || required) ? id : NULL, &call->task.ref, err) < 0)
+	if (argument_text(call->arguments, "sandbox", required, &id, err) < 0)
 		return -1;
-	return 0;
+	return pool_get(pool, id && (*id || required) ? id : NULL, &call->task.ref, err);
 }
 
 static json_t *call_tool(void *pool, const char *name, const json_t *arguments, int cancel)
