@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <sched.h>
 
+#include "base/text.h"
 #include "run/attach.h"
 #include "run/command.h"
 #include "run/control.h"
 #include "run/disk_reserve.h"
-#include "run/services.h"
 #include "run/watch/project_move.h"
 #include "run/watch/watch.h"
 
@@ -58,6 +58,65 @@ static const struct request_handler request_handlers[REQUEST_TYPES] = {
 	[REQUEST_KILL_ALL] = { on_kill_all },
 };
 
+enum { READY_SECONDS = 30 };
+
+static int fail_service(const char *program, int errors, const char *what, struct error *err)
+{
+	AUTO(buf) words = { 0 };
+	if (lseek(errors, 0, SEEK_SET) == 0)
+		read_all(errors, MESSAGE_TEXT_LIMIT, &words);
+	AUTO_FREE char *text = buf_take(&words);
+	for (char *end = text; (end = strchr(end, '\n'));)
+		*end = ' ';
+	return fail(err, "%s %s: %s; try it on the host", program, what,
+		    *text ? text_trim(text) : "it gave no reason");
+}
+
+/*
+ * Returns once it is ready. One that ends first, or takes too long, fails with its standard error. Services are
+ * jobs 1 and up, in the plan's order.
+ */
+static int start_service(struct instance *instance, const struct plan *plan, const struct service *service,
+			 struct error *err)
+{
+	const char *program = service->argv.items[0];
+	int ends[2];
+	AUTO_FD int errors = memory_file("", 0);
+	if (errors < 0 || pipe2(ends, O_CLOEXEC) < 0)
+		return fail_errno(err, "cannot start %s", program);
+	AUTO_FD int output = ends[0];
+	AUTO_FD int theirs = ends[1];
+
+	struct message answer;
+	struct launch launch = { &service->argv,
+				 (uint32_t)(service - plan->services.items) + 1,
+				 { -1, theirs, errors } };
+	if (instance_spawn(instance, plan, &launch, &answer, err) < 0)
+		return -1;
+	if (answer.type == MESSAGE_NOT_STARTED)
+		return fail(err, "cannot run %s in the sandbox: %s; show it with --mount-ro", program,
+			    strerror(answer.value));
+	close_fd(&theirs);
+
+	char last = 0;
+	while (last != '\n') {
+		if (!fd_is_ready(output, READY_SECONDS * 1000))
+			return fail_service(program, errors, "takes too long to start", err);
+		if (read(output, &last, 1) != 1)
+			return fail_service(program, errors, "did not start", err);
+	}
+	return 0;
+}
+
+static void on_service_message(const struct plan *plan, struct message message, struct helpers *helpers)
+{
+	if (message.type != MESSAGE_EXITED || message.job > plan->services.len)
+		return;
+	const struct service *service = &plan->services.items[message.job - 1];
+	helpers_warn(helpers, "%s: %s has ended with status %d; start the run again to get it back",
+		     service->origin.label, service->argv.items[0], message.value);
+}
+
 static void on_init_message(void *data, struct event event)
 {
 	struct supervisor *self = data;
@@ -65,7 +124,7 @@ static void on_init_message(void *data, struct event event)
 	int received = message_receive(event.fd, &envelope, event.loop->err);
 	struct message message = envelope.message;
 	if (received > 0 && message.job)
-		services_on_message(self->run->plan, message, self->run->helpers);
+		on_service_message(self->run->plan, message, self->run->helpers);
 	else if (received > 0 && message.type == MESSAGE_EXITED &&
 		 instance_check(&self->instance, event.loop->err) < 0)
 		loop_end(event.loop, -1);
@@ -129,7 +188,10 @@ static int build_sandbox(struct supervisor *self, struct error *err)
 		report_detail(self->report, "%s", run->overlays->account);
 	if (helpers_connect(run->helpers, self->instance.socket, err) < 0)
 		return -1;
-	return services_start(&self->instance, run->plan, err);
+	vec_each(service, &run->plan->services)
+		if (start_service(&self->instance, run->plan, service, err) < 0)
+			return fail_context(err, "%s", service->origin.label);
+	return 0;
 }
 
 static int start_command(struct supervisor *self, struct error *err)

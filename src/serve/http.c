@@ -8,7 +8,6 @@
 #include "grants/net/connect.h"
 #include "run/init/file_rpc.h"
 #include "serve/routes.h"
-#include "serve/stream.h"
 
 enum { MOST_CONNECTIONS = 512, STACK_SIZE = 2 << 20, HEAD_LIMIT = 64 << 10 };
 

@@ -7,6 +7,9 @@
 
 enum { JSON_BODY_LIMIT = 16 << 20 };
 
+/* For which a client may neither send nor read. The time that a call takes does not count. */
+enum { IDLE_SECONDS = 60 };
+
 struct request {
 	struct pool *pool;
 	struct MHD_Connection *connection;

@@ -3,17 +3,94 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
 #include "base/sys/clock.h"
+#include "base/sys/fd.h"
+#include "base/text.h"
 #include "plan/host/kernel.h"
-#include "run/agent/sidecar_log.h"
 #include "run/agent/sidecar_stdio.h"
 #include "sandbox/helper_ipc.h"
 #include "sandbox/instance.h"
+#include "state/session.h"
 
 /* For a process to end by itself. */
 enum { GRACE_MILLISECONDS = 1000 };
+
+/* A sidecar's messages come through a pipe, so that one that never stops cannot fill the disk. */
+struct sidecar_log {
+	int write_end; /* for its processes */
+	int read_end;
+	int file;   /* -1 if it is not kept */
+	char *path; /* likewise NULL */
+	size_t size;
+	struct buf tail;
+};
+
+enum { SIZE_LIMIT = 16 << 20, TAIL_SIZE = 600, PIPE_SIZE = 65536 };
+
+/* The file is made in the session, unless that is NULL. */
+static int sidecar_log_open(struct sidecar_log *log, const char *session, const char *name, struct error *err)
+{
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fail_errno(err, "cannot take its messages");
+	log->read_end = ends[0];
+	log->write_end = ends[1];
+	if (fcntl(log->read_end, F_SETFL, O_NONBLOCK) < 0)
+		return fail_errno(err, "cannot take its messages");
+	AUTO_FREE char *kind = xasprintf("sidecar_%s", name);
+	return session && (log->file = session_open_log(session, kind, &log->path, err)) < 0 ? -1 : 0;
+}
+
+static void sidecar_log_add(struct sidecar_log *log, const char *data, size_t len)
+{
+	static const char cut[] = "\nagentwrap: the log ends here, at its limit of 16 MiB\n";
+	size_t room = SIZE_LIMIT - log->size;
+	write_all(log->file, data, MIN(len, room));
+	log->size += MIN(len, room);
+	if (len > room) {
+		write_all(log->file, cut, strlen(cut));
+		close_fd(&log->file);
+	}
+
+	buf_add(&log->tail, data, len);
+	if (log->tail.len > TAIL_SIZE) {
+		memmove(log->tail.data, log->tail.data + log->tail.len - TAIL_SIZE, TAIL_SIZE);
+		buf_truncate(&log->tail, TAIL_SIZE);
+	}
+}
+
+/* Takes what is waiting in the pipe. */
+static void sidecar_log_drain(struct sidecar_log *log)
+{
+	char data[PIPE_SIZE];
+	ssize_t len = read(log->read_end, data, sizeof(data));
+	if (len > 0)
+		sidecar_log_add(log, data, (size_t)len);
+}
+
+/* The last of it, on one line, for the caller to free. */
+static char *sidecar_log_tail(struct sidecar_log *log)
+{
+	sidecar_log_drain(log);
+	for (size_t i = 0; i < log->tail.len; i++)
+		if (!log->tail.data[i] || log->tail.data[i] == '\n')
+			log->tail.data[i] = ' ';
+	AUTO_FREE char *line = xstrdup(buf_text(&log->tail));
+	return xstrdup(text_trim(line));
+}
+
+static void sidecar_log_free(struct sidecar_log *log)
+{
+	sidecar_log_drain(log);
+	close_fd(&log->write_end);
+	close_fd(&log->read_end);
+	close_fd(&log->file);
+	free(log->path);
+	buf_free(&log->tail);
+}
 
 struct server_process {
 	uint32_t job;
@@ -110,7 +187,7 @@ static int receive_from_init(struct server *server, struct error *err)
 /* Waits for the next, and meanwhile ends each process whose client is gone. fd may be -1, and the deadline 0. */
 static int server_wait(struct server *server, int fd, int64_t deadline, struct error *err)
 {
-	enum { GIVEN, INIT, LINK, LOG, CLIENTS };
+	enum { GIVEN, INIT, SUPERVISOR, LOG, CLIENTS };
 	for (;;) {
 		while (server->missed.len)
 			if (record_exit(server, server->missed.items[--server->missed.len]))
@@ -120,7 +197,7 @@ static int server_wait(struct server *server, int fd, int64_t deadline, struct e
 		AUTO_FREE struct pollfd *watched = xcalloc(CLIENTS + count, sizeof(*watched));
 		watched[GIVEN] = (struct pollfd){ fd, POLLIN };
 		watched[INIT] = (struct pollfd){ server->instance.socket, POLLIN };
-		watched[LINK] = (struct pollfd){ server->supervisor, POLLIN };
+		watched[SUPERVISOR] = (struct pollfd){ server->supervisor, POLLIN };
 		watched[LOG] = (struct pollfd){ server->log.read_end, POLLIN };
 		for (size_t i = 0; i < count; i++)
 			watched[CLIENTS + i].fd = server->processes.items[i].client;
@@ -133,7 +210,7 @@ static int server_wait(struct server *server, int fd, int64_t deadline, struct e
 				ask_to_end(server, &server->processes.items[i], SIGTERM);
 		if (watched[LOG].revents)
 			sidecar_log_drain(&server->log);
-		if (watched[LINK].revents)
+		if (watched[SUPERVISOR].revents)
 			return WAIT_RUN_ENDED;
 		if (watched[GIVEN].revents)
 			return WAIT_READABLE;
@@ -351,7 +428,7 @@ static int serve(void *data, int supervisor, struct error *err)
 	AUTO(overlays) overlays = { 0 };
 	list_overlays(&self->plan, &overlays);
 	AUTO(server)
-	server = { self->sidecar, &self->plan, INSTANCE_INIT, .supervisor = supervisor, .log = SIDECAR_LOG_INIT };
+	server = { self->sidecar, &self->plan, INSTANCE_INIT, .supervisor = supervisor, .log = { -1, -1, -1 } };
 	bool has_listener = self->sidecar->transport.value == TRANSPORT_STDIO;
 	if (build(&server, &overlays, err) < 0 ||
 	    sidecar_log_open(&server.log, self->session, self->sidecar->name, err) < 0)
