@@ -24,7 +24,7 @@ int control_request(int connection, enum request_type type, struct envelope *rep
 
 struct request_handler {
 	/* Calls control_reply(), or fails, in which case the client gets the error. client is borrowed. */
-	int (*call)(void *data, int client, const struct envelope *request, struct error *err);
+	int (*call)(void *data, int client, struct error *err);
 	bool works_suspended; /* it changes nothing in the supervisor's memory, so a fork may call it */
 };
 

@@ -27,15 +27,17 @@ struct attached_mount {
 	bool is_kept;
 };
 
+NAMED_VEC(mount_ids, uint64_t);
+
 /* What kind each mount of the new root is, which decides where a name may be made or a link followed. */
 struct mount_table {
 	int root;
-	VEC(dev_t) tmpfs_devices;
-	VEC(uint64_t) image_ids;
+	struct mount_ids tmpfs_devices;
+	struct mount_ids image_ids;
 	VEC(struct attached_mount) attached;
 	bool has_other_root;      /* than the empty one */
 	struct kept_mounts *kept; /* NULL while no step is kept */
-	VEC(uint64_t) kept_ids;
+	struct mount_ids kept_ids;
 	bool has_scratch;
 	int scratch; /* then the tmpfs that holds all scratch space */
 };

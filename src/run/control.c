@@ -81,7 +81,7 @@ static int answer(const struct control *control, int client, struct error *err)
 				 ", which does not know this request; " USE_SAME_RELEASE);
 	if (control->is_suspended && !control->handlers[type].works_suspended)
 		return fail(err, "the run is suspended; continue it with fg or bg");
-	return control->handlers[type].call(control->data, client, &request, err);
+	return control->handlers[type].call(control->data, client, err);
 }
 
 static void client_delete(struct control_client *client)

@@ -180,16 +180,6 @@ static bool disk_usage_measure(const struct disk_reserve *reserve, struct disk_a
 	return self.done;
 }
 
-/* Frees the space that the state's recently changed files hold and have not written to. No contents change. */
-static void disk_usage_release_unwritten(const struct disk_reserve *reserve)
-{
-	struct disk_usage usage;
-	struct measuring self = begin(reserve, DISK_UNLIMITED, &usage);
-	AUTO_FREE char *state = path_parent(reserve->session);
-	self.releases = true;
-	count_places(&self, reserve, state);
-}
-
 enum { DEFAULT_PERCENT = 5 };
 static const struct disk_amount default_reserve = { { INT64_C(1) << 30, 1 << 16 } };
 /* What the fastest writer takes in a millisecond. */
@@ -349,22 +339,22 @@ void disk_reserve_stop(struct disk_reserve *reserve)
 	close_fd(&reserve->stopping);
 }
 
-/* A run may end between two checks. */
-static bool has_just_used_up(const struct disk_reserve *reserve, struct disk_amount left)
-{
-	struct history history = { reserve->free_at_start };
-	return sandbox_is_cause(reserve, &history, left);
-}
-
 void disk_reserve_finish(const struct disk_reserve *reserve, struct report *report)
 {
 	struct disk_amount left;
 	struct disk_amount size;
+	struct history history = { reserve->free_at_start }; /* A run may end between two checks. */
 	if (read_free_space(reserve, &left, &size) < 0 ||
-	    !(reserve->is_exhausted || has_just_used_up(reserve, left)))
+	    !(reserve->is_exhausted || sandbox_is_cause(reserve, &history, left)))
 		return;
-	disk_usage_release_unwritten(reserve);
+
+	/* Frees the space that the state's recently changed files hold and have not written to. No contents change.
+	 */
 	AUTO_FREE char *state = path_parent(reserve->session);
+	struct measuring self = begin(reserve, DISK_UNLIMITED, &(struct disk_usage){ 0 });
+	self.releases = true;
+	count_places(&self, reserve, state);
+
 	AUTO_FREE char *amount = left.of[DISK_FILES] < reserve->size.of[DISK_FILES]
 					 ? xasprintf("%lld more files", (long long)reserve->size.of[DISK_FILES])
 					 : xasprintf("%.1f MiB", (double)reserve->size.of[DISK_BYTES] / (1 << 20));

@@ -198,16 +198,6 @@ static void kill_helper(struct helper_process *process)
 	process_end(&process->pid);
 }
 
-static void end(struct helpers *helpers, struct helper_process *process)
-{
-	kill_helper(process);
-	AUTO(error) ignored = { 0 };
-	if (process->socket >= 0 && shutdown(process->socket, SHUT_RDWR) == 0)
-		while (receive_one(helpers, process, &ignored) >= 0)
-			continue;
-	close_fd(&process->socket);
-}
-
 void helpers_stop(struct helpers *helpers)
 {
 	enum { WAIT_MILLISECONDS = 5000 };
@@ -229,8 +219,14 @@ void helpers_stop(struct helpers *helpers)
 
 void helpers_finish(struct helpers *helpers)
 {
-	vec_each(process, &helpers->all)
-		end(helpers, process);
+	vec_each(process, &helpers->all) {
+		AUTO(error) ignored = { 0 };
+		kill_helper(process);
+		if (process->socket >= 0 && shutdown(process->socket, SHUT_RDWR) == 0)
+			while (receive_one(helpers, process, &ignored) >= 0)
+				continue;
+		close_fd(&process->socket);
+	}
 	helpers_flush_warnings(helpers);
 }
 

@@ -23,7 +23,7 @@ struct supervisor {
 	struct project_move project_move;
 };
 
-static int on_attach(void *data, int client, const struct envelope *request, struct error *err)
+static int on_attach(void *data, int client, struct error *err)
 {
 	struct supervisor *self = data;
 	if (attach_send_reply(client, self->run->plan) < 0 ||
@@ -32,7 +32,7 @@ static int on_attach(void *data, int client, const struct envelope *request, str
 	return 0;
 }
 
-static int on_abort(void *data, int client, const struct envelope *request, struct error *err)
+static int on_abort(void *data, int client, struct error *err)
 {
 	struct supervisor *self = data;
 	job_control_abort(&self->command.job_control);
@@ -42,7 +42,7 @@ static int on_abort(void *data, int client, const struct envelope *request, stru
 	return 0;
 }
 
-static int on_kill_all(void *data, int client, const struct envelope *request, struct error *err)
+static int on_kill_all(void *data, int client, struct error *err)
 {
 	struct supervisor *self = data;
 	if (self->run->server < 0)
@@ -238,7 +238,7 @@ static void tear_down(struct supervisor *self)
 	helpers_stop(run->helpers);
 	watch_stop(&self->watch, &self->instance);
 	instance_free(&self->instance);
-	logins_finish(run->logins);
+	logins_merge(run->logins);
 	run_command_finish(&self->command, self->reserve.is_exhausted);
 	collect_login_warnings(run);
 	project_move_check(&self->project_move);

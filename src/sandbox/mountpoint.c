@@ -20,6 +20,14 @@ static dev_t device_of(const struct statx *status)
 	return (dev_t)status->stx_dev_major << 32 | status->stx_dev_minor;
 }
 
+static bool has_id(const struct mount_ids *ids, uint64_t id)
+{
+	vec_each(listed, ids)
+		if (*listed == id)
+			return true;
+	return false;
+}
+
 int mount_table_add_tmpfs(struct mount_table *mounts, int tmpfs)
 {
 	struct statx status;
@@ -32,12 +40,7 @@ int mount_table_add_tmpfs(struct mount_table *mounts, int tmpfs)
 bool mount_table_in_tmpfs(const struct mount_table *mounts, int fd)
 {
 	struct statx status;
-	if (peek(fd, &status) < 0)
-		return false;
-	vec_each(device, &mounts->tmpfs_devices)
-		if (*device == device_of(&status))
-			return true;
-	return false;
+	return peek(fd, &status) == 0 && has_id(&mounts->tmpfs_devices, device_of(&status));
 }
 
 int mount_table_add_image(struct mount_table *mounts, int tree)
@@ -52,12 +55,7 @@ int mount_table_add_image(struct mount_table *mounts, int tree)
 static bool in_image(const struct mount_table *mounts, int fd)
 {
 	struct statx status;
-	if (!mounts->image_ids.len || peek(fd, &status) < 0)
-		return false;
-	vec_each(mount, &mounts->image_ids)
-		if (*mount == status.stx_mnt_id)
-			return true;
-	return false;
+	return mounts->image_ids.len && peek(fd, &status) == 0 && has_id(&mounts->image_ids, status.stx_mnt_id);
 }
 
 bool mount_table_can_create(const struct mount_table *mounts, int fd)
@@ -83,18 +81,10 @@ int mount_table_clone_kept(struct mount_table *mounts, const char *kept, const c
 	return take_fd(&tree);
 }
 
-static bool is_kept(const struct mount_table *mounts, const struct statx *status)
-{
-	vec_each(mount, &mounts->kept_ids)
-		if (*mount == status->stx_mnt_id)
-			return true;
-	return false;
-}
-
 bool mount_table_in_kept(const struct mount_table *mounts, int fd)
 {
 	struct statx status;
-	return mounts->kept && peek(fd, &status) == 0 && is_kept(mounts, &status);
+	return mounts->kept && peek(fd, &status) == 0 && has_id(&mounts->kept_ids, status.stx_mnt_id);
 }
 
 int mount_table_add_attached(struct mount_table *mounts, const char *path, int tree)
@@ -170,7 +160,7 @@ static int walk(const struct mount_table *mounts, char **path, mode_t type, int 
 		if (next < 0 || peek(next, &status) < 0)
 			return -1;
 		if (!S_ISLNK(status.stx_mode) || (!rest && type == S_IFREG && in_image(mounts, dir))) {
-			in_kept = is_kept(mounts, &status);
+			in_kept = has_id(&mounts->kept_ids, status.stx_mnt_id);
 			replace_fd(&dir, take_fd(&next));
 			continue;
 		}

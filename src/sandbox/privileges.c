@@ -14,7 +14,7 @@
  * Prevents a command from changing the mounts, which belong to the outer namespace; and, unless nesting is granted,
  * from making a user namespace in which it would have every capability again.
  */
-static int enter_inner_namespace(int proc, int settings, uid_t uid, gid_t gid, bool may_nest, struct error *err)
+int privileges_descend(int proc, int settings, uid_t uid, gid_t gid, bool may_nest, struct error *err)
 {
 	AUTO(id_maps) maps = id_maps_single(uid, gid);
 	AUTO_FD int self = openat(proc, "self", O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -24,13 +24,6 @@ static int enter_inner_namespace(int proc, int settings, uid_t uid, gid_t gid, b
 	}
 	if (!may_nest && file_poke(settings, "user/max_user_namespaces", "0") < 0)
 		return fail_errno(err, "cannot forbid further user namespaces");
-	return 0;
-}
-
-int privileges_descend(int proc, int settings, uid_t uid, gid_t gid, bool may_nest, struct error *err)
-{
-	if (enter_inner_namespace(proc, settings, uid, gid, may_nest, err) < 0)
-		return -1;
 	/* Prevents a command from tracing init. Only now, since it also stops the maps from being written. */
 	if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0)
 		return fail_errno(err, "cannot protect init from debuggers");

@@ -30,6 +30,6 @@ struct logins {
 int logins_open(struct logins *logins, const struct facts *facts, const char *session, struct error *err);
 void logins_register(struct logins *logins, struct loop *loop);
 
-/* With nothing running any more. */
-void logins_finish(struct logins *logins);
+/* The loop does this on each change. Call it once more when nothing is running any longer. */
+void logins_merge(struct logins *logins);
 void logins_free(struct logins *logins);

@@ -144,7 +144,7 @@ static int merge_locked(struct logins *logins, const struct login *login, bool r
 	return result;
 }
 
-static void merge_all(struct logins *logins)
+void logins_merge(struct logins *logins)
 {
 	vec_each(login, &logins->all) {
 		AUTO(error) err = { 0 };
@@ -242,7 +242,7 @@ static void on_merge_due(void *data, struct event event)
 	struct logins *logins = data;
 	if (logins->changes < 0)
 		start_watching(logins);
-	merge_all(logins);
+	logins_merge(logins);
 	logins->due = logins->changes < 0 ? clock_milliseconds() + UNWATCHED_INTERVAL : 0;
 }
 
@@ -250,11 +250,6 @@ void logins_register(struct logins *logins, struct loop *loop)
 {
 	loop_add(loop, (struct handler){ on_change, logins, &logins->changes, .is_enabled = has_no_merge_due });
 	loop_add(loop, (struct handler){ on_merge_due, logins, .due = &logins->due });
-}
-
-void logins_finish(struct logins *logins)
-{
-	merge_all(logins);
 }
 
 void logins_free(struct logins *logins)

@@ -37,50 +37,40 @@ int tool_plan(struct jail *jail, const struct tool_context *tools, const char *n
 	return 0;
 }
 
-struct tool_output {
-	struct report *report;
-	struct buf line;
-	char *last;
-};
-
-static void tool_output_free(struct tool_output *tool_output)
-{
-	buf_free(&tool_output->line);
-	free(tool_output->last);
-}
-
 /* A program's fatal message is not shown here, since the error will quote it. */
-static void end_line(struct tool_output *tool_output)
+static void end_line(struct buf *line, char **last, struct report *report)
 {
-	if (!tool_output->line.len)
+	if (!line->len)
 		return;
-	if (!strstr(tool_output->line.data, "level=fatal") && !text_after(tool_output->line.data, "Error: "))
-		report_note(tool_output->report, "  %s", tool_output->line.data);
-	replace_text(&tool_output->last, xstrdup(text_trim(tool_output->line.data)));
-	buf_truncate(&tool_output->line, 0);
+	if (!strstr(line->data, "level=fatal") && !text_after(line->data, "Error: "))
+		report_note(report, "  %s", line->data);
+	replace_text(last, xstrdup(text_trim(line->data)));
+	buf_truncate(line, 0);
 }
 
-/* Until the output ends, or has nothing more once done is readable. */
-static void relay_output(struct tool_output *tool_output, int output, int done)
+/* Until the output ends, or has nothing more once done is readable. The caller frees the result, its last line. */
+static char *relay_output(int output, int done, struct report *report)
 {
 	char chunk[4096];
+	char *last = xstrdup("it gave no reason");
+	AUTO(buf) line = { 0 };
 	struct pollfd watched[] = { { output, POLLIN }, { done, POLLIN } };
 	for (ssize_t got; TEMP_FAILURE_RETRY(poll(watched, 2, -1)) > 0 && watched[0].revents &&
 			  (got = read(output, chunk, sizeof(chunk))) > 0;)
 		for (ssize_t i = 0; i < got; i++) {
 			if (chunk[i] == '\n' || chunk[i] == '\r')
-				end_line(tool_output);
-			else if (tool_output->line.len < LINE_LIMIT)
-				buf_add(&tool_output->line, chunk[i] == '\t' ? " " : &chunk[i], 1);
+				end_line(&line, &last, report);
+			else if (line.len < LINE_LIMIT)
+				buf_add(&line, chunk[i] == '\t' ? " " : &chunk[i], 1);
 		}
-	end_line(tool_output);
+	end_line(&line, &last, report);
+	return last;
 }
 
-static int check_exit_code(const char *program, int code, const struct tool_output *tool_output, struct error *err)
+static int check_exit_code(const char *program, int code, const char *last, struct error *err)
 {
 	if (code <= 0)
 		return code;
-	const char *last = tool_output->last ? tool_output->last : "it gave no reason";
 	return fail(err, "%s failed: %s", path_name(program),
 		    strstr(last, " msg=") ? strstr(last, " msg=") + strlen(" msg=") : last);
 }
@@ -97,11 +87,10 @@ int tool_run_jailed(struct jail *jail, struct report *report, const char *const 
 	if (jail_spawn(jail, args, (int[]){ -1, theirs, theirs }, err) < 0)
 		return -1;
 	close_fd(&theirs);
-	AUTO(tool_output) tool_output = { report };
-	relay_output(&tool_output, output, jail->instance.socket);
+	AUTO_FREE char *last = relay_output(output, jail->instance.socket, report);
 	int code = jail_wait(jail, err);
 	instance_free(&jail->instance);
-	return check_exit_code(jail->program, code, &tool_output, err);
+	return check_exit_code(jail->program, code, last, err);
 }
 
 int tool_run_on_host(const char *name, struct report *report, const char *const *args, struct error *err)
@@ -120,7 +109,6 @@ int tool_run_on_host(const char *name, struct report *report, const char *const 
 	if (pid < 0)
 		return -1;
 	close_fd(&theirs);
-	AUTO(tool_output) tool_output = { report };
-	relay_output(&tool_output, output, -1);
-	return check_exit_code(name, process_wait(pid) != 0, &tool_output, err);
+	AUTO_FREE char *last = relay_output(output, -1, report);
+	return check_exit_code(name, process_wait(pid) != 0, last, err);
 }
