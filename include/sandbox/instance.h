@@ -51,7 +51,7 @@ struct launch {
 	uint32_t job;   /* 0 is the command */
 	int streams[3]; /* a stdin of -1 is /dev/null */
 	bool foreground;
-	struct messages *missed; /* optional: takes the news of other jobs that comes before the answer */
+	struct messages *missed; /* optional: takes the messages about other jobs that come before the answer */
 	uint32_t flags;          /* further ones, for SPAWN */
 };
 

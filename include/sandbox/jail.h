@@ -21,11 +21,8 @@ struct jail {
 int jail_plan(struct jail *jail, const struct user *user, const char *name, enum network network,
 	      struct error *err);
 int jail_start(struct jail *jail, struct error *err);
-/*
- * Starts the program with these words after its name. Once instance.socket is readable, the second
- * does not wait.
- */
+/* Starts the program with these words after its name. */
 int jail_spawn(struct jail *jail, const char *const *args, const int streams[3], struct error *err);
-/* Returns its exit code. */
+/* Returns its exit code. Once instance.socket is readable, this does not wait. */
 int jail_wait(struct jail *jail, struct error *err);
 void jail_free(struct jail *jail);

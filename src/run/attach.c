@@ -5,7 +5,7 @@
 #include "run/command.h"
 #include "run/control.h"
 
-/* The reply's descriptors. Each is a file of NUL-ended strings. */
+/* The reply's descriptors. Each is a file of strings, with NULs between them. */
 enum { DIRECTORY, ENVIRONMENT, SHELL, LAUNCHER, LISTS };
 enum { LIST_LIMIT = 64 << 20 };
 

@@ -26,7 +26,7 @@ struct disk_reserve {
 	pid_t init;
 
 	struct disk_amount size;
-	struct disk_amount free_at_start; /* what was free at the time since */
+	struct disk_amount free_at_start; /* what was free at the time that the next member holds */
 	struct timespec since;            /* the latest check that found plenty, or the start */
 	int64_t due;                      /* when to start the thread; or 0 */
 	pthread_t thread;

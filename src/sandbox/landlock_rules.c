@@ -24,8 +24,8 @@ static int allow_granted(int ruleset, const struct plan *plan, const struct moun
 			return -1;
 	}
 	vec_each(helper, &plan->helpers)
-		vec_each(listener_, &helper->listeners)
-			if (listener_->path && allow(ruleset, mounts, listener_->path, ACCESS_RESOLVE_UNIX) < 0)
+		vec_each(listener, &helper->listeners)
+			if (listener->path && allow(ruleset, mounts, listener->path, ACCESS_RESOLVE_UNIX) < 0)
 				return -1;
 	return 0;
 }

@@ -18,7 +18,8 @@ struct auth {
 	uint8_t digest[SHA256_DIGEST_LENGTH]; /* of the token */
 };
 
-/* Takes the token out of the environment, and out of the memory that every sandbox's init will have a copy of. */
+/* Takes the token out of the environment, and out of the memory that the zygote and its workers will have a copy
+ * of. */
 void auth_take_token(struct auth *auth);
 
 /* Reads [HOST:]PORT. Fails if that is not loopback and there is no token. */

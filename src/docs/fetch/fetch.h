@@ -21,7 +21,7 @@ struct fetch {
 	char *task;   /* for the progress line */
 	struct cursor pages;
 	size_t entries;       /* seen, whether kept or not */
-	size_t counted_bytes; /* bytes */
+	size_t counted_bytes; /* against DOCS_TOTAL_LIMIT */
 
 	/* The outcome. */
 	size_t files;

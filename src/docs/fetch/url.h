@@ -20,9 +20,8 @@ char *url_scope(const char *url);
 char *url_decode(const char *text);
 
 /*
- * The rules of a robots.txt (RFC 9309) for agentwrap, or else for wget, or else for all crawlers. Each is a "+" or
- * a
- * "-", and a pattern.
+ * The rules of a robots.txt (RFC 9309) for agentwrap, or else for wget, or else for all crawlers. Each is a
+ * plus or a minus, and a pattern.
  */
 void robots_read(const char *text, struct strv *rules);
 bool robots_allow(const struct strv *rules, const char *path);

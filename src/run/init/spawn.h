@@ -6,7 +6,7 @@
 struct job {
 	uint32_t number;
 	pid_t pid;    /* also its process group; 0 once it is reaped */
-	int listener; /* for its renames, or -1 */
+	int listener; /* for its renames and large allocations, or -1 */
 };
 
 /* terminal is init's own or -1. Fills in answer, which is STARTED or NOT_STARTED. */
