@@ -348,8 +348,7 @@ void disk_reserve_finish(const struct disk_reserve *reserve, struct report *repo
 	    !(reserve->is_exhausted || sandbox_is_cause(reserve, &history, left)))
 		return;
 
-	/* Frees the space that the state's recently changed files hold and have not written to. No contents change.
-	 */
+	/* Frees the space that recently changed files hold and have not written to. No contents change. */
 	AUTO_FREE char *state = path_parent(reserve->session);
 	struct measuring self = begin(reserve, DISK_UNLIMITED, &(struct disk_usage){ 0 });
 	self.releases = true;

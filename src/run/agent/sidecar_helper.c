@@ -295,7 +295,7 @@ static int await_answer(struct server *server, int socket, struct error *err)
 }
 
 /* Has one process answer MCP's initialize, and ends it: a client has to be the first to speak to its process. */
-static int sidecar_await_stdio(struct server *server, struct error *err)
+static int await_stdio(struct server *server, struct error *err)
 {
 	int pair[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
@@ -323,7 +323,7 @@ static bool is_listening(int port)
 }
 
 /* Starts the server, and leaves it running once its port takes a connection. */
-static int sidecar_await_http(struct server *server, struct error *err)
+static int await_http(struct server *server, struct error *err)
 {
 	const struct sidecar *sidecar = server->sidecar;
 	if (is_listening(sidecar->port))
@@ -434,7 +434,7 @@ static int serve(void *data, int supervisor, struct error *err)
 	    sidecar_log_open(&server.log, self->session, self->sidecar->name, err) < 0)
 		return fail_context(err, "sidecar %s", self->sidecar->name);
 	AUTO_FD int listener = has_listener ? helper_ipc_receive_fd(supervisor, err) : -1;
-	if (err->text || (has_listener ? sidecar_await_stdio : sidecar_await_http)(&server, err) < 0 ||
+	if (err->text || (has_listener ? await_stdio : await_http)(&server, err) < 0 ||
 	    helper_ipc_ready(supervisor, err) < 0 || serve_clients(&server, listener, err) < 0)
 		return -1;
 	stop_servers(&server);

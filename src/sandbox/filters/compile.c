@@ -1,6 +1,6 @@
 /*
  * compile-filters [ARCHITECTURE]
- * Runs during the build: has libseccomp compile the filters for that or this architecture, and prints them as C.
+ * Runs during the build: has libseccomp compile the filters for that architecture or this one, as C source.
  */
 #include <errno.h>
 #include <fcntl.h>
