@@ -106,5 +106,5 @@ int main(int argc, char **argv)
 	AUTO(error) err = { 0 };
 	if (argc < 1)
 		return EXIT_OWN_FAILURE;
-	return action_exit_code(dispatch((const char *const *)argv + 1, &report, &err), &report, &err);
+	return dispatch((const char *const *)argv + 1, &report, &err) < 0 ? action_exit_code(-1, &report, &err) : 0;
 }
