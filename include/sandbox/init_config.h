@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/codec.h"
+#include "base/serialize.h"
 #include "sandbox/overlay/overlay.h"
 #include "sandbox/rootfs.h"
 

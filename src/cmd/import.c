@@ -1,8 +1,8 @@
 /* --import: brings over the commits alone. */
-#include "sync/git/import.h"
 #include "cmd/project/open.h"
 #include "cmd/project/undo_limit.h"
 #include "cmd/ui/summary.h"
+#include "sync/git/import_branch.h"
 #include "sync/lifecycle.h"
 
 /* Returns whether anything was held back. */

@@ -29,7 +29,7 @@
 #include "state/running.h"
 #include "state/served_mark.h"
 #include "state/session.h"
-#include "sync/git/plan.h"
+#include "sync/git/run_setup.h"
 #include "sync/lifecycle.h"
 
 struct run {

@@ -8,13 +8,13 @@
 #include "base/sys/mount.h"
 #include "base/sys/tree.h"
 #include "sandbox/helper_fds.h"
+#include "sandbox/hide_root_files.h"
 #include "sandbox/landlock_rules.h"
 #include "sandbox/limits.h"
 #include "sandbox/message.h"
 #include "sandbox/netns.h"
 #include "sandbox/overlay/mount.h"
 #include "sandbox/privileges.h"
-#include "sandbox/root_user.h"
 #include "sandbox/seccomp.h"
 
 /*
@@ -34,7 +34,8 @@ static int mount_overlays(const struct init_config *config, struct error *err)
 					      : dup_fd(tree);
 		int count = device < 0 ? 2 : 3;
 		struct message mounted = { .type = MESSAGE_OVERLAY, .value = count };
-		if (context < 0 || message_send(config->socket, mounted, (int[]){ tree, context, device }, count) < 0)
+		if (context < 0 ||
+		    message_send(config->socket, mounted, (int[]){ tree, context, device }, count) < 0)
 			return fail_errno(err, "cannot hand over the overlay of %s", overlay->step->source);
 	}
 	return 0;

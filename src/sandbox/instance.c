@@ -10,8 +10,8 @@
 
 #include "base/sys/process.h"
 #include "base/sys/tree.h"
+#include "sandbox/hide_root_files.h"
 #include "sandbox/init_start.h"
-#include "sandbox/root_user.h"
 
 static int prepare_overlays(const struct plan *plan, struct overlays *overlays, struct error *err)
 {

@@ -4,8 +4,8 @@
 #include <sys/types.h>
 
 #include "config/policy.h"
+#include "plan/host/image_root.h"
 #include "plan/host/resolve.h"
-#include "plan/host/root.h"
 #include "plan/host/user.h"
 
 /* A mount whose source was found. */

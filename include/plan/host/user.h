@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
-#include "plan/host/root.h"
+#include "plan/host/image_root.h"
 
 struct user {
 	uid_t uid;

@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "base/sys/override_modes.h"
+#include "base/sys/dac_override.h"
 #include "run/image/cache.h"
 
 #define BOX_FILES "files"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/sys/override_modes.h"
+#include "base/sys/dac_override.h"
 #include "base/sys/report.h"
 #include "state/whiteout.h"
 #include "sync/files/content.h"

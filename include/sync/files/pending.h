@@ -1,7 +1,7 @@
 /* Opens one layer and the host directory below it, and holds the changes that are pending in it. */
 #pragma once
 
-#include "base/sys/override_modes.h"
+#include "base/sys/dac_override.h"
 #include "base/sys/report.h"
 #include "state/sandbox.h"
 #include "sync/files/changes.h"

@@ -10,8 +10,8 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "plan/environment.h"
+#include "plan/host/image_root.h"
 #include "plan/host/kernel.h"
-#include "plan/host/root.h"
 
 enum { LINE_LIMIT = 1000 };
 

@@ -2,9 +2,9 @@
 LIBEXEC_PROGRAMS += agentwrap-init
 INIT_SOURCES = $(wildcard src/run/init/*.c) $(patsubst %,src/%.c, \
 	$(addprefix sandbox/,confine helper_fds init_config kept_mounts landlock_rules limits message mountpoint netns \
-		overlay/mount privileges root_user rootfs seccomp) \
+		overlay/mount privileges hide_root_files rootfs seccomp) \
 	plan/host/kernel state/kept_mountpoints state/worktree_detect \
-	$(addprefix base/,alloc buf codec error path strv text vec) \
+	$(addprefix base/,alloc buf serialize error path strv text vec) \
 	$(addprefix base/sys/,capabilities clock fd file landlock mount process tree userns))
 
 $(BUILD)/agentwrap-init: $(INIT_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/filters.o $(EXTRA_OBJECTS)

@@ -14,8 +14,8 @@
 #include "base/text.h"
 #include "plan/host/kernel.h"
 #include "plan/host/mounts.h"
+#include "sandbox/hide_root_files.h"
 #include "sandbox/overlay/fuse_adapter.h"
-#include "sandbox/root_user.h"
 
 static void plan_host_path(struct plan *own, const char *path, struct origin origin)
 {

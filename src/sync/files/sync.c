@@ -15,9 +15,9 @@
 #include "sync/files/baseline_update.h"
 #include "sync/files/normalize.h"
 #include "sync/files/reset_entries.h"
-#include "sync/files/revert.h"
 #include "sync/files/scan.h"
-#include "sync/files/undo_store.h"
+#include "sync/files/undo_host.h"
+#include "sync/files/undo_layer.h"
 
 static int fail_journal(const struct workspace *workspace, struct error *err)
 {

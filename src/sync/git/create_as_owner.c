@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/path.h"
-#include "base/sys/override_modes.h"
+#include "base/sys/dac_override.h"
 #include "base/sys/tree.h"
 
 int create_as_owner_directory(int dir, const char *path)

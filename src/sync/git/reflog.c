@@ -8,7 +8,7 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "sync/git/create_as_owner.h"
-#include "sync/git/import.h"
+#include "sync/git/import_branch.h"
 
 #define FROM_SANDBOX "agentwrap: in the sandbox"
 

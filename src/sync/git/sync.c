@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "sync/git/import.h"
+#include "sync/git/import_branch.h"
 #include "sync/git/objects.h"
 #include "sync/git/reflog.h"
 #include "sync/kept/worktrees.h"

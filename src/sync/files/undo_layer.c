@@ -1,4 +1,4 @@
-#include "sync/files/undo_store.h"
+#include "sync/files/undo_layer.h"
 
 #include <errno.h>
 #include <stdio.h>

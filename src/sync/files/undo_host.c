@@ -1,4 +1,4 @@
-#include "sync/files/revert.h"
+#include "sync/files/undo_host.h"
 
 #include <errno.h>
 #include <stdio.h>

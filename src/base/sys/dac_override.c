@@ -1,4 +1,4 @@
-#include "base/sys/override_modes.h"
+#include "base/sys/dac_override.h"
 
 #include <errno.h>
 #include <sched.h>

@@ -1,4 +1,4 @@
-#include "sync/git/plan.h"
+#include "sync/git/run_setup.h"
 
 #include "base/path.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "sync/git/import.h"
+#include "sync/git/import_branch.h"
 
 #include "base/path.h"
 #include "base/text.h"

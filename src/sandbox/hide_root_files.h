@@ -20,4 +20,5 @@ int root_user_mask_private(const struct mount_table *mounts, const struct plan *
 			   struct error *err);
 
 /* In the built root: covers the parts of /proc that reach beyond the sandbox. */
-int root_user_cover_proc(const struct mount_table *mounts, const struct plan *plan, bool as_root, struct error *err);
+int root_user_cover_proc(const struct mount_table *mounts, const struct plan *plan, bool as_root,
+			 struct error *err);

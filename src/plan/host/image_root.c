@@ -1,4 +1,4 @@
-#include "plan/host/root.h"
+#include "plan/host/image_root.h"
 
 #include <errno.h>
 #include <linux/openat2.h>

@@ -1,4 +1,4 @@
-#include "base/codec.h"
+#include "base/serialize.h"
 
 #include <string.h>
 

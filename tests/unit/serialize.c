@@ -1,4 +1,4 @@
-#include "base/codec.h"
+#include "base/serialize.h"
 #include "base/vec.h"
 #include "unit.h"
 

@@ -1,4 +1,4 @@
-#include "sandbox/root_user.h"
+#include "sandbox/hide_root_files.h"
 
 #include <ctype.h>
 #include <errno.h>
