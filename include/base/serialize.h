@@ -1,6 +1,6 @@
 /*
- * Carries a program's settings to another program of the same build. One function lists the fields, and serves for
- * both directions: while packing it only reads them, and while unpacking it fills them in.
+ * Serializes a program's settings for another program of the same build. One function lists the fields, and serves
+ * for both directions: while packing it only reads them, and while unpacking it fills them in.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 
 #include "base/strv.h"
 
-struct codec {
+struct serializer {
 	struct buf bytes;
 	size_t offset; /* of the next byte to unpack */
 	bool unpacking;
@@ -16,16 +16,16 @@ struct codec {
 };
 
 /* For a field that holds no pointer. */
-#define codec_value(codec, field) codec_bytes(codec, field, sizeof(*(field)))
-void codec_bytes(struct codec *codec, void *data, size_t len);
+#define serialize_value(serializer, field) serialize_bytes(serializer, field, sizeof(*(field)))
+void serialize_bytes(struct serializer *serializer, void *data, size_t len);
 
 /* The caller owns what is unpacked. A string may be NULL; with a size other than 0 it may hold NULs. */
-void codec_string(struct codec *codec, char **text, size_t size);
-void codec_strv(struct codec *codec, struct strv *list);
+void serialize_string(struct serializer *serializer, char **text, size_t size);
+void serialize_strv(struct serializer *serializer, struct strv *list);
 
-/* Carries a vector's length, and when unpacking gives it that many zeroed items. The caller then carries each. */
-#define codec_length(codec, vec) \
-	((vec)->items = codec_items(codec, (vec)->items, &(vec)->len, sizeof(*(vec)->items)))
-void *codec_items(struct codec *codec, void *items, size_t *len, size_t size);
+/* Serializes a vector's length, and when unpacking gives it that many zeroed items. The caller then does each. */
+#define serialize_length(serializer, vec) \
+	((vec)->items = serialize_items(serializer, (vec)->items, &(vec)->len, sizeof(*(vec)->items)))
+void *serialize_items(struct serializer *serializer, void *items, size_t *len, size_t size);
 
-void codec_free(struct codec *codec);
+void serializer_free(struct serializer *serializer);

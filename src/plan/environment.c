@@ -68,8 +68,8 @@ static void add_prefix(struct plan *plan, const struct variable *prefix)
 /* The host's PATH and shell mean nothing there. The home stays the user's. */
 static void add_roots_variables(struct plan *plan, const struct facts *facts, size_t granted)
 {
-	const struct host_root *root = facts->root;
-	plan_set_variable(plan, "PATH", host_root_search_path(root), root->origin.label);
+	const struct image_root *root = facts->root;
+	plan_set_variable(plan, "PATH", image_root_search_path(root), root->origin.label);
 	if (plan_variable(plan, "SHELL"))
 		plan_set_variable(plan, "SHELL", facts->lacks_bash ? "/bin/sh" : "/bin/bash", root->origin.label);
 	vec_each(text, &root->environment) {

@@ -61,7 +61,7 @@ static int add_skeleton(struct plan *plan, const struct user *user, struct error
 	return 0;
 }
 
-static void add_root(struct plan *plan, const struct host_root *root, const struct user *user)
+static void add_root(struct plan *plan, const struct image_root *root, const struct user *user)
 {
 	struct origin origin = { RANK_BUILT_IN, root->origin.label };
 	struct step *top = plan_add(plan, root->home ? STEP_RW : STEP_OVERLAY, "/", root->dir, origin);

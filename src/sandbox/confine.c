@@ -67,8 +67,8 @@ static int enter_root(const struct init_config *config, const struct mount_table
 	AUTO_FD int settings = proc < 0 ? -1 : dir_open(proc, "sys");
 	if (settings < 0)
 		return fail_errno(err, "cannot open the sandbox's /proc");
-	if (root_user_mask_private(mounts, plan, owned, err) < 0 ||
-	    root_user_cover_proc(mounts, plan, config->uid == 0, err) < 0 || rootfs_enter(mounts, err) < 0)
+	if (hide_root_by_masks(mounts, plan, owned, err) < 0 ||
+	    hide_root_in_proc(mounts, plan, config->uid == 0, err) < 0 || rootfs_enter(mounts, err) < 0)
 		return -1;
 	uid_t uid = plan->as_root ? 0 : config->uid;
 	gid_t gid = plan->as_root ? 0 : config->gid;
@@ -95,7 +95,7 @@ static int build(const struct init_config *config, int *ruleset, struct error *e
 	bool keeps_capabilities = plan->capabilities;
 	AUTO(strv) owned = { 0 };
 	if (config->uid == 0)
-		root_user_list_owned(plan, config->trees, &owned);
+		hide_root_list_unmapped(plan, config->trees, &owned);
 
 	AUTO(netns) network = { .namespace = -1 };
 	AUTO(mount_table) mounts = { .root = -1 };

@@ -13,7 +13,7 @@
 enum { READ_ONLY = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV, WHOLE_TREE = 32 };
 
 /* Prevents uid 0 from reading a private file of the system's, wherever it lies, as its owner. */
-void root_user_disown(const struct plan *plan, struct trees *trees)
+void hide_root_by_idmap(const struct plan *plan, struct trees *trees)
 {
 	AUTO(id_maps) to_nobody = { xstrdup("0 65534 1\n"), xstrdup("0 65534 1\n") };
 	AUTO_FD int namespace = userns_create(&to_nobody);
@@ -25,7 +25,7 @@ void root_user_disown(const struct plan *plan, struct trees *trees)
 	}
 }
 
-void root_user_list_owned(const struct plan *plan, const struct trees *trees, struct strv *owned)
+void hide_root_list_unmapped(const struct plan *plan, const struct trees *trees, struct strv *owned)
 {
 	vec_each(step, &plan->steps)
 		if (step->system && trees->items[step->order] < 0)
@@ -95,8 +95,8 @@ static int mask_tree(const struct mount_table *mounts, const struct plan *plan, 
 }
 
 /* The same where ids cannot be mapped, for the places in which such files usually lie. */
-int root_user_mask_private(const struct mount_table *mounts, const struct plan *plan, const struct strv *owned,
-			   struct error *err)
+int hide_root_by_masks(const struct mount_table *mounts, const struct plan *plan, const struct strv *owned,
+		       struct error *err)
 {
 	/* Walking all of /usr and /opt would take seconds. */
 	static const struct {
@@ -154,7 +154,7 @@ static int hide_spare_proc(const struct mount_table *mounts, struct error *err)
 }
 
 /* Prevents writes to the kernel's settings and to /proc/sysrq-trigger, which act on the whole machine. */
-int root_user_cover_proc(const struct mount_table *mounts, const struct plan *plan, bool as_root, struct error *err)
+int hide_root_in_proc(const struct mount_table *mounts, const struct plan *plan, bool as_root, struct error *err)
 {
 	/* An ordinary user can change only the settings of the sandbox's own namespaces. */
 	if (plan->nested && !as_root)

@@ -1,83 +1,83 @@
 #include "sandbox/init_config.h"
 
-static void carry_label(struct codec *codec, struct origin *origin)
+static void serialize_label(struct serializer *serializer, struct origin *origin)
 {
-	codec_string(codec, (char **)&origin->label, 0);
+	serialize_string(serializer, (char **)&origin->label, 0);
 }
 
-static void carry_step(struct codec *codec, struct step *step)
+static void serialize_step(struct serializer *serializer, struct step *step)
 {
-	codec_value(codec, &step->kind);
-	codec_value(codec, &step->order);
-	codec_value(codec, &step->mode);
-	codec_value(codec, &step->size);
-	codec_string(codec, &step->dest, 0);
-	codec_string(codec, &step->source, step->size);
-	carry_label(codec, &step->origin);
+	serialize_value(serializer, &step->kind);
+	serialize_value(serializer, &step->order);
+	serialize_value(serializer, &step->mode);
+	serialize_value(serializer, &step->size);
+	serialize_string(serializer, &step->dest, 0);
+	serialize_string(serializer, &step->source, step->size);
+	serialize_label(serializer, &step->origin);
 	bool *flags[] = { &step->system,        &step->is_home,   &step->is_project,
 			  &step->is_scratch,    &step->is_image,  &step->covers_image,
 			  &step->without_nodev, &step->read_only, &step->tries_kernel };
 	for (size_t i = 0; i < ARRAY_LEN(flags); i++)
-		codec_value(codec, flags[i]);
+		serialize_value(serializer, flags[i]);
 }
 
 /* Only what the helper takes from init. Its own settings may hold credentials. */
-static void carry_helper(struct codec *codec, struct helper *helper)
+static void serialize_helper(struct serializer *serializer, struct helper *helper)
 {
-	carry_label(codec, &helper->origin);
-	codec_value(codec, &helper->takes_userns);
-	codec_value(codec, &helper->takes_network);
-	codec_strv(codec, &helper->shared);
-	codec_length(codec, &helper->listeners);
+	serialize_label(serializer, &helper->origin);
+	serialize_value(serializer, &helper->takes_userns);
+	serialize_value(serializer, &helper->takes_network);
+	serialize_strv(serializer, &helper->shared);
+	serialize_length(serializer, &helper->listeners);
 	vec_each(listener, &helper->listeners) {
-		codec_value(codec, &listener->family);
-		codec_value(codec, &listener->port);
-		codec_value(codec, &listener->address);
-		codec_string(codec, &listener->path, 0);
+		serialize_value(serializer, &listener->family);
+		serialize_value(serializer, &listener->port);
+		serialize_value(serializer, &listener->address);
+		serialize_string(serializer, &listener->path, 0);
 	}
 }
 
-static void carry_plan(struct codec *codec, struct plan *plan)
+static void serialize_plan(struct serializer *serializer, struct plan *plan)
 {
-	codec_length(codec, &plan->steps);
+	serialize_length(serializer, &plan->steps);
 	vec_each(step, &plan->steps)
-		carry_step(codec, step);
-	codec_length(codec, &plan->helpers);
+		serialize_step(serializer, step);
+	serialize_length(serializer, &plan->helpers);
 	vec_each(helper, &plan->helpers)
-		carry_helper(codec, helper);
-	codec_string(codec, (char **)&plan->kept, 0);
-	codec_value(codec, &plan->network.value);
-	codec_value(codec, &plan->capabilities);
-	codec_value(codec, &plan->as_root);
-	codec_value(codec, &plan->nested);
-	codec_value(codec, &plan->has_left_keyring);
-	codec_value(codec, &plan->process_limit);
+		serialize_helper(serializer, helper);
+	serialize_string(serializer, (char **)&plan->kept, 0);
+	serialize_value(serializer, &plan->network.value);
+	serialize_value(serializer, &plan->capabilities);
+	serialize_value(serializer, &plan->as_root);
+	serialize_value(serializer, &plan->nested);
+	serialize_value(serializer, &plan->has_left_keyring);
+	serialize_value(serializer, &plan->process_limit);
 }
 
-static void carry_overlay(struct codec *codec, struct overlay *overlay, const struct plan *plan)
+static void serialize_overlay(struct serializer *serializer, struct overlay *overlay, const struct plan *plan)
 {
-	size_t index = codec->unpacking ? 0 : (size_t)(overlay->step - plan->steps.items);
-	codec_value(codec, &index);
-	codec->failed |= index >= plan->steps.len;
-	overlay->step = codec->failed ? NULL : &plan->steps.items[index];
-	codec_string(codec, &overlay->dir, 0);
-	codec_value(codec, &overlay->engine);
-	codec_value(codec, &overlay->has_stubs);
+	size_t index = serializer->unpacking ? 0 : (size_t)(overlay->step - plan->steps.items);
+	serialize_value(serializer, &index);
+	serializer->failed |= index >= plan->steps.len;
+	overlay->step = serializer->failed ? NULL : &plan->steps.items[index];
+	serialize_string(serializer, &overlay->dir, 0);
+	serialize_value(serializer, &overlay->engine);
+	serialize_value(serializer, &overlay->has_stubs);
 }
 
-void init_config_carry(struct codec *codec, struct init_config *config)
+void init_config_serialize(struct serializer *serializer, struct init_config *config)
 {
 	struct overlays *overlays = (struct overlays *)config->overlays;
-	codec_value(codec, &config->uid);
-	codec_value(codec, &config->gid);
-	codec_value(codec, &config->renames);
-	codec_value(codec, &config->has_network);
-	carry_plan(codec, (struct plan *)config->plan);
-	codec_length(codec, overlays);
+	serialize_value(serializer, &config->uid);
+	serialize_value(serializer, &config->gid);
+	serialize_value(serializer, &config->renames);
+	serialize_value(serializer, &config->has_network);
+	serialize_plan(serializer, (struct plan *)config->plan);
+	serialize_length(serializer, overlays);
 	vec_each(overlay, overlays)
-		carry_overlay(codec, overlay, config->plan);
+		serialize_overlay(serializer, overlay, config->plan);
 	/* The numbers say only which descriptors follow. */
-	codec_length(codec, config->trees);
+	serialize_length(serializer, config->trees);
 	vec_each(tree, config->trees)
-		codec_value(codec, tree);
+		serialize_value(serializer, tree);
 }

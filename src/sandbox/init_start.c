@@ -75,9 +75,9 @@ pid_t init_start(int *socket, const int *cgroup, bool is_beside, struct error *e
 void init_send_config(int socket, struct init_config *config)
 {
 	const struct message message = { .type = MESSAGE_CONFIG };
-	AUTO(codec) codec = { 0 };
-	init_config_carry(&codec, config);
-	AUTO_FD int packed = memory_file(codec.bytes.data, codec.bytes.len);
+	AUTO(serializer) serializer = { 0 };
+	init_config_serialize(&serializer, config);
+	AUTO_FD int packed = memory_file(serializer.bytes.data, serializer.bytes.len);
 	bool sent = packed >= 0 && message_send(socket, message, (int[]){ packed, config->renames },
 						1 + (config->renames >= 0)) == 0;
 	vec_each(tree, config->trees)

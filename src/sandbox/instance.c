@@ -51,7 +51,7 @@ static int complete_config(struct instance *instance, struct init_config *config
 	config->uid = geteuid();
 	config->gid = getegid();
 	if (config->uid == 0)
-		root_user_disown(config->plan, config->trees);
+		hide_root_by_idmap(config->plan, config->trees);
 	config->renames = needs_help_to_rename(config) ? RENAMES_UNAIDED : RENAMES_NONE;
 	/* A sandbox beside another has that one's layers, which its own supervisor does not know. */
 	bool is_aided = config->renames == RENAMES_UNAIDED && !config->has_network;

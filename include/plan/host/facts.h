@@ -62,8 +62,8 @@ struct facts {
 	char *const *environment;
 	const char *stand_in; /* the empty directory that is shown in the project's place; or NULL */
 
-	const struct host_root *root;          /* NULL for the host's */
-	const struct host_root *sidecar_roots; /* one for each of the policy's sidecars; or NULL */
+	const struct image_root *root;          /* NULL for the host's */
+	const struct image_root *sidecar_roots; /* one for each of the policy's sidecars; or NULL */
 
 	const char *kept; /* where work beside the projects goes (state/kept.h); NULL if it is dropped */
 

@@ -6,7 +6,7 @@
 
 #define USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-struct host_root {
+struct image_root {
 	char *dir;   /* without links; NULL for the host's own root */
 	char *home;  /* of a box, whose two directories are written in place; else NULL */
 	char *layer; /* of an image: the directory that takes a run's changes to it */
@@ -17,11 +17,11 @@ struct host_root {
 };
 
 /* Opens a regular file for reading, following links only within the root. -1 sets errno. */
-int host_root_open(const struct host_root *root, const char *path);
+int image_root_open(const struct image_root *root, const char *path);
 /* The root's own PATH, or the usual one. */
-const char *host_root_search_path(const struct host_root *root);
-bool host_root_has_program(const struct host_root *root, const char *name);
+const char *image_root_search_path(const struct image_root *root);
+bool image_root_has_program(const struct image_root *root, const char *name);
 /* Whether it has anything but an empty directory at path. */
-bool host_root_fills(const struct host_root *root, const char *path);
+bool image_root_fills(const struct image_root *root, const char *path);
 
-void host_root_free(struct host_root *root);
+void image_root_free(struct image_root *root);

@@ -21,5 +21,5 @@ void user_free(struct user *user);
 
 /* What /etc/passwd, or /etc/group, must hold for the caller to have a name; NULL if the root's file will do. A root
  * of NULL is the host's. */
-char *user_passwd_file(const struct user *user, const struct host_root *root);
-char *user_group_file(const struct user *user, const struct host_root *root);
+char *user_passwd_file(const struct user *user, const struct image_root *root);
+char *user_group_file(const struct user *user, const struct image_root *root);

@@ -42,24 +42,24 @@ static struct image *get_image(struct roots *roots, const struct context *contex
 	return image;
 }
 
-static void take_variables(struct host_root *root, const struct strv *record)
+static void take_variables(struct image_root *root, const struct strv *record)
 {
 	for (size_t i = IMAGE_VARIABLES; i < record->len; i++)
 		strv_add(&root->environment, record->items[i]);
 }
 
-static struct host_root root_of_image(const struct context *context, const struct image *image,
-				      const struct sandbox *sandbox, const char *user, struct origin origin)
+static struct image_root root_of_image(const struct context *context, const struct image *image,
+				       const struct sandbox *sandbox, const char *user, struct origin origin)
 {
 	struct stat status;
 	const char *digest = image->record.items[IMAGE_DIGEST];
-	struct host_root root = { .dir = image->root ? xstrdup(image->root)
-						     : path_join(context->user->real_state,
-								 "images/DIGEST/" IMAGE_ROOT),
-				  .layer = xasprintf("%s/" THROWAWAY_ROOTS "/%s", sandbox->path, user),
-				  .label = xasprintf("%s %s", image->record.items[IMAGE_SOURCE],
-						     image->root ? digest : "(not fetched yet)"),
-				  .origin = origin };
+	struct image_root root = { .dir = image->root ? xstrdup(image->root)
+						      : path_join(context->user->real_state,
+								  "images/DIGEST/" IMAGE_ROOT),
+				   .layer = xasprintf("%s/" THROWAWAY_ROOTS "/%s", sandbox->path, user),
+				   .label = xasprintf("%s %s", image->record.items[IMAGE_SOURCE],
+						      image->root ? digest : "(not fetched yet)"),
+				   .origin = origin };
 	text_trim(root.label);
 	root.is_foreign = stat(root.dir, &status) == 0 && status.st_uid != context->user->uid;
 	take_variables(&root, &image->record);
@@ -113,10 +113,10 @@ static int open_box(struct roots *roots, const struct context *context, struct n
 	if (box->dir < 0 && !context->policy->dry_run)
 		return fail(err, "the box %s has just been removed; try again", box->name);
 	roots->own =
-		(struct host_root){ .dir = path_join(box->path, BOX_FILES "/" IMAGE_ROOT),
-				    .home = path_join(box->path, BOX_FILES "/" BOX_HOME),
-				    .label = xasprintf("%s%s", box->name, box->dir < 0 ? " (not made yet)" : ""),
-				    .origin = wanted.origin };
+		(struct image_root){ .dir = path_join(box->path, BOX_FILES "/" IMAGE_ROOT),
+				     .home = path_join(box->path, BOX_FILES "/" BOX_HOME),
+				     .label = xasprintf("%s%s", box->name, box->dir < 0 ? " (not made yet)" : ""),
+				     .origin = wanted.origin };
 	take_variables(&roots->own, &box->record);
 	if (box->dir >= 0)
 		strv_add_all(&roots->record,
@@ -195,7 +195,7 @@ int roots_open(struct roots *roots, const struct context *context, const struct 
 		AUTO_FREE char *user = xasprintf("sidecar-%s", sidecar->name);
 		vec_push(&roots->of_sidecars,
 			 image ? root_of_image(context, image, sandbox, user, sidecar->image.origin)
-			       : (struct host_root){ 0 });
+			       : (struct image_root){ 0 });
 		if (image)
 			strv_add(&roots->record, image->record.items[IMAGE_DIGEST]);
 	}
@@ -217,9 +217,9 @@ void roots_warn_of_files_under_mount(const struct roots *roots, const struct con
 
 void roots_free(struct roots *roots)
 {
-	host_root_free(&roots->own);
+	image_root_free(&roots->own);
 	vec_each(root, &roots->of_sidecars)
-		host_root_free(root);
+		image_root_free(root);
 	vec_each(image, &roots->images)
 		image_free(image);
 	free(roots->of_sidecars.items);

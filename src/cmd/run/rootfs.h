@@ -5,8 +5,8 @@
 #include "run/image/box.h"
 
 struct roots {
-	struct host_root own;
-	VEC(struct host_root) of_sidecars;
+	struct image_root own;
+	VEC(struct image_root) of_sidecars;
 	VEC(struct image) images;
 	struct box box;
 	struct strv record; /* for the sandboxes to record */

@@ -142,7 +142,7 @@ static int gather_shell_profile(struct facts *facts, struct error *err)
 
 	AUTO(strv) commands = { 0 };
 	shipped_lines(facts->shell_profile, &commands);
-	facts->lacks_bash = facts->root && !host_root_has_program(facts->root, "bash");
+	facts->lacks_bash = facts->root && !image_root_has_program(facts->root, "bash");
 	facts->profile_has_code = commands.len && !facts->lacks_bash;
 	return 0;
 }
@@ -225,7 +225,7 @@ static void gather_image_dirs(struct facts *facts)
 	vec_each(project, facts->projects) {
 		AUTO_FREE char *dir = path_parent(*project);
 		for (; !streq(dir, "/"); replace_text(&dir, path_parent(dir)))
-			if (host_root_fills(facts->root, dir))
+			if (image_root_fills(facts->root, dir))
 				strv_add(&facts->image_dirs, dir);
 	}
 }

@@ -10,13 +10,13 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 
-static int find(const struct host_root *root, const char *path)
+static int find(const struct image_root *root, const char *path)
 {
 	AUTO_FD int dir = open(root->dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	return dir < 0 ? -1 : open_in_root(dir, path, RESOLVE_NO_MAGICLINKS);
 }
 
-int host_root_open(const struct host_root *root, const char *path)
+int image_root_open(const struct image_root *root, const char *path)
 {
 	struct stat status;
 	AUTO_FD int found = find(root, path);
@@ -27,7 +27,7 @@ int host_root_open(const struct host_root *root, const char *path)
 	return S_ISREG(status.st_mode) ? open(name, O_RDONLY | O_CLOEXEC) : -1;
 }
 
-const char *host_root_search_path(const struct host_root *root)
+const char *image_root_search_path(const struct image_root *root)
 {
 	vec_each(variable, &root->environment)
 		if (text_after(*variable, "PATH="))
@@ -35,21 +35,21 @@ const char *host_root_search_path(const struct host_root *root)
 	return USUAL_PATH;
 }
 
-bool host_root_has_program(const struct host_root *root, const char *name)
+bool image_root_has_program(const struct image_root *root, const char *name)
 {
 	AUTO(strv) dirs = { 0 };
-	const char *search = host_root_search_path(root);
+	const char *search = image_root_search_path(root);
 	strv_split(&dirs, search, strlen(search), ':');
 	vec_each(dir, &dirs) {
 		AUTO_FREE char *path = path_join(*dir, name);
-		AUTO_FD int file = host_root_open(root, path);
+		AUTO_FD int file = image_root_open(root, path);
 		if (file >= 0)
 			return true;
 	}
 	return false;
 }
 
-bool host_root_fills(const struct host_root *root, const char *path)
+bool image_root_fills(const struct image_root *root, const char *path)
 {
 	AUTO_FREE char *above = path_parent(path);
 	AUTO_FD int parent = find(root, above);
@@ -57,7 +57,7 @@ bool host_root_fills(const struct host_root *root, const char *path)
 	return dir < 0 ? errno != ENOENT : dir_is_empty(dir) != 1;
 }
 
-void host_root_free(struct host_root *root)
+void image_root_free(struct image_root *root)
 {
 	free(root->dir);
 	free(root->home);

@@ -48,10 +48,10 @@ void user_free(struct user *user)
 }
 
 /* Reads an account file into text. True if it can be read and no line of it has the id in its third field. */
-static bool lacks_id(const struct host_root *root, const char *path, unsigned id, struct buf *text)
+static bool lacks_id(const struct image_root *root, const char *path, unsigned id, struct buf *text)
 {
 	enum { ACCOUNTS_LIMIT = 64 << 20 };
-	AUTO_FD int file = root ? host_root_open(root, path) : open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_FD int file = root ? image_root_open(root, path) : open(path, O_RDONLY | O_CLOEXEC);
 	if (file < 0 || read_all(file, ACCOUNTS_LIMIT, text) < 0)
 		return root && errno == ENOENT;
 
@@ -75,7 +75,7 @@ static const char *unlisted_name(void)
 	return name && *name && !strpbrk(name, ":\n") ? name : "user";
 }
 
-char *user_passwd_file(const struct user *user, const struct host_root *root)
+char *user_passwd_file(const struct user *user, const struct image_root *root)
 {
 	AUTO(buf) text = { 0 };
 	if (!lacks_id(root, "/etc/passwd", user->uid, &text))
@@ -87,7 +87,7 @@ char *user_passwd_file(const struct user *user, const struct host_root *root)
 	return buf_take(&text);
 }
 
-char *user_group_file(const struct user *user, const struct host_root *root)
+char *user_group_file(const struct user *user, const struct image_root *root)
 {
 	AUTO(buf) text = { 0 };
 	if (!lacks_id(root, "/etc/group", user->gid, &text))

@@ -105,7 +105,7 @@ static int plan_inside(struct plan *plan, const struct facts *run, const struct 
 	AUTO(own_policy) own;
 	derive(&own.policy, run->policy, sidecar);
 	AUTO(facts) facts = { run->user, &own.policy, run->projects, run->environment, run->stand_in };
-	const struct host_root *root =
+	const struct image_root *root =
 		run->sidecar_roots ? &run->sidecar_roots[sidecar - run->policy->sections.sidecars.items] : NULL;
 	facts.root = root && root->dir ? root : NULL;
 	struct report repeats = { VERBOSITY_SILENT };

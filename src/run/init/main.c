@@ -21,14 +21,14 @@ static int receive_fd(int *fd, int *received, struct error *err)
 static int read_config(struct init_config *config, const char *version, struct error *err)
 {
 	AUTO(envelope) received = ENVELOPE_INIT;
-	AUTO(codec) codec = { .unpacking = true };
+	AUTO(serializer) serializer = { .unpacking = true };
 	if (message_expect(config->socket, MESSAGE_CONFIG, &received, err) < 0)
 		return -1;
-	if (read_all(received.fds[0], SIZE_MAX, &codec.bytes) < 0)
+	if (read_all(received.fds[0], SIZE_MAX, &serializer.bytes) < 0)
 		return fail_errno(err, "cannot read the sandbox's plan");
 	if (streq(version, VERSION))
-		init_config_carry(&codec, config);
-	if (codec.failed || codec.offset != codec.bytes.len)
+		init_config_serialize(&serializer, config);
+	if (serializer.failed || serializer.offset != serializer.bytes.len)
 		return fail(err, INIT_PROGRAM
 			    " is of another build than agentwrap; after an upgrade, start agentwrap again");
 	if (receive_fd(&config->renames, &received.fds[1], err) < 0)

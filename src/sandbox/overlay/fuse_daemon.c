@@ -60,7 +60,7 @@ static int confine(const struct overlay *overlay, const char *program, bool as_r
 	AUTO(trees) trees = trees_for(&own);
 	AUTO(mount_table) mounts = { .root = -1 };
 	if (rootfs_isolate(err) < 0 || rootfs_build(&mounts, &own, &trees, err) < 0 ||
-	    root_user_cover_proc(&mounts, &own, as_root, err) < 0 || rootfs_enter(&mounts, err) < 0)
+	    hide_root_in_proc(&mounts, &own, as_root, err) < 0 || rootfs_enter(&mounts, err) < 0)
 		return -1;
 	uint64_t file_capabilities = CAPABILITY(CAP_CHOWN) | CAPABILITY(CAP_DAC_OVERRIDE) | CAPABILITY(CAP_FOWNER) |
 				     CAPABILITY(CAP_FSETID);

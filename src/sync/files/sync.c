@@ -88,7 +88,7 @@ static int restore_host(struct journal *journal, enum phase next, struct error *
 	AUTO(ref_transaction) transaction = { 0 };
 	if (ref_transaction_load(&transaction, journal->dir) < 0)
 		return fail_journal(journal->workspace, err);
-	if (apply_clean_up(journal, err) < 0 || revert_host(journal, err) < 0 ||
+	if (apply_clean_up(journal, err) < 0 || undo_host(journal, err) < 0 ||
 	    ref_transaction_revert(&transaction, err) < 0 || apply_flush_host(journal, err) < 0)
 		return -1;
 	return enter_phase(journal, next, err);
@@ -148,7 +148,7 @@ static int begin(struct journal *journal, const struct workspace *workspace, con
 {
 	journal->whole = sync->whole;
 	journal->disposable = sync->disposable;
-	if (journal_begin(journal, workspace, sync->changes) < 0 || undo_store_prepare(journal) < 0 ||
+	if (journal_begin(journal, workspace, sync->changes) < 0 || undo_layer_prepare(journal) < 0 ||
 	    reset_entries_prepare(journal, sync->reset) < 0 ||
 	    (sync->transaction && ref_transaction_save(sync->transaction, journal->dir) < 0))
 		return fail_journal(workspace, err);
@@ -255,7 +255,7 @@ int sync_undo(const struct workspace *workspace, bool dry_run, struct sync_undo_
 	}
 
 	if (dry_run && result->was_applied)
-		revert_predict(&journal);
+		undo_host_predict(&journal);
 	if (!dry_run) {
 		if (enter_phase(&journal, result->was_applied ? PHASE_UNDOING : PHASE_RESTORING, err) < 0)
 			return -1;

@@ -148,7 +148,7 @@ static int fail_step(const struct journal *journal, const struct change *step, s
 	return fail_errno(err, "cannot restore %s/%s", journal->workspace->sandbox->label, step->path);
 }
 
-int revert_host(struct journal *journal, struct error *err)
+int undo_host(struct journal *journal, struct error *err)
 {
 	AUTO(reverting) reverting = reverting_for(journal);
 	vec_each_reverse(step, &journal->steps)
@@ -167,7 +167,7 @@ int revert_host(struct journal *journal, struct error *err)
 	return 0;
 }
 
-void revert_predict(struct journal *journal)
+void undo_host_predict(struct journal *journal)
 {
 	AUTO(reverting) reverting = reverting_for(journal);
 	struct stat_data now;

@@ -7,7 +7,7 @@
 #include "sync/files/journal.h"
 
 /* Call apply_clean_up() first. Afterwards a step's conflict flag means that its path was left alone. */
-int revert_host(struct journal *journal, struct error *err);
+int undo_host(struct journal *journal, struct error *err);
 
-/* Sets the conflict flags only, as revert_host() would. */
-void revert_predict(struct journal *journal);
+/* Sets the conflict flags only, as undo_host() would. */
+void undo_host_predict(struct journal *journal);

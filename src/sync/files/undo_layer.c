@@ -202,7 +202,7 @@ static int save_all(const struct journal *journal, int store)
 	return 0;
 }
 
-int undo_store_prepare(const struct journal *journal)
+int undo_layer_prepare(const struct journal *journal)
 {
 	int sandbox = journal->workspace->sandbox->dir;
 	AUTO_FD int store = dir_ensure(journal->dir, "upper");

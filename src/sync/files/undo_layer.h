@@ -7,7 +7,7 @@
 #include "sync/files/journal.h"
 
 /* Creates the store and links the baseline beside it, while a full disk can still stop the sync. -1 sets errno. */
-int undo_store_prepare(const struct journal *journal);
+int undo_layer_prepare(const struct journal *journal);
 
 /* Moves the steps' entries out of the layer, which must be normalized. */
 int undo_store_save(const struct journal *journal, struct error *err);
