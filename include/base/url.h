@@ -7,6 +7,7 @@ enum url_form {
 	URL_FULL,      /* [SCHEME://][LOGIN@]HOST[:PORT][REST], where the rest starts at the first of "/?#" */
 	URL_PROXY,     /* the same, but the login may hold those too, as passwords in proxy variables do */
 	URL_AUTHORITY, /* [LOGIN@]HOST[:PORT], where an IPv6 address without a port needs no brackets */
+	URL_SSH,       /* the same, and nor does any other host with several colons, which an alias may have */
 };
 
 /* A missing part is NULL, except for the host and the rest, which are then empty. */

@@ -3,11 +3,13 @@
 #include <arpa/inet.h>
 #include <stdint.h>
 
-static void split_host(struct url *url, const char *text, bool may_be_bare_ipv6)
+static void split_host(struct url *url, const char *text, enum url_form form)
 {
 	const char *bracket = *text == '[' ? strchr(text, ']') : NULL;
 	url->bracketed = bracket && (!bracket[1] || bracket[1] == ':');
-	bool is_bare = may_be_bare_ipv6 && inet_pton(AF_INET6, text, &(struct in6_addr){ 0 }) == 1;
+	bool is_bare = form == URL_SSH
+			       ? strchr(text, ':') != strrchr(text, ':')
+			       : form == URL_AUTHORITY && inet_pton(AF_INET6, text, &(struct in6_addr){ 0 }) == 1;
 	const char *end = url->bracketed ? bracket + 1 : strchrnul(text, is_bare ? '\0' : ':');
 	url->host = xstrndup(text + url->bracketed, (size_t)(end - text) - (url->bracketed ? strlen("[]") : 0));
 	url->port = *end ? xstrdup(end + 1) : NULL;
@@ -15,9 +17,11 @@ static void split_host(struct url *url, const char *text, bool may_be_bare_ipv6)
 
 struct url url_parse(const char *text, enum url_form form)
 {
-	static const char *const host_ends[] = { [URL_FULL] = "/?#", [URL_PROXY] = "/", [URL_AUTHORITY] = "" };
+	static const char *const host_ends[] = {
+		[URL_FULL] = "/?#", [URL_PROXY] = "/", [URL_AUTHORITY] = "", [URL_SSH] = ""
+	};
 	struct url url = { 0 };
-	const char *slashes = form == URL_AUTHORITY ? NULL : strstr(text, "://");
+	const char *slashes = form == URL_AUTHORITY || form == URL_SSH ? NULL : strstr(text, "://");
 	if (slashes) {
 		url.scheme = xstrndup(text, (size_t)(slashes - text));
 		text = slashes + strlen("://");
@@ -29,7 +33,7 @@ struct url url_parse(const char *text, enum url_form form)
 	}
 	url.rest = text + strcspn(text, host_ends[form]);
 	AUTO_FREE char *host = xstrndup(text, (size_t)(url.rest - text));
-	split_host(&url, host, form == URL_AUTHORITY);
+	split_host(&url, host, form);
 	return url;
 }
 

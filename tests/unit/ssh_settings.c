@@ -10,6 +10,8 @@ static const struct {
 	{ "me@corp@gate:2222", "-l|me@corp|-p|2222|--|gate|" },
 	{ "a,b:1,[::1]:22", "-J|a,b:1|-p|22|--|::1|" },
 	{ "fe80::1", "--|fe80::1|" },
+	{ "fe80::1%eth0", "--|fe80::1%eth0|" },
+	{ "me@eu:prod:db", "-l|me|--|eu:prod:db|" },
 	{ "-oProxyCommand=x", "--|-oProxyCommand=x|" },
 };
 

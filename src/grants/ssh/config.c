@@ -77,7 +77,7 @@ enum { BY_USER = 1, BY_PORT = 2 };
 
 static bool names_port(const struct ssh_host *host)
 {
-	AUTO(url) typed = url_parse(host->name, URL_AUTHORITY);
+	AUTO(url) typed = url_parse(host->name, URL_SSH);
 	return typed.port != NULL;
 }
 

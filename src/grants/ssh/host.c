@@ -262,7 +262,7 @@ static int find_names(struct lookup *lookup, struct error *err)
 int ssh_host_resolve(struct ssh_host *host, const struct ssh_programs *programs, const struct strv *defaults,
 		     const char *home, struct error *err)
 {
-	AUTO(lookup) lookup = { host, programs, defaults, home, url_parse(host->name, URL_AUTHORITY) };
+	AUTO(lookup) lookup = { host, programs, defaults, home, url_parse(host->name, URL_SSH) };
 	if (!*lookup.destination.host)
 		return fail(err, "'%s' names no host; write [USER@]HOST[:PORT]", host->name);
 	if (ask_ssh(&lookup, NULL, &lookup.lines, err) < 0 || find_names(&lookup, err) < 0 ||

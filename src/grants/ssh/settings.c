@@ -94,7 +94,7 @@ void settings_jump(const struct ssh_host *host, const char *ssh, const char *hop
 		strv_add(argv, "-J");
 		strv_take(argv, xstrndup(hops, (size_t)(comma - hops)));
 	}
-	AUTO(url) last = url_parse(comma ? comma + 1 : hops, URL_AUTHORITY);
+	AUTO(url) last = url_parse(comma ? comma + 1 : hops, URL_SSH);
 	destination_add(&last, argv);
 }
 
