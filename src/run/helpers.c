@@ -80,11 +80,10 @@ static int send_settings(const struct helper *helper, int socket, struct error *
 
 static int start_one(struct helpers *helpers, const struct helper *helper, struct error *err)
 {
-	int pair[2];
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+	AUTO_FD int ours = -1;
+	AUTO_FD int theirs = -1;
+	if (packet_pair(&ours, &theirs) < 0)
 		return fail_errno(err, "cannot start %s", helper->name);
-	AUTO_FD int ours = pair[0];
-	AUTO_FD int theirs = pair[1];
 	if (helper->program && send_settings(helper, ours, err) < 0)
 		return -1;
 	pid_t pid = (helper->program ? start_program : start_fork)(helper, theirs, err);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <sched.h>
-#include <sys/socket.h>
 
 #include "base/sys/file.h"
 #include "base/sys/process.h"
@@ -56,11 +55,10 @@ void owner_override_modes(struct owner *owner)
 
 	AUTO(id_maps) maps = id_maps_single(geteuid(), getegid());
 	AUTO_FD int namespace = userns_create(&maps);
-	int pair[2];
-	if (namespace < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+	AUTO_FD int ours = -1;
+	AUTO_FD int theirs = -1;
+	if (namespace < 0 || packet_pair(&ours, &theirs) < 0)
 		return;
-	AUTO_FD int ours = pair[0];
-	AUTO_FD int theirs = pair[1];
 
 	owner->outside_pid = fork();
 	if (owner->outside_pid == 0)

@@ -148,13 +148,12 @@ static bool may_be_lower(int parent, const char *name, struct stat *status)
  */
 static int ask_supervisor(int renames, const char *path)
 {
-	int pair[2];
 	if (renames == RENAMES_UNAIDED)
 		return 1;
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+	AUTO_FD int answer = -1;
+	AUTO_FD int theirs = -1;
+	if (packet_pair(&answer, &theirs) < 0)
 		return -1;
-	AUTO_FD int answer = pair[0];
-	AUTO_FD int theirs = pair[1];
 	if (packet_send(renames, path, strlen(path), &theirs, 1) < 0)
 		return -1;
 	close_fd(&theirs);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "base/strv.h"
@@ -112,13 +111,11 @@ int job_spawn(struct job *job, const struct envelope *request, int terminal, boo
 {
 	AUTO(child)
 	child = { .request = request, .terminal = terminal, .report = -1, .helps_renames = helps_renames };
-	int pair[2];
 	if (read_strings(&child, err) < 0)
 		return -1;
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+	AUTO_FD int reports = -1;
+	if (packet_pair(&reports, &child.report) < 0)
 		return fail_errno(err, "cannot start the command");
-	AUTO_FD int reports = pair[0];
-	child.report = pair[1];
 
 	*job = (struct job){ .number = request->message.job, .pid = fork(), .listener = -1 };
 	if (job->pid < 0) {

@@ -129,13 +129,11 @@ static int become_daemon(const struct daemon *daemon, const struct plan *plan, c
 
 int daemon_start(struct daemon *daemon, const struct plan *plan, const char *program, int device, struct error *err)
 {
-	int pair[2];
 	daemon->program = program;
 	daemon->errors = memory_file("", 0);
-	if (daemon->errors < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+	AUTO_FD int theirs = -1;
+	if (daemon->errors < 0 || packet_pair(&daemon->report, &theirs) < 0)
 		return fail_errno(err, "cannot start fuse-overlayfs");
-	daemon->report = pair[0];
-	AUTO_FD int theirs = pair[1];
 
 	AUTO(id_maps) maps = id_maps_as_root();
 	bool as_root = geteuid() == 0;

@@ -222,11 +222,10 @@ static int read_settings(struct connector *connector, struct helper_settings *se
 /* Returns the channel to it. It shares the socket to the supervisor, and dies with this process. */
 static int start_frontend(const char *path, struct error *err)
 {
-	int pair[2];
-	if (fcntl(HELPER_SOCKET, F_SETFD, 0) < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+	AUTO_FD int ours = -1;
+	AUTO_FD int theirs = -1;
+	if (fcntl(HELPER_SOCKET, F_SETFD, 0) < 0 || packet_pair(&ours, &theirs) < 0)
 		return fail_errno(err, "cannot start the proxy");
-	AUTO_FD int ours = pair[0];
-	AUTO_FD int theirs = pair[1];
 	posix_spawn_file_actions_t actions;
 	posix_spawn_file_actions_init(&actions);
 	int failure = posix_spawn_file_actions_adddup2(&actions, theirs, STDIN_FILENO);

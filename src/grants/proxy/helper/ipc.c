@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <sys/socket.h>
 
 #include "base/strv.h"
 #include "base/sys/fd.h"
@@ -55,11 +54,10 @@ static int send_request(int channel, const struct request *request)
 	AUTO(buf) packet = { 0 };
 	strv_pack(&parts, '\0', &packet);
 
-	int pair[2];
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+	AUTO_FD int ours = -1;
+	AUTO_FD int theirs = -1;
+	if (packet_pair(&ours, &theirs) < 0)
 		return -1;
-	AUTO_FD int ours = pair[0];
-	AUTO_FD int theirs = pair[1];
 	return packet_send(channel, packet.data, packet.len, &theirs, 1) < 0 ? -1 : take_fd(&ours);
 }
 
