@@ -33,9 +33,6 @@ int grant_show(struct grant_context *context, enum step_kind kind, const char *s
 char *grant_find_program(const struct grant_context *context, const char *name, const char *package,
 			 struct error *err);
 
-/* Appends a number to the settings of a helper program. */
-void grant_add_number(struct helper *helper, size_t number);
-
 /* Plans /sys, read-only and without its private parts. */
 int grant_sys(struct grant_context *context, struct origin origin, struct error *err);
 

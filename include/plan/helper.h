@@ -3,8 +3,7 @@
 
 #include <netinet/in.h>
 
-#include "base/error.h"
-#include "base/strv.h"
+#include "base/serialize.h"
 #include "config/origin.h"
 
 /* A stream socket that listens inside the sandbox, and whose connections a helper accepts outside. */
@@ -26,11 +25,11 @@ struct helper {
 	bool takes_network; /* the namespace, which must be the sandbox's own */
 	VEC(struct listener) listeners;
 
-	/* A program in libexec. It knows nothing of the run but its settings, whose order its source describes. */
+	/* A program in libexec. It knows nothing of the run but its settings, which grants/helper_settings.h lists.
+	 */
 	const char *program;
-	struct strv settings;
-	const int
-		*settings_fd; /* optional: a descriptor that prepare() opens, and that is sent with the settings */
+	struct serializer settings;
+	const int *settings_fd; /* optional: a descriptor that prepare() opens, which is sent with them */
 
 	/* Optional, and not for a dry run. Runs in the supervisor before the sandbox, and may use the terminal. */
 	int (*prepare)(struct helper *helper, struct error *err);

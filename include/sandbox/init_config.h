@@ -28,4 +28,4 @@ struct init_config {
 };
 
 /* Packs or unpacks. To unpack, the three pointers must lead to zeroed structures, which are filled in. */
-void init_config_serialize(struct serializer *serializer, struct init_config *config);
+void init_config_serialize(struct serializer *serializer, void *init_config);

@@ -1,6 +1,9 @@
 #include "base/serialize.h"
 
-#include <string.h>
+#include <errno.h>
+#include <stdint.h>
+
+#include "base/sys/fd.h"
 
 /* While unpacking: whether that many bytes are left. No length is believed beyond that. */
 static bool has(struct serializer *serializer, size_t len)
@@ -31,6 +34,11 @@ void serialize_string(struct serializer *serializer, char **text, size_t size)
 		serialize_bytes(serializer, *text, with_nul - 1);
 }
 
+void serialize_text(struct serializer *serializer, void *pointer_to_string)
+{
+	serialize_string(serializer, pointer_to_string, 0);
+}
+
 void serialize_strv(struct serializer *serializer, struct strv *list)
 {
 	size_t len = list->len;
@@ -50,6 +58,30 @@ void *serialize_items(struct serializer *serializer, void *items, size_t *len, s
 		return items;
 	*len = has(serializer, *len) ? *len : 0;
 	return xcalloc(*len + 1, size);
+}
+
+int serializer_save(const struct serializer *serializer)
+{
+	AUTO(buf) file = { 0 };
+	buf_add(&file, VERSION, sizeof(VERSION));
+	buf_add(&file, serializer->bytes.data, serializer->bytes.len);
+	return memory_file(file.data, file.len);
+}
+
+int serializer_load(int fd, serialize_fields *fields, void *data, struct error *err)
+{
+	AUTO(serializer) serializer = { .offset = sizeof(VERSION), .unpacking = true };
+	if (read_all(fd, SIZE_MAX, &serializer.bytes) < 0)
+		return fail_errno(err, "cannot read the settings of %s", program_invocation_short_name);
+	serializer.failed = serializer.bytes.len < sizeof(VERSION) || strcmp(serializer.bytes.data, VERSION) != 0;
+	if (!serializer.failed)
+		fields(&serializer, data);
+	if (serializer.failed || serializer_has_more(&serializer))
+		return fail(
+			err,
+			"%s is of another build than agentwrap; install them together, and start agentwrap again",
+			program_invocation_short_name);
+	return 0;
 }
 
 void serializer_free(struct serializer *serializer)

@@ -52,8 +52,3 @@ char *grant_find_program(const struct grant_context *context, const char *name, 
 		return take_ptr(&path);
 	return NULL;
 }
-
-void grant_add_number(struct helper *helper, size_t number)
-{
-	strv_take(&helper->settings, xasprintf("%zu", number));
-}

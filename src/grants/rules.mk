@@ -1,6 +1,7 @@
 # The helper programs, which read what a sandbox sends. Each is executed, so it has none of the supervisor's memory, and
-# is linked from the list below and no more. The first lines of its main file say what it does and is told.
-HELPER_BASE = $(addprefix base/,alloc buf error strv text vec sys/fd) sandbox/message sandbox/helper_ipc grants/helper/main
+# is linked from the list below and no more. The first lines of its main file say what it does.
+HELPER_BASE = $(addprefix base/,alloc buf error serialize strv text vec sys/fd) sandbox/message sandbox/helper_ipc \
+	grants/helper_settings grants/helper/main
 HELPER_CONFINED = base/sys/capabilities base/sys/landlock plan/host/system_directories sandbox/seccomp grants/helper/confine
 HELPER_DIALING = base/url base/sys/clock $(addprefix grants/net/,address connect thread)
 HELPER_RELAYING = base/sys/clock grants/net/thread grants/helper/relay grants/helper/pump grants/proxy/helper/http_body
@@ -17,7 +18,7 @@ $(BUILD)/agentwrap-connector: $(call confined_objects,$(HELPER_DIALING) $(HELPER
 $(BUILD)/agentwrap-ports: $(call confined_objects,$(HELPER_DIALING) $(HELPER_RELAYING) grants/net/helper/forward)
 $(BUILD)/agentwrap-relay: $(call confined_objects,grants/net/thread grants/net/helper/abstract_relay)
 $(BUILD)/agentwrap-nat: $(call helper_objects,$(HELPER_SPAWNING) base/sys/mount grants/net/helper/slirp)
-$(BUILD)/agentwrap-ssh-agent: $(call confined_objects,base/encoding base/escape base/utf8 \
+$(BUILD)/agentwrap-ssh-agent: $(call confined_objects,base/escape base/utf8 \
 	$(addprefix grants/ssh/,key wire helper/server helper/filter helper/agent))
 $(BUILD)/agentwrap-ssh-route: $(call confined_objects,$(HELPER_DIALING) $(HELPER_SPAWNING) \
 	$(addprefix grants/ssh/,wire helper/server helper/route))

@@ -129,11 +129,11 @@ int plan_build(struct plan *plan, const struct facts *facts, const char *history
 
 static void helper_free(struct helper *helper)
 {
-	vec_each(door, &helper->listeners)
-		free(door->path);
+	vec_each(listener, &helper->listeners)
+		free(listener->path);
 	free(helper->listeners.items);
 	strv_free(&helper->shared);
-	strv_free(&helper->settings);
+	serializer_free(&helper->settings);
 	if (helper->release)
 		helper->release(helper->data);
 }

@@ -64,13 +64,10 @@ static pid_t start_program(const struct helper *helper, int socket, struct error
 	return failure ? fail_errno(err, "%s: cannot run %s", helper->origin.label, path) : pid;
 }
 
-/* The settings travel in a memfd, after the version: any user can read an argv, and a packet is too small. */
+/* The settings travel in a memfd: any user can read an argv, and a packet is too small. */
 static int send_settings(const struct helper *helper, int socket, struct error *err)
 {
-	AUTO(buf) packed = { 0 };
-	buf_add(&packed, VERSION, sizeof(VERSION));
-	strv_pack(&helper->settings, '\0', &packed);
-	AUTO_FD int file = memory_file(packed.data, packed.len);
+	AUTO_FD int file = serializer_save(&helper->settings);
 	int fds[] = { file, helper->settings_fd ? *helper->settings_fd : -1 };
 	if (file < 0 ||
 	    message_send(socket, (struct message){ .type = MESSAGE_LISTENER }, fds, fds[1] < 0 ? 1 : 2) < 0)

@@ -1,19 +1,14 @@
 #include "sandbox/init_config.h"
 
-static void serialize_label(struct serializer *serializer, struct origin *origin)
-{
-	serialize_string(serializer, (char **)&origin->label, 0);
-}
-
 static void serialize_step(struct serializer *serializer, struct step *step)
 {
 	serialize_value(serializer, &step->kind);
 	serialize_value(serializer, &step->order);
 	serialize_value(serializer, &step->mode);
 	serialize_value(serializer, &step->size);
-	serialize_string(serializer, &step->dest, 0);
+	serialize_text(serializer, &step->dest);
 	serialize_string(serializer, &step->source, step->size);
-	serialize_label(serializer, &step->origin);
+	serialize_text(serializer, &step->origin.label);
 	bool *flags[] = { &step->system,        &step->is_home,   &step->is_project,
 			  &step->is_scratch,    &step->is_image,  &step->covers_image,
 			  &step->without_nodev, &step->read_only, &step->tries_kernel };
@@ -24,7 +19,7 @@ static void serialize_step(struct serializer *serializer, struct step *step)
 /* Only what the helper takes from init. Its own settings may hold credentials. */
 static void serialize_helper(struct serializer *serializer, struct helper *helper)
 {
-	serialize_label(serializer, &helper->origin);
+	serialize_text(serializer, &helper->origin.label);
 	serialize_value(serializer, &helper->takes_userns);
 	serialize_value(serializer, &helper->takes_network);
 	serialize_strv(serializer, &helper->shared);
@@ -33,7 +28,7 @@ static void serialize_helper(struct serializer *serializer, struct helper *helpe
 		serialize_value(serializer, &listener->family);
 		serialize_value(serializer, &listener->port);
 		serialize_value(serializer, &listener->address);
-		serialize_string(serializer, &listener->path, 0);
+		serialize_text(serializer, &listener->path);
 	}
 }
 
@@ -45,7 +40,7 @@ static void serialize_plan(struct serializer *serializer, struct plan *plan)
 	serialize_length(serializer, &plan->helpers);
 	vec_each(helper, &plan->helpers)
 		serialize_helper(serializer, helper);
-	serialize_string(serializer, (char **)&plan->kept, 0);
+	serialize_text(serializer, &plan->kept);
 	serialize_value(serializer, &plan->network.value);
 	serialize_value(serializer, &plan->capabilities);
 	serialize_value(serializer, &plan->as_root);
@@ -60,13 +55,14 @@ static void serialize_overlay(struct serializer *serializer, struct overlay *ove
 	serialize_value(serializer, &index);
 	serializer->failed |= index >= plan->steps.len;
 	overlay->step = serializer->failed ? NULL : &plan->steps.items[index];
-	serialize_string(serializer, &overlay->dir, 0);
+	serialize_text(serializer, &overlay->dir);
 	serialize_value(serializer, &overlay->engine);
 	serialize_value(serializer, &overlay->has_stubs);
 }
 
-void init_config_serialize(struct serializer *serializer, struct init_config *config)
+void init_config_serialize(struct serializer *serializer, void *init_config)
 {
+	struct init_config *config = init_config;
 	struct overlays *overlays = (struct overlays *)config->overlays;
 	serialize_value(serializer, &config->uid);
 	serialize_value(serializer, &config->gid);

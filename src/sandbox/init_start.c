@@ -39,7 +39,7 @@ static int execute(const char *program, int socket, const int *cgroup, struct er
 	AUTO_FREE char *number = xasprintf("%d", socket);
 	const char *search = getenv("LD_LIBRARY_PATH");
 	AUTO_FREE char *libraries = search ? xasprintf("LD_LIBRARY_PATH=%s", search) : NULL;
-	execve(program, (char *const *)ARGV(INIT_PROGRAM, number, VERSION), (char *[]){ libraries, NULL });
+	execve(program, (char *const *)ARGV(INIT_PROGRAM, number), (char *[]){ libraries, NULL });
 	return fail_errno(err, "cannot run %s", program);
 }
 
@@ -77,7 +77,7 @@ void init_send_config(int socket, struct init_config *config)
 	const struct message message = { .type = MESSAGE_CONFIG };
 	AUTO(serializer) serializer = { 0 };
 	init_config_serialize(&serializer, config);
-	AUTO_FD int packed = memory_file(serializer.bytes.data, serializer.bytes.len);
+	AUTO_FD int packed = serializer_save(&serializer);
 	bool sent = packed >= 0 && message_send(socket, message, (int[]){ packed, config->renames },
 						1 + (config->renames >= 0)) == 0;
 	vec_each(tree, config->trees)

@@ -1,4 +1,5 @@
 #include "base/serialize.h"
+#include "base/sys/fd.h"
 #include "base/vec.h"
 #include "unit.h"
 
@@ -10,7 +11,7 @@ struct sample {
 	VEC(long) numbers;
 };
 
-static void carry(struct serializer *serializer, struct sample *sample)
+static void serialize_sample(struct serializer *serializer, struct sample *sample)
 {
 	serialize_value(serializer, &sample->number);
 	serialize_string(serializer, &sample->absent, 0);
@@ -34,7 +35,7 @@ static struct serializer packed_sample(void)
 	AUTO(sample) sample = { .number = -7, .binary = xasprintf("a%cb", '\0') };
 	strv_add_all(&sample.words, ARGV("one", "", "three"));
 	vec_push(&sample.numbers, 5);
-	carry(&serializer, &sample);
+	serialize_sample(&serializer, &sample);
 	serializer.unpacking = true;
 	return serializer;
 }
@@ -43,7 +44,7 @@ TEST(what_was_packed_is_unpacked)
 {
 	AUTO(serializer) serializer = packed_sample();
 	AUTO(sample) sample = { 0 };
-	carry(&serializer, &sample);
+	serialize_sample(&serializer, &sample);
 	ck_assert(!serializer.failed && serializer.offset == serializer.bytes.len);
 	ck_assert(sample.number == -7 && !sample.absent && sample.numbers.len == 1 && sample.numbers.items[0] == 5);
 	ck_assert_mem_eq(sample.binary, "a\0b", 4);
@@ -57,7 +58,28 @@ TEST(bytes_that_end_early_at_any_point_fail)
 		AUTO(serializer) serializer = { .unpacking = true };
 		AUTO(sample) sample = { 0 };
 		buf_add(&serializer.bytes, whole.bytes.data, len);
-		carry(&serializer, &sample);
+		serialize_sample(&serializer, &sample);
 		ck_assert(serializer.failed);
 	}
+}
+
+static int load_text(const struct serializer *packed, bool from_another_version, struct error *err)
+{
+	AUTO_FD int file = serializer_save(packed);
+	AUTO_FREE char *text = NULL;
+	ck_assert(!from_another_version || pwrite(file, "x", 1, 0) == 1);
+	return serializer_load(file, serialize_text, &text, err);
+}
+
+TEST(a_file_of_another_version_or_with_other_fields_is_refused)
+{
+	AUTO(serializer) packed = { 0 };
+	AUTO(error) err = { 0 };
+	ck_assert_int_eq(load_text(&packed, false, &err), -1);
+	serialize_text(&packed, &(const char *){ "one" });
+	ck_assert_int_eq(load_text(&packed, false, &err), 0);
+	ck_assert_int_eq(load_text(&packed, true, &err), -1);
+	serialize_text(&packed, &(const char *){ "two" });
+	ck_assert_int_eq(load_text(&packed, false, &err), -1);
+	ck_assert_ptr_nonnull(strstr(err.text, "is of another build"));
 }

@@ -46,7 +46,7 @@ bool abstract_is_bound(const char *name)
 struct helper abstract_helper(const char *name, const char *path, struct origin origin)
 {
 	struct helper helper = { "the relay", origin, .program = "agentwrap-relay" };
-	strv_add(&helper.settings, name + strlen("@"));
+	serialize_text(&helper.settings, &(const char *){ name + strlen("@") });
 	vec_push(&helper.listeners, (struct listener){ AF_UNIX, xstrdup(path) });
 	return helper;
 }

@@ -2,53 +2,17 @@
 
 #include <signal.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
-#include "base/text.h"
 #include "sandbox/message.h"
 
-int helper_read_strings(int fd, struct strv *strings)
-{
-	struct stat status;
-	if (fstat(fd, &status) < 0)
-		return -1;
-	size_t size = (size_t)status.st_size;
-	AUTO_FREE char *data = xcalloc(size + 1, 1);
-	if (pread(fd, data, size, 0) != status.st_size)
-		return -1;
-	strv_split(strings, data, size, '\0');
-	return 0;
-}
-
-int helper_settings_receive(struct helper_settings *settings, struct error *err)
+int helper_settings_receive(serialize_fields *fields, void *data, int *fd, struct error *err)
 {
 	AUTO(envelope) envelope = ENVELOPE_INIT;
 	if (message_expect(HELPER_SOCKET, MESSAGE_LISTENER, &envelope, err) < 0)
 		return -1;
-	*settings = (struct helper_settings){ .fd = take_fd(&envelope.fds[1]) };
-	if (helper_read_strings(envelope.fds[0], &settings->strings) < 0)
-		return fail_errno(err, "cannot read a helper's settings");
-	if (!streq(helper_settings_text(settings), VERSION))
-		return fail(err, "its helper is from version " VERSION ", and agentwrap is not; "
-				 "install them together, and start agentwrap again");
-	return 0;
-}
-
-bool helper_settings_left(const struct helper_settings *settings)
-{
-	return settings->next < settings->strings.len;
-}
-
-char *helper_settings_text(struct helper_settings *settings)
-{
-	if (!helper_settings_left(settings))
-		abort();
-	return settings->strings.items[settings->next++];
-}
-
-size_t helper_settings_number(struct helper_settings *settings)
-{
-	return strtoul(helper_settings_text(settings), NULL, 10);
+	if (fd)
+		*fd = take_fd(&envelope.fds[1]);
+	return serializer_load(envelope.fds[0], fields, data, err);
 }
 
 int main(void)

@@ -121,7 +121,8 @@ int grant_nat(struct grant_context *context, struct error *err)
 
 	struct helper helper = { "the NAT", network.origin, .takes_network = true, .program = "agentwrap-nat",
 				 .prepare = check_tun };
-	strv_take(&helper.settings, resolve_loosely(program));
+	AUTO_FREE char *real = resolve_loosely(program);
+	serialize_text(&helper.settings, &real);
 	vec_push(&context->plan->helpers, helper);
 	resolver_plan(context, network.origin);
 	warn_of_proxy(context, network.origin);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "grants/grant.h"
+#include "grants/helper_settings.h"
 
 #define PORTS_PROGRAM "agentwrap-ports"
 
@@ -15,18 +16,10 @@ static struct helper *find_or_add(struct plan *plan, bool on_host, bool takes_ne
 			return helper;
 	struct helper helper = { "the port forwarder", origin, .takes_network = takes_network,
 				 .program = PORTS_PROGRAM };
-	strv_add(&helper.settings, origin.label);
-	grant_add_number(&helper, takes_network);
+	serialize_text(&helper.settings, &origin.label);
+	serialize_value(&helper.settings, &takes_network);
 	vec_push(&plan->helpers, helper);
 	return vec_last(&plan->helpers);
-}
-
-static void add_route(struct helper *helper, int family, uint16_t host_port, const char *host, uint16_t port)
-{
-	grant_add_number(helper, family);
-	grant_add_number(helper, host_port);
-	strv_add(&helper->settings, host ? host : "");
-	grant_add_number(helper, port);
 }
 
 void forward_plan(struct plan *plan, struct listener listener, const char *host, uint16_t port,
@@ -34,7 +27,7 @@ void forward_plan(struct plan *plan, struct listener listener, const char *host,
 {
 	struct helper *helper = find_or_add(plan, false, false, origin);
 	vec_push(&helper->listeners, listener);
-	add_route(helper, listener.family, 0, host, port);
+	serialize_port_route(&helper->settings, &(struct port_route){ listener.family, 0, host, port });
 }
 
 /* Whether a later rule repeats it, or one from a higher source names the same port of the host. */
@@ -89,8 +82,8 @@ static int publish(struct grant_context *context, const struct port_rule *rule, 
 		return -1;
 	plan_note_grant(context->plan, "publish", rule->origin, "%u at localhost:%u", rule->inside, rule->host);
 	struct helper *helper = find_or_add(context->plan, true, own_network, rule->origin);
-	add_route(helper, AF_INET, rule->host, NULL, rule->inside);
-	add_route(helper, AF_INET6, rule->host, NULL, rule->inside);
+	serialize_port_route(&helper->settings, &(struct port_route){ AF_INET, rule->host, NULL, rule->inside });
+	serialize_port_route(&helper->settings, &(struct port_route){ AF_INET6, rule->host, NULL, rule->inside });
 	return 0;
 }
 

@@ -8,6 +8,7 @@
 #include "grants/grant.h"
 #include "base/text.h"
 #include "config/libexec.h"
+#include "grants/helper_settings.h"
 #include "grants/proxy/env.h"
 
 /* No server's default, and below the ports that the kernel hands out. */
@@ -45,35 +46,26 @@ static void note_upstream(struct plan *plan, const struct upstream *upstream, co
 
 static int add_frontend(struct helper *helper, struct error *err)
 {
-	char *path = libexec_find("agentwrap-proxy", err);
+	AUTO_FREE char *path = libexec_find("agentwrap-proxy", err);
 	if (!path)
 		return -1;
-	replace_text(helper->settings.items, path);
+	serialize_text(&helper->settings, &path);
 	return 0;
-}
-
-static void add_rules(struct helper *helper, const struct domain_rules *rules)
-{
-	grant_add_number(helper, rules->len);
-	vec_each(rule, rules) {
-		strv_add(&helper->settings, rule->host);
-		grant_add_number(helper, rule->port);
-	}
 }
 
 static void plan_proxy(struct grant_context *context, uint16_t port, struct origin origin)
 {
 	struct helper helper = { "the proxy", origin, .program = "agentwrap-connector", .prepare = add_frontend };
 	vec_push(&helper.listeners, (struct listener){ AF_INET, .port = port });
-	strv_add(&helper.settings, ""); /* for add_frontend(), which a dry run does not call */
-	add_rules(&helper, &context->grants->domains);
-	add_rules(&helper, &context->grants->ignored);
-	add_rules(&helper, &context->grants->ignored_at_start);
+	const struct grants *grants = context->grants;
+	AUTO(strv) variables = { 0 };
 	for (char *const *text = context->facts->environment; *text; text++) {
 		AUTO_FREE char *name = xstrndup(*text, strcspn(*text, "="));
 		if (text_index(ARGV("http_proxy", "https_proxy", "all_proxy", "no_proxy"), name) >= 0)
-			strv_add(&helper.settings, *text);
+			strv_add(&variables, *text);
 	}
+	struct proxy_settings settings = { grants->domains, grants->ignored, grants->ignored_at_start, variables };
+	serialize_proxy(&helper.settings, &settings);
 	vec_push(&context->plan->helpers, helper);
 }
 

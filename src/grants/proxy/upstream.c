@@ -13,7 +13,7 @@ enum { DEFAULT_PORT = 1080 };
 static const char *first_set(char *const *environment, const char *const *names, const char **found)
 {
 	for (; *names; names++)
-		for (char *const *text = environment; *text; text++) {
+		for (char *const *text = environment; text && *text; text++) {
 			const char *rest = text_after(*text, *names);
 			if (rest && *rest == '=' && rest[1]) {
 				*found = *names;

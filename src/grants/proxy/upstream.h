@@ -17,7 +17,8 @@ struct upstreams {
 	char *no_proxy;
 };
 
-/* Fails on a proxy that cannot be used, without quoting it. Needs freeing either way. */
+/* Fails on a proxy that cannot be used, without quoting it. Needs freeing either way. NULL is an empty environment.
+ */
 int upstreams_read(struct upstreams *upstreams, char *const *environment, struct error *err);
 void upstreams_free(struct upstreams *upstreams);
 

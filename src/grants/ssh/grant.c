@@ -1,10 +1,10 @@
 /* --allow-ssh: the settings, known keys and identities of the granted hosts. */
 #include <pwd.h>
 
-#include "base/encoding.h"
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/text.h"
+#include "grants/helper_settings.h"
 #include "grants/ssh/config.h"
 #include "grants/ssh/includes.h"
 #include "grants/ssh/key_agent.h"
@@ -35,18 +35,6 @@ static void release(void *data)
 	free(ssh);
 }
 
-static void add_list(struct helper *helper, const struct strv *list)
-{
-	grant_add_number(helper, list->len);
-	strv_extend(&helper->settings, list);
-}
-
-static void add_key(struct helper *helper, size_t kind, const struct buf *blob)
-{
-	grant_add_number(helper, kind);
-	strv_take(&helper->settings, base64_encode(blob->data, blob->len));
-}
-
 /* Loads the keys, and gives the helper their public halves. */
 static int prepare_agent(struct helper *helper, struct error *err)
 {
@@ -56,15 +44,7 @@ static int prepare_agent(struct helper *helper, struct error *err)
 	vec_each(host, &ssh->hosts) {
 		if (identities_load(host, &ssh->programs, &ssh->key_agent, ssh->report, err) < 0)
 			return -1;
-		strv_add_all(&helper->settings, ARGV(host->name, host->alias, host->key_name,
-						     host->user_agent ? host->user_agent : ""));
-		add_list(helper, &host->users);
-		grant_add_number(helper, host->known.len);
-		vec_each(key, &host->known)
-			add_key(helper, key->trust, &key->blob);
-		grant_add_number(helper, host->identities.len);
-		vec_each(identity, &host->identities)
-			add_key(helper, identity->in_key_agent, &identity->blob);
+		serialize_ssh_keys(&helper->settings, host);
 	}
 	return 0;
 }
@@ -90,8 +70,7 @@ static void plan_routes(struct plan *plan, struct ssh_grant *ssh, struct origin 
 		vec_push(&helper.listeners,
 			 (struct listener){
 				 AF_UNIX, ssh_sandbox_path((size_t)(host - ssh->hosts.items), SSH_ROUTE_SOCKET) });
-		strv_add_all(&helper.settings, ARGV(host->name, host->alias, host->hostname, host->port));
-		add_list(&helper, &host->proxy);
+		serialize_ssh_route(&helper.settings, host);
 		if (host->proxy.len)
 			helper.prepare = pack_environment;
 	}

@@ -1,11 +1,10 @@
 /*
- * agentwrap-init SOCKET VERSION
+ * agentwrap-init SOCKET
  * Process 1 of a sandbox; only agentwrap starts it. It confines itself, and only then runs jobs, so the files in
  * this folder have no more power than a command. When it exits, the kernel ends all that is left in the sandbox.
  */
 #include <stdio.h>
 
-#include "base/text.h"
 #include "run/init/jobs.h"
 #include "sandbox/confine.h"
 #include "sandbox/message.h"
@@ -18,20 +17,12 @@ static int receive_fd(int *fd, int *received, struct error *err)
 	return 0;
 }
 
-static int read_config(struct init_config *config, const char *version, struct error *err)
+static int read_config(struct init_config *config, struct error *err)
 {
 	AUTO(envelope) received = ENVELOPE_INIT;
-	AUTO(serializer) serializer = { .unpacking = true };
-	if (message_expect(config->socket, MESSAGE_CONFIG, &received, err) < 0)
-		return -1;
-	if (read_all(received.fds[0], SIZE_MAX, &serializer.bytes) < 0)
-		return fail_errno(err, "cannot read the sandbox's plan");
-	if (streq(version, VERSION))
-		init_config_serialize(&serializer, config);
-	if (serializer.failed || serializer.offset != serializer.bytes.len)
-		return fail(err, INIT_PROGRAM
-			    " is of another build than agentwrap; after an upgrade, start agentwrap again");
-	if (receive_fd(&config->renames, &received.fds[1], err) < 0)
+	if (message_expect(config->socket, MESSAGE_CONFIG, &received, err) < 0 ||
+	    serializer_load(received.fds[0], init_config_serialize, config, err) < 0 ||
+	    receive_fd(&config->renames, &received.fds[1], err) < 0)
 		return -1;
 	vec_each(tree, config->trees)
 		if (*tree >= 0 && (message_expect(config->socket, MESSAGE_CONFIG, &received, err) < 0 ||
@@ -51,14 +42,14 @@ static int serve(struct init_config *config, struct error *err)
 
 int main(int argc, char **argv)
 {
-	if (argc != 3 || getpid() != 1) {
+	if (argc != 2 || getpid() != 1) {
 		fputs(INIT_PROGRAM " is part of agentwrap, which starts it\n", stderr);
 		return 2;
 	}
 	struct error err = { 0 };
 	struct init_config config = { &(struct plan){ 0 }, &(struct overlays){ 0 }, &(struct trees){ 0 },
 				      .socket = (int)strtol(argv[1], NULL, 10) };
-	if (read_config(&config, argv[2], &err) == 0 && serve(&config, &err) == 0)
+	if (read_config(&config, &err) == 0 && serve(&config, &err) == 0)
 		_exit(0);
 	message_send_error(config.socket, &err);
 	_exit(1);

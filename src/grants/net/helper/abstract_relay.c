@@ -1,8 +1,6 @@
 /*
  * agentwrap-relay connects each client of a socket inside to one abstract socket of the host's. X11 and D-Bus pass
  * descriptors, and so does the relay.
- *
- * Settings: the abstract socket's name.
  */
 #include <errno.h>
 #include <pthread.h>
@@ -117,14 +115,13 @@ static int accept_client(struct target *target, int listener)
 
 void helper_run(struct error *err)
 {
-	struct helper_settings settings;
-	if (helper_settings_receive(&settings, err) < 0 || helper_confine(FILTER_DIALER, err) < 0)
+	char *name;
+	if (helper_settings_receive(serialize_text, &name, NULL, err) < 0 || helper_confine(FILTER_DIALER, err) < 0)
 		return;
 	int listener = helper_ipc_receive_fd(HELPER_SOCKET, err);
 	if (listener < 0)
 		return;
 	struct target *target = xcalloc(1, sizeof(*target));
-	const char *name = helper_settings_text(&settings);
 	size_t len = strnlen(name, sizeof(target->address.sun_path) - 1);
 	target->address.sun_family = AF_UNIX;
 	memcpy(target->address.sun_path + 1, name, len);

@@ -1,8 +1,6 @@
 /*
  * agentwrap-ports passes each connection to one fixed place, and reads none of it. A connection may stay silent for
  * ever, and either side may finish sending first.
- *
- * Settings: the grant's label; whether to enter the sandbox's network; then the first four fields of each route.
  */
 #include <errno.h>
 #include <linux/nsfs.h>
@@ -16,19 +14,22 @@
 #include "grants/helper/relay.h"
 #include "grants/net/connect.h"
 
-/* One for each listener. */
-struct route {
-	int family;         /* of the listener */
-	uint16_t host_port; /* where it listens on the host; 0 if it listens in the sandbox */
-	char *host;         /* empty for the loopback */
-	uint16_t port;
-	atomic_bool warned;
+struct forwarder {
+	VEC(struct port_route) routes;
+	const char *label;
+	bool enters_network;
 };
 
-struct forwarder {
-	VEC(struct route) routes;
-	const char *label;
-};
+static void read_settings(struct serializer *settings, void *data)
+{
+	struct forwarder *forwarder = data;
+	serialize_text(settings, &forwarder->label);
+	serialize_value(settings, &forwarder->enters_network);
+	while (serializer_has_more(settings)) {
+		vec_push(&forwarder->routes, (struct port_route){ 0 });
+		serialize_port_route(settings, vec_last(&forwarder->routes));
+	}
+}
 
 static struct in6_addr loopback(bool six)
 {
@@ -36,10 +37,10 @@ static struct in6_addr loopback(bool six)
 }
 
 /* A client of "localhost" cannot fall back to the other family once we have accepted it, so we do. */
-static int connect_route(const struct route *route, struct error *err)
+static int connect_route(const struct port_route *route, struct error *err)
 {
 	AUTO(addresses) addresses = { 0 };
-	if (!*route->host) {
+	if (!route->host) {
 		vec_push(&addresses, loopback(route->family == AF_INET6));
 		vec_push(&addresses, loopback(route->family != AF_INET6));
 	} else if (dial_lookup(route->host, &addresses, err) < 0) {
@@ -48,7 +49,7 @@ static int connect_route(const struct route *route, struct error *err)
 	int server = dial(&addresses, route->port);
 	if (server < 0)
 		return fail_errno(err, "cannot reach port %u of %s", route->port,
-				  *route->host ? route->host : "the host");
+				  route->host ? route->host : "the host");
 	return server;
 }
 
@@ -56,7 +57,7 @@ static int connect_route(const struct route *route, struct error *err)
 static void connect_client(void *data, struct connection *connection)
 {
 	struct forwarder *forwarder = data;
-	struct route *route = &forwarder->routes.items[connection->listener];
+	struct port_route *route = &forwarder->routes.items[connection->listener];
 	AUTO(error) err = { 0 };
 	connection->server = connect_route(route, &err);
 	if (connection->server < 0 && !route->host_port && !atomic_exchange(&route->warned, true))
@@ -64,7 +65,7 @@ static void connect_client(void *data, struct connection *connection)
 				forwarder->label, err.text);
 }
 
-static int listen_on_host(const struct route *route, struct error *err)
+static int listen_on_host(const struct port_route *route, struct error *err)
 {
 	struct in6_addr address = loopback(route->family == AF_INET6);
 	union socket_address place = socket_address(&address, route->host_port);
@@ -93,25 +94,17 @@ static int enter_network(struct error *err)
 
 void helper_run(struct error *err)
 {
-	struct helper_settings settings;
-	if (helper_settings_receive(&settings, err) < 0)
+	struct forwarder forwarder = { 0 };
+	if (helper_settings_receive(read_settings, &forwarder, NULL, err) < 0)
 		return;
-	struct forwarder forwarder = { .label = helper_settings_text(&settings) };
-	bool enters_network = helper_settings_number(&settings);
 	struct relay relay = { "the port forwarder", .limit = relay_make_room(), connect_client, &forwarder };
-	while (helper_settings_left(&settings)) {
-		vec_push(&forwarder.routes, (struct route){ 0 });
-		struct route *route = vec_last(&forwarder.routes);
-		route->family = (int)helper_settings_number(&settings);
-		route->host_port = (uint16_t)helper_settings_number(&settings);
-		route->host = helper_settings_text(&settings);
-		route->port = (uint16_t)helper_settings_number(&settings);
+	vec_each(route, &forwarder.routes) {
 		vec_push(&relay.listeners, route->host_port ? listen_on_host(route, err) : HELPER_FD_ABSENT);
 		if (*vec_last(&relay.listeners) == -1)
 			return;
 	}
 	/* It confines itself while init still builds the sandbox, so that the command does not wait for that. */
-	if ((enters_network && enter_network(err) < 0) || helper_confine(FILTER_DIALER, err) < 0)
+	if ((forwarder.enters_network && enter_network(err) < 0) || helper_confine(FILTER_DIALER, err) < 0)
 		return;
 	for (size_t i = 0; i < relay.listeners.len; i++)
 		if (!forwarder.routes.items[i].host_port &&

@@ -1,7 +1,4 @@
-/*
- * agentwrap-nat starts slirp4netns on the sandbox's network, confines it, and reports its end. It reads no packet.
- *
- * Settings: the path of slirp4netns.
+/* agentwrap-nat starts slirp4netns on the sandbox's network, confines it, and reports its end. It reads no packet.
  */
 #include <errno.h>
 #include <linux/filter.h>
@@ -155,12 +152,13 @@ static int await_end(struct slirp *slirp, const char *advice, struct error *err)
 
 void helper_run(struct error *err)
 {
-	struct helper_settings settings;
+	char *program;
 	AUTO(slirp) slirp = { .errors = -1, .ready = -1, .exit_pipe = -1 };
-	AUTO_FD int network =
-		helper_settings_receive(&settings, err) < 0 ? -1 : helper_ipc_receive_fd(HELPER_SOCKET, err);
+	AUTO_FD int network = helper_settings_receive(serialize_text, &program, NULL, err) < 0
+				      ? -1
+				      : helper_ipc_receive_fd(HELPER_SOCKET, err);
 	if (network < 0 || join_owner(network, err) < 0 || helper_ipc_die_with_parent(HELPER_SOCKET, err) < 0 ||
-	    hide_run(err) < 0 || start(&slirp, helper_settings_text(&settings), network, err) < 0)
+	    hide_run(err) < 0 || start(&slirp, program, network, err) < 0)
 		return;
 
 	char ready;

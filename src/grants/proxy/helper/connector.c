@@ -1,9 +1,6 @@
 /*
  * agentwrap-connector is the half of the proxy that decides. It checks each host, looks it up, connects, and alone
  * knows the credentials for the host's own proxy. It starts the frontend, and reads only that one's requests.
- *
- * Settings: the frontend's path; three lists of rules, each a count and pairs of host and port; the proxy
- * variables.
  */
 #include <errno.h>
 #include <pthread.h>
@@ -25,10 +22,9 @@
 enum { WARNING_LIMIT = 100, UPSTREAM_SECONDS = 120, FIRST_REDIRECT = 300, START_MILLISECONDS = 20000 };
 
 struct connector {
-	struct domain_rules allowed;
-	struct domain_rules ignored;          /* refused without a warning */
-	struct domain_rules ignored_at_start; /* the same, until start_ends */
-	int64_t start_ends;
+	struct proxy_settings settings;
+	char *frontend;
+	int64_t start_ends; /* and with it the silence about ignored_at_start */
 	struct upstreams upstreams;
 
 	pthread_mutex_t lock; /* over warned */
@@ -75,7 +71,7 @@ static void forbid(struct transaction *transaction, const char *why, const char 
 static bool filter_addresses(struct transaction *transaction, struct addresses *addresses)
 {
 	AUTO_FREE char *first = address_text(addresses->items);
-	allowlist_filter(&transaction->connector->allowed, addresses, transaction->request.port);
+	allowlist_filter(&transaction->connector->settings.allowed, addresses, transaction->request.port);
 	if (!addresses->len)
 		forbid(transaction, ", which leads to a local address", first);
 	return addresses->len;
@@ -158,7 +154,7 @@ static int connect_upstream(struct transaction *transaction, const struct upstre
 static void check_and_connect(struct transaction *transaction)
 {
 	const struct request *request = &transaction->request;
-	if (!allowlist_allows(&transaction->connector->allowed, request->host, request->port)) {
+	if (!allowlist_allows(&transaction->connector->settings.allowed, request->host, request->port)) {
 		forbid(transaction, "", request->host);
 		return;
 	}
@@ -187,9 +183,9 @@ static bool is_ignored(const struct transaction *transaction)
 	const struct connector *connector = transaction->connector;
 	const struct request *request = &transaction->request;
 	return transaction->reply.status == HTTP_FORBIDDEN &&
-	       (allowlist_allows(&connector->ignored, request->host, request->port) ||
+	       (allowlist_allows(&connector->settings.ignored, request->host, request->port) ||
 		(clock_timeout(connector->start_ends) &&
-		 allowlist_allows(&connector->ignored_at_start, request->host, request->port)));
+		 allowlist_allows(&connector->settings.ignored_at_start, request->host, request->port)));
 }
 
 static void *run_transaction(void *argument)
@@ -203,20 +199,11 @@ static void *run_transaction(void *argument)
 	return NULL;
 }
 
-static void read_rules(struct helper_settings *settings, struct domain_rules *rules)
+static void read_settings(struct serializer *settings, void *data)
 {
-	for (size_t left = helper_settings_number(settings); left; left--) {
-		char *host = helper_settings_text(settings);
-		vec_push(rules, (struct domain_rule){ host, (uint16_t)helper_settings_number(settings) });
-	}
-}
-
-static int read_settings(struct connector *connector, struct helper_settings *settings, struct error *err)
-{
-	read_rules(settings, &connector->allowed);
-	read_rules(settings, &connector->ignored);
-	read_rules(settings, &connector->ignored_at_start);
-	return upstreams_read(&connector->upstreams, settings->strings.items + settings->next, err);
+	struct connector *connector = data;
+	serialize_proxy(settings, &connector->settings);
+	serialize_text(settings, &connector->frontend);
 }
 
 /* Returns the channel to it. It shares the socket to the supervisor, and dies with this process. */
@@ -255,12 +242,12 @@ void helper_run(struct error *err)
 {
 	struct connector connector = { .start_ends = clock_milliseconds() + START_MILLISECONDS,
 				       .lock = PTHREAD_MUTEX_INITIALIZER };
-	struct helper_settings settings;
-	if (helper_settings_receive(&settings, err) < 0)
+	if (helper_settings_receive(read_settings, &connector, NULL, err) < 0)
 		return;
 	helper_raise_fd_limit();
-	int channel = start_frontend(helper_settings_text(&settings), err);
-	if (channel < 0 || read_settings(&connector, &settings, err) < 0 || helper_confine(FILTER_DIALER, err) < 0)
+	int channel = start_frontend(connector.frontend, err);
+	if (channel < 0 || upstreams_read(&connector.upstreams, connector.settings.variables.items, err) < 0 ||
+	    helper_confine(FILTER_DIALER, err) < 0)
 		return;
 	connector_signal_ready(channel);
 	serve(&connector, channel);

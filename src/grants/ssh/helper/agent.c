@@ -5,7 +5,6 @@
  */
 #include <time.h>
 
-#include "base/encoding.h"
 #include "base/escape.h"
 #include "base/sys/fd.h"
 #include "grants/helper/confine.h"
@@ -96,24 +95,7 @@ static int serve(const struct ssh_host *host, int client, int key_agent, struct 
 	return 0;
 }
 
-static void read_host(struct helper_settings *settings, struct ssh_host *host)
-{
-	host->key_name = helper_settings_text(settings);
-	char *user_agent = helper_settings_text(settings);
-	host->user_agent = *user_agent ? user_agent : NULL;
-	for (size_t left = helper_settings_number(settings); left; left--)
-		strv_add(&host->users, helper_settings_text(settings));
-	for (size_t left = helper_settings_number(settings); left; left--) {
-		vec_push(&host->known, (struct known_key){ (enum trust)helper_settings_number(settings) });
-		base64_decode(helper_settings_text(settings), &vec_last(&host->known)->blob);
-	}
-	for (size_t left = helper_settings_number(settings); left; left--) {
-		vec_push(&host->identities, (struct identity){ .in_key_agent = helper_settings_number(settings) });
-		base64_decode(helper_settings_text(settings), &vec_last(&host->identities)->blob);
-	}
-}
-
 void helper_run(struct error *err)
 {
-	ssh_server_run(&(struct ssh_server){ read_host, serve }, err);
+	ssh_server_run(&(struct ssh_server){ serialize_ssh_keys, serve }, err);
 }

@@ -13,7 +13,7 @@
 #include <poll.h>
 #include <signal.h>
 
-#include "base/sys/fd.h"
+#include "base/sys/file.h"
 #include "base/sys/process.h"
 #include "base/text.h"
 #include "grants/helper/confine.h"
@@ -141,10 +141,12 @@ static bool read_errors(int client, int errors, struct buf *text)
 	return false;
 }
 
+/* The file is opened anew, since other connections share the offset of this descriptor. */
 static int restore_environment(int memfd)
 {
 	struct strv variables = { 0 };
-	if (helper_read_strings(memfd, &variables) < 0)
+	AUTO_FREE char *path = fd_path(memfd);
+	if (file_read_list(AT_FDCWD, path, &variables) < 0)
 		return -1;
 	if (variables.len)
 		environ = variables.items;
@@ -197,15 +199,7 @@ static int serve(const struct ssh_host *host, int client, int environment, struc
 	return host->proxy.len ? run_proxy(host, &session, environment, err) : relay(&session, err);
 }
 
-static void read_host(struct helper_settings *settings, struct ssh_host *host)
-{
-	host->hostname = helper_settings_text(settings);
-	host->port = helper_settings_text(settings);
-	for (size_t left = helper_settings_number(settings); left; left--)
-		strv_add(&host->proxy, helper_settings_text(settings));
-}
-
 void helper_run(struct error *err)
 {
-	ssh_server_run(&(struct ssh_server){ read_host, serve }, err);
+	ssh_server_run(&(struct ssh_server){ serialize_ssh_route, serve }, err);
 }

@@ -36,10 +36,10 @@ static bool fork_for(const struct ssh_server *server, size_t host, int client)
 		return pid > 0;
 	struct error err = { 0 };
 	signal(SIGTERM, SIG_DFL);
-	if (close_all_except((int[]){ client, HELPER_SOCKET, server->settings.fd }, 3) < 0)
+	if (close_all_except((int[]){ client, HELPER_SOCKET, server->settings_fd }, 3) < 0)
 		error_set_errno(&err, "cannot close a helper's listeners");
 	else
-		server->serve(&server->hosts.items[host], client, server->settings.fd, &err);
+		server->serve(&server->hosts.items[host], client, server->settings_fd, &err);
 	if (err.text)
 		helper_ipc_warn(HELPER_SOCKET, "%s", err.text);
 	_exit(0);
@@ -65,15 +65,19 @@ static int accept_clients(const struct ssh_server *server, struct pollfd *listen
 	return fail_errno(err, "cannot wait for ssh");
 }
 
+static void read_hosts(struct serializer *settings, void *data)
+{
+	struct ssh_server *server = data;
+	while (serializer_has_more(settings)) {
+		vec_push(&server->hosts, (struct ssh_host){ 0 });
+		server->read_host(settings, vec_last(&server->hosts));
+	}
+}
+
 void ssh_server_run(struct ssh_server *server, struct error *err)
 {
-	if (helper_settings_receive(&server->settings, err) < 0)
+	if (helper_settings_receive(read_hosts, server, &server->settings_fd, err) < 0)
 		return;
-	while (helper_settings_left(&server->settings)) {
-		vec_push(&server->hosts, (struct ssh_host){ helper_settings_text(&server->settings) });
-		vec_last(&server->hosts)->alias = helper_settings_text(&server->settings);
-		server->read_host(&server->settings, vec_last(&server->hosts));
-	}
 	AUTO_FREE struct pollfd *listeners = xcalloc(server->hosts.len, sizeof(*listeners));
 	for (size_t i = 0; i < server->hosts.len; i++) {
 		listeners[i] = (struct pollfd){ helper_ipc_receive_fd(HELPER_SOCKET, err), POLLIN };
