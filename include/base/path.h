@@ -1,10 +1,7 @@
 /* Paths as text; nothing here looks at a file system. Results that are not const are the caller's to free. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-
-#include "base/buf.h"
+#include "base/strv.h"
 
 /* Joins with one slash. Either part may be empty. */
 char *path_join(const char *dir, const char *name);
@@ -22,6 +19,8 @@ static inline bool path_within(const char *path, const char *dir)
 {
 	return path_below(path, dir) != NULL;
 }
+
+bool path_within_any(const char *path, const struct strv *dirs);
 
 /* Whether path lies below dir and is not dir. */
 bool path_inside(const char *path, const char *dir);

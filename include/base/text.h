@@ -21,6 +21,9 @@ bool text_ends_with(const char *text, const char *suffix);
 /* Cuts white space off both ends, in place. */
 char *text_trim(char *text);
 
+/* A copy with the ASCII letters in lower case, for the caller to free. */
+char *text_lower(const char *text);
+
 /* The place of word in a NULL-ended list, whatever its letter case, or -1. */
 int text_index(const char *const *words, const char *word);
 

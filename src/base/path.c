@@ -44,6 +44,14 @@ const char *path_below(const char *path, const char *dir)
 	return *rest == '/' ? rest + 1 : NULL;
 }
 
+bool path_within_any(const char *path, const struct strv *dirs)
+{
+	vec_each(dir, dirs)
+		if (path_within(path, *dir))
+			return true;
+	return false;
+}
+
 bool path_inside(const char *path, const char *dir)
 {
 	const char *rest = path_below(path, dir);

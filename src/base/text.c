@@ -33,6 +33,14 @@ char *text_trim(char *text)
 	return text;
 }
 
+char *text_lower(const char *text)
+{
+	char *copy = xstrdup(text);
+	for (char *at = copy; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	return copy;
+}
+
 int text_index(const char *const *words, const char *word)
 {
 	for (int i = 0; words[i]; i++)

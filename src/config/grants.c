@@ -2,7 +2,6 @@
 
 #include <arpa/inet.h>
 #include <cap-ng.h>
-#include <ctype.h>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -18,14 +17,6 @@ int set_grant(struct policy *policy, const struct setting *setting, struct error
 {
 	*(struct choice *)setting_field(policy, setting) = (struct choice){ setting->on, setting->origin };
 	return 0;
-}
-
-static char *lower_case(const char *text)
-{
-	char *copy = xstrdup(text);
-	for (char *at = copy; *at; at++)
-		*at = (char)tolower((unsigned char)*at);
-	return copy;
 }
 
 static int read_port(const char *text, uint16_t *port, struct error *err)
@@ -64,7 +55,7 @@ static int read_domain(struct domain_rules *rules, const struct setting *setting
 	if (strpbrk(setting->value, ", \t"))
 		return fail(err, "'%s' looks like a list; give each host on its own", setting->value);
 
-	AUTO_FREE char *text = lower_case(setting->value);
+	AUTO_FREE char *text = text_lower(setting->value);
 	AUTO(url) url = url_parse(text, URL_AUTHORITY);
 	char *host = url.host;
 	if (text_ends_with(host, "."))
@@ -118,7 +109,7 @@ int add_published_port(struct policy *policy, const struct setting *setting, str
 /* The name goes into ssh's command line and into a config file, where it must be no option and no pattern. */
 int add_ssh_host(struct policy *policy, const struct setting *setting, struct error *err)
 {
-	AUTO_FREE char *name = lower_case(setting->value);
+	AUTO_FREE char *name = text_lower(setting->value);
 	if (strchr("-@", *name) || strlen(name) > NAME_LIMIT || name[strspn(name, LETTERS DIGITS "-_.@:+[]")])
 		return fail(err, "'%s' is not one ssh host; write it as you would after ssh", setting->value);
 	vec_push(&policy->grants.ssh_hosts, (struct name_rule){ xstrdup(setting->value), setting->origin });
@@ -141,7 +132,7 @@ int add_device(struct policy *policy, const struct setting *setting, struct erro
 
 int add_capability(struct policy *policy, const struct setting *setting, struct error *err)
 {
-	AUTO_FREE char *spelled = lower_case(setting->value);
+	AUTO_FREE char *spelled = text_lower(setting->value);
 	const char *name = text_after(spelled, "cap_") ? text_after(spelled, "cap_") : spelled;
 	if (capng_name_to_capability(name) < 0)
 		return fail(err, "'%s' is not one capability; man 7 capabilities lists them, such as NET_RAW",

@@ -34,9 +34,8 @@ int add_server_name(struct policy *policy, const struct setting *setting, struct
 static bool is_agents(const struct policy *policy, const char *path)
 {
 	vec_each(agent, &policy->known)
-		vec_each(place, &agent->places)
-			if (path_within(path, *place))
-				return true;
+		if (path_within_any(path, &agent->places))
+			return true;
 	return false;
 }
 

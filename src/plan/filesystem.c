@@ -123,12 +123,7 @@ static bool is_shown_link_into_project(const struct plan *plan, const struct fac
 				       const struct host_mount *mount, const char *place)
 {
 	const struct step *parent = mount->linked && mount->kind == MOUNT_RO ? plan_parent(plan, place) : NULL;
-	if (!parent || parent->kind != STEP_RO)
-		return false;
-	vec_each(project, facts->projects)
-		if (path_within(mount->source, *project))
-			return true;
-	return false;
+	return parent && parent->kind == STEP_RO && path_within_any(mount->source, facts->projects);
 }
 
 static int add_mounts(struct plan *plan, const struct facts *facts, struct error *err)

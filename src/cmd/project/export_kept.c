@@ -33,10 +33,7 @@ static bool keeps(int sandbox, const char *path)
 	AUTO(strv) entries = { 0 };
 	if (kept_type(sandbox, path))
 		kept_list(sandbox, &entries);
-	vec_each(entry, &entries)
-		if (path_within(path, *entry))
-			return true;
-	return false;
+	return path_within_any(path, &entries);
 }
 
 /* Adds the projects whose sandbox of the chosen name keeps path, and the names of any other that does. */

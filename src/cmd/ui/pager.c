@@ -27,10 +27,7 @@ static const char *pager_command(void)
 static bool lies_in_project(const char *dir, const struct strv *projects)
 {
 	AUTO_FREE char *real = resolve_loosely(dir);
-	vec_each(project, projects)
-		if (path_within(real, *project))
-			return true;
-	return false;
+	return path_within_any(real, projects);
 }
 
 static char *safe_search_path(const char *search, const struct strv *projects)

@@ -1,7 +1,6 @@
 #include "grants/net/address.h"
 
 #include <arpa/inet.h>
-#include <ctype.h>
 
 #include "base/text.h"
 
@@ -56,9 +55,8 @@ char *host_normalize(const char *text, size_t len)
 {
 	if (memchr(text, '\0', len) || memmem(text, len, "..", 2))
 		return NULL;
-	AUTO_FREE char *host = xstrndup(text, len - (len && text[len - 1] == '.'));
-	for (char *at = host; *at; at++)
-		*at = (char)tolower((unsigned char)*at);
+	AUTO_FREE char *spelled = xstrndup(text, len - (len && text[len - 1] == '.'));
+	AUTO_FREE char *host = text_lower(spelled);
 
 	struct in6_addr address;
 	if (address_parse(host, &address))

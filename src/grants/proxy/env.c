@@ -178,11 +178,10 @@ static int show_ca_certs(struct grant_context *context, struct origin origin, st
 		if (value && value[1] == '/' && text_index(ca_variables, name) >= 0)
 			strv_split(&paths, value + 1, strlen(value + 1), streq(name, "SSL_CERT_DIR") ? ':' : '\0');
 	}
-	strv_sort(&paths);
+	strv_sort_unique(&paths);
 	vec_each(path, &paths) {
 		AUTO_FREE char *tidy = path_absolute("/", *path);
-		bool repeated = path > paths.items && streq(path[-1], *path);
-		if (!repeated && show_path(context, tidy, origin, err) < 0)
+		if (show_path(context, tidy, origin, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -8,14 +8,6 @@
 #include "config/variables.h"
 #include "plan/host/secrets.h"
 
-static bool is_in_project(const struct facts *facts, const char *real)
-{
-	vec_each(project, facts->projects)
-		if (path_within(real, *project))
-			return true;
-	return false;
-}
-
 /* A login may be a link to a place that the state's own mask does not cover, and so may the transcripts. */
 static int mask_entries(struct facts *facts, const struct agent *agent, struct error *err)
 {
@@ -62,7 +54,7 @@ static int mask_agent(struct facts *facts, const struct agent *agent, struct str
 			continue;
 		const char *real = facts->secrets.items[index].path;
 		note_exposure(facts, *place, real, exposed);
-		if (is_in_project(facts, real))
+		if (path_within_any(real, facts->projects))
 			secret_free(&facts->secrets.items[--facts->secrets.len]);
 	}
 	return mask_entries(facts, agent, err);

@@ -282,8 +282,7 @@ void facts_free(struct facts *facts)
 		free(link->path);
 		free(link->target);
 	}
-	vec_each(secret, &facts->secrets)
-		secret_free(secret);
+	vec_free(&facts->secrets, secret_free);
 	vec_each(state, &facts->states)
 		free(state->real);
 	free(facts->states.items);
@@ -292,7 +291,6 @@ void facts_free(struct facts *facts)
 		free(skip->path);
 	free(facts->mounts.items);
 	free(facts->links.items);
-	free(facts->secrets.items);
 	strv_free(&facts->git_dirs);
 	free(facts->skips.items);
 	free(facts->program);

@@ -9,9 +9,8 @@ enum { INTERPRETER_LIMIT = 4, SHEBANG_LIMIT = 256 };
 
 static bool is_shown(const struct facts *facts, const char *path)
 {
-	vec_each(project, facts->projects)
-		if (path_within(path, *project))
-			return true;
+	if (path_within_any(path, facts->projects))
+		return true;
 	vec_each(state, &facts->states)
 		if (path_within(path, state->real))
 			return false;

@@ -1,6 +1,5 @@
 #include "sync/held/rules.h"
 
-#include <ctype.h>
 #include <sys/stat.h>
 
 #include "base/path.h"
@@ -112,17 +111,9 @@ static void list_command_files(const struct gitconfig_entry *entry, const char *
 	}
 }
 
-static char *lower_case(const char *text)
-{
-	char *copy = xstrdup(text);
-	for (char *at = copy; *at; at++)
-		*at = (char)tolower((unsigned char)*at);
-	return copy;
-}
-
 static void add_rule(struct held_rules *rules, const char *pattern, const char *reason)
 {
-	char *lower = lower_case(pattern + (text_after(pattern, "./") != NULL));
+	char *lower = text_lower(pattern + (text_after(pattern, "./") != NULL));
 	size_t literal = strcspn(lower, "*?[\\");
 	literal -= literal > 1 && lower[literal - 1] == '/';
 	vec_push(&rules->all, (struct held_rule){ lower, literal, xstrdup(reason) });
@@ -243,7 +234,7 @@ static bool may_match(const struct held_rule *rule, const char *path, size_t len
 
 const char *held_rules_reason(const struct held_rules *rules, const char *path, bool may_be_link)
 {
-	AUTO_FREE char *lower = lower_case(path);
+	AUTO_FREE char *lower = text_lower(path);
 	size_t len = strlen(lower);
 	vec_each(rule, &rules->all)
 		if (may_match(rule, lower, len) && pattern_covers(rule->pattern, lower, may_be_link))
