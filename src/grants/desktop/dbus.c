@@ -100,8 +100,5 @@ int grant_dbus(struct grant_context *context, struct error *err)
 
 	AUTO_FREE char *place = bus_sandbox_path(context, origin);
 	plan_note_grant(context->plan, "dbus", origin, "%s", source);
-	if (*source != '@')
-		return session_show_socket(context, source, place, origin, err);
-	vec_push(&context->plan->helpers, abstract_helper(source, place, origin));
-	return 0;
+	return session_show_socket(context, source, place, origin, err);
 }

@@ -43,17 +43,20 @@ bool abstract_is_bound(const char *name)
 	       strstr(buf_text(&table), line_end);
 }
 
-struct helper abstract_helper(const char *name, const char *path, struct origin origin)
+static int relay_abstract(struct plan *plan, const char *name, const char *dest, struct origin origin)
 {
 	struct helper helper = { "the relay", origin, .program = "agentwrap-relay" };
-	serialize_text(&helper.settings, &(const char *){ name + strlen("@") });
-	vec_push(&helper.listeners, (struct listener){ AF_UNIX, xstrdup(path) });
-	return helper;
+	serialize_text(&helper.settings, &name);
+	vec_push(&helper.listeners, (struct listener){ AF_UNIX, xstrdup(dest) });
+	vec_push(&plan->helpers, helper);
+	return 0;
 }
 
 int session_show_socket(struct grant_context *context, const char *source, const char *dest, struct origin origin,
 			struct error *err)
 {
+	if (*source == '@')
+		return relay_abstract(context->plan, source + 1, dest, origin);
 	int type = grant_show(context, STEP_RO, source, dest, origin, err);
 	if (type >= 0 && type != S_IFSOCK)
 		return fail(err, "%s: %s is no longer a socket; try again", origin.label, source);

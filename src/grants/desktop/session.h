@@ -15,10 +15,7 @@ bool session_has_socket(const char *path);
 /* Whether the host has the abstract socket "@NAME". Connecting to find out could make a server reset or exit. */
 bool abstract_is_bound(const char *name);
 
-/* No mount can show an abstract socket, so this helper relays to one from a path inside. */
-struct helper abstract_helper(const char *name, const char *path, struct origin origin);
-
-/* Shows one socket of the host's at dest. */
+/* Shows one socket of the host's at dest. No mount can show an abstract one, so a helper relays to that. */
 int session_show_socket(struct grant_context *context, const char *source, const char *dest, struct origin origin,
 			struct error *err);
 

@@ -122,8 +122,7 @@ static void display_free(struct display *display)
 	buf_free(&display->cookie);
 }
 
-/* Some libraries know no wild card. */
-/* Appends an authority file with one cookie, for this number on whatever host. */
+/* Files the cookie for this number on whatever host, and on this one, since some libraries know no wild card. */
 static void display_write_authority(struct buf *file, unsigned number, struct bytes cookie)
 {
 	struct utsname machine;
@@ -164,16 +163,6 @@ static char *plan_socket_directory(struct grant_context *context, unsigned numbe
 	return display_socket(number);
 }
 
-static int plan_socket(struct grant_context *context, const char *socket, unsigned number, struct error *err)
-{
-	struct origin origin = built_in_origin(context);
-	AUTO_FREE char *place = plan_socket_directory(context, number);
-	if (*socket != '@')
-		return session_show_socket(context, socket, place, origin, err);
-	vec_push(&context->plan->helpers, abstract_helper(socket, place, origin));
-	return 0;
-}
-
 static int grant_real(struct grant_context *context, struct error *err)
 {
 	struct origin origin = context->grants->x11.origin;
@@ -187,7 +176,8 @@ static int grant_real(struct grant_context *context, struct error *err)
 		/* A client tries the number's abstract socket first, and gives up when Landlock refuses it. */
 		if (!own_network)
 			inside.number = display_unused_number();
-		if (plan_socket(context, display.socket, inside.number, err) < 0)
+		AUTO_FREE char *place = plan_socket_directory(context, inside.number);
+		if (session_show_socket(context, display.socket, place, built_in_origin(context), err) < 0)
 			return -1;
 	} else if (own_network) {
 		uint16_t port = (uint16_t)(DISPLAY_FIRST_PORT + inside.number);

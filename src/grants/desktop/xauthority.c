@@ -4,6 +4,7 @@
 
 #include "base/strv.h"
 #include "base/text.h"
+#include "grants/ssh/wire.h"
 
 #define METHOD "MIT-MAGIC-COOKIE-1"
 
@@ -46,7 +47,7 @@ void display_name_free(struct display_name *name)
 	free(name->host);
 }
 
-/* An entry is a 16-bit family and these, each after its 16-bit length. Numbers are big-endian. */
+/* An entry is a 16-bit family and these, each after its 16-bit length. Numbers are big-endian, as in SSH. */
 enum { ADDRESS, NUMBER, NAME, DATA, FIELD_COUNT };
 
 static struct bytes bytes_of(const char *text)
@@ -54,66 +55,32 @@ static struct bytes bytes_of(const char *text)
 	return (struct bytes){ text, strlen(text) };
 }
 
-static bool are_equal(struct bytes a, struct bytes b)
-{
-	return a.len == b.len && memcmp(a.data, b.data, a.len) == 0;
-}
-
-static bool take(struct bytes *file, size_t len, struct bytes *taken)
-{
-	if (len > file->len)
-		return false;
-	*taken = (struct bytes){ file->data, len };
-	*file = (struct bytes){ (const char *)file->data + len, file->len - len };
-	return true;
-}
-
-static bool take_short(struct bytes *file, size_t *value)
-{
-	struct bytes pair;
-	if (!take(file, 2, &pair))
-		return false;
-	const unsigned char *at = pair.data;
-	*value = (size_t)at[0] << 8 | at[1];
-	return true;
-}
-
-static bool take_entry(struct bytes *file, size_t *family, struct bytes fields[FIELD_COUNT])
-{
-	if (!take_short(file, family))
-		return false;
-	for (size_t i = 0, len; i < FIELD_COUNT; i++)
-		if (!take_short(file, &len) || !take(file, len, &fields[i]))
-			return false;
-	return true;
-}
-
 struct bytes xauth_find(struct bytes file, struct xauth_key key)
 {
 	AUTO_FREE char *number = xasprintf("%u", key.number);
-	struct bytes fields[FIELD_COUNT];
-	for (size_t family; take_entry(&file, &family, fields);) {
+	struct wire address = { key.address.data, key.address.len };
+	for (struct wire rest = { file.data, file.len };;) {
+		struct wire fields[FIELD_COUNT];
+		uint64_t family = wire_number(&rest, 2);
+		for (size_t i = 0; i < FIELD_COUNT; i++)
+			fields[i] = wire_bytes(&rest, (size_t)wire_number(&rest, 2));
+		if (rest.broken)
+			return bytes_of("");
 		bool for_host =
-			family == XAUTH_WILD || (family == key.family && are_equal(fields[ADDRESS], key.address));
-		bool for_number = !fields[NUMBER].len || are_equal(fields[NUMBER], bytes_of(number));
-		if (for_host && for_number && are_equal(fields[NAME], bytes_of(METHOD)))
-			return fields[DATA];
+			family == XAUTH_WILD || (family == key.family && wire_equal(fields[ADDRESS], address));
+		bool for_number = !fields[NUMBER].len || wire_is(fields[NUMBER], number);
+		if (for_host && for_number && wire_is(fields[NAME], METHOD))
+			return (struct bytes){ fields[DATA].data, fields[DATA].len };
 	}
-	return bytes_of("");
-}
-
-static void add_short(struct buf *file, size_t value)
-{
-	buf_add(file, (unsigned char[]){ (unsigned char)(value >> 8), (unsigned char)value }, 2);
 }
 
 void xauth_add(struct buf *file, struct xauth_key key, struct bytes cookie)
 {
 	AUTO_FREE char *number = xasprintf("%u", key.number);
 	struct bytes fields[FIELD_COUNT] = { key.address, bytes_of(number), bytes_of(METHOD), cookie };
-	add_short(file, key.family);
+	wire_put_number(file, key.family, 2);
 	for (size_t i = 0; i < FIELD_COUNT; i++) {
-		add_short(file, fields[i].len);
+		wire_put_number(file, fields[i].len, 2);
 		buf_add(file, fields[i].data, fields[i].len);
 	}
 }

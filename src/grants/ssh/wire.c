@@ -12,7 +12,7 @@ struct wire wire_of(const struct buf *buf)
 	return (struct wire){ (const unsigned char *)buf_text(buf), buf->len, false };
 }
 
-static struct wire take(struct wire *wire, size_t len)
+struct wire wire_bytes(struct wire *wire, size_t len)
 {
 	if (wire->broken || len > wire->len) {
 		*wire = (struct wire){ wire->data, 0, true };
@@ -26,7 +26,7 @@ static struct wire take(struct wire *wire, size_t len)
 
 uint64_t wire_number(struct wire *wire, size_t size)
 {
-	struct wire bytes = take(wire, size);
+	struct wire bytes = wire_bytes(wire, size);
 	uint64_t number = 0;
 	for (size_t i = 0; i < bytes.len; i++)
 		number = number << 8 | bytes.data[i];
@@ -35,7 +35,7 @@ uint64_t wire_number(struct wire *wire, size_t size)
 
 struct wire wire_string(struct wire *wire)
 {
-	return take(wire, (size_t)wire_number(wire, 4));
+	return wire_bytes(wire, (size_t)wire_number(wire, 4));
 }
 
 bool wire_ended(const struct wire *wire)

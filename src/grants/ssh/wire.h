@@ -14,7 +14,8 @@ struct wire {
 
 struct wire wire_of(const struct buf *buf);
 
-/* An unsigned number of 1, 4 or 8 bytes. */
+struct wire wire_bytes(struct wire *wire, size_t len);
+/* An unsigned number of 1, 2, 4 or 8 bytes. */
 uint64_t wire_number(struct wire *wire, size_t size);
 struct wire wire_string(struct wire *wire);
 
