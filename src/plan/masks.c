@@ -86,10 +86,11 @@ static void cover(struct plan *plan, const struct host_secret *secret)
 		AUTO_FREE char *place = place_in(step, secret->path);
 		if (!place || !is_exposed(plan, step, place))
 			continue;
-		bool needs_mountpoints = false; /* for mount points, which a mask has not */
+		bool needs_mountpoints = false; /* which a mask cannot hold */
 		vec_each(other, &plan->steps)
 			needs_mountpoints |= other->kind != STEP_MASK && path_inside(other->dest, place);
-		plan_add(plan, needs_mountpoints ? STEP_RO_TMPFS : STEP_MASK, place, NULL, secret->origin)->mode = 0700;
+		plan_add(plan, needs_mountpoints ? STEP_RO_TMPFS : STEP_MASK, place, NULL, secret->origin)->mode =
+			0700;
 	}
 }
 

@@ -104,7 +104,7 @@ static bool try_parent(struct cgroup_site *site, const struct strv *controllers)
 /* systemd answers once it has queued the job, and moves the process a little later. */
 static int enter_scope(struct error *err)
 {
-	enum { PATIENCE_MILLISECONDS = 10000, PAUSE_MICROSECONDS = 1000 };
+	enum { WAIT_MILLISECONDS = 10000, PAUSE_MICROSECONDS = 1000 };
 	AUTO_FREE char *pid = xasprintf("%d", getpid());
 	AUTO_FREE char *unit = xasprintf(CGROUP_PREFIX "%s-%llx.scope", pid, (long long)clock_milliseconds());
 	AUTO(capture) capture = { 0 };
@@ -116,7 +116,7 @@ static int enter_scope(struct error *err)
 				   NULL, -1, &capture, err);
 	if (code)
 		return code < 0 ? -1 : fail(err, "%s", capture_complaint(&capture));
-	for (int64_t deadline = clock_milliseconds() + PATIENCE_MILLISECONDS; clock_timeout(deadline);
+	for (int64_t deadline = clock_milliseconds() + WAIT_MILLISECONDS; clock_timeout(deadline);
 	     usleep(PAUSE_MICROSECONDS)) {
 		AUTO_FREE char *path = own_path();
 		if (streq(path_name(path), unit))
