@@ -104,7 +104,7 @@ bring_witness() {
 	# A helper gets none of the environment, so the copy of agentwrap finds a script in the place of each.
 	mkdir ~/programs
 	cp "$AGENTWRAP"* ~/programs
-	for name in proxy connector ssh-agent ssh-route; do
+	for name in init proxy connector ssh-agent ssh-route; do
 		witness_script ~/programs/agentwrap-$name "$AGENTWRAP-$name"
 	done
 	witness_script ~/witnessed ~/programs/agentwrap
