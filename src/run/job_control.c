@@ -134,8 +134,8 @@ int job_control_on_signal(struct job_control *self)
 			signal == SIGINT || signal == SIGQUIT || signal == SIGTSTP || signal == SIGHUP);
 
 	/*
-	 * The sender sees agentwrap running, and cannot know that its signal would wait for a SIGCONT. With no terminal
-	 * the command may have stopped alone, and the news may still be on its way.
+	 * The sender sees agentwrap running, and cannot know that its signal would wait for a SIGCONT. With no
+	 * terminal the command may have stopped alone, and the news may still be on its way.
 	 */
 	bool may_be_stopped = self->only_command_stopped || (self->terminal->keyboard < 0 && !self->stop_requested);
 	if (may_be_stopped && (signal == SIGTERM || signal == SIGHUP || signal == SIGINT))

@@ -62,7 +62,7 @@ static int open_listener(const struct listener *listener, const struct mount_tab
 }
 
 int helper_fds_send_network(const struct plan *plan, const struct mount_table *mounts, int network, int socket,
-		   struct error *err)
+			    struct error *err)
 {
 	vec_each(helper, &plan->helpers) {
 		if (helper->takes_network && pass_out(socket, network, err) < 0)

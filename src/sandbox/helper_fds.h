@@ -8,7 +8,8 @@
 #include "sandbox/mountpoint.h"
 
 /* For a helper that builds a sandbox beside this one. Init must still be in the user namespace that owns them. */
-int helper_fds_send_mounts(const struct plan *plan, const struct mount_table *mounts, int socket, struct error *err);
+int helper_fds_send_mounts(const struct plan *plan, const struct mount_table *mounts, int socket,
+			   struct error *err);
 
 /*
  * The network namespace, and sockets that listen inside. Prevents the need for any socket of the host's network in

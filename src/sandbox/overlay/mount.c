@@ -71,10 +71,12 @@ static int mount_fuse(const struct overlay *overlay, int *device, struct error *
 	/* The mount lies here, in this namespace only, until it is moved to its place. */
 	AUTO_FREE char *point = path_join(overlay->dir, "work");
 	*device = open("/dev/fuse", O_RDWR | O_CLOEXEC);
-	AUTO_FREE char *options = xasprintf("fd=%d,rootmode=40000,user_id=0,group_id=0,default_permissions", *device);
-	int tree = *device < 0 || mount("agentwrap", point, "fuse.fuse-overlayfs", MS_NOSUID | MS_NODEV, options) < 0
-			   ? -1
-			   : open_without_links(point);
+	AUTO_FREE char *options =
+		xasprintf("fd=%d,rootmode=40000,user_id=0,group_id=0,default_permissions", *device);
+	int tree =
+		*device < 0 || mount("agentwrap", point, "fuse.fuse-overlayfs", MS_NOSUID | MS_NODEV, options) < 0
+			? -1
+			: open_without_links(point);
 	if (tree < 0)
 		return fail(err,
 			    "cannot mount FUSE for %s in a user namespace; use --backend=kernel, or see --doctor",

@@ -109,7 +109,7 @@ static const char *earlier(const char *a, const char *b)
 	return !a || (b && path_compare(b, a) < 0) ? b : a;
 }
 
-/* Any of step, old and current may be NULL, but not all three. */
+/* Any of step, old and current may be NULL. */
 static struct base base_after_undo(const struct journal *journal, const struct change *step, const struct base *old,
 				   const struct base *current)
 {
@@ -117,7 +117,7 @@ static struct base base_after_undo(const struct journal *journal, const struct c
 	if (current && (!step || (!journal->applied && !S_ISDIR(current->stat.mode))))
 		return *current;
 	/* A step had no record if its directory was new. That may exist now, so the step gets one. */
-	return old ? *old : (struct base){ .known = !step->host.mode };
+	return old ? *old : (struct base){ .known = step && !step->host.mode };
 }
 
 int baseline_update_for_undo(const struct journal *journal)
