@@ -404,3 +404,18 @@ sign_everything() {
 	aw --import --sign-imports
 	same "$(git rev-parse agentwrap/default~)" "$(git rev-parse side)"
 }
+
+@test "while the host is taking the commits in, a sync says to finish that, and prints no command" {
+	inside "$(commit a sandbox)"
+	host_commit a host
+	run -1 aw --sync-out
+	for operation in merge cherry-pick rebase 'merge --squash'; do
+		# shellcheck disable=SC2086
+		run -1 git $operation agentwrap/default
+		[ "$operation" = 'merge --squash' ] || { echo both >a && git add a; }
+		run -1 aw --sync-out
+		contains "$output" 'finish or abort that'
+		lacks "$output" 'to take the commits in'
+		[ "$operation" = 'merge --squash' ] || git "$operation" --abort
+	done
+}

@@ -3,6 +3,7 @@
 #include <sys/statvfs.h>
 
 #include "base/escape.h"
+#include "base/path.h"
 #include "base/sys/file.h"
 #include "base/text.h"
 #include "base/words.h"
@@ -226,6 +227,24 @@ static bool find_work_tree(const struct repository *repository, const struct ref
 	return on_branch || (top && *top);
 }
 
+/* What the host has begun in a work tree and not finished, or NULL. */
+static const char *host_operation(const struct context *context, const char *top)
+{
+	AUTO(gitdir_location) location = { 0 };
+	if (!top || !gitdir_location_around(&location, top, context->user))
+		return NULL;
+	for (const char *const *mark = gitdir_operation_marks; *mark; mark++) {
+		AUTO_FREE char *path = path_join(location.own, *mark);
+		if (file_exists(AT_FDCWD, path))
+			return gitdir_operation(*mark);
+	}
+	AUTO(git) git = git_at(location.own, top);
+	AUTO(error) unknown = { 0 };
+	AUTO_FREE char *unmerged = NULL;
+	git_ask(&git, ARGV("ls-files", "--unmerged"), &unmerged, &unknown);
+	return unmerged ? "resolving a conflict" : NULL;
+}
+
 /* What has to come before the merge, each followed by "&&". */
 static char *first_steps(const char *command, const struct ref_update *update, bool elsewhere, bool stashes)
 {
@@ -251,6 +270,13 @@ static void advise_merge(const struct context *context, const struct repository 
 {
 	AUTO(git) git = { 0 };
 	bool on_branch = find_work_tree(repository, update, &git);
+	const char *operation = host_operation(context, git.top);
+	if (operation) {
+		report_warning(context->report,
+			       "the host is in the middle of %s in %s; finish or abort that, and then try again",
+			       operation, git.top);
+		return;
+	}
 	const struct checkout *worked_in = repository_worked_in(repository, update);
 	bool stashes = update->uncommitted.len && worked_in && same_text(worked_in->git.top, git.top);
 	AUTO_FREE char *command = git_command(context, &git);
