@@ -419,3 +419,25 @@ sign_everything() {
 		[ "$operation" = 'merge --squash' ] || git "$operation" --abort
 	done
 }
+
+@test "what the user rejected in the merge does not come back staged" {
+	inside "$(commit a sandbox); $(commit new more)"
+	host_commit a host
+	run -1 aw --sync-out
+	run -1 git merge agentwrap/default
+	git checkout -q --ours a && git rm -qf new && git commit -qa --no-edit
+	in_sync
+	aw --sync-out
+	status_is
+	same "$(inside 'git status --short')" ''
+}
+
+@test "what the sandbox staged on top of a merged commit arrives staged" {
+	inside "$(commit a sandbox); echo staged >>a; git add a; echo loose >>a"
+	host_commit b host
+	run -1 aw --sync-out
+	merge_as_told
+	aw --sync-out
+	status_is 'MM a'
+	same "$(git show :a | tail -n 1)" staged
+}

@@ -65,11 +65,19 @@ static int find_intended(const struct project *project, struct checkout *checkou
 	return 0;
 }
 
+/* The commit that the sandbox's index rests on, if the host has merged that from an import; or NULL. */
+static const char *merged_commit(const struct project *project, const struct checkout *checkout)
+{
+	const char *tip = checkout->last_logged ? checkout->last_logged : checkout->ours.id;
+	return !checkout->moves && import_records_is_merged(&project->imports, tip) ? tip : NULL;
+}
+
 int index_merge_find_staged(const struct project *project, const struct repository *repository,
 			    struct checkout *checkout, struct error *err)
 {
 	AUTO(index_diff) from_host = { 0 };
 	AUTO(index_diff) from_base = { 0 };
+	AUTO(index_diff) from_merged = { 0 };
 	const char *tree = checkout->tree ? checkout->tree : checkout->moves ? checkout->ours.id : NULL;
 	if (!tree || index_diff_to_tree(&checkout->git, tree, &from_host, err) < 0)
 		return tree ? -1 : 0;
@@ -77,16 +85,22 @@ int index_merge_find_staged(const struct project *project, const struct reposito
 	int has_base = checkout->tree && from_host.len
 			       ? index_merge_diff_base(project, checkout, tree, &from_base, err)
 			       : 0;
-	if (has_base < 0)
+	const char *merged = merged_commit(project, checkout);
+	if (has_base < 0 || (merged && index_diff_commits(&checkout->git, merged, tree, &from_merged, err) < 0))
 		return -1;
 	bool all_ours =
 		checkout->tree && !has_base && repository_change(repository, checkout->dir, "index")->host_is_base;
-	vec_each(entry, &from_host)
-		if (all_ours || starts_from(&from_base, entry) || starts_from(&checkout->committed, entry))
+	vec_each(entry, &from_host) {
+		/* What a merged commit holds is not staged work, whatever the user made of it in the merge. */
+		if (merged && !index_diff_find(&from_merged, entry->path))
+			continue;
+		if (all_ours || starts_from(&from_base, entry) || starts_from(&checkout->committed, entry) ||
+		    (index_diff_find(&from_base, entry->path) && starts_from(&from_merged, entry)))
 			add_staged(project, checkout, entry);
 		else if (index_diff_find(&checkout->committed, entry->path))
 			set_reason_once(&checkout->blocked, "the host has staged a change of its own to %s",
 					entry->path);
+	}
 	if (!checkout->blocked)
 		return find_intended(project, checkout, err);
 	index_diff_free(&checkout->staged);
