@@ -441,3 +441,46 @@ sign_everything() {
 	status_is 'MM a'
 	same "$(git show :a | tail -n 1)" staged
 }
+
+@test "the merge line leaves the host's uncommitted edits in the work tree" {
+	inside "$(commit a sandbox); $(commit same x); $(commit b twin); sed -i 5s/5/five/ a"
+	host_commit c host
+	sed -i 1s/1/one/ a && echo x >same && echo twin >>b && echo mine >other
+	run -1 aw --sync-out
+	merge_as_told
+	aw --sync-out
+	same "$(sed -n '1p;5p;$p' a)" $'one\nfive\nsandbox'
+	status_is ' M a' '?? other'
+	same "$(git stash list)" ''
+	in_sync
+}
+
+@test "they come back after a merge that stopped at a conflict" {
+	inside "$(commit a sandbox); $(commit b sandbox)"
+	host_commit b host
+	sed -i 1s/1/one/ a
+	run -1 aw --sync-out
+	merge_as_told || echo both >b
+	git commit -qa --no-edit
+	same "$(git diff -U0 | tail -n 2)" $'-1\n+one'
+}
+
+@test "the merge line keeps an untracked or ignored file that the commits add too" {
+	inside "$(commit untracked sandbox); $(commit ignored sandbox)"
+	host_commit b host
+	echo ignored >>.git/info/exclude
+	echo mine | tee untracked >ignored
+	run -1 aw --sync-out
+	merge_as_told
+	same "$(cat untracked ignored | grep -c -e mine -e sandbox)" 4
+}
+
+@test "the merge line stashes no file that the commits leave alone, however many they touch" {
+	touch file{1..30}
+	inside 'for file in file*; do echo sandbox >"$file"; done; git add .; git commit -qm sandbox'
+	host_commit b host
+	echo mine | tee -a a >other
+	run -1 aw --sync-out
+	merge_as_told
+	status_is ' M a' '?? other'
+}

@@ -19,8 +19,8 @@ char *import_keep_object(const struct project *project, const struct repository 
 			 struct ref_transaction *transaction);
 
 /* Sets update->uncommitted for a merge of tip. Call it before any file is applied. */
-int import_find_uncommitted(const struct checkout *checkout, struct ref_update *update, const char *tip,
-			    struct error *err);
+int import_find_uncommitted(const struct project *project, const struct checkout *checkout,
+			    struct ref_update *update, const char *tip, struct error *err);
 /* Records that the checkout in which the update was made waits for the user to merge host_tip. */
 void import_add_record(struct project *project, const struct repository *repository,
 		       const struct ref_update *update, const char *host_tip);

@@ -10,6 +10,13 @@
 /* Arguments for the refs whose commits the user has accepted, which those on an import branch are not yet. */
 #define ACCEPTED_REFS "--exclude=agentwrap/*", "--exclude=agentwrap-default*", "--branches", "--remotes"
 
+/* An uncommitted file of the host's, over which git would not merge. */
+struct uncommitted {
+	char *path;
+	bool untracked;
+	bool superseded; /* the sandbox's version was made from this one, and so has its edits */
+};
+
 struct commit {
 	char *id;
 	char *subject;
@@ -36,7 +43,7 @@ struct ref_update {
 	/* Set by a sync or an import. */
 	bool applied;
 	char *import_branch;
-	struct strv uncommitted; /* uncommitted files of the host's, over which git would not merge it */
+	VEC(struct uncommitted) uncommitted;
 };
 
 struct head {
@@ -160,5 +167,7 @@ void repository_clear_review(struct repository *repository);
 
 /* A path of the checkout as one of the project, for the caller to free; NULL if it lies outside. */
 char *checkout_project_path(const struct checkout *checkout, const char *project, const char *path);
+/* The change to a path of the checkout among the project's files, or NULL. */
+struct change *checkout_change(const struct checkout *checkout, const struct pending *files, const char *path);
 
 void repositories_free(struct repositories *repositories);

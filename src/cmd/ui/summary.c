@@ -245,24 +245,37 @@ static const char *host_operation(const struct context *context, const char *top
 	return unmerged ? "resolving a conflict" : NULL;
 }
 
-/* What has to come before the merge, each followed by "&&". */
-static char *first_steps(const char *command, const struct ref_update *update, bool elsewhere, bool stashes)
+static void add_step(struct buf *steps, const char *command, const char *action, const struct buf *paths)
 {
-	enum { NAMED_LIMIT = 20 };
-	struct buf steps = { 0 };
-	AUTO_FREE char *branch = escape_shell(refs_short_name(update->ref));
-	if (elsewhere)
-		buf_printf(&steps, "%s switch %s && ", command, branch);
-	if (!stashes)
-		return buf_take(&steps);
-	buf_printf(&steps, "%s stash push --include-untracked --", command);
-	for (size_t i = 0; update->uncommitted.len <= NAMED_LIMIT && i < update->uncommitted.len; i++) {
-		AUTO_FREE char *from_top = xasprintf(":/:%s", update->uncommitted.items[i]);
+	if (paths->len)
+		buf_printf(steps, "%s %s --%s && ", command, action, paths->data);
+}
+
+/*
+ * Adds the steps that get the host's uncommitted files out of the merge's way, and returns whether the merge needs
+ * --autostash. That puts the edits back afterwards, even if it stops at a conflict, but sees only tracked files.
+ * A superseded file is not put back, since its edits would conflict with what the sandbox made of them.
+ */
+static bool set_aside(const struct context *context, const char *command, const struct ref_update *update,
+		      struct buf *steps)
+{
+	AUTO(buf) superseded = { 0 };
+	AUTO(buf) untracked = { 0 };
+	bool puts_back = false;
+	vec_each(file, &update->uncommitted) {
+		AUTO_FREE char *from_top = xasprintf(":/:%s", file->path);
 		AUTO_FREE char *word = escape_shell(from_top);
-		buf_printf(&steps, " %s", word);
+		if (file->superseded || file->untracked)
+			buf_printf(file->superseded ? &superseded : &untracked, " %s", word);
+		puts_back |= !file->superseded;
 	}
-	buf_puts(&steps, " && ");
-	return buf_take(&steps);
+	if (superseded.len)
+		report_warning(
+			context->report,
+			"the stash below is only a backup: the sandbox went on from those uncommitted edits, so they return with the merge and the next --sync-out");
+	add_step(steps, command, "stash push --all", &superseded);
+	add_step(steps, command, "add --force", &untracked);
+	return puts_back;
 }
 
 static void advise_merge(const struct context *context, const struct repository *repository,
@@ -278,10 +291,8 @@ static void advise_merge(const struct context *context, const struct repository 
 		return;
 	}
 	const struct checkout *worked_in = repository_worked_in(repository, update);
-	bool stashes = update->uncommitted.len && worked_in && same_text(worked_in->git.top, git.top);
 	AUTO_FREE char *command = git_command(context, &git);
-	AUTO_FREE char *first =
-		first_steps(command, update, update->import_branch && update->old && !on_branch, stashes);
+	AUTO_FREE char *target = escape_shell(refs_short_name(update->ref));
 	AUTO_FREE char *branch = escape_shell(refs_short_name(ref));
 	if (update->rewritten && on_branch)
 		report_warning(context->report,
@@ -292,12 +303,15 @@ static void advise_merge(const struct context *context, const struct repository 
 			context->report,
 			"the commits touch %s, which is hidden, and git replaces even an ignored file unasked; copy yours aside before you merge",
 			update->hidden);
-	if (stashes)
-		report_warning(
-			context->report,
-			"the host has uncommitted changes in files of those commits, which a stash has to keep");
-	report_warning(context->report, "to take the commits in: %s%s merge %s%s", first, command,
-		       update->unrelated ? "--allow-unrelated-histories " : "", branch);
+
+	AUTO(buf) steps = { 0 };
+	if (update->import_branch && update->old && !on_branch)
+		buf_printf(&steps, "%s switch %s && ", command, target);
+	bool puts_back =
+		worked_in && same_text(worked_in->git.top, git.top) && set_aside(context, command, update, &steps);
+	report_warning(context->report, "to take the commits in: %s%s merge %s%s%s", buf_text(&steps), command,
+		       puts_back ? "--autostash " : "", update->unrelated ? "--allow-unrelated-histories " : "",
+		       branch);
 }
 
 void summary_import_branch(const struct context *context, const struct repository *repository,

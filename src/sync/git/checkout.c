@@ -139,8 +139,7 @@ static const char until_merged[] = "its commit has to be merged first";
 void checkout_hold_back(const struct checkout *checkout, struct pending *files)
 {
 	vec_each(difference, &checkout->committed) {
-		AUTO_FREE char *path = checkout_project_path(checkout, files->sandbox.project, difference->path);
-		struct change *change = path ? changes_find(&files->changes, path) : NULL;
+		struct change *change = checkout_change(checkout, files, difference->path);
 		if (change && !change_keeps_directory(change))
 			change->waiting = until_merged;
 	}

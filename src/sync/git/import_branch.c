@@ -53,8 +53,8 @@ void import_add_record(struct project *project, const struct repository *reposit
 				   update->ref);
 }
 
-int import_find_uncommitted(const struct checkout *checkout, struct ref_update *update, const char *tip,
-			    struct error *err)
+int import_find_uncommitted(const struct project *project, const struct checkout *checkout,
+			    struct ref_update *update, const char *tip, struct error *err)
 {
 	const struct git *git = &checkout->git;
 	AUTO_FREE char *fork = NULL;
@@ -63,13 +63,20 @@ int import_find_uncommitted(const struct checkout *checkout, struct ref_update *
 	if ((checkout->host.id && git_ask(git, ARGV("merge-base", checkout->host.id, tip), &fork, err) < 0) ||
 	    index_diff_commits(git, fork, tip, &incoming, err) < 0 ||
 	    git_list(git,
-		     ARGV("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
+		     ARGV("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored",
 			  "--ignore-submodules"),
 		     NULL, '\0', &lines, err) < 0)
 		return -1;
-	vec_each(line, &lines)
-		if (strlen(*line) > strlen("XY ") && index_diff_find(&incoming, *line + strlen("XY ")))
-			strv_add(&update->uncommitted, *line + strlen("XY "));
+	vec_each(line, &lines) {
+		const char *path = *line + strnlen(*line, strlen("XY "));
+		if (!index_diff_find(&incoming, path) || (**line == '!' && project_hides(project, git, path)))
+			continue;
+		const struct change *change = checkout_change(checkout, &project->files, path);
+		vec_push(&update->uncommitted,
+			 (struct uncommitted){ .path = xstrdup(path),
+					       .untracked = **line == '?' || **line == '!',
+					       .superseded = change && change->host_is_base && !change->conflict });
+	}
 	return 0;
 }
 
@@ -91,7 +98,7 @@ int import_to_branch(struct project *project, struct repository *repository, str
 	if ((sign || update->actual_parent) && !project->policy->dry_run &&
 	    rewrite_commits(repository, update, sign, &tip, err) < 0)
 		return -1;
-	if (checkout && import_find_uncommitted(checkout, update, tip, err) < 0)
+	if (checkout && import_find_uncommitted(project, checkout, update, tip, err) < 0)
 		return -1;
 
 	for (unsigned number = 1; !update->import_branch; number++) {
@@ -114,11 +121,11 @@ static void fast_forward(struct project *project, const struct repository *repos
 {
 	const struct checkout *checkout = repository_checked_out_in(repository, update);
 	AUTO(error) refusal = { 0 };
-	if (checkout && import_find_uncommitted(checkout, update, update->new, &refusal) < 0)
+	if (checkout && import_find_uncommitted(project, checkout, update, update->new, &refusal) < 0)
 		set_reason_once(&update->blocked, "%s", refusal.text);
 	if (update->uncommitted.len)
 		set_reason_once(&update->blocked, "the host has uncommitted changes in %s",
-				update->uncommitted.items[0]);
+				update->uncommitted.items->path);
 	if (checkout && checkout->unfinished)
 		set_reason_once(&update->blocked, "%s is unfinished in the sandbox", checkout->unfinished);
 	if (checkout && checkout->host.branch && streq(update->ref, "HEAD"))

@@ -156,6 +156,12 @@ char *checkout_project_path(const struct checkout *checkout, const char *project
 	return path_inside(whole, project) ? xstrdup(path_below(whole, project)) : NULL;
 }
 
+struct change *checkout_change(const struct checkout *checkout, const struct pending *files, const char *path)
+{
+	AUTO_FREE char *own = checkout_project_path(checkout, files->sandbox.project, path);
+	return own ? changes_find(&files->changes, own) : NULL;
+}
+
 static void update_free(struct ref_update *update)
 {
 	vec_each(commit, &update->commits) {
@@ -173,7 +179,9 @@ static void update_free(struct ref_update *update)
 	free(update->recorded_parent);
 	free(update->actual_parent);
 	free(update->import_branch);
-	strv_free(&update->uncommitted);
+	vec_each(file, &update->uncommitted)
+		free(file->path);
+	free(update->uncommitted.items);
 }
 
 int repository_filter_updates(struct repository *repository, int (*keep)(const void *, struct ref_update *),

@@ -7,19 +7,12 @@
 #include "sync/git/reflog.h"
 #include "sync/kept/worktrees.h"
 
-static const struct change *change_at(const struct project *project, const struct checkout *checkout,
-				      const char *path)
-{
-	AUTO_FREE char *own = checkout_project_path(checkout, project->files.sandbox.project, path);
-	return own ? changes_find(&project->files.changes, own) : NULL;
-}
-
 bool git_sync_is_excluded(const struct project *project, const struct repository *repository)
 {
 	vec_each(checkout, &repository->checkouts)
 		for (size_t i = 0; i < checkout->committed.len; i++) {
 			const struct change *change =
-				change_at(project, checkout, checkout->committed.items[i].path);
+				checkout_change(checkout, &project->files, checkout->committed.items[i].path);
 			if (change && (change->excluded || change->partial))
 				return true;
 		}
@@ -107,7 +100,7 @@ static int apply_update(struct project *project, struct repository *repository, 
 	const struct checkout *worked_in = repository_worked_in(repository, update);
 	if (worked_in && worked_in->blocked) {
 		import_add_record(project, repository, update, update->new);
-		if (import_find_uncommitted(worked_in, update, update->new, err) < 0)
+		if (import_find_uncommitted(project, worked_in, update, update->new, err) < 0)
 			return -1;
 	}
 	/* The ref is moved from its work tree, so that git logs the move for HEAD too. */
@@ -126,7 +119,7 @@ static bool is_entry_applied(const struct project *project, const struct checkou
 			     const struct index_diff_entry *entry)
 {
 	const struct index_diff_entry *committed = index_diff_find(&checkout->committed, entry->path);
-	const struct change *change = change_at(project, checkout, entry->path);
+	const struct change *change = checkout_change(checkout, &project->files, entry->path);
 	if (committed && streq(committed->new, entry->new))
 		return true;
 	if (change)
