@@ -484,3 +484,25 @@ sign_everything() {
 	merge_as_told
 	status_is ' M a' '?? other'
 }
+
+@test "a commit whose file is a conflict with an uncommitted edit goes to the import branch" {
+	inside "sed -i 1s/1/one/ a; $(commit a sandbox); $(commit b more)"
+	sed -i 1s/1/mine/ a
+	run -1 aw --sync-out
+	same "$(subjects)" first
+	same "$(subjects agentwrap/default)" 'more sandbox first'
+	status_is ' M a'
+	merge_as_told
+	same "$(grep -x -e one -e mine -e sandbox a)" $'one\nmine\nsandbox'
+	in_sync
+}
+
+@test "--force takes such a commit with its file" {
+	inside "$(commit a sandbox)"
+	echo mine >>a
+	run -1 aw --sync-out
+	aw --sync-out --force
+	same "$(subjects)" 'sandbox first'
+	status_is
+	in_sync
+}

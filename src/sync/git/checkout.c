@@ -134,6 +134,18 @@ static int check_move(const struct checker *self, bool host_unchanged)
 	return ahead < 0 ? -1 : 0;
 }
 
+/* The host's file would stay as it is under the new HEAD, and so seem to revert the commits. */
+static void check_conflicts(const struct checker *self)
+{
+	struct checkout *checkout = self->checkout;
+	vec_each(difference, &checkout->committed) {
+		const struct change *change = checkout_change(checkout, &self->project->files, difference->path);
+		if (change && change->conflict && !self->project->policy->force)
+			set_reason_once(&checkout->blocked, "the host has uncommitted changes in %s that conflict",
+					difference->path);
+	}
+}
+
 static const char until_merged[] = "its commit has to be merged first";
 
 void checkout_hold_back(const struct checkout *checkout, struct pending *files)
@@ -203,6 +215,7 @@ static int check_checkout(const struct checker *self)
 						       &checkout->committed, self->err) < 0 ||
 				    check_move(self, host_unchanged) < 0)))
 		return -1;
+	check_conflicts(self);
 	if (!checkout->blocked && index_merge_find_staged(self->project, self->repository, checkout, self->err) < 0)
 		return -1;
 	if (checkout->blocked)
