@@ -506,3 +506,18 @@ sign_everything() {
 	status_is
 	in_sync
 }
+
+@test "after a cherry-pick with a resolved conflict, a sync gives the way out" {
+	inside "$(commit a sandbox); sed -i 1s/1/one/ a"
+	host_commit a host
+	run -1 aw --sync-out
+	lacks "$output" '-s ours'
+	run -1 git cherry-pick agentwrap/default
+	sed -i '/^[<=>]/d' a && git commit -qa --no-edit
+	run -1 aw --sync-out
+	contains "$output" 'git merge -s ours agentwrap/default'
+	git merge -q -s ours --no-edit agentwrap/default
+	aw --sync-out
+	same "$(git diff -U0 HEAD | tail -n 2)" $'-1\n+one'
+	in_sync
+}

@@ -22,8 +22,8 @@ char *import_keep_object(const struct project *project, const struct repository 
 int import_find_uncommitted(const struct project *project, const struct checkout *checkout,
 			    struct ref_update *update, const char *tip, struct error *err);
 /* Records that the checkout in which the update was made waits for the user to merge host_tip. */
-void import_add_record(struct project *project, const struct repository *repository,
-		       const struct ref_update *update, const char *host_tip);
+void import_add_record(struct project *project, const struct repository *repository, struct ref_update *update,
+		       const char *host_tip);
 
 /*
  * --import, after a review. Each branch's update is then applied, has an import branch, or is blocked with a

@@ -40,6 +40,8 @@ void import_records_add(struct import_records *imports, const struct git *checko
 /* tip may be NULL. */
 bool import_records_is_merged(const struct import_records *imports, const char *tip);
 const char *import_records_waiting_branch(const struct import_records *imports, const char *tip);
+/* Whether tip was imported when the host's HEAD was another than head. */
+bool import_records_was_passed_over(const struct import_records *imports, const char *tip, const char *head);
 bool import_records_any_waiting(const struct import_records *imports);
 
 struct project;

@@ -43,6 +43,7 @@ struct ref_update {
 	/* Set by a sync or an import. */
 	bool applied;
 	char *import_branch;
+	bool was_passed_over; /* it was imported before, and the host's HEAD has moved since without merging it */
 	VEC(struct uncommitted) uncommitted;
 };
 

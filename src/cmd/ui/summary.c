@@ -305,13 +305,19 @@ static void advise_merge(const struct context *context, const struct repository 
 			update->hidden);
 
 	AUTO(buf) steps = { 0 };
-	if (update->import_branch && update->old && !on_branch)
+	bool elsewhere = update->import_branch && update->old && !on_branch;
+	const char *unrelated = update->unrelated ? "--allow-unrelated-histories " : "";
+	if (elsewhere)
 		buf_printf(&steps, "%s switch %s && ", command, target);
 	bool puts_back =
 		worked_in && same_text(worked_in->git.top, git.top) && set_aside(context, command, update, &steps);
 	report_warning(context->report, "to take the commits in: %s%s merge %s%s%s", buf_text(&steps), command,
-		       puts_back ? "--autostash " : "", update->unrelated ? "--allow-unrelated-histories " : "",
-		       branch);
+		       puts_back ? "--autostash " : "", unrelated, branch);
+	if (update->was_passed_over && !elsewhere)
+		report_warning(
+			context->report,
+			"or, if you have already rebased or cherry-picked all that you want of them: %s merge -s ours %s%s",
+			command, unrelated, branch);
 }
 
 void summary_import_branch(const struct context *context, const struct repository *repository,

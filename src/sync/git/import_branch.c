@@ -44,13 +44,15 @@ char *import_keep_object(const struct project *project, const struct repository 
 	return name;
 }
 
-void import_add_record(struct project *project, const struct repository *repository,
-		       const struct ref_update *update, const char *host_tip)
+void import_add_record(struct project *project, const struct repository *repository, struct ref_update *update,
+		       const char *host_tip)
 {
 	const struct checkout *checkout = repository_worked_in(repository, update);
-	if (checkout)
-		import_records_add(&project->imports, &checkout->git, checkout->host.id, update->new, host_tip,
-				   update->ref);
+	if (!checkout)
+		return;
+	update->was_passed_over = import_records_was_passed_over(&project->imports, update->new, checkout->host.id);
+	import_records_add(&project->imports, &checkout->git, checkout->host.id, update->new, host_tip,
+			   update->ref);
 }
 
 int import_find_uncommitted(const struct project *project, const struct checkout *checkout,

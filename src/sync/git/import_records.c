@@ -58,6 +58,14 @@ const char *import_records_waiting_branch(const struct import_records *imports, 
 	return NULL;
 }
 
+bool import_records_was_passed_over(const struct import_records *imports, const char *tip, const char *head)
+{
+	import_records_each(record, imports)
+		if (head && streq(record[IMPORTED_TIP], tip) && !streq(record[IMPORTED_FROM], head))
+			return true;
+	return false;
+}
+
 bool import_records_any_waiting(const struct import_records *imports)
 {
 	import_records_each(record, imports)
