@@ -227,3 +227,13 @@ changes_nothing() {
 	run -0 aw --sync-out --sync-exclude fought
 	same "$(cat clean fought)" $'sandbox\nhost'
 }
+
+@test "once a run has made the disputed lines the same, the rest is merged" {
+	seq 9 >lines
+	inside 'sed -i -e 1s/1/one/ -e 5s/5/sandbox/ lines'
+	sed -i -e 5s/5/host/ -e 9s/9/nine/ lines
+	run -1 aw --sync-out
+	inside 'sed -i s/sandbox/host/ lines'
+	aw --sync-out
+	same "$(sed -n '1p;5p;9p' lines)" $'one\nhost\nnine'
+}
