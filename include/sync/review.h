@@ -3,6 +3,9 @@
 
 #include "sync/project.h"
 
+/* Whether --sync-exclude or --sync-only leaves out a path of the project. */
+bool review_leaves_out(const struct policy *policy, const char *path, bool is_dir);
+
 /* Finds the changes and the commits, and marks what is held, excluded, waiting or moved. */
 int review_project(struct project *project, struct error *err);
 

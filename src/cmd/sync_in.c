@@ -39,7 +39,7 @@ static int choose(struct context *context, struct project *project, bool takes_k
 				     false, err) < 0)
 			return -1;
 	}
-	return 0;
+	return git_sync_discard_staged(project, err);
 }
 
 static int discard_layer(const struct project *project, struct pending *layer, const struct reset *reset,

@@ -11,7 +11,7 @@
 #include "sync/git/ref_updates.h"
 #include "sync/held/files.h"
 
-static bool is_left_out(const struct policy *policy, const char *path, bool is_dir)
+bool review_leaves_out(const struct policy *policy, const char *path, bool is_dir)
 {
 	return patterns_cover(&policy->sync_exclude, path, is_dir) ||
 	       (policy->sync_only.len && !patterns_cover(&policy->sync_only, path, is_dir));
@@ -23,10 +23,10 @@ static void apply_patterns(struct project *project)
 	select_by_patterns(&project->files.changes, &policy->sync_exclude, &policy->sync_only);
 	vec_each(change, &project->git.changes) {
 		AUTO_FREE char *path = path_join(EXTERNAL_GIT_NAME, change->path);
-		change->excluded = is_left_out(policy, path, S_ISDIR(change_mode(change)));
+		change->excluded = review_leaves_out(policy, path, S_ISDIR(change_mode(change)));
 	}
 	vec_each(repository, &project->repositories)
-		repository->excluded = is_left_out(
+		repository->excluded = review_leaves_out(
 			policy, repository->layer == &project->git ? EXTERNAL_GIT_NAME : repository->dir, true);
 }
 

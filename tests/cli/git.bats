@@ -314,3 +314,57 @@ load git
 	aw --sync-out
 	same "$(git remote)" $'mine\ntheirs'
 }
+
+@test "discarding a path discards what is staged for it, and --undo brings both back" {
+	inside 'echo staged | tee -a a b >new; git add .; echo loose | tee -a a later >intended; git add -N intended later'
+	aw --sync-in --dry-run --sync-only /b
+	aw --sync-in --sync-only /a --sync-only /new --sync-only /intended
+	pending_is 'M b' 'A later'
+	aw --undo
+	aw --sync-out
+	status_is 'MM a' 'M  b' ' A intended' ' A later' 'A  new'
+	aw --undo
+	printf '%s\n' y n y n y n | aw --sync-in --interactive
+	same "$(inside 'git status --short')" $'M  b\n A later'
+	syncs_alike
+}
+
+@test "keeping the host's side of a conflict leaves nothing staged" {
+	inside 'echo sandbox >>a; git add a'
+	echo host >>a
+	aw --sync-in --sync-only /a
+	in_sync
+	aw --sync-out
+	status_is ' M a'
+}
+
+@test "a discard of what is only staged leaves the commits, and the host's own staged work" {
+	echo host >>b && git add b
+	inside 'echo x >>a; git commit -qm second a; echo staged | tee -a a b >new; git add .; rm new'
+	run -0 aw --sync-in --sync-only /new
+	contains "$output" "discarded changes to git's refs or index"
+	aw --sync-in --sync-only /b
+	syncs_alike
+	same "$(subjects)" 'second first'
+	status_is 'M  a' 'M  b'
+	same "$(git show :b)" $'b\nhost'
+}
+
+@test "--undo of such a discard after a run brings the file back, and no index whose objects are gone" {
+	inside 'echo sandbox >>a; git add a'
+	aw --sync-in --sync-only /a
+	inside true
+	run -1 aw --undo
+	syncs_alike
+	status_is ' M a'
+}
+
+@test "root can discard what is staged for a path in a user's repository" {
+	needs_root
+	git config --global safe.directory '*'
+	inside 'echo sandbox | tee -a a >>b; git add a b'
+	chown -R 1234:1234 .
+	aw --sync-in --sync-only /a
+	aw --sync-out
+	status_is 'M  b'
+}

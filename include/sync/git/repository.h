@@ -81,6 +81,7 @@ struct checkout {
 	/* Set by a sync. */
 	bool applied;
 	size_t left_staged;
+	bool unstaged; /* a discard takes some of the staged entries */
 };
 
 struct repository {

@@ -15,6 +15,8 @@ int git_sync_apply(struct project *project, struct ref_transaction *transaction,
 
 /* Chooses the git files of each repository that is not excluded, less those that a remaining work tree needs. */
 void git_sync_discard(struct project *project, bool takes_work_trees);
+/* In each other repository, discards what is staged for the chosen files. Call it once those are final. */
+int git_sync_discard_staged(struct project *project, struct error *err);
 /* Whether kept work trees need some of the layer, so that it must not be discarded whole. */
 bool git_sync_discard_is_partial(const struct project *project, const struct pending *layer);
 /* Whether anything is chosen besides git's bookkeeping. */

@@ -51,8 +51,9 @@ struct review_counts summary_counts(const struct project *project, bool with_imp
 		strv_sort_unique(&ids);
 		counts.commits += ids.len;
 		vec_each(checkout, &repository->checkouts)
-			counts.git |= checkout->applied &&
-				      (checkout->moves || checkout->staged.len > checkout->left_staged);
+			counts.git |= checkout->applied
+					      ? checkout->moves || checkout->staged.len > checkout->left_staged
+					      : checkout->unstaged && repository_is_pending(repository);
 	}
 	return counts;
 }

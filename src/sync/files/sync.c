@@ -149,6 +149,7 @@ static int begin(struct journal *journal, const struct workspace *workspace, con
 	journal->whole = sync->whole;
 	journal->disposable = sync->disposable;
 	if (journal_begin(journal, workspace, sync->changes) < 0 || undo_layer_prepare(journal) < 0 ||
+	    (phase == PHASE_DISCARDING && undo_layer_stage(journal) < 0) ||
 	    reset_entries_prepare(journal, sync->reset) < 0 ||
 	    (sync->transaction && ref_transaction_save(sync->transaction, journal->dir) < 0))
 		return fail_journal(workspace, err);

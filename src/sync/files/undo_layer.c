@@ -122,6 +122,20 @@ static int save_mode(struct mover *mover, const struct change *step)
 	return fchmod(cursor_parent(&mover->upper, inside, false), synced_mode(step->host.mode) & ALLPERMS);
 }
 
+/* A partial discard saves the layer's file, and puts the one from undo_layer_stage() in its place. */
+static int save_and_replace(struct mover *mover, const struct change *step)
+{
+	const char *name = path_name(step->path);
+	AUTO_FREE char *staged = journal_saved_name(mover->journal, step);
+	if (!file_exists(mover->journal->old, staged))
+		return 0;
+	int store = open_store_parent(mover, step->path);
+	int dir = store < 0 ? -1 : cursor_parent(&mover->upper, step->path, false);
+	if (dir < 0 || (linkat(dir, name, store, name, 0) < 0 && errno != EEXIST))
+		return -1;
+	return renameat(mover->journal->old, staged, dir, name);
+}
+
 /* Moves one step's entry to the store. Returns 1 if everything below it was moved with it. */
 static int save_step(struct mover *mover, const struct change *step)
 {
@@ -129,7 +143,7 @@ static int save_step(struct mover *mover, const struct change *step)
 	const char *name = path_name(step->path);
 	struct stat status;
 	if (step->partial)
-		return 0;
+		return journal->phase == PHASE_DISCARDING ? save_and_replace(mover, step) : 0;
 	if (journal->phase == PHASE_DISCARDING && split_whiteouts_above(mover, step->path) < 0)
 		return -1;
 	int dir = cursor_parent(&mover->upper, step->path, false);
@@ -212,6 +226,21 @@ int undo_layer_prepare(const struct journal *journal)
 	return running_share_power_loss(sandbox, journal->dir);
 }
 
+int undo_layer_stage(const struct journal *journal)
+{
+	vec_each(step, &journal->steps) {
+		struct stat status;
+		if (!step->partial)
+			continue;
+		AUTO_FREE char *name = journal_saved_name(journal, step);
+		if (file_replace(journal->old, name, step->content->data, step->content->len, true) < 0 ||
+		    file_status(journal->old, name, &status) < 0)
+			return -1;
+		step->ours = stat_data_of(&status);
+	}
+	return 0;
+}
+
 int undo_store_save(const struct journal *journal, struct error *err)
 {
 	const struct workspace *workspace = journal->workspace;
@@ -236,6 +265,7 @@ struct restorer {
 	const struct journal *journal;
 	struct buf path;
 	size_t left;
+	bool has_partial; /* a discard replaced a file, so no directory can be moved back unseen */
 };
 
 static int restore_directory(struct restorer *restorer, int store, int upper, int depth);
@@ -286,10 +316,20 @@ static int restore_entry(struct restorer *restorer, int store, int upper, const 
 	int new = layer_stat(engine, upper, name, &present);
 	if (old < 0 || new < 0)
 		return -1;
+	/* What a partial discard put in the file's place gives way to it, unless a run has changed or dropped that.
+	 */
+	const struct change *step = changes_find(&journal->steps, restorer->path.data);
+	if (step && step->partial && !journal->applied) {
+		struct stat_data now = stat_data_of(&present);
+		if (stat_data_matches(&step->ours, &now))
+			return renameat(store, name, upper, name);
+		restorer->left++;
+		return 0;
+	}
 	bool descends = S_ISDIR(saved.st_mode) && depth < TREE_DEPTH_LIMIT;
 	if (new == LAYER_ABSENT) {
 		/* The engines store whiteouts differently, so between them a directory is moved entry by entry. */
-		if (!descends || engine == journal->engine)
+		if (!descends || (engine == journal->engine && !restorer->has_partial))
 			return layer_move(journal->engine, store, upper, name);
 		if (make_directory(journal, upper, name, saved.st_mode) < 0)
 			return -1;
@@ -329,6 +369,8 @@ int undo_store_restore(const struct journal *journal, size_t *left, struct error
 	if (sandbox_add_hidden_from(workspace->sandbox, journal->dir, err) < 0)
 		return -1;
 	struct restorer restorer = { .journal = journal };
+	vec_each(step, &journal->steps)
+		restorer.has_partial |= step->partial && !journal->applied;
 	AUTO_FD int store = dir_open(journal->dir, "upper");
 	bool done = store >= 0 && running_share_power_loss(journal->dir, workspace->sandbox->dir) == 0 &&
 		    restore_directory(&restorer, store, workspace->upper, 0) == 0;

@@ -9,6 +9,9 @@
 /* Creates the store and links the baseline beside it, while a full disk can still stop the sync. -1 sets errno. */
 int undo_layer_prepare(const struct journal *journal);
 
+/* For a discard: writes the content of each partial step, which is to replace the layer's file. -1 sets errno. */
+int undo_layer_stage(const struct journal *journal);
+
 /* Moves the steps' entries out of the layer, which must be normalized. */
 int undo_store_save(const struct journal *journal, struct error *err);
 

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "sync/dirty_ignore.h"
 #include "sync/files/layer_write.h"
+#include "sync/review.h"
 
 #define BASES "index-bases"
 #define DRAFT BASES "/draft"
@@ -197,9 +198,11 @@ int index_merge_draft(const struct project *project, const struct git *git, stru
 	AUTO_FREE char *host = path_join(git->dir, "index");
 	AUTO_FREE char *draft = path_join(sandbox->path, DRAFT);
 	AUTO_FD int index = file_open_regular(AT_FDCWD, host);
-	if (index < 0)
+	if (index < 0 && errno != ENOENT)
 		return fail_errno(err, "cannot read %s", host);
-	if (file_remove(sandbox->dir, DRAFT ".lock") < 0 || copy_index(project, index, draft) < 0)
+	AUTO_FD int dir = dir_ensure(sandbox->dir, BASES);
+	if (dir < 0 || file_remove(sandbox->dir, DRAFT ".lock") < 0 ||
+	    (index < 0 ? file_remove(sandbox->dir, DRAFT) : copy_index(project, index, draft)) < 0)
 		return fail_errno(err, "cannot copy git's index to %s", sandbox->path);
 
 	/* A split index would put its other half into the host's git directory. */
@@ -233,4 +236,78 @@ int index_merge_rebuild(const struct project *project, const struct pending *lay
 	    renameat(AT_FDCWD, draft, dir, "index") < 0 || (!is_first && copy_index(project, start, base) < 0))
 		return fail_errno(err, "cannot write git's index in %s", layer->sandbox.path);
 	return 0;
+}
+
+/* Lists what the sandbox has staged, from the entry that it would otherwise have. */
+static int list_own(const struct project *project, const struct checkout *checkout, struct index_diff *out,
+		    struct error *err)
+{
+	AUTO(index_diff) from_base = { 0 };
+	AUTO(index_diff) from_head = { 0 };
+	int has_base = index_merge_diff_base(project, checkout, checkout->tree, &from_base, err);
+	if (has_base < 0 ||
+	    (!has_base && index_diff_to_tree(&checkout->git, checkout->tree, &from_base, err) < 0) ||
+	    (checkout->moves &&
+	     index_diff_commits(&checkout->git, checkout->ours.id, checkout->tree, &from_head, err) < 0))
+		return -1;
+	vec_each(entry, checkout->moves ? &from_head : &from_base) {
+		const struct index_diff_entry *own = index_diff_find(&checkout->committed, entry->path)
+							     ? entry
+							     : index_diff_find(&from_base, entry->path);
+		if (own)
+			index_diff_add(out, own->path, own->old, own->new);
+	}
+	return 0;
+}
+
+/* The host's git never reads the sandbox's index, so a new one is made from its tree. The base stays. */
+static int draft_content(const struct project *project, const struct checkout *checkout,
+			 const struct index_diff *edits, struct change *index, struct error *err)
+{
+	const struct sandbox *sandbox = &project->files.sandbox;
+	AUTO(git) drafting = { 0 };
+	AUTO(buf) content = { 0 };
+	if (index_merge_draft(project, &checkout->git, &drafting, err) < 0 ||
+	    git_run(&drafting, ARGV("read-tree", "--reset", checkout->tree), NULL, NULL, err) < 0 ||
+	    index_apply(&drafting, edits, err) < 0 || mark_skip_worktree(project, &drafting, err) < 0)
+		return -1;
+	if (file_read(sandbox->dir, DRAFT, (size_t)-1, &content) < 0 || file_remove(sandbox->dir, DRAFT) < 0)
+		return fail_errno(err, "cannot make git's index in %s", sandbox->path);
+	change_set_content(index, &content);
+	return 0;
+}
+
+static bool is_discarded(const struct project *project, const struct checkout *checkout, const char *name)
+{
+	const struct change *change = checkout_change(checkout, &project->files, name);
+	if (change)
+		return change->chosen;
+	AUTO_FREE char *path = checkout_project_path(checkout, project->files.sandbox.project, name);
+	return path && !project->policy->interactive && !review_leaves_out(project->policy, path, false);
+}
+
+int index_merge_discard(const struct project *project, const struct repository *repository,
+			struct checkout *checkout, struct error *err)
+{
+	AUTO(index_diff) own = { 0 };
+	AUTO(index_diff) edits = { 0 };
+	AUTO_FREE char *path = path_join(checkout->dir, "index");
+	struct change *index = changes_find(&repository->layer->changes, path);
+	if (!index || !checkout->tree || checkout->sandbox_only || checkout->unfinished)
+		return 0;
+	if (list_own(project, checkout, &own, err) < 0)
+		return -1;
+	vec_each(entry, &own)
+		if (is_discarded(project, checkout, entry->path))
+			index_diff_add(&edits, entry->path, entry->new, entry->old);
+	checkout->unstaged = edits.len;
+	vec_each(entry, &checkout->intended)
+		if (is_discarded(project, checkout, entry->path))
+			checkout->unstaged = true;
+		else
+			index_diff_add(&edits, entry->path, entry->old, entry->new);
+	index->chosen = index->partial = checkout->unstaged;
+	return checkout->unstaged && !project->policy->dry_run
+		       ? draft_content(project, checkout, &edits, index, err)
+		       : 0;
 }

@@ -36,3 +36,10 @@ int index_merge_draft(const struct project *project, const struct git *git, stru
  */
 int index_merge_rebuild(const struct project *project, const struct pending *layer, const struct git *git,
 			const struct index_diff *staged, struct error *err);
+
+/*
+ * For a discard that leaves the repository, after the files are chosen: chooses the sandbox's index as a partial
+ * change, whose content lacks what is staged for the discarded paths.
+ */
+int index_merge_discard(const struct project *project, const struct repository *repository,
+			struct checkout *checkout, struct error *err);

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "sync/git/import_branch.h"
+#include "sync/git/index_merge.h"
 #include "sync/git/objects.h"
 #include "sync/git/reflog.h"
 #include "sync/kept/worktrees.h"
@@ -251,6 +252,16 @@ void git_sync_discard(struct project *project, bool takes_work_trees)
 							objects_keep(repository) == 0);
 		repository_filter_updates(repository, is_discarded, repository);
 	}
+}
+
+int git_sync_discard_staged(struct project *project, struct error *err)
+{
+	vec_each(repository, &project->repositories)
+		vec_each(checkout, &repository->checkouts)
+			if (!repository->discarded && !repository->problem &&
+			    index_merge_discard(project, repository, checkout, err) < 0)
+				return fail_context(err, "%s", repository->git.dir);
+	return 0;
 }
 
 bool git_sync_discard_is_partial(const struct project *project, const struct pending *layer)
