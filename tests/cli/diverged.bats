@@ -521,3 +521,15 @@ sign_everything() {
 	same "$(git diff -U0 HEAD | tail -n 2)" $'-1\n+one'
 	in_sync
 }
+
+@test "a rebase onto the import branch does not count as its merge until it is finished" {
+	inside "$(commit a sandbox); $(commit b more); echo loose >>b"
+	host_commit a host
+	run -1 aw --sync-out
+	run -1 git rebase agentwrap/default
+	run -1 aw --sync-out
+	lacks "$output" --force
+	git rebase --abort
+	contains "$(aw --check-diff)" 'branch main: 2 commits'
+	same "$(inside 'cat b')" $'b\nmore\nloose'
+}

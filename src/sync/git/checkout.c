@@ -60,7 +60,8 @@ static void find_branch_in_log(const struct checker *self)
 		if (ref_update_is_branch(update) && !update->refused &&
 		    same_text(update->new, checkout->last_logged))
 			branch = update->ref;
-	if (!branch || same_text(checkout->ours.id, checkout->last_logged))
+	bool host_detached = !checkout->ours.branch && !repository_change(self->repository, checkout->dir, "HEAD");
+	if (!branch || (!host_detached && same_text(checkout->ours.id, checkout->last_logged)))
 		return;
 	replace_text(&checkout->ours.branch, xstrdup(branch));
 	replace_text(&checkout->ours.id, xstrdup(checkout->last_logged));
@@ -79,6 +80,16 @@ static int has_moved(const struct checker *self, bool host_unchanged)
 	int merged =
 		host_unchanged ? 0 : git_contains(&checkout->git, checkout->host.id, checkout->ours.id, self->err);
 	return merged < 0 ? -1 : !merged;
+}
+
+static int find_committed(const struct checker *self)
+{
+	struct checkout *checkout = self->checkout;
+	AUTO_FREE char *settled = NULL;
+	if (operation_under_way(self, false) && git_resolve_settled_head(&checkout->git, &settled, self->err) < 0)
+		return -1;
+	return index_diff_commits(&checkout->git, settled ? settled : checkout->host.id, checkout->ours.id,
+				  &checkout->committed, self->err);
 }
 
 static int check_abandoned(const struct checker *self)
@@ -211,9 +222,7 @@ static int check_checkout(const struct checker *self)
 		find_branch_in_log(self);
 	int moves = has_moved(self, host_unchanged);
 	checkout->moves = moves > 0;
-	if (moves < 0 || (moves && (index_diff_commits(&checkout->git, checkout->host.id, checkout->ours.id,
-						       &checkout->committed, self->err) < 0 ||
-				    check_move(self, host_unchanged) < 0)))
+	if (moves < 0 || (moves && (find_committed(self) < 0 || check_move(self, host_unchanged) < 0)))
 		return -1;
 	check_conflicts(self);
 	if (!checkout->blocked && index_merge_find_staged(self->project, self->repository, checkout, self->err) < 0)
