@@ -78,6 +78,7 @@ int review_project(struct project *project, struct error *err)
 	apply_patterns(project);
 	vec_each(repository, &project->repositories)
 		review_repository(project, repository);
+	checkout_wait_for_host(project);
 	rename_detect(&project->files.workspace, &project->files.changes);
 	return 0;
 }

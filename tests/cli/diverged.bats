@@ -533,3 +533,42 @@ sign_everything() {
 	contains "$(aw --check-diff)" 'branch main: 2 commits'
 	same "$(inside 'cat b')" $'b\nmore\nloose'
 }
+
+@test "nothing is applied to a work tree while the host could abort an operation there" {
+	conflicting_branch
+	for edit in 'echo loose >>b' 'echo staged >>b; git add b'; do
+		inside "$edit"
+		for operation in merge rebase cherry-pick; do
+			run -1 git "$operation" side
+			before=$(git status --short)
+			run -1 aw --sync-out
+			contains "$output" "M b (waiting: the host is in the middle of a $operation"
+			same "$(git status --short)" "$before"
+			git "$operation" --abort
+		done
+	done
+	aw --sync-out
+	status_is 'M  b'
+	same "$(cat b)" $'b\nloose\nstaged'
+}
+
+@test "an operation in a nested repository holds back only its files, and --force applies them" {
+	make_repository nested
+	(cd nested && conflicting_branch && ! git merge side)
+	inside 'echo loose | tee -a b >>nested/b'
+	run -1 aw --sync-out
+	same "$(cat b nested/b)" $'b\nloose\nb'
+	aw --sync-out --force
+	in_sync
+}
+
+@test "an unfinished rebase of the import branch does not count as its merge" {
+	inside "$(commit a sandbox); $(commit b more); sed -i 1s/1/one/ a"
+	host_commit a host
+	run -1 aw --sync-out
+	run -1 git rebase main agentwrap/default
+	run -1 aw --sync-out
+	git rebase --abort && git checkout -q main
+	contains "$(aw --check-diff)" 'branch main: 2 commits'
+	same "$(inside 'git status --short; head -n 1 a')" $' M a\none'
+}

@@ -39,8 +39,6 @@ int git_contains(const struct git *git, const char *tip, const char *commit, str
 
 /* Sets *id to what name resolves to, or to NULL. */
 int git_resolve(const struct git *git, const char *name, char **id, struct error *err);
-/* HEAD; or during a rebase or a series of cherry-picks, the commit that an abort would go back to. */
-int git_resolve_settled_head(const struct git *git, char **head, struct error *err);
 
 /* Quotes a path for a list of alternates. The caller frees it. */
 char *git_quote(const char *path);

@@ -234,11 +234,9 @@ static const char *host_operation(const struct context *context, const char *top
 	AUTO(gitdir_location) location = { 0 };
 	if (!top || !gitdir_location_around(&location, top, context->user))
 		return NULL;
-	for (const char *const *mark = gitdir_operation_marks; *mark; mark++) {
-		AUTO_FREE char *path = path_join(location.own, *mark);
-		if (file_exists(AT_FDCWD, path))
-			return gitdir_operation(*mark);
-	}
+	const char *operation = gitdir_location_operation(location.own);
+	if (operation)
+		return operation;
 	AUTO(git) git = git_at(location.own, top);
 	AUTO(error) unknown = { 0 };
 	AUTO_FREE char *unmerged = NULL;

@@ -82,16 +82,6 @@ static int has_moved(const struct checker *self, bool host_unchanged)
 	return merged < 0 ? -1 : !merged;
 }
 
-static int find_committed(const struct checker *self)
-{
-	struct checkout *checkout = self->checkout;
-	AUTO_FREE char *settled = NULL;
-	if (operation_under_way(self, false) && git_resolve_settled_head(&checkout->git, &settled, self->err) < 0)
-		return -1;
-	return index_diff_commits(&checkout->git, settled ? settled : checkout->host.id, checkout->ours.id,
-				  &checkout->committed, self->err);
-}
-
 static int check_abandoned(const struct checker *self)
 {
 	struct checkout *checkout = self->checkout;
@@ -113,6 +103,9 @@ static int check_move(const struct checker *self, bool host_unchanged)
 	struct checkout *checkout = self->checkout;
 	struct ref_update *work = repository_head_update(self->repository, &checkout->ours);
 	const struct change *index = repository_change(self->repository, checkout->dir, "index");
+	if (index_diff_commits(&checkout->git, checkout->host.id, checkout->ours.id, &checkout->committed,
+			       self->err) < 0)
+		return -1;
 	if (work && stale_commits_check(self->project, checkout, work,
 					!host_unchanged || (index && !index->host_is_base), self->err) < 0)
 		return -1;
@@ -179,14 +172,11 @@ static void hold_back_commits(const struct checker *self)
 	}
 }
 
-/* During a merge or rebase the files may hold conflict markers, and belong to no commit that the host has. */
-static void hold_back_work_tree(const struct checker *self)
+static void hold_back_work_tree(struct pending *files, const char *top, const char *reason)
 {
-	struct changes *changes = &self->project->files.changes;
-	const char *top = path_below(self->checkout->git.top, self->project->files.sandbox.project);
-	const char *reason = changes_note(changes, "%s is unfinished in the sandbox", self->checkout->unfinished);
-	vec_each(change, changes)
-		if (!top || path_inside(change->path, top))
+	const char *below = path_below(top, files->sandbox.project);
+	vec_each(change, &files->changes)
+		if (!change->waiting && (!below || path_inside(change->path, below)))
 			change->waiting = reason;
 }
 
@@ -207,10 +197,15 @@ static int find_unfinished(const struct checker *self)
 static int check_checkout(const struct checker *self)
 {
 	struct checkout *checkout = self->checkout;
+	struct pending *files = &self->project->files;
 	if (find_unfinished(self) < 0)
 		return -1;
+	/* During a merge or rebase the files may hold conflict markers, and belong to no commit that the host has.
+	 */
 	if (checkout->unfinished && !self->project->policy->force)
-		hold_back_work_tree(self);
+		hold_back_work_tree(
+			files, checkout->git.top,
+			changes_note(&files->changes, "%s is unfinished in the sandbox", checkout->unfinished));
 	if (checkout->unfinished)
 		return 0;
 
@@ -222,11 +217,14 @@ static int check_checkout(const struct checker *self)
 		find_branch_in_log(self);
 	int moves = has_moved(self, host_unchanged);
 	checkout->moves = moves > 0;
-	if (moves < 0 || (moves && (find_committed(self) < 0 || check_move(self, host_unchanged) < 0)))
+	if (moves < 0 || (moves && check_move(self, host_unchanged) < 0))
 		return -1;
 	check_conflicts(self);
 	if (!checkout->blocked && index_merge_find_staged(self->project, self->repository, checkout, self->err) < 0)
 		return -1;
+	const char *operation = operation_under_way(self, false);
+	if (operation && checkout->staged.len && !self->project->policy->force)
+		set_reason_once(&checkout->blocked, "the host is in the middle of %s", operation);
 	if (checkout->blocked)
 		hold_back_commits(self);
 	return 0;
@@ -286,4 +284,45 @@ int checkout_check(struct project *project, struct repository *repository, struc
 		if (ref_update_is_branch(update) && !update->refused)
 			check_branch_in_use(repository, update);
 	return 0;
+}
+
+/* Whether the sandbox has finished or aborted the host's operation, and a sync would do the same on the host. */
+static bool sync_ends_operation(struct project *project, const char *gitdir)
+{
+	vec_each(repository, &project->repositories)
+		vec_each(checkout, &repository->checkouts)
+			if (streq(checkout->git.dir, gitdir))
+				return !checkout->blocked &&
+				       !operation_under_way(
+					       &(struct checker){ project, repository, checkout, NULL }, false);
+	return false;
+}
+
+static void wait_for_operation(struct project *project, const struct gitdir_location *location)
+{
+	const char *operation = location->own ? gitdir_location_operation(location->own) : NULL;
+	if (operation && !sync_ends_operation(project, location->own))
+		hold_back_work_tree(&project->files, location->top,
+				    changes_note(&project->files.changes,
+						 "the host is in the middle of %s, to finish or abort first",
+						 operation));
+}
+
+void checkout_wait_for_host(struct project *project)
+{
+	if (project->policy->force)
+		return;
+	wait_for_operation(project, &project->location);
+	/* The changes are sorted, so each directory above them is looked at once. */
+	const char *previous = "";
+	vec_each(change, &project->files.changes) {
+		AUTO_FREE char *dir = path_parent(change->path);
+		for (; *dir && !path_inside(previous, dir); replace_text(&dir, path_parent(dir))) {
+			AUTO(gitdir_location) nested = { 0 };
+			AUTO_FREE char *top = path_join(project->files.sandbox.project, dir);
+			if (gitdir_location_at(&nested, top))
+				wait_for_operation(project, &nested);
+		}
+		previous = change->path;
+	}
 }

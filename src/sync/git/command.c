@@ -170,19 +170,6 @@ int git_resolve(const struct git *git, const char *name, char **id, struct error
 	return git_ask(git, ARGV("rev-parse", "--quiet", "--verify", name), id, err) < 0 ? -1 : 0;
 }
 
-int git_resolve_settled_head(const struct git *git, char **head, struct error *err)
-{
-	static const char *const notes[] = { "rebase-merge/orig-head", "rebase-apply/orig-head", "sequencer/head" };
-	for (size_t i = 0; i < ARRAY_LEN(notes); i++) {
-		AUTO_FREE char *path = path_join(git->dir, notes[i]);
-		AUTO_FREE char *text = file_read_text(AT_FDCWD, path);
-		const char *id = text ? text_trim(text) : "";
-		if (git_is_id(id))
-			return git_resolve(git, id, head, err);
-	}
-	return git_resolve(git, "HEAD", head, err);
-}
-
 char *git_quote(const char *path)
 {
 	struct buf quoted = { 0 };

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/text.h"
+#include "sync/git/gitdir.h"
 
 /* The real path that a one-line file names after prefix, or NULL. */
 static char *read_path_file(const char *dir, const char *name, const char *prefix)
@@ -75,6 +76,16 @@ bool gitdir_location_links_back(const struct gitdir_location *location)
 {
 	AUTO_FREE char *top = gitdir_location_work_tree(location->own);
 	return top && streq(top, location->top) && path_within(location->own, location->common);
+}
+
+const char *gitdir_location_operation(const char *dir)
+{
+	for (const char *const *mark = gitdir_operation_marks; *mark; mark++) {
+		AUTO_FREE char *path = path_join(dir, *mark);
+		if (file_exists(AT_FDCWD, path))
+			return gitdir_operation(*mark);
+	}
+	return NULL;
 }
 
 void gitdir_location_load_config(const struct gitdir_location *location, const char *home, struct gitconfig *config)

@@ -96,7 +96,8 @@ static bool host_has_merged(char *const *record)
 	AUTO(git) git = git_at(record[IMPORTED_DIR], record[IMPORTED_TOP]);
 	AUTO(error) gone = { 0 };
 	AUTO_FREE char *head = NULL;
-	if (git_resolve_settled_head(&git, &head, &gone) < 0 || !head || streq(head, record[IMPORTED_FROM]))
+	if (gitdir_location_operation(git.dir) || git_resolve(&git, "HEAD", &head, &gone) < 0 || !head ||
+	    streq(head, record[IMPORTED_FROM]))
 		return false;
 	int contained = git_contains(&git, head, record[IMPORTED_HOST_TIP], &gone);
 	if (contained)
