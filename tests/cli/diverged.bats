@@ -572,3 +572,14 @@ sign_everything() {
 	contains "$(aw --check-diff)" 'branch main: 2 commits'
 	same "$(inside 'git status --short; head -n 1 a')" $' M a\none'
 }
+
+@test "a rejected commit does not come back with an edit that was staged on top of it" {
+	inside "$(commit a rejected); sed -i 1s/1/one/ a; git add a"
+	host_commit b host
+	run -1 aw --sync-out
+	git merge -q -s ours --no-edit agentwrap/default
+	aw --sync-out
+	status_is ' M a'
+	same "$(sed -n '1p;$p' a)" $'one\n9'
+	in_sync
+}

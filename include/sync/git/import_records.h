@@ -7,7 +7,7 @@
 #pragma once
 
 #include "state/sandbox.h"
-#include "sync/git/command.h"
+#include "sync/git/index.h"
 
 enum {
 	IMPORTED_DIR,
@@ -43,6 +43,9 @@ const char *import_records_waiting_branch(const struct import_records *imports, 
 /* Whether tip was imported when the host's HEAD was another than head. */
 bool import_records_was_passed_over(const struct import_records *imports, const char *tip, const char *head);
 bool import_records_any_waiting(const struct import_records *imports);
+/* Lists the files that the imports change which the checkout has merged. */
+int import_records_list_merged(const struct import_records *imports, const struct git *checkout,
+			       struct index_diff *out, struct error *err);
 
 struct project;
 

@@ -171,15 +171,31 @@ static bool layer_has_file(const struct workspace *workspace, struct cursor *upp
 	return entry > LAYER_ABSENT && !S_ISDIR(status.st_mode);
 }
 
+static int list_committed(char *const *record, struct index_diff *out, struct error *err)
+{
+	AUTO(git) git = git_at(record[IMPORTED_DIR], record[IMPORTED_TOP]);
+	AUTO_FREE char *fork = NULL;
+	if (*record[IMPORTED_FROM] &&
+	    git_ask(&git, ARGV("merge-base", record[IMPORTED_FROM], record[IMPORTED_HOST_TIP]), &fork, err) < 0)
+		return -1;
+	return index_diff_commits(&git, fork, record[IMPORTED_HOST_TIP], out, err);
+}
+
+int import_records_list_merged(const struct import_records *imports, const struct git *checkout,
+			       struct index_diff *out, struct error *err)
+{
+	import_records_each(record, imports)
+		if (*record[IMPORTED_MERGED] && streq(record[IMPORTED_DIR], checkout->dir) &&
+		    list_committed(record, out, err) < 0)
+			return -1;
+	return 0;
+}
+
 static int update_bases(const struct workspace *workspace, char *const *record, struct error *err)
 {
 	struct checkout checkout = { .git = { .dir = record[IMPORTED_DIR], .top = record[IMPORTED_TOP] } };
 	AUTO(index_diff) committed = { 0 };
-	AUTO_FREE char *fork = NULL;
-	if ((*record[IMPORTED_FROM] &&
-	     git_ask(&checkout.git, ARGV("merge-base", record[IMPORTED_FROM], record[IMPORTED_HOST_TIP]), &fork,
-		     err) < 0) ||
-	    index_diff_commits(&checkout.git, fork, record[IMPORTED_HOST_TIP], &committed, err) < 0)
+	if (list_committed(record, &committed, err) < 0)
 		return -1;
 
 	AUTO(baseline_records) records = { 0 };

@@ -79,6 +79,7 @@ int index_merge_find_staged(const struct project *project, const struct reposito
 	AUTO(index_diff) from_host = { 0 };
 	AUTO(index_diff) from_base = { 0 };
 	AUTO(index_diff) from_merged = { 0 };
+	AUTO(index_diff) imported = { 0 };
 	const char *tree = checkout->tree ? checkout->tree : checkout->moves ? checkout->ours.id : NULL;
 	if (!tree || index_diff_to_tree(&checkout->git, tree, &from_host, err) < 0)
 		return tree ? -1 : 0;
@@ -87,7 +88,9 @@ int index_merge_find_staged(const struct project *project, const struct reposito
 			       ? index_merge_diff_base(project, checkout, tree, &from_base, err)
 			       : 0;
 	const char *merged = merged_commit(project, checkout);
-	if (has_base < 0 || (merged && index_diff_commits(&checkout->git, merged, tree, &from_merged, err) < 0))
+	if (has_base < 0 ||
+	    (merged && (index_diff_commits(&checkout->git, merged, tree, &from_merged, err) < 0 ||
+			import_records_list_merged(&project->imports, &checkout->git, &imported, err) < 0)))
 		return -1;
 	bool all_ours =
 		checkout->tree && !has_base && repository_change(repository, checkout->dir, "index")->host_is_base;
@@ -95,8 +98,11 @@ int index_merge_find_staged(const struct project *project, const struct reposito
 		/* What a merged commit holds is not staged work, whatever the user made of it in the merge. */
 		if (merged && !index_diff_find(&from_merged, entry->path))
 			continue;
-		if (all_ours || starts_from(&from_base, entry) || starts_from(&checkout->committed, entry) ||
-		    (index_diff_find(&from_base, entry->path) && starts_from(&from_merged, entry)))
+		/* An entry that was staged on top of such a commit does not rest on the base. */
+		bool on_base =
+			!index_diff_find(&imported, entry->path) && (all_ours || starts_from(&from_base, entry));
+		if (on_base || starts_from(&checkout->committed, entry) ||
+		    ((all_ours || index_diff_find(&from_base, entry->path)) && starts_from(&from_merged, entry)))
 			add_staged(project, checkout, entry);
 		else if (index_diff_find(&checkout->committed, entry->path))
 			set_reason_once(&checkout->blocked, "the host has staged a change of its own to %s",
