@@ -583,3 +583,19 @@ sign_everything() {
 	same "$(sed -n '1p;$p' a)" $'one\n9'
 	in_sync
 }
+
+@test "while the host has staged changes, a sync says to commit or unstage them, and prints no command" {
+	inside "$(commit a sandbox)"
+	host_commit b host
+	for stage in 'sed -i 1s/1/one/ a; git add a; sed -i 1s/one/two/ a' 'echo mine >>b; git add b' \
+		'touch new; git add -N new' 'git merge --squash agentwrap/default'; do
+		bash -ec "$stage"
+		run -1 aw --sync-out
+		contains "$output" 'commit or unstage them'
+		lacks "$output" 'to take the commits in'
+		git reset -q --hard
+	done
+	run -1 aw --sync-out
+	merge_as_told
+	contains "$(subjects)" sandbox
+}

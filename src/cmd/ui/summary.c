@@ -224,24 +224,36 @@ static bool find_work_tree(const struct repository *repository, const struct ref
 	const struct git *shown = checkout ? &checkout->git : repository_git(repository);
 	if (update->import_branch && update->in_use && !on_branch)
 		git_ask(shown, ARGV("for-each-ref", "--format=%(worktreepath)", update->ref), &top, &unknown);
-	*git = git_at(shown->dir, top && *top ? top : shown->top);
+	AUTO(gitdir_location) other = { 0 };
+	bool is_other = top && *top && gitdir_location_at(&other, top);
+	*git = git_at(is_other ? other.own : shown->dir, top && *top ? top : shown->top);
 	return on_branch || (top && *top);
 }
 
-/* What the host has begun in a work tree and not finished, or NULL. */
-static const char *host_operation(const struct context *context, const char *top)
+/*
+ * Says what the user has to settle before any merge, if there is something. Git refuses to merge over a staged
+ * change, and --autostash would lose a version that only the index has.
+ */
+static bool report_unsettled(const struct context *context, const struct git *git)
 {
-	AUTO(gitdir_location) location = { 0 };
-	if (!top || !gitdir_location_around(&location, top, context->user))
-		return NULL;
-	const char *operation = gitdir_location_operation(location.own);
-	if (operation)
-		return operation;
-	AUTO(git) git = git_at(location.own, top);
 	AUTO(error) unknown = { 0 };
 	AUTO_FREE char *unmerged = NULL;
-	git_ask(&git, ARGV("ls-files", "--unmerged"), &unmerged, &unknown);
-	return unmerged ? "resolving a conflict" : NULL;
+	AUTO_FREE char *staged = NULL;
+	const char *operation = gitdir_location_operation(git->dir);
+	git_ask(git, ARGV("ls-files", "--unmerged"), &unmerged, &unknown);
+	error_free(&unknown);
+	git_ask(git, ARGV("diff", "--cached", "--name-only", "--ita-visible-in-index", "--ignore-submodules=none"),
+		&staged, &unknown);
+	if (operation || unmerged)
+		report_warning(context->report,
+			       "the host is in the middle of %s in %s; finish or abort that, and then try again",
+			       operation ? operation : "resolving a conflict", git->top);
+	else if (staged)
+		report_warning(
+			context->report,
+			"the host has staged changes in %s, such as to %s; commit or unstage them, and then try again",
+			git->top, staged);
+	return operation || unmerged || staged;
 }
 
 static void add_step(struct buf *steps, const char *command, const char *action, const struct buf *paths)
@@ -282,13 +294,8 @@ static void advise_merge(const struct context *context, const struct repository 
 {
 	AUTO(git) git = { 0 };
 	bool on_branch = find_work_tree(repository, update, &git);
-	const char *operation = host_operation(context, git.top);
-	if (operation) {
-		report_warning(context->report,
-			       "the host is in the middle of %s in %s; finish or abort that, and then try again",
-			       operation, git.top);
+	if (git.top && report_unsettled(context, &git))
 		return;
-	}
 	const struct checkout *worked_in = repository_worked_in(repository, update);
 	AUTO_FREE char *command = git_command(context, &git);
 	AUTO_FREE char *target = escape_shell(refs_short_name(update->ref));
