@@ -599,3 +599,14 @@ sign_everything() {
 	merge_as_told
 	contains "$(subjects)" sandbox
 }
+
+@test "a stash that holds the only copy of an edit is not called a backup" {
+	sed -i 1s/1/mine/ a
+	inside "git checkout a; $(commit a sandbox)"
+	host_commit b host
+	run -1 aw --sync-out
+	lacks "$output" backup
+	contains "$output" 'the only copy'
+	merge_as_told
+	contains "$(git stash show -p)" +mine
+}

@@ -14,7 +14,7 @@
 struct uncommitted {
 	char *path;
 	bool untracked;
-	bool superseded; /* the sandbox's version was made from this one, and so has its edits */
+	bool superseded; /* the sandbox's version was made from this one, though it may have undone its edits */
 };
 
 struct commit {

@@ -283,7 +283,7 @@ static bool set_aside(const struct context *context, const char *command, const 
 	if (superseded.len)
 		report_warning(
 			context->report,
-			"the stash below is only a backup: the sandbox went on from those uncommitted edits, so they return with the merge and the next --sync-out");
+			"the sandbox's versions replace the uncommitted edits that it saw; the stash below keeps yours, and is the only copy of any that the sandbox took out");
 	add_step(steps, command, "stash push --all", &superseded);
 	add_step(steps, command, "add --force", &untracked);
 	return puts_back;
