@@ -610,3 +610,37 @@ sign_everything() {
 	merge_as_told
 	contains "$(git stash show -p)" +mine
 }
+
+# Expects no command until the ignored file is out of the way.
+must_move_aside() {
+	echo '*.log' >>.git/info/exclude
+	echo mine >"$1"
+	run -1 aw --sync-out
+	contains "$output" "move these aside, and then try again: $1"
+	lacks "$output" 'to take the commits in'
+	lacks "$output" 'reset --keep'
+	mv "$1" "$HOME/aside"
+	run -1 aw --sync-out
+	merge_as_told
+}
+
+@test "no merge line deletes an ignored file in a directory that becomes a file" {
+	host_commit dir/file first
+	inside "git rm -qr dir; $(commit dir sandbox)"
+	host_commit b host
+	must_move_aside dir/my.log
+	same "$(cat dir)" sandbox
+}
+
+@test "no merge line deletes an ignored file whose name becomes a directory's" {
+	inside "$(commit my.log/file sandbox)"
+	host_commit b host
+	must_move_aside my.log
+}
+
+@test "no merge line overwrites an ignored file by switching branch" {
+	git checkout -qb side && git checkout -q main
+	inside "git checkout -q side; $(commit a sandbox); git checkout -q main"
+	git checkout -q side && host_commit my.log host && git checkout -q main
+	must_move_aside my.log
+}

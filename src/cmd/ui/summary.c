@@ -10,6 +10,7 @@
 #include "cmd/ui/review.h"
 #include "state/kept.h"
 #include "sync/files/sync.h"
+#include "sync/git/import_branch.h"
 #include "sync/kept/mounted_worktrees.h"
 
 void summary_list(const struct context *context, const struct projects *projects, const char *key)
@@ -289,18 +290,84 @@ static bool set_aside(const struct context *context, const char *command, const 
 	return puts_back;
 }
 
+static bool is_set_aside(const struct ref_update *update, const char *path)
+{
+	vec_each(file, &update->uncommitted)
+		if (streq(file->path, path))
+			return true;
+	return false;
+}
+
+/* How the printed command gets to the commits. */
+struct route {
+	const char *tip;
+	const char *checks_out; /* the ref that a switch or a reset would go to; or NULL */
+	const char *merges_into;
+	bool sets_aside;
+};
+
+static int find_in_the_way(const struct git *git, const struct ref_update *update, const struct route *route,
+			   struct strv *paths, struct error *err)
+{
+	AUTO_FREE char *head = NULL;
+	AUTO_FREE char *fork = NULL;
+	AUTO(strv) merged_over = { 0 };
+	if (git_resolve(git, "HEAD", &head, err) < 0)
+		return -1;
+	const char *target = route->merges_into ? route->merges_into : head;
+	if ((target && git_ask(git, ARGV("merge-base", target, route->tip), &fork, err) < 0) ||
+	    import_find_overwritten(git, fork, route->tip, &merged_over, err) < 0)
+		return -1;
+	vec_each(path, &merged_over)
+		if (!route->sets_aside || !is_set_aside(update, *path))
+			strv_add(paths, *path);
+	return route->checks_out ? import_find_overwritten(git, head, route->checks_out, paths, err) : 0;
+}
+
+/* Git overwrites an ignored file unasked, and a true merge does so even with --no-overwrite-ignore. */
+static bool report_in_the_way(const struct context *context, const struct git *git, const struct ref_update *update,
+			      const struct route *route)
+{
+	enum { NAMED_LIMIT = 10 };
+	AUTO(strv) paths = { 0 };
+	AUTO(error) err = { 0 };
+	if (find_in_the_way(git, update, route, &paths, &err) < 0) {
+		report_warning(context->report, "cannot tell what a merge would overwrite in %s: %s", git->top,
+			       err.text);
+		return true;
+	}
+	bool has_more = paths.len > NAMED_LIMIT;
+	while (paths.len > NAMED_LIMIT)
+		strv_remove(&paths, paths.len - 1);
+	AUTO_FREE char *names = words_quote(&paths);
+	if (paths.len)
+		report_warning(
+			context->report,
+			"taking the commits in would overwrite files in %s that git does not have; move these aside, and then try again: %s%s",
+			git->top, names, has_more ? " and more" : "");
+	return paths.len;
+}
+
 static void advise_merge(const struct context *context, const struct repository *repository,
 			 const struct ref_update *update, const char *ref)
 {
 	AUTO(git) git = { 0 };
 	bool on_branch = find_work_tree(repository, update, &git);
-	if (git.top && report_unsettled(context, &git))
-		return;
 	const struct checkout *worked_in = repository_worked_in(repository, update);
+	bool elsewhere = update->import_branch && update->old && !on_branch;
+	bool resets = update->rewritten && on_branch;
+	struct route route = { .tip = streq(ref, "HEAD") ? update->new : ref,
+			       .checks_out = elsewhere ? update->old
+					     : resets  ? ref
+						       : NULL,
+			       .merges_into = elsewhere ? update->old : NULL,
+			       .sets_aside = worked_in &&same_text(worked_in->git.top, git.top) };
+	if (git.top && (report_unsettled(context, &git) || report_in_the_way(context, &git, update, &route)))
+		return;
 	AUTO_FREE char *command = git_command(context, &git);
 	AUTO_FREE char *target = escape_shell(refs_short_name(update->ref));
 	AUTO_FREE char *branch = escape_shell(refs_short_name(ref));
-	if (update->rewritten && on_branch)
+	if (resets)
 		report_warning(context->report,
 			       "to replace the host's history by the sandbox's: %s reset --keep %s", command,
 			       branch);
@@ -311,12 +378,10 @@ static void advise_merge(const struct context *context, const struct repository 
 			update->hidden);
 
 	AUTO(buf) steps = { 0 };
-	bool elsewhere = update->import_branch && update->old && !on_branch;
 	const char *unrelated = update->unrelated ? "--allow-unrelated-histories " : "";
 	if (elsewhere)
 		buf_printf(&steps, "%s switch %s && ", command, target);
-	bool puts_back =
-		worked_in && same_text(worked_in->git.top, git.top) && set_aside(context, command, update, &steps);
+	bool puts_back = route.sets_aside && set_aside(context, command, update, &steps);
 	report_warning(context->report, "to take the commits in: %s%s merge %s%s%s", buf_text(&steps), command,
 		       puts_back ? "--autostash " : "", unrelated, branch);
 	if (update->was_passed_over && !elsewhere)

@@ -82,6 +82,35 @@ int import_find_uncommitted(const struct project *project, const struct checkout
 	return 0;
 }
 
+/* A submodule is a directory, and leaves alone what is in it. */
+static bool writes_file(const struct index_diff_entry *entry)
+{
+	return entry && *entry->new && !text_after(entry->new, "160000 ");
+}
+
+int import_find_overwritten(const struct git *git, const char *from, const char *to, struct strv *paths,
+			    struct error *err)
+{
+	AUTO(index_diff) incoming = { 0 };
+	AUTO(strv) untracked = { 0 };
+	if (index_diff_commits(git, from, to, &incoming, err) < 0 ||
+	    git_list(git, ARGV("ls-files", "--others", "-z"), NULL, '\0', &untracked, err) < 0)
+		return -1;
+	strv_sort(&untracked);
+	/* The paths need not be equal: a file can take the place of a directory, or the reverse. */
+	vec_each(path, &untracked)
+		for (AUTO_FREE char *above = xstrdup(*path); *above; replace_text(&above, path_parent(above)))
+			if (writes_file(index_diff_find(&incoming, above)))
+				strv_add(paths, *path);
+	vec_each(entry, &incoming)
+		for (AUTO_FREE char *above = xstrdup(entry->path); *entry->new &&*above;
+		     replace_text(&above, path_parent(above)))
+			if (strv_has_sorted(&untracked, above))
+				strv_add(paths, above);
+	strv_sort_unique(paths);
+	return 0;
+}
+
 /* If the host has a branch named just "agentwrap", git allows no "agentwrap/NAME", so a dash is used. */
 static char *branch_name(const struct repository *repository, const char *sandbox, unsigned number)
 {
