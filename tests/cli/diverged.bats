@@ -644,3 +644,16 @@ must_move_aside() {
 	git checkout -q side && host_commit my.log host && git checkout -q main
 	must_move_aside my.log
 }
+
+@test "commits on a branch of their own are taken in by a switch, which leaves the host's branch alone" {
+	inside "git checkout -qb feat; sed -i 1s/1/one/ a; $(commit a sandbox); $(commit b more); echo loose >>b"
+	sed -i 1s/1/mine/ a
+	run -1 aw --sync-out
+	run merge_as_told
+	same "$(git branch --show-current; subjects main)" $'feat\nfirst'
+	same "$(grep -x -e one -e mine -e sandbox a)" $'one\nmine\nsandbox'
+	git reset -q
+	aw --sync-out
+	same "$(cat b)" $'b\nmore\nloose'
+	in_sync
+}

@@ -128,6 +128,9 @@ void ref_update_list_commits(const struct ref_update *update, struct strv *ids);
 /* Whether the host's HEAD would come to name another branch, or no branch. */
 bool checkout_switches(const struct checkout *checkout);
 
+/* Whether the update has reached a branch other than the host's current one, so that a switch takes it in. */
+bool checkout_needs_switch(const struct checkout *checkout, const struct ref_update *update);
+
 /* The update of head's branch, or of the detached HEAD at its id; or NULL. */
 struct ref_update *repository_head_update(const struct repository *repository, const struct head *head);
 

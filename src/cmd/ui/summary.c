@@ -301,8 +301,9 @@ static bool is_set_aside(const struct ref_update *update, const char *path)
 /* How the printed command gets to the commits. */
 struct route {
 	const char *tip;
-	const char *checks_out; /* the ref that a switch or a reset would go to; or NULL */
-	const char *merges_into;
+	const char *checks_out;  /* the ref that a switch or a reset would go to; or NULL */
+	const char *merges_into; /* NULL for HEAD */
+	bool only_switches;
 	bool sets_aside;
 };
 
@@ -316,7 +317,7 @@ static int find_in_the_way(const struct git *git, const struct ref_update *updat
 		return -1;
 	const char *target = route->merges_into ? route->merges_into : head;
 	if ((target && git_ask(git, ARGV("merge-base", target, route->tip), &fork, err) < 0) ||
-	    import_find_overwritten(git, fork, route->tip, &merged_over, err) < 0)
+	    import_find_overwritten(git, route->only_switches ? head : fork, route->tip, &merged_over, err) < 0)
 		return -1;
 	vec_each(path, &merged_over)
 		if (!route->sets_aside || !is_set_aside(update, *path))
@@ -361,6 +362,7 @@ static void advise_merge(const struct context *context, const struct repository 
 					     : resets  ? ref
 						       : NULL,
 			       .merges_into = elsewhere ? update->old : NULL,
+			       .only_switches = worked_in &&checkout_needs_switch(worked_in, update),
 			       .sets_aside = worked_in &&same_text(worked_in->git.top, git.top) };
 	if (git.top && (report_unsettled(context, &git) || report_in_the_way(context, &git, update, &route)))
 		return;
@@ -382,8 +384,14 @@ static void advise_merge(const struct context *context, const struct repository 
 	if (elsewhere)
 		buf_printf(&steps, "%s switch %s && ", command, target);
 	bool puts_back = route.sets_aside && set_aside(context, command, update, &steps);
-	report_warning(context->report, "to take the commits in: %s%s merge %s%s%s", buf_text(&steps), command,
-		       puts_back ? "--autostash " : "", unrelated, branch);
+	if (!route.only_switches)
+		buf_printf(&steps, "%s merge %s%s%s", command, puts_back ? "--autostash " : "", unrelated, branch);
+	else if (puts_back)
+		buf_printf(&steps, "%s stash push && %s switch %s && %s stash pop", command, command, branch,
+			   command);
+	else
+		buf_printf(&steps, "%s switch %s", command, branch);
+	report_warning(context->report, "to take the commits in: %s", steps.data);
 	if (update->was_passed_over && !elsewhere)
 		report_warning(
 			context->report,

@@ -63,7 +63,8 @@ int import_find_uncommitted(const struct project *project, const struct checkout
 	AUTO(index_diff) incoming = { 0 };
 	AUTO(strv) lines = { 0 };
 	if ((checkout->host.id && git_ask(git, ARGV("merge-base", checkout->host.id, tip), &fork, err) < 0) ||
-	    index_diff_commits(git, fork, tip, &incoming, err) < 0 ||
+	    index_diff_commits(git, checkout_needs_switch(checkout, update) ? checkout->host.id : fork, tip,
+			       &incoming, err) < 0 ||
 	    git_list(git,
 		     ARGV("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored",
 			  "--ignore-submodules"),

@@ -35,6 +35,11 @@ bool checkout_switches(const struct checkout *checkout)
 	       !(checkout->host.branch && same_text(checkout->host.branch, checkout->ours.branch));
 }
 
+bool checkout_needs_switch(const struct checkout *checkout, const struct ref_update *update)
+{
+	return update->applied && checkout->host.branch && checkout->ours.branch && checkout_switches(checkout);
+}
+
 static int rank_of(const struct ref_update *update)
 {
 	return streq(update->ref, "HEAD") ? 2 : streq(update->ref, STASH_REF);
