@@ -156,6 +156,12 @@ load git
 	status_is
 }
 
+@test "--interactive says what its question about git is about" {
+	inside 'echo staged >>a; git add a'
+	contains "$(printf 'n\nn\n' | aw --sync-in --interactive)" \
+		"Discard the sandbox's commits, refs and staged changes in $PROJECT/.git [y,n]?"
+}
+
 @test "a deleted branch, a moved tag and a replace ref are reported and not carried over" {
 	git branch keep && git tag v1
 	inside "git branch -qD keep; $(commit a second); git tag -f v1; git replace --graft HEAD"

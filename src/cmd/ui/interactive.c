@@ -197,13 +197,14 @@ int interact(struct context *context, struct pending *pending, bool applying, st
 void interact_on_git(struct context *context, struct project *project, bool applying)
 {
 	struct view view = context->policy->json ? (struct view){ stderr, false } : context->view;
-	const char *text = applying ? "Apply this to the repository [y,n]?" : "Discard this [y,n]?";
 	vec_each(repository, &project->repositories) {
 		repository->excluded |=
 			context->has_quit || (applying && git_sync_is_excluded(project, repository));
 		if (!repository_is_shown(repository))
 			continue;
 		list_repository(&view, project, repository, LIST_ALL, false);
+		AUTO_FREE char *text = xasprintf("%s the sandbox's commits, refs and staged changes in %s [y,n]?",
+						 applying ? "Apply" : "Discard", repository->git.dir);
 		repository->excluded = question_pick(&view, text, ARGV("yes", "no")) != 0;
 	}
 }
