@@ -108,7 +108,8 @@ commit_all() { git init -q && git add . && git commit -qm first; }
 	same "$(git log --format=%s)" first
 	git commit -q --allow-empty -m host
 	run -1 aw --sync-out
-	contains "$output" 'the commits touch .env, which is hidden'
+	contains "$output" 'move these aside, and then try again: .env'
+	lacks "$output" 'to take the commits in'
 	intact
 }
 

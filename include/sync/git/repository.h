@@ -32,7 +32,6 @@ struct ref_update {
 	char *blocked;         /* why the commits must go to an import branch; or NULL */
 	char *refused;         /* why it is not synced at all; or NULL */
 	char *held;            /* why a tag or stash stays pending; or NULL */
-	char *hidden;          /* a hidden path that its commits touch; or NULL */
 	char *recorded_parent; /* a parent of its commits whose changes they lack; or NULL */
 	char *actual_parent;   /* the commit that they were really made from */
 	bool diverged;         /* both sides moved it */

@@ -373,11 +373,6 @@ static void advise_merge(const struct context *context, const struct repository 
 		report_warning(context->report,
 			       "to replace the host's history by the sandbox's: %s reset --keep %s", command,
 			       branch);
-	if (update->hidden)
-		report_warning(
-			context->report,
-			"the commits touch %s, which is hidden, and git replaces even an ignored file unasked; copy yours aside before you merge",
-			update->hidden);
 
 	AUTO(buf) steps = { 0 };
 	const char *unrelated = update->unrelated ? "--allow-unrelated-histories " : "";

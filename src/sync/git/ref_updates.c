@@ -97,8 +97,7 @@ static int check_held(const struct checker *self, struct ref_update *update)
 		buf_printf(&ids, "%s\n", commit->id);
 	if (update->old && !update->blocked)
 		buf_printf(&ids, "%s %s\n", update->new, update->old);
-	return held_commits_check(self->project, self->repository, &ids, &update->blocked, &update->hidden,
-				  self->err);
+	return held_commits_check(self->project, self->repository, &ids, &update->blocked, self->err);
 }
 
 /* Blocks the update if the host's branch has had one of these commits, and was moved back from it. */

@@ -180,7 +180,6 @@ static void update_free(struct ref_update *update)
 	free(update->blocked);
 	free(update->refused);
 	free(update->held);
-	free(update->hidden);
 	free(update->recorded_parent);
 	free(update->actual_parent);
 	free(update->import_branch);

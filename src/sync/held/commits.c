@@ -28,7 +28,7 @@ const char *held_commits_path_reason(const struct project *project, const struct
 }
 
 int held_commits_check(const struct project *project, const struct repository *repository,
-		       const struct buf *commits, char **reason, char **hidden, struct error *err)
+		       const struct buf *commits, char **reason, struct error *err)
 {
 	AUTO(strv) paths = { 0 };
 	if ((project->policy->sync_risky && !project->files.sandbox.hidden.len) || !commits->len)
@@ -40,8 +40,6 @@ int held_commits_check(const struct project *project, const struct repository *r
 		return -1;
 	vec_each(path, &paths) {
 		const char *why = **path && !*reason ? held_commits_path_reason(project, repository, *path) : NULL;
-		if (hidden && **path && is_hidden(project, repository, *path))
-			set_reason_once(hidden, "%s", *path);
 		if (why)
 			set_reason_once(reason, "a commit touches %s, which is held: %s", *path, why);
 	}
@@ -56,5 +54,5 @@ int held_commits_check_new(const struct project *project, const struct repositor
 		return 0;
 	if (git_run(&repository->git, ARGV("rev-list", "--stdin", "--not", ACCEPTED_REFS), tips, &commits, err) < 0)
 		return -1;
-	return held_commits_check(project, repository, &commits, reason, NULL, err);
+	return held_commits_check(project, repository, &commits, reason, err);
 }
