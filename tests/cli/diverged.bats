@@ -642,7 +642,11 @@ must_move_aside() {
 	git checkout -qb side && git checkout -q main
 	inside "git checkout -q side; $(commit a sandbox); git checkout -q main"
 	git checkout -q side && host_commit my.log host && git checkout -q main
-	must_move_aside my.log
+	echo my.log >>.git/info/exclude
+	echo mine >my.log
+	run -1 aw --sync-out
+	contains "$output" 'move these aside, and then merge agentwrap/default into side: my.log'
+	lacks "$output" 'to take the commits in'
 }
 
 @test "commits on a branch of their own are taken in by a switch, which leaves the host's branch alone" {

@@ -127,7 +127,8 @@ void ref_update_list_commits(const struct ref_update *update, struct strv *ids);
 /* Whether the host's HEAD would come to name another branch, or no branch. */
 bool checkout_switches(const struct checkout *checkout);
 
-/* Whether the update has reached a branch other than the host's current one, so that a switch takes it in. */
+/* Whether the update has reached a branch other than the host's current one, so that a switch takes it in. checkout
+ * may be NULL. */
 bool checkout_needs_switch(const struct checkout *checkout, const struct ref_update *update);
 
 /* The update of head's branch, or of the detached HEAD at its id; or NULL. */

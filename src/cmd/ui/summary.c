@@ -235,7 +235,7 @@ static bool find_work_tree(const struct repository *repository, const struct ref
  * Says what the user has to settle before any merge, if there is something. Git refuses to merge over a staged
  * change, and --autostash would lose a version that only the index has.
  */
-static bool report_unsettled(const struct context *context, const struct git *git)
+static bool report_unsettled(const struct context *context, const struct git *git, const char *next)
 {
 	AUTO(error) unknown = { 0 };
 	AUTO_FREE char *unmerged = NULL;
@@ -247,13 +247,13 @@ static bool report_unsettled(const struct context *context, const struct git *gi
 		&staged, &unknown);
 	if (operation || unmerged)
 		report_warning(context->report,
-			       "the host is in the middle of %s in %s; finish or abort that, and then try again",
-			       operation ? operation : "resolving a conflict", git->top);
+			       "the host is in the middle of %s in %s; finish or abort that, and then %s",
+			       operation ? operation : "resolving a conflict", git->top, next);
 	else if (staged)
 		report_warning(
 			context->report,
-			"the host has staged changes in %s, such as to %s; commit or unstage them, and then try again",
-			git->top, staged);
+			"the host has staged changes in %s, such as to %s; commit or unstage them, and then %s",
+			git->top, staged, next);
 	return operation || unmerged || staged;
 }
 
@@ -327,7 +327,7 @@ static int find_in_the_way(const struct git *git, const struct ref_update *updat
 
 /* Git overwrites an ignored file unasked, and a true merge does so even with --no-overwrite-ignore. */
 static bool report_in_the_way(const struct context *context, const struct git *git, const struct ref_update *update,
-			      const struct route *route)
+			      const struct route *route, const char *next)
 {
 	enum { NAMED_LIMIT = 10 };
 	AUTO(strv) paths = { 0 };
@@ -344,8 +344,8 @@ static bool report_in_the_way(const struct context *context, const struct git *g
 	if (paths.len)
 		report_warning(
 			context->report,
-			"taking the commits in would overwrite files in %s that git does not have; move these aside, and then try again: %s%s",
-			git->top, names, has_more ? " and more" : "");
+			"taking the commits in would overwrite files in %s that git does not have; move these aside, and then %s: %s%s",
+			git->top, next, names, has_more ? " and more" : "");
 	return paths.len;
 }
 
@@ -356,15 +356,21 @@ static void advise_merge(const struct context *context, const struct repository 
 	bool on_branch = find_work_tree(repository, update, &git);
 	const struct checkout *worked_in = repository_worked_in(repository, update);
 	bool elsewhere = update->import_branch && update->old && !on_branch;
+	bool is_same_tree = worked_in && same_text(worked_in->git.top, git.top);
 	bool resets = update->rewritten && on_branch;
 	struct route route = { .tip = streq(ref, "HEAD") ? update->new : ref,
 			       .checks_out = elsewhere ? update->old
 					     : resets  ? ref
 						       : NULL,
 			       .merges_into = elsewhere ? update->old : NULL,
-			       .only_switches = worked_in &&checkout_needs_switch(worked_in, update),
-			       .sets_aside = worked_in &&same_text(worked_in->git.top, git.top) };
-	if (git.top && (report_unsettled(context, &git) || report_in_the_way(context, &git, update, &route)))
+			       .only_switches = checkout_needs_switch(worked_in, update),
+			       .sets_aside = is_same_tree };
+	/* A branch that the sandbox has left is no longer pending, so no later sync would print the command. */
+	AUTO_FREE char *next =
+		worked_in ? xstrdup("try again")
+			  : xasprintf("merge %s into %s", refs_short_name(ref), refs_short_name(update->ref));
+	if (git.top &&
+	    (report_unsettled(context, &git, next) || report_in_the_way(context, &git, update, &route, next)))
 		return;
 	AUTO_FREE char *command = git_command(context, &git);
 	AUTO_FREE char *target = escape_shell(refs_short_name(update->ref));

@@ -37,7 +37,8 @@ bool checkout_switches(const struct checkout *checkout)
 
 bool checkout_needs_switch(const struct checkout *checkout, const struct ref_update *update)
 {
-	return update->applied && checkout->host.branch && checkout->ours.branch && checkout_switches(checkout);
+	return checkout && update->applied && checkout->host.branch && checkout->ours.branch &&
+	       checkout_switches(checkout);
 }
 
 static int rank_of(const struct ref_update *update)
