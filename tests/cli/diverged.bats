@@ -661,3 +661,12 @@ must_move_aside() {
 	same "$(cat b)" $'b\nmore\nloose'
 	in_sync
 }
+
+@test "no merge line overwrites an ignored file to which a renamed directory leads" {
+	host_commit old/file first
+	inside "$(commit old/my.log sandbox)"
+	git mv old new && git commit -qm renamed
+	git config merge.directoryRenames true
+	must_move_aside new/my.log
+	same "$(cat new/my.log)" sandbox
+}

@@ -21,10 +21,12 @@ char *import_keep_object(const struct project *project, const struct repository 
 /* Sets update->uncommitted for a merge of tip. Call it before any file is applied. */
 int import_find_uncommitted(const struct project *project, const struct checkout *checkout,
 			    struct ref_update *update, const char *tip, struct error *err);
-/* Adds the untracked and ignored files that git would replace or delete to bring in the changes between two
- * commits. */
-int import_find_overwritten(const struct git *git, const char *from, const char *to, struct strv *paths,
-			    struct error *err);
+/*
+ * Adds the untracked and ignored files that git would replace or delete to bring in the changes between two
+ * commits: by a merge into merged_into, or if that is NULL by a checkout.
+ */
+int import_find_overwritten(const struct git *git, const char *from, const char *to, const char *merged_into,
+			    struct strv *paths, struct error *err);
 /* Records that the checkout in which the update was made waits for the user to merge host_tip. */
 void import_add_record(struct project *project, const struct repository *repository, struct ref_update *update,
 		       const char *host_tip);

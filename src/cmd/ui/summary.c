@@ -317,12 +317,13 @@ static int find_in_the_way(const struct git *git, const struct ref_update *updat
 		return -1;
 	const char *target = route->merges_into ? route->merges_into : head;
 	if ((target && git_ask(git, ARGV("merge-base", target, route->tip), &fork, err) < 0) ||
-	    import_find_overwritten(git, route->only_switches ? head : fork, route->tip, &merged_over, err) < 0)
+	    import_find_overwritten(git, route->only_switches ? head : fork, route->tip, target, &merged_over,
+				    err) < 0)
 		return -1;
 	vec_each(path, &merged_over)
 		if (!route->sets_aside || !is_set_aside(update, *path))
 			strv_add(paths, *path);
-	return route->checks_out ? import_find_overwritten(git, head, route->checks_out, paths, err) : 0;
+	return route->checks_out ? import_find_overwritten(git, head, route->checks_out, NULL, paths, err) : 0;
 }
 
 /* Git overwrites an ignored file unasked, and a true merge does so even with --no-overwrite-ignore. */

@@ -89,13 +89,50 @@ static bool writes_file(const struct index_diff_entry *entry)
 	return entry && *entry->new && !text_after(entry->new, "160000 ");
 }
 
-int import_find_overwritten(const struct git *git, const char *from, const char *to, struct strv *paths,
-			    struct error *err)
+/* A merge moves what one side added to a directory along with the other side's rename of that directory. */
+static int list_relocated(const struct git *git, const char *fork, const char *renaming, const char *adding,
+			  struct index_diff *out, struct error *err)
+{
+	AUTO(strv) renames = { 0 };
+	AUTO_FREE char *previous = NULL;
+	AUTO(index_diff) changed = { 0 };
+	if (git_list(git,
+		     ARGV("diff-tree", "-r", "-z", "-M", "-l0", "--diff-filter=R", "--name-status", fork, renaming,
+			  "--"),
+		     NULL, '\0', &renames, err) < 0 ||
+	    index_diff_commits(git, fork, adding, &changed, err) < 0)
+		return -1;
+	for (size_t i = 0; i + 2 < renames.len; i += 3) {
+		AUTO_FREE char *old = path_parent(renames.items[i + 1]);
+		AUTO_FREE char *new = path_parent(renames.items[i + 2]);
+		AUTO_FREE char *pair = xasprintf("%s//%s", old, new);
+		if (same_text(pair, previous))
+			continue;
+		replace_text(&previous, take_ptr(&pair));
+		for (; *old && !streq(old, new);
+		     replace_text(&old, path_parent(old)), replace_text(&new, path_parent(new)))
+			vec_each(entry, &changed) {
+				const char *rest = *entry->old ? NULL : path_below(entry->path, old);
+				AUTO_FREE char *path = rest ? path_join(new, rest) : NULL;
+				if (path)
+					index_diff_add(out, path, "", entry->new);
+			}
+	}
+	index_diff_sort(out);
+	return 0;
+}
+
+int import_find_overwritten(const struct git *git, const char *from, const char *to, const char *merged_into,
+			    struct strv *paths, struct error *err)
 {
 	AUTO(index_diff) incoming = { 0 };
 	AUTO(strv) untracked = { 0 };
 	if (index_diff_commits(git, from, to, &incoming, err) < 0 ||
 	    git_list(git, ARGV("ls-files", "--others", "-z"), NULL, '\0', &untracked, err) < 0)
+		return -1;
+	if (from && merged_into && untracked.len &&
+	    (list_relocated(git, from, merged_into, to, &incoming, err) < 0 ||
+	     list_relocated(git, from, to, merged_into, &incoming, err) < 0))
 		return -1;
 	strv_sort(&untracked);
 	/* The paths need not be equal: a file can take the place of a directory, or the reverse. */
