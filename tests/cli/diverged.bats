@@ -670,3 +670,18 @@ must_move_aside() {
 	must_move_aside new/my.log
 	same "$(cat new/my.log)" sandbox
 }
+
+@test "the sandbox keeps what the host has only by a merge that is then aborted" {
+	host_commit gone first
+	inside "$(commit a sandbox); $(commit b more); $(commit dir/new more); git rm -q gone; git commit -qm less"
+	host_commit a host
+	run -1 aw --sync-out
+	run -1 git merge agentwrap/default
+	run -1 aw --sync-out
+	git merge --abort
+	same "$(inside 'git status --short; cat b dir/new')" $'b\nmore\nmore'
+	run -1 git merge agentwrap/default
+	run -1 aw --sync-out
+	echo both >a && git commit -qa --no-edit
+	in_sync
+}

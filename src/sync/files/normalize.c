@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/path.h"
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
@@ -10,6 +11,7 @@
 #include "sync/files/kernel_rename.h"
 #include "sync/files/merge_base.h"
 #include "sync/files/three_way.h"
+#include "sync/git/gitdir_location.h"
 
 /* Once this many bytes have been read, further bases get only their stat data and no digest. */
 enum { READ_BUDGET = 256 << 20, READ_COST = 4096 };
@@ -132,6 +134,23 @@ static bool host_has_all_edits(const struct normalizer *normalizer, const struct
 	       three_way_merge(normalizer->workspace, node, &merged, &ignored) == OUTCOME_NONE;
 }
 
+/* Whether the host may have the sandbox's edit only by a merge or the like that it can still abort. */
+static bool host_can_abort(const struct normalizer *normalizer, const struct node *node)
+{
+	if (node->entry == LAYER_ABSENT || !three_way_both_changed(node))
+		return false;
+	AUTO_FREE char *path = path_join(normalizer->workspace->sandbox->project, node->path);
+	if (strstr(path, "/.git/"))
+		return false;
+	while (!streq(path, "/")) {
+		AUTO(gitdir_location) location = { 0 };
+		replace_text(&path, path_parent(path));
+		if (gitdir_location_at(&location, path) && gitdir_location_operation(location.own))
+			return true;
+	}
+	return false;
+}
+
 /* Whether the host's directory holds anything that the sandbox was not shown. */
 static bool holds_invisible(struct normalizer *normalizer, const struct node *node)
 {
@@ -177,8 +196,11 @@ static int enter(void *context, struct node *node)
 	    (node->outcome = three_way_compare(node)) < 0)
 		return -1;
 	bool is_directory = node->ours.dir >= 0;
-	if (!is_directory && (node->outcome == OUTCOME_NONE || host_has_all_edits(normalizer, node)))
-		return drop(normalizer, node) < 0 ? -1 : WALK_SKIP;
+	if (!is_directory && (node->outcome == OUTCOME_NONE || host_has_all_edits(normalizer, node))) {
+		if (!host_can_abort(normalizer, node))
+			return drop(normalizer, node) < 0 ? -1 : WALK_SKIP;
+		node->outcome = OUTCOME_BOTH; /* so that it keeps its base */
+	}
 
 	if (is_directory && normalize_opacity(normalizer->engine, node) < 0)
 		return -1;

@@ -41,6 +41,11 @@ static int equals_base(const struct node *node, const struct side *side)
 	return content_digest_entry(walk_entry(node, side), &digest) < 0 ? -1 : streq(digest.hex, base->digest.hex);
 }
 
+bool three_way_both_changed(const struct node *node)
+{
+	return node->base.known && equals_base(node, &node->host) == 0 && equals_base(node, &node->ours) == 0;
+}
+
 static int compare_directory(const struct node *node)
 {
 	const struct base *base = &node->base;

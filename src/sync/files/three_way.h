@@ -13,6 +13,8 @@ enum outcome {
 
 /* Needs node->base. Returns an enum outcome, or -1 with errno set. */
 int three_way_compare(const struct node *node);
+/* Whether the base is known, and neither side has it any more. */
+bool three_way_both_changed(const struct node *node);
 
 struct merged_file {
 	struct buf content;
