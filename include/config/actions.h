@@ -23,6 +23,7 @@ struct action_info {
 	bool creates_sandbox;
 	bool joins_run;        /* it is about the run in progress, even if the project has moved since that began */
 	bool deletes_sandbox;  /* with --force even one whose records cannot be read */
+	bool takes_paths;      /* a word that names something inside a project narrows the action to that */
 	bool applies_changes;  /* to the project, so there has to be a real one */
 	bool locks_project;    /* besides the sandbox, since it writes there */
 	bool project_optional; /* its directory may have been deleted */
@@ -38,10 +39,10 @@ struct action_info {
 #define ACTION_TABLE(ROW) \
 	ROW(RUN, cmd_run, NULL, .runs_command = true, .creates_sandbox = true) \
 	ROW(ENTER, cmd_run, NULL, .runs_command = true, .joins_run = true, .fallback = FALLBACK_LAST_RUN) \
-	ROW(CHECK_DIFF, cmd_check_diff, "check-diff", .fallback = FALLBACK_LAST_RUN) \
+	ROW(CHECK_DIFF, cmd_check_diff, "check-diff", .takes_paths = true, .fallback = FALLBACK_LAST_RUN) \
 	ROW(SYNC_OUT, cmd_sync_out, "sync-out", .applies_changes = true, .locks_project = true, \
-	    .fallback = FALLBACK_LAST_REVIEW) \
-	ROW(SYNC_IN, cmd_sync_in, "sync-in") \
+	    .takes_paths = true, .fallback = FALLBACK_LAST_REVIEW) \
+	ROW(SYNC_IN, cmd_sync_in, "sync-in", .takes_paths = true) \
 	ROW(UNDO, cmd_undo, "undo", .locks_project = true) \
 	ROW(IMPORT, cmd_import, "import", .applies_changes = true, .locks_project = true) \
 	ROW(UNLOCK, cmd_unlock, "unlock", .ignores_changes = true) \

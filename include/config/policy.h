@@ -112,6 +112,7 @@ struct policy {
 	struct strv sync_only;
 	struct strv held;
 	bool force;
+	bool sync_ignored;
 	bool sync_risky;
 	bool interactive;
 	int64_t undo_limit; /* bytes; 0 for the default */

@@ -25,6 +25,8 @@ struct project {
 	int start_index;    /* the host's index at the start of this run, or -1 */
 	int host_lock;      /* the project's directory while it is locked for writing; or -1 */
 	struct import_records imports;
+	struct strv paths; /* those in it that the command line names, to which a review or a sync is narrowed */
+	struct ignoring ignoring;
 
 	/* Filled in by review_project(). */
 	bool reviewed; /* and the layers have not changed since */

@@ -3,8 +3,11 @@
 
 #include "sync/project.h"
 
-/* Whether --sync-exclude or --sync-only leaves out a path of the project. */
-bool review_leaves_out(const struct policy *policy, const char *path, bool is_dir);
+/* Whether a pattern or a named path limits the action to a part of the project. */
+bool review_is_narrowed(const struct project *project);
+
+/* Whether that leaves out a path of the project. */
+bool review_leaves_out(const struct project *project, const char *path, bool is_dir);
 
 /* Finds the changes and the commits, and marks what is held, excluded, waiting or moved. */
 int review_project(struct project *project, struct error *err);
@@ -24,3 +27,4 @@ struct review_counts {
 
 void review_count(struct review_counts *counts, const struct project *project);
 bool review_has_pending(const struct project *project);
+bool review_has_ignored(const struct project *project);

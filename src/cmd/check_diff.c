@@ -5,6 +5,7 @@
 #include "cmd/project/open.h"
 #include "cmd/ui/commits.h"
 #include "cmd/ui/diff.h"
+#include "cmd/ui/ignored.h"
 #include "cmd/ui/pager.h"
 #include "cmd/ui/review.h"
 #include "cmd/ui/summary.h"
@@ -63,6 +64,8 @@ static int print_lines(const struct view *view, const struct review *review, con
 		list_repository(view, project, repository, LIST_ALL, review->patch);
 	if (review->stat && print_stat(view, review, project, err) < 0)
 		return -1;
+	if (!review->patch)
+		list_ignored(view, &project->files.changes, false);
 	if (review->stat && review->patch)
 		view_end_line(view);
 	return review->patch ? print_patch(view, review, project, err) : 0;
@@ -118,6 +121,13 @@ int show_patch(const struct context *context, const struct projects *projects, s
 	return page_review(&context->view, projects, true, false, err);
 }
 
+static void print_in_sync(const struct context *context, const struct projects *projects)
+{
+	fputs(context->changes_may_be_elsewhere ? "No changes in this sandbox.\n" : "In sync.\n",
+	      context->view.out);
+	render_review(&context->view, projects, LIST_ALL);
+}
+
 static int show(const struct context *context, const struct projects *projects, bool pending, struct error *err)
 {
 	const struct view *view = &context->view;
@@ -134,8 +144,7 @@ static int show(const struct context *context, const struct projects *projects, 
 				    ? "nothing else is pending"
 				    : "in sync");
 	else
-		fputs(context->changes_may_be_elsewhere ? "No changes in this sandbox.\n" : "In sync.\n",
-		      view->out);
+		print_in_sync(context, projects);
 	return 0;
 }
 

@@ -3,7 +3,6 @@
 
 #include "base/escape.h"
 #include "base/path.h"
-#include "base/sys/tree.h"
 #include "base/words.h"
 #include "cmd/project/find.h"
 #include "cmd/project/sandbox_status.h"
@@ -12,6 +11,7 @@
 #include "state/lock.h"
 #include "state/rootfs_record.h"
 #include "state/running.h"
+#include "state/sandbox_size.h"
 
 enum { COMMAND_WIDTH = 60 };
 
@@ -99,7 +99,7 @@ int cmd_list_sandboxes(struct context *context, struct error *err)
 		if (row.sandbox->dir < 0)
 			continue;
 		row.pending = row.problem.text ? -1 : sandbox_status_pending(context, one.items);
-		row.bytes = tree_size(row.sandbox->dir);
+		row.bytes = sandbox_size(row.sandbox);
 		row.started = running_read_command(row.sandbox, &row.command);
 		if (context->policy->json) {
 			json_array_append_new(list, row_as_json(&row));

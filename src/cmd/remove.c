@@ -7,6 +7,7 @@
 #include "cmd/project/sandbox_status.h"
 #include "cmd/project/targets.h"
 #include "cmd/run/mode.h"
+#include "cmd/ui/ignored.h"
 #include "run/agent/state_kinds.h"
 #include "run/agent/transcripts.h"
 #include "state/kept.h"
@@ -36,6 +37,22 @@ bool remove_spares_sessions(const struct context *context, const char *session, 
 			"kept %s, which has sessions or memory of %s that the host lacks; add --force to delete them",
 			label, stored.sessions_of);
 	return stored.sessions_of;
+}
+
+static bool is_work(const struct change *ignored)
+{
+	return ignored->ours.mode && !ignored->rebuildable;
+}
+
+static bool holds_ignored_work(const struct context *context, const struct project *project)
+{
+	AUTO_FREE char *names = ignored_summary(&project->files.changes, is_work);
+	if (names)
+		report_warning(
+			context->report,
+			"kept %s, which has git-ignored files (%s); apply them with --sync-out PATH, or " ADD_FORCE,
+			project->files.sandbox.label, names);
+	return names;
 }
 
 static bool holds_kept_work(const struct context *context, const struct project *project)
@@ -95,7 +112,8 @@ int remove_unless_pending(struct context *context, struct project *project, bool
 			       sandbox->label, snapshots.len, plural(snapshots.len));
 		return 0;
 	}
-	if (!policy->force && (holds_kept_work(context, project) || holds_overlay_work(context, project) ||
+	if (!policy->force && (holds_ignored_work(context, project) || holds_kept_work(context, project) ||
+			       holds_overlay_work(context, project) ||
 			       remove_spares_sessions(context, sandbox->path, sandbox->label)))
 		return 0;
 	if (!policy->dry_run && sandbox_remove(sandbox, &context->state, err) < 0)

@@ -4,15 +4,17 @@
 #include "cmd/project/open.h"
 #include "cmd/project/reset.h"
 #include "cmd/project/undo_limit.h"
+#include "cmd/ui/ignored.h"
 #include "cmd/ui/interactive.h"
 #include "cmd/ui/summary.h"
 #include "sync/files/select.h"
 #include "sync/git/sync.h"
+#include "sync/kept/worktrees.h"
 #include "sync/lifecycle.h"
 
-static bool takes_everything(const struct policy *policy)
+static bool takes_everything(const struct project *project)
 {
-	return !policy->sync_exclude.len && !policy->sync_only.len && !policy->interactive;
+	return !review_is_narrowed(project) && !project->policy->interactive;
 }
 
 static int choose(struct context *context, struct project *project, bool takes_kept, struct error *err)
@@ -20,16 +22,20 @@ static int choose(struct context *context, struct project *project, bool takes_k
 	const struct policy *policy = context->policy;
 	if (review_project(project, err) < 0) {
 		/* A layer that cannot even be read can still be set aside whole. */
-		if (!takes_everything(policy))
+		if (!takes_everything(project))
 			return -1;
 		report_detail(context->report, "%s", err->text);
 		error_free(err);
 	}
+	/* What is to be spared could lie in an ignored directory, which is discarded whole. */
+	bool takes_ignored = !policy->interactive && !policy->sync_exclude.len;
 	project_each_layer(layer, project) {
-		select_permitted(&layer->changes, (struct permissions){ true, true, true });
+		select_permitted(&layer->changes, (struct permissions){ true, true, true, takes_ignored });
 		if (policy->interactive && interact(context, layer, false, err) < 0)
 			return -1;
 	}
+	if (takes_everything(project))
+		worktrees_give_up_ignored(project);
 	if (policy->interactive)
 		interact_on_git(context, project, false);
 	git_sync_discard(project, takes_kept);
@@ -47,14 +53,14 @@ static int discard_layer(const struct project *project, struct pending *layer, c
 {
 	const struct policy *policy = project->policy;
 	struct sync_request sync = { .changes = &layer->changes,
-				     .whole = takes_everything(policy) &&
+				     .whole = takes_everything(project) &&
 					      (reset->is_forced || !git_sync_discard_is_partial(project, layer)),
 				     .reset = layer == &project->files ? &reset->paths : NULL };
 	if (undo_limit_apply(policy, &layer->sandbox, &sync, false, err) < 0)
 		return -1;
 	if (sync_discard(&layer->workspace, &sync, err) == 0)
 		return 0;
-	if (!takes_everything(policy) || (err->code != ENOSPC && err->code != EDQUOT))
+	if (!takes_everything(project) || (err->code != ENOSPC && err->code != EDQUOT))
 		return -1;
 	if (!policy->force)
 		return fail_advice(
@@ -67,7 +73,7 @@ static int discard_layer(const struct project *project, struct pending *layer, c
 static int discard(const struct policy *policy, struct project *project, const struct reset *reset,
 		   struct error *err)
 {
-	bool whole = takes_everything(policy);
+	bool whole = takes_everything(project);
 	bool wanted = whole ? reset->paths.len || sandbox_has_layer(&project->files.sandbox) ||
 				      sandbox_has_layer(&project->git.sandbox)
 			    : git_sync_has_chosen(project);
@@ -79,12 +85,21 @@ static int discard(const struct policy *policy, struct project *project, const s
 	return 0;
 }
 
+static bool is_chosen(const struct change *change)
+{
+	return change->chosen;
+}
+
 static void summarise(const struct context *context, const struct project *project, const struct reset *reset)
 {
 	const char *label = project->files.sandbox.label;
 	struct review_counts counts = summary_counts(project, false);
-	counts.changes += takes_everything(context->policy) ? project->files.changes.hidden.len : 0;
+	counts.changes += takes_everything(project) ? project->files.changes.hidden.len : 0;
 	AUTO_FREE char *amount = summary_amount(counts);
+	AUTO_FREE char *ignored = ignored_summary(&project->files.changes, is_chosen);
+	if (ignored)
+		replace_text(&amount, xasprintf("%s%signored files (%s)", amount ? amount : "",
+						amount ? " and " : "", ignored));
 	if (amount && context->policy->dry_run)
 		report_note(context->report, "would discard %s in %s", amount, label);
 	else if (amount)
@@ -107,7 +122,9 @@ static void resets_free(struct resets *resets)
 
 int sync_in_projects(struct context *context, struct projects *projects, bool may_reset, struct error *err)
 {
-	bool is_reset = may_reset && takes_everything(context->policy);
+	bool is_reset = may_reset;
+	vec_each(project, projects)
+		is_reset &= takes_everything(project);
 	vec_each(project, projects)
 		if (choose(context, project, is_reset && context->policy->force, err) < 0)
 			return -1;
@@ -134,7 +151,7 @@ int cmd_sync_in(struct context *context, struct error *err)
 	vec_each(project, &projects) {
 		if (context->policy->dry_run || lifecycle_normalize(project, err) == 0)
 			continue;
-		if (!takes_everything(context->policy) || project_was_cut_short(project))
+		if (!takes_everything(project) || project_was_cut_short(project))
 			return -1;
 		error_free(err);
 	}

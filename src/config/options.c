@@ -88,6 +88,8 @@ const struct option options[] = {
 	  "leave matching paths pending", .detail = FIELD(sync_exclude) },
 	{ "sync-only", "sync.only", ARG_ONE, "PATTERN", GROUP_REVIEW, add_pattern,
 	  "leave all other paths pending", .detail = FIELD(sync_only) },
+	{ "sync-ignored", "sync.ignored", ARG_NONE, NULL, GROUP_REVIEW, set_switch,
+	  "treat git-ignored files like any other", .detail = FIELD(sync_ignored) },
 	{ "interactive", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
 	  "choose by file and hunk", .detail = FIELD(interactive), .actions = ONLY(RUN) | SYNCS },
 	{ "force", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,

@@ -57,6 +57,10 @@ int project_reload(struct project *project, struct error *err)
 int project_open(struct project *project, struct owner *owner, struct report *report, struct error *err)
 {
 	import_records_load(&project->imports, &project->files.sandbox);
+	project->ignoring.home = project->user->home;
+	project->ignoring.location = &project->location;
+	project->ignoring.git = project->git.sandbox.project ? &project->git.workspace : NULL;
+	project->files.workspace.ignoring = project->policy->sync_ignored ? NULL : &project->ignoring;
 	project_each_layer(layer, project) {
 		if (sandbox_has_layer(&layer->sandbox) || sync_was_cut_short(&layer->sandbox))
 			owner_override_modes(owner);
@@ -117,6 +121,8 @@ void projects_free(struct projects *projects)
 		repositories_free(&project->repositories);
 		held_rules_free(&project->rules);
 		import_records_free(&project->imports);
+		strv_free(&project->paths);
+		strv_free(&project->ignoring.taken);
 		close_fd(&project->start_index);
 		project_unlock_host(project);
 		gitdir_location_free(&project->location);

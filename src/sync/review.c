@@ -11,9 +11,16 @@
 #include "sync/git/ref_updates.h"
 #include "sync/held/files.h"
 
-bool review_leaves_out(const struct policy *policy, const char *path, bool is_dir)
+bool review_is_narrowed(const struct project *project)
 {
+	return project->policy->sync_exclude.len || project->policy->sync_only.len || project->paths.len;
+}
+
+bool review_leaves_out(const struct project *project, const char *path, bool is_dir)
+{
+	const struct policy *policy = project->policy;
 	return patterns_cover(&policy->sync_exclude, path, is_dir) ||
+	       (project->paths.len && !path_within_any(path, &project->paths)) ||
 	       (policy->sync_only.len && !patterns_cover(&policy->sync_only, path, is_dir));
 }
 
@@ -21,13 +28,14 @@ static void apply_patterns(struct project *project)
 {
 	const struct policy *policy = project->policy;
 	select_by_patterns(&project->files.changes, &policy->sync_exclude, &policy->sync_only);
+	select_by_paths(&project->files.changes, &project->paths);
 	vec_each(change, &project->git.changes) {
 		AUTO_FREE char *path = path_join(EXTERNAL_GIT_NAME, change->path);
-		change->excluded = review_leaves_out(policy, path, S_ISDIR(change_mode(change)));
+		change->excluded = review_leaves_out(project, path, S_ISDIR(change_mode(change)));
 	}
 	vec_each(repository, &project->repositories)
 		repository->excluded = review_leaves_out(
-			policy, repository->layer == &project->git ? EXTERNAL_GIT_NAME : repository->dir, true);
+			project, repository->layer == &project->git ? EXTERNAL_GIT_NAME : repository->dir, true);
 }
 
 static bool needs_inspection(const struct repository *repository)
@@ -55,14 +63,40 @@ static void review_repository(struct project *project, struct repository *reposi
 	repository->problem = take_ptr(&problem.text);
 }
 
+/* Adds the named paths that a scan has found to be ignored. A --sync-only without a wildcard names one too. */
+static bool take_named_paths(struct project *project)
+{
+	AUTO(strv) named = { 0 };
+	strv_extend(&named, &project->paths);
+	vec_each(pattern, &project->policy->sync_only) {
+		AUTO_FREE char *absolute = path_absolute("/", *pattern);
+		if (!strpbrk(*pattern, "*?[\\"))
+			strv_add(&named, absolute + 1);
+	}
+	size_t before = project->ignoring.taken.len;
+	for (size_t i = 0; named.len && i < project->files.changes.len; i++) {
+		const struct change *change = &project->files.changes.items[i];
+		vec_each(path, &named)
+			if (change->ignored_by && path_within(*path, change->path))
+				strv_add(&project->ignoring.taken, *path);
+	}
+	return project->ignoring.taken.len > before;
+}
+
+static int scan_again(struct pending *layer, struct error *err)
+{
+	changes_free(&layer->changes);
+	return scan_layer(&layer->workspace, &layer->changes, err);
+}
+
 int review_project(struct project *project, struct error *err)
 {
 	project->reviewed = false;
 	repositories_free(&project->repositories);
 	held_rules_free(&project->rules);
 	project_each_layer(layer, project) {
-		changes_free(&layer->changes);
-		if (scan_layer(&layer->workspace, &layer->changes, err) < 0)
+		if (scan_again(layer, err) < 0 ||
+		    (layer == &project->files && take_named_paths(project) && scan_again(layer, err) < 0))
 			return -1;
 		discover_repositories(project, layer);
 	}
@@ -115,4 +149,12 @@ bool review_has_pending(const struct project *project)
 	struct review_counts counts = { 0 };
 	review_count(&counts, project);
 	return counts.changes || counts.git;
+}
+
+bool review_has_ignored(const struct project *project)
+{
+	vec_each(change, &project->files.changes)
+		if (change_is_shown_as_ignored(change))
+			return true;
+	return false;
 }

@@ -87,7 +87,8 @@ static int normalize_copy(const struct pending *layer, int dir, const struct tim
 	if (sandbox_read_records(&copy.sandbox, err) < 0 ||
 	    pending_open(&copy, layer->workspace.owner, layer->workspace.report, err) < 0)
 		return -1;
-	return normalize_layer(&copy.workspace, err);
+	copy.workspace.ignoring = layer->workspace.ignoring;
+	return normalize_layer(&copy.workspace, NULL, err);
 }
 
 int snapshot_take(const struct project *project, const struct timespec *start, int draft, struct error *err)

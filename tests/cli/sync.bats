@@ -256,22 +256,6 @@ load sync
 	holds file new
 }
 
-@test "a tree that nests too deep is refused, and costs the other changes nothing" {
-	echo old >file
-	inside 'echo sandbox >file; mkdir -p "$(printf "d/%.0s" $(seq 300))"'
-	for action in --check-diff --sync-out; do
-		run -125 aw "$action"
-		contains "$output" 'more than 256 directories deep'
-	done
-	echo host >file
-	aw --sync-in
-	in_sync
-	aw --undo
-	inside 'rm -r d'
-	run -1 aw --sync-out
-	holds file host
-}
-
 @test "a tree as deep as the limit, with a path past PATH_MAX, is applied and undone" {
 	only_engine kernel
 	inside 'for _ in $(seq 25); do

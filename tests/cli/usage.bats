@@ -124,8 +124,7 @@ project_taken() { aw --dry-run "$@" | sed -n 's/^  project  \(.*\)  (project)$/\
 @test "an action on a part of a project names the whole, and a moved project is named as such" {
 	mkdir sub
 	inside 'touch sub/new'
-	refused 2 "lies in the project $PROJECT; name that, with --sync-only /sub" aw --check-diff sub
-	refused 2 'has no sandbox' aw --sync-in sub
+	refused 2 "has no sandbox, but lies in the project $PROJECT; name that" aw --remove sub
 	cd && mv app moved
 	refused 125 'move it back' aw --check-diff app
 	mv moved app

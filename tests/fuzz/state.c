@@ -63,8 +63,7 @@ static void try_baseline(const struct buf *contents)
 	AUTO(baseline) first = { 0 };
 	AUTO(baseline) copied = { 0 };
 	AUTO(baseline) second = { 0 };
-	AUTO(baseline_draft) draft = { 0 };
-	must(baseline_draft_open(&draft, sandbox.dir));
+	AUTO(baseline_draft) draft = baseline_draft_of(&copied, sandbox.dir);
 	int result = baseline_open(&copied, sandbox.dir);
 	for (; result == 0 && copied.path; result = baseline_advance(&copied))
 		must(baseline_draft_add(&draft, copied.path, &copied.base));

@@ -116,7 +116,8 @@ unused_blocks() {
 	mkdir src && seq 9 | tee Makefile >src/main.c && echo old >src/old.c
 	git init -q && git add . && git commit -qm first
 	inside 'sed -i 1s/^/x/ Makefile src/main.c; git commit -q --allow-empty -m "Fix the parser"
-		mv src/old.c src/new.c; mkdir node_modules; touch .envrc node_modules/{1..1204}'
+		mv src/old.c src/new.c; mkdir vendor build; touch .envrc vendor/{1..1204}'
+	echo build >.git/info/exclude
 	sed -i 9s/^/y/ Makefile && sed -i 1s/^/y/ src/main.c
 	without_ids() { sed -E 's/^  [0-9a-f]{7} /  ID /'; }
 	same "$(aw --check-diff | without_ids)" "$(block agentwrap-sync.7 'renamed from' | without_ids)"
@@ -142,7 +143,12 @@ with_data() { in_app && session agentwrap-grants.7 'mkdir ~/data'; }
 	in_repository
 	session agentwrap-sync.7 'echo Test >TODO'
 	session agentwrap-sync.7 '$ agentwrap --undo'
-	session agentwrap-sync.7 '$ agentwrap --sync-out --sync-only'
+	session agentwrap-sync.7 '$ agentwrap --sync-out app.conf'
+}
+
+@test "agentwrap-sync(7): an ignored file is applied when it is named" {
+	in_repository
+	session agentwrap-sync.7 'left-pad'
 }
 
 @test "agentwrap-sync(7): edits to one file are merged" {

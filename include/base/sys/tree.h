@@ -47,6 +47,7 @@ int dir_clear(int dir);
 
 /* The space that dir and all below it take, as far as that can be read. */
 uint64_t tree_size(int dir);
+uint64_t tree_entry_size(int dir, const char *name);
 
 /* Remembers the directory last used, which a sorted run of paths mostly shares. Set root, and dir to -1. */
 struct cursor {

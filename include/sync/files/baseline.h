@@ -1,7 +1,7 @@
 /*
  * Stores the base of each path: the version that the host had when the sandbox first touched it. The file
  * "baseline" holds one record for each path, in path_compare() order, so that it is read and written in step with a
- * walk of the layer and never held in memory:
+ * walk of the layer, which can skip ahead:
  *
  *     KNOWN MODE INODE SIZE MTIME CTIME DIGEST PATH \0
  *
@@ -33,12 +33,12 @@ void baseline_format_record(struct buf *out, const char *path, const struct base
 const char *baseline_parse_record(const char *record, struct base *base);
 
 struct baseline {
-	FILE *file; /* NULL if there is none */
-	char *record;
+	bool exists;
+	const char *data; /* the file, mapped; it is only ever replaced by a rename */
 	size_t size;
+	size_t at;        /* where the current record starts */
 	const char *path; /* of the current record; NULL at the end */
 	struct base base;
-	size_t records; /* read so far */
 };
 
 int baseline_open(struct baseline *baseline, int dir);
@@ -52,13 +52,17 @@ int baseline_fail(const char *dir, struct error *err);
 
 /* A new baseline that is being written. It replaces the old one only when it is committed. */
 struct baseline_draft {
-	FILE *file;
+	const struct baseline *old; /* borrowed */
+	FILE *file;                 /* NULL for as long as the draft equals the start of the old one */
 	int dir;
 	size_t len;
 };
 
-int baseline_draft_open(struct baseline_draft *draft, int dir);
+struct baseline_draft baseline_draft_of(const struct baseline *old, int dir);
 int baseline_draft_add(struct baseline_draft *draft, const char *path, const struct base *base);
+/* Adds the old records that lie below path, and moves old past them. */
+int baseline_draft_keep_below(struct baseline_draft *draft, struct baseline *old, const char *path);
+bool baseline_draft_differs(const struct baseline_draft *draft);
 
 /* Removes the records that were added since draft->len had this value. */
 int baseline_draft_rewind(struct baseline_draft *draft, size_t len);

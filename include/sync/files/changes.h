@@ -14,6 +14,7 @@ struct change {
 	const char *held;       /* why it could run on the host unasked; or NULL */
 	const char *waiting;    /* what else has to happen first; or NULL */
 	const char *moved_from; /* the path of the deletion that has the same contents; or NULL */
+	const char *ignored_by; /* the pattern, if git ignores the path; or NULL */
 
 	bool conflict : 1;
 	bool merged : 1;
@@ -22,9 +23,12 @@ struct change {
 	bool leads_out : 1;    /* a symlink that leaves the project */
 	bool host_is_base : 1; /* the host's entry is the one that the baseline describes */
 	bool internal : 1;     /* git's own state: never listed, and never written to the host as a file */
-	bool excluded : 1;     /* by the user's patterns */
-	bool chosen : 1;       /* selected for this sync */
-	bool partial : 1;      /* only some hunks are chosen, so the rest stays pending */
+	bool ignored : 1;     /* it has ignored_by, or is a deleted directory in which the host keeps such a path */
+	bool rebuildable : 1; /* it is ignored, and a tool can make it again */
+	bool whole : 1;       /* a directory that stands for its contents, which are not listed */
+	bool excluded : 1;    /* by the user's patterns */
+	bool chosen : 1;      /* selected for this sync */
+	bool partial : 1;     /* only some hunks are chosen, so the rest stays pending */
 };
 
 struct changes {
@@ -58,7 +62,13 @@ static inline bool change_keeps_directory(const struct change *change)
 
 static inline bool change_is_shown(const struct change *change)
 {
-	return !change->internal && !change->excluded;
+	return !change->internal && !change->excluded && !change->ignored;
+}
+
+/* Whether a review names it as ignored. */
+static inline bool change_is_shown_as_ignored(const struct change *change)
+{
+	return change->ignored_by && !change->excluded;
 }
 
 /* Whether a sync skips it for a reason other than the user's own choice. */
@@ -69,6 +79,9 @@ static inline bool change_is_refused(const struct change *change)
 
 void changes_sort(struct changes *changes);
 struct change *changes_find(const struct changes *changes, const char *path);
+
+/* Whether there is a change at path or below it. */
+bool changes_have_within(const struct changes *changes, const char *path);
 
 /* The first change after this one that does not lie below it. */
 struct change *changes_skip_below(const struct changes *changes, const struct change *change);

@@ -5,6 +5,17 @@
 #include "base/sys/report.h"
 #include "state/sandbox.h"
 #include "sync/files/changes.h"
+#include "sync/git/gitdir_location.h"
+
+/* What it takes, besides the layer and the project, to tell which files git ignores. */
+struct ignoring {
+	/* Borrowed. */
+	const char *home;
+	const struct gitdir_location *location; /* of the work tree that holds the project */
+	const struct workspace *git;            /* the layer over a git directory outside the project; or NULL */
+
+	struct strv taken; /* ignored paths that the user has named, which then count like any other */
+};
 
 /* The two directories that are compared, with what is needed to read them and to report progress. */
 struct workspace {
@@ -15,6 +26,8 @@ struct workspace {
 
 	int project;
 	int upper; /* -1 if there is no sandbox */
+
+	const struct ignoring *ignoring; /* borrowed; NULL if nothing is ignored */
 };
 
 /* It points into itself, so it must not be moved once it is open. */

@@ -6,10 +6,14 @@
 /* Marks as excluded what matches exclude, or, unless only is empty, what does not match only. */
 void select_by_patterns(struct changes *changes, const struct strv *exclude, const struct strv *only);
 
+/* Also marks what lies in none of the paths, unless there are none. */
+void select_by_paths(struct changes *changes, const struct strv *paths);
+
 struct permissions {
 	bool conflicts;
 	bool held;
 	bool waiting;
+	bool ignored;
 };
 
 /* Chooses each change that is permitted and not excluded. */

@@ -191,20 +191,31 @@ int dir_clear(int dir)
 	return result;
 }
 
+static uint64_t size_below(int dir, int depth);
+
+static uint64_t entry_size(int dir, const char *name, int depth)
+{
+	struct stat status;
+	if (fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return 0;
+	AUTO_FD int below = S_ISDIR(status.st_mode) ? dir_open(dir, name) : -1;
+	return (uint64_t)status.st_blocks * 512 + size_below(below, depth + 1);
+}
+
 static uint64_t size_below(int dir, int depth)
 {
 	AUTO(strv) names = { 0 };
 	uint64_t bytes = 0;
 	if (dir >= 0 && depth < TREE_DEPTH_LIMIT)
 		read_names(dir, true, (size_t)-1, &names, NULL);
-	vec_each(name, &names) {
-		struct stat status;
-		if (fstatat(dir, *name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-			continue;
-		AUTO_FD int below = S_ISDIR(status.st_mode) ? dir_open(dir, *name) : -1;
-		bytes += (uint64_t)status.st_blocks * 512 + size_below(below, depth + 1);
-	}
+	vec_each(name, &names)
+		bytes += entry_size(dir, *name, depth);
 	return bytes;
+}
+
+uint64_t tree_entry_size(int dir, const char *name)
+{
+	return entry_size(dir, name, 0);
 }
 
 uint64_t tree_size(int dir)

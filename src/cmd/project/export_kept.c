@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "cmd/project/open.h"
+#include "cmd/project/paths.h"
 #include "cmd/ui/json.h"
 #include "plan/host/resolve.h"
 #include "state/kept.h"
@@ -17,15 +18,6 @@
 #include "sync/held/kept_work.h"
 #include "sync/kept/worktree_records.h"
 #include "sync/review.h"
-
-/* The path as it is inside. Its last component is not followed, since a link can be an entry too. */
-static char *path_of(const struct context *context, const char *typed)
-{
-	AUTO_FREE char *whole = path_absolute(context->user->cwd, typed);
-	AUTO_FREE char *above = path_parent(whole);
-	AUTO_FREE char *parent = resolve_loosely(above);
-	return path_join(parent, path_name(whole));
-}
 
 /* Whether path is a top entry, or something in one. */
 static bool keeps(int sandbox, const char *path)
@@ -267,7 +259,7 @@ static int sort_words(const struct context *context, struct strv *entries, struc
 	vec_each(typed, &context->policy->projects) {
 		AUTO(strv) owners = { 0 };
 		AUTO(strv) names = { 0 };
-		AUTO_FREE char *path = path_of(context, *typed);
+		AUTO_FREE char *path = paths_resolve(context, *typed);
 		find_owners(context, path, &owners, &names);
 		if (!owners.len && names.len)
 			return fail_usage(err, "%s is kept in a sandbox of another name; add --name %s", path,

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "cmd/project/moved.h"
+#include "cmd/project/paths.h"
 #include "cmd/run/mode.h"
 #include "config/options.h"
 #include "plan/host/resolve.h"
@@ -196,15 +197,29 @@ static char *find_implied(const struct context *context)
 	return project;
 }
 
+/* The project that a word names a part of, for the caller to free; NULL if it names a project, or nothing. */
+static char *find_project_around(const struct context *context, const char *typed)
+{
+	struct stat status;
+	AUTO_FREE char *path = paths_resolve(context, typed);
+	AUTO_FREE char *real = realpath(typed, NULL);
+	bool is_dir = real && stat(real, &status) == 0 && S_ISDIR(status.st_mode);
+	if (is_dir ? has_sandbox(context, real) || moved_has_sandbox(context, real) : has_changes(context, path))
+		return NULL;
+	AUTO_FREE char *parent = path_parent(path);
+	char *project = find_enclosing(context, parent, has_sandbox);
+	if (!project)
+		project = find_enclosing(context, parent, moved_has_sandbox);
+	return project || is_dir ? project : find_enclosing(context, parent, is_work_tree);
+}
+
 /* A user of git reads such a word as a filter, and would be told that nothing is pending. */
 static int check_not_part(const struct context *context, const char *path, struct error *err)
 {
 	AUTO_FREE char *whole = has_sandbox(context, path) ? NULL : find_enclosing(context, path, has_changes);
 	if (!whole || moved_has_sandbox(context, path))
 		return 0;
-	return fail_usage(
-		err, "%s has no sandbox, but lies in the project %s; name that, with --sync-only /%s for this part",
-		path, whole, path_below(path, whole));
+	return fail_usage(err, "%s has no sandbox, but lies in the project %s; name that", path, whole);
 }
 
 /* A full path would match nothing, and so protect nothing from a sync. */
@@ -298,7 +313,10 @@ int find_projects(const struct context *context, struct strv *paths, struct erro
 	}
 
 	AUTO(strv) typed = { 0 };
-	strv_extend(&typed, &context->policy->projects);
+	vec_each(word, &context->policy->projects) {
+		char *around = action_of(context->policy)->takes_paths ? find_project_around(context, *word) : NULL;
+		strv_take(&typed, around ? around : xstrdup(*word));
+	}
 	char *implied = find_served_without_project(context);
 	if (!implied && !typed.len)
 		implied = find_implied(context);

@@ -21,9 +21,8 @@ static int has_a_base(int dir, const struct sandbox *sandbox)
 	enum { RECORD_LIMIT = 1000 };
 	AUTO(baseline) baseline = { 0 };
 	int found = -1;
-	for (int result = baseline_open(&baseline, sandbox->dir);
-	     result >= 0 && baseline.path && baseline.records < RECORD_LIMIT;
-	     result = baseline_advance(&baseline)) {
+	for (int left = RECORD_LIMIT, result = baseline_open(&baseline, sandbox->dir);
+	     result >= 0 && baseline.path && left--; result = baseline_advance(&baseline)) {
 		struct stat status;
 		if (!S_ISREG(baseline.base.stat.mode) || text_after(baseline.path, ".git/"))
 			continue;

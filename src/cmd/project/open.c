@@ -6,6 +6,7 @@
 #include "base/words.h"
 #include "cmd/project/find.h"
 #include "cmd/project/moved.h"
+#include "cmd/project/paths.h"
 #include "state/lock.h"
 #include "state/rootfs_record.h"
 #include "state/running.h"
@@ -75,6 +76,8 @@ static int find_one(struct context *context, struct project *project, char **pat
 		}
 	}
 	moved_warn_of_others(context, project);
+	if (action_of(policy)->takes_paths && paths_narrow(context, project, err) < 0)
+		return -1;
 	return check_root(context, &project->files.sandbox, err) < 0
 		       ? -1
 		       : check_name(context, &project->files.sandbox, err);

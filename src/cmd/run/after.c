@@ -5,6 +5,7 @@
 
 #include "base/escape.h"
 #include "cmd/run/mode.h"
+#include "cmd/ui/ignored.h"
 #include "cmd/ui/prompt.h"
 #include "cmd/ui/review.h"
 #include "cmd/ui/summary.h"
@@ -24,12 +25,15 @@ static void summarise(const struct context *context, const struct projects *proj
 {
 	AUTO(buf) labels = { 0 };
 	AUTO(buf) words = { 0 };
+	AUTO_FREE char *ignored = NULL;
 	if (context->policy->name)
 		buf_printf(&words, " --name %s", context->policy->name);
 	vec_each(project, projects) {
 		AUTO_FREE char *word = escape_shell(project->files.sandbox.project);
 		buf_printf(&labels, "%s%s", labels.len ? ", " : "", project->files.sandbox.label);
 		buf_printf(&words, " %s", word);
+		if (!ignored)
+			ignored = ignored_summary(&project->files.changes, change_is_shown_as_ignored);
 	}
 	summary_hidden(context, projects);
 	AUTO_FREE char *amount = summary_amount(counts);
@@ -37,7 +41,8 @@ static void summarise(const struct context *context, const struct projects *proj
 		report_note(context->report, "%s pending; review with: agentwrap --check-diff%s", amount,
 			    words.data);
 	else if (!summary_left_out(context, projects) && !keeps)
-		report_note(context->report, "no changes in %s", labels.data);
+		report_note(context->report, "no changes in %s%s%s", labels.data,
+			    ignored ? "; what git ignores stays in the sandbox: " : "", ignored ? ignored : "");
 }
 
 enum decision { DECISION_APPLY, DECISION_DISCARD, DECISION_PATCH, DECISION_KEEP };

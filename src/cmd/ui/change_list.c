@@ -14,6 +14,16 @@ static bool is_listed(const struct change *change, enum listing listing)
 	return listing == LIST_ALL || (listing == LIST_CHOSEN ? change->chosen : change_is_refused(change));
 }
 
+/* A deleted directory that stays for the host's ignored files still gets the line for all else in it. */
+static bool lists_contents(const struct changes *changes, const struct change *change, enum listing listing)
+{
+	const struct change *end = change->ignored ? changes_skip_below(changes, change) : change;
+	size_t listed = 0;
+	for (const struct change *below = change + 1; below < end; below++)
+		listed += is_listed(below, listing);
+	return listed > DELETIONS_SPELLED_OUT;
+}
+
 static bool needs_own_line(const struct change *change, const struct change *above)
 {
 	return (change->held && !(above->held && streq(change->held, above->held))) || change->leads_out ||
@@ -23,7 +33,7 @@ static bool needs_own_line(const struct change *change, const struct change *abo
 static bool stands_for_contents(const struct changes *changes, const struct change *change)
 {
 	if (change_makes_directory(change))
-		return !change->container;
+		return !change->container && !change->whole;
 	return change_removes_directory(change) &&
 	       (change->moved_away || changes_skip_below(changes, change) - change > DELETIONS_SPELLED_OUT);
 }
@@ -81,7 +91,8 @@ void list_changes(const struct view *view, const struct changes *changes, const 
 	vec_each(change, changes) {
 		if (above && !path_within(change->path, above->path))
 			above = NULL;
-		if (!is_listed(change, listing) || (above && !needs_own_line(change, above)))
+		if (above ? !is_listed(change, listing) || !needs_own_line(change, above)
+			  : !is_listed(change, listing) && !lists_contents(changes, change, listing))
 			continue;
 		bool whole = !above && stands_for_contents(changes, change);
 		list_change(view, changes, change, prefix, whole);

@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "cmd/ui/commits.h"
+#include "cmd/ui/ignored.h"
 #include "cmd/ui/patch.h"
 #include "state/kept.h"
 #include "sync/review.h"
@@ -47,7 +48,7 @@ json_t *kept_as_json(const struct sandbox *sandbox)
 static bool lists_anything(const struct project *project, enum listing listing)
 {
 	if (listing != LIST_REFUSED)
-		return review_has_pending(project);
+		return review_has_pending(project) || (listing == LIST_ALL && review_has_ignored(project));
 	project_each_layer(layer, project)
 		vec_each(change, &layer->changes)
 			if (change_is_refused(change))
@@ -66,6 +67,8 @@ void render_review(const struct view *view, const struct projects *projects, enu
 			list_repository(view, project, repository, listing, false);
 		project_each_layer(layer, project)
 			list_changes(view, &layer->changes, project_layer_prefix(project, layer), listing);
+		if (listing != LIST_REFUSED)
+			list_ignored(view, &project->files.changes, listing == LIST_CHOSEN);
 	}
 }
 
@@ -78,7 +81,9 @@ static json_t *change_as_json(const struct change *change, const char *prefix, c
 	json_set_path(object, "path", path);
 	json_object_update_new(object, json_pack("{ss so sb so}", "status", statuses[change_status(change)], "type",
 						 json_file_type(change_mode(change)), "conflict", change->conflict,
-						 "held", json_text(change->held)));
+						 "held", json_text(change->ignored ? NULL : change->held)));
+	if (change->ignored)
+		json_object_set_new(object, "ignored", json_true());
 	if (change->moved_from)
 		json_set_path(object, "renamed_from", change->moved_from);
 	if (change->merged)
@@ -96,7 +101,7 @@ static void print_changes(const struct view *view, const struct changes *changes
 			  const char *result_key, size_t *printed)
 {
 	vec_each(change, changes) {
-		if (!change_is_shown(change))
+		if (!change_is_shown(change) && !change_is_shown_as_ignored(change))
 			continue;
 		fputs((*printed)++ ? ",\n  " : "\n  ", view->out);
 		json_print_part(view, change_as_json(change, prefix, result_key));

@@ -190,14 +190,15 @@ bool summary_left_out(const struct context *context, const struct projects *proj
 	vec_each(project, projects) {
 		project_each_layer(layer, project)
 			vec_each(change, &layer->changes)
-				any |= change->excluded && !change->internal;
+				any |= change->excluded && !change->internal && !change->ignored;
 		vec_each(repository, &project->repositories)
 			any |= repository->excluded && repository_is_pending(repository);
 	}
 	if (any)
-		report_note(
-			context->report,
-			"some changes are pending, but --sync-exclude, --sync-only or [sync] in the config hides them");
+		report_note(context->report, "some changes are pending, but %s",
+			    projects->items->paths.len
+				    ? "not in the paths that were named"
+				    : "--sync-exclude, --sync-only or [sync] in the config hides them");
 	return any;
 }
 

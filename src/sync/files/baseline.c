@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/mman.h>
 
 #include "base/escape.h"
 #include "base/path.h"
@@ -13,21 +14,32 @@
 #define DRAFT "baseline.new"
 #define CONTENTS "base"
 
-static FILE *open_stream(int dir, const char *name, int flags, const char *mode)
+/* Makes the record that starts at this offset the current one. */
+static int move_to(struct baseline *baseline, size_t at)
 {
-	AUTO_FD int fd = openat(dir, name, flags | O_NOFOLLOW | O_CLOEXEC, 0600);
-	FILE *file = fd < 0 ? NULL : fdopen(fd, mode);
-	if (file)
-		take_fd(&fd);
-	return file;
+	baseline->at = at;
+	baseline->path = at < baseline->size ? baseline_parse_record(baseline->data + at, &baseline->base) : NULL;
+	baseline->base.recorded = true;
+	errno = EBADMSG;
+	return baseline->path || at == baseline->size ? 0 : -1;
 }
 
 int baseline_open(struct baseline *baseline, int dir)
 {
-	*baseline = (struct baseline){ .file = open_stream(dir, RECORDS, O_RDONLY, "r") };
-	if (!baseline->file)
+	struct stat status;
+	AUTO_FD int file = openat(dir, RECORDS, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	*baseline = (struct baseline){ .exists = file >= 0 };
+	if (file < 0 || fstat(file, &status) < 0)
 		return errno == ENOENT ? 0 : -1;
-	return baseline_advance(baseline);
+	if (!status.st_size)
+		return 0;
+	void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+	if (data == MAP_FAILED)
+		return -1;
+	baseline->data = data;
+	baseline->size = (size_t)status.st_size;
+	errno = EBADMSG;
+	return baseline->data[baseline->size - 1] ? -1 : move_to(baseline, 0);
 }
 
 const char *baseline_parse_record(const char *record, struct base *base)
@@ -58,26 +70,31 @@ void baseline_format_record(struct buf *out, const char *path, const struct base
 
 int baseline_advance(struct baseline *baseline)
 {
-	baseline->path = NULL;
-	if (getdelim(&baseline->record, &baseline->size, '\0', baseline->file) < 0)
-		return ferror(baseline->file) ? -1 : 0;
+	return move_to(baseline, (size_t)(strchr(baseline->path, '\0') + 1 - baseline->data));
+}
 
-	const char *path = baseline_parse_record(baseline->record, &baseline->base);
-	if (!path || feof(baseline->file)) { /* The file ended before the NUL. */
-		errno = EBADMSG;
-		return -1;
+/* Moves past the records that come before path, and with past_it also past those at and below it, by bisection. */
+static int skip_to(struct baseline *baseline, const char *path, bool past_it)
+{
+	size_t low = baseline->at;
+	size_t high = baseline->size;
+	/* Mostly the current record is the one, or else the next. */
+	for (int round = 0; low < high; round++) {
+		const char *before = round < 2 ? NULL : memrchr(baseline->data + low, '\0', (high - low) / 2);
+		if (move_to(baseline, before ? (size_t)(before + 1 - baseline->data) : low) < 0)
+			return -1;
+		if (path_compare(baseline->path, path) < 0 || (past_it && path_within(baseline->path, path)))
+			low = (size_t)(strchr(baseline->path, '\0') + 1 - baseline->data);
+		else
+			high = baseline->at;
 	}
-	baseline->base.recorded = true;
-	baseline->path = path;
-	baseline->records++;
-	return 0;
+	return low == baseline->at ? 0 : move_to(baseline, low);
 }
 
 int baseline_find(struct baseline *baseline, const char *path, struct base *base)
 {
-	while (baseline->path && path_compare(baseline->path, path) < 0)
-		if (baseline_advance(baseline) < 0)
-			return -1;
+	if (skip_to(baseline, path, false) < 0)
+		return -1;
 	if (!baseline->path || !streq(baseline->path, path))
 		return 0;
 	*base = baseline->base;
@@ -86,9 +103,8 @@ int baseline_find(struct baseline *baseline, const char *path, struct base *base
 
 void baseline_free(struct baseline *baseline)
 {
-	if (baseline->file)
-		fclose(baseline->file);
-	free(baseline->record);
+	if (baseline->data)
+		munmap((void *)baseline->data, baseline->size);
 	*baseline = (struct baseline){ 0 };
 }
 
@@ -102,24 +118,57 @@ int baseline_fail(const char *dir, struct error *err)
 		    word);
 }
 
-int baseline_draft_open(struct baseline_draft *draft, int dir)
+struct baseline_draft baseline_draft_of(const struct baseline *old, int dir)
 {
-	*draft = (struct baseline_draft){ open_stream(dir, DRAFT, O_WRONLY | O_CREAT | O_TRUNC, "w"), dir, 0 };
-	return draft->file ? 0 : -1;
+	return (struct baseline_draft){ .old = old, .dir = dir };
+}
+
+static int create_file(struct baseline_draft *draft)
+{
+	AUTO_FD int fd = openat(draft->dir, DRAFT, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+	if (fd < 0 || !(draft->file = fdopen(fd, "w")))
+		return -1;
+	take_fd(&fd);
+	return !draft->len || fwrite(draft->old->data, draft->len, 1, draft->file) == 1 ? 0 : -1;
+}
+
+static int append(struct baseline_draft *draft, const char *data, size_t len)
+{
+	const struct baseline *old = draft->old;
+	bool is_same = !draft->file && len <= old->size - draft->len &&
+		       (data == old->data + draft->len || memcmp(data, old->data + draft->len, len) == 0);
+	if (!is_same && ((!draft->file && create_file(draft) < 0) || fwrite(data, len, 1, draft->file) != 1))
+		return -1;
+	draft->len += len;
+	return 0;
 }
 
 int baseline_draft_add(struct baseline_draft *draft, const char *path, const struct base *base)
 {
 	AUTO(buf) record = { 0 };
 	baseline_format_record(&record, path, base);
-	draft->len += record.len;
-	return fwrite(record.data, record.len, 1, draft->file) == 1 ? 0 : -1;
+	return append(draft, record.data, record.len);
+}
+
+int baseline_draft_keep_below(struct baseline_draft *draft, struct baseline *old, const char *path)
+{
+	if (same_text(old->path, path) && baseline_advance(old) < 0)
+		return -1;
+	size_t start = old->at;
+	if (skip_to(old, path, true) < 0)
+		return -1;
+	return old->at > start ? append(draft, old->data + start, old->at - start) : 0;
+}
+
+bool baseline_draft_differs(const struct baseline_draft *draft)
+{
+	return draft->file || draft->len != draft->old->size;
 }
 
 int baseline_draft_rewind(struct baseline_draft *draft, size_t len)
 {
 	draft->len = len;
-	return fseeko(draft->file, (off_t)len, SEEK_SET);
+	return draft->file ? fseeko(draft->file, (off_t)len, SEEK_SET) : 0;
 }
 
 static int drop_unnamed_contents(int dir)
@@ -146,6 +195,8 @@ static int drop_unnamed_contents(int dir)
 
 int baseline_draft_commit(struct baseline_draft *draft)
 {
+	if (!draft->file && create_file(draft) < 0)
+		return -1;
 	int fd = fileno(draft->file);
 	if (fflush(draft->file) != 0 || ftruncate(fd, (off_t)draft->len) < 0 || fsync(fd) < 0 ||
 	    renameat(draft->dir, DRAFT, draft->dir, RECORDS) < 0)
@@ -186,8 +237,8 @@ static int copy_records_before(struct baseline_draft *draft, struct baseline *ol
 int baseline_records_write(const struct baseline_records *records, int dir)
 {
 	AUTO(baseline) old = { 0 };
-	AUTO(baseline_draft) draft = { 0 };
-	if (baseline_open(&old, dir) < 0 || baseline_draft_open(&draft, dir) < 0)
+	AUTO(baseline_draft) draft = baseline_draft_of(&old, dir);
+	if (baseline_open(&old, dir) < 0)
 		return -1;
 	vec_each(next, records)
 		if (copy_records_before(&draft, &old, next->path) < 0 ||

@@ -22,28 +22,14 @@ static const struct change *find_step(const struct journal *journal, const struc
 		       : NULL;
 }
 
-/* Checking first means that the usual case, with nothing to change, needs no free space. */
-static int is_needed(const struct journal *journal, const struct baseline_edit *edit)
-{
-	AUTO(baseline) baseline = { 0 };
-	int result = baseline_open(&baseline, journal->workspace->sandbox->dir);
-	for (; result == 0 && baseline.path; result = baseline_advance(&baseline))
-		if (find_step(journal, edit, &baseline))
-			return 1;
-	return result;
-}
-
+/* The usual case, with nothing to change, needs no free space. */
 static int edit_baseline(const struct journal *journal, const struct baseline_edit *edit)
 {
-	int needed = is_needed(journal, edit);
-	if (needed <= 0)
-		return needed;
-
 	int sandbox = journal->workspace->sandbox->dir;
 	AUTO(cursor) host = CURSOR(journal->workspace->project);
 	AUTO(baseline) baseline = { 0 };
-	AUTO(baseline_draft) draft = { 0 };
-	if (baseline_open(&baseline, sandbox) < 0 || baseline_draft_open(&draft, sandbox) < 0)
+	AUTO(baseline_draft) draft = baseline_draft_of(&baseline, sandbox);
+	if (baseline_open(&baseline, sandbox) < 0)
 		return -1;
 	while (baseline.path) {
 		const struct change *step = find_step(journal, edit, &baseline);
@@ -58,7 +44,7 @@ static int edit_baseline(const struct journal *journal, const struct baseline_ed
 		    baseline_advance(&baseline) < 0)
 			return -1;
 	}
-	return baseline_draft_commit(&draft);
+	return baseline_draft_differs(&draft) ? baseline_draft_commit(&draft) : 0;
 }
 
 static bool is_partial(const struct change *step, const struct base *base)
@@ -125,9 +111,9 @@ int baseline_update_for_undo(const struct journal *journal)
 	int sandbox = journal->workspace->sandbox->dir;
 	AUTO(baseline) current = { 0 };
 	AUTO(baseline) old = { 0 };
-	AUTO(baseline_draft) draft = { 0 };
+	AUTO(baseline_draft) draft = baseline_draft_of(&current, sandbox);
 	if (baseline_open(&current, sandbox) < 0 || baseline_open(&old, journal->dir) < 0 ||
-	    baseline_link(journal->dir, sandbox, true) < 0 || baseline_draft_open(&draft, sandbox) < 0)
+	    baseline_link(journal->dir, sandbox, true) < 0)
 		return -1;
 
 	for (size_t next = 0;;) {

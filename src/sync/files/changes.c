@@ -35,6 +35,19 @@ struct change *changes_find(const struct changes *changes, const char *path)
 			    : NULL;
 }
 
+bool changes_have_within(const struct changes *changes, const char *path)
+{
+	size_t low = 0;
+	for (size_t high = changes->len; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (path_compare(changes->items[middle].path, path) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < changes->len && path_within(changes->items[low].path, path);
+}
+
 struct change *changes_skip_below(const struct changes *changes, const struct change *change)
 {
 	size_t low = (size_t)(change - changes->items) + 1;

@@ -177,7 +177,9 @@ int merge_base_find(struct merge_base *bases, struct node *node)
 	node->unseen = !found && is_unseen(bases, node);
 	inherit_from_parent(bases, node, found);
 	/* The opaque mark hid the file that this replaced, and not a directory that the host has made since. */
-	bool replaced_file = found ? !S_ISDIR(node->base.stat.mode) : node->parent->stale_opaque;
+	const struct base *above = &node->parent->base;
+	bool is_in_new_dir = above->known && !S_ISDIR(above->stat.mode);
+	bool replaced_file = found ? !S_ISDIR(node->base.stat.mode) : node->parent->stale_opaque || is_in_new_dir;
 	if (replaced_file && node->opaque && node->host.dir >= 0) {
 		node->opaque = false;
 		node->stale_opaque = true;
@@ -185,14 +187,13 @@ int merge_base_find(struct merge_base *bases, struct node *node)
 	if (found)
 		return 0;
 
-	const struct base *above = &node->parent->base;
-	if (above->known && !S_ISDIR(above->stat.mode))
+	if (is_in_new_dir)
 		node->base = (struct base){ .known = true, .from_head = above->from_head, .implied = true };
 	else if (bases->in_run)
 		node->base = base_from_run(bases, node);
-	else if (bases->baseline.file && !node->host.stat.mode) /* Its directory was new before an undo. */
+	else if (bases->baseline.exists && !node->host.stat.mode) /* Its directory was new before an undo. */
 		node->base = host_as_base(node, true);
-	else if (bases->baseline.file && node->entry != LAYER_PRESENT) /* Created after the deletion above. */
+	else if (bases->baseline.exists && node->entry != LAYER_PRESENT) /* Created after the deletion above. */
 		node->base = host_as_base(node, false);
 	else
 		node->base = base_from_times(bases, node);

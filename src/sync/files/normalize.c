@@ -8,21 +8,24 @@
 #include "base/text.h"
 #include "state/hide_patterns.h"
 #include "state/running.h"
+#include "state/sandbox_size.h"
 #include "sync/files/kernel_rename.h"
 #include "sync/files/merge_base.h"
 #include "sync/files/three_way.h"
 #include "sync/git/gitdir_location.h"
+#include "sync/ignored/walk_rules.h"
 
 /* Once this many bytes have been read, further bases get only their stat data and no digest. */
 enum { READ_BUDGET = 256 << 20, READ_COST = 4096 };
 
 struct normalizer {
 	const struct workspace *workspace;
+	const struct changes *moved;
 	enum engine engine;
 	struct merge_base bases;
+	struct walk_rules rules;
 	struct baseline_draft draft;
-	size_t kept; /* how many records were copied unchanged */
-	bool changed;
+	bool has_dropped;
 	int64_t budget;
 	struct strv untracked; /* from baseline_list_untracked(); read on first use */
 	bool has_read_untracked;
@@ -32,6 +35,7 @@ static void normalizer_free(struct normalizer *normalizer)
 {
 	strv_free(&normalizer->untracked);
 	merge_base_free(&normalizer->bases);
+	walk_rules_free(&normalizer->rules);
 	baseline_draft_free(&normalizer->draft);
 }
 
@@ -92,14 +96,12 @@ static int record(struct normalizer *normalizer, struct node *node)
 		return 0;
 	if (node->outcome == OUTCOME_NONE && synced_mode(base.stat.mode) != synced_mode(node->host.stat.mode))
 		base = (struct base){ .known = true, .stat = node->host.stat };
-	normalizer->kept += base.recorded;
-	normalizer->changed |= !base.recorded;
 	return baseline_draft_add(&normalizer->draft, node->path, &base);
 }
 
 static int drop(struct normalizer *normalizer, const struct node *node)
 {
-	normalizer->changed = true;
+	normalizer->has_dropped = true;
 	return node->entry == LAYER_ABSENT ? 0 : layer_remove(normalizer->engine, node->ours.parent, node->name);
 }
 
@@ -186,6 +188,44 @@ static int keep_invisible(struct normalizer *normalizer, struct node *node)
 	return 0;
 }
 
+/* Whether a directory that lies over one of the host's, here or below, has had an entry added or removed. */
+static bool has_changed_below(int ours, int host, int64_t start, size_t depth)
+{
+	AUTO(strv) dirs = { 0 };
+	AUTO(strv) others = { 0 };
+	if (ours >= 0 && host >= 0 && depth < TREE_DEPTH_LIMIT)
+		dir_list_apart(ours, &dirs, &others);
+	vec_each(name, &dirs) {
+		struct stat status;
+		AUTO_FD int host_below = dir_open(host, *name);
+		AUTO_FD int below = host_below < 0 ? -1 : dir_open(ours, *name);
+		/* A directory with two links has none in it. */
+		if (below >= 0 &&
+		    (fstat(below, &status) < 0 || changed_since(nanoseconds(status.st_ctim), start) ||
+		     (status.st_nlink != 2 && has_changed_below(below, host_below, start, depth + 1))))
+			return true;
+	}
+	return false;
+}
+
+/* An ignored directory is entered only for what a run or a sync has just done there, and new ones need no bases. */
+static bool can_stay_as_it_is(struct normalizer *normalizer, const struct node *node)
+{
+	const struct merge_base *bases = &normalizer->bases;
+	struct ignore_match match = walk_rules_visit(&normalizer->rules, node);
+	if (!match.pattern || (normalizer->moved && changes_have_within(normalizer->moved, node->path)))
+		return false;
+	bool was_absent = node->base.known && !S_ISDIR(node->base.stat.mode);
+	if (was_absent && node->host.dir < 0)
+		return true;
+	if (normalizer->workspace->sandbox->hidden.len || walk_rules_has_exception(&normalizer->rules, node, match))
+		return false;
+	return was_absent ||
+	       (node->base.recorded &&
+		!(bases->in_run && (changed_since(node->written, bases->start) ||
+				    has_changed_below(node->ours.dir, node->host.dir, bases->start, node->depth))));
+}
+
 static int enter(void *context, struct node *node)
 {
 	struct normalizer *normalizer = context;
@@ -209,7 +249,13 @@ static int enter(void *context, struct node *node)
 	node->mark = normalizer->draft.len;
 	if (record(normalizer, node) < 0)
 		return -1;
-	return is_directory || node->host.dir >= 0 ? WALK_DESCEND : WALK_SKIP;
+	if (!is_directory && node->host.dir < 0)
+		return WALK_SKIP;
+	if (!can_stay_as_it_is(normalizer, node))
+		return WALK_DESCEND;
+	return baseline_draft_keep_below(&normalizer->draft, &normalizer->bases.baseline, node->path) < 0
+		       ? -1
+		       : WALK_SKIP;
 }
 
 /* Whether a directory is in the layer only as the parent of other entries. */
@@ -235,31 +281,34 @@ static int leave(void *context, struct node *node)
 	return 0;
 }
 
-static int walk_and_record(const struct workspace *workspace, struct error *err)
+static int walk_and_record(const struct workspace *workspace, const struct changes *moved, struct error *err)
 {
 	const struct sandbox *sandbox = workspace->sandbox;
-	AUTO(normalizer) normalizer = { .workspace = workspace, .engine = sandbox->engine, .budget = READ_BUDGET };
-	if (merge_base_open(&normalizer.bases, workspace) < 0 ||
-	    baseline_draft_open(&normalizer.draft, sandbox->dir) < 0)
+	AUTO(normalizer)
+	normalizer = { .workspace = workspace,
+		       .moved = moved,
+		       .engine = sandbox->engine,
+		       .rules = { workspace },
+		       .budget = READ_BUDGET };
+	normalizer.draft = baseline_draft_of(&normalizer.bases.baseline, sandbox->dir);
+	if (merge_base_open(&normalizer.bases, workspace) < 0)
 		return baseline_fail(sandbox->path, err);
-	if (walk_layer(workspace, &(struct visitor){ enter, leave, &normalizer, "recording changes", true }, err) <
-	    0)
+	if (walk_layer(workspace, &(struct visitor){ enter, leave, &normalizer, "recording changes" }, err) < 0)
 		return -1;
 
-	struct baseline *old = &normalizer.bases.baseline;
-	bool unread = old->path && baseline_advance(old) == 0 && old->path;
-	if ((normalizer.changed || unread || normalizer.kept != old->records) &&
+	if ((normalizer.has_dropped || baseline_draft_differs(&normalizer.draft)) &&
 	    baseline_draft_commit(&normalizer.draft) < 0)
 		return fail_errno(err, "cannot write the baseline in %s", sandbox->path);
 	return 0;
 }
 
-int normalize_layer(const struct workspace *workspace, struct error *err)
+int normalize_layer(const struct workspace *workspace, const struct changes *moved, struct error *err)
 {
 	struct sandbox *sandbox = workspace->sandbox;
+	sandbox_forget_size(sandbox);
 	if (kernel_rename_recover(sandbox->dir) < 0)
 		return fail_errno(err, "cannot put back a directory that was being moved in %s", sandbox->path);
-	if (sandbox_has_layer(sandbox) && walk_and_record(workspace, err) < 0)
+	if (sandbox_has_layer(sandbox) && walk_and_record(workspace, moved, err) < 0)
 		return -1;
 	if (file_remove(sandbox->dir, BASE_LOG) < 0)
 		return fail_errno(err, "cannot remove %s/%s", sandbox->path, BASE_LOG);

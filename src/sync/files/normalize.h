@@ -7,4 +7,5 @@
 
 #include "sync/files/pending.h"
 
-int normalize_layer(const struct workspace *workspace, struct error *err);
+/* moved has the paths that a sync or an undo has just taken from the layer or put there; or it is NULL. */
+int normalize_layer(const struct workspace *workspace, const struct changes *moved, struct error *err);

@@ -25,7 +25,9 @@ int pending_open(struct pending *pending, const struct owner *owner, struct repo
 	struct sandbox *sandbox = &pending->sandbox;
 	close_fd(&workspace->project);
 	close_fd(&workspace->upper);
-	*workspace = (struct workspace){ sandbox, owner, report, dir_open(AT_FDCWD, sandbox->project), -1 };
+	*workspace = (struct workspace){ sandbox, owner,
+					 report,  dir_open(AT_FDCWD, sandbox->project),
+					 -1,      workspace->ignoring };
 	/* Normalizing against another directory would drop the changes that happen to match that one. */
 	if (sandbox->project_status.st_mode && is_replaced(workspace))
 		return fail(
@@ -53,7 +55,7 @@ int pending_normalize(struct pending *pending, struct error *err)
 		return 0;
 	tree_remove(pending->sandbox.dir, THROWAWAY);
 	tree_remove(pending->sandbox.dir, THROWAWAY_ROOTS);
-	return sync_recover(&pending->workspace, err) < 0 ? -1 : normalize_layer(&pending->workspace, err);
+	return sync_recover(&pending->workspace, err) < 0 ? -1 : normalize_layer(&pending->workspace, NULL, err);
 }
 
 int pending_copy_to_throwaway(const struct pending *pending, struct error *err)

@@ -2,10 +2,12 @@
 
 #include "sync/files/merge_base.h"
 #include "sync/files/three_way.h"
+#include "sync/ignored/walk_rules.h"
 
 struct scanning {
 	const struct workspace *workspace;
 	struct merge_base bases;
+	struct walk_rules rules;
 	struct changes *changes;
 	struct error merge_failure;
 };
@@ -13,6 +15,7 @@ struct scanning {
 static void scanning_free(struct scanning *scanning)
 {
 	merge_base_free(&scanning->bases);
+	walk_rules_free(&scanning->rules);
 	error_free(&scanning->merge_failure);
 }
 
@@ -34,6 +37,36 @@ static int skip_hidden(struct changes *changes, const struct node *node)
 	return WALK_SKIP;
 }
 
+/* A change that stands for the node and all below it. */
+static struct change *add_whole(struct changes *changes, const struct node *node)
+{
+	vec_push(changes, (struct change){ .path = xstrdup(node->path),
+					   .host = node->host.stat,
+					   .ours = node->ours.stat,
+					   .whole = true });
+	vec_last(changes)->ours.mode = synced_mode(node->ours.stat.mode);
+	return vec_last(changes);
+}
+
+static int skip_ignored(struct changes *changes, const struct node *node, struct ignore_match match)
+{
+	if (node->outcome == OUTCOME_NONE && node->ours.dir < 0)
+		return WALK_SKIP;
+	struct change *change = add_whole(changes, node);
+	change->ignored = true;
+	change->ignored_by = changes_note(changes, "%s", match.pattern);
+	change->rebuildable = match.rebuildable;
+	return WALK_SKIP;
+}
+
+static int skip_too_deep(struct changes *changes, const struct node *node)
+{
+	if (node->outcome != OUTCOME_NONE || node->ours.dir >= 0)
+		add_whole(changes, node)->waiting =
+			changes_note(changes, "directories in it are nested %d deep or more", TREE_DEPTH_LIMIT);
+	return WALK_SKIP;
+}
+
 static int enter(void *context, struct node *node)
 {
 	struct scanning *scanning = context;
@@ -42,6 +75,11 @@ static int enter(void *context, struct node *node)
 	AUTO(merged_file) merged = { 0 };
 	if (merge_base_find(&scanning->bases, node) < 0 || (node->outcome = three_way_compare(node)) < 0)
 		return -1;
+	struct ignore_match match = walk_rules_visit(&scanning->rules, node);
+	if (match.pattern && !walk_rules_has_exception(&scanning->rules, node, match))
+		return skip_ignored(scanning->changes, node, match);
+	if (walk_is_too_deep(node))
+		return skip_too_deep(scanning->changes, node);
 	if (node->outcome == OUTCOME_BOTH &&
 	    (node->outcome = three_way_merge(scanning->workspace, node, &merged, &scanning->merge_failure)) < 0)
 		return -1;
@@ -64,6 +102,35 @@ static int enter(void *context, struct node *node)
 	return node->ours.dir >= 0 || hides_directory ? WALK_DESCEND : WALK_SKIP;
 }
 
+/*
+ * A new or deleted directory that holds only ignored paths is ignored itself, and one that holds only a directory
+ * which is too deep waits in its place.
+ */
+static bool absorb_contents(struct changes *changes, size_t index)
+{
+	struct change *own = &changes->items[index];
+	const struct change *first = own + 1;
+	const struct change *end = changes->items + changes->len;
+	bool all_ignored = first < end;
+	bool rebuildable = true;
+	for (const struct change *below = first; all_ignored && below < end; below++) {
+		all_ignored = below->ignored_by != NULL;
+		rebuildable &= below->rebuildable;
+	}
+	if ((own->host.mode && own->ours.mode) || !(all_ignored || (first + 1 == end && first->whole)))
+		return false;
+	*own = (struct change){ own->path,
+				own->host,
+				own->ours,
+				.waiting = first->waiting,
+				.ignored_by = first->ignored_by,
+				.ignored = all_ignored,
+				.rebuildable = rebuildable,
+				.whole = true };
+	changes_truncate(changes, index + 1);
+	return true;
+}
+
 static int leave(void *context, struct node *node)
 {
 	struct changes *changes = ((struct scanning *)context)->changes;
@@ -76,18 +143,21 @@ static int leave(void *context, struct node *node)
 		changes_truncate(changes, node->mark);
 		return 0;
 	}
+	if (absorb_contents(changes, node->mark))
+		return 0;
 	/* A directory cannot go while something in it stays. */
-	for (size_t i = node->mark + 1; change_removes_directory(own) && !own->conflict && i < changes->len; i++)
-		own->conflict = changes->items[i].conflict;
+	for (size_t i = node->mark + 1; change_removes_directory(own) && i < changes->len; i++) {
+		own->conflict |= changes->items[i].conflict;
+		own->ignored |= changes->items[i].ignored;
+	}
 	return 0;
 }
 
 int scan_layer(const struct workspace *workspace, struct changes *changes, struct error *err)
 {
-	AUTO(scanning) scanning = { .workspace = workspace, .changes = changes };
+	AUTO(scanning) scanning = { .workspace = workspace, .rules = { workspace }, .changes = changes };
 	if (merge_base_open(&scanning.bases, workspace) < 0)
 		return baseline_fail(workspace->sandbox->path, err);
-	int result =
-		walk_layer(workspace, &(struct visitor){ enter, leave, &scanning, "comparing files", false }, err);
+	int result = walk_layer(workspace, &(struct visitor){ enter, leave, &scanning, "comparing files" }, err);
 	return scanning.merge_failure.text ? fail(err, "%s", scanning.merge_failure.text) : result;
 }

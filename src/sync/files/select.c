@@ -1,5 +1,6 @@
 #include "sync/files/select.h"
 
+#include "base/path.h"
 #include "base/pattern.h"
 
 static bool any_below(const struct changes *changes, const struct change *change, bool chosen)
@@ -25,11 +26,23 @@ void select_by_patterns(struct changes *changes, const struct strv *exclude, con
 	}
 }
 
+void select_by_paths(struct changes *changes, const struct strv *paths)
+{
+	for (size_t i = 0; paths->len && i < changes->len; i++) {
+		struct change *change = &changes->items[i];
+		bool is_wanted = path_within_any(change->path, paths);
+		for (size_t j = 0; change_makes_directory(change) && j < paths->len; j++)
+			is_wanted |= path_within(paths->items[j], change->path);
+		change->excluded |= !is_wanted;
+	}
+}
+
 void select_permitted(struct changes *changes, struct permissions permissions)
 {
 	vec_each(change, changes)
 		change->chosen = !change->excluded && (!change->conflict || permissions.conflicts) &&
-				 (!change->held || permissions.held) && (!change->waiting || permissions.waiting);
+				 (!change->held || permissions.held) && (!change->waiting || permissions.waiting) &&
+				 (!change->ignored || permissions.ignored);
 }
 
 static void deselect_below(const struct changes *changes, struct change *change)

@@ -107,7 +107,7 @@ static int finish(const struct journal *journal, struct error *err)
 		return -1;
 	if (reset_entries_save(journal) < 0 || baseline_update_partial_steps(journal) < 0)
 		return fail_journal(journal->workspace, err);
-	if (normalize_layer(journal->workspace, err) < 0)
+	if (normalize_layer(journal->workspace, &journal->steps, err) < 0)
 		return -1;
 	return snapshots_set_undo_label(journal->workspace->sandbox->dir, NULL) < 0 ||
 			       journal_keep_for_undo(journal) < 0
@@ -128,7 +128,7 @@ static int finish_undo(struct journal *journal, size_t *superseded, struct error
 		return -1;
 	if (reset_entries_restore(journal, superseded) < 0)
 		return fail_journal(journal->workspace, err);
-	return discard_journal(journal, err) < 0 ? -1 : normalize_layer(journal->workspace, err);
+	return discard_journal(journal, err) < 0 ? -1 : normalize_layer(journal->workspace, &journal->steps, err);
 }
 
 int64_t sync_undo_size(const struct changes *changes, bool applying)
@@ -216,7 +216,7 @@ int sync_erase(const struct workspace *workspace, const struct strv *reset, stru
 	    journal_remove(sandbox, JOURNAL_ACTIVE) < 0 || journal_remove(sandbox, JOURNAL_DONE) < 0 ||
 	    snapshots_set_undo_label(sandbox->dir, NULL) < 0)
 		return fail_errno(err, "cannot empty %s", sandbox->path);
-	return normalize_layer(workspace, err);
+	return normalize_layer(workspace, NULL, err);
 }
 
 /* After an undo, both the patterns of then and those of now apply, and a hidden change could never be synced. */

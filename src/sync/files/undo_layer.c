@@ -49,7 +49,8 @@ static bool is_covered(const struct journal *journal, int parent, const char *pa
 	vec_each(name, &names) {
 		AUTO_FREE char *below = path_join(path, *name);
 		const struct change *step = changes_find(&journal->steps, below);
-		if (!step || step->partial || (S_ISDIR(step->ours.mode) && !is_covered(journal, dir, below)))
+		if (!step || step->partial ||
+		    (S_ISDIR(step->ours.mode) && !step->whole && !is_covered(journal, dir, below)))
 			return false;
 	}
 	return true;
@@ -150,7 +151,8 @@ static int save_step(struct mover *mover, const struct change *step)
 	int entry = layer_stat(journal->engine, dir, name, &status);
 	if (entry <= LAYER_ABSENT)
 		return entry;
-	if (S_ISDIR(status.st_mode) && (S_ISDIR(step->host.mode) || !is_covered(journal, dir, step->path)))
+	if (S_ISDIR(status.st_mode) && !step->whole &&
+	    (S_ISDIR(step->host.mode) || !is_covered(journal, dir, step->path)))
 		return save_mode(mover, step);
 
 	int store = open_store_parent(mover, step->path);

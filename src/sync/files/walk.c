@@ -16,7 +16,7 @@ struct walk {
 	struct error *err;
 };
 
-static int visit_children(struct walk *walk, struct node *parent, int depth);
+static int visit_children(struct walk *walk, struct node *parent);
 
 static void node_free(struct node *node)
 {
@@ -63,13 +63,14 @@ static int fail_at(struct walk *walk)
 			  walk->path.len ? walk->path.data : ".");
 }
 
-static int visit(struct walk *walk, struct node *parent, const char *name, int depth)
+static int visit(struct walk *walk, struct node *parent, const char *name)
 {
 	const struct visitor *visitor = walk->visitor;
 	AUTO(node)
 	node = { .parent = parent,
 		 .path = walk->path.data,
 		 .name = name,
+		 .depth = parent->depth + 1,
 		 .ours = { .parent = parent->ours.dir, .dir = -1 },
 		 .host = { .parent = parent->host.dir, .dir = -1 } };
 	progress_step(walk->workspace->report);
@@ -81,7 +82,7 @@ static int visit(struct walk *walk, struct node *parent, const char *name, int d
 	int next = visitor->enter(visitor->context, &node);
 	if (next != WALK_DESCEND)
 		return next < 0 ? fail_at(walk) : 0;
-	if (visit_children(walk, &node, depth + 1) < 0)
+	if (visit_children(walk, &node) < 0)
 		return -1;
 	node.path = walk->path.data;
 	return visitor->leave(visitor->context, &node) < 0 ? fail_at(walk) : 0;
@@ -94,25 +95,20 @@ static int list_children(const struct walk *walk, const struct node *parent, str
 	return parent->host.dir >= 0 && hides_host(parent) ? dir_list(parent->host.dir, names) : 0;
 }
 
-static int visit_children(struct walk *walk, struct node *parent, int depth)
+static int visit_children(struct walk *walk, struct node *parent)
 {
 	AUTO(strv) names = { 0 };
-	if (depth >= TREE_DEPTH_LIMIT && walk->visitor->skips_too_deep)
+	if (walk_is_too_deep(parent))
 		return 0;
 	if (list_children(walk, parent, &names) < 0)
 		return fail_at(walk);
-	if (depth >= TREE_DEPTH_LIMIT && names.len)
-		return fail(
-			walk->err,
-			"%s: %.60s... nests more than %d directories deep; remove it in a run, or give up all this sandbox's changes with --sync-in and its --name",
-			walk->workspace->sandbox->label, walk->path.data, TREE_DEPTH_LIMIT);
 
 	vec_each(name, &names) {
 		if ((name > names.items && streq(name[-1], *name)) ||
 		    (parent->ours.dir >= 0 && !layer_can_hold(walk->engine, *name)))
 			continue;
 		size_t before = path_push(&walk->path, *name);
-		if (visit(walk, parent, *name, depth) < 0)
+		if (visit(walk, parent, *name) < 0)
 			return -1;
 		buf_truncate(&walk->path, before);
 	}
@@ -133,7 +129,7 @@ int walk_layer(const struct workspace *workspace, const struct visitor *visitor,
 			     .host = { .dir = workspace->project, .stat = stat_data_of(&project) },
 			     .base = { .known = true, .stat = stat_data_of(&project) } };
 	progress_begin(workspace->report, visitor->task);
-	int result = visit_children(&walk, &root, 0);
+	int result = visit_children(&walk, &root);
 	progress_end(workspace->report);
 	buf_free(&walk.path);
 	return result;

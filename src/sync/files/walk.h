@@ -18,6 +18,7 @@ struct node {
 	struct node *parent; /* NULL for the project itself, which is not visited */
 	const char *path;    /* valid during a visit, not across its children */
 	const char *name;
+	size_t depth;           /* how many components path has */
 	enum layer_entry entry; /* ABSENT: a deleted or opaque directory above hides the host's entry */
 	struct side ours;       /* the sandbox */
 	struct side host;
@@ -42,11 +43,16 @@ struct visitor {
 	int (*leave)(void *context, struct node *node);
 	void *context;
 	const char *task;
-	bool skips_too_deep; /* what is nested too deep is skipped, and is not a failure */
 };
 
 /* Paths that vanish meanwhile, as they do under a running sandbox, are skipped. */
 int walk_layer(const struct workspace *workspace, const struct visitor *visitor, struct error *err);
+
+/* Whether it is a directory whose contents lie deeper than TREE_DEPTH_LIMIT. The walk does not visit those. */
+static inline bool walk_is_too_deep(const struct node *node)
+{
+	return node->depth >= TREE_DEPTH_LIMIT && (node->ours.dir >= 0 || node->host.dir >= 0);
+}
 
 bool walk_is_hidden(const struct workspace *workspace, const struct node *node);
 

@@ -88,14 +88,14 @@ static char *shown_work_tree(const struct discovery *self, const char *dir)
 	return shown ? take_ptr(&top) : NULL;
 }
 
-/* If dir is the record of a work tree that the sandbox made outside the project, its top, to be freed; or NULL. */
+/* If dir is the record of a work tree that the sandbox made and no sync brings, its top, to be freed; or NULL. */
 static char *outside_work_tree(const struct discovery *self, const char *dir)
 {
 	AUTO_FREE char *real = path_join(self->layer->sandbox.project, dir);
 	AUTO_FD int own = dir_walk(self->layer->workspace.upper, dir, false);
 	AUTO_FREE char *top = work_tree_named_by(own, real);
 	AUTO_FREE char *shown = top && host_has(self, dir, "HEAD") ? shown_work_tree(self, dir) : NULL;
-	return !top || shown || path_within(top, self->project->files.sandbox.project) ? NULL : take_ptr(&top);
+	return !top || shown || worktrees_is_synced(self->project, top) ? NULL : take_ptr(&top);
 }
 
 static bool is_outside(const struct discovery *self, const char *dir)

@@ -289,7 +289,7 @@ static bool is_discarded(const struct project *project, const struct checkout *c
 	if (change)
 		return change->chosen;
 	AUTO_FREE char *path = checkout_project_path(checkout, project->files.sandbox.project, name);
-	return path && !project->policy->interactive && !review_leaves_out(project->policy, path, false);
+	return path && !project->policy->interactive && !review_leaves_out(project, path, false);
 }
 
 int index_merge_discard(const struct project *project, const struct repository *repository,

@@ -27,6 +27,15 @@ bool worktrees_have_entry(const struct project *project, const char *path, bool 
 	return or_host && file_exists(AT_FDCWD, path);
 }
 
+bool worktrees_is_synced(const struct project *project, const char *top)
+{
+	const char *rest = path_below(top, project->files.sandbox.project);
+	vec_each(change, &project->files.changes)
+		if (rest && change->ignored_by && path_within(rest, change->path))
+			return false;
+	return rest;
+}
+
 /* The top of the work tree among the changes to the project that names the record; or NULL. */
 static char *find_in_project(const struct project *project, const char *record)
 {
@@ -47,7 +56,9 @@ static char *find_in_project(const struct project *project, const char *record)
 char *worktrees_locate(const struct project *project, const char *record, const char *top)
 {
 	AUTO_FREE char *named = NULL;
-	AUTO_FD int dir = kept_open(project->files.sandbox.dir, top);
+	const char *rest = path_below(top, project->files.sandbox.project);
+	AUTO_FD int dir = rest ? dir_walk(project->files.workspace.upper, rest, false)
+			       : kept_open(project->files.sandbox.dir, top);
 	if (dir < 0 && errno != ENOENT && errno != ENOTDIR && errno != ELOOP)
 		return xstrdup(top);
 	bool is_one = dir >= 0 && work_tree_at(dir, top, &named);
@@ -66,6 +77,14 @@ char *worktrees_locate(const struct project *project, const char *record, const 
 		is_one && own < 0 &&
 		!(worktrees_is_project_record(project, named) && worktrees_have_entry(project, named, true));
 	return moved || !is_broken ? moved : xstrdup(top);
+}
+
+void worktrees_give_up_ignored(struct project *project)
+{
+	vec_each(repository, &project->repositories)
+		vec_each(checkout, &repository->checkouts)
+			if (checkout->kept_at && path_within(checkout->kept_at, project->files.sandbox.project))
+				replace_text(&checkout->kept_at, NULL);
 }
 
 bool worktrees_any_kept(const struct repository *repository)

@@ -1,0 +1,161 @@
+#include "sync/ignored/work_tree.h"
+
+#include <fnmatch.h>
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+#include "config/expand.h"
+#include "state/worktree_detect.h"
+#include "sync/git/command.h"
+
+enum { SHA1_SIZE = 20, SHA256_SIZE = 32 };
+
+/* Reads the sandbox's own version of dir/name, from whichever layer lies over that. */
+static bool read_ours(const struct workspace *workspace, const char *dir, const char *name, size_t limit,
+		      struct buf *out)
+{
+	const struct workspace *git = workspace->ignoring->git;
+	const struct workspace *layer = git && path_within(dir, git->sandbox->project) ? git : workspace;
+	const char *rest = path_below(dir, layer->sandbox->project);
+	AUTO_FD int parent = rest && layer->upper >= 0 ? dir_walk(layer->upper, rest, false) : -1;
+	AUTO_FD int file = parent < 0 ? -1 : file_open_regular(parent, name);
+	if (file >= 0 && read_all(file, limit, out) == 0)
+		return true;
+	buf_free(out);
+	return false;
+}
+
+static bool read_hosts(const char *dir, const char *name, size_t limit, struct buf *out)
+{
+	AUTO_FREE char *path = path_absolute(dir, name);
+	return file_read(AT_FDCWD, path, limit, out) == 0;
+}
+
+/* For the caller to free. gitconfig_load() takes every conditional include, so git says which of those apply. */
+static char *excludes_file(const struct work_tree_rules *rules, const struct gitconfig *config, const char *home)
+{
+	const char *named = gitconfig_value(config, "core.excludesfile");
+	bool is_conditional = false;
+	vec_each(entry, config)
+		is_conditional |= text_after(entry->key, "includeif.") != NULL;
+	AUTO(git) git = git_at(rules->own, rules->top);
+	AUTO(error) unreadable = { 0 };
+	AUTO_FREE char *answer = NULL;
+	if (named && is_conditional && rules->is_the_hosts &&
+	    git_ask(&git, ARGV("config", "core.excludesFile"), &answer, &unreadable) >= 0)
+		named = answer;
+	if (named)
+		return expand_home(named, home);
+	const char *xdg = getenv("XDG_CONFIG_HOME");
+	return xdg && *xdg ? path_join(xdg, "git/ignore") : path_join(home, ".config/git/ignore");
+}
+
+/* The later of two patterns wins, and info/exclude ranks above the global file. */
+static void read_excludes(struct work_tree_rules *rules, const struct gitconfig *config, const char *common,
+			  bool common_is_the_hosts)
+{
+	AUTO(buf) global = { 0 };
+	AUTO(buf) local = { 0 };
+	AUTO_FREE char *named = excludes_file(rules, config, rules->workspace->ignoring->home);
+	AUTO_FREE char *info = path_join(common, "info");
+	if (read_hosts(rules->top, named, SMALL_FILE_LIMIT, &global))
+		gitignore_parse(&rules->excludes, &global);
+	if (read_ours(rules->workspace, info, "exclude", SMALL_FILE_LIMIT, &local) ||
+	    (common_is_the_hosts && read_hosts(info, "exclude", SMALL_FILE_LIMIT, &local)))
+		gitignore_parse(&rules->excludes, &local);
+}
+
+static struct work_tree_rules *rules_for(const struct workspace *workspace, const char *top, const char *own,
+					 const struct gitconfig *config)
+{
+	struct work_tree_rules *rules = xcalloc(1, sizeof(*rules));
+	rules->workspace = workspace;
+	rules->top = xstrdup(top);
+	rules->own = xstrdup(own);
+	rules->flags = gitconfig_is_on(config, "core.ignorecase") ? FNM_CASEFOLD : 0;
+	bool is_sha256 = same_text(gitconfig_value(config, "extensions.objectformat"), "sha256");
+	rules->hash_size = is_sha256 ? SHA256_SIZE : SHA1_SIZE;
+	return rules;
+}
+
+struct work_tree_rules *work_tree_rules_of_host(const struct workspace *workspace,
+						const struct gitdir_location *location)
+{
+	AUTO(gitconfig) config = { 0 };
+	gitdir_location_load_config(location, workspace->ignoring->home, &config);
+	struct work_tree_rules *rules = rules_for(workspace, location->top, location->own, &config);
+	rules->is_the_hosts = true;
+	read_excludes(rules, &config, location->common, true);
+	return rules;
+}
+
+struct work_tree_rules *work_tree_rules_of_sandbox(const struct workspace *workspace, int dir, const char *top)
+{
+	const struct ignoring *ignoring = workspace->ignoring;
+	AUTO_FREE char *own = NULL;
+	if (!work_tree_at(dir, top, &own))
+		return NULL;
+	if (!own)
+		own = path_join(top, ".git");
+	AUTO_FREE char *linked_to = work_tree_common(own);
+	const char *common = linked_to ? linked_to : own;
+	bool common_is_the_hosts = same_text(common, ignoring->location->common);
+
+	/* A config that the sandbox wrote says how its index is to be read, and names no file. */
+	AUTO(gitconfig) hosts = { 0 };
+	AUTO(gitconfig) ours = { 0 };
+	AUTO(buf) text = { 0 };
+	if (common_is_the_hosts)
+		gitdir_location_load_config(ignoring->location, ignoring->home, &hosts);
+	else
+		gitconfig_load_global(&hosts, ignoring->home);
+	if (read_ours(workspace, common, "config", SMALL_FILE_LIMIT, &text))
+		gitconfig_parse(&ours, &text);
+	struct work_tree_rules *rules = rules_for(workspace, top, own, common_is_the_hosts ? &hosts : &ours);
+	read_excludes(rules, &hosts, common, common_is_the_hosts);
+	return rules;
+}
+
+static bool add_index(struct work_tree_rules *rules, const char *name, bool is_ours)
+{
+	AUTO(buf) text = { 0 };
+	struct index_paths paths = { 0 };
+	bool found = is_ours ? read_ours(rules->workspace, rules->own, name, INDEX_SIZE_LIMIT, &text)
+			     : rules->is_the_hosts && read_hosts(rules->own, name, INDEX_SIZE_LIMIT, &text);
+	if (!found || !index_paths_parse(&paths, &text, rules->hash_size))
+		return false;
+	vec_push(&rules->indexes, paths);
+	return true;
+}
+
+/* An entry that a split index has dropped from its shared part still counts, which only shows more. */
+static void add_whole_index(struct work_tree_rules *rules, bool is_ours)
+{
+	const char *shared = add_index(rules, "index", is_ours) ? vec_last(&rules->indexes)->shared : NULL;
+	if (shared && !(is_ours && add_index(rules, shared, true)))
+		add_index(rules, shared, false);
+}
+
+bool work_tree_rules_track(struct work_tree_rules *rules, const char *path)
+{
+	if (!rules->has_read_indexes) {
+		add_whole_index(rules, false);
+		add_whole_index(rules, true);
+		rules->has_read_indexes = true;
+	}
+	vec_each(index, &rules->indexes)
+		if (index_paths_cover(index, path_below(path, rules->top)))
+			return true;
+	return false;
+}
+
+void work_tree_rules_destroy(struct work_tree_rules *rules)
+{
+	vec_free(&rules->indexes, index_paths_free);
+	gitignore_free(&rules->excludes);
+	free(rules->own);
+	free(rules->top);
+	free(rules);
+}
