@@ -6,6 +6,7 @@
 extern const char shipped_config[];
 extern const char shipped_held[];
 extern const char shipped_rebuildable[];
+extern const char shipped_secrets[];
 extern const char shipped_worktrees[];
 extern const char shipped_bashrc[];
 extern const char shipped_node_proxy[];

@@ -9,6 +9,7 @@
 EMBED(shipped_config, "config.ini");
 EMBED(shipped_held, "held.list");
 EMBED(shipped_rebuildable, "rebuildable.list");
+EMBED(shipped_secrets, "secrets.list");
 EMBED(shipped_worktrees, "worktrees.list");
 EMBED(shipped_bashrc, "bashrc");
 EMBED(shipped_node_proxy, "proxy.cjs");

@@ -75,7 +75,8 @@ struct facts {
 	VEC(struct host_secret) secrets;
 	VEC(const struct agent *) agents; /* that the run is for */
 	VEC(struct host_state) states;
-	char *passwd; /* NULL if the host's will do */
+	struct strv withheld; /* the names of the variables and files whose secrets stay out */
+	char *passwd;         /* NULL if the host's will do */
 	char *group;
 	char *shell_profile;
 	char *program; /* the command's first word, in a form that works inside; or NULL */

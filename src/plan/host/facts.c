@@ -292,6 +292,7 @@ void facts_free(struct facts *facts)
 	free(facts->mounts.items);
 	free(facts->links.items);
 	strv_free(&facts->git_dirs);
+	strv_free(&facts->withheld);
 	free(facts->skips.items);
 	free(facts->program);
 	free(facts->passwd);

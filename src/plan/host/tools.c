@@ -132,6 +132,20 @@ static void show_command(struct facts *facts, const char *name)
 		replace_text(&program, show_program(facts, program));
 }
 
+void tools_show_named(struct facts *facts, const char *path, const char *reason, struct report *report)
+{
+	AUTO(resolved) found = { 0 };
+	if (resolve(path, &found) < 0 || is_shown(facts, found.real))
+		return;
+	if (facts_planted_link(facts, &found) || is_too_wide(facts, found.real)) {
+		report_warning(report, "%s: %s is not shown, since that would show too much", reason, path);
+		return;
+	}
+	facts_add_links(facts, &found, reason);
+	show_command(facts, path);
+	show(facts, found.real, found.type, reason);
+}
+
 /* The directories that a path enters only to leave by ".." do not exist inside. */
 static char *without_dot_dot(const struct facts *facts, const char *name)
 {

@@ -1,0 +1,16 @@
+/* The one rule for what a secret looks like, in variables, configs and .env files: profiles/secrets.list. Pure. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Whether a variable or a setting is a secret, by its name or by its value. */
+bool secret_rule_matches(const char *name, const char *value);
+
+/* The same by the value alone, for text that has no name. */
+bool secret_rule_matches_value(const char *value);
+
+/*
+ * If value is a secret only for the logins in its URLs, returns it without them, for the caller to free. Otherwise
+ * returns NULL.
+ */
+char *secret_rule_strip_logins(const char *value);
