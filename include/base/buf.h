@@ -1,6 +1,8 @@
 /* A growable run of bytes, always followed by a NUL once anything was added. A zeroed one is empty. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/alloc.h"
 
 struct buf {
@@ -13,6 +15,8 @@ void buf_add(struct buf *buf, const void *data, size_t len);
 void buf_puts(struct buf *buf, const char *text);
 PRINTF_LIKE(2, 3) void buf_printf(struct buf *buf, const char *format, ...);
 void buf_truncate(struct buf *buf, size_t len);
+
+bool buf_equal(const struct buf *a, const struct buf *b);
 
 /* Never NULL. */
 const char *buf_text(const struct buf *buf);

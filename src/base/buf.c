@@ -33,6 +33,11 @@ void buf_truncate(struct buf *buf, size_t len)
 		buf->data[len] = '\0';
 }
 
+bool buf_equal(const struct buf *a, const struct buf *b)
+{
+	return a->len == b->len && memcmp(buf_text(a), buf_text(b), a->len) == 0;
+}
+
 const char *buf_text(const struct buf *buf)
 {
 	return buf->data ? buf->data : "";
