@@ -237,3 +237,34 @@ changes_nothing() {
 	aw --sync-out
 	same "$(sed -n '1p;5p;9p' lines)" $'one\nhost\nnine'
 }
+
+# A conflict on line 1, an edit of the sandbox's on line 10, and one of the host's on line 20.
+dispute_first_line() {
+	inside 'sed -i -e 1s/1/sandbox/ -e 10s/10/ten/ lines'
+	sed -i -e 1s/1/host/ -e 20s/20/twenty/ lines
+}
+
+three_lines() { sed -n '1p;10p;20p' lines | xargs; }
+
+@test "--force takes the sandbox's side of the conflicting hunk alone, as the patch shows, and can be undone" {
+	seq 20 >lines
+	dispute_first_line
+	lacks "$(aw --check-diff --patch)" twenty
+	aw --sync-out --force
+	same "$(three_lines)" 'sandbox ten twenty'
+	in_sync
+	aw --undo
+	same "$(three_lines)" 'host 10 twenty'
+	pending_is "M lines $CONFLICT"
+	aw --sync-out --force --interactive <<<y
+	same "$(three_lines)" 'sandbox ten twenty'
+}
+
+@test "--force keeps the host's other edits after a run too, and leaves them uncommitted beside a commit" {
+	seq 20 >lines
+	git init -q && git add . && git commit -qm first
+	dispute_first_line
+	aw --after=sync-out --force -- git commit -qam sandbox
+	same "$(three_lines)" 'sandbox ten twenty'
+	same "$(git log -1 --format=%s; git diff -U0 | tail -n 2)" $'sandbox\n-20\n+twenty'
+}

@@ -112,3 +112,39 @@ TEST(a_run_of_removed_lines_is_kept_only_if_none_of_it_is_touched)
 	ck_assert(!keeps_removed("a\nb\nc\n", "a\nY\nc\n", "X\nc\n"));
 	ck_assert(!keeps_removed("a\nb\nc\n", "a\nY\nc\n", "X\na\nb\nc\n"));
 }
+
+static char *merge_disputed(enum at_conflict choice)
+{
+	AUTO(buf) base = text_of("a\n" MIDDLE "z\n");
+	AUTO(buf) host = text_of("H\n" MIDDLE "Z\n");
+	AUTO(buf) ours = text_of("S\n" MIDDLE "z\n");
+	AUTO(error) err = { 0 };
+	struct buf out = { 0 };
+	ck_assert_int_eq(textdiff_merge_with(choice, &base, &host, &ours, &out, &err), 1);
+	return buf_take(&out);
+}
+
+TEST(a_conflict_is_settled_or_marked_in_its_own_hunk_alone)
+{
+	AUTO_FREE char *taken = merge_disputed(CONFLICT_TAKES_SANDBOX);
+	AUTO_FREE char *marked = merge_disputed(CONFLICT_IS_MARKED);
+	ck_assert_str_eq(taken, "S\n" MIDDLE "Z\n");
+	ck_assert_str_eq(marked, "<<<<<<< host\nH\n=======\nS\n>>>>>>> sandbox\n" MIDDLE "Z\n");
+}
+
+static bool has_markers(const char *merged, const char *both)
+{
+	AUTO(buf) result = text_of(merged);
+	AUTO(buf) side = text_of(both);
+	return textdiff_has_markers(&result, &side, &side);
+}
+
+TEST(markers_count_unless_the_sides_had_them)
+{
+	ck_assert(has_markers("a\r\n=======\r\n", "a\r\n"));
+	ck_assert(has_markers("a\n>>>>>>>", "a\n"));
+	ck_assert(has_markers("<<<<<<< x\n<<<<<<< host\n", "<<<<<<< x\n"));
+	ck_assert(!has_markers("<<<<<<< x\n", "<<<<<<< x\n"));
+	ck_assert(!has_markers("One\n=======\nTwo\n=======\n", "One\n=======\n"));
+	ck_assert(!has_markers("========\n <<<<<<< x\n", ""));
+}

@@ -48,3 +48,12 @@ void textdiff_apply(const struct buf *old, const struct hunks *hunks, const bool
 /* Returns 1 and the merged text if the two sides edited separate lines, else 0. */
 int textdiff_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *out,
 		   struct error *err);
+
+enum at_conflict { CONFLICT_FAILS, CONFLICT_TAKES_SANDBOX, CONFLICT_IS_MARKED };
+
+/* The same with a choice of what becomes of the lines that both edited. */
+int textdiff_merge_with(enum at_conflict choice, const struct buf *base, const struct buf *host,
+			const struct buf *ours, struct buf *out, struct error *err);
+
+/* Whether a merge of two texts has conflict markers, other than those that the texts had themselves. */
+bool textdiff_has_markers(const struct buf *merged, const struct buf *host, const struct buf *ours);

@@ -6,6 +6,7 @@
 
 #include "base/path.h"
 #include "base/sys/file.h"
+#include "sync/files/baseline.h"
 
 struct versions versions_of(const struct pending *pending)
 {
@@ -77,6 +78,15 @@ void versions_free(struct versions *versions)
 {
 	cursor_free(&versions->host);
 	cursor_free(&versions->upper);
+}
+
+bool version_load_base(const struct pending *pending, const struct change *change, struct buf *text)
+{
+	AUTO(baseline) baseline = { 0 };
+	struct base base;
+	return baseline_open(&baseline, pending->sandbox.dir) == 0 &&
+	       baseline_find(&baseline, change->path, &base) > 0 && base.known &&
+	       baseline_load_content(pending->sandbox.dir, &base.digest, text) == 0;
 }
 
 bool version_is_text(const struct version *version)

@@ -35,6 +35,9 @@ int versions_load_new(struct versions *versions, const struct change *change, st
 		      struct error *err);
 void versions_free(struct versions *versions);
 
+/* The version that both sides started from. False if it was not kept. */
+bool version_load_base(const struct pending *pending, const struct change *change, struct buf *text);
+
 bool version_is_text(const struct version *version);
 /* These three return -1 with errno set, which is ESTALE if a large file shrinks while it is read. */
 int version_same(const struct version *a, const struct version *b);

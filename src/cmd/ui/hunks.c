@@ -33,11 +33,7 @@ static bool load_base(const struct pending *pending, const struct change *change
 		AUTO(buf) kept = { 0 };
 		return baseline_load_content(pending->sandbox.dir, &digest, &kept) == 0;
 	}
-	AUTO(baseline) baseline = { 0 };
-	struct base base;
-	return baseline_open(&baseline, pending->sandbox.dir) == 0 &&
-	       baseline_find(&baseline, change->path, &base) > 0 &&
-	       baseline_load_content(pending->sandbox.dir, &base.digest, &parts->base) == 0;
+	return version_load_base(pending, change, &parts->base);
 }
 
 /* 1 if the change has parts to choose from, else 0. */
@@ -128,9 +124,7 @@ static int leaves_the_rest(const struct pending *pending, const struct change *c
 	int result = versions_load_new(&versions, &unmerged, &layer, err);
 	if (result > 0)
 		result = textdiff_merge(&parts->base, content, &layer.bytes, &merged, err);
-	const struct buf *whole = &parts->new.bytes;
-	return result <= 0 ? result
-			   : merged.len == whole->len && !memcmp(buf_text(&merged), buf_text(whole), whole->len);
+	return result <= 0 ? result : buf_equal(&merged, &parts->new.bytes);
 }
 
 int hunks_choose(const struct view *view, const struct pending *pending, struct change *change, bool *quit,

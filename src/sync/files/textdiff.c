@@ -278,8 +278,8 @@ static git_merge_file_input input_of(const struct buf *text)
 				       .size = text->len };
 }
 
-int textdiff_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *out,
-		   struct error *err)
+int textdiff_merge_with(enum at_conflict choice, const struct buf *base, const struct buf *host,
+			const struct buf *ours, struct buf *out, struct error *err)
 {
 	if (has_too_many_lines(base) || has_too_many_lines(host) || has_too_many_lines(ours))
 		return 0;
@@ -287,12 +287,45 @@ int textdiff_merge(const struct buf *base, const struct buf *host, const struct 
 	if (!library)
 		return -1;
 	git_merge_file_input inputs[] = { input_of(base), input_of(host), input_of(ours) };
+	git_merge_file_options options = { .version = GIT_MERGE_FILE_OPTIONS_VERSION,
+					   .our_label = "host",
+					   .their_label = "sandbox",
+					   .favor = choice == CONFLICT_TAKES_SANDBOX
+							    ? GIT_MERGE_FILE_FAVOR_THEIRS
+							    : GIT_MERGE_FILE_FAVOR_NORMAL };
 	git_merge_file_result result = { 0 };
-	if (LOOK_UP(library, git_merge_file)(&result, &inputs[0], &inputs[1], &inputs[2], NULL) != 0)
+	if (LOOK_UP(library, git_merge_file)(&result, &inputs[0], &inputs[1], &inputs[2], &options) != 0)
 		return 0;
-	bool merged = result.automergeable;
+	bool merged = result.automergeable || choice == CONFLICT_IS_MARKED;
 	if (merged)
 		buf_add(out, result.ptr, result.len);
 	LOOK_UP(library, git_merge_file_result_free)(&result);
 	return merged;
+}
+
+int textdiff_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *out,
+		   struct error *err)
+{
+	return textdiff_merge_with(CONFLICT_FAILS, base, host, ours, out, err);
+}
+
+static size_t count_markers(const struct buf *text, const char *sign)
+{
+	enum { MARKER_LENGTH = 7 };
+	size_t count = 0;
+	for (const char *line = buf_text(text); *line; line = next_line(line))
+		count += strspn(line, sign) == MARKER_LENGTH && strchr(" \r\n", line[MARKER_LENGTH]);
+	return count;
+}
+
+bool textdiff_has_markers(const struct buf *merged, const struct buf *host, const struct buf *ours)
+{
+	static const char *const signs[] = { "<", "|", ">" };
+	for (size_t i = 0; i < ARRAY_LEN(signs); i++) {
+		size_t count = count_markers(merged, signs[i]);
+		if (count > count_markers(host, signs[i]) && count > count_markers(ours, signs[i]))
+			return true;
+	}
+	/* This one also underlines headings, and a merge can have those of both sides. */
+	return count_markers(merged, "=") > count_markers(host, "=") + count_markers(ours, "=");
 }

@@ -82,32 +82,33 @@ int three_way_compare(const struct node *node)
 	return S_ISREG(ours) && S_ISREG(host) && S_ISREG(node->base.stat.mode) ? OUTCOME_BOTH : OUTCOME_CONFLICT;
 }
 
-static bool same_bytes(const struct buf *a, const struct buf *b)
-{
-	return a->len == b->len && memcmp(buf_text(a), buf_text(b), a->len) == 0;
-}
-
 static bool is_base(const struct node *node, const struct buf *content)
 {
 	return streq(content_digest(content).hex, node->base.digest.hex);
 }
 
+/* Returns OUTCOME_CLEAN or OUTCOME_CONFLICT. */
 static int merge_contents(const struct workspace *workspace, const struct node *node, const struct buf *host,
-			  const struct buf *ours, struct buf *out, struct error *err)
+			  const struct buf *ours, struct merged_file *merged, struct error *err)
 {
-	const struct buf *only = same_bytes(host, ours) || is_base(node, host) ? ours
-				 : is_base(node, ours)                         ? host
-									       : NULL;
+	const struct buf *only = buf_equal(host, ours) || is_base(node, host) ? ours
+				 : is_base(node, ours)                        ? host
+									      : NULL;
 	if (only) {
-		buf_add(out, only->data, only->len);
-		return 1;
+		buf_add(&merged->content, only->data, only->len);
+		merged->has_content = true;
+		return OUTCOME_CLEAN;
 	}
 	AUTO(buf) base = { 0 };
 	if (!content_is_text(host) || !content_is_text(ours) ||
 	    baseline_load_content(workspace->sandbox->dir, &node->base.digest, &base) < 0 ||
 	    !content_is_text(&base))
-		return 0;
-	return textdiff_merge(&base, host, ours, out, err);
+		return OUTCOME_CONFLICT;
+	int clean = textdiff_merge(&base, host, ours, &merged->content, err);
+	int made = clean ? clean
+			 : textdiff_merge_with(CONFLICT_TAKES_SANDBOX, &base, host, ours, &merged->content, err);
+	merged->has_content = made > 0;
+	return made < 0 ? -1 : clean ? OUTCOME_CLEAN : OUTCOME_CONFLICT;
 }
 
 int three_way_merge(const struct workspace *workspace, const struct node *node, struct merged_file *merged,
@@ -122,11 +123,11 @@ int three_way_merge(const struct workspace *workspace, const struct node *node, 
 	if (content_load(walk_entry(node, &node->host), &host) < 0 ||
 	    content_load(walk_entry(node, &node->ours), &ours) < 0)
 		return OUTCOME_CONFLICT;
-	int result = merge_contents(workspace, node, &host, &ours, &merged->content, err);
-	if (result <= 0)
-		return result < 0 ? -1 : OUTCOME_CONFLICT;
-	return same_bytes(&merged->content, &host) && same_mode(merged->mode, node->host.stat.mode) ? OUTCOME_NONE
-												    : OUTCOME_CLEAN;
+	int result = merge_contents(workspace, node, &host, &ours, merged, err);
+	if (result != OUTCOME_CLEAN)
+		return result;
+	return buf_equal(&merged->content, &host) && same_mode(merged->mode, node->host.stat.mode) ? OUTCOME_NONE
+												   : OUTCOME_CLEAN;
 }
 
 void merged_file_free(struct merged_file *merged)

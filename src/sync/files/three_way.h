@@ -18,10 +18,15 @@ bool three_way_both_changed(const struct node *node);
 
 struct merged_file {
 	struct buf content;
+	bool has_content;
 	mode_t mode;
 };
 
-/* Turns an OUTCOME_BOTH into OUTCOME_NONE, OUTCOME_CONFLICT, or OUTCOME_CLEAN with the version to write. */
+/*
+ * Turns an OUTCOME_BOTH into OUTCOME_NONE, OUTCOME_CLEAN or OUTCOME_CONFLICT, and gives the version to write. For a
+ * conflict that has the sandbox's side of each conflicting hunk; there is none unless the file can be merged by
+ * lines.
+ */
 int three_way_merge(const struct workspace *workspace, const struct node *node, struct merged_file *merged,
 		    struct error *err);
 void merged_file_free(struct merged_file *merged);
