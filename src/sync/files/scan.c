@@ -94,7 +94,7 @@ static int enter(void *context, struct node *node)
 		change.container = node->outcome == OUTCOME_CONTAINER;
 		change.merged = merged.mode && node->outcome == OUTCOME_CLEAN;
 		change.host_is_base = node->outcome == OUTCOME_CLEAN && !change.merged;
-		if (change.merged)
+		if (merged.has_content)
 			change_set_content(&change, &merged.content);
 		vec_push(scanning->changes, change);
 	}
