@@ -9,6 +9,7 @@ extern const char shipped_rebuildable[];
 extern const char shipped_secrets[];
 extern const char shipped_worktrees[];
 extern const char shipped_bashrc[];
+extern const char shipped_tool_script[];
 extern const char shipped_node_proxy[];
 
 struct shipped_file {

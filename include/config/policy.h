@@ -110,11 +110,14 @@ struct policy {
 
 	struct strv sync_exclude;
 	struct strv sync_only;
+	bool config_has_sync_only; /* so any other command line gets those patterns too */
 	struct strv held;
 	bool force;
 	bool sync_ignored;
 	bool sync_risky;
 	bool interactive;
+	char *difftool; /* the tool's name, "" for the one in git's config, or NULL */
+	char *mergetool;
 	int64_t undo_limit; /* bytes; 0 for the default */
 	struct choice import;
 	bool sign_imports;

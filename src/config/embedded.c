@@ -12,6 +12,7 @@ EMBED(shipped_rebuildable, "rebuildable.list");
 EMBED(shipped_secrets, "secrets.list");
 EMBED(shipped_worktrees, "worktrees.list");
 EMBED(shipped_bashrc, "bashrc");
+EMBED(shipped_tool_script, "git-tool.sh");
 EMBED(shipped_node_proxy, "proxy.cjs");
 
 void shipped_lines(const char *text, struct strv *lines)

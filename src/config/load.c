@@ -63,5 +63,6 @@ int policy_read_all(struct policy *policy, const struct policy *typed, const cha
 	    sections_check(&policy->sections, err) < 0 ||
 	    (action_of(typed)->serves && serving_resolve(policy, err) < 0))
 		return -1;
+	policy->config_has_sync_only = policy->sync_only.len > typed->sync_only.len;
 	return action_of(typed)->runs_command || action_of(typed)->serves ? resolve_run(policy, state, err) : 0;
 }

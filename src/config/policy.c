@@ -37,6 +37,8 @@ void policy_free(struct policy *policy)
 	free(policy->image.name);
 	free(policy->box.name);
 	free(policy->log);
+	free(policy->difftool);
+	free(policy->mergetool);
 	free(policy->serving.address);
 	strv_free(&policy->serving.hosts);
 	name_rules_free(&policy->docs);

@@ -199,6 +199,12 @@ int set_replay(struct policy *policy, const struct setting *setting, struct erro
 	return set_action(policy, setting, err);
 }
 
+int set_tool(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	replace_text(setting_field(policy, setting), xstrdup(setting->value ? setting->value : ""));
+	return 0;
+}
+
 int add_hidden(struct policy *policy, const struct setting *setting, struct error *err)
 {
 	if (strv_has(&policy->hide, setting->value))

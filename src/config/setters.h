@@ -16,6 +16,7 @@ setter set_import;
 setter set_list;
 setter set_setup;
 setter set_replay;
+setter set_tool;
 setter set_agent;
 setter add_profile;
 setter add_docs;

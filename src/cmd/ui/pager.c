@@ -30,7 +30,7 @@ static bool lies_in_project(const char *dir, const struct strv *projects)
 	return path_within_any(real, projects);
 }
 
-static char *safe_search_path(const char *search, const struct strv *projects)
+char *safe_search_path(const char *search, const struct strv *projects)
 {
 	AUTO(strv) dirs = { 0 };
 	AUTO(buf) kept = { 0 };

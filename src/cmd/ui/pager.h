@@ -13,3 +13,6 @@ typedef int page_printer(const struct view *view, const void *subject, struct er
  */
 int page(const struct view *view, const struct strv *projects, page_printer *print, const void *subject,
 	 struct error *err);
+
+/* "PATH=" and the directories of search that are absolute and in none of projects. The caller frees it. */
+char *safe_search_path(const char *search, const struct strv *projects);
