@@ -1,11 +1,12 @@
 /* --sync-out: applies pending changes to the project. */
 #include <unistd.h>
 
-#include "base/path.h"
-#include "base/text.h"
 #include "cmd/project/export_kept.h"
 #include "cmd/project/open.h"
 #include "cmd/project/undo_limit.h"
+#include "cmd/tool/difftool.h"
+#include "cmd/tool/mergetool.h"
+#include "cmd/ui/advice.h"
 #include "cmd/ui/interactive.h"
 #include "cmd/ui/review.h"
 #include "cmd/ui/summary.h"
@@ -23,6 +24,9 @@ static int choose(struct context *context, struct project *project, struct error
 		if (policy->interactive && interact(context, layer, true, err) < 0)
 			return -1;
 		select_consistent(&layer->changes);
+		/* A conflict that is settled hunk by hunk is a merge too, and an undo has to know that. */
+		vec_each(change, &layer->changes)
+			change->merged |= change->chosen && change->conflict && change->content;
 		if (undo_limit_apply(policy, &layer->sandbox, &(struct sync_request){ .changes = &layer->changes },
 				     true, err) < 0)
 			return -1;
@@ -57,18 +61,6 @@ static int apply(struct context *context, struct project *project, struct error 
 /* Returns whether anything was held back. */
 static bool summarise(const struct context *context, const struct project *project)
 {
-	AUTO(strv) conflicts = { 0 };
-	size_t held = 0;
-	size_t waiting = 0;
-	project_each_layer(layer, project)
-		vec_each(change, &layer->changes) {
-			if (change_is_refused(change) && change->conflict && !change->waiting)
-				strv_take(&conflicts,
-					  path_join(project_layer_prefix(project, layer), change->path));
-			held += change_is_refused(change) && change->held && !change->waiting;
-			waiting += change_is_refused(change) && change->waiting;
-		}
-
 	struct report *report = context->report;
 	const char *label = project->files.sandbox.label;
 	AUTO_FREE char *amount = summary_amount(summary_counts(project, false));
@@ -77,15 +69,7 @@ static bool summarise(const struct context *context, const struct project *proje
 	else if (amount)
 		report_note(report, "applied %s to %s%s", amount, label,
 			    sync_can_undo(&project->files.sandbox) ? "; --undo reverses that" : "");
-	if (conflicts.len)
-		summary_conflicts(context, project, &conflicts);
-	AUTO_FREE char *read = summary_command(&project->files.sandbox, ARGV("--check-diff", "--patch"));
-	AUTO_FREE char *risk = summary_command(&project->files.sandbox, ARGV("--sync-out", "--sync-risky"));
-	if (held)
-		report_warning(report, "%zu held change%s left pending in %s; read with %s, then apply with %s",
-			       held, plural(held), label, read, risk);
-
-	bool held_back = conflicts.len || held || waiting;
+	bool held_back = advice_on_refused(context, project);
 	vec_each(repository, &project->repositories)
 		held_back |= summary_of_sync(context, project, repository);
 	if (!amount && !held_back)
@@ -103,16 +87,16 @@ static bool any_chosen(const struct projects *projects)
 	return false;
 }
 
-int sync_out_projects(struct context *context, struct projects *projects, struct error *err)
+static int apply_reviewed(struct context *context, struct projects *projects, struct merges *merges,
+			  struct error *err)
 {
-	if (review_projects(projects, err) < 0)
-		return -1;
 	vec_each(project, projects)
 		if (choose(context, project, err) < 0)
 			return -1;
 	vec_each(project, projects)
 		if (apply(context, project, err) < 0)
 			return -1;
+	mergetool_drop_applied(merges);
 
 	summary_list(context, projects, "applied");
 	render_review(&(struct view){ stderr, context->view.color && isatty(STDERR_FILENO) }, projects,
@@ -126,15 +110,40 @@ int sync_out_projects(struct context *context, struct projects *projects, struct
 	return held_back ? EXIT_NOT_ALL_DONE : 0;
 }
 
+/* tool is the merge tool, or NULL. */
+static int sync_out(struct context *context, struct projects *projects, struct tool *tool, struct error *err)
+{
+	bool dry_run = context->policy->dry_run;
+	if (!dry_run && !difftool_take_edits(context, projects)) {
+		report_warning(context->report, "nothing was applied, since the changes lack that edit of yours");
+		return EXIT_NOT_ALL_DONE;
+	}
+	AUTO(merges) merges = { .report = context->report };
+	if (review_projects(projects, err) < 0 ||
+	    (tool && !dry_run && mergetool_settle(context, tool, projects, &merges, err) < 0))
+		return -1;
+	return apply_reviewed(context, projects, &merges, err);
+}
+
+int sync_out_projects(struct context *context, struct projects *projects, struct error *err)
+{
+	return sync_out(context, projects, NULL, err);
+}
+
 int cmd_sync_out(struct context *context, struct error *err)
 {
+	const char *wanted = context->policy->mergetool;
+	AUTO(tool) tool = TOOL_INIT;
 	AUTO(projects) projects = { 0 };
 	int code = 0;
+	if (wanted && tool_prepare(&tool, context, err) < 0)
+		return -1;
 	int copied = export_kept(context, &code, err);
 	if (copied)
 		return copied < 0 ? -1 : code;
 	if (projects_open_normalized(context, &projects, err) < 0 ||
-	    (code = sync_out_projects(context, &projects, err)) < 0)
+	    (wanted && tool_check(&tool, &projects, err) < 0) ||
+	    (code = sync_out(context, &projects, wanted ? &tool : NULL, err)) < 0)
 		return -1;
 	summary_kept(context, &projects);
 	return code;

@@ -8,7 +8,7 @@ load git
 as_told() {
 	local command
 	command=$(sed -n "s/.*$1//p" <<<"$output")
-	contains "$command" 'agentwrap --'
+	contains "$command" 'agentwrap --' || return
 	(cd / && PATH=${AGENTWRAP%/*}:$PATH bash -ec "$command")
 }
 
@@ -72,4 +72,62 @@ in_named() { aw --quiet --name b -- bash -ec "$1"; }
 	merge_as_told
 	same "$(subjects other)" 'host first'
 	contains "$(subjects main)" sandbox
+}
+
+@test "the advice for a conflict in a text file says what each command does to the rest of that file" {
+	seq 20 >lines
+	inside 'sed -i -e 1s/1/sandbox/ -e 10s/10/ten/ lines'
+	sed -i -e 1s/1/host/ -e 20s/20/twenty/ lines
+	run -1 aw --sync-out
+	contains "$output" "to discard all of the sandbox's edits to it and keep the host's: "
+	as_told 'side of each conflicting hunk: '
+	same "$(sed -n '1p;10p;20p' lines | xargs)" 'sandbox ten twenty'
+}
+
+@test "the advice for a conflict over a directory spares what else is pending in it" {
+	mkdir dir
+	for told in "keep the host's: " "take the sandbox's version: "; do
+		chmod 755 dir
+		inside 'chmod 700 dir; echo held >dir/.envrc; echo new >dir/left-out'
+		chmod 750 dir
+		run -1 aw --sync-out --sync-exclude left-out
+		as_told "$told"
+		same "$(aw --check-diff | cut -d ' ' -f 1,2)" $'A dir/.envrc\nA dir/left-out'
+	done
+	same "$(stat -c %a dir)" 700
+}
+
+@test "the advice for a held change applies it with its index entry, and nothing that was left out or came later" {
+	inside 'echo held >.envrc; git add .envrc; mkdir sub; echo other >sub/.envrc; touch left-out'
+	run -1 aw --sync-out --sync-exclude left-out --sync-exclude sub
+	inside 'touch later'
+	as_told 'then apply with '
+	same "$(git status --short)" 'A  .envrc'
+	same "$(aw --check-diff | cut -d ' ' -f 1,2)" $'A later\nA left-out\nA sub/\nA sub/.envrc'
+}
+
+@test "the advice for a held conflict leads through both decisions" {
+	inside 'echo sandbox >.envrc'
+	echo host >.envrc
+	run -1 aw --sync-out
+	run -1 as_told "take the sandbox's version: "
+	same "$(cat .envrc)" host
+	as_told 'then apply with '
+	same "$(cat .envrc)" sandbox
+}
+
+@test "the advice for a repository that cannot be read spares its hooks" {
+	inside 'echo mine >.git/hooks/pre-push; echo garbage >.git/HEAD'
+	run -1 aw --sync-out
+	as_told 'refs and index: '
+	same "$(aw --check-diff | cut -d ' ' -f 1,2)" 'A .git/hooks/pre-push'
+}
+
+@test "the advice asks where the config's patterns would widen it" {
+	mkdir -p "$STATE" && printf '[sync]\nonly = *\n' >"$STATE/config"
+	inside 'echo sandbox >b; echo held >.envrc'
+	echo host >b
+	run -1 aw --sync-out
+	as_told "keep the host's: " <<<$'n\ny'
+	same "$(aw --check-diff | cut -d ' ' -f 1,2)" 'A .envrc'
 }

@@ -7,6 +7,7 @@
 #include "base/sys/file.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "cmd/ui/advice.h"
 #include "cmd/ui/review.h"
 #include "state/kept.h"
 #include "sync/files/sync.h"
@@ -68,46 +69,6 @@ char *summary_command(const struct sandbox *sandbox, const char *const *options)
 		strv_add_all(&words, ARGV("--name", sandbox->name));
 	strv_add(&words, sandbox->project);
 	return words_quote(&words);
-}
-
-/* Adds the options that choose just this path. False if no pattern could be printed for it. */
-static bool add_only(struct strv *options, const char *path)
-{
-	AUTO(buf) pattern = { 0 };
-	AUTO_FREE char *shown = escape_text(path);
-	buf_puts(&pattern, "/");
-	for (const char *at = path; *at; at++)
-		buf_printf(&pattern, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
-	strv_add_all(options, ARGV("--sync-only", pattern.data));
-	return streq(shown, path);
-}
-
-/* A command for just these paths. It asks instead if they are many, or if patterns in the config could add others.
- */
-static char *command_for(const struct project *project, const char *const *action, const struct strv *paths)
-{
-	enum { NAMED_LIMIT = 10 };
-	AUTO(strv) options = { 0 };
-	strv_add_all(&options, action);
-	size_t start = options.len;
-	bool is_exact = paths->len <= NAMED_LIMIT && !project->policy->sync_only.len;
-	vec_each(path, paths)
-		is_exact = is_exact && add_only(&options, *path);
-	while (!is_exact && options.len > start)
-		strv_remove(&options, options.len - 1);
-	if (!is_exact)
-		strv_add(&options, "--interactive");
-	return summary_command(&project->files.sandbox, (const char *const *)options.items);
-}
-
-void summary_conflicts(const struct context *context, const struct project *project, const struct strv *paths)
-{
-	AUTO_FREE char *take = command_for(project, ARGV("--sync-out", "--force"), paths);
-	AUTO_FREE char *keep = command_for(project, ARGV("--sync-in"), paths);
-	report_warning(context->report, "%zu conflict%s left pending in %s", paths->len, plural(paths->len),
-		       project->files.sandbox.label);
-	report_warning(context->report, "to take the sandbox's version: %s", take);
-	report_warning(context->report, "to keep the host's: %s", keep);
 }
 
 void summary_undo_space(const struct context *context, const struct project *project)
@@ -420,9 +381,7 @@ bool summary_problem(const struct context *context, const struct project *projec
 {
 	if (!repository->problem || repository->excluded)
 		return false;
-	AUTO(strv) paths = { 0 };
-	strv_add(&paths, repository->layer == &project->git ? EXTERNAL_GIT_NAME : repository->dir);
-	AUTO_FREE char *discard = command_for(project, ARGV("--sync-in"), &paths);
+	AUTO_FREE char *discard = advice_discard_repository(project, repository);
 	report_warning(context->report, "the sandbox's side of %s stays pending, since it cannot be read: %s",
 		       repository->git.dir, repository->problem);
 	report_warning(context->report, "repair it in a run, or give up its commits, refs and index: %s", discard);

@@ -12,8 +12,6 @@ char *summary_amount(struct review_counts counts);
 struct review_counts summary_counts(const struct project *project, bool with_imported);
 /* A command line with these options that acts on this sandbox wherever it is run, for the caller to free. */
 char *summary_command(const struct sandbox *sandbox, const char *const *options);
-/* Gives the commands that resolve the conflicts at these paths, and touch nothing else. */
-void summary_conflicts(const struct context *context, const struct project *project, const struct strv *paths);
 /* After a discard: says how to get the space back, if undo holds enough of it to matter. */
 void summary_undo_space(const struct context *context, const struct project *project);
 /* Names what the sandboxes made at hidden paths. */

@@ -1,11 +1,14 @@
 #include "sync/files/layer_write.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 #include "base/path.h"
 #include "base/sys/fd.h"
+#include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "plan/host/resolve.h"
+#include "sync/files/copy.h"
 
 int layer_write_directory(const struct workspace *workspace, const char *path)
 {
@@ -36,4 +39,28 @@ int layer_write_whiteout(const struct workspace *workspace, const char *path)
 	if (parent < 0)
 		return errno == ENOENT ? 0 : -1;
 	return layer_add_whiteout(engine, parent, path_name(path));
+}
+
+int layer_write_file(const struct workspace *workspace, const char *path, const struct buf *content, mode_t mode)
+{
+	static const char draft[] = "file.new";
+	const struct sandbox *sandbox = workspace->sandbox;
+	const char *name = path_name(path);
+	AUTO_FREE char *above = path_parent(path);
+	AUTO_FD int parent = dir_walk(workspace->upper, above, false);
+	struct stat old;
+	int entry = parent < 0 ? -1 : layer_stat(sandbox->engine, parent, name, &old);
+	if (entry < 0)
+		return -1;
+	struct copy_source source = { .source.mode = S_IFREG | mode,
+				      .content = content,
+				      .owner_from = { parent, name, old.st_mode },
+				      .owner = workspace->owner,
+				      .durable = true };
+	if (file_remove(sandbox->dir, draft) < 0 ||
+	    copy_entry(&source, sandbox->dir, draft, &(struct stat_data){ 0 }) < 0 ||
+	    (entry == LAYER_WHITEOUT && layer_remove(sandbox->engine, parent, name) < 0) ||
+	    renameat(sandbox->dir, draft, parent, name) < 0)
+		return -1;
+	return dir_flush(parent);
 }

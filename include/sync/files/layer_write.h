@@ -1,4 +1,4 @@
-/* Adds directories and whiteouts to a layer that is not mounted. Failure is -1 with errno set. */
+/* Adds directories, whiteouts and files to a layer that is not mounted. Failure is -1 with errno set. */
 #pragma once
 
 #include "sync/files/pending.h"
@@ -7,3 +7,5 @@
 int layer_write_directory(const struct workspace *workspace, const char *path);
 /* Makes the host's entry at path invisible, and leaves whatever the sandbox has of its own there. */
 int layer_write_whiteout(const struct workspace *workspace, const char *path);
+/* Puts a file in the place of the layer's file or whiteout at path, durably. The path keeps its base. */
+int layer_write_file(const struct workspace *workspace, const char *path, const struct buf *content, mode_t mode);

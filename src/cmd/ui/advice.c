@@ -1,0 +1,166 @@
+#include "cmd/ui/advice.h"
+
+#include "base/escape.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "cmd/ui/summary.h"
+
+/* A command with more patterns than this asks instead. */
+enum { PATTERN_LIMIT = 20 };
+
+/* Adds an option whose pattern is just this path. False if no such pattern could be printed. */
+static bool add_path(struct strv *options, const char *flag, const char *path)
+{
+	AUTO(buf) pattern = { 0 };
+	AUTO_FREE char *shown = escape_text(path);
+	buf_puts(&pattern, "/");
+	for (const char *at = path; *at; at++)
+		buf_printf(&pattern, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
+	strv_add_all(options, ARGV(flag, pattern.data));
+	return streq(shown, path) && options->len <= 2 * (size_t)PATTERN_LIMIT;
+}
+
+/* A deletion holds no work, and goes with its directory's unless the user has left it out. */
+static bool is_other_work(const struct policy *policy, const struct change *change)
+{
+	bool is_pending = !change->internal && (!change->chosen || policy->dry_run);
+	return is_pending && (change->ours.mode || change->excluded);
+}
+
+static bool leads_to_any(const char *dir, const struct strv *paths)
+{
+	vec_each(path, paths)
+		if (path_within(*path, dir))
+			return true;
+	return false;
+}
+
+/* Adds the options that choose these paths, without whatever else is pending below a directory among them. */
+static bool add_patterns(struct strv *options, const struct project *project, const struct strv *paths)
+{
+	vec_each(path, paths)
+		if (!add_path(options, "--sync-only", *path))
+			return false;
+	project_each_layer(layer, project) {
+		AUTO_FREE char *spared = NULL;
+		vec_each(change, &layer->changes) {
+			AUTO_FREE char *path = path_join(project_layer_prefix(project, layer), change->path);
+			if (!is_other_work(project->policy, change) || !path_within_any(path, paths) ||
+			    leads_to_any(path, paths) || (spared && path_within(path, spared)))
+				continue;
+			if (!add_path(options, "--sync-exclude", path))
+				return false;
+			replace_text(&spared, take_ptr(&path));
+		}
+	}
+	return true;
+}
+
+/* A command for just these paths. It asks instead if they cannot be named, or if the config's patterns add others.
+ */
+static char *command_for(const struct project *project, const char *const *action, const struct strv *paths)
+{
+	AUTO(strv) patterns = { 0 };
+	AUTO(strv) options = { 0 };
+	strv_add_all(&options, action);
+	if (!project->policy->config_has_sync_only && add_patterns(&patterns, project, paths))
+		strv_extend(&options, &patterns);
+	else
+		strv_add(&options, "--interactive");
+	return summary_command(&project->files.sandbox, (const char *const *)options.items);
+}
+
+static const char *repository_path(const struct project *project, const struct repository *repository)
+{
+	return repository->layer == &project->git ? EXTERNAL_GIT_NAME : repository->dir;
+}
+
+char *advice_discard_repository(const struct project *project, const struct repository *repository)
+{
+	AUTO(strv) paths = { 0 };
+	strv_add(&paths, repository_path(project, repository));
+	return command_for(project, ARGV("--sync-in"), &paths);
+}
+
+/* The changes that a sync refused for one reason. */
+struct refused {
+	struct strv paths;
+	size_t in_hunks; /* how many can be settled hunk by hunk */
+	bool for_both;   /* one is both held and a conflict */
+};
+
+static void refused_free(struct refused *refused)
+{
+	strv_free(&refused->paths);
+}
+
+static void advise_on_conflicts(const struct context *context, const struct project *project,
+				const struct refused *conflicts)
+{
+	const struct strv *paths = &conflicts->paths;
+	const char *risky = conflicts->for_both && context->policy->sync_risky ? "--sync-risky" : NULL;
+	AUTO_FREE char *take = command_for(project, ARGV("--sync-out", "--force", risky), paths);
+	AUTO_FREE char *merge = command_for(project, ARGV("--sync-out", "--mergetool", risky), paths);
+	AUTO_FREE char *keep = command_for(project, ARGV("--sync-in"), paths);
+	struct report *report = context->report;
+	report_warning(report, "%zu conflict%s left pending in %s", paths->len, plural(paths->len),
+		       project->files.sandbox.label);
+	if (conflicts->in_hunks)
+		report_warning(report, "to decide in your merge tool: %s", merge);
+	report_warning(report, "to take the sandbox's %s: %s",
+		       !conflicts->in_hunks ? "version"
+		       : conflicts->in_hunks == paths->len
+			       ? "side of each conflicting hunk"
+			       : "side of each conflicting hunk, and all of what cannot be merged",
+		       take);
+	report_warning(report, "to discard all of the sandbox's edits to %s and keep the host's: %s",
+		       paths->len == 1 ? "it" : "them", keep);
+}
+
+/* Whether part of a repository stays in the sandbox along with the held changes, as their index entries do. */
+static bool waits_for_held(const struct repository *repository)
+{
+	bool waits = false;
+	vec_each(checkout, &repository->checkouts)
+		waits |= checkout->left_staged || checkout_is_synced_as_files(checkout);
+	return waits && !repository->excluded;
+}
+
+static void advise_on_held(const struct context *context, const struct project *project, struct refused *held)
+{
+	const struct sandbox *sandbox = &project->files.sandbox;
+	size_t count = held->paths.len;
+	vec_each(repository, &project->repositories)
+		if (waits_for_held(repository))
+			strv_add(&held->paths, repository_path(project, repository));
+	AUTO_FREE char *read = summary_command(sandbox, ARGV("--check-diff", "--patch"));
+	AUTO_FREE char *apply = command_for(
+		project, ARGV("--sync-out", "--sync-risky", held->for_both ? "--force" : NULL), &held->paths);
+	report_warning(context->report, "%zu held change%s left pending in %s; read with %s, then apply with %s",
+		       count, plural(count), sandbox->label, read, apply);
+}
+
+bool advice_on_refused(const struct context *context, const struct project *project)
+{
+	AUTO(refused) conflicts = { 0 };
+	AUTO(refused) held = { 0 };
+	bool any = false;
+	project_each_layer(layer, project)
+		vec_each(change, &layer->changes) {
+			any |= change_is_refused(change);
+			/* A held conflict needs two decisions, and the advice is for the one that is next. */
+			struct refused *reason = change->conflict && !context->policy->force ? &conflicts
+						 : change->held                              ? &held
+											     : NULL;
+			if (!change_is_refused(change) || change->waiting || !reason)
+				continue;
+			strv_take(&reason->paths, path_join(project_layer_prefix(project, layer), change->path));
+			reason->in_hunks += change->content != NULL;
+			reason->for_both |= change->conflict && change->held;
+		}
+	if (conflicts.paths.len)
+		advise_on_conflicts(context, project, &conflicts);
+	if (held.paths.len)
+		advise_on_held(context, project, &held);
+	return any;
+}

@@ -1,0 +1,10 @@
+/* The commands that settle what a sync has left. Each acts on what it is printed for, and on nothing else. */
+#pragma once
+
+#include "cmd/actions.h"
+
+/* After a sync: advises on the conflicts and the held changes. Returns whether any change was refused. */
+bool advice_on_refused(const struct context *context, const struct project *project);
+
+/* The command that gives up a repository's commits, refs and index, for the caller to free. */
+char *advice_discard_repository(const struct project *project, const struct repository *repository);
