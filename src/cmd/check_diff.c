@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cmd/project/open.h"
+#include "cmd/tool/difftool.h"
 #include "cmd/ui/commits.h"
 #include "cmd/ui/diff.h"
 #include "cmd/ui/ignored.h"
@@ -155,9 +156,14 @@ int cmd_check_diff(struct context *context, struct error *err)
 		return fail_usage(err, "--%s is text, and does not go with --json; drop one of the two",
 				  policy->patch ? "patch" : "stat");
 
+	AUTO(tool) tool = TOOL_INIT;
 	AUTO(projects) projects = { 0 };
 	AUTO(strv) paths = { 0 };
-	if (projects_open_to_read(context, &projects, &paths, err) < 0 || review_projects(&projects, err) < 0)
+	if ((policy->difftool && tool_prepare(&tool, context, err) < 0) ||
+	    projects_open_to_read(context, &projects, &paths, err) < 0)
+		return -1;
+	int code = difftool_review(context, policy->difftool ? &tool : NULL, &projects, err);
+	if (code < 0 || review_projects(&projects, err) < 0)
 		return -1;
 
 	bool pending = false;
@@ -177,5 +183,5 @@ int cmd_check_diff(struct context *context, struct error *err)
 
 	if (show(context, &projects, pending, err) < 0)
 		return -1;
-	return policy->exit_code && (pending || context->changes_may_be_elsewhere) ? EXIT_NOT_ALL_DONE : 0;
+	return policy->exit_code && (pending || context->changes_may_be_elsewhere) ? EXIT_NOT_ALL_DONE : code;
 }
