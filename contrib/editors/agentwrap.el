@@ -4,13 +4,15 @@
 
 ;;; Commentary:
 
-;; `agentwrap-run' starts the agent in a terminal, `agentwrap-review' shows the
-;; pending changes, and `agentwrap-apply' and `agentwrap-discard' settle them.
+;; `agentwrap-run' starts the agent in a terminal.  `agentwrap-review' shows the
+;; pending changes in Ediff, and `agentwrap-patch' as a patch.
+;; `agentwrap-apply' and `agentwrap-discard' settle them.
 ;; Each acts on the current project, or else on `default-directory'.
 
 ;;; Code:
 
 (require 'diff-mode)
+(require 'ediff)
 (require 'project)
 (require 'subr-x)
 (require 'term)
@@ -130,8 +132,72 @@ If the project has a run going, show that instead."
       (term-exec name "agentwrap" "agentwrap" nil arguments)
       (term-char-mode))))
 
+(defconst agentwrap--tool
+  '("GIT_CONFIG_COUNT=1"
+    "GIT_CONFIG_KEY_0=difftool.editor.cmd"
+    "GIT_CONFIG_VALUE_0=printf 'open %s\\n' \"$LOCAL\" \"$REMOTE\"; read -r status; exit \"${status:-130}\"")
+  "Defines a diff tool that hands the two copies to Emacs, and waits for its word.")
+
+(defun agentwrap--visit-copy (file)
+  "Return a buffer of FILE, whose text comes from a sandbox and so sets nothing."
+  (let ((enable-local-variables nil)
+        (magic-mode-alist nil))
+    (find-file-noselect file)))
+
+(defun agentwrap--compare (process host sandbox)
+  "Compare the files HOST and SANDBOX in Ediff, and tell PROCESS when that ends."
+  (let* ((buffers (mapcar #'agentwrap--visit-copy (list host sandbox)))
+         (windows (current-window-configuration))
+         (finish (lambda ()
+                   (dolist (buffer (seq-filter #'buffer-live-p buffers))
+                     (with-current-buffer buffer
+                       (when (buffer-modified-p)
+                         (save-buffer))
+                       (kill-buffer)))
+                   (set-window-configuration windows)
+                   (process-send-string process (if current-prefix-arg "130\n" "0\n"))))
+         (startup (lambda () (add-hook 'ediff-after-quit-hook-internal finish nil t))))
+    ;; Ediff refuses binary files, and the review must go on.
+    (condition-case nil
+        (ediff-buffers (car buffers) (cadr buffers) (list startup))
+      (error (funcall finish)))))
+
+(defun agentwrap--review-filter (process text)
+  "Add TEXT from PROCESS to its buffer, and open the copies that it names."
+  (with-current-buffer (process-buffer process)
+    (goto-char (point-max))
+    (insert text)
+    (when (re-search-backward "^open \\(/.*\\)\nopen \\(/.*\\)\n" nil t)
+      (let ((host (match-string 1))
+            (sandbox (match-string 2)))
+        (replace-match "")
+        (run-at-time 0 nil #'agentwrap--compare process host sandbox)))))
+
 ;;;###autoload
 (defun agentwrap-review ()
+  "Open each changed file of the project in Ediff, and then list the changes.
+Quitting Ediff saves your edits to the sandbox's side, and opens the
+next file.  With a prefix argument it ends the review."
+  (interactive)
+  (let* ((project (agentwrap--project))
+         (default-directory project)
+         (process-environment (append agentwrap--tool process-environment)))
+    (agentwrap--close "*agentwrap report*")
+    (make-process
+     :name "agentwrap review"
+     :buffer (generate-new-buffer " *agentwrap review*")
+     :command (list "agentwrap" "--check-diff" "--difftool=editor" "--color=never" project)
+     :connection-type 'pipe
+     :coding 'utf-8-unix
+     :filter #'agentwrap--review-filter
+     :sentinel (lambda (process _event)
+                 (unless (process-live-p process)
+                   (let ((text (with-current-buffer (process-buffer process) (buffer-string))))
+                     (kill-buffer (process-buffer process))
+                     (agentwrap--show "*agentwrap report*" project text #'special-mode)))))))
+
+;;;###autoload
+(defun agentwrap-patch ()
   "Show the project's pending changes in a `diff-mode' buffer."
   (interactive)
   (pcase-let* ((project (agentwrap--project))

@@ -1,7 +1,8 @@
 -- agentwrap for Neovim 0.7 or later. Copy this file to ~/.config/nvim/plugin/.
 --
 --   :AgentwrapRun [COMMAND...]   start the agent, or COMMAND, in a terminal
---   :AgentwrapReview             show the pending changes in a diff buffer
+--   :AgentwrapReview             open each changed file in diff mode; closing its tab opens the next
+--   :AgentwrapPatch              show the pending changes as a patch
 --   :AgentwrapApply              apply them, and reload the buffers
 --   :AgentwrapDiscard            discard them, after asking
 --
@@ -128,7 +129,86 @@ local function run(given)
   vim.cmd("startinsert")
 end
 
-local function review()
+-- A diff tool that hands the two copies to this editor, and waits for its word: a status of 130 ends the review.
+local tool = {
+  GIT_CONFIG_COUNT = "1",
+  GIT_CONFIG_KEY_0 = "difftool.editor.cmd",
+  GIT_CONFIG_VALUE_0 = [[printf 'open %s\n' "$LOCAL" "$REMOTE"; read -r status; exit "${status:-130}"]],
+}
+
+local function open_copy(command, path)
+  local buffer = vim.fn.bufadd(path)
+  -- The text comes from the sandbox, so it must not set options.
+  local modelines = vim.o.modelines
+  vim.o.modelines = 0
+  pcall(vim.fn.bufload, buffer)
+  vim.bo[buffer].modeline = false
+  vim.o.modelines = modelines
+  vim.cmd(command .. " sbuffer " .. buffer)
+  vim.cmd("setlocal bufhidden=wipe | diffthis")
+  return buffer
+end
+
+-- Shows the two copies side by side in a new tab, and calls closed() once the sandbox's is gone.
+local function compare(project, host, sandbox, closed)
+  local left = open_copy("tab", host)
+  local right = open_copy("vertical rightbelow", sandbox)
+  vim.b[left].agentwrap_project = project
+  vim.b[right].agentwrap_project = project
+  vim.api.nvim_create_autocmd("BufWipeout", {
+    buffer = right,
+    callback = vim.schedule_wrap(function()
+      -- An unsaved edit of the host's copy keeps its window.
+      pcall(vim.api.nvim_buf_delete, left, {})
+      closed()
+    end),
+  })
+end
+
+-- The job of the review that is open, and whether it is to end with the present file.
+local reviewing, stopping
+
+local function review(given)
+  if reviewing then
+    stopping = given.bang
+    return vim.notify("agentwrap: close the file under review to " .. (stopping and "finish" or "go on"))
+  end
+  local project = current_project()
+  local argv = command_line({ "--check-diff", "--difftool=editor", "--color=never", project })
+  if not argv then
+    return
+  end
+  local rest, copies, list, messages = "", {}, {}, {}
+  local function take_line(line)
+    local path = line:match("^open (/.*)")
+    table.insert(path and copies or list, path or line)
+    if #copies == 2 then
+      compare(project, copies[1], copies[2], function()
+        pcall(vim.fn.chansend, reviewing, stopping and "130\n" or "0\n")
+      end)
+      copies = {}
+    end
+  end
+  close("report")
+  reviewing = vim.fn.jobstart(argv, {
+    env = tool,
+    stderr_buffered = true,
+    on_stdout = function(_, lines)
+      lines[1] = rest .. lines[1]
+      rest = table.remove(lines)
+      vim.tbl_map(take_line, lines)
+    end,
+    on_stderr = function(_, lines)
+      messages = vim.list_slice(lines, 1, #lines - 1)
+    end,
+    on_exit = vim.schedule_wrap(function()
+      reviewing, stopping = nil, nil
+      show("report", project, vim.list_extend(list, messages), "")
+    end),
+  })
+end
+
+local function patch()
   local project = current_project()
   act(project, { "--check-diff", "--patch" }, function(status, stdout, stderr)
     close("review")
@@ -165,6 +245,7 @@ local function discard()
 end
 
 vim.api.nvim_create_user_command("AgentwrapRun", run, { nargs = "*", complete = "shellcmd" })
-vim.api.nvim_create_user_command("AgentwrapReview", review, { bar = true })
+vim.api.nvim_create_user_command("AgentwrapReview", review, { bar = true, bang = true })
+vim.api.nvim_create_user_command("AgentwrapPatch", patch, { bar = true })
 vim.api.nvim_create_user_command("AgentwrapApply", apply, { bar = true })
 vim.api.nvim_create_user_command("AgentwrapDiscard", discard, { bar = true })

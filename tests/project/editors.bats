@@ -27,29 +27,42 @@ only_held_is_left() {
 	same "$(find "$HOME" -name ran)" ''
 }
 
+# task_variables NAME EDITOR TASKS FIELD: the task's environment, as NAME=VALUE.
+task_variables() {
+	jq -r --arg name "agentwrap: $1" "$3"' | select(.label == $name) | '"$4"' // {} | to_entries[] | .key + "=" + .value' \
+		"$EDITORS/$2/tasks.json"
+}
+
 # vscode_task NAME: a process task gets its arguments one by one, with the variable replaced.
 vscode_task() {
-	local argv
+	local argv variables
 	mapfile -t argv < <(jq -r --arg name "agentwrap: $1" --arg folder "$PROJECT" '
 		select(.version == "2.0.0") | .tasks[] | select(.label == $name and .type == "process")
 		| .command, .args[] | split("${workspaceFolder}") | join($folder)' "$EDITORS/vscode/tasks.json")
-	env -C "$PROJECT" "${argv[0]}" "${argv[@]:1}"
+	mapfile -t variables < <(task_variables "$1" vscode '.tasks[]' .options.env)
+	env -C "$PROJECT" "${variables[@]}" "${argv[0]}" "${argv[@]:1}"
 }
 
 # zed_task NAME: the variable is replaced, and the words are joined for a shell with no quoting.
 zed_task() {
-	local task
+	local task variables
 	mapfile -t task < <(jq -r --arg name "agentwrap: $1" --arg folder "$PROJECT" '
 		.[] | select(.label == $name) | .cwd, ([.command] + .args | join(" "))
 		| split("$ZED_WORKTREE_ROOT") | join($folder)' "$EDITORS/zed/tasks.json")
-	env -C "${task[0]}" sh -c "${task[1]}"
+	mapfile -t variables < <(task_variables "$1" zed '.[]' .env)
+	env -C "${task[0]}" "${variables[@]}" sh -c "${task[1]}"
 }
 
 tasks_work() {
 	# The agent's own status: it finds no terminal here.
 	run -1 "$1" run </dev/null
 	same "$(cat "$PROJECT/src/notes")" old
+	printf '#!/bin/sh\n%s\n' 'echo "$1 $2 $(cat "$3") > $(cat "$4")"' >"$HOME/bin/$2"
+	chmod +x "$HOME/bin/$2"
 	run -0 "$1" review
+	contains "$output" '--wait --diff old > new'
+	contains "$output" '.envrc (held'
+	run -0 "$1" patch
 	has_patch "$output"
 	run -1 "$1" apply
 	contains "$output" .envrc
@@ -92,11 +105,11 @@ in_emacs() {
 }
 
 @test "the tasks of VS Code run, review, apply and discard" {
-	tasks_work vscode_task
+	tasks_work vscode_task code
 }
 
 @test "the tasks of Zed run, review, apply and discard" {
-	tasks_work zed_task
+	tasks_work zed_task zed
 }
 
 @test "the agent server in the README passes JSON-RPC both ways, and nothing else" {
@@ -113,7 +126,7 @@ in_emacs() {
 	in_neovim <<-'END'
 		after("AgentwrapRun", function() return text():find("Process exited 0") end)
 		save("terminal")
-		after("AgentwrapReview", function() return vim.bo.filetype == "diff" end)
+		after("AgentwrapPatch", function() return vim.bo.filetype == "diff" end)
 		save("review")
 		after("AgentwrapApply")
 		save("report")
@@ -136,11 +149,11 @@ in_emacs() {
 		after("AgentwrapApply")
 		assert(said:find("write .*notes first"), said)
 		function vim.ui.input(_, answer) answer("") end
-		after("AgentwrapDiscard | AgentwrapReview", function() return vim.bo.filetype == "diff" end)
+		after("AgentwrapDiscard | AgentwrapPatch", function() return vim.bo.filetype == "diff" end)
 		save("review")
 		function vim.ui.input(_, answer) answer("y") end
 		after("AgentwrapDiscard")
-		after("AgentwrapReview")
+		after("AgentwrapPatch")
 		assert(said:find("in sync"), said)
 		vim.env.AGENTWRAP_HOME = "/dev/null/state"
 		after("AgentwrapDiscard")
@@ -155,7 +168,7 @@ in_emacs() {
 @test "Emacs runs the agent in a terminal, shows the patch, applies it, reloads and shows what was held" {
 	needs emacs
 	in_emacs '(agentwrap-run) (finish) (save "terminal")
-		(agentwrap-review) (when (derived-mode-p (quote diff-mode)) (save "review"))
+		(agentwrap-patch) (when (derived-mode-p (quote diff-mode)) (save "review"))
 		(agentwrap-apply) (save "report")
 		(set-buffer notes) (save "buffer")' </dev/null
 	contains "$(cat ~/terminal)" 'on a terminal'
@@ -170,12 +183,59 @@ in_emacs() {
 	run -0 in_emacs '(setq agentwrap-command (list "sh" "-c" "echo $WORD >src/notes"))
 		(setq agentwrap-options (list "--setenv" "WORD" "new"))
 		(agentwrap-run) (finish)
-		(agentwrap-discard) (agentwrap-review) (save "review")
-		(agentwrap-discard) (set-buffer notes) (agentwrap-review)
+		(agentwrap-discard) (agentwrap-patch) (save "review")
+		(agentwrap-discard) (set-buffer notes) (agentwrap-patch)
 		(setenv "AGENTWRAP_HOME" "/dev/null/state") (agentwrap-apply) (save "report")' <<<$'no\nyes'
 	contains "$output" 'in sync'
 	has_patch "$(cat ~/review)"
 	contains "$(cat ~/report)" /dev/null/state
 	same "$(cat "$PROJECT/src/notes")" old
 	in_sync
+}
+
+# Two changed files, of which the first tries to set an option of each editor.
+two_changes() {
+	inside 'printf "%s\n" "-*- fill-column: 33 -*-" "vim: set textwidth=33:" >a.txt; echo new >src/notes'
+}
+
+has_edit() {
+	contains "$(cat ~/report)" $'A a.txt\nM src/notes'
+	same "$(cat ~/left)" old
+	same "$(cat "$PROJECT/src/notes")" old
+	same "$(inside 'cat src/notes')" $'new\nmine'
+}
+
+@test "Neovim reviews each file in diff mode, obeys no modeline, and keeps an edit" {
+	needs nvim
+	two_changes
+	in_neovim <<-'END'
+		vim.o.modeline = true
+		after("AgentwrapReview", function() return vim.wo.diff and text():find("textwidth") end)
+		assert(vim.bo.textwidth == 0, "the modeline was obeyed")
+		after("tabclose", function() return vim.wo.diff and text() == "new" end)
+		vim.cmd("wincmd h")
+		save("left")
+		vim.cmd("wincmd l")
+		vim.fn.append("$", "mine")
+		after("wq", function() return text():find("M src/notes") end)
+		save("report")
+	END
+	has_edit
+}
+
+@test "Emacs reviews each file in Ediff, obeys no file variable, and keeps an edit" {
+	needs emacs
+	two_changes
+	in_emacs '(setq ediff-window-setup-function (quote ediff-setup-windows-plain))
+		(defun await (test) (with-timeout (10 (error "Timed out")) (while (not (funcall test)) (accept-process-output nil 0.01))))
+		(defun next-file () (await (lambda () ediff-session-registry)) (set-buffer (car ediff-session-registry)))
+		(agentwrap-review) (next-file)
+		(when (= 33 (buffer-local-value (quote fill-column) ediff-buffer-B)) (error "The variable was obeyed"))
+		(ediff-really-quit nil) (next-file)
+		(with-current-buffer ediff-buffer-A (save "left"))
+		(with-current-buffer ediff-buffer-B (goto-char (point-max)) (insert "mine\n"))
+		(ediff-really-quit nil)
+		(await (lambda () (get-buffer "*agentwrap report*")))
+		(set-buffer "*agentwrap report*") (save "report")' </dev/null
+	has_edit
 }
