@@ -168,9 +168,9 @@ in_conflict() { in_repository && session agentwrap-sync.7 '1 conflict left pendi
 	session agentwrap-sync.7 '$ agentwrap --sync-in --sync-only'
 }
 
-@test "agentwrap-sync(7): a conflict is settled by hand" {
+@test "agentwrap-sync(7): a conflict is settled in a merge tool" {
 	in_conflict
-	session agentwrap-sync.7 'app.conf.sandbox'
+	session agentwrap-sync.7 'merge.tool both'
 }
 
 @test "agentwrap-sync(7): a held change" {
