@@ -85,8 +85,9 @@ char *advice_discard_repository(const struct project *project, const struct repo
 /* The changes that a sync refused for one reason. */
 struct refused {
 	struct strv paths;
-	size_t in_hunks; /* how many can be settled hunk by hunk */
-	bool for_both;   /* one is both held and a conflict */
+	size_t in_hunks;      /* how many can be settled hunk by hunk */
+	bool fits_merge_tool; /* --mergetool would open one of them */
+	bool for_both;        /* one is both held and a conflict */
 };
 
 static void refused_free(struct refused *refused)
@@ -105,7 +106,7 @@ static void advise_on_conflicts(const struct context *context, const struct proj
 	struct report *report = context->report;
 	report_warning(report, "%zu conflict%s left pending in %s", paths->len, plural(paths->len),
 		       project->files.sandbox.label);
-	if (conflicts->in_hunks)
+	if (conflicts->fits_merge_tool)
 		report_warning(report, "to decide in your merge tool: %s", merge);
 	report_warning(report, "to take the sandbox's %s: %s",
 		       !conflicts->in_hunks ? "version"
@@ -156,6 +157,8 @@ bool advice_on_refused(const struct context *context, const struct project *proj
 				continue;
 			strv_take(&reason->paths, path_join(project_layer_prefix(project, layer), change->path));
 			reason->in_hunks += change->content != NULL;
+			reason->fits_merge_tool |=
+				change->content && (!change->held || context->policy->sync_risky);
 			reason->for_both |= change->conflict && change->held;
 		}
 	if (conflicts.paths.len)
