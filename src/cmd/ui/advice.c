@@ -63,6 +63,8 @@ static char *command_for(const struct project *project, const char *const *actio
 	AUTO(strv) patterns = { 0 };
 	AUTO(strv) options = { 0 };
 	strv_add_all(&options, action);
+	if (project->policy->sync_ignored)
+		strv_add(&options, "--sync-ignored");
 	if (!project->policy->config_has_sync_only && add_patterns(&patterns, project, paths))
 		strv_extend(&options, &patterns);
 	else
