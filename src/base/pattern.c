@@ -101,6 +101,14 @@ const char *patterns_cover(const struct strv *patterns, const char *path, bool i
 	return NULL;
 }
 
+char *pattern_escape(const char *text)
+{
+	struct buf pattern = { 0 };
+	for (; *text; text++)
+		buf_printf(&pattern, "%s%c", strchr("*?[\\", *text) ? "\\" : "", *text);
+	return buf_take(&pattern);
+}
+
 bool text_matches_any(const char *text, const char *const *globs, int flags)
 {
 	while (*globs && fnmatch(*globs, text, flags) != 0)
