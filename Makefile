@@ -119,6 +119,7 @@ FUZZED = $(wildcard src/base/*.c) $(patsubst %,src/%.c, \
 	$(addprefix grants/ssh/,helper/filter host key settings wire) \
 	$(addprefix sync/files/,base_log baseline changes content journal stat_data) \
 	$(addprefix sync/git/,gitconfig import_records index ref_transaction) $(addprefix sync/ignored/,gitignore index_paths) \
+	$(addprefix sync/held/,settings settings_toml settings_yaml) \
 	run/attach run/control run/agent/login_merge run/image/containerfile cmd/ui/replay_filter \
 	$(addprefix serve/,auth max_policy routes mcp/arguments mcp/protocol) \
 	$(addprefix docs/,html fetch/url $(addprefix index/,chunker formats html_text markdown_rst roff)))
