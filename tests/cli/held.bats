@@ -3,17 +3,14 @@
 # shellcheck disable=SC2016
 load common
 load git
-
-held_paths() { aw --check-diff --json | jq -r '.projects[].changes[] | select(.held) | .path' | LC_ALL=C sort; }
-holds_just() { same "$(held_paths)" "$(printf '%s\n' "$@" | LC_ALL=C sort)"; }
-plant() { inside "for path in $*; do"' mkdir -p "$(dirname "$path")"; echo planted >"$path"; done'; }
+load held
 
 @test "what the host would run is listed one by one, and stays pending until --sync-risky" {
 	risky=(.git/hooks/pre-commit .git/info/attributes .git/objects/info/alternates .envrc deep/er/.envrc
 		.vscode/{tasks,settings}.json .devcontainer/devcontainer.json .husky/pre-push .pre-commit-config.yaml
 		.mcp.json .claude/settings{,.local}.json .codex/config.toml .gemini/settings.json opencode.json
-		.pi/extensions/x.ts sub/.git)
-	plant "${risky[@]}" .git/hooks/x.sample .git/info/exclude .vscode/extensions.json deep/er/file deep/.mcp.json
+		.pi/extensions/x.ts sub/.git deep/.mcp.json)
+	plant "${risky[@]}" .git/hooks/x.sample .git/info/exclude .vscode/extensions.json deep/er/file
 	holds_just "${risky[@]}"
 	run -1 aw --sync-out
 	for path in "${risky[@]}"; do
@@ -157,7 +154,8 @@ plant() { inside "for path in $*; do"' mkdir -p "$(dirname "$path")"; echo plant
 	git fsck
 }
 
-@test "set-id bits are dropped, and a link that leaves the project is marked but applied" {
+@test "set-id bits are dropped, and a link to what the user cannot write is marked but applied" {
+	needs_user
 	inside 'echo x >tool; chmod 6755 tool; ln -s /etc/passwd out; ln -s a in'
 	pending_is 'A in' 'A out (symlink that leads outside the project)' 'A tool'
 	aw --sync-out

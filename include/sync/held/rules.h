@@ -1,6 +1,8 @@
-/* Lists the paths that are held: the shipped ones, the config's, and the files that git's settings make it run. */
+/* Collects the paths that are held besides the shipped list: the config's, and those that the host's settings name.
+ */
 #pragma once
 
+#include "base/set.h"
 #include "config/policy.h"
 #include "sync/git/gitconfig.h"
 
@@ -13,11 +15,16 @@ struct held_rule {
 struct held_rules {
 	const char *project; /* borrowed, like home */
 	const char *home;
+	struct held_list *list; /* the shipped one, once the rules are loaded */
 	VEC(struct held_rule) all;
 	struct strv work_trees; /* those whose settings have been added */
+	struct set read;        /* the directories in which other tools' settings have been looked for */
 };
 
 void held_rules_load(struct held_rules *rules, const struct policy *policy, const char *project);
+
+/* Holds an absolute path as it is written, each link on the way, and where they lead. */
+void held_rules_add_path(struct held_rules *rules, const char *path, const char *reason);
 
 /* Adds the hooks and config files that the host's repository with this work tree takes from the project. */
 void held_rules_add_repository(struct held_rules *rules, const char *top);

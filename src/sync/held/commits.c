@@ -1,53 +1,167 @@
 #include "sync/held/commits.h"
 
-static bool is_hidden(const struct project *project, const struct repository *repository, const char *path)
+#include "base/text.h"
+#include "sync/held/blobs.h"
+#include "sync/held/links.h"
+#include "sync/held/tool_settings.h"
+
+struct judge {
+	struct project *project;
+	const struct repository *repository;
+	struct blobs blobs;
+	struct held_links links;
+};
+
+static void judge_free(struct judge *self)
 {
-	vec_each(checkout, &repository->checkouts)
-		if (!checkout->sandbox_only && project_hides(project, &checkout->git, path))
+	blobs_free(&self->blobs);
+	held_links_free(&self->links);
+}
+
+static bool is_hidden(const struct judge *self, const char *path)
+{
+	vec_each(checkout, &self->repository->checkouts)
+		if (!checkout->sandbox_only && project_hides(self->project, &checkout->git, path))
 			return true;
 	return false;
 }
 
-const char *held_commits_path_reason(const struct project *project, const struct repository *repository,
-				     const char *path)
+/* A link or a submodule stands for all below it. */
+static bool may_hold_more(const struct index_diff_entry *entry)
 {
-	if (is_hidden(project, repository, path))
-		return "it is hidden";
-	vec_each(checkout, &repository->checkouts) {
-		if (checkout->sandbox_only || project->policy->sync_risky)
-			continue;
-		AUTO_FREE char *own = checkout_project_path(checkout, project->files.sandbox.project, path);
-		const struct change *change = own ? changes_find(&project->files.changes, own) : NULL;
-		const char *reason = change && change->held
-					     ? change->held
-					     : held_rules_reason(&project->rules, own ? own : path, true);
-		if (reason)
-			return reason;
+	return blob_mode(entry->new) && !S_ISREG(blob_mode(entry->new));
+}
+
+static void want(struct strv *ids, const char *side)
+{
+	AUTO(strv) words = { 0 };
+	strv_split_words(&words, side, " ");
+	if (words.len == 2 && git_is_id(words.items[1]))
+		strv_add(ids, words.items[1]);
+}
+
+static void add_link(struct judge *self, const struct index_diff_entry *entry)
+{
+	AUTO(held_version) link = blobs_version(&self->blobs, entry->new);
+	vec_each(checkout, &self->repository->checkouts)
+		if (checkout->git.top)
+			vec_push(&self->links.committed,
+				 (struct held_link){ path_join(checkout->git.top, entry->path),
+						     xstrdup(buf_text(&link.text)) });
+}
+
+/* Loads the contents that the verdicts depend on. */
+static void prepare(struct judge *self, const struct index_diff *differences)
+{
+	AUTO(strv) ids = { 0 };
+	vec_each(entry, differences) {
+		const struct held_row *row = held_list_match(self->project->rules.list, entry->path, false).row;
+		if (row && row->harmless.len)
+			want(&ids, entry->old);
+		if (S_ISLNK(blob_mode(entry->new)) || (row && held_versions_matter(row)))
+			want(&ids, entry->new);
+	}
+	blobs_load(&self->blobs, &self->repository->git, &ids);
+	vec_each(entry, differences)
+		if (S_ISLNK(blob_mode(entry->new)))
+			add_link(self, entry);
+	vec_sort(&self->links.committed, compare_strings);
+}
+
+static const char *link_reason(const struct judge *self, const struct checkout *checkout,
+			       const struct index_diff_entry *entry)
+{
+	if (!S_ISLNK(blob_mode(entry->new)) || !checkout->git.top)
+		return NULL;
+	AUTO(held_version) link = blobs_version(&self->blobs, entry->new);
+	AUTO_FREE char *path = path_join(checkout->git.top, entry->path);
+	return link.unreadable ? "it is a link that cannot be read"
+			       : held_links_reason(&self->links, path, buf_text(&link.text));
+}
+
+static char *reason_in(struct judge *self, const struct checkout *checkout, const struct index_diff_entry *entry)
+{
+	struct held_rules *rules = &self->project->rules;
+	AUTO_FREE char *own = checkout_project_path(checkout, rules->project, entry->path);
+	const char *path = own ? own : entry->path;
+	const struct change *change = own ? changes_find(&self->project->files.changes, own) : NULL;
+	if (change && change->held)
+		return xstrdup(change->held);
+
+	const struct held_row *row = held_list_match(rules->list, path, may_hold_more(entry)).row;
+	AUTO(held_version) old = blobs_version(&self->blobs, entry->old);
+	AUTO(held_version) new = blobs_version(&self->blobs, entry->new);
+	char *listed = row ? held_versions_reason(row, &old, &new) : NULL;
+	if (listed)
+		return listed;
+	if (own && !change)
+		held_tool_settings_add_above(rules, own);
+	const char *reason = held_rules_reason(rules, path, may_hold_more(entry));
+	reason = reason ? reason : link_reason(self, checkout, entry);
+	return reason ? xstrdup(reason) : NULL;
+}
+
+const struct index_diff_entry *held_commits_find(struct project *project, const struct repository *repository,
+						 const struct index_diff *differences, char **reason)
+{
+	const struct held_rules *rules = &project->rules;
+	AUTO(judge)
+	self = { project, repository, .links = { rules->list, &project->files, rules->project, rules->home } };
+	if (!project->policy->sync_risky)
+		prepare(&self, differences);
+	vec_each(entry, differences) {
+		*reason = is_hidden(&self, entry->path) ? xstrdup("it is hidden") : NULL;
+		vec_each(checkout, &repository->checkouts)
+			if (!*reason && !checkout->sandbox_only && !project->policy->sync_risky)
+				*reason = reason_in(&self, checkout, entry);
+		if (*reason)
+			return entry;
 	}
 	return NULL;
 }
 
-int held_commits_check(const struct project *project, const struct repository *repository,
-		       const struct buf *commits, char **reason, struct error *err)
+/* A line has a colon for each parent, then the modes of the parents and of the result, and then their ids. */
+static bool add_difference(struct index_diff *differences, const char *line, const char *path)
 {
-	AUTO(strv) paths = { 0 };
+	size_t parents = strspn(line, ":");
+	AUTO(strv) words = { 0 };
+	strv_split_words(&words, line + parents, " ");
+	if (!parents || words.len != 2 * parents + 3)
+		return false;
+	AUTO_FREE char *old = xasprintf("%s %s", words.items[0], words.items[parents + 1]);
+	AUTO_FREE char *new = xasprintf("%s %s", words.items[parents], words.items[2 * parents + 1]);
+	index_diff_add(differences, path, blob_mode(old) ? old : "", blob_mode(new) ? new : "");
+	return true;
+}
+
+int held_commits_check(struct project *project, const struct repository *repository, const struct buf *commits,
+		       char **reason, struct error *err)
+{
+	AUTO(strv) fields = { 0 };
+	AUTO(index_diff) differences = { 0 };
 	if ((project->policy->sync_risky && !project->files.sandbox.hidden.len) || !commits->len)
 		return 0;
 	if (git_list(&repository->git,
-		     ARGV("diff-tree", "--stdin", "-r", "-z", "-c", "--root", "--no-renames", "--name-only",
-			  "--no-commit-id"),
-		     commits, '\0', &paths, err) < 0)
+		     ARGV("diff-tree", "--stdin", "-r", "-z", "-c", "--root", "--no-renames", "--raw",
+			  "--no-abbrev", "--no-commit-id"),
+		     commits, '\0', &fields, err) < 0)
 		return -1;
-	vec_each(path, &paths) {
-		const char *why = **path && !*reason ? held_commits_path_reason(project, repository, *path) : NULL;
-		if (why)
-			set_reason_once(reason, "a commit touches %s, which is held: %s", *path, why);
-	}
+	for (size_t i = 0; i < fields.len; i += *fields.items[i] ? 2 : 1)
+		if (*fields.items[i] &&
+		    (i + 1 == fields.len || !add_difference(&differences, fields.items[i], fields.items[i + 1])))
+			return fail(err,
+				    "git diff-tree gave output of an unknown form; try another version of git");
+
+	AUTO_FREE char *why = NULL;
+	const struct index_diff_entry *held =
+		*reason ? NULL : held_commits_find(project, repository, &differences, &why);
+	if (held)
+		set_reason_once(reason, "a commit touches %s, which is held: %s", held->path, why);
 	return 0;
 }
 
-int held_commits_check_new(const struct project *project, const struct repository *repository,
-			   const struct buf *tips, char **reason, struct error *err)
+int held_commits_check_new(struct project *project, const struct repository *repository, const struct buf *tips,
+			   char **reason, struct error *err)
 {
 	AUTO(buf) commits = { 0 };
 	if (project->policy->sync_risky || !tips->len)

@@ -1,18 +1,21 @@
-/* Finds held paths in commits, any of which the host may come to check out. */
+/* Finds held changes in commits, any of which the host may come to check out, and in the index. */
 #pragma once
 
 #include "sync/project.h"
 
-/* Why a path of the repository is held, or NULL. Under --sync-risky only a hidden one is. */
-const char *held_commits_path_reason(const struct project *project, const struct repository *repository,
-				     const char *path);
+/*
+ * The first of these differences that is held, or NULL; *reason is then the caller's to free. Under --sync-risky
+ * only a hidden path is held.
+ */
+const struct index_diff_entry *held_commits_find(struct project *project, const struct repository *repository,
+						 const struct index_diff *differences, char **reason);
 
 /*
  * Each line of commits is an id, or an id and the one to compare it with. Sets *reason, unless it is set, if one of
- * them touches a held path.
+ * them makes a held change.
  */
-int held_commits_check(const struct project *project, const struct repository *repository,
-		       const struct buf *commits, char **reason, struct error *err);
+int held_commits_check(struct project *project, const struct repository *repository, const struct buf *commits,
+		       char **reason, struct error *err);
 /* The same for the commits that tips, one to a line, reach and that none of the ACCEPTED_REFS does. */
-int held_commits_check_new(const struct project *project, const struct repository *repository,
-			   const struct buf *tips, char **reason, struct error *err);
+int held_commits_check_new(struct project *project, const struct repository *repository, const struct buf *tips,
+			   char **reason, struct error *err);

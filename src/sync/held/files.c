@@ -5,6 +5,9 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "sync/git/gitdir.h"
+#include "sync/held/links.h"
+#include "sync/held/listed.h"
+#include "sync/held/tool_settings.h"
 
 struct marker {
 	struct pending *pending;
@@ -129,17 +132,23 @@ static const char *git_reason(struct marker *marker, const struct change *change
 }
 
 /* Whether a symlink may leave the project. A ".." after a name counts, since that name may be a link too. */
-static bool leads_out(struct marker *marker, const struct change *change)
+static bool leads_out(const char *top, const char *link, const char *target)
+{
+	AUTO_FREE char *parent = path_parent(link);
+	AUTO_FREE char *end = path_absolute(parent, target);
+	const char *names = target + strspn(target, "./");
+	return !path_within(end, top) || strstr(names, "/../") || text_ends_with(names, "/..");
+}
+
+static void mark_link(struct marker *marker, const struct held_links *links, struct change *change)
 {
 	AUTO(buf) target = { 0 };
-	if (load(&marker->upper, change->path, change->ours.mode, &target) < 0)
-		return true;
-	const char *project = marker->pending->sandbox.project;
-	AUTO_FREE char *link = path_join(project, change->path);
-	AUTO_FREE char *parent = path_parent(link);
-	AUTO_FREE char *end = path_absolute(parent, buf_text(&target));
-	const char *names = buf_text(&target) + strspn(buf_text(&target), "./");
-	return !path_within(end, project) || strstr(names, "/../") || text_ends_with(names, "/..");
+	AUTO_FREE char *link = path_join(marker->pending->sandbox.project, change->path);
+	bool is_read = load(&marker->upper, change->path, change->ours.mode, &target) == 0;
+	change->leads_out = !is_read || leads_out(links->top, link, buf_text(&target));
+	if (!change->held)
+		change->held =
+			is_read ? held_links_reason(links, link, target.data) : "it is a link that cannot be read";
 }
 
 /* Adds to the rules the repository, if any, of each host directory above path that is not above last too. */
@@ -157,9 +166,40 @@ static void add_repositories_above(const struct pending *files, struct held_rule
 	}
 }
 
-void held_files_mark(struct pending *files, struct held_rules *rules)
+/* A new directory that has only caches is one, and takes one line of a review. */
+static void mark_cache_directories(struct changes *changes)
+{
+	vec_each(change, changes) {
+		if (change->host.mode || !S_ISDIR(change->ours.mode) || change->held)
+			continue;
+		const struct change *end = changes_skip_below(changes, change);
+		const struct change *below = change + 1;
+		while (below < end && below->cache)
+			below++;
+		change->cache = below == end && end > change + 1;
+		change->held = change->cache ? change[1].held : NULL;
+	}
+}
+
+void held_files_add_tool_settings(const struct pending *files, struct held_rules *rules)
+{
+	held_tool_settings_add(rules);
+	const char *last = "";
+	vec_each(change, &files->changes) {
+		size_t len = (size_t)(path_name(change->path) - change->path);
+		if (!change_is_shown(change) || S_ISDIR(change_mode(change)) ||
+		    strncmp(change->path, last, len) == 0)
+			continue;
+		held_tool_settings_add_above(rules, change->path);
+		last = change->path;
+	}
+}
+
+void held_files_mark(struct pending *files, struct held_rules *rules, const char *top)
 {
 	AUTO(marker) marker = marker_for(files, false);
+	AUTO(listed) listed = listed_for(rules->list, files);
+	AUTO(held_links) links = { rules->list, files, top, rules->home };
 	const char *last = "";
 	vec_each(change, &files->changes) {
 		add_repositories_above(files, rules, change->path, last);
@@ -167,14 +207,18 @@ void held_files_mark(struct pending *files, struct held_rules *rules)
 	}
 
 	vec_each(change, &files->changes) {
-		if (change->internal || change->held)
+		if (change->internal || change->ignored_by || change->held)
 			continue;
 		bool link = S_ISLNK(change->ours.mode);
-		change->leads_out = link && leads_out(&marker, change);
 		change->held = git_reason(&marker, change);
 		if (!change->held && !S_ISDIR(change_mode(change)))
+			listed_mark(&listed, change, 0);
+		if (!change->held && !S_ISDIR(change_mode(change)))
 			change->held = held_rules_reason(rules, change->path, link);
+		if (link)
+			mark_link(&marker, &links, change);
 	}
+	mark_cache_directories(&files->changes);
 }
 
 void held_files_mark_gitdir(struct pending *layer)

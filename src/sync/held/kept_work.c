@@ -9,6 +9,8 @@
 #include "state/kept.h"
 #include "sync/files/content.h"
 #include "sync/held/files.h"
+#include "sync/held/listed.h"
+#include "sync/held/tool_settings.h"
 #include "sync/project.h"
 
 static bool log_has_version(const struct git *git, const char *path, const char *mode, const char *id,
@@ -109,16 +111,24 @@ static void hold_below(struct changes *changes, const char *top, const struct he
 	}
 }
 
-/* The hooks and scripts that git runs from the host's work tree would be run from the copied one too. */
+/* The hooks and scripts that are run from the host's work tree would be run from the copied one too. */
 static void hold_as_in_project(const struct project *project, struct changes *changes,
 			       const struct exported_worktree *tree)
 {
 	AUTO_FREE char *main_top = same_text(tree->common, project->location.common)
 					   ? xstrdup(project->location.top)
 					   : gitdir_location_work_tree(tree->common);
-	AUTO(held_rules) rules = { main_top, project->policy->home };
-	if (main_top)
-		held_rules_add_repository(&rules, main_top);
+	if (!main_top)
+		return;
+	AUTO(held_rules) rules = { 0 };
+	held_rules_load(&rules, project->policy, main_top);
+	held_rules_add_repository(&rules, main_top);
+	held_tool_settings_add(&rules);
+	vec_each(change, changes)
+		if (S_ISDIR(change->ours.mode) && path_inside(change->path, tree->top + 1)) {
+			AUTO_FREE char *inside = path_join(path_below(change->path, tree->top + 1), "-");
+			held_tool_settings_add_above(&rules, inside);
+		}
 	hold_below(changes, tree->top, &rules);
 }
 
@@ -127,15 +137,22 @@ static void hold(const struct project *project, struct pending *copy, const char
 {
 	AUTO(strv) tops = { 0 };
 	AUTO(held_rules) listed = { 0 };
-	AUTO(held_rules) settings = { "/", project->policy->home };
+	AUTO(held_rules) settings = { 0 };
 	list_tops(&copy->changes, path, &tops);
 	held_rules_load(&listed, project->policy, "/");
+	held_rules_load(&settings, project->policy, "/");
 	held_rules_add_global(&settings);
 	if (project->location.top)
 		held_rules_add_repository(&settings, project->location.top);
-	held_files_mark(copy, &settings);
+	held_files_mark(copy, &settings, path);
 	vec_each(change, &copy->changes)
 		change->held = change->held ? changes_note(&copy->changes, "%s", change->held) : NULL;
+
+	/* That the copy lies among installed packages makes it none. */
+	AUTO(listed) shipped = listed_for(listed.list, copy);
+	vec_each(change, &copy->changes)
+		if (!change->held && !S_ISDIR(change->ours.mode))
+			listed_mark(&shipped, change, (size_t)(path_name(path) - path) - 1);
 
 	/* A relative path in the settings counts from each work tree. */
 	held_rules_add_global(&listed);
@@ -176,7 +193,7 @@ static bool is_setting(const struct project *project, const char *path, const st
 }
 
 int held_kept_work_list(const struct project *project, const char *path, const struct exported_worktrees *trees,
-			struct strv *held)
+			struct strv *held, struct strv *caches)
 {
 	/* With this many the copy is refused in any case, so git need not be asked about the rest. */
 	enum { ENOUGH = 16 };
@@ -196,7 +213,9 @@ int held_kept_work_list(const struct project *project, const char *path, const s
 		strv_take(held, xasprintf("%s (it lies among the home's settings)", path));
 
 	vec_each(change, &copy.changes) {
-		AUTO_FREE char *whole = change->held ? path_join("/", change->path) : NULL;
+		if (change->cache && !S_ISDIR(change->ours.mode))
+			strv_add(caches, path_name(change->path));
+		AUTO_FREE char *whole = change->held && !change->cache ? path_join("/", change->path) : NULL;
 		const struct exported_worktree *tree = whole ? tree_around(trees, whole) : NULL;
 		const char *rest = tree ? path_below(whole, tree->top) : NULL;
 		if (!whole || (same_text(rest, ".git") && path_within(tree->top, path)))
@@ -206,5 +225,6 @@ int held_kept_work_list(const struct project *project, const char *path, const s
 		if (!tree || held->len >= ENOUGH || !is_in_host_history(project, tree->common, rest, entry))
 			strv_take(held, xasprintf("%s (%s)", whole, change->held));
 	}
+	strv_sort_unique(caches);
 	return 0;
 }

@@ -1,15 +1,14 @@
 #include "sync/held/rules.h"
 
-#include <sys/stat.h>
-
 #include "base/path.h"
 #include "base/pattern.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
-#include "config/embedded.h"
 #include "config/expand.h"
 #include "plan/host/resolve.h"
 #include "sync/git/gitdir_location.h"
+#include "sync/held/command_files.h"
+#include "sync/held/list.h"
 
 static const char *const command_keys[] = {
 	"filter.*.clean",
@@ -53,64 +52,6 @@ static const char *const command_keys[] = {
 	NULL,
 };
 
-static const char *const interpreters[] = {
-	".", "source", "sh", "[bd]ash", "[kz]sh", "python*", "perl", "ruby", "node", NULL,
-};
-
-struct reading {
-	const char *home;
-	bool is_alias;
-	bool expects_program; /* at the start, and after an interpreter */
-	struct strv *paths;
-};
-
-/* Whether the shell would join what starts at an offset to the text before it, such as a "$(...)". */
-static bool is_joined(const char *command, size_t at)
-{
-	while (at && strchr("\"'", command[at - 1]))
-		at--;
-	return at && !strchr(" \t\n;|&!(<>=", command[at - 1]);
-}
-
-/*
- * Any word of a command may be the script, though a name alone only if there is such a file. An alias is apt to
- * name data as well, as in "!echo $1 >>.gitignore", so there a word must look like a program.
- */
-static void add_word(const struct reading *reading, const char *dir, const char *word)
-{
-	struct stat status;
-	AUTO_FREE char *named = expand_home(word, reading->home);
-	AUTO_FREE char *path = path_absolute(dir, named);
-	bool exists = stat(path, &status) == 0;
-	if (reading->is_alias && !reading->expects_program && !(exists && (status.st_mode & S_IXUSR)))
-		return;
-	if (exists ? S_ISREG(status.st_mode) : strchr(word, '/') != NULL)
-		strv_add(reading->paths, path);
-}
-
-/* Adds the absolute paths, existing or not, of the files that a setting may make git run in the work tree top. */
-static void list_command_files(const struct gitconfig_entry *entry, const char *top, const char *home,
-			       struct strv *paths)
-{
-	struct reading reading = { home, text_after(entry->key, "alias.") != NULL, true, paths };
-	if (reading.is_alias ? *entry->value != '!' : !text_matches_any(entry->key, command_keys, 0))
-		return;
-	AUTO_FREE char *copy = xstrdup(entry->value);
-	char *rest = copy;
-	for (const char *word; (word = strsep(&rest, " \t\n\"';|&!()`<>"));) {
-		add_word(&reading, top, word);
-		/* An expansion before a path stands for the top, as in "$(git rev-parse --show-toplevel)/x". */
-		const char *slash = strchr(word, '/');
-		if (slash && (*word == '$' || (slash == word && is_joined(entry->value, (size_t)(word - copy))))) {
-			AUTO_FREE char *below = xasprintf(".%s", slash);
-			bool at_home = text_after(word, "$HOME/") || text_after(word, "${HOME}/");
-			add_word(&reading, at_home ? home : top, below);
-		}
-		if (*word && *word != '-')
-			reading.expects_program = text_matches_any(path_name(word), interpreters, 0);
-	}
-}
-
 static void add_rule(struct held_rules *rules, const char *pattern, const char *reason)
 {
 	char *lower = text_lower(pattern + (text_after(pattern, "./") != NULL));
@@ -123,13 +64,8 @@ void held_rules_load(struct held_rules *rules, const struct policy *policy, cons
 {
 	rules->project = project;
 	rules->home = policy->home;
-	AUTO(strv) lines = { 0 };
-	shipped_lines(shipped_held, &lines);
-	vec_each(line, &lines) {
-		char *reason = *line;
-		const char *pattern = strsep(&reason, "\t");
-		add_rule(rules, pattern, reason);
-	}
+	rules->list = xcalloc(1, sizeof(*rules->list));
+	held_list_load(rules->list);
 	vec_each(pattern, &policy->held)
 		add_rule(rules, *pattern, "the config holds it");
 }
@@ -137,17 +73,15 @@ void held_rules_load(struct held_rules *rules, const struct policy *policy, cons
 static void add_path(struct held_rules *rules, const char *path, const char *reason)
 {
 	const char *rest = path_below(path, rules->project);
-	AUTO(buf) pattern = { 0 };
 	if (!rest || strstr(path, "/.git/hooks"))
 		return;
-	buf_puts(&pattern, *rest ? "/" : "/*-*"); /* Hooks at the very top are known by their names. */
-	for (; *rest; rest++)
-		buf_printf(&pattern, "%s%c", strchr("*?[\\", *rest) ? "\\" : "", *rest);
-	add_rule(rules, pattern.data, reason);
+	AUTO_FREE char *literal = pattern_escape(rest);
+	/* Hooks at the very top are known by their names. */
+	AUTO_FREE char *pattern = path_join("/", *rest ? literal : "*-*");
+	add_rule(rules, pattern, reason);
 }
 
-/* Holds the path as it is written, each link on the way, and where they lead. */
-static void add_target(struct held_rules *rules, const char *path, const char *reason)
+void held_rules_add_path(struct held_rules *rules, const char *path, const char *reason)
 {
 	AUTO(resolved) found = { 0 };
 	AUTO_FREE char *real = resolve(path, &found) == 0 ? take_ptr(&found.real) : resolve_loosely(path);
@@ -168,23 +102,27 @@ static void add_hooks(struct held_rules *rules, const char *path, const char *re
 {
 	AUTO(strv) names = { 0 };
 	AUTO_FD int dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	add_target(rules, path, reason);
+	held_rules_add_path(rules, path, reason);
 	if (dir < 0 || dir_list(dir, &names) < 0)
 		return;
 	vec_each(name, &names) {
 		AUTO_FREE char *hook = path_join(path, *name);
 		if (!strchr(*name, '.'))
-			add_target(rules, hook, "a git hook links to it");
+			held_rules_add_path(rules, hook, "a git hook links to it");
 	}
 }
 
 static void add_scripts(struct held_rules *rules, const char *top, const struct gitconfig_entry *entry)
 {
+	bool is_alias = text_after(entry->key, "alias.");
+	if (is_alias ? *entry->value != '!' : !text_matches_any(entry->key, command_keys, 0))
+		return;
 	AUTO_FREE char *reason = xasprintf("%s makes git run it", entry->key);
-	AUTO(strv) paths = { 0 };
-	list_command_files(entry, top, rules->home, &paths);
-	vec_each(path, &paths)
-		add_target(rules, *path, reason);
+	AUTO(command_reading) reading = { rules->home, .programs_only = is_alias };
+	strv_add(&reading.dirs, top);
+	command_files_read(&reading, entry->value);
+	vec_each(path, &reading.paths)
+		held_rules_add_path(rules, *path, reason);
 }
 
 static void add_setting(struct held_rules *rules, const char *top, const struct gitconfig_entry *entry)
@@ -196,7 +134,7 @@ static void add_setting(struct held_rules *rules, const char *top, const struct 
 	if (streq(entry->key, "core.hookspath"))
 		add_hooks(rules, path, "core.hooksPath makes git run it as a hook");
 	else if (gitconfig_is_include(entry))
-		add_target(rules, path, "git's config includes it");
+		held_rules_add_path(rules, path, "git's config includes it");
 	else
 		add_scripts(rules, top, entry);
 }
@@ -253,5 +191,9 @@ void held_rules_free(struct held_rules *rules)
 	}
 	free(rules->all.items);
 	strv_free(&rules->work_trees);
+	set_free(&rules->read);
+	if (rules->list)
+		held_list_free(rules->list);
+	free(rules->list);
 	*rules = (struct held_rules){ 0 };
 }

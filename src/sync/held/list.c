@@ -1,0 +1,138 @@
+#include "sync/held/list.h"
+
+#include "base/path.h"
+#include "base/pattern.h"
+#include "base/text.h"
+#include "config/embedded.h"
+
+static const char *const kind_names[] = { "always",  "never",      "packages", "work-trees", "interpreter",
+					  "startup", "site-paths", "paths",    "bytecode",   NULL };
+
+static void add_row(struct held_list *list, char *line)
+{
+	AUTO(strv) words = { 0 };
+	strv_split_words(&words, strsep(&line, "\t"), " ");
+	vec_each(word, &words) {
+		struct held_pattern pattern = { take_ptr(word), .row = list->rows.len };
+		if (strchr("~$/", *pattern.spelled)) {
+			vec_push(&list->user_files, pattern);
+			continue;
+		}
+		AUTO_FREE char *lower = text_lower(pattern.spelled);
+		pattern.anchored = path_join("/", lower);
+		buf_add(&list->initials, lower, 1);
+		vec_push(&list->patterns, pattern);
+	}
+	vec_push(&list->rows, (struct held_row){ line });
+}
+
+static void add_detail(struct held_row *row, char *line)
+{
+	const char *name = strsep(&line, " ");
+	if (streq(name, "kind"))
+		row->kind = text_index(kind_names, line);
+	else if (streq(name, "format"))
+		row->format = text_index(settings_format_names, line);
+	else if (streq(name, "harmless"))
+		strv_split_words(&row->harmless, line, " ");
+	else
+		strv_split_words(streq(name, "paths") ? &row->paths : &row->commands, line, " ");
+}
+
+void held_list_load(struct held_list *list)
+{
+	shipped_lines(shipped_held, &list->lines);
+	vec_each(line, &list->lines)
+		if (**line != '\t')
+			add_row(list, *line);
+		else if (list->rows.len)
+			add_detail(vec_last(&list->rows), *line + 1);
+}
+
+static void row_free(struct held_row *row)
+{
+	strv_free(&row->harmless);
+	strv_free(&row->commands);
+	strv_free(&row->paths);
+}
+
+static void pattern_free(struct held_pattern *pattern)
+{
+	free(pattern->spelled);
+	free(pattern->anchored);
+}
+
+void held_list_free(struct held_list *list)
+{
+	vec_free(&list->rows, row_free);
+	vec_free(&list->patterns, pattern_free);
+	vec_free(&list->user_files, pattern_free);
+	strv_free(&list->lines);
+	buf_free(&list->initials);
+}
+
+bool held_pattern_starts(const struct held_pattern *pattern, const char *rest)
+{
+	const char *own = pattern->anchored + 1;
+	for (; *own == *rest && *own && *own != '/'; own++)
+		rest++;
+	if (*own != '*')
+		return (!*own || *own == '/') && (!*rest || *rest == '/');
+	size_t tail = strcspn(++own, "/");
+	size_t len = strcspn(rest, "/");
+	return len >= tail && memcmp(rest + len - tail, own, tail) == 0;
+}
+
+static bool is_exception(const struct held_row *row)
+{
+	return row->kind == HELD_NEVER || row->kind == HELD_PACKAGES || row->kind == HELD_WORK_TREES ||
+	       row->kind == HELD_INTERPRETER;
+}
+
+static bool covers(const struct held_list *list, const struct held_pattern *pattern, const char *rest, bool is_link)
+{
+	bool stands_for_more = is_link && !is_exception(&list->rows.items[pattern->row]);
+	return held_pattern_starts(pattern, rest) &&
+	       (pattern_covers(pattern->anchored, rest, stands_for_more) ||
+		(stands_for_more && path_inside(pattern->anchored + 1, rest)));
+}
+
+/* The first pattern with this initial that covers rest from its start, or NULL. */
+static const struct held_pattern *find(const struct held_list *list, char initial, const char *rest, bool is_link)
+{
+	for (const char *at = list->initials.data; initial && (at = strchr(at, initial)); at++)
+		if (covers(list, &list->patterns.items[at - list->initials.data], rest, is_link))
+			return &list->patterns.items[at - list->initials.data];
+	return NULL;
+}
+
+static const char *skip_name(const char *rest)
+{
+	rest += strcspn(rest, "/");
+	return rest + (*rest == '/');
+}
+
+struct held_match held_list_match(const struct held_list *list, const char *path, bool is_link)
+{
+	AUTO_FREE char *lower = text_lower(path);
+	struct held_match match = { 0 };
+	for (const char *rest = lower; *rest; rest = skip_name(rest)) {
+		const struct held_pattern *pattern = find(list, *rest, rest, is_link);
+		pattern = pattern ? pattern : find(list, '*', rest, is_link);
+		if (!pattern)
+			continue;
+		const struct held_row *row = &list->rows.items[pattern->row];
+		match.start = match.in_package ? match.start : (size_t)(rest - lower);
+		match.in_package |= row->kind == HELD_PACKAGES;
+		bool counts = !match.in_package || row->kind >= HELD_INTERPRETER;
+		if (counts && row->kind != HELD_NEVER && row->kind != HELD_WORK_TREES)
+			return (struct held_match){ row, match.start, match.in_package };
+	}
+	return match;
+}
+
+bool held_list_is_in_package(const struct held_list *list, const char *dir)
+{
+	AUTO_FREE char *inside = path_join(dir, "-");
+	return held_list_match(list, inside, false).in_package;
+}
