@@ -29,6 +29,9 @@ static void apply_patterns(struct project *project)
 	const struct policy *policy = project->policy;
 	select_by_patterns(&project->files.changes, &policy->sync_exclude, &policy->sync_only);
 	select_by_paths(&project->files.changes, &project->paths);
+	/* Whoever names a cache does miss it. */
+	vec_each(change, &project->files.changes)
+		change->cache = change->cache && !strv_has(&project->paths, change->path);
 	vec_each(change, &project->git.changes) {
 		AUTO_FREE char *path = path_join(EXTERNAL_GIT_NAME, change->path);
 		change->excluded = review_leaves_out(project, path, S_ISDIR(change_mode(change)));
@@ -107,7 +110,8 @@ int review_project(struct project *project, struct error *err)
 	held_rules_load(&project->rules, project->policy, project->files.sandbox.project);
 	if (project->location.top)
 		held_rules_add_repository(&project->rules, project->location.top);
-	held_files_mark(&project->files, &project->rules);
+	held_files_add_tool_settings(&project->files, &project->rules);
+	held_files_mark(&project->files, &project->rules, project->files.sandbox.project);
 	held_files_mark_gitdir(&project->git);
 	apply_patterns(project);
 	vec_each(repository, &project->repositories)

@@ -267,11 +267,11 @@ in_project() { aw --quiet "$1" -- bash -euc "$2"; }
 
 @test "--sync-out PATH copies that entry alone, as the user's own files" {
 	inside 'echo c >c; mkdir -p ~/tools/sub ~/other; echo t >~/tools/sub/run; chmod 6755 ~/tools/sub/run
-		ln -s /etc/passwd ~/tools/link; chmod 500 ~/tools/sub'
+		ln -s sub/run ~/tools/link; chmod 500 ~/tools/sub'
 	aw --dry-run --sync-out ../tools
 	[ ! -e ~/tools ]
 	run -0 aw --sync-out --json ../tools
-	same "$(stat -c %a ~/tools/sub ~/tools/sub/run; cat ~/tools/sub/run; readlink ~/tools/link)" $'500\n755\nt\n/etc/passwd'
+	same "$(stat -c %a ~/tools/sub ~/tools/sub/run; cat ~/tools/sub/run; readlink ~/tools/link)" $'500\n755\nt\nsub/run'
 	[ ! -e c ] && [ ! -e ~/other ]
 	same "$(find ~ -maxdepth 1 -name '.agentwrap*')" ''
 	kept_is '~/other/' '~/tools/'

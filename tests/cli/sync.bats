@@ -203,7 +203,7 @@ load sync
 @test "nothing is written or deleted through a symlink that the sandbox made" {
 	mkdir dir ../outside && echo old | tee dir/file ../outside/file >/dev/null
 	inside 'rm -r dir; ln -s ../outside dir'
-	aw --sync-out
+	aw --sync-out --sync-risky
 	holds dir/file old
 	inside 'rm dir; mkdir dir; echo new | tee dir/file dir/added >/dev/null'
 	aw --sync-out

@@ -77,19 +77,23 @@ struct export
 	const struct project *project;
 	const char *path;
 	struct exported_worktrees trees;
-	VEC(ino_t) tops; /* of those trees, in the sandbox */
+	VEC(ino_t) tops;    /* of those trees, in the sandbox */
+	struct strv caches; /* the names of the files of bytecode that stay inside */
 };
 
 static void export_free(struct export *self)
 {
 	exported_worktrees_free(&self->trees);
 	free(self->tops.items);
+	strv_free(&self->caches);
 }
 
-static bool is_git_file(void *data, int dir, const char *name, int depth)
+static bool is_left_out(void *data, int dir, const char *name, int depth)
 {
 	const struct export *self = data;
 	struct stat status;
+	if (depth && strv_has_sorted(&self->caches, name))
+		return true;
 	if (!depth || !streq(name, ".git"))
 		return false;
 	if (fstat(dir, &status) < 0)
@@ -120,7 +124,7 @@ static int copy_files(struct export *self, int from, int draft)
 		vec_push(&self->tops, status.st_ino);
 	}
 	struct copy_options options = { &context->owner, context->report, .leaves_sandbox = true,
-					.omits = is_git_file, .data = self };
+					.omits = is_left_out, .data = self };
 	progress_begin(context->report, "copying");
 	int result = copy_tree(&options, from, draft, path_name(self->path));
 	int failure = errno;
@@ -185,12 +189,12 @@ static void explain_refusal(const struct context *context, const struct sandbox 
 }
 
 /* Returns 1 if anything in the entry is held, having said so. */
-static int check_held(const struct export *self, struct error *err)
+static int check_held(struct export *self, struct error *err)
 {
 	const struct context *context = self->context;
 	const char *path = self->path;
 	AUTO(strv) held = { 0 };
-	if (held_kept_work_list(self->project, path, &self->trees, &held) < 0)
+	if (held_kept_work_list(self->project, path, &self->trees, &held, &self->caches) < 0)
 		return fail_copy(path, err);
 	vec_each(line, &held)
 		report_warning(context->report, "held: %s", *line);

@@ -124,11 +124,12 @@ static int check_move(const struct checker *self, bool host_unchanged)
 		if (!path)
 			set_reason_once(&checkout->blocked, "%s, which lies outside the project, would change",
 					difference->path);
-		const char *held = held_commits_path_reason(self->project, self->repository, difference->path);
-		if (held)
-			set_reason_once(&checkout->blocked, "%s would change, which is held: %s", difference->path,
-					held);
 	}
+	AUTO_FREE char *reason = NULL;
+	const struct index_diff_entry *held =
+		held_commits_find(self->project, self->repository, &checkout->committed, &reason);
+	if (held)
+		set_reason_once(&checkout->blocked, "%s would change, which is held: %s", held->path, reason);
 	if (host_unchanged || checkout->blocked)
 		return checkout->blocked ? 0 : check_abandoned(self);
 

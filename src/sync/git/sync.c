@@ -6,6 +6,7 @@
 #include "sync/git/index_merge.h"
 #include "sync/git/objects.h"
 #include "sync/git/reflog.h"
+#include "sync/held/commits.h"
 #include "sync/kept/worktrees.h"
 
 bool git_sync_is_excluded(const struct project *project, const struct repository *repository)
@@ -116,8 +117,8 @@ static int apply_update(struct project *project, struct repository *repository, 
 }
 
 /* An index entry is applied with its file or with its commit. One with neither is held as its file would be. */
-static bool is_entry_applied(const struct project *project, const struct checkout *checkout,
-			     const struct index_diff_entry *entry)
+static bool is_entry_applied(struct project *project, const struct repository *repository,
+			     const struct checkout *checkout, struct index_diff_entry *entry)
 {
 	const struct index_diff_entry *committed = index_diff_find(&checkout->committed, entry->path);
 	const struct change *change = checkout_change(checkout, &project->files, entry->path);
@@ -125,13 +126,11 @@ static bool is_entry_applied(const struct project *project, const struct checkou
 		return true;
 	if (change)
 		return change->chosen && !change->partial;
-	if (project_hides(project, &checkout->git, entry->path))
-		return false;
-	AUTO_FREE char *path = checkout_project_path(checkout, project->files.sandbox.project, entry->path);
-	return project->policy->sync_risky || !held_rules_reason(&project->rules, path, true);
+	AUTO_FREE char *reason = NULL;
+	return !held_commits_find(project, repository, &(struct index_diff){ entry, 1 }, &reason);
 }
 
-static bool apply_checkout(const struct project *project, struct checkout *checkout,
+static bool apply_checkout(struct project *project, const struct repository *repository, struct checkout *checkout,
 			   struct ref_transaction *transaction)
 {
 	if (checkout->blocked)
@@ -144,7 +143,7 @@ static bool apply_checkout(const struct project *project, struct checkout *check
 
 	vec_each(entry, &checkout->staged) {
 		const struct index_diff_entry *committed = index_diff_find(&checkout->committed, entry->path);
-		if (is_entry_applied(project, checkout, entry)) {
+		if (is_entry_applied(project, repository, checkout, entry)) {
 			ref_transaction_add(transaction, TRANSACTION_INDEX, &checkout->git, entry->path, entry->old,
 					    entry->new);
 			continue;
@@ -181,7 +180,7 @@ static int apply_repository(struct project *project, struct repository *reposito
 	vec_each(checkout, &repository->checkouts)
 		whole &= checkout->sandbox_only
 				 ? !checkout_is_synced_as_files(checkout) || project->policy->sync_risky
-				 : apply_checkout(project, checkout, transaction);
+				 : apply_checkout(project, repository, checkout, transaction);
 	if (repository->unfetched)
 		report_note(
 			repository->layer->workspace.report,
