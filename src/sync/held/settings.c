@@ -68,12 +68,14 @@ static size_t json_string_span(const char *quote)
 	return len + (quote[len] != '\0');
 }
 
-/* Turns comments and trailing commas into spaces. False for a comment whose end parsers disagree on. */
+/* Turns comments and trailing commas into spaces. False for a comment without a certain end. */
 static bool blank_json_extras(char *at)
 {
 	for (char *comma = NULL; *at;) {
 		bool is_line = text_after(at, "//");
 		const char *end = text_after(at, "/*") ? strstr(at + 2, "*/") : NULL;
+		if (!end && text_after(at, "/*"))
+			return false;
 		size_t comment = is_line ? strcspn(at, "\r\n") : end ? (size_t)(end + 2 - at) : 0;
 		if (is_line && (memmem(at, comment, "\u2028", 3) || memmem(at, comment, "\u2029", 3)))
 			return false;

@@ -85,6 +85,8 @@ static bool read_value(struct parser *self, const struct key_path *path);
 
 static bool read_pair(struct parser *self, const struct key_path *table)
 {
+	if (key_path_is_too_long(table))
+		return false;
 	AUTO(key_path) path = key_path_with(table, NULL);
 	return read_key(self, &path) && take(self, "=") && read_value(self, &path);
 }
