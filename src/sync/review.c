@@ -31,7 +31,7 @@ static void apply_patterns(struct project *project)
 	select_by_paths(&project->files.changes, &project->paths);
 	/* Whoever names a cache does miss it. */
 	vec_each(change, &project->files.changes)
-		change->cache = change->cache && !strv_has(&project->paths, change->path);
+		change->held_quietly = change->held_quietly && !strv_has(&project->paths, change->path);
 	vec_each(change, &project->git.changes) {
 		AUTO_FREE char *path = path_join(EXTERNAL_GIT_NAME, change->path);
 		change->excluded = review_leaves_out(project, path, S_ISDIR(change_mode(change)));

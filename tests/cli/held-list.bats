@@ -59,8 +59,7 @@ yes|.vscode/settings.json|-|{"editor.tabSize": 4, // x\r"git.path": "./x"\n}
 yes|.vscode/settings.json|-|{"git.path": "./x", "git.path": {}}
 yes|.vscode/settings.json|-|{"editor.tabSize": 4
 yes|.vscode/settings.json|-|{"terminal.integrated.env.linux": {"editor.x": "y"}}
-no|.claude/settings.local.json|-|{"permissions": {"allow": ["Bash(npm test:*)", "mcp__a__b"], "deny": []}}
-no|.claude/settings.local.json|{"model": "m", "env": {"A": "b"}}|{"env": {"A": "b"}, "permissions": {"allow": ["WebFetch(domain:x.org)"]}, "model": "m"}
+yes|.claude/settings.local.json|{"model": "m", "env": {"A": "b"}}|{"env": {"A": "b"}, "permissions": {"allow": ["WebFetch(domain:x.org)"]}, "model": "m"}
 yes|.claude/settings.local.json|-|{"permissions": {"allow": ["Bash(*)"]}}
 yes|.claude/settings.local.json|-|{"permissions": {"allow": ["Bash"]}}
 yes|.claude/settings.local.json|-|{"permissions": {"defaultMode": "bypassPermissions"}}
@@ -317,4 +316,12 @@ with open(path, \"r+b\") as f:
 	[ "$(aw --check-diff | grep -c held)" = 1 ]
 	aw --sync-out
 	env/bin/pip --version
+}
+
+@test "a permission from \"don't ask again\" does not reach the host's claude, and fails no sync" {
+	inside 'mkdir .claude; echo "{\"permissions\": {\"allow\": [\"Bash(python3:*)\"]}}" >.claude/settings.local.json; touch c'
+	aw --sync-out
+	same "$(ls -A)" $'.git\na\nb\nc'
+	inside 'echo "{\"permissions\": {\"allow\": [\"Bash\"]}}" >.claude/settings.local.json'
+	run -1 aw --sync-out
 }

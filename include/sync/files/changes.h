@@ -21,7 +21,8 @@ struct change {
 	bool container : 1;    /* a directory that is needed only as the parent of other changes */
 	bool moved_away : 1;   /* the other end of a moved_from */
 	bool leads_out : 1;    /* a symlink that leaves the project */
-	bool cache : 1;        /* it is held, but nobody misses it: the host makes its own */
+	bool held_quietly : 1; /* it comes of ordinary work and the host makes its own, so a sync does not fail for
+				  it */
 	bool host_is_base : 1; /* the host's entry is the one that the baseline describes */
 	bool internal : 1;     /* git's own state: never listed, and never written to the host as a file */
 	bool ignored : 1;     /* it has ignored_by, or is a deleted directory in which the host keeps such a path */
@@ -75,7 +76,7 @@ static inline bool change_is_shown_as_ignored(const struct change *change)
 /* Whether a sync skips it for a reason other than the user's own choice. */
 static inline bool change_is_refused(const struct change *change)
 {
-	return change_is_shown(change) && !change->chosen && !change->cache &&
+	return change_is_shown(change) && !change->chosen && !change->held_quietly &&
 	       (change->conflict || change->held || change->waiting);
 }
 

@@ -5,8 +5,9 @@
 
 /*
  * After a review: adds "PATH (REASON)" for each held file in what is kept at path. In trees, the project's work
- * trees, neither the .git file is held nor a file that the host's own history has. Nor is a cache of
- * bytecode, which the copy is to leave out: caches gets the names of those, sorted. -1 sets errno.
+ * trees, neither the .git file is held nor a file that the host's own history has. What is held quietly
+ * is only to be left out of the copy: left_out gets the inode numbers of those files, sorted as text. -1 sets
+ * errno.
  */
 int held_kept_work_list(const struct project *project, const char *path, const struct exported_worktrees *trees,
-			struct strv *held, struct strv *caches);
+			struct strv *held, struct strv *left_out);

@@ -77,22 +77,24 @@ struct export
 	const struct project *project;
 	const char *path;
 	struct exported_worktrees trees;
-	VEC(ino_t) tops;    /* of those trees, in the sandbox */
-	struct strv caches; /* the names of the files of bytecode that stay inside */
+	VEC(ino_t) tops;      /* of those trees, in the sandbox */
+	struct strv left_out; /* as held_kept_work_list() gives it */
 };
 
 static void export_free(struct export *self)
 {
 	exported_worktrees_free(&self->trees);
 	free(self->tops.items);
-	strv_free(&self->caches);
+	strv_free(&self->left_out);
 }
 
 static bool is_left_out(void *data, int dir, const char *name, int depth)
 {
 	const struct export *self = data;
 	struct stat status;
-	if (depth && strv_has_sorted(&self->caches, name))
+	bool may_stay = depth && self->left_out.len && file_status(dir, name, &status) == 0;
+	AUTO_FREE char *inode = may_stay ? xasprintf("%ju", (uintmax_t)status.st_ino) : NULL;
+	if (inode && strv_has_sorted(&self->left_out, inode))
 		return true;
 	if (!depth || !streq(name, ".git"))
 		return false;
@@ -194,7 +196,7 @@ static int check_held(struct export *self, struct error *err)
 	const struct context *context = self->context;
 	const char *path = self->path;
 	AUTO(strv) held = { 0 };
-	if (held_kept_work_list(self->project, path, &self->trees, &held, &self->caches) < 0)
+	if (held_kept_work_list(self->project, path, &self->trees, &held, &self->left_out) < 0)
 		return fail_copy(path, err);
 	vec_each(line, &held)
 		report_warning(context->report, "held: %s", *line);

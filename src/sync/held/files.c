@@ -166,18 +166,18 @@ static void add_repositories_above(const struct pending *files, struct held_rule
 	}
 }
 
-/* A new directory that has only caches is one, and takes one line of a review. */
-static void mark_cache_directories(struct changes *changes)
+/* A new directory in which all is held quietly is so itself, and takes one line of a review. */
+static void mark_quiet_directories(struct changes *changes)
 {
 	vec_each(change, changes) {
 		if (change->host.mode || !S_ISDIR(change->ours.mode) || change->held)
 			continue;
 		const struct change *end = changes_skip_below(changes, change);
 		const struct change *below = change + 1;
-		while (below < end && below->cache)
+		while (below < end && below->held_quietly)
 			below++;
-		change->cache = below == end && end > change + 1;
-		change->held = change->cache ? change[1].held : NULL;
+		change->held_quietly = below == end && end > change + 1;
+		change->held = change->held_quietly ? change[1].held : NULL;
 	}
 }
 
@@ -218,7 +218,7 @@ void held_files_mark(struct pending *files, struct held_rules *rules, const char
 		if (link)
 			mark_link(&marker, &links, change);
 	}
-	mark_cache_directories(&files->changes);
+	mark_quiet_directories(&files->changes);
 }
 
 void held_files_mark_gitdir(struct pending *layer)

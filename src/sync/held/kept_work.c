@@ -193,7 +193,7 @@ static bool is_setting(const struct project *project, const char *path, const st
 }
 
 int held_kept_work_list(const struct project *project, const char *path, const struct exported_worktrees *trees,
-			struct strv *held, struct strv *caches)
+			struct strv *held, struct strv *left_out)
 {
 	/* With this many the copy is refused in any case, so git need not be asked about the rest. */
 	enum { ENOUGH = 16 };
@@ -213,18 +213,23 @@ int held_kept_work_list(const struct project *project, const char *path, const s
 		strv_take(held, xasprintf("%s (it lies among the home's settings)", path));
 
 	vec_each(change, &copy.changes) {
-		if (change->cache && !S_ISDIR(change->ours.mode))
-			strv_add(caches, path_name(change->path));
-		AUTO_FREE char *whole = change->held && !change->cache ? path_join("/", change->path) : NULL;
+		bool is_held = change->held && !(change->held_quietly && S_ISDIR(change->ours.mode));
+		AUTO_FREE char *whole = is_held ? path_join("/", change->path) : NULL;
 		const struct exported_worktree *tree = whole ? tree_around(trees, whole) : NULL;
 		const char *rest = tree ? path_below(whole, tree->top) : NULL;
 		if (!whole || (same_text(rest, ".git") && path_within(tree->top, path)))
 			continue;
 		struct dir_entry entry = { cursor_parent(&kept, change->path, false), path_name(whole),
 					   change->ours.mode };
-		if (!tree || held->len >= ENOUGH || !is_in_host_history(project, tree->common, rest, entry))
+		bool is_bytecode = change->held_quietly && text_ends_with(whole, ".pyc");
+		if (tree && !is_bytecode && held->len < ENOUGH &&
+		    is_in_host_history(project, tree->common, rest, entry))
+			continue;
+		if (change->held_quietly)
+			strv_take(left_out, xasprintf("%ju", (uintmax_t)change->ours.inode));
+		else
 			strv_take(held, xasprintf("%s (%s)", whole, change->held));
 	}
-	strv_sort_unique(caches);
+	strv_sort_unique(left_out);
 	return 0;
 }

@@ -33,6 +33,8 @@ static void add_detail(struct held_row *row, char *line)
 		row->kind = text_index(kind_names, line);
 	else if (streq(name, "format"))
 		row->format = text_index(settings_format_names, line);
+	else if (streq(name, "stays"))
+		row->stays = true;
 	else if (streq(name, "harmless"))
 		strv_split_words(&row->harmless, line, " ");
 	else

@@ -22,6 +22,7 @@ struct held_row {
 	const char *reason;
 	enum held_kind kind;
 	enum settings_format format;
+	bool stays;           /* a change to harmless keys is held too, but quietly */
 	struct strv harmless; /* globs, as are the next two */
 	struct strv commands;
 	struct strv paths;

@@ -118,11 +118,15 @@ void listed_mark(struct listed *listed, struct change *change, size_t start)
 	}
 
 	AUTO_FREE char *reason = reason_for(listed, change, &row);
+	if (!reason && row.stays) {
+		change->held = "it is for the agent in the sandbox alone";
+		change->held_quietly = true;
+	}
 	if (!reason || (row.kind == HELD_ALWAYS && is_as_cloned(listed, change, start + match.start)))
 		return;
 	change->held = changes_note(&listed->files->changes, "%s", reason);
 	if (row.kind == HELD_BYTECODE) {
 		AUTO(held_version) new = load(&listed->upper, change->path, change->ours.mode);
-		change->cache = held_version_is_cache(change->path, &new);
+		change->held_quietly = held_version_is_cache(change->path, &new);
 	}
 }
