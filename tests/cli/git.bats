@@ -91,7 +91,7 @@ load git
 @test "staging the host's edit is a change, which survives the host's own staging" {
 	echo edit >>a
 	inside 'git add a'
-	review_is 'index: a'
+	review_is 'C a (only in the index)'
 	same "$(aw --check-diff --json | jq -c '.projects[0].checkouts')" '[{"head":null,"index":["a"],"unfinished":null}]'
 	echo edit >>b && git add b
 	same "$(inside 'git status --short')" $'M  a\nM  b'
@@ -268,7 +268,7 @@ load git
 
 @test "a work tree that ended with the run leaves only its branch" {
 	inside "git worktree add -q /tmp/tree -b topic; cd /tmp/tree; $(commit a second)"
-	review_is 'branch topic: new, 1 commit' '  ID second'
+	review_is 'branch topic: new, 1 commit' '  ID second' 'C a (only in commit ID on topic)'
 	aw --sync-out
 	[ ! -e .git/worktrees ]
 	in_sync

@@ -27,7 +27,7 @@ start_recorded() { start_run && eventually test -d "$(sandbox_dir)/ref-bases"; }
 		inside "$(commit a sandbox); git branch mine; echo s >>b; git stash push -qm mine; git gc -q"
 		delete_refs
 		review_is 'branch main: 1 commit' '  ID sandbox' 'branch mine: new, 1 commit' '  ID sandbox' 'stash: new' \
-			'  ID On main: mine' 'M a'
+			'  ID On main: mine' 'C b (only in stash ID)' 'M a'
 		same "$(refs_inside)" 'main mine stash'
 		syncs_alike
 		same "$(refs; git stash list --format=%s)" $'main mine stash\nOn main: mine'

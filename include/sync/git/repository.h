@@ -89,6 +89,7 @@ struct repository {
 	struct git git;
 	unsigned roles; /* a bit for each enum gitdir_role with a changed file */
 	bool excluded;  /* by the user's patterns or answers */
+	bool is_new;    /* the host lacks it; see sync/git/new_repositories.h */
 	bool discarded;
 	bool installed; /* the host has its objects */
 	bool emptied;   /* a sync has applied all of it */
@@ -102,6 +103,7 @@ struct repository {
 	struct strv host_refs; /* sorted */
 	VEC(struct checkout) checkouts;
 	VEC(struct ref_update) updates; /* by name; then the stashes, then those of detached HEADs */
+	struct unlisted *unlisted;      /* NULL until unlisted_find() */
 };
 
 NAMED_VEC(repositories, struct repository);
@@ -175,4 +177,5 @@ char *checkout_project_path(const struct checkout *checkout, const char *project
 /* The change to a path of the checkout among the project's files, or NULL. */
 struct change *checkout_change(const struct checkout *checkout, const struct pending *files, const char *path);
 
+void repository_free(struct repository *repository);
 void repositories_free(struct repositories *repositories);

@@ -1,9 +1,10 @@
 #include "cmd/ui/commits.h"
 
-#include "base/escape.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "cmd/ui/patch.h"
+#include "cmd/ui/unlisted_lines.h"
+#include "sync/git/new_repositories.h"
 
 struct lines {
 	const struct view *view;
@@ -18,6 +19,8 @@ static char *place_of(const struct project *project, const struct repository *re
 	if (top && same_text(top, project->location.top))
 		return NULL;
 	const char *below = top ? path_below(top, project->files.sandbox.project) : NULL;
+	if (below && !*below)
+		return NULL;
 	return below ? xstrdup(below)
 		     : path_join(project_layer_prefix(project, repository->layer), repository->dir);
 }
@@ -97,20 +100,11 @@ static void list_checkout(const struct lines *lines, const struct checkout *chec
 			view_printf(view, STYLE_YELLOW, " (waiting: %s)", checkout->blocked);
 		view_end_line(view);
 	}
-	vec_each(path, &checkout->staged_only) {
-		AUTO_FREE char *safe = escape_path(*path);
-		begin(lines);
-		view_printf(view, STYLE_CYAN, "index:");
-		view_printf(view, STYLE_PLAIN, " %s", safe);
-		view_end_line(view);
-	}
 }
 
-void list_repository(const struct view *view, const struct project *project, const struct repository *repository,
-		     enum listing listing, bool commented)
+static void list_refs(const struct view *view, const struct project *project, const struct repository *repository,
+		      enum listing listing, bool commented)
 {
-	if (!repository_is_shown(repository) || listing == LIST_REFUSED)
-		return;
 	AUTO_FREE char *place = place_of(project, repository);
 	struct lines lines = { view, commented, place };
 	bool all = listing == LIST_ALL || repository->discarded;
@@ -125,6 +119,75 @@ void list_repository(const struct view *view, const struct project *project, con
 	vec_each(checkout, &repository->checkouts)
 		if (all || checkout->applied)
 			list_checkout(&lines, checkout);
+}
+
+/* Whether a dry run has found that the host would get the repository's objects. */
+static bool would_be_brought(const struct project *project, const struct repository *repository)
+{
+	return project->policy->dry_run && (repository->installed || repository->emptied);
+}
+
+static void list_contents(const struct view *view, const struct project *project, struct repository *repository,
+			  bool commented)
+{
+	if (commented)
+		comment_unlisted(view, repository, unlisted_find(project, repository));
+	else
+		list_unlisted(view, unlisted_find(project, repository));
+}
+
+void list_repository(const struct view *view, const struct project *project, struct repository *repository,
+		     enum listing listing, bool commented)
+{
+	if (listing == LIST_REFUSED)
+		return;
+	if (repository_is_shown(repository))
+		list_refs(view, project, repository, listing, commented);
+	if (listing == LIST_ALL || would_be_brought(project, repository))
+		list_contents(view, project, repository, commented);
+}
+
+void list_repositories(const struct view *view, const struct project *project, enum listing listing, bool commented)
+{
+	AUTO(repositories) made = { 0 };
+	vec_each(repository, &project->repositories)
+		list_repository(view, project, repository, listing, commented);
+	if (listing == LIST_ALL)
+		new_repositories_find(project, &made);
+	vec_each(repository, &made)
+		list_contents(view, project, repository, commented);
+}
+
+static int log_each(const struct view *view, const struct project *project, const struct repositories *repositories,
+		    struct log_options options, struct error *err)
+{
+	vec_each(repository, repositories) {
+		AUTO_FREE char *place = place_of(project, repository);
+		options.place = place;
+		if (commit_log_print(view, project, repository, options, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int log_repositories(const struct view *view, const struct project *project, struct log_options options,
+		     struct error *err)
+{
+	AUTO(repositories) made = { 0 };
+	new_repositories_find(project, &made);
+	return log_each(view, project, &project->repositories, options, err) < 0
+		       ? -1
+		       : log_each(view, project, &made, options, err);
+}
+
+bool has_unlisted(const struct project *project)
+{
+	vec_each(repository, &project->repositories) {
+		const struct unlisted *unlisted = unlisted_find(project, repository);
+		if (unlisted->versions.len || unlisted->problem)
+			return true;
+	}
+	return false;
 }
 
 static json_t *placed(json_t *object, const char *place)
@@ -162,6 +225,50 @@ static void add_checkout(json_t *checkouts, const struct checkout *checkout, con
 						place));
 }
 
+static void add_problem(json_t *problems, const char *reason, const char *place)
+{
+	if (reason)
+		json_array_append_new(problems, placed(json_pack("{so}", "reason", json_text(reason)), place));
+}
+
+static void add_placed(json_t *list, json_t *objects, const char *place)
+{
+	for (size_t i = 0; i < json_array_size(objects); i++)
+		json_array_append(list, placed(json_array_get(objects, i), place));
+}
+
+static void add_contents(const struct project *project, struct repository *repository, json_t *unlisted,
+			 json_t *log, json_t *problems)
+{
+	AUTO_FREE char *place = place_of(project, repository);
+	json_auto_t *versions = unlisted_as_json(unlisted_find(project, repository));
+	add_placed(unlisted, versions, place);
+	add_problem(problems, repository->unlisted->problem, place);
+
+	AUTO(error) unreadable = { 0 };
+	json_auto_t *commits = json_array();
+	if (project->policy->commits && commit_log_as_json(commits, project, repository, &unreadable) < 0)
+		add_problem(problems, unreadable.text, place);
+	add_placed(log, commits, place);
+}
+
+/* Sets "unlisted", and "log" for --commits. */
+static void set_contents(json_t *object, const struct project *project, json_t *problems)
+{
+	AUTO(repositories) made = { 0 };
+	json_auto_t *unlisted = json_array();
+	json_auto_t *log = json_array();
+	new_repositories_find(project, &made);
+	vec_each(repository, &project->repositories)
+		add_contents(project, repository, unlisted, log, problems);
+	vec_each(repository, &made)
+		add_contents(project, repository, unlisted, log, problems);
+	if (json_array_size(unlisted))
+		json_object_set(object, "unlisted", unlisted);
+	if (project->policy->commits)
+		json_object_set(object, "log", log);
+}
+
 void json_set_repositories(json_t *object, const struct project *project, const char *result_key)
 {
 	json_auto_t *commits = json_array();
@@ -172,10 +279,7 @@ void json_set_repositories(json_t *object, const struct project *project, const 
 		AUTO_FREE char *place = place_of(project, repository);
 		if (!repository_is_shown(repository))
 			continue;
-		if (repository->problem)
-			json_array_append_new(
-				problems,
-				placed(json_pack("{so}", "reason", json_text(repository->problem)), place));
+		add_problem(problems, repository->problem, place);
 		vec_each(checkout, &repository->checkouts)
 			add_checkout(checkouts, checkout, place);
 		vec_each(update, &repository->updates) {
@@ -192,6 +296,8 @@ void json_set_repositories(json_t *object, const struct project *project, const 
 	json_object_set(object, "refs", refs);
 	if (json_array_size(checkouts))
 		json_object_set(object, "checkouts", checkouts);
+	if (!result_key || (project->policy->dry_run && streq(result_key, "applied")))
+		set_contents(object, project, problems);
 	if (json_array_size(problems))
 		json_object_set(object, "problems", problems);
 }

@@ -117,12 +117,12 @@ int changed_refs_read(struct repository *repository, struct error *err)
 	AUTO(layer_refs)
 	layer = { pending->sandbox.engine, dir_walk(pending->workspace.upper, repository->dir, false) };
 	AUTO_FD int host = dir_walk(pending->workspace.project, repository->dir, false);
-	if (host < 0 || host_refs_read(&refs->host, host) < 0)
+	if (!repository->is_new && (host < 0 || host_refs_read(&refs->host, host) < 0))
 		return fail_errno(err, "cannot read the refs in %s", repository->git.dir);
 	if (ref_bases_load(&refs->bases, pending->sandbox.dir, repository->dir) < 0)
 		return fail_errno(err, "cannot read the bases of refs in %s", pending->sandbox.path);
 	ref_bases_add_host_refs(&refs->host, &refs->bases);
-	refs->uses_reftable = refs_use_reftable(host);
+	refs->uses_reftable = refs_use_reftable(repository->is_new ? layer.dir : host);
 	if (refs->uses_reftable)
 		return 0;
 

@@ -150,16 +150,6 @@ static int read_stashes(struct inspection *self, struct error *err)
 	return 0;
 }
 
-/* The first line that git prints, or NULL if it fails or that is not valid. valid may be NULL. */
-static char *ask_jail(struct inspection *self, const char *dir, const char *const *args,
-		      bool (*valid)(const char *))
-{
-	AUTO(strv) lines = { 0 };
-	AUTO(error) failure = { 0 };
-	bool answered = jailed_git_list(&self->jail, dir, args, '\n', &lines, &failure) == 0 && lines.len;
-	return answered && (!valid || valid(lines.items[0])) ? xstrdup(lines.items[0]) : NULL;
-}
-
 static int read_log(struct inspection *self, const char *dir, struct checkout *checkout, struct error *err)
 {
 	AUTO(strv) entries = { 0 };
@@ -169,7 +159,7 @@ static int read_log(struct inspection *self, const char *dir, struct checkout *c
 	AUTO_FREE char *last =
 		checkout->ours.id ? NULL : refs_last_logged(self->repository->layer->workspace.upper, log);
 	if (last)
-		free(ask_jail(self, dir, ARGV("update-ref", "--no-deref", "HEAD", last), NULL));
+		free(jailed_git_ask(&self->jail, dir, ARGV("update-ref", "--no-deref", "HEAD", last), NULL));
 	jailed_git_list(&self->jail, dir, REFLOG_LISTING("-10000"), '\n', &entries, &unreadable);
 	if (reflog_compare(checkout, &entries, err) < 0)
 		return -1;
@@ -182,9 +172,10 @@ static int read_log(struct inspection *self, const char *dir, struct checkout *c
 
 static int read_index(struct inspection *self, const char *dir, struct checkout *checkout, struct error *err)
 {
-	replace_text(&checkout->tree, ask_jail(self, dir, ARGV("write-tree", "--missing-ok"), git_is_id));
+	replace_text(&checkout->tree,
+		     jailed_git_ask(&self->jail, dir, ARGV("write-tree", "--missing-ok"), git_is_id));
 	AUTO_FREE char *unmerged =
-		checkout->tree ? NULL : ask_jail(self, dir, ARGV("ls-files", "--unmerged"), NULL);
+		checkout->tree ? NULL : jailed_git_ask(&self->jail, dir, ARGV("ls-files", "--unmerged"), NULL);
 	checkout->unmerged = unmerged;
 
 	AUTO(strv) fields = { 0 };
@@ -226,9 +217,10 @@ static int read_checkout(struct inspection *self, struct checkout *checkout, str
 
 	const char *dir = path_below(checkout->dir, self->repository->dir);
 	replace_text(&ours->branch,
-		     ask_jail(self, dir, ARGV("symbolic-ref", "--quiet", "HEAD"), refs_is_valid_name));
+		     jailed_git_ask(&self->jail, dir, ARGV("symbolic-ref", "--quiet", "HEAD"), refs_is_valid_name));
 	replace_text(&ours->id,
-		     ask_jail(self, dir, ARGV("rev-parse", "--quiet", "--verify", "HEAD^{commit}"), git_is_id));
+		     jailed_git_ask(&self->jail, dir, ARGV("rev-parse", "--quiet", "--verify", "HEAD^{commit}"),
+				    git_is_id));
 	if (!checkout->sandbox_only && (ours->branch ? !text_after(ours->branch, "refs/heads/") : !ours->id))
 		return fail(err, "its HEAD is garbled");
 	if ((repository_change(self->repository, checkout->dir, "logs/HEAD") ||
@@ -249,7 +241,7 @@ static int read_checkout(struct inspection *self, struct checkout *checkout, str
 	return 0;
 }
 
-static int make_scratch(struct repository *repository, struct error *err)
+int git_inspect_make_scratch(struct repository *repository, struct error *err)
 {
 	const struct sandbox *sandbox = &repository->layer->sandbox;
 	AUTO_FREE char *path = xasprintf("%s/" SCRATCH "/%d-XXXXXX", sandbox->path, getpid());
@@ -265,17 +257,13 @@ static int run_jailed_git(struct repository *repository, const struct user *user
 			  struct error *err)
 {
 	AUTO(inspection) self = { repository, scope, JAIL_INIT, { 0 } };
-	AUTO(strv) readable = { 0 };
 	AUTO(cursor) cursor = CURSOR(scratch);
-	AUTO_FREE char *copy_path = path_join(repository->scratch, "copy");
-	AUTO_FD int copy = dir_ensure(scratch, "copy");
 	AUTO_FD int pack = cursor_parent(&cursor, NEW_PACK, true) < 0
 				   ? -1
 				   : openat(scratch, NEW_PACK, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-	if (copy < 0 || pack < 0)
+	if (pack < 0)
 		return fail_errno(err, "cannot write in %s", repository->scratch);
-	if (jailed_git_copy_repository(repository, copy, &readable, err) < 0 ||
-	    jailed_git_open(&self.jail, user, copy_path, &readable, err) < 0)
+	if (jailed_git_open_copy(&self.jail, repository, user, err) < 0)
 		return -1;
 
 	if ((repository_has(repository, ROLE_REFS) || repository->checkouts.len > 1) &&
@@ -298,7 +286,7 @@ static int attempt(struct repository *repository, const struct user *user, unsig
 	replace_text(&repository->scratch, NULL);
 	repository->is_partial = scope & WITH_GAPS;
 	repository->unfetched = 0;
-	AUTO_FD int scratch = make_scratch(repository, err);
+	AUTO_FD int scratch = git_inspect_make_scratch(repository, err);
 	if (scratch < 0 || run_jailed_git(repository, user, scope, scratch, err) < 0)
 		return -1;
 
@@ -366,11 +354,7 @@ int git_inspect(struct repository *repository, const struct user *user, struct e
 		return -1;
 	if (attempt_each_scope(repository, user, err) < 0)
 		return explain_missing(repository, err);
-	AUTO_FREE char *checked = path_join(repository->scratch, "checked");
-	AUTO_FREE char *quoted = git_quote(checked);
-	git_set(&repository->git, "GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted);
-	vec_each(checkout, &repository->checkouts)
-		git_set(&checkout->git, "GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted);
+	objects_use_checked(repository);
 	return 0;
 }
 

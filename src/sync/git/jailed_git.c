@@ -225,12 +225,14 @@ static int copy_state(struct copying *self, int copy)
 
 	/* The host's file is used: commits that the sandbox fetched to deepen the history are not its work. */
 	AUTO_FREE char *shallow = path_join(repository->dir, "shallow");
-	AUTO_FD int host = dir_walk(repository->layer->workspace.project, repository->dir, false);
-	return copy_file(self, host, shallow) < 0 ? -1 : link_objects(repository, copy);
+	const struct workspace *workspace = &repository->layer->workspace;
+	AUTO_FD int dir =
+		dir_walk(repository->is_new ? workspace->upper : workspace->project, repository->dir, false);
+	return copy_file(self, dir, shallow) < 0 ? -1 : link_objects(repository, copy);
 }
 
-int jailed_git_copy_repository(const struct repository *repository, int copy, struct strv *readable,
-			       struct error *err)
+/* readable gets the host's object directories, which the copy needs. */
+static int copy_repository(const struct repository *repository, int copy, struct strv *readable, struct error *err)
 {
 	AUTO(copying) self = { repository, CURSOR(copy), CURSOR(repository->layer->workspace.upper) };
 	AUTO_FREE char *objects = path_join(repository->git.dir, "objects");
@@ -240,10 +242,12 @@ int jailed_git_copy_repository(const struct repository *repository, int copy, st
 	return 0;
 }
 
+#define JAIL_SCRATCH "/scratch"
+
 enum { LISTING_LIMIT = 256 << 20 };
 
-int jailed_git_open(struct jail *jail, const struct user *user, const char *scratch, const struct strv *readable,
-		    struct error *err)
+static int open_jail(struct jail *jail, const struct user *user, const char *scratch, const struct strv *readable,
+		     struct error *err)
 {
 	if (jail_plan(jail, user, "git", NETWORK_NONE, err) < 0)
 		return -1;
@@ -257,6 +261,18 @@ int jailed_git_open(struct jail *jail, const struct user *user, const char *scra
 	for (size_t i = 0; i < ARRAY_LEN(switches); i++)
 		plan_set_variable(&jail->plan, switches[i], "1", origin.label);
 	return jail_start(jail, err);
+}
+
+int jailed_git_open_copy(struct jail *jail, const struct repository *repository, const struct user *user,
+			 struct error *err)
+{
+	AUTO(strv) readable = { 0 };
+	AUTO_FREE char *path = path_join(repository->scratch, "copy");
+	AUTO_FD int copy = mkdir(path, 0700) < 0 ? -1 : dir_open(AT_FDCWD, path);
+	if (copy < 0)
+		return fail_errno(err, "cannot write in %s", repository->scratch);
+	return copy_repository(repository, copy, &readable, err) < 0 ? -1
+								     : open_jail(jail, user, path, &readable, err);
 }
 
 int jailed_git_run(struct jail *jail, const char *git_dir, const char *const *args, const struct buf *input,
@@ -295,4 +311,12 @@ int jailed_git_list(struct jail *jail, const char *git_dir, const char *const *a
 		return fail_errno(err, "cannot read the output of git %s", args[0]);
 	strv_split(fields, text.data, text.len, separator);
 	return 0;
+}
+
+char *jailed_git_ask(struct jail *jail, const char *git_dir, const char *const *args, bool (*valid)(const char *))
+{
+	AUTO(strv) lines = { 0 };
+	AUTO(error) failure = { 0 };
+	bool answered = jailed_git_list(jail, git_dir, args, '\n', &lines, &failure) == 0 && lines.len;
+	return answered && (!valid || valid(lines.items[0])) ? xstrdup(lines.items[0]) : NULL;
 }

@@ -8,22 +8,18 @@
 #include "sync/git/repository.h"
 
 /*
- * Fills the empty directory copy with the sandbox's refs, index and new objects, as plain files only, and with none
- * of its settings, hooks or alternates. readable gets the host's object directories, which the copy needs.
+ * Starts a jail on a copy, in the repository's scratch directory, of the sandbox's refs, index and new objects: as
+ * plain files only, and with none of its settings, hooks or alternates.
  */
-int jailed_git_copy_repository(const struct repository *repository, int copy, struct strv *readable,
-			       struct error *err);
+int jailed_git_open_copy(struct jail *jail, const struct repository *repository, const struct user *user,
+			 struct error *err);
 
-#define JAIL_SCRATCH "/scratch"
-
-/* Shows each of readable at its own path, and scratch at JAIL_SCRATCH. */
-int jailed_git_open(struct jail *jail, const struct user *user, const char *scratch, const struct strv *readable,
-		    struct error *err);
-
-/* git_dir is below the scratch directory. input may be NULL. Any exit code but 0 is a failure. */
+/* git_dir is below the top of the copy. input may be NULL. Any exit code but 0 is a failure. */
 int jailed_git_run(struct jail *jail, const char *git_dir, const char *const *args, const struct buf *input,
 		   int output, struct error *err);
 
 /* Adds each field of the output. */
 int jailed_git_list(struct jail *jail, const char *git_dir, const char *const *args, char separator,
 		    struct strv *fields, struct error *err);
+/* The first line that git prints, or NULL if it fails or that is not valid. valid may be NULL. */
+char *jailed_git_ask(struct jail *jail, const char *git_dir, const char *const *args, bool (*valid)(const char *));

@@ -9,8 +9,7 @@
 #include "base/text.h"
 #include "sync/git/create_as_owner.h"
 
-/* The store as a path in the layer, for the caller to free; NULL if the sandbox cannot have written to it. */
-static char *find_store(const struct project *project, const struct repository *repository)
+char *lfs_find_store(const struct project *project, const struct repository *repository)
 {
 	AUTO(gitconfig) config = { 0 };
 	char *dir = repository->git.dir;
@@ -30,6 +29,12 @@ static bool is_object(const char *path, const char *store)
 		return false;
 	AUTO_FREE char *place = xasprintf("objects/%.2s/%.2s/%s", hash, hash + 2, hash);
 	return streq(rest, place);
+}
+
+bool lfs_is_new_object(const struct repository *repository, const char *store, const struct change *change)
+{
+	return store && change->ours.mode && is_object(change->path, store) &&
+	       !file_exists(repository->layer->workspace.project, change->path);
 }
 
 /* What is hashed is what is written, whatever happens to the source meanwhile. */
@@ -79,10 +84,9 @@ static int install(const struct workspace *workspace, const char *store, const c
 int lfs_install(const struct project *project, const struct repository *repository, struct error *err)
 {
 	const struct workspace *workspace = &repository->layer->workspace;
-	AUTO_FREE char *store = find_store(project, repository);
+	AUTO_FREE char *store = lfs_find_store(project, repository);
 	vec_each(change, &repository->layer->changes) {
-		if (!store || !change->ours.mode || !is_object(change->path, store) ||
-		    file_exists(workspace->project, change->path))
+		if (!lfs_is_new_object(repository, store, change))
 			continue;
 		if (S_ISREG(change->ours.mode) && install(workspace, store, change->path) == 0)
 			continue;

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
+#include "base/text.h"
 #include "sync/files/layer_write.h"
 #include "sync/git/lfs.h"
 
@@ -20,6 +21,15 @@ int objects_check(const struct repository *repository, struct error *err)
 	return git_run(&repository->git, ARGV("index-pack", strictness(repository), pack), NULL, NULL, err);
 }
 
+void objects_use_checked(struct repository *repository)
+{
+	AUTO_FREE char *checked = path_join(repository->scratch, NEW_OBJECTS);
+	AUTO_FREE char *quoted = git_quote(checked);
+	git_set(&repository->git, "GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted);
+	vec_each(checkout, &repository->checkouts)
+		git_set(&checkout->git, "GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted);
+}
+
 /* Returns 0 if it holds no object, else 1. */
 static int open_pack(const struct repository *repository, int *pack, struct error *err)
 {
@@ -30,6 +40,33 @@ static int open_pack(const struct repository *repository, int *pack, struct erro
 	if (path && (*pack < 0 || pread(*pack, &count, sizeof(count), COUNT_OFFSET) < 0))
 		return fail_errno(err, "cannot read %s", path);
 	return count != 0;
+}
+
+int objects_list_new(const struct repository *repository, struct strv *objects, struct error *err)
+{
+	AUTO_FD int pack = -1;
+	int filled = open_pack(repository, &pack, err);
+	if (filled <= 0)
+		return filled;
+
+	AUTO(strv) packed = { 0 };
+	AUTO(buf) ids = { 0 };
+	AUTO(strv) answers = { 0 };
+	AUTO(git) host = git_at(repository->git.dir, NULL);
+	AUTO_FREE char *checked = path_join(repository->scratch, NEW_OBJECTS);
+	AUTO(git) alone = git_with(&host, "GIT_OBJECT_DIRECTORY", checked);
+	if (git_list(&alone, ARGV("cat-file", "--batch-all-objects", "--batch-check"), NULL, '\n', &packed, err) <
+	    0)
+		return -1;
+	vec_each(line, &packed)
+		buf_printf(&ids, "%.*s\n", (int)strcspn(*line, " "), *line);
+	if (git_list(&host, ARGV("cat-file", "--buffer", "--batch-check"), &ids, '\n', &answers, err) < 0)
+		return -1;
+	for (size_t i = 0; i < packed.len; i++)
+		if (i >= answers.len || text_ends_with(answers.items[i], " missing"))
+			strv_add(objects, packed.items[i]);
+	strv_sort(objects);
+	return 0;
 }
 
 static int install(const struct project *project, const struct repository *repository, struct error *err)

@@ -4,13 +4,19 @@
 #include "sync/project.h"
 
 /* In the repository's scratch directory. */
-#define NEW_PACK_STEM "checked/pack/pack-new"
+#define NEW_OBJECTS "checked"
+#define NEW_PACK_STEM NEW_OBJECTS "/pack/pack-new"
 #define NEW_PACK NEW_PACK_STEM ".pack"
 /* How the names of objects_keep()'s files begin. */
 #define KEPT_PACK "pack-kept-"
 
 /* Has the host's git check each object, and index the pack. */
 int objects_check(const struct repository *repository, struct error *err);
+
+/* After that check, lets the repository's gits read them. */
+void objects_use_checked(struct repository *repository);
+/* Adds "ID TYPE SIZE" for each checked object that the host lacks, sorted. */
+int objects_list_new(const struct repository *repository, struct strv *objects, struct error *err);
 
 /*
  * Unless this is a dry run, gives the host's repository the checked objects and the Git LFS content. Returns 1, or

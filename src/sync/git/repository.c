@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
+#include "sync/git/unlisted.h"
 
 void set_reason_once(char **reason, const char *format, ...)
 {
@@ -219,6 +220,9 @@ void repository_clear_review(struct repository *repository)
 {
 	while (repository->updates.len)
 		repository_drop_last_update(repository);
+	if (repository->unlisted)
+		unlisted_free(repository->unlisted);
+	free(take_ptr(&repository->unlisted));
 	strv_free(&repository->host_refs);
 	vec_each(checkout, &repository->checkouts) {
 		checkout->moves = false;
@@ -245,22 +249,24 @@ static void checkout_free(struct checkout *checkout)
 	free(checkout->tree);
 }
 
+void repository_free(struct repository *repository)
+{
+	repository_clear_review(repository);
+	vec_each(checkout, &repository->checkouts)
+		checkout_free(checkout);
+	if (repository->scratch)
+		tree_remove(AT_FDCWD, repository->scratch);
+	git_free(&repository->git);
+	changed_refs_free(&repository->refs);
+	free(repository->updates.items);
+	free(repository->checkouts.items);
+	free(repository->dir);
+	free(repository->problem);
+	free(repository->scratch);
+}
+
 void repositories_free(struct repositories *repositories)
 {
-	vec_each(repository, repositories) {
-		repository_clear_review(repository);
-		vec_each(checkout, &repository->checkouts)
-			checkout_free(checkout);
-		if (repository->scratch)
-			tree_remove(AT_FDCWD, repository->scratch);
-		git_free(&repository->git);
-		changed_refs_free(&repository->refs);
-		free(repository->updates.items);
-		free(repository->checkouts.items);
-		free(repository->dir);
-		free(repository->problem);
-		free(repository->scratch);
-	}
-	free(repositories->items);
+	vec_free(repositories, repository_free);
 	*repositories = (struct repositories){ 0 };
 }
