@@ -125,6 +125,7 @@ struct policy {
 
 	bool patch;
 	bool stat;
+	bool commits;
 	bool exit_code;
 
 	bool dry_run;

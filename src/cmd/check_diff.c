@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cmd/project/open.h"
+#include "cmd/project/paths.h"
 #include "cmd/tool/difftool.h"
 #include "cmd/ui/commits.h"
 #include "cmd/ui/diff.h"
@@ -61,8 +62,7 @@ static int print_lines(const struct view *view, const struct review *review, con
 		view_printf(view, STYLE_BOLD, "%s%s:", review->patch ? "# " : "", project->files.sandbox.project);
 		view_end_line(view);
 	}
-	vec_each(repository, &project->repositories)
-		list_repository(view, project, repository, LIST_ALL, review->patch);
+	list_repositories(view, project, LIST_ALL, review->patch);
 	if (review->stat && print_stat(view, review, project, err) < 0)
 		return -1;
 	if (!review->patch)
@@ -78,16 +78,28 @@ static void print_kept(const struct view *view, const struct review *review)
 		render_kept(view, &project->files.sandbox, project->user->real_home, review->patch);
 }
 
+static int print_commits(const struct view *view, const struct review *review, struct error *err)
+{
+	struct log_options options = { review->patch ? PATCH_COMMENTED : PATCH_READABLE,
+				       review->stat && !review->patch, review->columns };
+	vec_each(project, review->projects)
+		if (project->policy->commits && log_repositories(view, project, options, err) < 0)
+			return -1;
+	return 0;
+}
+
 static int print_review(const struct view *view, const void *subject, struct error *err)
 {
 	const struct review *review = subject;
+	if (print_commits(view, review, err) < 0)
+		return -1;
 	if (!review->patch && !review->stat)
 		render_review(view, review->projects, LIST_ALL);
 	/* Comments after the last hunk would be read as part of it. */
 	if (review->patch)
 		print_kept(view, review);
 	vec_each(project, review->projects)
-		if ((review->patch || review->stat) && review_has_pending(project) &&
+		if ((review->patch || review->stat) && (review_has_pending(project) || has_unlisted(project)) &&
 		    print_lines(view, review, project, err) < 0)
 			return -1;
 	if (!review->patch)
@@ -133,8 +145,10 @@ static int show(const struct context *context, const struct projects *projects, 
 {
 	const struct view *view = &context->view;
 	bool keeps = false;
-	vec_each(project, projects)
+	vec_each(project, projects) {
 		keeps |= kept_holds_work(project->files.sandbox.dir);
+		pending = pending || has_unlisted(project);
+	}
 	if (context->policy->json)
 		render_review_json(view, projects, NULL);
 	else if (pending || (keeps && (!context->policy->patch || is_for_person(view))))
@@ -168,6 +182,8 @@ int cmd_check_diff(struct context *context, struct error *err)
 
 	bool pending = false;
 	vec_each(project, &projects) {
+		if (paths_check(project, err) < 0)
+			return -1;
 		pending |= review_has_pending(project);
 		if (running_lost_power(&project->files.sandbox))
 			report_warning(context->report,

@@ -82,6 +82,8 @@ const struct option options[] = {
 	  "show the changes line by line", .detail = FIELD(patch), .actions = ONLY(CHECK_DIFF), .common = true },
 	{ "stat", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
 	  "count the changed lines", .detail = FIELD(stat), .actions = ONLY(CHECK_DIFF) },
+	{ "commits", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
+	  "show each new commit with its patch", .detail = FIELD(commits), .actions = ONLY(CHECK_DIFF) },
 	{ "difftool", NULL, ARG_OPTIONAL, "TOOL", GROUP_REVIEW, set_tool,
 	  "open the changed files in your diff tool", .detail = FIELD(difftool), .actions = ONLY(CHECK_DIFF) },
 	{ "mergetool", NULL, ARG_OPTIONAL, "TOOL", GROUP_REVIEW, set_tool,

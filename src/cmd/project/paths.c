@@ -7,6 +7,7 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "plan/host/resolve.h"
+#include "sync/git/unlisted.h"
 
 char *paths_resolve(const struct context *context, const char *typed)
 {
@@ -27,6 +28,27 @@ static bool layer_has(const struct sandbox *sandbox, const char *path)
 		       : layer_stat(sandbox->engine, dir, path_name(path), &status) != LAYER_ABSENT;
 }
 
+static bool git_has(const struct project *project, const char *path)
+{
+	vec_each(repository, &project->repositories)
+		vec_each(version, &unlisted_find(project, repository)->versions)
+			if (version->path && path_within(version->path, path))
+				return true;
+	return false;
+}
+
+int paths_check(const struct project *project, struct error *err)
+{
+	const struct sandbox *sandbox = &project->files.sandbox;
+	vec_each(path, &project->paths) {
+		AUTO_FREE char *whole = path_join(sandbox->project, *path);
+		if (!file_exists(AT_FDCWD, whole) && !layer_has(sandbox, *path) && !git_has(project, *path))
+			return fail(err, "neither %s nor its sandbox has %s; check the path", sandbox->label,
+				    *path);
+	}
+	return 0;
+}
+
 int paths_narrow(const struct context *context, struct project *project, struct error *err)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
@@ -38,13 +60,11 @@ int paths_narrow(const struct context *context, struct project *project, struct 
 			is_whole |= same_text(real, sandbox->project);
 			continue;
 		}
-		const char *rest = path_below(path, sandbox->project);
-		if (!file_exists(AT_FDCWD, path) && !layer_has(sandbox, rest))
-			return fail(err, "neither %s nor its sandbox has %s; check the path", sandbox->label, rest);
-		strv_add(&project->paths, rest);
+		strv_add(&project->paths, path_below(path, sandbox->project));
 	}
 	if (is_whole && project->paths.len)
 		return fail_usage(err, "both %s and a path in it are named; name only the one that you mean",
 				  sandbox->label);
-	return 0;
+	bool is_reviewed_next = context->policy->action == ACTION_CHECK_DIFF && !context->policy->difftool;
+	return is_reviewed_next ? 0 : paths_check(project, err);
 }

@@ -7,7 +7,9 @@
 char *paths_resolve(const struct context *context, const char *typed);
 
 /*
- * Gives the project, which has been found, the paths in it that the command line names. Fails if neither the
- * project nor its sandbox has one of them.
+ * Gives the project, which has been found, the paths in it that the command line names. It checks them,
+ * except for --check-diff, which does that after its review, since a path may exist only in a commit.
  */
 int paths_narrow(const struct context *context, struct project *project, struct error *err);
+/* Fails if neither the project nor its sandbox has one of them. */
+int paths_check(const struct project *project, struct error *err);

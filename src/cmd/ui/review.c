@@ -63,8 +63,7 @@ void render_review(const struct view *view, const struct projects *projects, enu
 			view_printf(view, STYLE_BOLD, "%s:", project->files.sandbox.project);
 			view_end_line(view);
 		}
-		vec_each(repository, &project->repositories)
-			list_repository(view, project, repository, listing, false);
+		list_repositories(view, project, listing, false);
 		project_each_layer(layer, project)
 			list_changes(view, &layer->changes, project_layer_prefix(project, layer), listing);
 		if (listing != LIST_REFUSED)
