@@ -136,7 +136,8 @@ add_submodule() {
 @test "commits in a submodule come over with the one that records them" {
 	add_submodule
 	inside "cd lib; $(commit a inner); cd ..; git commit -qam outer"
-	review_is 'branch main: 1 commit' '  ID outer' 'in lib, branch main: 1 commit' '  ID inner' 'M lib/a'
+	review_is 'branch main: 1 commit' '  ID outer' 'C lib (submodule at ID, only in commit ID)' \
+		'in lib, branch main: 1 commit' '  ID inner' 'M lib/a'
 	syncs_alike
 	status_is
 	same "$(cd lib && subjects)" 'inner first'

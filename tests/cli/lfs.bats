@@ -23,7 +23,7 @@ content() { git cat-file --filters "$1"; }
 
 @test "content travels with --import, and outlasts --sync-in" {
 	inside "$(commit big.bin one); $(commit big.bin two)"
-	review_is 'branch main: 2 commits' '  ID one' '  ID two' 'A big.bin'
+	review_is 'branch main: 2 commits' '  ID one' '  ID two' 'C big.bin (other changes, only in commit ID)' 'A big.bin'
 	aw --import --dry-run
 	[ ! -e "$(object one)" ]
 	run -0 aw --import

@@ -172,6 +172,15 @@ load serve
 	same "$(cat ~/secret file | xargs)" 'the secret text'
 }
 
+@test "the patch and the changes show what only a commit holds" {
+	put file && git init -q && git add . && git commit -qm first
+	start_server .
+	create
+	served 'echo secret >x.sh; git add x.sh; git commit -qm add; git rm -q x.sh; git commit -qm remove'
+	contains "$(api 200 GET "$S/patch")" $'\n# +secret'
+	same "$(api 200 GET "$S/changes" | jq -r '.projects[].unlisted[].path')" x.sh
+}
+
 @test "the patch applies with git, and a client's look is not the user's review" {
 	put file
 	put gone

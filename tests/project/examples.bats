@@ -123,6 +123,15 @@ unused_blocks() {
 	same "$(aw --check-diff | without_ids)" "$(block agentwrap-sync.7 'renamed from' | without_ids)"
 }
 
+@test "agentwrap-sync(7): the lines for what only git holds are the ones that such work gets" {
+	put src/main.c && git init -q && git add . && git commit -qm first
+	inside 'echo try | tee x.sh >src/main.c; git add .; git commit -qm "Try a script"
+		git rm -q x.sh; echo fix >src/main.c; git commit -qam "Fix the parser"
+		echo note >notes.txt; git add notes.txt; rm notes.txt'
+	without_ids() { sed -E 's/\b[0-9a-f]{7}\b/ID/'; }
+	same "$(aw --check-diff | without_ids)" "$(block agentwrap-sync.7 'only in the index' | without_ids)"
+}
+
 @test "agentwrap(1): the JSON has the members of a real review" {
 	needs jq
 	put file && git init -q && git add . && git commit -qm first
