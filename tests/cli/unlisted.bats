@@ -156,6 +156,17 @@ unlisted() { aw --check-diff --json | jq -c "[.projects[0].unlisted[]? | $1]"; }
 	c_lines_are 'C :/top (only in commit ID)' 'C x.sh (only in commit ID)'
 }
 
+@test "in a partial clone, a file that was never fetched hides no other" {
+	git config uploadpack.allowFilter true && host_commit a second
+	git clone -q --filter=blob:none "file://$PROJECT" ../partial
+	PROJECT=$HOME/partial && cd "$PROJECT"
+	inside "$COME_AND_GO"'; git branch side "$(git commit-tree -p HEAD -m old "origin/main~^{tree}")"'
+	c_lines_are 'C x.sh (only in commit ID)' 'C a (only in commit ID on side)'
+	patch_has '# +secret'
+	patch_has '# Binary files a/a and b/a differ'
+	contains "$(aw --check-diff --commits)" '+secret'
+}
+
 @test "converted line endings and SHA-256 ids are no other version" {
 	rm -rf .git && git init -q --object-format=sha256 && echo '*.txt eol=crlf' >.gitattributes
 	printf 'one\r\n' >c.txt && git add . && git commit -qm first

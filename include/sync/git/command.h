@@ -40,6 +40,9 @@ int git_contains(const struct git *git, const char *tip, const char *commit, str
 /* Sets *id to what name resolves to, or to NULL. */
 int git_resolve(const struct git *git, const char *name, char **id, struct error *err);
 
+/* For each of ids, one to a line, adds "ID TYPE SIZE", or a line that ends in " missing". */
+int git_describe_objects(const struct git *git, const struct buf *ids, struct strv *answers, struct error *err);
+
 /* Quotes a path for a list of alternates. The caller frees it. */
 char *git_quote(const char *path);
 bool git_is_id(const char *text);

@@ -55,7 +55,7 @@ char *source_describe(struct source source, const char *commit)
 	case SOURCE_HEAD:
 		return xasprintf("commit %.7s", commit);
 	case SOURCE_STASH:
-		return xasprintf("stash %.7s", source.update->new);
+		return xasprintf("stash %.7s", source.update ? source.update->new : commit);
 	case SOURCE_INDEX:
 		return source.checkout->kept_at ? xasprintf("the index of %s", source.checkout->kept_at)
 						: xstrdup("the index");

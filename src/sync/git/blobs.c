@@ -53,8 +53,7 @@ static int read_batch(struct blob_reader *reader, struct error *err)
 
 int blob_reader_next(struct blob_reader *reader, struct blob *blob, struct error *err)
 {
-	if (!reader->answers.len && git_list(reader->git, ARGV("cat-file", "--buffer", "--batch-check"),
-					     &reader->requests, '\n', &reader->answers, err) < 0)
+	if (!reader->answers.len && git_describe_objects(reader->git, &reader->requests, &reader->answers, err) < 0)
 		return -1;
 	if (reader->next >= reader->answers.len)
 		return fail(err, "git cat-file left out an object");

@@ -170,6 +170,30 @@ int git_resolve(const struct git *git, const char *name, char **id, struct error
 	return git_ask(git, ARGV("rev-parse", "--quiet", "--verify", name), id, err) < 0 ? -1 : 0;
 }
 
+int git_describe_objects(const struct git *git, const struct buf *ids, struct strv *answers, struct error *err)
+{
+	const char *const *describe = ARGV("cat-file", "--buffer", "--batch-check");
+	AUTO(error) unfetched = { 0 };
+	if (git_list(git, describe, ids, '\n', answers, &unfetched) == 0)
+		return 0;
+
+	/* In a partial clone it fails at an object that was never fetched. An empty line it merely calls missing.
+	 */
+	AUTO(strv) present = { 0 };
+	AUTO(strv) wanted = { 0 };
+	AUTO(buf) lines = { 0 };
+	if (git_list(git,
+		     ARGV("rev-list", "--objects", "--no-walk", "--missing=allow-any", "--ignore-missing",
+			  "--no-object-names", "--stdin"),
+		     ids, '\n', &present, err) < 0)
+		return -1;
+	strv_sort(&present);
+	strv_split(&wanted, ids->data, ids->len, '\n');
+	vec_each(id, &wanted)
+		buf_printf(&lines, "%s\n", strv_has_sorted(&present, *id) ? *id : "");
+	return git_list(git, describe, &lines, '\n', answers, err);
+}
+
 char *git_quote(const char *path)
 {
 	struct buf quoted = { 0 };

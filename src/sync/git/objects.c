@@ -60,7 +60,7 @@ int objects_list_new(const struct repository *repository, struct strv *objects, 
 		return -1;
 	vec_each(line, &packed)
 		buf_printf(&ids, "%.*s\n", (int)strcspn(*line, " "), *line);
-	if (git_list(&host, ARGV("cat-file", "--buffer", "--batch-check"), &ids, '\n', &answers, err) < 0)
+	if (git_describe_objects(&host, &ids, &answers, err) < 0)
 		return -1;
 	for (size_t i = 0; i < packed.len; i++)
 		if (i >= answers.len || text_ends_with(answers.items[i], " missing"))

@@ -77,7 +77,7 @@ enum verdict {
 
 struct judge {
 	struct incoming incoming;
-	unsigned char *verdicts; /* one for each version */
+	enum verdict *verdicts; /* one for each version */
 	struct file host;
 	struct file ours;
 };
@@ -245,7 +245,7 @@ static int find(const struct project *project, const struct repository *reposito
 	if (incoming_read_commits(&self.incoming, false, err) < 0 || incoming_read_rest(&self.incoming, err) < 0)
 		return -1;
 	vec_sort(versions, by_path);
-	self.verdicts = xcalloc(versions->len + 1, 1);
+	self.verdicts = xcalloc(versions->len + 1, sizeof(*self.verdicts));
 	for (size_t i = 0; i < versions->len; i++)
 		self.verdicts[i] = judge_by_ids(&self, &versions->items[i]);
 	if (judge_by_lines(&self, err) < 0)
