@@ -1,20 +1,20 @@
 #include "sync/held/commits.h"
 
 #include "base/text.h"
-#include "sync/held/blobs.h"
 #include "sync/held/links.h"
+#include "sync/held/stored_versions.h"
 #include "sync/held/tool_settings.h"
 
 struct judge {
 	struct project *project;
 	const struct repository *repository;
-	struct blobs blobs;
+	struct stored_versions versions;
 	struct held_links links;
 };
 
 static void judge_free(struct judge *self)
 {
-	blobs_free(&self->blobs);
+	stored_versions_free(&self->versions);
 	held_links_free(&self->links);
 }
 
@@ -42,7 +42,7 @@ static void want(struct strv *ids, const char *side)
 
 static void add_link(struct judge *self, const struct index_diff_entry *entry)
 {
-	AUTO(held_version) link = blobs_version(&self->blobs, entry->new);
+	AUTO(held_version) link = stored_versions_find(&self->versions, entry->new);
 	vec_each(checkout, &self->repository->checkouts)
 		if (checkout->git.top)
 			vec_push(&self->links.committed,
@@ -61,7 +61,7 @@ static void prepare(struct judge *self, const struct index_diff *differences)
 		if (S_ISLNK(blob_mode(entry->new)) || (row && held_versions_matter(row)))
 			want(&ids, entry->new);
 	}
-	blobs_load(&self->blobs, &self->repository->git, &ids);
+	stored_versions_load(&self->versions, &self->repository->git, &ids);
 	vec_each(entry, differences)
 		if (S_ISLNK(blob_mode(entry->new)))
 			add_link(self, entry);
@@ -73,7 +73,7 @@ static const char *link_reason(const struct judge *self, const struct checkout *
 {
 	if (!S_ISLNK(blob_mode(entry->new)) || !checkout->git.top)
 		return NULL;
-	AUTO(held_version) link = blobs_version(&self->blobs, entry->new);
+	AUTO(held_version) link = stored_versions_find(&self->versions, entry->new);
 	AUTO_FREE char *path = path_join(checkout->git.top, entry->path);
 	return link.unreadable ? "it is a link that cannot be read"
 			       : held_links_reason(&self->links, path, buf_text(&link.text));
@@ -89,8 +89,8 @@ static char *reason_in(struct judge *self, const struct checkout *checkout, cons
 		return xstrdup(change->held);
 
 	const struct held_row *row = held_list_match(rules->list, path, may_hold_more(entry)).row;
-	AUTO(held_version) old = blobs_version(&self->blobs, entry->old);
-	AUTO(held_version) new = blobs_version(&self->blobs, entry->new);
+	AUTO(held_version) old = stored_versions_find(&self->versions, entry->old);
+	AUTO(held_version) new = stored_versions_find(&self->versions, entry->new);
 	char *listed = row ? held_versions_reason(row, &old, &new) : NULL;
 	if (listed)
 		return listed;
