@@ -284,7 +284,7 @@ with open(path, \"r+b\") as f:
 	contains "$output" 'a commit touches out, which is held'
 	aw --sync-in
 	inside 'ln -s ../file out; echo git=x >.npmrc; git add .; rm out .npmrc'
-	run aw --sync-out
+	run -1 aw --sync-out
 	contains "$output" '2 staged changes'
 	status_is
 }

@@ -80,7 +80,8 @@ struct checkout {
 	/* Set by a sync. */
 	bool applied;
 	size_t left_staged;
-	bool unstaged; /* a discard takes some of the staged entries */
+	bool has_held_entry; /* one of those is held, and has no file that says so */
+	bool unstaged;       /* a discard takes some of the staged entries */
 };
 
 struct repository {

@@ -408,10 +408,10 @@ static bool report_checkout(const struct context *context, const struct reposito
 	if (checkout->blocked && work && work->applied && !context->policy->dry_run)
 		advise_merge(context, repository, work, work->ref);
 	if (checkout->left_staged)
-		report_note(report, "%zu staged change%s in %s stay%s pending", checkout->left_staged,
-			    plural(checkout->left_staged), checkout->git.top,
-			    checkout->left_staged == 1 ? "s" : "");
-	return checkout->unfinished || checkout->blocked;
+		report_note(report, "%zu staged change%s in %s stay%s pending%s", checkout->left_staged,
+			    plural(checkout->left_staged), checkout->git.top, checkout->left_staged == 1 ? "s" : "",
+			    checkout->has_held_entry ? ", held as the file would be" : "");
+	return checkout->unfinished || checkout->blocked || checkout->has_held_entry;
 }
 
 bool summary_of_sync(const struct context *context, const struct project *project,

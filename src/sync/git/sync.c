@@ -118,7 +118,7 @@ static int apply_update(struct project *project, struct repository *repository, 
 
 /* An index entry is applied with its file or with its commit. One with neither is held as its file would be. */
 static bool is_entry_applied(struct project *project, const struct repository *repository,
-			     const struct checkout *checkout, struct index_diff_entry *entry)
+			     struct checkout *checkout, struct index_diff_entry *entry)
 {
 	const struct index_diff_entry *committed = index_diff_find(&checkout->committed, entry->path);
 	const struct change *change = checkout_change(checkout, &project->files, entry->path);
@@ -127,7 +127,9 @@ static bool is_entry_applied(struct project *project, const struct repository *r
 	if (change)
 		return change->chosen && !change->partial;
 	AUTO_FREE char *reason = NULL;
-	return !held_commits_find(project, repository, &(struct index_diff){ entry, 1 }, &reason);
+	bool is_held = held_commits_find(project, repository, &(struct index_diff){ entry, 1 }, &reason);
+	checkout->has_held_entry |= is_held;
+	return !is_held;
 }
 
 static bool apply_checkout(struct project *project, const struct repository *repository, struct checkout *checkout,
