@@ -128,7 +128,7 @@ static bool is_entry_applied(struct project *project, const struct repository *r
 		return change->chosen && !change->partial;
 	AUTO_FREE char *reason = NULL;
 	bool is_held = held_commits_find(project, repository, &(struct index_diff){ entry, 1 }, &reason);
-	checkout->has_held_entry |= is_held;
+	checkout->has_held_entry |= is_held && !project_hides(project, &checkout->git, entry->path);
 	return !is_held;
 }
 
