@@ -64,6 +64,8 @@ extern const char *const group_titles[GROUP_COUNT];
 const struct option *option_by_flag(const char *flag);
 const struct option *option_by_key(const char *key);
 
+/* The flag for what other tools call by this word; or NULL. */
+const char *option_guess_flag(const char *word);
 /* The flag, or key, that a mistyped one most likely meant; NULL if none is close. */
 const char *option_suggest_flag(const char *word);
 const char *option_suggest_key(const char *word);

@@ -127,6 +127,9 @@ struct policy {
 	bool stat;
 	bool commits;
 	bool exit_code;
+	char *against;       /* the NAME of --against; or NULL */
+	char *against_label; /* its LABEL; or NULL */
+	char *reviewed;      /* the id of --reviewed; or NULL */
 
 	bool dry_run;
 	bool json;

@@ -85,10 +85,6 @@ bool sandbox_holds_work(const struct sandbox *sandbox);
 /* The same for the layers over images. */
 #define THROWAWAY_ROOTS "throwaway-roots"
 
-/* A mark that a review sets and a run clears. */
-void sandbox_set_reviewed(const struct sandbox *sandbox, bool reviewed);
-bool sandbox_is_reviewed(const struct sandbox *sandbox);
-
 /* Also releases the lock. */
 void sandbox_free(struct sandbox *sandbox);
 

@@ -29,6 +29,8 @@ char *state_with_name(const struct state *state, const char *stem);
 #define RECORD_LAST_REVIEW "last-review"
 void state_write_projects(const struct state *state, const char *kind, const struct strv *projects);
 void state_read_projects(const struct state *state, const char *kind, struct strv *projects);
+/* Drops the list of the projects last reviewed if it has this one, whose changes are about to be others. */
+void state_forget_review(const struct state *state, const char *project);
 /* Drops the lists that hold this project alone. */
 void state_drop_project(const struct state *state, const char *project);
 

@@ -28,8 +28,11 @@ struct project {
 	struct strv paths; /* those in it that the command line names, to which a review or a sync is narrowed */
 	struct ignoring ignoring;
 
+	bool files_only; /* a review only finds the changed files, and judges neither them nor git's state */
+
 	/* Filled in by review_project(). */
-	bool reviewed; /* and the layers have not changed since */
+	bool reviewed;   /* and the layers have not changed since */
+	bool has_unseen; /* --sync-risky has refused something as newer than the last review */
 	struct held_rules rules;
 	struct repositories repositories;
 };

@@ -2,8 +2,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "cmd/project/against.h"
 #include "cmd/project/open.h"
 #include "cmd/project/paths.h"
+#include "cmd/project/stale_review.h"
 #include "cmd/tool/difftool.h"
 #include "cmd/ui/commits.h"
 #include "cmd/ui/diff.h"
@@ -14,6 +16,8 @@
 #include "state/kept.h"
 #include "state/running.h"
 #include "sync/review.h"
+#include "sync/reviewed/id.h"
+#include "sync/reviewed/remember.h"
 
 struct review {
 	const struct projects *projects;
@@ -23,15 +27,15 @@ struct review {
 	int columns;
 };
 
-static void mark_reviewed(const struct context *context, const struct projects *projects, const struct strv *paths)
+static void remember(const struct context *context, const struct projects *projects, const struct strv *paths)
 {
-	vec_each(project, projects) {
-		/* What a run that is still going writes next has not been seen. */
-		struct timespec start;
-		const struct sandbox *sandbox = &project->files.sandbox;
-		sandbox_set_reviewed(sandbox, !running_since(sandbox, &start));
-	}
+	stale_review_remember(context, projects);
 	state_write_projects(&context->state, RECORD_LAST_REVIEW, paths);
+	/* What a run that is still going writes next has not been seen. */
+	struct timespec start;
+	vec_each(project, projects)
+		if (running_since(&project->files.sandbox, &start))
+			state_forget_review(&context->state, project->files.sandbox.project);
 }
 
 static int print_stat(const struct view *view, const struct review *review, const struct project *project,
@@ -75,7 +79,8 @@ static int print_lines(const struct view *view, const struct review *review, con
 static void print_kept(const struct view *view, const struct review *review)
 {
 	vec_each(project, review->projects)
-		render_kept(view, &project->files.sandbox, project->user->real_home, review->patch);
+		if (!project->files.against)
+			render_kept(view, &project->files.sandbox, project->user->real_home, review->patch);
 }
 
 static int print_commits(const struct view *view, const struct review *review, struct error *err)
@@ -141,6 +146,13 @@ static void print_in_sync(const struct context *context, const struct projects *
 	render_review(&context->view, projects, LIST_ALL);
 }
 
+static void print_json(const struct view *view, const struct projects *projects)
+{
+	AUTO_FREE struct digest *ids = xcalloc(projects->len, sizeof(*ids));
+	struct digest id = review_ids(projects, false, ids);
+	render_review_json_with_ids(view, projects, &id, ids);
+}
+
 static int show(const struct context *context, const struct projects *projects, bool pending, struct error *err)
 {
 	const struct view *view = &context->view;
@@ -150,7 +162,7 @@ static int show(const struct context *context, const struct projects *projects, 
 		pending = pending || has_unlisted(project);
 	}
 	if (context->policy->json)
-		render_review_json(view, projects, NULL);
+		print_json(view, projects);
 	else if (pending || (keeps && (!context->policy->patch || is_for_person(view))))
 		return page_review(view, projects, context->policy->patch, context->policy->stat, err);
 	else if (context->policy->patch && !is_for_person(view))
@@ -161,6 +173,32 @@ static int show(const struct context *context, const struct projects *projects, 
 	else
 		print_in_sync(context, projects);
 	return 0;
+}
+
+/* This is no review of what a sync would bring, so it is not remembered and has no id. */
+static int show_against(struct context *context, struct tool *tool, struct projects *projects, struct error *err)
+{
+	const struct policy *policy = context->policy;
+	const struct view *view = &context->view;
+	AUTO(against) against = { 0 };
+	if (against_compare(&against, context, projects, err) < 0)
+		return -1;
+	int code = difftool_review(context, tool, projects, err);
+	if (code < 0)
+		return -1;
+	bool differs = false;
+	vec_each(project, projects)
+		differs |= review_has_pending(project);
+
+	if (policy->json)
+		render_review_json(view, projects, NULL);
+	else if (!differs && policy->patch && !is_for_person(view))
+		report_note(context->report, "no differences, so the patch is empty");
+	else if (!differs)
+		fputs("No differences.\n", view->out);
+	else if (page_review(view, projects, policy->patch, policy->stat, err) < 0)
+		return -1;
+	return policy->exit_code && differs ? EXIT_NOT_ALL_DONE : code;
 }
 
 int cmd_check_diff(struct context *context, struct error *err)
@@ -176,6 +214,8 @@ int cmd_check_diff(struct context *context, struct error *err)
 	if ((policy->difftool && tool_prepare(&tool, context, err) < 0) ||
 	    projects_open_to_read(context, &projects, &paths, err) < 0)
 		return -1;
+	if (policy->against)
+		return show_against(context, policy->difftool ? &tool : NULL, &projects, err);
 	int code = difftool_review(context, policy->difftool ? &tool : NULL, &projects, err);
 	if (code < 0 || review_projects(&projects, err) < 0)
 		return -1;
@@ -191,13 +231,16 @@ int cmd_check_diff(struct context *context, struct error *err)
 				       project->files.sandbox.label);
 	}
 	if (!policy->serving.on) /* A client's look is no review by the user. */
-		mark_reviewed(context, &projects, &paths);
+		remember(context, &projects, &paths);
 	summary_hidden(context, &projects);
 	summary_overlay_edits(context, &projects);
 	if (!pending)
 		summary_left_out(context, &projects);
 
-	if (show(context, &projects, pending, err) < 0)
+	int shown = show(context, &projects, pending, err);
+	for (size_t i = 0; (policy->patch || policy->difftool) && !policy->serving.on && i < projects.len; i++)
+		review_forget_changed(&projects.items[i]);
+	if (shown < 0)
 		return -1;
 	return policy->exit_code && (pending || context->changes_may_be_elsewhere) ? EXIT_NOT_ALL_DONE : code;
 }

@@ -1,9 +1,11 @@
 /* --import: brings over the commits alone. */
 #include "cmd/project/open.h"
+#include "cmd/project/stale_review.h"
 #include "cmd/project/undo_limit.h"
 #include "cmd/ui/summary.h"
 #include "sync/git/import_branch.h"
 #include "sync/lifecycle.h"
+#include "sync/reviewed/remember.h"
 
 /* Returns whether anything was held back. */
 static bool summarise(const struct context *context, const struct project *project)
@@ -12,11 +14,11 @@ static bool summarise(const struct context *context, const struct project *proje
 	bool held_back = false;
 	review_count(&all, project);
 	vec_each(repository, &project->repositories) {
-		held_back |= summary_problem(context, project, repository);
+		held_back |= summary_problem(context, project, repository) || repository->held_unseen;
 		vec_each(update, &repository->updates) {
 			summary_import_branch(context, repository, update);
 			if (!ref_update_has_commits(update) || update->import_branch || update->applied ||
-			    repository->excluded)
+			    repository->excluded || repository->held_unseen)
 				continue;
 			report_warning(
 				context->report,
@@ -26,6 +28,7 @@ static bool summarise(const struct context *context, const struct project *proje
 		}
 	}
 
+	stale_review_explain_refusal(context, project);
 	const char *label = project->files.sandbox.label;
 	AUTO_FREE char *amount =
 		summary_amount((struct review_counts){ .commits = summary_counts(project, true).commits });
@@ -56,7 +59,8 @@ static int bring_submodules(const struct context *context, struct project *proje
 int import_projects(struct context *context, struct projects *projects, enum import how, struct error *err)
 {
 	vec_each(project, projects) {
-		if (project_check_power_loss(context, project, err) < 0 || review_project(project, err) < 0)
+		if (project_check_power_loss(context, project, err) < 0 || review_project(project, err) < 0 ||
+		    stale_review_refuse_held(context, &(struct projects){ project, 1 }, err) < 0)
 			return -1;
 		project_each_layer(layer, project)
 			vec_each(change, &layer->changes)
@@ -71,6 +75,7 @@ int import_projects(struct context *context, struct projects *projects, enum imp
 		held_back |= summarise(context, project);
 		if (!context->policy->dry_run && lifecycle_normalize(project, err) < 0)
 			return -1;
+		review_remember_sync(project, &context->owner);
 	}
 	return held_back ? EXIT_NOT_ALL_DONE : 0;
 }

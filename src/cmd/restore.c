@@ -121,6 +121,8 @@ static int restore(struct context *context, struct target target, bool undoable,
 		return 0;
 	if (open_snapshot(&source, context->policy->label, err) < 0)
 		return -1;
+	if (target.project)
+		state_forget_review(&context->state, target.project->files.sandbox.project);
 	return target.box ? box_restore(target.box, source.snapshot, &context->owner, context->report, err)
 			  : snapshot_restore(target.project, source.snapshot, undoable, &context->owner, err);
 }
@@ -182,6 +184,8 @@ int restore_undo(struct context *context, struct project *project, struct error 
 	struct target target = { project };
 	AUTO_FREE char *kept = displaced_label(target);
 	AUTO(snapshot_source) own = SNAPSHOT_SOURCE_INIT;
+	if (!dry_run)
+		state_forget_review(&context->state, sandbox->project);
 	if (!dry_run &&
 	    (open_source(&own, context, target, sandbox->name, err) < 0 || open_snapshot(&own, label, err) < 0 ||
 	     snapshot_restore(project, own.snapshot, false, &context->owner, err) < 0))

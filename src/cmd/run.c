@@ -183,7 +183,7 @@ static int begin_projects(struct context *context, struct run *run, struct error
 	vec_each(project, &run->projects) {
 		if (!context->served)
 			served_mark_remove(&project->files.sandbox);
-		sandbox_set_reviewed(&project->files.sandbox, false);
+		state_forget_review(&context->state, project->files.sandbox.project);
 		running_write_command(&project->files.sandbox, command->len ? command : &shell);
 		project_each_shown_layer(layer, project)
 			if (running_begin(&layer->sandbox, err) < 0)

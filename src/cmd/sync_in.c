@@ -11,6 +11,7 @@
 #include "sync/git/sync.h"
 #include "sync/kept/worktrees.h"
 #include "sync/lifecycle.h"
+#include "sync/reviewed/remember.h"
 
 static bool takes_everything(const struct project *project)
 {
@@ -140,6 +141,8 @@ int sync_in_projects(struct context *context, struct projects *projects, bool ma
 	summary_list(context, projects, "discarded");
 	for (size_t i = 0; i < projects->len; i++)
 		summarise(context, &projects->items[i], &resets.items[i]);
+	vec_each(project, projects)
+		review_remember_sync(project, &context->owner);
 	return 0;
 }
 

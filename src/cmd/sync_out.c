@@ -3,6 +3,7 @@
 
 #include "cmd/project/export_kept.h"
 #include "cmd/project/open.h"
+#include "cmd/project/stale_review.h"
 #include "cmd/project/undo_limit.h"
 #include "cmd/tool/difftool.h"
 #include "cmd/tool/mergetool.h"
@@ -12,6 +13,7 @@
 #include "cmd/ui/summary.h"
 #include "sync/files/select.h"
 #include "sync/git/sync.h"
+#include "sync/reviewed/remember.h"
 
 static int choose(struct context *context, struct project *project, struct error *err)
 {
@@ -69,6 +71,7 @@ static bool summarise(const struct context *context, const struct project *proje
 	else if (amount)
 		report_note(report, "applied %s to %s%s", amount, label,
 			    sync_can_undo(&project->files.sandbox) ? "; --undo reverses that" : "");
+	stale_review_explain_refusal(context, project);
 	bool held_back = advice_on_refused(context, project);
 	vec_each(repository, &project->repositories)
 		held_back |= summary_of_sync(context, project, repository);
@@ -107,6 +110,8 @@ static int apply_reviewed(struct context *context, struct projects *projects, st
 		held_back |= summarise(context, project);
 	if (!context->policy->interactive && !any_chosen(projects))
 		summary_left_out(context, projects);
+	vec_each(project, projects)
+		review_remember_sync(project, &context->owner);
 	return held_back ? EXIT_NOT_ALL_DONE : 0;
 }
 
@@ -118,8 +123,11 @@ static int sync_out(struct context *context, struct projects *projects, struct t
 		report_warning(context->report, "nothing was applied, since the changes lack that edit of yours");
 		return EXIT_NOT_ALL_DONE;
 	}
+	int confirmed = stale_review_confirm(context, projects, err);
+	if (confirmed <= 0)
+		return confirmed < 0 ? -1 : EXIT_NOT_ALL_DONE;
 	AUTO(merges) merges = { .report = context->report };
-	if (review_projects(projects, err) < 0 ||
+	if (stale_review_refuse_held(context, projects, err) < 0 ||
 	    (tool && !dry_run && mergetool_settle(context, tool, projects, &merges, err) < 0))
 		return -1;
 	return apply_reviewed(context, projects, &merges, err);
@@ -138,7 +146,7 @@ int cmd_sync_out(struct context *context, struct error *err)
 	int code = 0;
 	if (wanted && tool_prepare(&tool, context, err) < 0)
 		return -1;
-	int copied = export_kept(context, &code, err);
+	int copied = context->policy->reviewed ? 0 : export_kept(context, &code, err);
 	if (copied)
 		return copied < 0 ? -1 : code;
 	if (projects_open_normalized(context, &projects, err) < 0 ||

@@ -4,6 +4,7 @@
 #include "cmd/restore.h"
 #include "cmd/ui/review.h"
 #include "cmd/ui/summary.h"
+#include "state/reviews.h"
 #include "sync/files/sync.h"
 
 /* Leaves the steps as the layer's change set, with those chosen that were reversed. Returns 1 if some were not. */
@@ -64,6 +65,8 @@ static int undo_project(struct context *context, struct project *project, struct
 				    dry_run ? "would be" : "are");
 		if (!undone.found || undone.obstacle)
 			return first || partial;
+		if (first && !dry_run)
+			reviews_bring_back(&layer->sandbox);
 		partial |= report_undone(context, layer, &undone);
 	}
 	return partial;

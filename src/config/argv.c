@@ -103,6 +103,22 @@ static int refuse_option(const struct policy *policy, const struct option *optio
 		      : fail_advice(err, "see --help=all");
 }
 
+/* Whoever names two sandboxes or two reviews means both, and the last alone would pass for that. */
+static int check_repeats(const struct policy *policy, const struct parser *parser, struct error *err)
+{
+	for (const char *const *flag = ARGV("name", "against", "reviewed"); *flag; flag++) {
+		size_t count = 0;
+		vec_each(used, &parser->used)
+			count += streq((*used)->flag, *flag);
+		if (count > 1)
+			return fail(err, "--%s takes one --%s; %s", policy->action_flag, *flag,
+				    policy->action == ACTION_CHECK_DIFF && streq(*flag, "name")
+					    ? "to compare two sandboxes, name the second with --against"
+					    : "run it once for each");
+	}
+	return 0;
+}
+
 static int check_combination(const struct policy *policy, const struct parser *parser, struct error *err)
 {
 	const struct action_info *action = action_of(policy);
@@ -112,6 +128,8 @@ static int check_combination(const struct policy *policy, const struct parser *p
 	vec_each(used, &parser->used)
 		if ((*used)->actions && !((*used)->actions & 1U << bit))
 			return refuse_option(policy, *used, err);
+	if (policy->action_flag && check_repeats(policy, parser, err) < 0)
+		return -1;
 
 	if (!action->runs_command && policy->command.len)
 		return fail(err, "--%s runs no command; drop what follows --", policy->action_flag);

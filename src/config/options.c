@@ -90,6 +90,10 @@ const struct option options[] = {
 	  "settle conflicts in your merge tool", .detail = FIELD(mergetool), .actions = ONLY(SYNC_OUT) },
 	{ "exit-code", NULL, ARG_NONE, NULL, GROUP_REVIEW, set_switch,
 	  "return 1 if anything is pending", .detail = FIELD(exit_code), .actions = ONLY(CHECK_DIFF) },
+	{ "against", NULL, ARG_ONE, "NAME[:LABEL]", GROUP_REVIEW, set_against,
+	  "compare with that sandbox, or its snapshot", .actions = ONLY(CHECK_DIFF) },
+	{ "reviewed", NULL, ARG_ONE, "ID", GROUP_REVIEW, set_text,
+	  "apply only the changes of the review with this id", .detail = FIELD(reviewed), .actions = ONLY(SYNC_OUT) },
 	{ "sync-exclude", "sync.exclude", ARG_ONE, "PATTERN", GROUP_REVIEW, add_pattern,
 	  "leave matching paths pending", .detail = FIELD(sync_exclude) },
 	{ "sync-only", "sync.only", ARG_ONE, "PATTERN", GROUP_REVIEW, add_pattern,
@@ -331,8 +335,32 @@ const struct option *option_by_key(const char *key)
 	return NULL;
 }
 
+const char *option_guess_flag(const char *word)
+{
+	const char *const *const guesses[] = {
+		ARGV("check-diff", "diff", "status", "review", "changes", "pending", "show", "check", "compare"),
+		ARGV("sync-out", "apply", "accept", "approve", "merge", "commit", "sync"),
+		ARGV("sync-in", "discard", "reject", "reset", "revert", "drop", "clean"),
+		ARGV("undo", "rollback"),
+		ARGV("list", "ls", "ps"),
+		ARGV("remove", "rm", "delete", "destroy"),
+		ARGV("abort", "stop", "kill", "cancel"),
+		ARGV("prune", "gc", "cleanup"),
+		ARGV("snapshot", "save", "checkpoint"),
+		ARGV("replay", "log", "logs"),
+		ARGV("enter", "attach", "join"),
+	};
+	for (size_t i = 0; i < ARRAY_LEN(guesses); i++)
+		if (text_index(guesses[i] + 1, word) >= 0)
+			return guesses[i][0];
+	return NULL;
+}
+
 const char *option_suggest_flag(const char *word)
 {
+	const char *guessed = option_guess_flag(word);
+	if (guessed)
+		return guessed;
 	struct suggestion suggestion = { .word = word };
 	for (size_t i = 0; i < option_count; i++)
 		if (options[i].flag)

@@ -34,6 +34,9 @@ void policy_free(struct policy *policy)
 	free(policy->name);
 	free(policy->label);
 	free(policy->label_owner);
+	free(policy->against);
+	free(policy->against_label);
+	free(policy->reviewed);
 	free(policy->image.name);
 	free(policy->box.name);
 	free(policy->log);

@@ -183,6 +183,16 @@ int set_source_label(struct policy *policy, const struct setting *setting, struc
 	return store_label(policy, setting, colon ? colon + 1 : setting->value, err);
 }
 
+int set_against(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	const char *colon = strchrnul(setting->value, ':');
+	replace_text(&policy->against, xstrndup(setting->value, (size_t)(colon - setting->value)));
+	replace_text(&policy->against_label, *colon ? xstrdup(colon + 1) : NULL);
+	if (check_word(policy->against, "sandbox", err) < 0)
+		return -1;
+	return *colon ? check_word(policy->against_label, "snapshot", err) : 0;
+}
+
 int set_name(struct policy *policy, const struct setting *setting, struct error *err)
 {
 	const char *name = setting->value;

@@ -30,6 +30,7 @@ setter add_hidden;
 setter set_name;
 setter set_label;
 setter set_source_label; /* which may be NAME:LABEL */
+setter set_against;
 setter set_box;
 setter set_image;
 

@@ -10,6 +10,7 @@
 #include "state/checksummed.h"
 #include "state/kept.h"
 #include "state/lock.h"
+#include "state/reviews.h"
 #include "state/served_mark.h"
 #include "state/session.h"
 #include "state/snapshots.h"
@@ -169,6 +170,7 @@ int relocate_sandbox(const struct state *state, const struct sandbox_list_entry 
 	if (relocate_contents(&(struct move){ entry->project, path }, &sandbox) < 0 ||
 	    sandbox_dir_set_project(sandbox.dir, path) < 0 ||
 	    sessions_rename_member(&named, entry->directory, path_name(target.path)) < 0 ||
+	    reviews_move(&sandbox, &target) < 0 ||
 	    rename_to_vacant(state->dir, entry->directory, state->dir, path_name(target.path)) < 0 ||
 	    dir_flush(state->dir) < 0)
 		return fail_errno(err, "cannot move %s to %s", sandbox.path, target.path);

@@ -359,19 +359,6 @@ bool sandbox_holds_work(const struct sandbox *sandbox)
 	       file_exists(sandbox->dir, "journal") || restore_swap_is_unfinished(sandbox);
 }
 
-void sandbox_set_reviewed(const struct sandbox *sandbox, bool reviewed)
-{
-	if (reviewed)
-		mknodat(sandbox->dir, "reviewed", S_IFREG | 0600, 0);
-	else
-		file_remove(sandbox->dir, "reviewed");
-}
-
-bool sandbox_is_reviewed(const struct sandbox *sandbox)
-{
-	return file_exists(sandbox->dir, "reviewed");
-}
-
 void sandbox_free(struct sandbox *sandbox)
 {
 	sandbox_unlock(sandbox);

@@ -7,6 +7,7 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "state/dir_identity.h"
+#include "state/reviews.h"
 
 /* No sandbox's directory ends like this, since a name has no "~". */
 #define REMOVED "~removed"
@@ -77,6 +78,7 @@ int sandbox_remove(struct sandbox *sandbox, const struct state *state, struct er
 	AUTO_FREE char *leftovers = xasprintf("%s.%d" REMOVED, hash, getpid());
 	if (renameat(state->dir, path_name(sandbox->path), state->dir, leftovers) < 0)
 		return fail_errno(err, "cannot remove %s", sandbox->path);
+	reviews_remove(sandbox);
 	state_drop_project(&(struct state){ state->user, state->dir, sandbox->name }, sandbox->project);
 	if (tree_remove(state->dir, leftovers) == 0)
 		return 0;

@@ -82,6 +82,15 @@ void state_read_projects(const struct state *state, const char *kind, struct str
 	file_read_list(state->dir, record, projects);
 }
 
+void state_forget_review(const struct state *state, const char *project)
+{
+	AUTO_FREE char *record = state_with_name(state, RECORD_LAST_REVIEW);
+	AUTO(strv) projects = { 0 };
+	state_read_projects(state, RECORD_LAST_REVIEW, &projects);
+	if (strv_has(&projects, project))
+		file_remove(state->dir, record);
+}
+
 void state_drop_project(const struct state *state, const char *project)
 {
 	for (const char *const *kind = ARGV(RECORD_LAST_RUN, RECORD_LAST_REVIEW); *kind; kind++) {

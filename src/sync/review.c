@@ -107,6 +107,10 @@ int review_project(struct project *project, struct error *err)
 	if (!project->files.changes.len && !project->git.changes.len)
 		return 0;
 
+	if (project->files_only) {
+		apply_patterns(project);
+		return 0;
+	}
 	held_rules_load(&project->rules, project->policy, project->files.sandbox.project);
 	if (project->location.top)
 		held_rules_add_repository(&project->rules, project->location.top);

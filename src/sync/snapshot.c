@@ -126,7 +126,6 @@ int snapshot_restore(struct project *project, int snapshot, bool undoable, struc
 		restore_swap_finish(&project->files.sandbox);
 		return -1;
 	}
-	sandbox_set_reviewed(&project->files.sandbox, false);
 	if (project_reload(project, err) < 0 ||
 	    project_open(project, owner, project->files.workspace.report, err) < 0)
 		return -1;

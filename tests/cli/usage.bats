@@ -30,6 +30,29 @@ project_taken() { aw --dry-run "$@" | sed -n 's/^  project  \(.*\)  (project)$/\
 	same "$(project_taken doctor)" "$PROJECT/doctor"
 }
 
+@test "what other tools call an action gets its flag suggested, and after -- is still a command" {
+	for pair in {diff,status,review}:check-diff {apply,merge,accept,sync}:sync-out {discard,reject,reset}:sync-in \
+		ls:list rm:remove {stop,kill}:abort attach:enter; do
+		refused 2 "did you mean: agentwrap --${pair#*:}" aw "${pair%:*}"
+		refused 2 "did you mean --${pair#*:}?" aw "--${pair%:*}"
+	done
+	refused 2 'agentwrap -- diff a b' aw diff a b
+	[ ! -e "$STATE" ]
+	echo 1 >a
+	echo 2 >b
+	run -1 quietly -- diff a b
+	contains "$output" '< 1'
+}
+
+@test "an action takes one --name, besides that of the config" {
+	refused 2 'name the second with --against' aw --check-diff --name a --name b
+	refused 2 '--sync-in takes one --name' aw --name a --sync-in --name=b
+	refused 2 'takes one --against' aw --check-diff --against a --against b
+	config '[run]' 'name = a'
+	quietly --name a --name b -- touch file
+	same "$(aw --check-diff --name b)" 'A file'
+}
+
 @test "usage errors return 2, and do nothing" {
 	refused 2 'one action at a time' aw --sync-out --sync-in
 	refused 2 'needs a value' aw --backend=
@@ -104,6 +127,10 @@ project_taken() { aw --dry-run "$@" | sed -n 's/^  project  \(.*\)  (project)$/\
 	inside 'touch two'
 	refused 2 "$PROJECT" aw --sync-out
 	same "$(ls "$PROJECT")" ''
+	aw --check-diff
+	aw --snapshot=both "$PROJECT"
+	aw --restore both "$PROJECT"
+	refused 2 "$PROJECT" aw --sync-out
 	aw --check-diff
 	contains "$(aw --sync-out 2>&1)" "last reviewed: $PROJECT"
 	same "$(ls "$PROJECT")" $'one\ntwo'

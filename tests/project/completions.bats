@@ -142,7 +142,8 @@ all_flags() { "$AGENTWRAP" --help=all | grep -oE '^ +--[a-z0-9-]+' | tr -d ' ' |
 }
 
 @test "bash lists every flag, with its help" {
-	PRELUDE='bind "set page-completions off"' run -0 type_in_bash < <(printf 'agentwrap --\t\t\25')
+	PRELUDE='bind "set page-completions off"; bind "set completion-query-items 0"' \
+		run -0 type_in_bash < <(printf 'agentwrap --\t\t\25')
 	same "$(grep -oE '^--[a-z0-9-]+' <<<"$output" | sort)" "$(all_flags)"
 	grep -E "^--allow-net +the host's network" <<<"$output"
 }

@@ -31,6 +31,9 @@ struct change {
 	bool excluded : 1;    /* by the user's patterns */
 	bool chosen : 1;      /* selected for this sync */
 	bool partial : 1;     /* only some hunks are chosen, so the rest stays pending */
+
+	bool host_in_other : 1; /* under --against: host describes an entry of the other sandbox's layer */
+	bool ours_on_host : 1;  /* under --against: ours describes the project's entry */
 };
 
 struct changes {

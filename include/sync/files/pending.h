@@ -35,6 +35,7 @@ struct pending {
 	struct sandbox sandbox;
 	struct workspace workspace;
 	struct changes changes;
+	const struct workspace *against; /* the sandbox that the changes start from in place of the host; or NULL */
 };
 
 #define PENDING_INIT                                                                    \

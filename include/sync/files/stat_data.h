@@ -40,6 +40,11 @@ static inline mode_t synced_mode(mode_t mode)
 	return mode & ~(mode_t)(S_ISUID | S_ISGID);
 }
 
+static inline bool has_contents(mode_t mode)
+{
+	return S_ISREG(mode) || S_ISLNK(mode);
+}
+
 static inline bool same_type(mode_t a, mode_t b)
 {
 	return (a & S_IFMT) == (b & S_IFMT);

@@ -97,6 +97,9 @@ struct repository {
 	char *problem;  /* why the sandbox's state could not be read, or NULL */
 	char *scratch;  /* holds the sandbox's new objects, checked; or NULL */
 
+	const char
+		*held_unseen; /* what is held and newer than the last review, so that all stays pending; or NULL */
+
 	bool is_partial;  /* those objects lack what a partial clone can fetch */
 	size_t unfetched; /* remote-tracking branches that the host has to fetch for itself */
 

@@ -12,6 +12,7 @@
 #include "cmd/ui/json.h"
 #include "plan/host/resolve.h"
 #include "state/kept.h"
+#include "state/reviews.h"
 #include "state/sandbox_list.h"
 #include "sync/files/copy.h"
 #include "sync/git/create_as_owner.h"
@@ -195,12 +196,22 @@ static int check_held(struct export *self, struct error *err)
 {
 	const struct context *context = self->context;
 	const char *path = self->path;
+	const struct sandbox *sandbox = &self->project->files.sandbox;
+	bool is_risky = context->policy->sync_risky;
 	AUTO(strv) held = { 0 };
-	if (held_kept_work_list(self->project, path, &self->trees, &held, &self->left_out) < 0)
+	if (is_risky && !reviews_have(sandbox, REVIEW_LATEST))
+		return 0;
+	if (held_kept_work_list(self->project, path, &self->trees, is_risky ? reviews_latest_time(sandbox) : 0,
+				&held, &self->left_out) < 0)
 		return fail_copy(path, err);
 	vec_each(line, &held)
 		report_warning(context->report, "held: %s", *line);
-	if (held.len)
+	if (held.len && is_risky)
+		report_warning(
+			context->report,
+			"%s was not copied, since that is newer than the last review; read it in a run, and repeat --check-diff",
+			path);
+	else if (held.len)
 		report_warning(context->report,
 			       "%s was not copied; read what is held in a run, then add --sync-risky", path);
 	return held.len > 0;
@@ -227,7 +238,7 @@ static int copy_from(struct context *context, struct project *project, const cha
 	}
 	AUTO(export) self = { context, project, path };
 	export_worktree_list(project, path, &self.trees);
-	int held = context->policy->sync_risky ? 0 : check_held(&self, err);
+	int held = check_held(&self, err);
 	if (held)
 		return held < 0 ? -1 : 0;
 	if (export_worktree_objects(project, &self.trees, path, err) < 0 ||

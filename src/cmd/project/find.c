@@ -15,6 +15,7 @@
 #include "cmd/run/mode.h"
 #include "config/options.h"
 #include "plan/host/resolve.h"
+#include "state/reviews.h"
 #include "state/served_mark.h"
 
 /* --chat has a directory for each day in place of a project. Makes it, unless this is a dry run. */
@@ -110,8 +111,13 @@ static int fail_missing(const struct context *context, const char *typed, struct
 	if (err->code != ENOENT || strchr(typed, '/') || policy->action_flag || policy->command.len)
 		return fail_advice(err, "check the path");
 
+	const char *guessed = option_guess_flag(typed);
+	if (guessed && is_program(policy, typed)) {
+		(void)fail_with_spelling(policy, typed, err);
+		return fail_advice(err, "or did you mean: agentwrap --%s", guessed);
+	}
 	const char *flag = option_suggest_flag(typed);
-	bool is_action = flag && option_by_flag(flag)->group == GROUP_ACTIONS;
+	bool is_action = guessed || (flag && option_by_flag(flag)->group == GROUP_ACTIONS);
 	if (is_action && (streq(flag, typed) || !is_program(context->policy, typed)))
 		return fail_usage(err, "there is no directory '%s'; did you mean: agentwrap --%s", typed, flag);
 	if (is_program(context->policy, typed))
@@ -251,7 +257,8 @@ static bool is_still_reviewed(const struct context *context, const char *path)
 {
 	AUTO(sandbox) sandbox = SANDBOX_INIT;
 	AUTO(error) unreadable = { 0 };
-	return sandbox_find(&sandbox, &context->state, path, &unreadable) == 0 && sandbox_is_reviewed(&sandbox);
+	return sandbox_find(&sandbox, &context->state, path, &unreadable) == 0 &&
+	       reviews_have(&sandbox, REVIEW_LATEST);
 }
 
 static void add_fallback(const struct context *context, struct strv *typed)

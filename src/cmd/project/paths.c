@@ -65,6 +65,7 @@ int paths_narrow(const struct context *context, struct project *project, struct 
 	if (is_whole && project->paths.len)
 		return fail_usage(err, "both %s and a path in it are named; name only the one that you mean",
 				  sandbox->label);
-	bool is_reviewed_next = context->policy->action == ACTION_CHECK_DIFF && !context->policy->difftool;
+	const struct policy *policy = context->policy;
+	bool is_reviewed_next = policy->action == ACTION_CHECK_DIFF && (!policy->difftool || policy->against);
 	return is_reviewed_next ? 0 : paths_check(project, err);
 }

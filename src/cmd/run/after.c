@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "cmd/project/stale_review.h"
 #include "cmd/run/mode.h"
 #include "cmd/ui/ignored.h"
 #include "cmd/ui/prompt.h"
@@ -54,6 +55,7 @@ static int ask(struct context *context, struct projects *projects, struct error 
 		report_note(context->report, "there is no terminal to ask on, so the changes are kept");
 		return DECISION_KEEP;
 	}
+	stale_review_remember(context, projects);
 	render_review(&context->view, projects, LIST_ALL);
 	/* The host may change while the user thinks. */
 	vec_each(project, projects)

@@ -129,11 +129,6 @@ struct session {
 	bool has_failed;
 };
 
-static bool has_contents(mode_t mode)
-{
-	return S_ISREG(mode) || S_ISLNK(mode);
-}
-
 static bool is_offered(const struct change *change)
 {
 	return change_is_shown(change) && (has_contents(change->host.mode) || has_contents(change->ours.mode));
@@ -180,7 +175,9 @@ static int open_change(struct session *session, struct project *project, const s
 	int code = tool_run(session->tool, &copies, err);
 	if (code < 0)
 		return -1;
-	session->has_failed |= !take_edit(context, project, layer, &copies);
+	/* Under --against the file may be the host's, and an edit would end the comparison. */
+	session->has_failed |= layer->against ? copies_finish(&copies, context->report)
+					      : !take_edit(context, project, layer, &copies);
 	/* As for git, any other code may only mean that the files differ. */
 	if (tool_was_stopped(code) ||
 	    (code && streq(session->tool->settings.items[TOOL_TRUST_EXIT_CODE], "true"))) {
@@ -214,7 +211,7 @@ int difftool_review(struct context *context, struct tool *tool, struct projects 
 {
 	if (tool && tool_check(tool, projects, err) < 0)
 		return -1;
-	if (!context->policy->serving.on && !context->policy->dry_run)
+	if (!context->policy->serving.on && !context->policy->dry_run && !context->policy->against)
 		difftool_take_edits(context, projects);
 	if (!tool)
 		return 0;

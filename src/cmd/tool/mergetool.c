@@ -1,5 +1,6 @@
 #include "cmd/tool/mergetool.h"
 
+#include "cmd/project/stale_review.h"
 #include "cmd/ui/diff_sides.h"
 #include "sync/files/textdiff.h"
 #include "sync/review.h"
@@ -160,7 +161,7 @@ int mergetool_settle(struct context *context, struct tool *tool, struct projects
 	/* The host may have changed any file meanwhile. */
 	vec_each(project, projects)
 		project->reviewed &= !merges->len;
-	if (review_projects(projects, err) < 0)
+	if (review_projects(projects, err) < 0 || stale_review_refuse_held(context, projects, err) < 0)
 		return -1;
 	vec_each(merge, merges) {
 		if (merge->is_made && settle(context, merge, err) < 0)

@@ -42,11 +42,6 @@ static bool is_in_patch(const struct differ *differ, const struct change *change
 	return change_is_shown(change) && placement_of(differ, change) < COMMENT_BAD_PATH;
 }
 
-static bool has_contents(mode_t mode)
-{
-	return S_ISREG(mode) || S_ISLNK(mode);
-}
-
 static bool is_special(mode_t mode)
 {
 	return mode && !has_contents(mode) && !S_ISDIR(mode);

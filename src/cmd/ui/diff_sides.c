@@ -10,7 +10,8 @@
 
 struct versions versions_of(const struct pending *pending)
 {
-	return (struct versions){ pending, CURSOR(pending->workspace.project), CURSOR(pending->workspace.upper) };
+	return (struct versions){ pending, CURSOR(pending->workspace.project), CURSOR(pending->workspace.upper),
+				  CURSOR(pending->against ? pending->against->upper : -1) };
 }
 
 static int read_entry(struct dir_entry entry, struct version *version)
@@ -56,7 +57,8 @@ static int load(struct cursor *cursor, const char *path, mode_t mode, struct ver
 int versions_load_old(struct versions *versions, const struct change *change, struct version *version,
 		      struct error *err)
 {
-	int found = load(&versions->host, change->path, change->host.mode, version);
+	int found = load(change->host_in_other ? &versions->other : &versions->host, change->path,
+			 change->host.mode, version);
 	return found < 0 ? fail_errno(err, "cannot read %s/%s", versions->pending->sandbox.label, change->path)
 			 : found;
 }
@@ -70,7 +72,8 @@ int versions_load_new(struct versions *versions, const struct change *change, st
 		version->size = (int64_t)version->bytes.len;
 		return 1;
 	}
-	int found = load(&versions->upper, change->path, change->ours.mode, version);
+	int found = load(change->ours_on_host ? &versions->host : &versions->upper, change->path, change->ours.mode,
+			 version);
 	return found < 0 ? fail_errno(err, "cannot read the sandbox's %s", change->path) : found;
 }
 
@@ -78,6 +81,7 @@ void versions_free(struct versions *versions)
 {
 	cursor_free(&versions->host);
 	cursor_free(&versions->upper);
+	cursor_free(&versions->other);
 }
 
 bool version_load_base(const struct pending *pending, const struct change *change, struct buf *text)

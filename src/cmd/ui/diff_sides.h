@@ -22,6 +22,7 @@ struct versions {
 	const struct pending *pending;
 	struct cursor host;
 	struct cursor upper;
+	struct cursor other; /* the layer that --against names */
 };
 
 struct versions versions_of(const struct pending *pending);

@@ -107,11 +107,14 @@ static void print_changes(const struct view *view, const struct changes *changes
 	}
 }
 
-static void print_project(const struct view *view, const struct project *project, const char *result_key)
+static void print_project(const struct view *view, const struct project *project, const char *result_key,
+			  const struct digest *id)
 {
 	json_t *head = json_object();
 	json_set_path(head, "path", project->files.sandbox.project);
 	json_object_set_new(head, "sandbox", json_string(project->files.sandbox.name));
+	if (id)
+		json_object_set_new(head, "review", json_string(id->hex));
 	json_set_repositories(head, project, result_key);
 	json_object_set_new(head, "kept", kept_as_json(&project->files.sandbox));
 	fputc('{', view->out);
@@ -125,12 +128,26 @@ static void print_project(const struct view *view, const struct project *project
 	fputs("]}", view->out);
 }
 
-void render_review_json(const struct view *view, const struct projects *projects, const char *result_key)
+static void print_projects(const struct view *view, const struct projects *projects, const char *result_key,
+			   const struct digest *ids)
 {
 	fputs("{\"projects\": [", view->out);
 	vec_each(project, projects) {
 		fputs(project == projects->items ? "" : ",\n", view->out);
-		print_project(view, project, result_key);
+		print_project(view, project, result_key, ids ? ids++ : NULL);
 	}
-	fputs("]}\n", view->out);
+	fputc(']', view->out);
+}
+
+void render_review_json(const struct view *view, const struct projects *projects, const char *result_key)
+{
+	print_projects(view, projects, result_key, NULL);
+	fputs("}\n", view->out);
+}
+
+void render_review_json_with_ids(const struct view *view, const struct projects *projects, const struct digest *id,
+				 const struct digest *ids)
+{
+	print_projects(view, projects, NULL, ids);
+	fprintf(view->out, ",\n\"review\": \"%s\"}\n", id->hex);
 }

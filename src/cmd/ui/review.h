@@ -10,6 +10,9 @@ void render_review(const struct view *view, const struct projects *projects, enu
 /* Streamed, so that its size costs no memory. Unless result_key is NULL, each change says under that key if it was
  * chosen. */
 void render_review_json(const struct view *view, const struct projects *projects, const char *result_key);
+/* The same for a review, with the id of all the projects and that of each. */
+void render_review_json_with_ids(const struct view *view, const struct projects *projects, const struct digest *id,
+				 const struct digest *ids);
 
 /* "~/side/" for an entry that kept_list() gave, escaped. The caller frees it. */
 char *kept_label(const struct sandbox *sandbox, const char *entry, const char *home);

@@ -422,8 +422,8 @@ bool summary_of_sync(const struct context *context, const struct project *projec
 		report_note(context->report,
 			    "the new commits, refs and stashes in %s stay pending with what was left out",
 			    repository->git.dir);
-	if (repository->excluded)
-		return false;
+	if (repository->excluded || repository->held_unseen)
+		return repository->held_unseen;
 	vec_each(checkout, &repository->checkouts)
 		held_back |= report_checkout(context, repository, checkout);
 	vec_each(update, &repository->updates) {

@@ -105,7 +105,7 @@ void rename_detect(const struct workspace *workspace, struct changes *changes)
 {
 	struct deletions deletions = { 0 };
 	vec_each(change, changes)
-		if (!change->ours.mode && change_is_shown(change) &&
+		if (!change->ours.mode && change_is_shown(change) && !change->host_in_other &&
 		    (S_ISREG(change->host.mode) || S_ISLNK(change->host.mode)))
 			vec_push(&deletions, change);
 	if (!deletions.len)
@@ -114,7 +114,8 @@ void rename_detect(const struct workspace *workspace, struct changes *changes)
 
 	struct cursor cursors[] = { CURSOR(workspace->upper), CURSOR(workspace->project) };
 	vec_each(change, changes)
-		if (!change->host.mode && change_is_shown(change) && !S_ISDIR(change->ours.mode))
+		if (!change->host.mode && change_is_shown(change) && !change->ours_on_host &&
+		    !S_ISDIR(change->ours.mode))
 			find_source(cursors, &deletions, change);
 	vec_each(change, changes)
 		if (!change->host.mode && S_ISDIR(change->ours.mode))

@@ -219,7 +219,7 @@ static int import_repository(struct project *project, struct repository *reposit
 {
 	const struct policy *policy = project->policy;
 	AUTO(ref_transaction) transaction = { 0 };
-	if (repository->excluded || !repository_count_commits(repository))
+	if (repository->excluded || repository->held_unseen || !repository_count_commits(repository))
 		return 0;
 	if (objects_install(project, repository, err) < 0)
 		return -1;

@@ -163,7 +163,8 @@ static int apply_repository(struct project *project, struct repository *reposito
 {
 	choose_git_files(project, repository, false);
 	repository->excluded = git_sync_is_excluded(project, repository);
-	if (repository->excluded || repository->problem || repository_is_unfinished(repository))
+	if (repository->excluded || repository->problem || repository->held_unseen ||
+	    repository_is_unfinished(repository))
 		return 0;
 	bool wanted = repository_is_pending(repository);
 	vec_each(checkout, &repository->checkouts)

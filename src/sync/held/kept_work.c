@@ -192,8 +192,22 @@ static bool is_setting(const struct project *project, const char *path, const st
 	return is_searched || !path_inside(parent, home) || !path_inside(path, parent);
 }
 
+/* Releases what has stayed in its place since then, and returns whether all has. A move shows only in its top. */
+static bool release_unchanged(struct changes *changes, int64_t since)
+{
+	bool all = true;
+	for (struct change *change = changes->items; change < changes->items + changes->len;) {
+		bool has_changed = change->ours.ctime && changed_since(change->ours.ctime, since);
+		all &= !has_changed;
+		change->held = has_changed ? change->held : NULL;
+		change->held_quietly &= has_changed;
+		change = has_changed ? changes_skip_below(changes, change) : change + 1;
+	}
+	return all;
+}
+
 int held_kept_work_list(const struct project *project, const char *path, const struct exported_worktrees *trees,
-			struct strv *held, struct strv *left_out)
+			int64_t since, struct strv *held, struct strv *left_out)
 {
 	/* With this many the copy is refused in any case, so git need not be asked about the rest. */
 	enum { ENOUGH = 16 };
@@ -209,6 +223,8 @@ int held_kept_work_list(const struct project *project, const char *path, const s
 	add_parents(&copy.changes, path);
 	changes_sort(&copy.changes);
 	hold(project, &copy, path, trees);
+	if (since && release_unchanged(&copy.changes, since))
+		return 0;
 	if (is_setting(project, path, trees))
 		strv_take(held, xasprintf("%s (it lies among the home's settings)", path));
 
