@@ -282,9 +282,13 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [projects]
+                required: [projects, review]
                 properties:
                   projects: {type: array, items: {type: object, required: [path, sandbox, changes, commits]}}
+                  review:
+                    type: string
+                    pattern: "^[0-9a-f]{64}$"
+                    description: A hash of the changes, which agentwrap --sync-out --reviewed takes
         "400": {$ref: "#/components/responses/Invalid"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}

@@ -56,7 +56,9 @@ class Tests(unittest.TestCase):
         with Sandbox(".") as s:
             s.write_file("made", "text\n")
             self.assertIn(b"+text", s.diff())
+            review = s.changes()["review"]
         self.assertTrue(s.kept)
+        subprocess.check_output(["agentwrap", "--sync-out", "--dry-run", "--reviewed", review, "--name", s.id])
         self.assertEqual(subprocess.check_output(["agentwrap", "--check-diff", "--name", s.id]), b"A made\n")
         with Sandbox(".") as s:
             s.run("touch made")

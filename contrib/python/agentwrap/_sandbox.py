@@ -146,6 +146,11 @@ class Sandbox:
         with self.client.open("GET", f"{self._route}/patch") as response:
             return response.read()
 
+    def changes(self) -> dict[str, Any]:
+        """The changes as agentwrap --check-diff --json lists them. "review" is the id that --reviewed takes."""
+        changes: dict[str, Any] = self.client.call("GET", f"{self._route}/changes")
+        return changes
+
     def close(self, *, discard: bool = False) -> None:
         """Changes to a project stay on the server's machine, and set kept, unless they are discarded."""
         if self._closed:
