@@ -151,6 +151,17 @@ open("/tmp/second", "w").close()'
 	aw --sync-out --sync-risky
 }
 
+@test "for a held file that git ignores, the review that a refusal advises is one that shows it" {
+	echo .envrc >.gitignore
+	inside 'echo planted >.envrc'
+	review
+	run -1 aw --sync-out --sync-risky .envrc
+	advice=$(sed -n 's/.*read it first with agentwrap //p' <<<"$output")
+	contains "$(eval "aw $advice")" +planted
+	aw --sync-out --sync-risky .envrc
+	holds .envrc planted
+}
+
 @test "the id of a narrowed review covers what it showed, and that of a whole one any part" {
 	inside 'touch one two three'
 	id=$(review_id --sync-only one)

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cmd/ui/advice.h"
 #include "cmd/ui/prompt.h"
 #include "cmd/ui/review.h"
 #include "cmd/ui/summary.h"
@@ -158,7 +159,7 @@ void stale_review_explain_refusal(const struct context *context, const struct pr
 		if (repository->held_unseen)
 			report_warning(context->report, "the commits, refs and index in %s stay pending: %s",
 				       repository->git.dir, repository->held_unseen);
-	AUTO_FREE char *read = summary_command(&project->files.sandbox, ARGV("--check-diff", "--patch"));
+	AUTO_FREE char *read = advice_read_patch(project);
 	report_warning(context->report,
 		       "--sync-risky refuses what is held and newer than the last review; read it first with %s",
 		       read);

@@ -84,6 +84,21 @@ char *advice_discard_repository(const struct project *project, const struct repo
 	return command_for(project, ARGV("--sync-in"), &paths);
 }
 
+char *advice_read_patch(const struct project *project)
+{
+	AUTO(strv) options = { 0 };
+	AUTO(strv) named = { 0 };
+	bool can_name = true;
+	vec_each(path, &project->ignoring.taken)
+		can_name = can_name && add_path(&named, "--sync-only", *path);
+	strv_add_all(&options, ARGV("--check-diff", "--patch"));
+	if (project->policy->sync_ignored || !can_name)
+		strv_add(&options, "--sync-ignored");
+	else
+		strv_extend(&options, &named);
+	return summary_command(&project->files.sandbox, (const char *const *)options.items);
+}
+
 /* The changes that a sync refused for one reason. */
 struct refused {
 	struct strv paths;
@@ -136,7 +151,7 @@ static void advise_on_held(const struct context *context, const struct project *
 	vec_each(repository, &project->repositories)
 		if (waits_for_held(repository))
 			strv_add(&held->paths, repository_path(project, repository));
-	AUTO_FREE char *read = summary_command(sandbox, ARGV("--check-diff", "--patch"));
+	AUTO_FREE char *read = advice_read_patch(project);
 	AUTO_FREE char *apply = command_for(
 		project, ARGV("--sync-out", "--sync-risky", held->for_both ? "--force" : NULL), &held->paths);
 	report_warning(context->report, "%zu held change%s left pending in %s; read with %s, then apply with %s",

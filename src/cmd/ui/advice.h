@@ -8,3 +8,6 @@ bool advice_on_refused(const struct context *context, const struct project *proj
 
 /* The command that gives up a repository's commits, refs and index, for the caller to free. */
 char *advice_discard_repository(const struct project *project, const struct repository *repository);
+
+/* The command whose patch shows what this sync refused, even if git ignores it. The caller frees it. */
+char *advice_read_patch(const struct project *project);
