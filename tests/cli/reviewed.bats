@@ -378,3 +378,12 @@ open("/tmp/second", "w").close()'
 	plant
 	hook_is_refused
 }
+
+@test "a commit that only the reflog reaches changes the id, since a sync brings it along" {
+	inside 'echo more >>a'
+	local id
+	id=$(aw --check-diff --json | jq -r .review)
+	inside 'echo key >x; git add x; git commit -qm x; git reset -q HEAD~; rm x'
+	run -1 aw --sync-out --reviewed "$id"
+	aw --sync-out --reviewed "$(aw --check-diff --json | jq -r .review)"
+}

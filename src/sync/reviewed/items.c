@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "sync/git/blobs.h"
 #include "sync/git/index_merge.h"
 #include "sync/git/refs.h"
 
@@ -103,6 +104,22 @@ static void add_checkout(struct review_items *items, const struct project *proje
 		add(items, repository, review_key_of_entry(checkout, entry->path), xstrdup(entry->new));
 }
 
+/* A sync also brings the commits that only the reflog reaches, if it brings anything. */
+static void add_dropped_commits(struct review_items *items, const struct repository *repository)
+{
+	AUTO(strv) on_branches = { 0 };
+	vec_each(update, &repository->updates)
+		ref_update_list_commits(update, &on_branches);
+	strv_sort(&on_branches);
+	vec_each(checkout, &repository->checkouts)
+		vec_each(entry, &checkout->logged) {
+			struct object_id id = object_id_at(*entry);
+			if (!strv_has_sorted(&on_branches, id.hex))
+				add(items, repository, key_in(repository->dir, "dropped commit ", id.hex),
+				    xstrdup(""));
+		}
+}
+
 static void add_repository(struct review_items *items, const struct project *project,
 			   const struct repository *repository)
 {
@@ -121,6 +138,7 @@ static void add_repository(struct review_items *items, const struct project *pro
 	}
 	vec_each(checkout, &repository->checkouts)
 		add_checkout(items, project, repository, checkout);
+	add_dropped_commits(items, repository);
 }
 
 static int compare_items(const void *a, const void *b)
