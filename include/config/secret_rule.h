@@ -14,3 +14,6 @@ bool secret_rule_matches_value(const char *value);
  * returns NULL.
  */
 char *secret_rule_strip_logins(const char *value);
+
+/* Whether a directory of this name holds installed packages, and so no .env file of the user's. */
+bool secret_rule_skips_directory(const char *name);

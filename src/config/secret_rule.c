@@ -1,81 +1,232 @@
 #include "config/secret_rule.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "config/embedded.h"
 
-static bool is_glob_for(const char *entry, const char *text)
+/* A part of a longer text. */
+struct span {
+	const char *at;
+	size_t len;
+};
+
+/* How far a name, a value or a login inside a longer text is followed, which keeps the time linear. */
+enum { NAME_LIMIT = 128, VALUE_LIMIT = 256, LOGIN_LIMIT = 4096 };
+
+static struct span span_of(const char *text)
 {
-	return fnmatch(entry, text, 0) == 0;
+	return (struct span){ text, strlen(text) };
 }
 
-static bool starts(const char *entry, const char *text)
+static struct span span_until(const char *text, const char *stops, size_t limit)
 {
-	return text_after(text, entry) != NULL;
+	size_t len = 0;
+	while (len < limit && !strchr(stops, text[len]))
+		len++;
+	return (struct span){ text, len };
 }
 
-static bool is_in(const char *entry, const char *text)
+static bool starts(struct span entry, struct span text)
 {
-	return strstr(text, entry) != NULL;
+	return text.len > entry.len && *text.at == *entry.at && memcmp(text.at, entry.at, entry.len) == 0;
 }
 
-static bool is_listed(const char *kind, bool (*test)(const char *entry, const char *text), const char *text)
+static bool has_digit_or_capital(const char *at, const char *end)
 {
-	AUTO(strv) lines = { 0 };
-	shipped_lines(shipped_secrets, &lines);
-	vec_each(line, &lines) {
-		const char *entry = text_after(*line, kind);
-		if (entry && test(entry + 1, text))
-			return true;
+	while (at < end && !isdigit((unsigned char)*at) && !isupper((unsigned char)*at))
+		at++;
+	return at < end;
+}
+
+static bool starts_long_word(struct span entry, struct span text)
+{
+	enum { LEAST_LENGTH = 20 };
+	return text.len >= LEAST_LENGTH && starts(entry, text) &&
+	       has_digit_or_capital(text.at + entry.len, text.at + text.len);
+}
+
+static bool is_in(struct span entry, struct span text)
+{
+	return memmem(text.at, text.len, entry.at, entry.len) != NULL;
+}
+
+static bool is_in_loosely(struct span entry, struct span text)
+{
+	if (text.len < entry.len)
+		return false;
+	AUTO_FREE char *mark = xstrndup(entry.at, entry.len);
+	for (char *blank; (blank = strchr(mark, '_'));)
+		*blank = ' ';
+	return strcasestr(text.at, mark) != NULL;
+}
+
+static bool equals(struct span entry, struct span text)
+{
+	return text.len == entry.len && strncasecmp(text.at, entry.at, entry.len) == 0;
+}
+
+/* kind is how its lines start. The list is read in place, so nothing has to be set up or kept. */
+static bool is_listed(const char *kind, bool (*test)(struct span entry, struct span text), struct span text)
+{
+	for (const char *at = strstr(shipped_secrets, kind); at && text_after(at, kind);) {
+		at += strlen(kind);
+		do {
+			struct span entry = { at, strcspn(at, " \n") };
+			if (test(entry, text))
+				return true;
+			at += entry.len;
+		} while (*at == ' ' && at++);
 	}
 	return false;
 }
 
-static char *spell_name(const char *name)
+static bool ends_word(const unsigned char *at, const unsigned char *end)
 {
-	AUTO(buf) words = { 0 };
-	buf_puts(&words, "_");
-	for (const unsigned char *at = (const unsigned char *)name; *at; at++) {
-		if (isalnum(*at))
-			buf_printf(&words, "%c", toupper(*at));
-		if (isalnum(*at) && (!isalnum(at[1]) || (islower(*at) && isupper(at[1]))))
-			buf_puts(&words, "_");
+	return at + 1 == end || !isalnum(at[1]) || (!isupper(*at) && isupper(at[1]) && !isdigit(*at)) ||
+	       (isupper(*at) && isupper(at[1]) && at + 2 < end && islower(at[2]));
+}
+
+static bool is_secret_name(struct span name)
+{
+	AUTO_FREE char *words = xcalloc(2 * name.len + sizeof("^_$"), 1);
+	char *out = stpcpy(words, "^_");
+	const unsigned char *end = (const unsigned char *)name.at + name.len;
+	for (const unsigned char *at = (const unsigned char *)name.at; at < end; at++) {
+		if (!isalnum(*at) && *at != '.')
+			continue;
+		*out++ = (char)toupper(*at);
+		if (*at == '.' || ends_word(at, end))
+			*out++ = '_';
 	}
-	return buf_take(&words);
+	*out = '$';
+	return is_listed("\nname\t", is_in, span_of(words)) && !is_listed("\nplain\t", is_in, span_of(words));
+}
+
+/* Base64 can start with a slash too. */
+static bool is_path(struct span value)
+{
+	if (starts(span_of("~/"), value) || starts(span_of("./"), value) || starts(span_of("../"), value))
+		return true;
+	if (*value.at != '/' || memchr(value.at, '+', value.len) || memchr(value.at, '=', value.len))
+		return false;
+	const char *slash = memchr(value.at + 1, '/', value.len - 1);
+	return slash && (slash - value.at > 3) && !has_digit_or_capital(value.at + 2, slash);
+}
+
+static bool is_secret_setting(struct span name, struct span value)
+{
+	return value.len && is_secret_name(name) && !is_path(value) && !is_listed("\nswitch\t", equals, value);
+}
+
+static bool is_word_byte(char byte)
+{
+	return isalnum((unsigned char)byte) || byte == '_' || byte == '-' || byte == '.';
+}
+
+static bool is_known_token(struct span word)
+{
+	enum { LEAST_LENGTH = 7 };
+	return word.len >= LEAST_LENGTH &&
+	       (is_listed("\nprefix\t", starts, word) || is_listed("\nweak\t", starts_long_word, word));
+}
+
+/* As in "?token=...", "-Ddb.password=..." or a member of a JSON object. */
+static bool starts_secret_setting(struct span word)
+{
+	enum { LEAST_LENGTH = 6 };
+	const char *at = word.at + word.len;
+	at += *at == '"' || *at == '\'';
+	if (word.len > NAME_LIMIT || (*at != '=' && (*at != ':' || !at[1] || !strchr(" \"'", at[1]))))
+		return false;
+	struct span value = span_until(at + 1 + strspn(at + 1, " \"'"), " \t\r\n\"'&;", VALUE_LIMIT);
+	return value.len >= LEAST_LENGTH && *value.at != '$' && is_secret_setting(word, value);
+}
+
+static bool holds_secret_word(const char *value)
+{
+	for (const char *at = value; *at;) {
+		struct span word = { at, 0 };
+		while (is_word_byte(at[word.len]))
+			word.len++;
+		if (word.len && (is_known_token(word) || starts_secret_setting(word)))
+			return true;
+		at += MAX(word.len, 1);
+	}
+	return false;
+}
+
+static bool holds_secret(const char *value)
+{
+	return holds_secret_word(value) || is_listed("\nmark\t", is_in_loosely, span_of(value));
 }
 
 static bool is_loopback(const char *host)
 {
-	AUTO_FREE char *name = xstrndup(host, strcspn(host, *host == '[' ? "]" : ":/ \t\"'"));
-	return text_is_one_of(name, ARGV("localhost", "127.0.0.1", "[::1"));
+	struct span name = span_until(host, *host == '[' ? "]" : ":/?# \t\r\n\"'", NAME_LIMIT);
+	AUTO_FREE char *text = xstrndup(name.at, name.len);
+	return text_index(ARGV("localhost", "[::1", "0.0.0.0"), text) >= 0 ||
+	       (text_after(text, "127.") && !text[strspn(text, "0123456789.")]);
 }
 
-char *secret_rule_strip_logins(const char *value)
+/* The "@" that ends the login, or NULL. People leave a slash in a password unescaped, where no port can be meant. */
+static const char *find_login_end(const char *authority)
+{
+	struct span part = span_until(authority, "/ \t\r\n", LOGIN_LIMIT);
+	const char *end = memrchr(part.at, '@', part.len);
+	const char *colon = memchr(part.at, ':', part.len);
+	if (end || !colon || *authority == '[' || !colon[1] || strchr("${/", colon[1]) ||
+	    colon + 1 + strspn(colon + 1, "0123456789") >= part.at + span_until(part.at, "/,; \"'", part.len).len)
+		return end;
+	return memchr(part.at, '@', span_until(authority, " \t\r\n", VALUE_LIMIT).len);
+}
+
+static bool is_secret_login(struct span login)
+{
+	enum { LEAST_TOKEN_LENGTH = 16 };
+	const char *colon = memchr(login.at, ':', login.len);
+	if (colon && colon + 1 < login.at + login.len)
+		return true;
+	return is_known_token(login) ||
+	       (login.len >= LEAST_TOKEN_LENGTH && !memchr(login.at, '@', login.len) &&
+		!memchr(login.at, '%', login.len) && has_digit_or_capital(login.at, login.at + login.len));
+}
+
+/* NULL if there is no such login. */
+static char *without_secret_logins(const char *value)
 {
 	AUTO(buf) rest = { 0 };
 	const char *done = value;
 	for (const char *at = value; (at = strstr(at, "://"));) {
 		at += strlen("://");
-		const char *end = memrchr(at, '@', strcspn(at, "/ \t\n"));
-		if (!end || !memchr(at, ':', (size_t)(end - at)) || is_loopback(end + 1))
+		const char *end = find_login_end(at);
+		if (!end || !is_secret_login((struct span){ at, (size_t)(end - at) }) || is_loopback(end + 1))
 			continue;
 		buf_add(&rest, done, (size_t)(at - done));
-		done = end + 1;
+		at = done = end + 1;
 	}
 	return done == value ? NULL : xasprintf("%s%s", buf_text(&rest), done);
 }
 
+char *secret_rule_strip_logins(const char *value)
+{
+	AUTO_FREE char *rest = without_secret_logins(value);
+	return rest && !secret_rule_matches_value(rest) ? take_ptr(&rest) : NULL;
+}
+
 bool secret_rule_matches_value(const char *value)
 {
-	AUTO_FREE char *stripped = secret_rule_strip_logins(value);
-	return stripped || is_listed("prefix", starts, value) || is_listed("mark", is_in, value);
+	AUTO_FREE char *rest = without_secret_logins(value);
+	return rest || holds_secret(value);
 }
 
 bool secret_rule_matches(const char *name, const char *value)
 {
-	AUTO_FREE char *words = spell_name(name);
-	return secret_rule_matches_value(value) ||
-	       (*value && is_listed("name", is_glob_for, words) && !is_listed("plain", is_glob_for, words));
+	return is_secret_setting(span_of(name), span_of(value)) || secret_rule_matches_value(value);
+}
+
+bool secret_rule_skips_directory(const char *name)
+{
+	return is_listed("\npackages\t", equals, span_of(name));
 }
