@@ -17,3 +17,6 @@ char *secret_rule_strip_logins(const char *value);
 
 /* Whether a directory of this name holds installed packages, and so no .env file of the user's. */
 bool secret_rule_skips_directory(const char *name);
+
+/* If path is named like the backup or the swap file of another, returns that one's, for the caller to free. */
+char *secret_rule_backup_of(const char *path);

@@ -40,11 +40,21 @@ static bool has_digit_or_capital(const char *at, const char *end)
 	return at < end;
 }
 
-static bool starts_long_word(struct span entry, struct span text)
+/* Names such as hf_llama3_8b_instruct are made of short words, and a token is not. */
+static bool starts_token(struct span entry, struct span text)
 {
-	enum { LEAST_LENGTH = 20 };
-	return text.len >= LEAST_LENGTH && starts(entry, text) &&
-	       has_digit_or_capital(text.at + entry.len, text.at + text.len);
+	enum { LEAST_LENGTH = 20, LEAST_RUN = 12 };
+	if (text.len < LEAST_LENGTH || !starts(entry, text))
+		return false;
+	const char *run = text.at + entry.len;
+	for (const char *at = run; at <= text.at + text.len; at++) {
+		if (at < text.at + text.len && isalnum((unsigned char)*at))
+			continue;
+		if (at - run >= LEAST_RUN && has_digit_or_capital(run, at))
+			return true;
+		run = at + 1;
+	}
+	return false;
 }
 
 static bool is_in(struct span entry, struct span text)
@@ -129,7 +139,7 @@ static bool is_known_token(struct span word)
 {
 	enum { LEAST_LENGTH = 7 };
 	return word.len >= LEAST_LENGTH &&
-	       (is_listed("\nprefix\t", starts, word) || is_listed("\nweak\t", starts_long_word, word));
+	       (is_listed("\nprefix\t", starts, word) || is_listed("\nweak\t", starts_token, word));
 }
 
 /* As in "?token=...", "-Ddb.password=..." or a member of a JSON object. */
@@ -170,7 +180,7 @@ static bool is_loopback(const char *host)
 	       (text_after(text, "127.") && !text[strspn(text, "0123456789.")]);
 }
 
-/* The "@" that ends the login, or NULL. People leave a slash in a password unescaped, where no port can be meant. */
+/* The "@" that ends the login, or NULL. People leave a slash in a password unescaped. */
 static const char *find_login_end(const char *authority)
 {
 	struct span part = span_until(authority, "/ \t\r\n", LOGIN_LIMIT);
@@ -229,4 +239,11 @@ bool secret_rule_matches(const char *name, const char *value)
 bool secret_rule_skips_directory(const char *name)
 {
 	return is_listed("\npackages\t", equals, span_of(name));
+}
+
+char *secret_rule_backup_of(const char *path)
+{
+	const char *suffix = text_ends_with(path, "~") ? strrchr(path, '~') : strrchr(path, '.');
+	return suffix && is_listed("\nbackup\t", equals, span_of(suffix)) ? xstrndup(path, (size_t)(suffix - path))
+									  : NULL;
 }
