@@ -48,6 +48,7 @@ struct agent {
 
 	struct strv base_urls;
 	struct strv keys;
+	struct strv secrets; /* further variables of its own, each as GLOB or GLOB if VARIABLE */
 	struct name_rules providers;
 	char *login_help;
 	char *install; /* a shell command for a Containerfile */

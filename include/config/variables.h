@@ -17,11 +17,20 @@ void env_rules_free(struct env_rules *rules);
 
 struct policy;
 
-/* Whether the host's variable of that name goes inside. */
+/* Whether the host's variable of that name goes inside, unless it is a secret. */
 bool policy_inherits(const struct policy *policy, const char *name);
+
+/* Whether --keep-env lets the secret of this name pass, in a variable or in a .env file. */
+bool policy_keeps(const struct policy *policy, const char *name);
+
+/* The same for all the secrets of a file, by its name as a run reports it. Only "*" matches it by accident. */
+bool policy_keeps_file(const struct policy *policy, const char *path);
+
+/* Whether it is a secret that is neither kept nor an agent's own. */
+bool policy_withholds(const struct policy *policy, const char *name, const char *value);
 
 /* Setting comes last within one source, but a higher source can still unset. */
 bool policy_overrules(const struct policy *policy, const struct env_rule *set, const char *name);
 
-/* What it will hold inside, unless a grant sets it; NULL if that is nothing. */
+/* What it will hold inside, unless a grant sets it or it is withheld as a secret; NULL if that is nothing. */
 const char *policy_value(const struct policy *policy, const char *name);

@@ -63,6 +63,7 @@ struct plan {
 	VEC(struct step) steps; /* each after the step that provides its parent directory */
 	VEC(struct variable) environment;
 	VEC(struct variable) prefixes; /* words that go before whatever else a variable is to hold */
+	struct strv withheld;          /* the names of the variables that would be inherited, but are secrets */
 	const char *kept;              /* the directory behind the steps of that kind (state/kept.h); borrowed */
 	struct choice network;
 	struct remarks grants;

@@ -201,7 +201,7 @@ const struct option options[] = {
 	{ "unsetenv", "env.unset", ARG_ONE, "GLOB", GROUP_ENV, add_variable_glob,
 	  "drop matching variables", .detail = ENV_UNSET },
 	{ "keep-env", "env.keep", ARG_ONE, "GLOB", GROUP_ENV, add_variable_glob,
-	  "keep matching variables", .detail = ENV_KEEP },
+	  "pass matching variables, even secrets", .detail = ENV_KEEP },
 
 	{ "allow-net", "network.allow", ARG_OPTIONAL, "host|isolated|none", GROUP_GRANTS, set_choice,
 	  "the host's network, or a private NAT", .detail = FIELD(network), .words = network_words,
@@ -269,6 +269,7 @@ const struct option options[] = {
 	{ NULL, "agent.inner-sandbox-off", ARG_ONE, NULL, GROUP_AGENTS, set_words, .detail = AGENT(inner_off) },
 	{ NULL, "agent.base-url", ARG_ONE, NULL, GROUP_AGENTS, add_variable_name, .detail = AGENT(base_urls) },
 	{ NULL, "agent.key", ARG_ONE, NULL, GROUP_AGENTS, add_variable_name, .detail = AGENT(keys) },
+	{ NULL, "agent.secret", ARG_ONE, NULL, GROUP_AGENTS, add_text, .detail = AGENT(secrets) },
 	{ NULL, "agent.provider", ARG_ONE, NULL, GROUP_AGENTS, add_provider, .detail = 0 },
 	{ NULL, "agent.login-help", ARG_ONE, NULL, GROUP_AGENTS, set_text, .detail = AGENT(login_help) },
 	{ NULL, "agent.install", ARG_ONE, NULL, GROUP_AGENTS, set_text, .detail = AGENT(install) },

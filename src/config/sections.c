@@ -315,9 +315,9 @@ static void state_rule_free(struct state_rule *state)
 
 static void agent_free(struct agent *agent)
 {
-	struct strv *lists[] = { &agent->command,   &agent->always,   &agent->unattended, &agent->inner_off,
-				 &agent->base_urls, &agent->keys,     &agent->places,     &agent->stamps,
-				 &agent->mcp_words, &agent->sessions, &agent->keep };
+	struct strv *lists[] = { &agent->command,   &agent->always,    &agent->unattended, &agent->inner_off,
+				 &agent->base_urls, &agent->keys,      &agent->secrets,    &agent->places,
+				 &agent->stamps,    &agent->mcp_words, &agent->sessions,   &agent->keep };
 	for (size_t i = 0; i < ARRAY_LEN(lists); i++)
 		strv_free(lists[i]);
 	vec_free(&agent->states, state_rule_free);

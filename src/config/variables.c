@@ -3,7 +3,63 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
+#include "base/words.h"
+#include "config/secret_rule.h"
 #include "config/setters.h"
+
+/* The last --keep-env or --unsetenv that matches, or NULL. */
+static const struct env_rule *find_rule(const struct policy *policy, const char *name)
+{
+	vec_each_reverse(rule, &policy->env)
+		if (rule->verb != ENV_SET && fnmatch(rule->text, name, 0) == 0)
+			return rule;
+	return NULL;
+}
+
+bool policy_keeps(const struct policy *policy, const char *name)
+{
+	const struct env_rule *rule = find_rule(policy, name);
+	return rule && rule->verb == ENV_KEEP;
+}
+
+bool policy_keeps_file(const struct policy *policy, const char *path)
+{
+	const struct env_rule *rule = find_rule(policy, path);
+	return rule && rule->verb == ENV_KEEP && (streq(rule->text, "*") || strpbrk(rule->text, "./"));
+}
+
+static bool is_switched_on(const char *name)
+{
+	const char *value = getenv(name);
+	return value && text_index(ARGV("", "0", "false", "no", "off"), value) < 0;
+}
+
+static bool is_agents_own(const struct agent *agent, const char *name)
+{
+	vec_each(provider, &agent->providers) {
+		AUTO(strv) words = { 0 };
+		if (words_split(&words, provider->name) && streq(words.items[1], name))
+			return true;
+	}
+	vec_each(secret, &agent->secrets) {
+		AUTO(strv) words = { 0 };
+		strv_split_words(&words, *secret, " \t");
+		if (words.len && fnmatch(words.items[0], name, 0) == 0 &&
+		    (words.len == 1 || is_switched_on(*vec_last(&words))))
+			return true;
+	}
+	return strv_has(&agent->keys, name) || strv_has(&agent->base_urls, name);
+}
+
+bool policy_withholds(const struct policy *policy, const char *name, const char *value)
+{
+	if (policy_keeps(policy, name) || !secret_rule_matches(name, value))
+		return false;
+	vec_each(agent, &policy->sections.agents)
+		if (is_agents_own(agent, name))
+			return false;
+	return true;
+}
 
 bool policy_inherits(const struct policy *policy, const char *name)
 {
@@ -12,10 +68,8 @@ bool policy_inherits(const struct policy *policy, const char *name)
 			? text_is_one_of(name, ARGV("PATH", "HOME", "USER", "TERM"))
 			: !text_is_one_of(name, ARGV("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "SSH_AUTH_SOCK",
 						     "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"));
-	vec_each(rule, &policy->env)
-		if (rule->verb != ENV_SET && fnmatch(rule->text, name, 0) == 0)
-			kept = rule->verb == ENV_KEEP;
-	return kept;
+	const struct env_rule *rule = find_rule(policy, name);
+	return rule ? rule->verb == ENV_KEEP : kept;
 }
 
 bool policy_overrules(const struct policy *policy, const struct env_rule *set, const char *name)

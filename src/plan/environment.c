@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "config/secret_rule.h"
 #include "config/variables.h"
 
 const struct variable *plan_variable(const struct plan *plan, const char *name)
@@ -34,6 +35,9 @@ static char *name_of(const char *assignment)
 void plan_obey_rule(struct plan *plan, const struct env_rule *rule)
 {
 	AUTO_FREE char *name = name_of(rule->text);
+	for (size_t i = plan->withheld.len; i > 0; i--)
+		if (streq(plan->withheld.items[i - 1], name))
+			strv_remove(&plan->withheld, i - 1);
 	plan_set_variable(plan, name, rule->text + strlen(name) + 1, rule->origin.label);
 }
 
@@ -79,6 +83,31 @@ static void add_roots_variables(struct plan *plan, const struct facts *facts, si
 	}
 }
 
+/* A value that is given to git in this way goes by the name of its setting. */
+static bool is_withheld(const struct policy *policy, const char *name, const char *value)
+{
+	const char *number = text_after(name, "GIT_CONFIG_VALUE_");
+	AUTO_FREE char *partner = number ? xasprintf("GIT_CONFIG_KEY_%s", number) : NULL;
+	const char *key = partner ? getenv(partner) : NULL;
+	return policy_withholds(policy, name, value) ||
+	       (key && !policy_keeps(policy, name) && secret_rule_matches(key, value));
+}
+
+/* Git stops if a variable is missing that GIT_CONFIG_COUNT has announced, so those stay, without the secret. */
+static void inherit(struct plan *plan, const struct policy *policy, const char *name, const char *value)
+{
+	if (!is_withheld(policy, name, value)) {
+		vec_push(&plan->environment, (struct variable){ xasprintf("%s=%s", name, value), "inherited" });
+		return;
+	}
+	strv_add(&plan->withheld, name);
+	bool is_key = text_after(name, "GIT_CONFIG_KEY_");
+	if (is_key || text_after(name, "GIT_CONFIG_VALUE_")) {
+		AUTO_FREE char *rest = secret_rule_strip_logins(value);
+		plan_set_variable(plan, name, rest ? rest : is_key ? "agentwrap.withheld" : "", "inherited");
+	}
+}
+
 void plan_environment(struct plan *plan, const struct facts *facts)
 {
 	size_t granted = plan->environment.len;
@@ -86,7 +115,7 @@ void plan_environment(struct plan *plan, const struct facts *facts)
 	for (char *const *text = facts->environment; *text; text++) {
 		AUTO_FREE char *name = name_of(*text);
 		if (strchr(*text, '=') && policy_inherits(policy, name) && !is_granted(plan, granted, name))
-			vec_push(&plan->environment, (struct variable){ xstrdup(*text), "inherited" });
+			inherit(plan, policy, name, *text + strlen(name) + 1);
 	}
 
 	if (facts->root)

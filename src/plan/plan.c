@@ -168,6 +168,7 @@ void plan_free(struct plan *plan)
 	vec_each(prefix, &plan->prefixes)
 		free(prefix->text);
 	free(plan->prefixes.items);
+	strv_free(&plan->withheld);
 	free(plan->steps.items);
 	free(plan->environment.items);
 	strv_free(&plan->profile_words);

@@ -201,11 +201,11 @@ TEST(a_mount_below_a_repeated_link_goes_where_the_link_leads)
 	ck_assert_str_eq(kind_at(&scene, "/var/real/x"), "ro");
 }
 
-TEST(the_environment_is_inherited_without_the_sessions_sockets)
+TEST(the_environment_is_inherited_without_secrets_and_the_sessions_sockets)
 {
 	AUTO(scene) scene = { 0 };
 	plan_scene(&scene, "", ARGV("--"));
-	ck_assert_pstr_eq(value_of(&scene, "AWS_KEY"), "k");
+	ck_assert_ptr_null(value_of(&scene, "AWS_KEY"));
 	ck_assert_pstr_eq(value_of(&scene, "AGENTWRAP_ACTIVE"), "1");
 	ck_assert_ptr_null(value_of(&scene, "DISPLAY"));
 	ck_assert_ptr_null(value_of(&scene, "SSH_AUTH_SOCK"));

@@ -78,7 +78,7 @@ static void replace_inherited(struct grant_context *context, const char *url, co
 		if (!equals || !policy_inherits(context->facts->policy, name))
 			continue;
 		AUTO_FREE char *value = replacement(name, equals + 1, url, upstreams);
-		if (value)
+		if (value && !policy_withholds(context->facts->policy, name, value))
 			plan_set_variable(context->plan, name, value, label);
 	}
 }
