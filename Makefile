@@ -60,7 +60,7 @@ $(BUILD)/%.o: %.c Makefile | libraries
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/src/config/embedded.o: $(wildcard profiles/*)
+$(BUILD)/src/config/embedded.o $(BUILD)/fuzz/src/config/embedded.o: $(wildcard profiles/*)
 
 # An installed tree can be moved, since agentwrap knows only the way from itself to the program.
 LIBEXEC_FROM_BIN := $(shell realpath -m --relative-to='$(BINDIR)' '$(LIBEXECDIR)')
@@ -111,8 +111,8 @@ $(TOOLS): %: %.o
 # The parsers, and no more. What else their files call stays unresolved, so an input that reaches it is a crash.
 FUZZED = $(wildcard src/base/*.c) $(patsubst %,src/%.c, \
 	$(addprefix base/sys/,clock fd file process tree) \
-	$(addprefix config/,argv config_file expand grants ini limits mode mounts options policy sections serving setters variables) \
-	plan/plan state/checksummed state/rootfs_record state/whiteout \
+	$(addprefix config/,argv config_file expand grants ini limits mode embedded mounts options policy secret_rule sections serving setters variables) \
+	plan/plan state/checksummed state/redacted state/rootfs_record state/whiteout \
 	sandbox/message $(addprefix run/init/,attach jobs spawn) \
 	grants/net/address grants/desktop/xauthority grants/proxy/upstream \
 	$(addprefix grants/proxy/helper/,allowlist http http_body socks) \
@@ -120,6 +120,7 @@ FUZZED = $(wildcard src/base/*.c) $(patsubst %,src/%.c, \
 	$(addprefix sync/files/,base_log baseline changes content journal stat_data) \
 	$(addprefix sync/git/,gitconfig import_records index ref_transaction) $(addprefix sync/ignored/,gitignore index_paths) \
 	$(addprefix sync/held/,settings settings_toml settings_yaml) \
+	$(addprefix sync/secrets/,dotenv git_files redact) \
 	run/attach run/control run/agent/login_merge run/image/containerfile cmd/ui/replay_filter \
 	$(addprefix serve/,auth max_policy routes mcp/arguments mcp/protocol) \
 	$(addprefix docs/,html fetch/url $(addprefix index/,chunker formats html_text markdown_rst roff)))

@@ -14,3 +14,5 @@ int lifecycle_catch_up(struct project *project, struct error *err);
 int lifecycle_check_run(struct project *project, struct error *err);
 /* Applies --hide and --dirty=ignore, and prepares git's index. Call it after the run's start is recorded. */
 int lifecycle_begin_run(struct project *project, const struct plan *plan, struct error *err);
+/* Last: makes the layers that keep the project's secrets out. */
+int lifecycle_redact(struct project *project, struct error *err);

@@ -5,6 +5,7 @@
 #include "sync/git/import_records.h"
 #include "sync/git/repository.h"
 #include "sync/held/rules.h"
+#include "sync/secrets/redacted_layer.h"
 
 /* The name under which changes to a git directory outside the project are shown. */
 #define EXTERNAL_GIT_NAME ".git"
@@ -27,6 +28,7 @@ struct project {
 	struct import_records imports;
 	struct strv paths; /* those in it that the command line names, to which a review or a sync is narrowed */
 	struct ignoring ignoring;
+	struct redacted_layer redacted[2]; /* during a run: see project_redacted() */
 
 	bool files_only; /* a review only finds the changed files, and judges neither them nor git's state */
 
@@ -47,6 +49,8 @@ struct projects {
 	     layer = layer == &(owner)->files && (with_git) ? &(owner)->git : NULL)
 #define project_each_layer(layer, owner) EACH_LAYER(layer, owner, (owner)->git.sandbox.project)
 #define project_each_shown_layer(layer, owner) EACH_LAYER(layer, owner, (owner)->shows_git)
+
+#define project_redacted(owner, layer) (&(owner)->redacted[(layer) == &(owner)->git])
 
 /* The layer that holds the git directory of the project's own work tree. */
 static inline const struct pending *project_git_layer(const struct project *project)

@@ -13,6 +13,7 @@
 #include "cmd/run/kept.h"
 #include "cmd/run/mode.h"
 #include "cmd/run/rootfs.h"
+#include "cmd/run/withheld.h"
 #include "cmd/ui/dry_run.h"
 #include "grants/grant.h"
 #include "run/agent/launch.h"
@@ -188,7 +189,8 @@ static int begin_projects(struct context *context, struct run *run, struct error
 		project_each_shown_layer(layer, project)
 			if (running_begin(&layer->sandbox, err) < 0)
 				return -1;
-		if (lifecycle_begin_run(project, &run->plan, err) < 0 || mode_prepare(context, project, err) < 0)
+		if (lifecycle_begin_run(project, &run->plan, err) < 0 || mode_prepare(context, project, err) < 0 ||
+		    lifecycle_redact(project, err) < 0)
 			return -1;
 	}
 	return run->kept ? kept_begin_run(context, &run->projects, &run->plan, &run->overlays, run->session, err)
@@ -218,6 +220,7 @@ static int execute(struct context *context, struct run *run, struct error *err)
 		return fail(err,
 			    "the state directory cannot hold a socket; set AGENTWRAP_HOME to a local directory");
 	agent_announce(&run->facts, &run->plan, context->report);
+	withheld_report(&run->facts, &run->plan, &run->projects, context->report);
 	transcripts_expect(&run->facts, run->session);
 	time_t start = time(NULL);
 	struct supervision parts = { .early = &run->early,

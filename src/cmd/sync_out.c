@@ -27,8 +27,10 @@ static int choose(struct context *context, struct project *project, struct error
 			return -1;
 		select_consistent(&layer->changes);
 		/* A conflict that is settled hunk by hunk is a merge too, and an undo has to know that. */
-		vec_each(change, &layer->changes)
+		vec_each(change, &layer->changes) {
 			change->merged |= change->chosen && change->conflict && change->content;
+			change->partial |= change->chosen && change->leaves_out;
+		}
 		if (undo_limit_apply(policy, &layer->sandbox, &(struct sync_request){ .changes = &layer->changes },
 				     true, err) < 0)
 			return -1;

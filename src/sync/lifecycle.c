@@ -8,6 +8,7 @@
 #include "base/sys/tree.h"
 #include "base/words.h"
 #include "state/kept.h"
+#include "state/redacted.h"
 #include "state/restore_swap.h"
 #include "state/running.h"
 #include "sync/dirty_ignore.h"
@@ -125,6 +126,9 @@ int lifecycle_normalize(struct project *project, struct error *err)
 		git_inspect_remove_scratch(&layer->sandbox);
 	if (recover_and_normalize(project, err) < 0)
 		return -1;
+	project_each_layer(layer, project)
+		if (ran)
+			tree_remove(layer->sandbox.dir, REDACTED);
 	int merged = import_records_update_bases(project, err);
 	if (merged < 0 || (merged && normalize_layers(project, err) < 0))
 		return -1;
@@ -187,6 +191,23 @@ int lifecycle_begin_run(struct project *project, const struct plan *plan, struct
 		return 0;
 	error_prefix(err, "cannot show the repository that holds %s", project->files.sandbox.label);
 	return fail_advice(err, "add --hide /.git to run without it");
+}
+
+int lifecycle_redact(struct project *project, struct error *err)
+{
+	const struct policy *policy = project->policy;
+	if (!policy_overlays(policy))
+		return 0;
+	project_each_shown_layer(layer, project) {
+		struct redacted_layer *redacted = project_redacted(project, layer);
+		*redacted = (struct redacted_layer){
+			policy, &layer->workspace, layer == &project->files ? &project->ignoring : NULL,
+			path_join(layer->sandbox.path, policy->mode.value == MODE_DISCARD ? THROWAWAY : "")
+		};
+		if (redacted_layer_make(redacted, err) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 int lifecycle_check_run(struct project *project, struct error *err)

@@ -123,6 +123,8 @@ void projects_free(struct projects *projects)
 		import_records_free(&project->imports);
 		strv_free(&project->paths);
 		strv_free(&project->ignoring.taken);
+		redacted_layer_free(&project->redacted[0]);
+		redacted_layer_free(&project->redacted[1]);
 		close_fd(&project->start_index);
 		project_unlock_host(project);
 		gitdir_location_free(&project->location);

@@ -10,6 +10,7 @@
 #include "sync/git/inspect.h"
 #include "sync/git/ref_updates.h"
 #include "sync/held/files.h"
+#include "sync/secrets/compare.h"
 
 bool review_is_narrowed(const struct project *project)
 {
@@ -101,6 +102,7 @@ int review_project(struct project *project, struct error *err)
 		if (scan_again(layer, err) < 0 ||
 		    (layer == &project->files && take_named_paths(project) && scan_again(layer, err) < 0))
 			return -1;
+		secrets_mark_changes(layer, layer == &project->files ? &project->ignoring : NULL);
 		discover_repositories(project, layer);
 	}
 	project->reviewed = true;

@@ -20,15 +20,75 @@ names() { quietly "$@" -- env -0 | cut -z -d= -f1 | sort -z | xargs -0; }
 }
 
 @test "--unsetenv takes a glob, and --setenv comes last" {
-	export AWS_KEY=1 AWS_REGION=2 MY_AWS_KEY=3
+	export AWS_ZONE=1 AWS_REGION=2 MY_AWS_ZONE=3
 	same "$(quietly --setenv AWS_REGION 'a=b c' --setenv EMPTY '' --setenv FLAG --quiet --unsetenv 'AWS_*' -- \
-		sh -c 'echo "${AWS_KEY-unset},$AWS_REGION,$MY_AWS_KEY,${EMPTY-unset},$FLAG"')" 'unset,a=b c,3,,--quiet'
+		sh -c 'echo "${AWS_ZONE-unset},$AWS_REGION,$MY_AWS_ZONE,${EMPTY-unset},$FLAG"')" 'unset,a=b c,3,,--quiet'
 }
 
 @test "a variable that was dropped cannot be read from init" {
-	export TOKEN=hidden-value
-	contains "$(inside 'cat /proc/*/environ 2>&1 | tr "\0" " "')" hidden-value
-	lacks "$(quietly --unsetenv TOKEN -- sh -c 'cat /proc/*/environ 2>&1 | tr "\0" " "')" hidden-value
+	export PLAIN=hidden-value TOKEN=secret-value
+	local search='cat /proc/*/environ 2>&1 | tr "\0" " "'
+	contains "$(inside "$search")" hidden-value
+	contains "$(quietly --keep-env TOKEN -- sh -c "$search")" secret-value
+	lacks "$(quietly --unsetenv PLAIN -- sh -c "$search")" hidden-value
+	lacks "$(inside "$search")" secret-value
+}
+
+# Runs agentwrap with these variables, and few others.
+with() {
+	local variables=()
+	while [[ $1 == *=* ]]; do variables+=("$1") && shift; done
+	env -i PATH="$PATH" HOME="$HOME" "${variables[@]}" "$AGENTWRAP" --backend="$ENGINE" "$@"
+}
+
+@test "secrets are withheld by name and by value, one line says so, and --keep-env passes them" {
+	local all=(GH_TOKEN=one ODD=ghp_0123456789 DATABASE_URL=postgres://u:pw@db.example.org/app
+		LOCAL_URL=postgres://u:pw@localhost/app GIT_AUTHOR_NAME=Ada MAX_THINKING_TOKENS=4000)
+	run -0 with "${all[@]}" -- sh -c 'echo "$GH_TOKEN,$ODD,$DATABASE_URL,$LOCAL_URL,$GIT_AUTHOR_NAME,$MAX_THINKING_TOKENS"'
+	contains "$output" 'withheld the secrets in DATABASE_URL, GH_TOKEN, ODD; --keep-env NAME passes one'
+	contains "$output" ',,,postgres://u:pw@localhost/app,Ada,4000'
+	run -0 with "${all[@]}" --keep-env 'GH_*' -- printenv GH_TOKEN
+	contains "$output" $'in DATABASE_URL, ODD; --keep-env NAME passes one\none'
+	run -0 with "${all[@]}" --keep-env '*' -- printenv GH_TOKEN ODD
+	lacks "$output" withheld
+	contains "$output" $'one\nghp_0123456789'
+	run -0 with {A,B,C,D,E,F,G,H}_TOKEN=x -- true
+	contains "$output" 'D_TOKEN, E_TOKEN and 3 more'
+}
+
+@test "an agent's profile keeps that agent's own secrets, and a cloud's only if the agent uses it" {
+	local all=(ANTHROPIC_API_KEY=a OPENAI_API_KEY=o GROQ_API_KEY=g AWS_SECRET_ACCESS_KEY=w)
+	local show=(--quiet -- sh -c 'echo "$ANTHROPIC_API_KEY,$OPENAI_API_KEY,$GROQ_API_KEY,$AWS_SECRET_ACCESS_KEY"')
+	same "$(with "${all[@]}" "${show[@]}")" ,,,
+	same "$(with "${all[@]}" --profile claude "${show[@]}")" a,,,
+	same "$(with "${all[@]}" CLAUDE_CODE_USE_BEDROCK=0 --profile claude "${show[@]}")" a,,,
+	same "$(with "${all[@]}" CLAUDE_CODE_USE_BEDROCK=1 --profile claude "${show[@]}")" a,,,w
+	same "$(with "${all[@]}" --profile codex "${show[@]}")" ,o,,
+	same "$(with "${all[@]}" --profile opencode "${show[@]}")" a,o,g,
+}
+
+@test "git works without the secrets that GIT_CONFIG_COUNT announces" {
+	run -0 with GIT_CONFIG_COUNT=4 GIT_CONFIG_KEY_0=http.extraHeader 'GIT_CONFIG_VALUE_0=Authorization: Bearer s3cret' \
+		GIT_CONFIG_KEY_1=url.https://u:s3cret@example.org/.insteadOf GIT_CONFIG_VALUE_1=ex: \
+		GIT_CONFIG_KEY_2=core.abbrev GIT_CONFIG_VALUE_2=9 GIT_CONFIG_KEY_3=github.token GIT_CONFIG_VALUE_3=s3cret \
+		--quiet -- git config --list
+	lacks "$output" s3cret
+	contains "$output" $'url.https://example.org/.insteadof=ex:\ncore.abbrev=9'
+}
+
+@test "a variable that is pointed at the sandbox's proxy is withheld if it has another secret" {
+	local proxy=http://u:pw@127.0.0.1:9
+	run -0 with https_proxy=$proxy "ONE=--proxy $proxy" "TWO=--proxy $proxy --password=s3cret" \
+		--allow-domain example.org --quiet -- env
+	contains "$output" ONE=--proxy
+	lacks "$output" s3cret
+}
+
+@test "a command that enters a run gets no secret either" {
+	export GH_TOKEN=one PLAIN=two
+	start_run
+	same "$(quietly --enter -- sh -c 'echo "$GH_TOKEN,$PLAIN"')" ,two
+	finish_run
 }
 
 @test "every environment option has a key, and the command line wins" {

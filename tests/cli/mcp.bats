@@ -52,6 +52,17 @@ sleeps_are() { same "$(result run "{command: \"pgrep -cfx 'sleep $1'\"}" | jq -j
 	same "$(ask "$(request 2 sync_out '{}')" | jq .error.code)" -32602
 }
 
+@test "no reply has a secret of the project's" {
+	git init -q && put .gitignore .env && put .env TOKEN=s3cret && git remote add origin https://me:s3cret@example.org/a
+	start_mcp .
+	same "$(tool read_file '{path: ".env"}')" TOKEN=withheld-by-agentwrap
+	tool run '{command: "echo NEW=1 >>.env; : >.gitignore; git config core.pager x"}'
+	run -0 tool diff '{}'
+	contains "$output" $' TOKEN=withheld-by-agentwrap\n+NEW=1'
+	contains "$output" 'pager = x'
+	lacks "$output" s3cret
+}
+
 @test "the project's own sandbox keeps its state between calls and servers, for the user to review" {
 	put file
 	start_mcp .

@@ -46,6 +46,12 @@ ASK='ask() { echo "$1" | /run/agentwrap/mcp/tool; }; '
 	same "$(cat file made moved/old)" $'inside\nnew\ntext'
 }
 
+@test "a sidecar that asks for the project gets it without its secrets" {
+	git init -q && put .gitignore .env && put .env TOKEN=s3cret
+	sidecar 'project = true'
+	same "$(inside "$ASK"'ask "cat .env"')" TOKEN=withheld-by-agentwrap
+}
+
 @test "a sidecar is as confined as the command, and has its network" {
 	needs curl
 	sidecar

@@ -37,6 +37,8 @@ survives() {
 
 @test "any page is cut into parts within the limits, and a link has one spelling" { survives pages 5000; }
 
+@test "a copy without secrets merges back to the real file, and no placeholder gets into that" { survives secrets 10000; }
+
 @test "every fuzz target has a run here" {
 	local seeds
 	for seeds in "$SOURCE"/tests/fuzz/*/; do

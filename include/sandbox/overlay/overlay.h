@@ -5,6 +5,8 @@
 #include "state/sandbox.h"
 #include "state/whiteout.h"
 
+struct redacted_layer;
+
 struct overlay {
 	const struct step *step;
 	char *dir; /* holds upper/, work/ and stubs/ */
@@ -13,6 +15,7 @@ struct overlay {
 	struct sandbox *sandbox;   /* optional: the one whose changes it holds; borrowed */
 	char *kernel_dir;          /* optional: what dir is on the kernel engine */
 	bool has_stubs;
+	struct redacted_layer *redacted; /* optional: what the watch keeps up to date; borrowed */
 };
 
 /* How the explanation starts on that engine. */

@@ -18,6 +18,7 @@
 struct base {
 	bool known;     /* if not, any difference from the host is a conflict */
 	bool from_head; /* it is HEAD's version, given to the sandbox by --dirty=ignore; KNOWN is 2 */
+	bool redacted;  /* the sandbox was shown a copy without its secrets; adds 4 to KNOWN */
 	struct stat_data stat;
 	struct digest digest;
 

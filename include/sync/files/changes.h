@@ -27,6 +27,9 @@ struct change {
 	bool internal : 1;     /* git's own state: never listed, and never written to the host as a file */
 	bool ignored : 1;     /* it has ignored_by, or is a deleted directory in which the host keeps such a path */
 	bool rebuildable : 1; /* it is ignored, and a tool can make it again */
+	bool redacted : 1;    /* the host's version has secrets that the sandbox was not shown */
+	bool has_secrets : 1; /* that, or it has secrets that a run would withhold: no review shows them */
+	bool leaves_out : 1;  /* its content lacks some of the sandbox's edits, which stay pending */
 	bool whole : 1;       /* a directory that stands for its contents, which are not listed */
 	bool excluded : 1;    /* by the user's patterns */
 	bool chosen : 1;      /* selected for this sync */

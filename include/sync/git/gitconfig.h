@@ -29,6 +29,8 @@ void gitconfig_load_global(struct gitconfig *config, const char *home);
 /* After gitconfig_load(), an include's value is the absolute path. */
 bool gitconfig_is_include(const struct gitconfig_entry *entry);
 
+bool gitconfig_same_values(const struct gitconfig *a, const struct gitconfig *b, const char *key);
+
 /* The last value of key, or NULL. */
 const char *gitconfig_value(const struct gitconfig *config, const char *key);
 bool gitconfig_is_on(const struct gitconfig *config, const char *key);

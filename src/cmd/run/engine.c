@@ -40,12 +40,15 @@ static bool has_fuse_layer(const struct projects *projects)
 	return false;
 }
 
-static struct sandbox *sandbox_of(struct projects *projects, const struct step *step)
+static struct sandbox *sandbox_of(struct projects *projects, const struct step *step,
+				  struct redacted_layer **redacted)
 {
 	vec_each(project, projects)
 		project_each_shown_layer(layer, project)
-			if (step->kind == STEP_PROJECT && streq(layer->sandbox.project, step->source))
+			if (step->kind == STEP_PROJECT && streq(layer->sandbox.project, step->source)) {
+				*redacted = project_redacted(project, layer);
 				return &layer->sandbox;
+			}
 	return NULL;
 }
 
@@ -71,11 +74,13 @@ int choose_engines(const struct context *context, struct projects *projects, con
 	vec_each(step, &plan->steps) {
 		if (!step_is_overlay(step))
 			continue;
-		struct sandbox *own = sandbox_of(projects, step);
+		struct redacted_layer *redacted = NULL;
+		struct sandbox *own = sandbox_of(projects, step, &redacted);
 		struct overlay overlay = { .step = step,
 					   .engine = (own ? own : &projects->items->files.sandbox)->engine,
 					   .hidden = own ? &own->hidden : NULL,
-					   .sandbox = own };
+					   .sandbox = own,
+					   .redacted = redacted };
 		if (step->layer) {
 			overlay.dir = xstrdup(step->layer);
 		} else if (own) {

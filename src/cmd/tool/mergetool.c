@@ -29,7 +29,7 @@ static bool is_between_files(const struct change *change)
 static bool is_offered(const struct policy *policy, const struct change *change)
 {
 	return change->conflict && change_is_shown(change) && is_between_files(change) && !change->waiting &&
-	       (!change->held || policy->sync_risky);
+	       !change->has_secrets && (!change->held || policy->sync_risky);
 }
 
 /* Returns 1 if the two sides can be merged by lines, else 0. */

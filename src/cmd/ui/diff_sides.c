@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "sync/files/baseline.h"
+#include "sync/secrets/redact.h"
 
 struct versions versions_of(const struct pending *pending)
 {
@@ -54,27 +55,61 @@ static int load(struct cursor *cursor, const char *path, mode_t mode, struct ver
 	return 1;
 }
 
+/* Whether the host still has the file that the review compared, which is then in text. */
+static bool load_real(struct versions *versions, const struct change *change, struct buf *text)
+{
+	struct stat status;
+	AUTO_FD int file =
+		file_open_regular(cursor_parent(&versions->host, change->path, false), path_name(change->path));
+	if (file < 0)
+		return !S_ISREG(change->host.mode);
+	if (read_all(file, SMALL_FILE_LIMIT, text) < 0 || fstat(file, &status) < 0)
+		return false;
+	return !change->content || nanoseconds(status.st_ctim) == change->host.ctime;
+}
+
+/* A review may go to a model, and what a diff tool saves goes into the sandbox. */
+static void withhold_secrets(struct versions *versions, const struct change *change, bool is_hosts,
+			     struct version *version)
+{
+	AUTO(buf) real = { 0 };
+	if (!change->has_secrets || !S_ISREG(version->mode) || (version->large >= 0 && !is_hosts))
+		return;
+	close_fd(&version->large);
+	if (!is_hosts && load_real(versions, change, &real))
+		redact_like(change->path, &real, NULL, &version->bytes);
+	else
+		redact_in_place(change->path, &version->bytes);
+	version->size = (int64_t)version->bytes.len;
+}
+
 int versions_load_old(struct versions *versions, const struct change *change, struct version *version,
 		      struct error *err)
 {
 	int found = load(change->host_in_other ? &versions->other : &versions->host, change->path,
 			 change->host.mode, version);
-	return found < 0 ? fail_errno(err, "cannot read %s/%s", versions->pending->sandbox.label, change->path)
-			 : found;
+	if (found < 0)
+		return fail_errno(err, "cannot read %s/%s", versions->pending->sandbox.label, change->path);
+	withhold_secrets(versions, change, !change->host_in_other, version);
+	return found;
 }
 
 int versions_load_new(struct versions *versions, const struct change *change, struct version *version,
 		      struct error *err)
 {
+	int found = 1;
 	if (change->content) {
 		buf_add(&version->bytes, buf_text(change->content), change->content->len);
 		version->mode = change->ours.mode;
 		version->size = (int64_t)version->bytes.len;
-		return 1;
+	} else {
+		found = load(change->ours_on_host ? &versions->host : &versions->upper, change->path,
+			     change->ours.mode, version);
 	}
-	int found = load(change->ours_on_host ? &versions->host : &versions->upper, change->path, change->ours.mode,
-			 version);
-	return found < 0 ? fail_errno(err, "cannot read the sandbox's %s", change->path) : found;
+	if (found < 0)
+		return fail_errno(err, "cannot read the sandbox's %s", change->path);
+	withhold_secrets(versions, change, change->ours_on_host, version);
+	return found;
 }
 
 void versions_free(struct versions *versions)

@@ -39,7 +39,7 @@ static bool load_base(const struct pending *pending, const struct change *change
 /* 1 if the change has parts to choose from, else 0. */
 static int load(const struct pending *pending, const struct change *change, struct parts *parts, struct error *err)
 {
-	if (!S_ISREG(change->host.mode) || !S_ISREG(change->ours.mode) || change->conflict)
+	if (!S_ISREG(change->host.mode) || !S_ISREG(change->ours.mode) || change->conflict || change->has_secrets)
 		return 0;
 	AUTO(versions) versions = versions_of(pending);
 	int found = versions_load_old(&versions, change, &parts->old, err);

@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/sys/tree.h"
 #include "sandbox/overlay/fuse_adapter.h"
+#include "state/redacted.h"
 
 const char *const layer_paths[LAYERS] = { "upper", "lower", "stubs" };
 
@@ -54,6 +55,8 @@ int adapter_open(void)
 	    (adapter.temp_dir = dir_open(adapter.dir, TEMP_PATH)) < 0)
 		return -1;
 	adapter.layers[STUBS] = adapter.mounts.len ? dir_open(adapter.dir, layer_paths[STUBS]) : -1;
+	if ((adapter.redacted = dir_open(adapter.dir, REDACTED_LAYER)) < 0 && errno != ENOENT)
+		return -1;
 	adapter.bases = base_log_init(adapter.dir);
 	struct stat project;
 	if (fstat(adapter.layers[LOWER], &project) < 0)

@@ -29,6 +29,7 @@ extern struct adapter {
 	struct fuse_session *session;
 	int dir;            /* the daemon's upper layer */
 	int layers[LAYERS]; /* the stubs may be -1 */
+	int redacted;       /* the copies that stand for files of the project's, without their secrets; or -1 */
 	int temp_dir;
 	unsigned long temp_count;
 	struct strv mounts; /* the paths at which something is mounted inside */

@@ -54,12 +54,16 @@ int bases_record_void(const char *path)
 /* Whether the project's present version is the one that the sandbox goes by. */
 static bool is_current(const char *path, const struct stat *status)
 {
-	int64_t ctime = nanoseconds(status->st_ctim);
 	const struct read_file *read = reads_find(path);
 	if (S_ISDIR(status->st_mode))
 		return true;
 	if (read)
 		return version_is(&read->last, status);
+	/* A copy without secrets is as old as the run, so the real file says when the host saved it. */
+	struct stat real;
+	bool is_copy = adapter.redacted >= 0 && faccessat(adapter.redacted, path, F_OK, 0) == 0 &&
+		       fstatat(adapter.layers[LOWER], path, &real, AT_SYMLINK_NOFOLLOW) == 0;
+	int64_t ctime = nanoseconds(is_copy ? real.st_ctim : status->st_ctim);
 	return !changed_since(ctime, adapter.bases.start) || stamp_age(ctime) > RACE_MILLISECONDS;
 }
 
@@ -86,7 +90,7 @@ static int record_outdated(struct read_file *read)
 static bool load_lower(const char *path, const struct stat *status, struct buf *content)
 {
 	AUTO_FD int file = S_ISREG(status->st_mode) && status->st_size <= TEXT_SIZE_LIMIT
-				   ? open_beneath(adapter.layers[LOWER], path, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0)
+				   ? layer_open(LOWER, path, O_RDONLY | O_NONBLOCK | O_NOCTTY)
 				   : -1;
 	return file >= 0 && version_load(file, status, content) == 0;
 }

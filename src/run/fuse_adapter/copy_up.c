@@ -25,7 +25,7 @@ static void temp_copy_free(struct temp_copy *temp)
 
 static int open_source(const struct lookup *lookup, int flags, struct stat *status)
 {
-	AUTO_FD int source = open_beneath(adapter.layers[lookup->lower_layer], lookup->path, flags, 0);
+	AUTO_FD int source = layer_open(lookup->lower_layer, lookup->path, flags);
 	if (source >= 0 && fstat(source, status) < 0)
 		return -1;
 	if (source >= 0 && same_type(status->st_mode, lookup->lower.st_mode))

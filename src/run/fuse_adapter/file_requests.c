@@ -44,9 +44,7 @@ static int open_lower(struct node *node)
 	AUTO_FREE char *path = node_path(node, NULL);
 	for (int i = 0; i < TRIES; i++) {
 		struct stat status;
-		AUTO_FD int file =
-			path ? open_beneath(adapter.layers[node->layer], path, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0)
-			     : -1;
+		AUTO_FD int file = path ? layer_open(node->layer, path, O_RDONLY | O_NONBLOCK | O_NOCTTY) : -1;
 		if (file >= 0 && fstat(file, &status) == 0 && is_same_file(&status, &node->status)) {
 			node_update(node, node->layer, &status);
 			return take_fd(&file);

@@ -3,15 +3,46 @@
 #include <errno.h>
 
 #include "base/path.h"
+#include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "state/hide_patterns.h"
+#include "state/redacted.h"
+
+static bool is_exempt(const char *path)
+{
+	AUTO(strv) exempt = { 0 };
+	file_read_list(adapter.dir, REDACTED_EXEMPT, &exempt);
+	return path_within_any(path, &exempt);
+}
+
+/* A .env file that the host has just made does not show until the supervisor has copied or exempted it. */
+int layer_open(enum layer layer, const char *path, int flags)
+{
+	if (layer != LOWER || adapter.redacted < 0)
+		return open_beneath(adapter.layers[layer], path, flags, 0);
+	struct stat status;
+	AUTO_FD int copy = open_beneath(adapter.redacted, path, O_PATH, 0);
+	if (copy < 0 ? errno != ENOENT && errno != ENOTDIR : fstat(copy, &status) < 0)
+		return -1;
+	if (copy >= 0 && S_ISREG(status.st_mode))
+		return flags == O_PATH ? take_fd(&copy) : open_beneath(adapter.redacted, path, flags, 0);
+	errno = ENOENT;
+	if (copy >= 0 && !S_ISDIR(status.st_mode))
+		return -1;
+	AUTO_FD int real = open_beneath(adapter.layers[LOWER], path, flags, 0);
+	if (real < 0 || !redacted_is_dotenv(path) ||
+	    (fstat(real, &status) == 0 && (!S_ISREG(status.st_mode) || is_exempt(path))))
+		return take_fd(&real);
+	errno = ENOENT;
+	return -1;
+}
 
 int layer_status(enum layer layer, const char *path, struct stat *status)
 {
 	*status = (struct stat){ 0 };
 	if (adapter.layers[layer] < 0)
 		return 0;
-	AUTO_FD int entry = open_beneath(adapter.layers[layer], path, O_PATH, 0);
+	AUTO_FD int entry = layer_open(layer, path, O_PATH);
 	if (entry < 0)
 		return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : -1;
 	return fstat(entry, status);

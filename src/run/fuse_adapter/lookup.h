@@ -45,6 +45,9 @@ int lookup_check(const struct lookup *lookup, const struct node *node);
 /* Returns the node for the entry that shows, making or replacing it if need be; NULL with errno set on failure. */
 struct node *lookup_node(const struct lookup *lookup);
 
+/* Opens a layer's entry. No other way to the project's files keeps their secrets out. */
+int layer_open(enum layer layer, const char *path, int flags);
+
 /* A layer's entry at path, for a lower layer also where it is hidden from the sandbox. A mode of 0 if none. */
 int layer_status(enum layer layer, const char *path, struct stat *status);
 

@@ -6,7 +6,9 @@
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
+#include "state/redacted.h"
 #include "sync/files/content.h"
+#include "sync/secrets/redacted_layer.h"
 
 enum {
 	ARRIVALS = IN_CREATE | IN_MOVED_TO,
@@ -19,6 +21,17 @@ enum {
 static void queue_scan(struct host_changes *self, const char *path, bool arrived)
 {
 	vec_push(&self->queue, (struct queued_dir){ xstrdup(path), arrived });
+}
+
+/* This precedes the invalidation, so that the overlay finds the new copy when it looks again. */
+static void redact_again(struct host_changes *self, const char *path, bool is_dir)
+{
+	struct redacted_layer *layer = self->invalidator->live->overlay->redacted;
+	AUTO(strv) changed = { 0 };
+	if (layer)
+		redacted_layer_follow(layer, path, is_dir, &changed);
+	vec_each(other, &changed)
+		invalidate_path(self->invalidator, *other, STALE_NAME);
 }
 
 void host_changes_start(struct host_changes *self)
@@ -36,6 +49,8 @@ static void scan_entry(struct host_changes *self, int dir, const struct stat_dat
 	bool may_be_new = S_ISDIR(is.mode) && stat_data_may_have_moved(&is, parent, self->start);
 	bool changed = arrived || changed_since(is.ctime, self->start);
 	ref_bases_watch_notify(self->refs, path, changed);
+	if (changed || redacted_is_dotenv(path))
+		redact_again(self, path, S_ISDIR(is.mode));
 	if (changed)
 		invalidate_path(self->invalidator, path, STALE_NAME | (may_be_new && !arrived ? STALE_MOVED : 0));
 	/* The host may have closed a directory before it was scanned, on changes that cannot be found any more. */
@@ -90,6 +105,8 @@ bool host_changes_scan(struct host_changes *self)
 	if (self->scanned < self->queue.len || *self->stop)
 		return true;
 	host_changes_free(self);
+	/* A scan does not come across what the host has deleted. */
+	redact_again(self, "", true);
 	malloc_trim(0);
 	return false;
 }
@@ -97,6 +114,7 @@ bool host_changes_scan(struct host_changes *self)
 void host_changes_on_event(struct host_changes *self, const char *path, uint32_t mask)
 {
 	ref_bases_watch_notify(self->refs, path, true);
+	redact_again(self, path, mask & IN_ISDIR);
 
 	/* All that a directory holds moves with it, unannounced. */
 	bool is_dir = mask & IN_ISDIR;

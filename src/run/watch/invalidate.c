@@ -10,6 +10,7 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "state/hide_patterns.h"
+#include "state/redacted.h"
 
 enum {
 	/* Forgetting costs the sandbox its caches, so a host that keeps writing is followed less closely. */
@@ -103,13 +104,52 @@ static bool sandbox_has_own(const struct overlay *overlay, const char *path)
 	return layer_covers(overlay->engine, dir, path);
 }
 
+int invalidate_open_copy(const struct invalidator *self, const char *path, int flags)
+{
+	AUTO_FREE char *layer = path_join(self->live->overlay->dir, REDACTED_LAYER);
+	AUTO_FD int dir = dir_open(AT_FDCWD, layer);
+	return dir < 0 ? -1 : open_beneath(dir, path, flags, 0);
+}
+
+/* What the overlay has below its upper layer. */
+static int open_lower(const struct invalidator *self, const char *path)
+{
+	struct stat status;
+	AUTO_FD int copy = invalidate_open_copy(self, path, O_PATH);
+	if (copy < 0 || fstat(copy, &status) < 0)
+		return open_beneath(self->project, path, O_PATH, 0);
+	errno = ENOENT;
+	return layer_is_whiteout(&status) ? -1 : take_fd(&copy);
+}
+
+/*
+ * A directory that is in use keeps the layers that it was found in, and so goes on showing a real file whose copy
+ * has come later. There the copy is written over it through the overlay.
+ */
+static void cover_real_file(const struct invalidator *self, const char *path)
+{
+	struct stat inside;
+	struct stat real;
+	AUTO(buf) text = { 0 };
+	AUTO_FD int copy = invalidate_open_copy(self, path, O_RDONLY | O_NONBLOCK);
+	AUTO_FD int parent = copy < 0 ? -1 : open_parent_inside(self, path);
+	const char *name = path_name(path);
+	if (parent < 0 || file_status(parent, name, &inside) < 0 || file_status(self->project, path, &real) < 0 ||
+	    !S_ISREG(inside.st_mode) || inside.st_ino != real.st_ino || read_all(copy, (size_t)-1, &text) < 0 ||
+	    file_replace(parent, name, text.data, text.len, false) < 0)
+		return;
+	AUTO_FD int written = file_open_regular(parent, name);
+	if (written >= 0)
+		fchmod(written, real.st_mode & ACCESSPERMS);
+}
+
 /* Whether the kernel engine shows at path what the host has there, or no look can tell. */
 static bool agrees(const struct invalidator *self, const char *path)
 {
 	AUTO_FD int ours = open_inside(self, path, O_PATH);
 	if (ours < 0 && !means_missing(errno))
 		return true;
-	AUTO_FD int theirs = open_beneath(self->project, path, O_PATH, 0);
+	AUTO_FD int theirs = open_lower(self, path);
 	if (theirs < 0 || ours < 0)
 		return theirs < 0 && (ours < 0 || !means_missing(errno));
 
@@ -169,8 +209,10 @@ static bool try_invalidate(struct invalidator *self, const struct stale_path *st
 	if (streq(path_name(stale->path), "."))
 		return false;
 	bool has_own = sandbox_has_own(self->live->overlay, stale->path);
-	if (!has_own && !agrees(self, stale->path))
+	if (!has_own && !agrees(self, stale->path)) {
+		cover_real_file(self, stale->path);
 		return true;
+	}
 	hide_new_entry(self, stale->path, 0);
 	if (!has_own)
 		strv_add(&self->shown, stale->path);

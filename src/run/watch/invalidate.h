@@ -52,6 +52,9 @@ void invalidate_path(struct invalidator *self, const char *path, unsigned kinds)
 /* Whether the overlay may show something else at path than the host has. */
 bool invalidate_is_pending(const struct invalidator *self, const char *path);
 
+/* Opens the copy without secrets, or the directory or whiteout, that lies over the project's entry at path. */
+int invalidate_open_copy(const struct invalidator *self, const char *path, int flags);
+
 /* Does what is due. Returns when to come again, or 0 if all is fresh. May wait for the overlay's daemon. */
 int64_t invalidate_work(struct invalidator *self, int64_t now);
 void invalidate_free(struct invalidator *self);

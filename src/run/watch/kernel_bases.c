@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
+#include "sync/secrets/redact.h"
 
 struct kernel_bases kernel_bases_open(struct dir_watches *watches, struct invalidator *invalidator)
 {
@@ -287,6 +288,22 @@ static bool read_ours(struct kernel_bases *bases, const struct arrival *arrival,
 	return arrival->is_covered;
 }
 
+/* If there is a copy without secrets, that is what the sandbox has added to, and all that a base may keep. */
+static void take_redacted_copy(const struct kernel_bases *bases, const char *path, enum base_kind kind,
+			       struct sides *sides)
+{
+	AUTO_FD int copy = sides->has_content && S_ISREG(sides->base.stat.mode)
+				   ? invalidate_open_copy(bases->invalidator, path, O_RDONLY | O_NONBLOCK)
+				   : -1;
+	if (copy >= 0 && kind == BASE_PREFIX) {
+		buf_free(&sides->content);
+		sides->has_content = read_all(copy, TEXT_SIZE_LIMIT, &sides->content) == 0;
+		sides->base.stat.size = (int64_t)sides->content.len;
+	} else if (copy >= 0) {
+		redact_in_place(path, &sides->content);
+	}
+}
+
 static void record(struct kernel_bases *bases, const struct arrival *arrival, void (*read_events)(void *),
 		   void *context)
 {
@@ -309,6 +326,7 @@ static void record(struct kernel_bases *bases, const struct arrival *arrival, vo
 	enum evidence evidence = judge_base(bases, arrival, &sides);
 	enum base_kind kind = evidence == THE_BASE_IF_KEPT ? BASE_PREFIX : BASE_LATER;
 	sides.base.known = evidence != NOT_THE_BASE;
+	take_redacted_copy(bases, path, kind, &sides);
 	/* A directory's base is only its mode, and the scan after the run can tell that. */
 	if (!sides.base.known && is_dir && S_ISDIR(sides.base.stat.mode))
 		return;

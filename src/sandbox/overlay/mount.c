@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/sys/fd.h"
 #include "base/sys/mount.h"
+#include "state/redacted.h"
 
 static bool has_mounts_below(int dir)
 {
@@ -44,8 +45,11 @@ static int mount_kernel(const struct overlay *overlay, struct error *err)
 	/* Named by descriptor, since a colon, comma or backslash in a path would be read as syntax. */
 	AUTO_FREE char *project = fd_path(lower);
 	AUTO_FREE char *dir = fd_path(layer);
-	AUTO_FREE char *lowers = overlay->has_stubs ? xasprintf("lowerdir=%s:%s/stubs", project, dir)
-						    : xasprintf("lowerdir=%s", project);
+	/* The copies that lack the project's secrets lie above it, and the mount points that it lacks below. */
+	bool has_copies = faccessat(layer, REDACTED_LAYER, F_OK, 0) == 0 || errno != ENOENT;
+	AUTO_FREE char *copies = has_copies ? xasprintf("%s/" REDACTED_LAYER ":", dir) : xstrdup("");
+	AUTO_FREE char *lowers = overlay->has_stubs ? xasprintf("lowerdir=%s%s:%s/stubs", copies, project, dir)
+						    : xasprintf("lowerdir=%s%s", copies, project);
 	AUTO_FREE char *upper = xasprintf("upperdir=%s/upper", dir);
 	AUTO_FREE char *work = xasprintf("workdir=%s/work", dir);
 	/* Without extended attributes (tmpfs before Linux 6.6) it mounts, but cannot remove a directory. */

@@ -14,6 +14,8 @@
 #define DRAFT "baseline.new"
 #define CONTENTS "base"
 
+enum { KNOWN_REDACTED = 4 };
+
 /* Makes the record that starts at this offset the current one. */
 static int move_to(struct baseline *baseline, size_t at)
 {
@@ -46,7 +48,9 @@ const char *baseline_parse_record(const char *record, struct base *base)
 {
 	char *at;
 	long known = strtol(record, &at, 10);
-	*base = (struct base){ .known = known == 1 || known == 2, .from_head = known == 2 };
+	bool redacted = known & KNOWN_REDACTED;
+	known &= ~KNOWN_REDACTED;
+	*base = (struct base){ .known = known == 1 || known == 2, .from_head = known == 2, .redacted = redacted };
 	base->stat.mode = (mode_t)strtoul(at, &at, 8);
 	base->stat.inode = strtoull(at, &at, 10);
 	base->stat.size = strtoll(at, &at, 10);
@@ -62,9 +66,9 @@ const char *baseline_parse_record(const char *record, struct base *base)
 void baseline_format_record(struct buf *out, const char *path, const struct base *base)
 {
 	const struct stat_data *data = &base->stat;
-	buf_printf(out, "%d %o %" PRIu64 " %" PRId64 " %" PRId64 " %" PRId64 " %s ", base->known + base->from_head,
-		   data->mode, data->inode, data->size, data->mtime, data->ctime,
-		   *base->digest.hex ? base->digest.hex : "-");
+	buf_printf(out, "%d %o %" PRIu64 " %" PRId64 " %" PRId64 " %" PRId64 " %s ",
+		   base->known + base->from_head + base->redacted * KNOWN_REDACTED, data->mode, data->inode,
+		   data->size, data->mtime, data->ctime, *base->digest.hex ? base->digest.hex : "-");
 	buf_add(out, path, strlen(path) + 1);
 }
 

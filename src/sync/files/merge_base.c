@@ -1,9 +1,12 @@
 #include "sync/files/merge_base.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/param.h>
 
+#include "base/sys/file.h"
 #include "base/text.h"
+#include "state/redacted.h"
 #include "state/running.h"
 #include "sync/files/textdiff.h"
 
@@ -16,6 +19,10 @@ int merge_base_open(struct merge_base *bases, const struct workspace *workspace)
 	int dir = workspace->sandbox->dir;
 	if (dir < 0)
 		return 0;
+	AUTO_FREE char *redacted = path_join(workspace->sandbox->path, REDACTED_PATHS);
+	if (bases->in_run && file_read_list(AT_FDCWD, redacted, &bases->redacted) < 0 && errno != ENOENT)
+		return -1;
+	strv_sort(&bases->redacted);
 	return baseline_open(&bases->baseline, dir) < 0 ? -1 : base_log_reader_open(&bases->logged, dir);
 }
 
@@ -165,7 +172,7 @@ static bool is_unseen(const struct merge_base *bases, const struct node *node)
 	       (host.stx_mask & STATX_BTIME) && statx_nanoseconds(host.stx_btime) > bases->start;
 }
 
-int merge_base_find(struct merge_base *bases, struct node *node)
+static int find_base(struct merge_base *bases, struct node *node)
 {
 	int recorded = baseline_find(&bases->baseline, node->path, &node->base);
 	if (recorded < 0)
@@ -200,8 +207,16 @@ int merge_base_find(struct merge_base *bases, struct node *node)
 	return 0;
 }
 
+int merge_base_find(struct merge_base *bases, struct node *node)
+{
+	int result = find_base(bases, node);
+	node->base.redacted |= strv_has_sorted(&bases->redacted, node->path);
+	return result;
+}
+
 void merge_base_free(struct merge_base *bases)
 {
+	strv_free(&bases->redacted);
 	baseline_free(&bases->baseline);
 	base_log_reader_free(&bases->logged);
 }

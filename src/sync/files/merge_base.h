@@ -8,7 +8,8 @@ struct merge_base {
 	const struct workspace *workspace;
 	struct baseline baseline;
 	struct base_log_reader logged;
-	bool in_run; /* a run has begun since the baseline was written */
+	struct strv redacted; /* the paths at which the run was shown a copy without secrets, sorted */
+	bool in_run;          /* a run has begun since the baseline was written */
 	int64_t start;
 };
 

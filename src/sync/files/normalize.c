@@ -14,6 +14,7 @@
 #include "sync/files/three_way.h"
 #include "sync/git/gitdir_location.h"
 #include "sync/ignored/walk_rules.h"
+#include "sync/secrets/redact.h"
 
 /* Once this many bytes have been read, further bases get only their stat data and no digest. */
 enum { READ_BUDGET = 256 << 20, READ_COST = 4096 };
@@ -84,6 +85,8 @@ static void remember_content(struct normalizer *normalizer, struct node *node)
 	if (content_load(entry, &content) < 0 || file_status(entry.dir, entry.name, &after) < 0 ||
 	    nanoseconds(after.st_ctim) != base->stat.ctime)
 		return;
+	if (base->redacted && S_ISREG(entry.mode))
+		redact_in_place(node->path, &content);
 	base->digest = content_digest(&content);
 	if (S_ISREG(entry.mode) && S_ISREG(node->ours.stat.mode) && content_is_text(&content))
 		baseline_keep_content(normalizer->workspace->sandbox->dir, &content, &base->digest);
@@ -232,12 +235,13 @@ static int enter(void *context, struct node *node)
 	/* The next run makes its own whiteout. What the sandbox created at a hidden path stays, with no base. */
 	if (walk_is_hidden(normalizer->workspace, node))
 		return node->entry == LAYER_WHITEOUT && drop(normalizer, node) < 0 ? -1 : WALK_SKIP;
+	AUTO(merged_file) merged = { 0 };
 	if (keep_invisible(normalizer, node) < 0 || merge_base_find(&normalizer->bases, node) < 0 ||
-	    (node->outcome = three_way_compare(node)) < 0)
+	    (node->outcome = three_way_compare(normalizer->workspace, node, &merged)) < 0)
 		return -1;
 	bool is_directory = node->ours.dir >= 0;
 	if (!is_directory && (node->outcome == OUTCOME_NONE || host_has_all_edits(normalizer, node))) {
-		if (!host_can_abort(normalizer, node))
+		if (merged.is_redacted || !host_can_abort(normalizer, node))
 			return drop(normalizer, node) < 0 ? -1 : WALK_SKIP;
 		node->outcome = OUTCOME_BOTH; /* so that it keeps its base */
 	}

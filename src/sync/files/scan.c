@@ -73,7 +73,8 @@ static int enter(void *context, struct node *node)
 	if (walk_is_hidden(scanning->workspace, node))
 		return skip_hidden(scanning->changes, node);
 	AUTO(merged_file) merged = { 0 };
-	if (merge_base_find(&scanning->bases, node) < 0 || (node->outcome = three_way_compare(node)) < 0)
+	if (merge_base_find(&scanning->bases, node) < 0 ||
+	    (node->outcome = three_way_compare(scanning->workspace, node, &merged)) < 0)
 		return -1;
 	struct ignore_match match = walk_rules_visit(&scanning->rules, node);
 	if (match.pattern && !walk_rules_has_exception(&scanning->rules, node, match))
@@ -94,6 +95,9 @@ static int enter(void *context, struct node *node)
 		change.container = node->outcome == OUTCOME_CONTAINER;
 		change.merged = merged.mode && node->outcome == OUTCOME_CLEAN;
 		change.host_is_base = node->outcome == OUTCOME_CLEAN && !change.merged;
+		change.redacted = merged.is_redacted;
+		change.leaves_out = merged.leaves_out;
+		change.waiting = merged.waiting;
 		if (merged.has_content)
 			change_set_content(&change, &merged.content);
 		vec_push(scanning->changes, change);

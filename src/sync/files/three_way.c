@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "sync/files/textdiff.h"
+#include "sync/secrets/compare.h"
 
 static bool same_mode(mode_t a, mode_t b)
 {
@@ -59,13 +60,16 @@ static int compare_directory(const struct node *node)
 	return same_mode(node->host.stat.mode, base->stat.mode) ? OUTCOME_CLEAN : OUTCOME_CONFLICT;
 }
 
-int three_way_compare(const struct node *node)
+int three_way_compare(const struct workspace *workspace, const struct node *node, struct merged_file *merged)
 {
 	mode_t ours = node->ours.stat.mode;
 	mode_t host = node->host.stat.mode;
 	int same = node->unseen ? 1 : sides_agree(node);
 	if (same)
 		return same < 0 ? -1 : OUTCOME_NONE;
+	int outcome = compare_redacted(workspace, node, merged);
+	if (outcome != NOT_REDACTED)
+		return outcome;
 	if (S_ISDIR(ours) && (!host || S_ISDIR(host)))
 		return compare_directory(node);
 	if (!node->base.known)
@@ -114,9 +118,7 @@ static int merge_contents(const struct workspace *workspace, const struct node *
 int three_way_merge(const struct workspace *workspace, const struct node *node, struct merged_file *merged,
 		    struct error *err)
 {
-	/* Each permission bit goes with the side that changed it. */
-	mode_t was = node->base.stat.mode;
-	merged->mode = synced_mode(was ^ ((was ^ node->host.stat.mode) | (was ^ node->ours.stat.mode)));
+	merged->mode = three_way_mode(node->base.stat.mode, node->host.stat.mode, node->ours.stat.mode);
 
 	AUTO(buf) host = { 0 };
 	AUTO(buf) ours = { 0 };

@@ -11,8 +11,6 @@ enum outcome {
 	OUTCOME_CONFLICT,
 };
 
-/* Needs node->base. Returns an enum outcome, or -1 with errno set. */
-int three_way_compare(const struct node *node);
 /* Whether the base is known, and neither side has it any more. */
 bool three_way_both_changed(const struct node *node);
 
@@ -20,7 +18,24 @@ struct merged_file {
 	struct buf content;
 	bool has_content;
 	mode_t mode;
+
+	/* See sync/secrets/compare.h. */
+	bool is_redacted;
+	bool leaves_out;     /* content lacks some of the sandbox's edits */
+	const char *waiting; /* why nothing of it can be applied; or NULL */
 };
+
+/*
+ * Needs node->base. Returns an enum outcome, or -1 with errno set. A file whose secrets were withheld is merged at
+ * once, since only that tells whether it has changed.
+ */
+int three_way_compare(const struct workspace *workspace, const struct node *node, struct merged_file *merged);
+
+/* Each permission bit goes with the side that changed it. */
+static inline mode_t three_way_mode(mode_t base, mode_t host, mode_t ours)
+{
+	return synced_mode(base ^ ((base ^ host) | (base ^ ours)));
+}
 
 /*
  * Turns an OUTCOME_BOTH into OUTCOME_NONE, OUTCOME_CLEAN or OUTCOME_CONFLICT, and gives the version to write. For a

@@ -31,7 +31,7 @@ static void merge_config(const struct pending *layer, struct change *change)
 	AUTO(buf) host = { 0 };
 	AUTO(buf) ours = { 0 };
 	AUTO(buf) merged = { 0 };
-	if (!change->conflict || !S_ISREG(change->ours.mode) || !S_ISREG(change->host.mode) ||
+	if (!change->conflict || change->redacted || !S_ISREG(change->ours.mode) || !S_ISREG(change->host.mode) ||
 	    !load_base(layer, change->path, &base) || !load(layer->workspace.project, change->path, &host) ||
 	    !load(layer->workspace.upper, change->path, &ours) || !gitconfig_merge(&base, &host, &ours, &merged))
 		return;

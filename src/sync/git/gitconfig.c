@@ -140,7 +140,7 @@ static const struct gitconfig_entry *next_with(const struct gitconfig *config, c
 	return NULL;
 }
 
-static bool have_same_values(const struct gitconfig *a, const struct gitconfig *b, const char *key)
+bool gitconfig_same_values(const struct gitconfig *a, const struct gitconfig *b, const char *key)
 {
 	for (size_t i = 0, j = 0;;) {
 		const struct gitconfig_entry *first = next_with(a, key, &i);
@@ -179,9 +179,10 @@ bool gitconfig_merge(const struct buf *base, const struct buf *host, const struc
 
 	size_t done = 0;
 	vec_each(entry, &theirs) {
-		if (have_same_values(&was, &mine, entry->key) || have_same_values(&theirs, &mine, entry->key))
+		if (gitconfig_same_values(&was, &mine, entry->key) ||
+		    gitconfig_same_values(&theirs, &mine, entry->key))
 			continue;
-		if (!have_same_values(&was, &theirs, entry->key))
+		if (!gitconfig_same_values(&was, &theirs, entry->key))
 			return false;
 		size_t indent = entry->start;
 		while (indent > done && strchr(" \t", host->data[indent - 1]))
@@ -194,9 +195,10 @@ bool gitconfig_merge(const struct buf *base, const struct buf *host, const struc
 	AUTO(buf) section = { 0 };
 	vec_each(entry, &mine) {
 		AUTO(buf) header = { 0 };
-		if (have_same_values(&was, &mine, entry->key) || have_same_values(&theirs, &mine, entry->key))
+		if (gitconfig_same_values(&was, &mine, entry->key) ||
+		    gitconfig_same_values(&theirs, &mine, entry->key))
 			continue;
-		if (!have_same_values(&was, &theirs, entry->key))
+		if (!gitconfig_same_values(&was, &theirs, entry->key))
 			return false;
 		add_header(&header, entry->key);
 		buf_printf(merged, "%s\t", streq(buf_text(&section), header.data) ? "" : header.data);

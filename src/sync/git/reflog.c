@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "sync/git/create_as_owner.h"
 #include "sync/git/import_branch.h"
+#include "sync/secrets/redact.h"
 
 #define FROM_SANDBOX "agentwrap: in the sandbox"
 
@@ -34,11 +35,25 @@ static int add_unknown(struct checkout *checkout, const struct strv *entries, st
 	return 0;
 }
 
-int reflog_compare(struct checkout *checkout, const struct strv *ours, struct error *err)
+/* The sandbox's log may stem from a copy of the host's that lacked the logins in its URLs. */
+static void strip_logins(struct strv *entries)
+{
+	vec_each(entry, entries) {
+		if (!strstr(*entry, "://"))
+			continue;
+		struct buf text = { *entry, strlen(*entry) };
+		redact_in_place("logs/HEAD", &text);
+		*entry = buf_take(&text);
+	}
+}
+
+int reflog_compare(struct checkout *checkout, struct strv *ours, struct error *err)
 {
 	AUTO(strv) host = { 0 };
 	if (checkout->host.id && git_list(&checkout->git, REFLOG_LISTING("-20000"), NULL, '\n', &host, err) < 0)
 		return -1;
+	strip_logins(&host);
+	strip_logins(ours);
 	size_t latest = 0;
 	while (latest < host.len && text_after(reason_of(host.items[latest]), FROM_SANDBOX))
 		latest++;
@@ -211,6 +226,8 @@ int reflog_append_from_host(const struct repository *repository, const struct ch
 	AUTO_FREE char *path = path_join(checkout->dir, "logs/HEAD");
 	if (refs_read_log(workspace->project, path, &host) < 0 || refs_read_log(workspace->upper, path, &ours) < 0)
 		return fail_errno(err, "cannot read git's log in %s", workspace->sandbox->path);
+	strip_logins(&host);
+	strip_logins(&ours);
 	strv_extend(&sorted, &ours);
 	strv_sort(&sorted);
 	vec_each(entry, &host)

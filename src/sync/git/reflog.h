@@ -12,7 +12,7 @@
 	ARGV("log", count, "--ignore-missing", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs", "HEAD", "--")
 
 /* Sets the checkout's last_logged, logged and has_host_log from the sandbox's log. */
-int reflog_compare(struct checkout *checkout, const struct strv *ours, struct error *err);
+int reflog_compare(struct checkout *checkout, struct strv *ours, struct error *err);
 
 /* Adds the tips of the work that the sandbox left behind on a detached HEAD, and has not taken up elsewhere. */
 int reflog_find_abandoned(const struct repository *repository, const struct checkout *checkout, struct strv *tips,

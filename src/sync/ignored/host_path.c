@@ -1,0 +1,45 @@
+#include "sync/ignored/host_path.h"
+
+void host_rules_open(struct host_rules *self, const struct workspace *workspace, const struct ignoring *ignoring)
+{
+	self->ignoring = (struct ignoring){ ignoring->home, ignoring->location };
+	self->workspace = *workspace;
+	self->workspace.upper = -1;
+	self->workspace.ignoring = &self->ignoring;
+	self->rules = (struct walk_rules){ &self->workspace };
+}
+
+/* Visits each component of path from the one that starts at offset, as a walk would. */
+static bool visit(struct walk_rules *rules, struct node *parent, const char *path, size_t offset)
+{
+	const char *end = strchrnul(path + offset, '/');
+	AUTO_FREE char *own = xstrndup(path, (size_t)(end - path));
+	AUTO_FD int dir = *end ? dir_open(parent->host.dir, own + offset) : -1;
+	struct node node = { .parent = parent,
+			     .path = own,
+			     .name = own + offset,
+			     .depth = parent->depth + 1,
+			     .ours = { .parent = -1, .dir = -1 },
+			     .host = { .parent = parent->host.dir, .dir = dir } };
+	bool matches = walk_rules_visit(rules, &node).pattern;
+	return dir < 0 ? matches : visit(rules, &node, path, (size_t)(end + 1 - path));
+}
+
+bool host_rules_match(struct host_rules *self, const char *path)
+{
+	struct node root = { .path = "", .ours = { .dir = -1 }, .host = { .dir = self->workspace.project } };
+	return visit(&self->rules, &root, path, 0);
+}
+
+bool host_rules_track(struct host_rules *self, const char *path)
+{
+	host_rules_match(self, path);
+	struct work_tree_rules *tree = vec_last(&self->rules.levels)->tree;
+	AUTO_FREE char *absolute = path_join(self->workspace.sandbox->project, path);
+	return tree && work_tree_rules_track(tree, absolute);
+}
+
+void host_rules_free(struct host_rules *self)
+{
+	walk_rules_free(&self->rules);
+}

@@ -1,0 +1,23 @@
+/* Finds the host's files that may need a copy without their secrets. */
+#pragma once
+
+#include "sync/ignored/host_path.h"
+
+struct search {
+	struct strv files;
+	struct strv skipped; /* the directories of installed packages */
+	int failure;         /* an errno, if a file may have been missed */
+};
+
+/* Adds the .env files in the top levels of the project, and the files of the repositories that it finds there. */
+void search_project(struct search *search, const struct workspace *workspace);
+
+/* Whether the host's git ignores the .env file at path, or the one of which that is a backup. */
+bool search_is_ignored(struct host_rules *rules, const char *path);
+
+/* Adds the configs and logs of the git directory at path, and those of its submodules and linked work trees. */
+void search_git_directory(struct search *search, int root, const char *path);
+
+/* Adds the logs of branches in the directory logs at path. They can be thousands. */
+void search_branch_logs(struct search *search, int root, const char *path);
+void search_free(struct search *search);
