@@ -479,6 +479,11 @@ reached() {
 	[[ -d $(sandbox_dir)@a && ! -e $(sandbox_dir)@b ]]
 }
 
+@test "agentwrap-sandboxes(7): secrets" {
+	in_repository
+	session agentwrap-sandboxes.7 'STRIPE_KEY'
+}
+
 @test "agentwrap-sandboxes(7): hidden files" {
 	for path in .env a/key.pem private/file a/private/file; do put $path; done
 	stand_in claude 'find . -type f'
