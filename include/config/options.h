@@ -66,6 +66,8 @@ const struct option *option_by_key(const char *key);
 
 /* The flag for what other tools call by this word; or NULL. */
 const char *option_guess_flag(const char *word);
+/* The first flag, other than an action, that starts with the word; or NULL. */
+const char *option_complete_flag(const char *word);
 /* The flag, or key, that a mistyped one most likely meant; NULL if none is close. */
 const char *option_suggest_flag(const char *word);
 const char *option_suggest_key(const char *word);

@@ -13,9 +13,24 @@ static void parser_free(struct parser *parser)
 	free(parser->used.items);
 }
 
-static int fail_unknown(const char *word, const char *name, struct error *err)
+static bool has_action(const struct parser *parser)
 {
-	const char *meant = option_suggest_flag(name);
+	vec_each(option, &parser->used)
+		if ((*option)->group == GROUP_ACTIONS)
+			return true;
+	for (const char *const *word = parser->next; *word && !streq(*word, "--"); word++) {
+		const struct option *option = text_after(*word, "--") ? option_by_flag(*word + 2) : NULL;
+		if (option && option->group == GROUP_ACTIONS)
+			return true;
+	}
+	return false;
+}
+
+/* Beside an action, a word such as "commit" is no guess at another, but the start of an option. */
+static int fail_unknown(const struct parser *parser, const char *word, const char *name, struct error *err)
+{
+	const char *meant = has_action(parser) && option_guess_flag(name) ? option_complete_flag(name) : NULL;
+	meant = meant ? meant : option_suggest_flag(name);
 	if (meant)
 		return fail(err, "unknown option %s; did you mean --%s?", word, meant);
 	return fail(err, "unknown option %s; a command and its options go after --, and --help lists ours", word);
@@ -71,7 +86,7 @@ static int read_option(struct policy *policy, struct parser *parser, const char 
 	AUTO_FREE char *name = xstrndup(start, (size_t)(equals - start));
 	const struct option *option = start - word == 2 ? option_by_flag(name) : NULL;
 	if (!option)
-		return fail_unknown(word, name, err);
+		return fail_unknown(parser, word, name, err);
 
 	struct setting setting = { .option = option,
 				   .value = *equals ? equals + 1 : NULL,

@@ -357,6 +357,14 @@ const char *option_guess_flag(const char *word)
 	return NULL;
 }
 
+const char *option_complete_flag(const char *word)
+{
+	for (size_t i = 0; i < option_count; i++)
+		if (options[i].flag && options[i].group != GROUP_ACTIONS && text_after(options[i].flag, word))
+			return options[i].flag;
+	return NULL;
+}
+
 const char *option_suggest_flag(const char *word)
 {
 	const char *guessed = option_guess_flag(word);

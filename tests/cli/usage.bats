@@ -36,6 +36,11 @@ project_taken() { aw --dry-run "$@" | sed -n 's/^  project  \(.*\)  (project)$/\
 		refused 2 "did you mean: agentwrap --${pair#*:}" aw "${pair%:*}"
 		refused 2 "did you mean --${pair#*:}?" aw "--${pair%:*}"
 	done
+	refused 2 'did you mean --commits?' aw --check-diff --commit
+	refused 2 'did you mean --difftool?' aw --diff --check-diff
+	refused 2 'did you mean --reviewed?' aw --sync-out --review x
+	refused 2 'did you mean --mergetool?' aw --sync-out --merge
+	refused 2 'did you mean: agentwrap --sync-in' aw sync in
 	refused 2 'agentwrap -- diff a b' aw diff a b
 	[ ! -e "$STATE" ]
 	echo 1 >a

@@ -92,6 +92,14 @@ static bool has_changes(const struct context *context, const char *path)
 	return sandbox_has_layer(&sandbox);
 }
 
+/* The action that the first two words spell, as in "sync in"; or NULL. */
+static const char *action_in_two_words(const struct strv *words)
+{
+	AUTO_FREE char *flag = words->len > 1 ? xasprintf("%s-%s", words->items[0], words->items[1]) : NULL;
+	const struct option *option = flag ? option_by_flag(flag) : NULL;
+	return option && option->group == GROUP_ACTIONS ? option->flag : NULL;
+}
+
 static int fail_missing(const struct context *context, const char *typed, struct error *err)
 {
 	const struct policy *policy = context->policy;
@@ -111,6 +119,9 @@ static int fail_missing(const struct context *context, const char *typed, struct
 	if (err->code != ENOENT || strchr(typed, '/') || policy->action_flag || policy->command.len)
 		return fail_advice(err, "check the path");
 
+	const char *spelled = action_in_two_words(&policy->projects);
+	if (spelled)
+		return fail_usage(err, "there is no directory '%s'; did you mean: agentwrap --%s", typed, spelled);
 	const char *guessed = option_guess_flag(typed);
 	if (guessed && is_program(policy, typed)) {
 		(void)fail_with_spelling(policy, typed, err);
