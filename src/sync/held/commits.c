@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "sync/held/links.h"
+#include "sync/held/listed.h"
 #include "sync/held/stored_versions.h"
 #include "sync/held/tool_settings.h"
 
@@ -91,7 +92,8 @@ static char *reason_in(struct judge *self, const struct checkout *checkout, cons
 	const struct held_row *row = held_list_match(rules->list, path, may_hold_more(entry)).row;
 	AUTO(held_version) old = stored_versions_find(&self->versions, entry->old);
 	AUTO(held_version) new = stored_versions_find(&self->versions, entry->new);
-	char *listed = row ? held_versions_reason(row, &old, &new) : NULL;
+	char *listed =
+		listed_row_applies(&self->project->files, row, path) ? held_versions_reason(row, &old, &new) : NULL;
 	if (listed)
 		return listed;
 	if (own && !change)

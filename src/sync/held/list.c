@@ -1,12 +1,15 @@
 #include "sync/held/list.h"
 
+#include <fnmatch.h>
+
 #include "base/path.h"
 #include "base/pattern.h"
 #include "base/text.h"
 #include "config/embedded.h"
 
-static const char *const kind_names[] = { "always",  "never",      "packages", "work-trees", "interpreter",
-					  "startup", "site-paths", "paths",    "bytecode",   NULL };
+static const char *const kind_names[] = { "always",      "packages", "work-trees", "activation",
+					  "interpreter", "startup",  "installed",  "site-paths",
+					  "paths",       "bytecode", NULL };
 
 static void add_row(struct held_list *list, char *line)
 {
@@ -35,10 +38,11 @@ static void add_detail(struct held_row *row, char *line)
 		row->format = text_index(settings_format_names, line);
 	else if (streq(name, "stays"))
 		row->stays = true;
-	else if (streq(name, "harmless"))
-		strv_split_words(&row->harmless, line, " ");
-	else
-		strv_split_words(streq(name, "paths") ? &row->paths : &row->commands, line, " ");
+	struct strv *lists[] = { &row->harmless, &row->commands, &row->paths, &row->sources,
+				 &row->starts,   &row->mentions, &row->loads };
+	int at = text_index(ARGV("harmless", "commands", "paths", "sources", "starts", "mentions", "loads"), name);
+	if (at >= 0)
+		strv_split_words(lists[at], line, " ");
 }
 
 void held_list_load(struct held_list *list)
@@ -56,6 +60,10 @@ static void row_free(struct held_row *row)
 	strv_free(&row->harmless);
 	strv_free(&row->commands);
 	strv_free(&row->paths);
+	strv_free(&row->sources);
+	strv_free(&row->starts);
+	strv_free(&row->mentions);
+	strv_free(&row->loads);
 }
 
 static void pattern_free(struct held_pattern *pattern)
@@ -73,6 +81,13 @@ void held_list_free(struct held_list *list)
 	buf_free(&list->initials);
 }
 
+bool held_glob_matches(const char *glob, const struct key_value *setting)
+{
+	const char *value = strchr(glob, '=');
+	AUTO_FREE char *key = xstrndup(glob, strcspn(glob, "="));
+	return fnmatch(key, setting->key, 0) == 0 && (!value || fnmatch(value + 1, setting->value, 0) == 0);
+}
+
 bool held_pattern_starts(const struct held_pattern *pattern, const char *rest)
 {
 	const char *own = pattern->anchored + 1;
@@ -87,16 +102,18 @@ bool held_pattern_starts(const struct held_pattern *pattern, const char *rest)
 
 static bool is_exception(const struct held_row *row)
 {
-	return row->kind == HELD_NEVER || row->kind == HELD_PACKAGES || row->kind == HELD_WORK_TREES ||
-	       row->kind == HELD_INTERPRETER;
+	return row->kind == HELD_PACKAGES || row->kind == HELD_WORK_TREES || held_row_needs_virtualenv(row);
 }
 
 static bool covers(const struct held_list *list, const struct held_pattern *pattern, const char *rest, bool is_link)
 {
 	bool stands_for_more = is_link && !is_exception(&list->rows.items[pattern->row]);
-	return held_pattern_starts(pattern, rest) &&
-	       (pattern_covers(pattern->anchored, rest, stands_for_more) ||
-		(stands_for_more && path_inside(pattern->anchored + 1, rest)));
+	if (!held_pattern_starts(pattern, rest))
+		return false;
+	if (stands_for_more && path_inside(pattern->anchored + 1, rest))
+		return true;
+	return text_ends_with(pattern->anchored, "/") ? pattern_covers(pattern->anchored, rest, stands_for_more)
+						      : fnmatch(pattern->anchored + 1, rest, FNM_PATHNAME) == 0;
 }
 
 /* The first pattern with this initial that covers rest from its start, or NULL. */
@@ -126,9 +143,12 @@ struct held_match held_list_match(const struct held_list *list, const char *path
 		const struct held_row *row = &list->rows.items[pattern->row];
 		match.start = match.in_package ? match.start : (size_t)(rest - lower);
 		match.in_package |= row->kind == HELD_PACKAGES;
-		bool counts = !match.in_package || row->kind >= HELD_INTERPRETER;
-		if (counts && row->kind != HELD_NEVER && row->kind != HELD_WORK_TREES)
-			return (struct held_match){ row, match.start, match.in_package };
+		if (row->kind == HELD_WORK_TREES || (match.in_package && row->kind < HELD_ACTIVATION))
+			continue;
+		match.row = row;
+		/* The file's own name may yet have a row that holds more. */
+		if (!held_row_needs_virtualenv(row))
+			break;
 	}
 	return match;
 }

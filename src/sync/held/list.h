@@ -8,11 +8,12 @@
 
 enum held_kind {
 	HELD_ALWAYS, /* unless the row has harmless keys, and only those change */
-	HELD_NEVER,
 	HELD_PACKAGES,
 	HELD_WORK_TREES,
-	HELD_INTERPRETER, /* from here on they are Python's, and count in installed packages too */
+	HELD_ACTIVATION, /* from here on they are Python's, and count in installed packages too */
+	HELD_INTERPRETER,
 	HELD_STARTUP,
+	HELD_INSTALLED,
 	HELD_SITE_PATHS,
 	HELD_PATHS,
 	HELD_BYTECODE,
@@ -23,10 +24,23 @@ struct held_row {
 	enum held_kind kind;
 	enum settings_format format;
 	bool stays;           /* a change to harmless keys is held too, but quietly */
-	struct strv harmless; /* globs, as are the next two */
+	struct strv harmless; /* globs, as are the next four */
 	struct strv commands;
 	struct strv paths;
+	struct strv sources;
+	struct strv starts;
+	struct strv mentions;
+	struct strv loads;
 };
+
+/* Whether the row counts only in a virtualenv that the host has. */
+static inline bool held_row_needs_virtualenv(const struct held_row *row)
+{
+	return row->kind == HELD_ACTIVATION || row->kind == HELD_INTERPRETER;
+}
+
+/* For a row's KEY[=VALUE]. */
+bool held_glob_matches(const char *glob, const struct key_value *setting);
 
 struct held_pattern {
 	char *spelled;

@@ -1,7 +1,5 @@
 #include "sync/held/listed.h"
 
-#include <sha1.h>
-
 #include "base/sys/file.h"
 #include "base/text.h"
 #include "sync/held/versions.h"
@@ -55,6 +53,15 @@ static bool is_in_new_virtualenv(const struct listed *listed, const char *path, 
 	return dir;
 }
 
+bool listed_row_applies(const struct pending *files, const struct held_row *row, const char *path)
+{
+	if (!row || !held_row_needs_virtualenv(row))
+		return row;
+	AUTO_FREE char *whole = path_join(files->sandbox.project, path);
+	AUTO_FREE char *mark = path_absolute(whole, "../../" VIRTUALENV_MARK);
+	return file_exists(AT_FDCWD, mark);
+}
+
 static void load_clone(struct listed *listed, const char *top)
 {
 	AUTO_FREE char *log_path = path_join(top, ".git/logs/HEAD");
@@ -62,8 +69,17 @@ static void load_clone(struct listed *listed, const char *top)
 	AUTO(held_version) log = load(&listed->upper, log_path, S_IFREG);
 	replace_text(&listed->clone, xstrdup(top));
 	buf_free(&listed->clone_index);
+	listed->clone_id = object_id_at(buf_text(&log.text));
 	if (strstr(buf_text(&log.text), "\tclone: from ") && !strstr(buf_text(&log.text), "\tcommit"))
 		listed->clone_index = load(&listed->upper, index_path, S_IFREG).text;
+}
+
+static bool index_has(const struct buf *index, struct object_id id)
+{
+	AUTO(buf) raw = { 0 };
+	for (const char *at = id.hex; *at; at += 2)
+		buf_add(&raw, &(char){ (char)strtoul((char[]){ at[0], at[1], '\0' }, NULL, 16) }, 1);
+	return memmem(index->data, index->len, buf_text(&raw), raw.len);
 }
 
 /*
@@ -79,14 +95,7 @@ static bool is_as_cloned(struct listed *listed, const struct change *change, siz
 		return false;
 
 	AUTO(held_version) file = load(&listed->upper, change->path, change->ours.mode);
-	AUTO_FREE char *header = xasprintf("blob %zu", file.text.len);
-	uint8_t id[SHA1_DIGEST_LENGTH];
-	SHA1_CTX hash;
-	SHA1Init(&hash);
-	SHA1Update(&hash, (const uint8_t *)header, strlen(header) + 1);
-	SHA1Update(&hash, (const uint8_t *)buf_text(&file.text), file.text.len);
-	SHA1Final(id, &hash);
-	return !file.unreadable && memmem(listed->clone_index.data, listed->clone_index.len, id, sizeof(id));
+	return !file.unreadable && index_has(&listed->clone_index, blob_id(listed->clone_id.hex, &file.text));
 }
 
 static char *reason_for(struct listed *listed, const struct change *change, const struct held_row *row)
@@ -103,13 +112,27 @@ static char *reason_for(struct listed *listed, const struct change *change, cons
 	return held_versions_reason(row, &old, &new);
 }
 
+/* Whether a link takes the place of the host's virtualenv, or of the directory with its programs. */
+static bool replaces_virtualenv(const struct listed *listed, const struct change *change)
+{
+	if (!S_ISLNK(change->ours.mode) || !S_ISDIR(change->host.mode))
+		return false;
+	AUTO_FREE char *mark = path_join(change->path, streq(path_name(change->path), "bin") ? "../" VIRTUALENV_MARK
+											     : VIRTUALENV_MARK);
+	return file_exists(listed->files->workspace.project, mark);
+}
+
 void listed_mark(struct listed *listed, struct change *change, size_t start)
 {
+	if (replaces_virtualenv(listed, change)) {
+		change->held = "it replaces your virtualenv's interpreter";
+		return;
+	}
 	struct held_match match = held_list_match(listed->list, change->path + start, S_ISLNK(change->ours.mode));
-	if (!match.row)
+	if (!listed_row_applies(listed->files, match.row, change->path))
 		return;
 	struct held_row row = *match.row;
-	bool is_installed = row.kind == HELD_STARTUP || row.kind == HELD_SITE_PATHS ||
+	bool is_installed = row.kind == HELD_INSTALLED || row.kind == HELD_SITE_PATHS ||
 			    (row.kind == HELD_BYTECODE && match.in_package);
 	if (is_installed && is_in_new_virtualenv(listed, change->path, start + match.start)) {
 		if (row.kind != HELD_SITE_PATHS)

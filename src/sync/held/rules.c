@@ -9,6 +9,7 @@
 #include "sync/git/gitdir_location.h"
 #include "sync/held/command_files.h"
 #include "sync/held/list.h"
+#include "sync/held/tool_settings.h"
 
 static const char *const command_keys[] = {
 	"filter.*.clean",
@@ -98,7 +99,7 @@ void held_rules_add_path(struct held_rules *rules, const char *path, const char 
 		add_path(rules, path, reason);
 }
 
-static void add_hooks(struct held_rules *rules, const char *path, const char *reason)
+static void add_hooks(struct held_rules *rules, const char *top, const char *path, const char *reason)
 {
 	AUTO(strv) names = { 0 };
 	AUTO_FD int dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -107,8 +108,11 @@ static void add_hooks(struct held_rules *rules, const char *path, const char *re
 		return;
 	vec_each(name, &names) {
 		AUTO_FREE char *hook = path_join(path, *name);
-		if (!strchr(*name, '.'))
-			held_rules_add_path(rules, hook, "a git hook links to it");
+		if (strchr(*name, '.'))
+			continue;
+		held_rules_add_path(rules, hook, "a git hook links to it");
+		if (strchr(*name, '-'))
+			held_tool_settings_add_hook(rules, top, hook);
 	}
 }
 
@@ -132,7 +136,7 @@ static void add_setting(struct held_rules *rules, const char *top, const struct 
 	if (!*named)
 		return;
 	if (streq(entry->key, "core.hookspath"))
-		add_hooks(rules, path, "core.hooksPath makes git run it as a hook");
+		add_hooks(rules, top, path, "core.hooksPath makes git run it as a hook");
 	else if (gitconfig_is_include(entry))
 		held_rules_add_path(rules, path, "git's config includes it");
 	else
@@ -151,7 +155,7 @@ void held_rules_add_repository(struct held_rules *rules, const char *top)
 	vec_each(entry, &config)
 		add_setting(rules, top, entry);
 	AUTO_FREE char *hooks = path_join(location.common, "hooks");
-	add_hooks(rules, hooks, "git runs it as a hook");
+	add_hooks(rules, top, hooks, "git runs it as a hook");
 }
 
 void held_rules_add_global(struct held_rules *rules)

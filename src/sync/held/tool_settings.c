@@ -12,6 +12,7 @@
 #include "plan/host/resolve.h"
 #include "sync/files/content.h"
 #include "sync/held/command_files.h"
+#include "sync/held/editor_tasks.h"
 #include "sync/held/list.h"
 
 struct source {
@@ -80,25 +81,73 @@ static void list_directories(const struct source *source, const struct settings 
 	}
 }
 
-static void add_named_directory(const struct source *source, const struct command_reading *reading,
-				const char *value, const char *reason)
+/* An expansion before a slash stands for the project, as in $PWD/bin or {{config_root}}/bin. */
+static char *expand_start(const char *value, const char *home)
 {
-	AUTO_FREE char *named = expand_home(value, reading->home);
+	const char *slash = strchr(value, '/');
+	if (!slash || !strchr("${", *value))
+		return expand_home(value, home);
+	return xasprintf("%s%s", memmem(value, (size_t)(slash - value), "HOME", strlen("HOME")) ? home : ".",
+			 slash);
+}
+
+/* Directories among installed packages, such as node_modules/.bin, change with each ordinary install. */
+static void add_loaded(const struct source *source, const struct command_reading *reading, const char *value,
+		       const char *reason)
+{
+	AUTO_FREE char *named = expand_start(value, reading->home);
 	vec_each(dir, &reading->dirs) {
 		AUTO_FREE char *path = path_absolute(*dir, named);
-		if (!path_within(source->dir, path) && (*value == '.' || file_exists(AT_FDCWD, path)))
+		const char *rest = path_below(path, source->rules->project);
+		bool is_installed =
+			rest && text_ends_with(rest, "bin") && held_list_is_in_package(source->rules->list, rest);
+		if (!path_within(source->dir, path) && !is_installed)
 			held_rules_add_path(source->rules, path, reason);
 	}
+}
+
+/* The first argument if words start with the command, or else NULL. */
+static char *const *arguments_of(const char *command, char *const *words)
+{
+	AUTO_FREE char *two = words[1] ? xasprintf("%s_%s", words[0], words[1]) : NULL;
+	return streq(words[0], command) ? words + 1 : same_text(two, command) ? words + 2 : NULL;
+}
+
+static void add_loaded_by_line(const struct source *source, const struct command_reading *reading, const char *line,
+			       const char *reason)
+{
+	AUTO(strv) words = { 0 };
+	AUTO_FREE char *spaced = words_fill(line, ARGV(";", " ; "));
+	words_split(&words, spaced);
+	vec_each(load, &source->row->loads) {
+		AUTO_FREE char *command = xstrndup(*load, strcspn(*load, "="));
+		vec_each(word, &words) {
+			char *const *argument = arguments_of(command, word);
+			if (argument && strchr(*load, '='))
+				add_loaded(source, reading, strchr(*load, '=') + 1, reason);
+			for (; argument && *argument && !strchr(";&|#", **argument); argument++)
+				add_loaded(source, reading, *argument, reason);
+		}
+	}
+}
+
+/* Whoever starts a task by hand to run the application or its tests means to run what was synced. */
+static void drop_sources(const struct held_row *row, struct strv *paths, size_t first)
+{
+	for (size_t i = first; i < paths->len; i++)
+		if (matches_any(&row->sources, paths->items[i]) && access(paths->items[i], X_OK) < 0)
+			*paths->items[i] = '\0';
 }
 
 /* Spares the parsing of a large file in which no key can match, by the last word of each glob. */
 static bool may_have_key(const struct strv *globs, const char *text)
 {
 	vec_each(glob, globs) {
-		const char *word = *glob + strlen(*glob);
+		const char *end = *glob + strlen(*glob) - (text_ends_with(*glob, ".*") ? 2 : 0);
+		const char *word = end;
 		while (word > *glob && !strchr(".*]", word[-1]))
 			word--;
-		if (strstr(text, word))
+		if (memmem(text, strlen(text), word, (size_t)(end - word)))
 			return true;
 	}
 	return false;
@@ -130,16 +179,31 @@ static void add_named(const struct source *source)
 	settings_parse(&settings, row->format, &text);
 	fill_globs(source, &row->commands, &commands);
 	list_directories(source, &settings, &reading);
+	AUTO(strv) unasked = { 0 };
+	editor_tasks_list_unasked(row, &settings, &unasked);
 	vec_each(setting, &settings) {
+		size_t first = reading.paths.len;
 		if (matches_any(&row->paths, setting->key))
-			add_named_directory(source, &reading, setting->value, reason);
+			add_loaded(source, &reading, setting->value, reason);
 		else if (matches_any(&commands, setting->key))
 			read_command(&reading, &settings, setting);
+		if (row->loads.len)
+			add_loaded_by_line(source, &reading, setting->value, reason);
+		if (row->sources.len && editor_tasks_is_manual(&unasked, setting))
+			drop_sources(row, &reading.paths, first);
 	}
 	strv_sort_unique(&reading.paths);
 	vec_each(path, &reading.paths)
-		if (!path_inside(*path, "/dev") && !is_yet_to_be_installed(source->rules, *path))
+		if (**path && !path_inside(*path, "/dev") && !is_yet_to_be_installed(source->rules, *path))
 			held_rules_add_path(source->rules, *path, reason);
+}
+
+void held_tool_settings_add_hook(struct held_rules *rules, const char *top, const char *hook)
+{
+	struct held_row row = { .format = FORMAT_LINES };
+	strv_add(&row.commands, "line");
+	add_named(&(struct source){ rules, &row, top, hook });
+	strv_free(&row.commands);
 }
 
 /* Adds the paths below dir that match. Without wildcards, the path need not exist. */
@@ -211,7 +275,7 @@ static void add_for_name(struct held_rules *rules, const char *dir, const char *
 		const struct held_pattern *pattern = &list->patterns.items[i];
 		const struct held_row *row = &list->rows.items[pattern->row];
 		if ((list->initials.data[i] == *lower || list->initials.data[i] == '*') &&
-		    row->kind <= HELD_NEVER && held_pattern_starts(pattern, lower))
+		    row->kind == HELD_ALWAYS && held_pattern_starts(pattern, lower))
 			add_files(rules, row, dir, pattern->spelled);
 	}
 }

@@ -11,3 +11,6 @@ void held_tool_settings_add(struct held_rules *rules);
 
 /* Those in each directory above a path of the project. */
 void held_tool_settings_add_above(struct held_rules *rules, const char *path);
+
+/* The scripts that a git hook names, which starts at the top of its work tree. */
+void held_tool_settings_add_hook(struct held_rules *rules, const char *top, const char *hook);

@@ -1,7 +1,5 @@
 #include "sync/held/versions.h"
 
-#include <fnmatch.h>
-
 #include "base/path.h"
 #include "base/text.h"
 
@@ -15,18 +13,11 @@ bool held_versions_matter(const struct held_row *row)
 	return row->harmless.len || row->kind == HELD_PATHS;
 }
 
-static bool glob_matches(const char *glob, const struct key_value *setting)
-{
-	const char *value = strchr(glob, '=');
-	AUTO_FREE char *key = xstrndup(glob, strcspn(glob, "="));
-	return fnmatch(key, setting->key, 0) == 0 && (!value || fnmatch(value + 1, setting->value, 0) == 0);
-}
-
 /* The first character of the first of the row's globs that matches; "!" if none does. */
 static char mark_of(const struct held_row *row, const struct key_value *setting)
 {
 	vec_each(glob, &row->harmless)
-		if (glob_matches(*glob + (**glob == '!' || **glob == '+'), setting))
+		if (held_glob_matches(*glob + (**glob == '!' || **glob == '+'), setting))
 			return **glob;
 	return '!';
 }
@@ -67,11 +58,21 @@ static bool parse(struct settings *settings, const struct held_row *row, const s
 	return !version->unreadable && settings_parse(settings, row->format, &version->text);
 }
 
+static bool may_matter(const struct held_row *row, const struct held_version *version)
+{
+	vec_each(word, &row->mentions)
+		if (strstr(buf_text(&version->text), *word))
+			return true;
+	return !row->mentions.len || version->unreadable;
+}
+
 static char *settings_reason(const struct held_row *row, const struct held_version *old,
 			     const struct held_version *new)
 {
 	AUTO(settings) before = { 0 };
 	AUTO(settings) after = { 0 };
+	if (!may_matter(row, old) && !may_matter(row, new))
+		return NULL;
 	if (!parse(&before, row, old) || !parse(&after, row, new))
 		return xasprintf("%s, and its keys cannot be told", row->reason);
 	const char *key = risky_key(row, &before, &after);
@@ -88,7 +89,7 @@ static bool has_import(const struct held_version *version)
 char *held_versions_reason(const struct held_row *row, const struct held_version *old,
 			   const struct held_version *new)
 {
-	if (row->kind == HELD_INTERPRETER || (row->kind > HELD_INTERPRETER && !new->mode))
+	if (row->kind >= HELD_ACTIVATION && !new->mode)
 		return NULL;
 	if (row->kind == HELD_PATHS)
 		return has_import(new) ? xstrdup(row->reason) : NULL;
