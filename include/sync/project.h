@@ -37,6 +37,10 @@ struct project {
 	bool has_unseen; /* --sync-risky has refused something as newer than the last review */
 	struct held_rules rules;
 	struct repositories repositories;
+
+	/* Filled in by review_projects(); see sync/git/new_repositories.h. */
+	bool has_read_new;
+	struct repositories new_repositories;
 };
 
 struct projects {
@@ -61,6 +65,13 @@ static inline const struct pending *project_git_layer(const struct project *proj
 static inline const char *project_layer_prefix(const struct project *project, const struct pending *layer)
 {
 	return layer == &project->git ? EXTERNAL_GIT_NAME : "";
+}
+
+/* The path by which the user's patterns select a repository. */
+static inline const char *project_repository_path(const struct project *project,
+						  const struct repository *repository)
+{
+	return repository->layer == &project->git ? EXTERNAL_GIT_NAME : repository->dir;
 }
 
 /* Looks the sandbox up, changing nothing. */

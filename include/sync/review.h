@@ -14,7 +14,7 @@ int review_project(struct project *project, struct error *err);
 
 /*
  * Reviews the projects that are not yet reviewed. The commits of one can make the files of another in the same
- * repository wait.
+ * repository wait. Only this reads and holds the repositories that the sandbox made, which a mere count can spare.
  */
 int review_projects(struct projects *projects, struct error *err);
 

@@ -84,6 +84,7 @@ int review_against(struct project *project, struct project *other, struct error 
 	if (review_project(project, err) < 0 || review_project(other, err) < 0)
 		return -1;
 	repositories_free(&project->repositories);
+	repositories_free(&project->new_repositories);
 	project_each_layer(layer, project)
 		compare_layers(layer, layer == &project->git ? &other->git : &other->files);
 	rename_detect(&project->files.workspace, &project->files.changes);

@@ -119,6 +119,7 @@ void projects_free(struct projects *projects)
 {
 	vec_each(project, projects) {
 		repositories_free(&project->repositories);
+		repositories_free(&project->new_repositories);
 		held_rules_free(&project->rules);
 		import_records_free(&project->imports);
 		strv_free(&project->paths);

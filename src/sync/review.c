@@ -8,6 +8,7 @@
 #include "sync/git/checkout.h"
 #include "sync/git/discover.h"
 #include "sync/git/inspect.h"
+#include "sync/git/new_repositories.h"
 #include "sync/git/ref_updates.h"
 #include "sync/held/files.h"
 #include "sync/secrets/compare.h"
@@ -38,8 +39,8 @@ static void apply_patterns(struct project *project)
 		change->excluded = review_leaves_out(project, path, S_ISDIR(change_mode(change)));
 	}
 	vec_each(repository, &project->repositories)
-		repository->excluded = review_leaves_out(
-			project, repository->layer == &project->git ? EXTERNAL_GIT_NAME : repository->dir, true);
+		repository->excluded =
+			review_leaves_out(project, project_repository_path(project, repository), true);
 }
 
 static bool needs_inspection(const struct repository *repository)
@@ -95,8 +96,9 @@ static int scan_again(struct pending *layer, struct error *err)
 
 int review_project(struct project *project, struct error *err)
 {
-	project->reviewed = false;
+	project->reviewed = project->has_read_new = false;
 	repositories_free(&project->repositories);
+	repositories_free(&project->new_repositories);
 	held_rules_free(&project->rules);
 	project_each_layer(layer, project) {
 		if (scan_again(layer, err) < 0 ||
@@ -129,9 +131,13 @@ int review_project(struct project *project, struct error *err)
 
 int review_projects(struct projects *projects, struct error *err)
 {
-	vec_each(project, projects)
+	vec_each(project, projects) {
 		if (!project->reviewed && review_project(project, err) < 0)
 			return -1;
+		if (!project->has_read_new && !project->files_only)
+			new_repositories_find(project);
+		project->has_read_new = true;
+	}
 	vec_each(project, projects)
 		vec_each(repository, &project->repositories)
 			vec_each(checkout, &repository->checkouts)

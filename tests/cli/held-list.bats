@@ -15,7 +15,7 @@ setup() {
 # A path for each pattern of the rows that hold.
 listed_paths() {
 	awk -F '\t' '/^[^#\t]/ && NF == 2 { print $1 }' "$SOURCE/profiles/held.list" | tr ' ' '\n' |
-		sed '/^[~$\/]/d; s/\*/x/g; s,/$,/x,'
+		sed '/^[~$\/]/d; /^bin\//d; /^package.json/d; s/\*/x/g; s,/$,/x,'
 }
 
 @test "each pattern of the list holds at any depth, and not in an installed package" {
@@ -34,8 +34,10 @@ listed_paths() {
 	risky=(kilo.json .kilo/plugin/x.js .claude/skills/x/hooks/hooks.json pkg/.claude/settings.json .pi/mcp.json
 		pkg/.opencode/plugins/x.js .npmrc .yarnrc.yml mise.toml .github/hooks/x.json .codex/{rules,hooks}/x .gemini/.env
 		.cursor/hooks/x .cargo/config.toml .pnpmfile.cjs .hg/hgrc pkg/.vscode/tasks.json pkg/.MCP.json vendor/.envrc
-		.opencode/node_modules/x/index.js .claude/worktrees/x/.mcp.json)
+		.opencode/node_modules/x/index.js .claude/worktrees/x/.mcp.json {bin/python-tools,ckpt.pth}/.envrc
+		bin/python.code-workspace .lefthook/pre-commit/x .run/x.run.xml)
 	plant "${risky[@]}" .github/workflows/ci.yml .cargo/audit.toml CLAUDE.md claude/x package.json promise.toml \
+		.envrc.example docs/lefthook.md .run/app.pid .github/actions/rust-toolchain/action.yml bin/{activate,python} \
 		.claude/worktrees/x/main.c vendor/x/.envrc .vscode/extensions.json
 	holds_just "${risky[@]}"
 }
@@ -89,6 +91,12 @@ no|bunfig.toml|-|[install]\nexact = true
 yes|bunfig.toml|-|preload = ["./x.ts"]
 no|model.pth|-|PK\x03\x04\x00import x
 no|model.pth|-|weights
+no|tui.json|-|{"theme": "nord", "keybinds": {"leader": "ctrl+x"}}
+yes|tui.jsonc|-|{"plugin": ["./p.js"]}
+no|package.json|{"lint-staged": {"*": "a"}}|{"lint-staged": {"*": "a"}, "devDependencies": {"lint-staged": "1"}}
+no|package.json|-|{"name": {{name}}}
+yes|package.json|{}|{"lint-staged": {"*": "x"}}
+yes|package.json|{}|{"a": "\\u0000", "lint\\u002dstaged": {"*": "x"}}
 yes|x.pth|-|lib\nimport os
 yes|site-packages/x.pth|-|/x
 EOF
@@ -152,6 +160,69 @@ prepare_key_changes() {
 	holds_just "${scripts[@]}" 's/3 b'
 }
 
+@test "so is one that a git hook names, wherever git finds the hook" {
+	save .githooks/pre-commit 'sh s/own'
+	save .git/hooks/reference-transaction 'sh s/common.sh'
+	git config core.hooksPath .githooks
+	plant s/{own,other}
+	holds_just s/own
+	git config --unset core.hooksPath
+	git worktree add -q ../linked 2>/dev/null
+	PROJECT=$HOME/linked && cd "$PROJECT"
+	plant s/{common.sh,other}
+	holds_just s/common.sh
+}
+
+@test "so is what a hook loads without naming it as a program" {
+	save .envrc '\xef\xbb\xbfuse flake . --impure\r\n  if true; then dotenv; fi\r\nPATH_add "$PWD/bin"; PATH_add node_modules/.bin\r
+		source_env_if_exists .envrc.mine # PATH_add'
+	save mise.toml '[env]\n_.path = ["tools", "{{config_root}}/more"]\n_.file = "vars"'
+	save package.json '{"lint-staged": {"*.js": "node s/staged"}}'
+	save .claude/agents/db.md '---\r\nname: db\r\nhooks:\r\n  Stop:\r\n    - hooks:\r\n        - command: "./s/agent"\r\n---\r\nRun s/other.'
+	loaded=(flake.{nix,lock} .env bin/ls .envrc.mine tools/ls more/ls vars s/{staged,agent})
+	plant "${loaded[@]}" s/other shell.nix node_modules/.bin/x
+	holds_just "${loaded[@]}"
+}
+
+@test "a task holds the sources that it names only if it starts by itself" {
+	save .vscode/tasks.json '{"tasks": [{"label": "run", "command": "python app.py && sh run.sh"},
+		{"label": "first", "command": "node first.js"}, {"label": "next", "command": "node", "args": ["next.js"], "dependsOn": "first"},
+		{"command": "python open.py", "dependsOn": ["next"], "runOptions": {"runOn": "folderOpen"}}]}'
+	save .zed/tasks.json '[{"command": "npx tsx watch src/index.ts"}]'
+	plant app.py run.sh first.js next.js open.py src/index.ts
+	holds_just run.sh first.js next.js open.py
+}
+
+@test "a new repository is held for a held path in its history or its index" {
+	inside "for dir in side staged plain; do git init -q \$dir; (cd \$dir; $(commit f one)); done"
+	aw --check-diff
+	inside "cd side; git switch -qc x; $(commit .envrc planted); git switch -q -; cd ../staged; touch .envrc; git add .; rm .envrc"
+	run -1 aw --sync-out
+	contains "$output" 'a commit touches .envrc'
+	contains "$output" "--sync-risky --sync-only /side/.git --sync-only /staged/.git $PROJECT"
+	same "$(aw --check-diff | grep -c held)" 2
+	[[ -e side/f && ! -e side/.git && ! -e staged/.git && -e plain/.git/HEAD ]]
+	aw --check-diff
+	inside "cd side; git switch -q x; $(commit .envrc newer); git switch -q -"
+	run -1 aw --sync-out --sync-risky
+	[[ ! -e side/.git && -e staged/.git/HEAD ]]
+	aw --sync-out --sync-risky --reviewed "$(aw --check-diff --json | jq -r .review)"
+	git -C side fsck
+}
+
+@test "the interpreter and the activation of the host's virtualenv are held, in a commit too" {
+	needs python3
+	python3 -m venv --without-pip env
+	inside 'rm env/bin/python; echo planted | tee -a env/bin/{python,activate,pytest}'
+	holds_just env/bin/{python,activate}
+	inside 'mv env/bin env/other; ln -s other env/bin'
+	held_paths | grep -x env/bin
+	aw --sync-in
+	inside "$(commit env/bin/python2 planted); git revert --no-edit HEAD"
+	run -1 aw --sync-out
+	contains "$output" 'a commit touches env/bin/python2'
+}
+
 @test "so it is when only a commit has it, and when the settings lie above the project" {
 	save sub/deep/er/est/.mcp.json '{"mcpServers": {"a": {"command": "./server"}}}'
 	save .claude/settings.json '{"apiKeyHelper": "sub/key"}'
@@ -179,14 +250,17 @@ prepare_key_changes() {
 	for path in .vscode/tasks.json .npmrc .claude/settings.json .envrc plugin.js; do save "$HOME/library/$path" theirs; done
 	git -C "$HOME/library" add . && git -C "$HOME/library" commit -qm settings
 	git clone -q --bare "$HOME/library" library.git
+	git init -q --object-format=sha256 ~/long && cp ~/library/.envrc ~/long && git -C ~/long add . && git -C ~/long commit -qm one
+	git clone -q --bare ~/long long.git
 	mkdir known
-	inside 'git clone -q --no-hardlinks library.git lib; git clone -q --depth 1 "file://$PWD/library.git" deps/shallow'
+	inside 'git clone -q --no-hardlinks library.git lib; git clone -q --no-hardlinks long.git
+		git clone -q --depth 1 "file://$PWD/library.git" deps/shallow'
 	aw --sync-out
 	[ -e deps/shallow/.npmrc ]
 	inside 'for name in edited committed known; do git clone -q --no-hardlinks library.git $name; done
 		echo planted >edited/.npmrc; echo planted >committed/.envrc; git -C committed commit -qam planted
 		git clone -q --no-hardlinks library.git .opencode'
-	same "$(held_paths | grep -v ^.opencode/)" "$(printf '%s\n' committed/{.claude/settings.json,.envrc,.npmrc,.vscode/tasks.json} \
+	same "$(held_paths | grep -v -e ^.opencode/ -e ^committed/.git)" "$(printf '%s\n' committed/{.claude/settings.json,.envrc,.npmrc,.vscode/tasks.json} \
 		edited/.npmrc known/{.claude/settings.json,.envrc,.npmrc,.vscode/tasks.json})"
 	contains "$(held_paths)" .opencode/plugin.js
 }
@@ -213,10 +287,11 @@ prepare_key_changes() {
 	save "$NEW/$site/_virtualenv.pth" 'import _virtualenv'
 	save "$NEW/$site/app.pth" "$PROJECT/src"
 	save "$NEW/$site/x.pth" 'import os'
+	save "$NEW/$site/x-nspkg.pth" 'import os'
 	bring_in "$NEW"
-	plant $site/{_virtualenv.py,x/__pycache__/x.pyc}
+	plant $site/{usercustomize.py,x/sitecustomize.py,_virtualenv.py,x/__pycache__/x.pyc}
 	inside "ln -s $HOME/.profile env/bin/python2; ln -s env/bin/python log"
-	holds_just $site/x.pth env/bin/python2 log
+	holds_just $site/{x.pth,x-nspkg.pth,usercustomize.py} env/bin/python2 log
 	run -1 aw --sync-out
 	plant $site/{app.pth,_virtualenv.pth}
 	contains "$(held_paths)" "$site/_virtualenv.pth"
@@ -322,6 +397,11 @@ with open(path, \"r+b\") as f:
 	inside 'mkdir .claude; echo "{\"permissions\": {\"allow\": [\"Bash(python3:*)\"]}}" >.claude/settings.local.json; touch c'
 	aw --sync-out
 	same "$(ls -A)" $'.git\na\nb\nc'
+	save "$NEW/.claude/settings.local.json" '{"enabledMcpjsonServers": ["x"],
+		"permissions": {"additionalDirectories": ["/tmp"], "allow": ["Bash(\\"./a b\\" x)"]}}'
+	bring_in "$NEW"
+	aw --sync-out
+	[ ! -e .claude ]
 	inside 'echo "{\"permissions\": {\"allow\": [\"Bash\"]}}" >.claude/settings.local.json'
 	run -1 aw --sync-out
 }

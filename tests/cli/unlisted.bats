@@ -65,6 +65,46 @@ unlisted() { aw --check-diff --json | jq -c "[.projects[0].unlisted[]? | $1]"; }
 	patch_has '# -5'
 }
 
+@test "the host's uncommitted deletion or reordering shows once it is committed" {
+	host_commit c check && host_commit c run
+	sed -i 5d a && printf 'run\ncheck\n' >c
+	inside 'echo more | tee -a a >>c; git commit -qam all'
+	c_lines_are 'C a (other changes, only in commit ID)' 'C c (other changes, only in commit ID)'
+	patch_has '# -5'
+}
+
+@test "an order that came and went shows, and one that stays is quiet" {
+	inside 'sed -i "1{h;d};2G" a; git commit -qam swap; '"$(commit a more)"
+	c_lines_are
+	inside 'seq 9 >a; echo more >>a; git commit -qam back'
+	c_lines_are 'C a (other changes, only in commit ID and 1 more)'
+}
+
+@test "commits that the host has on another branch show when a branch or HEAD moves to them" {
+	git switch -qc wip && host_commit notes private && git switch -q main
+	git update-ref refs/remotes/origin/x wip
+	inside 'git switch -q wip'
+	c_lines_are
+	inside 'rm notes'
+	c_lines_are 'C notes (only in commit ID)'
+	git branch -qD wip
+	aw --sync-in
+	inside 'git merge -q --ff-only origin/x'
+	c_lines_are
+	inside 'rm notes'
+	c_lines_are 'C notes (only in commit ID)'
+	contains "$(aw --check-diff --commits)" $'\n+private'
+}
+
+@test "a new repository's commits show although the sandbox pushed them" {
+	make_repository library
+	inside 'git clone -q --bare --no-hardlinks library /tmp/r; git clone -q --no-hardlinks /tmp/r cloned
+		git init -q made; git -C made remote add origin /tmp/r'"
+		for dir in cloned made; do (cd \$dir; $COME_AND_GO); done
+		git -C cloned push -q; git -C made push -q origin HEAD:other"
+	c_lines_are 'C cloned/x.sh (only in commit ID)' 'C made/x.sh (only in commit ID)'
+}
+
 @test "a dozen edits, each rewritten by a second commit, take few lines" {
 	inside 'for word in one two; do for n in {1..12}; do echo $word >f$n; done; git add .; git commit -qm $word; done'
 	c_lines_are 'C ... (other changes to 12 of the listed files, only in commit ID)'

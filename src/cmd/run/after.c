@@ -14,10 +14,11 @@
 
 static int count_pending(struct projects *projects, struct review_counts *counts, struct error *err)
 {
-	if (review_projects(projects, err) < 0)
-		return -1;
-	vec_each(project, projects)
+	vec_each(project, projects) {
+		if (!project->reviewed && review_project(project, err) < 0)
+			return -1;
 		review_count(counts, project);
+	}
 	return 0;
 }
 
@@ -55,6 +56,8 @@ static int ask(struct context *context, struct projects *projects, struct error 
 		report_note(context->report, "there is no terminal to ask on, so the changes are kept");
 		return DECISION_KEEP;
 	}
+	if (review_projects(projects, err) < 0)
+		return -1;
 	stale_review_remember(context, projects);
 	render_review(&context->view, projects, LIST_ALL);
 	/* The host may change while the user thinks. */

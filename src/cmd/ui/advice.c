@@ -38,9 +38,14 @@ static bool leads_to_any(const char *dir, const struct strv *paths)
 /* Adds the options that choose these paths, without whatever else is pending below a directory among them. */
 static bool add_patterns(struct strv *options, const struct project *project, const struct strv *paths)
 {
-	vec_each(path, paths)
+	const char *last = NULL;
+	vec_each(path, paths) {
+		if (last && path_within(*path, last))
+			continue;
 		if (!add_path(options, "--sync-only", *path))
 			return false;
+		last = *path;
+	}
 	project_each_layer(layer, project) {
 		AUTO_FREE char *spared = NULL;
 		vec_each(change, &layer->changes) {
@@ -72,15 +77,10 @@ static char *command_for(const struct project *project, const char *const *actio
 	return summary_command(&project->files.sandbox, (const char *const *)options.items);
 }
 
-static const char *repository_path(const struct project *project, const struct repository *repository)
-{
-	return repository->layer == &project->git ? EXTERNAL_GIT_NAME : repository->dir;
-}
-
 char *advice_discard_repository(const struct project *project, const struct repository *repository)
 {
 	AUTO(strv) paths = { 0 };
-	strv_add(&paths, repository_path(project, repository));
+	strv_add(&paths, project_repository_path(project, repository));
 	return command_for(project, ARGV("--sync-in"), &paths);
 }
 
@@ -150,7 +150,7 @@ static void advise_on_held(const struct context *context, const struct project *
 	size_t count = held->paths.len;
 	vec_each(repository, &project->repositories)
 		if (waits_for_held(repository))
-			strv_add(&held->paths, repository_path(project, repository));
+			strv_add(&held->paths, project_repository_path(project, repository));
 	AUTO_FREE char *read = advice_read_patch(project);
 	AUTO_FREE char *apply = command_for(
 		project, ARGV("--sync-out", "--sync-risky", held->for_both ? "--force" : NULL), &held->paths);

@@ -88,14 +88,18 @@ void list_change(const struct view *view, const struct changes *changes, const s
 void list_changes(const struct view *view, const struct changes *changes, const char *prefix, enum listing listing)
 {
 	const struct change *above = NULL;
+	const struct change *last = NULL; /* the latest to get a line, which may be a held directory within that */
 	vec_each(change, changes) {
 		if (above && !path_within(change->path, above->path))
 			above = NULL;
-		if (above ? !is_listed(change, listing) || !needs_own_line(change, above)
+		const struct change *nearest =
+			above && last->held && path_within(change->path, last->path) ? last : above;
+		if (above ? !is_listed(change, listing) || !needs_own_line(change, nearest)
 			  : !is_listed(change, listing) && !lists_contents(changes, change, listing))
 			continue;
 		bool whole = !above && stands_for_contents(changes, change);
 		list_change(view, changes, change, prefix, whole);
+		last = nearest != above ? nearest : change;
 		if (whole)
 			above = change;
 	}

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "cmd/ui/patch.h"
 #include "cmd/ui/unlisted_lines.h"
-#include "sync/git/new_repositories.h"
 
 struct lines {
 	const struct view *view;
@@ -149,13 +148,11 @@ void list_repository(const struct view *view, const struct project *project, str
 
 void list_repositories(const struct view *view, const struct project *project, enum listing listing, bool commented)
 {
-	AUTO(repositories) made = { 0 };
 	vec_each(repository, &project->repositories)
 		list_repository(view, project, repository, listing, commented);
-	if (listing == LIST_ALL)
-		new_repositories_find(project, &made);
-	vec_each(repository, &made)
-		list_contents(view, project, repository, commented);
+	vec_each(repository, &project->new_repositories)
+		if (listing == LIST_ALL)
+			list_contents(view, project, repository, commented);
 }
 
 static int log_each(const struct view *view, const struct project *project, const struct repositories *repositories,
@@ -173,11 +170,9 @@ static int log_each(const struct view *view, const struct project *project, cons
 int log_repositories(const struct view *view, const struct project *project, struct log_options options,
 		     struct error *err)
 {
-	AUTO(repositories) made = { 0 };
-	new_repositories_find(project, &made);
 	return log_each(view, project, &project->repositories, options, err) < 0
 		       ? -1
-		       : log_each(view, project, &made, options, err);
+		       : log_each(view, project, &project->new_repositories, options, err);
 }
 
 bool has_unlisted(const struct project *project)
@@ -255,13 +250,11 @@ static void add_contents(const struct project *project, struct repository *repos
 /* Sets "unlisted", and "log" for --commits. */
 static void set_contents(json_t *object, const struct project *project, json_t *problems)
 {
-	AUTO(repositories) made = { 0 };
 	json_auto_t *unlisted = json_array();
 	json_auto_t *log = json_array();
-	new_repositories_find(project, &made);
 	vec_each(repository, &project->repositories)
 		add_contents(project, repository, unlisted, log, problems);
-	vec_each(repository, &made)
+	vec_each(repository, &project->new_repositories)
 		add_contents(project, repository, unlisted, log, problems);
 	if (json_array_size(unlisted))
 		json_object_set(object, "unlisted", unlisted);

@@ -134,6 +134,39 @@ static int by_source(const void *a, const void *b)
 	return first->position > second->position ? -1 : 1;
 }
 
+static void add_commits(struct incoming *self, const struct strv *lines, struct set *seen)
+{
+	vec_each(line, lines) {
+		struct incoming_commit commit = { refs_name_of(*line), .source.kind = SOURCE_NONE,
+						  .position = self->commits.len };
+		if (set_find(seen, commit.id, (comparison_fn_t)strcmp)) {
+			free(commit.id);
+			continue;
+		}
+		set_add(seen, xstrdup(commit.id), (comparison_fn_t)strcmp);
+		strv_split_words(&commit.parents, strchrnul(*line, ' '), " ");
+		vec_push(&self->commits, commit);
+	}
+}
+
+/* A branch also gains the commits that the host has only elsewhere. None of those has a new one as its ancestor. */
+static int add_known_commits(struct incoming *self, const struct ref_update *update, struct set *seen,
+			     struct error *err)
+{
+	AUTO(strv) lines = { 0 };
+	bool has_known = false;
+	vec_each(commit, &update->commits)
+		has_known |= !set_find(seen, commit->id, (comparison_fn_t)strcmp);
+	if (!has_known || !update->old || !ref_update_is_branch(update))
+		return 0;
+	if (git_list(&self->repository->git,
+		     ARGV("rev-list", "--topo-order", "--parents", update->new, "--not", update->old, "--"), NULL,
+		     '\n', &lines, err) < 0)
+		return -1;
+	add_commits(self, &lines, seen);
+	return 0;
+}
+
 static int list_commits(struct incoming *self, const struct tips *tips, struct error *err)
 {
 	AUTO(buf) range = { 0 };
@@ -154,14 +187,13 @@ static int list_commits(struct incoming *self, const struct tips *tips, struct e
 		     &range, '\n', &lines, err) < 0)
 		return -1;
 
-	for (size_t i = 0; i < lines.len; i++) {
-		struct incoming_commit commit = { refs_name_of(lines.items[i]), .source.kind = SOURCE_NONE,
-						  .position = i };
-		strv_split_words(&commit.parents, strchrnul(lines.items[i], ' '), " ");
-		vec_push(&self->commits, commit);
-	}
+	AUTO(set) seen = { 0 };
+	add_commits(self, &lines, &seen);
+	vec_each(update, &self->repository->updates)
+		if (add_known_commits(self, update, &seen, err) < 0)
+			return -1;
 	vec_sort(&self->commits, compare_strings);
-	AUTO_FREE size_t *children_first = xcalloc(lines.len + 1, sizeof(size_t));
+	AUTO_FREE size_t *children_first = xcalloc(self->commits.len + 1, sizeof(size_t));
 	for (size_t i = 0; i < self->commits.len; i++)
 		children_first[self->commits.items[i].position] = i;
 	vec_each(tip, tips)
@@ -259,6 +291,17 @@ static int add_merged(struct incoming *self, struct error *err)
 				->commit = object_id_at(commit->id);
 	}
 	return 0;
+}
+
+/* HEAD may switch to commits that the host has on another branch, so that no branch gains them. */
+static void add_switched(struct incoming *self, const struct checkout *checkout)
+{
+	if (self->repository->is_new || !checkout->moves || !checkout_switches(checkout) || !checkout->ours.id)
+		return;
+	struct source source = { SOURCE_HEAD, repository_head_update(self->repository, &checkout->ours), checkout };
+	vec_each(entry, &checkout->committed)
+		add_version(self, source, entry->path, entry_of_side(entry->old), entry_of_side(entry->new))
+			->commit = object_id_at(checkout->ours.id);
 }
 
 static void add_staged(struct incoming *self, const struct checkout *checkout)
@@ -365,6 +408,7 @@ int incoming_read_rest(struct incoming *incoming, struct error *err)
 	if (add_merged(incoming, err) < 0 || add_tagged(incoming, err) < 0)
 		return -1;
 	vec_each(checkout, &incoming->repository->checkouts) {
+		add_switched(incoming, checkout);
 		add_staged(incoming, checkout);
 		/* The host gets the objects of an index even if it does not get its entries. */
 		if (checkout->tree && is_new_object(incoming, checkout->tree) &&

@@ -3,9 +3,11 @@
 #include "base/sys/file.h"
 #include "base/text.h"
 #include "sync/files/content.h"
+#include "sync/git/blobs.h"
 #include "sync/git/inspect.h"
 #include "sync/git/jailed_git.h"
 #include "sync/git/objects.h"
+#include "sync/held/commits.h"
 
 /* Stands in for the host's repository. It gets the cloned commits on which the sandbox's own are made. */
 #define STAND_IN "stand-in"
@@ -15,7 +17,7 @@ struct reading {
 	struct repository *repository;
 	int scratch;
 	struct jail jail;
-	struct strv own;    /* the commits that no remote-tracking branch reaches, sorted */
+	struct strv own;    /* the commits that were not cloned or fetched, sorted */
 	struct strv cloned; /* their other parents */
 };
 
@@ -27,13 +29,37 @@ static void reading_free(struct reading *self)
 	strv_free(&self->cloned);
 }
 
+/* A remote-tracking branch that the sandbox pushed to stands for others' commits only as it was before that. */
+static void add_pushed(const struct repository *repository, struct strv *args)
+{
+	AUTO(cursor) upper = CURSOR(repository->layer->workspace.upper);
+	AUTO_FREE char *logs = path_join(repository->dir, "logs/refs/remotes");
+	const struct changes *changes = &repository->layer->changes;
+	const struct change *top = changes_find(changes, logs);
+	const struct change *end = top ? changes_skip_below(changes, top) : NULL;
+	for (const struct change *log = top; log != end; log++) {
+		AUTO(buf) text = { 0 };
+		if (!S_ISREG(log->ours.mode) || content_load(content_entry(&upper, log->path, S_IFREG), &text) < 0)
+			continue;
+		const char *push = strstr(buf_text(&text), "\tupdate by push");
+		if (!push)
+			continue;
+		const char *newline = memrchr(text.data, '\n', (size_t)(push - text.data));
+		struct object_id before = object_id_at(newline ? newline + 1 : text.data);
+		strv_take(args, xasprintf("--exclude=%s", path_below(log->path, logs)));
+		if (git_is_id(before.hex))
+			strv_add(args, before.hex);
+	}
+}
+
 static int list_commits(struct reading *self, struct error *err)
 {
+	AUTO(strv) args = { 0 };
 	AUTO(strv) lines = { 0 };
-	if (jailed_git_list(
-		    &self->jail, "",
-		    ARGV("rev-list", "--ignore-missing", "--boundary", "--all", "--reflog", "--not", "--remotes"),
-		    '\n', &lines, err) < 0)
+	strv_add_all(&args, ARGV("rev-list", "--ignore-missing", "--boundary", "--all", "--reflog", "--not"));
+	add_pushed(self->repository, &args);
+	strv_add_all(&args, ARGV("--exclude=*/HEAD", "--remotes"));
+	if (jailed_git_list(&self->jail, "", (const char *const *)args.items, '\n', &lines, err) < 0)
 		return -1;
 	vec_each(line, &lines)
 		if (git_is_id(*line + (**line == '-')))
@@ -107,7 +133,7 @@ static int read_in_jail(struct reading *self, const struct user *user, struct er
 		buf_printf(&cloned, "--shallow %s\n%s\n", *id, *id);
 		buf_printf(&own, "^%s\n^%s^{tree}\n", *id, *id);
 	}
-	return list_refs(self, err) < 0 || pack(self, CLONED_PACK, &cloned, err) < 0 ||
+	return list_refs(self, err) < 0 || (cloned.len && pack(self, CLONED_PACK, &cloned, err) < 0) ||
 			       pack(self, NEW_PACK, &own, err) < 0
 		       ? -1
 		       : 1;
@@ -130,7 +156,26 @@ static int fill_stand_in(const struct reading *self, struct error *err)
 		       : git_run(git, ARGV("update-ref", "--stdin"), &refs, NULL, err);
 }
 
-static int read_repository(struct repository *repository, const struct user *user, bool is_sha256,
+/* Sets *reason if a commit of the sandbox's own, or the index, has a held change. */
+static int check_held(struct project *project, const struct reading *self, char **reason, struct error *err)
+{
+	const struct repository *repository = self->repository;
+	const struct checkout *checkout = repository->checkouts.items;
+	AUTO(buf) commits = { 0 };
+	AUTO(index_diff) staged = { 0 };
+	AUTO_FREE char *why = NULL;
+	strv_pack(&self->own, '\n', &commits);
+	if (held_commits_check(project, repository, &commits, reason, err) < 0 ||
+	    (checkout->tree &&
+	     index_diff_commits(&repository->git, checkout->ours.id, checkout->tree, &staged, err) < 0))
+		return -1;
+	const struct index_diff_entry *held = held_commits_find(project, repository, &staged, &why);
+	if (held)
+		set_reason_once(reason, "its index has %s, which is held: %s", held->path, why);
+	return 0;
+}
+
+static int read_repository(struct project *project, struct repository *repository, bool is_sha256, char **held,
 			   struct error *err)
 {
 	AUTO(reading) self = { repository, git_inspect_make_scratch(repository, err), JAIL_INIT };
@@ -145,7 +190,7 @@ static int read_repository(struct repository *repository, const struct user *use
 		    NULL, NULL, err) < 0 ||
 	    changed_refs_read(repository, err) < 0)
 		return -1;
-	int has_work = read_in_jail(&self, user, err);
+	int has_work = read_in_jail(&self, project->user, err);
 	if (has_work <= 0)
 		return has_work;
 
@@ -154,15 +199,39 @@ static int read_repository(struct repository *repository, const struct user *use
 	self.jail = (struct jail)JAIL_INIT;
 	strv_sort_unique(&self.cloned);
 	struct checkout *checkout = repository->checkouts.items;
-	if (fill_stand_in(&self, err) < 0 || objects_check(repository, err) < 0)
+	if ((self.cloned.len && fill_stand_in(&self, err) < 0) || objects_check(repository, err) < 0)
 		return -1;
 	objects_use_checked(repository);
-	return index_diff_commits(&repository->git, NULL, checkout->ours.id, &checkout->committed, err) < 0 ? -1
-													    : 1;
+	if (index_diff_commits(&repository->git, NULL, checkout->ours.id, &checkout->committed, err) < 0)
+		return -1;
+	return check_held(project, &self, held, err) < 0 ? -1 : 1;
+}
+
+static void hold(struct changes *changes, const char *dir, const char *reason)
+{
+	const char *note = changes_note(changes, "%s", reason);
+	vec_each(change, changes)
+		if (path_within(change->path, dir) && !change->held)
+			change->held = note;
+}
+
+/* Linking the objects into the jail's copy moves their ctimes, by which a review would take them for rewritten. */
+static void refresh_objects(struct pending *layer, const char *objects)
+{
+	AUTO(cursor) upper = CURSOR(layer->workspace.upper);
+	struct change *change = changes_find(&layer->changes, objects);
+	for (const struct change *end = changes_skip_below(&layer->changes, change); change < end; change++) {
+		struct stat status;
+		if (file_status(cursor_parent(&upper, change->path, false), path_name(change->path), &status) < 0)
+			continue;
+		struct stat_data now = stat_data_of(&status);
+		if (stat_data_matches(&change->ours, &now))
+			change->ours.ctime = now.ctime;
+	}
 }
 
 /* Its config is read only as text, for the work tree and the kind of hash. */
-static void add_repository(const struct project *project, const struct pending *layer, const char *dir,
+static void add_repository(struct project *project, struct pending *layer, const char *dir,
 			   struct repositories *found)
 {
 	AUTO(buf) text = { 0 };
@@ -175,22 +244,28 @@ static void add_repository(const struct project *project, const struct pending *
 	AUTO_FREE char *real = path_join(layer->sandbox.project, dir);
 	AUTO_FREE char *top = path_absolute(real, named ? named : "..");
 
-	vec_push(found,
-		 (struct repository){ .layer = (struct pending *)layer, .dir = xstrdup(dir), .is_new = true });
+	vec_push(found, (struct repository){ .layer = layer, .dir = xstrdup(dir), .is_new = true });
 	struct repository *repository = vec_last(found);
 	vec_push(&repository->checkouts, (struct checkout){ .dir = xstrdup(dir), .git = git_at(real, top) });
 	AUTO(error) problem = { 0 };
-	int has_work =
-		read_repository(repository, project->user,
-				same_text(gitconfig_value(&config, "extensions.objectformat"), "sha256"), &problem);
+	AUTO_FREE char *held = NULL;
+	bool is_sha256 = same_text(gitconfig_value(&config, "extensions.objectformat"), "sha256");
+	int has_work = read_repository(project, repository, is_sha256, &held, &problem);
+	if (held || has_work < 0)
+		hold(&layer->changes, dir, held ? held : "its commits cannot be read");
 	if (has_work < 0)
 		repository->problem = xasprintf("%s cannot be read: %s", real, problem.text);
 	if (!has_work)
 		repository_free(&found->items[--found->len]);
 }
 
-void new_repositories_find(const struct project *project, struct repositories *found)
+void new_repositories_find(struct project *project)
 {
+	/* Under --sync-risky no commit counts as held, but a file does, and these are synced as files. */
+	const struct policy *asked = project->policy;
+	struct policy strict = *asked;
+	strict.sync_risky = false;
+	project->policy = &strict;
 	project_each_layer(layer, project)
 		vec_each(change, &layer->changes) {
 			if (!change_is_shown(change) || change->host.mode ||
@@ -200,7 +275,10 @@ void new_repositories_find(const struct project *project, struct repositories *f
 			AUTO_FREE char *shown = path_join(project_layer_prefix(project, layer), dir);
 			AUTO_FREE char *objects = path_join(dir, "objects");
 			if ((streq(path_name(shown), ".git") || strstr(shown, ".git/modules/")) &&
-			    changes_find(&layer->changes, objects))
-				add_repository(project, layer, dir, found);
+			    changes_find(&layer->changes, objects)) {
+				add_repository(project, layer, dir, &project->new_repositories);
+				refresh_objects(layer, objects);
+			}
 		}
+	project->policy = asked;
 }

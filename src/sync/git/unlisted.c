@@ -140,6 +140,16 @@ static bool is_text(const struct blob *blob)
 	return blob->is_loaded && content_is_text(&blob->bytes);
 }
 
+/* Whether it was made from another of the versions, which answers for what it has beyond the host's. */
+static bool follows_another(const struct file_versions *versions, const struct file_version *version)
+{
+	for (const struct file_version *other = version;
+	     other > versions->items && same_text((--other)->path, version->path);)
+		if (tree_entry_same(&other->new, &version->old))
+			return true;
+	return false;
+}
+
 static bool shows_lines(struct judge *self, const struct file_version *version, enum verdict verdict,
 			const struct blob *old, const struct blob *new)
 {
@@ -151,7 +161,9 @@ static bool shows_lines(struct judge *self, const struct file_version *version, 
 		return verdict == LISTED_IF_ADDITIONS_ARE && (version->old.mode || !self->host.mode);
 	return file_load(&self->host, &host) && (change->content || file_load(&self->ours, &ours)) &&
 	       line_counts_cover((struct edit){ &host, change->content ? change->content : &ours },
-				 (struct edit){ &old->bytes, &new->bytes }, verdict == LISTED_IF_EDITS_ARE);
+				 (struct edit){ &old->bytes, &new->bytes },
+				 verdict == LISTED_IF_EDITS_ARE ||
+					 !follows_another(&self->incoming.versions, version));
 }
 
 static int judge_by_lines(struct judge *self, struct error *err)
@@ -203,11 +215,6 @@ static bool restores(const struct file_version *version, const struct file_versi
 	       tree_entry_same(&version->new, &first->old);
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-	return strcmp(a, b);
-}
-
 /* Copies the unlisted versions to out, each only once. */
 static void collect(struct judge *self, struct file_versions *out)
 {
@@ -225,9 +232,10 @@ static void collect(struct judge *self, struct file_versions *out)
 		}
 		AUTO_FREE char *key = xasprintf("%o %s", version->new.mode, version->new.id.hex);
 		if (self->verdicts[i] == LISTED || restores(version, first) ||
-		    (narrows && unlisted_is_left_out(project, version)) || set_find(&seen, key, compare_texts))
+		    (narrows && unlisted_is_left_out(project, version)) ||
+		    set_find(&seen, key, (comparison_fn_t)strcmp))
 			continue;
-		set_add(&seen, take_ptr(&key), compare_texts);
+		set_add(&seen, take_ptr(&key), (comparison_fn_t)strcmp);
 		vec_push(out, *version);
 		vec_last(out)->path = version->path ? xstrdup(version->path) : NULL;
 	}
@@ -276,7 +284,7 @@ void unlisted_free(struct unlisted *unlisted)
 
 bool unlisted_is_wanted(const struct project *project, const struct repository *repository)
 {
-	const char *dir = repository->layer == &project->git ? EXTERNAL_GIT_NAME : repository->dir;
+	const char *dir = project_repository_path(project, repository);
 	if (repository->problem || patterns_cover(&project->policy->sync_exclude, dir, true))
 		return false;
 	/* The reflog and the Git LFS store are not pending themselves, but come along with anything that is. */

@@ -98,6 +98,16 @@ static void refuse_repository(struct project *project, struct repository *reposi
 		}
 }
 
+/* A new repository is synced as files, and some of those alone would make a broken one. */
+static void refuse_whole(const struct repository *repository)
+{
+	struct changes *changes = &repository->layer->changes;
+	struct change *top = changes_find(changes, repository->dir);
+	const struct change *end = top ? changes_skip_below(changes, top) : NULL;
+	for (const struct change *below = top; below != end && !top->waiting; below++)
+		top->waiting = below->waiting;
+}
+
 static int refuse(struct project *project, bool with_files, struct error *err)
 {
 	AUTO(checker) self = { project, with_files, .digests = digests_of(project) };
@@ -110,6 +120,8 @@ static int refuse(struct project *project, bool with_files, struct error *err)
 			item->change->waiting = "it is newer than the last review";
 			project->has_unseen |= !item->change->held_quietly;
 		}
+	vec_each(repository, &project->new_repositories)
+		refuse_whole(repository);
 	vec_each(repository, &project->repositories) {
 		AUTO_FREE char *reason = NULL;
 		if (repository_is_shown(repository) && find_reason(&self, repository, &reason, err) < 0)
