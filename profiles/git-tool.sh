@@ -61,4 +61,5 @@ done
 exit_code_trustable() { true; }
 # These are for the tool. The files must stay until it has ended.
 trap : HUP INT QUIT
+trap 'command -p rm -f "$BACKUP"' EXIT
 run_merge_tool "$wanted" "$([ -s "${9-}" ] && echo true || echo false)"

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cmd/project/reset.h"
 #include "cmd/restore.h"
+#include "cmd/tool/copies.h"
 #include "cmd/ui/review.h"
 #include "cmd/ui/summary.h"
 #include "state/reviews.h"
@@ -41,6 +42,7 @@ static int undo_project(struct context *context, struct project *project, struct
 	int partial = 0;
 	int restored = restore_undo(context, project, err);
 	repositories_free(&project->repositories);
+	repositories_free(&project->new_repositories);
 	changes_free(&project->files.changes);
 	changes_free(&project->git.changes);
 	if (restored)
@@ -50,7 +52,8 @@ static int undo_project(struct context *context, struct project *project, struct
 	project_each_layer(layer, project) {
 		AUTO(sync_undo_result) undone = { 0 };
 		bool first = layer == &project->files;
-		if (sync_undo(&layer->workspace, dry_run, &undone, err) < 0)
+		if ((!dry_run && copies_rescue_from_undo(context->user, layer, context->report, err) < 0) ||
+		    sync_undo(&layer->workspace, dry_run, &undone, err) < 0)
 			return -1;
 		if (first && !undone.found)
 			report_warning(context->report,

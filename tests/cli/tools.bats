@@ -194,6 +194,40 @@ ends_with() { eventually test -s ~/status && holds ~/status "$1"; }
 	eventually grep -qx mine "$(sandbox_dir)/upper/lines"
 }
 
+@test "what a tool saves under another name is named and kept, but not its backup of a copy" {
+	edit_first_line
+	tool 'cp "$REMOTE" "$REMOTE~"; touch "$BACKUP"'
+	aw --check-diff --difftool
+	no_copies
+	tool 'echo mine >notes.md'
+	run -0 aw --check-diff --difftool
+	same "$(kept_copy)" mine
+	aw --sync-out
+	same "$(kept_copy)" mine
+}
+
+@test "vim can recover an unsaved merge after the terminal has closed" {
+	dispute_first_line
+	in_vimdiff --sync-out --mergetool=vimdiff
+	eventually shows '<<<<<<< host'
+	term send-keys ':call setline(1, "unsaved") | preserve | echo "pre" . "served!"' Enter
+	eventually shows 'preserved!'
+	term kill-server
+	eventually test -e other
+	eventually aw --quiet -- true
+	cd "$(dirname "$(find "$STATE/edits" -name merged_lines)")"
+	vim -es -u NONE -r merged_lines -c 'w! ~/recovered | q!' </dev/null || true
+	same "$(head -n 1 ~/recovered)" unsaved
+}
+
+@test "a rename is not opened as a deletion and an addition" {
+	seq 20 >lines
+	inside 'mv lines moved; echo new >added'
+	tool 'basename "$REMOTE" >>~/opened'
+	aw --check-diff --difftool
+	holds ~/opened sandbox_added
+}
+
 @test "vimdiff settles a conflict" {
 	dispute_first_line
 	in_vimdiff --sync-out --mergetool=vimdiff
@@ -213,8 +247,11 @@ ends_with() { eventually test -s ~/status && holds ~/status "$1"; }
 	same "$(three_lines lines) $(cat other)" 'both ten 20 new'
 	in_sync
 	no_copies
-	aw --undo
-	same "$(three_lines lines)" 'host 10 20'
+	aw --undo --dry-run
+	no_copies
+	run -0 aw --undo
+	same "$(kept_copy | three_lines)" 'both ten 20'
+	same "$(three_lines lines) $(three_inside)" 'host 10 20 sandbox ten 20'
 	pending_is 'M lines (conflict: the host changed it too)' 'A other'
 }
 

@@ -1,14 +1,20 @@
 #include "cmd/tool/copies.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/file.h>
 
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
+#include "base/text.h"
+#include "sync/files/journal.h"
 
 /* The file's path and version. It is written last and removed first, so that copies which have one are complete. */
 #define RECORD "record"
+/* In a sandbox's directory: the results that its last sync applied. They go when that can no longer be undone. */
+#define APPLIED JOURNAL_DONE "/merged"
 
 static const char *const side_names[] = { "host", "sandbox", "base", "merged" };
 
@@ -144,6 +150,59 @@ void copies_forget_edit(const struct copies *copies, enum copy side)
 	file_remove(copies->dir, name);
 }
 
+int copies_keep_for_undo(const struct copies *copies, const struct pending *layer)
+{
+	AUTO_FREE char *name = copy_name(copies, COPY_MERGED);
+	AUTO_FREE char *kept = xasprintf(APPLIED "/%s-%s", path_name(copies->path), name);
+	if (mkdirat(layer->sandbox.dir, APPLIED, 0700) < 0 && errno != EEXIST)
+		return errno == ENOENT ? 0 : -1;
+	return renameat(copies->dir, name, layer->sandbox.dir, kept);
+}
+
+int copies_rescue_from_undo(const struct user *user, const struct pending *layer, struct report *report,
+			    struct error *err)
+{
+	AUTO(strv) names = { 0 };
+	AUTO_FD int dir = dir_open(layer->sandbox.dir, APPLIED);
+	if (dir < 0)
+		return 0;
+	AUTO_FREE char *parent = layer_directory(user, layer);
+	AUTO_FREE char *path = path_join(parent, "XXXXXX");
+	if (dir_list(dir, &names) < 0 || dir_make_path(parent) < 0 || !mkdtemp(path) ||
+	    renameat(layer->sandbox.dir, APPLIED, AT_FDCWD, path) < 0)
+		return fail_errno(err, "cannot keep the merge tool's results in %s", parent);
+	vec_each(name, &names)
+		report_warning(report, "you made a result in the merge tool; it is kept in %s/%s", path, *name);
+	return 0;
+}
+
+/* Whether the entry is one of ours, or only a tool's backup of an original. */
+static bool is_accounted_for(const struct copies *copies, const char *entry)
+{
+	for (enum copy side = 0; side < COPY_COUNT; side++) {
+		AUTO_FREE char *name = copy_name(copies, side);
+		AUTO_FREE char *original = original_name(side);
+		if (streq(entry, name) || content_same((struct dir_entry){ copies->dir, entry, S_IFREG },
+						       (struct dir_entry){ copies->dir, original, S_IFREG }) == 1)
+			return true;
+	}
+	return false;
+}
+
+/* Names what else was saved there, such as notes or an editor's swap file. Returns if there may be any. */
+static bool name_others(const struct copies *copies, struct report *report)
+{
+	AUTO(strv) names = { 0 };
+	bool any = dir_list(copies->dir, &names) < 0;
+	vec_each(name, &names) {
+		if (is_accounted_for(copies, *name))
+			continue;
+		report_warning(report, "the tool left another file; it is kept in %s/%s", copies->path, *name);
+		any = true;
+	}
+	return any;
+}
+
 bool copies_finish(const struct copies *copies, struct report *report)
 {
 	bool stays = false;
@@ -156,8 +215,9 @@ bool copies_finish(const struct copies *copies, struct report *report)
 		stays = true;
 	}
 	file_remove(copies->dir, RECORD);
-	if (stays)
-		return true;
+	/* A swap file is of use only with its copy. */
+	if (name_others(copies, report) || stays)
+		return stays;
 	AUTO_FREE char *parent = path_parent(copies->path);
 	tree_remove(AT_FDCWD, copies->path);
 	rmdir(parent);

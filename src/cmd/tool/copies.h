@@ -44,7 +44,15 @@ bool copies_is_edited(const struct copies *copies, enum copy side);
 /* Once an edit has been put to use: the copy counts as unedited from now on. */
 void copies_forget_edit(const struct copies *copies, enum copy side);
 
-/* Deletes the copies, but for the edited ones: those are named to the user, and stay for good. Returns if any did.
+/* Gives a merge's result, just applied, to the sync's undo store, if there is one. Failure is -1 with errno set. */
+int copies_keep_for_undo(const struct copies *copies, const struct pending *layer);
+/* Before an undo takes such results off the host: names them to the user, and keeps them for good. */
+int copies_rescue_from_undo(const struct user *user, const struct pending *layer, struct report *report,
+			    struct error *err);
+
+/*
+ * Deletes the copies, unless one is edited or another file has been saved beside them. Those are named to the user,
+ * and stay for good. Returns if a copy was edited.
  */
 bool copies_finish(const struct copies *copies, struct report *report);
 void copies_free(struct copies *copies);

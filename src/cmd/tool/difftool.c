@@ -129,9 +129,11 @@ struct session {
 	bool has_failed;
 };
 
+/* The two ends of a rename have the same contents. */
 static bool is_offered(const struct change *change)
 {
-	return change_is_shown(change) && (has_contents(change->host.mode) || has_contents(change->ours.mode));
+	return change_is_shown(change) && !change->moved_from && !change->moved_away &&
+	       (has_contents(change->host.mode) || has_contents(change->ours.mode));
 }
 
 /* A tool has no way to say "no more files", so where there are many, the user is asked before each. */

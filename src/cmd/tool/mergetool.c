@@ -177,7 +177,8 @@ void mergetool_drop_applied(const struct merges *merges)
 	vec_each(merge, merges) {
 		/* A sync moves the changes about in their list, so each is looked up again. */
 		const struct change *change = changes_find(&merge->layer->changes, merge->copies.file);
-		if (!merge->is_settled || !change || !change->chosen || change->partial)
+		if (!merge->is_settled || !change || !change->chosen || change->partial ||
+		    copies_keep_for_undo(&merge->copies, merge->layer) < 0)
 			continue;
 		for (enum copy side = 0; side < COPY_COUNT; side++)
 			copies_forget_edit(&merge->copies, side);

@@ -23,7 +23,7 @@ struct merges {
  */
 int mergetool_settle(struct context *context, struct tool *tool, struct projects *projects, struct merges *merges,
 		     struct error *err);
-/* After the sync: forgets the results that it applied. */
+/* After the sync: leaves the results that it applied to its undo store. */
 void mergetool_drop_applied(const struct merges *merges);
 /* Any other edit that the user made in the tool is kept, and named. */
 void merges_free(struct merges *merges);
