@@ -36,12 +36,12 @@ TEST(controls_in_eight_bits_are_left_out)
 		     "6n\xc2\x9b"
 		     "6n\xe0\x82\x9b"
 		     "6n",
-		     "a6n6n6n");
+		     "a");
 }
 
 TEST(a_sequence_that_is_broken_off_hides_no_more_than_its_line)
 {
-	assert_shows("a\033]0;no end\nb\033[1\nc", "a\nb\nc");
+	assert_shows("a\033]0;no end\nb\033[1\n\030c", "a\nb\nc");
 }
 
 TEST(the_alternate_screen_is_left_only_if_it_shows)

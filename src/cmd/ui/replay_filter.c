@@ -4,8 +4,9 @@
 
 #include "base/strv.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
-enum { ESCAPE = 0x1b, DELETE = 0x7f };
+enum { DELETE = 0x7f, FIRST_AFTER_CONTROLS = 0xa0 };
 
 /* text is a whole sequence, after its ESC. */
 static bool only_draws(struct replay_filter *filter, const char *text)
@@ -20,58 +21,48 @@ static bool only_draws(struct replay_filter *filter, const char *text)
 	return *text == '[' && !last[1] && strchr("@ABCDEFGHJKLMPSTXZ`abdefmrsu", *last);
 }
 
-static void go_on_with_sequence(struct replay_filter *filter, unsigned char byte, struct buf *out)
+static void on_sequence(struct replay_filter *filter, const struct escape_token *sequence, struct buf *out)
 {
-	if (filter->len == 1 && strchr("]PX^_", byte)) {
-		filter->within = IN_STRING;
+	filter->len = 0;
+	filter->in_string = escape_opens_string(sequence);
+	if (sequence->introducer.escapes == 1 && only_draws(filter, sequence->text))
+		escape_sequence_write(sequence, out);
+}
+
+/* Only whole characters pass, since a terminal may read a stray byte as a control. */
+static void on_high_byte(struct replay_filter *filter, unsigned char byte, struct buf *out)
+{
+	uint32_t code;
+	if (byte >= 0xc0 || filter->len == sizeof(filter->character))
+		filter->len = 0;
+	filter->character[filter->len++] = (char)byte;
+	if (utf8_decode(filter->character, filter->len, &code) == filter->len && code >= FIRST_AFTER_CONTROLS)
+		buf_add(out, filter->character, filter->len);
+}
+
+static void on_byte(struct replay_filter *filter, unsigned char byte, struct buf *out)
+{
+	filter->in_string &= byte != '\a' && byte != '\n';
+	if (filter->in_string)
+		return;
+	if (byte > DELETE) {
+		on_high_byte(filter, byte, out);
 		return;
 	}
-	bool is_last = filter->len > 1 && filter->held[1] == '[' ? byte >= '@'
-								 : byte >= '0' && (filter->len > 1 || byte != '[');
-	bool fits = filter->len < sizeof(filter->held) - 1;
-	if (fits)
-		filter->held[filter->len++] = (char)byte;
-	if (!is_last)
-		return;
-	filter->held[filter->len] = '\0';
-	filter->within = IN_TEXT;
-	if (fits && only_draws(filter, filter->held + 1))
-		buf_puts(out, filter->held);
-}
-
-/* Only whole characters pass, since a terminal may read a stray byte, or U+0080 to U+009F, as a control. */
-static void go_on_with_character(struct replay_filter *filter, unsigned char byte, struct buf *out)
-{
-	unsigned char first = (unsigned char)filter->held[0];
-	filter->held[filter->len++] = (char)byte;
-	if (filter->len < (first >= 0xf0 ? 4U : first >= 0xe0 ? 3U : 2U))
-		return;
-	filter->within = IN_TEXT;
-	unsigned char least = first == 0xc2 || first == 0xe0 ? 0xa0 : first == 0xf0 ? 0x90 : 0x80;
-	if ((unsigned char)filter->held[1] >= least)
-		buf_add(out, filter->held, filter->len);
-}
-
-static void begin(struct replay_filter *filter, unsigned char byte, struct buf *out)
-{
-	filter->held[0] = (char)byte;
-	filter->len = 1;
-	filter->within = byte == ESCAPE ? IN_SEQUENCE : byte >= 0xc2 && byte <= 0xf4 ? IN_CHARACTER : IN_TEXT;
+	filter->len = 0;
 	if ((byte >= ' ' && byte < DELETE) || (byte && strchr("\b\t\n\r", byte)))
 		buf_add(out, &byte, 1);
 }
 
 void replay_filter_feed(struct replay_filter *filter, const char *data, size_t len, struct buf *out)
 {
-	for (size_t i = 0; i < len; i++) {
-		unsigned char byte = (unsigned char)data[i];
-		if (filter->within == IN_SEQUENCE && byte >= ' ' && byte < DELETE)
-			go_on_with_sequence(filter, byte, out);
-		else if (filter->within == IN_CHARACTER && (byte & 0xc0) == 0x80)
-			go_on_with_character(filter, byte, out);
-		else if (filter->within != IN_STRING || byte == ESCAPE || byte == '\a' || byte == '\n')
-			begin(filter, byte, out);
-	}
+	struct escape_token token;
+	for (const char *at = data; escape_parser_next(&filter->parser, &at, data + len, &token);)
+		if (token.is_sequence)
+			on_sequence(filter, &token, out);
+		else
+			for (size_t i = 0; i < token.len; i++)
+				on_byte(filter, (unsigned char)token.text[i], out);
 }
 
 void replay_filter_finish(const struct replay_filter *filter, struct buf *out)

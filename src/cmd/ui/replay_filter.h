@@ -4,12 +4,13 @@
  */
 #pragma once
 
-#include "base/buf.h"
+#include "run/escape_parser.h"
 
 /* A zeroed one is at the start. A sequence may be split between calls. */
 struct replay_filter {
-	enum { IN_TEXT, IN_CHARACTER, IN_SEQUENCE, IN_STRING } within;
-	char held[128];
+	struct escape_parser parser;
+	bool in_string;
+	char character[4]; /* the start of one */
 	size_t len;
 	bool alternate; /* the screen that full-screen programs draw on is showing */
 };
