@@ -73,6 +73,7 @@ struct plan {
 	uint64_t capabilities;     /* a bit for each that jobs keep */
 	bool as_root;              /* jobs are uid 0, and are told that their changes of owner or identity worked */
 	bool nested;               /* jobs may make user namespaces, and mount in them */
+	bool may_copy;             /* jobs may set the clipboard of the user's terminal */
 	bool has_left_keyring;     /* the caller has, once for all its sandboxes: a user gets only 200 */
 	const int *cgroup;         /* optional: the cgroup.procs that init joins; borrowed */
 	int64_t process_limit;     /* by RLIMIT_NPROC, in place of a cgroup; or 0 */

@@ -8,7 +8,7 @@ struct run_command run_command_prepare(struct instance *instance, const struct p
 {
 	return (struct run_command){ instance,
 				     plan,
-				     .terminal = terminal_find(log),
+				     .terminal = terminal_find(log, plan->may_copy),
 				     .job_control = { .signals = -1 },
 				     .input = INPUT_INIT,
 				     .streams = { -1, -1, -1 } };
