@@ -12,6 +12,7 @@
 #include "base/buf.h"
 #include "run/log.h"
 #include "run/loop.h"
+#include "run/terminal_filter.h"
 
 struct terminal {
 	struct run_log *log;
@@ -27,10 +28,11 @@ struct terminal {
 	struct termios saved;
 	struct buf typed;   /* read, and waiting for room inside */
 	struct buf unshown; /* the same for the screen */
+	struct terminal_filter filter;
 };
 
-/* Finds the terminal among the standard streams. */
-struct terminal terminal_find(struct run_log *log);
+/* Finds the terminal among the standard streams. may_copy lets the sandbox set its clipboard. */
+struct terminal terminal_find(struct run_log *log, bool may_copy);
 
 /* Takes the master, and makes the sandbox's terminal like the user's. Returns -1 with errno set. */
 int terminal_connect(struct terminal *terminal, int master);

@@ -6,8 +6,11 @@
 #include "run/control.h"
 
 /* The reply's descriptors. Each is a file of strings, with NULs between them. */
-enum { DIRECTORY, ENVIRONMENT, SHELL, LAUNCHER, LISTS };
+enum { SETTINGS, ENVIRONMENT, SHELL, LAUNCHER, LISTS };
 enum { LIST_LIMIT = 64 << 20 };
+
+/* The settings are the directory, and then this word if it holds. */
+#define MAY_COPY "may-copy"
 
 static int list_file(const struct strv *list)
 {
@@ -21,8 +24,10 @@ int attach_send_reply(int client, const struct plan *plan)
 	AUTO(strv) variables = { 0 };
 	vec_each(variable, &plan->environment)
 		strv_add(&variables, variable->text);
+	AUTO(strv) settings = { 0 };
+	strv_add_all(&settings, ARGV(plan->cwd, plan->may_copy ? MAY_COPY : NULL));
 	AUTO(envelope)
-	lists = { .fds = { [DIRECTORY] = memory_file(plan->cwd, strlen(plan->cwd)),
+	lists = { .fds = { [SETTINGS] = list_file(&settings),
 			   [ENVIRONMENT] = list_file(&variables),
 			   [SHELL] = list_file(&plan->shell),
 			   [LAUNCHER] = list_file(&plan->launcher) } };
@@ -41,13 +46,14 @@ static int read_list(int file, struct strv *list)
 
 static int read_reply(const int lists[LISTS], struct plan *plan, struct error *err)
 {
-	AUTO(strv) directory = { 0 };
+	AUTO(strv) settings = { 0 };
 	AUTO(strv) variables = { 0 };
-	if (read_list(lists[DIRECTORY], &directory) < 0 || read_list(lists[ENVIRONMENT], &variables) < 0 ||
+	if (read_list(lists[SETTINGS], &settings) < 0 || read_list(lists[ENVIRONMENT], &variables) < 0 ||
 	    read_list(lists[SHELL], &plan->shell) < 0 || read_list(lists[LAUNCHER], &plan->launcher) < 0 ||
-	    !directory.len || !plan->shell.len)
+	    !settings.len || !plan->shell.len)
 		return fail_out_of_turn(1, err);
-	plan->cwd = xstrdup(directory.items[0]);
+	plan->cwd = xstrdup(settings.items[0]);
+	plan->may_copy = strv_has(&settings, MAY_COPY);
 	vec_each(text, &variables)
 		vec_push(&plan->environment, (struct variable){ xstrdup(*text), "the run" });
 	return 0;

@@ -1,11 +1,13 @@
 #include "run/terminal.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
 #include "base/sys/clock.h"
 #include "base/sys/fd.h"
+#include "base/text.h"
 
 /* The milliseconds that other readers of the keyboard get to take a line. */
 enum { LINE_DELAY = 100 };
@@ -15,13 +17,21 @@ static int first_terminal(int a, int b, int c)
 	return isatty(a) ? a : isatty(b) ? b : isatty(c) ? c : -1;
 }
 
-struct terminal terminal_find(struct run_log *log)
+/* Over ssh only TERM is left, which tmux may set to this too. */
+static bool may_be_screen(void)
+{
+	const char *name = getenv("TERM");
+	return getenv("STY") || (name && text_after(name, "screen") && !getenv("TMUX"));
+}
+
+struct terminal terminal_find(struct run_log *log, bool may_copy)
 {
 	return (struct terminal){ .log = log,
 				  .keyboard = first_terminal(STDIN_FILENO, STDERR_FILENO, STDOUT_FILENO),
 				  .screen = first_terminal(STDOUT_FILENO, STDERR_FILENO, STDIN_FILENO),
 				  .screen_writer = -1,
-				  .master = -1 };
+				  .master = -1,
+				  .filter = { may_copy, may_be_screen() } };
 }
 
 /*
@@ -117,7 +127,8 @@ static bool read_output(struct terminal *terminal)
 		return false;
 	}
 	run_log_add(terminal->log, chunk, (size_t)got);
-	buf_add(&terminal->unshown, chunk, strip_returns(terminal, chunk, (size_t)got));
+	terminal_filter_feed(&terminal->filter, chunk, strip_returns(terminal, chunk, (size_t)got),
+			     &terminal->unshown);
 	return true;
 }
 
@@ -248,7 +259,8 @@ static void on_output(void *data, struct event event)
 {
 	enum { CHUNK_LIMIT = 8 };
 	for (int i = 0; i < CHUNK_LIMIT && wants_output(data) && read_output(data); i++)
-		on_room_on_screen(data, event);
+		if (has_unshown(data))
+			on_room_on_screen(data, event);
 }
 
 void terminal_register(struct terminal *self, struct loop *loop)
@@ -260,15 +272,26 @@ void terminal_register(struct terminal *self, struct loop *loop)
 		 (struct handler){ on_room_on_screen, self, &self->screen_writer, NULL, POLLOUT, has_unshown });
 }
 
+static void show_all(struct terminal *terminal)
+{
+	write_all(terminal->screen, terminal->unshown.data, terminal->unshown.len);
+	buf_truncate(&terminal->unshown, 0);
+}
+
 void terminal_flush(struct terminal *terminal)
 {
 	/* A process that was not stopped may write for ever. A terminal buffers far less than this. */
 	enum { CHUNK_LIMIT = 256 };
-	int chunks = 0;
-	do {
-		write_all(terminal->screen, terminal->unshown.data, terminal->unshown.len);
-		buf_truncate(&terminal->unshown, 0);
-	} while (chunks++ < CHUNK_LIMIT && terminal->master >= 0 && read_output(terminal));
+	show_all(terminal);
+	for (int i = 0; i < CHUNK_LIMIT && terminal->master >= 0 && read_output(terminal); i++)
+		show_all(terminal);
+}
+
+static void finish_output(struct terminal *terminal)
+{
+	terminal_flush(terminal);
+	terminal_filter_finish(&terminal->filter, &terminal->unshown);
+	show_all(terminal);
 }
 
 void terminal_reset_screen(struct terminal *terminal)
@@ -276,13 +299,13 @@ void terminal_reset_screen(struct terminal *terminal)
 	static const char reset[] = "\033[?1049l\033[?25h\033[?1000l\033[?1002l\033[?1003l\033[?1006l\033[?2004l";
 	if (!terminal->taken || terminal_is_line_mode(terminal))
 		return;
-	terminal_flush(terminal);
+	finish_output(terminal);
 	write_all(terminal->screen, reset, strlen(reset));
 }
 
 void terminal_free(struct terminal *terminal)
 {
-	terminal_flush(terminal);
+	finish_output(terminal);
 	terminal_give_back(terminal);
 	close_fd(&terminal->master);
 	close_fd(&terminal->screen_writer);
