@@ -1,20 +1,17 @@
 #include "run/agent/sidecar_stdio.h"
 
 #include <errno.h>
-#include <link.h>
 #include <stdio.h>
-#include <sys/auxv.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 
-#include "base/path.h"
 #include "base/sys/fd.h"
 #include "base/text.h"
 #include "grants/net/thread.h"
+#include "plan/own_program.h"
 
 #define PROGRAM "/run/agentwrap/bridge"
-#define LIBRARIES "/run/agentwrap/lib"
 
 char *sidecar_stdio_path(const char *sidecar)
 {
@@ -26,34 +23,6 @@ char *sidecar_stdio_socket_path(const char *sidecar)
 	return xasprintf(SIDECAR_STDIO_DIR "%s.sock", sidecar);
 }
 
-struct loading {
-	struct plan *plan;
-	struct origin origin;
-	char *loader; /* its place inside */
-};
-
-static int show_library(struct dl_phdr_info *library, size_t size, void *data)
-{
-	struct loading *loading = data;
-	AUTO_FREE char *real = *library->dlpi_name == '/' ? realpath(library->dlpi_name, NULL) : NULL;
-	AUTO_FREE char *place = path_join(LIBRARIES, path_name(library->dlpi_name));
-	if (real)
-		plan_add(loading->plan, STEP_RO, place, real, loading->origin)->mode = S_IFREG;
-	if (real && library->dlpi_addr == getauxval(AT_BASE))
-		loading->loader = take_ptr(&place);
-	return 0;
-}
-
-static void plan_script(struct plan *plan, const char *path, struct origin origin)
-{
-	struct loading loading = { plan, origin };
-	dl_iterate_phdr(show_library, &loading);
-	AUTO_FREE char *loader = loading.loader;
-	AUTO_FREE char *script = xasprintf(
-		"#!/bin/sh\nunset LD_PRELOAD\nexec %s --library-path " LIBRARIES " " PROGRAM " %s\n", loader, path);
-	plan_add(plan, STEP_FILE, path, script, origin)->mode = 0755;
-}
-
 int sidecar_stdio_plan(struct plan *plan, const struct sidecar *sidecar, bool on_other_root, struct error *err)
 {
 	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
@@ -61,8 +30,8 @@ int sidecar_stdio_plan(struct plan *plan, const struct sidecar *sidecar, bool on
 	if (!self)
 		return fail_errno(err, "cannot find agentwrap's own program, which leads to the sidecars");
 	plan_add(plan, STEP_RO, PROGRAM, self, sidecar->origin)->mode = S_IFREG;
-	if (on_other_root && getauxval(AT_BASE))
-		plan_script(plan, path, sidecar->origin);
+	if (on_other_root)
+		plan_own_program(plan, path, PROGRAM, true, sidecar->origin);
 	else
 		plan_add(plan, STEP_SYMLINK, path, PROGRAM, sidecar->origin);
 	return 0;
