@@ -34,7 +34,7 @@ ALL_SOURCES := $(sort $(shell find src -name '*.c'))
 # These are linked only into other programs.
 INIT_ONLY = confine helper_fds landlock_rules netns overlay/mount
 APART = sandbox/filters run/init run/fuse_adapter cmd/completions cmd/setup serve docs \
-	$(addprefix grants/,helper net/helper proxy/helper ssh/helper)
+	$(addprefix grants/,helper desktop/helper net/helper proxy/helper ssh/helper)
 SOURCES = $(filter-out $(APART:%=src/%/%) $(INIT_ONLY:%=src/sandbox/%.c),$(ALL_SOURCES))
 FILTER_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/sandbox/filters/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/filters.o $(BUILD)/adapter.o $(BUILD)/profiles.o
@@ -121,7 +121,8 @@ FUZZED = $(wildcard src/base/*.c) $(patsubst %,src/%.c, \
 	$(addprefix sync/git/,gitconfig import_records index ref_transaction) $(addprefix sync/ignored/,gitignore index_paths) \
 	$(addprefix sync/held/,settings settings_toml settings_yaml) \
 	$(addprefix sync/secrets/,dotenv git_files redact) \
-	run/attach run/control run/agent/login_merge run/image/containerfile cmd/ui/replay_filter \
+	$(addprefix run/,attach clipboard_sequences control escape_parser terminal_filter) \
+	run/agent/login_merge run/image/containerfile cmd/ui/replay_filter \
 	$(addprefix serve/,auth max_policy routes mcp/arguments mcp/protocol) \
 	$(addprefix docs/,html fetch/url $(addprefix index/,chunker formats html_text markdown_rst roff)))
 

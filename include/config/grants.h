@@ -41,6 +41,7 @@ struct grants {
 
 	/* Each 0 or 1. */
 	struct choice wayland;
+	struct choice clipboard;
 	struct choice dbus;
 	struct choice keyring;
 	struct choice flatpak;

@@ -17,7 +17,7 @@ struct grant_context {
 /* Each does nothing unless the policy asks for it. */
 typedef int grant(struct grant_context *context, struct error *err);
 grant grant_nat, grant_domains, grant_ports, grant_ssh;
-grant grant_x11, grant_wayland, grant_dbus, grant_keyring, grant_flatpak;
+grant grant_x11, grant_wayland, grant_clipboard, grant_dbus, grant_keyring, grant_flatpak;
 grant grant_gpu, grant_devices, grant_nested, grant_apptainer, grant_capabilities, grant_superuser;
 
 int grants_apply(struct plan *plan, struct facts *facts, struct report *report, struct error *err);

@@ -221,6 +221,8 @@ const struct option options[] = {
 	  "your X display, or a private one", .detail = FIELD(grants.x11), .words = x11_words, .implied = "real" },
 	{ "allow-wayland", "grants.wayland", ARG_NONE, NULL, GROUP_GRANTS, set_grant,
 	  "your Wayland compositor", .detail = FIELD(grants.wayland) },
+	{ "allow-clipboard", "grants.clipboard", ARG_NONE, NULL, GROUP_GRANTS, set_grant,
+	  "set your clipboard, and paste images", .detail = FIELD(grants.clipboard) },
 	{ "allow-dbus", "grants.dbus", ARG_NONE, NULL, GROUP_GRANTS, set_grant,
 	  "your session bus, and the keyrings", .detail = FIELD(grants.dbus) },
 	{ "allow-keyring", "grants.keyring", ARG_NONE, NULL, GROUP_GRANTS, set_grant,

@@ -25,6 +25,14 @@ void serialize_port_route(struct serializer *serializer, struct port_route *rout
 	serialize_value(serializer, &route->port);
 }
 
+void serialize_clipboard(struct serializer *serializer, void *settings)
+{
+	struct clipboard_settings *clipboard = settings;
+	serialize_strv(serializer, &clipboard->list);
+	serialize_strv(serializer, &clipboard->read);
+	serialize_strv(serializer, &clipboard->variables);
+}
+
 static void serialize_blob(struct serializer *serializer, struct buf *blob)
 {
 	serialize_value(serializer, &blob->len);

@@ -30,6 +30,15 @@ struct port_route {
 
 void serialize_port_route(struct serializer *serializer, struct port_route *route);
 
+/* For agentwrap-clipboard. */
+struct clipboard_settings {
+	struct strv list;      /* the host's command that prints the types on offer */
+	struct strv read;      /* the one that prints the clipboard, once a type is added */
+	struct strv variables; /* by which they find the desktop */
+};
+
+void serialize_clipboard(struct serializer *serializer, void *settings);
+
 /* For agentwrap-ssh-agent and agentwrap-ssh-route, once for each host. Of a key they get only the public half. */
 void serialize_ssh_keys(struct serializer *serializer, struct ssh_host *host);
 void serialize_ssh_route(struct serializer *serializer, struct ssh_host *host);

@@ -22,11 +22,15 @@ $(BUILD)/agentwrap-ssh-agent: $(call confined_objects,base/escape base/utf8 \
 	$(addprefix grants/ssh/,key wire helper/server helper/filter helper/agent))
 $(BUILD)/agentwrap-ssh-route: $(call confined_objects,$(HELPER_DIALING) $(HELPER_SPAWNING) \
 	$(addprefix grants/ssh/,wire helper/server helper/route))
+$(BUILD)/agentwrap-clipboard: $(call helper_objects,$(HELPER_SPAWNING) $(addprefix grants/desktop/,image_types helper/clipboard))
+# This one runs inside, and has a main() of its own.
+$(BUILD)/agentwrap-paste: $(patsubst %,$(BUILD)/src/%.o,$(addprefix base/,alloc buf text vec sys/fd) \
+	$(addprefix grants/desktop/,image_types helper/paste)) $(EXTRA_OBJECTS)
 
-HELPER_PROGRAMS = $(addprefix agentwrap-,proxy connector ports relay nat ssh-agent ssh-route)
+HELPER_PROGRAMS = $(addprefix agentwrap-,proxy connector ports relay nat ssh-agent ssh-route clipboard paste)
 LIBEXEC_PROGRAMS += $(HELPER_PROGRAMS)
 
-# Their only library besides libc; agentwrap-nat does not use even that.
+# Their only library besides libc; those that do not confine themselves do not use even that.
 $(HELPER_PROGRAMS:%=$(BUILD)/%):
 	$(LINK) -o $@ $^ $(shell $(PKG_CONFIG) --libs libcap-ng) $(LDLIBS)
 

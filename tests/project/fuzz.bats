@@ -31,6 +31,8 @@ survives() {
 
 @test "encodings come back as they went in, and escaped text holds no control" { survives text 5000; }
 
+@test "no terminal finds a way to the clipboard or a title in filtered output" { survives terminal 20000; }
+
 @test "the ssh filter signs only a login to the granted host" { survives ssh 20000; }
 
 @test "a login gains on the host only what its profile allows, and loses no member" { survives logins 10000; }
