@@ -8,9 +8,9 @@
 int grants_apply(struct plan *plan, struct facts *facts, struct report *report, struct error *err)
 {
 	static grant *const all[] = {
-		grant_nat,     grant_domains, grant_ports,     grant_ssh,          grant_x11,
-		grant_wayland, grant_dbus,    grant_keyring,   grant_flatpak,      grant_gpu,
-		grant_devices, grant_nested,  grant_apptainer, grant_capabilities, grant_superuser,
+		grant_nat,       grant_domains,   grant_ports,        grant_ssh,       grant_x11, grant_wayland,
+		grant_clipboard, grant_dbus,      grant_keyring,      grant_flatpak,   grant_gpu, grant_devices,
+		grant_nested,    grant_apptainer, grant_capabilities, grant_superuser,
 	};
 	struct grant_context context = { plan, facts, &facts->policy->grants, report };
 	for (size_t i = 0; i < ARRAY_LEN(all); i++)
