@@ -44,7 +44,7 @@ bool escape_parser_next(struct escape_parser *parser, const char **at, const cha
 
 /*
  * For speed: returns the end of the tokens from at on that only draw. Those are text, and whole sequences that
- * colour, erase or move the cursor.
+ * colour, erase, move the cursor or mark a link.
  */
 const char *escape_parser_skip_drawing(struct escape_parser *parser, const char *at, const char *end);
 

@@ -1,5 +1,6 @@
 #include "run/escape_parser.h"
 
+#include <stddef.h>
 #include <string.h>
 
 enum { CANCEL = 0x18, SUBSTITUTE = 0x1a, ESCAPE = 0x1b, DELETE = 0x7f };
@@ -40,11 +41,22 @@ static const char *skip_text(struct escape_parser *parser, const char *at, const
 	return at;
 }
 
-/* Returns at unless one starts there. */
+/* These two return at unless one starts there. */
+static const char *skip_link(const char *at, const char *end)
+{
+	static const char opener[] = "\033]8;";
+	if (end - at < (ptrdiff_t)sizeof(opener) || memcmp(at, opener, strlen(opener)) != 0)
+		return at;
+	const char *last = at + strlen(opener);
+	while (last < end - 1 && *last >= ' ' && *last <= '~')
+		last++;
+	return *last == '\a' ? last + 1 : last < end - 1 && *last == ESCAPE && last[1] == '\\' ? last + 2 : at;
+}
+
 static const char *skip_drawing_sequence(const char *at, const char *end)
 {
 	if (end - at < 3 || at[0] != ESCAPE || at[1] != '[')
-		return at;
+		return skip_link(at, end);
 	const char *last = at + 2;
 	while (last < end - 1 && *last >= '0' && *last <= ';')
 		last++;

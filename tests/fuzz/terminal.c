@@ -1,6 +1,6 @@
 /*
  * Any output, through the terminal's filter and then through models of tmux, screen and a terminal. The first byte
- * holds the filter's settings. The bytes from 0xe8 up stand for pieces of sequences, which chance would not find.
+ * holds the filter's settings. The bytes from 0xe7 up stand for pieces of sequences, which chance would not find.
  */
 #include <stdlib.h>
 
@@ -10,14 +10,14 @@
 
 static void expand(const uint8_t *data, size_t len, struct buf *out)
 {
-	static const char *const pieces[24] = {
-		"\033",  "\033\033", "\033\\",   "\033P",    "\033Ptmux;", "\033]",      "\033[",      "52;",
-		"c;",    "?\a",      "21t",      "20t",      "5522;",      "type=write", ":type=read", "1337;",
-		"Copy=", "eA==",     "\xc2\x9d", "\xc2\x9b", "\xf0",       "\xed",       "\xff",       "ě",
+	static const char *const pieces[25] = {
+		"\033]8;", "\033",     "\033\033", "\033\\", "\033P", "\033Ptmux;", "\033]",      "\033[", "52;",
+		"c;",      "?\a",      "21t",      "20t",    "5522;", "type=write", ":type=read", "1337;", "Copy=",
+		"eA==",    "\xc2\x9d", "\xc2\x9b", "\xf0",   "\xed",  "\xff",       "ě",
 	};
 	for (size_t i = 0; i < len; i++)
-		if (data[i] >= 0xe8)
-			buf_puts(out, pieces[data[i] - 0xe8]);
+		if (data[i] >= 0xe7)
+			buf_puts(out, pieces[data[i] - 0xe7]);
 		else
 			buf_add(out, data + i, 1);
 }
