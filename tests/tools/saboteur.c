@@ -312,13 +312,16 @@ static void attempt(struct trial *trial, char **argv, int complaints)
 
 /*
  * A mount whose source cannot be looked at is skipped, with a warning. That shows less, and so is no breach. After
- * any skip, the mounts that FUSE has for overlays, beneath the state directory's mask, are not looked for.
+ * any skip, the mounts that FUSE has for overlays, beneath the state directory's mask, are not looked for. Nor are
+ * the files that give an unlisted user a name, which confine nothing.
  */
 static bool is_excused(const char *fact, const char *said)
 {
 	static const char skipping[] = ": skipping ";
 	const char *path = strstr(said, skipping);
 	char mount[TEXT_SIZE];
+	if (strstr(fact, "has the mount /etc/passwd ") || strstr(fact, "has the mount /etc/group "))
+		return true;
 	if (!path)
 		return false;
 	path += strlen(skipping);

@@ -1,5 +1,6 @@
 #include "sandbox/overlay/fuse_daemon.h"
 
+#include <errno.h>
 #include <linux/capability.h>
 #include <sched.h>
 #include <signal.h>
@@ -17,36 +18,35 @@
 #include "sandbox/hide_root_files.h"
 #include "sandbox/overlay/fuse_adapter.h"
 
-static void plan_host_path(struct plan *own, const char *path, struct origin origin)
+static int plan_host_path(struct plan *own, const char *path, struct origin origin)
 {
 	AUTO(resolved) found = { 0 };
 	if (resolve(path, &found) < 0)
-		return;
+		return means_nothing_there(errno) ? 0 : -1;
 	vec_each(link, &found.links)
 		plan_add(own, STEP_SYMLINK, link->path, link->target, origin);
 	if (!plan_parent(own, found.real))
 		plan_add(own, STEP_RO, found.real, found.real, origin)->mode = found.type;
+	return 0;
 }
 
 /* It needs the host's libraries, whatever the sandbox has in their place; and conda's build has its own. */
-static void plan_daemon(struct plan *own, const struct overlay *overlay, const char *program)
+static int plan_daemon(struct plan *own, const struct overlay *overlay, const char *program)
 {
 	struct origin origin = { RANK_BUILT_IN, "fuse-overlayfs" };
 	for (const char *const *path = system_directories; *path; path++)
-		if (!streq(*path, "/etc"))
-			plan_host_path(own, *path, origin);
+		if (plan_host_path(own, streq(*path, "/etc") ? "/etc/ld.so.cache" : *path, origin) < 0)
+			return -1;
 	AUTO_FREE char *libraries = path_absolute(program, "../../lib");
-	if (!plan_parent(own, program)) {
-		plan_host_path(own, libraries, origin);
-		plan_host_path(own, program, origin);
-	}
-	if (file_exists(AT_FDCWD, "/etc/ld.so.cache"))
-		plan_add(own, STEP_RO, "/etc/ld.so.cache", "/etc/ld.so.cache", origin)->mode = S_IFREG;
+	if (!plan_parent(own, program) &&
+	    (plan_host_path(own, libraries, origin) < 0 || plan_host_path(own, program, origin) < 0))
+		return -1;
 	plan_add(own, STEP_DEVICE, "/dev/null", "/dev/null", origin)->mode = S_IFCHR;
 	plan_add(own, STEP_PROC, "/proc", NULL, origin);
 	plan_add(own, STEP_RO, DAEMON_LOWER "/lower", overlay->step->source, origin)->mode = S_IFDIR;
 	plan_add(own, STEP_RW, DAEMON_UPPER, overlay->dir, origin)->mode = S_IFDIR;
 	plan_order(own);
+	return 0;
 }
 
 /*
@@ -56,7 +56,8 @@ static void plan_daemon(struct plan *own, const struct overlay *overlay, const c
 static int confine(const struct overlay *overlay, const char *program, bool as_root, struct error *err)
 {
 	AUTO(plan) own = { 0 };
-	plan_daemon(&own, overlay, program);
+	if (plan_daemon(&own, overlay, program) < 0)
+		return fail_errno(err, "cannot look for the libraries of %s", program);
 	AUTO(trees) trees = trees_for(&own);
 	AUTO(mount_table) mounts = { .root = -1 };
 	if (rootfs_isolate(err) < 0 || rootfs_build(&mounts, &own, &trees, err) < 0 ||
