@@ -101,7 +101,7 @@ project_taken() { aw --dry-run "$@" | sed -n 's/^  project  \(.*\)  (project)$/\
 	refused 125 'a\033[2J\nb' aw $'./a\e[2J\nb'
 }
 
-@test "with no PROJECT: the enclosing sandbox, else the work tree, else the directory" {
+@test "with no PROJECT: the nearest sandbox or work tree, else the directory" {
 	mkdir -p repo/sub/deep
 	cd repo/sub/deep
 	same "$(project_taken)" "$PWD"
@@ -111,7 +111,9 @@ project_taken() { aw --dry-run "$@" | sed -n 's/^  project  \(.*\)  (project)$/\
 	git init -q "$PROJECT/repo"
 	same "$(project_taken)" "$PROJECT/repo"
 	inside true
-	same "$(project_taken)" "$PROJECT"
+	same "$(project_taken)" "$PROJECT/repo"
+	quietly .. -- true
+	same "$(project_taken)" "$PROJECT/repo/sub"
 }
 
 @test "outside any project, a review takes the latest run's and says so" {
@@ -163,10 +165,16 @@ project_taken() { aw --dry-run "$@" | sed -n 's/^  project  \(.*\)  (project)$/\
 	pending_is 'A sub/new'
 }
 
-@test "a run says when its project is wider than the work tree that it starts in" {
-	git init -q repo
-	inside true
-	cd repo
-	contains "$(aw -- true 2>&1)" "the project is all of $PROJECT"
-	lacks "$(aw . -- true 2>&1; aw -- true 2>&1)" 'all of'
+@test "the nearest work tree wins over a sandbox above it, whose pending changes are named" {
+	git init -q repo && mkdir repo/sub plain
+	inside 'touch repo/early'
+	cd repo/sub
+	refused 2 "lies in the project $PROJECT" aw --check-diff
+	run -0 aw -- sh -c 'test ! -e ../../plain'
+	contains "$output" "the sandbox of $PROJECT has pending changes"
+	contains "$(aw --quiet --check-diff 2>&1)" "the sandbox of $PROJECT has pending changes"
+	cd ../../plain
+	aw --sync-out
+	cd ../repo
+	same "$(aw --check-diff 2>&1)" 'In sync.'
 }

@@ -194,24 +194,31 @@ static char *find_enclosing(const struct context *context, const char *start,
 	return NULL;
 }
 
+/* What is pending there is no part of this project's review, which may well say that it is in sync. */
+static void warn_of_changes_above(const struct context *context, const char *project)
+{
+	AUTO_FREE char *parent = path_parent(project);
+	AUTO_FREE char *above = find_enclosing(context, parent, has_changes);
+	if (above && (action_of(context->policy)->runs_command || has_sandbox(context, project)))
+		report_warning(
+			context->report,
+			"the project is %s, but the sandbox of %s has pending changes; name that directory for them",
+			project, above);
+}
+
+/* One stray run in a directory of checkouts must not show them all to each later run. */
 static char *find_implied(const struct context *context)
 {
 	const char *cwd = context->user->cwd;
-	char *project = find_enclosing(context, cwd, has_sandbox);
-	if (!project)
-		project = find_enclosing(context, cwd, moved_has_sandbox);
-	if (!project)
-		return find_enclosing(context, cwd, is_work_tree);
-
-	/* One stray run in a directory of checkouts would otherwise show them all to each later run, unnoticed. */
-	bool may_be_wide =
-		action_of(context->policy)->runs_command && !streq(project, cwd) && !is_work_tree(context, project);
-	AUTO_FREE char *tree = may_be_wide ? find_enclosing(context, cwd, is_work_tree) : NULL;
-	if (tree && path_inside(tree, project))
-		report_note(context->report,
-			    "the project is all of %s, which has a sandbox; name %s to run on that alone", project,
-			    tree);
-	return project;
+	AUTO_FREE char *tree = find_enclosing(context, cwd, is_work_tree);
+	AUTO_FREE char *project = find_enclosing(context, cwd, has_sandbox);
+	if (!project || (tree && path_inside(tree, project)))
+		replace_text(&project, find_enclosing(context, cwd, moved_has_sandbox));
+	if (!project || (tree && path_inside(tree, project)))
+		replace_text(&project, take_ptr(&tree));
+	if (project)
+		warn_of_changes_above(context, project);
+	return take_ptr(&project);
 }
 
 /* The project that a word names a part of, for the caller to free; NULL if it names a project, or nothing. */
