@@ -48,7 +48,13 @@ function throughProxy(direct, proxy) {
 }
 
 const address = process.env.https_proxy || '';
-if (typeof fetch === 'function' && /^http:\/\/127\.0\.0\.1:\d+$/.test(address)) {
+const isOurs = /^http:\/\/127\.0\.0\.1:\d+$/.test(address);
+
+// The proxy keeps quiet about an agent's check for updates. A refusal of npx, which starts MCP servers, has to be heard.
+if (isOurs && /\/npx(-cli\.js)?$/.test(process.argv[1] || ''))
+	process.env.npm_config_https_proxy = address.replace('//', '//npx:npx@');
+
+if (typeof fetch === 'function' && isOurs) {
 	const original = fetch;
 	globalThis.fetch = function fetch(input, init = undefined) {
 		if (!globalThis[DISPATCHER]) void globalThis.Response; // which makes node load its fetch

@@ -184,7 +184,7 @@ static bool is_ignored(const struct transaction *transaction)
 	const struct request *request = &transaction->request;
 	return transaction->reply.status == HTTP_FORBIDDEN &&
 	       (allowlist_allows(&connector->settings.ignored, request->host, request->port) ||
-		(clock_timeout(connector->start_ends) &&
+		(clock_timeout(connector->start_ends) && !request->names_client &&
 		 allowlist_allows(&connector->settings.ignored_at_start, request->host, request->port)));
 }
 

@@ -121,6 +121,7 @@ const char *http_parse_request(const char *head, size_t len, struct request *req
 	char *rest = text;
 	char *line = next_line(&rest);
 	const char *problem = line ? read_request_line(line, request) : "the request is empty";
+	request->names_client = !request->method && rest && strcasestr(rest, "Proxy-Authorization:");
 	if (problem || !request->method)
 		return problem;
 

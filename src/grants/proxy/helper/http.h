@@ -19,6 +19,7 @@ enum http_status {
 struct request {
 	char *host; /* as host_normalize() spells it */
 	uint16_t port;
+	bool names_client; /* a tunnel has a Proxy-Authorization, which profiles/proxy.cjs gives to npx */
 
 	/* For plain HTTP; a tunnel has no method. */
 	char *method;

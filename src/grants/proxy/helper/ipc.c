@@ -7,7 +7,7 @@
 #include "base/sys/fd.h"
 #include "grants/net/address.h"
 
-/* A request is these, each followed by a NUL. A tunnel has only the first. */
+/* A request is these, each ended by a NUL. A tunnel has only the first, plus an empty one for names_client. */
 enum { AUTHORITY, METHOD, PATH, MINOR_VERSION, PARTS };
 enum { REQUEST_LIMIT = 2 * HTTP_HEAD_LIMIT, REASON_LIMIT = 2048 };
 
@@ -51,6 +51,8 @@ static int send_request(int channel, const struct request *request)
 	strv_take(&parts, host_with_port(request->host, request->port));
 	if (request->method)
 		strv_add_all(&parts, ARGV(request->method, request->path, request->is_http_1_0 ? "0" : "1"));
+	else if (request->names_client)
+		strv_add(&parts, "");
 	AUTO(buf) packet = { 0 };
 	strv_pack(&parts, '\0', &packet);
 
@@ -80,7 +82,8 @@ static bool parse_request(const char *packet, size_t len, struct request *reques
 {
 	AUTO(strv) parts = { 0 };
 	strv_split(&parts, packet, len, '\0');
-	if (parts.len != 1 && parts.len != PARTS)
+	request->names_client = parts.len == 2 && !*parts.items[1];
+	if (parts.len != 1 && !request->names_client && parts.len != PARTS)
 		return false;
 	request->host = host_split(parts.items[AUTHORITY], strlen(parts.items[AUTHORITY]), &request->port);
 	if (parts.len == PARTS) {
