@@ -4,6 +4,8 @@
 #include "base/strv.h"
 
 extern const char shipped_config[];
+extern const char shipped_old_template[];
+extern const char shipped_home[];
 extern const char shipped_held[];
 extern const char shipped_rebuildable[];
 extern const char shipped_secrets[];
@@ -22,3 +24,6 @@ extern const struct shipped_file shipped_profiles[]; /* each NAME.ini but the co
 
 /* Adds the lines of a shipped list, without blank lines and comments. */
 void shipped_lines(const char *text, struct strv *lines);
+
+/* Adds the entries of one kind, from a list whose lines are a kind, a tab and an entry. */
+void shipped_entries(const char *text, const char *kind, struct strv *entries);

@@ -34,6 +34,8 @@ struct pair {
 
 NAMED_VEC(pairs, struct pair);
 
+void pairs_free(struct pairs *pairs);
+
 struct agent {
 	char *name; /* the profile's */
 	struct origin origin;

@@ -41,6 +41,7 @@ struct step {
 	bool read_only;      /* an overlay that the sandbox cannot write to */
 	bool wants_prefetch; /* a project in a run that is idle at first, and will then use git */
 	bool tries_kernel;   /* an overlay that needs nothing of FUSE's, and starts sooner without it */
+	bool is_store;       /* such an overlay that is otherwise like one that the user asked for */
 	struct origin origin;
 	size_t order;
 };
@@ -121,6 +122,12 @@ const struct step *plan_parent(const struct plan *plan, const char *path);
 static inline bool step_is_overlay(const struct step *step)
 {
 	return step->kind == STEP_PROJECT || step->kind == STEP_OVERLAY;
+}
+
+/* Whether an overlay that is no project's is a mount of its own, and no part of an agent's state or an image. */
+static inline bool step_is_overlay_mount(const struct step *step)
+{
+	return !step->tries_kernel || step->is_store;
 }
 
 /* Whether the step shows the files of its source. */

@@ -157,7 +157,7 @@ static int prepare_session(struct context *context, struct run *run, struct erro
 		return -1;
 	session_write_members(run->session, &sandboxes);
 	vec_each(overlay, &run->overlays)
-		if (overlay->kernel_dir && !overlay->step->tries_kernel)
+		if (overlay->kernel_dir && step_is_overlay_mount(overlay->step))
 			overlay_source_follow(overlay->dir, overlay->step->source, overlay->step->dest);
 	transcripts_copy_out(&run->facts, run->session, time(NULL) + 1,
 			     context->report); /* of a run that was killed */

@@ -8,6 +8,7 @@
 #include "config/embedded.h"
 #include "config/ini.h"
 #include "config/legacy_script.h"
+#include "config/migrate.h"
 
 /* Drops a byte order mark, and ends every line in "\n". */
 static char *plain_lines(const char *text)
@@ -47,5 +48,13 @@ int policy_read_config(struct policy *policy, const char *path, struct error *er
 		return -1;
 	if (is_script_config(text))
 		return policy_read_script(policy, text, name, err);
-	return policy_read_ini(policy, text, (struct ini_source){ name, RANK_CONFIG }, err);
+	AUTO_FREE char *migrated = migrate_text(path, text);
+	if (migrated)
+		strv_take(
+			&policy->warnings,
+			xasprintf(
+				"%s has the mounts that 0.1.0 wrote there, which are built in now and so are ignored; "
+				"delete those lines",
+				name));
+	return policy_read_ini(policy, migrated ? migrated : text, (struct ini_source){ name, RANK_CONFIG }, err);
 }

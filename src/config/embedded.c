@@ -7,6 +7,8 @@
 		"\"\n.byte 0\n.popsection")
 
 EMBED(shipped_config, "config.ini");
+EMBED(shipped_old_template, "template-0.1.0.list");
+EMBED(shipped_home, "home.list");
 EMBED(shipped_held, "held.list");
 EMBED(shipped_rebuildable, "rebuildable.list");
 EMBED(shipped_secrets, "secrets.list");
@@ -22,4 +24,13 @@ void shipped_lines(const char *text, struct strv *lines)
 	vec_each(line, &all)
 		if (**line && **line != '#')
 			strv_add(lines, *line);
+}
+
+void shipped_entries(const char *text, const char *kind, struct strv *entries)
+{
+	AUTO_FREE char *start = xasprintf("\n%s\t", kind);
+	while ((text = strstr(text, start))) {
+		text += strlen(start);
+		strv_take(entries, xstrndup(text, strcspn(text, "\n")));
+	}
 }

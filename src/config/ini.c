@@ -19,8 +19,7 @@ struct reader {
 	const char *overflow; /* the end of the line, which inih does not get */
 };
 
-/* A comment starts after a blank, but not between quotes that open a word or a value. */
-static void cut_comment(char *line)
+void ini_cut_comment(char *line)
 {
 	for (char *at = line; *line && *++at;) {
 		bool apart = isblank((unsigned char)at[-1]);
@@ -46,7 +45,7 @@ static char *next_line(char *out, int size, void *context)
 	if (!line)
 		return NULL;
 	reader->line++;
-	cut_comment(line);
+	ini_cut_comment(line);
 	line = text_trim(line);
 
 	if (*line == '[' && strchr(line, ']') && strchr(line, ']')[1]) {
@@ -66,7 +65,7 @@ static char *next_line(char *out, int size, void *context)
 	return out;
 }
 
-static char *unquote(char *text)
+char *ini_unquote(char *text)
 {
 	text = text_trim(text);
 	size_t len = strlen(text);
@@ -80,7 +79,7 @@ static int read_value(struct setting *setting, char *value, struct error *err)
 {
 	static const char *const booleans[] = { "false", "true", "no", "yes", "off", "on", "0", "1", NULL };
 	const struct option *option = setting->option;
-	value = unquote(value);
+	value = ini_unquote(value);
 	if (!*value)
 		return fail(err, "the value is empty; give one, or delete the line");
 	if (text_after(value, NO_BREAK_SPACE) || text_ends_with(value, NO_BREAK_SPACE))
@@ -98,8 +97,8 @@ static int read_value(struct setting *setting, char *value, struct error *err)
 			return fail(err, "'%s' lacks its second part; put '%s' between the two", value,
 				    option->joiner);
 		*joint = '\0';
-		setting->second = unquote(joint + strlen(option->joiner));
-		value = unquote(value);
+		setting->second = ini_unquote(joint + strlen(option->joiner));
+		value = ini_unquote(value);
 	}
 	setting->value = value;
 	return 0;
@@ -154,7 +153,7 @@ static int apply_key(struct reader *reader, const char *name, char *value)
 	struct setting setting = { .option = option_by_key(key) };
 	if (!setting.option)
 		return fail_unknown(kind, name, key, reader->err);
-	if (open_section(reader, kind, subject ? unquote(subject) : "", &setting) < 0) {
+	if (open_section(reader, kind, subject ? ini_unquote(subject) : "", &setting) < 0) {
 		reader->line = reader->section_line;
 		return -1;
 	}

@@ -13,3 +13,9 @@ struct ini_source {
 
 /* Applies every key of text, whose lines end in "\n". Errors start with the label and the line. */
 int policy_read_ini(struct policy *policy, const char *text, struct ini_source source, struct error *err);
+
+/* A comment starts after a blank, but not between quotes that open a word or a value. */
+void ini_cut_comment(char *line);
+
+/* Trims text in place, and takes off quotes that enclose all of it. */
+char *ini_unquote(char *text);

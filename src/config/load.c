@@ -5,6 +5,7 @@
 #include "config/argv.h"
 #include "config/config_file.h"
 #include "config/docs.h"
+#include "config/migrate.h"
 #include "config/mode.h"
 #include "config/profile.h"
 #include "config/providers.h"
@@ -40,6 +41,8 @@ static int read_config(struct policy *policy, const struct policy *typed, const 
 		       struct name_rules *profiles, struct error *err)
 {
 	AUTO(strv) broken = { 0 };
+	if (action_of(typed)->runs_command && !typed->dry_run)
+		migrate_file(policy, path);
 	if (policy_read_config(policy, path, err) < 0)
 		return -1;
 	if (action_of(typed)->serves) {

@@ -291,7 +291,7 @@ int sections_check(const struct sections *sections, struct error *err)
 	return 0;
 }
 
-static void pairs_free(struct pairs *pairs)
+void pairs_free(struct pairs *pairs)
 {
 	vec_each(pair, pairs) {
 		free(pair->first);

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "plan/environment.h"
 #include "plan/masks.h"
 
 static const struct origin built_in = { RANK_BUILT_IN, "built-in" };
@@ -142,6 +143,7 @@ static int add_mounts(struct plan *plan, const struct facts *facts, struct error
 		step->mode = mount->type ? mount->type : S_IFDIR;
 		step->create = !mount->type;
 		step->system = mount->system;
+		step->tries_kernel = step->is_store = mount->is_store;
 	}
 	return 0;
 }
@@ -193,6 +195,8 @@ int plan_filesystem(struct plan *plan, const struct facts *facts, struct error *
 			 (struct origin){ RANK_BUILT_IN, "group name" });
 	if (add_mounts(plan, facts, err) < 0)
 		return -1;
+	vec_each(variable, &facts->store_variables)
+		plan_set_variable(plan, variable->first, variable->second, variable->origin.label);
 	vec_each(dir, &facts->git_dirs)
 		add_project(plan, facts, *dir, (struct origin){ RANK_BUILT_IN, "git" });
 	vec_each(project, facts->projects)

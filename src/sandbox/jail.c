@@ -18,7 +18,7 @@ int jail_plan(struct jail *jail, const struct user *user, const char *name, enum
 	strv_add(&policy.command, jail->program);
 	if (gather_mounts(&facts, &(struct report){ .verbosity = VERBOSITY_QUIET }, err) < 0)
 		return -1;
-	gather_tools(&facts);
+	gather_command(&facts);
 	jail->plan.network = policy.network;
 	jail->plan.cwd = xstrdup("/tmp");
 	return plan_filesystem(&jail->plan, &facts, err);

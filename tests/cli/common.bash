@@ -9,7 +9,9 @@ bats_require_minimum_version 1.5.0
 
 common_setup() {
 	export HOME=$BATS_TEST_TMPDIR/home GIT_CONFIG_NOSYSTEM=1 LC_ALL=C.UTF-8
-	unset AGENTWRAP_HOME AGENTWRAP_ACTIVE NO_COLOR XDG_CONFIG_HOME XDG_DATA_HOME NVM_DIR NVM_BIN CONDA_EXE CONDA_PREFIX
+	unset AGENTWRAP_HOME AGENTWRAP_ACTIVE NO_COLOR
+	# shellcheck disable=SC2046 # one word for each variable that moves a tool
+	unset $(sed -nE 's/^(tool|store)\t\$\{?(\w+).*/\2/p' "$SOURCE/profiles/home.list")
 	PROJECT=$HOME/app
 	STATE=$HOME/.agent_sandboxes
 	umask 022

@@ -15,7 +15,7 @@ bad_line() {
 
 @test "the first run writes the template into a private directory, and no run overwrites it" {
 	inside true
-	aw --print-config | cmp - "$STATE/config"
+	aw --print-config | sed '/^## Built in/,$d' | sed '$d' | cmp - "$STATE/config"
 	same "$(stat -c %a "$STATE")" 700
 	config '# mine'
 	chmod 755 "$STATE"

@@ -13,7 +13,7 @@ contained() { setpriv --bounding-set -sys_admin "$AGENTWRAP" --backend="$ENGINE"
 	put ~/.ssh/id_ed25519
 	put "$BATS_TEST_TMPDIR/outside"
 	inside 'touch ~/.new /tmp/new /var/tmp/new /dev/shm/new /run/new'
-	same "$(inside 'ls -A ~ | sort | xargs')" '.bash_history .bashrc app'
+	same "$(inside 'ls -A ~ | sort | xargs')" '.bash_history .bashrc .gitconfig app'
 	same "$(inside "ls -A '$BATS_TEST_TMPDIR'; find /var/tmp /dev/shm /run -mindepth 1; test ! -e /tmp/new")" home
 	[ ! -e ~/.new ]
 }

@@ -7,7 +7,8 @@ setup() {
 	common_setup
 	only_engine fuse
 	echo old >file
-	mkdir ~/bin ~/.cache
+	mkdir ~/bin ~/.cache "$STATE"
+	printf '%s\n' '[mounts]' 'overlay = ~/.cache' >"$STATE/config"
 	REAL=$(realpath "$(command -v fuse-overlayfs)")
 }
 

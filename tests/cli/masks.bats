@@ -20,7 +20,7 @@ save() { echo new >"$1.lock" && mv "$1.lock" "$1"; }
 	put ~/.config/git/more $'[some]\nkey = included'
 	ln -s ../../dotfiles/config ~/.config/git/config
 	put ~/.config/git/credentials old
-	for mounts in '' --mount-home '--mount-ro=~/.config --mount-ro=~/dotfiles'; do
+	for mounts in '--mount-ro=~/.config/git --mount-ro=~/dotfiles' --mount-home '--mount-ro=~/.config --mount-ro=~/dotfiles'; do
 		# shellcheck disable=SC2086
 		start_run $mounts
 		save ~/.config/git/credentials
@@ -92,7 +92,7 @@ save() { echo new >"$1.lock" && mv "$1.lock" "$1"; }
 @test "a mask in an overlay stays on when the host replaces or deletes what it covers" {
 	only_engine fuse
 	mkdir -p ~/.cache/huggingface keys && echo secret | tee ~/.cache/huggingface/token >keys/key
-	inside true && printf '[mounts]\nmask = %s\n' "$PROJECT/keys/key" >>"$STATE/config"
+	inside true && printf '[mounts]\noverlay = ~/.cache\nmask = %s\n' "$PROJECT/keys/key" >>"$STATE/config"
 	start_watched
 	local look='mkdir keys keys/key ~/.cache/huggingface{,/token} 2>/dev/null; cat keys/key ~/.cache/huggingface/token 2>/dev/null; true'
 	rm -r keys ~/.cache/huggingface

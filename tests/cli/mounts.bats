@@ -93,18 +93,6 @@ load running
 	pending_is 'A new'
 }
 
-@test "the template shows dotfiles and toolchains, but not their credentials" {
-	shown=(.gitconfig .config/git/ignore .tmux.conf .tmux/a .ssh/known_hosts .nvm/a .miniconda3/a .local/bin/a
-		.local/lib/a .cargo/bin/a .rustup/a .pyenv/a .bun/a go/bin/a .cache/a)
-	hidden=(.ssh/id_ed25519 .cargo/credentials.toml .config/git/credentials .cache/huggingface/token .claude/a)
-	for path in "${shown[@]}" "${hidden[@]}"; do
-		put ~/"$path"
-	done
-	same "$(quietly -- sh -c 'cd; grep -sl text "$@"' - "${shown[@]}" "${hidden[@]}")" "$(printf '%s\n' "${shown[@]}")"
-	inside 'echo changed >~/.cache/a; ! touch ~/.local/bin/a'
-	same "$(cat ~/.cache/a)" text
-}
-
 @test "--no-mount drops a mount by path or by last component" {
 	put ~/.gemini/a
 	put ~/data/a
@@ -122,9 +110,10 @@ load running
 
 	put ~/.nvm/file
 	put ~/.cache/huggingface/token
+	put ~/.cache/pip/file
 	same "$(quietly --no-mount .nvm --no-mount .cache -- true 2>&1)" ''
 	contains "$(quietly --mount-home --no-mount .nvm -- true 2>&1)" "leaves $HOME/.nvm in view"
-	contains "$(quietly --no-mount token -- true 2>&1)" "lifts the mask on $HOME/.cache/huggingface/token"
+	contains "$(quietly --mount-overlay ~/.cache --no-mount token -- true 2>&1)" "lifts the mask on $HOME/.cache/huggingface/token"
 }
 
 @test "the command line wins over the config, and a later mount over an earlier" {
@@ -150,18 +139,16 @@ load running
 	same "$(PATH=$node/bin:$PATH quietly -- agent)" started
 }
 
-@test "a command linked from ~/.local/bin or ~/.bun/bin starts, and shows no more than itself" {
-	config ''
-	script ~/.local/share/agent/versions/1 '#!/bin/sh' 'cd; find .local .bun -type f | sort'
-	script ~/.bun/install/global/node_modules/other/cli '#!/bin/sh' 'cd; find .local .bun -type f | sort'
-	put ~/.bun/install/global/node_modules/library/index
+@test "a command that is a link starts, and shows no more than itself or its packages" {
+	script ~/.local/share/agent/versions/1 '#!/bin/sh' 'cd; find .local .pkg -type f 2>/dev/null | sort'
+	script ~/.pkg/install/global/node_modules/other/cli '#!/bin/sh' 'cd; find .pkg -type f | sort'
+	put ~/.pkg/install/global/node_modules/library/index
 	put ~/.local/share/private
-	mkdir -p ~/.local/bin ~/.local/lib/node_modules ~/.bun/bin
+	mkdir -p ~/.local/bin ~/.local/lib/node_modules ~/.pkg/bin
 	ln -s ~/.local/share/agent/versions/1 ~/.local/bin/agent
-	ln -s ../install/global/node_modules/other/cli ~/.bun/bin/other
-	PATH=~/.local/bin:~/.bun/bin:$PATH
-	same "$(quietly -- agent)" .local/share/agent/versions/1
-	same "$(quietly -- other)" "$(printf '.bun/install/global/node_modules/%s\n' library/index other/cli)"
+	ln -s ../install/global/node_modules/other/cli ~/.pkg/bin/other
+	same "$(quietly -- ~/.local/bin/agent)" .local/share/agent/versions/1
+	same "$(quietly -- ~/.pkg/bin/other)" "$(printf '.pkg/install/global/node_modules/%s\n' library/index other/cli)"
 }
 
 @test "a command in a virtual environment finds its libraries" {

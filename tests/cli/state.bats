@@ -24,7 +24,7 @@ script_sandbox() {
 @test "AGENTWRAP_HOME moves the state" {
 	export AGENTWRAP_HOME=~/.cache/deep/state
 	inside 'touch new'
-	inside 'test -e new -a ! -e ~/.cache/deep/state/config'
+	aw --quiet --mount-overlay ~/.cache -- test -e new -a ! -e ~/.cache/deep/state/config
 	pending_is 'A new'
 	[ ! -e "$STATE" ]
 	AGENTWRAP_HOME=$HOME refused 125 'a directory of its own' aw -- true

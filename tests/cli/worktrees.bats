@@ -276,6 +276,7 @@ host_commits_beside() { (cd ../side && host_commit b host); }
 }
 
 @test "edits to the host's work tree in an overlay mount are named, and are work" {
+	config '[mounts]' 'overlay = ~/.cache'
 	git worktree add -q ~/.cache/side
 	inside 'echo x >~/.cache/junk; cat ~/.cache/side/a'
 	aw --dry-run --remove
@@ -286,6 +287,7 @@ host_commits_beside() { (cd ../side && host_commit b host); }
 }
 
 @test "a clone in an overlay mount is work once it has a commit of its own, and hides no work tree" {
+	config '[mounts]' 'overlay = ~/.cache'
 	mkdir -p ~/.cache
 	inside 'git clone -q . ~/.cache/clone; git init -q ~/.cache/tool; git -C ~/.cache/tool commit -q --allow-empty -m init'
 	aw --dry-run --remove

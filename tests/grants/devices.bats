@@ -62,7 +62,7 @@ with_nodes() {
 }
 
 @test "--allow-gpu shows /sys read-only, without its private parts" {
-	quietly -- test ! -e /sys
+	quietly -- test ! -e /sys/class
 	same "$(quietly --allow-gpu -- cat /sys/devices/system/cpu/online 2>/dev/null)" "$(</sys/devices/system/cpu/online)"
 	same "$(quietly --allow-gpu -- find /sys/firmware -mindepth 1 2>/dev/null)" ''
 	same "$(quietly --allow-gpu -- awk '$5 ~ "^/sys" && $6 !~ /^ro/' /proc/self/mountinfo 2>/dev/null)" ''

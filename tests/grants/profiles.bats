@@ -76,12 +76,3 @@ network() { aw --dry-run --json "$@" | jq -r '[.network.mode] + [.grants[] | sel
 	profile open '[network]' 'allow = host' '[run]' 'profile = npm'
 	same "$(network --profile open)" host
 }
-
-@test "cargo and go can add to their caches, and the host's stay as they are" {
-	quietly --profile cargo --profile go -- true
-	put ~/.cargo/registry/old && put ~/go/pkg/old
-	run ! quietly -- touch ~/.cargo/registry/new
-	run -0 quietly --profile cargo --profile go -- sh -c 'cd; touch .cargo/registry/new go/pkg/new; cat go/pkg/old'
-	same "$output" text
-	same "$(find ~/.cargo ~/go -name new)" ''
-}

@@ -320,7 +320,7 @@ reached() {
 	same "$(quietly --mount-ro ~/typed:/same -- sh -c 'echo /same/* /other/*')" '/same/typed /other/other'
 	config '[mounts]' 'ro = ~/config' 'skip = ~/typed'
 	profile mounts '[mounts]' 'ro = ~/other'
-	same "$(quietly --profile mounts --mount-ro ~/typed --no-mount ~/config --no-mount ~/other -- ls ~)" $'src\ntyped'
+	same "$(quietly --profile mounts --mount-ro ~/typed --no-mount ~/config --no-mount ~/other -- ls ~)" $'bin\nsrc\ntyped'
 
 	config '[env]' 'set = A=config' 'set = B=config' 'unset = B' 'unset = C' 'keep = D'
 	same "$(C=c D=d quietly --unsetenv A --keep-env C --unsetenv D -- sh -c 'echo "$A,$B,$C,$D"')" ,config,c,

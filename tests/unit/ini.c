@@ -105,9 +105,7 @@ TEST(a_size_has_a_binary_unit)
 TEST(the_template_lets_nothing_out)
 {
 	AUTO(policy) policy = read_text(shipped_config);
-	ck_assert_uint_gt(policy.mounts.len, 0);
-	vec_each(mount, &policy.mounts)
-		ck_assert_int_ne(mount->kind, MOUNT_RW);
+	ck_assert_uint_eq(policy.mounts.len, 0);
 	ck_assert_int_eq(policy.network.value, NETWORK_NONE);
 	ck_assert(!policy.mount_home);
 }

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "config/policy.h"
+#include "plan/host/home_list.h"
 #include "plan/host/image_root.h"
 #include "plan/host/resolve.h"
 #include "plan/host/user.h"
@@ -16,7 +17,8 @@ struct host_mount {
 	mode_t type; /* 0 for a directory that the run has yet to create */
 	bool system; /* one of the machine's own directories */
 	struct origin origin;
-	bool linked; /* dest is the host's own link to source */
+	bool linked;   /* dest is the host's own link to source */
+	bool is_store; /* an overlay that the user did not ask for */
 };
 
 /* A host symlink to repeat inside, so that a path works as the user spells it. */
@@ -36,6 +38,7 @@ struct host_entry {
 struct host_secret {
 	char *path;
 	struct origin origin;
+	mode_t type;                       /* 0 if it was not looked up */
 	bool asked_for;                    /* by the key mask */
 	VEC(struct host_entry) neighbours; /* of a file: its directory's entries, itself among them; or none */
 };
@@ -83,7 +86,11 @@ struct facts {
 	bool profile_has_code;
 	bool lacks_bash;
 	VEC(struct host_skip) skips;
-	char *cwd; /* as the user spells it */
+	struct home_rules home_rules;
+	struct strv mount_points;     /* the host's; read for the first store */
+	struct pairs store_variables; /* each with the store that it names; a later one wins */
+	bool is_sidecar;              /* which has no layers of its own */
+	char *cwd;                    /* as the user spells it */
 };
 
 /* Fills in facts, whose borrowed fields the caller has set. Changes nothing on the host. */
@@ -93,6 +100,7 @@ void facts_free(struct facts *facts);
 /* For the files that gather. */
 void secret_free(struct host_secret *secret);
 void facts_add_mount(struct facts *facts, struct host_mount mount);
+void facts_add_link(struct facts *facts, const struct link *link, const char *reason);
 void facts_add_links(struct facts *facts, const struct resolved *resolved, const char *reason);
 
 /* Whether --no-mount names path, or a directory that holds it. Notes the items that do. */

@@ -1,5 +1,5 @@
 /*
- * --allow-domain: the proxy, and the variables and certificates that go with it.
+ * --allow-domain: the proxy, and the variables that go with it.
  *
  * The proxy is two programs. The frontend parses what the sandbox sends, and is given only the connections that the
  * connector has allowed and made. Taking the frontend over gains a sandbox no file, no other host and no
@@ -88,5 +88,6 @@ int grant_domains(struct grant_context *context, struct error *err)
 	while (is_granted(context->grants, port))
 		port++;
 	plan_proxy(context, port, origin);
-	return proxy_env_plan(context, port, &upstreams, origin, err);
+	proxy_env_plan(context, port, &upstreams, origin);
+	return 0;
 }

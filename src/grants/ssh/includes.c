@@ -62,10 +62,7 @@ static void copy_includes(struct grant_context *context, const char *text)
 
 int grant_ssh_includes(struct grant_context *context, struct error *err)
 {
-	const struct grants *grants = context->grants;
-	bool connected = context->facts->policy->network.value != NETWORK_NONE || grants->domains.len ||
-			 grants->host_ports.len;
-	AUTO_FREE char *text = connected ? file_read_text(AT_FDCWD, SSH_SYSTEM_CONFIG) : NULL;
+	AUTO_FREE char *text = file_read_text(AT_FDCWD, SSH_SYSTEM_CONFIG);
 	if (text)
 		copy_includes(context, text);
 	return 0;

@@ -1,4 +1,4 @@
-/* Keeps the host's own ssh config usable in a sandbox that has a network but no --allow-ssh. */
+/* Keeps the host's own ssh config usable in a sandbox that has no --allow-ssh. */
 #pragma once
 
 #include "grants/grant.h"

@@ -10,6 +10,8 @@
 #include "config/embedded.h"
 #include "config/profile.h"
 #include "plan/host/agents.h"
+#include "plan/host/ca_certs.h"
+#include "plan/host/home.h"
 #include "plan/host/mounts.h"
 #include "plan/host/secrets.h"
 #include "plan/host/tools.h"
@@ -21,10 +23,18 @@ void facts_add_mount(struct facts *facts, struct host_mount mount)
 	vec_push(&facts->mounts, mount);
 }
 
+void facts_add_link(struct facts *facts, const struct link *link, const char *reason)
+{
+	vec_each(known, &facts->links)
+		if (streq(known->path, link->path))
+			return;
+	vec_push(&facts->links, (struct host_link){ xstrdup(link->path), xstrdup(link->target), reason });
+}
+
 void facts_add_links(struct facts *facts, const struct resolved *resolved, const char *reason)
 {
 	vec_each(link, &resolved->links)
-		vec_push(&facts->links, (struct host_link){ xstrdup(link->path), xstrdup(link->target), reason });
+		facts_add_link(facts, link, reason);
 }
 
 /* Whether name, of one component or several, is in the part of path that counts as its name. */
@@ -238,13 +248,15 @@ int facts_gather(struct facts *facts, struct report *report, struct error *err)
 	gather_spellings(facts);
 	if (facts->root && facts->kept)
 		gather_image_dirs(facts);
-	if (gather_agents(facts, report, err) < 0)
+	if (gather_masks(facts, report, err) < 0 || gather_agents(facts, report, err) < 0)
 		return -1;
+	gather_home(facts, report);
+	gather_ca_certs(facts, report);
 	if (!facts->root)
-		gather_tools(facts);
+		gather_command(facts);
 	else if (facts->policy->command.len)
 		facts->program = xstrdup(facts->policy->command.items[0]);
-	if (gather_secrets(facts, report, err) < 0)
+	if (gather_secrets(facts, err) < 0)
 		return -1;
 	vec_each(item, &facts->policy->typed_skips)
 		warn_of_skip(facts, *item, report);
@@ -294,6 +306,9 @@ void facts_free(struct facts *facts)
 	strv_free(&facts->git_dirs);
 	strv_free(&facts->withheld);
 	free(facts->skips.items);
+	pairs_free(&facts->store_variables);
+	home_rules_free(&facts->home_rules);
+	strv_free(&facts->mount_points);
 	free(facts->program);
 	free(facts->passwd);
 	free(facts->group);

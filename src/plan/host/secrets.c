@@ -57,6 +57,13 @@ static int check_closed(const struct facts *facts, const char *dir, const char *
 	return fail(err, "cannot look for %s, which has to be masked; open the way with chmod u+x %s", path, dir);
 }
 
+static int look_beside(const struct facts *facts, struct host_secret *secret, struct error *err)
+{
+	if (secret->type != S_IFREG || secret->neighbours.len || !is_inside_mount(facts, MOUNT_RO, secret->path))
+		return 0;
+	return list_neighbours(secret) < 0 ? fail_to_look(secret->path, err) : 0;
+}
+
 int secrets_add(struct facts *facts, const char *path, struct origin origin, struct error *err)
 {
 	if (access(path, F_OK) < 0 && errno == ENOENT) /* Most are missing, and this tells it soonest. */
@@ -67,11 +74,8 @@ int secrets_add(struct facts *facts, const char *path, struct origin origin, str
 			return fail_to_look(path, err);
 		return errno == EACCES ? check_closed(facts, found.real, path, err) : 0;
 	}
-	vec_push(&facts->secrets, (struct host_secret){ .path = take_ptr(&found.real), .origin = origin });
-	struct host_secret *secret = vec_last(&facts->secrets);
-	if (found.type == S_IFREG && is_inside_mount(facts, MOUNT_RO, secret->path) && list_neighbours(secret) < 0)
-		return fail_to_look(path, err);
-	return 1;
+	vec_push(&facts->secrets, (struct host_secret){ take_ptr(&found.real), origin, found.type });
+	return look_beside(facts, vec_last(&facts->secrets), err) < 0 ? -1 : 1;
 }
 
 /* A read-only mount does not stop connect(). Where Landlock cannot either, the sockets bound now are masked. */
@@ -147,21 +151,29 @@ static bool try_drop_mask(struct facts *facts, const char *path)
 	return lifted;
 }
 
+/* Returns whether path names anything. */
+static int add_mask(struct facts *facts, const char *path, struct origin origin, struct error *err)
+{
+	if (try_drop_mask(facts, path))
+		return 1;
+	int found = secrets_add(facts, path, origin, err);
+	if (found > 0)
+		vec_last(&facts->secrets)->asked_for = true;
+	return found < 0 ? fail_context(err, "%s", origin.label) : found;
+}
+
 static int gather_mask(struct facts *facts, const struct mount_rule *rule, struct report *report, struct error *err)
 {
 	AUTO(strv) paths = { 0 };
 	if (expand_mask(facts, rule->source, &paths) < 0)
 		return fail_to_look(rule->source, err);
 	bool matched = false;
-	size_t first = facts->secrets.len;
 	vec_each(path, &paths) {
-		int found = try_drop_mask(facts, *path) ? 1 : secrets_add(facts, *path, rule->origin, err);
+		int found = add_mask(facts, *path, rule->origin, err);
 		if (found < 0)
-			return fail_context(err, "%s", rule->origin.label);
+			return -1;
 		matched |= found;
 	}
-	for (size_t i = first; i < facts->secrets.len; i++)
-		facts->secrets.items[i].asked_for = true;
 	if (!matched)
 		report_detail(report, "%s: nothing to mask at %s", rule->origin.label, rule->source);
 	return 0;
@@ -178,7 +190,7 @@ static bool has_read_only_in_writable(const struct facts *facts)
 	return false;
 }
 
-int gather_secrets(struct facts *facts, struct report *report, struct error *err)
+int gather_masks(struct facts *facts, struct report *report, struct error *err)
 {
 	/* The state directory is planned for even in a dry run that comes before it exists. */
 	const struct user *user = facts->user;
@@ -193,8 +205,22 @@ int gather_secrets(struct facts *facts, struct report *report, struct error *err
 	    (moved && !streq(moved, usual) && secrets_add(facts, moved, keyrings, err) < 0))
 		return -1;
 
+	AUTO(strv) shipped = { 0 };
+	home_list_places("mask", user, &shipped);
+	vec_each(path, &shipped)
+		if (add_mask(facts, *path, (struct origin){ RANK_BUILT_IN, "credentials" }, err) < 0)
+			return -1;
 	vec_each(rule, &facts->policy->mounts)
 		if (rule->kind == MOUNT_MASK && gather_mask(facts, rule, report, err) < 0)
+			return -1;
+	return 0;
+}
+
+int gather_secrets(struct facts *facts, struct error *err)
+{
+	/* A mount that was found after a secret may hold it too. */
+	vec_each(secret, &facts->secrets)
+		if (look_beside(facts, secret, err) < 0)
 			return -1;
 
 	bool guarded = landlock_abi() >= LANDLOCK_ABI_PATH_SOCKETS && !facts->policy->grants.nested.value &&

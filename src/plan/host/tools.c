@@ -4,84 +4,109 @@
 #include "base/sys/file.h"
 #include "base/sys/process.h"
 #include "base/text.h"
+#include "plan/host/unasked.h"
 
 enum { INTERPRETER_LIMIT = 4, SHEBANG_LIMIT = 256 };
 
-static bool is_shown(const struct facts *facts, const char *path)
+static bool holds(const char *dir, const char *name)
 {
-	if (path_within_any(path, facts->projects))
-		return true;
-	vec_each(state, &facts->states)
-		if (path_within(path, state->real))
-			return false;
-	vec_each(mount, &facts->mounts)
-		if (streq(mount->source, mount->dest) && path_within(path, mount->source))
+	AUTO_FREE char *path = path_join(dir, name);
+	return file_exists(AT_FDCWD, path);
+}
+
+static bool has_marker(struct facts *facts, const char *prefix)
+{
+	vec_each(marker, &home_rules_read(&facts->home_rules, facts->user)->markers)
+		if (holds(prefix, *marker))
 			return true;
 	return false;
 }
 
-/* A directory that holds the user's data as well is never one tool's own. */
-static bool is_too_wide(const struct facts *facts, const char *dir)
+/* The directory of packages that path lies in; or NULL. */
+static char *packages_around(const char *path)
 {
-	AUTO_FREE char *data = path_join(facts->user->real_home, ".local/share");
-	return path_within(data, dir) || path_within(dir, facts->user->real_state);
-}
-
-static void show(struct facts *facts, char *real, mode_t type, const char *reason)
-{
-	if (!is_shown(facts, real) && !is_too_wide(facts, real) && !facts_try_skip(facts, real))
-		facts_add_mount(
-			facts,
-			(struct host_mount){ MOUNT_RO, real, real, type, false, { RANK_BUILT_IN, reason }, false });
-}
-
-static bool holds_any(const char *dir, const char *const *names)
-{
-	for (; *names; names++) {
-		AUTO_FREE char *path = path_join(dir, *names);
-		if (file_exists(AT_FDCWD, path))
-			return true;
-	}
-	return false;
-}
-
-/* The directory that a program was installed into as a whole, or NULL if it stands alone. */
-static char *installation_of(const char *program)
-{
-	const char *packages = strstr(program, "/node_modules/");
+	const char *packages = strstr(path, "/node_modules/");
 	if (packages)
-		return xstrndup(program, (size_t)(packages - program) + strlen("/node_modules"));
-	const char *cellar = strstr(program, "/Cellar/");
-	if (cellar && cellar > program)
-		return xstrndup(program, (size_t)(cellar - program));
+		return xstrndup(path, (size_t)(packages - path) + strlen("/node_modules"));
+	const char *cellar = strstr(path, "/Cellar/");
+	return cellar && cellar > path ? xstrndup(path, (size_t)(cellar - path)) : NULL;
+}
 
+static bool show_directory(struct facts *facts, const char *dir, const char *reason)
+{
+	AUTO(resolved) found = { 0 };
+	if (unasked_is_shown(facts, dir))
+		return true;
+	if (resolve(dir, &found) < 0 || found.links.len || found.type != S_IFDIR ||
+	    unasked_objection(facts, dir, S_IFDIR) || unasked_is_declined(facts, dir, dir))
+		return false;
+	unasked_mount(facts, dir, S_IFDIR, reason);
+	return true;
+}
+
+/* A registry's token may have been saved with the installation, as by npm config --global. */
+static void mask_configs(struct facts *facts, const char *prefix)
+{
+	vec_each(name, &facts->home_rules.configs) {
+		AUTO_FREE char *path = path_join(prefix, *name);
+		unasked_mask_if_secret(facts, path);
+	}
+}
+
+/* The rest of a checkout is someone's work. */
+static bool show_prefix(struct facts *facts, const char *prefix, const char *reason)
+{
+	bool is_whole = !holds(prefix, ".git") && show_directory(facts, prefix, reason);
+	if (is_whole)
+		mask_configs(facts, prefix);
+	return is_whole;
+}
+
+static void show_libraries(struct facts *facts, const char *prefix, const char *reason)
+{
+	for (const char *const *name = ARGV("lib", "lib64", "libexec"); *name; name++) {
+		AUTO_FREE char *path = path_join(prefix, *name);
+		if (holds(prefix, *name))
+			show_directory(facts, path, reason);
+	}
+}
+
+bool tools_show_installation(struct facts *facts, const char *bin, const char *reason)
+{
+	AUTO_FREE char *packages = packages_around(bin);
+	AUTO_FREE char *prefix = path_parent(bin);
+	if (packages)
+		return show_directory(facts, packages, reason);
+	if (!streq(path_name(bin), "bin"))
+		return false;
+	if (has_marker(facts, prefix) && show_prefix(facts, prefix, reason))
+		return true;
+	/* The home's own lib is no more a part of its bin than any other directory there. */
+	if (!streq(prefix, facts->user->real_home))
+		show_libraries(facts, prefix, reason);
+	return false;
+}
+
+/* A program that was not found by way of its directory brings its neighbours only if they belong to it. */
+static void show_installation_of(struct facts *facts, const char *program, const char *reason)
+{
+	AUTO_FREE char *packages = packages_around(program);
 	AUTO_FREE char *bin = path_parent(program);
 	AUTO_FREE char *prefix = path_parent(bin);
-	const char *name = path_name(program);
-	AUTO_FREE char *own_library = path_join("lib", name);
-	if (!streq(path_name(bin), "bin"))
-		return NULL;
-	if (holds_any(prefix, ARGV("pyvenv.cfg", "conda-meta", "lib/node_modules")))
-		return take_ptr(&prefix);
-	if (!holds_any(prefix, ARGV(own_library)))
-		return NULL;
-	/* The rest of a checkout is someone's work. */
-	return holds_any(prefix, ARGV(".git")) ? path_join(prefix, "lib") : take_ptr(&prefix);
-}
-
-static void show_installation(struct facts *facts, const char *program, const char *reason)
-{
-	AUTO_FREE char *root = installation_of(program);
-	AUTO(resolved) found = { 0 };
-	if (root && resolve(root, &found) == 0 && !found.links.len)
-		show(facts, root, S_IFDIR, reason);
+	AUTO_FREE char *own_library = path_join("lib", path_name(program));
+	if (packages)
+		show_directory(facts, packages, reason);
+	else if (streq(path_name(bin), "bin") && !unasked_is_shown(facts, prefix) &&
+		 (has_marker(facts, prefix) || holds(prefix, own_library)) && !show_prefix(facts, prefix, reason) &&
+		 holds(prefix, ".git"))
+		show_libraries(facts, prefix, reason);
 }
 
 /* The program that a script's first line names, looking through env; NULL if it is no script. */
-static char *interpreter_of(const char *program)
+static char *interpreter_of(int dir, const char *program)
 {
 	char head[SHEBANG_LIMIT + 1] = { 0 };
-	AUTO_FD int fd = file_open_regular(AT_FDCWD, program);
+	AUTO_FD int fd = file_open_regular(dir, program);
 	if (fd < 0 || read(fd, head, SHEBANG_LIMIT) < 2 || !text_after(head, "#!"))
 		return NULL;
 
@@ -95,55 +120,87 @@ static char *interpreter_of(const char *program)
 	return word ? xstrdup(word) : NULL;
 }
 
-/* By the PATH that the command will have. */
-static char *find_program(const struct facts *facts, const char *name)
+const char *tools_search_path(const struct facts *facts)
 {
 	const char *search = getenv("PATH");
 	vec_each(rule, &facts->policy->env)
 		if (rule->verb == ENV_SET && text_after(rule->text, "PATH="))
 			search = text_after(rule->text, "PATH=");
-	return strchr(name, '/') ? path_absolute(facts->cwd, name) : process_find_in(search, name);
+	return search;
+}
+
+static char *find_program(const struct facts *facts, const char *name)
+{
+	return strchr(name, '/') ? path_absolute(facts->cwd, name)
+				 : process_find_in(tools_search_path(facts), name);
 }
 
 /* Returns the interpreter that it needs in turn, if any. What a sandbox could have written asks for nothing. */
-static char *show_program(struct facts *facts, const char *name)
+static char *show_program(struct facts *facts, const char *name, const char *reason)
 {
-	static const char reason[] = "the command needs it";
 	AUTO_FREE char *path = find_program(facts, name);
 	AUTO(resolved) found = { 0 };
 	if (!path || resolve(path, &found) < 0 || found.type != S_IFREG || access(found.real, X_OK) < 0 ||
-	    facts_planted_link(facts, &found) || facts_writable_root(facts, found.real))
+	    unasked_is_planted(facts, &found))
+		return NULL;
+	if (!unasked_is_shown(facts, found.real) &&
+	    (unasked_objection(facts, found.real, S_IFREG) || unasked_is_declined(facts, found.real, found.real)))
 		return NULL;
 
-	facts_add_links(facts, &found, reason);
 	vec_each(link, &found.links)
-		if (!is_shown(facts, link->path))
-			show_installation(facts, link->path, reason);
-	if (!is_shown(facts, found.real))
-		show_installation(facts, found.real, reason);
-	show(facts, found.real, S_IFREG, reason);
-	return interpreter_of(found.real);
+		if (!unasked_is_shown(facts, link->path)) {
+			show_installation_of(facts, link->path, reason);
+			facts_add_link(facts, link, reason);
+		}
+	show_installation_of(facts, found.real, reason);
+	unasked_mount(facts, found.real, S_IFREG, reason);
+	return interpreter_of(AT_FDCWD, found.real);
 }
 
-static void show_command(struct facts *facts, const char *name)
+static void show_with_interpreters(struct facts *facts, const char *name, const char *reason)
 {
 	AUTO_FREE char *program = xstrdup(name);
 	for (int depth = 0; program && depth < INTERPRETER_LIMIT; depth++)
-		replace_text(&program, show_program(facts, program));
+		replace_text(&program, show_program(facts, program, reason));
+}
+
+/* Most entries need nothing that is not shown, and a few calls tell that. */
+void tools_show_entry(struct facts *facts, int dir, const char *path, const char *name, const char *reason)
+{
+	AUTO_FREE char *entry = path_join(path, name);
+	AUTO_FREE char *target = link_read(dir, name);
+	AUTO_FREE char *interpreter = !target               ? interpreter_of(dir, name)
+				      : strchr(target, '/') ? show_program(facts, entry, reason)
+							    : NULL;
+	if (interpreter &&
+	    (path_inside(interpreter, facts->user->home) || path_inside(interpreter, facts->user->real_home)))
+		show_with_interpreters(facts, interpreter, reason);
+}
+
+static const char *objection_to_named(struct facts *facts, const struct resolved *found)
+{
+	if (facts_planted_link(facts, found))
+		return "leads through a link that a sandbox could have planted";
+	if (unasked_is_shown(facts, found->real))
+		return NULL;
+	const char *objection = unasked_objection(facts, found->real, found->type);
+	return !objection && found->type == S_IFREG && file_holds_key(found->real) ? "holds a private key"
+										   : objection;
 }
 
 void tools_show_named(struct facts *facts, const char *path, const char *reason, struct report *report)
 {
 	AUTO(resolved) found = { 0 };
-	if (resolve(path, &found) < 0 || is_shown(facts, found.real))
+	if (resolve(path, &found) < 0 || found.type == S_IFCHR || unasked_is_declined(facts, path, found.real))
 		return;
-	if (facts_planted_link(facts, &found) || is_too_wide(facts, found.real)) {
-		report_warning(report, "%s: %s is not shown, since that would show too much", reason, path);
+	const char *objection = objection_to_named(facts, &found);
+	if (objection) {
+		unasked_warn(facts, path, reason, objection, report);
 		return;
 	}
 	facts_add_links(facts, &found, reason);
-	show_command(facts, path);
-	show(facts, found.real, found.type, reason);
+	show_with_interpreters(facts, path, reason);
+	unasked_mount(facts, found.real, found.type, reason);
 }
 
 /* The directories that a path enters only to leave by ".." do not exist inside. */
@@ -156,36 +213,18 @@ static char *without_dot_dot(const struct facts *facts, const char *name)
 	return path_join(found.real, path_name(name));
 }
 
-/* Shows the directory some levels above what a variable names. */
-static void show_environment(struct facts *facts, const char *variable, const char *up, const char *reason)
+void gather_command(struct facts *facts)
 {
-	const char *value = getenv(variable);
-	if (!value || *value != '/')
-		return;
-	AUTO_FREE char *path = path_absolute(value, up);
-	AUTO(resolved) found = { 0 };
-	if (resolve(path, &found) < 0 || found.type != S_IFDIR || facts_planted_link(facts, &found))
-		return;
-	facts_add_links(facts, &found, reason);
-	show(facts, found.real, S_IFDIR, reason);
-}
-
-void gather_tools(struct facts *facts)
-{
-	show_environment(facts, "NVM_DIR", ".", "active nvm");
-	show_environment(facts, "NVM_BIN", "..", "active nvm");
-	show_environment(facts, "CONDA_EXE", "../..", "active conda");
-	show_environment(facts, "CONDA_PREFIX", ".", "active conda");
-
+	static const char reason[] = "the command needs it";
 	if (facts->policy->grants.apptainer.value)
-		show_command(facts, "apptainer");
+		show_with_interpreters(facts, "apptainer", reason);
 	vec_each(agent, &facts->agents)
 		if (*agent != facts->policy->runs)
-			show_command(facts, agent_program(*agent));
+			show_with_interpreters(facts, agent_program(*agent), reason);
 	if (facts->profile_has_code || !facts->policy->command.len)
-		show_command(facts, "bash");
+		show_with_interpreters(facts, "bash", reason);
 	if (facts->policy->command.len) {
 		facts->program = without_dot_dot(facts, facts->policy->command.items[0]);
-		show_command(facts, facts->program);
+		show_with_interpreters(facts, facts->program, reason);
 	}
 }

@@ -107,6 +107,7 @@ static int plan_inside(struct plan *plan, const struct facts *run, const struct 
 	AUTO(facts) facts = { run->user, &own.policy, run->projects, run->environment, run->stand_in };
 	const struct image_root *root =
 		run->sidecar_roots ? &run->sidecar_roots[sidecar - run->policy->sections.sidecars.items] : NULL;
+	facts.is_sidecar = true;
 	facts.root = root && root->dir ? root : NULL;
 	struct report repeats = { VERBOSITY_SILENT };
 	struct grant_context context = { plan, &facts, &own.policy.grants, &repeats };

@@ -34,7 +34,7 @@ static void list_mounts(struct strv *fields, const struct sandbox *sandbox, cons
 		if (step->kind == STEP_RW && path_inside(step->source, agents))
 			add_mount(fields, sandbox, step->source, step->dest);
 	vec_each(overlay, overlays) {
-		if (!overlay->kernel_dir || overlay->step->tries_kernel)
+		if (!overlay->kernel_dir || !step_is_overlay_mount(overlay->step))
 			continue;
 		add_layer(fields, sandbox, overlay->dir, overlay->step->dest);
 		if (overlay->engine != ENGINE_KERNEL) /* The run may yet fall back on that. */
