@@ -1,18 +1,7 @@
-/* Parses and merges git's config files in process, so that git itself never reads one that a sandbox wrote. */
+/* Loads and merges git's config files in process, so that git itself never reads one that a sandbox wrote. */
 #pragma once
 
-#include "base/strv.h"
-
-struct gitconfig_entry {
-	char *key; /* section[.subsection].name, with the first and last part in lower case */
-	char *value;
-	size_t start, end; /* in the text that gitconfig_parse() read it from */
-};
-
-NAMED_VEC(gitconfig, struct gitconfig_entry);
-
-/* Adds the entries, following no include. False if git would not accept the text. */
-bool gitconfig_parse(struct gitconfig *config, const struct buf *text);
+#include "config/formats/git_syntax.h"
 
 /*
  * Makes the host's text with each key that ours changed from base. Returns false if the host changed one of those
@@ -34,4 +23,3 @@ bool gitconfig_same_values(const struct gitconfig *a, const struct gitconfig *b,
 /* The last value of key, or NULL. */
 const char *gitconfig_value(const struct gitconfig *config, const char *key);
 bool gitconfig_is_on(const struct gitconfig *config, const char *key);
-void gitconfig_free(struct gitconfig *config);

@@ -1,136 +1,9 @@
 #include "sync/git/gitconfig.h"
 
-#include <ctype.h>
-
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/text.h"
-#include "base/utf8.h"
 #include "config/expand.h"
-
-enum { INCLUDE_DEPTH_LIMIT = 10, ENTRY_LIMIT = 100000 };
-
-static bool is_space(char byte)
-{
-	return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
-}
-
-/* Returns the next byte. At the end of the text, every call returns a newline. */
-static char next(const char **at)
-{
-	if ((*at)[0] == '\r' && (*at)[1] == '\n')
-		(*at)++;
-	if (!**at)
-		return '\n';
-	return *(*at)++;
-}
-
-static void add_byte(struct buf *out, char byte)
-{
-	buf_add(out, &byte, 1);
-}
-
-/* Returns the byte that ends the name. */
-static char read_name(const char **at, bool with_dots, struct buf *out)
-{
-	char byte;
-	while (isalnum((unsigned char)(byte = next(at))) || byte == '-' || (with_dots && byte == '.'))
-		add_byte(out, (char)tolower((unsigned char)byte));
-	return byte;
-}
-
-static bool read_section(const char **at, struct buf *section)
-{
-	buf_truncate(section, 0);
-	char byte = read_name(at, true, section);
-	if (!is_space(byte))
-		return byte == ']' && section->len;
-	while (is_space(byte) && byte != '\n')
-		byte = next(at);
-	if (byte != '"')
-		return false;
-
-	add_byte(section, '.');
-	while ((byte = next(at)) != '"') {
-		if (byte == '\\')
-			byte = next(at);
-		if (byte == '\n')
-			return false;
-		add_byte(section, byte);
-	}
-	return next(at) == ']';
-}
-
-static bool read_escape(const char **at, struct buf *value)
-{
-	static const char letters[] = "tbn\\\"";
-	char byte = next(at);
-	const char *found = strchr(letters, byte);
-	if (found)
-		add_byte(value, "\t\b\n\\\""[found - letters]);
-	return found || byte == '\n';
-}
-
-static bool read_value(const char **at, struct buf *value)
-{
-	bool quoted = false;
-	bool comment = false;
-	size_t kept = 0;
-	for (char byte; (byte = next(at)) != '\n';) {
-		comment |= !quoted && (byte == '#' || byte == ';');
-		bool blank = !quoted && is_space(byte);
-		if (comment || (blank && !value->len))
-			continue;
-		if (byte == '"')
-			quoted = !quoted;
-		else if (byte != '\\')
-			add_byte(value, byte);
-		else if (!read_escape(at, value))
-			return false;
-		kept = blank ? kept : value->len;
-	}
-	buf_truncate(value, kept);
-	return !quoted;
-}
-
-static bool read_entry(const char *text, const char **at, const struct buf *section, struct gitconfig *config)
-{
-	size_t start = (size_t)(*at - text);
-	AUTO(buf) key = { 0 };
-	AUTO(buf) value = { 0 };
-	buf_printf(&key, "%s.", buf_text(section));
-	char byte = read_name(at, false, &key);
-	while (byte == ' ' || byte == '\t')
-		byte = next(at);
-	if (byte == '\n')
-		buf_puts(&value, "true");
-	else if (byte != '=' || !read_value(at, &value))
-		return false;
-	vec_push(config, (struct gitconfig_entry){ buf_take(&key), buf_take(&value), start, (size_t)(*at - text) });
-	return true;
-}
-
-bool gitconfig_parse(struct gitconfig *config, const struct buf *text)
-{
-	enum { SECTION_LIMIT = 4096 };
-	AUTO(buf) section = { 0 };
-	const char *at = buf_text(text);
-	if (strlen(at) != text->len)
-		return false;
-	at += utf8_mark_length(at);
-
-	for (bool valid = true; valid && section.len < SECTION_LIMIT && config->len < ENTRY_LIMIT;) {
-		if (!*at)
-			return true;
-		if (*at == '#' || *at == ';')
-			at += strcspn(at, "\n");
-		else if (isalpha((unsigned char)*at))
-			valid = read_entry(text->data, &at, &section, config);
-		else if (!is_space(*at++))
-			valid = at[-1] == '[' && read_section(&at, &section);
-	}
-	return false;
-}
 
 static const struct gitconfig_entry *next_with(const struct gitconfig *config, const char *key, size_t *at)
 {
@@ -150,21 +23,11 @@ bool gitconfig_same_values(const struct gitconfig *a, const struct gitconfig *b,
 	}
 }
 
-static void add_header(struct buf *out, const char *key)
-{
-	const char *first = strchr(key, '.');
-	const char *last = strrchr(key, '.');
-	buf_printf(out, "[%.*s%s", (int)(first - key), key, first < last ? " \"" : "");
-	for (const char *at = first + 1; at < last; at++)
-		buf_printf(out, "%s%c", strchr("\"\\", *at) ? "\\" : "", *at);
-	buf_puts(out, first < last ? "\"]\n" : "]\n");
-}
-
 static void add_lines(struct buf *out, const char *start, const char *end)
 {
 	buf_add(out, start, (size_t)(end - start));
 	if (out->len && out->data[out->len - 1] != '\n')
-		add_byte(out, '\n');
+		buf_puts(out, "\n");
 }
 
 bool gitconfig_merge(const struct buf *base, const struct buf *host, const struct buf *ours, struct buf *merged)
@@ -200,7 +63,7 @@ bool gitconfig_merge(const struct buf *base, const struct buf *host, const struc
 			continue;
 		if (!gitconfig_same_values(&was, &theirs, entry->key))
 			return false;
-		add_header(&header, entry->key);
+		gitconfig_add_header(&header, entry->key);
 		buf_printf(merged, "%s\t", streq(buf_text(&section), header.data) ? "" : header.data);
 		add_lines(merged, ours->data + entry->start, ours->data + entry->end);
 		buf_truncate(&section, 0);
@@ -224,7 +87,7 @@ static void load(struct gitconfig *config, const char *path, const char *home, i
 	gitconfig_parse(&own, &text);
 
 	AUTO_FREE char *dir = path_parent(path);
-	for (size_t i = 0; i < own.len && config->len < ENTRY_LIMIT; i++) {
+	for (size_t i = 0; i < own.len && config->len < GITCONFIG_ENTRY_LIMIT; i++) {
 		struct gitconfig_entry *entry = &own.items[i];
 		bool include = gitconfig_is_include(entry);
 		AUTO_FREE char *named = include ? expand_home(entry->value, home) : NULL;
@@ -268,14 +131,4 @@ bool gitconfig_is_on(const struct gitconfig *config, const char *key)
 {
 	const char *value = gitconfig_value(config, key);
 	return value && text_index(ARGV("true", "yes", "on", "1"), value) >= 0;
-}
-
-void gitconfig_free(struct gitconfig *config)
-{
-	vec_each(entry, config) {
-		free(entry->key);
-		free(entry->value);
-	}
-	free(config->items);
-	*config = (struct gitconfig){ 0 };
 }
