@@ -50,6 +50,9 @@ struct grants {
 	struct choice nested;
 };
 
+/* Grants the server of an http or https URL. False if the text is no such URL. */
+bool grants_add_url(struct grants *grants, const char *text, struct origin origin);
+
 /*
  * Once all sources are read: adds what a grant implies, and decides between the network mode and the grants that
  * bear on it. Afterwards there are domains only with NETWORK_NONE.

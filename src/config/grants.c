@@ -93,6 +93,24 @@ int add_host_port(struct policy *policy, const struct setting *setting, struct e
 	return 0;
 }
 
+bool grants_add_url(struct grants *grants, const char *text, struct origin origin)
+{
+	AUTO(url) url = url_parse(text, URL_FULL);
+	int scheme = url.scheme ? text_index(ARGV("http", "https"), url.scheme) : -1;
+	int port = url_port_number(url.port ? url.port : scheme ? "443" : "80");
+	if (scheme < 0 || strchr(url.host, '*') || port < 1)
+		return false;
+	/* Inside, these names mean the sandbox's own loopback, so the port has to appear there. */
+	if (text_index(ARGV("localhost", "127.0.0.1", "::1", "0.0.0.0"), url.host) >= 0) {
+		vec_push(&grants->host_ports, (struct port_rule){ (uint16_t)port, (uint16_t)port, origin });
+		return true;
+	}
+	AUTO_FREE char *authority = xasprintf(url.bracketed ? "[%s]:%d" : "%s:%d", url.host, port);
+	AUTO(error) refusal = { 0 };
+	return read_domain(&grants->domains, &(struct setting){ .value = authority, .origin = origin }, &refusal) ==
+	       0;
+}
+
 int add_published_port(struct policy *policy, const struct setting *setting, struct error *err)
 {
 	AUTO_FREE char *host = xstrndup(setting->value, strcspn(setting->value, ":"));

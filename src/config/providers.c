@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/text.h"
-#include "base/url.h"
 #include "base/words.h"
 #include "config/setters.h"
 #include "config/variables.h"
@@ -67,20 +66,7 @@ static void grant_providers(struct policy *policy, const struct agent *agent)
 static void grant_base_url(struct policy *policy, const char *variable)
 {
 	const char *text = policy_value(policy, variable);
-	if (!text)
-		return;
-	AUTO(url) url = url_parse(text, URL_FULL);
-	int scheme = url.scheme ? text_index(ARGV("http", "https"), url.scheme) : -1;
-	const char *port = url.port ? url.port : scheme ? "443" : "80";
-	AUTO_FREE char *host = url.bracketed ? xasprintf("[%s]", url.host) : xstrdup(url.host);
-	AUTO_FREE char *authority = xasprintf("%s:%s", host, port);
-	/* Inside, these names mean the sandbox's own loopback, so the port has to appear there. */
-	bool local = text_index(ARGV("localhost", "127.0.0.1", "[::1]", "0.0.0.0"), host) >= 0;
-	struct setting setting = { .value = local ? port : authority,
-				   .origin = policy_origin(policy, RANK_PROFILE, "$%s", variable) };
-	AUTO(error) refusal = { 0 };
-	if (scheme < 0 || strchr(host, '*') || url_port_number(port) < 0 ||
-	    (local ? add_host_port : add_domain)(policy, &setting, &refusal) < 0)
+	if (text && !grants_add_url(&policy->grants, text, policy_origin(policy, RANK_PROFILE, "$%s", variable)))
 		strv_take(&policy->warnings,
 			  xasprintf("%s is not an http or https URL, so its host is not granted; "
 				    "correct it, or add --allow-domain HOST",
