@@ -110,6 +110,7 @@ $(TOOLS): %: %.o
 
 # The parsers, and no more. What else their files call stays unresolved, so an input that reaches it is a crash.
 FUZZED = $(wildcard src/base/*.c src/config/formats/*.c) $(patsubst %,src/%.c, \
+	$(addprefix config/,embedded secret_rule tool_rules) \
 	$(addprefix base/sys/,clock fd file process tree) \
 	$(addprefix config/,argv config_file expand grants ini limits mode embedded mounts options policy secret_rule sections serving setters variables) \
 	plan/plan state/checksummed state/redacted state/rootfs_record state/whiteout \

@@ -16,6 +16,7 @@ int cmd_print_config(struct context *context, struct error *err)
 {
 	fputs(shipped_config, stdout);
 	print_as_comments("the home. The key skip drops an entry.", shipped_home);
+	print_as_comments("the settings of tools. The key skip drops a file.", shipped_configs);
 	print_as_comments("secrets. The option --keep-env passes one.", shipped_secrets);
 	return 0;
 }
