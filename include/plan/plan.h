@@ -17,7 +17,7 @@ enum step_kind {
 	STEP_PROC,
 	STEP_DEVPTS,
 	STEP_SYMLINK,
-	STEP_FILE,
+	STEP_FILE, /* a generated one, which may be a link; unlike STEP_SYMLINK, it covers what is in its place */
 	STEP_MASK,
 };
 
@@ -27,7 +27,7 @@ struct step {
 	char *source;      /* a host path without links; a link's target; a file's contents; or NULL */
 	const char *layer; /* of an overlay whose changes are dropped, where they go; borrowed */
 	size_t size;       /* of a file's contents, if they hold a NUL */
-	mode_t mode;       /* the source's type; a tmpfs's permissions; a file's, unless it is 0 */
+	mode_t mode;       /* the source's type; a tmpfs's permissions; a file's, or 0, or S_IFLNK */
 	bool system;       /* one of the machine's own directories */
 	bool is_home;
 	bool is_project;

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/sys/process.h"
+#include "grants/registries.h"
 
 int grants_apply(struct plan *plan, struct facts *facts, struct report *report, struct error *err)
 {
@@ -12,7 +13,9 @@ int grants_apply(struct plan *plan, struct facts *facts, struct report *report, 
 		grant_clipboard, grant_dbus,      grant_keyring,      grant_flatpak,   grant_gpu, grant_devices,
 		grant_nested,    grant_apptainer, grant_capabilities, grant_superuser,
 	};
-	struct grant_context context = { plan, facts, &facts->policy->grants, report };
+	AUTO(extended_grants) extended;
+	grants_add_registries(&extended, facts);
+	struct grant_context context = { plan, facts, &extended.grants, report };
 	for (size_t i = 0; i < ARRAY_LEN(all); i++)
 		if (all[i](&context, err) < 0)
 			return -1;

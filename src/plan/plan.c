@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "plan/command.h"
+#include "plan/configs.h"
 #include "plan/environment.h"
 #include "plan/filesystem.h"
 #include "plan/kept.h"
@@ -121,6 +122,7 @@ int plan_build(struct plan *plan, const struct facts *facts, const char *history
 	if (plan_filesystem(plan, facts, err) < 0)
 		return -1;
 	plan_kept(plan, facts);
+	plan_configs(plan, facts);
 	plan_environment(plan, facts);
 	plan_command(plan, facts, history);
 	plan_order(plan);

@@ -149,6 +149,8 @@ static int add_symlink(const struct mount_table *mounts, const struct step *step
 
 static int write_new(int dir, const char *name, const struct step *step)
 {
+	if (S_ISLNK(step->mode))
+		return symlinkat(step->source, dir, name);
 	AUTO_FD int file =
 		openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, step->mode ? step->mode : 0644);
 	return file < 0 ? -1 : write_all(file, step->source, step->size ? step->size : strlen(step->source));

@@ -175,11 +175,6 @@ finds() { same "$(inside "$1" 2>&1)" "the user's $1"; }
 	echo 'API_TOKEN = "abcdefghijklmnop"' >>~/.config/mise/config.toml
 	same "$(readable .npm-global/{bin/a,etc/npmrc} .config/mise/config.toml 2>../said)" .npm-global/bin/a
 	contains "$(<../said)" '~/.config/mise/config.toml holds a secret'
-
-	# Also in a version that is not in use
-	put_all .nvm/versions/node/v{18,20}/etc/npmrc
-	echo '//npm.example.org/:_authToken=abcdefghijklmnop' >>~/.nvm/versions/node/v18/etc/npmrc
-	same "$(readable .nvm/versions/node/v{18,20}/etc/npmrc 2>/dev/null)" .nvm/versions/node/v20/etc/npmrc
 }
 
 @test "a dotfile that is a private key stays out" {

@@ -17,14 +17,14 @@ save() { echo new >"$1.lock" && mv "$1.lock" "$1"; }
 
 @test "git's credentials stay hidden when the host saves them during a run" {
 	put ~/dotfiles/config $'[include]\npath = more'
-	put ~/.config/git/more $'[some]\nkey = included'
+	put ~/.config/git/more $'[some]\nsetting = included'
 	ln -s ../../dotfiles/config ~/.config/git/config
 	put ~/.config/git/credentials old
 	for mounts in '--mount-ro=~/.config/git --mount-ro=~/dotfiles' --mount-home '--mount-ro=~/.config --mount-ro=~/dotfiles'; do
 		# shellcheck disable=SC2086
 		start_run $mounts
 		save ~/.config/git/credentials
-		same "$(during 'git config some.key; cat ~/.config/git/credentials 2>/dev/null')" included
+		same "$(during 'git config some.setting; cat ~/.config/git/credentials 2>/dev/null')" included
 		finish_run
 	done
 }

@@ -342,3 +342,10 @@ only_on_disk() { same "$(sandboxes_on_disk)" "$1"; }
 	grep -E '^slurm +no .*DOWN' <<<"$output"
 	refused 125 'make install' ~/alone/agentwrap --mcp
 }
+
+@test "a served sandbox has the user's settings without their secrets, where it looks for them" {
+	put ~/xdg/git/config $'[a]\nb = c\ntoken = hush'
+	XDG_CONFIG_HOME=~/xdg start_server .
+	create
+	same "$(served 'git config --global user.name New; git config user.name; git config --get-regexp ^a' | xargs)" 'New a.b c'
+}

@@ -52,6 +52,13 @@ ASK='ask() { echo "$1" | /run/agentwrap/mcp/tool; }; '
 	same "$(inside "$ASK"'ask "cat .env"')" TOKEN=withheld-by-agentwrap
 }
 
+@test "a sidecar gets no copy of settings that the command can write" {
+	put ~/shared/npmrc tag=planted && ln -s shared/npmrc ~/.npmrc
+	sidecar
+	same "$(inside "$ASK"'ask "cat ~/.npmrc"')" tag=planted
+	same "$(quietly --mount-rw ~/shared -- bash -c "$ASK"'ask "cat ~/.npmrc 2>&- || echo none"')" none
+}
+
 @test "a sidecar is as confined as the command, and has its network" {
 	needs curl
 	sidecar

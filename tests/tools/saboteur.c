@@ -326,7 +326,7 @@ static bool is_excused(const char *fact, const char *said)
 		return false;
 	path += strlen(skipping);
 	snprintf(mount, sizeof(mount), "has the mount %.*s", (int)strcspn(path, ":"), path);
-	return strstr(fact, mount) || (strstr(fact, "/overlays/") && strstr(fact, ".fuse/work ")) ||
+	return strstr(fact, mount) || (strstr(fact, "/.agent_sandboxes/") && strstr(fact, "/work ")) ||
 	       (strstr(fact, "/etc/shadow") && strstr(path, "/etc:") == path);
 }
 

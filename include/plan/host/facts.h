@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "config/policy.h"
+#include "plan/host/configs.h"
 #include "plan/host/home_list.h"
 #include "plan/host/image_root.h"
 #include "plan/host/resolve.h"
@@ -73,6 +74,7 @@ struct facts {
 	VEC(struct host_mount) kept_entries; /* what is kept elsewhere than there, and is to be shown too */
 	struct strv image_dirs;              /* those above a project in which the image has something */
 	struct strv git_dirs;                /* of the projects, where they lie outside */
+	struct host_configs configs;
 	VEC(struct host_mount) mounts;
 	VEC(struct host_link) links;
 	VEC(struct host_secret) secrets;

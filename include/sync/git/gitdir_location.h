@@ -26,6 +26,9 @@ char *gitdir_location_work_tree(const char *dir);
 /* The merge, rebase or the like that is unfinished in a git directory, as gitdir_operation() names it; or NULL. */
 const char *gitdir_location_operation(const char *dir);
 
+/* The repository's own settings; and for the second, the user's and the machine's before those. */
+void gitdir_location_load_own_config(const struct gitdir_location *location, const char *home,
+				     struct gitconfig *config);
 void gitdir_location_load_config(const struct gitdir_location *location, const char *home,
 				 struct gitconfig *config);
 void gitdir_location_free(struct gitdir_location *location);

@@ -256,7 +256,7 @@ int facts_gather(struct facts *facts, struct report *report, struct error *err)
 		gather_command(facts);
 	else if (facts->policy->command.len)
 		facts->program = xstrdup(facts->policy->command.items[0]);
-	if (gather_secrets(facts, err) < 0)
+	if (gather_configs(facts, report, err) < 0 || gather_secrets(facts, err) < 0)
 		return -1;
 	vec_each(item, &facts->policy->typed_skips)
 		warn_of_skip(facts, *item, report);
@@ -304,6 +304,7 @@ void facts_free(struct facts *facts)
 	free(facts->mounts.items);
 	free(facts->links.items);
 	strv_free(&facts->git_dirs);
+	host_configs_free(&facts->configs);
 	strv_free(&facts->withheld);
 	free(facts->skips.items);
 	pairs_free(&facts->store_variables);

@@ -119,8 +119,7 @@ static int stops_glob(const char *path, int code)
 	return !means_nothing_there(code);
 }
 
-/* A path stands for itself, and for what it matches as a glob. */
-static int expand_mask(const struct facts *facts, const char *path, struct strv *paths)
+int secrets_expand(const struct facts *facts, const char *path, struct strv *paths)
 {
 	strv_add(paths, path);
 	if (*path != '/' || !strpbrk(path, "*?["))
@@ -165,7 +164,7 @@ static int add_mask(struct facts *facts, const char *path, struct origin origin,
 static int gather_mask(struct facts *facts, const struct mount_rule *rule, struct report *report, struct error *err)
 {
 	AUTO(strv) paths = { 0 };
-	if (expand_mask(facts, rule->source, &paths) < 0)
+	if (secrets_expand(facts, rule->source, &paths) < 0)
 		return fail_to_look(rule->source, err);
 	bool matched = false;
 	vec_each(path, &paths) {

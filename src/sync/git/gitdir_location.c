@@ -88,13 +88,19 @@ const char *gitdir_location_operation(const char *dir)
 	return NULL;
 }
 
-void gitdir_location_load_config(const struct gitdir_location *location, const char *home, struct gitconfig *config)
+void gitdir_location_load_own_config(const struct gitdir_location *location, const char *home,
+				     struct gitconfig *config)
 {
 	AUTO_FREE char *shared = path_join(location->common, "config");
 	AUTO_FREE char *own = path_join(location->own, "config.worktree");
-	gitconfig_load_global(config, home);
 	gitconfig_load(config, shared, home);
 	gitconfig_load(config, own, home);
+}
+
+void gitdir_location_load_config(const struct gitdir_location *location, const char *home, struct gitconfig *config)
+{
+	gitconfig_load_global(config, home);
+	gitdir_location_load_own_config(location, home, config);
 }
 
 void gitdir_location_free(struct gitdir_location *location)

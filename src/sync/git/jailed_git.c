@@ -8,6 +8,7 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "plan/environment.h"
+#include "sync/git/alternates.h"
 
 struct copying {
 	const struct repository *repository;
@@ -147,24 +148,6 @@ static int link_objects(const struct repository *repository, int copy)
 	return 0;
 }
 
-static void list_object_directories(const char *objects, struct strv *readable)
-{
-	enum { DIRECTORY_LIMIT = 64 };
-	AUTO_FREE char *real = realpath(objects, NULL);
-	if (!real || strv_has(readable, real) || readable->len >= DIRECTORY_LIMIT)
-		return;
-	strv_add(readable, real);
-
-	AUTO_FREE char *path = path_join(real, "info/alternates");
-	AUTO_FREE char *text = file_read_text(AT_FDCWD, path);
-	char *rest = text;
-	for (const char *line; (line = strsep(&rest, "\n"));) {
-		AUTO_FREE char *other = path_absolute(real, line);
-		if (*line && *line != '#')
-			list_object_directories(other, readable);
-	}
-}
-
 static int write_settings(struct copying *self, const struct strv *readable)
 {
 	static const char *const formats[] = { "objectformat", "refstorage" };
@@ -236,7 +219,7 @@ static int copy_repository(const struct repository *repository, int copy, struct
 {
 	AUTO(copying) self = { repository, CURSOR(copy), CURSOR(repository->layer->workspace.upper) };
 	AUTO_FREE char *objects = path_join(repository->git.dir, "objects");
-	list_object_directories(objects, readable);
+	alternates_list(objects, readable);
 	if (write_settings(&self, readable) < 0 || copy_state(&self, copy) < 0)
 		return fail_errno(err, "cannot copy git's state in %s", repository->layer->sandbox.path);
 	return 0;

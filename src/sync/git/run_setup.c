@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "plan/environment.h"
+#include "sync/git/alternates.h"
 #include "sync/hide.h"
 
 static const struct origin for_git = { RANK_BUILT_IN, "git" };
@@ -66,11 +67,21 @@ static bool yields_to_later(const struct projects *projects, const struct projec
 	return false;
 }
 
+/* As the host has them: what is pending in a sandbox names nothing. */
+static void note_named(struct facts *facts, const struct project *project)
+{
+	gitdir_location_load_own_config(&project->location, facts->user->home, &facts->configs.git_settings);
+	alternates_of_repository(project->location.common, &facts->configs.alternates);
+}
+
 void git_plan_mounts(struct projects *projects, struct facts *facts, struct report *report)
 {
 	vec_each(project, projects) {
 		const char *dir = project->git.sandbox.project;
 		project->siblings = facts->projects;
+		if (project->location.common && !hide_covers_git(project) &&
+		    project->policy->mode.value != MODE_NONE)
+			note_named(facts, project);
 		if (!dir || hide_covers_git(project) || !suits_mode(project, report) ||
 		    is_already_mounted(facts, dir) || facts_try_skip(facts, dir))
 			continue;

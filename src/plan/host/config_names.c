@@ -1,0 +1,129 @@
+#include "plan/host/config_names.h"
+
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "base/sys/file.h"
+#include "base/sys/tree.h"
+#include "base/text.h"
+#include "base/words.h"
+#include "config/expand.h"
+#include "plan/host/ca_certs.h"
+#include "plan/host/home.h"
+#include "plan/host/secrets.h"
+#include "plan/host/tools.h"
+#include "plan/host/unasked.h"
+
+/* A URL may come after a word of the tool's own, as in sparse+https://... and NAME=https://... */
+void config_names_add_registries(struct facts *facts, const struct tool_rules *tool, const char *urls)
+{
+	AUTO(strv) words = { 0 };
+	strv_split_words(&words, urls ? urls : "", " \t\n,|");
+	vec_each(word, &words) {
+		const char *start = strstr(*word, "://");
+		while (start && start > *word && !strchr("+=", start[-1]))
+			start--;
+		if (start)
+			vec_push(&facts->configs.registries, (struct host_registry){ xstrdup(start), tool });
+	}
+}
+
+static bool may_hold_secrets(struct facts *facts, const char *path, mode_t type)
+{
+	return streq(path_name(path), ".git") || unasked_objection(facts, path, type) ||
+	       (type == S_IFREG && file_holds_key(path));
+}
+
+/*
+ * Hooks are often links into a repository of dotfiles, and git passes over one that dangles. Their directory is
+ * often a clone, too. is_unasked says that only the setting has brought it in.
+ */
+static void look_into_hooks(struct facts *facts, const char *real, int depth, bool is_unasked, const char *reason,
+			    struct report *report)
+{
+	AUTO(strv) names = { 0 };
+	AUTO_FD int dir = depth > 0 ? dir_open(AT_FDCWD, real) : -1;
+	if (dir >= 0)
+		dir_list(dir, &names);
+	vec_each(name, &names) {
+		struct stat status;
+		AUTO(error) unreadable = { 0 }; /* and so it is inside too */
+		AUTO_FREE char *entry = path_join(real, *name);
+		if (file_status(dir, *name, &status) < 0 || facts_writable_root(facts, entry))
+			continue;
+		if (S_ISLNK(status.st_mode))
+			tools_show_named(facts, entry, reason, report);
+		else if (is_unasked && may_hold_secrets(facts, entry, status.st_mode & S_IFMT))
+			secrets_add(facts, entry, (struct origin){ RANK_BUILT_IN, "it may hold secrets" },
+				    &unreadable);
+		else if (S_ISDIR(status.st_mode))
+			look_into_hooks(facts, entry, depth - 1, is_unasked, reason, report);
+	}
+}
+
+static void show_hooks(struct facts *facts, const char *path, const char *reason, struct report *report)
+{
+	enum { DEPTH = 3 }; /* as in a template's hooks/pre-commit.d/check */
+	AUTO_FREE char *real = realpath(path, NULL);
+	bool is_unasked = real && !unasked_is_shown(facts, real);
+	tools_show_named(facts, path, reason, report);
+	if (real && unasked_is_shown(facts, real))
+		look_into_hooks(facts, real, DEPTH, is_unasked, reason, report);
+}
+
+/* NULL for a path that is relative to the project, and so needs nothing. */
+static char *named_path(const struct facts *facts, const struct tool_rules *tool, const struct named_value *named,
+			const char *file)
+{
+	AUTO_FREE char *value = words_fill(named->value, ARGV("${user.home}", "~", "${env.", "${"));
+	AUTO_FREE char *path = expand_path(value, facts->user->home);
+	if (!path || (*path != '/' && !tool->base))
+		return NULL;
+	if (*path != '/') {
+		AUTO_FREE char *dir = path_parent(file);
+		AUTO_FREE char *base = path_absolute(dir, tool->base);
+		replace_text(&path, path_absolute(base, path));
+	}
+	return named->rule->entry ? path_join(path, named->rule->entry) : take_ptr(&path);
+}
+
+void config_names_follow(struct facts *facts, const struct tool_rules *tool, const struct named_value *named,
+			 const char *file, struct report *report)
+{
+	enum tool_rule_kind kind = named->rule->kind;
+	if (kind == TOOL_REGISTRY) {
+		config_names_add_registries(facts, tool, named->value);
+		return;
+	}
+	AUTO_FREE char *path = named_path(facts, tool, named, file);
+	if (!path)
+		return;
+	if (kind == TOOL_CA)
+		ca_certs_show(facts, path, report);
+	else if (kind == TOOL_STORE)
+		home_show_store(facts, path, report);
+	else if (kind == TOOL_HOOKS)
+		show_hooks(facts, path, tool->label, report);
+	else
+		tools_show_named(facts, path, tool->label, report);
+}
+
+static bool has_copy(const struct facts *facts, const char *path)
+{
+	vec_each(file, &facts->configs.files)
+		if (streq(file->path, path))
+			return true;
+	return false;
+}
+
+void config_names_refuse(struct facts *facts, const struct tool_rules *tool, const struct named_value *named,
+			 const char *file, struct report *report)
+{
+	AUTO(resolved) found = { 0 };
+	AUTO_FREE char *path = named->rule->kind == TOOL_REGISTRY ? NULL : named_path(facts, tool, named, file);
+	if (!path || resolve(path, &found) < 0 || found.type == S_IFCHR || unasked_is_shown(facts, found.real) ||
+	    path_within_any(found.real, &facts->git_dirs) || has_copy(facts, path) ||
+	    unasked_is_declined(facts, path, found.real))
+		return;
+	unasked_warn(facts, path, tool->label, "is named by a file that a sandbox can change", report);
+}

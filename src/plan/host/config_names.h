@@ -1,0 +1,16 @@
+/* Brings in what the settings of the user's tools name: files, certificates, stores and registries. */
+#pragma once
+
+#include "config/formats/filter.h"
+#include "plan/host/facts.h"
+
+/* file is the one that has the setting. */
+void config_names_follow(struct facts *facts, const struct tool_rules *tool, const struct named_value *named,
+			 const char *file, struct report *report);
+
+/* For a file that a sandbox can change, and that therefore opens nothing: says so if what it names is missing. */
+void config_names_refuse(struct facts *facts, const struct tool_rules *tool, const struct named_value *named,
+			 const char *file, struct report *report);
+
+/* Notes each URL in a list, which may be NULL. */
+void config_names_add_registries(struct facts *facts, const struct tool_rules *tool, const char *urls);
