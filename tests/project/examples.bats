@@ -242,6 +242,10 @@ web_server() {
 	session agentwrap-grants.7 '--allow-host-port 8000'
 }
 
+@test "agentwrap-sandboxes(7): the settings of tools" {
+	session agentwrap-sandboxes.7 '--keep-env ~/.npmrc'
+}
+
 @test "agentwrap-grants(7): mounts" {
 	with_data
 	session agentwrap-grants.7 'Read-only file system'
