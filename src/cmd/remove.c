@@ -14,6 +14,7 @@
 #include "state/lock.h"
 #include "state/served_mark.h"
 #include "state/snapshots.h"
+#include "sync/ignored/rebuildable.h"
 #include "sync/kept/mounted_worktrees.h"
 #include "sync/kept/worktree_records.h"
 
@@ -112,6 +113,8 @@ int remove_unless_pending(struct context *context, struct project *project, bool
 			       sandbox->label, snapshots.len, plural(snapshots.len));
 		return 0;
 	}
+	if (!policy->force && rebuildable_check(&project->files, err) < 0)
+		return -1;
 	if (!policy->force && (holds_ignored_work(context, project) || holds_kept_work(context, project) ||
 			       holds_overlay_work(context, project) ||
 			       remove_spares_sessions(context, sandbox->path, sandbox->label)))

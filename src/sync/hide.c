@@ -6,7 +6,7 @@
 #include "state/hide_patterns.h"
 #include "state/running.h"
 #include "sync/files/layer_write.h"
-#include "sync/review.h"
+#include "sync/files/scan.h"
 
 bool hide_covers_git(const struct project *project)
 {
@@ -61,13 +61,17 @@ int hide_check(struct project *project, bool has_own_index, struct error *err)
 		return fail(err, "%s was last run without its repository; add --hide /.git", sandbox->label);
 	if (!added.len || !sandbox_holds_work(sandbox))
 		return 0;
-	if (review_project(project, err) < 0)
+	/* The sandbox's copy of an ignored file would stay visible as well. */
+	struct workspace unignoring = project->files.workspace;
+	unignoring.ignoring = NULL;
+	AUTO(changes) changes = { 0 };
+	if (scan_layer(&unignoring, &changes, err) < 0)
 		return -1;
-	vec_each(change, &project->files.changes)
+	vec_each(change, &changes)
 		if (hidden_covers(&added, change->path, S_ISDIR(change_mode(change))))
 			return fail(
 				err,
-				"--hide takes in %s, which has a pending change in %s; sync first, or use --name for another sandbox",
+				"--hide takes in %s, which has a pending change in %s; sync or discard that path first, or use --name for another sandbox",
 				change->path, sandbox->label);
 	AUTO(strv) tracked = { 0 };
 	if (has_own_index && find_tracked(project, &added, &tracked, err) < 0)

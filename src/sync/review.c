@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/pattern.h"
+#include "base/text.h"
 #include "sync/files/rename_detect.h"
 #include "sync/files/scan.h"
 #include "sync/files/select.h"
@@ -68,24 +69,33 @@ static void review_repository(struct project *project, struct repository *reposi
 	repository->problem = take_ptr(&problem.text);
 }
 
-/* Adds the named paths that a scan has found to be ignored. A --sync-only without a wildcard names one too. */
+/* A pattern without wildcards names the path from the top, and each that it matches by its own name. */
+static void take_matches(struct strv *taken, const struct changes *changes, const char *pattern)
+{
+	AUTO_FREE char *absolute = path_absolute("/", pattern);
+	if (changes_find_ignored(changes, absolute + 1))
+		strv_add(taken, absolute + 1);
+	vec_each(path, &changes->ignored) {
+		AUTO_FREE char *parent = path_parent(*path);
+		if (streq(path_name(*path), path_name(absolute)) && !streq(*path, absolute + 1) &&
+		    pattern_covers(pattern, *path, true) && !pattern_covers(pattern, parent, true))
+			strv_add(taken, *path);
+	}
+}
+
+/* Adds the named paths that a scan has found to be ignored. */
 static bool take_named_paths(struct project *project)
 {
-	AUTO(strv) named = { 0 };
-	strv_extend(&named, &project->paths);
-	vec_each(pattern, &project->policy->sync_only) {
-		AUTO_FREE char *absolute = path_absolute("/", *pattern);
+	struct strv *taken = &project->ignoring.taken;
+	size_t before = taken->len;
+	vec_each(path, &project->paths)
+		if (changes_find_ignored(&project->files.changes, *path))
+			strv_add(taken, *path);
+	vec_each(pattern, &project->policy->sync_only)
 		if (!strpbrk(*pattern, "*?[\\"))
-			strv_add(&named, absolute + 1);
-	}
-	size_t before = project->ignoring.taken.len;
-	for (size_t i = 0; named.len && i < project->files.changes.len; i++) {
-		const struct change *change = &project->files.changes.items[i];
-		vec_each(path, &named)
-			if (change->ignored_by && path_within(*path, change->path))
-				strv_add(&project->ignoring.taken, *path);
-	}
-	return project->ignoring.taken.len > before;
+			take_matches(taken, &project->files.changes, *pattern);
+	strv_sort(taken);
+	return taken->len > before;
 }
 
 static int scan_again(struct pending *layer, struct error *err)

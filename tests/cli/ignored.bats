@@ -155,6 +155,91 @@ make_inside() { inside "$(declare -f put); for path in $*; do put \$path; done";
 	same "$(inside 'find pkg -type f | wc -l')" 33
 }
 
+@test "no later sync deletes the host's files that a deleted .gitignore named, and an undo brings the deletion back" {
+	put pkg/.gitignore .env && put pkg/m.c && put pkg/.env && put pkg/sub/.env && ignore /top && put top
+	git add . && git commit -qm pkg
+	local script before
+	for script in 'rm -r pkg' 'git mv pkg lib' 'rm -r pkg; mkdir pkg; touch pkg/new' 'rm pkg/.gitignore pkg/.env' \
+		'rm top; echo >.gitignore'; do
+		inside "$script"
+		before=$(inside 'find . -name .git -prune -o -print | sort')
+		aw --quiet --sync-out
+		aw --quiet --undo
+		same "$(inside 'find . -name .git -prune -o -print | sort')" "$before"
+		aw --quiet --sync-out
+		aw --check-diff --exit-code
+		aw --quiet --sync-out
+		same "$(cat pkg/.env pkg/sub/.env top | xargs)" 'pkg/.env pkg/sub/.env top'
+		aw --quiet --sync-in && git reset -q --hard && git clean -qfd
+	done
+	inside 'rm -r pkg'
+	aw --quiet --sync-out pkg/.gitignore
+	pending_is 'D pkg/m.c'
+}
+
+@test "naming a deleted directory twice spares the host's ignored files, and naming one of those deletes it" {
+	ignore .env
+	put pkg/m.c && put pkg/.env
+	inside 'rm -r pkg'
+	aw --quiet --sync-out pkg
+	aw --quiet --sync-out pkg
+	same "$(ls -A pkg)" .env
+	aw --quiet --sync-out pkg/.env
+	[ ! -e pkg/.env ]
+}
+
+@test "a file in the place of an ignored directory is pending, and waits unless the host's files can be rebuilt" {
+	ignore node_modules/ data/
+	put node_modules/x/i.js && put data/db
+	inside 'rm -r node_modules data; ln -s a node_modules; echo file >data'
+	same "$(aw --check-diff | grep -c '^T ')" 2
+	run -1 aw --sync-out --force
+	same "$(readlink node_modules) $(cat data/db)" 'a data/db'
+	run -1 aw --sync-out
+	contains "$output" 'which takes --sync-ignored'
+	contains "${lines[-1]}" 'some changes were left pending'
+	aw --quiet --sync-out --sync-ignored
+	holds data file
+}
+
+@test "what the host adds to an ignored directory that the sandbox made first is no deletion" {
+	ignore data/
+	put old/k
+	inside 'mkdir data; mv old data/old'
+	put data/old/j
+	same "$(inside 'ls data/old')" $'j\nk'
+	aw --quiet --sync-out data
+	same "$(ls data/old)" $'j\nk'
+}
+
+@test "a tracked file stays tracked after git init in a directory above it" {
+	put web/.gitignore dist/ && put web/dist/app.js && git add -f web && git commit -qm web
+	inside 'cd web; echo fix >>dist/app.js; git init -q'
+	contains "$(aw --check-diff)" 'M web/dist/app.js'
+}
+
+@test "a git directory of another name is not ignored, and nor is a work tree of the host's, wherever it lies" {
+	ignore node_modules/ '.r*'
+	git worktree add -q node_modules/a/b/c/side
+	inside "cd node_modules/a/b/c/side; $(commit c side)"
+	aw --quiet --sync-out
+	same "$(subjects side) $(git -C node_modules/a/b/c/side status --short)" 'side ignore first '
+
+	rm -r node_modules && git worktree prune
+	mkdir .r && mv .git .r/repo && echo 'gitdir: .r/repo' >.git
+	inside 'git branch other'
+	contains "$(aw --check-diff)" other
+}
+
+@test "an index that is all holes is not read" {
+	needs strace
+	not_sanitized
+	ignore '*.o'
+	inside 'git init -q r; cd r; echo x >.gitignore; touch x; git add .gitignore; truncate -s 60M .git/index'
+	strace -o "$HOME/calls" -e trace=read "$AGENTWRAP" --list
+	(($(wc -l <"$HOME/calls") < 1000))
+}
+
 @test "many ignored paths take a few lines, and --json has them all" {
 	ignore __pycache__/ '*.o' node_modules/
 	for i in $(seq 20); do put "p$i/m.py"; done
@@ -180,6 +265,27 @@ make_inside() { inside "$(declare -f put); for path in $*; do put \$path; done";
 	pending_is 'In sync.' '! src/a.o (ignored)'
 	aw --quiet --undo
 	pending_is 'In sync.' '! obj/ (ignored)' '! src/a.o (ignored)'
+}
+
+@test "a --sync-only without wildcards takes the ignored paths of that name at any depth" {
+	ignore .env node_modules/
+	put pkg/m.c
+	make_inside pkg/.env new/.env node_modules/x/.env
+	aw --quiet --sync-out --sync-only pkg
+	[ ! -e pkg/.env ]
+	aw --quiet --sync-out --sync-only .env
+	same "$(find . -name .env | sort)" $'./new/.env\n./pkg/.env'
+}
+
+@test "an undo and the mode write do not call ignored files pending" {
+	ignore data/
+	make_inside data/db
+	aw --quiet --sync-in
+	run -0 aw --undo
+	contains "$output" '! data/ (ignored)'
+	lacks "$(aw --mode=write -- true 2>&1)" 'has pending changes'
+	make_inside new
+	contains "$(aw --mode=write -- true 2>&1)" 'has pending changes'
 }
 
 @test "with --sync-ignored they merge and conflict like any other file, runs later" {
@@ -238,6 +344,21 @@ make_inside() { inside "$(declare -f put); for path in $*; do put \$path; done";
 	aw --remove
 }
 
+@test "--remove looks into build products for repositories, and into out/ and its like for any unknown file" {
+	ignore node_modules/ out/ build/
+	git clone -q . node_modules/hosts
+	local script
+	for script in 'mkdir out; echo 1 >out/results.csv' 'git worktree add -q --detach node_modules/x/side' \
+		'git init -q node_modules/x/dep' 'echo edit >>node_modules/hosts/a'; do
+		inside "$script"
+		run -1 aw --remove
+		contains "$output" 'has git-ignored files'
+		aw --quiet --remove --force
+	done
+	make_inside build/x/a.o node_modules/x/i.js
+	aw --remove
+}
+
 @test "--list counts ignored files in the size, as they come and go" {
 	ignore big/
 	size() { aw --list --json | jq '.sandboxes[0].bytes / 1000000 | floor'; }
@@ -270,6 +391,18 @@ make_inside() { inside "$(declare -f put); for path in $*; do put \$path; done";
 	same "$(aw --quiet --hide key -- sh -c 'touch secrets/deep/new; ls secrets/deep')" $'new\nother'
 	aw --quiet --sync-out --sync-ignored
 	same "$(ls secrets/deep)" $'key\nnew\nother'
+}
+
+@test "--hide is refused for a file that the sandbox has a copy of in an ignored directory" {
+	ignore secrets/
+	put secrets/key
+	inside 'echo more >>secrets/key'
+	run ! aw --hide key -- cat secrets/key
+	contains "$output" '--hide takes in secrets/key'
+	aw --quiet --sync-in secrets/key
+	inside true
+	run ! aw --hide key -- cat secrets/key
+	contains "$output" 'No such file'
 }
 
 random_pattern() {

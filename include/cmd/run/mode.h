@@ -12,6 +12,6 @@ char *mode_none_project(const struct user *user);
 int mode_none_reserve_sandbox(struct context *context, struct project *project, struct error *err);
 
 /* The last step before the run. */
-int mode_prepare(const struct context *context, const struct project *project, struct error *err);
+int mode_prepare(const struct context *context, struct project *project, struct error *err);
 /* After it, in place of the summary of a review. */
 void mode_report(const struct context *context, const struct project *project);

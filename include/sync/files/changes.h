@@ -35,6 +35,8 @@ struct change {
 	bool chosen : 1;      /* selected for this sync */
 	bool partial : 1;     /* only some hunks are chosen, so the rest stays pending */
 
+	bool ignored_on_host : 1; /* a deletion that is ignored only by rules which the sandbox has taken away */
+
 	bool host_in_other : 1; /* under --against: host describes an entry of the other sandbox's layer */
 	bool ours_on_host : 1;  /* under --against: ours describes the project's entry */
 };
@@ -43,8 +45,9 @@ struct changes {
 	struct change *items;
 	size_t len;
 	size_t capacity;
-	struct strv hidden; /* the hidden paths at which the sandbox has made something, which is no change */
-	struct strv notes;  /* owns the reasons that are not literals */
+	struct strv hidden;  /* the hidden paths at which the sandbox has made something, which is no change */
+	struct strv ignored; /* each path that a pattern ignores, also where a directory above stands for it */
+	struct strv notes;   /* owns the reasons that are not literals */
 };
 
 enum status change_status(const struct change *change);
@@ -76,7 +79,7 @@ static inline bool change_is_shown(const struct change *change)
 /* Whether a review names it as ignored. */
 static inline bool change_is_shown_as_ignored(const struct change *change)
 {
-	return change->ignored_by && !change->excluded;
+	return change->ignored_by && !change->excluded && !change->internal;
 }
 
 /* Whether a sync skips it for a reason other than the user's own choice. */
@@ -91,6 +94,9 @@ struct change *changes_find(const struct changes *changes, const char *path);
 
 /* Whether there is a change at path or below it. */
 bool changes_have_within(const struct changes *changes, const char *path);
+
+/* The ignored change that is at path or stands for it; or NULL. */
+const struct change *changes_find_ignored(const struct changes *changes, const char *path);
 
 /* The first change after this one that does not lie below it. */
 struct change *changes_skip_below(const struct changes *changes, const struct change *change);

@@ -14,7 +14,7 @@ struct ignoring {
 	const struct gitdir_location *location; /* of the work tree that holds the project */
 	const struct workspace *git;            /* the layer over a git directory outside the project; or NULL */
 
-	struct strv taken; /* ignored paths that the user has named, which then count like any other */
+	struct strv taken; /* sorted; the ignored paths that count like any other, as those that the user names */
 };
 
 /* The two directories that are compared, with what is needed to read them and to report progress. */

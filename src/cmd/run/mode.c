@@ -4,6 +4,7 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "state/lock.h"
+#include "sync/review.h"
 
 char *mode_none_project(const struct user *user)
 {
@@ -39,11 +40,18 @@ int mode_none_reserve_sandbox(struct context *context, struct project *project, 
 	return 0;
 }
 
-int mode_prepare(const struct context *context, const struct project *project, struct error *err)
+static bool has_pending(struct project *project)
+{
+	AUTO(error) unreadable = { 0 };
+	return sandbox_holds_work(&project->files.sandbox) &&
+	       (review_project(project, &unreadable) < 0 || review_has_pending(project));
+}
+
+int mode_prepare(const struct context *context, struct project *project, struct error *err)
 {
 	enum mode mode = (enum mode)context->policy->mode.value;
 	const struct sandbox *sandbox = &project->files.sandbox;
-	if (mode == MODE_WRITE && sandbox_holds_work(sandbox))
+	if (mode == MODE_WRITE && has_pending(project))
 		report_note(context->report, "%s has pending changes, which this run neither sees nor alters",
 			    sandbox->label);
 	project_each_shown_layer(layer, project)

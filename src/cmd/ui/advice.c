@@ -182,5 +182,12 @@ bool advice_on_refused(const struct context *context, const struct project *proj
 		advise_on_conflicts(context, project, &conflicts);
 	if (held.paths.len)
 		advise_on_held(context, project, &held);
+	/* What waits for git, or for a review, has a closing line of its own. */
+	bool is_explained = conflicts.paths.len || held.paths.len || project->has_unseen;
+	vec_each(repository, &project->repositories)
+		is_explained |= repository_is_shown(repository);
+	if (any && !is_explained)
+		report_warning(context->report, "some changes were left pending in %s, for the reasons given above",
+			       project->files.sandbox.label);
 	return any;
 }

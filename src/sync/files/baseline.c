@@ -87,8 +87,9 @@ static int skip_to(struct baseline *baseline, const char *path, bool past_it)
 		const char *before = round < 2 ? NULL : memrchr(baseline->data + low, '\0', (high - low) / 2);
 		if (move_to(baseline, before ? (size_t)(before + 1 - baseline->data) : low) < 0)
 			return -1;
-		if (path_compare(baseline->path, path) < 0 || (past_it && path_within(baseline->path, path)))
-			low = (size_t)(strchr(baseline->path, '\0') + 1 - baseline->data);
+		const char *found = baseline->path;
+		if (found && (path_compare(found, path) < 0 || (past_it && path_within(found, path))))
+			low = (size_t)(strchr(found, '\0') + 1 - baseline->data);
 		else
 			high = baseline->at;
 	}
@@ -139,7 +140,7 @@ static int create_file(struct baseline_draft *draft)
 static int append(struct baseline_draft *draft, const char *data, size_t len)
 {
 	const struct baseline *old = draft->old;
-	bool is_same = !draft->file && len <= old->size - draft->len &&
+	bool is_same = !draft->file && old->data && len <= old->size - draft->len &&
 		       (data == old->data + draft->len || memcmp(data, old->data + draft->len, len) == 0);
 	if (!is_same && ((!draft->file && create_file(draft) < 0) || fwrite(data, len, 1, draft->file) != 1))
 		return -1;

@@ -35,31 +35,45 @@ struct change *changes_find(const struct changes *changes, const char *path)
 			    : NULL;
 }
 
-bool changes_have_within(const struct changes *changes, const char *path)
+static bool comes_before(const char *path, const char *other)
 {
-	size_t low = 0;
+	return path_compare(path, other) < 0;
+}
+
+/* The first index from low on whose path fails the test. Those that pass it must come first. */
+static size_t bisect(const struct changes *changes, size_t low, bool (*test)(const char *, const char *),
+		     const char *path)
+{
 	for (size_t high = changes->len; low < high;) {
 		size_t middle = low + (high - low) / 2;
-		if (path_compare(changes->items[middle].path, path) < 0)
+		if (test(changes->items[middle].path, path))
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low < changes->len && path_within(changes->items[low].path, path);
+	return low;
+}
+
+bool changes_have_within(const struct changes *changes, const char *path)
+{
+	size_t first = bisect(changes, 0, comes_before, path);
+	return first < changes->len && path_within(changes->items[first].path, path);
+}
+
+const struct change *changes_find_ignored(const struct changes *changes, const char *path)
+{
+	const struct change *change = changes_find(changes, path);
+	size_t next = change ? 0 : bisect(changes, 0, comes_before, path);
+	if (next)
+		change = &changes->items[next - 1];
+	return change && change->ignored_by && path_within(path, change->path) ? change : NULL;
 }
 
 struct change *changes_skip_below(const struct changes *changes, const struct change *change)
 {
-	size_t low = (size_t)(change - changes->items) + 1;
-	size_t high = S_ISDIR(change->ours.mode) || S_ISDIR(change->host.mode) ? changes->len : low;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (path_within(changes->items[middle].path, change->path))
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return changes->items + low;
+	size_t next = (size_t)(change - changes->items) + 1;
+	bool is_dir = S_ISDIR(change->ours.mode) || S_ISDIR(change->host.mode);
+	return changes->items + (is_dir ? bisect(changes, next, path_within, change->path) : next);
 }
 
 const char *changes_note(struct changes *changes, const char *format, ...)
@@ -97,6 +111,7 @@ void changes_free(struct changes *changes)
 	changes_truncate(changes, 0);
 	free(changes->items);
 	strv_free(&changes->hidden);
+	strv_free(&changes->ignored);
 	strv_free(&changes->notes);
 	*changes = (struct changes){ 0 };
 }

@@ -12,7 +12,14 @@
 
 #define TRASH "trash"
 
-enum { FLAG_HOST_IS_BASE = 1, FLAG_PARTIAL = 2, FLAG_INTERNAL = 4, FLAG_MERGED = 8, FLAG_WHOLE = 16 };
+enum {
+	FLAG_HOST_IS_BASE = 1,
+	FLAG_PARTIAL = 2,
+	FLAG_INTERNAL = 4,
+	FLAG_MERGED = 8,
+	FLAG_WHOLE = 16,
+	FLAG_IGNORED = 32
+};
 
 static const char *const phase_words[] = { "staging", "committing", "applied", "discarding",
 					   "undoing", "restoring",  NULL };
@@ -64,7 +71,7 @@ int journal_write_steps(const struct journal *journal)
 		buf_printf(&out, "%d ",
 			   (step->host_is_base ? FLAG_HOST_IS_BASE : 0) | (step->partial ? FLAG_PARTIAL : 0) |
 				   (step->internal ? FLAG_INTERNAL : 0) | (step->merged ? FLAG_MERGED : 0) |
-				   (step->whole ? FLAG_WHOLE : 0));
+				   (step->whole ? FLAG_WHOLE : 0) | (step->ignored_by ? FLAG_IGNORED : 0));
 		print_stat_data(&out, &step->host);
 		print_stat_data(&out, &step->ours);
 		buf_add(&out, step->path, strlen(step->path) + 1);
@@ -99,11 +106,13 @@ static int read_steps(struct journal *journal)
 				       .partial = flags & FLAG_PARTIAL,
 				       .internal = flags & FLAG_INTERNAL,
 				       .merged = flags & FLAG_MERGED,
+				       .ignored = flags & FLAG_IGNORED,
 				       .whole = flags & FLAG_WHOLE };
 		parse_stat_data(&at, &step.host);
 		parse_stat_data(&at, &step.ours);
 		damaged = at[0] != ' ' || !at[1] || feof(file); /* The file ended before the NUL. */
 		step.path = xstrdup(damaged ? "" : at + 1);
+		step.ignored_by = step.ignored ? step.path : NULL; /* The pattern is not recorded. */
 		vec_push(&journal->steps, step);
 	}
 	damaged |= ferror(file) != 0;

@@ -219,14 +219,14 @@ static bool can_stay_as_it_is(struct normalizer *normalizer, const struct node *
 	if (!match.pattern || (normalizer->moved && changes_have_within(normalizer->moved, node->path)))
 		return false;
 	bool was_absent = node->base.known && !S_ISDIR(node->base.stat.mode);
-	if (was_absent && node->host.dir < 0)
-		return true;
+	/* Once the host has made the directory too, that is its base, and no longer implies the bases below. */
+	if (was_absent)
+		return node->host.dir < 0;
 	if (normalizer->workspace->sandbox->hidden.len || walk_rules_has_exception(&normalizer->rules, node, match))
 		return false;
-	return was_absent ||
-	       (node->base.recorded &&
-		!(bases->in_run && (changed_since(node->written, bases->start) ||
-				    has_changed_below(node->ours.dir, node->host.dir, bases->start, node->depth))));
+	return node->base.recorded &&
+	       !(bases->in_run && (changed_since(node->written, bases->start) ||
+				   has_changed_below(node->ours.dir, node->host.dir, bases->start, node->depth)));
 }
 
 static int enter(void *context, struct node *node)

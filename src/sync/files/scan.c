@@ -2,12 +2,13 @@
 
 #include "sync/files/merge_base.h"
 #include "sync/files/three_way.h"
-#include "sync/ignored/walk_rules.h"
+#include "sync/ignored/host_path.h"
 
 struct scanning {
 	const struct workspace *workspace;
 	struct merge_base bases;
 	struct walk_rules rules;
+	struct host_rules host_rules;
 	struct changes *changes;
 	struct error merge_failure;
 };
@@ -16,6 +17,7 @@ static void scanning_free(struct scanning *scanning)
 {
 	merge_base_free(&scanning->bases);
 	walk_rules_free(&scanning->rules);
+	host_rules_free(&scanning->host_rules);
 	error_free(&scanning->merge_failure);
 }
 
@@ -48,15 +50,36 @@ static struct change *add_whole(struct changes *changes, const struct node *node
 	return vec_last(changes);
 }
 
-static int skip_ignored(struct changes *changes, const struct node *node, struct ignore_match match)
+/* Whether the sandbox has put a file or a link in the place of a directory above. */
+static bool lies_below_file(const struct node *node)
 {
-	if (node->outcome == OUTCOME_NONE && node->ours.dir < 0)
-		return WALK_SKIP;
-	struct change *change = add_whole(changes, node);
+	do
+		node = node->parent;
+	while (node->parent && !node->ours.stat.mode);
+	return node->ours.dir < 0;
+}
+
+/* Returns whether git ignores the node, which then has its change if it needs one. */
+static bool add_if_ignored(struct scanning *scanning, struct node *node)
+{
+	struct ignore_match match = walk_rules_visit(&scanning->rules, node);
+	bool is_ignored_inside = match.pattern && !walk_rules_has_exception(&scanning->rules, node, match);
+	bool is_no_change = node->outcome == OUTCOME_NONE && node->ours.dir < 0;
+	if (!is_ignored_inside && (node->ours.stat.mode || is_no_change || !scanning->workspace->ignoring))
+		return false;
+	if (!is_ignored_inside)
+		match = host_rules_match_deleted(&scanning->host_rules, node);
+	if (!match.pattern || (match.rebuildable && lies_below_file(node)))
+		return false;
+	if (is_no_change)
+		return true;
+	struct change *change = add_whole(scanning->changes, node);
 	change->ignored = true;
-	change->ignored_by = changes_note(changes, "%s", match.pattern);
+	change->ignored_by = changes_note(scanning->changes, "%s", match.pattern);
 	change->rebuildable = match.rebuildable;
-	return WALK_SKIP;
+	change->ignored_on_host = !is_ignored_inside;
+	strv_add(&scanning->changes->ignored, node->path);
+	return true;
 }
 
 static int skip_too_deep(struct changes *changes, const struct node *node)
@@ -76,9 +99,8 @@ static int enter(void *context, struct node *node)
 	if (merge_base_find(&scanning->bases, node) < 0 ||
 	    (node->outcome = three_way_compare(scanning->workspace, node, &merged)) < 0)
 		return -1;
-	struct ignore_match match = walk_rules_visit(&scanning->rules, node);
-	if (match.pattern && !walk_rules_has_exception(&scanning->rules, node, match))
-		return skip_ignored(scanning->changes, node, match);
+	if (add_if_ignored(scanning, node))
+		return WALK_SKIP;
 	if (walk_is_too_deep(node))
 		return skip_too_deep(scanning->changes, node);
 	if (node->outcome == OUTCOME_BOTH &&
@@ -117,9 +139,11 @@ static bool absorb_contents(struct changes *changes, size_t index)
 	const struct change *end = changes->items + changes->len;
 	bool all_ignored = first < end;
 	bool rebuildable = true;
+	bool on_host = false;
 	for (const struct change *below = first; all_ignored && below < end; below++) {
 		all_ignored = below->ignored_by != NULL;
 		rebuildable &= below->rebuildable;
+		on_host |= below->ignored_on_host;
 	}
 	if ((own->host.mode && own->ours.mode) || !(all_ignored || (first + 1 == end && first->whole)))
 		return false;
@@ -129,6 +153,7 @@ static bool absorb_contents(struct changes *changes, size_t index)
 				.waiting = first->waiting,
 				.ignored_by = first->ignored_by,
 				.ignored = all_ignored,
+				.ignored_on_host = on_host,
 				.rebuildable = rebuildable,
 				.whole = true };
 	changes_truncate(changes, index + 1);
@@ -154,12 +179,24 @@ static int leave(void *context, struct node *node)
 		own->conflict |= changes->items[i].conflict;
 		own->ignored |= changes->items[i].ignored;
 	}
+	/* What is to take its place is pending all the same. The rest waits too, since a .gitignore may be among
+	 * it. */
+	if (own->ignored && own->ours.mode) {
+		own->ignored = false;
+		for (size_t i = node->mark; i < changes->len; i++)
+			changes->items[i].waiting =
+				"it would delete ignored files of yours, which takes --sync-ignored";
+	}
 	return 0;
 }
 
 int scan_layer(const struct workspace *workspace, struct changes *changes, struct error *err)
 {
 	AUTO(scanning) scanning = { .workspace = workspace, .rules = { workspace }, .changes = changes };
+	if (workspace->ignoring) {
+		host_rules_open(&scanning.host_rules, workspace, workspace->ignoring);
+		scanning.host_rules.ignoring.taken = workspace->ignoring->taken;
+	}
 	if (merge_base_open(&scanning.bases, workspace) < 0)
 		return baseline_fail(workspace->sandbox->path, err);
 	int result = walk_layer(workspace, &(struct visitor){ enter, leave, &scanning, "comparing files" }, err);

@@ -183,7 +183,7 @@ static void wait_for_clock_tick(int64_t time)
 	}
 }
 
-int sync_apply(const struct workspace *workspace, const struct sync_request *sync, struct error *err)
+static int apply_chosen(const struct workspace *workspace, const struct sync_request *sync, struct error *err)
 {
 	AUTO(journal) journal = JOURNAL_INIT;
 	if (begin(&journal, workspace, sync, PHASE_STAGING, err) == 0 &&
@@ -198,6 +198,33 @@ int sync_apply(const struct workspace *workspace, const struct sync_request *syn
 	if (roll_back(&journal, &second) < 0 && sync_was_cut_short(workspace->sandbox))
 		report_warning(workspace->report, "%s; the next action rolls the sync back", second.text);
 	return -1;
+}
+
+static bool changes_ignore_rules(const struct changes *changes)
+{
+	vec_each(change, changes)
+		if (change->chosen &&
+		    (streq(path_name(change->path), ".gitignore") || text_ends_with(change->path, "info/exclude")))
+			return true;
+	return false;
+}
+
+/* As internal steps they leave the layer, undoably, and the host's files stay. */
+static void choose_spared_deletions(struct changes *changes, bool chosen)
+{
+	vec_each(change, changes)
+		if (change->ignored_on_host)
+			change->chosen = change->internal = chosen;
+}
+
+/* Once the host has lost the rule that spared a file, the next sync would delete it. So that deletion is dropped.
+ */
+int sync_apply(const struct workspace *workspace, const struct sync_request *sync, struct error *err)
+{
+	choose_spared_deletions(sync->changes, changes_ignore_rules(sync->changes));
+	int result = apply_chosen(workspace, sync, err);
+	choose_spared_deletions(sync->changes, false);
+	return result;
 }
 
 int sync_discard(const struct workspace *workspace, const struct sync_request *sync, struct error *err)

@@ -145,7 +145,8 @@ static int save_step(struct mover *mover, const struct change *step)
 	struct stat status;
 	if (step->partial)
 		return journal->phase == PHASE_DISCARDING ? save_and_replace(mover, step) : 0;
-	if (journal->phase == PHASE_DISCARDING && split_whiteouts_above(mover, step->path) < 0)
+	if ((journal->phase == PHASE_DISCARDING || step->ignored_by) &&
+	    split_whiteouts_above(mover, step->path) < 0)
 		return -1;
 	int dir = cursor_parent(&mover->upper, step->path, false);
 	int entry = layer_stat(journal->engine, dir, name, &status);

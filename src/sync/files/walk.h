@@ -31,6 +31,7 @@ struct node {
 	bool stale_opaque;   /* it is marked opaque, but no longer counts as such */
 	bool maybe_replaced; /* the host may have put another directory here during the run */
 	bool unseen;         /* the host made its entry below an opaque directory, so the sandbox never saw it */
+	bool has_host_rules; /* host_rules_match_deleted() has visited it */
 	int outcome;         /* an enum outcome */
 	size_t mark;         /* the length of the visitor's output before this node */
 };

@@ -6,7 +6,7 @@ void host_rules_open(struct host_rules *self, const struct workspace *workspace,
 	self->workspace = *workspace;
 	self->workspace.upper = -1;
 	self->workspace.ignoring = &self->ignoring;
-	self->rules = (struct walk_rules){ &self->workspace };
+	self->rules = (struct walk_rules){ &self->workspace, .are_the_hosts = true };
 }
 
 /* Visits each component of path from the one that starts at offset, as a walk would. */
@@ -37,6 +37,27 @@ bool host_rules_track(struct host_rules *self, const char *path)
 	struct work_tree_rules *tree = vec_last(&self->rules.levels)->tree;
 	AUTO_FREE char *absolute = path_join(self->workspace.sandbox->project, path);
 	return tree && work_tree_rules_track(tree, absolute);
+}
+
+/* Visits the directories above first, as far as no earlier deletion has led through them. */
+static struct ignore_match visit_deleted(struct walk_rules *rules, struct node *node, const char *path)
+{
+	if (node->depth > 1 && !node->parent->has_host_rules) {
+		AUTO_FREE char *above = path_parent(path);
+		visit_deleted(rules, node->parent, above);
+	}
+	node->has_host_rules = true;
+	struct node hosts = *node;
+	hosts.path = path;
+	hosts.ours = (struct side){ .parent = -1, .dir = -1 };
+	return walk_rules_visit(rules, &hosts);
+}
+
+struct ignore_match host_rules_match_deleted(struct host_rules *self, struct node *node)
+{
+	struct ignore_match match = visit_deleted(&self->rules, node, node->path);
+	return match.pattern && !walk_rules_has_exception(&self->rules, node, match) ? match
+										     : (struct ignore_match){ 0 };
 }
 
 void host_rules_free(struct host_rules *self)

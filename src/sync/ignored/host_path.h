@@ -17,4 +17,7 @@ bool host_rules_match(struct host_rules *self, const char *path);
 
 /* Whether git tracks it all the same. This reads the index. */
 bool host_rules_track(struct host_rules *self, const char *path);
+
+/* For the deleted paths of one walk, in its order, and not beside the calls above. An exception has no match. */
+struct ignore_match host_rules_match_deleted(struct host_rules *self, struct node *node);
 void host_rules_free(struct host_rules *self);

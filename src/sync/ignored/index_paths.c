@@ -101,9 +101,9 @@ bool index_paths_parse(struct index_paths *paths, struct buf *index, size_t hash
 {
 	AUTO(buf) whole = *index;
 	*index = (struct buf){ 0 };
-	if (whole.len < HEADER_SIZE + hash_size || !text_after(whole.data, "DIRC"))
+	if (whole.len < HEADER_SIZE + hash_size || !text_after(whole.data, INDEX_SIGNATURE))
 		return false;
-	struct reader reader = { whole.data, whole.len - hash_size, strlen("DIRC") };
+	struct reader reader = { whole.data, whole.len - hash_size, strlen(INDEX_SIGNATURE) };
 	uint32_t version = read_number(&reader, sizeof(version));
 	if (version < 2 || version > 4 || !read_entries(paths, &reader, version == 4, hash_size)) {
 		index_paths_free(paths);
@@ -112,7 +112,7 @@ bool index_paths_parse(struct index_paths *paths, struct buf *index, size_t hash
 	paths->shared = find_shared(&reader, hash_size);
 	if (version < 4) {
 		paths->text = whole;
-		whole = (struct buf){ 0 };
+		take_ptr(&whole.data);
 	}
 	return true;
 }

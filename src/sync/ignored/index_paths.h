@@ -3,6 +3,8 @@
 
 #include "base/strv.h"
 
+#define INDEX_SIGNATURE "DIRC"
+
 /* The most that is read of an index, and that its paths may add up to: that of some ten million files. */
 enum { INDEX_SIZE_LIMIT = 1 << 30 };
 

@@ -50,18 +50,17 @@ static void add_patterns(struct ignore_level *level, int dir)
 	gitignore_parse(&level->patterns, &text);
 }
 
-/* In a directory that the sandbox has deleted, the host's .gitignore says what git would not have deleted. */
 static void add_patterns_of(const struct walk_rules *rules, struct ignore_level *level, const struct node *node)
 {
 	const struct sandbox *sandbox = rules->workspace->sandbox;
 	struct stat status;
 	int entry = layer_stat(sandbox->engine, node->ours.dir, ".gitignore", &status);
 	AUTO_FREE char *path = sandbox->hidden.len ? path_join(node->path, ".gitignore") : NULL;
-	bool is_hidden = path && hidden_covers(&sandbox->hidden, path, false);
-	if (entry == LAYER_PRESENT && !is_hidden)
-		add_patterns(level, node->ours.dir);
-	else if (node->host.dir >= 0 && (entry == LAYER_ABSENT || is_hidden))
-		add_patterns(level, node->host.dir);
+	bool takes_hosts = rules->are_the_hosts ||
+			   (entry == LAYER_ABSENT && node->ours.dir >= 0 && !node->opaque) ||
+			   (path && hidden_covers(&sandbox->hidden, path, false));
+	if (takes_hosts ? node->host.dir >= 0 : entry == LAYER_PRESENT)
+		add_patterns(level, takes_hosts ? node->host.dir : node->ours.dir);
 }
 
 static const char *find_pattern(const struct walk_rules *rules, bool is_dir)
@@ -104,12 +103,20 @@ static bool push_above_project(struct walk_rules *rules, const struct gitdir_loc
 	return rules->levels.len;
 }
 
+static void add_if_inside(struct strv *paths, const char *path, const char *project)
+{
+	if (path && path_inside(path, project))
+		strv_add(paths, path_below(path, project));
+}
+
 /* A project that the repository around it ignores is no part of that repository. */
 static void start(struct walk_rules *rules, const struct node *root)
 {
 	const struct workspace *workspace = rules->workspace;
 	const char *project = workspace->sandbox->project;
 	strv_split_words(&rules->project_parts, project, "/");
+	add_if_inside(&rules->git_dirs, workspace->ignoring->location->own, project);
+	add_if_inside(&rules->git_dirs, workspace->ignoring->location->common, project);
 	if (!push_above_project(rules, workspace->ignoring->location)) {
 		pop_levels(rules, 0);
 		while (rules->parts.len < rules->project_parts.len)
@@ -133,11 +140,11 @@ static struct work_tree_rules *tree_at(const struct walk_rules *rules, const str
 	return in_layer ? work_tree_rules_of_sandbox(rules->workspace, node->ours.dir, top) : NULL;
 }
 
-static struct ignore_match match_for(struct walk_rules *rules, const char *pattern, const struct node *node)
+static struct ignore_match match_for(struct walk_rules *rules, const char *pattern, const struct node *node,
+				     bool is_dir)
 {
 	if (pattern && !rules->rebuildable.len)
 		shipped_lines(shipped_rebuildable, &rules->rebuildable);
-	bool is_dir = node->ours.stat.mode ? node->ours.dir >= 0 : node->host.dir >= 0;
 	return (struct ignore_match){ pattern, pattern && patterns_cover(&rules->rebuildable, node->name, is_dir) };
 }
 
@@ -151,37 +158,52 @@ static struct ignore_match enter(struct walk_rules *rules, const struct node *no
 		add_patterns_of(rules, level, node);
 	/* A virtualenv or a cache ignores itself in this way. */
 	if (!level->is_top && level->patterns.len && streq(vec_last(&level->patterns)->line, "*"))
-		level->match = match_for(rules, node->name, node);
+		level->match = match_for(rules, node->name, node, true);
 	return level->match;
+}
+
+static struct ignore_match match_as(struct walk_rules *rules, const struct node *node, bool is_dir)
+{
+	const struct ignore_level *above = vec_last(&rules->levels);
+	return above->match.pattern ? above->match : match_for(rules, find_pattern(rules, is_dir), node, is_dir);
+}
+
+/* To name a deleted directory asks for its deletion, which spares the ignored files in it. */
+static bool is_taken(const struct walk_rules *rules, const struct node *node, struct ignore_match match)
+{
+	return (match.pattern || node->ours.stat.mode) &&
+	       strv_has_sorted(&rules->workspace->ignoring->taken, node->path);
 }
 
 struct ignore_match walk_rules_visit(struct walk_rules *rules, const struct node *node)
 {
-	const struct ignoring *ignoring = rules->workspace->ignoring;
 	struct ignore_match none = { 0 };
-	if (!ignoring)
+	if (!rules->workspace->ignoring)
 		return none;
 	if (!rules->levels.len)
 		start(rules, node->parent);
 	rules->parts.len = rules->project_parts.len + node->depth - 1;
 	vec_push(&rules->parts, node->name);
 	pop_levels(rules, rules->parts.len);
-	const struct ignore_level *above = vec_last(&rules->levels);
-	if (above->is_exempt)
+	if (vec_last(&rules->levels)->is_exempt)
 		return none;
 
-	bool is_dir = node->ours.dir >= 0 || node->host.dir >= 0;
-	bool is_exempt = streq(node->name, ".git") || strv_has(&ignoring->taken, node->path);
-	struct ignore_match match = is_exempt              ? none
-				    : above->match.pattern ? above->match
-							   : match_for(rules, find_pattern(rules, is_dir), node);
-	/* A file cannot take the place of a directory while something stays in that. */
-	bool replaces_dir = node->ours.stat.mode && node->ours.dir < 0;
-	if (is_dir && !is_exempt && !replaces_dir)
-		return enter(rules, node, match);
-	if (is_dir)
-		push_level(rules, NULL)->is_exempt = true;
-	return match;
+	bool is_dir = node->ours.stat.mode ? node->ours.dir >= 0 : node->host.dir >= 0;
+	bool is_gits = streq(node->name, ".git") || strv_has(&rules->git_dirs, node->path);
+	struct ignore_match match = is_gits ? none : match_as(rules, node, is_dir);
+	if (node->ours.dir < 0 && node->host.dir < 0)
+		return is_taken(rules, node, match) ? none : match;
+
+	/* Where a file has replaced the host's directory, the paths below are those of that directory. */
+	struct ignore_match as_dir = is_dir || is_gits ? match : match_as(rules, node, true);
+	if (is_gits)
+		push_level(rules, NULL);
+	else
+		as_dir = enter(rules, node, as_dir);
+	if (!is_gits && !is_taken(rules, node, as_dir))
+		return is_dir ? as_dir : match;
+	vec_last(&rules->levels)->is_exempt = true;
+	return none;
 }
 
 /* Whether the host has a work tree in one of the layer's directories. */
@@ -189,25 +211,68 @@ static bool holds_host_repository(int ours, int host, int depth)
 {
 	AUTO(strv) dirs = { 0 };
 	AUTO(strv) others = { 0 };
-	if (depth && ours >= 0 && host >= 0)
+	if (ours >= 0 && host >= 0)
 		dir_list_apart(ours, &dirs, &others);
 	vec_each(name, &dirs) {
+		struct stat status;
+		AUTO_FREE char *git = path_join(*name, ".git");
+		if (file_exists(host, git))
+			return true;
+		/* A directory with two links has none in it. */
+		if (depth == 1 || file_status(ours, *name, &status) < 0 || status.st_nlink == 2)
+			continue;
 		AUTO_FD int host_below = dir_open(host, *name);
 		AUTO_FD int ours_below = host_below < 0 ? -1 : dir_open(ours, *name);
-		if (host_below >= 0 &&
-		    (file_exists(host_below, ".git") || holds_host_repository(ours_below, host_below, depth - 1)))
+		if (holds_host_repository(ours_below, host_below, depth - 1))
 			return true;
 	}
 	return false;
 }
 
+static void list_work_trees(struct walk_rules *rules)
+{
+	const char *common = rules->workspace->ignoring->location->common;
+	AUTO_FREE char *records = common ? path_join(common, "worktrees") : NULL;
+	AUTO_FD int dir = records ? dir_open(AT_FDCWD, records) : -1;
+	AUTO(strv) names = { 0 };
+	if (dir >= 0)
+		dir_list(dir, &names);
+	vec_each(name, &names) {
+		AUTO_FREE char *record = path_join(records, *name);
+		AUTO_FREE char *top = gitdir_location_work_tree(record);
+		if (top && file_exists(AT_FDCWD, top))
+			add_if_inside(&rules->work_trees, top, rules->workspace->sandbox->project);
+	}
+	rules->has_listed_work_trees = true;
+}
+
+static bool any_inside(const struct strv *paths, const char *dir)
+{
+	vec_each(path, paths)
+		if (path_inside(*path, dir))
+			return true;
+	return false;
+}
+
+/* A sync moves the branches of the repository's linked work trees, so it has to bring their files, at any depth. */
+static bool holds_part_of_repository(struct walk_rules *rules, const struct node *node)
+{
+	if (node->ours.dir < 0 || node->host.dir < 0)
+		return false;
+	if (!rules->has_listed_work_trees)
+		list_work_trees(rules);
+	return any_inside(&rules->git_dirs, node->path) || any_inside(&rules->work_trees, node->path);
+}
+
 bool walk_rules_has_exception(struct walk_rules *rules, const struct node *node, struct ignore_match match)
 {
-	vec_each(taken, &rules->workspace->ignoring->taken)
-		if (path_within(*taken, node->path))
-			return true;
+	if (strv_first_below(&rules->workspace->ignoring->taken, node->path))
+		return true;
 	AUTO_FREE char *path = path_join(rules->workspace->sandbox->project, node->path);
-	return work_tree_rules_track(vec_last(&rules->levels)->tree, path) ||
+	vec_each(level, &rules->levels)
+		if (level->is_top && work_tree_rules_track(level->tree, path))
+			return true;
+	return holds_part_of_repository(rules, node) ||
 	       (!match.rebuildable && holds_host_repository(node->ours.dir, node->host.dir, REPOSITORY_DEPTH));
 }
 
@@ -217,4 +282,6 @@ void walk_rules_free(struct walk_rules *rules)
 	free(rules->parts.items);
 	strv_free(&rules->project_parts);
 	strv_free(&rules->rebuildable);
+	strv_free(&rules->git_dirs);
+	strv_free(&rules->work_trees);
 }

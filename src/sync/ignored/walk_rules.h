@@ -25,10 +25,16 @@ struct ignore_level {
 
 struct walk_rules {
 	const struct workspace *workspace;
+	bool are_the_hosts; /* the sandbox's .gitignore files do not count */
 	struct strv project_parts;
 	VEC(const char *) parts; /* of the absolute path that is being visited */
 	VEC(struct ignore_level) levels;
 	struct strv rebuildable;
+
+	/* The parts of the host's repository that lie in the project, relative to that. */
+	struct strv git_dirs;
+	struct strv work_trees;
+	bool has_listed_work_trees;
 };
 
 /* Call it for each directory that the walk enters, and for any other node of interest. */

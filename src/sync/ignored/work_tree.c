@@ -12,15 +12,23 @@
 
 enum { SHA1_SIZE = 20, SHA256_SIZE = 32 };
 
-/* Reads the sandbox's own version of dir/name, from whichever layer lies over that. */
-static bool read_ours(const struct workspace *workspace, const char *dir, const char *name, size_t limit,
-		      struct buf *out)
+/* For a repository that the sandbox has made, of which there can be any number: some 500,000 files. */
+enum { NEW_INDEX_SIZE_LIMIT = 64 << 20 };
+
+/* Opens the sandbox's own version of dir/name, from whichever layer lies over that. */
+static int open_ours(const struct workspace *workspace, const char *dir, const char *name)
 {
 	const struct workspace *git = workspace->ignoring->git;
 	const struct workspace *layer = git && path_within(dir, git->sandbox->project) ? git : workspace;
 	const char *rest = path_below(dir, layer->sandbox->project);
 	AUTO_FD int parent = rest && layer->upper >= 0 ? dir_walk(layer->upper, rest, false) : -1;
-	AUTO_FD int file = parent < 0 ? -1 : file_open_regular(parent, name);
+	return parent < 0 ? -1 : file_open_regular(parent, name);
+}
+
+static bool read_ours(const struct workspace *workspace, const char *dir, const char *name, size_t limit,
+		      struct buf *out)
+{
+	AUTO_FD int file = open_ours(workspace, dir, name);
 	if (file >= 0 && read_all(file, limit, out) == 0)
 		return true;
 	buf_free(out);
@@ -118,11 +126,26 @@ struct work_tree_rules *work_tree_rules_of_sandbox(const struct workspace *works
 	return rules;
 }
 
+/* Git's index has no holes, and a file with them could cost any time to read while it takes no space. */
+static bool read_our_index(const struct work_tree_rules *rules, const char *name, struct buf *out)
+{
+	size_t limit = rules->is_the_hosts ? INDEX_SIZE_LIMIT : NEW_INDEX_SIZE_LIMIT;
+	AUTO_FD int file = open_ours(rules->workspace, rules->own, name);
+	char signature[sizeof(INDEX_SIGNATURE)] = "";
+	struct stat status;
+	if (file < 0 || fstat(file, &status) < 0 || (uint64_t)status.st_size > limit ||
+	    read(file, signature, strlen(INDEX_SIGNATURE)) < 0 || !streq(signature, INDEX_SIGNATURE))
+		return false;
+	off_t hole = lseek(file, 0, SEEK_HOLE);
+	return (hole < 0 || hole >= status.st_size) && lseek(file, 0, SEEK_SET) == 0 &&
+	       read_all(file, limit, out) == 0;
+}
+
 static bool add_index(struct work_tree_rules *rules, const char *name, bool is_ours)
 {
 	AUTO(buf) text = { 0 };
 	struct index_paths paths = { 0 };
-	bool found = is_ours ? read_ours(rules->workspace, rules->own, name, INDEX_SIZE_LIMIT, &text)
+	bool found = is_ours ? read_our_index(rules, name, &text)
 			     : rules->is_the_hosts && read_hosts(rules->own, name, INDEX_SIZE_LIMIT, &text);
 	if (!found || !index_paths_parse(&paths, &text, rules->hash_size))
 		return false;
