@@ -84,3 +84,13 @@ edit() {
 	aw --quiet --sync-in d
 	in_sync
 }
+
+@test "a link to another project is a path of this one, unless it ends in a slash" {
+	mkdir ~/other && ln -s ../other lib
+	PROJECT=~/other inside 'touch work'
+	inside 'ln -sfn a lib'
+	same "$(aw --check-diff lib/)" 'A work'
+	aw --quiet --sync-in lib
+	in_sync
+	PROJECT=~/other pending_is 'A work'
+}

@@ -228,7 +228,10 @@ static char *find_project_around(const struct context *context, const char *type
 	AUTO_FREE char *path = paths_resolve(context, typed);
 	AUTO_FREE char *real = realpath(typed, NULL);
 	bool is_dir = real && stat(real, &status) == 0 && S_ISDIR(status.st_mode);
-	if (is_dir ? has_sandbox(context, real) || moved_has_sandbox(context, real) : has_changes(context, path))
+	/* As in git, a link is itself unless a slash follows it. */
+	bool is_link = lstat(typed, &status) == 0 && S_ISLNK(status.st_mode);
+	if (is_dir ? !is_link && (has_sandbox(context, real) || moved_has_sandbox(context, real))
+		   : has_changes(context, path))
 		return NULL;
 	AUTO_FREE char *parent = path_parent(path);
 	char *project = find_enclosing(context, parent, has_sandbox);
