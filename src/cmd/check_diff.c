@@ -175,6 +175,40 @@ static int show(const struct context *context, const struct projects *projects, 
 	return 0;
 }
 
+/* A client's look is no review by the user, and nor is a poll whose output goes nowhere. */
+static bool can_be_seen(const struct context *context, const struct stat *output)
+{
+	struct stat null;
+	bool is_null = S_ISCHR(output->st_mode) && stat("/dev/null", &null) == 0 && null.st_rdev == output->st_rdev;
+	return !context->policy->serving.on && (!is_null || context->policy->difftool);
+}
+
+/*
+ * A review in a file counts once it is written. One on a terminal or in a pipe counts from its start, since its
+ * reader may sync before it ends, or leave early.
+ */
+static int show_and_remember(const struct context *context, const struct projects *projects,
+			     const struct strv *paths, bool pending, struct error *err)
+{
+	FILE *out = context->view.out;
+	struct stat output;
+	if (fstat(fileno(out), &output) < 0 || !can_be_seen(context, &output))
+		return show(context, projects, pending, err);
+	bool has_reader = isatty(fileno(out)) || S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode);
+	if (has_reader)
+		remember(context, projects, paths);
+	int shown = show(context, projects, pending, err);
+	if (!has_reader && shown == 0 && fflush(out) == 0 && !ferror(out))
+		remember(context, projects, paths);
+	vec_each(project, projects) {
+		if (has_reader && shown < 0)
+			review_forget_held(project);
+		if (context->policy->patch || context->policy->difftool)
+			review_forget_changed(project);
+	}
+	return shown;
+}
+
 /* This is no review of what a sync would bring, so it is not remembered and has no id. */
 static int show_against(struct context *context, struct tool *tool, struct projects *projects, struct error *err)
 {
@@ -207,6 +241,9 @@ int cmd_check_diff(struct context *context, struct error *err)
 	if (policy->json && (policy->patch || policy->stat))
 		return fail_usage(err, "--%s is text, and does not go with --json; drop one of the two",
 				  policy->patch ? "patch" : "stat");
+	if (policy->against && policy->commits)
+		return fail_usage(
+			err, "--against compares only files, and does not go with --commits; drop one of the two");
 
 	AUTO(tool) tool = TOOL_INIT;
 	AUTO(projects) projects = { 0 };
@@ -230,17 +267,12 @@ int cmd_check_diff(struct context *context, struct error *err)
 				       "%s: the machine went down during a run, so its files may be incomplete",
 				       project->files.sandbox.label);
 	}
-	if (!policy->serving.on) /* A client's look is no review by the user. */
-		remember(context, &projects, &paths);
 	summary_hidden(context, &projects);
 	summary_overlay_edits(context, &projects);
 	if (!pending)
 		summary_left_out(context, &projects);
 
-	int shown = show(context, &projects, pending, err);
-	for (size_t i = 0; (policy->patch || policy->difftool) && !policy->serving.on && i < projects.len; i++)
-		review_forget_changed(&projects.items[i]);
-	if (shown < 0)
+	if (show_and_remember(context, &projects, &paths, pending, err) < 0)
 		return -1;
 	return policy->exit_code && (pending || context->changes_may_be_elsewhere) ? EXIT_NOT_ALL_DONE : code;
 }

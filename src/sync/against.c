@@ -21,7 +21,7 @@ static void comparison_free(struct comparison *self)
 static struct stat_data shown_stat(struct cursor *upper, const struct change *change)
 {
 	struct stat status;
-	if (!change->merged)
+	if (!S_ISREG(change->ours.mode) || !(change->merged || change->conflict))
 		return change->ours;
 	file_status(cursor_parent(upper, change->path, false), path_name(change->path), &status);
 	status.st_mode = synced_mode(status.st_mode);
@@ -78,10 +78,34 @@ static void compare_layers(struct pending *layer, const struct pending *other)
 	layer->against = &other->workspace;
 }
 
+/* Adds what one sandbox ignores and the other has a change in. Only its contents can show whether they differ. */
+static void list_ignored_by_one(const struct project *one, const struct project *other, struct strv *paths)
+{
+	const char *last = NULL;
+	vec_each(change, &other->files.changes) {
+		const struct change *ignored =
+			change->ignored ? NULL : changes_find_ignored(&one->files.changes, change->path);
+		if (ignored && ignored->path != last)
+			strv_add(paths, last = ignored->path);
+	}
+}
+
+static int review_taking(struct project *project, const struct strv *paths, struct error *err)
+{
+	strv_extend(&project->ignoring.taken, paths);
+	strv_sort(&project->ignoring.taken);
+	return paths->len ? review_project(project, err) : 0;
+}
+
 int review_against(struct project *project, struct project *other, struct error *err)
 {
 	project->files_only = other->files_only = true;
 	if (review_project(project, err) < 0 || review_project(other, err) < 0)
+		return -1;
+	AUTO(strv) uneven = { 0 };
+	list_ignored_by_one(project, other, &uneven);
+	list_ignored_by_one(other, project, &uneven);
+	if (review_taking(project, &uneven, err) < 0 || review_taking(other, &uneven, err) < 0)
 		return -1;
 	repositories_free(&project->repositories);
 	repositories_free(&project->new_repositories);

@@ -102,3 +102,14 @@ differs_by() { same "$(aw --check-diff --against "$1")" "$(printf '%s\n' "${@:2}
 	grep -q changed ~/calls
 	run -1 grep untouched ~/calls
 }
+
+@test "what only one side ignores, and a file in conflict with the host, are compared by their contents" {
+	seq 20 >file
+	inside 'mkdir gen; echo 1 | tee gen/same >gen/differs; sed -i 1s/1/x/ file'
+	in_other 'mkdir gen; echo 1 >gen/same; echo 2 >gen/differs; echo gen/ >.gitignore'
+	sed -i '1s/1/host/; 20s/20/longer/' file
+	in_other 'seq 20 | sed 1s/1/x/ >file'
+	differs_by other 'D .gitignore' 'M gen/differs'
+	same "$(aw --check-diff --name other --against default)" $'A .gitignore\nM gen/differs'
+	refused 2 'does not go with --commits' aw --check-diff --against other --commits
+}

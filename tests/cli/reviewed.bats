@@ -387,3 +387,50 @@ open("/tmp/second", "w").close()'
 	run -1 aw --sync-out --reviewed "$id"
 	aw --sync-out --reviewed "$(aw --check-diff --json | jq -r .review)"
 }
+
+@test "a review that went to /dev/null, or could not be written, vouches for nothing" {
+	inside 'echo 1 >new'
+	review
+	plant
+	run -1 eval 'aw --check-diff --exit-code >/dev/null'
+	run ! eval 'aw --check-diff --patch >/dev/full'
+	hook_is_refused
+}
+
+@test "a sync asks about a reviewed file that has become ignored, but not about one that was so in the review" {
+	inside 'mkdir lib; echo 1 | tee lib/new.c >new'
+	look
+	inside 'echo "*" >lib/.gitignore'
+	run -1 typing 'n\n' --sync-out
+	contains "$output" 'no longer pending: lib/new.c'
+	look lib
+	syncs_unasked
+}
+
+@test "a narrowed review does not forget what has vanished outside its paths" {
+	inside 'echo 1 | tee gone >new'
+	look
+	inside 'rm gone'
+	look new
+	run -1 typing 'n\n' --sync-out
+	contains "$output" 'no longer pending: gone'
+}
+
+@test "--force asks if the host has rewritten a reviewed conflict" {
+	inside 'printf "b\0" >b; sed -i 1s/1/ours/ a'
+	printf 'c\0' >b && sed -i 1s/1/host/ a
+	look
+	printf 'dd\0' >b && sed -i 1s/host/later/ a
+	run -1 typing 'n\n' --sync-out --force
+	same "$(grep -c '^M [ab] (conflict' <<<"$output")" 2
+}
+
+@test "bytecode that stays pending keeps no review alive" {
+	needs python3
+	inside 'echo 1 >new.py; python3 -m py_compile new.py'
+	review
+	aw --quiet --sync-out
+	plant
+	aw --quiet --sync-out --sync-risky
+	holds "$HOOK" planted
+}

@@ -13,5 +13,8 @@ int review_remember(const struct project *project, bool on_terminal, struct erro
  */
 void review_forget_changed(const struct project *project);
 
+/* After a review that broke off: it vouches for no held change. */
+void review_forget_held(const struct project *project);
+
 /* Call it last after a sync, a discard or an import, since it may review the project anew. */
 void review_remember_sync(struct project *project, struct owner *owner);

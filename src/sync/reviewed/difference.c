@@ -4,7 +4,6 @@
 #include "base/sys/file.h"
 #include "base/text.h"
 #include "state/reviews.h"
-#include "sync/review.h"
 #include "sync/reviewed/record.h"
 
 /* A commit is known by the start of its id, and its subject. */
@@ -18,12 +17,24 @@ static char *describe(const char *key, const char *value)
 	return is_commit ? xasprintf("%.*s %s", (int)before + 1 + SHORT_ID, key, value) : xstrdup(key);
 }
 
-/* A file that the layer still has is one that this sync does not look at, such as an ignored one. */
+/* Whether the layer still has the path, and it is no news that this sync does not look at it. */
+static bool is_passed_over(const struct project *project, const struct seen_item *seen, const char *path)
+{
+	if (changes_find_ignored(&project->files.changes, path))
+		return seen->may_be_ignored;
+	return file_exists(project->files.workspace.upper, path);
+}
+
+static bool has_same_conflict(const struct review_record *record, const struct review_item *item)
+{
+	AUTO_FREE char *stamp = review_stamp_of_conflict(item);
+	return streq(review_record_find(record, item->key)->conflict, stamp);
+}
+
 static void add_vanished(const struct project *project, const struct seen_item *seen, struct strv *lines)
 {
 	const char *path = text_after(seen->key, "/");
-	if (review_leaves_out(project, path ? path : EXTERNAL_GIT_NAME, !path) ||
-	    (path && file_exists(project->files.workspace.upper, path)))
+	if (seen_item_is_left_out(seen, project) || (path && is_passed_over(project, seen, path)))
 		return;
 	strv_take(lines, path ? escape_path(path) : describe(seen->key, seen->value));
 }
@@ -39,7 +50,7 @@ bool review_find_difference(const struct project *project, struct review_differe
 	vec_each(item, &items) {
 		if (item->excluded)
 			continue;
-		bool is_same = review_record_covers(&record, item, &digests);
+		bool is_same = review_record_covers(&record, item, &digests) && has_same_conflict(&record, item);
 		if (is_same && item->change)
 			vec_push(&difference->same, item->change);
 		else if (item->change)

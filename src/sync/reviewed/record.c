@@ -4,20 +4,21 @@
 
 #include "base/text.h"
 #include "state/reviews.h"
+#include "sync/review.h"
 
 bool review_record_load(struct review_record *record, const struct project *project, const char *name)
 {
 	if (reviews_read(&project->files.sandbox, name, &record->text) < 0)
 		return reviews_have(&project->files.sandbox, name);
 	const char *end = buf_text(&record->text) + record->text.len;
-	const char *fields[5];
+	const char *fields[7];
 	size_t count = 0;
 	for (const char *at = buf_text(&record->text); at < end; at += strlen(at) + 1) {
 		fields[count++] = at;
 		if (count < ARRAY_LEN(fields))
 			continue;
-		vec_push(&record->seen,
-			 (struct seen_item){ fields[0], fields[1], fields[2], fields[3], *fields[4] });
+		vec_push(&record->seen, (struct seen_item){ fields[0], fields[1], fields[2], fields[3], fields[4],
+							    *fields[5], *fields[6] });
 		count = 0;
 	}
 	vec_sort(&record->seen, compare_strings);
@@ -26,10 +27,16 @@ bool review_record_load(struct review_record *record, const struct project *proj
 
 void seen_item_format(const struct seen_item *seen, struct buf *out)
 {
-	for (const char *const *field =
-		     ARGV(seen->key, seen->value, seen->stamp, seen->digest, seen->may_vanish ? "1" : "");
+	for (const char *const *field = ARGV(seen->key, seen->value, seen->stamp, seen->digest, seen->conflict,
+					     seen->may_vanish ? "1" : "", seen->may_be_ignored ? "1" : "");
 	     *field; field++)
 		buf_add(out, *field, strlen(*field) + 1);
+}
+
+bool seen_item_is_left_out(const struct seen_item *seen, const struct project *project)
+{
+	const char *path = text_after(seen->key, "/");
+	return review_leaves_out(project, path ? path : EXTERNAL_GIT_NAME, !path);
 }
 
 const struct seen_item *review_record_find(const struct review_record *record, const char *key)
@@ -43,6 +50,14 @@ char *review_stamp_of(const struct change *change)
 {
 	const struct stat_data *stat = &change->ours;
 	return xasprintf("%" PRIx64 " %" PRIx64 " %" PRIx64, stat->inode, stat->size, stat->ctime);
+}
+
+char *review_stamp_of_conflict(const struct review_item *item)
+{
+	const struct change *change = item->change;
+	if (!change || !change->conflict || !has_contents(change->host.mode))
+		return xstrdup("");
+	return xasprintf("%" PRIx64 " %" PRIx64, change->host.size, change->host.mtime);
 }
 
 bool review_record_covers(const struct review_record *record, const struct review_item *item,

@@ -1,7 +1,7 @@
 /*
- * Reads the record of what a review showed. It has five fields for each item, which end in NUL:
+ * Reads the record of what a review showed. It has seven fields for each item, which end in NUL:
  *
- *     KEY  VALUE  STAT DATA  DIGEST  MAY VANISH
+ *     KEY  VALUE  STAT DATA  DIGEST  CONFLICT  MAY VANISH  MAY BE IGNORED
  *
  * A record vouches only for the items that it holds, so one that is damaged or cannot be read vouches for less.
  */
@@ -14,9 +14,11 @@
 struct seen_item {
 	const char *key; /* first, for compare_strings() */
 	const char *value;
-	const char *stamp;  /* a file's stat data; "" if its contents could change without that */
-	const char *digest; /* "" if the review did not read the file */
-	bool may_vanish;    /* a sync has taken it, or has left it for the user to settle on the host */
+	const char *stamp;    /* a file's stat data; "" if its contents could change without that */
+	const char *digest;   /* "" if the review did not read the file */
+	const char *conflict; /* the stat data of the host's file, which --force would overwrite; or "" */
+	bool may_vanish;      /* a sync has taken it, or has left it for the user to settle on the host */
+	bool may_be_ignored;  /* the review took in ignored paths */
 };
 
 struct review_record {
@@ -33,5 +35,8 @@ bool review_record_covers(const struct review_record *record, const struct revie
 void review_record_free(struct review_record *record);
 
 void seen_item_format(const struct seen_item *seen, struct buf *out);
-/* The caller frees it. */
+/* Whether the action's paths and patterns leave it out. */
+bool seen_item_is_left_out(const struct seen_item *seen, const struct project *project);
+/* The caller frees these. */
 char *review_stamp_of(const struct change *change);
+char *review_stamp_of_conflict(const struct review_item *item);

@@ -39,7 +39,12 @@ static void add_item(struct recorder *self, const struct review_item *item, stru
 	AUTO_FREE char *stamp = is_file && digests_can_trust_stat(&self->digests, change, SIDE_OURS)
 					? review_stamp_of(change)
 					: NULL;
-	seen_item_format(&(struct seen_item){ item->key, item->value, stamp ? stamp : "", digest.hex }, out);
+	const struct project *project = self->digests.project;
+	AUTO_FREE char *conflict = review_stamp_of_conflict(item);
+	seen_item_format(&(struct seen_item){ item->key, item->value, stamp ? stamp : "", digest.hex, conflict,
+					      .may_be_ignored = project->policy->sync_ignored ||
+								project->ignoring.taken.len },
+			 out);
 }
 
 static int write_record(struct recorder *self, const char *name, enum item_choice choice)
@@ -51,12 +56,13 @@ static int write_record(struct recorder *self, const char *name, enum item_choic
 	bool exists = review_record_load(&earlier, project, name);
 	review_items_list(&items, project, choice);
 	self->budget = READ_BUDGET;
-	vec_each(item, &items) {
-		const struct seen_item *seen = item->excluded ? review_record_find(&earlier, item->key) : NULL;
-		if (seen)
-			seen_item_format(seen, &text);
-		else if (!item->excluded)
+	vec_each(item, &items)
+		if (!item->excluded)
 			add_item(self, item, &text);
+	vec_each(seen, &earlier.seen) {
+		const struct review_item *item = review_items_find(&items, seen->key);
+		if (item ? item->excluded : seen_item_is_left_out(seen, project))
+			seen_item_format(seen, &text);
 	}
 	if (exists && text.len == earlier.text.len &&
 	    memcmp(buf_text(&text), buf_text(&earlier.text), text.len) == 0)
@@ -85,6 +91,12 @@ static void strike_out(const struct project *project, const char *name, const st
 		if (!strv_has_sorted(keys, seen->key))
 			seen_item_format(seen, &text);
 	reviews_write(&project->files.sandbox, name, text.data, text.len);
+}
+
+void review_forget_held(const struct project *project)
+{
+	if (reviews_have(&project->files.sandbox, REVIEW_LATEST))
+		reviews_write(&project->files.sandbox, REVIEW_LATEST, "", 0);
 }
 
 void review_forget_changed(const struct project *project)
@@ -135,7 +147,11 @@ void review_remember_sync(struct project *project, struct owner *owner)
 	    review_project(project, &unreadable) < 0)
 		return;
 	review_items_list(&left, project, ITEMS_ALL);
-	if (left.len)
+	/* A quiet hold stays pending for good, and would keep the review alive as long. */
+	bool any_left = false;
+	vec_each(item, &left)
+		any_left |= !item->change || !item->change->held_quietly;
+	if (any_left)
 		allow_vanishing(project, &left);
 	else
 		reviews_set_aside(sandbox);
