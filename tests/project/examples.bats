@@ -112,6 +112,24 @@ unused_blocks() {
 	same "$(<result)" test
 }
 
+@test "agentwrap-sync(7): two sandboxes, and a sandbox and its snapshot, are compared" {
+	quietly --name a -- touch first
+	quietly --name b -- touch second
+	same "$(example agentwrap-sync.7 '--against a')" $'D first\nA second'
+	inside 'echo old >file'
+	aw --snapshot=before
+	inside 'echo new >file'
+	contains "$(example agentwrap-sync.7 '--against default:before')" $'-old\n+new'
+}
+
+@test "agentwrap-sync(7): a program ties a sync to a review" {
+	needs jq
+	inside 'echo new >file'
+	example agentwrap-sync.7 '>review.json'
+	example agentwrap-sync.7 '--reviewed'
+	same "$(<file)" new
+}
+
 @test "agentwrap-sync(7): the listing is the one that such changes get" {
 	mkdir src && seq 9 | tee Makefile >src/main.c && echo old >src/old.c
 	git init -q && git add . && git commit -qm first
