@@ -9,6 +9,7 @@ extern const char shipped_home[];
 extern const char shipped_configs[];
 extern const char shipped_held[];
 extern const char shipped_rebuildable[];
+extern const char shipped_build_directories[];
 extern const char shipped_secrets[];
 extern const char shipped_worktrees[];
 extern const char shipped_bashrc[];

@@ -12,6 +12,7 @@ EMBED(shipped_home, "home.list");
 EMBED(shipped_configs, "configs.list");
 EMBED(shipped_held, "held.list");
 EMBED(shipped_rebuildable, "rebuildable.list");
+EMBED(shipped_build_directories, "build-directories.list");
 EMBED(shipped_secrets, "secrets.list");
 EMBED(shipped_worktrees, "worktrees.list");
 EMBED(shipped_bashrc, "bashrc");

@@ -346,10 +346,11 @@ make_inside() { inside "$(declare -f put); for path in $*; do put \$path; done";
 
 @test "--remove looks into build products for repositories, and into out/ and its like for any unknown file" {
 	ignore node_modules/ out/ build/
-	git clone -q . node_modules/hosts
+	git clone -q . node_modules/hosts && git clone -q . build/dep
 	local script
 	for script in 'mkdir out; echo 1 >out/results.csv' 'git worktree add -q --detach node_modules/x/side' \
-		'git init -q node_modules/x/dep' 'echo edit >>node_modules/hosts/a'; do
+		'git init -q node_modules/x/dep' 'echo edit >>node_modules/hosts/a' \
+		'git -C build/dep commit -q --allow-empty -m own'; do
 		inside "$script"
 		run -1 aw --remove
 		contains "$output" 'has git-ignored files'
@@ -373,15 +374,15 @@ make_inside() { inside "$(declare -f put); for path in $*; do put \$path; done";
 @test "a review, a start and an exit do not enter an ignored directory" {
 	needs strace
 	not_sanitized
-	ignore node_modules/ target/
-	put target/debug/a
-	make_inside node_modules/x/inner target/debug/a target/new/inner
+	ignore node_modules/ target/ build/
+	put target/debug/a && put build/sub/a
+	make_inside node_modules/x/inner target/debug/a target/new/inner build/sub/a
 	local action
 	for action in --check-diff '--quiet -- true'; do
 		# shellcheck disable=SC2086
 		strace -o "$HOME/calls" -e trace=%file "$AGENTWRAP" --backend="$ENGINE" $action
 		contains "$(cat "$HOME/calls")" node_modules
-		same "$(grep -c -e '"inner"' -e '"x"' -e '"a"' "$HOME/calls")" 0
+		same "$(grep -c -e '"inner"' -e '"x"' -e '"sub/.git"' -e '"a"' "$HOME/calls")" 0
 	done
 }
 

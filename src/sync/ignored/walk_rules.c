@@ -143,9 +143,16 @@ static struct work_tree_rules *tree_at(const struct walk_rules *rules, const str
 static struct ignore_match match_for(struct walk_rules *rules, const char *pattern, const struct node *node,
 				     bool is_dir)
 {
-	if (pattern && !rules->rebuildable.len)
+	if (!pattern)
+		return (struct ignore_match){ 0 };
+	if (!rules->rebuildable.len) {
 		shipped_lines(shipped_rebuildable, &rules->rebuildable);
-	return (struct ignore_match){ pattern, pattern && patterns_cover(&rules->rebuildable, node->name, is_dir) };
+		shipped_lines(shipped_build_directories, &rules->build_directories);
+	}
+	bool rebuildable = patterns_cover(&rules->rebuildable, node->name, is_dir);
+	return (struct ignore_match){
+		pattern, rebuildable, rebuildable || patterns_cover(&rules->build_directories, node->name, is_dir)
+	};
 }
 
 /* Returns the directory's match, which its own .git or .gitignore may change. */
@@ -273,7 +280,7 @@ bool walk_rules_has_exception(struct walk_rules *rules, const struct node *node,
 		if (level->is_top && work_tree_rules_track(level->tree, path))
 			return true;
 	return holds_part_of_repository(rules, node) ||
-	       (!match.rebuildable && holds_host_repository(node->ours.dir, node->host.dir, REPOSITORY_DEPTH));
+	       (!match.is_built && holds_host_repository(node->ours.dir, node->host.dir, REPOSITORY_DEPTH));
 }
 
 void walk_rules_free(struct walk_rules *rules)
@@ -282,6 +289,7 @@ void walk_rules_free(struct walk_rules *rules)
 	free(rules->parts.items);
 	strv_free(&rules->project_parts);
 	strv_free(&rules->rebuildable);
+	strv_free(&rules->build_directories);
 	strv_free(&rules->git_dirs);
 	strv_free(&rules->work_trees);
 }

@@ -10,6 +10,7 @@
 struct ignore_match {
 	const char *pattern; /* NULL if there is none; valid until the next visit of a path that is not below */
 	bool rebuildable;    /* it is, or lies in, something of a kind in profiles/rebuildable.list */
+	bool is_built;       /* that, or a directory in profiles/build-directories.list */
 };
 
 /* One directory on the way to the path that is being visited. */
@@ -30,6 +31,7 @@ struct walk_rules {
 	VEC(const char *) parts; /* of the absolute path that is being visited */
 	VEC(struct ignore_level) levels;
 	struct strv rebuildable;
+	struct strv build_directories;
 
 	/* The parts of the host's repository that lie in the project, relative to that. */
 	struct strv git_dirs;
