@@ -1,5 +1,5 @@
 /* The same text as a tool's settings in each format. */
-#include "sync/held/settings.h"
+#include "config/tools/settings.h"
 
 #include "fuzz.h"
 

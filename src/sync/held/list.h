@@ -1,7 +1,7 @@
 /* Reads profiles/held.list, which explains its own format, and finds the row that a path falls under. */
 #pragma once
 
-#include "sync/held/settings.h"
+#include "config/tools/settings.h"
 
 /* The file at the top of a virtualenv. */
 #define VIRTUALENV_MARK "pyvenv.cfg"

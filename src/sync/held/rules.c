@@ -5,9 +5,9 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "config/expand.h"
+#include "config/tools/command_files.h"
 #include "plan/host/resolve.h"
 #include "sync/git/gitdir_location.h"
-#include "sync/held/command_files.h"
 #include "sync/held/list.h"
 #include "sync/held/tool_settings.h"
 

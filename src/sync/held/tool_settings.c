@@ -9,9 +9,9 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "config/expand.h"
+#include "config/tools/command_files.h"
 #include "plan/host/resolve.h"
 #include "sync/files/content.h"
-#include "sync/held/command_files.h"
 #include "sync/held/editor_tasks.h"
 #include "sync/held/list.h"
 
@@ -139,20 +139,6 @@ static void drop_sources(const struct held_row *row, struct strv *paths, size_t 
 			*paths->items[i] = '\0';
 }
 
-/* Spares the parsing of a large file in which no key can match, by the last word of each glob. */
-static bool may_have_key(const struct strv *globs, const char *text)
-{
-	vec_each(glob, globs) {
-		const char *end = *glob + strlen(*glob) - (text_ends_with(*glob, ".*") ? 2 : 0);
-		const char *word = end;
-		while (word > *glob && !strchr(".*]", word[-1]))
-			word--;
-		if (memmem(text, strlen(text), word, (size_t)(end - word)))
-			return true;
-	}
-	return false;
-}
-
 /* Settings often name a package's program or a virtualenv's interpreter, and installing those is ordinary work. */
 static bool is_yet_to_be_installed(const struct held_rules *rules, const char *path)
 {
@@ -168,7 +154,8 @@ static void add_named(const struct source *source)
 	AUTO(buf) text = { 0 };
 	if ((!row->commands.len && !row->paths.len) ||
 	    file_read(AT_FDCWD, source->file, TEXT_SIZE_LIMIT, &text) < 0 ||
-	    (row->format != FORMAT_LINES && !row->paths.len && !may_have_key(&row->commands, buf_text(&text))))
+	    (row->format != FORMAT_LINES && !row->paths.len &&
+	     !settings_may_have_key(&row->commands, buf_text(&text))))
 		return;
 
 	AUTO(settings) settings = { 0 };

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "sync/held/settings.h"
+#include "config/tools/settings.h"
 
 #define BLANKS " \t"
 #define BARE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"

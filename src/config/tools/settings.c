@@ -1,4 +1,4 @@
-#include "sync/held/settings.h"
+#include "config/tools/settings.h"
 
 #include <jansson.h>
 
@@ -176,4 +176,17 @@ bool settings_parse(struct settings *settings, enum settings_format format, cons
 	default:
 		return false;
 	}
+}
+
+bool settings_may_have_key(const struct strv *globs, const char *text)
+{
+	vec_each(glob, globs) {
+		const char *end = *glob + strlen(*glob) - (text_ends_with(*glob, ".*") ? 2 : 0);
+		const char *word = end;
+		while (word > *glob && !strchr(".*]", word[-1]))
+			word--;
+		if (memmem(text, strlen(text), word, (size_t)(end - word)))
+			return true;
+	}
+	return false;
 }

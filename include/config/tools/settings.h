@@ -32,6 +32,9 @@ NAMED_VEC(settings, struct key_value);
 bool settings_parse(struct settings *settings, enum settings_format format, const struct buf *text);
 void settings_free(struct settings *settings);
 
+/* Spares the parsing of a large file in which no key can match, by the last word of each glob. */
+bool settings_may_have_key(const struct strv *globs, const char *text);
+
 /* The rest is for the parsers. This is the way from the top of a file to a value. */
 struct key_path {
 	struct buf key;

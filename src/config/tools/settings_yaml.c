@@ -4,7 +4,7 @@
  */
 #include "base/text.h"
 #include "base/words.h"
-#include "sync/held/settings.h"
+#include "config/tools/settings.h"
 
 struct level {
 	size_t indent;

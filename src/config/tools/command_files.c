@@ -1,4 +1,4 @@
-#include "sync/held/command_files.h"
+#include "config/tools/command_files.h"
 
 #include <sys/stat.h>
 
