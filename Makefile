@@ -122,7 +122,7 @@ FUZZED = $(wildcard src/base/*.c src/config/formats/*.c) $(patsubst %,src/%.c, \
 	$(addprefix sync/git/,gitconfig import_records index ref_transaction) $(addprefix sync/ignored/,gitignore index_paths) \
 	$(addprefix sync/secrets/,dotenv git_files redact) \
 	$(addprefix run/,attach clipboard_sequences control escape_parser terminal_filter) \
-	run/agent/login_merge run/image/containerfile cmd/ui/replay_filter \
+	run/agent/login_change run/agent/login_merge run/image/containerfile cmd/ui/replay_filter \
 	$(addprefix config/tools/,settings settings_toml settings_yaml) \
 	$(addprefix serve/,auth max_policy routes mcp/arguments mcp/protocol) \
 	$(addprefix docs/,html fetch/url $(addprefix index/,chunker formats html_text markdown_rst roff)))

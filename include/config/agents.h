@@ -14,5 +14,5 @@ void agents_load(struct policy *policy, const char *dir, bool whole, struct strv
 int agents_choose(struct policy *policy, const struct policy *typed, const char *dir, struct name_rules *profiles,
 		  struct error *err);
 
-/* Once all sources are read: completes the command for --agent, and gives a bare shell its agents. */
+/* Once all sources are read: completes the command for --agent, and lets an agent's own sandbox nest. */
 int agents_resolve(struct policy *policy, struct error *err);

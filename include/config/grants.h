@@ -9,6 +9,7 @@ struct domain_rule {
 	char *host;
 	uint16_t port; /* 0 for 80 and 443 */
 	struct origin origin;
+	char *caution; /* what allowing it would open; or NULL */
 };
 
 struct port_rule {
@@ -32,6 +33,7 @@ struct grants {
 	struct domain_rules domains;
 	struct domain_rules ignored; /* refused like any other, but without a word to the user */
 	struct domain_rules ignored_at_start;
+	struct domain_rules cautions;
 	VEC(struct port_rule) host_ports;
 	VEC(struct port_rule) published;
 	struct name_rules ssh_hosts;

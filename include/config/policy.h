@@ -61,10 +61,10 @@ struct policy {
 	struct strv profile_files; /* those of the user's own that were read */
 
 	bool no_profile;
-	struct sections sections;          /* whose agents get their state */
-	struct agents known;               /* those of every profile, whose state is otherwise masked */
-	VEC(const struct agent *) offered; /* those of them that a bare shell gets */
-	struct name_rule agent;            /* of --agent or --setup */
+	struct sections sections; /* whose agents get their state */
+	struct agents known;      /* those of every profile, whose state is otherwise masked */
+	bool is_bare_shell;       /* one that has no agent, and is told how to get one */
+	struct name_rule agent;   /* of --agent or --setup */
 	bool unattended;
 	const struct agent *runs; /* the one that the command is; or NULL */
 	size_t program_words;     /* those of the command after which its profile's words go */

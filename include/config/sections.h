@@ -7,7 +7,19 @@
 #include "config/variables.h"
 
 /* How the sandbox gets an entry of an agent's state from the host, and whether changes come back. */
-enum state_entry_kind { ENTRY_LOGIN, ENTRY_TRANSCRIPTS, ENTRY_COPY, ENTRY_RO, ENTRY_OVERLAY };
+enum state_entry_kind { ENTRY_LOGIN, ENTRY_TRANSCRIPTS, ENTRY_COPY, ENTRY_RO, ENTRY_OVERLAY, ENTRY_DROP };
+
+/* In a profile, the project's part in the name of its directory of transcripts. */
+#define PROJECT_MARK "@PROJECT@"
+
+/* How an agent keeps the transcripts of its projects apart. With none of these set, it does not. */
+struct project_layout {
+	char *dir;    /* the name of a project's directory, with PROJECT_MARK for its path */
+	char *keeps;  /* a glob for the characters of the path that stay; each other becomes a dash */
+	int limit;    /* the length past which the rest of the path becomes a hash; or 0 */
+	char *marker; /* in place of those, the file in each directory that holds its project's path */
+	char *field;  /* the JSON key by which a transcript names its working directory */
+};
 
 struct state_entry {
 	enum state_entry_kind kind;
@@ -15,6 +27,13 @@ struct state_entry {
 	char *name;    /* in the state's directory */
 	char *pattern; /* for transcripts: the files below it that come back */
 	struct origin origin;
+	struct project_layout layout; /* for transcripts */
+
+	/* For a copy, whose name may be a glob. */
+	struct strv commands;     /* globs for the keys that hold commands */
+	struct strv key_commands; /* those of them that print the agent's key */
+	struct strv by_project;   /* the JSON members that have an entry for each project */
+	bool holds_key;
 };
 
 /* One directory of an agent's. */
@@ -23,8 +42,12 @@ struct state_rule {
 	char *variable;       /* that names it inside; or NULL */
 	struct strv moved_by; /* the host's variables that decide where it is */
 	VEC(struct state_entry) entries;
+	struct strv memory; /* directories below it */
 	struct origin origin;
 };
+
+/* The host's file for a name that the entry matches, for the caller to free. */
+char *state_entry_source(const struct state_entry *entry, const char *name);
 
 struct pair {
 	char *first;
@@ -47,6 +70,7 @@ struct agent {
 	char *subcommand; /* that takes a task, which --agent puts before any words */
 	struct pairs unattended_env;
 	struct strv inner_off; /* empty if it has no sandbox of its own */
+	struct pairs inner_on; /* a file or flag, and the key in it that turns that on; empty if it always is */
 
 	struct strv base_urls;
 	struct strv keys;
@@ -61,6 +85,14 @@ struct agent {
 	struct strv keep;     /* what else outlasts a reset */
 	struct pairs valid;
 	struct strv stamps;
+	struct pairs
+		login_servers; /* a member with the tokens of MCP servers, and what says which are a project's */
+
+	/* Fields of one provider's login. */
+	struct strv accounts;
+	struct strv refresh_tokens;
+	struct strv expiries;
+	struct strv api_keys;
 
 	char *mcp_stdio;
 	char *mcp_http;

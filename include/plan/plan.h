@@ -24,11 +24,12 @@ enum step_kind {
 struct step {
 	enum step_kind kind;
 	char *dest;
-	char *source;      /* a host path without links; a link's target; a file's contents; or NULL */
-	const char *layer; /* of an overlay whose changes are dropped, where they go; borrowed */
-	size_t size;       /* of a file's contents, if they hold a NUL */
-	mode_t mode;       /* the source's type; a tmpfs's permissions; a file's, or 0, or S_IFLNK */
-	bool system;       /* one of the machine's own directories */
+	char *source;           /* a host path without links; a link's target; a file's contents; or NULL */
+	const char *layer;      /* of an overlay whose changes are dropped, where they go; borrowed */
+	const char *stands_for; /* of an overlay over a selection, the directory whose layer it takes; borrowed */
+	size_t size;            /* of a file's contents, if they hold a NUL */
+	mode_t mode;            /* the source's type; a tmpfs's permissions; a file's, or 0, or S_IFLNK */
+	bool system;            /* one of the machine's own directories */
 	bool is_home;
 	bool is_project;
 	bool is_scratch;   /* a kept directory in which only work trees last */

@@ -10,6 +10,7 @@
 #include "cmd/project/sandbox_status.h"
 #include "cmd/remove.h"
 #include "cmd/ui/json.h"
+#include "run/agent/memory.h"
 #include "run/image/box.h"
 #include "run/image/users.h"
 #include "state/served_mark.h"
@@ -137,6 +138,8 @@ static void prune_leftovers(struct prune *prune)
 		else if (is_session)
 			prune_logs(prune, path);
 	}
+	if (!prune->context->policy->dry_run)
+		memory_remove_unused(state->user);
 }
 
 static void prune_from_cache(struct prune *prune, const struct cache *cache, const char *kind, const char *name)

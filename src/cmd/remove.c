@@ -8,6 +8,7 @@
 #include "cmd/project/targets.h"
 #include "cmd/run/mode.h"
 #include "cmd/ui/ignored.h"
+#include "run/agent/memory.h"
 #include "run/agent/state_kinds.h"
 #include "run/agent/transcripts.h"
 #include "state/kept.h"
@@ -121,6 +122,8 @@ int remove_unless_pending(struct context *context, struct project *project, bool
 		return 0;
 	if (!policy->dry_run && sandbox_remove(sandbox, &context->state, err) < 0)
 		return -1;
+	if (!policy->dry_run)
+		memory_remove_unused(context->user);
 	worktree_records_unlock(project);
 	return 1;
 }

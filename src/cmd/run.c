@@ -91,6 +91,7 @@ static int make_plan(struct context *context, struct run *run, struct error *err
 				     run->empty_project,
 				     run->roots.own.dir ? &run->roots.own : NULL,
 				     run->roots.of_sidecars.items };
+	run->facts.session = run->session;
 	run->facts.kept = run->kept = kept_gather(&run->projects, &run->facts);
 	AUTO_FREE char *history = session_history_path(run->session);
 	vec_each(line, &context->policy->warnings)
@@ -159,9 +160,7 @@ static int prepare_session(struct context *context, struct run *run, struct erro
 	vec_each(overlay, &run->overlays)
 		if (overlay->kernel_dir && step_is_overlay_mount(overlay->step))
 			overlay_source_follow(overlay->dir, overlay->step->source, overlay->step->dest);
-	transcripts_copy_out(&run->facts, run->session, time(NULL) + 1,
-			     context->report); /* of a run that was killed */
-	if (agent_state_prepare(&run->facts, &run->plan, run->session, err) < 0)
+	if (agent_state_prepare(&run->facts, &run->plan, run->session, context->report, err) < 0)
 		return -1;
 	return logins_open(&run->logins, &run->facts, run->session, err);
 }

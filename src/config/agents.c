@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "config/embedded.h"
+#include "config/inner_sandbox.h"
 #include "config/profile.h"
 
 #define NO_SECTION \
@@ -76,7 +77,7 @@ int agents_choose(struct policy *policy, const struct policy *typed, const char 
 		  struct error *err)
 {
 	AUTO(strv) broken = { 0 };
-	agents_load(policy, dir, is_bare_shell(&typed->command), &broken);
+	agents_load(policy, dir, false, &broken);
 	const struct name_rule *wanted = wanted_agent(policy, typed);
 	bool automatic = typed->command.len && !policy->no_profile && !typed->no_profile;
 	const char *name = wanted ? wanted->name : automatic ? path_name(typed->command.items[0]) : NULL;
@@ -86,14 +87,6 @@ int agents_choose(struct policy *policy, const struct policy *typed, const char 
 		return fail_no_agent(policy, wanted, err);
 	policy->unattended = wanted != NULL;
 	return 0;
-}
-
-/* The user's version of each comes first in the list. */
-static void offer_shipped(struct policy *policy)
-{
-	vec_each(agent, &policy->known)
-		if (agent->shipped)
-			vec_push(&policy->offered, agents_find(&policy->known, agent->name));
 }
 
 static void run_unattended(struct policy *policy, const struct agent *agent)
@@ -117,7 +110,7 @@ static void allow_inner_sandboxes(struct policy *policy)
 {
 	vec_each(agent, &policy->sections.agents)
 		if (agent->inner_off.len && !policy->unattended && !policy->grants.nested.origin.label &&
-		    geteuid() != 0)
+		    geteuid() != 0 && inner_sandbox_is_on(policy, agent))
 			policy->grants.nested = (struct choice){ true, agent->origin };
 }
 
@@ -140,8 +133,8 @@ int agents_resolve(struct policy *policy, struct error *err)
 		policy->runs = agents_find(&policy->sections.agents, path_name(command->items[0]));
 		policy->program_words = 1;
 		warn_of_shadow(policy);
-	} else if (!policy->no_profile && !policy->sections.agents.len) {
-		offer_shipped(policy);
+	} else {
+		policy->is_bare_shell = !policy->no_profile && !policy->sections.agents.len;
 	}
 	allow_inner_sandboxes(policy);
 	return 0;

@@ -84,6 +84,14 @@ int add_ignored_domain(struct policy *policy, const struct setting *setting, str
 	return read_domain(setting_field(policy, setting), setting, err);
 }
 
+int add_caution(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	if (read_domain(&policy->grants.cautions, setting, err) < 0)
+		return -1;
+	vec_last(&policy->grants.cautions)->caution = xstrdup(setting->second);
+	return 0;
+}
+
 int add_host_port(struct policy *policy, const struct setting *setting, struct error *err)
 {
 	uint16_t port;
@@ -232,8 +240,10 @@ int grants_resolve(struct grants *grants, struct choice *network, struct error *
 
 static void domain_rules_free(struct domain_rules *rules)
 {
-	vec_each(rule, rules)
+	vec_each(rule, rules) {
 		free(rule->host);
+		free(rule->caution);
+	}
 	free(rules->items);
 }
 
@@ -242,6 +252,7 @@ void grants_free(struct grants *grants)
 	domain_rules_free(&grants->domains);
 	domain_rules_free(&grants->ignored);
 	domain_rules_free(&grants->ignored_at_start);
+	domain_rules_free(&grants->cautions);
 	name_rules_free(&grants->ssh_hosts);
 	name_rules_free(&grants->capabilities);
 	vec_each(rule, &grants->devices) {

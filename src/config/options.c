@@ -5,6 +5,7 @@
 
 #define FIELD(name) offsetof(struct policy, name)
 #define AGENT(name) offsetof(struct agent, name)
+#define ENTRY(name) offsetof(struct state_entry, name)
 #define SIDECAR(name) offsetof(struct sidecar, name)
 #define DOCS(name) offsetof(struct docs_source, name)
 
@@ -211,6 +212,7 @@ const struct option options[] = {
 	{ NULL, "network.ignore", ARG_ONE, NULL, GROUP_GRANTS, add_ignored_domain, .detail = FIELD(grants.ignored) },
 	{ NULL, "network.ignore-at-start", ARG_ONE, NULL, GROUP_GRANTS, add_ignored_domain,
 	  .detail = FIELD(grants.ignored_at_start) },
+	{ NULL, "network.caution", ARG_TWO, NULL, GROUP_GRANTS, add_caution, .joiner = " -> " },
 	{ "allow-host-port", "network.host-port", ARG_ONE, "PORT", GROUP_GRANTS, add_host_port,
 	  "reach this port of the host's loopback", .detail = 0 },
 	{ "publish", "network.publish", ARG_ONE, "[HOSTPORT:]PORT", GROUP_GRANTS, add_published_port,
@@ -269,6 +271,7 @@ const struct option options[] = {
 	{ NULL, "agent.unattended-env", ARG_TWO, NULL, GROUP_AGENTS, add_pair,
 	  .detail = AGENT(unattended_env), .joiner = "=" },
 	{ NULL, "agent.inner-sandbox-off", ARG_ONE, NULL, GROUP_AGENTS, set_words, .detail = AGENT(inner_off) },
+	{ NULL, "agent.inner-sandbox-on", ARG_TWO, NULL, GROUP_AGENTS, add_pair, .detail = AGENT(inner_on), .joiner = ":" },
 	{ NULL, "agent.base-url", ARG_ONE, NULL, GROUP_AGENTS, add_variable_name, .detail = AGENT(base_urls) },
 	{ NULL, "agent.key", ARG_ONE, NULL, GROUP_AGENTS, add_variable_name, .detail = AGENT(keys) },
 	{ NULL, "agent.secret", ARG_ONE, NULL, GROUP_AGENTS, add_text, .detail = AGENT(secrets) },
@@ -281,9 +284,26 @@ const struct option options[] = {
 	{ NULL, "agent.login", ARG_ONE, NULL, GROUP_AGENTS, add_state_entry, .detail = ENTRY_LOGIN },
 	{ NULL, "agent.login-field", ARG_TWO, NULL, GROUP_AGENTS, add_pair, .detail = AGENT(valid), .joiner = "=" },
 	{ NULL, "agent.login-stamp", ARG_ONE, NULL, GROUP_AGENTS, add_text, .detail = AGENT(stamps) },
+	{ NULL, "agent.login-account", ARG_ONE, NULL, GROUP_AGENTS, add_text, .detail = AGENT(accounts) },
+	{ NULL, "agent.login-refresh", ARG_ONE, NULL, GROUP_AGENTS, add_text, .detail = AGENT(refresh_tokens) },
+	{ NULL, "agent.login-expiry", ARG_ONE, NULL, GROUP_AGENTS, add_text, .detail = AGENT(expiries) },
+	{ NULL, "agent.login-key", ARG_ONE, NULL, GROUP_AGENTS, add_text, .detail = AGENT(api_keys) },
+	{ NULL, "agent.login-servers", ARG_TWO, NULL, GROUP_AGENTS, add_pair,
+	  .detail = AGENT(login_servers), .joiner = ":" },
 	{ NULL, "agent.transcripts", ARG_TWO, NULL, GROUP_AGENTS, add_state_entry,
 	  .detail = ENTRY_TRANSCRIPTS, .joiner = ":" },
+	{ NULL, "agent.project-dir", ARG_ONE, NULL, GROUP_AGENTS, set_layout_dir, .detail = ENTRY(layout.dir) },
+	{ NULL, "agent.project-dir-keeps", ARG_ONE, NULL, GROUP_AGENTS, set_layout_text, .detail = ENTRY(layout.keeps) },
+	{ NULL, "agent.project-dir-limit", ARG_ONE, NULL, GROUP_AGENTS, set_layout_limit, .detail = ENTRY(layout.limit) },
+	{ NULL, "agent.project-marker", ARG_ONE, NULL, GROUP_AGENTS, set_layout_text, .detail = ENTRY(layout.marker) },
+	{ NULL, "agent.project-field", ARG_ONE, NULL, GROUP_AGENTS, set_layout_text, .detail = ENTRY(layout.field) },
+	{ NULL, "agent.memory", ARG_ONE, NULL, GROUP_AGENTS, add_memory, .detail = 0 },
 	{ NULL, "agent.copy", ARG_ONE, NULL, GROUP_AGENTS, add_state_entry, .detail = ENTRY_COPY },
+	{ NULL, "agent.commands", ARG_ONE, NULL, GROUP_AGENTS, add_copy_words, .detail = ENTRY(commands) },
+	{ NULL, "agent.key-commands", ARG_ONE, NULL, GROUP_AGENTS, add_copy_words, .detail = ENTRY(key_commands) },
+	{ NULL, "agent.by-project", ARG_ONE, NULL, GROUP_AGENTS, add_copy_words, .detail = ENTRY(by_project) },
+	{ NULL, "agent.key-file", ARG_ONE, NULL, GROUP_AGENTS, add_key_file, .detail = ENTRY_COPY },
+	{ NULL, "agent.drop", ARG_ONE, NULL, GROUP_AGENTS, add_state_entry, .detail = ENTRY_DROP },
 	{ NULL, "agent.ro", ARG_ONE, NULL, GROUP_AGENTS, add_state_entry, .detail = ENTRY_RO },
 	{ NULL, "agent.overlay", ARG_ONE, NULL, GROUP_AGENTS, add_state_entry, .detail = ENTRY_OVERLAY },
 	{ NULL, "agent.sessions", ARG_ONE, NULL, GROUP_AGENTS, add_pattern, .detail = AGENT(sessions) },

@@ -29,7 +29,6 @@ void policy_free(struct policy *policy)
 	env_rules_free(&policy->env);
 	sections_free(&policy->sections);
 	agents_free(&policy->known);
-	free(policy->offered.items);
 	free(policy->agent.name);
 	free(policy->name);
 	free(policy->label);

@@ -34,6 +34,10 @@ char *agent_login(const struct policy *policy, const struct agent *agent)
 	const char *file = read_logins(agent, &members);
 	if (file)
 		return path_abbreviate(file, policy->home);
+	vec_each(state, &agent->states)
+		vec_each(entry, &state->entries)
+			if (entry->holds_key && file_exists(AT_FDCWD, entry->source))
+				return path_abbreviate(entry->source, policy->home);
 	vec_each(key, &agent->keys)
 		if (policy_value(policy, *key))
 			return xasprintf("$%s", *key);

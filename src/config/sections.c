@@ -1,6 +1,7 @@
 #include "config/sections.h"
 
 #include <ctype.h>
+#include <limits.h>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -158,7 +159,8 @@ int add_state_entry(struct policy *policy, const struct setting *setting, struct
 	if (!source)
 		source = path_join(state->path, value);
 	const char *name = elsewhere ? path_name(source) : value;
-	if (strpbrk(name, "/*") || text_index(ARGV("", ".", ".."), name) >= 0)
+	if (strpbrk(name, kind == ENTRY_COPY && !elsewhere ? "/" : "/*") ||
+	    text_index(ARGV("", ".", ".."), name) >= 0)
 		return fail(err, "'%s' is not one name in the state's directory; give one, without / or *", value);
 	vec_push(&state->entries,
 		 (struct state_entry){ kind, take_ptr(&source), xstrdup(name),
@@ -166,33 +168,107 @@ int add_state_entry(struct policy *policy, const struct setting *setting, struct
 	return 0;
 }
 
+char *state_entry_source(const struct state_entry *entry, const char *name)
+{
+	AUTO_FREE char *dir = path_parent(entry->source);
+	return path_join(dir, name);
+}
+
+/* Of the entry that the setting describes further. */
+static void *entry_field(const struct setting *setting, enum state_entry_kind kind, struct error *err)
+{
+	struct state_rule *state = latest_state(setting, err);
+	if (state && state->entries.len && vec_last(&state->entries)->kind == kind)
+		return (char *)vec_last(&state->entries) + setting->option->detail;
+	if (state)
+		error_set(err, "it describes an entry; put it right below a line '%s = ...'",
+			  kind == ENTRY_COPY ? "copy" : "transcripts");
+	return NULL;
+}
+
+int add_copy_words(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	struct strv *words = entry_field(setting, ENTRY_COPY, err);
+	if (words)
+		strv_split_words(words, setting->value, " \t");
+	return words ? 0 : -1;
+}
+
+int add_key_file(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	if (add_state_entry(policy, setting, err) < 0)
+		return -1;
+	struct state_rule *state = latest_state(setting, err);
+	vec_last(&state->entries)->holds_key = true;
+	return 0;
+}
+
+int set_layout_text(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	char **text = entry_field(setting, ENTRY_TRANSCRIPTS, err);
+	if (text)
+		replace_text(text, xstrdup(setting->value));
+	return text ? 0 : -1;
+}
+
+int set_layout_dir(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	if (!strstr(setting->value, PROJECT_MARK) || strchr(setting->value, '/'))
+		return fail(err,
+			    "'%s' is not one name with " PROJECT_MARK " in it; write it as in -" PROJECT_MARK "--",
+			    setting->value);
+	return set_layout_text(policy, setting, err);
+}
+
+static bool is_plain_relative(const char *path)
+{
+	AUTO_FREE char *plain = path_absolute("/", path);
+	return *path && streq(plain + 1, path);
+}
+
+int add_memory(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	struct state_rule *state = latest_state(setting, err);
+	if (!state)
+		return -1;
+	if (!is_plain_relative(setting->value))
+		return fail(err, "'%s' is not below the state's directory; write DIR or DIR/DIR", setting->value);
+	strv_add(&state->memory, setting->value);
+	return 0;
+}
+
 int set_mcp_place(struct policy *policy, const struct setting *setting, struct error *err)
 {
-	AUTO_FREE char *plain = path_absolute("/", setting->value);
-	if (!streq(plain + 1, setting->value) || !strchr(setting->value, '/'))
+	if (!is_plain_relative(setting->value) || !strchr(setting->value, '/'))
 		return fail(err, "'%s' is not below a directory of the state; write DIR/FILE", setting->value);
 	return set_text(policy, setting, err);
 }
 
-static int set_number(struct policy *policy, const struct setting *setting, long most, struct error *err)
+static int set_number(int *field, const struct setting *setting, long most, struct error *err)
 {
 	char *end;
 	long number = strtol(setting->value, &end, 10);
 	if (*end || number < 1 || number > most)
 		return fail(err, "'%s' will not do; give one number from 1 to %ld", setting->value, most);
-	*(int *)setting_field(policy, setting) = (int)number;
+	*field = (int)number;
 	return 0;
 }
 
 int set_port(struct policy *policy, const struct setting *setting, struct error *err)
 {
-	return set_number(policy, setting, UINT16_MAX, err);
+	return set_number(setting_field(policy, setting), setting, UINT16_MAX, err);
 }
 
 int set_seconds(struct policy *policy, const struct setting *setting, struct error *err)
 {
 	enum { HOUR = 60 * 60 };
-	return set_number(policy, setting, HOUR, err);
+	return set_number(setting_field(policy, setting), setting, HOUR, err);
+}
+
+int set_layout_limit(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	int *limit = entry_field(setting, ENTRY_TRANSCRIPTS, err);
+	return limit ? set_number(limit, setting, NAME_MAX, err) : -1;
 }
 
 /* It goes between the quotes of an agent's settings. */
@@ -306,24 +382,35 @@ static void state_rule_free(struct state_rule *state)
 		free(entry->source);
 		free(entry->name);
 		free(entry->pattern);
+		free(entry->layout.dir);
+		free(entry->layout.keeps);
+		free(entry->layout.marker);
+		free(entry->layout.field);
+		strv_free(&entry->commands);
+		strv_free(&entry->key_commands);
+		strv_free(&entry->by_project);
 	}
 	free(state->entries.items);
 	free(state->path);
 	free(state->variable);
 	strv_free(&state->moved_by);
+	strv_free(&state->memory);
 }
 
 static void agent_free(struct agent *agent)
 {
-	struct strv *lists[] = { &agent->command,   &agent->always,    &agent->unattended, &agent->inner_off,
-				 &agent->base_urls, &agent->keys,      &agent->secrets,    &agent->places,
-				 &agent->stamps,    &agent->mcp_words, &agent->sessions,   &agent->keep };
+	struct strv *lists[] = { &agent->command,        &agent->always,   &agent->unattended, &agent->inner_off,
+				 &agent->base_urls,      &agent->keys,     &agent->places,     &agent->stamps,
+				 &agent->mcp_words,      &agent->sessions, &agent->keep,       &agent->accounts,
+				 &agent->refresh_tokens, &agent->expiries, &agent->api_keys,   &agent->secrets };
 	for (size_t i = 0; i < ARRAY_LEN(lists); i++)
 		strv_free(lists[i]);
 	vec_free(&agent->states, state_rule_free);
 	name_rules_free(&agent->providers);
 	pairs_free(&agent->unattended_env);
 	pairs_free(&agent->valid);
+	pairs_free(&agent->login_servers);
+	pairs_free(&agent->inner_on);
 	pairs_free(&agent->add_ons);
 	free(agent->name);
 	free(agent->subcommand);

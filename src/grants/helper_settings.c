@@ -6,6 +6,7 @@ static void serialize_rules(struct serializer *serializer, struct domain_rules *
 	vec_each(rule, rules) {
 		serialize_text(serializer, &rule->host);
 		serialize_value(serializer, &rule->port);
+		serialize_text(serializer, &rule->caution);
 	}
 }
 
@@ -15,6 +16,7 @@ void serialize_proxy(struct serializer *serializer, struct proxy_settings *setti
 	serialize_rules(serializer, &settings->ignored);
 	serialize_rules(serializer, &settings->ignored_at_start);
 	serialize_strv(serializer, &settings->variables);
+	serialize_rules(serializer, &settings->cautions);
 }
 
 void serialize_port_route(struct serializer *serializer, struct port_route *route)

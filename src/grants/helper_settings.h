@@ -14,6 +14,7 @@ struct proxy_settings {
 	struct domain_rules ignored;          /* refused without a warning */
 	struct domain_rules ignored_at_start; /* the same, while the run is starting */
 	struct strv variables;                /* those that name the host's own proxies */
+	struct domain_rules cautions;
 };
 
 void serialize_proxy(struct serializer *serializer, struct proxy_settings *settings);

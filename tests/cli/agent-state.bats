@@ -60,20 +60,21 @@ inside_holds() { [ "$(during "cat ~/$1")" = "$2" ]; }
 	CODEX_HOME=~/first as_agent codex "echo '$login' >~/first/auth.json"
 	holds ~/first/auth.json "$login"
 
-	put ~/dotfiles/login.json '{"last_refresh":1}'
+	put ~/dotfiles/login.json '{"last_refresh":1,"tokens":{"account_id":"a"}}'
 	mkdir ~/dotfiles/codex
 	ln -s dotfiles/codex ~/.codex
 	ln -s ../login.json ~/.codex/auth.json
 	as_agent codex 'sed -i s/1/2/ ~/.codex/auth.json'
-	holds ~/dotfiles/login.json '{"last_refresh":2}'
+	holds ~/dotfiles/login.json '{"last_refresh":2,"tokens":{"account_id":"a"}}'
 	[ -L ~/.codex/auth.json ]
 	run ! quietly --mount-home -- cat ~/dotfiles/login.json
+	run ! quietly --mount-home -- grep -r account_id ~/dotfiles
 }
 
 @test "what a killed run left is carried by the next" {
 	put ~/$LOGIN "$(token first 1)"
 	start_run --profile claude
-	during 'mkdir ~/.claude/projects/app; echo said >~/.claude/projects/app/a.jsonl'
+	during 'echo said >~/$OWN/a.jsonl'
 	processes=$(descendants "$RUN_PID")
 	kill -KILL "$RUN_PID"
 	# shellcheck disable=SC2086
@@ -83,7 +84,7 @@ inside_holds() { [ "$(during "cat ~/$1")" = "$2" ]; }
 	contains "$output" 'transcripts that the host lacks'
 	as_agent claude true
 	holds ~/$LOGIN "$(token second 2)"
-	holds ~/.claude/projects/app/a.jsonl said
+	holds ~/"$OWN"/a.jsonl said
 	aw --remove
 }
 
@@ -98,40 +99,85 @@ inside_holds() { [ "$(during "cat ~/$1")" = "$2" ]; }
 	[ ! -e ~/.local/share/opencode/auth.json ]
 }
 
+@test "a replaced API key stays inside" {
+	while read -r agent file key; do
+		put ~/"$file" "$key"
+		run -0 as_agent "$agent" "sed -i s/mine/theirs/ ~/$file"
+		contains "$output" "neither a refresh of the host's nor of the same account"
+		holds ~/"$file" "$key"
+		contains "$(as_agent "$agent" "cat ~/$file")" theirs
+	done <<-'END'
+		codex .codex/auth.json {"OPENAI_API_KEY":"mine"}
+		codex .codex/auth.json {"OPENAI_API_KEY":"mine","tokens":{"account_id":"a"}}
+		pi .pi/agent/auth.json {"groq":{"type":"api_key","key":"mine"}}
+		opencode .local/share/opencode/auth.json {"groq":{"type":"api","key":"mine"}}
+	END
+}
+
+@test "a login without an account replaces only an expired one, with a word and a copy" {
+	soon=$(($(date +%s) * 1000 + 3600000))
+	put ~/$LOGIN "$(token mine $soon)"
+	as_agent claude "echo '$(token theirs $((soon + 1)))' >~/$LOGIN"
+	holds ~/$LOGIN "$(token mine $soon)"
+	aw --remove
+	put ~/$LOGIN "$(token mine 1)"
+	run -0 as_agent claude "echo '$(token new 2)' >~/$LOGIN; sleep 0.2; echo '$(token newer $soon)' >~/$LOGIN"
+	contains "$output" "renewed a login in ~/$LOGIN; the old file is kept as"
+	holds ~/$LOGIN "$(token newer $soon)"
+	holds "$STATE"/old-logins/claude_*/.credentials.json "$(token mine 1)"
+}
+
+@test "a refresh is silent, a login to the same account is announced, and one to another stays inside" {
+	signed() { printf 'e30.%s.x' "$(printf '{"sub":"%s","exp":%s}' "$1" "$2" | basenc -w0 --base64url | tr -d =)"; }
+	login() { printf '{"tokens":{"access_token":"%s","refresh_token":"%s"}}' "$(signed "$1" "$2")" "$2"; }
+	write() { as_agent codex "echo '$(login "$@")' >~/.codex/auth.json"; }
+	run -0 write me 1
+	contains "$output" 'has logged in to codex'
+	write stranger 9000000000
+	holds ~/.codex/auth.json "$(login me 1)"
+	run -0 write me 9000000000
+	same "$output$(cat ~/.codex/auth.json)" "$(login me 9000000000)"
+	[ ! -e "$STATE/old-logins" ]
+	run -0 write me 9000000001
+	contains "$output" 'renewed a login'
+	holds ~/.codex/auth.json "$(login me 9000000001)"
+	holds "$STATE"/old-logins/codex_*/auth.json "$(login me 9000000000)"
+}
+
 @test "settings go in when the host's are newer, persist inside, and never come out" {
-	put ~/.claude/settings.json host
+	put ~/.claude/settings.json '{"host":1}'
 	put ~/.claude.json '{}'
 	put ~/.claude/skills/a/SKILL.md
 	put ~/.claude/history.jsonl
-	mkdir ~/.claude/projects
+	mkdir -p ~/"$OWN"
 	before=$(fingerprint ~/.claude)
 	sleep 0.02
 	run -0 as_agent claude 'cd $CLAUDE_CONFIG_DIR; cat settings.json .claude.json skills/a/SKILL.md; test ! -e history.jsonl
 		echo planted | tee new .claude.json CLAUDE.md >/dev/null; mv new settings.json; mkdir hooks; ! touch skills/b 2>&-'
-	same "$output" $'host\n{}\ntext'
+	same "$output" $'{"host":1}\n{}\ntext'
 	same "$(fingerprint ~/.claude) $(cat ~/.claude.json)" "$before {}"
 	same "$(as_agent claude 'cat ~/.claude/settings.json; ln -sf ~/victim ~/.claude/settings.json; rmdir ~/.claude/hooks; ln -s /tmp ~/.claude/hooks')" planted
 
-	put ~/.claude/settings.json newer
+	put ~/.claude/settings.json '{"newer":1}'
 	put ~/.claude/hooks/mine
-	same "$(as_agent claude 'cat ~/.claude/settings.json ~/.claude/hooks/mine')" $'newer\ntext'
+	same "$(as_agent claude 'cat ~/.claude/settings.json ~/.claude/hooks/mine')" $'{"newer":1}\ntext'
 	[ ! -e ~/victim ]
 	in_sync
 }
 
 @test "transcripts carry over both ways, and the host's only ever grow" {
-	for name in resumed deleted rewritten; do put ~/.claude/projects/app/$name.jsonl one; done
-	run -0 as_agent claude 'cd ~/.claude/projects; mkdir -p new/memory new/dir.jsonl; cd app
-		cat resumed.jsonl >../new/a.jsonl; echo two >>resumed.jsonl; rm deleted.jsonl; echo other >rewritten.jsonl
-		echo obey | tee ../new/memory/MEMORY.md >../new/dir.jsonl/x.md; ln -s ~/.bashrc link.jsonl; mkfifo pipe.jsonl; truncate -s 9M holes.jsonl'
+	for name in resumed deleted rewritten; do put ~/"$OWN"/$name.jsonl one; done
+	run -0 as_agent claude 'cd ~/$OWN; mkdir new dir.jsonl
+		cat resumed.jsonl >new/a.jsonl; echo two >>resumed.jsonl; rm deleted.jsonl; echo other >rewritten.jsonl
+		echo obey | tee memory/MEMORY.md >dir.jsonl/x.md; ln -s ~/.bashrc link.jsonl; mkfifo pipe.jsonl; truncate -s 9M holes.jsonl'
 	contains "$output" 'rewritten.jsonl stays in the sandbox'
-	same "$(cd ~/.claude/projects && find . ! -type d | sort | xargs grep '')" "$(printf './%s\n' \
-		app/deleted.jsonl:one app/resumed.jsonl:{one,two} app/rewritten.jsonl:one new/a.jsonl:one)"
+	same "$(cd ~/"$OWN" && find . ! -type d | sort | xargs grep '')" "$(printf './%s\n' \
+		deleted.jsonl:one new/a.jsonl:one resumed.jsonl:{one,two} rewritten.jsonl:one)"
 
-	echo three >>~/.claude/projects/app/resumed.jsonl
-	same "$(as_agent claude 'cd ~/.claude/projects; cat app/{resumed,deleted,rewritten}.jsonl new/memory/*' 2>/dev/null | xargs)" \
+	echo three >>~/"$OWN"/resumed.jsonl
+	same "$(as_agent claude 'cd ~/$OWN; cat {resumed,deleted,rewritten}.jsonl memory/*' 2>/dev/null | xargs)" \
 		'one two three one other obey'
-	same "$(quietly --no-mount projects -- claude 'ls ~/.claude/projects 2>&- || true')" ''
+	same "$(quietly --no-mount projects -- claude 'find ~/.claude/projects -type f 2>&- || true')" ''
 }
 
 @test "one agent cannot read another's login, and another command none, whatever is mounted above" {
@@ -148,16 +194,17 @@ inside_holds() { [ "$(during "cat ~/$1")" = "$2" ]; }
 	same "$(readable --mount-ro ~/.codex -- sh -c)" ~/.codex/auth.json
 }
 
-@test "a bare shell has every agent's state, and no network" {
+@test "a bare shell has no agent's state, and says which profile gives it" {
 	put ~/$LOGIN "$(token first 1)"
 	put ~/.codex/auth.json '{"a":1}'
 	for shell in '' '-- sh'; do
 		# shellcheck disable=SC2086
-		run -0 aw $shell <<<"cat ~/$LOGIN; codex 'cat ~/.codex/auth.json'; echo \"proxy:\$HTTPS_PROXY.\""
-		contains "$output" 'this shell has the state of claude, codex'
-		contains "$output" "$(token first 1)"$'\n{"a":1}\nproxy:.'
+		run -0 aw $shell <<<"find ~/.claude ~/.codex 2>&- | wc -l"
+		contains "$output" $'add --profile claude or --profile codex\n0\n'
 	done
-	run ! quietly --no-profile <<<"cat ~/$LOGIN"
+	run -0 aw --profile claude <<<"cat ~/$LOGIN; test ! -e ~/.codex"
+	contains "$output" "$(token first 1)"
+	lacks "$output" 'this shell'
 	run ! quietly -- sh -c "cat ~/$LOGIN"
 }
 
@@ -172,10 +219,10 @@ inside_holds() { [ "$(during "cat ~/$1")" = "$2" ]; }
 }
 
 @test "state that is part of the project can be edited there, without its login" {
-	put claude/settings.json
+	put claude/settings.json '{}'
 	put claude/.credentials.json "$(token first 1)"
 	ln -s app/claude ~/.claude
-	same "$(inside 'cat claude/settings.json; cat claude/.credentials.json 2>&- || true')" text
+	same "$(inside 'cat claude/settings.json; cat claude/.credentials.json 2>&- || true')" '{}'
 	same "$(as_agent claude "cat ~/$LOGIN")" "$(token first 1)"
 	in_sync
 }
@@ -191,8 +238,8 @@ inside_holds() { [ "$(during "cat ~/$1")" = "$2" ]; }
 
 @test "what you withhold or delete is gone inside, also after a run that had it" {
 	put ~/$LOGIN "$(token first 1)"
-	put ~/.claude/settings.json && put ~/.claude/keybindings.json && put ~/.claude.json
-	held() { quietly "$@" -- claude 'ls -A ~/.claude' | xargs; }
+	for name in .claude/{settings,keybindings} .claude; do put ~/"$name".json '{}'; done
+	held() { quietly "$@" -- claude 'ls -A ~/.claude' | grep -v agent-memory | xargs; }
 	same "$(held)" '.claude.json .credentials.json keybindings.json projects settings.json'
 	config '[mounts]' 'mask = ~/.claude/settings.json'
 	rm ~/.claude/keybindings.json

@@ -95,14 +95,39 @@ logins() { plan "$@" | jq -r '[.grants[] | select(.name == "login").detail] | jo
 	contains "$(words -- codex)" danger-full-access
 }
 
+@test "claude nests only if its settings turn its own sandbox on" {
+	nests() { contains "$(aw "$@" true 2>&1)" 'its own sandbox'; }
+	on='{"sandbox": {"enabled": true}}'
+	run ! as_agent claude 'unshare --user true'
+	run ! nests -- claude
+	nests -- claude --settings "$on"
+	put ~/.claude/settings.json "$on"
+	nests -- claude
+	[ "$(id -u)" = 0 ] || as_agent claude 'unshare --user true'
+	put .claude/settings.local.json "${on/true/false}"
+	run ! nests -- claude
+	rm ~/.claude/settings.json
+	put .claude/settings.local.json "$on"
+	nests -- claude
+	rm -r .claude
+	as_agent claude "mkdir .claude; echo '$on' | tee .claude/settings.json >~/.claude/settings.json"
+	run ! as_agent claude 'unshare --user true'
+}
+
+@test "the refusal of claude's connectors says what they would open" {
+	needs curl
+	run -0 as_agent claude 'curl -s https://mcp-proxy.anthropic.com || true'
+	contains "$output" 'mcp-proxy.anthropic.com, which would open the accounts that you have connected to claude.ai; allow'
+}
+
 @test "a new agent is a new file, however it was saved" {
 	cp ~/bin/claude ~/bin/ada
-	put ~/.ada/token.json '{"token": "one"}'
+	put ~/.ada/token.json '{"token": "one", "ends": 1}'
 	mkdir -p "$STATE/profiles"
-	printf '\xef\xbb\xbf# Ada. More.\r\n [Agent]\r\n\tState = ~/.ada\r\n\tLOGIN = token.json\r\nlogin-field = token = *\r\nalways = -a "b c"\r\n' \
+	printf '\xef\xbb\xbf# Ada. More.\r\n [Agent]\r\n\tState = ~/.ada\r\n\tLOGIN = token.json\r\nlogin-field = token = *\r\nlogin-expiry = ends\r\nalways = -a "b c"\r\n' \
 		>"$STATE/profiles/ada.ini"
 	same "$(as_agent ada 'sed -i s/one/two/ ~/.ada/token.json; echo "$2"')" 'b c'
-	holds ~/.ada/token.json '{"token": "two"}'
+	holds ~/.ada/token.json '{"token": "two", "ends": 1}'
 	same "$(quietly --mount-home -- ls -A ~/.ada)" ''
 	same "$(aw --list=profiles | grep ^ada | tr -s ' ')" 'ada agent yours Ada.'
 	same "$(aw --list=profiles --json | jq -r '[.profiles[] | select(.agent).name] | join(" ")')" \
@@ -132,6 +157,9 @@ logins() { plan "$@" | jq -r '[.grants[] | select(.name == "login").detail] | jo
 		base-url = $URL|'$URL' is not a variable's name
 		provider = a KEY https://a/|'https://a/' is a URL
 		transcripts = projects|'projects' lacks its second part
+		memory = ../x|'../x' is not below
+		commands = a|it describes an entry
+		project-dir = a|'a' is not one name with
 		mcp-place = ../x|'../x' is not below
 	END
 	quietly -- true

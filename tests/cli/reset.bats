@@ -6,15 +6,15 @@ load running
 load agent
 
 PLANT='touch new; echo planted | tee ~/cache/tool ~/.claude/{settings.json,CLAUDE.md} >/dev/null; rm ~/cache/old
-	mkdir -p ~/.claude/{skills/x,projects/p/memory}; touch ~/.claude/skills/x/SKILL.md; chmod 500 ~/.claude/skills/x
-	echo noted >~/.claude/projects/p/memory/MEMORY.md; echo typed >~/.claude/history.jsonl'
-VIEW='ls; cd; ls cache; cat .claude/{settings.json,projects/p/memory/MEMORY.md,history.jsonl}; ls .claude/{CLAUDE.md,skills/x} 2>&- || :'
+	mkdir -p ~/.claude/skills/x; touch ~/.claude/skills/x/SKILL.md; chmod 500 ~/.claude/skills/x
+	echo noted >~/$OWN/memory/MEMORY.md; echo typed >~/.claude/history.jsonl'
+VIEW='ls; cd; ls cache; cat .claude/settings.json $OWN/memory/MEMORY.md .claude/history.jsonl; ls .claude/{CLAUDE.md,skills/x} 2>&- || :'
 PLANTED='new tool planted noted typed .claude/CLAUDE.md .claude/skills/x: SKILL.md'
-RESET='old mine noted typed'
+RESET='old {} noted typed'
 
 plant() {
 	put ~/cache/old
-	put ~/.claude/settings.json mine
+	put ~/.claude/settings.json '{}'
 	config '[mounts]' 'overlay = ~/cache'
 	as_agent claude "$PLANT"
 }
@@ -47,7 +47,7 @@ view() { as_agent claude "$VIEW" | xargs; }
 	as_agent gemini 'mkdir -p ~/.gemini/tmp/{bin,app/memory}; cd ~/.gemini/tmp; echo x | tee bin/rg app/memory/notes'
 	aw --sync-in
 	as_agent opencode 'cd ~/.local/share/opencode; grep talk opencode.db; grep wellknown auth.json; ! ls ~/.config/opencode/plugins'
-	same "$(as_agent gemini 'cd ~/.gemini/tmp; find . -type f')" ./app/memory/notes
+	same "$(as_agent gemini 'cd ~/.gemini/tmp; find . -type f ! -name .project_root')" ./app/memory/notes
 }
 
 @test "an agent whose profile does not describe its sessions loses only its settings" {
@@ -77,10 +77,10 @@ view() { as_agent claude "$VIEW" | xargs; }
 
 @test "removing a sandbox needs --force for an agent's sessions and memory, and not for its settings" {
 	as_agent opencode 'echo x >~/.config/opencode/opencode.json'
-	as_agent claude 'mkdir ~/.claude/projects/p; echo {} >~/.claude/projects/p/carried.jsonl'
+	as_agent claude 'echo {} >~/$OWN/carried.jsonl'
 	aw --remove
 	for step in 'opencode:echo x >~/.local/share/opencode/opencode.db' \
-		'claude:mkdir ~/.claude/projects/p/memory; echo x >~/.claude/projects/p/memory/MEMORY.md'; do
+		'claude:echo x >~/$OWN/memory/MEMORY.md'; do
 		as_agent "${step%%:*}" "${step#*:}"
 		run -1 aw --remove
 		contains "$output" "sessions or memory of ${step%%:*}"

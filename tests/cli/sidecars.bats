@@ -147,7 +147,7 @@ ASK='ask() { echo "$1" | /run/agentwrap/mcp/tool; }; '
 
 @test "an agent is told of the sidecars, and nothing on the host is edited" {
 	put ~/.gemini/extensions/mine/gemini-extension.json '{}'
-	mkdir ~/.gemini/tmp
+	put ~/.gemini/tmp/app/.project_root "$PWD"
 	before=$(fingerprint ~/.gemini)
 	sidecar
 	same "$(as_agent claude 'file=${*: -1}; jq -r .mcpServers.tool.command "${file#--mcp-config=}"')" /run/agentwrap/mcp/tool

@@ -8,7 +8,9 @@ static struct pair fields[] = { { (char[]){ "*/access" }, (char[]){ "sk-*" } },
 				{ (char[]){ "*/expires" }, (char[]){ "*" } } };
 static char *stamps[] = { (char[]){ "*/expires" } };
 static const struct agent agent = { .valid = { fields, ARRAY_LEN(fields) },
-				    .stamps = { stamps, ARRAY_LEN(stamps) } };
+				    .stamps = { stamps, ARRAY_LEN(stamps) },
+				    .accounts = { (char *[]){ (char[]){ "a/access/sub" } }, 1 },
+				    .expiries = { (char *[]){ (char[]){ "a/expires" } }, 1 } };
 
 static json_t *parse(const char *text)
 {

@@ -21,18 +21,18 @@ static const struct {
 	{ { A(TOKEN("x", 2)), A(TOKEN("x", 2)), A(TOKEN("y", 1)) }, A(TOKEN("x", 2)), A(TOKEN("x", 2)), true },
 	{ { A(TOKEN("x", 2)), A(TOKEN("x", 2)), A(TOKEN("y", "9")) }, A(TOKEN("x", 2)), A(TOKEN("x", 2)), true },
 
-	/* Both do: the stamp decides, and only without one the time. */
+	/* Both do: the stamp decides. */
 	{ { A(TOKEN("x", 1)), A(TOKEN("y", 2)), A(TOKEN("z", 3)) }, A(TOKEN("z", 3)), A(TOKEN("z", 3)) },
 	{ { A(TOKEN("x", 1)), A(TOKEN("y", 3)), A(TOKEN("z", 2)), true },
 	  A(TOKEN("y", 3)),
 	  A(TOKEN("y", 3)),
 	  true },
-	{ { A(KEY("1")), A(KEY("2")), A(KEY("3")), true }, A(KEY("3")), A(KEY("3")) },
+	{ { A(KEY("1")), A(KEY("2")), A(KEY("3")), true }, A(KEY("2")), A(KEY("2")), true },
 	{ { A(KEY("1")), A(KEY("2")), A(KEY("3")), false }, A(KEY("2")), A(KEY("2")) },
 	{ { A(TOKEN("x", 1)), NULL, A(TOKEN("y", 2)), true }, NULL, NULL },
-	{ { AB(KEY("1"), KEY("1")), AB(KEY("2"), KEY("1")), AB(KEY("1"), KEY("3")) },
-	  AB(KEY("2"), KEY("3")),
-	  AB(KEY("2"), KEY("3")) },
+	{ { AB(KEY("1"), TOKEN("x", 1)), AB(KEY("2"), TOKEN("x", 1)), AB(KEY("1"), TOKEN("y", 3)) },
+	  AB(KEY("2"), TOKEN("y", 3)),
+	  AB(KEY("2"), TOKEN("y", 3)) },
 
 	{ { AB(TOKEN("x", 20), TOKEN("x", 10)), AB(TOKEN("x", 20), TOKEN("x", 10)),
 	    AB(TOKEN("y", 10), TOKEN("y", 30)) },
@@ -43,8 +43,14 @@ static const struct {
 	  A(TOKEN("x", 2)),
 	  A(TOKEN("x", 2)),
 	  true },
-	{ { A(TOKEN("x", 2)), A(TOKEN("x", 2)), A(KEY("1")) }, A(KEY("1")), A(KEY("1")) },
+	{ { A(TOKEN("x", 2)), A(TOKEN("x", 2)), A(KEY("1")) }, A(TOKEN("x", 2)), A(KEY("1")), true },
 	{ { AB(KEY("1"), "2"), AB(KEY("1"), "2"), AB(KEY("2"), "1") }, AB(KEY("1"), "2"), AB(KEY("1"), "2"), true },
+
+	/* A token that is still good is not replaced. */
+	{ { A(TOKEN("x", 5000)), A(TOKEN("x", 5000)), A(TOKEN("y", 6000)) },
+	  A(TOKEN("x", 5000)),
+	  A(TOKEN("y", 6000)),
+	  true },
 
 	/* A removal lasts for the run. */
 	{ { A(KEY("1")), A(KEY("1")), "{}" }, A(KEY("1")), "{}" },
@@ -56,7 +62,9 @@ static const struct {
 	{ { A(KEY("1")), A(KEY("1")), A("null"), .restores = true }, A(KEY("1")), A(KEY("1")) },
 
 	/* A field that the profile does not know may stay or go, but not change. */
-	{ { NULL, A(A(AB("1", "2"))), A(A(A("1"))), true }, A(A(A("1"))), A(A(A("1"))) },
+	{ { NULL, A("{\"expires\":1,\"b\":1}"), A("{\"expires\":1}"), true },
+	  A("{\"expires\":1}"),
+	  A("{\"expires\":1}") },
 	{ { A(A(AB("1", "2"))), A(A(AB("1", "2"))), A(A(A("3"))) }, A(A(AB("1", "2"))), A(A(A("3"))), true },
 
 	/* What the profile does not allow. */
@@ -88,7 +96,10 @@ TEST_EACH(each_side_gets_what_is_newest_and_allowed, cases)
 		{ "*/type", "oauth" }, { "*/access", "*" }, { "*/expires", "*" }, { "*/key", "[!!]*" }, { "b", "*" }
 	};
 	struct agent agent = { .valid = { fields, ARRAY_LEN(fields) },
-			       .stamps = { (char *[]){ "*/expires", "b" }, 2 } };
+			       .stamps = { (char *[]){ "*/expires", "b" }, 2 },
+			       .providers = { (struct name_rule[]){ { "a KEY host" }, { "b KEY host" } }, 2 },
+			       .expiries = { (char *[]){ "expires" }, 1 },
+			       .api_keys = { (char *[]){ "key" }, 1 } };
 	AUTO(login_outcome) outcome = { 0 };
 	login_merge(&agent, &cases[row].versions, &outcome);
 	AUTO_FREE char *host = without_blanks(outcome.host);

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "config/policy.h"
+#include "plan/host/agent_state.h"
 #include "plan/host/configs.h"
 #include "plan/host/home_list.h"
 #include "plan/host/image_root.h"
@@ -51,13 +52,6 @@ struct host_skip {
 	bool drops_mask;
 };
 
-/* A directory of an agent's that the run is given. */
-struct host_state {
-	const struct agent *agent;
-	const struct state_rule *rule;
-	char *real; /* which may not exist yet */
-};
-
 struct facts {
 	/* Borrowed. */
 	const struct user *user;
@@ -70,6 +64,8 @@ struct facts {
 	const struct image_root *sidecar_roots; /* one for each of the policy's sidecars; or NULL */
 
 	const char *kept; /* where work beside the projects goes (state/kept.h); NULL if it is dropped */
+
+	const char *session; /* which holds the agents' stores; or NULL */
 
 	VEC(struct host_mount) kept_entries; /* what is kept elsewhere than there, and is to be shown too */
 	struct strv image_dirs;              /* those above a project in which the image has something */

@@ -5,16 +5,19 @@
 #include "run/loop.h"
 
 struct login {
-	const struct agent *agent;
+	const struct host_state *state;
 	const char *name;
 	char *host_path; /* without links */
 	char *label;
+	char *old_path; /* where the host's file is kept when a new login changes it */
+	bool has_kept_old;
 	int host_dir;
 	int store;
 	int files;
 };
 
 struct logins {
+	const struct facts *facts;
 	VEC(struct login) all;
 	int changes;          /* inotify; -1 until it is watched, or if it cannot be */
 	int64_t due;          /* when to merge next; or 0 */

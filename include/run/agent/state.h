@@ -15,5 +15,6 @@ char *state_base_name(const char *entry);
 /* Adds the mounts and variables. Changes nothing on the host. */
 int agent_state_plan(struct grant_context *context, const char *session, struct error *err);
 
-/* Under the lock, with nothing running: makes the directories and mount points, and copies the settings in. */
-int agent_state_prepare(const struct facts *facts, const struct plan *plan, const char *session, struct error *err);
+/* Under the lock, with nothing running: makes the directories and mount points, and brings in what the host has. */
+int agent_state_prepare(const struct facts *facts, const struct plan *plan, const char *session,
+			struct report *report, struct error *err);

@@ -87,8 +87,9 @@ int choose_engines(const struct context *context, struct projects *projects, con
 			overlay.dir =
 				path_join(own->path, context->policy->mode.value == MODE_DISCARD ? THROWAWAY : "");
 		} else {
-			overlay.dir = session_overlay_path(session, step->source, step->dest, overlay.engine);
-			overlay.kernel_dir = session_overlay_path(session, step->source, step->dest, ENGINE_KERNEL);
+			const char *source = step->stands_for ? step->stands_for : step->source;
+			overlay.dir = session_overlay_path(session, source, step->dest, overlay.engine);
+			overlay.kernel_dir = session_overlay_path(session, source, step->dest, ENGINE_KERNEL);
 		}
 		vec_push(overlays, overlay);
 	}

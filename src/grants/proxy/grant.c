@@ -64,7 +64,8 @@ static void plan_proxy(struct grant_context *context, uint16_t port, struct orig
 		if (text_index(ARGV("http_proxy", "https_proxy", "all_proxy", "no_proxy"), name) >= 0)
 			strv_add(&variables, *text);
 	}
-	struct proxy_settings settings = { grants->domains, grants->ignored, grants->ignored_at_start, variables };
+	struct proxy_settings settings = { grants->domains, grants->ignored, grants->ignored_at_start, variables,
+					   grants->cautions };
 	serialize_proxy(&helper.settings, &settings);
 	vec_push(&context->plan->helpers, helper);
 }

@@ -2,10 +2,10 @@
 
 #include "base/path.h"
 #include "base/sys/file.h"
-#include "base/sys/process.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "config/variables.h"
+#include "plan/host/agent_settings.h"
 #include "plan/host/secrets.h"
 
 /* A login may be a link to a place that the state's own mask does not cover, and so may the transcripts. */
@@ -124,15 +124,6 @@ static int add_agent(struct facts *facts, const struct agent *agent, struct erro
 	return 0;
 }
 
-static bool is_in_use(const struct agent *agent)
-{
-	vec_each(state, &agent->states)
-		if (file_exists(AT_FDCWD, state->path))
-			return true;
-	AUTO_FREE char *program = process_find(agent_program(agent));
-	return program != NULL;
-}
-
 int gather_agents(struct facts *facts, struct report *report, struct error *err)
 {
 	const struct policy *policy = facts->policy;
@@ -151,8 +142,31 @@ int gather_agents(struct facts *facts, struct report *report, struct error *err)
 	vec_each(agent, &policy->sections.agents)
 		if (add_agent(facts, agent, err) < 0)
 			return -1;
-	vec_each(agent, &policy->offered)
-		if (is_in_use(*agent) && add_agent(facts, *agent, err) < 0)
-			return -1;
+	vec_each(state, &facts->states)
+		agent_settings_gather(facts, state, report);
 	return 0;
+}
+
+void host_state_free(struct host_state *state)
+{
+	vec_each(dir, &state->transcripts) {
+		free(dir->name);
+		free(dir->source);
+		free(dir->owner);
+	}
+	vec_each(memory, &state->memory) {
+		free(memory->name);
+		free(memory->source);
+		free(memory->owner);
+	}
+	vec_each(copy, &state->copies) {
+		free(copy->name);
+		free(copy->source);
+		free(copy->stamp);
+		buf_free(&copy->text);
+	}
+	free(state->transcripts.items);
+	free(state->memory.items);
+	free(state->copies.items);
+	free(state->real);
 }

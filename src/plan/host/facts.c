@@ -295,9 +295,7 @@ void facts_free(struct facts *facts)
 		free(link->target);
 	}
 	vec_free(&facts->secrets, secret_free);
-	vec_each(state, &facts->states)
-		free(state->real);
-	free(facts->states.items);
+	vec_free(&facts->states, host_state_free);
 	free(facts->agents.items);
 	vec_each(skip, &facts->skips)
 		free(skip->path);

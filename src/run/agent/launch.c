@@ -1,6 +1,8 @@
 #include "run/agent/launch.h"
 
+#include "base/sys/file.h"
 #include "base/words.h"
+#include "config/inner_sandbox.h"
 #include "config/providers.h"
 #include "grants/net/address.h"
 #include "plan/environment.h"
@@ -71,7 +73,8 @@ static void announce(const struct facts *facts, const struct plan *plan, const s
 	AUTO_FREE char *network = describe_network(policy);
 	AUTO_FREE char *login = agent_login(policy, agent);
 	bool with_state = has_state(facts, agent);
-	bool is_off = agent == policy->runs && turns_inner_off(policy) && !policy->unattended;
+	bool is_off = agent == policy->runs && turns_inner_off(policy) && !policy->unattended &&
+		      inner_sandbox_is_on(policy, agent);
 	report_note(report, "profile %s grants %s%s%s", agent->name, with_state ? "its state and " : "", network,
 		    is_off                                 ? "; its own sandbox is off, since it cannot nest here"
 		    : plan->nested && agent->inner_off.len ? "; its own sandbox may nest"
@@ -84,21 +87,25 @@ static void announce(const struct facts *facts, const struct plan *plan, const s
 			agent->name, agent->login_help);
 }
 
+static void announce_bare_shell(const struct policy *policy, struct report *report)
+{
+	AUTO(strv) flags = { 0 };
+	vec_each(agent, &policy->known)
+		vec_each(state, &agent->states)
+			if (file_exists(AT_FDCWD, state->path))
+				strv_take(&flags, xasprintf("--profile %s", agent->name));
+	strv_sort_unique(&flags);
+	AUTO_FREE char *choices = words_join(&flags, " or ");
+	if (flags.len)
+		report_note(report, "this shell has no agent's login or state; to use one here, add %s", choices);
+}
+
 void agent_announce(const struct facts *facts, const struct plan *plan, struct report *report)
 {
 	if (report->verbosity == VERBOSITY_QUIET)
 		return;
 	vec_each(agent, &facts->policy->sections.agents)
 		announce(facts, plan, agent, report);
-
-	AUTO(strv) offered = { 0 };
-	vec_each(agent, &facts->policy->offered)
-		if (has_state(facts, *agent))
-			strv_add(&offered, (*agent)->name);
-	AUTO_FREE char *names = words_join(&offered, ", ");
-	if (offered.len)
-		report_note(
-			report,
-			"this shell has the state of %s; --profile NAME adds one's provider, and --no-profile leaves all out",
-			names);
+	if (facts->policy->is_bare_shell)
+		announce_bare_shell(facts->policy, report);
 }

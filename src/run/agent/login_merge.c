@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "run/agent/login_change.h"
 
 enum { DEPTH_LIMIT = 16, PATH_LIMIT = 1024, NAMED_LIMIT = 8 };
 
@@ -206,6 +207,63 @@ static char *serialize(const json_t *value, const struct merger *merger, const s
 	return xstrdup(dumped ? dumped : versions->inside);
 }
 
+/* Whether the host's file has anything in a member that logins use. */
+static bool holds_login(const struct merger *merger)
+{
+	const char *key;
+	json_t *value;
+	json_object_foreach(merger->host, key, value)
+		vec_each(rule, &merger->agent->valid) {
+			AUTO_FREE char *member = xstrndup(rule->first, strcspn(rule->first, "/"));
+			if (!is_blank(value) && fnmatch(member, key, 0) == 0)
+				return true;
+		}
+	return false;
+}
+
+/* Whether the host may take the change of one provider's login, or with NULL of the whole file. */
+static bool accept(const struct merger *merger, const char *provider, json_t *old, json_t *new, time_t now,
+		   struct login_outcome *outcome)
+{
+	enum login_change change = login_change_of(merger->agent, old, new, now);
+	if (change == LOGIN_OTHER)
+		replace_text(&outcome->refusal,
+			     xasprintf("the login%s%s is neither a refresh of the host's nor of the same account",
+				       provider ? " to " : "", provider ? provider : ""));
+	if (change == LOGIN_FIRST)
+		strv_add(&outcome->added, provider ? provider : merger->agent->name);
+	outcome->replaces |= change == LOGIN_NEW;
+	return change != LOGIN_OTHER;
+}
+
+/* Returns what the host's file becomes. */
+static json_t *take_offers(const struct merger *merger, const struct login_versions *versions,
+			   struct changes *changes, struct login_outcome *outcome)
+{
+	bool by_provider = merger->agent->providers.len;
+	json_auto_t *taken = json_object();
+	const char *key;
+	json_t *value;
+	json_object_foreach(changes->offered, key, value) {
+		json_t *known = json_object_get(merger->host, key);
+		bool is_later =
+			changes->all_newer || json_object_get(changes->newer, key) || versions->inside_is_later;
+		bool is_loose = changes->is_partly_refused && !json_is_object(value);
+		if (!is_loose && (changes->all_older || (host_changed(merger, key) && !(known && is_later))))
+			continue;
+		bool stays =
+			is_loose || (by_provider && !accept(merger, key, known, value, versions->now, outcome));
+		json_object_set(stays ? changes->kept_inside : taken, key, value);
+	}
+	json_auto_t *host = json_copy(merger->host);
+	json_object_update(host, taken);
+	if (by_provider || !json_object_size(taken) ||
+	    accept(merger, NULL, holds_login(merger) ? merger->host : NULL, host, versions->now, outcome))
+		return json_incref(host);
+	json_object_update(changes->kept_inside, taken);
+	return json_copy(merger->host);
+}
+
 static void merge_members(const struct merger *merger, const struct login_versions *versions,
 			  struct login_outcome *outcome)
 {
@@ -217,21 +275,7 @@ static void merge_members(const struct merger *merger, const struct login_versio
 		    !same_value(value, json_object_get(merger->host, key)))
 			sort_change(merger, key, value, &changes);
 
-	json_auto_t *host = json_copy(merger->host);
-	json_object_foreach(changes.offered, key, value) {
-		if (changes.is_partly_refused && !json_is_object(value)) {
-			json_object_set(changes.kept_inside, key, value);
-			continue;
-		}
-		bool is_there = json_object_get(host, key) != NULL;
-		bool is_later =
-			changes.all_newer || json_object_get(changes.newer, key) || versions->inside_is_later;
-		if (changes.all_older || (host_changed(merger, key) && !(is_there && is_later)))
-			continue;
-		json_object_set(host, key, value);
-		if (!is_there && merger->agent->providers.len)
-			replace_text(&outcome->added, xstrdup(key));
-	}
+	json_auto_t *host = take_offers(merger, versions, &changes, outcome);
 	json_auto_t *inside = json_copy(host);
 	json_object_foreach(changes.kept_inside, key, value)
 		if (!host_changed(merger, key))
@@ -244,10 +288,10 @@ static void merge_members(const struct merger *merger, const struct login_versio
 	outcome->inside = serialize(inside, merger, versions, false);
 	AUTO_FREE char *fields = words_join(&changes.invalid, ", ");
 	if (changes.invalid.len)
-		outcome->refusal =
-			xasprintf("the profile does not allow its field%s %s", plural(changes.invalid.len), fields);
+		replace_text(&outcome->refusal, xasprintf("the profile does not allow its field%s %s",
+							  plural(changes.invalid.len), fields));
 	else if (changes.any_older)
-		outcome->refusal = xstrdup("the host's is newer");
+		replace_text(&outcome->refusal, xstrdup("the host's is newer"));
 }
 
 static bool fits(const char *text)
@@ -285,5 +329,5 @@ void login_outcome_free(struct login_outcome *outcome)
 	free(outcome->host);
 	free(outcome->inside);
 	free(outcome->refusal);
-	free(outcome->added);
+	strv_free(&outcome->added);
 }

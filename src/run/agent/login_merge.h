@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <time.h>
+
 #include "config/sections.h"
 
 enum { LOGIN_LIMIT = 1 << 20 };
@@ -15,13 +17,15 @@ struct login_versions {
 	const char *inside;
 	bool inside_is_later; /* by ctime, which counts only if the login has no time stamp in it */
 	bool restores;        /* what the sandbox has removed */
+	time_t now;
 };
 
 struct login_outcome {
 	char *host;
 	char *inside;
-	char *refusal; /* why something was not copied to the host; or NULL */
-	char *added;   /* a provider that the host had no login for; or NULL */
+	char *refusal;     /* why something was not copied to the host; or NULL */
+	struct strv added; /* the providers that the host had no login for */
+	bool replaces;     /* one that it had, by what may be a new login */
 };
 
 void login_merge(const struct agent *agent, const struct login_versions *versions, struct login_outcome *outcome);

@@ -11,6 +11,7 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "run/agent/login_merge.h"
+#include "run/agent/login_servers.h"
 #include "run/agent/state.h"
 
 /* In milliseconds. Closing an inotify descriptor takes longer than a short run, which therefore gets none. */
@@ -83,15 +84,46 @@ static int write_inside(const struct login *login, const char *text, const char 
 	return text ? renameat(login->store, "draft", login->files, login->name) : 0;
 }
 
-static void add_warning(struct logins *logins, char *line)
+/* Only for lines that a sandbox cannot vary: no number of warnings may crowd these out. */
+static void add_line(struct logins *logins, char *line)
 {
-	if (logins->warnings.len < WARNING_LIMIT && !strv_has(&logins->warnings, line))
+	if (!strv_has(&logins->warnings, line))
 		strv_add(&logins->warnings, line);
 	free(line);
 }
 
+static void add_warning(struct logins *logins, char *line)
+{
+	if (logins->warnings.len < WARNING_LIMIT)
+		add_line(logins, line);
+	else
+		free(line);
+}
+
+/* Once a run, so that a second login cannot displace the user's own. */
+static int keep_old(struct login *login, const char *text)
+{
+	if (!text || login->has_kept_old)
+		return 0;
+	AUTO_FREE char *parent = path_parent(login->old_path);
+	AUTO_FD int dir = dir_make_path(parent) < 0 ? -1 : dir_open(AT_FDCWD, parent);
+	login->has_kept_old = dir >= 0 && file_replace(dir, login->name, text, strlen(text), true) == 0;
+	return login->has_kept_old ? 0 : -1;
+}
+
+static void announce(struct logins *logins, const struct login *login, const struct login_outcome *outcome)
+{
+	AUTO_FREE char *old = path_abbreviate(login->old_path, logins->facts->user->home);
+	AUTO_FREE char *kept = login->has_kept_old ? xasprintf("; the old file is kept as %s", old) : xstrdup("");
+	vec_each(provider, &outcome->added)
+		add_line(logins, xasprintf("the sandbox has logged in to %s, and %s has that login too%s",
+					   *provider, login->label, kept));
+	if (outcome->replaces)
+		add_line(logins, xasprintf("the sandbox has renewed a login in %s%s", login->label, kept));
+}
+
 /* In this order, a kill at any point leaves something that the next merge gets right. */
-static int merge(struct logins *logins, const struct login *login, bool restores)
+static int merge(struct logins *logins, struct login *login, bool restores)
 {
 	AUTO_FREE char *base_name = state_base_name(login->name);
 	AUTO(copy) base = { 0 };
@@ -102,24 +134,25 @@ static int merge(struct logins *logins, const struct login *login, bool restores
 	if (read_copy(login->host_dir, path_name(login->host_path), &host) < 0)
 		return -1;
 	read_inside(login, &inside);
-	struct login_versions versions = { base.text, host.text, inside.text,
-					   clock_is_later(inside.changed, host.changed), restores };
-	login_merge(login->agent, &versions, &next);
+	AUTO_FREE char *shown = login_servers_narrow(logins->facts, login->state, host.text);
+	struct login_versions versions = { base.text,   shown,
+					   inside.text, clock_is_later(inside.changed, host.changed),
+					   restores,    time(NULL) };
+	login_merge(login->state->agent, &versions, &next);
 	if (next.refusal && !restores)
 		add_warning(logins,
 			    xasprintf("%s does not take all that the sandbox wrote to it: %s; log in on the host "
 				      "if you meant to change it",
 				      login->label, next.refusal));
-	if (next.added)
-		add_warning(
-			logins,
-			xasprintf(
-				"the sandbox has logged in to %s, which later runs may then reach; if that was not you, "
-				"remove it from %s",
-				next.added, login->label));
 
-	if (!same_text(next.host, host.text) && write_host(login, next.host, host.text) < 0)
-		return -1;
+	if (!same_text(next.host, shown)) {
+		AUTO_FREE char *whole = login_servers_restore(login->state->agent, next.host, host.text);
+		bool is_news = next.added.len || next.replaces;
+		if (!whole || (is_news && keep_old(login, host.text) < 0) ||
+		    write_host(login, whole, host.text) < 0)
+			return -1;
+		announce(logins, login, &next);
+	}
 	if (!same_text(next.inside, inside.text) && write_inside(login, next.inside, inside.text) < 0)
 		return -1;
 	if (same_text(next.host, base.text))
@@ -129,7 +162,7 @@ static int merge(struct logins *logins, const struct login *login, bool restores
 }
 
 /* The lock keeps sandboxes that share a login apart. Its holder may be stopped, so it is not waited for long. */
-static int merge_locked(struct logins *logins, const struct login *login, bool restores, struct error *err)
+static int merge_locked(struct logins *logins, struct login *login, bool restores, struct error *err)
 {
 	enum { ATTEMPTS = 5, RETRY_MICROSECONDS = 2000 };
 	int64_t deadline = clock_milliseconds() + LOCK_WAIT;
@@ -156,8 +189,10 @@ void logins_merge(struct logins *logins)
 static int add_login(struct logins *logins, const struct facts *facts, const struct host_state *state,
 		     const struct state_entry *entry, const char *store, struct error *err)
 {
-	struct login login = { state->agent, entry->name, resolve_loosely(entry->source),
+	struct login login = { state, entry->name, resolve_loosely(entry->source),
 			       path_abbreviate(entry->source, facts->user->home) };
+	/* Not beside the login, where a repository of dotfiles would not ignore it. */
+	login.old_path = xasprintf("%s/old-logins/%s/%s", facts->user->real_state, path_name(store), entry->name);
 	AUTO_FREE char *parent = path_parent(login.host_path);
 	login.store = dir_open(AT_FDCWD, store);
 	login.files = dir_open(login.store, "files");
@@ -165,25 +200,20 @@ static int add_login(struct logins *logins, const struct facts *facts, const str
 	vec_push(&logins->all, login);
 	if (login.files < 0 || login.host_dir < 0)
 		return fail_errno(err, "cannot reach %s", login.label);
-	if (merge_locked(logins, &login, true, err) == 0)
+	if (merge_locked(logins, vec_last(&logins->all), true, err) == 0)
 		return 0;
 	return err->code == EFBIG || err->code == EILSEQ ? fail_advice(err, "remove it, and log in again") : -1;
 }
 
 int logins_open(struct logins *logins, const struct facts *facts, const char *session, struct error *err)
 {
+	logins->facts = facts;
 	vec_each(state, &facts->states) {
 		AUTO_FREE char *store = state_store_path(session, state);
-		bool is_optional = facts->policy->offered.len; /* A shell must start in spite of an agent. */
-		vec_each(entry, &state->rule->entries) {
-			if (entry->kind != ENTRY_LOGIN || facts_withholds(facts, entry->source) ||
-			    add_login(logins, facts, state, entry, store, err) == 0)
-				continue;
-			if (!is_optional)
+		vec_each(entry, &state->rule->entries)
+			if (entry->kind == ENTRY_LOGIN && !facts_withholds(facts, entry->source) &&
+			    add_login(logins, facts, state, entry, store, err) < 0)
 				return -1;
-			add_warning(logins, xstrdup(err->text));
-			error_free(err);
-		}
 	}
 	logins->due = logins->all.len ? clock_milliseconds() + FIRST_CHECK : 0;
 	return 0;
@@ -257,6 +287,7 @@ void logins_free(struct logins *logins)
 	vec_each(login, &logins->all) {
 		free(login->host_path);
 		free(login->label);
+		free(login->old_path);
 		close_fd(&login->host_dir);
 		close_fd(&login->store);
 		close_fd(&login->files);

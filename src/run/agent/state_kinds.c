@@ -1,5 +1,7 @@
 #include "run/agent/state_kinds.h"
 
+#include <fnmatch.h>
+
 #include "base/path.h"
 #include "base/pattern.h"
 #include "base/sys/file.h"
@@ -9,7 +11,9 @@
 #include "config/agents.h"
 #include "config/profile.h"
 #include "plan/host/resolve.h"
+#include "run/agent/memory.h"
 #include "run/agent/state.h"
+#include "run/agent/transcripts.h"
 #include "state/session.h"
 
 /* One agent, with all that the profiles of its name say. The patterns are relative to any of its directories. */
@@ -54,15 +58,20 @@ static const struct state_entry *find_entry(const struct classifier *self, const
 	vec_each(agent, self->known)
 		vec_each(state, &agent->states)
 			vec_each(entry, &state->entries)
-				if (streq(agent->name, self->agent) && streq(entry->name, name))
+				if (streq(agent->name, self->agent) && fnmatch(entry->name, name, 0) == 0)
 					return entry;
 	return NULL;
 }
 
+/* dir is the store's files/. */
 static bool is_hosts_copy(int dir, const char *name, const struct state_entry *entry)
 {
 	AUTO_FD int inside = entry->kind == ENTRY_COPY ? file_open_regular(dir, name) : -1;
-	AUTO_FD int outside = inside < 0 ? -1 : open(entry->source, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	AUTO_FREE char *source = state_entry_source(entry, name);
+	AUTO_FREE char *beside = xasprintf("../%s" STATE_GIVEN, name);
+	AUTO_FD int outside = inside < 0 ? -1
+					 : openat(dir, entry->by_project.len ? beside : source,
+						  O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	return outside >= 0 && file_same_data(inside, outside) == 1;
 }
 
@@ -167,6 +176,30 @@ static void classify_transcripts(struct classifier *self, int session, const str
 			}
 }
 
+static void list_in(int session, const char *name, struct strv *names)
+{
+	AUTO_FD int dir = dir_walk(session, name, false);
+	if (dir >= 0)
+		dir_list(dir, names);
+}
+
+/* The same for the layers that the store has a record of. */
+static void classify_recorded(struct classifier *self, int session, const char *store, struct strv *layers)
+{
+	for (size_t i = layers->len; i-- > 0;) {
+		const char *layer = layers->items[i];
+		const char *engine = strrchr(layer, '.');
+		AUTO_FREE char *record = xasprintf("agents/%s/%.*s" TRANSCRIPTS_RECORD, store,
+						   engine ? (int)(engine - layer) : 0, layer);
+		AUTO_FREE char *top = link_read(session, record);
+		if (!top)
+			continue;
+		AUTO_FREE char *upper = xasprintf("overlays/%s/upper", layer);
+		classify_tree(self, session, upper, top);
+		strv_remove(layers, i);
+	}
+}
+
 static void classify_store(struct stored_state *stored, const struct agents *known, int session, const char *store,
 			   const struct strv *stores, struct strv *layers)
 {
@@ -178,16 +211,10 @@ static void classify_store(struct stored_state *stored, const struct agents *kno
 		if (streq(agent->name, name))
 			add_profile(&self, agent);
 	classify_tree(&self, session, files, "");
+	classify_recorded(&self, session, store, layers);
 	vec_each(agent, known)
 		if (streq(agent->name, name))
 			classify_transcripts(&self, session, agent, stores, layers);
-}
-
-static void list_in(int session, const char *name, struct strv *names)
-{
-	AUTO_FD int dir = dir_open(session, name);
-	if (dir >= 0)
-		dir_list(dir, names);
 }
 
 void stored_state_scan(struct stored_state *stored, const struct user *user, const char *session)
@@ -205,6 +232,8 @@ void stored_state_scan(struct stored_state *stored, const struct user *user, con
 		agents_load(&profiles, own, true, &broken);
 	vec_each(store, &stores)
 		classify_store(stored, &profiles.known, dir, *store, &stores, &layers);
+	if (!stored->sessions_of)
+		stored->sessions_of = memory_only_in(user, session);
 	vec_each(name, &layers) {
 		AUTO_FREE char *path = path_join("overlays", *name);
 		AUTO_FD int layer = dir_walk(dir, path, false);

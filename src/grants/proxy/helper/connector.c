@@ -56,6 +56,15 @@ static void warn_once(struct transaction *transaction)
 	pthread_mutex_unlock(&connector->lock);
 }
 
+static const char *caution_for(const struct transaction *transaction)
+{
+	const struct request *request = &transaction->request;
+	vec_each(rule, &transaction->connector->settings.cautions)
+		if (allowlist_allows(&(struct domain_rules){ rule, 1 }, request->host, request->port))
+			return rule->caution;
+	return NULL;
+}
+
 /* needed is the host that lacks a rule: the one asked for, or the address that it leads to. */
 static void forbid(struct transaction *transaction, const char *why, const char *needed)
 {
@@ -63,8 +72,10 @@ static void forbid(struct transaction *transaction, const char *why, const char 
 	AUTO_FREE char *asked = allowlist_suggest(request->host, request->port);
 	AUTO_FREE char *value = allowlist_suggest(needed, request->port);
 	AUTO_FREE char *word = escape_shell(value);
+	const char *caution = caution_for(transaction);
 	connector_reply_refuse(&transaction->reply, HTTP_FORBIDDEN,
-			       "refused a connection to %s%s; allow it with --allow-domain %s", asked, why, word);
+			       "refused a connection to %s%s%s%s; allow it with --allow-domain %s", asked, why,
+			       caution ? ", which " : "", caution ? caution : "", word);
 }
 
 /* The addresses that are left are the very ones to connect to, so a second answer from the DNS changes nothing. */
