@@ -45,7 +45,7 @@ MODULE='import fs from "node:fs"; fs.writeFileSync("MARKER", ""); export default
 	use pi
 	save .pi/settings.json '{"extensions": ["../tools/x.js"]}'
 	planted tools/x.js "$MODULE"
-	runs_only_if_risky pi "${TASK[@]}" hello
+	runs_only_if_risky pi --approve "${TASK[@]}" hello
 }
 
 @test "yarn does not run what .yarnrc.yml names" {

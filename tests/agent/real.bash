@@ -21,6 +21,18 @@ setup() {
 # What the model has the agent do: a shell command, or tool:NAME JSON.
 order() { echo "$1" >"$MOCK_CMD_FILE"; }
 
+# Debian's is too old for pi.
+use_new_node() {
+	local node
+	for node in $(type -ap node); do
+		if "$node" -e 'process.exit(+(parseInt(process.versions.node) < 22))'; then
+			PATH=${node%/*}:$PATH
+			return
+		fi
+	done
+	skip 'needs the program node, version 22 or later'
+}
+
 # use AGENT: points it at the mock as a user with a gateway would, and sets TASK to its words for one task.
 # shellcheck disable=SC2034
 use() {
@@ -49,6 +61,7 @@ use() {
 		TASK=()
 		;;
 	pi)
+		use_new_node
 		config '[network]' "host-port = ${URL##*:}"
 		put ~/.pi/agent/models.json '{"providers": {"mock": {"baseUrl": "'"$URL"'/v1", "api": "openai-completions",
 			"apiKey": "dummy", "models": [{"id": "m"}]}}}'
