@@ -543,3 +543,10 @@ reached() {
 	run -0 --separate-stderr bash -ec 'trap "kill \$!; wait" EXIT'$'\n'"$(block agentwrap-serving.7 'api()')" 3>&-
 	same "$(jq -r .stdout <<<"${lines[-1]}")" Linux
 }
+
+@test "the hook of the agents' page has its script inside" {
+	mkdir ~/.claude ~/tools
+	block agentwrap-agents.7 'PreToolUse' >~/.claude/settings.json
+	script ~/tools/guard.sh '#!/bin/sh' 'echo guarded'
+	same "$(quietly --profile claude -- sh -c ~/tools/guard.sh)" guarded
+}
