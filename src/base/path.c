@@ -21,19 +21,22 @@ size_t path_push(struct buf *path, const char *name)
 char *path_absolute(const char *base, const char *path)
 {
 	AUTO_FREE char *whole = path[0] == '/' ? xstrdup(path) : path_join(base, path);
-	struct buf out = { 0 };
-	char *rest = whole;
-	for (const char *name; (name = strsep(&rest, "/"));) {
-		if (streq(name, "..") && out.len) {
-			buf_truncate(&out, (size_t)(path_name(out.data) - out.data) - 1);
-		} else if (*name && !streq(name, ".") && !streq(name, "..")) {
-			buf_puts(&out, "/");
-			buf_puts(&out, name);
+	char *out = xreallocarray(NULL, strlen(whole) + sizeof("/"), 1);
+	char *end = out;
+	for (const char *name = whole, *stop; *name; name = stop + (*stop == '/')) {
+		stop = strchrnul(name, '/');
+		size_t len = (size_t)(stop - name);
+		if (len > strlen("..") || memcmp(name, "..", len) != 0) {
+			*end++ = '/';
+			end = mempcpy(end, name, len);
+		} else if (len == strlen("..") && end > out) {
+			end = memrchr(out, '/', (size_t)(end - out));
 		}
 	}
-	if (!out.len)
-		buf_puts(&out, "/");
-	return buf_take(&out);
+	if (end == out)
+		*end++ = '/';
+	*end = '\0';
+	return out;
 }
 
 const char *path_below(const char *path, const char *dir)

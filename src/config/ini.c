@@ -21,7 +21,9 @@ struct reader {
 
 void ini_cut_comment(char *line)
 {
-	for (char *at = line; *line && *++at;) {
+	if (!*line || !strpbrk(line + 1, ";#"))
+		return;
+	for (char *at = line; *++at;) {
 		bool apart = isblank((unsigned char)at[-1]);
 		bool opens = (*at == '"' || *at == '\'') && (apart || at[-1] == '=');
 		char *closing = opens ? strchr(at + 1, *at) : NULL;

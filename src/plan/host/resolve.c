@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/sys/file.h"
+#include "base/sys/mount.h"
 #include "base/text.h"
 
 enum { LINK_LIMIT = 40 };
@@ -40,10 +41,30 @@ static int walk(const char *path, struct resolved *out)
 	return 0;
 }
 
+/* Most paths have no link in them, which the kernel tells in three calls. A short one is walked in no more. */
+static bool resolve_at_once(const char *path, struct resolved *out)
+{
+	enum { CALLS = 3 };
+	int depth = 0;
+	for (const char *at = path; (at = strchr(at, '/')); at++)
+		depth++;
+	if (depth <= CALLS)
+		return false;
+	struct stat status;
+	AUTO_FD int fd = open_without_links(path);
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return false;
+	replace_text(&out->real, path_absolute("/", path));
+	out->type = status.st_mode & S_IFMT;
+	return true;
+}
+
 int resolve(const char *path, struct resolved *out)
 {
 	errno = ENOENT;
-	return *path == '/' ? walk(path, out) : -1;
+	if (*path != '/')
+		return -1;
+	return resolve_at_once(path, out) ? 0 : walk(path, out);
 }
 
 bool means_nothing_there(int code)

@@ -73,15 +73,29 @@ int overlay_prepare(struct overlay *overlay, const struct plan *plan, struct err
 	return 0;
 }
 
+/* The kernel makes these directories with no permissions. Each start meets them for each store, so none is listed.
+ */
+static void remove_volatile_mark(int work)
+{
+	for (const char *const *dir = ARGV("work", "work/incompat", "work/incompat/volatile"); *dir; dir++)
+		if (fchmodat(work, *dir, S_IRWXU, 0) < 0)
+			return;
+	unlinkat(work, "work/incompat/volatile/dirty", 0);
+	if (unlinkat(work, "work/incompat/volatile", AT_REMOVEDIR) < 0 ||
+	    unlinkat(work, "work/incompat", AT_REMOVEDIR) < 0)
+		tree_remove(work, "work/incompat");
+}
+
 void overlay_clean_work(const struct overlay *overlay)
 {
 	AUTO_FREE char *path = path_join(overlay->dir, "work");
 	AUTO_FD int work = dir_open(AT_FDCWD, path);
 	if (work < 0)
 		return;
-	tree_remove(work, "spent");
-	if (overlay->engine == ENGINE_KERNEL && fchmodat(work, "work", S_IRWXU, 0) == 0)
-		tree_remove(work, "work/incompat");
+	if (unlinkat(work, "spent", AT_REMOVEDIR) < 0)
+		tree_remove(work, "spent");
+	if (overlay->engine == ENGINE_KERNEL)
+		remove_volatile_mark(work);
 }
 
 int overlay_forget_names(const struct live_overlay *live)
