@@ -59,7 +59,15 @@ static bool starts_token(struct span entry, struct span text)
 
 static bool is_in(struct span entry, struct span text)
 {
-	return memmem(text.at, text.len, entry.at, entry.len) != NULL;
+	const char *star = memchr(entry.at, '*', entry.len);
+	size_t len = star ? (size_t)(star - entry.at) : entry.len;
+	/* Both are so short that memmem() would spend most of its time on setting up. */
+	for (size_t i = 0; i + len <= text.len; i++)
+		if (text.at[i] == entry.at[0] && text.at[i + len - 1] == entry.at[len - 1] &&
+		    memcmp(text.at + i, entry.at, len) == 0)
+			return !star ||
+			       is_in((struct span){ star + 1, entry.len - len - 1 }, span_of(text.at + i + len));
+	return false;
 }
 
 static bool is_in_loosely(struct span entry, struct span text)
@@ -77,18 +85,25 @@ static bool equals(struct span entry, struct span text)
 	return text.len == entry.len && strncasecmp(text.at, entry.at, entry.len) == 0;
 }
 
-/* kind is how its lines start. The list is read in place, so nothing has to be set up or kept. */
+static bool line_has(const char *line, bool (*test)(struct span entry, struct span text), struct span text)
+{
+	const char *end = strchrnul(line, '\n');
+	for (const char *at = line, *blank; at < end; at = blank + 1) {
+		blank = memchr(at, ' ', (size_t)(end - at));
+		blank = blank ? blank : end;
+		if (test((struct span){ at, (size_t)(blank - at) }, text))
+			return true;
+	}
+	return false;
+}
+
+/* The list is read in place, so nothing has to be set up or kept. Its few tabs are the quickest way through it. */
 static bool is_listed(const char *kind, bool (*test)(struct span entry, struct span text), struct span text)
 {
-	for (const char *at = strstr(shipped_secrets, kind); at && text_after(at, kind);) {
-		at += strlen(kind);
-		do {
-			struct span entry = { at, strcspn(at, " \n") };
-			if (test(entry, text))
-				return true;
-			at += entry.len;
-		} while (*at == ' ' && at++);
-	}
+	size_t len = strlen(kind);
+	for (const char *tab = shipped_secrets + len; (tab = strchr(tab + 1, '\t'));)
+		if (*(tab - len - 1) == '\n' && memcmp(tab - len, kind, len) == 0 && line_has(tab + 1, test, text))
+			return true;
 	return false;
 }
 
@@ -111,7 +126,7 @@ static bool is_secret_name(struct span name)
 			*out++ = '_';
 	}
 	*out = '$';
-	return is_listed("\nname\t", is_in, span_of(words)) && !is_listed("\nplain\t", is_in, span_of(words));
+	return is_listed("name", is_in, span_of(words)) && !is_listed("plain", is_in, span_of(words));
 }
 
 /* Base64 can start with a slash too. */
@@ -127,7 +142,7 @@ static bool is_path(struct span value)
 
 static bool is_secret_setting(struct span name, struct span value)
 {
-	return value.len && is_secret_name(name) && !is_path(value) && !is_listed("\nswitch\t", equals, value);
+	return value.len && is_secret_name(name) && !is_path(value) && !is_listed("switch", equals, value);
 }
 
 static bool is_word_byte(char byte)
@@ -139,7 +154,7 @@ static bool is_known_token(struct span word)
 {
 	enum { LEAST_LENGTH = 7 };
 	return word.len >= LEAST_LENGTH &&
-	       (is_listed("\nprefix\t", starts, word) || is_listed("\nweak\t", starts_token, word));
+	       (is_listed("prefix", starts, word) || is_listed("weak", starts_token, word));
 }
 
 /* As in "?token=...", "-Ddb.password=..." or a member of a JSON object. */
@@ -169,7 +184,7 @@ static bool holds_secret_word(const char *value)
 
 static bool holds_secret(const char *value)
 {
-	return holds_secret_word(value) || is_listed("\nmark\t", is_in_loosely, span_of(value));
+	return holds_secret_word(value) || is_listed("mark", is_in_loosely, span_of(value));
 }
 
 static bool is_loopback(const char *host)
@@ -238,12 +253,12 @@ bool secret_rule_matches(const char *name, const char *value)
 
 bool secret_rule_skips_directory(const char *name)
 {
-	return is_listed("\npackages\t", equals, span_of(name));
+	return is_listed("packages", equals, span_of(name));
 }
 
 char *secret_rule_backup_of(const char *path)
 {
 	const char *suffix = text_ends_with(path, "~") ? strrchr(path, '~') : strrchr(path, '.');
-	return suffix && is_listed("\nbackup\t", equals, span_of(suffix)) ? xstrndup(path, (size_t)(suffix - path))
-									  : NULL;
+	return suffix && is_listed("backup", equals, span_of(suffix)) ? xstrndup(path, (size_t)(suffix - path))
+								      : NULL;
 }

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	tool_list_read(&list);
 	buf_add(&text, data, size);
 	for (const char *const *format =
-		     ARGV("git", "ini", "python-ini", "yarnrc", "properties", "toml", "yaml", "xml");
+		     ARGV("git", "ini", "python-ini", "yarnrc", "properties", "toml", "yaml", "xml", "json");
 	     *format; format++) {
 		AUTO(filter) filter = { list.tools.items, &(struct policy){ 0 } };
 		bool is_valid = filter_copy(&filter, *format, &text);

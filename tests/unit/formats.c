@@ -88,6 +88,8 @@ static const struct {
 	{ "conda", "yaml", "channels:\n  - https://me:hush@c\n  - https://conda.anaconda.org/t/hush/c\nx: 1\n",
 	  "\nchannels: \n  - https://c\nx: 1\n> https://c\n" },
 	{ "conda", "yaml", "passwords:\n  a: hush\n'https://me:hush@h': 1\n", "\n" },
+	{ "conda", "json", "{\"v\":{\"A_TOKEN\":\"hush\",\n\"B\":\"c\"}}\n", "{\"v\": {\"B\": \"c\"}}" },
+	{ "conda", "json", "{} hush", NULL },
 	{ "conda", "yaml", "a: 1\n---\nb: 2\n", NULL },
 	{ "conda", "yaml", "a:\n    b: 1\n  c: 2\n", NULL },
 

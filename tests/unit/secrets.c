@@ -12,7 +12,8 @@ static const char secret_names[] =
 	"TF_TOKEN_app_terraform_io CARGO_REGISTRIES_MY_TOKEN UV_INDEX_MY_PASSWORD ORG_GRADLE_PROJECT_signingKey "
 	"_authToken _auth _password //registry.example.org/:_authToken npmAuthToken npmAuthIdent smtpPass "
 	"sendemail.smtppass github.oauthtoken github.token password passphrase signing.password nexusPassword "
-	"systemProp.https.proxyPassword gradle.publish.secret secret-key anaconda_token clientSecret APIKey";
+	"systemProp.https.proxyPassword gradle.publish.secret secret-key anaconda_token clientSecret APIKey "
+	"BUNDLE_GITHUB__COM BUNDLE_GEM__FURY__IO OTEL_EXPORTER_OTLP_HEADERS OTEL_EXPORTER_OTLP_LOGS_HEADERS";
 
 TEST(a_name_can_make_a_secret)
 {
@@ -34,7 +35,8 @@ static const char plain_names[] =
 	"TERM_SESSION_ID STARSHIP_SESSION_KEY GIT_CONFIG_KEY_0 TOKEN_TTL JWT_EXPIRES_IN PASSWORD_MIN_LENGTH "
 	"NEXTAUTH_URL AUTH_PROVIDER OAUTH_TOKEN_URL SECRET_NAME API_KEY_FILE STRIPE_PUBLISHABLE_KEY MONKEY BYPASS "
 	"COMPASS PATH user.signingkey user.signingKey always-auth npmAlwaysAuth auth-type keyring-provider "
-	"credential.helper credential-provider core.askpass branch.fix-token.remote alias.secret gpg.format";
+	"credential.helper credential-provider core.askpass branch.fix-token.remote alias.secret gpg.format "
+	"BUNDLE_PATH BUNDLE_MIRROR__RUBYGEMS__ORG OTEL_SERVICE_NAME CORS_HEADERS SENTRY_ORG";
 
 TEST(an_ordinary_name_makes_none)
 {
@@ -60,6 +62,7 @@ static const struct {
 	{ "PRIVATE-TOKEN: abcdefgh", true },
 	{ "Server=db;User Id=sa;Password=hunter2;", true },
 	{ "-Xmx1g -Dhttp.proxyPassword=hunter2", true },
+	{ "-Djavax.net.ssl.trustStorePassword=changeit -Djavax.net.ssl.keyStorePassword=changeit2", true },
 	{ "{\"client_secret\": \"abcdefgh\"}", true },
 	{ "https://example.org/a?access_token=abcdefgh", true },
 	{ "https://hooks.slack.com/services/T0/B0/x", true },
@@ -84,6 +87,7 @@ static const struct {
 	{ "hf_transfer npm_config_user_agent_and_more sk-learn ASIA" },
 	{ "/home/me/hf_llama3_8b_instruct_v2/bin:/opt/sk-assets-prod-eu-west-1 ops_dashboard_staging_2" },
 	{ "rs=0:*.key=38;5;7:*.pem=01;31:" },
+	{ "-Xmx1g -Djavax.net.ssl.trustStorePassword=changeit" },
 	{ "() { local token=$1; }" },
 	{ "-----BEGIN CERTIFICATE-----" },
 	{ "://" },

@@ -11,6 +11,7 @@ struct home_rules {
 	struct strv private_names; /* globs */
 	struct strv markers;
 	struct strv configs;
+	struct strv prefixes; /* globs */
 };
 
 /* Adds the paths of the entries of one kind: where the variables put them, and where they are without those. */
@@ -18,6 +19,9 @@ void home_list_places(const char *kind, const struct user *user, struct strv *pa
 
 /* Only the first of these, since a tool that was moved no longer looks in its usual place. */
 void home_list_paths(const char *kind, const struct user *user, struct strv *paths);
+
+/* Adds the paths that a relative entry names in dir. */
+void home_list_paths_in(const char *dir, const char *entry, struct strv *paths);
 
 /* Returns rules, which the first call fills in. */
 const struct home_rules *home_rules_read(struct home_rules *rules, const struct user *user);

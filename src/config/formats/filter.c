@@ -160,11 +160,11 @@ static bool copy_text(struct filter *filter, const char *text)
 
 static format_copier *copier_for(const char *format)
 {
-	static const char *const names[] = { "git",  "ini",  "python-ini", "yarnrc", "properties",
-					     "toml", "yaml", "xml",        "text",   NULL };
-	static format_copier *const copiers[] = { copy_git,    copy_ini,        copy_python_ini,
-						  copy_yarnrc, copy_properties, copy_toml,
-						  copy_yaml,   copy_xml,        copy_text };
+	static const char *const names[] = { "git",  "ini",  "python-ini", "yarnrc", "properties", "toml",
+					     "yaml", "json", "xml",        "text",   NULL };
+	static format_copier *const copiers[] = { copy_git,        copy_ini,  copy_python_ini, copy_yarnrc,
+						  copy_properties, copy_toml, copy_yaml,       copy_json,
+						  copy_xml,        copy_text };
 	return copiers[text_index(names, format)];
 }
 

@@ -10,7 +10,8 @@ enum copied { MALFORMED = -1, DROPPED, KEPT };
 
 /* Each copies a text with plain line ends to filter->out, and returns whether it was well formed. */
 typedef bool format_copier(struct filter *filter, const char *text);
-format_copier copy_git, copy_ini, copy_python_ini, copy_yarnrc, copy_properties, copy_toml, copy_yaml, copy_xml;
+format_copier copy_git, copy_ini, copy_python_ini, copy_yarnrc, copy_properties, copy_toml, copy_yaml, copy_json,
+	copy_xml;
 
 /* Where a setting stands. Its name is what the rule for secrets is asked about. */
 struct setting_key {

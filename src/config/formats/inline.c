@@ -123,3 +123,11 @@ enum copied copy_inline(struct filter *filter, const struct setting_key *key, co
 	*at = end;
 	return filter_add(filter, key, buf_text(&value), start, (size_t)(end - start));
 }
+
+/* JSON is a part of what YAML has in brackets. */
+bool copy_json(struct filter *filter, const char *text)
+{
+	AUTO(setting_key) top = { xstrdup(""), xstrdup("") };
+	text = skip_blank(text);
+	return *text == '{' && copy_inline(filter, &top, &text, ':') == KEPT && !*skip_blank(text);
+}

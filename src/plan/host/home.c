@@ -10,6 +10,7 @@
 #include "config/embedded.h"
 #include "config/expand.h"
 #include "plan/host/kernel.h"
+#include "plan/host/script_secrets.h"
 #include "plan/host/tools.h"
 #include "plan/host/unasked.h"
 
@@ -47,8 +48,12 @@ static void show_dotfile(struct facts *facts, const char *path, struct report *r
 	AUTO(resolved) found = { 0 };
 	if (!find(facts, path, &found, report))
 		return;
-	if (found.type == S_IFREG && !unasked_is_shown(facts, found.real) && file_holds_key(found.real)) {
-		unasked_warn(facts, path, reason, "holds a private key", report);
+	const char *objection = found.type != S_IFREG || unasked_is_shown(facts, found.real) ? NULL
+				: file_holds_key(found.real)                                 ? "holds a private key"
+				: facts_hides(facts, found.real, "/")                        ? "holds a secret"
+											     : NULL;
+	if (objection) {
+		unasked_warn(facts, path, reason, objection, report);
 		return;
 	}
 	bool is_meant = found.type == S_IFREG && path_inside(path, facts->user->home) &&
@@ -223,7 +228,21 @@ static void show_search_path(struct facts *facts, struct report *report)
 
 static void check_config(struct facts *facts, const char *path, struct report *report)
 {
-	unasked_mask_if_secret(facts, path);
+	if (file_holds_secret(path))
+		unasked_mask(facts, path);
+}
+
+static void check_script(struct facts *facts, const char *path, struct report *report)
+{
+	AUTO_FREE char *real = access(path, F_OK) == 0 ? realpath(path, NULL) : NULL;
+	if (real && script_holds_secret(real))
+		unasked_mask(facts, real);
+}
+
+static void check_installation(struct facts *facts, const char *path, struct report *report)
+{
+	if (access(path, F_OK) == 0)
+		unasked_mask_installation(facts, path);
 }
 
 static void for_kind(struct facts *facts, const char *kind,
@@ -238,12 +257,14 @@ static void for_kind(struct facts *facts, const char *kind,
 /* The host's programs need the host's libraries, and what a box writes in its home lasts anyway. */
 void gather_home(struct facts *facts, struct report *report)
 {
+	for_kind(facts, "script", check_script, report);
 	for_kind(facts, "show", show_dotfile, report);
 	if (!facts->root)
 		for_kind(facts, "tool", show_tool, report);
 	if (!facts->root || !facts->root->home)
 		for_kind(facts, "store", home_show_store, report);
 	for_kind(facts, "config", check_config, report);
+	for_kind(facts, "prefix", check_installation, report);
 	pin_stores(facts);
 	if (!facts->root)
 		show_search_path(facts, report);

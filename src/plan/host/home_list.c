@@ -86,6 +86,12 @@ void home_list_paths(const char *kind, const struct user *user, struct strv *pat
 	add_kind(kind, user, false, paths);
 }
 
+void home_list_paths_in(const char *dir, const char *entry, struct strv *paths)
+{
+	AUTO_FREE char *rest = xasprintf("/%s", entry);
+	add_matches(dir, rest, paths);
+}
+
 static void add_real_places(const char *kind, const struct user *user, struct strv *real)
 {
 	AUTO(strv) places = { 0 };
@@ -116,6 +122,7 @@ const struct home_rules *home_rules_read(struct home_rules *rules, const struct 
 	add_relative("private", &rules->private_names);
 	add_relative("marker", &rules->markers);
 	add_relative("config", &rules->configs);
+	add_relative("prefix", &rules->prefixes);
 	return rules;
 }
 
@@ -126,4 +133,5 @@ void home_rules_free(struct home_rules *rules)
 	strv_free(&rules->private_names);
 	strv_free(&rules->markers);
 	strv_free(&rules->configs);
+	strv_free(&rules->prefixes);
 }

@@ -16,19 +16,21 @@ static bool is_literal(const char *value)
 	return !strpbrk(value, "$`\\[({|*");
 }
 
-/* As in "export NAME=value" and "const NAME = 'value'". */
+/* As in "export NAME=value", "setenv NAME value" and "const NAME = 'value'". */
 static bool assigns_secret(const char *line)
 {
 	size_t keyword = strspn(line, "abcdefghijklmnopqrstuvwxyz- ");
 	AUTO_FREE char *name = xstrndup(line + keyword, strspn(line + keyword, CAPITALS));
 	const char *end = line + keyword + strlen(name);
 	const char *sign = end + strspn(end, " ");
-	if (!*name || *sign != '=')
+	bool is_command = *sign != '=' && sign > end && text_after(line, "set") && line[keyword - 1] == ' ';
+	if (!*name || (*sign != '=' && !is_command))
 		return false;
-	const char *start = sign + 1 + strspn(sign + 1, " ");
+	const char *start = is_command ? sign : sign + 1 + strspn(sign + 1, " ");
 	bool is_quoted = *start == '"' || *start == '\'';
 	AUTO_FREE char *value = xstrndup(start + is_quoted, strcspn(start + is_quoted, is_quoted ? "\"'" : " \t;"));
-	return (is_quoted || start == end + 1) && is_literal(value) && secret_rule_matches(name, value);
+	return (is_quoted || is_command || start == end + 1) && is_literal(value) &&
+	       secret_rule_matches(name, value);
 }
 
 static bool has_token(const char *line)

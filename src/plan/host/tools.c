@@ -44,21 +44,12 @@ static bool show_directory(struct facts *facts, const char *dir, const char *rea
 	return true;
 }
 
-/* A registry's token may have been saved with the installation, as by npm config --global. */
-static void mask_configs(struct facts *facts, const char *prefix)
-{
-	vec_each(name, &facts->home_rules.configs) {
-		AUTO_FREE char *path = path_join(prefix, *name);
-		unasked_mask_if_secret(facts, path);
-	}
-}
-
 /* The rest of a checkout is someone's work. */
 static bool show_prefix(struct facts *facts, const char *prefix, const char *reason)
 {
 	bool is_whole = !holds(prefix, ".git") && show_directory(facts, prefix, reason);
 	if (is_whole)
-		mask_configs(facts, prefix);
+		unasked_mask_installation(facts, prefix);
 	return is_whole;
 }
 

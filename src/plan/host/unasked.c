@@ -49,7 +49,8 @@ static bool is_agents_own(const struct facts *facts, const char *path)
 		vec_each(state, &agent->states)
 			vec_each(entry, &state->entries) {
 				bool is_private = entry->kind == ENTRY_LOGIN || entry->kind == ENTRY_TRANSCRIPTS;
-				AUTO_FREE char *real = is_private && strstr(path, path_name(entry->source))
+				AUTO_FREE char *real = is_private && strstr(path, path_name(entry->source)) &&
+								       access(entry->source, F_OK) == 0
 							       ? realpath(entry->source, NULL)
 							       : NULL;
 				if (real && path_within(path, real))
@@ -142,10 +143,29 @@ bool file_holds_secret(const char *path)
 	return has_line(path, sets_secret);
 }
 
-void unasked_mask_if_secret(struct facts *facts, const char *path)
+void unasked_mask(struct facts *facts, const char *path)
 {
 	AUTO(error) unreadable = { 0 }; /* and so it is inside too */
-	AUTO_FREE char *real = file_holds_secret(path) ? realpath(path, NULL) : NULL;
+	AUTO_FREE char *real = realpath(path, NULL);
 	if (real && !facts_hides(facts, real, "/") && !facts_writable_root(facts, real))
 		secrets_add(facts, real, (struct origin){ RANK_BUILT_IN, "it holds a secret" }, &unreadable);
+}
+
+static void mask_configs(struct facts *facts, const char *prefix)
+{
+	vec_each(name, &facts->home_rules.configs) {
+		AUTO_FREE char *path = path_join(prefix, *name);
+		if (file_holds_secret(path))
+			unasked_mask(facts, path);
+	}
+}
+
+void unasked_mask_installation(struct facts *facts, const char *prefix)
+{
+	AUTO(strv) inner = { 0 };
+	vec_each(entry, &home_rules_read(&facts->home_rules, facts->user)->prefixes)
+		home_list_paths_in(prefix, *entry, &inner);
+	mask_configs(facts, prefix);
+	vec_each(path, &inner)
+		mask_configs(facts, *path);
 }

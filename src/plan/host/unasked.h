@@ -26,5 +26,11 @@ void unasked_warn(const struct facts *facts, const char *path, const char *reaso
 bool file_holds_key(const char *path);
 bool file_holds_secret(const char *path);
 
-/* Masks a file of settings that came along with an installation, if it holds a secret. */
-void unasked_mask_if_secret(struct facts *facts, const char *path);
+/* Masks a file with a secret, which comes along with a directory that is shown. */
+void unasked_mask(struct facts *facts, const char *path);
+
+/*
+ * Masks the settings with a secret in an installation and in those within it. A token may have been saved there, as
+ * by npm config --global.
+ */
+void unasked_mask_installation(struct facts *facts, const char *prefix);
