@@ -126,6 +126,7 @@ int review_project(struct project *project, struct error *err)
 		return 0;
 	}
 	held_rules_load(&project->rules, project->policy, project->files.sandbox.project);
+	held_rules_open_ignored(&project->rules, &project->files.workspace, &project->ignoring);
 	if (project->location.top)
 		held_rules_add_repository(&project->rules, project->location.top);
 	held_files_add_tool_settings(&project->files, &project->rules);

@@ -14,6 +14,11 @@ struct command_reading {
 	 */
 	bool programs_only;
 
+	/* Each word after a runner, as in "npm run check", may be the name of a script. NULL for no runners. */
+	const char *const *runners;
+	struct strv names; /* the result */
+
+	bool after_runner;
 	char *previous; /* the last word that was read; NULL at the start of a command */
 	bool after_interpreter;
 };

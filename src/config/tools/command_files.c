@@ -83,6 +83,10 @@ static void add_word(struct command_reading *reading, const char *word, bool joi
 
 static void pass_word(struct command_reading *reading, const char *word)
 {
+	reading->after_runner &= reading->previous != NULL;
+	if (reading->after_runner && *word != '-')
+		strv_add(&reading->names, word);
+	reading->after_runner |= reading->runners && text_is_one_of(path_name(word), reading->runners);
 	if (*word != '-')
 		reading->after_interpreter = text_matches_any(path_name(word), interpreters, 0);
 	replace_text(&reading->previous, xstrdup(word));
@@ -143,5 +147,6 @@ void command_reading_free(struct command_reading *reading)
 {
 	strv_free(&reading->dirs);
 	strv_free(&reading->paths);
+	strv_free(&reading->names);
 	free(reading->previous);
 }

@@ -112,8 +112,8 @@ static bool is_harmless(const struct gitconfig_entry *entry, bool is_new)
 	if (text_matches_any(entry->key,
 			     ARGV("user.name", "user.email", "remote.*.fetch", "branch.*.merge", "core.filemode",
 				  "core.logallrefupdates", "core.ignorecase", "core.precomposeunicode",
-				  "core.symlinks", "lfs.repositoryformatversion", "lfs.*.access",
-				  "lfs.*.locksverify"),
+				  "core.symlinks", "core.autocrlf", "core.safecrlf", "core.eol",
+				  "lfs.repositoryformatversion", "lfs.*.access", "lfs.*.locksverify"),
 			     0))
 		return true;
 	/* In a repository that exists, these would change what its files mean. */

@@ -108,7 +108,7 @@ const struct index_diff_entry *held_commits_find(struct project *project, const 
 {
 	const struct held_rules *rules = &project->rules;
 	AUTO(judge)
-	self = { project, repository, .links = { rules->list, &project->files, rules->project, rules->home } };
+	self = { project, repository, .links = { rules, &project->files, rules->project } };
 	if (!project->policy->sync_risky)
 		prepare(&self, differences);
 	vec_each(entry, differences) {

@@ -199,7 +199,7 @@ void held_files_mark(struct pending *files, struct held_rules *rules, const char
 {
 	AUTO(marker) marker = marker_for(files, false);
 	AUTO(listed) listed = listed_for(rules->list, files);
-	AUTO(held_links) links = { rules->list, files, top, rules->home };
+	AUTO(held_links) links = { rules, files, top };
 	const char *last = "";
 	vec_each(change, &files->changes) {
 		add_repositories_above(files, rules, change->path, last);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sync/files/pending.h"
-#include "sync/held/list.h"
+#include "sync/held/rules.h"
 
 struct held_link {
 	char *path; /* absolute; first, for compare_strings() */
@@ -11,10 +11,9 @@ struct held_link {
 
 struct held_links {
 	/* Borrowed. */
-	const struct held_list *list;
+	const struct held_rules *rules;
 	const struct pending *files;
 	const char *top; /* a link that ends in here stays inside */
-	const char *home;
 
 	VEC(struct held_link) committed; /* those in commits, sorted; a path may have several */
 };

@@ -39,8 +39,9 @@ static void add_detail(struct held_row *row, char *line)
 	else if (streq(name, "stays"))
 		row->stays = true;
 	struct strv *lists[] = { &row->harmless, &row->commands, &row->paths, &row->sources,
-				 &row->starts,   &row->mentions, &row->loads };
-	int at = text_index(ARGV("harmless", "commands", "paths", "sources", "starts", "mentions", "loads"), name);
+				 &row->starts,   &row->mentions, &row->loads, &row->scripts };
+	int at = text_index(
+		ARGV("harmless", "commands", "paths", "sources", "starts", "mentions", "loads", "scripts"), name);
 	if (at >= 0)
 		strv_split_words(lists[at], line, " ");
 }
@@ -64,6 +65,7 @@ static void row_free(struct held_row *row)
 	strv_free(&row->starts);
 	strv_free(&row->mentions);
 	strv_free(&row->loads);
+	strv_free(&row->scripts);
 }
 
 static void pattern_free(struct held_pattern *pattern)
@@ -79,6 +81,20 @@ void held_list_free(struct held_list *list)
 	vec_free(&list->user_files, pattern_free);
 	strv_free(&list->lines);
 	buf_free(&list->initials);
+}
+
+bool held_row_hold_script(struct held_row *row, const char *key)
+{
+	AUTO(strv) harmless = { 0 };
+	strv_take(&harmless, xasprintf("!%s", key));
+	if (strv_has(&row->harmless, harmless.items[0]))
+		return false;
+	strv_extend(&harmless, &row->harmless);
+	strv_free(&row->harmless);
+	strv_extend(&row->harmless, &harmless);
+	if (row->mentions.len && !strv_has(&row->mentions, row->scripts.items[0]))
+		strv_add(&row->mentions, row->scripts.items[0]);
+	return true;
 }
 
 bool held_glob_matches(const char *glob, const struct key_value *setting)

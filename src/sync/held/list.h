@@ -31,6 +31,7 @@ struct held_row {
 	struct strv starts;
 	struct strv mentions;
 	struct strv loads;
+	struct strv scripts; /* the key of a table of scripts, and then the programs that run one by its name */
 };
 
 /* Whether the row counts only in a virtualenv that the host has. */
@@ -38,6 +39,9 @@ static inline bool held_row_needs_virtualenv(const struct held_row *row)
 {
 	return row->kind == HELD_ACTIVATION || row->kind == HELD_INTERPRETER;
 }
+
+/* Makes a change to this key of the row's table of scripts held. False if it already was. */
+bool held_row_hold_script(struct held_row *row, const char *key);
 
 /* For a row's KEY[=VALUE]. */
 bool held_glob_matches(const char *glob, const struct key_value *setting);

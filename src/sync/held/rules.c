@@ -10,6 +10,7 @@
 #include "sync/git/gitdir_location.h"
 #include "sync/held/list.h"
 #include "sync/held/tool_settings.h"
+#include "sync/ignored/host_path.h"
 
 static const char *const command_keys[] = {
 	"filter.*.clean",
@@ -69,6 +70,13 @@ void held_rules_load(struct held_rules *rules, const struct policy *policy, cons
 	held_list_load(rules->list);
 	vec_each(pattern, &policy->held)
 		add_rule(rules, *pattern, "the config holds it");
+}
+
+void held_rules_open_ignored(struct held_rules *rules, const struct workspace *workspace,
+			     const struct ignoring *ignoring)
+{
+	rules->ignored = xcalloc(1, sizeof(*rules->ignored));
+	host_rules_open(rules->ignored, workspace, ignoring);
 }
 
 static void add_path(struct held_rules *rules, const char *path, const char *reason)
@@ -199,5 +207,8 @@ void held_rules_free(struct held_rules *rules)
 	if (rules->list)
 		held_list_free(rules->list);
 	free(rules->list);
+	if (rules->ignored)
+		host_rules_free(rules->ignored);
+	free(rules->ignored);
 	*rules = (struct held_rules){ 0 };
 }

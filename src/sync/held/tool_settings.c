@@ -14,6 +14,7 @@
 #include "sync/files/content.h"
 #include "sync/held/editor_tasks.h"
 #include "sync/held/list.h"
+#include "sync/ignored/host_path.h"
 
 struct source {
 	struct held_rules *rules;
@@ -148,6 +149,36 @@ static bool is_yet_to_be_installed(const struct held_rules *rules, const char *p
 	       !file_exists(AT_FDCWD, path);
 }
 
+/* The pattern of the row that has a table of scripts. */
+static const struct held_pattern *find_scripts(const struct held_list *list)
+{
+	vec_each(pattern, &list->patterns)
+		if (list->rows.items[pattern->row].scripts.len)
+			return pattern;
+	return NULL;
+}
+
+static void add_named(const struct source *source);
+
+/* Holds these scripts, those that run before and after each, and whatever they name in turn. */
+static void add_scripts(const struct source *source, const struct held_pattern *pattern,
+			const struct command_reading *reading)
+{
+	struct held_row *row = &source->rules->list->rows.items[pattern->row];
+	struct held_row named = { .format = row->format };
+	vec_each(name, &reading->names)
+		for (const char *const *prefix = ARGV("", "pre", "post"); *prefix; prefix++) {
+			AUTO_FREE char *key = xasprintf("%s.%s%s", row->scripts.items[0], *prefix, *name);
+			if (held_row_hold_script(row, key))
+				strv_add(&named.commands, key);
+		}
+	vec_each(dir, &reading->dirs) {
+		AUTO_FREE char *file = path_join(*dir, pattern->spelled);
+		add_named(&(struct source){ source->rules, &named, *dir, file });
+	}
+	strv_free(&named.commands);
+}
+
 static void add_named(const struct source *source)
 {
 	const struct held_row *row = source->row;
@@ -163,6 +194,10 @@ static void add_named(const struct source *source)
 	AUTO(command_reading) reading = { source->rules->home, .programs_only = true };
 	AUTO_FREE char *name = short_name(source->rules, source->file);
 	AUTO_FREE char *reason = xasprintf("%s names it as something to run", name);
+	const struct held_pattern *scripts = find_scripts(source->rules->list);
+	if (scripts)
+		reading.runners =
+			(const char *const *)source->rules->list->rows.items[scripts->row].scripts.items + 1;
 	settings_parse(&settings, row->format, &text);
 	fill_globs(source, &row->commands, &commands);
 	list_directories(source, &settings, &reading);
@@ -170,15 +205,21 @@ static void add_named(const struct source *source)
 	editor_tasks_list_unasked(row, &settings, &unasked);
 	vec_each(setting, &settings) {
 		size_t first = reading.paths.len;
+		size_t names = reading.names.len;
 		if (matches_any(&row->paths, setting->key))
 			add_loaded(source, &reading, setting->value, reason);
 		else if (matches_any(&commands, setting->key))
 			read_command(&reading, &settings, setting);
 		if (row->loads.len)
 			add_loaded_by_line(source, &reading, setting->value, reason);
-		if (row->sources.len && editor_tasks_is_manual(&unasked, setting))
-			drop_sources(row, &reading.paths, first);
+		if (!row->sources.len || !editor_tasks_is_manual(&unasked, setting))
+			continue;
+		drop_sources(row, &reading.paths, first);
+		while (reading.names.len > names)
+			strv_remove(&reading.names, reading.names.len - 1);
 	}
+	if (scripts)
+		add_scripts(source, scripts, &reading);
 	strv_sort_unique(&reading.paths);
 	vec_each(path, &reading.paths)
 		if (**path && !path_inside(*path, "/dev") && !is_yet_to_be_installed(source->rules, *path))
@@ -289,6 +330,12 @@ static bool add_directory(struct held_rules *rules, const char *path, struct str
 	return true;
 }
 
+static bool is_ignored(const struct held_rules *rules, const char *dir)
+{
+	AUTO_FREE char *path = xasprintf("%s/", path_below(dir, rules->project));
+	return rules->ignored && host_rules_match(rules->ignored, path);
+}
+
 /*
  * Settings in a subdirectory may name a script outside it. A review must not walk the project, so it looks for
  * those only near the top, where a monorepo has its packages.
@@ -299,7 +346,8 @@ static void add_near_top(struct held_rules *rules)
 	AUTO(strv) dirs = { 0 };
 	add_directory(rules, rules->project, &dirs);
 	for (size_t i = 0, first_level = dirs.len; i < dirs.len && i < DIRECTORY_LIMIT; i++)
-		add_directory(rules, dirs.items[i], i < first_level ? &dirs : NULL);
+		if (!is_ignored(rules, dirs.items[i]))
+			add_directory(rules, dirs.items[i], i < first_level ? &dirs : NULL);
 }
 
 void held_tool_settings_add(struct held_rules *rules)

@@ -10,7 +10,7 @@ void host_rules_open(struct host_rules *self, const struct workspace *workspace,
 }
 
 /* Visits each component of path from the one that starts at offset, as a walk would. */
-static bool visit(struct walk_rules *rules, struct node *parent, const char *path, size_t offset)
+static struct ignore_match visit(struct walk_rules *rules, struct node *parent, const char *path, size_t offset)
 {
 	const char *end = strchrnul(path + offset, '/');
 	AUTO_FREE char *own = xstrndup(path, (size_t)(end - path));
@@ -21,14 +21,19 @@ static bool visit(struct walk_rules *rules, struct node *parent, const char *pat
 			     .depth = parent->depth + 1,
 			     .ours = { .parent = -1, .dir = -1 },
 			     .host = { .parent = parent->host.dir, .dir = dir } };
-	bool matches = walk_rules_visit(rules, &node).pattern;
-	return dir < 0 ? matches : visit(rules, &node, path, (size_t)(end + 1 - path));
+	struct ignore_match match = walk_rules_visit(rules, &node);
+	return dir < 0 || !end[1] ? match : visit(rules, &node, path, (size_t)(end + 1 - path));
+}
+
+struct ignore_match host_rules_find(struct host_rules *self, const char *path)
+{
+	struct node root = { .path = "", .ours = { .dir = -1 }, .host = { .dir = self->workspace.project } };
+	return visit(&self->rules, &root, path, 0);
 }
 
 bool host_rules_match(struct host_rules *self, const char *path)
 {
-	struct node root = { .path = "", .ours = { .dir = -1 }, .host = { .dir = self->workspace.project } };
-	return visit(&self->rules, &root, path, 0);
+	return host_rules_find(self, path).pattern;
 }
 
 bool host_rules_track(struct host_rules *self, const char *path)

@@ -15,6 +15,9 @@ void host_rules_open(struct host_rules *self, const struct workspace *workspace,
 /* Whether a pattern matches the file at path, or a directory above it. */
 bool host_rules_match(struct host_rules *self, const char *path);
 
+/* That match. A path that ends in a slash is a directory's. */
+struct ignore_match host_rules_find(struct host_rules *self, const char *path);
+
 /* Whether git tracks it all the same. This reads the index. */
 bool host_rules_track(struct host_rules *self, const char *path);
 
