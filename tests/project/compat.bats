@@ -4,7 +4,10 @@
 load ../cli/common
 
 RELEASE=0.1.0
-PENDING="A added
+# The pending commit records a deletion that the last sync has already applied to the file.
+DROPPED='C dropped (deleted, only in commit ID)'
+PENDING="$DROPPED
+A added
 M committed
 M conflicted (conflict: the host changed it too)
 D deleted
@@ -28,7 +31,7 @@ placed() { "$SOURCE/tests/compat/place" "$BATS_TEST_TMPDIR" "$@"; }
 old() { placed agentwrap "$@"; }
 lines() { printf '%s\n' "$@"; }
 subjects() { git -C "$1" log --format=%s | xargs; }
-review() { old --check-diff "$@" | sed -E 's/^  [0-9a-f]{7} /  /'; }
+review() { old --check-diff "$@" | sed -E 's/^  [0-9a-f]{7} /  /; s/commit [0-9a-f]{7}/commit ID/'; }
 
 # Each engine has a project of its name. Prints that project as a run sees it.
 view() { old --quiet --backend="$1" "${@:3}" "$1" -- sh -c "$2"; }
@@ -100,7 +103,7 @@ view() { old --quiet --backend="$1" "${@:3}" "$1" -- sh -c "$2"; }
 @test "a snapshot is restored" {
 	for engine in fuse kernel; do
 		old --restore early $engine
-		same "$(review $engine)" "$(lines 'branch main: 1 commit' '  Pending' 'A added' 'M committed')"
+		same "$(review $engine)" "$(lines 'branch main: 1 commit' '  Pending' "$DROPPED" 'A added' 'M committed')"
 		contains "$(old --check-diff --patch $engine)" +early
 	done
 }

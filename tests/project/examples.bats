@@ -8,6 +8,7 @@ load ../cli/image
 
 # Not run here:
 #   block agentwrap-grants.7 'ssh github.com'      needs GitHub; tests/grants/ssh.bats pushes so to a host of its own
+#   block agentwrap-grants.7 'shot.png'            needs a display; tests/grants/clipboard.bats pastes so from real ones
 #   block agentwrap-serving.7 'proxy_pass'         tests/contrib/python.bats runs it
 
 # Writes each literal block of these pages to a file PAGE:LINE in the directory, without roff's escapes.
@@ -268,6 +269,11 @@ web_server() {
 	with_data
 	session agentwrap-grants.7 'Read-only file system'
 	session agentwrap-grants.7 '--mount-overlay'
+}
+
+@test "agentwrap-grants(7): an agent that may use the clipboard finds wl-paste" {
+	stand_in claude 'command -v wl-paste; echo "$XDG_SESSION_TYPE"'
+	contains "$(example agentwrap-grants.7 '--allow-clipboard -- claude')" $'/wl-paste\nwayland'
 }
 
 @test "agentwrap-grants(7): variables" {
