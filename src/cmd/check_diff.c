@@ -141,7 +141,9 @@ int show_patch(const struct context *context, const struct projects *projects, s
 
 static void print_in_sync(const struct context *context, const struct projects *projects)
 {
-	fputs(context->changes_may_be_elsewhere ? "No changes in this sandbox.\n" : "In sync.\n",
+	fputs(context->changes_may_be_elsewhere ? "No changes in this sandbox.\n"
+	      : summary_has_left_out(projects)  ? "No changes in those paths.\n"
+						: "In sync.\n",
 	      context->view.out);
 	render_review(&context->view, projects, LIST_ALL);
 }
@@ -167,7 +169,8 @@ static int show(const struct context *context, const struct projects *projects, 
 		return page_review(view, projects, context->policy->patch, context->policy->stat, err);
 	else if (context->policy->patch && !is_for_person(view))
 		report_note(context->report, "%s, so the patch is empty",
-			    summary_kept(context, projects) || context->changes_may_be_elsewhere
+			    summary_kept(context, projects) || context->changes_may_be_elsewhere ||
+					    summary_has_left_out(projects)
 				    ? "nothing else is pending"
 				    : "in sync");
 	else
@@ -178,9 +181,7 @@ static int show(const struct context *context, const struct projects *projects, 
 /* A client's look is no review by the user, and nor is a poll whose output goes nowhere. */
 static bool can_be_seen(const struct context *context, const struct stat *output)
 {
-	struct stat null;
-	bool is_null = S_ISCHR(output->st_mode) && stat("/dev/null", &null) == 0 && null.st_rdev == output->st_rdev;
-	return !context->policy->serving.on && (!is_null || context->policy->difftool);
+	return !context->policy->serving.on && (!stale_review_goes_nowhere(output) || context->policy->difftool);
 }
 
 /*
@@ -271,6 +272,8 @@ int cmd_check_diff(struct context *context, struct error *err)
 	summary_overlay_edits(context, &projects);
 	if (!pending)
 		summary_left_out(context, &projects);
+	else
+		summary_commits_left_out(context, &projects);
 
 	if (show_and_remember(context, &projects, &paths, pending, err) < 0)
 		return -1;

@@ -16,7 +16,7 @@ static bool summarise(const struct context *context, const struct project *proje
 	vec_each(repository, &project->repositories) {
 		held_back |= summary_problem(context, project, repository) || repository->held_unseen;
 		vec_each(update, &repository->updates) {
-			summary_import_branch(context, repository, update);
+			summary_import_branch(context, project, repository, update);
 			if (!ref_update_has_commits(update) || update->import_branch || update->applied ||
 			    repository->excluded || repository->held_unseen)
 				continue;

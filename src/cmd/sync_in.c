@@ -4,6 +4,7 @@
 #include "cmd/project/open.h"
 #include "cmd/project/reset.h"
 #include "cmd/project/undo_limit.h"
+#include "cmd/ui/advice.h"
 #include "cmd/ui/ignored.h"
 #include "cmd/ui/interactive.h"
 #include "cmd/ui/summary.h"
@@ -108,6 +109,7 @@ static void summarise(const struct context *context, const struct project *proje
 			    sync_can_undo(&project->files.sandbox) ? "; --undo reverses that" : "");
 	if (!reset_report(reset, context, &project->files.sandbox) && !amount)
 		report_note(context->report, "nothing was discarded in %s", label);
+	advice_on_committed(context, project);
 	summary_undo_space(context, project);
 }
 

@@ -8,6 +8,7 @@
 #include "cmd/tool/difftool.h"
 #include "cmd/tool/mergetool.h"
 #include "cmd/ui/advice.h"
+#include "cmd/ui/ignored.h"
 #include "cmd/ui/interactive.h"
 #include "cmd/ui/review.h"
 #include "cmd/ui/summary.h"
@@ -62,6 +63,11 @@ static int apply(struct context *context, struct project *project, struct error 
 	return 0;
 }
 
+static bool is_missed(const struct change *ignored)
+{
+	return !ignored->chosen && !ignored->rebuildable && change_is_shown_as_ignored(ignored);
+}
+
 /* Returns whether anything was held back. */
 static bool summarise(const struct context *context, const struct project *project)
 {
@@ -73,6 +79,11 @@ static bool summarise(const struct context *context, const struct project *proje
 	else if (amount)
 		report_note(report, "applied %s to %s%s", amount, label,
 			    sync_can_undo(&project->files.sandbox) ? "; --undo reverses that" : "");
+	AUTO_FREE char *ignored = ignored_summary(&project->files.changes, is_missed);
+	if (ignored)
+		report_note(report,
+			    "the changes to what git ignores stay in the sandbox: %s; name a path to apply it",
+			    ignored);
 	stale_review_explain_refusal(context, project);
 	bool held_back = advice_on_refused(context, project);
 	vec_each(repository, &project->repositories)
@@ -98,6 +109,7 @@ static int apply_reviewed(struct context *context, struct projects *projects, st
 	vec_each(project, projects)
 		if (choose(context, project, err) < 0)
 			return -1;
+	summary_prepare_list(context, projects);
 	vec_each(project, projects)
 		if (apply(context, project, err) < 0)
 			return -1;
@@ -112,8 +124,10 @@ static int apply_reviewed(struct context *context, struct projects *projects, st
 		held_back |= summarise(context, project);
 	if (!context->policy->interactive && !any_chosen(projects))
 		summary_left_out(context, projects);
-	vec_each(project, projects)
+	vec_each(project, projects) {
+		stale_review_remember_held(context, project);
 		review_remember_sync(project, &context->owner);
+	}
 	return held_back ? EXIT_NOT_ALL_DONE : 0;
 }
 

@@ -29,6 +29,13 @@ static bool has_action(const struct parser *parser)
 /* Beside an action, a word such as "commit" is no guess at another, but the start of an option. */
 static int fail_unknown(const struct parser *parser, const char *word, const char *name, struct error *err)
 {
+	if (text_is_one_of(name, ARGV("name-only", "name-status")))
+		return fail(
+			err,
+			"unknown option %s; --check-diff alone lists the names, and --json gives them to a program",
+			word);
+	if (text_is_one_of(word, ARGV("-p", "-u")) && has_action(parser))
+		return fail(err, "unknown option %s; did you mean --patch?", word);
 	const char *meant = has_action(parser) && option_guess_flag(name) ? option_complete_flag(name) : NULL;
 	meant = meant ? meant : option_suggest_flag(name);
 	if (meant)
@@ -147,7 +154,8 @@ static int check_combination(const struct policy *policy, const struct parser *p
 		return -1;
 
 	if (!action->runs_command && policy->command.len)
-		return fail(err, "--%s runs no command; drop what follows --", policy->action_flag);
+		return fail(err, "--%s runs no command; drop %s", policy->action_flag,
+			    action->takes_paths ? "the -- before a path" : "what follows --");
 	if ((policy->chat || action->operands == TAKES_NOTHING) && policy->projects.len)
 		return fail(err, "--%s takes no project; drop '%s'", policy->chat ? "chat" : action->name,
 			    policy->projects.items[0]);

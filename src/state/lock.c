@@ -7,6 +7,7 @@
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
+#include "state/running.h"
 
 #define OURS "\nflock=yes\n"
 
@@ -54,6 +55,14 @@ static int fail_held(const struct sandbox *sandbox, pid_t holder, struct error *
 {
 	if (!holder)
 		return fail(err, "%s is in use by another agentwrap; wait for it to end", sandbox->label);
+	bool uses_flock = false;
+	struct timespec start;
+	named_holder(sandbox, &uses_flock);
+	if (uses_flock && !running_since(sandbox, &start) && !file_exists(sandbox->dir, "entrance"))
+		return fail(
+			err,
+			"%s is in use by an action of agentwrap, pid %d, which may be waiting for your answer; let it end first",
+			sandbox->label, holder);
 	return fail(
 		err,
 		"%s is already wrapped by pid %d; join it with --enter, stop it with --abort, or use --name for "

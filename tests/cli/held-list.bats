@@ -324,6 +324,7 @@ with open(path, \"r+b\") as f:
 	aw --sync-out
 	run -1 aw --sync-out __pycache__/m.*
 	rm -r __pycache__
+	aw --check-diff
 	aw --sync-out --sync-risky --force
 	python3 -B -c 'import m'
 	rmdir "$MARKER"

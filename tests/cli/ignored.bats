@@ -35,7 +35,7 @@ make_inside() { inside "$(declare -f put); for path in $*; do put \$path; done";
 	put node_modules/x/i.js host && put dist/old && put .coverage host
 	inside 'echo inside | tee node_modules/x/i.js node_modules/x/new.js >.coverage; rm -r dist; echo c >b'
 	put node_modules/x/i.js later && put node_modules/x/new.js later && put .coverage later
-	pending_is 'M b' '! .coverage (ignored)' '! dist/ (ignored)' '! node_modules/ (ignored)'
+	pending_is 'M b' '! .coverage (ignored)' '! dist/ (ignored, deleted)' '! node_modules/ (ignored)'
 	aw --sync-out
 	same "$(cat node_modules/x/* .coverage dist/old)" $'later\nlater\nlater\ndist/old'
 	same "$(inside 'cat node_modules/x/* .coverage; ls')" $'inside\ninside\ninside\na\nb\nnode_modules'
@@ -146,7 +146,7 @@ make_inside() { inside "$(declare -f put); for path in $*; do put \$path; done";
 	for i in $(seq 30); do put "pkg/$i"; done
 	git add . && git commit -qm pkg
 	inside 'rm -r pkg'
-	pending_is 'D pkg/ (31 files)' '! pkg/.env (ignored)' '! pkg/sub/cache (ignored)'
+	pending_is 'D pkg/ (31 files)' '! pkg/.env (ignored, deleted)' '! pkg/sub/cache (ignored, deleted)'
 	aw --sync-out
 	same "$(find pkg -type f | sort)" $'pkg/.env\npkg/sub/cache'
 	aw --undo
@@ -427,4 +427,28 @@ random_pattern() {
 		same "$seed $(aw --check-diff --json | jq -r '.projects[0].changes[] | select(.type == "file" and (.ignored | not)).path' | LC_ALL=C sort)" \
 			"$seed $(inside 'git ls-files -o --exclude-standard' | grep -v gitignore)"
 	done
+}
+
+@test "a sandbox is kept while a file that a sync deleted has its only copy among build products" {
+	ignore node_modules/ target/
+	put notes.txt && put drafts/one
+	make_inside node_modules/x/i.js target/x
+	inside 'mv notes.txt node_modules/x; mv drafts target'
+	aw --sync-out
+	run -1 aw --remove
+	contains "$output" 'git-ignored files (node_modules/ and 1 more)'
+	inside 'rm -r node_modules/x/notes.txt target/drafts'
+	aw --remove
+}
+
+@test "a review says which ignored files are deleted, and a sync which ones it leaves" {
+	ignore .env node_modules/
+	put src/.env && host_commit src/m.c m
+	inside 'git mv src lib; mkdir node_modules; touch node_modules/x'
+	contains "$(aw --check-diff)" $'! lib/.env (ignored)\n! node_modules/ (ignored)\n! src/.env (ignored, deleted)'
+	run -0 aw --sync-out
+	contains "$output" 'what git ignores stay in the sandbox: lib/.env and 1 more;'
+	aw --sync-in lib/.env src
+	run -0 aw --sync-out
+	lacks "$output" ignores
 }

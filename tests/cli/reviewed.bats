@@ -434,3 +434,31 @@ open("/tmp/second", "w").close()'
 	aw --quiet --sync-out --sync-risky
 	holds "$HOOK" planted
 }
+
+@test "a sync that lists held changes is a review of them, unless nobody can have seen it" {
+	inside 'echo 1 >.envrc'
+	run -1 aw --sync-out
+	plant
+	hook_is_refused
+	[ -e .envrc ]
+	hook_is_refused
+	aw --sync-out 2>/dev/null || true
+	hook_is_refused
+	run -1 aw --sync-out
+	aw --sync-out --sync-risky
+	[ -e $HOOK ]
+}
+
+@test "a run is told that an action holds the sandbox while that waits for an answer" {
+	inside 'echo 1 >>a'
+	look
+	inside 'echo 2 >>a'
+	local out=$BATS_TEST_TMPDIR/out
+	: >"$out"
+	{
+		eventually grep -q 'Apply the changes' "$out"
+		aw -- true 2>"$out.run" </dev/null >&2 || true
+		echo n
+	} | SHELL=$BASH timeout 30 script -qfec "$(printf '%q ' "$AGENTWRAP" --sync-out)" "$out" >/dev/null || true
+	contains "$(<"$out.run")" 'in use by an action'
+}

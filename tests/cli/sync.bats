@@ -134,7 +134,7 @@ load sync
 	inside 'rm src/old.c; mkdir -p build/src; touch src/a.c src/a.o build/src/b.c build/b.o'
 	seen=$(sandbox_tree)
 	same "$(aw --check-diff --sync-only /src --sync-exclude '*.o')" $'A src/a.c\nD src/old.c'
-	same "$(aw --check-diff --sync-exclude src/ --sync-exclude build)" 'In sync.'
+	same "$(aw --check-diff --sync-exclude src/ --sync-exclude build)" 'No changes in those paths.'
 
 	contains "$(aw --sync-out --sync-only mistyped 2>&1)" 'some changes are pending'
 	aw --sync-out --sync-only '*.c'

@@ -11,6 +11,10 @@
 int import_to_branch(struct project *project, struct repository *repository, struct ref_update *update,
 		     struct ref_transaction *transaction, struct error *err);
 
+/* Once an update is applied after all: adds the deletion of the import branches that it has made needless. */
+int import_drop_branches(const struct project *project, const struct repository *repository,
+			 const struct ref_update *update, struct ref_transaction *transaction, struct error *err);
+
 /*
  * Adds a ref for an object to the transaction, as refs/agentwrap/NAME/ID, unless the host has it. Returns its name,
  * for the caller to free.

@@ -14,6 +14,7 @@
 struct uncommitted {
 	char *path;
 	bool untracked;
+	bool conflicts;
 	bool superseded; /* the sandbox's version was made from this one, though it may have undone its edits */
 };
 
@@ -34,6 +35,7 @@ struct ref_update {
 	char *held;            /* why a tag or stash stays pending; or NULL */
 	char *recorded_parent; /* a parent of its commits whose changes they lack; or NULL */
 	char *actual_parent;   /* the commit that they were really made from */
+	bool touches_held;     /* one of its commits changes a held path */
 	bool diverged;         /* both sides moved it */
 	bool rewritten;        /* the host did not move: the sandbox replaced its commits */
 	bool unrelated;        /* the two have no commit in common */

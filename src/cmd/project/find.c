@@ -148,6 +148,9 @@ static int add_project(const struct context *context, const char *typed, struct 
 	}
 	if (!path || stat(path, &status) < 0)
 		return fail_missing(context, typed, err);
+	if (!S_ISDIR(status.st_mode) && !action->runs_command && context->policy->action_flag)
+		return fail(err, "%s is not a directory; --%s takes a whole project, and no file in one", typed,
+			    context->policy->action_flag);
 	if (!S_ISDIR(status.st_mode))
 		return fail(err, "%s is not a directory; name the project's directory, and put a command after --",
 			    typed);

@@ -42,9 +42,15 @@ int paths_check(const struct project *project, struct error *err)
 	const struct sandbox *sandbox = &project->files.sandbox;
 	vec_each(path, &project->paths) {
 		AUTO_FREE char *whole = path_join(sandbox->project, *path);
-		if (!file_exists(AT_FDCWD, whole) && !layer_has(sandbox, *path) && !git_has(project, *path))
-			return fail(err, "neither %s nor its sandbox has %s; check the path", sandbox->label,
-				    *path);
+		if (file_exists(AT_FDCWD, whole) || layer_has(sandbox, *path) || git_has(project, *path))
+			continue;
+		error_set(err, "neither %s nor its sandbox has %s", sandbox->label, *path);
+		const char *flag = same_text(project->policy->difftool, "")    ? "difftool"
+				   : same_text(project->policy->mergetool, "") ? "mergetool"
+									       : NULL;
+		return flag ? fail_advice(err, "check the path, or for a tool write --%s=%s", flag,
+					  path_name(*path))
+			    : fail_advice(err, "check the path");
 	}
 	return 0;
 }

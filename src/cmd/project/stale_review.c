@@ -11,6 +11,12 @@
 #include "sync/reviewed/remember.h"
 #include "sync/reviewed/stale.h"
 
+bool stale_review_goes_nowhere(const struct stat *output)
+{
+	struct stat null;
+	return S_ISCHR(output->st_mode) && stat("/dev/null", &null) == 0 && null.st_rdev == output->st_rdev;
+}
+
 void stale_review_remember(const struct context *context, const struct projects *projects)
 {
 	vec_each(project, projects) {
@@ -18,6 +24,31 @@ void stale_review_remember(const struct context *context, const struct projects 
 		if (review_remember(project, isatty(fileno(context->view.out)), &failure) < 0)
 			report_warning(context->report, "%s", failure.text);
 	}
+}
+
+static bool names_held(const struct project *project)
+{
+	project_each_layer(layer, project)
+		vec_each(change, &layer->changes)
+			if (change->held && change_is_refused(change))
+				return true;
+	vec_each(repository, &project->repositories)
+		vec_each(update, &repository->updates)
+			if (!repository->excluded && (update->held || update->touches_held))
+				return true;
+	return false;
+}
+
+/* What --sync-risky refuses does not count, or the same command would pass when it is repeated. */
+void stale_review_remember_held(const struct context *context, const struct project *project)
+{
+	AUTO(error) failure = { 0 };
+	struct stat output;
+	if (context->policy->sync_risky || context->policy->serving.on || !names_held(project) ||
+	    fstat(STDERR_FILENO, &output) < 0 || stale_review_goes_nowhere(&output))
+		return;
+	if (review_remember(project, false, &failure) < 0)
+		report_warning(context->report, "%s", failure.text);
 }
 
 static bool is_as_reviewed(const struct context *context, const struct projects *projects)

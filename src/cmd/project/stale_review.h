@@ -16,3 +16,9 @@ int stale_review_confirm(struct context *context, struct projects *projects, str
 int stale_review_refuse_held(const struct context *context, struct projects *projects, struct error *err);
 /* Says so, if it has. */
 void stale_review_explain_refusal(const struct context *context, const struct project *project);
+
+/* After a sync: one that has listed held changes is a review of them. */
+void stale_review_remember_held(const struct context *context, const struct project *project);
+
+/* Whether the output is /dev/null. */
+bool stale_review_goes_nowhere(const struct stat *output);

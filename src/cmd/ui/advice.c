@@ -84,6 +84,39 @@ char *advice_discard_repository(const struct project *project, const struct repo
 	return command_for(project, ARGV("--sync-in"), &paths);
 }
 
+static void advise_on_checkout(const struct context *context, const struct project *project,
+			       const struct repository *repository, const struct checkout *checkout)
+{
+	const struct index_diff_entry *first = NULL;
+	size_t count = 0;
+	vec_each(entry, &checkout->committed) {
+		const struct change *change = checkout_change(checkout, &project->files, entry->path);
+		if (change && change->chosen && !count++)
+			first = entry;
+	}
+	if (!first)
+		return;
+	AUTO(error) unknown = { 0 };
+	AUTO_FREE char *id = NULL;
+	git_ask(&repository->git, ARGV("rev-list", "-1", checkout->ours.id, "--", first->path), &id, &unknown);
+	AUTO_FREE char *more =
+		count > 1 ? xasprintf(", and commits have %zu more of them", count - 1) : xstrdup("");
+	AUTO_FREE char *discard = advice_discard_repository(project, repository);
+	report_warning(context->report,
+		       "commit %.7s still has the change to %s%s, which a sync would put in your history",
+		       id ? id : checkout->ours.id, first->path, more);
+	report_warning(context->report, "amend it in a run, or discard the commits and keep the other files: %s",
+		       discard);
+}
+
+void advice_on_committed(const struct context *context, const struct project *project)
+{
+	vec_each(repository, &project->repositories)
+		vec_each(checkout, &repository->checkouts)
+			if (!repository->discarded && checkout->ours.id)
+				advise_on_checkout(context, project, repository, checkout);
+}
+
 char *advice_read_patch(const struct project *project)
 {
 	AUTO(strv) options = { 0 };

@@ -11,3 +11,6 @@ char *advice_discard_repository(const struct project *project, const struct repo
 
 /* The command whose patch shows what this sync refused, even if git ignores it. The caller frees it. */
 char *advice_read_patch(const struct project *project);
+
+/* After a discard: says so if a commit that stays pending has the change to a discarded file. */
+void advice_on_committed(const struct context *context, const struct project *project);

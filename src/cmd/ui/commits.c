@@ -120,10 +120,10 @@ static void list_refs(const struct view *view, const struct project *project, co
 			list_checkout(&lines, checkout);
 }
 
-/* Whether a dry run has found that the host would get the repository's objects. */
-static bool would_be_brought(const struct project *project, const struct repository *repository)
+/* Whether the host gets the repository's objects. After a sync it is too late to find what was unlisted. */
+static bool is_brought(const struct project *project, const struct repository *repository)
 {
-	return project->policy->dry_run && (repository->installed || repository->emptied);
+	return (project->policy->dry_run || repository->unlisted) && (repository->installed || repository->emptied);
 }
 
 static void list_contents(const struct view *view, const struct project *project, struct repository *repository,
@@ -142,7 +142,7 @@ void list_repository(const struct view *view, const struct project *project, str
 		return;
 	if (repository_is_shown(repository))
 		list_refs(view, project, repository, listing, commented);
-	if (listing == LIST_ALL || would_be_brought(project, repository))
+	if (listing == LIST_ALL || is_brought(project, repository))
 		list_contents(view, project, repository, commented);
 }
 

@@ -12,18 +12,25 @@ static char *label_of(const struct change *change)
 	return xasprintf("%s%s", safe, S_ISDIR(change_mode(change)) ? "/" : "");
 }
 
+/* 0 if they can share a line. A deletion never hides among other changes. */
+static int compare_kinds(const struct change *a, const struct change *b)
+{
+	int order = strcmp(a->ignored_by, b->ignored_by);
+	return order ? order : !a->ours.mode - !b->ours.mode;
+}
+
 static int by_pattern(const void *left, const void *right)
 {
 	const struct change *a = *(const struct change *const *)left;
 	const struct change *b = *(const struct change *const *)right;
-	int order = strcmp(a->ignored_by, b->ignored_by);
+	int order = compare_kinds(a, b);
 	return order ? order : (a > b) - (a < b);
 }
 
 static void print_line(const struct view *view, const struct change *first, size_t count)
 {
 	AUTO_FREE char *label = count > 1 ? escape_path(first->ignored_by) : label_of(first);
-	view_printf(view, STYLE_FAINT, "! %s (ignored", label);
+	view_printf(view, STYLE_FAINT, "! %s (ignored%s", label, first->ours.mode ? "" : ", deleted");
 	if (count > 1)
 		view_printf(view, STYLE_FAINT, ", in %zu places", count);
 	view_printf(view, STYLE_FAINT, ")");
@@ -43,7 +50,7 @@ void list_ignored(const struct view *view, const struct changes *changes, bool o
 	size_t next = 0;
 	for (int lines = 0; next < all.len && lines < 2 * SPELLED_OUT; lines++) {
 		size_t first = next++;
-		while (folds && next < all.len && streq(all.items[next]->ignored_by, all.items[first]->ignored_by))
+		while (folds && next < all.len && compare_kinds(all.items[next], all.items[first]) == 0)
 			next++;
 		print_line(view, all.items[first], next - first);
 	}

@@ -12,7 +12,18 @@
 #include "state/kept.h"
 #include "sync/files/sync.h"
 #include "sync/git/import_branch.h"
+#include "sync/git/unlisted.h"
 #include "sync/kept/mounted_worktrees.h"
+
+void summary_prepare_list(const struct context *context, const struct projects *projects)
+{
+	if (context->policy->json || context->report->verbosity <= VERBOSITY_QUIET)
+		return;
+	vec_each(project, projects)
+		vec_each(repository, &project->repositories)
+			if (repository_is_shown(repository))
+				unlisted_find(project, repository);
+}
 
 void summary_list(const struct context *context, const struct projects *projects, const char *key)
 {
@@ -145,7 +156,7 @@ bool summary_kept(const struct context *context, const struct projects *projects
 	return any;
 }
 
-bool summary_left_out(const struct context *context, const struct projects *projects)
+bool summary_has_left_out(const struct projects *projects)
 {
 	bool any = false;
 	vec_each(project, projects) {
@@ -155,6 +166,23 @@ bool summary_left_out(const struct context *context, const struct projects *proj
 		vec_each(repository, &project->repositories)
 			any |= repository->excluded && repository_is_pending(repository);
 	}
+	return any;
+}
+
+void summary_commits_left_out(const struct context *context, const struct projects *projects)
+{
+	size_t count = 0;
+	vec_each(project, projects)
+		vec_each(repository, &project->repositories)
+			count += repository->excluded ? repository_count_commits(repository) : 0;
+	if (count)
+		report_note(context->report, "%zu commit%s pending too, which a review of the whole project shows",
+			    count, count == 1 ? " is" : "s are");
+}
+
+bool summary_left_out(const struct context *context, const struct projects *projects)
+{
+	bool any = summary_has_left_out(projects);
 	if (any)
 		report_note(context->report, "some changes are pending, but %s",
 			    projects->items->paths.len
@@ -363,8 +391,26 @@ static void advise_merge(const struct context *context, const struct repository 
 			command, unrelated, branch);
 }
 
-void summary_import_branch(const struct context *context, const struct repository *repository,
-			   const struct ref_update *update)
+static void advise_force(const struct context *context, const struct project *project,
+			 const struct ref_update *update)
+{
+	if (context->policy->action == ACTION_IMPORT || context->policy->force || update->diverged ||
+	    update->rewritten || update->touches_held)
+		return;
+	vec_each(file, &update->uncommitted) {
+		if (!file->conflicts)
+			continue;
+		AUTO_FREE char *force = summary_command(&project->files.sandbox, ARGV("--sync-out", "--force"));
+		report_warning(
+			context->report,
+			"a merge leaves the conflict with your edit in %s for you to resolve; to take the sandbox's side of every conflict instead: %s",
+			file->path, force);
+		return;
+	}
+}
+
+void summary_import_branch(const struct context *context, const struct project *project,
+			   const struct repository *repository, const struct ref_update *update)
 {
 	if (!update->import_branch)
 		return;
@@ -372,8 +418,15 @@ void summary_import_branch(const struct context *context, const struct repositor
 	report_warning(context->report, "the commits of %s %s on %s%s%s", refs_short_name(update->ref),
 		       context->policy->dry_run ? "would land" : "are", refs_short_name(update->import_branch),
 		       why ? ": " : "", why ? why : "");
-	if (!context->policy->dry_run)
-		advise_merge(context, repository, update, update->import_branch);
+	if (context->policy->dry_run)
+		return;
+	if (update->touches_held) {
+		AUTO_FREE char *read = summary_command(&project->files.sandbox, ARGV("--check-diff", "--commits"));
+		report_warning(context->report, "a merge applies what is held in them, so read them first: %s",
+			       read);
+	}
+	advise_merge(context, repository, update, update->import_branch);
+	advise_force(context, project, update);
 }
 
 bool summary_problem(const struct context *context, const struct project *project,
@@ -427,7 +480,7 @@ bool summary_of_sync(const struct context *context, const struct project *projec
 	vec_each(checkout, &repository->checkouts)
 		held_back |= report_checkout(context, repository, checkout);
 	vec_each(update, &repository->updates) {
-		summary_import_branch(context, repository, update);
+		summary_import_branch(context, project, repository, update);
 		held_back |= update->import_branch || update->refused || update->held;
 		if (update->held)
 			report_warning(context->report, "%s stays pending until --sync-risky: %s",

@@ -20,9 +20,13 @@ void summary_hidden(const struct context *context, const struct projects *projec
 bool summary_kept(const struct context *context, const struct projects *projects);
 /* For when a review shows nothing: says and returns whether that is only because of the patterns. */
 bool summary_left_out(const struct context *context, const struct projects *projects);
+/* The same without a word. */
+bool summary_has_left_out(const struct projects *projects);
+/* Counts the commits that a narrowed review does not list. */
+void summary_commits_left_out(const struct context *context, const struct projects *projects);
 /* Says where the update's commits are, if they did not reach its branch, and the command that takes them in. */
-void summary_import_branch(const struct context *context, const struct repository *repository,
-			   const struct ref_update *update);
+void summary_import_branch(const struct context *context, const struct project *project,
+			   const struct repository *repository, const struct ref_update *update);
 /* Both return whether the repository was held back. The second includes the first. */
 bool summary_problem(const struct context *context, const struct project *project,
 		     const struct repository *repository);
@@ -30,3 +34,6 @@ bool summary_of_sync(const struct context *context, const struct project *projec
 		     const struct repository *repository);
 /* Names the host's work trees that have been edited in an overlay mount. Returns whether there are any. */
 bool summary_overlay_edits(const struct context *context, const struct projects *projects);
+
+/* Before a sync: finds what only git holds, so that summary_list() can name it afterwards. */
+void summary_prepare_list(const struct context *context, const struct projects *projects);

@@ -78,6 +78,7 @@ int import_find_uncommitted(const struct project *project, const struct checkout
 		vec_push(&update->uncommitted,
 			 (struct uncommitted){ .path = xstrdup(path),
 					       .untracked = **line == '?' || **line == '!',
+					       .conflicts = change && change->conflict,
 					       .superseded = change && change->host_is_base && !change->conflict });
 	}
 	return 0;
@@ -181,6 +182,42 @@ int import_to_branch(struct project *project, struct repository *repository, str
 			update->import_branch = take_ptr(&name);
 	}
 	import_add_record(project, repository, update, tip);
+	return 0;
+}
+
+static bool is_ours_to_drop(const struct project *project, const struct repository *repository, const char *name,
+			    const char *id)
+{
+	vec_each(checkout, &repository->checkouts)
+		if (same_text(checkout->ours.branch, name))
+			return false;
+	import_records_each(record, &project->imports)
+		if (!*record[IMPORTED_MERGED] && streq(record[IMPORTED_HOST_TIP], id))
+			return !repository_find_update(repository, name) && !is_name_taken(repository, name);
+	return false;
+}
+
+int import_drop_branches(const struct project *project, const struct repository *repository,
+			 const struct ref_update *update, struct ref_transaction *transaction, struct error *err)
+{
+	AUTO(strv) lines = { 0 };
+	if (!ref_update_has_commits(update) || !import_records_any_waiting(&project->imports))
+		return 0;
+	AUTO_FREE char *first = branch_name(repository, project->files.sandbox.name, 1);
+	AUTO_FREE char *numbered = xasprintf("%s-[0-9]*", first);
+	if (git_list(&repository->git,
+		     ARGV("for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)", "--merged",
+			  update->new, first, numbered),
+		     NULL, '\n', &lines, err) < 0)
+		return -1;
+	vec_each(line, &lines) {
+		char *user = *line;
+		const char *name = strsep(&user, " ");
+		const char *id = strsep(&user, " ");
+		if (id && !(user && *user) && is_ours_to_drop(project, repository, name, id) &&
+		    !ref_transaction_moves(transaction, &repository->git, name))
+			ref_transaction_add(transaction, TRANSACTION_IDLE_BRANCH, &repository->git, name, id, NULL);
+	}
 	return 0;
 }
 

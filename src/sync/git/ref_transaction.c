@@ -94,8 +94,11 @@ static int apply_refs(char *const *first, size_t *span, struct error *err)
 	AUTO(buf) commands = { 0 };
 	char *const *entry = first;
 	for (; *entry && is_plain_ref(entry) && streq(entry[DIRECTORY], first[DIRECTORY]); entry += FIELDS)
-		buf_printf(&commands, "%s %s %s%s%s\n", *entry[OLD] ? "update" : "create", entry[NAME], entry[NEW],
-			   *entry[OLD] ? " " : "", entry[OLD]);
+		if (!*entry[NEW])
+			buf_printf(&commands, "delete %s %s\n", entry[NAME], entry[OLD]);
+		else
+			buf_printf(&commands, "%s %s %s%s%s\n", *entry[OLD] ? "update" : "create", entry[NAME],
+				   entry[NEW], *entry[OLD] ? " " : "", entry[OLD]);
 	*span = (size_t)(entry - first);
 	return git_run(&git, ARGV("update-ref", "-m", APPLIED, "--no-deref", "--stdin"), &commands, NULL, err);
 }
@@ -142,10 +145,12 @@ static int revert_refs(char *const *start, char *const *last, size_t *span, stru
 		char *const *entry = last - *span;
 		if (!is_plain_ref(entry) || !streq(entry[DIRECTORY], last[DIRECTORY]))
 			break;
-		AUTO_FREE char *moved = xasprintf("%s %s ", entry[NAME], entry[NEW]);
+		AUTO_FREE char *moved = xasprintf("%s %s%s", entry[NAME], entry[NEW], *entry[NEW] ? " " : "");
 		const char *found = strv_ceiling(&present, moved);
 		const char *in_use = found ? text_after(found, moved) : NULL;
-		if (in_use && !(*in_use && kind_of(entry) == TRANSACTION_IDLE_BRANCH))
+		if (!*entry[NEW] && !in_use)
+			buf_printf(&commands, "create %s %s\n", entry[NAME], entry[OLD]);
+		if (*entry[NEW] && in_use && !(*in_use && kind_of(entry) == TRANSACTION_IDLE_BRANCH))
 			buf_printf(&commands, "%s %s %s%s%s\n", *entry[OLD] ? "update" : "delete", entry[NAME],
 				   entry[OLD], *entry[OLD] ? " " : "", entry[NEW]);
 	}

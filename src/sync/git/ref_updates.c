@@ -97,7 +97,13 @@ static int check_held(const struct checker *self, struct ref_update *update)
 		buf_printf(&ids, "%s\n", commit->id);
 	if (update->old && !update->blocked)
 		buf_printf(&ids, "%s %s\n", update->new, update->old);
-	return held_commits_check(self->project, self->repository, &ids, &update->blocked, self->err);
+	AUTO_FREE char *reason = NULL;
+	if (held_commits_check(self->project, self->repository, &ids, &reason, self->err) < 0)
+		return -1;
+	update->touches_held = reason;
+	if (reason)
+		set_reason_once(&update->blocked, "%s", reason);
+	return 0;
 }
 
 /* Blocks the update if the host's branch has had one of these commits, and was moved back from it. */

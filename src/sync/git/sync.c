@@ -180,6 +180,10 @@ static int apply_repository(struct project *project, struct repository *reposito
 			return -1;
 		whole &= applied;
 	}
+	vec_each(update, &repository->updates)
+		if (update->applied && !streq(update->ref, "HEAD") &&
+		    import_drop_branches(project, repository, update, transaction, err) < 0)
+			return -1;
 	vec_each(checkout, &repository->checkouts)
 		whole &= checkout->sandbox_only
 				 ? !checkout_is_synced_as_files(checkout) || project->policy->sync_risky
