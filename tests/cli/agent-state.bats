@@ -137,11 +137,39 @@ inside_holds() { [ "$(during "cat ~/$1")" = "$2" ]; }
 	holds ~/.codex/auth.json "$(login me 1)"
 	run -0 write me 9000000000
 	same "$output$(cat ~/.codex/auth.json)" "$(login me 9000000000)"
-	[ ! -e "$STATE/old-logins" ]
+	holds "$STATE"/old-logins/codex_*/auth.json "$(login me 1)"
 	run -0 write me 9000000001
 	contains "$output" 'renewed a login'
 	holds ~/.codex/auth.json "$(login me 9000000001)"
 	holds "$STATE"/old-logins/codex_*/auth.json "$(login me 9000000000)"
+}
+
+@test "a login that has lost its refresh token stays inside, and one that has lost another field is announced" {
+	login='{"tokens":{"account_id":"a","note":"n","access_token":"e30.eyJleHAiOjV9.x","refresh_token":"good"}}'
+	put ~/.codex/auth.json "$login"
+	for edit in 's/,"refresh_token":"good"//' s/good// 's/"good"/null/'; do
+		run -0 as_agent codex "echo '$login' | sed '$edit' >~/.codex/auth.json"
+		holds ~/.codex/auth.json "$login"
+	done
+	run -0 as_agent codex "echo '$login' | sed 's/\"note\":\"n\",//' >~/.codex/auth.json"
+	contains "$output" 'renewed a login'
+}
+
+@test "no series of writes replaces an unexpired login without an account" {
+	members='"accessToken":"mine","refreshToken":"mine"'
+	login="{\"claudeAiOauth\":{$members,\"expiresAt\":9000000000000}}"
+	put ~/$LOGIN "$login"
+	for step in "$members"',"x":1'{,',"expiresAt":1'} '"accessToken":"theirs","refreshToken":'{'"theirs"','"mine"'}',"expiresAt":9000000000001'; do
+		as_agent claude "echo '{\"claudeAiOauth\":{$step}}' >~/$LOGIN"
+		holds ~/$LOGIN "$login"
+	done
+}
+
+@test "later runs do not overwrite the copy of the user's login" {
+	put ~/$LOGIN "$(token mine 1)"
+	for number in 2 3 4; do as_agent claude "echo '$(token theirs $number)' >~/$LOGIN"; done
+	holds "$STATE"/old-logins/claude_*/.credentials.json "$(token theirs 3)"
+	holds "$STATE"/old-logins/claude_*/.credentials.json.2 "$(token mine 1)"
 }
 
 @test "settings go in when the host's are newer, persist inside, and never come out" {

@@ -9,8 +9,10 @@ struct login {
 	const char *name;
 	char *host_path; /* without links */
 	char *label;
-	char *old_path; /* where the host's file is kept when a new login changes it */
+	char *old_path; /* where the host's file is kept when the sandbox changes it */
+	char *written;  /* what this run last put on the host; or NULL */
 	bool has_kept_old;
+	bool has_announced;
 	int host_dir;
 	int store;
 	int files;

@@ -31,7 +31,13 @@ struct tally {
 	bool kept;    /* a field is as it was */
 	bool changed; /* or lost */
 	bool added;
+	bool lost;
 };
+
+static bool is_empty(const json_t *value)
+{
+	return !value || json_is_null(value) || (json_is_string(value) && !json_string_length(value));
+}
 
 static struct tally compare(const struct strv *fields, json_t *old, json_t *new)
 {
@@ -42,8 +48,19 @@ static struct tally compare(const struct strv *fields, json_t *old, json_t *new)
 		tally.kept |= json_equal(before, after);
 		tally.changed |= before && !json_equal(before, after);
 		tally.added |= !before && after;
+		tally.lost |= !is_empty(before) && is_empty(after);
 	}
 	return tally;
+}
+
+static bool loses_field(json_t *old, json_t *new)
+{
+	const char *name;
+	json_t *member;
+	json_object_foreach(old, name, member)
+		if (loses_field(member, json_object_get(new, name)))
+			return true;
+	return !is_empty(old) && is_empty(new);
 }
 
 static bool has_expired(const struct agent *agent, json_t *login, time_t now)
@@ -64,11 +81,15 @@ enum login_change login_change_of(const struct agent *agent, json_t *old, json_t
 		return LOGIN_FIRST;
 	struct tally key = compare(&agent->api_keys, old, new);
 	struct tally account = compare(&agent->accounts, old, new);
-	if (key.changed || key.added || account.changed)
+	struct tally refresh = compare(&agent->refresh_tokens, old, new);
+	if (key.changed || key.added || account.changed || refresh.lost || compare(&agent->expiries, old, new).lost)
 		return LOGIN_OTHER;
 
+	/* Not even the same refresh token counts here: one write could forge the expiry that the next is judged by.
+	 */
+	if (!has_expired(agent, old, now))
+		return account.kept ? LOGIN_NEW : LOGIN_OTHER;
 	/* A refresh may replace the refresh token too, and then only the account tells it from a new login. */
-	bool is_same = account.kept || compare(&agent->refresh_tokens, old, new).kept;
-	bool is_due = has_expired(agent, old, now);
-	return is_same && is_due ? LOGIN_REFRESH : is_same || is_due ? LOGIN_NEW : LOGIN_OTHER;
+	bool is_same = account.kept || (refresh.kept && !account.added);
+	return is_same && !loses_field(old, new) ? LOGIN_REFRESH : LOGIN_NEW;
 }

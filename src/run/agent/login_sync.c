@@ -16,7 +16,7 @@
 
 /* In milliseconds. Closing an inotify descriptor takes longer than a short run, which therefore gets none. */
 enum { FIRST_CHECK = 100, DEBOUNCE = 10, UNWATCHED_INTERVAL = 500, LOCK_WAIT = 200 };
-enum { WARNING_LIMIT = 20 };
+enum { WARNING_LIMIT = 20, OLDER_COPIES = 9 };
 
 struct copy {
 	char *text; /* NULL if it is missing */
@@ -100,15 +100,31 @@ static void add_warning(struct logins *logins, char *line)
 		free(line);
 }
 
-/* Once a run, so that a second login cannot displace the user's own. */
-static int keep_old(struct login *login, const char *text)
+/* The copy that has the login's name becomes NAME.1, and so on. */
+static int shift_copies(int dir, const char *name)
 {
-	if (!text || login->has_kept_old)
+	for (int number = OLDER_COPIES; number > 0; number--) {
+		AUTO_FREE char *from = number > 1 ? xasprintf("%s.%d", name, number - 1) : xstrdup(name);
+		AUTO_FREE char *to = xasprintf("%s.%d", name, number);
+		if (renameat(dir, from, dir, to) < 0 && errno != ENOENT)
+			return -1;
+	}
+	return 0;
+}
+
+/* What the run itself wrote is kept only before its first new login, so that it cannot displace the user's own. */
+static int keep_old(struct login *login, const char *text, bool is_news)
+{
+	if (!text || (same_text(text, login->written) && (!is_news || login->has_announced)))
 		return 0;
 	AUTO_FREE char *parent = path_parent(login->old_path);
 	AUTO_FD int dir = dir_make_path(parent) < 0 ? -1 : dir_open(AT_FDCWD, parent);
-	login->has_kept_old = dir >= 0 && file_replace(dir, login->name, text, strlen(text), true) == 0;
-	return login->has_kept_old ? 0 : -1;
+	AUTO_FREE char *latest = file_read_text(dir, login->name);
+	if (!same_text(latest, text) && (dir < 0 || shift_copies(dir, login->name) < 0 ||
+					 file_replace(dir, login->name, text, strlen(text), true) < 0))
+		return -1;
+	login->has_kept_old = true;
+	return 0;
 }
 
 static void announce(struct logins *logins, const struct login *login, const struct login_outcome *outcome)
@@ -148,9 +164,10 @@ static int merge(struct logins *logins, struct login *login, bool restores)
 	if (!same_text(next.host, shown)) {
 		AUTO_FREE char *whole = login_servers_restore(login->state->agent, next.host, host.text);
 		bool is_news = next.added.len || next.replaces;
-		if (!whole || (is_news && keep_old(login, host.text) < 0) ||
-		    write_host(login, whole, host.text) < 0)
+		if (!whole || keep_old(login, host.text, is_news) < 0 || write_host(login, whole, host.text) < 0)
 			return -1;
+		replace_text(&login->written, take_ptr(&whole));
+		login->has_announced |= is_news;
 		announce(logins, login, &next);
 	}
 	if (!same_text(next.inside, inside.text) && write_inside(login, next.inside, inside.text) < 0)
@@ -288,6 +305,7 @@ void logins_free(struct logins *logins)
 		free(login->host_path);
 		free(login->label);
 		free(login->old_path);
+		free(login->written);
 		close_fd(&login->host_dir);
 		close_fd(&login->store);
 		close_fd(&login->files);
