@@ -106,7 +106,9 @@ session() {
 	put $login '{"claudeAiOauth": {"expiresAt": 1}, "mcpOAuth": {"other|1": "MARK-other", "listed|2": "MARK-listed",
 		"global|3": "MARK-global", "plugin:a:b|4": "MARK-plugin"}}'
 	same "$(seen claude)" 'global plugin'
-	sed -i "s|\"/a\"|\"$PWD\": {}, &|" ~/.claude.json
+	sed -i "s|\"/a\"|\"$PWD\": {\"other\": {}, \"enabledMcpjsonServers\": [\"listed\"]}, &|" ~/.claude.json
+	sed -i 's/^{/{"said": "\\ud83d", /' ~/.claude.json
+	put .mcp.json '{"mcpServers": {"listed": {}, "other": {}}}'
 	same "$(seen claude)" 'global listed plugin'
 	as_agent claude "sed -i '/expiresAt/s/: 1/: 2/' $login"
 	same "$(jq -c '[.claudeAiOauth.expiresAt, (.mcpOAuth | length)]' $login)" '[2,4]'

@@ -2,43 +2,38 @@
 
 #include <jansson.h>
 
-#include "base/path.h"
 #include "base/pattern.h"
-#include "base/sys/file.h"
+#include "base/text.h"
+#include "base/utf8.h"
 #include "base/words.h"
 #include "config/tools/json_members.h"
 
 struct scope {
-	struct strv texts; /* of the settings that may list a server */
-	struct strv words; /* the project's file of servers, and then globs for servers that every project has */
+	struct strv servers;
+	struct strv words; /* the places in the settings that list servers, and globs for those of every project */
 };
 
 static void scope_free(struct scope *scope)
 {
-	strv_free(&scope->texts);
+	strv_free(&scope->servers);
 	strv_free(&scope->words);
 }
 
-/* Whether a JSON text has an object under this name. */
-static bool has_object(const char *text, const char *name)
+/* Adds the names in the object or the list at path, in which * stands for any member. */
+static void add_names(json_t *value, const char *path, struct strv *names)
 {
-	static const char blanks[] = " \t\r\n";
-	AUTO_FREE char *quoted = xasprintf("\"%s\"", name);
-	for (const char *at = text; (at = strstr(at, quoted));) {
-		at += strlen(quoted);
-		at += strspn(at, blanks);
-		if (*at == ':' && at[1 + strspn(at + 1, blanks)] == '{')
-			return true;
-	}
-	return false;
-}
-
-static bool any_has_object(const struct strv *texts, const char *name)
-{
-	vec_each(text, texts)
-		if (has_object(*text, name))
-			return true;
-	return false;
+	size_t len = *path ? strcspn(path + 1, "/") : 0;
+	AUTO_FREE char *step = xstrndup(path + (*path != '\0'), len);
+	const char *key;
+	json_t *member;
+	json_object_foreach(value, key, member)
+		if (!*path)
+			strv_add(names, key);
+		else if (streq(step, "*") || streq(step, key))
+			add_names(member, path + 1 + len, names);
+	for (size_t i = 0; !*path && i < json_array_size(value); i++)
+		if (json_is_string(json_array_get(value, i)))
+			strv_add(names, json_string_value(json_array_get(value, i)));
 }
 
 /* The entry's name is the server's, up to a bar. */
@@ -46,26 +41,25 @@ static bool is_in_scope(const char *name, const void *data)
 {
 	const struct scope *scope = data;
 	AUTO_FREE char *server = xstrndup(name, strcspn(name, "|"));
-	return any_has_object(&scope->texts, server) ||
-	       (scope->words.len && text_matches_any(name, (const char *const *)scope->words.items + 1, 0));
+	return strv_has_sorted(&scope->servers, server) ||
+	       (scope->words.len && text_matches_any(name, (const char *const *)scope->words.items, 0));
 }
 
-/* A project can list any name, so its list counts only once the agent has been at work there on the host. */
-static void read_scope(struct scope *scope, const struct facts *facts, const struct host_state *state)
+/* Only the host's settings count, since a project's can list any name. */
+static void read_scope(struct scope *scope, const struct host_state *state)
 {
-	vec_each(copy, &state->copies)
-		strv_add(&scope->texts, buf_text(&copy->text));
-	for (size_t i = 0; scope->words.len && i < facts->projects->len; i++) {
-		AUTO_FREE char *path = path_join(facts->projects->items[i], scope->words.items[0]);
-		bool is_known = any_has_object(&scope->texts, facts->projects->items[i]);
-		AUTO_FD int file = is_known ? file_open_regular(AT_FDCWD, path) : -1;
-		AUTO(buf) text = { 0 };
-		if (file >= 0 && read_all(file, SMALL_FILE_LIMIT, &text) == 0)
-			strv_take(&scope->texts, buf_take(&text));
+	vec_each(copy, &state->copies) {
+		/* The parser refuses half of a surrogate pair, which a prompt in the file may have. */
+		AUTO_FREE char *text = words_fill(buf_text(&copy->text), ARGV("\\ud", "\\u1", "\\uD", "\\u1"));
+		json_auto_t *settings = json_loads(text + utf8_mark_length(text), JSON_ALLOW_NUL, NULL);
+		vec_each(word, &scope->words)
+			if (**word == '/')
+				add_names(settings, *word, &scope->servers);
 	}
+	strv_sort(&scope->servers);
 }
 
-char *login_servers_narrow(const struct facts *facts, const struct host_state *state, const char *host)
+char *login_servers_narrow(const struct host_state *state, const char *host)
 {
 	if (!host)
 		return NULL;
@@ -76,7 +70,7 @@ char *login_servers_narrow(const struct facts *facts, const struct host_state *s
 		if (!strstr(host, member->first))
 			continue;
 		words_split(&scope.words, member->second);
-		read_scope(&scope, facts, state);
+		read_scope(&scope, state);
 		json_members_filter(&text, &(struct strv){ &member->first, 1 }, is_in_scope, &scope);
 	}
 	return buf_take(&text);

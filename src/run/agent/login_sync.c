@@ -150,7 +150,7 @@ static int merge(struct logins *logins, struct login *login, bool restores)
 	if (read_copy(login->host_dir, path_name(login->host_path), &host) < 0)
 		return -1;
 	read_inside(login, &inside);
-	AUTO_FREE char *shown = login_servers_narrow(logins->facts, login->state, host.text);
+	AUTO_FREE char *shown = login_servers_narrow(login->state, host.text);
 	struct login_versions versions = { base.text,   shown,
 					   inside.text, clock_is_later(inside.changed, host.changed),
 					   restores,    time(NULL) };
