@@ -27,6 +27,7 @@ struct context {
 	bool has_quit;                 /* the user wants no more questions */
 	bool changes_may_be_elsewhere; /* the user was warned of a sandbox that may be the project's */
 	struct run_outcome outcome;
+	const struct strv *as_if_removed; /* the names of what a dry run has deleted so far; or NULL */
 };
 
 /* For an action that prints to standard output. It also sets the report's verbosity. */

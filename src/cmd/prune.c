@@ -23,11 +23,14 @@ struct prune {
 	struct context *context;
 	json_t *done;
 	bool left_some;
+	struct strv names; /* of what was deleted */
 };
 
 static void prune_free(struct prune *prune)
 {
 	json_decref(prune->done);
+	prune->context->as_if_removed = NULL;
+	strv_free(&prune->names);
 }
 
 static void report_pruned(struct prune *prune, const char *kind, const char *path)
@@ -36,6 +39,8 @@ static void report_pruned(struct prune *prune, const char *kind, const char *pat
 	json_t *entry = json_pack("{ss}", "kind", kind);
 	json_set_path(entry, "path", path);
 	json_array_append_new(prune->done, entry);
+	if (!streq(kind, "crash"))
+		strv_add(&prune->names, path_name(path));
 	if (context->policy->json)
 		return;
 	AUTO_FREE char *label = path_abbreviate(path, context->user->real_home);
@@ -196,7 +201,9 @@ int cmd_prune(struct context *context, struct error *err)
 	AUTO(prune) prune = { context, json_array() };
 	if (state_open(&context->state, context->user, false, err) < 0)
 		return -1;
-	if (!context->policy->dry_run)
+	if (context->policy->dry_run)
+		context->as_if_removed = &prune.names;
+	else
 		moved_follow_all(context);
 	if (find_sandboxes(context, &sandboxes, err) < 0)
 		return -1;

@@ -33,6 +33,8 @@ bool remove_spares_sessions(const struct context *context, const char *session, 
 		return true;
 	}
 	stored_state_scan(&stored, context->user, session);
+	if (!stored.sessions_of && context->as_if_removed)
+		stored.sessions_of = memory_only_in(context->user, session, context->as_if_removed);
 	if (stored.sessions_of)
 		report_warning(
 			context->report,

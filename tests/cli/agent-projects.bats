@@ -115,6 +115,22 @@ session() {
 	same "$(seen claude)" 'global listed plugin'
 }
 
+@test "a mode that keeps nothing reads the memory, and leaves it as it was" {
+	as_agent claude "echo MARK-kept >~/$OWN/memory/a.md"
+	for mode in read discard; do
+		quietly --mode=$mode -- claude "cd ~/$OWN/memory; grep -q kept a.md; test ! -e b.md; echo MARK-$mode | tee a.md >b.md"
+	done
+	same "$(seen claude --name other)" kept
+}
+
+@test "a dry run of --prune keeps the last sandbox of a memory, as the real one does" {
+	for name in a b; do quietly --name $name -- claude "echo note >~/$OWN/memory/a.md"; done
+	run aw --prune --all --dry-run
+	contains "$output" 'would clear 1 item'
+	run aw --prune --all
+	contains "$output" 'cleared 1 item'
+}
+
 @test "memory is the same under every name, has the host's, and never reaches the host" {
 	notes=$OWN/memory/MEMORY.md
 	put ~/"$notes" MARK-host

@@ -14,10 +14,12 @@
 
 /*
  * MEMORY/NAME holds files/, which is mounted and hostile, and base/, with the host's files as they were last
- * merged. A session that uses it has an empty file USES/NAME.
+ * merged. A session that uses it has an empty file USES/NAME. A run that keeps nothing mounts the session's
+ * COPIES/NAME instead.
  */
 #define MEMORY "memory"
 #define USES "memory-used"
+#define COPIES "memory-throwaway"
 
 enum { DEPTH_LIMIT = 16, SIZE_LIMIT = 16 << 20 };
 
@@ -28,10 +30,17 @@ static char *name_of(const struct host_state *state, const struct memory_dir *me
 	return xasprintf("%s_%.16s", state->agent->name, hash);
 }
 
-char *memory_path(const struct user *user, const struct host_state *state, const struct memory_dir *memory)
+static bool keeps_nothing(const struct policy *policy)
+{
+	enum mode mode = (enum mode)policy->mode.value;
+	return mode == MODE_READ || mode == MODE_DISCARD || (mode == MODE_NONE && !policy->serving.on);
+}
+
+char *memory_path(const struct facts *facts, const struct host_state *state, const struct memory_dir *memory)
 {
 	AUTO_FREE char *name = name_of(state, memory);
-	return xasprintf("%s/" MEMORY "/%s/files", user->real_state, name);
+	return keeps_nothing(facts->policy) ? xasprintf("%s/" COPIES "/%s/files", facts->session, name)
+					    : xasprintf("%s/" MEMORY "/%s/files", facts->user->real_state, name);
 }
 
 /* NULL unless it is a regular file of text. */
@@ -156,13 +165,22 @@ static void merge_host(int top, int host, int base, int files, int depth)
 	}
 }
 
-int memory_prepare(const struct user *user, const struct host_state *state, const struct memory_dir *memory,
-		   const char *session)
+static int copy_to_throwaway(int files, const char *path)
 {
+	AUTO_FD int top = dir_make_path(path) < 0 ? -1 : dir_open(AT_FDCWD, path);
+	AUTO_FD int copy = top < 0 ? -1 : dir_ensure(top, "files");
+	AUTO_FD int base = copy < 0 ? -1 : dir_ensure(top, "base");
+	merge_host(top, files, base, copy, 0);
+	return base < 0 ? -1 : 0;
+}
+
+int memory_prepare(const struct facts *facts, const struct host_state *state, const struct memory_dir *memory)
+{
+	const char *session = facts->session;
 	AUTO_FREE char *name = name_of(state, memory);
 	AUTO_FREE char *uses = path_join(session, USES);
 	AUTO_FREE char *use = path_join(uses, name);
-	AUTO_FREE char *path = path_join(user->real_state, MEMORY);
+	AUTO_FREE char *path = path_join(facts->user->real_state, MEMORY);
 	AUTO_FD int all = dir_make_path(path) < 0 ? -1 : dir_open_locked(AT_FDCWD, path, LOCK_EX);
 	if (all < 0 || dir_make_path(uses) < 0 || (mknod(use, S_IFREG | 0600, 0) < 0 && errno != EEXIST))
 		return -1;
@@ -174,11 +192,14 @@ int memory_prepare(const struct user *user, const struct host_state *state, cons
 	AUTO_FD int host = memory->source ? open(memory->source, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
 	AUTO_FD int base = host < 0 ? dir_open(top, "base") : dir_ensure(top, "base");
 	merge_host(top, host, base, files, 0);
-	return 0;
+	AUTO_FREE char *throwaway = xasprintf("%s/" COPIES "/%s", session, name);
+	if (tree_remove(AT_FDCWD, throwaway) < 0)
+		return -1;
+	return keeps_nothing(facts->policy) ? copy_to_throwaway(files, throwaway) : 0;
 }
 
-/* When in doubt, it is. except may be NULL. */
-static bool is_used(const struct user *user, const char *name, const char *except)
+/* When in doubt, it is. */
+static bool is_used(const struct user *user, const char *name, const struct strv *except)
 {
 	AUTO(strv) sessions = { 0 };
 	AUTO_FD int state = dir_open(AT_FDCWD, user->real_state);
@@ -186,7 +207,7 @@ static bool is_used(const struct user *user, const char *name, const char *excep
 		return true;
 	vec_each(session, &sessions) {
 		AUTO_FREE char *use = xasprintf("%s/" USES "/%s", *session, name);
-		if (!same_text(*session, except) && file_exists(state, use))
+		if (!strv_has(except, *session) && file_exists(state, use))
 			return true;
 	}
 	return false;
@@ -213,8 +234,12 @@ static bool differs_from_base(int files, int base, int depth)
 	return false;
 }
 
-char *memory_only_in(const struct user *user, const char *session)
+char *memory_only_in(const struct user *user, const char *session, const struct strv *gone)
 {
+	AUTO(strv) leaving = { 0 };
+	strv_add(&leaving, path_name(session));
+	if (gone)
+		strv_extend(&leaving, gone);
 	AUTO(strv) names = { 0 };
 	AUTO_FREE char *path = path_join(session, USES);
 	AUTO_FD int uses = dir_open(AT_FDCWD, path);
@@ -226,8 +251,7 @@ char *memory_only_in(const struct user *user, const char *session)
 		AUTO_FD int files = dir_open(top, "files");
 		AUTO_FD int base = dir_open(top, "base");
 		const char *end = strrchr(*name, '_');
-		if (top >= 0 && end && differs_from_base(files, base, 0) &&
-		    !is_used(user, *name, path_name(session)))
+		if (top >= 0 && end && differs_from_base(files, base, 0) && !is_used(user, *name, &leaving))
 			return xstrndup(*name, (size_t)(end - *name));
 	}
 	return NULL;
@@ -241,6 +265,6 @@ void memory_remove_unused(const struct user *user)
 	if (all < 0 || dir_list(all, &names) < 0)
 		return;
 	vec_each(name, &names)
-		if (!is_used(user, *name, NULL))
+		if (!is_used(user, *name, &(struct strv){ 0 }))
 			tree_remove(all, *name);
 }

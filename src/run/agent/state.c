@@ -69,7 +69,7 @@ static void plan_memory(struct grant_context *context, const struct host_state *
 			const struct memory_dir *memory)
 {
 	AUTO_FREE char *dest = path_join(state->real, memory->name);
-	AUTO_FREE char *files = memory_path(context->facts->user, state, memory);
+	AUTO_FREE char *files = memory_path(context->facts, state, memory);
 	plan_add(context->plan, STEP_RW, dest, files, as_built_in(state->rule->origin))->mode = S_IFDIR;
 }
 
@@ -242,7 +242,7 @@ static int prepare(const struct facts *facts, const struct host_state *state, co
 	if (transcripts_prepare(state, session, err) < 0)
 		return -1;
 	vec_each(memory, &state->memory)
-		if (memory_prepare(facts->user, state, memory, session) < 0)
+		if (memory_prepare(facts, state, memory) < 0)
 			return fail_errno(err, "cannot set up the memory in %s/%s", state->real, memory->name);
 	return 0;
 }

@@ -233,7 +233,7 @@ void stored_state_scan(struct stored_state *stored, const struct user *user, con
 	vec_each(store, &stores)
 		classify_store(stored, &profiles.known, dir, *store, &stores, &layers);
 	if (!stored->sessions_of)
-		stored->sessions_of = memory_only_in(user, session);
+		stored->sessions_of = memory_only_in(user, session, NULL);
 	vec_each(name, &layers) {
 		AUTO_FREE char *path = path_join("overlays", *name);
 		AUTO_FD int layer = dir_walk(dir, path, false);
