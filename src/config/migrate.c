@@ -19,7 +19,6 @@ enum { TELLING_COUNT = 5 };
 struct migration {
 	struct strv comments; /* the template's */
 	struct strv settings;
-	struct strv choices;
 	struct strv found; /* the template's settings that the config has */
 	bool has_comment;
 	struct buf own; /* the config's other mounts */
@@ -30,7 +29,6 @@ static void migration_free(struct migration *self)
 {
 	strv_free(&self->comments);
 	strv_free(&self->settings);
-	strv_free(&self->choices);
 	strv_free(&self->found);
 	buf_free(&self->own);
 	buf_free(&self->result);
@@ -55,13 +53,29 @@ static bool is_from_template(struct migration *self, char *line)
 	return found;
 }
 
+/* The path that one of the template's settings mounts; NULL for a mask. */
+static const char *mounted_by(const char *setting)
+{
+	return text_after(setting, "mask") ? NULL : strchr(setting, '~');
+}
+
+static bool is_still_mounted(const struct migration *self, const char *path)
+{
+	vec_each(setting, &self->found) {
+		const char *other = mounted_by(*setting);
+		if (other && (path_within(path, other) || path_within(other, path)))
+			return true;
+	}
+	return false;
+}
+
 /* A skip would also drop a mount of the user's own at or below that path. */
 static void add_skips(struct migration *self, const char *line_end)
 {
 	bool has_section = false;
-	vec_each(choice, &self->choices) {
-		const char *path = strchr(*choice, '~');
-		if (strv_has(&self->found, *choice) || strstr(buf_text(&self->own), path + 1))
+	vec_each(setting, &self->settings) {
+		const char *path = mounted_by(*setting);
+		if (!path || is_still_mounted(self, path) || strstr(buf_text(&self->own), path + 1))
 			continue;
 		if (!has_section)
 			buf_printf(&self->result, "%s[mounts]%s", line_end, line_end);
@@ -76,8 +90,6 @@ static char *without_template(const char *text, bool keep_numbers)
 	AUTO(migration) self = { 0 };
 	shipped_entries(shipped_old_template, "comment", &self.comments);
 	shipped_entries(shipped_old_template, "setting", &self.settings);
-	shipped_entries(shipped_old_template, "choice", &self.choices);
-	strv_extend(&self.settings, &self.choices);
 
 	bool in_mounts = false;
 	bool after_dropped = false;

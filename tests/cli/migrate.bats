@@ -51,6 +51,13 @@ has_new_defaults() { inside 'test ! -e ~/.cache/browser -a -w ~/.cache/pip/wheel
 	same "$(settings)" $'skip = ~/.ssh/known_hosts\nskip = ~/.cache'
 }
 
+@test "so does a toolchain or git's config, unless another line still showed it" {
+	put ~/.local/bin/tool
+	grep -v -e '= ~/.local/bin' -e '= ~/.gitconfig' -e '= ~/.config/git/ignore' -e '^mask' "$OLD" >"$STATE/config"
+	PATH=$PATH:~/.local/bin inside 'test ! -e ~/.local/bin/tool; ! grep -s Test ~/.gitconfig'
+	same "$(settings)" $'skip = ~/.gitconfig\nskip = ~/.local/bin'
+}
+
 @test "a config of the user's own making, or in the script's format, is not migrated" {
 	config '[mounts]' 'ro = ~/.nvm' 'overlay = ~/.cache'
 	same "$(inside 'cat ~/.cache/browser/cookies' 2>&1)" text
