@@ -8,6 +8,7 @@ enum tool_rule_kind {
 	TOOL_SYSTEM,
 	TOOL_INCLUDE,
 	TOOL_SHOW,
+	TOOL_SHOW_FILE,
 	TOOL_HOOKS,
 	TOOL_CA,
 	TOOL_STORE,

@@ -96,6 +96,8 @@ static int make_plan(struct context *context, struct run *run, struct error *err
 	AUTO_FREE char *history = session_history_path(run->session);
 	vec_each(line, &context->policy->warnings)
 		report_warning(context->report, "%s", *line);
+	if (written_read(&run->facts.written, context->user, err) < 0)
+		return -1;
 	git_plan_mounts(&run->projects, &run->facts, context->report);
 	if (facts_gather(&run->facts, context->report, err) < 0 ||
 	    grants_apply(&run->plan, &run->facts, context->report, err) < 0 || plan_agents(context, run, err) < 0 ||
@@ -165,9 +167,19 @@ static int prepare_session(struct context *context, struct run *run, struct erro
 	return logins_open(&run->logins, &run->facts, run->session, err);
 }
 
+static int record_written(const struct facts *facts, struct error *err)
+{
+	if (facts->policy->mode.value != MODE_WRITE || facts->policy->chat)
+		return 0;
+	AUTO(strv) dirs = { 0 };
+	strv_extend(&dirs, facts->projects);
+	strv_extend(&dirs, &facts->git_dirs);
+	return written_add(facts->user, &dirs, &facts->configs.alternates, err);
+}
+
 static int prepare(struct context *context, struct run *run, struct error *err)
 {
-	if (take_projects(context, run, err) < 0 ||
+	if (take_projects(context, run, err) < 0 || record_written(&run->facts, err) < 0 ||
 	    choose_engines(context, &run->projects, &run->plan, run->session, &run->overlays, err) < 0)
 		return -1;
 	return prepare_session(context, run, err);

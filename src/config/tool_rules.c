@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "config/embedded.h"
 
-static const char *const kind_words[] = { "file",     "system", "include", "show",  "hooks", "ca", "store",
-					  "registry", "secret", "plain",   "proxy", "omit",  NULL };
+static const char *const kind_words[] = { "file",  "system",   "include", "show",  "show-file", "hooks", "ca",
+					  "store", "registry", "secret",  "plain", "proxy",     "omit",  NULL };
 
 static void add_rule(struct tool_rules *tool, const char *kind, char *rest, const char *format)
 {

@@ -113,6 +113,44 @@ found_inside() { quietly "${@:2}" -- sh -c 'grep -Rsl "$0" ~/ /run/agentwrap | w
 	inside 'test -e .git/objects/info/alternates -a -e ~/first/.git/objects -a ! -e ~/other'
 }
 
+@test "alternates below modules are held, and those of no repository open nothing" {
+	git init -q ~/other && git init -q
+	inside 'mkdir -p .git/modules/a/b/objects/info; echo ~/other/.git/objects >.git/modules/a/b/objects/info/alternates'
+	run aw --sync-out
+	[ ! -e .git/modules/a/b/objects/info/alternates ]
+	put .git/modules/c/objects/info/alternates ~/other/.git/objects
+	inside 'test ! -e ~/other'
+}
+
+@test "alternates that a run in the mode write has added open nothing, and the user's own still work" {
+	git init -q ~/first && put ~/first/file && git -C ~/first add . && git -C ~/first commit -qm one
+	git init -q ~/other
+	git clone -q --shared ~/first ~/app
+	quietly --mode=write -- sh -c 'echo ~/other/.git/objects >>.git/objects/info/alternates'
+	git clone -q --shared ~/app ~/borrower
+	for words in '--mode=write' '--mode=review' ~/borrower; do
+		run -0 quietly "$words" -- sh -ec 'git show HEAD:file; test ! -e ~/other'
+		contains "$output" 'a sandbox could have changed'
+	done
+}
+
+@test "what a run in the mode write has planted opens nothing for another project" {
+	put ~/tax/return && script ~/tax/program '#!/bin/sh' && put ~/app/message && mkdir ~/other
+	git config --global include.path ~/app/team
+	mkdir ~/.claude && ln -s ~/app/settings.json ~/.claude/settings.json
+	quietly --mode=write -- bash -ec 'ln -s ~/tax bin; mkdir tools; echo "#!$HOME/tax/program" >tools/run; chmod +x tools/run
+		printf "[commit]\ntemplate = ~/app/message\n[core]\nhooksPath = ~/tax\nexcludesFile = ~/tax/return\n" >team
+		echo "{\"statusLine\": {\"command\": \"~/tax/program\"}}" >settings.json'
+	PATH=$PATH:~/app/bin:~/app/tools quietly --profile claude ~/other -- sh -c 'test ! -e ~/tax -a -e ~/app/message -a -e ~/app/tools/run'
+}
+
+@test "a key of git's that names a file opens no directory" {
+	put ~/tax/return
+	git config --global commit.template '~/tax'
+	run -0 inside 'test ! -e ~/tax'
+	contains "$output" 'is not a file'
+}
+
 @test "a repository's config opens nothing, and each file that git will miss gets one line" {
 	put ~/hooks/pre-commit && put ~/notes && put ~/.config/git/ignore private
 	git init -q

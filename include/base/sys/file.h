@@ -36,6 +36,7 @@ int rename_to_vacant(int from_dir, const char *from, int to_dir, const char *to)
 /* Succeeds if the name is gone afterwards. */
 int file_remove(int dir, const char *name);
 bool file_exists(int dir, const char *name);
+bool file_exists_in(const char *dir, const char *name);
 
 /* lstat in which a missing name, or a dir of -1, is no failure but leaves st_mode 0. */
 int file_status(int dir, const char *name, struct stat *status);

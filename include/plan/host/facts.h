@@ -10,6 +10,7 @@
 #include "plan/host/image_root.h"
 #include "plan/host/resolve.h"
 #include "plan/host/user.h"
+#include "plan/host/written.h"
 
 /* A mount whose source was found. */
 struct host_mount {
@@ -85,6 +86,7 @@ struct facts {
 	bool lacks_bash;
 	VEC(struct host_skip) skips;
 	struct home_rules home_rules;
+	struct written written;
 	struct strv mount_points;     /* the host's; read for the first store */
 	struct pairs store_variables; /* each with the store that it names; a later one wins */
 	bool is_sidecar;              /* which has no layers of its own */
@@ -116,5 +118,6 @@ const struct host_secret *facts_hides(const struct facts *facts, const char *pat
 /* The project or read-write mount that is or holds path, where a sandbox may have planted anything; or NULL. */
 const char *facts_writable_root(const struct facts *facts, const char *path);
 
-/* A link on the way that a sandbox could have planted and that leads out of its reach; or NULL. */
+/* A link on the way that a sandbox, also of another project, could have planted and that leads out of its reach; or
+ * NULL. */
 const char *facts_planted_link(const struct facts *facts, const struct resolved *resolved);

@@ -6,6 +6,8 @@
 #include <sys/sendfile.h>
 #include <sys/xattr.h>
 
+#include "base/path.h"
+
 int file_read(int dir, const char *name, size_t limit, struct buf *out)
 {
 	AUTO_FD int fd = openat(dir, name, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
@@ -109,6 +111,12 @@ bool file_exists(int dir, const char *name)
 {
 	struct stat status;
 	return fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+bool file_exists_in(const char *dir, const char *name)
+{
+	AUTO_FREE char *path = path_join(dir, name);
+	return file_exists(AT_FDCWD, path);
 }
 
 int file_status(int dir, const char *name, struct stat *status)

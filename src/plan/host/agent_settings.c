@@ -90,6 +90,33 @@ static void list_scripts(const struct reader *reader, const struct strv *globs, 
 	}
 }
 
+/* The profile has decided how the sandbox gets these. */
+static bool is_in_entry(const struct host_state *state, const char *real)
+{
+	vec_each(entry, &state->rule->entries) {
+		AUTO_FREE char *place = path_join(state->real, entry->name);
+		if (path_within(real, place))
+			return true;
+	}
+	return false;
+}
+
+/* Settings that a sandbox could have changed, in the directory written, name nothing outside that. */
+static void add_scripts(struct reader *reader, const struct strv *globs, const struct settings *settings,
+			const char *written)
+{
+	AUTO(strv) scripts = { 0 };
+	list_scripts(reader, globs, settings, &scripts);
+	vec_each(script, &scripts) {
+		AUTO_FREE char *real = written ? realpath(*script, NULL) : NULL;
+		if (!written || (real && path_within(real, written)))
+			strv_add(&reader->scripts, *script);
+		else if (real && !unasked_is_shown(reader->facts, real) && !is_in_entry(reader->state, real))
+			unasked_warn(reader->facts, *script, REASON, "is named by a file that a sandbox can change",
+				     reader->report);
+	}
+}
+
 static char *stamp_of(const struct facts *facts, const struct stat *status)
 {
 	AUTO_FREE char *projects = words_join(facts->projects, "\n");
@@ -145,7 +172,7 @@ static const char *read_copy(struct reader *reader, struct settings_copy *copy, 
 		return is_toml ? "it is not TOML" : "it is not a JSON object";
 	if (facts_writable_root(reader->facts, found->real))
 		return NULL;
-	list_scripts(reader, &entry->commands, &settings, &reader->scripts);
+	add_scripts(reader, &entry->commands, &settings, written_root(&reader->facts->written, found->real));
 	list_scripts(reader, &entry->key_commands, &settings, &reader->key_scripts);
 	return NULL;
 }
@@ -186,17 +213,6 @@ static void add_copies(struct reader *reader, const struct state_entry *entry)
 	vec_each(name, &names)
 		if (fnmatch(entry->name, *name, 0) == 0)
 			add_copy(reader, entry, *name);
-}
-
-/* The profile has decided how the sandbox gets these. */
-static bool is_in_entry(const struct host_state *state, const char *real)
-{
-	vec_each(entry, &state->rule->entries) {
-		AUTO_FREE char *place = path_join(state->real, entry->name);
-		if (path_within(real, place))
-			return true;
-	}
-	return false;
 }
 
 static void show(struct reader *reader, const char *path)

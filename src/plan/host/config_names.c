@@ -98,7 +98,10 @@ void config_names_follow(struct facts *facts, const struct tool_rules *tool, con
 	AUTO_FREE char *path = named_path(facts, tool, named, file);
 	if (!path)
 		return;
-	if (kind == TOOL_CA)
+	struct stat status;
+	if (kind == TOOL_SHOW_FILE && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+		unasked_warn(facts, path, tool->label, "is not a file", report);
+	else if (kind == TOOL_CA)
 		ca_certs_show(facts, path, report);
 	else if (kind == TOOL_STORE)
 		home_show_store(facts, path, report);
@@ -106,6 +109,14 @@ void config_names_follow(struct facts *facts, const struct tool_rules *tool, con
 		show_hooks(facts, path, tool->label, report);
 	else
 		tools_show_named(facts, path, tool->label, report);
+}
+
+bool config_names_stay_in(const struct facts *facts, const struct tool_rules *tool, const struct named_value *named,
+			  const char *file, const char *root)
+{
+	AUTO_FREE char *path = named->rule->kind == TOOL_REGISTRY ? NULL : named_path(facts, tool, named, file);
+	AUTO_FREE char *real = path ? realpath(path, NULL) : NULL;
+	return real && path_within(real, root) && !facts_writable_root(facts, real);
 }
 
 static bool has_copy(const struct facts *facts, const char *path)

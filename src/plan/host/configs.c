@@ -106,7 +106,8 @@ static void follow_names(struct gatherer *self, const struct wanted *wanted, con
 	vec_each(named, &filter->named)
 		if (named->rule->kind == TOOL_INCLUDE)
 			follow_include(self, *wanted, named->value, writable);
-		else if (writable)
+		else if (writable &&
+			 !config_names_stay_in(self->facts, wanted->tool, named, wanted->source, writable))
 			config_names_refuse(self->facts, wanted->tool, named, wanted->source, self->report);
 		else
 			config_names_follow(self->facts, wanted->tool, named, wanted->source, self->report);
@@ -158,6 +159,7 @@ static void copy_file(struct gatherer *self, const struct wanted *wanted, struct
 {
 	struct facts *facts = self->facts;
 	const char *writable = facts_writable_root(facts, found->real);
+	const char *written = written_root(&facts->written, found->real);
 	bool is_whole = is_mounted || is_passed_whole(facts, wanted->source);
 	AUTO(buf) text = { 0 };
 	AUTO(filter) filter = { wanted->tool, facts->policy };
@@ -178,7 +180,7 @@ static void copy_file(struct gatherer *self, const struct wanted *wanted, struct
 		facts_add_links(facts, found, wanted->tool->label);
 	else if (!is_mounted && (hides || !wanted->is_only_cover))
 		keep_copy(facts, wanted, found, is_whole ? &text : &filter.out, hides);
-	follow_names(self, wanted, &filter, writable);
+	follow_names(self, wanted, &filter, writable ? writable : written);
 }
 
 static void add_file(struct gatherer *self, const struct wanted *wanted)

@@ -106,7 +106,9 @@ const char *facts_writable_root(const struct facts *facts, const char *path)
 const char *facts_planted_link(const struct facts *facts, const struct resolved *resolved)
 {
 	vec_each(link, &resolved->links) {
-		const char *root = facts_writable_root(facts, link->path);
+		const char *written = written_root(&facts->written, link->path);
+		const char *writable = facts_writable_root(facts, link->path);
+		const char *root = writable ? writable : written;
 		if (root && !path_within(resolved->real, root))
 			return link->path;
 	}
@@ -242,8 +244,8 @@ static void gather_image_dirs(struct facts *facts)
 
 int facts_gather(struct facts *facts, struct report *report, struct error *err)
 {
-	if (gather_mounts(facts, report, err) < 0 || check_config_place(facts, err) < 0 ||
-	    gather_shell_profile(facts, err) < 0)
+	if (written_read(&facts->written, facts->user, err) < 0 || gather_mounts(facts, report, err) < 0 ||
+	    check_config_place(facts, err) < 0 || gather_shell_profile(facts, err) < 0)
 		return -1;
 	gather_spellings(facts);
 	if (facts->root && facts->kept)
@@ -306,6 +308,7 @@ void facts_free(struct facts *facts)
 	strv_free(&facts->withheld);
 	free(facts->skips.items);
 	pairs_free(&facts->store_variables);
+	written_free(&facts->written);
 	home_rules_free(&facts->home_rules);
 	strv_free(&facts->mount_points);
 	free(facts->program);

@@ -8,16 +8,10 @@
 
 enum { INTERPRETER_LIMIT = 4, SHEBANG_LIMIT = 256 };
 
-static bool holds(const char *dir, const char *name)
-{
-	AUTO_FREE char *path = path_join(dir, name);
-	return file_exists(AT_FDCWD, path);
-}
-
 static bool has_marker(struct facts *facts, const char *prefix)
 {
 	vec_each(marker, &home_rules_read(&facts->home_rules, facts->user)->markers)
-		if (holds(prefix, *marker))
+		if (file_exists_in(prefix, *marker))
 			return true;
 	return false;
 }
@@ -47,7 +41,7 @@ static bool show_directory(struct facts *facts, const char *dir, const char *rea
 /* The rest of a checkout is someone's work. */
 static bool show_prefix(struct facts *facts, const char *prefix, const char *reason)
 {
-	bool is_whole = !holds(prefix, ".git") && show_directory(facts, prefix, reason);
+	bool is_whole = !file_exists_in(prefix, ".git") && show_directory(facts, prefix, reason);
 	if (is_whole)
 		unasked_mask_installation(facts, prefix);
 	return is_whole;
@@ -57,7 +51,7 @@ static void show_libraries(struct facts *facts, const char *prefix, const char *
 {
 	for (const char *const *name = ARGV("lib", "lib64", "libexec"); *name; name++) {
 		AUTO_FREE char *path = path_join(prefix, *name);
-		if (holds(prefix, *name))
+		if (file_exists_in(prefix, *name))
 			show_directory(facts, path, reason);
 	}
 }
@@ -88,14 +82,16 @@ static void show_installation_of(struct facts *facts, const char *program, const
 	if (packages)
 		show_directory(facts, packages, reason);
 	else if (streq(path_name(bin), "bin") && !unasked_is_shown(facts, prefix) &&
-		 (has_marker(facts, prefix) || holds(prefix, own_library)) && !show_prefix(facts, prefix, reason) &&
-		 holds(prefix, ".git"))
+		 (has_marker(facts, prefix) || file_exists_in(prefix, own_library)) &&
+		 !show_prefix(facts, prefix, reason) && file_exists_in(prefix, ".git"))
 		show_libraries(facts, prefix, reason);
 }
 
-/* The program that a script's first line names, looking through env; NULL if it is no script. */
-static char *interpreter_of(int dir, const char *program)
+/* The program that a script's first line names, looking through env; NULL if it is no script of the user's. */
+static char *interpreter_of(const struct facts *facts, const char *real, int dir, const char *program)
 {
+	if (written_root(&facts->written, real))
+		return NULL;
 	char head[SHEBANG_LIMIT + 1] = { 0 };
 	AUTO_FD int fd = file_open_regular(dir, program);
 	if (fd < 0 || read(fd, head, SHEBANG_LIMIT) < 2 || !text_after(head, "#!"))
@@ -145,7 +141,7 @@ static char *show_program(struct facts *facts, const char *name, const char *rea
 		}
 	show_installation_of(facts, found.real, reason);
 	unasked_mount(facts, found.real, S_IFREG, reason);
-	return interpreter_of(AT_FDCWD, found.real);
+	return interpreter_of(facts, found.real, AT_FDCWD, found.real);
 }
 
 static void show_with_interpreters(struct facts *facts, const char *name, const char *reason)
@@ -160,7 +156,7 @@ void tools_show_entry(struct facts *facts, int dir, const char *path, const char
 {
 	AUTO_FREE char *entry = path_join(path, name);
 	AUTO_FREE char *target = link_read(dir, name);
-	AUTO_FREE char *interpreter = !target               ? interpreter_of(dir, name)
+	AUTO_FREE char *interpreter = !target               ? interpreter_of(facts, entry, dir, name)
 				      : strchr(target, '/') ? show_program(facts, entry, reason)
 							    : NULL;
 	if (interpreter &&

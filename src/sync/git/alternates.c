@@ -6,19 +6,13 @@
 
 enum { DIRECTORY_LIMIT = 64, DEPTH_LIMIT = 6 };
 
-static bool holds(const char *dir, const char *name)
-{
-	AUTO_FREE char *path = path_join(dir, name);
-	return file_exists(AT_FDCWD, path);
-}
-
 static void follow(const char *objects, struct strv *real, struct strv *named)
 {
 	AUTO_FREE char *dir = realpath(objects, NULL);
 	if (!dir || strv_has(real, dir) || real->len >= DIRECTORY_LIMIT)
 		return;
-	/* A sandbox in the mode write could have named any directory. */
-	if (named && real->len && holds(dir, "pack") && holds(dir, "info"))
+	/* The file can name any directory. */
+	if (named && real->len && file_exists_in(dir, "pack") && file_exists_in(dir, "info"))
 		strv_add(named, objects);
 	strv_add(real, dir);
 
@@ -42,11 +36,12 @@ static void search(const char *dir, int depth, struct strv *named)
 {
 	AUTO(strv) real = { 0 };
 	AUTO_FREE char *objects = path_join(dir, "objects");
-	if (holds(objects, "info/alternates"))
+	bool is_repository = file_exists_in(dir, "HEAD");
+	if (is_repository && file_exists_in(objects, "info/alternates"))
 		follow(objects, &real, named);
 
 	AUTO(strv) names = { 0 };
-	AUTO_FREE char *modules = path_join(dir, holds(dir, "HEAD") ? "modules" : "");
+	AUTO_FREE char *modules = path_join(dir, is_repository ? "modules" : "");
 	AUTO_FD int fd = depth < DEPTH_LIMIT ? dir_open(AT_FDCWD, modules) : -1;
 	if (fd >= 0)
 		dir_list_no_links(fd, &names);

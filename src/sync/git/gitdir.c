@@ -58,6 +58,7 @@ const char *gitdir_danger(const char *path, bool is_dir)
 		{ "info/attributes", "it makes git run filters and drivers" },
 		{ "info/grafts", "it alters the history that git shows" },
 		{ "objects/info/*alternates", "it points git at another repository" },
+		{ "modules/*/objects/info/*alternates", "it points git at another repository" },
 		{ "commondir", "it points git at another repository" },
 		{ "gitdir", "it points git at another repository" },
 		{ "remotes/*", "it defines a remote" },

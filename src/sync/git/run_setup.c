@@ -67,11 +67,35 @@ static bool yields_to_later(const struct projects *projects, const struct projec
 	return false;
 }
 
-/* As the host has them: what is pending in a sandbox names nothing. */
-static void note_named(struct facts *facts, const struct project *project)
+static void note_if_written(const struct facts *facts, const char *path, struct strv *roots)
 {
+	const char *root = written_root(&facts->written, path);
+	if (root)
+		strv_add(roots, root);
+}
+
+/* As the host has them: what is pending in a sandbox names nothing, nor does what one in the mode write has added.
+ */
+static void note_named(struct facts *facts, const struct project *project, struct report *report)
+{
+	AUTO(strv) named = { 0 };
+	AUTO(strv) roots = { 0 };
 	gitdir_location_load_own_config(&project->location, facts->user->home, &facts->configs.git_settings);
-	alternates_of_repository(project->location.common, &facts->configs.alternates);
+	alternates_of_repository(project->location.common, &named);
+	note_if_written(facts, project->files.sandbox.project, &roots);
+	note_if_written(facts, project->location.common, &roots);
+	vec_each(objects, &named) {
+		AUTO_FREE char *real = resolve_loosely(*objects);
+		if (!roots.len || written_borrowed(&facts->written, &roots, real))
+			strv_add(&facts->configs.alternates, *objects);
+		else if (!is_already_mounted(facts, real))
+			report_warning(
+				report,
+				"git's alternates: %s is named by a file that a sandbox could have changed, so "
+				"the sandbox does not get it; --mount-ro would show it",
+				*objects);
+		note_if_written(facts, real, &roots); /* It may have named the next. */
+	}
 }
 
 void git_plan_mounts(struct projects *projects, struct facts *facts, struct report *report)
@@ -81,7 +105,7 @@ void git_plan_mounts(struct projects *projects, struct facts *facts, struct repo
 		project->siblings = facts->projects;
 		if (project->location.common && !hide_covers_git(project) &&
 		    project->policy->mode.value != MODE_NONE)
-			note_named(facts, project);
+			note_named(facts, project, report);
 		if (!dir || hide_covers_git(project) || !suits_mode(project, report) ||
 		    is_already_mounted(facts, dir) || facts_try_skip(facts, dir))
 			continue;
