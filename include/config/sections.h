@@ -33,6 +33,7 @@ struct state_entry {
 	struct strv commands;     /* globs for the keys that hold commands */
 	struct strv key_commands; /* those of them that print the agent's key */
 	struct strv by_project;   /* the JSON members that have an entry for each project */
+	struct strv variables;    /* those that set variables */
 	bool holds_key;
 };
 

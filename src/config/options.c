@@ -302,6 +302,7 @@ const struct option options[] = {
 	{ NULL, "agent.commands", ARG_ONE, NULL, GROUP_AGENTS, add_copy_words, .detail = ENTRY(commands) },
 	{ NULL, "agent.key-commands", ARG_ONE, NULL, GROUP_AGENTS, add_copy_words, .detail = ENTRY(key_commands) },
 	{ NULL, "agent.by-project", ARG_ONE, NULL, GROUP_AGENTS, add_copy_words, .detail = ENTRY(by_project) },
+	{ NULL, "agent.variables", ARG_ONE, NULL, GROUP_AGENTS, add_copy_words, .detail = ENTRY(variables) },
 	{ NULL, "agent.key-file", ARG_ONE, NULL, GROUP_AGENTS, add_key_file, .detail = ENTRY_COPY },
 	{ NULL, "agent.drop", ARG_ONE, NULL, GROUP_AGENTS, add_state_entry, .detail = ENTRY_DROP },
 	{ NULL, "agent.ro", ARG_ONE, NULL, GROUP_AGENTS, add_state_entry, .detail = ENTRY_RO },

@@ -389,6 +389,7 @@ static void state_rule_free(struct state_rule *state)
 		strv_free(&entry->commands);
 		strv_free(&entry->key_commands);
 		strv_free(&entry->by_project);
+		strv_free(&entry->variables);
 	}
 	free(state->entries.items);
 	free(state->path);

@@ -115,6 +115,14 @@ session() {
 	same "$(seen claude)" 'global listed plugin'
 }
 
+@test "the variables in claude's settings lack the secrets that are not its own" {
+	put ~/.claude/settings.json '{"env": {"GITHUB_TOKEN": "MARK-github", "ANTHROPIC_API_KEY": "MARK-own", "EDITOR": "MARK-plain"}}'
+	same "$(seen claude)" 'own plain'
+	same "$(seen claude --keep-env GITHUB_TOKEN)" 'github own plain'
+	same "$(seen claude)" 'own plain'
+	contains "$(aw -- claude true 2>&1)" GITHUB_TOKEN
+}
+
 @test "a mode that keeps nothing reads the memory, and leaves it as it was" {
 	as_agent claude "echo MARK-kept >~/$OWN/memory/a.md"
 	for mode in read discard; do

@@ -32,6 +32,7 @@ struct settings_copy {
 	struct buf text;
 	struct timespec changed;
 	char *stamp; /* if it is cut down to the projects: their paths, and which version of the file it is */
+	struct strv withheld; /* the variables that were taken out */
 };
 
 struct host_state {

@@ -13,6 +13,7 @@
 #include "config/tools/command_files.h"
 #include "config/tools/json_members.h"
 #include "config/tools/settings.h"
+#include "config/variables.h"
 #include "plan/host/agent_dirs.h"
 #include "plan/host/script_needs.h"
 #include "plan/host/script_secrets.h"
@@ -64,30 +65,68 @@ static void read_command(struct command_reading *reading, const char *command)
 	command_files_read(reading, command);
 }
 
+/* The place of the table that has the setting as a member, or as an element of one. */
+static char *table_of(const struct key_value *setting, const char *name)
+{
+	AUTO_FREE char *last = xasprintf("%zu:%s", strlen(name), name);
+	const char *end = setting->place + strlen(setting->place);
+	for (const char *at = setting->place; (at = strstr(at, last)); at++)
+		end = at;
+	return xstrndup(setting->place, (size_t)(end - setting->place));
+}
+
+static const char *last_name(const struct key_value *setting)
+{
+	const char *dot = strrchr(setting->key, '.');
+	return dot ? dot + 1 : setting->key;
+}
+
+/* The values of the members of this name, each after its table and its number, and so sorted. */
+static void index_members(const struct settings *settings, const char *name, struct strv *index)
+{
+	vec_each(setting, settings) {
+		AUTO_FREE char *table = streq(last_name(setting), name) ? table_of(setting, name) : NULL;
+		if (table)
+			strv_take(index, xasprintf("%s\n%012zu %s", table, index->len, setting->value));
+	}
+	strv_sort(index);
+}
+
+static void look_up(const struct strv *index, const struct key_value *neighbour, struct strv *values)
+{
+	AUTO_FREE char *table = table_of(neighbour, last_name(neighbour));
+	AUTO_FREE char *start = xasprintf("%s\n", table);
+	for (size_t i = strv_rank(index, start); i < index->len && text_after(index->items[i], start); i++)
+		strv_add(values, strchr(index->items[i] + strlen(start), ' ') + 1);
+}
+
 /* A server's arguments are read after its command, which the file may have before or after them. */
 static void list_scripts(const struct reader *reader, const struct strv *globs, const struct settings *settings,
 			 struct strv *scripts)
 {
+	AUTO(strv) all_dirs = { 0 };
+	AUTO(strv) all_arguments = { 0 };
+	index_members(settings, "cwd", &all_dirs);
+	index_members(settings, "args", &all_arguments);
 	vec_each(setting, settings) {
 		if (!globs->len || !text_matches_any(setting->key, (const char *const *)globs->items, 0))
 			continue;
 		AUTO(command_reading) reading = { reader->facts->user->home, .programs_only = true };
+		AUTO(strv) dirs = { 0 };
+		AUTO(strv) arguments = { 0 };
+		look_up(&all_dirs, setting, &dirs);
+		look_up(&all_arguments, setting, &arguments);
 		strv_add(&reading.dirs, reader->facts->cwd);
-		const char *dot = strrchr(setting->key, '.');
-		int table = dot ? (int)(dot + 1 - setting->key) : 0;
-		AUTO_FREE char *cwd = xasprintf("%.*scwd", table, setting->key);
-		AUTO_FREE char *args = xasprintf("%.*sargs", table, setting->key);
-		vec_each(other, settings)
-			if (streq(other->key, cwd))
-				strv_take(&reading.dirs, expand_home(other->value, reading.home));
+		vec_each(dir, &dirs)
+			strv_take(&reading.dirs, expand_home(*dir, reading.home));
 		read_command(&reading, setting->value);
-		vec_each(other, settings)
-			if (streq(other->key, args)) {
-				AUTO_FREE char *expanded = expand_path(other->value, reading.home);
-				command_files_read_argument(&reading, expanded ? expanded : other->value);
-			}
-		strv_merge(scripts, &reading.paths);
+		vec_each(argument, &arguments) {
+			AUTO_FREE char *expanded = expand_path(*argument, reading.home);
+			command_files_read_argument(&reading, expanded ? expanded : *argument);
+		}
+		strv_extend(scripts, &reading.paths);
 	}
+	strv_sort_unique(scripts);
 }
 
 /* The profile has decided how the sandbox gets these. */
@@ -144,6 +183,26 @@ static bool read_given(const struct facts *facts, struct settings_copy *copy)
 	return false;
 }
 
+static bool is_passed(const char *name, const void *withheld)
+{
+	return !strv_has_sorted(withheld, name);
+}
+
+/* Returns false if there are secrets that it cannot take out. */
+static bool withhold_variables(struct facts *facts, struct settings_copy *copy, const struct settings *settings)
+{
+	vec_each(member, &copy->entry->variables)
+		vec_each(setting, settings) {
+			const char *rest = text_after(setting->key, *member);
+			if (rest && *rest == '.' && policy_withholds(facts->policy, rest + 1, setting->value))
+				strv_add(&copy->withheld, rest + 1);
+		}
+	strv_sort_unique(&copy->withheld);
+	strv_extend(&facts->withheld, &copy->withheld);
+	return !copy->withheld.len ||
+	       json_members_filter(&copy->text, &copy->entry->variables, is_passed, &copy->withheld);
+}
+
 /* Returns why the file is of no use, or NULL. */
 static const char *read_copy(struct reader *reader, struct settings_copy *copy, const struct resolved *found)
 {
@@ -161,7 +220,7 @@ static const char *read_copy(struct reader *reader, struct settings_copy *copy, 
 	    !json_members_filter(&copy->text, &entry->by_project, is_this_project, reader))
 		return "it is not a JSON object";
 	/* The check above is enough for a file of that kind, which is apt to be large. */
-	if (!entry->commands.len ||
+	if ((!entry->commands.len && !entry->variables.len) ||
 	    (entry->by_project.len && !settings_may_have_key(&entry->commands, buf_text(&copy->text))))
 		return NULL;
 
@@ -170,6 +229,8 @@ static const char *read_copy(struct reader *reader, struct settings_copy *copy, 
 	if (!settings_parse(&settings, is_toml ? FORMAT_TOML : FORMAT_JSON, &copy->text) && !settings.len &&
 	    !entry->by_project.len)
 		return is_toml ? "it is not TOML" : "it is not a JSON object";
+	if (!withhold_variables(reader->facts, copy, &settings))
+		return "it is not a JSON object";
 	if (facts_writable_root(reader->facts, found->real))
 		return NULL;
 	add_scripts(reader, &entry->commands, &settings, written_root(&reader->facts->written, found->real));
@@ -197,6 +258,7 @@ static void add_copy(struct reader *reader, const struct state_entry *entry, con
 	report_warning(reader->report, "%s is left out: %s", label, why);
 	free(copy.name);
 	free(copy.stamp);
+	strv_free(&copy.withheld);
 	buf_free(&copy.text);
 }
 

@@ -163,6 +163,7 @@ void host_state_free(struct host_state *state)
 		free(copy->name);
 		free(copy->source);
 		free(copy->stamp);
+		strv_free(&copy->withheld);
 		buf_free(&copy->text);
 	}
 	free(state->transcripts.items);

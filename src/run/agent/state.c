@@ -197,15 +197,15 @@ static int remove_stale(const struct facts *facts, const struct host_state *stat
 }
 
 /*
- * The base holds the projects that the copy was cut down to, so that a copy with more in it is replaced. The draft
- * lies outside files/, where the sandbox could have planted its name.
+ * The base holds the projects that the copy was cut down to, or the variables that it lacks, so that a copy with
+ * other contents is replaced. The draft lies outside files/, where the sandbox could have planted its name.
  */
 static int copy_in(const struct facts *facts, int store, int files, const struct settings_copy *copy)
 {
 	struct stat inside;
 	AUTO_FREE char *base = state_base_name(copy->name);
-	AUTO_FREE char *scope = copy->entry->by_project.len ? words_join(facts->projects, "\n") : xstrdup("");
-	AUTO_FREE char *last_scope = *scope ? file_read_text(store, base) : NULL;
+	AUTO_FREE char *scope = words_join(copy->entry->by_project.len ? facts->projects : &copy->withheld, "\n");
+	AUTO_FREE char *last_scope = *scope || copy->entry->variables.len ? file_read_text(store, base) : NULL;
 	if (file_status(files, copy->name, &inside) < 0)
 		return -1;
 	if (S_ISREG(inside.st_mode) && clock_is_later(inside.st_ctim, copy->changed) &&
