@@ -159,6 +159,7 @@ static int prepare_session(struct context *context, struct run *run, struct erro
 	if (session_prepare(run->session, err) < 0)
 		return -1;
 	session_write_members(run->session, &sandboxes);
+	checked_files_save(&run->facts.checked_files, context->user);
 	vec_each(overlay, &run->overlays)
 		if (overlay->kernel_dir && step_is_overlay_mount(overlay->step))
 			overlay_source_follow(overlay->dir, overlay->step->source, overlay->step->dest);

@@ -28,6 +28,28 @@ finds() { same "$(inside "$1" 2>&1)" "the user's $1"; }
 	same "$(readable "${hidden[@]}")" '.cache/browser/cookies .cache/ms-playwright/mcp-chrome-profile/Cookies'
 }
 
+@test "a directory of PATH lacks its secrets, and a clone of hooks its login" {
+	token=ghp_text0123456789abcdefghijklmnopqrstuv
+	put_all bin/{.env,credentials.json,token.txt,README,sub/.env,sub/id_rsa} tools/.git/config
+	put ~/bin/deploy-key $'-----BEGIN OPENSSH PRIVATE KEY-----\ntext'
+	for path in bin/deploy dotfiles/linked; do script ~/$path '#!/bin/sh' "export GITHUB_TOKEN=$token" 'echo ran'; done
+	ln -s ../dotfiles/linked ~/bin
+	script ~/bin/token '#!/bin/sh' 'echo text "$GITHUB_TOKEN"'
+	put ~/.cache/pre-commit/repo1/.git/config "url = https://me:$token@example.org/x"
+	PATH=$PATH:~/bin:~/tools
+	run -0 inside 'cd; grep -Rsl text . | sort | xargs'
+	same "${lines[-1]}" './bin/README ./bin/token'
+	contains "$output" '~/bin/deploy holds a secret'
+	same "$(quietly -- deploy 2>/dev/null) $(quietly -- linked 2>/dev/null)" 'ran ran'
+	same "$(quietly --mount-ro ~/bin/deploy -- sh -c deploy 2>/dev/null)" ran
+
+	sleep 2 # Only files that have settled are remembered.
+	inside true
+	[ -s "$STATE/checked-files" ]
+	echo "export GITHUB_TOKEN=$token" >>~/bin/token
+	same "$(readable bin/{README,token,deploy} 2>/dev/null)" bin/README
+}
+
 @test "a token cache that the host makes during a run does not show" {
 	put_all .cache/{pip,ms-playwright/chromium-1200}/a
 	start_run

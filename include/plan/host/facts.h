@@ -5,6 +5,7 @@
 
 #include "config/policy.h"
 #include "plan/host/agent_state.h"
+#include "plan/host/checked_files.h"
 #include "plan/host/configs.h"
 #include "plan/host/home_list.h"
 #include "plan/host/image_root.h"
@@ -87,6 +88,7 @@ struct facts {
 	VEC(struct host_skip) skips;
 	struct home_rules home_rules;
 	struct written written;
+	struct checked_files checked_files;
 	struct strv mount_points;     /* the host's; read for the first store */
 	struct pairs store_variables; /* each with the store that it names; a later one wins */
 	bool is_sidecar;              /* which has no layers of its own */

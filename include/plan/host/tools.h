@@ -14,7 +14,8 @@ void gather_command(struct facts *facts);
 void tools_show_named(struct facts *facts, const char *path, const char *reason, struct report *report);
 
 /* Shows what an entry of a directory of PATH needs. dir is open, and path is its real path. */
-void tools_show_entry(struct facts *facts, int dir, const char *path, const char *name, const char *reason);
+void tools_show_entry(struct facts *facts, int dir, const char *path, const char *name, const char *reason,
+		      struct report *report);
 
 /* Shows what a real directory of programs was installed with. Returns whether that is more than a library. */
 bool tools_show_installation(struct facts *facts, const char *bin, const char *reason);

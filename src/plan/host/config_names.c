@@ -3,14 +3,12 @@
 #include <sys/stat.h>
 
 #include "base/path.h"
-#include "base/sys/file.h"
-#include "base/sys/tree.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "config/expand.h"
 #include "plan/host/ca_certs.h"
 #include "plan/host/home.h"
-#include "plan/host/secrets.h"
+#include "plan/host/script_dirs.h"
 #include "plan/host/tools.h"
 #include "plan/host/unasked.h"
 
@@ -26,49 +24,6 @@ void config_names_add_registries(struct facts *facts, const struct tool_rules *t
 		if (start)
 			vec_push(&facts->configs.registries, (struct host_registry){ xstrdup(start), tool });
 	}
-}
-
-static bool may_hold_secrets(struct facts *facts, const char *path, mode_t type)
-{
-	return streq(path_name(path), ".git") || unasked_objection(facts, path, type) ||
-	       (type == S_IFREG && file_holds_key(path));
-}
-
-/*
- * Hooks are often links into a repository of dotfiles, and git passes over one that dangles. Their directory is
- * often a clone, too. is_unasked says that only the setting has brought it in.
- */
-static void look_into_hooks(struct facts *facts, const char *real, int depth, bool is_unasked, const char *reason,
-			    struct report *report)
-{
-	AUTO(strv) names = { 0 };
-	AUTO_FD int dir = depth > 0 ? dir_open(AT_FDCWD, real) : -1;
-	if (dir >= 0)
-		dir_list(dir, &names);
-	vec_each(name, &names) {
-		struct stat status;
-		AUTO(error) unreadable = { 0 }; /* and so it is inside too */
-		AUTO_FREE char *entry = path_join(real, *name);
-		if (file_status(dir, *name, &status) < 0 || facts_writable_root(facts, entry))
-			continue;
-		if (S_ISLNK(status.st_mode))
-			tools_show_named(facts, entry, reason, report);
-		else if (is_unasked && may_hold_secrets(facts, entry, status.st_mode & S_IFMT))
-			secrets_add(facts, entry, (struct origin){ RANK_BUILT_IN, "it may hold secrets" },
-				    &unreadable);
-		else if (S_ISDIR(status.st_mode))
-			look_into_hooks(facts, entry, depth - 1, is_unasked, reason, report);
-	}
-}
-
-static void show_hooks(struct facts *facts, const char *path, const char *reason, struct report *report)
-{
-	enum { DEPTH = 3 }; /* as in a template's hooks/pre-commit.d/check */
-	AUTO_FREE char *real = realpath(path, NULL);
-	bool is_unasked = real && !unasked_is_shown(facts, real);
-	tools_show_named(facts, path, reason, report);
-	if (real && unasked_is_shown(facts, real))
-		look_into_hooks(facts, real, DEPTH, is_unasked, reason, report);
 }
 
 /* NULL for a path that is relative to the project, and so needs nothing. */
@@ -106,7 +61,7 @@ void config_names_follow(struct facts *facts, const struct tool_rules *tool, con
 	else if (kind == TOOL_STORE)
 		home_show_store(facts, path, report);
 	else if (kind == TOOL_HOOKS)
-		show_hooks(facts, path, tool->label, report);
+		script_dirs_show_hooks(facts, path, tool->label, report);
 	else
 		tools_show_named(facts, path, tool->label, report);
 }

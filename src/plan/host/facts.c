@@ -308,6 +308,7 @@ void facts_free(struct facts *facts)
 	strv_free(&facts->withheld);
 	free(facts->skips.items);
 	pairs_free(&facts->store_variables);
+	checked_files_free(&facts->checked_files);
 	written_free(&facts->written);
 	home_rules_free(&facts->home_rules);
 	strv_free(&facts->mount_points);

@@ -10,6 +10,7 @@
 #include "config/embedded.h"
 #include "config/expand.h"
 #include "plan/host/kernel.h"
+#include "plan/host/script_dirs.h"
 #include "plan/host/script_secrets.h"
 #include "plan/host/tools.h"
 #include "plan/host/unasked.h"
@@ -182,14 +183,14 @@ static bool concerns_home(const struct facts *facts, const struct resolved *foun
 }
 
 /* Its programs may be links to, or scripts for, installations elsewhere. */
-static void show_programs_in(struct facts *facts, const char *path, const char *reason)
+static void show_programs_in(struct facts *facts, const char *path, const char *reason, struct report *report)
 {
 	AUTO(strv) names = { 0 };
 	AUTO_FD int dir = dir_open(AT_FDCWD, path);
 	if (dir >= 0)
 		dir_list(dir, &names);
 	vec_each(name, &names)
-		tools_show_entry(facts, dir, path, *name, reason);
+		tools_show_entry(facts, dir, path, *name, reason, report);
 }
 
 static void show_search_dir(struct facts *facts, const char *path, struct strv *seen, struct report *report)
@@ -204,12 +205,17 @@ static void show_search_dir(struct facts *facts, const char *path, struct strv *
 	const struct host_mount *around = facts_mount_over(facts, found.real, MOUNT_RO);
 	if (around && around->system)
 		return;
+	/* It is then as the user has asked for it, or a part of a listed tool, as shims are. */
+	bool is_covered = around && (around->origin.rank > RANK_BUILT_IN ||
+				     (!streq(around->source, found.real) && !strv_has(seen, around->source)));
 	/* One installation's programs need nothing outside it, but for its interpreter. */
 	bool is_whole = tools_show_installation(facts, found.real, reason);
 	unasked_mount(facts, found.real, S_IFDIR, reason);
+	if (!is_whole && !is_covered)
+		script_dirs_mask_programs(facts, found.real, reason, report);
 	AUTO_FREE char *venv = path_join(found.real, "../pyvenv.cfg");
 	if (!is_whole || file_exists(AT_FDCWD, venv))
-		show_programs_in(facts, found.real, reason);
+		show_programs_in(facts, found.real, reason, report);
 }
 
 static void show_search_path(struct facts *facts, struct report *report)

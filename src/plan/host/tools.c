@@ -4,6 +4,7 @@
 #include "base/sys/file.h"
 #include "base/sys/process.h"
 #include "base/text.h"
+#include "plan/host/script_dirs.h"
 #include "plan/host/unasked.h"
 
 enum { INTERPRETER_LIMIT = 4, SHEBANG_LIMIT = 256 };
@@ -122,8 +123,11 @@ static char *find_program(const struct facts *facts, const char *name)
 				 : process_find_in(tools_search_path(facts), name);
 }
 
-/* Returns the interpreter that it needs in turn, if any. What a sandbox could have written asks for nothing. */
-static char *show_program(struct facts *facts, const char *name, const char *reason)
+/*
+ * Returns the interpreter that it needs in turn, if any. What a sandbox could have written asks for nothing.
+ * With refusals, nothing but PATH wants the program.
+ */
+static char *show_program(struct facts *facts, const char *name, const char *reason, struct report *refusals)
 {
 	AUTO_FREE char *path = find_program(facts, name);
 	AUTO(resolved) found = { 0 };
@@ -140,6 +144,9 @@ static char *show_program(struct facts *facts, const char *name, const char *rea
 			facts_add_link(facts, link, reason);
 		}
 	show_installation_of(facts, found.real, reason);
+	if (refusals && !unasked_is_shown(facts, found.real) &&
+	    script_dirs_refuses(facts, found.real, reason, refusals))
+		return NULL;
 	unasked_mount(facts, found.real, S_IFREG, reason);
 	return interpreter_of(facts, found.real, AT_FDCWD, found.real);
 }
@@ -148,16 +155,17 @@ static void show_with_interpreters(struct facts *facts, const char *name, const 
 {
 	AUTO_FREE char *program = xstrdup(name);
 	for (int depth = 0; program && depth < INTERPRETER_LIMIT; depth++)
-		replace_text(&program, show_program(facts, program, reason));
+		replace_text(&program, show_program(facts, program, reason, NULL));
 }
 
 /* Most entries need nothing that is not shown, and a few calls tell that. */
-void tools_show_entry(struct facts *facts, int dir, const char *path, const char *name, const char *reason)
+void tools_show_entry(struct facts *facts, int dir, const char *path, const char *name, const char *reason,
+		      struct report *report)
 {
 	AUTO_FREE char *entry = path_join(path, name);
 	AUTO_FREE char *target = link_read(dir, name);
 	AUTO_FREE char *interpreter = !target               ? interpreter_of(facts, entry, dir, name)
-				      : strchr(target, '/') ? show_program(facts, entry, reason)
+				      : strchr(target, '/') ? show_program(facts, entry, reason, report)
 							    : NULL;
 	if (interpreter &&
 	    (path_inside(interpreter, facts->user->home) || path_inside(interpreter, facts->user->real_home)))
