@@ -151,6 +151,8 @@ plant_toolchains() {
 		conda-other-script miniforge3/envs/etl/etc/conda/activate.d/env_vars.sh export GH_TOKEN='@@'
 		conda-other-pip miniforge3/envs/etl/pip.conf [global]\nindex-url = https://me:@@@example.org/simple
 		venv-pip .virtualenvs/web/pip.conf [global]\nindex-url = https://me:@@@example.org/simple
+		conda-any-script miniforge3/etc/conda/activate.d/keys.sh export GH_TOKEN=@@
+		conda-fish-script miniforge3/envs/etl/etc/conda/activate.d/keys.fish set -gx GH_TOKEN @@
 		venv-activate .virtualenvs/web/bin/activate export SECRET_KEY=@@
 		virtualenvwrapper .virtualenvs/web/bin/postactivate export SECRET_KEY=@@
 		uv-tool $DATA/uv/tools/mine/uv-receipt.toml [tool.options]\nindex-url = "https://me:@@@example.org/simple"

@@ -1,4 +1,5 @@
-/* Remembers which versions of the files on PATH hold no secret, since reading them all would slow each start. */
+/* Remembers which versions of the scripts among the tools hold no secret, since reading them all would slow each
+ * start. */
 #pragma once
 
 #include "base/strv.h"

@@ -11,6 +11,7 @@ struct home_rules {
 	struct strv private_names; /* globs */
 	struct strv markers;
 	struct strv configs;
+	struct strv scripts;  /* globs */
 	struct strv prefixes; /* globs */
 };
 

@@ -122,6 +122,7 @@ const struct home_rules *home_rules_read(struct home_rules *rules, const struct 
 	add_relative("private", &rules->private_names);
 	add_relative("marker", &rules->markers);
 	add_relative("config", &rules->configs);
+	add_relative("script", &rules->scripts);
 	add_relative("prefix", &rules->prefixes);
 	return rules;
 }
@@ -133,5 +134,6 @@ void home_rules_free(struct home_rules *rules)
 	strv_free(&rules->private_names);
 	strv_free(&rules->markers);
 	strv_free(&rules->configs);
+	strv_free(&rules->scripts);
 	strv_free(&rules->prefixes);
 }

@@ -158,6 +158,12 @@ static void mask_configs(struct facts *facts, const char *prefix)
 		if (file_holds_secret(path))
 			unasked_mask(facts, path);
 	}
+	AUTO(strv) scripts = { 0 };
+	vec_each(entry, &facts->home_rules.scripts)
+		home_list_paths_in(prefix, *entry, &scripts);
+	vec_each(path, &scripts)
+		if (checked_files_holds_secret(&facts->checked_files, facts->user, *path))
+			unasked_mask(facts, *path);
 }
 
 void unasked_mask_installation(struct facts *facts, const char *prefix)
