@@ -113,7 +113,43 @@ static bool ends_word(const unsigned char *at, const unsigned char *end)
 	       (isupper(*at) && isupper(at[1]) && at + 2 < end && islower(at[2]));
 }
 
-static bool is_secret_name(struct span name)
+static bool looks_random(struct span value)
+{
+	enum { LEAST_RUN = 12 };
+	size_t letters = 0;
+	size_t digits = 0;
+	for (size_t i = 0; i < value.len; i++) {
+		unsigned char byte = (unsigned char)value.at[i];
+		letters = isalnum(byte) ? letters + !isdigit(byte) : 0;
+		digits = isalnum(byte) ? digits + !isalpha(byte) : 0;
+		if (letters && digits && letters + digits >= LEAST_RUN)
+			return true;
+	}
+	return false;
+}
+
+static bool is_named(const char *kind, const char *words)
+{
+	return is_listed(kind, is_in, span_of(words)) && !is_listed("plain", is_in, span_of(words));
+}
+
+/* Makes ^_DB_PASS_$ of ^_DB_PASS_PROD_2_$, in which end points at the "$". Returns whether it took anything off. */
+static bool drop_variants(char *words, char *end)
+{
+	char *last = end - 1;
+	for (;;) {
+		while (last > words + 1 && (last[-1] == '_' || isdigit((unsigned char)last[-1])))
+			last--;
+		char *start = memrchr(words, '_', (size_t)(last - words));
+		if (!start || !is_listed("variant", equals, (struct span){ start + 1, (size_t)(last - start - 1) }))
+			break;
+		last = start;
+	}
+	memcpy(last, "_$", sizeof("_$"));
+	return last + 1 < end;
+}
+
+static bool is_secret_name(struct span name, struct span value)
 {
 	AUTO_FREE char *words = xcalloc(2 * name.len + sizeof("^_$"), 1);
 	char *out = stpcpy(words, "^_");
@@ -126,7 +162,8 @@ static bool is_secret_name(struct span name)
 			*out++ = '_';
 	}
 	*out = '$';
-	return is_listed("name", is_in, span_of(words)) && !is_listed("plain", is_in, span_of(words));
+	return is_named("name", words) || (drop_variants(words, out) && is_named("name", words)) ||
+	       (looks_random(value) && is_named("vague", words));
 }
 
 /* Base64 can start with a slash too. */
@@ -142,7 +179,7 @@ static bool is_path(struct span value)
 
 static bool is_secret_setting(struct span name, struct span value)
 {
-	return value.len && is_secret_name(name) && !is_path(value) && !is_listed("switch", equals, value);
+	return value.len && is_secret_name(name, value) && !is_path(value) && !is_listed("switch", equals, value);
 }
 
 static bool is_word_byte(char byte)
@@ -182,17 +219,43 @@ static bool holds_secret_word(const char *value)
 	return false;
 }
 
-static bool holds_secret(const char *value)
-{
-	return holds_secret_word(value) || is_listed("mark", is_in_loosely, span_of(value));
-}
-
 static bool is_loopback(const char *host)
 {
-	struct span name = span_until(host, *host == '[' ? "]" : ":/?# \t\r\n\"'", NAME_LIMIT);
+	struct span name = span_until(host, *host == '[' ? "]" : ":/?#) \t\r\n\"'", NAME_LIMIT);
 	AUTO_FREE char *text = xstrndup(name.at, name.len);
 	return text_index(ARGV("localhost", "[::1", "0.0.0.0"), text) >= 0 ||
 	       (text_after(text, "127.") && !text[strspn(text, "0123456789.")]);
+}
+
+static bool has_port(const char *host)
+{
+	const char *colon =
+		host + strspn(host, "0123456789.-_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
+	size_t digits = colon > host && *colon == ':' ? strspn(colon + 1, "0123456789") : 0;
+	return digits && !isalpha((unsigned char)colon[1 + digits]) && !text_after(host, "sha256:");
+}
+
+/* As in a proxy's user:password@host:8080, or MySQL's user:password@tcp(host)/db. */
+static bool holds_bare_login(const char *value)
+{
+	for (const char *at = value; (at = strchr(at, '@')); at++) {
+		const char *host = text_after(at, "@tcp(");
+		if ((!host && !has_port(at + 1)) || is_loopback(host ? host : at + 1))
+			continue;
+		const char *start = at;
+		while (start > value && at - start < VALUE_LIMIT && !strchr(" \t\r\n\"',", start[-1]))
+			start--;
+		size_t len = (size_t)(at - start);
+		if (memchr(start, ':', len) && at[-1] != ':' && !memmem(start, len, "://", strlen("://")))
+			return true;
+	}
+	return false;
+}
+
+static bool holds_secret(const char *value)
+{
+	return holds_secret_word(value) || holds_bare_login(value) ||
+	       is_listed("mark", is_in_loosely, span_of(value));
 }
 
 /* The "@" that ends the login, or NULL. People leave a slash in a password unescaped. */

@@ -13,7 +13,9 @@ static const char secret_names[] =
 	"_authToken _auth _password //registry.example.org/:_authToken npmAuthToken npmAuthIdent smtpPass "
 	"sendemail.smtppass github.oauthtoken github.token password passphrase signing.password nexusPassword "
 	"systemProp.https.proxyPassword gradle.publish.secret secret-key anaconda_token clientSecret APIKey "
-	"BUNDLE_GITHUB__COM BUNDLE_GEM__FURY__IO OTEL_EXPORTER_OTLP_HEADERS OTEL_EXPORTER_OTLP_LOGS_HEADERS";
+	"BUNDLE_GITHUB__COM BUNDLE_GEM__FURY__IO OTEL_EXPORTER_OTLP_HEADERS OTEL_EXPORTER_OTLP_LOGS_HEADERS "
+	"DB_PASS_PROD STRIPE_KEY_LIVE OPENAI_KEY_2 AZURE_STORAGE_KEY1 SIGNING_KEY_HEX GITHUB_PAT_WORK "
+	"DB_PWD_STAGING_2 PASSWORD_USER_1";
 
 TEST(a_name_can_make_a_secret)
 {
@@ -36,7 +38,8 @@ static const char plain_names[] =
 	"NEXTAUTH_URL AUTH_PROVIDER OAUTH_TOKEN_URL SECRET_NAME API_KEY_FILE STRIPE_PUBLISHABLE_KEY MONKEY BYPASS "
 	"COMPASS PATH user.signingkey user.signingKey always-auth npmAlwaysAuth auth-type keyring-provider "
 	"credential.helper credential-provider core.askpass branch.fix-token.remote alias.secret gpg.format "
-	"BUNDLE_PATH BUNDLE_MIRROR__RUBYGEMS__ORG OTEL_SERVICE_NAME CORS_HEADERS SENTRY_ORG";
+	"BUNDLE_PATH BUNDLE_MIRROR__RUBYGEMS__ORG OTEL_SERVICE_NAME CORS_HEADERS SENTRY_ORG "
+	"SORT_KEY_1 PUBLIC_KEY_HEX STRIPE_PUBLISHABLE_KEY_LIVE KEY_FILE_2 KEY_PREFIX PASS_RATE PROD 2 KEY_ID";
 
 TEST(an_ordinary_name_makes_none)
 {
@@ -44,6 +47,19 @@ TEST(an_ordinary_name_makes_none)
 	strv_split_words(&names, plain_names, " ");
 	vec_each(name, &names)
 		ck_assert_msg(!secret_rule_matches(*name, "A1B2C3D4"), "%s", *name);
+}
+
+TEST(a_vague_name_makes_a_secret_of_a_random_value)
+{
+	for (const char *const *name = ARGV("OPENAI_KEY_ALICE", "DB_PASS_EU", "PAT_ACME"); *name; name++) {
+		ck_assert_msg(secret_rule_matches(*name, "x-a1b2c3d4e5f6"), "%s", *name);
+		for (const char *const *value = ARGV("eu-west-1", "internationalization", "1700000000000"); *value;
+		     value++)
+			ck_assert_msg(!secret_rule_matches(*name, *value), "%s=%s", *name, *value);
+	}
+	for (const char *const *name = ARGV("GPG_KEY_ID", "KMS_KEY_ID", "SSH_KEY_FINGERPRINT", "SHA"); *name;
+	     name++)
+		ck_assert_msg(!secret_rule_matches(*name, "a1b2c3d4e5f6"), "%s", *name);
 }
 
 static const struct {
@@ -68,6 +84,14 @@ static const struct {
 	{ "https://hooks.slack.com/services/T0/B0/x", true },
 	{ "https://u:p@example.org/?token=abcdefgh", true },
 	{ "https://u:ghp_0123456789@localhost/", true },
+	{ "bob:pw@proxy:8080", true },
+	{ "--proxy=bob:p@ss@10.0.0.1:3128/", true },
+	{ "app:pw@tcp(db.example.org:3306)/app", true },
+	{ "jdbc:oracle:thin:scott/pw@db:1521/x", true },
+	{ "https://a.blob.core.windows.net/c?sv=2020&sig=abc%2B", true },
+	{ "app:pw@tcp(127.0.0.1:3306)/app app:pw@tcp(localhost)/app bob:pw@localhost:8080" },
+	{ "me@one:22,me@two:22 mailto:me@example.org jdbc:oracle:thin:@db:1521/x npm:left-pad@1.3.0" },
+	{ "debian:12@sha256:12ab34 /bin:/opt/node@18:/usr/bin" },
 	{ "https://u:p@example.org/a", true, "https://example.org/a" },
 	{ "redis://:p@cache:6379", true, "redis://cache:6379" },
 	{ "https://u:p@ss@example.org", true, "https://example.org" },
