@@ -32,5 +32,9 @@ struct filter {
 bool filter_copy(struct filter *filter, const char *format, const struct buf *text);
 void filter_free(struct filter *filter);
 
+/* Whether a copy would lack this setting, if the sandbox had each variable. name is path's end as it was spelled.
+ */
+bool filter_is_secret(const struct tool_rules *tool, const char *path, const char *name, const char *value);
+
 /* Whether a text seems to have a secret anywhere, even in a comment. It is a guess, and no copy relies on it. */
 bool filter_suspects(const char *text);

@@ -62,7 +62,7 @@ bool filter_suspects(const char *text)
 	return has_secret_word(text, true);
 }
 
-/* The length of a $NAME, ${NAME} or ${env.NAME} at text, if the sandbox has that variable; or 0. */
+/* The length of a $NAME, ${NAME} or ${env.NAME} at text, if the sandbox may have that variable; or 0. */
 static size_t reference_length(const struct filter *filter, const char *text)
 {
 	const char *start = text_after(text, "${env.");
@@ -70,7 +70,7 @@ static size_t reference_length(const struct filter *filter, const char *text)
 	bool is_braced = start;
 	start = start ? start : text_after(text, "$");
 	AUTO_FREE char *name = start ? xstrndup(start, variable_name_length(start)) : NULL;
-	if (!name || !*name || !policy_value(filter->policy, name))
+	if (!name || !*name || (filter->policy && !policy_value(filter->policy, name)))
 		return 0;
 	const char *end = start + strlen(name);
 	if (is_braced)
@@ -79,12 +79,14 @@ static size_t reference_length(const struct filter *filter, const char *text)
 }
 
 /* A reference is no secret. One to a missing variable counts as one, since tools fail on it. */
-static char *without_references(const struct filter *filter, const char *value)
+static char *without_references(const struct filter *filter, const char *value, const char *stand_in)
 {
 	struct buf rest = { 0 };
 	while (*value) {
 		size_t len = reference_length(filter, value);
-		if (!len)
+		if (len)
+			buf_puts(&rest, stand_in);
+		else
 			buf_add(&rest, value, len = 1 + strcspn(value + 1, "$"));
 		value += len;
 	}
@@ -101,8 +103,15 @@ static bool matches_rules(const struct filter *filter, const struct setting_key 
 
 static bool is_secret(const struct filter *filter, const struct setting_key *key, const char *value)
 {
-	AUTO_FREE char *literal = without_references(filter, value);
-	return *literal && (matches_rules(filter, key, literal) || has_secret_word(literal, false));
+	AUTO_FREE char *literal = without_references(filter, value, "");
+	/* A switch is no secret, and keeps the next word of a command from being taken for the value. */
+	AUTO_FREE char *command = without_references(filter, value, "0");
+	return *literal && (matches_rules(filter, key, literal) || has_secret_word(command, false));
+}
+
+bool filter_is_secret(const struct tool_rules *tool, const char *path, const char *name, const char *value)
+{
+	return is_secret(&(struct filter){ tool }, &(struct setting_key){ (char *)path, (char *)name }, value);
 }
 
 /* A key may be a URL or a token, though not one that is made of words alone. */
