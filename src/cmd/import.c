@@ -20,10 +20,14 @@ static bool summarise(const struct context *context, const struct project *proje
 			if (!ref_update_has_commits(update) || update->import_branch || update->applied ||
 			    repository->excluded || repository->held_unseen)
 				continue;
-			report_warning(
-				context->report,
-				"cannot fast-forward %s: %s; --import puts its commits on a branch of their own",
-				refs_short_name(update->ref), update->blocked);
+			if (update->held)
+				report_warning(context->report, "%s stays pending: %s",
+					       refs_short_name(update->ref), update->held);
+			else
+				report_warning(
+					context->report,
+					"cannot fast-forward %s: %s; --import puts its commits on a branch of their own",
+					refs_short_name(update->ref), update->blocked);
 			held_back = true;
 		}
 	}

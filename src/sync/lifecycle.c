@@ -202,6 +202,7 @@ int lifecycle_redact(struct project *project, struct error *err)
 		struct redacted_layer *redacted = project_redacted(project, layer);
 		*redacted = (struct redacted_layer){
 			policy, &layer->workspace, layer == &project->files ? &project->ignoring : NULL,
+			&project->files.sandbox,
 			path_join(layer->sandbox.path, policy->mode.value == MODE_DISCARD ? THROWAWAY : "")
 		};
 		if (redacted_layer_make(redacted, err) < 0)

@@ -165,6 +165,96 @@ add_tokens() {
 	done
 }
 
+@test "no commit or index entry takes the place of a file whose secrets are withheld" {
+	put web/.env TOKEN=s3cret
+	local work before && before=$(git for-each-ref; git ls-files)
+	for work in 'git add -f .env' 'echo NEW=1 >>.env; git add -f .env' 'git add -f .env; git commit -qm env' \
+		'git checkout -qb side; git add -f web; git commit -qm env; git checkout -q main' \
+		'git checkout -qb side; rm -r web; touch web; git add web; git commit -qm web; git checkout -q main' \
+		'rm .env; mkdir .env; touch .env/a; git add -f .env; git commit -qm env'; do
+		inside "$work"
+		[[ $work != *commit* ]] || contains "$(aw --check-diff)" 'would replace a file whose secrets are withheld'
+		aw --sync-out || true
+		aw --import || true
+		aw --sync-out --sync-risky --sync-ignored || true
+		same "$(git for-each-ref; git ls-files)" "$before"
+		aw --remove --force
+	done
+	inside 'git add -f .env; echo c >c; git add c; git commit -qm c'
+	run -1 aw --sync-out
+	contains "$output" 'main stays pending: a commit adds .env'
+	same "$(leaks)" ''
+	inside 'git rm -q --cached .env; git commit -q --amend -m amended'
+	aw --sync-out
+	same "$(subjects -1; git status --short)" amended
+
+	put .env.defaults PORT=1
+	inside 'echo TOKEN=sample >.env.example; git add -f .env.defaults .env.example; git commit -qm defaults'
+	aw --sync-out
+	same "$(subjects -1)" defaults
+}
+
+@test "a file stays withheld in every sandbox after a sync has changed what git ignores" {
+	put web/.env TOKEN=s3cret && put api/.env TOKEN=s3cret
+	inside 'echo "!.env" >web/.gitignore; git init -q api'
+	aw --sync-out --sync-risky
+	same "$(leaks --name other)" ''
+	inside ': >.gitignore'
+	aw --sync-out
+	aw --remove
+	same "$(leaks)" ''
+	same "$(aw --quiet web -- cat .env)" TOKEN=$HIDDEN
+	git add .env
+	same "$(leaks)" app/.env
+}
+
+@test "a placeholder does not replace a file of another name" {
+	cp .env prod.env && cp .env tracked && put token s3cret && put notes none
+	printf 'prod.env\ntoken\n' >>.gitignore && git add tracked notes
+	inside '. ./.env; cp .env prod.env; cp .env tracked; echo "$API_KEY" | tee token notes new'
+	run -1 aw --sync-out --force --sync-ignored
+	contains "$output" 'M prod.env (waiting: '
+	same "$(cat prod.env tracked token notes new)" "$(printf '%s\n' "$REAL" "$REAL" s3cret $HIDDEN $HIDDEN)"
+}
+
+@test "a second assignment to a secret's name stays inside, and only a host's edit is called one" {
+	inside 'printf "export API_KEY=your-key\nNEW=1\n" >>.env'
+	run aw --sync-out .env
+	contains "$output" 'M .env (in part)'
+	same "$(cat .env)" "$REAL"$'\nNEW=1'
+	inside 'echo MORE=1 >>.env'
+	echo HOST=1 >>.env
+	contains "$(aw --check-diff .env)" "M .env (merged with the host's edit)"
+}
+
+@test "a secret that one run was passed is gone in the next, whatever the host has done to it" {
+	local keep change
+	for keep in API_KEY '*'; do
+		for change in 'sed -i s/s3cret/rotated/ .env' 'sed -i /API_KEY/d .env' 'rm .env'; do
+			echo "$REAL" >.env && git config remote.origin.url "$URL"
+			aw --keep-env "$keep" -- sh -c 'echo MY_TOKEN=mine >>.env; git config user.name Inside'
+			$change && git config remote.origin.url "${URL/s3cret/rotated}"
+			same "$(inside 'grep -h -e s3cret -e rotated -e mine .env .git/config')" MY_TOKEN=mine
+			aw --remove --force
+		done
+	done
+}
+
+@test "the project's git config loses the same settings as the user's" {
+	local scope
+	for scope in --global --local; do
+		git config $scope http.proxy me:s3cret@proxy.example.org:8080
+		git config $scope http.extraHeader 'X-Request: s3cret'
+		git config $scope credential.helper '!f() { echo password=s3c; }; f'
+		git config $scope deploy.sshPass s3cret
+	done
+	git config credential.https://example.org.helper '!f() { echo password=$GH_TOKEN; }; f'
+	run -0 inside 'git config --list'
+	lacks "$output" s3c
+	contains "$output" 'password=$GH_TOKEN'
+	in_sync
+}
+
 @test "a file that is too large or is not text is withheld whole, and no sync touches it" {
 	seq -f 'TOKEN_%.0f=s3cret' 70000 >.env && iconv -t UTF-16 <<<"$REAL" >.env.local
 	local before && before=$(cksum .env .env.local)

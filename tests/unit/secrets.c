@@ -173,6 +173,7 @@ static const struct {
 	{ "TOKEN=x\n", "", "TOKEN=" P "\nA=1\n", "A=1\n" },
 	{ "TOKEN=x\n", "TOKEN=x\n", "TOKEN=" P "\nNEW_TOKEN=mine\n", "TOKEN=x\nNEW_TOKEN=mine\n" },
 	{ "TOKEN=x\nA=1\n", "TOKEN=x\nA=2\n", "TOKEN=" P "\nA=3\n", "TOKEN=x\nA=3\n", .conflicts = true },
+	{ "TOKEN=x\n", "TOKEN=x\n", "TOKEN=" P "\nTOKEN=\nA=1\n", "TOKEN=x\nA=1\n", true },
 	{ "TOKEN=x\n", "TOKEN=x\n", "A=" P "\n", "TOKEN=x\n", true },
 	{ "TOKEN=x\n", "TOKEN=x\n", "#TOKEN=" P "\n", "TOKEN=x\n", true },
 	{ "D=a://u:p@db\n", "D=a://u:p@db\n", "D=a://" P "@localhost\n", "D=a://u:p@db\n", true },

@@ -18,6 +18,7 @@ struct change {
 
 	bool conflict : 1;
 	bool merged : 1;
+	bool only_ours : 1;    /* it is merged only to keep the host's secrets */
 	bool container : 1;    /* a directory that is needed only as the parent of other changes */
 	bool moved_away : 1;   /* the other end of a moved_from */
 	bool leads_out : 1;    /* a symlink that leaves the project */

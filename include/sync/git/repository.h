@@ -32,7 +32,7 @@ struct ref_update {
 
 	char *blocked;         /* why the commits must go to an import branch; or NULL */
 	char *refused;         /* why it is not synced at all; or NULL */
-	char *held;            /* why a tag or stash stays pending; or NULL */
+	char *held;            /* why it stays pending, a branch even under --sync-risky; or NULL */
 	char *recorded_parent; /* a parent of its commits whose changes they lack; or NULL */
 	char *actual_parent;   /* the commit that they were really made from */
 	bool touches_held;     /* one of its commits changes a held path */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/buf.h"
+#include "base/strv.h"
 
 /* What stands for a secret. Each copy that lacks one has this in it. */
 #define PLACEHOLDER "withheld-by-agentwrap"
@@ -17,8 +17,21 @@ enum redact_format redact_format_of(const char *path);
 struct redact_keep {
 	bool (*keeps)(const void *context, const char *name);
 	const void *context;
-	bool whole_file; /* for redact_like() */
+	bool whole_file; /* not for redact() */
+
+	/* For redact_like(), and optional: whether an earlier run was passed this, of redact_list_passed(). */
+	bool (*was_passed)(const void *history, const char *secret);
+	const void *history;
 };
+
+static inline bool redact_was_passed(const struct redact_keep *keep, const char *secret)
+{
+	return keep && keep->was_passed && keep->was_passed(keep->history, secret);
+}
+
+/* Adds each setting with a secret that keep lets pass. */
+void redact_list_passed(const char *path, const struct buf *text, const struct redact_keep *keep,
+			struct strv *secrets);
 
 /* Appends text without its secrets to out, and returns whether it had any. keep may be NULL. */
 bool redact(const char *path, const struct buf *text, const struct redact_keep *keep, struct buf *out);

@@ -9,6 +9,7 @@
 
 #include "config/policy.h"
 #include "sync/files/pending.h"
+#include "sync/secrets/history.h"
 
 struct redacted_file {
 	char *path;
@@ -21,6 +22,7 @@ struct redacted_layer {
 	const struct policy *policy;
 	const struct workspace *workspace;
 	const struct ignoring *ignoring; /* NULL for the layer over a git directory */
+	const struct sandbox *sandbox;   /* the project's, also for that layer */
 
 	char *dir;      /* the overlay's */
 	bool is_needed; /* it has been made, which it is not if all secrets are to pass */
@@ -28,6 +30,7 @@ struct redacted_layer {
 	struct strv copied;
 	struct strv exempt;
 	struct strv withheld; /* the paths whose copies have lacked something */
+	struct passed_secrets passed;
 };
 
 /* Before the overlay is mounted; the caller has set the borrowed fields and dir. */

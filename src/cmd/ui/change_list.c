@@ -57,7 +57,7 @@ static void add_remarks(const struct view *view, const struct change *change)
 		AUTO_FREE char *source = escape_path(change->moved_from);
 		view_printf(view, STYLE_CYAN, " (renamed from %s)", source);
 	}
-	if (change->merged)
+	if (change->merged && !change->only_ours)
 		view_printf(view, STYLE_CYAN, " (merged with the host's edit)");
 	if (change->partial)
 		view_printf(view, STYLE_CYAN, " (in part)");

@@ -85,7 +85,7 @@ static json_t *change_as_json(const struct change *change, const char *prefix, c
 		json_object_set_new(object, "ignored", json_true());
 	if (change->moved_from)
 		json_set_path(object, "renamed_from", change->moved_from);
-	if (change->merged)
+	if (change->merged && !change->only_ours)
 		json_object_set_new(object, "merged", json_true());
 	if (change->leads_out)
 		json_object_set_new(object, "leaves_project", json_true());

@@ -455,7 +455,7 @@ static bool report_checkout(const struct context *context, const struct reposito
 			context->policy->force
 				? ""
 				: ", or add --force to take the files alone, and the sandbox's side of any conflict");
-	if (checkout->blocked && !(work && work->import_branch))
+	if (checkout->blocked && !(work && (work->import_branch || work->held)))
 		report_warning(report, "the checkout in %s stays as it is: %s", checkout->git.top,
 			       checkout->blocked);
 	if (checkout->blocked && work && work->applied && !context->policy->dry_run)
@@ -483,8 +483,8 @@ bool summary_of_sync(const struct context *context, const struct project *projec
 		summary_import_branch(context, project, repository, update);
 		held_back |= update->import_branch || update->refused || update->held;
 		if (update->held)
-			report_warning(context->report, "%s stays pending until --sync-risky: %s",
-				       refs_short_name(update->ref), update->held);
+			report_warning(context->report, "%s stays pending%s: %s", refs_short_name(update->ref),
+				       ref_update_is_branch(update) ? "" : " until --sync-risky", update->held);
 		if (update->refused)
 			report_warning(context->report, "%s is left as the host has it: %s",
 				       refs_short_name(update->ref), update->refused);

@@ -118,6 +118,7 @@ static int enter(void *context, struct node *node)
 		change.merged = merged.mode && node->outcome == OUTCOME_CLEAN;
 		change.host_is_base = node->outcome == OUTCOME_CLEAN && !change.merged;
 		change.redacted = merged.is_redacted;
+		change.only_ours = merged.only_ours;
 		change.leaves_out = merged.leaves_out;
 		change.waiting = merged.waiting;
 		if (merged.has_content)

@@ -21,6 +21,7 @@ struct merged_file {
 
 	/* See sync/secrets/compare.h. */
 	bool is_redacted;
+	bool only_ours;      /* the host has made no edit */
 	bool leaves_out;     /* content lacks some of the sandbox's edits */
 	const char *waiting; /* why nothing of it can be applied; or NULL */
 };

@@ -261,7 +261,7 @@ static int import_repository(struct project *project, struct repository *reposit
 	if (objects_install(project, repository, err) < 0)
 		return -1;
 	vec_each(update, &repository->updates) {
-		if (!ref_update_has_commits(update))
+		if (!ref_update_has_commits(update) || update->held)
 			continue;
 		if (how == IMPORT_FF_ONLY && !policy->sign_imports)
 			fast_forward(project, repository, update, &transaction);

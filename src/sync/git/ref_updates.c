@@ -136,6 +136,19 @@ static int check_diverged(const struct checker *self, struct ref_update *update,
 	return related < 0 ? -1 : 0;
 }
 
+/* Such commits do not even go to an import branch, since its merge would write over the user's secrets. */
+static int check_secrets(const struct checker *self, struct ref_update *update)
+{
+	AUTO(buf) ids = { 0 };
+	if (!update->blocked) /* check_held() has found none. */
+		return 0;
+	vec_each(commit, &update->commits)
+		buf_printf(&ids, "%s\n", commit->id);
+	if (update->old && !update->diverged)
+		buf_printf(&ids, "%s %s\n", update->new, update->old);
+	return held_commits_check_secrets(self->project, self->repository, &ids, &update->held, self->err);
+}
+
 /* This and check_other_ref() return 1 to keep the update, and 0 to drop it. */
 static int check_branch(const struct checker *self, struct ref_update *update, bool host_unchanged)
 {
@@ -158,7 +171,8 @@ static int check_branch(const struct checker *self, struct ref_update *update, b
 	else if (!update->old)
 		set_reason_once(&update->blocked, "its name is kept for import branches");
 	if ((!has_no_new_commits && list_commits(self, update, update->old) < 0) ||
-	    (update->old && check_diverged(self, update, host_unchanged) < 0) || check_held(self, update) < 0)
+	    (update->old && check_diverged(self, update, host_unchanged) < 0) || check_held(self, update) < 0 ||
+	    check_secrets(self, update) < 0)
 		return -1;
 	if (self->project->policy->sign_imports && update->commits.len)
 		set_reason_once(&update->blocked, "its commits are to be signed");
@@ -227,7 +241,7 @@ static int hold_others(const struct checker *self, struct ref_update *first, siz
 			buf_printf(&tips, "%s\n", update->new);
 	if (held_commits_check_new(self->project, self->repository, &tips, &reason, self->err) < 0)
 		return -1;
-	if (count == 1)
+	if (count == 1 && reason)
 		first->held = take_ptr(&reason);
 	if (!reason)
 		return 0;
@@ -294,7 +308,8 @@ static int add_detached(const struct checker *self, const char *tip, const char 
 		return 0;
 	vec_push(&repository->updates, (struct ref_update){ .ref = xstrdup("HEAD"), .new = xstrdup(tip) });
 	struct ref_update *update = vec_last(&repository->updates);
-	if (list_commits(self, update, known) < 0 || check_held(self, update) < 0)
+	if (list_commits(self, update, known) < 0 || check_held(self, update) < 0 ||
+	    check_secrets(self, update) < 0)
 		return -1;
 	if (blocked)
 		set_reason_once(&update->blocked, "%s", blocked);

@@ -124,6 +124,8 @@ static bool is_entry_applied(struct project *project, const struct repository *r
 	const struct change *change = checkout_change(checkout, &project->files, entry->path);
 	if (committed && streq(committed->new, entry->new))
 		return true;
+	if (held_commits_replace_secrets(project, repository, entry))
+		return false;
 	if (change)
 		return change->chosen && !change->partial;
 	AUTO_FREE char *reason = NULL;

@@ -5,6 +5,7 @@
 #include "sync/held/listed.h"
 #include "sync/held/stored_versions.h"
 #include "sync/held/tool_settings.h"
+#include "sync/secrets/compare.h"
 
 struct judge {
 	struct project *project;
@@ -24,6 +25,23 @@ static bool is_hidden(const struct judge *self, const char *path)
 	vec_each(checkout, &self->repository->checkouts)
 		if (!checkout->sandbox_only && project_hides(self->project, &checkout->git, path))
 			return true;
+	return false;
+}
+
+bool held_commits_replace_secrets(const struct project *project, const struct repository *repository,
+				  const struct index_diff_entry *entry)
+{
+	if (blob_mode(entry->old) || !blob_mode(entry->new))
+		return false;
+	vec_each(checkout, &repository->checkouts) {
+		AUTO_FREE char *path =
+			checkout->git.top && !checkout->sandbox_only
+				? checkout_project_path(checkout, project->files.sandbox.project, entry->path)
+				: NULL;
+		if (path && secrets_would_be_replaced(&project->files.workspace, &project->ignoring, path,
+						      blob_mode(entry->new)))
+			return true;
+	}
 	return false;
 }
 
@@ -113,6 +131,8 @@ const struct index_diff_entry *held_commits_find(struct project *project, const 
 		prepare(&self, differences);
 	vec_each(entry, differences) {
 		*reason = is_hidden(&self, entry->path) ? xstrdup("it is hidden") : NULL;
+		if (!*reason && held_commits_replace_secrets(project, repository, entry))
+			*reason = xstrdup("git would replace a file whose secrets are withheld");
 		vec_each(checkout, &repository->checkouts)
 			if (!*reason && !checkout->sandbox_only && !project->policy->sync_risky)
 				*reason = reason_in(&self, checkout, entry);
@@ -136,12 +156,11 @@ static bool add_difference(struct index_diff *differences, const char *line, con
 	return true;
 }
 
-int held_commits_check(struct project *project, const struct repository *repository, const struct buf *commits,
-		       char **reason, struct error *err)
+static int list_differences(const struct repository *repository, const struct buf *commits,
+			    struct index_diff *differences, struct error *err)
 {
 	AUTO(strv) fields = { 0 };
-	AUTO(index_diff) differences = { 0 };
-	if ((project->policy->sync_risky && !project->files.sandbox.hidden.len) || !commits->len)
+	if (!commits->len)
 		return 0;
 	if (git_list(&repository->git,
 		     ARGV("diff-tree", "--stdin", "-r", "-z", "-c", "--root", "--no-renames", "--raw",
@@ -150,10 +169,34 @@ int held_commits_check(struct project *project, const struct repository *reposit
 		return -1;
 	for (size_t i = 0; i < fields.len; i += *fields.items[i] ? 2 : 1)
 		if (*fields.items[i] &&
-		    (i + 1 == fields.len || !add_difference(&differences, fields.items[i], fields.items[i + 1])))
+		    (i + 1 == fields.len || !add_difference(differences, fields.items[i], fields.items[i + 1])))
 			return fail(err,
 				    "git diff-tree gave output of an unknown form; try another version of git");
+	return 0;
+}
 
+int held_commits_check_secrets(const struct project *project, const struct repository *repository,
+			       const struct buf *commits, char **reason, struct error *err)
+{
+	AUTO(index_diff) differences = { 0 };
+	if (list_differences(repository, commits, &differences, err) < 0)
+		return -1;
+	vec_each(entry, &differences)
+		if (held_commits_replace_secrets(project, repository, entry))
+			set_reason_once(
+				reason,
+				"a commit adds %s, with which git would replace a file whose secrets are withheld; "
+				"take it out of the commit in a run",
+				entry->path);
+	return 0;
+}
+
+int held_commits_check(struct project *project, const struct repository *repository, const struct buf *commits,
+		       char **reason, struct error *err)
+{
+	AUTO(index_diff) differences = { 0 };
+	if (list_differences(repository, commits, &differences, err) < 0)
+		return -1;
 	AUTO_FREE char *why = NULL;
 	const struct index_diff_entry *held =
 		*reason ? NULL : held_commits_find(project, repository, &differences, &why);

@@ -5,7 +5,7 @@
 
 /*
  * The first of these differences that is held, or NULL; *reason is then the caller's to free. Under --sync-risky
- * only a hidden path is held.
+ * only a hidden path is held, and one that would replace secrets.
  */
 const struct index_diff_entry *held_commits_find(struct project *project, const struct repository *repository,
 						 const struct index_diff *differences, char **reason);
@@ -19,3 +19,10 @@ int held_commits_check(struct project *project, const struct repository *reposit
 /* The same for the commits that tips, one to a line, reach and that none of the ACCEPTED_REFS does. */
 int held_commits_check_new(struct project *project, const struct repository *repository, const struct buf *tips,
 			   char **reason, struct error *err);
+
+/* Whether the entry is new, and git would put it in the place of a .env file whose secrets are withheld. */
+bool held_commits_replace_secrets(const struct project *project, const struct repository *repository,
+				  const struct index_diff_entry *entry);
+/* Like held_commits_check(), for such entries alone. */
+int held_commits_check_secrets(const struct project *project, const struct repository *repository,
+			       const struct buf *commits, char **reason, struct error *err);

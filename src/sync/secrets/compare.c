@@ -1,8 +1,12 @@
 #include "sync/secrets/compare.h"
 
+#include <errno.h>
+
 #include "base/sys/file.h"
 #include "base/text.h"
 #include "state/redacted.h"
+#include "sync/secrets/dotenv.h"
+#include "sync/secrets/history.h"
 #include "sync/secrets/redact.h"
 #include "sync/secrets/search.h"
 
@@ -52,10 +56,14 @@ static int merge(const struct workspace *workspace, const struct node *node, con
 	mode_t own = node->ours.stat.mode;
 	mode_t hosts = S_ISREG(node->host.stat.mode) ? node->host.stat.mode : own;
 	mode_t was = S_ISREG(node->base.stat.mode) ? node->base.stat.mode : hosts;
+	AUTO(buf) shown = { 0 };
+	redact(node->path, host, NULL, &shown);
 	*merged = (struct merged_file){ .content = result.content,
 					.has_content = true,
 					.mode = three_way_mode(was, hosts, own),
 					.is_redacted = true,
+					.only_ours = was == hosts &&
+						     (buf_equal(&base, host) || buf_equal(&base, &shown)),
 					.leaves_out = result.leaves_out };
 	result.content = (struct buf){ 0 };
 	bool is_blocked = node->host.stat.mode && !S_ISREG(node->host.stat.mode);
@@ -94,12 +102,38 @@ int compare_redacted(const struct workspace *workspace, const struct node *node,
 	return OUTCOME_CLEAN;
 }
 
+static int read_small(int root, const char *path, struct buf *text)
+{
+	AUTO_FD int file = open_beneath(root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0);
+	return file < 0 ? -1 : read_all(file, SMALL_FILE_LIMIT, text);
+}
+
 static bool has_secrets(int project, const char *path)
 {
 	AUTO(buf) text = { 0 };
 	AUTO(buf) shown = { 0 };
-	AUTO_FD int file = open_beneath(project, path, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0);
-	return file >= 0 && (read_all(file, SMALL_FILE_LIMIT, &text) < 0 || redact(path, &text, NULL, &shown));
+	return read_small(project, path, &text) < 0 ? errno == EFBIG : redact(path, &text, NULL, &shown);
+}
+
+/* For a regular file. */
+static bool is_withheld_dotenv(struct host_rules *rules, const char *path)
+{
+	return search_is_ignored(rules, path) && has_secrets(rules->workspace.project, path) &&
+	       !host_rules_track(rules, path);
+}
+
+/* A file that git tracks, and that has no secret, loses nothing by it. */
+static bool brings_placeholder(struct host_rules *rules, int upper, const struct change *change)
+{
+	AUTO(buf) ours = { 0 };
+	AUTO(buf) host = { 0 };
+	if (!S_ISREG(change->ours.mode) || change->ours.size > SMALL_FILE_LIMIT ||
+	    read_small(upper, change->path, &ours) < 0 || !redact_has_placeholder(&ours))
+		return false;
+	read_small(rules->workspace.project, change->path, &host);
+	AUTO(buf) shown = { 0 };
+	return !redact_has_placeholder(&host) &&
+	       (dotenv_redact(&host, NULL, &shown) || !host_rules_track(rules, change->path));
 }
 
 void secrets_mark_changes(struct pending *layer, const struct ignoring *ignoring)
@@ -112,10 +146,56 @@ void secrets_mark_changes(struct pending *layer, const struct ignoring *ignoring
 		bool is_dotenv = ignoring && redacted_is_dotenv(path);
 		bool is_config = (!ignoring || redacted_is_in_git_directory(path)) &&
 				 redact_format_of(path) == FORMAT_GIT_CONFIG;
-		if (change->redacted || !S_ISREG(change->host.mode))
+		if (change->redacted || !S_ISREG(change->host.mode)) {
 			change->has_secrets = change->redacted;
-		else if (is_dotenv ? search_is_ignored(&rules, path) : is_config)
-			change->has_secrets = has_secrets(layer->workspace.project, path) &&
-					      !(is_dotenv && host_rules_track(&rules, path));
+			continue;
+		}
+		change->has_secrets = is_dotenv ? is_withheld_dotenv(&rules, path)
+						: is_config && has_secrets(layer->workspace.project, path);
+		if (ignoring && !change->waiting && !change->ignored && !redacted_is_in_git_directory(path) &&
+		    brings_placeholder(&rules, layer->workspace.upper, change))
+			change->waiting = "it would replace your file with one that has " PLACEHOLDER
+					  " for a secret; make that edit on the host";
 	}
+}
+
+/* Whether a file whose secrets are withheld lies at path, which has depth slashes, or below it. */
+static bool has_withheld_within(const struct workspace *workspace, const struct ignoring *ignoring,
+				const char *path, int depth)
+{
+	struct stat status;
+	if (depth > DOTENV_DEPTH || file_status(workspace->project, path, &status) < 0)
+		return false;
+	if (S_ISREG(status.st_mode) &&
+	    (redacted_is_dotenv(path) || history_was_ignored(workspace->sandbox, path))) {
+		AUTO(host_rules) rules = { 0 };
+		host_rules_open(&rules, workspace, ignoring);
+		return is_withheld_dotenv(&rules, path);
+	}
+	AUTO(strv) names = { 0 };
+	AUTO_FD int dir = S_ISDIR(status.st_mode) && depth < DOTENV_DEPTH
+				  ? open_beneath(workspace->project, path, O_RDONLY | O_DIRECTORY, 0)
+				  : -1;
+	if (dir >= 0)
+		dir_list(dir, &names);
+	vec_each(name, &names) {
+		AUTO_FREE char *below = path_join(path, *name);
+		if (has_withheld_within(workspace, ignoring, below, depth + 1))
+			return true;
+	}
+	return false;
+}
+
+bool secrets_would_be_replaced(const struct workspace *workspace, const struct ignoring *ignoring, const char *path,
+			       mode_t mode)
+{
+	int depth = 0;
+	for (const char *end = path; depth <= DOTENV_DEPTH && (end = strchr(end, '/')); end++, depth++) {
+		AUTO_FREE char *above = xstrndup(path, (size_t)(end - path));
+		if (redacted_is_dotenv(above) && has_withheld_within(workspace, ignoring, above, DOTENV_DEPTH))
+			return true;
+	}
+	/* A submodule leaves a directory as it is. */
+	return (S_ISREG(mode) || S_ISLNK(mode) || redacted_is_dotenv(path)) &&
+	       has_withheld_within(workspace, ignoring, path, depth);
 }

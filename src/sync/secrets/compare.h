@@ -12,5 +12,15 @@ enum { NOT_REDACTED = -2 };
  */
 int compare_redacted(const struct workspace *workspace, const struct node *node, struct merged_file *merged);
 
-/* Sets has_secrets, whatever the sandbox was shown. ignoring is NULL for the layer over a git directory. */
+/*
+ * Sets has_secrets, whatever the sandbox was shown, and has a file wait that would put the placeholder in the place
+ * of the host's. ignoring is NULL for the layer over a git directory.
+ */
 void secrets_mark_changes(struct pending *layer, const struct ignoring *ignoring);
+
+/*
+ * Whether the host's git, once it has a new entry at this path of the project, would write over a .env file whose
+ * secrets are withheld. It does not ask before it replaces what it ignores.
+ */
+bool secrets_would_be_replaced(const struct workspace *workspace, const struct ignoring *ignoring, const char *path,
+			       mode_t mode);

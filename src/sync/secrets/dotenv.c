@@ -251,6 +251,15 @@ static const char *text_as_kept(const struct entry *entry, const struct redact_k
 	return shown ? entry->shown : entry->text;
 }
 
+void dotenv_list_passed(const struct buf *text, const struct redact_keep *keep, struct strv *secrets)
+{
+	AUTO(dotenv) file = { 0 };
+	parse(&file, text, NULL);
+	vec_each(entry, &file.entries)
+		if (entry->shown && text_as_kept(entry, keep) == entry->text)
+			strv_add(secrets, entry->text);
+}
+
 bool dotenv_redact_like(const struct buf *real, const struct buf *text, const struct redact_keep *keep,
 			struct buf *out)
 {
@@ -265,20 +274,32 @@ bool dotenv_redact_like(const struct buf *real, const struct buf *text, const st
 	strv_sort(&secrets);
 	buf_add(out, buf_text(text), ours.mark);
 	vec_each(entry, &ours.entries) {
-		const struct entry *own = strv_has_sorted(&secrets, entry->text) ? entry : find(&host, entry->id);
+		bool is_real = entry->shown &&
+			       (strv_has_sorted(&secrets, entry->text) || redact_was_passed(keep, entry->text));
+		const struct entry *own = is_real ? entry : find(&host, entry->id);
 		bool is_hosts = own && own->shown && is_version_of(entry, own);
 		buf_printf(out, "%s%s", is_hosts ? text_as_kept(own, keep) : entry->text, entry->line_end);
 	}
 	return true;
 }
 
-/* Whether the sandbox's version of an entry, which may be its absence, is to take the place of the host's. */
+/* What the assignments to one name have in common. */
+static const char *id_without_count(const struct entry *entry)
+{
+	return entry->id + strspn(entry->id, "0123456789");
+}
+
+/*
+ * Whether the sandbox's version of an entry, which may be its absence, is to take the place of the host's. A second
+ * assignment to one of secret_names, which is sorted, would override the secret.
+ */
 static bool takes_ours(const struct entry *base, const struct entry *host, const struct entry *ours,
-		       struct redacted_merge *merge)
+		       const struct strv *secret_names, struct redacted_merge *merge)
 {
 	if (is_version_of(ours, base) || is_version_of(ours, host))
 		return false;
-	if ((host && host->shown) || (ours && strstr(ours->text, PLACEHOLDER))) {
+	if ((host && host->shown) ||
+	    (ours && (strstr(ours->text, PLACEHOLDER) || strv_has_sorted(secret_names, id_without_count(ours))))) {
 		merge->leaves_out = true;
 		return false;
 	}
@@ -315,6 +336,11 @@ bool dotenv_merge(const struct buf *base, const struct buf *host, const struct b
 	if (!parse_to_merge(&was, base) || !parse_to_merge(&theirs, host) || !parse_to_merge(&mine, ours))
 		return false;
 	const char *line_end = strstr(buf_text(host), "\r\n") ? "\r\n" : "\n";
+	AUTO(strv) secret_names = { 0 };
+	vec_each(entry, &theirs.entries)
+		if (entry->shown)
+			strv_add(&secret_names, id_without_count(entry));
+	strv_sort(&secret_names);
 
 	/* A new entry comes after the one that it follows inside. */
 	struct buf *out = &merge->content;
@@ -324,12 +350,13 @@ bool dotenv_merge(const struct buf *base, const struct buf *host, const struct b
 		struct entry *own = find(&theirs, entry->id);
 		if (own)
 			place = &own->following;
-		else if (takes_ours(find(&was, entry->id), NULL, entry, merge))
+		else if (takes_ours(find(&was, entry->id), NULL, entry, &secret_names, merge))
 			buf_printf(place, "%s%s", entry->text, line_end);
 	}
 	vec_each(entry, &theirs.entries) {
 		const struct entry *own = find(&mine, entry->id);
-		const struct entry *taken = takes_ours(find(&was, entry->id), entry, own, merge) ? own : entry;
+		const struct entry *taken =
+			takes_ours(find(&was, entry->id), entry, own, &secret_names, merge) ? own : entry;
 		if (taken)
 			buf_printf(out, "%s%s", taken->text, entry->line_end);
 		add_line(out, theirs.mark, buf_text(&entry->following), line_end);

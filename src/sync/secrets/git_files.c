@@ -1,6 +1,7 @@
 #include "sync/secrets/git_files.h"
 
 #include "base/text.h"
+#include "config/formats/filter.h"
 #include "config/secret_rule.h"
 #include "sync/git/gitconfig.h"
 
@@ -12,23 +13,30 @@ static void add_entry(struct gitconfig *config, const char *key, const char *val
 }
 
 /* Adds what is left of the entry without its secret to shown. If it had one, adds its key, likewise, to altered. */
-static void shorten_entry(const struct gitconfig_entry *entry, struct gitconfig *shown, struct strv *altered)
+static void shorten_entry(const struct tool_list *tools, const struct buf *text,
+			  const struct gitconfig_entry *entry, struct gitconfig *shown, struct strv *altered)
 {
+	AUTO_FREE char *name = xstrndup(text->data + entry->start, strlen(strrchr(entry->key, '.') + 1));
 	AUTO_FREE char *short_key = secret_rule_strip_logins(entry->key);
 	AUTO_FREE char *short_value = secret_rule_strip_logins(entry->value);
 	const char *key = short_key ? short_key : entry->key;
 	const char *value = short_value ? short_value : entry->value;
-	bool is_secret = secret_rule_matches_value(key) || secret_rule_matches(key, value);
+	bool is_secret = secret_rule_matches_value(key) || secret_rule_matches(key, value) ||
+			 filter_is_secret(tool_list_find(tools, "git"), key, name, value);
 	if (!is_secret)
 		add_entry(shown, key, value);
 	if (is_secret || short_key || short_value)
 		strv_add(altered, key);
 }
 
-static void shorten(const struct gitconfig *real, struct gitconfig *shown, struct strv *altered)
+/* real has been parsed from text. */
+static void shorten(const struct buf *text, const struct gitconfig *real, struct gitconfig *shown,
+		    struct strv *altered)
 {
+	AUTO(tool_list) tools = { 0 };
+	tool_list_read(&tools);
 	vec_each(entry, real)
-		shorten_entry(entry, shown, altered);
+		shorten_entry(&tools, text, entry, shown, altered);
 }
 
 static void add_escaped(struct buf *out, const char *start, const char *end)
@@ -42,17 +50,12 @@ static void format(const struct gitconfig *config, const struct strv *without, s
 {
 	const char *previous = "";
 	vec_each(entry, config) {
-		const char *first = strchr(entry->key, '.');
 		const char *last = strrchr(entry->key, '.');
 		size_t len = (size_t)(last + 1 - entry->key);
 		if (strv_has_sorted(without, entry->key))
 			continue;
-		if (last > entry->key && (strncmp(previous, entry->key, len) != 0 || strchr(previous + len, '.'))) {
-			buf_printf(out, "[%.*s%s", (int)(first - entry->key), entry->key,
-				   first < last ? " \"" : "");
-			add_escaped(out, first + 1, last);
-			buf_puts(out, first < last ? "\"]\n" : "]\n");
-		}
+		if (last > entry->key && (strncmp(previous, entry->key, len) != 0 || strchr(previous + len, '.')))
+			gitconfig_add_header(out, entry->key);
 		previous = entry->key;
 		const char *quote = strpbrk(entry->value, " \t\r#;") ? "\"" : "";
 		buf_printf(out, "\t%s = %s", last + 1, quote);
@@ -67,7 +70,7 @@ bool git_config_redact(const struct buf *text, struct buf *out)
 	AUTO(gitconfig) shown = { 0 };
 	AUTO(strv) altered = { 0 };
 	gitconfig_parse(&real, text);
-	shorten(&real, &shown, &altered);
+	shorten(text, &real, &shown, &altered);
 	if (!altered.len && !secret_rule_matches_value(buf_text(text))) {
 		buf_add(out, buf_text(text), text->len);
 		return false;
@@ -95,18 +98,60 @@ static void replace_entry(struct gitconfig *config, const struct gitconfig_entry
 	}
 }
 
-bool git_config_redact_like(const struct buf *real, const struct buf *text, bool keeps_all, struct buf *out)
+static char *secret_of(const struct gitconfig_entry *entry)
 {
+	return xasprintf("%s=%s", entry->key, entry->value);
+}
+
+void git_config_list_secrets(const struct buf *text, struct strv *secrets)
+{
+	AUTO(tool_list) tools = { 0 };
+	AUTO(gitconfig) real = { 0 };
+	tool_list_read(&tools);
+	gitconfig_parse(&real, text);
+	vec_each(entry, &real) {
+		AUTO(gitconfig) shown = { 0 };
+		AUTO(strv) altered = { 0 };
+		shorten_entry(&tools, text, entry, &shown, &altered);
+		if (altered.len)
+			strv_take(secrets, secret_of(entry));
+	}
+}
+
+/* Returns whether ours, which has been parsed from text, had any. */
+static bool drop_passed(const struct tool_list *tools, const struct buf *text, const struct redact_keep *keep,
+			struct gitconfig *ours)
+{
+	AUTO(gitconfig) old = *ours;
+	AUTO(strv) altered = { 0 };
+	*ours = (struct gitconfig){ 0 };
+	vec_each(entry, &old) {
+		AUTO_FREE char *secret = secret_of(entry);
+		if (redact_was_passed(keep, secret))
+			shorten_entry(tools, text, entry, ours, &altered);
+		else
+			add_entry(ours, entry->key, entry->value);
+	}
+	return altered.len > 0;
+}
+
+bool git_config_redact_like(const struct buf *real, const struct buf *text, const struct redact_keep *keep,
+			    struct buf *out)
+{
+	bool keeps_all = keep && keep->whole_file;
+	AUTO(tool_list) tools = { 0 };
 	AUTO(gitconfig) host = { 0 };
 	AUTO(gitconfig) ours = { 0 };
 	gitconfig_parse(&host, real);
 	if (!gitconfig_parse(&ours, text) || (keeps_all && !redact_has_placeholder(text)))
 		return false;
-	bool has_secret = secret_rule_matches_value(buf_text(real));
+	tool_list_read(&tools);
+	bool has_secret =
+		(!keeps_all && drop_passed(&tools, text, keep, &ours)) || secret_rule_matches_value(buf_text(real));
 	vec_each(entry, &host) {
 		AUTO(gitconfig) shown = { 0 };
 		AUTO(strv) altered = { 0 };
-		shorten_entry(entry, &shown, &altered);
+		shorten_entry(&tools, real, entry, &shown, &altered);
 		has_secret |= altered.len > 0;
 		if (altered.len && !keeps_all)
 			replace_entry(&ours, entry, shown.items);
@@ -146,8 +191,8 @@ bool git_config_merge(const struct buf *base, const struct buf *host, const stru
 	AUTO(strv) secret = { 0 };
 	if (!gitconfig_parse(&was, base) || !gitconfig_parse(&theirs, host) || !gitconfig_parse(&mine, ours))
 		return false;
-	shorten(&was, &was_shown, &secret);
-	shorten(&theirs, &is_shown, &secret);
+	shorten(base, &was, &was_shown, &secret);
+	shorten(host, &theirs, &is_shown, &secret);
 	strv_sort_unique(&secret);
 	if (secret.len > SECRET_LIMIT)
 		return false;

@@ -7,7 +7,10 @@
 bool git_config_redact(const struct buf *text, struct buf *out);
 
 /* False if text is to stay as it is. */
-bool git_config_redact_like(const struct buf *real, const struct buf *text, bool keeps_all, struct buf *out);
+bool git_config_redact_like(const struct buf *real, const struct buf *text, const struct redact_keep *keep,
+			    struct buf *out);
+
+void git_config_list_secrets(const struct buf *text, struct strv *secrets);
 
 /* False if a text cannot be parsed. */
 bool git_config_merge(const struct buf *base, const struct buf *host, const struct buf *ours,

@@ -26,6 +26,16 @@ bool redact(const char *path, const struct buf *text, const struct redact_keep *
 	return format == FORMAT_GIT_CONFIG ? git_config_redact(text, out) : git_log_redact(text, out);
 }
 
+void redact_list_passed(const char *path, const struct buf *text, const struct redact_keep *keep,
+			struct strv *secrets)
+{
+	enum redact_format format = redact_format_of(path);
+	if (format == FORMAT_DOTENV)
+		dotenv_list_passed(text, keep, secrets);
+	else if (format == FORMAT_GIT_CONFIG && keep->whole_file)
+		git_config_list_secrets(text, secrets);
+}
+
 void redact_in_place(const char *path, struct buf *text)
 {
 	AUTO(buf) real = *text;
@@ -42,7 +52,7 @@ void redact_like(const char *path, const struct buf *real, const struct redact_k
 		redact(path, text, keep, &out);
 	else if (format == FORMAT_GIT_LOG ||
 		 !(format == FORMAT_DOTENV ? dotenv_redact_like(real, text, keep, &out)
-					   : git_config_redact_like(real, text, keeps_all, &out)))
+					   : git_config_redact_like(real, text, keep, &out)))
 		return;
 	buf_free(text);
 	*text = out;

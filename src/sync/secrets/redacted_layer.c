@@ -144,6 +144,23 @@ static bool keeps_file(const struct redacted_layer *layer, const char *path)
 	return policy_keeps_file(layer->policy, name);
 }
 
+static int note_passed(struct redacted_layer *layer, const char *path, const struct buf *text)
+{
+	AUTO(strv) secrets = { 0 };
+	redact_list_passed(path, text, &(struct redact_keep){ keeps, layer->policy, keeps_file(layer, path) },
+			   &secrets);
+	return passed_secrets_add(&layer->passed, path, &secrets);
+}
+
+static int note_passed_file(struct redacted_layer *layer, const char *path)
+{
+	if (redact_format_of(path) == FORMAT_GIT_LOG || !keeps_file(layer, path))
+		return 0;
+	AUTO(buf) text = { 0 };
+	AUTO_FD int file = open_beneath(layer->workspace->project, path, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0);
+	return file < 0 || read_all(file, SMALL_FILE_LIMIT, &text) < 0 ? 0 : note_passed(layer, path, &text);
+}
+
 static int show_as_it_is(const struct update *update, const char *path)
 {
 	remove_copy(update, path);
@@ -185,6 +202,9 @@ static int copy_file(struct update *update, const char *path, const struct stat 
 	if (has_secret ? format == FORMAT_DOTENV && host_rules_track(&update->rules, path)
 		       : !is_always_copied(update, path))
 		return show_as_it_is(update, path);
+	if (format == FORMAT_DOTENV &&
+	    (history_note_ignored(layer->sandbox, path) < 0 || (is_read && note_passed(layer, path, &text) < 0)))
+		return -1;
 	if (has_secret && !strv_has(&layer->withheld, path))
 		strv_add(&layer->withheld, path);
 	add_file(layer, path);
@@ -234,7 +254,7 @@ static int judge(struct update *update, const char *path)
 		return file_exists(update->copies, path) ? write_whiteout(update, path) : 0;
 	if (S_ISREG(now.mode) && (!is_dotenv || file->is_ignored) && !keeps_file(layer, path))
 		return copy_file(update, path, &status);
-	if (show_as_it_is(update, path) < 0)
+	if (note_passed_file(layer, path) < 0 || show_as_it_is(update, path) < 0)
 		return -1;
 	return S_ISLNK(now.mode) && is_dotenv ? judge_target(update, path) : 0;
 }
@@ -282,16 +302,28 @@ static int fill(struct update *update, const char **failed, struct search *searc
 	return layer->copied.len ? file_replace_list(dir, path_name(REDACTED_PATHS), &layer->copied, false) : 0;
 }
 
+struct passed_file {
+	const struct passed_secrets *passed;
+	const char *path;
+};
+
+static bool was_passed(const void *history, const char *secret)
+{
+	const struct passed_file *file = history;
+	return passed_secrets_have(file->passed, file->path, secret);
+}
+
 /*
  * The sandbox's own version of a file lies above the copy. It may stem from a run that was passed more secrets than
- * this one, or fewer.
+ * this one, or fewer, and the host may have changed or removed those since.
  */
 static int revise_own_version(const struct redacted_layer *layer, const struct workspace *workspace,
 			      const char *path)
 {
-	struct redact_keep keep = { keeps, layer->policy, keeps_file(layer, path) };
+	struct passed_file history = { &layer->passed, path };
+	struct redact_keep keep = { keeps, layer->policy, keeps_file(layer, path), was_passed, &history };
 	AUTO_FD int own = open_beneath(workspace->upper, path, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0);
-	if (own < 0 || !(keep.whole_file || strv_has(&layer->copied, path)) ||
+	if (own < 0 || (!keep.whole_file && strv_has(&layer->exempt, path)) ||
 	    hidden_covers(&workspace->sandbox->hidden, path, false))
 		return 0;
 	struct stat status;
@@ -299,17 +331,26 @@ static int revise_own_version(const struct redacted_layer *layer, const struct w
 	AUTO(buf) before = { 0 };
 	AUTO(buf) after = { 0 };
 	AUTO_FD int host = open_beneath(workspace->project, path, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0);
-	if (host < 0 || fstat(own, &status) < 0 || !S_ISREG(status.st_mode) ||
-	    read_all(own, SMALL_FILE_LIMIT, &before) < 0 || read_all(host, SMALL_FILE_LIMIT, &real) < 0)
+	bool is_judged = keep.whole_file || strv_has(&layer->copied, path);
+	if ((!is_judged && redact_format_of(path) == FORMAT_GIT_LOG) || fstat(own, &status) < 0 ||
+	    !S_ISREG(status.st_mode) || read_all(own, SMALL_FILE_LIMIT, &before) < 0)
 		return 0;
+	if (is_judged && host >= 0 && read_all(host, SMALL_FILE_LIMIT, &real) < 0)
+		buf_free(&real);
 	buf_add(&after, buf_text(&before), before.len);
 	redact_like(path, &real, &keep, &after);
 	return buf_equal(&before, &after) ? 0
 					  : layer_write_file(workspace, path, &after, status.st_mode & ACCESSPERMS);
 }
 
-static int revise_own_versions(const struct redacted_layer *layer, const struct strv *found, const char **failed)
+static int revise_own_versions(struct redacted_layer *layer, struct strv *found, const char **failed)
 {
+	for (size_t i = 0; !layer->is_needed && i < found->len; i++)
+		if (note_passed_file(layer, *failed = found->items[i]) < 0)
+			return -1;
+	passed_secrets_list_paths(&layer->passed, found);
+	strv_sort_unique(found);
+
 	AUTO_FREE char *path = path_join(layer->dir, "upper");
 	AUTO_FD int upper = dir_open(AT_FDCWD, path);
 	struct workspace workspace = *layer->workspace;
@@ -333,6 +374,7 @@ int redacted_layer_make(struct redacted_layer *layer, struct error *err)
 	const char *failed = REDACTED;
 	layer->is_needed = !policy_keeps_file(layer->policy, "*");
 	if (dir_make_path(layer->dir) < 0 || tree_remove(AT_FDCWD, old) < 0 ||
+	    passed_secrets_read(&layer->passed, layer->sandbox, layer->workspace->sandbox->project) < 0 ||
 	    (layer->is_needed && (update_open(&update, layer, NULL) < 0 || fill(&update, &failed, &search) < 0)) ||
 	    revise_own_versions(layer, &search.files, &failed) < 0)
 		return fail_errno(err, "cannot withhold the secrets of %s, at %s in %s",
@@ -404,5 +446,6 @@ void redacted_layer_free(struct redacted_layer *layer)
 	strv_free(&layer->copied);
 	strv_free(&layer->exempt);
 	strv_free(&layer->withheld);
+	passed_secrets_free(&layer->passed);
 	free(layer->dir);
 }

@@ -9,6 +9,7 @@
 #include "config/secret_rule.h"
 #include "plan/host/resolve.h"
 #include "state/redacted.h"
+#include "sync/secrets/history.h"
 #include "sync/secrets/listings.h"
 
 /* Returns whether the call has succeeded. */
@@ -113,7 +114,7 @@ void search_project(struct search *search, const struct workspace *workspace)
 bool search_is_ignored(struct host_rules *rules, const char *path)
 {
 	AUTO_FREE char *original = secret_rule_backup_of(path);
-	return host_rules_match(rules, path) ||
+	return host_rules_match(rules, path) || history_was_ignored(rules->workspace.sandbox, path) ||
 	       (original && redacted_is_dotenv(original) && host_rules_match(rules, original));
 }
 

@@ -12,7 +12,10 @@ struct search {
 /* Adds the .env files in the top levels of the project, and the files of the repositories that it finds there. */
 void search_project(struct search *search, const struct workspace *workspace);
 
-/* Whether the host's git ignores the .env file at path, or the one of which that is a backup. */
+/*
+ * Whether the host's git ignores the .env file at path, or the one of which that is a backup. One that it ignored
+ * in an earlier run counts too, since a sandbox can have the rules changed by a sync.
+ */
 bool search_is_ignored(struct host_rules *rules, const char *path);
 
 /* Adds the configs and logs of the git directory at path, and those of its submodules and linked work trees. */
