@@ -35,6 +35,8 @@ struct state_entry {
 	struct strv by_project;   /* the JSON members that have an entry for each project */
 	struct strv variables;    /* those that set variables */
 	bool holds_key;
+
+	bool has_imports; /* for a read-only file */
 };
 
 /* One directory of an agent's. */

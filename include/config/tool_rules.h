@@ -6,12 +6,15 @@
 enum tool_rule_kind {
 	TOOL_FILE,
 	TOOL_SYSTEM,
+	TOOL_EXPANDS,
 	TOOL_INCLUDE,
 	TOOL_SHOW,
 	TOOL_SHOW_FILE,
 	TOOL_HOOKS,
 	TOOL_CA,
 	TOOL_STORE,
+	TOOL_COMMAND,
+	TOOL_FILES,
 	TOOL_REGISTRY,
 	TOOL_SECRET,
 	TOOL_PLAIN,
@@ -48,5 +51,5 @@ const struct tool_rules *tool_list_find(const struct tool_list *list, const char
 /* Whether the rule is for a key that names a file, a directory or a registry, and matches this one. */
 bool tool_rule_names(const struct tool_rule *rule, const char *key);
 
-/* Whether a rule of this kind matches the key. */
+/* Whether a rule of this kind matches the key, or with NULL whether there is one. */
 bool tool_rules_have(const struct tool_rules *tool, enum tool_rule_kind kind, const char *key);

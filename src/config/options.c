@@ -306,6 +306,7 @@ const struct option options[] = {
 	{ NULL, "agent.key-file", ARG_ONE, NULL, GROUP_AGENTS, add_key_file, .detail = ENTRY_COPY },
 	{ NULL, "agent.drop", ARG_ONE, NULL, GROUP_AGENTS, add_state_entry, .detail = ENTRY_DROP },
 	{ NULL, "agent.ro", ARG_ONE, NULL, GROUP_AGENTS, add_state_entry, .detail = ENTRY_RO },
+	{ NULL, "agent.instructions", ARG_ONE, NULL, GROUP_AGENTS, add_instructions, .detail = ENTRY_RO },
 	{ NULL, "agent.overlay", ARG_ONE, NULL, GROUP_AGENTS, add_state_entry, .detail = ENTRY_OVERLAY },
 	{ NULL, "agent.sessions", ARG_ONE, NULL, GROUP_AGENTS, add_pattern, .detail = AGENT(sessions) },
 	{ NULL, "agent.keep", ARG_ONE, NULL, GROUP_AGENTS, add_pattern, .detail = AGENT(keep) },

@@ -203,6 +203,15 @@ int add_key_file(struct policy *policy, const struct setting *setting, struct er
 	return 0;
 }
 
+int add_instructions(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	if (add_state_entry(policy, setting, err) < 0)
+		return -1;
+	struct state_rule *state = latest_state(setting, err);
+	vec_last(&state->entries)->has_imports = true;
+	return 0;
+}
+
 int set_layout_text(struct policy *policy, const struct setting *setting, struct error *err)
 {
 	char **text = entry_field(setting, ENTRY_TRANSCRIPTS, err);

@@ -78,6 +78,7 @@ setter set_state_variable;
 setter add_state_entry;
 setter add_copy_words;
 setter add_key_file;
+setter add_instructions;
 setter add_memory;
 setter set_layout_text;
 setter set_layout_dir;

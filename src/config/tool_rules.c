@@ -6,8 +6,9 @@
 #include "base/text.h"
 #include "config/embedded.h"
 
-static const char *const kind_words[] = { "file",  "system",   "include", "show",  "show-file", "hooks", "ca",
-					  "store", "registry", "secret",  "plain", "proxy",     "omit",  NULL };
+static const char *const kind_words[] = { "file",   "system", "expands", "include", "show",  "show-file",
+					  "hooks",  "ca",     "store",   "command", "files", "registry",
+					  "secret", "plain",  "proxy",   "omit",    NULL };
 
 static void add_rule(struct tool_rules *tool, const char *kind, char *rest, const char *format)
 {
@@ -69,7 +70,7 @@ bool tool_rule_names(const struct tool_rule *rule, const char *key)
 bool tool_rules_have(const struct tool_rules *tool, enum tool_rule_kind kind, const char *key)
 {
 	vec_each(rule, &tool->rules)
-		if (rule->kind == kind && matches(rule, key))
+		if (rule->kind == kind && (!key || matches(rule, key)))
 			return true;
 	return false;
 }

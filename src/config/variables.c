@@ -1,9 +1,12 @@
 #include "config/variables.h"
 
 #include <fnmatch.h>
+#include <sys/stat.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "config/expand.h"
 #include "config/secret_rule.h"
 #include "config/setters.h"
 
@@ -26,6 +29,26 @@ bool policy_keeps_file(const struct policy *policy, const char *path)
 {
 	const struct env_rule *rule = find_rule(policy, path);
 	return rule && rule->verb == ENV_KEEP && (streq(rule->text, "*") || strpbrk(rule->text, "./"));
+}
+
+bool policy_keeps_path(const struct policy *policy, const char *project, const char *path)
+{
+	AUTO_FREE char *wanted = path_join(project, path);
+	vec_each_reverse(rule, &policy->env) {
+		if (rule->verb == ENV_UNSET && fnmatch(rule->text, path, 0) == 0)
+			break;
+		if (rule->verb != ENV_KEEP || !streq(path_name(rule->text), path_name(path)) ||
+		    !strchr(rule->text, '/'))
+			continue;
+		AUTO_FREE char *named = expand_home(rule->text, policy->home);
+		AUTO_FREE char *full = path_absolute(project, named);
+		AUTO_FREE char *parent = path_parent(full);
+		AUTO_FREE char *real = realpath(parent, NULL);
+		AUTO_FREE char *found = real ? path_join(real, path_name(path)) : NULL;
+		if (same_text(found, wanted))
+			return true;
+	}
+	return false;
 }
 
 static bool is_switched_on(const char *name)
@@ -92,6 +115,21 @@ const char *policy_value(const struct policy *policy, const char *name)
 	return value && *value ? value : NULL;
 }
 
+bool policy_passes(const struct policy *policy, const char *name)
+{
+	const char *value = policy_value(policy, name);
+	if (!value || value != getenv(name) || !policy_withholds(policy, name, value))
+		return value;
+	AUTO_FREE char *rest = variable_without_logins(name, value);
+	return rest;
+}
+
+char *variable_without_logins(const char *name, const char *value)
+{
+	AUTO_FREE char *rest = secret_rule_strip_logins(value);
+	return rest && !secret_rule_matches(name, rest) ? take_ptr(&rest) : NULL;
+}
+
 /* As in PATH=$PATH:/more. */
 static bool extends_itself(const char *name, const char *value)
 {
@@ -120,12 +158,26 @@ int add_variable(struct policy *policy, const struct setting *setting, struct er
 	return 0;
 }
 
+/* A path on the command line starts in the working directory, if there is such a file. Otherwise NULL. */
+static char *typed_file(const struct policy *policy, const struct setting *setting)
+{
+	struct stat status;
+	if (setting->option->detail != ENV_KEEP || setting->origin.rank != RANK_COMMAND_LINE || !policy->cwd ||
+	    !strpbrk(setting->value, "./"))
+		return NULL;
+	AUTO_FREE char *named = expand_home(setting->value, policy->home);
+	AUTO_FREE char *path = path_absolute(policy->cwd, named);
+	return lstat(path, &status) == 0 ? take_ptr(&path) : NULL;
+}
+
 int add_variable_glob(struct policy *policy, const struct setting *setting, struct error *err)
 {
-	if (strpbrk(setting->value, "=, "))
+	char *file = typed_file(policy, setting);
+	if (!file && strpbrk(setting->value, "=, "))
 		return fail(err, "'%s' is not one name or glob; give each on its own, without a value",
 			    setting->value);
-	push_variable(policy, setting, (enum env_verb)setting->option->detail, xstrdup(setting->value));
+	push_variable(policy, setting, (enum env_verb)setting->option->detail,
+		      file ? file : xstrdup(setting->value));
 	return 0;
 }
 

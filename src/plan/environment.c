@@ -93,19 +93,35 @@ static bool is_withheld(const struct policy *policy, const char *name, const cha
 	       (key && !policy_keeps(policy, name) && secret_rule_matches(key, value));
 }
 
-/* Git stops if a variable is missing that GIT_CONFIG_COUNT has announced, so those stay, without the secret. */
-static void inherit(struct plan *plan, const struct policy *policy, const char *name, const char *value)
+/*
+ * What takes the place of a secret, or NULL. Git stops if a variable is missing that GIT_CONFIG_COUNT has
+ * announced, and pnpm passes over a whole file that refers to a missing one.
+ */
+static char *stand_in(const struct facts *facts, const char *name, const char *value)
 {
-	if (!is_withheld(policy, name, value)) {
+	if (text_after(name, "GIT_CONFIG_KEY_")) {
+		char *key = secret_rule_strip_logins(value);
+		return key ? key : xstrdup("agentwrap.withheld");
+	}
+	char *rest = variable_without_logins(name, value);
+	if (rest)
+		return rest;
+	AUTO_FREE char *reference = xasprintf("${%s}", name);
+	bool is_needed =
+		text_after(name, "GIT_CONFIG_VALUE_") || strstr(buf_text(&facts->configs.expanded), reference);
+	return is_needed ? xstrdup("") : NULL;
+}
+
+static void inherit(struct plan *plan, const struct facts *facts, const char *name, const char *value)
+{
+	if (!is_withheld(facts->policy, name, value)) {
 		vec_push(&plan->environment, (struct variable){ xasprintf("%s=%s", name, value), "inherited" });
 		return;
 	}
 	strv_add(&plan->withheld, name);
-	bool is_key = text_after(name, "GIT_CONFIG_KEY_");
-	if (is_key || text_after(name, "GIT_CONFIG_VALUE_")) {
-		AUTO_FREE char *rest = secret_rule_strip_logins(value);
-		plan_set_variable(plan, name, rest ? rest : is_key ? "agentwrap.withheld" : "", "inherited");
-	}
+	AUTO_FREE char *rest = stand_in(facts, name, value);
+	if (rest)
+		plan_set_variable(plan, name, rest, "inherited");
 }
 
 void plan_environment(struct plan *plan, const struct facts *facts)
@@ -115,7 +131,7 @@ void plan_environment(struct plan *plan, const struct facts *facts)
 	for (char *const *text = facts->environment; *text; text++) {
 		AUTO_FREE char *name = name_of(*text);
 		if (strchr(*text, '=') && policy_inherits(policy, name) && !is_granted(plan, granted, name))
-			inherit(plan, policy, name, *text + strlen(name) + 1);
+			inherit(plan, facts, name, *text + strlen(name) + 1);
 	}
 
 	if (facts->root)

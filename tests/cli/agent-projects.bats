@@ -224,6 +224,32 @@ session() {
 	same "$(as_agent claude '~/.claude/hooks/guard.sh; ls ~/dotfiles/lib' | xargs)" 'common common.sh'
 }
 
+@test "a hook has the data beside it, whether its directory is a link or is made of links" {
+	script ~/dotfiles/hooks/guard.sh '#!/bin/sh' 'cat ~/.claude/hooks/blocked.txt'
+	put ~/dotfiles/hooks/blocked.txt forbidden && put ~/dotfiles/diary
+	put ~/.claude/settings.json '{"hooks": {"PreToolUse": [{"hooks": [{"command": "~/.claude/hooks/guard.sh"}]}]}}'
+	guard() { as_agent claude '~/.claude/hooks/guard.sh; ! ls ~/dotfiles/diary 2>&-'; }
+	cp -r ~/dotfiles/hooks ~/.claude
+	same "$(guard)" forbidden
+	rm -r ~/.claude/hooks && ln -s ../dotfiles/hooks ~/.claude/hooks
+	same "$(guard)" forbidden
+	rm ~/.claude/hooks && mkdir ~/.claude/hooks && ln -s ../../dotfiles/hooks/{guard.sh,blocked.txt} ~/.claude/hooks
+	same "$(guard)" forbidden
+}
+
+@test "the files that your instructions import come in, but no secret, and none that the project imports" {
+	put ~/.claude/CLAUDE.md $'\xef\xbb\xbf@style.md\r\n  - See @~/notes/me.md#top @~/.ssh/key @~/keys.md @~/notes @~/app/own.md\r
+`cat @~/notes/span.md `\r\n```\r\n@~/notes/block.md\r\n```\r'
+	put ~/.claude/style.md MARK-style && put ~/notes/me.md 'MARK-me @deeper.md @me.md'
+	for name in deeper span block project; do put ~/notes/$name.md MARK-$name; done
+	put ~/.ssh/key MARK-key && put ~/keys.md API_KEY=MARK-secret && put own.md @~/notes/project.md
+	found() { as_agent "$1" 'grep -rhos "MARK-[a-z]*" ~/ || true' | cut -d - -f 2 | sort -u | xargs; }
+	same "$(found claude)" 'deeper me style'
+	contains "$(as_agent claude true 2>&1)" '~/keys.md holds a secret'
+	put ~/.gemini/GEMINI.md @../notes/deeper.md
+	same "$(found gemini)" deeper
+}
+
 @test "following your settings opens no secret but the agent's own key" {
 	put ~/.secrets $'# Mine.\r\n  export DB_PASSWORD=MARK-sourced\r'
 	put ~/tools/keys.sh "API_KEY='MARK-neighbour'"

@@ -46,14 +46,35 @@ with() {
 		LOCAL_URL=postgres://u:pw@localhost/app GIT_AUTHOR_NAME=Ada MAX_THINKING_TOKENS=4000)
 	run -0 with "${all[@]}" -- sh -c 'echo "$GH_TOKEN,$ODD,$DATABASE_URL,$LOCAL_URL,$GIT_AUTHOR_NAME,$MAX_THINKING_TOKENS"'
 	contains "$output" 'withheld the secrets in DATABASE_URL, GH_TOKEN, ODD; --keep-env NAME passes one'
-	contains "$output" ',,,postgres://u:pw@localhost/app,Ada,4000'
+	contains "$output" ',,postgres://db.example.org/app,postgres://u:pw@localhost/app,Ada,4000'
 	run -0 with "${all[@]}" --keep-env 'GH_*' -- printenv GH_TOKEN
 	contains "$output" $'in DATABASE_URL, ODD; --keep-env NAME passes one\none'
 	run -0 with "${all[@]}" --keep-env '*' -- printenv GH_TOKEN ODD
 	lacks "$output" withheld
 	contains "$output" $'one\nghp_0123456789'
 	run -0 with {A,B,C,D,E,F,G,H}_TOKEN=x -- true
-	contains "$output" 'D_TOKEN, E_TOKEN and 3 more'
+	contains "$output" 'in A_TOKEN, B_TOKEN, C_TOKEN and 5 more;'
+}
+
+@test "the line about secrets names files first, and --verbose names all" {
+	git init -q && put .gitignore .env && put .env A_KEY=x && put ~/.npmrc _auth=x
+	run -0 with {A,B,C,D,E,F}_ACCESS_TOKEN=x -- true
+	contains "$output" 'in .env, ~/.npmrc, A_ACCESS_TOKEN and 5 more;'
+	run -0 with {A,B,C,D,E,F}_ACCESS_TOKEN=x --verbose -- true
+	contains "$output" 'E_ACCESS_TOKEN, F_ACCESS_TOKEN;'
+}
+
+@test "a URL in a variable loses only its login, unless the name is a secret's" {
+	same "$(with npm_config_registry=https://u:pw@n.example.org/ 'UV_INDEX=a=https://u:pw@a.example.org b=https://b.example.org' \
+		A_SECRET=https://u:pw@example.org/ 'B_URL=https://u:pw@example.org/?token=s3cret' \
+		--quiet -- sh -c 'echo "$npm_config_registry,$UV_INDEX,${A_SECRET-none},${B_URL-none}"')" \
+		'https://n.example.org/,a=https://a.example.org b=https://b.example.org,none,none'
+}
+
+@test "the variables in which direnv and its kin pack other variables are withheld" {
+	run -0 with {DIRENV_DIFF,__MISE_DIFF,__shadowenv_data}=packed DIRENV_DIR=-/app --quiet -- env
+	lacks "$output" packed
+	contains "$output" DIRENV_DIR=-/app
 }
 
 @test "an agent's profile keeps that agent's own secrets, and a cloud's only if the agent uses it" {

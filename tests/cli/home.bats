@@ -179,6 +179,38 @@ finds() { same "$(inside "$1" 2>&1)" "the user's $1"; }
 	same "$(PATH=~/bin:$PATH readable bin/{notes,key,documents/a,tool})" bin/tool
 }
 
+@test "a command that is linked from a package comes with that package's code, and not its other files" {
+	put ~/cli/package.json '{"name": "@me/cli", "bin": {"cli": "./bin/cli.js"}}'
+	script ~/cli/bin/cli.js '#!/bin/sh' 'cd "$(dirname "$(readlink -f "$0")")/.."; cat lib.js dist/a.js node_modules/a'
+	script ~/cli/scripts/other.js '#!/bin/sh'
+	put_all cli/{lib.js,dist/a.js,node_modules/a} elsewhere/a
+	hidden=(cli/{.env,.npmrc,.git/config,notes.md,dist/token.json})
+	put_all "${hidden[@]}"
+	mkdir -p ~/bin ~/prefix/{bin,lib/node_modules/@me} && ln -s ~/elsewhere ~/cli/escape.js
+	ln -s ~/cli/scripts/other.js ~/bin
+	same "$(PATH=~/bin:$PATH readable cli/lib.js)" ''
+	ln -s ~/cli/bin/cli.js ~/bin/cli
+	ln -s ../../../../cli ~/prefix/lib/node_modules/@me/cli && ln -s ../lib/node_modules/@me/cli/bin/cli.js ~/prefix/bin/cli
+	for dir in ~/bin ~/prefix/bin; do
+		same "$(PATH=$dir:$PATH inside cli | xargs)" 'text text text'
+		same "$(PATH=$dir:$PATH readable "${hidden[@]}" elsewhere/a)" ''
+	done
+}
+
+@test "the project's virtual environment has its interpreter if the list knows it, and otherwise gets a line" {
+	for prefix in miniforge3/envs/work private; do installed ~/$prefix python3 && put ~/$prefix/conda-meta/history; done
+	mkdir -p .venv/bin env/bin && ln -s ~/miniforge3/envs/work/bin/python3 .venv/bin/python
+	same "$(inside .venv/bin/python 2>&1)" "the user's python3"
+	ln -s ~/private/bin/python3 env/bin/python
+	contains "$(VIRTUAL_ENV=$PROJECT/env inside 'test ! -e ~/private' 2>&1)" '~/private/bin/python3 is behind a link'
+	same "$(VIRTUAL_ENV=$PROJECT/env readable private/lib/version private/conda-meta/history)" ''
+}
+
+@test "uv is told to copy from its cache, unless the user has chosen otherwise" {
+	mkdir -p ~/.cache/uv
+	same "$(inside 'echo $UV_LINK_MODE'; UV_LINK_MODE=symlink inside 'echo $UV_LINK_MODE')" $'copy\nsymlink'
+}
+
 @test "a PATH entry or a link that a sandbox could have written opens nothing" {
 	installed ~/private tool
 	mkdir -p bin ~/shared/bin

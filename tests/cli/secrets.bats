@@ -45,6 +45,19 @@ add_tokens() {
 	aw --remove
 }
 
+@test "--keep-env takes any spelling of a file's path, and passes no other file" {
+	put sub/.env API_KEY=s3cret && put ~/.npmrc _auth=s3cret && ln -s app ~/alias
+	cd sub
+	for path in .env ./.env sub/.env ../sub//.env "$PWD/.env" \~/alias/sub/.env; do
+		same "$path $(leaks --keep-env "$path")" "$path app/sub/.env"
+	done
+	same "$(leaks --keep-env ../.env)" app/.env
+	same "$(leaks --keep-env .env --unsetenv '*.env')" ''
+	same "$(aw --quiet --keep-env ../../.npmrc -- cat ~/.npmrc)" _auth=s3cret
+	ln -s ~/.npmrc planted.env
+	same "$(aw --quiet --keep-env planted.env -- cat ~/.npmrc)" ''
+}
+
 @test "--keep-env passes a name in a .env file, or a whole file" {
 	put .env API_KEY=s3cret TOKEN=other
 	same "$(aw --quiet --keep-env 'API_*' -- cat .env)" $'API_KEY=s3cret\nTOKEN='$HIDDEN

@@ -137,9 +137,10 @@ found_inside() { quietly "${@:2}" -- sh -c 'grep -Rsl "$0" ~/ /run/agentwrap | w
 @test "what a run in the mode write has planted opens nothing for another project" {
 	put ~/tax/return && script ~/tax/program '#!/bin/sh' && put ~/app/message && mkdir ~/other
 	git config --global include.path ~/app/team
-	mkdir ~/.claude && ln -s ~/app/settings.json ~/.claude/settings.json
+	mkdir ~/.claude && ln -s ~/app/{settings.json,CLAUDE.md} ~/.claude
 	quietly --mode=write -- bash -ec 'ln -s ~/tax bin; mkdir tools; echo "#!$HOME/tax/program" >tools/run; chmod +x tools/run
 		printf "[commit]\ntemplate = ~/app/message\n[core]\nhooksPath = ~/tax\nexcludesFile = ~/tax/return\n" >team
+		git config -f team filter.a.clean "~/app/tools/run; ~/tax/program"; echo @~/tax/return >CLAUDE.md
 		echo "{\"statusLine\": {\"command\": \"~/tax/program\"}}" >settings.json'
 	PATH=$PATH:~/app/bin:~/app/tools quietly --profile claude ~/other -- sh -c 'test ! -e ~/tax -a -e ~/app/message -a -e ~/app/tools/run'
 }
@@ -180,6 +181,52 @@ found_inside() { quietly "${@:2}" -- sh -c 'grep -Rsl "$0" ~/ /run/agentwrap | w
 	same "$(found_inside hush --mount-ro ~/hooks)" 3
 	same "$(found_inside hush)" 0
 	same "$(inside 'git init -q; git commit -q --allow-empty -m one 2>&1')" checked
+}
+
+@test "the scripts in git's filters and drivers work, unless they hold a secret" {
+	script ~/tools/clean '#!/bin/sh' 'tr a-z A-Z'
+	script ~/tools/show.sh '#!/bin/sh' '. ~/tools/word.sh'
+	put ~/tools/word.sh 'echo converted'
+	script ~/tools/crypt '#!/bin/sh' 'API_KEY=hush'
+	put ~/tools/key hush
+	git config --global filter.up.clean '~/tools/clean --key ~/tools/key'
+	git config --global diff.up.textconv 'sh "$HOME/tools/show.sh"'
+	git config --global filter.crypt.clean '~/tools/crypt'
+	put .gitattributes 'a filter=up diff=up'
+	run -0 inside 'git init -q; echo a >a; git add a; git show :a; git show --textconv :a; ! grep -r hush ~/tools'
+	contains "$output" $'A\nconverted'
+	contains "$output" '~/tools/crypt holds a secret'
+}
+
+@test "a repository's own hooks and filters open nothing, and each that is missing gets a line" {
+	git init -q
+	for name in hook clean; do script ~/tools/$name '#!/bin/sh'; done
+	script own '#!/bin/sh'
+	ln -s ~/tools/hook .git/hooks/pre-commit && ln -s ../../own .git/hooks/pre-push
+	git config filter.up.clean 'sh ~/tools/clean'
+	run -0 quietly -- test ! -e ~/tools
+	same "${#lines[@]}" 2
+	contains "$output" '~/tools/hook is behind a link'
+	contains "$output" '~/tools/clean is named by a file'
+	same "$(quietly --mount-ro ~/tools -- .git/hooks/pre-commit 2>&1)" ''
+	rm -r .git/hooks && ln -s ~/tools .git/hooks
+	contains "$(quietly -- test ! -e ~/tools 2>&1)" '~/tools is behind a link'
+}
+
+@test "pip's constraints come in, unless they hold a login" {
+	for name in one two three; do put ~/pins/$name.txt tiktoken==0.9; done
+	put ~/pins/login.txt '--index-url https://me:hush@example.org/simple'
+	write ~/.config/pip/pip.conf '[install]' "constraint = $HOME/pins/one.txt $HOME/pins/login.txt" "  $HOME/pins/two.txt"
+	same "$(UV_CONSTRAINT=~/pins/three.txt inside 'ls ~/pins' | xargs)" 'one.txt three.txt two.txt'
+}
+
+@test "no setting refers to a variable that is missing because it was withheld" {
+	export NPM_TOKEN=hush PATH_TOKEN=hush PROJECT_TOKEN=hush OTHER_TOKEN=hush
+	write ~/.npmrc 'ignore-scripts=true' '//example.org/:_authToken=${NPM_TOKEN}' '@a:registry=https://example.org/${PATH_TOKEN}/'
+	write .npmrc '//example.org/:_authToken=${PROJECT_TOKEN}'
+	same "$(inside 'cut -d = -f 1 ~/.npmrc; env | grep -E "^(NPM|PATH|PROJECT|OTHER)_TOKEN" | sort' | xargs)" \
+		'ignore-scripts @a:registry PATH_TOKEN= PROJECT_TOKEN='
+	contains "$(quietly --keep-env NPM_TOKEN -- cat ~/.npmrc)" '_authToken=${NPM_TOKEN}'
 }
 
 @test "a changed copy is never written over the host's file, even where the home's files are kept" {

@@ -30,10 +30,12 @@ struct host_configs {
 	/* Of the projects' repositories; filled in before the rest is gathered. */
 	struct gitconfig git_settings;
 	struct strv alternates; /* the object directories that they borrow from */
+	struct strv hook_dirs;
 
 	struct tool_list list;
 	VEC(struct host_config) files;
 	VEC(struct host_registry) registries;
+	struct buf expanded; /* the texts in which each ${NAME} has to be set */
 };
 
 /* Also shows what they name. Needs the masks, and the mounts of the user's tools. */

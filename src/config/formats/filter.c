@@ -70,7 +70,7 @@ static size_t reference_length(const struct filter *filter, const char *text)
 	bool is_braced = start;
 	start = start ? start : text_after(text, "$");
 	AUTO_FREE char *name = start ? xstrndup(start, variable_name_length(start)) : NULL;
-	if (!name || !*name || (filter->policy && !policy_value(filter->policy, name)))
+	if (!name || !*name || (filter->policy && !policy_passes(filter->policy, name)))
 		return 0;
 	const char *end = start + strlen(name);
 	if (is_braced)

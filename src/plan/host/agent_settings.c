@@ -15,6 +15,7 @@
 #include "config/tools/settings.h"
 #include "config/variables.h"
 #include "plan/host/agent_dirs.h"
+#include "plan/host/imports.h"
 #include "plan/host/script_needs.h"
 #include "plan/host/script_secrets.h"
 #include "plan/host/tools.h"
@@ -291,6 +292,36 @@ static void show(struct reader *reader, const char *path)
 		tools_show_named(reader->facts, path, REASON, reader->report);
 }
 
+/* A directory of hooks that is made of links, as by stow, has a link for each file of data too. */
+static void show_linked_neighbours(struct reader *reader, const char *script)
+{
+	AUTO_FREE char *parent = path_parent(script);
+	AUTO(strv) names = { 0 };
+	bool is_shown = false;
+	vec_each(entry, &reader->state->rule->entries)
+		is_shown |= entry->kind == ENTRY_RO && path_within(parent, entry->source);
+	AUTO_FD int dir = is_shown ? open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	if (dir >= 0)
+		dir_list(dir, &names);
+	vec_each(name, &names) {
+		struct stat status;
+		AUTO_FREE char *target = link_read(dir, *name);
+		AUTO_FREE char *path = path_join(parent, *name);
+		if (target && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+			show(reader, path);
+	}
+}
+
+static void show_imports(struct reader *reader)
+{
+	AUTO(strv) paths = { 0 };
+	vec_each(entry, &reader->state->rule->entries)
+		if (entry->has_imports)
+			imports_list(reader->facts, entry->source, &paths, reader->report);
+	vec_each(path, &paths)
+		show(reader, *path);
+}
+
 void agent_settings_gather(struct facts *facts, struct host_state *state, struct report *report)
 {
 	AUTO(reader) reader = { facts, state, report };
@@ -306,5 +337,7 @@ void agent_settings_gather(struct facts *facts, struct host_state *state, struct
 		script_needs_list(facts, *script, &needs);
 		vec_each(need, &needs)
 			show(&reader, *need);
+		show_linked_neighbours(&reader, *script);
 	}
+	show_imports(&reader);
 }

@@ -12,9 +12,9 @@ void config_names_follow(struct facts *facts, const struct tool_rules *tool, con
 void config_names_refuse(struct facts *facts, const struct tool_rules *tool, const struct named_value *named,
 			 const char *file, struct report *report);
 
+/* The same for the links in a repository's own directory of hooks. Git passes over one that dangles. */
+void config_names_refuse_hooks(struct facts *facts, const char *path, struct report *report);
+
 /* Whether it names something in root, which a sandbox of another project could write. That opens nothing new. */
 bool config_names_stay_in(const struct facts *facts, const struct tool_rules *tool, const struct named_value *named,
 			  const char *file, const char *root);
-
-/* Notes each URL in a list, which may be NULL. */
-void config_names_add_registries(struct facts *facts, const struct tool_rules *tool, const char *urls);

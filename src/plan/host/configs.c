@@ -127,11 +127,13 @@ static void keep_copy(struct facts *facts, const struct wanted *wanted, struct r
 }
 
 /* No glob counts: whoever passes all variables has not asked to pass the login to a registry. */
-static bool is_passed_whole(const struct facts *facts, const char *source)
+static bool is_passed_whole(const struct facts *facts, const char *real)
 {
 	vec_each(rule, &facts->policy->env) {
+		AUTO(resolved) found = { 0 };
 		AUTO_FREE char *path = rule->verb == ENV_KEEP ? expand_home(rule->text, facts->user->home) : NULL;
-		if (same_text(path, source))
+		if (path && resolve(path, &found) == 0 && streq(found.real, real) &&
+		    !facts_planted_link(facts, &found))
 			return true;
 	}
 	return false;
@@ -160,7 +162,7 @@ static void copy_file(struct gatherer *self, const struct wanted *wanted, struct
 	struct facts *facts = self->facts;
 	const char *writable = facts_writable_root(facts, found->real);
 	const char *written = written_root(&facts->written, found->real);
-	bool is_whole = is_mounted || is_passed_whole(facts, wanted->source);
+	bool is_whole = is_mounted || is_passed_whole(facts, found->real);
 	AUTO(buf) text = { 0 };
 	AUTO(filter) filter = { wanted->tool, facts->policy };
 	int code = file_read(AT_FDCWD, found->real, CONFIG_SIZE_LIMIT, &text) < 0 ? errno : 0;
@@ -169,6 +171,9 @@ static void copy_file(struct gatherer *self, const struct wanted *wanted, struct
 			cover_unread(self, *wanted, found, code);
 		return;
 	}
+
+	if (tool_rules_have(wanted->tool, TOOL_EXPANDS, NULL))
+		buf_puts(&facts->configs.expanded, buf_text(is_whole || writable ? &text : &filter.out));
 
 	/* Within a project or a read-write mount, the original is in view anyway. */
 	bool hides = !is_whole && !writable &&
@@ -265,9 +270,30 @@ static void follow_repositories(struct facts *facts, struct report *report)
 		tools_show_named(facts, *dir, "git's alternates", report);
 	vec_each(entry, &facts->configs.git_settings)
 		vec_each(rule, &git->rules)
-			if (strchr("/~", *entry->value) && tool_rule_names(rule, entry->key))
+			if ((rule->kind == TOOL_COMMAND || strchr("/~", *entry->value)) &&
+			    tool_rule_names(rule, entry->key))
 				config_names_refuse(facts, git, &(struct named_value){ rule, entry->value }, NULL,
 						    report);
+	vec_each(dir, &facts->configs.hook_dirs)
+		config_names_refuse_hooks(facts, *dir, report);
+}
+
+static void note_expanded(struct facts *facts, const char *name)
+{
+	vec_each(project, facts->projects) {
+		AUTO_FREE char *path = path_join(*project, name);
+		AUTO_FREE char *text = file_read_text(AT_FDCWD, path);
+		if (text)
+			buf_puts(&facts->configs.expanded, text);
+	}
+}
+
+static void follow_variable(struct gatherer *self, const struct tool_rules *tool, const struct tool_rule *rule)
+{
+	const char *value = policy_value(self->facts->policy, rule->text + 1);
+	if (value)
+		config_names_follow(self->facts, tool, &(struct named_value){ rule, (char *)value }, NULL,
+				    self->report);
 }
 
 int gather_configs(struct facts *facts, struct report *report, struct error *err)
@@ -278,9 +304,10 @@ int gather_configs(struct facts *facts, struct report *report, struct error *err
 		vec_each(rule, &tool->rules)
 			if (rule->kind == TOOL_FILE || rule->kind == TOOL_SYSTEM)
 				add_listed(&self, tool, rule);
-			else if (rule->kind == TOOL_REGISTRY && *rule->text == '$')
-				config_names_add_registries(facts, tool,
-							    policy_value(facts->policy, rule->text + 1));
+			else if (rule->kind == TOOL_EXPANDS)
+				note_expanded(facts, rule->text);
+			else if (*rule->text == '$')
+				follow_variable(&self, tool, rule);
 	follow_repositories(facts, report);
 
 	/* Last, since a mount that a file has named may show another. */
@@ -310,5 +337,7 @@ void host_configs_free(struct host_configs *configs)
 	free(configs->registries.items);
 	gitconfig_free(&configs->git_settings);
 	strv_free(&configs->alternates);
+	strv_free(&configs->hook_dirs);
+	buf_free(&configs->expanded);
 	tool_list_free(&configs->list);
 }

@@ -193,6 +193,20 @@ static void show_programs_in(struct facts *facts, const char *path, const char *
 		tools_show_entry(facts, dir, path, *name, reason, report);
 }
 
+/* As npm link leaves one, under its name or that of its scope. */
+static bool has_linked_package(int parent, const char *packages, bool is_scope)
+{
+	AUTO(strv) dirs = { 0 };
+	AUTO(strv) others = { 0 };
+	AUTO_FD int dir = dir_open(parent, packages);
+	if (dir >= 0)
+		dir_list_apart(dir, &dirs, &others);
+	vec_each(name, &dirs)
+		if (!is_scope && **name == '@' && has_linked_package(dir, *name, true))
+			return true;
+	return others.len;
+}
+
 static void show_search_dir(struct facts *facts, const char *path, struct strv *seen, struct report *report)
 {
 	static const char reason[] = "PATH";
@@ -208,13 +222,14 @@ static void show_search_dir(struct facts *facts, const char *path, struct strv *
 	/* It is then as the user has asked for it, or a part of a listed tool, as shims are. */
 	bool is_covered = around && (around->origin.rank > RANK_BUILT_IN ||
 				     (!streq(around->source, found.real) && !strv_has(seen, around->source)));
-	/* One installation's programs need nothing outside it, but for its interpreter. */
+	/* One installation's programs need nothing outside it, but for its interpreter and linked packages. */
 	bool is_whole = tools_show_installation(facts, found.real, reason);
 	unasked_mount(facts, found.real, S_IFDIR, reason);
 	if (!is_whole && !is_covered)
 		script_dirs_mask_programs(facts, found.real, reason, report);
 	AUTO_FREE char *venv = path_join(found.real, "../pyvenv.cfg");
-	if (!is_whole || file_exists(AT_FDCWD, venv))
+	AUTO_FREE char *packages = path_join(found.real, "../lib/node_modules");
+	if (!is_whole || file_exists(AT_FDCWD, venv) || has_linked_package(AT_FDCWD, packages, false))
 		show_programs_in(facts, found.real, reason, report);
 }
 
@@ -230,6 +245,57 @@ static void show_search_path(struct facts *facts, struct report *report)
 	strv_sort_unique(&dirs);
 	vec_each(dir, &dirs)
 		show_search_dir(facts, *dir, &seen, report);
+}
+
+static bool is_listed_python(const struct facts *facts, const char *real)
+{
+	AUTO(strv) places = { 0 };
+	AUTO_FREE char *bin = path_parent(real);
+	home_list_paths("python", facts->user, &places);
+	vec_each(place, &places) {
+		AUTO(resolved) found = { 0 };
+		AUTO_FREE char *path = path_join(*place, "bin");
+		if (resolve(path, &found) == 0 && streq(found.real, bin) && !unasked_is_planted(facts, &found))
+			return text_after(path_name(real), "python") || text_after(path_name(real), "pypy");
+	}
+	return false;
+}
+
+/* A sandbox could have written the project's environment, so that only chooses among the list's installations. */
+static void show_venv_interpreters(struct facts *facts, struct report *report)
+{
+	static const char reason[] = "a virtual environment";
+	AUTO(strv) entries = { 0 };
+	AUTO(strv) seen = { 0 };
+	shipped_entries(shipped_home, "venv", &entries);
+	vec_each(entry, &entries) {
+		AUTO(resolved) found = { 0 };
+		AUTO_FREE char *path = expand_in_project(facts, *entry);
+		if (!path || access(path, X_OK) < 0 || resolve(path, &found) < 0 ||
+		    !facts_planted_link(facts, &found) || unasked_is_shown(facts, found.real) ||
+		    unasked_is_declined(facts, found.real, found.real) || strv_has(&seen, found.real))
+			continue;
+		strv_add(&seen, found.real);
+		if (is_listed_python(facts, found.real))
+			tools_show_named(facts, found.real, reason, report);
+		else
+			unasked_warn(facts, found.real, reason, "is behind a link that a sandbox can change",
+				     report);
+	}
+}
+
+static void set_variables(struct facts *facts)
+{
+	AUTO(strv) entries = { 0 };
+	shipped_entries(shipped_home, "set", &entries);
+	vec_each(entry, &entries) {
+		char *rest = *entry;
+		const char *name = strsep(&rest, " ");
+		const char *value = strsep(&rest, " ");
+		AUTO_FREE char *sign = expand_in_project(facts, rest);
+		if (sign && file_exists(AT_FDCWD, sign) && !policy_value(facts->policy, name))
+			vec_push(&facts->store_variables, (struct pair){ xstrdup(name), xstrdup(value), store });
+	}
 }
 
 static void check_config(struct facts *facts, const char *path, struct report *report)
@@ -272,6 +338,9 @@ void gather_home(struct facts *facts, struct report *report)
 	for_kind(facts, "config", check_config, report);
 	for_kind(facts, "prefix", check_installation, report);
 	pin_stores(facts);
-	if (!facts->root)
+	set_variables(facts);
+	if (!facts->root) {
 		show_search_path(facts, report);
+		show_venv_interpreters(facts, report);
+	}
 }

@@ -3,9 +3,11 @@
 #include <ctype.h>
 
 #include "base/path.h"
+#include "base/pattern.h"
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
+#include "config/tools/settings.h"
 #include "plan/host/script_secrets.h"
 
 /* Each path is a mount. */
@@ -128,6 +130,54 @@ static void add_package(const char *script, const char *home, struct strv *paths
 			return;
 		}
 		replace_text(&code, take_ptr(&dir));
+	}
+}
+
+static bool declares_command(const char *package, const char *script)
+{
+	AUTO_FREE char *manifest = path_join(package, "package.json");
+	AUTO(buf) text = { 0 };
+	AUTO(settings) settings = { 0 };
+	if (file_read(AT_FDCWD, manifest, SMALL_FILE_LIMIT, &text) == 0)
+		settings_parse(&settings, FORMAT_JSON, &text);
+	vec_each(setting, &settings) {
+		bool is_command = streq(setting->key, "bin") || text_after(setting->key, "bin.");
+		AUTO_FREE char *path = is_command ? path_absolute(package, setting->value) : NULL;
+		if (same_text(path, script))
+			return true;
+	}
+	return false;
+}
+
+/* The rest of a checkout, such as its notes and its data, is someone's work. */
+static void add_code_of_package(const char *package, const char *script, struct strv *paths)
+{
+	AUTO_FD int dir = dir_open(AT_FDCWD, package);
+	AUTO(strv) dirs = { 0 };
+	AUTO(strv) files = { 0 };
+	if (dir < 0 || dir_list_apart(dir, &dirs, &files) < 0)
+		return;
+	add_existing(package, ARGV("package.json", "node_modules"), paths);
+	vec_each(name, &files)
+		if (**name != '.' && paths->len < PATH_LIMIT &&
+		    text_matches_any(*name, ARGV("*.js", "*.[cm]js"), 0))
+			strv_take(paths, path_join(package, *name));
+	vec_each(name, &dirs) {
+		AUTO_FREE char *path = path_join(package, *name);
+		if (path_within(script, path) || text_is_one_of(*name, ARGV("build", "dist", "lib", "out", "src")))
+			add_code(path, ".js", false, 0, paths);
+	}
+}
+
+void script_needs_of_command(const struct facts *facts, const char *real, struct strv *paths)
+{
+	AUTO_FREE char *dir = path_parent(real);
+	for (int depth = 0; depth < DEPTH_LIMIT && path_inside(dir, facts->user->real_home); depth++) {
+		if (declares_command(dir, real)) {
+			add_code_of_package(dir, real, paths);
+			return;
+		}
+		replace_text(&dir, path_parent(dir));
 	}
 }
 

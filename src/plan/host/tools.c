@@ -5,6 +5,8 @@
 #include "base/sys/process.h"
 #include "base/text.h"
 #include "plan/host/script_dirs.h"
+#include "plan/host/script_needs.h"
+#include "plan/host/script_secrets.h"
 #include "plan/host/unasked.h"
 
 enum { INTERPRETER_LIMIT = 4, SHEBANG_LIMIT = 256 };
@@ -123,6 +125,20 @@ static char *find_program(const struct facts *facts, const char *name)
 				 : process_find_in(tools_search_path(facts), name);
 }
 
+static void show_package_of(struct facts *facts, const char *real, const char *reason)
+{
+	AUTO(strv) needs = { 0 };
+	if (!unasked_is_shown(facts, real))
+		script_needs_of_command(facts, real, &needs);
+	vec_each(path, &needs) {
+		AUTO(resolved) found = { 0 };
+		if (resolve(*path, &found) == 0 && !found.links.len &&
+		    !unasked_objection(facts, *path, found.type) && !unasked_is_declined(facts, *path, *path) &&
+		    !script_holds_secret(*path))
+			unasked_mount(facts, *path, found.type, reason);
+	}
+}
+
 /*
  * Returns the interpreter that it needs in turn, if any. What a sandbox could have written asks for nothing.
  * With refusals, nothing but PATH wants the program.
@@ -147,6 +163,7 @@ static char *show_program(struct facts *facts, const char *name, const char *rea
 	if (refusals && !unasked_is_shown(facts, found.real) &&
 	    script_dirs_refuses(facts, found.real, reason, refusals))
 		return NULL;
+	show_package_of(facts, found.real, reason);
 	unasked_mount(facts, found.real, S_IFREG, reason);
 	return interpreter_of(facts, found.real, AT_FDCWD, found.real);
 }

@@ -73,6 +73,19 @@ static void plan_memory(struct grant_context *context, const struct host_state *
 	plan_add(context->plan, STEP_RW, dest, files, as_built_in(state->rule->origin))->mode = S_IFDIR;
 }
 
+/* If the way to a script has made dest a link, as it is on the host, the entry belongs where that leads. */
+static int plan_read_only(struct grant_context *context, const struct state_entry *entry, const char *dest,
+			  struct error *err)
+{
+	AUTO_FREE char *real = NULL;
+	vec_each(link, &context->facts->links)
+		if (streq(link->path, dest))
+			replace_text(&real, realpath(dest, NULL));
+	if (real && facts_writable_root(context->facts, real))
+		return 0;
+	return grant_show(context, STEP_RO, entry->source, real ? real : dest, as_built_in(entry->origin), err);
+}
+
 static int plan_entry(struct grant_context *context, const struct host_state *state,
 		      const struct state_entry *entry, struct error *err)
 {
@@ -82,7 +95,7 @@ static int plan_entry(struct grant_context *context, const struct host_state *st
 	if (entry->kind == ENTRY_OVERLAY)
 		return plan_overlay(context, entry->source, dest, entry->origin, err);
 	if (entry->kind == ENTRY_RO)
-		return grant_show(context, STEP_RO, entry->source, dest, as_built_in(entry->origin), err);
+		return plan_read_only(context, entry, dest, err);
 	if (entry->kind == ENTRY_LOGIN || entry->kind == ENTRY_COPY)
 		plan_note_grant(context->plan, entry->kind == ENTRY_LOGIN ? "login" : "copy", entry->origin, "%s",
 				entry->source);

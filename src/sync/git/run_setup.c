@@ -80,6 +80,7 @@ static void note_named(struct facts *facts, const struct project *project, struc
 {
 	AUTO(strv) named = { 0 };
 	AUTO(strv) roots = { 0 };
+	strv_take(&facts->configs.hook_dirs, path_join(project->location.common, "hooks"));
 	gitdir_location_load_own_config(&project->location, facts->user->home, &facts->configs.git_settings);
 	alternates_of_repository(project->location.common, &named);
 	note_if_written(facts, project->files.sandbox.project, &roots);

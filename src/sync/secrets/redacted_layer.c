@@ -141,7 +141,8 @@ static bool keeps(const void *policy, const char *name)
 static bool keeps_file(const struct redacted_layer *layer, const char *path)
 {
 	AUTO_FREE char *name = path_join(layer->ignoring ? "" : ".git", path);
-	return policy_keeps_file(layer->policy, name);
+	return policy_keeps_file(layer->policy, name) ||
+	       policy_keeps_path(layer->policy, layer->workspace->sandbox->project, path);
 }
 
 static int note_passed(struct redacted_layer *layer, const char *path, const struct buf *text)
