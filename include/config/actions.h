@@ -25,6 +25,7 @@ struct action_info {
 	bool deletes_sandbox;  /* with --force even one whose records cannot be read */
 	bool takes_paths;      /* a word that names something inside a project narrows the action to that */
 	bool applies_changes;  /* to the project, so there has to be a real one */
+	bool works_live;       /* during a run it works on a copy of the sandbox, and writes that back */
 	bool locks_project;    /* besides the sandbox, since it writes there */
 	bool project_optional; /* its directory may have been deleted */
 	bool ignores_changes;  /* so there is no warning of those that a moved project may have left behind */
@@ -41,10 +42,10 @@ struct action_info {
 	ROW(ENTER, cmd_run, NULL, .runs_command = true, .joins_run = true, .fallback = FALLBACK_LAST_RUN) \
 	ROW(CHECK_DIFF, cmd_check_diff, "check-diff", .takes_paths = true, .fallback = FALLBACK_LAST_RUN) \
 	ROW(SYNC_OUT, cmd_sync_out, "sync-out", .applies_changes = true, .locks_project = true, \
-	    .takes_paths = true, .fallback = FALLBACK_LAST_REVIEW) \
-	ROW(SYNC_IN, cmd_sync_in, "sync-in", .takes_paths = true) \
-	ROW(UNDO, cmd_undo, "undo", .locks_project = true) \
-	ROW(IMPORT, cmd_import, "import", .applies_changes = true, .locks_project = true) \
+	    .takes_paths = true, .works_live = true, .fallback = FALLBACK_LAST_REVIEW) \
+	ROW(SYNC_IN, cmd_sync_in, "sync-in", .takes_paths = true, .works_live = true) \
+	ROW(UNDO, cmd_undo, "undo", .locks_project = true, .works_live = true) \
+	ROW(IMPORT, cmd_import, "import", .applies_changes = true, .locks_project = true, .works_live = true) \
 	ROW(UNLOCK, cmd_unlock, "unlock", .ignores_changes = true) \
 	ROW(ABORT, cmd_abort, "abort", .joins_run = true, .project_optional = true, .ignores_changes = true) \
 	ROW(REMOVE, cmd_remove, "remove", .deletes_sandbox = true, .project_optional = true, .no_name_hint = true) \

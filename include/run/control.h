@@ -16,6 +16,8 @@ enum request_type {
 	REQUEST_ATTACH,   /* see run/attach.h */
 	REQUEST_ABORT,    /* the reply means that the run has begun to end */
 	REQUEST_KILL_ALL, /* of a served run; a job that is attached after the reply is spared */
+	REQUEST_MOUNTS,   /* see run/mounts.h */
+	REQUEST_REVIEW,   /* the reply means that the records are ready for a checkpoint */
 	REQUEST_TYPES,
 };
 
@@ -38,6 +40,7 @@ struct control {
 	int listener;                           /* or -1 */
 	const int *init;                        /* the socket to init, to which handlers may send a message each */
 
+	VEC(int) kept; /* the other descriptors that a handler needs while the run is suspended */
 	VEC(struct control_client *) clients; /* whose requests have yet to come */
 	int64_t paused_until;                 /* no client is accepted before; or 0 */
 	bool is_suspended;

@@ -5,6 +5,7 @@
 #include "run/agent/login_sync.h"
 #include "run/helpers.h"
 #include "sandbox/overlay/overlay.h"
+#include "sync/project.h"
 
 enum { EXIT_TIMED_OUT = 124, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
@@ -26,10 +27,13 @@ struct supervision {
 	struct logins *logins;
 	struct run_log *log;
 	const struct strv *projects; /* their paths on the host */
-	const char *session;         /* its directory in the state */
-	int64_t disk_reserve;        /* bytes; 0 for the default */
-	int64_t timeout;             /* milliseconds, or 0 */
-	int control_socket;          /* listening, or -1 */
+	struct projects *sandboxes;  /* theirs, which are locked and open */
+	const struct state *state;
+	struct owner *owner;
+	const char *session;  /* its directory in the state */
+	int64_t disk_reserve; /* bytes; 0 for the default */
+	int64_t timeout;      /* milliseconds, or 0 */
+	int control_socket;   /* listening, or -1 */
 	int server; /* -1; or a socket that gets READY, and until whose closing the run lasts, with no command */
 };
 

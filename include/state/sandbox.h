@@ -21,7 +21,15 @@ struct sandbox {
 	bool locked;
 	struct stat project_status;       /* the project as sandbox_reload() found it; zeroed before */
 	const struct timespec *run_start; /* in a copy that was made during a run; else NULL. Borrowed. */
+
+	/* In a copy that stands for a running sandbox; see sync/live/live.h. */
+	struct sandbox *original;
+	struct strv left_out;   /* sorted: the paths that have only a stand-in */
+	struct strv unfinished; /* sorted: the files that were being written */
 };
+
+/* Where such copies lie. */
+#define LIVE "live"
 
 #define SANDBOX_INIT      \
 	{                 \
@@ -84,6 +92,19 @@ bool sandbox_holds_work(const struct sandbox *sandbox);
 #define THROWAWAY "throwaway"
 /* The same for the layers over images. */
 #define THROWAWAY_ROOTS "throwaway-roots"
+
+/* Makes the directory at path stand for the sandbox, until the second is called. -1 sets errno. */
+int sandbox_enter_copy(struct sandbox *sandbox, const char *path);
+void sandbox_leave_copy(struct sandbox *sandbox);
+
+/* The one that has all besides the layer and its records, such as snapshots and the work beside the project. */
+static inline const struct sandbox *sandbox_original(const struct sandbox *sandbox)
+{
+	return sandbox->original ? sandbox->original : sandbox;
+}
+
+/* Whether a path of the layer lies in a .git, or the layer lies over a git directory. */
+bool sandbox_is_git_path(const struct sandbox *sandbox, const char *path);
 
 /* Also releases the lock. */
 void sandbox_free(struct sandbox *sandbox);

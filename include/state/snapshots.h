@@ -27,6 +27,8 @@ char *snapshots_next_label(int owner, const char *prefix);
 int snapshot_publish(int snapshots, const char *label);
 int snapshot_remove(int snapshots, const char *label);
 
+#define UNDO_LABEL "restored"
+
 /*
  * The snapshot that --undo goes back to after a restore, for the caller to free: "" if the restore replaced
  * nothing, and NULL if the latest action was no restore.

@@ -16,3 +16,13 @@ int lifecycle_check_run(struct project *project, struct error *err);
 int lifecycle_begin_run(struct project *project, const struct plan *plan, struct error *err);
 /* Last: makes the layers that keep the project's secrets out. */
 int lifecycle_redact(struct project *project, struct error *err);
+
+/*
+ * During a run, in the supervisor. The first notes the host's new index as the one that the sandbox will start
+ * from, and the second keeps that once the sandbox has an index of its own.
+ */
+void lifecycle_follow_index(struct project *project);
+int lifecycle_keep_index_base(const struct project *project, struct error *err);
+
+/* For a copy of a running sandbox, after an action: does what the start of a run would do to git's files. */
+int lifecycle_resume(struct project *project, struct error *err);

@@ -10,6 +10,18 @@
 /* The name under which changes to a git directory outside the project are shown. */
 #define EXTERNAL_GIT_NAME ".git"
 
+/* What an action on a running sandbox has; see sync/live/live.h. */
+struct live_action {
+	int lock; /* or -1 */
+	bool is_review;
+	bool is_asked_for; /* by the user */
+	bool has_kept; /* the sandbox was changing a path that the action was to change, and keeps its version */
+
+	/* Of the run. */
+	bool ignores_dirty;
+	struct strv run_projects;
+};
+
 struct project {
 	/* Borrowed. */
 	const struct user *user;
@@ -26,6 +38,7 @@ struct project {
 	int start_index;    /* the host's index at the start of this run, or -1 */
 	int host_lock;      /* the project's directory while it is locked for writing; or -1 */
 	struct import_records imports;
+	struct live_action live;
 	struct strv paths; /* those in it that the command line names, to which a review or a sync is narrowed */
 	struct ignoring ignoring;
 	struct redacted_layer redacted[2]; /* during a run: see project_redacted() */

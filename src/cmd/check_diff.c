@@ -5,6 +5,7 @@
 #include "cmd/project/against.h"
 #include "cmd/project/open.h"
 #include "cmd/project/paths.h"
+#include "cmd/project/running.h"
 #include "cmd/project/stale_review.h"
 #include "cmd/tool/difftool.h"
 #include "cmd/ui/commits.h"
@@ -15,6 +16,7 @@
 #include "cmd/ui/summary.h"
 #include "state/kept.h"
 #include "state/running.h"
+#include "sync/live/live.h"
 #include "sync/review.h"
 #include "sync/reviewed/id.h"
 #include "sync/reviewed/remember.h"
@@ -34,7 +36,7 @@ static void remember(const struct context *context, const struct projects *proje
 	/* What a run that is still going writes next has not been seen. */
 	struct timespec start;
 	vec_each(project, projects)
-		if (running_since(&project->files.sandbox, &start))
+		if (running_since(sandbox_original(&project->files.sandbox), &start))
 			state_forget_review(&context->state, project->files.sandbox.project);
 }
 
@@ -152,6 +154,11 @@ static void print_json(const struct view *view, const struct projects *projects)
 {
 	AUTO_FREE struct digest *ids = xcalloc(projects->len, sizeof(*ids));
 	struct digest id = review_ids(projects, false, ids);
+	for (size_t i = 0; i < projects->len; i++) {
+		live_save_review(&projects->items[i], id.hex);
+		if (projects->len > 1)
+			live_save_review(&projects->items[i], ids[i].hex);
+	}
 	render_review_json_with_ids(view, projects, &id, ids);
 }
 
@@ -160,7 +167,7 @@ static int show(const struct context *context, const struct projects *projects, 
 	const struct view *view = &context->view;
 	bool keeps = false;
 	vec_each(project, projects) {
-		keeps |= kept_holds_work(project->files.sandbox.dir);
+		keeps |= kept_holds_work(sandbox_original(&project->files.sandbox)->dir);
 		pending = pending || has_unlisted(project);
 	}
 	if (context->policy->json)
@@ -254,6 +261,8 @@ int cmd_check_diff(struct context *context, struct error *err)
 		return -1;
 	if (policy->against)
 		return show_against(context, policy->difftool ? &tool : NULL, &projects, err);
+	vec_each(project, &projects)
+		running_open_review(context, project);
 	int code = difftool_review(context, policy->difftool ? &tool : NULL, &projects, err);
 	if (code < 0 || review_projects(&projects, err) < 0)
 		return -1;

@@ -87,7 +87,8 @@ int import_projects(struct context *context, struct projects *projects, enum imp
 int cmd_import(struct context *context, struct error *err)
 {
 	AUTO(projects) projects = { 0 };
-	if (projects_open_normalized(context, &projects, err) < 0)
-		return -1;
-	return import_projects(context, &projects, (enum import)context->policy->import.value, err);
+	int code = projects_open_normalized(context, &projects, err) < 0
+			   ? -1
+			   : import_projects(context, &projects, (enum import)context->policy->import.value, err);
+	return projects_close(context, &projects, code);
 }

@@ -175,6 +175,8 @@ int restore_undo(struct context *context, struct project *project, struct error 
 	AUTO_FREE char *label = snapshots_undo_label(sandbox->dir);
 	if (!label)
 		return 0;
+	if (sandbox->original)
+		return fail(err, "the restore of %s can only be undone once the run has ended", sandbox->label);
 	if (*label && !snapshot_exists(sandbox->dir, label))
 		return fail(
 			err,

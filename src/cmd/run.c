@@ -7,6 +7,7 @@
 #include "base/sys/fd.h"
 #include "cmd/enter.h"
 #include "cmd/project/open.h"
+#include "cmd/project/reset.h"
 #include "cmd/restore.h"
 #include "cmd/run/after.h"
 #include "cmd/run/engine.h"
@@ -32,6 +33,7 @@
 #include "state/session.h"
 #include "sync/git/run_setup.h"
 #include "sync/lifecycle.h"
+#include "sync/live/live.h"
 
 struct run {
 	struct projects projects;
@@ -120,9 +122,12 @@ static int show_plan(struct context *context, struct run *run, struct error *err
 static int normalize_all(struct context *context, struct run *run, bool before, struct error *err)
 {
 	vec_each(project, &run->projects) {
+		if (!before)
+			live_wait(project, context->report);
 		if (project_open(project, &context->owner, context->report, err) < 0)
 			return -1;
-		if (lifecycle_normalize(project, err) == 0 && (!before || lifecycle_catch_up(project, err) == 0))
+		if (lifecycle_normalize(project, err) == 0 && reset_if_due(context, project, err) == 0 &&
+		    (!before || lifecycle_catch_up(project, err) == 0))
 			continue;
 		if (!before || project_was_cut_short(project))
 			return -1;
@@ -242,6 +247,9 @@ static int execute(struct context *context, struct run *run, struct error *err)
 				     .logins = &run->logins,
 				     .log = &record,
 				     .projects = &run->paths,
+				     .sandboxes = &run->projects,
+				     .state = &context->state,
+				     .owner = &context->owner,
 				     .session = run->session,
 				     .disk_reserve = policy->disk_reserve,
 				     .control_socket = control,

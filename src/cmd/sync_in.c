@@ -129,12 +129,14 @@ int sync_in_projects(struct context *context, struct projects *projects, bool ma
 	vec_each(project, projects)
 		is_reset &= takes_everything(project);
 	vec_each(project, projects)
-		if (choose(context, project, is_reset && context->policy->force, err) < 0)
+		if (choose(context, project, is_reset && context->policy->force && !project->files.sandbox.original,
+			   err) < 0)
 			return -1;
 	AUTO(resets) resets = { xcalloc(projects->len, sizeof(struct reset)), projects->len };
 	for (size_t i = 0; i < projects->len; i++) {
-		if (is_reset)
-			reset_scan(&resets.items[i], context, &projects->items[i].files.sandbox);
+		if (is_reset && !projects->items[i].files.sandbox.original)
+			reset_scan(&resets.items[i], context, &projects->items[i].files.sandbox,
+				   context->policy->force);
 		if (discard(context->policy, &projects->items[i], &resets.items[i], err) < 0 ||
 		    reset_move_settings(&resets.items[i], context, &projects->items[i].files.sandbox, err) < 0)
 			return -1;
@@ -143,22 +145,30 @@ int sync_in_projects(struct context *context, struct projects *projects, bool ma
 	summary_list(context, projects, "discarded");
 	for (size_t i = 0; i < projects->len; i++)
 		summarise(context, &projects->items[i], &resets.items[i]);
-	vec_each(project, projects)
+	vec_each(project, projects) {
+		const struct sandbox *running = project->files.sandbox.original;
 		review_remember_sync(project, &context->owner);
+		if (is_reset && running && reset_put_off(context, running, err) < 0)
+			return -1;
+	}
 	return 0;
 }
 
-int cmd_sync_in(struct context *context, struct error *err)
+static int sync_in(struct context *context, struct projects *projects, struct error *err)
 {
-	AUTO(projects) projects = { 0 };
-	if (projects_open_locked(context, &projects, err) < 0)
-		return -1;
-	vec_each(project, &projects) {
+	vec_each(project, projects) {
 		if (context->policy->dry_run || lifecycle_normalize(project, err) == 0)
 			continue;
 		if (!takes_everything(project) || project_was_cut_short(project))
 			return -1;
 		error_free(err);
 	}
-	return sync_in_projects(context, &projects, true, err);
+	return sync_in_projects(context, projects, true, err);
+}
+
+int cmd_sync_in(struct context *context, struct error *err)
+{
+	AUTO(projects) projects = { 0 };
+	int code = projects_open_locked(context, &projects, err) < 0 ? -1 : sync_in(context, &projects, err);
+	return projects_close(context, &projects, code);
 }

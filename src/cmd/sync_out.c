@@ -168,7 +168,7 @@ int cmd_sync_out(struct context *context, struct error *err)
 	if (projects_open_normalized(context, &projects, err) < 0 ||
 	    (wanted && tool_check(&tool, &projects, err) < 0) ||
 	    (code = sync_out(context, &projects, wanted ? &tool : NULL, err)) < 0)
-		return -1;
+		return projects_close(context, &projects, -1);
 	summary_kept(context, &projects);
-	return code;
+	return projects_close(context, &projects, code);
 }

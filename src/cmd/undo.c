@@ -1,5 +1,6 @@
 /* --undo. */
 #include "base/text.h"
+#include "cmd/project/open.h"
 #include "cmd/project/reset.h"
 #include "cmd/restore.h"
 #include "cmd/tool/copies.h"
@@ -47,7 +48,7 @@ static int undo_project(struct context *context, struct project *project, struct
 	changes_free(&project->git.changes);
 	if (restored)
 		return restored < 0 ? -1 : 0;
-	if (!dry_run)
+	if (!dry_run && !project->files.sandbox.original)
 		reset_drop_copies(context, &project->files.sandbox);
 	project_each_layer(layer, project) {
 		AUTO(sync_undo_result) undone = { 0 };
@@ -70,9 +71,25 @@ static int undo_project(struct context *context, struct project *project, struct
 			return first || partial;
 		if (first && !dry_run)
 			reviews_bring_back(&layer->sandbox);
+		if (first && !dry_run && !undone.was_applied)
+			reset_call_off(sandbox_original(&layer->sandbox));
 		partial |= report_undone(context, layer, &undone);
 	}
 	return partial;
+}
+
+static int undo_projects(struct context *context, struct projects *projects, struct error *err)
+{
+	int code = 0;
+	vec_each(project, projects) {
+		int partial = undo_project(context, project, err);
+		if (partial < 0)
+			return -1;
+		code |= partial ? EXIT_NOT_ALL_DONE : 0;
+	}
+	summary_list(context, projects, "undone");
+	render_review(&(struct view){ stderr, false }, projects, LIST_REFUSED);
+	return code;
 }
 
 int cmd_undo(struct context *context, struct error *err)
@@ -80,18 +97,8 @@ int cmd_undo(struct context *context, struct error *err)
 	AUTO(targets) targets = TARGETS_INIT;
 	owner_override_modes(&context->owner);
 	if (targets_lock(&targets, context, err) < 0)
-		return -1;
+		return projects_close(context, &targets.projects, -1);
 	if (targets.items->box)
 		return restore_undo_box(context, &targets, err);
-
-	int code = 0;
-	vec_each(project, &targets.projects) {
-		int partial = undo_project(context, project, err);
-		if (partial < 0)
-			return -1;
-		code |= partial ? EXIT_NOT_ALL_DONE : 0;
-	}
-	summary_list(context, &targets.projects, "undone");
-	render_review(&(struct view){ stderr, false }, &targets.projects, LIST_REFUSED);
-	return code;
+	return projects_close(context, &targets.projects, undo_projects(context, &targets.projects, err));
 }

@@ -154,8 +154,11 @@ pid_t control_fork_while_suspended(const struct control *control)
 			       .is_suspended = true };
 	struct loop loop = { &(struct error){ 0 } };
 	control_register(&own, &loop);
+	own.kept = control->kept;
+	vec_push(&own.kept, own.listener);
+	vec_push(&own.kept, *own.init);
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) == 0 && getppid() == supervisor &&
-	    close_all_except((int[]){ own.listener, *own.init }, 2) == 0)
+	    close_all_except(own.kept.items, own.kept.len) == 0)
 		loop_run(&loop);
 	_exit(1);
 }
@@ -165,4 +168,5 @@ void control_free(struct control *control)
 	vec_each(client, &control->clients)
 		client_delete(*client);
 	free(control->clients.items);
+	free(control->kept.items);
 }

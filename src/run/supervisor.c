@@ -8,6 +8,8 @@
 #include "run/command.h"
 #include "run/control.h"
 #include "run/disk_reserve.h"
+#include "run/mounts.h"
+#include "run/watch/catch_up.h"
 #include "run/watch/project_move.h"
 #include "run/watch/watch.h"
 
@@ -19,6 +21,7 @@ struct supervisor {
 	struct run_command command;
 	struct control control;
 	struct watch watch;
+	struct catch_up catch_up;
 	struct disk_reserve reserve;
 	struct project_move project_move;
 };
@@ -52,10 +55,29 @@ static int on_kill_all(void *data, int client, struct error *err)
 	return 0;
 }
 
+/* Should the action be killed, catching up finishes it. */
+static int on_mounts(void *data, int client, struct error *err)
+{
+	struct supervisor *self = data;
+	catch_up_request(&self->catch_up);
+	return mounts_send(client, &self->instance, self->run->sandboxes, err);
+}
+
+static int on_review(void *data, int client, struct error *err)
+{
+	const struct supervisor *self = data;
+	if (mounts_prepare(self->run->sandboxes, err) < 0)
+		return -1;
+	control_reply(client, NULL, 0);
+	return 0;
+}
+
 static const struct request_handler request_handlers[REQUEST_TYPES] = {
 	[REQUEST_ATTACH] = { on_attach, .works_suspended = true },
 	[REQUEST_ABORT] = { on_abort },
 	[REQUEST_KILL_ALL] = { on_kill_all },
+	[REQUEST_MOUNTS] = { on_mounts, .works_suspended = true },
+	[REQUEST_REVIEW] = { on_review, .works_suspended = true },
 };
 
 enum { READY_SECONDS = 30 };
@@ -213,16 +235,30 @@ static int start_serving(struct supervisor *self, struct error *err)
 	return 0;
 }
 
+static void keep_for_suspension(struct supervisor *self)
+{
+	vec_push(&self->control.kept, self->catch_up.heard);
+	vec_each(live, &self->instance.overlays)
+		vec_push(&self->control.kept, live->root);
+	vec_each(project, self->run->sandboxes) {
+		vec_push(&self->control.kept, project->start_index);
+		vec_push(&self->control.kept, project->files.sandbox.dir);
+		vec_push(&self->control.kept, project_git_layer(project)->workspace.upper);
+	}
+}
+
 static int run_loop(struct supervisor *self)
 {
 	struct loop *loop = &self->loop;
 	disk_reserve_register(&self->reserve, loop);
-	watch_register(&self->watch, &self->instance, loop);
+	catch_up_register(&self->catch_up, loop);
+	watch_register(&self->watch, &self->instance, &self->catch_up, loop);
 	loop_add(loop, (struct handler){ on_watch_failure, self, &self->watch.failed });
 	logins_register(self->run->logins, loop);
 	project_move_register(&self->project_move, loop);
 	helpers_register(self->run->helpers, loop);
 	loop_add(loop, (struct handler){ show_warnings, self });
+	keep_for_suspension(self);
 	control_register(&self->control, loop);
 	loop_add(loop, (struct handler){ on_signal, self, &self->command.job_control.signals });
 	loop_add(loop, (struct handler){ on_init_message, self, &self->instance.socket });
@@ -234,6 +270,7 @@ static void tear_down(struct supervisor *self)
 {
 	const struct supervision *run = self->run;
 	control_free(&self->control);
+	catch_up_stop(&self->catch_up);
 	disk_reserve_stop(&self->reserve);
 	helpers_stop(run->helpers);
 	watch_stop(&self->watch, &self->instance);
@@ -264,6 +301,7 @@ int supervise(const struct supervision *run, struct run_outcome *outcome, struct
 		.command = run_command_prepare(&self.instance, run->plan, run->log),
 		.control = { request_handlers, &self, run->control_socket, &self.instance.socket },
 		.watch = watch_prepare(),
+		.catch_up = { run->state, run->sandboxes, run->owner, &self.instance, -1, .child_fd = -1 },
 		.reserve = { run->session, run->plan, run->overlays, .stopping = -1 },
 		.project_move = project_move_open(run->projects, run->helpers),
 	};
@@ -284,6 +322,7 @@ int supervise(const struct supervision *run, struct run_outcome *outcome, struct
 	disk_reserve_finish(&self.reserve, report);
 	watch_report(&self.watch, report);
 	watch_free(&self.watch);
+	catch_up_free(&self.catch_up);
 	project_move_free(&self.project_move);
 	wait_until_single_threaded();
 	return code;

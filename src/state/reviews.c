@@ -11,8 +11,9 @@
 
 static char *dir_of(const struct sandbox *sandbox)
 {
-	AUTO_FREE char *state = path_parent(sandbox->path);
-	return xasprintf("%s/reviews/%s", state, path_name(sandbox->path));
+	const char *path = sandbox_original(sandbox)->path;
+	AUTO_FREE char *state = path_parent(path);
+	return xasprintf("%s/reviews/%s", state, path_name(path));
 }
 
 static char *path_of(const struct sandbox *sandbox, const char *name)

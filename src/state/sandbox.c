@@ -13,6 +13,7 @@
 #include "state/dir_identity.h"
 #include "state/format.h"
 #include "state/lock.h"
+#include "state/redacted.h"
 #include "state/restore_swap.h"
 #include "state/running.h"
 
@@ -356,11 +357,46 @@ bool sandbox_has_part_with_layer(const struct sandbox *sandbox, const struct san
 bool sandbox_holds_work(const struct sandbox *sandbox)
 {
 	return sandbox_has_layer(sandbox) || sandbox_has_part_with_layer(sandbox, NULL) ||
-	       file_exists(sandbox->dir, "journal") || restore_swap_is_unfinished(sandbox);
+	       file_exists(sandbox->dir, "journal") || file_exists(sandbox->dir, LIVE "/copy") ||
+	       restore_swap_is_unfinished(sandbox);
+}
+
+int sandbox_enter_copy(struct sandbox *sandbox, const char *path)
+{
+	int dir = dir_open(AT_FDCWD, path);
+	if (dir < 0)
+		return -1;
+	struct sandbox *original = xcalloc(1, sizeof(*original));
+	*original = *sandbox;
+	sandbox->original = original;
+	sandbox->path = xstrdup(path);
+	sandbox->dir = dir;
+	sandbox->locked = false;
+	return 0;
+}
+
+/* The copy shares all but these with its original. */
+void sandbox_leave_copy(struct sandbox *sandbox)
+{
+	AUTO_FREE struct sandbox *original = sandbox->original;
+	if (!original)
+		return;
+	close_fd(&sandbox->dir);
+	free(sandbox->path);
+	strv_free(&sandbox->left_out);
+	strv_free(&sandbox->unfinished);
+	original->hidden = sandbox->hidden;
+	*sandbox = *original;
+}
+
+bool sandbox_is_git_path(const struct sandbox *sandbox, const char *path)
+{
+	return !sandbox->name || redacted_is_in_git_directory(path);
 }
 
 void sandbox_free(struct sandbox *sandbox)
 {
+	sandbox_leave_copy(sandbox);
 	sandbox_unlock(sandbox);
 	close_fd(&sandbox->dir);
 	strv_free(&sandbox->hidden);

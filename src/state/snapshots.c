@@ -16,7 +16,6 @@
 #include "state/kept.h"
 
 #define REMOVED ".removed"
-#define UNDO_LABEL "restored"
 
 const char *const snapshot_members[] = { "upper",      "base-log",   "base",      "index-bases", "baseline",
 					 "engine",     "hidden",     "imports",   "power-loss",  KEPT,

@@ -9,7 +9,8 @@
 
 static inline bool dirty_ignore_is_wanted(const struct project *project)
 {
-	return action_of(project->policy)->runs_command && project->policy->dirty.value == DIRTY_IGNORE;
+	return project->live.ignores_dirty ||
+	       (action_of(project->policy)->runs_command && project->policy->dirty.value == DIRTY_IGNORE);
 }
 
 /* Fails if there is no HEAD to start from. */

@@ -20,6 +20,7 @@
 #include "sync/kept/assign_to_project.h"
 #include "sync/kept/worktree_records.h"
 #include "sync/kept/worktrees.h"
+#include "sync/live/live.h"
 #include "sync/review.h"
 
 bool lifecycle_needs_normalizing(const struct project *project)
@@ -29,7 +30,7 @@ bool lifecycle_needs_normalizing(const struct project *project)
 	project_each_layer(layer, project)
 		if (pending_needs_normalizing(layer))
 			return true;
-	return import_records_any_waiting(&imports) || restore_swap_is_unfinished(&project->files.sandbox);
+	return import_records_any_waiting(&imports) || project_was_cut_short(project);
 }
 
 static int normalize_layers(struct project *project, struct error *err)
@@ -41,13 +42,23 @@ static int normalize_layers(struct project *project, struct error *err)
 	return 0;
 }
 
+static int recover_live_action(struct project *project, struct error *err)
+{
+	if (project->files.sandbox.original || !file_exists(project->files.sandbox.dir, LIVE))
+		return 0;
+	if (live_recover(project, err) < 0)
+		return -1;
+	live_clean_up(&project->files.sandbox);
+	return 0;
+}
+
 /* Recovering from an interrupted sync writes to the project, so it needs the lock on that. */
 static int recover_and_normalize(struct project *project, struct error *err)
 {
 	bool needs_lock = project->host_lock < 0 && project_was_cut_short(project);
 	if (needs_lock)
 		projects_lock_host(&(struct projects){ project, 1 }, project->files.workspace.report);
-	int result = normalize_layers(project, err);
+	int result = recover_live_action(project, err) < 0 ? -1 : normalize_layers(project, err);
 	if (needs_lock)
 		project_unlock_host(project);
 	return result;
@@ -64,12 +75,31 @@ static bool has_own_git_file(const struct project *project, const char *name)
 	       file_exists(upper.dir, path_name(path));
 }
 
+int lifecycle_keep_index_base(const struct project *project, struct error *err)
+{
+	return has_own_git_file(project, "index")
+		       ? index_merge_keep_base(project, project->location.own, project->start_index, err)
+		       : 0;
+}
+
+/* Git replaces the index by a rename, so a descriptor keeps the present version. */
+static void open_start_index(struct project *project)
+{
+	AUTO_FREE char *index = path_join(project->location.own, "index");
+	replace_fd(&project->start_index, file_open_regular(AT_FDCWD, index));
+}
+
+void lifecycle_follow_index(struct project *project)
+{
+	if (project->location.own && !has_own_git_file(project, "index"))
+		open_start_index(project);
+}
+
 /* start is the time at which the run that has just ended began, or NULL. */
 static int clean_up_git(struct project *project, const struct timespec *start, struct error *err)
 {
 	AUTO(error) unreadable = { 0 };
-	if (has_own_git_file(project, "index") &&
-	    index_merge_keep_base(project, project->location.own, project->start_index, err) < 0)
+	if (lifecycle_keep_index_base(project, err) < 0)
 		return -1;
 	/* The review that the user sees will report this failure. */
 	if (review_project(project, &unreadable) < 0)
@@ -95,14 +125,8 @@ static void report_dropped(const struct project *project, struct strv *dropped)
 			    all, has_more ? " and more" : "");
 }
 
-int lifecycle_normalize(struct project *project, struct error *err)
+static int tidy_kept_work(struct project *project, bool ran, struct error *err)
 {
-	struct timespec start;
-	if (project->files.sandbox.dir < 0)
-		return 0;
-	bool has_start = running_since(&project->files.sandbox, &start);
-	bool ran = has_start || project->restored;
-	project->restored = false;
 	if (ran && mounted_worktrees_move_out(project, err) < 0)
 		return -1;
 	if (ran)
@@ -120,8 +144,20 @@ int lifecycle_normalize(struct project *project, struct error *err)
 		return -1;
 	if (ran && project->policy->mode.value == MODE_WRITE)
 		worktree_records_lock(project);
-	if (kept && worktree_records_rename_clashes(project, err) < 0)
+	return kept ? worktree_records_rename_clashes(project, err) : 0;
+}
+
+int lifecycle_normalize(struct project *project, struct error *err)
+{
+	struct timespec start;
+	if (project->files.sandbox.dir < 0)
+		return 0;
+	bool has_start = running_since(&project->files.sandbox, &start);
+	bool ran = has_start || project->restored;
+	project->restored = false;
+	if (!project->files.sandbox.original && tidy_kept_work(project, ran, err) < 0)
 		return -1;
+
 	project_each_layer(layer, project)
 		git_inspect_remove_scratch(&layer->sandbox);
 	if (recover_and_normalize(project, err) < 0)
@@ -137,7 +173,7 @@ int lifecycle_normalize(struct project *project, struct error *err)
 
 int lifecycle_catch_up(struct project *project, struct error *err)
 {
-	if (!policy_overlays(project->policy) ||
+	if (!(policy_overlays(project->policy) || project->files.sandbox.original) ||
 	    (!index_merge_has_bases(project) && !git_cleanup_is_due(project) && !project->imports.fields.len &&
 	     !has_own_git_file(project, "logs/HEAD")))
 		return 0;
@@ -163,6 +199,22 @@ static const struct pending *shown_git_layer(const struct project *project)
 	return is_inside && !hide_covers_git(project) ? &project->files : NULL;
 }
 
+/* Gives the sandbox an index of its own, if the host's has entries that are not for it. */
+static int prepare_index(struct project *project, bool hides_tracked, struct error *err)
+{
+	const struct gitdir_location *location = &project->location;
+	const struct pending *layer = shown_git_layer(project);
+	if (!layer || !(dirty_ignore_is_wanted(project) || hides_tracked ||
+			path_inside(project->files.sandbox.project, location->top)))
+		return 0;
+
+	AUTO(git) git = git_at(location->own, location->top);
+	if (index_merge_rebuild(project, layer, &git, &(struct index_diff){ 0 }, err) == 0)
+		return 0;
+	error_prefix(err, "cannot show the repository that holds %s", project->files.sandbox.label);
+	return fail_advice(err, "add --hide /.git to run without it");
+}
+
 int lifecycle_begin_run(struct project *project, const struct plan *plan, struct error *err)
 {
 	const struct gitdir_location *location = &project->location;
@@ -175,22 +227,19 @@ int lifecycle_begin_run(struct project *project, const struct plan *plan, struct
 	if (hides_tracked < 0 || !location->own)
 		return MIN(hides_tracked, 0);
 
-	/* Git replaces the index by a rename, so this descriptor keeps the present version. */
-	AUTO_FREE char *index = path_join(location->own, "index");
-	replace_fd(&project->start_index, file_open_regular(AT_FDCWD, index));
-	bool from_head = dirty_ignore_is_wanted(project);
-	if (from_head && dirty_ignore_apply(project, err) < 0)
+	open_start_index(project);
+	if (dirty_ignore_is_wanted(project) && dirty_ignore_apply(project, err) < 0)
 		return -1;
-	const struct pending *layer = shown_git_layer(project);
-	if (!layer || has_index ||
-	    !(from_head || hides_tracked || path_inside(project->files.sandbox.project, location->top)))
-		return 0;
+	return has_index ? 0 : prepare_index(project, hides_tracked, err);
+}
 
-	AUTO(git) git = git_at(location->own, location->top);
-	if (index_merge_rebuild(project, layer, &git, &(struct index_diff){ 0 }, err) == 0)
-		return 0;
-	error_prefix(err, "cannot show the repository that holds %s", project->files.sandbox.label);
-	return fail_advice(err, "add --hide /.git to run without it");
+int lifecycle_resume(struct project *project, struct error *err)
+{
+	if (lifecycle_catch_up(project, err) < 0)
+		return -1;
+	return project->location.own && !has_own_git_file(project, "index")
+		       ? prepare_index(project, project->files.sandbox.hidden.len, err)
+		       : 0;
 }
 
 int lifecycle_redact(struct project *project, struct error *err)

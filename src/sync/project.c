@@ -5,11 +5,13 @@
 
 #include "base/path.h"
 #include "base/sys/file.h"
+#include "base/sys/tree.h"
 #include "base/text.h"
 #include "state/hide_patterns.h"
 #include "state/lock.h"
 #include "state/restore_swap.h"
 #include "sync/files/sync.h"
+#include "sync/live/live.h"
 
 int project_find(struct project *project, const struct state *state, const struct policy *policy, const char *path,
 		 struct error *err)
@@ -19,7 +21,8 @@ int project_find(struct project *project, const struct state *state, const struc
 				     .files = PENDING_INIT,
 				     .git = PENDING_INIT,
 				     .start_index = -1,
-				     .host_lock = -1 };
+				     .host_lock = -1,
+				     .live.lock = -1 };
 	if (sandbox_find(&project->files.sandbox, state, path, err) < 0)
 		return -1;
 	const struct gitdir_location *location = &project->location;
@@ -36,7 +39,10 @@ int project_lock(struct project *project, bool create, struct error *err)
 		return -1;
 	if (sandbox->dir < 0)
 		return 0;
-	return sandbox_lock(sandbox, err) < 0 ? -1 : project_reload(project, err);
+	if (sandbox_lock(sandbox, err) < 0)
+		return -1;
+	live_wait(project, &(struct report){ 0 });
+	return project_reload(project, err);
 }
 
 int project_reload(struct project *project, struct error *err)
@@ -62,7 +68,8 @@ int project_open(struct project *project, struct owner *owner, struct report *re
 	project->ignoring.git = project->git.sandbox.project ? &project->git.workspace : NULL;
 	project->files.workspace.ignoring = project->policy->sync_ignored ? NULL : &project->ignoring;
 	project_each_layer(layer, project) {
-		if (sandbox_has_layer(&layer->sandbox) || sync_was_cut_short(&layer->sandbox))
+		if (sandbox_has_layer(&layer->sandbox) || sync_was_cut_short(&layer->sandbox) ||
+		    live_is_unfinished(&layer->sandbox) || layer->mount >= 0)
 			owner_override_modes(owner);
 		if (pending_open(layer, owner, report, err) < 0)
 			return -1;
@@ -112,12 +119,16 @@ bool project_hides(const struct project *project, const struct git *git, const c
 bool project_was_cut_short(const struct project *project)
 {
 	return sync_was_cut_short(&project->files.sandbox) || sync_was_cut_short(&project->git.sandbox) ||
-	       restore_swap_is_unfinished(&project->files.sandbox);
+	       restore_swap_is_unfinished(&project->files.sandbox) || live_is_unfinished(&project->files.sandbox);
 }
 
 void projects_free(struct projects *projects)
 {
 	vec_each(project, projects) {
+		if (project->live.is_review)
+			tree_remove(AT_FDCWD, project->files.sandbox.path);
+		close_fd(&project->live.lock);
+		strv_free(&project->live.run_projects);
 		repositories_free(&project->repositories);
 		repositories_free(&project->new_repositories);
 		held_rules_free(&project->rules);

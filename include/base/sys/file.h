@@ -48,6 +48,12 @@ int file_open_up(int dir, const char *name, mode_t needed);
  */
 void file_await_truncation(int fd);
 
+/*
+ * Whether any process has the file open for writing, or mapped so; fd is open for reading. False if that cannot be
+ * told, as for another user's file.
+ */
+bool file_is_being_written(int fd);
+
 /* Opens for reading what must be a regular file: never a link's target, a device or a fifo's other end. */
 int file_open_regular(int dir, const char *name);
 char *link_read(int dir, const char *name);

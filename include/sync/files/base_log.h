@@ -59,6 +59,7 @@ int base_log_reader_open(struct base_log_reader *bases, int dir);
 struct base_checks {
 	bool is_prefix;
 	struct digest earlier;
+	bool only_certain; /* set by the caller: BASE_LATER and BASE_PREFIX give no path a base */
 };
 
 /*

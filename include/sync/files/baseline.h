@@ -19,6 +19,11 @@ struct base {
 	bool known;     /* if not, any difference from the host is a conflict */
 	bool from_head; /* it is HEAD's version, given to the sandbox by --dirty=ignore; KNOWN is 2 */
 	bool redacted;  /* the sandbox was shown a copy without its secrets; adds 4 to KNOWN */
+	/*
+	 * The sandbox's entry has been this version during a run, so as long as it is, it is no change; KNOWN is 3.
+	 * For a directory: it hides the host's, and the sandbox has seen only those paths in it that have a base.
+	 */
+	bool synced;
 	struct stat_data stat;
 	struct digest digest;
 
@@ -93,6 +98,11 @@ int baseline_load_content(int dir, const struct digest *digest, struct buf *out)
 
 /* Hard-links the baseline and its contents into another directory; with only_contents, just the contents. */
 int baseline_link(int from, int to, bool only_contents);
+/* The same for one base's contents, if they were kept, to and from a directory that names them by digest too. */
+int baseline_link_content_to(int dir, const struct digest *digest, int other);
+int baseline_link_content_from(int other, const struct digest *digest, int dir);
+/* Writes a first baseline, of formatted records. */
+int baseline_create(int dir, const struct buf *records);
 int baseline_remove(int dir);
 
 /* Adds the untracked paths that --dirty=ignore has put whiteouts over, sorted. */

@@ -32,6 +32,7 @@ struct change {
 	bool has_secrets : 1; /* that, or it has secrets that a run would withhold: no review shows them */
 	bool leaves_out : 1;  /* its content lacks some of the sandbox's edits, which stay pending */
 	bool whole : 1;       /* a directory that stands for its contents, which are not listed */
+	bool left_out : 1;    /* the layer is a copy, with only a stand-in for it, so no action can take it */
 	bool excluded : 1;    /* by the user's patterns */
 	bool chosen : 1;      /* selected for this sync */
 	bool partial : 1;     /* only some hunks are chosen, so the rest stays pending */

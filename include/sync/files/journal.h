@@ -68,6 +68,13 @@ int journal_drop_saved(struct journal *journal);
 /* The first makes the active journal the one that --undo reverses, replacing the last. The second undoes that. */
 int journal_keep_for_undo(const struct journal *journal);
 int journal_reopen(const struct journal *journal);
+/*
+ * The files in the upper/ of a copy's journal are links to those of checkpoints. The first marks it as such, and
+ * the second gives it files of its own, which can go into a layer.
+ */
+int journal_mark_as_shared(const struct sandbox *sandbox);
+int journal_unshare(const struct journal *journal);
+
 int journal_remove(const struct sandbox *sandbox, const char *name);
 
 /* The trash is what an interrupted journal_remove() has left. */

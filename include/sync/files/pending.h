@@ -36,11 +36,12 @@ struct pending {
 	struct workspace workspace;
 	struct changes changes;
 	const struct workspace *against; /* the sandbox that the changes start from in place of the host; or NULL */
+	int mount;                       /* of the overlay, for an action during a run; else -1 */
 };
 
-#define PENDING_INIT                                                                    \
-	{                                                                               \
-		.sandbox = SANDBOX_INIT, .workspace.project = -1, .workspace.upper = -1 \
+#define PENDING_INIT                                                                                 \
+	{                                                                                            \
+		.sandbox = SANDBOX_INIT, .workspace.project = -1, .workspace.upper = -1, .mount = -1 \
 	}
 
 /* Opens the workspace, in place of any that is open. */

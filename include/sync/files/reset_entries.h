@@ -11,6 +11,8 @@
 int reset_entries_prepare(const struct journal *journal, const struct strv *paths);
 /* Fails with EBADMSG if the list is not the one that was written. */
 int reset_entries_check(const struct journal *journal);
+bool reset_entries_exist(const struct journal *journal);
+
 int reset_entries_save(const struct journal *journal);
 /* Moves the entries back. Where a later run has made a newer entry, that one stays and *left counts it. */
 int reset_entries_restore(const struct journal *journal, size_t *left);

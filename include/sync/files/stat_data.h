@@ -34,6 +34,9 @@ bool stat_data_may_have_moved(const struct stat_data *directory, const struct st
 /* How many milliseconds ago a file was stamped with this time. */
 int64_t stamp_age(int64_t time);
 
+/* Waits for the coarse clock, which stamps files, to pass this time. */
+void stamp_await_tick(int64_t time);
+
 /* The type and the permissions that a sync applies, which never include a set-id bit. */
 static inline mode_t synced_mode(mode_t mode)
 {

@@ -26,6 +26,12 @@ int sync_discard(const struct workspace *workspace, const struct sync_request *s
 /* Deletes the whole layer, the paths in reset, and what was kept for undo. It needs no free space. */
 int sync_erase(const struct workspace *workspace, const struct strv *reset, struct error *err);
 
+/* Removes the paths in reset as a part of the latest sync, whose undo then brings them back too. */
+int sync_reset_later(const struct workspace *workspace, const struct strv *reset, struct error *err);
+
+/* The paths that an undo would bring back. Returns as journal_load() does. */
+int sync_list_undo(const struct workspace *workspace, struct changes *steps);
+
 struct sync_undo_result {
 	bool found;
 	char *obstacle;       /* why nothing was done, or NULL */

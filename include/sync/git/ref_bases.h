@@ -53,6 +53,12 @@ int ref_bases_is_unchanged(const struct strv *bases, const char *name, const cha
 /* Adds the items that bases has for the name. */
 void ref_bases_copy(const struct strv *bases, const char *name, struct strv *to);
 
+/*
+ * For refs that a running sandbox has just been given, by the paths of their files: replaces what its records say
+ * the host had with what those of the copy in from do.
+ */
+int ref_bases_take_over(int from, int sandbox, const struct strv *paths);
+
 /* Keeps the files up to date while the host works during a run. */
 struct ref_bases_watch {
 	/* Borrowed. */

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "config/policy.h"
+#include "sync/files/content.h"
 #include "sync/files/pending.h"
 #include "sync/secrets/history.h"
 
@@ -41,4 +42,10 @@ int redacted_layer_make(struct redacted_layer *layer, struct error *err);
  * that it knows of. Adds the paths at which something else is to show now. Where that fails, the old copy stays.
  */
 void redacted_layer_follow(struct redacted_layer *layer, const char *path, bool is_dir, struct strv *changed);
+/*
+ * From any process, for the host's file at path: returns 0 if the running sandbox may see it as it is, and 1 with
+ * the text that it may see. Returns -1 with errno set if that cannot be told.
+ */
+int redacted_layer_read(const struct sandbox *sandbox, const char *path, struct dir_entry host, struct buf *text);
+
 void redacted_layer_free(struct redacted_layer *layer);

@@ -1,6 +1,7 @@
 #include "base/sys/file.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/sendfile.h>
@@ -131,6 +132,17 @@ int file_status(int dir, const char *name, struct stat *status)
 void file_await_truncation(int fd)
 {
 	lseek(fd, 0, SEEK_DATA);
+}
+
+/* A writer that comes while the lease is held has a signal sent to us, so that is one which does nothing. */
+bool file_is_being_written(int fd)
+{
+	if (fcntl(fd, F_SETSIG, SIGURG) < 0)
+		return false;
+	if (fcntl(fd, F_SETLEASE, F_RDLCK) < 0)
+		return errno == EAGAIN;
+	fcntl(fd, F_SETLEASE, F_UNLCK);
+	return false;
 }
 
 int file_open_regular(int dir, const char *name)

@@ -257,6 +257,7 @@ static int copy_one(struct context *context, const char *path, struct strv owner
 	struct policy policy = *asked;
 	AUTO(projects) projects = { 0 };
 	policy.projects = owner;
+	context->needs_rest = true;
 	context->policy = &policy;
 	int copied = projects_open_normalized(context, &projects, err) < 0
 			     ? -1

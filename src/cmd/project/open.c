@@ -7,12 +7,14 @@
 #include "cmd/project/find.h"
 #include "cmd/project/moved.h"
 #include "cmd/project/paths.h"
+#include "cmd/project/running.h"
 #include "state/lock.h"
 #include "state/rootfs_record.h"
 #include "state/running.h"
 #include "state/sandbox_list.h"
 #include "sync/files/sync.h"
 #include "sync/lifecycle.h"
+#include "sync/live/live.h"
 
 /* The names of the project's other sandboxes, or of those that hold something. The caller frees them. */
 static char *other_names(const struct context *context, const struct sandbox *sandbox, bool with_layer)
@@ -133,16 +135,32 @@ int projects_open_locked(struct context *context, struct projects *projects, str
 	if (projects_look_up(context, projects, NULL, err) < 0)
 		return -1;
 	vec_each(project, projects)
-		if (project_lock(project, false, err) < 0)
-			return err->code ? -1
-					 : fail_context(err, "a %s needs the sandbox to itself",
-							context->policy->label ? "restore" : "sync");
-	if (action_of(context->policy)->locks_project)
+		if (running_lock(context, project, err) < 0)
+			return -1;
+	bool must_recover = false;
+	vec_each(project, projects)
+		must_recover |= live_is_unfinished(&project->files.sandbox);
+	if (action_of(context->policy)->locks_project || must_recover)
 		projects_lock_host(projects, context->report);
 	vec_each(project, projects)
-		if (project_open(project, &context->owner, context->report, err) < 0)
+		if (project_open(project, &context->owner, context->report, err) < 0 ||
+		    (project->files.mount >= 0 && running_open_copy(context, project, err) < 0))
 			return -1;
 	return 0;
+}
+
+int projects_close(struct context *context, struct projects *projects, int code)
+{
+	vec_each(project, projects) {
+		AUTO(error) failure = { 0 };
+		/* If the run has ended meanwhile, it does the rest. */
+		if (live_end(project, &failure) < 0 && failure.code != ENOTCONN && failure.code != ECONNABORTED) {
+			report_error(context->report, &failure);
+			code = code < 0 ? code : EXIT_OWN_FAILURE;
+		}
+		code = !code && project->live.has_kept ? EXIT_NOT_ALL_DONE : code;
+	}
+	return code;
 }
 
 int projects_open_normalized(struct context *context, struct projects *projects, struct error *err)

@@ -14,5 +14,11 @@ int projects_open_to_read(struct context *context, struct projects *projects, st
 int projects_open_locked(struct context *context, struct projects *projects, struct error *err);
 /* The same, and normalizes them. */
 int projects_open_normalized(struct context *context, struct projects *projects, struct error *err);
+/*
+ * Call it after an action that works during a run, with its result, whether or not that is a failure. Writes back
+ * what it did to the copies, and returns the result of the whole.
+ */
+int projects_close(struct context *context, struct projects *projects, int code);
+
 /* Fails, short of --force, if a power loss may have cut the project's files short. */
 int project_check_power_loss(const struct context *context, const struct project *project, struct error *err);

@@ -12,6 +12,7 @@
 #include "sync/files/sync.h"
 
 #define ASIDE "settings.kept"
+#define DUE "reset-due"
 
 /* Relative to the sandbox's directory. */
 static void list_sessions(const struct context *context, const struct sandbox *sandbox, struct strv *sessions)
@@ -25,7 +26,7 @@ static void list_sessions(const struct context *context, const struct sandbox *s
 		strv_take(sessions, path_join("..", *name));
 }
 
-void reset_scan(struct reset *reset, struct context *context, const struct sandbox *sandbox)
+void reset_scan(struct reset *reset, struct context *context, const struct sandbox *sandbox, bool is_forced)
 {
 	AUTO(strv) sessions = { 0 };
 	AUTO(strv) kept = { 0 };
@@ -44,7 +45,7 @@ void reset_scan(struct reset *reset, struct context *context, const struct sandb
 
 	kept_list(sandbox->dir, &kept);
 	reset->kept = kept.len;
-	reset->is_forced = context->policy->force;
+	reset->is_forced = is_forced;
 	reset->takes_kept = kept.len && reset->is_forced;
 	for (size_t i = 0; reset->takes_kept && i < kept.len; i++)
 		strv_take(&reset->paths, path_join(KEPT "/" KEPT_FILES, kept.items[i] + 1));
@@ -118,4 +119,33 @@ void reset_drop_copies(const struct context *context, const struct sandbox *sand
 			replace_text(path, path_join(*session, *path));
 		reset_entries_erase(sandbox, &stored.copies);
 	}
+}
+
+int reset_put_off(const struct context *context, const struct sandbox *sandbox, struct error *err)
+{
+	if (file_replace(sandbox->dir, DUE, "", 0, true) < 0)
+		return fail_errno(err, "cannot write %s/" DUE, sandbox->path);
+	report_note(context->report, "the agents' settings and the overlay mounts will be reset when the run ends");
+	return 0;
+}
+
+void reset_call_off(const struct sandbox *sandbox)
+{
+	file_remove(sandbox->dir, DUE);
+}
+
+int reset_if_due(struct context *context, const struct project *project, struct error *err)
+{
+	const struct sandbox *sandbox = &project->files.sandbox;
+	if (!file_exists(sandbox->dir, DUE))
+		return 0;
+	AUTO(reset) reset = { 0 };
+	reset_scan(&reset, context, sandbox, false);
+	if ((reset.paths.len && sync_reset_later(&project->files.workspace, &reset.paths, err) < 0) ||
+	    reset_move_settings(&reset, context, sandbox, err) < 0)
+		return -1;
+	reset.kept = 0;
+	reset_report(&reset, context, sandbox);
+	reset_call_off(sandbox);
+	return 0;
 }

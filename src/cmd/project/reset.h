@@ -13,7 +13,7 @@ struct reset {
 };
 
 /* Includes what the sandbox shares with others in runs on several projects. */
-void reset_scan(struct reset *reset, struct context *context, const struct sandbox *sandbox);
+void reset_scan(struct reset *reset, struct context *context, const struct sandbox *sandbox, bool is_forced);
 /* Moves the work that stays to where no program takes it for its settings, and says so. */
 int reset_move_settings(const struct reset *reset, const struct context *context, const struct sandbox *sandbox,
 			struct error *err);
@@ -23,3 +23,9 @@ void reset_free(struct reset *reset);
 
 /* Before an undo: removes the settings that later runs have copied in and left alone, which are in its way. */
 void reset_drop_copies(const struct context *context, const struct sandbox *sandbox);
+
+/* A running sandbox has its settings and overlay mounts in use. The first has them reset once the run has ended. */
+int reset_put_off(const struct context *context, const struct sandbox *sandbox, struct error *err);
+void reset_call_off(const struct sandbox *sandbox);
+/* The project is locked and normalized. */
+int reset_if_due(struct context *context, const struct project *project, struct error *err);

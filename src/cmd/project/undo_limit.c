@@ -10,7 +10,7 @@ static bool would_force_take_more(const struct policy *policy, const struct sand
 {
 	if (!applying)
 		return !policy->sync_only.len && !policy->sync_exclude.len && !policy->interactive &&
-		       kept_holds_work(sandbox->dir);
+		       kept_holds_work(sandbox_original(sandbox)->dir);
 	vec_each(change, sync->changes)
 		if (change_is_refused(change) && (change->conflict || change->waiting))
 			return true;

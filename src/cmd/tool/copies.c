@@ -21,8 +21,9 @@ static const char *const side_names[] = { "host", "sandbox", "base", "merged" };
 /* A layer over a git directory lies in its project's sandbox, and its copies do likewise. */
 static char *layer_directory(const struct user *user, const struct pending *layer)
 {
-	const char *below = path_below(layer->sandbox.path, user->real_state);
-	return xasprintf("%s/edits/%s", user->real_state, below ? below : path_name(layer->sandbox.path));
+	const char *path = sandbox_original(&layer->sandbox)->path;
+	const char *below = path_below(path, user->real_state);
+	return xasprintf("%s/edits/%s", user->real_state, below ? below : path_name(path));
 }
 
 /* It ends like the file's own name, by which a tool knows the language. */

@@ -67,6 +67,8 @@ static int lock_and_write_edit(struct context *context, struct project *project,
 	struct sandbox *sandbox = &project->files.sandbox;
 	if (sandbox->locked)
 		return write_edit(layer, copies, err);
+	if (sandbox->original)
+		return fail(err, "the sandbox is in use");
 	bool is_open = project_lock(project, false, err) == 0 &&
 		       project_open(project, &context->owner, context->report, err) == 0 &&
 		       lifecycle_normalize(project, err) == 0;

@@ -12,13 +12,13 @@ char *kept_label(const struct sandbox *sandbox, const char *entry, const char *h
 {
 	AUTO_FREE char *brief = path_abbreviate(entry, home);
 	AUTO_FREE char *safe = escape_path(brief);
-	return xasprintf("%s%s", safe, S_ISDIR(kept_type(sandbox->dir, entry)) ? "/" : "");
+	return xasprintf("%s%s", safe, S_ISDIR(kept_type(sandbox_original(sandbox)->dir, entry)) ? "/" : "");
 }
 
 void render_kept(const struct view *view, const struct sandbox *sandbox, const char *home, bool commented)
 {
 	AUTO(strv) entries = { 0 };
-	if (kept_list(sandbox->dir, &entries) < 0)
+	if (kept_list(sandbox_original(sandbox)->dir, &entries) < 0)
 		strv_add(&entries, "/");
 	vec_each(entry, &entries) {
 		AUTO_FREE char *label = kept_label(sandbox, *entry, home);
@@ -34,12 +34,13 @@ json_t *kept_as_json(const struct sandbox *sandbox)
 {
 	AUTO(strv) entries = { 0 };
 	json_t *list = json_array();
-	if (kept_list(sandbox->dir, &entries) < 0)
+	if (kept_list(sandbox_original(sandbox)->dir, &entries) < 0)
 		strv_add(&entries, "/");
 	vec_each(entry, &entries) {
 		json_t *object = json_object();
 		json_set_path(object, "path", *entry);
-		json_object_set_new(object, "type", json_file_type(kept_type(sandbox->dir, *entry)));
+		json_object_set_new(object, "type",
+				    json_file_type(kept_type(sandbox_original(sandbox)->dir, *entry)));
 		json_array_append_new(list, object);
 	}
 	return list;

@@ -148,7 +148,7 @@ bool summary_kept(const struct context *context, const struct projects *projects
 	vec_each(project, projects) {
 		AUTO(strv) entries = { 0 };
 		if (!project->keeps_nothing)
-			kept_list(project->files.sandbox.dir, &entries);
+			kept_list(sandbox_original(&project->files.sandbox)->dir, &entries);
 		vec_each(entry, &entries)
 			name_kept(context, &project->files.sandbox, *entry);
 		any |= entries.len > 0;

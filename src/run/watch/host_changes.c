@@ -52,6 +52,8 @@ static void scan_entry(struct host_changes *self, int dir, const struct stat_dat
 	if (changed || redacted_is_dotenv(path))
 		redact_again(self, path, S_ISDIR(is.mode));
 	if (changed)
+		catch_up_notify(self->catch_up, self->invalidator->live->overlay, self->upper, path);
+	if (changed)
 		invalidate_path(self->invalidator, path, STALE_NAME | (may_be_new && !arrived ? STALE_MOVED : 0));
 	/* The host may have closed a directory before it was scanned, on changes that cannot be found any more. */
 	if (changed && S_ISDIR(is.mode) && faccessat(dir, path_name(path), R_OK | X_OK, AT_EACCESS) < 0)
@@ -115,6 +117,7 @@ void host_changes_on_event(struct host_changes *self, const char *path, uint32_t
 {
 	ref_bases_watch_notify(self->refs, path, true);
 	redact_again(self, path, mask & IN_ISDIR);
+	catch_up_notify(self->catch_up, self->invalidator->live->overlay, self->upper, path);
 
 	/* All that a directory holds moves with it, unannounced. */
 	bool is_dir = mask & IN_ISDIR;

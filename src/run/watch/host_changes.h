@@ -6,6 +6,7 @@
 
 #include <stdatomic.h>
 
+#include "run/watch/catch_up.h"
 #include "run/watch/dir_watch.h"
 #include "run/watch/invalidate.h"
 #include "sync/git/ref_bases.h"
@@ -24,6 +25,8 @@ struct host_changes {
 	const atomic_bool *stop;
 
 	int64_t start; /* a ctime from before the overlay could see anything */
+	struct catch_up *catch_up;
+	int upper;
 	VEC(struct queued_dir) queue;
 	size_t scanned;
 };

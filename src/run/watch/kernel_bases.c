@@ -216,17 +216,11 @@ static bool is_opaque(const struct kernel_bases *bases, const char *path)
 	return dir >= 0 && layer_is_opaque(ENGINE_KERNEL, -1, ".", dir) > 0;
 }
 
-/* An opaque directory needs no whiteout to delete what the host has in it. */
+/* A directory that is opaque or deleted needs no whiteouts for what the host has in it. */
 static bool is_deleted_from_above(const struct kernel_bases *bases, const char *path)
 {
 	AUTO_FD int host = open_beneath(bases->invalidator->project, path, O_PATH, 0);
-	AUTO_FREE char *above = xstrdup(path);
-	for (char *slash; host >= 0 && (slash = strrchr(above, '/'));) {
-		*slash = '\0';
-		if (is_opaque(bases, above))
-			return true;
-	}
-	return false;
+	return host >= 0 && layer_covers(ENGINE_KERNEL, bases->upper, path) > 0;
 }
 
 /* The layer has lost its entry, so the path is the host's again. */

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <sys/socket.h>
 
+#include "base/path.h"
 #include "base/sys/clock.h"
 #include "base/sys/tree.h"
 #include "run/watch/host_changes.h"
@@ -133,6 +134,8 @@ static void *follow(void *argument)
 	struct watch *watch = watcher->watch;
 	if (!start_using(watch))
 		return NULL;
+	AUTO_FREE char *upper_path = path_join(watcher->overlay->dir, "upper");
+	AUTO_FD int upper = dir_open(AT_FDCWD, upper_path);
 	struct follower self = { .watches = dir_watches_open(),
 				 .invalidator = { watcher->live, watcher->project, &watch->stop },
 				 .refs = { watcher->project, watcher->overlay->dir, watcher->overlay->engine },
@@ -141,7 +144,8 @@ static void *follow(void *argument)
 	self.host_changes = (struct host_changes){
 		watcher->project,  &self.watches,
 		&self.invalidator, &self.refs,
-		&watch->stop,      self.bases.log.start ? MIN(self.bases.log.start, watch->start) : watch->start
+		&watch->stop,      self.bases.log.start ? MIN(self.bases.log.start, watch->start) : watch->start,
+		watch->catch_up,   upper
 	};
 	if (self.watches.inotify >= 0)
 		host_changes_start(&self.host_changes);
@@ -235,8 +239,9 @@ static void record_refs(void *data, struct event event)
 					       live->overlay->engine);
 }
 
-void watch_register(struct watch *watch, struct instance *instance, struct loop *loop)
+void watch_register(struct watch *watch, struct instance *instance, struct catch_up *catch_up, struct loop *loop)
 {
+	watch->catch_up = catch_up;
 	watch->instance = instance;
 	watch->refs_due = clock_milliseconds() + REF_BASES_EARLY_DELAY;
 	watch->threads_due = clock_milliseconds() + WATCH_DELAY;

@@ -10,6 +10,7 @@
 
 #include "base/sys/report.h"
 #include "run/loop.h"
+#include "run/watch/catch_up.h"
 #include "sandbox/instance.h"
 
 struct watcher;
@@ -32,6 +33,7 @@ struct watch {
 	struct worker renamer;
 
 	struct instance *instance;
+	struct catch_up *catch_up;
 	pthread_rwlock_t in_use; /* each thread that is using the instance holds it for reading */
 };
 
@@ -39,7 +41,7 @@ struct watch {
 struct watch watch_prepare(void);
 
 /* Borrows the instance until watch_stop(). */
-void watch_register(struct watch *watch, struct instance *instance, struct loop *loop);
+void watch_register(struct watch *watch, struct instance *instance, struct catch_up *catch_up, struct loop *loop);
 
 /* Says what went wrong, once in a run. */
 void watch_report(struct watch *watch, struct report *report);

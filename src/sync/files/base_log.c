@@ -96,9 +96,9 @@ static bool adds_digest(const struct base *later, const struct base *base)
 static bool apply(char kind, const struct base *later, struct base *base, bool found, struct base_checks *checks)
 {
 	bool is_weak = kind == BASE_LATER || kind == BASE_PREFIX;
-	if (kind == BASE_FIRST || kind == BASE_VOID || (is_weak && !found)) {
+	if (kind == BASE_FIRST || kind == BASE_VOID || (is_weak && !found && !checks->only_certain)) {
 		*base = *later;
-		*checks = (struct base_checks){ kind == BASE_PREFIX };
+		*checks = (struct base_checks){ kind == BASE_PREFIX, .only_certain = checks->only_certain };
 		return kind != BASE_VOID;
 	}
 	if (found && kind == BASE_EARLIER)

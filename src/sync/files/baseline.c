@@ -50,7 +50,10 @@ const char *baseline_parse_record(const char *record, struct base *base)
 	long known = strtol(record, &at, 10);
 	bool redacted = known & KNOWN_REDACTED;
 	known &= ~KNOWN_REDACTED;
-	*base = (struct base){ .known = known == 1 || known == 2, .from_head = known == 2, .redacted = redacted };
+	*base = (struct base){ .known = known >= 1 && known <= 3,
+			       .from_head = known == 2,
+			       .synced = known == 3,
+			       .redacted = redacted };
 	base->stat.mode = (mode_t)strtoul(at, &at, 8);
 	base->stat.inode = strtoull(at, &at, 10);
 	base->stat.size = strtoll(at, &at, 10);
@@ -67,8 +70,8 @@ void baseline_format_record(struct buf *out, const char *path, const struct base
 {
 	const struct stat_data *data = &base->stat;
 	buf_printf(out, "%d %o %" PRIu64 " %" PRId64 " %" PRId64 " %" PRId64 " %s ",
-		   base->known + base->from_head + base->redacted * KNOWN_REDACTED, data->mode, data->inode,
-		   data->size, data->mtime, data->ctime, *base->digest.hex ? base->digest.hex : "-");
+		   (base->synced ? 3 : base->known + base->from_head) + base->redacted * KNOWN_REDACTED, data->mode,
+		   data->inode, data->size, data->mtime, data->ctime, *base->digest.hex ? base->digest.hex : "-");
 	buf_add(out, path, strlen(path) + 1);
 }
 
@@ -306,6 +309,25 @@ int baseline_link(int from, int to, bool only_contents)
 		if (link_file(source, target, *name) < 0)
 			return -1;
 	return 0;
+}
+
+int baseline_link_content_to(int dir, const struct digest *digest, int other)
+{
+	AUTO_FD int contents = *digest->hex ? dir_open(dir, CONTENTS) : -1;
+	return contents < 0 ? 0 : link_file(contents, other, digest->hex);
+}
+
+int baseline_link_content_from(int other, const struct digest *digest, int dir)
+{
+	if (!*digest->hex)
+		return 0;
+	AUTO_FD int contents = dir_ensure(dir, CONTENTS);
+	return contents < 0 ? -1 : link_file(other, contents, digest->hex);
+}
+
+int baseline_create(int dir, const struct buf *records)
+{
+	return file_replace(dir, RECORDS, records->data, records->len, false);
 }
 
 int baseline_remove(int dir)

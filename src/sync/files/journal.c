@@ -9,8 +9,10 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "state/checksummed.h"
+#include "sync/files/copy.h"
 
 #define TRASH "trash"
+#define SHARED "shared"
 
 enum {
 	FLAG_HOST_IS_BASE = 1,
@@ -212,6 +214,25 @@ int journal_keep_for_undo(const struct journal *journal)
 	if (journal->disposable)
 		return journal_remove(sandbox, JOURNAL_ACTIVE);
 	return renameat(sandbox->dir, JOURNAL_ACTIVE, sandbox->dir, JOURNAL_DONE);
+}
+
+int journal_mark_as_shared(const struct sandbox *sandbox)
+{
+	int result = mknodat(sandbox->dir, JOURNAL_DONE "/" SHARED, S_IFREG | 0600, 0);
+	return result < 0 && errno != ENOENT && errno != EEXIST ? -1 : 0;
+}
+
+int journal_unshare(const struct journal *journal)
+{
+	const struct workspace *workspace = journal->workspace;
+	if (workspace->sandbox->original || !file_exists(journal->dir, SHARED))
+		return 0;
+	struct copy_options options = { workspace->owner, workspace->report, journal->engine };
+	AUTO_FD int own = tree_remove(journal->dir, "own") < 0 ? -1 : dir_ensure(journal->dir, "own");
+	if (own < 0 || copy_tree(&options, journal->dir, own, "upper") < 0 || syncfs(own) < 0 ||
+	    renameat2(own, "upper", journal->dir, "upper", RENAME_EXCHANGE) < 0)
+		return -1;
+	return file_remove(journal->dir, SHARED) < 0 ? -1 : tree_remove(journal->dir, "own");
 }
 
 int journal_reopen(const struct journal *journal)

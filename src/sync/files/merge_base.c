@@ -160,12 +160,23 @@ static bool fails_checks(const struct workspace *workspace, const struct node *n
 	       undoes_host_edit(&earlier, &base, &ours);
 }
 
+/* Whether a directory above has a synced base of this type, which for 0 is none. */
+static bool lies_below_synced(const struct node *node, mode_t type)
+{
+	for (const struct node *above = node->parent; above; above = above->parent)
+		if (above->base.synced && same_type(above->base.stat.mode, type))
+			return true;
+	return false;
+}
+
 /* What the host created during the run below an opaque directory was never visible, so it was not deleted. */
 static bool is_unseen(const struct merge_base *bases, const struct node *node)
 {
 	const struct node *parent = node->parent;
 	bool is_covered = parent->was_opaque ? node->entry == LAYER_WHITEOUT
 					     : parent->ours.dir >= 0 && node->entry == LAYER_ABSENT;
+	if (is_covered && lies_below_synced(node, S_IFDIR))
+		return true;
 	struct statx host;
 	return is_covered && bases->in_run &&
 	       statx(node->host.parent, node->name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &host) == 0 &&
@@ -177,7 +188,9 @@ static int find_base(struct merge_base *bases, struct node *node)
 	int recorded = baseline_find(&bases->baseline, node->path, &node->base);
 	if (recorded < 0)
 		return -1;
-	struct base_checks checks = { 0 };
+	/* The watch takes what the host has below such a directory for deleted, though the sandbox never saw it. */
+	struct base_checks checks = { .only_certain =
+					      lies_below_synced(node, S_IFDIR) || lies_below_synced(node, 0) };
 	bool found = base_log_reader_apply(&bases->logged, node->path, &node->base, recorded, &checks);
 	if (found && fails_checks(bases->workspace, node, &checks))
 		node->base = (struct base){ .stat = node->base.stat };
@@ -195,7 +208,9 @@ static int find_base(struct merge_base *bases, struct node *node)
 		return 0;
 
 	if (is_in_new_dir)
-		node->base = (struct base){ .known = true, .from_head = above->from_head, .implied = true };
+		node->base = (struct base){
+			.known = true, .from_head = above->from_head, .synced = above->synced, .implied = true
+		};
 	else if (bases->in_run)
 		node->base = base_from_run(bases, node);
 	else if (bases->baseline.exists && !node->host.stat.mode) /* Its directory was new before an undo. */

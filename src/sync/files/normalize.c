@@ -95,6 +95,7 @@ static void remember_content(struct normalizer *normalizer, struct node *node)
 static int record(struct normalizer *normalizer, struct node *node)
 {
 	struct base base = node->base;
+	base.synced &= !S_ISDIR(base.stat.mode) && node->ours.dir < 0; /* It no longer hides the host's. */
 	if (base.implied && node->host.parent < 0)
 		return 0;
 	if (node->outcome == OUTCOME_NONE && synced_mode(base.stat.mode) != synced_mode(node->host.stat.mode))
@@ -236,6 +237,8 @@ static int enter(void *context, struct node *node)
 	if (walk_is_hidden(normalizer->workspace, node))
 		return node->entry == LAYER_WHITEOUT && drop(normalizer, node) < 0 ? -1 : WALK_SKIP;
 	AUTO(merged_file) merged = { 0 };
+	if (walk_is_left_out(normalizer->workspace, node))
+		return WALK_SKIP;
 	if (keep_invisible(normalizer, node) < 0 || merge_base_find(&normalizer->bases, node) < 0 ||
 	    (node->outcome = three_way_compare(normalizer->workspace, node, &merged)) < 0)
 		return -1;
@@ -318,7 +321,8 @@ int normalize_layer(const struct workspace *workspace, const struct changes *mov
 		return fail_errno(err, "cannot remove %s/%s", sandbox->path, BASE_LOG);
 	if (!sandbox_has_layer(sandbox) && baseline_remove(sandbox->dir) < 0)
 		return fail_errno(err, "cannot remove the baseline in %s", sandbox->path);
-	if (!sandbox_has_layer(sandbox) && sandbox_set_hidden(sandbox, &(struct strv){ 0 }, err) < 0)
+	if (!sandbox_has_layer(sandbox) && !sandbox->original &&
+	    sandbox_set_hidden(sandbox, &(struct strv){ 0 }, err) < 0)
 		return -1;
 	return running_end(sandbox, err);
 }

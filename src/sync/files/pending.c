@@ -74,6 +74,7 @@ int pending_copy_to_throwaway(const struct pending *pending, struct error *err)
 void pending_free(struct pending *pending)
 {
 	changes_free(&pending->changes);
+	close_fd(&pending->mount);
 	close_fd(&pending->workspace.project);
 	close_fd(&pending->workspace.upper);
 	sandbox_free(&pending->sandbox);

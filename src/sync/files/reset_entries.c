@@ -53,6 +53,11 @@ int reset_entries_check(const struct journal *journal)
 	return numbers.len > paths.len ? -1 : 0;
 }
 
+bool reset_entries_exist(const struct journal *journal)
+{
+	return file_exists(journal->dir, ENTRIES);
+}
+
 int reset_entries_save(const struct journal *journal)
 {
 	AUTO(strv) paths = { 0 };

@@ -63,13 +63,18 @@ static bool lies_below_file(const struct node *node)
 static bool add_if_ignored(struct scanning *scanning, struct node *node)
 {
 	struct ignore_match match = walk_rules_visit(&scanning->rules, node);
-	bool is_ignored_inside = match.pattern && !walk_rules_has_exception(&scanning->rules, node, match);
-	bool is_no_change = node->outcome == OUTCOME_NONE && node->ours.dir < 0;
+
+	/* What was ignored when a checkpoint was taken stays so in its copy, whatever the rules have become. */
+	bool is_left_out = walk_is_left_out(scanning->workspace, node);
+	if (is_left_out && !match.pattern && !walk_is_too_deep(node))
+		match.pattern = node->name;
+	bool is_ignored_inside = match.pattern && (is_left_out || !walk_rules_has_exception(&scanning->rules, node, match));
+	bool is_no_change = node->outcome == OUTCOME_NONE && node->ours.dir < 0 && !is_left_out;
 	if (!is_ignored_inside && (node->ours.stat.mode || is_no_change || !scanning->workspace->ignoring))
 		return false;
 	if (!is_ignored_inside)
 		match = host_rules_match_deleted(&scanning->host_rules, node);
-	if (!match.pattern || (match.rebuildable && lies_below_file(node)))
+	if (!match.pattern || (match.rebuildable && lies_below_file(node) && !is_left_out))
 		return false;
 	if (is_no_change)
 		return true;
@@ -77,6 +82,7 @@ static bool add_if_ignored(struct scanning *scanning, struct node *node)
 	change->ignored = true;
 	change->ignored_by = changes_note(scanning->changes, "%s", match.pattern);
 	change->rebuildable = match.rebuildable;
+	change->left_out = is_left_out;
 	change->ignored_on_host = !is_ignored_inside;
 	strv_add(&scanning->changes->ignored, node->path);
 	return true;
@@ -121,6 +127,8 @@ static int enter(void *context, struct node *node)
 		change.only_ours = merged.only_ours;
 		change.leaves_out = merged.leaves_out;
 		change.waiting = merged.waiting;
+		if (strv_has_sorted(&scanning->workspace->sandbox->unfinished, node->path))
+			change.waiting = "the sandbox is still writing it";
 		if (merged.has_content)
 			change_set_content(&change, &merged.content);
 		vec_push(scanning->changes, change);
@@ -141,10 +149,12 @@ static bool absorb_contents(struct changes *changes, size_t index)
 	bool all_ignored = first < end;
 	bool rebuildable = true;
 	bool on_host = false;
+	bool left_out = false;
 	for (const struct change *below = first; all_ignored && below < end; below++) {
 		all_ignored = below->ignored_by != NULL;
 		rebuildable &= below->rebuildable;
 		on_host |= below->ignored_on_host;
+		left_out |= below->left_out;
 	}
 	if ((own->host.mode && own->ours.mode) || !(all_ignored || (first + 1 == end && first->whole)))
 		return false;
@@ -156,7 +166,8 @@ static bool absorb_contents(struct changes *changes, size_t index)
 				.ignored = all_ignored,
 				.ignored_on_host = on_host,
 				.rebuildable = rebuildable,
-				.whole = true };
+				.whole = true,
+				.left_out = left_out };
 	changes_truncate(changes, index + 1);
 	return true;
 }

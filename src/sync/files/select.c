@@ -40,7 +40,8 @@ void select_by_paths(struct changes *changes, const struct strv *paths)
 void select_permitted(struct changes *changes, struct permissions permissions)
 {
 	vec_each(change, changes)
-		change->chosen = !change->excluded && (!change->conflict || permissions.conflicts) &&
+		change->chosen = !change->excluded && !change->left_out &&
+				 (!change->conflict || permissions.conflicts) &&
 				 (!change->held || permissions.held) && (!change->waiting || permissions.waiting) &&
 				 (!change->ignored || permissions.ignored);
 }

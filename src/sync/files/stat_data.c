@@ -1,6 +1,7 @@
 #include "sync/files/stat_data.h"
 
 #include <time.h>
+#include <unistd.h>
 
 int64_t nanoseconds(struct timespec time)
 {
@@ -55,4 +56,15 @@ int64_t stamp_age(int64_t time)
 	struct timespec now;
 	clock_gettime(CLOCK_REALTIME, &now);
 	return nanoseconds(now) / 1000000 - time / 1000000;
+}
+
+void stamp_await_tick(int64_t time)
+{
+	enum { PAUSE_MICROSECONDS = 500, MOST_PAUSES = 40 };
+	struct timespec now;
+	for (int pauses = 0; pauses < MOST_PAUSES; pauses++) {
+		if (clock_gettime(CLOCK_REALTIME_COARSE, &now) < 0 || nanoseconds(now) > time)
+			return;
+		usleep(PAUSE_MICROSECONDS);
+	}
 }

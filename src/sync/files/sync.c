@@ -171,24 +171,12 @@ static int change_host(struct journal *journal, const struct ref_transaction *tr
 	return enter_phase(journal, PHASE_APPLIED, err);
 }
 
-/* Waits for the coarse clock, which stamps files, to pass time. The user's next edit then has a later ctime. */
-static void wait_for_clock_tick(int64_t time)
-{
-	enum { PAUSE_MICROSECONDS = 500, MOST_PAUSES = 40 };
-	struct timespec now;
-	for (int pauses = 0; pauses < MOST_PAUSES; pauses++) {
-		if (clock_gettime(CLOCK_REALTIME_COARSE, &now) < 0 || nanoseconds(now) > time)
-			return;
-		usleep(PAUSE_MICROSECONDS);
-	}
-}
-
 static int apply_chosen(const struct workspace *workspace, const struct sync_request *sync, struct error *err)
 {
 	AUTO(journal) journal = JOURNAL_INIT;
 	if (begin(&journal, workspace, sync, PHASE_STAGING, err) == 0 &&
 	    change_host(&journal, sync->transaction, err) == 0 && finish(&journal, err) == 0) {
-		wait_for_clock_tick(journal.applied);
+		stamp_await_tick(journal.applied); /* so that the user's next edit has a later ctime */
 		return 0;
 	}
 	if (journal.phase == PHASE_APPLIED)
@@ -262,6 +250,40 @@ static int check_hidden(const struct journal *journal, const struct strv *patter
 	return 0;
 }
 
+static int check_running(const struct journal *journal, const struct strv *hidden, struct error *err)
+{
+	const struct sandbox *sandbox = journal->workspace->sandbox;
+	if (!sandbox->original)
+		return 0;
+	if (reset_entries_exist(journal))
+		return fail(err, "it also reset settings, which can only come back once the run has ended");
+	vec_each(pattern, hidden)
+		if (!strv_has(&sandbox->hidden, *pattern))
+			return fail(err, "%s was hidden then, and can only be hidden again once the run has ended",
+				    *pattern);
+	return 0;
+}
+
+int sync_list_undo(const struct workspace *workspace, struct changes *steps)
+{
+	AUTO(journal) journal = JOURNAL_INIT;
+	int found = journal_load(&journal, workspace, JOURNAL_DONE);
+	*steps = journal.steps;
+	journal.steps = (struct changes){ 0 };
+	return found;
+}
+
+int sync_reset_later(const struct workspace *workspace, const struct strv *reset, struct error *err)
+{
+	AUTO(journal) journal = JOURNAL_INIT;
+	if (load_and_verify(&journal, workspace, JOURNAL_DONE) <= 0 || reset_entries_exist(&journal))
+		return sync_discard(workspace, &(struct sync_request){ &(struct changes){ 0 }, .reset = reset },
+				    err);
+	return reset_entries_prepare(&journal, reset) < 0 || reset_entries_save(&journal) < 0
+		       ? fail_journal(workspace, err)
+		       : 0;
+}
+
 int sync_undo(const struct workspace *workspace, bool dry_run, struct sync_undo_result *result, struct error *err)
 {
 	AUTO(journal) journal = JOURNAL_INIT;
@@ -277,7 +299,7 @@ int sync_undo(const struct workspace *workspace, bool dry_run, struct sync_undo_
 	if (ref_transaction_load(&transaction, journal.dir) < 0 || sandbox_read_hidden(journal.dir, &hidden) < 0)
 		return fail_unreadable(workspace, JOURNAL_DONE, err);
 	if (ref_transaction_check_revert(&transaction, &obstacle) < 0 ||
-	    check_hidden(&journal, &hidden, &obstacle) < 0) {
+	    check_hidden(&journal, &hidden, &obstacle) < 0 || check_running(&journal, &hidden, &obstacle) < 0) {
 		result->obstacle = take_ptr(&obstacle.text);
 		return 0;
 	}
@@ -285,6 +307,8 @@ int sync_undo(const struct workspace *workspace, bool dry_run, struct sync_undo_
 	if (dry_run && result->was_applied)
 		undo_host_predict(&journal);
 	if (!dry_run) {
+		if (journal_unshare(&journal) < 0)
+			return fail_journal(workspace, err);
 		if (enter_phase(&journal, result->was_applied ? PHASE_UNDOING : PHASE_RESTORING, err) < 0)
 			return -1;
 		if (journal_reopen(&journal) < 0)

@@ -39,6 +39,9 @@ static int examine(const struct walk *walk, struct node *node)
 	    open_side(&node->ours, node->name, &ours) < 0 || open_side(&node->host, node->name, &host) < 0)
 		return -1;
 	node->entry = (enum layer_entry)entry;
+	/* The files of a copy never change, and their ctime moves whenever another copy links to them. */
+	if (walk->workspace->sandbox->original)
+		node->ours.stat.ctime = 0;
 
 	int opaque = node->ours.dir < 0
 			     ? 0

@@ -55,6 +55,12 @@ static inline bool walk_is_too_deep(const struct node *node)
 	return node->depth >= TREE_DEPTH_LIMIT && (node->ours.dir >= 0 || node->host.dir >= 0);
 }
 
+/* In a copy of a running sandbox, whether the entry only stands for one that was left out. */
+static inline bool walk_is_left_out(const struct workspace *workspace, const struct node *node)
+{
+	return strv_has_sorted(&workspace->sandbox->left_out, node->path);
+}
+
 bool walk_is_hidden(const struct workspace *workspace, const struct node *node);
 
 static inline struct dir_entry walk_entry(const struct node *node, const struct side *side)

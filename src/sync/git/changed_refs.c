@@ -305,9 +305,14 @@ static int pin(const struct repository *repository, const struct strv *pinned)
 	vec_each(item, pinned) {
 		AUTO_FREE char *name = refs_name_of(*item);
 		AUTO_FREE char *path = path_join(repository->dir, name);
-		AUTO_FD int file =
-			cursor_parent(&upper, path, false) < 0 ? -1 : file_open_regular(upper.dir, path_name(path));
-		if (file < 0 || fchmod(file, S_IRUSR) < 0)
+		AUTO(buf) text = { 0 };
+		struct stat status;
+		if (file_status(cursor_parent(&upper, path, false), path_name(path), &status) < 0)
+			return -1;
+		/* It is written anew, since a checkpoint may share the file. */
+		if (status.st_mode != (S_IFREG | S_IRUSR) &&
+		    (content_load((struct dir_entry){ upper.dir, path_name(path), S_IFREG }, &text) < 0 ||
+		     layer_write_file(&repository->layer->workspace, path, &text, S_IRUSR) < 0))
 			return -1;
 	}
 	return 0;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/file.h>
 
 #include "base/path.h"
 #include "base/sys/file.h"
@@ -14,10 +15,10 @@
 #define BASES "index-bases"
 #define DRAFT BASES "/draft"
 
-static char *base_path(const struct project *project, const char *gitdir)
+static char *base_path(const struct sandbox *sandbox, const char *gitdir)
 {
 	AUTO_FREE char *hash = state_hash(ARGV(gitdir));
-	return xasprintf("%s/" BASES "/%s", project->files.sandbox.path, hash);
+	return xasprintf("%s/" BASES "/%s", sandbox->path, hash);
 }
 
 static bool starts_from(const struct index_diff *differences, const struct index_diff_entry *wanted)
@@ -41,7 +42,7 @@ static void add_staged(const struct project *project, struct checkout *checkout,
 int index_merge_diff_base(const struct project *project, const struct checkout *checkout, const char *tree,
 			  struct index_diff *out, struct error *err)
 {
-	AUTO_FREE char *base = base_path(project, checkout->git.dir);
+	AUTO_FREE char *base = base_path(&project->files.sandbox, checkout->git.dir);
 	AUTO(git) earlier = git_with(&checkout->git, "GIT_INDEX_FILE", base);
 	if (!file_exists(AT_FDCWD, base))
 		return 0;
@@ -52,7 +53,7 @@ int index_merge_diff_base(const struct project *project, const struct checkout *
 static int find_intended(const struct project *project, struct checkout *checkout, struct error *err)
 {
 	AUTO(strv) known = { 0 };
-	AUTO_FREE char *base = base_path(project, checkout->git.dir);
+	AUTO_FREE char *base = base_path(&project->files.sandbox, checkout->git.dir);
 	AUTO(git) earlier = git_with(&checkout->git, "GIT_INDEX_FILE", base);
 	if (checkout->intended.len &&
 	    (git_list(&checkout->git, ARGV("ls-files", "-z"), NULL, '\0', &known, err) < 0 ||
@@ -116,11 +117,13 @@ int index_merge_find_staged(const struct project *project, const struct reposito
 }
 
 /* The copy keeps the mtime, by which git knows which entries' stat data it cannot trust. */
-static int copy_index(const struct project *project, int index, const char *path)
+static int copy_index(const struct sandbox *sandbox, int index, const char *path)
 {
 	struct stat status;
-	AUTO_FD int dir = dir_ensure(project->files.sandbox.dir, BASES);
-	AUTO_FD int copy = dir < 0 ? -1 : openat(dir, "copy", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+	AUTO_FD int dir = dir_ensure(sandbox->dir, BASES);
+	AUTO_FD int copy = dir < 0 || flock(dir, LOCK_EX) < 0
+				   ? -1
+				   : openat(dir, "copy", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
 	if (copy < 0 || fstat(index, &status) < 0 || file_copy_data(index, copy) < 0 ||
 	    futimens(copy, (struct timespec[]){ status.st_atim, status.st_mtim }) < 0)
 		return -1;
@@ -129,10 +132,22 @@ static int copy_index(const struct project *project, int index, const char *path
 
 int index_merge_keep_base(const struct project *project, const char *gitdir, int index, struct error *err)
 {
-	AUTO_FREE char *base = base_path(project, gitdir);
-	if (index >= 0 && !file_exists(AT_FDCWD, base) && copy_index(project, index, base) < 0)
-		return fail_errno(err, "cannot keep a copy of git's index in %s", project->files.sandbox.path);
+	AUTO_FREE char *base = base_path(&project->files.sandbox, gitdir);
+	return file_exists(AT_FDCWD, base) ? 0 : index_merge_set_base(&project->files.sandbox, gitdir, index, err);
+}
+
+int index_merge_set_base(const struct sandbox *sandbox, const char *gitdir, int index, struct error *err)
+{
+	AUTO_FREE char *base = base_path(sandbox, gitdir);
+	if (index >= 0 && copy_index(sandbox, index, base) < 0)
+		return fail_errno(err, "cannot keep a copy of git's index in %s", sandbox->path);
 	return 0;
+}
+
+int index_merge_open_base(const struct sandbox *sandbox, const char *gitdir)
+{
+	AUTO_FREE char *base = base_path(sandbox, gitdir);
+	return file_open_regular(AT_FDCWD, base);
 }
 
 static bool starts_from_head(const struct project *project, const char *gitdir)
@@ -142,7 +157,7 @@ static bool starts_from_head(const struct project *project, const char *gitdir)
 
 bool index_merge_is_stale(const struct project *project, const char *gitdir)
 {
-	AUTO_FREE char *base_name = base_path(project, gitdir);
+	AUTO_FREE char *base_name = base_path(&project->files.sandbox, gitdir);
 	AUTO_FREE char *host_name = path_join(gitdir, "index");
 	AUTO_FD int base = file_open_regular(AT_FDCWD, base_name);
 	AUTO_FD int host = file_open_regular(AT_FDCWD, host_name);
@@ -159,7 +174,7 @@ static bool is_needed(const struct project *project, const char *name)
 {
 	vec_each(repository, &project->repositories)
 		vec_each(checkout, &repository->checkouts) {
-			AUTO_FREE char *base = base_path(project, checkout->git.dir);
+			AUTO_FREE char *base = base_path(&project->files.sandbox, checkout->git.dir);
 			AUTO_FREE char *index = path_join(checkout->dir, "index");
 			if (streq(path_name(base), name) && file_exists(repository->layer->workspace.upper, index))
 				return true;
@@ -208,7 +223,7 @@ int index_merge_draft(const struct project *project, const struct git *git, stru
 		return fail_errno(err, "cannot read %s", host);
 	AUTO_FD int dir = dir_ensure(sandbox->dir, BASES);
 	if (dir < 0 || file_remove(sandbox->dir, DRAFT ".lock") < 0 ||
-	    (index < 0 ? file_remove(sandbox->dir, DRAFT) : copy_index(project, index, draft)) < 0)
+	    (index < 0 ? file_remove(sandbox->dir, DRAFT) : copy_index(&project->files.sandbox, index, draft)) < 0)
 		return fail_errno(err, "cannot copy git's index to %s", sandbox->path);
 
 	/* A split index would put its other half into the host's git directory. */
@@ -235,11 +250,12 @@ int index_merge_rebuild(const struct project *project, const struct pending *lay
 	if (index_apply(&drafting, staged, err) < 0 || mark_skip_worktree(project, &drafting, err) < 0)
 		return -1;
 	AUTO_FD int dir = layer_write_directory(&layer->workspace, path_below(git->dir, layer->sandbox.project));
-	AUTO_FREE char *base = base_path(project, git->dir);
+	AUTO_FREE char *base = base_path(&project->files.sandbox, git->dir);
 	/* A first index without its base would seem to unstage the host's work. */
 	bool is_first = !file_exists(dir, "index");
-	if (dir < 0 || (is_first && copy_index(project, start, base) < 0) ||
-	    renameat(AT_FDCWD, draft, dir, "index") < 0 || (!is_first && copy_index(project, start, base) < 0))
+	if (dir < 0 || (is_first && copy_index(&project->files.sandbox, start, base) < 0) ||
+	    renameat(AT_FDCWD, draft, dir, "index") < 0 ||
+	    (!is_first && copy_index(&project->files.sandbox, start, base) < 0))
 		return fail_errno(err, "cannot write git's index in %s", layer->sandbox.path);
 	return 0;
 }

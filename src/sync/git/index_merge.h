@@ -19,6 +19,11 @@ int index_merge_find_staged(const struct project *project, const struct reposito
 /* Keeps index, an open file, as the base for the git directory, unless there is one. */
 int index_merge_keep_base(const struct project *project, const char *gitdir, int index, struct error *err);
 
+/* The same in the place of any that there is. An index of -1 changes nothing. */
+int index_merge_set_base(const struct sandbox *sandbox, const char *gitdir, int index, struct error *err);
+/* -1 if there is none. */
+int index_merge_open_base(const struct sandbox *sandbox, const char *gitdir);
+
 /* Whether the host's index is no longer the base. */
 bool index_merge_is_stale(const struct project *project, const char *gitdir);
 bool index_merge_has_bases(const struct project *project);

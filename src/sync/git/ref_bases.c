@@ -1,6 +1,7 @@
 #include "sync/git/ref_bases.h"
 
 #include <errno.h>
+#include <sys/file.h>
 
 #include "base/path.h"
 #include "base/sys/file.h"
@@ -161,6 +162,49 @@ void ref_bases_watch_notify(struct ref_bases_watch *watch, const char *path, boo
 	}
 }
 
+/* During a run, both the watch and an action may update a file. */
+static int lock_files(int sandbox)
+{
+	AUTO_FD int all = dir_ensure(sandbox, BASES);
+	return all < 0 || TEMP_FAILURE_RETRY(flock(all, LOCK_EX)) < 0 ? -1 : take_fd(&all);
+}
+
+static void add_items(const struct strv *items, const char *dir, const struct strv *paths, bool among_them,
+		      struct strv *bases)
+{
+	vec_each(item, items) {
+		AUTO_FREE char *name = refs_name_of(*item);
+		AUTO_FREE char *path = path_join(dir, name);
+		if (strchr("~^", *refs_value_of(*item)) || strv_has_sorted(paths, path) == among_them)
+			strv_add(bases, *item);
+	}
+}
+
+int ref_bases_take_over(int from, int sandbox, const struct strv *paths)
+{
+	AUTO(ref_bases_watch) found = { 0 };
+	AUTO(strv) sorted = { 0 };
+	vec_each(path, paths)
+		ref_bases_watch_notify(&found, *path, true);
+	strv_extend(&sorted, paths);
+	strv_sort(&sorted);
+
+	AUTO_FD int lock = found.changed_dirs.len ? lock_files(sandbox) : -1;
+	vec_each(dir, &found.changed_dirs) {
+		AUTO(strv) old = { 0 };
+		AUTO(strv) new = { 0 };
+		AUTO(strv) bases = { 0 };
+		if (lock < 0 || ref_bases_load(&old, sandbox, *dir) < 0 || ref_bases_load(&new, from, *dir) < 0)
+			return -1;
+		add_items(&old, *dir, &sorted, false, &bases);
+		add_items(&new, *dir, &sorted, true, &bases);
+		strv_sort_unique(&bases);
+		if (ref_bases_save(&bases, sandbox, *dir) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 /* The layer's part of one git directory. */
 struct layer_gitdir {
 	enum engine engine;
@@ -208,7 +252,8 @@ static void record(const struct ref_bases_watch *watch, const char *dir)
 	if (gitdir < 0 || !file_exists(gitdir, "HEAD") || !file_exists(gitdir, "objects"))
 		return;
 	AUTO_FD int sandbox = dir_open(AT_FDCWD, watch->dir);
-	if (sandbox < 0 || host_refs_read(&host, gitdir) < 0 || ref_bases_load(&old, sandbox, dir) < 0)
+	AUTO_FD int lock = lock_files(sandbox);
+	if (lock < 0 || host_refs_read(&host, gitdir) < 0 || ref_bases_load(&old, sandbox, dir) < 0)
 		return;
 
 	AUTO_FREE char *path = path_join("upper", dir);

@@ -58,7 +58,7 @@ char *worktrees_locate(const struct project *project, const char *record, const 
 	AUTO_FREE char *named = NULL;
 	const char *rest = path_below(top, project->files.sandbox.project);
 	AUTO_FD int dir = rest ? dir_walk(project->files.workspace.upper, rest, false)
-			       : kept_open(project->files.sandbox.dir, top);
+			       : kept_open(sandbox_original(&project->files.sandbox)->dir, top);
 	if (dir < 0 && errno != ENOENT && errno != ENOTDIR && errno != ELOOP)
 		return xstrdup(top);
 	bool is_one = dir >= 0 && work_tree_at(dir, top, &named);
@@ -66,7 +66,7 @@ char *worktrees_locate(const struct project *project, const char *record, const 
 		return xstrdup(top);
 
 	AUTO(work_trees) trees = { 0 };
-	kept_find_work_trees(project->files.sandbox.dir, &trees);
+	kept_find_work_trees(sandbox_original(&project->files.sandbox)->dir, &trees);
 	vec_each(tree, &trees)
 		if (same_text(tree->record, record))
 			return xstrdup(tree->top);
@@ -140,7 +140,8 @@ static void warn_if_dropped(const struct project *project, const struct reposito
 		AUTO_FREE char *entry = rest ? xstrndup(top, (size_t)(strchrnul(rest, '/') - top)) : NULL;
 		/* If that place is kept between runs, the command itself has deleted the work tree. */
 		AUTO_FREE char *parent = path_parent(project->files.sandbox.project);
-		if (entry && !streq(parent, *scratch) && !kept_type(project->files.sandbox.dir, entry))
+		if (entry && !streq(parent, *scratch) &&
+		    !kept_type(sandbox_original(&project->files.sandbox)->dir, entry))
 			report_warning(
 				repository->layer->workspace.report,
 				"the work tree %s went with %s at the end of the run; its commits are kept, and one beside the project would last",

@@ -70,7 +70,8 @@ bool digests_entry_is_as_scanned(struct dir_entry entry, const struct stat_data 
 {
 	struct stat status;
 	file_status(entry.dir, entry.name, &status);
-	return status.st_ino == scanned->inode && nanoseconds(status.st_ctim) == scanned->ctime;
+	return status.st_ino == scanned->inode &&
+	       (!scanned->ctime || nanoseconds(status.st_ctim) == scanned->ctime);
 }
 
 static struct digest digest_entry(struct dir_entry entry, const struct stat_data *scanned)
@@ -112,7 +113,7 @@ bool digests_can_trust_stat(const struct digests *digests, const struct change *
 {
 	if (side == SIDE_HOST)
 		return !changed_since(change->host.ctime, digests->now - 1);
-	return digests->stamps_every_write && !change->content &&
+	return digests->stamps_every_write && !change->content && change->ours.ctime &&
 	       !changed_since(change->ours.ctime, digests->last_writer - 1);
 }
 

@@ -439,6 +439,40 @@ void redacted_layer_follow(struct redacted_layer *layer, const char *path, bool 
 		follow_directory(&update, has_rules ? "" : path);
 }
 
+int redacted_layer_read(const struct sandbox *sandbox, const char *path, struct dir_entry host, struct buf *text)
+{
+	bool is_dotenv = redact_format_of(path) == FORMAT_DOTENV;
+	AUTO(strv) exempt = { 0 };
+	if (!S_ISREG(host.mode) || !(is_dotenv ? redacted_is_dotenv(path) : sandbox_is_git_path(sandbox, path)) ||
+	    !file_exists(sandbox->dir, REDACTED_LAYER))
+		return 0;
+	file_read_list(sandbox->dir, REDACTED_EXEMPT, &exempt);
+	if (path_within_any(path, &exempt))
+		return 0;
+
+	AUTO(buf) real = { 0 };
+	AUTO(buf) shown = { 0 };
+	if (content_load(host, &real) < 0)
+		return -1;
+	if (!redact(path, &real, NULL, text)) {
+		buf_truncate(text, 0);
+		return 0;
+	}
+
+	/* The run's own copy also has the secrets that it was passed, but it may lag behind the host. */
+	AUTO(buf) copy = { 0 };
+	AUTO_FREE char *name = path_join(REDACTED_LAYER, path);
+	AUTO_FD int file = open_beneath(sandbox->dir, name, O_RDONLY | O_NONBLOCK, 0);
+	if (file < 0 || read_all(file, TEXT_SIZE_LIMIT, &copy) < 0)
+		return 1;
+	redact(path, &copy, NULL, &shown);
+	if (buf_equal(&shown, text)) {
+		buf_truncate(text, 0);
+		buf_add(text, buf_text(&copy), copy.len);
+	}
+	return 1;
+}
+
 void redacted_layer_free(struct redacted_layer *layer)
 {
 	vec_each(file, &layer->files)

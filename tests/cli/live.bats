@@ -1,0 +1,341 @@
+#!/usr/bin/env bats
+# Reviews, syncs, discards and undos of a sandbox that is running, and the host's edits to what they have applied.
+# shellcheck disable=SC2016
+load common
+
+setup() {
+	common_setup
+	mkdir -p src/deep
+	seq 20 >notes
+	echo one >src/a
+	echo two >src/b
+	echo three >src/deep/c
+	echo /out/ >.gitignore
+	git init -q && git add -A && git commit -qm first
+}
+
+TREE='find . -mindepth 1 -name .git -prune -o -printf "%p %y %m %l\n" -type f -exec cksum {} + | sort'
+gives() { [ "$(during "{ $1; } 2>&1")" = "$2" ]; }
+shows() { eventually gives "$1" "$2" || same "$(during "{ $1; } 2>&1")" "$2"; }
+mirrored() { shows "$TREE" "$(eval "$TREE")"; }
+live() { aw --quiet "$@"; }
+
+EDITS='echo new >>src/a && rm src/b && mkdir -p lib/x && echo made >lib/x/f && ln -s f lib/x/link && chmod +x notes &&
+	rm -r src/deep'
+EDITS=${EDITS//$'\n'/}
+
+@test "a sync applies the changes while the command goes on, and its next edits are no conflict" {
+	start_watched
+	during "$EDITS"
+	before=$(during "$TREE")
+	live --sync-out
+	same "$(eval "$TREE")" "$before"
+	same "$(during "$TREE")" "$before"
+	in_sync
+
+	during 'echo more >>src/a && echo again >src/b && rm lib/x/f && mkdir src/deep && echo d >src/deep/d'
+	pending_is 'D lib/x/f' 'M src/a' 'A src/b' 'A src/deep/ (1 file)'
+	finish_run
+	pending_is 'D lib/x/f' 'M src/a' 'A src/b' 'A src/deep/ (1 file)'
+	live --sync-out
+	same "$(cat src/a)" $'one\nnew\nmore'
+}
+
+@test "the host's edits to what a sync has applied show inside" {
+	start_watched
+	during "$EDITS"
+	live --sync-out
+	echo host >>src/a
+	echo back >src/b
+	mkdir -p src/deep/er && echo e >src/deep/er/e
+	echo beside >lib/x/g
+	rm lib/x/f
+	mirrored
+	in_sync
+	rm -r lib
+	mv src/deep src/moved
+	mirrored
+	finish_run
+	in_sync
+}
+
+@test "the host's edit shows in a file that the sandbox has only touched, or opened for writing" {
+	start_watched
+	during 'touch src/a && : >>src/b'
+	echo host >>src/a
+	rm src/b
+	mirrored
+	during 'git commit -qam mine'
+	same "$(during 'git show HEAD:src/a')" $'one\nhost'
+}
+
+@test "a merged file reaches the sandbox too" {
+	start_watched
+	during 'sed -i s/^20$/twenty/ notes'
+	sed -i 's/^1$/one/' notes
+	live --sync-out
+	same "$(sed -n '1p;$p' notes)" $'one\ntwenty'
+	same "$(during 'cat notes')" "$(cat notes)"
+	in_sync
+}
+
+@test "a write from what was read before the host's edit does not undo that edit unnoticed" {
+	start_watched
+	during 'touch notes && cp notes /tmp/old'
+	sed -i 's/^1$/one/' notes
+	mirrored
+	during 'cat /tmp/old >notes && echo 21 >>notes'
+	run -1 live --sync-out
+	same "$(head -n 1 notes)" one
+}
+
+@test "a file that is open for writing is neither applied nor replaced until it is closed" {
+	start_watched
+	during 'mkfifo /tmp/go; { exec 3>>src/a 4>half; echo start >&4; : >/tmp/open; read -r </tmp/go; echo end >&4; } >/dev/null 2>&1 &'
+	eventually during 'test -e /tmp/open'
+	during 'echo done >whole'
+	run -1 aw --sync-out
+	contains "$output" 'half (waiting: the sandbox is still writing it)'
+	[ -e whole ] && [ ! -e half ]
+
+	echo host >>src/a
+	sleep 0.3
+	same "$(during 'cat src/a')" one
+	during 'echo >/tmp/go'
+	shows 'cat src/a' $'one\nhost'
+	live --sync-out
+	same "$(cat half)" $'start\nend'
+}
+
+@test "a discard gives the sandbox the host's files, and an undo its own" {
+	start_watched
+	during "$EDITS && mkdir out && echo built >out/app && rm notes && mkdir notes && echo n >notes/n"
+	before=$(during "$TREE")
+	live --sync-in
+	same "$(during "$TREE")" "$(eval "$TREE")"
+	in_sync
+
+	live --undo
+	same "$(during "$TREE")" "$before"
+	pending=$(aw --check-diff)
+	contains "$pending" 'D src/b'
+	finish_run
+	same "$(aw --check-diff)" "$pending"
+	same "$(inside "$TREE")" "$before"
+}
+
+@test "making a discarded change again is a change" {
+	start_watched
+	during "$EDITS"
+	pending=$(aw --check-diff)
+	live --sync-in
+	during "$EDITS"
+	same "$(aw --check-diff)" "$pending"
+	finish_run
+	same "$(aw --check-diff)" "$pending"
+}
+
+@test "a path narrows a discard, and the ignored files elsewhere stay" {
+	start_watched
+	during "$EDITS && mkdir out && echo built >out/app"
+	live --sync-in src
+	same "$(during 'cat src/a src/b src/deep/c out/app')" $'one\ntwo\nthree\nbuilt'
+	pending_is 'A lib/ (2 files)' 'M notes (mode 644 -> 755)' '! out/ (ignored)'
+}
+
+@test "ignored files are listed, stay inside, and are applied when they are named" {
+	start_watched
+	during 'mkdir out && echo built >out/app && echo new >>src/a'
+	pending_is 'M src/a' '! out/ (ignored)'
+	live --sync-out
+	[ ! -e out ]
+	live --sync-out out
+	same "$(cat out/app)" built
+	live --undo
+	[ ! -e out ]
+	same "$(during 'cat out/app')" built
+	pending_is 'In sync.' '! out/ (ignored)'
+}
+
+@test "an undo of a sync makes its changes pending again, with the edits since" {
+	original=$(eval "$TREE")
+	start_watched
+	during "$EDITS"
+	pending=$(aw --check-diff)
+	live --sync-out
+	during 'echo later >>src/a'
+	before=$(during "$TREE")
+	run -1 live --undo
+	same "$(eval "$TREE")" "$original"
+	shows "$TREE" "$before"
+	same "$(aw --check-diff)" "$pending"
+	finish_run
+	live --sync-out
+	same "$(eval "$TREE")" "$before"
+}
+
+@test "a sync during a run is undone after it, and one from before during a run" {
+	original=$(eval "$TREE")
+	start_watched
+	during "$EDITS"
+	live --sync-out
+	applied=$(eval "$TREE")
+	finish_run
+	live --undo
+	same "$(eval "$TREE")" "$original"
+	live --sync-out
+
+	start_watched
+	mirrored
+	live --undo
+	same "$(eval "$TREE")" "$original"
+	shows "$TREE" "$applied"
+	finish_run
+	live --sync-out
+	same "$(eval "$TREE")" "$applied"
+}
+
+@test "commits are taken one after another, between the host's own" {
+	start_watched
+	during 'echo new >>src/a && git commit -qam second'
+	live --sync-out
+	same "$(git log --format=%s)" $'second\nfirst'
+	same "$(git status --short)$(during 'git status --short')" ''
+
+	echo host >>src/b && git commit -qam third
+	shows 'git log -1 --format=%s; git status --short' third
+	during 'echo more >>src/a && git commit -qam fourth && echo staged >s && git add s'
+	live --sync-out
+	same "$(git log --format=%s)" $'fourth\nthird\nsecond\nfirst'
+	same "$(git show --stat --format= --name-only)" src/a
+	same "$(git status --short)" 'A  s'
+	during 'git commit -qm fifth'
+	finish_run
+	live --sync-out
+	same "$(git log --format=%s)" $'fifth\nfourth\nthird\nsecond\nfirst'
+	git fsck --no-dangling
+}
+
+@test "the sandbox's index follows the host's commits" {
+	start_watched
+	during 'echo staged >s && git add s'
+	echo host >>src/b && git commit -qam second
+	shows 'git status --short' 'A  s'
+	during 'git commit -qm third'
+	live --sync-out
+	same "$(git show --format= --name-only)" s
+}
+
+@test "commits are discarded and brought back, and the same commit can be made again" {
+	start_watched
+	during 'git switch -qc topic && echo new >>src/a && git commit -qam second && git tag v1'
+	live --sync-in
+	same "$(during 'git status --short --branch; git tag; git branch --format="%(refname)"')" $'## main\nrefs/heads/main'
+	live --undo
+	same "$(during 'git status --short --branch; git log --format=%s; git tag')" $'## topic\nsecond\nfirst\nv1'
+	live --sync-in
+	during 'echo new >>src/a && git commit -qam again'
+	finish_run
+	live --sync-out
+	same "$(git log --format=%s)" $'again\nfirst'
+	git fsck --no-dangling
+}
+
+@test "an import brings the commits, and a merge on the host shows inside" {
+	start_watched
+	during 'echo new >>src/a && git commit -qam second'
+	echo host >>src/b && git commit -qam hosts
+	live --import
+	git merge -q --no-edit agentwrap/default
+	shows 'git rev-parse HEAD; git status --short' "$(git rev-parse HEAD)"
+	in_sync
+}
+
+@test "--reviewed applies what that review showed, and later edits stay pending" {
+	start_watched
+	during 'echo new >>src/a && echo scratch >tmp'
+	id=$(aw --check-diff --json | jq -r .review)
+	during 'echo later >>src/a && echo other >>src/b && rm tmp'
+	live --sync-out --reviewed "$id"
+	same "$(cat src/a src/b tmp)" $'one\nnew\ntwo\nscratch'
+	pending_is 'M src/a' 'M src/b' 'D tmp'
+	run -1 live --sync-out --reviewed "$id"
+}
+
+@test "held changes and conflicts stay pending" {
+	start_watched
+	during 'echo run >.envrc && echo mine >src/a && echo fine >src/b'
+	echo hosts >src/a
+	run -1 live --sync-out
+	same "$(cat src/a src/b)" $'hosts\nfine'
+	[ ! -e .envrc ]
+	same "$(during 'cat src/a')" mine
+	live --sync-out --force --sync-risky
+	in_sync
+}
+
+@test "what the sandbox is given of the host's has no secrets, and nothing hidden" {
+	printf '.env\n' >>.gitignore && git commit -qam ignore
+	printf 'API_TOKEN=dummy0123456789\nPORT=1\n' >.env
+	echo private >src/deep/key
+	start_watched --hide key
+	during 'rm -r .env src/deep'
+	live --sync-in
+	same "$(during 'ls src/deep; grep -c PORT .env')" $'c\n1'
+	lacks "$(during 'cat .env')" dummy
+	finish_run
+	in_sync
+	contains "$(cat .env)" dummy
+}
+
+@test "a part of a repository keeps an index without the rest" {
+	PROJECT=$PROJECT/src && cd "$PROJECT"
+	start_watched
+	during 'echo new >>a && git commit -qam second'
+	live --sync-out
+	same "$(git log -1 --format=%s)$(git status --short)$(during 'git status --short')" second
+	during 'echo more >>a && git commit -qam third'
+	live --sync-out
+	same "$(git show --format=%s --name-only)" $'third\n\nsrc/a'
+}
+
+@test "a discard during a run has the overlay mounts reset when the run ends" {
+	mkdir ~/data
+	start_watched --mount-overlay ~/data
+	during 'echo planted >~/data/f && echo new >>src/a'
+	run -0 aw --sync-in
+	contains "$output" 'when the run ends'
+	finish_run
+	same "$(aw --quiet --mount-overlay ~/data -- ls ~/data)" ''
+	live --undo
+	same "$(aw --quiet --mount-overlay ~/data -- cat ~/data/f src/a)" $'planted\none\nnew'
+}
+
+@test "a run whose mode drops its writes refuses a sync, and nothing changes" {
+	inside 'echo new >>src/a'
+	start_watched --mode=discard
+	run -125 live --sync-out
+	contains "$output" 'in the mode discard'
+	finish_run
+	pending_is 'M src/a'
+}
+
+@test "an action that is killed at any point loses nothing" {
+	needs strace
+	start_watched
+	original=$(eval "$TREE")
+	for call in 2 5 9 14 20 27 35; do
+		during "$EDITS"
+		before=$(during "$TREE")
+		for action in --sync-out --sync-in; do
+			strace -qq -o /dev/null -e trace=renameat,renameat2 -e inject="renameat,renameat2:signal=KILL:when=$call" \
+				"$AGENTWRAP" --quiet "$action" & wait $! 2>/dev/null || true
+			# This waits for the one that was killed to be finished or rolled back.
+			live --import
+			[ "$(aw --check-diff)" != 'In sync.' ] || live --undo
+			same "$(eval "$TREE")" "$original"
+			shows "$TREE" "$before"
+		done
+		live --sync-in
+	done
+}
