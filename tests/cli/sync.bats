@@ -241,21 +241,6 @@ load sync
 	done
 }
 
-@test "a sync during a run is refused with the reason" {
-	inside 'touch applied'
-	aw --sync-out
-	start_run
-	during 'echo new >file'
-	for action in --sync-out --sync-in --undo; do
-		run -125 aw "$action"
-		contains "$output" "wrapped by pid $RUN_PID"
-	done
-	same "$(ls) $(during 'cat file')" 'applied new'
-	finish_run
-	aw --sync-out
-	holds file new
-}
-
 @test "a tree as deep as the limit, with a path past PATH_MAX, is applied and undone" {
 	only_engine kernel
 	inside 'for _ in $(seq 25); do

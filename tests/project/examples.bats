@@ -174,6 +174,11 @@ with_data() { in_app && session agentwrap-grants.7 'mkdir ~/data'; }
 	session agentwrap-sync.7 '$ agentwrap --sync-out app.conf'
 }
 
+@test "agentwrap-sync(7): work is taken during a run" {
+	in_repository
+	session agentwrap-sync.7 'sleep 600 &'
+}
+
 @test "agentwrap-sync(7): an ignored file is applied when it is named" {
 	in_repository
 	session agentwrap-sync.7 'left-pad'
