@@ -12,3 +12,8 @@ load sync
 	run -0 sequences races 1 60
 	same "$output" '60 sequences held'
 }
+
+@test "syncs, discards and undos during a run lose nothing" {
+	run -0 sequences live 1 20
+	same "$output" '20 sequences held'
+}

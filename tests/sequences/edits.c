@@ -34,7 +34,7 @@ static void whole_syncs(struct sequence *sequence, struct tree before)
 	expect_but_times("what was undone can be applied", host(sequence), seen, before);
 }
 
-static void expect_one_or_other(struct tree got, struct tree a, struct tree b)
+void expect_one_or_other(struct tree got, struct tree a, struct tree b)
 {
 	each_entry(entry, got) if (!alike(entry, find(a, entry->path)) && !alike(entry, find(b, entry->path)))
 		fail_at("each entry is wholly one side's", entry->path, got, a);

@@ -104,9 +104,11 @@ bool act(struct sequence *sequence, const char *action, const char *option);
 void act_fully(struct sequence *sequence, const char *action, const char *option);
 void expect_in_sync(struct sequence *sequence);
 
-/* edits.c, cuts.c, races.c and saves.c: each plays in an empty project, but for host_edits_last. */
+/* edits.c, cuts.c, live.c, races.c and saves.c: each plays in an empty project, but for host_edits_last. */
 void play_edits(struct sequence *sequence);
 void host_edits_last(struct sequence *sequence, struct tree before);
 void play_cuts(struct sequence *sequence, bool everywhere);
+void expect_one_or_other(struct tree got, struct tree a, struct tree b);
+void play_live(struct sequence *sequence);
 void play_races(struct sequence *sequence);
 void play_saves(struct sequence *sequence);

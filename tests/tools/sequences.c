@@ -3,6 +3,7 @@
  *
  *   edits     syncs, whole and partial, and their undoing, with the host's own edits mixed in
  *   races     the host acts during the run, and any of the run's processes may be killed
+ *   live      syncs, discards and undos while the run goes on, with the host's edits and kills mixed in
  *   cuts      one action of each sequence is killed, or finds the disk full, at a few of its system calls
  *   sweeps    the same, at every one of them in turn
  *
@@ -34,12 +35,14 @@ static void play(struct sequence *sequence, const char *kind)
 	    !freopen("../log", "w", stderr))
 		err(1, "sequence");
 	setvbuf(stderr, NULL, _IOLBF, 0);
-	if (strcmp(kind, "races") == 0)
+	if (strcmp(kind, "races") == 0 || strcmp(kind, "live") == 0)
 		alarm(STUCK_SECONDS);
 	if (strcmp(kind, "edits") == 0)
 		play_edits(sequence);
 	else if (strcmp(kind, "races") == 0)
 		play_races(sequence);
+	else if (strcmp(kind, "live") == 0)
+		play_live(sequence);
 	else
 		play_cuts(sequence, strcmp(kind, "sweeps") == 0);
 }
@@ -70,7 +73,7 @@ int main(int argc, char **argv)
 	struct sequence sequence = { .agentwrap = getenv("AGENTWRAP") };
 	if (argc != 4 || !engine || !tools || !sequence.agentwrap)
 		errx(2,
-		     "usage: AGENTWRAP=BINARY ENGINE=fuse|kernel sequences edits|races|cuts|sweeps FIRST-SEED COUNT");
+		     "usage: AGENTWRAP=BINARY ENGINE=fuse|kernel sequences edits|races|live|cuts|sweeps FIRST-SEED COUNT");
 	tools = dirname(tools);
 	sequence.backend = text("--backend=%s", engine);
 	sequence.trees = text("%s/trees", tools);

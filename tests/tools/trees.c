@@ -5,9 +5,13 @@
  *   show                   prints PATH MODE MTIME STAMP CONTENT for each entry, between tabs, then an empty line
  *   glance                 the same, without the entries that cannot be read, as just after an edit on the host
  *   follow                 glances, opening up no entry, once for each "g" on stdin, until another byte comes
- *   rename:SEED            prints two paths, reads a byte, renames the one to the other, and prints "done" if it
- * could pry                    lets what follows read the caller's files whatever their modes humble gives up
- * root's capabilities, as a sandbox does wait                   reads a byte from stdin
+ *   rename:SEED            prints two paths, reads a byte, renames the one to the other, and then prints "done"
+ *   pry                    lets what follows read the caller's files whatever their modes
+ *   humble                 gives up root's capabilities, as a sandbox does
+ *   obey                   carries out the verbs on stdin
+ *   wait                   reads a byte from stdin
+ *
+ * With TREES_READABLE in the environment, no edit takes the right to read from the owner.
  */
 #include <dirent.h>
 #include <err.h>
@@ -212,7 +216,7 @@ static void make_directory(struct editor *editor, const char *path)
 
 static void make_link(struct editor *editor, const char *path)
 {
-	static const char *const targets[] = { "a", "b", "d", "../d", "no\nwhere\xff" };
+	static const char *const targets[] = { "a", "b", "d", "./d", "no\nwhere\xff" };
 	if (symlink(targets[roll(editor, COUNT(targets))], path) < 0)
 		return;
 }
@@ -233,7 +237,7 @@ static void replace(struct editor *editor, const char *path)
 static void change_mode(struct editor *editor, const char *path)
 {
 	static const mode_t modes[] = { 0, 0555, 0700, 0755, 0755, 0750, 0777, 01777 };
-	mode_t mode = modes[roll(editor, COUNT(modes))];
+	mode_t mode = modes[roll(editor, COUNT(modes))] | (getenv("TREES_READABLE") ? S_IRUSR | S_IXUSR : 0);
 	if (!S_ISLNK(mode_of(path)))
 		chmod(path, S_ISDIR(mode_of(path)) || roll(editor, 2) ? mode : mode & 0666);
 }
@@ -440,31 +444,38 @@ static void be_humble(void)
 		err(1, "capset");
 }
 
+static void obey(char *verb, struct sight *sight)
+{
+	if (strncmp(verb, "edit:", strlen("edit:")) == 0) {
+		edit(verb + strlen("edit:"));
+	} else if (strcmp(verb, "show") == 0 || strcmp(verb, "glance") == 0) {
+		sight->glancing = strcmp(verb, "glance") == 0;
+		show(*sight);
+	} else if (strcmp(verb, "follow") == 0) {
+		while (getchar() == 'g')
+			show((struct sight){ .prying = true, .glancing = true });
+	} else if (strncmp(verb, "rename:", strlen("rename:")) == 0) {
+		announce_rename(verb + strlen("rename:"));
+	} else if (strcmp(verb, "pry") == 0) {
+		pry();
+		sight->prying = true;
+	} else if (strcmp(verb, "humble") == 0) {
+		be_humble();
+	} else if (strcmp(verb, "obey") == 0) {
+		for (char line[PATH_SIZE]; scanf("%4095s", line) == 1;)
+			obey(line, sight);
+	} else if (strcmp(verb, "wait") == 0) {
+		getchar();
+	} else {
+		errx(2, "unknown verb %s", verb);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	struct sight sight = { 0 };
 	umask(022);
-	for (int i = 1; i < argc; i++) {
-		if (strncmp(argv[i], "edit:", strlen("edit:")) == 0) {
-			edit(argv[i] + strlen("edit:"));
-		} else if (strcmp(argv[i], "show") == 0 || strcmp(argv[i], "glance") == 0) {
-			sight.glancing = strcmp(argv[i], "glance") == 0;
-			show(sight);
-		} else if (strcmp(argv[i], "follow") == 0) {
-			while (getchar() == 'g')
-				show((struct sight){ .prying = true, .glancing = true });
-		} else if (strncmp(argv[i], "rename:", strlen("rename:")) == 0) {
-			announce_rename(argv[i] + strlen("rename:"));
-		} else if (strcmp(argv[i], "pry") == 0) {
-			pry();
-			sight.prying = true;
-		} else if (strcmp(argv[i], "humble") == 0) {
-			be_humble();
-		} else if (strcmp(argv[i], "wait") == 0) {
-			getchar();
-		} else {
-			errx(2, "unknown verb %s", argv[i]);
-		}
-	}
+	for (int i = 1; i < argc; i++)
+		obey(argv[i], &sight);
 	return 0;
 }

@@ -211,6 +211,8 @@ static int find_base(struct merge_base *bases, struct node *node)
 		node->base = (struct base){
 			.known = true, .from_head = above->from_head, .synced = above->synced, .implied = true
 		};
+	else if (lies_below_synced(node, S_IFDIR))
+		node->base = (struct base){ .known = true };
 	else if (bases->in_run)
 		node->base = base_from_run(bases, node);
 	else if (bases->baseline.exists && !node->host.stat.mode) /* Its directory was new before an undo. */

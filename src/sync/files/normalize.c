@@ -251,7 +251,8 @@ static int enter(void *context, struct node *node)
 
 	if (is_directory && normalize_opacity(normalizer->engine, node) < 0)
 		return -1;
-	if (!node->base.recorded)
+	/* A checkpoint has a record for each path, but only what the run had logged of it. */
+	if (!node->base.recorded || normalizer->workspace->sandbox->run_start)
 		remember_content(normalizer, node);
 	node->mark = normalizer->draft.len;
 	if (record(normalizer, node) < 0)
