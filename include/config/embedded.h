@@ -8,6 +8,7 @@ extern const char shipped_old_template[];
 extern const char shipped_home[];
 extern const char shipped_configs[];
 extern const char shipped_held[];
+extern const char shipped_polling[];
 extern const char shipped_rebuildable[];
 extern const char shipped_build_directories[];
 extern const char shipped_secrets[];

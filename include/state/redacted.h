@@ -23,5 +23,8 @@ bool redacted_is_dotenv_name(const char *name);
 /* The same for a path in a project, which must also lie high enough. */
 bool redacted_is_dotenv(const char *path);
 
+/* Starts the names under which a sync makes its entries on the host. */
+#define SYNC_TEMPORARY ".agentwrap-"
+
 /* Whether a path in a project lies in a .git directory. */
 bool redacted_is_in_git_directory(const char *path);

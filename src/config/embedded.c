@@ -11,6 +11,7 @@ EMBED(shipped_old_template, "template-0.1.0.list");
 EMBED(shipped_home, "home.list");
 EMBED(shipped_configs, "configs.list");
 EMBED(shipped_held, "held.list");
+EMBED(shipped_polling, "polling.list");
 EMBED(shipped_rebuildable, "rebuildable.list");
 EMBED(shipped_build_directories, "build-directories.list");
 EMBED(shipped_secrets, "secrets.list");

@@ -339,3 +339,16 @@ EDITS=${EDITS//$'\n'/}
 		live --sync-in
 	done
 }
+
+@test "a git command of the host's that is under way does not stop one inside" {
+	: >.git/index.lock
+	start_watched
+	: >.git/HEAD.lock
+	: >.git/refs/heads/main.lock
+	shows 'find .git -name "*.lock"' ''
+	during 'echo new >>src/a && git commit -qam second'
+	rm .git/{index,HEAD,refs/heads/main}.lock
+	live --sync-out
+	same "$(git log -1 --format=%s)" second
+}
+

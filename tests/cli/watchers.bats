@@ -80,3 +80,30 @@ NODE_COPY="($TO; timeout -s KILL 10 node -e 'fs.copyFileSync(...process.argv.sli
 	same "$(cksum <file)" "$({ seq 1000 && seq 50000 && echo sandbox; } | cksum)"
 	same "$(cat other dir/file)" $'saved\nsandbox\nsandbox'
 }
+
+# Prints the name in each event, and what that file then holds.
+WATCHER='fs.watch("heard", (_, name) => fs.readFile("heard/" + name, "utf8", (_, text) => console.log(name, text)))'
+
+@test "a watcher inside hears of the host's saves, new files and deletions, and the layer stays empty" {
+	only_engine fuse
+	mkdir heard && printf 1 | tee heard/{saved,replaced} >heard/deleted
+	eventually during 'test -s heard/deleted'
+	during "cat heard/* >/dev/null; node -e '$WATCHER; console.log(\"ready\")' >/tmp/heard 2>&1 &"
+	eventually during 'grep -qx ready /tmp/heard'
+	printf 2 >heard/saved
+	printf 2 >next && mv next heard/replaced
+	printf 2 >heard/new
+	rm heard/deleted
+	for line in 'saved 2' 'replaced 2' 'new 2' 'deleted undefined'; do
+		eventually during "grep -qx '$line' /tmp/heard"
+	done
+	same "$(during 'stat -c %y heard heard/saved')" "$(stat -c %y heard heard/saved)"
+	same "$(ls -A "$(sandbox_dir)/upper")" ''
+}
+
+@test "on the kernel engine watchers are told to poll, unless the user has told them otherwise" {
+	only_engine kernel
+	same "$(during 'echo $CHOKIDAR_USEPOLLING')" true
+	finish_run
+	same "$(CHOKIDAR_USEPOLLING=0 inside 'echo $CHOKIDAR_USEPOLLING')" 0
+}

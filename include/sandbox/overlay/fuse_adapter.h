@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <time.h>
 
 /*
  * The daemon's layers are the directories above the overlay's. So every file, whichever layer has it and whether
@@ -26,3 +27,9 @@ enum { SETTING_MOUNT = 'm', SETTING_HIDE = 'h' };
 
 extern const unsigned char adapter_library[];
 extern const size_t adapter_library_size;
+
+/*
+ * Setting this mtime from outside the sandbox changes nothing, but the kernel tells the file watchers inside of it as
+ * of any other.
+ */
+#define ANNOUNCEMENT ((struct timespec){ 1, 999999937 })

@@ -1,7 +1,11 @@
 #include "cmd/run/engine.h"
 
+#include <string.h>
+
 #include "base/path.h"
 #include "base/text.h"
+#include "config/embedded.h"
+#include "plan/environment.h"
 #include "plan/host/kernel.h"
 #include "state/session.h"
 
@@ -94,4 +98,18 @@ int choose_engines(const struct context *context, struct projects *projects, con
 		vec_push(overlays, overlay);
 	}
 	return 0;
+}
+
+void engine_plan_polling(const struct overlays *overlays, struct plan *plan)
+{
+	AUTO(strv) lines = { 0 };
+	vec_each(overlay, overlays)
+		if (overlay->sandbox && overlay->engine == ENGINE_KERNEL && !lines.len)
+			shipped_lines(shipped_polling, &lines);
+	vec_each(line, &lines) {
+		char *value = *line;
+		const char *name = strsep(&value, "=");
+		if (!plan_variable(plan, name))
+			plan_set_variable(plan, name, value, "kernel engine");
+	}
 }

@@ -2,11 +2,15 @@
 
 #include <errno.h>
 #include <linux/magic.h>
+#include <string.h>
 #include <sys/vfs.h>
 
 #include "base/path.h"
+#include "base/sys/file.h"
 #include "base/sys/tree.h"
+#include "base/text.h"
 #include "sandbox/overlay/fuse_adapter.h"
+#include "state/hide_patterns.h"
 #include "state/redacted.h"
 
 const char *const layer_paths[LAYERS] = { "upper", "lower", "stubs" };
@@ -62,6 +66,7 @@ int adapter_open(void)
 	if (fstat(adapter.layers[LOWER], &project) < 0)
 		return -1;
 	adapter.device = project.st_dev;
+	adapter.is_git_directory = file_exists(adapter.layers[LOWER], "HEAD") && file_exists(adapter.layers[LOWER], "objects");
 	adapter.is_remote = is_remote(adapter.layers[LOWER]);
 	return 0;
 }
@@ -77,6 +82,19 @@ bool adapter_holds_mount(const char *path)
 		if (path_within(*mount, path))
 			return true;
 	return false;
+}
+
+static bool is_sync_temporary(const char *name)
+{
+	const char *rest = text_after(name, SYNC_TEMPORARY);
+	return rest && strchr(rest, '-') && !rest[strspn(rest, "0123456789abcdef-")];
+}
+
+bool adapter_hides(const char *path, bool is_dir)
+{
+	bool is_lock = !is_dir && text_ends_with(path, ".lock") &&
+		       (adapter.is_git_directory || redacted_is_in_git_directory(path));
+	return is_lock || is_sync_temporary(path_name(path)) || hidden_covers(&adapter.hidden, path, is_dir);
 }
 
 void reply_outcome(fuse_req_t request, int result)

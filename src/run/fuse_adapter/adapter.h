@@ -37,6 +37,7 @@ extern struct adapter {
 	struct base_log bases;
 	pid_t caller;   /* the thread whose request reads or overwrites a file */
 	dev_t device;   /* of the project */
+	bool is_git_directory;
 	bool is_remote; /* the project can change without an event */
 } adapter;
 
@@ -48,6 +49,12 @@ char *adapter_temp_name(void);
 
 /* Whether something is mounted at path or below it. */
 bool adapter_holds_mount(const char *path);
+
+/*
+ * Whether the sandbox is not to see the host's entry: --hide covers it, or it belongs to a sync or a git command that
+ * is under way on the host.
+ */
+bool adapter_hides(const char *path, bool is_dir);
 
 /* Answers a request with the outcome of a call that returns -1 with errno set on failure. */
 void reply_outcome(fuse_req_t request, int result);

@@ -10,6 +10,7 @@
 #include "run/fuse_adapter/copy_up.h"
 #include "run/fuse_adapter/daemon_calls.h"
 #include "run/fuse_adapter/read_versions.h"
+#include "sandbox/overlay/fuse_adapter.h"
 
 /* The daemon takes a socket for a directory, and then fails to find it. */
 static bool is_socket(fuse_ino_t id)
@@ -198,6 +199,12 @@ static void serve_setattr(fuse_req_t request, fuse_ino_t id, struct stat *attrib
 {
 	struct node *node = node_of(id);
 	adapter.caller = fuse_req_ctx(request)->pid;
+	if (!adapter.caller && (which & FUSE_SET_ATTR_MTIME) && attributes->st_mtim.tv_sec == ANNOUNCEMENT.tv_sec &&
+	    attributes->st_mtim.tv_nsec == ANNOUNCEMENT.tv_nsec) {
+		serve_getattr(request, id, file);
+		return;
+	}
+
 	bool empties = (which & FUSE_SET_ATTR_SIZE) && !attributes->st_size;
 	if ((empties ? prepare_to_empty(node) : copy_up(node, COPY_TO_EDIT)) < 0 ||
 	    (is_socket(id) ? set_socket_attributes(node, attributes, which)

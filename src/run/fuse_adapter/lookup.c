@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
-#include "state/hide_patterns.h"
 #include "state/redacted.h"
 
 static bool is_exempt(const char *path)
@@ -57,7 +56,7 @@ static int find_lower(struct lookup *lookup)
 		if (!status.st_mode)
 			continue;
 		if (!layer_is_whiteout(&status) &&
-		    !hidden_covers(&adapter.hidden, lookup->path, S_ISDIR(status.st_mode)))
+		    !adapter_hides(lookup->path, S_ISDIR(status.st_mode)))
 			lookup->lower = status;
 		return 0;
 	}

@@ -8,7 +8,6 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "run/fuse_adapter/lookup.h"
-#include "state/hide_patterns.h"
 
 /* After "." and "..", and within what a 32-bit program can be told. */
 enum { FIRST_POSITION = 3, POSITIONS = 1 << 30 };
@@ -25,8 +24,8 @@ static uint32_t position_of(const char *name)
 
 static bool is_hidden(const char *dir, const char *name, bool is_dir)
 {
-	AUTO_FREE char *path = adapter.hidden.len ? path_join(dir, name) : NULL;
-	return path && hidden_covers(&adapter.hidden, path, is_dir);
+	AUTO_FREE char *path = path_join(dir, name);
+	return adapter_hides(path, is_dir);
 }
 
 static void add(struct listing *listing, enum layer layer, DIR *dir, dev_t device, const char *path,

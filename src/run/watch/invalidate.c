@@ -9,6 +9,7 @@
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
+#include "sandbox/overlay/fuse_adapter.h"
 #include "state/hide_patterns.h"
 #include "state/redacted.h"
 
@@ -75,6 +76,20 @@ static int open_parent_inside(const struct invalidator *self, const char *path)
 	return open_inside(self, parent, O_PATH | O_DIRECTORY);
 }
 
+static bool sandbox_has_own(const struct overlay *overlay, const char *path)
+{
+	AUTO_FREE char *upper = path_join(overlay->dir, "upper");
+	AUTO_FD int dir = dir_open(AT_FDCWD, upper);
+	return layer_covers(overlay->engine, dir, path);
+}
+
+static void announce(int entry)
+{
+	AUTO_FREE char *link = entry < 0 ? NULL : fd_path(entry);
+	if (link)
+		utimensat(AT_FDCWD, link, (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, ANNOUNCEMENT }, 0);
+}
+
 /*
  * Before it makes a name, the kernel looks it up anew, whatever it remembers. A link from another mount then fails,
  * with nothing changed. libfuse's own way can deadlock with a request that waits.
@@ -92,16 +107,23 @@ static void look_up_again(struct invalidator *self, const struct stale_path *sta
 	self->must_forget |= errno == EACCES || file_exists(self->project, stale->path);
 }
 
+/* A watcher looks as soon as it hears, so it hears last. What is gone is announced by its old entry. */
+static void look_up_and_announce(struct invalidator *self, const struct stale_path *stale)
+{
+	bool is_heard = !strstr(stale->path, ".git/objects/") && !sandbox_has_own(self->live->overlay, stale->path);
+	AUTO_FD int old = is_heard ? open_inside(self, stale->path, O_PATH) : -1;
+	look_up_again(self, stale);
+	AUTO_FD int new = is_heard ? open_inside(self, stale->path, O_PATH) : -1;
+	AUTO_FD int parent = is_heard && (stale->kinds & STALE_NAME) ? open_parent_inside(self, stale->path) : -1;
+	if (!fd_same_file(old, new))
+		announce(old);
+	announce(new);
+	announce(parent);
+}
+
 static bool means_missing(int code)
 {
 	return code == ENOENT || code == ENOTDIR || code == ELOOP;
-}
-
-static bool sandbox_has_own(const struct overlay *overlay, const char *path)
-{
-	AUTO_FREE char *upper = path_join(overlay->dir, "upper");
-	AUTO_FD int dir = dir_open(AT_FDCWD, upper);
-	return layer_covers(overlay->engine, dir, path);
 }
 
 int invalidate_open_copy(const struct invalidator *self, const char *path, int flags)
@@ -201,7 +223,7 @@ static bool try_invalidate(struct invalidator *self, const struct stale_path *st
 	if (*self->stop)
 		return true;
 	if (is_fuse(self))
-		look_up_again(self, stale);
+		look_up_and_announce(self, stale);
 	if (is_fuse(self) || self->failure)
 		return false;
 	if (!stale->tries || self->must_keep)

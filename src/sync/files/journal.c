@@ -9,6 +9,7 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "state/checksummed.h"
+#include "state/redacted.h"
 #include "sync/files/copy.h"
 
 #define TRASH "trash"
@@ -177,7 +178,7 @@ char *journal_saved_name(const struct journal *journal, const struct change *ste
 
 char *journal_temporary_name(const struct journal *journal, const struct change *step)
 {
-	return xasprintf(".agentwrap-%lx-%td", journal->tag, step - journal->steps.items);
+	return xasprintf(SYNC_TEMPORARY "%lx-%td", journal->tag, step - journal->steps.items);
 }
 
 int journal_drop_saved(struct journal *journal)

@@ -228,9 +228,26 @@ static int judge_target(struct update *update, const char *link)
 	return path && redact_format_of(path) == FORMAT_DOTENV ? judge(update, path) : 0;
 }
 
+/* The kernel engine has no other way to keep a git command of the host's from stopping one inside. */
+static bool is_lock_to_cover(const struct redacted_layer *layer, const char *path)
+{
+	const struct sandbox *sandbox = layer->workspace->sandbox;
+	return sandbox->engine == ENGINE_KERNEL && text_ends_with(path, ".lock") && sandbox_is_git_path(sandbox, path) &&
+	       !strstr(path, "objects/");
+}
+
+static int cover_lock(const struct update *update, const char *path)
+{
+	add_file(update->layer, path);
+	return file_exists(update->copies, path) || write_whiteout(update, path) == 0 || errno == ENOENT ? 0 : -1;
+}
+
 static int judge(struct update *update, const char *path)
 {
 	struct redacted_layer *layer = update->layer;
+	if (is_lock_to_cover(layer, path))
+		return cover_lock(update, path);
+
 	struct stat status = { 0 };
 	AUTO_FD int entry = open_beneath(update->project, path, O_PATH, 0);
 	if (entry < 0 ? !means_nothing_there(errno) : fstat(entry, &status) < 0)
@@ -281,6 +298,8 @@ static int fill(struct update *update, const char **failed, struct search *searc
 	bool must_cover = layer->ignoring && layer->workspace->sandbox->engine == ENGINE_KERNEL;
 	if (must_cover && layer->ignoring->location->top)
 		cover_usual_names(update, "");
+	if (must_cover && file_exists(update->project, ".git/HEAD") && cover_lock(update, ".git/index.lock") < 0)
+		return -1;
 
 	for (size_t i = 0; i < search->files.len; i++) {
 		const char *path = *failed = search->files.items[i];
@@ -428,7 +447,7 @@ void redacted_layer_follow(struct redacted_layer *layer, const char *path, bool 
 	if (!layer->is_needed)
 		return;
 	bool has_rules = streq(path_name(path), ".gitignore") || text_ends_with(path, "info/exclude");
-	bool is_file = is_dir ? redacted_is_dotenv(path) : is_candidate(layer, path) || find_file(layer, path);
+	bool is_file = is_dir ? redacted_is_dotenv(path) : is_candidate(layer, path) || is_lock_to_cover(layer, path) || find_file(layer, path);
 	AUTO(update) update = { .dir = -1, .copies = -1 };
 	if (!(is_file || has_rules || (is_dir && knows_file_within(layer, path))) ||
 	    update_open(&update, layer, changed) < 0)
