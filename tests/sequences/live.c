@@ -4,7 +4,6 @@
 #include <err.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): each sequence has a process of its own, and frees nothing */
@@ -23,14 +22,10 @@ static void tell(struct game *game, const char *verb)
 	dprintf(game->run.in, "%s\n", verb);
 }
 
-/* Without the temporary names of a sync that is under way. */
 static struct tree look(struct game *game, const char *verb)
 {
 	dprintf(game->run.in, "%s\n", verb);
-	struct tree all = read_tree(game->run);
-	struct tree tree = nothing(all);
-	each_entry(entry, all) if (!strstr(entry->path, ".agentwrap-")) tree.entries[tree.len++] = *entry;
-	return tree;
+	return read_tree(game->run);
 }
 
 static void edit(struct game *game)
@@ -140,7 +135,7 @@ void play_live(struct sequence *sequence)
 {
 	void (*const rounds[])(struct game *) = { apply, discard, sync_part, follow_host, race };
 	/* A look inside would open up what cannot be read, and so edit it in a race with the host. */
-	setenv("TREES_READABLE", "1", 1);
+	setenv("TREES_LIVE", "1", 1);
 	populate(sequence);
 	struct game game = { sequence, INSIDE(sequence, "obey") };
 	game.seen = look(&game, "show");

@@ -11,7 +11,8 @@
  *   obey                   carries out the verbs on stdin
  *   wait                   reads a byte from stdin
  *
- * With TREES_READABLE in the environment, no edit takes the right to read from the owner.
+ * With TREES_LIVE in the environment, no edit takes the right to read from the owner, and the temporary
+ * names of a sync that is under way are passed over.
  */
 #include <dirent.h>
 #include <err.h>
@@ -44,7 +45,8 @@ static size_t roll(struct editor *editor, size_t sides)
 
 static int is_entry(const struct dirent *entry)
 {
-	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
+	       !(getenv("TREES_LIVE") && strstr(entry->d_name, ".agentwrap-"));
 }
 
 static void free_entries(struct dirent **entries, int count)
@@ -237,7 +239,7 @@ static void replace(struct editor *editor, const char *path)
 static void change_mode(struct editor *editor, const char *path)
 {
 	static const mode_t modes[] = { 0, 0555, 0700, 0755, 0755, 0750, 0777, 01777 };
-	mode_t mode = modes[roll(editor, COUNT(modes))] | (getenv("TREES_READABLE") ? S_IRUSR | S_IXUSR : 0);
+	mode_t mode = modes[roll(editor, COUNT(modes))] | (getenv("TREES_LIVE") ? S_IRUSR | S_IXUSR : 0);
 	if (!S_ISLNK(mode_of(path)))
 		chmod(path, S_ISDIR(mode_of(path)) || roll(editor, 2) ? mode : mode & 0666);
 }
