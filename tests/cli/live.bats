@@ -69,6 +69,15 @@ EDITS=${EDITS//$'\n'/}
 	same "$(during 'git show HEAD:src/a')" $'one\nhost'
 }
 
+@test "a file that a sync has applied can be renamed" {
+	start_watched
+	during 'echo new >>src/a'
+	live --sync-out
+	during 'mv src/a src/moved'
+	live --sync-out
+	same "$(ls src) $(cat src/moved)" $'b\ndeep\nmoved one\nnew'
+}
+
 @test "a merged file reaches the sandbox too" {
 	start_watched
 	during 'sed -i s/^20$/twenty/ notes'

@@ -23,7 +23,7 @@ struct kernel_bases kernel_bases_open(struct dir_watches *watches, struct invali
 /* What the sets hold. */
 struct path_entry {
 	const char *path; /* first, for compare_strings() */
-	uint64_t event;
+	uint64_t event; /* for a path that is recorded, 1 if the copy is of a whole version */
 };
 
 static struct path_entry *find_path(const struct set *set, const char *path)
@@ -249,7 +249,9 @@ static void mark_torn_copies(struct kernel_bases *bases, const char *from, const
 	}
 
 	struct stat status;
-	if (!S_ISREG(copy.stx_mode) || fstat(host, &status) < 0 || !S_ISREG(status.st_mode))
+	const struct path_entry *recorded = find_path(&bases->recorded, from);
+	bool is_whole = (recorded && recorded->event) || !changed_since(statx_nanoseconds(copy.stx_btime), bases->log.start - 1);
+	if (!S_ISREG(copy.stx_mode) || is_whole || fstat(host, &status) < 0 || !S_ISREG(status.st_mode))
 		return;
 	AUTO_FREE char *link = fd_path(host);
 	AUTO_FD int original = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -329,7 +331,7 @@ static void record(struct kernel_bases *bases, const struct arrival *arrival, vo
 		sides.base.digest = content_digest(take_ptr(&content));
 	/* A file may yet come in the place of a whiteout, and then needs the contents. */
 	if (base_log_add(&bases->log, kind, path, sides.base, content) == 0 && !S_ISCHR(sides.status.stx_mode))
-		add_path(&bases->recorded, path, 0);
+		add_path(&bases->recorded, path, evidence == THE_BASE);
 }
 
 bool kernel_bases_record(struct kernel_bases *bases, void (*read_events)(void *context), void *context)
