@@ -44,6 +44,13 @@ int dir_watch_add(struct dir_watches *watches, int dir, enum watched_tree tree, 
 	return 0;
 }
 
+void dir_watches_remove(struct dir_watches *watches, enum watched_tree tree, const char *path)
+{
+	vec_each(dir, &watches->dirs)
+		if (dir->tree == tree && dir->path && path_within(dir->path, path))
+			inotify_rm_watch(watches->inotify, dir->number);
+}
+
 static void drop_watched(struct dir_watches *watches, struct watched_dir *dropped)
 {
 	replace_text(&dropped->path, NULL);

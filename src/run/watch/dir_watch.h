@@ -27,6 +27,9 @@ struct dir_watches dir_watches_open(void);
 /* path is the directory's in its tree. -1 sets errno. */
 int dir_watch_add(struct dir_watches *watches, int dir, enum watched_tree tree, const char *path, uint32_t mask);
 
+/* Ends the watches of a directory and of those below it. */
+void dir_watches_remove(struct dir_watches *watches, enum watched_tree tree, const char *path);
+
 /* path is that of the entry concerned; NULL if events were lost. */
 typedef void dir_event_handler(void *context, enum watched_tree tree, const char *path, uint32_t mask);
 

@@ -90,6 +90,9 @@ void kernel_bases_on_event(struct kernel_bases *bases, enum watched_tree tree, c
 	bases->events++;
 	if (tree == WATCH_HOST && (mask & IN_ISDIR) && (mask & IN_MOVED_TO))
 		add_path(&bases->moved_in, path, 0);
+	/* For as long as a watch keeps it in use, the overlay refuses the directory under its new name. */
+	if (tree == WATCH_HOST && (mask & IN_ISDIR) && (mask & IN_MOVED_FROM))
+		dir_watches_remove(bases->watches, WATCH_INSIDE, path);
 	if (!path)
 		set_free(&bases->read);
 	else if (tree == WATCH_UPPER)
