@@ -115,23 +115,35 @@ static bool must_stay(const struct writer *self, const struct step *step)
 	return step->before->stat.mode || !changed_since(nanoseconds(host.st_ctim), self->job->before->start);
 }
 
+static bool was_directory(const struct manifest_entry *before)
+{
+	return before && S_ISDIR(before->stat.mode) && S_ISDIR(before->base.stat.mode);
+}
+
+static bool is_left_out(const struct manifest_entry *entry)
+{
+	return entry && entry->kind == ENTRY_LEFT_OUT;
+}
+
 static void plan_steps(struct writer *self)
 {
 	const struct manifest_entries *old = &self->job->before->entries;
 	const struct manifest_entries *new = &self->after.entries;
 	AUTO(git_paths) git_paths = { &self->real };
+	const char *renewed = NULL; /* a directory that may come to hide the host's, so all in it needs its base logged */
 	for (size_t i = 0, j = 0; i < old->len || j < new->len;) {
-		int order = i == old->len   ? 1
-			    : j == new->len ? -1
-					    : path_compare(old->items[i].path, new->items[j].path);
+		int order = i == old->len ? 1 : j == new->len ? -1 : path_compare(old->items[i].path, new->items[j].path);
 		struct step step = { order <= 0 ? old->items[i].path : new->items[j].path };
 		step.before = order <= 0 ? &old->items[i++] : NULL;
 		step.after = order >= 0 ? &new->items[j++] : NULL;
 		step.only_base = !order && is_same_entry(self, step.before, step.after);
-		if ((step.before && step.before->kind == ENTRY_LEFT_OUT) ||
-		    (step.after && step.after->kind == ENTRY_LEFT_OUT) ||
-		    (step.only_base && is_same_base(&step.before->base, &step.after->base)))
+		if (renewed && !path_within(step.path, renewed))
+			renewed = NULL;
+		if (is_left_out(step.before) || is_left_out(step.after) ||
+		    (step.only_base && !renewed && is_same_base(&step.before->base, &step.after->base)))
 			continue;
+		if (!renewed && step.before && !was_directory(step.before))
+			renewed = step.path;
 		step.git = git_paths_find(&git_paths, step.path);
 		if (!must_stay(self, &step))
 			vec_push(&self->steps, step);
@@ -241,8 +253,7 @@ static int log_directory(struct writer *self, const struct step *step, const str
 	enum engine engine = self->real.sandbox->engine;
 	const struct manifest_entry *before = step->before;
 	struct base base = step->after ? step->after->base : (struct base){ .known = true, .stat = now->host_stat };
-	bool was_directory = before && S_ISDIR(before->stat.mode) && S_ISDIR(before->base.stat.mode);
-	if (was_directory && base.stat.mode == before->base.stat.mode)
+	if (was_directory(before) && base.stat.mode == before->base.stat.mode)
 		return 0;
 
 	const struct change *applied = has_applied(self) ? changes_find(&self->journal.steps, step->path) : NULL;
@@ -250,7 +261,7 @@ static int log_directory(struct writer *self, const struct step *step, const str
 	if (dir < 0 || (engine == ENGINE_KERNEL && applied && change_makes_directory(applied) &&
 			layer_set_opaque(engine, dir) < 0))
 		return -1;
-	base.synced = was_directory ? before->base.synced
+	base.synced = was_directory(before) ? before->base.synced
 				    : S_ISDIR(base.stat.mode) &&
 					      layer_is_opaque(engine, now->own.dir, now->own.name, dir) > 0;
 	return log_base(self, step, base, NULL);
