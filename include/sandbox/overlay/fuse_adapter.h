@@ -29,7 +29,7 @@ extern const unsigned char adapter_library[];
 extern const size_t adapter_library_size;
 
 /*
- * Setting this mtime from outside the sandbox changes nothing, but the kernel tells the file watchers inside of it as
- * of any other.
+ * Setting this mtime from outside the sandbox changes nothing, but the kernel tells the file watchers inside of it
+ * as of any other.
  */
 #define ANNOUNCEMENT ((struct timespec){ 1, 999999937 })

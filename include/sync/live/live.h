@@ -20,7 +20,14 @@ void live_wait(const struct project *project, struct report *report);
  */
 int live_begin(struct project *project, struct ignored_choice choice, const char *saved, struct error *err);
 
-/* Writes back, and leaves the project as live_begin() found it. Returns 1 if a file was in use, else 0. */
+/* Whether writing back has left something to do. */
+enum repeat {
+	REPEAT_NEVER,
+	REPEAT_A_FEW_TIMES, /* the overlay may have lagged behind the host */
+	REPEAT_UNTIL_DONE,  /* a file was open for writing, or locked */
+};
+
+/* Writes back, and leaves the project as live_begin() found it. Returns an enum repeat, or -1. */
 int live_end(struct project *project, struct error *err);
 
 /* Whether an action that began during a run has yet to be written back. */

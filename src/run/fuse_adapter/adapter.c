@@ -66,7 +66,8 @@ int adapter_open(void)
 	if (fstat(adapter.layers[LOWER], &project) < 0)
 		return -1;
 	adapter.device = project.st_dev;
-	adapter.is_git_directory = file_exists(adapter.layers[LOWER], "HEAD") && file_exists(adapter.layers[LOWER], "objects");
+	adapter.is_git_directory =
+		file_exists(adapter.layers[LOWER], "HEAD") && file_exists(adapter.layers[LOWER], "objects");
 	adapter.is_remote = is_remote(adapter.layers[LOWER]);
 	return 0;
 }

@@ -35,8 +35,8 @@ extern struct adapter {
 	struct strv mounts; /* the paths at which something is mounted inside */
 	struct strv hidden; /* the patterns of --hide */
 	struct base_log bases;
-	pid_t caller;   /* the thread whose request reads or overwrites a file */
-	dev_t device;   /* of the project */
+	pid_t caller; /* the thread whose request reads or overwrites a file */
+	dev_t device; /* of the project */
 	bool is_git_directory;
 	bool is_remote; /* the project can change without an event */
 } adapter;
@@ -51,8 +51,8 @@ char *adapter_temp_name(void);
 bool adapter_holds_mount(const char *path);
 
 /*
- * Whether the sandbox is not to see the host's entry: --hide covers it, or it belongs to a sync or a git command that
- * is under way on the host.
+ * Whether the sandbox is not to see the host's entry: --hide covers it, or it belongs to a sync or a git command
+ * that is under way on the host.
  */
 bool adapter_hides(const char *path, bool is_dir);
 

@@ -55,8 +55,7 @@ static int find_lower(struct lookup *lookup)
 			return -1;
 		if (!status.st_mode)
 			continue;
-		if (!layer_is_whiteout(&status) &&
-		    !adapter_hides(lookup->path, S_ISDIR(status.st_mode)))
+		if (!layer_is_whiteout(&status) && !adapter_hides(lookup->path, S_ISDIR(status.st_mode)))
 			lookup->lower = status;
 		return 0;
 	}

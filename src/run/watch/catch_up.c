@@ -64,7 +64,7 @@ void catch_up_notify(struct catch_up *self, const struct overlay *overlay, int u
 		catch_up_request(self);
 }
 
-/* Returns 1 if it has to be done again. */
+/* Returns an enum repeat, or -1. */
 static int catch_up_project(const struct catch_up *self, const struct project *running, struct error *err)
 {
 	struct report report = { VERBOSITY_SILENT };
@@ -97,14 +97,15 @@ static _Noreturn void run_child(const struct catch_up *self, pid_t supervisor)
 		vec_push(&keep, live->root);
 	if (setsid() < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0 || getppid() != supervisor ||
 	    close_all_except(keep.items, keep.len) < 0 || null_streams() < 0)
-		_exit(1);
+		_exit(REPEAT_A_FEW_TIMES);
 
-	bool must_repeat = false;
+	int repeat = REPEAT_NEVER;
 	vec_each(project, self->projects) {
 		AUTO(error) err = { 0 };
-		must_repeat |= catch_up_project(self, project, &err) != 0;
+		int result = catch_up_project(self, project, &err);
+		repeat = MAX(repeat, result < 0 ? REPEAT_A_FEW_TIMES : result);
 	}
-	_exit(must_repeat);
+	_exit(repeat);
 }
 
 static void start_child(void *data, struct event event)
@@ -149,10 +150,12 @@ static void on_child_end(void *data, struct event event)
 	int64_t cost = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000 +
 		       (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1000;
 	self->not_before = clock_milliseconds() + IDLE_FACTOR * cost;
-	self->retry_pause = status ? MIN(MAX(2 * self->retry_pause, LEAST_RETRY_PAUSE), MOST_RETRY_PAUSE) : 0;
-	if (self->is_needed || status)
+	bool must_repeat =
+		status && (self->retry_pause < MOST_RETRY_PAUSE || process_exit_code(status) == REPEAT_UNTIL_DONE);
+	self->retry_pause = must_repeat ? MIN(MAX(2 * self->retry_pause, LEAST_RETRY_PAUSE), MOST_RETRY_PAUSE) : 0;
+	if (self->is_needed || must_repeat)
 		schedule(self, self->is_needed ? 0 : self->retry_pause);
-	if (status)
+	if (must_repeat)
 		self->is_needed = true;
 }
 

@@ -23,7 +23,7 @@ struct kernel_bases kernel_bases_open(struct dir_watches *watches, struct invali
 /* What the sets hold. */
 struct path_entry {
 	const char *path; /* first, for compare_strings() */
-	uint64_t event; /* for a path that is recorded, 1 if the copy is of a whole version */
+	uint64_t event;   /* for a path that is recorded, 1 if the copy is of a whole version */
 };
 
 static struct path_entry *find_path(const struct set *set, const char *path)
@@ -253,7 +253,8 @@ static void mark_torn_copies(struct kernel_bases *bases, const char *from, const
 
 	struct stat status;
 	const struct path_entry *recorded = find_path(&bases->recorded, from);
-	bool is_whole = (recorded && recorded->event) || !changed_since(statx_nanoseconds(copy.stx_btime), bases->log.start - 1);
+	bool is_whole = (recorded && recorded->event) ||
+			!changed_since(statx_nanoseconds(copy.stx_btime), bases->log.start - 1);
 	if (!S_ISREG(copy.stx_mode) || is_whole || fstat(host, &status) < 0 || !S_ISREG(status.st_mode))
 		return;
 	AUTO_FREE char *link = fd_path(host);

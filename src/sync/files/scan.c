@@ -68,7 +68,8 @@ static bool add_if_ignored(struct scanning *scanning, struct node *node)
 	bool is_left_out = walk_is_left_out(scanning->workspace, node);
 	if (is_left_out && !match.pattern && !walk_is_too_deep(node))
 		match.pattern = node->name;
-	bool is_ignored_inside = match.pattern && (is_left_out || !walk_rules_has_exception(&scanning->rules, node, match));
+	bool is_ignored_inside =
+		match.pattern && (is_left_out || !walk_rules_has_exception(&scanning->rules, node, match));
 	bool is_no_change = node->outcome == OUTCOME_NONE && node->ours.dir < 0 && !is_left_out;
 	if (!is_ignored_inside && (node->ours.stat.mode || is_no_change || !scanning->workspace->ignoring))
 		return false;

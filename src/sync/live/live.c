@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -239,17 +240,17 @@ static int write_back_layers(struct project *project, const struct checkpoint *c
 		drop_reviews(store.dir);
 	store_unlock(&store);
 
-	bool must_repeat = false;
+	enum repeat repeat = REPEAT_NEVER;
 	project_each_layer(layer, project) {
 		AUTO(write_back) job = { project, layer, manifest_of(checkpoint, project, layer), &store };
 		if (layer->sandbox.original &&
 		    (sync_recover(&layer->workspace, err) < 0 || write_back(&job, err) < 0))
 			return -1;
 		report_kept(&job);
-		must_repeat |= job.must_repeat;
+		repeat = MAX(repeat, job.repeat);
 		project->live.has_kept |= job.kept.len > 0;
 	}
-	return import_records_save(&project->imports, real, err) < 0 ? -1 : must_repeat;
+	return import_records_save(&project->imports, real, err) < 0 ? -1 : (int)repeat;
 }
 
 static int close_copy(struct project *project)

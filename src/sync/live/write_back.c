@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -130,9 +131,12 @@ static void plan_steps(struct writer *self)
 	const struct manifest_entries *old = &self->job->before->entries;
 	const struct manifest_entries *new = &self->after.entries;
 	AUTO(git_paths) git_paths = { &self->real };
-	const char *renewed = NULL; /* a directory that may come to hide the host's, so all in it needs its base logged */
+	const char *renewed =
+		NULL; /* a directory that may come to hide the host's, so all in it needs its base logged */
 	for (size_t i = 0, j = 0; i < old->len || j < new->len;) {
-		int order = i == old->len ? 1 : j == new->len ? -1 : path_compare(old->items[i].path, new->items[j].path);
+		int order = i == old->len   ? 1
+			    : j == new->len ? -1
+					    : path_compare(old->items[i].path, new->items[j].path);
 		struct step step = { order <= 0 ? old->items[i].path : new->items[j].path };
 		step.before = order <= 0 ? &old->items[i++] : NULL;
 		step.after = order >= 0 ? &new->items[j++] : NULL;
@@ -262,8 +266,8 @@ static int log_directory(struct writer *self, const struct step *step, const str
 			layer_set_opaque(engine, dir) < 0))
 		return -1;
 	base.synced = was_directory(before) ? before->base.synced
-				    : S_ISDIR(base.stat.mode) &&
-					      layer_is_opaque(engine, now->own.dir, now->own.name, dir) > 0;
+					    : S_ISDIR(base.stat.mode) &&
+						      layer_is_opaque(engine, now->own.dir, now->own.name, dir) > 0;
 	return log_base(self, step, base, NULL);
 }
 
@@ -395,7 +399,7 @@ static int try_step(struct writer *self, struct step *step, int (*act)(struct wr
 	if (step->is_kept || act(self, step) == 0)
 		return 0;
 	step->is_kept = true;
-	self->job->must_repeat |= errno == EBUSY;
+	self->job->repeat = MAX(self->job->repeat, errno == EBUSY ? REPEAT_UNTIL_DONE : REPEAT_A_FEW_TIMES);
 	return is_in_use(errno) ? 0 : fail_errno(err, "cannot write %s in the sandbox", step->path);
 }
 

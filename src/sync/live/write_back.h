@@ -8,7 +8,7 @@
 #pragma once
 
 #include "sync/checkpoint/store.h"
-#include "sync/project.h"
+#include "sync/live/live.h"
 
 struct write_back {
 	/* Borrowed. */
@@ -20,7 +20,7 @@ struct write_back {
 	/* Results. */
 	struct strv
 		kept; /* the paths whose changes were to go or to come back, and that the sandbox was changing */
-	bool must_repeat; /* a file was open for writing, or locked */
+	enum repeat repeat;
 };
 
 int write_back(struct write_back *job, struct error *err);

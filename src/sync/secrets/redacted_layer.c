@@ -232,8 +232,8 @@ static int judge_target(struct update *update, const char *link)
 static bool is_lock_to_cover(const struct redacted_layer *layer, const char *path)
 {
 	const struct sandbox *sandbox = layer->workspace->sandbox;
-	return sandbox->engine == ENGINE_KERNEL && text_ends_with(path, ".lock") && sandbox_is_git_path(sandbox, path) &&
-	       !strstr(path, "objects/");
+	return sandbox->engine == ENGINE_KERNEL && text_ends_with(path, ".lock") &&
+	       sandbox_is_git_path(sandbox, path) && !strstr(path, "objects/");
 }
 
 static int cover_lock(const struct update *update, const char *path)
@@ -447,7 +447,9 @@ void redacted_layer_follow(struct redacted_layer *layer, const char *path, bool 
 	if (!layer->is_needed)
 		return;
 	bool has_rules = streq(path_name(path), ".gitignore") || text_ends_with(path, "info/exclude");
-	bool is_file = is_dir ? redacted_is_dotenv(path) : is_candidate(layer, path) || is_lock_to_cover(layer, path) || find_file(layer, path);
+	bool is_file =
+		is_dir ? redacted_is_dotenv(path)
+		       : is_candidate(layer, path) || is_lock_to_cover(layer, path) || find_file(layer, path);
 	AUTO(update) update = { .dir = -1, .copies = -1 };
 	if (!(is_file || has_rules || (is_dir && knows_file_within(layer, path))) ||
 	    update_open(&update, layer, changed) < 0)
