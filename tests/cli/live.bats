@@ -361,3 +361,58 @@ EDITS=${EDITS//$'\n'/}
 	same "$(git log -1 --format=%s)" second
 }
 
+
+@test "work trees beside the project and in /tmp go on working after a sync" {
+	start_watched
+	during 'git worktree add -q ../side && git worktree add -q /tmp/try && cd ../side && echo new >>src/a && git commit -qam side'
+	live --sync-out
+	same "$(git log -1 --format=%s side)" side
+	echo host >>src/b && git commit -qam hosts
+	shows 'git log -1 --format=%s' hosts
+	during 'cd ../side && echo more >>src/a && git commit -qam again && git -C /tmp/try commit -q --allow-empty -m try'
+	same "$(during 'git -C ../side status --short; git -C /tmp/try status --short')" ''
+	finish_run
+	live --sync-out
+	same "$(git log --format=%s side)" $'again\nside\nfirst'
+	same "$(git log --format=%s try)" $'try\nfirst'
+}
+
+@test "each project of a run is synced by itself" {
+	mkdir ~/lib && echo one >~/lib/f
+	start_watched ~/lib
+	during 'echo new | tee -a ~/lib/f >>~/app/src/a'
+	live --sync-out ~/lib
+	same "$(cat ~/lib/f src/a)" $'one\nnew\none'
+	live --sync-in ~/app
+	same "$(during 'cat ~/lib/f ~/app/src/a')" $'one\nnew\none'
+}
+
+@test "with --dirty=ignore the host's uncommitted edits stay out after a sync" {
+	echo dirty >>src/b && echo untracked >u
+	start_watched --dirty=ignore
+	during 'echo new >>src/a && git commit -qam second'
+	live --sync-out
+	same "$(git status --short)" $' M src/b\n?? u'
+	same "$(during 'cat src/b; git status --short')" two
+	finish_run
+	in_sync
+}
+
+@test "a run that ends while an action waits for an answer lets that finish first" {
+	start_watched
+	during 'echo new >>src/a && rm src/b'
+	mkfifo ~/answer
+	git config --global merge.tool slow && git config --global mergetool.slow.trustExitCode true
+	git config --global mergetool.slow.cmd ': >~/asked; read -r <~/answer; echo both >"$MERGED"'
+	echo hosts >>src/a
+	aw --quiet --sync-out --mergetool 3>&- {RUN_IN}>&- &
+	sync=$!
+	eventually test -e ~/asked
+	exec {RUN_IN}>&-
+	eventually test ! -e "$(sandbox_dir)/entrance"
+	echo >~/answer
+	wait "$sync"
+	wait "$RUN_PID"
+	same "$(ls src) $(inside 'cat src/a')" $'a\ndeep both'
+	in_sync
+}
