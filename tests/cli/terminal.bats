@@ -98,6 +98,19 @@ teardown() {
 	no_mounts_or_locks
 }
 
+@test "a run that Ctrl-Z has stopped can be synced, and its changes discarded" {
+	type_line 'aw -- sh -c "echo 1 | tee taken >dropped; echo ready; read -r _; echo has \$(ls)"'
+	shows ready
+	term send-keys C-z
+	shows '.*Stopped.*'
+	timeout 20 "$AGENTWRAP" --sync-out taken
+	timeout 20 "$AGENTWRAP" --sync-in dropped
+	same "$(cat taken)" 1
+	type_line fg
+	term send-keys Enter
+	shows 'has taken'
+}
+
 @test "a run whose terminal has stalled can be entered, and loses no output" {
 	script job '#!/bin/sh' 'echo ready; until [ -e /tmp/go ]; do sleep 0.05; done; seq 200000; echo done'
 	type_line 'aw -- ./job'
