@@ -32,7 +32,7 @@ LINK = $(CC) -pthread $(CFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-nee
 
 ALL_SOURCES := $(sort $(shell find src -name '*.c'))
 # These are linked only into other programs.
-INIT_ONLY = confine helper_fds landlock_rules netns overlay/mount
+INIT_ONLY = confine landlock_rules netns overlay/mount
 APART = sandbox/filters run/init run/fuse_adapter cmd/completions cmd/setup serve docs \
 	$(addprefix grants/,helper desktop/helper net/helper proxy/helper ssh/helper)
 SOURCES = $(filter-out $(APART:%=src/%/%) $(INIT_ONLY:%=src/sandbox/%.c),$(ALL_SOURCES))

@@ -48,6 +48,8 @@ action_function cmd_undo;
 action_function cmd_import;
 action_function cmd_unlock;
 action_function cmd_abort;
+action_function cmd_grant; /* and --revoke */
+action_function cmd_resume;
 action_function cmd_remove;
 action_function cmd_prune;
 action_function cmd_remove_served;    /* a sandbox that a server made: 1 if it had to be kept */

@@ -48,6 +48,8 @@ struct action_info {
 	ROW(IMPORT, cmd_import, "import", .applies_changes = true, .locks_project = true, .works_live = true) \
 	ROW(UNLOCK, cmd_unlock, "unlock", .ignores_changes = true) \
 	ROW(ABORT, cmd_abort, "abort", .joins_run = true, .project_optional = true, .ignores_changes = true) \
+	ROW(GRANT, cmd_grant, "grant", .joins_run = true, .ignores_changes = true, .no_name_hint = true) \
+	ROW(REVOKE, cmd_grant, "revoke", .joins_run = true, .ignores_changes = true, .no_name_hint = true) \
 	ROW(REMOVE, cmd_remove, "remove", .deletes_sandbox = true, .project_optional = true, .no_name_hint = true) \
 	ROW(PRUNE, cmd_prune, "prune", .project_optional = true) \
 	ROW(SNAPSHOT, cmd_snapshot, "snapshot") \
@@ -74,7 +76,9 @@ struct action_info {
 	ROW(LIST_IMAGES, cmd_list_images, "list=images", .operands = TAKES_NOTHING) \
 	ROW(LIST_PROFILES, cmd_list_profiles, "list=profiles", .operands = TAKES_NOTHING) \
 	ROW(LIST_DOCS, NULL, "list=docs", .program = SETUP_PROGRAM, .operands = TAKES_NOTHING) \
-	ROW(LIST_BACKENDS, cmd_list_backends, "list=backends", .operands = TAKES_NOTHING)
+	ROW(LIST_BACKENDS, cmd_list_backends, "list=backends", .operands = TAKES_NOTHING) \
+	/* The option table knows it as RUN. */ \
+	ROW(RESUME, cmd_resume, "resume", .runs_command = true, .fallback = FALLBACK_LAST_RUN, .no_name_hint = true)
 /* clang-format on */
 
 #define ACTION_ID(id, ...) ACTION_##id,

@@ -14,6 +14,7 @@ extern const char shipped_build_directories[];
 extern const char shipped_secrets[];
 extern const char shipped_worktrees[];
 extern const char shipped_bashrc[];
+extern const char shipped_instructions[];
 extern const char shipped_tool_script[];
 extern const char shipped_node_proxy[];
 

@@ -6,7 +6,7 @@
 #include "base/vec.h"
 
 /* A higher rank wins. */
-enum rank { RANK_BUILT_IN, RANK_CONFIG, RANK_PROFILE, RANK_COMMAND_LINE };
+enum rank { RANK_BUILT_IN, RANK_CONFIG, RANK_PROJECT, RANK_PROFILE, RANK_COMMAND_LINE };
 
 struct origin {
 	enum rank rank;

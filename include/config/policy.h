@@ -53,6 +53,11 @@ struct policy {
 	const char *home;
 	const char *cwd;
 
+	/* The real paths of the projects whose [project] sections apply. Optional, and borrowed. */
+	const struct strv *for_projects;
+	bool has_project_sections;
+	int project_line; /* the config's line with the last key that such a section applied; or 0 */
+
 	enum action action;
 	const char *action_flag; /* NULL for a run */
 	struct strv projects;    /* as typed; for --update-docs, the names */
@@ -91,6 +96,15 @@ struct policy {
 	bool enter;
 	const char *shaping_flag; /* the first one typed that a running sandbox could not take on; or NULL */
 	int64_t timeout;          /* milliseconds; 0 for none */
+
+	/* For --grant and --resume; see config/live_grants.h. */
+	const char *restart_flag; /* the first one typed that cannot be granted during a run; or NULL */
+	const char *restart_key;  /* the same among the keys that were read */
+	bool save;
+	bool resume;
+	struct strv typed_options; /* less those that hold for one start only */
+	struct strv typed_command;
+	struct strv later_grants; /* that a resumed run has taken over */
 
 	struct choice mode;
 	struct choice dirty;

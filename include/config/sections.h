@@ -44,6 +44,7 @@ struct state_rule {
 	char *path;
 	char *variable;       /* that names it inside; or NULL */
 	struct strv moved_by; /* the host's variables that decide where it is */
+	char *instructions;   /* the file in it that every conversation starts with; or NULL */
 	VEC(struct state_entry) entries;
 	struct strv memory; /* directories below it */
 	struct origin origin;
@@ -70,7 +71,9 @@ struct agent {
 	struct strv command;
 	struct strv always;
 	struct strv unattended;
-	char *subcommand; /* that takes a task, which --agent puts before any words */
+	struct strv resume;        /* go last, to continue the latest conversation */
+	struct strv resume_unless; /* words by which the user has chosen one already */
+	char *subcommand;          /* that takes a task, which --agent puts before any words */
 	struct pairs unattended_env;
 	struct strv inner_off; /* empty if it has no sandbox of its own */
 	struct pairs inner_on; /* a file or flag, and the key in it that turns that on; empty if it always is */

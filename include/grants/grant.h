@@ -39,5 +39,8 @@ int grant_sys(struct grant_context *context, struct origin origin, struct error 
 /* Fails if the caller can neither read nor write the device. */
 int grant_check_device(const char *path, struct error *err);
 
+/* What tells a running proxy that these are its hosts from now on. */
+void proxy_pack_update(struct serializer *update, struct domain_rules *allowed);
+
 /* The setting that apt needs under --root. */
 extern const char superuser_apt_config[];

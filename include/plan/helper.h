@@ -19,6 +19,10 @@ struct helper {
 	const char *name; /* as in "the proxy has died" */
 	struct origin origin;
 
+	char *word;         /* optional: the grant that it alone serves, as config/live_grants.h spells it */
+	bool is_on_demand;  /* it starts with the first connection to its one listener, or its first update */
+	bool takes_updates; /* in place of settings_fd it gets a socket for them, which its children do not */
+
 	/* The descriptors that it receives from init, in this order. */
 	bool takes_userns;  /* to build a second sandbox in, which it ends by itself once its socket is shut */
 	struct strv shared; /* a copy of the mount at each of these paths */

@@ -97,6 +97,7 @@ extern const char *const step_names[];
 /* Adds to what the grants have planned. history is the host file for the shell's history. The plan borrows its
  * origins from the policy. */
 int plan_build(struct plan *plan, const struct facts *facts, const char *history, struct error *err);
+void helper_free(struct helper *helper);
 void plan_drop_helpers(struct plan *plan);
 void plan_free(struct plan *plan);
 

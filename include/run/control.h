@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/strv.h"
 #include "run/loop.h"
 #include "sandbox/message.h"
 
@@ -18,11 +19,21 @@ enum request_type {
 	REQUEST_KILL_ALL, /* of a served run; a job that is attached after the reply is spared */
 	REQUEST_MOUNTS,   /* see run/mounts.h */
 	REQUEST_REVIEW,   /* the reply means that the records are ready for a checkpoint */
+	REQUEST_GRANT,    /* with the words of config/live_grants.h; the reply means that they hold */
+	REQUEST_REVOKE,   /* the same */
 	REQUEST_TYPES,
 };
 
 /* In a client: sends a request over a new connection, and waits for the reply. */
 int control_request(int connection, enum request_type type, struct envelope *reply, struct error *err);
+
+/* The same for a request that has words; NULL is none. */
+int control_request_with(int connection, enum request_type type, const struct strv *words, struct envelope *reply,
+			 struct error *err);
+
+/* A list travels as a file in memory, with a NUL after each string. Each returns -1 with errno set. */
+int control_list_file(const struct strv *list);
+int control_read_list(int file, struct strv *list);
 
 struct request_handler {
 	/* Calls control_reply(), or fails, in which case the client gets the error. client is borrowed. */
@@ -39,6 +50,8 @@ struct control {
 	void *data;                             /* for them */
 	int listener;                           /* or -1 */
 	const int *init;                        /* the socket to init, to which handlers may send a message each */
+
+	struct strv words; /* of the request whose handler is being called */
 
 	VEC(int) kept; /* the other descriptors that a handler needs while the run is suspended */
 	VEC(struct control_client *) clients; /* whose requests have yet to come */

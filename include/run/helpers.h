@@ -7,9 +7,11 @@
 #include "run/loop.h"
 
 struct helper_process {
-	const struct helper *helper;
+	struct helper *helper;
 	pid_t pid;
 	int socket;
+	int updates;  /* or -1 */
+	int listener; /* of one that is on demand, until it starts; or -1 */
 };
 
 struct helpers {
@@ -28,6 +30,19 @@ int helpers_start(struct helpers *helpers, const struct plan *plan, struct repor
 int helpers_connect(struct helpers *helpers, int init, struct error *err);
 
 void helpers_register(struct helpers *helpers, struct loop *loop);
+
+/*
+ * During a run: starts and connects those of a further plan, with source in the place of init. The caller then
+ * keeps them by registering again, or ends them, also after a failure.
+ */
+int helpers_add(struct helpers *helpers, const struct plan *plan, int source, struct error *err);
+
+/* Ends one, and with it its connections. The others' places in the list may change, so register again. */
+void helpers_remove(struct helpers *helpers, size_t index);
+
+/* Returns once the update holds. A helper that does not take it is ended. */
+int helpers_update(struct helpers *helpers, struct helper_process *process, const struct serializer *update,
+		   struct error *err);
 
 /* Logs a warning about the run, once, and shows it unless warnings are deferred. */
 PRINTF_LIKE(2, 3) void helpers_warn(struct helpers *helpers, const char *format, ...);

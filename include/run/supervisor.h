@@ -22,6 +22,7 @@ struct run_outcome {
 struct supervision {
 	struct instance *early; /* which the supervisor takes over; see instance_start_early() */
 	const struct plan *plan;
+	const struct facts *facts; /* that it was made from */
 	struct helpers *helpers;
 	struct overlays *overlays;
 	struct logins *logins;

@@ -24,6 +24,8 @@ int reviews_read(const struct sandbox *sandbox, const char *name, struct buf *ou
 /* If the contents find no room, the record is left as it was; one that did not exist is left empty. */
 int reviews_write(const struct sandbox *sandbox, const char *name, const void *data, size_t len);
 
+void reviews_forget(const struct sandbox *sandbox, const char *name);
+
 /* After a sync that leaves nothing pending: puts both records where only the undo of that sync finds them. */
 void reviews_set_aside(const struct sandbox *sandbox);
 /* After that undo: brings back each that no later review has replaced. */

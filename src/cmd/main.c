@@ -3,8 +3,8 @@
 #include <signal.h>
 
 #include "cmd/actions.h"
+#include "cmd/project/policy.h"
 #include "config/argv.h"
-#include "config/load.h"
 #include "run/agent/sidecar_stdio.h"
 
 /* Otherwise the next file opened would take a closed stream's number, and get its output. */
@@ -73,8 +73,8 @@ static int dispatch(const char *const *words, struct report *report, struct erro
 	if (action->skips_config)
 		return act(&typed, &user, report, err);
 
-	AUTO(policy) policy = { .home = user.home, .cwd = user.cwd };
-	if (policy_read_all(&policy, &typed, words, user.state, err) < 0)
+	AUTO(policy) policy = { 0 };
+	if (policy_load(&policy, &typed, words, &user, err) < 0)
 		return -1;
 	return act(&policy, &user, report, err);
 }

@@ -9,6 +9,7 @@
 #include "cmd/project/open.h"
 #include "cmd/project/reset.h"
 #include "cmd/restore.h"
+#include "cmd/resume.h"
 #include "cmd/run/after.h"
 #include "cmd/run/engine.h"
 #include "cmd/run/kept.h"
@@ -17,6 +18,7 @@
 #include "cmd/run/withheld.h"
 #include "cmd/ui/dry_run.h"
 #include "grants/grant.h"
+#include "run/agent/instructions.h"
 #include "run/agent/launch.h"
 #include "run/agent/sidecar.h"
 #include "run/agent/state.h"
@@ -74,7 +76,10 @@ static int plan_agents(struct context *context, struct run *run, struct error *e
 {
 	struct grant_context grants = { &run->plan, &run->facts, &context->policy->grants, context->report };
 	agent_launch_plan(&grants);
-	return agent_state_plan(&grants, run->session, err) < 0 ? -1 : sidecars_plan(&grants, run->session, err);
+	if (agent_state_plan(&grants, run->session, err) < 0)
+		return -1;
+	agent_instructions_plan(&grants);
+	return sidecars_plan(&grants, run->session, err);
 }
 
 static int make_plan(struct context *context, struct run *run, struct error *err)
@@ -200,6 +205,8 @@ static int begin_projects(struct context *context, struct run *run, struct error
 	const struct strv shell = { (char *[]){ context->served ? "(served)" : "bash" }, 1 };
 	if (!context->policy->chat && !(context->served && context->served->is_transient))
 		state_write_projects(&context->state, RECORD_LAST_RUN, &run->paths);
+	if (!context->served && resume_record(context, &run->projects, &run->paths, err) < 0)
+		return -1;
 	vec_each(project, &run->projects) {
 		if (!context->served)
 			served_mark_remove(&project->files.sandbox);
@@ -244,6 +251,7 @@ static int execute(struct context *context, struct run *run, struct error *err)
 	time_t start = time(NULL);
 	struct supervision parts = { .early = &run->early,
 				     .plan = &run->plan,
+				     .facts = &run->facts,
 				     .helpers = &run->helpers,
 				     .overlays = &run->overlays,
 				     .logins = &run->logins,
@@ -302,8 +310,11 @@ static int start_run(struct context *context, struct run *run, struct error *err
 
 	AUTO(error) late = { 0 };
 	if (normalize_all(context, run, false, &late) == 0 &&
-	    (code < 0 || after_run(context, &run->projects, &late) == 0))
+	    (code < 0 || after_run(context, &run->projects, &late) == 0)) {
+		if (code >= 0 && code != EXIT_CANNOT_RUN && code != EXIT_NOT_FOUND)
+			resume_advise(context, &run->paths);
 		return code;
+	}
 	report_error(context->report, &late);
 	return code == 0 && policy->after.value != AFTER_KEEP ? EXIT_OWN_FAILURE : code;
 }

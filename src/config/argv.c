@@ -84,6 +84,26 @@ static bool shapes_sandbox(const struct option *option)
 				    "no-log", "log-limit", "backend", "no-profile"));
 }
 
+static bool needs_restart(const struct option *option)
+{
+	return option->group != GROUP_OUTPUT && option->group != GROUP_ACTIONS &&
+	       !text_is_one_of(option->flag, ARGV("allow-domain", "allow-host-port", "publish", "profile",
+						  "mount-ro", "save", "name", "backend"));
+}
+
+static void remember_option(struct policy *policy, const struct setting *setting)
+{
+	const char *flag = setting->option->flag;
+	if (!policy->restart_flag && needs_restart(setting->option))
+		policy->restart_flag = flag;
+	if (text_is_one_of(flag, ARGV("resume", "enter", "from", "chat")))
+		return;
+	strv_take(&policy->typed_options,
+		  xasprintf("--%s%s%s", flag, setting->value ? "=" : "", setting->value ? setting->value : ""));
+	if (setting->second)
+		strv_add(&policy->typed_options, setting->second);
+}
+
 static int read_option(struct policy *policy, struct parser *parser, const char *word, struct error *err)
 {
 	if (streq(word, "-h"))
@@ -104,6 +124,7 @@ static int read_option(struct policy *policy, struct parser *parser, const char 
 		policy->shaping_flag = option->flag;
 	if (read_values(parser, &setting, err) < 0)
 		return -1;
+	remember_option(policy, &setting);
 	return option->apply(policy, &setting, err) < 0 ? fail_context(err, "--%s", option->flag) : 0;
 }
 
@@ -161,6 +182,11 @@ static int check_combination(const struct policy *policy, const struct parser *p
 			    policy->projects.items[0]);
 	if (!action->runs_command && !action->serves && policy->box.name && (policy->projects.len || policy->name))
 		return fail(err, "--%s takes a box or a project's sandbox; drop one of them", policy->action_flag);
+	if (policy->resume && (policy->enter || policy->chat || policy->label))
+		return fail(err, "--resume goes on where the latest run ended; drop --%s",
+			    policy->enter  ? "enter"
+			    : policy->chat ? "chat"
+					   : "from");
 	if (policy->enter && policy->dry_run)
 		return fail(err, "--enter does not go with --dry-run; --list shows what is running");
 	if (action->runs_command && policy->json && !policy->dry_run)
@@ -173,6 +199,7 @@ static int read_words(struct policy *policy, struct parser *parser, struct error
 	for (const char *word; (word = *parser->next++);) {
 		if (streq(word, "--")) {
 			strv_add_all(&policy->command, parser->next);
+			strv_add_all(&policy->typed_command, parser->next);
 			break;
 		}
 		if (!*word)
@@ -184,6 +211,8 @@ static int read_words(struct policy *policy, struct parser *parser, struct error
 	}
 	if (policy->enter && !policy->action_flag)
 		policy->action = ACTION_ENTER;
+	if (policy->resume && !policy->action_flag)
+		policy->action = ACTION_RESUME;
 	return check_combination(policy, parser, err);
 }
 

@@ -10,8 +10,7 @@
 #include "config/legacy_script.h"
 #include "config/migrate.h"
 
-/* Drops a byte order mark, and ends every line in "\n". */
-static char *plain_lines(const char *text)
+char *settings_plain_lines(const char *text)
 {
 	struct buf out = { 0 };
 	for (text += utf8_mark_length(text); *text; text++)
@@ -25,7 +24,7 @@ char *settings_read(const char *path, const char *name, struct error *err)
 	AUTO(buf) raw = { 0 };
 	if (file_read(AT_FDCWD, path, SMALL_FILE_LIMIT, &raw) == 0) {
 		if (strlen(buf_text(&raw)) == raw.len)
-			return plain_lines(buf_text(&raw));
+			return settings_plain_lines(buf_text(&raw));
 		error_set(err, "%s holds NUL bytes, as UTF-16 does; save it as UTF-8", name);
 	} else if (errno == EFBIG) {
 		error_set(err, "%s is larger than 1 MiB; shorten it", name);

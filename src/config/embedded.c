@@ -19,6 +19,7 @@ EMBED(shipped_worktrees, "worktrees.list");
 EMBED(shipped_bashrc, "bashrc");
 EMBED(shipped_tool_script, "git-tool.sh");
 EMBED(shipped_node_proxy, "proxy.cjs");
+EMBED(shipped_instructions, "instructions.md");
 
 void shipped_lines(const char *text, struct strv *lines)
 {

@@ -5,12 +5,14 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "config/expand.h"
 #include "config/options.h"
 
 struct reader {
 	struct policy *policy;
 	struct ini_source source;
 	struct error *err;
+	bool is_for_projects; /* this is the second reading, which applies the [project] sections alone */
 
 	char *rest;
 	int line;
@@ -50,13 +52,16 @@ static char *next_line(char *out, int size, void *context)
 	ini_cut_comment(line);
 	line = text_trim(line);
 
-	if (*line == '[' && strchr(line, ']') && strchr(line, ']')[1]) {
+	bool holds_path = strncasecmp(line, "[project", strlen("[project")) == 0 && text_ends_with(line, "]");
+	if (*line == '[' && !holds_path && strchr(line, ']') && strchr(line, ']')[1]) {
 		error_set(reader->err, "text follows the section's name; give it a line of its own");
 		return NULL;
 	}
 	if (*line == '[' && strchr(line, ']')) {
 		replace_text(&reader->section, xstrndup(line + 1, strlen(line) - strlen("[]")));
 		reader->section_line = reader->line;
+		line[1] = ']';
+		line[2] = '\0';
 	}
 
 	size_t len = MIN(strcspn(line, ";"), (size_t)size - 3);
@@ -126,7 +131,7 @@ static int open_section(struct reader *reader, const char *kind, const char *sub
 	bool is_sidecar = strcasecmp(kind, "sidecar") == 0;
 	bool is_named = is_sidecar || strcasecmp(kind, "docs") == 0;
 	if (!is_named && *subject)
-		return fail(reader->err, "only [sidecar] and [docs] take a name; write [%s]", kind);
+		return fail(reader->err, "only [project], [sidecar] and [docs] take a name; write [%s]", kind);
 	if (!is_named && strcasecmp(kind, "agent") != 0)
 		return 0;
 	if (!is_named && !source.profile)
@@ -146,11 +151,69 @@ static int open_section(struct reader *reader, const char *kind, const char *sub
 	return 0;
 }
 
+/* The key's own section may be left out, since no two of these share a name. */
+static const struct option *find_project_key(const char *name)
+{
+	const char *const *section = ARGV("run", "sync", "mounts", "env", "network", "grants", "output");
+	for (; *section; section++) {
+		AUTO_FREE char *prefix = xasprintf("%s.", *section);
+		AUTO_FREE char *key =
+			xasprintf("%s%s", strncasecmp(name, prefix, strlen(prefix)) ? prefix : "", name);
+		if (option_by_key(key))
+			return option_by_key(key);
+	}
+	return NULL;
+}
+
+static int apply_setting(struct reader *reader, struct policy *policy, struct setting *setting, const char *name,
+			 char *value)
+{
+	const char *key = setting->option->key;
+	if (!policy->restart_key && (!text_after(key, "network.") || streq(key, "network.allow")) &&
+	    !streq(key, "run.profile"))
+		policy->restart_key = key;
+	setting->origin = policy_origin(policy, reader->is_for_projects ? RANK_PROJECT : reader->source.rank,
+					"%s:%d", reader->source.label, reader->line);
+	if (read_value(setting, value, reader->err) < 0 || setting->option->apply(policy, setting, reader->err) < 0)
+		return fail_context(reader->err, "%s", name);
+	return 0;
+}
+
+/* The first reading only checks it, so that a mistake shows whichever project is at hand. */
+static int apply_project_key(struct reader *reader, const char *subject, const char *name, char *value)
+{
+	struct policy *policy = reader->policy;
+	struct setting setting = { .option = find_project_key(name) };
+	AUTO_FREE char *path = expand_home(subject, policy->home);
+	if (reader->source.profile || *path != '/') {
+		reader->line = reader->section_line;
+		return fail(reader->err, reader->source.profile
+						 ? "a profile is for any project; move [project] to the config"
+						 : "the section needs a full path; write [project ~/DIR]");
+	}
+	if (!setting.option)
+		return fail(reader->err, "unknown key '%s' in [project]; man 5 agentwrap lists the keys", name);
+
+	policy->has_project_sections = true;
+	AUTO(policy) unused = { .home = policy->home, .cwd = policy->cwd };
+	if (!reader->is_for_projects)
+		return apply_setting(reader, &unused, &setting, name, value);
+	AUTO_FREE char *real = realpath(path, NULL);
+	if (!real || !strv_has(policy->for_projects, real))
+		return 0;
+	policy->project_line = reader->line;
+	return apply_setting(reader, policy, &setting, name, value);
+}
+
 static int apply_key(struct reader *reader, const char *name, char *value)
 {
 	AUTO_FREE char *title = xstrdup(reader->section ? reader->section : "");
 	char *subject = text_trim(title);
 	const char *kind = strsep(&subject, " \t");
+	if (strcasecmp(kind, "project") == 0)
+		return apply_project_key(reader, subject ? ini_unquote(subject) : "", name, value);
+	if (reader->is_for_projects)
+		return 0;
 	AUTO_FREE char *key = xasprintf("%s.%s", kind, name);
 	struct setting setting = { .option = option_by_key(key) };
 	if (!setting.option)
@@ -159,13 +222,7 @@ static int apply_key(struct reader *reader, const char *name, char *value)
 		reader->line = reader->section_line;
 		return -1;
 	}
-
-	setting.origin =
-		policy_origin(reader->policy, reader->source.rank, "%s:%d", reader->source.label, reader->line);
-	if (read_value(&setting, value, reader->err) < 0 ||
-	    setting.option->apply(reader->policy, &setting, reader->err) < 0)
-		return fail_context(reader->err, "%s", name);
-	return 0;
+	return apply_setting(reader, reader->policy, &setting, name, value);
 }
 
 /* A refusal ends the reading by way of next_line(), so that inih reports only what it cannot parse. */
@@ -180,13 +237,22 @@ static int on_key(void *context, const char *section, const char *name, const ch
 	return true;
 }
 
-int policy_read_ini(struct policy *policy, const char *text, struct ini_source source, struct error *err)
+static int read_once(struct policy *policy, const char *text, struct ini_source source, bool is_for_projects,
+		     struct error *err)
 {
 	AUTO_FREE char *copy = xstrdup(text);
-	struct reader reader = { .policy = policy, .source = source, .err = err, .rest = copy };
+	struct reader reader = { policy, source, err, is_for_projects, .rest = copy };
 	int bad_line = ini_parse_stream(next_line, &reader, on_key, &reader);
 	free(reader.section);
 	if (bad_line)
 		error_set(err, "this is neither '[section]' nor 'key = value'; correct it, or start it with #");
 	return err->text ? fail_context(err, "%s:%d", source.label, bad_line ? bad_line : reader.line) : 0;
+}
+
+/* A project's keys come after the others, wherever its section stands. */
+int policy_read_ini(struct policy *policy, const char *text, struct ini_source source, struct error *err)
+{
+	if (read_once(policy, text, source, false, err) < 0)
+		return -1;
+	return policy->for_projects && !source.profile ? read_once(policy, text, source, true, err) : 0;
 }

@@ -48,6 +48,9 @@ void policy_free(struct policy *policy)
 	grants_free(&policy->grants);
 	strv_free(&policy->projects);
 	strv_free(&policy->command);
+	strv_free(&policy->typed_options);
+	strv_free(&policy->typed_command);
+	strv_free(&policy->later_grants);
 	name_rules_free(&policy->profiles);
 	strv_free(&policy->profile_files);
 	strv_free(&policy->skipped_mounts);

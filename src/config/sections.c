@@ -209,6 +209,7 @@ int add_instructions(struct policy *policy, const struct setting *setting, struc
 		return -1;
 	struct state_rule *state = latest_state(setting, err);
 	vec_last(&state->entries)->has_imports = true;
+	replace_text(&state->instructions, xstrdup(setting->value));
 	return 0;
 }
 
@@ -401,6 +402,7 @@ static void state_rule_free(struct state_rule *state)
 		strv_free(&entry->variables);
 	}
 	free(state->entries.items);
+	free(state->instructions);
 	free(state->path);
 	free(state->variable);
 	strv_free(&state->moved_by);
@@ -424,6 +426,8 @@ static void agent_free(struct agent *agent)
 	pairs_free(&agent->add_ons);
 	free(agent->name);
 	free(agent->subcommand);
+	strv_free(&agent->resume);
+	strv_free(&agent->resume_unless);
 	free(agent->login_help);
 	free(agent->install);
 	free(agent->mcp_stdio);

@@ -10,8 +10,14 @@ static void serialize_rules(struct serializer *serializer, struct domain_rules *
 	}
 }
 
+void serialize_domain_rules(struct serializer *serializer, void *rules)
+{
+	serialize_rules(serializer, rules);
+}
+
 void serialize_proxy(struct serializer *serializer, struct proxy_settings *settings)
 {
+	serialize_text(serializer, &settings->sandbox);
 	serialize_rules(serializer, &settings->allowed);
 	serialize_rules(serializer, &settings->ignored);
 	serialize_rules(serializer, &settings->ignored_at_start);

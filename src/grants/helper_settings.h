@@ -15,9 +15,13 @@ struct proxy_settings {
 	struct domain_rules ignored_at_start; /* the same, while the run is starting */
 	struct strv variables;                /* those that name the host's own proxies */
 	struct domain_rules cautions;
+	const char *sandbox; /* its --name; or NULL */
 };
 
 void serialize_proxy(struct serializer *serializer, struct proxy_settings *settings);
+
+/* An update: the rules that take the place of the allowed ones. */
+void serialize_domain_rules(struct serializer *serializer, void *rules);
 
 /* For agentwrap-ports, one for each listener, after the grant's label and whether to enter the sandbox's network.
  */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/url.h"
+#include "config/live_grants.h"
 
 /* By its hosts, which --allow-net takes back. */
 static bool has_profile(const struct grants *grants, const char *name)
@@ -32,6 +33,8 @@ void grants_add_registries(struct extended_grants *extended, const struct facts 
 		if (has_profile(asked, registry->tool->profile) && !leads_nowhere(registry->url))
 			grants_add_url(grants, registry->url,
 				       (struct origin){ RANK_PROFILE, registry->tool->label });
+
+	later_grants_drop_revoked(&facts->policy->later_grants, grants);
 
 	/* The last rule names the proxy in messages. */
 	vec_each(rule, &asked->host_ports)

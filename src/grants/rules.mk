@@ -14,7 +14,7 @@ confined_objects = $(call helper_objects,$(HELPER_CONFINED) $1) $(BUILD)/filters
 $(BUILD)/agentwrap-proxy: $(call confined_objects,$(HELPER_RELAYING) $(HELPER_HTTP) \
 	grants/proxy/helper/socks grants/proxy/helper/frontend)
 $(BUILD)/agentwrap-connector: $(call confined_objects,$(HELPER_DIALING) $(HELPER_HTTP) base/encoding base/escape base/utf8 \
-	grants/proxy/upstream grants/proxy/helper/allowlist grants/proxy/helper/connector)
+	grants/proxy/upstream $(addprefix grants/proxy/helper/,access allowlist connector))
 $(BUILD)/agentwrap-ports: $(call confined_objects,$(HELPER_DIALING) $(HELPER_RELAYING) grants/net/helper/forward)
 $(BUILD)/agentwrap-relay: $(call confined_objects,grants/net/thread grants/net/helper/abstract_relay)
 $(BUILD)/agentwrap-nat: $(call helper_objects,$(HELPER_SPAWNING) base/sys/mount grants/net/helper/slirp)

@@ -78,8 +78,7 @@ static void add_root(struct plan *plan, const struct image_root *root, const str
 	home->is_image = true;
 }
 
-/* The place that a path means once the links that are repeated inside have been followed above it. */
-static char *place_of(const struct facts *facts, const char *dest)
+char *plan_place_of(const struct facts *facts, const char *dest)
 {
 	char *place = xstrdup(dest);
 	for (size_t round = 0; round < facts->links.len; round++) {
@@ -133,7 +132,7 @@ static int add_mounts(struct plan *plan, const struct facts *facts, struct error
 		[MOUNT_RO] = STEP_RO, [MOUNT_RW] = STEP_RW, [MOUNT_OVERLAY] = STEP_OVERLAY
 	};
 	vec_each(mount, &facts->mounts) {
-		AUTO_FREE char *place = place_of(facts, mount->dest);
+		AUTO_FREE char *place = plan_place_of(facts, mount->dest);
 		if (check_place(facts, mount, place, err) < 0)
 			return -1;
 		if (is_shown_link_into_project(plan, facts, mount, place))

@@ -129,11 +129,12 @@ int plan_build(struct plan *plan, const struct facts *facts, const char *history
 	return 0;
 }
 
-static void helper_free(struct helper *helper)
+void helper_free(struct helper *helper)
 {
 	vec_each(listener, &helper->listeners)
 		free(listener->path);
 	free(helper->listeners.items);
+	free(helper->word);
 	strv_free(&helper->shared);
 	serializer_free(&helper->settings);
 	if (helper->release)

@@ -7,17 +7,9 @@
 
 /* The reply's descriptors. Each is a file of strings, with NULs between them. */
 enum { SETTINGS, ENVIRONMENT, SHELL, LAUNCHER, LISTS };
-enum { LIST_LIMIT = 64 << 20 };
 
 /* The settings are the directory, and then this word if it holds. */
 #define MAY_COPY "may-copy"
-
-static int list_file(const struct strv *list)
-{
-	AUTO(buf) packed = { 0 };
-	strv_pack(list, '\0', &packed);
-	return memory_file(packed.data, packed.len);
-}
 
 int attach_send_reply(int client, const struct plan *plan)
 {
@@ -27,30 +19,21 @@ int attach_send_reply(int client, const struct plan *plan)
 	AUTO(strv) settings = { 0 };
 	strv_add_all(&settings, ARGV(plan->cwd, plan->may_copy ? MAY_COPY : NULL));
 	AUTO(envelope)
-	lists = { .fds = { [SETTINGS] = list_file(&settings),
-			   [ENVIRONMENT] = list_file(&variables),
-			   [SHELL] = list_file(&plan->shell),
-			   [LAUNCHER] = list_file(&plan->launcher) } };
+	lists = { .fds = { [SETTINGS] = control_list_file(&settings),
+			   [ENVIRONMENT] = control_list_file(&variables),
+			   [SHELL] = control_list_file(&plan->shell),
+			   [LAUNCHER] = control_list_file(&plan->launcher) } };
 	return control_reply(client, lists.fds, LISTS);
-}
-
-/* Only a file in memory has seals to ask for. Any other could keep us waiting. */
-static int read_list(int file, struct strv *list)
-{
-	AUTO(buf) packed = { 0 };
-	if (fcntl(file, F_GET_SEALS) < 0 || read_all(file, LIST_LIMIT, &packed) < 0)
-		return -1;
-	strv_split(list, packed.data, packed.len, '\0');
-	return 0;
 }
 
 static int read_reply(const int lists[LISTS], struct plan *plan, struct error *err)
 {
 	AUTO(strv) settings = { 0 };
 	AUTO(strv) variables = { 0 };
-	if (read_list(lists[SETTINGS], &settings) < 0 || read_list(lists[ENVIRONMENT], &variables) < 0 ||
-	    read_list(lists[SHELL], &plan->shell) < 0 || read_list(lists[LAUNCHER], &plan->launcher) < 0 ||
-	    !settings.len || !plan->shell.len)
+	if (control_read_list(lists[SETTINGS], &settings) < 0 ||
+	    control_read_list(lists[ENVIRONMENT], &variables) < 0 ||
+	    control_read_list(lists[SHELL], &plan->shell) < 0 ||
+	    control_read_list(lists[LAUNCHER], &plan->launcher) < 0 || !settings.len || !plan->shell.len)
 		return fail_out_of_turn(1, err);
 	plan->cwd = xstrdup(settings.items[0]);
 	plan->may_copy = strv_has(&settings, MAY_COPY);

@@ -23,10 +23,37 @@ struct control_client {
 	int64_t due;
 };
 
+int control_list_file(const struct strv *list)
+{
+	AUTO(buf) packed = { 0 };
+	strv_pack(list, '\0', &packed);
+	return memory_file(packed.data, packed.len);
+}
+
+/* Only a file in memory has seals to ask for. Any other could keep us waiting. */
+int control_read_list(int file, struct strv *list)
+{
+	enum { LIST_LIMIT = 64 << 20 };
+	AUTO(buf) packed = { 0 };
+	if (fcntl(file, F_GET_SEALS) < 0 || read_all(file, LIST_LIMIT, &packed) < 0)
+		return -1;
+	strv_split(list, packed.data, packed.len, '\0');
+	return 0;
+}
+
 int control_request(int connection, enum request_type type, struct envelope *reply, struct error *err)
 {
+	return control_request_with(connection, type, NULL, reply, err);
+}
+
+int control_request_with(int connection, enum request_type type, const struct strv *words, struct envelope *reply,
+			 struct error *err)
+{
+	AUTO_FD int file = words ? control_list_file(words) : -1;
+	if (words && file < 0)
+		return fail_errno(err, "cannot reach the run");
 	/* If this fails the peer has gone, and what it sent before says why. */
-	message_send(connection, (struct message){ MESSAGE_REQUEST, CONTROL_VERSION, type }, NULL, 0);
+	message_send(connection, (struct message){ MESSAGE_REQUEST, CONTROL_VERSION, type }, &file, file >= 0);
 	int received = message_receive(connection, reply, err);
 	if (received <= 0)
 		return received < 0 ? -1 : fail(err, "the run has just ended; try again");
@@ -68,7 +95,7 @@ static bool is_owner(int client)
 	return depth && depth == pid_namespace_depth(getpid());
 }
 
-static int answer(const struct control *control, int client, struct error *err)
+static int answer(struct control *control, int client, struct error *err)
 {
 	AUTO(envelope) request = ENVELOPE_INIT;
 	AUTO(error) malformed = { 0 };
@@ -81,6 +108,9 @@ static int answer(const struct control *control, int client, struct error *err)
 				 ", which does not know this request; " USE_SAME_RELEASE);
 	if (control->is_suspended && !control->handlers[type].works_suspended)
 		return fail(err, "the run is suspended; continue it with fg or bg");
+	strv_free(&control->words);
+	if (request.fds[0] >= 0 && control_read_list(request.fds[0], &control->words) < 0)
+		return fail_errno(err, "cannot read the request");
 	return control->handlers[type].call(control->data, client, err);
 }
 
@@ -169,4 +199,5 @@ void control_free(struct control *control)
 		client_delete(*client);
 	free(control->clients.items);
 	free(control->kept.items);
+	strv_free(&control->words);
 }

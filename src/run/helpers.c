@@ -65,39 +65,44 @@ static pid_t start_program(const struct helper *helper, int socket, struct error
 }
 
 /* The settings travel in a memfd: any user can read an argv, and a packet is too small. */
-static int send_settings(const struct helper *helper, int socket, struct error *err)
+static int send_settings(const struct helper *helper, int socket, int updates, struct error *err)
 {
 	AUTO_FD int file = serializer_save(&helper->settings);
-	int fds[] = { file, helper->settings_fd ? *helper->settings_fd : -1 };
+	int fds[] = { file, helper->settings_fd ? *helper->settings_fd : updates };
 	if (file < 0 ||
 	    message_send(socket, (struct message){ .type = MESSAGE_LISTENER }, fds, fds[1] < 0 ? 1 : 2) < 0)
 		return fail_errno(err, "cannot start %s", helper->name);
 	return 0;
 }
 
-static int start_one(struct helpers *helpers, const struct helper *helper, struct error *err)
+static int start_one(struct helper_process *process, struct error *err)
 {
+	const struct helper *helper = process->helper;
 	AUTO_FD int ours = -1;
 	AUTO_FD int theirs = -1;
-	if (packet_pair(&ours, &theirs) < 0)
+	AUTO_FD int updates = -1;
+	if (packet_pair(&ours, &theirs) < 0 ||
+	    (helper->takes_updates && packet_pair(&process->updates, &updates) < 0))
 		return fail_errno(err, "cannot start %s", helper->name);
-	if (helper->program && send_settings(helper, ours, err) < 0)
+	if (helper->program && send_settings(helper, ours, updates, err) < 0)
 		return -1;
-	pid_t pid = (helper->program ? start_program : start_fork)(helper, theirs, err);
-	if (pid < 0)
+	if ((process->pid = (helper->program ? start_program : start_fork)(helper, theirs, err)) < 0)
 		return -1;
-	vec_push(&helpers->all, (struct helper_process){ helper, pid, take_fd(&ours) });
+	process->socket = take_fd(&ours);
 	return 0;
 }
 
 /* A helper that cannot take a descriptor has failed, and will say why. */
-static int forward_fds(const struct helper_process *process, size_t count, int init, struct error *err)
+static int forward_fds(struct helper_process *process, size_t count, int init, struct error *err)
 {
 	for (; count; count--) {
 		AUTO(envelope) descriptor = ENVELOPE_INIT;
 		if (message_expect(init, MESSAGE_LISTENER, &descriptor, err) < 0)
 			return -1;
-		message_send(process->socket, descriptor.message, descriptor.fds, descriptor.fds[0] >= 0);
+		if (process->helper->is_on_demand)
+			process->listener = take_fd(&descriptor.fds[0]);
+		else
+			message_send(process->socket, descriptor.message, descriptor.fds, descriptor.fds[0] >= 0);
 	}
 	return 0;
 }
@@ -139,33 +144,106 @@ static int receive_one(struct helpers *helpers, const struct helper_process *pro
 	return (int)envelope.message.type;
 }
 
+static int prepare(struct helper *helper, struct error *err)
+{
+	return helper->prepare && helper->prepare(helper, err) < 0 ? fail_context(err, "%s", helper->origin.label)
+								   : 0;
+}
+
 int helpers_start(struct helpers *helpers, const struct plan *plan, struct report *report, struct error *err)
 {
 	helpers->report = report;
 	vec_each(helper, &plan->helpers)
-		if (helper->prepare && helper->prepare(helper, err) < 0)
-			return fail_context(err, "%s", helper->origin.label);
-	vec_each(helper, &plan->helpers)
-		if (start_one(helpers, helper, err) < 0)
+		if (!helper->is_on_demand && prepare(helper, err) < 0)
+			return -1;
+	vec_each(helper, &plan->helpers) {
+		vec_push(&helpers->all, (struct helper_process){ helper, .socket = -1, -1, -1 });
+		if (!helper->is_on_demand && start_one(vec_last(&helpers->all), err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int await_ready(struct helpers *helpers, const struct helper_process *process, struct error *err)
+{
+	for (int type = 0; type != MESSAGE_READY;)
+		if ((type = receive_one(helpers, process, err)) < 0)
+			return -1;
+	return 0;
+}
+
+static int connect_from(struct helpers *helpers, size_t first, int init, struct error *err)
+{
+	struct helper_process *all = helpers->all.items;
+	for (size_t i = first; i < helpers->all.len; i++)
+		if (forward_fds(&all[i], all[i].helper->takes_userns + all[i].helper->shared.len, init, err) < 0)
+			return -1;
+	for (size_t i = first; i < helpers->all.len; i++)
+		if (forward_fds(&all[i], all[i].helper->takes_network + all[i].helper->listeners.len, init, err) <
+		    0)
+			return -1;
+	for (size_t i = first; i < helpers->all.len; i++)
+		if (!all[i].helper->is_on_demand && await_ready(helpers, &all[i], err) < 0)
 			return -1;
 	return 0;
 }
 
 int helpers_connect(struct helpers *helpers, int init, struct error *err)
 {
-	vec_each(process, &helpers->all)
-		if (forward_fds(process, process->helper->takes_userns + process->helper->shared.len, init, err) <
-		    0)
-			return -1;
-	vec_each(process, &helpers->all)
-		if (forward_fds(process, process->helper->takes_network + process->helper->listeners.len, init,
-				err) < 0)
-			return -1;
-	vec_each(process, &helpers->all)
-		for (int type = 0; type != MESSAGE_READY;)
-			if ((type = receive_one(helpers, process, err)) < 0)
-				return -1;
-	return 0;
+	return connect_from(helpers, 0, init, err);
+}
+
+int helpers_add(struct helpers *helpers, const struct plan *plan, int source, struct error *err)
+{
+	size_t first = helpers->all.len;
+	return helpers_start(helpers, plan, helpers->report, err) < 0 ? -1
+								      : connect_from(helpers, first, source, err);
+}
+
+static void kill_helper(struct helper_process *process)
+{
+	if (process->pid > 0)
+		kill(-process->pid, SIGKILL);
+	process_end(&process->pid);
+	close_fd(&process->updates);
+	close_fd(&process->listener);
+}
+
+static int start_on_demand(struct helpers *helpers, struct helper_process *process, struct error *err)
+{
+	AUTO_FD int listener = take_fd(&process->listener);
+	if (prepare(process->helper, err) < 0 || start_one(process, err) < 0)
+		return -1;
+	message_send(process->socket, (struct message){ .type = MESSAGE_LISTENER }, &listener, 1);
+	return await_ready(helpers, process, err);
+}
+
+int helpers_update(struct helpers *helpers, struct helper_process *process, const struct serializer *update,
+		   struct error *err)
+{
+	enum { WAIT_MILLISECONDS = 5000 };
+	AUTO(envelope) ready = ENVELOPE_INIT;
+	AUTO(error) cause = { 0 };
+	AUTO_FD int file = serializer_save(update);
+	if (file < 0)
+		return fail_errno(err, "cannot reach %s", process->helper->name);
+	if (process->listener >= 0 && start_on_demand(helpers, process, err) < 0)
+		return -1;
+	if (message_send(process->updates, (struct message){ .type = MESSAGE_CONFIG }, &file, 1) == 0 &&
+	    fd_is_ready(process->updates, WAIT_MILLISECONDS) &&
+	    message_expect(process->updates, MESSAGE_READY, &ready, &cause) == 0)
+		return 0;
+	kill_helper(process);
+	return fail(err, "%s has died, and no host can be reached; start the run again with --resume",
+		    process->helper->name);
+}
+
+void helpers_remove(struct helpers *helpers, size_t index)
+{
+	struct helper_process *process = &helpers->all.items[index];
+	kill_helper(process);
+	close_fd(&process->socket);
+	*process = helpers->all.items[--helpers->all.len];
 }
 
 /* When a helper dies its listeners close, so the command loses a grant and gains nothing. The run goes on. */
@@ -181,17 +259,25 @@ static void on_message(void *data, struct event event)
 	}
 }
 
-void helpers_register(struct helpers *helpers, struct loop *loop)
+static void on_demand(void *data, struct event event)
 {
-	vec_each(process, &helpers->all)
-		loop_add(loop, (struct handler){ on_message, helpers, &process->socket });
+	struct helpers *helpers = data;
+	vec_each(process, &helpers->all) {
+		AUTO(error) err = { 0 };
+		if (process->listener == event.fd && start_on_demand(helpers, process, &err) < 0)
+			helpers_warn(helpers, "%s", err.text);
+	}
 }
 
-static void kill_helper(struct helper_process *process)
+void helpers_register(struct helpers *helpers, struct loop *loop)
 {
-	if (process->pid > 0)
-		kill(-process->pid, SIGKILL);
-	process_end(&process->pid);
+	loop_remove(loop, on_message, helpers);
+	loop_remove(loop, on_demand, helpers);
+	vec_each(process, &helpers->all) {
+		loop_add(loop, (struct handler){ on_message, helpers, &process->socket });
+		if (process->listener >= 0)
+			loop_add(loop, (struct handler){ on_demand, helpers, &process->listener });
+	}
 }
 
 void helpers_stop(struct helpers *helpers)

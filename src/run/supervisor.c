@@ -8,6 +8,7 @@
 #include "run/command.h"
 #include "run/control.h"
 #include "run/disk_reserve.h"
+#include "run/grants/change.h"
 #include "run/mounts.h"
 #include "run/watch/catch_up.h"
 #include "run/watch/project_move.h"
@@ -20,6 +21,7 @@ struct supervisor {
 	struct instance instance;
 	struct run_command command;
 	struct control control;
+	struct run_grants grants;
 	struct watch watch;
 	struct catch_up catch_up;
 	struct disk_reserve reserve;
@@ -72,10 +74,31 @@ static int on_review(void *data, int client, struct error *err)
 	return 0;
 }
 
+/* Every grant and revocation passes here. */
+static int change_grants(struct supervisor *self, bool is_grant, int client, struct error *err)
+{
+	if (run_grants_change(&self->grants, is_grant, &self->control.words, err) < 0)
+		return -1;
+	control_reply(client, NULL, 0);
+	return 0;
+}
+
+static int on_grant(void *data, int client, struct error *err)
+{
+	return change_grants(data, true, client, err);
+}
+
+static int on_revoke(void *data, int client, struct error *err)
+{
+	return change_grants(data, false, client, err);
+}
+
 static const struct request_handler request_handlers[REQUEST_TYPES] = {
 	[REQUEST_ATTACH] = { on_attach, .works_suspended = true },
 	[REQUEST_ABORT] = { on_abort },
 	[REQUEST_KILL_ALL] = { on_kill_all },
+	[REQUEST_GRANT] = { on_grant },
+	[REQUEST_REVOKE] = { on_revoke },
 	[REQUEST_MOUNTS] = { on_mounts, .works_suspended = true },
 	[REQUEST_REVIEW] = { on_review, .works_suspended = true },
 };
@@ -280,6 +303,7 @@ static void tear_down(struct supervisor *self)
 	collect_login_warnings(run);
 	project_move_check(&self->project_move);
 	helpers_finish(run->helpers);
+	run_grants_free(&self->grants);
 	loop_free(&self->loop);
 }
 
@@ -300,6 +324,7 @@ int supervise(const struct supervision *run, struct run_outcome *outcome, struct
 		.instance = *run->early,
 		.command = run_command_prepare(&self.instance, run->plan, run->log),
 		.control = { request_handlers, &self, run->control_socket, &self.instance.socket },
+		.grants = { run, &self.instance, &self.loop },
 		.watch = watch_prepare(),
 		.catch_up = { run->state, run->sandboxes, run->owner, &self.instance, -1, .child_fd = -1 },
 		.reserve = { run->session, run->plan, run->overlays, .stopping = -1 },

@@ -34,6 +34,9 @@ static int bind_listener(int fd, const struct listener *listener, const struct m
 		four.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
 	if (listener->family == AF_UNIX)
 		return bind_path(fd, listener->path, mounts);
+	/* The connections of a grant that was revoked may still be closing. */
+	if (setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) < 0)
+		return -1;
 	return listener->family == AF_INET ? bind(fd, (struct sockaddr *)&four, sizeof(four))
 					   : bind(fd, (struct sockaddr *)&six, sizeof(six));
 }

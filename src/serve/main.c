@@ -5,8 +5,8 @@
 #include <sys/signalfd.h>
 
 #include "base/sys/fd.h"
+#include "cmd/project/policy.h"
 #include "config/argv.h"
-#include "config/load.h"
 #include "config/serving.h"
 #include "serve/http.h"
 #include "serve/tools.h"
@@ -86,13 +86,13 @@ static int dispatch(const char *const *words, struct report *report, struct erro
 	if (user_probe(&user, err) < 0)
 		return -1;
 	AUTO(policy) typed = { .home = user.home, .cwd = user.cwd };
-	AUTO(policy) policy = { .home = user.home, .cwd = user.cwd };
+	AUTO(policy) policy = { 0 };
 	if (policy_read_argv(&typed, words, err) < 0)
 		return -1;
 	if (!action_of(&typed)->serves)
 		return fail_usage(err,
 				  "this program is a part of agentwrap; use agentwrap --mcp or agentwrap --serve");
-	if (policy_read_all(&policy, &typed, words, user.state, err) < 0)
+	if (policy_load(&policy, &typed, words, &user, err) < 0)
 		return -1;
 
 	AUTO(context) context = context_for(&policy, &user, report);

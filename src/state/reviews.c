@@ -68,6 +68,12 @@ int reviews_write(const struct sandbox *sandbox, const char *name, const void *d
 	return -1;
 }
 
+void reviews_forget(const struct sandbox *sandbox, const char *name)
+{
+	AUTO_FREE char *path = path_of(sandbox, name);
+	file_remove(AT_FDCWD, path);
+}
+
 void reviews_set_aside(const struct sandbox *sandbox)
 {
 	AUTO_FD int dir = open_dir(sandbox);

@@ -44,6 +44,28 @@ is_wide() { [ "$(pane capture-pane -p | grep -E '^(─)+$' | tail -n 1 | wc -m)"
 	made_its_edit
 }
 
+@test "--resume brings a conversation back to the full screen of claude and of codex" {
+	needs tmux
+	use claude && use codex
+	export ANTHROPIC_AUTH_TOKEN=dummy
+	unset ANTHROPIC_API_KEY
+	put ~/.claude.json '{"hasCompletedOnboarding": true}'
+	printf '[projects."%s"]\ntrust_level = "trusted"\n' "$PROJECT" >>~/.codex/config.toml
+	SHELL=$BASH pane -u -f /dev/null new-session -d -x 150 -y 50 'PS1="host> " bash --norc' 3>&-
+	SERVERS+=("$(pane display -p '#{pid}')")
+	for agent in claude codex; do
+		pane send-keys "clear; $AGENTWRAP --backend=$ENGINE --agent $agent -- MARK-$agent" Enter
+		awaits MOCK_DONE
+		aw --quiet --abort
+		awaits 'agentwrap --resume'
+		: >"$MODEL_LOG"
+		pane send-keys "reset; $AGENTWRAP --resume -- MARK-later" Enter
+		eventually grep -aq 'SAW MARK-later' "$MODEL_LOG" || { pane capture-pane -p && false; }
+		aw --quiet --abort
+		same "$(marks_seen)" "$agent later"
+	done
+}
+
 @test "an agent that speaks JSON-RPC on stdio answers, and ends when its pipe closes or on SIGTERM" {
 	use codex
 	for ending in close TERM; do
@@ -61,6 +83,6 @@ is_wide() { [ "$(pane capture-pane -p | grep -E '^(─)+$' | tail -n 1 | wc -m)"
 		# shellcheck disable=SC2086
 		ended $processes
 		no_mounts_or_locks
-		contains "$(tail -n 1 "$BATS_TEST_TMPDIR/errors")" 'no changes'
+		contains "$(tail -n 2 "$BATS_TEST_TMPDIR/errors")" 'no changes'
 	done
 }

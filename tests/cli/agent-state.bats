@@ -181,7 +181,7 @@ inside_holds() { [ "$(during "cat ~/$1")" = "$2" ]; }
 	before=$(fingerprint ~/.claude)
 	sleep 0.02
 	run -0 as_agent claude 'cd $CLAUDE_CONFIG_DIR; cat settings.json .claude.json skills/a/SKILL.md; test ! -e history.jsonl
-		echo planted | tee new .claude.json CLAUDE.md >/dev/null; mv new settings.json; mkdir hooks; ! touch skills/b 2>&-'
+		echo planted | tee new .claude.json >/dev/null; mv new settings.json; mkdir hooks; ! touch skills/b 2>&-'
 	same "$output" $'{"host":1}\n{}\ntext'
 	same "$(fingerprint ~/.claude) $(cat ~/.claude.json)" "$before {}"
 	same "$(as_agent claude 'cat ~/.claude/settings.json; ln -sf ~/victim ~/.claude/settings.json; rmdir ~/.claude/hooks; ln -s /tmp ~/.claude/hooks')" planted
@@ -267,7 +267,7 @@ inside_holds() { [ "$(during "cat ~/$1")" = "$2" ]; }
 @test "what you withhold or delete is gone inside, also after a run that had it" {
 	put ~/$LOGIN "$(token first 1)"
 	for name in .claude/{settings,keybindings} .claude; do put ~/"$name".json '{}'; done
-	held() { quietly "$@" -- claude 'ls -A ~/.claude' | grep -v agent-memory | xargs; }
+	held() { quietly "$@" -- claude 'ls -A ~/.claude' | grep -v -e agent-memory -e CLAUDE.md | xargs; }
 	same "$(held)" '.claude.json .credentials.json keybindings.json projects settings.json'
 	config '[mounts]' 'mask = ~/.claude/settings.json'
 	rm ~/.claude/keybindings.json

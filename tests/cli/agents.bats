@@ -13,7 +13,7 @@ logins() { plan "$@" | jq -r '[.grants[] | select(.name == "login").detail] | jo
 
 @test "a command named like an agent gets its profile, and one line says so" {
 	ANTHROPIC_API_KEY=key run -0 aw -- ~/bin/claude 'test -n "$HTTPS_PROXY"'
-	same "${#lines[@]}" 2
+	same "${#lines[@]}" 3
 	contains "${lines[0]}" 'profile claude grants its state and api.anthropic.com, platform.claude.com'
 	same "$(hosts --allow-net=none -- claude)" ''
 	same "$(hosts --no-profile -- claude)$(logins --no-profile -- claude)" ''
@@ -54,7 +54,7 @@ logins() { plan "$@" | jq -r '[.grants[] | select(.name == "login").detail] | jo
 	run -0 as_agent claude 'for host in downloads.claude.ai github.com other.example; do curl -sw "%{http_connect}\n" https://$host || true; done'
 	same "$(grep -v agentwrap: <<<"$output")" $'403\n403\n403'
 	same "$(grep agentwrap: <<<"$output")" \
-		'agentwrap: refused a connection to other.example; allow it with --allow-domain other.example'
+		'agentwrap: refused a connection to other.example; allow it with: agentwrap --grant --allow-domain other.example'
 }
 
 @test "on a terminal a refusal shows at once, unless the command draws the screen" {

@@ -14,7 +14,7 @@ contained() { setpriv --bounding-set -sys_admin "$AGENTWRAP" --backend="$ENGINE"
 	put "$BATS_TEST_TMPDIR/outside"
 	inside 'touch ~/.new /tmp/new /var/tmp/new /dev/shm/new /run/new'
 	same "$(inside 'ls -A ~ | sort | xargs')" '.bash_history .bashrc .gitconfig app'
-	same "$(inside "ls -A '$BATS_TEST_TMPDIR'; find /var/tmp /dev/shm /run -mindepth 1; test ! -e /tmp/new")" home
+	same "$(inside "ls -A '$BATS_TEST_TMPDIR'; find /var/tmp /dev/shm /run -mindepth 1 -path /run/agentwrap -prune -o -print; test ! -e /tmp/new")" home
 	[ ! -e ~/.new ]
 }
 

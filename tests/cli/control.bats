@@ -115,6 +115,9 @@ while True:
     client = old.accept()[0]
     client.send(struct.pack("IIiI", 8, 0, 0, 0))'
 	refused 125 'started by an older release of agentwrap' aw --enter -- true
+	cp "$STATE/config" ~/before
+	refused 125 'started by an older release of agentwrap' aw --grant --save --allow-domain site.test
+	cmp ~/before "$STATE/config"
 	aw --abort
 	ended "$RUN_PID"
 }

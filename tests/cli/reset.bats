@@ -5,11 +5,11 @@ load common
 load running
 load agent
 
-PLANT='touch new; echo planted | tee ~/cache/tool ~/.claude/{settings.json,CLAUDE.md} >/dev/null; rm ~/cache/old
+PLANT='touch new; echo planted | tee ~/cache/tool ~/.claude/{settings.json,keybindings.json} >/dev/null; rm ~/cache/old
 	mkdir -p ~/.claude/skills/x; touch ~/.claude/skills/x/SKILL.md; chmod 500 ~/.claude/skills/x
 	echo noted >~/$OWN/memory/MEMORY.md; echo typed >~/.claude/history.jsonl'
-VIEW='ls; cd; ls cache; cat .claude/settings.json $OWN/memory/MEMORY.md .claude/history.jsonl; ls .claude/{CLAUDE.md,skills/x} 2>&- || :'
-PLANTED='new tool planted noted typed .claude/CLAUDE.md .claude/skills/x: SKILL.md'
+VIEW='ls; cd; ls cache; cat .claude/settings.json $OWN/memory/MEMORY.md .claude/history.jsonl; ls .claude/{keybindings.json,skills/x} 2>&- || :'
+PLANTED='new tool planted noted typed .claude/keybindings.json .claude/skills/x: SKILL.md'
 RESET='old {} noted typed'
 
 plant() {

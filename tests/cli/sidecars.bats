@@ -141,7 +141,7 @@ ASK='ask() { echo "$1" | /run/agentwrap/mcp/tool; }; '
 		[sidecar a]|command = x|path = /"|3: path:
 		[sidecar a]|command = x|ro = /no/such|3: cannot mount /no/such
 		[sidecar a]|comand = x||2: unknown key 'comand' in [sidecar]; did you mean 'command'
-		[mounts a]|ro = /usr||1: only [sidecar] and [docs] take a name
+		[mounts a]|ro = /usr||1: only [project], [sidecar] and [docs] take a name
 	END
 }
 

@@ -272,7 +272,7 @@ teardown() {
 	type_line ''
 	shows 'still drawing'
 	lacks "$(screen)" refused
-	line='agentwrap: refused a connection to other.test; allow it with --allow-domain other.test'
+	line='agentwrap: refused a connection to other.test; allow it with: agentwrap --grant --allow-domain other.test'
 	eventually grep -rqF "$line" "$STATE"
 	type_line ''
 	status_is 0

@@ -39,7 +39,8 @@ company_proxy() {
 }
 
 @test "an allowed host is reached by CONNECT, plain HTTP and SOCKS5, and in no other way" {
-	run ! quietly -- curl -sS http://192.0.2.1/hello
+	run ! quietly -- curl -fsS http://192.0.2.1/hello
+	run ! quietly -- curl -sS --noproxy '*' http://192.0.2.1/hello
 	run -0 allowing site.test 192.0.2.1 -- "
 		curl -sS https://site.test/hello http://SITE.test./hello
 		curl -sS --socks5-hostname $PROXY https://site.test/hello
@@ -54,7 +55,7 @@ company_proxy() {
 		curl -s -w '%{http_connect}\n' https://other.test/hello || true
 		curl -s --socks5-hostname $PROXY http://other.test/hello || echo \$?
 		curl -sL -o /dev/null -w '%{http_code}\n' http://site.test/away"
-	line='agentwrap: refused a connection to other.test; allow it with --allow-domain other.test'
+	line='agentwrap: refused a connection to other.test; allow it with: agentwrap --grant --allow-domain other.test'
 	same "$output" "$line"$'\n403\n403\n97\n403'
 	# shellcheck disable=SC2154
 	same "$stderr" "$line"
@@ -69,7 +70,7 @@ company_proxy() {
 		a.site.test:8080=403 other.test=403 192.0.2.1=403; do
 		same "${case%=*}=$(during "curl -s -o /dev/null -w '%{http_code}' http://${case%=*}/hello")" "$case"
 	done
-	eventually grep -qF 'allow it with --allow-domain a.site.test:8080' ~/said
+	eventually grep -qF 'allow it with: agentwrap --grant --allow-domain a.site.test:8080' ~/said
 	finish_run
 }
 
@@ -85,8 +86,8 @@ company_proxy() {
 		for host in 127.1 2130706433 0x7f.1 "[::ffff:7f00:1]"; do
 			curl -s --noproxy "" --request-target "http://$host/hello" http://site.test/
 		done'
-	contains "$output" 'loop.test, which leads to a local address; allow it with --allow-domain 127.0.0.1'
-	contains "$output" 'link.test, which leads to a local address; allow it with --allow-domain 169.254.7.7'
+	contains "$output" 'loop.test, which leads to a local address; allow it with: agentwrap --grant --allow-domain 127.0.0.1'
+	contains "$output" 'link.test, which leads to a local address; allow it with: agentwrap --grant --allow-domain 169.254.7.7'
 	same "$(grep -c '^agentwrap: refused' <<<"$output")" $((8 + 5))
 	same "$(heard)" ''
 
@@ -216,7 +217,7 @@ company_proxy() {
 	lacks "$output" s3cret
 	lacks "$output" "$(printf alice:s3cret | base64)"
 	lacks "$(<~/proxy.log)" other.test
-	contains "$(quietly -- env)" s3cret
+	contains "$(quietly --allow-net -- env)" s3cret
 	run -0 aw --dry-run --allow-domain site.test
 	contains "$output" 'tunnels through 127.0.0.1:3128'
 	lacks "$output" s3cret

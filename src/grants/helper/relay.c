@@ -39,7 +39,7 @@ struct loop {
 
 size_t relay_make_room(void)
 {
-	/* A connection has a third descriptor while it is being connected. */
+	/* A connection has a third descriptor while it is being connected, and may keep it as a lease. */
 	enum { EACH = 3, SPARE = 16 + 2 * PUMP_PIPES };
 	rlim_t files = helper_raise_fd_limit();
 	return MIN((MAX(files, SPARE) - SPARE) / EACH, RELAY_CONNECTION_LIMIT);
@@ -62,6 +62,7 @@ static void discard(struct loop *loop, struct entry *entry)
 	pump_free(&entry->connection.down);
 	close_fd(&entry->connection.client);
 	close_fd(&entry->connection.server);
+	close_fd(&entry->connection.lease);
 	free(entry);
 	loop->count--;
 }
@@ -159,7 +160,7 @@ static int accept_client(struct loop *loop, struct error *err)
 		return errno == EINVAL ? fail_errno(err, "%s cannot accept connections", relay->name) : 0;
 
 	struct entry *entry = xcalloc(1, sizeof(*entry));
-	*entry = (struct entry){ { event.data.u64, client, -1 }, relay, loop->connected[1] };
+	*entry = (struct entry){ { event.data.u64, client, -1, -1 }, relay, loop->connected[1] };
 	if (loop->count++ < relay->limit && thread_start(connect_entry, entry) == 0)
 		return 0;
 	reset_on_close(client);

@@ -1,6 +1,7 @@
 /*
  * Accepts connections, connects each to a server, and copies their bytes. Connecting may block, so it gets a
- * thread. After that one epoll loop serves them all, and an idle connection costs two descriptors and no wake-up.
+ * thread. After that one epoll loop serves them all, and an idle connection costs only its descriptors and no
+ * wake-up.
  */
 #pragma once
 
@@ -14,6 +15,7 @@ struct connection {
 	size_t listener; /* the place in the relay's list of the one that accepted it */
 	int client;
 	int server; /* -1 until connected */
+	int lease;  /* a further descriptor to close with the server; or -1 */
 	struct pump up;
 	struct pump down;
 };

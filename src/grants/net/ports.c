@@ -2,19 +2,16 @@
 #include "grants/net/ports.h"
 
 #include "base/text.h"
+#include "config/live_grants.h"
 #include "grants/grant.h"
 #include "grants/helper_settings.h"
 
 #define PORTS_PROGRAM "agentwrap-ports"
 
-/* A forwarder that listens on the host has no listeners inside. */
-static struct helper *find_or_add(struct plan *plan, bool on_host, bool takes_network, struct origin origin)
+/* Takes word. Each port that the user names has a forwarder of its own, which --revoke can end. */
+static struct helper *add_forwarder(struct plan *plan, char *word, bool takes_network, struct origin origin)
 {
-	vec_each(helper, &plan->helpers)
-		if (same_text(helper->program, PORTS_PROGRAM) && on_host == !helper->listeners.len &&
-		    streq(helper->origin.label, origin.label))
-			return helper;
-	struct helper helper = { "the port forwarder", origin, .takes_network = takes_network,
+	struct helper helper = { "the port forwarder", origin, word, .takes_network = takes_network,
 				 .program = PORTS_PROGRAM };
 	serialize_text(&helper.settings, &origin.label);
 	serialize_value(&helper.settings, &takes_network);
@@ -22,12 +19,21 @@ static struct helper *find_or_add(struct plan *plan, bool on_host, bool takes_ne
 	return vec_last(&plan->helpers);
 }
 
+static void add_route(struct helper *helper, struct listener listener, const char *host, uint16_t port)
+{
+	vec_push(&helper->listeners, listener);
+	serialize_port_route(&helper->settings, &(struct port_route){ listener.family, 0, host, port });
+}
+
 void forward_plan(struct plan *plan, struct listener listener, const char *host, uint16_t port,
 		  struct origin origin)
 {
-	struct helper *helper = find_or_add(plan, false, false, origin);
-	vec_push(&helper->listeners, listener);
-	serialize_port_route(&helper->settings, &(struct port_route){ listener.family, 0, host, port });
+	struct helper *shared = NULL;
+	vec_each(helper, &plan->helpers)
+		if (same_text(helper->program, PORTS_PROGRAM) && !helper->word &&
+		    streq(helper->origin.label, origin.label))
+			shared = helper;
+	add_route(shared ? shared : add_forwarder(plan, NULL, false, origin), listener, host, port);
 }
 
 /* Whether a later rule repeats it, or one from a higher source names the same port of the host. */
@@ -46,8 +52,9 @@ static void allow_host_port(struct plan *plan, const struct port_rule *rule, boo
 			own_network ? "" : ", open already in the host's network");
 	if (!own_network)
 		return;
-	forward_plan(plan, (struct listener){ AF_INET, .port = rule->inside }, NULL, rule->host, rule->origin);
-	forward_plan(plan, (struct listener){ AF_INET6, .port = rule->inside }, NULL, rule->host, rule->origin);
+	struct helper *helper = add_forwarder(plan, host_port_word(rule), false, rule->origin);
+	add_route(helper, (struct listener){ AF_INET, .port = rule->inside }, NULL, rule->host);
+	add_route(helper, (struct listener){ AF_INET6, .port = rule->inside }, NULL, rule->host);
 }
 
 /* Forwards that feed each other could pass one connection round for ever. */
@@ -81,7 +88,7 @@ static int publish(struct grant_context *context, const struct port_rule *rule, 
 	if (refuse_chain(context->grants, rule, own_network, err) < 0)
 		return -1;
 	plan_note_grant(context->plan, "publish", rule->origin, "%u at localhost:%u", rule->inside, rule->host);
-	struct helper *helper = find_or_add(context->plan, true, own_network, rule->origin);
+	struct helper *helper = add_forwarder(context->plan, publish_word(rule), own_network, rule->origin);
 	serialize_port_route(&helper->settings, &(struct port_route){ AF_INET, rule->host, NULL, rule->inside });
 	serialize_port_route(&helper->settings, &(struct port_route){ AF_INET6, rule->host, NULL, rule->inside });
 	return 0;

@@ -14,6 +14,11 @@
 /* No server's default, and below the ports that the kernel hands out. */
 enum { FIRST_PORT = 31280 };
 
+void proxy_pack_update(struct serializer *update, struct domain_rules *allowed)
+{
+	serialize_domain_rules(update, allowed);
+}
+
 static bool is_granted(const struct grants *grants, uint16_t port)
 {
 	vec_each(rule, &grants->host_ports)
@@ -55,7 +60,12 @@ static int add_frontend(struct helper *helper, struct error *err)
 
 static void plan_proxy(struct grant_context *context, uint16_t port, struct origin origin)
 {
-	struct helper helper = { "the proxy", origin, .program = "agentwrap-connector", .prepare = add_frontend };
+	struct helper helper = { "the proxy",
+				 origin,
+				 .is_on_demand = !context->grants->domains.len,
+				 .takes_updates = true,
+				 .program = "agentwrap-connector",
+				 .prepare = add_frontend };
 	vec_push(&helper.listeners, (struct listener){ AF_INET, .port = port });
 	const struct grants *grants = context->grants;
 	AUTO(strv) variables = { 0 };
@@ -66,24 +76,41 @@ static void plan_proxy(struct grant_context *context, uint16_t port, struct orig
 	}
 	struct proxy_settings settings = { grants->domains, grants->ignored, grants->ignored_at_start, variables,
 					   grants->cautions };
+	settings.sandbox = context->facts->policy->name;
 	serialize_proxy(&helper.settings, &settings);
 	vec_push(&context->plan->helpers, helper);
+}
+
+/*
+ * A program reads its variables once, so a run with no host has them too, and the proxy's port, for a later
+ * --grant. Nothing is started until something connects there.
+ */
+static bool may_get_domains(const struct grant_context *context)
+{
+	const struct policy *policy = context->facts->policy;
+	AUTO(upstreams) upstreams = { 0 };
+	AUTO(error) unusable = { 0 };
+	return policy->network.value == NETWORK_NONE && !policy->serving.on && !policy->clear_env &&
+	       upstreams_read(&upstreams, context->facts->environment, &unusable) == 0;
 }
 
 int grant_domains(struct grant_context *context, struct error *err)
 {
 	const struct domain_rules *rules = &context->grants->domains;
-	if (!rules->len)
+	if (!rules->len && !may_get_domains(context))
 		return 0;
-	struct origin origin = vec_last(rules)->origin;
+	struct origin origin =
+		rules->len ? vec_last(rules)->origin : (struct origin){ RANK_BUILT_IN, "for --grant" };
 	AUTO(upstreams) upstreams = { 0 };
 	if (upstreams_read(&upstreams, context->facts->environment, err) < 0)
 		return fail_context(err, "%s", origin.label);
 
 	vec_each(rule, rules)
 		note_rule(context, rule);
-	note_upstream(context->plan, &upstreams.plain, "plain HTTP");
-	note_upstream(context->plan, &upstreams.tunnel, "tunnels");
+	if (rules->len) {
+		note_upstream(context->plan, &upstreams.plain, "plain HTTP");
+		note_upstream(context->plan, &upstreams.tunnel, "tunnels");
+	}
 
 	uint16_t port = FIRST_PORT;
 	while (is_granted(context->grants, port))

@@ -14,7 +14,7 @@
 #include "grants/helper/main.h"
 #include "grants/net/connect.h"
 #include "grants/net/thread.h"
-#include "grants/proxy/helper/allowlist.h"
+#include "grants/proxy/helper/access.h"
 #include "grants/proxy/helper/ipc.h"
 #include "grants/proxy/helper/sockio.h"
 #include "grants/proxy/upstream.h"
@@ -23,6 +23,7 @@ enum { WARNING_LIMIT = 100, UPSTREAM_SECONDS = 120, FIRST_REDIRECT = 300, START_
 
 struct connector {
 	struct proxy_settings settings;
+	struct access access; /* which takes the allowed hosts over from the settings */
 	char *frontend;
 	int64_t start_ends; /* and with it the silence about ignored_at_start */
 	struct upstreams upstreams;
@@ -35,6 +36,7 @@ struct connector {
 struct transaction {
 	struct connector *connector;
 	struct request request;
+	struct addresses checked; /* those that the host was found to lead to */
 	struct connector_reply reply;
 	int socket;
 };
@@ -72,17 +74,23 @@ static void forbid(struct transaction *transaction, const char *why, const char 
 	AUTO_FREE char *asked = allowlist_suggest(request->host, request->port);
 	AUTO_FREE char *value = allowlist_suggest(needed, request->port);
 	AUTO_FREE char *word = escape_shell(value);
+	const char *sandbox = transaction->connector->settings.sandbox;
+	if (sandbox)
+		replace_text(&word, xasprintf("%s --name %s", word, sandbox));
 	const char *caution = caution_for(transaction);
-	connector_reply_refuse(&transaction->reply, HTTP_FORBIDDEN,
-			       "refused a connection to %s%s%s%s; allow it with --allow-domain %s", asked, why,
-			       caution ? ", which " : "", caution ? caution : "", word);
+	connector_reply_refuse(
+		&transaction->reply, HTTP_FORBIDDEN,
+		"refused a connection to %s%s%s%s; allow it with: agentwrap --grant --allow-domain %s", asked, why,
+		caution ? ", which " : "", caution ? caution : "", word);
 }
 
 /* The addresses that are left are the very ones to connect to, so a second answer from the DNS changes nothing. */
 static bool filter_addresses(struct transaction *transaction, struct addresses *addresses)
 {
 	AUTO_FREE char *first = address_text(addresses->items);
-	allowlist_filter(&transaction->connector->settings.allowed, addresses, transaction->request.port);
+	access_filter(&transaction->connector->access, addresses, transaction->request.port);
+	vec_each(address, addresses)
+		vec_push(&transaction->checked, *address);
 	if (!addresses->len)
 		forbid(transaction, ", which leads to a local address", first);
 	return addresses->len;
@@ -165,7 +173,7 @@ static int connect_upstream(struct transaction *transaction, const struct upstre
 static void check_and_connect(struct transaction *transaction)
 {
 	const struct request *request = &transaction->request;
-	if (!allowlist_allows(&transaction->connector->settings.allowed, request->host, request->port)) {
+	if (!access_allows(&transaction->connector->access, request->host, request->port)) {
 		forbid(transaction, "", request->host);
 		return;
 	}
@@ -184,6 +192,7 @@ static void check_and_connect(struct transaction *transaction)
 static void transaction_free(struct transaction *transaction)
 {
 	request_free(&transaction->request);
+	addresses_free(&transaction->checked);
 	connector_reply_free(&transaction->reply);
 	close_fd(&transaction->socket);
 	free(transaction);
@@ -199,10 +208,24 @@ static bool is_ignored(const struct transaction *transaction)
 		 allowlist_allows(&connector->settings.ignored_at_start, request->host, request->port)));
 }
 
+static void lease_connection(struct transaction *transaction)
+{
+	const struct request *request = &transaction->request;
+	struct access *access = &transaction->connector->access;
+	if (transaction->reply.reason || access_lease(access, request->host, request->port, &transaction->checked,
+						      transaction->reply.server, transaction->socket) == 0)
+		return;
+	if (access_allows(access, request->host, request->port))
+		connector_reply_refuse(&transaction->reply, HTTP_BAD_GATEWAY, PROXY_OUT_OF_ROOM);
+	else
+		forbid(transaction, "", request->host);
+}
+
 static void *run_transaction(void *argument)
 {
 	struct transaction *transaction = argument;
 	check_and_connect(transaction);
+	lease_connection(transaction);
 	if (transaction->reply.reason && !is_ignored(transaction))
 		warn_once(transaction);
 	connector_reply_send(transaction->socket, &transaction->reply);
@@ -238,7 +261,7 @@ static void serve(struct connector *connector, int channel)
 {
 	for (;;) {
 		struct transaction *transaction = xcalloc(1, sizeof(*transaction));
-		*transaction = (struct transaction){ connector, .reply = { HTTP_OK, .server = -1 } };
+		*transaction = (struct transaction){ connector, .reply = { HTTP_OK, .server = -1, .lease = -1 } };
 		transaction->socket = connector_request_receive(channel, &transaction->request);
 		if (transaction->socket < 0) {
 			transaction_free(transaction);
@@ -253,12 +276,13 @@ void helper_run(struct error *err)
 {
 	struct connector connector = { .start_ends = clock_milliseconds() + START_MILLISECONDS,
 				       .lock = PTHREAD_MUTEX_INITIALIZER };
-	if (helper_settings_receive(read_settings, &connector, NULL, err) < 0)
+	if (helper_settings_receive(read_settings, &connector, &connector.access.updates, err) < 0)
 		return;
+	connector.access.allowed = connector.settings.allowed;
 	helper_raise_fd_limit();
 	int channel = start_frontend(connector.frontend, err);
 	if (channel < 0 || upstreams_read(&connector.upstreams, connector.settings.variables.items, err) < 0 ||
-	    helper_confine(FILTER_DIALER, err) < 0)
+	    helper_confine(FILTER_DIALER, err) < 0 || access_start(&connector.access, err) < 0)
 		return;
 	connector_signal_ready(channel);
 	serve(&connector, channel);

@@ -105,6 +105,12 @@ static bool read_request(int client, int64_t deadline, struct request *request, 
 	return !reply->reason;
 }
 
+static void hand_to_relay(struct connection *connection, struct connector_reply *reply)
+{
+	connection->server = take_fd(&reply->server);
+	connection->lease = take_fd(&reply->lease);
+}
+
 static void serve_http(struct connection *connection, int64_t deadline)
 {
 	static const char established[] = "HTTP/1.1 200 Connection established\r\n\r\n";
@@ -122,7 +128,7 @@ static void serve_http(struct connection *connection, int64_t deadline)
 	else if (reply.server < 0)
 		sockio_linger(connection->client);
 	else if (request.method || send_bytes(connection->client, established, strlen(established)) == 0)
-		connection->server = take_fd(&reply.server);
+		hand_to_relay(connection, &reply);
 }
 
 static bool socks_handshake(int client, int64_t deadline)
@@ -152,7 +158,7 @@ static void serve_socks(struct connection *connection, int64_t deadline)
 	/* The address that it was sent from is the host's business, and reads 0.0.0.0:0. */
 	uint8_t response[SOCKS_REPLY_SIZE] = { SOCKS_VERSION, (uint8_t)code, 0, 1 };
 	if (send_bytes(connection->client, response, sizeof(response)) == 0 && code == SOCKS_SUCCEEDED)
-		connection->server = take_fd(&reply.server);
+		hand_to_relay(connection, &reply);
 	else
 		sockio_linger(connection->client);
 }

@@ -31,6 +31,7 @@ void connector_reply_free(struct connector_reply *reply)
 {
 	free(reply->reason);
 	close_fd(&reply->server);
+	close_fd(&reply->lease);
 }
 
 void connector_signal_ready(int channel)
@@ -70,12 +71,11 @@ void connector_request(int channel, const struct request *request, struct connec
 	AUTO_FD int socket = send_request(channel, request);
 	if (socket < 0 || packet_receive(socket, &packet, sizeof(packet), fds) <= 0 ||
 	    (packet.status == HTTP_OK && fds[0] < 0))
-		connector_reply_refuse(reply, HTTP_BAD_GATEWAY,
-				       "the proxy is out of room; open fewer connections at once");
+		connector_reply_refuse(reply, HTTP_BAD_GATEWAY, PROXY_OUT_OF_ROOM);
 	else if (packet.status != HTTP_OK)
 		connector_reply_refuse(reply, packet.status, "%s", packet.reason);
 	else
-		*reply = (struct connector_reply){ HTTP_OK, .server = fds[0], packet.with_login };
+		*reply = (struct connector_reply){ HTTP_OK, .server = fds[0], packet.with_login, take_fd(&socket) };
 }
 
 static bool parse_request(const char *packet, size_t len, struct request *request)

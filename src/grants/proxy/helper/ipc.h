@@ -8,11 +8,14 @@ struct connector_reply {
 	char *reason;    /* unless that is HTTP_OK */
 	int server;      /* if it is. For plain HTTP the request line has been sent */
 	bool with_login; /* and after it the credentials for the host's proxy */
+	int lease;       /* the frontend's: once it closes this, the connector ends the connection */
 };
 
-#define CONNECTOR_REPLY_INIT \
-	{                    \
-		.server = -1 \
+#define PROXY_OUT_OF_ROOM "the proxy is out of room; open fewer connections at once"
+
+#define CONNECTOR_REPLY_INIT              \
+	{                                 \
+		.server = -1, .lease = -1 \
 	}
 
 PRINTF_LIKE(3, 4)
