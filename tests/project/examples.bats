@@ -561,3 +561,19 @@ reached() {
 	script ~/tools/guard.sh '#!/bin/sh' 'echo guarded'
 	same "$(quietly --profile claude -- sh -c ~/tools/guard.sh)" guarded
 }
+
+@test "the examples of --grant, --revoke, --resume and [project] work" {
+	start_run --publish 3000
+	example agentwrap-grants.7 '--grant --allow-domain docs'
+	example agentwrap-grants.7 '--revoke'
+	finish_run
+
+	script ~/bin/pi '#!/bin/sh' 'echo "$*"'
+	quietly -- pi -p first
+	same "$(example agentwrap-agents.7 '--resume')" '-p first --continue'
+	run -0 bash -ec "$(block agentwrap.1 'Now add the tests' | sed 's/--allow-gpu/--allow-nested/')"
+	same "${lines[-1]}" '-p Now add the tests. --continue'
+
+	config "$(block agentwrap.5 '[project ')"
+	contains "$(aw --dry-run)" registry.npmjs.org
+}
