@@ -8,6 +8,7 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "state/checksummed.h"
+#include "state/history.h"
 #include "state/kept.h"
 #include "state/lock.h"
 #include "state/reviews.h"
@@ -167,6 +168,7 @@ int relocate_sandbox(const struct state *state, const struct sandbox_list_entry 
 		return -1;
 
 	rewrite_fallbacks(&named, entry->project, path);
+	history_move(&sandbox, &target);
 	if (relocate_contents(&(struct move){ entry->project, path }, &sandbox) < 0 ||
 	    sandbox_dir_set_project(sandbox.dir, path) < 0 ||
 	    sessions_rename_member(&named, entry->directory, path_name(target.path)) < 0 ||

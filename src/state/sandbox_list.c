@@ -7,6 +7,7 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "state/dir_identity.h"
+#include "state/history.h"
 #include "state/reviews.h"
 
 /* No sandbox's directory ends like this, since a name has no "~". */
@@ -79,6 +80,7 @@ int sandbox_remove(struct sandbox *sandbox, const struct state *state, struct er
 	if (renameat(state->dir, path_name(sandbox->path), state->dir, leftovers) < 0)
 		return fail_errno(err, "cannot remove %s", sandbox->path);
 	reviews_remove(sandbox);
+	history_remove(sandbox);
 	state_drop_project(&(struct state){ state->user, state->dir, sandbox->name }, sandbox->project);
 	if (tree_remove(state->dir, leftovers) == 0)
 		return 0;
