@@ -188,6 +188,9 @@ static bool is_as_before(const struct writer *self, const struct step *step, con
 	const struct manifest_entry *before = step->before;
 	if (step->is_removed || (before && !before->stat.mode))
 		return !now->own.mode;
+	/* An attempt that was killed may have removed it to make room. */
+	if (before && !now->own.mode && now->wanted.mode && S_ISDIR(before->stat.mode) != S_ISDIR(now->wanted.mode))
+		return true;
 	if (!before)
 		return !now->own.mode || (S_ISDIR(now->own.mode) && now->own.mode == now->host.mode);
 	return now->own.mode == before->stat.mode &&
