@@ -59,6 +59,7 @@ action_function cmd_restore;
 action_function cmd_remove_snapshot;
 action_function cmd_build;
 action_function cmd_init;
+action_function cmd_history;
 action_function cmd_replay;
 action_function cmd_setup;
 action_function cmd_update_docs;

@@ -53,8 +53,10 @@ struct action_info {
 	ROW(REMOVE, cmd_remove, "remove", .deletes_sandbox = true, .project_optional = true, .no_name_hint = true) \
 	ROW(PRUNE, cmd_prune, "prune", .project_optional = true) \
 	ROW(SNAPSHOT, cmd_snapshot, "snapshot") \
-	ROW(RESTORE, cmd_restore, "restore", .no_name_hint = true) \
+	ROW(RESTORE, cmd_restore, "restore", .takes_paths = true, .works_live = true, .no_name_hint = true) \
 	ROW(REMOVE_SNAPSHOT, cmd_remove_snapshot, "remove-snapshot", .project_optional = true, \
+	    .no_name_hint = true) \
+	ROW(HISTORY, cmd_history, "history", .fallback = FALLBACK_LAST_RUN, .ignores_changes = true, \
 	    .no_name_hint = true) \
 	ROW(REPLAY, cmd_replay, "replay", .fallback = FALLBACK_LAST_RUN, .ignores_changes = true, \
 	    .no_name_hint = true) \

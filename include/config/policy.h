@@ -116,9 +116,11 @@ struct policy {
 	bool as_root;
 	struct choice backend;
 	bool no_log;
-	int64_t log_limit;    /* bytes; 0 for the default */
-	int64_t disk_reserve; /* the same */
-	char *log;            /* of --replay; NULL for the latest */
+	int64_t log_limit;        /* bytes; 0 for the default */
+	int64_t disk_reserve;     /* the same */
+	int64_t checkpoint_limit; /* the same, or SIZE_NONE */
+	bool follow;
+	char *log; /* of --replay; NULL for the latest */
 
 	struct serving serving;
 
@@ -141,7 +143,7 @@ struct policy {
 	bool stat;
 	bool commits;
 	bool exit_code;
-	char *against;       /* the NAME of --against; or NULL */
+	char *against;       /* the NAME of --against, which is "" for the sandbox itself; or NULL */
 	char *against_label; /* its LABEL; or NULL */
 	char *reviewed;      /* the id of --reviewed; or NULL */
 
@@ -165,6 +167,23 @@ static inline bool policy_overlays(const struct policy *policy)
 {
 	return policy->mode.value != MODE_WRITE && policy->mode.value != MODE_NONE;
 }
+
+/* A size that was given as 0, where 0 stands for the default. */
+enum { SIZE_NONE = -1 };
+
+/* What a label that starts with @ names: a checkpoint by its number, or else by its age in milliseconds. */
+struct moment {
+	int64_t number;
+	int64_t age;
+};
+
+static inline bool label_is_checkpoint(const char *label)
+{
+	return label && *label == '@';
+}
+
+/* Both members are 0 if the label is neither. */
+struct moment moment_parse(const char *label);
 
 /* With a --box that was typed, the snapshots in question are boxes'. */
 static inline bool policy_names_box(const struct policy *policy)

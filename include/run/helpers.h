@@ -6,6 +6,8 @@
 #include "run/log.h"
 #include "run/loop.h"
 
+struct projects;
+
 struct helper_process {
 	struct helper *helper;
 	pid_t pid;
@@ -17,6 +19,8 @@ struct helper_process {
 struct helpers {
 	struct report *report;
 	struct run_log *record;
+	const struct projects *projects; /* whose histories get the hosts; or NULL */
+	size_t host_count;
 	bool defer_warnings; /* until helpers_flush_warnings() */
 	VEC(struct helper_process) all;
 	struct strv warnings;

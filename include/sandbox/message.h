@@ -31,7 +31,7 @@ enum message_type {
 	MESSAGE_FAILED,      /* value: an errno that wants the usual advice, or 0; text: the error */
 
 	/* From a helper, like READY and FAILED. */
-	MESSAGE_NOTICE, /* text: a line for the user */
+	MESSAGE_NOTICE, /* value: an enum notice; text: a line for the user, or a host */
 
 	/* To an attach process, which also takes those to init. */
 	MESSAGE_DEADLINE, /* value: seconds, after which it acts as for KILL_ALL if its job still runs */
@@ -46,6 +46,8 @@ enum message_type {
 	MESSAGE_REPLY,
 	MESSAGE_TYPES,
 };
+
+enum notice { NOTICE_WARNING, NOTICE_HOST_REACHED, NOTICE_HOST_REFUSED };
 
 enum message_flag {
 	FLAG_FOREGROUND = 1,   /* SPAWN, RESUME: the job gets the terminal */

@@ -19,6 +19,7 @@ struct sandbox {
 	enum engine engine;
 	struct strv hidden; /* the patterns of --hide, for as long as the layer holds anything */
 	bool locked;
+	int64_t changed_at; /* when the layer last changed, in nanoseconds, as normalizing found; 0 before that */
 	struct stat project_status;       /* the project as sandbox_reload() found it; zeroed before */
 	const struct timespec *run_start; /* in a copy that was made during a run; else NULL. Borrowed. */
 

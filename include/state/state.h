@@ -1,6 +1,8 @@
 /* The state directory, and the small records kept at its top. */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/strv.h"
 #include "plan/host/user.h"
 
@@ -36,3 +38,11 @@ void state_drop_project(const struct state *state, const char *project);
 
 /* The MD5, in hex, of the sorted paths, each followed by a newline. The caller frees it. */
 char *state_hash(const char *const *paths);
+
+/* What a run leaves free on the state's file system by default, of its size in bytes or in files. */
+enum { RESERVE_BYTES = 1 << 30, RESERVE_FILES = 1 << 16, RESERVE_PERCENT = 5 };
+
+static inline int64_t state_reserve_of(int64_t size, int64_t most)
+{
+	return size / 100 * RESERVE_PERCENT < most ? size / 100 * RESERVE_PERCENT : most;
+}

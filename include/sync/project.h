@@ -15,6 +15,7 @@ struct live_action {
 	int lock; /* or -1 */
 	bool is_review;
 	bool is_asked_for; /* by the user */
+	bool is_restore;
 	bool has_kept; /* the sandbox was changing a path that the action was to change, and keeps its version */
 
 	/* Of the run. */
@@ -73,6 +74,12 @@ struct projects {
 static inline const struct pending *project_git_layer(const struct project *project)
 {
 	return project->git.sandbox.project ? &project->git : &project->files;
+}
+
+/* Whether an action has the layers of a run before it, and no copy of them. */
+static inline bool project_is_mounted(const struct project *project)
+{
+	return project->files.mount >= 0 && !project->files.sandbox.original;
 }
 
 static inline const char *project_layer_prefix(const struct project *project, const struct pending *layer)

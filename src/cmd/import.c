@@ -36,6 +36,7 @@ static bool summarise(const struct context *context, const struct project *proje
 	const char *label = project->files.sandbox.label;
 	AUTO_FREE char *amount =
 		summary_amount((struct review_counts){ .commits = summary_counts(project, true).commits });
+	summary_record(project, "imported", amount);
 	if (amount)
 		report_note(context->report, "%s %s to %s", context->policy->dry_run ? "would bring" : "brought",
 			    amount, label);

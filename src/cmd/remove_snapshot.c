@@ -2,6 +2,7 @@
 #include "base/sys/fd.h"
 #include "cmd/project/targets.h"
 #include "state/snapshots.h"
+#include "sync/snapshot.h"
 
 int cmd_remove_snapshot(struct context *context, struct error *err)
 {
@@ -19,6 +20,8 @@ int cmd_remove_snapshot(struct context *context, struct error *err)
 		AUTO_FD int snapshots = dry_run ? -1 : snapshots_open(target_dir(*target));
 		if (!dry_run && (snapshots < 0 || snapshot_remove(snapshots, label) < 0))
 			return fail_errno(err, "cannot remove the snapshot %s of %s", label, target_label(*target));
+		if (!dry_run)
+			snapshot_release_files(context->policy, target_dir(*target));
 		report_note(context->report, "%s the snapshot %s of %s", dry_run ? "would remove" : "removed",
 			    label, target_label(*target));
 		targets_add_result(&targets, *target, "removed", true, label);

@@ -1,9 +1,14 @@
 #include "cmd/restore.h"
 
+#include <inttypes.h>
+
 #include "base/sys/fd.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "cmd/project/open.h"
+#include "cmd/project/rewind.h"
+#include "cmd/ui/summary.h"
 #include "state/restore_swap.h"
 #include "state/sandbox_list.h"
 #include "state/snapshots.h"
@@ -72,6 +77,8 @@ static int find_source(struct snapshot_source *source, const struct context *con
 {
 	const char *label = context->policy->label;
 	const char *wanted = context->policy->label_owner;
+	if (label_is_checkpoint(label))
+		return fail_usage(err, "a box has snapshots, and no checkpoints such as %s", label);
 	if (!wanted && snapshot_exists(target_dir(target), label))
 		return open_source(source, context, target,
 				   target.box ? target.box->name : target.project->files.sandbox.name, err);
@@ -137,6 +144,14 @@ static char *displaced_label(struct target target)
 
 int restore_check_source(const struct context *context, struct project *project, struct error *err)
 {
+	if (label_is_checkpoint(context->policy->label)) {
+		AUTO(restoring) job = RESTORING_INIT;
+		if (rewind_open_checkpoint(&job, context, project, true, err) < 0)
+			return -1;
+		if (action_of(context->policy)->runs_command && job.wanted.files.entries.len)
+			strv_merge(&project->files.sandbox.hidden, &job.wanted.files.hidden);
+		return 0;
+	}
 	AUTO(snapshot_source) source = SNAPSHOT_SOURCE_INIT;
 	if (find_source(&source, context, (struct target){ project }, err) < 0)
 		return -1;
@@ -157,7 +172,12 @@ int restore_start_from(struct context *context, struct project *project, struct 
 			"%s has %s, so --from cannot start it; drop --from to go on with them, or give a new --name",
 			sandbox->label,
 			sandbox_holds_work(sandbox) ? "pending changes" : "files beside the project");
-	return restore(context, (struct target){ project }, false, err);
+	if (!label_is_checkpoint(context->policy->label))
+		return restore(context, (struct target){ project }, false, err);
+	AUTO(restoring) job = RESTORING_INIT;
+	return rewind_open_checkpoint(&job, context, project, false, err) < 0
+		       ? -1
+		       : rewind_apply(&job, context, project, err);
 }
 
 int restore_create_box(const struct context *context, const struct box *box, struct error *err)
@@ -169,19 +189,45 @@ int restore_create_box(const struct context *context, const struct box *box, str
 	return context->policy->dry_run ? 0 : box_create_from(box, source.snapshot, context->report, err);
 }
 
+/* The snapshot stays, since it may have work beside the project. */
+static int undo_by_checkpoint(struct context *context, struct project *project, const char *label,
+			      struct error *err)
+{
+	const struct sandbox *sandbox = &project->files.sandbox;
+	bool dry_run = context->policy->dry_run;
+	AUTO(snapshot_source) own = SNAPSHOT_SOURCE_INIT;
+	AUTO(restoring) job = RESTORING_INIT;
+	if (label_is_checkpoint(label)
+		    ? restoring_open_undo(&job, project, err) < 0
+		    : open_source(&own, context, (struct target){ project }, sandbox->name, err) < 0 ||
+			      open_snapshot(&own, label, err) < 0 ||
+			      rewind_open_snapshot(&job, context, project, sandbox, label, err) < 0)
+		return -1;
+	if (rewind_apply(&job, context, project, err) < 0)
+		return -1;
+	summary_record(project, "undid", "--restore");
+	if (dry_run)
+		report_note(context->report, "would undo the latest --restore of %s", sandbox->label);
+	else
+		report_note(context->report,
+			    "undid the latest --restore of %s, keeping what was pending as @%" PRId64,
+			    sandbox->label, job.displaced);
+	return 1;
+}
+
 int restore_undo(struct context *context, struct project *project, struct error *err)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO_FREE char *label = snapshots_undo_label(sandbox->dir);
 	if (!label)
 		return 0;
-	if (sandbox->original)
-		return fail(err, "the restore of %s can only be undone once the run has ended", sandbox->label);
-	if (*label && !snapshot_exists(sandbox->dir, label))
+	if (*label && !label_is_checkpoint(label) && !snapshot_exists(sandbox->dir, label))
 		return fail(
 			err,
 			"the restore of %s cannot be undone, since the snapshot %s was removed; --restore takes any other",
 			sandbox->label, label);
+	if (label_is_checkpoint(label) || project_is_mounted(project))
+		return undo_by_checkpoint(context, project, label, err);
 	bool dry_run = context->policy->dry_run;
 	struct target target = { project };
 	AUTO_FREE char *kept = displaced_label(target);
@@ -194,6 +240,7 @@ int restore_undo(struct context *context, struct project *project, struct error 
 		return -1;
 	if (own.snapshot >= 0)
 		snapshot_remove(own.snapshots, label);
+	summary_record(project, "undid", "--restore");
 	report_note(context->report, "%s the latest --restore of %s%s%s", dry_run ? "would undo" : "undid",
 		    sandbox->label, kept ? ", keeping what was pending as the snapshot " : "", kept ? kept : "");
 	return 1;
@@ -232,28 +279,80 @@ static void report_restore(const struct context *context, struct target target, 
 		    policy->dry_run || target.box ? "" : "; --undo reverses that");
 }
 
-int cmd_restore(struct context *context, struct error *err)
+/* For a checkpoint, and for a snapshot if only some paths are wanted or the sandbox is running. */
+static int restore_by_checkpoint(struct context *context, struct targets *targets, struct project *project,
+				 struct error *err)
+{
+	const struct policy *policy = context->policy;
+	AUTO(snapshot_source) source = SNAPSHOT_SOURCE_INIT;
+	AUTO(restoring) job = RESTORING_INIT;
+	int64_t number = 0;
+	job.is_undoable = true;
+	if (label_is_checkpoint(policy->label)
+		    ? (number = rewind_open_checkpoint(&job, context, project, policy->dry_run, err)) < 0
+		    : !policy->dry_run && (find_source(&source, context, (struct target){ project }, err) < 0 ||
+					   open_snapshot(&source, policy->label, err) < 0 ||
+					   rewind_open_snapshot(&job, context, project, &source.sandbox,
+								policy->label, err) < 0))
+		return -1;
+	if ((number || !policy->dry_run) && rewind_apply(&job, context, project, err) < 0)
+		return -1;
+
+	AUTO_FREE char *label = number ? xasprintf("@%" PRId64, number) : xstrdup(policy->label);
+	AUTO_FREE char *displaced = job.displaced ? xasprintf("@%" PRId64, job.displaced) : NULL;
+	AUTO_FREE char *paths = words_join(&project->paths, ", ");
+	AUTO_FREE char *what = xasprintf("%s%s%s", paths, *paths ? " to " : "", label);
+	summary_record(project, "restored", what);
+	report_note(context->report, "%s %s%s%s to the %s %s%s%s%s", policy->dry_run ? "would restore" : "restored",
+		    paths, *paths ? " in " : "", project->files.sandbox.label, number ? "checkpoint" : "snapshot",
+		    label, displaced ? ", keeping what was pending as " : "", displaced ? displaced : "",
+		    displaced ? "; --undo reverses that" : "");
+	json_object_set_new(targets_add_result(targets, (struct target){ project }, "restored", true, label),
+			    "displaced", json_text(displaced));
+	return 0;
+}
+
+static int restore_by_swap(struct context *context, struct targets *targets, struct target target,
+			   struct error *err)
 {
 	const char *label = context->policy->label;
-	AUTO(targets) targets = TARGETS_INIT;
-	if (targets_lock(&targets, context, err) < 0)
+	AUTO_FREE char *displaced = displaced_label(target);
+	if (restore(context, target, true, err) < 0)
 		return -1;
-	vec_each(project, &targets.projects) {
+	report_restore(context, target, displaced);
+	json_t *result = targets_add_result(targets, target, "restored", true, label);
+	if (target.box)
+		return 0;
+	json_object_set_new(result, "displaced", json_text(displaced));
+	summary_record(target.project, "restored", label);
+	return 0;
+}
+
+static int restore_all(struct context *context, struct targets *targets, struct error *err)
+{
+	const char *label = context->policy->label;
+	vec_each(project, &targets->projects) {
 		if (restore_check_source(context, project, err) < 0)
 			return -1;
 		if (project->files.sandbox.dir < 0)
 			return fail(err, "%s has no sandbox; start one with --from %s",
 				    project->files.sandbox.label, label);
 	}
-	vec_each(target, &targets) {
-		AUTO_FREE char *displaced = displaced_label(*target);
-		if (restore(context, *target, true, err) < 0)
+	vec_each(target, targets) {
+		struct project *project = target->project;
+		bool can_swap = target->box ||
+				!(label_is_checkpoint(label) || project->paths.len || project_is_mounted(project));
+		if ((can_swap ? restore_by_swap(context, targets, *target, err)
+			      : restore_by_checkpoint(context, targets, project, err)) < 0)
 			return -1;
-		report_restore(context, *target, displaced);
-		json_t *result = targets_add_result(&targets, *target, "restored", true, label);
-		if (!target->box)
-			json_object_set_new(result, "displaced", json_text(displaced));
 	}
-	targets_print_results(&targets, context);
+	targets_print_results(targets, context);
 	return 0;
+}
+
+int cmd_restore(struct context *context, struct error *err)
+{
+	AUTO(targets) targets = TARGETS_INIT;
+	int code = targets_lock(&targets, context, err) < 0 ? -1 : restore_all(context, &targets, err);
+	return projects_close(context, &targets.projects, code);
 }

@@ -28,11 +28,13 @@
 #include "run/supervisor.h"
 #include "sandbox/instance.h"
 #include "state/control_socket.h"
+#include "state/history.h"
 #include "state/overlay_source.h"
 #include "state/rootfs_record.h"
 #include "state/running.h"
 #include "state/served_mark.h"
 #include "state/session.h"
+#include "sync/checkpoint/automatic.h"
 #include "sync/git/run_setup.h"
 #include "sync/lifecycle.h"
 #include "sync/live/live.h"
@@ -198,6 +200,22 @@ static int prepare(struct context *context, struct run *run, struct error *err)
 	return prepare_session(context, run, err);
 }
 
+static void take_checkpoints(const struct run *run)
+{
+	vec_each(project, &run->projects)
+		if (project->policy->mode.value == MODE_REVIEW)
+			automatic_checkpoint(project, NULL);
+}
+
+static void record_end(const struct run *run, int code)
+{
+	int status = code < 0 ? EXIT_OWN_FAILURE : code;
+	AUTO_FREE char *text = xasprintf("with status %d", status);
+	AUTO_FREE char *detail = xasprintf("status=%d", status);
+	vec_each(project, &run->projects)
+		history_add(&project->files.sandbox, "ended", text, ARGV(detail));
+}
+
 /* From here on, the layers have to be normalized however the run ends. */
 static int begin_projects(struct context *context, struct run *run, struct error *err)
 {
@@ -212,6 +230,8 @@ static int begin_projects(struct context *context, struct run *run, struct error
 			served_mark_remove(&project->files.sandbox);
 		state_forget_review(&context->state, project->files.sandbox.project);
 		running_write_command(&project->files.sandbox, command->len ? command : &shell);
+		/* The arguments could hold a secret of any shape. */
+		history_add(&project->files.sandbox, "started", *(command->len ? command : &shell)->items, NULL);
 		project_each_shown_layer(layer, project)
 			if (running_begin(&layer->sandbox, err) < 0)
 				return -1;
@@ -306,11 +326,15 @@ static int start_run(struct context *context, struct run *run, struct error *err
 	if (run_cgroup_set(&run->cgroup, limits, &run->plan, err) < 0 ||
 	    helpers_start(&run->helpers, &run->plan, context->report, err) < 0 || prepare(context, run, err) < 0)
 		return -1;
+	take_checkpoints(run);
 	int code = begin_projects(context, run, err) < 0 ? -1 : execute(context, run, err);
 
 	AUTO(error) late = { 0 };
-	if (normalize_all(context, run, false, &late) == 0 &&
-	    (code < 0 || after_run(context, &run->projects, &late) == 0)) {
+	bool is_normalized = normalize_all(context, run, false, &late) == 0;
+	if (is_normalized)
+		take_checkpoints(run);
+	record_end(run, code);
+	if (is_normalized && (code < 0 || after_run(context, &run->projects, &late) == 0)) {
 		if (code >= 0 && code != EXIT_CANNOT_RUN && code != EXIT_NOT_FOUND)
 			resume_advise(context, &run->paths);
 		return code;

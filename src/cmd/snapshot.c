@@ -5,7 +5,9 @@
 #include "base/sys/fd.h"
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
+#include "base/text.h"
 #include "cmd/project/targets.h"
+#include "cmd/ui/summary.h"
 #include "state/lock.h"
 #include "state/running.h"
 #include "state/snapshots.h"
@@ -51,13 +53,18 @@ static char *choose_label(const struct policy *policy, struct target target)
  * the draft between two states.
  */
 static int fill_draft(struct context *context, struct target target, const struct timespec *start, int snapshots,
-		      struct error *err)
+		      const char *label, struct error *err)
 {
 	struct timespec after;
-	AUTO_FD int draft = dir_ensure(snapshots, SNAPSHOT_DRAFT);
+	AUTO(store) opened = STORE_INIT;
+	/* Undoing the restore of a box moves the files of such a snapshot into the box, where they are written to.
+	 */
+	struct store *store = text_after(label, DISPLACED_PREFIX) ? NULL : &opened;
+	AUTO_FD int draft =
+		store && store_open(store, target_dir(target)) < 0 ? -1 : dir_ensure(snapshots, SNAPSHOT_DRAFT);
 	int stable = draft < 0    ? -1
-		     : target.box ? box_snapshot(target.box, draft, &context->owner, context->report)
-				  : snapshot_take(target.project, start, draft, err);
+		     : target.box ? box_snapshot(target.box, store, draft, &context->owner, context->report)
+				  : snapshot_take(target.project, start, store, draft, err);
 	if (stable < 0 && !err->text)
 		return fail_errno(err, "cannot make a snapshot of %s", target_label(target));
 	if (start &&
@@ -89,10 +96,11 @@ static int try_snapshot(struct context *context, struct target target, char **la
 	replace_text(label, choose_label(context->policy, target));
 	int result = check_label(context->policy, target, err) < 0
 			     ? -1
-			     : fill_draft(context, target, running ? &start : NULL, snapshots, err);
+			     : fill_draft(context, target, running ? &start : NULL, snapshots, *label, err);
 	if (result == 0 && snapshot_publish(snapshots, *label) < 0)
 		result = fail_errno(err, "cannot make a snapshot of %s", target_label(target));
 	tree_remove(snapshots, SNAPSHOT_DRAFT);
+	snapshot_release_files(context->policy, target_dir(target));
 	return result;
 }
 
@@ -115,6 +123,8 @@ int cmd_snapshot(struct context *context, struct error *err)
 			sandbox_unlock(&target->project->files.sandbox);
 		report_note(context->report, "%s the snapshot %s of %s", policy->dry_run ? "would save" : "saved",
 			    label, target_label(*target));
+		if (!target->box)
+			summary_record(target->project, "snapshot", label);
 		targets_add_result(&targets, *target, "saved", true, label);
 	}
 	targets_print_results(&targets, context);

@@ -102,6 +102,7 @@ static void summarise(const struct context *context, const struct project *proje
 	if (ignored)
 		replace_text(&amount, xasprintf("%s%signored files (%s)", amount ? amount : "",
 						amount ? " and " : "", ignored));
+	summary_record(project, "discarded", amount);
 	if (amount && context->policy->dry_run)
 		report_note(context->report, "would discard %s in %s", amount, label);
 	else if (amount)

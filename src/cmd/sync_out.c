@@ -74,6 +74,7 @@ static bool summarise(const struct context *context, const struct project *proje
 	struct report *report = context->report;
 	const char *label = project->files.sandbox.label;
 	AUTO_FREE char *amount = summary_amount(summary_counts(project, false));
+	summary_record(project, "applied", amount);
 	if (amount && context->policy->dry_run)
 		report_note(report, "would apply %s to %s", amount, label);
 	else if (amount)

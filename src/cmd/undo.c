@@ -69,6 +69,8 @@ static int undo_project(struct context *context, struct project *project, struct
 				    dry_run ? "would be" : "are");
 		if (!undone.found || undone.obstacle)
 			return first || partial;
+		if (first)
+			summary_record(project, "undid", undone.was_applied ? "--sync-out" : "--sync-in");
 		if (first && !dry_run)
 			reviews_bring_back(&layer->sandbox);
 		if (first && !dry_run && !undone.was_applied)

@@ -27,6 +27,12 @@ int set_size(struct policy *policy, const struct setting *setting, struct error 
 	return (*(int64_t *)setting_field(policy, setting) = size_parse(setting->value, err)) < 0 ? -1 : 0;
 }
 
+int set_size_or_none(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	*(int64_t *)setting_field(policy, setting) = SIZE_NONE;
+	return streq(setting->value, "0") ? 0 : set_size(policy, setting, err);
+}
+
 /* Reads one number and its unit. Only a number that stands alone needs none. */
 static bool read_span(const char **text, bool alone, double *seconds)
 {
@@ -43,17 +49,34 @@ static bool read_span(const char **text, bool alone, double *seconds)
 	return true;
 }
 
-int set_duration(struct policy *policy, const struct setting *setting, struct error *err)
+/* In milliseconds; 0 if it is none. */
+static int64_t duration_parse(const char *whole)
 {
 	enum { YEAR = 365 * 86400 };
 	double seconds = 0;
 	bool valid = true;
-	for (const char *text = setting->value; valid && *text;)
-		valid = read_span(&text, text == setting->value, &seconds);
-	if (!valid || seconds < 0.001 || seconds > YEAR)
+	for (const char *text = whole; valid && *text;)
+		valid = read_span(&text, text == whole, &seconds);
+	return valid && seconds <= YEAR ? (int64_t)(seconds * 1000) : 0;
+}
+
+struct moment moment_parse(const char *label)
+{
+	enum { MOST_DIGITS = 18 };
+	const char *text = label + 1;
+	size_t digits = strspn(text, "0123456789");
+	if (!text[digits])
+		return (struct moment){ .number = digits > MOST_DIGITS ? 0 : strtoll(text, NULL, 10) };
+	return (struct moment){ .age = isalpha((unsigned char)text[strlen(text) - 1]) ? duration_parse(text) : 0 };
+}
+
+int set_duration(struct policy *policy, const struct setting *setting, struct error *err)
+{
+	int64_t milliseconds = duration_parse(setting->value);
+	if (!milliseconds)
 		return fail(err, "'%s' is not a duration; write one like 90s, 20m or 1h30m, of up to 365d",
 			    setting->value);
-	*(int64_t *)setting_field(policy, setting) = (int64_t)(seconds * 1000);
+	*(int64_t *)setting_field(policy, setting) = milliseconds;
 	return 0;
 }
 

@@ -158,11 +158,22 @@ static int check_word(const char *word, const char *thing, struct error *err)
 	return 0;
 }
 
+/* For a label that is read from, which may name a checkpoint too. */
+static int check_source(const char *label, struct error *err)
+{
+	if (!label_is_checkpoint(label))
+		return check_word(label, "snapshot", err);
+	struct moment moment = moment_parse(label);
+	if (!moment.number && !moment.age)
+		return fail(err,
+			    "'%s' names no checkpoint; write a number from --history or an age, as in @3 or @10m",
+			    label);
+	return 0;
+}
+
 static int store_label(struct policy *policy, const struct setting *setting, const char *label, struct error *err)
 {
 	replace_text(&policy->label, label ? xstrdup(label) : NULL);
-	if (label && check_word(label, "snapshot", err) < 0)
-		return -1;
 	return setting->option->group == GROUP_ACTIONS ? set_action(policy, setting, err) : 0;
 }
 
@@ -170,6 +181,8 @@ int set_label(struct policy *policy, const struct setting *setting, struct error
 {
 	if (setting->value && strchr(setting->value, ':'))
 		return fail(err, "'%s' cannot name a snapshot; give its sandbox with --name", setting->value);
+	if (setting->value && check_word(setting->value, "snapshot", err) < 0)
+		return -1;
 	return store_label(policy, setting, setting->value, err);
 }
 
@@ -180,17 +193,23 @@ int set_source_label(struct policy *policy, const struct setting *setting, struc
 		     colon ? xstrndup(setting->value, (size_t)(colon - setting->value)) : NULL);
 	if (colon && check_word(policy->label_owner, "sandbox", err) < 0)
 		return -1;
-	return store_label(policy, setting, colon ? colon + 1 : setting->value, err);
+	const char *label = colon ? colon + 1 : setting->value;
+	return check_source(label, err) < 0 ? -1 : store_label(policy, setting, label, err);
 }
 
 int set_against(struct policy *policy, const struct setting *setting, struct error *err)
 {
+	if (label_is_checkpoint(setting->value)) {
+		replace_text(&policy->against, xstrdup(""));
+		replace_text(&policy->against_label, xstrdup(setting->value));
+		return check_source(setting->value, err);
+	}
 	const char *colon = strchrnul(setting->value, ':');
 	replace_text(&policy->against, xstrndup(setting->value, (size_t)(colon - setting->value)));
 	replace_text(&policy->against_label, *colon ? xstrdup(colon + 1) : NULL);
 	if (check_word(policy->against, "sandbox", err) < 0)
 		return -1;
-	return *colon ? check_word(policy->against_label, "snapshot", err) : 0;
+	return *colon ? check_source(policy->against_label, err) : 0;
 }
 
 int set_name(struct policy *policy, const struct setting *setting, struct error *err)

@@ -36,6 +36,7 @@ setter set_image;
 
 /* In limits.c. */
 setter set_size;
+setter set_size_or_none;
 setter set_duration;
 setter set_memory;
 setter set_cpus;

@@ -180,8 +180,7 @@ static bool disk_usage_measure(const struct disk_reserve *reserve, struct disk_a
 	return self.done;
 }
 
-enum { DEFAULT_PERCENT = 5 };
-static const struct disk_amount default_reserve = { { INT64_C(1) << 30, 1 << 16 } };
+static const struct disk_amount default_reserve = { { RESERVE_BYTES, RESERVE_FILES } };
 /* What the fastest writer takes in a millisecond. */
 static const struct disk_amount fastest = { { 4 << 20, 200 } };
 /* What any run may write, however little is left. It must be able to delete files. */
@@ -306,7 +305,7 @@ void disk_reserve_start(struct disk_reserve *reserve, int64_t bytes)
 	if (read_free_space(reserve, &left, &size) < 0)
 		return;
 	for (int kind = 0; kind < DISK_KINDS; kind++)
-		reserve->size.of[kind] = MIN(default_reserve.of[kind], size.of[kind] / 100 * DEFAULT_PERCENT);
+		reserve->size.of[kind] = state_reserve_of(size.of[kind], default_reserve.of[kind]);
 	if (bytes)
 		reserve->size.of[DISK_BYTES] = bytes;
 	start_period(reserve, left);

@@ -11,6 +11,8 @@
 #include "config/libexec.h"
 #include "sandbox/helper_ipc.h"
 #include "sandbox/message.h"
+#include "state/history.h"
+#include "sync/project.h"
 
 /* A helper that handles hostile bytes may itself turn hostile. */
 enum { WARNING_LIMIT = 1000 };
@@ -130,6 +132,14 @@ void helpers_warn(struct helpers *helpers, const char *format, ...)
 		helpers_flush_warnings(helpers);
 }
 
+static void record_host(struct helpers *helpers, const char *host, bool is_reached)
+{
+	if (!helpers->projects || helpers->host_count++ >= WARNING_LIMIT)
+		return;
+	vec_each(project, helpers->projects)
+		history_add(&project->files.sandbox, is_reached ? "reached" : "refused", host, NULL);
+}
+
 /* Returns the type of the message. */
 static int receive_one(struct helpers *helpers, const struct helper_process *process, struct error *err)
 {
@@ -139,8 +149,10 @@ static int receive_one(struct helpers *helpers, const struct helper_process *pro
 		error_set(err, "%s has died; --doctor checks this machine", process->helper->name);
 	if (received <= 0)
 		return fail_context(err, "%s", process->helper->origin.label);
-	if (envelope.message.type == MESSAGE_NOTICE)
+	if (envelope.message.type == MESSAGE_NOTICE && envelope.message.value == NOTICE_WARNING)
 		helpers_warn(helpers, "%s", envelope.text);
+	else if (envelope.message.type == MESSAGE_NOTICE)
+		record_host(helpers, envelope.text, envelope.message.value == NOTICE_HOST_REACHED);
 	return (int)envelope.message.type;
 }
 

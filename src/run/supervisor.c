@@ -11,6 +11,7 @@
 #include "run/grants/change.h"
 #include "run/mounts.h"
 #include "run/watch/catch_up.h"
+#include "run/watch/checkpoint_timer.h"
 #include "run/watch/project_move.h"
 #include "run/watch/watch.h"
 
@@ -24,6 +25,7 @@ struct supervisor {
 	struct run_grants grants;
 	struct watch watch;
 	struct catch_up catch_up;
+	struct checkpoint_timer checkpoints;
 	struct disk_reserve reserve;
 	struct project_move project_move;
 };
@@ -275,6 +277,7 @@ static int run_loop(struct supervisor *self)
 	struct loop *loop = &self->loop;
 	disk_reserve_register(&self->reserve, loop);
 	catch_up_register(&self->catch_up, loop);
+	checkpoint_timer_register(&self->checkpoints, loop);
 	watch_register(&self->watch, &self->instance, &self->catch_up, loop);
 	loop_add(loop, (struct handler){ on_watch_failure, self, &self->watch.failed });
 	logins_register(self->run->logins, loop);
@@ -294,6 +297,7 @@ static void tear_down(struct supervisor *self)
 	const struct supervision *run = self->run;
 	control_free(&self->control);
 	catch_up_stop(&self->catch_up);
+	checkpoint_timer_stop(&self->checkpoints);
 	disk_reserve_stop(&self->reserve);
 	helpers_stop(run->helpers);
 	watch_stop(&self->watch, &self->instance);
@@ -326,12 +330,14 @@ int supervise(const struct supervision *run, struct run_outcome *outcome, struct
 		.control = { request_handlers, &self, run->control_socket, &self.instance.socket },
 		.grants = { run, &self.instance, &self.loop },
 		.watch = watch_prepare(),
-		.catch_up = { run->state, run->sandboxes, run->owner, &self.instance, -1, .child_fd = -1 },
+		.catch_up = { { run->state, run->sandboxes, run->owner, &self.instance, .fd = -1 }, -1 },
 		.reserve = { run->session, run->plan, run->overlays, .stopping = -1 },
 		.project_move = project_move_open(run->projects, run->helpers),
 	};
 	*run->early = (struct instance)INSTANCE_INIT;
+	self.checkpoints = (struct checkpoint_timer){ self.catch_up.child, -1 };
 	run->helpers->record = run->log;
+	run->helpers->projects = run->sandboxes;
 	disk_reserve_start(&self.reserve, run->disk_reserve);
 
 	bool has_started = build_sandbox(&self, err) == 0 &&

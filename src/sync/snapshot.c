@@ -4,11 +4,13 @@
 
 #include "base/path.h"
 #include "base/sys/fd.h"
+#include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "state/kept.h"
 #include "state/restore_swap.h"
 #include "state/snapshots.h"
+#include "sync/checkpoint/thin.h"
 #include "sync/files/base_log.h"
 #include "sync/files/copy.h"
 #include "sync/files/normalize.h"
@@ -43,11 +45,22 @@ static int copy_sandbox(struct copy_options options, int from, int to)
 	return changed;
 }
 
+/* Two names of one file have one key, and so stay one file. */
+static int link_from_store(void *data, int from, int to, const char *name, const struct stat *status)
+{
+	const struct snapshot_copy *copy = data;
+	struct manifest_entry entry = { .stat = stat_data_of(status) };
+	if (store_add(copy->store, copy->owner, from, name, &entry) < 0)
+		return -1;
+	return linkat(copy->store->files, entry.key.hex, to, name, 0) == 0;
+}
+
 /* One pass of copy_tree_until_stable(). */
 static int copy_once(void *data, int64_t since)
 {
 	const struct snapshot_copy *copy = data;
-	struct copy_options options = { copy->owner, copy->report, ENGINE_KERNEL, since };
+	struct copy_options options = { copy->owner, copy->report, ENGINE_KERNEL,
+					since,       .data = data, .links = copy->store ? link_from_store : NULL };
 	progress_begin(copy->report, copy->members ? "copying files" : "copying the pending changes");
 	int changed = copy->members ? 0 : copy_sandbox(options, copy->from, copy->to);
 	for (const char *const *member = copy->members; member && *member && changed >= 0; member++)
@@ -63,11 +76,12 @@ int snapshot_copy(struct snapshot_copy copy, bool live)
 	return live ? copy_tree_until_stable(copy_once, &copy) : copy_once(&copy, 0) < 0 ? -1 : 1;
 }
 
-static int copy_pending(const struct workspace *workspace, int from, int to, bool live, struct error *err)
+static int copy_pending(const struct workspace *workspace, struct store *store, int from, int to, bool live,
+			struct error *err)
 {
 	const char *path = workspace->sandbox->path;
-	int stable =
-		snapshot_copy((struct snapshot_copy){ workspace->owner, workspace->report, NULL, from, to }, live);
+	int stable = snapshot_copy(
+		(struct snapshot_copy){ workspace->owner, workspace->report, NULL, from, to, store }, live);
 	if (stable < 0 && errno == EAGAIN)
 		return fail(err, "the records in %s keep changing; check the clock, or try again after the run",
 			    path);
@@ -91,10 +105,11 @@ static int normalize_copy(const struct pending *layer, int dir, const struct tim
 	return normalize_layer(&copy.workspace, NULL, err);
 }
 
-int snapshot_take(const struct project *project, const struct timespec *start, int draft, struct error *err)
+int snapshot_take(const struct project *project, const struct timespec *start, struct store *store, int draft,
+		  struct error *err)
 {
 	const struct workspace *workspace = &project->files.workspace;
-	int stable = copy_pending(workspace, workspace->sandbox->dir, draft, start, err);
+	int stable = copy_pending(workspace, store, workspace->sandbox->dir, draft, start, err);
 	if (stable < 0 || !start)
 		return stable;
 	AUTO_FD int part =
@@ -112,7 +127,7 @@ static int stage(const struct project *project, int snapshot, bool undoable, str
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO_FD int members = restore_swap_prepare(sandbox);
 	if (members >= 0 && snapshot >= 0 &&
-	    copy_pending(&project->files.workspace, snapshot, members, false, err) < 0)
+	    copy_pending(&project->files.workspace, NULL, snapshot, members, false, err) < 0)
 		return -1;
 	return members < 0 || restore_swap_commit(sandbox, undoable) < 0
 		       ? fail_errno(err, "cannot restore into %s", sandbox->path)
@@ -130,4 +145,27 @@ int snapshot_restore(struct project *project, int snapshot, bool undoable, struc
 	    project_open(project, owner, project->files.workspace.report, err) < 0)
 		return -1;
 	return lifecycle_normalize(project, err);
+}
+
+int snapshot_open(struct project *project, const char *label, struct owner *owner, struct report *report,
+		  struct error *err)
+{
+	AUTO_FREE char *top = xasprintf("%s/" SNAPSHOTS "/%s", project->files.sandbox.path, label);
+	project_each_layer(layer, project) {
+		struct sandbox *sandbox = &layer->sandbox;
+		replace_text(&sandbox->path,
+			     path_join(top, layer == &project->git ? path_name(sandbox->path) : ""));
+		if (replace_fd(&sandbox->dir, dir_open(AT_FDCWD, sandbox->path)) < 0 && errno != ENOENT)
+			return fail_errno(err, "cannot open %s", sandbox->path);
+		if (sandbox->dir >= 0 && sandbox_read_records(sandbox, err) < 0)
+			return -1;
+	}
+	return project_open(project, owner, report, err);
+}
+
+void snapshot_release_files(const struct policy *policy, int owner)
+{
+	AUTO(store) store = STORE_INIT;
+	if (file_exists(owner, CHECKPOINTS) && store_open(&store, owner) == 0)
+		thin_now(&store, policy, owner);
 }

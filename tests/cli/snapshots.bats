@@ -81,7 +81,6 @@ TREE='find . -mindepth 1 ! -type d -printf "%p %M %s %T@ %l\n" -o -printf "%p %M
 	during 'sed -i 1s/.*/sandbox/ merged; echo sandbox >clash; git commit -q --allow-empty -m second; touch .git/index.lock'
 	echo host >clash
 	same "$(aw --snapshot=live 2>&1)" 'agentwrap: saved the snapshot live of ~/app'
-	refused 125 'a restore needs the sandbox to itself' aw --restore live
 	during 'touch later'
 	finish_run
 	sed -i 20s/.*/host/ merged

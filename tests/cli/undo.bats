@@ -171,5 +171,5 @@ restores_everything() {
 		run -1 aw --undo
 	done
 	same "$(ls)" $'large\nsmall'
-	same "$(find "$(sandbox_dir)" -size +100k)" ''
+	same "$(find "$(sandbox_dir)" -name checkpoints -prune -o -size +100k -print)" ''
 }

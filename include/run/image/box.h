@@ -16,6 +16,8 @@
 #define BOX_FILES "files"
 #define BOX_HOME "home"
 
+struct store;
+
 struct box {
 	char *name;
 	char *label; /* as messages show it */
@@ -44,7 +46,8 @@ int box_create_from(const struct box *box, int snapshot, struct report *report, 
 int box_remove(const struct box *box, struct error *err);
 
 /* Copies files/ into the directory draft, even during runs. Returns as snapshot_copy() does. */
-int box_snapshot(const struct box *box, int draft, const struct owner *owner, struct report *report);
+int box_snapshot(const struct box *box, struct store *store, int draft, const struct owner *owner,
+		 struct report *report);
 /* Both under the exclusive lock. What the box held becomes a snapshot: a new one, or the one of that label. */
 int box_restore(const struct box *box, int snapshot, const struct owner *owner, struct report *report,
 		struct error *err);

@@ -13,10 +13,12 @@ enum entry_kind {
 	ENTRY_DIRECTORY = 'D',
 	ENTRY_OPAQUE = 'O', /* a directory that hides all of the host's */
 	ENTRY_WHITEOUT = 'W',
-	ENTRY_COVERED = 'C',  /* the host's entry, which something above hides */
-	ENTRY_LEFT_OUT = 'I', /* it is ignored or too deep, and only its type is known */
-	ENTRY_RECORD = 'R',   /* a file beside the layer; its path is relative to the sandbox's directory */
-	ENTRY_LAYER = 'L',    /* on disk, starts a layer; its ctime is the start and its mtime the time */
+	ENTRY_COVERED = 'C',   /* the host's entry, which something above hides */
+	ENTRY_LEFT_OUT = 'I',  /* it is ignored or too deep, and only its type is known */
+	ENTRY_TOO_LARGE = 'S', /* a file that an automatic checkpoint has left out for its size */
+	ENTRY_HIDDEN = 'H',    /* on disk, one of the patterns */
+	ENTRY_RECORD = 'R',    /* a file beside the layer; its path is relative to the sandbox's directory */
+	ENTRY_LAYER = 'L',     /* on disk, starts a layer; its ctime is the start and its mtime the time */
 };
 
 struct manifest_entry {
@@ -34,6 +36,7 @@ struct manifest {
 	int64_t start;                   /* of the run that was going on; or 0 */
 	struct manifest_entries entries; /* in path_compare() order */
 	struct manifest_entries records;
+	struct strv hidden; /* the patterns of --hide, whose paths are not listed */
 };
 
 struct checkpoint {
@@ -41,7 +44,31 @@ struct checkpoint {
 	struct manifest git; /* of the layer over a git directory outside the project */
 };
 
+static inline bool entry_is_left_out(const struct manifest_entry *entry)
+{
+	return entry->kind == ENTRY_LEFT_OUT || entry->kind == ENTRY_TOO_LARGE;
+}
+
+/* NULL if the path has none. */
+const struct manifest_entry *manifest_find(const struct manifest *manifest, const char *path);
+
+/* A path of either of two manifests, with the entry that each has for it, or NULL. */
+struct manifest_pair {
+	const char *path;
+	const struct manifest_entry *old;
+	const struct manifest_entry *new;
+	size_t next_old;
+	size_t next_new;
+};
+
+/* Moves a pair, which is zeroed at first, to the next path. Returns false after the last. */
+bool manifest_next_pair(const struct manifest *old, const struct manifest *new, struct manifest_pair *pair);
+
 void manifest_free(struct manifest *manifest);
+
+/* The two halves of the next two, for fields that end in NUL. */
+void checkpoint_format(const struct checkpoint *checkpoint, struct buf *out);
+int checkpoint_parse(struct checkpoint *checkpoint, const struct strv *fields);
 
 /* Both return -1 with errno set on failure, which is EBADMSG for a damaged file. */
 int checkpoint_save(const struct checkpoint *checkpoint, int dir, const char *name);

@@ -16,6 +16,7 @@ struct store {
 	int dir; /* locked for as long as it is open */
 	int files;
 	bool sees_writers; /* file_is_being_written() works on this file system */
+	int64_t added;     /* the space that store_add() has taken since the store was last counted */
 };
 
 #define STORE_INIT     \
@@ -29,11 +30,14 @@ int store_open(struct store *store, int sandbox);
 /* Lets others in. The files that a saved checkpoint names can still be read. */
 void store_unlock(struct store *store);
 
+/* Whether it has the version of a file that this stat data stands for. */
+bool store_has_version(const struct store *store, const struct stat_data *stat);
+
 /*
  * Stores dir/name, which a sandbox may be changing, and gives the entry the stat data and the key of that version.
  * Returns 1 if it is whole, and 0 if it was being written.
  */
-int store_add(const struct store *store, const struct owner *owner, int dir, const char *name,
+int store_add(struct store *store, const struct owner *owner, int dir, const char *name,
 	      struct manifest_entry *entry);
 
 /* Fills the empty directory dir with a layer, its baseline and its records. */
@@ -41,7 +45,17 @@ int store_write_layer(const struct store *store, const struct manifest *manifest
 
 bool store_has_files(const struct store *store, const struct checkpoint *checkpoint);
 
-/* Deletes the contents that no checkpoint names, nor the one in also, which may be NULL. */
-void store_collect(const struct store *store, const struct checkpoint *also);
+/* Adds the names of the contents that the checkpoint needs. */
+void store_list_keys(const struct checkpoint *checkpoint, struct strv *keys);
+
+/* Gives the store those contents, from another. */
+int store_link_files(const struct store *store, const struct store *from, const struct checkpoint *checkpoint);
+
+/* The space that an entry of this size is counted as. */
+static inline int64_t store_space_for(int64_t size)
+{
+	enum { BLOCK = 4096 };
+	return size > INT64_MAX >> 24 ? INT64_MAX >> 24 : (size / BLOCK + 1) * BLOCK;
+}
 
 void store_free(struct store *store);

@@ -7,6 +7,9 @@
 /* In a mounted layer, where files are made ready before they take their place. It is never a change. */
 #define STAGING_DIR ".agentwrap-staging"
 
+#define checkpoint_layer(checkpoint, project, layer) \
+	((layer) == &(project)->git ? &(checkpoint)->git : &(checkpoint)->files)
+
 /* What git ignores is left out, but for these. */
 struct ignored_choice {
 	bool all;
@@ -22,5 +25,17 @@ int checkpoint_list_layer(const struct workspace *workspace, struct ignored_choi
  * The project is open. It looks again until the layers have stood still, or for a moment: each file is then one
  * whole version or is marked as unfinished, and git's files are those of one moment.
  */
-int checkpoint_take(const struct project *project, const struct store *store, struct ignored_choice choice,
+int checkpoint_take(const struct project *project, struct store *store, struct ignored_choice choice,
 		    struct checkpoint *checkpoint, struct error *err);
+
+/* What an automatic checkpoint adds to that. */
+struct take_hooks {
+	/* Called for each directory of a layer before it is listed. */
+	void (*on_directory)(void *data, int dir);
+	/* Called before a listing is stored. It may turn entries into ENTRY_TOO_LARGE, or fail. */
+	int (*on_listing)(void *data, const struct pending *layer, struct manifest *manifest, struct error *err);
+	void *data;
+};
+
+int checkpoint_take_with(const struct project *project, struct store *store, struct ignored_choice choice,
+			 const struct take_hooks *hooks, struct checkpoint *checkpoint, struct error *err);

@@ -33,6 +33,9 @@ struct copy_options {
 	/* If it is not NULL, this returns true for each entry that is not to be copied. */
 	bool (*omits)(void *data, int dir, const char *name, int depth);
 	void *data;
+	/* If it is not NULL, this puts each regular file in its place, and returns 0 to have it copied after all.
+	 */
+	int (*links)(void *data, int from, int to, const char *name, const struct stat *status);
 };
 
 /* Makes name in to equal to name in from, which may mean removing it. Returns 1 if anything changed, else 0. */

@@ -8,6 +8,9 @@
 
 #include "sync/checkpoint/take.h"
 
+/* In the sandbox's directory: the checkpoint that the copy of an action under way was made from. */
+#define LIVE_CHECKPOINT LIVE "/copy/checkpoint"
+
 /* Waits until no other action is working on the running sandbox, and keeps the others out from then on. */
 int live_lock(struct project *project, struct report *report, struct error *err);
 
@@ -19,6 +22,10 @@ void live_wait(const struct project *project, struct report *report);
  * has yet to go through lifecycle_normalize(). With saved, the copy is of that checkpoint if there is one.
  */
 int live_begin(struct project *project, struct ignored_choice choice, const char *saved, struct error *err);
+
+/* The same for a restore: the copy has the wanted layers, and present is a checkpoint of the sandbox's own. */
+int live_begin_with(struct project *project, const struct store *store, const struct checkpoint *present,
+		    const struct checkpoint *wanted, struct error *err);
 
 /* Whether writing back has left something to do. */
 enum repeat {
@@ -40,6 +47,9 @@ int live_recover(struct project *project, struct error *err);
  * the project. On failure the project is as it was.
  */
 int live_open_to_read(struct project *project, struct ignored_choice choice, struct error *err);
+
+/* The same with a copy of the checkpoint that a label such as @3 names. */
+int live_open_checkpoint(struct project *project, const char *label, struct error *err);
 
 /* Keeps the checkpoint of such a review under the review's id, until the next sync or the end of the run. */
 void live_save_review(const struct project *project, const char *id);

@@ -8,6 +8,8 @@
 #include "cmd/project/open.h"
 #include "state/snapshots.h"
 #include "sync/against.h"
+#include "sync/live/live.h"
+#include "sync/snapshot.h"
 
 static int fail_no_sandbox(const struct project *project, const char *name, struct error *err)
 {
@@ -18,20 +20,14 @@ static int fail_no_sandbox(const struct project *project, const char *name, stru
 	return fail_advice(err, "--list shows those that there are");
 }
 
-/* Puts the layer's copy in a snapshot in the place of the layer. */
-static int enter_snapshot(struct sandbox *sandbox, int snapshots, const char *copy, const char *owner,
-			  struct error *err)
-{
-	replace_text(&sandbox->path, xasprintf("%s/" SNAPSHOTS "/%s", owner, copy));
-	if (replace_fd(&sandbox->dir, dir_walk(snapshots, copy, false)) < 0)
-		return errno == ENOENT ? 0 : fail_errno(err, "cannot open %s", sandbox->path);
-	return sandbox_read_records(sandbox, err);
-}
-
 static int open_snapshot(struct against *against, struct context *context, struct project *other, struct error *err)
 {
 	const struct policy *policy = context->policy;
 	struct sandbox *sandbox = &other->files.sandbox;
+	if (label_is_checkpoint(policy->against_label)) {
+		owner_override_modes(&context->owner);
+		return live_open_checkpoint(other, policy->against_label, err);
+	}
 	int snapshots = dir_open_locked(sandbox->dir, SNAPSHOTS, LOCK_SH);
 	vec_push(&against->locks, snapshots);
 	if (snapshots < 0 && errno != ENOENT)
@@ -40,14 +36,7 @@ static int open_snapshot(struct against *against, struct context *context, struc
 		return fail(err, "%s has no snapshot %s in the sandbox %s; --list=snapshots shows them",
 			    sandbox->project, policy->against_label, policy->against);
 
-	AUTO_FREE char *owner = xstrdup(sandbox->path);
-	project_each_layer(layer, other) {
-		AUTO_FREE char *copy = path_join(policy->against_label,
-						 layer == &other->git ? path_name(layer->sandbox.path) : "");
-		if (enter_snapshot(&layer->sandbox, snapshots, copy, owner, err) < 0)
-			return -1;
-	}
-	return project_open(other, &context->owner, context->report, err);
+	return snapshot_open(other, policy->against_label, &context->owner, context->report, err);
 }
 
 /* The same command line chooses the same projects, unless it names none and the latest run decided. */
@@ -56,22 +45,22 @@ static int open_others(struct against *against, struct context *context, const s
 {
 	const struct policy *asked = context->policy;
 	const char *own_name = context->state.name;
+	char *name = *asked->against ? asked->against : projects->items->files.sandbox.name;
 	AUTO(strv) paths = { 0 };
 	vec_each(project, projects) {
 		AUTO(sandbox) other = SANDBOX_INIT;
-		if (sandbox_find_named(&other, &context->state, project->files.sandbox.project, asked->against,
-				       err) < 0)
+		if (sandbox_find_named(&other, &context->state, project->files.sandbox.project, name, err) < 0)
 			return -1;
 		if (other.dir < 0)
-			return fail_no_sandbox(project, asked->against, err);
+			return fail_no_sandbox(project, name, err);
 		strv_add(&paths, other.project);
 	}
 
 	struct policy policy = *asked;
-	policy.name = asked->against;
+	policy.name = name;
 	policy.projects = asked->projects.len ? asked->projects : paths;
 	context->policy = &policy;
-	context->state.name = asked->against;
+	context->state.name = name;
 	int result = projects_open_to_read(context, &against->others, NULL, err);
 	context->policy = asked;
 	context->state.name = own_name;

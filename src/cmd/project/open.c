@@ -168,7 +168,8 @@ int projects_open_normalized(struct context *context, struct projects *projects,
 	if (projects_open_locked(context, projects, err) < 0)
 		return -1;
 	vec_each(project, projects)
-		if (!context->policy->dry_run && lifecycle_normalize(project, err) < 0)
+		if (!context->policy->dry_run && !project_is_mounted(project) &&
+		    lifecycle_normalize(project, err) < 0)
 			return -1;
 	return 0;
 }

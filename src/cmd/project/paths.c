@@ -73,5 +73,5 @@ int paths_narrow(const struct context *context, struct project *project, struct 
 				  sandbox->label);
 	const struct policy *policy = context->policy;
 	bool is_reviewed_next = policy->action == ACTION_CHECK_DIFF && (!policy->difftool || policy->against);
-	return is_reviewed_next ? 0 : paths_check(project, err);
+	return is_reviewed_next || policy->action == ACTION_RESTORE ? 0 : paths_check(project, err);
 }

@@ -12,6 +12,8 @@
 #include "state/control_socket.h"
 #include "state/lock.h"
 #include "state/running.h"
+#include "state/snapshots.h"
+#include "sync/checkpoint/automatic.h"
 #include "sync/files/sync.h"
 #include "sync/live/live.h"
 
@@ -77,6 +79,11 @@ int running_open_copy(struct context *context, struct project *project, struct e
 	project->live.is_asked_for = true;
 	if (live_recover(project, err) < 0)
 		return -1;
+	AUTO_FREE char *restored =
+		policy->action == ACTION_UNDO ? snapshots_undo_label(project->files.sandbox.dir) : NULL;
+	if (restored || policy->action == ACTION_RESTORE) /* That makes its own copy. */
+		return 0;
+	automatic_checkpoint(project, NULL);
 	if (policy->action == ACTION_UNDO && sync_list_undo(&project->files.workspace, &steps) > 0)
 		choice.steps = &steps;
 	return live_begin(project, choice, id, err);

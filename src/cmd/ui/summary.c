@@ -9,6 +9,7 @@
 #include "base/words.h"
 #include "cmd/ui/advice.h"
 #include "cmd/ui/review.h"
+#include "state/history.h"
 #include "state/kept.h"
 #include "sync/files/sync.h"
 #include "sync/git/import_branch.h"
@@ -80,6 +81,12 @@ char *summary_command(const struct sandbox *sandbox, const char *const *options)
 		strv_add_all(&words, ARGV("--name", sandbox->name));
 	strv_add(&words, sandbox->project);
 	return words_quote(&words);
+}
+
+void summary_record(const struct project *project, const char *kind, const char *amount)
+{
+	if (amount && !project->policy->dry_run)
+		history_add(&project->files.sandbox, kind, amount, NULL);
 }
 
 void summary_undo_space(const struct context *context, const struct project *project)

@@ -12,6 +12,8 @@ char *summary_amount(struct review_counts counts);
 struct review_counts summary_counts(const struct project *project, bool with_imported);
 /* A command line with these options that acts on this sandbox wherever it is run, for the caller to free. */
 char *summary_command(const struct sandbox *sandbox, const char *const *options);
+/* Enters what an action did in the history, unless this is a dry run or the amount is NULL. */
+void summary_record(const struct project *project, const char *kind, const char *amount);
 /* After a discard: says how to get the space back, if undo holds enough of it to matter. */
 void summary_undo_space(const struct context *context, const struct project *project);
 /* Names what the sandboxes made at hidden paths. */

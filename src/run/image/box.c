@@ -73,16 +73,20 @@ void box_free(struct box *box)
 	strv_free(&box->record);
 }
 
-static int copy_files(const struct owner *owner, struct report *report, int from, int to, bool live)
+static const char *const members[] = { IMAGE_ROOT, BOX_HOME, IMAGE_RECORD, NULL };
+
+static int copy_files(const struct owner *owner, struct report *report, int from, int to)
 {
-	return snapshot_copy(
-		(struct snapshot_copy){ owner, report, ARGV(IMAGE_ROOT, BOX_HOME, IMAGE_RECORD), from, to }, live);
+	return snapshot_copy((struct snapshot_copy){ owner, report, members, from, to }, false);
 }
 
-int box_snapshot(const struct box *box, int draft, const struct owner *owner, struct report *report)
+int box_snapshot(const struct box *box, struct store *store, int draft, const struct owner *owner,
+		 struct report *report)
 {
 	AUTO_FD int files = dir_open(box->dir, BOX_FILES);
-	return files < 0 ? -1 : copy_files(owner, report, files, draft, true);
+	return files < 0
+		       ? -1
+		       : snapshot_copy((struct snapshot_copy){ owner, report, members, files, draft, store }, true);
 }
 
 /* In one step, after which the snapshot of that label is what the box held. */
@@ -100,7 +104,7 @@ int box_restore(const struct box *box, int snapshot, const struct owner *owner, 
 	AUTO_FREE char *displaced = snapshots_next_label(box->dir, DISPLACED_PREFIX);
 	AUTO_FD int snapshots = dir_ensure(box->dir, SNAPSHOTS);
 	AUTO_FD int draft = tree_remove(snapshots, SNAPSHOT_DRAFT) < 0 ? -1 : dir_ensure(snapshots, SNAPSHOT_DRAFT);
-	if (draft < 0 || copy_files(owner, report, snapshot, draft, false) < 0 ||
+	if (draft < 0 || copy_files(owner, report, snapshot, draft) < 0 ||
 	    snapshots_set_undo_label(box->dir, NULL) < 0 || snapshot_publish(snapshots, displaced) < 0 ||
 	    exchange_files(box, snapshots, displaced) < 0 || snapshots_set_undo_label(box->dir, displaced) < 0)
 		error_set_errno(err, "cannot restore %s", box->label);
@@ -127,7 +131,7 @@ static int fill(const struct box_source *from, int files)
 	AUTO(owner) owner = { 0 };
 	owner_override_modes(&owner);
 	if (!from->image)
-		return copy_files(&owner, from->report, from->snapshot, files, false);
+		return copy_files(&owner, from->report, from->snapshot, files);
 	const char *name = path_name(from->image->root);
 	AUTO_FREE char *parent = path_parent(from->image->root);
 	AUTO_FD int source = dir_open(AT_FDCWD, parent);

@@ -8,23 +8,15 @@
 #include <stdatomic.h>
 
 #include "run/loop.h"
-#include "sandbox/instance.h"
-#include "sync/project.h"
+#include "run/watch/project_fork.h"
 
 struct catch_up {
-	/* Borrowed. */
-	const struct state *state;
-	struct projects *projects;
-	struct owner *owner;
-	const struct instance *instance;
-
+	struct project_fork child;
 	int heard;             /* an eventfd, which the watch's threads write to; or -1 */
 	atomic_bool is_needed; /* if not, the host has only changed an index */
 	int64_t due;
 	int64_t not_before;
 	int64_t retry_pause;
-	pid_t child;
-	int child_fd;
 };
 
 /* It does nothing in a run that does not write to the projects' own layers. */

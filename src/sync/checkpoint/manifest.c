@@ -18,7 +18,34 @@ void manifest_free(struct manifest *manifest)
 {
 	vec_free(&manifest->entries, entry_free);
 	vec_free(&manifest->records, entry_free);
+	strv_free(&manifest->hidden);
 	*manifest = (struct manifest){ 0 };
+}
+
+static int by_path(const void *path, const void *entry)
+{
+	return path_compare(path, ((const struct manifest_entry *)entry)->path);
+}
+
+const struct manifest_entry *manifest_find(const struct manifest *manifest, const char *path)
+{
+	const struct manifest_entries *all = &manifest->entries;
+	return all->len ? bsearch(path, all->items, all->len, sizeof(*all->items), by_path) : NULL;
+}
+
+bool manifest_next_pair(const struct manifest *old, const struct manifest *new, struct manifest_pair *pair)
+{
+	const struct manifest_entry *a =
+		pair->next_old < old->entries.len ? &old->entries.items[pair->next_old] : NULL;
+	const struct manifest_entry *b =
+		pair->next_new < new->entries.len ? &new->entries.items[pair->next_new] : NULL;
+	if (!a && !b)
+		return false;
+	int order = !a ? 1 : !b ? -1 : path_compare(a->path, b->path);
+	*pair = (struct manifest_pair){ order <= 0 ? a->path : b->path, order <= 0 ? a : NULL,
+					order >= 0 ? b : NULL, pair->next_old + (order <= 0),
+					pair->next_new + (order >= 0) };
+	return true;
 }
 
 static void format_entry(struct buf *out, const struct manifest_entry *entry)
@@ -35,17 +62,24 @@ static void format_layer(struct buf *out, const struct manifest *manifest)
 {
 	struct stat_data times = { .mtime = manifest->time, .ctime = manifest->start };
 	format_entry(out, &(struct manifest_entry){ "", ENTRY_LAYER, times });
+	vec_each(pattern, &manifest->hidden)
+		format_entry(out, &(struct manifest_entry){ *pattern, ENTRY_HIDDEN });
 	vec_each(record, &manifest->records)
 		format_entry(out, record);
 	vec_each(entry, &manifest->entries)
 		format_entry(out, entry);
 }
 
+void checkpoint_format(const struct checkpoint *checkpoint, struct buf *out)
+{
+	format_layer(out, &checkpoint->files);
+	format_layer(out, &checkpoint->git);
+}
+
 int checkpoint_save(const struct checkpoint *checkpoint, int dir, const char *name)
 {
 	AUTO(buf) text = { 0 };
-	format_layer(&text, &checkpoint->files);
-	format_layer(&text, &checkpoint->git);
+	checkpoint_format(checkpoint, &text);
 	return file_replace(dir, name, text.data, text.len, false);
 }
 
@@ -59,9 +93,9 @@ static bool is_contained(const char *path, const struct digest *key)
 static bool parse_entry(const char *first, const char *second, struct manifest_entry *entry)
 {
 	struct base own;
-	const char *path = *first && strchr("FUDOWCIRL", *first) ? baseline_parse_record(first + 1, &own) : NULL;
+	const char *path = *first && strchr("FUDOWCISHRL", *first) ? baseline_parse_record(first + 1, &own) : NULL;
 	if (!path || (*second && !baseline_parse_record(second, &entry->base)) ||
-	    (*first != ENTRY_LAYER &&
+	    (*first != ENTRY_LAYER && *first != ENTRY_HIDDEN &&
 	     !(is_contained(path, &own.digest) && is_contained(path, &entry->base.digest))))
 		return false;
 	entry->kind = (enum entry_kind)first[0];
@@ -72,19 +106,19 @@ static bool parse_entry(const char *first, const char *second, struct manifest_e
 	return true;
 }
 
-int checkpoint_load(struct checkpoint *checkpoint, int dir, const char *name)
+int checkpoint_parse(struct checkpoint *checkpoint, const struct strv *fields)
 {
-	AUTO(strv) fields = { 0 };
-	if (file_read_list(dir, name, &fields) < 0)
-		return -1;
-
 	struct manifest *manifest = NULL;
 	size_t next = 0;
-	for (; next + 1 < fields.len; next += 2) {
+	for (; next + 1 < fields->len; next += 2) {
 		struct manifest_entry entry = { 0 };
-		if ((!manifest && *fields.items[next] != ENTRY_LAYER) ||
-		    !parse_entry(fields.items[next], fields.items[next + 1], &entry))
+		if ((!manifest && *fields->items[next] != ENTRY_LAYER) ||
+		    !parse_entry(fields->items[next], fields->items[next + 1], &entry))
 			break;
+		if (entry.kind == ENTRY_HIDDEN) {
+			strv_take(&manifest->hidden, entry.path);
+			continue;
+		}
 		if (entry.kind != ENTRY_LAYER) {
 			vec_push(entry.kind == ENTRY_RECORD ? &manifest->records : &manifest->entries, entry);
 			continue;
@@ -94,7 +128,13 @@ int checkpoint_load(struct checkpoint *checkpoint, int dir, const char *name)
 		manifest->start = entry.stat.ctime;
 	}
 	errno = EBADMSG;
-	return next == fields.len && manifest == &checkpoint->git ? 0 : -1;
+	return next == fields->len && manifest == &checkpoint->git ? 0 : -1;
+}
+
+int checkpoint_load(struct checkpoint *checkpoint, int dir, const char *name)
+{
+	AUTO(strv) fields = { 0 };
+	return file_read_list(dir, name, &fields) < 0 ? -1 : checkpoint_parse(checkpoint, &fields);
 }
 
 void checkpoint_free(struct checkpoint *checkpoint)

@@ -45,6 +45,20 @@ static struct digest key_of(const struct stat_data *stat, int64_t copied_at)
 	return content_digest(&text);
 }
 
+/* Nothing is flushed to disk, so a power loss may have cut a stored file short. */
+static bool is_intact(const struct store *store, const struct digest *key, const struct stat_data *original)
+{
+	struct stat status;
+	return file_status(store->files, key->hex, &status) == 0 && status.st_mode &&
+	       same_type(status.st_mode, original->mode) && status.st_size == original->size;
+}
+
+bool store_has_version(const struct store *store, const struct stat_data *stat)
+{
+	struct digest key = key_of(stat, 0);
+	return is_intact(store, &key, stat);
+}
+
 /* FUSE hears of a close a moment after it has returned. */
 static bool stays_open(const struct store *store, int file, const struct stat_data *stat)
 {
@@ -97,13 +111,15 @@ static int draft(const struct store *store, const struct owner *owner, int dir, 
 	return copy_entry(&original, store->files, DRAFT, &(struct stat_data){ 0 }) < 0 ? -1 : 1;
 }
 
-int store_add(const struct store *store, const struct owner *owner, int dir, const char *name,
+int store_add(struct store *store, const struct owner *owner, int dir, const char *name,
 	      struct manifest_entry *entry)
 {
 	entry->key = key_of(&entry->stat, 0);
-	if (file_exists(store->files, entry->key.hex))
+	if (is_intact(store, &entry->key, &entry->stat))
 		return 1;
 	int whole = draft(store, owner, dir, name, entry);
+	store->added += store_space_for(entry->stat.size) +
+			(*entry->base.digest.hex ? store_space_for(entry->base.stat.size) : 0);
 	entry->key = key_of(&entry->stat, whole > 0 ? 0 : clock_milliseconds());
 	return whole < 0 || renameat(store->files, DRAFT, store->files, entry->key.hex) < 0 ? -1 : whole;
 }
@@ -125,13 +141,13 @@ static int write_entry(const struct store *store, const struct manifest_entry *e
 	const char *name = path_name(entry->path);
 	int parent = cursor_parent(cursor, entry->path, entry->kind == ENTRY_RECORD);
 	if (parent < 0) /* Below a deletion, a path that was left out needs no whiteout. */
-		return entry->stat.mode || entry->kind != ENTRY_LEFT_OUT ? -1 : 0;
+		return entry->stat.mode || !entry_is_left_out(entry) ? -1 : 0;
 	if (!entry->stat.mode)
 		return layer_add_whiteout(engine, parent, name);
 	if (S_ISDIR(entry->stat.mode))
 		return make_directory(entry, engine, parent);
-	return entry->kind == ENTRY_LEFT_OUT ? mknodat(parent, name, S_IFREG | 0600, 0)
-					     : linkat(store->files, entry->key.hex, parent, name, 0);
+	return entry_is_left_out(entry) ? mknodat(parent, name, S_IFREG | 0600, 0)
+					: linkat(store->files, entry->key.hex, parent, name, 0);
 }
 
 int store_write_layer(const struct store *store, const struct manifest *manifest, enum engine engine, int dir)
@@ -163,13 +179,12 @@ static void add_keys(const struct manifest_entries *entries, struct strv *keys)
 	}
 }
 
-static void add_all_keys(const struct checkpoint *checkpoint, struct strv *keys)
+void store_list_keys(const struct checkpoint *checkpoint, struct strv *keys)
 {
 	add_keys(&checkpoint->files.entries, keys);
 	add_keys(&checkpoint->files.records, keys);
 	add_keys(&checkpoint->git.entries, keys);
 	add_keys(&checkpoint->git.records, keys);
-	strv_sort_unique(keys);
 }
 
 bool store_has_files(const struct store *store, const struct checkpoint *checkpoint)
@@ -178,7 +193,9 @@ bool store_has_files(const struct store *store, const struct checkpoint *checkpo
 		     (const struct manifest *[]){ &checkpoint->files, &checkpoint->git, NULL };
 	     *layer; layer++) {
 		vec_each(entry, &(*layer)->entries)
-			if (*entry->key.hex && !file_exists(store->files, entry->key.hex))
+			if (entry->kind == ENTRY_FILE
+				    ? !is_intact(store, &entry->key, &entry->stat)
+				    : *entry->key.hex && !file_exists(store->files, entry->key.hex))
 				return false;
 		vec_each(record, &(*layer)->records)
 			if (!file_exists(store->files, record->key.hex))
@@ -187,24 +204,15 @@ bool store_has_files(const struct store *store, const struct checkpoint *checkpo
 	return true;
 }
 
-void store_collect(const struct store *store, const struct checkpoint *also)
+/* The contents of a base need not have been kept. */
+int store_link_files(const struct store *store, const struct store *from, const struct checkpoint *checkpoint)
 {
-	AUTO(strv) names = { 0 };
 	AUTO(strv) keys = { 0 };
-	AUTO(strv) stored = { 0 };
-	if (dir_list(store->dir, &names) < 0 || dir_list(store->files, &stored) < 0)
-		return;
-	if (also)
-		add_all_keys(also, &keys);
-	vec_each(name, &names) {
-		AUTO(checkpoint) checkpoint = { 0 };
-		if (!streq(*name, FILES) && checkpoint_load(&checkpoint, store->dir, *name) < 0 && errno != EBADMSG)
-			return;
-		add_all_keys(&checkpoint, &keys);
-	}
-	vec_each(key, &stored)
-		if (!strv_has_sorted(&keys, *key))
-			file_remove(store->files, *key);
+	store_list_keys(checkpoint, &keys);
+	vec_each(key, &keys)
+		if (linkat(from->files, *key, store->files, *key, 0) < 0 && errno != EEXIST && errno != ENOENT)
+			return -1;
+	return 0;
 }
 
 void store_free(struct store *store)

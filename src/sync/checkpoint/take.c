@@ -9,6 +9,7 @@
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
+#include "sync/checkpoint/numbered.h"
 #include "sync/files/merge_base.h"
 #include "sync/files/three_way.h"
 #include "sync/files/walk.h"
@@ -17,6 +18,7 @@
 struct listing {
 	const struct workspace *workspace;
 	struct ignored_choice choice;
+	const struct take_hooks *hooks; /* or NULL */
 	struct merge_base bases;
 	struct walk_rules rules;
 	struct manifest_entries *entries;
@@ -77,6 +79,8 @@ static int enter(void *context, struct node *node)
 	vec_push(listing->entries, entry);
 	if (chosen)
 		listing->chosen = entry.path;
+	if (listing->hooks && !is_left_out && node->ours.dir >= 0)
+		listing->hooks->on_directory(listing->hooks->data, node->ours.dir);
 	return !is_left_out && (node->ours.dir >= 0 || node->host.dir >= 0) ? WALK_DESCEND : WALK_SKIP;
 }
 
@@ -85,17 +89,26 @@ static int leave(void *context, struct node *node)
 	return 0;
 }
 
-int checkpoint_list_layer(const struct workspace *workspace, struct ignored_choice choice,
-			  struct manifest *manifest, struct error *err)
+static int list_layer(const struct workspace *workspace, struct ignored_choice choice,
+		      const struct take_hooks *hooks, struct manifest *manifest, struct error *err)
 {
-	AUTO(listing) listing = { workspace, choice, .rules = { workspace }, .entries = &manifest->entries };
+	AUTO(listing) listing = { workspace, choice, hooks, .rules = { workspace }, .entries = &manifest->entries };
 	struct timespec now;
 	clock_gettime(CLOCK_REALTIME_COARSE, &now);
 	if (merge_base_open(&listing.bases, workspace) < 0)
 		return baseline_fail(workspace->sandbox->path, err);
 	manifest->time = nanoseconds(now);
 	manifest->start = listing.bases.start;
+	strv_extend(&manifest->hidden, &workspace->sandbox->hidden);
+	if (hooks)
+		hooks->on_directory(hooks->data, workspace->upper);
 	return walk_layer(workspace, &(struct visitor){ enter, leave, &listing, "listing the changes" }, err);
+}
+
+int checkpoint_list_layer(const struct workspace *workspace, struct ignored_choice choice,
+			  struct manifest *manifest, struct error *err)
+{
+	return list_layer(workspace, choice, NULL, manifest, err);
 }
 
 static bool has_vanished(void)
@@ -104,7 +117,7 @@ static bool has_vanished(void)
 }
 
 /* An entry that has gone since it was listed is dropped. */
-static int store_entries(const struct workspace *workspace, const struct store *store, int root,
+static int store_entries(const struct workspace *workspace, struct store *store, int root,
 			 struct manifest_entries *entries)
 {
 	AUTO(cursor) cursor = CURSOR(root);
@@ -179,15 +192,18 @@ static bool stood_still(const struct sandbox *sandbox, const struct manifest_ent
 	}
 }
 
-static int take_layer(const struct workspace *workspace, const struct store *store, struct ignored_choice choice,
-		      struct manifest *manifest, struct error *err)
+static int take_layer(const struct pending *layer, struct store *store, struct ignored_choice choice,
+		      const struct take_hooks *hooks, struct manifest *manifest, struct error *err)
 {
 	enum { PASSES = 3, PASSES_FOR_GIT = 20 };
+	const struct workspace *workspace = &layer->workspace;
 	const struct sandbox *sandbox = workspace->sandbox;
-	if (checkpoint_list_layer(workspace, choice, manifest, err) < 0)
+	if (list_layer(workspace, choice, hooks, manifest, err) < 0)
 		return -1;
 
 	for (int pass = 1;; pass++) {
+		if (hooks && hooks->on_listing(hooks->data, layer, manifest, err) < 0)
+			return -1;
 		list_records(sandbox->dir, &manifest->records);
 		progress_begin(workspace->report, "taking a checkpoint");
 		bool is_stored = store_entries(workspace, store, workspace->upper, &manifest->entries) == 0 &&
@@ -199,7 +215,7 @@ static int take_layer(const struct workspace *workspace, const struct store *sto
 			return is_stored ? 0 : -1;
 
 		AUTO(manifest) later = { 0 };
-		if (checkpoint_list_layer(workspace, choice, &later, err) < 0)
+		if (list_layer(workspace, choice, hooks, &later, err) < 0)
 			return -1;
 		if (stood_still(sandbox, &manifest->entries, &later.entries, pass >= PASSES))
 			return 0;
@@ -209,13 +225,22 @@ static int take_layer(const struct workspace *workspace, const struct store *sto
 	}
 }
 
-int checkpoint_take(const struct project *project, const struct store *store, struct ignored_choice choice,
+int checkpoint_take_with(const struct project *project, struct store *store, struct ignored_choice choice,
+			 const struct take_hooks *hooks, struct checkpoint *checkpoint, struct error *err)
+{
+	int result = 0;
+	project_each_layer(layer, project)
+		if (result == 0 && layer->workspace.upper >= 0)
+			result = take_layer(layer, store, choice, hooks,
+					    checkpoint_layer(checkpoint, project, layer), err);
+	if (store->added)
+		count_write(store, COUNT_ADDED, count_read(store, COUNT_ADDED) + store->added);
+	store->added = 0;
+	return result;
+}
+
+int checkpoint_take(const struct project *project, struct store *store, struct ignored_choice choice,
 		    struct checkpoint *checkpoint, struct error *err)
 {
-	project_each_layer(layer, project) {
-		struct manifest *manifest = layer == &project->git ? &checkpoint->git : &checkpoint->files;
-		if (layer->workspace.upper >= 0 && take_layer(&layer->workspace, store, choice, manifest, err) < 0)
-			return -1;
-	}
-	return 0;
+	return checkpoint_take_with(project, store, choice, NULL, checkpoint, err);
 }

@@ -99,6 +99,11 @@ static int copy_other(const struct pass *pass, int from, int to, const char *nam
 	bool leaves = pass->options->leaves_sandbox;
 	if (layer_is_whiteout(source))
 		return leaves ? 0 : mknodat(to, name, S_IFCHR, 0);
+	int linked = pass->options->links && S_ISREG(source->st_mode)
+			     ? pass->options->links(pass->options->data, from, to, name, source)
+			     : 0;
+	if (linked)
+		return linked < 0 ? -1 : 0;
 	AUTO_FD int links = source->st_nlink > 1 ? dir_ensure(pass->top, HARD_LINKS) : -1;
 	AUTO_FREE char *key =
 		xasprintf("%ju-%jd", (uintmax_t)source->st_ino, (intmax_t)nanoseconds(source->st_ctim));

@@ -1,6 +1,7 @@
 #include "sync/files/normalize.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 #include "base/path.h"
 #include "base/sys/file.h"
@@ -106,6 +107,7 @@ static int record(struct normalizer *normalizer, struct node *node)
 static int drop(struct normalizer *normalizer, const struct node *node)
 {
 	normalizer->has_dropped = true;
+	normalizer->workspace->sandbox->changed_at = INT64_MAX;
 	return node->entry == LAYER_ABSENT ? 0 : layer_remove(normalizer->engine, node->ours.parent, node->name);
 }
 
@@ -233,6 +235,8 @@ static bool can_stay_as_it_is(struct normalizer *normalizer, const struct node *
 static int enter(void *context, struct node *node)
 {
 	struct normalizer *normalizer = context;
+	struct sandbox *sandbox = normalizer->workspace->sandbox;
+	sandbox->changed_at = MAX(sandbox->changed_at, node->ours.stat.ctime);
 	/* The next run makes its own whiteout. What the sandbox created at a hidden path stays, with no base. */
 	if (walk_is_hidden(normalizer->workspace, node))
 		return node->entry == LAYER_WHITEOUT && drop(normalizer, node) < 0 ? -1 : WALK_SKIP;
@@ -313,6 +317,8 @@ static int walk_and_record(const struct workspace *workspace, const struct chang
 int normalize_layer(const struct workspace *workspace, const struct changes *moved, struct error *err)
 {
 	struct sandbox *sandbox = workspace->sandbox;
+	struct stat top; /* Mounting the layer may move the ctime of that. */
+	sandbox->changed_at = fstat(workspace->upper, &top) < 0 ? 0 : nanoseconds(top.st_mtim);
 	sandbox_forget_size(sandbox);
 	if (kernel_rename_recover(sandbox->dir) < 0)
 		return fail_errno(err, "cannot put back a directory that was being moved in %s", sandbox->path);

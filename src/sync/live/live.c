@@ -14,6 +14,8 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "state/snapshots.h"
+#include "sync/checkpoint/numbered.h"
+#include "sync/checkpoint/thin.h"
 #include "sync/files/journal.h"
 #include "sync/files/normalize.h"
 #include "sync/files/sync.h"
@@ -24,9 +26,6 @@
 #define REVIEW_COPY "review-"
 /* In a copy, the checkpoint that it was made from. It comes last and goes first. */
 #define CHECKPOINT "checkpoint"
-/* In the store: the newest checkpoint, whose files the next one need not copy again; and those of reviews. */
-#define LATEST "latest"
-#define REVIEWED "reviewed-"
 
 static int lock(int dir, const struct sandbox *sandbox, struct report *report)
 {
@@ -56,13 +55,7 @@ void live_wait(const struct project *project, struct report *report)
 
 bool live_is_unfinished(const struct sandbox *sandbox)
 {
-	return sandbox->dir >= 0 && file_exists(sandbox->dir, COPY "/" CHECKPOINT);
-}
-
-static const struct manifest *manifest_of(const struct checkpoint *checkpoint, const struct project *project,
-					  const struct pending *layer)
-{
-	return layer == &project->git ? &checkpoint->git : &checkpoint->files;
+	return sandbox->dir >= 0 && file_exists(sandbox->dir, LIVE_CHECKPOINT);
 }
 
 /* Relative to the sandbox's directory, for the caller to free. */
@@ -97,7 +90,7 @@ static int enter_copy(struct project *project, const struct checkpoint *checkpoi
 {
 	AUTO_FREE char *top = xstrdup(project->files.sandbox.path);
 	project_each_layer(layer, project) {
-		const struct manifest *manifest = manifest_of(checkpoint, project, layer);
+		const struct manifest *manifest = checkpoint_layer(checkpoint, project, layer);
 		struct sandbox *sandbox = &layer->sandbox;
 		AUTO_FREE char *below = layer_dir(project, layer, name);
 		AUTO_FREE char *path = path_join(top, below);
@@ -106,8 +99,8 @@ static int enter_copy(struct project *project, const struct checkpoint *checkpoi
 		if (sandbox_enter_copy(sandbox, path) < 0)
 			return fail_errno(err, "cannot open %s", path);
 		vec_each(entry, &manifest->entries)
-			if (entry->kind == ENTRY_LEFT_OUT || entry->kind == ENTRY_UNFINISHED)
-				strv_add(entry->kind == ENTRY_LEFT_OUT ? &sandbox->left_out : &sandbox->unfinished,
+			if (entry_is_left_out(entry) || entry->kind == ENTRY_UNFINISHED)
+				strv_add(entry_is_left_out(entry) ? &sandbox->left_out : &sandbox->unfinished,
 					 entry->path);
 		strv_sort(&sandbox->left_out);
 		strv_sort(&sandbox->unfinished);
@@ -119,7 +112,7 @@ static int write_layers(const struct project *project, const struct store *store
 			const struct checkpoint *checkpoint, const char *name)
 {
 	project_each_layer(layer, project) {
-		const struct manifest *manifest = manifest_of(checkpoint, project, layer);
+		const struct manifest *manifest = checkpoint_layer(checkpoint, project, layer);
 		AUTO_FREE char *below = layer_dir(project, layer, name);
 		AUTO_FD int dir = manifest->time ? dir_walk(project->files.sandbox.dir, below, true) : -1;
 		if (manifest->time &&
@@ -134,7 +127,7 @@ static int write_layers(const struct project *project, const struct store *store
 static int bring_to_rest(struct project *project, const struct checkpoint *checkpoint, struct error *err)
 {
 	project_each_layer(layer, project) {
-		struct timespec start = timespec_of(manifest_of(checkpoint, project, layer)->start);
+		struct timespec start = timespec_of(checkpoint_layer(checkpoint, project, layer)->start);
 		struct workspace whole = layer->workspace;
 		whole.ignoring = NULL; /* The copy has only the ignored files that the action is about. */
 		layer->sandbox.run_start = &start;
@@ -146,43 +139,60 @@ static int bring_to_rest(struct project *project, const struct checkpoint *check
 	return 0;
 }
 
-static int make_copy(struct project *project, struct ignored_choice choice, const char *saved, const char *name,
-		     struct error *err)
+static int make_copy(struct project *project, const struct store *store, const struct checkpoint *present,
+		     const struct checkpoint *wanted, const char *name, struct error *err)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
-	AUTO(store) store = STORE_INIT;
-	AUTO(checkpoint) checkpoint = { 0 };
-	if (store_open(&store, sandbox->dir) < 0)
-		return fail_errno(err, "cannot open %s/" CHECKPOINTS, sandbox->path);
-	if (!saved || checkpoint_load(&checkpoint, store.dir, saved) < 0) {
-		checkpoint_free(&checkpoint);
-		if (checkpoint_take(project, &store, choice, &checkpoint, err) < 0)
-			return -1;
-	}
-
-	AUTO(checkpoint) in_use = { 0 };
-	if (checkpoint_save(&checkpoint, store.dir, LATEST) < 0 ||
-	    write_layers(project, &store, &checkpoint, name) < 0)
+	if (checkpoint_save(present, store->dir, LATEST) < 0 || write_layers(project, store, wanted, name) < 0)
 		return fail_errno(err, "cannot copy the changes in %s", sandbox->path);
-	if (checkpoint_load(&in_use, sandbox->dir, COPY "/" CHECKPOINT) == 0 || errno == ENOENT)
-		store_collect(&store, &in_use);
+	thin_if_due(store, project->policy, sandbox->dir);
 
-	if (enter_copy(project, &checkpoint, name, err) < 0 || bring_to_rest(project, &checkpoint, err) < 0)
+	if (enter_copy(project, present, name, err) < 0 || bring_to_rest(project, present, err) < 0)
 		return -1;
-	return linkat(store.dir, LATEST, sandbox->dir, CHECKPOINT, 0) < 0
+	return linkat(store->dir, LATEST, sandbox->dir, CHECKPOINT, 0) < 0
 		       ? fail_errno(err, "cannot copy the changes to %s", sandbox->path)
 		       : 0;
+}
+
+static int abandon_copy(struct project *project, const char *name)
+{
+	AUTO(error) second = { 0 };
+	leave_copy(project, &second);
+	tree_remove(project->files.sandbox.dir, name);
+	return -1;
+}
+
+static int open_store(struct store *store, const struct sandbox *sandbox, struct error *err)
+{
+	return store_open(store, sandbox->dir) < 0 ? fail_errno(err, "cannot open %s/" CHECKPOINTS, sandbox->path)
+						   : 0;
 }
 
 static int open_copy(struct project *project, struct ignored_choice choice, const char *saved, const char *name,
 		     struct error *err)
 {
-	if (make_copy(project, choice, saved, name, err) == 0)
-		return 0;
-	AUTO(error) second = { 0 };
-	leave_copy(project, &second);
-	tree_remove(project->files.sandbox.dir, name);
-	return -1;
+	AUTO(store) store = STORE_INIT;
+	AUTO(checkpoint) checkpoint = { 0 };
+	if (open_store(&store, &project->files.sandbox, err) < 0)
+		return abandon_copy(project, name);
+	if (!saved || checkpoint_load(&checkpoint, store.dir, saved) < 0) {
+		checkpoint_free(&checkpoint);
+		if (checkpoint_take(project, &store, choice, &checkpoint, err) < 0)
+			return abandon_copy(project, name);
+	}
+	return make_copy(project, &store, &checkpoint, &checkpoint, name, err) < 0 ? abandon_copy(project, name)
+										   : 0;
+}
+
+int live_begin_with(struct project *project, const struct store *store, const struct checkpoint *present,
+		    const struct checkpoint *wanted, struct error *err)
+{
+	if (make_copy(project, store, present, wanted, COPY, err) < 0)
+		return abandon_copy(project, COPY);
+	project->restored = true;
+	project_each_layer(layer, project)
+		layer->sandbox.locked |= layer->sandbox.original != NULL;
+	return 0;
 }
 
 /* What --undo needs goes into the copy and back, since any action may replace it. */
@@ -234,15 +244,15 @@ static int write_back_layers(struct project *project, const struct checkpoint *c
 {
 	const struct sandbox *real = project->files.sandbox.original;
 	AUTO(store) store = STORE_INIT;
-	if (store_open(&store, real->dir) < 0)
-		return fail_errno(err, "cannot open %s/" CHECKPOINTS, real->path);
+	if (open_store(&store, real, err) < 0)
+		return -1;
 	if (project->live.is_asked_for)
 		drop_reviews(store.dir);
 	store_unlock(&store);
 
 	enum repeat repeat = REPEAT_NEVER;
 	project_each_layer(layer, project) {
-		AUTO(write_back) job = { project, layer, manifest_of(checkpoint, project, layer), &store };
+		AUTO(write_back) job = { project, layer, checkpoint_layer(checkpoint, project, layer), &store };
 		if (layer->sandbox.original &&
 		    (sync_recover(&layer->workspace, err) < 0 || write_back(&job, err) < 0))
 			return -1;
@@ -277,7 +287,7 @@ static int finish(struct project *project, const struct checkpoint *checkpoint, 
 
 static int load_checkpoint(const struct sandbox *sandbox, struct checkpoint *checkpoint, struct error *err)
 {
-	if (checkpoint_load(checkpoint, sandbox->dir, COPY "/" CHECKPOINT) == 0)
+	if (checkpoint_load(checkpoint, sandbox->dir, LIVE_CHECKPOINT) == 0)
 		return 0;
 	error_set_errno(err, "cannot read %s/" COPY "/" CHECKPOINT, sandbox->path);
 	return fail_advice(err,
@@ -326,17 +336,41 @@ static void remove_abandoned_reviews(int dir)
 	}
 }
 
-int live_open_to_read(struct project *project, struct ignored_choice choice, struct error *err)
+/* Returns the name of an empty directory, for the caller to free. */
+static char *reserve_review_copy(struct project *project, struct error *err)
 {
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO_FREE char *name = xasprintf(LIVE "/" REVIEW_COPY "%d", getpid());
 	AUTO_FD int dir = dir_ensure(sandbox->dir, LIVE);
 	remove_abandoned_reviews(dir);
-	if (dir < 0 || mkdirat(sandbox->dir, name, 0700) < 0 ||
-	    (project->live.lock = dir_open_locked(sandbox->dir, name, LOCK_EX)) < 0)
-		return fail_errno(err, "cannot copy the changes in %s", sandbox->path);
-	project->live.is_review = open_copy(project, choice, NULL, name, err) == 0;
+	if (dir >= 0 && mkdirat(sandbox->dir, name, 0700) == 0 &&
+	    (project->live.lock = dir_open_locked(sandbox->dir, name, LOCK_EX)) >= 0)
+		return take_ptr(&name);
+	error_set_errno(err, "cannot copy the changes in %s", sandbox->path);
+	return NULL;
+}
+
+int live_open_to_read(struct project *project, struct ignored_choice choice, struct error *err)
+{
+	AUTO_FREE char *name = reserve_review_copy(project, err);
+	project->live.is_review = name && open_copy(project, choice, NULL, name, err) == 0;
 	return project->live.is_review ? 0 : -1;
+}
+
+int live_open_checkpoint(struct project *project, const char *label, struct error *err)
+{
+	AUTO(store) store = STORE_INIT;
+	AUTO(checkpoint) checkpoint = { 0 };
+	if (open_store(&store, &project->files.sandbox, err) < 0 ||
+	    numbered_find(&store, label, project->files.sandbox.label, &checkpoint, err) < 0)
+		return -1;
+	/* A layer that has come since was empty then. */
+	checkpoint.git.time = project->git.workspace.upper < 0 ? 0 : checkpoint.files.time;
+	AUTO_FREE char *name = reserve_review_copy(project, err);
+	if (!name || make_copy(project, &store, &checkpoint, &checkpoint, name, err) < 0)
+		return name ? abandon_copy(project, name) : -1;
+	project->live.is_review = true;
+	return 0;
 }
 
 void live_save_review(const struct project *project, const char *id)
@@ -350,7 +384,11 @@ void live_save_review(const struct project *project, const char *id)
 	if (!copy->original || store_open(&store, copy->original->dir) < 0 ||
 	    checkpoint_load(&checkpoint, copy->dir, CHECKPOINT) < 0 || !store_has_files(&store, &checkpoint))
 		return;
-	if (dir_list(store.dir, &names) == 0 && names.len > MOST_REVIEWS)
+	size_t reviews = 0;
+	dir_list(store.dir, &names);
+	vec_each(other, &names)
+		reviews += text_after(*other, REVIEWED) != NULL;
+	if (reviews > MOST_REVIEWS)
 		drop_reviews(store.dir);
 	checkpoint_save(&checkpoint, store.dir, name);
 }
@@ -362,6 +400,7 @@ void live_clean_up(const struct sandbox *sandbox)
 		return;
 	remove_abandoned_reviews(dir);
 	AUTO_FD int store = dir_open_locked(sandbox->dir, CHECKPOINTS, LOCK_EX);
-	tree_remove(sandbox->dir, CHECKPOINTS);
+	drop_reviews(store);
+	file_remove(store, LATEST);
 	unlinkat(sandbox->dir, LIVE, AT_REMOVEDIR);
 }

@@ -128,19 +128,12 @@ static bool is_left_out(const struct manifest_entry *entry)
 
 static void plan_steps(struct writer *self)
 {
-	const struct manifest_entries *old = &self->job->before->entries;
-	const struct manifest_entries *new = &self->after.entries;
 	AUTO(git_paths) git_paths = { &self->real };
 	const char *renewed =
 		NULL; /* a directory that may come to hide the host's, so all in it needs its base logged */
-	for (size_t i = 0, j = 0; i < old->len || j < new->len;) {
-		int order = i == old->len   ? 1
-			    : j == new->len ? -1
-					    : path_compare(old->items[i].path, new->items[j].path);
-		struct step step = { order <= 0 ? old->items[i].path : new->items[j].path };
-		step.before = order <= 0 ? &old->items[i++] : NULL;
-		step.after = order >= 0 ? &new->items[j++] : NULL;
-		step.only_base = !order && is_same_entry(self, step.before, step.after);
+	for (struct manifest_pair pair = { 0 }; manifest_next_pair(self->job->before, &self->after, &pair);) {
+		struct step step = { pair.path, pair.old, pair.new };
+		step.only_base = step.before && step.after && is_same_entry(self, step.before, step.after);
 		if (renewed && !path_within(step.path, renewed))
 			renewed = NULL;
 		if (is_left_out(step.before) || is_left_out(step.after) ||
@@ -435,7 +428,8 @@ static void list_kept(struct writer *self)
 {
 	vec_each(step, &self->steps) {
 		const struct manifest_entry *entry = step->after ? step->after : step->before;
-		bool was_asked_for = step->after || self->journal.phase == PHASE_DISCARDING;
+		bool was_asked_for = step->after || self->journal.phase == PHASE_DISCARDING ||
+				     self->job->project->live.is_restore;
 		if (step->is_kept && was_asked_for && !S_ISDIR(entry->stat.mode) && !has_applied(self))
 			strv_add(&self->job->kept, step->path);
 	}

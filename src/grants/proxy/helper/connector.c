@@ -18,7 +18,9 @@
 #include "grants/proxy/helper/ipc.h"
 #include "grants/proxy/helper/sockio.h"
 #include "grants/proxy/upstream.h"
+#include "sandbox/message.h"
 
+enum { NOTED_HOSTS = 250 };
 enum { WARNING_LIMIT = 100, UPSTREAM_SECONDS = 120, FIRST_REDIRECT = 300, START_MILLISECONDS = 20000 };
 
 struct connector {
@@ -28,8 +30,10 @@ struct connector {
 	int64_t start_ends; /* and with it the silence about ignored_at_start */
 	struct upstreams upstreams;
 
-	pthread_mutex_t lock; /* over warned */
+	pthread_mutex_t lock; /* over the lists */
 	struct strv warned;
+	struct strv reached;
+	struct strv refused;
 };
 
 /* One request of the frontend's, handled by a thread of its own. */
@@ -65,6 +69,24 @@ static const char *caution_for(const struct transaction *transaction)
 		if (allowlist_allows(&(struct domain_rules){ rule, 1 }, request->host, request->port))
 			return rule->caution;
 	return NULL;
+}
+
+/* For the history: each host once, and nothing else of the request. */
+static void note_host(struct transaction *transaction)
+{
+	struct connector *connector = transaction->connector;
+	bool is_reached = transaction->reply.status == HTTP_OK;
+	if (!is_reached && transaction->reply.status != HTTP_FORBIDDEN)
+		return;
+	struct strv *noted = is_reached ? &connector->reached : &connector->refused;
+	struct message notice = { MESSAGE_NOTICE, .value = is_reached ? NOTICE_HOST_REACHED : NOTICE_HOST_REFUSED };
+	AUTO_FREE char *host = host_with_port(transaction->request.host, transaction->request.port);
+	pthread_mutex_lock(&connector->lock);
+	if (noted->len < NOTED_HOSTS && !strv_has(noted, host)) {
+		message_send_text(HELPER_SOCKET, notice, host);
+		strv_add(noted, host);
+	}
+	pthread_mutex_unlock(&connector->lock);
 }
 
 /* needed is the host that lacks a rule: the one asked for, or the address that it leads to. */
@@ -226,6 +248,7 @@ static void *run_transaction(void *argument)
 	struct transaction *transaction = argument;
 	check_and_connect(transaction);
 	lease_connection(transaction);
+	note_host(transaction);
 	if (transaction->reply.reason && !is_ignored(transaction))
 		warn_once(transaction);
 	connector_reply_send(transaction->socket, &transaction->reply);
