@@ -11,6 +11,7 @@
 
 /* Sets of actions, for the column that says which of them take an option. */
 #define ONLY(action) (1U << ACTION_##action)
+_Static_assert(ACTION_LIST < 32, "each action that has a flag of its own needs a bit");
 #define SERVERS (ONLY(MCP) | ONLY(SERVE))
 #define ON_BOXES (ONLY(SNAPSHOT) | ONLY(RESTORE) | ONLY(REMOVE_SNAPSHOT) | ONLY(UNDO) | ONLY(REMOVE))
 #define ON_SANDBOXES                                                                                   \

@@ -209,7 +209,7 @@ int add_instructions(struct policy *policy, const struct setting *setting, struc
 		return -1;
 	struct state_rule *state = latest_state(setting, err);
 	vec_last(&state->entries)->has_imports = true;
-	replace_text(&state->instructions, xstrdup(setting->value));
+	replace_text(&state->instructions, xstrdup(vec_last(&state->entries)->name));
 	return 0;
 }
 

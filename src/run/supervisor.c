@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "run/attach.h"
 #include "run/command.h"
 #include "run/control.h"
@@ -14,6 +15,7 @@
 #include "run/watch/checkpoint_timer.h"
 #include "run/watch/project_move.h"
 #include "run/watch/watch.h"
+#include "state/history.h"
 
 struct supervisor {
 	const struct supervision *run;
@@ -81,6 +83,9 @@ static int change_grants(struct supervisor *self, bool is_grant, int client, str
 {
 	if (run_grants_change(&self->grants, is_grant, &self->control.words, err) < 0)
 		return -1;
+	AUTO_FREE char *text = words_join(&self->control.words, " ");
+	vec_each(project, self->run->sandboxes)
+		history_add(&project->files.sandbox, is_grant ? "granted" : "revoked", text, NULL);
 	control_reply(client, NULL, 0);
 	return 0;
 }

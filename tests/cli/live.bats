@@ -416,3 +416,17 @@ EDITS=${EDITS//$'\n'/}
 	same "$(ls src) $(inside 'cat src/a')" $'a\ndeep both'
 	in_sync
 }
+
+@test "an undo does not bring a secret that an earlier run was passed into a run that is not" {
+	printf '.env\n' >>.gitignore && git commit -qam ignore
+	printf 'API_TOKEN=dummy0123456789\n' >.env
+	aw --quiet --keep-env API_TOKEN -- sh -c 'echo PORT=1 >>.env'
+	live --sync-in .env
+	start_watched
+	run -1 live --undo
+	contains "$output" 'once the run has ended'
+	lacks "$(during 'cat .env')" dummy
+	finish_run
+	live --undo
+	contains "$(inside 'cat .env')" PORT=1
+}

@@ -5,11 +5,14 @@
 
 #include "base/escape.h"
 #include "base/path.h"
+#include "base/sys/clock.h"
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "state/checksummed.h"
 #include "state/hide_patterns.h"
+#include "state/redacted.h"
+#include "state/running.h"
 #include "state/snapshots.h"
 #include "sync/files/apply.h"
 #include "sync/files/baseline_update.h"
@@ -261,6 +264,17 @@ static int check_running(const struct journal *journal, const struct strv *hidde
 		if (!strv_has(&sandbox->hidden, *pattern))
 			return fail(err, "%s was hidden then, and can only be hidden again once the run has ended",
 				    *pattern);
+
+	/* An earlier run may have been passed secrets that this one is not, and only a start takes them out. */
+	struct timespec start;
+	struct stat phase = { 0 };
+	AUTO(strv) withheld = { 0 };
+	file_status(journal->dir, "phase", &phase);
+	if (running_since(sandbox->original, &start) && clock_is_later(start, phase.st_mtim))
+		file_read_list(sandbox->original->dir, REDACTED_PATHS, &withheld);
+	vec_each(path, &withheld)
+		if (changes_find(&journal->steps, *path))
+			return fail(err, "%s may hold secrets, and can only come back once the run has ended", *path);
 	return 0;
 }
 
