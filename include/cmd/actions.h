@@ -46,6 +46,7 @@ action_function cmd_sync_out;
 action_function cmd_sync_in;
 action_function cmd_undo;
 action_function cmd_import;
+action_function cmd_update;
 action_function cmd_unlock;
 action_function cmd_abort;
 action_function cmd_grant; /* and --revoke */

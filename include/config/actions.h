@@ -46,6 +46,7 @@ struct action_info {
 	ROW(SYNC_IN, cmd_sync_in, "sync-in", .takes_paths = true, .works_live = true) \
 	ROW(UNDO, cmd_undo, "undo", .locks_project = true, .works_live = true) \
 	ROW(IMPORT, cmd_import, "import", .applies_changes = true, .locks_project = true, .works_live = true) \
+	ROW(UPDATE, cmd_update, "update", .works_live = true) \
 	ROW(UNLOCK, cmd_unlock, "unlock", .ignores_changes = true) \
 	ROW(ABORT, cmd_abort, "abort", .joins_run = true, .project_optional = true, .ignores_changes = true) \
 	ROW(GRANT, cmd_grant, "grant", .joins_run = true, .ignores_changes = true, .no_name_hint = true) \

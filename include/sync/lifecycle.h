@@ -8,7 +8,8 @@
 bool lifecycle_needs_normalizing(const struct project *project);
 /* Recovers from a crash, normalizes each layer (sync/files/normalize.h) and cleans up git's files in it. */
 int lifecycle_normalize(struct project *project, struct error *err);
-/* After lifecycle_normalize(): updates the sandbox's index and refs with what the host did since the last run. */
+/* After lifecycle_normalize(): has the sandbox follow the host's index and refs, or stay behind
+ * (sync/git/behind.h). */
 int lifecycle_catch_up(struct project *project, struct error *err);
 /* After that: fails if the run's options conflict with what is pending. */
 int lifecycle_check_run(struct project *project, struct error *err);

@@ -17,6 +17,7 @@ struct live_action {
 	bool is_asked_for; /* by the user */
 	bool is_restore;
 	bool has_kept; /* the sandbox was changing a path that the action was to change, and keeps its version */
+	bool has_stayed; /* the copy has been kept behind, and the sandbox has yet to get that */
 
 	/* Of the run. */
 	bool ignores_dirty;
@@ -49,6 +50,7 @@ struct project {
 	/* Filled in by review_project(). */
 	bool reviewed;   /* and the layers have not changed since */
 	bool has_unseen; /* --sync-risky has refused something as newer than the last review */
+	struct position position;
 	struct held_rules rules;
 	struct repositories repositories;
 
@@ -112,6 +114,11 @@ void project_unlock_host(struct project *project);
 
 /* Whether a file is hidden. name is relative to the top of git's work tree. */
 bool project_hides(const struct project *project, const struct git *git, const char *name);
+
+/* A name in location.own or location.common as a path of project_git_layer(), to be freed; or NULL. */
+char *project_git_path(const struct project *project, const char *dir, const char *name);
+/* Whether the sandbox has its own version of a file of git's, for the work tree that holds the project. */
+bool project_has_git_file(const struct project *project, const char *name);
 
 bool project_was_cut_short(const struct project *project);
 void projects_free(struct projects *projects);

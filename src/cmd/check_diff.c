@@ -169,6 +169,7 @@ static int show(const struct context *context, const struct projects *projects, 
 	vec_each(project, projects) {
 		keeps |= kept_holds_work(sandbox_original(&project->files.sandbox)->dir);
 		pending = pending || has_unlisted(project);
+		summary_behind(context, project);
 	}
 	if (context->policy->json)
 		print_json(view, projects);

@@ -17,6 +17,7 @@
 #include "cmd/run/rootfs.h"
 #include "cmd/run/withheld.h"
 #include "cmd/ui/dry_run.h"
+#include "cmd/ui/summary.h"
 #include "grants/grant.h"
 #include "run/agent/instructions.h"
 #include "run/agent/launch.h"
@@ -135,8 +136,11 @@ static int normalize_all(struct context *context, struct run *run, bool before, 
 		if (project_open(project, &context->owner, context->report, err) < 0)
 			return -1;
 		if (lifecycle_normalize(project, err) == 0 && reset_if_due(context, project, err) == 0 &&
-		    (!before || lifecycle_catch_up(project, err) == 0))
+		    (!before || lifecycle_catch_up(project, err) == 0)) {
+			if (before)
+				summary_behind(context, project);
 			continue;
+		}
 		if (!before || project_was_cut_short(project))
 			return -1;
 		report_error(context->report, err);

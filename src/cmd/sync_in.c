@@ -9,6 +9,7 @@
 #include "cmd/ui/interactive.h"
 #include "cmd/ui/summary.h"
 #include "sync/files/select.h"
+#include "sync/git/behind.h"
 #include "sync/git/sync.h"
 #include "sync/kept/worktrees.h"
 #include "sync/lifecycle.h"
@@ -84,7 +85,7 @@ static int discard(const struct policy *policy, struct project *project, const s
 	project_each_layer(layer, project)
 		if (layer->sandbox.dir >= 0 && discard_layer(project, layer, reset, err) < 0)
 			return -1;
-	return 0;
+	return behind_after_discard(project, err);
 }
 
 static bool is_chosen(const struct change *change)

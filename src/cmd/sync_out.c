@@ -13,6 +13,7 @@
 #include "cmd/ui/review.h"
 #include "cmd/ui/summary.h"
 #include "sync/files/select.h"
+#include "sync/git/behind.h"
 #include "sync/git/sync.h"
 #include "sync/reviewed/remember.h"
 
@@ -60,7 +61,7 @@ static int apply(struct context *context, struct project *project, struct error 
 	/* By now git's config may be the sandbox's. */
 	if (!context->policy->sync_risky)
 		ref_transaction_refresh(&transaction);
-	return 0;
+	return behind_keep_applied(project, err);
 }
 
 static bool is_missed(const struct change *ignored)

@@ -39,6 +39,8 @@ const struct option options[] = {
 	  "reverse the latest sync or restore", .detail = ACTION_UNDO, .common = true },
 	{ "import", NULL, ARG_OPTIONAL, "branch|ff-only", GROUP_ACTIONS, set_import,
 	  "bring over the commits only", .detail = ACTION_IMPORT, .words = import_words, .implied = "branch" },
+	{ "update", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
+	  "rebase a sandbox that stayed behind", .detail = ACTION_UPDATE },
 	{ "unlock", NULL, ARG_NONE, NULL, GROUP_ACTIONS, set_action,
 	  "clear the lock that a dead run left", .detail = ACTION_UNLOCK },
 	{ "list", NULL, ARG_OPTIONAL, "sandboxes|snapshots|boxes|images|profiles|docs|backends", GROUP_ACTIONS, set_list,

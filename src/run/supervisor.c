@@ -223,6 +223,10 @@ static void show_warnings(void *data, struct event event)
 	struct helpers *helpers = self->run->helpers;
 	struct terminal *terminal = &self->command.terminal;
 	collect_login_warnings(self->run);
+	vec_each(line, &self->catch_up.warnings)
+		if (self->report->verbosity > VERBOSITY_QUIET)
+			helpers_warn(helpers, "%s", *line);
+	strv_free(&self->catch_up.warnings);
 	if (helpers->shown == helpers->warnings.len || terminal->unshown.len || !terminal_is_line_mode(terminal))
 		return;
 	terminal_give_back(terminal);

@@ -19,7 +19,7 @@
 
 const char *const snapshot_members[] = { "upper",      "base-log",   "base",      "index-bases", "baseline",
 					 "engine",     "hidden",     "imports",   "power-loss",  KEPT,
-					 "engine.sum", "hidden.sum", "ref-bases", NULL };
+					 "engine.sum", "hidden.sum", "ref-bases", "position",    NULL };
 
 int snapshots_open(int owner)
 {

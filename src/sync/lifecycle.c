@@ -12,6 +12,7 @@
 #include "state/restore_swap.h"
 #include "state/running.h"
 #include "sync/dirty_ignore.h"
+#include "sync/git/behind.h"
 #include "sync/git/cleanup.h"
 #include "sync/git/import_records.h"
 #include "sync/git/index_merge.h"
@@ -30,7 +31,7 @@ bool lifecycle_needs_normalizing(const struct project *project)
 	project_each_layer(layer, project)
 		if (pending_needs_normalizing(layer))
 			return true;
-	return import_records_any_waiting(&imports) || project_was_cut_short(project);
+	return import_records_any_waiting(&imports) || project_was_cut_short(project) || behind_is_due(project);
 }
 
 static int normalize_layers(struct project *project, struct error *err)
@@ -64,20 +65,9 @@ static int recover_and_normalize(struct project *project, struct error *err)
 	return result;
 }
 
-/* Whether the sandbox has its own version of a file of git's, for the work tree that holds the project. */
-static bool has_own_git_file(const struct project *project, const char *name)
-{
-	const struct pending *layer = project_git_layer(project);
-	const char *dir = project->location.own ? path_below(project->location.own, layer->sandbox.project) : NULL;
-	AUTO_FREE char *path = dir ? path_join(dir, name) : NULL;
-	AUTO(cursor) upper = CURSOR(layer->workspace.upper);
-	return path && upper.root >= 0 && cursor_parent(&upper, path, false) >= 0 &&
-	       file_exists(upper.dir, path_name(path));
-}
-
 int lifecycle_keep_index_base(const struct project *project, struct error *err)
 {
-	return has_own_git_file(project, "index")
+	return project_has_git_file(project, "index")
 		       ? index_merge_keep_base(project, project->location.own, project->start_index, err)
 		       : 0;
 }
@@ -91,7 +81,7 @@ static void open_start_index(struct project *project)
 
 void lifecycle_follow_index(struct project *project)
 {
-	if (project->location.own && !has_own_git_file(project, "index"))
+	if (project->location.own && !project_has_git_file(project, "index"))
 		open_start_index(project);
 }
 
@@ -106,7 +96,9 @@ static int clean_up_git(struct project *project, const struct timespec *start, s
 		return 0;
 	if (start)
 		worktrees_warn_of_dropped(project, *start);
-	if (git_cleanup(project, err) < 0)
+	int moved = behind_follow_host(project, start || project->files.sandbox.original, err);
+	if (moved < 0 || (moved && (normalize_layers(project, err) < 0 || review_project(project, err) < 0)) ||
+	    git_cleanup(project, err) < 0)
 		return -1;
 	index_merge_drop_bases(project);
 	return project->repositories.len ? normalize_layers(project, err) : 0;
@@ -168,26 +160,27 @@ int lifecycle_normalize(struct project *project, struct error *err)
 	int merged = import_records_update_bases(project, err);
 	if (merged < 0 || (merged && normalize_layers(project, err) < 0))
 		return -1;
-	return ran || merged ? clean_up_git(project, has_start ? &start : NULL, err) : 0;
+	return ran || merged || behind_is_due(project) ? clean_up_git(project, has_start ? &start : NULL, err) : 0;
+}
+
+static bool has_git_state(const struct project *project)
+{
+	return index_merge_has_bases(project) || git_cleanup_is_due(project) || project->imports.fields.len ||
+	       project_has_git_file(project, "logs/HEAD") || project_has_git_file(project, "HEAD");
 }
 
 int lifecycle_catch_up(struct project *project, struct error *err)
 {
-	if (!(policy_overlays(project->policy) || project->files.sandbox.original) ||
-	    (!index_merge_has_bases(project) && !git_cleanup_is_due(project) && !project->imports.fields.len &&
-	     !has_own_git_file(project, "logs/HEAD")))
-		return 0;
-	if (clean_up_git(project, NULL, err) < 0)
-		return -1;
-	vec_each(repository, &project->repositories)
-		vec_each(update, &repository->updates)
-			if (update->diverged && repository_checked_out_in(repository, update))
-				report_note(
-					project->files.workspace.report,
-					"the host has moved %s too, and inside its commits look like uncommitted edits; "
-					"--sync-out and a merge bring the two together",
-					refs_short_name(update->ref));
-	return 0;
+	bool is_running = project->files.sandbox.original;
+	/* A run that writes to the project moves the host's checkout itself. */
+	if (!policy_overlays(project->policy) && !is_running)
+		return has_git_state(project)
+			       ? 0
+			       : position_save(&(struct position){ 0 }, &project->files.sandbox, err);
+	if (has_git_state(project))
+		return clean_up_git(project, NULL, err);
+	/* A copy has been through that once, and its action may have moved the host's checkout since. */
+	return is_running && !project->live.is_asked_for ? 0 : behind_start_on_host(project, err);
 }
 
 /* The layer over the git directory of the work tree that holds the project, if the run shows that. */
@@ -209,7 +202,7 @@ static int prepare_index(struct project *project, bool hides_tracked, struct err
 		return 0;
 
 	AUTO(git) git = git_at(location->own, location->top);
-	if (index_merge_rebuild(project, layer, &git, &(struct index_diff){ 0 }, err) == 0)
+	if (index_merge_rebuild(project, layer, &git, NULL, &(struct index_diff){ 0 }, err) == 0)
 		return 0;
 	error_prefix(err, "cannot show the repository that holds %s", project->files.sandbox.label);
 	return fail_advice(err, "add --hide /.git to run without it");
@@ -222,7 +215,7 @@ int lifecycle_begin_run(struct project *project, const struct plan *plan, struct
 		hide_warn_of_dropped_patterns(project, &(struct strv){ 0 });
 	if (!policy_overlays(project->policy))
 		return project->policy->mode.value == MODE_WRITE ? worktree_records_copy_to_host(project, err) : 0;
-	bool has_index = has_own_git_file(project, "index");
+	bool has_index = project_has_git_file(project, "index");
 	int hides_tracked = hide_files(project, plan, err);
 	if (hides_tracked < 0 || !location->own)
 		return MIN(hides_tracked, 0);
@@ -237,7 +230,7 @@ int lifecycle_resume(struct project *project, struct error *err)
 {
 	if (lifecycle_catch_up(project, err) < 0)
 		return -1;
-	return project->location.own && !has_own_git_file(project, "index")
+	return project->location.own && !project_has_git_file(project, "index")
 		       ? prepare_index(project, project->files.sandbox.hidden.len, err)
 		       : 0;
 }
@@ -264,5 +257,5 @@ int lifecycle_check_run(struct project *project, struct error *err)
 {
 	if (dirty_ignore_is_wanted(project) && dirty_ignore_check(project, err) < 0)
 		return -1;
-	return hide_check(project, has_own_git_file(project, "index"), err);
+	return hide_check(project, project_has_git_file(project, "index"), err);
 }

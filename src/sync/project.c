@@ -116,6 +116,20 @@ bool project_hides(const struct project *project, const struct git *git, const c
 	       hidden_covers(&sandbox->hidden, path_below(path, sandbox->project), false);
 }
 
+char *project_git_path(const struct project *project, const char *dir, const char *name)
+{
+	const char *below = dir ? path_below(dir, project_git_layer(project)->sandbox.project) : NULL;
+	return below ? path_join(below, name) : NULL;
+}
+
+bool project_has_git_file(const struct project *project, const char *name)
+{
+	AUTO_FREE char *path = project_git_path(project, project->location.own, name);
+	AUTO(cursor) upper = CURSOR(project_git_layer(project)->workspace.upper);
+	return path && upper.root >= 0 && cursor_parent(&upper, path, false) >= 0 &&
+	       file_exists(upper.dir, path_name(path));
+}
+
 bool project_was_cut_short(const struct project *project)
 {
 	return sync_was_cut_short(&project->files.sandbox) || sync_was_cut_short(&project->git.sandbox) ||
@@ -133,6 +147,7 @@ void projects_free(struct projects *projects)
 		repositories_free(&project->new_repositories);
 		held_rules_free(&project->rules);
 		import_records_free(&project->imports);
+		position_free(&project->position);
 		strv_free(&project->paths);
 		strv_free(&project->ignoring.taken);
 		redacted_layer_free(&project->redacted[0]);

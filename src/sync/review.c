@@ -61,6 +61,11 @@ static bool needs_inspection(const struct repository *repository)
 static void review_repository(struct project *project, struct repository *repository)
 {
 	AUTO(error) problem = { 0 };
+	if (same_text(repository->git.dir, project->location.common))
+		repository->position = &project->position;
+	vec_each(checkout, &repository->checkouts)
+		checkout->is_behind = position_is_behind(&project->position) &&
+				      same_text(checkout->git.dir, project->location.own);
 	if (!needs_inspection(repository) || (git_inspect(repository, project->user, &problem) == 0 &&
 					      ref_updates_check(project, repository, &problem) == 0 &&
 					      checkout_check(project, repository, &problem) == 0))
@@ -110,6 +115,7 @@ int review_project(struct project *project, struct error *err)
 	repositories_free(&project->repositories);
 	repositories_free(&project->new_repositories);
 	held_rules_free(&project->rules);
+	position_load(&project->position, &project->files.sandbox);
 	project_each_layer(layer, project) {
 		if (scan_again(layer, err) < 0 ||
 		    (layer == &project->files && take_named_paths(project) && scan_again(layer, err) < 0))

@@ -368,10 +368,11 @@ sign_everything() {
 	in_sync
 }
 
-@test "a run says so when the host has moved the branch too" {
+@test "when the host has moved the branch too, its commit does not look like an edit inside" {
 	inside "$(commit a sandbox)"
 	host_commit b host
-	contains "$(aw -- true 2>&1)" 'the host has moved main too'
+	same "$(inside 'git status --short; cat b')" b
+	contains "$(aw -- true 2>&1)" --update
 }
 
 @test "a branch named agentwrap leaves room for an import" {

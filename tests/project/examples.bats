@@ -216,6 +216,11 @@ in_conflict() { in_repository && session agentwrap-sync.7 '1 conflict left pendi
 	session agentwrap-sync.7 'git log --oneline'
 }
 
+@test "agentwrap-sync(7): a sandbox stays behind, and is updated" {
+	in_repository
+	session agentwrap-sync.7 'git switch -q -c docs'
+}
+
 @test "agentwrap-sync(7): a diverged branch is merged" {
 	in_repository
 	session agentwrap-sync.7 '>>README'

@@ -24,6 +24,11 @@ struct base {
 	 * For a directory: it hides the host's, and the sandbox has seen only those paths in it that have a base.
 	 */
 	bool synced;
+	/*
+	 * The sandbox has stayed behind here (sync/git/behind.h): its entry is no change as long as it is this
+	 * version, and never gives way to the host's; adds 8 to KNOWN.
+	 */
+	bool behind;
 	struct stat_data stat;
 	struct digest digest;
 

@@ -25,6 +25,7 @@ struct change {
 	bool held_quietly : 1; /* it comes of ordinary work and the host makes its own, so a sync does not fail for
 				  it */
 	bool host_is_base : 1; /* the host's entry is the one that the baseline describes */
+	bool behind : 1;       /* the sandbox has stayed behind at this path */
 	bool internal : 1;     /* git's own state: never listed, and never written to the host as a file */
 	bool ignored : 1;     /* it has ignored_by, or is a deleted directory in which the host keeps such a path */
 	bool rebuildable : 1; /* it is ignored, and a tool can make it again */

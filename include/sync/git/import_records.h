@@ -54,3 +54,10 @@ struct project;
  * Returns 1 if any were merged, and the layer must then be normalized; else 0.
  */
 int import_records_update_bases(struct project *project, struct error *err);
+
+struct base;
+struct workspace;
+
+/* Returns 1 and the base for a path of the project if the new side is known as a checkout would write it. */
+int import_records_base_of(const struct workspace *workspace, const struct git *git, const char *path,
+			   const struct index_diff_entry *committed, struct base *base, struct error *err);

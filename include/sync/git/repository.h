@@ -5,6 +5,7 @@
 #include "sync/git/changed_refs.h"
 #include "sync/git/gitdir.h"
 #include "sync/git/index.h"
+#include "sync/git/position.h"
 
 #define IMPORT_BRANCH_PREFIX "agentwrap"
 /* Arguments for the refs whose commits the user has accepted, which those on an import branch are not yet. */
@@ -48,11 +49,6 @@ struct ref_update {
 	VEC(struct uncommitted) uncommitted;
 };
 
-struct head {
-	char *branch; /* NULL while detached */
-	char *id;     /* NULL before the first commit */
-};
-
 /* A work tree of the repository that lies in the project, or holds it. */
 struct checkout {
 	char *dir; /* holds its HEAD and index; a path in the layer */
@@ -60,6 +56,8 @@ struct checkout {
 	bool sandbox_only; /* it is synced as plain files, unless one of the next two is set */
 	char *kept_at;     /* its top, if it lies outside the project and is kept between runs; or NULL */
 	bool vanished;     /* it lay in a place that is dropped when a run ends, such as /tmp */
+
+	bool is_behind; /* see sync/git/behind.h */
 
 	struct head host;
 	struct head ours;
@@ -105,6 +103,7 @@ struct repository {
 	bool is_partial;  /* those objects lack what a partial clone can fetch */
 	size_t unfetched; /* remote-tracking branches that the host has to fetch for itself */
 
+	const struct position *position; /* the project's, if this is its repository; or NULL. Borrowed. */
 	struct changed_refs refs;
 	struct strv host_refs; /* sorted */
 	VEC(struct checkout) checkouts;
@@ -118,6 +117,9 @@ static inline bool repository_has(const struct repository *repository, enum gitd
 {
 	return repository->roles & 1U << role;
 }
+
+/* Whether the sandbox has stayed behind on this ref, whose value is then its own whatever the host has had. */
+bool repository_stays_on(const struct repository *repository, const char *ref);
 
 static inline bool checkout_is_synced_as_files(const struct checkout *checkout)
 {

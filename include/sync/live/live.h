@@ -37,6 +37,9 @@ enum repeat {
 /* Writes back, and leaves the project as live_begin() found it. Returns an enum repeat, or -1. */
 int live_end(struct project *project, struct error *err);
 
+/* In place of that, if the action has changed nothing but the copy: writes nothing back. */
+int live_abandon(struct project *project, struct error *err);
+
 /* Whether an action that began during a run has yet to be written back. */
 bool live_is_unfinished(const struct sandbox *sandbox);
 /* Under either lock, and the host's: finishes it or rolls it back. */

@@ -149,6 +149,13 @@ bool summary_overlay_edits(const struct context *context, const struct projects 
 	return tops.len;
 }
 
+void summary_behind(const struct context *context, const struct project *project)
+{
+	AUTO_FREE char *line = position_describe(&project->position, project->files.sandbox.label);
+	if (line)
+		report_note(context->report, "%s", line);
+}
+
 bool summary_kept(const struct context *context, const struct projects *projects)
 {
 	bool any = false;

@@ -39,3 +39,6 @@ bool summary_overlay_edits(const struct context *context, const struct projects 
 
 /* Before a sync: finds what only git holds, so that summary_list() can name it afterwards. */
 void summary_prepare_list(const struct context *context, const struct projects *projects);
+
+/* After a review: names --update if the sandbox has stayed behind. */
+void summary_behind(const struct context *context, const struct project *project);

@@ -50,6 +50,8 @@ void catch_up_notify(struct catch_up *self, const struct overlay *overlay, int u
 		return;
 
 	AUTO_FREE char *gitdir = is_gits ? moves_head_in(path) : NULL;
+	if (gitdir || (is_gits && gitdir_operation(path_name(path))))
+		eventfd_write(self->heard, 1);
 	AUTO_FREE char *index = gitdir ? path_join(gitdir, "index") : NULL;
 	if (layer_covers(overlay->engine, upper, path) > 0 ||
 	    (index && layer_covers(overlay->engine, upper, index) > 0))
@@ -63,15 +65,25 @@ static int catch_up_project(struct project *project, void *data)
 	if (live_begin(project, (struct ignored_choice){ 0 }, NULL, &err) < 0)
 		return -1;
 	AUTO(error) unreadable = { 0 };
+	AUTO(position) before = { 0 };
+	AUTO(position) after = { 0 };
+	position_look(&before, &project->location);
 	lifecycle_normalize(project, &unreadable);
+	position_look(&after, &project->location);
+	/* Half of a checkout would be taken for the host's saves, and written through. */
+	if (position_host_is_moving(&project->location) || !position_saw_same(&before, &after))
+		return live_abandon(project, &err) < 0 ? -1 : REPEAT_UNTIL_DONE;
 	return live_end(project, &err);
 }
 
 static void start_child(void *data, struct event event)
 {
 	struct catch_up *self = data;
-	vec_each(project, self->child.projects)
+	vec_each(project, self->child.projects) {
 		lifecycle_follow_index(project);
+		if (position_host_has_moved(&project->files.sandbox, &project->location))
+			self->is_needed = true;
+	}
 	if (self->child.fd < 0 && atomic_exchange(&self->is_needed, false))
 		project_fork_start(&self->child, catch_up_project, self, -1);
 }
@@ -87,11 +99,22 @@ static void on_heard(void *data, struct event event)
 	schedule(data, GATHER_MILLISECONDS);
 }
 
+static void tell_if_behind(struct catch_up *self, struct project *project)
+{
+	bool was_behind = position_is_behind(&project->position);
+	position_load(&project->position, &project->files.sandbox);
+	char *line = was_behind ? NULL : position_describe(&project->position, project->files.sandbox.label);
+	if (line)
+		strv_take(&self->warnings, line);
+}
+
 static void on_child_end(void *data, struct event event)
 {
 	struct catch_up *self = data;
 	int64_t cost;
 	int status = project_fork_reap(&self->child, &cost);
+	vec_each(project, self->child.projects)
+		tell_if_behind(self, project);
 	self->not_before = clock_milliseconds() + IDLE_FACTOR * cost;
 	bool must_repeat = status && (self->retry_pause < MOST_RETRY_PAUSE || status == REPEAT_UNTIL_DONE);
 	self->retry_pause = must_repeat ? MIN(MAX(2 * self->retry_pause, LEAST_RETRY_PAUSE), MOST_RETRY_PAUSE) : 0;
@@ -119,4 +142,5 @@ void catch_up_stop(struct catch_up *self)
 void catch_up_free(struct catch_up *self)
 {
 	close_fd(&self->heard);
+	strv_free(&self->warnings);
 }

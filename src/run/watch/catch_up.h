@@ -1,7 +1,8 @@
 /*
  * Lets the host's edits through to paths at which the sandbox has a version that is no change: one that it has only
  * touched, or that a sync has applied. A fork of the supervisor does what would happen between two runs, as an
- * action on the running sandbox (sync/live/live.h). That also finishes an action that was killed.
+ * action on the running sandbox (sync/live/live.h). That also finishes an action that was killed, and has the
+ * sandbox stay behind when the host's checkout moves (sync/git/behind.h).
  */
 #pragma once
 
@@ -13,10 +14,11 @@
 struct catch_up {
 	struct project_fork child;
 	int heard;             /* an eventfd, which the watch's threads write to; or -1 */
-	atomic_bool is_needed; /* if not, the host has only changed an index */
+	atomic_bool is_needed; /* if not, the host has only changed an index or a ref */
 	int64_t due;
 	int64_t not_before;
 	int64_t retry_pause;
+	struct strv warnings; /* for the supervisor to take and show */
 };
 
 /* It does nothing in a run that does not write to the projects' own layers. */

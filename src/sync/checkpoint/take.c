@@ -157,6 +157,7 @@ static void list_record(int sandbox, const char *path, struct manifest_entries *
 static void list_records(int sandbox, struct manifest_entries *records)
 {
 	list_record(sandbox, "imports", records);
+	list_record(sandbox, POSITION, records);
 	for (const char *const *member = ARGV("index-bases", "ref-bases"); *member; member++) {
 		AUTO(strv) names = { 0 };
 		AUTO_FD int dir = dir_open(sandbox, *member);

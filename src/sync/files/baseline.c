@@ -14,7 +14,7 @@
 #define DRAFT "baseline.new"
 #define CONTENTS "base"
 
-enum { KNOWN_REDACTED = 4 };
+enum { KNOWN_REDACTED = 4, KNOWN_BEHIND = 8 };
 
 /* Makes the record that starts at this offset the current one. */
 static int move_to(struct baseline *baseline, size_t at)
@@ -49,10 +49,12 @@ const char *baseline_parse_record(const char *record, struct base *base)
 	char *at;
 	long known = strtol(record, &at, 10);
 	bool redacted = known & KNOWN_REDACTED;
-	known &= ~KNOWN_REDACTED;
+	bool behind = known & KNOWN_BEHIND;
+	known &= ~(KNOWN_REDACTED | KNOWN_BEHIND);
 	*base = (struct base){ .known = known >= 1 && known <= 3,
 			       .from_head = known == 2,
 			       .synced = known == 3,
+			       .behind = behind,
 			       .redacted = redacted };
 	base->stat.mode = (mode_t)strtoul(at, &at, 8);
 	base->stat.inode = strtoull(at, &at, 10);
@@ -70,8 +72,10 @@ void baseline_format_record(struct buf *out, const char *path, const struct base
 {
 	const struct stat_data *data = &base->stat;
 	buf_printf(out, "%d %o %" PRIu64 " %" PRId64 " %" PRId64 " %" PRId64 " %s ",
-		   (base->synced ? 3 : base->known + base->from_head) + base->redacted * KNOWN_REDACTED, data->mode,
-		   data->inode, data->size, data->mtime, data->ctime, *base->digest.hex ? base->digest.hex : "-");
+		   (base->synced ? 3 : base->known + base->from_head) + base->redacted * KNOWN_REDACTED +
+			   base->behind * KNOWN_BEHIND,
+		   data->mode, data->inode, data->size, data->mtime, data->ctime,
+		   *base->digest.hex ? base->digest.hex : "-");
 	buf_add(out, path, strlen(path) + 1);
 }
 

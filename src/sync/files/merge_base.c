@@ -208,9 +208,11 @@ static int find_base(struct merge_base *bases, struct node *node)
 		return 0;
 
 	if (is_in_new_dir)
-		node->base = (struct base){
-			.known = true, .from_head = above->from_head, .synced = above->synced, .implied = true
-		};
+		node->base = (struct base){ .known = true,
+					    .from_head = above->from_head,
+					    .synced = above->synced,
+					    .behind = above->behind && !node->parent->ours.stat.mode,
+					    .implied = true };
 	else if (lies_below_synced(node, S_IFDIR))
 		node->base = (struct base){ .known = true };
 	else if (bases->in_run)

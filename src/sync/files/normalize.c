@@ -99,7 +99,8 @@ static int record(struct normalizer *normalizer, struct node *node)
 	base.synced &= !S_ISDIR(base.stat.mode) && node->ours.dir < 0; /* It no longer hides the host's. */
 	if (base.implied && node->host.parent < 0)
 		return 0;
-	if (node->outcome == OUTCOME_NONE && synced_mode(base.stat.mode) != synced_mode(node->host.stat.mode))
+	if (node->outcome == OUTCOME_NONE && !base.behind &&
+	    synced_mode(base.stat.mode) != synced_mode(node->host.stat.mode))
 		base = (struct base){ .known = true, .stat = node->host.stat };
 	return baseline_draft_add(&normalizer->draft, node->path, &base);
 }
@@ -247,7 +248,8 @@ static int enter(void *context, struct node *node)
 	    (node->outcome = three_way_compare(normalizer->workspace, node, &merged)) < 0)
 		return -1;
 	bool is_directory = node->ours.dir >= 0;
-	if (!is_directory && (node->outcome == OUTCOME_NONE || host_has_all_edits(normalizer, node))) {
+	if (!is_directory && !node->base.behind &&
+	    (node->outcome == OUTCOME_NONE || host_has_all_edits(normalizer, node))) {
 		if (merged.is_redacted || !host_can_abort(normalizer, node))
 			return drop(normalizer, node) < 0 ? -1 : WALK_SKIP;
 		node->outcome = OUTCOME_BOTH; /* so that it keeps its base */

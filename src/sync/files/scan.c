@@ -124,6 +124,7 @@ static int enter(void *context, struct node *node)
 		change.container = node->outcome == OUTCOME_CONTAINER;
 		change.merged = merged.mode && node->outcome == OUTCOME_CLEAN;
 		change.host_is_base = node->outcome == OUTCOME_CLEAN && !change.merged;
+		change.behind = node->base.behind;
 		change.redacted = merged.is_redacted;
 		change.only_ours = merged.only_ours;
 		change.leaves_out = merged.leaves_out;

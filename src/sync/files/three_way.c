@@ -34,7 +34,7 @@ static int equals_base(const struct node *node, const struct side *side)
 	if (side == &node->host && stat_data_is_unchanged(&side->stat, &base->stat))
 		return 1;
 
-	if (side == &node->ours && (base->from_head || base->synced) &&
+	if (side == &node->ours && (base->from_head || base->synced || base->behind) &&
 	    !*base->digest.hex) /* It is too large for a digest. */
 		return side->stat.size == base->stat.size && side->stat.mtime == base->stat.mtime;
 	struct digest digest;
@@ -80,7 +80,8 @@ int three_way_compare(const struct workspace *workspace, const struct node *node
 	if (same)
 		return same < 0 ? -1 : OUTCOME_CLEAN;
 	/* A deletion or a directory is kept even if it equals its base, or the host's file would return. */
-	bool was_given = node->base.from_head ? node->entry == LAYER_WHITEOUT : node->base.synced && !ours;
+	bool was_given = node->base.from_head ? node->entry == LAYER_WHITEOUT
+					      : (node->base.synced || node->base.behind) && !ours;
 	same = (ours && !S_ISDIR(ours)) || was_given ? equals_base(node, &node->ours) : 0;
 	if (same)
 		return same < 0 ? -1 : OUTCOME_NONE;

@@ -41,6 +41,8 @@ static bool only_sandbox_wrote(const struct repository *repository, const char *
 
 bool changed_refs_host_is_unchanged(const struct repository *repository, const char *name, const char *value)
 {
+	if (repository_stays_on(repository, name) && same_text(repository->position->left.branch, name))
+		return same_text(repository->position->left.id, value);
 	int unchanged = ref_bases_is_unchanged(&repository->refs.bases, name, value);
 	return unchanged < 0 ? only_sandbox_wrote(repository, name) : unchanged;
 }
@@ -75,6 +77,7 @@ static void find_moved(struct repository *repository, const struct layer_refs *l
 		    !file_exists(layer->dir, log))
 			continue;
 		if (!ref_bases_have(&refs->bases, name, refs_value_of(*item)) ||
+		    repository_stays_on(repository, name) ||
 		    (refs_find(&layer->loose, name) && changed_refs_host_is_unchanged(repository, name, host)))
 			strv_add(&refs->own, *item);
 	}

@@ -73,6 +73,8 @@ static int has_moved(const struct checker *self, bool host_unchanged)
 	const struct ref_update *work = repository_head_update(self->repository, &checkout->ours);
 	if (work)
 		return !work->refused;
+	if (checkout->is_behind && head_is_same(&checkout->ours, &self->project->position.left))
+		return 0;
 	bool same = same_text(checkout->ours.branch, checkout->host.branch) &&
 		    (checkout->ours.branch || same_text(checkout->ours.id, checkout->host.id));
 	if (same || import_records_is_merged(&self->project->imports, checkout->ours.id))
@@ -130,6 +132,8 @@ static int check_move(const struct checker *self, bool host_unchanged)
 		held_commits_find(self->project, self->repository, &checkout->committed, &reason);
 	if (held)
 		set_reason_once(&checkout->blocked, "%s would change, which is held: %s", held->path, reason);
+	if (checkout->is_behind)
+		set_reason_once(&checkout->blocked, "the host's checkout has moved too");
 	if (host_unchanged || checkout->blocked)
 		return checkout->blocked ? 0 : check_abandoned(self);
 
@@ -162,15 +166,24 @@ void checkout_hold_back(const struct checkout *checkout, struct pending *files)
 	}
 }
 
-static void hold_back_commits(const struct checker *self)
+/* Where the sandbox has stayed behind, an edit to a file that only the host's commits change can be merged. */
+static int hold_back_commits(const struct checker *self)
 {
-	checkout_hold_back(self->checkout, &self->project->files);
+	struct checkout *checkout = self->checkout;
+	if (checkout->is_behind) {
+		index_diff_free(&checkout->committed);
+		if (index_diff_commits(&checkout->git, self->project->position.left.id, checkout->ours.id,
+				       &checkout->committed, self->err) < 0)
+			return -1;
+	}
+	checkout_hold_back(checkout, &self->project->files);
 	vec_each(change, &self->repository->layer->changes) {
 		const char *rest = path_below(change->path, self->checkout->dir);
 		if (rest && !change->internal &&
 		    (gitdir_role(rest) == ROLE_OPERATION || gitdir_role(rest) == ROLE_OPERATION_DATA))
 			change->waiting = until_merged;
 	}
+	return 0;
 }
 
 static void hold_back_work_tree(struct pending *files, const char *top, const char *reason)
@@ -210,11 +223,12 @@ static int check_checkout(const struct checker *self)
 	if (checkout->unfinished)
 		return 0;
 
-	int host_unchanged = host_is_unchanged(self);
+	int host_unchanged = checkout->is_behind ? 0 : host_is_unchanged(self);
 	if (host_unchanged < 0 ||
 	    ref_updates_add_detached(self->project, self->repository, checkout, self->err) < 0)
 		return -1;
-	if (!host_unchanged && checkout->last_logged && !repository_head_update(self->repository, &checkout->ours))
+	if (!host_unchanged && !checkout->is_behind && checkout->last_logged &&
+	    !repository_head_update(self->repository, &checkout->ours))
 		find_branch_in_log(self);
 	int moves = has_moved(self, host_unchanged);
 	checkout->moves = moves > 0;
@@ -226,9 +240,7 @@ static int check_checkout(const struct checker *self)
 	const char *operation = operation_under_way(self, false);
 	if (operation && checkout->staged.len && !self->project->policy->force)
 		set_reason_once(&checkout->blocked, "the host is in the middle of %s", operation);
-	if (checkout->blocked)
-		hold_back_commits(self);
-	return 0;
+	return checkout->blocked ? hold_back_commits(self) : 0;
 }
 
 /* A rebase detaches HEAD, and sets the branch at its end. */

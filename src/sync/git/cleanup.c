@@ -16,7 +16,8 @@ static enum keep worth_keeping(const struct repository *repository)
 	enum keep keep =
 		repository->updates.len || repository->unfetched || repository->problem ? KEEP_ALL : KEEP_NOTHING;
 	vec_each(checkout, &repository->checkouts) {
-		if (checkout->moves || checkout->unfinished || checkout_is_synced_as_files(checkout))
+		if (checkout->moves || checkout->unfinished || checkout->is_behind ||
+		    checkout_is_synced_as_files(checkout))
 			keep = KEEP_ALL;
 		else if (checkout->staged.len && keep == KEEP_NOTHING)
 			keep = KEEP_STAGED;
@@ -89,11 +90,11 @@ static int clean_up_index(const struct project *project, const struct repository
 	if (index_merge_keep_base(project, checkout->git.dir, host, err) < 0)
 		return -1;
 	/* Where the sandbox goes on seeing the host's HEAD, its index has to keep up with that. */
-	if (checkout->moves || checkout->unfinished || repository->problem ||
+	if (checkout->moves || checkout->unfinished || checkout->is_behind || repository->problem ||
 	    repository_head_update(repository, &checkout->ours) ||
 	    !index_merge_is_stale(project, checkout->git.dir))
 		return 0;
-	return index_merge_rebuild(project, repository->layer, &checkout->git, &checkout->staged, err);
+	return index_merge_rebuild(project, repository->layer, &checkout->git, NULL, &checkout->staged, err);
 }
 
 static int detach(const struct repository *repository, const struct checkout *checkout, struct error *err)
@@ -125,7 +126,8 @@ static int clean_up_head(const struct repository *repository, struct checkout *c
 	if (reflog_find_unreachable(repository, checkout, &unreachable, err) < 0)
 		return -1;
 	checkout->has_unreachable = unreachable.len;
-	return unreachable.len && !checkout->has_host_log ? reflog_append_from_host(repository, checkout, err) : 0;
+	return unreachable.len && !checkout->has_host_log ? reflog_append_from_host(repository, checkout, NULL, err)
+							  : 0;
 }
 
 /* A ref with nothing pending is dropped, so that the sandbox sees the host's again. */
@@ -139,6 +141,12 @@ static int clean_up_refs(const struct repository *repository, enum keep keep, st
 		     refs_is_transient(name) || *refs_value_of(*item) == '@' ||
 		     (repository->unfetched && text_after(name, "refs/remotes/"))))
 			strv_add(&kept, *item);
+	}
+	vec_each(checkout, &repository->checkouts) {
+		const struct head *ours = &checkout->ours;
+		if (checkout->is_behind && ours->branch && ours->id && !refs_find(&kept, ours->branch))
+			strv_take(&kept, xasprintf("%s %s", ours->branch, ours->id));
+		strv_sort(&kept);
 	}
 	return changed_refs_isolate(repository, &kept, err);
 }

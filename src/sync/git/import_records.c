@@ -142,9 +142,8 @@ static int base_from_host(const struct workspace *workspace, const struct git *g
 	       nanoseconds(after.st_ctim) == base->stat.ctime;
 }
 
-/* Returns 1 and the base if the committed version is known as a checkout would write it. */
-static int base_from_commit(const struct workspace *workspace, const struct git *git, const char *path,
-			    const struct index_diff_entry *committed, struct base *base, struct error *err)
+int import_records_base_of(const struct workspace *workspace, const struct git *git, const char *path,
+			   const struct index_diff_entry *committed, struct base *base, struct error *err)
 {
 	const char *entry = committed->new;
 	mode_t mode = (mode_t)strtoul(entry, NULL, 8);
@@ -205,7 +204,7 @@ static int update_bases(const struct workspace *workspace, char *const *record, 
 		AUTO_FREE char *path =
 			checkout_project_path(&checkout, workspace->sandbox->project, difference->path);
 		int found = path && layer_has_file(workspace, &upper, path)
-				    ? base_from_commit(workspace, &checkout.git, path, difference, &base, err)
+				    ? import_records_base_of(workspace, &checkout.git, path, difference, &base, err)
 				    : 0;
 		if (found < 0)
 			return -1;

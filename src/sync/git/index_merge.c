@@ -235,14 +235,15 @@ int index_merge_draft(const struct project *project, const struct git *git, stru
 }
 
 int index_merge_rebuild(const struct project *project, const struct pending *layer, const struct git *git,
-			const struct index_diff *staged, struct error *err)
+			const char *commit, const struct index_diff *staged, struct error *err)
 {
 	AUTO_FREE char *host = path_join(git->dir, "index");
 	AUTO_FREE char *draft = path_join(project->files.sandbox.path, DRAFT);
 	AUTO(git) drafting = { 0 };
 	if (!file_exists(AT_FDCWD, host))
 		return 0;
-	if (index_merge_draft(project, git, &drafting, err) < 0)
+	if (index_merge_draft(project, git, &drafting, err) < 0 ||
+	    (commit && git_run(&drafting, ARGV("read-tree", "--reset", commit), NULL, NULL, err) < 0))
 		return -1;
 
 	/* Git replaces the index by a rename, so this descriptor keeps the present version. */

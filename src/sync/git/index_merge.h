@@ -36,11 +36,11 @@ int index_merge_draft(const struct project *project, const struct git *git, stru
 		      struct error *err);
 
 /*
- * Gives the sandbox the host's present index with the staged entries added. Tracked files that the sandbox cannot
- * see are marked skip-worktree, so that git does not take them for deleted.
+ * Gives the sandbox the host's present index, or that of commit if there is one, with the staged entries added.
+ * Tracked files that the sandbox cannot see are marked skip-worktree, so that git does not take them for deleted.
  */
 int index_merge_rebuild(const struct project *project, const struct pending *layer, const struct git *git,
-			const struct index_diff *staged, struct error *err);
+			const char *commit, const struct index_diff *staged, struct error *err);
 
 /*
  * For a discard that leaves the repository, after the files are chosen: chooses the sandbox's index as a partial

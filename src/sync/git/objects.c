@@ -96,8 +96,7 @@ int objects_install(const struct project *project, struct repository *repository
 	return 0;
 }
 
-/* The stems are file names without .pack or .idx. from_stem is in the scratch directory. */
-static int put_in_layer(const struct repository *repository, const char *from_stem, const char *stem)
+int objects_put_in_layer(const struct repository *repository, const char *from_stem, const char *stem)
 {
 	static const char *const parts[] = { "pack", "idx" };
 	AUTO_FREE char *path = path_join(repository->dir, "objects/pack");
@@ -120,7 +119,7 @@ int objects_keep(const struct repository *repository)
 	if (filled <= 0)
 		return filled;
 	AUTO_FREE char *stem = xasprintf(KEPT_PACK "%s", path_name(repository->scratch));
-	return put_in_layer(repository, NEW_PACK_STEM, stem);
+	return objects_put_in_layer(repository, NEW_PACK_STEM, stem);
 }
 
 /* Adds the host's commits that the sandbox's own are made on. */
@@ -199,5 +198,5 @@ void objects_keep_unpushed(const struct repository *repository)
 		    &range, &pack, &ignored) == 0 &&
 	    file_replace(scratch, path_name(path), pack.data, pack.len, false) == 0 &&
 	    git_run(git, ARGV("index-pack", path), NULL, NULL, &ignored) == 0)
-		put_in_layer(repository, "unpushed", stem);
+		objects_put_in_layer(repository, "unpushed", stem);
 }

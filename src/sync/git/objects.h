@@ -23,6 +23,8 @@ int objects_list_new(const struct repository *repository, struct strv *objects, 
  * 0 with repository->problem set if some of that is damaged.
  */
 int objects_install(const struct project *project, struct repository *repository, struct error *err);
+/* The stems are a pack's file names without .pack or .idx; from_stem is in the scratch directory. -1 sets errno. */
+int objects_put_in_layer(const struct repository *repository, const char *from_stem, const char *stem);
 /* Puts the checked objects into the layer, under a name that the host lacks, so that they stay. -1 on failure. */
 int objects_keep(const struct repository *repository);
 /*

@@ -149,10 +149,32 @@ static int check_secrets(const struct checker *self, struct ref_update *update)
 	return held_commits_check_secrets(self->project, self->repository, &ids, &update->held, self->err);
 }
 
+/* Blocks what the host's checkout has got into, and what would bring back the commit that the host has left. */
+static int check_position(const struct checker *self, struct ref_update *update)
+{
+	const struct position *position = self->repository->position;
+	vec_each(commit, &update->commits)
+		if (position && same_text(commit->id, position->mixed))
+			replace_text(
+				&update->blocked,
+				xasprintf(
+					"%.7s was made while the host's checkout moved, and has some of its files",
+					commit->id));
+	if (update->blocked || !update->old || !repository_stays_on(self->repository, update->ref) ||
+	    !same_text(position->left.branch, update->ref))
+		return 0;
+	int still_has = git_contains(self->git, update->old, position->left.id, self->err);
+	if (!still_has)
+		set_reason_once(&update->blocked, "the host has moved it back");
+	return still_has < 0 ? -1 : 0;
+}
+
 /* This and check_other_ref() return 1 to keep the update, and 0 to drop it. */
 static int check_branch(const struct checker *self, struct ref_update *update, bool host_unchanged)
 {
-	if (import_records_is_merged(&self->project->imports, update->new))
+	const struct position *position = self->repository->position;
+	if (import_records_is_merged(&self->project->imports, update->new) ||
+	    (position && head_is_same(&position->left, &(struct head){ update->ref, update->new })))
 		return 0;
 	int behind = update->old ? git_contains(self->git, update->old, update->new, self->err) : 0;
 	if (behind > 0 && host_unchanged)
@@ -171,8 +193,8 @@ static int check_branch(const struct checker *self, struct ref_update *update, b
 	else if (!update->old)
 		set_reason_once(&update->blocked, "its name is kept for import branches");
 	if ((!has_no_new_commits && list_commits(self, update, update->old) < 0) ||
-	    (update->old && check_diverged(self, update, host_unchanged) < 0) || check_held(self, update) < 0 ||
-	    check_secrets(self, update) < 0)
+	    (update->old && check_diverged(self, update, host_unchanged) < 0) || check_position(self, update) < 0 ||
+	    check_held(self, update) < 0 || check_secrets(self, update) < 0)
 		return -1;
 	if (self->project->policy->sign_imports && update->commits.len)
 		set_reason_once(&update->blocked, "its commits are to be signed");
@@ -308,8 +330,8 @@ static int add_detached(const struct checker *self, const char *tip, const char 
 		return 0;
 	vec_push(&repository->updates, (struct ref_update){ .ref = xstrdup("HEAD"), .new = xstrdup(tip) });
 	struct ref_update *update = vec_last(&repository->updates);
-	if (list_commits(self, update, known) < 0 || check_held(self, update) < 0 ||
-	    check_secrets(self, update) < 0)
+	if (list_commits(self, update, known) < 0 || check_position(self, update) < 0 ||
+	    check_held(self, update) < 0 || check_secrets(self, update) < 0)
 		return -1;
 	if (blocked)
 		set_reason_once(&update->blocked, "%s", blocked);
@@ -322,7 +344,8 @@ int ref_updates_add_detached(struct project *project, struct repository *reposit
 			     const struct checkout *checkout, struct error *err)
 {
 	const struct head *ours = &checkout->ours;
-	if (ours->branch || same_text(ours->id, checkout->host.id))
+	if (ours->branch || same_text(ours->id, checkout->host.id) ||
+	    (checkout->is_behind && head_is_same(ours, &project->position.left)))
 		return 0;
 	return add_detached(&(struct checker){ project, repository, &checkout->git, err }, ours->id,
 			    checkout->host.id,

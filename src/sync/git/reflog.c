@@ -215,7 +215,8 @@ int reflog_append_to_host(const struct project *project, const struct repository
 	return 0;
 }
 
-int reflog_append_from_host(const struct repository *repository, const struct checkout *checkout, struct error *err)
+int reflog_append_from_host(const struct repository *repository, const struct checkout *checkout, const char *then,
+			    struct error *err)
 {
 	const struct workspace *workspace = &repository->layer->workspace;
 	AUTO(strv) host = { 0 };
@@ -233,6 +234,9 @@ int reflog_append_from_host(const struct repository *repository, const struct ch
 	vec_each(entry, &host)
 		if (!strv_has_sorted(&sorted, *entry))
 			strv_add(&ours, *entry);
+	if (then)
+		strv_take(&ours, xasprintf("%s agentwrap <> %lld +0000\treset: agentwrap --update", then,
+					   (long long)time(NULL)));
 	refs_format_log(&ours, NULL, &text);
 	if (cursor_parent(&upper, path, false) < 0 ||
 	    file_replace(upper.dir, "HEAD", text.data, text.len, true) < 0)

@@ -27,6 +27,7 @@ int reflog_append_to_host(const struct project *project, const struct repository
 			  const struct checkout *checkout, const struct strv *unreachable,
 			  struct ref_transaction *transaction, struct error *err);
 
-/* Under the lock: adds the entries that the host has made meanwhile to the sandbox's log. */
-int reflog_append_from_host(const struct repository *repository, const struct checkout *checkout,
+/* Under the lock: adds the entries that the host has made meanwhile to the sandbox's log, and one for then, if that
+ * is not NULL. */
+int reflog_append_from_host(const struct repository *repository, const struct checkout *checkout, const char *then,
 			    struct error *err);

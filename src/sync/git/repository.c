@@ -14,6 +14,11 @@ void set_reason_once(char **reason, const char *format, ...)
 	va_end(args);
 }
 
+bool repository_stays_on(const struct repository *repository, const char *ref)
+{
+	return repository->position && same_text(repository->position->own.branch, ref);
+}
+
 bool ref_update_is_branch(const struct ref_update *update)
 {
 	return streq(update->ref, "HEAD") || text_after(update->ref, "refs/heads/");
@@ -169,7 +174,7 @@ struct change *checkout_change(const struct checkout *checkout, const struct pen
 	return own ? changes_find(&files->changes, own) : NULL;
 }
 
-static void update_free(struct ref_update *update)
+static void ref_update_free(struct ref_update *update)
 {
 	vec_each(commit, &update->commits) {
 		free(commit->id);
@@ -206,14 +211,14 @@ int repository_filter_updates(struct repository *repository, int (*keep)(const v
 		if (kept[i])
 			repository->updates.items[len++] = repository->updates.items[i];
 		else
-			update_free(&repository->updates.items[i]);
+			ref_update_free(&repository->updates.items[i]);
 	repository->updates.len = len;
 	return 0;
 }
 
 void repository_drop_last_update(struct repository *repository)
 {
-	update_free(&repository->updates.items[--repository->updates.len]);
+	ref_update_free(&repository->updates.items[--repository->updates.len]);
 }
 
 void repository_clear_review(struct repository *repository)

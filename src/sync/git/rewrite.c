@@ -27,7 +27,9 @@ static const char *copy_of(const struct copies *copies, const char *id)
 	return id;
 }
 
-static int recreate(const struct git *git, const char *id, bool sign, struct copies *copies, struct error *err)
+/* tree and onto replace the commit's tree and its parents, unless they are NULL. */
+static int recreate(const struct git *git, const char *id, bool sign, const char *tree, const char *onto,
+		    struct copies *copies, struct error *err)
 {
 	AUTO(strv) fields = { 0 };
 	AUTO(buf) message = { 0 };
@@ -54,7 +56,10 @@ static int recreate(const struct git *git, const char *id, bool sign, struct cop
 	AUTO(strv) args = { 0 };
 	AUTO(strv) parents = { 0 };
 	AUTO(strv) made = { 0 };
-	strv_add_all(&args, ARGV("commit-tree", sign ? "--gpg-sign" : "--no-gpg-sign", fields.items[TREE]));
+	strv_add_all(&args,
+		     ARGV("commit-tree", sign ? "--gpg-sign" : "--no-gpg-sign", tree ? tree : fields.items[TREE]));
+	if (onto)
+		replace_text(&fields.items[PARENTS], xstrdup(onto));
 	strv_split(&parents, fields.items[PARENTS], strlen(fields.items[PARENTS]), ' ');
 	vec_each(parent, &parents)
 		strv_add_all(&args, ARGV("-p", copy_of(copies, *parent)));
@@ -63,6 +68,15 @@ static int recreate(const struct git *git, const char *id, bool sign, struct cop
 	if (!made.len)
 		return fail(err, "git commit-tree named no commit");
 	vec_push(copies, (struct copy){ id, xstrdup(made.items[0]) });
+	return 0;
+}
+
+int rewrite_onto(const struct git *git, const char *id, const char *tree, char **tip, struct error *err)
+{
+	AUTO(copies) copies = { 0 };
+	if (recreate(git, id, false, tree, *tip, &copies, err) < 0)
+		return -1;
+	replace_text(tip, take_ptr(&copies.items->id));
 	return 0;
 }
 
@@ -96,7 +110,7 @@ int rewrite_commits(const struct repository *repository, const struct ref_update
 	progress_begin(report, "re-creating commits");
 	vec_each(id, &ids) {
 		progress_step(report);
-		if (recreate(&repository->git, *id, sign, &copies, err) == 0)
+		if (recreate(&repository->git, *id, sign, NULL, NULL, &copies, err) == 0)
 			continue;
 		error_prefix(err, "cannot %s the commits of %s", sign ? "sign" : "re-create",
 			     refs_short_name(update->ref));

@@ -9,3 +9,6 @@
  */
 int rewrite_commits(const struct repository *repository, const struct ref_update *update, bool sign, char **tip,
 		    struct error *err);
+
+/* Re-creates one commit with another tree on top of *tip, which then gets its id. */
+int rewrite_onto(const struct git *git, const char *id, const char *tree, char **tip, struct error *err);

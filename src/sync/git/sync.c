@@ -49,7 +49,7 @@ static void choose_ref(const struct repository *repository, const char *dir, con
 static void choose_applied_refs(const struct repository *repository)
 {
 	vec_each(update, &repository->updates)
-		if (!streq(update->ref, "HEAD") &&
+		if (!streq(update->ref, "HEAD") && !repository_stays_on(repository, update->ref) &&
 		    (update->applied || (update->refused && update->new) ||
 		     (update->import_branch && !repository_worked_in(repository, update))))
 			choose_ref(repository, repository->dir, update->ref, true);
@@ -157,7 +157,7 @@ static bool apply_checkout(struct project *project, const struct repository *rep
 					    committed->new);
 		checkout->left_staged++;
 	}
-	return !checkout->left_staged;
+	return !checkout->left_staged && !checkout->is_behind;
 }
 
 static int apply_repository(struct project *project, struct repository *repository,

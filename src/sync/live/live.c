@@ -206,7 +206,10 @@ static int move_undo(int from, int to)
 
 int live_begin(struct project *project, struct ignored_choice choice, const char *saved, struct error *err)
 {
+	enum { TRIES = 200, PAUSE_MICROSECONDS = 10000 };
 	AUTO_FREE char *name = saved ? xasprintf(REVIEWED "%s", saved) : NULL;
+	for (int tries = 0; tries < TRIES && position_host_is_moving(&project->location); tries++)
+		usleep(PAUSE_MICROSECONDS);
 	if (live_recover(project, err) < 0 ||
 	    open_copy(project, choice, name && !strchr(name, '/') ? name : NULL, COPY, err) < 0)
 		return -1;
@@ -251,6 +254,7 @@ static int write_back_layers(struct project *project, const struct checkpoint *c
 	store_unlock(&store);
 
 	enum repeat repeat = REPEAT_NEVER;
+	position_load(&project->position, &project->files.sandbox);
 	project_each_layer(layer, project) {
 		AUTO(write_back) job = { project, layer, checkpoint_layer(checkpoint, project, layer), &store };
 		if (layer->sandbox.original &&
@@ -260,7 +264,10 @@ static int write_back_layers(struct project *project, const struct checkpoint *c
 		repeat = MAX(repeat, job.repeat);
 		project->live.has_kept |= job.kept.len > 0;
 	}
-	return import_records_save(&project->imports, real, err) < 0 ? -1 : (int)repeat;
+	if (import_records_save(&project->imports, real, err) < 0 ||
+	    position_save(&project->position, real, err) < 0)
+		return -1;
+	return MAX((int)repeat, project->position.unsettled ? REPEAT_A_FEW_TIMES : REPEAT_NEVER);
 }
 
 static int close_copy(struct project *project)
@@ -305,6 +312,13 @@ int live_end(struct project *project, struct error *err)
 	return load_checkpoint(project->files.sandbox.original, &checkpoint, err) < 0
 		       ? -1
 		       : finish(project, &checkpoint, err);
+}
+
+int live_abandon(struct project *project, struct error *err)
+{
+	if (close_copy(project) < 0)
+		return fail_errno(err, "cannot finish in %s", project->files.sandbox.path);
+	return leave_copy(project, err);
 }
 
 int live_recover(struct project *project, struct error *err)

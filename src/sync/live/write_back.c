@@ -97,7 +97,8 @@ static bool is_same_entry(const struct writer *self, const struct manifest_entry
 
 static bool is_same_base(const struct base *a, const struct base *b)
 {
-	return a->known == b->known && streq(a->digest.hex, b->digest.hex) && a->stat.mode == b->stat.mode &&
+	return a->known == b->known && a->behind == b->behind && streq(a->digest.hex, b->digest.hex) &&
+	       a->stat.mode == b->stat.mode &&
 	       (S_ISDIR(a->stat.mode) || stat_data_is_unchanged(&a->stat, &b->stat));
 }
 
@@ -222,7 +223,8 @@ static int log_base(struct writer *self, const struct step *step, struct base ba
 static int log_own_version(struct writer *self, const struct step *step, const struct versions *now, bool is_hosts)
 {
 	const struct manifest_entry *before = step->before;
-	if (is_hosts && before->base.known && stat_data_is_unchanged(&before->base.stat, &now->host_stat) &&
+	if (is_hosts && before->base.known && !before->base.behind &&
+	    stat_data_is_unchanged(&before->base.stat, &now->host_stat) &&
 	    (before->stat.mode || before->base.synced))
 		return 0;
 

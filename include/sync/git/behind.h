@@ -1,0 +1,25 @@
+/*
+ * Keeps a sandbox that has work on its own commit and files when the host's checkout moves, and decides when it
+ * follows the host again. It applies to the work tree that holds the project. The caller holds the sandbox's lock.
+ */
+#pragma once
+
+#include "sync/project.h"
+
+/* Whether behind_follow_host() has something to decide. It needs neither the lock nor open layers. */
+bool behind_is_due(const struct project *project);
+
+/*
+ * After a review, and before git's files are cleaned up. Returns 1 if the layers have to be normalized and reviewed
+ * again, else 0.
+ */
+int behind_follow_host(struct project *project, bool is_running, struct error *err);
+
+/* In place of that for a sandbox that has none of git's files: notes which checkout of the host's it sees. */
+int behind_start_on_host(struct project *project, struct error *err);
+
+/* After a sync: the sandbox keeps its versions of the applied files, where the host's are from another commit. */
+int behind_keep_applied(const struct project *project, struct error *err);
+
+/* After a discard: a sandbox that has lost its commits and refs follows the host. */
+int behind_after_discard(struct project *project, struct error *err);

@@ -1,0 +1,38 @@
+/*
+ * Writes what a sandbox that stays behind keeps into its layers, which are not mounted: its commit's versions of
+ * the files, its HEAD, its branch and its index. Their bases get the mark that sync/files/baseline.h describes.
+ */
+#pragma once
+
+#include "sync/project.h"
+
+/* The project's own work tree, as a review has found it. */
+struct own_checkout {
+	struct project *project;
+	struct repository *repository; /* NULL, like the next, if the sandbox has changed none of git's files */
+	struct checkout *checkout;
+	struct git git;
+	struct position now; /* of the host */
+	struct error *err;
+};
+
+struct own_checkout own_checkout_find(struct project *project, struct error *err);
+void own_checkout_free(struct own_checkout *self);
+
+/* Whether the HEAD in the layer is one that stays behind. It needs no open layer. */
+bool behind_layer_has_head(const struct project *project);
+
+/* Writes HEAD and its branch. With follows, the host's HEAD and branch show in their place where they are the same.
+ */
+int behind_layer_set_head(const struct own_checkout *self, const struct head *head, bool follows);
+int behind_layer_drop_head(const struct own_checkout *self);
+int behind_layer_drop_branch(const struct own_checkout *self, const char *branch);
+
+/* Returns 1 if it had to add anything, else 0. */
+int behind_layer_keep(const struct own_checkout *self);
+
+/* A kept file that the host lacked needed no whiteout when the sandbox deleted it. Adds those that it needs now. */
+int behind_layer_keep_deletions(const struct own_checkout *self);
+
+/* Takes the marks away, so that normalizing drops what the sandbox has not changed; and records that it follows. */
+int behind_layer_release(const struct own_checkout *self);

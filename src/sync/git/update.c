@@ -1,0 +1,164 @@
+#include "sync/git/update.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "sync/files/baseline.h"
+#include "sync/files/layer_write.h"
+#include "sync/git/behind_layer.h"
+#include "sync/git/index_merge.h"
+#include "sync/git/rebase.h"
+#include "sync/git/reflog.h"
+
+/* The sandbox goes to the host's branch, unless it is on one that it made. */
+static const char *choose_branch(const struct own_checkout *self)
+{
+	const struct position *position = &self->project->position;
+	const char *own = position->own.branch;
+	return own && !same_text(own, position->left.branch) && self->repository &&
+			       !refs_find(&self->repository->refs.host.all, own)
+		       ? own
+		       : self->now.seen.branch;
+}
+
+static void find_obstacle(const struct own_checkout *self, struct update *update)
+{
+	const char *branch = update->head.branch;
+	if (self->now.operation)
+		set_reason_once(&update->obstacle, "the host is in the middle of %s, to finish or abort first",
+				self->now.operation);
+	if (!self->now.seen.id)
+		set_reason_once(&update->obstacle, "the host's branch has no commit yet");
+	if (!self->checkout)
+		return;
+	if (self->repository->problem)
+		set_reason_once(&update->obstacle, "its repository cannot be read: %s", self->repository->problem);
+	if (self->checkout->unfinished)
+		set_reason_once(&update->obstacle, "%s is unfinished in the sandbox", self->checkout->unfinished);
+	if (branch && !same_text(branch, self->project->position.own.branch) &&
+	    repository_find_update(self->repository, branch))
+		set_reason_once(&update->obstacle, "the sandbox has changed %s too; sync that first",
+				refs_short_name(branch));
+}
+
+static void find_conflict(const struct project *project, struct update *update)
+{
+	vec_each(change, &project->files.changes)
+		if (change->behind && change->conflict && !change->internal)
+			set_reason_once(&update->obstacle, "its change to %s conflicts with the host's",
+					change->path);
+}
+
+static int read_base(const struct workspace *workspace, const struct change *change, struct base *base)
+{
+	AUTO(cursor) host = CURSOR(workspace->project);
+	AUTO(buf) content = { 0 };
+	struct stat status;
+	struct dir_entry entry = content_entry(&host, change->path, change->host.mode);
+	if (content_load(entry, &content) < 0 || fstatat(entry.dir, entry.name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return -1;
+	/* If the host has saved the file since the review merged it, the earlier base is still a true one. */
+	if (nanoseconds(status.st_ctim) != change->host.ctime)
+		return 0;
+	*base = (struct base){ .known = true, .stat = change->host, .digest = content_digest(&content) };
+	return content_is_text(&content) &&
+			       baseline_keep_content(workspace->sandbox->dir, &content, &base->digest) < 0
+		       ? -1
+		       : 1;
+}
+
+/* The bases come last: with one of them, the old file would seem to revert the host's commits. */
+static int merge_files(const struct pending *files, struct error *err)
+{
+	AUTO(baseline_records) records = { 0 };
+	vec_each(change, &files->changes) {
+		struct base base;
+		if (!change->behind || !change->merged || !change->content || change->internal || change->redacted)
+			continue;
+		int found = read_base(&files->workspace, change, &base);
+		if (found < 0 || layer_write_file(&files->workspace, change->path, change->content,
+						  change->ours.mode & ALLPERMS) < 0)
+			return fail_errno(err, "cannot update %s in %s", change->path, files->sandbox.path);
+		if (found)
+			vec_push(&records, (struct baseline_record){ xstrdup(change->path), base });
+	}
+	baseline_records_sort(&records);
+	if (records.len && baseline_records_write(&records, files->sandbox.dir) < 0)
+		return fail_errno(err, "cannot write the baseline in %s", files->sandbox.path);
+	return 0;
+}
+
+static int write_index(const struct own_checkout *self, const struct rebase *rebase)
+{
+	AUTO(index_diff) staged = { 0 };
+	AUTO(git) git = git_at(self->git.dir, self->git.top);
+	strv_extend(&git.variables, &rebase->git.variables);
+	if (index_diff_commits(&git, self->now.seen.id, rebase->tree, &staged, self->err) < 0)
+		return -1;
+	vec_each(entry, &self->checkout->intended)
+		index_diff_add(&staged, entry->path, entry->old, entry->new);
+	return index_merge_rebuild(self->project, self->repository->layer, &git, NULL, &staged, self->err);
+}
+
+/* From now on the branch counts as changed from the host's present value. */
+static int rebase_branch(const struct own_checkout *self, const char *branch)
+{
+	const struct repository *repository = self->repository;
+	AUTO(strv) bases = { 0 };
+	vec_each(item, &repository->refs.bases) {
+		AUTO_FREE char *name = refs_name_of(*item);
+		if (!streq(name, branch))
+			strv_add(&bases, *item);
+	}
+	strv_take(&bases, xasprintf("%s %s", branch, self->now.seen.id));
+	strv_sort(&bases);
+	return ref_bases_save(&bases, repository->layer->sandbox.dir, repository->dir) < 0
+		       ? fail_errno(self->err, "cannot write the bases of refs in %s",
+				    repository->layer->sandbox.path)
+		       : 0;
+}
+
+/* The old branch goes once the new one is written, and HEAD's log goes on leading to its commits. */
+static int move_head(const struct own_checkout *self, const struct head *head)
+{
+	const char *old = self->project->position.own.branch;
+	if ((project_has_git_file(self->project, "logs/HEAD") &&
+	     reflog_append_from_host(self->repository, self->checkout, head->id, self->err) < 0) ||
+	    (head->branch && same_text(head->branch, self->now.seen.branch) &&
+	     rebase_branch(self, head->branch) < 0) ||
+	    behind_layer_set_head(self, head, true) < 0)
+		return -1;
+	return same_text(old, head->branch) ? 0 : behind_layer_drop_branch(self, old);
+}
+
+int update_project(struct project *project, struct update *update, struct error *err)
+{
+	AUTO(own_checkout) self = own_checkout_find(project, err);
+	AUTO(rebase) rebase = { 0 };
+	const char *onto = self.now.seen.id;
+	head_set(&update->head, choose_branch(&self), onto);
+	find_obstacle(&self, update);
+	if (!self.checkout || !self.checkout->ours.id)
+		set_reason_once(&update->obstacle, "its HEAD names no commit");
+	if (update->obstacle)
+		return 0;
+	if (rebase_run(&rebase, self.repository, self.checkout, project->position.left.id, onto, err) < 0)
+		return -1;
+	update->obstacle = take_ptr(&rebase.conflict);
+	find_conflict(project, update);
+	if (update->obstacle)
+		return 0;
+
+	update->commits = rebase.commits;
+	head_set(&update->head, update->head.branch, rebase.tip);
+	replace_text(&project->position.mixed, NULL);
+	if (rebase_keep_objects(&rebase, self.repository, onto, err) < 0 || merge_files(&project->files, err) < 0 ||
+	    write_index(&self, &rebase) < 0 || move_head(&self, &update->head) < 0)
+		return -1;
+	return behind_layer_release(&self);
+}
+
+void update_free(struct update *update)
+{
+	head_free(&update->head);
+	free(update->obstacle);
+}
