@@ -118,6 +118,9 @@ static int clean_up_head(const struct repository *repository, struct checkout *c
 	AUTO(strv) unreachable = { 0 };
 	if (repository->problem || (checkout->sandbox_only && !checkout->kept_at))
 		return 0;
+	/* During a run a kept work tree holds on to its branch; see sync/live/write_back.c. */
+	if (checkout->kept_at && repository->layer->sandbox.original)
+		return 0;
 	if (checkout->lost_branch && (keep == KEEP_ALL || checkout->kept_at) && !repository->refs.uses_reftable &&
 	    detach(repository, checkout, err) < 0)
 		return -1;

@@ -111,6 +111,9 @@ static bool must_stay(const struct writer *self, const struct step *step)
 	struct stat host = { 0 };
 	if (!step->git.rest || step->git.role == ROLE_TEMPORARY)
 		return step->git.rest;
+	/* A read-only ref is the branch of a kept work tree, whose files do not follow the host's commits. */
+	if (!step->after && step->git.role == ROLE_REFS && step->before->stat.mode == (S_IFREG | S_IRUSR))
+		return true;
 	if (step->after || (step->git.role != ROLE_OBJECTS && step->git.role != ROLE_LFS))
 		return !step->after && step->git.is_own_work_tree;
 	file_status(self->real.project, step->path, &host);
