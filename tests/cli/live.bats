@@ -133,6 +133,18 @@ EDITS=${EDITS//$'\n'/}
 	same "$(inside "$TREE")" "$before"
 }
 
+@test "an undo that meets a file which is open for writing saves the version that was to come back" {
+	start_watched
+	during 'echo mine >>src/a'
+	live --sync-in
+	during 'sleep 1000 >>src/a 2>&1 &'
+	eventually during 'ls -l /proc/*/fd/1 2>/dev/null | grep -q src/a'
+	run -1 live --undo
+	contains "$output" /displaced/
+	same "$(during 'cat src/a')" one
+	same "$(cat "$(sandbox_dir)"/displaced/*/src/a)" $'one\nmine'
+}
+
 @test "making a discarded change again is a change" {
 	start_watched
 	during "$EDITS"

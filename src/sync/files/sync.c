@@ -274,7 +274,8 @@ static int check_running(const struct journal *journal, const struct strv *hidde
 		file_read_list(sandbox->original->dir, REDACTED_PATHS, &withheld);
 	vec_each(path, &withheld)
 		if (changes_find(&journal->steps, *path))
-			return fail(err, "%s may hold secrets, and can only come back once the run has ended", *path);
+			return fail(err, "%s may hold secrets, and can only come back once the run has ended",
+				    *path);
 	return 0;
 }
 

@@ -5,11 +5,11 @@
 #include <inttypes.h>
 #include <linux/openat2.h>
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/path.h"
-#include "base/sys/clock.h"
 #include "base/sys/fd.h"
 #include "base/sys/file.h"
 #include "base/text.h"
@@ -87,19 +87,27 @@ static int fail_busy(void)
 	return -1;
 }
 
+int layer_edit_set_aside(const struct layer_edit *edit, const char *path, struct dir_entry version)
+{
+	const struct sandbox *sandbox = edit->workspace->sandbox;
+	AUTO_FREE char *name = xasprintf(DISPLACED "/%jd-%d/%s", (intmax_t)time(NULL), getpid(), path);
+	AUTO(cursor) aside = CURSOR(sandbox->dir);
+	struct copy_source source = { version, .owner = edit->workspace->owner };
+	int dir = cursor_parent(&aside, name, true);
+	if (dir < 0 || copy_entry(&source, dir, path_name(path), &(struct stat_data){ 0 }) < 0)
+		return -1;
+	report_warning(edit->workspace->report, "the sandbox was writing to %s; its other version is in %s/%s",
+		       path, sandbox->path, name);
+	return 0;
+}
+
 /* For the staged file, if the sandbox has written to it after all and it cannot go back. */
 static int rescue(const struct layer_edit *edit, const char *path)
 {
-	const struct sandbox *sandbox = edit->workspace->sandbox;
-	AUTO_FREE char *name = xasprintf("%" PRId64 "-%.200s", clock_milliseconds(), path_name(path));
 	AUTO_FD int from = dir_open(edit->workspace->upper, STAGING_DIR);
-	AUTO_FD int to = dir_ensure(sandbox->dir, DISPLACED);
-	if (linkat(from, STAGED, to, name, 0) < 0)
-		return -1;
-	report_warning(edit->workspace->report,
-		       "the sandbox wrote to %s just as it was replaced; that version is in %s/" DISPLACED "/%s",
-		       path, sandbox->path, name);
-	return fail_busy();
+	return layer_edit_set_aside(edit, path, (struct dir_entry){ from, STAGED, S_IFREG | 0600 }) < 0
+		       ? -1
+		       : fail_busy();
 }
 
 /* The adapter may take this for the sandbox's giving up the path's base, so it precedes the record of the new one.
@@ -123,28 +131,23 @@ static int exchange(const struct layer_edit *edit, int parent, const char *path,
 	return fail_busy();
 }
 
-/* The overlay takes a moment to show what the host has just done, which a sync or an undo is a part of. */
 static int put_through_mount(const struct layer_edit *edit, int parent, const char *path,
 			     const struct stat_data *seen, const struct stat_data *made)
 {
-	enum { TRIES = 50, PAUSE_MICROSECONDS = 10000 };
 	if (seen->mode)
 		return exchange(edit, parent, path, seen, made);
-	for (int tries = 1;; tries++, usleep(PAUSE_MICROSECONDS)) {
-		struct stat shown = { 0 };
-		struct stat own;
-		AUTO(cursor) upper = CURSOR(edit->workspace->upper);
-		file_status(parent, path_name(path), &shown);
-		if (layer_stat(edit->workspace->sandbox->engine, cursor_parent(&upper, path, false),
-			       path_name(path), &own) == LAYER_PRESENT)
-			return fail_busy();
-		struct stat_data lower = stat_data_of(&shown);
-		int result = shown.st_mode && !S_ISDIR(shown.st_mode)
-				     ? exchange(edit, parent, path, &lower, made)
-				     : rename_to_vacant(edit->staging, STAGED, parent, path_name(path));
-		if (result == 0 || tries == TRIES || (errno != ENOENT && errno != ESTALE && errno != EEXIST))
-			return result;
-	}
+
+	struct stat shown = { 0 };
+	struct stat own;
+	AUTO(cursor) upper = CURSOR(edit->workspace->upper);
+	file_status(parent, path_name(path), &shown);
+	int dir = cursor_parent(&upper, path, false);
+	if (layer_stat(edit->workspace->sandbox->engine, dir, path_name(path), &own) == LAYER_PRESENT)
+		return fail_busy();
+	struct stat_data lower = stat_data_of(&shown);
+	return shown.st_mode && !S_ISDIR(shown.st_mode)
+		       ? exchange(edit, parent, path, &lower, made)
+		       : rename_to_vacant(edit->staging, STAGED, parent, path_name(path));
 }
 
 /* On FUSE, a file that was written through the mount stays open in the layer for a moment after its close. */

@@ -26,6 +26,9 @@ int layer_edit_put(struct layer_edit *edit, const char *path, const struct copy_
 		   const struct stat_data *seen, struct stat_data *made);
 int layer_edit_remove_file(struct layer_edit *edit, const char *path, const struct stat_data *seen);
 
+/* Saves a version that has no place in the layer in the sandbox's directory "displaced", and says so. */
+int layer_edit_set_aside(const struct layer_edit *edit, const char *path, struct dir_entry version);
+
 /* Makes a directory, or gives the one that is there this mode. */
 int layer_edit_directory(struct layer_edit *edit, const char *path, mode_t mode);
 /* Fails unless it is empty. */

@@ -53,6 +53,7 @@ struct writer {
 	struct cursor own;
 	struct cursor host;
 	struct cursor copy;
+	int pauses;
 	struct strv refs; /* the paths of those that have a new base */
 };
 
@@ -399,6 +400,14 @@ static int try_step(struct writer *self, struct step *step, int (*act)(struct wr
 	progress_step(self->real.report);
 	if (step->is_kept || act(self, step) == 0)
 		return 0;
+
+	/* The overlay takes a moment to show what the host has just done, which an undo is a part of. */
+	enum { MOST_PAUSES = 300, PAUSE_MICROSECONDS = 10000 };
+	for (; step->after && errno != EBUSY && is_in_use(errno) && self->pauses < MOST_PAUSES; self->pauses++) {
+		usleep(PAUSE_MICROSECONDS);
+		if (act(self, step) == 0)
+			return 0;
+	}
 	step->is_kept = true;
 	self->job->repeat = MAX(self->job->repeat, errno == EBUSY ? REPEAT_UNTIL_DONE : REPEAT_A_FEW_TIMES);
 	return is_in_use(errno) ? 0 : fail_errno(err, "cannot write %s in the sandbox", step->path);
@@ -429,7 +438,8 @@ static int take_steps(struct writer *self, struct error *err)
 	return 0;
 }
 
-static void list_kept(struct writer *self)
+/* What an undo was to bring back exists nowhere else. */
+static int list_kept(struct writer *self, struct error *err)
 {
 	vec_each(step, &self->steps) {
 		const struct manifest_entry *entry = step->after ? step->after : step->before;
@@ -437,7 +447,13 @@ static void list_kept(struct writer *self)
 				     self->job->project->live.is_restore;
 		if (step->is_kept && was_asked_for && !S_ISDIR(entry->stat.mode) && !has_applied(self))
 			strv_add(&self->job->kept, step->path);
+		if (step->is_kept && step->after && S_ISREG(entry->stat.mode) && !step->git.rest &&
+		    self->job->project->live.is_asked_for && !self->job->project->live.is_restore &&
+		    layer_edit_set_aside(&self->edit, step->path,
+					 content_entry(&self->copy, step->path, entry->stat.mode)) < 0)
+			return fail_errno(err, "cannot save the other version of %s", step->path);
 	}
+	return 0;
 }
 
 int write_back(struct write_back *job, struct error *err)
@@ -464,7 +480,8 @@ int write_back(struct write_back *job, struct error *err)
 	progress_begin(copy->report, "updating the sandbox");
 	int result = take_steps(&self, err);
 	progress_end(copy->report);
-	list_kept(&self);
+	if (result == 0)
+		result = list_kept(&self, err);
 	if (result == 0 && ref_bases_take_over(copy->sandbox->dir, sandbox->dir, &self.refs) < 0)
 		return fail_errno(err, "cannot write the bases of refs in %s", sandbox->path);
 	return result;
