@@ -94,8 +94,8 @@ bool sandbox_holds_work(const struct sandbox *sandbox);
 /* The same for the layers over images. */
 #define THROWAWAY_ROOTS "throwaway-roots"
 
-/* Makes the directory at path stand for the sandbox, until the second is called. -1 sets errno. */
-int sandbox_enter_copy(struct sandbox *sandbox, const char *path);
+/* Takes dir, which is at path, to stand for the sandbox until the second is called. Fails if dir is -1. */
+int sandbox_enter_copy(struct sandbox *sandbox, int dir, const char *path);
 void sandbox_leave_copy(struct sandbox *sandbox);
 
 /* The one that has all besides the layer and its records, such as snapshots and the work beside the project. */

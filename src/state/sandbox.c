@@ -361,9 +361,8 @@ bool sandbox_holds_work(const struct sandbox *sandbox)
 	       restore_swap_is_unfinished(sandbox);
 }
 
-int sandbox_enter_copy(struct sandbox *sandbox, const char *path)
+int sandbox_enter_copy(struct sandbox *sandbox, int dir, const char *path)
 {
-	int dir = dir_open(AT_FDCWD, path);
 	if (dir < 0)
 		return -1;
 	struct sandbox *original = xcalloc(1, sizeof(*original));

@@ -442,3 +442,53 @@ EDITS=${EDITS//$'\n'/}
 	live --undo
 	contains "$(inside 'cat .env')" PORT=1
 }
+
+@test "with --dirty=ignore a discard goes back to HEAD's version" {
+	echo dirty >>src/b && echo untracked >u
+	start_watched --dirty=ignore
+	during 'echo mine | tee -a src/b >u'
+	live --sync-in
+	same "$(during 'cat src/b; git status --short')" two
+	in_sync
+	finish_run
+	in_sync
+}
+
+@test "a discard gives no secret of a linked .env file, nor of one that has come to be ignored" {
+	printf '.env\nvars\n' >>.gitignore && git commit -qam ignore
+	echo API_TOKEN=dummy0123456789 >src/vars && ln -s src/vars .env && echo A=1 >.env.dev
+	start_watched
+	echo .env.dev >>.git/info/exclude && echo API_TOKEN=dummy0123456789 >>.env.dev
+	eventually during 'grep -q API_TOKEN .env.dev'
+	during 'echo PORT=1 | tee -a .env >>.env.dev'
+	live --sync-in
+	lacks "$(during 'cat .env .env.dev')" PORT
+	lacks "$(during 'cat .env .env.dev')" dummy
+}
+
+@test "the host's edit does not take away a mount that was granted over the file" {
+	echo stand-in >~/other
+	start_watched
+	during 'touch src/a src/b'
+	live --grant --mount-ro ~/other:"$PROJECT/src/a"
+	echo host | tee -a src/a >>src/b
+	shows 'cat src/b' $'two\nhost'
+	same "$(during 'cat src/a')" stand-in
+}
+
+@test "an undo brings everything back although git clean runs meanwhile" {
+	start_watched
+	during 'for i in {1..60}; do echo $i >src/f$i; done'
+	live --sync-in
+	during 'until [ -e /tmp/stop ]; do git clean -qXfd; done >/dev/null 2>&1 &'
+	live --undo
+	during ': >/tmp/stop'
+	same "$(during 'cat src/f* | wc -l')" 60
+}
+
+@test "a link in the place of the copies' directory leads no deletion elsewhere" {
+	inside true
+	mkdir -p ~/docs/copy && ln -s ~/docs "$(sandbox_dir)/live"
+	inside true
+	[ -d ~/docs/copy ]
+}

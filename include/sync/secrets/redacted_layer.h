@@ -42,9 +42,11 @@ int redacted_layer_make(struct redacted_layer *layer, struct error *err);
  * that it knows of. Adds the paths at which something else is to show now. Where that fails, the old copy stays.
  */
 void redacted_layer_follow(struct redacted_layer *layer, const char *path, bool is_dir, struct strv *changed);
+enum { READ_NOTHING, READ_WHOLE, READ_REDACTED };
+
 /*
- * From any process, for the host's file at path: returns 0 if the running sandbox may see it as it is, and 1 with
- * the text that it may see. Returns -1 with errno set if that cannot be told.
+ * From any process, for the host's file at path: if it is of a kind that may hold secrets, gives the text that the
+ * running sandbox may see. Returns one of the above, or -1 with errno set.
  */
 int redacted_layer_read(const struct sandbox *sandbox, const char *path, struct dir_entry host, struct buf *text);
 

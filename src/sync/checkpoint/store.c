@@ -18,6 +18,11 @@
 #define FILES "files"
 #define DRAFT "draft"
 
+enum {
+	RECENT_MILLISECONDS = 1000,
+	STILL_OPEN = -1, /* in the place of the time of a copy, for a file that is open and has long been quiet */
+};
+
 int store_open(struct store *store, int sandbox)
 {
 	store->dir = dir_ensure(sandbox, CHECKPOINTS);
@@ -62,7 +67,7 @@ bool store_has_version(const struct store *store, const struct stat_data *stat)
 /* FUSE hears of a close a moment after it has returned. */
 static bool stays_open(const struct store *store, int file, const struct stat_data *stat)
 {
-	enum { RECENT_MILLISECONDS = 1000, TRIES = 10, PAUSE_MICROSECONDS = 1000 };
+	enum { TRIES = 10, PAUSE_MICROSECONDS = 1000 };
 	for (int tries = 0; store->sees_writers && file_is_being_written(file); tries++) {
 		if (tries == TRIES || stamp_age(stat->ctime) > RECENT_MILLISECONDS)
 			return true;
@@ -117,10 +122,16 @@ int store_add(struct store *store, const struct owner *owner, int dir, const cha
 	entry->key = key_of(&entry->stat, 0);
 	if (is_intact(store, &entry->key, &entry->stat))
 		return 1;
+	entry->key = key_of(&entry->stat, STILL_OPEN);
+	AUTO_FD int file = is_intact(store, &entry->key, &entry->stat) ? file_open_regular(dir, name) : -1;
+	if (file_is_being_written(file))
+		return 0;
+
 	int whole = draft(store, owner, dir, name, entry);
 	store->added += store_space_for(entry->stat.size) +
 			(*entry->base.digest.hex ? store_space_for(entry->base.stat.size) : 0);
-	entry->key = key_of(&entry->stat, whole > 0 ? 0 : clock_milliseconds());
+	bool is_idle = stamp_age(entry->stat.ctime) > RECENT_MILLISECONDS;
+	entry->key = key_of(&entry->stat, whole > 0 ? 0 : is_idle ? STILL_OPEN : clock_milliseconds());
 	return whole < 0 || renameat(store->files, DRAFT, store->files, entry->key.hex) < 0 ? -1 : whole;
 }
 

@@ -219,7 +219,8 @@ int journal_keep_for_undo(const struct journal *journal)
 
 int journal_mark_as_shared(const struct sandbox *sandbox)
 {
-	int result = mknodat(sandbox->dir, JOURNAL_DONE "/" SHARED, S_IFREG | 0600, 0);
+	AUTO_FD int dir = dir_open(sandbox->dir, JOURNAL_DONE);
+	int result = dir < 0 ? -1 : mknodat(dir, SHARED, S_IFREG | 0600, 0);
 	return result < 0 && errno != ENOENT && errno != EEXIST ? -1 : 0;
 }
 

@@ -38,23 +38,29 @@ static int open_inside(const struct layer_edit *edit, const char *path, int flag
 	return open_beneath(edit->mount, path, flags, RESOLVE_NO_XDEV);
 }
 
+/* From another mount namespace, replacing a mount point would take the mount away, so that fails with EXDEV. */
 static int open_parent(const struct layer_edit *edit, const char *path)
 {
+	AUTO_FD int entry = edit->mount >= 0 ? open_inside(edit, path, O_PATH) : -1;
+	if (edit->mount >= 0 && entry < 0 && errno == EXDEV)
+		return -1;
 	AUTO_FREE char *above = path_parent(path);
 	return edit->mount >= 0 ? open_inside(edit, above, O_PATH | O_DIRECTORY)
 				: layer_write_directory(edit->workspace, above);
 }
 
-/* It ignores itself, so that a git add inside passes it by. */
+/* It ignores itself, so that a git add inside passes it by. A git clean may take it away at any time. */
 static int open_staging(struct layer_edit *edit)
 {
-	if (edit->staging >= 0)
+	if (edit->staging >= 0 && file_exists(edit->workspace->upper, STAGING_DIR "/.gitignore"))
 		return file_remove(edit->staging, STAGED);
-	if (mkdirat(root_of(edit), STAGING_DIR, 0700) < 0 && errno != EEXIST)
+	if ((mkdirat(root_of(edit), STAGING_DIR, 0700) < 0 && errno != EEXIST) ||
+	    replace_fd(&edit->staging,
+		       open_beneath(root_of(edit), STAGING_DIR, O_PATH | O_DIRECTORY, RESOLVE_NO_XDEV)) < 0 ||
+	    file_remove(edit->staging, STAGED) < 0)
 		return -1;
-	edit->staging = open_beneath(root_of(edit), STAGING_DIR, O_PATH | O_DIRECTORY, RESOLVE_NO_XDEV);
 	AUTO_FD int rule = openat(edit->staging, ".gitignore", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	return edit->staging < 0 || rule < 0 ? -1 : write_all(rule, "*\n", 2);
+	return rule < 0 ? -1 : write_all(rule, "*\n", 2);
 }
 
 /* Whether the layer's file is as it was seen, and nobody has it open for writing. A rename moves its ctime. */

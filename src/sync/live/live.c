@@ -55,13 +55,21 @@ void live_wait(const struct project *project, struct report *report)
 
 bool live_is_unfinished(const struct sandbox *sandbox)
 {
-	return sandbox->dir >= 0 && file_exists(sandbox->dir, LIVE_CHECKPOINT);
+	AUTO_FD int copy = sandbox->dir < 0 ? -1 : open_beneath(sandbox->dir, COPY, O_PATH | O_DIRECTORY, 0);
+	return copy >= 0 && file_exists(copy, CHECKPOINT);
 }
 
 /* Relative to the sandbox's directory, for the caller to free. */
 static char *layer_dir(const struct project *project, const struct pending *layer, const char *name)
 {
 	return path_join(name, layer == &project->git ? path_name(layer->sandbox.path) : "");
+}
+
+/* fuse-overlayfs can write to the sandbox's directory, so no link in it is followed. */
+static int remove_copy(const struct sandbox *sandbox, const char *name)
+{
+	AUTO_FD int dir = dir_open(sandbox->dir, LIVE);
+	return dir < 0 ? 0 : tree_remove(dir, path_name(name));
 }
 
 static int reopen(struct project *project, struct error *err)
@@ -89,6 +97,7 @@ static int enter_copy(struct project *project, const struct checkpoint *checkpoi
 		      struct error *err)
 {
 	AUTO_FREE char *top = xstrdup(project->files.sandbox.path);
+	int real = project->files.sandbox.dir;
 	project_each_layer(layer, project) {
 		const struct manifest *manifest = checkpoint_layer(checkpoint, project, layer);
 		struct sandbox *sandbox = &layer->sandbox;
@@ -96,7 +105,7 @@ static int enter_copy(struct project *project, const struct checkpoint *checkpoi
 		AUTO_FREE char *path = path_join(top, below);
 		if (!manifest->time)
 			continue;
-		if (sandbox_enter_copy(sandbox, path) < 0)
+		if (sandbox_enter_copy(sandbox, dir_walk(real, below, false), path) < 0)
 			return fail_errno(err, "cannot open %s", path);
 		vec_each(entry, &manifest->entries)
 			if (entry_is_left_out(entry) || entry->kind == ENTRY_UNFINISHED)
@@ -158,7 +167,7 @@ static int abandon_copy(struct project *project, const char *name)
 {
 	AUTO(error) second = { 0 };
 	leave_copy(project, &second);
-	tree_remove(project->files.sandbox.dir, name);
+	remove_copy(&project->files.sandbox, name);
 	return -1;
 }
 
@@ -288,7 +297,7 @@ static int finish(struct project *project, const struct checkpoint *checkpoint, 
 	AUTO(error) second = { 0 };
 	if (leave_copy(project, result < 0 ? &second : err) < 0 || result < 0)
 		return -1;
-	tree_remove(project->files.sandbox.dir, COPY);
+	remove_copy(&project->files.sandbox, COPY);
 	return result;
 }
 
@@ -326,9 +335,8 @@ int live_recover(struct project *project, struct error *err)
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO(checkpoint) checkpoint = { 0 };
 	if (!live_is_unfinished(sandbox))
-		return tree_remove(sandbox->dir, COPY) < 0
-			       ? fail_errno(err, "cannot remove %s/" COPY, sandbox->path)
-			       : 0;
+		return remove_copy(sandbox, COPY) < 0 ? fail_errno(err, "cannot remove %s/" COPY, sandbox->path)
+						      : 0;
 	if (load_checkpoint(sandbox, &checkpoint, err) < 0 || enter_copy(project, &checkpoint, COPY, err) < 0)
 		return -1;
 	project_each_layer(layer, project)

@@ -27,6 +27,7 @@ struct step {
 	const struct manifest_entry *before; /* or NULL */
 	const struct manifest_entry *after;  /* NULL if the host's version is to show */
 	struct git_path git;
+	bool to_base;    /* not the host's version is to show, but the one that --dirty=ignore gave the sandbox */
 	bool only_base;  /* the entry is the same */
 	bool is_removed; /* to make room */
 	bool is_kept;    /* the sandbox's version stays */
@@ -131,6 +132,16 @@ static bool is_left_out(const struct manifest_entry *entry)
 	return entry && entry->kind == ENTRY_LEFT_OUT;
 }
 
+static bool goes_back_to_base(const struct writer *self, const struct step *step)
+{
+	bool is_discarded = self->journal.phase == PHASE_DISCARDING || self->job->project->live.is_restore;
+	if (step->after || !is_discarded || !step->before->base.from_head || step->before->base.behind)
+		return false;
+	const struct base *base = &step->before->base;
+	return !base->stat.mode ||
+	       (S_ISREG(base->stat.mode) && file_exists(self->job->store->files, base->digest.hex));
+}
+
 static void plan_steps(struct writer *self)
 {
 	AUTO(git_paths) git_paths = { &self->real };
@@ -146,6 +157,7 @@ static void plan_steps(struct writer *self)
 			continue;
 		if (!renewed && step.before && !was_directory(step.before))
 			renewed = step.path;
+		step.to_base = goes_back_to_base(self, &step);
 		step.git = git_paths_find(&git_paths, step.path);
 		if (!must_stay(self, &step))
 			vec_push(&self->steps, step);
@@ -173,6 +185,9 @@ static int look(struct writer *self, const struct step *step, struct versions *n
 				  .host = { host_dir, name, host.st_mode },
 				  .host_stat = host.st_mode ? stat_data_of(&host) : (struct stat_data){ 0 } };
 	now->wanted = step->after ? content_entry(&self->copy, step->path, step->after->stat.mode) : now->host;
+	if (step->to_base)
+		now->wanted = (struct dir_entry){ self->job->store->files, step->before->base.digest.hex,
+						  step->before->base.stat.mode };
 	return 0;
 }
 
@@ -196,11 +211,12 @@ static bool is_as_before(const struct writer *self, const struct step *step, con
 		content_same(now->own, stored(self, before)) > 0);
 }
 
-/* Returns 1 if the host's file is wanted and has secrets, and then gives the text that the sandbox is to see. */
+/* As redacted_layer_read(), if it is the host's file that is wanted. */
 static int load_redacted(const struct writer *self, const struct step *step, const struct versions *now,
 			 struct buf *text)
 {
-	return step->after ? 0 : redacted_layer_read(self->real.sandbox, step->path, now->host, text);
+	return step->after || step->to_base ? READ_NOTHING
+					    : redacted_layer_read(self->real.sandbox, step->path, now->host, text);
 }
 
 static bool shows_wanted(const struct writer *self, const struct step *step, const struct versions *now)
@@ -289,10 +305,12 @@ static int log_earlier_version(struct writer *self, const struct step *step)
 static int put_file(struct writer *self, const struct step *step, const struct versions *now)
 {
 	AUTO(buf) content = { 0 };
-	int redacted = load_redacted(self, step, now, &content);
-	if (redacted < 0)
+	int read = load_redacted(self, step, now, &content);
+	if (read < 0)
 		return -1;
-	bool has_content = redacted || (has_contents(now->wanted.mode) && content_load(now->wanted, &content) == 0);
+	bool redacted = read == READ_REDACTED;
+	bool has_content = read != READ_NOTHING ||
+			   (has_contents(now->wanted.mode) && content_load(now->wanted, &content) == 0);
 	/* Git tells by the index's own time which of its entries it can trust. Any other file is to look new. */
 	bool is_new = has_content && S_ISREG(now->wanted.mode) && step->git.role != ROLE_INDEX;
 	struct copy_source source = { now->wanted, is_new ? &content : NULL, now->host, self->real.owner };
@@ -300,8 +318,8 @@ static int put_file(struct writer *self, const struct step *step, const struct v
 	source.source.mode = synced_mode(source.source.mode);
 	if (layer_edit_put(&self->edit, step->path, &source, &now->own_stat, &made) < 0)
 		return -1;
-	if (step->after)
-		return log_copys_base(self, step);
+	if (step->after || step->to_base)
+		return step->after ? log_copys_base(self, step) : 0;
 
 	struct base base = { .known = true, .redacted = redacted, .synced = true, .stat = now->host_stat };
 	if (!redacted)
@@ -319,7 +337,7 @@ static int clear_way(struct writer *self, struct step *step)
 
 	/* Once it has its own version as its base, the entry is no change, whatever becomes of the rest. */
 	bool as_before = is_as_before(self, step, &now);
-	if (!step->after && now.is_covered && !S_ISDIR(step->before->stat.mode) &&
+	if (!step->after && !step->to_base && now.is_covered && !S_ISDIR(step->before->stat.mode) &&
 	    (has_applied(self) || (as_before && !step->before->stat.mode)) &&
 	    log_own_version(self, step, &now, as_before && shows_wanted(self, step, &now)) < 0)
 		return -1;
@@ -349,6 +367,8 @@ static int delete_again(struct writer *self, const struct step *step)
 /* For a path that shows what is wanted. */
 static int settle_base(struct writer *self, const struct step *step, const struct versions *now)
 {
+	if (step->to_base)
+		return 0;
 	if (!now->is_covered && !step->after && has_applied(self) && is_file(step->before->stat.mode) &&
 	    now->host.mode)
 		return delete_again(self, step);
@@ -447,8 +467,8 @@ static int list_kept(struct writer *self, struct error *err)
 				     self->job->project->live.is_restore;
 		if (step->is_kept && was_asked_for && !S_ISDIR(entry->stat.mode) && !has_applied(self))
 			strv_add(&self->job->kept, step->path);
-		if (step->is_kept && step->after && S_ISREG(entry->stat.mode) && !step->git.rest &&
-		    self->job->project->live.is_asked_for && !self->job->project->live.is_restore &&
+		if (step->is_kept && step->after && has_contents(entry->stat.mode) && !step->git.rest &&
+		    !entry->base.behind && !self->job->project->live.is_restore &&
 		    layer_edit_set_aside(&self->edit, step->path,
 					 content_entry(&self->copy, step->path, entry->stat.mode)) < 0)
 			return fail_errno(err, "cannot save the other version of %s", step->path);

@@ -460,24 +460,34 @@ void redacted_layer_follow(struct redacted_layer *layer, const char *path, bool 
 		follow_directory(&update, has_rules ? "" : path);
 }
 
+/* A path that has a copy may have any name, as the target of a link, and may have been exempt before. */
+static bool may_have_secrets(const struct sandbox *sandbox, const char *path)
+{
+	AUTO(strv) copied = { 0 };
+	AUTO(strv) exempt = { 0 };
+	file_read_list(sandbox->dir, REDACTED_PATHS, &copied);
+	if (strv_has(&copied, path))
+		return true;
+	bool is_dotenv = redact_format_of(path) == FORMAT_DOTENV;
+	if (!(is_dotenv ? redacted_is_dotenv(path) : sandbox_is_git_path(sandbox, path)) ||
+	    !file_exists(sandbox->dir, REDACTED_LAYER))
+		return false;
+	file_read_list(sandbox->dir, REDACTED_EXEMPT, &exempt);
+	return !path_within_any(path, &exempt);
+}
+
 int redacted_layer_read(const struct sandbox *sandbox, const char *path, struct dir_entry host, struct buf *text)
 {
-	bool is_dotenv = redact_format_of(path) == FORMAT_DOTENV;
-	AUTO(strv) exempt = { 0 };
-	if (!S_ISREG(host.mode) || !(is_dotenv ? redacted_is_dotenv(path) : sandbox_is_git_path(sandbox, path)) ||
-	    !file_exists(sandbox->dir, REDACTED_LAYER))
-		return 0;
-	file_read_list(sandbox->dir, REDACTED_EXEMPT, &exempt);
-	if (path_within_any(path, &exempt))
-		return 0;
-
 	AUTO(buf) real = { 0 };
 	AUTO(buf) shown = { 0 };
+	if (!S_ISREG(host.mode) || !may_have_secrets(sandbox, path))
+		return READ_NOTHING;
 	if (content_load(host, &real) < 0)
 		return -1;
 	if (!redact(path, &real, NULL, text)) {
 		buf_truncate(text, 0);
-		return 0;
+		buf_add(text, buf_text(&real), real.len);
+		return READ_WHOLE;
 	}
 
 	/* The run's own copy also has the secrets that it was passed, but it may lag behind the host. */
@@ -485,13 +495,13 @@ int redacted_layer_read(const struct sandbox *sandbox, const char *path, struct 
 	AUTO_FREE char *name = path_join(REDACTED_LAYER, path);
 	AUTO_FD int file = open_beneath(sandbox->dir, name, O_RDONLY | O_NONBLOCK, 0);
 	if (file < 0 || read_all(file, TEXT_SIZE_LIMIT, &copy) < 0)
-		return 1;
+		return READ_REDACTED;
 	redact(path, &copy, NULL, &shown);
 	if (buf_equal(&shown, text)) {
 		buf_truncate(text, 0);
 		buf_add(text, buf_text(&copy), copy.len);
 	}
-	return 1;
+	return READ_REDACTED;
 }
 
 void redacted_layer_free(struct redacted_layer *layer)
