@@ -92,6 +92,7 @@ teardown() {
 	run ! inside 'echo new >file; cat /dev/zero >large'
 	run -0 --separate-stderr aw --check-diff
 	same "$output" $'M file\nA large'
+	run ! dd if=/dev/zero of="$STATE/rest" status=none # what the run's end has freed
 	run -125 aw --sync-in
 	contains "$output" '--force'
 	aw --sync-in --force

@@ -283,7 +283,7 @@ web_server() {
 
 @test "agentwrap-grants(7): an agent that may use the clipboard finds wl-paste" {
 	stand_in claude 'command -v wl-paste; echo "$XDG_SESSION_TYPE"'
-	contains "$(example agentwrap-grants.7 '--allow-clipboard -- claude')" $'/wl-paste\nwayland'
+	contains "$(DISPLAY=:99 example agentwrap-grants.7 '--allow-clipboard -- claude')" $'/wl-paste\nwayland'
 }
 
 @test "agentwrap-grants(7): variables" {

@@ -41,6 +41,12 @@ survives() {
 
 @test "a copy without secrets merges back to the real file, and no placeholder gets into that" { survives secrets 10000; }
 
+@test "a tool's settings are copied without a fault" { survives formats 3000; }
+
+@test "so are the commands found in them" { survives settings 3000; }
+
+@test "a .gitignore and an index are read soundly" { survives ignored 3000; }
+
 @test "every fuzz target has a run here" {
 	local seeds
 	for seeds in "$SOURCE"/tests/fuzz/*/; do
