@@ -166,10 +166,25 @@ static bool is_secret_name(struct span name, struct span value)
 	       (looks_random(value) && is_named("vague", words));
 }
 
+static bool is_word_byte(char byte)
+{
+	return isalnum((unsigned char)byte) || byte == '_' || byte == '-' || byte == '.';
+}
+
+static bool is_relative_path(struct span value)
+{
+	for (size_t i = 0; i < value.len; i++)
+		if (!is_word_byte(value.at[i]) && value.at[i] != '/')
+			return false;
+	AUTO_FREE char *text = xasprintf("%.*s$", (int)value.len, value.at);
+	return is_listed("file", is_in, span_of(text));
+}
+
 /* Base64 can start with a slash too. */
 static bool is_path(struct span value)
 {
-	if (starts(span_of("~/"), value) || starts(span_of("./"), value) || starts(span_of("../"), value))
+	if (starts(span_of("~/"), value) || starts(span_of("./"), value) || starts(span_of("../"), value) ||
+	    is_relative_path(value))
 		return true;
 	if (*value.at != '/' || memchr(value.at, '+', value.len) || memchr(value.at, '=', value.len))
 		return false;
@@ -180,11 +195,6 @@ static bool is_path(struct span value)
 static bool is_secret_setting(struct span name, struct span value)
 {
 	return value.len && is_secret_name(name, value) && !is_path(value) && !is_listed("switch", equals, value);
-}
-
-static bool is_word_byte(char byte)
-{
-	return isalnum((unsigned char)byte) || byte == '_' || byte == '-' || byte == '.';
 }
 
 static bool is_known_token(struct span word)

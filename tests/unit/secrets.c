@@ -15,17 +15,20 @@ static const char secret_names[] =
 	"systemProp.https.proxyPassword gradle.publish.secret secret-key anaconda_token clientSecret APIKey "
 	"BUNDLE_GITHUB__COM BUNDLE_GEM__FURY__IO OTEL_EXPORTER_OTLP_HEADERS OTEL_EXPORTER_OTLP_LOGS_HEADERS "
 	"DB_PASS_PROD STRIPE_KEY_LIVE OPENAI_KEY_2 AZURE_STORAGE_KEY1 SIGNING_KEY_HEX GITHUB_PAT_WORK "
-	"DB_PWD_STAGING_2 PASSWORD_USER_1";
+	"DB_PWD_STAGING_2 PASSWORD_USER_1 PGPW AUTH_HEADER TOKEN_HEADER";
 
 TEST(a_name_can_make_a_secret)
 {
 	AUTO(strv) names = { 0 };
 	strv_split_words(&names, secret_names, " ");
 	vec_each(name, &names) {
-		ck_assert_msg(secret_rule_matches(*name, "hunter2"), "%s", *name);
-		ck_assert_msg(secret_rule_matches(*name, "/9j4AAQ/SkZJRg"), "%s", *name);
-		for (const char *const *value = ARGV("", "true", "0", "Off", "/run/secrets/x", "~/.key"); *value;
-		     value++)
+		for (const char *const *value = ARGV("hunter2", "/9j4AAQ/SkZJRg", "9j4A/SkZJ", "my.secret.key",
+						     "a.json$x", "a/b.keys");
+		     *value; value++)
+			ck_assert_msg(secret_rule_matches(*name, *value), "%s=%s", *name, *value);
+		for (const char *const *value = ARGV("", "true", "0", "Off", "/run/secrets/x", "~/.key",
+						     "config/sa.json", "sa.json", "certs/dev.key", "trust");
+		     *value; value++)
 			ck_assert_msg(!secret_rule_matches(*name, *value), "%s=%s", *name, *value);
 	}
 }
@@ -39,7 +42,8 @@ static const char plain_names[] =
 	"COMPASS PATH user.signingkey user.signingKey always-auth npmAlwaysAuth auth-type keyring-provider "
 	"credential.helper credential-provider core.askpass branch.fix-token.remote alias.secret gpg.format "
 	"BUNDLE_PATH BUNDLE_MIRROR__RUBYGEMS__ORG OTEL_SERVICE_NAME CORS_HEADERS SENTRY_ORG "
-	"SORT_KEY_1 PUBLIC_KEY_HEX STRIPE_PUBLISHABLE_KEY_LIVE KEY_FILE_2 KEY_PREFIX PASS_RATE PROD 2 KEY_ID";
+	"SORT_KEY_1 PUBLIC_KEY_HEX STRIPE_PUBLISHABLE_KEY_LIVE KEY_FILE_2 KEY_PREFIX PASS_RATE PROD 2 KEY_ID "
+	"PASSWORD_HASHER CSRF_TOKEN_HEADER";
 
 TEST(an_ordinary_name_makes_none)
 {
@@ -145,6 +149,9 @@ static const char *const copies[][3] = {
 	{ ".env", "A=1 # ghp_0123456789\n", "A=1 # " P "\n" },
 	{ ".env", "A=\"open\nTOKEN=abcdefgh\nB=\"x\"\n", "A=\"" P "\"\n" },
 	{ ".env", "DB=postgres://u:p@db/app\n", "DB=postgres://" P "@db/app\n" },
+	{ ".env", "DB=postgres://${U}:${PGPW}@db/app\nDSN=app:${PGPW}@db:5432\nTOKEN=\"${GH_TOKEN}\"\n", NULL },
+	{ ".env", "DB=a://u:${PW:-p}@db\nTOKEN=$ecret\nAPI_KEY=x${A}\n",
+	  "DB=a://" P "@db\nTOKEN=" P "\nAPI_KEY=" P "\n" },
 	{ ".git/config", "[a]\n\tb = c ; d\n", NULL },
 	{ ".git/logs/HEAD", "0 1 A\tpull https://u:p@h/r: ok\n", "0 1 A\tpull https://h/r: ok\n" },
 };

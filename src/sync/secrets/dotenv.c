@@ -5,6 +5,7 @@
 #include "base/strv.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "config/expand.h"
 #include "config/secret_rule.h"
 
 #define BLANKS " \t"
@@ -114,6 +115,21 @@ static char *bare_value(const char *value)
 	return xstrndup(value, len);
 }
 
+/* A ${NAME} is no secret, while $NAME may be a password. For the caller to free. */
+static char *without_references(const char *value)
+{
+	AUTO(buf) rest = { 0 };
+	for (const char *at = value; *at; at++) {
+		const char *name = text_after(at, "${");
+		size_t len = name ? variable_name_length(name) : 0;
+		if (len && name[len] == '}')
+			at = name + len;
+		else
+			buf_add(&rest, at, 1);
+	}
+	return xstrdup(buf_text(&rest));
+}
+
 /* A URL keeps its shape, since programs parse it as they start. */
 static char *with_placeholder(const char *text, const struct assignment *assignment, const char *name,
 			      const char *value)
@@ -138,7 +154,8 @@ static char *redact_entry(const char *text, const struct redact_keep *keep)
 	AUTO_FREE char *value = bare_value(assignment.value);
 	if ((keep && keep->keeps(keep->context, name)) || streq(value, PLACEHOLDER))
 		return NULL;
-	if (secret_rule_matches(name, value))
+	AUTO_FREE char *literal = without_references(value);
+	if (secret_rule_matches(name, literal))
 		return with_placeholder(text, &assignment, name, value);
 	const char *comment = strchr(assignment.value + strlen(value), '#');
 	if (!comment || !secret_rule_matches_value(comment))
