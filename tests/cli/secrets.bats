@@ -232,12 +232,27 @@ add_tokens() {
 
 @test "a second assignment to a secret's name stays inside, and only a host's edit is called one" {
 	inside 'printf "export API_KEY=your-key\nNEW=1\n" >>.env'
-	run aw --sync-out .env
+	run -1 aw --sync-out .env
 	contains "$output" 'M .env (in part)'
 	same "$(cat .env)" "$REAL"$'\nNEW=1'
 	inside 'echo MORE=1 >>.env'
 	echo HOST=1 >>.env
 	contains "$(aw --check-diff .env)" "M .env (merged with the host's edit)"
+}
+
+@test "a sync that leaves settings out names them, and fails" {
+	echo "DB=$URL" >>.env
+	inside 'sed -i "s/app.git/other.git/; s/PORT=1/PORT=2/" .env; echo API_KEY=fake >>.env'
+	run -1 aw --sync-out .env
+	contains "$output" ".env does not get the sandbox's version of API_KEY, DB, which"
+	same "$(cat .env)" "${REAL/=1/=2}"$'\n'"DB=$URL"
+	aw --sync-in .env
+	in_sync
+
+	inside 'mkdir cfg; cp .env cfg/'
+	run -1 aw --sync-out --sync-ignored
+	contains "$output" "cfg/.env does not get the sandbox's version of API_KEY, DB, which"
+	same "$(cat cfg/.env)" $'PORT=2\nMODE=dev'
 }
 
 @test "a secret that one run was passed is gone in the next, whatever the host has done to it" {

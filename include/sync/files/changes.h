@@ -15,6 +15,7 @@ struct change {
 	const char *waiting;    /* what else has to happen first; or NULL */
 	const char *moved_from; /* the path of the deletion that has the same contents; or NULL */
 	const char *ignored_by; /* the pattern, if git ignores the path; or NULL */
+	const char *left_names; /* with leaves_out: the settings that stay pending, as a phrase; or NULL */
 
 	bool conflict : 1;
 	bool merged : 1;

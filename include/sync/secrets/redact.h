@@ -50,7 +50,8 @@ bool redact_has_placeholder(const struct buf *text);
 struct redacted_merge {
 	struct buf content; /* the host's text with the sandbox's edits; of a conflict, the sandbox's side */
 	bool conflicts;
-	bool leaves_out; /* some edit would change a secret, or bring a placeholder, and is not in content */
+	bool leaves_out;        /* some edit would change a secret, or bring a placeholder, and is not in content */
+	struct strv left_names; /* of the settings in a .env file for which that is so */
 };
 
 /*

@@ -191,6 +191,25 @@ static void advise_on_held(const struct context *context, const struct project *
 		       count, plural(count), sandbox->label, read, apply);
 }
 
+/* Returns whether there is any such file. */
+static bool advise_on_withheld(const struct context *context, const struct project *project)
+{
+	bool any = false;
+	project_each_layer(layer, project)
+		vec_each(change, &layer->changes) {
+			if (!change->chosen || !change->leaves_out || change->internal)
+				continue;
+			AUTO_FREE char *path = path_join(project_layer_prefix(project, layer), change->path);
+			report_warning(
+				context->report,
+				"%s does not get the sandbox's version of %s, which would change a secret that "
+				"was withheld or bring its placeholder; make that edit on the host",
+				path, change->left_names ? change->left_names : "some settings");
+			any = true;
+		}
+	return any;
+}
+
 bool advice_on_refused(const struct context *context, const struct project *project)
 {
 	AUTO(refused) conflicts = { 0 };
@@ -222,5 +241,5 @@ bool advice_on_refused(const struct context *context, const struct project *proj
 	if (any && !is_explained)
 		report_warning(context->report, "some changes were left pending in %s, for the reasons given above",
 			       project->files.sandbox.label);
-	return any;
+	return advise_on_withheld(context, project) || any;
 }

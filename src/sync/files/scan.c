@@ -128,6 +128,8 @@ static int enter(void *context, struct node *node)
 		change.redacted = merged.is_redacted;
 		change.only_ours = merged.only_ours;
 		change.leaves_out = merged.leaves_out;
+		if (merged.left_names)
+			change.left_names = changes_note(scanning->changes, "%s", merged.left_names);
 		change.waiting = merged.waiting;
 		if (strv_has_sorted(&scanning->workspace->sandbox->unfinished, node->path))
 			change.waiting = "the sandbox is still writing it";

@@ -137,4 +137,5 @@ int three_way_merge(const struct workspace *workspace, const struct node *node, 
 void merged_file_free(struct merged_file *merged)
 {
 	buf_free(&merged->content);
+	replace_text(&merged->left_names, NULL);
 }

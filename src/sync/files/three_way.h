@@ -23,6 +23,7 @@ struct merged_file {
 	bool is_redacted;
 	bool only_ours;      /* the host has made no edit */
 	bool leaves_out;     /* content lacks some of the sandbox's edits */
+	char *left_names;    /* the settings with those edits, as a phrase; or NULL */
 	const char *waiting; /* why nothing of it can be applied; or NULL */
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/sys/file.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "state/redacted.h"
 #include "sync/secrets/dotenv.h"
 #include "sync/secrets/history.h"
@@ -46,6 +47,17 @@ static int compare_log(const struct node *node)
 	return streq(content_digest(&host).hex, node->base.digest.hex) ? OUTCOME_CLEAN : NOT_REDACTED;
 }
 
+/* NULL if there are none. */
+static char *phrase_of(struct strv *names)
+{
+	enum { SPELLED_OUT = 8 };
+	strv_sort_unique(names);
+	if (names->len <= SPELLED_OUT)
+		return names->len ? words_join(names, ", ") : NULL;
+	AUTO_FREE char *first = words_join(&(struct strv){ names->items, SPELLED_OUT }, ", ");
+	return xasprintf("%s and %zu more", first, names->len - SPELLED_OUT);
+}
+
 static int merge(const struct workspace *workspace, const struct node *node, const struct buf *host,
 		 const struct buf *ours, struct merged_file *merged)
 {
@@ -64,7 +76,8 @@ static int merge(const struct workspace *workspace, const struct node *node, con
 					.is_redacted = true,
 					.only_ours = was == hosts &&
 						     (buf_equal(&base, host) || buf_equal(&base, &shown)),
-					.leaves_out = result.leaves_out };
+					.leaves_out = result.leaves_out,
+					.left_names = phrase_of(&result.left_names) };
 	result.content = (struct buf){ 0 };
 	bool is_blocked = node->host.stat.mode && !S_ISREG(node->host.stat.mode);
 	if (!buf_equal(&merged->content, host) || merged->mode != synced_mode(hosts))

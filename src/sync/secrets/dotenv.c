@@ -317,6 +317,9 @@ static bool takes_ours(const struct entry *base, const struct entry *host, const
 		return false;
 	if ((host && host->shown) ||
 	    (ours && (strstr(ours->text, PLACEHOLDER) || strv_has_sorted(secret_names, id_without_count(ours))))) {
+		const char *name = text_after(id_without_count(ours ? ours : host), "=");
+		if (name)
+			strv_add(&merge->left_names, name);
 		merge->leaves_out = true;
 		return false;
 	}

@@ -79,5 +79,6 @@ void redact_merge(const char *path, const struct buf *base, const struct buf *ho
 void redacted_merge_free(struct redacted_merge *merge)
 {
 	buf_free(&merge->content);
+	strv_free(&merge->left_names);
 	*merge = (struct redacted_merge){ 0 };
 }
