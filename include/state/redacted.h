@@ -14,14 +14,20 @@
 /* A list of the .env files that show as they are, and of the directories in which all do. */
 #define REDACTED_EXEMPT REDACTED "/exempt"
 
-/* How many directories below the top of a project a .env file is looked for. */
+/* How many directories below the top of a project or of a work tree a .env file is looked for. */
 enum { DOTENV_DEPTH = 2 };
 
 /* Whether the name is .env, .env.* or an editor's .env~. */
 bool redacted_is_dotenv_name(const char *name);
 
-/* The same for a path in a project, which must also lie high enough. */
-bool redacted_is_dotenv(const char *path);
+/*
+ * How many directories lie between a path in the project and the top of the project, or of a linked work tree in
+ * it. It is exact up to DOTENV_DEPTH.
+ */
+int redacted_depth(int project, const char *path);
+
+/* Whether a path in the project has such a name, and lies high enough. */
+bool redacted_is_dotenv(int project, const char *path);
 
 /* Starts the names under which a sync makes its entries on the host. */
 #define SYNC_TEMPORARY ".agentwrap-"

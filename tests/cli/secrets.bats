@@ -45,6 +45,28 @@ add_tokens() {
 	aw --remove
 }
 
+@test "in a linked work tree inside the project, the levels count from its top" {
+	local tree=.claude/worktrees/fix
+	echo .claude >>.git/info/exclude
+	git worktree add -q $tree
+	git clone -q . lib && git -C lib worktree add -q x/y/z
+	for dir in $tree $tree/x/y $tree/x/y/z lib/x/y/z; do put "$dir/.env" TOKEN=s3cret; done
+	put $tree/x/.env.example TOKEN=sample
+	same "$(leaks)" app/$tree/x/y/z/.env
+	same "$(inside "cat $tree/x/.env.example; echo NEW=1 >>$tree/.env")" TOKEN=sample
+	aw --sync-out $tree/.env
+	same "$(cat $tree/.env)" $'TOKEN=s3cret\nNEW=1'
+
+	start_watched
+	git worktree add -q $tree-2 && put $tree-2/.env TOKEN=s3cret
+	eventually shows $tree-2/.env TOKEN=$HIDDEN
+	finish_run
+
+	inside "cd $tree; git add -f .env; git commit -qm env"
+	run -1 aw --sync-out --sync-risky
+	contains "$output" 'would replace a file whose secrets are withheld'
+}
+
 @test "--keep-env takes any spelling of a file's path, and passes no other file" {
 	put sub/.env API_KEY=s3cret && put ~/.npmrc _auth=s3cret && ln -s app ~/alias
 	cd sub

@@ -23,6 +23,9 @@ bool gitdir_location_links_back(const struct gitdir_location *location);
 /* The work tree that a git directory names, for the caller to free; or NULL. */
 char *gitdir_location_work_tree(const char *dir);
 
+/* Adds the linked work trees of the git directory common that lie inside project, as paths in it. */
+void gitdir_location_list_work_trees(const char *common, const char *project, struct strv *paths);
+
 /* The merge, rebase or the like that is unfinished in a git directory, as gitdir_operation() names it; or NULL. */
 const char *gitdir_location_operation(const char *dir);
 

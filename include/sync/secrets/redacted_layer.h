@@ -48,6 +48,7 @@ enum { READ_NOTHING, READ_WHOLE, READ_REDACTED };
  * From any process, for the host's file at path: if it is of a kind that may hold secrets, gives the text that the
  * running sandbox may see. Returns one of the above, or -1 with errno set.
  */
-int redacted_layer_read(const struct sandbox *sandbox, const char *path, struct dir_entry host, struct buf *text);
+int redacted_layer_read(const struct workspace *workspace, const char *path, struct dir_entry host,
+			struct buf *text);
 
 void redacted_layer_free(struct redacted_layer *layer);

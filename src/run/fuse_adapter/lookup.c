@@ -29,7 +29,7 @@ int layer_open(enum layer layer, const char *path, int flags)
 	if (copy >= 0 && !S_ISDIR(status.st_mode))
 		return -1;
 	AUTO_FD int real = open_beneath(adapter.layers[LOWER], path, flags, 0);
-	if (real < 0 || !redacted_is_dotenv(path) ||
+	if (real < 0 || !redacted_is_dotenv(adapter.layers[LOWER], path) ||
 	    (fstat(real, &status) == 0 && (!S_ISREG(status.st_mode) || is_exempt(path))))
 		return take_fd(&real);
 	errno = ENOENT;

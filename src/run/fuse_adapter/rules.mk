@@ -1,7 +1,8 @@
 # The library that is loaded into fuse-overlayfs. It travels inside the binary.
 ADAPTER_SOURCES = $(wildcard src/run/fuse_adapter/*.c) $(patsubst %,src/%.c, \
 	$(addprefix base/,alloc buf path pattern set strv text utf8 vec) $(addprefix base/sys/,clock fd file tree) \
-	$(addprefix state/,hide_patterns redacted running whiteout) $(addprefix sync/files/,base_log baseline content stat_data))
+	$(addprefix state/,hide_patterns redacted running whiteout worktree_detect) \
+	$(addprefix sync/files/,base_log baseline content stat_data))
 
 # The daemon has no sanitizer's runtime.
 $(BUILD)/adapter/%.o: %.c Makefile | libraries

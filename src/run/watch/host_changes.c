@@ -50,7 +50,7 @@ static void scan_entry(struct host_changes *self, int dir, const struct stat_dat
 	bool may_be_new = S_ISDIR(is.mode) && stat_data_may_have_moved(&is, parent, self->start);
 	bool changed = arrived || changed_since(is.ctime, self->start);
 	ref_bases_watch_notify(self->refs, path, changed);
-	if (changed || redacted_is_dotenv(path) || text_ends_with(path, ".lock"))
+	if (changed || redacted_is_dotenv(self->root, path) || text_ends_with(path, ".lock"))
 		redact_again(self, path, S_ISDIR(is.mode));
 	if (changed)
 		catch_up_notify(self->catch_up, self->invalidator->live->overlay, self->upper, path);

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/sys/file.h"
+#include "base/sys/tree.h"
 #include "base/text.h"
 #include "sync/git/gitdir.h"
 
@@ -76,6 +77,21 @@ bool gitdir_location_links_back(const struct gitdir_location *location)
 {
 	AUTO_FREE char *top = gitdir_location_work_tree(location->own);
 	return top && streq(top, location->top) && path_within(location->own, location->common);
+}
+
+void gitdir_location_list_work_trees(const char *common, const char *project, struct strv *paths)
+{
+	AUTO_FREE char *records = path_join(common, "worktrees");
+	AUTO_FD int dir = dir_open(AT_FDCWD, records);
+	AUTO(strv) names = { 0 };
+	if (dir >= 0)
+		dir_list(dir, &names);
+	vec_each(name, &names) {
+		AUTO_FREE char *record = path_join(records, *name);
+		AUTO_FREE char *top = gitdir_location_work_tree(record);
+		if (top && path_inside(top, project) && file_exists(AT_FDCWD, top))
+			strv_add(paths, path_below(top, project));
+	}
 }
 
 const char *gitdir_location_operation(const char *dir)

@@ -239,17 +239,8 @@ static bool holds_host_repository(int ours, int host, int depth)
 static void list_work_trees(struct walk_rules *rules)
 {
 	const char *common = rules->workspace->ignoring->location->common;
-	AUTO_FREE char *records = common ? path_join(common, "worktrees") : NULL;
-	AUTO_FD int dir = records ? dir_open(AT_FDCWD, records) : -1;
-	AUTO(strv) names = { 0 };
-	if (dir >= 0)
-		dir_list(dir, &names);
-	vec_each(name, &names) {
-		AUTO_FREE char *record = path_join(records, *name);
-		AUTO_FREE char *top = gitdir_location_work_tree(record);
-		if (top && file_exists(AT_FDCWD, top))
-			add_if_inside(&rules->work_trees, top, rules->workspace->sandbox->project);
-	}
+	if (common)
+		gitdir_location_list_work_trees(common, rules->workspace->sandbox->project, &rules->work_trees);
 	rules->has_listed_work_trees = true;
 }
 

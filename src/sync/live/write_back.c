@@ -216,7 +216,7 @@ static int load_redacted(const struct writer *self, const struct step *step, con
 			 struct buf *text)
 {
 	return step->after || step->to_base ? READ_NOTHING
-					    : redacted_layer_read(self->real.sandbox, step->path, now->host, text);
+					    : redacted_layer_read(&self->real, step->path, now->host, text);
 }
 
 static bool shows_wanted(const struct writer *self, const struct step *step, const struct versions *now)

@@ -156,7 +156,7 @@ void secrets_mark_changes(struct pending *layer, const struct ignoring *ignoring
 		host_rules_open(&rules, &layer->workspace, ignoring);
 	vec_each(change, &layer->changes) {
 		const char *path = change->path;
-		bool is_dotenv = ignoring && redacted_is_dotenv(path);
+		bool is_dotenv = ignoring && redacted_is_dotenv(layer->workspace.project, path);
 		bool is_config = (!ignoring || redacted_is_in_git_directory(path)) &&
 				 redact_format_of(path) == FORMAT_GIT_CONFIG;
 		if (change->redacted || !S_ISREG(change->host.mode)) {
@@ -172,7 +172,7 @@ void secrets_mark_changes(struct pending *layer, const struct ignoring *ignoring
 	}
 }
 
-/* Whether a file whose secrets are withheld lies at path, which has depth slashes, or below it. */
+/* Whether a file whose secrets are withheld lies at path, which has that redacted_depth(), or below it. */
 static bool has_withheld_within(const struct workspace *workspace, const struct ignoring *ignoring,
 				const char *path, int depth)
 {
@@ -180,7 +180,7 @@ static bool has_withheld_within(const struct workspace *workspace, const struct 
 	if (depth > DOTENV_DEPTH || file_status(workspace->project, path, &status) < 0)
 		return false;
 	if (S_ISREG(status.st_mode) &&
-	    (redacted_is_dotenv(path) || history_was_ignored(workspace->sandbox, path))) {
+	    (redacted_is_dotenv_name(path_name(path)) || history_was_ignored(workspace->sandbox, path))) {
 		AUTO(host_rules) rules = { 0 };
 		host_rules_open(&rules, workspace, ignoring);
 		return is_withheld_dotenv(&rules, path);
@@ -202,13 +202,15 @@ static bool has_withheld_within(const struct workspace *workspace, const struct 
 bool secrets_would_be_replaced(const struct workspace *workspace, const struct ignoring *ignoring, const char *path,
 			       mode_t mode)
 {
-	int depth = 0;
-	for (const char *end = path; depth <= DOTENV_DEPTH && (end = strchr(end, '/')); end++, depth++) {
+	int project = workspace->project;
+	for (const char *end = path; (end = strchr(end, '/')); end++) {
 		AUTO_FREE char *above = xstrndup(path, (size_t)(end - path));
-		if (redacted_is_dotenv(above) && has_withheld_within(workspace, ignoring, above, DOTENV_DEPTH))
+		if (redacted_is_dotenv(project, above) &&
+		    has_withheld_within(workspace, ignoring, above, DOTENV_DEPTH))
 			return true;
 	}
 	/* A submodule leaves a directory as it is. */
-	return (S_ISREG(mode) || S_ISLNK(mode) || redacted_is_dotenv(path)) &&
-	       has_withheld_within(workspace, ignoring, path, depth);
+	return (S_ISREG(mode) || S_ISLNK(mode) || redacted_is_dotenv(project, path)) &&
+	       file_exists(project, path) &&
+	       has_withheld_within(workspace, ignoring, path, redacted_depth(project, path));
 }

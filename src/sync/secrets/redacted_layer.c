@@ -165,7 +165,9 @@ static int note_passed_file(struct redacted_layer *layer, const char *path)
 static int show_as_it_is(const struct update *update, const char *path)
 {
 	remove_copy(update, path);
-	return redacted_is_dotenv(path) ? add_to_list(update, &update->layer->exempt, REDACTED_EXEMPT, path) : 0;
+	return redacted_is_dotenv(update->project, path)
+		       ? add_to_list(update, &update->layer->exempt, REDACTED_EXEMPT, path)
+		       : 0;
 }
 
 /* Git writes a config under this name first. */
@@ -307,7 +309,7 @@ static int fill(struct update *update, const char **failed, struct search *searc
 		if (judge(update, path) < 0)
 			return -1;
 		AUTO_FREE char *dir = path_parent(path);
-		if (redacted_is_dotenv(path) && must_cover)
+		if (must_cover && redacted_is_dotenv(update->project, path))
 			cover_usual_names(update, dir);
 		/* A clone or a pull that left a URL in a branch's log left it in HEAD's too. */
 		if (layer->withheld.len > before && text_ends_with(path, "logs/HEAD"))
@@ -386,7 +388,7 @@ int redacted_layer_make(struct redacted_layer *layer, struct error *err)
 	AUTO(update) update = { .dir = -1, .copies = -1 };
 	AUTO(search) search = { 0 };
 	if (layer->ignoring)
-		search_project(&search, layer->workspace);
+		search_project(&search, layer->workspace, layer->ignoring->location->common);
 	else
 		search_git_directory(&search, layer->workspace->project, "");
 
@@ -404,7 +406,7 @@ int redacted_layer_make(struct redacted_layer *layer, struct error *err)
 
 static bool is_candidate(const struct redacted_layer *layer, const char *path)
 {
-	if (layer->ignoring && redacted_is_dotenv(path))
+	if (layer->ignoring && redacted_is_dotenv(layer->workspace->project, path))
 		return strv_has(&layer->exempt, path) || !path_within_any(path, &layer->exempt);
 	bool is_gits = !layer->ignoring || redacted_is_in_git_directory(path);
 	return is_gits && !strstr(path, "objects/") && redact_format_of(path) != FORMAT_DOTENV;
@@ -448,7 +450,7 @@ void redacted_layer_follow(struct redacted_layer *layer, const char *path, bool 
 		return;
 	bool has_rules = streq(path_name(path), ".gitignore") || text_ends_with(path, "info/exclude");
 	bool is_file =
-		is_dir ? redacted_is_dotenv(path)
+		is_dir ? redacted_is_dotenv(layer->workspace->project, path)
 		       : is_candidate(layer, path) || is_lock_to_cover(layer, path) || find_file(layer, path);
 	AUTO(update) update = { .dir = -1, .copies = -1 };
 	if (!(is_file || has_rules || (is_dir && knows_file_within(layer, path))) ||
@@ -461,26 +463,28 @@ void redacted_layer_follow(struct redacted_layer *layer, const char *path, bool 
 }
 
 /* A path that has a copy may have any name, as the target of a link, and may have been exempt before. */
-static bool may_have_secrets(const struct sandbox *sandbox, const char *path)
+static bool may_have_secrets(const struct workspace *workspace, const char *path)
 {
+	const struct sandbox *sandbox = workspace->sandbox;
 	AUTO(strv) copied = { 0 };
 	AUTO(strv) exempt = { 0 };
 	file_read_list(sandbox->dir, REDACTED_PATHS, &copied);
 	if (strv_has(&copied, path))
 		return true;
 	bool is_dotenv = redact_format_of(path) == FORMAT_DOTENV;
-	if (!(is_dotenv ? redacted_is_dotenv(path) : sandbox_is_git_path(sandbox, path)) ||
+	if (!(is_dotenv ? redacted_is_dotenv(workspace->project, path) : sandbox_is_git_path(sandbox, path)) ||
 	    !file_exists(sandbox->dir, REDACTED_LAYER))
 		return false;
 	file_read_list(sandbox->dir, REDACTED_EXEMPT, &exempt);
 	return !path_within_any(path, &exempt);
 }
 
-int redacted_layer_read(const struct sandbox *sandbox, const char *path, struct dir_entry host, struct buf *text)
+int redacted_layer_read(const struct workspace *workspace, const char *path, struct dir_entry host,
+			struct buf *text)
 {
 	AUTO(buf) real = { 0 };
 	AUTO(buf) shown = { 0 };
-	if (!S_ISREG(host.mode) || !may_have_secrets(sandbox, path))
+	if (!S_ISREG(host.mode) || !may_have_secrets(workspace, path))
 		return READ_NOTHING;
 	if (content_load(host, &real) < 0)
 		return -1;
@@ -493,7 +497,7 @@ int redacted_layer_read(const struct sandbox *sandbox, const char *path, struct 
 	/* The run's own copy also has the secrets that it was passed, but it may lag behind the host. */
 	AUTO(buf) copy = { 0 };
 	AUTO_FREE char *name = path_join(REDACTED_LAYER, path);
-	AUTO_FD int file = open_beneath(sandbox->dir, name, O_RDONLY | O_NONBLOCK, 0);
+	AUTO_FD int file = open_beneath(workspace->sandbox->dir, name, O_RDONLY | O_NONBLOCK, 0);
 	if (file < 0 || read_all(file, TEXT_SIZE_LIMIT, &copy) < 0)
 		return READ_REDACTED;
 	redact(path, &copy, NULL, &shown);

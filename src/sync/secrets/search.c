@@ -9,6 +9,7 @@
 #include "config/secret_rule.h"
 #include "plan/host/resolve.h"
 #include "state/redacted.h"
+#include "sync/git/gitdir_location.h"
 #include "sync/secrets/history.h"
 #include "sync/secrets/listings.h"
 
@@ -93,21 +94,39 @@ static void search_directory(struct search *search, struct listings *listings, c
 		strv_take(&search->files, path_join(path, *name));
 	vec_each(name, &dirs) {
 		AUTO_FREE char *below = path_join(path, *name);
-		if (streq(*name, ".git"))
+		if (streq(*name, ".git")) {
 			search_git_directory(search, listings->project, below);
-		else if (secret_rule_skips_directory(*name))
+			strv_add(&search->git_dirs, below);
+		} else if (secret_rule_skips_directory(*name)) {
 			strv_add(&search->skipped, below);
-		else if (depth < DOTENV_DEPTH)
+		} else if (depth < DOTENV_DEPTH) {
 			search_directory(search, listings, below, depth + 1, must_read_all);
+		}
 	}
 }
 
-void search_project(struct search *search, const struct workspace *workspace)
+static void list_work_trees(const struct search *search, const char *project, const char *common, struct strv *tops)
+{
+	if (common)
+		gitdir_location_list_work_trees(common, project, tops);
+	vec_each(dir, &search->git_dirs) {
+		AUTO_FREE char *absolute = path_join(project, *dir);
+		if (!same_text(absolute, common))
+			gitdir_location_list_work_trees(absolute, project, tops);
+	}
+}
+
+void search_project(struct search *search, const struct workspace *workspace, const char *common)
 {
 	AUTO(listings) listings = { 0 };
 	listings_open(&listings, workspace->project, workspace->sandbox->dir);
 	/* The adapter hides a .env file that was missed, so a dead mount in the project need not stop its run. */
-	search_directory(search, &listings, "", 0, workspace->sandbox->engine == ENGINE_KERNEL);
+	bool must_read_all = workspace->sandbox->engine == ENGINE_KERNEL;
+	search_directory(search, &listings, "", 0, must_read_all);
+	AUTO(strv) tops = { 0 };
+	list_work_trees(search, workspace->sandbox->project, common, &tops);
+	vec_each(top, &tops)
+		search_directory(search, &listings, *top, 0, must_read_all);
 	listings_save(&listings);
 }
 
@@ -115,11 +134,13 @@ bool search_is_ignored(struct host_rules *rules, const char *path)
 {
 	AUTO_FREE char *original = secret_rule_backup_of(path);
 	return host_rules_match(rules, path) || history_was_ignored(rules->workspace.sandbox, path) ||
-	       (original && redacted_is_dotenv(original) && host_rules_match(rules, original));
+	       (original && redacted_is_dotenv(rules->workspace.project, original) &&
+		host_rules_match(rules, original));
 }
 
 void search_free(struct search *search)
 {
 	strv_free(&search->files);
 	strv_free(&search->skipped);
+	strv_free(&search->git_dirs);
 }

@@ -5,12 +5,16 @@
 
 struct search {
 	struct strv files;
-	struct strv skipped; /* the directories of installed packages */
-	int failure;         /* an errno, if a file may have been missed */
+	struct strv skipped;  /* the directories of installed packages */
+	struct strv git_dirs; /* of the repositories in the top levels */
+	int failure;          /* an errno, if a file may have been missed */
 };
 
-/* Adds the .env files in the top levels of the project, and the files of the repositories that it finds there. */
-void search_project(struct search *search, const struct workspace *workspace);
+/*
+ * Adds the .env files in the top levels of the project and of the linked work trees in it, and the files of the
+ * repositories that it finds there. common is the git directory of the project's own repository, or NULL.
+ */
+void search_project(struct search *search, const struct workspace *workspace, const char *common);
 
 /*
  * Whether the host's git ignores the .env file at path, or the one of which that is a backup. One that it ignored
