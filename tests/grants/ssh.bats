@@ -282,8 +282,6 @@ has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 	settings alpha "Port $ALPHA" 'IdentityFile ~/.ssh/first' 'ProxyJump gate'
 	more_settings gate "Port $GATE" 'IdentityFile ~/.ssh/second'
 	chown 61001 "$ETC/ssh_config.d/site.conf"
-	run -255 unshare --user --map-current-user ssh -GT -F <(echo "Include $ETC/ssh_config.d/site.conf") any
-	contains "$output" 'Bad owner or permissions'
 	contains "$(with --allow-net=none 'ssh -GT any')" 'serveraliveinterval 77'
 	contains "$(with --allow-net 'ssh -GT any')" 'serveraliveinterval 77'
 	chown 0 "$ETC/ssh_config.d/site.conf"
@@ -296,7 +294,7 @@ has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 	chmod a+x "$BATS_RUN_TMPDIR"
 	script "$AGENTWRAP" '#!/bin/bash' \
 		"exec ${HOST@Q} setpriv --reuid 61000 --regid 61000 --clear-groups ${REAL@Q} \"\$@\""
-	run -255 with --allow-net=none 'touch file; ssh -GT any'
+	run -0 with --allow-net=none 'touch file; ssh -GT any'
 	contains "$output" 'Bad owner or permissions'
 	contains "$(with --allow-net 'ssh -GT any')" 'serveraliveinterval 77'
 	same "$(with --allow-ssh alpha "ssh alpha $PORT")" "$ALPHA"

@@ -55,6 +55,7 @@ PYTHON_TEST='python3 -c "import old, new; print(old.name, new.name)"'
 }
 
 @test "pip adds a package" {
+	PATH=/usr/bin:$PATH # and not a shim into the real home
 	adds pip pip .cache/pip 'mkdir -p ~/.cache/pip; pip install --disable-pip-version-check -t .venv old' \
 		"pip install --disable-pip-version-check -t .venv new; PYTHONPATH=.venv $PYTHON_TEST"
 }

@@ -275,6 +275,20 @@ web_server() {
 	session agentwrap-sandboxes.7 '--keep-env ~/.npmrc'
 }
 
+@test "agentwrap-sandboxes(7): the history, and going back to a checkpoint" {
+	mkdir docs && touch docs/{a,b}.md && git init -q && git add . && git commit -qm first
+	stand_in claude true
+	inside 'mkdir src tests; touch src/parse.c tests/parse.c'
+	inside 'git add . && git commit -qm "Parse empty lists"'
+	inside 'rm -r docs'
+	for kind in commit checkpoint; do
+		last() { grep "  $kind " | tail -n 1 | cut -c 20- | sed -E 's/@[0-9]+|\b[0-9a-f]{7}\b/ID/'; }
+		same "$(aw --history | last)" "$(block agentwrap-sandboxes.7 'Parse empty lists' | last)"
+	done
+	block agentwrap-sandboxes.7 '--restore @3 docs' | sed 's/@10m/@0s/' | bash -e
+	same "$(inside 'ls docs')" $'a.md\nb.md'
+}
+
 @test "agentwrap-grants(7): mounts" {
 	with_data
 	session agentwrap-grants.7 'Read-only file system'
