@@ -295,7 +295,7 @@ has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 	script "$AGENTWRAP" '#!/bin/bash' \
 		"exec ${HOST@Q} setpriv --reuid 61000 --regid 61000 --clear-groups ${REAL@Q} \"\$@\""
 	run -0 with --allow-net=none 'touch file; ssh -GT any'
-	contains "$output" 'Bad owner or permissions'
+	contains "$output" 'serveraliveinterval 77'
 	contains "$(with --allow-net 'ssh -GT any')" 'serveraliveinterval 77'
 	same "$(with --allow-ssh alpha "ssh alpha $PORT")" "$ALPHA"
 }

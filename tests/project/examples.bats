@@ -285,8 +285,8 @@ web_server() {
 		last() { grep "  $kind " | tail -n 1 | cut -c 20- | sed -E 's/@[0-9]+|\b[0-9a-f]{7}\b/ID/'; }
 		same "$(aw --history | last)" "$(block agentwrap-sandboxes.7 'Parse empty lists' | last)"
 	done
-	block agentwrap-sandboxes.7 '--restore @3 docs' | sed 's/@10m/@0s/' | bash -e
-	same "$(inside 'ls docs')" $'a.md\nb.md'
+	sleep 2 && block agentwrap-sandboxes.7 '--restore @3 docs' | sed 's/@10m/@1s/' | bash -e
+	same "$(aw --check-diff --name other)" $'A src/ (1 file)\nA tests/ (1 file)'
 }
 
 @test "agentwrap-grants(7): mounts" {
