@@ -129,6 +129,9 @@ static int plan_inside(struct plan *plan, const struct facts *run, const struct 
 	if (plan_build(plan, &facts, history, err) < 0)
 		return -1;
 	drop_commands_steps(plan, sidecar, history);
+	vec_each(step, &plan->steps)
+		if (step->origin.rank == RANK_BUILT_IN && !is_own(sidecar, step->origin))
+			step->origin.label = "built-in"; /* Some labels belong to the facts, which end here. */
 	return 0;
 }
 
