@@ -357,6 +357,40 @@ SUMMARY='git branch --show-current; git log --format=%s; git status --short; pas
 	syncs_alike
 }
 
+@test "a commit whose sync was undone during the run stays the sandbox's when the host commits" {
+	start_watched
+	during "$(commit b one)"
+	aw --sync-out
+	aw --undo
+	host_commit a third
+	eventually is_settled
+	same "$(during 'git log --format=%s | paste -sd " "')" 'one second first'
+}
+
+@test "so does one whose sync has failed" {
+	start_watched
+	during "$(commit b one)"
+	: >.git/index.lock
+	run ! aw --sync-out
+	rm .git/index.lock
+	sleep 2
+	aw --sync-out
+	same "$(subjects)" 'one second first'
+}
+
+@test "a commit right after the host's rebase is not taken back" {
+	add_upstream
+	host_commit c third
+	start_watched
+	during "$(commit b one) && echo more >>b"
+	git pull -q --rebase origin main
+	during 'git commit -qm two b'
+	eventually is_behind
+	sleep 4
+	eventually is_settled
+	same "$(during 'git log -2 --format=%s | paste -sd " "')" 'two one'
+}
+
 @test "a linked work tree stays behind too, and can be updated" {
 	git worktree add -q "$HOME/linked" -b work && git branch copy other
 	PROJECT=$HOME/linked && cd "$PROJECT"

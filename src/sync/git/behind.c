@@ -204,7 +204,10 @@ static int begin(const struct own_checkout *self, bool is_running)
 	return position_save(position, &self->project->files.sandbox, self->err) < 0 ? -1 : 1;
 }
 
-/* Where writing HEAD or the branch has failed, the review has seen the host's. */
+/*
+ * Where writing HEAD or the branch has failed, the review has seen the host's. The sandbox may have committed to
+ * its branch all the same.
+ */
 static void note_own_head(const struct own_checkout *self)
 {
 	struct head *own = &self->project->position.own;
@@ -212,6 +215,9 @@ static void note_own_head(const struct own_checkout *self)
 	AUTO_FREE char *ref =
 		ours->branch ? project_git_path(self->project, self->project->location.common, ours->branch) : NULL;
 	const struct pending *layer = project_git_layer(self->project);
+	const struct ref_update *update = own->branch ? update_of(self, own) : NULL;
+	if (update && update->new)
+		replace_text(&own->id, xstrdup(update->new));
 	if (ours->id && project_has_git_file(self->project, "HEAD") &&
 	    (!ref || !same_text(ours->branch, own->branch) || update_of(self, ours) ||
 	     layer_covers(layer->sandbox.engine, layer->workspace.upper, ref)))

@@ -169,13 +169,24 @@ static int lock_files(int sandbox)
 	return all < 0 || TEMP_FAILURE_RETRY(flock(all, LOCK_EX)) < 0 ? -1 : take_fd(&all);
 }
 
-static void add_items(const struct strv *items, const char *dir, const struct strv *paths, bool among_them,
+static bool is_among(const struct strv *paths, const char *dir, const char *name)
+{
+	AUTO_FREE char *path = path_join(dir, name);
+	return strv_has_sorted(paths, path);
+}
+
+/* A value that the host had only between a sync and its undo must not pass for one that the sandbox has copied. */
+static void mix_items(const struct strv *old, const struct strv *new, const char *dir, const struct strv *paths,
 		      struct strv *bases)
 {
-	vec_each(item, items) {
+	vec_each(item, old) {
 		AUTO_FREE char *name = refs_name_of(*item);
-		AUTO_FREE char *path = path_join(dir, name);
-		if (strchr("~^", *refs_value_of(*item)) || strv_has_sorted(paths, path) == among_them)
+		if (!is_among(paths, dir, name) || (strchr("~^", *refs_value_of(*item)) && !refs_find(new, name)))
+			strv_add(bases, *item);
+	}
+	vec_each(item, new) {
+		AUTO_FREE char *name = refs_name_of(*item);
+		if (is_among(paths, dir, name) || strchr("~^", *refs_value_of(*item)))
 			strv_add(bases, *item);
 	}
 }
@@ -196,8 +207,7 @@ int ref_bases_take_over(int from, int sandbox, const struct strv *paths)
 		AUTO(strv) bases = { 0 };
 		if (lock < 0 || ref_bases_load(&old, sandbox, *dir) < 0 || ref_bases_load(&new, from, *dir) < 0)
 			return -1;
-		add_items(&old, *dir, &sorted, false, &bases);
-		add_items(&new, *dir, &sorted, true, &bases);
+		mix_items(&old, &new, *dir, &sorted, &bases);
 		strv_sort_unique(&bases);
 		if (ref_bases_save(&bases, sandbox, *dir) < 0)
 			return -1;

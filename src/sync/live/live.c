@@ -256,8 +256,8 @@ static int write_back_layers(struct project *project, const struct checkpoint *c
 {
 	const struct sandbox *real = project->files.sandbox.original;
 	AUTO(store) store = STORE_INIT;
-	if (open_store(&store, real, err) < 0)
-		return -1;
+	if (!real || open_store(&store, real, err) < 0)
+		return real ? -1 : 0;
 	if (project->live.is_asked_for)
 		drop_reviews(store.dir);
 	store_unlock(&store);

@@ -55,7 +55,7 @@ struct writer {
 	struct cursor host;
 	struct cursor copy;
 	int pauses;
-	struct strv refs; /* the paths of those that have a new base */
+	struct strv refs; /* the paths of those that take their base from the copy */
 };
 
 static void writer_free(struct writer *self)
@@ -113,11 +113,13 @@ static bool must_stay(const struct writer *self, const struct step *step)
 	struct stat host = { 0 };
 	if (!step->git.rest || step->git.role == ROLE_TEMPORARY)
 		return step->git.rest;
+	if (step->after || !step->before)
+		return false;
 	/* A read-only ref is the branch of a kept work tree, whose files do not follow the host's commits. */
-	if (!step->after && step->git.role == ROLE_REFS && step->before->stat.mode == (S_IFREG | S_IRUSR))
+	if (step->git.role == ROLE_REFS && step->before->stat.mode == (S_IFREG | S_IRUSR))
 		return true;
-	if (step->after || (step->git.role != ROLE_OBJECTS && step->git.role != ROLE_LFS))
-		return !step->after && step->git.is_own_work_tree;
+	if (step->git.role != ROLE_OBJECTS && step->git.role != ROLE_LFS)
+		return step->git.is_own_work_tree;
 	file_status(self->real.project, step->path, &host);
 	return step->before->stat.mode || !changed_since(nanoseconds(host.st_ctim), self->job->before->start);
 }
@@ -135,7 +137,8 @@ static bool is_left_out(const struct manifest_entry *entry)
 static bool goes_back_to_base(const struct writer *self, const struct step *step)
 {
 	bool is_discarded = self->journal.phase == PHASE_DISCARDING || self->job->project->live.is_restore;
-	if (step->after || !is_discarded || !step->before->base.from_head || step->before->base.behind)
+	if (step->after || !step->before || !is_discarded || !step->before->base.from_head ||
+	    step->before->base.behind)
 		return false;
 	const struct base *base = &step->before->base;
 	return !base->stat.mode ||
@@ -152,13 +155,15 @@ static void plan_steps(struct writer *self)
 		step.only_base = step.before && step.after && is_same_entry(self, step.before, step.after);
 		if (renewed && !path_within(step.path, renewed))
 			renewed = NULL;
+		step.git = git_paths_find(&git_paths, step.path);
+		if (step.after && step.git.role == ROLE_REFS)
+			strv_add(&self->refs, step.path);
 		if (is_left_out(step.before) || is_left_out(step.after) ||
 		    (step.only_base && !renewed && is_same_base(&step.before->base, &step.after->base)))
 			continue;
 		if (!renewed && step.before && !was_directory(step.before))
 			renewed = step.path;
 		step.to_base = goes_back_to_base(self, &step);
-		step.git = git_paths_find(&git_paths, step.path);
 		if (!must_stay(self, &step))
 			vec_push(&self->steps, step);
 	}
