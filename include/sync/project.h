@@ -16,7 +16,7 @@ struct live_action {
 	bool is_review;
 	bool is_asked_for; /* by the user */
 	bool is_restore;
-	bool has_kept; /* the sandbox was changing a path that the action was to change, and keeps its version */
+	bool has_kept;   /* the sandbox was changing a path that the action was to change, and keeps its version */
 	bool has_stayed; /* the copy has been kept behind, and the sandbox has yet to get that */
 
 	/* Of the run. */

@@ -121,7 +121,7 @@ static int show_plan(struct context *context, struct run *run, struct error *err
 {
 	if (choose_engines(context, &run->projects, &run->plan, run->session, &run->overlays, err) < 0)
 		return -1;
-	engine_plan_polling(&run->overlays, &run->plan);
+	engine_plan_polling(context->policy, &run->overlays, &run->plan);
 	const char *engine = engine_names[run->projects.items->files.sandbox.engine];
 	(context->policy->json ? render_plan_json : render_plan)(&context->view, &run->plan, engine);
 	return 0;
@@ -200,7 +200,7 @@ static int prepare(struct context *context, struct run *run, struct error *err)
 	if (take_projects(context, run, err) < 0 || record_written(&run->facts, err) < 0 ||
 	    choose_engines(context, &run->projects, &run->plan, run->session, &run->overlays, err) < 0)
 		return -1;
-	engine_plan_polling(&run->overlays, &run->plan);
+	engine_plan_polling(context->policy, &run->overlays, &run->plan);
 	return prepare_session(context, run, err);
 }
 

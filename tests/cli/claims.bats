@@ -338,7 +338,7 @@ all_are() { printf "%s $1\n" "${@:2}"; }
 	printf '%s\n' 'HostName 127.0.0.1' "Port $ADDRESS" "IdentityFile $HOME/key" "UserKnownHostsFile $HOME/known" >~/settings
 	script ~/bin/ssh '#!/bin/sh' "exec $(command -v ssh) -F '$HOME/settings' \"\$@\""
 	bring_witness
-	PATH=~/bin:$PATH start_run --allow-net=none --allow-ssh alpha
+	PATH=~/bin:$PATH start_run --allow-net=none --allow-ssh alpha --no-mount ~/bin
 	same "$(helpers_can)" ''
 	during 'ssh-add -l'
 	same "$(helpers_can)" can

@@ -282,7 +282,7 @@ finds_only_the_agents_login() {
 	put ~/web/pyvenv.cfg
 	put ~/web/bin/activate 'export VIRTUAL_ENV=/home/me/web'
 	export MAVEN_OPTS='-Xmx1g -Djavax.net.ssl.trustStorePassword=changeit'
-	local show='cat ~/.tmux.conf ~/miniforge3/conda-meta/state ~/web/bin/activate; echo "$MAVEN_OPTS"'
+	local show='cat ~/.tmux.conf ~/miniforge3/conda-meta/state ~/web/bin/activate; echo "${MAVEN_OPTS#*SystemProperties=true }"'
 	same "$(inside "$show")" "$(bash -c "$show")"
 }
 

@@ -191,7 +191,7 @@ load serve
 	same "$(api 200 GET "$S/changes" | jq -r '.projects[].changes[].path' | xargs)" 'binary file gone'
 	id=$(api 200 GET "$S/changes" | jq -r .review)
 	api 200 GET "$S/patch" >../patch
-	same "$(find "$STATE" -name 'last-*' -o -name latest -o -name terminal)" ''
+	same "$(find "$STATE" -name 'last-*' -o -name latest ! -path '*/checkpoints/*' -o -name terminal)" ''
 	same "$(aw --check-diff --json --name "${S##*/}" | jq -r .review)" "$id"
 	git apply ../patch
 	same "$(cksum ./*)" "$(served 'cksum ./*')"

@@ -42,7 +42,8 @@ int paths_check(const struct project *project, struct error *err)
 	const struct sandbox *sandbox = &project->files.sandbox;
 	vec_each(path, &project->paths) {
 		AUTO_FREE char *whole = path_join(sandbox->project, *path);
-		if (file_exists(AT_FDCWD, whole) || layer_has(sandbox_original(sandbox), *path) || git_has(project, *path))
+		if (file_exists(AT_FDCWD, whole) || layer_has(sandbox_original(sandbox), *path) ||
+		    git_has(project, *path))
 			continue;
 		error_set(err, "neither %s nor its sandbox has %s", sandbox->label, *path);
 		const char *flag = same_text(project->policy->difftool, "")    ? "difftool"

@@ -100,11 +100,11 @@ int choose_engines(const struct context *context, struct projects *projects, con
 	return 0;
 }
 
-void engine_plan_polling(const struct overlays *overlays, struct plan *plan)
+void engine_plan_polling(const struct policy *policy, const struct overlays *overlays, struct plan *plan)
 {
 	AUTO(strv) lines = { 0 };
 	vec_each(overlay, overlays)
-		if (overlay->sandbox && overlay->engine == ENGINE_KERNEL && !lines.len)
+		if (!policy->clear_env && overlay->sandbox && overlay->engine == ENGINE_KERNEL && !lines.len)
 			shipped_lines(shipped_polling, &lines);
 	vec_each(line, &lines) {
 		char *value = *line;

@@ -94,7 +94,9 @@ static int write_ref(const struct own_checkout *self, const char *dir, const cha
 	AUTO_FREE char *line = refs_format_loose(value);
 	const struct buf text = { line, strlen(line) };
 	AUTO_FD int parent = layer_write_directory(workspace, above);
-	if ((parent < 0 && (parent = dir_walk(workspace->upper, above, true)) < 0) ||
+	if (parent < 0)
+		parent = dir_walk(workspace->upper, above, true);
+	if (parent < 0 ||
 	    baseline_records_write(&(struct baseline_records){ &(struct baseline_record){ path, marked }, 1 },
 				   workspace->sandbox->dir) < 0 ||
 	    (!has_text(workspace, path, &text) && layer_write_file(workspace, path, &text, 0644) < 0))

@@ -160,7 +160,7 @@ static int check_position(const struct checker *self, struct ref_update *update)
 				xasprintf(
 					"%.7s was made while the host's checkout moved, and has some of its files",
 					commit->id));
-	if (update->blocked || !update->old || !repository_stays_on(self->repository, update->ref) ||
+	if (!position || update->blocked || !update->old || !repository_stays_on(self->repository, update->ref) ||
 	    !same_text(position->left.branch, update->ref))
 		return 0;
 	int still_has = git_contains(self->git, update->old, position->left.id, self->err);
