@@ -58,9 +58,14 @@ static bool in_image(const struct mount_table *mounts, int fd)
 	return mounts->image_ids.len && peek(fd, &status) == 0 && has_id(&mounts->image_ids, status.stx_mnt_id);
 }
 
+/* Leaves ENOENT only for a clear no, so that a failure is not taken for a path that may be missing. */
 bool mount_table_can_create(const struct mount_table *mounts, int fd)
 {
-	return mount_table_in_tmpfs(mounts, fd) || in_image(mounts, fd);
+	struct statx status;
+	if (peek(fd, &status) < 0)
+		return false;
+	errno = ENOENT;
+	return has_id(&mounts->tmpfs_devices, device_of(&status)) || has_id(&mounts->image_ids, status.stx_mnt_id);
 }
 
 int mount_table_clone_kept(struct mount_table *mounts, const char *kept, const char *path, mode_t mode,
@@ -110,10 +115,8 @@ static int open_or_make(const struct mount_table *mounts, int dir, const char *n
 	int fd = openat(dir, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	if (fd >= 0 || errno != ENOENT || !type)
 		return fd;
-	if (!mount_table_can_create(mounts, dir)) {
-		errno = ENOENT;
+	if (!mount_table_can_create(mounts, dir))
 		return -1;
-	}
 	if ((S_ISDIR(type) ? mkdirat(dir, name, 0755) : mknodat(dir, name, S_IFREG | 0600, 0)) < 0 &&
 	    errno != EEXIST)
 		return -1;
