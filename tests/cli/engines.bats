@@ -43,6 +43,11 @@ falls_back() {
 	contains "$(grep engine-fuse <<<"$output")" 'runs use this one'
 }
 
+@test "a program that asks for a file's time of birth gets an answer" {
+	echo text >born
+	inside 'stat -c %W born & sleep 0.1; timeout 5 tail -s 0.05 --pid=$! -f /dev/null' >/dev/null
+}
+
 @test "a daemon that does not start leaves the run to the kernel engine" {
 	stand_in 'echo "unexpected argument" >&2; exit 2'
 	falls_back "does not start with agentwrap's adapter: unexpected argument"

@@ -1,6 +1,7 @@
 /* Where the adapter comes in: libfuse is given its table of operations in place of the daemon's. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <linux/fuse.h>
 #include <stdio.h>
 
 #include "base/sys/fd.h"
@@ -88,4 +89,29 @@ int hook_session_mount(struct fuse_session *session, const char *place)
 	if (next(session, device) != 0)
 		return -1;
 	return dprintf(report, "the adapter has hooked %s of libfuse %s", hooked, fuse_pkgversion()) < 0 ? -1 : 0;
+}
+
+/* A libfuse 3.18 that was built without statx() never answers the request for it, and the caller waits for good. */
+static bool refuse_statx(const struct fuse_buf *request)
+{
+	enum { OPCODE_STATX = 52 };
+	const struct fuse_in_header *header = request->mem;
+	if ((request->flags & FUSE_BUF_IS_FD) || header->opcode != OPCODE_STATX)
+		return false;
+	struct fuse_out_header reply = { .len = sizeof(reply), .error = -ENOSYS, .unique = header->unique };
+	return write(fuse_session_fd(adapter.session), &reply, sizeof(reply)) > 0;
+}
+
+int hook_session_loop(struct fuse_session *session) REPLACES(fuse_session_loop);
+int hook_session_loop(struct fuse_session *session)
+{
+	static struct fuse_buf request[2]; /* A newer libfuse has a longer structure. */
+	while (!fuse_session_exited(session)) {
+		int size = fuse_session_receive_buf(session, request);
+		if (size <= 0 && size != -EINTR)
+			return size;
+		if (size > 0 && !refuse_statx(request))
+			fuse_session_process_buf(session, request);
+	}
+	return 0;
 }
