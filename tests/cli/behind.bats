@@ -158,6 +158,25 @@ go_back() {
 	syncs_alike
 }
 
+@test "nor that of a sandbox without changes, which follows again once it is finished" {
+	sed -i 1s/1/uno/ a && git commit -qam third
+	start_watched
+	before=$(during "$VIEW")
+	run -1 git merge other
+	eventually is_settled
+	same "$(during "$VIEW")" "$before"
+	git checkout -q --theirs a && git commit -qam merged
+	eventually follows
+	shows "$VIEW" "$(eval "$VIEW")"
+
+	run -1 git revert --no-edit HEAD~
+	eventually is_settled
+	during 'echo mine >>b; git commit -qam mine'
+	git revert --abort
+	aw --sync-out
+	same "$(subjects -2), $(files_of HEAD)" 'mine merged, b'
+}
+
 @test "uncommitted edits sync by a merge against the sandbox's own commit, and it keeps them" {
 	start_watched
 	during 'echo mine >>b'

@@ -92,8 +92,8 @@ static int host_only_committed(const struct own_checkout *self, const struct hea
 {
 	const struct head *host = &self->now.seen;
 	AUTO(strv) entries = { 0 };
-	if (self->now.operation || streq(host->id, from->id))
-		return !self->now.operation;
+	if (streq(host->id, from->id))
+		return 1;
 	if (git_list(&self->git, ARGV("log", "-1000", "--walk-reflogs", "--format=%H %gs", "HEAD", "--"), NULL,
 		     '\n', &entries, self->err) < 0)
 		return -1;
@@ -145,6 +145,8 @@ static int must_stay(const struct own_checkout *self, const struct head *own, bo
 	taken = taken ? taken : host_has_undone(self, own);
 	if (taken || (!self->now.operation && head_is_same(&self->now.seen, seen)))
 		return taken < 0 ? -1 : 0;
+	if (is_running && self->now.operation)
+		return 1;
 
 	if (self->checkout && (!head_is_same(own, seen) || self->checkout->unfinished)) {
 		int on_top = is_on_top(self, own, seen->id);
@@ -155,8 +157,7 @@ static int must_stay(const struct own_checkout *self, const struct head *own, bo
 		if (has_own(self, "HEAD") || !log || log->ours.mtime < position_host_moved_at(&project->location))
 			return 0;
 	}
-	int64_t moved_at = self->now.operation ? INT64_MAX : position_host_moved_at(&project->location);
-	if (!is_running || !has_changes_from_before(project, moved_at))
+	if (!is_running || !has_changes_from_before(project, position_host_moved_at(&project->location)))
 		return 0;
 	int only_committed = host_only_committed(self, seen);
 	return only_committed < 0 ? -1 : !only_committed;
@@ -245,10 +246,11 @@ static int end(const struct own_checkout *self, bool is_running)
 	const struct position *position = &self->project->position;
 	const struct head *host = &self->now.seen;
 	bool has_no_commits = head_is_same(&position->own, &position->left);
+	bool has_finished = position->operation && !self->now.operation;
 	int taken = host_has_taken(self, &position->own, position->left.id);
 	if (taken < 0)
 		return -1;
-	if (taken || (has_no_commits && !is_running && is_idle(self)) ||
+	if (taken || (has_no_commits && (!is_running || has_finished) && is_idle(self)) ||
 	    (has_no_commits && !self->now.operation && streq(host->id, position->left.id)))
 		return rejoin(self) < 0 ? -1 : 1;
 
