@@ -10,6 +10,9 @@ static void summarise(const struct context *context, const struct project *proje
 {
 	const char *branch = update->head.branch;
 	AUTO_FREE char *amount = summary_amount((struct review_counts){ .commits = update->commits });
+	AUTO_FREE char *place =
+		xasprintf("to %s at %.7s", branch ? refs_short_name(branch) : "HEAD", update->head.id);
+	summary_record(project, "updated", place);
 	report_note(context->report, "%s is now on %s at %.7s%s%s%s", project->files.sandbox.label,
 		    branch ? refs_short_name(branch) : "a detached HEAD", update->head.id, amount ? ", with " : "",
 		    amount ? amount : "", amount ? " of its own" : "");
