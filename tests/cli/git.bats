@@ -374,3 +374,18 @@ load git
 	aw --sync-out
 	status_is 'M  b'
 }
+
+@test "a sync and an undo wait for the lock of the host's index, and change nothing if it stays" {
+	inside "$(commit a second)"
+	for action in --sync-out --undo; do
+		before=$(git_view)
+		: >.git/index.lock
+		run ! aw $action
+		contains "$output" "remove $PROJECT/.git/index.lock"
+		same "$(git_view)" "$before"
+		(sleep 0.5 && rm .git/index.lock) &
+		aw $action
+	done
+	same "$(subjects)" first
+	syncs_alike
+}

@@ -33,6 +33,9 @@ void index_diff_free(struct index_diff *differences);
 int index_load_file(const struct git *git, const char *side, const char *path, size_t limit, struct buf *out,
 		    struct error *err);
 
+/* An editor's "git status" holds the index's lock for a moment. Fails if the lock outlasts that. */
+int index_await_lock(const struct git *git, const struct index_diff *differences, struct error *err);
+
 /* Gives each path its new side. */
 int index_apply(const struct git *git, const struct index_diff *differences, struct error *err);
 

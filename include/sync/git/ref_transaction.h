@@ -40,7 +40,10 @@ void ref_transaction_refresh(const struct ref_transaction *transaction);
 /* Reverses what was applied and has not changed since. It can be repeated. */
 int ref_transaction_revert(const struct ref_transaction *transaction, struct error *err);
 
-/* Fails if the host has since moved a checked-out branch that the transaction moved: its files would not match. */
+/*
+ * Fails if the host has since moved a checked-out branch that the transaction moved, since its files would not
+ * match; or if an index is locked.
+ */
 int ref_transaction_check_revert(const struct ref_transaction *transaction, struct error *err);
 
 /* The message of the reflog entries that ref_transaction_revert() leaves. */

@@ -1,7 +1,9 @@
 #include "sync/git/index.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "sync/git/intent_to_add.h"
 
@@ -177,6 +179,16 @@ static void add_instructions(struct buf *input, const char *path, const char *fr
 static int update(const struct git *git, const struct buf *input, struct error *err)
 {
 	return input->len ? git_run(git, ARGV("update-index", "-z", "--index-info"), input, NULL, err) : 0;
+}
+
+int index_await_lock(const struct git *git, const struct index_diff *differences, struct error *err)
+{
+	enum { TRIES = 200, PAUSE_MICROSECONDS = 10000 };
+	AUTO_FREE char *lock = path_join(git->dir, "index.lock");
+	for (int tries = 1; differences->len && access(lock, F_OK) == 0; tries++)
+		if (tries == TRIES || usleep(PAUSE_MICROSECONDS) < 0)
+			return fail(err, "git is at work in the project; if it is not, remove %s", lock);
+	return 0;
 }
 
 int index_apply(const struct git *git, const struct index_diff *differences, struct error *err)

@@ -184,6 +184,8 @@ static int each_index(const struct ref_transaction *transaction, typeof(&index_a
 
 int ref_transaction_apply(const struct ref_transaction *transaction, struct error *err)
 {
+	if (each_index(transaction, index_await_lock, err) < 0)
+		return -1;
 	for (size_t at = 0, span; at < transaction->fields.len; at += span) {
 		char *const *entry = transaction->fields.items + at;
 		span = FIELDS;
@@ -234,5 +236,5 @@ int ref_transaction_check_revert(const struct ref_transaction *transaction, stru
 				    "%s has moved on in %s since that sync; take its commits back with git revert",
 				    entry[NAME], *entry[TOP] ? entry[TOP] : entry[DIRECTORY]);
 	}
-	return 0;
+	return each_index(transaction, index_await_lock, err);
 }
