@@ -13,7 +13,7 @@ load sync
 	same "$output" '60 sequences held'
 }
 
-@test "syncs, discards and undos during a run lose nothing" {
+@test "syncs, discards, restores and undos during a run lose nothing" {
 	run -0 sequences live 1 20
 	same "$output" '20 sequences held'
 }

@@ -1,4 +1,4 @@
-/* Syncs, discards and undos of a sandbox that keeps running and editing, with host edits and kills mixed in. */
+/* Syncs, discards, restores and undos of a sandbox that keeps editing, with host edits and kills mixed in. */
 #include "sequence.h"
 
 #include <err.h>
@@ -106,6 +106,24 @@ static void sync_part(struct game *game)
 	game->seen = seen;
 }
 
+static void restore(struct game *game)
+{
+	struct tree before = host(game->sequence);
+	unsigned label = game->sequence->edits;
+	edit(game);
+	struct tree saved = game->seen;
+	act_fully(game->sequence, text("--snapshot=s%u", label), NULL);
+	edit(game);
+	struct tree seen = game->seen;
+	act_fully(game->sequence, text("--restore=s%u", label), NULL);
+	expect("a restore leaves the host alone", host(game->sequence), before);
+	await_view(game, "a restore brings back what the sandbox had", saved);
+	if (roll(game->sequence, 2))
+		return;
+	act_fully(game->sequence, "--undo", NULL);
+	await_view(game, "undoing a restore brings back the later edits", seen);
+}
+
 static void follow_host(struct game *game)
 {
 	sync_all(game);
@@ -133,7 +151,7 @@ static void race(struct game *game)
 
 void play_live(struct sequence *sequence)
 {
-	void (*const rounds[])(struct game *) = { apply, discard, sync_part, follow_host, race };
+	void (*const rounds[])(struct game *) = { apply, discard, sync_part, restore, follow_host, race };
 	/* A look inside would open up what cannot be read, and so edit it in a race with the host. */
 	setenv("TREES_LIVE", "1", 1);
 	populate(sequence);
