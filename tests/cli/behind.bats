@@ -130,7 +130,7 @@ go_back() {
 	git stash -q
 	shows 'tail -n 1 a' 9
 	git stash pop -q && git switch -qc third && git commit -qam saved
-	shows 'git branch --show-current; git log -1 --format=%s; git status --short' $'third\nsaved\n?? mine'
+	shows 'git branch --show-current; git log -1 --format=%s; git --no-optional-locks status --short' $'third\nsaved\n?? mine'
 	finish_run
 	follows
 	git switch -q main
