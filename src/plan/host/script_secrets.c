@@ -61,5 +61,5 @@ bool name_suggests_secret(const char *name)
 	AUTO_FREE char *stem = xstrndup(name, strcspn(name, "."));
 	return text_matches_any(name, ARGV(".env*", "*.env", ".git", "*.pem", "*.key"), 0) ||
 	       (text_is_one_of(name + strlen(stem), ARGV("", ".json", ".toml", ".txt", ".yaml", ".yml")) &&
-		secret_rule_matches(stem, name));
+		secret_rule_matches(stem, stem));
 }
