@@ -219,13 +219,14 @@ static int make_directly(const struct layer_edit *edit, int parent, const char *
 	return dir < 0 ? -1 : layer_set_opaque(engine, dir);
 }
 
-int layer_edit_directory(struct layer_edit *edit, const char *path, mode_t mode)
+int layer_edit_directory(struct layer_edit *edit, const char *path, mode_t mode, bool is_new)
 {
 	const char *name = path_name(path);
 	AUTO_FD int parent = open_parent(edit, path);
+	/* The kernel may still show one that the host has removed, and a copy of that could not be listed. */
 	if (parent < 0 ||
 	    ((edit->mount < 0 ? make_directly(edit, parent, name) : mkdirat(parent, name, 0700)) < 0 &&
-	     errno != EEXIST))
+	     (errno != EEXIST || is_new)))
 		return -1;
 	AUTO_FD int dir = open_beneath(parent, name, O_RDONLY | O_DIRECTORY, RESOLVE_NO_XDEV);
 	return dir < 0 ? -1 : fchmod(dir, mode & ALLPERMS);

@@ -29,8 +29,8 @@ int layer_edit_remove_file(struct layer_edit *edit, const char *path, const stru
 /* Saves a version that has no place in the layer in the sandbox's directory "displaced", and says so. */
 int layer_edit_set_aside(const struct layer_edit *edit, const char *path, struct dir_entry version);
 
-/* Makes a directory, or gives the one that is there this mode. */
-int layer_edit_directory(struct layer_edit *edit, const char *path, mode_t mode);
+/* Makes a directory; or, unless it has to be new, gives the one that is there this mode. */
+int layer_edit_directory(struct layer_edit *edit, const char *path, mode_t mode, bool is_new);
 /* Fails unless it is empty. */
 int layer_edit_remove_directory(struct layer_edit *edit, const char *path);
 

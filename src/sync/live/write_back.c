@@ -405,7 +405,7 @@ static int write_wanted(struct writer *self, struct step *step)
 			       : 0;
 	if (!S_ISDIR(now.wanted.mode))
 		return put_file(self, step, &now);
-	if (layer_edit_directory(&self->edit, step->path, synced_mode(now.wanted.mode)) < 0 ||
+	if (layer_edit_directory(&self->edit, step->path, synced_mode(now.wanted.mode), !shown(&now).mode) < 0 ||
 	    look(self, step, &now) < 0)
 		return -1;
 	return settle_base(self, step, &now);
