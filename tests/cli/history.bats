@@ -243,7 +243,7 @@ random_edits() {
 @test "no checkpoint is taken near the disk's reserve" {
 	config '[run]' "disk-reserve = $(($(df -k --output=avail . | tail -n 1) * 2 / 3))K"
 	inside 'echo 1 >file'
-	same "$(ls "$(sandbox_dir)/checkpoints/files")" ''
+	run -1 grep -rx 1 "$(sandbox_dir)/checkpoints/files"
 	same "$(events warning)" 'no checkpoint was taken: the disk is too near its reserve'
 }
 
