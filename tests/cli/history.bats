@@ -261,7 +261,7 @@ random_edits() {
 	second=$(inside "$EDITS; $TREE")
 	third=$(inside "$LATER; $TREE")
 	for call in renameat:{1,3,5,7,9,11,13} unlinkat:{4,12,20} linkat:{2,5}; do
-		strace -o /dev/null -e "inject=${call%:*}:signal=KILL:when=${call#*:}" "$AGENTWRAP" --quiet --restore @2 || true
+		LSAN_OPTIONS=detect_leaks=0 strace -o /dev/null -e "inject=${call%:*}:signal=KILL:when=${call#*:}" "$AGENTWRAP" --quiet --restore @2 || true
 		now=$(inside "$TREE")
 		[ "$now" = "$third" ] && continue
 		same "$now" "$second"

@@ -349,7 +349,8 @@ EDITS=${EDITS//$'\n'/}
 		during "$EDITS"
 		before=$(during "$TREE")
 		for action in --sync-out --sync-in; do
-			strace -qq -o /dev/null -e trace=renameat,renameat2 -e inject="renameat,renameat2:signal=KILL:when=$call" \
+			LSAN_OPTIONS=detect_leaks=0 strace -qq -o /dev/null -e trace=renameat,renameat2 \
+				-e inject="renameat,renameat2:signal=KILL:when=$call" \
 				"$AGENTWRAP" --quiet "$action" & wait $! 2>/dev/null || true
 			# This waits for the one that was killed to be finished or rolled back.
 			live --import
