@@ -41,7 +41,8 @@ STEPS=(agent_commits agent_commits agent_commits agent_edits host_commits host_p
 play() {
 	local step name
 	RANDOM=$1 MADE=() PROJECT=$HOME/p$1
-	make_repository "$PROJECT" && cd "$PROJECT"
+	make_repository "$PROJECT"
+	cd "$PROJECT" || return
 	git branch other && host_commit b second
 	start_watched
 	for step in {1..10}; do

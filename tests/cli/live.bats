@@ -416,7 +416,7 @@ EDITS=${EDITS//$'\n'/}
 	during 'echo new >>src/a && rm src/b'
 	mkfifo ~/answer
 	git config --global merge.tool slow && git config --global mergetool.slow.trustExitCode true
-	git config --global mergetool.slow.cmd ': >~/asked; read -r <~/answer; echo both >"$MERGED"'
+	git config --global mergetool.slow.cmd ': >~/asked; read -r _ <~/answer; echo both >"$MERGED"'
 	echo hosts >>src/a
 	aw --quiet --sync-out --mergetool 3>&- {RUN_IN}>&- &
 	sync=$!
