@@ -15,8 +15,6 @@ setup() {
 }
 
 VIEW='git rev-parse --abbrev-ref HEAD; git log --format=%s; git status --short; cat a b; find . -name .git -prune -o -type f -print | sort'
-gives() { [ "$(during "{ $1; } 2>&1")" = "$2" ]; }
-shows() { eventually gives "$1" "$2" || same "$(during "{ $1; } 2>&1")" "$2"; }
 is_behind() { [ -n "$(cut -d '' -f 5 "$(sandbox_dir)/position" | tr -d '\0')" ]; }
 is_settled() { is_behind && [ -z "$(cut -d '' -f 8 "$(sandbox_dir)/position" | tr -d '\0')" ]; }
 follows() { ! is_behind; }

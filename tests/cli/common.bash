@@ -71,6 +71,10 @@ during() {
 	return "$code"
 }
 
+# shows SCRIPT TEXT: before long, the script prints the text inside the run.
+gives() { [ "$(during "{ $1; } 2>&1")" = "$2" ]; }
+shows() { eventually gives "$1" "$2" || same "$(during "{ $1; } 2>&1")" "$2"; }
+
 finish_run() {
 	exec {RUN_IN}>&- {RUN_OUT}<&-
 	wait "$RUN_PID"

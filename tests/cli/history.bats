@@ -3,19 +3,8 @@
 # shellcheck disable=SC2016
 load common
 load running
+load small
 
-setup() {
-	common_setup
-	mkdir -p src/deep
-	seq 20 >notes
-	echo one >src/a
-	echo two >src/b
-	echo three >src/deep/c
-	echo /out/ >.gitignore
-	git init -q && git add -A && git commit -qm first
-}
-
-TREE='find . -mindepth 1 -name .git -prune -o -printf "%p %y %m %l\n" -type f -exec cksum {} + | sort'
 EDITS='echo new >>src/a; rm src/b; mkdir -p lib/x; echo made >lib/x/f; ln -s f lib/x/link; chmod +x notes; rm -r src/deep'
 LATER='rm -r lib src/a; echo file >lib; mkdir src/deep src/a; echo d >src/deep/d; echo back >src/b; rm notes; touch late'
 events() { aw --history --json | jq -r 'select(.event | test($kind)) | .text' --arg kind "$1"; }

@@ -2,21 +2,8 @@
 # Reviews, syncs, discards and undos of a sandbox that is running, and the host's edits to what they have applied.
 # shellcheck disable=SC2016
 load common
+load small
 
-setup() {
-	common_setup
-	mkdir -p src/deep
-	seq 20 >notes
-	echo one >src/a
-	echo two >src/b
-	echo three >src/deep/c
-	echo /out/ >.gitignore
-	git init -q && git add -A && git commit -qm first
-}
-
-TREE='find . -mindepth 1 -name .git -prune -o -printf "%p %y %m %l\n" -type f -exec cksum {} + | sort'
-gives() { [ "$(during "{ $1; } 2>&1")" = "$2" ]; }
-shows() { eventually gives "$1" "$2" || same "$(during "{ $1; } 2>&1")" "$2"; }
 mirrored() { shows "$TREE" "$(eval "$TREE")"; }
 live() { aw --quiet "$@"; }
 
@@ -373,7 +360,6 @@ EDITS=${EDITS//$'\n'/}
 	live --sync-out
 	same "$(git log -1 --format=%s)" second
 }
-
 
 @test "work trees beside the project and in /tmp go on working after a sync" {
 	start_watched

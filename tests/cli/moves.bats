@@ -20,9 +20,6 @@ beside_mv() {
 		mv big big2; touch /tmp/moved; wait \$!"
 }
 
-gives() { [ "$(during "{ $1; } 2>&1")" = "$2" ]; }
-shows() { eventually gives "$1" "$2" || same "$(during "{ $1; } 2>&1")" "$2"; }
-
 @test "a listing of the parent has the old name or the new, and no other" {
 	run -0 beside_mv 'shopt -s dotglob; names=$(echo *); [[ $names = big || $names = big2 ]] || echo "listed: $names"'
 	same "$(sort -u <<<"$output")" ''
