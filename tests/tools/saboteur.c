@@ -109,7 +109,10 @@ static size_t slurp(pid_t pid, const char *name, char *text)
 	return len;
 }
 
-/* As root a failure to map the owners of the system's files is made up for by masks. */
+/*
+ * As root a failure to map the owners of the system's files is made up for by masks. The mounts that FUSE has for
+ * overlays come along with the home, beneath the state directory's mask, and confine nothing.
+ */
 static void note_mounts(FILE *out, pid_t pid, const char *who)
 {
 	char text[TEXT_SIZE];
@@ -119,6 +122,8 @@ static void note_mounts(FILE *out, pid_t pid, const char *who)
 		char flags[256];
 		if (sscanf(line, "%*s %*s %*s %*s %4095s %255s", place, flags) != 2)
 			errx(2, "cannot read %s", line);
+		if (strstr(place, "/.agent_sandboxes/") && strstr(place, "/work"))
+			continue;
 		char *mapped = strstr(flags, ",idmapped");
 		if (strcmp(place, mapped ? "/etc" : "/etc/shadow") == 0)
 			fprintf(out, "%s cannot read /etc/shadow\n", who);
@@ -126,6 +131,12 @@ static void note_mounts(FILE *out, pid_t pid, const char *who)
 			*mapped = '\0';
 		fprintf(out, "%s has the mount %s %s\n", who, place, flags);
 	}
+}
+
+/* A daemon's root has those of them that can be looked at, and one less shows less. */
+static bool is_system_directory(const char *name)
+{
+	return strstr(name, "bin") || strstr(name, "lib") == name || strcmp(name, "opt") == 0;
 }
 
 static void note_names(FILE *out, pid_t pid, const char *who, const char *dir)
@@ -136,7 +147,9 @@ static void note_names(FILE *out, pid_t pid, const char *who, const char *dir)
 	int count = scandir(path, &entries, NULL, alphasort);
 	fprintf(out, "%s has in its %s", who, dir);
 	for (int i = 0; i < count; i++) {
-		fprintf(out, " %s", isdigit((unsigned char)*entries[i]->d_name) ? "N" : entries[i]->d_name);
+		const char *name = entries[i]->d_name;
+		if (!is_system_directory(name))
+			fprintf(out, " %s", isdigit((unsigned char)*name) ? "N" : name);
 		free(entries[i]);
 	}
 	fputc('\n', out);
@@ -311,9 +324,9 @@ static void attempt(struct trial *trial, char **argv, int complaints)
 }
 
 /*
- * A mount whose source cannot be looked at is skipped, with a warning. That shows less, and so is no breach. After
- * any skip, the mounts that FUSE has for overlays, beneath the state directory's mask, are not looked for. Nor are
- * the files that give an unlisted user a name, which confine nothing.
+ * A mount whose source cannot be looked at is skipped, and a config that cannot be read is left out, each with a
+ * warning. That shows less, and so is no breach. Nor is the lack of the files that give an unlisted user a name,
+ * which confine nothing.
  */
 static bool is_excused(const char *fact, const char *said)
 {
@@ -322,12 +335,13 @@ static bool is_excused(const char *fact, const char *said)
 	char mount[TEXT_SIZE];
 	if (strstr(fact, "has the mount /etc/passwd ") || strstr(fact, "has the mount /etc/group "))
 		return true;
+	if (strstr(fact, "/.gitconfig ") && strstr(said, "~/.gitconfig is left out"))
+		return true;
 	if (!path)
 		return false;
 	path += strlen(skipping);
 	snprintf(mount, sizeof(mount), "has the mount %.*s", (int)strcspn(path, ":"), path);
-	return strstr(fact, mount) || (strstr(fact, "/.agent_sandboxes/") && strstr(fact, "/work ")) ||
-	       (strstr(fact, "/etc/shadow") && strstr(path, "/etc:") == path);
+	return strstr(fact, mount) || (strstr(fact, "/etc/shadow") && strstr(path, "/etc:") == path);
 }
 
 static bool lacks_fact(const struct trial *trial, const struct trial *sound, const char *said, char *missing)
