@@ -1,10 +1,13 @@
 # Helpers for the tests of a run: its refusals, its leavings, servers on the host, and hosts of the tests' own making.
 
+# A run in a tmux server goes on writing for a moment after that has ended.
 teardown() {
-	local pid
+	local pid started=()
 	for pid in "${SERVERS[@]}"; do
+		[[ $(cat "/proc/$pid/comm") != tmux* ]] || mapfile -t -O "${#started[@]}" started < <(descendants "$pid")
 		kill "$pid"
 	done
+	eventually ended "${started[@]}" || true
 	common_teardown
 }
 
