@@ -18,11 +18,7 @@ int lifecycle_begin_run(struct project *project, const struct plan *plan, struct
 /* Last: makes the layers that keep the project's secrets out. */
 int lifecycle_redact(struct project *project, struct error *err);
 
-/*
- * During a run, in the supervisor. The first notes the host's new index as the one that the sandbox will start
- * from, and the second keeps that once the sandbox has an index of its own.
- */
-void lifecycle_follow_index(struct project *project);
+/* In the supervisor: keeps the index that the sandbox has started from, once it has one of its own. */
 int lifecycle_keep_index_base(const struct project *project, struct error *err);
 
 /* For a copy of a running sandbox, after an action: does what the start of a run would do to git's files. */

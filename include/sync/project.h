@@ -37,7 +37,7 @@ struct project {
 	bool restored;      /* restored from a snapshot, and not normalized since */
 	bool keeps_nothing; /* the latest normalizing found no kept work outside the project */
 	size_t hid_before;  /* how many --hide patterns the sandbox had before this run */
-	int start_index;    /* the host's index at the start of this run, or -1 */
+	int start_index;    /* the host's index as this run sees it, or -1; a thread may put a newer one there */
 	int host_lock;      /* the project's directory while it is locked for writing; or -1 */
 	struct import_records imports;
 	struct live_action live;

@@ -61,7 +61,7 @@ static int apply(struct context *context, struct project *project, struct error 
 	/* By now git's config may be the sandbox's. */
 	if (!context->policy->sync_risky)
 		ref_transaction_refresh(&transaction);
-	return behind_keep_applied(project, err);
+	return behind_after_sync(project, err);
 }
 
 static bool is_missed(const struct change *ignored)

@@ -32,6 +32,10 @@ static int update_one(const struct context *context, struct project *project, st
 		return fail_context(err, "cannot update %s", label);
 	if (update.obstacle) {
 		report_warning(context->report, "%s stays as it is: %s", label, update.obstacle);
+		if (update.is_conflict)
+			report_warning(context->report,
+				       "to resolve that in the sandbox, run there: git rebase --autostash %.12s",
+				       update.head.id);
 		return EXIT_NOT_ALL_DONE;
 	}
 	project->restored = true;

@@ -67,9 +67,10 @@ static int recover_and_normalize(struct project *project, struct error *err)
 
 int lifecycle_keep_index_base(const struct project *project, struct error *err)
 {
-	return project_has_git_file(project, "index")
-		       ? index_merge_keep_base(project, project->location.own, project->start_index, err)
-		       : 0;
+	if (!project_has_git_file(project, "index"))
+		return 0;
+	AUTO_FD int index = project->start_index < 0 ? -1 : dup_fd(project->start_index);
+	return index_merge_keep_base(project, project->location.own, index, err);
 }
 
 /* Git replaces the index by a rename, so a descriptor keeps the present version. */
@@ -77,12 +78,6 @@ static void open_start_index(struct project *project)
 {
 	AUTO_FREE char *index = path_join(project->location.own, "index");
 	replace_fd(&project->start_index, file_open_regular(AT_FDCWD, index));
-}
-
-void lifecycle_follow_index(struct project *project)
-{
-	if (project->location.own && !project_has_git_file(project, "index"))
-		open_start_index(project);
 }
 
 /* start is the time at which the run that has just ended began, or NULL. */

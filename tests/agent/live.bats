@@ -58,9 +58,9 @@ say() {
 
 	git switch -q other
 	eventually is_behind
-	sleep 2
+	aw --import
 	say again 'git add -A; git commit -qm second'
-	run aw --sync-out
+	aw --sync-out
 	same "$(git branch --show-current; git show --format=%s --name-only main)" $'other\nsecond\n\ndocs/draft'
 	same "$(marks_seen)" 'again commit delete granted refused restored'
 	aw --abort

@@ -75,17 +75,67 @@ go_back() {
 	git switch -q other
 	eventually is_settled
 	during 'echo two >c; git add -A; git commit -qm two'
-	run -1 aw --sync-out
+	aw --sync-out
+	in_sync
 	same "$(subjects main), $(files_of main)" 'two one second first, c'
 	same "$(git branch --show-current), $(subjects)" 'other, theirs second first'
 	status_is
 	during 'echo three >d; git add -A; git commit -qm three'
 	finish_run
-	run -1 aw --sync-out
+	aw --sync-out
 	same "$(subjects main), $(files_of main)" 'three two one second first, d'
-	merge_as_told
 	in_sync
 	status_is
+}
+
+@test "commits that have landed on the branch that the host left are not replayed, and an undo makes them pending" {
+	start_watched
+	during "git rm -qr old; $(commit deep/er/file one); $(commit a two); echo edit >>b"
+	git switch -qc third && host_commit c third
+	eventually is_settled
+	before=$(during "$VIEW")
+	aw --sync-out
+	in_sync
+	status_is ' M b'
+	aw --undo
+	same "$(subjects main), $(aw --check-diff | grep -c '^  *[0-9a-f]\{7\} ')" 'second first, 2'
+	same "$(during "$VIEW")" "$before"
+	aw --sync-out
+	aw --update
+	shows "$VIEW" "$(eval "$VIEW")"
+	in_sync
+}
+
+@test "a conflict that the sandbox has resolved by a rebase of its own stays resolved" {
+	start_watched
+	during 'sed -i 1s/1/uno/ a; git commit -qam mine'
+	git merge -q other
+	eventually is_settled
+	run -1 aw --update
+	run -1 during "${output##*run there: }"
+	during 'git checkout -q --theirs a; git add a; GIT_EDITOR=true git rebase --continue'
+	aw --sync-out
+	same "$(subjects), $(head -n 1 a)" 'mine theirs second first, uno'
+	status_is
+	in_sync
+}
+
+@test "an agent whose work has been taken stays on its branch for that run, and follows a pull there" {
+	add_upstream
+	git branch copy
+	start_watched
+	during "$(commit b one)"
+	aw --sync-out
+	git pull -q --rebase origin main
+	shows "$VIEW" "$(eval "$VIEW")"
+	eventually grep -qz "$(git rev-parse HEAD)" "$(sandbox_dir)/position"
+	git switch -q copy
+	eventually is_settled
+	during 'echo two >c; git add -A; git commit -qm two'
+	aw --sync-out
+	same "$(subjects main), $(files_of main), $(subjects)" 'two one theirs second first, c, second first'
+	finish_run
+	same "$(inside "$VIEW")" "$(eval "$VIEW")"
 }
 
 @test "a commit after the host's pull holds no teammate's change, and merging its import branch ends staying behind" {
@@ -122,17 +172,67 @@ go_back() {
 	start_watched
 	git switch -q other
 	shows "$VIEW" "$(eval "$VIEW")"
+	eventually grep -qz other "$(sandbox_dir)/position"
 	during 'echo mine >mine; git status'
 	echo saved >>a
 	shows 'tail -n 1 a' saved
 	git stash -q
 	shows 'tail -n 1 a' 9
 	git stash pop -q && git switch -qc third && git commit -qam saved
-	shows 'git branch --show-current; git log -1 --format=%s; git --no-optional-locks status --short' $'third\nsaved\n?? mine'
+	shows 'git branch --show-current; git log -1 --format=%s; git status --short' $'third\nsaved\n?? mine'
 	finish_run
 	follows
 	git switch -q main
 	same "$(inside 'git branch --show-current; git status --short')" $'main\n?? mine'
+}
+
+@test "an index that git inside has read before the host's commit does not revert that" {
+	start_watched
+	during 'echo mine >mine; cp .git/index .git/index.lock'
+	host_commit a third
+	shows 'git log -1 --format=%s' third
+	sleep 0.2
+	during 'mv .git/index.lock .git/index'
+	shows 'git status --short' '?? mine'
+	finish_run
+	aw --sync-out
+	status_is '?? mine'
+}
+
+@test "what the host saves on its other branch stays out, and what it had uncommitted before does not" {
+	echo note >notes
+	start_watched
+	during 'echo mine >mine'
+	before=$(during "$VIEW")
+	git switch -q other
+	eventually is_settled
+	echo saved | tee -a b a fresh new/fresh && mkdir dir && echo saved >dir/fresh
+	echo more >notes.new && mv notes.new notes
+	shows "cat notes; $VIEW" "more"$'\n'"$before"
+	changes_are mine
+	during 'git add -A; git commit -qm mine'
+	finish_run
+
+	rm b fresh && echo again >dir/again
+	same "$(inside 'git status --short; cat b; rm b')" b
+	inside '[ ! -e b ]'
+	git checkout b && git stash -qu
+	aw --sync-out || [ $? = 1 ]
+	same "$(files_of main)" 'mine notes'
+}
+
+@test "an edit that was applied to the host's other branch stays in the sandbox" {
+	git switch -qc third && host_commit d third && git switch -q main
+	start_watched
+	during 'echo mine >>b; echo new >c; rm a'
+	git switch -q third
+	eventually is_settled
+	before=$(during "$VIEW")
+	aw --sync-out
+	status_is ' D a' ' M b' '?? c'
+	git checkout -q b && rm c
+	aw --import
+	same "$(during "$VIEW")" "$before"
 }
 
 @test "the host's unfinished merge does not become the sandbox's" {
@@ -355,6 +455,8 @@ SUMMARY='git branch --show-current; git log --format=%s; git status --short; pas
 	inside 'echo edit >>a'
 	aw --sync-in a
 	same "$(inside "$VIEW")" "$before"
+	aw --undo
+	same "$(inside 'tail -n 1 a')" edit
 }
 
 @test "undoing the sync of its commits does not leave the sandbox behind" {
@@ -390,7 +492,7 @@ SUMMARY='git branch --show-current; git log --format=%s; git status --short; pas
 	: >.git/index.lock
 	run ! aw --sync-out
 	rm .git/index.lock
-	sleep 2
+	sleep 0.5
 	aw --sync-out
 	same "$(subjects)" 'one second first'
 }
@@ -403,8 +505,8 @@ SUMMARY='git branch --show-current; git log --format=%s; git status --short; pas
 	git pull -q --rebase origin main
 	during 'git commit -qm two b'
 	eventually is_behind
-	sleep 4
 	eventually is_settled
+	aw --import
 	same "$(during 'git log -2 --format=%s | paste -sd " "')" 'two one'
 }
 

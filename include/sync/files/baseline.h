@@ -91,8 +91,8 @@ NAMED_VEC(baseline_records, struct baseline_record);
 
 /* Into path_compare() order. Of two records for one path, one that says that there was no entry comes last. */
 void baseline_records_sort(struct baseline_records *records);
-/* Adds sorted records to the baseline, in place of any that it has for the same paths. */
-int baseline_records_write(const struct baseline_records *records, int dir);
+/* Sorts the records and adds them to the baseline, in place of any that it has for the same paths. */
+int baseline_records_write(struct baseline_records *records, int dir);
 void baseline_records_free(struct baseline_records *records);
 
 int baseline_keep_content(int dir, const struct buf *content, const struct digest *digest);

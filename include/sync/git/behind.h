@@ -18,8 +18,8 @@ int behind_follow_host(struct project *project, bool is_running, struct error *e
 /* In place of that for a sandbox that has none of git's files: notes which checkout of the host's it sees. */
 int behind_start_on_host(struct project *project, struct error *err);
 
-/* After a sync: the sandbox keeps its versions of the applied files, where the host's are from another commit. */
-int behind_keep_applied(const struct project *project, struct error *err);
+/* After a sync: a sandbox that is behind keeps the applied files, and a running one will stay on its branch. */
+int behind_after_sync(struct project *project, struct error *err);
 
 /* After a discard: a sandbox that has lost its commits and refs follows the host. */
 int behind_after_discard(struct project *project, struct error *err);

@@ -1,9 +1,11 @@
 /*
  * Records where the sandbox stands with respect to the host's checkout, in the file "position": the strings of
- * struct position in order, each ended by NUL and empty for NULL. It runs no git, since every start needs it.
+ * struct position in order, each ended by NUL and empty for NULL, and then its paths. It runs no git, since every
+ * start needs it.
  */
 #pragma once
 
+#include "base/text.h"
 #include "state/sandbox.h"
 #include "sync/git/gitdir_location.h"
 
@@ -24,6 +26,12 @@ struct position {
 	char *unsettled;  /* not NULL while git inside may have taken something from the host's new checkout */
 
 	char *mixed; /* a commit of the sandbox's that did; or NULL */
+
+	char *has_worked; /* not NULL if a sync has taken work of the present run */
+
+	/* While it stays behind, again. */
+	char *left_tip;       /* the host's value of left.branch, when it was last looked at; or NULL */
+	struct strv followed; /* uncommitted paths of the host's that are no work on its other branch; sorted */
 };
 
 /* Either may be NULL, or be the head's own. */
@@ -36,6 +44,11 @@ static inline bool position_is_behind(const struct position *position)
 	return position->left.id;
 }
 
+static inline bool position_is_on_another_branch(const struct position *position)
+{
+	return position_is_behind(position) && !same_text(position->seen.branch, position->left.branch);
+}
+
 void position_load(struct position *position, const struct sandbox *sandbox);
 /* It writes nothing if the file is up to date. */
 int position_save(const struct position *position, const struct sandbox *sandbox, struct error *err);
@@ -46,7 +59,10 @@ bool position_saw_same(const struct position *a, const struct position *b);
 /* Copies those two. */
 void position_take_seen(struct position *position, const struct position *from);
 
-/* Whether the host's checkout is no longer the one that the sandbox's record has seen. */
+/* The host's value of a branch, for the caller to free; NULL if it has none, or branch is NULL. */
+char *position_read_branch(const struct gitdir_location *location, const char *branch);
+
+/* Whether the host's checkout, or the branch that it has left, is no longer as the sandbox's record has seen it. */
 bool position_host_has_moved(const struct sandbox *sandbox, const struct gitdir_location *location);
 /* When the host's HEAD last moved, in nanoseconds. */
 int64_t position_host_moved_at(const struct gitdir_location *location);

@@ -15,6 +15,9 @@ struct unlisted {
 const struct unlisted *unlisted_find(const struct project *project, struct repository *repository);
 void unlisted_free(struct unlisted *unlisted);
 
+/* Whether the sandbox's side of a change is this "MODE ID", or is missing for "". */
+bool unlisted_change_is(const struct pending *files, const struct change *change, const char *side);
+
 /* Whether a review speaks of the repository's contents: also if it is narrowed to some paths of the work tree. */
 bool unlisted_is_wanted(const struct project *project, const struct repository *repository);
 bool unlisted_is_left_out(const struct project *project, const struct file_version *version);

@@ -7,6 +7,7 @@ struct update {
 	struct head head; /* the sandbox's, afterwards */
 	size_t commits;   /* how many were replayed */
 	char *obstacle;   /* why nothing was changed, or NULL */
+	bool is_conflict; /* then head has the host's commit */
 };
 
 /* Under the lock and after a review. Normalize the layers afterwards. */

@@ -44,8 +44,6 @@ void catch_up_notify(struct catch_up *self, const struct overlay *overlay, int u
 	if (self->heard < 0)
 		return;
 	bool is_gits = sandbox_is_git_path(overlay->sandbox, path);
-	if (is_gits && streq(path_name(path), "index"))
-		eventfd_write(self->heard, 1);
 	if (is_gits && (text_ends_with(path, ".lock") || streq(path_name(path), "index")))
 		return;
 
@@ -53,7 +51,7 @@ void catch_up_notify(struct catch_up *self, const struct overlay *overlay, int u
 	if (gitdir || (is_gits && gitdir_operation(path_name(path))))
 		eventfd_write(self->heard, 1);
 	AUTO_FREE char *index = gitdir ? path_join(gitdir, "index") : NULL;
-	if (layer_covers(overlay->engine, upper, path) > 0 ||
+	if ((self->keeps_saves_out && !is_gits) || layer_covers(overlay->engine, upper, path) > 0 ||
 	    (index && layer_covers(overlay->engine, upper, index) > 0))
 		catch_up_request(self);
 }
@@ -76,21 +74,43 @@ static int catch_up_project(struct project *project, void *data)
 	return live_end(project, &err);
 }
 
+/* Tells one state of the host's checkouts from another; for the caller to free. */
+static char *describe_checkouts(const struct catch_up *self)
+{
+	AUTO(buf) text = { 0 };
+	vec_each(project, self->child.projects) {
+		AUTO(position) now = { 0 };
+		position_look(&now, &project->location);
+		for (int i = 0; i < 3; i++) {
+			const char *part = (const char *[]){ now.seen.branch, now.seen.id, now.operation }[i];
+			buf_printf(&text, "%s\n", part ? part : "");
+		}
+	}
+	return xstrdup(buf_text(&text));
+}
+
 static void start_child(void *data, struct event event)
 {
 	struct catch_up *self = data;
-	vec_each(project, self->child.projects) {
-		lifecycle_follow_index(project);
+	vec_each(project, self->child.projects)
 		if (position_host_has_moved(&project->files.sandbox, &project->location))
 			self->is_needed = true;
-	}
-	if (self->child.fd < 0 && atomic_exchange(&self->is_needed, false))
-		project_fork_start(&self->child, catch_up_project, self, -1);
+	if (self->child.fd >= 0 || !atomic_exchange(&self->is_needed, false))
+		return;
+	replace_text(&self->checkouts, describe_checkouts(self));
+	project_fork_start(&self->child, catch_up_project, self, -1);
 }
 
+/* Until a round has dealt with a checkout that has moved, the sandbox sees that. So nothing puts the round off. */
 static void schedule(struct catch_up *self, int64_t pause)
 {
-	self->due = clock_earlier(self->due, MAX(clock_milliseconds() + pause, self->not_before));
+	int64_t now = clock_milliseconds();
+	int64_t soon = now + MIN(pause, GATHER_MILLISECONDS);
+	if (self->due && self->due <= soon)
+		return;
+	AUTO_FREE char *checkouts = describe_checkouts(self);
+	self->due = clock_earlier(
+		self->due, same_text(checkouts, self->checkouts) ? MAX(now + pause, self->not_before) : soon);
 }
 
 static void on_heard(void *data, struct event event)
@@ -108,6 +128,16 @@ static void tell_if_behind(struct catch_up *self, struct project *project)
 		strv_take(&self->warnings, line);
 }
 
+static void note_branches(struct catch_up *self)
+{
+	bool any = false;
+	vec_each(project, self->child.projects)
+		any |= position_is_on_another_branch(&project->position);
+	/* A save since the fork has looked was not heard. */
+	if (!atomic_exchange(&self->keeps_saves_out, any) && any)
+		self->is_needed = true;
+}
+
 static void on_child_end(void *data, struct event event)
 {
 	struct catch_up *self = data;
@@ -115,6 +145,7 @@ static void on_child_end(void *data, struct event event)
 	int status = project_fork_reap(&self->child, &cost);
 	vec_each(project, self->child.projects)
 		tell_if_behind(self, project);
+	note_branches(self);
 	self->not_before = clock_milliseconds() + IDLE_FACTOR * cost;
 	bool must_repeat = status && (self->retry_pause < MOST_RETRY_PAUSE || status == REPEAT_UNTIL_DONE);
 	self->retry_pause = must_repeat ? MIN(MAX(2 * self->retry_pause, LEAST_RETRY_PAUSE), MOST_RETRY_PAUSE) : 0;
@@ -129,6 +160,7 @@ void catch_up_register(struct catch_up *self, struct loop *loop)
 	if (!mounts_are_live(self->child.projects))
 		return;
 	self->heard = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	note_branches(self);
 	loop_add(loop, (struct handler){ on_heard, self, &self->heard });
 	loop_add(loop, (struct handler){ start_child, self, .due = &self->due });
 	loop_add(loop, (struct handler){ on_child_end, self, &self->child.fd });
@@ -142,5 +174,6 @@ void catch_up_stop(struct catch_up *self)
 void catch_up_free(struct catch_up *self)
 {
 	close_fd(&self->heard);
+	free(self->checkouts);
 	strv_free(&self->warnings);
 }

@@ -13,8 +13,10 @@
 
 struct catch_up {
 	struct project_fork child;
-	int heard;             /* an eventfd, which the watch's threads write to; or -1 */
-	atomic_bool is_needed; /* if not, the host has only changed an index or a ref */
+	int heard;                   /* an eventfd, which the watch's threads write to; or -1 */
+	atomic_bool is_needed;       /* if not, the host has only changed a ref */
+	atomic_bool keeps_saves_out; /* a sandbox has stayed behind, and the host is on another branch */
+	char *checkouts;             /* the host's, as the latest round found them */
 	int64_t due;
 	int64_t not_before;
 	int64_t retry_pause;

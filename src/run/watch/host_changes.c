@@ -35,6 +35,12 @@ static void redact_again(struct host_changes *self, const char *path, bool is_di
 		invalidate_path(self->invalidator, *other, STALE_NAME);
 }
 
+static void notify(struct host_changes *self, const char *path)
+{
+	index_watch_notify(self->index, path);
+	catch_up_notify(self->catch_up, self->invalidator->live->overlay, self->upper, path);
+}
+
 void host_changes_start(struct host_changes *self)
 {
 	queue_scan(self, "", false);
@@ -53,7 +59,7 @@ static void scan_entry(struct host_changes *self, int dir, const struct stat_dat
 	if (changed || redacted_is_dotenv(self->root, path) || text_ends_with(path, ".lock"))
 		redact_again(self, path, S_ISDIR(is.mode));
 	if (changed)
-		catch_up_notify(self->catch_up, self->invalidator->live->overlay, self->upper, path);
+		notify(self, path);
 	if (changed)
 		invalidate_path(self->invalidator, path, STALE_NAME | (may_be_new && !arrived ? STALE_MOVED : 0));
 	/* The host may have closed a directory before it was scanned, on changes that cannot be found any more. */
@@ -118,7 +124,7 @@ void host_changes_on_event(struct host_changes *self, const char *path, uint32_t
 {
 	ref_bases_watch_notify(self->refs, path, true);
 	redact_again(self, path, mask & IN_ISDIR);
-	catch_up_notify(self->catch_up, self->invalidator->live->overlay, self->upper, path);
+	notify(self, path);
 
 	/* All that a directory holds moves with it, unannounced. */
 	bool is_dir = mask & IN_ISDIR;

@@ -8,6 +8,7 @@
 
 #include "run/watch/catch_up.h"
 #include "run/watch/dir_watch.h"
+#include "run/watch/index_watch.h"
 #include "run/watch/invalidate.h"
 #include "sync/git/ref_bases.h"
 
@@ -27,6 +28,7 @@ struct host_changes {
 	int64_t start; /* a ctime from before the overlay could see anything */
 	struct catch_up *catch_up;
 	int upper;
+	struct index_watch *index;
 	VEC(struct queued_dir) queue;
 	size_t scanned;
 };

@@ -65,6 +65,7 @@ struct follower {
 	struct dir_watches watches;
 	struct invalidator invalidator;
 	struct ref_bases_watch refs;
+	struct index_watch index;
 	struct host_changes host_changes;
 	struct kernel_bases bases;
 	bool must_search;
@@ -97,7 +98,7 @@ static int64_t work(struct follower *self, bool is_scanning)
 	self->invalidator.must_keep = self->must_search || has_more;
 	int64_t due = invalidate_work(&self->invalidator, clock_milliseconds());
 	kernel_bases_expect_reads(&self->bases);
-	return has_more ? clock_milliseconds() : due;
+	return has_more ? clock_milliseconds() : clock_earlier(due, index_watch_work(&self->index));
 }
 
 static void follow_until_stopped(struct watcher *watcher, struct follower *self)
@@ -139,13 +140,15 @@ static void *follow(void *argument)
 	struct follower self = { .watches = dir_watches_open(),
 				 .invalidator = { watcher->live, watcher->project, &watch->stop },
 				 .refs = { watcher->project, watcher->overlay->dir, watcher->overlay->engine },
+				 .index = index_watch_open(watcher->live, upper, watch->catch_up),
 				 .must_search = true };
 	self.bases = kernel_bases_open(&self.watches, &self.invalidator);
 	self.host_changes = (struct host_changes){
 		watcher->project,  &self.watches,
 		&self.invalidator, &self.refs,
 		&watch->stop,      self.bases.log.start ? MIN(self.bases.log.start, watch->start) : watch->start,
-		watch->catch_up,   upper
+		watch->catch_up,   upper,
+		&self.index
 	};
 	if (self.watches.inotify >= 0)
 		host_changes_start(&self.host_changes);
@@ -155,6 +158,7 @@ static void *follow(void *argument)
 	/* The kernel takes milliseconds over the watches, which the sandbox's end can overlap. */
 	kernel_bases_free(&self.bases);
 	ref_bases_watch_free(&self.refs);
+	index_watch_free(&self.index);
 	host_changes_free(&self.host_changes);
 	invalidate_free(&self.invalidator);
 	dir_watches_free(&self.watches);

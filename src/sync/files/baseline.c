@@ -246,10 +246,13 @@ static int copy_records_before(struct baseline_draft *draft, struct baseline *ol
 	return 0;
 }
 
-int baseline_records_write(const struct baseline_records *records, int dir)
+int baseline_records_write(struct baseline_records *records, int dir)
 {
 	AUTO(baseline) old = { 0 };
 	AUTO(baseline_draft) draft = baseline_draft_of(&old, dir);
+	if (!records->len)
+		return 0;
+	baseline_records_sort(records);
 	if (baseline_open(&old, dir) < 0)
 		return -1;
 	vec_each(next, records)

@@ -146,7 +146,7 @@ int layer_fill(const struct workspace *workspace, struct base kind, int source, 
 	vec_each(path, absent)
 		add_absent(&writer, *path);
 	sort_and_prune(&writer);
-	if (writer.records.len && baseline_records_write(&writer.records, workspace->sandbox->dir) < 0)
+	if (baseline_records_write(&writer.records, workspace->sandbox->dir) < 0)
 		return fail_errno(err, "cannot write the baseline in %s", workspace->sandbox->path);
 	vec_each(record, &writer.records)
 		if (write_entry(&writer, record) < 0)

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
+#include "base/text.h"
 #include "state/running.h"
 #include "sync/files/baseline.h"
 
@@ -309,6 +310,21 @@ static int restore_mode(const struct restorer *restorer, int dir, mode_t mode)
 	return fchmod(dir, step->ours.mode & ALLPERMS);
 }
 
+/* Whether the layer's file is no later work, but what a sandbox that stays behind got in the saved one's place. */
+static bool is_stand_in(const struct restorer *restorer, struct dir_entry saved, struct dir_entry present)
+{
+	AUTO(baseline) baseline = { 0 };
+	struct base base;
+	struct digest digest;
+	if (!has_contents(present.mode) || S_ISDIR(saved.mode))
+		return false;
+	if (synced_mode(saved.mode) == synced_mode(present.mode) && content_same(saved, present) > 0)
+		return true;
+	return baseline_open(&baseline, restorer->journal->workspace->sandbox->dir) == 0 &&
+	       baseline_find(&baseline, restorer->path.data, &base) > 0 && base.behind &&
+	       content_digest_entry(present, &digest) == 0 && streq(digest.hex, base.digest.hex);
+}
+
 static int restore_entry(struct restorer *restorer, int store, int upper, const char *name, int depth)
 {
 	const struct journal *journal = restorer->journal;
@@ -328,6 +344,12 @@ static int restore_entry(struct restorer *restorer, int store, int upper, const 
 			return renameat(store, name, upper, name);
 		restorer->left++;
 		return 0;
+	}
+	if (new == LAYER_PRESENT && is_stand_in(restorer, (struct dir_entry){ store, name, saved.st_mode },
+						(struct dir_entry){ upper, name, present.st_mode })) {
+		if (layer_remove(engine, upper, name) < 0)
+			return -1;
+		new = LAYER_ABSENT;
 	}
 	bool descends = S_ISDIR(saved.st_mode) && depth < TREE_DEPTH_LIMIT;
 	if (new == LAYER_ABSENT) {

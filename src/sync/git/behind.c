@@ -4,7 +4,9 @@
 #include "base/pattern.h"
 #include "base/sys/file.h"
 #include "base/text.h"
+#include "sync/git/behind_bases.h"
 #include "sync/git/behind_layer.h"
+#include "sync/git/behind_saves.h"
 #include "sync/git/ref_transaction.h"
 #include "sync/hide.h"
 
@@ -30,7 +32,10 @@ int behind_start_on_host(struct project *project, struct error *err)
 {
 	if (!project->location.own)
 		return 0;
+	position_load(&project->position, &project->files.sandbox);
+	char *has_worked = project->files.sandbox.original ? take_ptr(&project->position.has_worked) : NULL;
 	position_free(&project->position);
+	project->position.has_worked = has_worked;
 	position_look(&project->position, &project->location);
 	return position_save(&project->position, &project->files.sandbox, err);
 }
@@ -136,6 +141,12 @@ static void find_own_head(const struct own_checkout *self, struct head *own)
 		head_set(own, seen->branch, update && update->new ? update->new : seen->id);
 }
 
+/* An agent whose work has been taken is still in the middle of its task. */
+static bool has_worked_on_another_branch(const struct own_checkout *self, const struct head *head)
+{
+	return self->project->position.has_worked && !same_text(head->branch, self->now.seen.branch);
+}
+
 /* Returns 1 if the host's checkout has moved, and the sandbox at own is not to follow. */
 static int must_stay(const struct own_checkout *self, const struct head *own, bool is_running)
 {
@@ -157,7 +168,8 @@ static int must_stay(const struct own_checkout *self, const struct head *own, bo
 		if (has_own(self, "HEAD") || !log || log->ours.mtime < position_host_moved_at(&project->location))
 			return 0;
 	}
-	if (!is_running || !has_changes_from_before(project, position_host_moved_at(&project->location)))
+	if (!is_running || !(has_worked_on_another_branch(self, seen) ||
+			     has_changes_from_before(project, position_host_moved_at(&project->location))))
 		return 0;
 	int only_committed = host_only_committed(self, seen);
 	return only_committed < 0 ? -1 : !only_committed;
@@ -199,6 +211,7 @@ static int begin(const struct own_checkout *self, bool is_running)
 		return stays;
 	head_set(&position->left, position->seen.branch, position->seen.id);
 	head_set(&position->own, own.branch, own.id);
+	replace_text(&position->left_tip, position_read_branch(&self->project->location, position->left.branch));
 	if (was_behind)
 		position_take_seen(position, &self->now);
 	replace_text(&position->mixed, NULL);
@@ -235,23 +248,22 @@ static bool is_idle(const struct own_checkout *self)
 static int rejoin(const struct own_checkout *self)
 {
 	const struct head *own = &self->project->position.own;
-	return behind_layer_drop_branch(self, own->branch) < 0 || behind_layer_drop_head(self) < 0
+	return behind_layer_drop_branch(self, own->branch) < 0 || behind_layer_drop_own(self, "HEAD") < 0
 		       ? -1
 		       : behind_layer_release(self);
 }
 
-/* Returns 1 if the sandbox follows the host from now on. */
-static int end(const struct own_checkout *self, bool is_running)
+/* Returns 1 if the sandbox follows the host from now on. is_reviewed is false if the bases have moved since. */
+static int end(const struct own_checkout *self, bool is_running, bool is_reviewed)
 {
 	const struct position *position = &self->project->position;
 	const struct head *host = &self->now.seen;
 	bool has_no_commits = head_is_same(&position->own, &position->left);
-	bool has_finished = position->operation && !self->now.operation;
-	int taken = host_has_taken(self, &position->own, position->left.id);
-	if (taken < 0)
-		return -1;
-	if (taken || (has_no_commits && (!is_running || has_finished) && is_idle(self)) ||
-	    (has_no_commits && !self->now.operation && streq(host->id, position->left.id)))
+	bool has_finished =
+		position->operation && !self->now.operation && !has_worked_on_another_branch(self, &position->left);
+	if (has_no_commits && (!is_running || has_finished) && is_reviewed && is_idle(self))
+		return behind_layer_drop_own(self, "index") < 0 || rejoin(self) < 0 ? -1 : 1;
+	if (has_no_commits && !self->now.operation && streq(host->id, position->left.id))
 		return rejoin(self) < 0 ? -1 : 1;
 
 	int is_back = !self->now.operation && head_is_same(host, &position->left)
@@ -281,6 +293,21 @@ static int stay(const struct own_checkout *self, bool is_new, bool is_running)
 		       : has_moved || was_unsettled || added;
 }
 
+/* Returns 1 if it has changed the layers. */
+static int follow_if_able(const struct own_checkout *self, bool is_running)
+{
+	note_own_head(self);
+	if (behind_layer_keep_deletions(self) < 0)
+		return -1;
+	int taken = host_has_taken(self, &self->project->position.own, self->project->position.left.id);
+	if (taken)
+		return taken < 0 || rejoin(self) < 0 ? -1 : 1;
+	int has_moved = behind_bases_follow(self);
+	int result = has_moved < 0 ? -1 : end(self, is_running, !has_moved);
+	result = result ? result : stay(self, false, is_running);
+	return result ? result : has_moved;
+}
+
 int behind_follow_host(struct project *project, bool is_running, struct error *err)
 {
 	struct position *position = &project->position;
@@ -292,10 +319,10 @@ int behind_follow_host(struct project *project, bool is_running, struct error *e
 		return 0;
 
 	int result;
+	if (!is_running)
+		replace_text(&position->has_worked, NULL);
 	if (position_is_behind(position)) {
-		note_own_head(&self);
-		result = behind_layer_keep_deletions(&self) < 0 ? -1 : end(&self, is_running);
-		result = result ? result : stay(&self, false, is_running);
+		result = follow_if_able(&self, is_running);
 	} else if ((result = begin(&self, is_running)) > 0) {
 		result = stay(&self, true, is_running);
 	} else if (result == 0) {
@@ -303,6 +330,17 @@ int behind_follow_host(struct project *project, bool is_running, struct error *e
 		result = position_save(position, &project->files.sandbox, err);
 	}
 	return result;
+}
+
+int behind_after_sync(struct project *project, struct error *err)
+{
+	struct position *position = &project->position;
+	if (project->files.sandbox.original && project->location.own)
+		replace_text(&position->has_worked, xstrdup("worked"));
+	if (position_is_on_another_branch(position))
+		behind_saves_pass_applied(project);
+	return position_save(position, &project->files.sandbox, err) < 0 ? -1
+									 : behind_layer_keep_applied(project, err);
 }
 
 int behind_after_discard(struct project *project, struct error *err)

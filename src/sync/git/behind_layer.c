@@ -11,7 +11,7 @@
 #include "sync/files/layer_fill.h"
 #include "sync/files/layer_write.h"
 #include "sync/files/textdiff.h"
-#include "sync/git/behind.h"
+#include "sync/git/behind_saves.h"
 #include "sync/git/index_merge.h"
 
 /* In the sandbox's directory: files on their way into the layer. */
@@ -66,9 +66,9 @@ static int drop_git_file(const struct own_checkout *self, const char *dir, const
 		       : 0;
 }
 
-int behind_layer_drop_head(const struct own_checkout *self)
+int behind_layer_drop_own(const struct own_checkout *self, const char *name)
 {
-	return drop_git_file(self, self->project->location.own, "HEAD");
+	return drop_git_file(self, self->project->location.own, name);
 }
 
 int behind_layer_drop_branch(const struct own_checkout *self, const char *branch)
@@ -113,7 +113,7 @@ int behind_layer_set_head(const struct own_checkout *self, const struct head *he
 	if (head->branch && (is_hosts ? behind_layer_drop_branch(self, head->branch)
 				      : write_ref(self, location->common, head->branch, head->id)) < 0)
 		return -1;
-	return is_hosts || on_hosts_branch ? behind_layer_drop_head(self)
+	return is_hosts || on_hosts_branch ? behind_layer_drop_own(self, "HEAD")
 					   : write_ref(self, location->own, "HEAD", value);
 }
 
@@ -145,12 +145,13 @@ int behind_layer_release(const struct own_checkout *self)
 	head_free(&position->left);
 	head_free(&position->own);
 	replace_text(&position->unsettled, NULL);
+	replace_text(&position->left_tip, NULL);
+	strv_free(&position->followed);
 	position_take_seen(position, &self->now);
 	return position_save(position, &self->project->files.sandbox, self->err);
 }
 
-/* A path of the work tree as one of the project, for the caller to free; NULL if it lies outside. */
-static char *project_path(const struct own_checkout *self, const char *path)
+char *own_checkout_path(const struct own_checkout *self, const char *path)
 {
 	return checkout_project_path(&(struct checkout){ .git = self->git }, self->project->files.sandbox.project,
 				     path);
@@ -184,7 +185,7 @@ static bool is_from_host(const struct own_checkout *self, const struct index_dif
 			 const struct index_diff_entry *entry)
 {
 	const struct index_diff_entry *hosts = index_diff_find(moved, entry->path);
-	AUTO_FREE char *path = hosts && streq(hosts->old, entry->new) ? project_path(self, entry->path) : NULL;
+	AUTO_FREE char *path = hosts && streq(hosts->old, entry->new) ? own_checkout_path(self, entry->path) : NULL;
 	const struct change *change = path ? changes_find(&self->project->files.changes, path) : NULL;
 	return path && (!change || change->host_is_base) && !has_hosts_version(self->project, path);
 }
@@ -247,7 +248,7 @@ static int settle(const struct own_checkout *self, struct index_diff *moved)
 
 	int any = 0;
 	vec_each(entry, moved) {
-		AUTO_FREE char *path = project_path(self, entry->path);
+		AUTO_FREE char *path = own_checkout_path(self, entry->path);
 		const struct change *change = path ? changes_find(&self->project->files.changes, path) : NULL;
 		if (!change || !change->host_is_base || change->behind || !S_ISREG(change->ours.mode) ||
 		    !S_ISREG(change->host.mode) || index_diff_find(&committed, entry->path))
@@ -332,10 +333,11 @@ static int list_kept(const struct own_checkout *self, const struct index_diff *s
 	AUTO(index_diff) differences = { 0 };
 	AUTO(index_diff) before = { 0 };
 	if (index_diff_to_tree(&self->git, position->own.id, &differences, self->err) < 0 ||
+	    behind_saves_add(self, &differences) < 0 ||
 	    index_diff_commits(&self->git, position->seen.id, position->own.id, &before, self->err) < 0)
 		return -1;
 	vec_each(difference, &differences) {
-		AUTO_FREE char *path = project_path(self, difference->path);
+		AUTO_FREE char *path = own_checkout_path(self, difference->path);
 		const struct index_diff_entry *own = index_diff_find(staged, difference->path);
 		const struct index_diff_entry *earlier = index_diff_find(&before, difference->path);
 		bool is_submodule = text_after(difference->old, "160000") || text_after(difference->new, "160000");
@@ -417,7 +419,7 @@ int behind_layer_keep_deletions(const struct own_checkout *self)
 	     index_diff_commits(&self->git, position->seen.id, position->left.id, &lacked, self->err) < 0))
 		return -1;
 	vec_each(entry, &lacked) {
-		AUTO_FREE char *path = project_path(self, entry->path);
+		AUTO_FREE char *path = own_checkout_path(self, entry->path);
 		struct base base;
 		if (!path || *entry->old || !index_diff_find(&moved, entry->path) ||
 		    is_covered(self->project, path) || project_hides(self->project, &self->git, entry->path))
@@ -428,8 +430,7 @@ int behind_layer_keep_deletions(const struct own_checkout *self)
 		if (found)
 			vec_push(&records, (struct baseline_record){ take_ptr(&path), base });
 	}
-	baseline_records_sort(&records);
-	if (records.len && baseline_records_write(&records, workspace->sandbox->dir) < 0)
+	if (baseline_records_write(&records, workspace->sandbox->dir) < 0)
 		return fail_layer(self);
 	vec_each(record, &records)
 		if (layer_write_whiteout(workspace, record->path) < 0)
@@ -438,9 +439,10 @@ int behind_layer_keep_deletions(const struct own_checkout *self)
 }
 
 /* The sync has moved them to its journal, where they have to stay as they are for an undo. */
-int behind_keep_applied(const struct project *project, struct error *err)
+int behind_layer_keep_applied(const struct project *project, struct error *err)
 {
 	const struct pending *files = &project->files;
+	bool keeps_all = position_is_on_another_branch(&project->position);
 	AUTO(strv) kept = { 0 };
 	AUTO_FD int saved = position_is_behind(&project->position)
 				    ? dir_walk(files->sandbox.dir, JOURNAL_DONE "/upper", false)
@@ -453,7 +455,8 @@ int behind_keep_applied(const struct project *project, struct error *err)
 	AUTO(cursor) to = CURSOR(scratch);
 	vec_each(change, &files->changes) {
 		struct stat status;
-		if (!change->chosen || !change->behind || change->internal ||
+		if (!change->chosen || !(change->behind || (keeps_all && !change->ignored_by)) ||
+		    change->internal ||
 		    file_status(cursor_parent(&from, change->path, false), path_name(change->path), &status) < 0 ||
 		    !(S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)))
 			continue;

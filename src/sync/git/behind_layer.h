@@ -18,6 +18,8 @@ struct own_checkout {
 
 struct own_checkout own_checkout_find(struct project *project, struct error *err);
 void own_checkout_free(struct own_checkout *self);
+/* A path of the work tree as one of the project, for the caller to free; NULL if it lies outside. */
+char *own_checkout_path(const struct own_checkout *self, const char *path);
 
 /* Whether the HEAD in the layer is one that stays behind. It needs no open layer. */
 bool behind_layer_has_head(const struct project *project);
@@ -25,7 +27,8 @@ bool behind_layer_has_head(const struct project *project);
 /* Writes HEAD and its branch. With follows, the host's HEAD and branch show in their place where they are the same.
  */
 int behind_layer_set_head(const struct own_checkout *self, const struct head *head, bool follows);
-int behind_layer_drop_head(const struct own_checkout *self);
+/* Lets the host's HEAD or index show. */
+int behind_layer_drop_own(const struct own_checkout *self, const char *name);
 int behind_layer_drop_branch(const struct own_checkout *self, const char *branch);
 
 /* Returns 1 if it had to add anything, else 0. */
@@ -33,6 +36,9 @@ int behind_layer_keep(const struct own_checkout *self);
 
 /* A kept file that the host lacked needed no whiteout when the sandbox deleted it. Adds those that it needs now. */
 int behind_layer_keep_deletions(const struct own_checkout *self);
+
+/* After a sync: gives back the applied files, where the host's are from another commit or branch. */
+int behind_layer_keep_applied(const struct project *project, struct error *err);
 
 /* Takes the marks away, so that normalizing drops what the sandbox has not changed; and records that it follows. */
 int behind_layer_release(const struct own_checkout *self);

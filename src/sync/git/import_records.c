@@ -211,8 +211,7 @@ static int update_bases(const struct workspace *workspace, char *const *record, 
 		if (found)
 			vec_push(&records, (struct baseline_record){ take_ptr(&path), base });
 	}
-	baseline_records_sort(&records);
-	if (records.len && baseline_records_write(&records, workspace->sandbox->dir) < 0)
+	if (baseline_records_write(&records, workspace->sandbox->dir) < 0)
 		return fail_errno(err, "cannot write the baseline in %s", workspace->sandbox->path);
 	return 0;
 }

@@ -67,10 +67,12 @@ static int find_intended(const struct project *project, struct checkout *checkou
 	return 0;
 }
 
-/* The commit that the sandbox's index rests on, if the host has merged that from an import; or NULL. */
+/* The commit that the sandbox's index rests on, if the host has got that from the sandbox; or NULL. */
 static const char *merged_commit(const struct project *project, const struct checkout *checkout)
 {
 	const char *tip = checkout->last_logged ? checkout->last_logged : checkout->ours.id;
+	if (checkout->is_behind && head_is_same(&checkout->ours, &project->position.left))
+		return checkout->ours.id;
 	return !checkout->moves && import_records_is_merged(&project->imports, tip) ? tip : NULL;
 }
 

@@ -11,10 +11,11 @@
 #include "sync/git/command.h"
 #include "sync/git/refs.h"
 
-#define FIELDS(of)                                                                                        \
-	{                                                                                                 \
-		&(of)->seen.branch, &(of)->seen.id, &(of)->operation, &(of)->left.branch, &(of)->left.id, \
-			&(of)->own.branch, &(of)->own.id, &(of)->unsettled, &(of)->mixed                  \
+#define FIELDS(of)                                                                                           \
+	{                                                                                                    \
+		&(of)->seen.branch, &(of)->seen.id, &(of)->operation, &(of)->left.branch, &(of)->left.id,    \
+			&(of)->own.branch, &(of)->own.id, &(of)->unsettled, &(of)->mixed, &(of)->has_worked, \
+			&(of)->left_tip                                                                      \
 	}
 
 static char *copy_or_null(const char *text)
@@ -45,10 +46,12 @@ void position_load(struct position *position, const struct sandbox *sandbox)
 	char **fields[] = FIELDS(position);
 	AUTO(strv) list = { 0 };
 	position_free(position);
-	if (sandbox->dir < 0 || file_read_list(sandbox->dir, POSITION, &list) < 0 || list.len != ARRAY_LEN(fields))
+	if (sandbox->dir < 0 || file_read_list(sandbox->dir, POSITION, &list) < 0 || list.len < ARRAY_LEN(fields))
 		return;
-	for (size_t i = 0; i < list.len; i++)
+	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
 		*fields[i] = copy_or_null(list.items[i]);
+	for (size_t i = ARRAY_LEN(fields); i < list.len; i++)
+		strv_add(&position->followed, list.items[i]);
 	if (position_is_behind(position) && !(position->own.id && position->seen.id))
 		position_free(position);
 }
@@ -65,6 +68,8 @@ int position_save(const struct position *position, const struct sandbox *sandbox
 		strv_add(&list, *fields[i] ? *fields[i] : "");
 		differs |= !same_text(*fields[i], *old[i]);
 	}
+	strv_extend(&list, &position->followed);
+	differs |= position->followed.len != stored.followed.len;
 	if (differs && file_replace_list(sandbox->dir, POSITION, &list, position_is_behind(position)) < 0)
 		return fail_errno(err, "cannot write %s/" POSITION, sandbox->path);
 	return 0;
@@ -90,15 +95,21 @@ static char *read_packed(const char *common, const char *branch)
 	return end ? xstrndup(start, (size_t)(end - start)) : NULL;
 }
 
+char *position_read_branch(const struct gitdir_location *location, const char *branch)
+{
+	AUTO_FREE char *id = branch ? read_line(location->common, branch) : NULL;
+	if (branch && !id)
+		id = read_packed(location->common, branch);
+	return id && git_is_id(id) ? take_ptr(&id) : NULL;
+}
+
 void position_look(struct position *position, const struct gitdir_location *location)
 {
 	if (!location->own)
 		return;
 	AUTO_FREE char *head = read_line(location->own, "HEAD");
 	const char *branch = head ? text_after(head, "ref: ") : NULL;
-	AUTO_FREE char *id = branch ? read_line(location->common, branch) : copy_or_null(head);
-	if (branch && !id)
-		id = read_packed(location->common, branch);
+	AUTO_FREE char *id = branch ? position_read_branch(location, branch) : copy_or_null(head);
 	head_set(&position->seen, branch, id && git_is_id(id) ? id : NULL);
 	replace_text(&position->operation, copy_or_null(gitdir_location_operation(location->own)));
 }
@@ -120,7 +131,8 @@ bool position_host_has_moved(const struct sandbox *sandbox, const struct gitdir_
 	AUTO(position) now = { 0 };
 	position_load(&recorded, sandbox);
 	position_look(&now, location);
-	return now.seen.id && !position_saw_same(&recorded, &now);
+	AUTO_FREE char *left_tip = now.seen.id ? position_read_branch(location, recorded.left.branch) : NULL;
+	return now.seen.id && !(position_saw_same(&recorded, &now) && same_text(left_tip, recorded.left_tip));
 }
 
 int64_t position_host_moved_at(const struct gitdir_location *location)
@@ -166,4 +178,5 @@ void position_free(struct position *position)
 	char **fields[] = FIELDS(position);
 	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
 		replace_text(fields[i], NULL);
+	strv_free(&position->followed);
 }

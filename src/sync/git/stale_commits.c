@@ -166,7 +166,8 @@ int stale_commits_check(const struct project *project, const struct checkout *ch
 		is_possible |= !change->internal && (change->merged || change->conflict);
 	if (!is_possible || !checkout->host.id || !ref_update_has_commits(update))
 		return 0;
-	if (git_ask(&checkout->git, ARGV("merge-base", checkout->host.id, update->new), &self.fork, err) <= 0)
+	const char *hosts = checkout->is_behind ? project->position.left.id : checkout->host.id;
+	if (git_ask(&checkout->git, ARGV("merge-base", hosts, update->new), &self.fork, err) <= 0)
 		return err->text ? -1 : 0;
 	if (index_diff_commits(&checkout->git, self.fork, update->new, &self.committed, err) < 0 ||
 	    add_file_candidates(&self) < 0 || (host_moved && add_index_candidates(&self, update->new) < 0) ||

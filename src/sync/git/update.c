@@ -81,8 +81,7 @@ static int merge_files(const struct pending *files, struct error *err)
 		if (found)
 			vec_push(&records, (struct baseline_record){ xstrdup(change->path), base });
 	}
-	baseline_records_sort(&records);
-	if (records.len && baseline_records_write(&records, files->sandbox.dir) < 0)
+	if (baseline_records_write(&records, files->sandbox.dir) < 0)
 		return fail_errno(err, "cannot write the baseline in %s", files->sandbox.path);
 	return 0;
 }
@@ -145,6 +144,7 @@ int update_project(struct project *project, struct update *update, struct error 
 		return -1;
 	update->obstacle = take_ptr(&rebase.conflict);
 	find_conflict(project, update);
+	update->is_conflict = update->obstacle;
 	if (update->obstacle)
 		return 0;
 
