@@ -51,16 +51,21 @@ static void warn_of_unusable(struct grant_context *context)
 	}
 }
 
-/* NVIDIA's libraries have to match the kernel's driver, so no image can bring them. */
+/*
+ * NVIDIA's libraries have to match the kernel's driver, so no image can bring them. Cloud hosts keep the driver in
+ * /usr/local/nvidia, and what they have of it elsewhere may be a script that leads there.
+ */
 static int show_driver(struct grant_context *context, struct origin origin, struct error *err)
 {
 	__attribute__((cleanup(globfree))) glob_t found = { 0 };
-	if (glob("{/usr/{lib/*64-linux-gnu,lib64,lib/wsl/lib}/lib{cuda,cudadebugger,nvcuvid,nvidia-*,nvoptix,dxcore}.so*,/usr/bin/nvidia-smi}",
+	if (glob("{/usr/{local/nvidia/lib64,lib/*64-linux-gnu,lib64,lib/wsl/lib}/"
+		 "lib{cuda,cudadebugger,nvcuvid,nvidia-*,nvoptix,dxcore}.so*,/usr/{local/nvidia/,}bin/nvidia-smi}",
 		 GLOB_BRACE, NULL, &found) != 0)
 		return 0;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		AUTO_FREE char *place = path_join(DRIVER, path_name(found.gl_pathv[i]));
-		if (grant_show(context, STEP_RO, found.gl_pathv[i], place, origin, err) < 0)
+		if (!plan_has_place(context->plan, place) &&
+		    grant_show(context, STEP_RO, found.gl_pathv[i], place, origin, err) < 0)
 			return -1;
 	}
 	vec_push(&context->plan->prefixes, (struct variable){ xstrdup("LD_LIBRARY_PATH=" DRIVER), origin.label });

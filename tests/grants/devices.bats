@@ -2,6 +2,7 @@
 # --allow-device and --allow-gpu. The GPUs are made up: each node is /dev/zero under another name.
 load ../cli/common
 load ../cli/running
+load ../cli/image
 
 # with_nodes 'NAME...' SCRIPT: on a host whose /dev holds the harmless devices and these.
 with_nodes() {
@@ -66,6 +67,15 @@ with_nodes() {
 	same "$(quietly --allow-gpu -- cat /sys/devices/system/cpu/online 2>/dev/null)" "$(</sys/devices/system/cpu/online)"
 	same "$(quietly --allow-gpu -- find /sys/firmware -mindepth 1 2>/dev/null)" ''
 	same "$(quietly --allow-gpu -- awk '$5 ~ "^/sys" && $6 !~ /^ro/' /proc/self/mountinfo 2>/dev/null)" ''
+}
+
+@test "--allow-gpu gives an image the driver of a cloud host" {
+	needs busybox
+	make_root ~/root
+	put ~/local/nvidia/lib64/libcuda.so.1 driver
+	script ~/local/nvidia/bin/nvidia-smi '#!/bin/sh' 'cat "$LD_LIBRARY_PATH/libcuda.so.1"'
+	odd_host 'mount --bind ~/local /usr/local' \
+		'same "$(quietly --image ~/root --allow-gpu -- sh -c nvidia-smi 2>/dev/null)" driver'
 }
 
 @test "--allow-gpu says when there is no GPU, or CUDA lacks its device" {
