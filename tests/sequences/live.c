@@ -73,6 +73,7 @@ static void apply(struct game *game)
 	if (roll(game->sequence, 2))
 		edit(game);
 	act(game->sequence, "--undo", NULL);
+	game->may_conflict |= game->sequence->on_kernel;
 	expect_same("undo restores the host", host(game->sequence), before);
 	await_view(game, "undoing a sync leaves the view alone", game->seen);
 }

@@ -147,6 +147,8 @@ static int read_host(struct kernel_bases *bases, const char *path, struct sides 
 	if (host < 0 || fstat(host, &status) < 0)
 		return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : -1;
 	sides->base.stat = stat_data_of(&status);
+	if (S_ISLNK(status.st_mode))
+		sides->has_content = content_load((struct dir_entry){ host, "", S_IFLNK }, &sides->content) == 0;
 	if (!S_ISREG(status.st_mode) || status.st_size > TEXT_SIZE_LIMIT ||
 	    (!S_ISREG(sides->status.stx_mode) && !base_log_may_digest(&bases->log, status.st_size)))
 		return 0;
@@ -207,7 +209,7 @@ static enum evidence judge_base(const struct kernel_bases *bases, const struct a
 	if (read && read->event < arrival->event)
 		return THE_BASE;
 	/* A copy that was truncated bears the same mark as one that was added to. */
-	return sides->has_content && S_ISREG(sides->status.stx_mode) &&
+	return sides->has_content && S_ISREG(host->mode) && S_ISREG(sides->status.stx_mode) &&
 			       layer_was_copied_up(ENGINE_KERNEL, bases->upper, path, path)
 		       ? THE_BASE_IF_KEPT
 		       : NOT_THE_BASE;

@@ -169,7 +169,7 @@ static bool lies_below_synced(const struct node *node, mode_t type)
 	return false;
 }
 
-/* What the host created during the run below an opaque directory was never visible, so it was not deleted. */
+/* What the host made or moved below an opaque directory during the run was never visible, so it was not deleted. */
 static bool is_unseen(const struct merge_base *bases, const struct node *node)
 {
 	const struct node *parent = node->parent;
@@ -177,9 +177,15 @@ static bool is_unseen(const struct merge_base *bases, const struct node *node)
 					     : parent->ours.dir >= 0 && node->entry == LAYER_ABSENT;
 	if (is_covered && lies_below_synced(node, S_IFDIR))
 		return true;
+	if (!is_covered || !bases->in_run)
+		return false;
+	/* A rename sets only ctime, and its directory's mtime no earlier. */
+	const struct stat_data *now = &node->host.stat;
+	if (changed_since(now->ctime, bases->start) && now->ctime != now->mtime &&
+	    now->ctime <= parent->host.stat.mtime)
+		return true;
 	struct statx host;
-	return is_covered && bases->in_run &&
-	       statx(node->host.parent, node->name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &host) == 0 &&
+	return statx(node->host.parent, node->name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &host) == 0 &&
 	       (host.stx_mask & STATX_BTIME) && statx_nanoseconds(host.stx_btime) > bases->start;
 }
 

@@ -258,7 +258,9 @@ static int log_own_version(struct writer *self, const struct step *step, const s
 		.known = true, .redacted = before->base.redacted, .synced = true, .stat = before->stat
 	};
 	bool has_content = has_contents(base.stat.mode) && content_load(stored(self, before), &content) == 0;
-	if (is_hosts && (has_content || base.stat.mtime == now->host_stat.mtime))
+	/* A file that is too large for a digest is known by its times, which a sync has given the host's too. */
+	bool was_applied = now->host_stat.ctime <= self->journal.applied && base.stat.size == now->host_stat.size;
+	if (has_content ? is_hosts : (is_hosts || was_applied) && base.stat.mtime == now->host_stat.mtime)
 		base.stat = now->host_stat;
 	return log_base(self, step, base, has_content ? &content : NULL);
 }
@@ -292,6 +294,19 @@ static int log_directory(struct writer *self, const struct step *step, const str
 					    : S_ISDIR(base.stat.mode) &&
 						      layer_is_opaque(engine, now->own.dir, now->own.name, dir) > 0;
 	return log_base(self, step, base, NULL);
+}
+
+/* For one that has been applied, and that the sandbox has deleted or replaced since. */
+static int log_hosts_directory(struct writer *self, const struct step *step, const struct versions *now)
+{
+	return log_base(self, step, (struct base){ .known = true, .stat = now->host_stat }, NULL);
+}
+
+/* The overlay takes a moment to show what the host has just done. Returns false once that has taken too long. */
+static bool await_overlay(struct writer *self)
+{
+	enum { MOST_PAUSES = 300, PAUSE_MICROSECONDS = 10000 };
+	return self->pauses++ < MOST_PAUSES && usleep(PAUSE_MICROSECONDS) == 0;
 }
 
 /* The sandbox may go by what it read before the host's edit, and must not undo that unnoticed. */
@@ -334,11 +349,33 @@ static int put_file(struct writer *self, const struct step *step, const struct v
 	return log_base(self, step, base, has_content ? &content : NULL) < 0 ? -1 : log_earlier_version(self, step);
 }
 
+/* Whether the sandbox has deleted a new entry since the checkpoint, which left no whiteout, and the host has it. */
+static bool has_come_back(const struct writer *self, const struct step *step, const struct versions *now)
+{
+	return has_applied(self) && self->job->before->start == self->log.start && !step->after &&
+	       !step->git.rest && step->before->stat.mode && !step->before->base.stat.mode && !now->is_covered &&
+	       same_type(step->before->stat.mode, now->host.mode);
+}
+
+/* An overlay that never comes to show the entry has it in a directory that is about to hide the host's. */
+static int delete_again(struct writer *self, const struct step *step, const struct versions *now)
+{
+	bool is_dir = S_ISDIR(now->host.mode);
+	while ((is_dir ? layer_edit_remove_directory(&self->edit, step->path)
+		       : layer_edit_remove_file(&self->edit, step->path, &(struct stat_data){ 0 })) < 0)
+		if (errno != ENOENT || !await_overlay(self))
+			return errno == ENOENT ? 0 : -1;
+	return is_dir ? log_hosts_directory(self, step, now) : log_own_version(self, step, now, false);
+}
+
 static int clear_way(struct writer *self, struct step *step)
 {
 	struct versions now;
 	if (step->only_base || look(self, step, &now) < 0)
 		return step->only_base ? 0 : -1;
+
+	if (has_come_back(self, step, &now))
+		return delete_again(self, step, &now);
 
 	/* Once it has its own version as its base, the entry is no change, whatever becomes of the rest. */
 	bool as_before = is_as_before(self, step, &now);
@@ -357,26 +394,11 @@ static int clear_way(struct writer *self, struct step *step)
 	return 0;
 }
 
-/* The sandbox has deleted a new file since the checkpoint, which left no whiteout, and now the host has it. */
-static int delete_again(struct writer *self, const struct step *step)
-{
-	enum { TRIES = 100, PAUSE_MICROSECONDS = 10000 };
-	if (self->job->before->start != self->log.start || step->before->base.stat.mode || step->git.rest)
-		return 0;
-	for (int tries = 1; layer_edit_remove_file(&self->edit, step->path, &(struct stat_data){ 0 }) < 0; tries++)
-		if (errno != ENOENT || tries == TRIES || usleep(PAUSE_MICROSECONDS) < 0)
-			return -1;
-	return log_own_version(self, step, &(struct versions){ 0 }, false);
-}
-
 /* For a path that shows what is wanted. */
 static int settle_base(struct writer *self, const struct step *step, const struct versions *now)
 {
 	if (step->to_base)
 		return 0;
-	if (!now->is_covered && !step->after && has_applied(self) && is_file(step->before->stat.mode) &&
-	    now->host.mode)
-		return delete_again(self, step);
 	if (!now->is_covered)
 		return step->before ? base_log_add(&self->log, BASE_VOID, step->path, (struct base){ 0 }, NULL) : 0;
 	if (S_ISDIR(now->own.mode))
@@ -399,9 +421,13 @@ static int write_wanted(struct writer *self, struct step *step)
 		return settle_base(self, step, &now);
 
 	step->is_kept = !is_as_before(self, step, &now) || !now.wanted.mode;
+	if (step->is_kept && !(S_ISDIR(now.host.mode) && has_applied(self)))
+		return 0;
+	if (step->is_kept && S_ISDIR(now.own.mode))
+		return log_directory(self, step, &now);
 	if (step->is_kept)
-		return S_ISDIR(now.own.mode) && S_ISDIR(now.host.mode) && has_applied(self)
-			       ? log_directory(self, step, &now)
+		return !step->after && S_ISDIR(step->before->stat.mode) && !was_directory(step->before)
+			       ? log_hosts_directory(self, step, &now)
 			       : 0;
 	if (!S_ISDIR(now.wanted.mode))
 		return put_file(self, step, &now);
@@ -426,13 +452,9 @@ static int try_step(struct writer *self, struct step *step, int (*act)(struct wr
 	if (step->is_kept || act(self, step) == 0)
 		return 0;
 
-	/* The overlay takes a moment to show what the host has just done, which an undo is a part of. */
-	enum { MOST_PAUSES = 300, PAUSE_MICROSECONDS = 10000 };
-	for (; step->after && errno != EBUSY && is_in_use(errno) && self->pauses < MOST_PAUSES; self->pauses++) {
-		usleep(PAUSE_MICROSECONDS);
+	while (step->after && errno != EBUSY && is_in_use(errno) && await_overlay(self))
 		if (act(self, step) == 0)
 			return 0;
-	}
 	step->is_kept = true;
 	self->job->repeat = MAX(self->job->repeat, errno == EBUSY ? REPEAT_UNTIL_DONE : REPEAT_A_FEW_TIMES);
 	return is_in_use(errno) ? 0 : fail_errno(err, "cannot write %s in the sandbox", step->path);
