@@ -18,6 +18,18 @@ static void summarise(const struct context *context, const struct project *proje
 		    amount ? amount : "", amount ? " of its own" : "");
 }
 
+/* A rebase inside would leave the sandbox on its branch, and put the commits of the host's other one there. */
+static void advise(const struct context *context, const struct position *position, const struct update *update)
+{
+	if (same_text(update->head.branch, position->own.branch))
+		report_warning(
+			context->report,
+			"to resolve that in the sandbox, run there: git rebase --autostash --onto %.12s %.12s",
+			update->head.id, position->left.id);
+	else
+		report_warning(context->report, "take its work with --sync-out, and merge that on the host");
+}
+
 static int update_one(const struct context *context, struct project *project, struct error *err)
 {
 	const char *label = project->files.sandbox.label;
@@ -33,9 +45,7 @@ static int update_one(const struct context *context, struct project *project, st
 	if (update.obstacle) {
 		report_warning(context->report, "%s stays as it is: %s", label, update.obstacle);
 		if (update.is_conflict)
-			report_warning(context->report,
-				       "to resolve that in the sandbox, run there: git rebase --autostash %.12s",
-				       update.head.id);
+			advise(context, &project->position, &update);
 		return EXIT_NOT_ALL_DONE;
 	}
 	project->restored = true;

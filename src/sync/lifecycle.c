@@ -54,12 +54,17 @@ static int recover_live_action(struct project *project, struct error *err)
 }
 
 /* Recovering from an interrupted sync writes to the project, so it needs the lock on that. */
-static int recover_and_normalize(struct project *project, struct error *err)
+static int recover_and_normalize(struct project *project, bool ran, struct error *err)
 {
 	bool needs_lock = project->host_lock < 0 && project_was_cut_short(project);
 	if (needs_lock)
 		projects_lock_host(&(struct projects){ project, 1 }, project->files.workspace.report);
-	int result = recover_live_action(project, err) < 0 ? -1 : normalize_layers(project, err);
+	int result = recover_live_action(project, err);
+	project->files.workspace.may_stay_behind =
+		(ran && position_host_has_moved(&project->files.sandbox, &project->location)) ||
+		behind_is_due(project);
+	if (result == 0)
+		result = normalize_layers(project, err);
 	if (needs_lock)
 		project_unlock_host(project);
 	return result;
@@ -84,6 +89,8 @@ static void open_start_index(struct project *project)
 static int clean_up_git(struct project *project, const struct timespec *start, struct error *err)
 {
 	AUTO(error) unreadable = { 0 };
+	bool has_kept_more = project->files.workspace.may_stay_behind;
+	project->files.workspace.may_stay_behind = false;
 	if (lifecycle_keep_index_base(project, err) < 0)
 		return -1;
 	/* The review that the user sees will report this failure. */
@@ -92,7 +99,9 @@ static int clean_up_git(struct project *project, const struct timespec *start, s
 	if (start)
 		worktrees_warn_of_dropped(project, *start);
 	int moved = behind_follow_host(project, start || project->files.sandbox.original, err);
-	if (moved < 0 || (moved && (normalize_layers(project, err) < 0 || review_project(project, err) < 0)) ||
+	if (moved < 0 ||
+	    ((moved || has_kept_more) &&
+	     (normalize_layers(project, err) < 0 || review_project(project, err) < 0)) ||
 	    git_cleanup(project, err) < 0)
 		return -1;
 	index_merge_drop_bases(project);
@@ -147,7 +156,7 @@ int lifecycle_normalize(struct project *project, struct error *err)
 
 	project_each_layer(layer, project)
 		git_inspect_remove_scratch(&layer->sandbox);
-	if (recover_and_normalize(project, err) < 0)
+	if (recover_and_normalize(project, ran, err) < 0)
 		return -1;
 	project_each_layer(layer, project)
 		if (ran)

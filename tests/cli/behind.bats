@@ -304,6 +304,43 @@ go_back() {
 	syncs_alike
 }
 
+@test "so does one that the host has only staged the deletion of, and a discarded one is not deleted" {
+	inside "$(commit c mine)"
+	git switch -q other && git mv b b2
+	inside 'rm b; echo edit >>old/file'
+	aw --sync-in old/file
+	same "$(inside 'git status --short')" ' D b'
+	git mv b2 b && git switch -q main
+	same "$(inside 'git status --short')" ' D b'
+}
+
+@test "an edit stays that takes back the sandbox's own commit, or that the host's new checkout has too" {
+	inside "$(commit b mine); echo b >b; rm old/file; sed -i 1s/1/one/ a"
+	for branch in other main; do
+		git switch -q $branch
+		same "$(inside 'git status --short')" $' M a\n M b\n D old/file'
+	done
+}
+
+@test "work that was applied stays in the sandbox's files when the host commits it" {
+	start_watched
+	during 'sed -i 1s/1/first/ a; echo new >new'
+	aw --sync-out
+	during "sed -i 9s/9/second/ a; $(commit b mine)"
+	git add -A && git commit -qm applied
+	eventually is_settled
+	same "$(during 'grep [a-z] a; cat new')" $'first\nsecond\nnew'
+}
+
+@test "the host's filters do not run on what the sandbox has committed" {
+	git config filter.crypt.clean 'tr a-z n-za-m' && git config filter.crypt.smudge 'tr a-z n-za-m'
+	echo 'secret filter=crypt' >.gitattributes && git add .gitattributes && host_commit secret password
+	aw --quiet --hide /secret -- bash -ec 'echo "file filter=crypt" >old/.gitattributes; git add old
+		git update-index --cacheinfo "100644,$(git rev-parse HEAD:secret),old/file"; git commit -qm mine'
+	host_commit old/file third
+	same "$(aw --quiet --hide /secret -- cat old/file)" second
+}
+
 @test "a file and a directory of one name, a link and a mode are kept too" {
 	ln -s a link && git add link && git commit -qm link && git switch -qc kinds
 	git rm -qr old b link && echo file >old && chmod +x a && git add . && host_commit b/below kinds
@@ -376,7 +413,7 @@ go_on() { exec {HELD}<&-; }
 }
 
 @test "one line names --update: during a run, at a start and in a review" {
-	aw -- sh -c 'echo mine >>b; echo ready; until [ -e .git/stop ]; do sleep 0.05; done' >"$HOME/log" 2>&1 3>&- &
+	aw --timeout 30 -- sh -c 'echo mine >>b; echo ready; until [ -e .git/stop ]; do sleep 0.05; done' >"$HOME/log" 2>&1 3>&- &
 	eventually grep -q ready "$HOME/log"
 	git switch -q other
 	eventually grep -q 'stays on main; --update brings it along' "$HOME/log"
@@ -426,6 +463,24 @@ SUMMARY='git branch --show-current; git log --format=%s; git status --short; pas
 	aw --update
 	same "$(inside 'git branch --show-current; git status --short; git log --format=%s' | paste -sd ' ')" 'feat mine theirs second first'
 	syncs_alike
+}
+
+@test "--update follows a rename of the host's, and drops with a commit what the host has reverted of it" {
+	inside "$(commit a one); $(commit b two)"
+	git mv a renamed && git commit -qm renamed && host_commit b two && git revert --no-edit HEAD
+	aw --update
+	same "$(inside 'git status --short; tail -n 1 renamed; cat b; ls')" $'one\nb\nb\nold\nrenamed'
+	syncs_alike
+}
+
+@test "the rebase that --update advises leaves out what the host has reset away" {
+	inside "$(commit old/file mine)"
+	git reset -q --hard HEAD~
+	run -1 aw --update
+	inside "${output##*run there: } || { git add -A; GIT_EDITOR=true git rebase --continue; }"
+	aw --sync-out
+	same "$(subjects)" 'mine first'
+	status_is
 }
 
 @test "--update changes nothing on a conflict, in a commit or in an edit" {

@@ -7,5 +7,5 @@
 int layer_write_directory(const struct workspace *workspace, const char *path);
 /* Makes the host's entry at path invisible, and leaves whatever the sandbox has of its own there. */
 int layer_write_whiteout(const struct workspace *workspace, const char *path);
-/* Puts a file in the place of the layer's file or whiteout at path, durably. The path keeps its base. */
+/* Puts a file at path, durably, in the place of any file or whiteout of the layer's. The path keeps its base. */
 int layer_write_file(const struct workspace *workspace, const char *path, const struct buf *content, mode_t mode);

@@ -28,6 +28,7 @@ struct workspace {
 	int upper; /* -1 if there is no sandbox */
 
 	const struct ignoring *ignoring; /* borrowed; NULL if nothing is ignored */
+	bool may_stay_behind; /* the host's checkout has moved, and it has yet to be decided whether to follow */
 };
 
 /* It points into itself, so it must not be moved once it is open. */

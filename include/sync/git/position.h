@@ -1,7 +1,7 @@
 /*
  * Records where the sandbox stands with respect to the host's checkout, in the file "position": the strings of
- * struct position in order, each ended by NUL and empty for NULL, and then its paths. It runs no git, since every
- * start needs it.
+ * struct position in order, each ended by NUL and empty for NULL, and then its paths, each after the first letter
+ * of its list. It runs no git, since every start needs it.
  */
 #pragma once
 
@@ -29,9 +29,12 @@ struct position {
 
 	char *has_worked; /* not NULL if a sync has taken work of the present run */
 
-	/* While it stays behind, again. */
-	char *left_tip;       /* the host's value of left.branch, when it was last looked at; or NULL */
-	struct strv followed; /* uncommitted paths of the host's that are no work on its other branch; sorted */
+	char *left_tip; /* the host's value of left.branch, when it was last looked at; or NULL */
+
+	/* Paths of the project, sorted. */
+	struct strv
+		followed;  /* uncommitted on the host, and no part of its move or of its work on another branch */
+	struct strv given; /* kept files that the host lacks, whose deletion therefore leaves no whiteout */
 };
 
 /* Either may be NULL, or be the head's own. */

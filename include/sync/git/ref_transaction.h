@@ -48,3 +48,6 @@ int ref_transaction_check_revert(const struct ref_transaction *transaction, stru
 
 /* The message of the reflog entries that ref_transaction_revert() leaves. */
 #define TRANSACTION_REVERTED "agentwrap: undo"
+
+/* Returns 1 if the ref's latest move was the undo of a sync, else 0. */
+int ref_transaction_was_reverted(const struct git *git, const char *ref, struct error *err);

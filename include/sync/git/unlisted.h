@@ -15,8 +15,8 @@ struct unlisted {
 const struct unlisted *unlisted_find(const struct project *project, struct repository *repository);
 void unlisted_free(struct unlisted *unlisted);
 
-/* Whether the sandbox's side of a change is this "MODE ID", or is missing for "". */
-bool unlisted_change_is(const struct pending *files, const struct change *change, const char *side);
+/* Whether the entry of this mode, at path below root, is the "MODE ID" of side. No file at all is "". */
+bool unlisted_file_is(int root, const char *path, mode_t mode, const char *side);
 
 /* Whether a review speaks of the repository's contents: also if it is narrowed to some paths of the work tree. */
 bool unlisted_is_wanted(const struct project *project, const struct repository *repository);

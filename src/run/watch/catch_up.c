@@ -10,6 +10,7 @@
 #include "base/sys/fd.h"
 #include "base/text.h"
 #include "run/mounts.h"
+#include "sync/ignored/host_path.h"
 #include "sync/lifecycle.h"
 #include "sync/live/live.h"
 
@@ -39,6 +40,19 @@ static char *moves_head_in(const char *path)
 											   : NULL;
 }
 
+/* It opens the rules anew, since this is another thread's, and the user may have edited them. */
+static bool is_save_to_keep_out(const struct catch_up *self, const struct overlay *overlay, const char *path)
+{
+	vec_each(project, self->child.projects) {
+		if (!self->keeps_saves_out || overlay->sandbox != &project->files.sandbox)
+			continue;
+		AUTO(host_rules) rules = { 0 };
+		host_rules_open(&rules, &project->files.workspace, &project->ignoring);
+		return !host_rules_match(&rules, path);
+	}
+	return false;
+}
+
 void catch_up_notify(struct catch_up *self, const struct overlay *overlay, int upper, const char *path)
 {
 	if (self->heard < 0)
@@ -51,7 +65,8 @@ void catch_up_notify(struct catch_up *self, const struct overlay *overlay, int u
 	if (gitdir || (is_gits && gitdir_operation(path_name(path))))
 		eventfd_write(self->heard, 1);
 	AUTO_FREE char *index = gitdir ? path_join(gitdir, "index") : NULL;
-	if ((self->keeps_saves_out && !is_gits) || layer_covers(overlay->engine, upper, path) > 0 ||
+	if ((!is_gits && is_save_to_keep_out(self, overlay, path)) ||
+	    layer_covers(overlay->engine, upper, path) > 0 ||
 	    (index && layer_covers(overlay->engine, upper, index) > 0))
 		catch_up_request(self);
 }

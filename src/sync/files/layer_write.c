@@ -47,7 +47,9 @@ int layer_write_file(const struct workspace *workspace, const char *path, const 
 	const struct sandbox *sandbox = workspace->sandbox;
 	const char *name = path_name(path);
 	AUTO_FREE char *above = path_parent(path);
-	AUTO_FD int parent = dir_walk(workspace->upper, above, false);
+	AUTO_FD int parent = layer_write_directory(workspace, above);
+	if (parent < 0 && errno == ENOENT)
+		parent = dir_walk(workspace->upper, above, true);
 	struct stat old;
 	int entry = parent < 0 ? -1 : layer_stat(sandbox->engine, parent, name, &old);
 	if (entry < 0)

@@ -160,6 +160,15 @@ static bool host_can_abort(const struct normalizer *normalizer, const struct nod
 	return false;
 }
 
+/* Whether it is the sandbox's work, which the host has only in a checkout that the sandbox may not follow. */
+static bool may_be_kept(const struct normalizer *normalizer, const struct node *node)
+{
+	const struct workspace *workspace = normalizer->workspace;
+	return workspace->may_stay_behind && node->entry != LAYER_ABSENT &&
+	       !sandbox_is_git_path(workspace->sandbox, node->path) &&
+	       (node->base.synced || three_way_both_changed(node));
+}
+
 /* Whether the host's directory holds anything that the sandbox was not shown. */
 static bool holds_invisible(struct normalizer *normalizer, const struct node *node)
 {
@@ -250,7 +259,7 @@ static int enter(void *context, struct node *node)
 	bool is_directory = node->ours.dir >= 0;
 	if (!is_directory && !node->base.behind &&
 	    (node->outcome == OUTCOME_NONE || host_has_all_edits(normalizer, node))) {
-		if (merged.is_redacted || !host_can_abort(normalizer, node))
+		if (merged.is_redacted || !(may_be_kept(normalizer, node) || host_can_abort(normalizer, node)))
 			return drop(normalizer, node) < 0 ? -1 : WALK_SKIP;
 		node->outcome = OUTCOME_BOTH; /* so that it keeps its base */
 	}

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "sync/git/behind_bases.h"
 #include "sync/git/behind_layer.h"
-#include "sync/git/behind_saves.h"
 #include "sync/git/ref_transaction.h"
 #include "sync/hide.h"
 
@@ -32,11 +31,16 @@ int behind_start_on_host(struct project *project, struct error *err)
 {
 	if (!project->location.own)
 		return 0;
-	position_load(&project->position, &project->files.sandbox);
-	char *has_worked = project->files.sandbox.original ? take_ptr(&project->position.has_worked) : NULL;
-	position_free(&project->position);
-	project->position.has_worked = has_worked;
-	position_look(&project->position, &project->location);
+	struct position *position = &project->position;
+	AUTO(position) old = { 0 };
+	position_load(&old, &project->files.sandbox);
+	position_free(position);
+	position_look(position, &project->location);
+	if (project->files.sandbox.original) {
+		position->has_worked = take_ptr(&old.has_worked);
+		if (position_saw_same(&old, position))
+			strv_extend(&position->followed, &old.followed);
+	}
 	return position_save(&project->position, &project->files.sandbox, err);
 }
 
@@ -83,13 +87,8 @@ static int is_on_top(const struct own_checkout *self, const struct head *own, co
 /* Returns 1 if the host's checkout is back below the sandbox's commits because their sync was undone. */
 static int host_has_undone(const struct own_checkout *self, const struct head *own)
 {
-	AUTO_FREE char *latest = NULL;
-	if (git_ask(&self->git, ARGV("log", "-1", "--walk-reflogs", "--format=%gs", "HEAD", "--"), &latest,
-		    self->err) < 0)
-		return -1;
-	return !self->now.operation && same_text(latest, TRANSACTION_REVERTED)
-		       ? git_contains(&self->git, own->id, self->now.seen.id, self->err)
-		       : 0;
+	int undone = self->now.operation ? 0 : ref_transaction_was_reverted(&self->git, "HEAD", self->err);
+	return undone > 0 ? git_contains(&self->git, own->id, self->now.seen.id, self->err) : undone;
 }
 
 /* Returns 1 if all that the host has done since from is to commit, or to sync. Without a log, that is a guess. */
@@ -184,7 +183,7 @@ static int guess_seen(const struct own_checkout *self)
 	if (git_list(&self->git, ARGV("rev-list", "--boundary", ours->id, "--not", ACCEPTED_REFS, "--"), NULL, '\n',
 		     &lines, self->err) < 0)
 		return -1;
-	const char *id = ours->id;
+	const char *id = lines.len ? NULL : ours->id;
 	vec_each_reverse(line, &lines)
 		id = **line == '-' ? *line + 1 : id;
 	head_set(&self->project->position.seen, ours->branch, id);
@@ -326,6 +325,8 @@ int behind_follow_host(struct project *project, bool is_running, struct error *e
 	} else if ((result = begin(&self, is_running)) > 0) {
 		result = stay(&self, true, is_running);
 	} else if (result == 0) {
+		if (!position_saw_same(position, &self.now))
+			strv_free(&position->followed);
 		position_take_seen(position, &self.now);
 		result = position_save(position, &project->files.sandbox, err);
 	}
@@ -335,12 +336,33 @@ int behind_follow_host(struct project *project, bool is_running, struct error *e
 int behind_after_sync(struct project *project, struct error *err)
 {
 	struct position *position = &project->position;
-	if (project->files.sandbox.original && project->location.own)
+	bool is_running = project->files.sandbox.original && project->location.own;
+	AUTO(strv) applied = { 0 };
+	if (is_running)
 		replace_text(&position->has_worked, xstrdup("worked"));
-	if (position_is_on_another_branch(position))
-		behind_saves_pass_applied(project);
+	vec_each(change, &project->files.changes)
+		if ((is_running || position_is_behind(position)) && change->chosen && !change->internal &&
+		    !change->ignored_by && !strv_has_sorted(&position->followed, change->path))
+			strv_add(&applied, change->path);
+	strv_extend(&position->followed, &applied);
+	strv_sort(&position->followed);
 	return position_save(position, &project->files.sandbox, err) < 0 ? -1
 									 : behind_layer_keep_applied(project, err);
+}
+
+/* A discarded file that the host lacks is to be kept anew, and not to count as deleted. */
+static int forget_discarded(struct project *project, struct error *err)
+{
+	struct strv *given = &project->position.given;
+	AUTO(strv) others = { 0 };
+	vec_each(path, given) {
+		const struct change *change = changes_find(&project->files.changes, *path);
+		if (!change || !change->chosen)
+			strv_add(&others, *path);
+	}
+	strv_free(given);
+	strv_extend(given, &others);
+	return position_save(&project->position, &project->files.sandbox, err);
 }
 
 int behind_after_discard(struct project *project, struct error *err)
@@ -351,5 +373,5 @@ int behind_after_discard(struct project *project, struct error *err)
 	AUTO(own_checkout) self = own_checkout_find(project, err);
 	return (self.repository && self.repository->discarded) || !project_has_git_file(project, "HEAD")
 		       ? rejoin(&self)
-		       : 0;
+		       : forget_discarded(project, err);
 }

@@ -1,10 +1,13 @@
 #include "sync/git/behind_bases.h"
 
+#include <errno.h>
+
 #include "base/path.h"
 #include "base/set.h"
 #include "base/sys/tree.h"
 #include "sync/files/baseline.h"
 #include "sync/git/ref_transaction.h"
+#include "sync/git/unlisted.h"
 
 struct mover {
 	const struct own_checkout *checkout;
@@ -29,6 +32,7 @@ static void add(struct mover *self, const char *path, struct base base)
 static int own_entry(const struct workspace *workspace, const char *path, struct stat *status)
 {
 	AUTO(cursor) upper = CURSOR(workspace->upper);
+	*status = (struct stat){ 0 };
 	return layer_stat(workspace->sandbox->engine, cursor_parent(&upper, path, false), path_name(path), status);
 }
 
@@ -55,6 +59,22 @@ static int add_directories(struct mover *self, const char *file)
 	return add_directories(self, name);
 }
 
+/* For a file of the layer's that is as the commit has it, which spares a git for each. */
+static int base_from_layer(const struct workspace *workspace, const char *path, const struct stat *own,
+			   struct base *base)
+{
+	AUTO(cursor) upper = CURSOR(workspace->upper);
+	AUTO(buf) content = { 0 };
+	*base = (struct base){
+		.stat = { .mode = own->st_mode, .size = own->st_size, .mtime = nanoseconds(own->st_mtim) }
+	};
+	if (content_load(content_entry(&upper, path, own->st_mode), &content) < 0)
+		return errno == EFBIG;
+	base->digest = content_digest(&content);
+	return !content_is_text(&content) ||
+	       baseline_keep_content(workspace->sandbox->dir, &content, &base->digest) == 0;
+}
+
 static int add_file(struct mover *self, const struct index_diff_entry *entry)
 {
 	const struct own_checkout *checkout = self->checkout;
@@ -64,7 +84,11 @@ static int add_file(struct mover *self, const struct index_diff_entry *entry)
 	if (!path || layer_covers(self->workspace->sandbox->engine, self->workspace->upper, path) <= 0 ||
 	    (own_entry(self->workspace, path, &own) == LAYER_PRESENT && S_ISDIR(own.st_mode) && !*entry->new))
 		return 0;
-	int found = import_records_base_of(self->workspace, &checkout->git, path, entry, &base, checkout->err);
+	int found = has_contents(own.st_mode) &&
+		    unlisted_file_is(self->workspace->upper, path, own.st_mode, entry->new) &&
+		    base_from_layer(self->workspace, path, &own, &base);
+	if (!found)
+		found = import_records_base_of(self->workspace, &checkout->git, path, entry, &base, checkout->err);
 	if (found > 0)
 		add(self, path, base);
 	return found < 0 ? -1 : add_directories(self, entry->path);
@@ -84,17 +108,19 @@ static int move_bases(const struct own_checkout *checkout, const char *from, con
 		       : 0;
 }
 
-/* A commit that the user has dropped from the branch must not come back as one of the sandbox's. */
-static int may_move_to(const struct own_checkout *self, const struct head *left, const char *shared)
+/*
+ * A commit that the user has dropped from the branch must not come back as one of the sandbox's. So it goes back
+ * only after an undo, or when the sandbox has dropped that commit too.
+ */
+static int may_move_to(const struct own_checkout *self, const char *shared)
 {
-	AUTO_FREE char *latest = NULL;
-	int goes_back = git_contains(&self->git, left->id, shared, self->err);
-	if (goes_back <= 0)
-		return goes_back < 0 ? -1 : 1;
-	if (git_ask(&self->git, ARGV("log", "-1", "--walk-reflogs", "--format=%gs", left->branch, "--"), &latest,
-		    self->err) < 0)
-		return -1;
-	return same_text(latest, TRANSACTION_REVERTED);
+	const struct position *position = &self->project->position;
+	int goes_back = git_contains(&self->git, position->left.id, shared, self->err);
+	int has_left = goes_back > 0 ? git_contains(&self->git, position->own.id, position->left.id, self->err) : 0;
+	if (goes_back <= 0 || has_left < 0)
+		return goes_back ? -1 : 1;
+	return has_left ? ref_transaction_was_reverted(&self->git, position->left.branch, self->err)
+			: streq(shared, position->left_tip);
 }
 
 int behind_bases_follow(const struct own_checkout *self)
@@ -108,7 +134,7 @@ int behind_bases_follow(const struct own_checkout *self)
 		return 0;
 	if (git_ask(&self->git, ARGV("merge-base", position->left_tip, position->own.id), &shared, self->err) < 0)
 		return -1;
-	int moves = shared && !streq(shared, left->id) ? may_move_to(self, left, shared) : 0;
+	int moves = shared && !streq(shared, left->id) ? may_move_to(self, shared) : 0;
 	if (moves <= 0 || move_bases(self, left->id, shared) < 0)
 		return moves ? -1 : 0;
 	replace_text(&left->id, take_ptr(&shared));

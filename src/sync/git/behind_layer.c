@@ -90,14 +90,9 @@ static int write_ref(const struct own_checkout *self, const char *dir, const cha
 {
 	const struct workspace *workspace = &project_git_layer(self->project)->workspace;
 	AUTO_FREE char *path = project_git_path(self->project, dir, name);
-	AUTO_FREE char *above = path_parent(path);
 	AUTO_FREE char *line = refs_format_loose(value);
 	const struct buf text = { line, strlen(line) };
-	AUTO_FD int parent = layer_write_directory(workspace, above);
-	if (parent < 0)
-		parent = dir_walk(workspace->upper, above, true);
-	if (parent < 0 ||
-	    baseline_records_write(&(struct baseline_records){ &(struct baseline_record){ path, marked }, 1 },
+	if (baseline_records_write(&(struct baseline_records){ &(struct baseline_record){ path, marked }, 1 },
 				   workspace->sandbox->dir) < 0 ||
 	    (!has_text(workspace, path, &text) && layer_write_file(workspace, path, &text, 0644) < 0))
 		return fail_layer(self);
@@ -147,6 +142,7 @@ int behind_layer_release(const struct own_checkout *self)
 	replace_text(&position->unsettled, NULL);
 	replace_text(&position->left_tip, NULL);
 	strv_free(&position->followed);
+	strv_free(&position->given);
 	position_take_seen(position, &self->now);
 	return position_save(position, &self->project->files.sandbox, self->err);
 }
@@ -190,10 +186,27 @@ static bool is_from_host(const struct own_checkout *self, const struct index_dif
 	return path && (!change || change->host_is_base) && !has_hosts_version(self->project, path);
 }
 
-/* Moves an edit that was made to the host's new version over to the sandbox's own. Returns 1 if it could, else 0.
- */
+struct moved_edit {
+	const struct change *change;
+	struct buf content;
+};
+
+struct moved_edits {
+	struct baseline_records records;
+	VEC(struct moved_edit) files;
+};
+
+static void moved_edits_free(struct moved_edits *edits)
+{
+	baseline_records_free(&edits->records);
+	vec_each(file, &edits->files)
+		buf_free(&file->content);
+	free(edits->files.items);
+}
+
+/* Moves an edit that was made to the host's new version over to the sandbox's own, if it can. */
 static int take_host_out(const struct own_checkout *self, const struct change *change,
-			 const struct index_diff_entry *own)
+			 const struct index_diff_entry *own, struct moved_edits *edits)
 {
 	const struct workspace *workspace = &self->project->files.workspace;
 	AUTO(cursor) upper = CURSOR(workspace->upper);
@@ -210,11 +223,12 @@ static int take_host_out(const struct own_checkout *self, const struct change *c
 	    !content_is_text(&edited))
 		return MIN(result, 0);
 	result = textdiff_merge(&hosts, &original, &edited, &merged, self->err);
-	if (result > 0 &&
-	    (baseline_records_write(&(struct baseline_records){ &record, 1 }, workspace->sandbox->dir) < 0 ||
-	     layer_write_file(workspace, change->path, &merged, change->ours.mode & ALLPERMS) < 0))
-		return fail_layer(self);
-	return result;
+	if (result <= 0)
+		return result;
+	vec_push(&edits->records, (struct baseline_record){ xstrdup(change->path), record.base });
+	vec_push(&edits->files, (struct moved_edit){ change, merged });
+	merged = (struct buf){ 0 };
+	return 0;
 }
 
 static void find_mixed_commit(const struct own_checkout *self, const struct index_diff *moved,
@@ -246,19 +260,26 @@ static int settle(const struct own_checkout *self, struct index_diff *moved)
 	if (self->checkout)
 		find_mixed_commit(self, moved, &committed);
 
-	int any = 0;
+	AUTO(moved_edits) edits = { 0 };
 	vec_each(entry, moved) {
 		AUTO_FREE char *path = own_checkout_path(self, entry->path);
 		const struct change *change = path ? changes_find(&self->project->files.changes, path) : NULL;
 		if (!change || !change->host_is_base || change->behind || !S_ISREG(change->ours.mode) ||
-		    !S_ISREG(change->host.mode) || index_diff_find(&committed, entry->path))
+		    !S_ISREG(change->host.mode) || index_diff_find(&committed, entry->path) ||
+		    strv_has_sorted(&position->followed, path))
 			continue;
-		int rewritten = take_host_out(self, change, entry);
-		if (rewritten < 0)
+		if (take_host_out(self, change, entry, &edits) < 0)
 			return -1;
-		any |= rewritten;
 	}
-	return any;
+
+	const struct workspace *workspace = &self->project->files.workspace;
+	if (baseline_records_write(&edits.records, workspace->sandbox->dir) < 0)
+		return fail_layer(self);
+	vec_each(file, &edits.files)
+		if (layer_write_file(workspace, file->change->path, &file->content,
+				     file->change->ours.mode & ALLPERMS) < 0)
+			return fail_layer(self);
+	return edits.files.len > 0;
 }
 
 /* Fills staged with what the sandbox has staged of its own. Returns 1 if its index had more, else 0. */
@@ -294,7 +315,10 @@ static int open_scratch(const struct project *project, const char *prefix, struc
 	return dir < 0 ? fail_errno(err, "cannot make room in %s", sandbox->path) : dir;
 }
 
-/* It has an index of its own, which no sparse checkout narrows. Git LFS leaves a pointer for what the host lacks.
+/*
+ * The commit is one of the host's, since the host's filters run here, and would decrypt whatever a commit of the
+ * sandbox's put in their way. It has an index of its own, which no sparse checkout narrows. Git LFS leaves a
+ * pointer for what the host lacks.
  */
 static int check_out(const struct own_checkout *self, const struct buf *names)
 {
@@ -305,7 +329,7 @@ static int check_out(const struct own_checkout *self, const struct buf *names)
 	git_set(&git, "GIT_CONFIG_PARAMETERS",
 		"'core.splitindex'='false' 'core.sparsecheckout'='false' 'lfs.url'='file:///dev/null' "
 		"'lfs.skipdownloaderrors'='true'");
-	return git_run(&git, ARGV("read-tree", self->project->position.own.id), NULL, NULL, self->err) < 0
+	return git_run(&git, ARGV("read-tree", self->project->position.left.id), NULL, NULL, self->err) < 0
 		       ? -1
 		       : git_run(&git, ARGV("checkout-index", destination, "-z", "--stdin"), names, NULL,
 				 self->err);
@@ -326,36 +350,70 @@ static void kept_files_free(struct kept_files *kept)
 	buf_free(&kept->names);
 }
 
+static bool host_lacks(const struct project *project, const char *path)
+{
+	AUTO_FD int entry = open_beneath(project->files.workspace.project, path, O_PATH, 0);
+	return entry < 0;
+}
+
+/* The difference leads from the host's version to the one that the sandbox has seen at a path that is not covered.
+ */
+static void add_kept(const struct own_checkout *self, const struct index_diff_entry *difference, bool is_wanted,
+		     struct kept_files *kept)
+{
+	AUTO_FREE char *path = own_checkout_path(self, difference->path);
+	bool is_submodule = text_after(difference->old, "160000") || text_after(difference->new, "160000");
+	if (path && is_covered(self->project, path)) {
+		strv_add(&kept->covered, path);
+		return;
+	}
+	if (!path || !is_wanted || is_submodule ||
+	    (*difference->new &&strv_has_sorted(&self->project->position.given, path)) ||
+	    project_hides(self->project, &self->git, difference->path))
+		return;
+	strv_add(*difference->new ? &kept->files : &kept->absent, path);
+	if (*difference->new)
+		buf_add(&kept->names, difference->path, strlen(difference->path) + 1);
+}
+
 /* The host's index stands for its checkout, since a merge that has stopped at a conflict has moved no HEAD. */
 static int list_kept(const struct own_checkout *self, const struct index_diff *staged, struct kept_files *kept)
 {
 	const struct position *position = &self->project->position;
-	AUTO(index_diff) differences = { 0 };
-	AUTO(index_diff) before = { 0 };
-	if (index_diff_to_tree(&self->git, position->own.id, &differences, self->err) < 0 ||
-	    behind_saves_add(self, &differences) < 0 ||
-	    index_diff_commits(&self->git, position->seen.id, position->own.id, &before, self->err) < 0)
+	AUTO(index_diff) to_left = { 0 };
+	AUTO(index_diff) to_own = { 0 };
+	AUTO(index_diff) saves = { 0 };
+	if (index_diff_to_tree(&self->git, position->left.id, &to_left, self->err) < 0 ||
+	    index_diff_to_tree(&self->git, position->own.id, &to_own, self->err) < 0 ||
+	    behind_saves_list(self, &saves) < 0)
 		return -1;
-	vec_each(difference, &differences) {
-		AUTO_FREE char *path = own_checkout_path(self, difference->path);
+	/* What the sandbox has committed or staged of the host's uncommitted work, it goes on seeing. */
+	vec_each(difference, &to_left) {
 		const struct index_diff_entry *own = index_diff_find(staged, difference->path);
-		const struct index_diff_entry *earlier = index_diff_find(&before, difference->path);
-		bool is_submodule = text_after(difference->old, "160000") || text_after(difference->new, "160000");
-		bool was_deleted = earlier && !*earlier->old && !*difference->old;
-		if (path && is_covered(self->project, path))
-			strv_add(&kept->covered, path);
-		else if (!path || is_submodule || was_deleted || (own && streq(own->new, difference->old)) ||
-			 project_hides(self->project, &self->git, difference->path))
-			continue;
-		else if (!*difference->new)
-			strv_add(&kept->absent, path);
-		else {
-			strv_add(&kept->files, path);
-			buf_add(&kept->names, difference->path, strlen(difference->path) + 1);
-		}
+		add_kept(self, difference,
+			 index_diff_find(&to_own, difference->path) && !(own && streq(own->new, difference->old)),
+			 kept);
 	}
+	vec_each(difference, &to_own)
+		add_kept(self, difference, false, kept);
+	vec_each(save, &saves)
+		add_kept(self, save, !index_diff_find(&to_left, save->path), kept);
 	strv_sort(&kept->covered);
 	return 0;
+}
+
+static void note_given(struct project *project, const struct kept_files *kept)
+{
+	struct strv *given = &project->position.given;
+	AUTO(strv) all = { 0 };
+	strv_extend(&all, given);
+	strv_extend(&all, &kept->files);
+	strv_extend(&all, &kept->covered);
+	strv_sort(&all);
+	strv_free(given);
+	vec_each(path, &all)
+		if (!(given->len && streq(*vec_last(given), *path)) && host_lacks(project, *path))
+			strv_add(given, *path);
 }
 
 /* Returns 1 if it added any. */
@@ -365,6 +423,7 @@ static int keep_files(const struct own_checkout *self, const struct index_diff *
 	AUTO(kept_files) kept = { 0 };
 	if (list_kept(self, staged, &kept) < 0)
 		return -1;
+	note_given(self->project, &kept);
 	if (edit_marks(&files->sandbox, &kept.covered) < 0)
 		return fail_layer(self);
 	if (!kept.files.len && !kept.absent.len)
@@ -411,18 +470,18 @@ int behind_layer_keep_deletions(const struct own_checkout *self)
 {
 	const struct position *position = &self->project->position;
 	const struct workspace *workspace = &self->project->files.workspace;
-	AUTO(index_diff) lacked = { 0 };
-	AUTO(index_diff) moved = { 0 };
+	AUTO(strv) deleted = { 0 };
+	AUTO(index_diff) files = { 0 };
 	AUTO(baseline_records) records = { 0 };
-	if (index_diff_commits(&self->git, position->seen.id, self->now.seen.id, &moved, self->err) < 0 ||
-	    (moved.len &&
-	     index_diff_commits(&self->git, position->seen.id, position->left.id, &lacked, self->err) < 0))
+	vec_each(path, &position->given)
+		if (!is_covered(self->project, *path) && !host_lacks(self->project, *path))
+			strv_add(&deleted, *path);
+	if (deleted.len && index_diff_commits(&self->git, NULL, position->left.id, &files, self->err) < 0)
 		return -1;
-	vec_each(entry, &lacked) {
+	vec_each(entry, &files) {
 		AUTO_FREE char *path = own_checkout_path(self, entry->path);
 		struct base base;
-		if (!path || *entry->old || !index_diff_find(&moved, entry->path) ||
-		    is_covered(self->project, path) || project_hides(self->project, &self->git, entry->path))
+		if (!path || !strv_has_sorted(&deleted, path))
 			continue;
 		int found = import_records_base_of(workspace, &self->git, path, entry, &base, self->err);
 		if (found < 0)

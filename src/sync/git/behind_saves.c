@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "base/sys/file.h"
 
-/* Those who read the differences only ask whether there is a file. */
 #define SOME_FILE "100644"
 
 /* Git writes HEAD itself only for a switch, or while it is detached. */
@@ -15,22 +14,22 @@ static int64_t switched_at(const struct gitdir_location *location)
 }
 
 /* For a deleted file, the nearest directory tells. */
-static int64_t changed_at(int project, const char *path, bool *exists)
+static int64_t changed_at(int project, const char *path)
 {
 	struct stat status;
 	AUTO_FD int entry = open_beneath(project, path, O_PATH, 0);
-	*exists = entry >= 0 && fstat(entry, &status) == 0;
-	AUTO_FREE char *above = *exists || !*path ? NULL : path_parent(path);
-	return *exists ? nanoseconds(status.st_ctim) : above ? changed_at(project, above, &(bool){ 0 }) : 0;
+	if (entry >= 0 && fstat(entry, &status) == 0)
+		return nanoseconds(status.st_ctim);
+	AUTO_FREE char *above = path_parent(path);
+	return *path ? changed_at(project, above) : 0;
 }
 
-int behind_saves_add(const struct own_checkout *self, struct index_diff *differences)
+int behind_saves_list(const struct own_checkout *self, struct index_diff *saves)
 {
 	struct project *project = self->project;
 	struct strv *followed = &project->position.followed;
 	AUTO(strv) lines = { 0 };
 	AUTO(strv) to_follow = { 0 };
-	AUTO(index_diff) saves = { 0 };
 	if (same_text(self->now.seen.branch, project->position.left.branch))
 		return 0;
 	int64_t since = switched_at(&project->location);
@@ -39,34 +38,19 @@ int behind_saves_add(const struct own_checkout *self, struct index_diff *differe
 		return -1;
 
 	vec_each(line, &lines) {
-		bool exists;
 		bool is_tracked = **line != '?';
 		AUTO_FREE char *name = strlen(*line) > 2 ? xstrdup(*line + 2) : NULL;
 		if (name && text_ends_with(name, "/")) /* a repository of its own */
 			name[strlen(name) - 1] = '\0';
 		AUTO_FREE char *path = name ? own_checkout_path(self, name) : NULL;
-		if (!path || index_diff_find(differences, name) || strv_has_sorted(followed, path))
+		if (!path || strv_has_sorted(followed, path))
 			continue;
-		bool is_save = changed_at(project->files.workspace.project, path, &exists) >= since;
-		if (is_save)
-			index_diff_add(&saves, name, SOME_FILE, is_tracked ? SOME_FILE : "");
-		/* A file that the host lacks is given back only once, since the sandbox's deletion leaves no trace.
-		 */
-		if (!is_save || !exists)
+		if (changed_at(project->files.workspace.project, path) >= since)
+			index_diff_add(saves, name, SOME_FILE, is_tracked ? SOME_FILE : "");
+		else
 			strv_add(&to_follow, path);
 	}
-	vec_each(save, &saves)
-		index_diff_add(differences, save->path, save->old, save->new);
-	index_diff_sort(differences);
 	strv_extend(followed, &to_follow);
 	strv_sort(followed);
 	return 0;
-}
-
-void behind_saves_pass_applied(struct project *project)
-{
-	vec_each(change, &project->files.changes)
-		if (change->chosen && !change->internal && !change->ignored_by)
-			strv_add(&project->position.followed, change->path);
-	strv_sort(&project->position.followed);
 }

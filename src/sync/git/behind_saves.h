@@ -6,8 +6,5 @@
 
 #include "sync/git/behind_layer.h"
 
-/* Adds those saves to the differences from the host's index to the sandbox's commit. */
-int behind_saves_add(const struct own_checkout *self, struct index_diff *differences);
-
-/* After a sync: what it has applied is the sandbox's own work, and not such a save. */
-void behind_saves_pass_applied(struct project *project);
+/* Lists those saves, as differences from the host's files to its index. They only tell whether there is a file. */
+int behind_saves_list(const struct own_checkout *self, struct index_diff *saves);

@@ -27,11 +27,7 @@ static int host_is_unchanged(const struct checker *self)
 		log = repository_change(self->repository, self->checkout->dir, "HEAD");
 	if (!log || log->host_is_base || !self->checkout->host.id || self->checkout->has_host_log)
 		return 1;
-	AUTO_FREE char *latest = NULL;
-	if (git_ask(&self->checkout->git, ARGV("log", "-1", "--walk-reflogs", "--format=%gs", "HEAD", "--"),
-		    &latest, self->err) < 0)
-		return -1;
-	return latest && streq(latest, TRANSACTION_REVERTED);
+	return ref_transaction_was_reverted(&self->checkout->git, "HEAD", self->err);
 }
 
 static const char *operation_under_way(const struct checker *self, bool in_sandbox)
@@ -285,7 +281,9 @@ static void check_landing(struct project *project, const struct repository *repo
 	for (size_t i = 0; checkout->lands && i < checkout->committed.len; i++) {
 		const struct index_diff_entry *difference = &checkout->committed.items[i];
 		struct change *change = checkout_change(checkout, &project->files, difference->path);
-		if (!change || !change->waiting || !unlisted_change_is(&project->files, change, difference->new))
+		if (!change || !change->waiting ||
+		    !unlisted_file_is(project->files.workspace.upper, change->path, change->ours.mode,
+				      difference->new))
 			continue;
 		change->is_committed = true;
 		change->waiting =

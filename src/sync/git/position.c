@@ -51,26 +51,35 @@ void position_load(struct position *position, const struct sandbox *sandbox)
 	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
 		*fields[i] = copy_or_null(list.items[i]);
 	for (size_t i = ARRAY_LEN(fields); i < list.len; i++)
-		strv_add(&position->followed, list.items[i]);
+		if (*list.items[i])
+			strv_add(*list.items[i] == 'f' ? &position->followed : &position->given, list.items[i] + 1);
 	if (position_is_behind(position) && !(position->own.id && position->seen.id))
 		position_free(position);
+}
+
+static void pack(const struct position *position, struct buf *out)
+{
+	AUTO(strv) list = { 0 };
+	char *const *fields[] = FIELDS(position);
+	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
+		strv_add(&list, *fields[i] ? *fields[i] : "");
+	vec_each(path, &position->followed)
+		strv_take(&list, xasprintf("f%s", *path));
+	vec_each(path, &position->given)
+		strv_take(&list, xasprintf("g%s", *path));
+	strv_pack(&list, '\0', out);
 }
 
 int position_save(const struct position *position, const struct sandbox *sandbox, struct error *err)
 {
 	AUTO(position) stored = { 0 };
-	AUTO(strv) list = { 0 };
-	char *const *fields[] = FIELDS(position);
-	char **old[] = FIELDS(&stored);
-	bool differs = false;
+	AUTO(buf) old = { 0 };
+	AUTO(buf) new = { 0 };
 	position_load(&stored, sandbox);
-	for (size_t i = 0; i < ARRAY_LEN(fields); i++) {
-		strv_add(&list, *fields[i] ? *fields[i] : "");
-		differs |= !same_text(*fields[i], *old[i]);
-	}
-	strv_extend(&list, &position->followed);
-	differs |= position->followed.len != stored.followed.len;
-	if (differs && file_replace_list(sandbox->dir, POSITION, &list, position_is_behind(position)) < 0)
+	pack(&stored, &old);
+	pack(position, &new);
+	if (!buf_equal(&old, &new) &&
+	    file_replace(sandbox->dir, POSITION, new.data, new.len, position_is_behind(position)) < 0)
 		return fail_errno(err, "cannot write %s/" POSITION, sandbox->path);
 	return 0;
 }
@@ -179,4 +188,5 @@ void position_free(struct position *position)
 	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
 		replace_text(fields[i], NULL);
 	strv_free(&position->followed);
+	strv_free(&position->given);
 }

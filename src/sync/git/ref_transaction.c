@@ -238,3 +238,11 @@ int ref_transaction_check_revert(const struct ref_transaction *transaction, stru
 	}
 	return each_index(transaction, index_await_lock, err);
 }
+
+int ref_transaction_was_reverted(const struct git *git, const char *ref, struct error *err)
+{
+	AUTO_FREE char *latest = NULL;
+	if (git_ask(git, ARGV("log", "-1", "--walk-reflogs", "--format=%gs", ref, "--"), &latest, err) < 0)
+		return -1;
+	return same_text(latest, TRANSACTION_REVERTED);
+}

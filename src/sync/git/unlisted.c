@@ -68,12 +68,12 @@ static bool file_holds(struct file *file, const struct tree_entry *entry)
 	return streq(file->as_is.hex, id) || streq(file->with_lf.hex, id) || streq(file->as_pointer.hex, id);
 }
 
-bool unlisted_change_is(const struct pending *files, const struct change *change, const char *side)
+bool unlisted_file_is(int root, const char *path, mode_t mode, const char *side)
 {
-	struct file file = { CURSOR(files->workspace.upper) };
+	struct file file = { CURSOR(root) };
 	struct tree_entry entry = { (mode_t)strtoul(side, NULL, 8),
 				    object_id_at(*side ? refs_value_of(side) : "") };
-	file_select(&file, change->path, change->ours.mode);
+	file_select(&file, path, mode);
 	bool holds = file_holds(&file, &entry) && (!S_ISREG(entry.mode) || !((entry.mode ^ file.mode) & S_IXUSR));
 	cursor_free(&file.cursor);
 	return holds;

@@ -2,12 +2,11 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "sync/files/baseline.h"
-#include "sync/files/layer_write.h"
 #include "sync/git/behind_layer.h"
 #include "sync/git/index_merge.h"
 #include "sync/git/rebase.h"
 #include "sync/git/reflog.h"
+#include "sync/git/update_files.h"
 
 /* The sandbox goes to the host's branch, unless it is on one that it made. */
 static const char *choose_branch(const struct own_checkout *self)
@@ -38,52 +37,6 @@ static void find_obstacle(const struct own_checkout *self, struct update *update
 	    repository_find_update(self->repository, branch))
 		set_reason_once(&update->obstacle, "the sandbox has changed %s too; sync that first",
 				refs_short_name(branch));
-}
-
-static void find_conflict(const struct project *project, struct update *update)
-{
-	vec_each(change, &project->files.changes)
-		if (change->behind && change->conflict && !change->internal)
-			set_reason_once(&update->obstacle, "its change to %s conflicts with the host's",
-					change->path);
-}
-
-static int read_base(const struct workspace *workspace, const struct change *change, struct base *base)
-{
-	AUTO(cursor) host = CURSOR(workspace->project);
-	AUTO(buf) content = { 0 };
-	struct stat status;
-	struct dir_entry entry = content_entry(&host, change->path, change->host.mode);
-	if (content_load(entry, &content) < 0 || fstatat(entry.dir, entry.name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-		return -1;
-	/* If the host has saved the file since the review merged it, the earlier base is still a true one. */
-	if (nanoseconds(status.st_ctim) != change->host.ctime)
-		return 0;
-	*base = (struct base){ .known = true, .stat = change->host, .digest = content_digest(&content) };
-	return content_is_text(&content) &&
-			       baseline_keep_content(workspace->sandbox->dir, &content, &base->digest) < 0
-		       ? -1
-		       : 1;
-}
-
-/* The bases come last: with one of them, the old file would seem to revert the host's commits. */
-static int merge_files(const struct pending *files, struct error *err)
-{
-	AUTO(baseline_records) records = { 0 };
-	vec_each(change, &files->changes) {
-		struct base base;
-		if (!change->behind || !change->merged || !change->content || change->internal || change->redacted)
-			continue;
-		int found = read_base(&files->workspace, change, &base);
-		if (found < 0 || layer_write_file(&files->workspace, change->path, change->content,
-						  change->ours.mode & ALLPERMS) < 0)
-			return fail_errno(err, "cannot update %s in %s", change->path, files->sandbox.path);
-		if (found)
-			vec_push(&records, (struct baseline_record){ xstrdup(change->path), base });
-	}
-	if (baseline_records_write(&records, files->sandbox.dir) < 0)
-		return fail_errno(err, "cannot write the baseline in %s", files->sandbox.path);
-	return 0;
 }
 
 static int write_index(const struct own_checkout *self, const struct rebase *rebase)
@@ -143,7 +96,9 @@ int update_project(struct project *project, struct update *update, struct error 
 	if (rebase_run(&rebase, self.repository, self.checkout, project->position.left.id, onto, err) < 0)
 		return -1;
 	update->obstacle = take_ptr(&rebase.conflict);
-	find_conflict(project, update);
+	AUTO(update_files) files = { &self };
+	if (!update->obstacle && update_files_plan(&files, &rebase, &update->obstacle) < 0)
+		return -1;
 	update->is_conflict = update->obstacle;
 	if (update->obstacle)
 		return 0;
@@ -151,8 +106,9 @@ int update_project(struct project *project, struct update *update, struct error 
 	update->commits = rebase.commits;
 	head_set(&update->head, update->head.branch, rebase.tip);
 	replace_text(&project->position.mixed, NULL);
-	if (rebase_keep_objects(&rebase, self.repository, onto, err) < 0 || merge_files(&project->files, err) < 0 ||
-	    write_index(&self, &rebase) < 0 || move_head(&self, &update->head) < 0)
+	if (rebase_keep_objects(&rebase, self.repository, onto, err) < 0 ||
+	    update_files_write(&files, &rebase) < 0 || write_index(&self, &rebase) < 0 ||
+	    move_head(&self, &update->head) < 0)
 		return -1;
 	return behind_layer_release(&self);
 }

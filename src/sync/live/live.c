@@ -139,6 +139,7 @@ static int bring_to_rest(struct project *project, const struct checkpoint *check
 		struct timespec start = timespec_of(checkpoint_layer(checkpoint, project, layer)->start);
 		struct workspace whole = layer->workspace;
 		whole.ignoring = NULL; /* The copy has only the ignored files that the action is about. */
+		whole.may_stay_behind = position_host_has_moved(&project->files.sandbox, &project->location);
 		layer->sandbox.run_start = &start;
 		int result = layer->sandbox.original ? normalize_layer(&whole, NULL, err) : 0;
 		layer->sandbox.run_start = NULL;
