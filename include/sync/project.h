@@ -105,6 +105,8 @@ int project_lock(struct project *project, bool create, struct error *err);
 int project_reload(struct project *project, struct error *err);
 /* Opens the layers. If they hold anything, the process gains the right to read files whatever their modes. */
 int project_open(struct project *project, struct owner *owner, struct report *report, struct error *err);
+/* Frees what one walk has kept for the next, and has them keep nothing until it is opened again. */
+void project_drop_cache(struct project *project);
 /*
  * Waits until no other sandbox of these projects is writing to them, and keeps the others out until
  * project_unlock_host() or the end of the process. Any earlier review is then out of date.

@@ -242,6 +242,7 @@ static int begin_projects(struct context *context, struct run *run, struct error
 		if (lifecycle_begin_run(project, &run->plan, err) < 0 || mode_prepare(context, project, err) < 0 ||
 		    lifecycle_redact(project, err) < 0)
 			return -1;
+		project_drop_cache(project);
 	}
 	return run->kept ? kept_begin_run(context, &run->projects, &run->plan, &run->overlays, run->session, err)
 			 : 0;

@@ -11,6 +11,7 @@
 #include "state/lock.h"
 #include "state/restore_swap.h"
 #include "sync/files/sync.h"
+#include "sync/ignored/work_tree.h"
 #include "sync/live/live.h"
 
 int project_find(struct project *project, const struct state *state, const struct policy *policy, const char *path,
@@ -65,6 +66,8 @@ int project_open(struct project *project, struct owner *owner, struct report *re
 	import_records_load(&project->imports, &project->files.sandbox);
 	project->ignoring.home = project->user->home;
 	project->ignoring.location = &project->location;
+	if (!project->ignoring.cache)
+		project->ignoring.cache = xcalloc(1, sizeof(*project->ignoring.cache));
 	project->ignoring.git = project->git.sandbox.project ? &project->git.workspace : NULL;
 	project->files.workspace.ignoring = project->policy->sync_ignored ? NULL : &project->ignoring;
 	project_each_layer(layer, project) {
@@ -75,6 +78,13 @@ int project_open(struct project *project, struct owner *owner, struct report *re
 			return -1;
 	}
 	return 0;
+}
+
+void project_drop_cache(struct project *project)
+{
+	AUTO_FREE struct indexes *cache = take_ptr(&project->ignoring.cache);
+	if (cache)
+		indexes_free(cache);
 }
 
 static void lock_host(struct project *project, struct report *report)
@@ -150,6 +160,7 @@ void projects_free(struct projects *projects)
 		position_free(&project->position);
 		strv_free(&project->paths);
 		strv_free(&project->ignoring.taken);
+		project_drop_cache(project);
 		redacted_layer_free(&project->redacted[0]);
 		redacted_layer_free(&project->redacted[1]);
 		close_fd(&project->start_index);

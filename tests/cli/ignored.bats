@@ -236,7 +236,7 @@ make_inside() { inside "$(declare -f put); for path in $*; do put \$path; done";
 	not_sanitized
 	ignore '*.o'
 	inside 'git init -q r; cd r; echo x >.gitignore; touch x; git add .gitignore; truncate -s 60M .git/index'
-	strace -o "$HOME/calls" -e trace=read "$AGENTWRAP" --list
+	strace -o "$HOME/calls" -e trace=read,pread64 "$AGENTWRAP" --list
 	(($(wc -l <"$HOME/calls") < 1000))
 }
 

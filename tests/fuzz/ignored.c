@@ -1,6 +1,7 @@
 /* The same bytes as a .gitignore and as an index that a sandbox wrote. */
 #include <fnmatch.h>
 
+#include "base/sys/fd.h"
 #include "fuzz.h"
 #include "sync/ignored/gitignore.h"
 #include "sync/ignored/index_paths.h"
@@ -18,11 +19,12 @@ static void try_patterns(const struct buf *text)
 	}
 }
 
-static void try_index(struct buf *text)
+static void try_index(const struct buf *text)
 {
 	enum { SHA1_SIZE = 20 };
 	AUTO(index_paths) paths = { 0 };
-	if (!index_paths_parse(&paths, text, SHA1_SIZE))
+	AUTO_FD int file = memory_file(text->data, text->len);
+	if (!index_paths_read(&paths, file, text->len, SHA1_SIZE))
 		return;
 	vec_each(offset, &paths.offsets) {
 		assert(*offset + strlen(paths.text.data + *offset) < paths.text.len);

@@ -1,3 +1,6 @@
+#include <endian.h>
+
+#include "base/sys/fd.h"
 #include "sync/ignored/gitignore.h"
 #include "sync/ignored/index_paths.h"
 #include "unit.h"
@@ -48,25 +51,26 @@ TEST_EACH(a_gitignore_means_what_it_does_to_git, cases)
 
 enum { HASH_SIZE = 20, BEFORE_PATH = 62, ALIGNMENT = 8 };
 
-static struct buf index_of(const char *const *paths, char count)
+static int index_of(const char *const *paths, uint32_t count)
 {
 	static const char zeros[BEFORE_PATH];
-	struct buf index = { 0 };
-	buf_add(&index, (const char[]){ 'D', 'I', 'R', 'C', 0, 0, 0, 2, 0, 0, 0, count }, 3 * sizeof(uint32_t));
+	AUTO(buf) index = { 0 };
+	buf_puts(&index, "DIRC");
+	buf_add(&index, (uint32_t[]){ htobe32(2), htobe32(count) }, 2 * sizeof(uint32_t));
 	for (; *paths; paths++) {
 		buf_add(&index, zeros, BEFORE_PATH);
 		buf_puts(&index, *paths);
 		buf_add(&index, zeros, ALIGNMENT - (BEFORE_PATH + strlen(*paths)) % ALIGNMENT);
 	}
 	buf_add(&index, zeros, HASH_SIZE);
-	return index;
+	return memory_file(index.data, index.len);
 }
 
 TEST(an_index_covers_its_entries_their_directories_and_what_it_leaves_out)
 {
-	struct buf index = index_of(ARGV("dist.js", "dist/a/b", "sparse/", "zz"), 4);
+	AUTO_FD int index = index_of(ARGV("dist.js", "dist/a/b", "sparse/", "zz"), 4);
 	AUTO(index_paths) paths = { 0 };
-	ck_assert(index_paths_parse(&paths, &index, HASH_SIZE));
+	ck_assert(index_paths_read(&paths, index, INDEX_SIZE_LIMIT, HASH_SIZE));
 	for (const char *const *path = ARGV("dist.js", "dist", "dist/a", "sparse", "sparse/x/y", "zz"); *path;
 	     path++)
 		ck_assert_msg(index_paths_cover(&paths, *path), "%s", *path);
@@ -76,8 +80,24 @@ TEST(an_index_covers_its_entries_their_directories_and_what_it_leaves_out)
 
 TEST(an_index_that_ends_early_is_refused)
 {
-	struct buf index = index_of(ARGV("a"), 2);
+	AUTO_FD int index = index_of(ARGV("a"), 2);
 	AUTO(index_paths) paths = { 0 };
-	ck_assert(!index_paths_parse(&paths, &index, HASH_SIZE));
+	ck_assert(!index_paths_read(&paths, index, INDEX_SIZE_LIMIT, HASH_SIZE));
 	ck_assert(!index_paths_cover(&paths, "a"));
+}
+
+TEST(a_large_index_has_each_of_its_paths_whole)
+{
+	enum { COUNT = 20000, LENGTHS = 301 };
+	AUTO(strv) all = { 0 };
+	for (int i = 0; i < COUNT; i++)
+		strv_take(&all, xasprintf("%05d/%0*d", i, i % LENGTHS, i));
+	AUTO_FD int index = index_of((const char *const *)all.items, COUNT);
+	AUTO(index_paths) paths = { 0 };
+	ck_assert(!index_paths_read(&paths, index, COUNT, HASH_SIZE));
+	ck_assert(index_paths_read(&paths, index, INDEX_SIZE_LIMIT, HASH_SIZE));
+	size_t found = 0;
+	vec_each(path, &all)
+		found += index_paths_cover(&paths, *path);
+	ck_assert_uint_eq(found, COUNT);
 }

@@ -15,6 +15,7 @@ struct ignoring {
 	const struct workspace *git;            /* the layer over a git directory outside the project; or NULL */
 
 	struct strv taken; /* sorted; the ignored paths that count like any other, as those that the user names */
+	struct indexes *cache; /* those of that work tree, as the latest walk read them; NULL to keep none */
 };
 
 /* The two directories that are compared, with what is needed to read them and to report progress. */

@@ -1,40 +1,67 @@
 #include "sync/ignored/index_paths.h"
 
 #include <limits.h>
-#include <stdint.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
-enum { HEADER_SIZE = 12, STAT_SIZE = 40, FLAGS_SIZE = 2, HAS_MORE_FLAGS = 0x40, ALIGNMENT = 8 };
-
-struct reader {
-	const char *data;
-	size_t len; /* without the checksum */
-	size_t at;  /* may be past len */
+enum {
+	HEADER_SIZE = 12,
+	STAT_SIZE = 40,
+	FLAGS_SIZE = 2,
+	HAS_MORE_FLAGS = 0x40,
+	ALIGNMENT = 8,
+	WINDOW_SIZE = 16384
 };
 
-static bool has_left(const struct reader *reader, size_t size)
+/* Most of an index is not paths, and memory for all of it takes longer to get than the file takes to read. */
+struct reader {
+	int file;
+	size_t len; /* without the checksum */
+	size_t at;  /* may be past len; it never goes back */
+	size_t window_start;
+	size_t window_end;
+	char window[WINDOW_SIZE];
+};
+
+/* Returns the bytes from here on, with at least this many in the window; NULL if there are fewer. */
+static const char *peek(struct reader *reader, size_t size)
 {
-	return reader->at <= reader->len && reader->len - reader->at >= size;
+	if (reader->at + size > reader->window_end && reader->at < reader->len) {
+		ssize_t got = pread(reader->file, reader->window,
+				    MIN(sizeof(reader->window), reader->len - reader->at), (off_t)reader->at);
+		reader->window_start = reader->at;
+		reader->window_end = reader->at + (size_t)MAX(got, 0);
+	}
+	return reader->at + size > reader->window_end ? NULL : reader->window + (reader->at - reader->window_start);
 }
 
 /* Reads a big-endian number, or 0 past the end. */
 static uint32_t read_number(struct reader *reader, size_t size)
 {
+	const char *bytes = peek(reader, size);
 	uint32_t number = 0;
-	for (size_t i = 0; i < size && has_left(reader, size); i++)
-		number = number << CHAR_BIT | (unsigned char)reader->data[reader->at + i];
+	for (size_t i = 0; bytes && i < size; i++)
+		number = number << CHAR_BIT | (unsigned char)bytes[i];
 	reader->at += size;
 	return number;
 }
 
-static const char *read_text(struct reader *reader)
+/* Adds a string to out, with its NUL. */
+static bool read_text(struct reader *reader, struct buf *out)
 {
-	const char *text = has_left(reader, 1) ? reader->data + reader->at : NULL;
-	const char *end = text ? memchr(text, '\0', reader->len - reader->at) : NULL;
-	if (end)
-		reader->at += (size_t)(end - text) + 1;
-	return end ? text : NULL;
+	for (const char *text; (text = peek(reader, 1));) {
+		size_t left = reader->window_end - reader->at;
+		const char *end = memchr(text, '\0', left);
+		size_t len = end ? (size_t)(end - text) + 1 : left;
+		buf_add(out, text, len);
+		reader->at += len;
+		if (end)
+			return true;
+	}
+	return false;
 }
 
 /* Version 4 says how much to drop from the end of the path before, and what to add. */
@@ -47,11 +74,12 @@ static bool read_compressed(struct reader *reader, struct buf *path)
 		byte = read_number(reader, 1);
 		dropped = (dropped + 1) << BITS | (byte & (HAS_MORE - 1));
 	}
-	const char *added = dropped <= path->len ? read_text(reader) : NULL;
-	if (!added)
+	if (dropped > path->len)
 		return false;
 	buf_truncate(path, path->len - dropped);
-	buf_puts(path, added);
+	if (!read_text(reader, path))
+		return false;
+	buf_truncate(path, path->len - 1);
 	return path->len < PATH_MAX;
 }
 
@@ -63,9 +91,9 @@ static bool read_entries(struct index_paths *paths, struct reader *reader, bool 
 		reader->at += STAT_SIZE + hash_size;
 		if (read_number(reader, FLAGS_SIZE) >> CHAR_BIT & HAS_MORE_FLAGS)
 			reader->at += FLAGS_SIZE;
-		vec_push(&paths->offsets, is_compressed ? paths->text.len : reader->at);
+		vec_push(&paths->offsets, (uint32_t)paths->text.len);
 		if (is_compressed ? !read_compressed(reader, &path) || paths->text.len > INDEX_SIZE_LIMIT
-				  : !read_text(reader))
+				  : !read_text(reader, &paths->text))
 			return false;
 		if (is_compressed)
 			buf_add(&paths->text, buf_text(&path), path.len + 1);
@@ -79,41 +107,42 @@ static bool read_entries(struct index_paths *paths, struct reader *reader, bool 
 static char *find_shared(struct reader *reader, size_t hash_size)
 {
 	enum { NAME_SIZE = 4 };
-	while (has_left(reader, NAME_SIZE)) {
-		bool is_link = memcmp(reader->data + reader->at, "link", NAME_SIZE) == 0;
+	for (const char *kind; (kind = peek(reader, NAME_SIZE));) {
+		bool is_link = memcmp(kind, "link", NAME_SIZE) == 0;
 		reader->at += NAME_SIZE;
 		uint32_t size = read_number(reader, sizeof(size));
-		if (is_link && has_left(reader, hash_size)) {
+		if (is_link && peek(reader, hash_size)) {
 			AUTO(buf) name = { 0 };
 			buf_puts(&name, "sharedindex.");
 			for (size_t i = 0; i < hash_size; i++)
 				buf_printf(&name, "%02x", read_number(reader, 1));
 			return buf_take(&name);
 		}
-		if (!has_left(reader, size))
+		if (size > reader->len)
 			break;
 		reader->at += size;
 	}
 	return NULL;
 }
 
-bool index_paths_parse(struct index_paths *paths, struct buf *index, size_t hash_size)
+bool index_paths_read(struct index_paths *paths, int index, size_t limit, size_t hash_size)
 {
-	AUTO(buf) whole = *index;
-	*index = (struct buf){ 0 };
-	if (whole.len < HEADER_SIZE + hash_size || !text_after(whole.data, INDEX_SIGNATURE))
+	static const char signature[] = "DIRC";
+	struct stat status;
+	if (fstat(index, &status) < 0 || (uint64_t)status.st_size > MIN(limit, INDEX_SIZE_LIMIT) ||
+	    (size_t)status.st_size < HEADER_SIZE + hash_size)
 		return false;
-	struct reader reader = { whole.data, whole.len - hash_size, strlen(INDEX_SIGNATURE) };
+	struct reader reader = { index, (size_t)status.st_size - hash_size };
+	const char *header = peek(&reader, HEADER_SIZE);
+	if (!header || memcmp(header, signature, strlen(signature)) != 0)
+		return false;
+	reader.at = strlen(signature);
 	uint32_t version = read_number(&reader, sizeof(version));
 	if (version < 2 || version > 4 || !read_entries(paths, &reader, version == 4, hash_size)) {
 		index_paths_free(paths);
 		return false;
 	}
 	paths->shared = find_shared(&reader, hash_size);
-	if (version < 4) {
-		paths->text = whole;
-		take_ptr(&whole.data);
-	}
 	return true;
 }
 

@@ -25,20 +25,19 @@ static int open_ours(const struct workspace *workspace, const char *dir, const c
 	return parent < 0 ? -1 : file_open_regular(parent, name);
 }
 
-static bool read_ours(const struct workspace *workspace, const char *dir, const char *name, size_t limit,
-		      struct buf *out)
+static bool read_ours(const struct workspace *workspace, const char *dir, const char *name, struct buf *out)
 {
 	AUTO_FD int file = open_ours(workspace, dir, name);
-	if (file >= 0 && read_all(file, limit, out) == 0)
+	if (file >= 0 && read_all(file, SMALL_FILE_LIMIT, out) == 0)
 		return true;
 	buf_free(out);
 	return false;
 }
 
-static bool read_hosts(const char *dir, const char *name, size_t limit, struct buf *out)
+static bool read_hosts(const char *dir, const char *name, struct buf *out)
 {
 	AUTO_FREE char *path = path_absolute(dir, name);
-	return file_read(AT_FDCWD, path, limit, out) == 0;
+	return file_read(AT_FDCWD, path, SMALL_FILE_LIMIT, out) == 0;
 }
 
 /* For the caller to free. gitconfig_load() takes every conditional include, so git says which of those apply. */
@@ -68,10 +67,10 @@ static void read_excludes(struct work_tree_rules *rules, const struct gitconfig 
 	AUTO(buf) local = { 0 };
 	AUTO_FREE char *named = excludes_file(rules, config, rules->workspace->ignoring->home);
 	AUTO_FREE char *info = path_join(common, "info");
-	if (read_hosts(rules->top, named, SMALL_FILE_LIMIT, &global))
+	if (read_hosts(rules->top, named, &global))
 		gitignore_parse(&rules->excludes, &global);
-	if (read_ours(rules->workspace, info, "exclude", SMALL_FILE_LIMIT, &local) ||
-	    (common_is_the_hosts && read_hosts(info, "exclude", SMALL_FILE_LIMIT, &local)))
+	if (read_ours(rules->workspace, info, "exclude", &local) ||
+	    (common_is_the_hosts && read_hosts(info, "exclude", &local)))
 		gitignore_parse(&rules->excludes, &local);
 }
 
@@ -119,7 +118,7 @@ struct work_tree_rules *work_tree_rules_of_sandbox(const struct workspace *works
 		gitdir_location_load_config(ignoring->location, ignoring->home, &hosts);
 	else
 		gitconfig_load_global(&hosts, ignoring->home);
-	if (read_ours(workspace, common, "config", SMALL_FILE_LIMIT, &text))
+	if (read_ours(workspace, common, "config", &text))
 		gitconfig_parse(&ours, &text);
 	struct work_tree_rules *rules = rules_for(workspace, top, own, common_is_the_hosts ? &hosts : &ours);
 	read_excludes(rules, &hosts, common, common_is_the_hosts);
@@ -127,36 +126,62 @@ struct work_tree_rules *work_tree_rules_of_sandbox(const struct workspace *works
 }
 
 /* Git's index has no holes, and a file with them could cost any time to read while it takes no space. */
-static bool read_our_index(const struct work_tree_rules *rules, const char *name, struct buf *out)
+static int open_our_index(const struct work_tree_rules *rules, const char *name)
 {
-	size_t limit = rules->is_the_hosts ? INDEX_SIZE_LIMIT : NEW_INDEX_SIZE_LIMIT;
 	AUTO_FD int file = open_ours(rules->workspace, rules->own, name);
-	char signature[sizeof(INDEX_SIGNATURE)] = "";
-	struct stat status;
-	if (file < 0 || fstat(file, &status) < 0 || (uint64_t)status.st_size > limit ||
-	    read(file, signature, strlen(INDEX_SIGNATURE)) < 0 || !streq(signature, INDEX_SIGNATURE))
-		return false;
-	off_t hole = lseek(file, 0, SEEK_HOLE);
-	return (hole < 0 || hole >= status.st_size) && lseek(file, 0, SEEK_SET) == 0 &&
-	       read_all(file, limit, out) == 0;
+	off_t hole = file < 0 ? -1 : lseek(file, 0, SEEK_HOLE);
+	return hole >= 0 && hole < lseek(file, 0, SEEK_END) ? -1 : take_fd(&file);
+}
+
+static int open_hosts_index(const struct work_tree_rules *rules, const char *name)
+{
+	AUTO_FREE char *path = path_join(rules->own, name);
+	return rules->is_the_hosts ? open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+}
+
+/* An action walks a layer several times, and the index of a large project takes longer to read than all the rest.
+ */
+static struct indexes *cache_of(const struct work_tree_rules *rules)
+{
+	const struct ignoring *ignoring = rules->workspace->ignoring;
+	bool is_kept = ignoring->cache && rules->is_the_hosts && same_text(rules->top, ignoring->location->top);
+	return is_kept ? ignoring->cache : NULL;
+}
+
+static bool take_cached(struct indexes *cache, struct index *index)
+{
+	vec_each(cached, cache)
+		if (stat_data_is_unchanged(&cached->stat, &index->stat)) {
+			*index = *cached;
+			*cached = (struct index){ 0 };
+			return true;
+		}
+	return false;
 }
 
 static bool add_index(struct work_tree_rules *rules, const char *name, bool is_ours)
 {
-	AUTO(buf) text = { 0 };
-	struct index_paths paths = { 0 };
-	bool found = is_ours ? read_our_index(rules, name, &text)
-			     : rules->is_the_hosts && read_hosts(rules->own, name, INDEX_SIZE_LIMIT, &text);
-	if (!found || !index_paths_parse(&paths, &text, rules->hash_size))
+	size_t limit = rules->is_the_hosts ? INDEX_SIZE_LIMIT : NEW_INDEX_SIZE_LIMIT;
+	AUTO_FD int file = is_ours ? open_our_index(rules, name) : open_hosts_index(rules, name);
+	struct timespec now;
+	struct stat status;
+	if (file < 0 || clock_gettime(CLOCK_REALTIME_COARSE, &now) < 0 || fstat(file, &status) < 0)
 		return false;
-	vec_push(&rules->indexes, paths);
+	struct index index = { .stat = stat_data_of(&status) };
+	struct indexes *cache = cache_of(rules);
+	if (!(cache && take_cached(cache, &index)) &&
+	    !index_paths_read(&index.paths, file, limit, rules->hash_size))
+		return false;
+	if (changed_since(index.stat.ctime, nanoseconds(now) - 1))
+		index.stat = (struct stat_data){ 0 };
+	vec_push(&rules->indexes, index);
 	return true;
 }
 
 /* An entry that a split index has dropped from its shared part still counts, which only shows more. */
 static void add_whole_index(struct work_tree_rules *rules, bool is_ours)
 {
-	const char *shared = add_index(rules, "index", is_ours) ? vec_last(&rules->indexes)->shared : NULL;
+	const char *shared = add_index(rules, "index", is_ours) ? vec_last(&rules->indexes)->paths.shared : NULL;
 	if (shared && !(is_ours && add_index(rules, shared, true)))
 		add_index(rules, shared, false);
 }
@@ -169,14 +194,24 @@ bool work_tree_rules_track(struct work_tree_rules *rules, const char *path)
 		rules->has_read_indexes = true;
 	}
 	vec_each(index, &rules->indexes)
-		if (index_paths_cover(index, path_below(path, rules->top)))
+		if (index_paths_cover(&index->paths, path_below(path, rules->top)))
 			return true;
 	return false;
 }
 
+void indexes_free(struct indexes *indexes)
+{
+	vec_each(index, indexes)
+		index_paths_free(&index->paths);
+	free(indexes->items);
+}
+
 void work_tree_rules_destroy(struct work_tree_rules *rules)
 {
-	vec_free(&rules->indexes, index_paths_free);
+	struct indexes *cache = rules->has_read_indexes ? cache_of(rules) : NULL;
+	indexes_free(cache ? cache : &rules->indexes);
+	if (cache)
+		*cache = rules->indexes;
 	gitignore_free(&rules->excludes);
 	free(rules->own);
 	free(rules->top);

@@ -9,6 +9,15 @@
 #include "sync/ignored/gitignore.h"
 #include "sync/ignored/index_paths.h"
 
+struct index {
+	struct index_paths paths;
+	struct stat_data stat; /* of its file; zeroed if that was so new that it could change unnoticed */
+};
+
+NAMED_VEC(indexes, struct index);
+
+void indexes_free(struct indexes *indexes);
+
 struct work_tree_rules {
 	const struct workspace *workspace; /* borrowed */
 	char *top;
@@ -18,7 +27,7 @@ struct work_tree_rules {
 	size_t hash_size;
 	struct gitignore excludes;
 	bool has_read_indexes;
-	VEC(struct index_paths) indexes;
+	struct indexes indexes;
 };
 
 struct work_tree_rules *work_tree_rules_of_host(const struct workspace *workspace,
