@@ -299,14 +299,16 @@ static void add_for_name(struct held_rules *rules, const char *dir, const char *
 {
 	const struct held_list *list = rules->list;
 	AUTO_FREE char *lower = text_lower(name);
-	for (size_t i = 0; i < list->patterns.len; i++) {
-		const struct held_pattern *pattern = &list->patterns.items[i];
+	const char initials[] = { '*', *lower, '\0' };
+	for (const char *at = list->initials.data; (at = strpbrk(at, initials)); at++) {
+		const struct held_pattern *pattern = &list->patterns.items[at - list->initials.data];
 		const struct held_row *row = &list->rows.items[pattern->row];
-		if ((list->initials.data[i] == *lower || list->initials.data[i] == '*') &&
-		    row->kind == HELD_ALWAYS && held_pattern_starts(pattern, lower))
+		if (row->kind == HELD_ALWAYS && held_pattern_starts(pattern, lower))
 			add_files(rules, row, dir, pattern->spelled);
 	}
 }
+
+enum { DIRECTORY_LIMIT = 64 };
 
 /* Reads a directory's settings, once. False if there is no such directory. subdirs may be NULL. */
 static bool add_directory(struct held_rules *rules, const char *path, struct strv *subdirs)
@@ -324,7 +326,8 @@ static bool add_directory(struct held_rules *rules, const char *path, struct str
 	vec_each(name, &others)
 		add_for_name(rules, path, *name);
 	vec_each(name, &dirs) {
-		if (subdirs && **name != '.' && !held_list_is_in_package(rules->list, *name))
+		if (subdirs && subdirs->len < DIRECTORY_LIMIT && **name != '.' &&
+		    !held_list_is_in_package(rules->list, *name))
 			strv_take(subdirs, path_join(path, *name));
 	}
 	return true;
@@ -342,10 +345,9 @@ static bool is_ignored(const struct held_rules *rules, const char *dir)
  */
 static void add_near_top(struct held_rules *rules)
 {
-	enum { DIRECTORY_LIMIT = 64 };
 	AUTO(strv) dirs = { 0 };
 	add_directory(rules, rules->project, &dirs);
-	for (size_t i = 0, first_level = dirs.len; i < dirs.len && i < DIRECTORY_LIMIT; i++)
+	for (size_t i = 0, first_level = dirs.len; i < dirs.len; i++)
 		if (!is_ignored(rules, dirs.items[i]))
 			add_directory(rules, dirs.items[i], i < first_level ? &dirs : NULL);
 }
