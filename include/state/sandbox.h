@@ -25,6 +25,7 @@ struct sandbox {
 
 	/* In a copy that stands for a running sandbox; see sync/live/live.h. */
 	struct sandbox *original;
+	bool is_for_review;     /* so that nothing in it has to outlast a crash */
 	struct strv left_out;   /* sorted: the paths that have only a stand-in */
 	struct strv unfinished; /* sorted: the files that were being written */
 };

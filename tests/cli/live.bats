@@ -479,3 +479,17 @@ EDITS=${EDITS//$'\n'/}
 	inside true
 	[ -d ~/docs/copy ]
 }
+
+@test "a review and a sync read the host's index once, and a review waits for no disk" {
+	needs strace
+	start_watched
+	traced() {
+		LSAN_OPTIONS=detect_leaks=0 strace -y -o ~/calls -e trace=read,pread64,fsync "$AGENTWRAP" --quiet "$1"
+		same "$(grep -c '/.git/index>, "DIRC' ~/calls)" 1
+	}
+	during 'mkdir out && echo built >out/a && echo new >>src/a'
+	traced --check-diff
+	lacks "$(cat ~/calls)" 'fsync('
+	traced --sync-out
+	same "$(cat src/a)" $'one\nnew'
+}

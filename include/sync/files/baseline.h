@@ -67,6 +67,7 @@ struct baseline_draft {
 	FILE *file;                 /* NULL for as long as the draft equals the start of the old one */
 	int dir;
 	size_t len;
+	bool skips_flush;
 };
 
 struct baseline_draft baseline_draft_of(const struct baseline *old, int dir);
@@ -78,7 +79,7 @@ bool baseline_draft_differs(const struct baseline_draft *draft);
 /* Removes the records that were added since draft->len had this value. */
 int baseline_draft_rewind(struct baseline_draft *draft, size_t len);
 
-/* Replaces the baseline, durably, and drops the contents that no record names. */
+/* Replaces the baseline, durably unless skips_flush is set, and drops the contents that no record names. */
 int baseline_draft_commit(struct baseline_draft *draft);
 void baseline_draft_free(struct baseline_draft *draft);
 

@@ -210,8 +210,8 @@ int baseline_draft_commit(struct baseline_draft *draft)
 	if (!draft->file && create_file(draft) < 0)
 		return -1;
 	int fd = fileno(draft->file);
-	if (fflush(draft->file) != 0 || ftruncate(fd, (off_t)draft->len) < 0 || fsync(fd) < 0 ||
-	    renameat(draft->dir, DRAFT, draft->dir, RECORDS) < 0)
+	if (fflush(draft->file) != 0 || ftruncate(fd, (off_t)draft->len) < 0 ||
+	    (!draft->skips_flush && fsync(fd) < 0) || renameat(draft->dir, DRAFT, draft->dir, RECORDS) < 0)
 		return -1;
 	return drop_unnamed_contents(draft->dir);
 }

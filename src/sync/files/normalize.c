@@ -314,6 +314,7 @@ static int walk_and_record(const struct workspace *workspace, const struct chang
 		       .rules = { workspace },
 		       .budget = READ_BUDGET };
 	normalizer.draft = baseline_draft_of(&normalizer.bases.baseline, sandbox->dir);
+	normalizer.draft.skips_flush = sandbox->is_for_review;
 	if (merge_base_open(&normalizer.bases, workspace) < 0)
 		return baseline_fail(sandbox->path, err);
 	if (walk_layer(workspace, &(struct visitor){ enter, leave, &normalizer, "recording changes" }, err) < 0)

@@ -107,6 +107,7 @@ static int enter_copy(struct project *project, const struct checkpoint *checkpoi
 			continue;
 		if (sandbox_enter_copy(sandbox, dir_walk(real, below, false), path) < 0)
 			return fail_errno(err, "cannot open %s", path);
+		sandbox->is_for_review = !streq(name, COPY);
 		vec_each(entry, &manifest->entries)
 			if (entry_is_left_out(entry) || entry->kind == ENTRY_UNFINISHED)
 				strv_add(entry_is_left_out(entry) ? &sandbox->left_out : &sandbox->unfinished,
