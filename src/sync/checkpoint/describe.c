@@ -22,11 +22,26 @@ static struct dir_entry version_of(const struct store *store, const struct manif
 	return version;
 }
 
+/* Whether it only keeps the sandbox on its own commit, which the sandbox never did anything for. */
+static bool only_stays_behind(const struct store *store, const struct manifest_entry *entry)
+{
+	struct digest digest;
+	if (!entry || !entry->base.behind || synced_mode(entry->stat.mode) != synced_mode(entry->base.stat.mode))
+		return false;
+	if (!has_contents(entry->stat.mode) || !*entry->base.digest.hex)
+		return !entry->stat.mode || entry->stat.mtime == entry->base.stat.mtime;
+	return content_digest_entry((struct dir_entry){ store->files, entry->key.hex, entry->stat.mode },
+				    &digest) == 0 &&
+	       streq(digest.hex, entry->base.digest.hex);
+}
+
 /* The letter that a review would have, or 0. A directory counts only by the files in it. */
 static int status_of(const struct store *store, const struct manifest_pair *pair, struct cursor *host)
 {
 	if ((pair->old && pair->old->kind == ENTRY_LEFT_OUT) || (pair->new && pair->new->kind == ENTRY_LEFT_OUT) ||
 	    (pair->old && pair->new &&stat_data_is_unchanged(&pair->old->stat, &pair->new->stat)))
+		return 0;
+	if (!(pair->old && pair->new) && only_stays_behind(store, pair->old ? pair->old : pair->new))
 		return 0;
 	struct dir_entry old = version_of(store, pair->old, host, pair->path);
 	struct dir_entry new = version_of(store, pair->new, host, pair->path);

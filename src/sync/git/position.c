@@ -7,6 +7,7 @@
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
 #include "base/text.h"
+#include "state/history.h"
 #include "sync/files/stat_data.h"
 #include "sync/git/command.h"
 #include "sync/git/refs.h"
@@ -70,6 +71,17 @@ static void pack(const struct position *position, struct buf *out)
 	strv_pack(&list, '\0', out);
 }
 
+static void record_change(const struct position *position, const struct sandbox *sandbox)
+{
+	bool is_behind = position_is_behind(position);
+	const struct head *head = is_behind ? &position->own : &position->seen;
+	AUTO_FREE char *text =
+		head->id ? xasprintf("%s %s at %.7s", is_behind ? "stays on" : "the host, on",
+				     head->branch ? refs_short_name(head->branch) : "a detached HEAD", head->id)
+			 : xstrdup("the host");
+	history_add(sandbox, is_behind ? "behind" : "following", text, NULL);
+}
+
 int position_save(const struct position *position, const struct sandbox *sandbox, struct error *err)
 {
 	AUTO(position) stored = { 0 };
@@ -81,6 +93,8 @@ int position_save(const struct position *position, const struct sandbox *sandbox
 	if (!buf_equal(&old, &new) &&
 	    file_replace(sandbox->dir, POSITION, new.data, new.len, position_is_behind(position)) < 0)
 		return fail_errno(err, "cannot write %s/" POSITION, sandbox->path);
+	if (!sandbox->original && position_is_behind(position) != position_is_behind(&stored))
+		record_change(position, sandbox);
 	return 0;
 }
 
