@@ -116,7 +116,7 @@ FUZZED = $(wildcard src/base/*.c src/config/formats/*.c) $(patsubst %,src/%.c, \
 	plan/plan state/checksummed state/redacted state/rootfs_record state/whiteout \
 	sandbox/message $(addprefix run/init/,attach jobs spawn) \
 	grants/net/address grants/desktop/xauthority grants/proxy/upstream \
-	$(addprefix grants/proxy/helper/,allowlist http http_body socks) \
+	grants/proxy/allowlist $(addprefix grants/proxy/helper/,http http_body socks) \
 	$(addprefix grants/ssh/,helper/filter host key settings wire) \
 	$(addprefix sync/files/,base_log baseline changes content journal stat_data) \
 	$(addprefix sync/git/,gitconfig import_records index ref_transaction) $(addprefix sync/ignored/,gitignore index_paths) \

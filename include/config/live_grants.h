@@ -11,6 +11,9 @@
 #define WORD_PUBLISH "--publish="
 #define WORD_MOUNT "--mount-ro="
 
+/* In the line that refuses a host, this precedes the options that would allow it. */
+#define GRANT_ADVICE "; allow it with: agentwrap --grant "
+
 /* The caller frees them. */
 char *domain_word(const struct domain_rule *rule);
 char *host_port_word(const struct port_rule *rule);

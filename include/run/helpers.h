@@ -20,6 +20,7 @@ struct helpers {
 	struct report *report;
 	struct run_log *record;
 	const struct projects *projects; /* whose histories get the hosts; or NULL */
+	const struct strv *granted;      /* the words of all grants, once those have changed; or NULL */
 	size_t host_count;
 	bool defer_warnings; /* until helpers_flush_warnings() */
 	VEC(struct helper_process) all;

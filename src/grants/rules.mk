@@ -14,7 +14,7 @@ confined_objects = $(call helper_objects,$(HELPER_CONFINED) $1) $(BUILD)/filters
 $(BUILD)/agentwrap-proxy: $(call confined_objects,$(HELPER_RELAYING) $(HELPER_HTTP) \
 	grants/proxy/helper/socks grants/proxy/helper/frontend)
 $(BUILD)/agentwrap-connector: $(call confined_objects,$(HELPER_DIALING) $(HELPER_HTTP) base/encoding base/escape base/utf8 \
-	grants/proxy/upstream $(addprefix grants/proxy/helper/,access allowlist connector))
+	$(addprefix grants/proxy/,allowlist upstream helper/access helper/connector))
 $(BUILD)/agentwrap-ports: $(call confined_objects,$(HELPER_DIALING) $(HELPER_RELAYING) grants/net/helper/forward)
 $(BUILD)/agentwrap-relay: $(call confined_objects,grants/net/thread grants/net/helper/abstract_relay)
 $(BUILD)/agentwrap-nat: $(call helper_objects,$(HELPER_SPAWNING) base/sys/mount grants/net/helper/slirp)
@@ -35,4 +35,4 @@ $(HELPER_PROGRAMS:%=$(BUILD)/%):
 	$(LINK) -o $@ $^ $(shell $(PKG_CONFIG) --libs libcap-ng) $(LDLIBS)
 
 $(BUILD)/tests/units: $(patsubst %,$(BUILD)/src/grants/%.o,$(addprefix helper/,confine pump relay) ssh/helper/filter \
-	$(addprefix proxy/helper/,allowlist http http_body sockio socks))
+	$(addprefix proxy/helper/,http http_body sockio socks))

@@ -9,6 +9,7 @@
 #include "base/sys/clock.h"
 #include "base/sys/process.h"
 #include "config/libexec.h"
+#include "run/grants/advice.h"
 #include "sandbox/helper_ipc.h"
 #include "sandbox/message.h"
 #include "state/history.h"
@@ -109,10 +110,19 @@ static int forward_fds(struct helper_process *process, size_t count, int init, s
 	return 0;
 }
 
+static void show_warnings(struct helpers *helpers, bool has_ended)
+{
+	while (helpers->shown < helpers->warnings.len) {
+		AUTO_FREE char *line =
+			grant_advice_update(helpers->warnings.items[helpers->shown++], helpers->granted, has_ended);
+		if (line)
+			report_warning(helpers->report, "%s", line);
+	}
+}
+
 void helpers_flush_warnings(struct helpers *helpers)
 {
-	while (helpers->shown < helpers->warnings.len)
-		report_warning(helpers->report, "%s", helpers->warnings.items[helpers->shown++]);
+	show_warnings(helpers, false);
 }
 
 void helpers_warn(struct helpers *helpers, const char *format, ...)
@@ -321,7 +331,8 @@ void helpers_finish(struct helpers *helpers)
 				continue;
 		close_fd(&process->socket);
 	}
-	helpers_flush_warnings(helpers);
+	show_warnings(helpers, true);
+	helpers->granted = NULL;
 }
 
 void helpers_free(struct helpers *helpers)

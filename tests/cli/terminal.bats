@@ -276,5 +276,18 @@ teardown() {
 	eventually grep -rqF "$line" "$STATE"
 	type_line ''
 	status_is 0
-	same "$(screen | grep refused)" "$line"
+	same "$(screen | grep refused)" "${line/--grant/--resume}"
+}
+
+@test "a refusal that had to wait is left out if the host has been granted since" {
+	script ask '#!/bin/bash' 'stty -icanon' 'for host in a.one.test two.test [::2] three.test; do' \
+		'exec 3<>"/dev/tcp/127.0.0.1/${http_proxy##*:}"' \
+		'printf "CONNECT $host:443 HTTP/1.1\r\n\r\n" >&3; read -r _ status _ <&3; done' 'echo "got $status"; read -r'
+	type_line 'env -u{http,https,all}_proxy -u{HTTP,HTTPS,ALL}_PROXY aw --allow-domain site.test -- ./ask'
+	shows 'got 403'
+	aw --grant --allow-domain '*.one.test' --allow-domain two.test --allow-domain '[::2]'
+	aw --revoke --allow-domain two.test
+	type_line ''
+	status_is 0
+	same "$(screen | grep -o 'with: .*')" "$(printf 'with: agentwrap --resume --allow-domain %s.test\n' two three)"
 }

@@ -5,7 +5,7 @@
 #include "config/policy.h"
 #include "fuzz.h"
 #include "grants/net/address.h"
-#include "grants/proxy/helper/allowlist.h"
+#include "grants/proxy/allowlist.h"
 
 #define POLICY_INIT                               \
 	{                                         \

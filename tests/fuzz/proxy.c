@@ -5,7 +5,7 @@
 
 #include "base/strv.h"
 #include "base/text.h"
-#include "grants/proxy/helper/allowlist.h"
+#include "grants/proxy/allowlist.h"
 #include "grants/proxy/helper/socks.h"
 #include "grants/proxy/upstream.h"
 

@@ -1,4 +1,4 @@
-#include "grants/proxy/helper/allowlist.h"
+#include "grants/proxy/allowlist.h"
 #include "grants/proxy/helper/socks.h"
 #include "grants/proxy/upstream.h"
 #include "unit.h"

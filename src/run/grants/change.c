@@ -40,6 +40,7 @@ static void list_first_words(struct run_grants *self)
 			strv_add(&self->words, helper->word);
 	strv_sort_unique(&self->words);
 	self->has_changed = true;
+	self->run->helpers->granted = &self->words;
 }
 
 static struct helper_process *find_proxy(const struct run_grants *self)

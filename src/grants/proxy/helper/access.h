@@ -7,7 +7,7 @@
 
 #include <pthread.h>
 
-#include "grants/proxy/helper/allowlist.h"
+#include "grants/proxy/allowlist.h"
 
 struct access {
 	struct domain_rules allowed;
@@ -20,7 +20,7 @@ struct access {
 /* Starts the thread that takes the updates. Call it once the process is confined. */
 int access_start(struct access *access, struct error *err);
 
-/* As in allowlist.h. */
+/* As in grants/proxy/allowlist.h. */
 bool access_allows(struct access *access, const char *host, uint16_t port);
 void access_filter(struct access *access, struct addresses *addresses, uint16_t port);
 

@@ -10,6 +10,7 @@
 #include "base/strv.h"
 #include "base/sys/clock.h"
 #include "base/sys/fd.h"
+#include "config/live_grants.h"
 #include "grants/helper/confine.h"
 #include "grants/helper/main.h"
 #include "grants/net/connect.h"
@@ -100,10 +101,9 @@ static void forbid(struct transaction *transaction, const char *why, const char 
 	if (sandbox)
 		replace_text(&word, xasprintf("%s --name %s", word, sandbox));
 	const char *caution = caution_for(transaction);
-	connector_reply_refuse(
-		&transaction->reply, HTTP_FORBIDDEN,
-		"refused a connection to %s%s%s%s; allow it with: agentwrap --grant --allow-domain %s", asked, why,
-		caution ? ", which " : "", caution ? caution : "", word);
+	connector_reply_refuse(&transaction->reply, HTTP_FORBIDDEN,
+			       "refused a connection to %s%s%s%s" GRANT_ADVICE "--allow-domain %s", asked, why,
+			       caution ? ", which " : "", caution ? caution : "", word);
 }
 
 /* The addresses that are left are the very ones to connect to, so a second answer from the DNS changes nothing. */

@@ -1,4 +1,4 @@
-#include "grants/proxy/helper/allowlist.h"
+#include "grants/proxy/allowlist.h"
 
 #include "base/text.h"
 
