@@ -24,7 +24,6 @@ struct context {
 	struct view view; /* standard output */
 	struct state state;
 	struct owner owner;
-	bool needs_rest;               /* the action does something that cannot be done during a run */
 	bool has_quit;                 /* the user wants no more questions */
 	bool changes_may_be_elsewhere; /* the user was warned of a sandbox that may be the project's */
 	struct run_outcome outcome;

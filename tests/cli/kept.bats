@@ -265,6 +265,36 @@ in_project() { aw --quiet "$1" -- bash -euc "$2"; }
 	kept_is '~/notes'
 }
 
+@test "kept work is copied out during a run, but not while it is being written or if it is held" {
+	git init -q && git commit -q --allow-empty -m first
+	start_run
+	during 'git worktree add -q ../side && (cd ../side && echo 1 >a && git add a && git commit -qm side && echo 2 >loose)'
+	during 'mkdir -p ~/out ~/risky; echo first >~/risky/.envrc; echo c >c; mkfifo /tmp/go'
+	during '{ { echo half; cat /tmp/go; } >~/out/file; touch /tmp/done; } &>/dev/null &'
+	shows 'cat ~/out/file' half
+	run -1 aw --sync-out ~/out
+	contains "$output" 'the sandbox is writing to file'
+	[ ! -e ~/out ]
+	during 'echo whole >/tmp/go'
+	eventually during 'test -e /tmp/done'
+	aw --sync-out ~/out ../side
+	same "$(cat ~/out/file; git -C ../side log -1 --format=%s; git -C ../side status --short)" $'half\nwhole\nside\n?? loose'
+	[ ! -e c ]
+	same "$(during 'cd ../side; git add loose; git commit -qm more; git status --short; git log -2 --format=%s')" \
+		$'more\nside'
+
+	run -1 aw --sync-out ~/risky
+	contains "$output" 'held: '
+	aw --check-diff
+	during 'echo later >~/risky/.envrc'
+	run -1 aw --sync-out --sync-risky ~/risky
+	contains "$output" 'newer than the last review'
+	aw --check-diff
+	aw --sync-out --sync-risky ~/risky
+	same "$(cat ~/risky/.envrc)" later
+	finish_run
+}
+
 @test "--sync-out PATH copies that entry alone, as the user's own files" {
 	inside 'echo c >c; mkdir -p ~/tools/sub ~/other; echo t >~/tools/sub/run; chmod 6755 ~/tools/sub/run
 		ln -s sub/run ~/tools/link; chmod 500 ~/tools/sub'

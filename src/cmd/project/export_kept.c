@@ -17,6 +17,7 @@
 #include "sync/files/copy.h"
 #include "sync/git/create_as_owner.h"
 #include "sync/held/kept_work.h"
+#include "sync/kept/freeze.h"
 #include "sync/kept/worktree_records.h"
 #include "sync/review.h"
 
@@ -80,6 +81,7 @@ struct export
 	struct exported_worktrees trees;
 	VEC(ino_t) tops;      /* of those trees, in the sandbox */
 	struct strv left_out; /* as held_kept_work_list() gives it */
+	struct frozen frozen; /* during a run */
 };
 
 static void export_free(struct export *self)
@@ -87,6 +89,7 @@ static void export_free(struct export *self)
 	exported_worktrees_free(&self->trees);
 	free(self->tops.items);
 	strv_free(&self->left_out);
+	frozen_free(&self->frozen);
 }
 
 static bool is_left_out(void *data, int dir, const char *name, int depth)
@@ -163,11 +166,14 @@ static int fill_draft(struct export *self, int from, int draft, const char *draf
 }
 
 /* The copy gets its name in one step, once it is whole and on disk, and only if that name is still free. */
-static int copy(struct export *self, int from, struct error *err)
+static int copy(struct export *self, struct error *err)
 {
 	const char *name = path_name(self->path);
 	AUTO_FREE char *parent_path = path_parent(self->path);
 	AUTO_FREE char *draft_path = path_join(parent_path, ".agentwrap-copy-XXXXXX");
+	AUTO_FD int from = kept_open(self->project->files.sandbox.dir, parent_path);
+	if (from < 0)
+		return fail_copy(self->path, err);
 	AUTO_FD int root = dir_open(AT_FDCWD, "/");
 	AUTO_FD int parent = create_as_owner_directory(root, parent_path + 1);
 	AUTO_FD int draft = open_draft(self->project, parent, draft_path);
@@ -201,8 +207,11 @@ static int check_held(struct export *self, struct error *err)
 	AUTO(strv) held = { 0 };
 	if (is_risky && !reviews_have(sandbox, REVIEW_LATEST))
 		return 0;
-	if (held_kept_work_list(self->project, path, &self->trees, is_risky ? reviews_latest_time(sandbox) : 0,
-				&held, &self->left_out) < 0)
+	int64_t reviewed = is_risky ? reviews_latest_time(sandbox) : 0;
+	if (reviewed && sandbox->original && !changed_since(self->frozen.changed, reviewed))
+		return 0;
+	if (held_kept_work_list(self->project, path, &self->trees, sandbox->original ? 0 : reviewed, &held,
+				&self->left_out) < 0)
 		return fail_copy(path, err);
 	vec_each(line, &held)
 		report_warning(context->report, "held: %s", *line);
@@ -217,6 +226,23 @@ static int check_held(struct export *self, struct error *err)
 	return held.len > 0;
 }
 
+/* Returns 1 if a run is writing to the entry, having said so. */
+static int freeze(struct export *self, struct error *err)
+{
+	const struct workspace *workspace = &self->project->files.workspace;
+	const struct frozen *frozen = &self->frozen;
+	if (!workspace->sandbox->original)
+		return 0;
+	if (kept_freeze(workspace, self->path, &self->frozen) < 0)
+		return fail_copy(self->path, err);
+	if (!frozen->is_whole)
+		report_warning(
+			workspace->report,
+			"%s was not copied, since the sandbox is writing to %s; try again, or name a path inside it",
+			self->path, frozen->open_file ? frozen->open_file : "it");
+	return !frozen->is_whole;
+}
+
 /* Returns 1 if it is copied, and 0 if it is refused. */
 static int copy_from(struct context *context, struct project *project, const char *path, struct error *err)
 {
@@ -225,24 +251,21 @@ static int copy_from(struct context *context, struct project *project, const cha
 	if (path_within(path, context->user->real_state))
 		return fail(err, "%s would be in agentwrap's state directory; rename it in a run", path);
 	owner_override_modes(&context->owner);
-	AUTO_FREE char *parent = path_parent(path);
-	AUTO_FD int from = keeps(sandbox->dir, path) ? kept_open(sandbox->dir, parent) : -1;
-	if (from < 0)
+	if (!keeps(sandbox_original(sandbox)->dir, path))
 		return fail(err, "%s no longer keeps %s; --check-diff shows what it does", sandbox->label, path);
 	if (review_project(project, err) < 0)
 		return -1;
 
 	if (file_exists(AT_FDCWD, path)) {
-		explain_refusal(context, sandbox, path);
+		explain_refusal(context, sandbox_original(sandbox), path);
 		return 0;
 	}
 	AUTO(export) self = { context, project, path };
 	export_worktree_list(project, path, &self.trees);
-	int held = check_held(&self, err);
-	if (held)
-		return held < 0 ? -1 : 0;
-	if (export_worktree_objects(project, &self.trees, path, err) < 0 ||
-	    (!dry_run && copy(&self, from, err) < 0))
+	int refused = freeze(&self, err);
+	if (refused || (refused = check_held(&self, err)))
+		return refused < 0 ? -1 : 0;
+	if (export_worktree_objects(project, &self.trees, path, err) < 0 || (!dry_run && copy(&self, err) < 0))
 		return -1;
 	worktree_records_unlock(project);
 	report_note(context->report, "%s %s out of the sandbox of %s, which keeps its own",
@@ -257,12 +280,14 @@ static int copy_one(struct context *context, const char *path, struct strv owner
 	struct policy policy = *asked;
 	AUTO(projects) projects = { 0 };
 	policy.projects = owner;
-	context->needs_rest = true;
 	context->policy = &policy;
 	int copied = projects_open_normalized(context, &projects, err) < 0
 			     ? -1
 			     : copy_from(context, projects.items, path, err);
+	bool has_failed = projects_close(context, &projects, 0) == EXIT_OWN_FAILURE;
 	context->policy = asked;
+	if (copied >= 0 && has_failed)
+		return fail(err, "%s was %scopied; the next action finishes the rest", path, copied ? "" : "not ");
 	if (copied < 0)
 		return -1;
 	json_t *result = json_sandbox_result(&projects.items->files.sandbox, "copied", copied);

@@ -48,8 +48,8 @@ int running_lock(struct context *context, struct project *project, struct error 
 {
 	enum { PAUSE_MICROSECONDS = 10000 };
 	int64_t deadline = clock_milliseconds() + REPLY_MILLISECONDS;
-	while (action_of(context->policy)->works_live && !context->needs_rest &&
-	       is_running(&project->files.sandbox) && clock_timeout(deadline)) {
+	while (action_of(context->policy)->works_live && is_running(&project->files.sandbox) &&
+	       clock_timeout(deadline)) {
 		int joined = join_run(context, project, err);
 		if (joined)
 			return MIN(joined, 0);

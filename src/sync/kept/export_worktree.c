@@ -112,7 +112,7 @@ void export_worktree_list(const struct project *project, const char *path, struc
 									       repository, checkout });
 
 	AUTO(work_trees) trees = { 0 };
-	kept_find_work_trees(project->files.sandbox.dir, &trees);
+	kept_find_work_trees(sandbox_original(&project->files.sandbox)->dir, &trees);
 	vec_each(tree, &trees)
 		if (path_within(tree->top, path) || path_within(path, tree->top))
 			add_with_host_record(exported, project, tree);

@@ -71,7 +71,7 @@ int worktree_records_rename_clashes(const struct project *project, struct error 
 static bool is_kept(const struct project *project, const char *path, const char *top)
 {
 	AUTO_FREE char *named = NULL;
-	AUTO_FD int tree = kept_open(project->files.sandbox.dir, top);
+	AUTO_FD int tree = kept_open(sandbox_original(&project->files.sandbox)->dir, top);
 	return tree >= 0 && work_tree_at(tree, top, &named) && same_text(named, path);
 }
 
