@@ -301,14 +301,27 @@ static int restore_by_checkpoint(struct context *context, struct targets *target
 	AUTO_FREE char *label = number ? xasprintf("@%" PRId64, number) : xstrdup(policy->label);
 	AUTO_FREE char *displaced = job.displaced ? xasprintf("@%" PRId64, job.displaced) : NULL;
 	AUTO_FREE char *paths = words_join(&project->paths, ", ");
-	AUTO_FREE char *what = xasprintf("%s%s%s", paths, *paths ? " to " : "", label);
+	AUTO_FREE char *what = xasprintf("%s%s%s, keeping what was pending as @%" PRId64, paths,
+					 *paths ? " to " : "", label, job.displaced);
+	bool is_whole = !project->live.has_kept;
 	summary_record(project, "restored", what);
-	report_note(context->report, "%s %s%s%s to the %s %s%s%s%s", policy->dry_run ? "would restore" : "restored",
-		    paths, *paths ? " in " : "", project->files.sandbox.label, number ? "checkpoint" : "snapshot",
-		    label, displaced ? ", keeping what was pending as " : "", displaced ? displaced : "",
+	report_note(context->report, "%s %s%s%s%s to the %s %s%s%s%s",
+		    policy->dry_run ? "would restore" : "restored", is_whole ? "" : "the rest of ", paths,
+		    *paths ? " in " : "", project->files.sandbox.label, number ? "checkpoint" : "snapshot", label,
+		    displaced ? ", keeping what was pending as " : "", displaced ? displaced : "",
 		    displaced ? "; --undo reverses that" : "");
-	json_object_set_new(targets_add_result(targets, (struct target){ project }, "restored", true, label),
-			    "displaced", json_text(displaced));
+	if (job.syncs != SYNCS_NONE && !policy->dry_run)
+		report_note(
+			context->report,
+			"the project keeps the files and commits that were applied since %s; --check-diff shows "
+			"what a sync would now take back",
+			label);
+	json_t *result = targets_add_result(targets, (struct target){ project }, "restored", true, label);
+	json_t *lacking = json_array();
+	vec_each(path, &job.lacking)
+		json_array_append_new(lacking, json_text(*path));
+	json_object_set_new(result, "displaced", json_text(displaced));
+	json_object_set_new(result, "lacking", lacking);
 	return 0;
 }
 

@@ -7,7 +7,8 @@
 int restore_check_source(const struct context *context, struct project *project, struct error *err);
 int restore_start_from(struct context *context, struct project *project, struct error *err);
 /* For --from with a box that does not exist yet. */
-int restore_create_box(const struct context *context, const struct box *box, struct error *err);
+__attribute__((nonnull)) int restore_create_box(const struct context *context, const struct box *box,
+						struct error *err);
 
 /* For --undo. Returns 1 if the latest action was a restore, and 0 if not. */
 int restore_undo(struct context *context, struct project *project, struct error *err);

@@ -12,6 +12,7 @@
 #include "cmd/ui/interactive.h"
 #include "cmd/ui/review.h"
 #include "cmd/ui/summary.h"
+#include "sync/checkpoint/applied.h"
 #include "sync/files/select.h"
 #include "sync/git/behind.h"
 #include "sync/git/sync.h"
@@ -50,14 +51,20 @@ static int apply(struct context *context, struct project *project, struct error 
 	/* A sync that does nothing must not take the place of the one that --undo would reverse. */
 	if (context->policy->dry_run || !(transaction.fields.len || git_sync_has_chosen(project)))
 		return 0;
+	AUTO(applied) applied = { project };
+	applied_begin(&applied, &project->files.changes);
+	int result = 0;
 	project_each_layer(layer, project) {
 		struct sync_request sync = { .changes = &layer->changes,
 					     .transaction = layer == &project->files ? &transaction : NULL };
-		if (layer->sandbox.dir >= 0 &&
+		if (result == 0 && layer->sandbox.dir >= 0 &&
 		    (undo_limit_apply(context->policy, &layer->sandbox, &sync, true, err) < 0 ||
 		     sync_apply(&layer->workspace, &sync, err) < 0))
-			return -1;
+			result = -1;
 	}
+	applied_end(&applied, &project->files.changes);
+	if (result < 0)
+		return -1;
 	/* By now git's config may be the sandbox's. */
 	if (!context->policy->sync_risky)
 		ref_transaction_refresh(&transaction);

@@ -7,6 +7,7 @@
 #include "cmd/ui/review.h"
 #include "cmd/ui/summary.h"
 #include "state/reviews.h"
+#include "sync/checkpoint/applied.h"
 #include "sync/files/sync.h"
 
 /* Leaves the steps as the layer's change set, with those chosen that were reversed. Returns 1 if some were not. */
@@ -32,6 +33,19 @@ static int report_undone(const struct context *context, struct pending *layer, s
 	return kept || undone->superseded;
 }
 
+static int undo_layer(const struct project *project, const struct pending *layer, struct sync_undo_result *undone,
+		      struct error *err)
+{
+	bool dry_run = project->policy->dry_run;
+	AUTO(applied) applied = { project, .is_undo = true };
+	AUTO(changes) steps = { 0 };
+	if (!dry_run && layer == &project->files && sync_list_undo(&layer->workspace, &steps) > 0)
+		applied_begin(&applied, &steps);
+	int result = sync_undo(&layer->workspace, dry_run, undone, err);
+	applied_end(&applied, &steps);
+	return result;
+}
+
 /*
  * A sync leaves a journal in each of a project's layers, and the first has the say. Returns 1 if not
  * all is undone.
@@ -54,7 +68,7 @@ static int undo_project(struct context *context, struct project *project, struct
 		AUTO(sync_undo_result) undone = { 0 };
 		bool first = layer == &project->files;
 		if ((!dry_run && copies_rescue_from_undo(context->user, layer, context->report, err) < 0) ||
-		    sync_undo(&layer->workspace, dry_run, &undone, err) < 0)
+		    undo_layer(project, layer, &undone, err) < 0)
 			return -1;
 		if (first && !undone.found)
 			report_warning(context->report,

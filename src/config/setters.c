@@ -181,7 +181,9 @@ int set_label(struct policy *policy, const struct setting *setting, struct error
 {
 	if (setting->value && strchr(setting->value, ':'))
 		return fail(err, "'%s' cannot name a snapshot; give its sandbox with --name", setting->value);
-	if (setting->value && check_word(setting->value, "snapshot", err) < 0)
+	bool is_checkpoint = setting->option->detail == ACTION_REMOVE_SNAPSHOT &&
+			     label_is_checkpoint(setting->value) && moment_parse(setting->value).number;
+	if (setting->value && !is_checkpoint && check_word(setting->value, "snapshot", err) < 0)
 		return -1;
 	return store_label(policy, setting, setting->value, err);
 }

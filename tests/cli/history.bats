@@ -152,12 +152,172 @@ random_edits() {
 	same "$(inside 'ls a out')" $'a\n\nout:\nnew'
 }
 
+@test "a restore names what it leaves because that is ignored now" {
+	inside 'mkdir drafts; echo good >drafts/a'
+	inside 'echo drafts >>.gitignore; echo bad >drafts/a'
+	run -1 aw --restore @2
+	contains "$output" 'drafts was not restored, since git ignores it now'
+	aw --restore @2
+	same "$(inside 'cat drafts/a')" good
+}
+
 @test "what the host did since a checkpoint is merged or a conflict" {
 	inside 'sed -i 1s/.*/sandbox/ notes; echo sandbox >src/a'
 	aw --sync-in
 	sed -i 20s/.*/host/ notes && echo host >src/a
 	aw --restore @2
 	pending_is "M notes (merged with the host's edit)" 'M src/a (conflict: the host changed it too)'
+}
+
+@test "a restore takes back what was applied since, as pending changes, at rest and during a run" {
+	first=$(inside "$TREE")
+	second=$(inside "$EDITS; $TREE")
+	aw --sync-out
+	third=$(inside "$LATER; $TREE")
+	last=$(newest)
+	aw --sync-out
+	contains "$(aw --check-diff --against @1)" 'D notes'
+	same "$(quietly --name b --from @2 -- bash -c "$TREE")" "$second"
+	run -0 aw --restore @1
+	contains "$output" 'the project keeps the files and commits that were applied since @1'
+	same "$(inside "$TREE")" "$first"
+	lacks "$(aw --check-diff)" conflict
+	start_watched
+	aw --restore @2
+	same "$(during "$TREE")" "$second"
+	aw --restore "$last"
+	in_sync
+	aw --restore @1 src/deep notes
+	pending_is 'A notes' 'A src/deep/c' 'D src/deep/d'
+	aw --restore @1
+	same "$(eval "$TREE")" "$third"
+	aw --sync-out
+	same "$(eval "$TREE")" "$first"
+}
+
+@test "restores among random edits, syncs and undos show what was there" {
+	local trees=() labels=() n
+	RANDOM=${SEED:-1}
+	start_watched
+	for n in {0..4}; do
+		random_edits >~/edits
+		during "{ $(<~/edits) } 2>/dev/null; true"
+		aw --quiet --sync-out >/dev/null
+		trees[n]=$(during "$TREE") labels[n]=$(newest)
+		((RANDOM % 3)) || aw --quiet --undo >/dev/null || true
+	done
+	for show in during inside; do
+		for _ in {1..3}; do
+			n=$((RANDOM % 5))
+			aw --quiet --restore "${labels[n]}"
+			same "$($show "$TREE")" "${trees[n]}"
+			aw --quiet --sync-out >/dev/null
+			same "$(eval "$TREE")" "${trees[n]}"
+		done
+		[ $show = inside ] || finish_run
+	done
+}
+
+@test "going back past syncs keeps the host's own edits, before, between and after them" {
+	inside 'sed -i 1s/.*/good/ notes; echo good >src/a'
+	sed -i 5s/.*/before/ notes
+	inside 'sed -i 10s/.*/bad/ notes; echo bad | tee src/a src/b; mkdir new; touch new/bad'
+	aw --sync-out
+	sed -i 15s/.*/between/ notes
+	inside 'sed -i 12s/.*/worse/ notes'
+	aw --sync-out
+	sed -i 20s/.*/after/ notes && echo host | tee src/a new/host
+	aw --restore @2
+	pending_is 'D new/bad' "M notes (merged with the host's edit)" 'M src/a (conflict: the host changed it too)' 'M src/b'
+	run -1 aw --sync-out
+	same "$(grep '[a-z]' notes | xargs) $(cat src/a src/b | xargs) $(ls new)" 'good before between after host two host'
+}
+
+@test "work that was applied and that the host then threw away comes back" {
+	inside 'sed -i 1s/.*/good/ notes; echo new >new'
+	inside 'sed -i 10s/.*/bad/ notes'
+	aw --sync-out
+	git checkout -q . && git clean -qf && sed -i 20s/.*/host/ notes
+	aw --restore @2
+	aw --sync-out
+	same "$(grep '[a-z]' notes | xargs) $(cat new)" 'good host new'
+}
+
+@test "a checkpoint from between a sync and its undo shows what was applied" {
+	inside 'echo applied >src/a'
+	aw --sync-out
+	inside true
+	between=$(newest)
+	aw --undo && aw --sync-in
+	aw --restore "$between"
+	same "$(inside 'cat src/a')" applied
+}
+
+@test "a restored deletion of a directory spares what the host has put there since" {
+	inside 'rm -r src'
+	aw --sync-in
+	echo host >src/deep/host
+	aw --restore @2
+	aw --sync-out
+	same "$(find src -type f)" src/deep/host
+}
+
+@test "a replaced file that had no room comes from the undo, or else is named" {
+	limit 1M
+	head -c 400K /dev/urandom | tee big1 big2 >~/big
+	inside 'rm big1 big2 notes'
+	aw --sync-out
+	aw --restore @1 big1
+	same "$(inside 'cksum <big1')" "$(cksum <~/big)"
+	aw --sync-in
+	run -1 --separate-stderr aw --restore @1 --json
+	same "$(jq -c '.projects[0].lacking' <<<"$output")" '["big1","big2"]'
+	contains "$stderr" 'big2 was not restored'
+	pending_is 'A notes'
+}
+
+@test "what syncs have replaced stays within the limit" {
+	limit 1M
+	for _ in {1..8}; do
+		inside 'head -c 200K /dev/urandom >data'
+		aw --quiet --sync-out
+	done
+	(($(store_kb) <= 1024 + 200))
+}
+
+@test "what each restore has replaced outlasts the limit, until it is removed" {
+	limit 1M
+	inside 'echo 1 >file'
+	start_watched
+	during 'head -c 2M /dev/urandom >only; cksum only >sum'
+	first=$(aw --restore @2 --json | jq -r '.projects[0].displaced')
+	aw --restore @2
+	aw --restore @2
+	finish_run
+	aw --remove-snapshot @2 # which thins the rest
+	aw --restore "$first"
+	inside 'cksum only | cmp - sum'
+	aw --sync-in
+	for n in $(aw --history --json | jq 'select(.thinned == false) | .checkpoint'); do aw --remove-snapshot "@$n"; done
+	(($(store_kb) < 100))
+	refused 125 "has no checkpoint $first" aw --remove-snapshot "$first"
+}
+
+@test "the history tells of staying behind and of following again, and a restore does not end that" {
+	git switch -qc other && echo other >src/a && git rm -q src/b && git commit -qam other && git switch -q -
+	start_watched
+	during 'echo mine >>notes'
+	aw --quiet --import
+	git switch -q other
+	eventually has_event behind "^stays on $(git rev-parse --abbrev-ref '@{-1}') at "
+	during 'touch later'
+	aw --quiet --import
+	lacks "$(events checkpoint)" src/
+	aw --restore @1
+	same "$(during 'cat src/a src/b; git status --short')" $'one\ntwo'
+	aw --update
+	lacks "$(events checkpoint)" src/
+	same "$(events 'following|updated' | cut -d ' ' -f 1-4 | sed 's/ at.*//' | sort)" $'the host, on other\nto other'
 }
 
 @test "an age names the checkpoint that was the newest then" {
@@ -213,7 +373,7 @@ random_edits() {
 	inside 'head -c 3M /dev/urandom >big; echo 1 >small'
 	inside 'echo short >big; echo 2 >small'
 	run -1 aw --restore @2
-	contains "$output" 'the checkpoint lacks big'
+	contains "$output" 'big was not restored'
 	same "$(inside 'cat big small')" $'short\n1'
 }
 

@@ -21,8 +21,8 @@ void automatic_checkpoint(const struct project *project, struct change_watch *wa
 bool automatic_is_on(const struct policy *policy);
 
 /*
- * Takes one whatever the limit, as a restore does of what it replaces, and keeps it from being thinned out until
- * the next. It is on disk on return. Returns its number.
+ * Takes one whatever the limit, as a restore does of what it replaces, and keeps it from being thinned out.
+ * It is on disk on return. Returns its number.
  */
 int64_t automatic_displaced(const struct project *project, struct store *store, struct ignored_choice choice,
 			    struct checkpoint *checkpoint, struct error *err);

@@ -24,16 +24,19 @@ int64_t numbered_time(const struct store *store, int64_t number);
 int64_t numbered_size(const struct store *store, int64_t number);
 void numbered_remove(const struct store *store, int64_t number);
 
+/* One that has what a restore replaced may be the only copy of that, so it is never thinned out. */
+int numbered_mark_displaced(const struct store *store, int64_t number);
+bool numbered_is_displaced(const struct store *store, int64_t number);
+
 /* Loads the one that a label such as @3 or @10m names, and returns its number. owner is the sandbox's label. */
 int64_t numbered_find(const struct store *store, const char *label, const char *owner,
 		      struct checkpoint *checkpoint, struct error *err);
 
 /* The numbers that the store keeps beside its checkpoints. Each is 0 at first. */
 #define COUNT_NEWEST "newest.count"
-#define COUNT_DISPLACED "displaced.count" /* the checkpoint with what the latest restore replaced */
-#define COUNT_CHECKED "checked.count"     /* when the layers were last at rest and as the newest has them */
-#define COUNT_KEPT "kept.count"           /* the bytes that were left by the latest thinning */
-#define COUNT_ADDED "added.count"         /* and those stored since */
+#define COUNT_CHECKED "checked.count" /* when the layers were last at rest and as the newest has them */
+#define COUNT_KEPT "kept.count"       /* the bytes that were left by the latest thinning */
+#define COUNT_ADDED "added.count"     /* and those stored since */
 
 int64_t count_read(const struct store *store, const char *name);
 int count_write(const struct store *store, const char *name, int64_t value);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "sync/checkpoint/before_syncs.h"
 #include "sync/checkpoint/take.h"
 
 struct restoring {
@@ -12,8 +13,11 @@ struct restoring {
 	struct strv paths; /* if there are any, only these are restored */
 	bool with_ignored;
 	bool is_undoable;
+	enum later_syncs syncs; /* since the checkpoint */
 
-	int64_t displaced; /* the result: the number of the checkpoint with what was replaced */
+	/* Results. */
+	int64_t displaced;   /* the number of the checkpoint with what was replaced */
+	struct strv lacking; /* the paths that were asked for, and that could not be restored */
 };
 
 #define RESTORING_INIT     \

@@ -35,6 +35,10 @@ int64_t rewind_open_checkpoint(struct restoring *job, const struct context *cont
 	if (store_open(from, source.dir) < 0)
 		return fail_store(&source, err);
 	int64_t number = numbered_find(from, policy->label, source.label, &job->wanted, err);
+	AUTO_FD int host = dir_open(AT_FDCWD, own->project);
+	struct workspace workspace = { &source, &context->owner, context->report, host, -1 };
+	if (number > 0 && (!only_check || policy->dry_run))
+		job->syncs = before_syncs(&workspace, from, number, &job->wanted.files);
 	if (number < 0 || is_own || only_check)
 		return number;
 

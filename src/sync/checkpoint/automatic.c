@@ -221,7 +221,7 @@ int64_t automatic_displaced(const struct project *project, struct store *store, 
 	int64_t number = checkpoint_take(project, store, choice, checkpoint, err) < 0
 				 ? -1
 				 : save(project, store, &newest, checkpoint, err);
-	if (number >= 0 && (count_write(store, COUNT_DISPLACED, number) < 0 || syncfs(store->dir) < 0))
+	if (number >= 0 && (numbered_mark_displaced(store, number) < 0 || syncfs(store->dir) < 0))
 		return fail_errno(err, "cannot save a checkpoint in %s", project->files.sandbox.path);
 	return number;
 }

@@ -27,6 +27,21 @@ static bool is_directory(const struct manifest_entry *entry)
 	return entry && S_ISDIR(entry->stat.mode);
 }
 
+static bool is_kind(const struct manifest_entry *entry, enum entry_kind kind)
+{
+	return entry && entry->kind == kind;
+}
+
+static bool is_left_out(const struct manifest_entry *entry)
+{
+	return entry && entry_is_left_out(entry);
+}
+
+static bool differs(const struct manifest_pair *pair)
+{
+	return !pair->old || !stat_data_is_unchanged(&pair->old->stat, &pair->new->stat);
+}
+
 /*
  * Entries of two moments meet in one directory, so none hides the host's as a whole, and each deletion has a
  * whiteout of its own. Where the host's directory is to show, a plain one stands ready to hold them; normalizing
@@ -55,7 +70,7 @@ static void add_entry(struct manifest *result, const struct manifest_entry *chos
 }
 
 void combine_manifests(const struct manifest *present, const struct manifest *checkpoint, const struct strv *paths,
-		       struct manifest *result, struct strv *too_large)
+		       struct manifest *result, struct strv *too_large, struct strv *ignored)
 {
 	const char *spared = NULL;
 	result->time = present->time;
@@ -65,15 +80,14 @@ void combine_manifests(const struct manifest *present, const struct manifest *ch
 
 	for (struct manifest_pair pair = { 0 }; manifest_next_pair(present, checkpoint, &pair);) {
 		enum place place = place_of(pair.path, paths);
-		if (pair.new &&pair.new->kind == ENTRY_TOO_LARGE && place == PLACE_WITHIN &&
-		    !(pair.old && stat_data_is_unchanged(&pair.old->stat, &pair.new->stat)))
+		if (is_kind(pair.new, ENTRY_TOO_LARGE) && place == PLACE_WITHIN && differs(&pair))
 			strv_add(too_large, pair.path);
+		else if (is_left_out(pair.old) && pair.new && !is_left_out(pair.new) && place != PLACE_ELSEWHERE &&
+			 (is_directory(pair.new) || differs(&pair)))
+			strv_add(ignored, pair.path);
 		if (!(spared && path_within(pair.path, spared)))
-			spared = (pair.old && entry_is_left_out(pair.old)) ||
-						 (pair.new &&entry_is_left_out(pair.new))
-					 ? pair.path
-					 : NULL;
-		if ((pair.old && entry_is_left_out(pair.old)) || (spared && !pair.old))
+			spared = is_left_out(pair.old) || is_left_out(pair.new) ? pair.path : NULL;
+		if (is_left_out(pair.old) || (spared && !pair.old))
 			continue;
 		bool opens_way = place == PLACE_ABOVE && !is_directory(pair.old) &&
 				 (pair.old && !pair.new ? !pair.old->stat.mode : is_directory(pair.new));

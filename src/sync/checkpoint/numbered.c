@@ -9,6 +9,7 @@
 #include "base/text.h"
 
 #define WHOLE ".whole"
+#define DISPLACED ".displaced"
 #define COUNT_DRAFT "draft.count"
 
 /* A symlink needs no block, and is never half written. */
@@ -176,10 +177,21 @@ int64_t numbered_size(const struct store *store, int64_t number)
 
 void numbered_remove(const struct store *store, int64_t number)
 {
-	for (const char *const *suffix = ARGV("", WHOLE); *suffix; suffix++) {
+	for (const char *const *suffix = ARGV("", WHOLE, DISPLACED); *suffix; suffix++) {
 		AUTO_FREE char *name = name_of(number, *suffix);
 		file_remove(store->dir, name);
 	}
+}
+
+int numbered_mark_displaced(const struct store *store, int64_t number)
+{
+	AUTO_FREE char *name = name_of(number, DISPLACED);
+	return count_write(store, name, 1);
+}
+
+bool numbered_is_displaced(const struct store *store, int64_t number)
+{
+	return status_of(store, number, DISPLACED).st_mode;
 }
 
 /* before and after are the nearest that are left, or 0. */

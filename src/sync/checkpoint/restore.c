@@ -70,13 +70,74 @@ static int prepare_layers(const struct restoring *job, struct project *project, 
 	return 0;
 }
 
-static void warn_of_large_files(const struct project *project, const struct strv *paths)
+static void report_gaps(struct restoring *job, struct project *project, const struct strv *ignored)
 {
-	AUTO_FREE char *more = paths->len > 1 ? xasprintf(" and %zu more", paths->len - 1) : xstrdup("");
-	if (paths->len)
-		report_warning(project->files.workspace.report,
-			       "the checkpoint lacks %s%s, too large to copy then; what is there now stays",
-			       paths->items[0], more);
+	struct report *report = project->files.workspace.report;
+	vec_each(path, &job->lacking)
+		report_warning(report, "%s was not restored, since there was no room to keep that version", *path);
+	vec_each(path, ignored)
+		report_warning(report, "%s was not restored, since git ignores it now", *path);
+	strv_extend(&job->lacking, ignored);
+	if (job->syncs == SYNCS_FORGOTTEN)
+		report_warning(report, "some syncs since then are no longer on record, so the files that only they "
+				       "changed were not restored");
+	project->live.has_kept |= job->lacking.len || job->syncs == SYNCS_FORGOTTEN;
+	vec_each(entry, &job->wanted.files.entries)
+		if (entry->kind == ENTRY_UNFINISHED && !sandbox_is_git_path(&project->files.sandbox, entry->path) &&
+		    (!job->paths.len || path_within_any(entry->path, &job->paths)))
+			report_warning(report, "%s was open for writing then, so it may be incomplete",
+				       entry->path);
+}
+
+/* Whether the host's directory has an entry that the manifest does not delete. */
+static bool has_survivor(const struct manifest *manifest, int dir, const char *path)
+{
+	AUTO(strv) names = { 0 };
+	dir_list(dir, &names);
+	vec_each(name, &names) {
+		AUTO_FREE char *child = path_join(path, *name);
+		const struct manifest_entry *entry = manifest_find(manifest, child);
+		if (!entry || entry->stat.mode || !entry->base.recorded)
+			return true;
+	}
+	return false;
+}
+
+/* What the host has put into a directory since the checkpoint must not go with that directory. */
+static void spare_host_files(const struct workspace *workspace, struct manifest *wanted)
+{
+	vec_each_reverse(entry, &wanted->entries) {
+		if (S_ISDIR(entry->stat.mode) || !S_ISDIR(entry->base.stat.mode) || entry_is_left_out(entry))
+			continue;
+		AUTO_FD int dir = dir_walk(workspace->project, entry->path, false);
+		if (dir < 0 || !has_survivor(wanted, dir, entry->path))
+			continue;
+		if (entry->stat.mode)
+			entry->base.known = false;
+		else
+			*entry = (struct manifest_entry){ entry->path, ENTRY_DIRECTORY, entry->base.stat,
+							  .base = entry->base };
+	}
+}
+
+/*
+ * A checkpoint without work would follow the host's checkout, and take the running command along. If the sandbox
+ * has stayed behind on that checkpoint's commit, it goes on doing so.
+ */
+static int stay_behind(struct project *project, struct error *err)
+{
+	const struct sandbox *copy = &project->files.sandbox;
+	AUTO(position) present = { 0 };
+	AUTO(position) then = { 0 };
+	position_load(&present, copy->original);
+	position_load(&then, copy);
+	if (!position_is_behind(&present) || position_is_behind(&then) ||
+	    !head_is_same(&then.seen, &present.left) || project_has_git_file(project, "HEAD") ||
+	    project_has_git_file(project, "logs/HEAD"))
+		return 0;
+	head_set(&then.left, then.seen.branch, then.seen.id);
+	head_set(&then.own, then.seen.branch, then.seen.id);
+	return position_save(&then, copy, err);
 }
 
 /* A run takes the secrets out of its layer's files as it starts, so one that has them cannot come in later. */
@@ -102,25 +163,28 @@ static int replace_layers(struct restoring *job, struct project *project, struct
 	const struct sandbox *sandbox = &project->files.sandbox;
 	AUTO(checkpoint) present = { 0 };
 	AUTO(checkpoint) result = { 0 };
-	AUTO(strv) too_large = { 0 };
+	AUTO(strv) ignored = { 0 };
+	bool is_running = project_is_mounted(project);
 	struct ignored_choice choice = { job->with_ignored && !job->paths.len,
 					 job->with_ignored ? &job->paths : NULL };
 	if ((job->displaced = automatic_displaced(project, &job->store, choice, &present, err)) < 0)
 		return -1;
-	combine_manifests(&present.files, &job->wanted.files, &job->paths, &result.files, &too_large);
+	project_each_layer(layer, project)
+		spare_host_files(&layer->workspace, checkpoint_layer(&job->wanted, project, layer));
+	combine_manifests(&present.files, &job->wanted.files, &job->paths, &result.files, &job->lacking, &ignored);
 	combine_manifests(&present.git, job->paths.len ? &present.git : &job->wanted.git, &(struct strv){ 0 },
-			  &result.git, &too_large);
+			  &result.git, &job->lacking, &ignored);
 	if (job->is_undoable && write_undo(job, sandbox) < 0)
 		return fail_errno(err, "cannot restore into %s", sandbox->path);
 	if (live_begin_with(project, &job->store, &present, &result, err) < 0)
 		return -1;
 	store_unlock(&job->store);
-	warn_of_large_files(project, &too_large);
-	project->live.has_kept |= too_large.len > 0;
+	report_gaps(job, project, &ignored);
 
 	AUTO(error) unreadable = { 0 };
 	project->live.is_asked_for = project->live.is_restore = true;
-	lifecycle_normalize(project, &unreadable);
+	if (!is_running || stay_behind(project, &unreadable) == 0)
+		lifecycle_normalize(project, &unreadable);
 	if (live_end(project, err) < 0)
 		return -1;
 	if (!job->is_undoable && snapshots_set_undo_label(sandbox->dir, NULL) < 0)
@@ -146,4 +210,5 @@ void restoring_free(struct restoring *job)
 	store_free(&job->store);
 	checkpoint_free(&job->wanted);
 	strv_free(&job->paths);
+	strv_free(&job->lacking);
 }

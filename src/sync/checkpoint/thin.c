@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "state/snapshots.h"
 #include "state/state.h"
+#include "sync/checkpoint/applied.h"
 #include "sync/checkpoint/numbered.h"
 #include "sync/live/live.h"
 
@@ -108,26 +109,69 @@ static int use_named(struct thinning *self, int dir, const char *name)
 	return 0;
 }
 
+static int use_numbered(struct thinning *self, const struct numbers *numbers, bool displaced)
+{
+	vec_each(number, numbers) {
+		AUTO(checkpoint) checkpoint = { 0 };
+		if (numbered_is_displaced(self->store, *number) != displaced)
+			continue;
+		if (numbered_load(self->store, *number, &checkpoint) < 0 && !is_useless())
+			return -1;
+		struct candidate candidate = { *number, MAX(stamp_age(numbered_time(self->store, *number)), 0),
+					       numbered_size(self->store, *number) };
+		use_files(self, &checkpoint, displaced ? NULL : &candidate);
+		self->size += candidate.size;
+		if (!displaced)
+			vec_push(&self->candidates, candidate);
+	}
+	return 0;
+}
+
 static int find_users(struct thinning *self, const struct numbers *numbers, int sandbox)
 {
 	AUTO(strv) names = { 0 };
+	if (use_numbered(self, numbers, true) < 0)
+		return -1;
+	self->size = 0; /* Those must not crowd out the others. */
 	if (dir_list(self->store->dir, &names) < 0 || use_named(self, sandbox, LIVE_CHECKPOINT) < 0)
 		return -1;
 	vec_each(name, &names)
 		if ((streq(*name, LATEST) || text_after(*name, REVIEWED)) &&
 		    use_named(self, self->store->dir, *name) < 0)
 			return -1;
-	int64_t displaced = count_read(self->store, COUNT_DISPLACED);
-	vec_each(number, numbers) {
-		AUTO(checkpoint) checkpoint = { 0 };
-		if (numbered_load(self->store, *number, &checkpoint) < 0 && !is_useless())
+	return use_numbered(self, numbers, false);
+}
+
+/*
+ * Only a checkpoint from before a sync needs its record. The latest records keep their files, in half of the limit,
+ * and older ones just their lists, by which a restore can tell what it lacks.
+ */
+static int use_applied(struct thinning *self, int64_t oldest, int64_t limit)
+{
+	enum { ALWAYS_FOR_LISTS = 1 << 20 };
+	AUTO(strv) names = { 0 };
+	int64_t start = self->size;
+	int64_t lists = 0;
+	applied_list(self->store, &names);
+	vec_each_reverse(name, &names) {
+		AUTO(checkpoint) record = { 0 };
+		struct stat status = { 0 };
+		file_status(self->store->dir, *name, &status);
+		lists += store_space_for(status.st_size);
+		bool is_for_undo = name == vec_last(&names) && oldest < INT64_MAX;
+		if (!is_for_undo && (applied_after(*name) < oldest || lists > MAX(limit / 8, ALWAYS_FOR_LISTS))) {
+			applied_forget(self->store, *name);
+			continue;
+		}
+		if (checkpoint_load(&record, self->store->dir, *name) < 0 && !is_useless())
 			return -1;
-		struct candidate candidate = { *number, MAX(stamp_age(numbered_time(self->store, *number)), 0),
-					       numbered_size(self->store, *number) };
-		use_files(self, &checkpoint, *number == displaced ? NULL : &candidate);
-		self->size += candidate.size;
-		if (*number != displaced)
-			vec_push(&self->candidates, candidate);
+		int64_t size = self->size - start;
+		vec_each(entry, &record.files.entries)
+			size += (*entry->key.hex ? store_space_for(entry->stat.size) : 0) +
+				(*entry->base.digest.hex ? store_space_for(entry->base.stat.size) : 0);
+		if (size <= limit / 2)
+			use_files(self, &record, NULL);
+		self->size += store_space_for(status.st_size);
 	}
 	return 0;
 }
@@ -179,10 +223,12 @@ void thin_now(const struct store *store, const struct policy *policy, int sandbo
 	AUTO(thinning) self = { store };
 	numbered_list(store, &numbers);
 	snapshots_list(sandbox, &snapshots);
-	if (list_files(&self) < 0 || find_users(&self, &numbers, sandbox) < 0)
+	if (list_files(&self) < 0 || find_users(&self, &numbers, sandbox) < 0 ||
+	    use_applied(&self, numbers.len ? *numbers.items : INT64_MAX, limit) < 0)
 		return;
 	int64_t size = self.size > limit ? limit - limit / 4 : limit;
-	size_t count = numbers.len > MOST_CHECKPOINTS ? MOST_CHECKPOINTS - MOST_CHECKPOINTS / 4 : MOST_CHECKPOINTS;
+	size_t count =
+		self.candidates.len > MOST_CHECKPOINTS ? MOST_CHECKPOINTS - MOST_CHECKPOINTS / 4 : MOST_CHECKPOINTS;
 	size_t least = thin_limit(policy) > 0;
 	while (self.candidates.len > least && (self.size > size || self.candidates.len > count))
 		drop(&self, least_missed(&self));
@@ -199,8 +245,11 @@ void thin_if_due(const struct store *store, const struct policy *policy, int san
 	int64_t added = count_read(store, COUNT_ADDED);
 	AUTO(numbers) numbers = { 0 };
 	numbered_list(store, &numbers);
-	bool is_over = stored_size(store) > present_limit(store, policy) && (added || numbers.len > 2);
-	if (is_over || numbers.len > MOST_CHECKPOINTS || !thin_limit(policy) ||
+	size_t count = numbers.len;
+	for (size_t i = 0; i < numbers.len && count > MOST_CHECKPOINTS; i++)
+		count -= numbered_is_displaced(store, numbers.items[i]);
+	bool is_over = stored_size(store) > present_limit(store, policy) && (added || count > 2);
+	if (is_over || count > MOST_CHECKPOINTS || !thin_limit(policy) ||
 	    added >= MAX(count_read(store, COUNT_KEPT), WORTH_COLLECTING))
 		thin_now(store, policy, sandbox);
 }

@@ -16,8 +16,9 @@ int64_t thin_room(const struct store *store, const struct policy *policy);
 
 /*
  * Reading every manifest takes time, so it does nothing until enough has been stored since the last time. The
- * newest checkpoint stays, as do those that a review, an action under way or --undo needs. The files of
- * snapshots stay too, and do not count. The second does it in any case, and also takes the directory of a box.
+ * newest checkpoint stays, as do those that a review or an action under way needs. Snapshots and what
+ * restores have replaced stay too, and do not count. The second does it in any case, and also takes the directory
+ * of a box.
  */
 void thin_if_due(const struct store *store, const struct policy *policy, int sandbox);
 void thin_now(const struct store *store, const struct policy *policy, int sandbox);
