@@ -14,6 +14,7 @@
 #include "base/sys/tree.h"
 #include "base/text.h"
 #include "state/snapshots.h"
+#include "sync/checkpoint/before_syncs.h"
 #include "sync/checkpoint/numbered.h"
 #include "sync/checkpoint/thin.h"
 #include "sync/files/journal.h"
@@ -385,9 +386,12 @@ int live_open_checkpoint(struct project *project, const char *label, struct erro
 {
 	AUTO(store) store = STORE_INIT;
 	AUTO(checkpoint) checkpoint = { 0 };
-	if (open_store(&store, &project->files.sandbox, err) < 0 ||
-	    numbered_find(&store, label, project->files.sandbox.label, &checkpoint, err) < 0)
+	int64_t number = open_store(&store, &project->files.sandbox, err) < 0
+				 ? -1
+				 : numbered_find(&store, label, project->files.sandbox.label, &checkpoint, err);
+	if (number < 0)
 		return -1;
+	before_syncs(&project->files.workspace, &store, number, &checkpoint.files);
 	/* A layer that has come since was empty then. */
 	checkpoint.git.time = project->git.workspace.upper < 0 ? 0 : checkpoint.files.time;
 	AUTO_FREE char *name = reserve_review_copy(project, err);
