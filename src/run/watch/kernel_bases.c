@@ -330,7 +330,7 @@ static void record(struct kernel_bases *bases, const struct arrival *arrival, vo
 	sides.base.known = evidence != NOT_THE_BASE;
 	take_redacted_copy(bases, path, kind, &sides);
 	/* A directory's base is only its mode, and the scan after the run can tell that. */
-	if (!sides.base.known && is_dir && S_ISDIR(sides.base.stat.mode))
+	if (!sides.base.known && is_dir && (S_ISDIR(sides.base.stat.mode) || !sides.base.stat.mode))
 		return;
 	const struct buf *content = sides.base.known && sides.has_content ? &sides.content : NULL;
 	if (content && !S_ISREG(sides.status.stx_mode))
