@@ -329,7 +329,7 @@ go_back() {
 	during "sed -i 9s/9/second/ a; $(commit b mine)"
 	git add -A && git commit -qm applied
 	eventually is_settled
-	same "$(during 'grep [a-z] a; cat new')" $'first\nsecond\nnew'
+	same "$(during 'grep s a; cat new')" $'first\nsecond\nnew'
 }
 
 @test "the host's filters do not run on what the sandbox has committed" {

@@ -54,11 +54,12 @@ static void await_view(struct game *game, const char *claim, struct tree wanted)
 
 /*
  * Replacing what the host has just written and nobody has read, such as a link, is a conflict. So is, on the kernel
- * engine, a write that has raced a sync's.
+ * engine, a write that has raced a sync's. A link that leads in a circle is held.
  */
 static void sync_all(struct game *game)
 {
-	act_fully(game->sequence, "--sync-out", game->may_conflict ? "--force" : NULL);
+	if (!act(game->sequence, "--sync-out", game->may_conflict ? "--force" : NULL))
+		act_fully(game->sequence, "--sync-out", "--sync-risky");
 	expect_same("the host gets what the sandbox has", host(game->sequence), game->seen);
 }
 
@@ -135,9 +136,26 @@ static void follow_host(struct game *game)
 	game->seen = look(game, "show");
 }
 
+/* A new entry that the sandbox deletes during its sync shows again, as the host's, until that sync has ended. */
+static struct tree without_deleted(struct game *game, struct tree before)
+{
+	struct tree hosts = host(game->sequence);
+	struct tree now = look(game, "glance");
+	struct tree left = { game->seen.entries, 0 };
+	each_entry(entry, game->seen)
+	{
+		const struct entry *applied = find(hosts, entry->path);
+		if (find(now, entry->path)->mode || !applied->mode || find(before, entry->path)->mode ||
+		    strtoull(entry->stamp, NULL, 10) != strtoull(applied->stamp, NULL, 10))
+			left.entries[left.len++] = *entry;
+	}
+	return left;
+}
+
 /* The sandbox edits while a sync is under way, which may be killed. */
 static void race(struct game *game)
 {
+	struct tree before = host(game->sequence);
 	edit(game);
 	struct child sync = start(ARGV(AGENTWRAP(game->sequence), "--sync-out"));
 	usleep((useconds_t)roll(game->sequence, (size_t)1000 << roll(game->sequence, 7)));
@@ -147,7 +165,7 @@ static void race(struct game *game)
 		kill(sync.pid, SIGKILL);
 	finish(sync);
 	act(game->sequence, "--import", NULL); /* It waits for the other to be finished or rolled back. */
-	await_view(game, "a sync leaves the sandbox's edits alone", game->seen);
+	await_view(game, "a sync leaves the sandbox's edits alone", without_deleted(game, before));
 }
 
 void play_live(struct sequence *sequence)

@@ -50,9 +50,14 @@ void invalidate_path(struct invalidator *self, const char *path, unsigned kinds)
 	self->is_gathering = true;
 }
 
+bool invalidate_has_path(const struct invalidator *self, const char *path)
+{
+	return find_stale(self, path);
+}
+
 bool invalidate_is_pending(const struct invalidator *self, const char *path)
 {
-	if (find_stale(self, path))
+	if (invalidate_has_path(self, path))
 		return true;
 	AUTO_FREE char *above = xstrdup(path);
 	for (char *slash; (slash = strrchr(above, '/'));) {

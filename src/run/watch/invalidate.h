@@ -52,6 +52,9 @@ void invalidate_path(struct invalidator *self, const char *path, unsigned kinds)
 /* Whether the overlay may show something else at path than the host has. */
 bool invalidate_is_pending(const struct invalidator *self, const char *path);
 
+/* Whether that is for a change of the path itself, and not of a directory above. */
+bool invalidate_has_path(const struct invalidator *self, const char *path);
+
 /* Opens the copy without secrets, or the directory or whiteout, that lies over the project's entry at path. */
 int invalidate_open_copy(const struct invalidator *self, const char *path, int flags);
 

@@ -196,8 +196,12 @@ static enum evidence judge_base(const struct kernel_bases *bases, const struct a
 {
 	const struct stat_data *host = &sides->base.stat;
 	const char *path = arrival->path;
+	/* A sync moves a new directory into place, and what the sandbox goes on to make there replaces nothing. */
 	if (invalidate_is_pending(bases->invalidator, path))
-		return NOT_THE_BASE;
+		return host->mode || invalidate_has_path(bases->invalidator, path) ||
+				       layer_was_copied_up(ENGINE_KERNEL, bases->upper, path, path)
+			       ? NOT_THE_BASE
+			       : THE_BASE;
 	if (!host->mode)
 		return !arrival->event && may_have_been_deleted(bases, path, sides) ? NOT_THE_BASE : THE_BASE;
 	if (S_ISDIR(host->mode) || (!changed_since(host->ctime, bases->log.start) && !was_moved_in(bases, path)))

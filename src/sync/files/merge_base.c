@@ -179,10 +179,10 @@ static bool is_unseen(const struct merge_base *bases, const struct node *node)
 		return true;
 	if (!is_covered || !bases->in_run)
 		return false;
-	/* A rename sets only ctime, and its directory's mtime no earlier. */
+	/* A rename sets only ctime, which is all that tells of it until a directory's entries change. */
 	const struct stat_data *now = &node->host.stat;
-	if (changed_since(now->ctime, bases->start) && now->ctime != now->mtime &&
-	    now->ctime <= parent->host.stat.mtime)
+	if (changed_since(now->ctime, bases->start) && (S_ISDIR(now->mode) || now->ctime != now->mtime) &&
+	    changed_since(parent->host.stat.mtime, bases->start))
 		return true;
 	struct statx host;
 	return statx(node->host.parent, node->name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &host) == 0 &&

@@ -30,6 +30,7 @@ struct step {
 	bool to_base;    /* not the host's version is to show, but the one that --dirty=ignore gave the sandbox */
 	bool only_base;  /* the entry is the same */
 	bool is_removed; /* to make room */
+	bool was_gone;   /* the layer had nothing there before the first step was taken */
 	bool is_kept;    /* the sandbox's version stays */
 };
 
@@ -250,7 +251,7 @@ static int log_own_version(struct writer *self, const struct step *step, const s
 	const struct manifest_entry *before = step->before;
 	if (is_hosts && before->base.known && !before->base.behind &&
 	    stat_data_is_unchanged(&before->base.stat, &now->host_stat) &&
-	    (before->stat.mode || before->base.synced))
+	    (before->base.synced || (before->stat.mode && before->stat.size <= TEXT_SIZE_LIMIT)))
 		return 0;
 
 	AUTO(buf) content = { 0 };
@@ -353,7 +354,8 @@ static int put_file(struct writer *self, const struct step *step, const struct v
 static bool has_come_back(const struct writer *self, const struct step *step, const struct versions *now)
 {
 	return has_applied(self) && self->job->before->start == self->log.start && !step->after &&
-	       !step->git.rest && step->before->stat.mode && !step->before->base.stat.mode && !now->is_covered &&
+	       !step->git.rest && step->before->stat.mode && !step->before->base.stat.mode &&
+	       (!now->is_covered || (step->was_gone && S_ISDIR(now->own.mode))) &&
 	       same_type(step->before->stat.mode, now->host.mode);
 }
 
@@ -426,7 +428,8 @@ static int write_wanted(struct writer *self, struct step *step)
 	if (step->is_kept && S_ISDIR(now.own.mode))
 		return log_directory(self, step, &now);
 	if (step->is_kept)
-		return !step->after && S_ISDIR(step->before->stat.mode) && !was_directory(step->before)
+		return !step->after && S_ISDIR(step->before->stat.mode) &&
+				       step->before->stat.mode != step->before->base.stat.mode
 			       ? log_hosts_directory(self, step, &now)
 			       : 0;
 	if (!S_ISDIR(now.wanted.mode))
@@ -469,6 +472,10 @@ static enum turn turn_of(const struct step *step)
 
 static int take_steps(struct writer *self, struct error *err)
 {
+	/* Deleting a file again brings its directory back into the layer. */
+	vec_each(step, &self->steps)
+		step->was_gone = step->before && S_ISDIR(step->before->stat.mode) && !step->after &&
+				 !layer_covers(self->real.sandbox->engine, self->real.upper, step->path);
 	vec_each_reverse(step, &self->steps)
 		if (try_step(self, step, clear_way, err) < 0)
 			return -1;
