@@ -210,6 +210,14 @@ static void on_watch_failure(void *data, struct event event)
 	loop_remove(event.loop, on_watch_failure, self);
 }
 
+static void collect_catch_up_warnings(struct supervisor *self)
+{
+	vec_each(line, &self->catch_up.warnings)
+		if (self->report->verbosity > VERBOSITY_QUIET)
+			helpers_warn(self->run->helpers, "%s", *line);
+	strv_free(&self->catch_up.warnings);
+}
+
 static void collect_login_warnings(const struct supervision *run)
 {
 	vec_each(line, &run->logins->warnings)
@@ -223,12 +231,12 @@ static void show_warnings(void *data, struct event event)
 	struct helpers *helpers = self->run->helpers;
 	struct terminal *terminal = &self->command.terminal;
 	collect_login_warnings(self->run);
-	vec_each(line, &self->catch_up.warnings)
-		if (self->report->verbosity > VERBOSITY_QUIET)
-			helpers_warn(helpers, "%s", *line);
-	strv_free(&self->catch_up.warnings);
-	if (helpers->shown == helpers->warnings.len || terminal->unshown.len || !terminal_is_line_mode(terminal))
+	if (!helpers->defer_warnings)
+		collect_catch_up_warnings(self);
+	if ((helpers->shown == helpers->warnings.len && !self->catch_up.warnings.len) || terminal->unshown.len ||
+	    !terminal_is_line_mode(terminal))
 		return;
+	collect_catch_up_warnings(self);
 	terminal_give_back(terminal);
 	helpers_flush_warnings(helpers);
 	job_control_claim_terminal(&self->command.job_control);
@@ -306,6 +314,7 @@ static void tear_down(struct supervisor *self)
 	const struct supervision *run = self->run;
 	control_free(&self->control);
 	catch_up_stop(&self->catch_up);
+	collect_catch_up_warnings(self);
 	checkpoint_timer_stop(&self->checkpoints);
 	disk_reserve_stop(&self->reserve);
 	helpers_stop(run->helpers);

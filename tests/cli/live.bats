@@ -56,6 +56,17 @@ EDITS=${EDITS//$'\n'/}
 	same "$(during 'git show HEAD:src/a')" $'one\nhost'
 }
 
+@test "so does it in an ignored file, unless the sandbox has edited that" {
+	echo '*.local' >>.git/info/exclude
+	echo old | tee touched.local edited.local
+	start_watched
+	during 'touch touched.local && echo mine >>edited.local'
+	for text in host again; do
+		echo $text | tee edited.local touched.local
+		shows 'cat touched.local edited.local' $text$'\nold\nmine'
+	done
+}
+
 @test "a file that a sync has applied can be renamed" {
 	start_watched
 	during 'echo new >>src/a'

@@ -134,13 +134,17 @@ static void on_heard(void *data, struct event event)
 	schedule(data, GATHER_MILLISECONDS);
 }
 
+/* A line that is still waiting for the terminal goes when it is no longer true. */
 static void tell_if_behind(struct catch_up *self, struct project *project)
 {
-	bool was_behind = position_is_behind(&project->position);
+	AUTO_FREE char *old = position_describe(&project->position, project->files.sandbox.label);
 	position_load(&project->position, &project->files.sandbox);
-	char *line = was_behind ? NULL : position_describe(&project->position, project->files.sandbox.label);
-	if (line)
-		strv_take(&self->warnings, line);
+	AUTO_FREE char *line = position_describe(&project->position, project->files.sandbox.label);
+	if (line && !old)
+		strv_add(&self->warnings, line);
+	for (size_t i = self->warnings.len; !line && i-- > 0;)
+		if (same_text(self->warnings.items[i], old))
+			strv_remove(&self->warnings, i);
 }
 
 static void note_branches(struct catch_up *self)

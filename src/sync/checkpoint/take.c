@@ -69,8 +69,13 @@ static int enter(void *context, struct node *node)
 	if ((is_left_out || node->base.from_head) && node->ours.dir < 0) {
 		AUTO(merged_file) merged = { 0 };
 		int outcome = three_way_compare(listing->workspace, node, &merged);
-		if (outcome <= OUTCOME_NONE)
+		/* An ignored file that was only touched is listed once the host has changed it, to give way. */
+		bool is_outdated = outcome == OUTCOME_NONE && !node->base.from_head && !walk_is_too_deep(node) &&
+				   S_ISREG(node->ours.stat.mode) && S_ISREG(node->base.stat.mode) &&
+				   !stat_data_is_unchanged(&node->host.stat, &node->base.stat);
+		if (outcome <= OUTCOME_NONE && !is_outdated)
 			return outcome < 0 ? -1 : WALK_SKIP;
+		is_left_out &= !is_outdated;
 	}
 
 	struct manifest_entry entry = { xstrdup(node->path), is_left_out ? ENTRY_LEFT_OUT : kind_of(node),
