@@ -5,6 +5,7 @@
 #include "base/sys/file.h"
 #include "base/text.h"
 #include "sync/git/behind_bases.h"
+#include "sync/git/behind_files.h"
 #include "sync/git/behind_layer.h"
 #include "sync/git/ref_transaction.h"
 #include "sync/hide.h"
@@ -296,7 +297,7 @@ static int stay(const struct own_checkout *self, bool is_new, bool is_running)
 static int follow_if_able(const struct own_checkout *self, bool is_running)
 {
 	note_own_head(self);
-	if (behind_layer_keep_deletions(self) < 0)
+	if (behind_files_keep_deletions(self) < 0)
 		return -1;
 	int taken = host_has_taken(self, &self->project->position.own, self->project->position.left.id);
 	if (taken)
@@ -347,7 +348,7 @@ int behind_after_sync(struct project *project, struct error *err)
 	strv_extend(&position->followed, &applied);
 	strv_sort(&position->followed);
 	return position_save(position, &project->files.sandbox, err) < 0 ? -1
-									 : behind_layer_keep_applied(project, err);
+									 : behind_files_keep_applied(project, err);
 }
 
 /* A discarded file that the host lacks is to be kept anew, and not to count as deleted. */

@@ -4,7 +4,10 @@
  */
 #pragma once
 
+#include "sync/files/baseline.h"
 #include "sync/project.h"
+
+#define BASE_BEHIND ((struct base){ .known = true, .behind = true })
 
 /* The project's own work tree, as a review has found it. */
 struct own_checkout {
@@ -20,6 +23,10 @@ struct own_checkout own_checkout_find(struct project *project, struct error *err
 void own_checkout_free(struct own_checkout *self);
 /* A path of the work tree as one of the project, for the caller to free; NULL if it lies outside. */
 char *own_checkout_path(const struct own_checkout *self, const char *path);
+/* Whether the layer has a say at a path of the project. */
+bool own_checkout_covers(const struct own_checkout *self, const char *path);
+/* Fills the error from errno, for a write to the layer. */
+int own_checkout_fail(const struct own_checkout *self);
 
 /* Whether the HEAD in the layer is one that stays behind. It needs no open layer. */
 bool behind_layer_has_head(const struct project *project);
@@ -34,11 +41,8 @@ int behind_layer_drop_branch(const struct own_checkout *self, const char *branch
 /* Returns 1 if it had to add anything, else 0. */
 int behind_layer_keep(const struct own_checkout *self);
 
-/* A kept file that the host lacked needed no whiteout when the sandbox deleted it. Adds those that it needs now. */
-int behind_layer_keep_deletions(const struct own_checkout *self);
-
-/* After a sync: gives back the applied files, where the host's are from another commit or branch. */
-int behind_layer_keep_applied(const struct project *project, struct error *err);
+/* Marks the bases of these sorted paths; or with NULL turns each mark into the one that lets the host's show. */
+int behind_layer_mark(const struct sandbox *sandbox, const struct strv *paths);
 
 /* Takes the marks away, so that normalizing drops what the sandbox has not changed; and records that it follows. */
 int behind_layer_release(const struct own_checkout *self);
