@@ -9,6 +9,7 @@
 #include "state/reviews.h"
 #include "sync/checkpoint/applied.h"
 #include "sync/files/sync.h"
+#include "sync/git/behind.h"
 
 /* Leaves the steps as the layer's change set, with those chosen that were reversed. Returns 1 if some were not. */
 static int report_undone(const struct context *context, struct pending *layer, struct sync_undo_result *undone)
@@ -64,11 +65,14 @@ static int undo_project(struct context *context, struct project *project, struct
 		return restored < 0 ? -1 : 0;
 	if (!dry_run && !project->files.sandbox.original)
 		reset_drop_copies(context, &project->files.sandbox);
+	AUTO(position) earlier = { 0 };
+	behind_before_undo(project, &earlier);
 	project_each_layer(layer, project) {
 		AUTO(sync_undo_result) undone = { 0 };
 		bool first = layer == &project->files;
 		if ((!dry_run && copies_rescue_from_undo(context->user, layer, context->report, err) < 0) ||
-		    undo_layer(project, layer, &undone, err) < 0)
+		    undo_layer(project, layer, &undone, err) < 0 ||
+		    (!dry_run && behind_after_undo(project, &earlier, err) < 0))
 			return -1;
 		if (first && !undone.found)
 			report_warning(context->report,

@@ -18,10 +18,9 @@ static void summarise(const struct context *context, const struct project *proje
 		    amount ? amount : "", amount ? " of its own" : "");
 }
 
-/* A rebase inside would leave the sandbox on its branch, and put the commits of the host's other one there. */
 static void advise(const struct context *context, const struct position *position, const struct update *update)
 {
-	if (same_text(update->head.branch, position->own.branch))
+	if (update->can_rebase)
 		report_warning(
 			context->report,
 			"to resolve that in the sandbox, run there: git rebase --autostash --onto %.12s %.12s",

@@ -374,14 +374,16 @@ go_back() {
 
 # While an action is at work on the sandbox, the run cannot answer what the host does.
 hold_up() { mkdir -p "$(sandbox_dir)/live" && exec {HELD}<"$(sandbox_dir)/live" && flock "$HELD"; }
+has_own_head() { [ -e "$(sandbox_dir)/upper/.git/HEAD" ]; }
 go_on() { exec {HELD}<&-; }
 
 @test "what the sandbox edits or stages before it has its own files back holds nothing of the host's" {
 	start_watched
 	during 'echo mine >>b'
+	eventually has_own_head
 	hold_up
 	git switch -q other
-	shows 'git branch --show-current; head -n 1 a; ls -d */*' $'other\none\nnew/file'
+	shows 'git branch --show-current; head -n 1 a; ls -d */*' $'main\none\nnew/file'
 	during 'git add -A; echo ten >>a'
 	go_on
 	eventually is_settled
@@ -391,9 +393,10 @@ go_on() { exec {HELD}<&-; }
 @test "what it commits in that moment does not land on the host's new branch" {
 	start_watched
 	during 'echo mine >>b'
+	eventually has_own_head
 	hold_up
 	git switch -q other
-	shows 'git branch --show-current; head -n 1 a; ls -d */*' $'other\none\nnew/file'
+	shows 'git branch --show-current; head -n 1 a; ls -d */*' $'main\none\nnew/file'
 	during 'git commit -qam mine'
 	go_on
 	run -1 aw --sync-out
@@ -512,6 +515,60 @@ SUMMARY='git branch --show-current; git log --format=%s; git status --short; pas
 	same "$(inside "$VIEW")" "$before"
 	aw --undo
 	same "$(inside 'tail -n 1 a')" edit
+}
+
+@test "commits whose discard is undone after the host has moved stay behind" {
+	start_watched
+	during "$(commit b mine)"
+	before=$(during "$VIEW")
+	aw --sync-in
+	git switch -q other
+	shows "$VIEW" "$(eval "$VIEW")"
+	aw --undo
+	same "$(during "$VIEW")" "$before"
+	finish_run
+
+	aw --sync-in && git switch -q main
+	inside "$(commit b mine)"
+	aw --sync-in && git merge -q other
+	inside true
+	aw --undo
+	same "$(inside "$VIEW" | sed 1,2d)" "$(sed 1,2d <<<"$before")"
+}
+
+@test "restoring a path brings back a kept file that the host lacks" {
+	inside "$(commit b mine)"
+	aw --snapshot=early
+	git switch -q other
+	inside 'echo bad >old/file'
+	aw --restore=early old
+	same "$(inside 'git status --short')" ''
+}
+
+@test "--update does not make a revert of a commit that the sandbox's file never had" {
+	start_watched
+	during 'echo mine >>a'
+	sed -i 1s/1/one/ a && git commit -qam third
+	shows 'git log -1 --format=%s; git status --short' $'third\n M a'
+	eventually grep -qz "$(git rev-parse HEAD)" "$(sandbox_dir)/position"
+	during 'git commit -qam mine'
+	finish_run
+	host_commit c fourth
+	aw --update
+	aw --sync-out
+	same "$(git show HEAD:a | sed -n '1p;$p')" $'one\nmine'
+	status_is
+}
+
+@test "an edit that conflicted stays resolved after the rebase that --update advises" {
+	start_watched
+	during 'sed -i 1s/1/uno/ a'
+	git merge -q other
+	eventually is_settled
+	run -1 aw --update
+	during "${output##*run there: }; git checkout -q --theirs a; git reset -q; git stash drop -q"
+	aw --sync-out
+	same "$(head -n 1 a)" uno
 }
 
 @test "undoing the sync of its commits does not leave the sandbox behind" {

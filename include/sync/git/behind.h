@@ -23,3 +23,14 @@ int behind_after_sync(struct project *project, struct error *err);
 
 /* After a discard: a sandbox that has lost its commits and refs follows the host. */
 int behind_after_discard(struct project *project, struct error *err);
+
+/*
+ * Around an undo. If that brings back discarded commits, the sandbox stands where it stood then, so that any move
+ * of the host's checkout since is judged anew.
+ */
+void behind_before_undo(const struct project *project, struct position *earlier);
+int behind_after_undo(const struct project *project, const struct position *earlier, struct error *err);
+
+/* The kept files within these paths have left the layer, and are to come back, and not to count as deleted. */
+int behind_keep_anew(struct position *position, const struct sandbox *sandbox, const struct strv *paths,
+		     struct error *err);

@@ -8,6 +8,7 @@ struct update {
 	size_t commits;   /* how many were replayed */
 	char *obstacle;   /* why nothing was changed, or NULL */
 	bool is_conflict; /* then head has the host's commit */
+	bool can_rebase;  /* git rebase inside would do the same */
 };
 
 /* Under the lock and after a review. Normalize the layers afterwards. */

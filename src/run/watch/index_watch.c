@@ -15,7 +15,8 @@ enum { PAUSE_MILLISECONDS = 15, TRIES = 200 };
 struct index_watch index_watch_open(const struct live_overlay *live, int upper, struct catch_up *catch_up)
 {
 	vec_each(project, catch_up->child.projects)
-		if (project->start_index >= 0 && live->overlay->sandbox == &project_git_layer(project)->sandbox)
+		if (catch_up->heard >= 0 && project->start_index >= 0 &&
+		    live->overlay->sandbox == &project_git_layer(project)->sandbox)
 			return (struct index_watch){ live, upper, catch_up, project,
 						     project_git_path(project, project->location.own, "index") };
 	return (struct index_watch){ 0 };

@@ -10,6 +10,7 @@
 #include "base/path.h"
 #include "base/sys/clock.h"
 #include "base/sys/tree.h"
+#include "run/watch/head_copy.h"
 #include "run/watch/host_changes.h"
 #include "run/watch/kernel_bases.h"
 #include "run/watch/prefetch.h"
@@ -66,6 +67,7 @@ struct follower {
 	struct invalidator invalidator;
 	struct ref_bases_watch refs;
 	struct index_watch index;
+	struct head_copy head;
 	struct host_changes host_changes;
 	struct kernel_bases bases;
 	bool must_search;
@@ -98,6 +100,7 @@ static int64_t work(struct follower *self, bool is_scanning)
 	self->invalidator.must_keep = self->must_search || has_more;
 	int64_t due = invalidate_work(&self->invalidator, clock_milliseconds());
 	kernel_bases_expect_reads(&self->bases);
+	head_copy_work(&self->head);
 	return has_more ? clock_milliseconds() : clock_earlier(due, index_watch_work(&self->index));
 }
 
@@ -143,6 +146,7 @@ static void *follow(void *argument)
 				 .index = index_watch_open(watcher->live, upper, watch->catch_up),
 				 .must_search = true };
 	self.bases = kernel_bases_open(&self.watches, &self.invalidator);
+	self.head = head_copy_open(self.index.project, &self.watches, &self.invalidator, upper);
 	self.host_changes = (struct host_changes){
 		watcher->project,  &self.watches,
 		&self.invalidator, &self.refs,
@@ -158,6 +162,7 @@ static void *follow(void *argument)
 	/* The kernel takes milliseconds over the watches, which the sandbox's end can overlap. */
 	kernel_bases_free(&self.bases);
 	ref_bases_watch_free(&self.refs);
+	head_copy_free(&self.head);
 	index_watch_free(&self.index);
 	host_changes_free(&self.host_changes);
 	invalidate_free(&self.invalidator);

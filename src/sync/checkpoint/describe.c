@@ -22,12 +22,13 @@ static struct dir_entry version_of(const struct store *store, const struct manif
 	return version;
 }
 
-/* Whether it only keeps the sandbox on its own commit, which the sandbox never did anything for. */
-static bool only_stays_behind(const struct store *store, const struct manifest_entry *entry)
+/* Whether there is none, or one that only keeps the sandbox on its own commit or shows the host's version. */
+static bool is_no_work(const struct store *store, const struct manifest_entry *entry)
 {
 	struct digest digest;
-	if (!entry || !entry->base.behind || synced_mode(entry->stat.mode) != synced_mode(entry->base.stat.mode))
-		return false;
+	if (!entry || !(entry->base.behind || entry->base.synced) ||
+	    synced_mode(entry->stat.mode) != synced_mode(entry->base.stat.mode))
+		return !entry;
 	if (!has_contents(entry->stat.mode) || !*entry->base.digest.hex)
 		return !entry->stat.mode || entry->stat.mtime == entry->base.stat.mtime;
 	return content_digest_entry((struct dir_entry){ store->files, entry->key.hex, entry->stat.mode },
@@ -41,7 +42,7 @@ static int status_of(const struct store *store, const struct manifest_pair *pair
 	if ((pair->old && pair->old->kind == ENTRY_LEFT_OUT) || (pair->new && pair->new->kind == ENTRY_LEFT_OUT) ||
 	    (pair->old && pair->new &&stat_data_is_unchanged(&pair->old->stat, &pair->new->stat)))
 		return 0;
-	if (!(pair->old && pair->new) && only_stays_behind(store, pair->old ? pair->old : pair->new))
+	if (is_no_work(store, pair->new) && is_no_work(store, pair->old))
 		return 0;
 	struct dir_entry old = version_of(store, pair->old, host, pair->path);
 	struct dir_entry new = version_of(store, pair->new, host, pair->path);

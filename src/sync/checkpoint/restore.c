@@ -10,6 +10,7 @@
 #include "sync/checkpoint/automatic.h"
 #include "sync/checkpoint/combine.h"
 #include "sync/checkpoint/numbered.h"
+#include "sync/git/behind.h"
 #include "sync/lifecycle.h"
 #include "sync/live/live.h"
 
@@ -183,6 +184,9 @@ static int replace_layers(struct restoring *job, struct project *project, struct
 
 	AUTO(error) unreadable = { 0 };
 	project->live.is_asked_for = project->live.is_restore = true;
+	position_load(&project->position, sandbox);
+	if (behind_keep_anew(&project->position, sandbox, &job->paths, err) < 0)
+		return -1;
 	if (!is_running || stay_behind(project, &unreadable) == 0)
 		lifecycle_normalize(project, &unreadable);
 	if (live_end(project, err) < 0)

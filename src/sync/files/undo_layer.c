@@ -363,7 +363,11 @@ static int restore_entry(struct restorer *restorer, int store, int upper, const 
 	if (old == LAYER_WHITEOUT && S_ISDIR(present.st_mode))
 		return delete_again(journal, upper, name, depth);
 	if (!descends || !S_ISDIR(present.st_mode)) {
-		restorer->left += old == LAYER_PRESENT;
+		/* Git's index and HEAD are written anew for a sandbox that stays behind, and are no work of its
+		 * own. */
+		bool is_rewritten = sandbox_is_git_path(journal->workspace->sandbox, restorer->path.data) &&
+				    text_is_one_of(name, ARGV("index", "HEAD"));
+		restorer->left += old == LAYER_PRESENT && !is_rewritten;
 		return 0;
 	}
 

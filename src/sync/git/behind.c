@@ -1,9 +1,14 @@
 #include "sync/git/behind.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "base/path.h"
 #include "base/pattern.h"
 #include "base/sys/file.h"
+#include "base/sys/tree.h"
 #include "base/text.h"
+#include "sync/files/journal.h"
 #include "sync/git/behind_bases.h"
 #include "sync/git/behind_files.h"
 #include "sync/git/behind_layer.h"
@@ -300,10 +305,10 @@ static int follow_if_able(const struct own_checkout *self, bool is_running)
 	if (behind_files_keep_deletions(self) < 0)
 		return -1;
 	int taken = host_has_taken(self, &self->project->position.own, self->project->position.left.id);
-	if (taken)
-		return taken < 0 || rejoin(self) < 0 ? -1 : 1;
-	int has_moved = behind_bases_follow(self);
-	int result = has_moved < 0 ? -1 : end(self, is_running, !has_moved);
+	int has_moved = taken < 0 ? -1 : behind_bases_follow(self);
+	if (has_moved < 0 || taken)
+		return has_moved < 0 || rejoin(self) < 0 ? -1 : 1;
+	int result = end(self, is_running, !has_moved);
 	result = result ? result : stay(self, false, is_running);
 	return result ? result : has_moved;
 }
@@ -351,28 +356,64 @@ int behind_after_sync(struct project *project, struct error *err)
 									 : behind_files_keep_applied(project, err);
 }
 
-/* A discarded file that the host lacks is to be kept anew, and not to count as deleted. */
-static int forget_discarded(struct project *project, struct error *err)
+int behind_keep_anew(struct position *position, const struct sandbox *sandbox, const struct strv *paths,
+		     struct error *err)
 {
-	struct strv *given = &project->position.given;
 	AUTO(strv) others = { 0 };
-	vec_each(path, given) {
-		const struct change *change = changes_find(&project->files.changes, *path);
-		if (!change || !change->chosen)
+	vec_each(path, &position->given)
+		if (!path_within_any(*path, paths))
 			strv_add(&others, *path);
+	strv_free(&position->given);
+	strv_extend(&position->given, &others);
+	return position_save(position, sandbox, err);
+}
+
+static int keep_discarded_anew(struct project *project, struct error *err)
+{
+	AUTO(strv) paths = { 0 };
+	vec_each(path, &project->position.given) {
+		const struct change *change = changes_find(&project->files.changes, *path);
+		if (change && change->chosen)
+			strv_add(&paths, *path);
 	}
-	strv_free(given);
-	strv_extend(given, &others);
-	return position_save(&project->position, &project->files.sandbox, err);
+	return behind_keep_anew(&project->position, &project->files.sandbox, &paths, err);
+}
+
+/* The position goes with the commits, for an undo. */
+static int set_position_aside(const struct project *project, struct error *err)
+{
+	const struct sandbox *sandbox = &project->files.sandbox;
+	if (project_has_git_file(project, "logs/HEAD") || project_has_git_file(project, "HEAD") ||
+	    linkat(sandbox->dir, POSITION, sandbox->dir, JOURNAL_DONE "/" POSITION, 0) == 0 || errno == ENOENT)
+		return 0;
+	return fail_errno(err, "cannot write %s/" JOURNAL_DONE "/" POSITION, sandbox->path);
+}
+
+void behind_before_undo(const struct project *project, struct position *earlier)
+{
+	AUTO_FD int journal = dir_open(project->files.sandbox.dir, JOURNAL_DONE);
+	if (project->location.own && !project_has_git_file(project, "logs/HEAD"))
+		position_load(earlier, &(struct sandbox){ .dir = journal });
+}
+
+int behind_after_undo(const struct project *project, const struct position *earlier, struct error *err)
+{
+	bool has_commits =
+		earlier->seen.id && (project_has_git_file(project, "logs/HEAD") || behind_layer_has_head(project));
+	return has_commits ? position_save(earlier, &project->files.sandbox, err) : 0;
 }
 
 int behind_after_discard(struct project *project, struct error *err)
 {
 	position_load(&project->position, &project->files.sandbox);
-	if (!position_is_behind(&project->position) || !project->location.own)
+	if (!project->location.own)
+		return 0;
+	if (set_position_aside(project, err) < 0)
+		return -1;
+	if (!position_is_behind(&project->position))
 		return 0;
 	AUTO(own_checkout) self = own_checkout_find(project, err);
 	return (self.repository && self.repository->discarded) || !project_has_git_file(project, "HEAD")
 		       ? rejoin(&self)
-		       : forget_discarded(project, err);
+		       : keep_discarded_anew(project, err);
 }

@@ -51,12 +51,24 @@ static int make_commit(const struct rebase *rebase, const char *tree, const char
  */
 static int pick(struct rebase *rebase, const char *id, const char *what, struct error *err)
 {
+	const struct ref_update *work = rebase->work;
+	AUTO_FREE char *tree = NULL;
+	AUTO_FREE char *as_made = NULL;
 	AUTO_FREE char *parent = NULL;
 	AUTO_FREE char *sibling = NULL;
 	AUTO(buf) output = { 0 };
 	AUTO(strv) fields = { 0 };
-	if (resolve(rebase, id, "^", &parent, err) < 0 ||
-	    make_commit(rebase, rebase->tree, parent, &sibling, err) < 0)
+	if (resolve(rebase, id, "^", &parent, err) < 0)
+		return -1;
+	/* Compared with a parent whose changes it never had, a commit would seem to revert those. */
+	if (work && work->actual_parent && same_text(parent, work->recorded_parent)) {
+		replace_text(&parent, xstrdup(work->actual_parent));
+		if (resolve(rebase, id, "^{tree}", &tree, err) < 0 ||
+		    make_commit(rebase, tree, parent, &as_made, err) < 0)
+			return -1;
+		id = as_made;
+	}
+	if (make_commit(rebase, rebase->tree, parent, &sibling, err) < 0)
 		return -1;
 	if (git_filter(&rebase->git,
 		       ARGV("merge-tree", "--write-tree", "--name-only", "-z", "--allow-unrelated-histories",
@@ -97,6 +109,7 @@ int rebase_run(struct rebase *rebase, const struct repository *repository, const
 	AUTO_FREE char *committed = NULL;
 	AUTO_FREE char *staged = NULL;
 	rebase->tip = xstrdup(onto);
+	rebase->work = repository_head_update(repository, &checkout->ours);
 	if (open_objects(rebase, repository, checkout, err) < 0 ||
 	    resolve(rebase, onto, "^{tree}", &rebase->tree, err) < 0 ||
 	    resolve(rebase, checkout->ours.id, "^{tree}", &committed, err) < 0 ||

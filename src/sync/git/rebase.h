@@ -7,7 +7,8 @@
 #include "sync/git/repository.h"
 
 struct rebase {
-	struct git git; /* it can read the new objects */
+	const struct ref_update *work; /* borrowed; of the commits, or NULL */
+	struct git git;                /* it can read the new objects */
 	char *tip;
 	char *tree; /* of the index */
 	size_t commits;

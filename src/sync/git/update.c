@@ -8,15 +8,12 @@
 #include "sync/git/reflog.h"
 #include "sync/git/update_files.h"
 
-/* The sandbox goes to the host's branch, unless it is on one that it made. */
+/* The sandbox goes to the host's branch, unless it has switched to another by itself. */
 static const char *choose_branch(const struct own_checkout *self)
 {
 	const struct position *position = &self->project->position;
 	const char *own = position->own.branch;
-	return own && !same_text(own, position->left.branch) && self->repository &&
-			       !refs_find(&self->repository->refs.host.all, own)
-		       ? own
-		       : self->now.seen.branch;
+	return own && !same_text(own, position->left.branch) ? own : self->now.seen.branch;
 }
 
 static void find_obstacle(const struct own_checkout *self, struct update *update)
@@ -100,6 +97,9 @@ int update_project(struct project *project, struct update *update, struct error 
 	if (!update->obstacle && update_files_plan(&files, &rebase, &update->obstacle) < 0)
 		return -1;
 	update->is_conflict = update->obstacle;
+	/* That would put the commits of the host's other branch on the sandbox's, or keep an accidental revert. */
+	update->can_rebase = same_text(update->head.branch, project->position.own.branch) &&
+			     !(rebase.work && rebase.work->actual_parent);
 	if (update->obstacle)
 		return 0;
 
