@@ -337,8 +337,22 @@ go_back() {
 	echo 'secret filter=crypt' >.gitattributes && git add .gitattributes && host_commit secret password
 	aw --quiet --hide /secret -- bash -ec 'echo "file filter=crypt" >old/.gitattributes; git add old
 		git update-index --cacheinfo "100644,$(git rev-parse HEAD:secret),old/file"; git commit -qm mine'
-	host_commit old/file third
+	git switch -qc third && host_commit old/file third
 	same "$(aw --quiet --hide /secret -- cat old/file)" second
+}
+
+@test "nor once that commit has landed on the branch that the host has left" {
+	git config filter.crypt.clean 'tr a-z n-za-m' && git config filter.crypt.smudge 'tr a-z n-za-m'
+	echo 'secret filter=crypt' >.gitattributes && git add .gitattributes && host_commit secret password
+	start_watched --hide /secret
+	during 'echo "file filter=crypt" >old/.gitattributes; git add old'
+	during 'git update-index --cacheinfo "100644,$(git rev-parse HEAD:secret),old/file"; git commit -qm mine'
+	git switch -qc third && host_commit c third
+	eventually is_settled
+	aw --sync-out
+	same "$(subjects -1 main)" mine
+	host_commit old/file fourth
+	shows 'cat old/file' cnffjbeq
 }
 
 @test "a file and a directory of one name, a link and a mode are kept too" {

@@ -29,7 +29,8 @@ struct position {
 
 	char *has_worked; /* not NULL if a sync has taken work of the present run */
 
-	char *left_tip; /* the host's value of left.branch, when it was last looked at; or NULL */
+	char *checked_out; /* the latest left.id whose files the host's checkout has had */
+	char *left_tip;    /* the host's value of left.branch, when it was last looked at; or NULL */
 
 	/* Paths of the project, sorted. */
 	struct strv

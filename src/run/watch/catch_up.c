@@ -10,7 +10,6 @@
 #include "base/sys/fd.h"
 #include "base/text.h"
 #include "run/mounts.h"
-#include "sync/ignored/host_path.h"
 #include "sync/lifecycle.h"
 #include "sync/live/live.h"
 
@@ -40,20 +39,32 @@ static char *moves_head_in(const char *path)
 											   : NULL;
 }
 
-/* It opens the rules anew, since this is another thread's, and the user may have edited them. */
-static bool is_save_to_keep_out(const struct catch_up *self, const struct overlay *overlay, const char *path)
+void ignore_cache_free(struct ignore_cache *cache)
 {
+	if (cache->expires)
+		host_rules_free(&cache->rules);
+	*cache = (struct ignore_cache){ 0 };
+}
+
+static bool is_save_to_keep_out(const struct catch_up *self, const struct overlay *overlay, const char *path,
+				struct ignore_cache *cache)
+{
+	enum { CACHE_MILLISECONDS = 1000 };
 	vec_each(project, self->child.projects) {
 		if (!self->keeps_saves_out || overlay->sandbox != &project->files.sandbox)
 			continue;
-		AUTO(host_rules) rules = { 0 };
-		host_rules_open(&rules, &project->files.workspace, &project->ignoring);
-		return !host_rules_match(&rules, path);
+		if (cache->expires <= clock_milliseconds()) {
+			ignore_cache_free(cache);
+			host_rules_open(&cache->rules, &project->files.workspace, &project->ignoring);
+			cache->expires = clock_milliseconds() + CACHE_MILLISECONDS;
+		}
+		return !host_rules_match(&cache->rules, path) || host_rules_track(&cache->rules, path);
 	}
 	return false;
 }
 
-void catch_up_notify(struct catch_up *self, const struct overlay *overlay, int upper, const char *path)
+void catch_up_notify(struct catch_up *self, const struct overlay *overlay, int upper, const char *path,
+		     struct ignore_cache *cache)
 {
 	if (self->heard < 0)
 		return;
@@ -65,7 +76,7 @@ void catch_up_notify(struct catch_up *self, const struct overlay *overlay, int u
 	if (gitdir || (is_gits && gitdir_operation(path_name(path))))
 		eventfd_write(self->heard, 1);
 	AUTO_FREE char *index = gitdir ? path_join(gitdir, "index") : NULL;
-	if ((!is_gits && is_save_to_keep_out(self, overlay, path)) ||
+	if ((!is_gits && is_save_to_keep_out(self, overlay, path, cache)) ||
 	    layer_covers(overlay->engine, upper, path) > 0 ||
 	    (index && layer_covers(overlay->engine, upper, index) > 0))
 		catch_up_request(self);

@@ -20,12 +20,13 @@ struct head_copy head_copy_open(const struct project *project, struct dir_watche
 	char *path = project ? project_git_path(project, project->location.own, "HEAD") : NULL;
 	if (path && needs_watch(invalidator))
 		dir_watch_add(watches, upper, WATCH_UPPER, "", IN_CREATE | IN_MOVED_TO);
-	return (struct head_copy){ watches, invalidator, upper, path };
+	return (struct head_copy){ watches, invalidator, upper, path, project && project->git.sandbox.project };
 }
 
 void head_copy_work(struct head_copy *self)
 {
-	if (!self->path || dir_is_empty(self->upper) != 0 || invalidate_is_pending(self->invalidator, self->path))
+	if (!self->path || (!self->is_due && dir_is_empty(self->upper) != 0) ||
+	    invalidate_is_pending(self->invalidator, self->path))
 		return;
 	const struct live_overlay *live = self->invalidator->live;
 	AUTO_FD int head = layer_covers(live->overlay->engine, self->upper, self->path)

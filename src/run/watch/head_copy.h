@@ -15,7 +15,8 @@ struct head_copy {
 	const struct invalidator *invalidator;
 	int upper;
 
-	char *path; /* in the overlay; NULL if no copy is needed any more */
+	char *path;  /* in the overlay; NULL if no copy is needed any more */
+	bool is_due; /* at once, since the project's files lie in another layer */
 };
 
 /* project is the one whose git directory the overlay holds, or NULL. */

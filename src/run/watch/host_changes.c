@@ -38,7 +38,7 @@ static void redact_again(struct host_changes *self, const char *path, bool is_di
 static void notify(struct host_changes *self, const char *path)
 {
 	index_watch_notify(self->index, path);
-	catch_up_notify(self->catch_up, self->invalidator->live->overlay, self->upper, path);
+	catch_up_notify(self->catch_up, self->invalidator->live->overlay, self->upper, path, &self->ignored);
 }
 
 void host_changes_start(struct host_changes *self)
@@ -95,6 +95,7 @@ static void scan_dir(struct host_changes *self, struct queued_dir place)
 
 void host_changes_free(struct host_changes *self)
 {
+	ignore_cache_free(&self->ignored);
 	while (self->scanned < self->queue.len)
 		free(self->queue.items[self->scanned++].path);
 	free(take_ptr(&self->queue.items));

@@ -29,6 +29,7 @@ struct host_changes {
 	struct catch_up *catch_up;
 	int upper;
 	struct index_watch *index;
+	struct ignore_cache ignored;
 	VEC(struct queued_dir) queue;
 	size_t scanned;
 };

@@ -138,6 +138,7 @@ static int stay_behind(struct project *project, struct error *err)
 		return 0;
 	head_set(&then.left, then.seen.branch, then.seen.id);
 	head_set(&then.own, then.seen.branch, then.seen.id);
+	replace_text(&then.checked_out, xstrdup(then.seen.id));
 	return position_save(&then, copy, err);
 }
 

@@ -99,6 +99,10 @@ static const char *earlier(const char *a, const char *b)
 static struct base base_after_undo(const struct journal *journal, const struct change *step, const struct base *old,
 				   const struct base *current)
 {
+	/* The discarded file may take the place of a kept one, and stems from that only if the versions agree. */
+	if (step && !journal->applied && current && current->behind && S_ISREG(current->stat.mode) &&
+	    !(old && streq(old->digest.hex, current->digest.hex)))
+		return (struct base){ .behind = true, .stat = current->stat, .digest = current->digest };
 	/* Discarding left the host alone, so a file that a later run has touched already has its true base. */
 	if (current && (!step || (!journal->applied && !S_ISDIR(current->stat.mode))))
 		return *current;

@@ -310,19 +310,33 @@ static int restore_mode(const struct restorer *restorer, int dir, mode_t mode)
 	return fchmod(dir, step->ours.mode & ALLPERMS);
 }
 
+static bool find_kept_base(const struct restorer *restorer, const char *path, struct base *base)
+{
+	AUTO(baseline) baseline = { 0 };
+	return baseline_open(&baseline, restorer->journal->workspace->sandbox->dir) == 0 &&
+	       baseline_find(&baseline, path, base) > 0 && base->behind;
+}
+
 /* Whether the layer's file is no later work, but what a sandbox that stays behind got in the saved one's place. */
 static bool is_stand_in(const struct restorer *restorer, struct dir_entry saved, struct dir_entry present)
 {
-	AUTO(baseline) baseline = { 0 };
 	struct base base;
 	struct digest digest;
 	if (!has_contents(present.mode) || S_ISDIR(saved.mode))
 		return false;
 	if (synced_mode(saved.mode) == synced_mode(present.mode) && content_same(saved, present) > 0)
 		return true;
-	return baseline_open(&baseline, restorer->journal->workspace->sandbox->dir) == 0 &&
-	       baseline_find(&baseline, restorer->path.data, &base) > 0 && base.behind &&
+	return find_kept_base(restorer, restorer->path.data, &base) &&
 	       content_digest_entry(present, &digest) == 0 && streq(digest.hex, base.digest.hex);
+}
+
+/* A sandbox that has come to stay behind since a sync has got an index that holds what it had staged. */
+static bool was_written_anew(const struct restorer *restorer, const char *name)
+{
+	AUTO_FREE char *gitdir = path_parent(restorer->path.data);
+	AUTO_FREE char *head = path_join(gitdir, "HEAD");
+	return restorer->journal->applied && streq(name, "index") &&
+	       find_kept_base(restorer, head, &(struct base){ 0 });
 }
 
 static int restore_entry(struct restorer *restorer, int store, int upper, const char *name, int depth)
@@ -363,11 +377,7 @@ static int restore_entry(struct restorer *restorer, int store, int upper, const 
 	if (old == LAYER_WHITEOUT && S_ISDIR(present.st_mode))
 		return delete_again(journal, upper, name, depth);
 	if (!descends || !S_ISDIR(present.st_mode)) {
-		/* Git's index and HEAD are written anew for a sandbox that stays behind, and are no work of its
-		 * own. */
-		bool is_rewritten = sandbox_is_git_path(journal->workspace->sandbox, restorer->path.data) &&
-				    text_is_one_of(name, ARGV("index", "HEAD"));
-		restorer->left += old == LAYER_PRESENT && !is_rewritten;
+		restorer->left += old == LAYER_PRESENT && !was_written_anew(restorer, name);
 		return 0;
 	}
 

@@ -216,6 +216,7 @@ static int begin(const struct own_checkout *self, bool is_running)
 		return stays;
 	head_set(&position->left, position->seen.branch, position->seen.id);
 	head_set(&position->own, own.branch, own.id);
+	replace_text(&position->checked_out, xstrdup(position->left.id));
 	replace_text(&position->left_tip, position_read_branch(&self->project->location, position->left.branch));
 	if (was_behind)
 		position_take_seen(position, &self->now);

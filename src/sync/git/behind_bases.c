@@ -137,6 +137,8 @@ int behind_bases_follow(const struct own_checkout *self)
 	int moves = shared && !streq(shared, left->id) ? may_move_to(self, shared) : 0;
 	if (moves <= 0 || move_bases(self, left->id, shared) < 0)
 		return moves ? -1 : 0;
+	if (same_text(left->branch, self->now.seen.branch))
+		replace_text(&position->checked_out, xstrdup(shared));
 	replace_text(&left->id, take_ptr(&shared));
 	return 1;
 }

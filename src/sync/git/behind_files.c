@@ -1,5 +1,7 @@
 #include "sync/git/behind_files.h"
 
+#include <unistd.h>
+
 #include "base/path.h"
 #include "base/sys/file.h"
 #include "base/sys/tree.h"
@@ -8,6 +10,7 @@
 #include "sync/files/layer_fill.h"
 #include "sync/files/layer_write.h"
 #include "sync/git/behind_saves.h"
+#include "sync/git/blobs.h"
 
 /* In the sandbox's directory: files on their way into the layer. */
 #define SCRATCH "behind"
@@ -22,9 +25,9 @@ static int open_scratch(const struct project *project, const char *prefix, struc
 }
 
 /*
- * The commit is one of the host's, since the host's filters run here, and would decrypt whatever a commit of the
- * sandbox's put in their way. It has an index of its own, which no sparse checkout narrows. Git LFS leaves a
- * pointer for what the host lacks.
+ * The commit is one that the host has had checked out, since the host's filters run here, and would decrypt
+ * whatever a commit of the sandbox's put in their way. It has an index of its own, which no sparse checkout
+ * narrows. Git LFS leaves a pointer for what the host lacks.
  */
 static int check_out(const struct own_checkout *self, const struct buf *names)
 {
@@ -35,7 +38,7 @@ static int check_out(const struct own_checkout *self, const struct buf *names)
 	git_set(&git, "GIT_CONFIG_PARAMETERS",
 		"'core.splitindex'='false' 'core.sparsecheckout'='false' 'lfs.url'='file:///dev/null' "
 		"'lfs.skipdownloaderrors'='true'");
-	return git_run(&git, ARGV("read-tree", self->project->position.left.id), NULL, NULL, self->err) < 0
+	return git_run(&git, ARGV("read-tree", self->project->position.checked_out), NULL, NULL, self->err) < 0
 		       ? -1
 		       : git_run(&git, ARGV("checkout-index", destination, "-z", "--stdin"), names, NULL,
 				 self->err);
@@ -45,7 +48,9 @@ struct kept_files {
 	struct strv covered;
 	struct strv files;
 	struct strv absent;
-	struct buf names; /* of those files, as git has them */
+	struct buf names;         /* of those files, as git has them */
+	struct index_diff landed; /* from the commit that was checked out to the one that the sandbox stays on */
+	struct index_diff blobs;  /* of the files, those that differ there, in place of a name */
 };
 
 static void kept_files_free(struct kept_files *kept)
@@ -54,6 +59,8 @@ static void kept_files_free(struct kept_files *kept)
 	strv_free(&kept->files);
 	strv_free(&kept->absent);
 	buf_free(&kept->names);
+	index_diff_free(&kept->landed);
+	index_diff_free(&kept->blobs);
 }
 
 static bool host_lacks(const struct project *project, const char *path)
@@ -78,7 +85,10 @@ static void add_kept(const struct own_checkout *self, const struct index_diff_en
 	    project_hides(self->project, &self->git, difference->path))
 		return;
 	strv_add(*difference->new ? &kept->files : &kept->absent, path);
-	if (*difference->new)
+	const struct index_diff_entry *landed = index_diff_find(&kept->landed, difference->path);
+	if (*difference->new &&landed && * landed->new)
+		index_diff_add(&kept->blobs, path, "", landed->new);
+	else if (*difference->new && !landed)
 		buf_add(&kept->names, difference->path, strlen(difference->path) + 1);
 }
 
@@ -91,6 +101,8 @@ static int list_kept(const struct own_checkout *self, const struct index_diff *s
 	AUTO(index_diff) saves = { 0 };
 	if (index_diff_to_tree(&self->git, position->left.id, &to_left, self->err) < 0 ||
 	    index_diff_to_tree(&self->git, position->own.id, &to_own, self->err) < 0 ||
+	    index_diff_commits(&self->git, position->checked_out, position->left.id, &kept->landed, self->err) <
+		    0 ||
 	    behind_saves_list(self, &saves) < 0)
 		return -1;
 	/* What the sandbox has committed or staged of the host's uncommitted work, it goes on seeing. */
@@ -105,6 +117,30 @@ static int list_kept(const struct own_checkout *self, const struct index_diff *s
 	vec_each(save, &saves)
 		add_kept(self, save, !index_diff_find(&to_left, save->path), kept);
 	strv_sort(&kept->covered);
+	return 0;
+}
+
+/* As they are stored, with no filter. One that is too large to load is left out. */
+static int write_blobs(const struct own_checkout *self, const struct index_diff *blobs, int scratch)
+{
+	AUTO(blob_reader) reader = { &self->git };
+	AUTO(cursor) to = CURSOR(scratch);
+	vec_each(entry, blobs)
+		blob_reader_request(&reader, refs_value_of(entry->new));
+	vec_each(entry, blobs) {
+		AUTO(blob) blob = { 0 };
+		if (blob_reader_next(&reader, &blob, self->err) < 0)
+			return -1;
+		struct copy_source source = { .source.mode = (mode_t)strtoul(entry->new, NULL, 8),
+					      .content = &blob.bytes,
+					      .owner = self->project->files.workspace.owner };
+		const char *name = path_name(entry->path);
+		int dir = cursor_parent(&to, entry->path, true);
+		if (blob.is_loaded &&
+		    (S_ISLNK(source.source.mode) ? symlinkat(buf_text(&blob.bytes), dir, name)
+						 : copy_entry(&source, dir, name, &(struct stat_data){ 0 })) < 0)
+			return own_checkout_fail(self);
+	}
 	return 0;
 }
 
@@ -138,6 +174,7 @@ int behind_files_keep(const struct own_checkout *self, const struct index_diff *
 		open_scratch(self->project, path_below(files->sandbox.project, self->git.top), self->err);
 	bool is_done =
 		source >= 0 && (!kept.names.len || check_out(self, &kept.names) == 0) &&
+		write_blobs(self, &kept.blobs, source) == 0 &&
 		layer_fill(&files->workspace, BASE_BEHIND, source, &kept.files, &kept.absent, self->err) == 0;
 	tree_remove(files->sandbox.dir, SCRATCH);
 	return is_done ? 1 : -1;

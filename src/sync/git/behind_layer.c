@@ -130,6 +130,7 @@ int behind_layer_release(const struct own_checkout *self)
 	head_free(&position->left);
 	head_free(&position->own);
 	replace_text(&position->unsettled, NULL);
+	replace_text(&position->checked_out, NULL);
 	replace_text(&position->left_tip, NULL);
 	strv_free(&position->followed);
 	strv_free(&position->given);

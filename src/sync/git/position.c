@@ -16,7 +16,7 @@
 	{                                                                                                    \
 		&(of)->seen.branch, &(of)->seen.id, &(of)->operation, &(of)->left.branch, &(of)->left.id,    \
 			&(of)->own.branch, &(of)->own.id, &(of)->unsettled, &(of)->mixed, &(of)->has_worked, \
-			&(of)->left_tip                                                                      \
+			&(of)->checked_out, &(of)->left_tip                                                  \
 	}
 
 static char *copy_or_null(const char *text)
@@ -54,7 +54,7 @@ void position_load(struct position *position, const struct sandbox *sandbox)
 	for (size_t i = ARRAY_LEN(fields); i < list.len; i++)
 		if (*list.items[i])
 			strv_add(*list.items[i] == 'f' ? &position->followed : &position->given, list.items[i] + 1);
-	if (position_is_behind(position) && !(position->own.id && position->seen.id))
+	if (position_is_behind(position) && !(position->own.id && position->seen.id && position->checked_out))
 		position_free(position);
 }
 

@@ -20,6 +20,7 @@
 #include "sync/files/journal.h"
 #include "sync/files/normalize.h"
 #include "sync/files/sync.h"
+#include "sync/git/behind.h"
 #include "sync/lifecycle.h"
 #include "sync/live/write_back.h"
 
@@ -271,6 +272,8 @@ static int write_back_layers(struct project *project, const struct checkpoint *c
 		AUTO(write_back) job = { project, layer, checkpoint_layer(checkpoint, project, layer), &store };
 		if (layer->sandbox.original &&
 		    (sync_recover(&layer->workspace, err) < 0 || write_back(&job, err) < 0))
+			return -1;
+		if (behind_keep_anew(&project->position, &project->files.sandbox, &job.unwritten, err) < 0)
 			return -1;
 		report_kept(&job);
 		repeat = MAX(repeat, job.repeat);

@@ -499,6 +499,8 @@ static int list_kept(struct writer *self, struct error *err)
 		const struct manifest_entry *entry = step->after ? step->after : step->before;
 		bool was_asked_for = step->after || self->journal.phase == PHASE_DISCARDING ||
 				     self->job->project->live.is_restore;
+		if (step->is_kept && !step->before)
+			strv_add(&self->job->unwritten, step->path);
 		if (step->is_kept && was_asked_for && !S_ISDIR(entry->stat.mode) && !has_applied(self))
 			strv_add(&self->job->kept, step->path);
 		if (step->is_kept && step->after && has_contents(entry->stat.mode) && !step->git.rest &&
@@ -544,4 +546,5 @@ int write_back(struct write_back *job, struct error *err)
 void write_back_free(struct write_back *job)
 {
 	strv_free(&job->kept);
+	strv_free(&job->unwritten);
 }

@@ -20,6 +20,7 @@ struct write_back {
 	/* Results. */
 	struct strv
 		kept; /* the paths whose changes were to go or to come back, and that the sandbox was changing */
+	struct strv unwritten; /* the paths that were to get their first entry, and have not */
 	enum repeat repeat;
 };
 
