@@ -60,7 +60,7 @@ say() {
 	eventually is_behind
 	aw --import
 	say again 'git add -A; git commit -qm second'
-	aw --sync-out
+	run -1 aw --sync-out
 	same "$(git branch --show-current; git show --format=%s --name-only main)" $'other\nsecond\n\ndocs/draft'
 	same "$(marks_seen)" 'again commit delete granted refused restored'
 	aw --abort

@@ -75,14 +75,14 @@ go_back() {
 	git switch -q other
 	eventually is_settled
 	during 'echo two >c; git add -A; git commit -qm two'
-	aw --sync-out
+	run -1 aw --sync-out
 	in_sync
 	same "$(subjects main), $(files_of main)" 'two one second first, c'
 	same "$(git branch --show-current), $(subjects)" 'other, theirs second first'
 	status_is
 	during 'echo three >d; git add -A; git commit -qm three'
 	finish_run
-	aw --sync-out
+	run -1 aw --sync-out
 	same "$(subjects main), $(files_of main)" 'three two one second first, d'
 	in_sync
 	status_is
@@ -94,13 +94,13 @@ go_back() {
 	git switch -qc third && host_commit c third
 	eventually is_settled
 	before=$(during "$VIEW")
-	aw --sync-out
+	run -1 aw --sync-out
 	in_sync
 	status_is ' M b'
 	aw --undo
 	same "$(subjects main), $(aw --check-diff | grep -c '^  *[0-9a-f]\{7\} ')" 'second first, 2'
 	same "$(during "$VIEW")" "$before"
-	aw --sync-out
+	run -1 aw --sync-out
 	aw --update
 	shows "$VIEW" "$(eval "$VIEW")"
 	in_sync
@@ -132,7 +132,7 @@ go_back() {
 	git switch -q copy
 	eventually is_settled
 	during 'echo two >c; git add -A; git commit -qm two'
-	aw --sync-out
+	run -1 aw --sync-out
 	same "$(subjects main), $(files_of main), $(subjects)" 'two one theirs second first, c, second first'
 	finish_run
 	same "$(inside "$VIEW")" "$(eval "$VIEW")"
@@ -349,7 +349,7 @@ go_back() {
 	during 'git update-index --cacheinfo "100644,$(git rev-parse HEAD:secret),old/file"; git commit -qm mine'
 	git switch -qc third && host_commit c third
 	eventually is_settled
-	aw --sync-out
+	run -1 aw --sync-out
 	same "$(subjects -1 main)" mine
 	host_commit old/file fourth
 	shows 'cat old/file' cnffjbeq

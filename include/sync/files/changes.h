@@ -23,7 +23,6 @@ struct change {
 	bool container : 1;    /* a directory that is needed only as the parent of other changes */
 	bool moved_away : 1;   /* the other end of a moved_from */
 	bool leads_out : 1;    /* a symlink that leaves the project */
-	bool is_committed : 1; /* it only waits for its commit to land on another branch, so a sync does not fail */
 	bool held_quietly : 1; /* it comes of ordinary work and the host makes its own, so a sync does not fail for
 				  it */
 	bool host_is_base : 1; /* the host's entry is the one that the baseline describes */
@@ -90,7 +89,7 @@ static inline bool change_is_shown_as_ignored(const struct change *change)
 /* Whether a sync skips it for a reason other than the user's own choice. */
 static inline bool change_is_refused(const struct change *change)
 {
-	return change_is_shown(change) && !change->chosen && !change->held_quietly && !change->is_committed &&
+	return change_is_shown(change) && !change->chosen && !change->held_quietly &&
 	       (change->conflict || change->held || change->waiting);
 }
 

@@ -73,7 +73,6 @@ struct checkout {
 
 	bool moves;                  /* a sync would move the host's HEAD to another commit or branch */
 	char *blocked;               /* why the host's HEAD cannot be moved, or NULL */
-	bool lands;                  /* it need not be: the commits go to the branch that the host has left */
 	struct index_diff committed; /* the files that the move changes */
 	struct index_diff staged;    /* the index entries that the host lacks, committed or not */
 	struct strv staged_only;     /* of these, the paths that show in no other way */

@@ -89,7 +89,7 @@ static void list_checkout(const struct lines *lines, const struct checkout *chec
 		view_printf(view, STYLE_YELLOW, "%s is unfinished in the sandbox", checkout->unfinished);
 		view_end_line(view);
 	}
-	if (checkout_switches(checkout) && !checkout->lands) {
+	if (checkout_switches(checkout)) {
 		AUTO_FREE char *from = head_name(&checkout->host);
 		AUTO_FREE char *to = head_name(&checkout->ours);
 		begin_heading(lines);

@@ -460,12 +460,6 @@ static bool report_checkout(const struct context *context, const struct reposito
 {
 	struct report *report = context->report;
 	const struct ref_update *work = repository_head_update(repository, &checkout->ours);
-	if (checkout->lands) {
-		report_note(report, "the commits %s on %s, and the checkout in %s stays as it is",
-			    context->policy->dry_run ? "would land" : "are", refs_short_name(work->ref),
-			    checkout->git.top);
-		return false;
-	}
 	if (checkout->unfinished)
 		report_warning(
 			report,

@@ -29,9 +29,8 @@ void head_copy_work(struct head_copy *self)
 	    invalidate_is_pending(self->invalidator, self->path))
 		return;
 	const struct live_overlay *live = self->invalidator->live;
-	AUTO_FD int head = layer_covers(live->overlay->engine, self->upper, self->path)
-				   ? -1
-				   : open_beneath(live->root, self->path, O_WRONLY | O_NONBLOCK, RESOLVE_NO_XDEV);
+	if (!layer_covers(live->overlay->engine, self->upper, self->path))
+		close_fd(&(int){ open_beneath(live->root, self->path, O_WRONLY | O_NONBLOCK, RESOLVE_NO_XDEV) });
 	replace_text(&self->path, NULL);
 	if (needs_watch(self->invalidator))
 		dir_watches_remove(self->watches, WATCH_UPPER, "");

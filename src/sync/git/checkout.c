@@ -7,7 +7,6 @@
 #include "sync/git/ref_transaction.h"
 #include "sync/git/ref_updates.h"
 #include "sync/git/stale_commits.h"
-#include "sync/git/unlisted.h"
 #include "sync/held/commits.h"
 
 struct checker {
@@ -271,26 +270,6 @@ static void check_branch_in_use(const struct repository *repository, struct ref_
 	update->in_use |= checked_out != NULL;
 }
 
-/* The host's checkout is on another branch, and the files that only the commits change are not for that. */
-static void check_landing(struct project *project, const struct repository *repository, struct checkout *checkout)
-{
-	const struct ref_update *work = repository_head_update(repository, &checkout->ours);
-	struct changes *changes = &project->files.changes;
-	checkout->lands = checkout->is_behind && work && work->old && !work->blocked && !work->held &&
-			  !work->refused && !work->in_use && same_text(work->ref, project->position.left.branch);
-	for (size_t i = 0; checkout->lands && i < checkout->committed.len; i++) {
-		const struct index_diff_entry *difference = &checkout->committed.items[i];
-		struct change *change = checkout_change(checkout, &project->files, difference->path);
-		if (!change || !change->waiting ||
-		    !unlisted_file_is(project->files.workspace.upper, change->path, change->ours.mode,
-				      difference->new))
-			continue;
-		change->is_committed = true;
-		change->waiting =
-			changes_note(changes, "it goes to %s with its commit", refs_short_name(work->ref));
-	}
-}
-
 int checkout_check(struct project *project, struct repository *repository, struct error *err)
 {
 	vec_each(checkout, &repository->checkouts)
@@ -313,8 +292,6 @@ int checkout_check(struct project *project, struct repository *repository, struc
 	vec_each(update, &repository->updates)
 		if (ref_update_is_branch(update) && !update->refused)
 			check_branch_in_use(repository, update);
-	vec_each(checkout, &repository->checkouts)
-		check_landing(project, repository, checkout);
 	return 0;
 }
 

@@ -230,7 +230,7 @@ void repository_clear_review(struct repository *repository)
 	free(take_ptr(&repository->unlisted));
 	strv_free(&repository->host_refs);
 	vec_each(checkout, &repository->checkouts) {
-		checkout->moves = checkout->lands = false;
+		checkout->moves = false;
 		replace_text(&checkout->blocked, NULL);
 		index_diff_free(&checkout->committed);
 		index_diff_free(&checkout->staged);

@@ -100,7 +100,7 @@ static int apply_update(struct project *project, struct repository *repository, 
 		return 1;
 	}
 	const struct checkout *worked_in = repository_worked_in(repository, update);
-	if (worked_in && worked_in->blocked && !worked_in->lands) {
+	if (worked_in && worked_in->blocked) {
 		import_add_record(project, repository, update, update->new);
 		if (import_find_uncommitted(project, worked_in, update, update->new, err) < 0)
 			return -1;

@@ -129,8 +129,12 @@ static int exchange(const struct layer_edit *edit, int parent, const char *path,
 	const char *name = path_name(path);
 	if (renameat2(edit->staging, STAGED, parent, name, RENAME_EXCHANGE) < 0)
 		return -1;
-	if (is_at_rest(edit, STAGING_DIR "/" STAGED, seen) && !is_locked(edit, path))
-		return drop_displaced(edit);
+	if (is_at_rest(edit, STAGING_DIR "/" STAGED, seen) && !is_locked(edit, path)) {
+		/* Git may have held the lock during the exchange, and have put its own version there since. */
+		bool is_overwritten =
+			sandbox_is_git_path(edit->workspace->sandbox, path) && !is_at_rest(edit, path, made);
+		return drop_displaced(edit) < 0 ? -1 : is_overwritten ? fail_busy() : 0;
+	}
 	if (renameat2(edit->staging, STAGED, parent, name, RENAME_EXCHANGE) < 0 ||
 	    !is_at_rest(edit, STAGING_DIR "/" STAGED, made))
 		return rescue(edit, path);

@@ -423,6 +423,9 @@ static int write_wanted(struct writer *self, struct step *step)
 		return settle_base(self, step, &now);
 
 	step->is_kept = !is_as_before(self, step, &now) || !now.wanted.mode;
+	/* A git status inside may only have refreshed it, and it has yet to follow the host's commit. */
+	if (step->is_kept && step->git.role == ROLE_INDEX)
+		self->job->repeat = MAX(self->job->repeat, REPEAT_A_FEW_TIMES);
 	if (step->is_kept && !(S_ISDIR(now.host.mode) && has_applied(self)))
 		return 0;
 	if (step->is_kept && S_ISDIR(now.own.mode))
