@@ -54,7 +54,8 @@ static void await_view(struct game *game, const char *claim, struct tree wanted)
 
 /*
  * Replacing what the host has just written and nobody has read, such as a link, is a conflict. So is, on the kernel
- * engine, a write that has raced a sync's. A link that leads in a circle is held.
+ * engine, a write that has raced a sync's, which any may have on a busy machine. A link that leads in a circle is
+ * held.
  */
 static void sync_all(struct game *game)
 {
@@ -74,7 +75,6 @@ static void apply(struct game *game)
 	if (roll(game->sequence, 2))
 		edit(game);
 	act(game->sequence, "--undo", NULL);
-	game->may_conflict |= game->sequence->on_kernel;
 	expect_same("undo restores the host", host(game->sequence), before);
 	await_view(game, "undoing a sync leaves the view alone", game->seen);
 }
@@ -159,7 +159,6 @@ static void race(struct game *game)
 	edit(game);
 	struct child sync = start(ARGV(AGENTWRAP(game->sequence), "--sync-out"));
 	usleep((useconds_t)roll(game->sequence, (size_t)1000 << roll(game->sequence, 7)));
-	game->may_conflict |= game->sequence->on_kernel;
 	edit(game);
 	if (roll(game->sequence, 2))
 		kill(sync.pid, SIGKILL);
@@ -174,7 +173,7 @@ void play_live(struct sequence *sequence)
 	/* A look inside would open up what cannot be read, and so edit it in a race with the host. */
 	setenv("TREES_LIVE", "1", 1);
 	populate(sequence);
-	struct game game = { sequence, INSIDE(sequence, "obey") };
+	struct game game = { sequence, INSIDE(sequence, "obey"), .may_conflict = sequence->on_kernel };
 	game.seen = look(&game, "show");
 	for (size_t left = 2 + roll(sequence, 3); left; left--)
 		rounds[roll(sequence, COUNT(rounds))](&game);

@@ -39,27 +39,12 @@ static char *moves_head_in(const char *path)
 											   : NULL;
 }
 
-void ignore_cache_free(struct ignore_cache *cache)
-{
-	if (cache->expires)
-		host_rules_free(&cache->rules);
-	*cache = (struct ignore_cache){ 0 };
-}
-
 static bool is_save_to_keep_out(const struct catch_up *self, const struct overlay *overlay, const char *path,
 				struct ignore_cache *cache)
 {
-	enum { CACHE_MILLISECONDS = 1000 };
-	vec_each(project, self->child.projects) {
-		if (!self->keeps_saves_out || overlay->sandbox != &project->files.sandbox)
-			continue;
-		if (cache->expires <= clock_milliseconds()) {
-			ignore_cache_free(cache);
-			host_rules_open(&cache->rules, &project->files.workspace, &project->ignoring);
-			cache->expires = clock_milliseconds() + CACHE_MILLISECONDS;
-		}
-		return !host_rules_match(&cache->rules, path) || host_rules_track(&cache->rules, path);
-	}
+	vec_each(project, self->child.projects)
+		if (self->keeps_saves_out && overlay->sandbox == &project->files.sandbox)
+			return !ignore_cache_ignores(cache, project, path);
 	return false;
 }
 

@@ -10,7 +10,7 @@
 
 #include "run/loop.h"
 #include "run/watch/project_fork.h"
-#include "sync/ignored/host_path.h"
+#include "sync/ignored/ignore_cache.h"
 
 struct catch_up {
 	struct project_fork child;
@@ -26,14 +26,6 @@ struct catch_up {
 
 /* It does nothing in a run that does not write to the projects' own layers. */
 void catch_up_register(struct catch_up *self, struct loop *loop);
-
-/* One thread's copy of the host's ignore rules, which the user may edit. Zero it. */
-struct ignore_cache {
-	struct host_rules rules;
-	int64_t expires;
-};
-
-void ignore_cache_free(struct ignore_cache *cache);
 
 /* From any thread: the host has changed a path below the overlay with this upper layer. */
 void catch_up_notify(struct catch_up *self, const struct overlay *overlay, int upper, const char *path,
