@@ -424,7 +424,8 @@ go_on() { exec {HELD}<&-; }
 	git show other:a >a.new && mv a.new a
 	sleep 0.5
 	same "$(during 'head -n 1 a')" 1
-	rm .git/index.lock && git checkout -qf other
+	cp .git/index .git/next && GIT_INDEX_FILE=.git/next git checkout -qf other
+	mv .git/next .git/index && rm .git/index.lock
 	eventually is_settled
 	same "$(during 'head -n 1 a; git status --short')" $'1\n M b'
 }

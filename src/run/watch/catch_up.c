@@ -71,12 +71,13 @@ void catch_up_notify(struct catch_up *self, const struct overlay *overlay, int u
 static int catch_up_project(struct project *project, void *data)
 {
 	AUTO(error) err = { 0 };
-	if (live_begin(project, (struct ignored_choice){ 0 }, NULL, &err) < 0)
-		return -1;
 	AUTO(error) unreadable = { 0 };
 	AUTO(position) before = { 0 };
 	AUTO(position) after = { 0 };
+	/* First, or the copy could lack a commit that the sandbox made before the host moved. */
 	position_look(&before, &project->location);
+	if (live_begin(project, (struct ignored_choice){ 0 }, NULL, &err) < 0)
+		return -1;
 	lifecycle_normalize(project, &unreadable);
 	position_look(&after, &project->location);
 	/* Half of a checkout would be taken for the host's saves, and written through. */
