@@ -347,9 +347,12 @@ EDITS=${EDITS//$'\n'/}
 		during "$EDITS"
 		before=$(during "$TREE")
 		for action in --sync-out --sync-in; do
+			# On the kernel engine an edit right after an undo's writes may have raced them, and is a conflict.
+			force=()
+			[[ $ENGINE$action != kernel--sync-out ]] || force=(--force)
 			LSAN_OPTIONS=detect_leaks=0 strace -qq -o /dev/null -e trace=renameat,renameat2 \
 				-e inject="renameat,renameat2:signal=KILL:when=$call" \
-				"$AGENTWRAP" --quiet "$action" & wait $! 2>/dev/null || true
+				"$AGENTWRAP" --quiet "$action" "${force[@]}" & wait $! 2>/dev/null || true
 			# This waits for the one that was killed to be finished or rolled back.
 			live --import
 			[ "$(aw --check-diff)" != 'In sync.' ] || live --undo
