@@ -344,15 +344,13 @@ int behind_after_sync(struct project *project, struct error *err)
 {
 	struct position *position = &project->position;
 	bool is_running = project->files.sandbox.original && project->location.own;
-	AUTO(strv) applied = { 0 };
 	if (is_running)
 		replace_text(&position->has_worked, xstrdup("worked"));
 	vec_each(change, &project->files.changes)
 		if ((is_running || position_is_behind(position)) && change->chosen && !change->internal &&
-		    !change->ignored_by && !strv_has_sorted(&position->followed, change->path))
-			strv_add(&applied, change->path);
-	strv_extend(&position->followed, &applied);
-	strv_sort(&position->followed);
+		    !change->ignored_by)
+			strv_add(&position->followed, change->path);
+	strv_sort_unique(&position->followed);
 	return position_save(position, &project->files.sandbox, err) < 0 ? -1
 									 : behind_files_keep_applied(project, err);
 }

@@ -80,15 +80,19 @@ static void add_kept(const struct own_checkout *self, const struct index_diff_en
 		strv_add(&kept->covered, path);
 		return;
 	}
-	if (!path || !is_wanted || is_submodule ||
-	    (*difference->new &&strv_has_sorted(&self->project->position.given, path)) ||
-	    project_hides(self->project, &self->git, difference->path))
+	if (!path || !is_wanted || is_submodule || project_hides(self->project, &self->git, difference->path))
 		return;
-	strv_add(*difference->new ? &kept->files : &kept->absent, path);
+	if (!*difference->new) {
+		strv_add(&kept->absent, path);
+		return;
+	}
+	if (strv_has_sorted(&self->project->position.given, path))
+		return;
+	strv_add(&kept->files, path);
 	const struct index_diff_entry *landed = index_diff_find(&kept->landed, difference->path);
-	if (*difference->new &&landed && * landed->new)
+	if (landed && *landed->new)
 		index_diff_add(&kept->blobs, path, "", landed->new);
-	else if (*difference->new && !landed)
+	else if (!landed)
 		buf_add(&kept->names, difference->path, strlen(difference->path) + 1);
 }
 
@@ -151,10 +155,10 @@ static void note_given(struct project *project, const struct kept_files *kept)
 	strv_extend(&all, given);
 	strv_extend(&all, &kept->files);
 	strv_extend(&all, &kept->covered);
-	strv_sort(&all);
+	strv_sort_unique(&all);
 	strv_free(given);
 	vec_each(path, &all)
-		if (!(given->len && streq(*vec_last(given), *path)) && host_lacks(project, *path))
+		if (host_lacks(project, *path))
 			strv_add(given, *path);
 }
 

@@ -273,7 +273,8 @@ static int write_back_layers(struct project *project, const struct checkpoint *c
 		if (layer->sandbox.original &&
 		    (sync_recover(&layer->workspace, err) < 0 || write_back(&job, err) < 0))
 			return -1;
-		if (behind_keep_anew(&project->position, &project->files.sandbox, &job.unwritten, err) < 0)
+		if (job.unwritten.len &&
+		    behind_keep_anew(&project->position, &project->files.sandbox, &job.unwritten, err) < 0)
 			return -1;
 		report_kept(&job);
 		repeat = MAX(repeat, job.repeat);
